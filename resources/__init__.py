@@ -1,0 +1,1 @@
+"""Icons, style sheets, schemas and templates, read through importlib.resources."""

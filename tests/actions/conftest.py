@@ -1,0 +1,39 @@
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from tipeline.actions import BuiltIn
+from tipeline.engine.files.step_files import StepFiles
+from tipeline.engine.files.volumes import Disk
+from tipeline.engine.programs import Programs
+from tipeline.sdk.parameters import bind
+
+
+class Act:
+    """`act("math.add", augend=1, addend=2)` runs one action on real files. Relative paths start at `act.folder`."""
+
+    def __init__(self, folder, scratch):
+        self.folder, self.scratch, self.warnings = folder, scratch, []
+
+    def __call__(self, identifier, /, **params):
+        group, name = identifier.split(".")
+        action = BuiltIn().actions(group)[name]
+        arguments = bind(action.parameters, params, self.folder)
+        ledger = SimpleNamespace(keep=lambda *_: True, intend=lambda _: None)
+        files = StepFiles(Disk(), self.scratch, ledger, time.sleep, self.warnings.append)
+        if action.takes_context:
+            arguments["run"] = SimpleNamespace(
+                files=files, folder=self.folder, programs=Programs(self.folder, lambda: None), seconds_left=None,
+                check=lambda: None, sleep=time.sleep, warn=self.warnings.append,
+            )  # fmt: skip
+        result = action.function(**arguments)
+        if isinstance(result, list) and result and isinstance(result[0], Path):
+            return [str(path) for path in result]
+        return str(result) if isinstance(result, Path) else result
+
+
+@pytest.fixture
+def act(tmp_path, tmp_path_factory):
+    return Act(tmp_path, tmp_path_factory.mktemp("scratch"))

@@ -1,0 +1,200 @@
+"""Where file changes land: on the disk, or in an overlay that leaves the disk alone."""
+
+import errno
+import hashlib
+import os
+import shutil
+import sys
+import tempfile
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+Kind: TypeAlias = Literal["file", "folder", "link"] | None
+
+LINK = "link:"
+"""A symbolic link's digest is this, followed by where it points."""
+
+
+def digest_of(real: Path) -> str:
+    if real.is_symlink():
+        return f"{LINK}{real.readlink()}"
+    with real.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+class Volume(ABC):
+    """The few operations that all file changes are made of. None of them follows a link."""
+
+    @abstractmethod
+    def kind(self, path: Path) -> Kind: ...
+    @abstractmethod
+    def entries(self, folder: Path) -> list[Path]: ...
+
+    @abstractmethod
+    def real(self, path: Path) -> Path:
+        """Where the content of `path` can be read."""
+
+    @abstractmethod
+    def put(self, path: Path, content: Path, *, with_times: bool = False) -> None: ...
+    @abstractmethod
+    def append(self, path: Path, data: bytes) -> None: ...
+    @abstractmethod
+    def truncate(self, path: Path, length: int) -> None: ...
+    @abstractmethod
+    def rename(self, source: Path, target: Path) -> None: ...
+    @abstractmethod
+    def delete(self, path: Path) -> None: ...
+    @abstractmethod
+    def make_folder(self, path: Path) -> None: ...
+
+    @abstractmethod
+    def tidy(self, path: Path) -> None:
+        """Remove what an interrupted `put` left behind."""
+
+    def digest(self, path: Path) -> str | None:
+        kind = self.kind(path)
+        return digest_of(self.real(path)) if kind in ("file", "link") else kind
+
+
+class Disk(Volume):
+    """The real file system. A change has reached the disk when its method returns."""
+
+    def kind(self, path: Path) -> Kind:
+        return "link" if path.is_symlink() else "folder" if path.is_dir() else "file" if path.exists() else None
+
+    def entries(self, folder: Path) -> list[Path]:
+        return sorted(folder.iterdir())
+
+    def real(self, path: Path) -> Path:
+        return path
+
+    def put(self, path: Path, content: Path, *, with_times: bool = False) -> None:
+        beside = self._beside(path)
+        try:
+            beside.unlink(missing_ok=True)
+            shutil.copyfile(content, beside, follow_symlinks=False)
+            if not beside.is_symlink():
+                with beside.open("r+b") as file:
+                    os.fsync(file.fileno())
+                if with_times:
+                    shutil.copystat(content, beside)
+                elif path.exists():
+                    shutil.copymode(path, beside)
+            beside.replace(path)
+        finally:
+            beside.unlink(missing_ok=True)
+        _sync_folder(path.parent)
+
+    def append(self, path: Path, data: bytes) -> None:
+        with path.open("ab") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+
+    def truncate(self, path: Path, length: int) -> None:
+        with path.open("r+b") as file:
+            file.truncate(length)
+            os.fsync(file.fileno())
+
+    def rename(self, source: Path, target: Path) -> None:
+        try:
+            source.rename(target)
+        except OSError as error:
+            if error.errno != errno.EXDEV:
+                raise
+            self.put(target, source, with_times=True)
+            source.unlink()
+        for folder in {source.parent, target.parent}:
+            _sync_folder(folder)
+
+    def delete(self, path: Path) -> None:
+        if self.kind(path) == "folder":
+            path.rmdir()
+        else:
+            path.unlink()
+        _sync_folder(path.parent)
+
+    def make_folder(self, path: Path) -> None:
+        path.mkdir(exist_ok=True)
+        _sync_folder(path.parent)
+
+    def tidy(self, path: Path) -> None:
+        if self.kind(self._beside(path)):
+            self._beside(path).unlink()
+
+    @staticmethod
+    def _beside(path: Path) -> Path:
+        return path.with_name(f".~{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:12]}.part")
+
+
+def _sync_folder(folder: Path) -> None:
+    if sys.platform != "win32":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        except OSError as error:
+            if error.errno != errno.EINVAL:  # Some network shares cannot sync a folder.
+                raise
+        finally:
+            os.close(descriptor)
+
+
+class Overlay(Volume):
+    """The disk as it would be. Changed content lives under `store`, which its owner throws away."""
+
+    def __init__(self, store: Path) -> None:
+        self._store = store
+        self._disk = Disk()
+        self.changed: dict[Path, Path | Literal["folder"] | None] = {}
+
+    def kind(self, path: Path) -> Kind:
+        backing = self.changed.get(path, path)
+        return self._disk.kind(backing) if isinstance(backing, Path) else backing
+
+    def entries(self, folder: Path) -> list[Path]:
+        on_disk = self._disk.entries(folder) if folder.is_dir() else []
+        candidates = {*on_disk, *(path for path in self.changed if path.parent == folder)}
+        return sorted(path for path in candidates if self.kind(path))
+
+    def real(self, path: Path) -> Path:
+        backing = self.changed.get(path, path)
+        if not isinstance(backing, Path):
+            return self._store
+        return backing if backing.name == path.name else self._own(path, backing)
+
+    def put(self, path: Path, content: Path, *, with_times: bool = False) -> None:
+        earlier = self.changed.get(path)
+        self._own(path, content)
+        if isinstance(earlier, Path) and earlier.is_relative_to(self._store):
+            shutil.rmtree(earlier.parent)
+
+    def append(self, path: Path, data: bytes) -> None:
+        with self._writable(path).open("ab") as file:
+            file.write(data)
+
+    def truncate(self, path: Path, length: int) -> None:
+        os.truncate(self._writable(path), length)
+
+    def rename(self, source: Path, target: Path) -> None:
+        self.changed[target] = self.changed.get(source, source)
+        self.changed[source] = None
+
+    def delete(self, path: Path) -> None:
+        self.changed[path] = None
+
+    def make_folder(self, path: Path) -> None:
+        self.changed[path] = "folder"
+
+    def tidy(self, path: Path) -> None:
+        """An overlay is never interrupted: it goes with its process."""
+
+    def _writable(self, path: Path) -> Path:
+        real = self.real(path)
+        return real if real.is_relative_to(self._store) else self._own(path, real)
+
+    def _own(self, path: Path, content: Path) -> Path:
+        copy = Path(tempfile.mkdtemp(dir=self._store)) / path.name
+        shutil.copy2(content, copy, follow_symlinks=False)
+        self.changed[path] = copy
+        return copy

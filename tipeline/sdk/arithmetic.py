@@ -1,0 +1,75 @@
+"""Arithmetic as a spreadsheet user expects it: decimal, with halves rounded away from zero."""
+
+import decimal
+import math
+from collections.abc import Callable, Iterable
+from decimal import Decimal
+from functools import reduce
+
+from tipeline.sdk.errors import DataError
+from tipeline.sdk.values import Number, Value, to_number
+
+_CONTEXT = decimal.Context(prec=60, rounding=decimal.ROUND_HALF_UP, Emax=308, Emin=-400)
+
+
+def exact(value: Value) -> Decimal:
+    """The decimal that a number is written as: 0.1, not the binary fraction nearest to it."""
+    number = to_number(value)
+    return Decimal(number) if isinstance(number, int) else Decimal(repr(number))
+
+
+def from_exact(number: Decimal) -> Number:
+    if not number.is_finite() or math.isinf(float(number)):
+        raise _out_of_range()
+    return int(number) if number == number.to_integral_value() else float(number)
+
+
+def _out_of_range() -> DataError:
+    return DataError("The result is too large, or is not a number.", fix="Check the numbers in the calculation.")
+
+
+def _calculate(operation: Callable[[Decimal, Decimal], Decimal], left: Value, right: Value) -> Number:
+    try:
+        return from_exact(operation(exact(left), exact(right)))
+    except decimal.DecimalException as error:
+        raise _out_of_range() from error
+
+
+def _divisor(value: Value) -> Number:
+    number = to_number(value)
+    if number == 0:
+        raise DataError("A number cannot be divided by zero.", fix="Correct the divisor, or skip rows where it is 0.")
+    return number
+
+
+def add(left: Value, right: Value) -> Number:
+    return _calculate(_CONTEXT.add, left, right)
+
+
+def subtract(left: Value, right: Value) -> Number:
+    return _calculate(_CONTEXT.subtract, left, right)
+
+
+def multiply(left: Value, right: Value) -> Number:
+    return _calculate(_CONTEXT.multiply, left, right)
+
+
+def divide(left: Value, right: Value) -> Number:
+    return _calculate(_CONTEXT.divide, left, _divisor(right))
+
+
+def remainder(left: Value, right: Value) -> Number:
+    """What is left after dividing; it has the sign of `left`."""
+    return _calculate(_CONTEXT.remainder, left, _divisor(right))
+
+
+def power(base: Value, exponent: Value) -> Number:
+    return 1 if to_number(base) == 0 == to_number(exponent) else _calculate(_CONTEXT.power, base, exponent)
+
+
+def total(values: Iterable[Value]) -> Number:
+    return from_exact(reduce(_CONTEXT.add, map(exact, values), Decimal(0)))
+
+
+def rounded(value: Value, digits: int = 0) -> Number:
+    return _calculate(lambda number, places: _CONTEXT.quantize(number, _CONTEXT.power(10, -places)), value, digits)

@@ -1,0 +1,127 @@
+"""The tests behind If, While and the list filters: convert both sides, then compare."""
+
+import operator as op
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+from tipeline.sdk import values
+from tipeline.sdk.errors import DataError, StepError, choices_hint
+from tipeline.sdk.patterns import PATTERN_SECONDS, user_pattern
+from tipeline.sdk.values import Value
+
+CompareAs: TypeAlias = Literal["string", "number", "date", "boolean", "array", "object", "any"]
+_Convert: TypeAlias = Callable[[Value], Any]
+_Test: TypeAlias = Callable[[Any, Any], bool]
+
+
+@dataclass(frozen=True)
+class Missing:
+    """Stands for a name that does not exist, where a test may ask about just that."""
+
+    error: StepError
+
+
+def is_empty(value: Value) -> bool:
+    return value is None or (isinstance(value, str | list | dict) and not value)
+
+
+def same(left: Value, right: Value) -> bool:
+    """Whether two values are equal by content; 2 is the same as "2"."""
+    if isinstance(left, list | dict) or isinstance(right, list | dict):
+        return bool(values.plain(left) == values.plain(right))
+    if left is None or right is None:
+        return left is right
+    return values.display(left) == values.display(right)
+
+
+def _matches(text: str, pattern: str, flags: str = "") -> bool:
+    with user_pattern(pattern, flags) as compiled:
+        return compiled.search(text, timeout=PATTERN_SECONDS) is not None
+
+
+def _negated(test: _Test) -> _Test:
+    return lambda left, right: not test(left, right)
+
+
+def _on_length(test: _Test) -> _Test:
+    return lambda left, right: test(len(left), right)
+
+
+def _with_opposites(tests: dict[str, _Test]) -> dict[str, _Test]:
+    return tests | {f"not{name[0].upper()}{name[1:]}": _negated(test) for name, test in tests.items()}
+
+
+_EQUALITY: dict[str, _Test] = {"eq": op.eq, "neq": op.ne}
+_ORDER: dict[str, _Test] = _EQUALITY | {"gt": op.gt, "gte": op.ge, "lt": op.lt, "lte": op.le}
+_LENGTH = {f"length{name.capitalize()}": _on_length(test) for name, test in _ORDER.items()}
+_TEXT = _with_opposites(
+    {"contains": op.contains, "startsWith": str.startswith, "endsWith": str.endswith, "matchesRegex": _matches}
+)
+_TIME: dict[str, _Test] = {"after": op.gt, "afterOrEqual": op.ge, "before": op.lt, "beforeOrEqual": op.le}
+_TRUTH: dict[str, _Test] = {"isTrue": lambda left, _: left, "isFalse": lambda left, _: not left}
+_HOLDS = _with_opposites({"contains": lambda items, wanted: any(same(item, wanted) for item in items)})
+_PRESENCE = _with_opposites({"exists": lambda left, _: left is not None, "empty": lambda left, _: is_empty(left)})
+
+
+def _unchanged(value: Value) -> Value:
+    return value
+
+
+# For each kind: how the left side is converted, how the right side is, and the tests.
+_KINDS: dict[str, tuple[_Convert, _Convert, dict[str, _Test]]] = {
+    "string": (values.to_text, values.to_text, _EQUALITY | _TEXT | _LENGTH),
+    "number": (values.to_number, values.to_number, _ORDER),
+    "date": (values.to_moment, values.to_moment, _EQUALITY | _TIME),
+    "boolean": (values.to_boolean, values.to_boolean, _TRUTH | _EQUALITY),
+    "array": (values.to_list, _unchanged, _HOLDS | _LENGTH),
+    "object": (values.to_object, values.to_text, _with_opposites({"hasKey": op.contains})),
+    "any": (_unchanged, _unchanged, {}),
+}
+
+OPERATORS: dict[str, tuple[str, ...]] = {
+    kind: (*tests, *_PRESENCE, "isValid") for kind, (_, _, tests) in _KINDS.items()
+}
+UNARY_OPERATORS = frozenset({*_TRUTH, *_PRESENCE, "isValid"})
+
+
+def comparison(compare_as: str, operator: str, second: Value, ignore_case: bool = False) -> Callable[[Value], bool]:
+    """A test of any first operand against `second`. A side that cannot be converted raises DataError."""
+    convert_left, convert_right, tests = _KINDS[compare_as]
+    if operator not in OPERATORS[compare_as]:
+        hint = choices_hint(operator, OPERATORS[compare_as], most=30)
+        raise StepError(f"“{operator}” is not a way to compare as {compare_as}. {hint}")
+    if operator in _PRESENCE:
+        return lambda first: _PRESENCE[operator](None if isinstance(first, Missing) else first, None)
+    if operator == "isValid":
+        return lambda first: _converts(_present(first), convert_left)
+
+    test = tests[operator]
+    right = None if operator in _TRUTH else values.to_number(second) if operator in _LENGTH else convert_right(second)
+    if ignore_case and operator in ("matchesRegex", "notMatchesRegex"):
+        return lambda first: _matches(convert_left(_present(first)), str(right), "i") == (operator == "matchesRegex")
+    fold = _folded if ignore_case and operator not in _LENGTH else _unchanged
+    right = fold(right)
+    return lambda first: test(fold(convert_left(_present(first))), right)
+
+
+def _present(value: Value) -> Value:
+    if isinstance(value, Missing):
+        raise value.error
+    return value
+
+
+def _converts(value: Value, convert: _Convert) -> bool:
+    try:
+        convert(value)
+    except DataError:
+        return False
+    return value is not None
+
+
+def _folded(value: Value) -> Value:
+    if isinstance(value, list):
+        return [_folded(item) for item in value]
+    if isinstance(value, dict):
+        return {key.casefold(): _folded(item) for key, item in value.items()}
+    return value.casefold() if isinstance(value, str) else value

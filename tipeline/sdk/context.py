@@ -1,0 +1,130 @@
+"""An action's only way to the world. Atomic writes, preview, undo and limits live behind it, once."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from tipeline.sdk.values import Row, Value
+
+if TYPE_CHECKING:
+    import httpx
+
+
+@dataclass(frozen=True)
+class FileInfo:
+    size: int
+    created: datetime
+    modified: datetime
+
+
+class Files(Protocol):
+    """Files and folders. Only a FILES step may change them, and a step that fails has changed nothing.
+
+    Missing parent folders are made. A missing or locked file raises a StepError that names it.
+    """
+
+    def exists(self, path: Path) -> bool: ...
+    def is_file(self, path: Path) -> bool: ...
+    def is_folder(self, path: Path) -> bool: ...
+    def info(self, path: Path) -> FileInfo: ...
+
+    def entries(self, folder: Path) -> list[Path]:
+        """What is directly in a folder, by name."""
+
+    def readable(self, path: Path) -> Path:
+        """A real path with the file's content and name, for a library or program to read."""
+
+    def read_bytes(self, path: Path) -> bytes: ...
+
+    def read_text(self, path: Path, encoding: str | None = None) -> str:
+        """The text, without a byte order mark and with its line ends as they are."""
+
+    def writing(self, path: Path) -> AbstractContextManager[Path]:
+        """A scratch path to write to. When the block ends well, it takes the place of `path` in one move."""
+
+    def write_bytes(self, path: Path, data: bytes) -> None: ...
+    def append(self, path: Path, data: bytes) -> None: ...
+
+    def copy(self, source: Path, target: Path) -> None:
+        """Copy a file or a whole folder to exactly `target`. Files there are replaced; folders are merged."""
+
+    def move(self, source: Path, target: Path) -> None:
+        """As `copy`, and the source is gone afterwards."""
+
+    def remove(self, path: Path) -> None:
+        """Delete a file or a whole folder."""
+
+    def make_folder(self, path: Path) -> Path | None:
+        """Returns the first folder that had to be made."""
+
+    def scratch(self) -> Path:
+        """A new, real, private folder that is deleted when the step ends."""
+
+
+class Network(Protocol):
+    def http(self, *, allow_private: bool = False) -> "httpx.Client":
+        """A client that checks every address it connects to, also after a redirect. The run closes it."""
+
+    def check(self, host: str, *, allow_private: bool = False) -> None:
+        """Call before any other kind of connection."""
+
+
+@dataclass(frozen=True)
+class Finished:
+    code: int
+    stdout: str
+    stderr: str
+
+
+class Programs(Protocol):
+    def run(self, command: Sequence[str | Path], *, env: Mapping[str, str] | None = None) -> Finished:
+        """Run a program to its end. A cancel or the deadline ends it, with all that it started."""
+
+
+class Secrets(Protocol):
+    def hide(self, value: Value) -> None:
+        """Keep a value out of every record for the rest of the run."""
+
+
+class Alerts(Protocol):
+    def raise_(self, key: str, title: str, message: str, level: str) -> Row: ...
+    def resolve(self, key: str) -> bool: ...
+
+
+class Context(Protocol):
+    @property
+    def files(self) -> Files: ...
+    @property
+    def network(self) -> Network: ...
+    @property
+    def programs(self) -> Programs: ...
+    @property
+    def secrets(self) -> Secrets: ...
+    @property
+    def alerts(self) -> Alerts: ...
+
+    @property
+    def folder(self) -> Path:
+        """Where relative paths start."""
+
+    @property
+    def seconds_left(self) -> float | None:
+        """Until the step's deadline, if it has one."""
+
+    def check(self) -> None:
+        """Raises when the run was canceled or the deadline has passed. Call it now and then in long work."""
+
+    def sleep(self, seconds: float) -> None:
+        """Wait, unless this is a preview. Ends early as `check` does."""
+
+    def warn(self, message: str) -> None:
+        """Show a warning on the step: something was left out or assumed."""
+
+    def say(self, message: str) -> None:
+        """Show a message to whoever watches the run."""
+
+    def render(self, template: str, data: Mapping[str, Value], *, html: bool = False) -> str:
+        """Fill in a Liquid template from `data` alone."""

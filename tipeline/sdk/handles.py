@@ -1,0 +1,31 @@
+"""Values that stand for something open, such as a workbook or an image."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Self
+
+
+class Handle(ABC):
+    """Base of every result that is not plain data.
+
+    A subclass names its variable type: `class Workbook(Handle, kind="workbook")`. The journal keeps `state()` as it
+    was when a step returned the handle, and a resumed run gets it back through `from_state`. A step that takes a
+    handle counts as changed when that state differs, so equal content must give an equal state.
+    """
+
+    kind: ClassVar[str]
+    kinds: ClassVar[dict[str, type["Handle"]]] = {}
+
+    def __init_subclass__(cls, *, kind: str) -> None:
+        cls.kind = kind
+        Handle.kinds[kind] = cls
+
+    @abstractmethod
+    def state(self) -> Any:
+        """Plain data (bytes allowed) that the handle can be rebuilt from."""
+
+    @classmethod
+    @abstractmethod
+    def from_state(cls, state: Any) -> Self: ...
+
+    def __str__(self) -> str:
+        return f"[{self.kind}]"

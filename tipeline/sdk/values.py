@@ -1,0 +1,185 @@
+"""The values that workflows pass around, and the one way each is converted to another.
+
+A value is None, bool, int, float, str, date, datetime, a list or dict of values, or a Handle. Lists and dicts are
+shared between variables, so an action never changes one that it was given (but see `action(updates=...)`).
+"""
+
+import json
+import math
+import re
+from datetime import date, datetime, time
+from decimal import Decimal
+from pathlib import PurePath
+from typing import Any, TypeAlias
+
+from tipeline.sdk.errors import DataError
+from tipeline.sdk.handles import Handle
+
+Value: TypeAlias = Any
+Number: TypeAlias = int | float
+Row: TypeAlias = dict[str, Value]
+
+_INTEGER = re.compile(r"[+-]?[0-9]{1,300}")
+_DECIMAL = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_EPOCH_MILLISECONDS = re.compile(r"-?\d{11,14}")
+_BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+
+
+def describe(value: Value) -> str:
+    """A value as a message names it."""
+    if value is None or value == "":
+        return "an empty value"
+    if isinstance(value, list):
+        return "a list"
+    if isinstance(value, dict):
+        return "an object"
+    text = display(value)
+    # A cut could leave half of a secret, which redaction would no longer recognise.
+    return f"“{text}”" if len(text) <= 200 else f"a text of {len(text):,} characters"
+
+
+def _is_not(value: Value, wanted: str, fix: str) -> DataError:
+    named = describe(value)
+    return DataError(f"{named[0].upper()}{named[1:]} is not {wanted}.", cause=f"The step needs {wanted}.", fix=fix)
+
+
+def display(value: Value) -> str:
+    """A value as a template prints it."""
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float):
+        text = repr(value)
+        if "e" in text and 1e-21 < abs(value) < 1e21:
+            return format(Decimal(text), "f")
+        return text.removesuffix(".0")
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, list):
+        return "".join(map(display, value))
+    if isinstance(value, dict):
+        return to_json(value)
+    return str(value)
+
+
+def to_text(value: Value) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list | dict | Handle):
+        raise _is_not(value, "text", "Pick one of its parts, or turn it into text with the json or join filter.")
+    return display(value)
+
+
+def to_number(value: Value) -> Number:
+    """A number, or text that can only mean one. "12,50" and empty text are errors, never a guess."""
+    if type(value) is int:
+        return value
+    number = value
+    if isinstance(value, str):
+        text = value.strip()
+        if _INTEGER.fullmatch(text):
+            return int(text)
+        number = float(text) if _DECIMAL.fullmatch(text) else None
+    if isinstance(number, float) and math.isfinite(number):
+        return number
+    raise _is_not(value, "a number", "Correct the value: digits, with a point before any decimals, such as 1234.5.")
+
+
+def to_integer(value: Value) -> int:
+    number = to_number(value)
+    if number != int(number):
+        raise _is_not(value, "a whole number", "Give a number without decimals.")
+    return int(number)
+
+
+def to_boolean(value: Value) -> bool:
+    if isinstance(value, bool):
+        return value
+    found = _BOOLEANS.get(display(value).strip().lower()) if isinstance(value, str | int | float) else None
+    if found is None:
+        raise _is_not(value, "yes or no", "Give true, yes, on or 1, or false, no, off or 0.")
+    return found
+
+
+def to_date(value: Value) -> date:
+    """A date or a datetime, from ISO text or epoch milliseconds. A bare date stays one."""
+    if isinstance(value, date):
+        return value
+    wrong = _is_not(value, "a date", "Write it with the year first, such as 2026-03-31 or 2026-03-31 14:30.")
+    text = value.strip() if isinstance(value, str) else ""
+    try:
+        if type(value) in (int, float) or _EPOCH_MILLISECONDS.fullmatch(text):
+            return datetime.fromtimestamp(float(value) / 1000).astimezone()
+        if _ISO_DATE.match(text):
+            return date.fromisoformat(text) if _ISO_DATE.fullmatch(text) else datetime.fromisoformat(text)
+    except (ValueError, OverflowError, OSError) as error:
+        raise wrong from error
+    raise wrong
+
+
+def to_moment(value: Value) -> datetime:
+    """A point in time with its zone. A time without a zone is local, and a bare date is local midnight."""
+    day = to_date(value)
+    moment = day if isinstance(day, datetime) else datetime.combine(day, time())
+    return moment if moment.tzinfo else moment.astimezone()
+
+
+def to_list(value: Value) -> list[Value]:
+    parsed = _json_if_text(value)
+    if not isinstance(parsed, list):
+        raise _is_not(value, "a list", 'Give a list, such as {= rows =} or ["a", "b"].')
+    return parsed
+
+
+def to_object(value: Value) -> Row:
+    parsed = _json_if_text(value)
+    if not isinstance(parsed, dict):
+        raise _is_not(value, "an object", 'Give an object, such as {= row =} or {"name": "value"}.')
+    return parsed
+
+
+def to_table(value: Value) -> list[Row]:
+    rows = to_list(value)
+    for number, row in enumerate(rows, 1):
+        if not isinstance(row, dict):
+            raise DataError(
+                f"Row {number} is {describe(row)}, not a row with named columns.",
+                fix="Give the result of “Read a table”, or a list of objects.",
+            )
+    return rows
+
+
+def _json_if_text(value: Value) -> Value:
+    try:
+        return from_json(value) if isinstance(value, str) else value
+    except DataError:
+        return value
+
+
+def from_json(text: str) -> Value:
+    try:
+        return json.loads(text, parse_constant=to_number)
+    except (ValueError, RecursionError) as error:
+        raise DataError(f"The text is not valid JSON: {error}.", fix="Correct the text.") from error
+
+
+def to_json(value: Value, indent: int | None = None) -> str:
+    separators = (",", ": ") if indent else (",", ":")
+    return json.dumps(plain(value), ensure_ascii=False, indent=indent or None, separators=separators)
+
+
+def plain(value: Value) -> Value:
+    """A value as JSON holds it: dates as ISO text, 3.0 as 3, and a handle as null."""
+    if isinstance(value, dict):
+        return {display(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, float):
+        return int(value) if value.is_integer() and abs(value) < 1e15 else value if math.isfinite(value) else None
+    if isinstance(value, date | time | PurePath):
+        return display(value)
+    return value if isinstance(value, str | int) else None

@@ -1,0 +1,27 @@
+"""Programs that steps borrow from the computer, and what to say when one is not there."""
+
+import os
+import shutil
+from dataclasses import dataclass
+
+from tipeline.sdk import StepError
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    command: str
+    folders: tuple[str, ...]
+    """Where its installers put it without adding it to the PATH."""
+    advice: str
+
+    def path(self) -> str:
+        usual = os.pathsep.join(os.path.expandvars(folder) for folder in self.folders)
+        found = shutil.which(self.command) or shutil.which(self.command, path=usual)
+        if found is None:
+            raise StepError(
+                f"This step needs {self.name}, which is not installed.",
+                cause=f"The program {self.command} was not found on this computer.",
+                fix=f"{self.advice} Then resume the run.",
+            )
+        return found

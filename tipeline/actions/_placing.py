@@ -1,0 +1,76 @@
+"""What copying, moving and deleting have in common for files and folders."""
+
+from collections.abc import Callable
+from itertools import count
+from pathlib import Path
+from typing import Annotated, Literal, TypeAlias
+
+from tipeline.sdk import Context, DataError, Field, StepError
+
+IfExists: TypeAlias = Annotated[Literal["replace", "keepBoth", "skip", "fail"], Field(label="If it exists")]
+
+
+def move(run: Context, source: Path, target: Path, rule: IfExists) -> bool:
+    """False when it was skipped."""
+    if run.files.exists(source) and _only_respelt(run, source, target):
+        if source.name != target.name:
+            run.files.move(source, target)
+        return True
+    return _place(run, run.files.move, source, target, rule)
+
+
+def copy(run: Context, source: Path, target: Path, rule: IfExists) -> bool:
+    """False when it was skipped."""
+    return _place(run, run.files.copy, source, target, rule)
+
+
+def _place(run: Context, transfer: Callable[[Path, Path], None], source: Path, target: Path, rule: IfExists) -> bool:
+    if run.files.exists(source) and run.files.exists(target):
+        if rule == "fail":
+            raise DataError(
+                f"{target} already exists.", fix="Move it away, or set “If it exists” to replace, keepBoth or skip."
+            )
+        if rule == "skip":
+            run.warn(f"{source.name} was skipped, because {target} already exists.")
+            return False
+        if rule == "keepBoth":
+            target = _free_name(run, target)
+    transfer(source, target)
+    return True
+
+
+def delete(run: Context, path: Path) -> None:
+    refuse_vital(path)
+    try:
+        run.files.remove(path)
+    except StepError as error:
+        if not isinstance(error.__cause__, FileNotFoundError):
+            raise
+        run.warn(f"Nothing was deleted, because {path} does not exist.")
+
+
+def refuse_vital(path: Path) -> None:
+    """An empty variable in a path such as "{{ folder }}/" must not cost the user all their files."""
+    real = path.resolve()
+    if real == real.parent or Path.home().resolve().is_relative_to(real):
+        raise DataError(
+            f"{path} is a whole disk or holds your home folder, so it is never deleted or emptied.",
+            fix="Check the path: a variable in it may be empty.",
+        )
+
+
+def need_folder(run: Context, path: Path) -> None:
+    run.files.entries(path)  # It says what is wrong with anything but a folder.
+
+
+def _only_respelt(run: Context, source: Path, target: Path) -> bool:
+    """Whether nothing but the source itself is in the way: on most disks, a.TXT seems to exist when a.txt does."""
+    if source.parent != target.parent or source.name.casefold() != target.name.casefold():
+        return False
+    return source.name == target.name or all(entry.name != target.name for entry in run.files.entries(source.parent))
+
+
+def _free_name(run: Context, path: Path) -> Path:
+    suffix = "" if run.files.is_folder(path) else ".tar.gz" if path.name.endswith(".tar.gz") else path.suffix
+    names = (path.with_name(f"{path.name.removesuffix(suffix)} ({number}){suffix}") for number in count(2))
+    return next(name for name in names if not run.files.exists(name))

@@ -1,0 +1,96 @@
+"""What is in a file."""
+
+import base64 as codec
+import re
+from typing import Annotated, TypeAlias
+
+from tipeline.sdk import Context, DataError, Effect, Field, InputFile, OutputFile, Value, action, to_json, to_text
+
+
+def _as_text(value: Value) -> str:
+    return to_json(value, indent=2) if isinstance(value, list | dict) else to_text(value)
+
+
+Source: TypeAlias = Annotated[InputFile, Field(label="File")]
+Target: TypeAlias = Annotated[OutputFile, Field(label="File")]
+Text: TypeAlias = Annotated[str, Field(label="Text", editor="multiline", convert=_as_text)]
+Encoding: TypeAlias = Annotated[str, Field(advanced=True)]
+
+
+@action(Effect.READS, title="Read a text file", sentence="Read the text of {src}", result="text", keywords="open load")
+def read(run: Context, src: Source, encoding: Encoding = "") -> str:
+    """Gives the whole text of a file.
+
+    Args:
+        src: The file to read.
+        encoding: Such as utf-8 or windows-1252. When empty, it is recognised from the file.
+    """
+    return run.files.read_text(src, encoding or None)
+
+
+@action(Effect.FILES, title="Write a text file", sentence="Write {data} to {src}", keywords="save create new json")
+def write(run: Context, src: Target, data: Text, encoding: Encoding = "utf-8") -> bool:
+    """Writes text to a file, in place of what it held. Missing folders are made.
+
+    Args:
+        src: The file to write.
+        data: The text. A list or an object is written as JSON.
+        encoding: Such as utf-8 or windows-1252.
+    """
+    run.files.write_bytes(src, _encoded(data, encoding))
+    return True
+
+
+@action(Effect.FILES, title="Add to a text file", sentence="Add {data} to the end of {src}", keywords="append log line")
+def append(run: Context, src: Target, data: Text, new_line: bool = False, encoding: Encoding = "utf-8") -> bool:
+    """Adds text to the end of a file, which is made if it is not there.
+
+    Args:
+        src: The file to add to.
+        data: The text. A list or an object is written as JSON.
+        new_line: End the text with a line break.
+        encoding: The encoding that the file has, such as utf-8 or windows-1252.
+    """
+    continuing = run.files.is_file(src) and run.files.info(src).size > 0
+    run.files.append(src, _encoded(data + "\n" * new_line, encoding, continuing=continuing))
+    return True
+
+
+@action(Effect.READS, title="Turn a file into Base64", sentence="Turn {src} into Base64", result="base64",
+        keywords="encode binary")  # fmt: skip
+def convert_file_to_base64(run: Context, src: Source) -> str:
+    """Gives a file's content as Base64 text, as many web services want it.
+
+    Args:
+        src: The file to read.
+    """
+    return codec.b64encode(run.files.read_bytes(src)).decode()
+
+
+@action(Effect.FILES, title="Save Base64 as a file", sentence="Save {base64} as {dest}", keywords="decode binary")
+def convert_base64_to_file(run: Context, dest: Target, base64: str) -> bool:
+    """Writes the file that a Base64 text stands for.
+
+    Args:
+        dest: The file to write.
+        base64: The Base64 text. It may have line breaks, or be a data: address.
+    """
+    digits = re.sub(r"^\s*data:[^,]*;base64,|\s", "", base64).rstrip("=")
+    try:
+        content = codec.b64decode(digits + "=" * (-len(digits) % 4), altchars="-_", validate=True)
+    except ValueError as error:
+        raise DataError("The text is not Base64.", cause=f"{error}.", fix="Give the whole Base64 text.") from error
+    run.files.write_bytes(dest, content)
+    return True
+
+
+def _encoded(text: str, encoding: str, *, continuing: bool = False) -> bytes:
+    encoding = encoding or "utf-8"
+    try:
+        data = text.encode(encoding)
+    except LookupError as error:
+        raise DataError(f"There is no encoding “{encoding}”.", fix="Use utf-8, utf-16 or windows-1252.") from error
+    except UnicodeEncodeError as error:
+        raise DataError(f"{encoding} has no character {text[error.start]!r}.", fix="Use utf-8.") from error
+    # A byte order mark belongs only at the start of a file.
+    return data.removeprefix("".encode(encoding)) if continuing else data

@@ -1,0 +1,118 @@
+"""A compiled workflow: what the engine runs. Nothing in it is parsed again."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+from tipeline.sdk import Action
+from tipeline.workflow.problems import Problem
+from tipeline.workflow.schema import TopLevel
+from tipeline.workflow.source import Source
+from tipeline.workflow.templates import Compiled, Reference
+from tipeline.workflow.variables import Variable
+
+GLOBAL = "_global."
+LOOPS = frozenset({"flow.simpleLoop", "flow.forEachLoop", "flow.conditionalLoop"})
+OPENS_CHAIN = frozenset({"flow.ifConditional", "flow.switchConditional"})
+FOLLOWS = {
+    "flow.elseIfConditional": ("flow.ifConditional", "flow.elseIfConditional"),
+    "flow.elseConditional": ("flow.ifConditional", "flow.elseIfConditional"),
+    "flow.caseConditional": ("flow.switchConditional", "flow.caseConditional"),
+    "flow.defaultConditional": ("flow.switchConditional", "flow.caseConditional"),
+}
+"""The later links of a chain, each with the steps that it may come after."""
+
+
+class Catalog(Protocol):
+    def groups(self) -> list[str]: ...
+    def actions(self, group: str) -> dict[str, Action]: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Retry:
+    times: int
+    wait: float
+    backoff: float
+    even_if_sent: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Caching:
+    seconds: float
+    key: Compiled | None = None
+    inputs: list[str] | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Step:
+    identifier: str
+    action_name: str
+    action: Action
+    name: str
+    number: str
+    """As the builder shows it: 2.3 is the third step anywhere inside step 2."""
+    place: str
+    line: int | None
+    disabled: bool
+    destination: str | None
+    on_error: str
+    params: dict[str, Any]
+    """As written, without the steps inside."""
+    fixed: dict[str, Any] = field(default_factory=dict)
+    """Arguments that hold no template, converted once."""
+    dynamic: dict[str, Compiled] = field(default_factory=dict)
+    deferred: dict[str, Compiled] = field(default_factory=dict)
+    """Formulas and conditions, which the action evaluates itself."""
+    when: Compiled | None = None
+    retry: Retry | None = None
+    timeout: float | None = None
+    cache: Caching | None = None
+    body: list["Step"] = field(default_factory=list)
+    fallback: list["Step"] = field(default_factory=list)
+
+    @property
+    def is_labelled_loop(self) -> bool:
+        return "itemLabel" in self.deferred
+
+    def references(self) -> Iterator[tuple[str, Reference]]:
+        """Each name that the step reads, with the parameter (or "when") that reads it."""
+        for name, compiled in (*self.dynamic.items(), *self.deferred.items(), ("when", self.when)):
+            for reference in compiled.references if compiled else ():
+                yield name, reference
+
+
+@dataclass(eq=False)
+class Workflow:
+    source: Source
+    details: TopLevel
+    variables: dict[str, Variable]
+    sections: dict[str, list[Step]]
+    """Under steps, on_error and finally."""
+    timeout: float | None
+    cache: Caching | None
+    problems: list[Problem]
+
+    def __post_init__(self) -> None:
+        self.folder = Path(self.source.folder)
+        self.uses_previous = "_previous" in str(self.source.document)
+
+    @property
+    def name(self) -> str:
+        return self.details.name
+
+    def steps(self) -> Iterator[Step]:
+        """Every step, parents first."""
+        for steps in self.sections.values():
+            yield from _descend(steps)
+
+    def output_names(self) -> list[str]:
+        marked = [variable.name for variable in self.variables.values() if variable.output]
+        return marked or [v.name for v in self.variables.values() if v.visibility == "public" and not v.secret]
+
+
+def _descend(steps: list[Step]) -> Iterator[Step]:
+    for step in steps:
+        yield step
+        yield from _descend(step.body)
+        yield from _descend(step.fallback)

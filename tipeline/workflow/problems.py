@@ -1,0 +1,32 @@
+"""What is wrong with a workflow, and where."""
+
+from collections.abc import Sequence
+from typing import Literal, TypeAlias
+
+import msgspec
+
+Severity: TypeAlias = Literal["error", "unavailable", "warning"]
+"""An error stops saving and running; a step whose plugin is `unavailable` stops only running."""
+
+
+class Problem(msgspec.Struct, frozen=True, rename="camel"):
+    file: str
+    line: int | None
+    message: str
+    severity: Severity = "error"
+    place: str = ""
+    """The way to it through the document, such as pipeline/actions/2/params/path."""
+
+    def __str__(self) -> str:
+        where = f"{self.file}:{self.line}" if self.line else self.file
+        return f"{where}: {'warning: ' if self.severity == 'warning' else ''}{self.message}"
+
+
+class Refusal(Exception):
+    """A request that cannot be met. The message names the cause, and is shown to the user as it is."""
+
+
+class InvalidWorkflow(Refusal):
+    def __init__(self, problems: Sequence[Problem]) -> None:
+        super().__init__("\n".join(map(str, problems)))
+        self.problems = list(problems)

@@ -1,0 +1,64 @@
+"""Secrets that were written into a workflow itself."""
+
+import copy
+import re
+from typing import Any
+
+from tipeline.sdk.parameters import Parameter
+from tipeline.workflow.identifiers import walk_steps
+from tipeline.workflow.model import Catalog
+from tipeline.workflow.source import Document
+from tipeline.workflow.templates import has_template
+
+_SECRET_NAME = re.compile(
+    r"(^|_)(pass|password|passwd|passphrase|pwd|secret|token|api_?key|authorization|private_?key|cookies?|credentials?"
+    r"|pin|otp)\d*(_(key|code|value|hash))?$|password|secret_?key"
+)
+
+
+def looks_secret(name: str) -> bool:
+    """Whether a key, column or variable is named like a secret: apiKey, DB_PASSWORD, X-Auth-Token."""
+    return bool(_SECRET_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])|\W+", "_", name).lower()))
+
+
+def split_secrets(document: Document, catalog: Catalog) -> tuple[Document, list[Any]]:
+    """A copy that is safe to store in clear and to export, and the values that were emptied in it."""
+    document = copy.deepcopy(document)
+    found: list[Any] = []
+    pipeline = document.get("pipeline")
+    declared = pipeline.get("variables") if isinstance(pipeline, dict) else None
+    secret_names = set()
+    for variable in declared if isinstance(declared, list) else ():
+        if isinstance(variable, dict) and is_secret_declaration(variable):
+            secret_names.add(str(variable.get("name")))
+            if variable.get("value") not in (None, ""):
+                found.append(variable.pop("value"))
+    for _, step, _ in walk_steps(document):
+        params = step.get("params")
+        if not isinstance(params, dict):
+            continue
+        action = catalog.actions(str(step.get("group"))).get(str(step.get("name")))
+        assigned = str(params.get("name")) if (step.get("group"), step.get("name")) == ("variable", "set") else ""
+        for name, value in params.items():
+            if name not in ("actions", "outputs"):
+                secret = name == "value" and (assigned in secret_names or looks_secret(assigned))
+                params[name] = _emptied(name, value, action.parameters.get(name) if action else None, secret, found)
+    return document, found
+
+
+def is_secret_declaration(variable: Document) -> bool:
+    marked = str(variable.get("secret")).lower() in ("true", "yes", "on", "1")
+    return marked or (variable.get("type") == "string" and looks_secret(str(variable.get("name"))))
+
+
+def _emptied(name: str, value: Any, parameter: Parameter | None, secret: bool, found: list[Any]) -> Any:
+    secret = secret or looks_secret(name) or (parameter is not None and parameter.editor == "secret")
+    if isinstance(value, dict):
+        options = (parameter.options if parameter else None) or {}
+        return {key: _emptied(key, item, options.get(key), secret, found) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_emptied("", item, parameter.item if parameter else None, secret, found) for item in value]
+    if not secret or value is None or isinstance(value, bool) or value == "" or has_template(value):
+        return value
+    found.append(value)
+    return ""

@@ -1,0 +1,68 @@
+"""A workflow document as plain data, with where it came from."""
+
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import msgspec
+
+from tipeline.workflow.problems import InvalidWorkflow, Problem
+
+Document: TypeAlias = dict[str, Any]
+
+MAX_BYTES = 5_000_000
+
+
+class Source(msgspec.Struct):
+    document: Document
+    origin: str
+    """The file's path, or the identifier of an installed workflow."""
+    folder: str
+    """Where relative paths start."""
+    lines: dict[str, int] = {}
+    """The line of each place in the document."""
+    installed: bool = False
+    links: dict[str, str] = {}
+    """The origin of each sub-workflow, under the `path` or `identifier` that calls it."""
+
+    @property
+    def title(self) -> str:
+        """How a message names it."""
+        return str(self.document.get("name") or "Workflow") if self.installed else self.origin
+
+    def line_of(self, place: str) -> int | None:
+        while place and place not in self.lines:
+            place = place.rpartition("/")[0]
+        return self.lines.get(place)
+
+
+class Bundle(msgspec.Struct):
+    """A workflow with the sub-workflows that it names, by origin: all that a run needs."""
+
+    main: str
+    sources: dict[str, Source]
+
+
+def read_source(path: Path) -> Source:
+    import chardet
+
+    from tipeline.workflow.yaml_text import parse_yaml
+
+    def refuse(message: str) -> InvalidWorkflow:
+        return InvalidWorkflow([Problem(str(path), None, message)])
+
+    path = path.expanduser().resolve()
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        missing = isinstance(error, FileNotFoundError)
+        raise refuse("This file does not exist." if missing else f"Cannot read it: {error.strerror}.") from error
+    if len(data) > MAX_BYTES:
+        raise refuse("The file is larger than the limit of 5 MB for a workflow.")
+    encoding = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=MAX_BYTES)["encoding"]
+    try:
+        text = data.decode(encoding or "utf-8")
+    except UnicodeError as error:
+        raise refuse("This is not a text file. A workflow is YAML or JSON.") from error
+    document, lines = parse_yaml(text, str(path))
+    return Source(document, str(path), str(path.parent), lines)

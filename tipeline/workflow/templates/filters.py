@@ -1,0 +1,137 @@
+"""The filters that replace or add to Liquid's, whose own guess at numbers and dates."""
+
+import calendar
+from collections.abc import Callable
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+from tipeline.sdk import DataError, Number, Value, arithmetic, display, is_empty, legal_filename, no_such_column
+from tipeline.sdk import values as convert
+
+_UNITS = ("day", "week", "month", "quarter", "year")
+
+
+def _column(rows: Value, name: Value) -> list[Value]:
+    table, column = convert.to_table(rows), display(name)
+    if table and not any(column in row for row in table):
+        raise no_such_column(column, table[0])
+    return [row.get(column) for row in table]
+
+
+def by_column(liquid_filter: Callable[..., Any]) -> Callable[..., Any]:
+    """One of Liquid's list filters, failing on a column that does not exist."""
+
+    def checked(rows: Value, *arguments: Value) -> Value:
+        if arguments and isinstance(rows, list) and all(isinstance(row, dict) for row in rows):
+            _column(rows, arguments[0])
+        return liquid_filter(rows, *arguments)
+
+    return checked
+
+
+def on_text(liquid_filter: Callable[..., Any]) -> Callable[..., Any]:
+    """One of Liquid's text filters, given numbers and dates as a template prints them."""
+    return lambda text, *arguments: liquid_filter(display(text), *map(display, arguments))
+
+
+def _sum(items: Value, column: Value = None) -> Number:
+    values = convert.to_list(items) if column is None else _column(items, column)
+    return arithmetic.total(value for value in values if value is not None)
+
+
+def _default(value: Value, instead: Value = "", *, allow_false: bool = False) -> Value:
+    return instead if is_empty(value) or (value is False and not allow_false) else value
+
+
+def _modulo(left: Value, right: Value) -> Number:
+    rest = arithmetic.remainder(left, right)
+    return arithmetic.add(rest, right) if rest and (rest < 0) != (convert.to_number(right) < 0) else rest
+
+
+def _formatted(value: Value, digits: Value, locale: str, currency: str | None = None) -> str:
+    from babel import UnknownLocaleError, numbers
+
+    places = None if digits is None else min(max(convert.to_integer(digits), 0), 20)
+    number = arithmetic.exact(value if places is None else arithmetic.rounded(value, places))
+    try:
+        if currency:
+            return numbers.format_currency(number, currency, locale=locale.replace("-", "_"))
+        pattern = "#,##0" + (f".{'0' * places}" if places else "")
+        return numbers.format_decimal(number, pattern, locale=locale.replace("-", "_"), decimal_quantization=False)
+    except (UnknownLocaleError, ValueError) as error:
+        raise DataError(f"“{locale}” is not a known locale.", fix="Use one such as en-US or de-DE.") from error
+
+
+def _money(value: Value, currency: Value = None, locale: Value = "en") -> str:
+    if not currency:
+        return _formatted(value, 2, display(locale))
+    from babel.numbers import get_currency_precision
+
+    code = display(currency).upper()
+    return _formatted(value, get_currency_precision(code), display(locale), code)
+
+
+def _local(value: Value) -> date:
+    """A date, or a time on the local wall clock, so that adding a day keeps the hour when the clocks change."""
+    day = convert.to_date(value)
+    return day.astimezone().replace(tzinfo=None) if isinstance(day, datetime) else day
+
+
+def _zoned(day: date) -> date:
+    return day.astimezone() if isinstance(day, datetime) else day
+
+
+def _date(value: Value, pattern: Value = "%Y-%m-%d") -> str:
+    return "" if is_empty(value) else convert.to_moment(value).astimezone().strftime(display(pattern))
+
+
+def _months_later(day: date, months: int) -> date:
+    year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
+    return day.replace(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1]))
+
+
+def _period(value: Value, unit: Value) -> tuple[date, date]:
+    """The first and the last day of the period that holds a date. A week starts on Monday."""
+    if unit not in _UNITS:
+        raise DataError(f"“{display(unit)}” is not a period.", fix=f"Use {', '.join(_UNITS)}.")
+    local = _local(value)
+    day = local.date() if isinstance(local, datetime) else local
+    if unit in ("day", "week"):
+        first = day - timedelta(days=day.weekday() if unit == "week" else 0)
+        return first, first + timedelta(days=6 if unit == "week" else 0)
+    months = {"month": 1, "quarter": 3, "year": 12}[unit]
+    first = date(day.year, day.month - (day.month - 1) % months, 1)
+    return first, _months_later(first, months) - timedelta(days=1)
+
+
+def _at(day: date, clock: time, like: Value) -> date:
+    return datetime.combine(day, clock).astimezone() if isinstance(convert.to_date(like), datetime) else day
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    "plus": arithmetic.add,
+    "minus": arithmetic.subtract,
+    "times": arithmetic.multiply,
+    "divided_by": arithmetic.divide,
+    "modulo": _modulo,
+    "round": lambda value, digits=0: arithmetic.rounded(value, convert.to_integer(digits)),
+    "ceil": lambda value: int(-(-convert.to_number(value) // 1)),
+    "floor": lambda value: int(convert.to_number(value) // 1),
+    "abs": lambda value: abs(convert.to_number(value)),
+    "at_least": lambda value, least: max(convert.to_number(value), convert.to_number(least)),
+    "at_most": lambda value, most: min(convert.to_number(value), convert.to_number(most)),
+    "sum": _sum,
+    "map": _column,
+    "default": _default,
+    "join": lambda items, separator=" ": str(display(separator)).join(map(display, convert.to_list(items))),
+    "json": lambda value, indent=0: convert.to_json(value, convert.to_integer(indent)),
+    "money": _money,
+    "number": lambda value, digits=None, locale="en": _formatted(value, digits, display(locale)),
+    "filename": lambda value: legal_filename(display(value)),
+    "date": _date,
+    "add_days": lambda value, days: _zoned(_local(value) + timedelta(days=convert.to_integer(days))),
+    "add_months": lambda value, months: _zoned(_months_later(_local(value), convert.to_integer(months))),
+    "start_of": lambda value, unit: _at(_period(value, unit)[0], time(), value),
+    "end_of": lambda value, unit: _at(_period(value, unit)[1], time(23, 59, 59, 999_000), value),
+}
+DATE_FILTERS = frozenset({"date", "add_days", "add_months", "start_of", "end_of"})

@@ -1,0 +1,94 @@
+"""Following a name such as `order.rows[0].price` to its value."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TypeAlias
+
+from tipeline.sdk import StepError, Value, choices_hint, describe
+
+Names: TypeAlias = Mapping[str, Value]
+
+
+class UnknownName(StepError):
+    """A name, column or position that does not exist."""
+
+
+class Extended(dict[str, Value]):
+    """Some names laid over others."""
+
+    __slots__ = ("outer",)
+
+    def __init__(self, extra: Names, outer: Names) -> None:
+        super().__init__(extra)
+        self.outer = outer
+
+    def __missing__(self, name: str) -> Value:
+        return self.outer[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter({**dict.fromkeys(self.keys()), **dict.fromkeys(self.outer)})
+
+
+class Lazy(Mapping[str, Value]):
+    """An object such as `_global`, whose parts are fetched only when a template asks for them."""
+
+    def __init__(self, fetch: Callable[[str], Value], names: Callable[[], Iterable[str]]) -> None:
+        self._fetch = fetch
+        self._names = names
+
+    def __getitem__(self, name: str) -> Value:
+        return self._fetch(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names())
+
+    def __len__(self) -> int:
+        return len(list(self._names()))
+
+
+def follow(names: Names, path: Sequence[Value]) -> Value:
+    try:
+        value = names[path[0]]
+    except (KeyError, TypeError):
+        raise UnknownName(
+            f"There is no variable “{path[0]}”. {choices_hint(str(path[0]), names)}",
+            cause=f"No earlier step or input has given “{path[0]}” a value.",
+            fix="Correct the name, or set the variable before this step.",
+        ) from None
+    for depth in range(1, len(path)):
+        segment = path[depth]
+        try:
+            value = value[segment] if type(value) is dict and segment in value else _part(value, segment)
+        except (LookupError, TypeError):
+            raise _no_part(value, ".".join(map(str, path[:depth])), segment) from None
+    return dict(value) if type(value) is Lazy else value
+
+
+def _part(value: Value, segment: Value) -> Value:
+    if isinstance(segment, float) and segment.is_integer():
+        segment = int(segment)
+    if isinstance(value, Mapping):
+        try:
+            return value[segment if isinstance(segment, str) else str(segment)]
+        except KeyError:
+            # A column "Size" must not be answered with the number of columns.
+            if segment != "size" or any(str(key).casefold() == "size" for key in value):
+                raise
+    if segment == "size":
+        return len(value)
+    if not isinstance(value, list):
+        raise KeyError(segment)
+    return value[0 if segment == "first" else -1 if segment == "last" else segment]
+
+
+def _no_part(value: Value, owner: str, segment: Value) -> UnknownName:
+    if isinstance(value, Mapping):
+        message = f"{owner} has no “{segment}”. {choices_hint(str(segment), value)}"
+    elif isinstance(value, list):
+        message = f"{owner} has no “{segment}”: it is a list of {len(value):,}, counted from 0."
+    else:
+        message = f"{owner} has no “{segment}”: it is {describe(value)}."
+    return UnknownName(
+        message,
+        cause=f"The step asks for “{segment}”, which the data does not have.",
+        fix="Correct the name in the step, or the heading in the file.",
+    )

@@ -1,0 +1,195 @@
+"""Our dialect of Liquid: what is parsed, and how a template with tags is rendered."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+from typing import Any, TextIO, TypeAlias
+
+from liquid import BoundTemplate, Environment, RenderContext, Token
+from liquid.ast import Node
+from liquid.builtin import expressions
+from liquid.builtin.filters import string as text_filters
+from liquid.builtin.output import Output, OutputNode
+from liquid.builtin.tags.echo_tag import EchoTag
+from liquid.exceptions import LiquidError
+from liquid.expression import Expression
+from liquid.stringify import to_liquid_string
+from liquid.token import TOKEN_EXPRESSION
+from liquid.undefined import UNDEFINED
+
+from tipeline.sdk import DataError, StepError, Value, choices_hint, display
+from tipeline.workflow.templates import filters
+from tipeline.workflow.templates.lookup import Extended, Names, UnknownName, follow
+
+Reference: TypeAlias = tuple[str | int, ...]
+"""A name that a template reads: ("row", "Amount")."""
+
+MAX_OUTPUT_BYTES = 50_000_000
+MAX_LOOP_PASSES = 1_000_000
+_CLOCK = ("now", "today")
+
+# Liquid reserves words that make good names for variables and columns, so these are given a suffix before it looks.
+_SUFFIX = "__name"
+_RESERVED = re.compile(
+    r"""("[^"]*"|'[^']*')"""
+    r"|(?<![\w-])(?:(?<=[\w\]]\.)(?:true|false|nil|null|empty|blank|and|or|contains|not|in|reversed|continue|for|if|else)"
+    r"|(?:limit|offset|cols|required|with|as)(?!\s*:))(?![\w-])"
+)
+
+
+class TemplateSyntaxError(StepError):
+    pass
+
+
+def guard_names(expression: str) -> str:
+    return _RESERVED.sub(lambda found: found.group(1) or found.group() + _SUFFIX, expression)
+
+
+def unguarded(segment: Any) -> Any:
+    return segment.removesuffix(_SUFFIX) if isinstance(segment, str) else segment
+
+
+@contextmanager
+def parsing(text: str) -> Iterator[None]:
+    try:
+        yield
+    except (LiquidError, RecursionError) as error:
+        cause = error.message if isinstance(error, LiquidError) else "it is nested too deeply"
+        shown = f" “{text}”" if len(text) <= 80 else ""
+        raise TemplateSyntaxError(f"The template{shown} cannot be read: {unguarded(str(cause))}.") from error
+
+
+def failure_of(error: Exception, what: str) -> StepError:
+    cause = error.message if isinstance(error, LiquidError) else error
+    return DataError(f"{what} failed: {cause}.", fix="Check the template, and the values that it is given.")
+
+
+class _Optional(expressions.Path):
+    """A name that may be missing, and then counts as null."""
+
+    __slots__ = ()
+
+    def evaluate(self, context: RenderContext) -> object:
+        try:
+            return super().evaluate(context)
+        except UnknownName:
+            return None
+
+
+def is_optional(path: Expression) -> bool:
+    return isinstance(path, _Optional)
+
+
+class _Context(RenderContext):
+    __slots__ = ()
+
+    def get(self, path: list[object], *, token: Token | None, default: object = UNDEFINED) -> object:
+        names = self.globals
+        plain = [unguarded(segment) for segment in path]
+        if isinstance(path[0], str) and (path[0] in self.locals or path[0] in self.counters or self.loops):
+            # What the template's own tags have set comes first.
+            own = self.scope.get(path[0], UNDEFINED)
+            if own is not UNDEFINED:
+                names = {plain[0]: own}
+        return follow(names, plain)
+
+
+class _OutputNode(OutputNode):
+    __slots__ = ()
+
+    def render_to_output(self, context: RenderContext, buffer: TextIO) -> int:
+        return buffer.write(to_liquid_string(display(self.expression.evaluate(context)), context.autoescape))
+
+
+class _Output(Output):
+    node_class = _OutputNode
+
+
+class _Echo(EchoTag):
+    node_class = _OutputNode  # type: ignore[assignment]
+
+
+class _Dialect(Environment):
+    loop_iteration_limit = MAX_LOOP_PASSES
+    local_namespace_limit = MAX_OUTPUT_BYTES
+    output_stream_limit = MAX_OUTPUT_BYTES
+    suppress_blank_control_flow_blocks = False
+    shorthand_indexes = True
+
+    def setup_tags_and_filters(self, *, extra: bool = False) -> None:
+        super().setup_tags_and_filters(extra=extra)
+        del self.tags["include"], self.tags["render"]
+        self.add_tag(_Output)
+        self.add_tag(_Echo)
+        for name, function in self.filters.items():
+            bound = partial(function, environment=self) if getattr(function, "with_environment", False) else function
+            if name in ("where", "reject", "find", "find_index", "has", "sort", "sort_natural", "uniq", "compact"):
+                bound = filters.by_column(bound)
+            elif function.__module__ == text_filters.__name__ and name != "slice":
+                bound = filters.on_text(bound)
+            self.filters[name] = bound
+        self.filters.update(filters.FILTERS)
+
+    def tokenizer(self) -> Callable[[str], Iterator[Token]]:
+        tokenize = super().tokenizer()
+        return lambda source: (
+            token._replace(value=guard_names(token.value)) if token.kind == TOKEN_EXPRESSION else token
+            for token in tokenize(source)
+        )
+
+
+@cache
+def dialect(html: bool = False) -> Environment:
+    return _Dialect(autoescape=html)
+
+
+def parse(text: str, html: bool, references: list[Reference]) -> BoundTemplate:
+    """Parse a template, and add the names that it needs to `references`."""
+    with parsing(text):
+        template = dialect(html).from_string(text)
+    context = _Context(template)
+    found: list[Reference] = []
+    own: set[str] = set()
+
+    def visit(nodes: Iterable[Node]) -> None:
+        for node in nodes:
+            own.update(unguarded(name) for name in (*node.template_scope(), *node.block_scope()))
+            for expression in node.expressions():
+                prepare(expression, found)
+            visit(node.children(context))
+
+    visit(template.nodes)
+    references += [reference for reference in found if reference[0] not in own]
+    return template
+
+
+def prepare(expression: Expression, references: list[Reference]) -> None:
+    """Check an expression's filters, mark the names that may be missing, and note those that may not."""
+    if isinstance(expression, expressions.FilteredExpression) and expression.filters:
+        for used in expression.filters:
+            if used.name not in dialect().filters:
+                hint = choices_hint(used.name, sorted(dialect().filters), most=80)
+                raise TemplateSyntaxError(f"There is no filter “{used.name}”. {hint}")
+        left, first = expression.left, expression.filters[0].name
+        if isinstance(left, expressions.Path) and first == "default":
+            expression.left = _Optional(left.token, left.path)
+        elif first in filters.DATE_FILTERS and isinstance(left, expressions.StringLiteral) and left.value in _CLOCK:
+            expression.left = expressions.Path(left.token, [f"_{left.value}"])  # As a name, the journal keeps it.
+    elif isinstance(expression, expressions.BooleanExpression) and isinstance(expression.expression, expressions.Path):
+        expression.expression = _Optional(expression.token, expression.expression.path)
+    elif type(expression) is expressions.Path and isinstance(expression.path[0], str):
+        references.append(tuple(unguarded(part) for part in expression.path if isinstance(part, str | int)))
+    for child in expression.children():
+        prepare(child, references)
+
+
+def render_tags(template: BoundTemplate, names: Names) -> Value:
+    # Liquid drops a mapping that is empty, as `names` may seem to be.
+    context = _Context(template, globals=Extended({"_": None}, names))
+    buffer = context.get_buffer()
+    try:
+        template.render_with_context(context, buffer)
+    except (LiquidError, ValueError, OverflowError) as error:
+        raise failure_of(error, "The template") from error
+    return buffer.getvalue()

@@ -1,0 +1,96 @@
+"""Declared variables, and converting a value to a variable's type."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Literal, TypeAlias
+
+import msgspec
+
+from tipeline import sdk
+from tipeline.sdk import DataError, Handle, StepError, Value
+
+VariableType: TypeAlias = Literal[
+    "string", "number", "boolean", "date", "array", "object", "oauthToken",
+    "workbook", "browser", "dbConnection", "sshConnection", "image", "audio", "video",
+]  # fmt: skip
+
+_CONVERTERS: dict[str, Callable[[Value], Value]] = {
+    "string": sdk.to_text,
+    "number": sdk.to_number,
+    "boolean": sdk.to_boolean,
+    "date": sdk.to_date,
+    "array": sdk.to_list,
+    "object": sdk.to_object,
+    "oauthToken": sdk.to_object,
+}
+_EMPTY: dict[str, Callable[[], Value]] = {"string": str, "number": int, "boolean": bool, "array": list, "object": dict}
+
+
+class Variable(msgspec.Struct, rename="camel", omit_defaults=True):
+    name: str
+    type: VariableType
+    value: Value = None
+    label: str | None = None
+    description: str | None = None
+    required: bool = False
+    readonly: bool = False
+    secret: bool = False
+    output: bool = False
+    visibility: Literal["public", "protected", "private"] = "private"
+    scope: str | None = None
+    value_from_env: str | None = None
+    value_from_env_file: str | None = None
+    value_from_global: str | None = None
+    choices: list[Value] | None = None
+    format: Literal["file", "folder", "multiline"] | None = None
+
+    @property
+    def title(self) -> str:
+        return self.label or self.name
+
+    @property
+    def is_asked_for(self) -> bool:
+        """Whether the run form has a field for it."""
+        return self.visibility == "public" and not self.output and not self.readonly
+
+    @property
+    def has_outside_source(self) -> bool:
+        return bool(self.value_from_global or self.value_from_env or self.value_from_env_file)
+
+    def convert(self, value: Value) -> Value:
+        try:
+            return convert_to(self.type, value)
+        except StepError as error:
+            if self.secret:
+                raise DataError(f"{self.title}: The value is not of the type {self.type}.") from None
+            error.about(self.name, self.title)
+            raise
+
+    def accept(self, value: Value) -> Value:
+        """A value given at the start, converted and held against `choices`."""
+        converted = self.convert(value)
+        if self.choices and not sdk.is_empty(converted) and not any(sdk.same(converted, c) for c in self.choices):
+            hint = sdk.choices_hint(sdk.display(converted), map(sdk.display, self.choices))
+            raise DataError(f"{self.title}: {sdk.describe(converted)} is not one of the choices. {hint}")
+        return converted
+
+    def empty_value(self, now: Callable[[], datetime]) -> Value:
+        return now() if self.type == "date" else _EMPTY[self.type]() if self.type in _EMPTY else None
+
+
+def convert_to(kind: str, value: Value) -> Value:
+    if value is None:
+        return None
+    if kind in _CONVERTERS:
+        return _CONVERTERS[kind](value)
+    if not isinstance(value, Handle) or value.kind != kind:
+        raise DataError(f"This needs an open {kind}, not {sdk.describe(value)}.")
+    return value
+
+
+def type_of(value: Value) -> str:
+    """The variable type that holds a value as it is."""
+    if isinstance(value, Handle):
+        return value.kind
+    kinds = {"bool": "boolean", "int": "number", "float": "number", "list": "array", "dict": "object"}
+    return (kinds | {"date": "date", "datetime": "date"}).get(type(value).__name__, "string")

@@ -1,7 +1,8 @@
 """The tests behind If, While and the list filters: convert both sides, then compare."""
 
+import json
 import operator as op
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -28,11 +29,14 @@ def is_empty(value: Value) -> bool:
 
 def same(left: Value, right: Value) -> bool:
     """Whether two values are equal by content; 2 is the same as "2"."""
-    if isinstance(left, list | dict) or isinstance(right, list | dict):
-        return bool(values.plain(left) == values.plain(right))
-    if left is None or right is None:
-        return left is right
-    return values.display(left) == values.display(right)
+    return content_key(left) == content_key(right)
+
+
+def content_key(value: Value) -> Hashable:
+    """What values that are the `same` have in common, for finding them in a set or dict."""
+    if isinstance(value, list | dict):
+        return (json.dumps(values.plain(value), sort_keys=True),)
+    return None if value is None else values.display(value)
 
 
 def _matches(text: str, pattern: str, flags: str = "") -> bool:
@@ -82,6 +86,7 @@ _KINDS: dict[str, tuple[_Convert, _Convert, dict[str, _Test]]] = {
 OPERATORS: dict[str, tuple[str, ...]] = {
     kind: (*tests, *_PRESENCE, "isValid") for kind, (_, _, tests) in _KINDS.items()
 }
+PRESENCE_OPERATORS = frozenset(_PRESENCE)
 UNARY_OPERATORS = frozenset({*_TRUTH, *_PRESENCE, "isValid"})
 
 

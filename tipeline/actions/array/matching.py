@@ -1,0 +1,158 @@
+"""The items of a list that pass a test."""
+
+from typing import Annotated, TypeAlias
+
+from tipeline.actions._help import with_help
+from tipeline.actions._properties import lookup
+from tipeline.actions.array.fields import Items, Key, values_at
+from tipeline.sdk import CompareAs, Context, DataError, Effect, Field, Value, action, comparison, describe, is_empty
+from tipeline.sdk.comparisons import PRESENCE_OPERATORS
+
+_Kind: TypeAlias = Annotated[CompareAs, Field(label="Compare as")]
+_Operator: TypeAlias = Annotated[str, Field(label="Test", editor="operator")]
+_Other: TypeAlias = Annotated[Value, Field(label="Compared with")]
+_IgnoreCase: TypeAlias = Annotated[bool, Field(label="Ignore upper and lower case", advanced=True)]
+
+_TEST = "{key} {operator} {value}"
+_test_help = with_help(
+    array="The list.",
+    compare_as="Both sides are converted to this first. An item that cannot be does not match.",
+    operator="How the two sides are compared.",
+    value="What to compare each item with.",
+    key="The part of each item to test, such as Amount or customer.name. When empty, the item itself.",
+    ignore_case="Treat “A” and “a” as the same.",
+)
+
+
+def _matches(
+    run: Context, array: list[Value], compare_as: str, operator: str, value: Value, key: str, ignore_case: bool
+) -> list[Value]:
+    passes = comparison(compare_as, operator, value, ignore_case)
+    converts = comparison(compare_as, "isValid", None)
+    if not key:
+        tested = array
+    elif operator in PRESENCE_OPERATORS:
+        tested = [lookup(item, key, None) for item in array]
+    else:
+        tested = values_at(run, array, key)
+    matches, unreadable = [], []
+    for item, part in zip(array, tested, strict=True):
+        try:
+            if passes(part):
+                matches.append(item)
+        except DataError:
+            if converts(part):  # Then the test itself is at fault, as a pattern that never ends is.
+                raise
+            if not is_empty(part):
+                unreadable.append(part)
+    if unreadable:
+        run.warn(
+            f"{len(unreadable):,} of {len(array):,} items could not be compared as {compare_as} and do not match. "
+            f"The first is {describe(unreadable[0])}."
+        )
+    return matches
+
+
+@action(
+    Effect.PURE,
+    title="Find an item",
+    sentence=f"Find the item of {{array}} where {_TEST}",
+    result="item",
+    keywords="first search lookup",
+)
+@_test_help
+def find(
+    run: Context,
+    array: Items,
+    compare_as: _Kind,
+    operator: _Operator,
+    value: _Other = None,
+    key: Key = "",
+    ignore_case: _IgnoreCase = False,
+) -> Value:
+    """Gives the first item that passes a test, or nothing."""
+    return next(iter(_matches(run, array, compare_as, operator, value, key, ignore_case)), None)
+
+
+@action(
+    Effect.PURE,
+    title="Filter a list",
+    sentence=f"Keep the items of {{array}} where {_TEST}",
+    result="matches",
+    keywords="where select",
+)
+@_test_help
+def filter_(
+    run: Context,
+    array: Items,
+    compare_as: _Kind,
+    operator: _Operator,
+    value: _Other = None,
+    key: Key = "",
+    ignore_case: _IgnoreCase = False,
+) -> list[Value]:
+    """Gives the items that pass a test."""
+    return _matches(run, array, compare_as, operator, value, key, ignore_case)
+
+
+@action(
+    Effect.PURE,
+    title="Does any item match?",
+    sentence=f"Is there an item of {{array}} where {_TEST}?",
+    result="found",
+    keywords="any exists",
+)
+@_test_help
+def some(
+    run: Context,
+    array: Items,
+    compare_as: _Kind,
+    operator: _Operator,
+    value: _Other = None,
+    key: Key = "",
+    ignore_case: _IgnoreCase = False,
+) -> bool:
+    """Tells whether at least one item passes a test."""
+    return bool(_matches(run, array, compare_as, operator, value, key, ignore_case))
+
+
+@action(
+    Effect.PURE,
+    title="Do all items match?",
+    sentence=f"For every item of {{array}}: {_TEST}?",
+    result="allMatch",
+    keywords="all each",
+)
+@_test_help
+def every(
+    run: Context,
+    array: Items,
+    compare_as: _Kind,
+    operator: _Operator,
+    value: _Other = None,
+    key: Key = "",
+    ignore_case: _IgnoreCase = False,
+) -> bool:
+    """Tells whether all items pass a test. For an empty list they do."""
+    return len(_matches(run, array, compare_as, operator, value, key, ignore_case)) == len(array)
+
+
+@action(
+    Effect.PURE,
+    title="Count matching items",
+    sentence=f"Count the items of {{array}} where {_TEST}",
+    result="count",
+    keywords="countif",
+)
+@_test_help
+def count(
+    run: Context,
+    array: Items,
+    compare_as: _Kind,
+    operator: _Operator,
+    value: _Other = None,
+    key: Key = "",
+    ignore_case: _IgnoreCase = False,
+) -> int:
+    """Gives the number of items that pass a test."""
+    return len(_matches(run, array, compare_as, operator, value, key, ignore_case))

@@ -1,0 +1,361 @@
+"""Numbers, calculated as a spreadsheet does."""
+
+import math
+from random import random as random_fraction
+from typing import Annotated, TypeAlias
+
+from tipeline.actions._help import with_help
+from tipeline.sdk import Context, DataError, Effect, Field, Number, Value, action, arithmetic, display, to_number
+
+_Digits: TypeAlias = Annotated[int, Field(label="Decimals", minimum=0, maximum=20)]
+_Numbers: TypeAlias = Annotated[list[Value], Field(label="Numbers")]
+_Number: TypeAlias = Annotated[Number, Field(label="Number")]
+_Divisor: TypeAlias = Annotated[Number, Field(label="Divided by")]
+_Lowest: TypeAlias = Annotated[Number, Field(label="Lowest")]
+_Highest: TypeAlias = Annotated[Number, Field(label="Highest")]
+
+_number_help = with_help(number="A number, or text that holds one.")
+_numbers_help = with_help(array="A list of numbers. Empty items are left out, with a warning.")
+_division_help = with_help(dividend="The number to divide.", divisor="What to divide it by; not 0.")
+_range_help = with_help(value="The number.", min="The lower end.", max="The upper end.")
+
+
+@action(Effect.PURE, title="Add", sentence="Add {addend} to {augend}", result="total", keywords="plus sum")
+def add(augend: _Number, addend: Annotated[Number, Field(label="Plus")]) -> Number:
+    """Adds two numbers.
+
+    Args:
+        augend: The first number.
+        addend: The number to add to it.
+    """
+    return arithmetic.add(augend, addend)
+
+
+@action(
+    Effect.PURE, title="Subtract", sentence="Take {subtrahend} from {minuend}", result="difference", keywords="minus"
+)
+def subtract(minuend: _Number, subtrahend: Annotated[Number, Field(label="Minus")]) -> Number:
+    """Takes one number from another.
+
+    Args:
+        minuend: The number to start from.
+        subtrahend: The number to take away.
+    """
+    return arithmetic.subtract(minuend, subtrahend)
+
+
+@action(
+    Effect.PURE,
+    title="Multiply",
+    sentence="Multiply {multiplier} by {multiplicand}",
+    result="product",
+    keywords="times",
+)
+def multiply(multiplier: _Number, multiplicand: Annotated[Number, Field(label="Times")]) -> Number:
+    """Multiplies two numbers.
+
+    Args:
+        multiplier: The first number.
+        multiplicand: What to multiply it by.
+    """
+    return arithmetic.multiply(multiplier, multiplicand)
+
+
+@action(Effect.PURE, title="Divide", sentence="Divide {dividend} by {divisor}", result="quotient", keywords="ratio")
+@_division_help
+def divide(dividend: _Number, divisor: _Divisor) -> Number:
+    """Divides one number by another: 7 by 2 is 3.5."""
+    return arithmetic.divide(dividend, divisor)
+
+
+@action(
+    Effect.PURE,
+    title="Remainder",
+    sentence="The rest of {dividend} divided by {divisor}",
+    result="rest",
+    keywords="modulo",
+)
+@_division_help
+def mod(dividend: _Number, divisor: _Divisor) -> Number:
+    """Gives what is left over after dividing. It has the sign of the number that was divided."""
+    return arithmetic.remainder(dividend, divisor)
+
+
+@action(
+    Effect.PURE,
+    title="Raise to a power",
+    sentence="Raise {base} to the power {exponent}",
+    result="power",
+    keywords="square root",
+)
+def pow_(base: Number, exponent: Number) -> Number:
+    """Raises a number to a power.
+
+    Args:
+        base: The number.
+        exponent: 2 gives its square, 0.5 its square root.
+    """
+    return arithmetic.power(base, exponent)
+
+
+@action(Effect.PURE, title="Count up", sentence="Raise {number} by {step}", result="count", keywords="counter increase")
+@_number_help
+def increment(number: Number, step: Number = 1) -> Number:
+    """Adds a step to a number.
+
+    Args:
+        step: How much to add.
+    """
+    return arithmetic.add(number, step)
+
+
+@action(
+    Effect.PURE, title="Count down", sentence="Lower {number} by {step}", result="count", keywords="counter decrease"
+)
+@_number_help
+def decrement(number: Number, step: Number = 1) -> Number:
+    """Takes a step from a number.
+
+    Args:
+        step: How much to take away.
+    """
+    return arithmetic.subtract(number, step)
+
+
+@action(
+    Effect.PURE, title="Percentage", sentence="{value} as a percentage of {total}", result="percent", keywords="share"
+)
+def percentage(value: Number, total: Number) -> Number:
+    """Gives a share in percent: 30 of 120 is 25.
+
+    Args:
+        value: The part.
+        total: The whole; not 0.
+    """
+    return arithmetic.divide(arithmetic.multiply(value, 100), total)
+
+
+@action(
+    Effect.PURE, title="Drop the minus sign", sentence="{number} without its sign", result="size", keywords="absolute"
+)
+@_number_help
+def abs_(number: Number) -> Number:
+    """Makes a negative number positive."""
+    return abs(number)
+
+
+@action(
+    Effect.PURE, title="Sign of a number", sentence="The sign of {number}", result="sign", keywords="positive negative"
+)
+@_number_help
+def sign(number: Number) -> int:
+    """Gives -1 for a negative number, 1 for a positive one and 0 for zero."""
+    return (number > 0) - (number < 0)
+
+
+@action(Effect.PURE, title="Round", sentence="Round {number}", result="rounded", keywords="nearest decimals cents")
+@_number_help
+def round_(number: Number, digits: Annotated[int, Field(label="Decimals", minimum=-20, maximum=20)] = 0) -> Number:
+    """Rounds a number. A half goes away from zero: 2.5 is 3, and -2.5 is -3.
+
+    Args:
+        digits: How many decimals to keep; -2 rounds to hundreds.
+    """
+    return arithmetic.rounded(number, digits)
+
+
+@action(Effect.PURE, title="Round up", sentence="Round {number} up", result="rounded", keywords="ceiling")
+@_number_help
+def ceil(number: Number) -> int:
+    """Gives the nearest whole number that is not smaller."""
+    return math.ceil(arithmetic.exact(number))
+
+
+@action(Effect.PURE, title="Round down", sentence="Round {number} down", result="rounded", keywords="integer")
+@_number_help
+def floor(number: Number) -> int:
+    """Gives the nearest whole number that is not larger."""
+    return math.floor(arithmetic.exact(number))
+
+
+@action(
+    Effect.PURE,
+    title="Drop the decimals",
+    sentence="Drop the decimals of {number}",
+    result="whole",
+    keywords="truncate",
+)
+@_number_help
+def trunc(number: Number) -> int:
+    """Cuts off the decimals: -2.7 is -2."""
+    return math.trunc(arithmetic.exact(number))
+
+
+@action(
+    Effect.PURE,
+    title="Write with fixed decimals",
+    sentence="Write {number} with {digits} decimals",
+    result="text",
+    keywords="format",
+)
+@_number_help
+def to_fixed(number: Number, digits: _Digits) -> str:
+    """Writes a number as text with a point and a set number of decimals, such as 1234.50.
+
+    Args:
+        digits: How many decimals to show.
+    """
+    return f"{arithmetic.exact(arithmetic.rounded(number, digits)):.{digits}f}"
+
+
+@action(
+    Effect.PURE,
+    title="Format a number",
+    sentence="Format {number}",
+    result="text",
+    keywords="thousands separator locale",
+)
+@_number_help
+def format_number(
+    number: Number,
+    locale: str = "",
+    minimum_fraction_digits: Annotated[_Digits, Field(label="Fewest decimals")] = 0,
+    maximum_fraction_digits: Annotated[_Digits | None, Field(label="Most decimals")] = None,
+) -> str:
+    """Writes a number as people in a country do, such as 1,234.5 or 1.234,5.
+
+    Args:
+        locale: The language and country, such as en-US or de-DE. When empty, this computer's.
+        minimum_fraction_digits: Zeros are added up to this many decimals.
+        maximum_fraction_digits: The number is rounded to this many decimals; 3 when empty.
+    """
+    from tipeline.actions._locales import formatted_number
+
+    fewest = minimum_fraction_digits
+    most = max(fewest, 3) if maximum_fraction_digits is None else maximum_fraction_digits
+    if most < fewest:
+        raise DataError(f"At least {fewest} decimals cannot be at most {most}.", fix="Correct one of the two.")
+    return formatted_number(number, locale, fewest, most)
+
+
+@action(Effect.PURE, title="Add up a list", sentence="Add up {array}", result="total", keywords="sum total")
+@_numbers_help
+def sum_(run: Context, array: _Numbers) -> Number:
+    """Adds up all the numbers of a list. An empty list gives 0."""
+    return arithmetic.total(_numbers(run, array))
+
+
+@action(Effect.PURE, title="Average", sentence="The average of {array}", result="average", keywords="mean")
+@_numbers_help
+def mean(run: Context, array: _Numbers) -> Number:
+    """Gives the average of a list of numbers."""
+    return _average(_at_least_one(run, array))
+
+
+@action(Effect.PURE, title="Median", sentence="The median of {array}", result="median", keywords="middle")
+@_numbers_help
+def median(run: Context, array: _Numbers) -> Number:
+    """Gives the middle number of a list, or the average of the middle two."""
+    numbers = sorted(_at_least_one(run, array))
+    return _average(numbers[(len(numbers) - 1) // 2 : len(numbers) // 2 + 1])
+
+
+@action(
+    Effect.PURE, title="Largest number", sentence="The largest of {array}", result="largest", keywords="maximum highest"
+)
+@_numbers_help
+def max_(run: Context, array: _Numbers) -> Number:
+    """Gives the largest number of a list."""
+    return max(_at_least_one(run, array))
+
+
+@action(
+    Effect.PURE,
+    title="Smallest number",
+    sentence="The smallest of {array}",
+    result="smallest",
+    keywords="minimum lowest",
+)
+@_numbers_help
+def min_(run: Context, array: _Numbers) -> Number:
+    """Gives the smallest number of a list."""
+    return min(_at_least_one(run, array))
+
+
+def _numbers(run: Context, items: list[Value]) -> list[Number]:
+    numbers = []
+    for position, item in enumerate(items, 1):
+        if item is not None and item != "":
+            try:
+                numbers.append(to_number(item))
+            except DataError as error:
+                error.about("array", f"Item {position:,}")
+                raise
+    if empty := len(items) - len(numbers):
+        run.warn(f"Empty items were left out: {empty:,} of {len(items):,}.")
+    return numbers
+
+
+def _at_least_one(run: Context, items: list[Value]) -> list[Number]:
+    if numbers := _numbers(run, items):
+        return numbers
+    raise DataError("The list has no numbers.", fix="Skip this step when the list is empty.")
+
+
+def _average(numbers: list[Number]) -> Number:
+    return arithmetic.divide(arithmetic.total(numbers), len(numbers))
+
+
+@action(
+    Effect.PURE,
+    title="Keep within a range",
+    sentence="Keep {value} between {min} and {max}",
+    result="number",
+    keywords="limit cap",
+)
+@_range_help
+def clamp(value: Number, min: _Lowest, max: _Highest) -> Number:
+    """Gives the number, or the nearer end of the range when it lies outside."""
+    _check_range(min, max)
+    return sorted((min, value, max))[1]
+
+
+@action(
+    Effect.PURE,
+    title="Within a range?",
+    sentence="Is {value} between {min} and {max}?",
+    result="within",
+    keywords="between",
+)
+@_range_help
+def in_range(value: Number, min: _Lowest, max: _Highest) -> bool:
+    """Tells whether a number lies in a range. Both ends count."""
+    _check_range(min, max)
+    return min <= value <= max
+
+
+@action(
+    Effect.READS,
+    title="Random number",
+    sentence="A random number from {min} to {max}",
+    result="number",
+    keywords="chance",
+)
+def random(min: _Lowest = 0, max: _Highest = 1) -> Number:
+    """Picks a number with decimals by chance.
+
+    Args:
+        min: The lowest it can be.
+        max: It is always below this.
+    """
+    _check_range(min, max)
+    share = random_fraction()
+    number = min * (1 - share) + max * share
+    return number if min <= number < max else min
+
+
+def _check_range(lowest: Number, highest: Number) -> None:
+    if lowest > highest:
+        raise DataError(
+            f"The lower end, {display(lowest)}, is above the upper end, {display(highest)}.", fix="Swap them."
+        )

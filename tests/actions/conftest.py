@@ -9,6 +9,7 @@ from tipeline.engine.files.step_files import StepFiles
 from tipeline.engine.files.volumes import Disk
 from tipeline.engine.programs import Programs
 from tipeline.sdk.parameters import bind
+from tipeline.workflow.templates import render
 
 
 class Act:
@@ -26,7 +27,7 @@ class Act:
         if action.takes_context:
             arguments["run"] = SimpleNamespace(
                 files=files, folder=self.folder, programs=Programs(self.folder, lambda: None), seconds_left=None,
-                check=lambda: None, sleep=time.sleep, warn=self.warnings.append,
+                check=lambda: None, sleep=time.sleep, warn=self.warnings.append, render=render,
             )  # fmt: skip
         result = action.function(**arguments)
         if isinstance(result, list) and result and isinstance(result[0], Path):

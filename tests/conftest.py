@@ -18,6 +18,14 @@ def _own_home(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
+def core(_own_home):
+    from tipeline.core import Core
+
+    with Core() as core:
+        yield core
+
+
+@pytest.fixture
 def shared():
     """Public test data that is kept beside the project, not in it."""
     folder = Path(__file__).parents[2] / "shared"

@@ -1,0 +1,70 @@
+"""One open home, with its operations grouped by noun."""
+
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Self
+
+from tipeline.actions import BuiltIn
+from tipeline.store.database import Store
+from tipeline.store.home import Home
+from tipeline.workflow.model import Catalog
+
+if TYPE_CHECKING:
+    from tipeline.core.alerts import Alerts
+    from tipeline.core.approvals import Approvals
+    from tipeline.core.cache import Cache
+    from tipeline.core.debugger import Debugger
+    from tipeline.core.done_items import DoneItems
+    from tipeline.core.notices import Notices
+    from tipeline.core.pipelines import Pipelines
+    from tipeline.core.workers import Workers
+
+
+class Core:
+    """Each part below is the class of that name in the module `tipeline.core.<part>`. It is imported and made when
+    first used, so that a command pays only for what it calls.
+    """
+
+    alerts: "Alerts"
+    approvals: "Approvals"
+    cache: "Cache"
+    debugger: "Debugger"
+    done_items: "DoneItems"
+    notices: "Notices"
+    pipelines: "Pipelines"
+    workers: "Workers"
+
+    def __init__(self, home: Home | None = None) -> None:
+        self.home = home or Home.default()
+        self.store = Store.open(self.home)
+        self.catalog: Catalog = BuiltIn()
+        self._making = threading.RLock()
+        self._closing = ExitStack()
+        self.on_close(self.store.close)
+
+    def on_close(self, callback: Callable[[], object]) -> None:
+        """The last one given is called first."""
+        self._closing.callback(callback)
+
+    def close(self) -> None:
+        self._closing.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _part(self, name: str) -> Any:
+        if name not in Core.__annotations__:
+            raise AttributeError(name)
+        with self._making:
+            if name not in vars(self):
+                kind = getattr(import_module(f"tipeline.core.{name}"), Core.__annotations__[name])
+                setattr(self, name, kind(self))
+        return vars(self)[name]
+
+    if not TYPE_CHECKING:  # Type checkers should still catch a misspelt part.
+        __getattr__ = _part

@@ -1,0 +1,1 @@
+"""What a run leaves: records, logs, redaction, diagnosis, report, queries and retention."""

@@ -1,0 +1,161 @@
+"""A run as front ends see it."""
+
+from datetime import datetime
+from typing import Any, Literal, TypeAlias
+
+import msgspec
+
+from tipeline.store.paging import Shape
+
+State: TypeAlias = Literal["pending", "running", "paused", "success", "partial", "failed", "interrupted", "canceled"]
+ChangeKind: TypeAlias = Literal["create", "replace", "move", "delete", "external"]
+
+ACTIVE: tuple[State, ...] = ("pending", "running")
+
+
+class Items(Shape):
+    total: int
+    done: int
+    failed: int
+
+
+class Question(Shape):
+    """Why a run waits for a person."""
+
+    kind: Literal["approval", "unknown", "changed", "labels"]
+    """
+    unknown: an outside step may or may not have got through; answer retry or skip.
+    changed: a step was already done, but with other values or files; answer retry (do it again) or skip.
+    labels: a retry found new, vanished or ambiguous items; answer retry (go on).
+    """
+    message: str
+    step: str | None = None
+    item: str | None = None
+    lines: list[str] = []
+    key: str = ""
+
+
+class RunSummary(Shape):
+    identifier: str
+    run_id: str
+    workflow: str
+    task: str | None
+    origin: str
+    status: State
+    trigger: str
+    worker: str
+    preview: bool
+    attempt: int
+    started_at: datetime
+    finished_at: datetime | None
+    duration_seconds: float | None
+    items: Items | None
+    step_count: int
+    failure_count: int
+    warning_count: int
+    current_step: str | None
+    error: str | None
+    """The message of the failure that stopped it."""
+    question: Question | None
+    undone: bool
+    dismissed: bool
+
+
+class FailureDetails(msgspec.Struct):
+    """`failures.details`."""
+
+    v: int = 1
+    section: str = "steps"
+    step_path: str | None = None
+    subflow: str | None = None
+    line: int | None = None
+    loop_item: str | None = None
+    loop_index: int | None = None
+    loop_of: int | None = None
+    retries: int = 0
+    exception: str | None = None
+    root_cause: str = ""
+    suggested_fix: str = ""
+    screenshot: str = ""
+    attempt: int = 1
+    step_id: str | None = None
+    step_number: str = ""
+    origin: str = ""
+    parameter: str | None = None
+    columns: list[str] = []
+    """The columns of the item that the faulty parameter reads."""
+
+
+class FailureRow(Shape):
+    id: int
+    step: str | None
+    item: str | None
+    type: str | None
+    handled: str | None
+    message: str
+    action: str | None
+    failed_at: datetime
+    step_result: int | None
+    """The id of its `pipeline_action`."""
+    details: FailureDetails
+
+
+class ChangeRow(Shape):
+    kind: ChangeKind
+    target: str
+    """A path or, for an external change, the step as a sentence."""
+    source: str | None = None
+    step: str = ""
+    action: str = ""
+    item: str | None = None
+    note: str | None = None
+    """What a preview's step depends on, or why the change cannot be undone."""
+    undone: bool = False
+
+
+class RunResult(Shape):
+    """A run as a whole, as `--json` prints it. `failures` and `changes` hold the first 100."""
+
+    identifier: str
+    run_id: str
+    status: State
+    items: Items | None
+    outputs: dict[str, Any]
+    failures: list[FailureRow]
+    changes: list[ChangeRow]
+    log_path: str | None
+    summary: RunSummary
+    change_counts: dict[str, int]
+    warnings: list[str]
+    can_resume: bool
+    can_retry: bool
+    can_undo: bool
+    retry_of: str | None
+    retried_by: str | None
+
+
+class Undone(Shape):
+    restored: list[ChangeRow]
+    left: list[ChangeRow]
+    """Files that were left alone, and outside effects, each with a `note`."""
+
+
+class ApprovalRow(Shape):
+    run: str
+    workflow: str
+    title: str
+    details: str
+    approvers: list[str]
+    created_at: datetime
+    expires_at: datetime | None
+
+
+class AlertRow(Shape):
+    id: int
+    title: str
+    message: str
+    level: str
+    count: int
+    workflow: str | None
+    run: str | None
+    updated_at: datetime

@@ -1,0 +1,50 @@
+"""What to tell the user when the home cannot be read or written."""
+
+import errno
+import sqlite3
+
+from tipeline.store.home import Home
+from tipeline.workflow.problems import Refusal
+
+
+class StorageFault(Refusal):
+    pass
+
+
+def storage_fault(home: Home, error: BaseException) -> StorageFault | None:
+    """None for an error that is the program's own."""
+    code = _result_code(error)
+    if code == sqlite3.SQLITE_FULL or (isinstance(error, OSError) and error.errno == errno.ENOSPC):
+        return StorageFault(f"The disk that holds {home.root} is full. Free some space, then try again.")
+    if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+        return StorageFault(f"Another program keeps the database {home.database} locked. Close it, then try again.")
+    if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        return StorageFault(f"The database {home.database} is damaged. It has been left as it is. {_way_back(home)}")
+    if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
+        return read_only(home)
+    if code == sqlite3.SQLITE_IOERR:
+        return StorageFault(f"The database {home.database} cannot be written. Check that its disk has room and works.")
+    if isinstance(error, OSError):
+        return StorageFault(
+            f"The home folder {home.root} cannot be used: {error.strerror}. Set TIPELINE_HOME to another folder."
+        )
+    return None
+
+
+def read_only(home: Home) -> StorageFault:
+    return StorageFault(
+        f"The database {home.database} is read-only. Allow writing to it, or set TIPELINE_HOME to another folder."
+    )
+
+
+def _result_code(error: BaseException | None) -> int | None:
+    while error is not None and not hasattr(error, "sqlite_errorcode"):
+        error = error.__context__
+    return None if error is None else error.sqlite_errorcode & 0xFF
+
+
+def _way_back(home: Home) -> str:
+    copy = max(home.copies.glob("*.db"), key=lambda path: path.stat().st_mtime, default=None)
+    if copy is None:
+        return "Restore a backup with “tipeline restore”."
+    return f'To go back to the last good copy, run: tipeline restore "{copy}"'

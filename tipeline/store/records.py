@@ -1,0 +1,56 @@
+"""What all models share: the database they talk to, and the kinds of column."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from datetime import UTC, datetime
+from typing import Any
+
+import peewee
+
+current_database: ContextVar[peewee.SqliteDatabase] = ContextVar("database")
+"""Set by `Store.reading` and `Store.writing`, so that one process can have several homes open."""
+
+_DIALECT = peewee.SqliteDatabase(None)
+
+
+class _CurrentDatabase(peewee.DatabaseProxy):
+    def attach_callback(self, callback: Callable[[Any], Any]) -> Any:
+        callback(_DIALECT)  # Fields ask only which dialect they are in.
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(current_database.get(_DIALECT), name)
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def time_text(moment: datetime) -> str:
+    """A time as the database holds it, which sorts as text: UTC, `YYYY-MM-DD HH:MM:SS.ffffff`."""
+    return moment.astimezone(UTC).isoformat(" ", "microseconds")[:26]
+
+
+def time_of(text: str) -> datetime:
+    return datetime.fromisoformat(text).replace(tzinfo=UTC)
+
+
+class _TimeField(peewee.Field):  # type: ignore[type-arg]
+    field_type = "TEXT"
+
+    def db_value(self, value: Any) -> Any:
+        return time_text(value) if isinstance(value, datetime) else value
+
+    def python_value(self, value: Any) -> Any:
+        return time_of(value) if isinstance(value, str) else value
+
+
+def time_field(**options: Any) -> Any:
+    """A column of datetimes that carry their zone."""
+    return _TimeField(**options)
+
+
+class Record(peewee.Model):
+    class Meta:
+        database = _CurrentDatabase()
+        legacy_table_names = False
+        only_save_dirty = True

@@ -1,0 +1,50 @@
+"""Values as bytes and back, with nothing lost: a date stays a date, and 1.0 is not 1."""
+
+import base64
+import json
+from collections.abc import Callable
+from datetime import date, datetime, time
+from pathlib import PurePath
+from typing import Any
+
+from tipeline.sdk import Handle, StepError, Value
+
+_TAG = "\0type"
+_ENCODED_TAG = json.dumps(_TAG).encode()
+_READERS: dict[str, Callable[[Any], Value]] = {
+    "datetime": datetime.fromisoformat,
+    "date": date.fromisoformat,
+    "time": time.fromisoformat,
+    "bytes": base64.b64decode,
+    "handle": lambda parts: Handle.kinds[parts[0]].from_state(parts[1]),
+}
+
+
+def _tagged(value: Any) -> Any:
+    if isinstance(value, date | time):
+        kind = "datetime" if isinstance(value, datetime) else "date" if isinstance(value, date) else "time"
+        return {_TAG: kind, "value": value.isoformat()}
+    if isinstance(value, bytes):
+        return {_TAG: "bytes", "value": base64.b64encode(value).decode()}
+    if isinstance(value, Handle):
+        return {_TAG: "handle", "value": [value.kind, value.state()]}
+    if isinstance(value, PurePath):
+        return str(value)
+    if isinstance(value, range):
+        return list(value)
+    raise StepError(f"A value of the Python type {type(value).__name__} cannot be used in a workflow.")
+
+
+_encode = json.JSONEncoder(default=_tagged, separators=(",", ":")).encode
+
+
+def pack(value: Value) -> bytes:
+    return _encode(value).encode()
+
+
+def unpack(data: bytes) -> Value:
+    return json.loads(data, object_hook=_untagged if _ENCODED_TAG in data else None)
+
+
+def _untagged(found: dict[str, Any]) -> Value:
+    return _READERS[found[_TAG]](found["value"]) if found.get(_TAG) in _READERS and len(found) == 2 else found

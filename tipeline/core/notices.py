@@ -14,7 +14,7 @@ Listener: TypeAlias = Callable[[frozenset[str]], None]
 
 POLL_SECONDS = 0.1
 
-_log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 
 class Notices:
@@ -50,7 +50,7 @@ class Notices:
                         for listener in list(self._listeners):
                             listener(topics)
                 except Exception:
-                    _log.exception("A change notice was lost")
+                    logger.exception("A change notice was lost")
 
 
 def _revisions(connection: sqlite3.Connection) -> dict[str, int]:

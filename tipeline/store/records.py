@@ -1,6 +1,5 @@
 """What all models share: the database they talk to, and the kinds of column."""
 
-from collections.abc import Callable
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
@@ -14,8 +13,9 @@ _DIALECT = peewee.SqliteDatabase(None)
 
 
 class _CurrentDatabase(peewee.DatabaseProxy):
-    def attach_callback(self, callback: Callable[[Any], Any]) -> Any:
-        callback(_DIALECT)  # Fields ask only which dialect they are in.
+    def __init__(self) -> None:
+        super().__init__()
+        self.initialize(_DIALECT)  # Fields ask it which dialect they are in.
 
     def __getattr__(self, name: str) -> Any:
         return getattr(current_database.get(_DIALECT), name)

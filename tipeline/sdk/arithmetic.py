@@ -72,4 +72,8 @@ def total(values: Iterable[Value]) -> Number:
 
 
 def rounded(value: Value, digits: int = 0) -> Number:
-    return _calculate(lambda number, places: _CONTEXT.quantize(number, _CONTEXT.power(10, -places)), value, digits)
+    return _calculate(_round, value, digits)
+
+
+def _round(number: Decimal, places: Decimal) -> Decimal:
+    return _CONTEXT.scaleb(_CONTEXT.to_integral_value(_CONTEXT.scaleb(number, places)), -places)

@@ -1,5 +1,6 @@
 """Regular expressions that users write. None of them can hang a run."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -10,6 +11,9 @@ if TYPE_CHECKING:
     import regex
 
 PATTERN_SECONDS = 5.0
+_MOST_PARTS = 100_000
+
+_PART = re.compile(r"\\.|\[(?:\\.|[^\]\\])*+\]?|\{(\d{1,30})(?:,\d*)?\}|.", re.DOTALL)
 
 
 @contextmanager
@@ -20,14 +24,37 @@ def user_pattern(pattern: str, flags: str = "") -> Iterator["regex.Pattern[str]"
     letters = {"i": regex.IGNORECASE, "m": regex.MULTILINE, "s": regex.DOTALL, "g": 0, "u": 0}
     if unknown := set(flags) - set(letters):
         raise DataError(f"“{''.join(sorted(unknown))}” is not a pattern flag.", fix="Use g, i, m, s or u.")
+    if _unrolled_length(pattern) > _MOST_PARTS:
+        raise DataError(f"The pattern, with its repeats written out, is longer than the limit of {_MOST_PARTS:,}.")
+    # Under the flag w, a dot stops and $ matches at a Windows line end too.
+    source = _PART.sub(lambda part: f"(?w:{part[0]})" if part[0] in ".$" else part[0], pattern)
     try:
-        compiled = regex.compile(pattern, sum(letters[letter] for letter in set(flags)))
-    except regex.error as error:
-        raise DataError(f"“{pattern}” is not a valid pattern: {error}.", fix="Correct the pattern.") from error
+        compiled = regex.compile(source, sum(letters[letter] for letter in set(flags)))
+    except (regex.error, RecursionError) as error:
+        problem = getattr(error, "msg", "too many brackets")
+        raise DataError(f"“{pattern}” is not a valid pattern: {problem}.", fix="Correct the pattern.") from error
     try:
         yield compiled
-    except TimeoutError as error:
+    except (TimeoutError, MemoryError) as error:
         raise DataError(
             f"The pattern “{pattern}” was still searching after {PATTERN_SECONDS:g} seconds.",
             fix="Simplify the pattern: a repeat inside a repeat, such as (a+)+, can take for ever.",
         ) from error
+
+
+def _unrolled_length(pattern: str) -> int:
+    """Compiling writes out every counted repeat, and no time-out covers that."""
+    open_groups, last = [0], 0
+    for part in _PART.finditer(pattern):
+        if part[0] == "(":
+            open_groups.append(0)
+            continue
+        if part[1]:
+            open_groups[-1] -= last
+            last *= max(int(part[1]), 1)
+        else:
+            last = open_groups.pop() if part[0] == ")" and len(open_groups) > 1 else 1
+        open_groups[-1] += last
+        if last > _MOST_PARTS:
+            break
+    return sum(open_groups)

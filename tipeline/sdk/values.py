@@ -162,7 +162,7 @@ def _json_if_text(value: Value) -> Value:
 
 def from_json(text: str) -> Value:
     try:
-        return json.loads(text, parse_constant=to_number)
+        return json.loads(text.removeprefix("\ufeff"), parse_constant=to_number, parse_float=to_number)
     except (ValueError, RecursionError) as error:
         raise DataError(f"The text is not valid JSON: {error}.", fix="Correct the text.") from error
 

@@ -2,10 +2,10 @@
 
 import csv
 import io
-import re
 from collections.abc import Callable
 from typing import Annotated, Literal
 
+from tipeline.actions._decoding import guessed
 from tipeline.actions.array.fields import Items, list_help
 from tipeline.sdk import (
     DataError,
@@ -22,17 +22,7 @@ from tipeline.sdk import (
     to_number,
 )
 
-# Leading zeros or more digits than a number holds mark a code, such as an account number.
-_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,15})?")
-
-
-def _guessed(item: Value) -> Value:
-    if not isinstance(item, str):
-        return item
-    return to_number(item) if _PLAIN_NUMBER.fullmatch(item) else {"true": True, "false": False}.get(item.lower(), item)
-
-
-_CONVERTERS: dict[str, Callable[[Value], Value]] = {"number": to_number, "boolean": to_boolean, "auto": _guessed}
+_CONVERTERS: dict[str, Callable[[Value], Value]] = {"number": to_number, "boolean": to_boolean, "auto": guessed}
 
 
 @action(
@@ -99,7 +89,9 @@ def to_string(array: Items, separator: str = ",", format: Literal["json", "csv",
     if format == "json":
         return to_json(array)
     texts = [to_json(item) if isinstance(item, list) else display(item) for item in array]
-    return "\n".join(texts) if format == "lines" else separator.join(_quoted(text, separator) for text in texts)
+    if format == "lines":
+        return "\n".join(texts)
+    return '""' if texts == [""] else separator.join(_quoted(text, separator) for text in texts)
 
 
 def _quoted(text: str, separator: str) -> str:

@@ -1,9 +1,9 @@
 """What is in a file."""
 
 import base64 as codec
-import re
 from typing import Annotated, TypeAlias
 
+from tipeline.actions._decoding import from_base64
 from tipeline.sdk import Context, DataError, Effect, Field, InputFile, OutputFile, Value, action, to_json, to_text
 
 
@@ -75,12 +75,7 @@ def convert_base64_to_file(run: Context, dest: Target, base64: str) -> bool:
         dest: The file to write.
         base64: The Base64 text. It may have line breaks, or be a data: address.
     """
-    digits = re.sub(r"^\s*data:[^,]*;base64,|\s", "", base64).rstrip("=")
-    try:
-        content = codec.b64decode(digits + "=" * (-len(digits) % 4), altchars="-_", validate=True)
-    except ValueError as error:
-        raise DataError("The text is not Base64.", cause=f"{error}.", fix="Give the whole Base64 text.") from error
-    run.files.write_bytes(dest, content)
+    run.files.write_bytes(dest, from_base64(base64))
     return True
 
 

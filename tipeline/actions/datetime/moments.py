@@ -1,0 +1,88 @@
+"""The present, timestamps, and which of two moments comes first."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, TypeAlias
+
+from tipeline.actions._help import with_help
+from tipeline.actions.datetime.fields import Moment, in_utc, moment_help, within_calendar
+from tipeline.sdk import DataError, Effect, Field, Number, Value, action, to_date
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+_Other: TypeAlias = Annotated[datetime, Field(label="Compared with")]
+_other_help = with_help(date_time_to_compare="The other date. One without a time stands for midnight.")
+
+
+@action(Effect.READS, title="Get the date and time", sentence="Get the date and time", result="now",
+        keywords="today now clock current")  # fmt: skip
+def get_current_date_time() -> str:
+    """Gives the local time with its zone, such as 2026-03-31T14:30:00+02:00."""
+    return datetime.now().astimezone().isoformat(timespec="seconds")
+
+
+@action(Effect.READS, name="nowISO", title="Get the time in UTC", sentence="Get the time in UTC", result="now",
+        keywords="today now iso gmt")  # fmt: skip
+def now_iso() -> str:
+    """Gives the time as web services want it, such as 2026-03-31T12:30:00.000Z."""
+    return in_utc(datetime.now(UTC))
+
+
+@action(Effect.PURE, title="Turn a date into a timestamp", sentence="Turn {dateTime} into a timestamp",
+        result="timestamp", keywords="epoch unix milliseconds")  # fmt: skip
+@moment_help
+def to_timestamp(date_time: Moment) -> int:
+    """Gives the milliseconds since the start of 1970 in UTC."""
+    return (date_time - _EPOCH) // timedelta(milliseconds=1)
+
+
+@action(Effect.PURE, title="Turn a timestamp into a date", sentence="Turn {timestamp} into a date", result="date",
+        keywords="epoch unix milliseconds")  # fmt: skip
+def from_timestamp(timestamp: Number) -> str:
+    """Gives the time that a timestamp stands for, in UTC.
+
+    Args:
+        timestamp: Milliseconds since the start of 1970. Multiply seconds by 1000 first.
+    """
+    with within_calendar():
+        return in_utc(_EPOCH + timedelta(milliseconds=timestamp))
+
+
+@action(Effect.PURE, title="Is the date later?", sentence="Is {dateTime} after {dateTimeToCompare}?", result="later",
+        keywords="compare overdue")  # fmt: skip
+@_other_help
+@moment_help
+def is_after(date_time: Moment, date_time_to_compare: _Other) -> bool:
+    """Tells whether one date comes after another."""
+    return date_time > date_time_to_compare
+
+
+@action(Effect.PURE, title="Is the date earlier?", sentence="Is {dateTime} before {dateTimeToCompare}?",
+        result="earlier", keywords="compare")  # fmt: skip
+@_other_help
+@moment_help
+def is_before(date_time: Moment, date_time_to_compare: _Other) -> bool:
+    """Tells whether one date comes before another."""
+    return date_time < date_time_to_compare
+
+
+@action(Effect.PURE, title="Are the dates the same?", sentence="Is {dateTime} the same as {dateTimeToCompare}?",
+        result="same", keywords="compare equal")  # fmt: skip
+@_other_help
+@moment_help
+def is_equal(date_time: Moment, date_time_to_compare: _Other) -> bool:
+    """Tells whether two dates are the same moment, in whichever zones they are written."""
+    return date_time == date_time_to_compare
+
+
+@action(Effect.PURE, title="Is it a date?", sentence="Is {dateTime} a date?", result="valid", keywords="check valid")
+def is_valid(date_time: Annotated[Value, Field(label="Value")]) -> bool:
+    """Tells whether the other date steps would accept a value.
+
+    Args:
+        date_time: The value. Text counts only with the year first: 03/04/2026 could be March or April.
+    """
+    try:
+        to_date(date_time)
+    except DataError:
+        return False
+    return True

@@ -1,0 +1,289 @@
+"""The one exit point of a run: what it records or shows goes through a Redactor first."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+from tipeline.history.known_values import KnownValues, fold
+from tipeline.history.patterns import HINT, MASK, Span, credentials, personal_data
+from tipeline.sdk.values import display
+from tipeline.workflow.secrets import looks_secret
+
+if TYPE_CHECKING:
+    from tipeline.store.database import Store
+    from tipeline.store.library import Task
+    from tipeline.workflow.schema import TopLevel
+
+PREVIEW_CHARACTERS = 2500
+PREVIEW_TEXT = 1000
+PREVIEW_ITEMS = 20
+SAMPLE = 25
+"""`notice` looks at this many entries at each end of a long list, and at the rest only if one of them has a secret."""
+
+_KeyKind: TypeAlias = Literal["secret", "listed", "phone", ""]
+_LARGE = 10**12
+"""A smaller number is neither a card number nor a national id."""
+_DEEPEST = 100
+_PHONE_KEY = re.compile(r"(phone|mobile|fax|^tel|telefon)(no|nr|number|nummer)?\d*$")
+_AUTH_SCHEME = re.compile(r"(?i:bearer|basic|token) +(\S{4,})")
+_NO_SECRET = frozenset(("true", "false", "none", "null", MASK))
+
+
+class Redactor:
+    """Remembers a run's secrets, and hides them and personal data. It never changes a value that it is given."""
+
+    def __init__(self, fields: Iterable[str] = (), contacts: bool = True) -> None:
+        self._contacts = contacts
+        self._secrets = KnownValues()
+        self._listed = KnownValues()
+        self._numbers: set[float] = set()
+        self._fields: set[str] = set()
+        self._kinds: dict[Any, _KeyKind] = {}
+        self._walked: tuple[Any, Any, int] = (None, None, 0)
+        self.hide_fields(fields)
+
+    def hide_fields(self, names: Iterable[str]) -> None:
+        if new := {_field_name(name) for name in names} - self._fields - {""}:
+            self._fields |= new
+            self._kinds.clear()
+            self._walked = (None, None, 0)
+
+    def remember(self, value: Any) -> None:
+        """Treat it, and whatever it holds, as a secret from now on."""
+        self._learn(self._secrets, value, shortest=1)
+
+    def notice(self, value: Any) -> None:
+        """Remember what it holds under a secret-looking or listed key."""
+        if isinstance(value, dict | list):
+            self._notice(value, 0)
+
+    def knows(self, value: Any) -> bool:
+        """Whether it holds a remembered secret."""
+        secrets = self._secrets
+        return bool(secrets.values) and any(secrets.spans(fold(text)) for text in _texts(value, keys=True))
+
+    def text(self, text: str) -> str:
+        if not text.isascii():
+            text = text.encode(errors="replace").decode()  # No file can hold a lone surrogate.
+        spans = self._spans(text)
+        return _replaced(text, spans, len(text)) if spans else text
+
+    def preview(self, value: Any) -> Any:
+        """Redacted and cut to a few KB that JSON can hold. What is cut ends with “...”."""
+        kind = type(value)
+        if kind is str and len(value) <= PREVIEW_TEXT:
+            return self.text(value)
+        if (kind is int or kind is float) and -_LARGE < value < _LARGE:
+            return MASK if value in self._numbers else value
+        return self._cut(value, [PREVIEW_CHARACTERS], 0)
+
+    def whole(self, value: Any) -> Any:
+        """Redacted but not cut. Dates stay dates."""
+        self.notice(value)
+        return self._mapped(value, self.text, ("secret", "listed", "phone"), 0)
+
+    def mask_secrets(self, value: Any) -> Any:
+        """For what is shown to the run's own user: addresses and listed fields stay readable."""
+        self.notice(value)
+        return self._mapped(value, self._without_secrets, ("secret",), 0)
+
+    def _kind(self, key: Any) -> _KeyKind:
+        kind = self._kinds.get(key)
+        if kind is None:
+            name = str(key)[-200:]
+            field = _field_name(name)
+            is_phone = self._contacts and _PHONE_KEY.search(field)
+            kind = (
+                "secret" if looks_secret(name) else "listed" if field in self._fields else "phone" if is_phone else ""
+            )
+            if len(self._kinds) > 5000:
+                self._kinds.clear()
+            self._kinds[key] = kind
+        return kind
+
+    def _learn(self, known: KnownValues, value: Any, shortest: int) -> None:
+        for text in _texts(value, keys=False):
+            if text in known.values or len(bare := text.strip()) < shortest or bare.lower() in _NO_SECRET:
+                continue
+            known.add(bare)
+            if scheme := _AUTH_SCHEME.fullmatch(bare):
+                known.add(scheme[1])
+            if "\n" in bare:
+                for line in bare.splitlines():
+                    if len(line.strip()) >= 16:
+                        known.add(line.strip())
+            if re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?", bare) and (len(bare) > 2 or bare[0] != "0"):
+                self._numbers.add(float(bare))
+
+    def _notice(self, value: Any, depth: int) -> bool:
+        """True if it has a hidden key."""
+        if depth > _DEEPEST:
+            return False
+        if isinstance(value, dict):
+            if len(value) > 20 * SAMPLE:
+                ends = [*islice(value.items(), SAMPLE), *islice(reversed(value.items()), SAMPLE)]
+                if not self._notice_entries(ends, depth):
+                    return False
+            return self._notice_entries(value.items(), depth)
+        if len(value) <= 2 * SAMPLE:
+            return self._notice_items(value, depth)
+        first, last, length = self._walked
+        if 0 < length < len(value) <= length + SAMPLE and value[0] is first and value[length - 1] is last:
+            found = self._notice_items(value[length:], depth)  # A list that a loop is collecting.
+        else:
+            found = self._notice_items(value[:SAMPLE] + value[-SAMPLE:], depth) and self._notice_items(value, depth)
+        self._walked = (value[0], value[-1], len(value))
+        return found
+
+    def _notice_items(self, items: list[Any], depth: int) -> bool:
+        found = False
+        for item in items:
+            if isinstance(item, (dict, list)):
+                found |= self._notice(item, depth + 1)
+        return found
+
+    def _notice_entries(self, entries: Iterable[tuple[Any, Any]], depth: int) -> bool:
+        found, kinds = False, self._kinds
+        for key, item in entries:
+            if kinds.get(key) != "" and (kind := self._kind(key)) in ("secret", "listed"):
+                self._learn(self._secrets if kind == "secret" else self._listed, item, shortest=4)
+                found = True
+            elif isinstance(item, (dict, list)):
+                found |= self._notice(item, depth + 1)
+        return found
+
+    def _spans(self, text: str) -> list[Span]:
+        folded = fold(text)
+        spans: list[Span] = []
+        for known in (self._secrets, self._listed):
+            if known.values and (found := known.spans(folded)):
+                spans += [(start, end, MASK) for start, end in found]
+        if HINT.search(folded) or "%40" in folded:
+            spans += credentials(text, lambda name: self._kind(name) in ("secret", "listed"))
+            spans += personal_data(text, self._contacts)
+        return spans
+
+    def _without_secrets(self, text: str) -> str:
+        spans = [(start, end, MASK) for start, end in self._secrets.spans(fold(text))]
+        spans += credentials(text, lambda name: self._kind(name) == "secret")
+        return _replaced(text, spans, len(text)) if spans else text
+
+    def _head(self, text: str, length: int) -> str:
+        """Looks beyond the cut, so that a secret which straddles it is recognised."""
+        if len(text) <= length:
+            return self.text(text)
+        beyond = 300 + 3 * max(self._secrets.longest, self._listed.longest)
+        window = text[: length + beyond].encode(errors="replace").decode()
+        return _replaced(window, self._spans(window), length) + "..."
+
+    def _cut(self, value: Any, room: list[int], depth: int) -> Any:
+        """`room` holds the number of characters that are left."""
+        room[0] -= 8
+        if value is None or isinstance(value, bool):
+            return value
+        if isinstance(value, dict):
+            entries: dict[str, Any] = {}
+            for key, item in value.items():
+                if room[0] <= 0 or depth > 8:
+                    entries["..."] = f"{len(value) - len(entries):,} more"
+                    break
+                name = _unused(self._head(display(key), 100), entries)
+                room[0] -= len(name) + 8
+                kind = self._kind(key)
+                entries[name] = (kind and _stand_in(kind, item)) or self._cut(item, room, depth + 1)
+            return entries
+        if isinstance(value, list | tuple):
+            items: list[Any] = []
+            for item in value:
+                if room[0] <= 0 or depth > 8 or len(items) == PREVIEW_ITEMS:
+                    items.append(f"... {len(value) - len(items):,} more")
+                    break
+                items.append(self._cut(item, room, depth + 1))
+            return items
+        if isinstance(value, int | float):
+            if isinstance(value, float) and not math.isfinite(value):
+                return None
+            return self._number(value, self.text) if abs(value) < 1e30 or isinstance(value, float) else "..."
+        text = f"[{len(value):,} bytes]" if isinstance(value, bytes) else display(value)
+        text = self._head(text, min(PREVIEW_TEXT, max(room[0], 100)))
+        room[0] -= len(text)
+        return text
+
+    def _number(self, number: float, hide: Callable[[str], str]) -> Any:
+        if abs(number) < _LARGE and number not in self._numbers:
+            return number
+        return number if (hidden := hide(text := display(number))) == text else hidden
+
+    def _mapped(self, value: Any, hide: Callable[[str], str], kinds: tuple[_KeyKind, ...], depth: int) -> Any:
+        if isinstance(value, str):
+            return hide(value)
+        if isinstance(value, dict | list | tuple) and depth > _DEEPEST:
+            return "..."
+        if isinstance(value, dict):
+            entries: dict[Any, Any] = {}
+            for key, item in value.items():
+                name = _unused(hide(key), entries) if isinstance(key, str) else key
+                kind = self._kind(key)
+                entries[name] = (kind in kinds and _stand_in(kind, item)) or self._mapped(item, hide, kinds, depth + 1)
+            return entries
+        if isinstance(value, list | tuple):
+            return [self._mapped(item, hide, kinds, depth + 1) for item in value]
+        return self._number(value, hide) if type(value) in (int, float) else value
+
+
+def redactor_for(store: "Store", task: "Task | None", details: "TopLevel") -> Redactor:
+    """The fields that the home, the project and the workflow list; about contacts, the nearest of them decides."""
+    from tipeline.store.settings import read_setting
+
+    with store.reading():
+        project = task.project if task else None
+        fields = [*read_setting(store, "redact"), *(project.redact if project else ()), *details.redact]
+        wishes = (details.redact_contacts, project and project.redact_contacts, read_setting(store, "redactContacts"))
+    return Redactor(fields, next(wish for wish in wishes if wish is not None))
+
+
+def _field_name(name: str) -> str:
+    """“Customer Name”, customerName and customer_name are one field."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def _stand_in(kind: _KeyKind, value: Any) -> str | None:
+    if value is None or value == "" or isinstance(value, bool):
+        return None
+    if kind == "phone":
+        is_number = isinstance(value, str | int) and sum(map(str.isdigit, str(value)[:40])) >= 6
+        return "[phone]" if is_number else None
+    return MASK
+
+
+def _unused(name: str, entries: dict[Any, Any]) -> str:
+    """Two keys may be hidden behind the same stand-in."""
+    return f"{name} {len(entries) + 1}" if name in entries else name
+
+
+def _texts(value: Any, *, keys: bool) -> Iterator[str]:
+    pending = [value]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, dict):
+            pending += item.values()
+            pending += item if keys else ()
+        elif isinstance(item, list | tuple):
+            pending += item
+        elif item is not None and not isinstance(item, bool):
+            yield item.decode(errors="replace") if isinstance(item, bytes) else display(item)
+
+
+def _replaced(text: str, spans: list[Span], length: int) -> str:
+    """The first `length` characters, with each run of overlapping spans replaced once."""
+    parts: list[str] = []
+    position = 0
+    for start, end, shown in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if start >= length:
+            break
+        if start >= position:
+            parts += (text[position:start], shown)
+        position = max(position, end)
+    return "".join(parts) + text[position:length]

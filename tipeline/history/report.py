@@ -1,0 +1,116 @@
+"""A run in a few lines of Markdown, for people, e-mail and models."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+
+from tipeline import APP_NAME
+from tipeline.store.runs import Failure, Pipeline, PipelineAction, PipelineBlock, PipelineStep
+
+MOST_FAILURES = 10
+_MOST_STEPS = 20
+_HANDLED = {"stopped": "run stopped", "continued": "continued", "fallback": "fallback ran", "next_item": "next item"}
+_MARKUP = re.compile(r"[\\`<]|\](?=[(\[])|(?<!\*)\*{1,3}(?!\*)")
+
+
+def run_report(run: Pipeline) -> str:
+    """Call it inside a transaction."""
+    facts = [f"Worker: {inline(run.worker_id)}"]
+    if run.tipeline_version:
+        facts.append(f"{APP_NAME} {inline(run.tipeline_version)}")
+    if run.duration_seconds is not None:
+        facts.append(f"duration {duration_words(run.duration_seconds)}")
+    if run.attempt > 1:
+        facts.append(f"attempt {run.attempt}")
+    lines = [", ".join(facts)]
+    if run.items_total is not None:
+        lines.append(f"Items: {items_words(run.items_total, run.items_done or 0, run.items_failed or 0)}")
+    lines += _failure_lines(run)
+    lines += _closing_lines(run)
+    title = f"# {inline(run.flow_name)}, {local_minute(run.started_at)} ({run.state})"
+    return "\n- ".join([title, *lines]) + "\n"
+
+
+def inline(text: str, most: int = 500) -> str:
+    """Users' text on one line, where it can make no link, image or tag."""
+    line = " ".join(text.split())
+    line = line if len(line) <= most else line[: most - 3] + "..."
+    return _MARKUP.sub(lambda found: "".join(f"\\{character}" for character in found[0]), line)
+
+
+def local_minute(moment: datetime) -> str:
+    text = moment.astimezone().isoformat(" ", "minutes")
+    return f"{text[:16]} {text[16:]}"
+
+
+def duration_words(seconds: float) -> str:
+    if seconds < 59.5:
+        return f"{seconds:.1f} s" if seconds < 9.95 else f"{seconds:.0f} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+
+
+def items_words(total: int, done: int, failed: int) -> str:
+    rest = ((failed, "failed"), (total - done - failed, "not reached"))
+    return ", ".join([f"{done:,} of {total:,} done", *(f"{count:,} {word}" for count, word in rest if count > 0)])
+
+
+def failure_words(failure: Failure) -> str:
+    """Such as: R007 at "Choose Brand" (line 42, after 2 retries), continued: No answer came in time."""
+    details = failure.details
+    retries = details.get("retries") or 0
+    place = [
+        details.get("subflow") and f"subflow {inline(details['subflow'])}",
+        details.get("line") and f"line {details['line']}",
+        retries and f"after {retries} {'retry' if retries == 1 else 'retries'}",
+    ]
+    text = " at ".join(
+        inline(part) for part in (details.get("loop_item"), failure.step_name and f'"{failure.step_name}"') if part
+    )
+    if any(place):
+        text += f" ({', '.join(filter(None, place))})"
+    text = ", ".join(filter(None, [text, _HANDLED.get(failure.handled or "")]))
+    return f"{text}: {inline(failure.message)}" if text else inline(failure.message)
+
+
+def _failure_lines(run: Pipeline) -> Iterator[str]:
+    """The failure that stopped the run is always among them. Those of earlier attempts that stopped it are over."""
+    every = Failure.select().where(Failure.execution_id == run.identifier)
+    current = every.where(Failure.handled.is_null() | (Failure.handled != "stopped") | (Failure.id == run.failure_id))
+    failures = current if run.attempt > 1 else every
+    listed = list(failures.order_by((Failure.id == (run.failure_id or 0)).desc(), Failure.id).limit(MOST_FAILURES))
+    count = failures.count()
+    yield from (f"Failed: {failure_words(failure)}" for failure in sorted(listed, key=lambda failure: failure.id))
+    if rest := count - len(listed):
+        yield f"And {rest:,} more {'failure' if rest == 1 else 'failures'}"
+    if not listed:
+        yield "No failures"
+    if run.attempt > 1 and (earlier := every.count() - count):
+        yield f"Resumed after {earlier:,} earlier {'failure' if earlier == 1 else 'failures'}"
+    main = next((failure for failure in listed if failure.id == run.failure_id), listed[0] if listed else None)
+    if main and run.state != "success" and (fix := main.details.get("suggested_fix")):
+        yield f"What to do: {inline(fix)}"
+
+
+def _closing_lines(run: Pipeline) -> Iterator[str]:
+    for kind, title in (("on_error", "On Error"), ("finally", "Finally")):
+        blocks = PipelineBlock.select().where(
+            PipelineBlock.pipeline == run.id, PipelineBlock.kind == kind, PipelineBlock.parent_block_id.is_null()
+        )
+        block = blocks.order_by(PipelineBlock.id.desc()).first()
+        if block is None or (kind == "on_error" and run.status == "completed"):
+            continue
+        steps = (
+            PipelineAction.select(PipelineStep.name, PipelineAction.status, PipelineAction.skipped_reason)
+            .join(PipelineStep)
+            .where(PipelineAction.block == block.id)
+            .order_by(PipelineAction.id)
+            .limit(_MOST_STEPS)
+            .tuples()
+        )
+        outcomes = [
+            f"{inline(name)} {'skipped' if skipped else 'succeeded' if status == 'completed' else status}"
+            for name, status, skipped in steps
+        ]
+        if outcomes:
+            yield f"{title}: {', '.join(outcomes)}"

@@ -1,4 +1,4 @@
-"""Workflows, projects, tags, global variables and settings."""
+"""Workflows with their versions and drafts, projects, tags, global variables and settings."""
 
 import peewee
 from playhouse.migrate import SchemaMigrator
@@ -40,6 +40,24 @@ CREATE TABLE task (
 );
 CREATE INDEX task_by_project ON task (project_id);
 
+CREATE TABLE task_version (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    task_id INTEGER NOT NULL REFERENCES task ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    note TEXT NOT NULL DEFAULT '',
+    created_at TEXT NOT NULL,
+    source TEXT NOT NULL,
+    sealed_source BLOB,
+    UNIQUE (task_id, number)
+);
+
+CREATE TABLE task_draft (
+    task_id INTEGER PRIMARY KEY REFERENCES task ON DELETE CASCADE,
+    updated_at TEXT NOT NULL,
+    source TEXT NOT NULL,
+    sealed_source BLOB
+);
+
 CREATE TABLE tag (id INTEGER PRIMARY KEY AUTOINCREMENT, label TEXT NOT NULL UNIQUE, created_at TEXT NOT NULL);
 
 CREATE TABLE task_tag (
@@ -69,5 +87,6 @@ CREATE TABLE global_variable (
 def up(migrator: SchemaMigrator, database: peewee.Database) -> None:
     run_script(database, SCHEMA)
     announce(database, "tasks", "task", "task_tag", "project")
+    announce(database, "drafts", "task_draft")
     announce(database, "variables", "global_variable")
     announce(database, "settings", "settings")

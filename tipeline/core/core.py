@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from tipeline.core.done_items import DoneItems
     from tipeline.core.notices import Notices
     from tipeline.core.pipelines import Pipelines
+    from tipeline.core.settings import Settings
     from tipeline.core.workers import Workers
 
 
@@ -34,6 +35,7 @@ class Core:
     done_items: "DoneItems"
     notices: "Notices"
     pipelines: "Pipelines"
+    settings: "Settings"
     workers: "Workers"
 
     def __init__(self, home: Home | None = None) -> None:

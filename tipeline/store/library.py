@@ -1,6 +1,6 @@
 """Models of what users make: workflows, projects, tags, global variables and settings."""
 
-from peewee import BlobField, BooleanField, CompositeKey, ForeignKeyField, JSONField, TextField
+from peewee import BlobField, BooleanField, CompositeKey, ForeignKeyField, IntegerField, JSONField, TextField
 
 from tipeline.store.records import Record, now, time_field
 from tipeline.workflow.identifiers import new_identifier
@@ -17,7 +17,15 @@ class Project(Record):
     redact_contacts = BooleanField(null=True)
 
 
-class Task(Record):
+class HoldsDocument(Record):
+    """Read and write the document through `store.sources`."""
+
+    source = JSONField()
+    """Without the secrets that were typed into it; `sealed_source` is the whole document when there are any."""
+    sealed_source = BlobField(null=True)
+
+
+class Task(HoldsDocument):
     identifier = TextField(default=new_identifier)
     name = TextField()
     description = TextField(default="")
@@ -25,14 +33,25 @@ class Task(Record):
     version = TextField(default="1.0.0")
     platform = TextField(null=True)
     metadata = JSONField(default=dict)
-    source = JSONField()
-    """Without the secrets that were typed into it; `sealed_source` is the whole document when there are any."""
+    """`links`: the installed sub-workflow behind each `path`. `installedFrom`: its file. `cameAlong`: with a caller."""
     project = ForeignKeyField(Project, null=True)
     created_at = time_field(default=now)
     updated_at = time_field(default=now)
-    sealed_source = BlobField(null=True)
     folder = TextField(null=True)
+    """The working folder, relative to the home's files folder if it lies in there, so that a home can be moved."""
     trashed_at = time_field(null=True)
+
+
+class TaskVersion(HoldsDocument):
+    task = ForeignKeyField(Task)
+    number = IntegerField()
+    note = TextField(default="")
+    created_at = time_field(default=now)
+
+
+class TaskDraft(HoldsDocument):
+    task = ForeignKeyField(Task, primary_key=True)
+    updated_at = time_field(default=now)
 
 
 class Tag(Record):

@@ -1,0 +1,75 @@
+"""The table of commands, and how a command line becomes an exit code."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import typer
+from typer.core import TyperCommand, TyperGroup
+
+from tipeline import APP_NAME, __version__
+from tipeline.cli import console
+
+COMMANDS = {
+    "workflow": "Run, check, install and export workflows.",
+    "pipeline": "Look at runs, and cancel, resume, retry, undo or approve them.",
+    "variable": "Keep values and secrets that all workflows share.",
+    "action": "Look up the steps that workflows are made of.",
+    "cache": "Look at stored results, and clear them.",
+    "settings": "Show and change the settings.",
+    "backup": "Save the whole home in one file.",
+    "restore": "Bring back a backup, or a copy of the database.",
+}
+"""Each is the module of that name here, imported only when called. It has either `app`, a `typer.Typer` with
+subcommands, or a function of its own name. A command ends by returning, or by raising a Refusal or `typer.Exit`.
+"""
+
+ALIASES = {"task": "workflow"}
+
+_COMMON = "Every command takes --json (one JSON document on stdout) and --verbose (a traceback with an error)."
+
+
+def load_command(name: str) -> Any:
+    module = import_module(f"tipeline.cli.{name}")
+    root = typer.Typer(add_completion=False, rich_markup_mode=None)
+    if hasattr(module, "app"):
+        root.add_typer(module.app, name=name, help=COMMANDS[name], epilog=_COMMON, no_args_is_help=True)
+    else:
+        root.command(name, epilog=_COMMON)(getattr(module, name))
+    return typer.main.get_group(root).commands[name]
+
+
+class _Commands(TyperGroup):
+    """Holds only a line of help for each command, until one is called."""
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name, _, rest = super().resolve_command(ctx, [ALIASES.get(args[0], args[0]), *args[1:]])
+        return name, load_command(str(name)), rest
+
+
+def run(arguments: list[str]) -> int:
+    with console.invocation(arguments) as rest:
+        if rest == ["--version"]:
+            console.show({"version": __version__}, f"{APP_NAME} {__version__}")
+            return 0
+        root = _Commands(
+            commands={name: TyperCommand(name, help=text, short_help=text) for name, text in COMMANDS.items()},
+            help=f"{APP_NAME}: automation that you can preview, resume, retry and undo. Alone, it opens the window.",
+            epilog=_COMMON,
+            no_args_is_help=True,
+            rich_markup_mode=None,
+            context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+        )
+        try:
+            with root.make_context("tipeline", rest) as context:
+                root.invoke(context)
+            sys.stdout.flush()
+        except typer.Exit as ending:
+            return ending.exit_code
+        except BrokenPipeError:  # The reader has seen enough, as `head` does. Python's last flush would complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return console.FAILED
+        except (Exception, KeyboardInterrupt) as error:  # noqa: BLE001
+            return console.fail(error)
+        return 0

@@ -1,0 +1,93 @@
+"""The home's settings. Each is declared once, here; the Settings page and the command line follow from that."""
+
+from typing import Any, Literal
+
+from tipeline import sdk
+from tipeline.sdk import DataError, choices_hint
+from tipeline.store.database import Store
+from tipeline.store.library import Settings
+from tipeline.store.paging import Shape
+from tipeline.workflow.problems import Refusal
+
+
+class Setting(Shape):
+    key: str
+    type: Literal["text", "integer", "boolean", "choice", "list"]
+    default: Any
+    label: str
+    help: str
+    section: str
+    """Empty for what a program keeps for itself and no page shows."""
+    choices: list[str] = []
+    minimum: int = 0
+    maximum: int = 1_000_000
+
+
+# fmt: off
+SETTINGS = {setting.key: setting for setting in (
+    Setting("theme", "choice", "system", "Theme", "Light, dark, or the same as the system.", "General",
+            choices=["system", "light", "dark"]),
+    Setting("notifications", "boolean", True, "Notifications", "Tell me when a run fails or needs me.", "General"),
+    Setting("maxRuns", "integer", 4, "Runs at the same time", "Further runs wait for their turn.", "Runs",
+            minimum=1, maximum=64),
+    Setting("cacheSizeMb", "integer", 200, "Cache size (MB)", "Beyond it, the least used results go.", "Runs"),
+    Setting("keptFileMb", "integer", 200, "Largest file kept for undo (MB)",
+            "A change to a larger file cannot be undone.", "Runs"),
+    Setting("historyDays", "integer", 90, "Keep runs for (days)", "Older runs are removed with their logs.", "History",
+            minimum=1, maximum=36_500),
+    Setting("historySizeMb", "integer", 2000, "History size (MB)", "Beyond it, the oldest runs are removed.", "History",
+            minimum=1),
+    Setting("redact", "list", [], "Fields to hide",
+            "Columns and variables whose values never appear in run records, such as salary or iban.", "Privacy"),
+    Setting("redactContacts", "boolean", True, "Hide contact details",
+            "Keep e-mail addresses and phone numbers out of run records.", "Privacy"),
+)}
+# fmt: on
+
+
+def find_setting(key: str) -> Setting:
+    if key not in SETTINGS:
+        raise Refusal(f"There is no setting “{key}”. {choices_hint(key, SETTINGS, most=40)}")
+    return SETTINGS[key]
+
+
+def read_setting(store: Store, key: str) -> Any:
+    setting = find_setting(key)
+    with store.reading():
+        row = Settings.get_or_none(Settings.key == key)
+    return sdk.plain(setting.default) if row is None else sdk.from_json(row.value)
+
+
+def write_setting(store: Store, key: str, value: Any) -> None:
+    """Takes a value as typed, too. None goes back to the default."""
+    setting = find_setting(key)
+    with store.writing():
+        if value is None:
+            Settings.delete().where(Settings.key == key).execute()
+            return
+        try:
+            Settings.replace(key=key, value=sdk.to_json(_accepted(setting, value))).execute()
+        except DataError as error:
+            raise Refusal(f"{setting.label}: {error.message}") from error
+
+
+def _accepted(setting: Setting, value: Any) -> Any:
+    if setting.type == "boolean":
+        return sdk.to_boolean(value)
+    if setting.type == "list":
+        return to_names(value)
+    if setting.type == "integer":
+        if not setting.minimum <= (number := sdk.to_integer(value)) <= setting.maximum:
+            raise DataError(f"Give a number from {setting.minimum:,} to {setting.maximum:,}.")
+        return number
+    text = sdk.to_text(value)
+    if setting.type == "choice" and (text := text.strip().lower()) not in setting.choices:
+        raise DataError(f"“{text}” is not one of the choices. {choices_hint(text, setting.choices)}")
+    return text
+
+
+def to_names(value: Any) -> list[str]:
+    """A list of names, from a list, from JSON text, or from text with commas between them."""
+    typed = isinstance(value, str) and not value.lstrip().startswith("[")
+    names = (sdk.to_text(name).strip() for name in (value.split(",") if typed else sdk.to_list(value)))
+    return list(dict.fromkeys(name for name in names if name))

@@ -1,0 +1,63 @@
+"""What all pages share: a header, a body, and refreshing on change notices."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from PySide6.QtWidgets import QFrame, QWidget
+
+from tipeline.ui.session import Session
+from tipeline.ui.widgets import Button, Label, column, row
+
+
+class Header(QFrame):
+    """From the left: the way back, the title, `notes` about it; and `buttons` on the right."""
+
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self.setObjectName("header")
+        self.setFixedHeight(60)
+        self.title = Label(title, "title", elide=True)
+        self.notes = row()
+        self.buttons = row()
+        self._row = row(self.title, self.notes, None, self.buttons, margins=(22, 0, 22, 0))
+        self.setLayout(self._row)
+
+    def lead_back(self, text: str, go: Callable[[], object]) -> None:
+        crumb = Button(f"{text} ›", kind="text", on_click=go)
+        crumb.setAccessibleName(text)
+        self._row.insertWidget(0, crumb)
+
+    def add(self, *widgets: QWidget) -> None:
+        for widget in widgets:
+            self.buttons.addWidget(widget)
+
+
+class BasePage(QFrame):
+    """Made on its first visit and kept. Each visit calls `enter`, then `refresh`."""
+
+    topics: ClassVar[set[str]] = set()
+    """While the page is shown, a notice of one of these calls `refresh`."""
+
+    def __init__(self, session: Session, title: str) -> None:
+        super().__init__()
+        self.session = session
+        self.setObjectName("page")
+        self.header = Header(title)
+        self.body = column(spacing=16, margins=(22, 18, 22, 18))
+        layout = column(self.header, spacing=0)
+        layout.addLayout(self.body, 1)
+        self.setLayout(layout)
+        session.changed.connect(self._notice)
+
+    def enter(self, *arguments: Any, **named: Any) -> None:
+        """Takes the arguments of `Session.open`."""
+
+    def refresh(self) -> None:
+        """Load what the page shows."""
+
+    def leave(self) -> None:
+        """Called before another visit and before the window closes. Operations asked for here are still carried out."""
+
+    def _notice(self, topics: frozenset[str]) -> None:
+        if topics & self.topics and self.isVisible():
+            self.refresh()

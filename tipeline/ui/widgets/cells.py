@@ -1,0 +1,96 @@
+"""What a table's columns and cells are, and how they are drawn."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeAlias, TypeVar
+
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, Qt
+from PySide6.QtGui import QFont, QFontMetrics, QPainter
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from tipeline.ui import theme
+from tipeline.ui.widgets.badges import Look, paint_badge
+
+T = TypeVar("T")
+Index: TypeAlias = QModelIndex | QPersistentModelIndex
+
+CELL_ROLE = Qt.ItemDataRole.UserRole
+PADDING = 12
+
+
+@dataclass(slots=True)
+class Cell:
+    text: str = ""
+    """Where something else is drawn, this is still what a screen reader says."""
+    note: str = ""
+    """A second, smaller line."""
+    token: str = "text"
+    strong: bool = False
+    italic: bool = False
+    icon: str = ""
+    icon_token: str = "muted"
+    indent: int = 0
+    ground: str = ""
+    badge: Look | None = None
+    button: str = ""
+    """The icon of a button, which calls the column's `on_click`."""
+    paint: Callable[[QPainter, QRect], None] | None = None
+
+
+@dataclass(frozen=True)
+class Column(Generic[T]):
+    title: str
+    cell: Callable[[T], Cell | str]
+    width: int | None = None
+    """Columns without one share the room that is left."""
+    right: bool = False
+    on_click: Callable[[T], object] | None = None
+
+
+class CellDelegate(QStyledItemDelegate):
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        cell: Cell = index.data(CELL_ROLE)
+        box = option.rect
+        painter.save()
+        if ground := "selected" if option.state & QStyle.StateFlag.State_Selected else cell.ground:
+            painter.fillRect(box, theme.color(ground))
+        painter.fillRect(QRect(box.left(), box.bottom(), box.width(), 1), theme.color("line"))
+        inner = box.adjusted(PADDING + cell.indent + (4 if index.column() == 0 else 0), 0, -PADDING, -1)
+        if cell.paint:
+            cell.paint(painter, inner)
+        elif cell.badge:
+            paint_badge(painter, inner, cell.badge)
+        elif cell.button:
+            _paint_button(painter, box, cell.button)
+        else:
+            _paint_text(painter, inner, cell, Qt.AlignmentFlag(index.data(Qt.ItemDataRole.TextAlignmentRole)))
+        painter.restore()
+
+
+def _paint_button(painter: QPainter, within: QRect, icon: str) -> None:
+    side = min(32, within.height() - 8)
+    box = QRect(0, 0, side, side)
+    box.moveCenter(within.center())
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(theme.color("outline"))
+    painter.setBrush(theme.color("surface"))
+    painter.drawRoundedRect(box.toRectF().adjusted(0.5, 0.5, -0.5, -0.5), 7, 7)
+    inset = (side - 16) // 2
+    theme.icon(icon).paint(painter, QRect(box.left() + inset, box.top() + inset, 16, 16))
+
+
+def _paint_text(painter: QPainter, box: QRect, cell: Cell, alignment: Qt.AlignmentFlag) -> None:
+    def write(text: str, where: QRect, font: QFont, token: str) -> None:
+        painter.setFont(font)
+        painter.setPen(theme.color(token))
+        line = QFontMetrics(font).elidedText(text[:400].replace("\n", " "), Qt.TextElideMode.ElideRight, where.width())
+        painter.drawText(where, alignment, line)
+
+    if cell.icon:
+        theme.icon(cell.icon, cell.icon_token).paint(painter, QRect(box.left(), box.center().y() - 7, 16, 16))
+        box = box.adjusted(22, 0, 0, 0)
+    font = theme.font(13, 600 if cell.strong else 400)
+    font.setItalic(cell.italic)
+    write(cell.text, box.translated(0, -9) if cell.note else box, font, cell.token)
+    if cell.note:
+        write(cell.note, box.translated(0, 10), theme.font(12), "muted")

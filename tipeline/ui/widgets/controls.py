@@ -1,0 +1,129 @@
+"""Buttons, menus, tabs and the search box."""
+
+from collections.abc import Callable
+from typing import Literal, TypeAlias
+
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtWidgets import QLineEdit, QMenu, QPushButton, QStackedWidget, QTabBar, QWidget
+
+from tipeline.ui import theme
+from tipeline.ui.widgets.layouts import column, holding, restyle, row
+
+Kind: TypeAlias = Literal["plain", "primary", "danger", "quiet", "text"]
+MenuItem: TypeAlias = tuple[str, str, Callable[[], object]] | None
+"""Text, icon and what it does; None is a dividing line."""
+
+_ICON_TOKENS = {"plain": "text", "primary": "on_solid", "danger": "on_solid", "quiet": "muted", "text": "muted"}
+
+
+class Button(QPushButton):
+    """With `icon_only`, the text is its tool tip and accessible name."""
+
+    def __init__(
+        self,
+        text: str,
+        icon: str = "",
+        kind: Kind = "plain",
+        on_click: Callable[[], object] | None = None,
+        *,
+        icon_only: bool = False,
+    ) -> None:
+        super().__init__()
+        self._icon = icon
+        self._icon_only = icon_only
+        self.setProperty("square", icon_only)
+        self.setIconSize(QSize(16, 16))
+        self.setAutoDefault(False)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.set_text(text)
+        self.set_kind(kind)
+        if on_click:
+            self.clicked.connect(lambda: on_click())
+
+    def set_text(self, text: str) -> None:
+        self.setAccessibleName(text)
+        if self._icon_only:
+            self.setToolTip(text)
+        else:
+            self.setText((" " if self._icon else "") + text.replace("&", "&&"))
+
+    def set_kind(self, kind: Kind) -> None:
+        restyle(self, kind=kind)
+        if self._icon:
+            self.setIcon(theme.icon(self._icon, _ICON_TOKENS[kind]))
+
+
+def menu(parent: QWidget, *items: MenuItem) -> QMenu:
+    """For one use: `menu(...).popup(point)`."""
+    made = QMenu(parent)
+    made.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    for item in items:
+        if item is None:
+            made.addSeparator()
+        else:
+            text, icon, do = item
+            action = made.addAction(text.replace("&", "&&"))
+            action.triggered.connect(lambda _=False, do=do: do())
+            if icon:
+                action.setIcon(theme.icon(icon, "muted"))
+    return made
+
+
+class SearchBox(QLineEdit):
+    searched = Signal(str)
+    """Once typing pauses."""
+
+    def __init__(self, prompt: str) -> None:
+        super().__init__()
+        self.setPlaceholderText(prompt)
+        self.setAccessibleName(prompt)
+        self.setProperty("search", True)
+        self.addAction(theme.icon("magnify", "muted"), QLineEdit.ActionPosition.LeadingPosition)
+        self._pause = QTimer(self, singleShot=True, interval=120)
+        self._pause.timeout.connect(lambda: self.searched.emit(self.text().strip()))
+        self.textChanged.connect(lambda: self._pause.start())
+
+
+class Tabs(QWidget):
+    """Underlined tabs, with room in `corner` to their right."""
+
+    changed = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.bar = QTabBar(expanding=False, drawBase=False, usesScrollButtons=False)
+        self.stack = QStackedWidget()
+        self.corner = row()
+        strip = holding(row(self.bar, None, self.corner, margins=(6, 0, 16, 0)), "tabs")
+        self.setLayout(column(strip, self.stack, spacing=0))
+        self.bar.currentChanged.connect(self.stack.setCurrentIndex)
+        self.bar.currentChanged.connect(self.changed)
+
+    def add(self, title: str, widget: QWidget) -> None:
+        self.stack.addWidget(widget)
+        self.bar.addTab(title)
+
+    def current(self) -> QWidget:
+        return self.stack.currentWidget()
+
+    def select(self, widget: QWidget) -> None:
+        self.bar.setCurrentIndex(self.stack.indexOf(widget))
+
+    def rename(self, widget: QWidget, title: str) -> None:
+        self.bar.setTabText(self.stack.indexOf(widget), title)
+
+
+class Disclosure(QWidget):
+    """“More options” and the like: a line that unfolds its content."""
+
+    def __init__(self, title: str, content: QWidget) -> None:
+        super().__init__()
+        self._content = content
+        self.button = Button(title, "chevron-right", "text", lambda: self.set_open(content.isHidden()))
+        self.setLayout(column(row(self.button, None), content))
+        content.hide()
+
+    def set_open(self, is_open: bool) -> None:
+        self._content.setVisible(is_open)
+        self.button.setIcon(theme.icon("chevron-down" if is_open else "chevron-right", "muted"))

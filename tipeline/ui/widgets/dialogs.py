@@ -1,0 +1,82 @@
+"""Dialogs. None of them blocks: each is opened and then calls back."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
+
+from tipeline.ui.text import tr
+from tipeline.ui.widgets.controls import Button, Kind
+from tipeline.ui.widgets.labels import Label, Notice
+from tipeline.ui.widgets.layouts import column, row
+
+
+class Dialog(QDialog):
+    """A title, a `body` to fill, a place for a refusal, and `buttons`. It deletes itself when closed."""
+
+    def __init__(self, parent: QWidget | None, title: str, text: str = "", width: int = 480) -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(title)
+        self.setMinimumWidth(width)
+        self.body = column(spacing=14)
+        self.error = Notice()
+        self.cancel = Button(tr("Cancel"), on_click=self.reject)
+        self.buttons = row(None, self.cancel)
+        intro = column(
+            Label(title, "title", wrap=True), *([Label(text, "muted", wrap=True)] if text else []), spacing=6
+        )
+        layout = column(intro, self.body, self.error, self.buttons, spacing=16, margins=22)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+    def add_button(self, text: str, do: Callable[[], object], kind: Kind = "primary", icon: str = "") -> Button:
+        """Enter presses the primary one."""
+        button = Button(text, icon, kind, do)
+        self.buttons.addWidget(button)
+        button.setDefault(kind == "primary")
+        return button
+
+    def set_busy(self, busy: bool) -> None:
+        """While an operation is under way, so that a second click cannot ask for it again."""
+        for index in range(self.buttons.count()):
+            if (item := self.buttons.itemAt(index)) and (button := item.widget()) and button is not self.cancel:
+                button.setEnabled(not busy)
+
+    def refuse(self, refusal: Exception | str) -> None:
+        """Keeps the dialog open with what was typed. Give it to `Session.call` as `failed`."""
+        self.set_busy(False)
+        self.error.say(str(refusal))
+        self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
+
+
+def confirm(
+    parent: QWidget, title: str, text: str, yes: str, then: Callable[[], object], kind: Kind = "danger"
+) -> None:
+    dialog = Dialog(parent, title, text)
+    dialog.add_button(yes, dialog.accept, kind)
+    dialog.accepted.connect(then)
+    dialog.open()
+
+
+def choose_path(
+    parent: QWidget,
+    title: str,
+    then: Callable[[str], object],
+    mode: Literal["open", "save", "any", "folder"] = "open",
+    kinds: str = "",
+    start: str = "",
+) -> None:
+    """`any` takes a file whether it exists or not. `kinds` is a filter such as `Workflows (*.yaml)`."""
+    dialog = QFileDialog(parent, title, start, kinds)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    modes = {"open": QFileDialog.FileMode.ExistingFile, "folder": QFileDialog.FileMode.Directory}
+    dialog.setFileMode(modes.get(mode, QFileDialog.FileMode.AnyFile))
+    if mode in ("save", "any"):
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    if mode == "any":
+        dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
+        dialog.setLabelText(QFileDialog.DialogLabel.Accept, tr("Choose"))
+    dialog.fileSelected.connect(then)
+    dialog.open()

@@ -19,7 +19,10 @@ if TYPE_CHECKING:
     from tipeline.core.done_items import DoneItems
     from tipeline.core.notices import Notices
     from tipeline.core.pipelines import Pipelines
+    from tipeline.core.projects import Projects
     from tipeline.core.settings import Settings
+    from tipeline.core.tasks import Tasks
+    from tipeline.core.variables import Variables
     from tipeline.core.workers import Workers
 
 
@@ -35,7 +38,10 @@ class Core:
     done_items: "DoneItems"
     notices: "Notices"
     pipelines: "Pipelines"
+    projects: "Projects"
     settings: "Settings"
+    tasks: "Tasks"
+    variables: "Variables"
     workers: "Workers"
 
     def __init__(self, home: Home | None = None) -> None:

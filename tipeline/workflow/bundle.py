@@ -14,6 +14,8 @@ from tipeline.workflow.source import Bundle, Source
 Loader: TypeAlias = Callable[[Source, str | None, str | None], Source]
 """Finds what a caller means by an identifier or a path, or raises a Refusal."""
 
+UNUSABLE = "The sub-workflow cannot be used."
+
 
 @dataclass
 class Gathered:
@@ -49,7 +51,7 @@ def gather(main: Source, load: Loader, catalog: Catalog) -> Gathered:
                 if found and found[0].line:
                     problems += found
                 else:
-                    problems.append(_problem(caller, step, "", f"The sub-workflow cannot be used. {refusal}"))
+                    problems.append(_problem(caller, step, "", f"{UNUSABLE} {refusal}"))
                 continue
             caller.source.links[str(identifier or path)] = source.origin
             if source.origin not in workflows:

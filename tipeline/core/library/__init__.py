@@ -1,0 +1,1 @@
+"""What the operations on workflows are made of."""

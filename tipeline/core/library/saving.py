@@ -1,0 +1,60 @@
+"""Writing a workflow's next version. Call these inside `store.writing()`."""
+
+import itertools
+from collections.abc import Iterable
+
+from tipeline.core.library.rows import latest_number
+from tipeline.store.database import Store
+from tipeline.store.library import Tag, Task, TaskTag, TaskVersion
+from tipeline.store.records import now
+from tipeline.store.sources import document_columns, read_document
+from tipeline.workflow.exact import pack
+from tipeline.workflow.identifiers import with_identifiers
+from tipeline.workflow.model import Catalog, Workflow
+from tipeline.workflow.source import Document
+
+
+def save_version(store: Store, catalog: Catalog, task: Task, workflow: Workflow, note: str, name: str = "") -> None:
+    """Make a checked workflow the task's saved version. A document that has not changed adds no version."""
+    details = workflow.details
+    document = stored_form(workflow.source.document) | {"name": name or details.name.strip()}
+    changed = task.id is None or pack(read_document(store, task)) != pack(document)
+    links = task.metadata.get("links", {})
+    calls = {links.get(key, origin) for key, origin in workflow.source.links.items()}
+    facts = {"helper": details.helper, "steps": sum(1 for _ in workflow.steps()), "calls": sorted(calls)}
+    task.metadata = task.metadata | facts
+    if not changed:
+        task.save()
+        return
+    columns = document_columns(store, document, catalog)
+    task.source, task.sealed_source = columns["source"], columns["sealed_source"]
+    task.name, task.description, task.author = document["name"], details.description, details.author
+    task.version, task.platform, task.updated_at = details.version, details.platform, now()
+    task.save()
+    TaskVersion.create(task=task, number=latest_number(task) + 1, note=note, **columns)
+    _set_tags(task, details.tags)
+
+
+def stored_form(document: Document) -> Document:
+    """Every step has its identifier; the workflow's own is in its row."""
+    return {key: value for key, value in with_identifiers(document).items() if key != "identifier"}
+
+
+def free_name(name: str, own: Task | None = None) -> str:
+    """The name or, if another workflow has it, the name with a number."""
+    others = Task.select(Task.id, Task.name).where(Task.trashed_at.is_null())
+    taken = {task.name.casefold() for task in others if own is None or task.id != own.id}
+    numbered = (f"{name.strip()} ({number})" for number in itertools.count(2))
+    return next(free for free in itertools.chain([name.strip()], numbered) if free.casefold() not in taken)
+
+
+def _set_tags(task: Task, labels: Iterable[str]) -> None:
+    known = {tag.label.casefold(): tag for tag in Tag.select()}
+    TaskTag.delete().where(TaskTag.task == task).execute()
+    for folded, label in {label.strip().casefold(): label.strip() for label in labels if label.strip()}.items():
+        TaskTag.create(task=task, tag=known.get(folded) or Tag.create(label=label))
+    drop_unused_tags()
+
+
+def drop_unused_tags() -> None:
+    Tag.delete().where(Tag.id.not_in(TaskTag.select(TaskTag.tag))).execute()

@@ -12,14 +12,17 @@ from tipeline.store.home import Home
 from tipeline.workflow.model import Catalog
 
 if TYPE_CHECKING:
+    from tipeline.core.actions import Actions
     from tipeline.core.alerts import Alerts
     from tipeline.core.approvals import Approvals
     from tipeline.core.cache import Cache
     from tipeline.core.debugger import Debugger
     from tipeline.core.done_items import DoneItems
+    from tipeline.core.gallery import Gallery
     from tipeline.core.notices import Notices
     from tipeline.core.pipelines import Pipelines
     from tipeline.core.projects import Projects
+    from tipeline.core.search import Search
     from tipeline.core.settings import Settings
     from tipeline.core.tasks import Tasks
     from tipeline.core.variables import Variables
@@ -31,14 +34,17 @@ class Core:
     first used, so that a command pays only for what it calls.
     """
 
+    actions: "Actions"
     alerts: "Alerts"
     approvals: "Approvals"
     cache: "Cache"
     debugger: "Debugger"
     done_items: "DoneItems"
+    gallery: "Gallery"
     notices: "Notices"
     pipelines: "Pipelines"
     projects: "Projects"
+    search: "Search"
     settings: "Settings"
     tasks: "Tasks"
     variables: "Variables"

@@ -66,7 +66,9 @@ class Tasks(Operations):
     def inputs(self, task: str, document: Document | None = None) -> builtins.list[Variable]:
         """What the run form asks for, of the saved version or of a draft. A secret's own value is held back."""
         inputs = []
-        for variable in compile_workflow(self._source(task, document), self._core.catalog).variables.values():
+        for variable in compile_workflow(
+            self._source(task, document, trashed=True), self._core.catalog
+        ).variables.values():
             if variable.is_asked_for:
                 variable.required &= not variable.has_outside_source
                 if is_secret_declaration(msgspec.to_builtins(variable)):

@@ -1,0 +1,68 @@
+"""`tipeline variable`."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+
+import typer
+
+from tipeline.cli.console import hide, open_core, show, show_table
+
+if TYPE_CHECKING:
+    from tipeline.core.variables import VariableRow
+
+app = typer.Typer()
+
+Name: TypeAlias = Annotated[str, typer.Argument(metavar="NAME", help="Templates read it as _global.NAME.")]
+
+
+# Unknown options pass as arguments, so that -5 is a value and a password that starts with a dash is not echoed.
+@app.command("set", context_settings={"ignore_unknown_options": True})
+def set_(
+    name: Name,
+    value: Annotated[str, typer.Argument(metavar="VALUE", help="With -, it is read from stdin: best for a secret.")],
+    kind: Annotated[
+        str | None,
+        typer.Option(
+            "--type", metavar="TYPE", help="string (at first), number, boolean, date, array, object or oauthToken."
+        ),
+    ] = None,
+    secret: Annotated[bool | None, typer.Option(help="Encrypt it, and never show it again.")] = None,
+    readonly: Annotated[bool | None, typer.Option(help="Workflows cannot change it.")] = None,
+    description: Annotated[str | None, typer.Option(metavar="TEXT", help="What it is for.")] = None,
+) -> None:
+    """Make or change a global variable."""
+    if value == "-" and sys.stdin.isatty():
+        value = typer.prompt("Value", hide_input=True, err=True)
+    elif value == "-":
+        value = sys.stdin.read().removesuffix("\n").removesuffix("\r")
+    if secret:
+        hide(value)
+    with open_core() as core:
+        row = core.variables.set(name, value, kind, secret, readonly, description)
+    show(row, f"{row.name} is set{', and is secret' * row.secret}.")
+
+
+@app.command("list")
+def list_() -> None:
+    """List the global variables. A secret's value is not shown."""
+    with open_core() as core:
+        rows = core.variables.list(limit=1_000_000).rows
+    lines = ((row.name, row.type, _shown(row), row.readonly, row.description) for row in rows)
+    show_table(rows, ("Name", "Type", "Value", "Read-only", "Description"), lines, "There are no global variables.")
+
+
+def _shown(row: "VariableRow") -> Any:
+    from tipeline.sdk import to_json
+
+    if row.secret:
+        return "(secret)" if row.has_value else "(secret, not set)"
+    text = row.value if isinstance(row.value, str) else to_json(row.value)
+    return text if len(text) <= 60 else f"{text[:59]}…"
+
+
+@app.command()
+def remove(name: Name) -> None:
+    """Delete a global variable."""
+    with open_core() as core:
+        core.variables.remove(name)
+    show({"name": name}, f"{name} is removed.")

@@ -1,0 +1,74 @@
+"""Ready-made workflows with sample data, which run as they are."""
+
+import builtins
+from functools import cache
+from pathlib import Path
+
+from tipeline import resources
+from tipeline.core.library.rows import light_tasks
+from tipeline.core.library.shapes import TaskDetails
+from tipeline.core.operations import Operations
+from tipeline.sdk import choices_hint
+from tipeline.store.library import Task
+from tipeline.store.paging import Shape
+from tipeline.store.sources import find_task
+from tipeline.workflow.identifiers import walk_steps
+from tipeline.workflow.problems import Refusal
+from tipeline.workflow.source import Document
+
+
+class TemplateRow(Shape):
+    key: str
+    name: str
+    summary: str
+    """The first paragraph of its description."""
+    description: str
+    tags: list[str]
+    groups: list[str]
+    """Of the actions that it uses."""
+    step_count: int
+    installed: str | None
+    """The identifier of the latest workflow that was made from it."""
+
+
+class Gallery(Operations):
+    def list(self) -> builtins.list[TemplateRow]:
+        """The first is the sample for a first start."""
+        with self._store.reading():
+            tasks = light_tasks().where(Task.trashed_at.is_null()).order_by(Task.id)
+            installed = {task.metadata.get("template"): task.identifier for task in tasks}
+        return [_row(key, _document(path), installed.get(key)) for key, path in _templates().items()]
+
+    def install(self, key: str, project: str | None = None) -> TaskDetails:
+        """A new workflow each time, with the sample data in a working folder of its own."""
+        if key not in _templates():
+            raise Refusal(f"There is no template “{key}”. {choices_hint(key, _templates())}")
+        with self._store.writing():
+            details = self._core.tasks.install(str(_templates()[key]), project)
+            task = find_task(details.identifier)
+            task.metadata = task.metadata | {"template": key}
+            task.save()
+        return details
+
+
+def _templates() -> dict[str, Path]:
+    """A template is a folder NN-key with a workflow.yaml, which names its sample data under `files`."""
+    paths = sorted(Path(resources.__file__).parent.glob("gallery/*/workflow.yaml"))
+    return {path.parent.name.partition("-")[2]: path for path in paths}
+
+
+@cache
+def _document(path: Path) -> Document:
+    from tipeline.workflow.yaml_text import parse_yaml
+
+    return parse_yaml(path.read_text("utf-8"), str(path))[0]
+
+
+def _row(key: str, document: Document, installed: str | None) -> TemplateRow:
+    groups = [step["group"] for _, step, _ in walk_steps(document)]
+    description = document["description"].strip()
+    summary = " ".join(description.partition("\n\n")[0].split())
+    tags = list(document["tags"])
+    return TemplateRow(
+        key, document["name"], summary, description, tags, [*dict.fromkeys(groups)], len(groups), installed
+    )

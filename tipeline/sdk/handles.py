@@ -13,6 +13,8 @@ class Handle(ABC):
     """
 
     kind: ClassVar[str]
+    live: ClassVar[bool] = False
+    """It stands for a connection, which no state can bring back."""
     kinds: ClassVar[dict[str, type["Handle"]]] = {}
 
     def __init_subclass__(cls, *, kind: str) -> None:

@@ -18,6 +18,11 @@ from tipeline.sdk import DataError, FileInfo, StepError
 from tipeline.sdk.errors import nearest
 
 MAX_READ_BYTES = 1_000_000_000
+LISTING = "listing:"
+
+
+def listing_digest(entries: Sequence[Path]) -> str:
+    return LISTING + hashlib.sha256(b"/".join(os.fsencode(entry.name) for entry in entries)).hexdigest()
 
 
 class Ledger(Protocol):
@@ -46,7 +51,7 @@ class StepFiles:
         self._warn = warn
         self._scratch: list[Path] = []
         self.inputs: dict[str, str] = {}
-        """The digest of each file that the step read."""
+        """The digest of each file that the step read, and of each folder that it listed."""
         self.changes: list[Change] = []
         self.on_touch: Callable[[Path], None] | None = None
         """Told of each path before the step first looks at it."""
@@ -77,7 +82,7 @@ class StepFiles:
         found = self._existing(self._followed(folder), "folder")
         if self._volume.kind(found) != "folder":
             raise StepError(f"{folder} is a file, not a folder.", fix="Give the path of a folder.")
-        return [folder / entry.name for entry in self._volume.entries(found)]
+        return [folder / entry.name for entry in self._listed(found)]
 
     def readable(self, path: Path) -> Path:
         found = self._existing(self._followed(path))
@@ -206,10 +211,15 @@ class StepFiles:
         fix = f"If you meant {similar}, correct the name." if similar else f"Put the {noun} there, or correct the path."
         raise StepError(f"The {noun} {path} does not exist.", cause=cause, fix=fix) from FileNotFoundError(path)
 
+    def _listed(self, folder: Path) -> list[Path]:
+        entries = self._volume.entries(folder)
+        self.inputs.setdefault(str(folder), listing_digest(entries))
+        return entries
+
     def _walk(self, root: Path) -> Iterator[Path]:
         yield root
         if self._volume.kind(root) == "folder":
-            for entry in self._volume.entries(root):
+            for entry in self._listed(root):
                 yield from self._walk(self._touch(entry))
 
     def _pairs(self, source: Path, target: Path, plan: list[tuple[Change, Path | None]]) -> list[tuple[Path, Path]]:

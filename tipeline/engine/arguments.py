@@ -1,0 +1,68 @@
+"""From a step's templates to the arguments of its action, and from the action's result to a value."""
+
+from collections.abc import Callable, Mapping
+from pathlib import PurePath
+
+from tipeline.engine.scope import Scope
+from tipeline.sdk import Row, StepError, Value
+from tipeline.sdk.comparisons import Missing
+from tipeline.sdk.parameters import bind
+from tipeline.workflow.model import Step
+from tipeline.workflow.templates import Compiled, Extended, UnknownName
+
+
+def evaluate(step: Step, scope: Scope) -> Row:
+    """The values of the parameters that hold templates, under their names in the workflow."""
+    given = {}
+    for name, compiled in step.dynamic.items():
+        try:
+            given[name] = compiled.evaluate(scope)
+        except StepError as error:
+            parameter = step.action.parameters[name]
+            if not (parameter.details.may_be_missing and isinstance(error, UnknownName)):
+                error.parameter = error.parameter or name
+                raise
+            given[name] = Missing(error)
+    return given
+
+
+def arguments_of(step: Step, given: Row, scope: Scope) -> Row:
+    parameters = step.action.parameters
+    arguments = step.fixed | bind(parameters, given, scope.workflow.folder)
+    for name, compiled in step.deferred.items():
+        arguments[parameters[name].argument] = _with_names(compiled, scope)
+    return arguments
+
+
+def updated_variable(step: Step) -> str | None:
+    """The variable that was given, just as it is, to the parameter that the action changes in place."""
+    for name, compiled in step.dynamic.items():
+        if step.action.parameters[name].argument == step.action.updates:
+            return compiled.variable
+    return None
+
+
+def destination_of(step: Step) -> str | None:
+    return step.destination or (updated_variable(step) if step.action.writes_back else None)
+
+
+def protect(step: Step, arguments: Row, scope: Scope) -> None:
+    """Hand the action a copy of what it changes, unless no other variable could notice."""
+    argument, variable = step.action.updates, updated_variable(step)
+    if argument not in arguments or argument is None:
+        return
+    if not (variable and variable == destination_of(step) and scope.holds_alone(variable, arguments, argument)):
+        arguments[argument] = arguments[argument].copy()
+
+
+def as_value(result: Value) -> Value:
+    """Actions may return paths, which workflows know as text."""
+    if isinstance(result, PurePath):
+        return str(result)
+    if type(result) is list and result and isinstance(result[0], PurePath):
+        return [str(path) for path in result]
+    return result
+
+
+def _with_names(compiled: Compiled, scope: Scope) -> Callable[[Mapping[str, Value]], Value]:
+    return lambda names: compiled.evaluate(Extended(names, scope))

@@ -1,0 +1,79 @@
+"""The Context that one step's action is given."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tipeline.engine.files.step_files import Ledger, StepFiles
+from tipeline.engine.programs import Programs
+from tipeline.engine.trace import Execution
+from tipeline.sdk import Value
+from tipeline.sdk.context import Alerts, Network
+from tipeline.workflow.templates import render
+
+if TYPE_CHECKING:
+    from tipeline.engine.run import Run
+
+
+class StepContext:
+    """Implements `sdk.Context`."""
+
+    def __init__(self, run: "Run", execution: Execution, ledger: Ledger | None = None) -> None:
+        self._run = run
+        self._execution = execution
+        self._ledger = ledger
+        self.hidden: list[Value] = []
+
+    @cached_property
+    def files(self) -> StepFiles:
+        return StepFiles(self._run.volume, self._run.scratch, self._ledger, self._run.timeline.sleep, self.warn)
+
+    @property
+    def network(self) -> Network:
+        return self._run.network
+
+    @property
+    def programs(self) -> Programs:
+        return Programs(self.folder, self.check)
+
+    @property
+    def secrets(self) -> "StepContext":
+        return self
+
+    @property
+    def alerts(self) -> Alerts:
+        return self._run.host.alerts
+
+    @property
+    def folder(self) -> Path:
+        return self._execution.site.workflow.folder
+
+    @property
+    def seconds_left(self) -> float | None:
+        return self._run.timeline.seconds_left
+
+    def check(self) -> None:
+        if self._run.timeline.eventful:
+            self._run.timeline.check()
+
+    def sleep(self, seconds: float) -> None:
+        self._run.sleep(seconds)
+
+    def warn(self, message: str) -> None:
+        self._execution.warn(message)
+
+    def say(self, message: str) -> None:
+        if not self._run.timeline.replaying and not self._execution.block.trusted:
+            self._run.host.say(message)
+
+    def render(self, template: str, data: Mapping[str, Value], *, html: bool = False) -> str:
+        return render(template, data, html=html)
+
+    def hide(self, value: Value) -> None:
+        self.hidden.append(value)
+        self._run.host.secrets.remember(value)
+
+    def close(self) -> None:
+        if "files" in vars(self):
+            self.files.close()

@@ -1,0 +1,251 @@
+"""Running a step that is more than a calculation: behind the barrier, through the journal, or only on paper."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from tipeline.engine.arguments import arguments_of, as_value, evaluate, protect
+from tipeline.engine.caching import file_marks, paths_among
+from tipeline.engine.context import StepContext
+from tipeline.engine.files.changes import Change, take_back
+from tipeline.engine.files.step_files import LISTING
+from tipeline.engine.files.volumes import Overlay
+from tipeline.engine.host import Entry, Journal
+from tipeline.engine.preview import sentence
+from tipeline.engine.signals import Aborted, DependsOn, Expired, Fault, Faulted, Signal
+from tipeline.engine.trace import Execution
+from tipeline.sdk import Effect, Handle, Row, StepError, Value
+from tipeline.workflow.exact import pack
+
+if TYPE_CHECKING:
+    from tipeline.engine.run import Run
+
+Work = Callable[[StepContext], Value]
+
+
+class _Ledger:
+    """Puts the barrier before each of a step's file changes."""
+
+    def __init__(self, journal: Journal, entry: Entry, execution: Execution, *, preview: bool) -> None:
+        self._journal = journal
+        self._entry = entry
+        self._execution = execution
+        self._preview = preview
+
+    def keep(self, real: Path, digest: str) -> bool:
+        return self._journal.keep(real, digest)
+
+    def intend(self, changes: Sequence[Change]) -> None:
+        self._journal.add_changes(self._entry, self._execution, changes)
+        if not self._preview:
+            self._entry.state = "started"
+            self._journal.write(self._entry, _origin(self._execution))
+            self._journal.commit(sync=True)
+
+
+class Effects:
+    def __init__(self, run: "Run") -> None:
+        self._run = run
+        self._journal = run.host.journal
+        self._replay = run.replay
+        self._spent: dict[Handle, str] = {}
+        """In a preview: sessions that have come to an outside step, with that step's name."""
+        self._restorations = 0
+
+    def perform(self, execution: Execution) -> Value:
+        step, scope = execution.site.step, execution.block.scope
+        action = step.action
+        given = evaluate(step, scope)
+        self._hide_secrets(execution, given)
+        arguments = arguments_of(step, given, scope)
+        if action.updates:
+            protect(step, arguments, scope)
+        effect = action.effect_of(arguments)
+        if self._run.setting.preview:
+            self._follow_sessions(execution, effect, arguments)
+
+        def work(context: StepContext) -> Value:
+            return as_value(
+                action.function(context, **arguments) if action.takes_context else action.function(**arguments)
+            )
+
+        if effect is Effect.EXTERNAL:
+            return self._external(execution, given, work)
+        if step.cache:
+            return self._journaled(execution, "reads", given, self._cached(execution, given, arguments, work))
+        # What only calculates, or steers a connection, is done again in a replay. Only its failure is kept.
+        return self._journaled(
+            execution, effect.value if effect in (Effect.READS, Effect.FILES) else "pure", given, work
+        )
+
+    def external(self, execution: Execution, given: Row, work: Callable[[], Value]) -> None:
+        """An outside effect of the engine's own."""
+        self._external(execution, given, lambda _: work())
+
+    def take_back(self, changes: Sequence[Change]) -> None:
+        run = self._run
+        results = list(take_back(run.volume, changes, self._journal.kept, run.scratch))
+        self._journal.took_back([change for change, obstacle in results if obstacle is None])
+        for change, obstacle in results:
+            if obstacle and run.current:
+                run.current.warn(f"The change to {change.target} could not be taken back. {obstacle}")
+
+    def restore(self, execution: Execution, wanted: Overlay, unwound: Sequence[Entry]) -> None:
+        """Take back an earlier run's file changes, as a change of this run that undo and resume treat like any other."""
+        self._restorations += 1
+        entry = self._replay.entry(execution, f"restore{self._run.setting.attempt}.{self._restorations}", "restore")
+        context = StepContext(self._run, execution, _Ledger(self._journal, entry, execution, preview=False))
+        try:
+            context.files.restore(wanted)
+        except BaseException:
+            self.take_back(context.files.changes[::-1])
+            raise
+        finally:
+            context.close()
+        for earlier in unwound:
+            self._journal.mark(earlier, "undone")
+        entry.state = "done"
+        self._journal.write(entry, {})
+        self._journal.commit()
+
+    def _external(self, execution: Execution, given: Row, work: Work) -> Value:
+        if not self._run.setting.preview:
+            return self._journaled(execution, "external", given, work)
+        entry = self._replay.entry(execution, "", "external")
+        self._journal.add_external(entry, execution, sentence(execution.site.step, given), None)
+        execution.skipped = "A preview does not run it."
+        raise DependsOn(execution.site.step.name)
+
+    def _journaled(self, execution: Execution, kind: str, given: Row, work: Work) -> Value:
+        step = execution.site.step
+        content = None
+        if kind != "pure" and not self._run.setting.preview:
+            content = pack(
+                [step.action_name, sorted((step.params | given).items()), str(execution.site.workflow.folder)]
+            )
+        entry = self._replay.entry(execution, "", kind, content)
+        outcome = self._replay.outcome(execution, entry)
+        if outcome is None:
+            outcome = self._run_live(execution, entry, given, work)
+        else:
+            self._run.host.secrets.remember(outcome.get("hidden"))
+            execution.retries, execution.warnings = outcome.get("retries", 0), outcome.get("warnings")
+            execution.skipped = outcome.get("skipped")
+        if "fault" in outcome:
+            raise Faulted(msgspec.convert(outcome["fault"], Fault))
+        return outcome.get("result")
+
+    def _run_live(self, execution: Execution, entry: Entry, given: Row, work: Work) -> Row:
+        """Try the step as often as it may be, and journal how it ended."""
+        external, doubtful = entry.kind == "external", False
+        while True:
+            if external:
+                entry.state = "started"
+                self._journal.write(entry, _origin(execution))
+                self._journal.add_external(entry, execution, sentence(execution.site.step, given), None)
+                self._journal.commit(sync=True)
+            outcome, fault = self._try(execution, entry, work)
+            if fault is None:
+                break
+            doubtful = doubtful or fault.maybe_sent
+            if external and not doubtful:
+                self._journal.drop_external(entry)
+            if not execution.may_retry(fault):
+                fault.maybe_sent = doubtful
+                outcome["fault"] = msgspec.to_builtins(fault)
+                break
+            if not doubtful:
+                self._journal.forget(entry)
+            self._run.sleep(execution.next_wait())
+            execution.retries += 1
+        entry.state = "done" if fault is None else "doubtful" if doubtful else "failed"
+        outcome |= _origin(execution) | {"retries": execution.retries, "warnings": execution.warnings}
+        if entry.kind != "pure" or fault:
+            self._replay.write(entry, outcome)
+        self._replay.note_sent(execution, entry, outcome)
+        if entry.kind in ("files", "external") and not self._run.setting.preview:
+            self._journal.commit(sync=external)
+        return outcome
+
+    def _try(self, execution: Execution, entry: Entry, work: Work) -> tuple[Row, Fault | None]:
+        run, step, external = self._run, execution.site.step, entry.kind == "external"
+        changing = external or entry.kind == "files"
+        ledger = _Ledger(self._journal, entry, execution, preview=run.setting.preview) if changing else None
+        context = StepContext(run, execution, ledger)
+        if changing and self._journal.inherited:
+            context.files.on_touch = lambda path: self._replay.inheritance.make_way(execution, path)
+        try:
+            with run.timeline.within(step.timeout, execution.tick, step.name):
+                context.check()
+                result = work(context)
+        except Aborted:
+            raise
+        except Signal as signal:
+            self.take_back(context.files.changes[::-1])
+            if not isinstance(signal, Expired):
+                raise
+            signal.maybe_sent = external
+            if signal.owner != execution.tick:
+                raise
+            return {"hidden": context.hidden}, signal.fault()
+        except Exception as error:  # noqa: BLE001  Whatever an action raises is a failure of its step.
+            self.take_back(context.files.changes[::-1])
+            fault = run.host.diagnose(error)
+            fault.maybe_sent = external and (fault.maybe_sent or not isinstance(error, StepError))
+            return {"hidden": context.hidden}, fault
+        finally:
+            context.close()
+        if entry.kind == "reads":
+            self._note_inputs(context.files.inputs)
+        changes = msgspec.to_builtins(context.files.changes)
+        return {"result": result, "hidden": context.hidden, "inputs": context.files.inputs, "changes": changes}, None
+
+    def _note_inputs(self, inputs: dict[str, str]) -> None:
+        """So that a resume can tell when a file is no longer what the run read."""
+        for path, digest in inputs.items():
+            if not digest.startswith(LISTING):
+                self._replay.write(self._replay.entry(None, f"input {path}", "input"), {"path": path, "digest": digest})
+
+    def _cached(self, execution: Execution, given: Row, arguments: Row, work: Work) -> Work:
+        step, workflow, memory = execution.site.step, execution.site.workflow, self._run.host.memory
+        caching = step.cache
+        assert caching
+        same = caching.key.evaluate(execution.block.scope) if caching.key else sorted((step.params | given).items())
+
+        def from_cache(context: StepContext) -> Value:
+            marks = file_marks(self._run.volume, paths_among(arguments))
+            key = self._journal.digest(pack([workflow.source.origin, step.action_name, same, marks]))
+            if found := memory.cached(key):
+                execution.note, execution.warnings = "cached", found["warnings"]
+                context.hide(found["hidden"])
+                return found["result"]
+            result = work(context)
+            if not isinstance(result, Handle):
+                data = {"result": result, "hidden": context.hidden, "warnings": execution.warnings}
+                memory.cache(key, "action", workflow.name, step.name, caching.seconds, data)
+            return result
+
+        return from_cache
+
+    def _follow_sessions(self, execution: Execution, effect: Effect, arguments: Row) -> None:
+        for handle in (value for value in arguments.values() if isinstance(value, Handle) and value.live):
+            if effect is Effect.EXTERNAL:
+                self._spent.setdefault(handle, execution.site.step.name)
+            elif handle in self._spent:
+                raise DependsOn(self._spent[handle])
+
+    def _hide_secrets(self, execution: Execution, given: Row) -> None:
+        secrets, parameters = self._run.host.secrets, execution.site.step.action.parameters
+        secrets.notice(given)
+        for name, value in given.items():
+            options = parameters[name].options or {}
+            if parameters[name].editor == "secret":
+                secrets.remember(value)
+            elif isinstance(value, dict):
+                secrets.remember([value.get(key) for key, option in options.items() if option.editor == "secret"])
+
+
+def _origin(execution: Execution) -> Row:
+    return {"step": execution.site.step.identifier, "action": execution.site.step.action_name}

@@ -1,0 +1,61 @@
+"""Putting a failure on record, with what will become of it."""
+
+from typing import TYPE_CHECKING
+
+from tipeline.engine.signals import Failed, Fault
+from tipeline.engine.trace import CLEANUP, Block, Execution
+
+if TYPE_CHECKING:
+    from tipeline.engine.run import Run
+
+
+def blame(run: "Run", execution: Execution, fault: Fault, owner: int | None = None) -> Failed:
+    run.current = execution
+    began_nothing = run.timeline.tick == execution.tick
+    tick = run.timeline.advance()
+    execution.fault, execution.own_fault = fault, True
+    execution.handled = _fate(execution, fault, owner)
+    error = error_of(fault, execution)
+    if execution.handled:
+        run.failures.append(error)
+        run.host.records.failed(execution, fault, tick)
+    return Failed(fault, execution.tick if began_nothing else tick, error, owner)
+
+
+def error_of(fault: Fault, execution: Execution | None) -> dict[str, object]:
+    return {
+        "message": fault.message,
+        "type": fault.type,
+        "step": execution.site.step.name if execution else None,
+        "path": execution.site.path if execution else None,
+        "item": execution.block.label if execution else None,
+        "rootCause": fault.cause,
+        "suggestedFix": fault.fix,
+        "screenshot": fault.screenshot,
+    }
+
+
+def _fate(execution: Execution | None, fault: Fault, owner: int | None) -> str | None:
+    """Who will handle the failure, known before it happens so that the live log can say it. None for a retry."""
+    through: Block | None = None
+    while execution:
+        step, block = execution.site.step, execution.block
+        if owner is None and through and through.kind == "item" and step.on_error == "nextItem":
+            return "next_item"
+        if owner in (None, execution.try_tick):
+            owner = None
+            if not (through and through.kind == "fallback"):
+                if execution.site.directs and execution.may_retry(fault):
+                    return None
+                if step.fallback:
+                    return "fallback"
+            if step.on_error == "continue":
+                return "continued"
+            if step.on_error == "nextItem" and not step.is_labelled_loop:
+                return "next_item"
+        if block.kind in CLEANUP:
+            return "continued"
+        if owner == block.tick:
+            owner = None
+        through, execution = block, block.owner
+    return "stopped"

@@ -1,0 +1,143 @@
+"""All that the engine needs from outside. It knows no database."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol, TypeAlias
+
+from tipeline.engine.files.changes import Change
+from tipeline.engine.signals import Fault
+from tipeline.engine.trace import Block, Execution
+from tipeline.sdk import Row, Value
+from tipeline.sdk.context import Alerts
+from tipeline.sdk.flow import Approval
+from tipeline.workflow.model import Workflow
+
+EntryState: TypeAlias = Literal["started", "done", "failed", "doubtful", "undone", "taken"]
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    """One line of the journal, less its data.
+
+    started: the barrier was passed, and no end is known. doubtful: it failed, but may have got through.
+    undone: its file changes were taken back. taken: an inherited entry that this run has made its own, or replaced.
+    """
+
+    address: bytes
+    tick: int
+    kind: str
+    state: EntryState
+    item: bytes | None = None
+    fingerprint: bytes | None = None
+    cleanup: bool = False
+    inherited: bool = False
+
+
+class Journal(Protocol):
+    """Writes are queued, and reach the database in order, together with the history up to them."""
+
+    @property
+    def own(self) -> Mapping[bytes, Entry]:
+        """From this run's earlier attempts."""
+
+    @property
+    def inherited(self) -> Mapping[bytes, Entry]:
+        """From the runs that this one retries."""
+
+    def digest(self, data: bytes) -> bytes: ...
+    def data(self, entry: Entry) -> Row: ...
+    def write(self, entry: Entry, data: Row) -> None: ...
+    def mark(self, entry: Entry, state: EntryState) -> None: ...
+    def forget(self, entry: Entry) -> None: ...
+
+    def commit(self, *, sync: bool = False) -> None:
+        """With `sync`, this is the barrier: what was written survives a power cut."""
+
+    def keep(self, real: Path, digest: str) -> bool: ...
+    def kept(self, digest: str) -> Iterable[bytes]: ...
+    def add_changes(self, entry: Entry, execution: Execution, changes: Sequence[Change]) -> None: ...
+    def add_external(self, entry: Entry, execution: Execution, sentence: str, note: str | None) -> None: ...
+    def drop_external(self, entry: Entry) -> None: ...
+
+    def changes_from(self, tick: int, until: int) -> list[Change]:
+        """Those that still stand, newest first."""
+
+    def took_back(self, changes: Sequence[Change]) -> None: ...
+    def stops_at(self, tick: int) -> None: ...
+
+
+class Records(Protocol):
+    """The history. Each call comes with a tick of its own, which a replay gives it again."""
+
+    def opened(self, block: Block) -> None: ...
+    def closed(self, block: Block, tick: int) -> None: ...
+    def began(self, execution: Execution) -> None: ...
+    def ended(self, execution: Execution, result: Value, tick: int) -> None: ...
+    def failed(self, execution: Execution, fault: Fault, tick: int) -> None: ...
+
+
+class Secrets(Protocol):
+    def remember(self, value: Value) -> None: ...
+
+    def notice(self, value: Value) -> None:
+        """Remember what stands under a key that looks secret."""
+
+    def hides(self, name: str) -> bool: ...
+    def knows(self, value: Value) -> bool: ...
+
+
+class Memory(Protocol):
+    """What outlasts a run. A preview reads it and leaves it unchanged."""
+
+    def global_names(self) -> list[str]: ...
+
+    def read_global(self, name: str) -> tuple[Value, bool]:
+        """The value, and whether it is secret. Raises KeyError."""
+
+    def write_global(self, name: str, value: Value, entry: Entry | None) -> None:
+        """Commits together with the entry."""
+
+    def cached(self, key: bytes) -> Row | None: ...
+    def cache(self, key: bytes, kind: str, owner: str, label: str, seconds: float, data: Row) -> None: ...
+
+    def claim(self, key: bytes, label: str, *, force: bool = False) -> str | None:
+        """Take an item of a loop with `once`. Returns why it must be skipped instead."""
+
+    def release(self, key: bytes, *, done: bool) -> None: ...
+
+
+class Watcher(Protocol):
+    """Looks on at each step, to halt the run or to take samples."""
+
+    def before(self, execution: Execution) -> None: ...
+    def after(self, execution: Execution, result: Value) -> None: ...
+
+
+class Host(Protocol):
+    @property
+    def journal(self) -> Journal: ...
+    @property
+    def records(self) -> Records: ...
+    @property
+    def secrets(self) -> Secrets: ...
+    @property
+    def memory(self) -> Memory: ...
+    @property
+    def alerts(self) -> Alerts: ...
+
+    def diagnose(self, error: Exception) -> Fault: ...
+    def environment(self, workflow: Workflow, file: str | None = None) -> Mapping[str, str]: ...
+    def sub_workflow(self, caller: Workflow, identifier: str | None, path: str | None) -> Workflow: ...
+    def start_run(self, workflow: Workflow, inputs: Row) -> None: ...
+
+    def decision(self, address: bytes, request: Approval) -> Row | None:
+        """None while nobody has answered."""
+
+    def say(self, message: str) -> None: ...
+
+    def expect(self, owner: int | None, seconds: float) -> None:
+        """The nearest deadline, so that a step which ignores it can be ended from outside."""
+
+    def canceling(self) -> None:
+        """The run has heard a cancel, and is on its way through Finally."""

@@ -1,0 +1,132 @@
+"""What a retry knows of the effects of the runs before it."""
+
+from collections import defaultdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from tipeline.engine.files.changes import Change, is_as_left, take_back
+from tipeline.engine.files.step_files import LISTING, listing_digest
+from tipeline.engine.files.volumes import Overlay
+from tipeline.engine.host import Entry
+from tipeline.engine.trace import Execution
+from tipeline.sdk import Row
+
+if TYPE_CHECKING:
+    from tipeline.engine.run import Run
+
+_OPEN = ("done", "started", "doubtful", "failed")
+
+
+class Inheritance:
+    def __init__(self, run: "Run") -> None:
+        self._run = run
+        self._journal = run.host.journal
+        self.globals: set[str] = set()
+        """The globals that they wrote."""
+        self._by_fingerprint: dict[tuple[bytes | None, bytes | None], list[Entry]] = defaultdict(list)
+        self._orphans: dict[tuple[bytes | None, str], list[Entry]] = defaultdict(list)
+        self._changes: dict[Entry, list[Change]] = {}
+        self._by_path: dict[str, list[Entry]] = defaultdict(list)
+        self._movers: set[bytes | None] = set()
+        self._stuck: set[str] = set()
+        for entry in self._journal.inherited.values():
+            if entry.kind == "global":
+                self.globals.add(self._journal.data(entry)["name"])
+            elif entry.kind in ("files", "external") and entry.state != "failed":
+                self._index(entry, self._journal.data(entry))
+
+    def _index(self, entry: Entry, outcome: Row) -> None:
+        self._by_fingerprint[entry.item, entry.fingerprint].append(entry)
+        if "step" in outcome and outcome["step"] not in self._run.step_identifiers:
+            self._orphans[entry.item, outcome["action"]].append(entry)
+        changes = msgspec.convert(outcome.get("changes", ()), list[Change])
+        if changes := [change for change in changes if change.kind not in ("mkdir", "rmdir")]:
+            self._changes[entry] = changes
+            for path in dict.fromkeys(path for change in changes for path in change.paths):
+                self._by_path[path].append(entry)
+            if any(change.kind in ("move", "delete") for change in changes):
+                self._movers.add(entry.item)
+
+    def counterpart(self, execution: Execution, entry: Entry) -> Entry | None:
+        """The earlier effect that this step would repeat: the same in content, else in place, else in kind.
+
+        Content comes first because rows shift when one is added. Kind catches a step that was renamed and corrected.
+        """
+        placed = self._journal.inherited.get(entry.address)
+        candidates = [placed] if placed and placed.kind == entry.kind else []
+        if entry.kind != "reads":
+            alike = self._by_fingerprint.get((entry.item, entry.fingerprint), [])
+            while alike and alike[0].state not in _OPEN:
+                del alike[0]
+            if not (execution.block.trusted or (placed and placed.fingerprint == entry.fingerprint)):
+                candidates = alike[:1] + candidates
+            candidates += alike[:1] + self._orphans.get((entry.item, execution.site.step.action_name), [])
+        usable = (found for found in candidates if execution.block.trusted or not found.cleanup)
+        return next((found for found in usable if found.state in _OPEN), None)
+
+    def take(self, earlier: Entry) -> None:
+        if earlier.state != "undone":
+            self._journal.mark(earlier, "taken")
+
+    def was_unwound(self, entry: Entry) -> bool:
+        placed = self._journal.inherited.get(entry.address)
+        return bool(placed and placed.state == "undone")
+
+    def moved_files(self, labels: str) -> bool:
+        return self._journal.digest(labels.encode()) in self._movers
+
+    def inputs_stand(self, outcome: Row) -> bool:
+        """Whether each file that the step read is unchanged since, but for what the earlier run itself did to it."""
+        return all(self._digest(path, then) == then or self._as_left(path) for path, then in _inputs(outcome))
+
+    def changed_only_by_earlier_run(self, outcome: Row) -> bool:
+        """Reading such a file afresh would read that run's own results, or find the file gone."""
+        return any(path in self._by_path for path, _ in _inputs(outcome)) and self.inputs_stand(outcome)
+
+    def make_way(self, execution: Execution, path: Path) -> None:
+        """Before a step touches a file, take back what the earlier run did to it from here on.
+
+        Those steps then run again when they are reached, so the file comes out as after one whole run.
+        """
+        ahead = [entry for entry in self._by_path.get(str(path), ()) if entry.state == "done"]
+        if ahead and str(path) not in self._stuck and self.unwind(execution, ahead[0]):
+            self._stuck.add(str(path))
+
+    def unwind(self, execution: Execution, first: Entry) -> str | None:
+        """Take back an effect with those that build on it, all or none. Returns what stands in the way."""
+        entries = self._built_on(first)
+        changes = [change for entry in reversed(entries) for change in reversed(self._changes[entry])]
+        with TemporaryDirectory(dir=self._run.scratch) as folder:
+            wanted = Overlay(Path(folder))
+            for change, obstacle in take_back(wanted, changes, self._journal.kept, Path(folder)):
+                if obstacle:
+                    return f"{Path(change.target).name}: {obstacle}"
+            self._run.effects.restore(execution, wanted, entries)
+        return None
+
+    def _built_on(self, first: Entry) -> list[Entry]:
+        found, paths = [], set[str]()
+        for entry, changes in self._changes.items():
+            touched = {path for change in changes for path in change.paths}
+            if entry is first or (entry.state == "done" and touched & paths):
+                found.append(entry)
+                paths |= touched
+        return found
+
+    def _as_left(self, path: str) -> bool:
+        standing = [entry for entry in self._by_path.get(path, ()) if entry.state != "undone"]
+        last = [change for entry in standing[-1:] for change in self._changes[entry] if path in change.paths]
+        return bool(last) and is_as_left(self._run.volume, path, last[-1])
+
+    def _digest(self, path: str, then: str) -> str | None:
+        volume = self._run.volume
+        if then.startswith(LISTING) and volume.kind(Path(path)) == "folder":
+            return listing_digest(volume.entries(Path(path)))
+        return volume.digest(Path(path))
+
+
+def _inputs(outcome: Row) -> list[tuple[str, str]]:
+    return list(outcome.get("inputs", {}).items())

@@ -1,0 +1,170 @@
+"""Loops, and the items that a labelled loop counts and remembers."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import count
+from typing import TYPE_CHECKING
+
+from tipeline.engine.items import Item, item_key, labelled
+from tipeline.engine.signals import Failed, Jumped
+from tipeline.engine.trace import Block, Execution, Pass
+from tipeline.sdk import Row, StepError, Value, display, flow
+
+if TYPE_CHECKING:
+    from tipeline.engine.run import Run
+
+
+class Looping:
+    def __init__(self, run: "Run", execution: Execution, loop: flow.Loop) -> None:
+        self._run = run
+        self._execution = execution
+        self._loop = loop
+        self._step = execution.site.step
+        self._scope = execution.block.scope
+        self._of = None if loop.values is None else len(loop.values)
+        self._streak = 0
+        self._counts = {"done": 0, "failed": 0, "skipped": 0}
+
+    def go(self) -> Value:
+        loop = self._loop
+        if loop.item_label is None:
+            passes = 0
+            for passes, value in enumerate(self._values(), 1):
+                if not self._pass(self._block("pass", str(passes), Pass(passes, self._of), value)):
+                    break
+            return passes
+        self._run.tally.counted = True
+        for index, item in enumerate(self._items(), 1):
+            if not self._item(index, item):
+                break
+        return self._counts
+
+    def _values(self) -> Iterator[Value]:
+        if self._loop.values is not None:
+            yield from self._loop.values
+            return
+        loop = self._loop
+        for index in count():
+            if not loop.holds:
+                return
+            if index >= loop.max_passes:
+                raise StepError(
+                    f"The loop was still going after its limit of {loop.max_passes:,} passes.",
+                    cause="The steps inside never made its test false.",
+                    fix="Check the test, or raise “Most passes”.",
+                )
+            yield None
+            self._execution.round += 1
+            loop = self._run.steps.instruction(self._execution)
+
+    def _items(self) -> Iterator[Item]:
+        """All labels are made first where that is possible, so that a retry can ask before it does anything."""
+        seen: Counter[str] = Counter()
+        fresh = (labelled(self._label(index, value), value, seen) for index, value in enumerate(self._values()))
+        replay, tally = self._run.replay, self._run.tally
+        if self._of is None:
+            for item in fresh:
+                tally.total += 1
+                yield replay.items.recognise(self._execution, item)
+            return
+        items = replay.items.plan(self._execution, list(fresh))
+        self._of = len(items)
+        tally.total += len(items)
+        yield from items
+
+    def _label(self, index: int, value: Value) -> str:
+        assert self._loop.item_label
+        names = {self._loop.variable: value, self._loop.index_variable: index}
+        try:
+            label = self._loop.item_label({name: value for name, value in names.items() if name})
+        except StepError as error:
+            error.about("itemLabel", f"The name of item {index + 1}")
+            raise
+        return display(label).strip()
+
+    def _item(self, index: int, item: Item) -> bool:
+        run, outer = self._run, self._execution.block.loop
+        label = item.label or f"(item {index})"
+        labels = f"{outer.labels if outer else ''}/{item.key}"
+        trusted = item.trusted or self._execution.block.trusted
+        here = Pass(index, self._of, label, labels, item.value, self._loop.variable, trusted)
+        claim = self._claim(item, here) if self._loop.once and not trusted else {}
+        block = self._block("item", item.key, here, item.value)
+        if claim.get("refused"):
+            block.status, block.reason = "skipped", claim["refused"]
+            run.steps.block(block, ())
+            run.tally.total -= 1
+            self._counts["skipped"] += 1
+            return True
+        if self._loop.once and not item.label and not trusted:
+            self._execution.warn(f"Item {index} has no name, so it cannot be remembered as done.")
+        try:
+            return self._pass(block, lambda: self._settle(item, block, claim.get("key")))
+        finally:
+            here.value = None
+
+    def _claim(self, item: Item, here: Pass) -> Row:
+        """`once` is checked against other runs as the item begins, and again if it is still open after a resume."""
+        run, memory = self._run, self._run.host.memory
+        if not item.label:
+            return {}
+        key = run.host.journal.digest(f"{here.labels.rpartition('/')[0]}/{item_key(item.label, 0)}".encode())
+        part = f"once{self._execution.retries}{item.key}"
+        claim = run.replay.recall(self._execution, part, lambda: {"key": key, "refused": memory.claim(key, item.label)})
+        if run.timeline.replaying and not claim["refused"] and not run.replay.items.has_ended(self._execution, item):
+            if reason := memory.claim(key, item.label):
+                message = f"The item {item.label} was unfinished when this run stopped. {reason}"
+                run.replay.ask("stale", key, message, self._execution)
+                memory.claim(key, item.label, force=True)
+        return claim
+
+    def _settle(self, item: Item, block: Block, claim: bytes | None) -> None:
+        run = self._run
+        if block.status == "done":
+            run.tally.done += 1
+        elif block.status == "failed":
+            run.tally.failed += 1
+        if block.status in self._counts:
+            self._counts[block.status] += 1
+        if not run.timeline.replaying or not run.replay.items.has_ended(self._execution, item):
+            run.replay.items.ended(self._execution, item, done=block.status == "done")
+            if claim:
+                run.host.memory.release(claim, done=block.status == "done")
+
+    def _block(self, kind: str, key: str, here: Pass, value: Value) -> Block:
+        loop = self._loop
+        if loop.variable:
+            self._scope.assign(loop.variable, value)
+        if loop.index_variable:
+            self._scope.assign(loop.index_variable, here.index - 1)
+        block = self._run.steps.new_block(kind, key, self._execution, self._scope)
+        block.iteration = here.index - 1
+        if kind == "item" or not (block.loop and block.loop.label):
+            block.loop = here
+        return block
+
+    def _pass(self, block: Block, settle: Callable[[], None] | None = None) -> bool:
+        """Whether the loop goes on."""
+        run, goes_on = self._run, True
+        try:
+            run.steps.block(block, self._step.body)
+        except Jumped as jump:
+            goes_on = not jump.leaves_loop
+        except Failed as failed:
+            if failed.owner or block.kind != "item" or self._step.on_error != "nextItem":
+                raise
+            run.error = failed.error
+            run.tally.unmended += 1
+        finally:
+            if settle and block.status != "running":
+                settle()
+        self._streak = self._streak + 1 if block.status == "failed" else 0
+        if self._streak == self._loop.stop_after_failures:
+            if not run.timeline.resumes_next():
+                raise StepError(
+                    f"The loop was stopped because {self._streak} items in a row failed.",
+                    cause="So many failures in a row usually have one cause.",
+                    fix="Mend the cause. Then retry the run for the failed items and the rest, or resume it for the rest.",
+                )
+            self._streak = 0
+        return goes_on

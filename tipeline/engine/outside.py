@@ -1,0 +1,143 @@
+"""What templates read from outside the workflow, and the globals that steps write. A replay sees the same."""
+
+import os
+import socket
+import sys
+from collections.abc import Callable
+from datetime import date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tipeline import __version__
+from tipeline.engine.scope import Scope
+from tipeline.engine.signals import DependsOn
+from tipeline.engine.trace import Execution
+from tipeline.sdk import DataError, Row, Value, is_empty
+from tipeline.workflow.exact import pack
+from tipeline.workflow.model import GLOBAL
+from tipeline.workflow.secrets import looks_secret
+from tipeline.workflow.templates import Lazy
+from tipeline.workflow.variables import Variable
+
+if TYPE_CHECKING:
+    from tipeline.engine.run import Run
+
+PLATFORM = {"win32": "windows", "darwin": "macos"}.get(sys.platform, "linux")
+
+
+class Outside:
+    def __init__(self, run: "Run") -> None:
+        self._run = run
+        self._host = run.host
+        self._seen: dict[str, Row] = {}
+        self._seen_by = ""
+        self.pending: dict[str, str] = {}
+        """In a preview: globals that a step which was not run would have written."""
+
+    def new_scope(self, scope: Scope, inputs: Row) -> Scope:
+        for name, variable in scope.workflow.variables.items():
+            scope.start(name, inputs[name] if name in inputs else self._first_value(scope, variable))
+            if variable.required and is_empty(scope[name]) and (variable.has_outside_source or name not in inputs):
+                raise DataError(
+                    f"“{scope.workflow.name}” needs a value for “{variable.title}”.",
+                    fix=f"Give it one, or set {variable.value_from_global or variable.value_from_env or 'a default'}.",
+                )
+        return scope
+
+    def built_in(self, scope: Scope, name: str) -> Value:
+        run = self._run
+        match name:
+            case "_previous" if run.current:
+                return _known(run.current.block.previous)
+            case "_global":
+                return Lazy(self._global, self._host.memory.global_names)
+            case "_env":
+                return Lazy(lambda key: self._env(scope, key), lambda: ())
+            case "_run":
+                return run.facts()
+            case "_core":
+                host = socket.gethostname()
+                return {"id": run.setting.worker, "host": host, "platform": PLATFORM, "version": __version__}
+            case "_error":
+                return run.error
+            case "_trigger":
+                return run.setting.trigger_data
+            case "now" | "_now":
+                return self._now()
+            case "today" | "_today":
+                return self._read("today", lambda: (date.today(), False))
+        raise KeyError(name)
+
+    def write_global(self, execution: Execution, name: str, value: Value) -> None:
+        replay = self._run.replay
+        self._seen_by = ""
+        self.pending.pop(name, None)
+        if self._run.setting.preview:
+            self._host.memory.write_global(name, value, None)
+            return
+        entry = replay.entry(execution, f"!{name}{execution.retries}", "global", pack(value))
+        if entry.address in self._host.journal.own:
+            return
+        earlier = self._host.journal.inherited.get(entry.address)
+        if earlier and (execution.block.trusted or (earlier.fingerprint == entry.fingerprint and not entry.cleanup)):
+            self._host.journal.write(entry, {"name": name})
+        else:
+            self._host.memory.write_global(name, value, entry)
+
+    def _first_value(self, scope: Scope, variable: Variable) -> Value:
+        try:
+            if variable.value_from_global:
+                return self._global(variable.value_from_global)
+            if variable.has_outside_source:
+                return self._env(scope, variable.value_from_env or variable.name, variable.value_from_env_file)
+        except KeyError:
+            pass  # It is not set there, so `value` holds.
+        return variable.empty_value(self._now) if variable.value is None else variable.value
+
+    def _now(self) -> datetime:
+        moment: datetime = self._read("now", lambda: (datetime.now().astimezone(), False))
+        return moment
+
+    def _global(self, name: str) -> Value:
+        if name in self.pending:
+            raise DependsOn(self.pending[name])
+        # What the earlier run wrote itself is read as it was before, so that a counter does not count twice.
+        lasting = name in self._run.replay.inheritance.globals
+        return self._read(f"{GLOBAL}{name}", lambda: self._host.memory.read_global(name), lasting=lasting)
+
+    def _env(self, scope: Scope, key: str, file: str | None = None) -> Value:
+        def fetch() -> tuple[Value, bool]:
+            value = os.environ.get(key, self._host.environment(scope.workflow, file).get(key))
+            if value is None and key != "HOME":
+                raise KeyError(key)
+            return str(Path.home()) if value is None else value, looks_secret(key)
+
+        return self._read(f"_env.{key}", fetch)
+
+    def _read(self, name: str, fetch: Callable[[], tuple[Value, bool]], *, lasting: bool = False) -> Value:
+        """One step sees one value under a name, however often it asks."""
+
+        def read() -> Row:
+            try:
+                value, secret = fetch()
+            except KeyError:
+                return {}
+            return {"value": value, "secret": secret}
+
+        execution = self._run.current
+        asker = f"{execution.tick}?{execution.retries}.{execution.round}" if execution else "?"
+        if asker != self._seen_by:
+            self._seen, self._seen_by = {}, asker
+        if name not in self._seen:
+            part = f"?{asker.partition('?')[2]}{name}"
+            self._seen[name] = found = self._run.replay.recall(execution, part, read, b"" if lasting else None)
+            (self._host.secrets.remember if found.get("secret") else self._host.secrets.notice)(found.get("value"))
+        if not self._seen[name]:
+            raise KeyError(name)
+        return self._seen[name]["value"]
+
+
+def _known(value: Value) -> Value:
+    if isinstance(value, DependsOn):
+        raise DependsOn(value.step)
+    return value

@@ -1,0 +1,191 @@
+"""Decides from the journal whether a step is taken as already done. When in doubt it asks; it never guesses."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from tipeline.engine.host import Entry
+from tipeline.engine.inheritance import Inheritance
+from tipeline.engine.items import Items
+from tipeline.engine.signals import Paused
+from tipeline.engine.trace import Execution
+from tipeline.sdk import Row
+
+if TYPE_CHECKING:
+    from tipeline.engine.run import Run
+
+SKIPPED: Row = {"skipped": "Its outcome was unknown, and you chose to skip it."}
+_LEFT_OUT: Row = {"skipped": "Its item was already done, and you chose to skip it."}
+_TRY = re.compile(r"/~\d+")
+
+
+@dataclass
+class _Sent:
+    """An outside effect within a step that may be tried again."""
+
+    tick: int
+    place: str
+    fingerprint: bytes | None
+    outcome: Row
+    spare: bool = False
+    """It belongs to an earlier try, and the present one has not met it yet."""
+
+
+class Replay:
+    def __init__(self, run: "Run") -> None:
+        self._run = run
+        self.journal = run.host.journal
+        self.inheritance = Inheritance(run)
+        self.items = Items(self)
+        self.retrying = 0
+        self._sent: list[_Sent] = []
+
+    def entry(self, execution: Execution | None, part: str, kind: str, fingerprint: bytes | None = None) -> Entry:
+        digest, block = self.journal.digest, execution.block if execution else None
+        return Entry(
+            digest(f"{execution.address if execution else ''} {part}".encode(errors="surrogatepass")),
+            self._run.timeline.tick,
+            kind,
+            "done",
+            digest(block.loop.labels.encode() if block and block.loop else b""),
+            None if fingerprint is None else digest(fingerprint),
+            cleanup=bool(block and block.cleanup),
+        )
+
+    def write(self, entry: Entry, data: Row) -> None:
+        if not self._run.setting.preview:
+            self.journal.write(entry, data)
+
+    def recall(self, execution: Execution | None, part: str, read: Callable[[], Row], same: bytes | None = None) -> Row:
+        """What `read` gave at this place before, or gives now.
+
+        A retry reads afresh, except in a done item and where the earlier run read with the `same` bytes.
+        """
+        entry = self.entry(execution, part, "reads", same)
+        if own := self.journal.own.get(entry.address):
+            return self.journal.data(own)
+        earlier = self.journal.inherited.get(entry.address)
+        lasts = same == b"" or (same is not None and earlier and earlier.fingerprint == entry.fingerprint)
+        data = self.journal.data(earlier) if earlier and (lasts or (execution and execution.block.trusted)) else read()
+        self.write(entry, data)
+        return data
+
+    def outcome(self, execution: Execution, entry: Entry) -> Row | None:
+        """How the step ended before, if that stands. None when it is to run."""
+        if own := self.journal.own.get(entry.address):
+            found = self._own(execution, entry, own)
+        else:
+            found = self._of_earlier_try(execution, entry) or self._inherited(execution, entry)
+            if found:
+                self.write(entry, found)
+        if found:
+            self.note_sent(execution, entry, found)
+        return found
+
+    def note_sent(self, execution: Execution, entry: Entry, outcome: Row) -> None:
+        if self.retrying and entry.kind == "external" and "fault" not in outcome:
+            place = _TRY.sub("/", execution.address)
+            for sent in self._sent:
+                if sent.spare and sent.place == place:
+                    self._sent.remove(sent)
+                    break
+            self._sent.append(_Sent(entry.tick, place, entry.fingerprint, outcome))
+
+    def rewind(self, tick: int) -> None:
+        for sent in self._sent:
+            sent.spare = sent.spare or sent.tick >= tick
+
+    def end_retrying(self) -> None:
+        self.retrying -= 1
+        if not self.retrying:
+            self._sent.clear()
+
+    def ask(
+        self,
+        kind: Literal["unknown", "changed", "labels", "stale"],
+        address: bytes,
+        message: str,
+        execution: Execution,
+        lines: Sequence[str] = (),
+    ) -> bool:
+        """Whether the user wants the step done again. Pauses the run if they have yet to say."""
+        answer = self._run.answers.take(kind, address.hex())
+        if answer is None:
+            raise Paused(kind, address.hex(), message, execution.site.step.name, execution.block.label, list(lines))
+        return answer == "retry"
+
+    def _own(self, execution: Execution, entry: Entry, own: Entry) -> Row | None:
+        if own.state == "started":
+            if own.kind != "external" or self._run.timeline.has_verdict() or self._ask_unknown(execution, entry):
+                return None
+            self.write(entry, SKIPPED)
+            return SKIPPED
+        outcome = self.journal.data(own)
+        if own.fingerprint != entry.fingerprint and own.kind != "pure":
+            if self._ask_changed(execution, entry, "was already done in this run, with other values than it has now"):
+                return None
+            entry.state = own.state
+            self.write(entry, outcome)
+        return outcome
+
+    def _of_earlier_try(self, execution: Execution, entry: Entry) -> Row | None:
+        if entry.kind != "external" or not self._sent:
+            return None
+        place = _TRY.sub("/", execution.address)
+        sent = next((sent for sent in self._sent if sent.spare and sent.place == place), None)
+        if sent and sent.fingerprint != entry.fingerprint:
+            if self._ask_changed(execution, entry, "was already done in an earlier try, with other values"):
+                return None
+        return sent.outcome if sent else None
+
+    def _inherited(self, execution: Execution, entry: Entry) -> Row | None:
+        inheritance, trusted = self.inheritance, execution.block.trusted
+        if not self.journal.inherited or entry.kind == "pure" or (entry.cleanup and not trusted):
+            return None
+        earlier = inheritance.counterpart(execution, entry)
+        if earlier is None:
+            if not trusted or entry.kind == "reads" or inheritance.was_unwound(entry):
+                return None
+            reason = "has no record in the earlier run, which finished this item"
+            return None if self._ask_changed(execution, entry, reason) else _LEFT_OUT
+        outcome = self._judge(execution, entry, earlier)
+        inheritance.take(earlier)
+        if outcome:
+            execution.note = "earlier"
+            entry.state = earlier.state if "fault" in outcome else "done"
+        return outcome
+
+    def _judge(self, execution: Execution, entry: Entry, earlier: Entry) -> Row | None:
+        if earlier.state == "started" or (earlier.state == "doubtful" and not execution.block.trusted):
+            return None if earlier.kind != "external" or self._ask_unknown(execution, entry) else SKIPPED
+        outcome = self.journal.data(earlier)
+        if execution.block.trusted:
+            return outcome
+        if earlier.state == "failed":
+            return None
+        same = earlier.fingerprint == entry.fingerprint
+        if entry.kind == "reads":
+            return outcome if same and self.inheritance.changed_only_by_earlier_run(outcome) else None
+        if same and self.inheritance.inputs_stand(outcome):
+            return outcome
+        if entry.kind == "files":
+            obstacle = self.inheritance.unwind(execution, earlier)
+            if obstacle is None:
+                return None
+            reason = f"was done by the earlier run with other values, and that cannot be taken back. {obstacle}"
+        else:
+            reason = "was done by the earlier run, with other values than it has now"
+        return None if self._ask_changed(execution, entry, reason) else outcome
+
+    def _ask_unknown(self, execution: Execution, entry: Entry) -> bool:
+        message = f"{_named(execution)} was cut off, and may or may not have got through. Check, then say what to do."
+        return self.ask("unknown", entry.address, message, execution)
+
+    def _ask_changed(self, execution: Execution, entry: Entry, reason: str) -> bool:
+        return self.ask("changed", entry.address, f"{_named(execution)} {reason.rstrip('.')}.", execution)
+
+
+def _named(execution: Execution) -> str:
+    label = execution.block.label
+    return f"“{execution.site.step.name}”" + (f" for {label}" if label else "")

@@ -1,0 +1,154 @@
+"""One attempt at one run, from its first step to its ending."""
+
+from collections import deque
+from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from tipeline.engine.calls import new_scope, run_sections
+from tipeline.engine.effects import Effects
+from tipeline.engine.files.volumes import Disk, Overlay, Volume
+from tipeline.engine.host import Host, Watcher
+from tipeline.engine.outside import Outside
+from tipeline.engine.replay import Replay
+from tipeline.engine.scope import Scope
+from tipeline.engine.signals import Canceled, Failed, FarEnough, Fault, Paused
+from tipeline.engine.steps import Steps
+from tipeline.engine.timeline import Timeline
+from tipeline.engine.trace import Execution, Tally
+from tipeline.sdk import Row, StepError, Value
+from tipeline.sdk.context import Network
+from tipeline.workflow.checks import assigned_names
+from tipeline.workflow.model import Workflow
+
+
+@dataclass
+class Setting:
+    """What an attempt is given."""
+
+    workflows: list[Workflow]
+    """The main one first."""
+    inputs: Row
+    facts: Row
+    """The part of `_run` that does not change."""
+    worker: str
+    preview: bool = False
+    trigger_data: Value = None
+    attempt: int = 1
+    live_from: int = 0
+    """The ticks before this one are a replay."""
+
+
+@dataclass
+class Answers:
+    """What the user has said, for this attempt alone."""
+
+    kind: str | None = None
+    key: str | None = None
+    """None stands for the first question of that kind."""
+    answer: str | None = None
+    for_all: dict[str, str] = field(default_factory=dict)
+
+    def take(self, kind: str, key: str) -> str | None:
+        if kind == self.kind and self.key in (None, key):
+            self.kind = None
+            return self.answer
+        return self.for_all.get(kind)
+
+
+@dataclass
+class Ending:
+    status: Literal["completed", "failed", "canceled", "paused"]
+    question: Paused | None = None
+    fault: Fault | None = None
+    """Of a failure before any step, which nothing has recorded yet."""
+    failed: Failed | None = None
+
+
+class Run:
+    def __init__(self, setting: Setting, host: Host, scratch: Path, answers: Answers) -> None:
+        self.setting = setting
+        self.host = host
+        self.scratch = scratch
+        self.answers = answers
+        self.volume: Volume = Overlay(scratch) if setting.preview else Disk()
+        self.watcher: Watcher | None = None
+        self.scope: Scope | None = None
+        self.current: Execution | None = None
+        self.tally = Tally()
+        self.error: Value = None
+        self.failures: deque[Value] = deque(maxlen=1000)
+        self.step_identifiers = {step.identifier for workflow in setting.workflows for step in workflow.steps()}
+        self._status = "running"
+        self._closing = ExitStack()
+        self.timeline = Timeline(host, setting.live_from, self.correct)
+        self.replay = Replay(self)
+        self.effects = Effects(self)
+        self.outside = Outside(self)
+        self.steps = Steps(self)
+
+    @cached_property
+    def network(self) -> Network:
+        from tipeline.engine.network import GuardedNetwork
+
+        return self._closing.enter_context(GuardedNetwork())
+
+    def go(self) -> Ending:
+        try:
+            self.scope = new_scope(self, self.setting.workflows[0], 0, self.setting.inputs)
+        except StepError as error:
+            self.host.journal.stops_at(0)
+            return Ending("failed", fault=self.host.diagnose(error))
+        try:
+            with self._closing:
+                run_sections(self, self.scope, None, self._steps_ended)
+        except Failed as failed:
+            self.host.journal.stops_at(failed.tick)
+            return Ending("failed", failed=failed)
+        except Canceled as canceled:
+            self.host.journal.stops_at(canceled.tick)
+            return Ending("canceled")
+        except Paused as question:
+            return Ending("paused", question)
+        except FarEnough:
+            pass
+        return Ending("completed")
+
+    def outputs(self) -> Row:
+        scope = self.scope or {}
+        return {name: scope[name] for name in self.setting.workflows[0].output_names() if name in scope}
+
+    def facts(self) -> Row:
+        tally = self.tally
+        items = {"total": tally.total, "done": tally.done, "failed": tally.failed}
+        return self.setting.facts | {"status": self._status, "items": items, "failures": list(self.failures)}
+
+    def sleep(self, seconds: float) -> None:
+        self.timeline.sleep(0 if self.setting.preview else seconds)
+
+    def correct(self, variables: Row) -> None:
+        """Each goes to the outermost open workflow that knows its name."""
+        scopes = list(self._open_scopes())[::-1]
+        for name, value in variables.items():
+            scope = next((scope for scope in scopes if name in known_names(scope.workflow)), scopes[0])
+            scope.assign(name, value)
+
+    def _open_scopes(self) -> Iterable[Scope]:
+        execution = self.current
+        while execution:
+            yield execution.block.scope
+            execution = execution.block.owner
+
+    def _steps_ended(self, ending: Failed | Canceled | None) -> None:
+        if ending is None:
+            self._status = "partial" if self.tally.failed else "success"
+        else:
+            self._status = "failed" if isinstance(ending, Failed) else "canceled"
+            self.host.journal.stops_at(ending.tick)
+
+
+def known_names(workflow: Workflow) -> set[str]:
+    return {*workflow.variables, *(name for step in workflow.steps() for _, name in assigned_names(step))}

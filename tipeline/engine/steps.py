@@ -1,0 +1,227 @@
+"""The one wrapper around every step: conditions, retry, time-out, fallback, `onError`, and the record."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from tipeline.engine import calls, loops
+from tipeline.engine.arguments import arguments_of, as_value, destination_of, evaluate, protect
+from tipeline.engine.context import StepContext
+from tipeline.engine.failures import blame
+from tipeline.engine.preview import leave_out
+from tipeline.engine.rewinding import Checkpoint
+from tipeline.engine.scope import Scope
+from tipeline.engine.signals import Aborted, Canceled, DependsOn, Expired, Failed, Faulted, Jumped, Paused, Stopped
+from tipeline.engine.trace import Block, Execution, Site
+from tipeline.sdk import Value, flow
+from tipeline.workflow.model import FOLLOWS, GLOBAL, OPENS_CHAIN, Step
+
+if TYPE_CHECKING:
+    from tipeline.engine.run import Run
+
+
+class Steps:
+    def __init__(self, run: "Run") -> None:
+        self._run = run
+        self._timeline = run.timeline
+        self._records = run.host.records
+        self._instructions: dict[type, Callable[[Execution, Any], Value]] = {
+            flow.Assign: self._assign,
+            flow.Branch: self._branch,
+            flow.Switch: self._switch,
+            flow.Case: lambda execution, case: self._branch(
+                execution, flow.Branch(execution.block.switch == case.match)
+            ),
+            flow.Jump: _jump,
+            flow.Stop: _stop,
+            flow.Loop: lambda execution, loop: loops.Looping(run, execution, loop).go(),
+            flow.Call: lambda execution, call: calls.call(run, execution, call),
+            flow.Approval: lambda execution, request: calls.approval(run, execution, request),
+        }
+
+    def new_block(self, kind: str, key: str, owner: Execution | None, scope: Scope) -> Block:
+        return Block(kind, key, owner, scope, self._timeline.advance())
+
+    def block(
+        self, block: Block, steps: Sequence[Step], each: Callable[[Step, int, Block], None] | None = None
+    ) -> None:
+        each = each or self.step
+        unmended = self._run.tally.unmended
+        self._records.opened(block)
+        try:
+            for position, step in enumerate(steps):
+                each(step, position, block)
+        except Failed:
+            block.status = "failed"
+            raise
+        except Canceled:
+            block.status = "canceled"
+            raise
+        except (Paused, Aborted):
+            block.status = "running"
+            raise
+        finally:
+            self._run.current = block.owner
+            if block.status != "running":
+                if block.status == "done" and self._run.tally.unmended != unmended:
+                    block.status = "failed"
+                self._records.closed(block, self._timeline.advance())
+
+    def step(self, step: Step, position: int, block: Block) -> None:
+        run = self._run
+        site = block.sites.get(step) or block.sites.setdefault(step, Site(step, block))
+        run.current = execution = Execution(site, block, position, self._timeline.advance())
+        self._records.began(execution)
+        result = None
+        try:
+            try:
+                result = self._tries(execution) if step.retry and site.directs else self._try(execution)
+            except Failed as failed:
+                self._handle(execution, failed)
+        except DependsOn as dependence:
+            leave_out(run, execution, dependence)
+        except Canceled:
+            execution.status = "canceled"
+            raise
+        except (Paused, Aborted):
+            execution.status = "paused"
+            raise
+        finally:
+            if execution.status != "paused":
+                self._records.ended(execution, result, self._timeline.advance())
+        if run.watcher:
+            run.watcher.after(execution, result)
+
+    def instruction(self, execution: Execution) -> Any:
+        """Evaluate the step's templates and call its action, which only calculates."""
+        step, scope = execution.site.step, execution.block.scope
+        arguments = arguments_of(step, evaluate(step, scope), scope)
+        if step.action.updates:
+            protect(step, arguments, scope)
+        if not step.action.takes_context:
+            return step.action.function(**arguments)
+        context = StepContext(self._run, execution)
+        try:
+            return step.action.function(context, **arguments)
+        finally:
+            context.close()
+
+    def assign(self, execution: Execution, name: str, value: Value) -> None:
+        if name.startswith(GLOBAL):
+            self._run.outside.write_global(execution, name.removeprefix(GLOBAL), value)
+        else:
+            execution.block.scope.assign(name, value)
+
+    def _tries(self, execution: Execution) -> Value:
+        """Retry of a step with steps inside. Other steps are retried where their effect is journaled."""
+        with Checkpoint(self._run, execution) as checkpoint:
+            while True:
+                try:
+                    return self._try(execution, checkpoint)
+                except Failed as failed:
+                    if failed.owner not in (None, execution.try_tick) or not execution.may_retry(failed.fault):
+                        raise
+                checkpoint.wait = execution.next_wait()
+                execution.retries += 1
+                execution.fault, execution.own_fault = None, False
+                execution.try_tick = self._timeline.advance()
+
+    def _try(self, execution: Execution, checkpoint: Checkpoint | None = None) -> Value:
+        run, step, block = self._run, execution.site.step, execution.block
+        try:
+            if checkpoint and execution.retries:
+                checkpoint.rewind()
+            if self._timeline.eventful:
+                self._timeline.check()
+            execution.skipped = _reason_to_skip(step, block)
+            if execution.skipped:
+                return None
+            if run.watcher:
+                run.watcher.before(execution)
+            if not execution.site.plain:
+                result = run.effects.perform(execution)
+            elif step.timeout:
+                with self._timeline.within(step.timeout, execution.try_tick, step.name):
+                    result = self._carry_out(execution)
+            else:
+                result = self._carry_out(execution)
+            if not execution.skipped:
+                if destination := destination_of(step):
+                    self.assign(execution, destination, result)
+                if block.scope.workflow.uses_previous:
+                    block.previous = result
+        except Expired as expired:
+            raise blame(run, execution, expired.fault(), expired.owner) from None
+        except Faulted as faulted:
+            raise blame(run, execution, faulted.fault) from None
+        except Exception as error:  # noqa: BLE001  Whatever an action raises is a failure of its step.
+            raise blame(run, execution, run.host.diagnose(error)) from None
+        return result
+
+    def _carry_out(self, execution: Execution) -> Value:
+        result = self.instruction(execution)
+        return self._instructions[type(result)](execution, result) if execution.site.directs else as_value(result)
+
+    def _handle(self, execution: Execution, failed: Failed) -> None:
+        step, block = execution.site.step, execution.block
+        execution.status, execution.fault = "failed", failed.fault
+        if step.action_name in OPENS_CHAIN or step.action_name in FOLLOWS:
+            block.chain = True  # After a test that could not be made, no other branch is known to be right.
+        if failed.owner not in (None, execution.try_tick):
+            raise failed
+        failed.owner = None
+        self._run.error = failed.error
+        if step.fallback:
+            try:
+                return self.block(self.new_block("fallback", "fallback", execution, block.scope), step.fallback)
+            except Failed as again:
+                if again.owner:
+                    raise
+                failed, self._run.error = again, again.error
+        if step.on_error == "throw" or (step.on_error == "nextItem" and step.is_labelled_loop):
+            raise failed
+        self._run.tally.unmended += 1
+        if step.on_error == "nextItem":
+            raise Jumped(leaves_loop=False)
+        return None
+
+    def _assign(self, execution: Execution, assignment: flow.Assign) -> Value:
+        self.assign(execution, assignment.name, assignment.value)
+        return assignment.value
+
+    def _branch(self, execution: Execution, branch: flow.Branch) -> bool:
+        block = execution.block
+        if branch.taken:
+            self.block(self.new_block("branch", "", execution, block.scope), execution.site.step.body)
+            block.chain = True
+        return branch.taken
+
+    def _switch(self, execution: Execution, switch: flow.Switch) -> str:
+        execution.block.switch = switch.value
+        return switch.value
+
+
+def _reason_to_skip(step: Step, block: Block) -> str | None:
+    if step.action_name in OPENS_CHAIN:
+        block.chain, block.switch = False, None
+    if step.disabled:
+        return "It is turned off."
+    if step.action_name in FOLLOWS:
+        if isinstance(block.chain, str):
+            raise DependsOn(block.chain)
+        if block.chain:
+            return "An earlier branch was taken."
+        if block.switch is None and "flow.switchConditional" in FOLLOWS[step.action_name]:
+            return "The choice before it was skipped."
+    if step.when and not step.when.evaluate(block.scope):
+        return f"The condition does not hold: {step.when.source}"
+    return None
+
+
+def _jump(_: Execution, jump: flow.Jump) -> None:
+    raise Jumped(jump.leaves_loop)
+
+
+def _stop(execution: Execution, stop: flow.Stop) -> None:
+    if stop.message:
+        execution.warn(f"Stopped: {stop.message}")
+    raise Stopped

@@ -1,0 +1,143 @@
+"""A run's clock: ticks, which a replay counts the same way, and what interrupts the run at one of them."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from tipeline.engine.host import Entry, Host
+from tipeline.engine.signals import Canceled, Expired
+from tipeline.sdk import Row
+
+
+class _Deadline(NamedTuple):
+    at: float
+    owner: int
+    name: str
+    seconds: float
+
+
+class Timeline:
+    """Interruptions come from outside, so they are journaled as events, and a replay meets each at the same tick.
+
+    An event is {cancel: true}, {expire: the tick of the step whose time is up} or {correct: variables}. The parent
+    process writes one for a worker that it had to kill, and Core writes one wherever a run is resumed.
+    """
+
+    def __init__(self, host: Host, live_from: int, correct: Callable[[Row], None]) -> None:
+        self.tick = 0
+        self.eventful = True
+        """Whether `check` has anything to look at: the one test that an ordinary step pays for."""
+        self._host = host
+        self._live_from = live_from
+        self._correct = correct
+        self._canceled = threading.Event()
+        self._shields = 0
+        self._deadlines: list[_Deadline] = []
+        journal = host.journal
+        found = [(entry.tick, journal.data(entry)) for entry in journal.own.values() if entry.kind == "event"]
+        self._events = sorted(found, key=lambda event: event[0])
+        self._resumed_at = {tick for tick, event in found if "correct" in event}
+
+    def advance(self) -> int:
+        self.tick += 1
+        return self.tick
+
+    @property
+    def replaying(self) -> bool:
+        return self.tick < self._live_from
+
+    @property
+    def seconds_left(self) -> float | None:
+        return max(0.0, min(self._deadlines).at - time.monotonic()) if self._deadlines else None
+
+    def resumes_next(self) -> bool:
+        """Whether the user has resumed the run at the coming tick."""
+        return self.tick + 1 in self._resumed_at
+
+    def has_verdict(self) -> bool:
+        """Whether the worker was killed in the present step, because the step's own time was up."""
+        return any(event.get("expire") == self.tick for _, event in self._events)
+
+    def cancel(self) -> None:
+        """From any thread."""
+        self._canceled.set()
+        self.eventful = True
+
+    def check(self) -> None:
+        self._meet_events()
+        if self.replaying:
+            return
+        if self._canceled.is_set() and not self._shields:
+            self._journal({"cancel": True})
+            raise self._cancellation()
+        if self._deadlines and (nearest := min(self._deadlines)).at <= time.monotonic():
+            if nearest.owner != self.tick:  # A step's own time-out is journaled as its failure.
+                self._journal({"expire": nearest.owner})
+            raise Expired(nearest.owner, nearest.name, nearest.seconds)
+        self.eventful = bool(self._events or self._deadlines)
+        if self._canceled.is_set():  # Read last, since another thread sets it.
+            self.eventful = True
+
+    def sleep(self, seconds: float) -> None:
+        end = time.monotonic() + seconds
+        self.check()
+        while not self.replaying and (left := end - time.monotonic()) > 0:
+            time.sleep(min(left, 0.05))
+            self.check()
+
+    @contextmanager
+    def within(self, seconds: float | None, owner: int, name: str) -> Iterator[None]:
+        if seconds is None:
+            yield
+            return
+        with self._deadlines_as([*self._deadlines, _Deadline(time.monotonic() + seconds, owner, name, seconds)]):
+            yield
+
+    @contextmanager
+    def shielded(self) -> Iterator[None]:
+        """For On Error and Finally, which run although the time is up or the run was canceled."""
+        self._shields += 1
+        try:
+            with self._deadlines_as([]):
+                yield
+        finally:
+            self._shields -= 1
+
+    @contextmanager
+    def _deadlines_as(self, deadlines: list[_Deadline]) -> Iterator[None]:
+        before = self._deadlines
+        self._set_deadlines(deadlines)
+        try:
+            yield
+        finally:
+            self._set_deadlines(before)
+
+    def _set_deadlines(self, deadlines: list[_Deadline]) -> None:
+        changed = deadlines != self._deadlines
+        self._deadlines, self.eventful = deadlines, True
+        if changed:
+            self._host.expect(min(deadlines).owner if deadlines else None, self.seconds_left or 0)
+
+    def _meet_events(self) -> None:
+        while self._events and self._events[0][0] <= self.tick:
+            event = self._events[0][1]
+            deadline = next((found for found in self._deadlines if found.owner == event.get("expire")), None)
+            if deadline is None and event.get("expire") == self.tick:
+                return  # The step has yet to set the deadline.
+            del self._events[0]
+            if deadline:
+                raise Expired(deadline.owner, deadline.name, deadline.seconds)
+            if "correct" in event:
+                self._correct(event["correct"])
+            elif "cancel" in event and not self._shields:
+                raise self._cancellation()
+
+    def _cancellation(self) -> Canceled:
+        self._host.canceling()
+        return Canceled(self.tick)
+
+    def _journal(self, event: Row) -> None:
+        journal = self._host.journal
+        journal.write(Entry(journal.digest(f"event {self.tick}".encode()), self.tick, "event", "done"), event)

@@ -61,6 +61,7 @@ class Driver:
 
     def type(self, name, text):
         editor = self.find(name)
+        editor = editor.focusProxy() or editor
         editor.setFocus()
         QTest.keyClick(editor, Qt.Key.Key_A, Qt.KeyboardModifier.ControlModifier)
         QTest.keyClick(editor, Qt.Key.Key_Delete)

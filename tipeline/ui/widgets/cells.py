@@ -35,6 +35,7 @@ class Cell:
     button: str = ""
     """The icon of a button, which calls the column's `on_click`."""
     paint: Callable[[QPainter, QRect], None] | None = None
+    tip: str = ""
 
 
 @dataclass(frozen=True)

@@ -81,8 +81,8 @@ class PagedModel(QAbstractTableModel, Generic[T]):
             return cell.text or (cell.badge.text if cell.badge else "")
         if role == Qt.ItemDataRole.ToolTipRole:
             cell = self.cell(index)
-            text = f"{cell.text}\n{cell.note}".strip()
-            return tooltip(text) if cell.button or len(text) > 24 else None
+            text = cell.tip or f"{cell.text}\n{cell.note}".strip()
+            return tooltip(text) if cell.tip or cell.button or len(text) > 24 else None
         return None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:

@@ -1,0 +1,1 @@
+"""Home: what needs the user, what is coming and how runs went."""

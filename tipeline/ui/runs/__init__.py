@@ -1,0 +1,1 @@
+"""Starting runs, listing them, and the page of one run."""

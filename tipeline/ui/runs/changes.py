@@ -1,0 +1,70 @@
+"""What a run changed, or what a preview says that it would."""
+
+from collections.abc import Mapping
+from pathlib import PurePath
+
+from tipeline.history.shapes import ChangeRow
+from tipeline.ui.text import counted, tr
+from tipeline.ui.widgets import Cell, Column
+
+_ICONS = {
+    "create": "file-plus-outline",
+    "replace": "file-edit-outline",
+    "move": "file-move-outline",
+    "delete": "file-remove-outline",
+    "external": "send-outline",
+}
+
+
+def change_columns(preview: bool) -> list[Column[ChangeRow]]:
+    would = (tr("Create"), tr("Replace"), tr("Move"), tr("Delete"), tr("Do"))
+    did = (tr("Created"), tr("Replaced"), tr("Moved"), tr("Deleted"), tr("Done"))
+    words = dict(zip(_ICONS, would if preview else did, strict=True))
+
+    def kind(change: ChangeRow) -> Cell:
+        return Cell(tr("Undone"), icon="undo") if change.undone else Cell(words[change.kind], icon=_ICONS[change.kind])
+
+    return [
+        Column(tr("Would") if preview else tr("Change"), kind, 120),
+        Column(tr("What"), _what),
+        Column(tr("Item"), lambda change: Cell(change.item or "", token="muted"), 130),
+    ]
+
+
+def _what(change: ChangeRow) -> Cell:
+    if change.kind == "external":
+        text = whole = change.target
+    else:
+        paths = [path for path in (change.source, change.target) if path]
+        text, whole = " → ".join(str(PurePath(*PurePath(path).parts[-2:])) for path in paths), " → ".join(paths)
+    note = f" · {change.note}" if change.note else ""
+    return Cell(text + note, tip=whole + note)
+
+
+def summarize(counts: Mapping[str, int], preview: bool) -> str:
+    """After a preview, a sentence. After a run, a few words such as “15 files written”, or none."""
+    amounts = (
+        counts.get("create", 0) + counts.get("replace", 0),
+        *(counts.get(k, 0) for k in ("move", "delete", "external")),
+    )
+    if preview:
+        phrases = [
+            (tr("write {} file"), tr("write {} files")),
+            (tr("move {} file"), tr("move {} files")),
+            (tr("delete {} file"), tr("delete {} files")),
+            (tr("take {} outside action"), tr("take {} outside actions")),
+        ]
+    else:
+        phrases = [
+            (tr("{} file written"), tr("{} files written")),
+            (tr("{} file moved"), tr("{} files moved")),
+            (tr("{} file deleted"), tr("{} files deleted")),
+            (tr("{} outside action"), tr("{} outside actions")),
+        ]
+    parts = [counted(amount, *phrase) for amount, phrase in zip(amounts, phrases, strict=True) if amount]
+    if not preview:
+        return " · ".join(parts)
+    if not parts:
+        return tr("A real run would change nothing either.")
+    listed = tr("{} and {}").format(", ".join(parts[:-1]), parts[-1]) if parts[1:] else parts[0]
+    return tr("A real run would {}.").format(listed)

@@ -1,0 +1,78 @@
+"""Every run, newest first."""
+
+from PySide6.QtWidgets import QComboBox
+
+from tipeline.history.shapes import RunSummary, State
+from tipeline.ui.page import BasePage
+from tipeline.ui.runs.words import outcome, run_look, trigger_word
+from tipeline.ui.session import Session
+from tipeline.ui.text import duration, moment, tr
+from tipeline.ui.widgets import Button, Card, Cell, Column, EmptyState, SearchBox, Table
+
+
+class RunsPage(BasePage):
+    topics = {"runs"}
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, tr("Runs"))
+        self._task: str | None = None
+        self._filters: dict[str, tuple[State, ...]] = {
+            tr("All runs"): (),
+            tr("Under way"): ("pending", "running", "paused"),
+            tr("Done"): ("success",),
+            tr("Partly done"): ("partial",),
+            tr("Failed"): ("failed", "interrupted"),
+            tr("Canceled"): ("canceled",),
+        }
+        self._status = QComboBox(accessibleName=tr("Status"), minimumWidth=140)
+        self._status.addItems(list(self._filters))
+        self._status.currentIndexChanged.connect(self._query)
+        self._search = SearchBox(tr("Search runs"))
+        self._search.setFixedWidth(260)
+        self._search.searched.connect(self._query)
+        self._everything = Button(tr("Show all workflows"), "close", "quiet", lambda: session.open("runs"))
+        self.header.notes.addWidget(self._everything)
+        self.header.add(self._search, self._status)
+        columns: list[Column[RunSummary]] = [
+            Column(tr("Workflow"), lambda run: Cell(run.workflow, trigger_word(run.trigger), strong=True)),
+            Column(tr("Status"), lambda run: Cell(badge=run_look(run)), 160),
+            Column(tr("Result"), lambda run: Cell(outcome(run), token="muted")),
+            Column(tr("Started"), lambda run: moment(run.started_at), 165),
+            Column(tr("Took"), lambda run: Cell(duration(run.duration_seconds), token="muted"), 105, right=True),
+        ]
+        self._table = Table(tr("Runs"), columns, row_height=54)
+        self._table.opened.connect(lambda run: session.open("run", run=run.identifier))
+        self._first = Button(tr("Go to the workflows"), kind="primary", on_click=lambda: session.open("workflows"))
+        self._empty = EmptyState("play-circle-outline", "", "", self._first)
+        self._table.set_empty(self._empty)
+        self.body.addWidget(Card("", self._table))
+
+    def enter(self, task: str | None = None) -> None:
+        self._task = task
+        self._everything.setVisible(bool(task))
+        self.header.title.setText(tr("Runs"))
+        if task:
+            title = self.header.title
+            self.session.load(
+                self,
+                lambda core: core.tasks.get(task).name,
+                lambda name: title.setText(tr("Runs of “{}”").format(name)),
+            )
+        self._query()
+
+    def refresh(self) -> None:
+        self._table.refresh()
+
+    def _query(self) -> None:
+        task, states, search = self._task, self._filters[self._status.currentText()], self._search.text().strip()
+        narrowed = bool(states or search)
+        self._empty.title.setText(tr("No run matches") if narrowed else tr("No runs yet"))
+        self._empty.text.setText(
+            tr("Try other words or another status.")
+            if narrowed
+            else tr("Each run appears here with what it did, what failed and why.")
+        )
+        self._first.setHidden(narrowed)
+        self._table.set_source(
+            self.session, lambda core, offset, limit: core.pipelines.list(task, states, search, None, offset, limit)
+        )

@@ -1,0 +1,88 @@
+"""Asks for a workflow's inputs and starts a run or a preview."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from msgspec.structs import replace
+from PySide6.QtWidgets import QWidget
+
+from tipeline.core import Core
+from tipeline.core.requests import RunRequest
+from tipeline.core.tasks import TaskDetails
+from tipeline.history.shapes import RunSummary
+from tipeline.sdk import is_empty
+from tipeline.ui.runs.inputs import InputsForm
+from tipeline.ui.session import Session
+from tipeline.ui.text import tr
+from tipeline.ui.widgets import Button, Dialog
+from tipeline.workflow.variables import Variable
+
+Started: TypeAlias = Callable[[RunSummary, dict[str, Any]], object]
+"""Gets the new run, and the inputs that it was given."""
+
+_STARTING = "startingRun"
+
+
+def start_run(
+    session: Session, parent: QWidget, request: RunRequest, started: Started | None = None, *, ask: bool = True
+) -> None:
+    """Without `ask`, the form appears only for a required input that has no value. Without `started`, the run's page
+    opens.
+    """
+    if parent.property(_STARTING):  # A double click must not start two runs.
+        return
+    parent.setProperty(_STARTING, True)
+    then = started or (lambda run, _: session.open("run", run=run.identifier))
+
+    def prepare(core: Core) -> RunSummary | tuple[TaskDetails, list[Variable]]:
+        assert request.task
+        variables = core.tasks.inputs(request.task, request.document)
+        if any(ask or (v.required and is_empty(request.inputs.get(v.name, v.value))) for v in variables):
+            return core.tasks.get(request.task), variables
+        names = {variable.name for variable in variables}
+        return core.pipelines.start(replace(request, inputs={k: v for k, v in request.inputs.items() if k in names}))
+
+    def go_on(answer: RunSummary | tuple[TaskDetails, list[Variable]]) -> None:
+        parent.setProperty(_STARTING, False)
+        if isinstance(answer, RunSummary):
+            then(answer, request.inputs)
+        else:
+            RunDialog(session, parent, request, *answer, then, offer_preview=not started).open()
+
+    session.call(parent, prepare, go_on, lambda no: (parent.setProperty(_STARTING, False), session.refuse(no)))
+
+
+class RunDialog(Dialog):
+    def __init__(
+        self,
+        session: Session,
+        parent: QWidget,
+        request: RunRequest,
+        task: TaskDetails,
+        variables: list[Variable],
+        started: Started,
+        *,
+        offer_preview: bool,
+    ) -> None:
+        title = tr("Preview “{}”") if request.preview else tr("Run “{}”")
+        super().__init__(parent, title.format(task.name), task.description[:400])
+        self._session, self._request, self._started = session, request, started
+        self._form = InputsForm(variables, request.inputs, task.folder)
+        self.body.addWidget(self._form)
+        if request.preview:
+            self.add_button(tr("Preview"), lambda: self._start(True), icon="eye-outline")
+        else:
+            if offer_preview:
+                self.buttons.insertWidget(0, Button(tr("Preview"), "eye-outline", on_click=lambda: self._start(True)))
+            self.add_button(tr("Run"), lambda: self._start(False), icon="play")
+        self._form.setFocus()
+
+    def _start(self, preview: bool) -> None:
+        request = replace(self._request, inputs=self._form.values(), preview=preview)
+
+        def done(run: RunSummary) -> None:
+            self.accept()
+            self._started(run, request.inputs)
+
+        self.set_busy(True)
+        self._session.call(self, lambda core: core.pipelines.start(request), done, self.refuse)

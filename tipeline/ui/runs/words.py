@@ -1,0 +1,47 @@
+"""How runs are spoken of, wherever they are listed."""
+
+from tipeline.history.shapes import RunSummary
+from tipeline.ui.text import counted, number, tr
+from tipeline.ui.widgets import Look, status_look
+
+
+def trigger_word(trigger: str) -> str:
+    words = {
+        "manual": tr("by hand"),
+        "cli": tr("command line"),
+        "schedule": tr("scheduled"),
+        "file": tr("a file arrived"),
+        "subtask": tr("another workflow"),
+    }
+    return words.get(trigger, trigger.replace("_", " "))
+
+
+def run_look(run: RunSummary) -> Look:
+    if run.undone:
+        return Look(tr("Undone"), "neutral", "undo")
+    if run.question and run.status == "paused" and run.question.kind == "approval":
+        return Look(tr("Needs approval"), "accent", "account-check-outline")
+    return status_look(run.status)
+
+
+def last_run_look(status: str, total: int | None, failed: int | None) -> Look:
+    look = status_look(status)
+    if status == "partial" and total and failed:
+        return look._replace(text=tr("{} of {}").format(number(total - failed), number(total)))
+    return look
+
+
+def outcome(run: RunSummary) -> str:
+    """The run in a few words."""
+    if run.status == "paused" and run.question:
+        return run.question.message
+    if run.status == "failed" and run.error:
+        return run.error
+    return progress(run)
+
+
+def progress(run: RunSummary) -> str:
+    if not (items := run.items):
+        return counted(run.step_count, tr("{} step"), tr("{} steps"))
+    done = counted(items.total, tr("{{}} of {} item done"), tr("{{}} of {} items done")).format(number(items.done))
+    return tr("{}, {} failed").format(done, number(items.failed)) if items.failed else done

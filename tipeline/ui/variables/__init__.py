@@ -1,0 +1,1 @@
+"""What outlives a run: global variables and remembered items."""

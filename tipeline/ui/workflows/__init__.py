@@ -1,0 +1,1 @@
+"""The library of workflows: projects, templates and the Trash."""

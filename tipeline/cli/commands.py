@@ -14,6 +14,8 @@ from tipeline.cli import console
 COMMANDS = {
     "workflow": "Run, check, install and export workflows.",
     "pipeline": "Look at runs, and cancel, resume, retry, undo or approve them.",
+    "query": "Ask the run history a question, by view or in SQL.",
+    "report": "Print the report of a run, or a digest of all runs since a time.",
     "variable": "Keep values and secrets that all workflows share.",
     "action": "Look up the steps that workflows are made of.",
     "cache": "Look at stored results, and clear them.",

@@ -19,9 +19,11 @@ if TYPE_CHECKING:
     from tipeline.core.debugger import Debugger
     from tipeline.core.done_items import DoneItems
     from tipeline.core.gallery import Gallery
+    from tipeline.core.insights import Insights
     from tipeline.core.notices import Notices
     from tipeline.core.pipelines import Pipelines
     from tipeline.core.projects import Projects
+    from tipeline.core.retention import Retention
     from tipeline.core.search import Search
     from tipeline.core.settings import Settings
     from tipeline.core.tasks import Tasks
@@ -41,10 +43,12 @@ class Core:
     debugger: "Debugger"
     done_items: "DoneItems"
     gallery: "Gallery"
+    insights: "Insights"
     notices: "Notices"
     pipelines: "Pipelines"
     projects: "Projects"
     search: "Search"
+    retention: "Retention"
     settings: "Settings"
     tasks: "Tasks"
     variables: "Variables"

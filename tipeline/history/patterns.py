@@ -18,7 +18,7 @@ _NAMED_VALUE = re.compile(
 )
 _REST_OF_LINE = re.compile(r"[^\r\n\"']*")
 _SCHEME = re.compile(r"\b(?:(?i:bearer) +([\w.~+/=-]{6,})|Basic +((?![A-Z]?[a-z]+\b)[A-Za-z0-9+/]{8,}=*))")
-_LOGIN = re.compile(r"://[^\s:/]{0,100}:([^\s/]{1,200})@|(?<![^\s\"'(“])(?!mailto:)[\w.-]{1,64}:([^\s/@]{1,200})@\w")
+_LOGIN = re.compile(r"://([^\s:/]{0,100}:[^\s/]{1,200})@|(?<![^\s\"'(“])(?!mailto:)([\w.-]{1,64}:[^\s/@]{1,200})@\w")
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----.*?(?:-----END [A-Z ]{0,30}-----|\Z)", re.S)
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-][\w.+'-]{0,63}(?:@|%40)(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}")
 _MANY_DIGITS = re.compile(r"[0-9](?:[ ()./-]{0,2}[0-9]){7}")

@@ -162,7 +162,11 @@ class Redactor:
                 spans += [(start, end, MASK) for start, end in found]
         if HINT.search(folded) or "%40" in folded:
             spans += credentials(text, lambda name: self._kind(name) in ("secret", "listed"))
-            spans += personal_data(text, self._contacts)
+            ends = {end for _, end, _ in spans}
+            for span in personal_data(text, self._contacts):
+                at = text.find("@", span[0], span[1])
+                if at not in ends or not _follows_login(text, at):
+                    spans.append(span)
         return spans
 
     def _without_secrets(self, text: str) -> str:
@@ -256,6 +260,11 @@ def _stand_in(kind: _KeyKind, value: Any) -> str | None:
         is_number = isinstance(value, str | int) and sum(map(str.isdigit, str(value)[:40])) >= 6
         return "[phone]" if is_number else None
     return MASK
+
+
+def _follows_login(text: str, at: int) -> bool:
+    """What looks like an address in `https://user:pass@host` is the host, which stays readable."""
+    return "://" in text[max(0, at - 310) : at].rpartition(" ")[2]
 
 
 def _unused(name: str, entries: dict[Any, Any]) -> str:

@@ -31,10 +31,10 @@ def run_report(run: Pipeline) -> str:
     return "\n- ".join([title, *lines]) + "\n"
 
 
-def inline(text: str, most: int = 500) -> str:
+def inline(text: str, most: int | None = 500) -> str:
     """Users' text on one line, where it can make no link, image or tag."""
     line = " ".join(text.split())
-    line = line if len(line) <= most else line[: most - 3] + "..."
+    line = line if most is None or len(line) <= most else line[: most - 3] + "..."
     return _MARKUP.sub(lambda found: "".join(f"\\{character}" for character in found[0]), line)
 
 

@@ -27,6 +27,7 @@ class TopLevel(Keys):
     redact: list[str] = []
     redact_contacts: bool | None = None
     timeout: str | float | None = None
+    minutes_saved: float = 0
     files: list[str] = []
     needs: Any = None
     identifier: str | None = None

@@ -1,0 +1,111 @@
+"""`tipeline query`."""
+
+from datetime import UTC
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from tipeline.cli.console import open_core, say, show, show_table, table, wants_json, warn
+from tipeline.core import Core
+from tipeline.history.exports import as_objects, stored_time
+from tipeline.history.queries import MOST_ROWS, Answer, Query
+from tipeline.sdk.errors import choices_hint
+from tipeline.workflow.problems import Refusal
+
+TABLE_ROWS = 50
+_CELL_WIDTH = 100
+_WHEN = "today, yesterday, “last night”, 12h, 7d or a date"
+
+
+class Format(StrEnum):
+    table = "table"
+    json = "json"
+    csv = "csv"
+    md = "md"
+    xlsx = "xlsx"
+
+
+def query(
+    text: Annotated[str | None, typer.Argument(metavar="VIEW-OR-SELECT", help="Such as v_failures.")] = None,
+    since: Annotated[str | None, typer.Option(metavar="WHEN", help=f"From {_WHEN}.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="WHEN", help="Up to then; a day that is named counts.")] = None,
+    flow: Annotated[str | None, typer.Option(metavar="NAME", help="Only this workflow.")] = None,
+    worker: Annotated[str | None, typer.Option(metavar="ID", help="Only this machine.")] = None,
+    status: Annotated[str | None, typer.Option("--status", help="Such as failed or partial.")] = None,
+    filters: Annotated[list[str] | None, typer.Option("--filter", metavar="COL=VALUE", help="May be repeated.")] = None,
+    limit: Annotated[int | None, typer.Option(min=0, help=f"Rows at most; {TABLE_ROWS} in a table.")] = None,
+    kind: Annotated[Format | None, typer.Option("--format", case_sensitive=False, help="Else by --output.")] = None,
+    output: Annotated[Path | None, typer.Option(dir_okay=False, help="Write the answer to this file.")] = None,
+    listing: Annotated[bool, typer.Option("--list", help="List the views.")] = False,
+    describe: Annotated[bool, typer.Option("--describe", help="Explain the columns of one view, or all.")] = False,
+) -> None:
+    """Ask the run history a question. A query can only read, and is stopped after ten seconds."""
+    with open_core() as core:
+        if describe:
+            return _describe(core, text)
+        if listing or text is None:
+            views = core.insights.views()
+            return show_table(views, ("View", "Holds"), ((v.name, v.problem or v.description) for v in views))
+        kind = _format(kind, output)
+        readable = kind is Format.table
+        if limit is None:
+            limit = TABLE_ROWS if readable and not output else MOST_ROWS
+        pairs = [_pair(pair) for pair in filters or ()]
+        answer = core.insights.query(Query(text, since, until, flow, worker, status, pairs, limit, brief=readable))
+        content = _table(answer).encode() if kind is Format.table else core.insights.export(answer, kind.value)
+    if output:
+        output.write_bytes(content)
+        show({"path": output.resolve(), "rows": len(answer.rows)}, f"Rows written to {output}: {len(answer.rows):,}")
+    elif wants_json():
+        show(as_objects(answer))
+    else:
+        say(content.decode("utf-8-sig").replace("\r\n", "\n").removesuffix("\n"))
+    if answer.more:
+        advice = "Narrow the question" if limit >= MOST_ROWS else "Raise --limit"
+        warn(f"These are the first {len(answer.rows):,} rows. {advice} to see the rest.")
+    for note in answer.notes:
+        warn(note)
+    return None
+
+
+def _format(kind: Format | None, output: Path | None) -> Format:
+    if output:
+        return kind or Format.__members__.get(output.suffix[1:].lower(), Format.csv)
+    if kind is Format.xlsx:
+        raise typer.BadParameter("a workbook needs --output FILE.", param_hint="--format")
+    return Format.json if wants_json() else kind or Format.table
+
+
+def _pair(text: str) -> tuple[str, str]:
+    column, equals, value = text.partition("=")
+    if not equals:
+        raise typer.BadParameter(f"“{text}” is not written as COL=VALUE.", param_hint="--filter")
+    return column, value.strip()
+
+
+def _table(answer: Answer) -> str:
+    return (table(answer.columns, (map(_readable, row) for row in answer.rows)) or "No rows.") + "\n"
+
+
+def _readable(value: Any) -> Any:
+    if isinstance(value, float):
+        return round(value, 3) if abs(value) >= 0.1 else float(f"{value:.3g}")
+    if not isinstance(value, str):
+        return value
+    if moment := stored_time(value):
+        return moment.replace(tzinfo=UTC)
+    return value if len(value) <= _CELL_WIDTH else value[: _CELL_WIDTH - 3] + "..."
+
+
+def _describe(core: Core, name: str | None) -> None:
+    views = core.insights.views()
+    chosen = [view for view in views if name is None or view.name.lower() == name.lower()]
+    if not chosen:
+        raise Refusal(f"There is no view “{name}”. {choices_hint(str(name), (view.name for view in views), most=40)}")
+    texts = (
+        f"{view.name}: {view.problem or view.description}\n\n{table(('Column', 'Meaning'), view.columns.items())}"
+        for view in chosen
+    )
+    show(chosen, "\n\n".join(texts))

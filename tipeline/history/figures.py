@@ -1,0 +1,168 @@
+"""What Insights shows: the failures of a period, and its runs and steps added up."""
+
+from collections import defaultdict
+from datetime import datetime, timedelta
+from typing import Any
+
+from tipeline.store.database import Store
+from tipeline.store.paging import Page, Shape
+from tipeline.store.records import time_of, time_text
+
+TOP_STEPS = 50
+RUNS_TIMED = 30
+"""The slowest steps are taken from this many of each workflow's newest runs."""
+_MOST_DAYS = 400
+
+_RUNS = "started_at >= :since AND preview = 0 AND (:flow IS NULL OR flow_name = :flow)"
+_FAILURES = """failed_at >= :since AND (:flow IS NULL OR flow_name = :flow)
+    AND execution_id NOT IN (SELECT identifier FROM pipeline WHERE preview = 1)"""
+
+
+class Tally(Shape):
+    """Runs that ended by themselves: one that was canceled says nothing about its workflow."""
+
+    succeeded: int = 0
+    partial: int = 0
+    failed: int = 0
+    timed: int = 0
+    seconds: float = 0
+    """Of the `timed` runs, which are those that reached their end."""
+    items: int = 0
+    minutes_saved: float = 0
+
+    @property
+    def runs(self) -> int:
+        return self.succeeded + self.partial + self.failed
+
+    @property
+    def success_rate(self) -> float | None:
+        return self.succeeded / self.runs if self.runs else None
+
+    @property
+    def average_seconds(self) -> float | None:
+        return self.seconds / self.timed if self.timed else None
+
+
+class WorkflowFigures(Shape):
+    name: str
+    tally: Tally
+    last_run: str
+
+
+class StepFigures(Shape):
+    workflow: str
+    step: str
+    count: int
+    """Failures or, of a slow step, successful executions."""
+    run: str
+    """Where it last failed, or where it was slowest."""
+    step_result: int | None
+    message: str = ""
+    average_seconds: float = 0
+
+
+class Overview(Shape):
+    total: Tally
+    hourly: bool
+    timeline: list[tuple[datetime, Tally]]
+    """Every local hour or day of the period."""
+    workflows: list[WorkflowFigures]
+    failing: list[StepFigures]
+    slowest: list[StepFigures]
+
+
+class FailureLine(Shape):
+    run: str
+    step_result: int | None
+    failed_at: datetime
+    workflow: str
+    step: str | None
+    item: str | None
+    handled: str | None
+    message: str
+    fix: str
+
+
+def overview(store: Store, since: datetime, flow: str | None, now: datetime) -> Overview:
+    values = {"since": time_text(since), "flow": flow}
+    hourly = now - since <= timedelta(days=2)
+    with store.reading():
+        total, by_time, by_flow = _tallies(store, values, "%Y-%m-%d %H:00" if hourly else "%Y-%m-%d 00:00")
+        newest = {name: _newest_runs(store, values, name) for name in by_flow}
+        failing = _failing(store, values)
+        slowest = [step for name, runs in newest.items() for step in _timed_steps(store, name, dict(runs))]
+    workflows = [WorkflowFigures(name, tally, newest[name][0][1]) for name, tally in by_flow.items()]
+    workflows.sort(key=lambda row: (row.tally.success_rate, row.name.casefold()))
+    slowest.sort(key=lambda step: -step.average_seconds)
+    timeline = [(slot.astimezone(), by_time[f"{slot:%Y-%m-%d %H:%M}"]) for slot in _slots(since, now, hourly)]
+    return Overview(total, hourly, timeline, workflows, failing, slowest[:TOP_STEPS])
+
+
+def failures(store: Store, since: datetime, flow: str | None, offset: int, limit: int) -> Page[FailureLine]:
+    values = {"since": time_text(since), "flow": flow, "offset": offset, "limit": limit}
+    sql = f"""SELECT failed_at, execution_id, step_result_id, flow_name, step_name, json_extract(details, '$.loop_item'),
+        handled, message, coalesce(json_extract(details, '$.suggested_fix'), '')
+        FROM failures WHERE {_FAILURES} ORDER BY failed_at DESC LIMIT :limit OFFSET :offset"""
+    with store.reading():
+        rows = [FailureLine(run, step, time_of(at), *rest) for at, run, step, *rest in _rows(store, sql, values)]
+        [(total,)] = _rows(store, f"SELECT count(*) FROM failures WHERE {_FAILURES}", values)
+    return Page(rows, total, offset)
+
+
+def _rows(store: Store, sql: str, values: Any) -> list[Any]:
+    return list(store.database.execute_sql(sql, values))
+
+
+def _tallies(store: Store, values: dict[str, Any], slot: str) -> tuple[Tally, dict[str, Tally], dict[str, Tally]]:
+    sql = f"""SELECT strftime('{slot}', started_at, 'localtime'), flow_name,
+        sum(status = 'completed' AND NOT coalesce(items_failed, 0)),
+        sum(status = 'completed' AND coalesce(items_failed, 0)), sum(status = 'failed'), sum(status = 'completed'),
+        total(CASE status WHEN 'completed' THEN duration_seconds END), coalesce(sum(items_done), 0), total(minutes_saved)
+        FROM pipeline INDEXED BY pipeline_figures WHERE {_RUNS} AND status IN ('completed', 'failed') GROUP BY 1, 2"""
+    rows = _rows(store, sql, values)
+
+    def added(groups: list[Any]) -> Tally:
+        return Tally(*map(sum, list(zip(*groups, strict=True))[2:]))
+
+    def grouped(by: int) -> dict[str, Tally]:
+        groups = defaultdict(list)
+        for row in rows:
+            groups[row[by]].append(row)
+        return defaultdict(Tally, {key: added(group) for key, group in groups.items()})
+
+    return added(rows), grouped(0), grouped(1)
+
+
+def _slots(since: datetime, now: datetime, hourly: bool) -> list[datetime]:
+    """By the clock on the wall, so that a change to summer time shifts no day."""
+    start, end = (moment.astimezone().replace(tzinfo=None) for moment in (since, now))
+    start = max(start, end - timedelta(days=_MOST_DAYS)).replace(minute=0, second=0, microsecond=0)
+    start, step = (start, timedelta(hours=1)) if hourly else (start.replace(hour=0), timedelta(days=1))
+    return [start + step * number for number in range((end - start) // step + 1)]
+
+
+def _newest_runs(store: Store, values: dict[str, Any], name: str) -> list[tuple[int, str]]:
+    sql = f"""SELECT id, identifier FROM pipeline WHERE flow_name = :name AND preview = 0 AND started_at >= :since
+        ORDER BY started_at DESC LIMIT {RUNS_TIMED}"""
+    return _rows(store, sql, values | {"name": name})
+
+
+def _failing(store: Store, values: dict[str, Any]) -> list[StepFigures]:
+    # Beside max(), SQLite takes the other columns from the row that has the maximum.
+    sql = f"""SELECT flow_name, step_name, count(*), execution_id, step_result_id, message, max(failed_at)
+        FROM failures WHERE {_FAILURES} AND step_name IS NOT NULL
+        GROUP BY flow_name, step_name, action ORDER BY 3 DESC, 7 DESC LIMIT {TOP_STEPS}"""
+    return [StepFigures(*row[:-1]) for row in _rows(store, sql, values)]
+
+
+def _timed_steps(store: Store, name: str, runs: dict[int, str]) -> list[StepFigures]:
+    """A loop or a call is as slow as what is in it, so steps that hold others are left out."""
+    sql = f"""SELECT path, name, sum(runs), pipeline_id, sum(seconds) / sum(runs), id, max(seconds / runs)
+        FROM pipeline_step WHERE pipeline_id IN ({", ".join(map(str, runs))}) AND runs > 0 GROUP BY path, action"""
+    rows = _rows(store, sql, ())
+    holders = {path.removesuffix(f" > {step}") for path, step, *_ in rows}
+    return [
+        StepFigures(name, step, count, runs[run], -step_id, average_seconds=seconds)
+        for path, step, count, run, seconds, step_id, _ in rows
+        if path not in holders
+    ]

@@ -11,9 +11,8 @@ from tipeline.workflow.reading import Reading
 BUILT_IN_NAMES = frozenset(
     {"_previous", "_global", "_env", "_core", "_run", "_error", "_trigger", "_now", "_today", "now", "today"}
 )
-_RESERVED = frozenset(
-    {"true", "false", "nil", "null", "empty", "blank", "and", "or", "not", "contains", "in", "if", "else"}
-)
+_RESERVED = frozenset({"nil", "null", "empty", "blank", "contains", "in", "if", "else"})
+_RESERVED_IN_ANY_CASE = frozenset({"true", "false", "and", "or", "not"})
 _NAME = re.compile(r"[^\W\d][\w-]*")
 
 
@@ -21,7 +20,7 @@ def name_problem(name: str) -> str | None:
     """Why a variable cannot have this name."""
     if not _NAME.fullmatch(name):
         return f"“{name}” cannot name a variable: use letters, digits and _, and start with a letter."
-    if name in _RESERVED or (name.startswith("_") and name in BUILT_IN_NAMES):
+    if name in _RESERVED or name.lower() in _RESERVED_IN_ANY_CASE or (name.startswith("_") and name in BUILT_IN_NAMES):
         return f"“{name}” has a meaning of its own, so it cannot name a variable."
     return None
 

@@ -1,6 +1,5 @@
 """Identifiers: 21 letters and digits, so that none can be taken for a command-line flag."""
 
-import copy
 import hashlib
 import string
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from typing import Any
 import nanoid
 
 from tipeline.workflow.schema import SECTIONS
-from tipeline.workflow.source import Document
+from tipeline.workflow.source import Document, copied
 
 _ALPHABET = string.digits + string.ascii_letters
 _LENGTH = 21
@@ -41,7 +40,7 @@ def with_identifiers(document: Document) -> Document:
     A missing one follows from the step's parent, action, label and occurrence, so that the step keeps its address when
     its parameters are corrected or other steps are added around it.
     """
-    document = copy.deepcopy(document)
+    document = copied(document)
     steps = list(walk_steps(document))
     taken = {str(step.get("identifier")) for _, step, _ in steps}
     occurrences: dict[str, int] = {}

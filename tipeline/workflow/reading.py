@@ -74,14 +74,16 @@ def _options(kind: Any) -> tuple[Any, ...]:
 
 
 def _converted(value: Any, kind: Any) -> Any:
-    """As people type it: `required: yes`, `label: 2026`, `times: "3"`."""
+    """As people type it: `required: yes`, `label: 2026`, `times: "3"`, `tags: one`, `type: Number`."""
     options = _options(kind)
     if bool in options and str not in options:
         return to_boolean(value)
     if str in options and type(value) in (int, float) and float not in options:
         return display(value)
-    if kind == list[str] and isinstance(value, list):
-        return [_converted(item, str) for item in value]
+    if list[str] in options and not isinstance(value, dict):
+        return [_converted(item, str) for item in (value if isinstance(value, list) else [value])]
+    if typing.get_origin(options[0]) is Literal and isinstance(value, str):
+        value = next((word for word in typing.get_args(options[0]) if word.lower() == value.strip().lower()), value)
     return msgspec.convert(value, kind, strict=str in options)
 
 
@@ -89,4 +91,6 @@ def _mismatch(key: str, value: Any, kind: Any) -> str:
     first = _options(kind)[0]
     if typing.get_origin(first) is Literal:
         return f"“{key}” cannot be {describe(value)}. {choices_hint(display(value), typing.get_args(first))}"
+    if first == list[str]:
+        return f"“{key}” should be a list of texts."
     return f"“{key}” should be {_NOUNS[typing.get_origin(first) or first]}, not {describe(value)}."

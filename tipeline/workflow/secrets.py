@@ -1,19 +1,21 @@
 """Secrets that were written into a workflow itself."""
 
-import copy
 import re
 from typing import Any
 
 from tipeline.sdk.parameters import Parameter
 from tipeline.workflow.identifiers import walk_steps
 from tipeline.workflow.model import Catalog
-from tipeline.workflow.source import Document
+from tipeline.workflow.source import Document, copied
 from tipeline.workflow.templates import has_template
 
 _SECRET_NAME = re.compile(
     r"(^|_)(pass|password|passwd|passphrase|pwd|secret|token|api_?key|authorization|private_?key|cookies?|credentials?"
     r"|pin|otp)\d*(_(key|code|value|hash))?$|password|secret_?key"
 )
+_URL = re.compile(r"://\S+")
+_URL_PASSWORD = re.compile(r"\A(://[^/:{]*:)([^/{]+)(?=@)")
+_URL_PARAMETER = re.compile(r"([?&]([\w-]{1,40})=)([^&#{\"'<>]+)")
 
 
 def looks_secret(name: str) -> bool:
@@ -23,7 +25,7 @@ def looks_secret(name: str) -> bool:
 
 def split_secrets(document: Document, catalog: Catalog) -> tuple[Document, list[Any]]:
     """A copy that is safe to store in clear and to export, and the values that were emptied in it."""
-    document = copy.deepcopy(document)
+    document = copied(document)
     found: list[Any] = []
     pipeline = document.get("pipeline")
     declared = pipeline.get("variables") if isinstance(pipeline, dict) else None
@@ -33,6 +35,8 @@ def split_secrets(document: Document, catalog: Catalog) -> tuple[Document, list[
             secret_names.add(str(variable.get("name")))
             if variable.get("value") not in (None, ""):
                 found.append(variable.pop("value"))
+        elif isinstance(variable, dict) and "value" in variable:
+            variable["value"] = _emptied("", variable["value"], None, False, found)
     for _, step, _ in walk_steps(document):
         params = step.get("params")
         if not isinstance(params, dict):
@@ -48,17 +52,35 @@ def split_secrets(document: Document, catalog: Catalog) -> tuple[Document, list[
 
 def is_secret_declaration(variable: Document) -> bool:
     marked = str(variable.get("secret")).lower() in ("true", "yes", "on", "1")
-    return marked or (variable.get("type") == "string" and looks_secret(str(variable.get("name"))))
+    marked = marked or str(variable.get("type")).lower() == "oauthtoken"
+    return marked or (str(variable.get("type")).lower() == "string" and looks_secret(str(variable.get("name"))))
 
 
 def _emptied(name: str, value: Any, parameter: Parameter | None, secret: bool, found: list[Any]) -> Any:
     secret = secret or looks_secret(name) or (parameter is not None and parameter.editor == "secret")
     if isinstance(value, dict):
         options = (parameter.options if parameter else None) or {}
-        return {key: _emptied(key, item, options.get(key), secret, found) for key, item in value.items()}
+        each = parameter.item if parameter else None
+        return {key: _emptied(key, item, options.get(key, each), secret, found) for key, item in value.items()}
     if isinstance(value, list):
         return [_emptied("", item, parameter.item if parameter else None, secret, found) for item in value]
-    if not secret or value is None or isinstance(value, bool) or value == "" or has_template(value):
+    if parameter and parameter.choices:
+        return value
+    if isinstance(value, str) and (not secret or has_template(value)):
+        return _without_login(value, found) if "://" in value else value
+    if not secret or value is None or isinstance(value, bool) or value == "":
         return value
     found.append(value)
     return ""
+
+
+def _without_login(text: str, found: list[Any]) -> str:
+    """Empties the password in user:password@host, and parameters such as ?api_key=, in each address of a text."""
+
+    def drop(match: re.Match[str]) -> str:
+        if match.re is _URL_PARAMETER and not looks_secret(match.group(2)):
+            return match.group()
+        found.append(match.groups()[-1])
+        return match.group(1)
+
+    return _URL.sub(lambda url: _URL_PARAMETER.sub(drop, _URL_PASSWORD.sub(drop, url.group())), text)

@@ -42,6 +42,13 @@ class Bundle(msgspec.Struct):
     sources: dict[str, Source]
 
 
+def copied(value: Any) -> Any:
+    """A deep copy of plain data in which no two places share a list or a mapping."""
+    if isinstance(value, dict):
+        return {key: copied(item) for key, item in value.items()}
+    return [copied(item) for item in value] if isinstance(value, list) else value
+
+
 def read_source(path: Path) -> Source:
     import chardet
 

@@ -1,6 +1,7 @@
 """Between YAML 1.2 (or JSON) text and a document, with line numbers and within limits."""
 
 import io
+import math
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -10,7 +11,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
 from tipeline.workflow.problems import InvalidWorkflow, Problem
-from tipeline.workflow.source import MAX_BYTES, Document
+from tipeline.workflow.source import MAX_BYTES, Document, copied
 
 # Each of the 50 allowed levels of steps takes three here: the step, its params, and their list of actions.
 _MAX_DEPTH = 200
@@ -22,30 +23,36 @@ _WORDS = {"": None, "~": None} | {
 }
 # Stricter than YAML: 007, 0x1F and 3E5 are codes in an office, and stay text. Number parameters convert them anyway.
 _INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,17})")
-_FLOAT = re.compile(r"-?(0|[1-9][0-9]{0,17})?\.[0-9]+([eE][-+]?[0-9]{1,2})?|-?[1-9]e[-+][0-9]{1,2}")
+_FLOAT = re.compile(r"-?(0|[1-9][0-9]{0,17})?\.[0-9]+([eE][-+]?[0-9]{1,3})?|-?[1-9]e[-+][0-9]{1,3}")
 _NEEDS_QUOTES = 'A value that starts with a template needs quotes, as in "{{ name }}".'
+_HINTS = {
+    r":\s+\{[{=%]": _NEEDS_QUOTES,
+    r"\t": "Indent with spaces, not tabs.",
+    r'"[^"]*\\': "Put a path with backslashes in single quotes.",
+    r": [^\"'{\[]*: ": "Put a text that holds a colon in quotes.",
+}
 
 
 def parse_yaml(text: str, file: str) -> tuple[Document, dict[str, int]]:
     """The document, and the line of each place in it."""
     if len(text) > MAX_BYTES:
         raise InvalidWorkflow([Problem(file, None, "The text is larger than the limit of 5 MB for a workflow.")])
+    reader = _Reader(_events(text.removeprefix("\ufeff"), file), file)
+    return reader.document(), reader.lines
+
+
+def _events(text: str, file: str) -> Iterator[Any]:
     try:
-        reader = _Reader(YAML(typ="safe", pure=True).parse(text.removeprefix("\ufeff")), file)
-        return reader.document(), reader.lines
-    except YAMLError as error:
+        yield from YAML(typ="safe", pure=True).parse(text)
+    # The library lets the last three out for an impossible escape or %YAML version.
+    except (YAMLError, ValueError, OverflowError, AssertionError) as error:
         mark = getattr(error, "problem_mark", None)
-        line = text.splitlines()[mark.line : mark.line + 1] if mark else []
-        hint = ""
-        if line and re.search(r":\s+\{[{=%]", line[0]):
-            hint = f" {_NEEDS_QUOTES}"
-        elif line and "\t" in line[0]:
-            hint = " Indent with spaces, not tabs."
-        elif line and re.search(r'"[^"]*\\', line[0]):
-            hint = " Put a path with backslashes in single quotes."
+        position = mark.index if mark else getattr(error, "position", None)
+        number = None if position is None else text.count("\n", 0, position) + 1
+        line = text.split("\n")[number - 1][:1000] if number else ""
+        hint = next((f" {hint}" for pattern, hint in _HINTS.items() if re.search(pattern, line)), "")
         cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
-        message = f"This is not valid YAML: {cause}.{hint}"
-        raise InvalidWorkflow([Problem(file, mark.line + 1 if mark else None, message)]) from error
+        raise InvalidWorkflow([Problem(file, number, f"This is not valid YAML: {cause}.{hint}")]) from error
 
 
 class _Reader:
@@ -80,7 +87,9 @@ class _Reader:
                 raise self._refuse(event, f"The alias *{event.anchor} has no anchor before it.")
             value, size, height = self._anchors[event.anchor]
             self._grow(event, size, depth + height)
-            return _copied(value)
+            return copied(value)
+        if event.tag not in (None, "!", "tag:yaml.org,2002:str"):
+            raise self._refuse(event, f"A workflow has no use for the YAML tag {event.tag}.")
         size, deepest, self._deepest = self._size, self._deepest, depth
         self._grow(event, 1 + len(getattr(event, "value", "")), depth)
         if isinstance(event, events.ScalarEvent):
@@ -107,8 +116,6 @@ class _Reader:
             yield event
 
     def _scalar(self, event: Any) -> Any:
-        if event.tag not in (None, "!", "tag:yaml.org,2002:str"):
-            raise self._refuse(event, f"A workflow has no use for the YAML tag {event.tag}.")
         if event.style or event.tag:
             # JSON writes a character beyond the basic plane as two escapes.
             return event.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
@@ -140,13 +147,9 @@ class _Reader:
 def _plain_scalar(text: str) -> Any:
     if text in _WORDS:
         return _WORDS[text]
-    return int(text) if _INTEGER.fullmatch(text) else float(text) if _FLOAT.fullmatch(text) else text
-
-
-def _copied(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _copied(item) for key, item in value.items()}
-    return [_copied(item) for item in value] if isinstance(value, list) else value
+    if _INTEGER.fullmatch(text):
+        return int(text)
+    return float(text) if _FLOAT.fullmatch(text) and math.isfinite(float(text)) else text
 
 
 def dump_yaml(document: Document) -> str:

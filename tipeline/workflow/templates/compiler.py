@@ -14,7 +14,7 @@ from liquid.builtin.output import OutputNode
 from liquid.exceptions import LiquidError
 from liquid.expression import Expression
 
-from tipeline.sdk import DataError, Value, display, to_integer
+from tipeline.sdk import Value, display
 from tipeline.workflow.templates import syntax
 from tipeline.workflow.templates.lookup import Names, UnknownName, follow
 from tipeline.workflow.templates.syntax import Reference, TemplateSyntaxError
@@ -69,7 +69,7 @@ def _value(value: Value, html: bool, references: list[Reference]) -> Evaluate:
         parts = [(key, _value(item, html, references)) for key, item in value.items()]
         return lambda names: {key: part(names) for key, part in parts}
     if typed := _TYPED.fullmatch(value.strip()):
-        nodes = syntax.parse(f"{{{{ {typed.group(1)} }}}}", False, references).nodes
+        nodes = syntax.parse(f"{{{{ {typed.group(1).strip()} }}}}", False, references).nodes
         if len(nodes) != 1 or not isinstance(nodes[0], OutputNode):
             raise TemplateSyntaxError(f"“{value}” should hold one value, such as {{= row.amount =}}.")
         return compile_expression(nodes[0].expression)
@@ -98,7 +98,8 @@ def compile_expression(expression: Expression) -> Evaluate:
     if isinstance(expression, expressions.Path):
         return _optional(_path(expression)) if syntax.is_optional(expression) else _path(expression)
     if isinstance(expression, RangeLiteral):
-        return _range(compile_expression(expression.start), compile_expression(expression.stop))
+        start, stop = compile_expression(expression.start), compile_expression(expression.stop)
+        return lambda names: syntax.numbers_between(start(names), stop(names))
     constant = expression.value if isinstance(expression, Literal) else None if isinstance(expression, Nil) else ""
     return lambda _: constant
 
@@ -120,16 +121,6 @@ def _optional(evaluate: Evaluate) -> Evaluate:
             return None
 
     return or_null
-
-
-def _range(start: Evaluate, stop: Evaluate) -> Evaluate:
-    def numbers(names: Names) -> Value:
-        span = range(to_integer(start(names)), to_integer(stop(names)) + 1)
-        if span.stop - span.start > syntax.MAX_LOOP_PASSES:
-            raise DataError(f"A range is limited to {syntax.MAX_LOOP_PASSES:,} numbers.")
-        return list(span)
-
-    return numbers
 
 
 def _filtered(left: Evaluate, used: Filter) -> Evaluate:

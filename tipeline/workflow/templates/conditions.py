@@ -1,22 +1,20 @@
 """Conditions such as `row.amount > 100 and row.paid == false`. Values compare by what they mean, or fail."""
 
-import operator
-from collections.abc import Callable
-from datetime import date
-from typing import Any
+import re
 
 from liquid import Token, TokenStream
 from liquid.builtin import expressions
 from liquid.token import TOKEN_EXPRESSION, TOKEN_STRING
 
-from tipeline.sdk import DataError, Value, describe, display, is_empty, plain, same, to_boolean, to_moment, to_number
+from tipeline.sdk import Value, display
 from tipeline.workflow.templates import syntax
+from tipeline.workflow.templates.comparing import SIGNS, comparison, is_blank, is_true
 from tipeline.workflow.templates.compiler import Compiled, Evaluate, compile_expression
 from tipeline.workflow.templates.syntax import Reference, TemplateSyntaxError
 
-_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_COMPARISONS = {"==", "!=", "<>", "contains", *_ORDERINGS}
-_ENDS_OPERAND = {*_COMPARISONS, "and", "or", ")", ""}
+_ENDS_OPERAND = {*SIGNS, "and", "or", ")", ""}
+# As Excel and Python write them. The first group keeps quoted text as it is.
+_CAPITALS = re.compile(r"""("[^"]*"|'[^']*')|(?<![\w.-])(?:and|or|not|true|false)(?![\w-])""", re.IGNORECASE)
 
 
 def compile_condition(source: Value) -> Compiled:
@@ -34,7 +32,8 @@ def compile_condition(source: Value) -> Compiled:
 class _Parser:
     def __init__(self, text: str) -> None:
         self._text = text
-        self._tokens = list(expressions.tokenize(syntax.guard_names(text), Token(TOKEN_EXPRESSION, text, 0, text)))
+        plain = _CAPITALS.sub(lambda found: found.group(1) or found.group().lower(), text)
+        self._tokens = list(expressions.tokenize(syntax.guard_names(plain), Token(TOKEN_EXPRESSION, text, 0, text)))
         self._tokens.reverse()
         self.references: list[Reference] = []
 
@@ -75,13 +74,13 @@ class _Parser:
             self._tokens.pop()
             return inner
         left = self._operand()
-        if self._next() not in _COMPARISONS:
-            return lambda names: _is_true(left(names))
+        if self._next() not in SIGNS:
+            return lambda names: is_true(left(names))
         sign = self._tokens.pop().value
         if self._next() in ("empty", "blank") and sign in ("==", "!=", "<>"):
             self._tokens.pop()
-            return lambda names: _is_blank(left(names)) == (sign == "==")
-        right, compare = self._operand(), _comparison(sign)
+            return lambda names: is_blank(left(names)) == (sign == "==")
+        right, compare = self._operand(), comparison(sign)
         return lambda names: compare(left(names), right(names))
 
     def _operand(self) -> Evaluate:
@@ -95,72 +94,3 @@ class _Parser:
         expression = expressions.FilteredExpression.parse(syntax.dialect(), TokenStream(iter(tokens)))
         syntax.prepare(expression, self.references)
         return compile_expression(expression)
-
-
-def _comparison(sign: str) -> Callable[[Value, Value], bool]:
-    if sign in _ORDERINGS:
-        return lambda left, right: bool(_ORDERINGS[sign](*_in_order(left, right)))
-    if sign == "contains":
-        return _contains
-    return _equal if sign == "==" else lambda left, right: not _equal(left, right)
-
-
-def _is_blank(value: Value) -> bool:
-    return is_empty(value.strip() if isinstance(value, str) else value)
-
-
-def _is_true(value: Value) -> bool:
-    return to_boolean(value) if _converts(value, to_boolean) else bool(value)
-
-
-def _converts(value: Value, convert: Callable[[Value], Any]) -> bool:
-    try:
-        convert(value)
-    except DataError:
-        return False
-    return True
-
-
-def _alike(left: Value, right: Value) -> tuple[Any, Any]:
-    """Both sides as the kind of value that the more telling one is."""
-    kinds: list[tuple[Any, Callable[[Value], Any]]] = [(bool, to_boolean), (date, to_moment), (int | float, to_number)]
-    for kind, convert in kinds:
-        if isinstance(left, kind) or isinstance(right, kind):
-            return convert(left), convert(right)
-    if type(left) is not type(right):
-        raise _incomparable(left, right)
-    return plain(left), plain(right)
-
-
-def _incomparable(left: Value, right: Value) -> DataError:
-    return DataError(f"Cannot compare {describe(left)} with {describe(right)}.", fix="Correct the value, or the test.")
-
-
-def _equal(left: Value, right: Value) -> bool:
-    if left in (None, "") or right in (None, ""):
-        return left in (None, "") and right in (None, "")
-    return bool(operator.eq(*_alike(left, right)))
-
-
-def _in_order(left: Value, right: Value) -> tuple[Any, Any]:
-    if isinstance(left, str) and isinstance(right, str):
-        for convert in (to_number, to_moment):
-            if _converts(left, convert) or _converts(right, convert):
-                return convert(left), convert(right)
-        # Amounts and dates in another spelling would be put in the order of their characters.
-        if not (left[:1].isalpha() and right[:1].isalpha()) and not all(map(_is_clock_time, (left, right))):
-            raise _incomparable(left, right)
-    pair = _alike(left, right)
-    if pair[0] is None or isinstance(pair[0], bool | list | dict):
-        raise _incomparable(left, right)
-    return pair
-
-
-def _is_clock_time(text: str) -> bool:
-    return text[2:3] == ":" and text.replace(":", "").isdigit()
-
-
-def _contains(whole: Value, part: Value) -> bool:
-    if isinstance(whole, list):
-        return any(same(item, part) for item in whole)
-    return display(part) in (whole if isinstance(whole, dict) else display(whole))

@@ -2,24 +2,29 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import date
 from functools import cache, partial
 from typing import Any, TextIO, TypeAlias
 
 from liquid import BoundTemplate, Environment, RenderContext, Token
 from liquid.ast import Node
 from liquid.builtin import expressions
+from liquid.builtin.expressions import logical
+from liquid.builtin.expressions.primitive import RangeLiteral
 from liquid.builtin.filters import string as text_filters
 from liquid.builtin.output import Output, OutputNode
 from liquid.builtin.tags.echo_tag import EchoTag
 from liquid.exceptions import LiquidError
 from liquid.expression import Expression
+from liquid.output import LimitedStringIO
 from liquid.stringify import to_liquid_string
 from liquid.token import TOKEN_EXPRESSION
 from liquid.undefined import UNDEFINED
 
-from tipeline.sdk import DataError, StepError, Value, choices_hint, display
+from tipeline.sdk import DataError, StepError, Value, choices_hint, display, to_integer
 from tipeline.workflow.templates import filters
+from tipeline.workflow.templates.comparing import comparison
 from tipeline.workflow.templates.lookup import Extended, Names, UnknownName, follow
 
 Reference: TypeAlias = tuple[str | int, ...]
@@ -27,7 +32,22 @@ Reference: TypeAlias = tuple[str | int, ...]
 
 MAX_OUTPUT_BYTES = 50_000_000
 MAX_LOOP_PASSES = 1_000_000
+MAX_FILTERS = 100
 _CLOCK = ("now", "today")
+_HINTS = {
+    r"unexpected '[-+*/]'": "Calculate with the filters plus, minus, times and divided_by, as in: price | times: 2",
+    r"unexpected '&'|\|\|": "Join tests with “and” or “or”.",
+    r"unexpected '[“”„‘’]'": "Put text in straight quotes.",
+    r"found word": 'Write a name with spaces as row["Unit price"].',
+}
+_SIGNS: dict[type, str] = {
+    logical.EqExpression: "==",
+    logical.NeExpression: "!=",
+    logical.LtExpression: "<",
+    logical.LeExpression: "<=",
+    logical.GtExpression: ">",
+    logical.GeExpression: ">=",
+}
 
 # Liquid reserves words that make good names for variables and columns, so these are given a suffix before it looks.
 _SUFFIX = "__name"
@@ -55,9 +75,13 @@ def parsing(text: str) -> Iterator[None]:
     try:
         yield
     except (LiquidError, RecursionError) as error:
-        cause = error.message if isinstance(error, LiquidError) else "it is nested too deeply"
+        cause = str(error.message).replace(_SUFFIX, "") if isinstance(error, LiquidError) else "it is nested too deeply"
         shown = f" “{text}”" if len(text) <= 80 else ""
-        raise TemplateSyntaxError(f"The template{shown} cannot be read: {unguarded(str(cause))}.") from error
+        raise TemplateSyntaxError(f"The template{shown} cannot be read: {cause}.{_hint(cause)}") from error
+
+
+def _hint(cause: str) -> str:
+    return next((f" {hint}" for pattern, hint in _HINTS.items() if re.search(pattern, cause)), "")
 
 
 def failure_of(error: Exception, what: str) -> StepError:
@@ -81,8 +105,48 @@ def is_optional(path: Expression) -> bool:
     return isinstance(path, _Optional)
 
 
+class _ByValue(Expression):
+    """A comparison in a tag. Numbers and dates compare by value, as in a condition; all else is left to Liquid."""
+
+    __slots__ = ("plain",)
+
+    def __init__(self, plain: Any) -> None:
+        super().__init__(plain.token)
+        self.plain = plain
+
+    def evaluate(self, context: RenderContext) -> object:
+        sides = self.plain.left.evaluate(context), self.plain.right.evaluate(context)
+        if all(isinstance(side, str | int | float | date) and not isinstance(side, bool) for side in sides):
+            with suppress(DataError):
+                return comparison(_SIGNS[type(self.plain)])(*sides)
+        return self.plain.evaluate(context)
+
+    def children(self) -> list[Expression]:
+        return [self.plain.left, self.plain.right]
+
+
+class _Range(RangeLiteral):
+    """Liquid's own takes what is not a number for 0, and is no list."""
+
+    __slots__ = ()
+
+    def _make_range(self, start: Any, stop: Any) -> Any:
+        return numbers_between(start, stop)
+
+
+def numbers_between(start: Value, stop: Value) -> list[int]:
+    first, last = to_integer(start), to_integer(stop)
+    if last - first >= MAX_LOOP_PASSES:
+        raise DataError(f"A range is limited to {MAX_LOOP_PASSES:,} numbers.")
+    return list(range(first, last + 1))
+
+
 class _Context(RenderContext):
     __slots__ = ()
+
+    def get_buffer(self, buf: TextIO | None = None) -> LimitedStringIO:
+        """Liquid's own would change the line ends in a value."""
+        return LimitedStringIO(MAX_OUTPUT_BYTES - getattr(buf, "size", 0), newline="")
 
     def get(self, path: list[object], *, token: Token | None, default: object = UNDEFINED) -> object:
         names = self.globals
@@ -159,7 +223,8 @@ def parse(text: str, html: bool, references: list[Reference]) -> BoundTemplate:
                 prepare(expression, found)
             visit(node.children(context))
 
-    visit(template.nodes)
+    with parsing(text):
+        visit(template.nodes)
     references += [reference for reference in found if reference[0] not in own]
     return template
 
@@ -167,6 +232,8 @@ def parse(text: str, html: bool, references: list[Reference]) -> BoundTemplate:
 def prepare(expression: Expression, references: list[Reference]) -> None:
     """Check an expression's filters, mark the names that may be missing, and note those that may not."""
     if isinstance(expression, expressions.FilteredExpression) and expression.filters:
+        if len(expression.filters) > MAX_FILTERS:
+            raise TemplateSyntaxError(f"A value goes through more than the limit of {MAX_FILTERS} filters.")
         for used in expression.filters:
             if used.name not in dialect().filters:
                 hint = choices_hint(used.name, sorted(dialect().filters), most=80)
@@ -180,6 +247,12 @@ def prepare(expression: Expression, references: list[Reference]) -> None:
         expression.expression = _Optional(expression.token, expression.expression.path)
     elif type(expression) is expressions.Path and isinstance(expression.path[0], str):
         references.append(tuple(unguarded(part) for part in expression.path if isinstance(part, str | int)))
+    for slot in ("expression", "left", "right", "iterable"):
+        part = getattr(expression, slot, None)
+        if type(part) in _SIGNS:
+            setattr(expression, slot, _ByValue(part))
+        elif type(part) is RangeLiteral:
+            setattr(expression, slot, _Range(part.token, part.start, part.stop))
     for child in expression.children():
         prepare(child, references)
 

@@ -1,0 +1,80 @@
+"""Comparing two values by what they mean: "10" is more than 9. Values that cannot be compared raise DataError."""
+
+import operator
+from collections.abc import Callable
+from datetime import date
+from typing import Any
+
+from tipeline.sdk import DataError, Value, describe, display, is_empty, plain, same, to_boolean, to_moment, to_number
+
+_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+SIGNS = frozenset({"==", "!=", "<>", "contains", *_ORDERINGS})
+
+
+def comparison(sign: str) -> Callable[[Value, Value], bool]:
+    if sign in _ORDERINGS:
+        return lambda left, right: bool(_ORDERINGS[sign](*_in_order(left, right)))
+    if sign == "contains":
+        return _contains
+    return _equal if sign == "==" else lambda left, right: not _equal(left, right)
+
+
+def is_blank(value: Value) -> bool:
+    return is_empty(value.strip() if isinstance(value, str) else value)
+
+
+def is_true(value: Value) -> bool:
+    return to_boolean(value) if _converts(value, to_boolean) else bool(value)
+
+
+def _converts(value: Value, convert: Callable[[Value], Any]) -> bool:
+    try:
+        convert(value)
+    except DataError:
+        return False
+    return True
+
+
+def _alike(left: Value, right: Value) -> tuple[Any, Any]:
+    """Both sides as the kind of value that the more telling one is."""
+    kinds: list[tuple[Any, Callable[[Value], Any]]] = [(bool, to_boolean), (date, to_moment), (int | float, to_number)]
+    for kind, convert in kinds:
+        if isinstance(left, kind) or isinstance(right, kind):
+            return convert(left), convert(right)
+    if type(left) is not type(right):
+        raise _incomparable(left, right)
+    return plain(left), plain(right)
+
+
+def _incomparable(left: Value, right: Value) -> DataError:
+    return DataError(f"Cannot compare {describe(left)} with {describe(right)}.", fix="Correct the value, or the test.")
+
+
+def _equal(left: Value, right: Value) -> bool:
+    if left in (None, "") or right in (None, ""):
+        return left in (None, "") and right in (None, "")
+    return bool(operator.eq(*_alike(left, right)))
+
+
+def _in_order(left: Value, right: Value) -> tuple[Any, Any]:
+    if isinstance(left, str) and isinstance(right, str):
+        for convert in (to_number, to_moment):
+            if _converts(left, convert) or _converts(right, convert):
+                return convert(left), convert(right)
+        # Amounts and dates in another spelling would be put in the order of their characters.
+        if not (left[:1].isalpha() and right[:1].isalpha()) and not all(map(_is_clock_time, (left, right))):
+            raise _incomparable(left, right)
+    pair = _alike(left, right)
+    if pair[0] is None or isinstance(pair[0], bool | list | dict):
+        raise _incomparable(left, right)
+    return pair
+
+
+def _is_clock_time(text: str) -> bool:
+    return text[2:3] == ":" and text.replace(":", "").isdigit()
+
+
+def _contains(whole: Value, part: Value) -> bool:
+    if isinstance(whole, list):
+        return any(same(item, part) for item in whole)
+    return display(part) in (whole if isinstance(whole, dict) else display(whole))

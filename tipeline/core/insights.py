@@ -59,6 +59,10 @@ class Insights(Operations):
         """Newest first."""
         return figures.failures(self._store, period_start(since), flow and self._flow_name(flow), offset, limit)
 
+    def slowest_result(self, key: int) -> int | None:
+        """The slowest execution of a slow step within its run."""
+        return figures.slowest_result(self._store, key)
+
     def workflows(self) -> list[str]:
         """The names that have runs."""
         with self._store.reading():

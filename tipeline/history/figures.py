@@ -1,5 +1,6 @@
 """What Insights shows: the failures of a period, and its runs and steps added up."""
 
+import re
 from collections import defaultdict
 from datetime import datetime, timedelta
 from typing import Any
@@ -49,16 +50,25 @@ class WorkflowFigures(Shape):
     last_run: str
 
 
-class StepFigures(Shape):
+class FailingStep(Shape):
     workflow: str
     step: str
-    count: int
-    """Failures or, of a slow step, successful executions."""
+    failures: int
     run: str
-    """Where it last failed, or where it was slowest."""
+    """With `step_result` and `message`, of its latest failure."""
     step_result: int | None
-    message: str = ""
-    average_seconds: float = 0
+    message: str
+
+
+class SlowStep(Shape):
+    workflow: str
+    step: str
+    executions: int
+    average_seconds: float
+    run: str
+    """The run in which it was slowest."""
+    key: int
+    """For `slowest_result`."""
 
 
 class Overview(Shape):
@@ -67,8 +77,8 @@ class Overview(Shape):
     timeline: list[tuple[datetime, Tally]]
     """Every local hour or day of the period."""
     workflows: list[WorkflowFigures]
-    failing: list[StepFigures]
-    slowest: list[StepFigures]
+    failing: list[FailingStep]
+    slowest: list[SlowStep]
 
 
 class FailureLine(Shape):
@@ -100,13 +110,20 @@ def overview(store: Store, since: datetime, flow: str | None, now: datetime) -> 
 
 def failures(store: Store, since: datetime, flow: str | None, offset: int, limit: int) -> Page[FailureLine]:
     values = {"since": time_text(since), "flow": flow, "offset": offset, "limit": limit}
-    sql = f"""SELECT failed_at, execution_id, step_result_id, flow_name, step_name, json_extract(details, '$.loop_item'),
-        handled, message, coalesce(json_extract(details, '$.suggested_fix'), '')
+    sql = f"""SELECT failed_at, execution_id, step_result_id, flow_name, step_name,
+        json_extract(details, '$.loop_item'), handled, message, coalesce(json_extract(details, '$.suggested_fix'), '')
         FROM failures WHERE {_FAILURES} ORDER BY failed_at DESC LIMIT :limit OFFSET :offset"""
     with store.reading():
         rows = [FailureLine(run, step, time_of(at), *rest) for at, run, step, *rest in _rows(store, sql, values)]
         [(total,)] = _rows(store, f"SELECT count(*) FROM failures WHERE {_FAILURES}", values)
     return Page(rows, total, offset)
+
+
+def slowest_result(store: Store, key: int) -> int | None:
+    sql = """SELECT a.id FROM pipeline_step s JOIN pipeline_action a ON a.pipeline_id = s.pipeline_id
+        WHERE s.id = ? AND a.step_id = s.id ORDER BY a.duration_seconds DESC LIMIT 1"""
+    with store.reading():
+        return next((result for (result,) in _rows(store, sql, (key,))), None)
 
 
 def _rows(store: Store, sql: str, values: Any) -> list[Any]:
@@ -117,7 +134,8 @@ def _tallies(store: Store, values: dict[str, Any], slot: str) -> tuple[Tally, di
     sql = f"""SELECT strftime('{slot}', started_at, 'localtime'), flow_name,
         sum(status = 'completed' AND NOT coalesce(items_failed, 0)),
         sum(status = 'completed' AND coalesce(items_failed, 0)), sum(status = 'failed'), sum(status = 'completed'),
-        total(CASE status WHEN 'completed' THEN duration_seconds END), coalesce(sum(items_done), 0), total(minutes_saved)
+        total(CASE status WHEN 'completed' THEN duration_seconds END),
+        coalesce(sum(items_done), 0), total(minutes_saved)
         FROM pipeline INDEXED BY pipeline_figures WHERE {_RUNS} AND status IN ('completed', 'failed') GROUP BY 1, 2"""
     rows = _rows(store, sql, values)
 
@@ -147,22 +165,22 @@ def _newest_runs(store: Store, values: dict[str, Any], name: str) -> list[tuple[
     return _rows(store, sql, values | {"name": name})
 
 
-def _failing(store: Store, values: dict[str, Any]) -> list[StepFigures]:
+def _failing(store: Store, values: dict[str, Any]) -> list[FailingStep]:
     # Beside max(), SQLite takes the other columns from the row that has the maximum.
     sql = f"""SELECT flow_name, step_name, count(*), execution_id, step_result_id, message, max(failed_at)
         FROM failures WHERE {_FAILURES} AND step_name IS NOT NULL
         GROUP BY flow_name, step_name, action ORDER BY 3 DESC, 7 DESC LIMIT {TOP_STEPS}"""
-    return [StepFigures(*row[:-1]) for row in _rows(store, sql, values)]
+    return [FailingStep(*row[:-1]) for row in _rows(store, sql, values)]
 
 
-def _timed_steps(store: Store, name: str, runs: dict[int, str]) -> list[StepFigures]:
+def _timed_steps(store: Store, name: str, runs: dict[int, str]) -> list[SlowStep]:
     """A loop or a call is as slow as what is in it, so steps that hold others are left out."""
-    sql = f"""SELECT path, name, sum(runs), pipeline_id, sum(seconds) / sum(runs), id, max(seconds / runs)
+    sql = f"""SELECT path, name, sum(runs), sum(seconds) / sum(runs), pipeline_id, id, max(seconds / runs)
         FROM pipeline_step WHERE pipeline_id IN ({", ".join(map(str, runs))}) AND runs > 0 GROUP BY path, action"""
     rows = _rows(store, sql, ())
-    holders = {path.removesuffix(f" > {step}") for path, step, *_ in rows}
+    holders = {path[: joint.start()] for path, *_ in rows for joint in re.finditer(" > ", path)}
     return [
-        StepFigures(name, step, count, runs[run], -step_id, average_seconds=seconds)
-        for path, step, count, run, seconds, step_id, _ in rows
+        SlowStep(name, step, count, seconds, runs[run], step_id)
+        for path, step, count, seconds, run, step_id, _ in rows
         if path not in holders
     ]

@@ -29,6 +29,7 @@ PAGES = (
     Entry("workflows", "workflows.page:WorkflowsPage", "Workflows", "sitemap-outline", "Build"),
     Entry("runs", "runs.list_page:RunsPage", "Runs", "play-circle-outline", "Operate"),
     Entry("run", "runs.page:RunPage", under="runs"),
+    Entry("insights", "insights.page:InsightsPage", "Insights", "chart-line", "Operate"),
     Entry("variables", "variables.page:VariablesPage", "Variables", "variable", "Resources"),
     Entry("settings", "settings.page:SettingsPage", "Settings", "cog-outline", "Resources"),
 )

@@ -1,0 +1,54 @@
+"""The button that saves a table as a workbook or a CSV file."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from tipeline.core import Core
+from tipeline.history.exports import Format
+from tipeline.history.queries import Answer
+from tipeline.ui.session import Session
+from tipeline.ui.text import counted, tr
+from tipeline.ui.widgets import Button, choose_path, menu
+from tipeline.workflow.problems import Refusal
+
+
+class ExportButton(Button):
+    """`source` is called when the user clicks. What it gives fetches the whole table, off the GUI thread."""
+
+    def __init__(self, session: Session, name: str, source: Callable[[], Callable[[Core], Answer]]) -> None:
+        super().__init__(tr("Export"), "tray-arrow-down", "quiet", self._offer)
+        self.setAccessibleName(tr("Export {}").format(name))
+        self._session = session
+        self._name = name
+        self._source = source
+
+    def _offer(self) -> None:
+        menu(
+            self,
+            (tr("Excel workbook"), "microsoft-excel", lambda: self._choose("xlsx", tr("Excel workbooks"))),
+            (tr("CSV file"), "file-delimited-outline", lambda: self._choose("csv", tr("CSV files"))),
+        ).popup(self.mapToGlobal(self.rect().bottomLeft()))
+
+    def _choose(self, kind: Format, kinds: str) -> None:
+        fetch = self._source()
+
+        def save(path: str) -> None:
+            self._session.call(self, lambda core: _write(core, fetch(core), Path(path), kind), self._saved)
+
+        choose_path(self, tr("Export"), save, "save", f"{kinds} (*.{kind})", f"{self._name}.{kind}")
+
+    def _saved(self, answer: Answer) -> None:
+        if answer.more:
+            self._session.toast(counted(len(answer.rows), "", tr("Exported only the first {} rows, the most at once.")))
+        else:
+            self._session.toast(counted(len(answer.rows), tr("Exported {} row."), tr("Exported {} rows.")))
+
+
+def _write(core: Core, answer: Answer, path: Path, kind: Format) -> Answer:
+    if not path.suffix and not path.with_suffix(f".{kind}").exists():
+        path = path.with_suffix(f".{kind}")
+    try:
+        path.write_bytes(core.insights.export(answer, kind))
+    except OSError as error:
+        raise Refusal(tr("{} could not be saved: {}.").format(path.name, error.strerror)) from error
+    return answer

@@ -1,0 +1,69 @@
+"""The Insights page: a period and a workflow to choose, and a tab for each kind of question."""
+
+from PySide6.QtWidgets import QComboBox
+
+from tipeline.history.figures import Overview
+from tipeline.ui.insights.failures import FailuresTab
+from tipeline.ui.insights.overview import OverviewTab
+from tipeline.ui.insights.sql import SqlTab
+from tipeline.ui.insights.steps import StepsTab
+from tipeline.ui.page import BasePage
+from tipeline.ui.session import Session
+from tipeline.ui.text import tr
+from tipeline.ui.widgets import Tabs
+
+
+class InsightsPage(BasePage):
+    topics = {"runs"}
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, tr("Insights"))
+        self._flow = QComboBox(accessibleName=tr("Workflow"))
+        self._flow.setFixedWidth(220)
+        self._flow.addItem(tr("All workflows"))
+        self._period = QComboBox(accessibleName=tr("Period"), minimumWidth=160)
+        self._period.addItem(tr("Since last night"), "last night")
+        self._period.addItem(tr("Since yesterday"), "yesterday")
+        for days in (7, 30, 90):
+            self._period.addItem(tr("Last {} days").format(days), f"{days}d")
+        self._period.setCurrentIndex(self._period.findData("30d"))
+        self.header.add(self._flow, self._period)
+        self._overview, self._failures = OverviewTab(session), FailuresTab(session)
+        self._steps, self._sql = StepsTab(session), SqlTab(session)
+        self._tabs = Tabs()
+        self._tabs.add(tr("Overview"), self._overview)
+        self._tabs.add(tr("Failures"), self._failures)
+        self._tabs.add(tr("Steps"), self._steps)
+        self._tabs.add(tr("SQL"), self._sql)
+        self._tabs.stack.setContentsMargins(16, 16, 16, 0)
+        self.body.setContentsMargins(6, 0, 6, 18)
+        self.body.addWidget(self._tabs)
+        self._tabs.changed.connect(self._change_tab)
+        self._flow.currentIndexChanged.connect(self.refresh)
+        self._period.currentIndexChanged.connect(self.refresh)
+        self._overview.focused.connect(self._flow.setCurrentText)
+
+    def refresh(self) -> None:
+        since, flow, tab = self._period.currentData(), self._flow.currentData(), self._tabs.current()
+        self.session.load(self, lambda core: core.insights.workflows(), self._add_workflows, key="names")
+        if tab is self._failures:
+            self._failures.load(since, flow)
+        elif tab is not self._sql:
+            self.session.load(self, lambda core: core.insights.overview(since, flow), self._fill)
+
+    def _change_tab(self) -> None:
+        in_sql = self._tabs.current() is self._sql
+        self._flow.setHidden(in_sql)
+        self._period.setHidden(in_sql)
+        if in_sql:
+            self._sql.load()
+        self.refresh()
+
+    def _add_workflows(self, names: list[str]) -> None:
+        for name in names:
+            if self._flow.findData(name) < 0:
+                self._flow.addItem(name, name)
+
+    def _fill(self, overview: Overview) -> None:
+        self._overview.fill(overview)
+        self._steps.fill(overview)

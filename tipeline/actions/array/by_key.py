@@ -47,7 +47,7 @@ def group_by(run: Context, array: Items, key: Key) -> dict[str, list[Value]]:
 @_key_help
 @list_help
 def key_by(run: Context, array: Items, key: Key) -> Row:
-    """Makes an object that holds each item under its value of the key. Of items with the same value, the last is kept."""
+    """Makes an object that holds each item under its value of the key. Of those with the same, the last is kept."""
     lookup = dict(zip(map(_as_name, values_at(run, array, key)), array, strict=True))
     if repeats := len(array) - len(lookup):
         run.warn(f"{repeats:,} of {len(array):,} items were replaced by a later one with the same “{key}”.")

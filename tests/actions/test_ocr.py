@@ -1,0 +1,38 @@
+import pytest
+from PIL import Image, ImageOps
+
+from tests.support.documents import scan_of
+from tests.support.programs import need_program
+from tipeline.sdk import StepError
+
+LETTER = "Please pay the invoice within thirty days.\nThe total of this order is 279.84 dollars.\nThank you for your business."
+
+
+def test_a_page_that_was_scanned_sideways_is_read(act):
+    need_program("tesseract")
+    scan_of(LETTER).rotate(90, expand=True).save(act.folder / "a.png")
+    result = act("ocr.recognize", source="a.png", language="eng")
+    assert result["text"].split() == LETTER.split()
+    assert 80 < result["confidence"] <= 100
+    assert act.warnings == []
+
+
+def test_every_page_of_a_tiff_is_read_and_an_empty_one_is_named(act):
+    need_program("tesseract")
+    on_transparent = Image.merge("LA", [Image.new("L", (1400, 700)), ImageOps.invert(scan_of("Second page"))])
+    scan_of("First page").save(act.folder / "a.tif", save_all=True, append_images=[on_transparent, scan_of("")])
+    assert act("ocr.recognize", source="a.tif", language="eng")["text"].strip() == "First page\n\nSecond page"
+    assert act.warnings == ["No text was recognised in page 3 of a.tif."]
+
+
+def test_a_language_that_is_not_installed_is_named(act):
+    need_program("tesseract")
+    with pytest.raises(StepError, match="no language “english”. It has: .*eng"):
+        act("ocr.recognize", source="a.png", language="eng+english")
+
+
+def test_without_tesseract_the_step_says_what_to_install(act, monkeypatch):
+    monkeypatch.setattr("shutil.which", lambda *_, **__: None)
+    with pytest.raises(StepError, match="needs Tesseract") as failure:
+        act("ocr.recognize", source="a.png", language="eng")
+    assert "apt install tesseract-ocr" in failure.value.fix

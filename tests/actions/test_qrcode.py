@@ -1,0 +1,48 @@
+import pytest
+from PIL import Image
+
+from tests.support.documents import pdf_of
+from tipeline.sdk import DataError
+
+
+@pytest.mark.parametrize("text", ["https://example.com/?a=1&b=2", "BCD\n002\r\nMüller 報告 €", "007"])
+def test_a_code_reads_back_as_its_text(act, text):
+    assert act("qrcode.generate", text=text, path="a.png") is True
+    assert act("qrcode.read", path="a.png") == text
+
+
+def test_a_code_has_the_standards_margin_and_corner_mark(act):
+    act("qrcode.generate", text="A", path="a.png", scale=1)
+    with Image.open(act.folder / "a.png") as code:
+        assert code.size == (29, 29)
+        assert "".join(" #"[code.getpixel((x, 7)) == 0] for x in range(12)) == "    # ### # "
+
+
+def test_a_code_can_be_an_svg(act):
+    act("qrcode.generate", text="A", path="a.svg")
+    assert "<svg" in (act.folder / "a.svg").read_text()
+
+
+def test_the_topmost_code_is_read_from_a_later_page_of_a_pdf(act):
+    page = Image.new("L", (900, 900), "white")
+    for text, place in (("lower", (50, 500)), ("upper", (500, 50))):
+        act("qrcode.generate", text=text, path="code.png")
+        with Image.open(act.folder / "code.png") as code:
+            page.paste(code.rotate(20, expand=True, fillcolor="white"), place)
+    pdf_of("", page).write(act.folder / "a.pdf")
+    assert act("qrcode.read", path="a.pdf") == "upper"
+    assert act.warnings == ["a.pdf has 2 QR codes. The topmost was read."]
+
+
+def test_a_picture_without_a_code_fails(act):
+    Image.new("L", (50, 50)).save(act.folder / "a.png")
+    with pytest.raises(DataError, match="No QR code"):
+        act("qrcode.read", path="a.png")
+
+
+@pytest.mark.parametrize(
+    ("length", "path", "message"), [(0, "a.png", "empty"), (9000, "a.png", "does not fit"), (1, "a.txt", "saved as")]
+)
+def test_what_cannot_be_a_code_is_refused(act, length, path, message):
+    with pytest.raises(DataError, match=message):
+        act("qrcode.generate", text="a" * length, path=path)

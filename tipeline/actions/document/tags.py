@@ -1,0 +1,133 @@
+"""What a tag in a Word template can do: Jinja in a sandbox, with the arithmetic and filters of workflows."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from jinja2 import StrictUndefined, Template, Undefined, nodes, pass_context
+from jinja2.exceptions import SecurityError
+from jinja2.runtime import LoopContext
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+from markupsafe import Markup, escape
+
+from tipeline.sdk import Context, DataError, Row, Value, arithmetic, choices_hint, display, is_empty, to_integer
+
+COLUMN = "_column"
+"""The function that gives the value of a column whose name is not a plain word."""
+MOST_CHARACTERS = 100_000_000
+
+# Not safe, which would let a value be markup, nor int and float, which take "n/a" for 0.
+_JINJA_FILTERS = ("first", "groupby", "items", "last", "length", "list", "map", "max", "min", "reject", "rejectattr",
+                  "reverse", "select", "selectattr", "sort", "unique")  # fmt: skip
+_WORKFLOW_FILTERS = ("money", "number", "date", "add_days", "add_months", "start_of", "end_of", "join")
+_ON_TEXT = {"upper": str.upper, "lower": str.lower, "capitalize": str.capitalize, "title": str.title, "trim": str.strip}
+_OPERATORS = {"+": arithmetic.add, "-": arithmetic.subtract, "*": arithmetic.multiply, "/": arithmetic.divide,
+              "%": arithmetic.remainder, "**": arithmetic.power}  # fmt: skip
+_NOT_IN_XML = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+class _Limited(Template):
+    environment: "Tags"
+
+    def render(self, *args: Any, **kwargs: Any) -> str:
+        return "".join(self._counted(self.generate(*args, **kwargs)))
+
+    def _counted(self, pieces: Iterator[str]) -> Iterator[str]:
+        length = 0
+        for piece in pieces:
+            self.environment.run.check()
+            length += len(piece)
+            if length > MOST_CHARACTERS:
+                raise DataError(f"The document grew beyond the limit of {MOST_CHARACTERS // 10**6} MB.")
+            yield piece
+
+
+class Tags(ImmutableSandboxedEnvironment):
+    template_class = _Limited
+    intercepted_binops = frozenset(_OPERATORS)
+
+    def __init__(self, run: Context, data: Row) -> None:
+        super().__init__(autoescape=True, finalize=_as_text, undefined=_naming(data))
+        self.run = run
+        self.globals.clear()
+        self.filters = {name: self.filters[name] for name in _JINJA_FILTERS}
+        self.filters |= {name: partial(self._as_in_workflows, name) for name in _WORKFLOW_FILTERS}
+        self.filters |= {name: partial(_on_text, change) for name, change in _ON_TEXT.items()}
+        self.filters |= {"default": _default, "round": _round, "sum": self._sum}
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        """A column called "items" or "values" must not give the method of that name."""
+        if isinstance(obj, dict):
+            return obj[attribute] if attribute in obj else self.undefined(obj=obj, name=attribute)
+        return super().getattr(obj, attribute)
+
+    def getitem(self, obj: Any, argument: Any) -> Any:
+        return self.getattr(obj, display(argument)) if isinstance(obj, dict) else super().getitem(obj, argument)
+
+    def call(self, context: Any, obj: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if obj is not context.get(COLUMN) and not isinstance(getattr(obj, "__self__", None), LoopContext):
+            _known(obj)
+            raise SecurityError("a tag cannot call a function. Use a filter, as in {{ Name | upper }}.")
+        return obj(*args, **kwargs)
+
+    def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
+        return _OPERATORS[operator](_known(left), _known(right))
+
+    def _parse(self, source: str, name: str | None, filename: str | None) -> nodes.Template:
+        parsed = super()._parse(source, name, filename)
+        if parsed.find((nodes.ScopedEvalContextModifier, nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends)):
+            raise SecurityError("a tag cannot load another file or turn escaping off.")
+        return parsed
+
+    def _as_in_workflows(self, name: str, value: Value, *arguments: Value) -> str:
+        if is_empty(_known(value)):
+            return ""
+        named = {f"argument{position}": _known(argument) for position, argument in enumerate(arguments)}
+        template = f"{{{{ value | {name}{': ' * bool(named)}{', '.join(named)} }}}}"
+        return self.run.render(template, {"value": list(value) if name == "join" else value, **named})
+
+    def _sum(self, items: Value, attribute: str | None = None) -> Value:
+        values = (_known(item if attribute is None else self.getitem(item, attribute)) for item in items)
+        return arithmetic.total(value for value in values if value is not None)
+
+
+def _naming(data: Row) -> type[Undefined]:
+    class Unknown(StrictUndefined):
+        @property
+        def _undefined_message(self) -> str:
+            name, holder = str(self._undefined_name), self._undefined_obj
+            hint = choices_hint(name, holder if isinstance(holder, dict) else data)
+            return self._undefined_hint or f"there is no value for “{name}”. {hint}"
+
+    return Unknown
+
+
+def _known(value: Value) -> Value:
+    if isinstance(value, Undefined):
+        str(value)  # It raises, except for the missing half of "a if b".
+        return None
+    return value
+
+
+def _on_text(change: Callable[[str], str], value: Value) -> str:
+    return change(display(_known(value)))
+
+
+def _default(value: Value, instead: Value = "") -> Value:
+    return instead if isinstance(value, Undefined) or is_empty(value) else value
+
+
+def _round(value: Value, digits: Value = 0) -> Value:
+    return arithmetic.rounded(_known(value), to_integer(digits))
+
+
+@pass_context  # So that Jinja does not also apply it to constants while it compiles.
+def _as_text(_: Any, value: Value) -> Markup:
+    if isinstance(value, Markup):  # A piece of the template itself.
+        return value
+    if callable(value) and not isinstance(value, Undefined):
+        raise SecurityError("a tag names something that is not a value.")
+    text = re.sub(r"\r\n?|[\v\f]", "\n", _NOT_IN_XML.sub("", display(_known(value))))
+    # docxtpl would turn {_{ in a value into {{.
+    return Markup(str(escape(text)).replace("_", "&#95;"))

@@ -1,0 +1,141 @@
+"""The form of an action, made from its declaration alone."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from tipeline.core.actions import ParameterInfo
+from tipeline.ui.fields.completing import GetScope
+from tipeline.ui.fields.condition import ComparisonEditor
+from tipeline.ui.fields.editor import Editor
+from tipeline.ui.fields.factory import make_editor, parameter_of
+from tipeline.ui.fields.scope import UNKNOWN, Name, Scope, first_item
+from tipeline.ui.text import tooltip, tr
+from tipeline.ui.widgets import Label, column, holding
+
+_COMPARED = ("secondOperand", "value")
+_TESTED = ("firstOperand", "key")
+
+
+class Field(QWidget):
+    """An editor under its title, with room for a problem."""
+
+    def __init__(self, title: str, editor: Editor, value: Any, help: str = "", *, titled: bool = True) -> None:
+        super().__init__()
+        self.editor = editor
+        self.problem = Label("", "error", wrap=True)
+        editor.set_value(value)
+        editor.set_name(title)
+        self.setToolTip(tooltip(help))
+        self.setAccessibleDescription(help)
+        self.setLayout(column(*([Label(title, "caption")] if titled else []), editor, self.problem, spacing=5))
+        self.problem.hide()
+
+
+class ParameterForm(QWidget):
+    """The everyday parameters. Its owner places `advanced`, which holds the others."""
+
+    edited = Signal(object)
+    """Only what changed, by name. None is a value that was taken away."""
+
+    def __init__(self, parameters: Sequence[ParameterInfo], values: Mapping[str, Any], scope: GetScope) -> None:
+        super().__init__()
+        self._parameters = [parameter for parameter in parameters if parameter.editor != "steps"]
+        self._values = dict(values)
+        self._scope = scope
+        self._comparison: ComparisonEditor | None = None
+        self.fields: dict[str, Field] = {}
+        main, more = column(spacing=14), column(spacing=14)
+        self.advanced = holding(more)
+        self.setLayout(main)
+        for parameter in self._in_order():
+            self.fields[parameter.name] = field = self._field(parameter)
+            (more if parameter.advanced and not parameter.required else main).addWidget(field)
+        self._hide_unused()
+
+    def show_problems(self, problems: Mapping[str, str]) -> None:
+        for name, field in self.fields.items():
+            field.problem.say(problems.get(name, ""))
+
+    def focus_first_gap(self) -> bool:
+        """Put the cursor where something is still needed, if anything is."""
+        for parameter in self._parameters:
+            if parameter.required and parameter.name in self.fields and parameter.name not in self._values:
+                self.fields[parameter.name].editor.setFocus()
+                return True
+        return False
+
+    def _in_order(self) -> list[ParameterInfo]:
+        """A test reads from the tested value to what it is compared with. A parameter that the action does not have
+        is shown too, so that it can be emptied.
+        """
+        declared = {parameter.name for parameter in self._parameters} | {"actions"}
+        strays = [parameter_of(name, name, "any") for name in self._values if name not in declared]
+        ordered = [*self._parameters, *strays]
+        if {"compareAs", "operator"} <= declared:
+            ordered = [parameter for parameter in ordered if parameter.name != "compareAs"]
+            if key := next((parameter for parameter in ordered if parameter.name == "key"), None):
+                ordered.remove(key)
+                ordered.insert([parameter.name for parameter in ordered].index("operator"), key)
+        return ordered
+
+    def _field(self, parameter: ParameterInfo) -> Field:
+        scope, value = partial(self._scope_of, parameter), self._values.get(parameter.name)
+        if parameter.editor == "operator":
+            self._comparison = ComparisonEditor(scope)
+            self._comparison.edited.connect(self._comparison_changed)
+            return Field(tr("Comparison"), self._comparison, self._values, titled=False)
+        if parameter.name == "key" and parameter.editor == "text" and self._table_of(parameter):
+            editor = make_editor(parameter_of("key", parameter.label, "column"), scope)
+        else:
+            editor = make_editor(parameter, scope, nested=parameter.name in ("firstOperand", "secondOperand"))
+        if parameter.editor == "list" and isinstance(value, str | int | float) and "{" not in str(value):
+            value = [value]  # People write a single column or file without the brackets.
+        editor.edited.connect(partial(self._changed, parameter.name))
+        titled = parameter.editor != "boolean" or "{" in str(value)
+        return Field(parameter.label, editor, value, parameter.help, titled=titled)
+
+    def _table_of(self, parameter: ParameterInfo) -> list[ParameterInfo]:
+        """The tables whose columns a parameter may name: the one that it is named after, or else all."""
+        tables = [
+            other
+            for other in self._parameters
+            if other.editor == "table" or (other.editor == "list" and other.item and other.item.editor == "any")
+        ]
+        return [table for table in tables if parameter.name.startswith(table.name)] or tables
+
+    def _scope_of(self, parameter: ParameterInfo) -> Scope:
+        scope = self._scope()
+        rows = [first_item(scope.sample(self._values.get(table.name))) for table in self._table_of(parameter)]
+        columns = {key: cell for first in rows if isinstance(first, dict) for key, cell in first.items()}
+        own = [Name((name,), rows[0] if rows else UNKNOWN, note=tr("each row")) for name in parameter.provides]
+        if parameter.editor == "formula" and isinstance(item := self._values.get("currentItem"), str):
+            own.append(Name((item,), rows[0] if rows else UNKNOWN, note=tr("each item")))
+        outer = [name for name in scope.names if name.path not in [mine.path for mine in own]]
+        return dataclasses.replace(scope, names=own + outer, columns=columns if parameter.editor != "any" else {})
+
+    def _changed(self, name: str) -> None:
+        value = self.fields[name].editor.value()
+        self._report({name: value})
+        if self._comparison and name in _TESTED and value is not None:
+            scope = self._scope_of(next(parameter for parameter in self._parameters if parameter.name == name))
+            if name == "key" or "{" in str(value):
+                self._comparison.suit(scope.columns.get(value, UNKNOWN) if name == "key" else scope.sample(value))
+
+    def _comparison_changed(self) -> None:
+        if self._comparison:
+            self._report(self._comparison.value())
+            self._hide_unused()
+
+    def _hide_unused(self) -> None:
+        for name in _COMPARED:
+            if self._comparison and name in self.fields:
+                self.fields[name].setHidden(self._comparison.unary)
+
+    def _report(self, changes: dict[str, Any]) -> None:
+        self._values = {name: value for name, value in (self._values | changes).items() if value is not None}
+        self.edited.emit(changes)

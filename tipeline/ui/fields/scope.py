@@ -1,0 +1,85 @@
+"""What a field can refer to: variables, their columns, and sample values. Nothing here imports Qt."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Final
+
+from tipeline.core.actions import Comparison
+from tipeline.sdk import StepError
+from tipeline.workflow.templates import Reference, compile_value
+from tipeline.workflow.variables import type_of
+
+UNKNOWN: Final = object()
+"""In place of a sample."""
+
+_DEPTH = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Name:
+    path: Reference
+    sample: Any = UNKNOWN
+    type: str = ""
+    """A variable type, where it is known without a sample."""
+    size: int | None = None
+    """The real length of a list whose sample is cut."""
+    note: str = ""
+    """Shown where there is no sample: what gives it its value."""
+
+    @property
+    def kind(self) -> str:
+        return self.type or ("" if self.sample is UNKNOWN or self.sample is None else type_of(self.sample))
+
+    def parts(self) -> Iterator["Name"]:
+        """Its columns, and theirs."""
+        if isinstance(self.sample, dict) and len(self.path) < _DEPTH:
+            for key, value in self.sample.items():
+                part = Name((*self.path, str(key)), value)
+                yield part
+                yield from part.parts()
+
+
+@dataclass(frozen=True)
+class Scope:
+    names: Sequence[Name] = ()
+    """The most useful first."""
+    columns: Mapping[str, Any] = field(default_factory=dict)
+    """Of the table that the field is about, each with a sample."""
+    folder: str = ""
+    """Where relative paths start."""
+    workflows: Mapping[str, str] = field(default_factory=dict)
+    """Names by identifier."""
+    comparisons: Sequence[Comparison] = ()
+
+    def offers(self) -> Iterator[Name]:
+        for name in self.names:
+            yield from name.parts()
+            yield name
+
+    def evaluate(self, value: Any) -> Any:
+        """What a value with templates comes to with the samples. Raises StepError."""
+        samples: dict[str, Any] = {}
+        for name in reversed(self.names):
+            if name.sample is not UNKNOWN:
+                root, *rest = map(str, name.path)
+                samples[root] = samples.get(root, {}) | {rest[0]: name.sample} if rest else name.sample
+        return compile_value(value).evaluate(samples)
+
+    def sample(self, value: Any) -> Any:
+        try:
+            return self.evaluate(value)
+        except StepError:
+            return UNKNOWN
+
+
+def first_item(items: Any) -> Any:
+    """For a table, a row with all its columns, each with its first filled cell."""
+    if not isinstance(items, list) or not items:
+        return UNKNOWN
+    if not isinstance(items[0], dict):
+        return items[0]
+    merged: dict[str, Any] = {}
+    for row in items[:50]:
+        if isinstance(row, dict):
+            merged |= {key: cell for key, cell in row.items() if merged.get(key) is None}
+    return merged

@@ -1,0 +1,158 @@
+"""Editors of one value that may hold variables: texts, numbers, dates, files and columns."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QDate, QLocale, Qt
+from PySide6.QtWidgets import QCalendarWidget, QMenu, QWidgetAction
+
+from tipeline.core.actions import ParameterInfo
+from tipeline.sdk import display
+from tipeline.ui.fields.calculation import calculate
+from tipeline.ui.fields.completing import GetScope, VariableEdit
+from tipeline.ui.fields.editor import Editor
+from tipeline.ui.fields.expressions import Chip, join, lone_chip, plain_value, split, write_path
+from tipeline.ui.fields.scope import UNKNOWN, Name
+from tipeline.ui.text import brief, tr
+from tipeline.ui.widgets import Label, choose_path, column, menu
+
+_PROSE = ("text", "multiline", "html", "secret", "inputFile", "outputFile", "folder", "path", "column")
+_PLAIN = ("", "string", "number", "boolean", "date")
+_SUITED = {
+    "list": ("", "array"),
+    "table": ("", "array"),
+    "mapping": ("", "object"),
+    "options": ("", "object"),
+    "number": ("", "number", "string"),
+    "integer": ("", "number", "string"),
+    "date": ("", "date", "string"),
+    "boolean": ("", "boolean", "string"),
+}
+
+
+class TextEditor(Editor):
+    """Under the field stands what it comes to with the sample data."""
+
+    def __init__(self, parameter: ParameterInfo, scope: GetScope) -> None:
+        super().__init__()
+        self._kind = kind = parameter.editor
+        self._scope = scope
+        self.edit = VariableEdit(scope, 4 if kind in ("multiline", "html") else 1, calculate)
+        self.edit.single = kind in ("list", "table", "mapping", "options", "handle", "column", "boolean")
+        self.edit.arithmetic = kind in ("any", "number", "integer", "formula")
+        self.edit.suits = self._suits
+        self.edit.setPlaceholderText(self._prompt(parameter))
+        if kind == "column":
+            self.edit.values = lambda: dict(scope().columns)
+        self._sample = Label("", "small", elide=True)
+        self._sample.hide()
+        self.setLayout(column(self.edit, self._sample, spacing=4))
+        self.setFocusProxy(self.edit)
+        self.edit.edited.connect(self.refresh)
+        self.edit.edited.connect(self.edited)
+
+    def value(self) -> Any:
+        text = join(self.edit.parts(), typed=self._kind not in _PROSE)
+        if self._kind in ("number", "integer"):
+            return read_number(text.strip()) if text.strip() else None
+        return (plain_value(text) if self._kind in ("any", "formula") else text) if text else None
+
+    def set_value(self, value: Any) -> None:
+        is_number = isinstance(value, float) and self._kind in ("number", "integer")
+        self.edit.set_parts(split(brief(value) if is_number else display(value)))
+        self.refresh()
+
+    def refresh(self) -> None:
+        has_chips = any(isinstance(part, Chip) for part in self.edit.parts())
+        sample = self._scope().sample(self.value()) if has_chips else UNKNOWN
+        if isinstance(sample, list) and sample and isinstance(sample[0], dict):
+            self._sample.say(tr("Columns: {}").format(", ".join(map(str, sample[0]))))
+        else:
+            self._sample.say("" if sample is UNKNOWN or not brief(sample) else tr("For example: {}").format(brief(sample)))
+
+    def _prompt(self, parameter: ParameterInfo) -> str:
+        if self.edit.single:
+            return tr("Choose a column") if self._kind == "column" else tr("Choose a variable")
+        return brief(parameter.default)
+
+    def _suits(self, name: Name) -> bool:
+        if self._kind == "handle":
+            return len(name.path) == 1 and name.kind not in (*_PLAIN[1:], "array", "object")
+        return self._kind in ("any", "formula") or name.kind in _SUITED.get(self._kind, (*_PLAIN, "array"))
+
+
+def read_number(text: str) -> Any:
+    """As the user's locale writes it, or else with a point. What is neither stays text, and is reported."""
+    number, understood = QLocale().toDouble(text)
+    if understood and re.fullmatch(r"[-+]?[\d.,'\s]+", text) and abs(number) < 1e15:
+        return int(number) if number.is_integer() else number
+    return plain_value(text)
+
+
+class DateEditor(TextEditor):
+    def __init__(self, parameter: ParameterInfo, scope: GetScope) -> None:
+        super().__init__(parameter, scope)
+        self.edit.setPlaceholderText(tr("yyyy-mm-dd"))
+        self.edit.add_button(tr("Choose a date"), "calendar-blank-outline", self._open_calendar)
+
+    def _open_calendar(self) -> None:
+        popup, calendar = menu(self), QCalendarWidget()
+        calendar.setVerticalHeaderFormat(QCalendarWidget.VerticalHeaderFormat.NoVerticalHeader)
+        if (current := QDate.fromString(self.edit.toPlainText(), Qt.DateFormat.ISODate)).isValid():
+            calendar.setSelectedDate(current)
+        for signal in (calendar.clicked, calendar.activated):
+            signal.connect(lambda day: self._take(day, popup))
+        holder = QWidgetAction(popup)
+        holder.setDefaultWidget(calendar)
+        popup.addAction(holder)
+        popup.popup(self.edit.mapToGlobal(self.edit.rect().bottomLeft()))
+        calendar.setFocus()
+
+    def _take(self, day: QDate, popup: QMenu) -> None:
+        popup.close()
+        self.edit.selectAll()
+        self.edit.put([day.toString(Qt.DateFormat.ISODate)])
+
+
+class PathEditor(TextEditor):
+    def __init__(self, parameter: ParameterInfo, scope: GetScope) -> None:
+        super().__init__(parameter, scope)
+        self._title = parameter.label
+        self.edit.add_button(tr("Browse"), "folder-outline", self._browse)
+        if self._kind != "inputFile":
+            self.edit.chip_for = self._as_file_name
+
+    def value(self) -> Any:
+        """Without the quotation marks that “Copy as path” puts around it."""
+        value = super().value()
+        return value[1:-1] if value and len(value) > 2 and value[0] == value[-1] == '"' else value
+
+    def _as_file_name(self, name: Name) -> Chip:
+        """A customer called “A/S” must not become a folder. A column that holds paths is left alone."""
+        is_path = re.search("path|folder|file|dir", str(name.path[-1]), re.IGNORECASE)
+        is_cell = len(name.path) > 1 and not str(name.path[0]).startswith("_")
+        return Chip(write_path(name.path) + (" | filename" if is_cell and not is_path else ""))
+
+    def _browse(self) -> None:
+        if self._kind == "path":
+            choices = (tr("A file…"), "file-outline", "any"), (tr("A folder…"), "folder-outline", "folder")
+            items = ((text, icon, lambda mode=mode: self._choose(mode)) for text, icon, mode in choices)
+            menu(self, *items).popup(self.edit.mapToGlobal(self.edit.rect().bottomLeft()))
+        else:
+            self._choose({"inputFile": "open", "outputFile": "any", "folder": "folder"}[self._kind])
+
+    def _choose(self, mode: Any) -> None:
+        folder, parts = self._scope().folder, self.edit.parts()
+        typed = "" if lone_chip(parts) or not parts or isinstance(parts[0], Chip) else parts[0]
+        choose_path(self, self._title, self._take, mode, start=os.path.join(folder, typed))  # noqa: PTH118
+
+    def _take(self, path: str) -> None:
+        self.edit.selectAll()
+        self.edit.put([shortest_path(path, self._scope().folder)])
+
+
+def shortest_path(path: str, folder: str) -> str:
+    """Relative where it lies in the working folder, so that the two can move together."""
+    return Path(path).relative_to(folder).as_posix() if folder and Path(path).is_relative_to(folder) else path

@@ -1,0 +1,128 @@
+"""Chips, conditions and choices in words."""
+
+import re
+from typing import Any, NamedTuple
+
+from tipeline.sdk import display
+from tipeline.ui.fields.expressions import STRING, Calculation, Filter, read_path
+from tipeline.ui.fields.scope import UNKNOWN, Name
+from tipeline.ui.text import brief, counted, tr
+from tipeline.workflow.templates import Reference
+
+
+class Operation(NamedTuple):
+    title: str
+    short: str
+    """In a chip, before its argument."""
+    argument: str | None = None
+    """What its argument starts as; None where it has none."""
+
+
+def operations() -> dict[str, Operation]:
+    """The filters that the calculation editor offers."""
+    return {
+        "times": Operation(tr("× Multiply by"), "×", ""),
+        "divided_by": Operation(tr("÷ Divide by"), "÷", ""),
+        "plus": Operation(tr("+ Add"), "+", ""),
+        "minus": Operation(tr("− Subtract"), "−", ""),
+        "round": Operation(tr("Round to decimals"), tr("· rounded to"), "2"),
+        "at_least": Operation(tr("Raise to at least"), tr("· at least"), "0"),
+        "at_most": Operation(tr("Limit to at most"), tr("· at most"), ""),
+        "abs": Operation(tr("Drop the minus sign"), tr("· without sign")),
+        "money": Operation(tr("Write as money"), tr("· as money")),
+        "sum": Operation(tr("Add up the column"), tr("· total of"), ""),
+        "map": Operation(tr("Take the column"), tr("· column"), ""),
+        "size": Operation(tr("Count the items"), tr("· count")),
+        "first": Operation(tr("Take the first item"), tr("· first")),
+        "last": Operation(tr("Take the last item"), tr("· last")),
+        "join": Operation(tr("List the items"), tr("· listed with"), '", "'),
+        "add_days": Operation(tr("Add days"), tr("· days later:"), "1"),
+        "add_months": Operation(tr("Add months"), tr("· months later:"), "1"),
+        "start_of": Operation(tr("Go to the start of the"), tr("· start of"), '"month"'),
+        "end_of": Operation(tr("Go to the end of the"), tr("· end of"), '"month"'),
+        "date": Operation(tr("Write the date as"), tr("· as"), '"%d/%m/%Y"'),
+        "upcase": Operation(tr("Make upper case"), tr("· upper case")),
+        "downcase": Operation(tr("Make lower case"), tr("· lower case")),
+        "strip": Operation(tr("Trim spaces"), tr("· trimmed")),
+        "append": Operation(tr("Put text after it"), "&", ""),
+        "filename": Operation(tr("Make fit for a file name"), tr("· as a file name")),
+        "default": Operation(tr("If empty, use"), tr("· or else"), ""),
+    }
+
+
+def path_label(path: Reference) -> str:
+    if path in (("_run", "today"), ("_today",)):
+        return tr("today")
+    roots = {"_global": tr("global"), "_run": tr("run"), "_error": tr("failure"), "_trigger": tr("trigger")}
+    return " › ".join([roots.get(str(path[0]), str(path[0])), *map(str, path[1:])])
+
+
+def chip_label(source: str, *, short: bool = False) -> str:
+    """Brackets show the order where it is not that of school arithmetic."""
+    calculation, known = Calculation.read(source), operations()
+    label, has_sum = _operand_label(calculation.start), False
+    for used in calculation.filters:
+        if short and used.name == "filename":
+            continue
+        if has_sum and used.name in ("times", "divided_by"):
+            label, has_sum = f"({label})", False
+        has_sum |= used.name in ("plus", "minus")
+        label += f" {known[used.name].short if used.name in known else f'· {used.name}'} {_arguments(used)}".rstrip()
+    return label
+
+
+def _arguments(used: Filter) -> str:
+    text = ", ".join(map(_operand_label, used.arguments))
+    return date_pattern_label(text) if used.name == "date" else text
+
+
+def date_pattern_label(pattern: str) -> str:
+    letters = {"d": "dd", "m": "mm", "Y": "yyyy", "y": "yy", "B": "mmmm", "b": "mmm", "A": "dddd", "H": "hh", "M": "mm"}
+    return re.sub(r"%(\w)", lambda found: letters.get(found[1], found[0]), pattern)
+
+
+def _operand_label(source: str) -> str:
+    if path := read_path(source):
+        return path_label(path)
+    return source[1:-1] if re.fullmatch(STRING, source) else source
+
+
+def sample_label(name: Name) -> str:
+    if name.sample is UNKNOWN:
+        return name.note
+    if isinstance(name.sample, list):
+        return size_label(name.sample, name.size)
+    if isinstance(name.sample, dict):
+        return counted(len(name.sample), tr("{} field"), tr("{} fields"))
+    return brief(name.sample) or tr("empty")
+
+
+def size_label(items: list[Any], size: int | None) -> str:
+    words = (tr("{} row"), tr("{} rows")) if items and isinstance(items[0], dict) else (tr("{} item"), tr("{} items"))
+    return counted(len(items) if size is None else size, *words)
+
+
+def choice_label(choice: Any) -> str:
+    """`keepBoth` as “Keep both”. Codes such as GET and sha256 stay as they are."""
+    text = brief(choice) if isinstance(choice, bool) else display(choice)
+    if not re.fullmatch(r"[a-z]+([A-Z][a-z]+)*", text):
+        return text
+    return re.sub(r"(?=[A-Z])", " ", text).capitalize()
+
+
+def operator_labels() -> dict[str, str]:
+    """Those of a condition, in the order of its menu."""
+    return {
+        "eq": tr("is"),
+        "neq": tr("is not"),
+        "gt": tr("is more than"),
+        "gte": tr("is at least"),
+        "lt": tr("is less than"),
+        "lte": tr("is at most"),
+        "contains": tr("contains"),
+        "notContains": tr("does not contain"),
+        "empty": tr("is empty"),
+        "notEmpty": tr("is not empty"),
+        "isTrue": tr("is yes"),
+        "isFalse": tr("is no"),
+    }

@@ -164,6 +164,7 @@ CREATE TABLE journal (
     state TEXT NOT NULL,
     item BLOB,
     fingerprint BLOB,
+    cleanup INTEGER NOT NULL DEFAULT 0,
     inherited INTEGER NOT NULL DEFAULT 0,
     data BLOB,
     UNIQUE (pipeline_id, inherited, address)
@@ -186,8 +187,9 @@ CREATE TABLE kept_file (
     digest BLOB NOT NULL,
     part INTEGER NOT NULL,
     data BLOB NOT NULL,
-    UNIQUE (pipeline_id, digest, part)
+    UNIQUE (digest, pipeline_id, part)
 );
+CREATE INDEX kept_file_by_run ON kept_file (pipeline_id);
 
 CREATE TABLE approval (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any, Self
 from tipeline.actions import BuiltIn
 from tipeline.store.database import Store
 from tipeline.store.home import Home
+from tipeline.store.runs import Pipeline
 from tipeline.workflow.model import Catalog
 
 if TYPE_CHECKING:
     from tipeline.core.actions import Actions
     from tipeline.core.alerts import Alerts
     from tipeline.core.approvals import Approvals
+    from tipeline.core.backups import Backups
     from tipeline.core.cache import Cache
     from tipeline.core.debugger import Debugger
     from tipeline.core.done_items import DoneItems
@@ -39,6 +41,7 @@ class Core:
     actions: "Actions"
     alerts: "Alerts"
     approvals: "Approvals"
+    backups: "Backups"
     cache: "Cache"
     debugger: "Debugger"
     done_items: "DoneItems"
@@ -47,8 +50,8 @@ class Core:
     notices: "Notices"
     pipelines: "Pipelines"
     projects: "Projects"
-    search: "Search"
     retention: "Retention"
+    search: "Search"
     settings: "Settings"
     tasks: "Tasks"
     variables: "Variables"
@@ -61,6 +64,10 @@ class Core:
         self._making = threading.RLock()
         self._closing = ExitStack()
         self.on_close(self.store.close)
+        with self.store.reading():
+            unfinished = Pipeline.select().where(Pipeline.status == "running").exists()
+        if unfinished:
+            self.pipelines.close_interrupted()
 
     def on_close(self, callback: Callable[[], object]) -> None:
         """The last one given is called first."""

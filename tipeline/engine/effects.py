@@ -93,7 +93,7 @@ class Effects:
                 run.current.warn(f"The change to {change.target} could not be taken back. {obstacle}")
 
     def restore(self, execution: Execution, wanted: Overlay, unwound: Sequence[Entry]) -> None:
-        """Take back an earlier run's file changes, as a change of this run that undo and resume treat like any other."""
+        """Take back an earlier run's file changes, as a change of this run like any other."""
         self._restorations += 1
         entry = self._replay.entry(execution, f"restore{self._run.setting.attempt}.{self._restorations}", "restore")
         context = StepContext(self._run, execution, _Ledger(self._journal, entry, execution, preview=False))
@@ -151,7 +151,7 @@ class Effects:
                 break
             doubtful = doubtful or fault.maybe_sent
             if external and not doubtful:
-                self._journal.drop_external(entry)
+                self._journal.drop_external()
             if not execution.may_retry(fault):
                 fault.maybe_sent = doubtful
                 outcome["fault"] = msgspec.to_builtins(fault)

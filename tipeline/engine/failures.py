@@ -15,20 +15,20 @@ def blame(run: "Run", execution: Execution, fault: Fault, owner: int | None = No
     tick = run.timeline.advance()
     execution.fault, execution.own_fault = fault, True
     execution.handled = _fate(execution, fault, owner)
-    error = error_of(fault, execution)
+    error = _error_of(fault, execution)
     if execution.handled:
         run.failures.append(error)
         run.host.records.failed(execution, fault, tick)
-    return Failed(fault, execution.tick if began_nothing else tick, error, owner)
+    return Failed(fault, execution.tick if began_nothing else tick, execution.tick, error, owner)
 
 
-def error_of(fault: Fault, execution: Execution | None) -> dict[str, object]:
+def _error_of(fault: Fault, execution: Execution) -> dict[str, object]:
     return {
         "message": fault.message,
         "type": fault.type,
-        "step": execution.site.step.name if execution else None,
-        "path": execution.site.path if execution else None,
-        "item": execution.block.label if execution else None,
+        "step": execution.site.step.name,
+        "path": execution.site.path,
+        "item": execution.block.label,
         "rootCause": fault.cause,
         "suggestedFix": fault.fix,
         "screenshot": fault.screenshot,

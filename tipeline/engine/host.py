@@ -7,7 +7,7 @@ from typing import Literal, Protocol, TypeAlias
 
 from tipeline.engine.files.changes import Change
 from tipeline.engine.signals import Fault
-from tipeline.engine.trace import Block, Execution
+from tipeline.engine.trace import Block, Execution, Tally
 from tipeline.sdk import Row, Value
 from tipeline.sdk.context import Alerts
 from tipeline.sdk.flow import Approval
@@ -58,7 +58,9 @@ class Journal(Protocol):
     def kept(self, digest: str) -> Iterable[bytes]: ...
     def add_changes(self, entry: Entry, execution: Execution, changes: Sequence[Change]) -> None: ...
     def add_external(self, entry: Entry, execution: Execution, sentence: str, note: str | None) -> None: ...
-    def drop_external(self, entry: Entry) -> None: ...
+
+    def drop_external(self) -> None:
+        """The one that was added last is known not to have happened."""
 
     def changes_from(self, tick: int, until: int) -> list[Change]:
         """Those that still stand, newest first."""
@@ -69,6 +71,10 @@ class Journal(Protocol):
 
 class Records(Protocol):
     """The history. Each call comes with a tick of its own, which a replay gives it again."""
+
+    @property
+    def tally(self) -> Tally:
+        """The engine counts in it."""
 
     def opened(self, block: Block) -> None: ...
     def closed(self, block: Block, tick: int) -> None: ...

@@ -111,17 +111,21 @@ class Looping:
         key = run.host.journal.digest(f"{here.labels.rpartition('/')[0]}/{item_key(item.label, 0)}".encode())
         part = f"once{self._execution.retries}{item.key}"
         claim = run.replay.recall(self._execution, part, lambda: {"key": key, "refused": memory.claim(key, item.label)})
-        if run.timeline.replaying and not claim["refused"] and not run.replay.items.has_ended(self._execution, item):
-            if reason := memory.claim(key, item.label):
-                message = f"The item {item.label} was unfinished when this run stopped. {reason}"
-                run.replay.ask("stale", key, message, self._execution)
-                memory.claim(key, item.label, force=True)
+        if claim["refused"]:
+            return claim
+        run.replay.note_claim(key)
+        reopened = run.timeline.replaying and not run.replay.items.has_ended(self._execution, item)
+        if reopened and (reason := memory.claim(key, item.label)):
+            message = f"The item {item.label} was unfinished when this run stopped. {reason}"
+            run.replay.ask("stale", key, message, self._execution)
+            memory.claim(key, item.label, force=True)
         return claim
 
     def _settle(self, item: Item, block: Block, claim: bytes | None) -> None:
         run = self._run
         if block.status == "done":
             run.tally.done += 1
+            run.tally.inherited += block.trusted
         elif block.status == "failed":
             run.tally.failed += 1
         if block.status in self._counts:
@@ -164,7 +168,7 @@ class Looping:
                 raise StepError(
                     f"The loop was stopped because {self._streak} items in a row failed.",
                     cause="So many failures in a row usually have one cause.",
-                    fix="Mend the cause. Then retry the run for the failed items and the rest, or resume it for the rest.",
+                    fix="Mend the cause, then retry the run.",
                 )
             self._streak = 0
         return goes_on

@@ -40,6 +40,7 @@ class Replay:
         self.items = Items(self)
         self.retrying = 0
         self._sent: list[_Sent] = []
+        self._claims: list[tuple[int, bytes]] = []
 
     def entry(self, execution: Execution | None, part: str, kind: str, fingerprint: bytes | None = None) -> Entry:
         digest, block = self.journal.digest, execution.block if execution else None
@@ -84,7 +85,8 @@ class Replay:
         return found
 
     def note_sent(self, execution: Execution, entry: Entry, outcome: Row) -> None:
-        if self.retrying and entry.kind == "external" and "fault" not in outcome:
+        stays = entry.kind == "external" or (entry.kind == "files" and execution.note == "earlier")
+        if self.retrying and stays and "fault" not in outcome:
             place = _TRY.sub("/", execution.address)
             for sent in self._sent:
                 if sent.spare and sent.place == place:
@@ -92,7 +94,15 @@ class Replay:
                     break
             self._sent.append(_Sent(entry.tick, place, entry.fingerprint, outcome))
 
+    def note_claim(self, key: bytes) -> None:
+        if self.retrying:
+            self._claims.append((self._run.timeline.tick, key))
+
     def rewind(self, tick: int) -> None:
+        while self._claims and self._claims[-1][0] >= tick:
+            _, key = self._claims.pop()
+            if not self._run.timeline.replaying:
+                self._run.host.memory.release(key, done=False)
         for sent in self._sent:
             sent.spare = sent.spare or sent.tick >= tick
 
@@ -100,6 +110,7 @@ class Replay:
         self.retrying -= 1
         if not self.retrying:
             self._sent.clear()
+            self._claims.clear()
 
     def ask(
         self,
@@ -130,14 +141,15 @@ class Replay:
         return outcome
 
     def _of_earlier_try(self, execution: Execution, entry: Entry) -> Row | None:
-        if entry.kind != "external" or not self._sent:
+        if not self._sent:
             return None
         place = _TRY.sub("/", execution.address)
         sent = next((sent for sent in self._sent if sent.spare and sent.place == place), None)
-        if sent and sent.fingerprint != entry.fingerprint:
-            if self._ask_changed(execution, entry, "was already done in an earlier try, with other values"):
-                return None
-        return sent.outcome if sent else None
+        if sent is None:
+            return None
+        reason = "was already done in an earlier try, with other values"
+        again = sent.fingerprint != entry.fingerprint and self._ask_changed(execution, entry, reason)
+        return None if again else sent.outcome
 
     def _inherited(self, execution: Execution, entry: Entry) -> Row | None:
         inheritance, trusted = self.inheritance, execution.block.trusted

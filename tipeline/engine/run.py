@@ -18,10 +18,10 @@ from tipeline.engine.scope import Scope
 from tipeline.engine.signals import Canceled, Failed, FarEnough, Fault, Paused
 from tipeline.engine.steps import Steps
 from tipeline.engine.timeline import Timeline
-from tipeline.engine.trace import Execution, Tally
+from tipeline.engine.trace import Execution
 from tipeline.sdk import Row, StepError, Value
 from tipeline.sdk.context import Network
-from tipeline.workflow.checks import assigned_names
+from tipeline.workflow.checks import known_names
 from tipeline.workflow.model import Workflow
 
 
@@ -78,7 +78,7 @@ class Run:
         self.watcher: Watcher | None = None
         self.scope: Scope | None = None
         self.current: Execution | None = None
-        self.tally = Tally()
+        self.tally = host.records.tally
         self.error: Value = None
         self.failures: deque[Value] = deque(maxlen=1000)
         self.step_identifiers = {step.identifier for workflow in setting.workflows for step in workflow.steps()}
@@ -148,7 +148,3 @@ class Run:
         else:
             self._status = "failed" if isinstance(ending, Failed) else "canceled"
             self.host.journal.stops_at(ending.tick)
-
-
-def known_names(workflow: Workflow) -> set[str]:
-    return {*workflow.variables, *(name for step in workflow.steps() for _, name in assigned_names(step))}

@@ -38,16 +38,14 @@ class Scope(dict[str, Value]):
     def start(self, name: str, value: Value) -> None:
         """Give a declared variable its first value."""
         variable = self.workflow.variables[name]
-        if variable.secret or self._secrets.hides(name):
-            self._secrets.remember(value)
-        elif type(value) in (dict, list):
-            self._secrets.notice(value)
+        if variable.secret or type(value) in (dict, list) or self._secrets.hides(name):
+            self._hide(name, value)
         self[name] = variable.convert(value)
 
     def assign(self, name: str, value: Value) -> None:
         convert, secret = self._rules.get(name) or self._rule(name)
         if secret:
-            self._secrets.remember(value)
+            self._hide(name, value)
         self[name] = convert(value) if convert else value
 
     def suspend(self, name: str, step: str) -> None:
@@ -57,6 +55,12 @@ class Scope(dict[str, Value]):
     def holds_alone(self, name: str, arguments: Row, argument: str) -> bool:
         """Whether nothing but this variable and these arguments refers to the value, so that it may change in place."""
         return self.get(name) is arguments[argument] and _references(arguments, argument) == _TWO_HOLDERS
+
+    def _hide(self, name: str, value: Value) -> None:
+        if name in self.workflow.variables and self.workflow.variables[name].secret:
+            self._secrets.remember(value)
+        else:
+            self._secrets.notice({name: value})
 
     def _rule(self, name: str) -> _Rule:
         variable = self.workflow.variables.get(name)

@@ -40,6 +40,8 @@ class Failed(Signal):
     fault: Fault
     tick: int
     """Where a resumed run starts again."""
+    blamed: int
+    """The tick of the step that it is on record for."""
     error: dict[str, object]
     """What templates see as `_error`."""
     owner: int | None = None

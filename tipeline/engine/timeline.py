@@ -1,5 +1,6 @@
 """A run's clock: ticks, which a replay counts the same way, and what interrupts the run at one of them."""
 
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -92,27 +93,36 @@ class Timeline:
         if seconds is None:
             yield
             return
-        with self._deadlines_as([*self._deadlines, _Deadline(time.monotonic() + seconds, owner, name, seconds)]):
+        self._set_deadlines([*self._deadlines, _Deadline(time.monotonic() + seconds, owner, name, seconds)])
+        try:
             yield
+        finally:
+            self._set_deadlines(self._deadlines[:-1])
 
     @contextmanager
     def shielded(self) -> Iterator[None]:
         """For On Error and Finally, which run although the time is up or the run was canceled."""
-        self._shields += 1
-        try:
-            with self._deadlines_as([]):
-                yield
-        finally:
-            self._shields -= 1
-
-    @contextmanager
-    def _deadlines_as(self, deadlines: list[_Deadline]) -> Iterator[None]:
         before = self._deadlines
-        self._set_deadlines(deadlines)
+        self._shields += 1
+        self._set_deadlines([])
         try:
             yield
         finally:
+            self._shields -= 1
             self._set_deadlines(before)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """While the user looks at a halted run, its deadlines wait."""
+        before, since = self._deadlines, time.monotonic()
+        self._set_deadlines([])
+        yield
+        self._set_deadlines([deadline._replace(at=deadline.at + time.monotonic() - since) for deadline in before])
+
+    def correct_now(self, variables: Row) -> None:
+        if variables:
+            self._correct(variables)
+            self._journal({"correct": variables})
 
     def _set_deadlines(self, deadlines: list[_Deadline]) -> None:
         changed = deadlines != self._deadlines
@@ -139,5 +149,4 @@ class Timeline:
         return Canceled(self.tick)
 
     def _journal(self, event: Row) -> None:
-        journal = self._host.journal
-        journal.write(Entry(journal.digest(f"event {self.tick}".encode()), self.tick, "event", "done"), event)
+        self._host.journal.write(Entry(os.urandom(16), self.tick, "event", "done"), event)

@@ -145,6 +145,8 @@ class Tally:
     total: int = 0
     done: int = 0
     failed: int = 0
+    inherited: int = 0
+    """Those of the done items that an earlier run of the retry chain did."""
     counted: bool = False
     """A labelled loop was reached."""
     unmended: int = 0

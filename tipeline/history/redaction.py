@@ -59,6 +59,10 @@ class Redactor:
         if isinstance(value, dict | list):
             self._notice(value, 0)
 
+    def hides(self, name: str) -> bool:
+        """Whether a value under this name is hidden."""
+        return self._kind(name) in ("secret", "listed")
+
     def knows(self, value: Any) -> bool:
         """Whether it holds a remembered secret."""
         secrets = self._secrets

@@ -22,11 +22,12 @@ class Items(Shape):
 class Question(Shape):
     """Why a run waits for a person."""
 
-    kind: Literal["approval", "unknown", "changed", "labels"]
+    kind: Literal["approval", "unknown", "changed", "labels", "stale"]
     """
     unknown: an outside step may or may not have got through; answer retry or skip.
     changed: a step was already done, but with other values or files; answer retry (do it again) or skip.
     labels: a retry found new, vanished or ambiguous items; answer retry (go on).
+    stale: the world has moved on since the run stopped; answer skip (go on all the same), or retry the whole run.
     """
     message: str
     step: str | None = None

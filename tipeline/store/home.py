@@ -35,6 +35,9 @@ class Home:
     def scratch(self) -> Path:
         return self.private / "scratch"
 
+    def scratch_of(self, pipeline_id: int) -> Path:
+        return self.scratch / f"run-{pipeline_id}"
+
     @property
     def logs(self) -> Path:
         return self.root / "logs"

@@ -23,6 +23,7 @@ class Journal(Record):
     state = TextField()
     item = BlobField(null=True)
     fingerprint = BlobField(null=True)
+    cleanup = BooleanField(default=False)
     inherited = BooleanField(default=False)
     data = BlobField(null=True)
 

@@ -45,6 +45,10 @@ def assigned_names(step: Step) -> list[tuple[str, str]]:
     return names
 
 
+def known_names(workflow: Workflow) -> set[str]:
+    return {*workflow.variables, *(name for step in workflow.steps() for _, name in assigned_names(step))}
+
+
 def check(workflow: Workflow, reading: Reading) -> None:
     for steps in workflow.sections.values():
         _check_block(steps, reading, in_loop=False)

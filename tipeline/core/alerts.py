@@ -1,0 +1,33 @@
+"""Things that need a person, raised by workflows and by the scheduler."""
+
+from tipeline.core.operations import Operations
+from tipeline.history.alerts import AlertBoard
+from tipeline.history.redaction import Redactor
+from tipeline.history.shapes import AlertRow
+from tipeline.store.records import now
+from tipeline.store.replay import Alert
+
+
+class Alerts(Operations):
+    def list(self) -> list[AlertRow]:
+        """The open ones, newest first."""
+        with self._store.reading():
+            return [
+                AlertRow(
+                    row.id, row.title, row.message, row.level, row.count, row.flow_name, row.pipeline_identifier,
+                    row.updated_at,
+                )
+                for row in Alert.select().where(Alert.resolved_at.is_null()).order_by(Alert.updated_at.desc()).limit(500)
+            ]  # fmt: skip
+
+    def dismiss(self, id: int) -> None:
+        with self._store.writing():
+            Alert.update(resolved_at=now()).where((Alert.id == id) & Alert.resolved_at.is_null()).execute()
+
+    def raise_(
+        self, key: str, title: str, message: str = "", level: str = "warning", workflow: str | None = None
+    ) -> None:
+        AlertBoard(self._store, Redactor(), workflow).raise_(key, title, message, level)
+
+    def resolve(self, key: str) -> bool:
+        return AlertBoard(self._store, Redactor()).resolve(key)

@@ -1,0 +1,198 @@
+"""Resume, retry and undo: what is checked and prepared before a worker, or the undoing, takes over."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from tipeline.core.launching import holding
+from tipeline.core.requests import ResumeRequest
+from tipeline.history import recovery, runs
+from tipeline.history.changes import change_row, revert, standing_file_changes
+from tipeline.history.new_runs import record_run, runnable
+from tipeline.history.plans import Plan, drop_journal, load_plan, save_plan, ticks_of
+from tipeline.history.shapes import ChangeRow, Undone
+from tipeline.sdk import Row, StepError, choices_hint
+from tipeline.store.records import now
+from tipeline.store.replay import DoneItem, PipelineChange
+from tipeline.store.runs import Pipeline
+from tipeline.store.sources import find_task, task_source
+from tipeline.workflow.checks import known_names
+from tipeline.workflow.compile import compile_workflow
+from tipeline.workflow.exact import pack
+from tipeline.workflow.inputs import accept_inputs, accept_value
+from tipeline.workflow.model import Workflow
+from tipeline.workflow.problems import Refusal
+from tipeline.workflow.secrets import looks_secret
+from tipeline.workflow.source import read_source
+from tipeline.workflow.variables import Variable
+
+if TYPE_CHECKING:
+    from tipeline.core.core import Core
+
+
+def resume(core: "Core", run: str, request: ResumeRequest) -> str:
+    store = core.store
+    with holding(core, run) as (pipeline, launch):
+        plan = _plan_if(core, pipeline, "resumed")
+        corrections = _corrections(core, plan, request)
+        question = pipeline.question or {}
+        kind = question.get("kind", "unknown")
+        if request.answer == "retry" and kind == "stale":
+            raise Refusal("This run cannot read its data again. Retry it instead, or go on with what it read.")
+        if request.answer == "skip" and kind == "labels":
+            raise Refusal("These items can only be accepted. To leave them out, cancel the run and correct the data.")
+        with store.writing():
+            resume_tick, recorded = ticks_of(pipeline.id)
+            plan.corrections |= corrections
+            if resume_tick == 0 or not recorded:
+                plan.inputs |= corrections
+            save_plan(store, pipeline.id, plan)
+            again = Pipeline.update(attempt=Pipeline.attempt + 1, cancel_requested=0)
+            again.where(Pipeline.id == pipeline.id).execute()
+        launch(
+            resuming=pipeline.status != "paused" or question.get("key") == "inputs",
+            corrections=pack(corrections) if corrections else None,
+            question_kind=kind if request.answer else None,
+            question_key=question.get("key"),
+            answer=request.answer,
+            for_all=request.for_all,
+        )
+        return str(pipeline.identifier)
+
+
+def variables_to_correct(core: "Core", run: str) -> list[Variable]:
+    with core.store.reading():
+        pipeline = runs.find_run(run)
+    if (plan := load_plan(core.store, pipeline.id)) is None:
+        return []
+    given = plan.inputs | plan.corrections
+    return [
+        msgspec.structs.replace(v, value=None if v.secret or looks_secret(v.name) else given.get(v.name, v.value))
+        for v in _workflows(core, plan)[0].variables.values()
+        if v.is_asked_for
+    ]
+
+
+def retry(core: "Core", run: str, inputs: Row, accept_labels: bool, base: str | None) -> str:
+    from tipeline.history.endings import close_run
+
+    store = core.store
+    with store.reading():
+        old = runs.find_run(run)
+        while (later := runs.retry_of(old)) and _only_asked(later):
+            old = later
+    with holding(core, old.identifier) as (old, _):
+        before = _plan_if(core, old, "retried")
+        source = before.bundle.sources[before.bundle.main]
+        with store.reading():
+            source = (
+                task_source(store, find_task(source.origin)) if source.installed else read_source(Path(source.origin))
+            )
+        gathered = runnable(store, core.catalog, source)
+        open_inputs = {v.name for v in gathered.main.variables.values() if v.visibility != "private" and not v.readonly}
+        kept = {name: value for name, value in (before.inputs | before.corrections).items() if name in open_inputs}
+        plan = msgspec.structs.replace(
+            before,
+            bundle=gathered.bundle,
+            inputs=accept_inputs(gathered.main, kept | inputs, Path(base) if base else None),
+            cache="off" if before.cache == "off" else "refresh",
+            day=before.day or old.started_at.astimezone().isoformat(),
+            breakpoints=None,
+            accept_labels=accept_labels,
+            chain=[*before.chain, old.identifier],
+            corrections={},
+        )
+        recovery.roll_back_unfinished(store, old.id)
+        if old.status == "paused":
+            close_run(store, old.id, "canceled")
+        with store.writing():
+            new = record_run(store, core.catalog, plan, gathered.main, "retry", retry_of_id=old.id)
+            recovery.bequeath(old, new)
+    core.pipelines.launch(new.identifier)
+    return str(new.identifier)
+
+
+def undo(core: "Core", run: str) -> Undone:
+    store = core.store
+    with holding(core, run) as (pipeline, _):
+        with store.writing():
+            if pipeline.preview or pipeline.status in ("pending", "paused"):
+                raise Refusal("A preview has changed nothing." if pipeline.preview else "Cancel the run first.")
+            if later := runs.later_run_in_the_way(pipeline):
+                raise Refusal(f"The run {later.run_id} has retried this one and builds on its files. Undo that first.")
+            rows = list(standing_file_changes(pipeline.id))
+            if not rows:
+                raise Refusal(
+                    "This run has been undone already." if pipeline.undone_at else "This run changed no files."
+                )
+            sent = runs.changes_of(pipeline).where(PipelineChange.kind == "external")
+            left = [_noted(change_row(store, row), "This cannot be undone.") for row in sent]
+            # Marked first: were this cut off, the run must not be resumed on files that are half put back.
+            Pipeline.update(undone_at=now()).where(Pipeline.id == pipeline.id).execute()
+            drop_journal(pipeline.id)
+        results = revert(store, rows)
+        left = [_noted(shown, obstacle) for shown, obstacle in results if obstacle] + left
+        if not left:
+            with store.writing():  # Its items are as if never done.
+                DoneItem.delete().where(DoneItem.pipeline_identifier == pipeline.identifier).execute()
+    restored = [msgspec.structs.replace(shown, undone=True) for shown, obstacle in results if not obstacle]
+    return Undone(restored, left)
+
+
+def _noted(row: ChangeRow, note: str) -> ChangeRow:
+    return msgspec.structs.replace(row, note=note)
+
+
+def _only_asked(pipeline: Pipeline) -> bool:
+    """A retry that stopped at its question about the items stands in for the run that it retries."""
+    if pipeline.status == "paused":
+        return bool(pipeline.question["kind"] == "labels")
+    return pipeline.status == "canceled" and not runs.changes_of(pipeline).exists()
+
+
+def _plan_if(core: "Core", pipeline: Pipeline, done: str) -> Plan:
+    """The run's plan, if the run can be resumed or retried."""
+    with core.store.reading():
+        possible = (runs.can_resume if done == "resumed" else runs.can_retry)(pipeline)
+        later = runs.retry_of(pipeline)
+    if possible and (plan := load_plan(core.store, pipeline.id)):
+        return plan
+    reasons = {
+        "success": "it has ended well",
+        "partial": "it has reached its end. Retry its failed items instead",
+        "pending": "it has yet to start",
+        "paused": "it is waiting for an approval",
+    }
+    if pipeline.preview or pipeline.undone_at:
+        reason = "it is a preview" if pipeline.preview else "it has been undone"
+    elif later:
+        reason = f"the run {later.run_id} has retried it. Go on with that one"
+    elif pipeline.state == "partial" and done == "retried":
+        reason = "its journal is no longer kept"
+    else:
+        reason = reasons.get(pipeline.state, "its journal is no longer kept")
+    raise Refusal(f"The run {pipeline.run_id} cannot be {done}: {reason}.")
+
+
+def _workflows(core: "Core", plan: Plan) -> list[Workflow]:
+    sources = sorted(plan.bundle.sources.values(), key=lambda source: source.origin != plan.bundle.main)
+    return [compile_workflow(source, core.catalog) for source in sources]
+
+
+def _corrections(core: "Core", plan: Plan, request: ResumeRequest) -> Row:
+    workflows = _workflows(core, plan) if request.variables else []
+    corrections = {}
+    for name, value in request.variables.items():
+        workflow = next((workflow for workflow in workflows if name in known_names(workflow)), None)
+        if workflow is None:
+            raise Refusal(f"There is no variable “{name}”. {choices_hint(name, sorted(known_names(workflows[0])))}")
+        variable = workflow.variables.get(name)
+        if variable and variable.readonly:
+            raise Refusal(f"“{name}” is read-only.")
+        try:
+            base = Path(request.base) if request.base else None
+            corrections[name] = accept_value(variable, value, base) if variable else value
+        except StepError as error:
+            raise Refusal(f"The variable “{name}” has a wrong value. {error.message} {error.fix}".strip()) from None
+    return corrections

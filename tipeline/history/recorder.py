@@ -1,0 +1,223 @@
+"""Turns what the engine reports into redacted rows and live log lines. This is the hot path of every run."""
+
+import sqlite3
+import time
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any, BinaryIO
+
+import msgspec
+
+from tipeline.engine.signals import Fault
+from tipeline.engine.trace import Block, Execution, Site, Tally
+from tipeline.history.batches import Batches
+from tipeline.history.failures import failure_statement
+from tipeline.history.live_log import LineFailure, LoopPlace, StepLine
+from tipeline.history.redaction import Redactor
+from tipeline.sdk import Value
+from tipeline.store.database import Store
+from tipeline.store.runs import ROW_SPAN, Pipeline
+
+_STEP = "INSERT OR REPLACE INTO pipeline_step VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0)"
+_BLOCK = """
+INSERT INTO pipeline_block VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET
+    (metadata, status, finished_at, end_tick)
+    = (excluded.metadata, excluded.status, excluded.finished_at, excluded.end_tick)"""
+_ACTION = """
+INSERT INTO pipeline_action VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
+    SET (status, result, error, finished_at, seq, duration_seconds, size, retries, skipped_reason, note, warnings,
+        end_tick)
+    = (excluded.status, excluded.result, excluded.error, excluded.finished_at, excluded.seq, excluded.duration_seconds,
+        excluded.size, excluded.retries, excluded.skipped_reason, excluded.note, excluded.warnings, excluded.end_tick)"""
+_PROGRESS = """
+UPDATE pipeline SET (step_count, failed_step_count, skipped_step_count, warning_count, failure_count, current_step,
+    items_total, items_done, items_failed) = (?, ?, ?, ?, failure_count + ?, ?, ?, ?, ?) WHERE id = ?"""
+
+_OPENED, _ACTION_ENDED, _BLOCK_ENDED, _FAILED, STATEMENT = range(5)
+"""What is queued: (one of these, a tick, what there is to write)."""
+
+_encode = msgspec.json.Encoder().encode
+
+
+class Recorder:
+    """Implements `engine.host.Records`. What a replay reports is already on record, so it is only counted."""
+
+    def __init__(
+        self, store: Store, pipeline: Pipeline, redactor: Redactor, log: BinaryIO | None, recorded_until: int
+    ) -> None:
+        self.tally = Tally()
+        self._pipeline = pipeline
+        self._id: int = pipeline.id
+        self._attempt: int = pipeline.attempt
+        self._base = self._id * ROW_SPAN
+        self._redactor = redactor
+        self._log = log
+        self._recorded_until = recorded_until
+        self._steps = self._failed = self._skipped = self._warned = 0
+        self._place: tuple[object, LoopPlace | None] = (None, None)
+        self._open: dict[int, tuple[Block | Execution, LoopPlace | None]] = {}
+        self._shown: set[int] = set()
+        self.batches = Batches(store, self._write)
+        self._queue = self.batches.queue.append
+
+    def opened(self, block: Block) -> None:
+        self._queue((_OPENED, block.tick, (block, self._place_of(block))))
+
+    def began(self, execution: Execution) -> None:
+        if execution.site.record is None:
+            self._introduce(execution.site, execution.tick)
+        self._queue((_OPENED, execution.tick, (execution, None)))
+
+    def closed(self, block: Block, tick: int) -> None:
+        details = None
+        if block.reason:
+            details = _encode({"reason": self._redactor.text(block.reason)}).decode()
+        elif block.kind == "item" and block.status == "failed" and block.loop:
+            details = _encode({"value": self._redactor.preview(block.loop.value)}).decode()
+        row = self._block_row(block, self._place_of(block), details, block.status, _utc(time.time()), tick)
+        self._queue((_BLOCK_ENDED, tick, row))
+
+    def failed(self, execution: Execution, fault: Fault, tick: int) -> None:
+        place = self._place_of(execution.block)
+        self._queue((_FAILED, tick, failure_statement(self._pipeline, self._redactor, fault, execution, place)))
+
+    def ended(self, execution: Execution, result: Value, tick: int) -> None:
+        now, redactor, site, fault = time.time(), self._redactor, execution.site, execution.fault
+        kind = type(result)
+        if kind is list or kind is dict:
+            redactor.notice(result)
+        output = None if result is None else redactor.preview(result)
+        skipped = execution.skipped
+        status, error, warnings, failure = "success", None, None, None
+        self._steps += 1
+        if execution.status != "completed":
+            self._failed += 1
+            status, skipped, error = "failed", None, redactor.preview(fault.message) if fault else "It was canceled."
+            failure = fault and self._line_failure(execution, fault)
+        elif skipped:
+            self._skipped += 1
+            status, skipped = "skipped", redactor.text(skipped)
+        if execution.warnings:
+            self._warned += len(execution.warnings)
+            warnings = _encode([redactor.preview(warning) for warning in execution.warnings]).decode()
+        (started, local_start), (finished, local_end) = _times(execution.started), _times(now)
+        seconds, step = round(now - execution.started, 6), site.step
+        if self._log and tick > self._recorded_until:
+            line = StepLine(
+                step.identifier, step.name, step.action_name, status, local_start, local_end, seconds, site.section,
+                output, error, fault.type if fault else None, step.line, site.path, site.subflow,
+                self._place_of(execution.block), execution.retries, failure, skipped, self._attempt,
+            )  # fmt: skip
+            try:
+                self._log.write(_encode(line) + b"\n")
+            except OSError:
+                with self.batches.aborting():
+                    raise
+        row = (
+            self._base + execution.tick, self._id, self._base + execution.block.tick, execution.position,
+            step.identifier, execution.status, None if output is None else _encode(output).decode(), error, started,
+            finished, site.record, self._steps, seconds, len(result) if kind is list else None, execution.retries,
+            skipped, execution.note, warnings, tick,
+        )  # fmt: skip
+        self._queue((_ACTION_ENDED, tick, row))
+        if now > self.batches.due:
+            self.batches.commit()
+
+    def _introduce(self, site: Site, tick: int) -> None:
+        step, site.record = site.step, self._base + tick
+        row = (
+            site.record, self._id, step.identifier, step.name, step.action_name, site.path, site.subflow, step.line,
+            site.section, step.number, site.workflow.source.origin,
+        )  # fmt: skip
+        if tick > self._recorded_until:
+            self._queue((STATEMENT, 0, (_STEP, row)))
+
+    def _place_of(self, block: Block) -> LoopPlace | None:
+        loop = block.loop
+        if loop is not self._place[0]:
+            label = self._redactor.preview(loop.label) if loop and loop.label else None
+            self._place = (loop, LoopPlace(loop.index, loop.of, label) if loop else None)
+        return self._place[1]
+
+    def _line_failure(self, execution: Execution, fault: Fault) -> LineFailure:
+        cause, fix = self._redactor.preview(fault.cause), self._redactor.preview(fault.fix)
+        from_subflow = not execution.own_fault and execution.site.step.action_name == "subtask.exec"
+        return LineFailure(fault.exception, cause, fix, fault.screenshot, execution.handled, from_subflow)
+
+    def _block_row(
+        self, block: Block, place: LoopPlace | None, details: str | None, status: str, end: str | None, tick: int | None
+    ) -> tuple[Any, ...]:
+        owner, base = block.owner, self._base
+        return (
+            base + block.tick, self._id, owner and base + owner.block.tick, owner and owner.position, block.iteration,
+            details, owner and base + owner.tick, block.kind, status, place and place.item, place and place.index,
+            place and place.of, _utc(block.started), end, tick,
+        )  # fmt: skip
+
+    def _running_row(self, execution: Execution) -> tuple[Any, ...]:
+        return (
+            self._base + execution.tick, self._id, self._base + execution.block.tick, execution.position,
+            execution.site.step.identifier, "running", None, None, _utc(execution.started), None, execution.site.record,
+            None, None, None, 0, None, None, None, None,
+        )  # fmt: skip
+
+    def _write(self, connection: sqlite3.Connection, queued: list[Any]) -> None:
+        """A step that began and ended within one batch costs one row. May run on another thread than the run's."""
+        blocks, actions, failures, base, still_open = [], [], 0, self._base, self._open
+        last = 0
+        for kind, tick, payload in queued:
+            last = tick or last
+            if kind == _OPENED:
+                still_open[tick] = payload
+            elif kind == STATEMENT:
+                connection.execute(*payload)
+            else:
+                if kind != _FAILED:
+                    del still_open[payload[0] - base]
+                if tick <= self._recorded_until:
+                    continue
+                if kind == _ACTION_ENDED:
+                    actions.append(payload)
+                elif kind == _BLOCK_ENDED:
+                    blocks.append(payload)
+                else:
+                    connection.execute(*payload)
+                    failures += 1
+        if not last or last < self._recorded_until:
+            return
+        for tick in still_open.keys() - self._shown:
+            opened, place = still_open[tick]
+            if isinstance(opened, Block):
+                blocks.append(self._block_row(opened, place, None, "running", None, None))
+            else:
+                actions.append(self._running_row(opened))
+        self._shown = set(still_open)
+        connection.executemany(_BLOCK, sorted(blocks))
+        connection.executemany(_ACTION, actions)
+        connection.execute("UPDATE pipeline_plan SET flushed_tick = ? WHERE pipeline_id = ?", (last, self._id))
+        self._write_progress(connection, failures)
+
+    def _write_progress(self, connection: sqlite3.Connection, failures: int) -> None:
+        tally = self.tally
+        items = (tally.total, tally.done, tally.failed) if tally.counted else (None, None, None)
+        names = (opened.site.step.name for opened, _ in reversed(self._open.values()) if isinstance(opened, Execution))
+        counts = (self._steps, self._failed, self._skipped, self._warned, failures)
+        connection.execute(_PROGRESS, (*counts, next(names, None), *items, self._id))
+
+
+@lru_cache(maxsize=8)
+def _second(second: int) -> tuple[str, str, str]:
+    moment = datetime.fromtimestamp(second, UTC)
+    local = moment.astimezone().isoformat(" ")
+    return f"{moment:%Y-%m-%d %H:%M:%S}", local[:19], local[19:]
+
+
+def _times(moment: float) -> tuple[str, str]:
+    """In UTC, and local with its offset; several times faster than through a datetime."""
+    utc, local, offset = _second(int(moment))
+    fraction = f".{int(moment % 1 * 1e6):06}"
+    return utc + fraction, f"{local}{fraction}{offset}"
+
+
+def _utc(moment: float) -> str:
+    return _times(moment)[0]

@@ -1,0 +1,50 @@
+"""The parent as a worker sees it."""
+
+import os
+import queue
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+import msgspec
+
+from tipeline.engine.programs import end_descendants
+from tipeline.worker.messages import Cancel, Message, Order, Proceed, ToWorker
+
+_decode = msgspec.json.Decoder(ToWorker).decode
+
+
+class Link:
+    """Takes over stdin and stdout, so that nothing an action prints or reads can get in the way."""
+
+    def __init__(self) -> None:
+        self._in, self._out = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        self.proceeds: queue.SimpleQueue[Proceed | Cancel] = queue.SimpleQueue()
+
+    def order(self) -> Order:
+        line = self._in.readline()
+        if not line:
+            sys.exit()
+        return msgspec.json.decode(line, type=Order)
+
+    def listen(self, cancel: Callable[[], None]) -> None:
+        threading.Thread(target=self._listen, args=(cancel,), daemon=True).start()
+
+    def send(self, message: Message) -> None:
+        with suppress(OSError):  # The parent is gone, which the listener deals with.
+            self._out.write(message.line())
+            self._out.flush()
+
+    def _listen(self, cancel: Callable[[], None]) -> None:
+        for line in self._in:
+            message = _decode(line)
+            if isinstance(message, Cancel):
+                cancel()
+            if not isinstance(message, Order):
+                self.proceeds.put(message)
+        # Without its parent, nobody could cancel this run or enforce its time-outs. It can be resumed.
+        end_descendants(os.getpid())
+        os._exit(1)

@@ -1,0 +1,36 @@
+"""Who is at work on a run. A `running` run that nobody has locked was interrupted."""
+
+from contextlib import suppress
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from tipeline.store.home import Home
+
+
+def driver_lock(home: Home, pipeline_id: int) -> BaseFileLock:
+    """Held by the process that started the worker, also while it replaces one that it had to kill."""
+    return FileLock(home.locks / f"{pipeline_id}.driver", thread_local=False)
+
+
+def worker_lock(home: Home, pipeline_id: int) -> BaseFileLock:
+    """Held by the worker, which may outlive its parent for a moment."""
+    return FileLock(home.locks / f"{pipeline_id}.worker", thread_local=False)
+
+
+def take_run(home: Home, pipeline_id: int, seconds: float = 0) -> BaseFileLock | None:
+    """The driver's lock, held, if no process is at work on the run."""
+    lock = driver_lock(home, pipeline_id)
+    try:
+        lock.acquire(seconds, poll_interval=0.01)
+        with worker_lock(home, pipeline_id).acquire(seconds, poll_interval=0.01):
+            return lock
+    except Timeout:
+        lock.release()
+        return None
+
+
+def remove_lock_files(home: Home, pipeline_id: int) -> None:
+    """Only for a run that can never start again: two processes could otherwise lock two files of one name."""
+    for path in home.locks.glob(f"{pipeline_id}.*"):
+        with suppress(OSError):  # On Windows, another process may have it open just now.
+            path.unlink()

@@ -12,7 +12,7 @@ MASK = "****"
 HINT = re.compile(r"[@=:]|[0-9][0-9 ()./-]{6}|[a-z][0-9]{2} ?[a-z]{4}|bearer|basic|-----")
 """A lower-case text without this has none of the shapes below."""
 
-_NAMED = re.compile(r"(?<![\w-])((?:(?:api|private|secret) )?[\w-]{1,60})\\?[\"']?[ \t]{0,3}[:=][ \t]{0,3}")
+_NAMED = re.compile(r"(?<![\w-])((?:(?i:api|private|secret) )?[\w-]{1,60})\\?[\"']?[ \t]{0,3}[:=][ \t]{0,3}")
 _NAMED_VALUE = re.compile(
     r"""\\?"((?:[^"\\\n]|\\.)*)|'([^'\n]*)|“([^”\n]*)|(?:(?:bearer|basic|digest|token) +)?([^\s&;"']+)""", re.I
 )

@@ -17,8 +17,8 @@ class FailuresTab(Card):
         self._session = session
         self._query: Query | None = None
         columns: list[Column[FailureLine]] = [
-            Column(tr("When"), lambda failure: Cell(moment(failure.failed_at), token="muted"), 150),
-            Column(tr("Where"), _where, 270),
+            Column(tr("When"), lambda failure: Cell(moment(failure.failed_at), token="muted"), 140),
+            Column(tr("Where"), _where, 240),
             Column(tr("What happened"), _what),
             Column(tr("Then"), lambda failure: Cell(badge=_then(failure.handled)), 150),
         ]

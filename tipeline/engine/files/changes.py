@@ -96,7 +96,7 @@ def _revert(volume: Volume, change: Change, kept: KeptContent, scratch: Path) ->
         if now not in (None, "folder"):
             return CHANGED_SINCE
         _make_folders(volume, target)
-    elif now != change.before:
+    elif now != change.before or (now == change.after and change.kept):  # An equal copy still brings its own mode.
         if now != change.after:
             return CHANGED_SINCE
         if not change.kept:

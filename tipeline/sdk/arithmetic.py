@@ -68,7 +68,10 @@ def power(base: Value, exponent: Value) -> Number:
 
 
 def total(values: Iterable[Value]) -> Number:
-    return from_exact(reduce(_CONTEXT.add, map(exact, values), Decimal(0)))
+    try:
+        return from_exact(reduce(_CONTEXT.add, map(exact, values), Decimal(0)))
+    except decimal.DecimalException as error:
+        raise _out_of_range() from error
 
 
 def rounded(value: Value, digits: int = 0) -> Number:

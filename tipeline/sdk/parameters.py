@@ -179,10 +179,14 @@ def _list_of(item: Parameter) -> Converter:
 
     def convert(value: Value, folder: Path) -> list[Any]:
         # People write one column or one file without the brackets.
-        alone = not isinstance(value, list) and not (isinstance(value, str) and value.lstrip().startswith("["))
+        alone = not isinstance(value, list) and not (isinstance(value, str) and _bracketed(value.strip()))
         return [item.convert(element, folder) for element in ([value] if alone else values.to_list(value))]
 
     return convert
+
+
+def _bracketed(text: str) -> bool:
+    return text.startswith("[") and text.endswith("]")
 
 
 def _mapping_of(item: Parameter) -> Converter:

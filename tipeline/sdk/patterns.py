@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 PATTERN_SECONDS = 5.0
 _MOST_PARTS = 100_000
 
-_PART = re.compile(r"\\.|\[(?:\\.|[^\]\\])*+\]?|\{(\d{1,30})(?:,\d*)?\}|.", re.DOTALL)
+_CLASS = r"\[\^?\]?(?:\\.|\[:\^?\w+:\]|[^\]\\])*+\]?"
+_PART = re.compile(rf"\\.|{_CLASS}|\{{\s*(\d[\d\s]{{0,30}})(?:,[\d\s]*)?\}}|.", re.DOTALL)
 
 
 @contextmanager
@@ -51,7 +52,9 @@ def _unrolled_length(pattern: str) -> int:
             continue
         if part[1]:
             open_groups[-1] -= last
-            last *= max(int(part[1]), 1)
+            last *= max(int("".join(part[1].split())), 1)
+        elif part[0].isspace() and last > 1:  # Under (?x), a repeat after it is of the group before it.
+            continue
         else:
             last = open_groups.pop() if part[0] == ")" and len(open_groups) > 1 else 1
         open_groups[-1] += last

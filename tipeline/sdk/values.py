@@ -53,7 +53,7 @@ def display(value: Value) -> str:
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, float):
-        text = repr(value)
+        text = repr(value + 0.0)  # Which takes the sign off -0.0.
         if "e" in text and 1e-21 < abs(value) < 1e21:
             return format(Decimal(text), "f")
         return text.removesuffix(".0")
@@ -112,7 +112,8 @@ def to_date(value: Value) -> date:
     wrong = _is_not(value, "a date", "Write it with the year first, such as 2026-03-31 or 2026-03-31 14:30.")
     text = value.strip() if isinstance(value, str) else ""
     try:
-        if type(value) in (int, float) or _EPOCH_MILLISECONDS.fullmatch(text):
+        # A smaller number is a spreadsheet's day, seconds or 20260331, and would silently land in 1970.
+        if _EPOCH_MILLISECONDS.fullmatch(str(int(value)) if type(value) in (int, float) else text):
             return datetime.fromtimestamp(float(value) / 1000).astimezone()
         if _ISO_DATE.match(text):
             return date.fromisoformat(text) if _ISO_DATE.fullmatch(text) else datetime.fromisoformat(text)
@@ -125,7 +126,10 @@ def to_moment(value: Value) -> datetime:
     """A point in time with its zone. A time without a zone is local, and a bare date is local midnight."""
     day = to_date(value)
     moment = day if isinstance(day, datetime) else datetime.combine(day, time())
-    return moment if moment.tzinfo else moment.astimezone()
+    try:
+        return moment if moment.tzinfo else moment.astimezone()
+    except (ValueError, OverflowError, OSError) as error:
+        raise _is_not(value, "a date that this computer's clock knows", "Check the year.") from error
 
 
 def to_list(value: Value) -> list[Value]:

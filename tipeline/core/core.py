@@ -23,12 +23,14 @@ if TYPE_CHECKING:
     from tipeline.core.gallery import Gallery
     from tipeline.core.insights import Insights
     from tipeline.core.notices import Notices
+    from tipeline.core.overview import Overview
     from tipeline.core.pipelines import Pipelines
     from tipeline.core.projects import Projects
     from tipeline.core.retention import Retention
     from tipeline.core.search import Search
     from tipeline.core.settings import Settings
     from tipeline.core.tasks import Tasks
+    from tipeline.core.timeline import Timeline
     from tipeline.core.variables import Variables
     from tipeline.core.workers import Workers
 
@@ -48,12 +50,14 @@ class Core:
     gallery: "Gallery"
     insights: "Insights"
     notices: "Notices"
+    overview: "Overview"
     pipelines: "Pipelines"
     projects: "Projects"
     retention: "Retention"
     search: "Search"
     settings: "Settings"
     tasks: "Tasks"
+    timeline: "Timeline"
     variables: "Variables"
     workers: "Workers"
 

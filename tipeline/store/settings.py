@@ -41,6 +41,8 @@ SETTINGS = {setting.key: setting for setting in (
             "Columns and variables whose values never appear in run records, such as salary or iban.", "Privacy"),
     Setting("redactContacts", "boolean", True, "Hide contact details",
             "Keep e-mail addresses and phone numbers out of run records.", "Privacy"),
+    Setting("windowGeometry", "text", "", "Window", "Its size and place.", ""),
+    Setting("leftAt", "text", "", "Last visit", "When the window was last closed.", ""),
 )}
 # fmt: on
 

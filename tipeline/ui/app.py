@@ -1,22 +1,88 @@
 """Starts the window."""
 
+import gc
 import sys
 from contextlib import closing
+from enum import IntEnum
 
+from PySide6.QtCore import QByteArray, QEvent
+from PySide6.QtNetwork import QLocalServer
 from PySide6.QtWidgets import QApplication
 
 from tipeline import APP_NAME
 from tipeline.core import Core
+from tipeline.store.home import Home
+from tipeline.ui.instance import claim_window
 from tipeline.ui.session import Session
-from tipeline.ui.theme import apply_theme
+from tipeline.ui.text import tr
+from tipeline.ui.theme import application, apply_theme, logo
+from tipeline.ui.widgets import Dialog
 from tipeline.ui.window import MainWindow
+from tipeline.workflow.problems import Refusal
+
+SWITCH_SECONDS = 0.0002
+"""Qt takes Python's lock for every cell that it paints. At the usual 5 ms, one busy thread makes a repaint take seconds."""
+
+
+class Next(IntEnum):
+    QUIT = 0
+    OPEN = 1
+    RESTORE = 2
 
 
 def main() -> int:
     app = QApplication(sys.argv[:1])
     app.setApplicationName(APP_NAME)
-    apply_theme("system")
-    with Core() as core, closing(Session(core)) as session:
+    app.setQuitOnLastWindowClosed(False)
+    app.setWindowIcon(logo())
+    home = Home.default()
+    if (launches := claim_window(home)) is None:
+        return 0
+    sys.setswitchinterval(SWITCH_SECONDS)
+    step, opened = Next.OPEN, False
+    with closing(launches):
+        while step != Next.QUIT:
+            if step == Next.RESTORE:
+                from tipeline.ui.settings.backups import RestoreDialog
+
+                RestoreDialog(home).exec()
+            try:
+                core = Core(home)
+            except Refusal as refusal:
+                apply_theme("system")
+                step, opened = Next(cannot_open(refusal).exec()), False
+            else:
+                with core:
+                    step, opened = _work(core, launches), True
+    return 0 if opened else 1
+
+
+def cannot_open(refusal: Refusal) -> Dialog:
+    """Its result is a `Next`."""
+    dialog = Dialog(
+        None, tr("{} cannot open its data").format(APP_NAME), tr("Nothing has been changed or deleted."), 560
+    )
+    dialog.error.say(str(refusal))
+    dialog.cancel.set_text(tr("Quit"))
+    dialog.add_button(tr("Restore a backup…"), lambda: dialog.done(Next.RESTORE), "plain")
+    dialog.add_button(tr("Try again"), lambda: dialog.done(Next.OPEN))
+    return dialog
+
+
+def _work(core: Core, launches: QLocalServer) -> Next:
+    app = application()
+    apply_theme(core.settings.get("theme"))
+    with closing(Session(core)) as session:
         window = MainWindow(session)
+        window.restoreGeometry(QByteArray.fromBase64(core.settings.get("windowGeometry").encode()))
+        window.ended.connect(lambda to_restore: app.exit(Next.RESTORE if to_restore else Next.QUIT))
+        launches.newConnection.connect(window.present)
+        session.open("home")
         window.show()
-        return app.exec()
+        session.call(window, lambda core: core.background.start(), in_order=True)
+        session.call(window, lambda core: core.workers.keep_spare(), in_order=True)
+        gc.freeze()  # Each full collection would otherwise walk all that was imported, and hold up the window.
+        step = Next(app.exec())
+    window.deleteLater()
+    app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    return step

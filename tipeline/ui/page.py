@@ -3,10 +3,31 @@
 from collections.abc import Callable
 from typing import Any, ClassVar
 
+from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
 from tipeline.ui.session import Session
 from tipeline.ui.widgets import Button, Label, column, row
+
+_PAUSE_MS = 300
+
+
+class Throttle(QTimer):
+    """Acts on a request at once, and on those that follow closely only once more. A run at full speed sends ten notices
+    a second.
+    """
+
+    def __init__(self, parent: QObject, act: Callable[[], object]) -> None:
+        super().__init__(parent, singleShot=True, interval=_PAUSE_MS)
+        self._act = act
+        self._wanted = False
+        self.timeout.connect(lambda: self._wanted and self.request())
+
+    def request(self) -> None:
+        self._wanted = self.isActive()
+        if not self._wanted:
+            self.start()
+            self._act()
 
 
 class Header(QFrame):
@@ -47,6 +68,7 @@ class BasePage(QFrame):
         layout = column(self.header, spacing=0)
         layout.addLayout(self.body, 1)
         self.setLayout(layout)
+        self._refreshing = Throttle(self, lambda: self.isVisible() and self.refresh())
         session.changed.connect(self._notice)
 
     def enter(self, *arguments: Any, **named: Any) -> None:
@@ -60,4 +82,4 @@ class BasePage(QFrame):
 
     def _notice(self, topics: frozenset[str]) -> None:
         if topics & self.topics and self.isVisible():
-            self.refresh()
+            self._refreshing.request()

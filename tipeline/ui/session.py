@@ -25,6 +25,8 @@ class Session(QObject):
     """The set of topics, such as tasks or runs, that changed in this process or another."""
     page_wanted = Signal(str, object)
     toast_wanted = Signal(str, str, object)
+    search_wanted = Signal()
+    restore_wanted = Signal()
     _arrived = Signal(object)
 
     def __init__(self, core: Core) -> None:
@@ -118,7 +120,11 @@ class Session(QObject):
             if done and isValid(owner):
                 done(future.result())
             return
-        if not isinstance(error, Refusal):
-            logger.error("An operation failed", exc_info=error)
-            error = Refusal(tr("Something went wrong inside the program: {}").format(error))
-        (failed if failed and isValid(owner) else self.refuse)(error)
+        (failed if failed and isValid(owner) else self.refuse)(as_refusal(error))
+
+
+def as_refusal(error: BaseException) -> Refusal:
+    if isinstance(error, Refusal):
+        return error
+    logger.error("An operation failed", exc_info=error)
+    return Refusal(tr("Something went wrong inside the program: {}").format(error))

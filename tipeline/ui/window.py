@@ -1,39 +1,103 @@
 """The main window: the side bar and the page that is open."""
 
+from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import Any
 
-from PySide6.QtGui import QCloseEvent, QResizeEvent
+from PySide6.QtCore import QMimeData, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from tipeline import APP_NAME
 from tipeline.ui.navigation import PAGES, SideBar
-from tipeline.ui.page import BasePage
+from tipeline.ui.page import BasePage, Throttle
 from tipeline.ui.session import Session
-from tipeline.ui.theme import logo
+from tipeline.ui.text import counted, tr
+from tipeline.ui.theme import application, apply_theme, logo
 from tipeline.ui.toast import Toast
-from tipeline.ui.widgets import holding, row
+from tipeline.ui.widgets import confirm, holding, row
+
+_WORKFLOW_FILES = (".yaml", ".yml", ".json", ".zip")
 
 
 class MainWindow(QMainWindow):
+    ended = Signal(bool)
+    """The user is done with the window. True if that is in order to restore a backup."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
+        self.stays_in_tray: Callable[[], bool] = lambda: False
+        """While it says so, closing the window only hides it."""
         self.setWindowTitle(APP_NAME)
         self.setWindowIcon(logo())
+        self.setAcceptDrops(True)
         self.resize(1360, 850)
         self.side_bar = SideBar(session)
         self._stack = QStackedWidget()
         self._pages: dict[str, BasePage] = {}
         self.setCentralWidget(holding(row(self.side_bar, self._stack, spacing=0)))
         self.toast = Toast(self)
+        self._recount = Throttle(self, self._count_needs)
         session.page_wanted.connect(self._open)
         session.toast_wanted.connect(self.toast.say)
+        session.search_wanted.connect(self._search)
+        session.restore_wanted.connect(lambda: self.quit(to_restore=True))
+        session.changed.connect(self._notice)
+        application().styleHints().colorSchemeChanged.connect(self._follow_theme)
+        QShortcut(QKeySequence("Ctrl+K"), self, self._search)
+        QShortcut(QKeySequence("Ctrl+Q"), self, self.quit)
 
     @property
     def page(self) -> BasePage | None:
         page = self._stack.currentWidget()
         return page if isinstance(page, BasePage) else None
+
+    def present(self) -> None:
+        was_hidden = self.isHidden()
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.show()
+        self.raise_()
+        self.activateWindow()
+        if was_hidden and self.page:
+            self.page.refresh()
+
+    def quit(self, *, to_restore: bool = False) -> None:
+        """Asks first if that would interrupt runs."""
+
+        def decide(active: list[str]) -> None:
+            if not active:
+                self._end(to_restore)
+                return
+            self.present()
+            title = counted(len(active), tr("{} run is under way"), tr("{} runs are under way"))
+            text = tr("Closing interrupts them. You can resume each from Home, and finished steps won’t run again.")
+            confirm(self, title, text, tr("Close anyway"), partial(self._end, to_restore))
+
+        self.session.call(self, lambda core: core.workers.active(), decide, lambda _: self._end(to_restore))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if application().isSavingSession():
+            self._end(False)
+        elif self.stays_in_tray():
+            self._remember()
+        else:
+            event.ignore()
+            self.quit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.toast.place()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if _workflow_files(event.mimeData()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        from tipeline.ui.workflows.commands import WorkflowCommands
+
+        self.session.open("workflows")
+        WorkflowCommands(self.session, self).import_files(_workflow_files(event.mimeData()))
 
     def _open(self, name: str, arguments: dict[str, Any]) -> None:
         entry = next(entry for entry in PAGES if entry.name == name)
@@ -49,10 +113,40 @@ class MainWindow(QMainWindow):
         page.setFocus()
         page.enter(**arguments)
         page.refresh()
+        self._recount.request()
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.toast.place()
+    def _search(self) -> None:
+        from tipeline.ui.finder import Finder
 
-    def closeEvent(self, event: QCloseEvent) -> None:
+        Finder(self.session, self).open()
+
+    def _notice(self, topics: frozenset[str]) -> None:
+        if topics & {"runs", "alerts"}:
+            self._recount.request()
+        if "settings" in topics:
+            self._follow_theme()
+
+    def _count_needs(self) -> None:
+        self.session.load(
+            self.side_bar, lambda core: core.overview.count_needs(), self.side_bar.links["home"].set_count
+        )
+
+    def _follow_theme(self) -> None:
+        self.session.load(self, lambda core: core.settings.get("theme"), apply_theme)
+
+    def _remember(self) -> None:
+        geometry = self.saveGeometry().toBase64().toStdString()
+        self.session.call(self, lambda core: core.settings.set("windowGeometry", geometry), in_order=True)
+        self.session.call(self, lambda core: core.overview.leave(), in_order=True)
+
+    def _end(self, to_restore: bool) -> None:
         if self.page:
             self.page.leave()
+        if self.isVisible():
+            self._remember()
+        self.hide()
+        self.ended.emit(to_restore)
+
+
+def _workflow_files(dropped: QMimeData) -> list[str]:
+    return [path for url in dropped.urls() if (path := url.toLocalFile()).lower().endswith(_WORKFLOW_FILES)]

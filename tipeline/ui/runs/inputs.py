@@ -27,7 +27,7 @@ class InputsForm(QWidget):
             self.setFocusProxy(self._editors[0][1].widget)
 
     def values(self) -> dict[str, Any]:
-        """Only what differs from the variable's own value, so that one from a global or the environment still applies."""
+        """Only what differs from the default, so that a value from a global or the environment still applies."""
         values = {}
         for variable, editor in self._editors:
             value = editor.read()

@@ -32,7 +32,7 @@ def start_run(
     if parent.property(_STARTING):  # A double click must not start two runs.
         return
     parent.setProperty(_STARTING, True)
-    then = started or (lambda run, _: session.open("run", run=run.identifier))
+    then = started or (lambda run, inputs: session.open("run", run=run.identifier, inputs=inputs))
 
     def prepare(core: Core) -> RunSummary | tuple[TaskDetails, list[Variable]]:
         assert request.task

@@ -1,8 +1,9 @@
 """How runs are spoken of, wherever they are listed."""
 
+from tipeline.core.library.shapes import LastRun
 from tipeline.history.shapes import RunSummary
 from tipeline.ui.text import counted, number, tr
-from tipeline.ui.widgets import Look, status_look
+from tipeline.ui.widgets import Cell, Look, status_look
 
 
 def trigger_word(trigger: str) -> str:
@@ -24,11 +25,13 @@ def run_look(run: RunSummary) -> Look:
     return status_look(run.status)
 
 
-def last_run_look(status: str, total: int | None, failed: int | None) -> Look:
-    look = status_look(status)
-    if status == "partial" and total and failed:
-        return look._replace(text=tr("{} of {}").format(number(total - failed), number(total)))
-    return look
+def last_run_cell(run: LastRun | None) -> Cell:
+    if run is None:
+        return Cell(tr("Never"), token="muted")
+    look, total = status_look(run.status), run.items_total
+    if run.status == "partial" and total and run.items_failed:
+        look = look._replace(text=tr("{} of {}").format(number(total - run.items_failed), number(total)))
+    return Cell(badge=look)
 
 
 def outcome(run: RunSummary) -> str:
@@ -45,3 +48,9 @@ def progress(run: RunSummary) -> str:
         return counted(run.step_count, tr("{} step"), tr("{} steps"))
     done = counted(items.total, tr("{{}} of {} item done"), tr("{{}} of {} items done")).format(number(items.done))
     return tr("{}, {} failed").format(done, number(items.failed)) if items.failed else done
+
+
+def retry_text(run: RunSummary) -> str:
+    if run.status == "partial" and run.items:
+        return counted(run.items.failed, tr("Retry {} item"), tr("Retry {} items"))
+    return tr("Retry")

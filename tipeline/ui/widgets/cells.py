@@ -36,6 +36,8 @@ class Cell:
     """The icon of a button, which calls the column's `on_click`."""
     paint: Callable[[QPainter, QRect], None] | None = None
     tip: str = ""
+    unfolded: bool | None = None
+    """Whether the row is open, if it holds others. The arrow is drawn in the indent."""
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,10 @@ class Column(Generic[T]):
     title: str
     cell: Callable[[T], Cell | str]
     width: int | None = None
-    """Columns without one share the room that is left."""
+    """Columns without one divide the room that is left, each by its `share`."""
     right: bool = False
     on_click: Callable[[T], object] | None = None
+    share: int = 1
 
 
 class CellDelegate(QStyledItemDelegate):
@@ -87,6 +90,9 @@ def _paint_text(painter: QPainter, box: QRect, cell: Cell, alignment: Qt.Alignme
         line = QFontMetrics(font).elidedText(text[:400].replace("\n", " "), Qt.TextElideMode.ElideRight, where.width())
         painter.drawText(where, alignment, line)
 
+    if cell.unfolded is not None:
+        arrow = theme.icon("chevron-down" if cell.unfolded else "chevron-right", "muted")
+        arrow.paint(painter, QRect(box.left() - 18, box.center().y() - 6, 14, 14))
     if cell.icon:
         theme.icon(cell.icon, cell.icon_token).paint(painter, QRect(box.left(), box.center().y() - 7, 16, 16))
         box = box.adjusted(22, 0, 0, 0)

@@ -43,10 +43,12 @@ class Button(QPushButton):
 
     def set_text(self, text: str) -> None:
         self.setAccessibleName(text)
-        if self._icon_only:
-            self.setToolTip(text)
-        else:
-            self.setText((" " if self._icon else "") + text.replace("&", "&&"))
+        self.setToolTip(text if self._icon_only else "")
+        self.setText("" if self._icon_only else (" " if self._icon else "") + text.replace("&", "&&"))
+
+    def set_icon_only(self, icon_only: bool) -> None:
+        self._icon_only = icon_only
+        self.set_text(self.accessibleName())
 
     def set_kind(self, kind: Kind) -> None:
         restyle(self, kind=kind)

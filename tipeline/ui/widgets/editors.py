@@ -32,7 +32,7 @@ class Editor(NamedTuple):
 
 
 def editor_for(variable: Variable, value: Any, folder: str = "") -> Editor:
-    """While it is untouched it gives `value` itself, so that nothing changes by being shown. Pickers open in `folder`."""
+    """Untouched, it gives `value` itself, so that nothing changes by being shown. Pickers open in `folder`."""
     widget, read = _editor(variable, value, folder)
     shown = read()
     return Editor(widget, lambda: value if (typed := read()) == shown else typed)

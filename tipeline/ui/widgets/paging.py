@@ -46,7 +46,6 @@ class PagedModel(QAbstractTableModel, Generic[T]):
     def set_source(self, session: Session, fetch: Fetch[T]) -> None:
         self._source = (session, fetch)
         self._generation += 1
-        self._pages = {0: self._pages.get(0, [])}
         self.refresh()
 
     def refresh(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import QModelIndex, QPoint, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtGui import QContextMenuEvent, QGuiApplication, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView, QWidget
 
 from tipeline.ui.session import Session
@@ -14,6 +14,8 @@ from tipeline.ui.widgets.layouts import column
 from tipeline.ui.widgets.paging import Fetch, PagedModel
 
 T = TypeVar("T")
+
+_NARROWEST = 48
 
 
 class Table(QTableView, Generic[T]):
@@ -78,6 +80,7 @@ class Table(QTableView, Generic[T]):
 
     def fit_height(self) -> None:
         """For a short list that should not scroll by itself."""
+        self.ensurePolished()
         header = 0 if self.horizontalHeader().isHidden() else self.horizontalHeader().height()
         self.setFixedHeight(header + self.verticalHeader().length() + 2 * self.frameWidth())
 
@@ -85,6 +88,10 @@ class Table(QTableView, Generic[T]):
         if self.menu_for:
             below = self.viewport().mapToGlobal(self.visualRect(self.currentIndex()).bottomLeft())
             menu(self, *self.menu_for(row)).popup(at or below)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._share_room()
+        super().resizeEvent(event)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         if (row := self.current()) is not None:
@@ -106,13 +113,18 @@ class Table(QTableView, Generic[T]):
             super().keyPressEvent(event)
 
     def _size_columns(self) -> None:
-        header = self.horizontalHeader()
         for place, spec in enumerate(self.rows.columns):
-            header.setSectionResizeMode(
-                place, header.ResizeMode.Interactive if spec.width else header.ResizeMode.Stretch
-            )
             if spec.width:
-                header.resizeSection(place, spec.width)
+                self.setColumnWidth(place, spec.width)
+        self._share_room()
+
+    def _share_room(self) -> None:
+        shares = {place: spec.share for place, spec in enumerate(self.rows.columns) if not spec.width}
+        taken = sum(self.columnWidth(place) for place in range(len(self.rows.columns)) if place not in shares)
+        room, left = self.viewport().width() - taken, sum(shares.values())
+        for place, share in shares.items():
+            self.setColumnWidth(place, max(room * share // left, _NARROWEST))
+            room, left = room - self.columnWidth(place), left - share
 
     def _click(self, index: QModelIndex) -> None:
         if (row := self.rows.row(index.row())) is not None:

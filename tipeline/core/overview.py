@@ -1,0 +1,135 @@
+"""What Home shows: what needs a person, and how the latest runs went."""
+
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+from peewee import fn
+
+from tipeline.core.library.rows import light_tasks, task_rows
+from tipeline.core.library.shapes import TaskRow
+from tipeline.core.operations import Operations
+from tipeline.history import figures
+from tipeline.history.figures import FailingStep, Tally
+from tipeline.history.runs import failure_row, summaries
+from tipeline.history.shapes import AlertRow, FailureRow, RunSummary, State
+from tipeline.store.library import Task
+from tipeline.store.paging import Shape
+from tipeline.store.records import now
+from tipeline.store.runs import Failure, Pipeline
+from tipeline.store.settings import read_setting, write_setting
+
+DAYS = 14
+RECENT_RUNS = 10
+_NAMED_FAILURES = 3
+
+
+class Need(Shape):
+    run: RunSummary
+    failures: list[FailureRow]
+    """The one that stopped it, or those of its first failed items."""
+    can_resume: bool
+    can_retry: bool
+
+
+class Needs(Shape):
+    """The first few of each: runs that wait for an answer, then the newest."""
+
+    runs: list[Need]
+    alerts: list[AlertRow]
+    total: int
+
+
+class Activity(Shape):
+    since: datetime
+    """When the user left or, if that was today, midnight."""
+    runs: dict[str, int]
+    """Counted by their state."""
+    items: int
+    days: list[tuple[datetime, Tally]]
+    success_rate: float | None
+    fails_most: FailingStep | None
+
+
+class Glance(Shape):
+    task: TaskRow
+    recent: list[State]
+    """Oldest first."""
+
+
+class Workflows(Shape):
+    rows: list[Glance]
+    total: int
+
+
+class Overview(Operations):
+    def count_needs(self) -> int:
+        with self._store.reading():
+            return int(_needing().count()) + len(self._core.alerts.list())
+
+    def needs(self, most: int = 5) -> Needs:
+        with self._store.reading():
+            first = _needing().order_by((Pipeline.status == "paused").desc(), Pipeline.started_at.desc()).limit(most)
+            return Needs(
+                [self._need(run) for run in summaries(first)], self._core.alerts.list()[:most], self.count_needs()
+            )
+
+    def dismiss_ended(self) -> None:
+        """Every run and alert, but for the runs that wait for an answer."""
+        with self._store.writing():
+            ended = _needing().select(Pipeline.id).where(Pipeline.status != "paused")
+            Pipeline.update(dismissed_at=now()).where(Pipeline.id.in_(ended)).execute()
+            for alert in self._core.alerts.list():
+                self._core.alerts.dismiss(alert.id)
+
+    def activity(self) -> Activity:
+        left = read_setting(self._store, "leftAt")
+        since = min(datetime.fromisoformat(left), _midnight(0)) if left else _midnight(0)
+        with self._store.reading():
+            counts = Pipeline.select(Pipeline.state, fn.COUNT(), fn.TOTAL(Pipeline.items_done))
+            rows = list(counts.where(Pipeline.started_at >= since, ~Pipeline.preview).group_by(Pipeline.state).tuples())
+        period = figures.overview(self._store, _midnight(DAYS - 1), None, now())
+        by_state, items = {state: count for state, count, _ in rows}, int(sum(done for *_, done in rows))
+        return Activity(
+            since, by_state, items, period.timeline, period.total.success_rate, next(iter(period.failing), None)
+        )
+
+    def leave(self) -> None:
+        """The next `activity` counts from now."""
+        write_setting(self._store, "leftAt", now().isoformat())
+
+    def workflows(self, most: int = 5) -> Workflows:
+        """Those that were run or changed last. Helpers of other workflows are left out."""
+        with self._store.reading():
+            ran = Pipeline.select(fn.MAX(Pipeline.started_at)).where(Pipeline.task == Task.id)
+            touched = fn.MAX(fn.COALESCE(ran, ""), Task.updated_at)
+            every = light_tasks().where(Task.trashed_at.is_null()).order_by(touched.desc())
+            tasks = [task for task in every if not task.metadata.get("helper")]
+            rows = task_rows(self._store, tasks[:most])
+            return Workflows([Glance(row, _recent(task)) for row, task in zip(rows, tasks, strict=False)], len(tasks))
+
+    def _need(self, run: RunSummary) -> Need:
+        failures = Failure.select().where(Failure.execution_id == run.identifier)
+        if run.status == "partial":
+            failures = failures.where(Failure.handled == "next_item").order_by(Failure.id).limit(_NAMED_FAILURES)
+        else:
+            stopping = Pipeline.select(Pipeline.failure_id).where(Pipeline.identifier == run.identifier)
+            failures = failures.where(Failure.id.in_(stopping))
+        result = self._core.pipelines.get(run.identifier)
+        return Need(run, list(map(failure_row, failures)), result.can_resume, result.can_retry)
+
+
+def _needing() -> Any:
+    retries = Pipeline.alias()
+    retried = retries.select(retries.retry_of_id).where(retries.retry_of_id.is_null(False))
+    unhandled = Pipeline.dismissed_at.is_null() & Pipeline.undone_at.is_null() & Pipeline.id.not_in(retried)
+    went_wrong = Pipeline.state.in_(["failed", "partial", "interrupted"])
+    return Pipeline.select().where(~Pipeline.preview, (Pipeline.status == "paused") | (went_wrong & unhandled))
+
+
+def _recent(task: Task) -> list[State]:
+    runs = Pipeline.select(Pipeline.state).where(Pipeline.task == task.id, ~Pipeline.preview)
+    return [state for (state,) in runs.order_by(Pipeline.started_at.desc()).limit(RECENT_RUNS).tuples()][::-1]
+
+
+def _midnight(days_ago: int) -> datetime:
+    return datetime.combine(date.today() - timedelta(days_ago), time()).astimezone()

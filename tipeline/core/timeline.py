@@ -1,0 +1,49 @@
+"""Looking into one run, however long it is."""
+
+from tipeline.core.operations import Operations
+from tipeline.history import browsing
+from tipeline.history.browsing import Detail, Line, RunVariable, Strip
+from tipeline.history.outline import Outline, View
+from tipeline.history.runs import find_run
+from tipeline.store.paging import PAGE_SIZE, Page
+
+__all__ = ["Detail", "Line", "RunVariable", "Strip", "Timeline", "View"]
+
+
+class Timeline(Operations):
+    def outline(self, run: str, view: View, offset: int = 0, limit: int = PAGE_SIZE) -> Page[Line]:
+        with self._store.reading():
+            return Outline(find_run(run), view).page(offset, limit)
+
+    def position(self, run: str, view: View) -> int | None:
+        """Where the step that the view reveals is in its outline."""
+        with self._store.reading():
+            return Outline(find_run(run), view).position()
+
+    def items(
+        self, run: str, only_failed: bool = False, search: str = "", offset: int = 0, limit: int = PAGE_SIZE
+    ) -> Page[Line]:
+        with self._store.reading():
+            return browsing.items(find_run(run), only_failed, search, offset, limit)
+
+    def log(self, run: str, search: str = "", offset: int = 0, limit: int = PAGE_SIZE) -> Page[Line]:
+        """Every step, in the order of starting."""
+        with self._store.reading():
+            return browsing.log(find_run(run), search, offset, limit)
+
+    def strip(self, run: str) -> Strip:
+        with self._store.reading():
+            return browsing.strip(find_run(run))
+
+    def variables(self, run: str) -> list[RunVariable]:
+        """As the run left them, redacted and cut short."""
+        with self._store.reading():
+            return browsing.variables(find_run(run))
+
+    def detail(self, run: str, key: str | None = None) -> Detail | None:
+        """Of the line with this key; without one, of the failure that matters most."""
+        with self._store.reading():
+            pipeline = find_run(run)
+            if key is None and (step := browsing.first_failure(pipeline)):
+                key = f"a{step}"
+            return browsing.detail(pipeline, key) if key else None

@@ -1,0 +1,129 @@
+"""How the latest runs went: by workflow, and by day."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from functools import partial
+
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from tipeline.core.overview import DAYS, RECENT_RUNS, Activity, Glance, Workflows
+from tipeline.history.figures import Tally
+from tipeline.ui import theme
+from tipeline.ui.insights.charts import percent
+from tipeline.ui.runs.words import last_run_cell
+from tipeline.ui.session import Session
+from tipeline.ui.text import day, number, tr
+from tipeline.ui.widgets import Button, Card, Cell, Column, Label, Table, column, holding, row, status_look
+from tipeline.ui.widgets.badges import paint_rounded
+from tipeline.ui.workflows.commands import WorkflowCommands
+
+
+class WorkflowsCard(Card):
+    def __init__(self, session: Session, commands: WorkflowCommands) -> None:
+        super().__init__(tr("Workflows"))
+        self._timings: dict[str, str] = {}
+        self._all = Button("", kind="text", on_click=lambda: session.open("workflows"))
+        self.heading.addWidget(self._all)
+
+        def open_last_run(glance: Glance) -> None:
+            if run := glance.task.last_run:
+                session.open("run", run=run.identifier)
+
+        columns: list[Column[Glance]] = [
+            Column(
+                tr("Name"), lambda glance: Cell(glance.task.name, glance.task.project_name or "", strong=True), share=5
+            ),
+            Column(
+                tr("Last {} runs").format(RECENT_RUNS),
+                _recent,
+                116,
+                on_click=lambda glance: session.open("runs", task=glance.task.identifier),
+            ),
+            Column(tr("Last run"), lambda glance: last_run_cell(glance.task.last_run), 150, on_click=open_last_run),
+            Column(
+                tr("Runs"),
+                lambda glance: Cell(self._timings.get(glance.task.identifier, tr("By hand")), token="muted"),
+                share=4,
+            ),
+            Column(
+                "",
+                lambda _: Cell(tr("Run"), button="play"),
+                62,
+                on_click=lambda glance: commands.run(glance.task.identifier),
+            ),
+        ]
+        self._table = Table(tr("Recent workflows"), columns, row_height=59)
+        self._table.opened.connect(lambda glance: commands.edit(glance.task.identifier))
+        self._table.menu_for = lambda glance: commands.menu(glance.task)
+        self.body.addLayout(column(self._table, None))
+
+    def show_workflows(self, workflows: Workflows, timings: dict[str, str]) -> None:
+        self._timings = timings
+        self._all.set_text(tr("All {}").format(number(workflows.total)))
+        self._table.set_rows(workflows.rows)
+        self._table.fit_height()
+
+
+def _recent(glance: Glance) -> Cell:
+    return Cell(
+        ", ".join(status_look(state).text for state in glance.recent), paint=partial(_paint_recent, glance.recent)
+    )
+
+
+def _paint_recent(states: Sequence[str], painter: QPainter, box: QRect) -> None:
+    """A run that went wrong is taller too, for those who cannot tell red from green."""
+    tones = [None] * (RECENT_RUNS - len(states)) + [status_look(state).tone for state in states]
+    for place, tone in enumerate(tones):
+        height = {"bad": 19, "warn": 15}.get(tone or "", 12)
+        bar = QRect(box.left() + 9 * place, box.center().y() + 8 - height, 6, height)
+        paint_rounded(painter, bar, f"{tone}_solid" if tone else "neutral_soft", 2)
+
+
+class DaysCard(Card):
+    def __init__(self) -> None:
+        super().__init__(tr("Runs, last {} days").format(DAYS))
+        self._bars = _DayBars()
+        self._rate, self._worst = Label("", "strong"), Label("", "strong", elide=True)
+        self.body.addLayout(column(self._bars, margins=(16, 16, 16, 10)), 1)
+        for title, figure in ((tr("Success rate"), self._rate), (tr("Fails most"), self._worst)):
+            self.body.addWidget(holding(row(Label(title), None, figure, margins=(16, 13, 16, 12)), "ruled"))
+
+    def show_activity(self, activity: Activity) -> None:
+        self._bars.show_days(activity.days)
+        self._rate.setText(percent(activity.success_rate))
+        worst = activity.fails_most
+        self._worst.setText(f"{worst.step} ({number(worst.failures)}×)" if worst else "–")
+
+
+class _DayBars(QWidget):
+    def __init__(self) -> None:
+        super().__init__(accessibleName=tr("Runs on each day"), minimumHeight=110)
+        self._days: Sequence[tuple[datetime, Tally]] = ()
+
+    def show_days(self, days: Sequence[tuple[datetime, Tally]]) -> None:
+        self._days = days
+        self.setAccessibleDescription("; ".join(f"{day(when)}: {tally.runs}" for when, tally in days))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self._days:
+            return
+        floor, pitch = self.height() - 22, (self.width() + 6) / len(self._days)
+        scale = min(floor - 8, 150) / max(4, *(tally.runs for _, tally in self._days))
+        with QPainter(self) as painter:
+            for place, (_, tally) in enumerate(self._days):
+                parts = {"good_solid": tally.succeeded, "warn_solid": tally.partial, "bad_solid": tally.failed}
+                top = floor
+                for token in [token for token, count in parts.items() if count] or ["neutral_soft"]:
+                    height = max(round(parts.get(token, 0) * scale), 4)
+                    top -= height
+                    paint_rounded(painter, QRect(round(place * pitch), top, round(pitch) - 6, height - 1), token, 2)
+            painter.setFont(theme.font(12))
+            painter.setPen(theme.color("muted"))
+            for (when, _), side in (
+                (self._days[0], Qt.AlignmentFlag.AlignLeft),
+                (self._days[-1], Qt.AlignmentFlag.AlignRight),
+            ):
+                painter.drawText(self.rect(), side | Qt.AlignmentFlag.AlignBottom, day(when))

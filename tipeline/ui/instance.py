@@ -1,0 +1,25 @@
+"""One window for each home: a second launch brings the first to the front."""
+
+import hashlib
+import os
+
+from PySide6.QtNetwork import QLocalServer, QLocalSocket
+
+from tipeline.store.home import Home
+
+_PATIENCE_MS = 1000
+
+
+def claim_window(home: Home) -> QLocalServer | None:
+    """None if another process has the window. It has then been told, by the `newConnection` of its own server."""
+    name = "tipeline-" + hashlib.sha256(os.fsencode(home.root)).hexdigest()[:16]
+    probe = QLocalSocket()
+    probe.connectToServer(name)
+    if probe.waitForConnected(_PATIENCE_MS):
+        return None
+    QLocalServer.removeServer(name)  # One that a crash left behind.
+    server = QLocalServer()
+    server.setSocketOptions(QLocalServer.SocketOption.UserAccessOption)
+    server.listen(name)
+    server.newConnection.connect(lambda: server.nextPendingConnection().deleteLater())
+    return server

@@ -1,0 +1,143 @@
+"""What a person can do about a run, from its page or from Home."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Literal, TypeAlias
+
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from tipeline.core import Core
+from tipeline.core.requests import ResumeRequest
+from tipeline.history.shapes import ApprovalRow, RunSummary
+from tipeline.ui.runs.inputs import InputsForm
+from tipeline.ui.runs.undo import UndoDialog
+from tipeline.ui.session import Session
+from tipeline.ui.text import moment, tr
+from tipeline.ui.widgets import Dialog, Label, Markdown, field
+from tipeline.workflow.problems import Refusal
+from tipeline.workflow.variables import Variable
+
+_GoOn: TypeAlias = Callable[[Core, dict[str, Any]], RunSummary]
+
+
+class RunCommands:
+    """With `correct`, the user may first change the values that the run was started with."""
+
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        self._session = session
+        self._parent = parent
+        self._busy = False
+
+    def open(self, run: RunSummary) -> None:
+        self._session.open("run", run=run.identifier)
+
+    def resume(self, run: RunSummary, *, correct: bool = False) -> None:
+        def go_on(core: Core, values: dict[str, Any]) -> RunSummary:
+            return core.pipelines.resume(run.identifier, ResumeRequest(values))
+
+        text = tr("The steps that are finished won’t run again. A value that you correct applies from here on.")
+        words = (tr("Resume “{}”").format(run.workflow), text, tr("Resume"))
+        self._continue(run, go_on, words if correct else None, lambda _: True)
+
+    def retry(self, run: RunSummary, *, correct: bool = False) -> None:
+        def go_on(core: Core, values: dict[str, Any]) -> RunSummary:
+            return core.pipelines.retry(run.identifier, values)
+
+        text = tr("A new run uses the workflow and the data as they are now. What was done won’t be done again.")
+        words = (tr("Retry “{}”").format(run.workflow), text, tr("Retry"))
+        self._continue(run, go_on, words if correct else None, lambda variable: variable.is_asked_for)
+
+    def answer(self, run: RunSummary, answer: Literal["retry", "skip"], for_all: bool = False) -> None:
+        request = ResumeRequest(answer=answer, for_all=for_all)
+        self._once(lambda core: core.pipelines.resume(run.identifier, request))
+
+    def cancel(self, run: RunSummary, *, at_once: bool = False) -> None:
+        self._session.call(self._parent, lambda core: core.pipelines.cancel(run.identifier, at_once))
+
+    def dismiss(self, run: RunSummary) -> None:
+        self._session.call(self._parent, lambda core: core.pipelines.dismiss(run.identifier))
+
+    def undo(self, run: RunSummary) -> None:
+        UndoDialog(self._session, self._parent, run).open()
+
+    def copy_report(self, run: RunSummary) -> None:
+        def copy(report: str) -> None:
+            QGuiApplication.clipboard().setText(report)
+            self._session.toast(tr("The report is on the clipboard."))
+
+        self._session.call(self._parent, lambda core: core.insights.report(run.identifier), copy)
+
+    def decide(self, run: RunSummary, approved: bool) -> None:
+        """Shows the whole request first."""
+
+        def ask(approvals: list[ApprovalRow]) -> None:
+            if not (approval := next((found for found in approvals if found.run == run.identifier), None)):
+                self._session.refuse(Refusal(tr("This run no longer waits for approval.")))
+                return
+            until = tr("Open until: {}").format(moment(approval.expires_at)) if approval.expires_at else ""
+            dialog = Dialog(self._parent, approval.title, " · ".join(filter(None, [approval.workflow, until])))
+            if approval.details:
+                dialog.body.addWidget(Markdown(approval.details))
+            if approval.approvers:
+                dialog.body.addWidget(
+                    Label(tr("To be decided by {}.").format(", ".join(approval.approvers)), wrap=True)
+                )
+            comment = QLineEdit()
+            dialog.body.addWidget(field(tr("Comment"), comment))
+            decide = partial(
+                self._submit,
+                dialog,
+                comment.text,
+                lambda core, text: core.approvals.decide(run.identifier, approved, text),
+            )
+            dialog.add_button(tr("Approve") if approved else tr("Reject"), decide, "primary" if approved else "danger")
+            dialog.open()
+
+        self._once(lambda core: core.approvals.list(), ask)
+
+    def _continue(
+        self, run: RunSummary, go_on: _GoOn, words: tuple[str, str, str] | None, wanted: Callable[[Variable], bool]
+    ) -> None:
+        def ask(variables: list[Variable]) -> None:
+            if not (words and (variables := list(filter(wanted, variables)))):
+                self._once(lambda core: go_on(core, {}), self.open)
+                return
+            title, text, button = words
+            dialog, form = Dialog(self._parent, title, text), InputsForm(variables)
+            dialog.body.addWidget(form)
+            dialog.add_button(button, partial(self._submit, dialog, form.values, go_on, self.open))
+            dialog.open()
+
+        if words:
+            self._once(lambda core: core.pipelines.variables_to_correct(run.identifier), ask)
+        else:
+            ask([])
+
+    def _submit(
+        self,
+        dialog: Dialog,
+        read: Callable[[], Any],
+        work: Callable[[Core, Any], RunSummary],
+        then: Callable[[RunSummary], None] | None = None,
+    ) -> None:
+        def done(run: RunSummary) -> None:
+            dialog.accept()
+            if then:
+                then(run)
+
+        typed = read()
+        dialog.set_busy(True)
+        self._session.call(dialog, lambda core: work(core, typed), done, dialog.refuse)
+
+    def _once(self, work: Callable[[Core], Any], then: Callable[[Any], object] | None = None) -> None:
+        """A second click while the first is being carried out does nothing."""
+
+        def finish(report: Callable[[Any], object] | None, answer: object) -> None:
+            self._busy = False
+            if report:
+                report(answer)
+
+        if not self._busy:
+            self._busy = True
+            self._session.call(self._parent, work, partial(finish, then), partial(finish, self._session.refuse))

@@ -1,0 +1,206 @@
+"""One run: what it did, what failed and why, and the ways to go on. It follows a run that is under way."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QResizeEvent
+
+from tipeline.core import Core
+from tipeline.core.requests import RunRequest
+from tipeline.core.timeline import Detail, Line, RunVariable, Strip
+from tipeline.history.shapes import ACTIVE, RunResult
+from tipeline.ui.page import BasePage
+from tipeline.ui.runs.commands import RunCommands
+from tipeline.ui.runs.panel import DetailPanel
+from tipeline.ui.runs.starting import start_run
+from tipeline.ui.runs.summary import QuestionCard, SummaryCard
+from tipeline.ui.runs.tabs import RunTabs
+from tipeline.ui.runs.words import retry_text, run_look, trigger_word
+from tipeline.ui.session import Session
+from tipeline.ui.text import duration, moment, tr
+from tipeline.ui.widgets import Badge, Button, Card, Label, Look, row
+from tipeline.workflow.problems import Refusal
+
+_TICK_MS = 1000
+_ROOMY = 1100
+
+
+class RunPage(BasePage):
+    topics = {"runs"}
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, "")
+        self._commands = RunCommands(session, self)
+        self._run = ""
+        self._inputs: dict[str, Any] = {}
+        self._result: RunResult | None = None
+        self._chosen: str | None = None
+        """The key of the line that the panel is about; empty while it shows a variable."""
+        self._canceling = False
+        self._tick = QTimer(
+            self, singleShot=True, interval=_TICK_MS
+        )  # A slow step sends no notices, yet its bar grows.
+        self._tick.timeout.connect(lambda: self.isVisible() and self.refresh())
+        self.header.lead_back(tr("Runs"), lambda: session.open("runs"))
+        self._preview, self._status, self._facts = Badge(), Badge(), Label("", "small", elide=True)
+        for note in (self._preview, self._status, self._facts):
+            self.header.notes.addWidget(note)
+        self._buttons = self._make_buttons()
+        self.header.add(*self._buttons.values())
+        self._summary, self._question = SummaryCard(), QuestionCard(self._commands)
+        self._tabs, self._panel = RunTabs(session), DetailPanel()
+        self._summary.strip.picked.connect(self._reveal_item)
+        self._tabs.line_chosen.connect(self._choose_line)
+        self._tabs.variable_chosen.connect(self._choose_variable)
+        lower = row(Card("", self._tabs), self._panel, spacing=16)
+        lower.setStretch(0, 1)
+        self.body.addWidget(self._question)
+        self.body.addWidget(self._summary)
+        self.body.addLayout(lower, 1)
+
+    def enter(self, run: str, step_result: int | None = None, inputs: dict[str, Any] | None = None) -> None:
+        """`inputs` are those that it was started with, to offer for the next run."""
+        self._run, self._inputs, self._result, self._chosen = run, inputs or {}, None, None
+        self._canceling = False
+        for button in self._buttons.values():
+            button.hide()
+        self._question.show_run(None)
+        self._panel.show_nothing()
+        self._tabs.show_run(run)
+        if step_result:
+            self._explain(f"a{step_result}", reveal=True)
+
+    def refresh(self) -> None:
+        run = self._run
+        self.session.load(
+            self,
+            lambda core: (core.pipelines.get(run), core.timeline.strip(run)),
+            partial(self._show, run),
+            self._give_up,
+        )
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._panel.setFixedWidth(max(round(self.width() * 0.32), 300))
+        self._fit_buttons()
+
+    def _give_up(self, refusal: Refusal) -> None:
+        if self.isVisible():
+            self.session.refuse(refusal)
+            self.session.open("runs")
+
+    def _make_buttons(self) -> dict[str, Button]:
+        def button(text: str, icon: str, do: Callable[[RunResult], object]) -> Button:
+            return Button(text, icon, on_click=lambda: self._result and do(self._result))
+
+        commands = self._commands
+        return {
+            "report": button(tr("Copy report"), "content-copy", lambda result: commands.copy_report(result.summary)),
+            "undo": button(tr("Undo file changes"), "undo", lambda result: commands.undo(result.summary)),
+            "newer": button(
+                tr("Open the retry"), "arrow-right", lambda result: self.session.open("run", run=result.retried_by)
+            ),
+            "cancel": button(tr("Cancel the run"), "stop", self._cancel),
+            "again": button(tr("Run again"), "play", self._run_again),
+            "retry": button(tr("Retry"), "refresh", lambda result: commands.retry(result.summary, correct=True)),
+            "resume": button(tr("Resume"), "play", lambda result: commands.resume(result.summary, correct=True)),
+        }
+
+    def _show(self, asked_for: str, found: tuple[RunResult, Strip]) -> None:
+        if asked_for != self._run:
+            return
+        before, (result, strip) = self._result, found
+        self._result, run = result, result.summary
+        self.header.title.setText(run.workflow)
+        self._preview.set_look(Look(tr("Preview"), "accent", "eye-outline") if run.preview else None)
+        self._preview.setVisible(run.preview)
+        self._status.set_look(run_look(run))
+        attempt = run.attempt > 1 and tr("attempt {}").format(run.attempt)
+        facts = (moment(run.started_at), trigger_word(run.trigger), duration(run.duration_seconds), attempt)
+        self._facts.setText(" · ".join(fact for fact in facts if fact))
+        self._summary.show_result(result)
+        self._summary.strip.show_strip(strip)
+        self._question.show_run(run)
+        self._tabs.show_result(result)
+        self._offer(result)
+        if result.status in ACTIVE:
+            self._tick.start()
+        has_ended = result.status not in ACTIVE and (not before or before.summary.finished_at != run.finished_at)
+        if has_ended and self._chosen is None and run.failure_count:
+            self._explain(None, reveal=True)
+        elif has_ended and self._chosen is None and run.preview and result.changes:
+            self._tabs.show_changes()
+        elif self._chosen:
+            self._explain(self._chosen)
+
+    def _offer(self, result: RunResult) -> None:
+        run = result.summary
+        is_open = run.status in (*ACTIVE, "paused")
+        self._canceling &= run.status in ACTIVE
+        resume = result.can_resume and not run.question
+        offered = {
+            "report": not is_open,
+            "undo": result.can_undo,
+            "newer": bool(result.retried_by),
+            "cancel": is_open,
+            "again": bool(run.task) and not (is_open or resume or result.can_retry or result.retried_by),
+            "retry": result.can_retry,
+            "resume": resume,
+        }
+        self._buttons["cancel"].set_text(tr("Stop at once") if self._canceling else tr("Cancel the run"))
+        self._buttons["again"].set_text(tr("Run for real") if run.preview else tr("Run again"))
+        self._buttons["retry"].set_text(retry_text(run))
+        primary = next((name for name in ("resume", "retry", "again") if offered[name]), None)
+        for name, button in self._buttons.items():
+            button.setVisible(offered[name])
+            button.set_kind("primary" if name == primary else "plain")
+        self._fit_buttons()
+
+    def _fit_buttons(self) -> None:
+        shown = sum(not button.isHidden() for button in self._buttons.values())
+        for name in ("report", "undo"):
+            self._buttons[name].set_icon_only(shown > (4 if self.width() >= _ROOMY else 2))
+
+    def _cancel(self, result: RunResult) -> None:
+        """The first click lets the run tidy up; a second does not wait for that."""
+        self._commands.cancel(result.summary, at_once=self._canceling)
+        self._canceling = True
+        self._offer(result)
+
+    def _run_again(self, result: RunResult) -> None:
+        start_run(self.session, self, RunRequest(task=result.summary.task, inputs=self._inputs))
+
+    def _choose_line(self, line: Line) -> None:
+        self._explain(line.key)
+
+    def _choose_variable(self, variable: RunVariable) -> None:
+        self._chosen = ""
+        self._panel.show_variable(variable)
+
+    def _reveal_item(self, place: int) -> None:
+        run = self._run
+
+        def key_of(core: Core) -> str:
+            return core.timeline.items(run, offset=place, limit=1).rows[0].key
+
+        self._tabs.select(self._tabs.steps)
+        self.session.call(self, key_of, partial(self._explain, reveal=True))
+
+    def _explain(self, key: str | None, *, reveal: bool = False) -> None:
+        run, self._chosen = self._run, key
+
+        def show(detail: Detail | None) -> None:
+            if (run, key) != (self._run, self._chosen):
+                return
+            if detail is None:
+                self._panel.show_nothing()
+                return
+            is_installed = detail.origin and not Path(detail.origin).is_absolute()
+            edit = partial(self.session.open, "builder", task=detail.origin, step=detail.step)
+            self._panel.show_step(detail, edit if is_installed else None)
+            if reveal:
+                self._tabs.steps.reveal(detail.id)
+
+        self.session.load(self._panel, lambda core: core.timeline.detail(run, key), show)

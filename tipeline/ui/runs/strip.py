@@ -1,0 +1,57 @@
+"""A run's items as a row of marks."""
+
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from tipeline.core.timeline import Strip
+from tipeline.ui import theme
+from tipeline.ui.text import tr
+
+_TOKENS = {"f": "bad_solid", "r": "accent_solid", "d": "good_solid", "c": "neutral_solid", "s": "neutral_solid"}
+"""The first that occurs among a mark's items gives it its colour."""
+_NARROWEST, _WIDEST, _GAP = 6, 28, 2
+
+
+class ItemStrip(QWidget):
+    """Where the items are too many, a mark stands for several, and shows the worst of them."""
+
+    picked = Signal(int)
+    """The place of an item among all."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._strip = Strip("", 0)
+        self.setFixedHeight(16)
+        self.setAccessibleName(tr("How each item went"))
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+
+    def show_strip(self, strip: Strip) -> None:
+        self._strip = strip
+        self.setVisible(bool(strip.marks))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        count, pitch = self._measure()
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            for place in range(count):
+                _, marks = self._share(place, count)
+                painter.setBrush(theme.color(next((t for mark, t in _TOKENS.items() if mark in marks), "neutral_soft")))
+                left, right = round(place * pitch), round((place + 1) * pitch) - _GAP
+                painter.drawRoundedRect(QRectF(left, 0, right - left, self.height()), 2, 2)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        count, pitch = self._measure()
+        start, marks = self._share(int(max(event.position().x(), 0) / pitch), count)
+        if marks:
+            self.picked.emit(start + max(marks.find("f"), 0))
+
+    def _measure(self) -> tuple[int, float]:
+        count = max(min(self._strip.expected, self.width() // _NARROWEST), 1)
+        return count, min((self.width() + _GAP) / count, _WIDEST)
+
+    def _share(self, place: int, count: int) -> tuple[int, str]:
+        start, end = (self._strip.expected * edge // count for edge in (place, place + 1))
+        return start, self._strip.marks[start:end]

@@ -1,0 +1,104 @@
+"""The top of a run's page: how far it got, and the question that it waits on."""
+
+from PySide6.QtWidgets import QCheckBox
+
+from tipeline.history.shapes import ACTIVE, Question, RunResult, RunSummary
+from tipeline.ui.runs.changes import summarize
+from tipeline.ui.runs.commands import RunCommands
+from tipeline.ui.runs.strip import ItemStrip
+from tipeline.ui.runs.words import progress
+from tipeline.ui.text import brief, tr
+from tipeline.ui.widgets import Button, Card, IconTile, Label, Notice, ValueView, clear, column, restyle, row
+
+_MOST_WARNINGS = 3
+_MOST_OUTPUTS = 4
+
+
+class SummaryCard(Card):
+    def __init__(self) -> None:
+        super().__init__(margins=(16, 11, 16, 11))
+        self._headline = Label("", "heading", elide=True)
+        self._facts = Label("", "muted", elide=True)
+        self._notice = Notice()
+        self.strip = ItemStrip()
+        self.strip.hide()
+        self.body.addLayout(
+            column(row(self._headline, self._facts, None, spacing=4), self.strip, self._notice, spacing=10)
+        )
+
+    def show_result(self, result: RunResult) -> None:
+        run = result.summary
+        changes = summarize(result.change_counts, run.preview)
+        if run.status in ACTIVE:
+            headline = tr("Waiting for its turn") if run.status == "pending" else progress(run)
+            facts = [run.current_step and tr("now at “{}”").format(run.current_step)]
+        elif run.preview:
+            headline, facts = tr("Nothing was changed."), [f"{changes} {progress(run)}"]
+        else:
+            outputs = [f"{name}: {brief(value)[:60]}" for name, value in list(result.outputs.items())[:_MOST_OUTPUTS]]
+            headline, facts = progress(run), [tr("file changes undone") if run.undone else changes, *outputs]
+        self._headline.setText(headline)
+        said = "".join(f" · {fact}" for fact in facts if fact).strip()
+        self._facts.setText(said.removeprefix("· ") if headline.endswith(".") else said)
+        trouble = _trouble(result)
+        restyle(self._notice, tone="bad" if trouble else "warn")
+        self._notice.say(trouble or "\n".join(warning[:300] for warning in result.warnings[:_MOST_WARNINGS]))
+
+
+def _trouble(result: RunResult) -> str:
+    """What stopped the run, where no step's panel can say it."""
+    if result.status == "interrupted":
+        return tr("The run was cut off, as by a power cut or by closing the program. What it had finished is kept.")
+    stopped_in_step = any(failure.step_result and failure.handled == "stopped" for failure in result.failures)
+    return (result.summary.error or "")[:600] if result.status == "failed" and not stopped_in_step else ""
+
+
+class QuestionCard(Card):
+    def __init__(self, commands: RunCommands) -> None:
+        super().__init__(margins=(16, 10, 16, 10))
+        self._commands = commands
+        self._shown: tuple[str, int, Question] | None = None
+        restyle(self, asking=True)
+        self.hide()
+
+    def show_run(self, run: RunSummary | None) -> None:
+        asked = (run.identifier, run.attempt, run.question) if run and run.question and run.status == "paused" else None
+        if asked != self._shown:
+            self._shown = asked
+            clear(self.body)
+            self.setVisible(bool(asked))
+            if run and asked:
+                self._ask(run, asked[2])
+
+    def _ask(self, run: RunSummary, question: Question) -> None:
+        commands = self._commands
+        titles = {
+            "approval": tr("Approval is needed"),
+            "unknown": tr("Did this step get through?"),
+            "changed": tr("This step was done before, with other values"),
+            "labels": tr("The items are not the same as before"),
+        }
+        place = " · ".join(filter(None, [question.step, question.item]))
+        title = row(Label(titles[question.kind], "heading"), Label(place, "muted", elide=True), None)
+        words = column(title, Label(question.message[:600], wrap=True), spacing=3)
+        icon = "account-check-outline" if question.kind == "approval" else "help-circle-outline"
+        line = row(IconTile(icon), 4, words)
+        line.setStretch(2, 1)
+        if question.kind == "approval":
+            line.addWidget(Button(tr("Reject"), on_click=lambda: commands.decide(run, False)))
+            line.addWidget(Button(tr("Approve"), kind="primary", on_click=lambda: commands.decide(run, True)))
+        elif question.kind == "labels":
+            line.addWidget(
+                Button(tr("Go on with these"), kind="primary", on_click=lambda: commands.answer(run, "retry"))
+            )
+        else:
+            same = QCheckBox(tr("Same answer for the rest"))
+            line.addWidget(same)
+            line.addWidget(Button(tr("Skip it"), on_click=lambda: commands.answer(run, "skip", same.isChecked())))
+            line.addWidget(Button(tr("Run it again"), on_click=lambda: commands.answer(run, "retry", same.isChecked())))
+        self.body.addLayout(line)
+        if question.lines:
+            lines = ValueView(tr("Details"))
+            lines.set_value("\n".join(question.lines))
+            lines.setFixedHeight(min(len(question.lines), 5) * self.fontMetrics().lineSpacing() + 24)
+            self.body.addLayout(row(32, lines))

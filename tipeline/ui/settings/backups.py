@@ -1,0 +1,106 @@
+"""Making a backup, and putting one back."""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+from datetime import date
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+
+from tipeline import APP_NAME
+from tipeline.core.backups import Backup, PassphraseNeeded, Restored, restore
+from tipeline.store.home import Home
+from tipeline.ui.session import Session, as_refusal
+from tipeline.ui.text import counted, file_size, tr
+from tipeline.ui.widgets import Dialog, Notice, choose_path, column, field, holding
+from tipeline.ui.widgets.editors import editor_for
+from tipeline.workflow.variables import Variable
+
+
+class BackupDialog(Dialog):
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        super().__init__(
+            parent, tr("Make a backup"), tr("One file holds your workflows, schedules, variables, files and runs.")
+        )
+        self._session = session
+        self._passphrase, self._again = (QLineEdit(echoMode=QLineEdit.EchoMode.Password) for _ in range(2))
+        note = tr("Without one, your passwords and other secrets can be restored on this computer only.")
+        self.body.addWidget(field(tr("Passphrase"), self._passphrase, note))
+        self.body.addWidget(field(tr("Passphrase again"), self._again))
+        self.add_button(tr("Save as…"), self._choose)
+
+    def _choose(self) -> None:
+        if self._passphrase.text() != self._again.text():
+            self.refuse(tr("The two passphrases are not the same."))
+            return
+        start = str(Path.home() / f"{APP_NAME} backup {date.today()}.zip")
+        choose_path(self, tr("Save the backup"), self._write, "save", start=start)
+
+    def _write(self, path: str) -> None:
+        passphrase = self._passphrase.text() or None
+        self.set_busy(True)
+        self._session.call(self, lambda core: core.backups.create(path, passphrase), self._done, self.refuse)
+
+    def _done(self, backup: Backup) -> None:
+        said = tr("Saved {} ({}).").format(Path(backup.path).name, file_size(backup.size_bytes))
+        left_out = tr(" Left out: {}").format(", ".join(backup.left_out[:5])) if backup.left_out else ""
+        self._session.toast(said + left_out)
+        self.accept()
+
+
+class RestoreDialog(Dialog):
+    """It stands alone, with no Session: the home is closed while it is replaced, and may be damaged."""
+
+    _ended = Signal(object)
+
+    def __init__(self, home: Home) -> None:
+        text = tr("The backup takes the place of your workflows, variables and runs. What is there now is kept aside.")
+        super().__init__(None, tr("Restore a backup"), text, 560)
+        self._home = home
+        self._working = False
+        newest = max(home.copies.glob("*.db"), key=lambda copy: copy.stat().st_mtime, default="")
+        self._file = editor_for(Variable(tr("Backup"), "string", format="file"), str(newest), str(Path.home()))
+        self._passphrase = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
+        self._without = QCheckBox(tr("Restore without the secrets"))
+        self._secrets = holding(column(field(tr("Passphrase"), self._passphrase), self._without))
+        self._secrets.hide()
+        self._outcome = Notice("good")
+        note = tr("This is the latest of the copies that {} keeps by itself.").format(APP_NAME) if newest else ""
+        self._form = holding(column(field(tr("Backup"), self._file.widget, note), self._secrets, spacing=14))
+        self.body.addLayout(column(self._form, self._outcome))
+        self._button = self.add_button(tr("Restore"), self._restore, "danger")
+        self._ended.connect(self._report, Qt.ConnectionType.QueuedConnection)
+
+    def done(self, result: int) -> None:
+        if not self._working:
+            super().done(result)
+
+    def _restore(self) -> None:
+        if not (path := self._file.read()):
+            self.refuse(tr("Choose the backup to restore."))
+            return
+        self._working = True
+        self.set_busy(True)
+        without = self._without.isChecked()
+        passphrase = None if without else self._passphrase.text() or None
+        thread = ThreadPoolExecutor(1, "restore")
+        thread.submit(restore, self._home, Path(path), passphrase, without_secrets=without).add_done_callback(
+            self._ended.emit
+        )
+        thread.shutdown(wait=False)
+
+    def _report(self, future: Future[Restored]) -> None:
+        self._working = False
+        if error := future.exception():
+            if isinstance(error, PassphraseNeeded):
+                self._secrets.show()
+            self.refuse(as_refusal(error))
+            return
+        restored = future.result()
+        said = counted(restored.workflows, tr("Restored, with {} workflow."), tr("Restored, with {} workflows."))
+        self._outcome.say(
+            "\n".join([said, *restored.notes, tr("What was there before is in {}").format(restored.replaced)])
+        )
+        for widget in (self._form, self.error, self._button):
+            widget.hide()
+        self.cancel.set_text(tr("Open {}").format(APP_NAME))

@@ -1,0 +1,38 @@
+"""The settings, with backups and the cache."""
+
+from tipeline import APP_NAME, __version__
+from tipeline.ui.page import BasePage
+from tipeline.ui.session import Session
+from tipeline.ui.settings.backups import BackupDialog
+from tipeline.ui.settings.cache import CacheTable
+from tipeline.ui.settings.form import SettingsForm, setting_line
+from tipeline.ui.text import tr
+from tipeline.ui.widgets import Button, Card, Label, Tabs, column, row, scrolling
+
+
+class SettingsPage(BasePage):
+    topics = {"settings", "cache"}
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, tr("Settings"))
+        self.header.notes.addWidget(Label(f"{APP_NAME} {__version__}", "small"))
+        self._form, self._cache = SettingsForm(session), CacheTable(session)
+        backup = Button(tr("Make a backup…"), on_click=lambda: BackupDialog(session, self).open())
+        restore = Button(tr("Restore…"), on_click=session.restore_wanted.emit)
+        line = setting_line(
+            tr("Everything in one file"), tr("The window closes while a backup is restored."), restore, backup
+        )
+        line.setProperty("role", "")
+        cards = row(column(self._form, Card(tr("Backup"), line), None, spacing=16), None, margins=16)
+        cards.setStretch(0, 100)
+        self._tabs = Tabs()
+        self._tabs.add(tr("Settings"), scrolling(cards))
+        self._tabs.add(tr("Cache"), self._cache)
+        self._tabs.corner.addWidget(self._cache.clear_all)
+        self._cache.clear_all.hide()
+        self._tabs.changed.connect(lambda: self._cache.clear_all.setVisible(self._tabs.current() is self._cache))
+        self.body.addWidget(Card("", self._tabs))
+
+    def refresh(self) -> None:
+        self._form.refresh()
+        self._cache.refresh()

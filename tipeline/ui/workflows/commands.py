@@ -1,0 +1,138 @@
+"""What can be done with a workflow from a list of them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from tipeline.core import Core
+from tipeline.core.actions import ActionInfo
+from tipeline.core.requests import RunRequest
+from tipeline.core.tasks import Exported, TaskDetails, TaskRow
+from tipeline.ui.runs.starting import start_run
+from tipeline.ui.session import Session
+from tipeline.ui.text import tr
+from tipeline.ui.widgets import Dialog, Markdown, choose_path
+from tipeline.ui.widgets.controls import MenuItem
+from tipeline.ui.workflows.details import DetailsDialog
+from tipeline.workflow.problems import Refusal
+
+_MOST_LINES = 12
+
+
+class WorkflowCommands:
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        self._session = session
+        self._parent = parent
+
+    def menu(self, task: TaskRow) -> list[MenuItem]:
+        key = task.identifier
+        return [
+            (tr("Edit"), "pencil-outline", lambda: self.edit(key)),
+            (tr("Run"), "play", lambda: self.run(key)),
+            (tr("Preview"), "eye-outline", lambda: self.run(key, preview=True)),
+            (tr("Show its runs"), "history", lambda: self._session.open("runs", task=key)),
+            None,
+            (tr("Name, project and tags…"), "tag-outline", lambda: self.describe(task)),
+            (tr("Duplicate"), "content-copy", lambda: self.duplicate(key)),
+            (tr("Export…"), "export-variant", lambda: self.export(key)),
+            None,
+            (tr("Move to the Trash"), "trash-can-outline", lambda: self.trash(task)),
+        ]
+
+    def edit(self, task: str) -> None:
+        self._session.open("builder", task=task, step=None)
+
+    def run(self, task: str, *, preview: bool = False) -> None:
+        start_run(self._session, self._parent, RunRequest(task=task, preview=preview))
+
+    def create(self, project: str | None = None) -> None:
+        self._session.call(self._parent, lambda core: core.tasks.create(project=project), self._edit_made)
+
+    def use_template(self, key: str) -> None:
+        self._session.call(self._parent, lambda core: core.gallery.install(key), self._edit_made)
+
+    def try_template(self, key: str) -> None:
+        """Runs it on its sample data, adding it first if it is not among the workflows yet."""
+
+        def installed(core: Core) -> str:
+            known = next(template.installed for template in core.gallery.list() if template.key == key)
+            return known or core.gallery.install(key).identifier
+
+        def run(task: str) -> None:
+            start_run(self._session, self._parent, RunRequest(task=task), ask=False)
+
+        self._session.call(self._parent, installed, run, in_order=True)
+
+    def explain_step(self, key: str) -> None:
+        def show(action: ActionInfo) -> None:
+            dialog = Dialog(
+                self._parent, action.title, tr("A step under “{}” in the builder.").format(action.topic), 560
+            )
+            fields = (f"- **{parameter.label}**: {parameter.help}" for parameter in action.parameters)
+            dialog.body.addWidget(Markdown("\n".join([action.help, "", *fields])))
+            dialog.cancel.set_text(tr("Close"))
+            dialog.open()
+
+        self._session.call(self._parent, lambda core: core.actions.get(key), show)
+
+    def describe(self, task: TaskRow) -> None:
+        session, parent = self._session, self._parent
+        session.call(
+            parent, lambda core: core.projects.list(), lambda all: DetailsDialog(session, parent, task, all).open()
+        )
+
+    def duplicate(self, task: str) -> None:
+        self._session.call(self._parent, lambda core: core.tasks.duplicate(task), self._announce)
+
+    def choose_import(self, project: str | None = None) -> None:
+        kinds = tr("Workflows") + " (*.yaml *.yml *.json *.zip)"
+        choose_path(self._parent, tr("Import a workflow"), lambda path: self.import_files([path], project), kinds=kinds)
+
+    def import_files(self, paths: Sequence[str], project: str | None = None) -> None:
+        def install(path: str) -> None:
+            def refused(refusal: Refusal) -> None:
+                lines = str(refusal).splitlines()
+                dialog = Dialog(self._parent, tr("“{}” was not imported").format(Path(path).name), width=600)
+                dialog.cancel.set_text(tr("Close"))
+                dialog.error.say("\n".join(lines[:_MOST_LINES] + ["…"] * (len(lines) > _MOST_LINES)))
+                dialog.open()
+
+            self._session.call(
+                self._parent, lambda core: core.tasks.install(path, project), self._announce, refused, in_order=True
+            )
+
+        for path in paths:
+            install(path)
+
+    def export(self, task: str) -> None:
+        def write(path: str) -> None:
+            self._session.call(self._parent, lambda core: core.tasks.export_file(task, path), done)
+
+        def done(exported: Exported) -> None:
+            text = tr("Saved as {}, without its secrets.") if exported.secrets_left_out else tr("Saved as {}.")
+            self._session.toast(text.format(Path(exported.path).name))
+
+        def ask(name: str) -> None:
+            choose_path(self._parent, tr("Export the workflow"), write, "save", start=str(Path.home() / name))
+
+        self._session.call(self._parent, lambda core: core.tasks.export_name(task), ask)
+
+    def trash(self, task: TaskRow) -> None:
+        def done(_: None) -> None:
+            self._session.toast(tr("“{}” is in the Trash.").format(task.name), (tr("Undo"), lambda: self.restore(task)))
+
+        self._session.call(self._parent, lambda core: core.tasks.trash(task.identifier), done)
+
+    def restore(self, task: TaskRow) -> None:
+        self._session.call(
+            self._parent,
+            lambda core: core.tasks.restore(task.identifier),
+            lambda back: self._session.toast(tr("“{}” is back among the workflows.").format(back.name)),
+        )
+
+    def _edit_made(self, task: TaskDetails) -> None:
+        self.edit(task.identifier)
+
+    def _announce(self, task: TaskDetails) -> None:
+        self._session.toast(tr("Added “{}”.").format(task.name), (tr("Open"), lambda: self._edit_made(task)))

@@ -1,55 +1,143 @@
-"""Tables in files."""
+"""Tables in files. The reader and the writer are imported when a step runs, so that listing the group is quick."""
 
-import csv
-import io
-import re
 from pathlib import Path
+from typing import Annotated, Literal, TypeAlias
 
-from tipeline.sdk import Context, Effect, InputFile, OutputFile, Row, Table, Value, action, display, to_number
+from tipeline.actions._help import with_help
+from tipeline.actions.table.fields import rows_help
+from tipeline.sdk import Column, Context, Effect, Field, InputFile, OutputFile, Row, Table, Value, action
+
+_ADVANCED = Field(advanced=True)
+Setting: TypeAlias = Annotated[str, _ADVANCED]
+Switch: TypeAlias = Annotated[bool, _ADVANCED]
+Columns: TypeAlias = Annotated[list[Column] | None, _ADVANCED]
+HeaderRow: TypeAlias = Annotated[int | None, Field(advanced=True, minimum=1)]
+
+_file_help = with_help(
+    sheet="The sheet of a workbook. When empty, the first visible one.",
+    delimiter="What separates the fields of a CSV file, such as ; or tab. When empty, it is recognised from the file.",
+    encoding="The encoding of a text file, such as utf-8 or windows-1252. When empty, it is recognised from the file.",
+)
+_change_help = with_help(
+    header_row="The number of the row that has the file's headings. When empty, it is found.",
+    locale="Such as de-DE, for a CSV file with semicolons and decimal commas.",
+    calculate="Have LibreOffice, if installed, calculate the formulas that the change affects. This takes seconds.",
+)
 
 
-@action(Effect.READS, title="Read a table", sentence="Read the table in {path}", result="rows", everyday=True)
-def read(run: Context, path: InputFile, sheet: str = "") -> list[Row]:
-    """Gives the rows of a CSV file or a workbook.
+@action(Effect.READS, title="Read a table", sentence="Read the table in {path}", result="rows", everyday=True,
+        keywords="excel xlsx xls ods csv tsv json spreadsheet sheet open load import rows")  # fmt: skip
+@_file_help
+def read(
+    run: Context,
+    path: Annotated[InputFile, Field(label="File")],
+    sheet: str = "",
+    header_row: Annotated[HeaderRow, Field(minimum=0)] = None,
+    range_: Setting = "",
+    columns: Columns = None,
+    types: Annotated[dict[str, Literal["text", "number", "date"]] | None, _ADVANCED] = None,
+    locale: Setting = "",
+    delimiter: Setting = "",
+    encoding: Setting = "",
+    empty_values: Annotated[list[str] | None, _ADVANCED] = None,
+    fill_merged: Switch = False,
+    keep_all_rows: Switch = False,
+) -> list[Row]:
+    """Gives the rows of an Excel, OpenDocument, CSV or JSON file, each with its values under the column headings.
+
+    A column becomes numbers or dates only when all of it can be read in just one way, so 00742 stays 00742. Titles,
+    notes and totals around the table are left out with a warning.
 
     Args:
-        path: The file.
-        sheet: The sheet of a workbook.
+        path: The file to read.
+        header_row: The number of the row that has the headings, or 0 if there are none. When empty, it is found.
+        range_: The cells to read, with the headings, such as A5:F15, or A5:F for all rows.
+        columns: The columns to read. The step fails if one is missing, and the rows get these spellings.
+        types: For a column's name, whether it must be text, number or date.
+        locale: The file's country, such as en-US, en-GB or de-DE. It settles values such as 03/04/2026 and 2.500.
+        empty_values: Texts that stand for an empty cell, such as n/a or NULL.
+        fill_merged: Give every cell of a merged block its value, not only the first.
+        keep_all_rows: Read everything under the headings as data, even what looks like a total or a note.
     """
-    grid: list[list[Value]]
-    if path.suffix.lower() == ".xlsx":
-        from python_calamine import load_workbook
+    from tipeline.actions._tabular.reading import Options, read_table
 
-        with load_workbook(run.files.readable(path)) as book:
-            grid = book.get_sheet_by_name(sheet or book.sheet_names[0]).to_python()
-        grid = [[int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row] for row in grid]
-    else:
-        number = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
-        lines = csv.reader(io.StringIO(run.files.read_text(path), newline=""))
-        grid = [[to_number(cell) if number.fullmatch(cell) else cell for cell in row] for row in lines if row]
-    return [dict(zip(grid[0], row, strict=True)) for row in grid[1:]]
+    options = Options(
+        sheet=sheet,
+        header_row=header_row,
+        range=range_,
+        columns=columns or (),
+        types=types or {},
+        locale=locale,
+        delimiter=delimiter,
+        encoding=encoding,
+        empty_values=empty_values or (),
+        fill_merged=fill_merged,
+        keep_all_rows=keep_all_rows,
+    )
+    return read_table(run, path, options)
 
 
-@action(Effect.FILES, title="Write a table", sentence="Write {rows} to {path}", result="path", everyday=True)
-def write(run: Context, path: OutputFile, rows: Table, sheet: str = "") -> Path:
-    """Writes rows to a CSV file or a workbook.
+@action(Effect.FILES, title="Write a table", sentence="Write {rows} to {path}", result="path", everyday=True,
+        keywords="excel xlsx csv tsv json spreadsheet sheet save export append report")  # fmt: skip
+@_file_help
+@_change_help
+@rows_help
+def write(
+    run: Context,
+    path: Annotated[OutputFile, Field(label="File")],
+    rows: Table,
+    sheet: str = "",
+    mode: Literal["replace", "append"] = "replace",
+    columns: Columns = None,
+    header_row: HeaderRow = None,
+    locale: Setting = "",
+    delimiter: Setting = "",
+    encoding: Setting = "",
+    escape_formulas: Switch = True,
+    calculate: Switch = True,
+) -> Path:
+    """Writes rows to an Excel, CSV or JSON file. The other sheets, charts and macros of a workbook stay as they are.
 
     Args:
-        path: The file.
-        rows: The table.
-        sheet: The sheet of a workbook.
+        path: The file to write. Its extension chooses the format: .xlsx, .xlsm, .csv, .tsv, .json or .jsonl.
+        mode: Replace what the file or sheet holds, or append the rows under those that are there.
+        columns: The columns to write, in order. With them, a table without rows still gets its headings.
+        escape_formulas: In a CSV file, put an apostrophe before text that a spreadsheet would run as a formula.
     """
-    names = list(rows[0]) if rows else []
-    grid = [names, *([row.get(name) for name in names] for row in rows)]
-    with run.files.writing(path) as real:
-        if path.suffix.lower() == ".xlsx":
-            import xlsxwriter
+    from tipeline.actions._tabular.reading import Options
+    from tipeline.actions._tabular.writing import write_table
 
-            with xlsxwriter.Workbook(real, {"strings_to_formulas": False}) as book:
-                page = book.add_worksheet(sheet or None)
-                for index, cells in enumerate(grid):
-                    page.write_row(index, 0, cells)
-        else:
-            with real.open("w", encoding="utf-8", newline="") as file:
-                csv.writer(file).writerows(map(display, cells) for cells in grid)
+    options = Options(sheet, header_row, columns=columns or (), locale=locale, delimiter=delimiter, encoding=encoding)
+    write_table(run, path, rows, options, append=mode == "append", escape_formulas=escape_formulas, calculate=calculate)
+    return path
+
+
+@action(Effect.FILES, title="Update a row", sentence="Set {values} in the row of {path} with {key}", result="path",
+        keywords="excel csv change edit mark status sent done cell", everyday=True)  # fmt: skip
+@_file_help
+@_change_help
+def update(
+    run: Context,
+    path: Annotated[InputFile, Field(label="File")],
+    key: dict[str, Value],
+    values: dict[str, Value],
+    sheet: str = "",
+    header_row: HeaderRow = None,
+    locale: Setting = "",
+    delimiter: Setting = "",
+    encoding: Setting = "",
+    calculate: Switch = True,
+) -> Path:
+    """Changes cells of one row in a workbook or CSV file, such as marking it "Sent". All else stays as it is.
+
+    Args:
+        path: The file to change.
+        key: The columns and values that find the row, such as Invoice: 1042. Exactly one row must have them.
+        values: The columns to change, and their new values. A column that the file lacks is added.
+    """
+    from tipeline.actions._tabular.reading import Options
+    from tipeline.actions._tabular.writing import update_row
+
+    options = Options(sheet, header_row, locale=locale, delimiter=delimiter, encoding=encoding)
+    update_row(run, path, key, values, options, calculate=calculate)
     return path

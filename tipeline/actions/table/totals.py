@@ -1,20 +1,172 @@
-"""Rows that belong together."""
+"""Rows that belong together, and their totals."""
 
-from tipeline.sdk import Column, Effect, Row, Table, Value, action, no_such_column
+from collections.abc import Callable, Hashable, Sequence
+from datetime import date
+from typing import Annotated, Literal, TypeAlias
+
+from tipeline.actions._tabular.names import columns_named, match_key, match_keys
+from tipeline.actions.table.fields import in_row, picked, rows_help
+from tipeline.actions.table.shaping import sort_key
+from tipeline.sdk import (
+    Column,
+    DataError,
+    Effect,
+    Field,
+    Row,
+    Table,
+    Value,
+    action,
+    arithmetic,
+    display,
+    is_empty,
+    to_number,
+)
+
+Columns: TypeAlias = list[Column] | None
+Calculation: TypeAlias = Literal["sum", "average", "min", "max", "count", "distinct"]
+
+# Each is given the filled cells of a group.
+_CALCULATIONS: dict[Calculation, Callable[[list[Value]], Value]] = {
+    "sum": lambda cells: sum(cells) if all(type(cell) is int for cell in cells) else arithmetic.total(cells),
+    "average": lambda cells: arithmetic.divide(arithmetic.total(cells), len(cells)) if cells else None,
+    "min": lambda cells: min(cells, key=sort_key, default=None),
+    "max": lambda cells: max(cells, key=sort_key, default=None),
+    "count": len,
+    "distinct": lambda cells: len(set(map(match_key, cells))),
+}
 
 
-@action(Effect.PURE, title="Group rows", sentence="Group {rows} by {by}", result="groups", everyday=True)
+@action(Effect.PURE, title="Group rows", sentence="Group {rows} by {by}", result="groups",
+        keywords="split per each bucket collect", everyday=True)  # fmt: skip
+@rows_help
 def group(rows: Table, by: list[Column]) -> list[Row]:
-    """Gives one object for each group, in order of appearance, with the `by` columns and its `rows`.
+    """Gives one object for each group, in order of appearance, with the values it is grouped by and its `rows`.
 
     Args:
-        rows: The table.
-        by: The columns whose values the rows of a group share.
+        by: The columns whose values the rows of a group share. Letter case does not count.
     """
-    for name in by:
-        if rows and name not in rows[0]:
-            raise no_such_column(name, rows[0])
-    groups: dict[tuple[Value, ...], list[Row]] = {}
-    for row in rows:
-        groups.setdefault(tuple(map(row.get, by)), []).append(row)
-    return [dict(zip(by, key, strict=True)) | {"rows": members} for key, members in groups.items()]
+    names = columns_named(by, rows)
+    _check_distinct([*by, "rows"])
+    return [
+        _key_of(rows[places[0]], by, names) | {"rows": [rows[at] for at in places]} for places in _groups(rows, names)
+    ]
+
+
+@action(Effect.PURE, title="Summarize rows", sentence="Summarize {rows} by {by}", result="summary",
+        keywords="total subtotal sum count average aggregate group", everyday=True)  # fmt: skip
+@rows_help
+def summarize(
+    rows: Table,
+    by: Columns = None,
+    sum_: Columns = None,
+    average: Columns = None,
+    min_: Annotated[Columns, Field(label="Smallest", advanced=True)] = None,
+    max_: Annotated[Columns, Field(label="Largest", advanced=True)] = None,
+    distinct: Annotated[Columns, Field(advanced=True)] = None,
+    count: Annotated[str, Field(label="Name of the count", advanced=True)] = "Count",
+) -> list[Row]:
+    """Gives one row for each group, with its number of rows and its totals. Empty cells are passed over.
+
+    Args:
+        by: The columns to group by. When empty, the whole table is one group.
+        sum_: The columns to add up. Each total keeps its column's name.
+        average: The columns to average, each as "Average" and its name.
+        min_: The columns whose smallest number or earliest date is wanted, each as "Min" and its name.
+        max_: The columns whose largest number or latest date is wanted, each as "Max" and its name.
+        distinct: The columns whose different values are counted, each as "Distinct" and its name.
+        count: The name of the column with the number of rows. When empty, there is none.
+    """
+    by, asked = by or [], {"sum": sum_, "average": average, "min": min_, "max": max_, "distinct": distinct}
+    names = columns_named(by, rows)
+    totals = [
+        (name if how == "sum" else f"{how.capitalize()} {name}", calculate, _cells(rows, name, how))
+        for how, calculate in _CALCULATIONS.items()
+        for name in asked.get(how) or ()
+    ]
+    _check_distinct([*by, count, *(heading for heading, _, _ in totals)])
+    return [
+        (_key_of(rows[places[0]], by, names) if by else {})
+        | ({count: len(places)} if count else {})
+        | {heading: calculate(_filled(cells, places)) for heading, calculate, cells in totals}
+        for places in (_groups(rows, names) if by else [list(range(len(rows)))])
+    ]
+
+
+@action(Effect.PURE, title="Make a pivot table", sentence="Pivot {rows} by {by} and {across}", result="pivot",
+        keywords="crosstab matrix cross table wide")  # fmt: skip
+@rows_help
+def pivot(
+    rows: Table, by: list[Column], across: Column, value: Column = "", calculate: Calculation = "sum"
+) -> list[Row]:
+    """Gives a row for each group and a column for each value of `across`, with totals where they cross.
+
+    Args:
+        by: The columns whose values make the rows, such as Region.
+        across: The column whose values become the headings, such as Month. Numbers and dates are put in order.
+        value: The column to total, such as Amount. When empty, rows are counted.
+        calculate: How to total it.
+    """
+    *names, across = columns_named([*by, across], rows)
+    cells = _cells(rows, value, calculate) if value else [1] * len(rows)
+    total = _CALCULATIONS[calculate if value else "count"]
+    keys = [match_key(row.get(across)) for row in rows]
+    firsts = [rows[places[0]].get(across) for places in _groups(rows, [across])]
+    if not any(isinstance(first, str) for first in firsts):
+        firsts.sort(key=sort_key)
+    headings = {match_key(first): display(first) or "(empty)" for first in firsts}
+    groups = _groups(rows, names)
+    if len(headings) > 16_384 or len(headings) * len(groups) > 25_000_000:
+        raise DataError(f"“{across}” has {len(headings):,} different values, too many for a pivot table.")
+    _check_distinct([*by, *headings.values()])
+    result = []
+    for places in groups:
+        crossings: dict[Hashable, list[int]] = {}
+        for at in places:
+            crossings.setdefault(keys[at], []).append(at)
+        totals = {headings[key]: total(_filled(cells, found)) for key, found in crossings.items()}
+        result.append(_key_of(rows[places[0]], by, names) | picked(totals, list(headings.values())))
+    return result
+
+
+def _groups(rows: list[Row], names: Sequence[str]) -> list[list[int]]:
+    groups: dict[Hashable, list[int]] = {}
+    for at, key in enumerate(match_keys(rows, names)):
+        groups.setdefault(key, []).append(at)
+    return list(groups.values())
+
+
+def _key_of(row: Row, asked: Sequence[str], names: Sequence[str]) -> Row:
+    """Under the names that the step asks for, which later steps then use."""
+    return dict(zip(asked, map(row.get, names), strict=True))
+
+
+def _cells(rows: list[Row], asked: str, how: Calculation) -> list[Value]:
+    """A column, with None for what is empty. Text among numbers is an error: passing over it would falsify a total."""
+    [name] = columns_named([asked], rows)
+    cells = [row.get(name) for row in rows]
+    for at, cell in enumerate(cells):
+        if type(cell) in (int, float):
+            continue
+        if is_empty(cell):
+            cells[at] = None
+        elif how in ("sum", "average") or (how in ("min", "max") and not isinstance(cell, date)):
+            try:
+                cells[at] = to_number(cell)
+            except DataError as error:
+                in_row(error, at + 1, name)
+                raise
+    return cells
+
+
+def _filled(cells: list[Value], places: list[int]) -> list[Value]:
+    return [cells[at] for at in places if cells[at] is not None]
+
+
+def _check_distinct(headings: list[str]) -> None:
+    seen = set()
+    for heading in headings:
+        if heading in seen:
+            raise DataError(
+                f"The result would have two columns named “{heading}”.", fix="Rename one with “Choose columns” first."
+            )
+        seen.add(heading)

@@ -1,0 +1,58 @@
+"""What a value becomes in a workbook's cell."""
+
+import math
+from collections.abc import Sequence
+from datetime import date, datetime
+
+from tipeline.actions._tabular.limits import MAX_CELL_CHARACTERS
+from tipeline.actions._tabular.numerals import MAX_DIGITS
+from tipeline.sdk import DataError, Row, Value, display, to_json, to_text
+
+DATE_FORMAT = "yyyy-mm-dd"
+DATE_TIME_FORMAT = "yyyy-mm-dd hh:mm:ss"
+
+_LARGEST_EXACT = 10**MAX_DIGITS
+_FIRST_YEAR = 1904  # Earlier days are not in every workbook's calendar, and Excel's 1900 has a day too many.
+
+
+def storable(value: Value) -> Value:
+    """None, text, a boolean, a number or a local date. What a cell cannot hold exactly becomes text."""
+    kind = type(value)
+    if kind is int:
+        return value if abs(value) < _LARGEST_EXACT else str(value)
+    if kind is float:
+        return value if math.isfinite(value) else display(value)
+    if value is None or kind is bool:
+        return value
+    if isinstance(value, date):
+        if value.year < _FIRST_YEAR:
+            return display(value)
+        return value.astimezone().replace(tzinfo=None) if isinstance(value, datetime) and value.tzinfo else value
+    text = as_text(value)
+    if len(text) > MAX_CELL_CHARACTERS:
+        raise DataError(
+            f"A text of {len(text):,} characters does not fit into a cell, which holds {MAX_CELL_CHARACTERS:,}.",
+            fix="Shorten it, or write a CSV file.",
+        )
+    return text or None
+
+
+def as_text(value: Value) -> str:
+    return to_json(value) if isinstance(value, list | dict) else to_text(value)
+
+
+def serial(day: date, epoch: datetime) -> float:
+    moment = day if isinstance(day, datetime) else datetime(day.year, day.month, day.day)
+    return (moment - epoch).total_seconds() / 86_400
+
+
+def fitted_widths(names: Sequence[str], rows: list[Row]) -> list[int]:
+    """In characters, judged by rows spread over the whole table."""
+    sample = rows[:: len(rows) // 1000 + 1]
+    return [min(max([len(name), *(_width(row.get(name)) for row in sample)]) + 2, 60) for name in names]
+
+
+def _width(value: Value) -> int:
+    if isinstance(value, date):
+        return len(DATE_TIME_FORMAT if isinstance(value, datetime) else DATE_FORMAT)
+    return min(len(display(value)), 14) if isinstance(value, float) else len(as_text(value))

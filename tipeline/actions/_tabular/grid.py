@@ -1,0 +1,56 @@
+"""What every file format is read into, before anything is known about headings and types."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from tipeline.actions._tabular.addresses import Area
+from tipeline.sdk import Value
+
+EPOCH_1900 = datetime(1899, 12, 30)
+EPOCH_1904 = datetime(1904, 1, 1)
+
+
+@dataclass
+class Grid:
+    name: str
+    """As messages name it."""
+    rows: list[list[Value]]
+    """An empty cell is "". Rows may differ in length."""
+    unit: Literal["line", "row", "item"] = "row"
+    numbers: Sequence[int] | None = None
+    """What the user calls each row, where that is not its position counted from 1."""
+    delimiter: str = ""
+    merged: list[Area] = field(default_factory=list)
+    epoch: datetime = EPOCH_1900
+
+    def number(self, index: int) -> int:
+        return self.numbers[index] if self.numbers else index + 1
+
+    def where(self, *indexes: int) -> str:
+        """Such as "line 4", "rows 1 to 4" or "rows 2, 7 and 9"."""
+        numbers = [self.number(index) for index in indexes]
+        if len(numbers) == 1:
+            return f"{self.unit} {numbers[0]}"
+        if len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1:
+            return f"{self.unit}s {numbers[0]} to {numbers[-1]}"
+        return f"{self.unit}s {listed(list(map(str, numbers)))}"
+
+    def fill_merged(self) -> None:
+        for area in self.merged:
+            if area.top < len(self.rows) and area.left < len(self.rows[area.top]):
+                value = self.rows[area.top][area.left]
+                for row in self.rows[area.top : area.bottom + 1]:
+                    span = slice(area.left, area.right + 1)
+                    row[span] = [value] * len(row[span])
+
+
+def is_blank(cell: Value) -> bool:
+    return cell.__class__ is str and not cell.strip()
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    if len(names) > most:
+        return f"{', '.join(names[:most])} and {len(names) - most:,} more"
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))

@@ -1,0 +1,60 @@
+"""Column names and key values, matched the way that people mean them."""
+
+import re
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from datetime import datetime, time
+from itertools import chain
+
+from tipeline.sdk import Row, Value, display, no_such_column, to_json
+
+_SPACING = re.compile(r"[\s_-]+")
+
+
+def columns_of(rows: Iterable[Row]) -> list[str]:
+    """Every column that some row has, in order of appearance."""
+    return list(dict.fromkeys(chain.from_iterable(rows)))
+
+
+def folded(name: Value) -> str:
+    return _SPACING.sub("", display(name)).casefold()
+
+
+def find_column(name: str, columns: Collection[str]) -> str | None:
+    """The column of that name, or the only one that differs from it just in letter case and spacing."""
+    if name in columns:
+        return name
+    similar = [column for column in columns if folded(column) == folded(name)]
+    return similar[0] if len(similar) == 1 else None
+
+
+def column_named(name: str, columns: Collection[str]) -> str:
+    found = find_column(name, columns)
+    if found is None:
+        raise no_such_column(name, columns)
+    return found
+
+
+def columns_named(names: Sequence[str], rows: list[Row]) -> list[str]:
+    """The rows' own spelling of each name. A table without rows has any column."""
+    if not rows or all(name in rows[0] for name in names):
+        return list(names)
+    columns = columns_of(rows)
+    return [column_named(name, columns) for name in names]
+
+
+def match_key(value: Value) -> Hashable:
+    """What equal keys share. Letter case and outer spaces do not count; 7 is "7", but not "007"."""
+    if isinstance(value, str):
+        return value.strip().casefold()
+    if isinstance(value, list | dict):
+        return to_json(value)
+    if isinstance(value, datetime) and value.tzinfo is None and value.time() == time():
+        value = value.date()
+    return display(value).casefold()
+
+
+def match_keys(rows: list[Row], columns: Sequence[str]) -> list[tuple[Hashable, ...]]:
+    """Each row's key."""
+    if not columns:
+        return [()] * len(rows)
+    return list(zip(*([match_key(row.get(column)) for row in rows] for column in columns), strict=True))

@@ -1,0 +1,106 @@
+"""A workbook whose cells are read and changed one by one, over many steps."""
+
+from pathlib import Path
+
+from tipeline.actions._tabular import limits
+from tipeline.actions._tabular.addresses import Area, address
+from tipeline.actions._tabular.columns import native
+from tipeline.actions._tabular.grid import Grid
+from tipeline.actions._tabular.names import columns_of
+from tipeline.actions._tabular.new_workbook import write_new
+from tipeline.actions._tabular.reading import Options, is_workbook, read_table
+from tipeline.actions._tabular.sheets import complete, stored_sheet
+from tipeline.actions._tabular.xlsx import formulas
+from tipeline.actions._tabular.xlsx.book import Book
+from tipeline.actions._tabular.xlsx.calculation import as_xlsx, calculated, with_current_clock
+from tipeline.actions._tabular.xlsx.package import is_xlsx
+from tipeline.actions._tabular.xlsx.scanning import Findings, has_value, not_calculated
+from tipeline.actions._tabular.xlsx.sheet import Sheet
+from tipeline.sdk import Context, Value
+
+
+def load(run: Context, path: Path) -> tuple[str, bytes]:
+    """Any table file as the name and content of an .xlsx workbook."""
+    if not is_workbook(run, path):
+        rows, real = read_table(run, path, Options()), run.files.scratch() / "table.xlsx"
+        write_new(run, real, "Sheet1", columns_of(rows), rows)
+        return f"{path.stem}.xlsx", real.read_bytes()
+    content = run.files.read_bytes(path)
+    if is_xlsx(path.name, content):
+        return path.name, with_current_clock(run, path.name, content)
+    stored_sheet(path.name, content)  # Names the cause if it is damaged or has a password.
+    run.warn(f"{path.name} was converted to .xlsx by LibreOffice. Some of its formatting may look different if saved.")
+    return f"{path.stem}.xlsx", as_xlsx(run, path.name, content)
+
+
+class OpenWorkbook:
+    """Reading a cell costs the same however many were written before, unless a formula has to be calculated."""
+
+    def __init__(self, name: str, content: bytes) -> None:
+        self._book = Book(name, content)
+        self._content = content
+        self._first_titles = {sheet: sheet.title for sheet in self._book.sheets}
+        self._as_opened: dict[Sheet, tuple[Grid, Findings]] = {}
+        self._current: dict[Sheet, tuple[Grid, Findings]] = {}
+        self._calculated: bytes | None = None
+
+    @property
+    def book(self) -> Book:
+        """For looking at. To change it, use `edit`."""
+        return self._book
+
+    def edit(self) -> Book:
+        self._current.clear()
+        self._calculated = None
+        return self._book
+
+    def grid(self, run: Context, title: str) -> Grid:
+        """A whole sheet, with the value of every formula."""
+        self._book.sheet(title)
+        return complete(run, *stored_sheet(self._book.name, self._with_values(run), title))
+
+    def value(self, run: Context, title: str, row: int, column: int) -> Value:
+        sheet = self._book.sheet(title)
+        formula = sheet.formula_over(row, column)
+        if formula is None and ((row, column) in sheet.written or sheet not in self._first_titles):
+            return native(sheet.written.get((row, column)))
+        if formula is not None:
+            self._book.settle()
+        if formula is None or has_value(formula.cell):
+            if sheet not in self._as_opened:
+                self._as_opened[sheet] = stored_sheet(self._book.name, self._content, self._first_titles[sheet])
+            grid, findings = self._as_opened[sheet]
+        else:
+            if sheet not in self._current:
+                self._current[sheet] = stored_sheet(self._book.name, self._with_values(run), sheet.title)
+            grid, findings = self._current[sheet]
+            if formula.area[:2] in findings.uncalculated:
+                raise not_calculated(grid.name, [(row, column)])
+        if error := findings.errors.get((row, column)):
+            run.warn(f"{address(row, column)} on the sheet “{sheet.title}” has the error {error}.")
+        return native(grid.rows[row][column]) if row < len(grid.rows) and column < len(grid.rows[row]) else None
+
+    def contents(self, run: Context, title: str, area: Area) -> list[list[Value]]:
+        """Values, and formulas as they are typed."""
+        limits.check_cells(f"The range {area}", area.bottom - area.top + 1, area.right - area.left + 1)
+        found = self._book.sheet(title).formulas
+
+        def content(row: int, column: int) -> Value:
+            formula = found.get((row, column))
+            return formulas.as_shown(formula.text) if formula else self.value(run, title, row, column)
+
+        columns = range(area.left, area.right + 1)
+        return [[content(row, column) for column in columns] for row in range(area.top, area.bottom + 1)]
+
+    def row_count(self, title: str) -> int:
+        return next((row + 1 for row, _ in self._book.sheet(title).filled()), 0)
+
+    def used_area(self, title: str) -> Area | None:
+        cells = list(self._book.sheet(title).filled())
+        columns = [column for _, column in cells]
+        return Area(cells[-1][0], min(columns), cells[0][0], max(columns)) if cells else None
+
+    def _with_values(self, run: Context) -> bytes:
+        if self._calculated is None:
+            self._calculated = calculated(run, self._book).to_bytes()
+        return self._calculated

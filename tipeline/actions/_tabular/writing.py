@@ -1,0 +1,93 @@
+"""The one writer: the file's extension chooses the format."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from tipeline.actions._tabular.names import columns_named, columns_of
+from tipeline.actions._tabular.reading import JSON_SUFFIXES, Options, is_workbook
+from tipeline.actions._tabular.text_writing import DelimitedFile, delimited_text, encoded, new_dialect
+from tipeline.sdk import Context, DataError, Row, from_json, to_json, to_table
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+_UNWRITABLE_SUFFIXES = (".xls", ".xlsb", ".ods", ".xltx", ".xltm", ".numbers", ".pdf", ".docx", ".html", ".xml")
+
+
+def write_table(
+    run: Context,
+    path: Path,
+    rows: list[Row],
+    options: Options,
+    *,
+    append: bool = False,
+    escape_formulas: bool = True,
+    calculate: bool = True,
+) -> None:
+    suffix = _checked_suffix(path)
+    names = columns_named(options.columns, rows) or columns_of(rows)
+    exists = run.files.exists(path) and run.files.info(path).size > 0
+    if suffix in JSON_SUFFIXES:
+        chosen = [{name: row.get(name) for name in names} for row in rows] if options.columns else rows
+        _write_json(run, path, chosen, append=append and exists)
+    elif suffix in WORKBOOK_SUFFIXES and exists:
+        from tipeline.actions._tabular.workbook_writing import WorkbookFile
+
+        workbook = WorkbookFile(run, path, Options(options.sheet, options.header_row), calculate=calculate)
+        (workbook.append if append else workbook.replace)(names, rows)
+    elif suffix in WORKBOOK_SUFFIXES:
+        write_new_workbook(run, path, options.sheet or "Sheet1", names, rows)
+    elif append and exists and (file := _delimited(run, path, options, escape_formulas)).table.positions:
+        file.append(names, rows)
+    else:
+        text = delimited_text(new_dialect(path, options, escape_formulas=escape_formulas), names, rows)
+        run.files.write_bytes(path, encoded(path.name, text, options.encoding))
+
+
+def update_row(run: Context, path: Path, key: Row, values: Row, options: Options, *, calculate: bool = True) -> None:
+    suffix = _checked_suffix(path)
+    if suffix in JSON_SUFFIXES:
+        raise DataError(f"A row of {path.name} cannot be changed in place.", fix="Read the table, and write it again.")
+    if suffix in WORKBOOK_SUFFIXES:
+        from tipeline.actions._tabular.workbook_writing import WorkbookFile
+
+        WorkbookFile(run, path, options, calculate=calculate).update(key, values)
+    else:
+        _delimited(run, path, options, True).update(key, values)
+
+
+def write_new_workbook(run: Context, path: Path, title: str, names: Sequence[str], rows: list[Row]) -> None:
+    from tipeline.actions._tabular.new_workbook import write_new
+
+    with run.files.writing(path) as real:
+        write_new(run, real, title, names, rows)
+        if path.suffix.lower() != ".xlsx":
+            from tipeline.actions._tabular.xlsx.book import Book
+
+            book = Book(path.name, real.read_bytes())
+            book.prepare_for(path)
+            real.write_bytes(book.to_bytes())
+
+
+def _checked_suffix(path: Path) -> str:
+    if path.suffix.lower() in _UNWRITABLE_SUFFIXES:
+        raise DataError(
+            f"A table cannot be written to a {path.suffix} file.", fix="End the name with .xlsx, .csv, .tsv or .json."
+        )
+    return path.suffix.lower()
+
+
+def _delimited(run: Context, path: Path, options: Options, escape_formulas: bool) -> DelimitedFile:
+    if is_workbook(run, path):
+        raise DataError(f"{path.name} is a workbook, despite its name.", fix="Rename it to end with .xlsx.")
+    whole = Options(
+        header_row=options.header_row, locale=options.locale, delimiter=options.delimiter, encoding=options.encoding
+    )
+    return DelimitedFile(run, path, whole, escape_formulas=escape_formulas)
+
+
+def _write_json(run: Context, path: Path, rows: list[Row], *, append: bool) -> None:
+    old = run.files.read_text(path).rstrip() if append else ""
+    if path.suffix.lower() == ".json":
+        text = to_json([*to_table(from_json(old or "[]")), *rows], indent=2) + "\n"
+    else:
+        text = "".join(f"{line}\n" for line in (old, *map(to_json, rows)) if line)
+    run.files.write_bytes(path, encoded(path.name, text, "utf-8"))

@@ -1,0 +1,98 @@
+"""Which formulas a change can reach. In doubt it reaches them: a formula must never keep an old value."""
+
+import re
+from bisect import bisect_left, insort
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypeAlias
+
+from tipeline.actions._tabular.addresses import Area, find_area
+from tipeline.actions._tabular.limits import MAX_SHEET_ROWS
+from tipeline.actions._tabular.xlsx import formulas
+from tipeline.actions._tabular.xlsx.sheet import Formula, Sheet
+
+Source: TypeAlias = tuple[Sheet, Area] | None
+"""None stands for any cell at all."""
+
+_MOST_PASSES = 20
+_MOST_NESTED_NAMES = 8
+_FIND_THEIR_OWN_CELLS = {"INDIRECT", "OFFSET", "CELL", "_XLFN.SHEET", "_XLFN.SHEETS"}
+_STRETCH_THEIR_RANGES = re.compile(r"\b(SUMIF|AVERAGEIF|LOOKUP)\(", re.IGNORECASE)
+
+
+class Dependents:
+    def __init__(self, sheets: Sequence[Sheet], defined_names: Mapping[str, list[str]]) -> None:
+        self._sheets = {sheet.title.casefold(): sheet for sheet in sheets}
+        self._tables = {table.name.casefold(): (sheet, table) for sheet in sheets for table in sheet.tables}
+        self._names = defined_names
+        self._changed: dict[Sheet, dict[int, list[int]]] = {sheet: {} for sheet in sheets}
+        """The rows, in order, of each column."""
+
+    def of(self, cells: Iterable[tuple[Sheet, int, int]]) -> list[tuple[Sheet, Formula]]:
+        """The formulas that use these cells, directly or through other formulas."""
+        waiting = [
+            (sheet, formula, list(self._sources(sheet, formula.text)) if formula.text else [None])
+            for sheet in self._sheets.values()
+            for formula in sheet.formulas.values()
+        ]
+        if not waiting:
+            return []
+        for cell in sorted(cells, key=lambda cell: cell[1]):
+            self._note(*cell)
+        reached: list[tuple[Sheet, Formula]] = []
+        for _ in range(_MOST_PASSES):
+            untouched = []
+            for sheet, formula, sources in waiting:
+                if any(map(self._has_changed, sources)):
+                    reached.append((sheet, formula))
+                    for row, column in formula.area.cells():
+                        self._note(sheet, row, column)
+                else:
+                    untouched.append((sheet, formula, sources))
+            if len(untouched) == len(waiting):
+                return reached
+            waiting = untouched
+        return reached + [(sheet, formula) for sheet, formula, _ in waiting]
+
+    def _note(self, sheet: Sheet, row: int, column: int) -> None:
+        insort(self._changed[sheet].setdefault(column, []), row)
+
+    def _has_changed(self, source: Source) -> bool:
+        if source is None:
+            return True
+        sheet, area = source
+        return any(
+            area.left <= column <= area.right and bisect_left(rows, area.top) < bisect_left(rows, area.bottom + 1)
+            for column, rows in self._changed[sheet].items()
+        )
+
+    def _sources(self, home: Sheet, text: str, depth: int = 0) -> Iterator[Source]:
+        for token in formulas.tokens(text):
+            word = (token["name"] or token["function"] or token["table"] or "").casefold()
+            if token["area"]:
+                titles = formulas.sheets_in(token) or [home.title]
+                sheet, area = self._sheets.get(titles[0].casefold()), find_area(token["area"])
+                # Without dollars, what a name refers to depends on the cell that uses it.
+                relative = depth and re.search(r"(?<![$A-Z\d])[A-Z\d]|[A-Z]\d", token["area"])
+                if sheet is None or area is None or len(titles) > 1 or relative:
+                    yield None
+                else:
+                    yield sheet, area._replace(bottom=MAX_SHEET_ROWS) if _STRETCH_THEIR_RANGES.search(text) else area
+            elif word in self._names and depth < _MOST_NESTED_NAMES:
+                for meaning in self._names[word]:
+                    yield from self._sources(home, meaning, depth + 1)
+            elif word in self._tables:
+                yield self._table_columns(word, token["columns"] or "")
+            elif token["function"]:
+                if word.upper() in _FIND_THEIR_OWN_CELLS:
+                    yield None
+            elif token["colon"] or token["columns"] or (word not in ("", "true", "false") and word[:6] != "_xlpm."):
+                yield None
+
+    def _table_columns(self, name: str, selector: str) -> Source:
+        sheet, table = self._tables[name]
+        columns = [column.casefold() for column in table.columns]
+        named = [part.casefold() for part in re.findall(r"\[([^\[\]#][^\[\]]*)\]", selector)]
+        if not named or not set(named) <= set(columns):
+            return sheet, table.area
+        places = [table.area.left + columns.index(part) for part in named]
+        return sheet, table.area._replace(left=min(places), right=max(places))

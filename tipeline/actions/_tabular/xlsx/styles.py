@@ -1,0 +1,102 @@
+"""Cell styles. A style is never altered, since other cells may share it: a variant of it is added."""
+
+import re
+from collections.abc import Callable
+from copy import deepcopy
+from datetime import date, datetime
+from functools import cache, cached_property
+
+from lxml import etree
+
+from tipeline.actions._tabular.cells import DATE_FORMAT, DATE_TIME_FORMAT
+from tipeline.actions._tabular.xlsx.package import MAIN, Element, Package, add_child
+from tipeline.sdk import Value
+
+_FIRST_CUSTOM_FORMAT = 164
+_BUILT_IN_DATES = {*range(14, 18), 22, *range(27, 32), 36, *range(50, 59)}
+_LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]|general', re.IGNORECASE)
+_BARE = (
+    f'<styleSheet xmlns="{MAIN}"><fonts><font/></fonts><fills><fill><patternFill patternType="none"/></fill></fills>'
+    "<borders><border/></borders><cellStyleXfs><xf/></cellStyleXfs><cellXfs><xf/></cellXfs></styleSheet>"
+)
+
+
+class Styles:
+    def __init__(self, package: Package) -> None:
+        self._package = package
+        self._for_kind: Callable[[int, type], int] = cache(self._derive_for_kind)
+
+    def suited(self, style: int, value: Value) -> int:
+        """The style, or a variant of it, in which a date is shown as a date and a number as a number."""
+        return self._for_kind(style, type(value))
+
+    def bold(self, style: int) -> int:
+        variant = self._copy(style)
+        font = deepcopy(self._list("fonts")[int(variant.get("fontId", 0))])
+        if font.find("{*}b") is not None:
+            return style
+        font.insert(0, add_child(font, "b"))
+        variant.attrib.update({"fontId": str(self._index_of(font, "fonts")), "applyFont": "1"})
+        return self._index_of(variant, "cellXfs")
+
+    @cached_property
+    def _part(self) -> str:
+        found = self._package.related(self._package.main, "styles")
+        return found[0] if found else self._package.add("styles", "xl/styles{}.xml", etree.fromstring(_BARE))[0]
+
+    def _derive_for_kind(self, style: int, kind: type) -> int:
+        if kind not in (int, float, date, datetime):
+            return style
+        variant = self._copy(style)
+        number = int(variant.get("numFmtId", 0))
+        code = _LITERALS.sub("", self._formats().get(number, "")).lower()
+        shows_date = number in _BUILT_IN_DATES or "y" in code or "d" in code
+        if kind in (int, float):
+            # A number in a cell with a time format is a duration, and meant as one.
+            if not shows_date:
+                return style
+            number = 0
+        elif shows_date:
+            return style
+        else:
+            number = self._format_number(DATE_FORMAT if kind is date else DATE_TIME_FORMAT)
+        variant.attrib.update({"numFmtId": str(number), "applyNumberFormat": "1"})
+        return self._index_of(variant, "cellXfs")
+
+    def _formats(self) -> dict[int, str]:
+        listed = self._package.tree(self._part).iterfind("{*}numFmts/{*}numFmt")
+        return {int(entry.get("numFmtId", 0)): entry.get("formatCode", "") for entry in listed}
+
+    def _format_number(self, code: str) -> int:
+        formats = self._formats()
+        if code in formats.values():
+            return next(number for number, known in formats.items() if known == code)
+        root = self._package.edit(self._part)
+        if root.find("{*}numFmts") is None:
+            root.insert(0, add_child(root, "numFmts"))
+        number = max([_FIRST_CUSTOM_FORMAT - 1, *(int(e.get("numFmtId", 0)) for e in root.iter("{*}numFmt"))]) + 1
+        add_child(self._list("numFmts"), "numFmt", numFmtId=str(number), formatCode=code)
+        self._list("numFmts").set("count", str(len(formats) + 1))
+        return number
+
+    def _list(self, tag: str) -> Element:
+        return next(self._package.tree(self._part).iterfind(f"{{*}}{tag}"))
+
+    def _copy(self, style: int) -> Element:
+        styles = self._list("cellXfs")
+        return deepcopy(styles[style if style < len(styles) else 0])
+
+    def _index_of(self, entry: Element, tag: str) -> int:
+        """Adds it, unless an equal one is there: a workbook that is written every day must not grow by it."""
+        entries = self._list(tag)
+        for index, known in enumerate(entries):
+            if _content(known) == _content(entry):
+                return index
+        self._package.edit(self._part)
+        entries.append(entry)
+        entries.set("count", str(len(entries)))
+        return len(entries) - 1
+
+
+def _content(element: Element) -> list[tuple[object, dict[str, str]]]:
+    return [(each.tag, dict(each.attrib)) for each in element.iter()]

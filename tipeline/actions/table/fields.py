@@ -1,0 +1,37 @@
+"""What the table actions have in common."""
+
+from collections.abc import Sequence
+from typing import Annotated, TypeAlias
+
+from tipeline.actions._help import with_help
+from tipeline.actions._tabular.names import columns_named
+from tipeline.sdk import Column, Field, Row, StepError, Value, to_list, to_object, to_text
+
+
+def _to_pairs(value: Value) -> dict[str, str]:
+    """People give one name, a list of names, or for each name of one table that of the other."""
+    text = value.lstrip() if isinstance(value, str) else ""
+    if isinstance(value, dict) or text.startswith("{"):
+        return {left: to_text(right) or left for left, right in to_object(value).items()}
+    names = to_list(value) if isinstance(value, list) or text.startswith("[") else [value]
+    return {to_text(name): to_text(name) for name in names}
+
+
+ColumnPairs: TypeAlias = Annotated[dict[str, Column], Field(convert=_to_pairs)]
+
+rows_help = with_help(rows="The table, such as the result of “Read a table”.")
+
+
+def paired_columns(pairs: dict[str, str], left: list[Row], right: list[Row]) -> tuple[list[str], list[str]]:
+    return columns_named(list(pairs), left), columns_named(list(pairs.values()), right)
+
+
+def in_row(error: StepError, number: int, column: str = "") -> None:
+    """Have an error say which row it is about."""
+    place = f"Row {number}, column “{column}”" if column else f"Row {number}"
+    error.message = f"{place}: {error.message}"
+    error.args = (error.message,)
+
+
+def picked(row: Row, names: Sequence[str]) -> Row:
+    return {name: row.get(name) for name in names}

@@ -1,0 +1,187 @@
+"""Pairing the rows of two tables one to one, as in a bank reconciliation."""
+
+from bisect import bisect_left, bisect_right
+from collections import deque
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from typing import Annotated, Literal, TypeAlias
+
+from tipeline.actions._tabular.names import columns_of, find_column, match_key, match_keys
+from tipeline.actions.table.fields import ColumnPairs, in_row, paired_columns
+from tipeline.sdk import Context, DataError, Effect, Field, Row, Table, Value, action, arithmetic, is_empty, to_date
+
+Kind: TypeAlias = Literal["exact", "amount", "date"]
+Profile: TypeAlias = tuple[Hashable, tuple[Decimal, ...]]
+"""What of a row must be equal, and its figures that need only be close."""
+
+_MOST_CANDIDATES = 5_000_000
+
+
+@dataclass(frozen=True)
+class Compared:
+    left: str
+    right: str
+    kind: Kind
+    tolerance: Decimal = Decimal(0)
+
+
+@action(Effect.PURE, title="Compare two tables", sentence="Compare {left} with {right}", result="comparison",
+        keywords="reconcile reconciliation match difference bank statement check diff")  # fmt: skip
+def compare(
+    run: Context,
+    left: Table,
+    right: Table,
+    keys: ColumnPairs | None = None,
+    amounts: ColumnPairs | None = None,
+    dates: ColumnPairs | None = None,
+    columns: Annotated[ColumnPairs | None, Field(advanced=True)] = None,
+    amount_tolerance: Annotated[float, Field(minimum=0)] = 0,
+    day_tolerance: Annotated[int, Field(minimum=0)] = 0,
+) -> Row:
+    """Pairs each row with at most one row of the other table, the closest first.
+
+    Gives `matched` and `different`, whose items have a `left` and a `right` row, and the rows `onlyLeft` and
+    `onlyRight`. Rows are different when they share a key but not the rest; their `differences` say where. Without
+    amounts, dates and columns, all columns that both tables have are compared.
+
+    Args:
+        left: One table, such as your ledger.
+        right: The other, such as the bank statement.
+        keys: The columns that identify a row. Give a name, or for a left column its name on the right.
+        amounts: The columns with amounts that should agree.
+        dates: The columns with dates that should agree.
+        columns: Other columns that should agree.
+        amount_tolerance: By how much amounts may differ, such as 0.01.
+        day_tolerance: By how many days dates may differ.
+    """
+    left_keys, right_keys = paired_columns(keys or {}, left, right)
+    if not (amounts or dates or columns):
+        if amount_tolerance or day_tolerance:
+            raise DataError("A tolerance is set, but no column for it.", fix="Name the columns under Amounts or Dates.")
+        theirs = columns_of(right)
+        columns = {
+            name: twin for name in columns_of(left) if name not in left_keys and (twin := find_column(name, theirs))
+        }
+    asked: list[tuple[dict[str, str] | None, Kind, float]] = [
+        (amounts, "amount", amount_tolerance),
+        (dates, "date", day_tolerance),
+        (columns, "exact", 0),
+    ]
+    compared = [
+        Compared(one, other, kind, arithmetic.exact(tolerance))
+        for pairs, kind, tolerance in asked
+        for one, other in zip(*paired_columns(pairs or {}, left, right), strict=True)
+    ]
+    if left and right and not compared and not keys:
+        raise DataError("The tables have no column in common.", fix="Name the columns to compare, in pairs.")
+    left_side = _Side(left, left_keys, [(each.left, each) for each in compared])
+    right_side = _Side(right, right_keys, [(each.right, each) for each in compared])
+    matched = _pair_agreeing(run, left_side, right_side, [each.tolerance for each in compared if each.tolerance])
+    different = _pair_by_key(left_side, right_side) if keys else {}
+
+    def differences(one: int, other: int) -> list[Row]:
+        return [
+            {"column": each.left, "left": left[one].get(each.left), "right": right[other].get(each.right)}
+            for each, ours, theirs in zip(compared, left_side.cells[one], right_side.cells[other], strict=True)
+            if not _agree(ours, theirs, each.tolerance)
+        ]
+
+    return {
+        "matched": [{"left": left[one], "right": right[other]} for one, other in sorted(matched.items())],
+        "different": [
+            {"left": left[one], "right": right[other], "differences": differences(one, other)}
+            for one, other in different.items()
+        ],
+        "onlyLeft": [left[at] for at in left_side.unpaired],
+        "onlyRight": [right[at] for at in right_side.unpaired],
+    }
+
+
+class _Side:
+    def __init__(self, rows: list[Row], keys: list[str], compared: list[tuple[str, Compared]]) -> None:
+        self.keys = match_keys(rows, keys)
+        self.cells = [[_cell(row, at, name, each.kind) for name, each in compared] for at, row in enumerate(rows)]
+        self.unpaired = dict.fromkeys(range(len(rows)))
+        self._tolerant = [bool(each.tolerance) for _, each in compared]
+
+    def by_profile(self) -> dict[Profile, deque[int]]:
+        """Rows that cannot be told apart are handled as one, and paired in their order."""
+        profiles: dict[Profile, deque[int]] = {}
+        for at, cells in enumerate(self.cells):
+            flagged = list(zip(cells, self._tolerant, strict=True))
+            equal = tuple(cell is None if tolerant else cell for cell, tolerant in flagged)
+            close = tuple(cell or Decimal(0) for cell, tolerant in flagged if tolerant)
+            if cells or any(self.keys[at]):
+                profiles.setdefault(((self.keys[at], equal), close), deque()).append(at)
+        return profiles
+
+
+def _cell(row: Row, at: int, name: str, kind: Kind) -> Value:
+    value = row.get(name)
+    if is_empty(value):
+        return None
+    try:
+        if kind == "date":
+            return Decimal(date.toordinal(to_date(value if isinstance(value, date) else str(value))))
+        return arithmetic.exact(value) if kind == "amount" else match_key(value)
+    except DataError as error:
+        in_row(error, at + 1, name)
+        raise
+
+
+def _agree(one: Value, other: Value, tolerance: Decimal) -> bool:
+    return bool(one == other or (tolerance and None not in (one, other) and abs(one - other) <= tolerance))
+
+
+def _pair_agreeing(run: Context, left: _Side, right: _Side, tolerances: list[Decimal]) -> dict[int, int]:
+    ours, theirs = left.by_profile(), right.by_profile()
+    pairs: dict[int, int] = {}
+
+    def pair(candidates: Iterable[tuple[Profile, Profile]]) -> None:
+        for one, other in candidates:
+            while ours[one] and theirs[other]:
+                at = ours[one].popleft()
+                pairs[at] = theirs[other].popleft()
+                del left.unpaired[at], right.unpaired[pairs[at]]
+
+    pair((profile, profile) for profile in ours if profile in theirs)
+    if tolerances:
+        pair(_close_profiles(run, [p for p in ours if ours[p]], [p for p in theirs if theirs[p]], tolerances))
+    return pairs
+
+
+def _close_profiles(
+    run: Context, ours: list[Profile], theirs: list[Profile], tolerances: list[Decimal]
+) -> list[tuple[Profile, Profile]]:
+    """Every pair within the tolerances, the closest first."""
+    shelves: dict[Hashable, list[tuple[Decimal, ...]]] = {}
+    for equal, close in sorted(theirs, key=lambda profile: profile[1]):
+        shelves.setdefault(equal, []).append(close)
+    candidates, looked_at = [], 0
+    for equal, close in ours:
+        shelf = shelves.get(equal, [])
+        start = bisect_left(shelf, close[0] - tolerances[0], key=lambda figures: figures[0])
+        stop = bisect_right(shelf, close[0] + tolerances[0], key=lambda figures: figures[0])
+        run.check()
+        if (looked_at := looked_at + stop - start) > _MOST_CANDIDATES:
+            raise DataError("Too many rows are close to each other.", fix="Add a key, or lower the tolerances.")
+        for other in shelf[start:stop]:
+            gaps = [abs(a - b) / tolerance for a, b, tolerance in zip(close, other, tolerances, strict=True)]
+            if max(gaps) <= 1:
+                candidates.append((sum(gaps), (equal, close), (equal, other)))
+    return [(one, other) for _, one, other in sorted(candidates, key=lambda candidate: candidate[0])]
+
+
+def _pair_by_key(left: _Side, right: _Side) -> dict[int, int]:
+    waiting: dict[Hashable, deque[int]] = {}
+    for at in right.unpaired:
+        if any(right.keys[at]):
+            waiting.setdefault(right.keys[at], deque()).append(at)
+    pairs = {}
+    for at in list(left.unpaired):
+        if others := waiting.get(left.keys[at]):
+            pairs[at] = others.popleft()
+            del left.unpaired[at], right.unpaired[pairs[at]]
+    return pairs

@@ -1,0 +1,170 @@
+"""Choosing and ordering rows and columns."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from datetime import date, datetime
+from typing import Annotated, Literal, TypeVar
+
+from tipeline.actions._tabular.names import column_named, columns_named, columns_of, find_column, folded, match_keys
+from tipeline.actions.table.fields import in_row, rows_help
+from tipeline.sdk import (
+    Column,
+    Context,
+    DataError,
+    Effect,
+    Field,
+    Row,
+    RowCondition,
+    RowFormula,
+    StepError,
+    Table,
+    Value,
+    action,
+    display,
+    is_empty,
+)
+
+Result = TypeVar("Result")
+
+_NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?")
+
+
+@action(Effect.PURE, title="Filter rows", sentence="Keep the rows of {rows} where {where}", result="rows",
+        keywords="where select find keep remove condition", everyday=True)  # fmt: skip
+@rows_help
+def filter_(run: Context, rows: Table, where: Annotated[RowCondition, Field(label="Keep a row if")]) -> list[Row]:
+    """Gives the rows that meet a condition.
+
+    Args:
+        where: A condition about `row`, such as row.Amount > 100.
+    """
+    return [row for row, keep in zip(rows, _for_each(run, rows, where), strict=True) if keep]
+
+
+@action(Effect.PURE, title="Add a column", sentence="Add the column {name} to {rows}", result="rows",
+        keywords="calculate compute formula derive set change", everyday=True)  # fmt: skip
+@rows_help
+def add_column(run: Context, rows: Table, name: str, value: RowFormula) -> list[Row]:
+    """Gives the table with a column whose value is worked out for each row.
+
+    Args:
+        name: The column's name. If the table has it already, its values are replaced.
+        value: What to put into it. `row` is the row, as in {= row.Price | times: row.Quantity =}.
+    """
+    return [row | {name: result} for row, result in zip(rows, _for_each(run, rows, value), strict=True)]
+
+
+@action(Effect.PURE, title="Sort rows", sentence="Sort {rows} by {by}", result="rows",
+        keywords="order rank ascending descending alphabetical")  # fmt: skip
+@rows_help
+def sort(rows: Table, by: list[Column], order: list[Literal["asc", "desc"]] | None = None) -> list[Row]:
+    """Gives the rows in order. Letter case and accents do not count, A2 comes before A10, and empty cells go last.
+
+    Args:
+        by: The columns to sort by. A later one decides among rows that are equal in the earlier ones.
+        order: For each column, asc for smallest first or desc for largest first. When left out, asc.
+    """
+    directions = dict(enumerate(order or ()))
+    for at, name in reversed(list(enumerate(columns_named(by, rows)))):
+        filled = [row for row in rows if not is_empty(row.get(name))]
+        keys = [sort_key(row[name]) for row in filled]
+        places = sorted(range(len(filled)), key=keys.__getitem__, reverse=directions.get(at) == "desc")
+        rows = [filled[place] for place in places] + [row for row in rows if is_empty(row.get(name))]
+    return rows
+
+
+@action(Effect.PURE, title="Choose columns", sentence="Choose the columns {columns} of {rows}", result="rows",
+        keywords="pick keep drop remove rename reorder")  # fmt: skip
+@rows_help
+def select(
+    rows: Table,
+    columns: list[Column] | None = None,
+    without: list[Column] | None = None,
+    rename: dict[str, str] | None = None,
+) -> list[Row]:
+    """Gives the table with only some of its columns, in another order or under other names.
+
+    Args:
+        columns: The columns to keep, in order. When empty, all.
+        without: The columns to leave out.
+        rename: For a column's name, its new name.
+    """
+    if not rows:
+        return []
+    known, unwanted = columns_of(rows), columns_named(without or (), rows)
+    kept = [name for name in columns_named(columns or known, rows) if name not in unwanted]
+    new_names = {column_named(old, kept): new for old, new in (rename or {}).items()}
+    names = [new_names.get(name, name) for name in kept]
+    if repeated := [name for name in set(names) if names.count(name) > 1]:
+        raise DataError(f"Two columns would be named “{repeated[0]}”.", fix="Rename one of them, or leave it out.")
+    return [dict(zip(names, map(row.get, kept), strict=True)) for row in rows]
+
+
+@action(Effect.PURE, title="Remove duplicate rows", sentence="Remove duplicates from {rows}", result="rows",
+        keywords="unique distinct repeated double")  # fmt: skip
+@rows_help
+def dedupe(rows: Table, by: list[Column] | None = None, keep: Literal["first", "last"] = "first") -> list[Row]:
+    """Gives one row of each set of equal rows. As in Excel, letter case does not count.
+
+    Args:
+        by: The columns that must be equal. When empty, all.
+        keep: Which of the equal rows stays.
+    """
+    chosen: dict[Hashable, int] = {}
+    for at, key in enumerate(match_keys(rows, columns_named(by, rows) if by else columns_of(rows))):
+        if keep == "last" or key not in chosen:
+            chosen[key] = at
+    return [rows[at] for at in sorted(chosen.values())]
+
+
+@action(Effect.PURE, title="Combine tables", sentence="Put {tables} one under the other", result="rows",
+        keywords="merge append stack union concatenate monthly")  # fmt: skip
+def combine(run: Context, tables: list[Table]) -> list[Row]:
+    """Gives the rows of several tables as one. Columns are lined up by name, whatever their order and letter case.
+
+    Args:
+        tables: A list of tables.
+    """
+    names: list[str] = []
+    renamings = []
+    for table in tables:
+        own, renaming = columns_of(table), {}
+        for name in own:
+            twin = find_column(name, names) if sum(folded(other) == folded(name) for other in own) == 1 else None
+            renaming[twin or name] = name
+        names += [name for name in renaming if name not in names]
+        renamings.append(renaming)
+    rows = []
+    for number, (table, renaming) in enumerate(zip(tables, renamings, strict=True), 1):
+        if table and (missing := [name for name in names if name not in renaming]):
+            run.warn(f"Table {number} has no column {', '.join(missing)}. Its rows are empty there.")
+        sources = [renaming.get(name, name) for name in names]
+        rows += [dict(zip(names, map(row.get, sources), strict=True)) for row in table]
+    return rows
+
+
+def sort_key(value: Value) -> tuple[int, Value]:
+    """Numbers come first, then dates, then text."""
+    if type(value) in (int, float):
+        return 0, value
+    if isinstance(value, date):
+        moment = value if isinstance(value, datetime) else datetime(value.year, value.month, value.day)
+        return 1, moment.astimezone().replace(tzinfo=None) if moment.tzinfo else moment
+    text = display(value).strip().casefold()
+    if _NUMBER.fullmatch(text):
+        return 0, float(text)
+    if not text.isascii():
+        text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    return 2, re.sub("[0-9]+", lambda digits: digits[0].zfill(30), text)
+
+
+def _for_each(run: Context, rows: list[Row], evaluate: Callable[[Mapping[str, Value]], Result]) -> Iterator[Result]:
+    for number, row in enumerate(rows, 1):
+        if number % 1000 == 0:
+            run.check()
+        try:
+            yield evaluate({"row": row})
+        except StepError as error:
+            in_row(error, number)
+            raise

@@ -12,12 +12,13 @@ class Alerts(Operations):
     def list(self) -> list[AlertRow]:
         """The open ones, newest first."""
         with self._store.reading():
+            newest = Alert.select().where(Alert.resolved_at.is_null()).order_by(Alert.updated_at.desc())
             return [
                 AlertRow(
                     row.id, row.title, row.message, row.level, row.count, row.flow_name, row.pipeline_identifier,
                     row.updated_at,
                 )
-                for row in Alert.select().where(Alert.resolved_at.is_null()).order_by(Alert.updated_at.desc()).limit(500)
+                for row in newest.limit(500)
             ]  # fmt: skip
 
     def dismiss(self, id: int) -> None:

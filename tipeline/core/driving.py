@@ -6,6 +6,7 @@ import shutil
 import threading
 import time
 from collections import deque
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -69,7 +70,11 @@ class Drive(threading.Thread):
         finally:
             shutil.rmtree(self._core.home.scratch_of(self._id), ignore_errors=True)
             self._lock.release()
-            self.ended.set()
+            try:
+                with suppress(StorageFault):  # It is no fault of this run, and the next pass tries again.
+                    self._core.retention.apply_if_due()
+            finally:
+                self.ended.set()
 
     def _watch(self) -> Row | None:
         """Until the worker has ended. If it had to be killed, returns what the next one is to meet in its place."""

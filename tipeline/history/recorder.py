@@ -24,7 +24,8 @@ INSERT INTO pipeline_block VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) 
     (metadata, status, finished_at, end_tick)
     = (excluded.metadata, excluded.status, excluded.finished_at, excluded.end_tick)"""
 _ACTION = """
-INSERT INTO pipeline_action VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
+INSERT INTO pipeline_action VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+ON CONFLICT (id) DO UPDATE
     SET (status, result, error, finished_at, seq, duration_seconds, size, retries, skipped_reason, note, warnings,
         end_tick)
     = (excluded.status, excluded.result, excluded.error, excluded.finished_at, excluded.seq, excluded.duration_seconds,

@@ -1,0 +1,97 @@
+"""How a run has ended, in words for a terminal, with the command that comes next."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from tipeline.cli.console import cell
+
+if TYPE_CHECKING:
+    from tipeline.history.shapes import ChangeRow, FailureRow, RunResult
+
+STATUS_WORDS = {
+    "pending": "waiting to start",
+    "running": "running",
+    "paused": "waiting for you",
+    "success": "done",
+    "partial": "partly done",
+    "failed": "failed",
+    "interrupted": "interrupted",
+    "canceled": "canceled",
+}
+_SHOWN = 10
+
+
+def outcome_text(result: "RunResult") -> str:
+    return "\n".join(_lines(result))
+
+
+def change_text(change: "ChangeRow") -> str:
+    what = f"{change.source} → {change.target}" if change.source else change.target
+    return f"  {change.kind:8}  {what}" + (f"  ({change.note})" if change.note else "")
+
+
+def _lines(result: "RunResult") -> Iterator[str]:
+    run, items = result.summary, result.items
+    took = f" in {run.duration_seconds:.1f} s" if run.duration_seconds and run.finished_at else ""
+    yield f"{'Preview of ' if run.preview else ''}{run.workflow}: {STATUS_WORDS[run.status]}{took} ({run.run_id})"
+    if items:
+        yield f"{items.done:,} of {items.total:,} items done" + (f", {items.failed:,} failed" if items.failed else "")
+    failures = [failure for failure in result.failures if failure.step_result or failure.details.attempt == run.attempt]
+    for failure in sorted(failures, key=lambda failure: failure.handled != "stopped")[:_SHOWN]:
+        yield from _failure(failure)
+    if run.error and run.error not in (failure.message for failure in failures):
+        yield f"Stopped by: {run.error}"
+    if len(failures) > _SHOWN:
+        yield f"… and {run.failure_count - _SHOWN:,} more: tipeline query v_failures --filter run_id={run.run_id}"
+    yield from (f"Warning: {warning}" for warning in result.warnings[:_SHOWN])
+    yield from _changes(result)
+    if run.status in ("success", "partial"):
+        yield from (f"{name}: {_brief(value)}" for name, value in result.outputs.items())
+    yield from _next(result)
+
+
+def _failure(failure: "FailureRow") -> Iterator[str]:
+    details = failure.details
+    where = [f"“{failure.step}”" if failure.step else "", failure.item and f"item {failure.item}"]
+    where.append(f"line {details.line}" if details.line else "")
+    yield f"Failed: {', '.join(filter(None, where)) + ': ' if failure.step else ''}{failure.message}"
+    if failure.handled == "stopped" and details.suggested_fix:
+        yield f"  What to do: {details.suggested_fix}"
+
+
+def _changes(result: "RunResult") -> Iterator[str]:
+    preview = result.summary.preview
+    shown = result.changes if preview else result.changes[:_SHOWN]
+    if shown or preview:
+        yield ("It would make these changes:" if shown else "It would change nothing.") if preview else "Changes:"
+    yield from map(change_text, shown)
+    if (more := sum(result.change_counts.values()) - len(shown)) > 0:
+        yield f"  … and {more:,} more"
+
+
+def _brief(value: object) -> str:
+    if isinstance(value, list) and (len(value) > _SHOWN or any(isinstance(item, dict) for item in value)):
+        return f"a list of {len(value):,} (--json gives it whole)"
+    return cell(value)
+
+
+def _next(result: "RunResult") -> Iterator[str]:
+    run, question = result.run_id, result.summary.question
+    if question is None:
+        if result.can_resume:
+            yield f"To go on from where it stopped: tipeline pipeline resume {run}"
+        if result.can_retry:
+            yield f"To do what is left, on corrected data or steps: tipeline pipeline retry {run}"
+        return
+    yield question.message
+    yield from (f"  {line}" for line in question.lines)
+    if question.kind == "approval":
+        yield f"Answer with: tipeline pipeline approve {run}   or: tipeline pipeline reject {run}"
+    elif question.kind == "labels":
+        yield f"To accept this: tipeline pipeline retry {run} --yes"
+    elif question.kind == "stale":
+        yield f"To go on all the same: tipeline pipeline resume {run} --unknown skip"
+        yield f"To read everything afresh: tipeline pipeline retry {run}"
+    else:
+        yield f"To do the step again: tipeline pipeline resume {run} --unknown retry"
+        yield f"To skip it: tipeline pipeline resume {run} --unknown skip"

@@ -1,0 +1,151 @@
+"""`tipeline pipeline`: runs."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, TypeAlias
+
+import typer
+
+from tipeline.cli.console import VarOption, cell, open_core, parse_vars, show, show_table
+from tipeline.cli.outcome import STATUS_WORDS, change_text, outcome_text
+from tipeline.cli.running import follow
+
+app = typer.Typer()
+
+Run: TypeAlias = Annotated[str, typer.Argument(metavar="RUN", help="A run's identifier or run id, or “last”.")]
+Comment: TypeAlias = Annotated[str, typer.Option("--comment", help="A remark that the workflow gets with the answer.")]
+
+
+class Answer(StrEnum):
+    RETRY = "retry"
+    SKIP = "skip"
+
+
+@app.command("list")
+def list_(
+    workflow: Annotated[str | None, typer.Option("--workflow", metavar="TASK", help="Only this one's runs.")] = None,
+    limit: Annotated[int, typer.Option("--limit", min=1, help="How many to show.")] = 50,
+) -> None:
+    """List runs, newest first."""
+    with open_core() as core:
+        runs = core.pipelines.list(task=workflow, limit=limit).rows
+    rows = (
+        (run.run_id, run.workflow, STATUS_WORDS[run.status], run.started_at,
+         run.items and f"{run.items.done}/{run.items.total}", run.trigger)
+        for run in runs
+    )  # fmt: skip
+    show_table(runs, ("Run", "Workflow", "Status", "Started", "Items done", "Trigger"), rows, "There is no run yet.")
+
+
+@app.command()
+def info(run: Run) -> None:
+    """Show how a run went: its failures, changes and outputs."""
+    with open_core() as core:
+        result = core.pipelines.get(run)
+    show(result, outcome_text(result) + (f"\nLog: {result.log_path}" if result.log_path else ""))
+
+
+@app.command()
+def cancel(run: Run, now: Annotated[bool, typer.Option("--now", help="Do not run Finally.")] = False) -> None:
+    """Stop a run, in whichever process it is at work."""
+    with open_core() as core:
+        identifier = core.pipelines.summary(run).identifier
+        core.pipelines.cancel(identifier, now)
+        result = core.pipelines.wait(identifier, 90)
+    show(result, outcome_text(result))
+
+
+@app.command()
+def resume(
+    run: Run,
+    var: VarOption = None,
+    unknown: Annotated[
+        Answer | None, typer.Option("--unknown", help="Do again, or skip, a step that may already have been done.")
+    ] = None,
+    for_all: Annotated[bool, typer.Option("--all", help="Give that answer to later questions of its kind.")] = False,
+) -> None:
+    """Go on with a run from where it stopped. Nothing that was done is done again."""
+    variables = parse_vars(var)
+    with open_core() as core:
+        core.workers.warm_up()
+        from tipeline.core.requests import ResumeRequest
+
+        request = ResumeRequest(variables, str(Path.cwd()), unknown and unknown.value, for_all)  # type: ignore[arg-type]
+        follow(core, core.pipelines.resume(run, request))
+
+
+@app.command()
+def retry(
+    run: Run,
+    var: VarOption = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Accept new, vanished and ambiguous items.")] = False,
+) -> None:
+    """Do what a run left undone, on the current workflow and freshly read data."""
+    inputs = parse_vars(var)
+    with open_core() as core:
+        core.workers.warm_up()
+        follow(core, core.pipelines.retry(run, inputs, yes, str(Path.cwd())))
+
+
+@app.command()
+def undo(run: Run) -> None:
+    """Put back the files that a run changed. A file that has been changed since is left alone."""
+    with open_core() as core:
+        undone = core.pipelines.undo(run)
+    lines = [f"Took back {len(undone.restored):,} of its changes.", *map(change_text, undone.restored[:100])]
+    if undone.left:
+        lines += ["Left as they are:", *map(change_text, undone.left)]
+    show(undone, "\n".join(lines))
+
+
+@app.command()
+def approvals() -> None:
+    """List the runs that wait for an approval."""
+    with open_core() as core:
+        waiting = core.approvals.list()
+    rows = ((row.run, row.workflow, row.title, row.created_at, cell(row.expires_at)) for row in waiting)
+    show_table(waiting, ("Run", "Workflow", "Question", "Asked", "Open until"), rows, "No run waits for an approval.")
+
+
+@app.command()
+def approve(run: Run, comment: Comment = "") -> None:
+    """Approve, and go on with the run."""
+    with open_core() as core:
+        follow(core, core.approvals.decide(run, True, comment))
+
+
+@app.command()
+def reject(run: Run, comment: Comment = "") -> None:
+    """Reject. The run is canceled, unless its step says to go on."""
+    with open_core() as core:
+        follow(core, core.approvals.decide(run, False, comment))
+
+
+@app.command()
+def alerts(dismiss: Annotated[int | None, typer.Option("--dismiss", metavar="ID", help="Close one.")] = None) -> None:
+    """List the open alerts."""
+    with open_core() as core:
+        if dismiss is not None:
+            core.alerts.dismiss(dismiss)
+        found = core.alerts.list()
+    rows = ((row.id, row.level, row.title, row.count, row.workflow, row.updated_at) for row in found)
+    show_table(found, ("Id", "Level", "Alert", "Times", "Workflow", "Last"), rows, "There is no open alert.")
+
+
+@app.command()
+def remembered(
+    workflow: Annotated[str, typer.Argument(metavar="TASK", help="An installed workflow, or a workflow file.")],
+    forget: Annotated[
+        list[str] | None, typer.Option("--forget", metavar="ITEM", help="Let the next run do this item again.")
+    ] = None,
+) -> None:
+    """List the items that a workflow's loops with “once” will skip."""
+    with open_core() as core:
+        for label in forget or ():
+            matches = [row.id for row in core.done_items.list(workflow, label, limit=10**9).rows if row.label == label]
+            if not matches:
+                raise typer.BadParameter(f"there is no remembered item “{label}”.", param_hint="--forget")
+            core.done_items.forget(matches)
+        found = core.done_items.list(workflow, limit=1000).rows
+    rows = ((row.label, row.done_at, row.finished) for row in found)
+    show_table(found, ("Item", "When", "Finished"), rows, "No item is remembered.")

@@ -43,7 +43,7 @@ def test_runs_that_are_active_waiting_retried_or_latest_are_spared_whatever_thei
         add_run(core, "B", hours_ago=OLD),
     ]
     add_run(core, "A", hours_ago=OLD + 1)
-    add_run(core, "B", preview=True)
+    add_run(core, "B", preview=True, hours_ago=OLD)
     core.retention.apply()
     assert kept(core) == [run.id for run in spared]
     assert (core.home.root / spared[1].live_log).exists()
@@ -72,6 +72,13 @@ def test_a_pass_is_due_after_an_hour_or_once_the_limit_is_passed(core):
     assert retention.is_due(core.store, now() + timedelta(minutes=61))
     add_run(core, "A", log_bytes=1_000_000)
     assert core.retention.apply_if_due().removed == 1
+
+
+def test_a_pass_that_runs_out_of_time_is_taken_up_again(core):
+    for hours in range(4):
+        add_run(core, "A", hours_ago=OLD + hours)
+    assert retention.clean_up(core.store, now(), seconds=0).removed == 1
+    assert core.retention.apply_if_due().removed == 2
 
 
 def test_leftovers_go_but_the_users_own_files_stay(core):

@@ -1,35 +1,36 @@
 """How much history is kept."""
 
-import sqlite3
+import math
 
 from filelock import FileLock, Timeout
 
 from tipeline.core.operations import Operations
 from tipeline.history import retention
 from tipeline.history.retention import Cleanup, Usage
-from tipeline.store.faults import storage_fault
+from tipeline.store.faults import storage_faults
 from tipeline.store.records import now
+
+_SECONDS_AFTER_A_RUN = 1.0
 
 
 class Retention(Operations):
     def usage(self) -> Usage:
-        return retention.usage(self._store)
+        with storage_faults(self._store.home):
+            return retention.usage(self._store)
 
     def apply(self) -> Cleanup:
         """Remove what is older or larger than the settings allow."""
-        return self._clean_up(wait=-1)
+        with storage_faults(self._store.home):
+            return self._clean_up(math.inf, wait=-1)
 
     def apply_if_due(self) -> Cleanup | None:
-        """After a run: costs next to nothing unless an hour has passed or the history has outgrown its limit."""
-        try:
-            return self._clean_up(wait=0) if retention.is_due(self._store, now()) else None
-        except Timeout:
-            return None  # Another process is at it.
-
-    def _clean_up(self, wait: float) -> Cleanup:
-        home = self._store.home
-        with FileLock(home.locks / "retention", timeout=wait):
+        """After each run. It costs next to nothing unless an hour has passed or the history has outgrown its limit."""
+        with storage_faults(self._store.home):
             try:
-                return retention.clean_up(self._store, now())
-            except (OSError, sqlite3.Error) as error:
-                raise storage_fault(home, error) or error from error
+                return self._clean_up(_SECONDS_AFTER_A_RUN, wait=0) if retention.is_due(self._store, now()) else None
+            except Timeout:
+                return None  # Another process is at it.
+
+    def _clean_up(self, seconds: float, wait: float) -> Cleanup:
+        with FileLock(self._store.home.locks / "retention", timeout=wait):
+            return retention.clean_up(self._store, now(), seconds)

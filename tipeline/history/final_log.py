@@ -16,7 +16,7 @@ SCHEMA_ID = "urn:tipeline:execution-log:1"
 
 
 def write_records(store: Store, pipeline_id: int) -> None:
-    """Write or replace the final log, and set the run's `log_path` and `report_md`. A preview gets only the report."""
+    """Write or replace the final log, and set the run's `log_path` and `report_md`."""
     with store.reading():
         run = Pipeline.get_by_id(pipeline_id)
         head = _head(run)
@@ -24,9 +24,9 @@ def write_records(store: Store, pipeline_id: int) -> None:
     root = store.home.root
     live = root / (run.live_log or live_log_path(run.flow_name, run.run_id, run.started_at))
     earlier = root / run.log_path if run.log_path else None
-    path = None if run.preview and not run.live_log else _write(live, run, head, earlier)
+    path = _write(live, run, head, earlier)
     with store.writing():
-        relative = path and path.relative_to(root).as_posix()
+        relative = path.relative_to(root).as_posix()
         Pipeline.update(log_path=relative, report_md=report).where(Pipeline.id == pipeline_id).execute()
     if earlier and earlier != path:
         earlier.unlink(missing_ok=True)

@@ -1,8 +1,10 @@
 """Removes old runs, by age and by size, and gives their disk space back while the program runs."""
 
+import math
 import os
 import re
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from datetime import datetime, timedelta
@@ -30,7 +32,7 @@ _FREE = f"""status NOT IN {_BUSY}
     AND id NOT IN (SELECT retry_of_id FROM pipeline WHERE status IN {_BUSY} AND retry_of_id IS NOT NULL)"""
 _SUPERSEDED = """EXISTS (SELECT 1 FROM pipeline later WHERE later.origin = pipeline.origin
     AND later.preview = pipeline.preview AND later.started_at > pipeline.started_at)"""
-_REMOVABLE = f"{_FREE} AND (preview OR {_SUPERSEDED})"
+_REMOVABLE = f"{_FREE} AND {_SUPERSEDED}"
 
 
 class Usage(Shape):
@@ -75,25 +77,34 @@ def is_due(store: Store, now: datetime) -> bool:
     return bool(size > read_setting(store, "historySizeMb") * MEGABYTE)
 
 
-def clean_up(store: Store, now: datetime) -> Cleanup:
+def clean_up(store: Store, now: datetime, seconds: float = math.inf) -> Cleanup:
+    """A pass that has used up its `seconds` stops between two runs, and the next one is due at once."""
     with closing(store.connect()) as connection:
         connection.execute("PRAGMA synchronous = NORMAL")  # A removal that a power cut takes back is simply made again.
         [(last_run,)] = connection.execute("SELECT coalesce(max(id), 0) FROM pipeline")
         before = _usage(store, connection, _size_of(store.home.logs))
         cutoff = now - timedelta(days=before.days)
-        log_bytes = before.log_bytes
-        for run in _expired(connection, now, cutoff):
+        log_bytes = before.log_bytes - _remove_leftovers(store, connection, now, cutoff)
+
+        def surplus() -> Iterator[int]:
+            yield from _expired(connection, now, cutoff)
+            if _database_bytes(connection) + log_bytes > before.limit_bytes:
+                oldest = f"SELECT id FROM pipeline WHERE {_REMOVABLE} ORDER BY preview DESC, started_at"
+                for (run,) in connection.execute(oldest).fetchall():
+                    if _database_bytes(connection) + log_bytes <= before.limit_bytes * _HEADROOM:
+                        return
+                    yield run
+
+        deadline = time.monotonic() + seconds
+        for run in surplus():
             log_bytes -= _remove(store, connection, run)
-        log_bytes -= _remove_leftovers(store, connection, now, cutoff)
-        if _database_bytes(connection) + log_bytes > before.limit_bytes:
-            oldest = connection.execute(f"SELECT id FROM pipeline WHERE {_REMOVABLE} ORDER BY preview DESC, started_at")
-            for (run,) in oldest.fetchall():
-                log_bytes -= _remove(store, connection, run)
-                if _database_bytes(connection) + log_bytes <= before.limit_bytes * _HEADROOM:
-                    break
+            if time.monotonic() > deadline:
+                _stamp(store).unlink(missing_ok=True)
+                break
+        else:
+            _stamp(store).write_bytes(msgspec.json.encode(_Pass(now, log_bytes, last_run)))
         _shrink(connection)
         after = _usage(store, connection, log_bytes)
-    _stamp(store).write_bytes(msgspec.json.encode(_Pass(now, log_bytes, last_run)))
     freed = before.database_bytes + before.log_bytes - after.database_bytes - after.log_bytes
     return Cleanup(max(0, before.runs - after.runs), max(0, freed), after)
 
@@ -116,27 +127,23 @@ def _database_bytes(connection: sqlite3.Connection) -> int:
     return max(0, int(size))
 
 
-def _size_of(path: Path) -> int:
+def _size_of(path: Path | os.DirEntry[str]) -> int:
     """Of a file or a folder. One that has just gone has none."""
-    with suppress(FileNotFoundError):
-        return sum(entry.stat().st_size for entry in _files(path)) if path.is_dir() else path.stat().st_size
-    return _size_of(path) if path.is_dir() else 0
-
-
-def _files(folder: Path | str) -> Iterator[os.DirEntry[str]]:
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.is_dir(follow_symlinks=False):
-                yield from _files(entry.path)
-            elif entry.is_file(follow_symlinks=False):
-                yield entry
+    try:
+        if not path.is_dir():
+            return path.stat().st_size
+        with os.scandir(path) as entries:
+            return sum(map(_size_of, entries))
+    except FileNotFoundError:
+        return 0
 
 
 def _expired(connection: sqlite3.Connection, now: datetime, cutoff: datetime) -> list[int]:
     """A workflow's newest preview lives as long as a run, since the builder takes its sample values from it."""
     rows = connection.execute(
-        f"""SELECT id FROM pipeline WHERE started_at < :old AND coalesce(finished_at, '') < :old AND {_REMOVABLE}
-        UNION SELECT id FROM pipeline WHERE preview = 1 AND started_at < :stale AND {_FREE} AND {_SUPERSEDED}""",
+        f"""SELECT id FROM pipeline WHERE started_at < :old AND coalesce(finished_at, '') < :old
+            AND {_FREE} AND (preview OR {_SUPERSEDED})
+        UNION SELECT id FROM pipeline WHERE preview = 1 AND started_at < :stale AND {_REMOVABLE}""",
         {"old": time_text(cutoff), "stale": time_text(now - PREVIEW_LIFE)},
     )
     return [run for (run,) in rows]

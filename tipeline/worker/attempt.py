@@ -76,7 +76,7 @@ class Attempt:
         with store.reading():
             self._pipeline: Pipeline = Pipeline.get_by_id(order.pipeline_id)
             self.redactor: Redactor = redactor_for(store, self._pipeline.task, details)
-        self.redactor.notice(dict(os.environ))
+        self.redactor.notice({**os.environ, "PWD": None})  # That one is the shell's folder, not a password.
         self.redactor.remember(plan.hidden)
 
     def go(self) -> None:

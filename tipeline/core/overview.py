@@ -85,7 +85,7 @@ class Overview(Operations):
         left = read_setting(self._store, "leftAt")
         since = min(datetime.fromisoformat(left), _midnight(0)) if left else _midnight(0)
         with self._store.reading():
-            counts = Pipeline.select(Pipeline.state, fn.COUNT(), fn.TOTAL(Pipeline.items_done))
+            counts: Any = Pipeline.select(Pipeline.state, fn.COUNT(), fn.TOTAL(Pipeline.items_done))
             rows = list(counts.where(Pipeline.started_at >= since, ~Pipeline.preview).group_by(Pipeline.state).tuples())
         period = figures.overview(self._store, _midnight(DAYS - 1), None, now())
         by_state, items = {state: count for state, count, _ in rows}, int(sum(done for *_, done in rows))
@@ -127,7 +127,7 @@ def _needing() -> Any:
 
 
 def _recent(task: Task) -> list[State]:
-    runs = Pipeline.select(Pipeline.state).where(Pipeline.task == task.id, ~Pipeline.preview)
+    runs: Any = Pipeline.select(Pipeline.state).where(Pipeline.task == task.id, ~Pipeline.preview)
     return [state for (state,) in runs.order_by(Pipeline.started_at.desc()).limit(RECENT_RUNS).tuples()][::-1]
 
 

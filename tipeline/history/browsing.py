@@ -21,8 +21,34 @@ Status = Literal["running", "done", "troubled", "failed", "skipped", "canceled"]
 
 MARK = "substr(status, 1, 1)"
 """A block's status as one letter: r, d, f, s or c."""
-_AMONG = "IN (SELECT value FROM json_each(?))"
 _ITEMS = "FROM pipeline_block WHERE pipeline_id = ? AND kind = 'item'"
+_STEP_LINES = """
+    SELECT a.id, s.name, iif(a.skipped_reason IS NULL, replace(a.status, 'completed', 'done'), 'skipped'), a.started_at,
+        a.duration_seconds, a.result, a.size, coalesce(a.error, a.skipped_reason), s.action, b.loop_item, b.loop_index,
+        (SELECT json_object('done', sum(status = 'done'), 'failed', sum(status = 'failed'),
+                'skipped', sum(status = 'skipped'))
+            FROM pipeline_block WHERE parent_block_id = a.block_id AND action_id = a.id AND +kind IN ('item', 'pass')
+            GROUP BY action_id),
+        a.note, a.retries, a.warnings
+    FROM pipeline_action a JOIN pipeline_step s ON s.id = a.step_id JOIN pipeline_block b ON b.id = a.block_id
+    WHERE a.id IN (SELECT value FROM json_each(?))"""
+_BLOCK_LINES = """
+    SELECT id, kind, iif(kind = 'item', loop_item, ''), status, started_at, finished_at, iteration, loop_index,
+        iif(status = 'failed',
+            (SELECT error FROM pipeline_action WHERE block_id = b.id AND error IS NOT NULL ORDER BY id DESC),
+            json_extract(metadata, '$.reason'))
+    FROM pipeline_block b WHERE id IN (SELECT value FROM json_each(?))"""
+_FAILED_BLOCK = """
+    SELECT b.id FROM pipeline_action a JOIN pipeline_block b ON b.parent_block_id = a.block_id AND b.action_id = a.id
+    WHERE a.id = ? AND a.status = 'failed' AND b.status = 'failed' ORDER BY b.id DESC LIMIT 1"""
+_PLACE = """
+    SELECT number, s.identifier, origin FROM pipeline_action a JOIN pipeline_step s ON s.id = step_id WHERE a.id = ?"""
+ABOVE = """
+    WITH RECURSIVE above(id) AS (
+        SELECT block_id FROM pipeline_action WHERE id = ?
+        UNION SELECT parent_block_id FROM pipeline_block JOIN above USING (id))
+    SELECT id, action_id, kind, metadata FROM above JOIN pipeline_block USING (id) ORDER BY id DESC"""
+"""The blocks around a step, from the inside out."""
 
 
 class Line(Shape):
@@ -82,38 +108,24 @@ class RunVariable(Shape):
 
 
 def sql(query: str, *parameters: Any) -> list[Any]:
-    return list(current_database.get().execute_sql(query, parameters))
+    rows: list[Any] = current_database.get().connection().execute(query, parameters).fetchall()
+    return rows
 
 
 def action_lines(ids: Sequence[int]) -> dict[int, Line]:
-    query = f"""
-        SELECT a.id, s.name, a.status, a.started_at, a.duration_seconds, a.result, a.size, a.error, a.skipped_reason,
-            s.action, b.loop_item, b.loop_index, a.note, a.retries, a.warnings, (
-                SELECT json_object('all', count(*), 'done', sum(status = 'done'), 'failed', sum(status = 'failed'),
-                    'skipped', sum(status = 'skipped'))
-                FROM pipeline_block WHERE parent_block_id = a.block_id AND action_id = a.id AND +kind IN ('item', 'pass')
-                GROUP BY action_id)
-        FROM pipeline_action a JOIN pipeline_step s ON s.id = a.step_id JOIN pipeline_block b ON b.id = a.block_id
-        WHERE a.id {_AMONG}"""
     lines = {}
-    for id, name, status, start, seconds, result, size, error, skipped, *rest in sql(query, str(list(ids))):
-        action, item, index, note, retries, warnings, passes = rest
-        status = "skipped" if skipped else "done" if status == "completed" else status
-        outcome = (_decoded(result), size, error or skipped)
-        details = (action, item, index, _decoded(passes) or {}, note, retries, _decoded(warnings) or [])
-        lines[id] = Line(f"a{id}", "step", name, status, time_of(start), seconds, *outcome, *details)
+    for id, name, status, start, seconds, result, size, message, *rest in sql(_STEP_LINES, str(list(ids))):
+        action, item, index, passes, note, retries, warnings = rest
+        lines[id] = Line(
+            f"a{id}", "step", name, status, time_of(start), seconds, _decoded(result), size, message,
+            action, item, index, _decoded(passes) or {}, note, retries, _decoded(warnings) or [],
+        )  # fmt: skip
     return lines
 
 
 def block_lines(ids: Sequence[int]) -> dict[int, Line]:
-    query = f"""
-        SELECT id, kind, iif(kind = 'item', loop_item, ''), status, started_at, finished_at, iteration, loop_index,
-            iif(status = 'failed',
-                (SELECT error FROM pipeline_action WHERE block_id = b.id AND error IS NOT NULL ORDER BY id DESC),
-                json_extract(metadata, '$.reason'))
-        FROM pipeline_block b WHERE id {_AMONG}"""
     lines = {}
-    for id, kind, name, status, start, end, iteration, index, message in sql(query, str(list(ids))):
+    for id, kind, name, status, start, end, iteration, index, message in sql(_BLOCK_LINES, str(list(ids))):
         seconds = end and (time_of(end) - time_of(start)).total_seconds()
         index = index if kind == "item" else iteration
         lines[id] = Line(f"b{id}", kind, name, status, time_of(start), seconds, message=message, index=index)
@@ -166,23 +178,20 @@ def first_failure(run: Pipeline) -> int | None:
 
 def detail(run: Pipeline, key: str) -> Detail | None:
     """Of a line's step. What failed leads to the step inside it that did, and another block to its first step."""
-    id = int(key[1:])
-    if id // ROW_SPAN != run.id:
+    if int(key[1:]) // ROW_SPAN != run.id:
         raise Refusal("That step is not part of this run.")
-    if key[0] != "a" and (id := _telling_step(id)) is None:
+    id = int(key[1:]) if key[0] == "a" else _telling_step(int(key[1:]))
+    if id is None:
         return None
     failures = Failure.select().where(Failure.execution_id == run.identifier).order_by(Failure.id.desc())
-    inner = """
-        SELECT b.id FROM pipeline_action a JOIN pipeline_block b ON b.parent_block_id = a.block_id AND b.action_id = a.id
-        WHERE a.id = ? AND a.status = 'failed' AND b.status = 'failed' ORDER BY b.id DESC LIMIT 1"""
-    while not (failure := failures.where(Failure.step_result_id == id).first()) and (below := sql(inner, id)):
-        if (deeper := _telling_step(below[0][0])) is None:
+    while not (failure := failures.where(Failure.step_result_id == id).first()):
+        if not (inner := [step for (block,) in sql(_FAILED_BLOCK, id) if (step := _telling_step(block))]):
             break
-        id = deeper
-    place = "SELECT number, s.identifier, origin FROM pipeline_action a JOIN pipeline_step s ON s.id = step_id WHERE a.id = ?"
-    if not (found := sql(place, id)):
-        return None
-    return Detail(id, action_lines([id])[id], *found[0], failure and failure_row(failure), _item_value(id))
+        id = inner[0]
+    for number, step, origin in sql(_PLACE, id):
+        line = action_lines([id])[id]
+        return Detail(id, line, number, step, origin, failure and failure_row(failure), _item_value(id))
+    return None
 
 
 def _telling_step(block: int) -> int | None:
@@ -191,12 +200,8 @@ def _telling_step(block: int) -> int | None:
 
 
 def _item_value(step: int) -> Any:
-    query = """
-        WITH RECURSIVE above(id) AS (
-            SELECT block_id FROM pipeline_action WHERE id = ?
-            UNION SELECT parent_block_id FROM pipeline_block JOIN above USING (id))
-        SELECT metadata FROM above JOIN pipeline_block USING (id) WHERE kind = 'item' ORDER BY id DESC"""
-    return next(((_decoded(metadata) or {}).get("value") for (metadata,) in sql(query, step)), None)
+    around = (_decoded(metadata) or {} for _, _, kind, metadata in sql(ABOVE, step) if kind == "item")
+    return next(around, {}).get("value")
 
 
 def _page_of_ids(id: str, source: str, parameters: list[Any], offset: int, limit: int) -> tuple[list[int], int]:

@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from tipeline.history.browsing import MARK, Line, action_lines, block_lines, sql
+from tipeline.history.browsing import ABOVE, MARK, Line, action_lines, block_lines, sql
 from tipeline.store.paging import Page, Shape
 from tipeline.store.runs import Pipeline
 
@@ -22,11 +22,6 @@ _TROUBLED = """
         SELECT a.block_id FROM failures f JOIN pipeline_action a ON a.id = f.step_result_id WHERE f.execution_id = ?
         UNION SELECT parent_block_id FROM pipeline_block JOIN troubled USING (id) WHERE parent_block_id IS NOT NULL)
     SELECT id, action_id FROM troubled JOIN pipeline_block USING (id)"""
-_ANCESTORS = """
-    WITH RECURSIVE above(id) AS (
-        SELECT block_id FROM pipeline_action WHERE id = ?
-        UNION SELECT parent_block_id FROM pipeline_block JOIN above USING (id))
-    SELECT id, action_id FROM above JOIN pipeline_block USING (id)"""
 _CHILDREN = f"""
     SELECT json_group_array(id), group_concat({MARK}, ''), min(kind IN ('item', 'pass'))
     FROM (SELECT id, status, kind FROM pipeline_block WHERE parent_block_id = ? AND action_id = ? ORDER BY id)"""
@@ -62,7 +57,7 @@ class Outline:
     def __init__(self, run: Pipeline, view: View) -> None:
         self._view = view
         self._troubled = _blocks_and_steps(sql(_TROUBLED, run.identifier))
-        self._revealed = _blocks_and_steps(sql(_ANCESTORS, view.reveal))
+        self._revealed = _blocks_and_steps(sql(ABOVE, view.reveal))
         self._open_blocks = {int(key[1:]) for key, is_open in view.opened.items() if key[0] == "b" and is_open}
         self._open_blocks |= {block for block in self._revealed[0] if view.opened.get(f"b{block}", True)}
         sections = "pipeline_id = ? AND kind IN ('steps', 'on_error', 'finally') AND +parent_block_id IS NULL"
@@ -145,7 +140,7 @@ class Outline:
 
 
 def _blocks_and_steps(rows: list[Any]) -> tuple[set[int], set[int]]:
-    return {block for block, _ in rows}, {step for _, step in rows}
+    return {row[0] for row in rows}, {row[1] for row in rows}
 
 
 def _places(ids: list[int], wanted: set[int]) -> list[int]:

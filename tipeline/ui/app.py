@@ -21,7 +21,7 @@ from tipeline.ui.window import MainWindow
 from tipeline.workflow.problems import Refusal
 
 SWITCH_SECONDS = 0.0002
-"""Qt takes Python's lock for every cell that it paints. At the usual 5 ms, one busy thread makes a repaint take seconds."""
+"""Qt takes the GIL for every cell that it paints. At the usual 5 ms, one busy thread makes a repaint take seconds."""
 
 
 class Next(IntEnum):

@@ -21,7 +21,7 @@ class Throttle(QTimer):
         super().__init__(parent, singleShot=True, interval=_PAUSE_MS)
         self._act = act
         self._wanted = False
-        self.timeout.connect(lambda: self._wanted and self.request())
+        self.timeout.connect(lambda: self.request() if self._wanted else None)
 
     def request(self) -> None:
         self._wanted = self.isActive()
@@ -68,7 +68,7 @@ class BasePage(QFrame):
         layout = column(self.header, spacing=0)
         layout.addLayout(self.body, 1)
         self.setLayout(layout)
-        self._refreshing = Throttle(self, lambda: self.isVisible() and self.refresh())
+        self._refreshing = Throttle(self, self.refresh_if_shown)
         session.changed.connect(self._notice)
 
     def enter(self, *arguments: Any, **named: Any) -> None:
@@ -76,6 +76,10 @@ class BasePage(QFrame):
 
     def refresh(self) -> None:
         """Load what the page shows."""
+
+    def refresh_if_shown(self) -> None:
+        if self.isVisible():
+            self.refresh()
 
     def leave(self) -> None:
         """Called before another visit and before the window closes. Operations asked for here are still carried out."""

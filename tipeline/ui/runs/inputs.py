@@ -43,4 +43,4 @@ class InputsForm(QWidget):
 
 def _note(variable: Variable) -> str:
     is_kept = variable.has_outside_source or (variable.secret and not variable.required)
-    return " ".join(filter(None, [variable.description, is_kept and tr("Leave it as it is to use the stored value.")]))
+    return " ".join(filter(None, [variable.description, tr("Leave it as it is to use the stored value.") * is_kept]))

@@ -1,13 +1,11 @@
 """Every run, newest first."""
 
-from PySide6.QtWidgets import QComboBox
-
 from tipeline.history.shapes import RunSummary, State
 from tipeline.ui.page import BasePage
 from tipeline.ui.runs.words import outcome, run_look, trigger_word
 from tipeline.ui.session import Session
 from tipeline.ui.text import duration, moment, tr
-from tipeline.ui.widgets import Button, Card, Cell, Column, EmptyState, SearchBox, Table
+from tipeline.ui.widgets import Button, Card, Cell, Choice, Column, EmptyState, SearchBox, Table
 
 
 class RunsPage(BasePage):
@@ -24,7 +22,7 @@ class RunsPage(BasePage):
             tr("Failed"): ("failed", "interrupted"),
             tr("Canceled"): ("canceled",),
         }
-        self._status = QComboBox(accessibleName=tr("Status"), minimumWidth=140)
+        self._status = Choice(tr("Status"))
         self._status.addItems(list(self._filters))
         self._status.currentIndexChanged.connect(self._query)
         self._search = SearchBox(tr("Search runs"))

@@ -43,7 +43,7 @@ class RunPage(BasePage):
         self._tick = QTimer(
             self, singleShot=True, interval=_TICK_MS
         )  # A slow step sends no notices, yet its bar grows.
-        self._tick.timeout.connect(lambda: self.isVisible() and self.refresh())
+        self._tick.timeout.connect(self.refresh_if_shown)
         self.header.lead_back(tr("Runs"), lambda: session.open("runs"))
         self._preview, self._status, self._facts = Badge(), Badge(), Label("", "small", elide=True)
         for note in (self._preview, self._status, self._facts):

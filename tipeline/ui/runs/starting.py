@@ -15,6 +15,7 @@ from tipeline.ui.runs.inputs import InputsForm
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Button, Dialog
+from tipeline.workflow.problems import Refusal
 from tipeline.workflow.variables import Variable
 
 Started: TypeAlias = Callable[[RunSummary, dict[str, Any]], object]
@@ -49,7 +50,11 @@ def start_run(
         else:
             RunDialog(session, parent, request, *answer, then, offer_preview=not started).open()
 
-    session.call(parent, prepare, go_on, lambda no: (parent.setProperty(_STARTING, False), session.refuse(no)))
+    def give_up(refusal: Refusal) -> None:
+        parent.setProperty(_STARTING, False)
+        session.refuse(refusal)
+
+    session.call(parent, prepare, go_on, give_up)
 
 
 class RunDialog(Dialog):

@@ -38,7 +38,8 @@ class RunTabs(Tabs):
         self._variables = _variable_table()
         for table in (self.steps, self._items, self._changes, self._variables, self._log):
             self.add(table.accessibleName(), table)
-        self._fold = QCheckBox(tr("Fold items that went well"), checked=True)
+        self._fold = QCheckBox(tr("Fold items that went well"))
+        self._fold.setChecked(True)
         self._only_failed = QCheckBox(tr("Only failed"))
         self._search = SearchBox(tr("Find"))
         self._search.setProperty("flat", True)

@@ -5,13 +5,13 @@ from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit, QSpinBox, QWidget
 
 from tipeline.core.settings import SettingRow
 from tipeline.store.settings import Setting
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
-from tipeline.ui.widgets import Card, Label, column, holding, row
+from tipeline.ui.widgets import Card, Choice, Label, column, holding, row
 
 
 def setting_line(title: str, text: str, *controls: QWidget) -> QFrame:
@@ -61,25 +61,24 @@ class SettingsForm(QWidget):
             box.toggled.connect(save)
             return box, box.setChecked
         if setting.type == "choice":
-            choice = _Choice(minimumWidth=150)
+            choice = Choice(tr(setting.label))
+            choice.setFixedWidth(150)
             choice.addItems([tr(text.capitalize()) for text in setting.choices])
             choice.currentIndexChanged.connect(lambda place: save(setting.choices[place]))
             return choice, lambda value: choice.setCurrentIndex(setting.choices.index(value))
         if setting.type == "integer":
-            spin = _Number(minimum=setting.minimum, maximum=setting.maximum, keyboardTracking=False, minimumWidth=150)
+            spin = _Number(minimum=setting.minimum, maximum=setting.maximum)
+            spin.setKeyboardTracking(False)
+            spin.setFixedWidth(150)
             spin.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
             spin.valueChanged.connect(save)
             return spin, spin.setValue
-        line = QLineEdit(minimumWidth=260, placeholderText=tr("With commas between them") * (setting.type == "list"))
+        line = QLineEdit(placeholderText=tr("With commas between them") * (setting.type == "list"))
+        line.setFixedWidth(260)
         line.editingFinished.connect(lambda: save(line.text()))
         return line, lambda value: line.setText(", ".join(value) if isinstance(value, list) else value)
 
 
-class _Choice(QComboBox):
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()  # Scrolling the page must not change a setting on the way.
-
-
 class _Number(QSpinBox):
     def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()
+        event.ignore()  # Scrolling the page must not change a setting on the way.

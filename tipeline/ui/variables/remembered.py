@@ -1,13 +1,11 @@
 """The items that loops have remembered as done, so as to skip them in later runs."""
 
-from PySide6.QtWidgets import QComboBox
-
 from tipeline.core.done_items import DoneRow
 from tipeline.core.tasks import TaskRow
 from tipeline.store.paging import Page
 from tipeline.ui.session import Session
 from tipeline.ui.text import moment, tr
-from tipeline.ui.widgets import Cell, Column, EmptyState, Table, confirm
+from tipeline.ui.widgets import Cell, Choice, Column, EmptyState, Table, confirm
 
 _MOST_WORKFLOWS = 5000
 
@@ -16,16 +14,19 @@ class RememberedItems(Table[DoneRow]):
     def __init__(self, session: Session) -> None:
         columns: list[Column[DoneRow]] = [
             Column(tr("Item"), lambda item: item.label),
-            Column(tr("Done"), lambda item: Cell(moment(item.done_at), token="muted"), 180),
+            Column(
+                tr("Done"),
+                lambda item: Cell(moment(item.done_at) if item.finished else tr("Begun, not finished"), token="muted"),
+                180,
+            ),
             Column("", lambda _: Cell(tr("Forget"), button="eraser"), 60, on_click=self._forget),
         ]
         super().__init__(tr("Remembered items"), columns, row_height=42)
         self._session = session
         self._search = ""
-        self.workflow = QComboBox(accessibleName=tr("Workflow"), minimumWidth=220, maximumWidth=300)
-        self.workflow.setProperty("flat", True)
+        self.workflow = Choice(tr("Workflow"), flat=True)
         self.workflow.setPlaceholderText(tr("No workflows yet"))
-        self.workflow.activated.connect(self._query)
+        self.workflow.currentIndexChanged.connect(self._query)
         self.menu_for = lambda item: [
             (tr("Show the run that did it"), "history", lambda: session.open("run", run=item.run)),
             (tr("Forget…"), "eraser", lambda: self._forget(item)),
@@ -39,11 +40,7 @@ class RememberedItems(Table[DoneRow]):
         self._session.load(self, lambda core: core.tasks.list(limit=_MOST_WORKFLOWS), self._offer)
 
     def _offer(self, tasks: Page[TaskRow]) -> None:
-        chosen = self.workflow.currentData()
-        self.workflow.clear()
-        for task in tasks.rows:
-            self.workflow.addItem(task.name, task.identifier)
-        self.workflow.setCurrentIndex(max(self.workflow.findData(chosen), 0))
+        self.workflow.offer((task.name, task.identifier) for task in tasks.rows)
         self._query()
 
     def _query(self) -> None:

@@ -1,10 +1,11 @@
 """Buttons, menus, tabs and the search box."""
 
-from collections.abc import Callable
-from typing import Literal, TypeAlias
+from collections.abc import Callable, Iterable
+from typing import Any, Literal, TypeAlias
 
-from PySide6.QtCore import QSize, Qt, QTimer, Signal
-from PySide6.QtWidgets import QLineEdit, QMenu, QPushButton, QStackedWidget, QTabBar, QWidget
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QPushButton, QStackedWidget, QTabBar, QWidget
 
 from tipeline.ui import theme
 from tipeline.ui.widgets.layouts import column, holding, restyle, row
@@ -72,6 +73,34 @@ def menu(parent: QWidget, *items: MenuItem) -> QMenu:
     return made
 
 
+class Choice(QComboBox):
+    """A `flat` one has no border, for the corner of `Tabs`."""
+
+    def __init__(self, name: str, *, flat: bool = False) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setProperty("flat", flat)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMaximumWidth(260)
+
+    def offer(self, choices: Iterable[tuple[str, Any]]) -> bool:
+        """Texts and their values. What is chosen stays if it is still there. True if the choices have changed."""
+        choices = list(choices)
+        if choices == [(self.itemText(place), self.itemData(place)) for place in range(self.count())]:
+            return False
+        chosen = self.currentData()
+        with QSignalBlocker(self):
+            self.clear()
+            for text, value in choices:
+                self.addItem(text, value)
+            self.setCurrentIndex(max(self.findData(chosen), 0))
+        return True
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # Scrolling a page must not change a choice on the way.
+
+
 class SearchBox(QLineEdit):
     searched = Signal(str)
     """Once typing pauses."""
@@ -107,7 +136,7 @@ class Tabs(QWidget):
         self.bar.addTab(title)
 
     def current(self) -> QWidget:
-        return self.stack.currentWidget()
+        return self.stack.currentWidget() or self.stack
 
     def select(self, widget: QWidget) -> None:
         self.bar.setCurrentIndex(self.stack.indexOf(widget))

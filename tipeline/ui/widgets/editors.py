@@ -136,7 +136,8 @@ def _collection(is_list: bool, value: Any) -> Editor:
 
 
 def _pairs(value: dict[str, str]) -> Editor:
-    grid = QTableWidget(len(value) + 1, 2, tabKeyNavigation=False)
+    grid = QTableWidget(len(value) + 1, 2)
+    grid.setTabKeyNavigation(False)
     grid.setProperty("boxed", True)
     grid.setFixedHeight(150)
     grid.setHorizontalHeaderLabels([tr("Name"), tr("Value")])

@@ -1,10 +1,6 @@
 """The user's workflows, with the templates and the Trash beside them."""
 
-from collections.abc import Iterable
-
-from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QCursor
-from PySide6.QtWidgets import QComboBox
 
 from tipeline.core.projects import ProjectRow, TagRow
 from tipeline.core.tasks import TaskRow
@@ -16,6 +12,7 @@ from tipeline.ui.widgets import (
     Button,
     Card,
     Cell,
+    Choice,
     Column,
     EmptyState,
     Label,
@@ -41,10 +38,9 @@ class WorkflowsPage(BasePage):
         self._search = SearchBox(tr("Search workflows"))
         self._search.setFixedWidth(260)
         self._search.searched.connect(self._query)
-        self._project = QComboBox(accessibleName=tr("Project"), minimumWidth=140, maximumWidth=200)
-        self._tag = QComboBox(accessibleName=tr("Tag"), minimumWidth=110, maximumWidth=160)
+        self._project = Choice(tr("Project"), flat=True)
+        self._tag = Choice(tr("Tag"), flat=True)
         for choice in (self._project, self._tag):
-            choice.setProperty("flat", True)
             choice.currentIndexChanged.connect(self._query)
         self.header.add(
             self._search,
@@ -126,9 +122,8 @@ class WorkflowsPage(BasePage):
     def _offer_filters(self, found: tuple[list[ProjectRow], list[TagRow]]) -> None:
         self._projects, tags = found
         projects = [(tr("All projects"), None), *((project.name, project.identifier) for project in self._projects)]
-        if _offer(self._project, projects) | _offer(
-            self._tag, [(tr("All tags"), None), *((t.label, t.label) for t in tags)]
-        ):
+        labels = [(tr("All tags"), None), *((tag.label, tag.label) for tag in tags)]
+        if self._project.offer(projects) | self._tag.offer(labels):
             self._query()
 
     def _query(self) -> None:
@@ -146,7 +141,8 @@ class WorkflowsPage(BasePage):
             tr("Try other words, or another project or tag.")
             if narrowed
             else tr(
-                "A workflow is a list of steps that does a job for you. Start from a template, make a new one, or drop a workflow file on this window."
+                "A workflow is a list of steps that does a job for you. "
+                "Start from a template, make a new one, or drop a workflow file on this window."
             )
         )
         self._table.set_source(
@@ -179,20 +175,6 @@ class WorkflowsPage(BasePage):
             tr("Delete for good"),
             lambda: self.session.call(self, lambda core: core.tasks.empty_trash()),
         )
-
-
-def _offer(box: QComboBox, choices: Iterable[tuple[str, str | None]]) -> bool:
-    """Keeps what is chosen if it is still there. True if the choices have changed."""
-    choices = list(choices)
-    if choices == [(box.itemText(place), box.itemData(place)) for place in range(box.count())]:
-        return False
-    chosen = box.currentData()
-    with QSignalBlocker(box):
-        box.clear()
-        for text, key in choices:
-            box.addItem(text, key)
-        box.setCurrentIndex(max(box.findData(chosen), 0))
-    return True
 
 
 def _name(task: TaskRow) -> Cell:

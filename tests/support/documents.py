@@ -1,42 +1,29 @@
-"""Small PDF files and scans, made without the code that is being tested."""
+"""Small workflows, and a look at everything that a home has on the disk."""
 
-import io
+from tipeline.workflow.yaml_text import dump_yaml
 
-from PIL import Image, ImageDraw, ImageFont
-from pypdf import PdfWriter
-from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
+SECRET = "pw-Z9!x/7 q"
 
 
-def as_pdf_object(value):
-    if isinstance(value, dict):
-        return DictionaryObject({NameObject(key): as_pdf_object(part) for key, part in value.items()})
-    return NameObject(value) if type(value) is str else value
+def step(action, label=None, **params):
+    group, name = action.split(".")
+    return {"group": group, "name": name, "params": params} | ({"label": label} if label else {})
 
 
-HELVETICA = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": "/Helvetica", "/Encoding": "/WinAnsiEncoding"}
+def document(name, *steps, variables=(), **details):
+    return {"name": name, **details, "pipeline": {"variables": list(variables), "actions": list(steps)}}
 
 
-def text_at(left, top, text):
-    return f"BT /F 10 Tf {left} {800 - top} Td ({text}) Tj ET\n"
+def with_secret(name, *steps, **details):
+    code = {"name": "code", "type": "string", "secret": True, "value": SECRET, "visibility": "public", "required": True}
+    return document(name, *steps, variables=[code], **details)
 
 
-def pdf_of(*pages):
-    """A page is a picture, or drawing commands such as those of `text_at`."""
-    writer = PdfWriter()
-    for content in pages:
-        if isinstance(content, Image.Image):
-            picture = io.BytesIO()
-            content.save(picture, "PDF", resolution=200)
-            writer.append(picture)
-        else:
-            page, stream = writer.add_blank_page(595, 842), DecodedStreamObject()
-            page[NameObject("/Resources")] = as_pdf_object({"/Font": {"/F": HELVETICA}})
-            stream.set_data(content.encode("cp1252"))
-            page.replace_contents(stream)
-    return writer
+def saved_as(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else dump_yaml(content), "utf-8")
+    return str(path)
 
 
-def scan_of(text):
-    picture = Image.new("L", (1400, 700), "white")
-    ImageDraw.Draw(picture).multiline_text((80, 80), text, font=ImageFont.load_default(44), fill="black", spacing=24)
-    return picture
+def files_holding(folder, text):
+    return [path for path in folder.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]

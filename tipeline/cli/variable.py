@@ -15,9 +15,10 @@ app = typer.Typer()
 Name: TypeAlias = Annotated[str, typer.Argument(metavar="NAME", help="Templates read it as _global.NAME.")]
 
 
-# Unknown options pass as arguments, so that -5 is a value and a password that starts with a dash is not echoed.
-@app.command("set", context_settings={"ignore_unknown_options": True})
+# Unknown options pass as arguments, so that -5 is a value and no part of a password is repeated in an error.
+@app.command("set", context_settings={"ignore_unknown_options": True, "allow_extra_args": True})
 def set_(
+    context: typer.Context,
     name: Name,
     value: Annotated[str, typer.Argument(metavar="VALUE", help="With -, it is read from stdin: best for a secret.")],
     kind: Annotated[
@@ -31,6 +32,10 @@ def set_(
     description: Annotated[str | None, typer.Option(metavar="TEXT", help="What it is for.")] = None,
 ) -> None:
     """Make or change a global variable."""
+    if context.args:
+        raise typer.BadParameter(
+            "there are more words than NAME and VALUE. Put the value in quotes, and check the options."
+        )
     if value == "-" and sys.stdin.isatty():
         value = typer.prompt("Value", hide_input=True, err=True)
     elif value == "-":

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from tipeline.core.actions import Actions
     from tipeline.core.alerts import Alerts
     from tipeline.core.approvals import Approvals
+    from tipeline.core.background import Background
     from tipeline.core.backups import Backups
     from tipeline.core.cache import Cache
     from tipeline.core.debugger import Debugger
@@ -27,7 +28,9 @@ if TYPE_CHECKING:
     from tipeline.core.pipelines import Pipelines
     from tipeline.core.projects import Projects
     from tipeline.core.retention import Retention
+    from tipeline.core.schedules import Schedules
     from tipeline.core.search import Search
+    from tipeline.core.service import Service
     from tipeline.core.settings import Settings
     from tipeline.core.tasks import Tasks
     from tipeline.core.timeline import Timeline
@@ -43,6 +46,7 @@ class Core:
     actions: "Actions"
     alerts: "Alerts"
     approvals: "Approvals"
+    background: "Background"
     backups: "Backups"
     cache: "Cache"
     debugger: "Debugger"
@@ -54,7 +58,9 @@ class Core:
     pipelines: "Pipelines"
     projects: "Projects"
     retention: "Retention"
+    schedules: "Schedules"
     search: "Search"
+    service: "Service"
     settings: "Settings"
     tasks: "Tasks"
     timeline: "Timeline"

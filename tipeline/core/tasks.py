@@ -102,7 +102,8 @@ class Tasks(Operations):
                 gathered = gather_file(self._store, self._core.catalog, file)
                 problems += gathered.problems
                 if not any(problem.place.startswith("files") for problem in problems):
-                    builtins.list(companions(gathered.main))
+                    for workflow in gathered.workflows.values():
+                        builtins.list(companions(workflow))
         except InvalidWorkflow as invalid:
             problems += invalid.problems
         return problems

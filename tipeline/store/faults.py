@@ -2,6 +2,8 @@
 
 import errno
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from tipeline.store.home import Home
 from tipeline.workflow.problems import Refusal
@@ -19,7 +21,7 @@ def storage_fault(home: Home, error: BaseException) -> StorageFault | None:
     if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
         return StorageFault(f"Another program keeps the database {home.database} locked. Close it, then try again.")
     if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-        return StorageFault(f"The database {home.database} is damaged. It has been left as it is. {_way_back(home)}")
+        return damaged(home)
     if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
         return read_only(home)
     if code == sqlite3.SQLITE_IOERR:
@@ -29,6 +31,18 @@ def storage_fault(home: Home, error: BaseException) -> StorageFault | None:
             f"The home folder {home.root} cannot be used: {error.strerror}. Set TIPELINE_HOME to another folder."
         )
     return None
+
+
+@contextmanager
+def storage_faults(home: Home) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, sqlite3.Error) as error:
+        raise storage_fault(home, error) or error from error
+
+
+def damaged(home: Home) -> StorageFault:
+    return StorageFault(f"The database {home.database} is damaged. It has been left as it is. {_way_back(home)}")
 
 
 def read_only(home: Home) -> StorageFault:

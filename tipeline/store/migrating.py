@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import stat
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import peewee
 
 from tipeline import APP_NAME, migrations
-from tipeline.store.faults import read_only
+from tipeline.store.faults import damaged, read_only
 from tipeline.store.home import Home
 from tipeline.workflow.problems import Refusal
 
@@ -18,8 +19,12 @@ _ELSEWHERE = "It has been left untouched. Set TIPELINE_HOME to another folder"
 
 
 def prepare(home: Home, database: peewee.SqliteDatabase) -> None:
-    if home.database.exists() and not os.access(home.database, os.W_OK):
+    if home.database.exists() and not (
+        os.access(home.database, os.W_OK) and home.database.stat().st_mode & stat.S_IWUSR
+    ):
         raise read_only(home)
+    if home.database.exists() and not home.database.stat().st_size and any(home.copies.glob("*.db")):
+        raise damaged(home)  # SQLite takes an empty file for a new database.
     pending = pending_migrations(home.database)
     home.create()
     if not pending:

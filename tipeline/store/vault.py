@@ -35,8 +35,15 @@ class Vault:
             with FileLock(home.locks / "key"):
                 if not path.exists():
                     _write_private(path, _placed(secrets.token_hex(32)))
-        entry = path.read_text("ascii").strip()
-        return cls(bytes.fromhex(_from_keyring(entry) if entry.startswith(_IN_KEYRING) else entry))
+        try:
+            entry = path.read_text("ascii").strip()
+            return cls(bytes.fromhex(_from_keyring(entry) if entry.startswith(_IN_KEYRING) else entry))
+        except ValueError:
+            raise Refusal(f"The key file {path} is damaged. Restore a backup that has a passphrase.") from None
+
+    def keep(self, home: Home) -> None:
+        """Make this the home's key."""
+        _write_private(home.private / "key", _placed(self.key.hex()))
 
     def keep_in_file(self, home: Home) -> None:
         """For a service that starts before anyone has logged in and unlocked the keyring."""

@@ -1,0 +1,71 @@
+from datetime import date
+
+import keyring
+import pytest
+from keyring.backend import KeyringBackend
+
+from tipeline.store.home import Home
+from tipeline.store.vault import Vault
+from tipeline.workflow.problems import Refusal
+
+
+@pytest.fixture
+def home():
+    home = Home.default()
+    home.create()
+    return home
+
+
+@pytest.fixture
+def system_keyring():
+    class InMemory(KeyringBackend):
+        priority = 0
+        entries = {}
+
+        def get_password(self, service, username):
+            return self.entries.get(username)
+
+        def set_password(self, service, username, password):
+            self.entries[username] = password
+
+    before = keyring.get_keyring()
+    keyring.set_keyring(InMemory())
+    yield InMemory.entries
+    keyring.set_keyring(before)
+
+
+def test_a_sealed_value_is_unreadable_never_alike_and_comes_back_exact(home):
+    value = {"password": "hunter2", "day": date(2026, 1, 31)}
+    sealed = Vault.of(home).seal(value)
+    assert b"hunter2" not in sealed
+    assert sealed != Vault.of(home).seal(value)
+    assert Vault.of(home).unseal(sealed) == value
+
+
+def test_another_key_or_a_changed_byte_is_refused(home):
+    sealed = Vault.of(home).seal("a")
+    for vault, data in ((Vault(bytes(32)), sealed), (Vault.of(home), sealed[:-1] + bytes([sealed[-1] ^ 1]))):
+        with pytest.raises(Refusal, match="cannot be decrypted"):
+            vault.unseal(data)
+
+
+def test_a_digest_depends_on_the_key(home):
+    assert Vault.of(home).digest(b"a") == Vault.of(home).digest(b"a") != Vault(bytes(32)).digest(b"a")
+
+
+def test_the_key_is_in_the_systems_keyring_where_there_is_one(home, system_keyring):
+    key = Vault.of(home).key
+    assert list(system_keyring.values()) == [key.hex()]
+    assert key.hex() not in (home.private / "key").read_text()
+    assert Vault.of(home).key == key
+    system_keyring.clear()
+    with pytest.raises(Refusal, match="keyring"):
+        Vault.of(home)
+
+
+@pytest.mark.parametrize("content", [b"", b"abcd", b"\xff\xfe"])
+def test_a_damaged_key_file_is_refused_and_not_replaced(home, content):
+    (home.private / "key").write_bytes(content)
+    with pytest.raises(Refusal, match="is damaged"):
+        Vault.of(home)
+    assert (home.private / "key").read_bytes() == content

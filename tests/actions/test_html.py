@@ -89,3 +89,8 @@ def test_scripts_are_removed_from_markdown_unless_that_is_turned_off(act):
     markdown = 'a<script>x()</script><a href="javascript:x()" onclick="x()">b</a>'
     assert act("html.fromMarkdown", markdown=markdown, inline=True) == "a<a>b</a>"
     assert act("html.fromMarkdown", markdown=markdown, inline=True, sanitize=False) == markdown
+
+
+def test_a_page_nested_beyond_the_limit_is_refused(act):
+    with pytest.raises(DataError, match="nested deeper than the limit"):
+        act("html.countElements", html="<div>" * 100_000 + "</div>" * 100_000, selector="div")

@@ -1,7 +1,7 @@
 import pytest
 from PIL import Image, ImageOps
 
-from tests.support.documents import scan_of
+from tests.support.pdfs import scan_of
 from tests.support.programs import need_program
 from tipeline.sdk import StepError
 
@@ -27,7 +27,7 @@ def test_every_page_of_a_tiff_is_read_and_an_empty_one_is_named(act):
 
 def test_a_language_that_is_not_installed_is_named(act):
     need_program("tesseract")
-    with pytest.raises(StepError, match="no language “english”. It has: .*eng"):
+    with pytest.raises(StepError, match=r"no language “english”. It has: .*eng"):
         act("ocr.recognize", source="a.png", language="eng+english")
 
 

@@ -7,8 +7,8 @@ from PIL import Image
 from pypdf import PdfReader
 from pypdf.generic import ArrayObject, DecodedStreamObject, NameObject, NumberObject, RectangleObject, TextStringObject
 
-from tests.support.documents import HELVETICA, as_pdf_object, pdf_of, scan_of, text_at
 from tests.support.folders import make_tree
+from tests.support.pdfs import HELVETICA, as_pdf_object, pdf_of, scan_of, text_at
 from tests.support.programs import need_program
 from tipeline.actions import _pdfium
 from tipeline.sdk import DataError, StepError

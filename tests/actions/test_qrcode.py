@@ -1,7 +1,7 @@
 import pytest
 from PIL import Image
 
-from tests.support.documents import pdf_of
+from tests.support.pdfs import pdf_of
 from tipeline.sdk import DataError
 
 

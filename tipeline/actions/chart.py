@@ -178,4 +178,4 @@ def _draw(axes: "Axes", kind: _Kind, rows: list[Row], x: str, series: _Series) -
     if len(series) > 1:
         axes.legend(drawn, list(series), loc="upper left", bbox_to_anchor=(1, 1))
     else:
-        along.set_label_text(*series)
+        along.set_label_text(next(iter(series)))

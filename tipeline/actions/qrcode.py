@@ -52,8 +52,9 @@ def read(run: Context, path: InputFile) -> str:
 
     from tipeline.actions._pdfium import pages_as_pictures
 
+    wanted = zxingcpp.BarcodeFormats(zxingcpp.BarcodeFormat.QRCode)
     for page in pages_as_pictures(run, run.files.read_bytes(path), path.name):
-        codes = zxingcpp.read_barcodes(page, zxingcpp.BarcodeFormat.QRCode, text_mode=zxingcpp.TextMode.Plain)
+        codes = zxingcpp.read_barcodes(page, wanted, text_mode=zxingcpp.TextMode.Plain)
         if len({code.text for code in codes}) > 1:
             run.warn(f"{path.name} has {len(codes)} QR codes. The topmost was read.")
         if codes:

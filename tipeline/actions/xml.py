@@ -107,6 +107,8 @@ def _tree(xml: str) -> Element:
     text = xml.lstrip("\ufeff \t\r\n")
     try:
         parser.Parse(text, True)
+    except UnicodeEncodeError as error:
+        raise DataError("The text is not valid XML: it has half of a character in it.") from error
     except expat.ExpatError as error:
         line = error.lineno + xml.count("\n", 0, len(xml) - len(text))
         raise DataError(

@@ -65,9 +65,12 @@ def _written(moment: datetime, field: str, locale: Locale) -> str:
     if field[0] not in dates.PATTERN_CHARS or len(field) not in (dates.PATTERN_CHARS[field[0]] or range(1, 9)):
         raise _unknown(field)
     try:
-        return dates.DateTimeFormat(moment, locale)[field]
+        written = dates.DateTimeFormat(moment, locale)[field]
     except (KeyError, NotImplementedError) as error:
         raise _unknown(field) from error
+    if not written:  # Babel's answer to a few valid fields.
+        raise _unknown(field)
+    return written
 
 
 def read_date(text: str, pattern: str, locale_name: str) -> datetime:

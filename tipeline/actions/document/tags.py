@@ -1,7 +1,7 @@
 """What a tag in a Word template can do: Jinja in a sandbox, with the arithmetic and filters of workflows."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -21,9 +21,10 @@ MOST_CHARACTERS = 100_000_000
 _JINJA_FILTERS = ("first", "groupby", "items", "last", "length", "list", "map", "max", "min", "reject", "rejectattr",
                   "reverse", "select", "selectattr", "sort", "unique")  # fmt: skip
 _WORKFLOW_FILTERS = ("money", "number", "date", "add_days", "add_months", "start_of", "end_of", "join")
-_ON_TEXT = {"upper": str.upper, "lower": str.lower, "capitalize": str.capitalize, "title": str.title, "trim": str.strip}
+_ON_TEXT = {"upper": "upper", "lower": "lower", "capitalize": "capitalize", "title": "title", "trim": "strip"}
 _OPERATORS = {"+": arithmetic.add, "-": arithmetic.subtract, "*": arithmetic.multiply, "/": arithmetic.divide,
               "%": arithmetic.remainder, "**": arithmetic.power}  # fmt: skip
+_FORBIDDEN = (nodes.EvalContextModifier, nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends)
 _NOT_IN_XML = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -53,7 +54,7 @@ class Tags(ImmutableSandboxedEnvironment):
         self.globals.clear()
         self.filters = {name: self.filters[name] for name in _JINJA_FILTERS}
         self.filters |= {name: partial(self._as_in_workflows, name) for name in _WORKFLOW_FILTERS}
-        self.filters |= {name: partial(_on_text, change) for name, change in _ON_TEXT.items()}
+        self.filters |= {name: partial(_on_text, method) for name, method in _ON_TEXT.items()}
         self.filters |= {"default": _default, "round": _round, "sum": self._sum}
 
     def getattr(self, obj: Any, attribute: str) -> Any:
@@ -76,7 +77,7 @@ class Tags(ImmutableSandboxedEnvironment):
 
     def _parse(self, source: str, name: str | None, filename: str | None) -> nodes.Template:
         parsed = super()._parse(source, name, filename)
-        if parsed.find((nodes.ScopedEvalContextModifier, nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends)):
+        if any(isinstance(node, _FORBIDDEN) for node in parsed.find_all(nodes.Stmt)):
             raise SecurityError("a tag cannot load another file or turn escaping off.")
         return parsed
 
@@ -110,8 +111,8 @@ def _known(value: Value) -> Value:
     return value
 
 
-def _on_text(change: Callable[[str], str], value: Value) -> str:
-    return change(display(_known(value)))
+def _on_text(method: str, value: Value) -> Value:
+    return getattr(display(_known(value)), method)()
 
 
 def _default(value: Value, instead: Value = "") -> Value:

@@ -1,6 +1,7 @@
 """A parsed page, and the elements that a selector picks from it."""
 
 import re
+from itertools import accumulate
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 from tipeline.actions._help import with_help
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 MOST_CHARACTERS = 50_000_000
+MOST_LEVELS = 10_000
 
 # Not `Html`, whose values are escaped: here the value is the page.
 Source: TypeAlias = Annotated[str, Field(label="HTML", editor="multiline")]
@@ -17,6 +19,7 @@ Source: TypeAlias = Annotated[str, Field(label="HTML", editor="multiline")]
 page_help = with_help(html="The text of the page.")
 selector_help = with_help(selector="A CSS selector, such as h1, .price or #orders a.")
 
+_BLOCK = re.compile(r"<(/?)(?:div|section|article|aside|blockquote|center|nav|main|header|footer|[uod]l)[\s>]", re.I)
 _CONTAINS = re.compile(r""":contains\((?:"([^"]*)"|'([^']*)'|([^()]*))\)""")
 
 
@@ -25,6 +28,9 @@ def parsed(html: str) -> "LexborHTMLParser":
 
     if len(html) > MOST_CHARACTERS:
         raise DataError(f"The page is longer than the limit of {MOST_CHARACTERS:,} characters.")
+    # The parser's time grows with the square of the depth, and it cannot be interrupted.
+    if max(accumulate(-1 if closing else 1 for closing in _BLOCK.findall(html)), default=0) > MOST_LEVELS:
+        raise DataError(f"The page is nested deeper than the limit of {MOST_LEVELS:,} levels.")
     return LexborHTMLParser(html.removeprefix("\ufeff"))
 
 

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 MOST_CELLS = 5_000_000
 MOST_COLUMNS = 1_000
 
-_ON_OWN_LINE = "br, p, div, li, tr, td, th, h1, h2, h3, h4, h5, h6"
+_ON_OWN_LINE = "br, p, div, li, h1, h2, h3, h4, h5, h6, td td, td th"
+_BREAK = "\u2028"
 
 
 @action(Effect.PURE, title="Read an HTML table", sentence="Read the table {selector} in {html}", result="rows",
@@ -31,6 +32,9 @@ def table_to_json(run: Context, html: Source, selector: str) -> list[Row]:
     if table is None:
         raise DataError(f"The page has no table at {describe(selector)}.", fix="Check the page and the selector.")
     table.strip_tags(["script", "style"])
+    for block in table.css(_ON_OWN_LINE):
+        block.insert_before(_BREAK)
+        block.insert_after(_BREAK)
     rows = [row for part in table.iter() for row in part.iter() if row.tag == "tr"]
     shown = [(row, line) for row, line in zip(rows, _grid(rows), strict=True) if any(line)]
     while len(shown) > 1 and len(_cells(shown[0][0])) == 1 < len(_cells(shown[1][0])):
@@ -71,15 +75,12 @@ def _grid(rows: list["LexborNode"]) -> list[list[str]]:
 
 
 def _span(cell: "LexborNode", name: str) -> int:
-    digits = re.match(r"\s*([0-9]{1,6})", cell.attributes.get(name) or "")
+    given = cell.attributes.get(name)
+    digits = given and re.match(r"\s*([0-9]{1,6})", given)
     return max(int(digits[1]), 1) if digits else 1
 
 
 def _shown_text(cell: "LexborNode") -> str:
     """As a browser lays it out: only the markup breaks a line."""
-    for block in cell.css(_ON_OWN_LINE):
-        if block.mem_id != cell.mem_id:
-            block.insert_before("\u2028")
-            block.insert_after("\u2028")
-    lines = (" ".join(line.split()) for line in cell.text().split("\u2028"))
+    lines = (" ".join(line.split()) for line in cell.text().split(_BREAK))
     return "\n".join(filter(None, lines))

@@ -21,9 +21,9 @@ _MARGIN_MILLIMETRES = 20
 _PIXELS_PER_MILLIMETRE = 96 / 25.4
 _STYLE = """
     body, p, td, th, li, h1, h2, h3, h4, h5, h6 { font-family: Arial, 'Liberation Sans', sans-serif }
-    table { width: 100% }
     td, th { padding: 4px; border-bottom: 1px solid #cccccc; text-align: left }
 """
+_TABLE_LAYOUT = {"width": "100%", "cellspacing": "0", "cellpadding": "4"}
 _LOADS_MORE = re.compile(r"url\s*\([^)]*\)?|@import[^;]*;?|[\\<]", re.IGNORECASE)
 _LAYOUT = {"class", "id", "style", "align", "valign", "width", "height", "border", "bgcolor", "color", "face", "size",
            "cellpadding", "cellspacing", "dir", "lang"}  # fmt: skip
@@ -68,8 +68,9 @@ def _self_contained(run: Context, html: str, line_pixels: float) -> str:
         run.warn("Drawings, frames, backgrounds and style sheets from other files were left out.")
     for picture in page.css("img"):
         _embed(run, picture, line_pixels)
-    for table in page.css("table:not([cellspacing])"):
-        table.attrs["cellspacing"] = "0"
+    for table in page.css("table"):
+        for name, default in _TABLE_LAYOUT.items():
+            table.attrs[name] = table.attributes.get(name) or default
     rules = " ".join([_STYLE, *(sheet.text() for sheet in page.css("style"))])
     page.strip_tags(["style", "link"])
     # LibreOffice applies few rules from a style sheet, but most that stand on the element itself.
@@ -83,10 +84,12 @@ def _self_contained(run: Context, html: str, line_pixels: float) -> str:
     )
 
 
-def _without_references(_tag: str, attribute: str, value: str) -> str | None:
+def _without_references(tag: str, attribute: str, value: str) -> str | None:
     if attribute == "src":
         return value if value.startswith("data:") else None
-    return _LOADS_MORE.sub(" ", value) if attribute == "style" else value
+    if attribute == "style":
+        return None if tag == "img" else _LOADS_MORE.sub(" ", value)
+    return value
 
 
 def _embed(run: Context, element: "LexborNode", line_pixels: float) -> None:

@@ -50,7 +50,7 @@ def tables_under(pages: Iterable["Page"], headings: list[str], until: str) -> li
 
 
 def _lines(page: "Page") -> list[_Line]:
-    from pdfplumber.utils import cluster_objects
+    from pdfplumber.utils.clustering import cluster_objects
 
     return [
         [

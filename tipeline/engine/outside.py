@@ -15,7 +15,7 @@ from tipeline.engine.trace import Execution
 from tipeline.sdk import DataError, Row, Value, is_empty
 from tipeline.workflow.exact import pack
 from tipeline.workflow.model import GLOBAL
-from tipeline.workflow.secrets import looks_secret
+from tipeline.workflow.secrets import is_secret_in_environment
 from tipeline.workflow.templates import Lazy
 from tipeline.workflow.variables import Variable
 
@@ -110,7 +110,7 @@ class Outside:
             value = os.environ.get(key, self._host.environment(scope.workflow, file).get(key))
             if value is None and key != "HOME":
                 raise KeyError(key)
-            return str(Path.home()) if value is None else value, looks_secret(key)
+            return str(Path.home()) if value is None else value, is_secret_in_environment(key)
 
         return self._read(f"_env.{key}", fetch)
 

@@ -25,9 +25,8 @@ INSERT INTO pipeline_block VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) 
     = (excluded.metadata, excluded.status, excluded.finished_at, excluded.end_tick)"""
 _ACTION = """
 INSERT INTO pipeline_action VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-ON CONFLICT (id) DO UPDATE
-    SET (status, result, error, finished_at, seq, duration_seconds, size, retries, skipped_reason, note, warnings,
-        end_tick)
+ON CONFLICT (id) DO UPDATE SET
+    (status, result, error, finished_at, seq, duration_seconds, size, retries, skipped_reason, note, warnings, end_tick)
     = (excluded.status, excluded.result, excluded.error, excluded.finished_at, excluded.seq, excluded.duration_seconds,
         excluded.size, excluded.retries, excluded.skipped_reason, excluded.note, excluded.warnings, excluded.end_tick)"""
 _PROGRESS = """

@@ -12,7 +12,7 @@ current_database: ContextVar[peewee.SqliteDatabase] = ContextVar("database")
 _DIALECT = peewee.SqliteDatabase(None)
 
 
-class _CurrentDatabase(peewee.DatabaseProxy):
+class _CurrentDatabase(peewee.DatabaseProxy):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.initialize(_DIALECT)  # Fields ask it which dialect they are in.
@@ -34,7 +34,7 @@ def time_of(text: str) -> datetime:
     return datetime.fromisoformat(text).replace(tzinfo=UTC)
 
 
-class _TimeField(peewee.Field):  # type: ignore[type-arg]
+class _TimeField(peewee.Field):  # type: ignore[misc]
     field_type = "TEXT"
 
     def db_value(self, value: Any) -> Any:
@@ -49,7 +49,7 @@ def time_field(**options: Any) -> Any:
     return _TimeField(**options)
 
 
-class Record(peewee.Model):
+class Record(peewee.Model):  # type: ignore[misc]
     class Meta:
         database = _CurrentDatabase()
         legacy_table_names = False

@@ -84,3 +84,8 @@ def _without_login(text: str, found: list[Any]) -> str:
         return match.group(1)
 
     return _URL.sub(lambda url: _URL_PARAMETER.sub(drop, _URL_PASSWORD.sub(drop, url.group())), text)
+
+
+def is_secret_in_environment(name: str) -> bool:
+    """PWD is the shell's working folder, not a password."""
+    return name != "PWD" and looks_secret(name)

@@ -1,0 +1,45 @@
+"""`tipeline serve`."""
+
+import logging
+import os
+import signal
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tipeline.cli.console import open_core, say, show
+
+NEWS_SECONDS = 10.0
+
+
+def serve(
+    home: Annotated[Path | None, typer.Option(metavar="FOLDER", help="In place of TIPELINE_HOME.")] = None,
+) -> None:
+    """Fire the schedules and triggers until Ctrl+C or SIGTERM. If a window is doing so, take over when it closes."""
+    from tipeline.schedules.desktop import can_notify, notify
+    from tipeline.workflow.problems import Refusal
+
+    if home:
+        os.environ["TIPELINE_HOME"] = str(home)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    signals: list[int] = []  # Not an Event: a handler must not take a lock that the interrupted code may hold.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda number, _: signals.append(number))
+    with open_core() as core:
+        _ = core.store.vault  # A locked keyring ends it here, with a message, and the service manager tries again.
+        core.background.start()
+        core.workers.keep_spare()
+        say(f"Running the schedules of {core.home.root}. Ctrl+C stops.")
+        next_news = 0.0
+        while not signals:
+            time.sleep(0.25)
+            if time.monotonic() >= next_news:
+                next_news = time.monotonic() + NEWS_SECONDS
+                try:
+                    if can_notify() and (news := core.background.news()):
+                        notify(news)
+                except Refusal as refusal:
+                    logging.warning("%s", refusal)
+    show({"stopped": True}, "Stopped.")

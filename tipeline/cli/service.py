@@ -1,0 +1,50 @@
+"""`tipeline service`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tipeline.cli.console import open_core, show
+
+if TYPE_CHECKING:
+    from tipeline.core.service import ServiceStatus
+
+app = typer.Typer()
+
+
+@app.command()
+def install(
+    at_boot: Annotated[
+        bool,
+        typer.Option(
+            "--at-boot", help="Start before anyone logs in. The home's key moves from the keyring to a private file."
+        ),
+    ] = False,
+) -> None:
+    """Run the schedules in the background, from now and from each login on."""
+    with open_core() as core:
+        found = core.service.install(at_boot)
+    show(found, _installation(found))
+
+
+@app.command()
+def uninstall() -> None:
+    """Stop the service, and no longer start it."""
+    with open_core() as core:
+        found = core.service.uninstall()
+    show(found, _installation(found))
+
+
+@app.command()
+def status() -> None:
+    """Say whether the service is installed, and whether anything is firing the schedules."""
+    with open_core() as core:
+        found = core.service.status()
+    firing = "The schedules are running." if found.running else "Nothing is running the schedules at present."
+    show(found, f"{_installation(found)} {firing}")
+
+
+def _installation(found: "ServiceStatus") -> str:
+    if not found.installed:
+        return "The service is not installed."
+    return f"The service is installed in {found.manager} as {found.name}, and starts at {found.starts_at}."

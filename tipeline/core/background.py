@@ -1,0 +1,164 @@
+"""What a long-lived process does unasked. Of all that have started it, the one with the home's lock does the work."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock, Timeout
+
+from tipeline.core.operations import Operations
+from tipeline.core.runner import CoreRunner
+from tipeline.schedules.news import claim_news
+from tipeline.schedules.plans import TABLES, select_plans
+from tipeline.schedules.runner import World
+from tipeline.schedules.shapes import News
+from tipeline.schedules.slots import prune
+from tipeline.store.library import Task
+from tipeline.store.paging import Shape
+from tipeline.store.records import now
+from tipeline.store.settings import read_setting
+from tipeline.workflow.identifiers import new_identifier
+
+if TYPE_CHECKING:
+    from tipeline.core.core import Core
+
+ROUND_SECONDS = 2.0
+TAKE_OVER_SECONDS = 1.0
+FIRST_CHORES_SECONDS = 60.0
+HOUR, DAY = 3600.0, 86_400.0
+
+logger = logging.getLogger(__name__)
+
+
+class BackgroundStatus(Shape):
+    in_charge: bool
+    """This process holds the lock."""
+    others: int
+    """Other processes that fire the schedules, or would if this one ended."""
+    schedules: int
+    """That are on, triggers included."""
+
+
+class Background(Operations):
+    def __init__(self, core: "Core") -> None:
+        super().__init__(core)
+        self._runner = CoreRunner(core)
+        self._world = World(core.store, self._runner, now)
+        self._lock = FileLock(core.home.locks / "background", thread_local=False)
+        self._presence = FileLock(core.home.locks / f"present-{new_identifier()}", thread_local=False)
+        self._thread = threading.Thread(target=self._stand_by, name="background", daemon=True)
+        self._stopping, self._stirred, self._plans_changed = threading.Event(), threading.Event(), threading.Event()
+        self._complaints: dict[Callable[[], object], str] = {}
+
+    def start(self) -> None:
+        """Returns at once. It ends when the Core is closed."""
+        if self._thread.ident:
+            return
+        self._presence.acquire()
+        self._core.workers.active()  # Made first, the pool is closed last: nothing is launched into a closed one.
+        self._core.on_close(self._core.notices.subscribe(self._notice))
+        self._core.on_close(self._stop)
+        self._thread.start()
+
+    def status(self) -> BackgroundStatus:
+        with self._store.reading():
+            count = sum(select_plans(table).where(table.enabled, Task.trashed_at.is_null()).count() for table in TABLES)
+        others = set(self._core.home.locks.glob("present-*")) - {Path(self._presence.lock_file)}
+        return BackgroundStatus(self._lock.is_locked, sum(map(_is_held, others)), count)
+
+    def news(self) -> News | None:
+        """What to tell the user now, if anything. Each piece is given once, to whichever process asks first."""
+        return claim_news(self._store, now()) if read_setting(self._store, "notifications") else None
+
+    def _notice(self, topics: frozenset[str]) -> None:
+        if topics & {"schedules", "tasks"}:
+            self._plans_changed.set()
+        if topics & {"schedules", "tasks", "runs", "settings"}:
+            self._stirred.set()
+
+    def _stop(self) -> None:
+        self._stopping.set()
+        self._stirred.set()
+        self._thread.join()
+        self._presence.release()
+        Path(self._presence.lock_file).unlink(missing_ok=True)
+
+    def _stand_by(self) -> None:
+        while not self._stopping.is_set():
+            self._attempt(self._take_charge)
+            self._stopping.wait(TAKE_OVER_SECONDS)
+
+    def _take_charge(self) -> None:
+        with ExitStack() as held:
+            try:
+                held.enter_context(self._lock.acquire(blocking=False))
+            except Timeout:
+                return
+            chores = threading.Thread(target=self._do_chores, args=(done := threading.Event(),), name="chores")
+            chores.start()
+            held.callback(chores.join)
+            held.callback(done.set)
+            self._go_round()
+
+    def _go_round(self) -> None:
+        from tipeline.schedules.keeper import Keeper
+
+        def follow_changes() -> None:
+            self._plans_changed.clear()
+            try:
+                keeper.follow_changes()
+            except Exception:
+                self._plans_changed.set()
+                raise
+
+        self._plans_changed.set()
+        with closing(Keeper(self._world)) as keeper:
+            while not self._stopping.is_set():
+                self._stirred.clear()
+                self._attempt(self._core.pipelines.tend)
+                self._attempt(self._runner.resume_interrupted)
+                if self._plans_changed.is_set():
+                    self._attempt(follow_changes)
+                self._attempt(keeper.go_round)
+                self._attempt(self._runner.launch_pending)
+                self._stopping.wait(0.1)  # A busy run stirs all the time.
+                self._stirred.wait(ROUND_SECONDS)
+
+    def _do_chores(self, done: threading.Event) -> None:
+        """On a thread of their own, since they can take long. By the wall clock, which goes on during sleep."""
+        chores: dict[Callable[[], object], float] = {
+            lambda: self._core.retention.apply(): HOUR,
+            lambda: prune(self._world): HOUR,
+            lambda: self._core.backups.keep_good_copy(): DAY,
+        }
+        last = dict.fromkeys(chores, 0.0)
+        while not done.wait(FIRST_CHORES_SECONDS):
+            for chore, every in chores.items():
+                if abs(time.time() - last[chore]) >= every and not done.is_set():
+                    last[chore] = time.time()
+                    self._attempt(chore)
+
+    def _attempt(self, work: Callable[[], object]) -> None:
+        """A full disk or a busy database must not end the schedules. The same complaint is logged once."""
+        try:
+            work()
+        except Exception as error:
+            if self._complaints.get(work) != repr(error):
+                logger.exception("Background work failed, and will be tried again")
+            self._complaints[work] = repr(error)
+        else:
+            self._complaints.pop(work, None)
+
+
+def _is_held(path: Path) -> bool:
+    try:
+        with FileLock(path, blocking=False):
+            pass
+    except Timeout:
+        return True
+    path.unlink(missing_ok=True)
+    return False

@@ -1,0 +1,85 @@
+"""How schedules and triggers, which lie below Core, start runs and raise alerts."""
+
+import logging
+import threading
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tipeline.core.requests import RunRequest
+from tipeline.sdk import Row
+from tipeline.store.records import now
+from tipeline.store.runs import Pipeline
+from tipeline.store.schedules import Slot
+from tipeline.store.settings import read_setting
+from tipeline.workflow.problems import Refusal
+
+if TYPE_CHECKING:
+    from tipeline.core.core import Core
+
+MOST_RESUMES = 3
+
+_LEFT_TO_ITS_STARTER = timedelta(seconds=5)
+"""Whoever asked for a run by hand is about to launch it, and may want to drive it."""
+
+logger = logging.getLogger(__name__)
+
+
+class CoreRunner:
+    def __init__(self, core: "Core") -> None:
+        self._core = core
+        self._launching = threading.Lock()
+
+    def create(self, task: str, inputs: Row, trigger: str, event: Row | None, scheduled_for: datetime | None) -> str:
+        request = RunRequest(task=task, inputs=inputs, trigger=trigger, trigger_data=event, scheduled_for=scheduled_for)
+        return self._core.pipelines.create(request).identifier
+
+    def launch_pending(self) -> None:
+        """Pending runs are the queue. The oldest go first, as far as the limit on simultaneous runs allows."""
+        store = self._core.store
+        with self._launching:
+            with store.reading():
+                queue = Pipeline.select(Pipeline.identifier).where(
+                    Pipeline.status == "pending",
+                    (Pipeline.trigger != "manual") | (Pipeline.started_at < now() - _LEFT_TO_ITS_STARTER),
+                )
+                if not (runs := list(queue.order_by(Pipeline.id).limit(64).scalars())):
+                    return
+                room = read_setting(store, "maxRuns") - Pipeline.select().where(Pipeline.status == "running").count()
+            for run in runs[: max(room, 0)]:
+                self._core.pipelines.launch(run)
+
+    def resume_interrupted(self) -> None:
+        """Scheduled runs go on by themselves when that is safe. The others are left for a person."""
+        store, pipelines = self._core.store, self._core.pipelines
+        with store.reading():
+            interrupted = Pipeline.select(Pipeline.identifier).where(
+                Pipeline.status == "failed",
+                Pipeline.interrupted,
+                Pipeline.dismissed_at.is_null(),
+                Pipeline.undone_at.is_null(),
+            )
+            slots = list(Slot.select().where(Slot.run.in_(interrupted), Slot.resumes < MOST_RESUMES))
+        for slot in slots:
+            is_safe = pipelines.safe_to_resume(slot.run)
+            with store.writing():  # Counted first, so that a run that takes this process down is not tried for ever.
+                Slot.update(resumes=Slot.resumes + 1 if is_safe else MOST_RESUMES).where(Slot.id == slot.id).execute()
+            try:
+                if is_safe:
+                    pipelines.resume(slot.run)
+            except Refusal as refusal:
+                logger.warning("An interrupted run was not resumed: %s", refusal)
+
+    def has_written(self, run: str, path: Path) -> bool:
+        offset = 0
+        while rows := self._core.pipelines.changes(run, offset, 1000).rows:
+            if any(row.kind in ("create", "replace", "move") and Path(row.target) == path for row in rows):
+                return True
+            offset += len(rows)
+        return False
+
+    def raise_alert(self, key: str, title: str, message: str, workflow: str) -> None:
+        self._core.alerts.raise_(key, title, message, workflow=workflow)
+
+    def resolve_alert(self, key: str) -> None:
+        self._core.alerts.resolve(key)

@@ -1,0 +1,165 @@
+"""Operations on schedules and triggers. Both are called schedules here, as they are on screen."""
+
+import builtins
+from datetime import date, datetime, timedelta
+from itertools import islice
+from typing import TYPE_CHECKING
+from zoneinfo import ZoneInfo
+
+from tipeline.core.operations import Operations
+from tipeline.core.runner import CoreRunner
+from tipeline.history.shapes import RunSummary
+from tipeline.schedules import rows, saving, workdays
+from tipeline.schedules.describing import describe
+from tipeline.schedules.plans import TABLES, find_plan, inputs_of, plans_of, select_plans, timing_of, when_of
+from tipeline.schedules.runner import World
+from tipeline.schedules.shapes import DayEntry, Preview, ScheduleRequest, ScheduleRow, SlotRow, Timing, Upcoming
+from tipeline.schedules.slots import record_run_by_hand
+from tipeline.schedules.timing import Times, checked
+from tipeline.schedules.words import read_moment, read_words
+from tipeline.schedules.zones import in_utc, zone_name, zone_names
+from tipeline.store.library import Task
+from tipeline.store.paging import PAGE_SIZE, Page, page_of
+from tipeline.store.records import now
+from tipeline.store.schedules import Plan, Schedule
+from tipeline.store.sources import find_task, task_source
+from tipeline.workflow.compile import compile_workflow
+from tipeline.workflow.problems import Refusal
+
+if TYPE_CHECKING:
+    from tipeline.core.core import Core
+
+MOST_PREVIEWED = 10_000
+
+
+class Schedules(Operations):
+    """`schedule` is a schedule's identifier, or the identifier or name of a workflow that has only one."""
+
+    def __init__(self, core: "Core") -> None:
+        super().__init__(core)
+        self._world = World(core.store, CoreRunner(core), now)
+
+    def list(self, task: str | None = None, offset: int = 0, limit: int = PAGE_SIZE) -> Page[ScheduleRow]:
+        """By the workflow's name. Those of workflows in the Trash are left out."""
+        with self._store.reading():
+            wanted = Task.id == find_task(task).id if task else Task.trashed_at.is_null()
+            plans = [plan for table in TABLES for plan in select_plans(table).where(wanted)]
+            plans.sort(key=lambda plan: (plan.task.name.casefold(), plan.created_at))
+            shown = [rows.schedule_row(self._store, plan) for plan in plans[offset : offset + limit]]
+        return Page(shown, len(plans), offset)
+
+    def get(self, schedule: str) -> ScheduleRow:
+        with self._store.reading():
+            return rows.schedule_row(self._store, _find(schedule))
+
+    def upcoming(self, limit: int = 5) -> builtins.list[Upcoming]:
+        """The next time of each schedule, soonest first."""
+        with self._store.reading():
+            return [
+                Upcoming(row.next_due, row.task.name, row.task.identifier, row.identifier, describe(timing_of(row)))
+                for row in rows.live_schedules().order_by(Schedule.next_due).limit(limit)
+            ]
+
+    def slots(self, schedule: str, offset: int = 0, limit: int = PAGE_SIZE) -> Page[SlotRow]:
+        """Newest first."""
+        with self._store.reading():
+            return page_of(rows.slots_of(_find(schedule)), rows.slot_row, offset, limit)
+
+    def week(self, first: date, zone: str = "") -> builtins.list[DayEntry]:
+        """What happened and what is to come in seven days, in order of time."""
+        days, where = [first + timedelta(days=number) for number in range(7)], ZoneInfo(zone_name(zone))
+        with self._store.reading():
+            entries = [entry for day in days for entry in rows.past_entries(day, where)]
+            schedules = builtins.list(rows.live_schedules())
+        entries += (entry for schedule in schedules for entry in rows.coming_entries(schedule, days, where))
+        return sorted(entries, key=lambda entry: (entry.at, entry.workflow))
+
+    def save(self, request: ScheduleRequest) -> ScheduleRow:
+        """Adds one, unless the request has an identifier. A secret input that is left empty keeps its value."""
+        with self._store.writing():
+            task = find_task(request.task)
+            workflow = compile_workflow(task_source(self._store, task), self._core.catalog)
+            old = _find(request.identifier) if request.identifier else None
+            if old and old.task.id != task.id:
+                raise Refusal(f"That schedule belongs to “{old.task.name}”.")
+            return rows.schedule_row(self._store, saving.save(self._world, request, task, workflow, old))
+
+    def set(self, request: ScheduleRequest) -> ScheduleRow:
+        """Like `save`, but replaces the workflow's schedule of the same kind. `task` may also name a schedule."""
+        with self._store.writing():
+            if plan := find_plan(request.task):
+                request.task, same = plan.task.identifier, [plan]
+            else:
+                same = [plan for plan in plans_of(find_task(request.task)) if type(when_of(plan)) is type(request.when)]
+            request.identifier = _only(same).identifier if same else None
+            return self.save(request)
+
+    def pause(self, schedule: str) -> ScheduleRow:
+        return self._turn(schedule, on=False)
+
+    def resume(self, schedule: str) -> ScheduleRow:
+        return self._turn(schedule, on=True)
+
+    def remove(self, schedule: str) -> ScheduleRow:
+        """Its slots go with it, and its runs stay."""
+        with self._store.writing():
+            row = rows.schedule_row(self._store, plan := _find(schedule))
+            saving.remove(self._world, plan)
+        return row
+
+    def run_now(self, schedule: str) -> RunSummary:
+        """With the schedule's inputs. While it runs, it holds up the schedule as any of its runs does."""
+        with self._store.writing():
+            plan = _find(schedule)
+            run = self._world.runner.create(plan.task.identifier, inputs_of(self._store, plan), "manual", None, None)
+            record_run_by_hand(self._world, plan, run)
+        self._core.pipelines.launch(run)
+        return self._core.pipelines.get(run).summary
+
+    def preview(self, timing: Timing, after: datetime | None = None, count: int = 5) -> Preview:
+        """The timing in words, with its next times. An interval without a start counts from `after`."""
+        if not 1 <= count <= MOST_PREVIEWED:
+            raise Refusal(f"Ask for between 1 and {MOST_PREVIEWED:,} times.")
+        moment = _moment(after, timing.zone)
+        timing = checked(timing, moment)
+        return Preview(timing, describe(timing), builtins.list(islice(Times(timing).following(moment), count)))
+
+    def read_words(self, words: str, zone: str = "", after: datetime | None = None) -> Timing:
+        return read_words(words, zone, _moment(after, zone))
+
+    def read_moment(self, text: str, zone: str = "", after: datetime | None = None) -> datetime:
+        """ISO 8601, or words such as "tomorrow at 8". Without an offset, it is meant in the schedule's zone."""
+        return read_moment(text, zone, _moment(after, zone))
+
+    def zones(self) -> builtins.list[str]:
+        """This computer's first."""
+        return builtins.list(dict.fromkeys([zone_name(""), *zone_names()]))
+
+    def places(self, country: str = "") -> dict[str, str]:
+        """Names by code: of the countries whose holidays are known, or of one's regions."""
+        return workdays.regions(workdays.place_code(country)) if country else workdays.countries()
+
+    def _turn(self, schedule: str, *, on: bool) -> ScheduleRow:
+        with self._store.writing():
+            saving.turn(self._world, plan := _find(schedule), on=on)
+            return rows.schedule_row(self._store, plan)
+
+
+def _moment(after: datetime | None, zone: str) -> datetime:
+    return in_utc(after, ZoneInfo(zone_name(zone))) if after else now()
+
+
+def _find(schedule: str) -> Plan:
+    if plan := find_plan(schedule):
+        return plan
+    task = find_task(schedule, trashed=True)
+    if not (plans := list(plans_of(task))):
+        raise Refusal(f"“{task.name}” has no schedule.")
+    return _only(plans)
+
+
+def _only(plans: list[Plan]) -> Plan:
+    if len(plans) > 1:
+        identifiers = ", ".join(plan.identifier for plan in plans)
+        raise Refusal(f"“{plans[0].task.name}” has {len(plans)} schedules. Give the identifier of one: {identifiers}.")
+    return plans[0]

@@ -1,0 +1,35 @@
+"""Operations on the background service, which fires the schedules while no window is open."""
+
+from tipeline.core.operations import Operations
+from tipeline.schedules.autostart import manager_for
+from tipeline.schedules.autostart.manager import Start
+from tipeline.store.paging import Shape
+
+
+class ServiceStatus(Shape):
+    installed: bool
+    starts_at: Start | None
+    manager: str
+    name: str
+    running: bool
+    """Some other process, be it the service or a window, is firing this home's schedules."""
+
+
+class Service(Operations):
+    def status(self) -> ServiceStatus:
+        manager = manager_for(self._core.home)
+        start = manager.installed()
+        return ServiceStatus(bool(start), start, manager.title, manager.name, self._core.background.status().others > 0)
+
+    def install(self, at_boot: bool = False) -> ServiceStatus:
+        """It also starts now. Before login the system's keyring is locked, so `at_boot` moves the key to a file."""
+        vault = self._store.vault
+        manager_for(self._core.home).install("boot" if at_boot else "login")
+        if at_boot:
+            vault.keep_in_file(self._core.home)
+        return self.status()
+
+    def uninstall(self) -> ServiceStatus:
+        if (manager := manager_for(self._core.home)).installed():
+            manager.uninstall()
+        return self.status()

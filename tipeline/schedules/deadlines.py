@@ -1,0 +1,80 @@
+"""Raises an alert when no run has succeeded by the time of day that its owner expects."""
+
+from datetime import datetime, time, timedelta
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from tipeline.history.shapes import ACTIVE
+from tipeline.schedules.plans import TABLES, select_plans
+from tipeline.schedules.runner import World
+from tipeline.schedules.zones import fixed_moment
+from tipeline.store.runs import Pipeline
+from tipeline.store.schedules import Plan, Schedule, Slot
+
+
+def deadline_after(plan: Plan, moment: datetime) -> datetime | None:
+    return next(found for found in _around(plan, moment) if found > moment) if plan.expect_by else None
+
+
+def check_deadlines(world: World) -> None:
+    """Call it after the times that have come were given their slots."""
+    now = world.now()
+    for table in TABLES:
+        with world.store.reading():
+            due = select_plans(table).where(table.next_deadline.is_null(False))
+            plans = list(due.where((table.next_deadline <= now) | table.overdue_since.is_null(False)))
+            plans = [plan for plan in plans if plan.next_deadline <= now or _has_succeeded(plan, plan.overdue_since)]
+        for plan in plans:
+            with world.store.writing():
+                if fresh := select_plans(table).where(table.id == plan.id, table.next_deadline.is_null(False)).first():
+                    _check(world, fresh, now)
+
+
+def _check(world: World, plan: Plan, now: datetime) -> None:
+    key, name = f"overdue:{plan.identifier}", plan.task.name
+    if plan.overdue_since and _has_succeeded(plan, plan.overdue_since):
+        plan.overdue_since = None
+        world.runner.resolve_alert(key)
+    if plan.next_deadline <= now:
+        if (since := _expected_since(plan, now)) and not _has_succeeded(plan, since) and not plan.task.trashed_at:
+            plan.overdue_since = since
+            if _runs(plan).where(Pipeline.status.in_([*ACTIVE, "paused"])).exists():
+                message = "A run has not ended. If it hangs, cancel it: later runs may be held up by it."
+            else:
+                message = "No run has succeeded. The schedule's history shows what happened."
+            world.runner.raise_alert(key, f"“{name}” was not done by {plan.expect_by}", message, name)
+        plan.next_deadline = deadline_after(plan, now)
+    plan.save()
+
+
+def _expected_since(plan: Plan, now: datetime) -> datetime | None:
+    """From when a success counts for the deadline that has just passed; None if nothing was due.
+
+    A trigger is expected to fire every day, and a schedule only on the days on which it has a time.
+    """
+    deadline = max(found for found in _around(plan, now) if found <= now)
+    if not isinstance(plan, Schedule):
+        return max(found for found in _around(plan, deadline) if found < deadline)
+    unchecked = max(found for found in _around(plan, plan.next_deadline) if found < plan.next_deadline)
+    slots = Slot.select().where(Slot.plan == plan.identifier, Slot.due_at >= unchecked, Slot.due_at < deadline)
+    if (last := slots.order_by(Slot.due_at.desc()).first()) is None:
+        return None
+    opening = max(found for found in _around(plan, last.due_at) if found <= last.due_at)
+    first: datetime = slots.where(Slot.due_at >= opening).order_by(Slot.due_at).first().due_at
+    return first
+
+
+def _around(plan: Plan, moment: datetime) -> list[datetime]:
+    zone, at = ZoneInfo(plan.zone), time.fromisoformat(plan.expect_by)
+    day = moment.astimezone(zone).date()
+    return [fixed_moment(datetime.combine(day + timedelta(days=shift), at), zone) for shift in range(-2, 3)]
+
+
+def _has_succeeded(plan: Plan, since: datetime) -> bool:
+    return bool(_runs(plan).where(Pipeline.state == "success", Pipeline.finished_at >= since).exists())
+
+
+def _runs(plan: Plan) -> Any:
+    """A run by hand or a retry makes up for a failed one; a run of another schedule, with its own inputs, does not."""
+    others = Slot.select(Slot.run).where(Slot.task == plan.task, Slot.plan != plan.identifier, Slot.run.is_null(False))
+    return Pipeline.select().where(Pipeline.task == plan.task, ~Pipeline.preview, Pipeline.identifier.not_in(others))

@@ -1,0 +1,58 @@
+"""Stored schedules and triggers. Everything here works inside a transaction."""
+
+from collections.abc import Iterator
+from datetime import date
+from typing import Any
+
+import msgspec
+
+from tipeline.schedules.shapes import Timing, When
+from tipeline.sdk import Row
+from tipeline.store.database import Store
+from tipeline.store.library import Task
+from tipeline.store.schedules import Plan, Schedule, Trigger
+
+TABLES = (Schedule, Trigger)
+
+_TIMING = [name for name in Timing.__struct_fields__ if name != "days_off"]
+
+
+def select_plans(table: type[Plan]) -> Any:
+    """With what a list needs of each one's workflow, and not its document."""
+    return table.select(table, Task.id, Task.identifier, Task.name, Task.trashed_at).join(Task)
+
+
+def find_plan(identifier: str) -> Plan | None:
+    found = (select_plans(table).where(table.identifier == identifier).first() for table in TABLES)
+    return next(filter(None, found), None)
+
+
+def plans_of(task: Task) -> Iterator[Plan]:
+    for table in TABLES:
+        yield from select_plans(table).where(table.task == task).order_by(table.id)
+
+
+def timing_of(schedule: Schedule) -> Timing:
+    days_off = [date.fromisoformat(day) for day in schedule.days_off]
+    return Timing(days_off=days_off, **{name: getattr(schedule, name) for name in _TIMING})
+
+
+def timing_columns(timing: Timing) -> dict[str, Any]:
+    return {name: getattr(timing, name) for name in _TIMING} | {"days_off": list(map(str, timing.days_off))}
+
+
+def when_of(plan: Plan) -> When:
+    if isinstance(plan, Trigger):
+        when: When = msgspec.convert(plan.settings, When)
+        return when
+    assert isinstance(plan, Schedule)
+    return timing_of(plan)
+
+
+def inputs_of(store: Store, plan: Plan) -> Row:
+    return dict(store.vault.unseal(bytes(plan.sealed_variables)) if plan.sealed_variables else plan.variables)
+
+
+def is_spent(plan: Plan) -> bool:
+    """Whether it was turned off by having had its last time, and not by a person."""
+    return isinstance(plan, Schedule) and plan.next_due is None

@@ -1,0 +1,89 @@
+"""Stored schedules, triggers and slots as shapes. Everything here works inside a transaction."""
+
+from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
+from itertools import islice
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from peewee import JOIN, fn
+
+from tipeline.schedules.describing import describe
+from tipeline.schedules.plans import inputs_of, select_plans, timing_of, when_of
+from tipeline.schedules.shapes import DayEntry, ScheduleRow, SlotRow, Timing
+from tipeline.schedules.timing import Times
+from tipeline.schedules.triggers import KINDS
+from tipeline.schedules.zones import fixed_moment
+from tipeline.store.database import Store
+from tipeline.store.library import Task
+from tipeline.store.records import time_of
+from tipeline.store.runs import Pipeline
+from tipeline.store.schedules import Plan, Schedule, Slot, Trigger
+
+MOST_COUNTED = 24
+"""Of one schedule's coming times in a day."""
+
+
+def schedule_row(store: Store, plan: Plan) -> ScheduleRow:
+    when, inputs = when_of(plan), inputs_of(store, plan)
+    schedule = plan if isinstance(plan, Schedule) else None
+    trigger = plan if isinstance(plan, Trigger) and plan.enabled else None
+    last = slots_of(plan).first()
+    return ScheduleRow(
+        identifier=plan.identifier,
+        task=plan.task.identifier,
+        workflow=plan.task.name,
+        when=when,
+        description=describe(when) if isinstance(when, Timing) else KINDS[plan.kind].describe(when),  # type: ignore[attr-defined]
+        enabled=plan.enabled,
+        inputs={name: value for name, value in inputs.items() if name in plan.variables},
+        secret_inputs=[name for name in inputs if name not in plan.variables],
+        missed=schedule.missed if schedule else "all",
+        overlap=plan.overlap,
+        expect_by=plan.expect_by,
+        next_run_at=schedule.next_due if schedule and plan.enabled else None,
+        last_run_at=plan.last_run_at,
+        last_slot=last and slot_row(last),
+        problem=trigger.problem if trigger else None,
+        problem_since=trigger.problem_since if trigger else None,
+        overdue_since=plan.overdue_since,
+    )
+
+
+def slots_of(plan: Plan) -> Any:
+    slots = _with_runs(Slot.select(Slot, Pipeline.state)).where(Slot.plan == plan.identifier)
+    return slots.order_by(Slot.due_at.desc(), Slot.id.desc()).objects()
+
+
+def slot_row(slot: Any) -> SlotRow:
+    return SlotRow(slot.id, slot.due_at, slot.outcome, slot.late, slot.label, slot.reason, slot.run, slot.state)
+
+
+def live_schedules() -> Any:
+    return select_plans(Schedule).where(Schedule.enabled, Task.trashed_at.is_null())
+
+
+def day_bounds(day: date, zone: ZoneInfo) -> tuple[datetime, datetime]:
+    first, following = (fixed_moment(datetime.combine(day + timedelta(days=n), time()), zone) for n in (0, 1))
+    return first, following - timedelta(microseconds=1)
+
+
+def past_entries(day: date, zone: ZoneInfo) -> Iterator[DayEntry]:
+    columns = (fn.MIN(Slot.due_at).coerce(False), fn.COUNT(Slot.id), Slot.plan, Task.name, Slot.outcome, Slot.run)
+    slots = _with_runs(Slot.select(*columns, Pipeline.state).join(Task))
+    slots = slots.where(Slot.due_at.between(*day_bounds(day, zone)), Task.trashed_at.is_null())
+    for at, count, *rest in slots.group_by(Slot.plan, Slot.outcome, Pipeline.state).tuples():
+        yield DayEntry(day, time_of(at), count, False, *rest)
+
+
+def coming_entries(schedule: Schedule, days: list[date], zone: ZoneInfo) -> Iterator[DayEntry]:
+    times, moment = Times(timing_of(schedule)), schedule.next_due
+    for day in days:
+        first, last = day_bounds(day, zone)
+        if found := list(islice(times.between(max(first, moment), last), MOST_COUNTED + 1)):
+            count, name = min(len(found), MOST_COUNTED), schedule.task.name
+            yield DayEntry(day, found[0], count, len(found) > count, schedule.identifier, name, None)
+
+
+def _with_runs(slots: Any) -> Any:
+    return slots.join_from(Slot, Pipeline, JOIN.LEFT_OUTER, on=Slot.run == Pipeline.identifier)

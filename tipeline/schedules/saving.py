@@ -1,0 +1,132 @@
+"""Making, changing, pausing and removing schedules and triggers. Everything here works inside `store.writing()`."""
+
+from pathlib import Path
+
+import msgspec
+
+from tipeline.schedules.deadlines import deadline_after
+from tipeline.schedules.plans import inputs_of, timing_columns, timing_of, when_of
+from tipeline.schedules.runner import World
+from tipeline.schedules.shapes import ScheduleRequest, Timing, Watch, When
+from tipeline.schedules.timing import Times, checked
+from tipeline.schedules.triggers import KINDS
+from tipeline.schedules.words import read_time
+from tipeline.schedules.zones import zone_name
+from tipeline.sdk import Row, from_json, is_empty, to_json
+from tipeline.store.library import Task
+from tipeline.store.schedules import Plan, Schedule, Slot, Trigger
+from tipeline.store.sources import working_folder
+from tipeline.workflow.inputs import accept_inputs
+from tipeline.workflow.model import Workflow
+from tipeline.workflow.problems import Refusal
+from tipeline.workflow.secrets import looks_secret
+
+_ALERTS = ("missed", "overdue", "unstartable", "trigger")
+
+
+def save(world: World, request: ScheduleRequest, task: Task, workflow: Workflow, old: Plan | None) -> Plan:
+    """A changed schedule keeps its identifier and its slots, and stays paused if it was."""
+    now, base = world.now(), Path(request.base) if request.base else None
+    when = request.when
+    given = _kept_secrets(world, old, workflow) | {k: v for k, v in request.inputs.items() if v not in (None, "")}
+    given = request.inputs | given
+    if isinstance(when, Watch):
+        when = msgspec.structs.replace(when, input=when.input or _only_missing_file(workflow, given))
+    inputs = _accepted(workflow, given, when, base)
+
+    table = Schedule if isinstance(when, Timing) else Trigger
+    plan = old if isinstance(old, table) else table()
+    earlier = when_of(old) if old and old is plan else None
+    if old:
+        plan.enabled = old.enabled or (isinstance(old, Schedule) and old.next_due is None)
+        if old is not plan:
+            plan.identifier, plan.created_at, plan.last_run_at = old.identifier, old.created_at, old.last_run_at
+            old.delete_instance()
+    plan.task, plan.updated_at, plan.zone = task, now, zone_name(when.zone)
+    plan.overlap = request.overlap or ("skip" if table is Schedule else "queue")
+    plan.expect_by = f"{read_time(request.expect_by):%H:%M}" if request.expect_by else None
+    plan.next_deadline = deadline_after(plan, now) if plan.enabled else None
+    plan.variables = from_json(to_json({k: v for k, v in inputs.items() if not _is_secret(workflow, k)}))
+    plan.sealed_variables = world.store.vault.seal(inputs) if inputs else None
+    if not plan.next_deadline:
+        plan.overdue_since = None
+        world.runner.resolve_alert(f"overdue:{plan.identifier}")
+
+    if isinstance(when, Timing):
+        _save_schedule(world, plan, when, earlier, request)
+    else:
+        _save_trigger(world, plan, when, earlier, base or working_folder(world.store, task))
+    return plan
+
+
+def _save_schedule(world: World, plan: Plan, timing: Timing, earlier: When | None, request: ScheduleRequest) -> None:
+    assert isinstance(plan, Schedule)
+    if isinstance(earlier, Timing) and not timing.starts_at and timing.every_seconds == earlier.every_seconds:
+        timing = msgspec.structs.replace(timing, starts_at=earlier.starts_at)
+    timing = checked(timing, world.now())
+    if timing != earlier or plan.next_due is None:  # Otherwise what is due stays due.
+        plan.next_due = Times(timing).after(world.now())
+    for name, value in (timing_columns(timing) | {"missed": request.missed}).items():
+        setattr(plan, name, value)
+    plan.save()
+
+
+def _save_trigger(world: World, plan: Plan, when: When, earlier: When | None, base: Path) -> None:
+    assert isinstance(plan, Trigger)
+    plan.kind = str(when.__struct_config__.tag)
+    when = KINDS[plan.kind].checked(msgspec.structs.replace(when, zone=plan.zone), plan.task, base)
+    plan.settings = msgspec.to_builtins(when)
+    plan.save()
+    KINDS[plan.kind](world, plan).begin(earlier if type(earlier) is type(when) else None)
+
+
+def turn(world: World, plan: Plan, *, on: bool) -> None:
+    """The times and runs that go by during a pause are not made up for. Files that came are still in the folder."""
+    if plan.enabled == on:
+        return
+    now = world.now()
+    if on and isinstance(plan, Schedule):
+        plan.next_due = Times(timing_of(plan)).after(now)
+        if plan.next_due is None:
+            raise Refusal("Its time has passed. Edit the schedule to give it a new one.")
+    elif on and isinstance(plan, Trigger):
+        plan.since = now
+    plan.enabled, plan.updated_at, plan.overdue_since = on, now, None
+    plan.next_deadline = deadline_after(plan, now) if on else None
+    plan.save()
+    _resolve_alerts(world, plan)
+
+
+def remove(world: World, plan: Plan) -> None:
+    Slot.delete().where(Slot.plan == plan.identifier).execute()
+    plan.delete_instance()
+    _resolve_alerts(world, plan)
+
+
+def _resolve_alerts(world: World, plan: Plan) -> None:
+    for kind in _ALERTS:
+        world.runner.resolve_alert(f"{kind}:{plan.identifier}")
+
+
+def _accepted(workflow: Workflow, given: Row, when: When, base: Path | None) -> Row:
+    if not (isinstance(when, Watch) and when.input):
+        return accept_inputs(workflow, given, base)
+    inputs = accept_inputs(workflow, given | {when.input: "the file that arrives"}, base)
+    del inputs[when.input]
+    return inputs
+
+
+def _only_missing_file(workflow: Workflow, given: Row) -> str | None:
+    files = [v for v in workflow.variables.values() if v.format == "file" and v.is_asked_for]
+    missing = [v.name for v in files if is_empty(given.get(v.name, v.value)) and not v.has_outside_source]
+    return missing[0] if len(missing) == 1 else None
+
+
+def _kept_secrets(world: World, old: Plan | None, workflow: Workflow) -> Row:
+    """Front ends never see them, so they cannot give them again."""
+    inputs = inputs_of(world.store, old) if old else {}
+    return {name: value for name, value in inputs.items() if name in workflow.variables and _is_secret(workflow, name)}
+
+
+def _is_secret(workflow: Workflow, name: str) -> bool:
+    return workflow.variables[name].secret or looks_secret(name)

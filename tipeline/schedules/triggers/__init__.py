@@ -1,0 +1,10 @@
+"""Triggers start a run when something happens.
+
+A kind of trigger is a shape in `schedules.shapes.When` and a subclass of `Listener`, named in KINDS.
+"""
+
+from tipeline.schedules.triggers.files import FileListener
+from tipeline.schedules.triggers.following import RunListener
+from tipeline.schedules.triggers.listener import Listener
+
+KINDS: dict[str, type[Listener]] = {"file": FileListener, "workflow": RunListener}

@@ -1,0 +1,119 @@
+"""What all triggers share: a thread of their own, so that one that hangs holds up no other, and their health."""
+
+import logging
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from tipeline.schedules.plans import select_plans, when_of
+from tipeline.schedules.runner import World
+from tipeline.store.library import Task
+from tipeline.store.schedules import Trigger
+from tipeline.workflow.problems import Refusal
+
+LOOK_SECONDS = 1.0
+HANG_SECONDS = 120.0
+ALERT_SECONDS = 300.0
+"""A share that is gone for less, as it is after each waking, is not worth an alert."""
+
+_RESTS_PER_LOOK = 50
+
+logger = logging.getLogger(__name__)
+
+
+class _Superseded(Exception):
+    """The trigger was changed, paused or removed."""
+
+
+class Listener(ABC):
+    def __init__(self, world: World, trigger: Trigger) -> None:
+        self.world = world
+        self.trigger = trigger
+        self.when: Any = when_of(trigger)
+        self._stopping = threading.Event()
+        self._looking_since: float | None = None
+        self._alerted = False
+        self._thread = threading.Thread(target=self._listen, name=f"trigger {trigger.kind}", daemon=True)
+
+    @staticmethod
+    @abstractmethod
+    def checked(when: Any, task: Task, base: Path) -> Any:
+        """The settings as they are stored, or a Refusal. Called inside a transaction."""
+
+    @staticmethod
+    @abstractmethod
+    def describe(when: Any) -> str:
+        """Called inside a transaction."""
+
+    @abstractmethod
+    def begin(self, earlier: Any) -> None:
+        """Called in the transaction that saves the trigger, with its earlier settings if it had any."""
+
+    @abstractmethod
+    def look(self) -> None:
+        """Admit what has happened, inside `admitting()`. A Refusal says why the trigger does not work at present."""
+
+    @contextmanager
+    def admitting(self) -> Iterator[Trigger]:
+        with self.world.store.writing():
+            same = (Trigger.id == self.trigger.id) & (Trigger.updated_at == self.trigger.updated_at)
+            if (trigger := select_plans(Trigger).where(same).first()) is None or trigger.task.trashed_at:
+                raise _Superseded
+            yield trigger
+        self.world.runner.launch_pending()
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def join(self) -> None:
+        """Not for long: a thread that waits for a dead share cannot be ended."""
+        self._thread.join(5)
+
+    def check_pulse(self) -> None:
+        if (since := self._looking_since) and time.monotonic() - since > HANG_SECONDS:
+            self._report("There has been no answer for minutes. Check the network.")
+
+    def look_once(self) -> None:
+        problem = None
+        self._looking_since = time.monotonic()
+        try:
+            self.look()
+        except _Superseded:
+            return
+        except Refusal as refusal:
+            problem = str(refusal)
+        finally:
+            self._looking_since = None
+        self._report(problem)
+
+    def _listen(self) -> None:
+        while not self._stopping.is_set():
+            began = time.thread_time()
+            try:
+                self.look_once()
+            except Exception as error:
+                if self.trigger.problem != (problem := f"Something unexpected went wrong ({error})."):
+                    logger.exception("A trigger failed")
+                    self._report(problem)
+            self._stopping.wait(min(max(LOOK_SECONDS, (time.thread_time() - began) * _RESTS_PER_LOOK), 30))
+
+    def _report(self, problem: str | None) -> None:
+        trigger, now = self.trigger, self.world.now()
+        key, name = f"trigger:{trigger.identifier}", trigger.task.name
+        if problem != trigger.problem:
+            since = (trigger.problem_since or now) if problem else None
+            with self.world.store.writing():
+                Trigger.update(problem=problem, problem_since=since).where(Trigger.id == trigger.id).execute()
+                if not problem:
+                    self.world.runner.resolve_alert(key)
+            trigger.problem, trigger.problem_since, self._alerted = problem, since, False
+        if problem and not self._alerted and (now - trigger.problem_since).total_seconds() >= ALERT_SECONDS:
+            self.world.runner.raise_alert(key, f"The trigger of “{name}” does not work", problem, name)
+            self._alerted = True

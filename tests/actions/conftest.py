@@ -7,6 +7,7 @@ import pytest
 from tipeline.actions import BuiltIn
 from tipeline.engine.files.step_files import StepFiles
 from tipeline.engine.files.volumes import Disk
+from tipeline.engine.network import GuardedNetwork
 from tipeline.engine.programs import Programs
 from tipeline.sdk.parameters import bind
 from tipeline.workflow.templates import render
@@ -16,7 +17,7 @@ class Act:
     """`act("math.add", augend=1, addend=2)` runs one action on real files. Relative paths start at `act.folder`."""
 
     def __init__(self, folder, scratch):
-        self.folder, self.scratch, self.warnings = folder, scratch, []
+        self.folder, self.scratch, self.warnings, self.network = folder, scratch, [], GuardedNetwork()
 
     def __call__(self, identifier, /, **params):
         group, name = identifier.split(".")
@@ -27,7 +28,7 @@ class Act:
         if action.takes_context:
             arguments["run"] = SimpleNamespace(
                 files=files, folder=self.folder, programs=Programs(self.folder, lambda: None), seconds_left=None,
-                check=lambda: None, sleep=time.sleep, warn=self.warnings.append, render=render,
+                check=lambda: None, sleep=time.sleep, warn=self.warnings.append, render=render, network=self.network,
             )  # fmt: skip
         result = action.function(**arguments)
         if isinstance(result, list) and result and isinstance(result[0], Path):
@@ -37,4 +38,6 @@ class Act:
 
 @pytest.fixture
 def act(tmp_path, tmp_path_factory):
-    return Act(tmp_path, tmp_path_factory.mktemp("scratch"))
+    act = Act(tmp_path, tmp_path_factory.mktemp("scratch"))
+    with act.network:
+        yield act

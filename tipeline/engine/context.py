@@ -1,6 +1,6 @@
 """The Context that one step's action is given."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -59,6 +59,9 @@ class StepContext:
 
     def sleep(self, seconds: float) -> None:
         self._run.sleep(seconds)
+
+    def on_close(self, close: Callable[[], object]) -> None:
+        self._run.on_close(close)
 
     def warn(self, message: str) -> None:
         self._execution.warn(message)

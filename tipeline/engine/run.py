@@ -1,7 +1,8 @@
 """One attempt at one run, from its first step to its ending."""
 
+import logging
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -23,6 +24,8 @@ from tipeline.sdk import Row, StepError, Value
 from tipeline.sdk.context import Network
 from tipeline.workflow.checks import known_names
 from tipeline.workflow.model import Workflow
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -95,6 +98,14 @@ class Run:
         from tipeline.engine.network import GuardedNetwork
 
         return self._closing.enter_context(GuardedNetwork())
+
+    def on_close(self, close: Callable[[], object]) -> None:
+        @self._closing.callback
+        def without_failing() -> None:
+            try:
+                close()
+            except Exception as error:  # noqa: BLE001  The steps are over, and their outcome must stand.
+                logger.warning("Something that a step opened could not be closed: %s", type(error).__name__)
 
     def go(self) -> Ending:
         try:

@@ -1,6 +1,6 @@
 """An action's only way to the world. Atomic writes, preview, undo and limits live behind it, once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
@@ -119,6 +119,12 @@ class Context(Protocol):
 
     def sleep(self, seconds: float) -> None:
         """Wait, unless this is a preview. Ends early as `check` does."""
+
+    def on_close(self, close: Callable[[], object]) -> None:
+        """Have something that the step opened closed when the run ends or pauses, after Finally, newest first.
+
+        `close` must do nothing if a step has closed it already. If it raises, the run's outcome stands.
+        """
 
     def warn(self, message: str) -> None:
         """Show a warning on the step: something was left out or assumed."""

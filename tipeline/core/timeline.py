@@ -40,6 +40,11 @@ class Timeline(Operations):
         with self._store.reading():
             return browsing.variables(find_run(run))
 
+    def result_labels(self, run: str) -> dict[str, str]:
+        """What to call each variable that the workflow declares as an output."""
+        with self._store.reading():
+            return browsing.result_labels(find_run(run))
+
     def detail(self, run: str, key: str | None = None) -> Detail | None:
         """Of the line with this key; without one, of the failure that matters most."""
         with self._store.reading():

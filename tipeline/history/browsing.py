@@ -127,7 +127,7 @@ def block_lines(ids: Sequence[int]) -> dict[int, Line]:
     lines = {}
     for id, kind, name, status, start, end, iteration, index, message in sql(_BLOCK_LINES, str(list(ids))):
         seconds = end and (time_of(end) - time_of(start)).total_seconds()
-        index = index if kind == "item" else iteration
+        index = index if kind == "item" or iteration is None else iteration + 1
         lines[id] = Line(f"b{id}", kind, name, status, time_of(start), seconds, message=message, index=index)
     return lines
 
@@ -163,6 +163,14 @@ def strip(run: Pipeline) -> Strip:
 def variables(run: Pipeline) -> list[RunVariable]:
     rows = PipelineVariable.select().where(PipelineVariable.pipeline == run).order_by(PipelineVariable.id)
     return [RunVariable(row.name, row.type, _decoded(row.value)) for row in rows]
+
+
+def result_labels(run: Pipeline) -> dict[str, str]:
+    query = """
+        SELECT json_extract(value, '$.name'), coalesce(json_extract(value, '$.label'), json_extract(value, '$.name'))
+        FROM pipeline, json_each(source, '$.pipeline.variables')
+        WHERE pipeline.id = ? AND json_extract(value, '$.output')"""
+    return dict(sql(query, run.id))
 
 
 def first_failure(run: Pipeline) -> int | None:

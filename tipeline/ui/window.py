@@ -33,6 +33,7 @@ class MainWindow(QMainWindow):
         self.setWindowTitle(APP_NAME)
         self.setWindowIcon(logo())
         self.setAcceptDrops(True)
+        self.setMinimumSize(1000, 620)
         self.resize(1360, 850)
         self.side_bar = SideBar(session)
         self._stack = QStackedWidget()

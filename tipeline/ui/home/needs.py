@@ -109,11 +109,11 @@ def _story(need: Need) -> tuple[str, Tone, str, str]:
         return "alert-outline", "warn", what.format(number(run.items.failed)), why
     if run.status == "interrupted":
         why = tr("If you resume it, the finished steps won’t run again.") if need.can_resume else ""
-        return "power-plug-off-outline", "bad", tr(" was interrupted, {}").format(when), why
+        return "power-plug-off-outline", "bad", tr(" was interrupted · {}").format(when), why
     if need.failures and (failure := need.failures[0]).step:
-        what = tr(" stopped at “{}”, {}").format(failure.step, when)
+        what = tr(" stopped at “{}” · {}").format(failure.step, when)
         return "close-circle-outline", "bad", what, f"{failure.message} {failure.details.suggested_fix}"
-    return "close-circle-outline", "bad", tr(" failed, {}").format(when), run.error or ""
+    return "close-circle-outline", "bad", tr(" failed · {}").format(when), run.error or ""
 
 
 def _line(

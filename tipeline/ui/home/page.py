@@ -50,7 +50,7 @@ class _Content(NamedTuple):
 
 def _read(core: Core) -> _Content:
     needs, activity, workflows = core.overview.needs(), core.overview.activity(), core.overview.workflows()
-    timings = {plan.task: plan.description for plan in reversed(core.schedules.list()) if plan.enabled}
+    timings = {plan.task: plan.description for plan in reversed(core.schedules.list().rows) if plan.enabled}
     templates = [] if workflows.total or needs.total or activity.runs else core.gallery.list()
     return _Content(needs, activity, workflows, core.schedules.upcoming(_COMING), timings, templates)
 

@@ -45,7 +45,7 @@ class WorkflowsCard(Card):
             Column(
                 tr("Runs"),
                 lambda glance: Cell(self._timings.get(glance.task.identifier, tr("By hand")), token="muted"),
-                share=4,
+                share=6,
             ),
             Column(
                 "",

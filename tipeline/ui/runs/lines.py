@@ -50,7 +50,7 @@ def name_cell(line: Line, *, in_outline: bool = False) -> Cell:
 def outcome_cell(line: Line) -> Cell:
     notes = {"cached": tr("from the cache"), "earlier": tr("done in the earlier run")}
     retried = line.retries and counted(line.retries, tr("{} retry"), tr("{} retries"))
-    parts = (_outcome(line), notes.get(line.note or ""), retried, *line.warnings[:1])
+    parts = (_outcome(line), notes.get(line.note or ""), retried, line.warnings and tr("with a warning"))
     return Cell(" · ".join(part for part in parts if part), token="warn" if line.warnings else "muted")
 
 

@@ -28,6 +28,12 @@ _TICK_MS = 1000
 _ROOMY = 1100
 
 
+def _read(run: str, core: Core) -> tuple[RunResult, Strip, dict[str, Any]]:
+    result = core.pipelines.get(run)
+    labels = core.timeline.result_labels(run) if result.outputs else {}
+    return result, core.timeline.strip(run), {label: result.outputs.get(name) for name, label in labels.items()}
+
+
 class RunPage(BasePage):
     topics = {"runs"}
 
@@ -74,13 +80,7 @@ class RunPage(BasePage):
             self._explain(f"a{step_result}", reveal=True)
 
     def refresh(self) -> None:
-        run = self._run
-        self.session.load(
-            self,
-            lambda core: (core.pipelines.get(run), core.timeline.strip(run)),
-            partial(self._show, run),
-            self._give_up,
-        )
+        self.session.load(self, partial(_read, self._run), partial(self._show, self._run), self._give_up)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._panel.setFixedWidth(max(round(self.width() * 0.32), 300))
@@ -108,10 +108,10 @@ class RunPage(BasePage):
             "resume": button(tr("Resume"), "play", lambda result: commands.resume(result.summary, correct=True)),
         }
 
-    def _show(self, asked_for: str, found: tuple[RunResult, Strip]) -> None:
+    def _show(self, asked_for: str, found: tuple[RunResult, Strip, dict[str, Any]]) -> None:
         if asked_for != self._run:
             return
-        before, (result, strip) = self._result, found
+        before, (result, strip, outputs) = self._result, found
         self._result, run = result, result.summary
         self.header.title.setText(run.workflow)
         self._preview.set_look(Look(tr("Preview"), "accent", "eye-outline") if run.preview else None)
@@ -120,10 +120,10 @@ class RunPage(BasePage):
         attempt = run.attempt > 1 and tr("attempt {}").format(run.attempt)
         facts = (moment(run.started_at), trigger_word(run.trigger), duration(run.duration_seconds), attempt)
         self._facts.setText(" · ".join(fact for fact in facts if fact))
-        self._summary.show_result(result)
+        self._summary.show_result(result, outputs)
         self._summary.strip.show_strip(strip)
         self._question.show_run(run)
-        self._tabs.show_result(result)
+        self._tabs.show_result(result, outputs)
         self._offer(result)
         if result.status in ACTIVE:
             self._tick.start()
@@ -139,14 +139,14 @@ class RunPage(BasePage):
         run = result.summary
         is_open = run.status in (*ACTIVE, "paused")
         self._canceling &= run.status in ACTIVE
-        resume = result.can_resume and not run.question
+        resume = result.can_resume and not is_open
         offered = {
             "report": not is_open,
             "undo": result.can_undo,
             "newer": bool(result.retried_by),
             "cancel": is_open,
             "again": bool(run.task) and not (is_open or resume or result.can_retry or result.retried_by),
-            "retry": result.can_retry,
+            "retry": result.can_retry and not is_open,
             "resume": resume,
         }
         self._buttons["cancel"].set_text(tr("Stop at once") if self._canceling else tr("Cancel the run"))

@@ -1,5 +1,7 @@
 """The top of a run's page: how far it got, and the question that it waits on."""
 
+from typing import Any
+
 from PySide6.QtWidgets import QCheckBox
 
 from tipeline.history.shapes import ACTIVE, Question, RunResult, RunSummary
@@ -26,7 +28,7 @@ class SummaryCard(Card):
             column(row(self._headline, self._facts, None, spacing=4), self.strip, self._notice, spacing=10)
         )
 
-    def show_result(self, result: RunResult) -> None:
+    def show_result(self, result: RunResult, outputs: dict[str, Any]) -> None:
         run = result.summary
         changes = summarize(result.change_counts, run.preview)
         if run.status in ACTIVE:
@@ -35,8 +37,8 @@ class SummaryCard(Card):
         elif run.preview:
             headline, facts = tr("Nothing was changed."), [f"{changes} {progress(run)}"]
         else:
-            outputs = [f"{name}: {brief(value)[:60]}" for name, value in list(result.outputs.items())[:_MOST_OUTPUTS]]
-            headline, facts = progress(run), [tr("file changes undone") if run.undone else changes, *outputs]
+            results = [f"{name}: {brief(value)[:60]}" for name, value in list(outputs.items())[:_MOST_OUTPUTS]]
+            headline, facts = progress(run), [tr("file changes undone") if run.undone else changes, *results]
         self._headline.setText(headline)
         said = "".join(f" · {fact}" for fact in facts if fact).strip()
         self._facts.setText(said.removeprefix("· ") if headline.endswith(".") else said)
@@ -76,6 +78,7 @@ class QuestionCard(Card):
             "approval": tr("Approval is needed"),
             "unknown": tr("Did this step get through?"),
             "changed": tr("This step was done before, with other values"),
+            "stale": tr("Something has changed since the run stopped"),
             "labels": tr("The items are not the same as before"),
         }
         place = " · ".join(filter(None, [question.step, question.item]))
@@ -91,6 +94,9 @@ class QuestionCard(Card):
             line.addWidget(
                 Button(tr("Go on with these"), kind="primary", on_click=lambda: commands.answer(run, "retry"))
             )
+        elif question.kind == "stale":
+            line.addWidget(Button(tr("Go on all the same"), on_click=lambda: commands.answer(run, "skip")))
+            line.addWidget(Button(tr("Retry with fresh data"), kind="primary", on_click=lambda: commands.retry(run)))
         else:
             same = QCheckBox(tr("Same answer for the rest"))
             line.addWidget(same)

@@ -62,8 +62,8 @@ class RunTabs(Tabs):
         self.select(self.steps)
         self._query()
 
-    def show_result(self, result: RunResult) -> None:
-        self._outputs = result.outputs
+    def show_result(self, result: RunResult, outputs: dict[str, object]) -> None:
+        self._outputs = outputs
         self.steps.set_span(result.summary)
         columns = change_columns(result.summary.preview)
         if columns[0].title != self._changes.rows.columns[0].title:
@@ -97,7 +97,7 @@ class RunTabs(Tabs):
     def _show_variables(self, variables: list[RunVariable]) -> None:
         """The results come first, and whole."""
         results = [RunVariable(name, "result", value) for name, value in self._outputs.items()]
-        self._variables.set_rows(results + [variable for variable in variables if variable.name not in self._outputs])
+        self._variables.set_rows(results + variables)
 
 
 def _item_table() -> Table[Line]:

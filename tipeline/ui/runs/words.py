@@ -12,7 +12,8 @@ def trigger_word(trigger: str) -> str:
         "cli": tr("command line"),
         "schedule": tr("scheduled"),
         "file": tr("a file arrived"),
-        "subtask": tr("another workflow"),
+        "workflow": tr("after another workflow"),
+        "retry": tr("retry"),
     }
     return words.get(trigger, trigger.replace("_", " "))
 

@@ -24,7 +24,7 @@ def status_look(state: str) -> Look:
     return {
         "pending": Look(tr("Waiting"), "neutral", "clock-outline"),
         "running": Look(tr("Running"), "accent", "progress-clock"),
-        "paused": Look(tr("Needs an answer"), "accent", "pause"),
+        "paused": Look(tr("Needs you"), "accent", "pause"),
         "success": Look(tr("Done"), "good", "check"),
         "partial": Look(tr("Partly done"), "warn", "alert-outline"),
         "failed": Look(tr("Failed"), "bad", "close"),

@@ -58,7 +58,8 @@ class CellDelegate(QStyledItemDelegate):
         painter.save()
         if ground := "selected" if option.state & QStyle.StateFlag.State_Selected else cell.ground:
             painter.fillRect(box, theme.color(ground))
-        painter.fillRect(QRect(box.left(), box.bottom(), box.width(), 1), theme.color("line"))
+        if box.bottom() < painter.device().height() - 1:  # At the very foot, the frame is line enough.
+            painter.fillRect(QRect(box.left(), box.bottom(), box.width(), 1), theme.color("line"))
         inner = box.adjusted(PADDING + cell.indent + (4 if index.column() == 0 else 0), 0, -PADDING, -1)
         if cell.paint:
             cell.paint(painter, inner)

@@ -19,7 +19,7 @@ class Card(QFrame):
         if title:
             self.setAccessibleName(title)
             self.heading = row(Label(title, "strong"), None, margins=(16, 0, 16, 0))
-            strip = holding(self.heading, "heading")
+            strip = holding(self.heading, "card_top")
             strip.setFixedHeight(44)
             layout.addWidget(strip)
         else:

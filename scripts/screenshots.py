@@ -1,0 +1,175 @@
+"""Makes the pictures in docs/images from the real window, on a throwaway home with made-up data.
+
+    python scripts/screenshots.py [FOLDER]
+
+Every run in them was really run. Only their dates are moved back, so that Home has two weeks to show.
+"""
+
+import os
+import sys
+import time
+from contextlib import closing
+from datetime import timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
+
+from PySide6.QtCore import QLocale
+from PySide6.QtWidgets import QApplication, QLabel
+
+from tipeline.core import Core
+from tipeline.core.projects import ProjectForm
+from tipeline.core.requests import RunRequest
+from tipeline.schedules.shapes import ScheduleRequest, Timing
+from tipeline.store.home import Home
+from tipeline.store.runs import Pipeline
+from tipeline.ui.session import Session
+from tipeline.ui.theme import apply_theme
+from tipeline.ui.window import MainWindow
+
+REMINDERS = """
+name: Payment reminders
+description: Writes a reminder for each invoice that is overdue.
+tags: [Invoices]
+pipeline:
+  variables:
+    - {name: invoiceFile, type: string, format: file, label: Open invoices, visibility: public, value: invoices.csv}
+    - {name: due, type: number}
+  actions:
+    - {label: Read invoices, group: table, name: read, params: {path: "{{ invoiceFile }}"}, destination: invoices}
+    - label: For each invoice
+      group: flow
+      name: forEachLoop
+      onError: nextItem
+      params:
+        iterable: "{= invoices =}"
+        currentItem: invoice
+        itemLabel: "{{ invoice.Number }}"
+        actions:
+          - label: If it is overdue
+            group: flow
+            name: ifConditional
+            params:
+              firstOperand: "{= invoice.Days =}"
+              compareAs: number
+              operator: greaterThan
+              secondOperand: 14
+              actions:
+                - label: Add the late fee
+                  group: variable
+                  name: set
+                  params: {name: due, value: "{= invoice.Amount | plus: 5 =}"}
+                - label: Write the reminder
+                  group: file
+                  name: write
+                  params:
+                    src: "letters/{{ invoice.Number }}.txt"
+                    data: "Dear {{ invoice.Customer }}, {{ due }} is due."
+    - {label: Save the results, group: table, name: write, params: {path: reminders.xlsx, rows: "{= invoices =}"}}
+"""
+SALES = """
+name: Sales report
+pipeline:
+  actions:
+    - {label: Read the sales, group: table, name: read, params: {path: sales.csv}, destination: sales}
+    - label: Total by region
+      group: table
+      name: summarize
+      params: {rows: "{= sales =}", by: [Region], sum: [Amount]}
+      destination: totals
+    - {label: Save report, group: table, name: write, params: {path: sales.xlsx, rows: "{= totals =}"}}
+"""
+PAYMENTS = """
+name: Supplier payments
+pipeline:
+  actions:
+    - {label: Ask before paying, group: approval, name: request, params: {title: "Pay 18 invoices, 42,310.50 EUR?"}}
+    - {label: Write the payment file, group: file, name: write, params: {src: payments.txt, data: 18 payments}}
+"""
+NOTE = """
+name: {}
+pipeline:
+  actions:
+    - {{group: system, name: message, params: {{text: Nothing new}}}}
+"""
+
+
+def invoices(count: int, faulty: tuple[int, ...] = ()) -> str:
+    customers = ("Example Ltd", "Sample GmbH", "Demo SARL", "Test Oy")
+    lines = (
+        f"INV-{number:04},{customers[number % 4]},{'' if number in faulty else number * 37 % 900 + 10.4},{number % 9 + 15}"
+        for number in range(412, 412 + count)
+    )
+    return "\n".join(["Number,Customer,Amount,Days", *lines])
+
+
+def fill(core: Core) -> tuple[str, str]:
+    """Gives the identifiers of the reminders workflow and of its partly done run."""
+
+    def add(text: str, project: str, timing: Timing) -> str:
+        task = core.tasks.create(core.tasks.from_yaml(text), project).identifier
+        core.schedules.save(ScheduleRequest(task, timing))
+        return task
+
+    def run(task: str, days_ago: int = 0) -> str:
+        identifier = core.pipelines.start(RunRequest(task=task, trigger="schedule")).identifier
+        summary = core.pipelines.wait(identifier).summary
+        if days_ago and summary.finished_at:
+            start, end = (moment - timedelta(days_ago) for moment in (summary.started_at, summary.finished_at))
+            with core.store.writing():
+                moved = Pipeline.update(started_at=start, finished_at=end, dismissed_at=end)
+                moved.where(Pipeline.identifier == identifier).execute()
+        return identifier
+
+    core.workers.keep_spare()
+    for name in ("Finance", "Office"):
+        core.projects.create(ProjectForm(name))
+    reminders = add(REMINDERS, "Finance", Timing(cron="0 6 * * 1-5"))
+    sales = add(SALES, "Finance", Timing(cron="0 2 * * *"))
+    payments = add(PAYMENTS, "Finance", Timing(cron="0 16 * * *", working_day=-1))
+    scans = add(NOTE.format("Archive scans"), "Office", Timing(cron="30 17 * * *"))
+    rates = add(NOTE.format("Exchange rates"), "Office", Timing(every_seconds=6 * 3600))
+    files = core.home.files
+    for days_ago in range(13, -1, -1):
+        heading = "Area" if days_ago in (0, 9) else "Region"
+        (files / "sales.csv").write_text(f"{heading},Amount\nNorth,120\nSouth,80\n")
+        (files / "invoices.csv").write_text(invoices(4, (413,) if days_ago == 6 else ()))
+        for task in (sales,) if days_ago % 7 in (3, 4) else (rates, scans, sales, reminders)[: 4 if days_ago else 3]:
+            run(task, days_ago)
+    (files / "invoices.csv").write_text(invoices(120, (457, 471, 502)))
+    run(payments)
+    return reminders, run(reminders)
+
+
+def settle(session: Session, seconds: float = 0.6) -> None:
+    until = time.monotonic() + seconds
+    while time.monotonic() < until or not session.idle:
+        QApplication.processEvents()
+        time.sleep(0.005)
+
+
+def main(folder: Path) -> None:
+    app = QApplication([])
+    QLocale.setDefault(QLocale("en_GB"))
+    apply_theme("light")
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory() as root, Core(Home(Path(root).resolve())) as core, closing(Session(core)) as session:
+        task, run = fill(core)
+        step = core.pipelines.get(run).failures[0].details.step_id
+        window = MainWindow(session)
+        window.show()
+        for page, arguments in (("home", {}), ("run", {"run": run}), ("builder", {"task": task, "step": step})):
+            session.open(page, **arguments)
+            settle(session, 2)
+            shown = [label.text() for label in window.findChildren(QLabel) if label.isVisible()]
+            assert not any(Path(root).name in text for text in shown), "A path of this computer is on screen"
+            window.grab().save(str(folder / f"{page}.png"))
+            print(folder / f"{page}.png")
+        window.hide()
+    app.shutdown()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[1] / "docs" / "images")

@@ -8,6 +8,7 @@ import typer
 
 from tipeline.cli.console import VarOption, cell, open_core, parse_vars, show, show_table
 from tipeline.cli.outcome import STATUS_WORDS, change_text, outcome_text
+from tipeline.cli.retention import retention
 from tipeline.cli.running import follow
 
 app = typer.Typer()
@@ -149,3 +150,6 @@ def remembered(
         found = core.done_items.list(workflow, limit=1000).rows
     rows = ((row.label, row.done_at, row.finished) for row in found)
     show_table(found, ("Item", "When", "Finished"), rows, "No item is remembered.")
+
+
+app.command()(retention)

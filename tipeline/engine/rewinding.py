@@ -37,7 +37,7 @@ class Checkpoint:
         self._scope.update(self._variables)
         for name, state in self._states.items():
             self._scope[name] = self._variables[name].from_state(state)
-        for name in self._tally.__slots__:  # type: ignore[attr-defined]
+        for name in self._tally.__slots__:
             setattr(run.tally, name, getattr(self._tally, name))
         run.replay.rewind(self._execution.tick)
         run.effects.take_back(run.host.journal.changes_from(self._execution.tick, run.timeline.tick))

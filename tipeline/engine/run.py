@@ -129,7 +129,7 @@ class Run:
         return Ending("completed")
 
     def outputs(self) -> Row:
-        scope = self.scope or {}
+        scope: Row = self.scope or {}
         return {name: scope[name] for name in self.setting.workflows[0].output_names() if name in scope}
 
     def facts(self) -> Row:

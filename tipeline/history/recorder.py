@@ -28,7 +28,8 @@ INSERT INTO pipeline_action VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
 ON CONFLICT (id) DO UPDATE SET
     (status, result, error, finished_at, seq, duration_seconds, size, retries, skipped_reason, note, warnings, end_tick)
     = (excluded.status, excluded.result, excluded.error, excluded.finished_at, excluded.seq, excluded.duration_seconds,
-        excluded.size, excluded.retries, excluded.skipped_reason, excluded.note, excluded.warnings, excluded.end_tick)"""
+        excluded.size, excluded.retries, excluded.skipped_reason, excluded.note, excluded.warnings, excluded.end_tick)
+"""
 _PROGRESS = """
 UPDATE pipeline SET (step_count, failed_step_count, skipped_step_count, warning_count, failure_count, current_step,
     items_total, items_done, items_failed) = (?, ?, ?, ?, failure_count + ?, ?, ?, ?, ?) WHERE id = ?"""
@@ -93,7 +94,7 @@ class Recorder:
         if execution.status != "completed":
             self._failed += 1
             status, skipped, error = "failed", None, redactor.preview(fault.message) if fault else "It was canceled."
-            failure = fault and self._line_failure(execution, fault)
+            failure = self._line_failure(execution, fault) if fault else None
         elif skipped:
             self._skipped += 1
             status, skipped = "skipped", redactor.text(skipped)

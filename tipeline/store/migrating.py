@@ -5,16 +5,17 @@ import sqlite3
 import stat
 from contextlib import closing
 from datetime import datetime
+from importlib.resources import files
 from pathlib import Path
 
 import peewee
 
-from tipeline import APP_NAME, migrations
+from tipeline import APP_NAME
 from tipeline.store.faults import damaged, read_only
 from tipeline.store.home import Home
 from tipeline.workflow.problems import Refusal
 
-_FOLDER = Path(migrations.__file__).parent
+_FOLDER = Path(str(files("tipeline.migrations")))
 _ELSEWHERE = "It has been left untouched. Set TIPELINE_HOME to another folder"
 
 

@@ -1,0 +1,110 @@
+"""Running workflows in tests, through a real Core."""
+
+import queue
+import sqlite3
+import textwrap
+import threading
+import time
+from contextlib import closing
+
+from tipeline.core.requests import ResumeRequest, RunRequest
+from tipeline.worker.attempt import work
+from tipeline.worker.messages import Cancel, Order
+
+
+class ThreadWorker:
+    """A worker and its link in a thread of the test's own process: the same code, less a second of start-up."""
+
+    alive = True
+
+    def __init__(self):
+        self.inbox, self.proceeds = queue.SimpleQueue(), queue.SimpleQueue()
+        self._thread, self._cancel, self._listening = None, None, threading.Event()
+
+    def send(self, message):
+        if isinstance(message, Order):
+            self._thread = threading.Thread(target=self._work, args=(message,), daemon=True)
+            self._thread.start()
+            return
+        if isinstance(message, Cancel) and self._listening.wait(30):
+            self._cancel()
+        self.proceeds.put(message)
+
+    def end(self):
+        if self._thread:
+            self._thread.join(30)
+
+    def _work(self, order):
+        def listen(cancel):
+            self._cancel = cancel
+            self._listening.set()
+
+        link = type("Link", (), {})()
+        link.send, link.listen, link.proceeds = self.inbox.put, listen, self.proceeds
+        try:
+            work(order, link)
+        finally:
+            self.inbox.put(None)
+
+
+class Flows:
+    """Writes workflows into a folder, and runs them to their end."""
+
+    def __init__(self, core, folder):
+        self.core, self.folder = core, folder
+
+    def write(self, steps, *, name="flow", variables="[]", top="", on_error="[]", finally_="[]"):
+        sections = {"variables": variables, "actions": steps, "onError": on_error, "finally": finally_}
+        body = "".join(
+            f"  {key}:\n{textwrap.indent(textwrap.dedent(text), '    ')}\n" for key, text in sections.items()
+        )
+        path = self.folder / f"{name}.yaml"
+        path.write_text(f"name: {name}\n{top}\npipeline:\n{body}", encoding="utf-8")
+        return path
+
+    def start(self, name="flow", **request):
+        return self.core.pipelines.start(RunRequest(file=str(self.folder / f"{name}.yaml"), **request)).identifier
+
+    def again(self, name="flow", **request):
+        return self.wait(self.start(name, **request))
+
+    def run(self, steps, *, inputs=None, preview=False, **parts):
+        self.write(steps, **parts)
+        return self.again(parts.get("name", "flow"), inputs=inputs or {}, preview=preview)
+
+    def wait(self, run):
+        result = self.core.pipelines.wait(run, 120)
+        assert result.status not in ("pending", "running")
+        return result
+
+    def resume(self, result, **request):
+        return self.wait(self.core.pipelines.resume(result.identifier, ResumeRequest(**request)).identifier)
+
+    def retry(self, result, **options):
+        return self.wait(self.core.pipelines.retry(result.identifier, **options).identifier)
+
+    def said(self, result):
+        return self.core.pipelines.messages(result.identifier)
+
+    def text(self, name):
+        return (self.folder / name).read_text(encoding="utf-8")
+
+    def sql(self, query, *parameters):
+        with closing(sqlite3.connect(self.core.home.database)) as connection:
+            return connection.execute(query, parameters).fetchall()
+
+    def until_step(self, run, name):
+        until(lambda: self.core.pipelines.summary(run).current_step == name)
+
+
+def until(condition, seconds=60):
+    give_up = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < give_up, "it did not happen in time"
+        time.sleep(0.01)
+    return found
+
+
+def contents(folder):
+    """Every file and folder under it, with the bytes of each file."""
+    return {str(path.relative_to(folder)): path.is_file() and path.read_bytes() for path in folder.rglob("*")}

@@ -66,3 +66,9 @@ def test_the_digest_puts_trouble_first(cli):
     ]
     assert '  - "Save", run stopped: sales.xlsx is open in another program.\n  - What to do: Correct it.' in text
     assert "  - And 57 more" in text
+
+
+def test_retention_is_shown_changed_and_applied(cli):
+    assert cli("pipeline", "retention", "--json").json["days"] == 90
+    assert cli("pipeline", "retention", "--days", "7", "--json").json["runs"] == 4
+    assert "Runs removed:  1," in cli("pipeline", "retention", "--apply").out

@@ -97,3 +97,14 @@ def test_leftovers_go_but_the_users_own_files_stay(core):
     assert (core.home.files / "mine.json").exists()
     with core.store.reading():
         assert [entry.key for entry in CacheEntry.select()] == ["fresh"]
+
+
+def test_two_hundred_runs_of_a_megabyte_stay_under_a_twenty_megabyte_limit_without_a_restart(core):
+    write_setting(core.store, "historySizeMb", 20)
+    for number in range(200):
+        run = add_run(core, "A", hours_ago=(200 - number) / 1000, log_bytes=300_000)
+        with core.store.writing():
+            KeptFile.create(pipeline=run, digest=b"d", part=0, data=bytes(700_000))
+        core.retention.apply_if_due()
+        assert sum(path.stat().st_size for path in core.home.root.rglob("*") if path.is_file()) < 25_000_000
+    assert len(kept(core)) >= 17

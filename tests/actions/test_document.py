@@ -3,12 +3,15 @@ from datetime import date
 
 import docx
 import pytest
+from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml import parse_xml
-from docx.oxml.ns import nsdecls
+from docx.oxml.ns import nsdecls, qn
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from PIL import Image
 from pypdf import PdfReader
 
+from tests.support.folder_server import serving
 from tests.support.folders import make_tree
 from tests.support.programs import need_program
 from tipeline.actions import _office, document
@@ -209,3 +212,17 @@ def test_without_libreoffice_the_step_says_what_to_install(act, monkeypatch):
     with pytest.raises(StepError, match="needs LibreOffice") as failure:
         act("document.toPdf", path="a.docx")
     assert "libreoffice.org" in failure.value.fix
+
+
+def test_a_picture_that_a_document_only_links_to_is_not_fetched(act):
+    need_program("soffice")
+    Image.new("RGB", (9, 9), "red").save(act.folder / "logo.png")
+    letter = template_of("Minutes")
+    letter.add_picture(str(act.folder / "logo.png"))
+    with serving(act.folder) as (address, asked):
+        [picture] = letter.element.xpath("//a:blip")
+        picture.attrib.clear()
+        picture.set(qn("r:link"), letter.part.relate_to(f"{address}/logo.png", RELATIONSHIP_TYPE.IMAGE, True))
+        letter.save(act.folder / "a.docx")
+        assert "Minutes" in PdfReader(act("document.toPdf", path="a.docx")).pages[0].extract_text()
+    assert asked == []

@@ -1,6 +1,7 @@
 import pytest
 from PIL import Image, ImageOps
 
+from tests.support.folder_server import serving
 from tests.support.pdfs import scan_of
 from tests.support.programs import need_program
 from tipeline.sdk import StepError
@@ -36,3 +37,16 @@ def test_without_tesseract_the_step_says_what_to_install(act, monkeypatch):
     with pytest.raises(StepError, match="needs Tesseract") as failure:
         act("ocr.recognize", source="a.png", language="eng")
     assert "apt install tesseract-ocr" in failure.value.fix
+
+
+def test_a_picture_is_fetched_from_a_private_address_only_when_that_is_allowed(act):
+    need_program("tesseract")
+    scan_of("Total 279.84").save(act.folder / "a.png")
+    with serving(act.folder) as (address, asked):
+        with pytest.raises(StepError, match="private network"):
+            act("ocr.recognize", source=f"{address}/a.png", language="eng")
+        assert asked == []
+        allowed = {"language": "eng", "allowPrivateNetwork": True}
+        assert act("ocr.recognize", source=f"{address}/a.png", **allowed)["text"] == "Total 279.84"
+        with pytest.raises(StepError, match="answered 404"):
+            act("ocr.recognize", source=f"{address}/b.png", **allowed)

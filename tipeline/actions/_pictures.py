@@ -48,7 +48,7 @@ def opened_picture(content: bytes, name: str) -> Iterator[Image.Image]:
                 yield picture
     except Image.DecompressionBombError as error:
         raise _too_large(name) from error
-    except (OSError, SyntaxError, ValueError, EOFError) as error:
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
         raise DataError(
             f"{name} is damaged, or is not a picture.", fix="Give a JPEG, PNG, WebP, TIFF, GIF, BMP, AVIF or HEIC file."
         ) from error

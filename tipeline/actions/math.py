@@ -349,8 +349,7 @@ def random(min: _Lowest = 0, max: _Highest = 1) -> Number:
         max: It is always below this.
     """
     _check_range(min, max)
-    share = random_fraction()
-    number = min * (1 - share) + max * share
+    number = arithmetic.add(min, arithmetic.multiply(arithmetic.subtract(max, min), random_fraction()))
     return number if min <= number < max else min
 
 

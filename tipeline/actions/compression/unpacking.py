@@ -1,7 +1,8 @@
 """Unpacking an archive, inside its destination and within limits."""
 
-import gzip
+import errno
 import re
+import struct
 import tarfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -16,6 +17,7 @@ from tipeline.sdk import Context, DataError, Effect, Field, Folder, InputFile, S
 MOST_BYTES = 4_000_000_000
 MOST_ENTRIES = 100_000
 
+_DAMAGE = (tarfile.TarError, zlib.error, struct.error, EOFError, UnicodeError, KeyError, NotImplementedError)
 _UTF8_NAME, _ENCRYPTED = 0x800, 0x1
 _STORED_OR_DEFLATED = (0, 8)
 
@@ -109,7 +111,10 @@ def _opened(real: Path, password: str) -> Iterator[Iterator[_Entry]]:
         else:
             with pyzipper.AESZipFile(real) as zipped:
                 yield (_zip_entry(zipped, member, password) for member in zipped.infolist())
-    except (pyzipper.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, UnicodeError) as error:
+    except (pyzipper.BadZipFile, OSError, *_DAMAGE) as error:
+        # A wrong offset is an invalid argument. Any other number is the disk's fault, not the archive's.
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise
         raise DataError(
             f"{real.name} is damaged, or is not a zip or tar archive.",
             cause=f"{error}.",

@@ -80,7 +80,7 @@ def _checked(run: Context, path: Path) -> Path:
         try:
             with zipfile.ZipFile(real) as package:
                 sizes = {part.filename: part.file_size for part in package.infolist()}
-        except zipfile.BadZipFile as error:
+        except (zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
             raise damaged from error
     text = sum(size for name, size in sizes.items() if name.endswith((".xml", ".rels")))
     if sum(sizes.values()) > MOST_UNPACKED_BYTES or text > MOST_XML_BYTES:

@@ -3,6 +3,7 @@
 import html
 import re
 import zipfile
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from tipeline.actions.document.tags import COLUMN, Tags
 from tipeline.sdk import Context, DataError, Row, no_such_column
 
 _TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
+_UNREADABLE = (PackageNotFoundError, zipfile.BadZipFile, zlib.error, etree.XMLSyntaxError, KeyError, ValueError)
 _PROPERTIES = ("author", "comments", "subject", "title")
 
 
@@ -30,9 +32,9 @@ def merge(run: Context, template: Path, data: Row, filled: Path) -> None:
     document = _Template(template, run, data)
     try:
         document.init_docx()
-    except (PackageNotFoundError, zipfile.BadZipFile, etree.XMLSyntaxError, KeyError, ValueError) as error:
+    except _UNREADABLE as error:
         raise DataError(
-            f"{template.name} is not a .docx document, or has a password.",
+            f"{template.name} is not a .docx document, is damaged or has a password.",
             fix="Open it in Word, and save it as a Word Document (.docx) without a password.",
         ) from error
     try:

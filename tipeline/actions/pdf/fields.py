@@ -46,7 +46,7 @@ def editable(run: Context, path: Path, password: str) -> Iterator["PdfReader"]:
             reader.decrypt(password)
             run.warn(f"What is made from {path.name} has no password.")
         yield reader
-    except pypdf.errors.PyPdfError as error:
+    except (pypdf.errors.PyPdfError, ValueError, AssertionError) as error:  # It raises all three for damage.
         raise unreadable(path.name, error) from error
 
 

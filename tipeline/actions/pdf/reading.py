@@ -105,6 +105,7 @@ def extract_image(run: Context, path: Source, output: Folder, password: Password
             for count, picture in enumerate(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]), 1):
                 check_size(*picture.get_px_size())
                 saved.append(output / f"{path.stem}-{number}-{count}.png")
-                with closing(picture.get_bitmap(render=True)) as bitmap, run.files.writing(saved[-1]) as content:
+                bitmap = picture.get_bitmap(render=True)
+                with run.files.writing(saved[-1]) as content:
                     bitmap.to_pil().save(content)
     return saved

@@ -44,7 +44,7 @@ def extract_tables(
         with pdfplumber.open(io.BytesIO(checked_content(run, path, password)), password=password) as document:
             pages = _one_by_one(run, document.pages, scans)
             grids = tables_under(pages, headings, until) if headings else _ruled_tables(pages)
-    except (MalformedPDFException, PdfminerException) as error:
+    except (MalformedPDFException, PdfminerException, TypeError) as error:  # The last for a page without a size.
         raise unreadable(path.name, error) from error
     if scans:
         run.warn(f"{path.name} has only a picture on {pages_named(scans)}, so no table was read there.")

@@ -18,13 +18,14 @@ class Act:
 
     def __init__(self, folder, scratch):
         self.folder, self.scratch, self.warnings, self.network = folder, scratch, [], GuardedNetwork()
+        self.volume = Disk()
 
     def __call__(self, identifier, /, **params):
         group, name = identifier.split(".")
         action = BuiltIn().actions(group)[name]
         arguments = bind(action.parameters, params, self.folder)
         ledger = SimpleNamespace(keep=lambda *_: True, intend=lambda _: None)
-        files = StepFiles(Disk(), self.scratch, ledger, time.sleep, self.warnings.append)
+        files = StepFiles(self.volume, self.scratch, ledger, time.sleep, self.warnings.append)
         if action.takes_context:
             arguments["run"] = SimpleNamespace(
                 files=files, folder=self.folder, programs=Programs(self.folder, lambda: None), seconds_left=None,

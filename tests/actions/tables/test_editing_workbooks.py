@@ -85,6 +85,17 @@ def test_another_column_does_not_inherit_the_format_of_the_old_one(act, report):
     assert "first one, “Data”" in act.warnings[0]
 
 
+def test_new_rows_do_not_get_the_links_merges_and_hiding_of_the_old_ones(act):
+    with as_excel_saves(act.folder / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.merge_range("A1:B1", "Title")
+        sheet.write_url("A2", "mailto:ann@example.com")
+        sheet.set_row(2, options={"hidden": True})
+    act("table.write", path="a.xlsx", rows=NEW)
+    sheet = openpyxl.load_workbook(act.folder / "a.xlsx").active
+    assert (sheet["B1"].value, sheet["A2"].hyperlink, sheet.row_dimensions[3].hidden) == ("Price", None, False)
+
+
 def test_renaming_a_sheet_takes_its_references_along(act, report):
     book = act("spreadsheet.open", path=report)
     act("spreadsheet.setCellFormula", workbook=book, sheet="Front", cellRef="B1", formula='=data!A2&"Data!A2"')

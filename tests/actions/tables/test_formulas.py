@@ -122,6 +122,7 @@ def test_an_old_today_that_cannot_be_renewed_gets_a_warning(act, saved_long_ago)
         ("SUM('My data'!A1:INDEX('My data'!C1:C9,3))", True),
         ("SUMIF('My data'!A1:A9,1,'My data'!B1)", True),
         ("B2", False),
+        ("'[1]My data'!B2", False),
         ("'My data'!B3+LOG10(1E+3)", False),
         ("COUNTA(Stock[Item],Items)", False),
         ("IF(TRUE,\"'My data'!B2\",#N/A)", False),

@@ -57,6 +57,8 @@ def test_the_way_a_file_is_saved_does_not_change_its_rows(act, read, content):
         (f"Report,Sales\nExported,2026-01-01\nRows,3\n{CLEAN}", "lines 1 to 3"),
         (f"Customer,Invoice,\n{CLEAN}", "line 1"),
         (f"Customer,Invoice,Invoice\n{CLEAN}", "line 1"),
+        (f"{HEADINGS}\n----,------,---\n{BODY}", "line 2"),
+        (f"{CLEAN}(3 rows affected)\n", "line 5"),
         (f"{HEADINGS}\n,EUR,\n{BODY}", "line 2"),
         (CLEAN.replace("Ann", f"{HEADINGS}\nAnn"), "line 4"),
         (f"{CLEAN}Total,1240.06,\n", "line 5"),
@@ -83,6 +85,7 @@ def test_keep_all_rows_reads_a_total_as_data(act, read):
         (f"{CLEAN},3,\n", {"Name": None, "Amount": 3, "Due": None}),
         ("Vendor,Amount\nShell,10\nEsso,20\nTotal,45\n", {"Vendor": "Total", "Amount": 45}),
         ("Name,Age\nAnn,3\nBob,4\n\nCy,\n", {"Name": "Cy", "Age": None}),
+        (",Id,Count\n,1,1\n,2,1\n,3,1\n,4,3\n", {"Id": 4, "Count": 3}),
         ("Id,Note\nA,x\nB,y\n#3,\n", {"Id": "#3", "Note": None}),
         ("Name,City,Note\nAnn,,\nBob,,\n\nCy,,\n", {"Name": "Cy", "City": None, "Note": None}),
     ],
@@ -137,6 +140,7 @@ def test_an_unclosed_quote_does_not_swallow_the_rest(read):
         ("a,b,c\n1,2,3\n4,5", "too few fields on line 3"),
         ("Ann,12\nBob,13\n", "look like data"),
         ("a,b\nx,1\nSubtotal,1\ny,2\n", "may have a total on line 3"),
+        ("Id,orderDate\n1,46095\n", "may be dates"),
         ("", "is empty"),
     ],
 )
@@ -193,7 +197,7 @@ def test_json_with_several_tables_needs_one_named(read):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [('[{"a": 1},]', "line 1 column 11"), ("[1, 2]", "not hold a table"), ("[" * 99_999, "JSON")],
+    [('[{"a": 1},]', "line 1 has “]”"), ("[1, 2]", "not hold a table"), ("[" * 99_999, "JSON")],
 )
 def test_json_that_is_no_table_is_refused(read, content, message):
     with pytest.raises(DataError, match=message):
@@ -212,7 +216,7 @@ def test_a_file_past_a_limit_is_refused_before_it_is_read(act, read):
     with pytest.raises(DataError, match="limit of 250 MB"):
         act("table.read", path="big.csv")
     with pytest.raises(DataError, match="limit of 25,000,000 cells"):
-        read("h," * 10_000 + "\n" + "x,y\n" * 10_000)
+        read(",".join(f"h{number}" for number in range(10_000)) + "\n" + "x,y\n" * 10_000)
 
 
 def test_northwind_gives_its_known_figures(act, shared):

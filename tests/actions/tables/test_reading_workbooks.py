@@ -41,11 +41,11 @@ def test_cells_become_workflow_values(act):
         [],
         [None, "Count", 2026, "When", "At", "Took", "Paid"],
         [None, 3, " 1,5 ", datetime(2026, 1, 2, 3, 4), time(9, 30), timedelta(hours=37, seconds=5), True],
-        [None, "4", 2.25, datetime(2026, 1, 3), None, None, False],
+        [None, "(4)", 2.25, datetime(2026, 1, 3), None, None, False],
     ]
     first, second = act("table.read", path=save_rows(act.folder / "a.xlsx", rows))
     assert list(first.values()) == [3, 1.5, datetime(2026, 1, 2, 3, 4), "09:30", "37:00:05", True]
-    assert second == {"Count": 4, "2026": 2.25, "When": datetime(2026, 1, 3), "At": None, "Took": None, "Paid": False}
+    assert second == {"Count": -4, "2026": 2.25, "When": datetime(2026, 1, 3), "At": None, "Took": None, "Paid": False}
     assert type(first["Count"]) is int
     assert act.warnings == []
 
@@ -57,6 +57,7 @@ def test_the_first_visible_sheet_is_read_unless_one_is_named(act):
         book.worksheets()[1].activate()
         book.worksheets()[0].hide()
     assert act("table.read", path="a.xlsx") == [{"Sheet": "March"}]
+    assert act.warnings[0].startswith("Only a.xlsx (sheet March) is read, not April.")
     assert act("table.read", path="a.xlsx", sheet="april ") == [{"Sheet": "April"}]
     with pytest.raises(DataError, match="Did you mean “April”"):
         act("table.read", path="a.xlsx", sheet="Aprl")

@@ -62,6 +62,14 @@ def test_combine_lines_columns_up_by_name(act):
     assert act.warnings == ["Table 1 has no column c. Its rows are empty there."]
 
 
+def test_keys_that_differ_in_letter_case_are_told_apart_on_request(act):
+    rows = table("Id", "aB1", "Ab1")
+    for action in ("table.group", "table.summarize", "table.dedupe"):
+        assert [len(act(action, rows=rows, by="Id", matchCase=strict)) for strict in (False, True)] == [1, 2]
+    assert act("table.join", rows=rows, lookup=rows[1:], keys="Id", ifMissing="drop", matchCase=True) == rows[1:]
+    assert act("table.compare", left=rows, right=rows[1:], keys="Id", matchCase=True)["onlyLeft"] == rows[:1]
+
+
 def test_group_keeps_the_order_of_appearance(act):
     assert act("table.group", rows=SALES, by="Region") == [
         {"Region": "North", "rows": [SALES[0], SALES[2], SALES[3]]},

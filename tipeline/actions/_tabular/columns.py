@@ -19,6 +19,10 @@ _MARKED_AS_TEXT = re.compile(r"""'('*[=+@-].+)|="([^"]*)\"""", re.DOTALL)
 _BOOLEANS = dict.fromkeys(("true", "wahr", "vrai", "verdadero"), True) | dict.fromkeys(
     ("false", "falsch", "faux", "falso"), False
 )
+_DATE_HEADING = re.compile(
+    r"\b(date|day|time|timestamp|fecha|created|updated|modified|shipped|delivered|ordered)\b|datum|^due$|\s(at|on)$",
+    re.IGNORECASE,
+)
 _LAST_SERIAL = 2_958_465
 _LOCALE_FIX = "Set Locale to the file's country, such as en-US, en-GB or de-DE"
 
@@ -69,7 +73,8 @@ class Typist:
         if not texts:
             return
         others = column.kinds - {str}
-        if wanted == "number" or (wanted is None and others <= {int, float} and not numerals.are_codes(texts)):
+        are_codes = not others and numerals.are_codes(texts)
+        if wanted == "number" or (wanted is None and others <= {int, float} and not are_codes):
             column.as_numbers = numerals.parse_all(texts, codes=wanted == "number")
         if wanted == "date" or (wanted is None and others <= {date, datetime} and not column.as_numbers):
             expected = wanted == "date"
@@ -102,6 +107,11 @@ class Typist:
             values = list(column.cells)
         else:
             values = [by_spelling[cell] if type(cell) is str else native(cell) for cell in column.cells]
+        if column.wanted is None and _are_day_counts(column.name, values):
+            self._warn(
+                f"The column “{column.name}” has numbers such as {display(values[0])}, which may be dates that lost "
+                "their format. Set its type to date or number under Types."
+            )
         if column.wanted and (column.kinds != {str} or not converted):
             values = [self._forced(column, cell, value) for cell, value in zip(column.cells, values, strict=True)]
         return (
@@ -238,6 +248,12 @@ def _tidied(texts: list[str], *, unmark: bool) -> list[str]:
     if unmark and ("'" in joined or '="' in joined):
         texts = [marked[1] or marked[2] if (marked := _MARKED_AS_TEXT.fullmatch(text)) else text for text in texts]
     return texts
+
+
+def _are_day_counts(name: str, values: list[Value]) -> bool:
+    sample = values[:1] + [value for value in values[:50] if value is not None]
+    in_our_time = all(type(value) in (int, float) and 25_000 < value < 60_000 for value in sample)
+    return bool(sample) and in_our_time and _DATE_HEADING.search(re.sub("_|(?<=[a-z])(?=[A-Z])", " ", name)) is not None
 
 
 def _only(readings: Iterable[Mapping[Style, Value]]) -> Style | None:

@@ -45,8 +45,15 @@ def _documents(run: Context, name: str, text: str) -> list[Value]:
             space = _SPACE.match(text, position)
             document, position = decoder.raw_decode(text, space.end() if space else position)
             documents.append(document)
+    except json.JSONDecodeError as error:
+        found = text[error.pos : error.pos + 20].partition("\n")[0]
+        raise DataError(
+            f"{name} is not valid JSON: line {error.lineno} " + (f"has “{found}”." if found else "ends too early."),
+            cause=str(error),
+            fix="Correct that place. JSON allows no comments, no text around it, and no comma before ] or }.",
+        ) from error
     except (ValueError, RecursionError) as error:
-        raise DataError(f"{name} is not valid JSON: {error}.", fix="Correct the file at that place.") from error
+        raise DataError(f"{name} is nested too deeply, or has too long a number, to be read as JSON.") from error
     if repeated:
         run.warn(f"An object in {name} has {listed(sorted(repeated))} more than once. The last value is used.")
     return documents

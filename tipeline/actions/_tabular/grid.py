@@ -24,6 +24,8 @@ class Grid:
     delimiter: str = ""
     merged: list[Area] = field(default_factory=list)
     epoch: datetime = EPOCH_1900
+    other_sheets: Sequence[str] = ()
+    """The visible ones."""
 
     def number(self, index: int) -> int:
         return self.numbers[index] if self.numbers else index + 1

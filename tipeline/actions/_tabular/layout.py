@@ -20,8 +20,10 @@ _TOTAL = re.compile(
     r"( général| general)?:?",
     re.IGNORECASE,
 )
-_UNIT = re.compile(r"[(\[].{1,20}[)\]]|(in )?(%|°?[CF]|[kmcµ]?[gmlsWV][²³23]?|t|h|min|kWh|pcs|Stk\.?|days|units?)|-")
-_NOTE = re.compile(r"[*©`]|# |[=-]{3}|(generated|exported|printed|created|page|end of) |[^:]*:( |$)", re.I)
+_UNIT = re.compile(
+    r"[(\[].{1,20}[)\]]|(in )?(%|°?[CF]|[kmcµ]?[gmlsWV][²³23]?|t|h|min|kWh|pcs|Stk\.?|days|units?)|[-=]+"
+)
+_NOTE = re.compile(r"[*©`]|# |[=-]{3}|\(\d+ rows|(generated|exported|printed|created|page|end of) |[^:]*:( |$)", re.I)
 
 
 @dataclass
@@ -43,6 +45,7 @@ def find_layout(grid: Grid, warn: Callable[[str], None], header: int | None, *, 
             warn(f"Left out {grid.where(*indexes)} of {grid.name} as {what}. Turn on Keep all rows to read it as data.")
 
     headings = rows[header]
+    lead = min(_filled(headings), default=0)
     if len(_filled(headings)) > 1:
         repeats = [at for at in body if rows[at] == headings]
         leave_out(repeats, "a repeat of the headings")
@@ -54,7 +57,7 @@ def find_layout(grid: Grid, warn: Callable[[str], None], header: int | None, *, 
     while len(body) > 1 and _is_total(grid, body):
         leave_out([body.pop()], "a total")
     leave_out(notes, "notes below the table")
-    _warn_of_subtotals(grid, body, warn)
+    _warn_of_subtotals(grid, body, lead, warn)
     return Layout(header, body)
 
 
@@ -106,7 +109,7 @@ def _is_detail(row: list[Value]) -> bool:
 def _is_units(row: list[Value], below: list[list[Value]]) -> bool:
     texts = {at: display(row[at]).strip() for at in _filled(row)}
     are_units = all(_UNIT.fullmatch(text) or numerals.CURRENCY.fullmatch(text) for text in texts.values())
-    return are_units and any(texts.get(at, "-") != "-" for at in _typed_columns(below))
+    return are_units and not _typed_columns(below).isdisjoint(texts)
 
 
 def _notes(grid: Grid, headings: list[Value], body: list[int]) -> list[int]:
@@ -115,7 +118,7 @@ def _notes(grid: Grid, headings: list[Value], body: list[int]) -> list[int]:
     sample = [rows[at] for at in body[:_SAMPLE_ROWS] if len(_filled(rows[at])) * 2 > width]
     typed = _typed_columns(sample)
     start = len(body)
-    while sample and start > max(1, len(body) - _MOST_NOTE_ROWS):
+    while width and sample and start > max(1, len(body) - _MOST_NOTE_ROWS):
         row = rows[body[start - 1]]
         filled = _filled(row)
         is_remark = len(filled) <= 2 and width > 2 and _is_detail(row)
@@ -129,33 +132,36 @@ def _notes(grid: Grid, headings: list[Value], body: list[int]) -> list[int]:
         usual_words = max((_words(other[first]) for other in sample if first < len(other)), default=math.inf)
         if _NOTE.match(display(row[first]).strip()) or (after_gap and _words(row[first]) > usual_words):
             return body[position:]
-        if typed.intersection(_filled(row)) and (is_blank(row[0]) or 0 in typed):
+        if typed.intersection(_filled(row)) and (first != _filled(headings)[0] or first in typed):
             # Text where numbers belong. The scraps just above it are part of the same remark.
             return body[start:]
     return []
 
 
 def _is_total(grid: Grid, body: list[int]) -> bool:
-    row = grid.rows[body[-1]]
+    """Whether the last row says that it is one, or has no label and adds up."""
+    row, above = grid.rows[body[-1]], [grid.rows[at] for at in body[-_SAMPLE_ROWS:-1]]
     first, *rest = filled = _filled(row)
     labelled = _TOTAL.fullmatch(display(row[first]).strip()) is not None
     figures = rest if labelled else filled
-    if not (labelled or first > 0) or not all(_readings(row[at]) for at in figures):
+    if not all(_readings(row[at]) for at in figures):
         return False
-    above = [grid.rows[at] for at in body[:-1]]
-    if labelled and (first in _typed_columns(above[:_SAMPLE_ROWS]) or len(filled) < len(_filled(above[0]))):
+    if not labelled and any(_filled(other)[0] >= first for other in above):
+        return False
+    if labelled and (first in _typed_columns(above) or len(filled) < min(len(_filled(other)) for other in above)):
         return True
-    return (labelled or len(above) > 2) and any(
-        _adds_up(row[at], [r[at] for r in above if at < len(r)]) for at in figures
-    )
+    earlier = [grid.rows[at] for at in body[:-1]]
+    fewest = 1 if labelled else 3
+    return any(_adds_up(row[at], [other[at] for other in earlier if at < len(other)], fewest) for at in figures)
 
 
-def _adds_up(total: Value, cells: list[Value]) -> bool:
+def _adds_up(total: Value, cells: list[Value], fewest: int) -> bool:
     parts = [_readings(cell) for cell in cells]
-    return any(
-        number != 0 and math.isclose(number, math.fsum(part.get(mark, 0) for part in parts), abs_tol=0.005)
-        for mark, number in _readings(total).items()
-    )
+    for mark, number in _readings(total).items():
+        addends = [part[mark] for part in parts if part.get(mark)]
+        if len(addends) >= fewest and math.isclose(number, math.fsum(addends), abs_tol=0.005):
+            return True
+    return False
 
 
 def _readings(cell: Value) -> dict[numerals.Mark, float]:
@@ -164,8 +170,8 @@ def _readings(cell: Value) -> dict[numerals.Mark, float]:
     return {mark: number for mark in numerals.MARKS if (number := numerals.parse(cell.strip(), mark)) is not None}
 
 
-def _warn_of_subtotals(grid: Grid, body: list[int], warn: Callable[[str], None]) -> None:
-    firsts = [grid.rows[at][0] for at in body]
+def _warn_of_subtotals(grid: Grid, body: list[int], lead: int, warn: Callable[[str], None]) -> None:
+    firsts = [row[lead] if lead < len(row) else "" for row in map(grid.rows.__getitem__, body)]
     labels = {cell for cell in firsts if type(cell) is str and 1 < len(cell) < 20 and _TOTAL.fullmatch(cell)}
     if labels:
         found = [at for at, cell in zip(body, firsts, strict=True) if type(cell) is str and cell in labels]

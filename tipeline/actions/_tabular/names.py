@@ -42,10 +42,10 @@ def columns_named(names: Sequence[str], rows: list[Row]) -> list[str]:
     return [column_named(name, columns) for name in names]
 
 
-def match_key(value: Value) -> Hashable:
-    """What equal keys share. Letter case and outer spaces do not count; 7 is "7", but not "007"."""
+def match_key(value: Value, match_case: bool = False) -> Hashable:
+    """What equal keys share. Outer spaces do not count; 7 is "7", but not "007"."""
     if isinstance(value, str):
-        return value.strip().casefold()
+        return value.strip() if match_case else value.strip().casefold()
     if isinstance(value, list | dict):
         return to_json(value)
     if isinstance(value, datetime) and value.tzinfo is None and value.time() == time():
@@ -53,8 +53,8 @@ def match_key(value: Value) -> Hashable:
     return display(value).casefold()
 
 
-def match_keys(rows: list[Row], columns: Sequence[str]) -> list[tuple[Hashable, ...]]:
+def match_keys(rows: list[Row], columns: Sequence[str], match_case: bool = False) -> list[tuple[Hashable, ...]]:
     """Each row's key."""
     if not columns:
         return [()] * len(rows)
-    return list(zip(*([match_key(row.get(column)) for row in rows] for column in columns), strict=True))
+    return list(zip(*([match_key(row.get(column), match_case) for row in rows] for column in columns), strict=True))

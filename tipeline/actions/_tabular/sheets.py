@@ -31,6 +31,8 @@ def read_sheet(run: Context, name: str, content: bytes, sheet: str = "") -> Grid
         else:
             run.warn(f"{name} has cells with errors such as #N/A, which read as empty. Save it as .xlsx to see them.")
     grid, findings = stored_sheet(name, content, sheet)
+    if grid.other_sheets and not sheet:
+        run.warn(f"Only {grid.name} is read, not {listed(grid.other_sheets)}. Set Sheet to confirm or correct this.")
     if findings.uses_clock or findings.uncalculated:
         content = with_current_clock(run, name, content)
         grid, findings = stored_sheet(name, calculated(run, Book(name, content)).to_bytes(), sheet)
@@ -60,6 +62,7 @@ def stored_sheet(name: str, content: bytes, sheet: str = "") -> tuple[Grid, scan
         if page.end:
             limits.check_cells(name, page.end[0] + 1, page.end[1] + 1)
         grid = Grid(label, page.to_python(skip_empty_area=False), epoch=package.epoch if package else EPOCH_1900)
+        grid.other_sheets = [other for other in visible if other != title]
         grid.merged = [Area(*start, *end) for start, end in page.merged_cell_ranges or ()]
     for (row, column), text in (dict.fromkeys(findings.uncalculated, "") | findings.errors).items():
         if row < len(grid.rows) and column < len(grid.rows[row]):

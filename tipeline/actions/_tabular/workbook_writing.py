@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from tipeline.actions._tabular.addresses import Area, address, parse_area
+from tipeline.actions._tabular.addresses import Area, address
 from tipeline.actions._tabular.cells import fitted_widths
 from tipeline.actions._tabular.changing import existing_table, find_row, place_columns
 from tipeline.actions._tabular.grid import is_blank, listed
@@ -17,8 +17,6 @@ from tipeline.actions._tabular.xlsx.package import add_child, is_xlsx
 from tipeline.actions._tabular.xlsx.sheet import Sheet
 from tipeline.actions._tabular.xlsx.titles import same_title
 from tipeline.sdk import Context, DataError, Row
-
-_WHOLE_SHEET = parse_area("A:XFD")
 
 
 def save(run: Context, book: Book, path: Path, *, calculate: bool = True) -> None:
@@ -135,8 +133,7 @@ class WorkbookFile:
         was_empty = not any(sheet.filled())
         old = [] if was_empty else stored_sheet(self._path.name, self._content, sheet.title)[0].rows[:1]
         headings = dict(enumerate(old[0] if old else ()))
-        sheet.unmerge()
-        sheet.clear(_WHOLE_SHEET)
+        sheet.reset()
         _lay_out(sheet, fitted_widths(names, rows))
         for column, name in enumerate(names):
             self._run.check()

@@ -18,7 +18,9 @@ def _to_pairs(value: Value) -> dict[str, str]:
 
 
 ColumnPairs: TypeAlias = Annotated[dict[str, Column], Field(convert=_to_pairs)]
+MatchCase: TypeAlias = Annotated[bool, Field(advanced=True)]
 
+case_help = with_help(match_case="Tell keys apart that differ only in letter case, such as aB1 and Ab1.")
 rows_help = with_help(rows="The table, such as the result of “Read a table”.")
 
 

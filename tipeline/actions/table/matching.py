@@ -5,13 +5,14 @@ from typing import Annotated, Literal
 
 from tipeline.actions._tabular.limits import MAX_CELLS
 from tipeline.actions._tabular.names import columns_named, columns_of, match_keys
-from tipeline.actions.table.fields import ColumnPairs, paired_columns, rows_help
+from tipeline.actions.table.fields import ColumnPairs, MatchCase, case_help, paired_columns, rows_help
 from tipeline.sdk import Column, Context, DataError, Effect, Field, Row, Table, action, describe
 
 
 @action(Effect.PURE, title="Look up in another table", sentence="Add columns from {lookup} to {rows}, matching {keys}",
         result="rows", keywords="join vlookup xlookup merge match enrich", everyday=True)  # fmt: skip
 @rows_help
+@case_help
 def join(
     run: Context,
     rows: Table,
@@ -20,6 +21,7 @@ def join(
     columns: list[Column] | None = None,
     if_missing: Literal["keep", "drop", "fail"] = "keep",
     if_several: Annotated[Literal["first", "last", "all", "fail"], Field(advanced=True)] = "first",
+    match_case: MatchCase = False,
 ) -> list[Row]:
     """Adds to each row the columns of its match in another table, as VLOOKUP does.
 
@@ -37,10 +39,10 @@ def join(
     own_columns = columns_of(rows)
     names = _free_names(taken, own_columns)
     index: dict[Hashable, list[Row]] = {}
-    for key, row in zip(match_keys(lookup, their_keys), lookup, strict=True):
+    for key, row in zip(match_keys(lookup, their_keys, match_case), lookup, strict=True):
         if any(key):
             index.setdefault(key, []).append(dict(zip(names, map(row.get, taken), strict=True)))
-    wanted = match_keys(rows, own_keys)
+    wanted = match_keys(rows, own_keys, match_case)
     found = [index.get(key, ()) for key in wanted]
 
     def about(places: list[int], what: str) -> str:

@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Annotated, Literal, TypeAlias
 
 from tipeline.actions._tabular.names import columns_of, find_column, match_key, match_keys
-from tipeline.actions.table.fields import ColumnPairs, in_row, paired_columns
+from tipeline.actions.table.fields import ColumnPairs, MatchCase, case_help, in_row, paired_columns
 from tipeline.sdk import Context, DataError, Effect, Field, Row, Table, Value, action, arithmetic, is_empty, to_date
 
 Kind: TypeAlias = Literal["exact", "amount", "date"]
@@ -29,6 +29,7 @@ class Compared:
 
 @action(Effect.PURE, title="Compare two tables", sentence="Compare {left} with {right}", result="comparison",
         keywords="reconcile reconciliation match difference bank statement check diff")  # fmt: skip
+@case_help
 def compare(
     run: Context,
     left: Table,
@@ -39,6 +40,7 @@ def compare(
     columns: Annotated[ColumnPairs | None, Field(advanced=True)] = None,
     amount_tolerance: Annotated[float, Field(minimum=0)] = 0,
     day_tolerance: Annotated[int, Field(minimum=0)] = 0,
+    match_case: MatchCase = False,
 ) -> Row:
     """Pairs each row with at most one row of the other table, the closest first.
 
@@ -76,8 +78,8 @@ def compare(
     ]
     if left and right and not compared and not keys:
         raise DataError("The tables have no column in common.", fix="Name the columns to compare, in pairs.")
-    left_side = _Side(left, left_keys, [(each.left, each) for each in compared])
-    right_side = _Side(right, right_keys, [(each.right, each) for each in compared])
+    left_side = _Side(left, left_keys, [(each.left, each) for each in compared], match_case)
+    right_side = _Side(right, right_keys, [(each.right, each) for each in compared], match_case)
     matched = _pair_agreeing(run, left_side, right_side, [each.tolerance for each in compared if each.tolerance])
     different = _pair_by_key(left_side, right_side) if keys else {}
 
@@ -100,9 +102,13 @@ def compare(
 
 
 class _Side:
-    def __init__(self, rows: list[Row], keys: list[str], compared: list[tuple[str, Compared]]) -> None:
-        self.keys = match_keys(rows, keys)
-        self.cells = [[_cell(row, at, name, each.kind) for name, each in compared] for at, row in enumerate(rows)]
+    def __init__(
+        self, rows: list[Row], keys: list[str], compared: list[tuple[str, Compared]], match_case: bool
+    ) -> None:
+        self.keys = match_keys(rows, keys, match_case)
+        self.cells = [
+            [_cell(row, at, name, each.kind, match_case) for name, each in compared] for at, row in enumerate(rows)
+        ]
         self.unpaired = dict.fromkeys(range(len(rows)))
         self._tolerant = [bool(each.tolerance) for _, each in compared]
 
@@ -118,14 +124,14 @@ class _Side:
         return profiles
 
 
-def _cell(row: Row, at: int, name: str, kind: Kind) -> Value:
+def _cell(row: Row, at: int, name: str, kind: Kind, match_case: bool) -> Value:
     value = row.get(name)
     if is_empty(value):
         return None
     try:
         if kind == "date":
             return Decimal(date.toordinal(to_date(value if isinstance(value, date) else str(value))))
-        return arithmetic.exact(value) if kind == "amount" else match_key(value)
+        return arithmetic.exact(value) if kind == "amount" else match_key(value, match_case)
     except DataError as error:
         in_row(error, at + 1, name)
         raise

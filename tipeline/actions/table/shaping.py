@@ -7,7 +7,7 @@ from datetime import date, datetime
 from typing import Annotated, Literal, TypeVar
 
 from tipeline.actions._tabular.names import column_named, columns_named, columns_of, find_column, folded, match_keys
-from tipeline.actions.table.fields import in_row, rows_help
+from tipeline.actions.table.fields import MatchCase, case_help, in_row, rows_help
 from tipeline.sdk import (
     Column,
     Context,
@@ -104,7 +104,10 @@ def select(
 @action(Effect.PURE, title="Remove duplicate rows", sentence="Remove duplicates from {rows}", result="rows",
         keywords="unique distinct repeated double")  # fmt: skip
 @rows_help
-def dedupe(rows: Table, by: list[Column] | None = None, keep: Literal["first", "last"] = "first") -> list[Row]:
+@case_help
+def dedupe(
+    rows: Table, by: list[Column] | None = None, keep: Literal["first", "last"] = "first", match_case: MatchCase = False
+) -> list[Row]:
     """Gives one row of each set of equal rows. As in Excel, letter case does not count.
 
     Args:
@@ -112,7 +115,7 @@ def dedupe(rows: Table, by: list[Column] | None = None, keep: Literal["first", "
         keep: Which of the equal rows stays.
     """
     chosen: dict[Hashable, int] = {}
-    for at, key in enumerate(match_keys(rows, columns_named(by, rows) if by else columns_of(rows))):
+    for at, key in enumerate(match_keys(rows, columns_named(by, rows) if by else columns_of(rows), match_case)):
         if keep == "last" or key not in chosen:
             chosen[key] = at
     return [rows[at] for at in sorted(chosen.values())]

@@ -5,7 +5,7 @@ from datetime import date
 from typing import Annotated, Literal, TypeAlias
 
 from tipeline.actions._tabular.names import columns_named, match_key, match_keys
-from tipeline.actions.table.fields import in_row, picked, rows_help
+from tipeline.actions.table.fields import MatchCase, case_help, in_row, picked, rows_help
 from tipeline.actions.table.shaping import sort_key
 from tipeline.sdk import (
     Column,
@@ -39,7 +39,8 @@ _CALCULATIONS: dict[Calculation, Callable[[list[Value]], Value]] = {
 @action(Effect.PURE, title="Group rows", sentence="Group {rows} by {by}", result="groups",
         keywords="split per each bucket collect", everyday=True)  # fmt: skip
 @rows_help
-def group(rows: Table, by: list[Column]) -> list[Row]:
+@case_help
+def group(rows: Table, by: list[Column], match_case: MatchCase = False) -> list[Row]:
     """Gives one object for each group, in order of appearance, with the values it is grouped by and its `rows`.
 
     Args:
@@ -48,13 +49,15 @@ def group(rows: Table, by: list[Column]) -> list[Row]:
     names = columns_named(by, rows)
     _check_distinct([*by, "rows"])
     return [
-        _key_of(rows[places[0]], by, names) | {"rows": [rows[at] for at in places]} for places in _groups(rows, names)
+        _key_of(rows[places[0]], by, names) | {"rows": [rows[at] for at in places]}
+        for places in _groups(rows, names, match_case)
     ]
 
 
 @action(Effect.PURE, title="Summarize rows", sentence="Summarize {rows} by {by}", result="summary",
         keywords="total subtotal sum count average aggregate group", everyday=True)  # fmt: skip
 @rows_help
+@case_help
 def summarize(
     rows: Table,
     by: Columns = None,
@@ -64,6 +67,7 @@ def summarize(
     max_: Annotated[Columns, Field(label="Largest", advanced=True)] = None,
     distinct: Annotated[Columns, Field(advanced=True)] = None,
     count: Annotated[str, Field(label="Name of the count", advanced=True)] = "Count",
+    match_case: MatchCase = False,
 ) -> list[Row]:
     """Gives one row for each group, with its number of rows and its totals. Empty cells are passed over.
 
@@ -88,15 +92,21 @@ def summarize(
         (_key_of(rows[places[0]], by, names) if by else {})
         | ({count: len(places)} if count else {})
         | {heading: calculate(_filled(cells, places)) for heading, calculate, cells in totals}
-        for places in (_groups(rows, names) if by else [list(range(len(rows)))])
+        for places in (_groups(rows, names, match_case) if by else [list(range(len(rows)))])
     ]
 
 
 @action(Effect.PURE, title="Make a pivot table", sentence="Pivot {rows} by {by} and {across}", result="pivot",
         keywords="crosstab matrix cross table wide")  # fmt: skip
 @rows_help
+@case_help
 def pivot(
-    rows: Table, by: list[Column], across: Column, value: Column = "", calculate: Calculation = "sum"
+    rows: Table,
+    by: list[Column],
+    across: Column,
+    value: Column = "",
+    calculate: Calculation = "sum",
+    match_case: MatchCase = False,
 ) -> list[Row]:
     """Gives a row for each group and a column for each value of `across`, with totals where they cross.
 
@@ -109,12 +119,12 @@ def pivot(
     *names, across = columns_named([*by, across], rows)
     cells = _cells(rows, value, calculate) if value else [1] * len(rows)
     total = _CALCULATIONS[calculate if value else "count"]
-    keys = [match_key(row.get(across)) for row in rows]
-    firsts = [rows[places[0]].get(across) for places in _groups(rows, [across])]
+    keys = [match_key(row.get(across), match_case) for row in rows]
+    firsts = [rows[places[0]].get(across) for places in _groups(rows, [across], match_case)]
     if not any(isinstance(first, str) for first in firsts):
         firsts.sort(key=sort_key)
-    headings = {match_key(first): display(first) or "(empty)" for first in firsts}
-    groups = _groups(rows, names)
+    headings = {match_key(first, match_case): display(first) or "(empty)" for first in firsts}
+    groups = _groups(rows, names, match_case)
     if len(headings) > 16_384 or len(headings) * len(groups) > 25_000_000:
         raise DataError(f"“{across}” has {len(headings):,} different values, too many for a pivot table.")
     _check_distinct([*by, *headings.values()])
@@ -128,9 +138,9 @@ def pivot(
     return result
 
 
-def _groups(rows: list[Row], names: Sequence[str]) -> list[list[int]]:
+def _groups(rows: list[Row], names: Sequence[str], match_case: bool) -> list[list[int]]:
     groups: dict[Hashable, list[int]] = {}
-    for at, key in enumerate(match_keys(rows, names)):
+    for at, key in enumerate(match_keys(rows, names, match_case)):
         groups.setdefault(key, []).append(at)
     return list(groups.values())
 

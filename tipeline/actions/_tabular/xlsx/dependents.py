@@ -68,6 +68,8 @@ class Dependents:
     def _sources(self, home: Sheet, text: str, depth: int = 0) -> Iterator[Source]:
         for token in formulas.tokens(text):
             word = (token["name"] or token["function"] or token["table"] or "").casefold()
+            if "[" in (token["sheet"] or ""):
+                continue  # In another workbook.
             if token["area"]:
                 titles = formulas.sheets_in(token) or [home.title]
                 sheet, area = self._sheets.get(titles[0].casefold()), find_area(token["area"])

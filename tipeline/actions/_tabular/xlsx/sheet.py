@@ -134,10 +134,14 @@ class Sheet:
         self._arrays[:] = [f for f in self._arrays if not (area.holds(*f.area[:2]) and area.holds(*f.area[2:]))]
         self.write_all([(*cell, None) for cell in self._within(area) if len(self._made(*cell))])
 
-    def unmerge(self) -> None:
-        for merges in self.package.edit(self.part).findall("{*}mergeCells"):
-            detach(merges)
+    def reset(self) -> None:
+        """Take away all values, and the merges, links and hidden rows that belonged to them."""
+        for element in list(self.package.edit(self.part).iterchildren("{*}mergeCells", "{*}hyperlinks")):
+            detach(element)
         self._merged.clear()
+        for row in self._rows.values():
+            row.attrib.pop("hidden", None)
+        self.clear(parse_area("A:XFD"))
 
     def update_extent(self) -> None:
         """Some readers look no further than the extent that a sheet declares."""

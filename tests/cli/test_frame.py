@@ -25,7 +25,7 @@ def test_help_imports_no_command_and_a_command_neither_qt_nor_rich():
     assert imported_by("--help") & {"peewee", "rich", "tipeline.cli.workflow"} == set()
     modules = imported_by("workflow", "list", "--json")
     assert "tipeline.core.tasks" in modules
-    assert modules & {"PySide6", "rich", "tipeline.cli.variable"} == set()
+    assert modules & {"PySide6", "rich", "liquid", "tipeline.cli.variable"} == set()
 
 
 def test_the_package_runs_as_a_module():

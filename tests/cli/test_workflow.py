@@ -36,6 +36,12 @@ def test_an_installed_workflow_is_listed_shown_and_exported_without_its_secret(c
     assert cli("workflow", "export", "Greet").out.startswith(f"name: Greet\nidentifier: {installed['identifier']}\n")
 
 
+def test_install_names_the_globals_that_are_still_needed(cli, tmp_path):
+    cli("variable", "set", "rate", "19")
+    outcome = cli("workflow", "install", saved_as(tmp_path / "a.yaml", document("A", needs=["rate", "mailbox"])))
+    assert (outcome.code, "variable set mailbox" in outcome.err, "rate" in outcome.err) == (0, True, False)
+
+
 def test_reload_saves_a_version_that_history_compares_and_takes_back(cli, file, tmp_path):
     cli("workflow", "install", file)
     saved_as(tmp_path / "a.yaml", with_secret("Greet", step("system.message", "Say", text="two")))

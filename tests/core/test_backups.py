@@ -244,7 +244,8 @@ def test_good_copies_are_daily_few_and_never_damaged(home):
 
 
 def test_every_sealed_column_has_a_rule_for_a_lost_key(core):
-    query = """SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table' AND c.type = 'BLOB'"""
+    query = """SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c
+        WHERE t.type = 'table' AND c.type = 'BLOB'"""
     with closing(core.store.connect()) as connection:
         columns = connection.execute(query).fetchall()
     assert [(t, c) for t, c in columns if t not in sealed.DROPPED and sealed.EMPTIED.get(t) != c] == []

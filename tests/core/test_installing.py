@@ -133,6 +133,12 @@ def test_a_workflow_exported_alone_keeps_its_identifier_where_that_is_free(core,
     assert core.tasks.install(path).identifier != task.identifier
 
 
+def test_an_env_file_among_the_companions_is_not_exported(core, tmp_path):
+    saved_as(tmp_path / ".env", f"CODE={SECRET}")
+    core.tasks.install(saved_as(tmp_path / "a.yaml", document("A", files=[".env"])))
+    assert core.tasks.export_file("A", str(tmp_path / "a.zip")).files == []
+
+
 def test_a_folder_zipped_by_hand_installs(core, main, tmp_path):
     saved_as(Path(main).parent / "__MACOSX/._main.yaml", "\0\5")
     assert core.tasks.install(shutil.make_archive(tmp_path / "mine", "zip", tmp_path, "source")).name == "Main"

@@ -42,6 +42,12 @@ def test_an_unknown_or_ambiguous_name_is_refused(core):
         core.tasks.get("Greet")
 
 
+def test_a_name_is_found_however_its_accents_and_spaces_were_saved(core):
+    task = core.tasks.create(document("Pru\u0308fe\xa0Konten"))
+    assert core.tasks.get("prüfe konten") == task
+    assert core.tasks.list("prüfe").total == 1
+
+
 def test_saving_adds_a_version_only_when_something_changed(core):
     core.tasks.create(greeting("one"))
     assert core.tasks.save("Greet", greeting("one")).revision == 1

@@ -32,7 +32,7 @@ def backup(
     file: Annotated[str, typer.Argument(metavar="FILE", help="The zip file to write, or a folder for it.")] = ".",
     passphrase: PassphraseOption = False,
 ) -> None:
-    """Save the whole home in one file, also while it is in use. Only with a passphrase can its secrets be read elsewhere."""
+    """Save the whole home in one file, also while it is in use. Secrets travel only under a passphrase."""
     typed = read_passphrase(passphrase, twice=True)
     with open_core() as core:
         saved = core.backups.create(file, typed)

@@ -41,6 +41,8 @@ def install(file: File, project: InProject = None) -> None:
         task = core.tasks.install(file, project)
         for problem in core.tasks.validate(task.document, task.identifier):
             warn(str(problem))
+        for name in core.tasks.needs(task.identifier):
+            warn(f"It needs a global variable. Set it with: tipeline variable set {name} -")
     text = f"Installed “{task.name}” as {task.identifier}. Its relative paths start at {task.folder}."
     show({"identifier": task.identifier, "name": task.name}, text)
 

@@ -17,7 +17,7 @@ from tipeline.sdk import legal_filename
 from tipeline.store.library import Task, TaskDraft, TaskVersion
 from tipeline.store.paging import PAGE_SIZE, Page, page_of
 from tipeline.store.records import now
-from tipeline.store.sources import document_columns, find_task, load_source, read_document, task_source
+from tipeline.store.sources import document_columns, find_task, folded, load_source, read_document, task_source
 from tipeline.workflow.bundle import Gathered, gather
 from tipeline.workflow.compile import compile_workflow
 from tipeline.workflow.diff import Difference, compare
@@ -43,7 +43,7 @@ class Tasks(Operations):
         limit: int = PAGE_SIZE,
     ) -> Page[TaskRow]:
         """By name. Each word of `search` must be in the name, description or tags. `trashed` lists the Trash."""
-        words = search.casefold().split()
+        words = folded(search).split()
         with self._store.reading():
             query = light_tasks().where(Task.trashed_at.is_null(not trashed))
             if project:
@@ -52,7 +52,7 @@ class Tasks(Operations):
 
             def wanted(task: Task) -> bool:
                 labels = tags.get(task.id, [])
-                text = " ".join([task.name, task.description, *labels]).casefold()
+                text = folded(" ".join([task.name, task.description, *labels]))
                 shown = helpers or not task.metadata.get("helper")
                 return shown and (not tag or tag.casefold() in labels) and all(word in text for word in words)
 
@@ -76,6 +76,12 @@ class Tasks(Operations):
                     variable.secret, variable.value = True, None
                 inputs.append(variable)
         return inputs
+
+    def needs(self, task: str) -> builtins.list[str]:
+        """The global variables that it names under `needs` and that have no value yet."""
+        needs = compile_workflow(self._source(task), self._core.catalog).details.needs
+        have = {row.name for row in self._core.variables.list(limit=1_000_000).rows if row.has_value}
+        return [name for name in needs if name not in have]
 
     # Checking, and YAML
 

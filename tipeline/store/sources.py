@@ -1,5 +1,6 @@
 """Installed workflows as sources that can be compiled, and the documents behind them."""
 
+import unicodedata
 from pathlib import Path
 
 from tipeline.sdk import StepError
@@ -21,9 +22,14 @@ def find_task(ref: str, *, trashed: bool = False) -> Task:
     return task
 
 
+def folded(text: str) -> str:
+    """What two spellings of a name have in common: macOS and copied text vary its accents and spaces."""
+    return unicodedata.normalize("NFKC", text).strip().casefold()
+
+
 def _id_by_name(name: str) -> int:
     tasks = list(Task.select(Task.id, Task.identifier, Task.name, Task.trashed_at))
-    named = [task for task in tasks if task.name.casefold() == name.strip().casefold()]
+    named = [task for task in tasks if folded(task.name) == folded(name)]
     named = [task for task in named if not task.trashed_at] or named
     named = [task for task in named if task.name == name] or named
     if not named:

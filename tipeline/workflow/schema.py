@@ -29,7 +29,7 @@ class TopLevel(Keys):
     timeout: str | float | None = None
     minutes_saved: float = 0
     files: list[str] = []
-    needs: Any = None
+    needs: list[str] = []
     identifier: str | None = None
 
 

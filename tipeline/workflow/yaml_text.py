@@ -25,7 +25,11 @@ _WORDS = {"": None, "~": None} | {
 _INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,17})")
 _FLOAT = re.compile(r"-?(0|[1-9][0-9]{0,17})?\.[0-9]+([eE][-+]?[0-9]{1,3})?|-?[1-9]e[-+][0-9]{1,3}")
 _NEEDS_QUOTES = 'A value that starts with a template needs quotes, as in "{{ name }}".'
+_NO_BREAK = "The line has a no-break space, as copied text often does. Type a plain space."
 _HINTS = {
+    r"^```": "Remove the lines with ``` around the workflow.",
+    r"^\s*//": "A comment starts with #.",
+    r"^ *\xa0|^[ -]*\w+:\xa0": _NO_BREAK,
     r":\s+\{[{=%]": _NEEDS_QUOTES,
     r"\t": "Indent with spaces, not tabs.",
     r'"[^"]*\\': "Put a path with backslashes in single quotes.",
@@ -37,7 +41,7 @@ def parse_yaml(text: str, file: str) -> tuple[Document, dict[str, int]]:
     """The document, and the line of each place in it."""
     if len(text) > MAX_BYTES:
         raise InvalidWorkflow([Problem(file, None, "The text is larger than the limit of 5 MB for a workflow.")])
-    reader = _Reader(_events(text.removeprefix("\ufeff"), file), file)
+    reader = _Reader(text.removeprefix("\ufeff"), file)
     return reader.document(), reader.lines
 
 
@@ -49,17 +53,24 @@ def _events(text: str, file: str) -> Iterator[Any]:
         mark = getattr(error, "problem_mark", None)
         position = mark.index if mark else getattr(error, "position", None)
         number = None if position is None else text.count("\n", 0, position) + 1
-        line = text.split("\n")[number - 1][:1000] if number else ""
-        hint = next((f" {hint}" for pattern, hint in _HINTS.items() if re.search(pattern, line)), "")
+        hint = _hint(text, number) if number else ""
         cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
         raise InvalidWorkflow([Problem(file, number, f"This is not valid YAML: {cause}.{hint}")]) from error
+
+
+def _hint(text: str, number: int) -> str:
+    """The likely cause, from a faulty line or the one before it, since the parser often notices a line late."""
+    lines = text.split("\n")[max(number - 2, 0) : number]
+    found = (hint for line in reversed(lines) for pattern, hint in _HINTS.items() if re.search(pattern, line[:1000]))
+    return next((f" {hint}" for hint in found), "")
 
 
 class _Reader:
     """Builds values from parser events, so that a limit is noticed before the work of passing it is done."""
 
-    def __init__(self, stream: Iterator[Any], file: str) -> None:
-        self._events = stream
+    def __init__(self, text: str, file: str) -> None:
+        self._text = text
+        self._events = _events(text, file)
         self._file = file
         self._anchors: dict[str, tuple[Any, int, int]] = {}
         self._size = 0
@@ -71,7 +82,8 @@ class _Reader:
         start = next(self._events)
         value = None if isinstance(start, events.StreamEndEvent) else self._value(next(self._events), "", 0)
         if not isinstance(value, dict):
-            raise self._refuse(start, "This is not a workflow: it should hold “name” and “pipeline”.")
+            hint = _hint(self._text, start.start_mark.line + 1)
+            raise self._refuse(start, f"This is not a workflow: it should hold “name” and “pipeline”.{hint}")
         for event in self._events:
             if isinstance(event, events.NodeEvent) and getattr(event, "value", True):
                 raise self._refuse(event, "A file holds one workflow, but a second document starts here.")
@@ -127,6 +139,8 @@ class _Reader:
         for key in self._until_end():
             if not isinstance(key, events.ScalarEvent) or (not key.style and key.value.startswith("= ")):
                 raise self._refuse(key, _NEEDS_QUOTES)
+            if not key.style and key.value.startswith("\xa0"):
+                raise self._refuse(key, _NO_BREAK)
             name = self._scalar(key) if key.style else key.value
             if name in own:
                 raise self._refuse(key, f"“{name}” is given twice here.")

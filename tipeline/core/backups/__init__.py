@@ -13,7 +13,7 @@ from tipeline.store.migrating import copy_database
 __all__ = ["Backup", "Backups", "PassphraseNeeded", "Restored", "restore"]
 
 GOOD_COPIES = 3
-_DAY = 86_400
+_DAY = 86_400 - 1_800  # A little short, so that a caller who comes every 24 hours is never just too early.
 
 
 class Backups(Operations):

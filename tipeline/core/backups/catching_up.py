@@ -18,7 +18,8 @@ SELECT origin, key, label, pipeline_identifier, finished, done_at FROM later.don
 
 INSERT OR REPLACE INTO seen_file (trigger_id, name, stamp, volume)
 SELECT own.id, name, stamp, volume
-FROM later.seen_file JOIN later.task_trigger other ON other.id = trigger_id JOIN main.task_trigger own USING (identifier);
+FROM later.seen_file JOIN later.task_trigger other ON other.id = trigger_id
+JOIN main.task_trigger own USING (identifier);
 
 UPDATE main.task_trigger AS own SET since = max(own.since, other.since)
 FROM later.task_trigger other WHERE other.identifier = own.identifier;

@@ -59,6 +59,7 @@ def _write_package(gathered: Gathered, catalog: Catalog, target: Path) -> Export
         place_within(workflow, gathered.main) / name: file
         for workflow in gathered.workflows.values()
         for file, name in companions(workflow)
+        if name.name != ".env"
     }
     names: dict[str, PurePosixPath] = {}
     for origin, workflow in gathered.workflows.items():

@@ -7,7 +7,7 @@ from tipeline.core.library.rows import latest_number
 from tipeline.store.database import Store
 from tipeline.store.library import Tag, Task, TaskTag, TaskVersion
 from tipeline.store.records import now
-from tipeline.store.sources import document_columns, read_document
+from tipeline.store.sources import document_columns, folded, read_document
 from tipeline.workflow.exact import pack
 from tipeline.workflow.identifiers import with_identifiers
 from tipeline.workflow.model import Catalog, Workflow
@@ -43,9 +43,9 @@ def stored_form(document: Document) -> Document:
 def free_name(name: str, own: Task | None = None) -> str:
     """The name or, if another workflow has it, the name with a number."""
     others = Task.select(Task.id, Task.name).where(Task.trashed_at.is_null())
-    taken = {task.name.casefold() for task in others if own is None or task.id != own.id}
+    taken = {folded(task.name) for task in others if own is None or task.id != own.id}
     numbered = (f"{name.strip()} ({number})" for number in itertools.count(2))
-    return next(free for free in itertools.chain([name.strip()], numbered) if free.casefold() not in taken)
+    return next(free for free in itertools.chain([name.strip()], numbered) if folded(free) not in taken)
 
 
 def _set_tags(task: Task, labels: Iterable[str]) -> None:

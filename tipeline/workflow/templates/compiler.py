@@ -1,10 +1,7 @@
 """Turns a parameter's value, with templates at any depth, into a function of the variables."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache, partial
-from typing import TypeAlias
 
 from liquid.builtin import expressions
 from liquid.builtin.content import ContentNode
@@ -16,30 +13,11 @@ from liquid.expression import Expression
 
 from tipeline.sdk import Value, display
 from tipeline.workflow.templates import syntax
+from tipeline.workflow.templates.compiled import Compiled, Evaluate, Reference, TemplateSyntaxError, has_template
 from tipeline.workflow.templates.lookup import Names, UnknownName, follow
-from tipeline.workflow.templates.syntax import Reference, TemplateSyntaxError
-
-Evaluate: TypeAlias = Callable[[Names], Value]
 
 _TYPED = re.compile(r"\{=((?:(?!=\}).)*)=\}", re.DOTALL)
 _VARIABLE = re.compile(r"\s*\{=\s*([\w-]+)\s*=\}\s*")
-
-
-@dataclass(frozen=True, slots=True)
-class Compiled:
-    evaluate: Evaluate
-    references: tuple[Reference, ...]
-    source: Value
-    variable: str | None = None
-    """The variable's name, when the whole value is just `{= name =}`."""
-
-
-def has_template(value: Value) -> bool:
-    if isinstance(value, str):
-        return "{{" in value or "{%" in value or ("{=" in value and "=}" in value)
-    if isinstance(value, list | dict):
-        return any(map(has_template, value.values() if isinstance(value, dict) else value))
-    return False
 
 
 def compile_value(value: Value, *, html: bool = False) -> Compiled:

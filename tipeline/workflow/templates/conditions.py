@@ -9,8 +9,8 @@ from liquid.token import TOKEN_EXPRESSION, TOKEN_STRING
 from tipeline.sdk import Value, display
 from tipeline.workflow.templates import syntax
 from tipeline.workflow.templates.comparing import SIGNS, comparison, is_blank, is_true
-from tipeline.workflow.templates.compiler import Compiled, Evaluate, compile_expression
-from tipeline.workflow.templates.syntax import Reference, TemplateSyntaxError
+from tipeline.workflow.templates.compiled import Compiled, Evaluate, Reference, TemplateSyntaxError
+from tipeline.workflow.templates.compiler import compile_expression
 
 _ENDS_OPERAND = {*SIGNS, "and", "or", ")", ""}
 # As Excel and Python write them. The first group keeps quoted text as it is.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import date
 from functools import cache, partial
-from typing import Any, TextIO, TypeAlias
+from typing import Any, TextIO
 
 from liquid import BoundTemplate, Environment, RenderContext, Token
 from liquid.ast import Node
@@ -25,10 +25,8 @@ from liquid.undefined import UNDEFINED
 from tipeline.sdk import DataError, StepError, Value, choices_hint, display, to_integer
 from tipeline.workflow.templates import filters
 from tipeline.workflow.templates.comparing import comparison
+from tipeline.workflow.templates.compiled import Reference, TemplateSyntaxError
 from tipeline.workflow.templates.lookup import Extended, Names, UnknownName, follow
-
-Reference: TypeAlias = tuple[str | int, ...]
-"""A name that a template reads: ("row", "Amount")."""
 
 MAX_OUTPUT_BYTES = 50_000_000
 MAX_LOOP_PASSES = 1_000_000
@@ -56,10 +54,6 @@ _RESERVED = re.compile(
     r"|(?<![\w-])(?:(?<=[\w\]]\.)(?:true|false|nil|null|empty|blank|and|or|contains|not|in|reversed|continue|for|if|else)"
     r"|(?:limit|offset|cols|required|with|as)(?!\s*:))(?![\w-])"
 )
-
-
-class TemplateSyntaxError(StepError):
-    pass
 
 
 def guard_names(expression: str) -> str:

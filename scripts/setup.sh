@@ -7,6 +7,7 @@ QT_PACKAGES=(
   libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-image0 libxcb-render-util0 libxcb-shape0 libxkbcommon-x11-0
 )
 TEST_PACKAGES=(git sqlite3 tesseract-ocr libreoffice-writer-nogui libreoffice-calc-nogui)
+TEST_PACKAGES+=(dovecot-imapd postgresql mariadb-server openssh-server iputils-ping)
 
 find_python() {
   for candidate in python3 python3.14 python3.13 python3.12 python3.11; do

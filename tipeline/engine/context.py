@@ -1,5 +1,6 @@
 """The Context that one step's action is given."""
 
+import os
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +10,8 @@ from tipeline.engine.files.step_files import Ledger, StepFiles
 from tipeline.engine.programs import Programs
 from tipeline.engine.trace import Execution
 from tipeline.sdk import Value
-from tipeline.sdk.context import Alerts, Network
+from tipeline.sdk.context import Accounts, Alerts, Network
+from tipeline.workflow.secrets import is_secret_in_environment
 from tipeline.workflow.templates import render
 
 if TYPE_CHECKING:
@@ -35,11 +37,15 @@ class StepContext:
 
     @property
     def programs(self) -> Programs:
-        return Programs(self.folder, self.check)
+        return Programs(self.folder, self.check, self._variable)
 
     @property
     def secrets(self) -> "StepContext":
         return self
+
+    @property
+    def accounts(self) -> Accounts:
+        return self._run.host.accounts
 
     @property
     def alerts(self) -> Alerts:
@@ -76,6 +82,12 @@ class StepContext:
     def hide(self, value: Value) -> None:
         self.hidden.append(value)
         self._run.host.secrets.remember(value)
+
+    def _variable(self, name: str) -> str | None:
+        value = os.environ.get(name, self._run.host.environment(self._execution.site.workflow).get(name))
+        if is_secret_in_environment(name):
+            self.hide(value)
+        return value
 
     def close(self) -> None:
         if "files" in vars(self):

@@ -9,7 +9,7 @@ from tipeline.engine.files.changes import Change
 from tipeline.engine.signals import Fault
 from tipeline.engine.trace import Block, Execution, Tally
 from tipeline.sdk import Row, Value
-from tipeline.sdk.context import Alerts
+from tipeline.sdk.context import Accounts, Alerts
 from tipeline.sdk.flow import Approval
 from tipeline.workflow.model import Workflow
 
@@ -129,6 +129,8 @@ class Host(Protocol):
     def secrets(self) -> Secrets: ...
     @property
     def memory(self) -> Memory: ...
+    @property
+    def accounts(self) -> Accounts: ...
     @property
     def alerts(self) -> Alerts: ...
 

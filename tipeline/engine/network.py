@@ -3,17 +3,27 @@
 import ipaddress
 import socket
 import ssl
+import urllib.request
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import Any, Self
 
 import httpx
+import truststore
 
+from tipeline import APP_NAME, __version__
 from tipeline.sdk import StepError
+
+_NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 
 class GuardedNetwork:
+    """Implements `sdk.context.Network`."""
+
     def __init__(self) -> None:
         self._clients: dict[bool, httpx.Client] = {}
+        self.tls: Callable[[], ssl.SSLContext] = cache(_system_trust)
 
     def __enter__(self) -> Self:
         return self
@@ -23,11 +33,13 @@ class GuardedNetwork:
             client.close()
 
     def http(self, *, allow_private: bool = False) -> httpx.Client:
+        # Each has connections of its own, so that one made with leave is never used without it.
         if allow_private not in self._clients:
             self._clients[allow_private] = httpx.Client(
-                verify=ssl.create_default_context(),
+                transport=_Routes(self, allow_private),
                 follow_redirects=True,
-                event_hooks={"request": [] if allow_private else [self._guard]},
+                headers={"user-agent": f"{APP_NAME}/{__version__}"},
+                trust_env=False,
             )
         return self._clients[allow_private]
 
@@ -36,30 +48,72 @@ class GuardedNetwork:
             for *_, address in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM):
                 refuse_private(host, str(address[0]))
 
-    def _guard(self, request: httpx.Request) -> None:
-        """Called again for each redirect. The peer is checked as well, since a name can resolve anew in between."""
-        host, direct = request.url.raw_host.decode(), []
 
-        def trace(event: str, details: dict[str, Any]) -> None:
-            if event == "connection.connect_tcp.started":
-                direct.append(details["host"] == host)  # Otherwise it is the proxy, which may well be private.
-            elif event == "connection.connect_tcp.complete" and direct[-1]:
-                refuse_private(host, details["return_value"].get_extra_info("server_addr")[0])
+class _Routes(httpx.BaseTransport):
+    """Takes each request, and each redirect, past the guard and through the proxy that the system names for it."""
 
-        # Behind a proxy, only the proxy may know the name. Otherwise connecting fails the same way.
-        with suppress(socket.gaierror):
+    def __init__(self, network: GuardedNetwork, allow_private: bool) -> None:
+        self._network = network
+        self._allow_private = allow_private
+        self._transports: dict[str | None, httpx.HTTPTransport] = {}
+
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        host = request.url.raw_host.decode()
+        proxy = _proxy_for(request.url.scheme, host)
+        if not self._allow_private:
+            # Behind a proxy, only the proxy may know the name. Otherwise connecting fails the same way.
+            with suppress(socket.gaierror):
+                self._network.check(host)
+            request.extensions["trace"] = _peer_check(host) if proxy is None else None
+        if proxy not in self._transports:
+            self._transports[proxy] = httpx.HTTPTransport(verify=self._network.tls(), proxy=proxy)
+        return self._transports[proxy].handle_request(request)
+
+    def close(self) -> None:
+        for transport in self._transports.values():
+            transport.close()
+
+
+def _system_trust() -> ssl.SSLContext:
+    return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
+def _proxy_for(scheme: str, host: str) -> str | None:
+    """httpx alone would not heed the exceptions that Windows and macOS keep beside the proxy."""
+    proxies = urllib.request.getproxies()
+    proxy = proxies.get(scheme) or proxies.get("all")
+    if not proxy or urllib.request.proxy_bypass(host):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _peer_check(host: str) -> Callable[[str, dict[str, Any]], None]:
+    """A name can resolve anew between the check and the connection."""
+
+    def trace(event: str, details: dict[str, Any]) -> None:
+        if event == "connection.connect_tcp.complete":
+            stream = details["return_value"]
             try:
-                self.check(host)
-            except StepError as error:
-                error.maybe_sent = "trace" in request.extensions  # A redirect: the first request got through.
+                refuse_private(host, stream.get_extra_info("server_addr")[0])
+            except StepError:
+                stream.close()
                 raise
-        request.extensions["trace"] = trace
+
+    return trace
+
+
+def is_private(address: str) -> bool:
+    found = ipaddress.ip_address(address.partition("%")[0])
+    if isinstance(found, ipaddress.IPv6Address):
+        if found.is_site_local:
+            return True
+        carried = ipaddress.IPv4Address(found.packed[-4:]) if found in _NAT64 else None
+        found = carried or found.ipv4_mapped or found.sixtofour or found
+    return not found.is_global or found.is_multicast or found.is_reserved
 
 
 def refuse_private(host: str, address: str) -> None:
-    found = ipaddress.ip_address(address.partition("%")[0])
-    found = getattr(found, "ipv4_mapped", None) or found
-    if not found.is_global or found.is_multicast:
+    if is_private(address):
         raise StepError(
             f"{host} is on this computer or a private network, which the step may not reach.",
             cause="Private addresses are refused, so that data from outside cannot steer a workflow to them.",

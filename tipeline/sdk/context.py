@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Protocol
 from tipeline.sdk.values import Row, Value
 
 if TYPE_CHECKING:
+    import ssl
+
     import httpx
 
 
@@ -71,6 +73,23 @@ class Network(Protocol):
     def check(self, host: str, *, allow_private: bool = False) -> None:
         """Call before any other kind of connection."""
 
+    def tls(self) -> "ssl.SSLContext":
+        """It trusts the certificates that this computer trusts."""
+
+
+class Accounts(Protocol):
+    """Logins and sign-in tokens that are kept in global variables. Hide what is secret in them."""
+
+    def names(self) -> list[str]: ...
+
+    def get(self, name: str) -> Row | None: ...
+
+    def renew(self, name: str, renewed: Callable[[Row], Row]) -> Row:
+        """Replace one with what `renewed` makes of its present value, while no other process does the same.
+
+        It is stored at once, in a preview too, since a refresh token may work only once.
+        """
+
 
 @dataclass(frozen=True)
 class Finished:
@@ -80,8 +99,23 @@ class Finished:
 
 
 class Programs(Protocol):
-    def run(self, command: Sequence[str | Path], *, env: Mapping[str, str] | None = None) -> Finished:
-        """Run a program to its end. A cancel or the deadline ends it, with all that it started."""
+    def run(
+        self,
+        command: Sequence[str | Path],
+        *,
+        env: Mapping[str, str] | None = None,
+        folder: Path | None = None,
+        stdin: str = "",
+        shell: bool = False,
+        seconds: float | None = None,
+    ) -> Finished:
+        """Run a program to its end. A cancel, the deadline or `seconds` end it, with all that it started.
+
+        With `shell`, the first part is a line for the system's shell, and the others are quoted and added to it.
+        """
+
+    def variable(self, name: str) -> str | None:
+        """An environment variable as `_env` has it, hidden if it is named like a secret."""
 
 
 class Secrets(Protocol):
@@ -103,6 +137,8 @@ class Context(Protocol):
     def programs(self) -> Programs: ...
     @property
     def secrets(self) -> Secrets: ...
+    @property
+    def accounts(self) -> Accounts: ...
     @property
     def alerts(self) -> Alerts: ...
 

@@ -18,6 +18,7 @@ from tipeline.history.redaction import Redactor
 from tipeline.sdk import Row, StepError
 from tipeline.sdk.flow import Approval as ApprovalRequest
 from tipeline.sdk.parameters import to_path
+from tipeline.store.accounts import StoredAccounts
 from tipeline.store.database import Store
 from tipeline.store.records import now
 from tipeline.store.replay import Approval
@@ -52,6 +53,7 @@ class LocalHost:
         self.secrets = redactor
         self.journal = StoredJournal(store, pipeline, self._batches, redactor, scratch)
         self.memory = StoredMemory(store, pipeline, plan, self._batches, self.journal, redactor)
+        self.accounts = StoredAccounts(store)
         self.alerts = AlertBoard(store, redactor, pipeline.flow_name, pipeline.identifier)
         self._add(plan.bundle)
 

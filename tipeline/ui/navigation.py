@@ -27,8 +27,10 @@ class Entry:
 PAGES = (
     Entry("home", "home.page:HomePage", "Home", "home-outline"),
     Entry("workflows", "workflows.page:WorkflowsPage", "Workflows", "sitemap-outline", "Build"),
+    Entry("builder", "builder.page:BuilderPage", under="workflows"),
     Entry("runs", "runs.list_page:RunsPage", "Runs", "play-circle-outline", "Operate"),
     Entry("run", "runs.page:RunPage", under="runs"),
+    Entry("schedules", "schedules.page:SchedulesPage", "Schedules", "calendar-clock-outline", "Operate"),
     Entry("insights", "insights.page:InsightsPage", "Insights", "chart-line", "Operate"),
     Entry("variables", "variables.page:VariablesPage", "Variables", "variable", "Resources"),
     Entry("settings", "settings.page:SettingsPage", "Settings", "cog-outline", "Resources"),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from PySide6.QtCore import QEvent, QMimeData, QRectF, QSize, QSizeF, Qt, Signal
+from PySide6.QtCore import QEvent, QMimeData, QRect, QRectF, QSize, QSizeF, Qt, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
     QFontMetrics,
@@ -59,7 +59,7 @@ class _ChipObject(QPyTextObject):
         return QSizeF(min(width, max(document.textWidth() - 10, 60)), QFontMetrics(theme.font()).ascent() - 1)
 
     def drawObject(
-        self, painter: QPainter, box: QRectF, document: QTextDocument, position: int, form: QTextFormat
+        self, painter: QPainter, box: QRectF | QRect, document: QTextDocument, position: int, form: QTextFormat
     ) -> None:
         whole = QRectF(box.left() + 1, box.bottom() - 14, box.width() - 2, 19)
         paint_chip(painter, whole, chip_label(form.stringProperty(_SOURCE)), 13)

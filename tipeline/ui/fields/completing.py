@@ -27,7 +27,9 @@ _MOST = 200
 
 
 class VariableEdit(ChipEdit):
-    def __init__(self, scope: GetScope, lines: int = 1, calculate: Calculate | None = None) -> None:
+    def __init__(
+        self, scope: GetScope, lines: int = 1, calculate: Calculate | None = None, *, offers: bool = True
+    ) -> None:
         super().__init__(lines)
         self.scope = scope
         self.single = False
@@ -41,7 +43,8 @@ class VariableEdit(ChipEdit):
         self._calculate = calculate
         self._list: Suggestions | None = None
         self._picking_from: int | None = None
-        self.add_button(tr("Insert a variable"), "code-braces", self.pick)
+        if offers:
+            self.add_button(tr("Insert a variable"), "code-braces", self.pick)
 
     def pick(self) -> None:
         """Open the whole list."""
@@ -58,7 +61,9 @@ class VariableEdit(ChipEdit):
             self._picking_from = None
         key, typed = event.key(), event.text() if event.text().isprintable() else ""
         asks = key == Qt.Key.Key_Space and event.modifiers() & Qt.KeyboardModifier.ControlModifier
-        if asks or (key == Qt.Key.Key_Down and (self.lines == 1 or event.modifiers() & Qt.KeyboardModifier.AltModifier)):
+        if asks or (
+            key == Qt.Key.Key_Down and (self.lines == 1 or event.modifiers() & Qt.KeyboardModifier.AltModifier)
+        ):
             self.pick()
         elif not self._starts_calculation(typed):
             if typed and self.single and CHIP in self.toPlainText():

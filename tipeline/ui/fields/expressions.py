@@ -138,6 +138,15 @@ def paths_in(source: str) -> Iterator[Reference]:
             yield path
 
 
+def paths_in_value(value: Any) -> Iterator[Reference]:
+    if isinstance(value, str):
+        for found in _MARKUP.finditer(value):
+            yield from paths_in(found[2])
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from paths_in_value(item)
+
+
 def rename_in_expression(source: str, old: str, new: str) -> str:
     return _WORD.sub(lambda word: new if word["name"] == old else word[0], source)
 

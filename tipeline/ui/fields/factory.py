@@ -30,7 +30,7 @@ def parameter_of(name: str, label: str, editor: Kind, help: str = "", **details:
 
 def make_editor(parameter: ParameterInfo, scope: GetScope, *, nested: bool = False) -> Editor:
     """Call `set_value` on it first. A `nested` one sits in a row, and has no room to offer other ways."""
-    text = partial(TextEditor, parameter, scope)
+    text, nested = partial(TextEditor, parameter, scope), nested or parameter.literal
     variable = Way(tr("Use a variable"), text, _is_template)
     match parameter.editor:
         case "inputFile" | "outputFile" | "folder" | "path":
@@ -60,7 +60,7 @@ def make_editor(parameter: ParameterInfo, scope: GetScope, *, nested: bool = Fal
                 Way(tr("A list"), partial(_list, parameter, scope), lambda value: isinstance(value, list)),
             ]
             return SwitchingEditor(ways, offers=not nested and parameter.editor == "any")
-    if parameter.literal:
+    if parameter.literal and parameter.editor in ("text", "multiline"):
         return CodeEditor(parameter) if parameter.editor == "multiline" else LineEditor(brief(parameter.default))
     return text()
 
@@ -89,7 +89,9 @@ def _collection(parameter: ParameterInfo, scope: GetScope, variable: Way, nested
 
 
 def _item(parameter: ParameterInfo) -> ParameterInfo:
-    return replace(parameter.item or parameter_of("", "", "any"), label=parameter.label, required=True)
+    return replace(
+        parameter.item or parameter_of("", "", "any"), label=parameter.label, required=True, literal=parameter.literal
+    )
 
 
 def _list(parameter: ParameterInfo, scope: GetScope) -> Editor:

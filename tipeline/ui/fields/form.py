@@ -26,7 +26,7 @@ class Field(QWidget):
 
     def __init__(self, title: str, editor: Editor, value: Any, help: str = "", *, titled: bool = True) -> None:
         super().__init__()
-        self.editor = editor
+        self.title, self.editor = title, editor
         self.problem = Label("", "error", wrap=True)
         editor.set_value(value)
         editor.set_name(title)
@@ -55,11 +55,15 @@ class ParameterForm(QWidget):
         for parameter in self._in_order():
             self.fields[parameter.name] = field = self._field(parameter)
             (more if parameter.advanced and not parameter.required else main).addWidget(field)
+        self.has_everyday, self.has_advanced = main.count() > 0, more.count() > 0
         self._hide_unused()
 
-    def show_problems(self, problems: Mapping[str, str]) -> None:
+    def follow(self, values: Mapping[str, Any]) -> None:
+        """Show those values that were changed elsewhere."""
+        old, self._values = self._values, dict(values)
         for name, field in self.fields.items():
-            field.problem.say(problems.get(name, ""))
+            if values.get(name) != old.get(name):
+                field.editor.set_value(values if field.editor is self._comparison else values.get(name))
 
     def focus_first_gap(self) -> bool:
         """Put the cursor where something is still needed, if anything is."""

@@ -42,7 +42,7 @@ class CheckEditor(Editor):
         self.box = QCheckBox()
         label = Label(title)
         label.setWordWrap(True)
-        label.mouseReleaseEvent = lambda _: self.box.click()  # type: ignore[method-assign,assignment]
+        label.mouseReleaseEvent = lambda _: self.box.click()  # type: ignore[method-assign]
         self.box.clicked.connect(self.edited)
         layout = row(self.box, label, spacing=0)
         layout.setStretch(1, 1)

@@ -39,7 +39,8 @@ class TextEditor(Editor):
         super().__init__()
         self._kind = kind = parameter.editor
         self._scope = scope
-        self.edit = VariableEdit(scope, 4 if kind in ("multiline", "html") else 1, calculate)
+        lines, is_literal = 4 if kind in ("multiline", "html") else 1, parameter.literal
+        self.edit = VariableEdit(scope, lines, None if is_literal else calculate, offers=not is_literal)
         self.edit.single = kind in ("list", "table", "mapping", "options", "handle", "column", "boolean")
         self.edit.arithmetic = kind in ("any", "number", "integer", "formula")
         self.edit.suits = self._suits
@@ -70,7 +71,9 @@ class TextEditor(Editor):
         if isinstance(sample, list) and sample and isinstance(sample[0], dict):
             self._sample.say(tr("Columns: {}").format(", ".join(map(str, sample[0]))))
         else:
-            self._sample.say("" if sample is UNKNOWN or not brief(sample) else tr("For example: {}").format(brief(sample)))
+            self._sample.say(
+                "" if sample is UNKNOWN or not brief(sample) else tr("For example: {}").format(brief(sample))
+            )
 
     def _prompt(self, parameter: ParameterInfo) -> str:
         if self.edit.single:

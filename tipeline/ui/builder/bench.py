@@ -1,0 +1,181 @@
+"""The workflow that is open, and what all parts of the builder know about it."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any, Self
+
+from PySide6.QtCore import QObject, Signal
+
+from tipeline.core import Core
+from tipeline.core.actions import ActionInfo, Comparison
+from tipeline.core.requests import Samples
+from tipeline.core.tasks import TaskDetails
+from tipeline.ui.builder.model.findings import Finding
+from tipeline.ui.builder.model.history import History
+from tipeline.ui.builder.model.lines import heading_key, hiding
+from tipeline.ui.builder.model.outline import Block, Node, Outline, Spot
+from tipeline.ui.builder.model.scopes import NO_SAMPLES, names_before
+from tipeline.ui.fields.scope import UNKNOWN, Name, Scope
+from tipeline.ui.session import Session
+from tipeline.ui.text import tr
+from tipeline.workflow.source import Document
+
+_MOST_LISTED = 1000
+
+
+@dataclass(frozen=True)
+class Library:
+    """What a workflow can draw on."""
+
+    actions: dict[str, ActionInfo] = field(default_factory=dict)
+    comparisons: list[Comparison] = field(default_factory=list)
+    workflows: dict[str, str] = field(default_factory=dict)
+    globals: list[Name] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, core: Core) -> Self:
+        return cls(
+            {action.key: action for action in core.actions.list()},
+            core.actions.comparisons(),
+            {task.identifier: task.name for task in core.tasks.list(limit=_MOST_LISTED).rows},
+            [
+                Name(("_global", row.name), UNKNOWN if row.secret else row.value, row.type, note="••••")
+                for row in core.variables.list(limit=_MOST_LISTED).rows
+            ],
+        )
+
+    def wordings(self) -> dict[str, str]:
+        operators = (operator for comparison in self.comparisons for operator in comparison.operators)
+        return {operator.name: operator.wording for operator in operators} | self.workflows
+
+
+class Bench(QObject):
+    opened = Signal()
+    """Another workflow is on the bench."""
+    changed = Signal()
+    selected = Signal()
+    folded_changed = Signal()
+    marked = Signal()
+    """Findings, breakpoints or the halt have changed."""
+    sampled = Signal()
+    settling = Signal()
+    """The document is about to be used, so a field that holds back what was typed must report it now."""
+
+    def __init__(self, session: Session, parent: QObject) -> None:
+        super().__init__(parent)
+        self.session = session
+        self.library = Library()
+        self.task: TaskDetails | None = None
+        self._reset({"name": ""})
+
+    def _reset(self, document: Document) -> None:
+        self.history, self.outline = History(document), Outline(document)
+        self.selection: tuple[str, ...] = ()
+        self.aim: Spot | None = None
+        """Where the next step goes, if not by the selection."""
+        self.folded = {heading_key(Block("", "onError")), heading_key(Block("", "finally"))}
+        self.breakpoints: set[str] = set()
+        self.halted_at: str | None = None
+        self.findings: list[Finding] = []
+        self.findings_on: dict[str | None, list[Finding]] = {}
+        self.samples = NO_SAMPLES
+        self.rough: set[str] = set()
+        """The steps whose samples come from first items only."""
+        self.unread: dict[str, str] = {}
+        """Why a step has no sample."""
+        self.inputs: dict[str, Any] = {}
+        """What the run form was last given."""
+        self._scopes: dict[str | None, Scope] = {}
+
+    @property
+    def document(self) -> Document:
+        return self.outline.document
+
+    @property
+    def actions(self) -> dict[str, ActionInfo]:
+        return self.library.actions
+
+    @property
+    def current(self) -> Node | None:
+        """The selected step, if there is just one."""
+        return self.outline.nodes.get(self.selection[0]) if len(self.selection) == 1 else None
+
+    def open(self, task: TaskDetails | None, document: Document) -> None:
+        self.task = task
+        self._reset(document)
+        self.opened.emit()
+
+    def edit(self, document: Document, select: Iterable[str] | None = None, typing_in: Hashable = None) -> None:
+        if document is not self.document:
+            self.history.record(document, self.selection, typing_in)
+            self._follow_history(select)
+
+    def undo(self) -> None:
+        self.settling.emit()
+        self._follow_history(self.history.undo(self.selection))
+
+    def redo(self) -> None:
+        self.settling.emit()
+        self._follow_history(self.history.redo(self.selection))
+
+    def select(self, keys: Iterable[str]) -> None:
+        """Lines by their keys. Whatever hides one is unfolded."""
+        self.settling.emit()
+        self.selection, self.aim = tuple(keys), None
+        nodes = filter(None, map(self.outline.nodes.get, self.selection))
+        if hidden_by := self.folded & {key for node in nodes for key in hiding(node)}:
+            self.fold(hidden_by, False)
+        self.selected.emit()
+
+    def point_at(self, step: str | None) -> None:
+        """Select a step, if the workflow has it."""
+        if step in self.outline.nodes:
+            self.select([step])
+
+    def fold(self, keys: Iterable[str], folded: bool) -> None:
+        self.folded = self.folded | set(keys) if folded else self.folded - set(keys)
+        self.folded_changed.emit()
+
+    def set_findings(self, findings: list[Finding]) -> None:
+        self.findings = sorted(findings, key=lambda finding: not finding.blocks)
+        self.findings_on = {}
+        for finding in self.findings:
+            self.findings_on.setdefault(finding.step, []).append(finding)
+        self.marked.emit()
+
+    def set_samples(self, samples: Samples) -> None:
+        self.samples, self._scopes = samples, {}
+        self.sampled.emit()
+
+    def answers(self) -> dict[str, Any]:
+        """The earlier answers to those inputs that are still there."""
+        asked = [variable.get("name") for variable in self.outline.variables if variable.get("visibility") == "public"]
+        return {name: value for name, value in self.inputs.items() if name in asked}
+
+    def toggle_breakpoints(self, identifiers: Iterable[str]) -> None:
+        self.breakpoints ^= set(identifiers)
+        self.marked.emit()
+
+    def scope(self, before: str | None) -> Scope:
+        """What a step can use; for None, what there is at the end."""
+        if before not in self._scopes:
+            node, library = self.outline.nodes.get(before or ""), self.library
+            names = names_before(self.outline, self.actions, self.samples, before)
+            if node and (node.section != "actions" or any(n.block.key == "fallback" for n in node.lineage())):
+                notes = {"message": tr("what went wrong"), "step": tr("where"), "suggestedFix": tr("what to do")}
+                names = [Name(("_error", key), type="string", note=note) for key, note in notes.items()] + names
+            names += [Name(("_run", "today"), date.today()), *library.globals]
+            others = {
+                key: name for key, name in library.workflows.items() if not self.task or key != self.task.identifier
+            }
+            self._scopes[before] = Scope(names, {}, self.task.folder if self.task else "", others, library.comparisons)
+        return self._scopes[before]
+
+    def _follow_history(self, select: Iterable[str] | None) -> None:
+        self.outline, self._scopes, self.aim = Outline(self.history.document), {}, None
+        if select is not None:
+            self.selection = tuple(select)
+        self.changed.emit()
+        if select is not None:
+            self.select(self.selection)

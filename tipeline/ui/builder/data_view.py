@@ -1,0 +1,68 @@
+"""The sample of what the selected step gives or, where it gives nothing, of what it works on."""
+
+from typing import Any
+
+from PySide6.QtWidgets import QWidget
+
+from tipeline.ui.builder.bench import Bench
+from tipeline.ui.builder.model.names import read_by
+from tipeline.ui.builder.model.outline import Node
+from tipeline.ui.fields.scope import UNKNOWN, Name
+from tipeline.ui.fields.wording import size_label
+from tipeline.ui.text import number, tr
+from tipeline.ui.widgets import Label, ValueView, column, row
+
+
+class DataView(QWidget):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self._bench = bench
+        self._shown: Any = UNKNOWN
+        self._name, self._about = Label("", "strong"), Label("", "muted", wrap=True)
+        self._value = ValueView(tr("Data"))
+        head = row(self._name, self._about, margins=(16, 10, 16, 2))
+        head.setStretch(1, 1)
+        layout = column(head, self._value, None, spacing=0)
+        layout.setStretch(1, 1000)
+        self.setLayout(layout)
+        for signal in (bench.opened, bench.selected, bench.sampled):
+            signal.connect(self._show)
+
+    def _show(self) -> None:
+        bench, node = self._bench, self._bench.current
+        name = self._subject(node) if node else None
+        self._name.say(str(name.path[0]) if name else "")
+        self._value.setHidden(name is None)
+        if node is None or name is None:
+            self._about.setText(self._why_not(node))
+            return
+        notes, is_rough = [], node.identifier in bench.rough
+        if isinstance(name.sample, list) and not (is_rough and node.step.get("destination")):
+            notes.append(size_label(name.sample, name.size))
+            if name.size and name.size > len(name.sample):
+                notes.append(tr("the first {} are shown").format(number(len(name.sample))))
+        if node.in_loop:
+            notes.append(tr("for the first item"))
+        elif is_rough and node.step.get("destination"):
+            notes.append(tr("a sample; Preview shows the real result"))
+        self._about.setText(" · ".join(notes))
+        if name.sample is not self._shown:
+            self._shown = name.sample
+            self._value.set_value(name.sample)
+
+    def _subject(self, node: Node) -> Name | None:
+        bench = self._bench
+        if destination := node.step.get("destination"):
+            result = bench.samples.results.get(node.identifier)
+            return Name((destination,), result.value, size=result.size) if result else None
+        used = [path[0] for _, path in read_by(node, bench.actions)]
+        known = {name.path[0]: name for name in bench.scope(node.identifier).names if not name.path[1:]}
+        found = (known[root] for root in used if root in known and known[root].sample is not UNKNOWN)
+        return next((name for name in found if isinstance(name.sample, list | dict)), None)
+
+    def _why_not(self, node: Node | None) -> str:
+        if node is None and not self._bench.outline.nodes:
+            return tr("Drop a spreadsheet on the workflow to start with its rows.")
+        if node is None:
+            return tr("Choose a step to see its data here.")
+        return self._bench.unread.get(node.identifier) or tr("“Preview this step” shows its data here.")

@@ -1,0 +1,80 @@
+"""The panel on the right: the form of the selected step."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QFrame, QWidget
+
+from tipeline.ui.builder.bench import Bench
+from tipeline.ui.builder.commands import StepCommands
+from tipeline.ui.builder.step_form import StepForm
+from tipeline.ui.text import counted, tr
+from tipeline.ui.widgets import Button, EmptyState, clear, column, scrolling
+
+
+class Inspector(QFrame):
+    def __init__(self, bench: Bench, commands: StepCommands) -> None:
+        super().__init__()
+        self._bench, self._commands = bench, commands
+        self.form: StepForm | None = None
+        self._count: int | None = None
+        self.setObjectName("inspector")
+        self._content = column(margins=16)
+        self._area = scrolling(self._content)
+        self._area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setLayout(column(self._area))
+        for signal in (bench.opened, bench.changed, bench.selected):
+            signal.connect(self._follow)
+        bench.settling.connect(lambda: self.form and self.form.commit())
+        bench.sampled.connect(lambda: self.form and self.form.refresh())
+        bench.marked.connect(lambda: self.form and self.form.show_findings())
+        self._follow()
+
+    def focus_form(self) -> None:
+        if self.form and not self.form.focus_first_gap():
+            self.form.setFocus()
+            self.form.focusNextChild()
+
+    def _follow(self) -> None:
+        node, form = self._bench.current, self.form
+        count = sum(key in self._bench.outline.nodes for key in self._bench.selection)
+        is_same = bool(node and form and form.identifier == node.identifier)
+        if (node and form and is_same and (form.writing or form.shown is node.step)) or (
+            not node and count == self._count
+        ):
+            return
+        focused, position = QApplication.focusWidget(), self._area.verticalScrollBar().value()
+        name = focused.accessibleName() if form and is_same and focused and form.isAncestorOf(focused) else ""
+        was_open = bool(form and is_same and form.more_is_open)
+        self.form = None
+        if form:
+            form.retire()
+        clear(self._content)
+        self._count = None if node else count
+        if node is None:
+            self._content.addWidget(self._several(count) if count else _hint())
+            return
+        self.form = StepForm(self._bench, node, self._commands.preview_wanted.emit)
+        self._content.addWidget(self.form)
+        self.form.show()
+        if was_open:
+            self.form.more.set_open(True)
+        self._area.verticalScrollBar().setValue(position if is_same else 0)
+        for widget in self.form.findChildren(QWidget) if name else ():
+            if widget.accessibleName() == name:  # After an undo, typing goes on where it was.
+                widget.setFocus()
+
+    def _several(self, count: int) -> QWidget:
+        commands = self._commands
+        buttons = (
+            Button(tr("Copy"), "content-copy", on_click=commands.copy, icon_only=True),
+            Button(tr("Duplicate"), "content-duplicate", on_click=commands.duplicate, icon_only=True),
+            Button(tr("Turn off or on"), "toggle-switch-outline", on_click=commands.toggle_off, icon_only=True),
+            Button(tr("Delete"), "trash-can-outline", on_click=commands.delete, icon_only=True),
+        )
+        title = counted(count, tr("{} step selected"), tr("{} steps selected"))
+        return EmptyState("select-group", title, tr("Drag them to move them together."), *buttons)
+
+
+def _hint() -> QWidget:
+    text = tr("Choose a step to fill it in. A right click on it has more.")
+    return EmptyState("cursor-default-click-outline", tr("No step selected"), text)

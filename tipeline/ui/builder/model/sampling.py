@@ -1,0 +1,67 @@
+"""The part of a workflow that can be previewed unasked, so that the builder knows its columns."""
+
+import itertools
+from collections.abc import Collection
+
+from tipeline.core.requests import Samples
+from tipeline.ui.builder.model.edits import merged
+from tipeline.ui.builder.model.names import Actions
+from tipeline.ui.builder.model.outline import Node, Outline
+from tipeline.ui.fields.expressions import Chip, split
+from tipeline.workflow.source import Document
+
+_QUICK_READERS = frozenset({
+    "table.read", "file.read", "file.readCSV", "file.find", "file.fileExists", "folder.exists", "folder.getFiles",
+    "folder.getSubfolders", "spreadsheet.open",
+})  # fmt: skip
+_CALCULATING = ("table", "datetime", "math", "array")
+"""Groups whose other reads are of the clock, of chance or of tables in memory."""
+_MOST_STEPS = 100
+_SECONDS = 15
+
+
+def sampling_document(outline: Outline, actions: Actions, faulty: Collection[str | None]) -> Document | None:
+    """The steps that only calculate or read a local file, in one flat list, with each loop cut to its first item.
+
+    None where nothing is read, and so nothing is to be learnt.
+    """
+    nodes = (node for node in outline.nodes.values() if node.section == "actions" and not node.is_off)
+    found = (_flat(node, actions) for node in nodes if node.identifier not in faulty)
+    steps = [step | {"onError": "continue"} for step in found if step][:_MOST_STEPS]
+    if not any(f"{step['group']}.{step['name']}" in _QUICK_READERS for step in steps):
+        return None
+    kept = {key: outline.document[key] for key in ("redact", "redactContacts") if key in outline.document}
+    variables = [
+        merged(variable, dict.fromkeys(("required", "label", "description"))) for variable in outline.variables
+    ]
+    return kept | {"name": "Sample data", "timeout": _SECONDS, "pipeline": {"variables": variables, "actions": steps}}
+
+
+def _flat(node: Node, actions: Actions) -> Document | None:
+    action, step = actions.get(node.action), node.step
+    if node.action == "flow.forEachLoop":
+        match split(str(node.params.get("iterable"))), node.params.get("currentItem"):
+            case [Chip(source)], str(name):
+                params = {"name": name, "value": f"{{= {source} | first =}}"}
+                return {"group": "variable", "name": "set", "params": params, "identifier": node.identifier}
+    if action is None or action.group in ("flow", "subtask") or step.get("source"):
+        return None
+    is_quick = node.action in _QUICK_READERS or (action.effect == "reads" and action.group in _CALCULATING)
+    if action.effect != "pure" and not is_quick:
+        return None
+    if not step.get("destination") and action.group != "variable":
+        return None
+    return {key: step[key] for key in ("group", "name", "params", "destination", "identifier") if key in step}
+
+
+def rough_steps(outline: Outline) -> set[str]:
+    """From the first loop or condition on, the flat list has the right columns, but not the right number of rows."""
+    rest = itertools.dropwhile(lambda n: n.step.get("group") != "flow" and "when" not in n.step, outline.nodes.values())
+    return {node.identifier for node in rest}
+
+
+def overlaid(old: Samples, new: Samples, steps: Collection[str]) -> Samples:
+    """What was known of other `steps` than those that were tried again is kept."""
+    variables = {sample.name: sample for sample in (*old.variables, *new.variables)}
+    results = {step: sample for step, sample in old.results.items() if step not in steps}
+    return Samples(list(variables.values()), results | new.results)

@@ -1,0 +1,97 @@
+"""Which variables each step can use, and a sample of each."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tipeline.core.requests import Sample, Samples
+from tipeline.ui.builder.model.edits import insert
+from tipeline.ui.builder.model.names import Actions, set_by
+from tipeline.ui.builder.model.outline import Node, Outline, Spot
+from tipeline.ui.fields.expressions import Chip, read_path, split
+from tipeline.ui.fields.scope import UNKNOWN, Name, first_item
+from tipeline.workflow.model import GLOBAL, LOOPS
+from tipeline.workflow.secrets import is_secret_declaration
+
+NO_SAMPLES = Samples([], {})
+_LOOP_VARIABLES = ("currentItem", "indexVariable")
+
+
+def walk_scopes(outline: Outline, actions: Actions, samples: Samples) -> Iterator[tuple[Node | None, dict[str, Name]]]:
+    """Each step with the variables before it, the newest last; and then None with those at the end.
+
+    The dictionary is one and the same throughout, so look at it before going on.
+    """
+    last = {sample.name: sample for sample in samples.variables}
+    known = {name.path[0]: name for name in (_declared(variable, last) for variable in outline.variables)}
+    names: dict[str, Name] = {str(key): name for key, name in known.items()}
+    for node in outline.nodes.values():
+        yield node, names
+        action = actions.get(node.action)
+        for field, name in set_by(node, actions) if action and not node.step.get("disabled") else ():
+            if name.startswith(GLOBAL):
+                continue
+            before = names.pop(name, None)
+            note = str(node.step.get("label") or (action.title if action else ""))
+            if field == "currentItem":
+                items = _sample_at(node.params.get("iterable"), names)
+                item = first_item(items) if items is not UNKNOWN or name not in last else last[name].value
+                names[name] = Name((name,), item, note=note)
+            else:
+                # A list that grows in a loop says most when it is whole.
+                own = samples.results.get(node.identifier) if field == "destination" and not before else None
+                sample = own or last.get(name)
+                names[name] = _sampled(name, sample) if sample else before or Name((name,), note=note)
+    yield None, names
+
+
+def names_before(outline: Outline, actions: Actions, samples: Samples, identifier: str | None) -> list[Name]:
+    """The newest first. A loop's own variables are left out after it."""
+    node, names = next(
+        (node, names)
+        for node, names in walk_scopes(outline, actions, samples)
+        if node is None or node.identifier == identifier
+    )
+    around = list(node.lineage())[1:] if node else []
+    live = [loop.params.get(key) for loop in around for key in _LOOP_VARIABLES]
+    loops = [other for other in outline.nodes.values() if other.action in LOOPS]
+    ended = [name for loop in loops for key in _LOOP_VARIABLES if (name := loop.params.get(key)) not in live]
+    found = [name for key, name in reversed(names.items()) if key not in ended]
+    return sorted(found, key=lambda name: name.path[0] not in live)
+
+
+def names_at(outline: Outline, actions: Actions, samples: Samples, spot: Spot) -> list[Name]:
+    """What a step would have if it were put there."""
+    return names_before(Outline(insert(outline, spot, [{"identifier": "?"}])), actions, samples, "?")
+
+
+def sole_path(value: Any) -> tuple[str | int, ...] | None:
+    """The name that a value consists of."""
+    match split(value) if isinstance(value, str) else None:
+        case [Chip(source)]:
+            return read_path(source)
+    return None
+
+
+def _declared(variable: dict[str, Any], last: dict[str, Sample]) -> Name:
+    name, kind = str(variable.get("name")), str(variable.get("type"))
+    if is_secret_declaration(variable):
+        return Name((name,), type=kind, note="••••")
+    if variable.get("value") not in (None, ""):
+        return Name((name,), variable["value"], kind)
+    if name in last and variable.get("visibility") == "public" and not variable.get("output"):
+        return _sampled(name, last[name])
+    return Name((name,), type=kind, note=str(variable.get("label") or ""))
+
+
+def _sampled(name: str, sample: Sample) -> Name:
+    return Name((name,), sample.value, "" if sample.value is None else sample.type, sample.size)
+
+
+def _sample_at(value: Any, names: dict[str, Name]) -> Any:
+    if isinstance(value, list):
+        return value
+    root, *rest = sole_path(value) or ("",)
+    sample = names[str(root)].sample if root in names else UNKNOWN
+    for key in rest:
+        sample = sample.get(key, UNKNOWN) if isinstance(sample, dict) else UNKNOWN
+    return sample

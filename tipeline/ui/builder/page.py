@@ -1,0 +1,152 @@
+"""The builder: the palette, the steps with their results below, and the form of the selected one."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtWidgets import QSplitter, QWidget
+
+from tipeline.ui.builder.bench import Bench
+from tipeline.ui.builder.checking import Checker
+from tipeline.ui.builder.commands import StepCommands
+from tipeline.ui.builder.drafts import Drafts
+from tipeline.ui.builder.inputs import InputsTab
+from tipeline.ui.builder.inspector import Inspector
+from tipeline.ui.builder.palette import Palette
+from tipeline.ui.builder.results import Results
+from tipeline.ui.builder.sampler import Sampler
+from tipeline.ui.builder.step_list import StepList
+from tipeline.ui.builder.toolbar import Toolbar
+from tipeline.ui.builder.trials import Trials
+from tipeline.ui.builder.versions import VersionsTab
+from tipeline.ui.builder.yaml_tab import YamlTab
+from tipeline.ui.page import BasePage
+from tipeline.ui.session import Session
+from tipeline.ui.text import tr
+from tipeline.ui.widgets import Button, Label, Tabs, column, holding, row
+from tipeline.workflow.problems import Refusal
+
+_ROOMY = 1080
+
+
+class BuilderPage(BasePage):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, "")
+        self.bench = bench = Bench(session, self)
+        self._run: str | None = None
+        self._drafts, self._checker, self._commands = Drafts(bench), Checker(bench), StepCommands(bench)
+        self._sampler, self._trials = Sampler(bench, self._checker), Trials(bench, self._checker, self)
+        self._toolbar = Toolbar(self, bench, self._drafts, self._trials, self._save)
+        self._palette, self._steps = Palette(bench), StepList(bench, self._commands)
+        self._inspector, self._results = Inspector(bench, self._commands), Results(bench, self._trials)
+        self._yaml = YamlTab(bench)
+        self._lay_out()
+        self._connect()
+
+    def enter(self, task: str, step: str | None = None, run: str | None = None) -> None:
+        """`run` is the one whose page the user came from, to correct a step."""
+
+        def opened() -> None:
+            self._tabs.select(self._steps_tab)
+            self._sampler.set_active(self.isVisible())
+            self._checker.check()
+            self.bench.point_at(step)
+            self._steps.setFocus()
+
+        def failed(refusal: Refusal) -> None:
+            self.session.refuse(refusal)
+            self.session.open("workflows")
+
+        self._run = run
+        self._way_back.setHidden(run is None)
+        self._drafts.open(task, opened, failed)
+
+    def leave(self) -> None:
+        self.bench.settling.emit()
+        self._drafts.flush()
+        self._sampler.set_active(False)
+        self._trials.abandon()
+        self._results.forget_trial()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        is_roomy = self.width() >= _ROOMY
+        self._toolbar.fit(is_roomy)
+        self._palette.setFixedWidth(214 if is_roomy else 186)
+        self._inspector.setMinimumWidth(318 if is_roomy else 284)
+
+    def _lay_out(self) -> None:
+        back = Button(tr("Save and go back to the run"), on_click=lambda: self._save(self._go_back))
+        hint = Label(tr("Correct the step, then retry the run."), wrap=True)
+        self._way_back = holding(row(hint, back, margins=(18, 8, 18, 8)), "banner")
+        self._steps_tab = _splitter(
+            Qt.Orientation.Vertical, holding(column(self._way_back, self._steps, spacing=0)), self._results
+        )
+        self._steps_tab.setSizes([540, 210])
+        self._results.setObjectName("results")
+        self._results.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        self._results.setMinimumHeight(130)
+        self._tabs = Tabs()
+        self._tabs.setObjectName("builderTabs")
+        self._tabs.add(tr("Steps"), self._steps_tab)
+        self._tabs.add(tr("Inputs"), InputsTab(self.bench))
+        self._tabs.add(tr("Versions"), VersionsTab(self.bench, self._drafts))
+        self._tabs.add(tr("YAML"), self._yaml)
+        self._tabs.stack.setMinimumWidth(380)
+        across = _splitter(Qt.Orientation.Horizontal, self._tabs, self._inspector)
+        across.setSizes([2000, 1])
+        self.body.setContentsMargins(0, 0, 0, 0)
+        self.body.addLayout(row(self._palette, across, spacing=0))
+
+    def _connect(self) -> None:
+        commands = self._commands
+        self._palette.chosen.connect(commands.add)
+        self._palette.aiming.connect(self._steps.show_target)
+        self._steps.form_wanted.connect(self._inspector.focus_form)
+        self._tabs.changed.connect(self._tab_changed)
+        commands.added.connect(self._added)
+        commands.search_wanted.connect(self._palette.start_search)
+        commands.data_wanted.connect(lambda: self._results.select(self._results.data))
+        commands.preview_wanted.connect(self._trials.preview)
+        self._drafts.refused.connect(self._show_problems)
+        self._trials.blocked.connect(self._show_problems)
+        self._trials.started.connect(lambda: self._tabs.select(self._steps_tab))
+        QShortcut(QKeySequence(QKeySequence.StandardKey.Find), self, self._palette.start_search)
+
+    def _save(self, then: Callable[[], object] | None = None) -> None:
+        self.bench.settling.emit()
+        if self._yaml.is_broken:
+            self._tabs.select(self._yaml)
+            self.session.refuse(Refusal(tr("The YAML cannot be read yet, so nothing was saved.")))
+        else:
+            self._drafts.save(then)
+
+    def _go_back(self) -> None:
+        self.session.open("run", run=self._run)
+
+    def _tab_changed(self) -> None:
+        self.bench.settling.emit()
+        self._inspector.setHidden(self._tabs.current() is not self._steps_tab)
+
+    def _added(self) -> None:
+        self._tabs.select(self._steps_tab)
+        self._steps.show_target(False)
+        if not (self._inspector.form and self._inspector.form.focus_first_gap()):
+            self._steps.setFocus()
+
+    def _show_problems(self) -> None:
+        def show() -> None:
+            self._tabs.select(self._steps_tab)
+            self._results.select(self._results.problems)
+            if first := next((finding for finding in self.bench.findings if finding.blocks), None):
+                self.session.refuse(Refusal(tr("Put this right first: {}").format(first.message)))
+                self.bench.point_at(first.step)
+
+        self._checker.check(show)
+
+
+def _splitter(direction: Qt.Orientation, main: QWidget, side: QWidget) -> QSplitter:
+    splitter = QSplitter(direction, childrenCollapsible=False, handleWidth=1)
+    splitter.addWidget(main)
+    splitter.addWidget(side)
+    splitter.setStretchFactor(0, 1)
+    return splitter

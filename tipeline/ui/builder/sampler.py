@@ -1,0 +1,64 @@
+"""Reads a workflow's files in the background, so that fields know their columns before anyone asks for a preview."""
+
+from PySide6.QtCore import QObject, QTimer
+
+from tipeline.core.requests import RunRequest
+from tipeline.history.shapes import RunSummary
+from tipeline.ui.builder.bench import Bench
+from tipeline.ui.builder.checking import Checker
+from tipeline.ui.builder.model.sampling import overlaid, rough_steps, sampling_document
+from tipeline.ui.builder.watch import Progress, Watch, cancel
+from tipeline.workflow.problems import Refusal
+from tipeline.workflow.source import Document
+
+_PAUSE_MS = 300
+
+
+class Sampler(QObject):
+    def __init__(self, bench: Bench, checker: Checker) -> None:
+        super().__init__(bench)
+        self._bench = bench
+        self._asked: Document | None = None
+        self._active = False
+        self._watch = Watch(bench.session, self)
+        self._watch.progressed.connect(self._take)
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._pause.timeout.connect(self._sample)
+        checker.checked.connect(self._pause.start)
+        bench.changed.connect(self._pause.stop)
+
+    def set_active(self, active: bool) -> None:
+        """Each visit reads afresh, since the files may have changed."""
+        self._active, self._asked = active, None
+        self._watch.abandon()
+
+    def _sample(self) -> None:
+        bench = self._bench
+        faulty = {finding.step for finding in bench.findings if finding.blocks}
+        document = sampling_document(bench.outline, bench.actions, faulty)
+        if not self._active or not bench.task or document == self._asked:
+            return
+        self._asked = document
+        self._watch.abandon()
+        if document is None:
+            return
+        request = RunRequest(task=bench.task.identifier, document=document, inputs=bench.answers(), preview=True)
+
+        def started(run: RunSummary) -> None:
+            if document is self._asked:
+                self._watch.follow(run.identifier)
+            else:
+                cancel(bench.session, self, run.identifier, at_once=True)
+
+        bench.session.call(self, lambda core: core.pipelines.start(request), started, self._refused)
+
+    def _refused(self, refusal: Refusal) -> None:
+        """The cause is among the problems already, or a preview will name it."""
+
+    def _take(self, progress: Progress) -> None:
+        bench = self._bench
+        if progress.samples is not None and self._asked:
+            steps = [step["identifier"] for step in self._asked["pipeline"]["actions"]]
+            bench.unread = {f.details.step_id: f.message for f in progress.result.failures if f.details.step_id}
+            bench.rough = rough_steps(bench.outline) & set(steps)
+            bench.set_samples(overlaid(bench.samples, progress.samples, steps))

@@ -1,0 +1,148 @@
+"""How a step reads and looks."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import PureWindowsPath
+from typing import Any, Literal, NamedTuple
+
+from tipeline.core.actions import ActionInfo, ParameterInfo
+from tipeline.ui.builder.model.outline import Node
+from tipeline.ui.fields.conditions import read_condition
+from tipeline.ui.fields.expressions import Chip, Part, from_operand, split
+from tipeline.ui.fields.wording import chip_label, choice_label, operator_labels
+from tipeline.ui.text import brief, tr
+from tipeline.ui.theme import Tone
+from tipeline.workflow.model import LOOPS
+
+_TOPICS: dict[str, tuple[str, Tone]] = {
+    "Spreadsheets": ("table", "good"),
+    "E-mail": ("email-outline", "accent"),
+    "Files and folders": ("file-outline", "accent"),
+    "PDF and Word": ("file-pdf-box", "bad"),
+    "Web browser": ("web", "accent"),
+    "Conditions and loops": ("source-branch", "warn"),
+    "Text, numbers, dates": ("format-text", "neutral"),
+    "Lists and objects": ("format-list-bulleted", "neutral"),
+    "Web services": ("cloud-outline", "accent"),
+    "Databases": ("database-outline", "good"),
+    "Pictures": ("image-outline", "bad"),
+    "AI": ("creation", "accent"),
+    "This computer": ("laptop", "neutral"),
+}
+_GROUP_ICONS = {
+    "variable": "variable",
+    "subtask": "sitemap-outline",
+    "approval": "account-check-outline",
+    "alert": "bell-outline",
+    "folder": "folder-outline",
+    "math": "calculator-variant-outline",
+    "datetime": "calendar-blank-outline",
+    "document": "file-word-box",
+    "chart": "chart-bar",
+}
+_MOST_ENTRIES = 6
+
+
+class Word(NamedTuple):
+    text: str
+    style: Literal["text", "chip", "gap"] = "text"
+    """A gap is something still to fill in."""
+
+
+def topic_icon(topic: str) -> str:
+    return _TOPICS.get(topic, ("puzzle-outline",))[0]
+
+
+def action_icon(action: ActionInfo | None) -> tuple[str, Tone]:
+    if action is None:
+        return "help", "neutral"
+    icon, tone = _TOPICS.get(action.topic, ("puzzle-outline", "neutral"))
+    return "repeat" if action.key in LOOPS else _GROUP_ICONS.get(action.group, icon), tone
+
+
+def title_of(node: Node, action: ActionInfo | None) -> str:
+    return str(node.step.get("label") or (action.title if action else node.action))
+
+
+def sentence(node: Node, action: ActionInfo | None, wordings: Mapping[str, str]) -> list[Word]:
+    """`wordings` has the words for operators and the names of workflows."""
+    if action is None:
+        return [Word(tr("This kind of step is not installed"))]
+    words = list(_filled(node, action, wordings))
+    if destination := node.step.get("destination"):
+        words += [Word(f" {tr('into')} "), Word(chip_label(str(destination)), "chip")]
+    if node.step.get("when") not in (None, ""):
+        words += [Word(f"; {tr('only if')} "), *condition_words(node.step["when"])]
+    after = {"nextItem": tr("on a failure, go to the next item"), "continue": tr("on a failure, carry on")}
+    return words + ([Word(f"; {after[choice]}")] if (choice := str(node.step.get("onError"))) in after else [])
+
+
+def _filled(node: Node, action: ActionInfo, wordings: Mapping[str, str]) -> Iterator[Word]:
+    parameters = {parameter.name: parameter for parameter in action.parameters}
+    text = action.help.partition("\n")[0].rstrip(".") if action.sentence == action.title else action.sentence
+    if action.title.startswith(lead := text.partition(" {firstOperand}")[0]) and not node.step.get("label"):
+        text = text.removeprefix(lead).lstrip() or text
+    for place, piece in enumerate(re.split(r"\{(\w+)\}", text)):
+        if place % 2 == 0 or piece not in parameters:
+            yield Word(piece)
+        elif (value := node.params.get(piece, parameters[piece].default)) not in (None, ""):
+            yield from _value(value, parameters[piece], wordings)
+        elif parameters[piece].required:
+            yield Word(parameters[piece].label.lower(), "gap")
+
+
+def _value(value: Any, parameter: ParameterInfo, wordings: Mapping[str, str]) -> Iterator[Word]:
+    kind, is_plain = parameter.editor, isinstance(value, str) and "{" not in value
+    if kind == "condition":
+        yield from condition_words(value)
+    elif is_plain and kind == "variable":
+        yield Word(chip_label(value), "chip")
+    elif is_plain and kind == "secret":
+        yield Word("••••")
+    elif is_plain and kind in ("operator", "workflow"):
+        yield Word(wordings.get(value, value))
+    elif is_plain and kind == "choice":
+        yield Word(label.lower() if (label := choice_label(value)) != value else label)
+    elif is_plain and kind in ("inputFile", "outputFile", "folder", "path") and PureWindowsPath(value).root:
+        yield Word(PureWindowsPath(value).name or value)  # It reads both kinds of slash.
+    else:
+        yield from value_words(value, counts=kind == "options")
+
+
+def value_words(value: Any, *, counts: bool = False) -> Iterator[Word]:
+    """With `counts`, a mapping such as {days: 3} reads “3 days”."""
+    if isinstance(value, str):
+        yield from _parts(split(value[:2000]))
+    elif isinstance(value, list | dict):
+        entries = value.items() if isinstance(value, dict) else [("", item) for item in value]
+        for place, (key, item) in enumerate(list(entries)[:_MOST_ENTRIES]):
+            yield Word(", " * bool(place) + (f"{key}: " if key and not counts else ""))
+            yield from value_words(item)
+            yield Word(f" {key}" if key and counts else "")
+        yield Word(" …" * (len(value) > _MOST_ENTRIES))
+    else:
+        yield Word(brief(value))
+
+
+def _parts(parts: list[Part]) -> Iterator[Word]:
+    for part in parts:
+        if isinstance(part, Chip):
+            yield Word(chip_label(part.source, short=True), "chip")
+        else:
+            yield Word(re.sub(r"\s+", " ", part))
+
+
+def condition_words(value: Any) -> Iterator[Word]:
+    condition = read_condition(value) if isinstance(value, str) else None
+    if condition is None:
+        yield Word(brief(value))
+        return
+    for place, check in enumerate(condition.checks):
+        yield Word(f" {tr('or') if condition.joint == 'or' else tr('and')} " * bool(place))
+        yield from _parts(from_operand(check.left))
+        yield Word(f" {operator_labels()[check.operator]}{'' if check.unary else ' '}")
+        yield from _parts(from_operand(check.right))
+
+
+def plain_text(words: list[Word]) -> str:
+    return "".join(word.text for word in words).strip()

@@ -1,0 +1,150 @@
+"""The form of one step: the action's own fields, then what every step has."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from tipeline.ui.builder.bench import Bench
+from tipeline.ui.builder.model import edits
+from tipeline.ui.builder.model.names import all_names, introduces, rename
+from tipeline.ui.builder.model.outline import Node, Outline
+from tipeline.ui.builder.sentences import action_icon
+from tipeline.ui.builder.step_options import FailureEditor, Option, more_options
+from tipeline.ui.fields.condition import ConditionEditor
+from tipeline.ui.fields.editor import Editor
+from tipeline.ui.fields.form import Field, ParameterForm
+from tipeline.ui.fields.simple import NameEditor
+from tipeline.ui.text import tooltip, tr
+from tipeline.ui.widgets import Button, Disclosure, IconTile, Label, Notice, column, holding, row
+from tipeline.workflow.model import FOLLOWS, GLOBAL
+
+
+class StepForm(QWidget):
+    def __init__(self, bench: Bench, node: Node, preview: Callable[[str], object]) -> None:
+        super().__init__()
+        self._bench = bench
+        self.identifier = node.identifier
+        self.shown = node.step
+        """The step as this form last saw or wrote it."""
+        self.writing = False
+        action, scope = bench.actions.get(node.action), partial(bench.scope, node.identifier)
+        self._variables = [p.name for p in action.parameters if p.editor == "variable"] if action else []
+        self._form = ParameterForm(action.parameters if action else [], node.params, scope)
+        self._form.edited.connect(self._parameters_edited)
+        self._fields: dict[str, Field] = {}
+        self._notice = Notice()
+        main, more = column(self._head(node), self._notice, self._form, spacing=14), column(spacing=14)
+        self._form.setHidden(not self._form.has_everyday)
+        self._form.advanced.setHidden(not self._form.has_advanced)
+        more.addWidget(self._form.advanced)
+        destination = Option("destination", tr("Call the result"), NameEditor(tr("Not kept")))
+        if (action and action.result) or node.step.get("destination"):
+            main.addWidget(self._field(destination, node))
+        elif not action or action.group not in ("flow", "variable"):
+            more.addWidget(self._field(destination, node))
+        if node.action not in FOLLOWS or "when" in node.step:
+            main.addWidget(self._field(Option("when", tr("Only if"), ConditionEditor(scope)), node))
+        main.addWidget(self._field(Option("", tr("If this step fails"), FailureEditor(node)), node))
+        for option in more_options(node, action):
+            more.addWidget(self._field(option, node))
+        more.addWidget(Label(tr("Action: {}").format(node.action), "small"))
+        self._more_content = holding(more)
+        self.more = Disclosure(tr("More options"), self._more_content)
+        try_it = Button(tr("Preview this step"), "flask-outline", on_click=lambda: preview(self.identifier))
+        self.setLayout(column(main, self.more, row(try_it, None), None, spacing=14))
+        self.show_findings()
+
+    @property
+    def more_is_open(self) -> bool:
+        return not self._more_content.isHidden()
+
+    def retire(self) -> None:
+        """It no longer shows the step as it is, so whatever its fields report as they lose the focus is ignored."""
+        self.identifier = ""
+
+    def focus_first_gap(self) -> bool:
+        return self._form.focus_first_gap()
+
+    def commit(self) -> None:
+        for editor in self.findChildren(NameEditor):
+            editor.commit()
+
+    def refresh(self) -> None:
+        for editor in self.findChildren(Editor):
+            editor.refresh()
+
+    def show_findings(self) -> None:
+        fields = self._form.fields | self._fields
+        findings = self._bench.findings_on.get(self.identifier, [])
+        for name, field in fields.items():
+            keys = (name,) if name else ("onError", "retry")
+            message = " ".join(finding.message for finding in findings if finding.field in keys)
+            field.problem.say(tr("This is needed.") if message == tr("Fill in “{}”.").format(field.title) else message)
+            if message and self._more_content.isAncestorOf(field):
+                self.more.set_open(True)
+        placed = {*fields, "onError", "retry"} - {""}
+        self._notice.say("\n".join(finding.message for finding in findings if finding.field not in placed))
+
+    def _head(self, node: Node) -> QWidget:
+        action = self._bench.actions.get(node.action)
+        title = QLineEdit(str(node.step.get("label") or ""), placeholderText=action.title if action else node.action)
+        title.setObjectName("stepTitle")
+        title.setAccessibleName(tr("Name of the step"))
+        title.setToolTip(tr("Type a name of your own for this step"))
+        title.setCursorPosition(0)
+        title.textEdited.connect(lambda text: self._write({"label": text.strip() or None}, "label"))
+        about = Label(" ".join(action.help.partition("\n\n")[0].split()) if action else "", "small", wrap=True)
+        about.setToolTip(tooltip(action.help if action else ""))
+        return holding(column(row(IconTile(*action_icon(action)), title, spacing=6), about, spacing=6))
+
+    def _field(self, option: Option, node: Node) -> Field:
+        key, editor = option.key, option.editor
+        value = option.read(node.step) if option.read else node.step.get(key) if key else node.step
+        self._fields[key] = field = Field(option.title, editor, value, option.help, titled=option.titled)
+        editor.edited.connect(partial(self._option_edited, option))
+        return field
+
+    def _node(self) -> Node | None:
+        return self._bench.outline.nodes.get(self.identifier)
+
+    def _option_edited(self, option: Option) -> None:
+        if node := self._node():
+            value = option.editor.value()
+            changes = option.write(node.step, value) if option.write else {option.key: value} if option.key else value
+            renamed = (node.step.get("destination"), value) if option.key == "destination" else None
+            self._write(changes, option.key or None, renamed)
+
+    def _parameters_edited(self, changes: dict[str, Any]) -> None:
+        if node := self._node():
+            name = next(iter(changes))
+            renamed = (node.params.get(name), changes[name]) if name in self._variables else None
+            self._write({"params": edits.merged(node.params, changes)}, name, renamed)
+
+    def _write(self, changes: dict[str, Any], field: str | None, renamed: tuple[Any, Any] | None = None) -> None:
+        bench, node = self._bench, self._node()
+        if node is None:
+            return
+        if renamed and self._is_renaming(node, *renamed):
+            document, field = rename(bench.document, bench.actions, *renamed), None
+            rewritten = Outline(document).nodes[self.identifier]
+            self._form.follow(rewritten.params)
+        elif edits.merged(node.step, changes) != node.step:
+            document = edits.change_step(bench.outline, node, changes)
+        else:
+            return
+        self.writing = True
+        bench.edit(document, typing_in=field and (self.identifier, field))
+        self.writing = False
+        self.shown = bench.outline.nodes[self.identifier].step
+
+    def _is_renaming(self, node: Node, old: Any, new: Any) -> bool:
+        """Otherwise the step is being pointed at another variable, and the old one's uses stay as they are."""
+        bench = self._bench
+        if not old or not new or GLOBAL in old + new or new in all_names(bench.outline, bench.actions):
+            return False
+        is_own = node.action != "variable.set" and not any(
+            v.get("name") == old and v.get("visibility") for v in bench.outline.variables
+        )
+        return is_own or introduces(bench.outline, bench.actions, node, old)

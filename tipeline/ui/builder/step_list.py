@@ -1,0 +1,316 @@
+"""The list of steps: selecting, folding, and dragging in and out of loops and branches."""
+
+from typing import Any
+
+from PySide6.QtCore import (
+    QAbstractListModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QMimeData,
+    QModelIndex,
+    QPoint,
+    QRect,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import (
+    QAction,
+    QContextMenuEvent,
+    QDragEnterEvent,
+    QDragLeaveEvent,
+    QDragMoveEvent,
+    QDropEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+)
+from PySide6.QtWidgets import QFrame, QListView
+
+from tipeline.ui import theme
+from tipeline.ui.builder.bench import Bench
+from tipeline.ui.builder.commands import StepCommands, reader_of
+from tipeline.ui.builder.model import edits
+from tipeline.ui.builder.model.lines import Line, gaps_below, holds_steps, visible_lines
+from tipeline.ui.builder.model.outline import Spot
+from tipeline.ui.builder.sentences import plain_text, sentence, title_of
+from tipeline.ui.builder.step_painter import (
+    GAP,
+    INDENT,
+    MARGIN,
+    StepPainter,
+    badges,
+    card_of,
+    fold_area,
+    indent_of,
+    line_text,
+    number_area,
+)
+from tipeline.ui.text import tooltip, tr
+from tipeline.ui.widgets import menu
+from tipeline.ui.widgets.badges import paint_rounded
+from tipeline.ui.widgets.cells import Index
+
+ACTION_TYPE = "application/x-tipeline-action"
+STEPS_TYPE = "application/x-tipeline-steps"
+
+_TOP = QModelIndex()
+_EDGE = 28
+
+
+class StepModel(QAbstractListModel):
+    """A line is put into words only when it is drawn or read out."""
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self._bench = bench
+        self.lines: list[Line] = []
+        self.rows: dict[str, int] = {}
+        self.wordings: dict[str, str] = {}
+
+    def follow(self) -> bool:
+        """Whether the lines are others than they were."""
+        bench = self._bench
+        self.wordings = bench.library.wordings()
+        lines = visible_lines(bench.outline, bench.actions, bench.folded) if bench.task else []
+        if lines == self.lines:
+            return False
+        self.beginResetModel()
+        self.lines, self.rows = lines, {line.key: row for row, line in enumerate(lines)}
+        self.endResetModel()
+        return True
+
+    def rowCount(self, parent: Index = _TOP) -> int:
+        return 0 if parent.isValid() else len(self.lines)
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        flags = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+        return (
+            flags | Qt.ItemFlag.ItemIsDragEnabled
+            if index.isValid() and self.lines[index.row()].kind == "step"
+            else flags
+        )
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole):
+            return None
+        bench, line = self._bench, self.lines[index.row()]
+        if (node := bench.outline.nodes.get(line.key)) is None:
+            return line_text(line, bench) if role == Qt.ItemDataRole.DisplayRole and line.kind != "step" else None
+        action = bench.actions.get(node.action)
+        words = plain_text(sentence(node, action, self.wordings))
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return tooltip("\n".join([words, *(finding.message for finding in bench.findings_on.get(line.key, ()))]))
+        marks = [look.text for look in badges(node, bench)] + [tr("Breakpoint")] * (line.key in bench.breakpoints)
+        return " · ".join([f"{node.number} {title_of(node, action)}: {words}", *marks])
+
+    def supportedDragActions(self) -> Qt.DropAction:
+        return Qt.DropAction.MoveAction
+
+    def mimeTypes(self) -> list[str]:
+        return [STEPS_TYPE]
+
+    def mimeData(self, indexes: Any) -> QMimeData:
+        data = QMimeData()
+        data.setData(STEPS_TYPE, "\n".join(self.lines[index.row()].key for index in indexes).encode())
+        return data
+
+
+class StepList(QListView):
+    form_wanted = Signal()
+
+    def __init__(self, bench: Bench, commands: StepCommands) -> None:
+        super().__init__()
+        self._bench, self._commands = bench, commands
+        self._following = False
+        self._mark: tuple[int, int] | None = None
+        """Where a step would land: under this row, at this depth."""
+        self.steps = StepModel(bench)
+        self.setObjectName("steps")
+        self.setAccessibleName(tr("Steps"))
+        self.setModel(self.steps)
+        self.setItemDelegate(StepPainter(self.steps, bench))
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setViewportMargins(0, GAP, 0, GAP)
+        self.setMouseTracking(True)
+        self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
+        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setDragDropMode(QListView.DragDropMode.DragDrop)
+        self.verticalScrollBar().setSingleStep(20)
+        self._menu = [[self._action(*command) for command in group] for group in commands.groups()]
+        for signal in (bench.opened, bench.changed, bench.folded_changed, bench.marked, bench.sampled):
+            signal.connect(self._follow)
+        bench.opened.connect(self.scrollToTop)
+        bench.selected.connect(self._show_selection)
+
+    def show_target(self, shown: bool) -> None:
+        """Mark where a step from the palette would go."""
+        outline, spot = self._bench.outline, self._commands.target()
+        rows = range(-1, len(self.steps.lines)) if shown and self.steps.lines and outline.children(spot.block) else ()
+        places = (
+            (row, depth) for row in rows for depth, gap in gaps_below(outline, self.steps.lines, row) if gap == spot
+        )
+        self._set_mark(next(places, None))
+
+    def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
+        super().selectionChanged(selected, deselected)
+        if not self._following:
+            self._bench.select([self.steps.lines[row].key for row in self._selected_rows()])
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        point = event.position().toPoint()
+        index, was_dragging = self.indexAt(point), self.state() == QListView.State.DragSelectingState
+        super().mouseReleaseEvent(event)
+        if (
+            index.isValid()
+            and event.button() == Qt.MouseButton.LeftButton
+            and not event.modifiers()
+            and not was_dragging
+        ):
+            line = self.steps.lines[index.row()]
+            card = card_of(line, self.visualRect(index))
+            if line.kind != "step":
+                self._activate(line)
+            elif number_area(card).contains(point):
+                self._bench.toggle_breakpoints([line.key])
+            elif fold_area(card).contains(point):
+                self._fold(line, line.key not in self._bench.folded)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        line = self.steps.lines[self.currentIndex().row()] if self.currentIndex().isValid() else None
+        if line and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+            self._activate(line)
+        elif line and event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            self._fold(line, event.key() == Qt.Key.Key_Left)
+        else:
+            super().keyPressEvent(event)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        popup, has_steps = menu(self), bool(self._bench.outline.units(self._bench.selection))
+        for group in self._menu:
+            popup.addActions([action for action in group if has_steps or action.text() == tr("Paste")])
+            popup.addSeparator()
+        popup.popup(event.globalPos())
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        data = event.mimeData()
+        event.setAccepted(data.hasFormat(ACTION_TYPE) or data.hasFormat(STEPS_TYPE) or bool(_readable_files(data)))
+
+    def dragMoveEvent(self, event: QDragMoveEvent) -> None:
+        point, bar = event.position().toPoint(), self.verticalScrollBar()
+        bar.setValue(bar.value() + 14 * ((point.y() > self.viewport().height() - _EDGE) - (point.y() < _EDGE)))
+        row, depth, spot = self._landing(point)
+        moved = self._bench.outline.units(_text(event.mimeData(), STEPS_TYPE).split("\n"))
+        allowed = not moved or edits.can_move(self._bench.outline, moved, spot)
+        self._set_mark((row, depth) if allowed else None)
+        if event.mimeData().hasUrls():  # A move would have the file manager delete the file.
+            event.setDropAction(Qt.DropAction.CopyAction)
+        event.setAccepted(allowed)
+
+    def dragLeaveEvent(self, event: QDragLeaveEvent) -> None:
+        self._set_mark(None)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        data, spot = event.mimeData(), self._landing(event.position().toPoint())[2]
+        self._set_mark(None)
+        if data.hasFormat(STEPS_TYPE):
+            self._commands.move(_text(data, STEPS_TYPE).split("\n"), spot)
+        elif (action := _text(data, ACTION_TYPE)) in self._bench.actions:
+            self._commands.add(action, spot)
+        for path in reversed(_readable_files(data)):
+            self._commands.add_reader(path, spot)
+        event.setDropAction(Qt.DropAction.CopyAction)  # So that the source removes nothing.
+        event.accept()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self._mark and self._mark[0] < len(self.steps.lines):
+            row, depth = self._mark
+            top = (self.visualRect(self.steps.index(row)).bottom() + 1 if row >= 0 else 0) + GAP // 2
+            with QPainter(self.viewport()) as painter:
+                left = indent_of(depth)
+                paint_rounded(
+                    painter, QRect(left, top - 1, self.viewport().width() - left - MARGIN, 3), "accent_solid", 1.5
+                )
+                paint_rounded(painter, QRect(left - 4, top - 4, 9, 9), "accent_solid", 4.5)
+
+    def _landing(self, point: QPoint) -> tuple[int, int, Spot]:
+        """The nearest gap; of several under one line, the one whose depth the pointer is at."""
+        lines, outline, index = self.steps.lines, self._bench.outline, self.indexAt(QPoint(MARGIN, point.y()))
+        if not index.isValid():
+            row = next(row for row, line in enumerate(lines) if line.kind == "slot" and not line.depth) - 1
+            return (
+                (-1, *gaps_below(outline, lines, -1)[0])
+                if point.y() < 0
+                else (row, *gaps_below(outline, lines, row)[-1])
+            )
+        row, line = index.row(), lines[index.row()]
+        if line.kind == "slot" and not line.depth:
+            return row - 1, *gaps_below(outline, lines, row)[0]
+        if line.kind == "step" and point.y() < self.visualRect(index).center().y():
+            row -= 1
+        gaps = gaps_below(outline, lines, row)
+        return row, *next((gap for gap in gaps if point.x() >= indent_of(gap[0]) + INDENT // 2), gaps[-1])
+
+    def _set_mark(self, mark: tuple[int, int] | None) -> None:
+        self._mark = mark
+        self.viewport().update()
+
+    def _action(self, text: str, icon: str, keys: tuple[str, ...], do: Any) -> QAction:
+        action = QAction(theme.icon(icon, "muted"), text, self)
+        action.setShortcuts(keys)  # type: ignore[arg-type]
+        action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        action.setShortcutVisibleInContextMenu(True)
+        action.triggered.connect(lambda _=False: do())
+        self.addAction(action)
+        return action
+
+    def _activate(self, line: Line) -> None:
+        if line.kind == "heading":
+            self._fold(line, line.key not in self._bench.folded)
+        else:
+            (self._commands.search_wanted if line.kind == "slot" else self.form_wanted).emit()
+
+    def _fold(self, line: Line, folded: bool) -> None:
+        node = self._bench.outline.nodes.get(line.key)
+        if line.kind == "heading" or (node and holds_steps(node, self._bench.actions)):
+            self._bench.fold([line.key], folded)
+
+    def _selected_rows(self) -> list[int]:
+        return sorted(index.row() for index in self.selectionModel().selectedIndexes())
+
+    def _follow(self) -> None:
+        position, self._following = self.verticalScrollBar().value(), True
+        if self.steps.follow():
+            self._mark = None
+            self.executeDelayedItemsLayout()
+            self.verticalScrollBar().setValue(position)
+            self._show_selection(scroll=False)
+        self._following = False
+        self.viewport().update()
+
+    def _show_selection(self, *, scroll: bool = True) -> None:
+        rows = sorted(self.steps.rows[key] for key in self._bench.selection if key in self.steps.rows)
+        if rows != self._selected_rows():
+            self._following, selection = True, QItemSelection()
+            for row in rows:
+                selection.select(self.steps.index(row), self.steps.index(row))
+            self.setAutoScroll(False)
+            self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+            if rows:
+                self.selectionModel().setCurrentIndex(
+                    self.steps.index(rows[0]), QItemSelectionModel.SelectionFlag.NoUpdate
+                )
+            self.setAutoScroll(True)
+            self._following = False
+        if scroll and len(rows) == 1:
+            self.scrollTo(self.steps.index(rows[0]))
+
+
+def _text(data: QMimeData, kind: str) -> str:
+    return bytes(data.data(kind).data()).decode()
+
+
+def _readable_files(data: QMimeData) -> list[str]:
+    return [url.toLocalFile() for url in data.urls() if url.isLocalFile() and reader_of(url.toLocalFile())]

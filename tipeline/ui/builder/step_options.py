@@ -1,0 +1,120 @@
+"""What every step can be told besides its action's parameters."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from tipeline.core.actions import ActionInfo
+from tipeline.ui.builder.model.edits import merged
+from tipeline.ui.builder.model.outline import Node
+from tipeline.ui.fields.editor import Choice, Editor
+from tipeline.ui.fields.simple import CheckEditor, ChoiceEditor
+from tipeline.ui.text import counted, tr
+from tipeline.ui.widgets import column
+from tipeline.workflow.model import LOOPS
+from tipeline.workflow.source import Document
+
+_WAITS = ("5s", "30s", "1m", "5m")
+_LIMITS = ("10s", "30s", "1m", "5m", "15m", "1h")
+_KEEPS = ("15m", "1h", "12h", "1d", "7d")
+
+
+class Option(NamedTuple):
+    key: str
+    """Of the step. Without one, the editor takes the whole step and gives the keys that it changes."""
+    title: str
+    editor: Editor
+    help: str = ""
+    titled: bool = True
+    read: Callable[[Document], Any] | None = None
+    write: Callable[[Document, Any], Document] | None = None
+
+
+def more_options(node: Node, action: ActionInfo | None) -> Iterator[Option]:
+    yield Option("timeout", tr("Time limit"), _durations(tr("None"), _LIMITS))
+    is_flow = not action or action.group in ("flow", "subtask", "variable")
+    if "cache" in node.step or (action and action.effect in ("reads", "varies") and not is_flow):
+        yield Option(
+            "cache",
+            tr("Reuse the result for"),
+            _durations(tr("Do not reuse it"), _KEEPS),
+            tr("Later runs with the same values take the stored result."),
+            read=lambda step: _part(step, "cache").get("ttl"),
+            write=lambda step, ttl: {"cache": ttl and _part(step, "cache") | {"ttl": ttl}},
+        )
+    title = tr("Run other steps in its place if it fails")
+    yield Option(
+        "fallback",
+        title,
+        CheckEditor(title),
+        titled=False,
+        read=lambda step: "fallback" in step,
+        write=lambda step, wanted: {"fallback": [] if wanted else None},
+    )
+    yield Option("disabled", tr("Turn this step off"), CheckEditor(tr("Turn this step off")), titled=False)
+
+
+def _part(step: Document, key: str) -> Document:
+    return part if isinstance(part := step.get(key), dict) else {}
+
+
+def _durations(none: str, choices: tuple[str, ...]) -> ChoiceEditor:
+    return ChoiceEditor([(None, none), *((choice, _duration(choice)) for choice in choices)])
+
+
+def _duration(text: str) -> str:
+    units = {
+        "s": (tr("{} second"), tr("{} seconds")),
+        "m": (tr("{} minute"), tr("{} minutes")),
+        "h": (tr("{} hour"), tr("{} hours")),
+        "d": (tr("{} day"), tr("{} days")),
+    }
+    return counted(int(text[:-1]), *units[text[-1]])
+
+
+class FailureEditor(Editor):
+    """`onError` and `retry` as one question."""
+
+    def __init__(self, node: Node) -> None:
+        super().__init__()
+        self._retry: Document = {}
+        self._thens = {"throw": tr("stop the run"), "continue": tr("carry on")}
+        if node.in_loop or node.action in LOOPS or node.step.get("onError") == "nextItem":
+            self._thens["nextItem"] = tr("go to the next item")
+        if any(outer.step.get("onError") == "nextItem" and outer.action in LOOPS for outer in list(node.lineage())[1:]):
+            self._thens["throw"] = tr("do as the loop says")
+        self._choice = Choice()
+        waits = [
+            (0, tr("Try again at once")),
+            *((wait, tr("Wait {} between tries").format(_duration(wait))) for wait in _WAITS),
+        ]
+        self._wait = Choice(tr("Wait between tries"), waits)
+        self.setLayout(column(self._choice, self._wait, spacing=6))
+        self.setFocusProxy(self._choice)
+        for box in (self._choice, self._wait):
+            box.activated.connect(self._changed)
+
+    def value(self) -> Any:
+        times, then = self._choice.value()
+        retry = merged(self._retry, {"times": times, "wait": self._wait.value() or None})
+        return {"retry": retry if times else None, "onError": None if then == "throw" else then}
+
+    def set_value(self, step: Document) -> None:
+        self._retry = _part(step, "retry")
+        times = given if isinstance(given := self._retry.get("times"), int) else 0
+        self._choice.set_choices(
+            ((tries, then), self._words(tries, words))
+            for tries in sorted({0, 2, 5, times})
+            for then, words in self._thens.items()
+        )
+        self._choice.set_value((times, then if (then := str(step.get("onError"))) in self._thens else "throw"))
+        self._wait.set_value(self._retry.get("wait", 0 if times else _WAITS[0]))
+        self._wait.setHidden(not times)
+
+    def _words(self, times: int, then: str) -> str:
+        if not times:
+            return then.capitalize()
+        return f"{counted(times, tr('Try {} more time'), tr('Try {} more times'))}, {tr('then')} {then}"
+
+    def _changed(self) -> None:
+        self._wait.setHidden(not self._choice.value()[0])
+        self.edited.emit()

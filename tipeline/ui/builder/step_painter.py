@@ -1,0 +1,190 @@
+"""Draws the lines of the list of steps."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QFontMetrics, QPainter, QPen
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from tipeline.ui import theme
+from tipeline.ui.builder.bench import Bench
+from tipeline.ui.builder.model.lines import Line, holds_steps
+from tipeline.ui.builder.model.outline import Block, Node
+from tipeline.ui.builder.sentences import Word, action_icon, sentence, title_of
+from tipeline.ui.fields.chips import chip_width, paint_chip
+from tipeline.ui.fields.wording import size_label
+from tipeline.ui.text import counted, tr
+from tipeline.ui.widgets.badges import Look, badge_width, paint_badge, paint_rounded
+from tipeline.ui.widgets.cells import Index
+
+if TYPE_CHECKING:
+    from tipeline.ui.builder.step_list import StepModel
+
+MARGIN = 18
+INDENT = 34
+GAP = 7
+_HEIGHTS = {"step": 54 + GAP, "slot": 37 + GAP, "heading": 24 + GAP}
+_DEEPEST = 8
+_MIDDLE = Qt.AlignmentFlag.AlignVCenter
+
+
+def indent_of(depth: int) -> int:
+    return MARGIN + INDENT * min(depth, 3) + 14 * max(min(depth, _DEEPEST) - 3, 0)
+
+
+def card_of(line: Line, within: QRect) -> QRect:
+    return within.adjusted(indent_of(line.depth), GAP, -MARGIN, 0)
+
+
+def number_area(card: QRect) -> QRect:
+    return QRect(card.left(), card.top(), 42, card.height())
+
+
+def fold_area(card: QRect) -> QRect:
+    return QRect(card.right() - 34, card.top(), 34, card.height())
+
+
+def line_text(line: Line, bench: Bench) -> str:
+    """Of a slot or a heading."""
+    if line.kind == "slot":
+        return tr("Add a step inside") if line.block.owner else tr("Add a step")
+    titles = {
+        "onError": tr("If the run fails"),
+        "finally": tr("Always, at the end"),
+        "fallback": tr("If it fails, instead"),
+    }
+    count = len(bench.outline.children(line.block))
+    return f"{titles[line.block.key]} ({counted(count, tr('{} step'), tr('{} steps')) if count else tr('none')})"
+
+
+def badges(node: Node, bench: Bench) -> list[Look]:
+    """The most important first."""
+    looks = []
+    if bench.halted_at == node.identifier:
+        looks.append(Look(tr("Next"), "accent", "arrow-right"))
+    if node.step.get("disabled"):
+        return [Look(tr("Off"), "neutral", "minus-circle-outline")]
+    if findings := bench.findings_on.get(node.identifier):
+        first = findings[0]
+        return [
+            *looks,
+            Look(first.headline, *(("bad", "alert-circle-outline") if first.blocks else ("warn", "alert-outline"))),
+        ]
+    if node.identifier in bench.folded:
+        count = len(bench.outline.children(Block(node.identifier)))
+        looks.append(Look(counted(count, tr("{} step"), tr("{} steps"))))
+    result = bench.samples.results.get(node.identifier)
+    is_whole = node.identifier not in bench.rough and not node.in_loop
+    if result and isinstance(result.value, list) and is_whole and node.step.get("destination"):
+        looks.append(Look(size_label(result.value, result.size)))
+    if isinstance(retry := node.step.get("retry"), dict) and isinstance(times := retry.get("times"), int) and times:
+        looks.append(Look(counted(times, tr("{} retry"), tr("{} retries")), "neutral", "refresh"))
+    return looks
+
+
+class StepPainter(QStyledItemDelegate):
+    def __init__(self, model: "StepModel", bench: Bench) -> None:
+        super().__init__(model)
+        self._model, self._bench = model, bench
+        self._sizes = {kind: QSize(0, height) for kind, height in _HEIGHTS.items()}
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return self._sizes[self._model.lines[index.row()].kind]
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        line = self._model.lines[index.row()]
+        card, selected = card_of(line, option.rect), bool(option.state & QStyle.StateFlag.State_Selected)
+        hovered = bool(option.state & QStyle.StateFlag.State_MouseOver)
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self._paint_rails(painter, option.rect, index.row())
+        if line.kind == "step":
+            self._paint_step(painter, card, self._bench.outline.nodes[line.key], selected, hovered)
+        elif line.kind == "slot":
+            _frame(painter, card, "accent_solid" if selected or hovered else "faint", style=Qt.PenStyle.DashLine)
+            token = "accent" if selected or hovered else "muted"
+            _write(painter, card, f"+  {line_text(line, self._bench)}", token, 13, 400, Qt.AlignmentFlag.AlignCenter)
+        else:
+            self._paint_heading(painter, card, line, selected or hovered)
+        painter.restore()
+
+    def _paint_rails(self, painter: QPainter, box: QRect, row: int) -> None:
+        """A rail runs beside the steps inside another, and on to the next link of its chain."""
+        line, outline = self._model.lines[row], self._bench.outline
+        above = self._model.lines[row - 1].depth if row else 0
+        shade = theme.color("accent_solid")
+        shade.setAlphaF(0.3)
+        for depth in range(min(line.depth, _DEEPEST)):
+            top = box.top() + (GAP if depth >= above else 0)
+            painter.fillRect(QRect(indent_of(depth) + 18, top, 2, box.bottom() - top + 1), shade)
+        if line.kind == "step" and outline.is_link(outline.nodes[line.key]):
+            painter.fillRect(QRect(indent_of(line.depth) + 18, box.top(), 2, GAP), shade)
+
+    def _paint_heading(self, painter: QPainter, box: QRect, line: Line, lit: bool) -> None:
+        token, is_folded = "accent" if lit else "muted", line.key in self._bench.folded
+        chevron = theme.icon("chevron-right" if is_folded else "chevron-down", token)
+        chevron.paint(painter, QRect(box.left() - 3, box.center().y() - 7, 16, 16))
+        _write(painter, box.adjusted(16, 0, 0, 0), line_text(line, self._bench), token, 13, 600)
+
+    def _paint_step(self, painter: QPainter, card: QRect, node: Node, selected: bool, hovered: bool) -> None:
+        bench, action = self._bench, self._bench.actions.get(node.action)
+        paint_rounded(painter, card, "selected" if bench.halted_at == node.identifier else "surface", 9)
+        _frame(painter, card, "accent_solid" if selected else "outline" if hovered else "border", 2 if selected else 1)
+        left = card.left() + max(42, QFontMetrics(theme.font(11)).horizontalAdvance(node.number) + 20)
+        if node.identifier in bench.breakpoints:
+            theme.icon("record-circle", "bad_solid").paint(
+                painter, QRect(card.left() + 12, card.center().y() - 7, 16, 16)
+            )
+        else:
+            _write(painter, card.adjusted(13, 0, 0, 0), node.number, "muted", 11)
+        right = card.right() - 12
+        if holds_steps(node, bench.actions):
+            chevron = theme.icon("chevron-right" if node.identifier in bench.folded else "chevron-down", "muted")
+            chevron.paint(painter, QRect(right - 15, card.center().y() - 7, 16, 16))
+            right -= 24
+        for look in badges(node, bench):
+            room = (right - left) // 2 if look.tone != "neutral" else right - left - 240
+            text = QFontMetrics(theme.font(12, 600)).elidedText(look.text, Qt.TextElideMode.ElideRight, room - 36)
+            if look.tone != "neutral" or badge_width(look) <= room or node.step.get("disabled"):
+                look = look._replace(text=text) if look.tone != "neutral" else look
+                paint_badge(painter, QRect(right - badge_width(look), card.top(), room, card.height()), look)
+                right -= badge_width(look) + 6
+        painter.setOpacity(0.45 if node.is_off else 1)
+        (icon, tone), tile = action_icon(action), QRect(left, card.top() + 12, 30, 30)
+        paint_rounded(painter, tile, f"{tone}_soft", 8)
+        theme.icon(icon, tone).paint(painter, tile.adjusted(7, 7, -7, -7))
+        text_box = QRect(left + 40, card.top() + 9, right - left - 42, 18)
+        _write(painter, text_box, title_of(node, action), "text", 13, 600)
+        paint_words(painter, text_box.translated(0, 19), sentence(node, action, self._model.wordings))
+
+
+def paint_words(painter: QPainter, box: QRect, words: Sequence[Word], token: str = "muted") -> None:
+    left, metrics = box.left(), QFontMetrics(theme.font(12))
+    for word in (word for word in words if word.text):
+        width = metrics.horizontalAdvance(word.text) if word.style == "text" else chip_width(word.text, 12)
+        room = box.right() - left
+        place = QRect(left, box.top(), min(width + (word.style == "text"), room), box.height())
+        if word.style == "text" or room < min(width, 50):
+            _write(painter, place, word.text if word.style == "text" else "…", token, 12)
+        else:
+            paint_chip(painter, QRectF(place), word.text, 12, "accent" if word.style == "chip" else "neutral")
+        if width >= room:
+            return
+        left += width
+
+
+def _frame(
+    painter: QPainter, box: QRect, token: str, width: int = 1, style: Qt.PenStyle = Qt.PenStyle.SolidLine
+) -> None:
+    painter.setPen(QPen(theme.color(token), width, style))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawRoundedRect(QRectF(box).adjusted(width / 2, width / 2, -width / 2, -width / 2), 9, 9)
+
+
+def _write(
+    painter: QPainter, box: QRect, text: str, token: str, size: int, weight: int = 400, at: Qt.AlignmentFlag = _MIDDLE
+) -> None:
+    painter.setFont(theme.font(size, weight))
+    painter.setPen(theme.color(token))
+    painter.drawText(box, at, painter.fontMetrics().elidedText(text[:400], Qt.TextElideMode.ElideRight, box.width()))

@@ -1,0 +1,71 @@
+"""Follows one run that the builder has started."""
+
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from tipeline.core import Core
+from tipeline.core.requests import Halt, Samples
+from tipeline.history.shapes import ACTIVE, RunResult
+from tipeline.ui.session import Session
+from tipeline.workflow.problems import Refusal
+
+_LOOK_MS = 120
+
+
+class Progress(NamedTuple):
+    result: RunResult
+    halt: Halt | None
+    samples: Samples | None
+    """Once it has ended."""
+
+
+class Watch(QObject):
+    progressed = Signal(object)
+
+    def __init__(self, session: Session, parent: QObject) -> None:
+        super().__init__(parent)
+        self._session = session
+        self.run: str | None = None
+        """While it is under way."""
+        self._timer = QTimer(self, interval=_LOOK_MS)
+        self._timer.timeout.connect(self._look)
+
+    def follow(self, run: str) -> None:
+        self.abandon()
+        self.run = run
+        self._timer.start()
+
+    def abandon(self, *, at_once: bool = True) -> None:
+        """Cancel it, and hear no more of it."""
+        self._timer.stop()
+        if run := self.run:
+            self.run = None
+            cancel(self._session, self, run, at_once=at_once)
+
+    def _look(self) -> None:
+        run = self.run or ""
+
+        def read(core: Core) -> Progress:
+            result = core.pipelines.get(run)
+            return Progress(
+                result, core.debugger.halt(run), None if result.status in ACTIVE else core.debugger.samples(run)
+            )
+
+        def show(progress: Progress) -> None:
+            if run == self.run:
+                if progress.samples is not None:
+                    self.run = None
+                    self._timer.stop()
+                self.progressed.emit(progress)
+
+        def failed(refusal: Refusal) -> None:
+            self.abandon()
+            self._session.refuse(refusal)
+
+        self._session.load(self, read, show, failed)
+
+
+def cancel(session: Session, owner: QObject, run: str, *, at_once: bool) -> None:
+    """It is refused only when the run has ended meanwhile, which is as good."""
+    session.call(owner, lambda core: core.pipelines.cancel(run, at_once), failed=lambda _: None)

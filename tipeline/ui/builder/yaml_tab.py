@@ -1,0 +1,128 @@
+"""The YAML tab: the same document as text, kept in step both ways."""
+
+import re
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QSyntaxHighlighter
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
+
+from tipeline.core import Core
+from tipeline.ui import theme
+from tipeline.ui.builder.bench import Bench
+from tipeline.ui.builder.model.outline import identify, is_outlined
+from tipeline.ui.fields.chips import utf16_length
+from tipeline.ui.text import tr
+from tipeline.ui.widgets import Notice, column
+from tipeline.workflow.problems import InvalidWorkflow, Problem
+from tipeline.workflow.source import Document
+
+_PAUSE_MS = 350
+_MOST_PROBLEMS = 3
+_COLOURS = (
+    (re.compile(r"^[\s-]*([\w.-]+):(?=\s|$)"), "accent"),
+    (re.compile(r"(\{[{=%].*?[}=%]\})"), "good"),
+    (re.compile(r"^[\s-]*(identifier: [\w-]+|#.*)$"), "faint"),
+)
+
+
+class YamlTab(QWidget):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self._bench = bench
+        self._shown: Document | None = None
+        """The document that the text stands for, or was typed over."""
+        self._unread = False
+        self._text = QPlainTextEdit(lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap, tabChangesFocus=True)
+        self._text.setAccessibleName(tr("YAML"))
+        self._text.setFont(theme.fixed_font())
+        self._colours = _Colours(self._text.document())
+        self._notice = Notice()
+        self.setLayout(column(self._text, self._notice, margins=(18, 14, 18, 14)))
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._pause.timeout.connect(self._read)
+        self._text.textChanged.connect(self._typed)
+        for signal in (bench.opened, bench.changed):
+            signal.connect(self._write)
+        bench.settling.connect(self._read_now)
+
+    @property
+    def is_broken(self) -> bool:
+        """It holds typing that the workflow could not take."""
+        return self._unread and self._shown is self._bench.document
+
+    def showEvent(self, event: object) -> None:
+        self._colours.rehighlight()
+        self._write()
+
+    def hideEvent(self, event: object) -> None:
+        self._read_now()
+
+    def _write(self) -> None:
+        document = self._bench.document
+
+        def show(text: str) -> None:
+            if document is self._bench.document:
+                position = self._text.verticalScrollBar().value()
+                self._text.setPlainText(text)
+                self._text.verticalScrollBar().setValue(position)
+                self._text.setReadOnly(False)
+                self._pause.stop()
+                self._shown, self._unread = document, False
+                self._notice.say("")
+
+        if self.isVisible() and document is not self._shown:
+            self._text.setReadOnly(True)
+            self._bench.session.load(self, lambda core: core.tasks.to_yaml(document), show, key="write")
+
+    def _typed(self) -> None:
+        if self._text.document().isModified():
+            self._unread = True
+            self._pause.start()
+
+    def _read(self) -> None:
+        text, task = self._text.toPlainText(), self._bench.task
+
+        def read(core: Core) -> tuple[Document | None, list[Problem]]:
+            try:
+                return core.tasks.from_yaml(text), core.tasks.validate_text(text, task.identifier if task else None)
+            except InvalidWorkflow as invalid:
+                return None, invalid.problems
+
+        def take(found: tuple[Document | None, list[Problem]]) -> None:
+            if text == self._text.toPlainText():
+                self._take(*found)
+
+        self._bench.session.load(self, read, take)
+
+    def _read_now(self) -> None:
+        """For the moment between the last key and the pause, in which Save or another tab must not miss it."""
+        from tipeline.workflow.yaml_text import parse_yaml
+
+        if self.is_broken and self._text.document().isModified():
+            try:
+                self._take(parse_yaml(self._text.toPlainText(), "")[0], [])
+            except InvalidWorkflow as invalid:
+                self._take(None, invalid.problems)
+
+    def _take(self, document: Document | None, problems: list[Problem]) -> None:
+        if self._shown is not self._bench.document:
+            return
+        self._text.document().setModified(False)
+        lines = [
+            tr("Line {}: {}").format(p.line, p.message) if p.line else p.message for p in problems[:_MOST_PROBLEMS]
+        ]
+        if document is None or not is_outlined(document):
+            lines.append(tr("Until this is put right, the workflow stays as it was."))
+        else:
+            self._unread = False
+            if identify(document) != self._bench.document:
+                self._shown = document
+                self._bench.edit(document, typing_in="yaml")
+        self._notice.say("\n".join(lines))
+
+
+class _Colours(QSyntaxHighlighter):
+    def highlightBlock(self, text: str) -> None:
+        for pattern, token in _COLOURS:
+            for found in pattern.finditer(text[:1000]):
+                self.setFormat(utf16_length(text[: found.start(1)]), utf16_length(found[1]), theme.color(token))

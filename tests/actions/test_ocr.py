@@ -6,7 +6,9 @@ from tests.support.pdfs import scan_of
 from tests.support.programs import need_program
 from tipeline.sdk import StepError
 
-LETTER = "Please pay the invoice within thirty days.\nThe total of this order is 279.84 dollars.\nThank you for your business."
+LETTER = """Please pay the invoice within thirty days.
+The total of this order is 279.84 dollars.
+Thank you for your business."""
 
 
 def test_a_page_that_was_scanned_sideways_is_read(act):

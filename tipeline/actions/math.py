@@ -31,9 +31,8 @@ def add(augend: _Number, addend: Annotated[Number, Field(label="Plus")]) -> Numb
     return arithmetic.add(augend, addend)
 
 
-@action(
-    Effect.PURE, title="Subtract", sentence="Take {subtrahend} from {minuend}", result="difference", keywords="minus"
-)
+@action(Effect.PURE, title="Subtract", sentence="Take {subtrahend} from {minuend}", result="difference",
+        keywords="minus")  # fmt: skip
 def subtract(minuend: _Number, subtrahend: Annotated[Number, Field(label="Minus")]) -> Number:
     """Takes one number from another.
 
@@ -44,13 +43,8 @@ def subtract(minuend: _Number, subtrahend: Annotated[Number, Field(label="Minus"
     return arithmetic.subtract(minuend, subtrahend)
 
 
-@action(
-    Effect.PURE,
-    title="Multiply",
-    sentence="Multiply {multiplier} by {multiplicand}",
-    result="product",
-    keywords="times",
-)
+@action(Effect.PURE, title="Multiply", sentence="Multiply {multiplier} by {multiplicand}", result="product",
+        keywords="times")  # fmt: skip
 def multiply(multiplier: _Number, multiplicand: Annotated[Number, Field(label="Times")]) -> Number:
     """Multiplies two numbers.
 
@@ -68,26 +62,16 @@ def divide(dividend: _Number, divisor: _Divisor) -> Number:
     return arithmetic.divide(dividend, divisor)
 
 
-@action(
-    Effect.PURE,
-    title="Remainder",
-    sentence="The rest of {dividend} divided by {divisor}",
-    result="rest",
-    keywords="modulo",
-)
+@action(Effect.PURE, title="Remainder", sentence="The rest of {dividend} divided by {divisor}", result="rest",
+        keywords="modulo")  # fmt: skip
 @_division_help
 def mod(dividend: _Number, divisor: _Divisor) -> Number:
     """Gives what is left over after dividing. It has the sign of the number that was divided."""
     return arithmetic.remainder(dividend, divisor)
 
 
-@action(
-    Effect.PURE,
-    title="Raise to a power",
-    sentence="Raise {base} to the power {exponent}",
-    result="power",
-    keywords="square root",
-)
+@action(Effect.PURE, title="Raise to a power", sentence="Raise {base} to the power {exponent}", result="power",
+        keywords="square root")  # fmt: skip
 def pow_(base: Number, exponent: Number) -> Number:
     """Raises a number to a power.
 
@@ -109,9 +93,8 @@ def increment(number: Number, step: Number = 1) -> Number:
     return arithmetic.add(number, step)
 
 
-@action(
-    Effect.PURE, title="Count down", sentence="Lower {number} by {step}", result="count", keywords="counter decrease"
-)
+@action(Effect.PURE, title="Count down", sentence="Lower {number} by {step}", result="count",
+        keywords="counter decrease")  # fmt: skip
 @_number_help
 def decrement(number: Number, step: Number = 1) -> Number:
     """Takes a step from a number.
@@ -122,9 +105,8 @@ def decrement(number: Number, step: Number = 1) -> Number:
     return arithmetic.subtract(number, step)
 
 
-@action(
-    Effect.PURE, title="Percentage", sentence="{value} as a percentage of {total}", result="percent", keywords="share"
-)
+@action(Effect.PURE, title="Percentage", sentence="{value} as a percentage of {total}", result="percent",
+        keywords="share")  # fmt: skip
 def percentage(value: Number, total: Number) -> Number:
     """Gives a share in percent: 30 of 120 is 25.
 
@@ -135,18 +117,16 @@ def percentage(value: Number, total: Number) -> Number:
     return arithmetic.divide(arithmetic.multiply(value, 100), total)
 
 
-@action(
-    Effect.PURE, title="Drop the minus sign", sentence="{number} without its sign", result="size", keywords="absolute"
-)
+@action(Effect.PURE, title="Drop the minus sign", sentence="{number} without its sign", result="size",
+        keywords="absolute")  # fmt: skip
 @_number_help
 def abs_(number: Number) -> Number:
     """Makes a negative number positive."""
     return abs(number)
 
 
-@action(
-    Effect.PURE, title="Sign of a number", sentence="The sign of {number}", result="sign", keywords="positive negative"
-)
+@action(Effect.PURE, title="Sign of a number", sentence="The sign of {number}", result="sign",
+        keywords="positive negative")  # fmt: skip
 @_number_help
 def sign(number: Number) -> int:
     """Gives -1 for a negative number, 1 for a positive one and 0 for zero."""
@@ -178,26 +158,16 @@ def floor(number: Number) -> int:
     return math.floor(arithmetic.exact(number))
 
 
-@action(
-    Effect.PURE,
-    title="Drop the decimals",
-    sentence="Drop the decimals of {number}",
-    result="whole",
-    keywords="truncate",
-)
+@action(Effect.PURE, title="Drop the decimals", sentence="Drop the decimals of {number}", result="whole",
+        keywords="truncate")  # fmt: skip
 @_number_help
 def trunc(number: Number) -> int:
     """Cuts off the decimals: -2.7 is -2."""
     return math.trunc(arithmetic.exact(number))
 
 
-@action(
-    Effect.PURE,
-    title="Write with fixed decimals",
-    sentence="Write {number} with {digits} decimals",
-    result="text",
-    keywords="format",
-)
+@action(Effect.PURE, title="Write with fixed decimals", sentence="Write {number} with {digits} decimals", result="text",
+        keywords="format")  # fmt: skip
 @_number_help
 def to_fixed(number: Number, digits: _Digits) -> str:
     """Writes a number as text with a point and a set number of decimals, such as 1234.50.
@@ -208,13 +178,8 @@ def to_fixed(number: Number, digits: _Digits) -> str:
     return f"{arithmetic.exact(arithmetic.rounded(number, digits)):.{digits}f}"
 
 
-@action(
-    Effect.PURE,
-    title="Format a number",
-    sentence="Format {number}",
-    result="text",
-    keywords="thousands separator locale",
-)
+@action(Effect.PURE, title="Format a number", sentence="Format {number}", result="text",
+        keywords="thousands separator locale")  # fmt: skip
 @_number_help
 def format_number(
     number: Number,
@@ -260,22 +225,16 @@ def median(run: Context, array: _Numbers) -> Number:
     return _average(numbers[(len(numbers) - 1) // 2 : len(numbers) // 2 + 1])
 
 
-@action(
-    Effect.PURE, title="Largest number", sentence="The largest of {array}", result="largest", keywords="maximum highest"
-)
+@action(Effect.PURE, title="Largest number", sentence="The largest of {array}", result="largest",
+        keywords="maximum highest")  # fmt: skip
 @_numbers_help
 def max_(run: Context, array: _Numbers) -> Number:
     """Gives the largest number of a list."""
     return max(_at_least_one(run, array))
 
 
-@action(
-    Effect.PURE,
-    title="Smallest number",
-    sentence="The smallest of {array}",
-    result="smallest",
-    keywords="minimum lowest",
-)
+@action(Effect.PURE, title="Smallest number", sentence="The smallest of {array}", result="smallest",
+        keywords="minimum lowest")  # fmt: skip
 @_numbers_help
 def min_(run: Context, array: _Numbers) -> Number:
     """Gives the smallest number of a list."""
@@ -306,13 +265,8 @@ def _average(numbers: list[Number]) -> Number:
     return arithmetic.divide(arithmetic.total(numbers), len(numbers))
 
 
-@action(
-    Effect.PURE,
-    title="Keep within a range",
-    sentence="Keep {value} between {min} and {max}",
-    result="number",
-    keywords="limit cap",
-)
+@action(Effect.PURE, title="Keep within a range", sentence="Keep {value} between {min} and {max}", result="number",
+        keywords="limit cap")  # fmt: skip
 @_range_help
 def clamp(value: Number, min: _Lowest, max: _Highest) -> Number:
     """Gives the number, or the nearer end of the range when it lies outside."""
@@ -320,13 +274,8 @@ def clamp(value: Number, min: _Lowest, max: _Highest) -> Number:
     return sorted((min, value, max))[1]
 
 
-@action(
-    Effect.PURE,
-    title="Within a range?",
-    sentence="Is {value} between {min} and {max}?",
-    result="within",
-    keywords="between",
-)
+@action(Effect.PURE, title="Within a range?", sentence="Is {value} between {min} and {max}?", result="within",
+        keywords="between")  # fmt: skip
 @_range_help
 def in_range(value: Number, min: _Lowest, max: _Highest) -> bool:
     """Tells whether a number lies in a range. Both ends count."""
@@ -334,13 +283,8 @@ def in_range(value: Number, min: _Lowest, max: _Highest) -> bool:
     return min <= value <= max
 
 
-@action(
-    Effect.READS,
-    title="Random number",
-    sentence="A random number from {min} to {max}",
-    result="number",
-    keywords="chance",
-)
+@action(Effect.READS, title="Random number", sentence="A random number from {min} to {max}", result="number",
+        keywords="chance")  # fmt: skip
 def random(min: _Lowest = 0, max: _Highest = 1) -> Number:
     """Picks a number with decimals by chance.
 

@@ -24,15 +24,8 @@ def parse(text: Multiline) -> Value:
     return from_json(text)
 
 
-@action(
-    Effect.PURE,
-    title="Set a property",
-    sentence="Set {property} of {object} to {value}",
-    result="changed",
-    keywords="field key change put",
-    updates="object",
-    writes_back=True,
-)
+@action(Effect.PURE, title="Set a property", sentence="Set {property} of {object} to {value}", result="changed",
+        keywords="field key change put", updates="object", writes_back=True)  # fmt: skip
 @_path_help
 @_object_help
 def set_property(object: _Nested, property: str, value: Value) -> Row:
@@ -45,15 +38,8 @@ def set_property(object: _Nested, property: str, value: Value) -> Row:
     return object
 
 
-@action(
-    Effect.PURE,
-    title="Remove a property",
-    sentence="Remove {property} from {object}",
-    result="changed",
-    keywords="field key delete unset",
-    updates="object",
-    writes_back=True,
-)
+@action(Effect.PURE, title="Remove a property", sentence="Remove {property} from {object}", result="changed",
+        keywords="field key delete unset", updates="object", writes_back=True)  # fmt: skip
 @_path_help
 @_object_help
 def delete_property(object: _Nested, property: str) -> Row:
@@ -70,9 +56,8 @@ def has_property(object: _Nested, property: str) -> bool:
     return lookup(object, property) is not ABSENT
 
 
-@action(
-    Effect.PURE, title="Get a property", sentence="Get {property} of {object}", result="value", keywords="field key"
-)
+@action(Effect.PURE, title="Get a property", sentence="Get {property} of {object}", result="value",
+        keywords="field key")  # fmt: skip
 @_path_help
 @_object_help
 def get_property(object: _Nested, property: str, default_value: Value = None) -> Value:
@@ -84,27 +69,24 @@ def get_property(object: _Nested, property: str, default_value: Value = None) ->
     return lookup(object, property, default_value)
 
 
-@action(
-    Effect.PURE, title="List property names", sentence="List the names in {object}", result="names", keywords="keys"
-)
+@action(Effect.PURE, title="List property names", sentence="List the names in {object}", result="names",
+        keywords="keys")  # fmt: skip
 @_object_help
 def keys(object: Row) -> list[str]:
     """Lists the names of an object's parts, in order."""
     return list(object)
 
 
-@action(
-    Effect.PURE, title="List property values", sentence="List the values in {object}", result="values", keywords="cells"
-)
+@action(Effect.PURE, title="List property values", sentence="List the values in {object}", result="values",
+        keywords="cells")  # fmt: skip
 @_object_help
 def values(object: Row) -> list[Value]:
     """Lists the values of an object's parts, in order."""
     return list(object.values())
 
 
-@action(
-    Effect.PURE, title="List names with values", sentence="List the pairs in {object}", result="pairs", keywords="items"
-)
+@action(Effect.PURE, title="List names with values", sentence="List the pairs in {object}", result="pairs",
+        keywords="items")  # fmt: skip
 @_object_help
 def entries(object: Row) -> list[list[Value]]:
     """Lists an object's parts as pairs of name and value."""
@@ -129,13 +111,8 @@ def _merged(earlier: Value, later: Value) -> Value:
     return later
 
 
-@action(
-    Effect.PURE,
-    title="Keep some properties",
-    sentence="Keep {properties} of {object}",
-    result="kept",
-    keywords="select",
-)
+@action(Effect.PURE, title="Keep some properties", sentence="Keep {properties} of {object}", result="kept",
+        keywords="select")  # fmt: skip
 @_object_help
 def pick(object: Row, properties: list[str]) -> Row:
     """Makes a new object of just the named parts.
@@ -150,13 +127,8 @@ def pick(object: Row, properties: list[str]) -> Row:
     return picked
 
 
-@action(
-    Effect.PURE,
-    title="Leave out properties",
-    sentence="Leave {properties} out of {object}",
-    result="kept",
-    keywords="drop without",
-)
+@action(Effect.PURE, title="Leave out properties", sentence="Leave {properties} out of {object}", result="kept",
+        keywords="drop without")  # fmt: skip
 @_object_help
 def omit(object: Row, properties: list[str]) -> Row:
     """Makes a new object without the named parts.

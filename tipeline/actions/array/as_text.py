@@ -25,13 +25,8 @@ from tipeline.sdk import (
 _CONVERTERS: dict[str, Callable[[Value], Value]] = {"number": to_number, "boolean": to_boolean, "auto": guessed}
 
 
-@action(
-    Effect.PURE,
-    title="Read text as a list",
-    sentence="Read {text} as a list",
-    result="list",
-    keywords="split lines json csv",
-)
+@action(Effect.PURE, title="Read text as a list", sentence="Read {text} as a list", result="list",
+        keywords="split lines json csv")  # fmt: skip
 def parse(
     text: Multiline,
     separator: str = ",",
@@ -71,13 +66,8 @@ def _pieces(text: str, written_as: str, separator: str, trim: bool) -> list[str]
         raise DataError(f"The text cannot be read as csv: {error}.", fix="Read it as custom instead.") from error
 
 
-@action(
-    Effect.PURE,
-    title="Write a list as text",
-    sentence="Write {array} as {format}",
-    result="text",
-    keywords="csv json lines",
-)
+@action(Effect.PURE, title="Write a list as text", sentence="Write {array} as {format}", result="text",
+        keywords="csv json lines")  # fmt: skip
 @list_help
 def to_string(array: Items, separator: str = ",", format: Literal["json", "csv", "lines"] = "csv") -> str:
     """Turns a list into text that can be read back as the same items.
@@ -99,13 +89,8 @@ def _quoted(text: str, separator: str) -> str:
     return '"' + text.replace('"', '""') + '"' if needs_quotes else text
 
 
-@action(
-    Effect.PURE,
-    title="Join into text",
-    sentence="Join {array} with {separator}",
-    result="text",
-    keywords="concatenate comma",
-)
+@action(Effect.PURE, title="Join into text", sentence="Join {array} with {separator}", result="text",
+        keywords="concatenate comma")  # fmt: skip
 @list_help
 def join(array: Items, separator: str = ",") -> str:
     """Writes the items one after another.

@@ -10,13 +10,8 @@ from tipeline.sdk import Context, Effect, Field, Row, Value, action, display, to
 _key_help = with_help(key="A name, or a path such as customer.name.")
 
 
-@action(
-    Effect.PURE,
-    title="Take one column",
-    sentence="Take {key} from each item of {array}",
-    result="values",
-    keywords="map extract",
-)
+@action(Effect.PURE, title="Take one column", sentence="Take {key} from each item of {array}", result="values",
+        keywords="map extract")  # fmt: skip
 @_key_help
 @list_help
 def pluck(run: Context, array: Items, key: Key) -> list[Value]:
@@ -24,9 +19,8 @@ def pluck(run: Context, array: Items, key: Key) -> list[Value]:
     return values_at(run, array, key)
 
 
-@action(
-    Effect.PURE, title="Group a list", sentence="Group {array} by {key}", result="groups", keywords="bucket category"
-)
+@action(Effect.PURE, title="Group a list", sentence="Group {array} by {key}", result="groups",
+        keywords="bucket category")  # fmt: skip
 @_key_help
 @list_help
 def group_by(run: Context, array: Items, key: Key) -> dict[str, list[Value]]:
@@ -37,13 +31,8 @@ def group_by(run: Context, array: Items, key: Key) -> dict[str, list[Value]]:
     return groups
 
 
-@action(
-    Effect.PURE,
-    title="Make a lookup",
-    sentence="Index {array} by {key}",
-    result="lookup",
-    keywords="dictionary map index",
-)
+@action(Effect.PURE, title="Make a lookup", sentence="Index {array} by {key}", result="lookup",
+        keywords="dictionary map index")  # fmt: skip
 @_key_help
 @list_help
 def key_by(run: Context, array: Items, key: Key) -> Row:

@@ -14,15 +14,8 @@ _index_help = with_help(index="0 is the first item, -1 the last.")
 _wanted_help = with_help(value="What to look for. The number 2 matches the text “2”.")
 
 
-@action(
-    Effect.PURE,
-    title="Add to a list",
-    sentence="Add {value} to {array}",
-    result="list",
-    keywords="append collect keep row",
-    everyday=True,
-    updates="array",
-)
+@action(Effect.PURE, title="Add to a list", sentence="Add {value} to {array}", result="list",
+        keywords="append collect keep row", everyday=True, updates="array")  # fmt: skip
 @list_help
 def push(
     array: Items, value: Value, position: Annotated[Literal["start", "end"], Field(advanced=True)] = "end"
@@ -49,14 +42,8 @@ def get(array: Items, index: _Index, default_value: Value = None) -> Value:
     return array[index] if -len(array) <= index < len(array) else default_value
 
 
-@action(
-    Effect.PURE,
-    title="Replace an item",
-    sentence="Set item {index} of {array} to {value}",
-    result="list",
-    keywords="change",
-    updates="array",
-)
+@action(Effect.PURE, title="Replace an item", sentence="Set item {index} of {array} to {value}", result="list",
+        keywords="change", updates="array")  # fmt: skip
 @_index_help
 @list_help
 def set_(array: Items, index: _Index, value: Value) -> list[Value]:
@@ -69,14 +56,8 @@ def set_(array: Items, index: _Index, value: Value) -> list[Value]:
     return array
 
 
-@action(
-    Effect.PURE,
-    title="Remove an item",
-    sentence="Remove item {index} from {array}",
-    result="list",
-    keywords="delete",
-    updates="array",
-)
+@action(Effect.PURE, title="Remove an item", sentence="Remove item {index} from {array}", result="list",
+        keywords="delete", updates="array")  # fmt: skip
 @_index_help
 @list_help
 def remove(array: Items, index: _Index) -> list[Value]:
@@ -93,18 +74,16 @@ def _existing(array: list[Value], index: int) -> int:
     return index
 
 
-@action(
-    Effect.PURE, title="Count the items", sentence="Count the items of {array}", result="count", keywords="size rows"
-)
+@action(Effect.PURE, title="Count the items", sentence="Count the items of {array}", result="count",
+        keywords="size rows")  # fmt: skip
 @list_help
 def length(array: Items) -> int:
     """Gives the number of items in a list, or of rows in a table."""
     return len(array)
 
 
-@action(
-    Effect.PURE, title="Is it in the list?", sentence="Is {value} in {array}?", result="found", keywords="includes has"
-)
+@action(Effect.PURE, title="Is it in the list?", sentence="Is {value} in {array}?", result="found",
+        keywords="includes has")  # fmt: skip
 @_wanted_help
 @list_help
 def contains(array: Items, value: Value) -> bool:
@@ -112,13 +91,8 @@ def contains(array: Items, value: Value) -> bool:
     return content_key(value) in map(content_key, array)
 
 
-@action(
-    Effect.PURE,
-    title="Position in a list",
-    sentence="The position of {value} in {array}",
-    result="position",
-    keywords="find",
-)
+@action(Effect.PURE, title="Position in a list", sentence="The position of {value} in {array}", result="position",
+        keywords="find")  # fmt: skip
 @_wanted_help
 @list_help
 def index_of(array: Items, value: Value) -> int:
@@ -127,9 +101,8 @@ def index_of(array: Items, value: Value) -> int:
     return next((index for index, item in enumerate(array) if content_key(item) == wanted), -1)
 
 
-@action(
-    Effect.READS, title="Pick an item at random", sentence="Pick one of {array}", result="item", keywords="chance draw"
-)
+@action(Effect.READS, title="Pick an item at random", sentence="Pick one of {array}", result="item",
+        keywords="chance draw")  # fmt: skip
 @list_help
 def sample(array: Items) -> Value:
     """Gives one item by chance, or nothing when the list is empty."""

@@ -53,13 +53,8 @@ def _matches(
     return matches
 
 
-@action(
-    Effect.PURE,
-    title="Find an item",
-    sentence=f"Find the item of {{array}} where {_TEST}",
-    result="item",
-    keywords="first search lookup",
-)
+@action(Effect.PURE, title="Find an item", sentence=f"Find the item of {{array}} where {_TEST}", result="item",
+        keywords="first search lookup")  # fmt: skip
 @_test_help
 def find(
     run: Context,
@@ -74,13 +69,8 @@ def find(
     return next(iter(_matches(run, array, compare_as, operator, value, key, ignore_case)), None)
 
 
-@action(
-    Effect.PURE,
-    title="Filter a list",
-    sentence=f"Keep the items of {{array}} where {_TEST}",
-    result="matches",
-    keywords="where select",
-)
+@action(Effect.PURE, title="Filter a list", sentence=f"Keep the items of {{array}} where {_TEST}", result="matches",
+        keywords="where select")  # fmt: skip
 @_test_help
 def filter_(
     run: Context,
@@ -95,13 +85,8 @@ def filter_(
     return _matches(run, array, compare_as, operator, value, key, ignore_case)
 
 
-@action(
-    Effect.PURE,
-    title="Does any item match?",
-    sentence=f"Is there an item of {{array}} where {_TEST}?",
-    result="found",
-    keywords="any exists",
-)
+@action(Effect.PURE, title="Does any item match?", sentence=f"Is there an item of {{array}} where {_TEST}?",
+        result="found", keywords="any exists")  # fmt: skip
 @_test_help
 def some(
     run: Context,
@@ -116,13 +101,8 @@ def some(
     return bool(_matches(run, array, compare_as, operator, value, key, ignore_case))
 
 
-@action(
-    Effect.PURE,
-    title="Do all items match?",
-    sentence=f"For every item of {{array}}: {_TEST}?",
-    result="allMatch",
-    keywords="all each",
-)
+@action(Effect.PURE, title="Do all items match?", sentence=f"For every item of {{array}}: {_TEST}?", result="allMatch",
+        keywords="all each")  # fmt: skip
 @_test_help
 def every(
     run: Context,
@@ -137,13 +117,8 @@ def every(
     return len(_matches(run, array, compare_as, operator, value, key, ignore_case)) == len(array)
 
 
-@action(
-    Effect.PURE,
-    title="Count matching items",
-    sentence=f"Count the items of {{array}} where {_TEST}",
-    result="count",
-    keywords="countif",
-)
+@action(Effect.PURE, title="Count matching items", sentence=f"Count the items of {{array}} where {_TEST}",
+        result="count", keywords="countif")  # fmt: skip
 @_test_help
 def count(
     run: Context,

@@ -15,13 +15,8 @@ _Lists: TypeAlias = Annotated[list[list[Value]], Field(label="Lists")]
 _lists_help = with_help(arrays="Two or more lists.")
 
 
-@action(
-    Effect.PURE,
-    title="Take part of a list",
-    sentence="Take {array} from {start} to {end}",
-    result="part",
-    keywords="first top range",
-)
+@action(Effect.PURE, title="Take part of a list", sentence="Take {array} from {start} to {end}", result="part",
+        keywords="first top range")  # fmt: skip
 @list_help
 def slice_(array: Items, start: int = 0, end: int | None = None) -> list[Value]:
     """Gives the items between two positions. Negative positions count from the end.
@@ -33,13 +28,8 @@ def slice_(array: Items, start: int = 0, end: int | None = None) -> list[Value]:
     return array[start:end]
 
 
-@action(
-    Effect.PURE,
-    title="Split into batches",
-    sentence="Split {array} into batches of {size}",
-    result="batches",
-    keywords="pages",
-)
+@action(Effect.PURE, title="Split into batches", sentence="Split {array} into batches of {size}", result="batches",
+        keywords="pages")  # fmt: skip
 @list_help
 def chunk(array: Items, size: Annotated[int, Field(minimum=1)]) -> list[list[Value]]:
     """Cuts a list into shorter lists. The last one holds what is left.
@@ -83,61 +73,40 @@ def shuffle(array: Items) -> list[Value]:
     return random.sample(array, len(array))
 
 
-@action(
-    Effect.PURE,
-    title="Remove empty items",
-    sentence="Remove empty items from {array}",
-    result="list",
-    keywords="blank clean",
-)
+@action(Effect.PURE, title="Remove empty items", sentence="Remove empty items from {array}", result="list",
+        keywords="blank clean")  # fmt: skip
 @list_help
 def compact(array: Items) -> list[Value]:
     """Leaves out empty values, empty text, false and 0."""
     return [item for item in array if item not in (None, "", 0)]
 
 
-@action(
-    Effect.PURE,
-    title="Remove repeated items",
-    sentence="Remove repeats from {array}",
-    result="list",
-    keywords="duplicates distinct",
-)
+@action(Effect.PURE, title="Remove repeated items", sentence="Remove repeats from {array}", result="list",
+        keywords="duplicates distinct")  # fmt: skip
 @list_help
 def unique(array: Items) -> list[Value]:
     """Keeps the first of each value. Objects are compared by content."""
     return list(_by_content(array).values())
 
 
-@action(
-    Effect.PURE, title="Join lists", sentence="Join {arrays} into one list", result="list", keywords="append combine"
-)
+@action(Effect.PURE, title="Join lists", sentence="Join {arrays} into one list", result="list",
+        keywords="append combine")  # fmt: skip
 @_lists_help
 def concat(arrays: _Lists) -> list[Value]:
     """Puts lists one after another."""
     return list(chain.from_iterable(arrays))
 
 
-@action(
-    Effect.PURE,
-    title="Items in any list",
-    sentence="The items in any of {arrays}",
-    result="list",
-    keywords="combine merge",
-)
+@action(Effect.PURE, title="Items in any list", sentence="The items in any of {arrays}", result="list",
+        keywords="combine merge")  # fmt: skip
 @_lists_help
 def union(arrays: _Lists) -> list[Value]:
     """Gives each value that is in at least one of the lists, once."""
     return list(_by_content(chain.from_iterable(arrays)).values())
 
 
-@action(
-    Effect.PURE,
-    title="Items in every list",
-    sentence="The items in all of {arrays}",
-    result="common",
-    keywords="both overlap",
-)
+@action(Effect.PURE, title="Items in every list", sentence="The items in all of {arrays}", result="common",
+        keywords="both overlap")  # fmt: skip
 @_lists_help
 def intersection(arrays: _Lists) -> list[Value]:
     """Gives each value that is in all of the lists, once."""
@@ -145,13 +114,8 @@ def intersection(arrays: _Lists) -> list[Value]:
     return [item for key, item in first.items() if all(key in other for other in others)]
 
 
-@action(
-    Effect.PURE,
-    title="Items not in another list",
-    sentence="The items of {array} not in {exclude}",
-    result="missing",
-    keywords="except without",
-)
+@action(Effect.PURE, title="Items not in another list", sentence="The items of {array} not in {exclude}",
+        result="missing", keywords="except without")  # fmt: skip
 @list_help
 def difference(array: Items, exclude: list[Value]) -> list[Value]:
     """Gives the items that a second list does not hold.

@@ -21,13 +21,8 @@ _marker_help = with_help(
 )
 
 
-@action(
-    Effect.PURE,
-    title="Take the text after",
-    sentence="Take what follows {search} in {string}",
-    result="text",
-    keywords="extract label value invoice",
-)
+@action(Effect.PURE, title="Take the text after", sentence="Take what follows {search} in {string}", result="text",
+        keywords="extract label value invoice")  # fmt: skip
 @_marker_help
 def after(
     string: Text,
@@ -48,13 +43,8 @@ def after(
     return rest.splitlines()[0].strip(_SPACES) if one_line and rest else rest
 
 
-@action(
-    Effect.PURE,
-    title="Take the text before",
-    sentence="Take what comes before {search} in {string}",
-    result="text",
-    keywords="extract left",
-)
+@action(Effect.PURE, title="Take the text before", sentence="Take what comes before {search} in {string}",
+        result="text", keywords="extract left")  # fmt: skip
 @_marker_help
 def before(
     string: Text,
@@ -75,13 +65,8 @@ def before(
     return rest.splitlines()[-1].strip(_SPACES) if one_line and rest else rest
 
 
-@action(
-    Effect.PURE,
-    title="Take the text between",
-    sentence="Take what is between {start} and {end} in {string}",
-    result="text",
-    keywords="extract middle",
-)
+@action(Effect.PURE, title="Take the text between", sentence="Take what is between {start} and {end} in {string}",
+        result="text", keywords="extract middle")  # fmt: skip
 @_marker_help
 def between(
     string: Text,
@@ -124,13 +109,8 @@ def _not_found(words: str, default: Value, where: str = "") -> Value:
     return default
 
 
-@action(
-    Effect.PURE,
-    title="Take part of a text",
-    sentence="Take {string} from {start} to {end}",
-    result="part",
-    keywords="left right mid",
-)
+@action(Effect.PURE, title="Take part of a text", sentence="Take {string} from {start} to {end}", result="part",
+        keywords="left right mid")  # fmt: skip
 @text_help
 def slice_(string: Text, start: int, end: int | None = None) -> str:
     """Gives the characters between two positions. Negative positions count from the end.
@@ -142,13 +122,8 @@ def slice_(string: Text, start: int, end: int | None = None) -> str:
     return from_units(to_units(string)[start:end])
 
 
-@action(
-    Effect.PURE,
-    title="Take a substring",
-    sentence="Take {string} between positions {start} and {end}",
-    result="part",
-    keywords="mid",
-)
+@action(Effect.PURE, title="Take a substring", sentence="Take {string} between positions {start} and {end}",
+        result="part", keywords="mid")  # fmt: skip
 @text_help
 def substring(string: Text, start: int, end: int) -> str:
     """Gives the characters between two positions, in whichever order they are given. A negative position counts as 0.
@@ -161,13 +136,8 @@ def substring(string: Text, start: int, end: int) -> str:
     return from_units(to_units(string)[low:high])
 
 
-@action(
-    Effect.PURE,
-    title="Split a text",
-    sentence="Split {string} at {separator}",
-    result="parts",
-    keywords="separate cut list",
-)
+@action(Effect.PURE, title="Split a text", sentence="Split {string} at {separator}", result="parts",
+        keywords="separate cut list")  # fmt: skip
 @text_help
 def split(
     string: Text, separator: str, limit: Annotated[int | None, Field(minimum=0, advanced=True)] = None
@@ -188,9 +158,8 @@ def trim(string: Text) -> str:
     return string.strip(_SPACES)
 
 
-@action(
-    Effect.PURE, title="Trim the start", sentence="Trim the start of {string}", result="text", keywords="strip left"
-)
+@action(Effect.PURE, title="Trim the start", sentence="Trim the start of {string}", result="text",
+        keywords="strip left")  # fmt: skip
 @text_help
 def trim_start(string: Text) -> str:
     """Takes spaces and line breaks off the start."""
@@ -204,13 +173,8 @@ def trim_end(string: Text) -> str:
     return string.rstrip(_SPACES)
 
 
-@action(
-    Effect.PURE,
-    title="Length of a text",
-    sentence="The length of {string}",
-    result="length",
-    keywords="count characters size",
-)
+@action(Effect.PURE, title="Length of a text", sentence="The length of {string}", result="length",
+        keywords="count characters size")  # fmt: skip
 @text_help
 def len_(string: Text) -> int:
     """Gives the number of characters. An emoji counts as two."""

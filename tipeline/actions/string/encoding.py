@@ -11,9 +11,8 @@ from tipeline.sdk import DataError, Effect, Field, Row, Value, action, describe,
 _UNESCAPED = "!*'()"
 
 
-@action(
-    Effect.PURE, title="Write as JSON", sentence="Write {value} as JSON", result="text", keywords="serialize encode"
-)
+@action(Effect.PURE, title="Write as JSON", sentence="Write {value} as JSON", result="text",
+        keywords="serialize encode")  # fmt: skip
 def stringify(
     value: Value, pretty: bool = False, indent: Annotated[int, Field(minimum=0, maximum=10, advanced=True)] = 2
 ) -> str:
@@ -27,28 +26,16 @@ def stringify(
     return to_json(value, indent if pretty else None)
 
 
-@action(
-    Effect.PURE,
-    name="encodeHTMLEntities",
-    title="Escape for HTML",
-    sentence="Escape {string} for HTML",
-    result="html",
-    keywords="entities encode",
-)
+@action(Effect.PURE, name="encodeHTMLEntities", title="Escape for HTML", sentence="Escape {string} for HTML",
+        result="html", keywords="entities encode")  # fmt: skip
 @text_help
 def encode_html_entities(string: Text) -> str:
     """Makes text safe to put in a web page: < becomes &lt;."""
     return html.escape(string).replace("&#x27;", "&#39;")
 
 
-@action(
-    Effect.PURE,
-    name="decodeHTMLEntities",
-    title="Unescape HTML",
-    sentence="Unescape the HTML in {string}",
-    result="text",
-    keywords="entities decode",
-)
+@action(Effect.PURE, name="decodeHTMLEntities", title="Unescape HTML", sentence="Unescape the HTML in {string}",
+        result="text", keywords="entities decode")  # fmt: skip
 @text_help
 def decode_html_entities(string: Text) -> str:
     """Turns codes such as &amp; and &euro; back into characters."""
@@ -56,28 +43,16 @@ def decode_html_entities(string: Text) -> str:
     return re.sub(r"&#?\w{1,32};", lambda code: html.unescape(code[0]), string)
 
 
-@action(
-    Effect.PURE,
-    name="encodeURIComponent",
-    title="Escape for a web address",
-    sentence="Escape {string} for a web address",
-    result="text",
-    keywords="url percent encode",
-)
+@action(Effect.PURE, name="encodeURIComponent", title="Escape for a web address",
+        sentence="Escape {string} for a web address", result="text", keywords="url percent encode")  # fmt: skip
 @text_help
 def encode_uri_component(string: Text) -> str:
     """Makes text safe to put in a web address: a space becomes %20."""
     return quote(string, safe=_UNESCAPED)
 
 
-@action(
-    Effect.PURE,
-    name="decodeURIComponent",
-    title="Unescape a web address",
-    sentence="Unescape the address part {string}",
-    result="text",
-    keywords="url percent decode",
-)
+@action(Effect.PURE, name="decodeURIComponent", title="Unescape a web address",
+        sentence="Unescape the address part {string}", result="text", keywords="url percent decode")  # fmt: skip
 @text_help
 def decode_uri_component(string: Text) -> str:
     """Turns codes such as %20 back into characters."""
@@ -92,13 +67,8 @@ def decode_uri_component(string: Text) -> str:
         raise malformed from error
 
 
-@action(
-    Effect.PURE,
-    title="Read a query string",
-    sentence="Read the query {string}",
-    result="query",
-    keywords="url parameters",
-)
+@action(Effect.PURE, title="Read a query string", sentence="Read the query {string}", result="query",
+        keywords="url parameters")  # fmt: skip
 @text_help
 def parse_query_string(string: Text) -> Row:
     """Turns a=1&b=2, or a whole web address, into an object. A name that is repeated gives a list."""
@@ -108,13 +78,8 @@ def parse_query_string(string: Text) -> Row:
     }
 
 
-@action(
-    Effect.PURE,
-    title="Write a query string",
-    sentence="Write {object} as a query",
-    result="query",
-    keywords="url parameters",
-)
+@action(Effect.PURE, title="Write a query string", sentence="Write {object} as a query", result="query",
+        keywords="url parameters")  # fmt: skip
 def stringify_query_object(object: Row) -> str:
     """Turns an object into a=1&b=2, for a web address.
 

@@ -9,13 +9,8 @@ from tipeline.sdk import Context, DataError, Effect, Field, Multiline, Row, acti
 _SLOT = re.compile(r"\{(\w[\w .\[\]-]*)\}")
 
 
-@action(
-    Effect.PURE,
-    title="Compose a text",
-    sentence="Compose {content}",
-    result="text",
-    keywords="template write build message",
-)
+@action(Effect.PURE, title="Compose a text", sentence="Compose {content}", result="text",
+        keywords="template write build message")  # fmt: skip
 def template(
     content: Annotated[Multiline, Field(label="Text", convert=display)],
     format: Annotated[Literal["plain", "html", "markdown", "css"], Field(advanced=True)] = "plain",
@@ -29,13 +24,8 @@ def template(
     return content
 
 
-@action(
-    Effect.PURE,
-    title="Fill in a template",
-    sentence="Fill in {template} with {data}",
-    result="text",
-    keywords="liquid render merge",
-)
+@action(Effect.PURE, title="Fill in a template", sentence="Fill in {template} with {data}", result="text",
+        keywords="liquid render merge")  # fmt: skip
 def render_template(
     run: Context, template: Multiline, data: Row | None = None, html: Annotated[bool, Field(label="It is HTML")] = False
 ) -> str:
@@ -49,13 +39,8 @@ def render_template(
     return run.render(template, data or {}, html=html)
 
 
-@action(
-    Effect.PURE,
-    title="Fill in slots",
-    sentence="Fill {values} into {template}",
-    result="text",
-    keywords="placeholder format",
-)
+@action(Effect.PURE, title="Fill in slots", sentence="Fill {values} into {template}", result="text",
+        keywords="placeholder format")  # fmt: skip
 def format_(template: Multiline, values: Row) -> str:
     """Replaces slots such as {name} by values.
 

@@ -16,13 +16,8 @@ _pattern_help = with_help(pattern=r"A regular expression, such as INV-\d+.")
 _replace_help = with_help(pattern=_EXACT, replacement="What to put in its place, as it is. When empty, nothing.")
 
 
-@action(
-    Effect.PURE,
-    title="Does the text contain it?",
-    sentence="Does {string} contain {search}?",
-    result="found",
-    keywords="has",
-)
+@action(Effect.PURE, title="Does the text contain it?", sentence="Does {string} contain {search}?", result="found",
+        keywords="has")  # fmt: skip
 @with_help(search=_EXACT, position=_FROM)
 @text_help
 def includes(string: Text, search: _Wanted, position: _Position = 0) -> bool:
@@ -30,13 +25,8 @@ def includes(string: Text, search: _Wanted, position: _Position = 0) -> bool:
     return to_units(search) in to_units(string)[max(position, 0) :]
 
 
-@action(
-    Effect.PURE,
-    title="Does the text start with it?",
-    sentence="Does {string} start with {target}?",
-    result="found",
-    keywords="prefix begins",
-)
+@action(Effect.PURE, title="Does the text start with it?", sentence="Does {string} start with {target}?",
+        result="found", keywords="prefix begins")  # fmt: skip
 @with_help(target=_EXACT, position=_FROM)
 @text_help
 def starts_with(string: Text, target: _Wanted, position: _Position = 0) -> bool:
@@ -44,13 +34,8 @@ def starts_with(string: Text, target: _Wanted, position: _Position = 0) -> bool:
     return to_units(string)[max(position, 0) :].startswith(to_units(target))
 
 
-@action(
-    Effect.PURE,
-    title="Does the text end with it?",
-    sentence="Does {string} end with {search}?",
-    result="found",
-    keywords="suffix",
-)
+@action(Effect.PURE, title="Does the text end with it?", sentence="Does {string} end with {search}?", result="found",
+        keywords="suffix")  # fmt: skip
 @with_help(search=_EXACT, position="Treat the text as only this long.")
 @text_help
 def ends_with(string: Text, search: _Wanted, position: _Position | None = None) -> bool:
@@ -58,13 +43,8 @@ def ends_with(string: Text, search: _Wanted, position: _Position | None = None) 
     return to_units(string)[: None if position is None else max(position, 0)].endswith(to_units(search))
 
 
-@action(
-    Effect.PURE,
-    title="Position in a text",
-    sentence="The position of {search} in {string}",
-    result="position",
-    keywords="find",
-)
+@action(Effect.PURE, title="Position in a text", sentence="The position of {search} in {string}", result="position",
+        keywords="find")  # fmt: skip
 @with_help(search=_EXACT, position=_FROM)
 @text_help
 def index_of(string: Text, search: _Wanted, position: _Position = 0) -> int:
@@ -73,13 +53,8 @@ def index_of(string: Text, search: _Wanted, position: _Position = 0) -> int:
     return units.find(to_units(search), min(max(position, 0), len(units)))
 
 
-@action(
-    Effect.PURE,
-    title="Does the text match a pattern?",
-    sentence="Does {string} match {pattern}?",
-    result="found",
-    keywords="regex test",
-)
+@action(Effect.PURE, title="Does the text match a pattern?", sentence="Does {string} match {pattern}?", result="found",
+        keywords="regex test")  # fmt: skip
 @_pattern_help
 @text_help
 def contains_regex(string: Text, pattern: str) -> bool:
@@ -88,13 +63,8 @@ def contains_regex(string: Text, pattern: str) -> bool:
         return compiled.search(string, timeout=PATTERN_SECONDS) is not None
 
 
-@action(
-    Effect.PURE,
-    title="Position of a pattern",
-    sentence="The position of {pattern} in {string}",
-    result="position",
-    keywords="regex find",
-)
+@action(Effect.PURE, title="Position of a pattern", sentence="The position of {pattern} in {string}", result="position",
+        keywords="regex find")  # fmt: skip
 @_pattern_help
 @text_help
 def search(string: Text, pattern: str) -> int:
@@ -104,13 +74,8 @@ def search(string: Text, pattern: str) -> int:
     return len(to_units(string[: found.start()])) if found else -1
 
 
-@action(
-    Effect.PURE,
-    title="Find by pattern",
-    sentence="Find {pattern} in {string}",
-    result="matches",
-    keywords="regex extract",
-)
+@action(Effect.PURE, title="Find by pattern", sentence="Find {pattern} in {string}", result="matches",
+        keywords="regex extract")  # fmt: skip
 @_pattern_help
 @text_help
 def match(string: Text, pattern: str, flag: Annotated[str, Field(label="Flags")] = "") -> list[str | None] | None:
@@ -126,13 +91,8 @@ def match(string: Text, pattern: str, flag: Annotated[str, Field(label="Flags")]
     return [found[0], *found.groups()] if found else None
 
 
-@action(
-    Effect.PURE,
-    title="Replace text once",
-    sentence="Replace the first {pattern} in {string} with {replacement}",
-    result="text",
-    keywords="substitute",
-)
+@action(Effect.PURE, title="Replace text once", sentence="Replace the first {pattern} in {string} with {replacement}",
+        result="text", keywords="substitute")  # fmt: skip
 @_replace_help
 @text_help
 def replace(string: Text, pattern: _Wanted, replacement: _Replacement = "") -> str:
@@ -140,13 +100,8 @@ def replace(string: Text, pattern: _Wanted, replacement: _Replacement = "") -> s
     return string.replace(pattern, replacement, 1)
 
 
-@action(
-    Effect.PURE,
-    title="Replace text",
-    sentence="Replace {pattern} in {string} with {replacement}",
-    result="text",
-    keywords="substitute remove all",
-)
+@action(Effect.PURE, title="Replace text", sentence="Replace {pattern} in {string} with {replacement}", result="text",
+        keywords="substitute remove all")  # fmt: skip
 @_replace_help
 @text_help
 def replace_all(string: Text, pattern: _Wanted, replacement: _Replacement = "") -> str:

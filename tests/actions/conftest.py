@@ -1,4 +1,5 @@
 import time
+from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -19,6 +20,7 @@ class Act:
     def __init__(self, folder, scratch):
         self.folder, self.scratch, self.warnings, self.network = folder, scratch, [], GuardedNetwork()
         self.volume = Disk()
+        self.accounts, self.hidden, self.said, self.closing = None, [], [], ExitStack()
 
     def __call__(self, identifier, /, **params):
         group, name = identifier.split(".")
@@ -30,6 +32,8 @@ class Act:
             arguments["run"] = SimpleNamespace(
                 files=files, folder=self.folder, programs=Programs(self.folder, lambda: None), seconds_left=None,
                 check=lambda: None, sleep=time.sleep, warn=self.warnings.append, render=render, network=self.network,
+                accounts=self.accounts, secrets=SimpleNamespace(hide=self.hidden.append),
+                on_close=self.closing.callback, say=self.said.append,
             )  # fmt: skip
         result = action.function(**arguments)
         if isinstance(result, list) and result and isinstance(result[0], Path):
@@ -40,5 +44,5 @@ class Act:
 @pytest.fixture
 def act(tmp_path, tmp_path_factory):
     act = Act(tmp_path, tmp_path_factory.mktemp("scratch"))
-    with act.network:
+    with act.network, act.closing:
         yield act

@@ -13,6 +13,7 @@ from tipeline.store.runs import Pipeline
 from tipeline.workflow.model import Catalog
 
 if TYPE_CHECKING:
+    from tipeline.core.accounts import Accounts
     from tipeline.core.actions import Actions
     from tipeline.core.alerts import Alerts
     from tipeline.core.approvals import Approvals
@@ -43,6 +44,7 @@ class Core:
     first used, so that a command pays only for what it calls.
     """
 
+    accounts: "Accounts"
     actions: "Actions"
     alerts: "Alerts"
     approvals: "Approvals"

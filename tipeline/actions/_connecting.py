@@ -1,0 +1,37 @@
+"""What all steps that talk to a server have in common."""
+
+import ipaddress
+import re
+
+from tipeline.sdk import Context, DataError, Value, describe, to_text
+
+_HOST = re.compile(r"\w[\w.-]{0,252}")
+
+
+def patience(run: Context, usual: float) -> float:
+    """Seconds to wait for an answer. A time limit on the step replaces the usual one."""
+    return usual if run.seconds_left is None else max(run.seconds_left, 0.01)
+
+
+def to_host(value: Value) -> str:
+    host = to_text(value).strip().removeprefix("[").removesuffix("]")
+    try:
+        return host.encode("idna").decode() if _HOST.fullmatch(host) else str(ipaddress.IPv6Address(host))
+    except ValueError:
+        raise DataError(
+            f"{describe(value)} is not the name of a server.",
+            fix="Give only its name or address, such as server.example.com, without https:// or a port.",
+        ) from None
+
+
+def is_this_computer(host: str) -> bool:
+    try:
+        return host.lower() == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def reason(error: BaseException) -> str:
+    """An error's own words, to end a sentence with."""
+    words = getattr(error, "verify_message", None) or getattr(error, "strerror", None) or str(error)
+    return " ".join(str(words).split()).rstrip(".") or "no answer"

@@ -1,0 +1,1 @@
+"""Mail over SMTP and IMAP, for the steps, the trigger, the account dialog and the notices alike."""

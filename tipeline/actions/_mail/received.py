@@ -1,0 +1,131 @@
+"""A mail that has arrived, as workflows see it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from email.message import Message
+from functools import cached_property
+from mimetypes import guess_extension
+
+from imap_tools import MailAttachment, MailMessage
+from imap_tools.utils import decode_value
+
+from tipeline.actions._mail.addresses import one_line
+from tipeline.sdk import DataError, Row, legal_filename
+
+_DEEPEST = 50
+_SIGNATURES = ("application/pkcs7-signature", "application/x-pkcs7-signature", "application/pgp-signature")
+
+
+@dataclass(frozen=True)
+class Enclosure:
+    name: str
+    type: str
+    content: bytes
+    inline: bool
+    """A picture that the text shows, such as the logo of a signature."""
+
+
+class Received:
+    def __init__(self, content: bytes, arrived: datetime) -> None:
+        try:
+            self._message = MailMessage.from_bytes(content)
+        except RecursionError:
+            raise _too_deep() from None
+        self.arrived = arrived
+
+    @property
+    def subject(self) -> str:
+        return one_line("".join(self._message.subject.splitlines()))
+
+    @property
+    def sender(self) -> str:
+        return self._message.from_values.full if self._message.from_values else ""
+
+    @property
+    def recipients(self) -> str:
+        return ", ".join(one.full for one in self._message.to_values)
+
+    @property
+    def message_id(self) -> str:
+        return one_line(str(self._message.obj["Message-ID"] or ""))
+
+    @cached_property
+    def html(self) -> str:
+        return self._body("text/html")
+
+    @cached_property
+    def text(self) -> str:
+        if (text := self._body("text/plain")).strip() or not self.html:
+            return text
+        from tipeline.actions.html.page import parsed
+
+        page = parsed(self.html)
+        page.strip_tags(["head", "style", "script"])
+        for node in page.css("br, p, div, tr, li, td, th, h1, h2, h3, h4"):
+            node.insert_after("\t" if node.tag in ("td", "th") else "\n")
+        return "\n".join(filter(None, map(str.strip, page.text().splitlines())))
+
+    @cached_property
+    def enclosures(self) -> list[Enclosure]:
+        found = []
+        for part in _leaves(self._message.obj):
+            if not _is_body(part) and (kind := part.get_content_type()) not in _SIGNATURES:
+                attachment = MailAttachment(part)  # type: ignore[no-untyped-call]
+                name = one_line("".join(attachment.filename.splitlines())) or f"attachment{guess_extension(kind) or ''}"
+                inline = kind.startswith("image/") and f"cid:{attachment.content_id or ' '}" in self.html
+                found.append(Enclosure(legal_filename(name), kind, attachment.payload, inline))
+        return found
+
+    def row(self) -> Row:
+        """Nothing in it changes when the mail is read, so that a retry knows it as the same."""
+        message, sender = self._message, self._message.from_values
+        attachments = [one for one in self.enclosures if not one.inline]
+        return {
+            "subject": self.subject,
+            "from": sender.email if sender else "",
+            "fromName": sender.name if sender else "",
+            "to": [*filter(None, message.to)],
+            "cc": [*filter(None, message.cc)],
+            "replyTo": next(filter(None, message.reply_to), sender.email if sender else ""),
+            "date": self.arrived,
+            "text": self.text,
+            "html": self.html,
+            "attachments": [{"name": one.name, "type": one.type, "size": len(one.content)} for one in attachments],
+            "messageId": self.message_id,
+        }
+
+    def _body(self, kind: str) -> str:
+        parts = (part for part in _leaves(self._message.obj) if part.get_content_type() == kind and _is_body(part))
+        return "\n".join(map(_decoded, parts)).replace("\r\n", "\n").strip()
+
+
+def _leaves(part: Message, depth: int = 0) -> Iterator[Message]:
+    """A mail that is attached counts as one file: its text and attachments are not this mail's."""
+    if depth > _DEEPEST:
+        raise _too_deep()
+    if part.get_content_maintype() == "multipart" and part.is_multipart():
+        for inner in part.get_payload():
+            assert isinstance(inner, Message)
+            yield from _leaves(inner, depth + 1)
+    else:
+        yield part
+
+
+def _too_deep() -> DataError:
+    return DataError(f"The mail's parts are nested deeper than the limit of {_DEEPEST} levels.")
+
+
+def _is_body(part: Message) -> bool:
+    is_text = part.get_content_type() in ("text/plain", "text/html")
+    return is_text and not part.get_filename() and part.get_content_disposition() != "attachment"
+
+
+def _decoded(part: Message) -> str:
+    content = part.get_payload(decode=True)
+    assert isinstance(content, bytes)
+    if (charset := part.get_content_charset()) is None and not content.isascii():
+        import chardet
+
+        charset = chardet.detect(content, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]
+    return decode_value(content, charset)

@@ -1,0 +1,130 @@
+"""Handing a mail to a server: to all of its recipients or to none."""
+
+import base64
+import smtplib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+
+from tipeline.actions._connecting import reason
+from tipeline.actions._mail.account import WHERE, Access, LoginRefused, Server
+from tipeline.actions._mail.letters import Letter
+from tipeline.sdk import DataError, StepError
+
+# smtplib would look up this computer's name, which can take seconds and tells every recipient.
+_GREETING = "[127.0.0.1]"
+_BLOCK = 65_536
+
+
+@contextmanager
+def open_smtp(access: Access) -> Iterator[smtplib.SMTP]:
+    server = access.account.smtp
+    if server is None:
+        raise StepError("The account has no server to send with.", fix=f"Add its outgoing server {WHERE}.")
+    access.network.check(server.host, allow_private=True)
+    try:
+        with closing(_connect(access, server)) as client:
+            client.ehlo_or_helo_if_needed()
+            if server.wants_starttls(offered=client.has_extn("starttls"), logs_in=access.logs_in):
+                client.starttls(context=access.network.tls())
+                client.ehlo()
+            if access.logs_in and client.has_extn("auth"):
+                access.log_in(
+                    with_password=lambda password: _with_password(client, server, access.user, password),
+                    with_token=lambda answer: _authenticate(client, server, "XOAUTH2", answer),
+                )
+            yield client
+            with suppress(OSError):
+                client.quit()
+    except smtplib.SMTPResponseException as error:
+        raise StepError(f"The mail server {server} said: {_said(error.smtp_code, error.smtp_error)}.") from error
+    except OSError as error:
+        raise server.unreachable(error) from error
+
+
+def deliver(access: Access, letter: Letter) -> None:
+    content = letter.as_sent
+    with open_smtp(access) as client:
+        code, words = client.mail(letter.sender.address, [f"SIZE={len(content)}"] * client.has_extn("size"))
+        if code != 250:
+            raise _refusal(f"a mail from {letter.sender.address}", code, words)
+        for recipient in letter.recipients:
+            code, words = client.rcpt(recipient)
+            if code not in (250, 251):
+                raise _refusal(f"the address {recipient}", code, words, of_address=True)
+        code, words = client.docmd("DATA")
+        if code == 354:
+            code, words = _hand_over(client, content)
+        if code != 250:
+            raise _refusal("the mail", code, words)
+
+
+def _hand_over(client: smtplib.SMTP, content: bytes) -> tuple[int, bytes]:
+    """Until the closing dot has left, the server has nothing. After it, only its answer tells."""
+    stuffed = content.removesuffix(b"\r\n").replace(b"\n.", b"\n..")
+    for start in range(0, len(stuffed), _BLOCK):  # The time-out is for each block, so a slow line is no fault.
+        client.send(stuffed[start : start + _BLOCK])
+    try:
+        client.send(b"\r\n.\r\n")
+        code, words = client.getreply()
+        if code < 200:
+            raise smtplib.SMTPServerDisconnected("its answer made no sense")
+    except OSError as error:
+        raise StepError(
+            f"The mail server took the mail, but did not confirm it: {reason(error)}.",
+            cause="The connection was lost at the last moment, so the mail may or may not be on its way.",
+            fix="Find out whether it arrived. When you resume, you can send it again or skip it.",
+            maybe_sent=True,
+        ) from error
+    return code, words
+
+
+def _connect(access: Access, server: Server) -> smtplib.SMTP:
+    if server.starts_encrypted:
+        context = access.network.tls()
+        return smtplib.SMTP_SSL(server.host, server.port, _GREETING, timeout=access.seconds, context=context)
+    return smtplib.SMTP(server.host, server.port, _GREETING, timeout=access.seconds)
+
+
+def _with_password(client: smtplib.SMTP, server: Server, user: str, password: str) -> None:
+    """smtplib's own login takes only ASCII, and tries a wrong password once for each method."""
+    offered = client.esmtp_features["auth"].upper().split()
+    if "PLAIN" in offered:
+        _authenticate(client, server, "PLAIN", f"\0{user}\0{password}")
+    elif "LOGIN" in offered:
+        _authenticate(client, server, "LOGIN", None, user, password)
+    else:
+        raise LoginRefused(server, f"it takes no password, only {', '.join(offered)}")
+
+
+def _authenticate(client: smtplib.SMTP, server: Server, method: str, first: str | None, *answers: str) -> None:
+    code, words = client.docmd("AUTH", f"{method} {_base64(first)}" if first else method)
+    for answer in (*answers, ""):  # A refused token comes with a challenge, which wants an empty answer.
+        if code == 334:
+            code, words = client.docmd(_base64(answer))
+    if 400 <= code < 500:
+        raise smtplib.SMTPResponseException(code, words)
+    if code != 235:
+        raise LoginRefused(server, _said(code, words))
+
+
+def _base64(text: str) -> str:
+    return base64.b64encode(text.encode()).decode()
+
+
+def _said(code: int, words: bytes | str) -> str:
+    text = words.decode(errors="replace") if isinstance(words, bytes) else words
+    return f"{code} {' '.join(text.split())}".rstrip(". ")
+
+
+def _refusal(what: str, code: int, words: bytes, *, of_address: bool = False) -> StepError:
+    message = f"The mail server refused {what}: {_said(code, words)}. Nothing was sent."
+    if code < 500:
+        return StepError(message, cause="The server is busy, or limits how much is sent.", fix="Try again later.")
+    if code == 530:
+        return StepError(message, cause="The server wants a login.", fix="Give a user name and password.")
+    if code == 552 and not of_address:
+        return DataError(message, cause="The mail is too large for the server.", fix="Send smaller attachments.")
+    if of_address and not words.startswith(b"5.7."):
+        return DataError(message, cause="The address does not exist, or takes no mail.", fix="Correct the address.")
+    cause = "The server's rules do not allow this sender, recipient or content."
+    return StepError(message, cause=cause, fix="Check the sender's address and the login, or ask your IT department.")

@@ -231,7 +231,8 @@ def test_globals_and_the_environment_reach_templates(flows, monkeypatch):
     flows.run(steps(put("_global.kept", "g")), name="first")
     result = flows.run(
         steps(say("{{ _env.FROM_PROCESS }}{{ _env.BESIDE }}{{ _env.IN_HOME }}{{ _global.kept }}{{ v }}{{ w }}")),
-        variables="[{name: v, type: string, valueFromGlobal: kept}, {name: w, type: string, valueFromEnv: NO, value: d}]",
+        variables="- {name: v, type: string, valueFromGlobal: kept}\n"
+        "- {name: w, type: string, valueFromEnv: UNSET, value: d}",
     )
     assert flows.said(result) == ["pbhggd"]
 

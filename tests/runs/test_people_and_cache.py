@@ -74,7 +74,7 @@ def test_an_alert_counts_up_until_it_is_resolved(flows):
 
 
 def random_number(ttl="1h"):
-    return steps(step("cryptography.uuid", more=f"destination: v, cache: {{ttl: {ttl}}}"))
+    return steps(step("math.random", "min: 0, max: 1000000000", f"destination: v, cache: {{ttl: {ttl}}}"))
 
 
 def test_a_cached_step_gives_its_stored_result_until_it_is_refreshed_or_cleared(flows):
@@ -118,7 +118,7 @@ def test_the_cache_keeps_to_its_size(flows):
 def test_a_cached_workflow_is_reused_for_the_same_inputs(flows):
     variables = "[{name: n, type: number, visibility: public}, {name: v, type: string, output: true}]"
     flows.write(
-        steps(step("cryptography.uuid", more="destination: v")),
+        steps(step("math.random", "min: 0, max: 1000000000", "destination: v")),
         name="inner",
         variables=variables,
         top="cache: {ttl: 1h}",

@@ -125,8 +125,8 @@ def test_a_canceled_run_runs_finally_and_can_be_resumed(flows):
 
 
 def test_a_handled_time_out_is_met_again_in_a_replay(flows):
-    loop = step("flow.simpleLoop", f"indexValue: 0, indexEndValue: 9999, incrementBy: 1, actions: [{append('.')}, {wait(20)}]",
-                "timeout: 0.2, onError: continue")  # fmt: skip
+    counting = f"indexValue: 0, indexEndValue: 9999, incrementBy: 1, actions: [{append('.')}, {wait(20)}]"
+    loop = step("flow.simpleLoop", counting, "timeout: 0.5, onError: continue")
     failed = flows.run(steps(loop, fail(UNLESS_OK)), variables=OK)
     before = flows.text("out.txt")
     assert flows.resume(failed, variables={"ok": True}).status == "success"

@@ -75,7 +75,7 @@ def test_scans_that_the_first_run_moved_away_still_count(flows):
         (flows.folder / "in" / f"{name}.txt").write_text(amount)
     move = step("file.move", 'src: "{{ x }}", dest: "done/{{ x | split: \'/\' | last }}"')
     loop = each("scans", read("{{ x }}", "n"), put("total", "{= total | plus: n =}"), move, more="onError: nextItem")
-    first = flows.run(steps(step("file.find", "path: in", "destination: scans"), loop), variables=TOTAL)
+    first = flows.run(steps(step("file.find", "folder: in", "destination: scans"), loop), variables=TOTAL)
     (flows.folder / "in" / "b.txt").write_text("2")
     second = flows.retry(first)
     assert (first.outputs, second.outputs, second.items.done) == ({"total": 5}, {"total": 7}, 3)

@@ -60,9 +60,9 @@ class Drive(threading.Thread):
     def run(self) -> None:
         try:
             while verdict := self._watch():
-                from tipeline.history.recovery import add_event
+                from tipeline.history.recovery import add_verdict
 
-                add_event(self._core.store, self._id, verdict, in_open_step=True)
+                add_verdict(self._core.store, self._id, verdict)
                 self._order = messages.Order(self._order.home, self._order.key, self._id)
             self._close()
         except StorageFault as fault:

@@ -18,7 +18,7 @@ from tipeline.history import runs
 from tipeline.history.changes import change_row
 from tipeline.history.new_runs import record_run, runnable
 from tipeline.history.plans import Plan, ticks_of
-from tipeline.history.recovery import add_event, has_unknown_outcome
+from tipeline.history.recovery import add_verdict, has_unknown_outcome
 from tipeline.history.shapes import ACTIVE, ChangeRow, FailureRow, RunResult, RunSummary, State, Undone
 from tipeline.store.paging import PAGE_SIZE, Page, page_of
 from tipeline.store.records import now
@@ -150,7 +150,7 @@ class Pipelines(Operations):
             if at_once or resume_tick is not None or not recorded:
                 close_run(self._store, pipeline.id, "canceled")
             else:
-                add_event(self._store, pipeline.id, {"cancel": True}, in_open_step=True)
+                add_verdict(self._store, pipeline.id, {"cancel": True})
                 launch()
 
     def resume(self, run: str, request: ResumeRequest | None = None) -> RunSummary:

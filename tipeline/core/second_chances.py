@@ -19,7 +19,6 @@ from tipeline.store.runs import Pipeline
 from tipeline.store.sources import find_task, task_source
 from tipeline.workflow.checks import known_names
 from tipeline.workflow.compile import compile_workflow
-from tipeline.workflow.exact import pack
 from tipeline.workflow.inputs import accept_inputs, accept_value
 from tipeline.workflow.model import Workflow
 from tipeline.workflow.problems import Refusal
@@ -48,11 +47,12 @@ def resume(core: "Core", run: str, request: ResumeRequest) -> str:
             if resume_tick == 0 or not recorded:
                 plan.inputs |= corrections
             save_plan(store, pipeline.id, plan)
+            if corrections or pipeline.status != "paused":
+                recovery.add_corrections(store, pipeline.id, corrections)
             again = Pipeline.update(attempt=Pipeline.attempt + 1, cancel_requested=0)
             again.where(Pipeline.id == pipeline.id).execute()
         launch(
             resuming=pipeline.status != "paused" or question.get("key") == "inputs",
-            corrections=pack(corrections) if corrections else None,
             question_kind=kind if request.answer else None,
             question_key=question.get("key"),
             answer=request.answer,

@@ -58,8 +58,10 @@ def _first(*endings: Failed | Canceled | None) -> Failed | Canceled | None:
 def _clean_up(run: "Run", section: str, scope: Scope, owner: Execution | None) -> Failed | Canceled | None:
     """Each step runs, whether or not the one before it failed. Returns the first failure."""
     failures: list[Failed] = []
+    error = run.error
 
     def each(step: Step, position: int, block: Block) -> None:
+        run.error = error
         try:
             run.steps.step(step, position, block)
         except Failed as failed:

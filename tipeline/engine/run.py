@@ -1,6 +1,7 @@
 """One attempt at one run, from its first step to its ending."""
 
 import logging
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
@@ -9,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from tipeline.engine.calls import new_scope, run_sections
+from tipeline.engine.calls import MAX_DEPTH, new_scope, run_sections
 from tipeline.engine.effects import Effects
 from tipeline.engine.files.volumes import Disk, Overlay, Volume
 from tipeline.engine.host import Host, Watcher
@@ -24,6 +25,9 @@ from tipeline.sdk import Row, StepError, Value
 from tipeline.sdk.context import Network
 from tipeline.workflow.checks import known_names
 from tipeline.workflow.model import Workflow
+from tipeline.workflow.schema import MAX_NESTING
+
+_FRAMES_PER_LEVEL = 12
 
 logger = logging.getLogger(__name__)
 
@@ -108,6 +112,7 @@ class Run:
                 logger.warning("Something that a step opened could not be closed: %s", type(error).__name__)
 
     def go(self) -> Ending:
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES_PER_LEVEL * MAX_NESTING * (MAX_DEPTH + 1)))
         try:
             self.scope = new_scope(self, self.setting.workflows[0], 0, self.setting.inputs)
         except StepError as error:

@@ -75,15 +75,23 @@ def accept_stale_inputs(store: Store, pipeline_id: int, paths: list[str]) -> Non
                 entry.delete_instance()
 
 
-def add_event(store: Store, pipeline_id: int, event: Row, *, in_open_step: bool) -> None:
-    """Have the next attempt meet an event where the record ends: in the step that is open there, or just after it."""
+def add_verdict(store: Store, pipeline_id: int, event: Row) -> None:
+    """Have the next worker meet a cancel or a time-out in the step that is open where the record ends."""
     with store.writing():
         _, tick = ticks_of(pipeline_id)
         ended = (Journal.tick == tick) & Journal.kind.in_(_EFFECTS) & (Journal.state != "started")
-        if not in_open_step or _own(pipeline_id).where(ended).exists():
-            tick += 1
-        data = store.vault.seal(event)
-        Journal.create(pipeline=pipeline_id, address=os.urandom(16), tick=tick, kind="event", state="done", data=data)
+        _add_event(store, pipeline_id, tick + _own(pipeline_id).where(ended).exists(), event)
+
+
+def add_corrections(store: Store, pipeline_id: int, variables: Row) -> None:
+    """Mark the point of resuming, with the variables that apply from there."""
+    resume, flushed = ticks_of(pipeline_id)
+    _add_event(store, pipeline_id, flushed + 1 if resume is None else resume, {"correct": variables})
+
+
+def _add_event(store: Store, pipeline_id: int, tick: int, event: Row) -> None:
+    data = store.vault.seal(event)
+    Journal.create(pipeline=pipeline_id, address=os.urandom(16), tick=tick, kind="event", state="done", data=data)
 
 
 def has_unknown_outcome(pipeline_id: int) -> bool:

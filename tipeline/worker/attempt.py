@@ -33,7 +33,7 @@ from tipeline.worker.locks import worker_lock
 from tipeline.worker.messages import GaveUp, Order
 from tipeline.worker.watching import Onlooker
 from tipeline.workflow.compile import compile_workflow
-from tipeline.workflow.exact import unpack
+from tipeline.workflow.secrets import is_secret_in_environment
 from tipeline.workflow.variables import type_of
 
 
@@ -76,7 +76,7 @@ class Attempt:
         with store.reading():
             self._pipeline: Pipeline = Pipeline.get_by_id(order.pipeline_id)
             self.redactor: Redactor = redactor_for(store, self._pipeline.task, details)
-        self.redactor.notice({**os.environ, "PWD": None})  # That one is the shell's folder, not a password.
+        self.redactor.notice({name: value for name, value in os.environ.items() if is_secret_in_environment(name)})
         self.redactor.remember(plan.hidden)
 
     def go(self) -> None:
@@ -124,9 +124,6 @@ class Attempt:
         left = recovery.roll_back_unfinished(store, pipeline.id)
         if order.resuming:
             left += recovery.cut(store, pipeline.id)
-        if order.resuming or order.corrections:
-            corrections = unpack(order.corrections) if order.corrections else {}
-            recovery.add_event(store, pipeline.id, {"correct": corrections}, in_open_step=False)
         if left:
             with store.writing():
                 pipeline.metadata = pipeline.metadata | {"warnings": self.redactor.whole(left)}

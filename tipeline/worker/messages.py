@@ -18,7 +18,6 @@ class Order(Message):
     pipeline_id: int
     resuming: bool = False
     """The user resumes a stopped run. Otherwise it starts, or goes on from exactly where its record ends."""
-    corrections: bytes | None = None
     question_kind: str | None = None
     question_key: str | None = None
     answer: str | None = None

@@ -54,7 +54,7 @@ pipeline:
             params:
               firstOperand: "{= invoice.Days =}"
               compareAs: number
-              operator: greaterThan
+              operator: gt
               secondOperand: 14
               actions:
                 - label: Add the late fee
@@ -98,10 +98,8 @@ pipeline:
 
 def invoices(count: int, faulty: tuple[int, ...] = ()) -> str:
     customers = ("Example Ltd", "Sample GmbH", "Demo SARL", "Test Oy")
-    lines = (
-        f"INV-{number:04},{customers[number % 4]},{'' if number in faulty else number * 37 % 900 + 10.4},{number % 9 + 15}"
-        for number in range(412, 412 + count)
-    )
+    amounts = {number: "" if number in faulty else number * 37 % 900 + 10.4 for number in range(412, 412 + count)}
+    lines = (f"INV-{n:04},{customers[n % 4]},{amount},{n % 9 + 15}" for n, amount in amounts.items())
     return "\n".join(["Number,Customer,Amount,Days", *lines])
 
 

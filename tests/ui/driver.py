@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-PATIENCE_MS = 30_000
+PATIENCE_MS = 12_000
 
 
 class Driver:

@@ -16,7 +16,7 @@ from tipeline.store.records import current_database, time_of
 from tipeline.store.runs import ROW_SPAN, Failure, Pipeline, PipelineVariable
 from tipeline.workflow.problems import Refusal
 
-Status = Literal["running", "done", "troubled", "failed", "skipped", "canceled"]
+Status = Literal["running", "paused", "done", "troubled", "failed", "skipped", "canceled"]
 """What is `troubled` came to its end, though something inside it failed."""
 
 MARK = "substr(status, 1, 1)"

@@ -56,6 +56,7 @@ class Outline:
 
     def __init__(self, run: Pipeline, view: View) -> None:
         self._view = view
+        self._paused = run.status == "paused"
         self._troubled = _blocks_and_steps(sql(_TROUBLED, run.identifier))
         self._revealed = _blocks_and_steps(sql(ABOVE, view.reveal))
         self._open_blocks = {int(key[1:]) for key, is_open in view.opened.items() if key[0] == "b" and is_open}
@@ -80,7 +81,7 @@ class Outline:
             if stretch.kind == "fold":
                 line = _fold(line, blocks[stretch.ids[-1]], stretch.ids)
             troubled = line.status == "done" and id in self._troubled[stretch.kind == "step"]
-            status = "troubled" if troubled else line.status
+            status = "troubled" if troubled else "paused" if self._paused and line.status == "running" else line.status
             lines.append(msgspec.structs.replace(line, depth=stretch.depth, open=stretch.open, status=status))
         return Page(lines, total, offset)
 

@@ -13,6 +13,7 @@ from tipeline import APP_NAME
 from tipeline.core import Core
 from tipeline.store.home import Home
 from tipeline.ui.instance import claim_window
+from tipeline.ui.schedules.tray import Tray
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
 from tipeline.ui.theme import application, apply_theme, logo
@@ -79,6 +80,7 @@ def _work(core: Core, launches: QLocalServer) -> Next:
         launches.newConnection.connect(window.present)
         session.open("home")
         window.show()
+        Tray(window)
         session.call(window, lambda core: core.background.start(), in_order=True)
         session.call(window, lambda core: core.workers.keep_spare(), in_order=True)
         gc.freeze()  # Each full collection would otherwise walk all that was imported, and hold up the window.

@@ -10,6 +10,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from tipeline import APP_NAME
+from tipeline.core import Core
 from tipeline.ui.navigation import PAGES, SideBar
 from tipeline.ui.page import BasePage, Throttle
 from tipeline.ui.session import Session
@@ -65,18 +66,25 @@ class MainWindow(QMainWindow):
             self.page.refresh()
 
     def quit(self, *, to_restore: bool = False) -> None:
-        """Asks first if that would interrupt runs."""
+        """Asks first if that would interrupt runs, or leave the schedules with nothing to fire them."""
 
-        def decide(active: list[str]) -> None:
-            if not active:
+        def look(core: Core) -> tuple[list[str], bool]:
+            return core.workers.active(), not to_restore and core.background.status().schedules_would_stop
+
+        def decide(active: list[str], schedules_would_stop: bool) -> None:
+            if active:
+                title = counted(len(active), tr("{} run is under way"), tr("{} runs are under way"))
+                text = tr("Closing interrupts them. You can resume each from Home, and finished steps won’t run again.")
+            elif schedules_would_stop:
+                title = tr("Your schedules will stop")
+                text = tr("They run only while this window is open, unless you turn on “Start at login” in Settings.")
+            else:
                 self._end(to_restore)
                 return
             self.present()
-            title = counted(len(active), tr("{} run is under way"), tr("{} runs are under way"))
-            text = tr("Closing interrupts them. You can resume each from Home, and finished steps won’t run again.")
             confirm(self, title, text, tr("Close anyway"), partial(self._end, to_restore))
 
-        self.session.call(self, lambda core: core.workers.active(), decide, lambda _: self._end(to_restore))
+        self.session.call(self, look, lambda found: decide(*found), lambda _: self._end(to_restore))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if application().isSavingSession():

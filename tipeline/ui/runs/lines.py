@@ -12,6 +12,7 @@ _INDENT = 20
 def line_look(line: Line) -> Look:
     return {
         "running": Look(tr("Running"), "accent", "progress-clock"),
+        "paused": Look(tr("Waiting"), "accent", "pause-circle"),
         "done": Look(tr("Done"), "good", "check-circle"),
         "troubled": Look(tr("Partly done"), "warn", "alert"),
         "failed": Look(tr("Failed"), "bad", "close-circle"),

@@ -2,6 +2,7 @@
 
 from tipeline import APP_NAME, __version__
 from tipeline.ui.page import BasePage
+from tipeline.ui.schedules.login import LoginSwitch
 from tipeline.ui.session import Session
 from tipeline.ui.settings.backups import BackupDialog
 from tipeline.ui.settings.cache import CacheTable
@@ -23,7 +24,14 @@ class SettingsPage(BasePage):
             tr("Everything in one file"), tr("The window closes while a backup is restored."), restore, backup
         )
         line.setProperty("role", "")
-        cards = row(column(self._form, Card(tr("Backup"), line), None, spacing=16), None, margins=16)
+        self._login = LoginSwitch(session)
+        login = setting_line(tr("Start at login"), tr("Schedules run in the background, with no window."), self._login)
+        login.setProperty("role", "")
+        cards = row(
+            column(self._form, Card(tr("Schedules"), login), Card(tr("Backup"), line), None, spacing=16),
+            None,
+            margins=16,
+        )
         cards.setStretch(0, 100)
         self._tabs = Tabs()
         self._tabs.add(tr("Settings"), scrolling(cards))
@@ -35,4 +43,5 @@ class SettingsPage(BasePage):
 
     def refresh(self) -> None:
         self._form.refresh()
+        self._login.refresh()
         self._cache.refresh()

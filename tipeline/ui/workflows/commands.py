@@ -32,6 +32,7 @@ class WorkflowCommands:
             (tr("Run"), "play", lambda: self.run(key)),
             (tr("Preview"), "eye-outline", lambda: self.run(key, preview=True)),
             (tr("Show its runs"), "history", lambda: self._session.open("runs", task=key)),
+            (tr("Schedule…"), "calendar-clock-outline", lambda: self._session.open("schedules", task=key)),
             None,
             (tr("Name, project and tags…"), "tag-outline", lambda: self.describe(task)),
             (tr("Duplicate"), "content-copy", lambda: self.duplicate(key)),

@@ -1,0 +1,103 @@
+from itertools import groupby
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from tests.support.sample_runs import add, letters, run
+from tipeline.core.timeline import View
+from tipeline.workflow.problems import Refusal
+
+NESTED = """
+name: Nested
+pipeline:
+  actions:
+    - label: Count
+      group: flow
+      name: simpleLoop
+      params:
+        indexValue: 0
+        indexEndValue: 5
+        incrementBy: 1
+        indexVariable: i
+        actions:
+          - label: Try
+            group: flow
+            name: fail
+            when: i == 2
+            params: {message: Not this one}
+            fallback: [{label: Note it, group: system, name: message, params: {text: Noted}}]
+    - {label: Call, group: subtask, name: exec, params: {identifier: HELPER}}
+  finally:
+    - {label: Tidy, group: system, name: message, params: {text: Tidied}}
+"""
+HELPER = """
+name: Helper
+pipeline:
+  actions:
+    - {label: Give up, group: flow, name: fail, params: {message: No luck}}
+"""
+
+
+def shape(page):
+    return [(line.depth, line.name or line.kind, line.status) for line in page.rows]
+
+
+def test_an_outline_nests_passes_fallbacks_and_sub_workflows_and_never_folds_a_failure_away(core):
+    helper = add(core, HELPER)
+    failed = run(core, add(core, NESTED.replace("HELPER", helper)))
+
+    outline = core.timeline.outline(failed, View())
+
+    assert shape(outline) == [
+        (0, "Count", "troubled"),
+        (1, "pass", "done"),
+        (1, "pass", "troubled"),
+        (1, "pass", "done"),
+        (0, "Call", "failed"),
+        (1, "Give up", "failed"),
+        (0, "finally", "done"),
+        (1, "Tidy", "done"),
+    ]
+    assert [(line.index, line.last_index) for line in outline.rows[1:4]] == [(1, 2), (3, None), (4, 5)]
+    noted = int(core.timeline.log(failed, "noted").rows[0].key[1:])
+    revealed = shape(core.timeline.outline(failed, View(reveal=noted)))
+    assert [line[:2] for line in revealed[3:6]] == [(2, "Try"), (3, "fallback"), (4, "Note it")]
+    assert core.timeline.position(failed, View(reveal=noted)) == 5
+    detail = core.timeline.detail(failed, outline.rows[4].key)
+    assert (detail.line.name, detail.origin, detail.failure.message) == ("Give up", helper, "No luck")
+    assert core.timeline.detail(failed) == detail
+
+
+def test_any_way_of_unfolding_and_paging_accounts_for_each_item_once(core):
+    amounts = [500 if mark == "f" else 1 for mark in "fdddffddfdfdddddf"]
+    partial = run(core, letters(core, *amounts))
+    assert core.timeline.strip(partial).marks == "fdddffddfdfdddddf"
+    folded = core.timeline.outline(partial, View()).rows[2:]
+    lengths = ([len([*same])] if amount == 1 else [1] * len([*same]) for amount, same in groupby(amounts))
+    assert [line.size or 1 for line in folded] == [length for some in lengths for length in some]
+    keys = sorted({line.key for line in folded + core.timeline.items(partial).rows})
+
+    @settings(suppress_health_check=[HealthCheck.too_slow], max_examples=30)
+    @given(st.booleans(), st.sets(st.sampled_from(keys)), st.integers(3, 20))
+    def check(fold, opened, limit):
+        view = View(fold, dict.fromkeys(opened, True))
+        whole = core.timeline.outline(partial, view)
+        pages = [core.timeline.outline(partial, view, offset, limit) for offset in range(0, whole.total, limit)]
+        assert [line for page in pages for line in page.rows] == whole.rows
+        items = [line for line in whole.rows if line.kind == "item" and not (line.size and line.open)]
+        covered = [index for line in items for index in range(line.index, (line.last_index or line.index) + 1)]
+        assert covered == list(range(1, len(amounts) + 1))
+        assert all(line.open == (line.key in opened) for line in items)
+
+    check()
+
+
+def test_items_are_filtered_and_a_step_of_another_run_is_refused(core):
+    first = run(core, task := letters(core, 1, 500, 700))
+
+    failed = core.timeline.items(first, only_failed=True, offset=1)
+    assert (failed.total, [(line.name, line.message) for line in failed.rows]) == (2, [("N3", "700 is too much.")])
+    assert [line.name for line in core.timeline.items(first, search="n2").rows] == ["N2"]
+    with pytest.raises(Refusal, match="not part of this run"):
+        core.timeline.detail(run(core, task), failed.rows[0].key)

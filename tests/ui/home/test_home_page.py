@@ -1,0 +1,70 @@
+from tests.support.sample_runs import COPY, PAYMENT, add, letters, run, write_invoices
+from tipeline.schedules.shapes import ScheduleRequest, Timing
+
+
+def test_the_first_start_offers_a_sample_that_runs_with_one_click(user):
+    user.open("home")
+
+    user.click("Run the sample")
+
+    user.see("10 of 12 items done, 2 failed")
+
+
+def test_a_failed_run_is_explained_counted_and_resumed_from_home(user, core):
+    run(core, add(core, COPY), note="note.txt")
+    user.open("home")
+    user.see("Today: 1 run, 1 failed")
+    user.see("stopped at “Read the note”")
+    user.wait(lambda: user.window.side_bar.links["home"].count.text() == "1")
+
+    (core.home.files / "note.txt").write_text("Hello")
+    user.click("Resume")
+
+    user.see("Run again")
+    user.wait(user.window.side_bar.links["home"].count.isHidden)
+    assert (core.home.files / "copy.txt").read_text() == "Hello"
+
+
+def test_failed_items_are_named_and_retried_from_home(user, core):
+    run(core, letters(core, 500, 2, 500))
+    user.open("home")
+    user.see("N1, N3: 500 is too much.")
+    write_invoices(core, 1, 2, 3)
+
+    user.click("Retry 2 items")
+
+    user.see("3 of 3 items done")
+    user.open("home")
+    user.see("Nothing needs you")
+
+
+def test_rejecting_an_approval_from_home_stops_the_run(user, core):
+    run(core, add(core, PAYMENT))
+    user.open("home")
+
+    user.click("Reject")
+    user.find("Comment")
+    user.click("Reject")
+
+    user.wait(lambda: core.pipelines.get("last").status == "canceled")
+    user.see("Nothing needs you")
+    assert not (core.home.files / "paid.txt").exists()
+
+
+def test_an_alert_stays_text_and_can_be_dismissed(user, core):
+    user.open("home")
+    core.alerts.raise_("stock", "<h1>Low stock</h1>", "Order more")
+
+    user.see("&lt;h1&gt;Low stock")
+    user.click("Dismiss")
+
+    user.wait(lambda: not core.alerts.list())
+
+
+def test_home_shows_what_is_coming_up(user, core):
+    core.schedules.save(ScheduleRequest(add(core, PAYMENT), Timing(cron="0 2 * * *")))
+
+    user.open("home")
+
+    assert [cells[1] for cells in user.rows("Next runs")] == ["Payment"]
+    assert user.rows("Recent workflows") == [["Payment", "", "Never", "Every day at 02:00", "Run"]]

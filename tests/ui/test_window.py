@@ -1,0 +1,72 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QApplication, QComboBox, QLineEdit, QTabBar, QTableView
+
+from tests.support.sample_runs import SLOW, add, letters, run
+from tipeline.core.requests import RunRequest
+from tipeline.ui.navigation import PAGES
+
+
+@pytest.mark.parametrize("entry", [entry for entry in PAGES if not entry.under], ids=lambda entry: entry.name)
+def test_every_page_opens_from_the_side_bar_fits_a_small_screen_and_names_its_controls(user, core, entry):
+    letters(core)
+    user.window.resize(1100, 700)
+
+    user.click(entry.title)
+    user.settle()
+
+    assert user.window.page.header.title.text() == entry.title
+    assert user.window.page.minimumSizeHint().width() <= user.window.page.width()
+    for kind in (QAbstractButton, QComboBox, QLineEdit, QAbstractSpinBox, QTableView):
+        for control in user.visible(kind):
+            is_part = isinstance(control.parent(), QLineEdit | QAbstractSpinBox | QTabBar | QComboBox)
+            assert is_part or control.accessibleName() or (kind is QAbstractButton and control.text()), control
+
+
+def search(user, text):
+    user.window.activateWindow()
+    user.wait(user.window.isActiveWindow)
+    QTest.keyClick(user.window, Qt.Key.Key_K, Qt.KeyboardModifier.ControlModifier)
+    user.type("Search everything", text)
+    return user.find("Search everything")
+
+
+def test_ctrl_k_finds_things_of_every_kind_and_opens_them_by_keyboard(user, core):
+    run(core, letters(core, 500))
+    core.variables.set("letterhead", "Example Ltd")
+    user.open("runs")
+
+    box = search(user, "letter")
+    user.wait(lambda: {cells[2] for cells in user.rows("Results")} >= {"Workflow", "Run", "Variable", "Step"})
+    user.settle()
+    QTest.keyClick(box, Qt.Key.Key_Down)
+    QTest.keyClick(box, Qt.Key.Key_Return)
+    user.see("Retry 1 item")
+
+    QTest.keyClick(search(user, "letterhead"), Qt.Key.Key_Return)
+    assert user.find("Value").text() == "Example Ltd"
+
+
+def test_closing_while_a_run_is_under_way_asks_first(user, core, qtbot):
+    core.pipelines.start(RunRequest(task=add(core, SLOW)))
+
+    user.window.close()
+    user.see("1 run is under way")
+    user.click("Cancel")
+    assert user.window.isVisible()
+
+    user.window.close()
+    with qtbot.waitSignal(user.window.ended):
+        user.click("Close anyway")
+
+
+def test_with_a_tray_closing_only_hides_the_window(user, qtbot):
+    user.window.stays_in_tray = lambda: True
+
+    with qtbot.assertNotEmitted(user.window.ended):
+        user.window.close()
+        user.settle()
+
+    assert user.window.isHidden()
+    assert QApplication.activeModalWidget() is None

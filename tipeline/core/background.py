@@ -42,6 +42,10 @@ class BackgroundStatus(Shape):
     schedules: int
     """That are on, triggers included."""
 
+    @property
+    def schedules_would_stop(self) -> bool:
+        return self.schedules > 0 and not self.others
+
 
 class Background(Operations):
     def __init__(self, core: "Core") -> None:

@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from peewee import fn
+
 from tipeline.core.requests import RunRequest
 from tipeline.sdk import Row
 from tipeline.store.records import now
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
 MOST_RESUMES = 3
 
 _LEFT_TO_ITS_STARTER = timedelta(seconds=5)
-"""Whoever asked for a run by hand is about to launch it, and may want to drive it."""
+"""Whoever else has made a pending run is about to launch it, and may want to drive it."""
 
 logger = logging.getLogger(__name__)
 
@@ -39,9 +41,10 @@ class CoreRunner:
         store = self._core.store
         with self._launching:
             with store.reading():
+                has_slot = fn.EXISTS(Slot.select().where(Slot.run == Pipeline.identifier))
                 queue = Pipeline.select(Pipeline.identifier).where(
                     Pipeline.status == "pending",
-                    (Pipeline.trigger != "manual") | (Pipeline.started_at < now() - _LEFT_TO_ITS_STARTER),
+                    has_slot | (Pipeline.started_at < now() - _LEFT_TO_ITS_STARTER),
                 )
                 if not (runs := list(queue.order_by(Pipeline.id).limit(64).scalars())):
                     return

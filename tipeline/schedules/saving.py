@@ -30,8 +30,8 @@ def save(world: World, request: ScheduleRequest, task: Task, workflow: Workflow,
     when = request.when
     given = _kept_secrets(world, old, workflow) | {k: v for k, v in request.inputs.items() if v not in (None, "")}
     given = request.inputs | given
-    if isinstance(when, Watch):
-        when = msgspec.structs.replace(when, input=when.input or _only_missing_file(workflow, given))
+    if isinstance(when, Watch) and when.input is None:
+        when = msgspec.structs.replace(when, input=_only_missing_file(workflow, given))
     inputs = _accepted(workflow, given, when, base)
 
     table = Schedule if isinstance(when, Timing) else Trigger

@@ -42,7 +42,7 @@ class Watch(_When, tag="file"):
     pattern: str = "*"
     """Such as *.csv; several have commas between them."""
     input: str | None = None
-    """The workflow's input that is given the file."""
+    """The workflow's input that is given the file: none if empty and, if None, its only file input without a value."""
 
 
 class Following(_When, tag="workflow"):

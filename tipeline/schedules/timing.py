@@ -20,6 +20,8 @@ MAX_DAYS_OFF = 2000
 YEARS = range(1970, 2200)
 
 _MOST_DAYS_PASSED_OVER = 3000
+_CALENDAR_CYCLE = 28
+"""Years after which the dates fall on the same weekdays again."""
 _INSTANT = timedelta(microseconds=1)
 
 
@@ -105,7 +107,8 @@ def checked(timing: Timing, now: datetime) -> Timing:
     )
     if timing.run_at and timing.run_at <= now:
         raise Refusal(f"{timing.run_at.astimezone(zone):%Y-%m-%d %H:%M} has already passed in {zone.key}.")
-    if Times(timing).after(now) is None:
+    first = Times(timing).after(now)
+    if first is None or (timing.cron and first.year > now.year + _CALENDAR_CYCLE):
         what = f"“{timing.cron}”" if timing.cron and timing.working_day is None else "This schedule"
         raise Refusal(f"{what} would never run: there is no such day, or it is always a day off.")
     return timing

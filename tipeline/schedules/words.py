@@ -21,7 +21,7 @@ _MONTHS = {name[:size].lower(): month for month, name in enumerate(MONTHS, 1) fo
 _RANKS = ["first", "2nd", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
 _COUNTS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
 _SPELLINGS = {
-    r"\b([ap])\.m\b\.?": r"\1m",
+    r"(?<![a-z])([ap])\.m\b\.?": r"\1m",
     r"\b(\d{4}-\d\d-\d\d)t": r"\1 ",
     r"[,&]|\.$|\b(and|the|on|of|o'clock|once(?! a))\b": " ",
     r"\b(each|once a)\b": "every",
@@ -31,6 +31,7 @@ _SPELLINGS = {
     r"\b(daily|everyday)\b": "every day",
     r"\b(hour|night|week|month|quarter|year)ly\b": r"every \1",
     r"\bhalf (an )?hour\b": "30 minutes",
+    r"\bevery other (?=\w+day\b)": "every 2 weeks ",
     r"\bevery other\b": "every 2",
     r"\ban?\b": "1",
     r"\bsecond(?= +\w*(day|last|to last))": "2nd",
@@ -44,7 +45,7 @@ _SPELLINGS = {
 _TIME = r"(\d{1,2})(?:[:.h](\d\d))? ?(am|pm|h)?"
 _PLAIN_TIME = r"\d{1,2}(?:[:.h]\d\d)? ?(?:am|pm|h)?"
 _AT = re.compile(
-    rf"\bat ({_PLAIN_TIME}(?: (?:at )?{_PLAIN_TIME})*)(?!\S)|(?<!\S)(\d{{1,2}}(?::\d\d ?(?:am|pm)?| ?am| ?pm))(?!\S)"
+    rf"\bat ({_PLAIN_TIME}(?: (?:at )?{_PLAIN_TIME})*)(?!\S)|(?<!\S)(\d{{1,2}}(?::\d\d|(?:[:.]\d\d)? ?[ap]m))(?!\S)"
 )
 _HOURS = re.compile(rf"\b(?:from|between) ({_PLAIN_TIME})(?: to | ?- ?| )({_PLAIN_TIME})(?!\S)")
 _PART_OF_DAY = re.compile(r"\b(?:in )?(morning|afternoon|evening|night|tonight)\b")

@@ -5,7 +5,7 @@ The folder is listed rather than subscribed to: network shares do not report wha
 
 import os
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -37,6 +37,8 @@ _LITTER = ("thumbs.db", "desktop.ini")
 class _File:
     size: int
     modified: float
+    placed: float = field(compare=False)
+    """When it was put there, as far as can be told: a copy keeps the time at which the original was modified."""
 
     @property
     def stamp(self) -> str:
@@ -108,7 +110,10 @@ class FileListener(Listener):
                 for entry in entries:
                     try:
                         if not _is_temporary(entry.name) and entry.is_file():
-                            files[entry.name] = _File((status := entry.stat()).st_size, status.st_mtime)
+                            status = entry.stat()
+                            files[entry.name] = _File(
+                                status.st_size, status.st_mtime, max(status.st_mtime, status.st_ctime)
+                            )
                     except FileNotFoundError:  # It was moved meanwhile.
                         continue
             return (before if before == self._volume() else ""), files
@@ -153,9 +158,9 @@ class FileListener(Listener):
 
     def _is_own_work(self, name: str, file: _File) -> bool:
         """Or a workflow that saves its result in the folder would set itself off for ever."""
-        modified = datetime.fromtimestamp(file.modified, UTC)
+        placed = datetime.fromtimestamp(file.placed, UTC)
         with self.world.store.reading():
-            since = Pipeline.status.in_(ACTIVE) | (Pipeline.finished_at >= modified - timedelta(milliseconds=50))
+            since = Pipeline.status.in_(ACTIVE) | (Pipeline.finished_at >= placed)
             runs = Pipeline.select(Pipeline.identifier).where(
                 Pipeline.task == self.trigger.task, ~Pipeline.preview, since
             )

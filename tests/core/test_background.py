@@ -1,0 +1,88 @@
+"""With the real clock, threads and workers."""
+
+import socket
+import time
+from datetime import UTC, datetime, timedelta
+
+from tests.support.schedules import install, runs_of, step, wait_for
+from tipeline.core import Core
+from tipeline.core.runner import MOST_RESUMES, CoreRunner
+from tipeline.schedules.shapes import Following, ScheduleRequest, Timing, Watch
+from tipeline.store.schedules import Schedule
+
+
+def soon(core, task):
+    core.schedules.save(ScheduleRequest(task, Timing(run_at=datetime.now(UTC) + timedelta(seconds=1.5))))
+
+
+def test_one_core_is_in_charge_and_another_takes_over_when_it_closes(core):
+    with Core() as first:
+        first.background.start()
+        wait_for(lambda: first.background.status().in_charge)
+        core.background.start()
+        status = core.background.status()
+        assert (status.in_charge, status.others) == (False, 1)
+    soon(core, install(core))
+    wait_for(lambda: runs_of(core, "Report", "success"))
+    status = core.background.status()
+    assert (status.in_charge, status.others, len(runs_of(core))) == (True, 0, 1)
+
+
+def test_waking_from_sleep_is_noticed_although_no_timer_has_run_out(core):
+    core.schedules.save(ScheduleRequest(install(core), Timing(every_seconds=86_400)))
+    core.background.start()
+    wait_for(lambda: core.background.status().in_charge)
+    with core.store.writing():  # To the scheduler, sleep is just this: a time is past that it was still waiting for.
+        slept = datetime.now(UTC) - timedelta(hours=3)
+        Schedule.update(next_due=slept, starts_at=slept).execute()
+    assert wait_for(lambda: core.schedules.slots("Report").rows, 30)[0].late
+
+
+def test_a_file_that_grows_sets_off_one_run_and_that_sets_off_its_follower(core, tmp_path):
+    install(core, "Import", step("file.read", "text", src="{{ _trigger.path }}"), says="{{ text }}")
+    core.schedules.save(ScheduleRequest("Import", Watch(str(tmp_path))))
+    core.schedules.save(ScheduleRequest(install(core, says="{{ _trigger.outputs.said }}"), Following("Import")))
+    core.background.start()
+    for part in "abc":
+        with (tmp_path / "a.csv").open("a") as file:
+            file.write(part)
+        time.sleep(0.5)  # The pause is the input here.
+    (run,) = wait_for(lambda: runs_of(core, "Report", "success"))
+    assert core.pipelines.get(run.identifier).outputs == {"said": "abc"}
+    assert [run.trigger for run in runs_of(core)] == ["file", "workflow"]
+
+
+def kill_worker(core, attempt):
+    (run,) = wait_for(lambda: [r for r in runs_of(core, None, "running") if r.attempt == attempt and r.current_step])
+    wait_for(lambda: core.workers.drive_of(run.identifier).worker).end()
+    return run.identifier
+
+
+def test_an_interrupted_run_resumes_by_itself_but_only_a_few_times(core):
+    soon(core, install(core, "Report", step("flow.wait", timeout="10m")))
+    core.background.start()
+    for attempt in range(1, MOST_RESUMES + 2):
+        run = kill_worker(core, attempt)
+    wait_for(lambda: runs_of(core, None, "interrupted"))
+    CoreRunner(core).resume_interrupted()
+    summary = core.pipelines.get(run).summary
+    assert (summary.status, summary.attempt, core.overview.count_needs()) == ("interrupted", MOST_RESUMES + 1, 1)
+
+
+def test_a_run_that_was_interrupted_while_sending_is_left_for_a_person(core):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(60)
+        soon(
+            core,
+            install(
+                core, "Report", step("http.request", method="POST", url=f"http://127.0.0.1:{server.getsockname()[1]}/")
+            ),
+        )
+        core.background.start()
+        with server.accept()[0] as connection:
+            connection.recv(1)
+            run = kill_worker(core, 1)
+    wait_for(lambda: runs_of(core, None, "interrupted"))
+    CoreRunner(core).resume_interrupted()
+    summary = core.pipelines.get(run).summary
+    assert (summary.status, summary.attempt, core.overview.count_needs()) == ("interrupted", 1, 1)

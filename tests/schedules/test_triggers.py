@@ -1,0 +1,166 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from tests.support.schedules import Days, install, runs_of, step
+from tipeline.core.requests import RunRequest
+from tipeline.schedules.shapes import Following, Watch
+from tipeline.workflow.problems import Refusal
+
+SOURCE = {"name": "source", "format": "file", "required": True}
+
+
+@pytest.fixture
+def inbox(tmp_path):
+    (folder := tmp_path / "inbox").mkdir()
+    return folder
+
+
+@pytest.fixture
+def reader(core):
+    return install(core, "Report", step("file.read", "text", src="{{ source }}"), inputs=[SOURCE], says="{{ text }}")
+
+
+def look(days, listener, seconds=5):
+    for _ in range(seconds):
+        listener.look_once()
+        days.wake(seconds=1)
+
+
+def arrivals(days):
+    return [slot.label for slot in days.core.schedules.slots("Report").rows[::-1]]
+
+
+def test_a_growing_file_starts_one_run_on_the_whole_of_it(days, inbox, reader):
+    listener = days.listener(days.schedule(when=Watch(str(inbox))))
+    for name in ("~$a.xlsx", "a.csv.part", ".~lock.a.csv#", "Thumbs.db", "b.crdownload"):
+        (inbox / name).write_text("no")
+    (inbox / "done").mkdir()
+    for part in "abcd":
+        with (inbox / "a.csv").open("a") as file:
+            file.write(part)
+        look(days, listener, 1)
+    assert arrivals(days) == []
+    look(days, listener, 10)
+    assert arrivals(days) == ["a.csv"]
+    assert days.core.pipelines.wait("last").outputs == {"said": "abcd"}
+
+
+def test_a_restart_fires_the_files_that_came_meanwhile_and_no_others(days, inbox, reader):
+    (inbox / "before.csv").write_text("0")
+    trigger = days.schedule(when=Watch(str(inbox)))
+    (inbox / "a.csv").write_text("1")
+    look(days, days.listener(trigger))
+    for name in "bc":
+        (inbox / f"{name}.csv").write_text(name)
+    look(days, days.listener(trigger))
+    look(days, days.listener(trigger))
+    days.finish_runs()
+    assert arrivals(days) == ["a.csv", "b.csv", "c.csv"]
+    assert [days.core.pipelines.get(run.identifier).outputs["said"] for run in runs_of(days.core)] == ["1", "b", "c"]
+
+
+def test_a_file_that_is_replaced_or_put_back_fires_again(days, inbox, reader):
+    listener, file = days.listener(days.schedule(when=Watch(str(inbox)))), inbox / "a.csv"
+    for change in (
+        lambda: file.write_text("1"),
+        lambda: file.write_text("22"),
+        lambda: file.rename(inbox.parent / "a.csv"),
+        lambda: (inbox.parent / "a.csv").rename(file),
+    ):
+        change()
+        look(days, listener)
+    assert arrivals(days) == ["a.csv"] * 3
+
+
+def test_only_names_that_match_fire_in_any_letter_case(days, inbox, reader):
+    listener = days.listener(days.schedule(when=Watch(str(inbox), ".csv; Sales*.xlsx")))
+    for name in ("A.CSV", "sales 1.xlsx", "other.xlsx"):
+        (inbox / name).write_text("1")
+    look(days, listener)
+    assert sorted(arrivals(days)) == ["A.CSV", "sales 1.xlsx"]
+
+
+def test_a_share_that_goes_away_shows_since_when_and_fires_nothing_again_on_its_return(days, inbox, reader):
+    (inbox / "old.csv").write_text("1")
+    listener, gone_at = days.listener(days.schedule(when=Watch(str(inbox)))), days.now
+    share = inbox.rename(inbox.with_name("share"))
+    look(days, listener)
+    row = days.core.schedules.get("Report")
+    assert ("cannot be read" in row.problem, row.problem_since, days.alerts()) == (True, gone_at, [])
+    days.wake(minutes=5)
+    look(days, listener)
+    assert days.alerts() == ["The trigger of “Report” does not work"]
+    inbox.mkdir()  # The bare mount point.
+    look(days, listener)
+    inbox.rmdir()
+    share.rename(inbox)
+    look(days, listener)
+    assert (arrivals(days), days.core.schedules.get("Report").problem, days.alerts()) == ([], None, [])
+
+
+def test_a_workflow_is_not_set_off_by_what_it_saves_in_the_folder(days, inbox):
+    install(days.core, "Report", step("file.write", src="{{ _trigger.path }}.txt", data="{{ _trigger.name }}"))
+    listener = days.listener(days.schedule(when=Watch(str(inbox))))
+    (inbox / "a.csv").write_text("1")
+    look(days, listener)
+    days.core.pipelines.wait("last")
+    look(days, listener)
+    assert ((inbox / "a.csv.txt").read_text(), arrivals(days)) == ("a.csv", ["a.csv"])
+
+
+def test_a_paused_trigger_fires_nothing_until_it_is_resumed(days, inbox, reader):
+    listener = days.listener(trigger := days.schedule(when=Watch(str(inbox))))
+    days.wake(seconds=1)
+    days.core.schedules.pause("Report")
+    (inbox / "a.csv").write_text("1")
+    look(days, listener)
+    assert arrivals(days) == []
+    days.core.schedules.resume("Report")
+    look(days, days.listener(trigger))
+    assert arrivals(days) == ["a.csv"]
+
+
+def test_a_folder_that_is_not_there_is_refused(days, inbox, reader):
+    with pytest.raises(Refusal, match="cannot be read"):
+        days.schedule(when=Watch(str(inbox / "typo")))
+    assert days.core.schedules.list().rows == []
+
+
+def test_a_follower_runs_once_for_each_run_that_ends_as_it_asks(core, tmp_path):
+    days = Days(core, datetime.now(UTC).isoformat())
+    install(core, "Import", step("file.read", "text", src=str(tmp_path / "in.txt")), says="{{ text }}")
+    install(core, "Report", says="{{ _trigger.status }}: {{ _trigger.outputs.said }}")
+    install(core, "Warn", says="{{ _trigger.workflowName }}: {{ _trigger.error }}")
+    triggers = [days.schedule("Report", Following("import")), days.schedule("Warn", Following("Import", "fails"))]
+
+    core.pipelines.wait(core.pipelines.start(RunRequest("Import")).identifier)
+    (tmp_path / "in.txt").write_text("7 rows")
+    for preview in (True, False):
+        core.pipelines.wait(core.pipelines.start(RunRequest("Import", preview=preview)).identifier)
+    for trigger in triggers * 2:
+        days.listener(trigger).look_once()
+
+    (report,), (warning,) = (
+        [core.pipelines.wait(run.identifier) for run in runs_of(core, n)] for n in ("Report", "Warn")
+    )
+    assert report.outputs["said"] == "success: 7 rows"
+    assert warning.outputs["said"].startswith("Import: ")
+    assert "in.txt" in warning.outputs["said"]
+
+
+def test_workflows_cannot_follow_each_other_in_a_circle(days):
+    for name in "ABC":
+        install(days.core, name)
+    days.schedule("B", Following("A"))
+    days.schedule("C", Following("B"))
+    for leader in "AC":
+        with pytest.raises(Refusal, match="for ever"):
+            days.schedule("A", Following(leader))
+
+
+def test_a_follower_says_when_its_leader_is_in_the_trash(days):
+    trigger = days.schedule(install(days.core), Following(install(days.core, "Import")))
+    days.core.tasks.trash("Import")
+    days.listener(trigger).look_once()
+    assert days.core.schedules.get(trigger).problem == "The workflow that it follows is in the Trash."

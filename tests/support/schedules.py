@@ -1,0 +1,127 @@
+"""Workflows to schedule, a clock that tests move by hand, and a real `tipeline serve`."""
+
+import json
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+
+import pytest
+
+from tipeline.core.runner import CoreRunner
+from tipeline.schedules.deadlines import check_deadlines
+from tipeline.schedules.firing import due_schedules, fire
+from tipeline.schedules.plans import find_plan
+from tipeline.schedules.runner import World
+from tipeline.schedules.shapes import ScheduleRequest, Timing
+from tipeline.schedules.slots import release_waiting
+from tipeline.schedules.triggers import KINDS
+
+
+def step(action, destination=None, **params):
+    group, name = action.split(".")
+    return {"group": group, "name": name, "params": params} | ({"destination": destination} if destination else {})
+
+
+def install(core, name="Report", *steps, inputs=(), says="done"):
+    """Its output `said` is the template `says`."""
+    variables = [{"type": "string", "visibility": "public"} | declared for declared in inputs]
+    variables.append({"name": "said", "type": "string", "visibility": "public", "output": True})
+    actions = [*steps, step("variable.set", name="said", value=says)]
+    core.tasks.create({"name": name, "pipeline": {"variables": variables, "actions": actions}})
+    return name
+
+
+def wait_for(condition, seconds=60):
+    give_up = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < give_up, "The condition never came true"
+        time.sleep(0.05)
+    return found
+
+
+def runs_of(core, task=None, *states):
+    """Oldest first."""
+    return core.pipelines.list(task, states).rows[::-1]
+
+
+class Days:
+    """Does by hand what the background does, on a clock of its own. Runs stay pending until they are launched."""
+
+    def __init__(self, core, start):
+        self.core = core
+        self.now = self.present_since = datetime.fromisoformat(start)
+        self.world = core.schedules._world = World(core.store, CoreRunner(core), lambda: self.now)
+
+    def schedule(self, task="Report", when=None, *, cron=None, every=None, **options):
+        when = when or Timing(cron, every, zone="UTC")
+        return self.core.schedules.save(ScheduleRequest(task, when, **options)).identifier
+
+    def wake(self, at=None, *, restarted=False, **later):
+        self.now = datetime.fromisoformat(at) if at else self.now + timedelta(**later)
+        if restarted:
+            self.present_since = self.now
+        release_waiting(self.world)
+        for identifier in due_schedules(self.world):
+            fire(self.world, identifier, self.present_since)
+        check_deadlines(self.world)
+
+    def finish_runs(self):
+        """One after the other, until no slot waits. Gives what each said."""
+        said = []
+        while release_waiting(self.world) or (runs := runs_of(self.core, None, "pending", "running")):
+            self.core.pipelines.launch(runs[0].identifier)
+            said.append(self.core.pipelines.wait(runs[0].identifier).outputs.get("said"))
+        return said
+
+    def slots(self, schedule="Report", pattern="%a %H:%M"):
+        return [f"{slot.due_at:{pattern}} {slot.outcome}" for slot in self.core.schedules.slots(schedule).rows[::-1]]
+
+    def listener(self, schedule):
+        """As after a restart."""
+        with self.core.store.reading():
+            trigger = find_plan(schedule)
+        return KINDS[trigger.kind](self.world, trigger)
+
+    def alerts(self):
+        return [alert.title for alert in self.core.alerts.list()]
+
+
+@contextmanager
+def serving(**options):
+    command = [sys.executable, "-m", "tipeline", "serve"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options) as process:
+        try:
+            assert "Running the schedules" in process.stdout.readline(), process.stderr.read()
+            yield process
+        finally:
+            process.terminate()
+            process.wait(60)
+
+
+class StandIns:
+    """Programs that only note how they were called. They are all that is on PATH, so no real one can be reached."""
+
+    def __init__(self, folder, monkeypatch):
+        if sys.platform == "win32":
+            pytest.skip("the stand-in programs are scripts, which Windows does not start by their name")
+        self.home, self._programs, self._calls = folder / "user", folder / "programs", folder / "calls"
+        for made in (self.home, self._programs):
+            made.mkdir()
+        self._calls.touch()
+        monkeypatch.setenv("PATH", str(self._programs))
+        monkeypatch.setenv("HOME", str(self.home))
+        monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
+
+    def add(self, *names, then=""):
+        """`then` is Python, with the arguments in `words`."""
+        for name in names:
+            note = f"print(json.dumps([{name!r}, *words]), file=open({str(self._calls)!r}, 'a'), flush=True)"
+            script = f"#!{sys.executable} -S\nimport json, shutil, sys\nwords = sys.argv[1:]\n{note}\n{then}\n"
+            (self._programs / name).write_text(script)
+            (self._programs / name).chmod(0o755)
+
+    @property
+    def calls(self):
+        return [json.loads(line) for line in self._calls.read_text().splitlines()]

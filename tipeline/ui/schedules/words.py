@@ -1,0 +1,41 @@
+"""How slots and schedules are named on screen."""
+
+from datetime import datetime
+
+from PySide6.QtCore import QDate, QLocale, QTime
+
+from tipeline.history.shapes import State
+from tipeline.schedules.shapes import Outcome, ScheduleRow, Timing
+from tipeline.ui.text import tr
+from tipeline.ui.widgets import Look, status_look
+
+
+def slot_look(outcome: Outcome, run_status: State | None) -> Look:
+    if run_status:
+        return status_look(run_status)
+    return {
+        "waiting": Look(tr("Waiting"), "neutral", "clock-outline"),
+        "ran": Look(tr("Ran"), "neutral", "check"),
+        "missed": Look(tr("Missed"), "warn", "clock-alert-outline"),
+        "skipped": Look(tr("Skipped"), "neutral", "debug-step-over"),
+    }[outcome]
+
+
+def state_look(schedule: ScheduleRow) -> Look:
+    if not schedule.enabled:
+        is_over = isinstance(schedule.when, Timing) and schedule.when.run_at and schedule.last_slot
+        return Look(tr("Off"), "neutral", "power") if is_over else Look(tr("Paused"), "neutral", "pause")
+    if schedule.problem:
+        return Look(tr("Not working"), "bad", "alert-circle-outline")
+    if schedule.overdue_since:
+        return Look(tr("Overdue"), "warn", "clock-alert-outline")
+    if isinstance(schedule.when, Timing):
+        return Look(tr("On"), "accent", "calendar-check-outline")
+    return Look(tr("Watching"), "accent", "eye-outline")
+
+
+def full_moment(wall: datetime) -> str:
+    """As it is, not in this computer's zone."""
+    at = QTime(wall.hour, wall.minute, wall.second)
+    clock = at.toString() if wall.second else QLocale().toString(at, QLocale.FormatType.ShortFormat)
+    return f"{QLocale().toString(QDate(wall.year, wall.month, wall.day), 'ddd d MMM yyyy')}, {clock}"

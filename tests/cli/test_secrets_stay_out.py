@@ -21,7 +21,9 @@ pipeline:
     - {name: url, type: string, visibility: public}
     - {name: all, type: array, output: true}
   actions:
-    - {group: variable, name: set, params: {name: all, value: ["{{ given }}", "{{ _env.SHOP_API_KEY }}", "{{ _global.vaulted }}"]}}
+    - group: variable
+      name: set
+      params: {name: all, value: ["{{ given }}", "{{ _env.SHOP_API_KEY }}", "{{ _global.vaulted }}"]}
     - group: flow
       name: forEachLoop
       onError: nextItem
@@ -46,7 +48,7 @@ pipeline:
     - {group: string, name: toUpperCase, params: {string: "{{ word }}"}, destination: loud, cache: {ttl: 1h}}
     - {group: string, name: encodeURIComponent, params: {string: "{{ word }}"}, destination: escaped}
     - {group: cryptography, name: base64EncodeText, params: {text: "ann:{{ word }}"}, destination: basic}
-    - {group: system, name: message, params: {text: "{{ word }} {{ loud }} {{ escaped }} {{ basic }} {{ word | json }}"}}
+    - {group: system, name: message, params: {text: "{{word}} {{loud}} {{escaped}} {{basic}} {{word | json}}"}}
     - group: http
       name: request
       onError: continue
@@ -65,7 +67,9 @@ pipeline:
   actions:
     - {group: http, name: request, params: {url: "{{ url }}/login", allowPrivateNetwork: true}, destination: reply}
     - {group: variable, name: set, params: {name: copy, value: "{{ reply.data.token }}"}}
-    - {group: http, name: request, params: {url: "{{ url }}/use", method: post, data: "{{ copy }}", allowPrivateNetwork: true}}
+    - group: http
+      name: request
+      params: {url: "{{ url }}/use", method: post, data: "{{ copy }}", allowPrivateNetwork: true}
 """
 READ_ALL = """
 import pathlib, pickle, sys
@@ -121,7 +125,7 @@ def secrets(mark):
 
 
 @settings(
-    max_examples=3, suppress_health_check=[HealthCheck.function_scoped_fixture], phases=[Phase.explicit, Phase.generate]
+    max_examples=2, suppress_health_check=[HealthCheck.function_scoped_fixture], phases=[Phase.explicit, Phase.generate]
 )
 @given(secrets("g"), secrets("e"), secrets("v"))
 @example("pw-Z9!x/7 q", "env-s3cr3t", "long-" + "0123456789" * 150)

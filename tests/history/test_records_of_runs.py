@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 from importlib.resources import files
+from pathlib import Path
 
 import jsonschema
 import pytest
@@ -38,7 +39,10 @@ pipeline:
         currentItem: car
         itemLabel: "{{ car }}"
         actions:
-          - {label: Price it, group: subtask, name: exec, params: {path: price.yaml, props: {wrong: "{{ bad }}", car: "{{ car }}"}}}
+          - label: Price it
+            group: subtask
+            name: exec
+            params: {path: price.yaml, props: {wrong: "{{ bad }}", car: "{{ car }}"}}
     - {label: Pause, group: flow, name: wait, params: {timeout: 300}}
     - {label: Read back, group: file, name: read, params: {src: "{{ source }}"}}
   onError:
@@ -75,8 +79,7 @@ def run_quotes(core, folder, *, preview=False, **inputs):
 
 
 def log_of(result):
-    with open(result.log_path, encoding="utf-8") as file:  # noqa: PTH123
-        log = json.load(file)
+    log = json.loads(Path(result.log_path).read_bytes())
     jsonschema.validate(log, SCHEMA)
     return log
 
@@ -144,7 +147,7 @@ def test_the_report_says_what_failed_and_what_followed(history):
         "- Items: 2 of 3 done, 1 failed",
         '- Failed: R3 at "Choose brand" (subflow Price, line 8), next item: No brand for R3',
     ]
-    assert lines[4].startswith('- Failed: "Read back" (line 21), run stopped: ')
+    assert lines[4].startswith('- Failed: "Read back" (line 24), run stopped: ')
     assert lines[-2:] == ["- On Error: Attach the log succeeded", "- Finally: Tidy up succeeded"]
     assert core.insights.query(Query("SELECT report_md FROM v_runs WHERE status = 'failed'")).rows == [[report]]
 

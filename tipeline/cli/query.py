@@ -3,12 +3,13 @@
 from datetime import UTC
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 
 from tipeline.cli.console import open_core, say, show, show_table, table, wants_json, warn
 from tipeline.core import Core
+from tipeline.history.exports import Format as FileFormat
 from tipeline.history.exports import as_objects, stored_time
 from tipeline.history.queries import MOST_ROWS, Answer, Query
 from tipeline.sdk.errors import choices_hint
@@ -54,7 +55,7 @@ def query(
             limit = TABLE_ROWS if readable and not output else MOST_ROWS
         pairs = [_pair(pair) for pair in filters or ()]
         answer = core.insights.query(Query(text, since, until, flow, worker, status, pairs, limit, brief=readable))
-        content = _table(answer).encode() if kind is Format.table else core.insights.export(answer, kind.value)
+        content = _table(answer).encode() if readable else core.insights.export(answer, cast(FileFormat, kind.value))
     if output:
         output.write_bytes(content)
         show({"path": output.resolve(), "rows": len(answer.rows)}, f"Rows written to {output}: {len(answer.rows):,}")
@@ -86,7 +87,7 @@ def _pair(text: str) -> tuple[str, str]:
 
 
 def _table(answer: Answer) -> str:
-    return (table(answer.columns, (map(_readable, row) for row in answer.rows)) or "No rows.") + "\n"
+    return (table(answer.columns, ([*map(_readable, row)] for row in answer.rows)) or "No rows.") + "\n"
 
 
 def _readable(value: Any) -> Any:

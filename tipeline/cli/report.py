@@ -8,7 +8,7 @@ from tipeline.cli.console import open_core, show
 
 
 def report(
-    run: Annotated[str | None, typer.Argument(metavar="[RUN]", help="An identifier, a run id or last.")] = None,
+    run: Annotated[str | None, typer.Argument(metavar="RUN", help="An identifier, a run id or last.")] = None,
     flow: Annotated[str | None, typer.Option(metavar="NAME", help="This workflow's latest run, or its digest.")] = None,
     since: Annotated[
         str | None,

@@ -90,7 +90,6 @@ def follow(core: "Core", started: "RunSummary") -> NoReturn:
                     update(core.pipelines.summary(run))
     result = core.pipelines.get(started.identifier)
     show(result, outcome_text(result))
-    core.retention.apply_if_due()
     raise typer.Exit(_EXIT_CODES.get(result.status, FAILED))
 
 

@@ -11,6 +11,7 @@ from tipeline.history.periods import period_start
 from tipeline.history.queries import Answer, Query
 from tipeline.history.questions import EXAMPLES, Question, SavedQuestion
 from tipeline.history.report import run_report
+from tipeline.history.runs import find_run
 from tipeline.sdk.errors import choices_hint
 from tipeline.store.library import Task
 from tipeline.store.paging import PAGE_SIZE, Page
@@ -35,8 +36,6 @@ class Insights(Operations):
 
     def report(self, run: str = "last", flow: str | None = None) -> str:
         """In Markdown. With `flow`, of that workflow's latest run."""
-        from tipeline.history.runs import find_run
-
         with self._store.reading():
             if flow is None:
                 return run_report(find_run(run))
@@ -66,8 +65,8 @@ class Insights(Operations):
     def workflows(self) -> list[str]:
         """The names that have runs."""
         with self._store.reading():
-            names = Pipeline.select(Pipeline.flow_name).where(Pipeline.preview == 0).distinct().tuples()
-            return sorted((name for (name,) in names), key=str.casefold)
+            names = Pipeline.select(Pipeline.flow_name).where(Pipeline.preview == 0).distinct()
+            return sorted((run.flow_name for run in names), key=str.casefold)
 
     def questions(self) -> list[Question]:
         """The user's own, then the examples."""
@@ -81,7 +80,7 @@ class Insights(Operations):
             raise Refusal("Give the question a name.")
         self.query(Query(sql, limit=0))
         with self._store.writing():
-            SavedQuestion.replace(name=name.strip(), sql=sql).execute()
+            SavedQuestion.insert(name=name.strip(), sql=sql).on_conflict_replace().execute()
 
     def remove_question(self, name: str) -> None:
         with self._store.writing():
@@ -91,7 +90,7 @@ class Insights(Operations):
         with self._store.reading():
             if Pipeline.select(Pipeline.id).where(Pipeline.flow_name == flow).exists():
                 return flow
-            installed = dict(Task.select(Task.identifier, Task.name).tuples())
+            installed = {task.identifier: task.name for task in Task.select(Task.identifier, Task.name)}
             names = list(dict.fromkeys([*self.workflows(), *installed.values()]))
         wanted = flow.strip().casefold()
         found = installed.get(flow) or next((name for name in names if name.casefold() == wanted), None)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from tipeline.history.report import failure_words, inline, items_words, local_minute
-from tipeline.store.runs import Failure, Pipeline
+from tipeline.history.report import failure_words, inline, items_words, local_minute, standing_failures
+from tipeline.store.runs import Pipeline
 
 _MOST_RUNS = 5
 _MOST_FAILURES = 3
@@ -60,11 +60,9 @@ def _run_lines(run: Any, retried: bool) -> Iterator[str]:
     if run.state == "paused" and run.question:
         yield f"  - {inline(run.question['message'])}"
         return
-    every = Failure.select().where(Failure.execution_id == run.identifier)
-    every = every.where(Failure.handled.is_null() | (Failure.handled != "stopped") | (Failure.id == run.failure_id))
-    failures = list(every.order_by((Failure.id == (run.failure_id or 0)).desc(), Failure.id).limit(_MOST_FAILURES))
+    failures, count = standing_failures(run.identifier, run.failure_id, _MOST_FAILURES)
     yield from (f"  - {failure_words(failure)}" for failure in failures)
-    if rest := every.count() - len(failures):
+    if rest := count - len(failures):
         yield f"  - And {rest:,} more"
     if failures and not retried and (fix := failures[0].details.get("suggested_fix")):
         yield f"  - What to do: {inline(fix)}"

@@ -3,11 +3,12 @@
 import math
 import re
 import sqlite3
-from typing import Any
+from typing import Any, get_args
 
 from tipeline.history.dictionary import ViewInfo, dictionary
 from tipeline.history.periods import period_end, period_start
 from tipeline.history.read_only import Reader, one_select, quoted, read_only
+from tipeline.history.shapes import State
 from tipeline.sdk.errors import choices_hint
 from tipeline.store.home import Home
 from tipeline.store.paging import Shape
@@ -20,8 +21,7 @@ MOST_CHARACTERS = 100_000_000
 MOST_SQL = 100_000
 
 TIME_COLUMNS = ("failed_at", "started_at", "start_time", "last_run_at", "last_heartbeat", "applied_at")
-_STATES = ("success", "partial", "failed", "interrupted", "canceled", "paused", "running", "pending")
-_STATES += ("skipped", "online", "busy", "offline")
+_STATES = (*get_args(State), "skipped", "online", "busy", "offline")
 _MAIN_COLUMNS = {
     "v_runs": "started_at run_id flow_name status duration_seconds items_done items_failed error_message",
     "v_failures": "failed_at run_id flow_name step_name loop_item handled message",

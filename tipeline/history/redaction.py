@@ -248,7 +248,11 @@ def redactor_for(store: "Store", task: "Task | None", details: "TopLevel") -> Re
     with store.reading():
         project = task.project if task else None
         fields = [*read_setting(store, "redact"), *(project.redact if project else ()), *details.redact]
-        wishes = (details.redact_contacts, project and project.redact_contacts, read_setting(store, "redactContacts"))
+        wishes = (
+            details.redact_contacts,
+            project.redact_contacts if project else None,
+            read_setting(store, "redactContacts"),
+        )
     return Redactor(fields, next(wish for wish in wishes if wish is not None))
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from typing import Any
 
 from tipeline import APP_NAME
 from tipeline.store.runs import Failure, Pipeline, PipelineAction, PipelineBlock, PipelineStep
@@ -10,7 +11,7 @@ from tipeline.store.runs import Failure, Pipeline, PipelineAction, PipelineBlock
 MOST_FAILURES = 10
 _MOST_STEPS = 20
 _HANDLED = {"stopped": "run stopped", "continued": "continued", "fallback": "fallback ran", "next_item": "next item"}
-_MARKUP = re.compile(r"[\\`<]|\](?=[(\[])|(?<!\*)\*{1,3}(?!\*)")
+_MARKUP = re.compile(r"\\(?!\w)|[`<]|\](?=[(\[])|(?<!\*)\*{1,3}(?!\*)")
 
 
 def run_report(run: Pipeline) -> str:
@@ -59,7 +60,7 @@ def failure_words(failure: Failure) -> str:
     """Such as: R007 at "Choose Brand" (line 42, after 2 retries), continued: No answer came in time."""
     details = failure.details
     retries = details.get("retries") or 0
-    place = [
+    place: list[Any] = [
         details.get("subflow") and f"subflow {inline(details['subflow'])}",
         details.get("line") and f"line {details['line']}",
         retries and f"after {retries} {'retry' if retries == 1 else 'retries'}",
@@ -73,22 +74,24 @@ def failure_words(failure: Failure) -> str:
     return f"{text}: {inline(failure.message)}" if text else inline(failure.message)
 
 
+def standing_failures(identifier: str, failure_id: int | None, most: int) -> tuple[list[Failure], int]:
+    """The first few, led by the one that stopped the run, and how many there are. One that was resumed past is over."""
+    stopping = Failure.id == (failure_id or 0)
+    standing = Failure.handled.is_null() | (Failure.handled != "stopped") | stopping
+    failures = Failure.select().where(Failure.execution_id == identifier, standing)
+    return list(failures.order_by(stopping.desc(), Failure.id).limit(most)), failures.count()
+
+
 def _failure_lines(run: Pipeline) -> Iterator[str]:
-    """The failure that stopped the run is always among them. Those of earlier attempts that stopped it are over."""
-    every = Failure.select().where(Failure.execution_id == run.identifier)
-    current = every.where(Failure.handled.is_null() | (Failure.handled != "stopped") | (Failure.id == run.failure_id))
-    failures = current if run.attempt > 1 else every
-    listed = list(failures.order_by((Failure.id == (run.failure_id or 0)).desc(), Failure.id).limit(MOST_FAILURES))
-    count = failures.count()
+    listed, count = standing_failures(run.identifier, run.failure_id, MOST_FAILURES)
     yield from (f"Failed: {failure_words(failure)}" for failure in sorted(listed, key=lambda failure: failure.id))
     if rest := count - len(listed):
         yield f"And {rest:,} more {'failure' if rest == 1 else 'failures'}"
     if not listed:
         yield "No failures"
-    if run.attempt > 1 and (earlier := every.count() - count):
+    if run.attempt > 1 and (earlier := Failure.select().where(Failure.execution_id == run.identifier).count() - count):
         yield f"Resumed after {earlier:,} earlier {'failure' if earlier == 1 else 'failures'}"
-    main = next((failure for failure in listed if failure.id == run.failure_id), listed[0] if listed else None)
-    if main and run.state != "success" and (fix := main.details.get("suggested_fix")):
+    if listed and run.state != "success" and (fix := listed[0].details.get("suggested_fix")):
         yield f"What to do: {inline(fix)}"
 
 
@@ -100,7 +103,7 @@ def _closing_lines(run: Pipeline) -> Iterator[str]:
         block = blocks.order_by(PipelineBlock.id.desc()).first()
         if block is None or (kind == "on_error" and run.status == "completed"):
             continue
-        steps = (
+        steps: Any = (
             PipelineAction.select(PipelineStep.name, PipelineAction.status, PipelineAction.skipped_reason)
             .join(PipelineStep)
             .where(PipelineAction.block == block.id)

@@ -133,7 +133,7 @@ def _size_of(path: Path | os.DirEntry[str]) -> int:
         if not path.is_dir():
             return path.stat().st_size
         with os.scandir(path) as entries:
-            return sum(map(_size_of, entries))
+            return sum(_size_of(entry) for entry in entries if not entry.is_symlink())
     except FileNotFoundError:
         return 0
 

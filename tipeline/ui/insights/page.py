@@ -1,6 +1,6 @@
 """The Insights page: a period and a workflow to choose, and a tab for each kind of question."""
 
-from PySide6.QtWidgets import QComboBox
+from PySide6.QtCore import QTimer
 
 from tipeline.history.figures import Overview
 from tipeline.ui.insights.failures import FailuresTab
@@ -10,18 +10,20 @@ from tipeline.ui.insights.steps import StepsTab
 from tipeline.ui.page import BasePage
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
-from tipeline.ui.widgets import Tabs
+from tipeline.ui.widgets import Choice, Tabs
+
+REFRESH_MS = 1000
+"""A run under way reports ten times a second, which is too often to add up the whole history."""
 
 
 class InsightsPage(BasePage):
-    topics = {"runs"}
-
     def __init__(self, session: Session) -> None:
         super().__init__(session, tr("Insights"))
-        self._flow = QComboBox(accessibleName=tr("Workflow"))
+        self._flow = Choice(tr("Workflow"))
         self._flow.setFixedWidth(220)
         self._flow.addItem(tr("All workflows"))
-        self._period = QComboBox(accessibleName=tr("Period"), minimumWidth=160)
+        self._period = Choice(tr("Period"))
+        self._period.setMinimumWidth(160)
         self._period.addItem(tr("Since last night"), "last night")
         self._period.addItem(tr("Since yesterday"), "yesterday")
         for days in (7, 30, 90):
@@ -42,6 +44,12 @@ class InsightsPage(BasePage):
         self._flow.currentIndexChanged.connect(self.refresh)
         self._period.currentIndexChanged.connect(self.refresh)
         self._overview.focused.connect(self._flow.setCurrentText)
+        self._soon = QTimer(self, singleShot=True, interval=REFRESH_MS)
+        self._soon.timeout.connect(self.refresh)
+        session.changed.connect(self._refresh_soon)
+
+    def leave(self) -> None:
+        self._soon.stop()
 
     def refresh(self) -> None:
         since, flow, tab = self._period.currentData(), self._flow.currentData(), self._tabs.current()
@@ -50,6 +58,10 @@ class InsightsPage(BasePage):
             self._failures.load(since, flow)
         elif tab is not self._sql:
             self.session.load(self, lambda core: core.insights.overview(since, flow), self._fill)
+
+    def _refresh_soon(self, topics: frozenset[str]) -> None:
+        if "runs" in topics and self.isVisible() and not self._soon.isActive():
+            self._soon.start()
 
     def _change_tab(self) -> None:
         in_sql = self._tabs.current() is self._sql

@@ -19,7 +19,21 @@ from tipeline.ui import theme
 from tipeline.ui.insights.exporting import ExportButton
 from tipeline.ui.session import Session
 from tipeline.ui.text import brief, counted, moment, tr
-from tipeline.ui.widgets import Button, Card, Cell, Column, Dialog, EmptyState, Label, Notice, Table, column, field, row
+from tipeline.ui.widgets import (
+    Button,
+    Card,
+    Cell,
+    Choice,
+    Column,
+    Dialog,
+    EmptyState,
+    Label,
+    Notice,
+    Table,
+    column,
+    field,
+    row,
+)
 
 SHOWN_ROWS = 2000
 
@@ -30,11 +44,14 @@ class SqlTab(QWidget):
         self._session = session
         self._query = Query("v_runs")
         self._names: list[str] = []
-        self._editor = QPlainTextEdit(accessibleName=tr("Question"), tabChangesFocus=True, font=theme.fixed_font())
+        self._editor = QPlainTextEdit(tabChangesFocus=True)
+        self._editor.setAccessibleName(tr("Question"))
+        self._editor.setFont(theme.fixed_font())
         self._editor.setPlaceholderText("SELECT flow_name, count(*) FROM v_failures GROUP BY flow_name")
         self._editor.setFixedHeight(124)
         QShortcut(QKeySequence("Ctrl+Return"), self._editor, self._run, context=Qt.ShortcutContext.WidgetShortcut)
-        self._questions = QComboBox(accessibleName=tr("Saved questions"), placeholderText=tr("Pick a question…"))
+        self._questions = QComboBox(placeholderText=tr("Pick a question…"))
+        self._questions.setAccessibleName(tr("Saved questions"))
         self._questions.setMinimumWidth(120)
         self._questions.activated.connect(self._pick)
         self._remove = Button(tr("Delete the question"), "delete-outline", "quiet", self._delete, icon_only=True)
@@ -163,7 +180,7 @@ class _Reference(Card):
     def __init__(self, insert: Callable[[str], object]) -> None:
         super().__init__(tr("Columns"))
         self.setFixedWidth(280)
-        self._views = QComboBox(accessibleName=tr("View"))
+        self._views = Choice(tr("View"))
         self._views.currentIndexChanged.connect(self._choose)
         self._problem = Notice()
         columns: list[Column[tuple[str, str]]] = [Column(tr("Column"), lambda pair: Cell(*pair, tip=pair[1]))]

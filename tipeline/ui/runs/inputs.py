@@ -15,14 +15,16 @@ _TALLEST = 440
 
 
 class InputsForm(QWidget):
-    def __init__(self, variables: Sequence[Variable], values: Mapping[str, Any] = {}, folder: str = "") -> None:
+    def __init__(
+        self, variables: Sequence[Variable], values: Mapping[str, Any] = {}, folder: str = "", *, scrolls: bool = True
+    ) -> None:
         super().__init__()
         self._editors = [(v, editor_for(v, values.get(v.name, v.value), folder)) for v in variables]
         self._fields = column(spacing=12)
         for variable, editor in self._editors:
             self._fields.addWidget(field(variable.title, editor.widget, _note(variable)))
         self._fields.addStretch()
-        self.setLayout(column(scrolling(self._fields)))
+        self.setLayout(column(scrolling(self._fields)) if scrolls else self._fields)
         if self._editors:
             self.setFocusProxy(self._editors[0][1].widget)
 

@@ -48,7 +48,7 @@ def resume(core: "Core", run: str, request: ResumeRequest) -> str:
                 plan.inputs |= corrections
             save_plan(store, pipeline.id, plan)
             if corrections or pipeline.status != "paused":
-                recovery.add_corrections(store, pipeline.id, corrections)
+                recovery.add_corrections(store, pipeline, corrections)
             again = Pipeline.update(attempt=Pipeline.attempt + 1, cancel_requested=0)
             again.where(Pipeline.id == pipeline.id).execute()
         launch(

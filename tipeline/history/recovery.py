@@ -83,10 +83,17 @@ def add_verdict(store: Store, pipeline_id: int, event: Row) -> None:
         _add_event(store, pipeline_id, tick + _own(pipeline_id).where(ended).exists(), event)
 
 
-def add_corrections(store: Store, pipeline_id: int, variables: Row) -> None:
-    """Mark the point of resuming, with the variables that apply from there."""
-    resume, flushed = ticks_of(pipeline_id)
-    _add_event(store, pipeline_id, flushed + 1 if resume is None else resume, {"correct": variables})
+def add_corrections(store: Store, pipeline: Pipeline, variables: Row) -> None:
+    """Mark the point of resuming, with the variables that apply from there.
+
+    A step that was cut off starts anew with them. One that has a result, or a question open, keeps its values.
+    """
+    tick, flushed = ticks_of(pipeline.id)
+    if tick is None:
+        settled = (Journal.tick == flushed) & (Journal.kind != "event")
+        settled &= (Journal.state != "started") | (Journal.kind == "external")
+        tick = flushed + (pipeline.status == "paused" or _own(pipeline.id).where(settled).exists())
+    _add_event(store, pipeline.id, tick, {"correct": variables})
 
 
 def _add_event(store: Store, pipeline_id: int, tick: int, event: Row) -> None:

@@ -81,7 +81,11 @@ def can_retry(pipeline: Pipeline) -> bool:
 def later_run_in_the_way(pipeline: Pipeline) -> Pipeline | None:
     """A retry builds on this run's files, so it has to be undone first."""
     later = retry_of(pipeline)
-    while later and (later.undone_at or (later.state == "canceled" and not changes_of(later).exists())):
+    while (
+        later
+        and later.status not in (*ACTIVE, "paused")
+        and (later.undone_at or not standing_file_changes(later.id).exists())
+    ):
         later = retry_of(later)
     return later
 

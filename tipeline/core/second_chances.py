@@ -130,7 +130,10 @@ def undo(core: "Core", run: str) -> Undone:
             left = [_noted(change_row(store, row), "This cannot be undone.") for row in sent]
             # Marked first: were this cut off, the run must not be resumed on files that are half put back.
             Pipeline.update(undone_at=now()).where(Pipeline.id == pipeline.id).execute()
-            drop_journal(pipeline.id)
+            chain: Pipeline | None = pipeline
+            while chain:
+                drop_journal(chain.id)
+                chain = runs.retry_of(chain)
         results = revert(store, rows)
         left = [_noted(shown, obstacle) for shown, obstacle in results if obstacle] + left
         if not left:

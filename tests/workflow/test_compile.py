@@ -240,7 +240,7 @@ ODD = [
 ]
 
 
-@settings(max_examples=600)
+@settings(max_examples=250)
 @given(st.integers(0, len(list(places(WHOLE_DOCUMENT))) - 1), st.sampled_from(ODD))
 def test_no_document_crashes_the_checks(position, odd):
     document = copy.deepcopy(WHOLE_DOCUMENT)

@@ -117,7 +117,8 @@ def test_values_that_cannot_be_compared_fail(condition):
         ("a && b", "“and”"),
         ("a == “b”", "straight quotes"),
         ("a * 2 > 1", "times"),
-        ("(" * 5000 + "a" + ")" * 5000, "nested too deeply"),
+        ("(" * 2000 + "a" + ")" * 2000, "nested too deeply"),
+        ("(a) and " * 9999 + "a", "limit of 10,000 characters"),
     ],
     ids=lambda value: value[:20],
 )

@@ -2,9 +2,9 @@
 
 import builtins
 from functools import cache
+from importlib import resources
 from pathlib import Path
 
-from tipeline import resources
 from tipeline.core.library.rows import light_tasks
 from tipeline.core.library.shapes import TaskDetails
 from tipeline.core.operations import Operations
@@ -53,7 +53,7 @@ class Gallery(Operations):
 
 def _templates() -> dict[str, Path]:
     """A template is a folder NN-key with a workflow.yaml, which names its sample data under `files`."""
-    paths = sorted(Path(resources.__file__).parent.glob("gallery/*/workflow.yaml"))
+    paths = sorted(Path(str(resources.files("tipeline.resources"))).glob("gallery/*/workflow.yaml"))
     return {path.parent.name.partition("-")[2]: path for path in paths}
 
 

@@ -1,13 +1,14 @@
 """A workflow document as plain data, with where it came from."""
 
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar, cast
 
 import msgspec
 
 from tipeline.workflow.problems import InvalidWorkflow, Problem
 
 Document: TypeAlias = dict[str, Any]
+T = TypeVar("T")
 
 MAX_BYTES = 5_000_000
 
@@ -42,11 +43,11 @@ class Bundle(msgspec.Struct):
     sources: dict[str, Source]
 
 
-def copied(value: Any) -> Any:
+def copied(value: T) -> T:
     """A deep copy of plain data in which no two places share a list or a mapping."""
     if isinstance(value, dict):
-        return {key: copied(item) for key, item in value.items()}
-    return [copied(item) for item in value] if isinstance(value, list) else value
+        return cast(T, {key: copied(item) for key, item in value.items()})
+    return cast(T, [copied(item) for item in value]) if isinstance(value, list) else value
 
 
 def read_source(path: Path) -> Source:

@@ -49,10 +49,10 @@ def free_name(name: str, own: Task | None = None) -> str:
 
 
 def _set_tags(task: Task, labels: Iterable[str]) -> None:
-    known = {tag.label.casefold(): tag for tag in Tag.select()}
+    known = {folded(tag.label): tag for tag in Tag.select()}
     TaskTag.delete().where(TaskTag.task == task).execute()
-    for folded, label in {label.strip().casefold(): label.strip() for label in labels if label.strip()}.items():
-        TaskTag.create(task=task, tag=known.get(folded) or Tag.create(label=label))
+    for key, label in {folded(label): label.strip() for label in labels if label.strip()}.items():
+        TaskTag.create(task=task, tag=known.get(key) or Tag.create(label=label))
     drop_unused_tags()
 
 

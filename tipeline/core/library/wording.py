@@ -20,7 +20,7 @@ OTHER_TOPIC = "More"
 _ALIKE = (
     "excel xlsx xls csv spreadsheet sheet workbook table",
     "mail email outlook gmail",
-    "vlookup xlookup lookup",
+    "vlookup xlookup",
     "word docx letter document",
     "delete remove erase",
     "folder directory",

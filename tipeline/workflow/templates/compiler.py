@@ -51,7 +51,7 @@ def _value(value: Value, html: bool, references: list[Reference]) -> Evaluate:
         if len(nodes) != 1 or not isinstance(nodes[0], OutputNode):
             raise TemplateSyntaxError(f"“{value}” should hold one value, such as {{= row.amount =}}.")
         return compile_expression(nodes[0].expression)
-    if _TYPED.search(value):
+    if "=}" in value.partition("{=")[2]:
         raise TemplateSyntaxError("{= … =} must be the whole value. Inside other text, write {{ … }}.")
     return _text(value, html, references)
 

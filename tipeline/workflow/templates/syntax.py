@@ -31,6 +31,7 @@ from tipeline.workflow.templates.lookup import Extended, Names, UnknownName, fol
 MAX_OUTPUT_BYTES = 50_000_000
 MAX_LOOP_PASSES = 1_000_000
 MAX_FILTERS = 100
+MAX_EXPRESSION = 10_000
 _CLOCK = ("now", "today")
 _HINTS = {
     r"unexpected '[-+*/]'": "Calculate with the filters plus, minus, times and divided_by, as in: price | times: 2",
@@ -57,6 +58,8 @@ _RESERVED = re.compile(
 
 
 def guard_names(expression: str) -> str:
+    if len(expression) > MAX_EXPRESSION:  # Liquid's time to read one can grow with the square of its length.
+        raise TemplateSyntaxError(f"An expression is longer than the limit of {MAX_EXPRESSION:,} characters.")
     return _RESERVED.sub(lambda found: found.group(1) or found.group() + _SUFFIX, expression)
 
 

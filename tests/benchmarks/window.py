@@ -14,6 +14,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, contextmanager
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -81,7 +82,7 @@ def stalls(title):
     timer.start()
     yield
     timer.stop()
-    wall, own = (max(after[kind] - before[kind] for before, after in zip(ticks, ticks[1:])) for kind in (0, 1))
+    wall, own = (max(after[kind] - before[kind] for before, after in pairwise(ticks)) for kind in (0, 1))
     print(f"{title}: longest stall {wall * 1000:.0f} ms (own work {own * 1000:.0f} ms)")
 
 

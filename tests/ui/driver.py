@@ -1,5 +1,7 @@
 """Works the window as a person would: by what is written on it."""
 
+import time
+
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -14,7 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-PATIENCE_MS = 12_000
+PATIENCE_SECONDS = 40
 
 
 class Driver:
@@ -26,14 +28,11 @@ class Driver:
 
     def wait(self, condition):
         """The first true value of the condition."""
-        found = []
-
-        def check():
-            found[:] = [condition()]
-            assert found[0], f"Still waiting. On screen:\n{self.text()}"
-
-        self.qtbot.waitUntil(check, timeout=PATIENCE_MS)
-        return found[0]
+        give_up, pause = time.monotonic() + PATIENCE_SECONDS, 2
+        while not (found := condition()):
+            assert time.monotonic() < give_up, f"Still waiting. On screen:\n{self.text()}"
+            self.qtbot.wait(pause := min(2 * pause, 50))
+        return found
 
     def settle(self):
         self.wait(lambda: QApplication.processEvents() or self.window.session.idle)

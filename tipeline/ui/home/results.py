@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import partial
 
 from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from tipeline.core.overview import DAYS, RECENT_RUNS, Activity, Glance, Workflows
@@ -18,6 +18,8 @@ from tipeline.ui.text import day, number, tr
 from tipeline.ui.widgets import Button, Card, Cell, Column, Label, Table, column, holding, row, status_look
 from tipeline.ui.widgets.badges import paint_rounded
 from tipeline.ui.workflows.commands import WorkflowCommands
+
+_ROOM_FOR_TIMINGS = 680
 
 
 class WorkflowsCard(Card):
@@ -58,6 +60,9 @@ class WorkflowsCard(Card):
         self._table.opened.connect(lambda glance: commands.edit(glance.task.identifier))
         self._table.menu_for = lambda glance: commands.menu(glance.task)
         self.body.addLayout(column(self._table, None))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._table.set_column_shown(3, self.width() >= _ROOM_FOR_TIMINGS)
 
     def show_workflows(self, workflows: Workflows, timings: dict[str, str]) -> None:
         self._timings = timings

@@ -3,9 +3,13 @@
 from collections.abc import Mapping
 from pathlib import PurePath
 
+from PySide6.QtGui import QGuiApplication
+
 from tipeline.history.shapes import ChangeRow
 from tipeline.ui.text import counted, tr
 from tipeline.ui.widgets import Cell, Column
+from tipeline.ui.widgets.controls import MenuItem
+from tipeline.ui.widgets.dialogs import open_folder
 
 _ICONS = {
     "create": "file-plus-outline",
@@ -29,6 +33,14 @@ def change_columns(preview: bool) -> list[Column[ChangeRow]]:
         Column(tr("What"), _what),
         Column(tr("Item"), lambda change: Cell(change.item or "", token="muted"), 130),
     ]
+
+
+def change_menu(change: ChangeRow) -> list[MenuItem]:
+    """It never opens the file itself, which could be a program."""
+    items: list[MenuItem] = [(tr("Copy"), "content-copy", lambda: QGuiApplication.clipboard().setText(change.target))]
+    if change.kind != "external":
+        items.insert(0, (tr("Open its folder"), "folder-outline", lambda: open_folder(PurePath(change.target).parent)))
+    return items
 
 
 def _what(change: ChangeRow) -> Cell:

@@ -11,7 +11,7 @@ from tipeline.ui.widgets import column, field, scrolling
 from tipeline.ui.widgets.editors import editor_for
 from tipeline.workflow.variables import Variable
 
-_TALLEST = 440
+_WIDTH, _TALLEST = 436, 440
 
 
 class InputsForm(QWidget):
@@ -40,7 +40,8 @@ class InputsForm(QWidget):
         return values
 
     def sizeHint(self) -> QSize:
-        return QSize(436, min(self._fields.totalHeightForWidth(436), _TALLEST))
+        height = self._fields.totalHeightForWidth(_WIDTH) if self._fields.hasHeightForWidth() else 0
+        return QSize(_WIDTH, min(height or self._fields.totalSizeHint().height(), _TALLEST))
 
 
 def _note(variable: Variable) -> str:

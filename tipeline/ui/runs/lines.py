@@ -10,6 +10,7 @@ _INDENT = 20
 
 
 def line_look(line: Line) -> Look:
+    status = "troubled" if line.status == "done" and line.passes.get("failed") else line.status
     return {
         "running": Look(tr("Running"), "accent", "progress-clock"),
         "paused": Look(tr("Waiting"), "accent", "pause-circle"),
@@ -18,7 +19,7 @@ def line_look(line: Line) -> Look:
         "failed": Look(tr("Failed"), "bad", "close-circle"),
         "skipped": Look(tr("Skipped"), "neutral", "minus-circle-outline"),
         "canceled": Look(tr("Stopped"), "neutral", "cancel"),
-    }[line.status]
+    }[status]
 
 
 def line_name(line: Line) -> str:
@@ -51,7 +52,7 @@ def name_cell(line: Line, *, in_outline: bool = False) -> Cell:
 def outcome_cell(line: Line) -> Cell:
     notes = {"cached": tr("from the cache"), "earlier": tr("done in the earlier run")}
     retried = line.retries and counted(line.retries, tr("{} retry"), tr("{} retries"))
-    parts = (_outcome(line), notes.get(line.note or ""), retried, line.warnings and tr("with a warning"))
+    parts = (_outcome(line), notes.get(line.note or ""), retried, line.warnings and tr("warning"))
     return Cell(" · ".join(part for part in parts if part), token="warn" if line.warnings else "muted")
 
 

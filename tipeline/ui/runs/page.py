@@ -160,8 +160,9 @@ class RunPage(BasePage):
 
     def _fit_buttons(self) -> None:
         shown = sum(not button.isHidden() for button in self._buttons.values())
-        for name in ("report", "undo"):
-            self._buttons[name].set_icon_only(shown > (4 if self.width() >= _ROOMY else 2))
+        room = 4 if self.width() >= _ROOMY else 2
+        self._buttons["report"].set_icon_only(shown > room)
+        self._buttons["undo"].set_icon_only(shown > room + 1)
 
     def _cancel(self, result: RunResult) -> None:
         """The first click lets the run tidy up; a second does not wait for that."""

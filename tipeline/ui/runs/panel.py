@@ -121,7 +121,7 @@ class DetailPanel(Card):
 
 
 def _head(icon: str, tone: Tone, title: str, place: str, look: Look | None) -> QLayout:
-    words = column(Label(title, "heading", elide=True), Label(place, "small", elide=True), spacing=1)
+    words = column(Label(title, "heading", elide=True), Label(place, "small", wrap=True), spacing=1)
     head = row(IconTile(icon, tone), words, Badge(look and look._replace(icon="")), spacing=10)
     head.setStretch(1, 1)
     return head

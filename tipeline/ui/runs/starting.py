@@ -70,7 +70,7 @@ class RunDialog(Dialog):
         offer_preview: bool,
     ) -> None:
         title = tr("Preview “{}”") if request.preview else tr("Run “{}”")
-        super().__init__(parent, title.format(task.name), task.description[:400])
+        super().__init__(parent, title.format(task.name), " ".join(task.description.partition("\n\n")[0].split())[:400])
         self._session, self._request, self._started = session, request, started
         self._form = InputsForm(variables, request.inputs, task.folder)
         self.body.addWidget(self._form)

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from tipeline.core.timeline import Line, RunVariable
 from tipeline.history.shapes import ChangeRow, RunResult
-from tipeline.ui.runs.changes import change_columns
+from tipeline.ui.runs.changes import change_columns, change_menu
 from tipeline.ui.runs.lines import duration_cell, name_cell, outcome_cell
 from tipeline.ui.runs.steps import StepsTable
 from tipeline.ui.session import Session
@@ -35,6 +35,8 @@ class RunTabs(Tabs):
                 tr("Files that are written, moved or deleted are listed here, with all that is sent."),
             )
         )
+        self._changes.menu_for = change_menu
+        self._changes.opened.connect(self._changes.show_menu)
         self._variables = _variable_table()
         for table in (self.steps, self._items, self._changes, self._variables, self._log):
             self.add(table.accessibleName(), table)
@@ -43,7 +45,8 @@ class RunTabs(Tabs):
         self._only_failed = QCheckBox(tr("Only failed"))
         self._search = SearchBox(tr("Find"))
         self._search.setProperty("flat", True)
-        self._search.setFixedWidth(130)
+        self._search.setMinimumWidth(80)
+        self._search.setMaximumWidth(150)
         for widget in (self._search, self._only_failed, self._fold):
             self.corner.addWidget(widget)
         self._fold.toggled.connect(self.steps.set_folding)
@@ -116,8 +119,8 @@ def _item_table() -> Table[Line]:
 def _log_table() -> Table[Line]:
     columns: list[Column[Line]] = [
         Column(tr("Time"), lambda line: Cell(f"{line.started_at.astimezone():%H:%M:%S}", token="muted"), 94),
-        Column(tr("Step"), name_cell, share=2),
-        Column(tr("Item"), lambda line: Cell(line.item or "", token="muted")),
+        Column(tr("Step"), name_cell, share=4),
+        Column(tr("Item"), lambda line: Cell(line.item or "", token="muted"), share=2),
         Column(tr("Outcome"), outcome_cell, share=3),
     ]
     table = Table(tr("Log"), columns, row_height=30)

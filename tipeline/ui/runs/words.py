@@ -1,7 +1,7 @@
 """How runs are spoken of, wherever they are listed."""
 
 from tipeline.core.library.shapes import LastRun
-from tipeline.history.shapes import RunSummary
+from tipeline.history.shapes import ACTIVE, RunSummary
 from tipeline.ui.text import counted, number, tr
 from tipeline.ui.widgets import Cell, Look, status_look
 
@@ -46,7 +46,10 @@ def outcome(run: RunSummary) -> str:
 
 def progress(run: RunSummary) -> str:
     if not (items := run.items):
-        return counted(run.step_count, tr("{} step"), tr("{} steps"))
+        steps = counted(run.step_count, tr("{} step"), tr("{} steps"))
+        if run.status in (*ACTIVE, "paused"):
+            return tr("{} so far").format(steps)
+        return (tr("{} done") if run.status == "success" else tr("Stopped after {}")).format(steps)
     done = counted(items.total, tr("{{}} of {} item done"), tr("{{}} of {} items done")).format(number(items.done))
     return tr("{}, {} failed").format(done, number(items.failed)) if items.failed else done
 

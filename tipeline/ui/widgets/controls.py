@@ -49,6 +49,7 @@ class Button(QPushButton):
 
     def set_icon_only(self, icon_only: bool) -> None:
         self._icon_only = icon_only
+        restyle(self, square=icon_only)
         self.set_text(self.accessibleName())
 
     def set_kind(self, kind: Kind) -> None:

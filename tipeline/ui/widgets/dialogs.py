@@ -1,9 +1,11 @@
 """Dialogs. None of them blocks: each is opened and then calls back."""
 
 from collections.abc import Callable
+from pathlib import PurePath
 from typing import Literal
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
 
 from tipeline.ui.text import tr
@@ -27,9 +29,14 @@ class Dialog(QDialog):
         intro = column(
             Label(title, "title", wrap=True), *([Label(text, "muted", wrap=True)] if text else []), spacing=6
         )
-        layout = column(intro, self.body, self.error, self.buttons, spacing=16, margins=22)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        self._parts = column(intro, self.body, self.error, spacing=16, margins=22)
+        self._parts.setStretch(1, 1)
+        self.setLayout(self._parts)
+
+    def setVisible(self, visible: bool) -> None:
+        if visible and self.buttons.parent() is None:
+            self._parts.addLayout(self.buttons)  # Only now, so that Tab reaches them after the fields.
+        super().setVisible(visible)
 
     def add_button(self, text: str, do: Callable[[], object], kind: Kind = "primary", icon: str = "") -> Button:
         """Enter presses the primary one."""
@@ -80,3 +87,8 @@ def choose_path(
         dialog.setLabelText(QFileDialog.DialogLabel.Accept, tr("Choose"))
     dialog.fileSelected.connect(then)
     dialog.open()
+
+
+def open_folder(folder: PurePath) -> None:
+    """In the computer's file manager."""
+    QDesktopServices.openUrl(QUrl.fromLocalFile(folder))

@@ -59,6 +59,10 @@ class Table(QTableView, Generic[T]):
         self.rows.endResetModel()
         self._size_columns()
 
+    def set_column_shown(self, place: int, shown: bool) -> None:
+        self.setColumnHidden(place, not shown)
+        self._share_room()
+
     def set_rows(self, rows: Sequence[T]) -> None:
         self.rows.set_rows(rows)
 
@@ -119,7 +123,11 @@ class Table(QTableView, Generic[T]):
         self._share_room()
 
     def _share_room(self) -> None:
-        shares = {place: spec.share for place, spec in enumerate(self.rows.columns) if not spec.width}
+        shares = {
+            place: spec.share
+            for place, spec in enumerate(self.rows.columns)
+            if not (spec.width or self.isColumnHidden(place))
+        }
         taken = sum(self.columnWidth(place) for place in range(len(self.rows.columns)) if place not in shares)
         room, left = self.viewport().width() - taken, sum(shares.values())
         for place, share in shares.items():

@@ -14,6 +14,7 @@ from tipeline.ui.session import Session
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Dialog, Markdown, choose_path
 from tipeline.ui.widgets.controls import MenuItem
+from tipeline.ui.widgets.dialogs import open_folder
 from tipeline.ui.workflows.details import DetailsDialog
 from tipeline.workflow.problems import Refusal
 
@@ -33,6 +34,7 @@ class WorkflowCommands:
             (tr("Preview"), "eye-outline", lambda: self.run(key, preview=True)),
             (tr("Show its runs"), "history", lambda: self._session.open("runs", task=key)),
             (tr("Schedule…"), "calendar-clock-outline", lambda: self._session.open("schedules", task=key)),
+            (tr("Open its folder"), "folder-outline", lambda: open_folder(Path(task.folder))),
             None,
             (tr("Name, project and tags…"), "tag-outline", lambda: self.describe(task)),
             (tr("Duplicate"), "content-copy", lambda: self.duplicate(key)),

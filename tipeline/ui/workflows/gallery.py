@@ -4,10 +4,21 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from tipeline.core.gallery import TemplateRow
 from tipeline.ui.text import counted, tr
+from tipeline.ui.theme import Tone
 from tipeline.ui.widgets import Button, Card, IconTile, Label, clear, column, row
 from tipeline.ui.workflows.commands import WorkflowCommands
 
 _ACROSS = 2
+_LOOKS: dict[str, tuple[str, Tone]] = {
+    "approval": ("account-check-outline", "accent"),
+    "email": ("email-outline", "accent"),
+    "document": ("file-word-outline", "accent"),
+    "pdf": ("file-pdf-box", "bad"),
+    "image": ("image-outline", "warn"),
+    "http": ("web", "accent"),
+    "table": ("table", "good"),
+}
+"""A template takes the look of the first of these groups that it uses."""
 
 
 class Gallery(QWidget):
@@ -36,7 +47,8 @@ class Gallery(QWidget):
         run.setAccessibleName(tr("Try “{}”").format(template.name))
         use.setAccessibleName(tr("Make “{}” mine").format(template.name))
         card = Card(margins=(16, 12, 16, 12))
-        head = row(IconTile("file-document-multiple-outline", "accent", 36), names, spacing=12)
+        looks = (look for group, look in _LOOKS.items() if group in template.groups)
+        head = row(IconTile(*next(looks, ("folder-outline", "warn")), 36), names, spacing=12)
         card.body.addLayout(
             column(head, Label(template.summary, "muted", wrap=True), None, row(run, use, None), spacing=10)
         )

@@ -25,7 +25,7 @@ class DataView(QWidget):
         layout = column(head, self._value, None, spacing=0)
         layout.setStretch(1, 1000)
         self.setLayout(layout)
-        for signal in (bench.opened, bench.selected, bench.sampled):
+        for signal in (bench.opened, bench.changed, bench.selected, bench.sampled):
             signal.connect(self._show)
 
     def _show(self) -> None:
@@ -56,6 +56,7 @@ class DataView(QWidget):
             result = bench.samples.results.get(node.identifier)
             return Name((destination,), result.value, size=result.size) if result else None
         used = [path[0] for _, path in read_by(node, bench.actions)]
+        used += [str(outer.params.get("currentItem")) for outer in node.lineage()]
         known = {name.path[0]: name for name in bench.scope(node.identifier).names if not name.path[1:]}
         found = (known[root] for root in used if root in known and known[root].sample is not UNKNOWN)
         return next((name for name in found if isinstance(name.sample, list | dict)), None)

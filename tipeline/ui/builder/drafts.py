@@ -65,6 +65,26 @@ class Drafts(QObject):
 
         self._session.call(self, read, show, failed, in_order=True)
 
+    def catch_up(self) -> None:
+        """Take a version that was saved elsewhere, unless there are edits here that it would replace."""
+        task, known = self._bench.task, self._bench.document
+
+        def take(details: TaskDetails) -> None:
+            bench = self._bench
+            if bench.task and self._is_open(details) and details.revision > bench.task.revision:
+                is_untouched = not self.is_draft and bench.document is known and not details.draft
+                bench.task, self._saved = details, details.document
+                if is_untouched:
+                    self._kept = details.document
+                    bench.edit(details.document)
+                self.status_changed.emit()
+
+        if task:
+            self._session.call(self, lambda core: core.tasks.get(task.identifier), take, self._lost, in_order=True)
+
+    def _lost(self, refusal: Refusal) -> None:
+        self._report(str(refusal))
+
     def flush(self) -> None:
         self._pause.stop()
         document, task = self._bench.document, self._bench.task
@@ -74,7 +94,7 @@ class Drafts(QObject):
                 self,
                 lambda core: core.tasks.save_draft(task.identifier, document),
                 lambda _: self._report(""),
-                lambda refusal: self._report(str(refusal)),
+                self._lost,
                 in_order=True,
             )
 

@@ -15,6 +15,7 @@ from tipeline.ui.builder.inspector import Inspector
 from tipeline.ui.builder.palette import Palette
 from tipeline.ui.builder.results import Results
 from tipeline.ui.builder.sampler import Sampler
+from tipeline.ui.builder.schedule_tab import ScheduleTab
 from tipeline.ui.builder.step_list import StepList
 from tipeline.ui.builder.toolbar import Toolbar
 from tipeline.ui.builder.trials import Trials
@@ -43,13 +44,16 @@ class BuilderPage(BasePage):
         self._lay_out()
         self._connect()
 
-    def enter(self, task: str, step: str | None = None, run: str | None = None) -> None:
-        """`run` is the one whose page the user came from, to correct a step."""
+    def enter(self, task: str, step: str | None = None) -> None:
+        """A visit to one `step` after a run with failures is a repair, and gets a way back to that run."""
 
         def opened() -> None:
             self._tabs.select(self._steps_tab)
             self._sampler.set_active(self.isVisible())
             self._checker.check()
+            last = self.bench.task.last_run if self.bench.task and step else None
+            self._run = last.identifier if last and last.status in ("failed", "partial") else None
+            self._way_back.setHidden(self._run is None)
             self.bench.point_at(step)
             self._steps.setFocus()
 
@@ -57,8 +61,7 @@ class BuilderPage(BasePage):
             self.session.refuse(refusal)
             self.session.open("workflows")
 
-        self._run = run
-        self._way_back.setHidden(run is None)
+        self._way_back.hide()
         self._drafts.open(task, opened, failed)
 
     def leave(self) -> None:
@@ -76,8 +79,10 @@ class BuilderPage(BasePage):
 
     def _lay_out(self) -> None:
         back = Button(tr("Save and go back to the run"), on_click=lambda: self._save(self._go_back))
-        hint = Label(tr("Correct the step, then retry the run."), wrap=True)
-        self._way_back = holding(row(hint, back, margins=(18, 8, 18, 8)), "banner")
+        hint = Label(tr("The last run had failures."), wrap=True)
+        banner = row(hint, back, margins=(18, 8, 18, 8))
+        banner.setStretch(0, 1)
+        self._way_back = holding(banner, "banner")
         self._steps_tab = _splitter(
             Qt.Orientation.Vertical, holding(column(self._way_back, self._steps, spacing=0)), self._results
         )
@@ -89,6 +94,7 @@ class BuilderPage(BasePage):
         self._tabs.setObjectName("builderTabs")
         self._tabs.add(tr("Steps"), self._steps_tab)
         self._tabs.add(tr("Inputs"), InputsTab(self.bench))
+        self._tabs.add(tr("Schedule"), ScheduleTab(self.bench, self._drafts))
         self._tabs.add(tr("Versions"), VersionsTab(self.bench, self._drafts))
         self._tabs.add(tr("YAML"), self._yaml)
         self._tabs.stack.setMinimumWidth(380)
@@ -103,6 +109,7 @@ class BuilderPage(BasePage):
         self._palette.aiming.connect(self._steps.show_target)
         self._steps.form_wanted.connect(self._inspector.focus_form)
         self._tabs.changed.connect(self._tab_changed)
+        self.session.changed.connect(self._notice_tasks)
         commands.added.connect(self._added)
         commands.search_wanted.connect(self._palette.start_search)
         commands.data_wanted.connect(lambda: self._results.select(self._results.data))
@@ -119,6 +126,10 @@ class BuilderPage(BasePage):
             self.session.refuse(Refusal(tr("The YAML cannot be read yet, so nothing was saved.")))
         else:
             self._drafts.save(then)
+
+    def _notice_tasks(self, topics: frozenset[str]) -> None:
+        if "tasks" in topics and self.isVisible():
+            self._drafts.catch_up()
 
     def _go_back(self) -> None:
         self.session.open("run", run=self._run)

@@ -103,9 +103,7 @@ class PreviewView(QStackedWidget):
             Column(tr("Item"), lambda f: Cell(f.item or "", token="muted"), 130),
         ]
         self._failures = Table(tr("What would fail"), columns, header=False)
-        self._failures.opened.connect(
-            lambda f: bench.point_at(f.details.step_id)
-        )
+        self._failures.opened.connect(lambda f: bench.point_at(f.details.step_id))
         head = row(self._lead, self._summary, self._stop, self._details, spacing=5, margins=(16, 8, 12, 2))
         head.setStretch(1, 1)
         content = column(head, row(self._stale, margins=(16, 0, 16, 0)), self._failures, self._changes, None, spacing=0)

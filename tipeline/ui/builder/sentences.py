@@ -7,8 +7,9 @@ from typing import Any, Literal, NamedTuple
 
 from tipeline.core.actions import ActionInfo, ParameterInfo
 from tipeline.ui.builder.model.outline import Node
+from tipeline.ui.builder.model.scopes import sole_path
 from tipeline.ui.fields.conditions import read_condition
-from tipeline.ui.fields.expressions import Chip, Part, from_operand, split
+from tipeline.ui.fields.expressions import Chip, Part, from_operand, lone_chip, split
 from tipeline.ui.fields.wording import chip_label, choice_label, operator_labels
 from tipeline.ui.text import brief, tr
 from tipeline.ui.theme import Tone
@@ -41,6 +42,7 @@ _GROUP_ICONS = {
     "chart": "chart-bar",
 }
 _MOST_ENTRIES = 6
+_LONGEST_TEXT = 40
 
 
 class Word(NamedTuple):
@@ -69,7 +71,9 @@ def sentence(node: Node, action: ActionInfo | None, wordings: Mapping[str, str])
     if action is None:
         return [Word(tr("This kind of step is not installed"))]
     words = list(_filled(node, action, wordings))
-    if destination := node.step.get("destination"):
+    destination = node.step.get("destination")
+    goes_back = sole_path(node.params.get(action.updates or "")) == (destination,)
+    if destination and not goes_back and action.result != "path":
         words += [Word(f" {tr('into')} "), Word(chip_label(str(destination)), "chip")]
     if node.step.get("when") not in (None, ""):
         words += [Word(f"; {tr('only if')} "), *condition_words(node.step["when"])]
@@ -105,8 +109,21 @@ def _value(value: Any, parameter: ParameterInfo, wordings: Mapping[str, str]) ->
         yield Word(label.lower() if (label := choice_label(value)) != value else label)
     elif is_plain and kind in ("inputFile", "outputFile", "folder", "path") and PureWindowsPath(value).root:
         yield Word(PureWindowsPath(value).name or value)  # It reads both kinds of slash.
+    elif isinstance(value, str) and kind in ("text", "multiline", "html", "sql") and not lone_chip(split(value)):
+        yield from (Word("“"), *_shortened(value_words(value)), Word("”"))
     else:
         yield from value_words(value, counts=kind == "options")
+
+
+def _shortened(words: Iterator[Word]) -> Iterator[Word]:
+    """So that a long text leaves room for the rest of the sentence."""
+    room = _LONGEST_TEXT
+    for word in words:
+        if len(word.text) > room and (word.style == "text" or room < 10):
+            yield Word(word.text[:room].rstrip() + "…" if word.style == "text" else "…")
+            return
+        yield word
+        room = max(room - len(word.text), 0)
 
 
 def value_words(value: Any, *, counts: bool = False) -> Iterator[Word]:

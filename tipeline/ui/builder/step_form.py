@@ -45,7 +45,10 @@ class StepForm(QWidget):
         elif not action or action.group not in ("flow", "variable"):
             more.addWidget(self._field(destination, node))
         if node.action not in FOLLOWS or "when" in node.step:
-            main.addWidget(self._field(Option("when", tr("Only if"), ConditionEditor(scope)), node))
+            is_a_test = "operator" in self._form.fields and "when" not in node.step
+            (more if is_a_test else main).addWidget(
+                self._field(Option("when", tr("Only if"), ConditionEditor(scope)), node)
+            )
         main.addWidget(self._field(Option("", tr("If this step fails"), FailureEditor(node)), node))
         for option in more_options(node, action):
             more.addWidget(self._field(option, node))

@@ -12,6 +12,7 @@ from PySide6.QtGui import (
     QPainter,
     QPyTextObject,
     QResizeEvent,
+    QTextBlockFormat,
     QTextCharFormat,
     QTextCursor,
     QTextDocument,
@@ -22,7 +23,7 @@ from PySide6.QtWidgets import QSizePolicy, QTextEdit, QToolButton
 from tipeline.ui import theme
 from tipeline.ui.fields.expressions import Chip, Part, join, split
 from tipeline.ui.fields.wording import chip_label
-from tipeline.ui.text import tr
+from tipeline.ui.text import tooltip, tr
 from tipeline.ui.widgets import menu
 from tipeline.ui.widgets.badges import paint_rounded
 
@@ -34,6 +35,7 @@ _SOURCE = QTextFormat.Property.UserProperty.value + 1
 _PADDING = 6
 _BUTTON = 24
 _HEIGHT = 34
+_LEADING = 6
 _TALLEST = 260
 
 
@@ -55,14 +57,14 @@ class _ChipObject(QPyTextObject):
     """As high as a letter, and drawn a little beyond that, so that a line with a chip is no higher than another."""
 
     def intrinsicSize(self, document: QTextDocument, position: int, form: QTextFormat) -> QSizeF:
-        width = chip_width(chip_label(form.stringProperty(_SOURCE)), 13) + 2
+        width = chip_width(chip_label(form.stringProperty(_SOURCE), short=True), 13) + 2
         return QSizeF(min(width, max(document.textWidth() - 10, 60)), QFontMetrics(theme.font()).ascent() - 1)
 
     def drawObject(
         self, painter: QPainter, box: QRectF | QRect, document: QTextDocument, position: int, form: QTextFormat
     ) -> None:
         whole = QRectF(box.left() + 1, box.bottom() - 14, box.width() - 2, 19)
-        paint_chip(painter, whole, chip_label(form.stringProperty(_SOURCE)), 13)
+        paint_chip(painter, whole, chip_label(form.stringProperty(_SOURCE), short=True), 13)
 
 
 class ChipEdit(QTextEdit):
@@ -75,6 +77,7 @@ class ChipEdit(QTextEdit):
         self.lines = lines
         self._buttons: list[QToolButton] = []
         self._setting = False
+        self._prompt = ""
         self.setProperty("chips", True)
         self.setAcceptRichText(False)
         self.setTabChangesFocus(True)
@@ -85,7 +88,15 @@ class ChipEdit(QTextEdit):
         self.document().documentLayout().registerHandler(_TYPE, self._drawer)
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
         self.textChanged.connect(self._changed)
+        self.set_parts([])
         self._fit()
+        self.verticalScrollBar().valueChanged.connect(self._stay_at_top)
+
+    def set_prompt(self, prompt: str) -> None:
+        """Shown while it is empty, on one line."""
+        self._prompt = prompt
+        room = self.viewport().width() - 10 if self.lines == 1 else 1000
+        self.setPlaceholderText(self.fontMetrics().elidedText(prompt, Qt.TextElideMode.ElideRight, room))
 
     def add_button(self, text: str, icon: str, do: Callable[[], object]) -> None:
         """Inside the field, from the right."""
@@ -115,6 +126,9 @@ class ChipEdit(QTextEdit):
     def set_parts(self, parts: Iterable[Part]) -> None:
         self._setting = True
         self.clear()
+        spacing = QTextBlockFormat()
+        spacing.setLineHeight(_LEADING, QTextBlockFormat.LineHeightTypes.LineDistanceHeight.value)
+        self.textCursor().setBlockFormat(spacing)
         self.put(parts)
         self._setting = False
 
@@ -139,7 +153,7 @@ class ChipEdit(QTextEdit):
             if isinstance(part, Chip):
                 form.setObjectType(_TYPE)
                 form.setProperty(_SOURCE, part.source)
-                form.setToolTip(tr("Double-click to calculate or format"))
+                form.setToolTip(tooltip(f"{chip_label(part.source)}\n{tr('Double-click to calculate or format.')}"))
             cursor.insertText(CHIP if isinstance(part, Chip) else part, form)
         cursor.endEditBlock()
         self.setTextCursor(cursor)
@@ -175,6 +189,7 @@ class ChipEdit(QTextEdit):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
+        self.set_prompt(self._prompt)
         self.document().markContentsDirty(0, self.document().characterCount())
         for place, button in enumerate(self._buttons, 1):
             button.setGeometry(self.width() - 5 - place * _BUTTON, (_HEIGHT - _BUTTON) // 2, _BUTTON, _BUTTON)
@@ -197,9 +212,14 @@ class ChipEdit(QTextEdit):
         if not self._setting:
             self.edited.emit()
 
+    def _stay_at_top(self) -> None:
+        """The space under the last line is cut off, and is nothing to scroll to."""
+        if self.height() < _TALLEST:
+            self.verticalScrollBar().setValue(0)
+
     def _fit(self) -> None:
-        wanted = round(self.document().size().height()) + 10
-        least = _HEIGHT + (self.lines - 1) * self.fontMetrics().lineSpacing()
+        wanted = round(self.document().size().height()) + 10 - _LEADING
+        least = _HEIGHT + (self.lines - 1) * (self.fontMetrics().height() + _LEADING)
         self.setFixedHeight(min(max(wanted, least), _TALLEST))
         policy = Qt.ScrollBarPolicy.ScrollBarAsNeeded if wanted > _TALLEST else Qt.ScrollBarPolicy.ScrollBarAlwaysOff
         self.setVerticalScrollBarPolicy(policy)

@@ -128,9 +128,10 @@ class VariableEdit(ChipEdit):
             for text, sample in self.values().items()
             if fits(text)
         ]
-        for name in scope.offers():
-            if len(found) < _MOST and name.path != owner and self.suits(name) and fits(label := path_label(name.path)):
-                shown = str(name.path[-1]) if name.path[:-1] == owner else label
+        members = [name for name in scope.offers() if name.path[:-1] == owner]
+        for name in members or scope.offers():
+            if len(found) < _MOST and self.suits(name) and fits(label := path_label(name.path)):
+                shown = str(name.path[-1]) if members else label
                 found.append(Suggestion(shown, sample_label(name), partial(self._take, self.chip_for(name), start)))
         if asked and self._calculate and not query:
             found.append(Suggestion(tr("Calculate or format…"), "", self._calculate_here))

@@ -89,7 +89,7 @@ class _CheckRow(QFrame):
         super().__init__()
         self.setProperty("role", "entry")
         self.left = operand_edit(scope, "", check.left, calculates=True)
-        self.left.setPlaceholderText(tr("Choose a variable"))
+        self.left.set_prompt(tr("Choose a variable"))
         self._operator = Choice("", operator_labels().items())
         self._operator.set_value(check.operator)
         self._right = operand_edit(scope, "", check.right, calculates=True)

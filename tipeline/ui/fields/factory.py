@@ -50,7 +50,7 @@ def make_editor(parameter: ParameterInfo, scope: GetScope, *, nested: bool = Fal
             return SwitchingEditor([fixed, variable], offers=False)
         case "secret":
             typed = Way(tr("Type it in"), partial(LineEditor, secret=True), lambda value: not _is_template(value))
-            return SwitchingEditor([typed, variable])
+            return SwitchingEditor([variable, typed] if nested else [typed, variable], offers=not nested)
         case "list" | "table" | "mapping" | "options":
             return _collection(parameter, scope, variable._replace(holds=lambda value: isinstance(value, str)), nested)
         case "any" | "formula":

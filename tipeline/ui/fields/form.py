@@ -13,9 +13,10 @@ from tipeline.ui.fields.completing import GetScope
 from tipeline.ui.fields.condition import ComparisonEditor
 from tipeline.ui.fields.editor import Editor
 from tipeline.ui.fields.factory import make_editor, parameter_of
+from tipeline.ui.fields.rows import SwitchingEditor
 from tipeline.ui.fields.scope import UNKNOWN, Name, Scope, first_item
 from tipeline.ui.text import tooltip, tr
-from tipeline.ui.widgets import Label, column, holding
+from tipeline.ui.widgets import Label, column, holding, row
 
 _COMPARED = ("secondOperand", "value")
 _TESTED = ("firstOperand", "key")
@@ -32,7 +33,9 @@ class Field(QWidget):
         editor.set_name(title)
         self.setToolTip(tooltip(help))
         self.setAccessibleDescription(help)
-        self.setLayout(column(*([Label(title, "caption")] if titled else []), editor, self.problem, spacing=5))
+        links = [editor.links] if isinstance(editor, SwitchingEditor) else []
+        head = [row(Label(title, "caption", elide=True), None, *links)] if titled else []
+        self.setLayout(column(*head, editor, self.problem, spacing=5))
         self.problem.hide()
 
 

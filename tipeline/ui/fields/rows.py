@@ -43,8 +43,7 @@ class RowsEditor(Editor):
         self._note = Label("", "small", wrap=True)
         self._note.hide()
         self._add = Button(tr("Add"), "plus", "text", self._add_by_hand)
-        self.footer = row(self._add, None)
-        self.setLayout(column(self._rows, self._note, self.footer, spacing=4))
+        self.setLayout(column(self._rows, self._note, row(self._add, None), spacing=4))
 
     def value(self) -> Any:
         pairs = [(entry.key.value() if entry.key else None, entry.value.value()) for entry in self._entries]
@@ -129,7 +128,9 @@ class SwitchingEditor(Editor):
         self._ways, self._offers = ways, offers
         self._name = ""
         self._editor: Editor
-        self._content = column(spacing=2)
+        self.links = row()
+        """The buttons that switch, for its owner to put beside the title."""
+        self._content = column()
         self.setLayout(self._content)
 
     def value(self) -> Any:
@@ -151,13 +152,10 @@ class SwitchingEditor(Editor):
         self._editor.edited.connect(self.edited)
         self._content.addWidget(self._editor)
         self.setFocusProxy(self._editor)
-        if self._offers:
-            footer = self._editor.footer if isinstance(self._editor, RowsEditor) else row(None)
-            for other in (other for other in self._ways if other is not way):
-                footer.addWidget(button := Button(other.offer, kind="text", on_click=partial(self._switch, other)))
-                restyle(button, small=True)
-            if not isinstance(self._editor, RowsEditor):
-                self._content.addLayout(footer)
+        clear(self.links)
+        for other in (other for other in self._ways if other is not way and self._offers):
+            self.links.addWidget(button := Button(other.offer, kind="text", on_click=partial(self._switch, other)))
+            restyle(button, small=True)
 
     def _switch(self, way: Way) -> None:
         self._show(way, None)

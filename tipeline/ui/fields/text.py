@@ -44,7 +44,7 @@ class TextEditor(Editor):
         self.edit.single = kind in ("list", "table", "mapping", "options", "handle", "column", "boolean")
         self.edit.arithmetic = kind in ("any", "number", "integer", "formula")
         self.edit.suits = self._suits
-        self.edit.setPlaceholderText(self._prompt(parameter))
+        self.edit.set_prompt(self._prompt(parameter))
         if kind == "column":
             self.edit.values = lambda: dict(scope().columns)
         self._sample = Label("", "small", elide=True)
@@ -78,7 +78,7 @@ class TextEditor(Editor):
     def _prompt(self, parameter: ParameterInfo) -> str:
         if self.edit.single:
             return tr("Choose a column") if self._kind == "column" else tr("Choose a variable")
-        return brief(parameter.default)
+        return brief(parameter.default) or ("" if parameter.required else parameter.help.partition(". ")[0].rstrip("."))
 
     def _suits(self, name: Name) -> bool:
         if self._kind == "handle":
@@ -97,7 +97,7 @@ def read_number(text: str) -> Any:
 class DateEditor(TextEditor):
     def __init__(self, parameter: ParameterInfo, scope: GetScope) -> None:
         super().__init__(parameter, scope)
-        self.edit.setPlaceholderText(tr("yyyy-mm-dd"))
+        self.edit.set_prompt(tr("yyyy-mm-dd"))
         self.edit.add_button(tr("Choose a date"), "calendar-blank-outline", self._open_calendar)
 
     def _open_calendar(self) -> None:

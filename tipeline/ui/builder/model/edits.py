@@ -35,6 +35,12 @@ def change_step(outline: Outline, node: Node, changes: Mapping[str, Any]) -> Doc
     return changed
 
 
+def change_variable(document: Document, place: int, changes: Mapping[str, Any]) -> Document:
+    variable = merged(document["pipeline"]["variables"][place], changes)
+    changed: Document = put(document, ("pipeline", "variables", place), variable)
+    return changed
+
+
 def set_variables(outline: Outline, variables: list[Document]) -> Document:
     changed: Document = put(outline.document, ("pipeline", "variables"), variables)
     return changed

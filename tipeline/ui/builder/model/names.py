@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from tipeline.core.actions import ActionInfo
 from tipeline.ui.builder.model.edits import put
 from tipeline.ui.builder.model.outline import Node, Outline, action_of
-from tipeline.ui.fields.expressions import paths_in, paths_in_value, rename_in_expression, rename_in_value
+from tipeline.ui.fields.expressions import as_name, paths_in, paths_in_value, rename_in_expression, rename_in_value
 from tipeline.workflow.checks import name_problem
 from tipeline.workflow.schema import SECTIONS
 from tipeline.workflow.source import Document
@@ -48,6 +48,10 @@ def all_names(outline: Outline, actions: Actions) -> set[str]:
 def free_name(wanted: str, taken: set[str]) -> str:
     numbered = (f"{wanted}{number}" for number in itertools.count(2))
     return next(name for name in itertools.chain([wanted], numbered) if name not in taken and not name_problem(name))
+
+
+def name_for_label(label: Any) -> str:
+    return as_name("".join(letter if letter.isalnum() else " " for letter in str(label or "")).lower()) or "input"
 
 
 def one_of(plural: str) -> str:

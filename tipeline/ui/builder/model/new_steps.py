@@ -49,9 +49,11 @@ def new_step(action: ActionInfo, names: Sequence[Name], taken: set[str]) -> tupl
 
 
 def _result_name(action: ActionInfo) -> str:
-    """A second `rows` says how it differs from the first."""
+    """Where the declared name would not say how the result differs from what the step was given."""
     words = {"table.filter": "matchingRows", "table.sort": "sortedRows", "table.dedupe": "uniqueRows"}
-    return words.get(action.key) or str(action.result)
+    return words.get(action.key) or (
+        "savedFile" if action.result == "path" and action.effect == "files" else str(action.result)
+    )
 
 
 def _likely(parameter: ParameterInfo, names: Sequence[Name]) -> Name | None:

@@ -1,0 +1,167 @@
+"""The form of one declared variable."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
+
+from PySide6.QtWidgets import QWidget
+
+from tipeline.sdk.fields import Editor as EditorKind
+from tipeline.ui.builder.bench import Bench
+from tipeline.ui.builder.model import edits
+from tipeline.ui.builder.model.names import all_names, free_name, name_for_label, rename
+from tipeline.ui.fields.editor import Editor
+from tipeline.ui.fields.factory import make_editor, parameter_of
+from tipeline.ui.fields.form import Field
+from tipeline.ui.fields.scope import Scope
+from tipeline.ui.fields.simple import CheckEditor, ChoiceEditor, LineEditor, NameEditor
+from tipeline.ui.text import tr
+from tipeline.ui.widgets import Disclosure, Notice, column, holding
+from tipeline.workflow.secrets import is_secret_declaration
+from tipeline.workflow.source import Document
+
+KindKey: TypeAlias = tuple[str, str | None]
+"""A type and a format."""
+Role: TypeAlias = tuple[str | None, bool | None]
+"""A visibility, and whether it is an output."""
+
+
+class Kind(NamedTuple):
+    title: str
+    editor: EditorKind
+
+
+def kinds() -> dict[KindKey, Kind]:
+    return {
+        ("string", None): Kind(tr("Text"), "text"),
+        ("string", "multiline"): Kind(tr("Long text"), "multiline"),
+        ("number", None): Kind(tr("Number"), "number"),
+        ("boolean", None): Kind(tr("Yes or no"), "boolean"),
+        ("date", None): Kind(tr("Date"), "date"),
+        ("string", "file"): Kind(tr("File"), "outputFile"),
+        ("string", "folder"): Kind(tr("Folder"), "folder"),
+        ("array", None): Kind(tr("List"), "list"),
+        ("object", None): Kind(tr("Named values"), "mapping"),
+    }
+
+
+def roles() -> dict[Role, str]:
+    return {
+        ("public", None): tr("Asked for at the start"),
+        ("protected", None): tr("Given by another workflow"),
+        ("public", True): tr("A result of the run"),
+        (None, None): tr("Used inside only"),
+    }
+
+
+def kind_of(variable: Document) -> tuple[KindKey, Kind]:
+    key = str(variable.get("type")), str(variable["format"]) if variable.get("format") else None
+    return key, kinds().get(key) or Kind(key[0], "any")
+
+
+def role_of(variable: Document) -> Role:
+    if variable.get("output"):
+        return "public", True
+    return (visibility if (visibility := variable.get("visibility")) in ("public", "protected") else None), None
+
+
+class InputForm(QWidget):
+    def __init__(self, bench: Bench, place: int) -> None:
+        super().__init__()
+        self._bench, self.place = bench, place
+        self.shown = variable = bench.outline.variables[place]
+        """The declaration as this form last saw or wrote it."""
+        self._retired = False
+        (key, kind), role = kind_of(variable), role_of(variable)
+        self._name, self._problems, label = NameEditor(required=True), Notice(), LineEditor(tr("As on the run form"))
+        titles = {other: known.title for other, known in kinds().items()} | {key: kind.title}
+        start = LineEditor(secret=True) if is_secret_declaration(variable) else self._plain(kind.editor)
+        stored = [(None, tr("None")), *((name.path[1], str(name.path[1])) for name in bench.library.globals)]
+        more = column(
+            self._keyed(tr("Help text"), LineEditor(), "description"),
+            self._keyed(tr("Allowed values"), self._plain("list", item=parameter_of("", "", kind.editor)), "choices"),
+            self._keyed(tr("Start with this global variable"), ChoiceEditor(stored), "valueFromGlobal"),
+            self._keyed(tr("Start with this environment variable"), LineEditor(), "valueFromEnv"),
+            self._check(tr("Steps cannot change it"), "readonly"),
+            spacing=14,
+        )
+        layout = column(
+            self._problems,
+            self._field(tr("Label"), label, variable.get("label"), self._set_label),
+            self._field(tr("Variable"), self._name, variable.get("name"), self._rename),
+            self._field(tr("Kind"), ChoiceEditor(titles.items()), key, self._set_kind),
+            self._field(tr("Use"), ChoiceEditor(roles().items()), role, self._set_role),
+            self._keyed(tr("Starting value"), start, "value"),
+            *([self._check(tr("It must be filled in"), "required")] if role[0] and not role[1] else []),
+            self._field(tr("Keep it secret"), CheckEditor(tr("Keep it secret")), variable.get("secret"), self._hide),
+            Disclosure(tr("More options"), holding(more)),
+            spacing=14,
+        )
+        self.setLayout(layout)
+        self.setFocusProxy(label)
+        self.show_findings()
+
+    def commit(self) -> None:
+        self._name.commit()
+
+    def retire(self) -> None:
+        """Whatever its fields report from now on, as they lose the focus, is ignored."""
+        self._retired = True
+
+    def show_findings(self) -> None:
+        here = f"pipeline/variables/{self.place}/"
+        self._problems.say("\n".join(f.message for f in self._bench.findings if f"{f.place}/".startswith(here)))
+
+    def _field(self, title: str, editor: Editor, value: Any, write: Callable[[Any], object]) -> Field:
+        editor.edited.connect(lambda: self._retired or write(editor.value()))
+        return Field(title, editor, value, titled=not isinstance(editor, CheckEditor))
+
+    def _keyed(self, title: str, editor: Editor, key: str) -> Field:
+        return self._field(title, editor, self.shown.get(key), partial(self._set, key))
+
+    def _check(self, title: str, key: str) -> Field:
+        return self._keyed(title, CheckEditor(title), key)
+
+    def _plain(self, kind: EditorKind, **details: Any) -> Editor:
+        """A declaration cannot refer to variables."""
+        scope = Scope(folder=self._bench.task.folder if self._bench.task else "")
+        return make_editor(parameter_of("", tr("Yes"), kind, literal=True, **details), lambda: scope)
+
+    def _write(self, document: Document, typing_in: str | None = None) -> None:
+        self.shown = document["pipeline"]["variables"][self.place]
+        self._bench.edit(document, typing_in=typing_in and ("variable", self.place, typing_in))
+
+    def _set(self, key: str, value: Any) -> None:
+        self._write(edits.change_variable(self._bench.document, self.place, {key: value}), key)
+
+    def _reshape(self, changes: Document) -> None:
+        """An edit after which the form has other fields, and so is made anew."""
+        self._bench.edit(edits.change_variable(self._bench.document, self.place, changes))
+
+    def _set_label(self, label: str | None) -> None:
+        """The name follows the label, until someone gives it a name of its own."""
+        bench, document, old = self._bench, self._bench.document, str(self.shown.get("name"))
+        if old.rstrip("0123456789") == name_for_label(self.shown.get("label")).rstrip("0123456789"):
+            new = free_name(name_for_label(label), all_names(bench.outline, bench.actions) - {old})
+            document = rename(document, bench.actions, old, new)
+            self._name.set_value(new)
+        self._write(edits.change_variable(document, self.place, {"label": label}), "label")
+
+    def _rename(self, new: str) -> None:
+        bench, old = self._bench, str(self.shown.get("name"))
+        if new in all_names(bench.outline, bench.actions):
+            self._name.set_value(old)
+            self._name.refuse(tr("There is already a variable “{}”.").format(new))
+        else:
+            self._write(rename(bench.document, bench.actions, old, new))
+
+    def _set_kind(self, kind: KindKey) -> None:
+        unfit = {} if kind[0] == self.shown.get("type") else {"value": None, "choices": None}
+        self._reshape({"type": kind[0], "format": kind[1]} | unfit)
+
+    def _set_role(self, role: Role) -> None:
+        is_given = role[0] and not role[1]
+        self._reshape({"visibility": role[0], "output": role[1]} | ({} if is_given else {"required": None}))
+
+    def _hide(self, secret: bool | None) -> None:
+        self._reshape({"secret": secret})

@@ -1,7 +1,8 @@
 """Speed and memory of the table steps: python -m tests.benchmarks.tables
 
-Every job runs in a process of its own. The figures are processor time, the best of three, so that other work on the
-machine hardly changes them. It exits with 1 if a target is missed. Needs the `resource` module: not on Windows.
+Every job runs in a process of its own. The figures are processor time, which other work on the machine changes less
+than it does the clock; the short jobs take the best of three. It exits with 1 if a target is missed.
+It needs the `resource` module, which Windows lacks.
 """
 
 import json
@@ -134,7 +135,7 @@ def main(folder):
         print(f"{what:<52}{figure:6.2f}  {verdict:<20}{detail}", flush=True)
 
     book = folder / "table.xlsx"
-    bare, ours = measure(write_bare, folder / "bare.xlsx")[0], measure(write, book)[0]
+    bare, ours = measure(write_bare, folder / "bare.xlsx", 1)[0], measure(write, book, 1)[0]
     report("write xlsx, times bare XlsxWriter", ours / bare, 1.3, f"{ours:.2f} s and {bare:.2f} s")
     bare, ours = measure(read_bare, book)[0], measure(read, book)[0]
     report("read xlsx, times bare python-calamine", ours / bare, 3, f"{ours:.2f} s and {bare:.2f} s")

@@ -24,7 +24,12 @@ def invoice(act):
 @pytest.mark.usefixtures("no_libreoffice")
 def test_a_formula_keeps_its_value_while_its_inputs_are_unchanged(act, invoice):
     act("table.update", path=invoice, key={"Item": "Pen"}, values={"Status": "Sent"})
-    assert act("table.read", path=invoice)[0] == {"Item": "Pen", "Price": 2, "Twice": 4, "Status": "Sent"}
+    assert act("table.read", path=invoice, sheet="Lines")[0] == {
+        "Item": "Pen",
+        "Price": 2,
+        "Twice": 4,
+        "Status": "Sent",
+    }
     assert cells_of(invoice, "Sum", values=True) == [[10]]
     assert act.warnings == []
 

@@ -10,8 +10,10 @@ from tipeline.sdk import Row, Value, display, no_such_column, to_json
 _SPACING = re.compile(r"[\s_-]+")
 
 
-def columns_of(rows: Iterable[Row]) -> list[str]:
+def columns_of(rows: Sequence[Row]) -> list[str]:
     """Every column that some row has, in order of appearance."""
+    if rows and len(set().union(*rows)) == len(rows[0]):
+        return list(rows[0])
     return list(dict.fromkeys(chain.from_iterable(rows)))
 
 
@@ -57,4 +59,14 @@ def match_keys(rows: list[Row], columns: Sequence[str], match_case: bool = False
     """Each row's key."""
     if not columns:
         return [()] * len(rows)
-    return list(zip(*([match_key(row.get(column), match_case) for row in rows] for column in columns), strict=True))
+    return list(zip(*(_keys_of([row.get(column) for row in rows], match_case) for column in columns), strict=True))
+
+
+def _keys_of(cells: list[Value], match_case: bool) -> Iterable[Hashable]:
+    """The usual keys, all text or all integers, are had without a call for each."""
+    kinds = set(map(type, cells))
+    if kinds == {int}:
+        return map(str, cells)
+    if kinds == {str}:
+        return map(str.strip, cells if match_case else map(str.casefold, cells))
+    return [match_key(cell, match_case) for cell in cells]

@@ -1,18 +1,17 @@
 """The one reader: from a file to a grid, from the grid to a table, from the table to rows."""
 
-import gc
 import re
 import unicodedata
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat, zip_longest
 from pathlib import Path
 
 from tipeline.actions._tabular import limits
 from tipeline.actions._tabular.addresses import letters, parse_area
+from tipeline.actions._tabular.collector import without_collector
 from tipeline.actions._tabular.columns import ColumnType, Typist, native
 from tipeline.actions._tabular.conventions import Conventions, conventions_of
 from tipeline.actions._tabular.delimited import parse_delimited
@@ -56,18 +55,6 @@ class FoundTable:
     def rows(self) -> list[Row]:
         with without_collector():
             return list(map(dict, map(zip, repeat(list(self.positions)), zip(*self.values, strict=True))))
-
-
-@contextmanager
-def without_collector() -> Iterator[None]:
-    """Rows hold no cycles, yet the garbage collector would search them again and again while they are made."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def read_table(run: Context, path: Path, options: Options) -> list[Row]:

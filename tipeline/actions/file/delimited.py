@@ -25,9 +25,10 @@ def read_csv(run: Context, src: Source, options: CsvOptions | None = None) -> li
         options: With `columns` true, or a list of names, each row is an object and otherwise a list. `delimiter` is
             recognised when empty. `trim` removes outer spaces, and `skip_empty_lines` empty lines.
     """
+    from tipeline.actions._tabular.collector import without_collector
     from tipeline.actions._tabular.delimited import parse_delimited
     from tipeline.actions._tabular.limits import check_bytes
-    from tipeline.actions._tabular.reading import column_names, without_collector
+    from tipeline.actions._tabular.reading import column_names
 
     options = options or CsvOptions()
     size = run.files.info(src).size

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 from typing import Annotated, Literal
 
+from tipeline.actions._tabular.collector import without_collector
 from tipeline.actions._tabular.limits import MAX_CELLS
 from tipeline.actions._tabular.names import columns_named, columns_of, match_keys
 from tipeline.actions.table.fields import ColumnPairs, MatchCase, case_help, paired_columns, rows_help
@@ -13,6 +14,7 @@ from tipeline.sdk import Column, Context, DataError, Effect, Field, Row, Table, 
         result="rows", keywords="join vlookup xlookup merge match enrich", everyday=True)  # fmt: skip
 @rows_help
 @case_help
+@without_collector()
 def join(
     run: Context,
     rows: Table,
@@ -37,11 +39,12 @@ def join(
     own_keys, their_keys = paired_columns(keys, rows, lookup)
     taken = columns_named(columns, lookup) if columns else [c for c in columns_of(lookup) if c not in their_keys]
     own_columns = columns_of(rows)
-    names = _free_names(taken, own_columns)
+    names = dict(zip(_free_names(taken, own_columns), taken, strict=True))
+    additions = [{name: row.get(column) for name, column in names.items()} for row in lookup]
     index: dict[Hashable, list[Row]] = {}
-    for key, row in zip(match_keys(lookup, their_keys, match_case), lookup, strict=True):
-        if any(key):
-            index.setdefault(key, []).append(dict(zip(names, map(row.get, taken), strict=True)))
+    for key, addition in zip(match_keys(lookup, their_keys, match_case), additions, strict=True):
+        index.setdefault(key, []).append(addition)
+    index.pop(("",) * len(keys), None)
     wanted = match_keys(rows, own_keys, match_case)
     found = [index.get(key, ()) for key in wanted]
 

@@ -8,6 +8,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Annotated, Literal, TypeAlias
 
+from tipeline.actions._tabular.collector import without_collector
 from tipeline.actions._tabular.names import columns_of, find_column, match_key, match_keys
 from tipeline.actions.table.fields import ColumnPairs, MatchCase, case_help, in_row, paired_columns
 from tipeline.sdk import Context, DataError, Effect, Field, Row, Table, Value, action, arithmetic, is_empty, to_date
@@ -30,6 +31,7 @@ class Compared:
 @action(Effect.PURE, title="Compare two tables", sentence="Compare {left} with {right}", result="comparison",
         keywords="reconcile reconciliation match difference bank statement check diff")  # fmt: skip
 @case_help
+@without_collector()
 def compare(
     run: Context,
     left: Table,

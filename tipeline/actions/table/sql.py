@@ -164,7 +164,7 @@ def _switches(tables: dict[str, list[Row]]) -> set[str]:
 def _failure(message: str, tables: dict[str, list[Row]]) -> DataError:
     problem, _, name = message.partition(": ")
     if problem == "no such column":
-        hint = choices_hint(name, columns_of(row for rows in tables.values() for row in rows))
+        hint = choices_hint(name, columns_of([row for rows in tables.values() for row in rows]))
         return DataError(f"There is no column “{name}”. {hint}", fix="Correct the name. Text goes in 'single quotes'.")
     if problem == "no such table":
         return DataError(f"There is no table “{name}”. {choices_hint(name, tables)}", fix="Correct the name.")

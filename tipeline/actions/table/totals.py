@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from datetime import date
+from decimal import Decimal
 from typing import Annotated, Literal, TypeAlias
 
+from tipeline.actions._tabular.collector import without_collector
 from tipeline.actions._tabular.names import columns_named, match_key, match_keys
 from tipeline.actions.table.fields import MatchCase, case_help, in_row, picked, rows_help
 from tipeline.actions.table.shaping import sort_key
@@ -12,6 +14,7 @@ from tipeline.sdk import (
     DataError,
     Effect,
     Field,
+    Number,
     Row,
     Table,
     Value,
@@ -25,10 +28,17 @@ from tipeline.sdk import (
 Columns: TypeAlias = list[Column] | None
 Calculation: TypeAlias = Literal["sum", "average", "min", "max", "count", "distinct"]
 
+
+def _total(numbers: list[Number]) -> Number:
+    """In decimals, as `arithmetic.total`, but without checking again that each is a number."""
+    plain = sum(numbers)
+    return plain if type(plain) is int else arithmetic.from_exact(sum(map(Decimal, map(repr, numbers)), Decimal()))
+
+
 # Each is given the filled cells of a group.
 _CALCULATIONS: dict[Calculation, Callable[[list[Value]], Value]] = {
-    "sum": lambda cells: sum(cells) if all(type(cell) is int for cell in cells) else arithmetic.total(cells),
-    "average": lambda cells: arithmetic.divide(arithmetic.total(cells), len(cells)) if cells else None,
+    "sum": _total,
+    "average": lambda cells: arithmetic.divide(_total(cells), len(cells)) if cells else None,
     "min": lambda cells: min(cells, key=sort_key, default=None),
     "max": lambda cells: max(cells, key=sort_key, default=None),
     "count": len,
@@ -40,6 +50,7 @@ _CALCULATIONS: dict[Calculation, Callable[[list[Value]], Value]] = {
         keywords="split per each bucket collect", everyday=True)  # fmt: skip
 @rows_help
 @case_help
+@without_collector()
 def group(rows: Table, by: list[Column], match_case: MatchCase = False) -> list[Row]:
     """Gives one object for each group, in order of appearance, with the values it is grouped by and its `rows`.
 
@@ -58,6 +69,7 @@ def group(rows: Table, by: list[Column], match_case: MatchCase = False) -> list[
         keywords="total subtotal sum count average aggregate group", everyday=True)  # fmt: skip
 @rows_help
 @case_help
+@without_collector()
 def summarize(
     rows: Table,
     by: Columns = None,
@@ -100,6 +112,7 @@ def summarize(
         keywords="crosstab matrix cross table wide")  # fmt: skip
 @rows_help
 @case_help
+@without_collector()
 def pivot(
     rows: Table,
     by: list[Column],
@@ -154,6 +167,8 @@ def _cells(rows: list[Row], asked: str, how: Calculation) -> list[Value]:
     """A column, with None for what is empty. Text among numbers is an error: passing over it would falsify a total."""
     [name] = columns_named([asked], rows)
     cells = [row.get(name) for row in rows]
+    if set(map(type, cells)) <= {int, float}:
+        return cells
     for at, cell in enumerate(cells):
         if type(cell) in (int, float):
             continue
@@ -169,7 +184,7 @@ def _cells(rows: list[Row], asked: str, how: Calculation) -> list[Value]:
 
 
 def _filled(cells: list[Value], places: list[int]) -> list[Value]:
-    return [cells[at] for at in places if cells[at] is not None]
+    return [cell for at in places if (cell := cells[at]) is not None]
 
 
 def _check_distinct(headings: list[str]) -> None:

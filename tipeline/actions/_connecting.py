@@ -1,10 +1,14 @@
-"""What all steps that talk to a server have in common."""
+"""What all steps that talk to a server or a program have in common."""
 
 import ipaddress
 import re
 
 from tipeline.sdk import Context, DataError, Value, describe, to_text
 
+LONG_SECONDS = 3600.0
+"""For a program, script or query whose step has no time limit."""
+
+_QUOTED_ERRORS = 2000
 _HOST = re.compile(r"\w[\w.-]{0,252}")
 
 
@@ -35,3 +39,9 @@ def reason(error: BaseException) -> str:
     """An error's own words, to end a sentence with."""
     words = getattr(error, "verify_message", None) or getattr(error, "strerror", None) or str(error)
     return " ".join(str(words).split()).rstrip(".") or "no answer"
+
+
+def last_lines(output: str) -> str:
+    """Whole lines only: a cut could leave half of a secret, which redaction would no longer recognise."""
+    text = output.strip()
+    return text if len(text) <= _QUOTED_ERRORS else text[-_QUOTED_ERRORS:].partition("\n")[2]

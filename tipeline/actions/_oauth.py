@@ -151,7 +151,9 @@ def _request_token(http: "httpx.Client", client: Client, **grant: str) -> Row:
     form = grant | {"client_id": client.client_id} | ({"client_secret": s} if (s := client.client_secret) else {})
     began, content, accept = time.time(), b"", {"accept": "application/json", "accept-encoding": "identity"}
     try:
-        with http.stream("POST", client.token_endpoint, data=form, headers=accept, timeout=30, follow_redirects=False) as reply:
+        with http.stream(
+            "POST", client.token_endpoint, data=form, headers=accept, timeout=30, follow_redirects=False
+        ) as reply:
             content = next(reply.iter_bytes(_LONGEST_REPLY), b"")
     except httpx.RequestError as error:
         raise StepError(f"The sign-in service {host} could not be reached: {reason(error)}.") from error
@@ -160,7 +162,7 @@ def _request_token(http: "httpx.Client", client: Client, **grant: str) -> Row:
         found = parsed if isinstance(parsed := from_json(content.decode(errors="replace")), dict) else {}
     if not found.get("access_token"):
         said = found.get("error_description") or found.get("error") or f"HTTP {reply.status_code}"
-        message = f"The sign-in service {host} gave no token: {str(said)[:500].rstrip('.')}."
+        message = f"The sign-in service {host} refused: {str(said)[:500].rstrip('.')}."
         raise SignInLapsed(message) if found.get("error") == "invalid_grant" else StepError(message)
     kept = ("access_token", "refresh_token", "expires_in", "scope")
     return {key: found[key] for key in kept if found.get(key) is not None} | {"token_created_at": int(began * 1000)}

@@ -1,36 +1,37 @@
 """Web requests."""
 
 import base64
-from collections.abc import Mapping
+import codecs
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
+from tipeline.actions._web import ONLY_READ, AllowPrivate, Exchange, Headers, NoReply, private_help
 from tipeline.sdk import (
     Context,
     DataError,
     Effect,
     Field,
+    InputFile,
     Number,
+    OutputFile,
     Row,
     Secret,
     StepError,
     Value,
     action,
-    display,
+    describe,
     from_json,
-    to_json,
+    legal_filename,
+    to_text,
 )
 
 if TYPE_CHECKING:
     import httpx
 
-MAX_REPLY_BYTES = 100_000_000
-
-AllowPrivate: TypeAlias = Annotated[bool, Field(label="Allow private addresses", literal=True, advanced=True)]
 _ResponseType: TypeAlias = Literal["json", "text", "document", "arraybuffer", "stream", "blob"]
-_ONLY_READ = ("get", "head", "options")
-_MAYBE_HANDLED = (502, 504)
-"""A gateway gave up on the server behind it, which may have done the work all the same."""
+_NEVER_A_PAGE = (".pdf", ".xlsx", ".docx", ".csv", ".zip", ".json")
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,15 @@ class Login:
 
 
 def _effect(arguments: Mapping[str, Any]) -> Effect:
-    return Effect.READS if arguments.get("method", "get") in _ONLY_READ else Effect.EXTERNAL
+    return Effect.READS if arguments.get("method", "get") in ONLY_READ else Effect.EXTERNAL
+
+
+def _to_encoding(value: Value) -> str:
+    try:
+        b" ".decode(name := to_text(value), "replace")
+    except LookupError:
+        raise DataError(f"{describe(value)} is not an encoding.", fix="Give one such as utf-8 or cp1252.") from None
+    return codecs.lookup(name).name
 
 
 @action(
@@ -48,22 +57,26 @@ def _effect(arguments: Mapping[str, Any]) -> Effect:
     title="Send a web request",
     sentence="Send a {method} request to {baseURL}{url}",
     result="reply",
-    keywords="http api rest get post webhook url",
+    keywords="http api rest get post webhook url upload",
     everyday=True,
 )
+@private_help
 def request(
     run: Context,
     url: Annotated[str, Field(label="Address")],
     method: Literal["get", "post", "put", "delete", "patch", "head", "options"] = "get",
     base_url: Annotated[str, Field(name="baseURL", label="Start of the address", advanced=True)] = "",
-    headers: Annotated[dict[str, str] | None, Field(advanced=True)] = None,
+    headers: Headers = None,
     params: Annotated[Row | None, Field(label="Query")] = None,
     data: Annotated[Value, Field(label="Body")] = None,
-    timeout: Annotated[Number, Field(label="Time-out in ms", minimum=0, advanced=True)] = 60_000,
+    files: Annotated[dict[str, InputFile] | None, Field(label="Files to upload", advanced=True)] = None,
+    timeout: Annotated[Number | None, Field(label="Time-out in ms", minimum=0, advanced=True)] = None,
     with_credentials: Annotated[bool, Field(label="Keep cookies", advanced=True)] = False,
     auth: Annotated[Login | None, Field(label="Login", advanced=True)] = None,
     response_type: Annotated[_ResponseType, Field(label="Read the reply as", advanced=True)] = "json",
-    response_encoding: Annotated[str | None, Field(label="Encoding of the reply", advanced=True)] = None,
+    response_encoding: Annotated[
+        str, Field(label="Encoding of the reply", convert=lambda name: name and _to_encoding(name), advanced=True)
+    ] = "",
     fail_on_http_error: Annotated[bool, Field(label="Fail on an error status", advanced=True)] = True,
     allow_private_network: AllowPrivate = False,
 ) -> Row:
@@ -76,100 +89,109 @@ def request(
         headers: Further headers.
         params: Values for the part of the address after the question mark.
         data: Text is sent as it is. An object or list is sent as JSON, or as a form if the Content-Type says so.
-        timeout: How long to wait for the server; 0 waits for ever.
+        files: A file for each form field. The body then holds the other fields.
+        timeout: How long the server may stay silent: a minute unless given. 0 waits for ever.
         with_credentials: Send the cookies that earlier requests of this run were given.
         auth: A user name and password for Basic authentication.
         response_type: json gives text where the reply is not JSON. arraybuffer, stream and blob give base64.
         response_encoding: Where the server does not name it rightly.
         fail_on_http_error: If off, the result has the status, or 0 and an error when no reply came.
-        allow_private_network: Reach this computer and the local network too.
     """
-    import httpx
-
-    client = run.network.http(allow_private=allow_private_network)
-    seconds = min(filter(None, (timeout / 1000, run.seconds_left)), default=None)
-    outgoing = _build(client, method, _address(base_url, url), headers or {}, params or {}, data, seconds)
-    if not with_credentials and not any(name.lower() == "cookie" for name in headers or ()):
-        outgoing.headers.pop("cookie", None)
+    is_whole = not base_url or url.strip().lower().startswith(("http://", "https://"))
+    address = url if is_whole else f"{base_url.rstrip('/')}/{url.lstrip('/')}"
+    uploads = {field: (path.name, run.files.read_bytes(path)) for field, path in (files or {}).items()}
+    exchange = Exchange(run, method, address, allow_private_network, _with_login(headers, auth), params, data, uploads)
+    exchange.seconds, exchange.shares_cookies = timeout and timeout / 1000, with_credentials
     try:
-        reply = client.send(outgoing, auth=(auth.username, auth.password) if auth else None, stream=True)
-        content = _content(run, reply)
-    except httpx.RequestError as error:
-        run.check()
-        unsent = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) and error.request is outgoing
-        if not fail_on_http_error:
-            return {"status": 0, "headers": {}, "data": None, "error": str(error) or type(error).__name__}
-        what = "could not be reached" if unsent else "gave no complete reply"
-        raise StepError(f"{outgoing.url.host} {what}: {error or 'no answer'}.", maybe_sent=not unsent) from error
-    text = content.decode(response_encoding or reply.encoding or "utf-8", "replace")
-    if fail_on_http_error and reply.is_error:
-        said = f" {text.strip()}" if len(text) <= 500 else ""
-        message = f"{outgoing.url.host} answered with HTTP {reply.status_code} {reply.reason_phrase}.{said}".strip()
-        raise StepError(message, maybe_sent=reply.status_code in _MAYBE_HANDLED)
-    return {"status": reply.status_code, "headers": dict(reply.headers), "data": _data(response_type, content, text)}
+        with exchange.reply() as reply:
+            if fail_on_http_error:
+                exchange.expect_success(reply)
+            content = exchange.content(reply)
+    except NoReply as error:
+        if fail_on_http_error:
+            raise
+        if error.maybe_sent and method not in ONLY_READ:
+            run.warn("No reply came, but the request may have got through.")
+        return {"status": 0, "headers": {}, "data": None, "error": error.message}
+    found = _data(response_type, content, response_encoding or reply.encoding or "utf-8")
+    return {"status": reply.status_code, "headers": dict(reply.headers), "data": found}
 
 
-def _address(base: str, url: str) -> str:
-    whole = url.strip() if "://" in url or not base else f"{base.rstrip('/')}/{url.lstrip('/')}"
-    if not whole.lower().startswith(("http://", "https://")):
-        raise DataError(f"“{whole}” is not a web address.", fix="Start it with https:// or http://.")
-    return whole
+@action(
+    Effect.FILES,
+    title="Download a file",
+    sentence="Download {url} to {path}",
+    result="file",
+    keywords="http web url save fetch",
+    everyday=True,
+)
+@private_help
+def download_file(
+    run: Context,
+    url: Annotated[str, Field(label="Address")],
+    path: Annotated[OutputFile, Field(label="Save as")],
+    headers: Headers = None,
+    auth: Annotated[Login | None, Field(label="Login", advanced=True)] = None,
+    browser: Annotated[Value, Field(editor="handle", advanced=True)] = None,
+    with_credentials: Annotated[bool, Field(label="Keep cookies", advanced=True)] = False,
+    max_size_mb: Annotated[Number, Field(label="Largest size in MB", minimum=0, advanced=True)] = 2000,
+    allow_private_network: AllowPrivate = False,
+) -> Path:
+    """Saves a file from the web, and gives its path. A download that breaks off leaves nothing behind.
+
+    Args:
+        url: Where the file is.
+        path: A file, or an existing folder, in which it gets the name that the server gives it.
+        headers: Further headers.
+        auth: A user name and password for Basic authentication.
+        browser: An open browser, whose login is used.
+        with_credentials: Send the cookies that earlier requests of this run were given.
+        max_size_mb: A larger file is refused.
+    """
+    exchange = Exchange(run, "get", url, allow_private_network, _with_login(headers, auth))
+    exchange.shares_cookies, exchange.cookies_for = with_credentials, _cookies_of(browser) if browser else None
+    with exchange.reply() as reply:
+        exchange.expect_success(reply)
+        target = path / _name_of(reply) if run.files.is_folder(path) else path
+        with run.files.writing(target) as scratch, scratch.open("wb") as file:
+            file.writelines(exchange.parts(reply, int(max_size_mb * 1e6), "Raise “Largest size in MB” in the step."))
+    if target.suffix.lower() in _NEVER_A_PAGE and reply.headers.get("content-type", "").startswith("text/html"):
+        run.warn(f"The server says that {target.name} is a web page. It may be asking for a login.")
+    return target
 
 
-def _build(
-    client: "httpx.Client",
-    method: str,
-    url: str,
-    headers: dict[str, str],
-    query: Row,
-    data: Value,
-    seconds: float | None,
-) -> "httpx.Request":
-    import httpx
-
-    if broken := next((name for name, value in headers.items() if set(name + value) & set("\r\n\0")), None):
-        raise DataError(f"The header “{broken.strip()}” holds a line break.", fix="Give it one line of text.")
-    sent = httpx.Headers(headers, encoding="utf-8")
-    body: dict[str, Any] = {}
-    if isinstance(data, dict) and "x-www-form-urlencoded" in sent.get("content-type", ""):
-        body["data"] = _fields(data)
-    elif isinstance(data, dict | list):
-        sent.setdefault("content-type", "application/json")
-        body["content"] = to_json(data)
-    elif data is not None:
-        body["content"] = display(data)
-    try:
-        address = httpx.URL(url).copy_merge_params(_fields(query)) if query else httpx.URL(url)
-    except httpx.InvalidURL as error:
-        raise DataError(f"“{url}” is not a web address: {error}.", fix="Correct the address.") from error
-    return client.build_request(method, address, headers=sent, timeout=seconds, **body)
-
-
-def _fields(values: Row) -> dict[str, str | list[str]]:
-    filled = {name: value for name, value in values.items() if value is not None}
-    return {
-        name: [*map(display, value)] if isinstance(value, list) else display(value) for name, value in filled.items()
+def _with_login(headers: dict[str, str] | None, login: Login | None) -> dict[str, str] | None:
+    if login is None:
+        return headers
+    others = {name: value for name, value in (headers or {}).items() if name.lower() != "authorization"}
+    return others | {
+        "Authorization": f"Basic {base64.b64encode(f'{login.username}:{login.password}'.encode()).decode()}"
     }
 
 
-def _content(run: Context, reply: "httpx.Response") -> bytes:
-    content = bytearray()
-    try:
-        for part in reply.iter_bytes():
-            run.check()
-            content += part
-            if len(content) > MAX_REPLY_BYTES:
-                message = "The reply is larger than the limit of 100 MB."
-                raise StepError(message, fix="Ask for less, or download it to a file.", maybe_sent=True)
-    finally:
-        reply.close()
-    return bytes(content)
+def _cookies_of(browser: Value) -> Callable[[str], str]:
+    if getattr(browser, "kind", None) != "browser":
+        raise StepError(f"This needs an open browser, not {describe(browser)}.", fix="Give it as {= browser =}.")
+    return lambda url: "; ".join(f"{cookie['name']}={cookie['value']}" for cookie in browser.cookies(url))
 
 
-def _data(kind: _ResponseType, content: bytes, text: str) -> Value:
+def _name_of(reply: "httpx.Response") -> str:
+    from email.message import Message
+    from email.utils import collapse_rfc2231_value
+
+    header = Message()
+    header["content-disposition"] = reply.headers.get("content-disposition", "")
+    names = [value for key, value in header.get_params([], "content-disposition") if key == "filename"]
+    # Where there are two, filename* has the real name, and filename a stand-in for old browsers.
+    named = collapse_rfc2231_value(max(names, key=lambda name: isinstance(name, tuple), default=""))
+    return legal_filename(named or reply.url.path.rpartition("/")[2] or "download")
+
+
+def _data(kind: _ResponseType, content: bytes, encoding: str) -> Value:
     if kind not in ("json", "text", "document"):
         return base64.b64encode(content).decode()
+    text = content.decode(encoding, "replace").removeprefix("\ufeff")
     try:
-        return from_json(text.removeprefix("\ufeff")) if kind == "json" else text
+        return from_json(text) if kind == "json" else text
     except DataError:
         return text

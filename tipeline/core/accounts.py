@@ -125,7 +125,9 @@ class Accounts(Operations):
         if account.oauth and not account.token:
             raise Refusal("Sign in first.")
 
-        def check(part: Literal["sending", "reading"], opened: Callable[[Access], AbstractContextManager[object]]) -> AccountCheck:
+        def check(
+            part: Literal["sending", "reading"], opened: Callable[[Access], AbstractContextManager[object]]
+        ) -> AccountCheck:
             try:
                 with opened(access):
                     return AccountCheck(part, True, f"{part.capitalize()} works.")
@@ -211,7 +213,9 @@ class Accounts(Operations):
 
 
 def _with_servers(account: MailAccount, form: AccountForm, stored: MailAccount) -> MailAccount:
-    smtp, imap = (replace(one, host=to_host(one.host)) if one and one.host.strip() else None for one in (form.smtp, form.imap))
+    smtp, imap = (
+        replace(one, host=to_host(one.host)) if one and one.host.strip() else None for one in (form.smtp, form.imap)
+    )
     if not (smtp or imap):
         raise Refusal("Give a server to send with, one to read from, or both.")
     hosts, known = ({one.host for one in pair if one} for pair in ((smtp, imap), (stored.smtp, stored.imap)))

@@ -23,12 +23,16 @@ def postgres():
     initdb, server = find_daemon("initdb", *folders), find_daemon("postgres", *folders)
     daemon, port = Daemon(), free_port()
     password = daemon.write("password", PASSWORD)
-    daemon.prepare(initdb, "-Ddata", "-Uclerk", f"--pwfile={password}", "-Ascram-sha-256", "-EUTF8", "--no-locale", "-N")
+    daemon.prepare(
+        initdb, "-Ddata", "-Uclerk", f"--pwfile={password}", "-Ascram-sha-256", "-EUTF8", "--no-locale", "-N"
+    )
     settings = (f"listen_addresses={HOST}", f"port={port}", "unix_socket_directories=", "fsync=off")
     settings += ("shared_buffers=16MB", "dynamic_shared_memory_type=mmap")
 
     def connect():
-        return psycopg.connect(host=HOST, port=port, user="clerk", password=PASSWORD, dbname="postgres", autocommit=True)
+        return psycopg.connect(
+            host=HOST, port=port, user="clerk", password=PASSWORD, dbname="postgres", autocommit=True
+        )
 
     def administer(statement):
         with connect() as connection:

@@ -134,7 +134,9 @@ def dovecot(certificate, sign_ins):
     daemon.write("server.pem", certificate.private_key_and_cert_chain_pem.bytes().decode())
     daemon.write("oauth2.conf", f"introspection_mode = post\nintrospection_url = {sign_ins.url}/whose\n")
     who = {"uid": uid, "gid": gid, "user": pwd.getpwuid(uid).pw_name, "group": grp.getgrgid(gid).gr_name}
-    settings = daemon.write("dovecot.conf", _DOVECOT.format(folder=daemon.folder, host=HOST, password=PASSWORD, **who, **ports))
+    settings = daemon.write(
+        "dovecot.conf", _DOVECOT.format(folder=daemon.folder, host=HOST, password=PASSWORD, **who, **ports)
+    )
     named = {"DOVECOT_HOSTDOMAIN": "mail.test"}
     with daemon.running(program, "-F", "-c", settings, ready=lambda: is_open(ports["port"]), env=named):
         yield SimpleNamespace(**ports)

@@ -20,7 +20,12 @@ def sshd():
     folder = daemon.folder
     if os.geteuid() == 0:
         Path("/run/sshd").mkdir(mode=0o755, exist_ok=True)  # Root's sshd needs it, and only the service makes it.
-    for name, kind, passphrase in (("host", "ed25519", ""), ("second", "ecdsa", ""), ("user", "ed25519", ""), ("locked", "ecdsa", PASSPHRASE)):
+    for name, kind, passphrase in (
+        ("host", "ed25519", ""),
+        ("second", "ecdsa", ""),
+        ("user", "ed25519", ""),
+        ("locked", "ecdsa", PASSPHRASE),
+    ):
         daemon.prepare(keygen, "-q", "-t", kind, "-a", "1", "-N", passphrase, "-C", "", "-f", name)
     daemon.write("authorized", (folder / "user.pub").read_text() + (folder / "locked.pub").read_text())
     settings = (
@@ -30,5 +35,9 @@ def sshd():
         "Subsystem sftp internal-sftp",
     )  # fmt: skip
     listed = subprocess.check_output([keygen, "-lf", folder / "host.pub"], text=True)
-    with daemon.running(program, "-D", "-e", "-f", daemon.write("config", "\n".join(settings)), ready=lambda: is_open(port)):
-        yield SimpleNamespace(port=port, folder=folder, user=pwd.getpwuid(os.geteuid()).pw_name, fingerprint=listed.split()[1])
+    with daemon.running(
+        program, "-D", "-e", "-f", daemon.write("config", "\n".join(settings)), ready=lambda: is_open(port)
+    ):
+        yield SimpleNamespace(
+            port=port, folder=folder, user=pwd.getpwuid(os.geteuid()).pw_name, fingerprint=listed.split()[1]
+        )

@@ -69,7 +69,9 @@ def _called(reply, request):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        request = Request(self.command, self.path, self.headers, self.rfile.read(int(self.headers["content-length"] or 0)))
+        request = Request(
+            self.command, self.path, self.headers, self.rfile.read(int(self.headers["content-length"] or 0))
+        )
         self.server.requests.append(request)
         reply = _called(self.server.pages.get(urlsplit(self.path).path, (404, {}, "")), request)
         status, headers, body = reply if isinstance(reply, tuple) else (200, {}, reply)

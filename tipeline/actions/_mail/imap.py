@@ -79,7 +79,9 @@ class Mailbox:
         """Unless for writing, the server itself makes sure that nothing changes."""
         self._expect(self.client.select(_mailbox(folder), readonly=not writing), f"open the folder “{folder}”")
         self.folder = folder
-        self.validity, self.next_uid = (int(self.client.response(key)[1][-1] or 0) for key in ("UIDVALIDITY", "UIDNEXT"))
+        self.validity, self.next_uid = (
+            int(self.client.response(key)[1][-1] or 0) for key in ("UIDVALIDITY", "UIDNEXT")
+        )
 
     def search(self, *criteria: str) -> list[int]:
         found = self._expect(self.client.uid("SEARCH", "UNDELETED", *criteria), "search")
@@ -111,7 +113,9 @@ class Mailbox:
             raise DataError(f"A mail is larger than the limit of {MAX_MAIL_BYTES // 1_000_000} MB.")
         details = _said([part[0] if isinstance(part, tuple) else part for part in parts])
         stamp = re.search(r'INTERNALDATE " ?(\d+)-(\w+)-(\d+ [^"]+)"', details)
-        return Received(content, (parsedate_to_datetime(" ".join(stamp.groups())) if stamp else datetime.now()).astimezone())
+        return Received(
+            content, (parsedate_to_datetime(" ".join(stamp.groups())) if stamp else datetime.now()).astimezone()
+        )
 
     def append(self, folder: str, content: bytes, flags: str) -> None:
         target = _mailbox(self.find_folder(folder, create=True))

@@ -52,7 +52,9 @@ class Wanted:
         mail = mailbox.fetch(uid)
         if mail is None or not _holds(mail.text, self.text):
             return None
-        if self.attachment and not any(is_named(one.name, self.attachment) for one in mail.enclosures if not one.inline):
+        if self.attachment and not any(
+            is_named(one.name, self.attachment) for one in mail.enclosures if not one.inline
+        ):
             return None
         return mail.row() | {"folder": mailbox.folder, "id": str(mailbox.place(uid))}
 

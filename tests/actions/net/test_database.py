@@ -1,0 +1,231 @@
+import json
+import sys
+from datetime import date, datetime
+from urllib.parse import quote
+
+import pytest
+
+from tests.support.runs import until
+from tests.support.servers.daemons import HOST, free_port
+from tests.support.servers.relay import Relay
+from tipeline.actions.database.statements import statements_of
+from tipeline.sdk import DataError, StepError
+
+AWKWARD = "Rob'); DROP TABLE orders; -- \\' ? %s 報告 😀"
+everywhere = pytest.mark.parametrize("kind", ["sqlite", "postgres", "mariadb"])
+on_servers = pytest.mark.parametrize("kind", ["postgres", "mariadb"])
+
+
+@pytest.fixture
+def configuration(kind, request):
+    return (
+        {"client": "sqlite3", "connection": {"filename": "shop.db"}}
+        if kind == "sqlite"
+        else request.getfixturevalue(kind)
+    )
+
+
+class Database:
+    def __init__(self, act, configuration, **changed):
+        self._act = act
+        changed = configuration | {"connection": configuration["connection"] | changed}
+        self.connection = act("database.connect", configuration=changed)
+
+    def __call__(self, sql, *values, **params):
+        return self._act("database.query", connection=self.connection, sql=sql, bindings=list(values), **params)
+
+    def add(self, rows, table="orders"):
+        return self._act("database.insertRows", connection=self.connection, table=table, rows=rows)
+
+    def ids(self):
+        return [row["id"] for row in self("SELECT id FROM orders ORDER BY id")]
+
+
+@pytest.fixture
+def sql(act, configuration):
+    database = Database(act, configuration)
+    database("CREATE TABLE orders (id INTEGER PRIMARY KEY, note TEXT, amount DECIMAL(12, 2))")
+    return database
+
+
+def failure(call, *arguments, **params):
+    with pytest.raises(StepError) as caught:
+        call(*arguments, **params)
+    return caught.value
+
+
+@everywhere
+def test_values_are_bound_and_a_question_mark_in_quotes_is_not_one(sql):
+    assert sql("INSERT INTO orders VALUES (?, ?, ?)", 1, AWKWARD, 12.5) == []
+    found = sql("SELECT note, amount, 'why? 5%' AS a, id, id FROM orders /* ? */ WHERE note = ?; -- ?", AWKWARD)
+    assert found == [{"note": AWKWARD, "amount": 12.5, "a": "why? 5%", "id": 1, "id (2)": 1}]
+    assert (sql("SELECT '5%' AS a"), sql("SELECT * FROM orders WHERE id = 9")) == ([{"a": "5%"}], [])
+    assert "has 0 ? but the step gives 1" in failure(sql, "SELECT '?'", 1).message
+
+
+@on_servers
+def test_dates_stay_dates_and_no_digit_is_lost(sql, kind):
+    sql(f"CREATE TABLE t (d DATE, m {'TIMESTAMP' if kind == 'postgres' else 'DATETIME'}, t TIME, n DECIMAL(30, 10))")
+    row = {
+        "d": date(2026, 3, 4),
+        "m": datetime(2026, 3, 4, 5, 6),
+        "t": "08:30:00",
+        "n": "12345678901234567890.0123456789",
+    }
+    sql.add([row], "t")
+    assert sql("SELECT * FROM t") == [row]
+
+
+@everywhere
+def test_several_statements_succeed_or_fail_together(sql):
+    insert = "INSERT INTO orders (id) VALUES (?);"
+    assert sql(f"{insert} {insert} SELECT count(*) AS n FROM orders", 1, 2) == [{"n": 2}]
+    error = failure(sql, insert * 2, 3, 1)
+    assert (type(error), error.maybe_sent, sql.ids()) == (DataError, False, [1, 2])
+    assert "transaction" in failure(sql, "BEGIN").message
+
+
+@everywhere
+def test_rows_go_in_together_or_not_at_all(sql):
+    rows = [{"ID": number, "Note ": AWKWARD} for number in range(2500)]
+    assert (type(failure(sql.add, [*rows, {"ID": 7}])), sql.ids()) == (DataError, [])
+    assert (sql.add(rows), sql.add([]), len(sql.ids())) == (2500, 0, 2500)
+    assert "Did you mean “amount”" in failure(sql.add, [{"amont": 1}]).message
+
+
+@everywhere
+def test_the_names_of_a_table_and_its_columns_stay_names(sql, kind):
+    name = 'a"b`c; 5%s'
+    quoted = '`a"b``c; 5%s`' if kind == "mariadb" else '"a""b`c; 5%s"'
+    sql(f"CREATE TABLE {quoted} ({quoted} INTEGER)")
+    sql.add([{name: 1}], name)
+    assert sql(f"SELECT * FROM {quoted}") == [{name: 1}]
+
+
+@on_servers
+def test_a_select_cannot_write_unless_the_step_says_that_it_does(sql, kind):
+    body = "INSERT INTO orders (id) VALUES (1); RETURN 1; END"
+    sql(
+        f"CREATE FUNCTION sneak() RETURNS INTEGER {f'LANGUAGE plpgsql AS $$ BEGIN {body} $$' if kind == 'postgres' else f'BEGIN {body}'}"
+    )
+    assert "writes: true" in failure(sql, "SELECT sneak()").fix
+    assert sql.ids() == []
+    sql("SELECT sneak()", writes=True)
+    assert sql.ids() == [1]
+
+
+@pytest.mark.parametrize("kind", ["sqlite"])
+def test_sqlite_itself_stops_a_write_that_is_taken_for_a_read(sql, monkeypatch):
+    monkeypatch.setattr("tipeline.actions.database.statements.Statement.only_reads", True)
+    assert "tried to change" in failure(sql, "INSERT INTO orders (id) VALUES (1)").message
+
+
+@pytest.mark.parametrize("kind", ["sqlite"])
+def test_a_trigger_is_one_statement(sql):
+    sql("CREATE TRIGGER t AFTER INSERT ON orders BEGIN UPDATE orders SET note = CASE WHEN 1 THEN 'x' END; END; INSERT INTO orders (id) VALUES (1)")  # fmt: skip
+    assert sql("SELECT note FROM orders") == [{"note": "x"}]
+    assert sql("VACUUM") == []
+
+
+@pytest.mark.parametrize(
+    ("dialect", "text", "reads"),
+    [
+        ("postgres", "-- update\n(select 'delete', $a$ ; insert $a$, \"into\", E'\\'; drop')", True),
+        ("postgres", "WITH gone AS (DELETE FROM t RETURNING *) SELECT * FROM gone", False),
+        ("postgres", "SELECT * INTO copy FROM t", False),
+        ("postgres", "SELECT '\\'; DROP TABLE t; --'", False),
+        ("mysql", "SELECT '\\'; DROP TABLE t; --'", True),
+        ("mysql", "SELECT 1 /*! INTO OUTFILE 'x' */", False),
+        ("sqlite", "pragma table_info(t)", True),
+        ("sqlite", "PRAGMA user_version = 3", False),
+        ("sqlserver", "SELECT TOP 5 [drop] FROM t", True),
+        ("sqlserver", "SELECT 1 COMMIT DROP TABLE t", False),
+    ],
+)
+def test_reading_is_told_from_writing(dialect, text, reads):
+    assert all(statement.only_reads for statement in statements_of(text, dialect)) is reads
+
+
+@everywhere
+def test_a_result_past_the_limit_is_refused_and_the_connection_lives_on(sql, monkeypatch):
+    sql.add([{"id": number} for number in range(30)])
+    monkeypatch.setattr("tipeline.actions.database.connection.MOST_ROWS", 100)
+    assert "limit of 100 rows" in failure(sql, "SELECT a.id FROM orders a, orders b, orders c").message
+    assert len(sql.ids()) == 30
+
+
+@everywhere
+def test_a_query_without_end_is_stopped(sql, monkeypatch):
+    sql.add([{"id": number} for number in range(1000)])
+    monkeypatch.setattr("tipeline.actions.database.connection.LONG_SECONDS", 0.2)
+    assert (
+        "in time"
+        in failure(sql, "SELECT sum(a.id + b.id + c.id + d.id) FROM orders a, orders b, orders c, orders d").message
+    )
+
+
+@on_servers
+def test_only_a_connection_lost_at_the_commit_leaves_doubt(act, sql, configuration):
+    with Relay(configuration["connection"]["port"]) as line:
+        distant = Database(act, configuration, port=line.port, ssl=False)
+        line.cut_after = b"INSERT"
+        assert not failure(distant, "INSERT INTO orders (id) VALUES (1)").maybe_sent
+        line.cut_after = b"COMMIT"
+        assert failure(distant, "INSERT INTO orders (id) VALUES (2)").maybe_sent
+        assert distant.ids() == [2]
+        line.hang_up()
+        assert (distant.ids(), "made again" in act.warnings[-1]) == ([2], True)
+
+
+@pytest.mark.parametrize("kind", ["mariadb"])
+def test_what_mysql_cannot_take_back_leaves_doubt(sql):
+    sql("CREATE TABLE old (id INTEGER PRIMARY KEY) ENGINE = MyISAM")
+    assert failure(sql.add, [{"id": 1}, {"id": 1}], "old").maybe_sent
+    assert failure(sql, "CREATE TABLE made (id INTEGER); INSERT INTO nowhere VALUES (1)").maybe_sent
+
+
+@on_servers
+def test_an_address_connects_and_a_wrong_login_or_missing_encryption_does_not(act, configuration):
+    given = configuration["connection"]
+    url = f"db://clerk:{quote(given['password'], safe='')}@{HOST}:{given['port']}/{given['database']}"
+    connection = act("database.connect", configuration=configuration | {"connection": url})
+    assert (act("database.query", connection=connection, sql="SELECT 1 AS a"), act.hidden) == (
+        [{"a": 1}],
+        [given["password"]],
+    )
+    act("database.close", connection=connection)
+    assert "is closed" in failure(act, "database.query", connection=connection, sql="SELECT 1").message
+    for wrong in ({"password": "wrong"}, {"ssl": True}, {"port": free_port()}):
+        assert "could not be opened" in failure(Database, act, configuration, **wrong).message
+
+
+def test_a_misspelt_file_is_not_made_by_reading(act, tmp_path):
+    database = Database(act, {"client": "better-sqlite3", "connection": {"filename": "shpo.db"}})
+    assert "does not exist" in failure(database, "SELECT 1").message
+    assert not (tmp_path / "shpo.db").exists()
+
+
+def test_sql_server_says_when_it_is_out_of_reach_or_its_driver_is_missing(act, monkeypatch):
+    configuration = {
+        "client": "mssql",
+        "connection": {"server": HOST, "port": free_port(), "user": "a", "password": "b"},
+    }
+    assert "could not be opened" in failure(Database, act, configuration).message
+    monkeypatch.setitem(sys.modules, "pymssql", None)
+    assert "tipeline[sqlserver]" in failure(Database, act, configuration).fix
+
+
+@pytest.mark.parametrize("kind", ["postgres"])
+def test_a_preview_writes_nothing_a_resume_writes_once_and_the_run_hangs_up(flows, sql, configuration):
+    steps = f"""
+        - {{group: database, name: connect, params: {{configuration: {json.dumps(configuration)}}}, destination: db}}
+        - {{group: database, name: query, params: {{connection: "{{= db =}}", sql: "SELECT * FROM orders"}}}}
+        - {{group: database, name: insertRows, params: {{connection: "{{= db =}}", table: orders, rows: [{{id: 1}}]}}}}
+        - {{group: database, name: query, params: {{connection: "{{= db =}}", sql: "INSERT INTO later VALUES (1)"}}}}
+    """
+    assert (flows.run(steps, preview=True).status, sql.ids()) == ("success", [])
+    failed = flows.again()
+    assert failed.status == "failed"
+    until(lambda: sql("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()") == [{"count": 1}])
+    sql("CREATE TABLE later (id INTEGER)")
+    assert (flows.resume(failed).status, sql.ids(), len(sql("SELECT * FROM later"))) == ("success", [1], 1)

@@ -1,0 +1,104 @@
+"""Calling a web service."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+from urllib.parse import quote
+
+from tipeline.actions._web import ONLY_READ, AllowPrivate, Exchange, Headers, private_help
+from tipeline.sdk import Context, DataError, Effect, Field, Row, Value, action, choices_hint, from_json, to_text
+
+
+def _of_method(arguments: Mapping[str, Any]) -> Effect:
+    return Effect.READS if arguments.get("method") == "GET" else Effect.EXTERNAL
+
+
+def _of_endpoint(arguments: Mapping[str, Any]) -> Effect:
+    endpoint = arguments.get("endpoints", {}).get(arguments.get("method"))
+    reads = isinstance(endpoint, dict) and str(endpoint.get("method")).lower() in ONLY_READ
+    return Effect.READS if reads else Effect.EXTERNAL
+
+
+@action(_of_method, title="Call a web service", sentence="Call {method} {url}", result="reply", keywords="rest json")
+@private_help
+def request(
+    run: Context,
+    url: Annotated[str, Field(label="Address")],
+    method: Literal["GET", "POST", "PUT", "DELETE", "PATCH"],
+    parameters: Annotated[Row | None, Field(label="Query")] = None,
+    body: Value = None,
+    headers: Headers = None,
+    allow_private_network: AllowPrivate = False,
+) -> Value:
+    """Sends a request, and gives the JSON that comes back.
+
+    Args:
+        url: Where to send it.
+        method: GET only reads. The others count as changes, which are never repeated unasked.
+        parameters: Values for the part of the address after the question mark.
+        body: An object or list to send as JSON.
+        headers: Further headers, such as Authorization.
+    """
+    return _call(Exchange(run, method.lower(), url, allow_private_network, headers, parameters, body))
+
+
+@action(
+    _of_endpoint,
+    title="Call an operation of a web service",
+    sentence="Call the operation {method}",
+    result="reply",
+    keywords="openapi swagger rest endpoint",
+)
+@private_help
+def invoke(
+    run: Context,
+    endpoints: Annotated[Row, Field(label="Operations")],
+    method: Annotated[str, Field(label="Operation")],
+    args: Annotated[Row | None, Field(label="Values in the path")] = None,
+    parameters: Annotated[Row | None, Field(label="Query")] = None,
+    body: Value = None,
+    headers: Headers = None,
+    allow_private_network: AllowPrivate = False,
+) -> Value:
+    """Calls one of the operations that a service's description lists, and gives the JSON that comes back.
+
+    Args:
+        endpoints: The result of “Read a web service's description”.
+        method: The operation's id.
+        args: A value for each {name} in the operation's path.
+        parameters: Values for the part of the address after the question mark.
+        body: An object or list to send as JSON.
+        headers: Further headers, such as Authorization.
+    """
+    endpoint = endpoints.get(method)
+    if not isinstance(endpoint, dict) or not endpoint.keys() >= {"url", "method"}:
+        raise DataError(f"There is no operation “{method}”. {choices_hint(method, endpoints)}")
+
+    def filled(found: re.Match[str]) -> str:
+        if (value := to_text((args or {}).get(found[1]))) in ("", ".", ".."):
+            raise DataError(
+                f"The operation “{method}” needs a value for “{found[1]}”.", fix="Add it to the path's values."
+            )
+        return quote(value, safe="")
+
+    url = re.sub(r"\{([^{}]+)\}", filled, to_text(endpoint["url"]))
+    return _call(
+        Exchange(run, to_text(endpoint["method"]).lower(), url, allow_private_network, headers, parameters, body)
+    )
+
+
+def _call(exchange: Exchange) -> Value:
+    given = {name.lower(): value for name, value in (exchange.headers or {}).items()}
+    json = {"accept": "application/json"} | ({} if exchange.data is None else {"content-type": "application/json"})
+    exchange.headers = json | given
+    with exchange.reply() as reply:
+        exchange.expect_success(reply)
+        text = exchange.content(reply).decode(reply.encoding or "utf-8", "replace")
+    try:
+        return from_json(text) if text.strip() else None
+    except DataError as error:
+        if exchange.method not in ONLY_READ:  # It has been done, so the step must not fail and do it again.
+            exchange.run.warn("The reply is not JSON, so it is given as text.")
+            return text
+        cause = "The address leads to a web page, such as a login, rather than to the service."
+        raise DataError(f"The reply of {reply.url.host} is not JSON.", cause=cause, fix="Check the address.") from error

@@ -1,0 +1,242 @@
+"""What differs between the databases. Each connection commits by itself, except between `begin` and its end."""
+
+import importlib
+import sqlite3
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from datetime import date, datetime
+from pathlib import Path
+from types import ModuleType
+from typing import Any, ClassVar
+
+from tipeline.actions._connecting import reason
+from tipeline.actions.database.statements import Dialect, Statement
+from tipeline.actions.database.target import Target
+from tipeline.sdk import Context, StepError, Value, to_json
+
+CONNECT_SECONDS = 20
+
+Result = tuple[list[str], Iterable[Sequence[Any]]]
+"""The names of the columns, and the rows."""
+
+
+class Driver(ABC):
+    module_name: ClassVar[str]
+    extra: ClassVar[str]
+    quotes = '""'
+    begin_reading = "START TRANSACTION READ ONLY"
+    begin_writing = "START TRANSACTION"
+
+    def __init__(self, run: Context, target: Target, *, create: bool = False) -> None:
+        self.target = target
+        self.native = self._connect(run, self.module(), create)
+
+    @classmethod
+    def module(cls) -> ModuleType:
+        try:
+            return importlib.import_module(cls.module_name)
+        except ImportError as error:
+            fix = f'Run: pip install "tipeline[{cls.extra}]". Then resume the run.'
+            raise StepError("The driver for this kind of database is not installed.", fix=fix) from error
+
+    @abstractmethod
+    def _connect(self, run: Context, module: Any, create: bool) -> Any: ...
+
+    @abstractmethod
+    def limit_time(self, seconds: float) -> None: ...
+
+    @abstractmethod
+    def is_lost(self, error: Exception) -> bool: ...
+
+    def command(self, sql: str) -> None:
+        with closing(self.native.cursor()) as cursor:
+            cursor.execute(sql)
+
+    def begin(self, *, reading: bool) -> None:
+        self.command(self.begin_reading if reading else self.begin_writing)
+
+    def roll_back(self) -> bool:
+        """False if some of it could not be taken back."""
+        self.command("ROLLBACK")
+        return True
+
+    @contextmanager
+    def results(self, statement: Statement, values: Sequence[Value], *, reading: bool) -> Iterator[Result]:
+        with closing(self.native.cursor()) as cursor:
+            cursor.execute(self.text(statement), tuple(map(self.bound, values)))
+            yield [column[0] for column in cursor.description or ()], cursor if cursor.description else ()
+
+    def for_each(self, statement: Statement, rows: Sequence[Sequence[Value]]) -> None:
+        with closing(self.native.cursor()) as cursor:
+            cursor.executemany(self.text(statement), [tuple(map(self.bound, row)) for row in rows])
+
+    def text(self, statement: Statement) -> str:
+        return statement.text(lambda _: "%s", lambda part: part.replace("%", "%%"))
+
+    def bound(self, value: Value) -> Any:
+        if isinstance(value, datetime) and value.tzinfo:
+            return value.astimezone().replace(tzinfo=None)  # The driver would drop the zone, and keep its hours.
+        return to_json(value) if isinstance(value, dict | list) else value
+
+    def name(self, name: str) -> str:
+        return self.quotes[0] + name.replace(self.quotes[1], self.quotes[1] * 2) + self.quotes[1]
+
+    @classmethod
+    def said(cls, error: Exception) -> str:
+        words = error.args[-1] if error.args else error
+        return reason(Exception(words.decode(errors="replace") if isinstance(words, bytes) else words))
+
+
+class Sqlite(Driver):
+    module_name = "sqlite3"
+    begin_reading, begin_writing = "BEGIN", "BEGIN IMMEDIATE"
+
+    def _connect(self, run: Context, module: Any, create: bool) -> Any:
+        path = Path(self.target.filename)
+        if self.target.filename != ":memory:" and not create:
+            run.files.info(path)  # It says what is wrong with a file that is not there.
+        native = sqlite3.connect(path, timeout=CONNECT_SECONDS, isolation_level=None)
+        native.execute("PRAGMA foreign_keys = ON")
+        return native
+
+    def limit_time(self, seconds: float) -> None:
+        end = time.monotonic() + seconds
+        self.native.set_progress_handler(lambda: time.monotonic() > end, 100_000)
+
+    def is_lost(self, error: Exception) -> bool:
+        return False
+
+    def begin(self, *, reading: bool) -> None:
+        self.command(f"PRAGMA query_only = {reading:d}")
+        super().begin(reading=reading)
+
+    def roll_back(self) -> bool:
+        self.native.rollback()
+        self.command("PRAGMA query_only = 0")
+        return True
+
+    def text(self, statement: Statement) -> str:
+        return statement.text(lambda _: "?")
+
+    def bound(self, value: Value) -> Any:
+        if isinstance(value, int) and not -(2**63) <= value < 2**63:
+            return str(value)
+        return value.isoformat() if isinstance(value, date) else super().bound(value)
+
+
+class Postgres(Driver):
+    module_name, extra = "psycopg", "postgres"
+
+    def _connect(self, run: Context, module: Any, create: bool) -> Any:
+        from psycopg.types.json import JsonDumper
+        from psycopg.types.string import TextLoader
+
+        target = self.target
+        security = {True: {"sslmode": "verify-full", "sslrootcert": "system"}, False: {"sslmode": "disable"}, None: {}}
+        native = module.connect(
+            host=target.host, port=target.port, user=target.user or None, password=target.password or None,
+            dbname=target.database or None, connect_timeout=CONNECT_SECONDS, client_encoding="utf8", autocommit=True,
+            cursor_factory=module.RawCursor, prepare_threshold=None, keepalives_idle=60, **security[target.ssl],
+        )  # fmt: skip
+        native.adapters.register_dumper(dict, JsonDumper)
+        native.adapters.register_loader("interval", TextLoader)  # Python has no months.
+        return native
+
+    def limit_time(self, seconds: float) -> None:
+        self.command(f"SET statement_timeout = {min(int(seconds * 1000) + 1, 2**31 - 1)}")
+
+    def is_lost(self, error: Exception) -> bool:
+        return bool(self.native.closed)
+
+    @contextmanager
+    def results(self, statement: Statement, values: Sequence[Value], *, reading: bool) -> Iterator[Result]:
+        if not reading:
+            with super().results(statement, values, reading=reading) as result:
+                yield result
+            return
+        # A stream takes one statement only, and lets a result that is too large be refused before it has all come.
+        with self.native.cursor() as cursor:
+            size = 1000 if self.module().capabilities.has_stream_chunked() else 1
+            with closing(cursor.stream(self.text(statement), tuple(map(self.bound, values)), size=size)) as rows:
+                first = next(rows, None)
+                names = [column.name for column in cursor.description or ()]
+                yield names, () if first is None else (row for part in ([first], rows) for row in part)
+
+    def text(self, statement: Statement) -> str:
+        return statement.text(lambda number: f"${number}")
+
+    def bound(self, value: Value) -> Any:
+        is_array = isinstance(value, list) and not any(isinstance(item, dict) for item in value)
+        return value if is_array or isinstance(value, datetime) else super().bound(value)
+
+
+class MySql(Driver):
+    module_name, extra = "pymysql", "mysql"
+    quotes = "``"
+
+    def _connect(self, run: Context, module: Any, create: bool) -> Any:
+        target = self.target
+        security = (
+            {True: {"ssl": run.network.tls()}, False: {"ssl_disabled": True}}[target.ssl]
+            if target.ssl is not None
+            else {}
+        )
+        return module.connect(
+            host=target.host, port=target.port, user=target.user or None, password=target.password.encode(),
+            database=target.database or None, connect_timeout=CONNECT_SECONDS, read_timeout=CONNECT_SECONDS,
+            charset="utf8mb4", autocommit=True, cursorclass=module.cursors.SSCursor, **security,
+        )  # fmt: skip
+
+    def limit_time(self, seconds: float) -> None:
+        self.native._read_timeout = self.native._write_timeout = seconds + 1  # It has no public way to change them.
+        if "MariaDB" in self.native.get_server_info():
+            self.command(f"SET max_statement_time = {seconds:.3f}")
+        else:
+            self.command(f"SET max_execution_time = {min(int(seconds * 1000) + 1, 2**31 - 1)}")
+
+    def is_lost(self, error: Exception) -> bool:
+        return not self.native.open
+
+    def roll_back(self) -> bool:
+        with closing(self.native.cursor()) as cursor:
+            cursor.execute("ROLLBACK")
+            return not cursor.warning_count  # A MyISAM table knows no transactions.
+
+
+class SqlServer(Driver):
+    module_name, extra = "pymssql", "sqlserver"
+    quotes = "[]"
+    begin_reading = begin_writing = "BEGIN TRANSACTION"
+
+    def _connect(self, run: Context, module: Any, create: bool) -> Any:
+        target = self.target
+        if target.ssl:
+            run.warn("The connection to SQL Server is encrypted, but its certificate is not checked.")
+        return module.connect(
+            server=target.host, user=target.user or None, password=target.password or None, database=target.database,
+            login_timeout=CONNECT_SECONDS, autocommit=True, **({"port": str(target.port)} if target.port else {}),
+            encryption={True: "require", False: "off", None: "request"}[target.ssl],
+        )  # fmt: skip
+
+    def limit_time(self, seconds: float) -> None:
+        self.native._conn.query_timeout = int(seconds) + 1
+        self.command("SET XACT_ABORT ON")
+
+    def is_lost(self, error: Exception) -> bool:
+        try:
+            self.command("SELECT 1")
+        except self.module().Error:
+            return True
+        return False
+
+    def roll_back(self) -> bool:
+        self.command("IF @@TRANCOUNT > 0 ROLLBACK")
+        return True
+
+    def text(self, statement: Statement) -> str:
+        return statement.text(lambda _: "%s")
+
+
+DRIVERS: dict[Dialect, type[Driver]] = {"sqlite": Sqlite, "postgres": Postgres, "mysql": MySql, "sqlserver": SqlServer}

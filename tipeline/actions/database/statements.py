@@ -1,0 +1,99 @@
+"""As much of SQL's spelling as it takes to find statements and placeholders, and to tell reading from writing."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Literal, TypeAlias
+
+Dialect: TypeAlias = Literal["sqlite", "postgres", "mysql", "sqlserver"]
+
+_QUOTED = r"""'[^']*'|"[^"]*\""""
+_COMMENTS: dict[Dialect, str] = {"mysql": r"(?:--(?=\s|$)|\#)[^\n]*|/\*(?!M?!).*?(?:\*/|$)"}
+_LITERALS: dict[Dialect, str] = {
+    "sqlite": rf"{_QUOTED}|`[^`]*`|\[[^\]]*\]",
+    "postgres": rf"[eE]'(?:[^'\\]|\\.|'')*+'|{_QUOTED}|(?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?P=tag)",
+    "mysql": r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|`[^`]*`""",
+    "sqlserver": rf"{_QUOTED}|\[(?:[^\]]|\]\])*+\]",
+}
+_READING = {"SELECT", "WITH", "VALUES", "TABLE", "SHOW", "DESCRIBE", "DESC", "EXPLAIN"}
+_WRITING = {"INSERT", "UPDATE", "DELETE", "MERGE", "INTO"}
+# SQL Server starts a new statement without a semicolon.
+_WRITING_IN_A_BATCH = {
+    "ALTER", "BACKUP", "BEGIN", "BULK", "COMMIT", "CREATE", "DBCC", "DENY", "DISABLE", "DROP", "ENABLE", "EXEC", "EXECUTE",
+    "GRANT", "KILL", "OPENDATASOURCE", "OPENQUERY", "OPENROWSET", "RECONFIGURE", "RESTORE", "REVOKE", "ROLLBACK", "SET",
+    "SHUTDOWN", "TRUNCATE", "UPDATETEXT", "USE", "WRITETEXT",
+}  # fmt: skip
+_READING_PRAGMAS = {"TABLE_INFO", "TABLE_XINFO", "TABLE_LIST", "INDEX_LIST", "INDEX_INFO", "FOREIGN_KEY_LIST"}
+_ON_ROWS = _READING | _WRITING | {"REPLACE"}
+_WITH_BODY = {"TRIGGER", "PROCEDURE", "FUNCTION", "EVENT"}
+
+
+@dataclass
+class Statement:
+    dialect: Dialect
+    parts: list[str] = field(default_factory=lambda: [""])
+    """The text before, between and after its placeholders."""
+    words: list[str] = field(default_factory=list)
+    """In capitals, and without those in quotes and comments."""
+
+    @property
+    def placeholders(self) -> int:
+        return len(self.parts) - 1
+
+    @property
+    def only_reads(self) -> bool:
+        """By its words. The database is the judge of the functions that it calls."""
+        if self.words[0] == "PRAGMA":
+            return not _READING_PRAGMAS.isdisjoint(self.words[1:3])
+        writing = _WRITING | _WRITING_IN_A_BATCH if self.dialect == "sqlserver" else _WRITING
+        return self.words[0] in _READING and writing.isdisjoint(self.words)
+
+    @property
+    def is_on_rows(self) -> bool:
+        """Every database can take such a statement back. Some others cannot even be part of a transaction."""
+        return self.words[0] in _ON_ROWS
+
+    @property
+    def steers_transaction(self) -> bool:
+        first, second = [*self.words, ""][:2]
+        begins = first == "BEGIN" and second in (
+            "",
+            "TRAN",
+            "TRANSACTION",
+            "WORK",
+            "IMMEDIATE",
+            "EXCLUSIVE",
+            "DEFERRED",
+            "ISOLATION",
+        )
+        return (
+            begins or first in ("COMMIT", "ROLLBACK", "END", "SAVEPOINT") or (first, second) == ("START", "TRANSACTION")
+        )
+
+    def text(self, placeholder: Callable[[int], str], escaped: Callable[[str], str] = str) -> str:
+        return "".join((placeholder(at) if at else "") + escaped(part) for at, part in enumerate(self.parts))
+
+    def _goes_on(self) -> bool:
+        """Whether a semicolon belongs to it, as in the body of a trigger."""
+        has_body = self.words[:1] == ["CREATE"] and not _WITH_BODY.isdisjoint(self.words[:6]) and "BEGIN" in self.words
+        closed = self.words.count("END") >= self.words.count("BEGIN") + self.words.count("CASE")
+        is_open = has_body and (self.dialect == "mysql" or not closed)
+        return self.dialect == "sqlserver" or is_open
+
+
+@lru_cache(maxsize=256)
+def statements_of(sql: str, dialect: Dialect) -> list[Statement]:
+    comment = _COMMENTS.get(dialect, r"--[^\n]*|/\*.*?(?:\*/|$)")
+    tokens = rf"(?P<comment>{comment})|{_LITERALS[dialect]}|(?P<word>[^\W\d][\w$]*)|\\\?|\s+|."
+    found = [Statement(dialect)]
+    for token in re.finditer(tokens, sql, re.DOTALL):
+        present, text = found[-1], token.group()
+        if text == "?":
+            present.parts.append("")
+        elif text == ";" and not present._goes_on():
+            found.append(Statement(dialect))
+        else:
+            present.parts[-1] += "?" if text == "\\?" else text
+            present.words += [text.upper()] if token["word"] else []
+    return [statement for statement in found if statement.words]

@@ -1,0 +1,156 @@
+"""Connecting, asking and adding rows."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from tipeline.actions._help import with_help
+from tipeline.actions.database.connection import Connection, rows_of
+from tipeline.actions.database.statements import Statement, statements_of
+from tipeline.actions.database.target import Configuration
+from tipeline.sdk import (
+    Context,
+    DataError,
+    Effect,
+    Field,
+    Handle,
+    Row,
+    Sql,
+    StepError,
+    Table,
+    Value,
+    action,
+    choices_hint,
+)
+
+_BATCH = 1000
+
+_connection_help = with_help(connection="The result of “Connect to a database”.")
+
+
+@action(
+    Effect.SESSION,
+    title="Connect to a database",
+    sentence="Connect to a database",
+    result="database",
+    keywords="sql sqlite postgres postgresql mysql mariadb mssql server open",
+)
+def connect(run: Context, configuration: Annotated[Configuration, Field(label="Database")]) -> Connection:
+    """Connects to SQLite, PostgreSQL, MySQL, MariaDB or SQL Server, until the run ends.
+
+    Args:
+        configuration: Its kind, and a file, the server and login, or an address such as postgres://user:pw@server/db.
+    """
+    target = configuration.target(run.folder)
+    run.secrets.hide(target.password)
+    connection = Connection(configuration.dialect, target)
+    run.on_close(connection.close)
+    if target.host:  # A file is opened by the first step that uses it, and made only by one that writes.
+        connection.driver(run)
+    return connection
+
+
+def _effect(arguments: Mapping[str, Any]) -> Effect:
+    dialect = arguments["connection"].dialect if "connection" in arguments else "postgres"
+    reads = all(statement.only_reads for statement in statements_of(arguments.get("sql", ""), dialect))
+    return Effect.READS if reads and not arguments.get("writes") else Effect.EXTERNAL
+
+
+@action(_effect, title="Run SQL", sentence="Run {sql}", result="rows", keywords="database select insert update delete")
+@_connection_help
+def query(
+    run: Context,
+    connection: Connection,
+    sql: Annotated[Sql, Field(label="SQL")],
+    bindings: Annotated[list[Value] | None, Field(label="Values")] = None,
+    writes: Annotated[bool, Field(label="It changes data", literal=True, advanced=True)] = False,
+) -> list[Row]:
+    """Runs SQL, and gives the rows of its last statement. Several statements succeed or fail together.
+
+    Args:
+        sql: With a ? for each value. A SELECT can only read; anything else is left out of a preview.
+        bindings: One for each ?, in order. They are never read as SQL.
+        writes: For a SELECT that calls a function which changes something.
+    """
+    statements, values = statements_of(sql, connection.dialect), list(bindings or ())
+    _check(statements, values)
+    reading = _effect({"connection": connection, "sql": sql, "writes": writes}) is Effect.READS
+    on_rows, alone = all(statement.is_on_rows for statement in statements), len(statements) == 1
+    # MySQL commits at each CREATE or ALTER, and a procedure or a batch may commit whenever it likes.
+    may_commit = connection.dialect == "mysql" and not alone
+    may_commit = may_commit or statements[0].words[0] in ("CALL", "EXEC", "EXECUTE") or "COMMIT" in statements[0].words
+    changing = connection.writing(run, transaction=on_rows or not alone, revocable=on_rows or not may_commit)
+    with connection.reading(run) if reading else changing as driver:
+        for statement in statements:
+            own, values = values[: statement.placeholders], values[statement.placeholders :]
+            with driver.results(statement, own, reading=reading) as result:
+                rows = rows_of(run, result)
+    return rows
+
+
+def _check(statements: list[Statement], values: list[Value]) -> None:
+    if not statements:
+        raise DataError("The SQL is empty.", fix="Write a statement.")
+    if any(statement.steers_transaction for statement in statements):
+        raise StepError(
+            "The SQL begins or ends a transaction, which each step does by itself.",
+            cause="A transaction across steps would be lost in a crash, while its steps counted as done.",
+            fix="Leave out BEGIN and COMMIT, and put the statements that belong together into one step.",
+        )
+    if (wanted := sum(statement.placeholders for statement in statements)) != len(values):
+        fix = "Give one value for each ?. Write the ? without quotes around it."
+        raise DataError(f"The SQL has {wanted} ? but the step gives {len(values)} values.", fix=fix)
+    if handle := next((value for value in values if isinstance(value, Handle)), None):
+        raise DataError(f"An open {handle.kind} cannot be stored in a database.")
+
+
+@action(
+    Effect.EXTERNAL,
+    title="Add rows to a database",
+    sentence="Add {rows} to the table {table}",
+    result="count",
+    keywords="sql insert bulk import load",
+)
+@_connection_help
+def insert_rows(run: Context, connection: Connection, table: str, rows: Table) -> int:
+    """Adds all of the rows to a table, or none of them, and gives their number.
+
+    Args:
+        table: Its name, or schema.name.
+        rows: Their columns are matched to the table's, in any letter case. One that a row lacks is NULL.
+    """
+    if not rows:
+        return 0
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    with connection.writing(run) as driver:
+        name = ".".join(map(driver.name, table.strip().split(".")))
+        with driver.results(
+            Statement(connection.dialect, [f"SELECT * FROM {name} WHERE 1 = 0"]), (), reading=False
+        ) as empty:
+            known = empty[0]
+        listed = ", ".join(driver.name(column) for column in _matched(columns, known, table))
+        insert = Statement(
+            connection.dialect, [f"INSERT INTO {name} ({listed}) VALUES (", *[", "] * (len(columns) - 1), ")"]
+        )
+        for start in range(0, len(rows), _BATCH):
+            run.check()
+            driver.for_each(insert, [[row.get(column) for column in columns] for row in rows[start : start + _BATCH]])
+    return len(rows)
+
+
+def _matched(columns: list[str], known: list[str], table: str) -> list[str]:
+    folded = {name.casefold(): name for name in known}
+    found = [column if column in known else folded.get(column.strip().casefold(), "") for column in columns]
+    if "" in found:
+        missing = columns[found.index("")]
+        fix = "Rename the column, or leave it out with “Choose columns”."
+        raise DataError(f"The table {table} has no column “{missing}”. {choices_hint(missing, known)}", fix=fix)
+    if not found or len(set(found)) < len(found):
+        raise DataError("The rows have no columns, or two that mean the same one.", fix="Check the rows' headings.")
+    return found
+
+
+@action(Effect.SESSION, title="Close a database", sentence="Close {connection}", keywords="sql disconnect")
+@_connection_help
+def close(connection: Connection) -> None:
+    """Closes the connection before the run ends, which would close it anyway."""
+    connection.close()

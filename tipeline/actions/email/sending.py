@@ -1,0 +1,160 @@
+"""Sending a mail, or saving it as a draft."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from tipeline.actions._connecting import to_host
+from tipeline.actions._decoding import from_base64
+from tipeline.actions._mail.addresses import Address, to_addresses
+from tipeline.actions.email.fields import Account, Addresses, Mail, account_help
+from tipeline.sdk import (
+    Context,
+    DataError,
+    Effect,
+    Field,
+    Html,
+    InputFile,
+    Multiline,
+    Secret,
+    StepError,
+    Value,
+    action,
+    choices_hint,
+    to_list,
+    to_text,
+)
+from tipeline.sdk.parameters import to_path
+
+if TYPE_CHECKING:
+    from tipeline.actions._mail.account import Access
+    from tipeline.actions._mail.letters import Attachment, Letter
+
+MAX_ATTACHED_BYTES = 100_000_000
+
+_ATTACHMENT_KEYS = ("path", "filename", "content", "encoding", "contentType", "cid")
+
+
+def _to_attachments(value: Value) -> list[Value]:
+    """Lists within the list are joined, and empty cells left out."""
+    if isinstance(value, list) or (isinstance(value, str) and value.lstrip().startswith(('["', "[{", "[]"))):
+        return [one for item in to_list(value) for one in _to_attachments(item)]
+    for key in value if isinstance(value, dict) else ():
+        if key not in _ATTACHMENT_KEYS:
+            raise DataError(f"An attachment has no “{key}”. {choices_hint(key, _ATTACHMENT_KEYS)}")
+    return [] if value in (None, "") else [value if isinstance(value, dict) else {"path": value}]
+
+
+@action(
+    Effect.EXTERNAL,
+    title="Send a mail",
+    sentence="Mail {subject} to {to}",
+    keywords="email e-mail smtp outlook gmail message attachment draft reply",
+    everyday=True,
+)
+@account_help
+def send(
+    run: Context,
+    *,
+    account: Account = "",
+    to: Addresses,
+    subject: str,
+    text: Multiline = "",
+    attachments: Annotated[list[InputFile] | None, Field(convert=_to_attachments)] = None,
+    draft: Annotated[bool, Field(label="Only save a draft")] = False,
+    html: Annotated[Html, Field(label="Text as HTML", advanced=True)] = "",
+    cc: Annotated[Addresses, Field(advanced=True)] = None,
+    bcc: Annotated[Addresses, Field(advanced=True)] = None,
+    from_: Annotated[Addresses, Field(advanced=True)] = None,
+    reply_to: Annotated[Addresses, Field(label="Replies go to", advanced=True)] = None,
+    in_reply_to: Annotated[Mail | None, Field(label="In reply to", advanced=True)] = None,
+    host: Annotated[str, Field(label="Server", advanced=True)] = "",
+    port: Annotated[int | None, Field(minimum=1, maximum=65535, advanced=True)] = None,
+    secure: Annotated[bool | None, Field(label="Encrypt from the start", advanced=True)] = None,
+    user: Annotated[str, Field(advanced=True)] = "",
+    pass_: Annotated[Secret, Field(label="Password", advanced=True)] = "",
+) -> bool:
+    """Sends a mail, and keeps a copy in the account's Sent folder. If the server refuses one address, nobody gets it.
+
+    Args:
+        to: One address, or several with commas or semicolons between them.
+        subject: One line.
+        text: The mail as plain text.
+        attachments: Files, or objects with a path or content, and a filename.
+        draft: Put it into the account's Drafts folder, to be looked over and sent by hand.
+        html: The mail with formatting. What a template puts into it stays text.
+        cc: Who gets a copy.
+        bcc: Who gets a copy that the others do not see.
+        from_: The sender, where it is not the account's own address.
+        reply_to: Where answers should go, if not to the sender.
+        in_reply_to: A mail that this one answers, so that both show as one conversation.
+        host: A mail server to use instead of an account.
+        port: The server's port: usually 587, or 465 if it encrypts from the start.
+        secure: TLS from the start. Otherwise STARTTLS is used where the server offers it.
+        user: The login, on a server that asks for one.
+        pass_: The login's password.
+    """
+    from tipeline.actions._mail.account import WHERE, Access, MailAccount, Server
+    from tipeline.actions._mail.imap import open_mailbox
+    from tipeline.actions._mail.letters import Letter
+    from tipeline.actions._mail.smtp import deliver
+
+    if bool(account) == bool(host):
+        message = "The step has both an account and a server." if host else "The step has no account to send with."
+        raise StepError(message, fix=f"Give either the name of an account, set up {WHERE}, or a server.")
+    if not (to or cc or bcc or draft):
+        raise DataError("The mail has no recipient.", cause="“To” is empty.", fix="Fill in the address.")
+    if host:
+        server = Server(to_host(host), port or (465 if secure else 587), "tls" if secure else "auto")
+        access = Access.for_step(run, MailAccount(user if "@" in user else "", user=user, password=pass_, smtp=server))
+    else:
+        access = Access.for_step(run, account)
+    answers = to_text((in_reply_to or {}).get("messageId"))
+    attached = _attached(run, attachments or [])
+    letter = Letter(
+        _sender(access, from_), to, subject, text, html, cc or (), bcc or (), reply_to or (), attached, answers
+    )
+    if draft:
+        with open_mailbox(access) as mailbox:
+            mailbox.append("Drafts", letter.as_kept, r"(\Draft \Seen)")
+    else:
+        deliver(access, letter)
+        _keep_copy(run, access, letter)
+    return True
+
+
+def _sender(access: "Access", given: list[Address] | None) -> Address:
+    own = [one._replace(name=access.account.sender_name) for one in to_addresses(access.account.address)]
+    if len(senders := given or own) != 1:
+        raise DataError("A mail needs one sender.", fix="Give one address as “From”.")
+    return senders[0]
+
+
+def _attached(run: Context, given: list[Value]) -> list["Attachment"]:
+    from tipeline.actions._mail.letters import Attachment
+
+    paths = [to_path(one.get("path"), run.folder) if one.get("content") is None else None for one in given]
+    inline = sum(len(to_text(one.get("content"))) for one in given)
+    if inline + sum(run.files.info(path).size for path in paths if path) > MAX_ATTACHED_BYTES:
+        message = f"The attachments are larger than the limit of {MAX_ATTACHED_BYTES // 1_000_000} MB."
+        raise DataError(message, fix="Send smaller files, or a link to them.")
+    found = []
+    for one, path in zip(given, paths, strict=True):
+        if path:
+            content = run.files.read_bytes(path)
+        else:
+            text = to_text(one["content"])
+            content = from_base64(text) if one.get("encoding") == "base64" else text.encode()
+        name = to_text(one.get("filename")) or (path.name if path else "attachment")
+        found.append(Attachment(name, content, to_text(one.get("contentType")), to_text(one.get("cid"))))
+    return found
+
+
+def _keep_copy(run: Context, access: "Access", letter: "Letter") -> None:
+    """The mail has gone, so nothing here may fail the step and have it sent again."""
+    from tipeline.actions._mail.imap import open_mailbox
+
+    if access.account.imap and not access.account.files_sent_mail:
+        try:
+            with open_mailbox(access) as mailbox:
+                mailbox.append("Sent", letter.as_kept, r"(\Seen)")
+        except StepError as error:
+            run.warn(f"The mail was sent, but no copy could be kept in Sent. {error.message}")

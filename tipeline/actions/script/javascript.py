@@ -1,0 +1,88 @@
+"""JavaScript, in an interpreter that has no way to files, the network or other programs."""
+
+import json
+import re
+import time
+from importlib.resources import files
+from typing import TYPE_CHECKING
+
+from tipeline.actions._connecting import patience
+from tipeline.actions.script.fields import Code, Names, context_help
+from tipeline.sdk import Context, DataError, Effect, Row, StepError, Value, action, from_json, to_json
+
+if TYPE_CHECKING:
+    import quickjs
+
+USUAL_SECONDS = 30.0
+MEMORY_BYTES = 256_000_000
+
+_STACK_BYTES = 400_000
+_LINES_BEFORE_THE_CODE = 2
+_LARGEST_EXACT = 2**53
+
+
+@action(
+    Effect.READS,
+    title="Run JavaScript",
+    sentence="Run JavaScript",
+    result="result",
+    keywords="js code script function custom",
+)
+@context_help
+def run_script(run: Context, code: Code, context: Names = None) -> Value:
+    """Runs JavaScript, and gives what it returns. It has log() and Buffer, but no modules, files, network or timers.
+
+    It gets 256 MB, and 30 seconds unless the step has a time limit.
+
+    Args:
+        code: The body of an async function, such as: return price * 1.19
+    """
+    import quickjs
+
+    interpreter = quickjs.Context()
+    interpreter.set_max_stack_size(_STACK_BYTES)
+    interpreter.eval(files(__package__).joinpath("prelude.js").read_text(encoding="utf-8"))
+    interpreter.set_memory_limit(MEMORY_BYTES)
+    seconds, values = patience(run, USUAL_SECONDS), to_json(context or {})
+    if any(abs(int(number)) > _LARGEST_EXACT for number in re.findall(r"[:,\[](-?\d{16,300})[,\]}]", values)):
+        run.warn("A number has more digits than JavaScript keeps. Give it as text to keep them all.")
+    try:
+        outcome = _outcome(interpreter, code, values, time.monotonic() + seconds)
+    except (quickjs.JSException, MemoryError) as error:
+        outcome = {"error": str(error).partition("\n")[0] or "out of memory", "lines": []}
+    for line in outcome["lines"]:
+        run.say(line)
+    if "error" in outcome:
+        run.check()
+        raise _failure(outcome, seconds)
+    return from_json(outcome["result"])
+
+
+def _outcome(interpreter: "quickjs.Context", code: str, values: str, end: float) -> Row:
+    start, report = interpreter.get("__start"), interpreter.get("__outcome")
+    interpreter.set_time_limit(max(end - time.monotonic(), 0.001))
+    start(code, values)
+    while (left := end - time.monotonic()) > 0:
+        interpreter.set_time_limit(left)  # It counts anew for each job.
+        if not interpreter.execute_pending_job():
+            found: Row = json.loads(report())
+            return found
+    return {"error": "InternalError: interrupted", "lines": []}
+
+
+def _failure(outcome: Row, seconds: float) -> StepError:
+    said = outcome["error"]
+    if said.endswith("InternalError: interrupted") or said == "InternalError: timeout":
+        fix = "Look for a loop without end, or give the step a time limit of its own."
+        return StepError(f"The script was stopped after {seconds:.3g} s.", fix=fix)
+    if said.endswith("out of memory") or said == "null":
+        return DataError(
+            f"The script needs more than the limit of {MEMORY_BYTES // 1_000_000} MB.", fix="Give it less."
+        )
+    line = re.search(r"<input>:(\d+)", outcome.get("stack", ""))
+    where = (
+        f" in line {int(line[1]) - _LINES_BEFORE_THE_CODE}"
+        if line and "__start" not in line.string[: line.start()]
+        else ""
+    )
+    return DataError(f"The script failed{where}: {said}", fix="Correct the script, or the values that it is given.")

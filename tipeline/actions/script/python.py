@@ -1,0 +1,35 @@
+"""Python, in a process of its own, with all the rights of the user."""
+
+import sys
+from pathlib import Path
+
+from tipeline.actions._connecting import LONG_SECONDS, last_lines
+from tipeline.actions.script.fields import Code, Names, context_help
+from tipeline.sdk import Context, DataError, Effect, StepError, Value, action, from_json, to_json
+
+_MOST_LINES = 1000
+
+
+@action(Effect.EXTERNAL, title="Run Python", sentence="Run Python", result="result", keywords="py code script custom")
+@context_help
+def run_python(run: Context, code: Code, context: Names = None) -> Value:
+    """Runs Python, and gives what it returns. It can do all that you can, so a preview leaves it out.
+
+    Args:
+        code: The body of a function, such as: return sum(row["Amount"] for row in rows)
+    """
+    answer = run.files.scratch() / "answer.json"
+    command = [sys.executable, "-I", "-X", "utf8", Path(__file__).with_name("python_runner.py"), answer]
+    seconds = LONG_SECONDS if run.seconds_left is None else None
+    done = run.programs.run(command, stdin=to_json({"code": code, "context": context or {}}), seconds=seconds)
+    for line in done.stdout.splitlines()[:_MOST_LINES]:
+        run.say(line)
+    if not answer.exists():
+        message = f"Python ended early, with the code {done.code}. {last_lines(done.stderr)}".strip()
+        raise StepError(message, fix="Check how far the script got.", maybe_sent=True)
+    outcome = from_json(answer.read_text(encoding="utf-8"))
+    if "error" in outcome:
+        where = f" in line {outcome['line']}" if outcome["line"] else ""
+        fix = "Correct the script, or the values that it is given."
+        raise DataError(f"The script failed{where}: {outcome['error']}", fix=fix, maybe_sent=outcome["finished"])
+    return outcome["result"]

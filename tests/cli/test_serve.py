@@ -53,7 +53,7 @@ def test_two_servers_give_each_time_one_slot_also_when_the_one_in_charge_is_kill
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals to send")
 @pytest.mark.parametrize("ending", ["SIGTERM", "Ctrl+C"])
 def test_it_ends_cleanly_and_the_next_one_resumes_its_run(cli, core, ending):
-    install(core, "Report", step("flow.wait", timeout="10m"))
+    install(core, "Report", step("flow.wait", timeout=600_000))
     with serving(start_new_session=True) as process:
         cli("schedule", "set", "Report", "--at", in_a_moment())
         wait_for(lambda: [run for run in runs_of(core, None, "running") if run.current_step])

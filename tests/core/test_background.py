@@ -59,7 +59,7 @@ def kill_worker(core, attempt):
 
 
 def test_an_interrupted_run_resumes_by_itself_but_only_a_few_times(core):
-    soon(core, install(core, "Report", step("flow.wait", timeout="10m")))
+    soon(core, install(core, "Report", step("flow.wait", timeout=600_000)))
     core.background.start()
     for attempt in range(1, MOST_RESUMES + 2):
         run = kill_worker(core, attempt)
@@ -75,7 +75,14 @@ def test_a_run_that_was_interrupted_while_sending_is_left_for_a_person(core):
         soon(
             core,
             install(
-                core, "Report", step("http.request", method="POST", url=f"http://127.0.0.1:{server.getsockname()[1]}/")
+                core,
+                "Report",
+                step(
+                    "http.request",
+                    method="POST",
+                    allowPrivateNetwork=True,
+                    url=f"http://127.0.0.1:{server.getsockname()[1]}/",
+                ),
             ),
         )
         core.background.start()

@@ -37,6 +37,7 @@ def test_systemd_gets_a_user_unit_that_serves_this_home(system, home):
     escaped = str(home.root.with_name("R&D 100%% $$HOME"))
     assert shlex.split(line.removeprefix("ExecStart=")) == [
         sys.executable,
+        "-P",
         "-m",
         "tipeline",
         "serve",
@@ -94,5 +95,5 @@ def test_the_task_scheduler_gets_a_task_that_runs_on_battery_and_without_end(sys
     manager.install(start)
     task = {element.tag.partition("}")[2]: element.text for element in ElementTree.parse(kept).iter()}
     assert (task["StopIfGoingOnBatteries"], task["ExecutionTimeLimit"], trigger in task) == ("false", "PT0S", True)
-    assert task["Arguments"] == f'-m tipeline serve --home "{home.root}"'
+    assert task["Arguments"] == f'-P -m tipeline serve --home "{home.root}"'
     assert manager.installed() == start

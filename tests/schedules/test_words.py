@@ -122,11 +122,12 @@ def test_what_is_said_back_can_be_typed_in_again(at, weekdays):
     assert understood(describe(timing)) == timing
 
 
+SOME_WORDS = "every last second 0 2 31 99th at 9 8:30 day month week minutes monday workday in from to may"
+
+
 @given(
     st.lists(
-        st.sampled_from(
-            ["every", "last", "second", "0", "2", "31", "99th", "at", "9", "8:30", "day", "month", "week", "minutes", "monday", "workday", "in", "from", "to", "may"]
-        ),
+        st.sampled_from(SOME_WORDS.split()),
         max_size=7,
     )
 )

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 from zoneinfo import ZoneInfo
@@ -10,16 +9,23 @@ from zoneinfo import ZoneInfo
 import typer
 
 from tipeline.cli.console import VarOption, cell, facts, open_core, parse_vars, show, show_table, warn
+from tipeline.schedules.shapes import (
+    Ending,
+    Following,
+    Missed,
+    Overlap,
+    ScheduleRequest,
+    ScheduleRow,
+    SlotRow,
+    Timing,
+    Watch,
+    When,
+)
 
 if TYPE_CHECKING:
     from tipeline.core import Core
-    from tipeline.schedules.shapes import ScheduleRow, SlotRow, Timing, When
 
 app = typer.Typer()
-
-Missed = StrEnum("Missed", "once all skip")
-Overlap = StrEnum("Overlap", "skip queue allow")
-Ending = StrEnum("Ending", "finishes succeeds fails")
 
 
 def _option(name: str, metavar: str, text: str) -> Any:
@@ -56,8 +62,7 @@ class _TimingOptions:
     def choices(self) -> dict[str, str | None]:
         return {"--cron": self.cron, "--every": self.every, "--at": self.at, "--when": self.words}
 
-    def timing(self, core: "Core", after: datetime | None = None) -> "Timing":
-        from tipeline.schedules.shapes import Timing
+    def timing(self, core: "Core", after: datetime | None = None) -> Timing:
         from tipeline.schedules.words import whole_seconds
 
         if self.words is not None:
@@ -91,7 +96,7 @@ def set_(
     pattern: Annotated[str | None, _option("--pattern", "NAMES", "With --watch: such as *.csv,*.xlsx.")] = None,
     into: Annotated[str | None, _option("--into", "INPUT", "With --watch: the input that is given the file.")] = None,
     on: Annotated[Ending | None, typer.Option(help="With --following. At first: finishes.")] = None,
-    missed: Annotated[Missed, typer.Option(help="How many of the runs that were missed to make up for.")] = Missed.once,
+    missed: Annotated[Missed, typer.Option(help="How many of the runs that were missed to make up for.")] = "once",
     overlap: Annotated[
         Overlap | None, typer.Option(help="If the last run is still going. At first: skip, or queue for a trigger.")
     ] = None,
@@ -100,8 +105,6 @@ def set_(
     add: Annotated[bool, typer.Option("--add", help="Keep the workflow's other schedules.")] = False,
 ) -> None:
     """Say when a workflow runs on its own. This replaces its schedule of the same kind."""
-    from tipeline.schedules.shapes import Following, ScheduleRequest, Watch
-
     options = _TimingOptions(cron, every, at, words, starting, zone, holidays, days_off)
     chosen = _one_of(options.choices | {"--watch": watch, "--following": following})
     misplaced = {"--pattern": pattern, "--into": into} if watch is None else {}
@@ -116,12 +119,10 @@ def set_(
         if watch is not None:
             when = Watch(watch, pattern or "*", into, zone=zone)
         elif following is not None:
-            when = Following(following, on.value if on else "finishes", zone=zone)
+            when = Following(following, on or "finishes", zone=zone)
         else:
             when = options.timing(core)
-        request = ScheduleRequest(
-            task, when, None, inputs, str(Path.cwd()), missed.value, overlap and overlap.value, expect_by
-        )
+        request = ScheduleRequest(task, when, None, inputs, str(Path.cwd()), missed, overlap, expect_by)
         row = core.schedules.save(request) if add else core.schedules.set(request)
         is_attended = core.background.status().others
     show(row, _details(row))
@@ -153,7 +154,7 @@ def preview(
 
 
 @app.command("list")
-def list_(task: Annotated[str | None, typer.Argument(metavar="[TASK]", help="Only this workflow's.")] = None) -> None:
+def list_(task: Annotated[str | None, typer.Argument(metavar="TASK", help="Only this workflow's.")] = None) -> None:
     """List the schedules and triggers."""
     with open_core() as core:
         rows = core.schedules.list(task, limit=1_000_000).rows
@@ -214,7 +215,7 @@ def _local(moment: datetime, zone: str) -> str:
     return f"{moment.astimezone(ZoneInfo(zone)):%a %Y-%m-%d %H:%M:%S %Z}"
 
 
-def _state(row: "ScheduleRow") -> str:
+def _state(row: ScheduleRow) -> str:
     if not row.enabled:
         return "off"
     if row.problem:
@@ -222,13 +223,13 @@ def _state(row: "ScheduleRow") -> str:
     return "overdue" if row.overdue_since else "on"
 
 
-def _outcome(slot: "SlotRow | None") -> str:
+def _outcome(slot: SlotRow | None) -> str:
     if slot is None:
         return ""
     return slot.outcome + " late" * (slot.late and slot.outcome == "ran") + (f": {slot.run_status}" if slot.run else "")
 
 
-def _details(row: "ScheduleRow") -> str:
+def _details(row: ScheduleRow) -> str:
     return facts(
         [
             ("Workflow", row.workflow),

@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import sys
 import time
 from pathlib import Path
 from typing import Annotated
@@ -23,11 +24,13 @@ def serve(
 
     if home:
         os.environ["TIPELINE_HOME"] = str(home)
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     signals: list[int] = []  # Not an Event: a handler must not take a lock that the interrupted code may hold.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: signals.append(number))
     with open_core() as core:
+        if sys.stdout is None:  # Windows has started it without a console.
+            sys.stdout = sys.stderr = (core.home.logs / "service.log").open("w", 1, "utf-8")
+        logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
         _ = core.store.vault  # A locked keyring ends it here, with a message, and the service manager tries again.
         core.background.start()
         core.workers.keep_spare()

@@ -26,9 +26,9 @@ from tipeline.workflow.identifiers import new_identifier
 if TYPE_CHECKING:
     from tipeline.core.core import Core
 
-ROUND_SECONDS = 2.0
+ROUND_SECONDS = 3.0
 TAKE_OVER_SECONDS = 1.0
-FIRST_CHORES_SECONDS = 60.0
+CHORE_PAUSE_SECONDS = 60.0
 HOUR, DAY = 3600.0, 86_400.0
 
 logger = logging.getLogger(__name__)
@@ -55,7 +55,8 @@ class Background(Operations):
         self._lock = FileLock(core.home.locks / "background", thread_local=False)
         self._presence = FileLock(core.home.locks / f"present-{new_identifier()}", thread_local=False)
         self._thread = threading.Thread(target=self._stand_by, name="background", daemon=True)
-        self._stopping, self._stirred, self._plans_changed = threading.Event(), threading.Event(), threading.Event()
+        self._stopping, self._stirred = threading.Event(), threading.Event()
+        self._plans_changed, self._runs_changed = threading.Event(), threading.Event()
         self._complaints: dict[Callable[[], object], str] = {}
 
     def start(self) -> None:
@@ -81,6 +82,8 @@ class Background(Operations):
     def _notice(self, topics: frozenset[str]) -> None:
         if topics & {"schedules", "tasks"}:
             self._plans_changed.set()
+        if "runs" in topics:
+            self._runs_changed.set()
         if topics & {"schedules", "tasks", "runs", "settings"}:
             self._stirred.set()
 
@@ -111,26 +114,24 @@ class Background(Operations):
     def _go_round(self) -> None:
         from tipeline.schedules.keeper import Keeper
 
-        def follow_changes() -> None:
-            self._plans_changed.clear()
-            try:
-                keeper.follow_changes()
-            except Exception:
-                self._plans_changed.set()
-                raise
-
-        self._plans_changed.set()
         with closing(Keeper(self._world)) as keeper:
+            self._plans_changed.set()
+            self._runs_changed.set()
             while not self._stopping.is_set():
                 self._stirred.clear()
                 self._attempt(self._core.pipelines.tend)
-                self._attempt(self._runner.resume_interrupted)
-                if self._plans_changed.is_set():
-                    self._attempt(follow_changes)
+                self._attend(self._runs_changed, self._runner.resume_interrupted, keeper.follow_runs)
+                self._attend(self._plans_changed, keeper.follow_changes)
                 self._attempt(keeper.go_round)
                 self._attempt(self._runner.launch_pending)
-                self._stopping.wait(0.1)  # A busy run stirs all the time.
+                self._stopping.wait(0.2)  # A busy run stirs all the time.
                 self._stirred.wait(ROUND_SECONDS)
+
+    def _attend(self, change: threading.Event, *work: Callable[[], object]) -> None:
+        if change.is_set():
+            change.clear()
+            if not all(map(self._attempt, work)):
+                change.set()
 
     def _do_chores(self, done: threading.Event) -> None:
         """On a thread of their own, since they can take long. By the wall clock, which goes on during sleep."""
@@ -140,13 +141,13 @@ class Background(Operations):
             lambda: self._core.backups.keep_good_copy(): DAY,
         }
         last = dict.fromkeys(chores, 0.0)
-        while not done.wait(FIRST_CHORES_SECONDS):
+        while not done.wait(CHORE_PAUSE_SECONDS):
             for chore, every in chores.items():
                 if abs(time.time() - last[chore]) >= every and not done.is_set():
                     last[chore] = time.time()
                     self._attempt(chore)
 
-    def _attempt(self, work: Callable[[], object]) -> None:
+    def _attempt(self, work: Callable[[], object]) -> bool:
         """A full disk or a busy database must not end the schedules. The same complaint is logged once."""
         try:
             work()
@@ -156,6 +157,7 @@ class Background(Operations):
             self._complaints[work] = repr(error)
         else:
             self._complaints.pop(work, None)
+        return work not in self._complaints
 
 
 def _is_held(path: Path) -> bool:

@@ -3,8 +3,11 @@
 import builtins
 from datetime import date, datetime, timedelta
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
+
+from msgspec.structs import replace
 
 from tipeline.core.operations import Operations
 from tipeline.core.runner import CoreRunner
@@ -16,13 +19,14 @@ from tipeline.schedules.runner import World
 from tipeline.schedules.shapes import DayEntry, Preview, ScheduleRequest, ScheduleRow, SlotRow, Timing, Upcoming
 from tipeline.schedules.slots import record_run_by_hand
 from tipeline.schedules.timing import Times, checked
+from tipeline.schedules.triggers import KINDS
 from tipeline.schedules.words import read_moment, read_words
 from tipeline.schedules.zones import in_utc, zone_name, zone_names
 from tipeline.store.library import Task
 from tipeline.store.paging import PAGE_SIZE, Page, page_of
 from tipeline.store.records import now
 from tipeline.store.schedules import Plan, Schedule
-from tipeline.store.sources import find_task, task_source
+from tipeline.store.sources import find_task, task_source, working_folder
 from tipeline.workflow.compile import compile_workflow
 from tipeline.workflow.problems import Refusal
 
@@ -76,6 +80,10 @@ class Schedules(Operations):
 
     def save(self, request: ScheduleRequest) -> ScheduleRow:
         """Adds one, unless the request has an identifier. A secret input that is left empty keeps its value."""
+        if not isinstance(request.when, Timing):
+            with self._store.reading():
+                base = Path(request.base or working_folder(self._store, find_task(request.task)))
+            KINDS[request.when.kind].reach(request.when, base)
         with self._store.writing():
             task = find_task(request.task)
             workflow = compile_workflow(task_source(self._store, task), self._core.catalog)
@@ -86,13 +94,11 @@ class Schedules(Operations):
 
     def set(self, request: ScheduleRequest) -> ScheduleRow:
         """Like `save`, but replaces the workflow's schedule of the same kind. `task` may also name a schedule."""
-        with self._store.writing():
-            if plan := find_plan(request.task):
-                request.task, same = plan.task.identifier, [plan]
-            else:
-                same = [plan for plan in plans_of(find_task(request.task)) if type(when_of(plan)) is type(request.when)]
-            request.identifier = _only(same).identifier if same else None
-            return self.save(request)
+        with self._store.reading():
+            named = find_plan(request.task)
+            task = named.task if named else find_task(request.task)
+            same = [named] if named else [plan for plan in plans_of(task) if when_of(plan).kind == request.when.kind]
+        return self.save(replace(request, task=task.identifier, identifier=_only(same).identifier if same else None))
 
     def pause(self, schedule: str) -> ScheduleRow:
         return self._turn(schedule, on=False)

@@ -8,7 +8,8 @@ from tipeline.schedules.firing import due_schedules, fire
 from tipeline.schedules.plans import select_plans
 from tipeline.schedules.runner import World
 from tipeline.schedules.slots import release_waiting
-from tipeline.schedules.triggers import KINDS, Listener
+from tipeline.schedules.triggers import KINDS
+from tipeline.schedules.triggers.listener import Listener
 from tipeline.store.library import Task
 from tipeline.store.schedules import Trigger
 
@@ -33,6 +34,10 @@ class Keeper:
         for new in wanted.keys() - self._listeners.keys():
             self._listeners[new] = KINDS[wanted[new].kind](self._world, wanted[new])
             self._listeners[new].start()
+
+    def follow_runs(self) -> None:
+        for listener in self._listeners.values():
+            listener.stir()
 
     def go_round(self) -> None:
         """Call it every few seconds. It catches up after sleep, and on whatever the alarm failed to do."""

@@ -34,7 +34,7 @@ def schedule_row(store: Store, plan: Plan) -> ScheduleRow:
         task=plan.task.identifier,
         workflow=plan.task.name,
         when=when,
-        description=describe(when) if isinstance(when, Timing) else KINDS[plan.kind].describe(when),  # type: ignore[attr-defined]
+        description=describe(when) if isinstance(when, Timing) else KINDS[when.kind].describe(when),
         enabled=plan.enabled,
         inputs={name: value for name, value in inputs.items() if name in plan.variables},
         secret_inputs=[name for name in inputs if name not in plan.variables],

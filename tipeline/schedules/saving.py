@@ -73,7 +73,7 @@ def _save_schedule(world: World, plan: Plan, timing: Timing, earlier: When | Non
 
 def _save_trigger(world: World, plan: Plan, when: When, earlier: When | None, base: Path) -> None:
     assert isinstance(plan, Trigger)
-    plan.kind = str(when.__struct_config__.tag)
+    plan.kind = when.kind
     when = KINDS[plan.kind].checked(msgspec.structs.replace(when, zone=plan.zone), plan.task, base)
     plan.settings = msgspec.to_builtins(when)
     plan.save()

@@ -18,6 +18,10 @@ class _When(Shape, kw_only=True, tag_field="kind"):
     zone: str = ""
     """Such as Europe/Berlin. When empty, this computer's."""
 
+    @property
+    def kind(self) -> str:
+        return str(self.__struct_config__.tag)
+
 
 class Timing(_When, tag="schedule"):
     """Exactly one of `cron`, `every_seconds` and `run_at`."""

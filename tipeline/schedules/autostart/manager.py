@@ -21,7 +21,7 @@ class Manager(ABC):
         self.home = home
         is_usual = home.root == (Path.home() / "Tipeline").resolve()
         self.name = "tipeline" if is_usual else f"tipeline-{hashlib.sha256(os.fsencode(home.root)).hexdigest()[:8]}"
-        self.command = [sys.executable, "-m", "tipeline", "serve", "--home", str(home.root)]
+        self.command = [sys.executable, "-P", "-m", "tipeline", "serve", "--home", str(home.root)]
 
     @abstractmethod
     def installed(self) -> Start | None: ...

@@ -18,6 +18,7 @@ from tipeline.schedules.runner import World
 from tipeline.schedules.shapes import Watch
 from tipeline.schedules.slots import Occasion, admit
 from tipeline.schedules.triggers.listener import Listener
+from tipeline.sdk import StepError
 from tipeline.sdk.parameters import to_path
 from tipeline.store.library import Task
 from tipeline.store.runs import Pipeline
@@ -56,9 +57,18 @@ class FileListener(Listener):
         self._last_listing: tuple[str, dict[str, _File]] | None = None
 
     @staticmethod
-    def checked(when: Watch, task: Task, base: Path) -> Watch:
+    def reach(when: Watch, base: Path) -> None:
         if not when.folder.strip():
             raise Refusal("Choose the folder to watch.")
+        try:
+            os.scandir(folder := to_path(when.folder, base)).close()
+        except StepError as error:
+            raise Refusal(f"{error.message} {error.fix}".strip()) from error
+        except OSError as error:
+            raise _unreadable(folder, error) from error
+
+    @staticmethod
+    def checked(when: Watch, task: Task, base: Path) -> Watch:
         patterns = [part.strip() for part in when.pattern.replace(";", ",").split(",") if part.strip()]
         if any("/" in pattern or "\\" in pattern for pattern in patterns):
             raise Refusal("The pattern is for names such as *.csv. Folders inside the watched one are not watched.")
@@ -118,7 +128,7 @@ class FileListener(Listener):
                         continue
             return (before if before == self._volume() else ""), files
         except OSError as error:
-            raise Refusal(f"The folder {self._folder} cannot be read: {error.strerror}.") from error
+            raise _unreadable(self._folder, error) from error
 
     def _volume(self) -> str:
         status = self._folder.stat()
@@ -175,6 +185,10 @@ class FileListener(Listener):
         return Occasion(
             new_identifier(), self.world.now(), label, event, {self.when.input: path} if self.when.input else {}
         )
+
+
+def _unreadable(folder: Path, error: OSError) -> Refusal:
+    return Refusal(f"The folder cannot be read ({error.strerror}): {folder}")
 
 
 def _is_temporary(name: str) -> bool:

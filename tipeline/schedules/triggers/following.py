@@ -24,6 +24,7 @@ _TIME_TO_RESUME = timedelta(seconds=15)
 
 class RunListener(Listener):
     when: Following
+    patience = 20
 
     @staticmethod
     def checked(when: Following, task: Task, base: Path) -> Following:
@@ -67,9 +68,7 @@ class RunListener(Listener):
             Pipeline.finished_at > self.trigger.since,
             Pipeline.state.in_(_STATES[self.when.on]),
             ~Pipeline.preview,
-            ~Pipeline.interrupted
-            | (Pipeline.state != "interrupted")
-            | (Pipeline.finished_at < self.world.now() - _TIME_TO_RESUME),
+            (Pipeline.state != "interrupted") | (Pipeline.finished_at < self.world.now() - _TIME_TO_RESUME),
             Pipeline.identifier.not_in(slots),
         )
         return ended.order_by(Pipeline.finished_at).limit(100)

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from tipeline.schedules.plans import select_plans, when_of
 from tipeline.schedules.runner import World
@@ -21,6 +21,7 @@ ALERT_SECONDS = 300.0
 """A share that is gone for less, as it is after each waking, is not worth an alert."""
 
 _RESTS_PER_LOOK = 50
+"""So a folder of very many files is listed less often, and never takes much of the processor."""
 
 logger = logging.getLogger(__name__)
 
@@ -30,14 +31,21 @@ class _Superseded(Exception):
 
 
 class Listener(ABC):
+    patience: ClassVar[float] = 0
+    """How many seconds more it may rest between looks, unless a run has changed."""
+
     def __init__(self, world: World, trigger: Trigger) -> None:
         self.world = world
         self.trigger = trigger
         self.when: Any = when_of(trigger)
-        self._stopping = threading.Event()
+        self._stopping, self._stirred = threading.Event(), threading.Event()
         self._looking_since: float | None = None
         self._alerted = False
         self._thread = threading.Thread(target=self._listen, name=f"trigger {trigger.kind}", daemon=True)
+
+    @staticmethod  # noqa: B027
+    def reach(when: Any, base: Path) -> None:
+        """Refuse what does not answer. Called before saving, outside a transaction, since it may wait long."""
 
     @staticmethod
     @abstractmethod
@@ -71,6 +79,10 @@ class Listener(ABC):
 
     def stop(self) -> None:
         self._stopping.set()
+        self._stirred.set()
+
+    def stir(self) -> None:
+        self._stirred.set()
 
     def join(self) -> None:
         """Not for long: a thread that waits for a dead share cannot be ended."""
@@ -95,6 +107,7 @@ class Listener(ABC):
 
     def _listen(self) -> None:
         while not self._stopping.is_set():
+            self._stirred.clear()
             began = time.thread_time()
             try:
                 self.look_once()
@@ -102,7 +115,9 @@ class Listener(ABC):
                 if self.trigger.problem != (problem := f"Something unexpected went wrong ({error})."):
                     logger.exception("A trigger failed")
                     self._report(problem)
-            self._stopping.wait(min(max(LOOK_SECONDS, (time.thread_time() - began) * _RESTS_PER_LOOK), 30))
+            rest = min(max(LOOK_SECONDS, (time.thread_time() - began) * _RESTS_PER_LOOK), 30)
+            if not self._stopping.wait(rest):
+                self._stirred.wait(self.patience)
 
     def _report(self, problem: str | None) -> None:
         trigger, now = self.trigger, self.world.now()

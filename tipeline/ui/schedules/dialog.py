@@ -2,21 +2,20 @@
 
 from dataclasses import dataclass
 from functools import partial
-from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
 from PySide6.QtWidgets import QApplication, QWidget
 
 from tipeline.core import Core
-from tipeline.schedules.shapes import Preview, ScheduleRequest, ScheduleRow, Timing, Watch, When
+from tipeline.schedules.shapes import Preview, ScheduleRequest, ScheduleRow, Timing, When
 from tipeline.ui.runs.inputs import InputsForm
-from tipeline.ui.schedules import forms
+from tipeline.ui.schedules import clock_forms, forms
+from tipeline.ui.schedules.answer import Answer
 from tipeline.ui.schedules.options import Options
-from tipeline.ui.schedules.words import full_moment
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
-from tipeline.ui.widgets import Card, Choice, Dialog, Disclosure, IconTile, Label, Notice
-from tipeline.ui.widgets.layouts import clear, column, field, row, scrolling
+from tipeline.ui.widgets import Choice, Dialog, Disclosure, Label
+from tipeline.ui.widgets.layouts import clear, column, field, holding, row, scrolling
 from tipeline.workflow.problems import Refusal
 from tipeline.workflow.variables import Variable
 
@@ -54,11 +53,11 @@ class ScheduleDialog(Dialog):
         self._workflow.setEnabled(old is None)
         self._arrival = forms.Arrival()
         self._forms: dict[str, forms.WhenForm] = {
-            tr("Every day"): forms.Daily(),
-            tr("On days of the week"): forms.Weekly(),
-            tr("Every month"): forms.Monthly(),
-            tr("At an interval"): forms.Interval(),
-            tr("Once"): forms.Once(),
+            tr("Every day"): clock_forms.Daily(),
+            tr("On days of the week"): clock_forms.Weekly(),
+            tr("Every month"): clock_forms.Monthly(),
+            tr("At an interval"): clock_forms.Interval(),
+            tr("Once"): clock_forms.Once(),
             tr("In my own words"): forms.Words(),
             tr("When a file arrives"): self._arrival,
             tr("After another workflow"): forms.AfterRun(choices.workflows),
@@ -72,7 +71,7 @@ class ScheduleDialog(Dialog):
         self._variables: list[Variable] = []
         self._asked: list[Variable] = []
         self._inputs, self._inputs_place = InputsForm([]), column()
-        self._answer = _Answer()
+        self._answer = Answer()
 
         top = row(field(tr("Workflow"), self._workflow), field(tr("When"), self._kind))
         more = Disclosure(tr("Holidays, time zone and more options"), self._options)
@@ -83,21 +82,24 @@ class ScheduleDialog(Dialog):
         self.add_button(tr("Save"), self._save)
         self.resize(820, min(600, parent.window().height() - 40))
 
-        for source in (*self._forms.values(), self._options):
-            source.changed.connect(self._preview)
+        for form in self._forms.values():
+            form.changed.connect(self._preview)
+        self._options.changed.connect(self._preview)
         self._arrival.changed.connect(self._ask_for_inputs)
         self._kind.currentIndexChanged.connect(self._show_form)
         self._workflow.currentIndexChanged.connect(self._load_inputs)
         self._show_form()
         self._load_inputs()
+        (self._kind if old else self._workflow).setFocus()
 
     @property
     def _form(self) -> forms.WhenForm:
         return self._forms[self._kind.currentText()]
 
     def _form_for(self, when: When) -> str:
-        if title := next((title for title, form in self._forms.items() if form.load(when)), None):
-            return title
+        """Every form takes what it can, so that the time of day stays when another kind is chosen."""
+        if fitting := [title for title, form in self._forms.items() if form.load(when)]:
+            return fitting[0]
         self._forms = {tr("As it is"): forms.Kept()} | self._forms
         return self._form_for(when)
 
@@ -112,8 +114,7 @@ class ScheduleDialog(Dialog):
         def show(variables: list[Variable]) -> None:
             kept = self._old.secret_inputs if self._old else []
             self._variables = [replace(v, required=False) if v.name in kept else v for v in variables]
-            files = [v for v in variables if v.format == "file"]
-            self._arrival.offer([(v.title, v.name) for v in sorted(files, key=lambda v: not v.required)])
+            self._arrival.offer(variables)
             self._ask_for_inputs()
 
         task = self._workflow.currentData()
@@ -125,11 +126,10 @@ class ScheduleDialog(Dialog):
             return
         values = (self._old.inputs if self._old else {}) | self._inputs.values()
         clear(self._inputs_place)
-        self._asked, self._inputs = asked, InputsForm(asked, values)
-        self._inputs.setMinimumHeight(self._inputs.sizeHint().height() if asked else 0)
-        self._inputs.setVisible(False)
-        self._inputs_place.addWidget(self._inputs)
-        self._inputs.setVisible(bool(asked))
+        self._asked, self._inputs = asked, InputsForm(asked, values, scrolls=False)
+        if asked:
+            heading = Label(tr("Each run starts with"), "muted")
+            self._inputs_place.addWidget(holding(column(heading, self._inputs, margins=(0, 12, 0, 0)), "ruled"))
 
     def _preview(self) -> None:
         self.error.say("")
@@ -174,55 +174,3 @@ def _settled(core: Core, said: When | str, calendar: Timing) -> When:
     if isinstance(when, Timing):
         return replace(when, zone=calendar.zone, holidays=calendar.holidays, days_off=calendar.days_off)
     return replace(when, zone=calendar.zone)
-
-
-class _Answer(Card):
-    """The schedule in words, with its next runs."""
-
-    def __init__(self) -> None:
-        super().__init__(margins=(16, 12, 16, 12))
-        self.setFixedWidth(270)
-        self._ticket = 0
-        self._tile = IconTile("calendar-clock-outline")
-        self._words, self._note, self._problem = (
-            Label("", "strong", wrap=True),
-            Label("", "small", wrap=True),
-            Notice("warn"),
-        )
-        self._heading, self._times = Label("", "caption"), column(spacing=7)
-        self.body.addLayout(
-            column(row(self._tile, None), self._words, self._note, self._problem, 4, self._heading, self._times, None)
-        )
-
-    def ask(self) -> int:
-        """Only the answer to the latest question is shown."""
-        self._ticket += 1
-        return self._ticket
-
-    def refuse(self, refusal: Refusal) -> None:
-        self.take(self.ask(), refusal)
-
-    def take(self, ticket: int, answer: Preview | When | Refusal) -> None:
-        if ticket != self._ticket:
-            return
-        words = note = ""
-        icon, times = "calendar-clock-outline", []
-        if isinstance(answer, Preview):
-            words, note = answer.description, tr("Time zone: {}").format(answer.timing.zone.replace("_", " "))
-            times = [full_moment(moment.astimezone(ZoneInfo(answer.timing.zone))) for moment in answer.times]
-        elif isinstance(answer, Watch):
-            icon, words = "folder-download-outline", tr("One run for each file")
-            note = tr(
-                "It starts once the file has stopped growing. Files that are in the folder already are left alone."
-            )
-        elif not isinstance(answer, Refusal):
-            icon, words = "arrow-decision-outline", tr("One run for each of the other’s runs")
-            note = tr("Its steps can use the other run’s status, results and error. Previews do not count.")
-        self._tile.set_icon(icon, "accent")
-        self._words.say(words)
-        self._note.say(note)
-        self._problem.say(str(answer) if isinstance(answer, Refusal) else "")
-        self._heading.say(tr("Next runs") if times else "")
-        clear(self._times)
-        for text in times:
-            self._times.addWidget(Label(text))

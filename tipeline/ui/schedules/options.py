@@ -3,12 +3,12 @@
 from datetime import date
 
 from msgspec.structs import replace
-from PySide6.QtCore import QDate, QSignalBlocker, Qt, QTime, Signal
+from PySide6.QtCore import QDate, QLocale, QSignalBlocker, Qt, QTime, Signal
 from PySide6.QtWidgets import QCheckBox, QDateEdit, QListWidget, QListWidgetItem, QTimeEdit, QWidget
 
 from tipeline.schedules.shapes import ScheduleRequest, ScheduleRow, Timing
 from tipeline.ui.session import Session
-from tipeline.ui.text import day, tr
+from tipeline.ui.text import tr
 from tipeline.ui.widgets import Button, Choice, column, field, holding, row
 
 
@@ -27,11 +27,17 @@ class DaysOff(QWidget):
         self._country.setCurrentIndex(max(self._country.findData(country), 0))
         self._country.currentIndexChanged.connect(lambda: self._load_regions(""))
         self._region.currentIndexChanged.connect(lambda: self.changed.emit())
-        self._date = QDateEdit(QDate.currentDate(), calendarPopup=True, accessibleName=tr("Day off"))
+        self._date = QDateEdit(QDate.currentDate())
+        self._date.setAccessibleName(tr("Day off"))
+        self._date.setCalendarPopup(True)
         self._date.setDisplayFormat("ddd d MMM yyyy")
-        self._list = QListWidget(flow=QListWidget.Flow.LeftToRight, accessibleName=tr("Your days off"))
+        self._list = QListWidget()
+        self._list.setAccessibleName(tr("Your days off"))
+        self._list.setFlow(QListWidget.Flow.LeftToRight)
         self._list.setWrapping(True)
-        self._list.setFixedHeight(64)
+        self._list.setFixedHeight(68)
+        self._list.setSpacing(3)
+        self._list.setProperty("role", "days")
         self._remove = Button(tr("Remove"), on_click=self._remove_day)
         self._list.itemSelectionChanged.connect(lambda: self._remove.setEnabled(bool(self._list.selectedItems())))
         own = column(row(self._date, Button(tr("Add"), on_click=self._add_day), self._remove, None), self._list)
@@ -75,7 +81,9 @@ class DaysOff(QWidget):
     def _show_days(self) -> None:
         self._list.clear()
         for one in self.days:
-            QListWidgetItem(day(one), self._list).setData(Qt.ItemDataRole.UserRole, one.isoformat())
+            QListWidgetItem(QLocale().toString(QDate(one.year, one.month, one.day), "d MMM yyyy"), self._list).setData(
+                Qt.ItemDataRole.UserRole, one.isoformat()
+            )
         self._list.setVisible(bool(self._days))
         self._remove.setEnabled(False)
         self.changed.emit()
@@ -95,7 +103,9 @@ class Options(QWidget):
         )
         self._overlap.offer([(tr("Skip this time"), "skip"), (tr("Wait for it"), "queue"), (tr("Run anyway"), "allow")])
         self._expects = QCheckBox(tr("Alert me if no run has succeeded by"))
-        self._deadline = QTimeEdit(QTime(6, 0), enabled=False, accessibleName=tr("Expected by"))
+        self._deadline = QTimeEdit(QTime(6, 0))
+        self._deadline.setAccessibleName(tr("Expected by"))
+        self._deadline.setEnabled(False)
         self._deadline.setMinimumWidth(100)
         self._expects.toggled.connect(self._deadline.setEnabled)
         self._missed_field = field(tr("If the computer was off"), self._missed)

@@ -45,9 +45,7 @@ class SchedulesPage(BasePage):
         self._tabs.corner.addWidget(self._week.controls)
         self._tabs.changed.connect(self.refresh)
         hint = Label(tr("Schedules run only while {} is open.").format(APP_NAME), "muted")
-        settings = Button(
-            tr("Keep them running in the background…"), kind="text", on_click=lambda: session.open("settings")
-        )
+        settings = Button(tr("Keep them running in the background…"), on_click=lambda: session.open("settings"))
         self._hint = holding(row(hint, settings, None))
         self._hint.hide()
         self.body.addWidget(Card("", self._tabs), 1)

@@ -23,6 +23,7 @@ class WeekView(QWidget):
         self.controls = holding(
             row(
                 self._span,
+                8,
                 Button(
                     tr("Previous week"),
                     "chevron-left",
@@ -59,7 +60,8 @@ class WeekView(QWidget):
         self.refresh()
 
     def _show(self, first: date, entries: list[DayEntry]) -> None:
-        self._span.setText(f"{day(first)} – {day(first + timedelta(days=6))}  ")
+        span = f"{day(first)} – {day(first + timedelta(days=6))}"
+        self._span.setText(span if entries else tr("Nothing is due: {}").format(span))
         for place, (heading, table) in enumerate(self._days):
             shown = first + timedelta(days=place)
             in_qt = QDate(shown.year, shown.month, shown.day)
@@ -71,8 +73,8 @@ class WeekView(QWidget):
 
 def _entry(entry: DayEntry) -> Cell:
     look = slot_look(entry.outcome, entry.run_status) if entry.outcome else None
-    when = clock(entry.at) if entry.count == 1 else f"{number(entry.count)}{'+' * entry.more}×"
-    note = f"{when} · {look.text}" if look else when
+    when = clock(entry.at) if entry.count == 1 else tr("{} times").format(number(entry.count) + "+" * entry.more)
+    note = f"{look.text} {when}" if look else when
     ground = f"{look.tone}_soft" if look and look.tone in ("warn", "bad") else ""
     return Cell(
         entry.workflow, note, "muted" if look and not ground else "text", ground=ground, tip=f"{entry.workflow}\n{note}"

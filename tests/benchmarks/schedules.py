@@ -1,0 +1,76 @@
+"""How punctual and how frugal a real `tipeline serve` is with 1,000 schedules. Run it on an otherwise idle machine:
+
+python -m tests.benchmarks.schedules [RUNS] [SECONDS_APART]
+"""
+
+import math
+import os
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+import psutil
+from peewee import fn
+
+from tests.support.schedules import install, runs_of, serving, wait_for
+from tipeline.core import Core
+from tipeline.schedules.shapes import ScheduleRequest, Timing
+from tipeline.store.runs import Pipeline, PipelineAction
+
+SCHEDULES = 1000
+IDLE_SECONDS = 60
+
+
+def daily(core, moment):
+    core.schedules.save(ScheduleRequest("Report", Timing(f"{moment:%S %M %H} * * *", zone="UTC")))
+
+
+def cpu_seconds(processes):
+    return sum(sum(process.cpu_times()[:2]) for process in processes)
+
+
+def report_idle(server, title):
+    time.sleep(5)
+    processes = [server, *server.children(recursive=True)]
+    before = cpu_seconds(processes)
+    time.sleep(IDLE_SECONDS)
+    print(f"{title}: {(cpu_seconds(processes) - before) / IDLE_SECONDS:.2%} of one core, {len(processes)} processes")
+    for measure in ("rss", "pss"):
+        with suppress(AttributeError):  # Only Linux tells the proportional size.
+            sizes = [getattr(process.memory_full_info(), measure) / 1e6 for process in processes]
+            print(f"  {measure.upper()}: {' + '.join(f'{size:.0f}' for size in sizes)} = {sum(sizes):.0f} MB")
+
+
+def delays(core):
+    with core.store.reading():
+        first = PipelineAction.select(fn.MIN(PipelineAction.started_at)).where(PipelineAction.pipeline == Pipeline.id)
+        rows = Pipeline.select(Pipeline.scheduled_for, first).tuples()
+        return sorted((datetime.fromisoformat(f"{began}Z") - due).total_seconds() * 1000 for due, began in rows)
+
+
+def main(runs=200, apart=2):
+    with tempfile.TemporaryDirectory() as home:
+        os.environ |= {"TIPELINE_HOME": home, "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring"}
+        with Core() as core:
+            install(core)
+            with core.store.writing():
+                for number in range(SCHEDULES - runs):
+                    daily(core, datetime.now(UTC) + timedelta(hours=3, minutes=number))
+            with serving() as process:
+                first = datetime.now(UTC) + timedelta(seconds=20)
+                with core.store.writing():
+                    for number in range(runs):
+                        daily(core, first + timedelta(seconds=number * apart))
+                time.sleep(20 + runs * apart)
+                wait_for(lambda: not runs_of(core, None, "pending", "running"))
+                found = delays(core)
+                share = {p: found[math.ceil(len(found) * p / 100) - 1] for p in (50, 90, 99, 100)}
+                print(f"{len(found)} of {runs} runs, {apart} s apart. From the due time to the first step:")
+                print("  " + ", ".join(f"p{p} {delay:.0f} ms" for p, delay in share.items()))
+                report_idle(psutil.Process(process.pid), "Idle afterwards")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

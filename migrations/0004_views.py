@@ -23,11 +23,15 @@ CREATE TABLE worker (
 
 CREATE TABLE saved_question (name TEXT PRIMARY KEY COLLATE NOCASE, sql TEXT NOT NULL);
 
--- A run's row is large, since it holds its workflow. These two answer questions over many runs without reading it.
+-- A run's row is large, since it holds its workflow. These answer questions over many runs without reading it.
 CREATE INDEX pipeline_figures ON pipeline (
-    started_at, preview, flow_name, status, interrupted, items_done, items_failed, duration_seconds, minutes_saved
+    started_at, preview, flow_name, status, items_done, items_failed, duration_seconds, minutes_saved
 );
-CREATE INDEX pipeline_by_flow ON pipeline (flow_name, preview, started_at);
+CREATE INDEX pipeline_by_flow ON pipeline (
+    flow_name, preview, started_at, status, items_done, items_failed, duration_seconds, minutes_saved
+);
+CREATE INDEX pipeline_by_state ON pipeline (state, preview, dismissed_at, undone_at, started_at);
+CREATE INDEX pipeline_by_end ON pipeline (finished_at);
 CREATE INDEX pipeline_by_origin ON pipeline (origin, preview, started_at);
 CREATE INDEX pipeline_previews ON pipeline (identifier) WHERE preview = 1;
 

@@ -56,13 +56,15 @@ def fill(core):
             add_run(core, task.name, state, hours_ago=hours, failures=failures.get(state, ()), **facts)
 
 
-def median_ms(work):
+def report(name, work):
+    """Processor time is given too, since a busy machine stretches the time on the clock."""
     times = []
     for _ in range(7):
-        began = time.perf_counter()
+        clock, processor = time.perf_counter(), time.process_time()
         work()
-        times.append(time.perf_counter() - began)
-    return statistics.median(times) * 1000
+        times.append((time.perf_counter() - clock, time.process_time() - processor))
+    clock, processor = (statistics.median(column) * 1000 for column in zip(*times, strict=True))
+    print(f"{name}: {clock:.0f} ms, {processor:.0f} ms of processor time")
 
 
 def questions(core):
@@ -77,7 +79,7 @@ def questions(core):
         "Asking whether retention is due": core.retention.apply_if_due,
         "A retention pass with nothing to remove": core.retention.apply,
     }.items():
-        print(f"{name}: {median_ms(work):.1f} ms")
+        report(name, work)
     pages(core)
 
 
@@ -101,11 +103,11 @@ def pages(core):
             time.sleep(0.001)
         window.grab()
 
-    print(f"Home: {median_ms(lambda: visit('home')):.0f} ms")
-    print(f"Insights, 30 days: {median_ms(lambda: visit('insights')):.0f} ms")
+    report("Home", lambda: visit("home"))
+    report("Insights, 30 days", lambda: visit("insights"))
     for box in window.page.findChildren(QComboBox):
         box.setCurrentText("Last 90 days")
-    print(f"Insights, 90 days: {median_ms(lambda: visit('insights')):.0f} ms")
+    report("Insights, 90 days", lambda: visit("insights"))
     session.close()
 
 

@@ -41,7 +41,7 @@ def test_failing_and_slow_steps_lead_to_their_run(core, runs):
         ("Send", 2, "2"),
         ("Read", 1, "3"),
     ]
-    slow = [(step.step, step.executions, step.average_seconds, step.run) for step in overview.slowest]
+    slow = [(step.step, step.executions, step.average_seconds, step.run) for step in core.insights.slowest("7d")]
     assert slow == [("Send", 4, 3, runs[1].identifier), ("Read", 1, 1, runs[0].identifier)]
 
 

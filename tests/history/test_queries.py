@@ -111,6 +111,13 @@ def test_custom_views_are_read_from_the_home_and_a_broken_one_harms_no_other(cor
         ask("custom_bad")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_a_custom_view_may_be_saved_as_any_editor_does(core, ask, encoding):
+    sql = "-- Läufe für die Übersicht\r\nSELECT * FROM v_runs WHERE flow_name = 'Übersicht';\r\n"
+    (core.home.views / "Custom_Mine.SQL").write_bytes(sql.encode(encoding))
+    assert len(ask("custom_mine").rows) == 1
+
+
 def test_a_worker_is_offline_after_ninety_seconds_of_silence(core):
     with core.store.writing():
         for name, task, silence in (("a", None, 80), ("b", "Sales", 80), ("c", "Sales", 100)):

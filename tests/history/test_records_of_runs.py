@@ -153,7 +153,7 @@ def test_the_report_says_what_failed_and_what_followed(history):
 
 
 def test_the_slowest_steps_leave_out_those_that_only_hold_others(history):
-    steps = {step.step: step.executions for step in history[0].insights.overview("1d").slowest}
+    steps = {step.step: step.executions for step in history[0].insights.slowest("1d")}
     assert (steps["Pause"], "Each car" in steps) == (3, False)
 
 

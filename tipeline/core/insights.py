@@ -6,7 +6,7 @@ from tipeline.core.operations import Operations
 from tipeline.history import exports, figures, queries
 from tipeline.history.dictionary import ViewInfo
 from tipeline.history.digest import digest
-from tipeline.history.figures import FailureLine, Overview
+from tipeline.history.figures import FailureLine, Overview, SlowStep
 from tipeline.history.periods import period_start
 from tipeline.history.queries import Answer, Query
 from tipeline.history.questions import EXAMPLES, Question, SavedQuestion
@@ -57,6 +57,9 @@ class Insights(Operations):
     ) -> Page[FailureLine]:
         """Newest first."""
         return figures.failures(self._store, period_start(since), flow and self._flow_name(flow), offset, limit)
+
+    def slowest(self, since: str, flow: str | None = None) -> list[SlowStep]:
+        return figures.slowest(self._store, period_start(since), flow and self._flow_name(flow))
 
     def slowest_result(self, key: int) -> int | None:
         """The slowest execution of a slow step within its run."""

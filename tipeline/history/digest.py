@@ -23,7 +23,7 @@ def digest(since: datetime, flow: str | None = None) -> str:
         Pipeline.retry_of_id,
         Pipeline.id,
     ).where(recent, Pipeline.preview == 0, *([Pipeline.flow_name == flow] if flow else []))
-    runs = list(query.order_by(Pipeline.started_at.desc()).namedtuples())
+    runs = sorted(query.namedtuples(), key=lambda run: run.started_at, reverse=True)  # SQLite would scan to sort.
     retried = {run.retry_of_id for run in runs}
     by_flow: dict[str, list[Any]] = defaultdict(list)
     for run in runs:

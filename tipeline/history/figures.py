@@ -1,9 +1,11 @@
 """What Insights shows: the failures of a period, and its runs and steps added up."""
 
 import re
-from collections import defaultdict
 from datetime import datetime, timedelta
+from itertools import pairwise
 from typing import Any
+
+from msgspec.structs import astuple
 
 from tipeline.store.database import Store
 from tipeline.store.paging import Page, Shape
@@ -14,7 +16,12 @@ RUNS_TIMED = 30
 """The slowest steps are taken from this many of each workflow's newest runs."""
 _MOST_DAYS = 400
 
-_RUNS = "started_at >= :since AND preview = 0 AND (:flow IS NULL OR flow_name = :flow)"
+_RUNS = """started_at >= :since AND preview = 0 AND (:flow IS NULL OR flow_name = :flow)
+    AND status IN ('completed', 'failed')"""
+_TALLY = """count(CASE WHEN status = 'completed' AND NOT coalesce(items_failed, 0) THEN 1 END),
+    count(CASE WHEN status = 'completed' AND items_failed THEN 1 END), count(CASE status WHEN 'failed' THEN 1 END),
+    count(CASE status WHEN 'completed' THEN 1 END), total(CASE status WHEN 'completed' THEN duration_seconds END),
+    coalesce(sum(items_done), 0), total(minutes_saved)"""
 _FAILURES = """failed_at >= :since AND (:flow IS NULL OR flow_name = :flow)
     AND execution_id NOT IN (SELECT identifier FROM pipeline WHERE preview = 1)"""
 
@@ -78,7 +85,6 @@ class Overview(Shape):
     """Every local hour or day of the period."""
     workflows: list[WorkflowFigures]
     failing: list[FailingStep]
-    slowest: list[SlowStep]
 
 
 class FailureLine(Shape):
@@ -97,15 +103,22 @@ def overview(store: Store, since: datetime, flow: str | None, now: datetime) -> 
     values = {"since": time_text(since), "flow": flow}
     hourly = now - since <= timedelta(days=2)
     with store.reading():
-        total, by_time, by_flow = _tallies(store, values, "%Y-%m-%d %H:00" if hourly else "%Y-%m-%d 00:00")
-        newest = {name: _newest_runs(store, values, name) for name in by_flow}
+        by_flow = _by_flow(store, values)
+        timeline = _timeline(store, values, _slots(since, now, hourly))
+        newest = {name: _newest_runs(store, values, name, 1) for name in by_flow}
         failing = _failing(store, values)
-        slowest = [step for name, runs in newest.items() for step in _timed_steps(store, name, dict(runs))]
     workflows = [WorkflowFigures(name, tally, newest[name][0][1]) for name, tally in by_flow.items()]
     workflows.sort(key=lambda row: (row.tally.success_rate, row.name.casefold()))
-    slowest.sort(key=lambda step: -step.average_seconds)
-    timeline = [(slot.astimezone(), by_time[f"{slot:%Y-%m-%d %H:%M}"]) for slot in _slots(since, now, hourly)]
-    return Overview(total, hourly, timeline, workflows, failing, slowest[:TOP_STEPS])
+    total = Tally(*map(sum, zip(*map(astuple, by_flow.values()), strict=True)))
+    return Overview(total, hourly, timeline, workflows, failing)
+
+
+def slowest(store: Store, since: datetime, flow: str | None) -> list[SlowStep]:
+    values = {"since": time_text(since), "flow": flow}
+    with store.reading():
+        newest = {name: dict(_newest_runs(store, values, name, RUNS_TIMED)) for name in _by_flow(store, values)}
+        steps = [step for name, runs in newest.items() for step in _timed_steps(store, name, runs)]
+    return sorted(steps, key=lambda step: -step.average_seconds)[:TOP_STEPS]
 
 
 def failures(store: Store, since: datetime, flow: str | None, offset: int, limit: int) -> Page[FailureLine]:
@@ -130,25 +143,19 @@ def _rows(store: Store, sql: str, values: Any) -> list[Any]:
     return list(store.database.execute_sql(sql, values))
 
 
-def _tallies(store: Store, values: dict[str, Any], slot: str) -> tuple[Tally, dict[str, Tally], dict[str, Tally]]:
-    sql = f"""SELECT strftime('{slot}', started_at, 'localtime'), flow_name,
-        sum(status = 'completed' AND NOT coalesce(items_failed, 0)),
-        sum(status = 'completed' AND coalesce(items_failed, 0)), sum(status = 'failed'), sum(status = 'completed'),
-        total(CASE status WHEN 'completed' THEN duration_seconds END),
-        coalesce(sum(items_done), 0), total(minutes_saved)
-        FROM pipeline INDEXED BY pipeline_figures WHERE {_RUNS} AND status IN ('completed', 'failed') GROUP BY 1, 2"""
-    rows = _rows(store, sql, values)
+def _by_flow(store: Store, values: dict[str, Any]) -> dict[str, Tally]:
+    sql = f"SELECT flow_name, {_TALLY} FROM pipeline INDEXED BY pipeline_by_flow WHERE {_RUNS} GROUP BY flow_name"
+    return {name: Tally(*sums) for name, *sums in _rows(store, sql, values)}
 
-    def added(groups: list[Any]) -> Tally:
-        return Tally(*map(sum, list(zip(*groups, strict=True))[2:]))
 
-    def grouped(by: int) -> dict[str, Tally]:
-        groups = defaultdict(list)
-        for row in rows:
-            groups[row[by]].append(row)
-        return defaultdict(Tally, {key: added(group) for key, group in groups.items()})
-
-    return added(rows), grouped(0), grouped(1)
+def _timeline(store: Store, values: dict[str, Any], starts: list[datetime]) -> list[tuple[datetime, Tally]]:
+    """A range of the index for each slot is several times faster than grouping by local time."""
+    sql = f"SELECT {_TALLY} FROM pipeline INDEXED BY pipeline_figures WHERE {_RUNS} AND started_at < :until"
+    edges = [*(max(time_text(start), values["since"]) for start in starts), "9999"]
+    return [
+        (start, Tally(*_rows(store, sql, values | {"since": since, "until": until})[0]))
+        for start, (since, until) in zip(starts, pairwise(edges), strict=True)
+    ]
 
 
 def _slots(since: datetime, now: datetime, hourly: bool) -> list[datetime]:
@@ -156,12 +163,12 @@ def _slots(since: datetime, now: datetime, hourly: bool) -> list[datetime]:
     start, end = (moment.astimezone().replace(tzinfo=None) for moment in (since, now))
     start = max(start, end - timedelta(days=_MOST_DAYS)).replace(minute=0, second=0, microsecond=0)
     start, step = (start, timedelta(hours=1)) if hourly else (start.replace(hour=0), timedelta(days=1))
-    return [start + step * number for number in range((end - start) // step + 1)]
+    return sorted({(start + step * number).astimezone() for number in range((end - start) // step + 1)})
 
 
-def _newest_runs(store: Store, values: dict[str, Any], name: str) -> list[tuple[int, str]]:
+def _newest_runs(store: Store, values: dict[str, Any], name: str, count: int) -> list[tuple[int, str]]:
     sql = f"""SELECT id, identifier FROM pipeline WHERE flow_name = :name AND preview = 0 AND started_at >= :since
-        ORDER BY started_at DESC LIMIT {RUNS_TIMED}"""
+        ORDER BY started_at DESC LIMIT {count}"""
     return _rows(store, sql, values | {"name": name})
 
 

@@ -42,7 +42,8 @@ class Reader:
         self._denial = _ONLY_READING
         self.withheld: set[str] = set()
         """The private columns that were asked for. They read as empty."""
-        self.custom = {path.stem.lower(): self._define(path) for path in sorted(folder.glob("custom_*.sql"))}
+        files = (path for path in folder.glob("*") if re.fullmatch(r"(?i)custom_.*\.sql", path.name))
+        self.custom = {path.stem.lower(): self._define(path) for path in sorted(files)}
         every = "SELECT name FROM sqlite_master WHERE type = 'table'"
         self._closed_tables = {name for (name,) in connection.execute(every)} - _OPEN_TABLES
         connection.execute("SELECT 1 FROM json_each('1'), json_tree('1')").fetchall()  # Their first use is a write.
@@ -65,16 +66,20 @@ class Reader:
         return f"The query cannot be run: {text}."
 
     def _define(self, path: Path) -> ViewInfo:
+        import chardet
+
         view = ViewInfo(path.stem, f"Your own view, from {path.name}.", {})
         try:
-            text = path.read_text(encoding="utf-8-sig")
+            data = path.read_bytes()
+            encoding = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]
+            text = data.decode(encoding or "utf-8").removeprefix("\ufeff")
             if comment := re.match(r"\s*-- *(.+)", text):
                 view.description = comment[1].strip()
             created = _CREATE_VIEW.match(text)
             body = text[created.end() :] if created else f"AS {text}"
             self._connection.execute(f"CREATE TEMP VIEW {quoted(path.stem)} {body}")
-        except (OSError, UnicodeError, sqlite3.Error) as error:
-            view.problem = f"{path} must hold one SELECT, as UTF-8 text: {error}"
+        except (OSError, ValueError, sqlite3.Error) as error:
+            view.problem = f"{path} must hold one SELECT: {error}"
         return view
 
     def _authorize(self, operation: int, table: str | None, detail: str | None, *_: str | None) -> int:

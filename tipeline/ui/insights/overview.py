@@ -45,6 +45,7 @@ class OverviewTab(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
+        self._session = session
         self._workflows: list[WorkflowFigures] = []
         self._runs, self._rate, self._items, self._saved = figures = [
             _Figure(title) for title in (tr("Runs"), tr("Success rate"), tr("Items done"), tr("Time saved"))
@@ -76,7 +77,10 @@ class OverviewTab(QWidget):
         self._content.hide()
         self._empty.hide()
 
-    def fill(self, overview: Overview) -> None:
+    def load(self, since: str, flow: str | None) -> None:
+        self._session.load(self, lambda core: core.insights.overview(since, flow), self._fill)
+
+    def _fill(self, overview: Overview) -> None:
         total = overview.total
         self._content.setVisible(total.runs > 0)
         self._empty.setVisible(total.runs == 0)

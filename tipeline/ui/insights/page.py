@@ -2,7 +2,6 @@
 
 from PySide6.QtCore import QTimer
 
-from tipeline.history.figures import Overview
 from tipeline.ui.insights.failures import FailuresTab
 from tipeline.ui.insights.overview import OverviewTab
 from tipeline.ui.insights.sql import SqlTab
@@ -54,10 +53,8 @@ class InsightsPage(BasePage):
     def refresh(self) -> None:
         since, flow, tab = self._period.currentData(), self._flow.currentData(), self._tabs.current()
         self.session.load(self, lambda core: core.insights.workflows(), self._add_workflows, key="names")
-        if tab is self._failures:
-            self._failures.load(since, flow)
-        elif tab is not self._sql:
-            self.session.load(self, lambda core: core.insights.overview(since, flow), self._fill)
+        if isinstance(tab, OverviewTab | FailuresTab | StepsTab):
+            tab.load(since, flow)
 
     def _refresh_soon(self, topics: frozenset[str]) -> None:
         if "runs" in topics and self.isVisible() and not self._soon.isActive():
@@ -75,7 +72,3 @@ class InsightsPage(BasePage):
         for name in names:
             if self._flow.findData(name) < 0:
                 self._flow.addItem(name, name)
-
-    def _fill(self, overview: Overview) -> None:
-        self._overview.fill(overview)
-        self._steps.fill(overview)

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from tipeline.history.figures import RUNS_TIMED, FailingStep, Overview, SlowStep
+from tipeline.history.figures import RUNS_TIMED, FailingStep, SlowStep
 from tipeline.history.queries import Answer
 from tipeline.ui.insights.exporting import ExportButton
 from tipeline.ui.session import Session
@@ -39,16 +39,23 @@ class StepsTab(QWidget):
         layout.addWidget(right, 1)
         self.setLayout(layout)
 
-    def fill(self, overview: Overview) -> None:
-        self._failing.set_rows(overview.failing)
-        self._slow.set_rows(overview.slowest)
+    def load(self, since: str, flow: str | None) -> None:
+        self._session.load(
+            self,
+            lambda core: (core.insights.overview(since, flow).failing, core.insights.slowest(since, flow)),
+            lambda found: self._fill(*found),
+        )
+
+    def _fill(self, failing: list[FailingStep], slowest: list[SlowStep]) -> None:
+        self._failing.set_rows(failing)
+        self._slow.set_rows(slowest)
         self._failing_answer = Answer(
             ["flow_name", "step_name", "failures", "last_message"],
-            [[step.workflow, step.step, step.failures, step.message] for step in overview.failing],
+            [[step.workflow, step.step, step.failures, step.message] for step in failing],
         )
         self._slow_answer = Answer(
             ["flow_name", "step_name", "executions", "average_seconds"],
-            [[step.workflow, step.step, step.executions, step.average_seconds] for step in overview.slowest],
+            [[step.workflow, step.step, step.executions, step.average_seconds] for step in slowest],
         )
 
     def _open_slow(self, step: SlowStep) -> None:

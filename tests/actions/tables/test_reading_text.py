@@ -86,6 +86,7 @@ def test_keep_all_rows_reads_a_total_as_data(act, read):
         ("Vendor,Amount\nShell,10\nEsso,20\nTotal,45\n", {"Vendor": "Total", "Amount": 45}),
         ("Name,Age\nAnn,3\nBob,4\n\nCy,\n", {"Name": "Cy", "Age": None}),
         (",Id,Count\n,1,1\n,2,1\n,3,1\n,4,3\n", {"Id": 4, "Count": 3}),
+        ("Subject,Owner\nHello,Ann\nRe: hello,\n", {"Subject": "Re: hello", "Owner": None}),
         ("Id,Note\nA,x\nB,y\n#3,\n", {"Id": "#3", "Note": None}),
         ("Name,City,Note\nAnn,,\nBob,,\n\nCy,,\n", {"Name": "Cy", "City": None, "Note": None}),
     ],

@@ -23,7 +23,8 @@ _DATE_HEADING = re.compile(
     r"\b(date|day|time|timestamp|fecha|created|updated|modified|shipped|delivered|ordered)\b|datum|^due$|\s(at|on)$",
     re.IGNORECASE,
 )
-_LAST_SERIAL = 2_958_465
+_FIRST_SERIAL = 61  # Before it, Excel counts a 29 February 1900.
+_LAST_SERIAL = 2_957_003  # The end of 9999 in a 1904 workbook.
 _LOCALE_FIX = "Set Locale to the file's country, such as en-US, en-GB or de-DE"
 
 
@@ -215,7 +216,7 @@ class Typist:
 
     def _as_date(self, column: TypedColumn, number: Value) -> Value:
         """20260314, or a spreadsheet's count of days."""
-        if type(number) in (int, float) and 0 < number <= _LAST_SERIAL - 1462:
+        if type(number) in (int, float) and _FIRST_SERIAL <= number <= _LAST_SERIAL:
             return self._grid.epoch + timedelta(seconds=round(number * 86_400))
         day = dates.parse(re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", display(number)), "ymd")
         if day is None:

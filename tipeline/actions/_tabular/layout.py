@@ -23,7 +23,10 @@ _TOTAL = re.compile(
 _UNIT = re.compile(
     r"[(\[].{1,20}[)\]]|(in )?(%|°?[CF]|[kmcµ]?[gmlsWV][²³23]?|t|h|min|kWh|pcs|Stk\.?|days|units?)|[-=]+"
 )
-_NOTE = re.compile(r"[*©`]|# |[=-]{3}|\(\d+ rows|(generated|exported|printed|created|page|end of) |[^:]*:( |$)", re.I)
+_NOTE = re.compile(
+    r"[*©`]|# |[=-]{3}|\(\d+ rows|(generated|exported|printed|created|page|end of) |(source|notes?|quelle)\b.*:|.*:$",
+    re.I,
+)
 
 
 @dataclass

@@ -6,7 +6,7 @@ QT_PACKAGES=(
   libegl1 libgl1 libxkbcommon0 libdbus-1-3 libfontconfig1 libglib2.0-0 libgssapi-krb5-2 fonts-dejavu-core fonts-inter
   libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-image0 libxcb-render-util0 libxcb-shape0 libxkbcommon-x11-0
 )
-TEST_PACKAGES=(git sqlite3 tesseract-ocr libreoffice-writer-nogui libreoffice-calc-nogui)
+TEST_PACKAGES=(git chromium sqlite3 tesseract-ocr libreoffice-writer-nogui libreoffice-calc-nogui)
 TEST_PACKAGES+=(dovecot-imapd postgresql mariadb-server openssh-server iputils-ping)
 
 find_python() {

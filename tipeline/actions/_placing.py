@@ -34,7 +34,7 @@ def _place(run: Context, transfer: Callable[[Path, Path], None], source: Path, t
             run.warn(f"{source.name} was skipped, because {target} already exists.")
             return False
         if rule == "keepBoth":
-            target = _free_name(run, target)
+            target = free_name(run, target)
     transfer(source, target)
     return True
 
@@ -70,7 +70,7 @@ def _only_respelt(run: Context, source: Path, target: Path) -> bool:
     return source.name == target.name or all(entry.name != target.name for entry in run.files.entries(source.parent))
 
 
-def _free_name(run: Context, path: Path) -> Path:
+def free_name(run: Context, path: Path) -> Path:
     suffix = "" if run.files.is_folder(path) else ".tar.gz" if path.name.endswith(".tar.gz") else path.suffix
     names = (path.with_name(f"{path.name.removesuffix(suffix)} ({number}){suffix}") for number in count(2))
     return next(name for name in names if not run.files.exists(name))

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Self
 
-from tipeline.actions import BuiltIn
+from tipeline.hubs.plugins.catalog import WithPlugins
 from tipeline.store.database import Store
 from tipeline.store.home import Home
 from tipeline.store.runs import Pipeline
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from tipeline.core.insights import Insights
     from tipeline.core.notices import Notices
     from tipeline.core.overview import Overview
+    from tipeline.core.picker import Picker
     from tipeline.core.pipelines import Pipelines
     from tipeline.core.projects import Projects
     from tipeline.core.retention import Retention
@@ -57,6 +58,7 @@ class Core:
     insights: "Insights"
     notices: "Notices"
     overview: "Overview"
+    picker: "Picker"
     pipelines: "Pipelines"
     projects: "Projects"
     retention: "Retention"
@@ -72,7 +74,7 @@ class Core:
     def __init__(self, home: Home | None = None) -> None:
         self.home = home or Home.default()
         self.store = Store.open(self.home)
-        self.catalog: Catalog = BuiltIn()
+        self.catalog: Catalog = WithPlugins(self.store)
         self._making = threading.RLock()
         self._closing = ExitStack()
         self.on_close(self.store.close)

@@ -22,7 +22,8 @@ MAX_DEPTH = 20
 def new_scope(run: "Run", workflow: Workflow, depth: int, inputs: Row) -> Scope:
     if workflow.details.platform not in (None, PLATFORM):
         raise StepError(f"“{workflow.name}” runs only on {workflow.details.platform}, and this is {PLATFORM}.")
-    return run.outside.new_scope(Scope(workflow, depth, run.host.secrets, run.outside.built_in), inputs)
+    scope = Scope(workflow, depth, run.host.secrets, run.outside.built_in)
+    return run.guard.enter(scope, inputs, lambda: run.outside.new_scope(scope, inputs))
 
 
 def run_sections(
@@ -86,7 +87,7 @@ def call(run: "Run", execution: Execution, request: flow.Call) -> bool:
         raise StepError(fault, fix="Correct the inputs and results of this step.")
     if request.detached:
         given = {"identifier": called.name, "path": "", "props": request.props}
-        run.effects.external(execution, given, lambda: run.host.start_run(called, request.props))
+        run.effects.external(execution, given, lambda: run.host.start_run(called, request.props, caller.grants))
         return True
     if caller.depth >= MAX_DEPTH:
         raise StepError(

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tipeline.engine.access import GuardedAccounts
 from tipeline.engine.files.step_files import Ledger, StepFiles
 from tipeline.engine.programs import Programs
 from tipeline.engine.trace import Execution
@@ -29,7 +30,9 @@ class StepContext:
 
     @cached_property
     def files(self) -> StepFiles:
-        return StepFiles(self._run.volume, self._run.scratch, self._ledger, self._run.timeline.sleep, self.warn)
+        files = StepFiles(self._run.volume, self._run.scratch, self._ledger, self._run.timeline.sleep, self.warn)
+        files.admit = self._run.guard.path
+        return files
 
     @property
     def network(self) -> Network:
@@ -45,7 +48,7 @@ class StepContext:
 
     @property
     def accounts(self) -> Accounts:
-        return self._run.host.accounts
+        return GuardedAccounts(self._run.host.accounts, self._run.guard)
 
     @property
     def alerts(self) -> Alerts:
@@ -86,6 +89,7 @@ class StepContext:
     def _variable(self, name: str) -> str | None:
         value = os.environ.get(name, self._run.host.environment(self._execution.site.workflow).get(name))
         if is_secret_in_environment(name):
+            self._run.guard.require("secret", f"_env.{name}")
             self.hide(value)
         return value
 

@@ -14,6 +14,7 @@ from tipeline.engine.files.step_files import LISTING
 from tipeline.engine.files.volumes import Overlay
 from tipeline.engine.host import Entry, Journal
 from tipeline.engine.preview import sentence
+from tipeline.engine.sessions import steered_among
 from tipeline.engine.signals import Aborted, DependsOn, Expired, Fault, Faulted, Signal
 from tipeline.engine.trace import Execution
 from tipeline.sdk import Effect, Handle, Row, StepError, Value
@@ -50,8 +51,6 @@ class Effects:
         self._run = run
         self._journal = run.host.journal
         self._replay = run.replay
-        self._spent: dict[Handle, str] = {}
-        """In a preview: sessions that have come to an outside step, with that step's name."""
         self._restorations = 0
 
     def perform(self, execution: Execution) -> Value:
@@ -62,9 +61,11 @@ class Effects:
         arguments = arguments_of(step, given, scope)
         if action.updates:
             protect(step, arguments, scope)
+        self._run.guard.step(step, arguments)
         effect = action.effect_of(arguments)
         if self._run.setting.preview:
-            self._follow_sessions(execution, effect, arguments)
+            self._run.sessions.follow_in_preview(execution, effect, arguments)
+        execution.session = None if effect is Effect.PURE else steered_among(arguments)
 
         def work(context: StepContext) -> Value:
             return as_value(
@@ -75,10 +76,11 @@ class Effects:
             return self._external(execution, given, work)
         if step.cache:
             return self._journaled(execution, "reads", given, self._cached(execution, given, arguments, work))
-        # What only calculates, or steers a connection, is done again in a replay. Only its failure is kept.
-        return self._journaled(
-            execution, effect.value if effect in (Effect.READS, Effect.FILES) else "pure", given, work
-        )
+        if effect is Effect.SESSION and execution.session:
+            return self._journaled(execution, "reads", given, work, steers=True)
+        # What only calculates, or opens a connection, is done again in a replay. Only its failure is kept.
+        kind = effect.value if effect in (Effect.READS, Effect.FILES) else "pure"
+        return self._journaled(execution, kind, given, work)
 
     def external(self, execution: Execution, given: Row, work: Callable[[], Value]) -> None:
         """An outside effect of the engine's own."""
@@ -112,13 +114,13 @@ class Effects:
 
     def _external(self, execution: Execution, given: Row, work: Work) -> Value:
         if not self._run.setting.preview:
-            return self._journaled(execution, "external", given, work)
+            return self._journaled(execution, "external", given, work, steers=execution.session is not None)
         entry = self._replay.entry(execution, "", "external")
         self._journal.add_external(entry, execution, sentence(execution.site.step, given), None)
         execution.skipped = "A preview does not run it."
         raise DependsOn(execution.site.step.name)
 
-    def _journaled(self, execution: Execution, kind: str, given: Row, work: Work) -> Value:
+    def _journaled(self, execution: Execution, kind: str, given: Row, work: Work, *, steers: bool = False) -> Value:
         step = execution.site.step
         content = None
         if kind != "pure" and not self._run.setting.preview:
@@ -128,11 +130,14 @@ class Effects:
         entry = self._replay.entry(execution, "", kind, content)
         outcome = self._replay.outcome(execution, entry)
         if outcome is None:
+            self._run.sessions.catch_up(execution)
             outcome = self._run_live(execution, entry, given, work)
         else:
             self._run.host.secrets.remember(outcome.get("hidden"))
             execution.retries, execution.warnings = outcome.get("retries", 0), outcome.get("warnings")
             execution.skipped = outcome.get("skipped")
+            if steers and not ("fault" in outcome or execution.skipped or outcome.get("changes")):
+                self._run.sessions.note_missed(execution, work, sends=kind == "external")
         if "fault" in outcome:
             raise Faulted(msgspec.convert(outcome["fault"], Fault))
         return outcome.get("result")
@@ -154,6 +159,8 @@ class Effects:
                 self._journal.drop_external()
             if not execution.may_retry(fault):
                 fault.maybe_sent = doubtful
+                if execution.session and (picture := execution.session.picture()):
+                    fault.screenshot = self._run.host.keep_picture(picture, execution.tick)
                 outcome["fault"] = msgspec.to_builtins(fault)
                 break
             if not doubtful:
@@ -228,13 +235,6 @@ class Effects:
             return result
 
         return from_cache
-
-    def _follow_sessions(self, execution: Execution, effect: Effect, arguments: Row) -> None:
-        for handle in (value for value in arguments.values() if isinstance(value, Handle) and value.live):
-            if effect is Effect.EXTERNAL:
-                self._spent.setdefault(handle, execution.site.step.name)
-            elif handle in self._spent:
-                raise DependsOn(self._spent[handle])
 
     def _hide_secrets(self, execution: Execution, given: Row) -> None:
         secrets, parameters = self._run.host.secrets, execution.site.step.action.parameters

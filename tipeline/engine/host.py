@@ -11,6 +11,7 @@ from tipeline.engine.trace import Block, Execution, Tally
 from tipeline.sdk import Row, Value
 from tipeline.sdk.context import Accounts, Alerts
 from tipeline.sdk.flow import Approval
+from tipeline.workflow.access import Grant, Permit
 from tipeline.workflow.model import Workflow
 
 EntryState: TypeAlias = Literal["started", "done", "failed", "doubtful", "undone", "taken"]
@@ -120,7 +121,25 @@ class Watcher(Protocol):
     def after(self, execution: Execution, result: Value) -> None: ...
 
 
+class Limits(Protocol):
+    @property
+    def inherited(self) -> tuple[Grant, ...]:
+        """From the run that started this one."""
+
+    @property
+    def programs_locked(self) -> str | None:
+        """Why no step may run a program or code."""
+
+    def grant(self, workflow: Workflow) -> Grant | None:
+        """None for a workflow of the user's own."""
+
+    def refused(self, grant: Grant, permit: Permit) -> None:
+        """So that the user can allow it."""
+
+
 class Host(Protocol):
+    @property
+    def limits(self) -> Limits: ...
     @property
     def journal(self) -> Journal: ...
     @property
@@ -137,10 +156,13 @@ class Host(Protocol):
     def diagnose(self, error: Exception) -> Fault: ...
     def environment(self, workflow: Workflow, file: str | None = None) -> Mapping[str, str]: ...
     def sub_workflow(self, caller: Workflow, identifier: str | None, path: str | None) -> Workflow: ...
-    def start_run(self, workflow: Workflow, inputs: Row) -> None: ...
+    def start_run(self, workflow: Workflow, inputs: Row, grants: Sequence[Grant]) -> None: ...
 
     def decision(self, address: bytes, request: Approval) -> Row | None:
         """None while nobody has answered."""
+
+    def keep_picture(self, png: bytes, tick: int) -> str:
+        """Gives its path, or nothing where no log is kept."""
 
     def say(self, message: str) -> None: ...
 

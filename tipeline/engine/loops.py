@@ -123,6 +123,7 @@ class Looping:
 
     def _settle(self, item: Item, block: Block, claim: bytes | None) -> None:
         run = self._run
+        run.sessions.item_ended(block)
         if block.status == "done":
             run.tally.done += 1
             run.tally.inherited += block.trusted

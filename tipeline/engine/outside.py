@@ -13,6 +13,7 @@ from tipeline.engine.scope import Scope
 from tipeline.engine.signals import DependsOn
 from tipeline.engine.trace import Execution
 from tipeline.sdk import DataError, Row, Value, is_empty
+from tipeline.sdk.parameters import to_path
 from tipeline.workflow.exact import pack
 from tipeline.workflow.model import GLOBAL
 from tipeline.workflow.secrets import is_secret_in_environment
@@ -69,6 +70,7 @@ class Outside:
         raise KeyError(name)
 
     def write_global(self, execution: Execution, name: str, value: Value) -> None:
+        self._run.guard.require("variable", name)
         replay = self._run.replay
         self._seen_by = ""
         self.pending.pop(name, None)
@@ -107,6 +109,8 @@ class Outside:
 
     def _env(self, scope: Scope, key: str, file: str | None = None) -> Value:
         def fetch() -> tuple[Value, bool]:
+            if file:
+                self._run.guard.path("read", to_path(file, scope.workflow.folder).resolve())
             value = os.environ.get(key, self._host.environment(scope.workflow, file).get(key))
             if value is None and key != "HOME":
                 raise KeyError(key)
@@ -122,6 +126,8 @@ class Outside:
                 value, secret = fetch()
             except KeyError:
                 return {}
+            if secret:
+                self._run.guard.require("secret", name.removeprefix(GLOBAL))
             return {"value": value, "secret": secret}
 
         execution = self._run.current

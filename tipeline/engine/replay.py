@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from tipeline.engine.host import Entry
 from tipeline.engine.inheritance import Inheritance
 from tipeline.engine.items import Items
+from tipeline.engine.sessions import is_set_up
 from tipeline.engine.signals import Paused
 from tipeline.engine.trace import Execution
 from tipeline.sdk import Row
@@ -28,6 +29,7 @@ class _Sent:
     place: str
     fingerprint: bytes | None
     outcome: Row
+    in_session: bool
     spare: bool = False
     """It belongs to an earlier try, and the present one has not met it yet."""
 
@@ -92,17 +94,19 @@ class Replay:
                 if sent.spare and sent.place == place:
                     self._sent.remove(sent)
                     break
-            self._sent.append(_Sent(entry.tick, place, entry.fingerprint, outcome))
+            self._sent.append(_Sent(entry.tick, place, entry.fingerprint, outcome, execution.session is not None))
 
     def note_claim(self, key: bytes) -> None:
         if self.retrying:
             self._claims.append((self._run.timeline.tick, key))
 
-    def rewind(self, tick: int) -> None:
+    def rewind(self, tick: int, *, even_if_sent: bool) -> None:
         while self._claims and self._claims[-1][0] >= tick:
             _, key = self._claims.pop()
             if not self._run.timeline.replaying:
                 self._run.host.memory.release(key, done=False)
+        if even_if_sent:  # Then a session's steps, which are no use singly, are all done again.
+            self._sent = [sent for sent in self._sent if sent.tick < tick or not sent.in_session]
         for sent in self._sent:
             sent.spare = sent.spare or sent.tick >= tick
 
@@ -129,6 +133,8 @@ class Replay:
     def _own(self, execution: Execution, entry: Entry, own: Entry) -> Row | None:
         if own.state == "started":
             if own.kind != "external" or self._run.timeline.has_verdict() or self._ask_unknown(execution, entry):
+                if not self._run.timeline.has_verdict():
+                    self.journal.forget(entry)  # The answer holds even if another question comes before the step.
                 return None
             self.write(entry, SKIPPED)
             return SKIPPED
@@ -148,7 +154,11 @@ class Replay:
         if sent is None:
             return None
         reason = "was already done in an earlier try, with other values"
-        again = sent.fingerprint != entry.fingerprint and self._ask_changed(execution, entry, reason)
+        if execution.session:
+            reason = "was already done in an earlier try"
+        again = bool(execution.session or sent.fingerprint != entry.fingerprint) and self._ask_changed(
+            execution, entry, reason
+        )
         return None if again else sent.outcome
 
     def _inherited(self, execution: Execution, entry: Entry) -> Row | None:
@@ -169,6 +179,8 @@ class Replay:
         return outcome
 
     def _judge(self, execution: Execution, entry: Entry, earlier: Entry) -> Row | None:
+        if execution.session and not execution.block.trusted and (entry.kind == "reads" or is_set_up(execution)):
+            return None
         if earlier.state == "started" or (earlier.state == "doubtful" and not execution.block.trusted):
             return None if earlier.kind != "external" or self._ask_unknown(execution, entry) else SKIPPED
         outcome = self.journal.data(earlier)
@@ -176,7 +188,7 @@ class Replay:
             return outcome
         if earlier.state == "failed":
             return None
-        same = earlier.fingerprint == entry.fingerprint
+        same = earlier.fingerprint == entry.fingerprint and not execution.session  # The page is a new one.
         if entry.kind == "reads":
             return outcome if same and self.inheritance.changed_only_by_earlier_run(outcome) else None
         if same and self.inheritance.inputs_stand(outcome):
@@ -186,6 +198,8 @@ class Replay:
             if obstacle is None:
                 return None
             reason = f"was done by the earlier run with other values, and that cannot be taken back. {obstacle}"
+        elif execution.session:
+            reason = "was done by the earlier run, before that failed. The page may have acted on it"
         else:
             reason = "was done by the earlier run, with other values than it has now"
         return None if self._ask_changed(execution, entry, reason) else outcome

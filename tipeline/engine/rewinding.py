@@ -39,6 +39,7 @@ class Checkpoint:
             self._scope[name] = self._variables[name].from_state(state)
         for name in self._tally.__slots__:
             setattr(run.tally, name, getattr(self._tally, name))
-        run.replay.rewind(self._execution.tick)
+        retry = self._execution.site.step.retry
+        run.replay.rewind(self._execution.tick, even_if_sent=bool(retry and retry.even_if_sent))
         run.effects.take_back(run.host.journal.changes_from(self._execution.tick, run.timeline.tick))
         run.sleep(self.wait)

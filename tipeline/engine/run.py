@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from tipeline.engine.access import Guard
 from tipeline.engine.calls import MAX_DEPTH, new_scope, run_sections
 from tipeline.engine.effects import Effects
 from tipeline.engine.files.volumes import Disk, Overlay, Volume
@@ -17,6 +18,7 @@ from tipeline.engine.host import Host, Watcher
 from tipeline.engine.outside import Outside
 from tipeline.engine.replay import Replay
 from tipeline.engine.scope import Scope
+from tipeline.engine.sessions import Sessions
 from tipeline.engine.signals import Canceled, Failed, FarEnough, Fault, Paused
 from tipeline.engine.steps import Steps
 from tipeline.engine.timeline import Timeline
@@ -92,7 +94,9 @@ class Run:
         self._status = "running"
         self._closing = ExitStack()
         self.timeline = Timeline(host, setting.live_from, self.correct)
+        self.guard = Guard(self)
         self.replay = Replay(self)
+        self.sessions = Sessions(self)
         self.effects = Effects(self)
         self.outside = Outside(self)
         self.steps = Steps(self)
@@ -101,7 +105,7 @@ class Run:
     def network(self) -> Network:
         from tipeline.engine.network import GuardedNetwork
 
-        return self._closing.enter_context(GuardedNetwork())
+        return self._closing.enter_context(GuardedNetwork(self.guard.host))
 
     def on_close(self, close: Callable[[], object]) -> None:
         @self._closing.callback

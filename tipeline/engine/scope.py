@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from tipeline.engine.host import Secrets
 from tipeline.engine.signals import DependsOn
 from tipeline.sdk import Row, StepError, Value
+from tipeline.workflow.access import Grant
 from tipeline.workflow.checks import name_problem
 from tipeline.workflow.model import Workflow
 
@@ -17,13 +18,15 @@ _Rule: TypeAlias = tuple[Callable[[Value], Value] | None, bool]
 class Scope(dict[str, Value]):
     """A plain dict to templates. Names such as `_run` are made by `built_in` when they are asked for."""
 
-    __slots__ = ("_built_in", "_rules", "_secrets", "depth", "pending", "workflow")
+    __slots__ = ("_built_in", "_rules", "_secrets", "depth", "grants", "pending", "workflow")
 
     def __init__(
         self, workflow: Workflow, depth: int, secrets: Secrets, built_in: Callable[["Scope", str], Value]
     ) -> None:
         self.workflow = workflow
         self.depth = depth
+        self.grants: tuple[Grant, ...] = ()
+        """Each of them must allow what a step here does."""
         self.pending: dict[str, str] = {}
         """In a preview: variables without a value, each with the step that was not run."""
         self._secrets = secrets

@@ -44,7 +44,7 @@ class Steps:
     def block(
         self, block: Block, steps: Sequence[Step], each: Callable[[Step, int, Block], None] | None = None
     ) -> None:
-        each = each or self.step
+        each, block.steps = each or self.step, steps
         unmended = self._run.tally.unmended
         self._records.opened(block)
         try:

@@ -1,11 +1,12 @@
 """Where a run is: the blocks and steps that are open."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from tipeline.engine.signals import Fault
-from tipeline.sdk import Effect, Value
+from tipeline.sdk import Effect, Handle, Value
 from tipeline.workflow.model import Step, Workflow
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ class Block:
 
     __slots__ = (
         "chain", "cleanup", "in_loop", "iteration", "key", "kind", "loop", "owner", "previous", "reason", "scope",
-        "sites", "started", "status", "switch", "tick",
+        "sites", "started", "status", "steps", "switch", "tick",
     )  # fmt: skip
 
     def __init__(self, kind: str, key: str, owner: "Execution | None", scope: "Scope", tick: int) -> None:
@@ -69,6 +70,7 @@ class Block:
         self.tick = tick
         self.started = time.time()
         self.status = "done"
+        self.steps: Sequence[Step] = ()
         self.reason: str | None = None
         self.iteration: int | None = None
         self.previous: Value = None
@@ -99,8 +101,8 @@ class Execution:
     """One step being run."""
 
     __slots__ = (
-        "block", "fault", "handled", "note", "own_fault", "position", "retries", "round", "site", "skipped", "started",
-        "status", "tick", "try_tick", "warnings",
+        "block", "fault", "handled", "note", "own_fault", "position", "retries", "round", "session", "site", "skipped",
+        "started", "status", "tick", "try_tick", "warnings",
     )  # fmt: skip
 
     def __init__(self, site: Site, block: Block, position: int, tick: int) -> None:
@@ -120,6 +122,8 @@ class Execution:
         self.own_fault = False
         """The fault arose here, not in a step inside."""
         self.handled: str | None = None
+        self.session: Handle | None = None
+        """The steered session that it uses."""
 
     @property
     def address(self) -> str:

@@ -12,6 +12,7 @@ from tipeline import __version__
 from tipeline.history.live_log import live_log_path
 from tipeline.history.plans import Plan, save_plan
 from tipeline.store.database import Store
+from tipeline.store.hubs import read_grants
 from tipeline.store.library import Task
 from tipeline.store.records import now
 from tipeline.store.runs import Pipeline
@@ -45,6 +46,7 @@ def record_run(store: Store, catalog: Catalog, plan: Plan, main: Workflow, trigg
             source=split_secrets(source.document, catalog)[0],
             **columns,
         )
+        plan.access = read_grants(store, plan.bundle.sources)
         save_plan(store, pipeline.id, plan)
     return pipeline
 

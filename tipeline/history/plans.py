@@ -6,6 +6,7 @@ import msgspec
 
 from tipeline.store.database import Store
 from tipeline.store.replay import Journal, PipelinePlan
+from tipeline.workflow.access import Grant
 from tipeline.workflow.source import Bundle
 
 
@@ -28,10 +29,15 @@ class Plan(msgspec.Struct):
     """Secrets among the inputs, where the run that started this one knew them as such."""
     samples: dict[str, Any] | None = None
     """What a preview has found."""
+    access: dict[str, Grant] = {}
+    """What the workflows that came from a hub may do, by origin."""
+    inherited_access: list[Grant] = []
+    """The limits of the run that started this one."""
 
 
 def save_plan(store: Store, pipeline_id: int, plan: Plan) -> None:
-    data = store.vault.seal(msgspec.structs.asdict(plan) | {"bundle": msgspec.to_builtins(plan.bundle)})
+    structs = {name: msgspec.to_builtins(getattr(plan, name)) for name in ("bundle", "access", "inherited_access")}
+    data = store.vault.seal(msgspec.structs.asdict(plan) | structs)
     with store.writing():
         insert = PipelinePlan.insert(pipeline=pipeline_id, data=data)
         insert.on_conflict(conflict_target=[PipelinePlan.pipeline], preserve=[PipelinePlan.data]).execute()

@@ -15,6 +15,8 @@ class Handle(ABC):
     kind: ClassVar[str]
     live: ClassVar[bool] = False
     """It stands for a connection, which no state can bring back."""
+    steered: ClassVar[bool] = False
+    """A live one whose steps build on each other, as a browser's do. A resumed run goes through them again."""
     kinds: ClassVar[dict[str, type["Handle"]]] = {}
 
     def __init_subclass__(cls, *, kind: str) -> None:
@@ -28,6 +30,10 @@ class Handle(ABC):
     @classmethod
     @abstractmethod
     def from_state(cls, state: Any) -> Self: ...
+
+    def picture(self) -> bytes | None:
+        """What a steered session shows, as PNG. It is kept with a failure."""
+        return None
 
     def __str__(self) -> str:
         return f"[{self.kind}]"

@@ -11,7 +11,6 @@ from typing import Any, BinaryIO
 
 import msgspec
 
-from tipeline.actions import BuiltIn
 from tipeline.engine.run import Answers, Ending, Run, Setting
 from tipeline.engine.signals import Aborted, Fault, Paused
 from tipeline.history import recovery
@@ -21,6 +20,7 @@ from tipeline.history.plans import Plan, load_plan, save_plan, ticks_of
 from tipeline.history.recorder import Recorder
 from tipeline.history.redaction import Redactor, redactor_for
 from tipeline.history.shapes import Question
+from tipeline.hubs.plugins.catalog import WithPluginCode
 from tipeline.sdk import Handle, Row, to_json
 from tipeline.store.database import Store
 from tipeline.store.faults import StorageFault, storage_fault
@@ -63,7 +63,7 @@ class Attempt:
         self._order = order
         self._link = link
         self._closing = closing
-        self._catalog = BuiltIn()
+        self._catalog = WithPluginCode(store)
         plan = load_plan(store, order.pipeline_id)
         assert plan
         self._plan: Plan = plan

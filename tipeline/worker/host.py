@@ -1,13 +1,13 @@
 """The engine's Host on this computer's own home."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
 
 import msgspec
 
 from tipeline.engine.host import Entry
-from tipeline.engine.signals import Fault
+from tipeline.engine.signals import Aborted, Fault
 from tipeline.history.alerts import AlertBoard
 from tipeline.history.diagnosis import diagnose
 from tipeline.history.journal import StoredJournal
@@ -24,9 +24,11 @@ from tipeline.store.records import now
 from tipeline.store.replay import Approval
 from tipeline.store.runs import Pipeline
 from tipeline.store.sources import load_source
+from tipeline.worker.limits import StoredLimits
 from tipeline.worker.link import Link
 from tipeline.worker.memory import StoredMemory
 from tipeline.worker.messages import Canceling, Deadline, Said, Started
+from tipeline.workflow.access import Grant
 from tipeline.workflow.compile import compile_workflow
 from tipeline.workflow.model import Catalog, Workflow
 from tipeline.workflow.problems import Refusal
@@ -55,6 +57,7 @@ class LocalHost:
         self.memory = StoredMemory(store, pipeline, plan, self._batches, self.journal, redactor)
         self.accounts = StoredAccounts(store)
         self.alerts = AlertBoard(store, redactor, pipeline.flow_name, pipeline.identifier)
+        self.limits = StoredLimits(store, plan)
         self._add(plan.bundle)
 
     def diagnose(self, error: Exception) -> Fault:
@@ -88,9 +91,9 @@ class LocalHost:
             links[name] = bundle.main
         return self.workflows[links[name]]
 
-    def start_run(self, workflow: Workflow, inputs: Row) -> None:
+    def start_run(self, workflow: Workflow, inputs: Row, grants: Sequence[Grant]) -> None:
         sources = {origin: found.source for origin, found in self.workflows.items()}
-        plan = Plan(Bundle(workflow.source.origin, sources), inputs, self._plan.cache)
+        plan = Plan(Bundle(workflow.source.origin, sources), inputs, self._plan.cache, inherited_access=[*grants])
         plan.hidden = [value for value in inputs.values() if self.secrets.knows(value)]
         with self._batches.aborting():
             child = record_run(self._store, self._catalog, plan, workflow, "workflow", parent_id=self._pipeline.id)
@@ -117,6 +120,15 @@ class LocalHost:
         decided_at = row.decided_at.astimezone()
         return {"approved": row.approved, "comment": row.comment, "decidedBy": row.decided_by, "decidedAt": decided_at}
 
+    def keep_picture(self, png: bytes, tick: int) -> str:
+        if not self._pipeline.live_log:
+            return ""
+        log = self._store.home.root / str(self._pipeline.live_log)
+        path = log.with_name(f"{log.stem}_{self._pipeline.attempt}_{tick}.png")
+        with self._batches.aborting():
+            path.write_bytes(png)
+        return str(path)
+
     def say(self, message: str) -> None:
         self._link.send(Said(self.secrets.text(message)))
 
@@ -132,6 +144,9 @@ class LocalHost:
         for origin, source in bundle.sources.items():
             if origin not in self.workflows:
                 self.workflows[origin] = workflow = compile_workflow(source, self._catalog)
+                for problem in workflow.problems:  # A plugin can have gone or changed since the run was checked.
+                    if problem.severity != "warning":
+                        raise Aborted(problem.message)
                 self.secrets.hide_fields(workflow.details.redact)
                 self.secrets.remember(split_secrets(source.document, self._catalog)[1])
 

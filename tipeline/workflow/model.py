@@ -1,6 +1,6 @@
 """A compiled workflow: what the engine runs. Nothing in it is parsed again."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -104,15 +104,18 @@ class Workflow:
     def steps(self) -> Iterator[Step]:
         """Every step, parents first."""
         for steps in self.sections.values():
-            yield from _descend(steps)
+            yield from descend(steps)
+
+    def plugin_groups(self) -> set[str]:
+        return {step.action_name.partition(".")[0] for step in self.steps() if step.action.plugin}
 
     def output_names(self) -> list[str]:
         marked = [variable.name for variable in self.variables.values() if variable.output]
         return marked or [v.name for v in self.variables.values() if v.visibility == "public" and not v.secret]
 
 
-def _descend(steps: list[Step]) -> Iterator[Step]:
+def descend(steps: Sequence[Step]) -> Iterator[Step]:
     for step in steps:
         yield step
-        yield from _descend(step.body)
-        yield from _descend(step.fallback)
+        yield from descend(step.body)
+        yield from descend(step.fallback)

@@ -238,3 +238,22 @@ def test_a_date_comes_from_a_calendar_and_options_have_a_field_each(hands, form)
 def test_a_typed_secret_is_not_shown(hands, form):
     form("pdf.extractText", password="hunter2")
     assert hands.find("Password").echoMode() == QLineEdit.EchoMode.Password
+
+
+def test_an_element_is_picked_by_clicking_it_on_the_page(form, hands, web, monkeypatch):
+    from tests.support.site import HTML, need_browser
+    from tipeline.actions.browser import picking
+
+    def open_and_click(url, open_picker=picking.open_picker):
+        browser = open_picker(url, headless=True)
+        browser.page.click("input")
+        return browser
+
+    need_browser()
+    monkeypatch.setattr(picking, "open_picker", open_and_click)
+    values = form("browser.clickElement")
+    hands.click_inside("Element", "Pick on page")
+    hands.type("Address", web.page("/", (200, HTML, "<label>Customer <input></label>")))
+    hands.click("Open the page")
+    hands.wait(lambda: values.get("selector"))
+    assert values["selector"] == "label=Customer"

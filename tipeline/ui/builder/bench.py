@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import takewhile
 from typing import Any, Self
 
 from PySide6.QtCore import QObject, Signal
@@ -169,7 +170,10 @@ class Bench(QObject):
             others = {
                 key: name for key, name in library.workflows.items() if not self.task or key != self.task.identifier
             }
-            self._scopes[before] = Scope(names, {}, self.task.folder if self.task else "", others, library.comparisons)
+            earlier = takewhile(lambda other: other is not node, self.outline.nodes.values())
+            pages = ["", *(str(other.params.get("url", "")) for other in earlier if other.action == "browser.goTo")]
+            folder = self.task.folder if self.task else ""
+            self._scopes[before] = Scope(names, {}, folder, others, library.comparisons, pages[-1].partition("{")[0])
         return self._scopes[before]
 
     def _follow_history(self, select: Iterable[str] | None) -> None:

@@ -10,6 +10,7 @@ from tipeline.sdk.fields import Editor as Kind
 from tipeline.ui.fields.completing import GetScope
 from tipeline.ui.fields.condition import ConditionEditor
 from tipeline.ui.fields.editor import Editor
+from tipeline.ui.fields.element import ElementEditor
 from tipeline.ui.fields.rows import RowsEditor, SwitchingEditor, Way
 from tipeline.ui.fields.simple import CheckEditor, ChoiceEditor, CodeEditor, LineEditor, NameEditor
 from tipeline.ui.fields.text import DateEditor, PathEditor, TextEditor
@@ -35,6 +36,8 @@ def make_editor(parameter: ParameterInfo, scope: GetScope, *, nested: bool = Fal
     match parameter.editor:
         case "inputFile" | "outputFile" | "folder" | "path":
             return PathEditor(parameter, scope)
+        case "element":
+            return ElementEditor(parameter, scope)
         case "date":
             return DateEditor(parameter, scope)
         case "variable":

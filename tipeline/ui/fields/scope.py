@@ -50,6 +50,8 @@ class Scope:
     workflows: Mapping[str, str] = field(default_factory=dict)
     """Names by identifier."""
     comparisons: Sequence[Comparison] = ()
+    page: str = ""
+    """The web address that an earlier step has gone to."""
 
     def offers(self) -> Iterator[Name]:
         for name in self.names:

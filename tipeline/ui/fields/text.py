@@ -18,7 +18,7 @@ from tipeline.ui.fields.scope import UNKNOWN, Name
 from tipeline.ui.text import brief, tr
 from tipeline.ui.widgets import Label, choose_path, column, menu
 
-_PROSE = ("text", "multiline", "html", "secret", "inputFile", "outputFile", "folder", "path", "column")
+_PROSE = ("text", "multiline", "html", "secret", "inputFile", "outputFile", "folder", "path", "column", "element")
 _PLAIN = ("", "string", "number", "boolean", "date")
 _SUITED = {
     "list": ("", "array"),

@@ -1,0 +1,192 @@
+"""Filling in a page and clicking on it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+from tipeline.actions.browser.elements import Element, ElementKind, Kind, WaitFor, find, named, shared_help, waiting
+from tipeline.actions.browser.session import Browser
+from tipeline.sdk import (
+    Context,
+    DataError,
+    Effect,
+    Field,
+    InputFile,
+    StepError,
+    Value,
+    action,
+    choices_hint,
+    plain,
+)
+
+if TYPE_CHECKING:
+    from playwright.sync_api import Locator
+
+
+@contextmanager
+def sending(run: Context, browser: Browser, what: str) -> Iterator[None]:
+    """From here on, a failure cannot tell whether the page has acted."""
+    try:
+        with browser.doing(run, what):
+            yield
+    except StepError as error:
+        error.maybe_sent = True
+        raise
+
+
+def clickable(run: Context, browser: Browser, selector: str, kind: Kind) -> "Locator":
+    """Whatever would keep a click from landing fails here, where it is certain that nothing has happened."""
+    with browser.doing(run, f"{named(selector)} could not be clicked") as page:
+        element = find(page, selector, kind)
+        element.click(trial=True)
+    return element
+
+
+def hide_if_password(run: Context, field: "Locator", text: str) -> None:
+    if field.count() and field.first.get_attribute("type") == "password":
+        run.secrets.hide(text)
+
+
+@action(
+    Effect.EXTERNAL,
+    title="Click on the page",
+    sentence="Click {selector}",
+    everyday=True,
+    keywords="web button link submit",
+)
+@shared_help
+def click_element(
+    run: Context,
+    browser: Browser,
+    selector: Element,
+    selector_type: ElementKind = "css",
+    wait_for: Annotated[WaitFor | None, Field(label="Then wait for", advanced=True)] = None,
+) -> bool:
+    """Clicks an element, once it can be clicked. A question that the page then asks is answered with OK."""
+    element = clickable(run, browser, selector, selector_type)
+    with sending(run, browser, f"After clicking {named(selector)}, the page failed"), waiting(run, browser, wait_for):
+        element.click()
+    return True
+
+
+@action(
+    Effect.SESSION,
+    title="Type into a field",
+    sentence="Type {text} into {selector}",
+    everyday=True,
+    keywords="web fill enter form input",
+)
+@shared_help
+def type_in_element(
+    run: Context, browser: Browser, selector: Element, text: str, selector_type: ElementKind = "css"
+) -> bool:
+    """Replaces what a field holds. It never presses Enter. What goes into a password field is kept out of the records.
+
+    Args:
+        text: What to type.
+    """
+    with browser.doing(run, f"Typing into {named(selector)} failed") as page:
+        field = find(page, selector, selector_type)
+        hide_if_password(run, field, text)
+        field.fill(text)
+        limit = field.get_attribute("maxlength") or ""
+        if limit.isdigit() and len(text) > int(limit):
+            raise DataError(f"{named(selector)} takes {limit} characters, not {len(text)}.", fix="Shorten the text.")
+    return True
+
+
+@action(Effect.SESSION, title="Tick a box", sentence="Set {selector} to {checked}", keywords="web checkbox radio check")
+@shared_help
+def set_check_state(
+    run: Context, browser: Browser, selector: Element, checked: bool, selector_type: ElementKind = "css"
+) -> bool:
+    """Ticks or unticks a box, or picks a radio button.
+
+    Args:
+        checked: Whether it is to be ticked.
+    """
+    with browser.doing(run, f"{named(selector)} could not be set") as page:
+        find(page, selector, selector_type).set_checked(checked)
+    return True
+
+
+@action(
+    Effect.SESSION, title="Choose from a list", sentence="Choose {value} in {selector}", keywords="web select dropdown"
+)
+@shared_help
+def set_select_state(
+    run: Context, browser: Browser, selector: Element, value: list[str], selector_type: ElementKind = "css"
+) -> bool:
+    """Chooses in a drop-down list.
+
+    Args:
+        value: An option's value or text; several for a list that allows it.
+    """
+    with browser.doing(run, f"Choosing in {named(selector)} failed") as page:
+        field = find(page, selector, selector_type)
+        try:
+            with browser.doing(run, f"Choosing in {named(selector)} failed"):
+                field.select_option(value)
+        except StepError:
+            options = field.evaluate("list => [...list.options ?? []].map(option => [option.value, option.label])")
+            for wanted in value if options else ():
+                if not any(wanted in option for option in options):
+                    hint = choices_hint(wanted, (label for _, label in options))
+                    raise DataError(f"{named(selector)} has no “{wanted}”. {hint}", fix="Correct the value.") from None
+            raise
+    return True
+
+
+@action(
+    Effect.SESSION, title="Attach files on the page", sentence="Attach {filePaths} to {selector}", keywords="web upload"
+)
+@shared_help
+def upload_file(
+    run: Context,
+    browser: Browser,
+    selector: Element,
+    file_paths: Annotated[list[InputFile], Field(label="Files")],
+    selector_type: ElementKind = "css",
+) -> bool:
+    """Chooses files in a page's file field.
+
+    Args:
+        file_paths: The files.
+    """
+    files = [run.files.readable(path) for path in file_paths]
+    with browser.doing(run, f"Attaching to {named(selector)} failed") as page:
+        find(page, selector, selector_type).set_input_files(files)
+    return True
+
+
+@action(Effect.SESSION, title="Focus a field", sentence="Put the cursor into {selector}", keywords="web select")
+@shared_help
+def focus_element(run: Context, browser: Browser, selector: Element, selector_type: ElementKind = "css") -> bool:
+    """Makes an element the one that keys go to."""
+    with browser.doing(run, f"{named(selector)} could not be focused") as page:
+        find(page, selector, selector_type).focus()
+    return True
+
+
+@action(
+    Effect.EXTERNAL,
+    title="Run JavaScript on the page",
+    sentence="Run a script on the page",
+    result="result",
+    keywords="web evaluate",
+)
+@shared_help
+def run_java_script(
+    run: Context,
+    browser: Browser,
+    script: Annotated[str, Field(editor="multiline", literal=True)],
+    context: Value = None,
+) -> Value:
+    """Runs the body of a function in the page, and gives what it returns.
+
+    Args:
+        script: It may use await and return. Values reach it through `context`, never by a template.
+        context: A value that the script sees as `context`.
+    """
+    with sending(run, browser, "The script failed"):
+        return plain(browser.page.evaluate(f"async context => {{\n{script}\n}}", plain(context)))

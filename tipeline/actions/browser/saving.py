@@ -1,0 +1,132 @@
+"""Files from a page: pictures, PDF and downloads."""
+
+import io
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from tipeline.actions._placing import free_name
+from tipeline.actions.browser.elements import Element, ElementKind, find, named, shared_help
+from tipeline.actions.browser.forms import clickable, sending
+from tipeline.actions.browser.session import Browser
+from tipeline.sdk import Context, Effect, Field, Folder, Html, OutputFile, action, legal_filename
+
+
+@dataclass(frozen=True)
+class Picture:
+    path: OutputFile
+    full_page: bool = False
+    quality: Annotated[int, Field(minimum=0, maximum=100)] = 85
+    type: Literal["png", "jpeg", "webp"] | None = None
+
+
+@dataclass(frozen=True)
+class Margin:
+    top: str = "0"
+    right: str = "0"
+    bottom: str = "0"
+    left: str = "0"
+
+
+@dataclass(frozen=True)
+class Printing:
+    path: OutputFile
+    format: str = "A4"
+    landscape: bool = False
+    print_background: bool = False
+    margin: Margin | None = None
+    display_header_footer: bool = False
+    header_template: Html | None = None
+    footer_template: Html | None = None
+    page_ranges: str | None = None
+    scale: float = 1
+
+
+@action(
+    Effect.FILES, title="Take a picture of the page", sentence="Take a picture of the page", keywords="web screenshot"
+)
+@shared_help
+def take_screenshot(run: Context, browser: Browser, options: Picture) -> bool:
+    """Saves what the page shows.
+
+    Args:
+        options: The file, whether to take the whole page, and the format if the file's name does not say it.
+    """
+    with browser.doing(run, "Taking the picture failed") as page:
+        return _save(run, page.screenshot(full_page=options.full_page), options)
+
+
+@action(
+    Effect.FILES,
+    title="Take a picture of an element",
+    sentence="Take a picture of {selector}",
+    keywords="web screenshot",
+)
+@shared_help
+def take_screenshot_element(
+    run: Context, browser: Browser, selector: Element, options: Picture, selector_type: ElementKind = "css"
+) -> bool:
+    """Saves what one element shows.
+
+    Args:
+        options: The file, and the format if its name does not say it.
+    """
+    with browser.doing(run, f"Taking a picture of {named(selector)} failed") as page:
+        return _save(run, find(page, selector, selector_type).screenshot(), options)
+
+
+@action(
+    Effect.FILES, title="Print the page to PDF", sentence="Print the page to PDF", name="generatePDF", keywords="web"
+)
+@shared_help
+def generate_pdf(run: Context, browser: Browser, options: Printing) -> bool:
+    """Saves the page as the browser would print it.
+
+    Args:
+        options: The file, the paper, the margins (such as 2cm), and a header and footer.
+    """
+    settings: dict[str, Any] = asdict(options) | {"path": None}
+    with browser.doing(run, "Printing failed") as page:
+        run.files.write_bytes(options.path, page.pdf(**settings))
+    return True
+
+
+@action(
+    Effect.EXTERNAL,
+    title="Download from the page",
+    sentence="Click {selector} and save the file in {path}",
+    keywords="web save",
+)
+@shared_help
+def download_file(
+    run: Context,
+    browser: Browser,
+    selector: Element,
+    path: Annotated[Folder, Field(label="Folder")],
+    selector_type: ElementKind = "css",
+) -> bool:
+    """Clicks a link or button, and saves the file that comes. A file of the same name that is there is kept.
+
+    Args:
+        path: Where to save it.
+    """
+    element = clickable(run, browser, selector, selector_type)
+    with sending(run, browser, f"Clicking {named(selector)} brought no file"):
+        with browser.page.expect_download() as coming:
+            element.click()
+        target = path / legal_filename(coming.value.suggested_filename)
+        with run.files.writing(free_name(run, target) if run.files.exists(target) else target) as scratch:
+            coming.value.save_as(scratch)
+    return True
+
+
+def _save(run: Context, png: bytes, options: Picture) -> bool:
+    kind = options.type or {".jpg": "jpeg", ".jpeg": "jpeg", ".webp": "webp"}.get(Path(options.path).suffix.lower())
+    with run.files.writing(options.path) as scratch:
+        if kind in (None, "png"):
+            scratch.write_bytes(png)
+        else:
+            from PIL import Image
+
+            Image.open(io.BytesIO(png)).convert("RGB").save(scratch, kind, quality=options.quality)
+    return True

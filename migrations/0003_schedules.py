@@ -45,6 +45,7 @@ CREATE TABLE task_trigger (
     kind TEXT NOT NULL,
     settings TEXT NOT NULL,
     since TEXT NOT NULL,
+    position TEXT,
     problem TEXT,
     problem_since TEXT
 );

@@ -12,6 +12,7 @@ from tipeline.cli.console import VarOption, cell, facts, open_core, parse_vars, 
 from tipeline.schedules.shapes import (
     Ending,
     Following,
+    MailWatch,
     Missed,
     Overlap,
     ScheduleRequest,
@@ -89,6 +90,7 @@ def set_(
     words: Words = None,
     watch: Annotated[str | None, _option("--watch", "FOLDER", "When a file has arrived there.")] = None,
     following: Annotated[str | None, _option("--following", "TASK", "When that workflow has run.")] = None,
+    mail: Annotated[str | None, _option("--mail", "ACCOUNT", "When a mail has arrived for that account.")] = None,
     starting: Starting = None,
     zone: Zone = "",
     holidays: Holidays = "",
@@ -96,6 +98,10 @@ def set_(
     pattern: Annotated[str | None, _option("--pattern", "NAMES", "With --watch: such as *.csv,*.xlsx.")] = None,
     into: Annotated[str | None, _option("--into", "INPUT", "With --watch: the input that is given the file.")] = None,
     on: Annotated[Ending | None, typer.Option(help="With --following. At first: finishes.")] = None,
+    folder: Annotated[str, _option("--mail-folder", "NAME", "With --mail: another folder than the inbox.")] = "",
+    sender: Annotated[str, _option("--from", "TEXT", "With --mail: part of the sender.")] = "",
+    subject: Annotated[str, _option("--subject", "TEXT", "With --mail: part of the subject.")] = "",
+    attachment: Annotated[str, _option("--attachment", "NAMES", "With --mail: such as *.xlsx.")] = "",
     missed: Annotated[Missed, typer.Option(help="How many of the runs that were missed to make up for.")] = "once",
     overlap: Annotated[
         Overlap | None, typer.Option(help="If the last run is still going. At first: skip, or queue for a trigger.")
@@ -106,9 +112,11 @@ def set_(
 ) -> None:
     """Say when a workflow runs on its own. This replaces its schedule of the same kind."""
     options = _TimingOptions(cron, every, at, words, starting, zone, holidays, days_off)
-    chosen = _one_of(options.choices | {"--watch": watch, "--following": following})
+    chosen = _one_of(options.choices | {"--watch": watch, "--following": following, "--mail": mail})
     misplaced = {"--pattern": pattern, "--into": into} if watch is None else {}
     misplaced |= {"--on": on} if following is None else {}
+    if mail is None:
+        misplaced |= {"--mail-folder": folder, "--from": sender, "--subject": subject, "--attachment": attachment}
     if chosen not in options.choices:
         misplaced |= {"--starting": starting, "--holidays": holidays, "--day-off": ",".join(days_off or ())}
     if name := next((name for name, value in misplaced.items() if value), None):
@@ -118,6 +126,8 @@ def set_(
         when: When
         if watch is not None:
             when = Watch(watch, pattern or "*", into, zone=zone)
+        elif mail is not None:
+            when = MailWatch(mail, folder, sender, subject, attachment, zone=zone)
         elif following is not None:
             when = Following(following, on or "finishes", zone=zone)
         else:

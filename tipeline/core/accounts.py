@@ -115,13 +115,13 @@ class Accounts(Operations):
     def remove(self, name: str) -> None:
         self._core.variables.remove(self.get(name).name)
 
-    def test(self, form: AccountForm) -> list[AccountCheck]:
+    def test(self, form: AccountForm, new: bool = False) -> list[AccountCheck]:
         """Log in to each server. Nothing is sent or changed, and the form need not have been saved."""
         from tipeline.actions._mail.imap import open_mailbox
         from tipeline.actions._mail.smtp import open_smtp
         from tipeline.engine.network import GuardedNetwork
 
-        account, secrets = self._account(form), Redactor(contacts=False)
+        account, secrets = self._account(form, new), Redactor(contacts=False)
         if account.oauth and not account.token:
             raise Refusal("Sign in first.")
 

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from tipeline.core.operations import Operations
 from tipeline.core.runner import CoreRunner
+from tipeline.schedules.mail_reports import MailReports
 from tipeline.schedules.news import claim_news
 from tipeline.schedules.plans import TABLES, select_plans
 from tipeline.schedules.runner import World
@@ -137,6 +138,7 @@ class Background(Operations):
         """On a thread of their own, since they can take long. By the wall clock, which goes on during sleep."""
         chores: dict[Callable[[], object], float] = {
             lambda: self._core.retention.apply(): HOUR,
+            MailReports(self._world).send_due: 0,
             lambda: prune(self._world): HOUR,
             lambda: self._core.backups.keep_good_copy(): DAY,
         }

@@ -21,7 +21,9 @@ _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 class GuardedNetwork:
     """Implements `sdk.context.Network`."""
 
-    def __init__(self) -> None:
+    def __init__(self, admit: Callable[[str], None] = lambda _: None) -> None:
+        self.admit = admit
+        """Raises for a host that the workflow may not reach at all."""
         self._clients: dict[bool, httpx.Client] = {}
         self.tls: Callable[[], ssl.SSLContext] = cache(_system_trust)
 
@@ -44,6 +46,7 @@ class GuardedNetwork:
         return self._clients[allow_private]
 
     def check(self, host: str, *, allow_private: bool = False) -> None:
+        self.admit(host)
         if not allow_private:
             for *_, address in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM):
                 refuse_private(host, str(address[0]))
@@ -59,6 +62,7 @@ class _Routes(httpx.BaseTransport):
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         host = request.url.raw_host.decode()
+        self._network.admit(host)
         proxy = _proxy_for(request.url.scheme, host)
         if not self._allow_private:
             # Behind a proxy, only the proxy may know the name. Otherwise connecting fails the same way.

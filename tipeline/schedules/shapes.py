@@ -54,7 +54,17 @@ class Following(_When, tag="workflow"):
     on: Ending = "finishes"
 
 
-When: TypeAlias = Timing | Watch | Following
+class MailWatch(_When, tag="mail"):
+    """The sender and the subject need only hold their texts. `attachment` is a pattern such as *.xlsx."""
+
+    account: str
+    folder: str = "Inbox"
+    sender: str = ""
+    subject: str = ""
+    attachment: str = ""
+
+
+When: TypeAlias = Timing | Watch | Following | MailWatch
 
 
 class ScheduleRequest(Shape):

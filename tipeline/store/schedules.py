@@ -48,6 +48,8 @@ class Trigger(Plan):
     settings = JSONField()
     since = time_field(default=now)
     """Earlier events have been dealt with."""
+    position = TextField(null=True)
+    """How far it has got, where the events have numbers."""
     problem = TextField(null=True)
     problem_since = time_field(null=True)
 

@@ -1,5 +1,6 @@
 """The home's settings. Each is declared once, here; the Settings page and the command line follow from that."""
 
+from contextlib import suppress
 from typing import Any, Literal
 
 from tipeline import sdk
@@ -7,6 +8,7 @@ from tipeline.sdk import DataError, choices_hint
 from tipeline.store.database import Store
 from tipeline.store.library import Settings
 from tipeline.store.paging import Shape
+from tipeline.store.policy import read_policy
 from tipeline.workflow.problems import Refusal
 
 
@@ -41,6 +43,14 @@ SETTINGS = {setting.key: setting for setting in (
             "Columns and variables whose values never appear in run records, such as salary or iban.", "Privacy"),
     Setting("redactContacts", "boolean", True, "Hide contact details",
             "Keep e-mail addresses and phone numbers out of run records.", "Privacy"),
+    Setting("reportAccount", "text", "", "Mail me reports with the account",
+            "The name of a mail account, from the Variables page. Without one, nothing is mailed.", "Mail"),
+    Setting("reportTo", "text", "", "Reports go to", "Mail addresses. Without any, the account's own.", "Mail"),
+    Setting("mailFailures", "boolean", True, "Mail failures",
+            "Of runs that started on their own. At most one mail in 15 minutes.", "Mail"),
+    Setting("digestAt", "text", "07:00", "Mail the digest at", "What ran since the last one. Empty for none.", "Mail"),
+    Setting("failuresMailedUntil", "text", "", "Failures mailed", "Up to when.", ""),
+    Setting("digestMailedAt", "text", "", "Digest mailed", "When the last one was.", ""),
     Setting("microsoftClientId", "text", "", "Microsoft client id",
             "Of the app that your administrator registered for Microsoft 365 mail.", "Mail"),
     Setting("microsoftTenant", "text", "", "Microsoft tenant",
@@ -63,6 +73,9 @@ def find_setting(key: str) -> Setting:
 
 def read_setting(store: Store, key: str) -> Any:
     setting = find_setting(key)
+    if key in (fixed := read_policy().settings):
+        with suppress(DataError):  # Applying the policy reports it.
+            return accepted(setting, fixed[key])
     with store.reading():
         row = Settings.get_or_none(Settings.key == key)
     return sdk.plain(setting.default) if row is None else sdk.from_json(row.value)
@@ -71,17 +84,19 @@ def read_setting(store: Store, key: str) -> Any:
 def write_setting(store: Store, key: str, value: Any) -> None:
     """Takes a value as typed, too. None goes back to the default."""
     setting = find_setting(key)
+    if key in (policy := read_policy()).settings:
+        raise Refusal(f"{setting.label}: Your administrator has set this for the computer ({policy.path}).")
     with store.writing():
         if value is None:
             Settings.delete().where(Settings.key == key).execute()
             return
         try:
-            Settings.replace(key=key, value=sdk.to_json(_accepted(setting, value))).execute()
+            Settings.replace(key=key, value=sdk.to_json(accepted(setting, value))).execute()
         except DataError as error:
             raise Refusal(f"{setting.label}: {error.message}") from error
 
 
-def _accepted(setting: Setting, value: Any) -> Any:
+def accepted(setting: Setting, value: Any) -> Any:
     if setting.type == "boolean":
         return sdk.to_boolean(value)
     if setting.type == "list":

@@ -36,7 +36,11 @@ def client(sign_ins):
 
 def test_a_request_sends_and_gives_json(api, web):
     url = web.page("/", lambda request: [request.query, request.body.decode(), request.headers["content-type"]])
-    assert api("api.request", url=url, method="PUT", parameters={"a": 1}, body={"b": 2}) == [{"a": "1"}, '{"b":2}', "application/json"]  # fmt: skip
+    assert api("api.request", url=url, method="PUT", parameters={"a": 1}, body={"b": 2}) == [
+        {"a": "1"},
+        '{"b":2}',
+        "application/json",
+    ]
     assert api("api.request", url=web.page("/", (204, {}, "")), method="DELETE") is None
 
 

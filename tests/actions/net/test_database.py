@@ -105,9 +105,8 @@ def test_the_names_of_a_table_and_its_columns_stay_names(sql, kind):
 @on_servers
 def test_a_select_cannot_write_unless_the_step_says_that_it_does(sql, kind):
     body = "INSERT INTO orders (id) VALUES (1); RETURN 1; END"
-    sql(
-        f"CREATE FUNCTION sneak() RETURNS INTEGER {f'LANGUAGE plpgsql AS $$ BEGIN {body} $$' if kind == 'postgres' else f'BEGIN {body}'}"
-    )
+    body = f"LANGUAGE plpgsql AS $$ BEGIN {body} $$" if kind == "postgres" else f"BEGIN {body}"
+    sql(f"CREATE FUNCTION sneak() RETURNS INTEGER {body}")
     assert "writes: true" in failure(sql, "SELECT sneak()").fix
     assert sql.ids() == []
     sql("SELECT sneak()", writes=True)
@@ -122,7 +121,8 @@ def test_sqlite_itself_stops_a_write_that_is_taken_for_a_read(sql, monkeypatch):
 
 @pytest.mark.parametrize("kind", ["sqlite"])
 def test_a_trigger_is_one_statement(sql):
-    sql("CREATE TRIGGER t AFTER INSERT ON orders BEGIN UPDATE orders SET note = CASE WHEN 1 THEN 'x' END; END; INSERT INTO orders (id) VALUES (1)")  # fmt: skip
+    body = "BEGIN UPDATE orders SET note = CASE WHEN 1 THEN 'x' END; END"
+    sql(f"CREATE TRIGGER t AFTER INSERT ON orders {body}; INSERT INTO orders (id) VALUES (1)")
     assert sql("SELECT note FROM orders") == [{"note": "x"}]
     assert sql("VACUUM") == []
 

@@ -84,8 +84,15 @@ def test_a_wrong_request_is_refused_before_anything_is_sent(ask, web, params):
 
 @pytest.mark.parametrize(
     ("reply", "doubt"),
-    [((400, {}, "bad"), False), ((503, {}, ""), False), ((504, {}, ""), True), (HANG_UP, True), (to("/gone", 303), True), (to("/gone", 307), False)],
-)  # fmt: skip
+    [
+        ((400, {}, "bad"), False),
+        ((503, {}, ""), False),
+        ((504, {}, ""), True),
+        (HANG_UP, True),
+        (to("/gone", 303), True),
+        (to("/gone", 307), False),
+    ],
+)
 def test_a_failure_says_whether_the_request_may_have_been_handled(ask, web, reply, doubt):
     assert failure(ask, web.page("/", reply), method="post").maybe_sent is doubt
 

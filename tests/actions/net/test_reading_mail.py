@@ -94,7 +94,7 @@ def test_attachments_of_one_name_are_all_kept(save):
     content = with_parts(attached("filename=scan.pdf", "one"), attached("filename=SCAN.pdf", "two"))
     saved = save(content, ifExists="replace")
     assert [(path.name, path.read_text()) for path in saved] == [("scan.pdf", "one"), ("SCAN (2).pdf", "two")]
-    assert [path.name for path in save(with_parts(attached("filename=scan.pdf")))][0].startswith("scan (")
+    assert save(with_parts(attached("filename=scan.pdf")))[0].name.startswith("scan (")
     assert saved[0].read_text() == "one"
     assert save(content, ifExists="skip") == []
 

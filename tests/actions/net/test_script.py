@@ -36,7 +36,8 @@ def test_javascript_has_no_way_out(js):
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.text())
 def test_buffer_agrees_with_python(js, text):
-    code = "const b = Buffer.from(text); return [b.toString('base64'), b.toString('hex'), Buffer.from(coded, 'base64').toString()]"
+    code = "const b = Buffer.from(text), back = Buffer.from(coded, 'base64')"
+    code += "; return [b.toString('base64'), b.toString('hex'), back.toString()]"
     coded = base64.b64encode(text.encode()).decode()
     assert js(code, text=text, coded=coded) == [coded, text.encode().hex(), text]
 
@@ -45,6 +46,7 @@ def test_buffer_agrees_with_python(js, text):
     ("code", "said"),
     [
         ("const a = 1\nreturn b", "in line 2: ReferenceError: b is not defined"),
+        ("\n\nreturn Buffer.from('a', 'ebcdic')", "in line 3: TypeError: Unknown encoding"),
         ("1\nreturn )", "in line 2: SyntaxError"),
         ("throw 'No order'", "failed: No order"),
         ("return {total: 'n/a' * 2}", "failed: RangeError: The result holds NaN"),

@@ -43,7 +43,15 @@ def test_a_picture_with_a_cid_goes_with_the_html(send, smtp):
     files = [{"filename": "a.csv", "content": "1"}, {"filename": "logo.png", "content": "x", "cid": "logo"}]
     send(text="t", html='<img src="cid:logo">', attachments=files)
     kinds = [part.get_content_type() for part in smtp.mails[0].message.walk()]
-    assert kinds == ["multipart/mixed", "multipart/alternative", "text/plain", "multipart/related", "text/html", "image/png", "text/csv"]  # fmt: skip
+    assert kinds == [
+        "multipart/mixed",
+        "multipart/alternative",
+        "text/plain",
+        "multipart/related",
+        "text/html",
+        "image/png",
+        "text/csv",
+    ]
 
 
 def test_hidden_recipients_get_the_mail_once_and_are_not_named_in_it(send, smtp):

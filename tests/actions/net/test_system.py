@@ -65,7 +65,10 @@ def test_a_program_that_is_killed_may_have_done_its_work(python):
     assert caught.value.maybe_sent
 
 
-@pytest.mark.parametrize(("command", "said"), [("no-such-tool", "not found"), ("./", "cannot be started"), ('a "b', "not closed"), (" ", "empty")])  # fmt: skip
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [("no-such-tool", "not found"), ("./", "cannot be started"), ('a "b', "not closed"), (" ", "empty")],
+)
 def test_what_cannot_be_started_is_named(act, command, said):
     with pytest.raises(StepError, match=said):
         act("system.runApplication", command=command)

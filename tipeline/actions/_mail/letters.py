@@ -13,6 +13,9 @@ from functools import cached_property
 from tipeline.actions._mail.addresses import Address, one_line
 from tipeline.sdk import legal_filename
 
+OWN_MARK = "tipeline"
+"""In the Message-ID of what a workflow sends."""
+
 _POLICY = policy.SMTP.clone(cte_type="7bit", refold_source="none")
 
 
@@ -54,7 +57,7 @@ class Letter:
             "Reply-To": _listed(self.reply_to),
             "Subject": _encoded(one_line(self.subject)),
             "Date": formatdate(localtime=True),
-            "Message-ID": make_msgid(domain=self.sender.address.rpartition("@")[2]),
+            "Message-ID": make_msgid(OWN_MARK, domain=self.sender.address.rpartition("@")[2]),
             "In-Reply-To": _token(self.answers),
             "References": _token(self.answers),
         }

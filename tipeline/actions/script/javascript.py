@@ -79,10 +79,6 @@ def _failure(outcome: Row, seconds: float) -> StepError:
         return DataError(
             f"The script needs more than the limit of {MEMORY_BYTES // 1_000_000} MB.", fix="Give it less."
         )
-    line = re.search(r"<input>:(\d+)", outcome.get("stack", ""))
-    where = (
-        f" in line {int(line[1]) - _LINES_BEFORE_THE_CODE}"
-        if line and "__start" not in line.string[: line.start()]
-        else ""
-    )
+    line = re.search(r"at (?:anonymous \()?<input>:(\d+)", outcome.get("stack", ""))
+    where = f" in line {int(line[1]) - _LINES_BEFORE_THE_CODE}" if line else ""
     return DataError(f"The script failed{where}: {said}", fix="Correct the script, or the values that it is given.")

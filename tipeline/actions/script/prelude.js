@@ -76,12 +76,14 @@
   }
 
   globalThis.__start = async (code, context) => {
+    let finished = false;
     try {
       const values = parse(context);
       const result = await new AsyncFunction(...Object.keys(values), code)(...Object.values(values));
+      finished = true;
       outcome = { result: stringify(result, finite) ?? "null" };
     } catch (error) {
-      outcome = { error: String(error ?? "out of memory"), stack: String(error?.stack ?? "") };
+      outcome = { error: String(error ?? "out of memory"), stack: finished ? "" : String(error?.stack ?? "") };
     }
   };
   globalThis.__outcome = () => stringify({ ...outcome, lines });

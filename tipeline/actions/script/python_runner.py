@@ -16,7 +16,8 @@ _NAME = "<script>"
 def _function(code: str, names: list[str]) -> Any:
     """Grafted, not indented, so that line numbers and texts of several lines stay as they were written."""
     module = ast.parse(f"def script({', '.join(names)}): pass")
-    assert isinstance(definition := module.body[0], ast.FunctionDef)
+    definition = module.body[0]
+    assert isinstance(definition, ast.FunctionDef)
     definition.body = ast.parse(textwrap.dedent(code), _NAME).body or definition.body
     namespace: dict[str, Any] = {"__name__": "__main__"}
     exec(compile(module, _NAME, "exec"), namespace)

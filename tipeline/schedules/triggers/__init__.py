@@ -6,5 +6,6 @@ A kind of trigger is a shape in `schedules.shapes.When` and a subclass of `Liste
 from tipeline.schedules.triggers.files import FileListener
 from tipeline.schedules.triggers.following import RunListener
 from tipeline.schedules.triggers.listener import Listener
+from tipeline.schedules.triggers.mail import MailListener
 
-KINDS: dict[str, type[Listener]] = {"file": FileListener, "workflow": RunListener}
+KINDS: dict[str, type[Listener]] = {"file": FileListener, "workflow": RunListener, "mail": MailListener}

@@ -33,6 +33,7 @@ class _Superseded(Exception):
 class Listener(ABC):
     patience: ClassVar[float] = 0
     """How many seconds more it may rest between looks, unless a run has changed."""
+    least_rest: ClassVar[float] = 0
 
     def __init__(self, world: World, trigger: Trigger) -> None:
         self.world = world
@@ -116,7 +117,7 @@ class Listener(ABC):
                     logger.exception("A trigger failed")
                     self._report(problem)
             rest = min(max(LOOK_SECONDS, (time.thread_time() - began) * _RESTS_PER_LOOK), 30)
-            if not self._stopping.wait(rest):
+            if not self._stopping.wait(max(rest, self.least_rest)):
                 self._stirred.wait(self.patience)
 
     def _report(self, problem: str | None) -> None:

@@ -11,6 +11,7 @@ from tipeline.schedules.shapes import Preview, ScheduleRequest, ScheduleRow, Tim
 from tipeline.ui.runs.inputs import InputsForm
 from tipeline.ui.schedules import clock_forms, forms
 from tipeline.ui.schedules.answer import Answer
+from tipeline.ui.schedules.mail_form import MailArrival
 from tipeline.ui.schedules.options import Options
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
@@ -25,6 +26,7 @@ class _Choices:
     workflows: list[tuple[str, str]]
     zones: list[str]
     countries: dict[str, str]
+    accounts: list[str]
 
 
 def edit_schedule(session: Session, parent: QWidget, old: ScheduleRow | None = None, task: str | None = None) -> None:
@@ -32,7 +34,8 @@ def edit_schedule(session: Session, parent: QWidget, old: ScheduleRow | None = N
         workflows = [(found.name, found.identifier) for found in core.tasks.list(limit=100_000).rows]
         if not workflows:
             raise Refusal(tr("There is no workflow to schedule yet. Make or import one first."))
-        return _Choices(workflows, core.schedules.zones(), core.schedules.places())
+        accounts = [account.name for account in core.accounts.list() if account.imap]
+        return _Choices(workflows, core.schedules.zones(), core.schedules.places(), accounts)
 
     def show(choices: _Choices) -> None:
         if not QApplication.activeModalWidget():  # A double click asks twice.
@@ -60,6 +63,7 @@ class ScheduleDialog(Dialog):
             tr("Once"): clock_forms.Once(),
             tr("In my own words"): forms.Words(),
             tr("When a file arrives"): self._arrival,
+            tr("When a mail arrives"): MailArrival(choices.accounts),
             tr("After another workflow"): forms.AfterRun(choices.workflows),
             tr("By a cron expression"): forms.Expression(),
         }
@@ -106,7 +110,7 @@ class ScheduleDialog(Dialog):
     def _show_form(self) -> None:
         for form in self._forms.values():
             form.setVisible(form is self._form)
-        self._options.set_timed(not isinstance(self._form, forms.Arrival | forms.AfterRun))
+        self._options.set_timed(not isinstance(self._form, forms.Arrival | MailArrival | forms.AfterRun))
         self._ask_for_inputs()
         self._preview()
 

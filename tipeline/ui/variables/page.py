@@ -1,6 +1,7 @@
 """Global variables, which every workflow can use."""
 
 from tipeline.core.variables import VariableRow
+from tipeline.ui.accounts.table import AccountsTable
 from tipeline.ui.page import BasePage
 from tipeline.ui.session import Session
 from tipeline.ui.text import moment, tr
@@ -18,7 +19,10 @@ class VariablesPage(BasePage):
         self._search = SearchBox(tr("Search"))
         self._search.setFixedWidth(260)
         self._search.searched.connect(self._query)
-        self.header.add(self._search, Button(tr("New variable"), "plus", "primary", lambda: self._edit(None)))
+        self._accounts = AccountsTable(session)
+        new_account = Button(tr("New mail account"), "email-plus-outline", on_click=self._accounts.edit_account)
+        new_variable = Button(tr("New variable"), "plus", "primary", lambda: self._edit(None))
+        self.header.add(self._search, new_account, new_variable)
         columns: list[Column[VariableRow]] = [
             Column(tr("Name"), lambda variable: Cell(variable.name, variable.description, strong=True)),
             Column(tr("Value"), _value),
@@ -38,6 +42,7 @@ class VariablesPage(BasePage):
         self._remembered = RememberedItems(session)
         self._tabs = Tabs()
         self._tabs.add(tr("Global variables"), self._table)
+        self._tabs.add(tr("Mail accounts"), self._accounts)
         self._tabs.add(tr("Remembered items"), self._remembered)
         self._tabs.corner.addWidget(self._remembered.workflow)
         self._tabs.changed.connect(self._query)
@@ -51,6 +56,7 @@ class VariablesPage(BasePage):
 
     def refresh(self) -> None:
         self._table.refresh()
+        self._accounts.refresh()
         self._remembered.refresh()
 
     def _query(self) -> None:
@@ -59,11 +65,16 @@ class VariablesPage(BasePage):
         self._remembered.workflow.setVisible(self._tabs.current() is self._remembered)
         if self._tabs.current() is self._remembered:
             self._remembered.search(search)
+        elif self._tabs.current() is self._accounts:
+            self._accounts.search(search)
         else:
             self._table.set_source(self.session, lambda core, offset, limit: core.variables.list(search, offset, limit))
 
     def _edit(self, variable: VariableRow | None) -> None:
-        VariableDialog(self.session, self, variable).open()
+        if variable and (account := self._accounts.named(variable.name)):
+            self._accounts.edit_account(account)
+        else:
+            VariableDialog(self.session, self, variable).open()
 
     def _remove(self, variable: VariableRow) -> None:
         confirm(

@@ -1,0 +1,64 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from tests.support.runs import ThreadWorker
+from tests.support.schedules import Days, install, step
+from tipeline.core.requests import RunRequest
+from tipeline.schedules.mail_reports import MailReports
+
+
+@pytest.fixture
+def days(core, mail_account, monkeypatch):
+    monkeypatch.setattr("tipeline.core.workers.WorkerProcess", ThreadWorker)
+    install(core, "Orders", step("flow.fail", message="No <b>price</b> for *A-1*"))
+    core.settings.set("reportAccount", "office")
+    core.settings.set("digestAt", "")
+    return Days(core, datetime.now(UTC).isoformat())
+
+
+def fail(core, trigger="schedule"):
+    core.pipelines.wait(core.pipelines.start(RunRequest(task="Orders", trigger=trigger)).identifier)
+
+
+def later(days, reports=None, **span):
+    """Without `reports`, as after a restart."""
+    days.now += timedelta(**span)
+    (reports or MailReports(days.world)).send_due()
+
+
+def test_a_failure_that_nobody_saw_is_mailed_once(core, days, smtp, mailbox):
+    fail(core, "manual")
+    later(days, minutes=2)
+    assert smtp.mails == []
+    fail(core)
+    later(days, minutes=2)
+    later(days, hours=1)
+    (mail,) = smtp.mails
+    assert (mail.recipients, mail.message["Subject"]) == ([mailbox.address], "Tipeline: “Orders” needs you")
+    assert "No <b>price</b> for *A-1*" in mail.message.get_body(["plain"]).get_content()
+    assert "No &lt;b&gt;price&lt;/b&gt; for *A-1*" in mail.message.get_body(["html"]).get_content()
+
+
+def test_a_report_that_cannot_be_sent_raises_an_alert_and_is_sent_later(core, days, smtp):
+    fail(core)
+    smtp.refuses["DATA"], reports = "451 Try later", MailReports(days.world)
+    later(days, reports, minutes=2)
+    smtp.refuses.clear()
+    later(days, reports, minutes=2)
+    assert (days.alerts(), smtp.mails) == (["The report could not be mailed"], [])
+    later(days, reports, minutes=15)
+    assert (days.alerts(), len(smtp.mails)) == ([], 1)
+
+
+def test_the_digest_comes_once_a_day_from_its_time_on(core, days, smtp):
+    core.settings.set("digestAt", "7 am")
+    core.settings.set("reportTo", "anna@example.com; bo@example.com")
+    days.now = datetime(2030, 1, 7, 6, 58).astimezone()
+    sent = []
+    for minutes in (1, 2, 600, 840):
+        later(days, minutes=minutes)
+        sent.append(len(smtp.mails))
+    assert sent == [0, 1, 1, 2]
+    assert smtp.mails[1].message["Subject"] == "Tipeline: digest of 2030-01-08"
+    assert smtp.mails[1].recipients == ["anna@example.com", "bo@example.com"]

@@ -1,0 +1,95 @@
+"""Mails the user about runs that failed while nobody was watching, and the morning digest."""
+
+import re
+from datetime import datetime, timedelta
+
+from tipeline import APP_NAME
+from tipeline.history.diagnosis import diagnose
+from tipeline.history.digest import digest
+from tipeline.history.redaction import Redactor
+from tipeline.schedules.runner import World
+from tipeline.schedules.words import read_time
+from tipeline.sdk import StepError
+from tipeline.store.accounts import StoredAccounts
+from tipeline.store.runs import Pipeline
+from tipeline.store.settings import read_setting, write_setting
+from tipeline.workflow.problems import Refusal
+
+PAUSE = timedelta(minutes=15)
+"""After a mail about failures, and after one that could not be sent. The next mail tells of all that came between."""
+
+_ALERT = "mail-reports"
+_TIME_TO_RESUME = timedelta(seconds=30)
+_FIRST_PERIOD, _LONGEST_PERIOD = timedelta(days=1), timedelta(days=7)
+
+
+class MailReports:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._store = world.store
+        self._failed_at: datetime | None = None
+
+    def send_due(self) -> None:
+        now, secrets = self._world.now(), Redactor(contacts=False)
+        if not read_setting(self._store, "reportAccount").strip() or (
+            self._failed_at and now - self._failed_at < PAUSE
+        ):
+            return
+        try:
+            self._send_failures(now, secrets)
+            self._send_digest(now, secrets)
+        except (StepError, Refusal) as error:
+            self._failed_at = now
+            message = secrets.text(diagnose(error).message)
+            self._world.runner.raise_alert(_ALERT, "The report could not be mailed", message, "")
+
+    def _send_failures(self, now: datetime, secrets: Redactor) -> None:
+        since, until = self._since("failuresMailedUntil", now), now - _TIME_TO_RESUME
+        if not read_setting(self._store, "mailFailures") or until - since < PAUSE:
+            return
+        with self._store.reading():
+            failed = Pipeline.select(Pipeline.flow_name).where(
+                Pipeline.finished_at > since,
+                Pipeline.finished_at <= until,
+                Pipeline.state.in_(("failed", "partial", "interrupted")),
+                Pipeline.trigger.not_in(("manual", "cli", "retry")),  # Whoever starts a run sees how it ends.
+                Pipeline.dismissed_at.is_null(),
+                ~Pipeline.preview,
+            )
+            names = list(failed.distinct().scalars())
+        if names:
+            subject = f"“{names[0]}” needs you" if len(names) == 1 else f"{len(names)} workflows need you"
+            self._send(subject, since, secrets)
+            write_setting(self._store, "failuresMailedUntil", until.isoformat())
+
+    def _send_digest(self, now: datetime, secrets: Redactor) -> None:
+        if not (typed := read_setting(self._store, "digestAt").strip()):
+            return
+        due = datetime.combine(now.astimezone().date(), read_time(typed)).astimezone()
+        if (since := self._since("digestMailedAt", now)) < due <= now:
+            self._send(f"digest of {due:%Y-%m-%d}", since, secrets)
+            write_setting(self._store, "digestMailedAt", now.isoformat())
+
+    def _since(self, key: str, now: datetime) -> datetime:
+        last = read_setting(self._store, key)
+        return max(datetime.fromisoformat(last), now - _LONGEST_PERIOD) if last else now - _FIRST_PERIOD
+
+    def _send(self, subject: str, since: datetime, secrets: Redactor) -> None:
+        from markdown_it import MarkdownIt
+
+        from tipeline.actions._mail.account import Access, find_account
+        from tipeline.actions._mail.addresses import Address, to_addresses
+        from tipeline.actions._mail.letters import Letter
+        from tipeline.actions._mail.smtp import deliver
+        from tipeline.engine.network import GuardedNetwork
+
+        accounts, name = StoredAccounts(self._store), read_setting(self._store, "reportAccount").strip()
+        account = find_account(accounts, name)
+        recipients = to_addresses(read_setting(self._store, "reportTo").strip() or account.address)
+        with self._store.reading():
+            report = digest(since)
+        text, html = re.sub(r"\\(\W|_)", r"\1", report), MarkdownIt("js-default").render(report)
+        letter = Letter(Address(APP_NAME, account.address), recipients, f"{APP_NAME}: {subject}", text, html)
+        with GuardedNetwork() as network:
+            deliver(Access(account, network, accounts, name, 20, secrets.remember), letter)
+        self._world.runner.resolve_alert(_ALERT)

@@ -3,7 +3,7 @@
 import builtins
 import dataclasses
 import re
-from functools import cached_property
+from functools import lru_cache
 from typing import Any
 
 from tipeline.core.library.ranking import ranked
@@ -113,19 +113,20 @@ class Actions(Operations):
             for kind, names in OPERATORS.items()
         ]
 
-    @cached_property
+    @property
     def _all(self) -> builtins.list[ActionInfo]:
         groups = self._core.catalog.groups()
         ordered = dict.fromkeys([*(group for group in _TOPIC_OF if group in groups), *groups])
         return [action for group in ordered for action in self.list(group)]
 
 
+@lru_cache(maxsize=2000)
 def _action_info(group: str, action: Action) -> ActionInfo:
     updated = (parameter for parameter in action.parameters.values() if action.updates == parameter.argument)
     return ActionInfo(
         group=group,
         name=action.name,
-        topic=_TOPIC_OF.get(group, OTHER_TOPIC),
+        topic=action.plugin or _TOPIC_OF.get(group, OTHER_TOPIC),
         title=action.title,
         sentence=action.sentence,
         help=action.help,

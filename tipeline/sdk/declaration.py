@@ -43,6 +43,8 @@ class Action:
     everyday: bool
     updates: str | None
     writes_back: bool
+    plugin: str = ""
+    """The name of the plugin that it comes from."""
 
     @cached_property
     def takes_context(self) -> bool:

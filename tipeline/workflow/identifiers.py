@@ -2,7 +2,7 @@
 
 import hashlib
 import string
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 import nanoid
@@ -32,6 +32,15 @@ def _walk(steps: Any, place: str, parent: Document | None) -> Iterator[tuple[str
             if isinstance(step.get("params"), dict):
                 yield from _walk(step["params"].get("actions"), f"{place}/{index}/params/actions", step)
             yield from _walk(step.get("fallback"), f"{place}/{index}/fallback", step)
+
+
+def with_plugin_marks(document: Document, groups: Container[str]) -> Document:
+    """A copy in which the steps of these groups say that they are a plugin's, so that they outlast its absence."""
+    document = copied(document)
+    for _, step, _ in walk_steps(document):
+        if str(step.get("group")) in groups:
+            step["source"] = "plugin"
+    return document
 
 
 def with_identifiers(document: Document) -> Document:

@@ -81,8 +81,11 @@ class StepCompiler:
     def _action(self, place: str, keys: StepKeys) -> Action | None:
         named = f"{keys.group}.{keys.name}"
         actions = self._catalog.actions(keys.group)
-        if keys.source == "plugin":
-            message = f"“{named}” needs the plugin “{keys.group}”, which is not installed."
+        if keys.source == "plugin" and not (keys.name in actions and actions[keys.name].plugin):
+            lack = (
+                "has no such action" if any(a.plugin for a in actions.values()) else "is not installed or not enabled"
+            )
+            message = f"“{named}” needs the plugin “{keys.group}”, which {lack}."
             self._reading.report(f"{place}/group", message, "warning" if keys.disabled else "unavailable")
         elif keys.name in actions:
             return actions[keys.name]

@@ -9,7 +9,7 @@ from tipeline.store.library import Tag, Task, TaskTag, TaskVersion
 from tipeline.store.records import now
 from tipeline.store.sources import document_columns, folded, read_document
 from tipeline.workflow.exact import pack
-from tipeline.workflow.identifiers import with_identifiers
+from tipeline.workflow.identifiers import with_identifiers, with_plugin_marks
 from tipeline.workflow.model import Catalog, Workflow
 from tipeline.workflow.source import Document
 
@@ -18,6 +18,7 @@ def save_version(store: Store, catalog: Catalog, task: Task, workflow: Workflow,
     """Make a checked workflow the task's saved version. A document that has not changed adds no version."""
     details = workflow.details
     document = stored_form(workflow.source.document) | {"name": name or details.name.strip()}
+    document = with_plugin_marks(document, workflow.plugin_groups())
     changed = task.id is None or pack(read_document(store, task)) != pack(document)
     links = task.metadata.get("links", {})
     calls = {links.get(key, origin) for key, origin in workflow.source.links.items()}

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Protocol
+from typing import Literal, Protocol
 
 from tipeline.engine.files.changes import Change, is_same_file, perform
 from tipeline.engine.files.locks import wait_until_free
@@ -55,6 +55,8 @@ class StepFiles:
         self.changes: list[Change] = []
         self.on_touch: Callable[[Path], None] | None = None
         """Told of each path before the step first looks at it."""
+        self.admit: Callable[[Literal["read", "change"], Path], None] = lambda *_: None
+        """Raises for a path that the workflow may not use in that way."""
 
     def close(self) -> None:
         for folder in self._scratch:
@@ -196,6 +198,7 @@ class StepFiles:
         return self._followed(path) if path.name == ".." else self._touch(path.parent.resolve() / path.name)
 
     def _touch(self, path: Path) -> Path:
+        self.admit("read", path)
         if self.on_touch:
             self.on_touch(path)
         return path
@@ -289,6 +292,10 @@ class StepFiles:
         if not plan:
             return
         changes = [change for change, _ in plan]
+        for change in changes:
+            if change.kind != "mkdir" or change is changes[-1]:  # Parents are made on the way to what is allowed.
+                for path in filter(None, (change.target, change.source)):
+                    self.admit("change", Path(path))
         self._writer().intend(changes)
         self.changes += changes
         for change, content in plan:

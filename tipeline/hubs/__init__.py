@@ -1,0 +1,1 @@
+"""Catalogs, packages, merging and plugins."""

@@ -1,0 +1,88 @@
+"""A plugin's actions as plain data, from which forms and checks are made without its code."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any, Literal, cast
+
+import msgspec
+
+from tipeline.sdk import Action, Effect, Field, StepError, from_json, to_json
+from tipeline.sdk.fields import Editor
+from tipeline.sdk.parameters import REQUIRED, Parameter, read_parameter
+
+
+class DeclaredParameter(msgspec.Struct):
+    name: str
+    argument: str
+    label: str
+    help: str
+    editor: Editor
+    required: bool
+    default: Any
+    details: dict[str, Any]
+    choices: list[Any]
+    item: "DeclaredParameter | None"
+    options: "list[DeclaredParameter] | None"
+
+
+class Declared(msgspec.Struct):
+    name: str
+    effect: Effect | None
+    """None where the arguments decide."""
+    title: str
+    sentence: str
+    help: str
+    result: str | None
+    keywords: tuple[str, ...]
+    updates: str | None
+    writes_back: bool
+    parameters: list[DeclaredParameter]
+
+
+def declare(action: Action) -> Declared:
+    return Declared(
+        action.name, action.effect if isinstance(action.effect, Effect) else None, action.title, action.sentence,
+        action.help, action.result, action.keywords, action.updates, action.writes_back,
+        [_declare_parameter(parameter) for parameter in action.parameters.values()],
+    )  # fmt: skip
+
+
+def stand_in(declared: Declared, plugin: str, failure: Callable[[], StepError]) -> Action:
+    """An action that can be shown and checked. Running it fails the step."""
+
+    def refuse(**_: Any) -> None:
+        raise failure()
+
+    action = Action(
+        refuse, declared.name, declared.effect or (lambda _: Effect.EXTERNAL), declared.title, declared.sentence,
+        declared.result, declared.keywords, False, declared.updates, declared.writes_back, plugin,
+    )  # fmt: skip
+    # What an Action would otherwise read from its function.
+    vars(action).update(help=declared.help, parameters={p.name: _parameter(p) for p in declared.parameters})
+    return action
+
+
+def _declare_parameter(parameter: Parameter) -> DeclaredParameter:
+    has_default = not parameter.required and not dataclasses.is_dataclass(parameter.default)
+    return DeclaredParameter(
+        parameter.name, parameter.argument, parameter.label, parameter.help, parameter.editor, parameter.required,
+        from_json(to_json(parameter.default)) if has_default else None,
+        vars(parameter.details) | {"convert": None},
+        list(parameter.choices),
+        _declare_parameter(parameter.item) if parameter.item else None,
+        [_declare_parameter(option) for option in parameter.options.values()] if parameter.options else None,
+    )  # fmt: skip
+
+
+def _parameter(declared: DeclaredParameter) -> Parameter:
+    """Of its values, only a choice is checked ahead. The real parameter converts the others in the run."""
+    kind = cast(Any, Literal)[tuple(declared.choices)] if declared.choices else Any
+    return dataclasses.replace(
+        read_parameter(declared.argument, kind, REQUIRED if declared.required else declared.default, declared.help),
+        name=declared.name,
+        label=declared.label,
+        editor=declared.editor,
+        details=Field(**declared.details),
+        item=_parameter(declared.item) if declared.item else None,
+        options={option.name: _parameter(option) for option in declared.options} if declared.options else None,
+    )

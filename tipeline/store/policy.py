@@ -1,0 +1,91 @@
+"""The machine's policy.yaml, in which an administrator settles things for every user."""
+
+import os
+import sys
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Literal, TypeAlias, get_args
+
+import msgspec
+
+from tipeline.workflow.problems import Refusal
+from tipeline.workflow.source import read_source
+
+Lock: TypeAlias = Literal["hubs", "plugins", "programs"]
+
+
+class _Keys(msgspec.Struct, rename="camel", forbid_unknown_fields=True):
+    pass
+
+
+class PolicyHub(_Keys):
+    name: str
+    target: str
+    token: str | None = None
+
+
+class PolicyItem(_Keys):
+    hub: str
+    item: str
+    type: Literal["task", "workflow", "plugin"] = "task"
+    schedule: str | None = None
+    inputs: dict[str, Any] = {}
+    accept_updates: bool = False
+
+
+class Rules(_Keys):
+    hubs: list[PolicyHub] = []
+    install: list[PolicyItem] = []
+    settings: dict[str, Any] = {}
+    lock: list[Lock] = []
+
+
+class MachinePolicy(Rules):
+    path: str | None = None
+    problem: str | None = None
+    """A policy that cannot be read locks everything, since nobody knows what it was meant to allow."""
+
+    def why_locked(self, lock: Lock, what: str) -> str | None:
+        reason = self.problem or f"Your administrator has locked {what} on this computer ({self.path})."
+        return reason if lock in self.lock else None
+
+    def require_unlocked(self, lock: Lock, what: str) -> None:
+        if reason := self.why_locked(lock, what):
+            raise Refusal(reason)
+
+
+def policy_path() -> Path:
+    """TIPELINE_POLICY is for trying one out. It cannot stand in for the machine's own."""
+    folders = {
+        "win32": Path(os.environ.get("PROGRAMDATA", "C:/ProgramData"), "Tipeline"),
+        "darwin": Path("/Library/Application Support/Tipeline"),
+    }
+    own = folders.get(sys.platform, Path("/etc/tipeline")) / "policy.yaml"
+    trial = os.environ.get("TIPELINE_POLICY")
+    return Path(trial) if trial and not os.path.lexists(own) else own
+
+
+def read_policy() -> MachinePolicy:
+    path = policy_path()
+    try:
+        stat = path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return MachinePolicy()
+    except OSError as error:
+        return _unreadable(path, str(error.strerror))
+    return _read(path, stat.st_mtime_ns, stat.st_size)
+
+
+@lru_cache(maxsize=1)
+def _read(path: Path, *_: int) -> MachinePolicy:
+    try:
+        given = {key: value for key, value in read_source(path).document.items() if value is not None}
+        rules = msgspec.convert(given, Rules, strict=False)
+    except (Refusal, msgspec.ValidationError) as error:
+        return _unreadable(path, str(error).removeprefix(f"{path}: "))
+    return MachinePolicy(**msgspec.structs.asdict(rules), path=str(path))
+
+
+def _unreadable(path: Path, reason: str) -> MachinePolicy:
+    problem = f"The policy {path} cannot be read, so hubs, plugins and programs are locked. {reason}"
+    return MachinePolicy(lock=list(get_args(Lock)), path=str(path), problem=problem)

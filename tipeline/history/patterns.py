@@ -9,8 +9,8 @@ Span: TypeAlias = tuple[int, int, str]
 
 MASK = "****"
 
-HINT = re.compile(r"[@=:]|[0-9][0-9 ()./-]{6}|[a-z][0-9]{2} ?[a-z]{4}|bearer|basic|-----")
-"""A lower-case text without this has none of the shapes below."""
+HINT = re.compile(r"@|%40|[0-9][0-9 ()./-]{6}|[a-z][0-9]{2} ?[a-z]{4}|bearer|basic|-----")
+"""A lower-case text without this has neither `credentials` nor `personal_data`."""
 
 _NAMED = re.compile(r"(?<![\w-])((?:(?i:api|private|secret) )?[\w-]{1,60})\\?[\"']?[ \t]{0,3}[:=][ \t]{0,3}")
 _NAMED_VALUE = re.compile(
@@ -19,6 +19,8 @@ _NAMED_VALUE = re.compile(
 _REST_OF_LINE = re.compile(r"[^\r\n\"']*")
 _SCHEME = re.compile(r"\b(?:(?i:bearer) +([\w.~+/=-]{6,})|Basic +((?![A-Z]?[a-z]+\b)[A-Za-z0-9+/]{8,}=*))")
 _LOGIN = re.compile(r"://([^\s:/]{0,100}:[^\s/]{1,200})@|(?<![^\s\"'(“])(?!mailto:)([\w.-]{1,64}:[^\s/@]{1,200})@\w")
+_URL_LOGIN = re.compile(r"://[^\s:/]{0,100}:[^\s/]{0,200}\Z")
+"""What follows it looks like an address, but is a password and a host."""
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----.*?(?:-----END [A-Z ]{0,30}-----|\Z)", re.S)
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-][\w.+'-]{0,63}(?:@|%40)(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}")
 _MANY_DIGITS = re.compile(r"[0-9](?:[ ()./-]{0,2}[0-9]){7}")
@@ -37,17 +39,22 @@ _PHONE = re.compile(
 )
 
 
-def credentials(text: str, is_hidden: Callable[[str], object]) -> Iterator[Span]:
-    """`password=…`, `token: …`, `Bearer …`, `user:pass@` and private keys."""
-    if "=" in text or ":" in text:
-        end = 0
-        for name in _NAMED.finditer(text):
-            if name.end() > end and is_hidden(name[1]) and (value := _NAMED_VALUE.match(text, name.end())):
-                start, end = value.span(value.lastindex or 0)
-                if "cookie" in name[1].lower() and (line := _REST_OF_LINE.match(text, start)):
-                    end = max(end, line.end())
-                if end > start:
-                    yield start, end, MASK
+def named_values(text: str, is_hidden: Callable[[str], bool]) -> list[Span]:
+    """`password=…` and `token: …`."""
+    spans: list[Span] = []
+    end = 0
+    for name in _NAMED.finditer(text):
+        if name.end() > end and is_hidden(name[1]) and (value := _NAMED_VALUE.match(text, name.end())):
+            start, end = value.span(value.lastindex or 0)
+            if "cookie" in name[1].lower() and (line := _REST_OF_LINE.match(text, start)):
+                end = max(end, line.end())
+            if end > start:
+                spans.append((start, end, MASK))
+    return spans
+
+
+def credentials(text: str) -> Iterator[Span]:
+    """`Bearer …`, `user:pass@` and private keys."""
     for pattern in (_SCHEME, _LOGIN) if "@" in text else (_SCHEME,):
         for match in pattern.finditer(text):
             yield *match.span(match.lastindex or 0), MASK
@@ -57,7 +64,9 @@ def credentials(text: str, is_hidden: Callable[[str], object]) -> Iterator[Span]
 
 def personal_data(text: str, contacts: bool) -> Iterator[Span]:
     if contacts and ("@" in text or "%40" in text):
-        yield from ((*match.span(), "[email]") for match in _EMAIL.finditer(text))
+        for match in _EMAIL.finditer(text):
+            if not _URL_LOGIN.search(text, max(0, match.start() - 300), match.start()):
+                yield *match.span(), "[email]"
     if not _MANY_DIGITS.search(text):
         return
     for match in _IBAN.finditer(text):

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from tipeline.history.known_values import KnownValues, fold
-from tipeline.history.patterns import HINT, MASK, Span, credentials, personal_data
+from tipeline.history.patterns import HINT, MASK, Span, credentials, named_values, personal_data
 from tipeline.sdk.values import display
 from tipeline.workflow.secrets import looks_secret
 
@@ -164,18 +164,17 @@ class Redactor:
         for known in (self._secrets, self._listed):
             if known.values and (found := known.spans(folded)):
                 spans += [(start, end, MASK) for start, end in found]
-        if HINT.search(folded) or "%40" in folded:
-            spans += credentials(text, lambda name: self._kind(name) in ("secret", "listed"))
-            ends = {end for _, end, _ in spans}
-            for span in personal_data(text, self._contacts):
-                at = text.find("@", span[0], span[1])
-                if at not in ends or not _follows_login(text, at):
-                    spans.append(span)
+        if "=" in text or ":" in text:
+            spans += named_values(text, self.hides)
+        if HINT.search(folded):
+            spans += credentials(text)
+            spans += personal_data(text, self._contacts)
         return spans
 
     def _without_secrets(self, text: str) -> str:
         spans = [(start, end, MASK) for start, end in self._secrets.spans(fold(text))]
-        spans += credentials(text, lambda name: self._kind(name) == "secret")
+        spans += named_values(text, lambda name: self._kind(name) == "secret")
+        spans += credentials(text)
         return _replaced(text, spans, len(text)) if spans else text
 
     def _head(self, text: str, length: int) -> str:
@@ -268,11 +267,6 @@ def _stand_in(kind: _KeyKind, value: Any) -> str | None:
         is_number = isinstance(value, str | int) and sum(map(str.isdigit, str(value)[:40])) >= 6
         return "[phone]" if is_number else None
     return MASK
-
-
-def _follows_login(text: str, at: int) -> bool:
-    """What looks like an address in `https://user:pass@host` is the host, which stays readable."""
-    return "://" in text[max(0, at - 310) : at].rpartition(" ")[2]
 
 
 def _unused(name: str, entries: dict[Any, Any]) -> str:

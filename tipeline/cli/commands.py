@@ -23,6 +23,7 @@ COMMANDS = {
     "action": "Look up the steps that workflows are made of.",
     "cache": "Look at stored results, and clear them.",
     "settings": "Show and change the settings.",
+    "doctor": "Check the home and this computer, and say how to mend what is wrong.",
     "backup": "Save the whole home in one file.",
     "restore": "Bring back a backup, or a copy of the database.",
 }

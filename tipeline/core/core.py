@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from tipeline.core.backups import Backups
     from tipeline.core.cache import Cache
     from tipeline.core.debugger import Debugger
+    from tipeline.core.doctor import Doctor
     from tipeline.core.done_items import DoneItems
     from tipeline.core.gallery import Gallery
     from tipeline.core.insights import Insights
@@ -53,6 +54,7 @@ class Core:
     backups: "Backups"
     cache: "Cache"
     debugger: "Debugger"
+    doctor: "Doctor"
     done_items: "DoneItems"
     gallery: "Gallery"
     insights: "Insights"

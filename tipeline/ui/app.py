@@ -5,7 +5,7 @@ import sys
 from contextlib import closing
 from enum import IntEnum
 
-from PySide6.QtCore import QByteArray, QEvent
+from PySide6.QtCore import QByteArray, QEvent, QTimer
 from PySide6.QtNetwork import QLocalServer
 from PySide6.QtWidgets import QApplication
 
@@ -23,6 +23,8 @@ from tipeline.workflow.problems import Refusal
 
 SWITCH_SECONDS = 0.0002
 """Qt takes the GIL for every cell that it paints. At the usual 5 ms, one busy thread makes a repaint take seconds."""
+_HEAD_START_MS = 600
+"""For the first page to fill, before the scheduler and a spare worker compete with it."""
 
 
 class Next(IntEnum):
@@ -70,6 +72,12 @@ def cannot_open(refusal: Refusal) -> Dialog:
     return dialog
 
 
+def _start_background(core: Core) -> None:
+    core.workers.keep_spare()
+    core.background.start()
+    gc.freeze()  # Each full collection would otherwise walk all that was imported, and hold up the window.
+
+
 def _work(core: Core, launches: QLocalServer) -> Next:
     app = application()
     apply_theme(core.settings.get("theme"))
@@ -81,9 +89,7 @@ def _work(core: Core, launches: QLocalServer) -> Next:
         session.open("home")
         window.show()
         Tray(window)
-        session.call(window, lambda core: core.background.start(), in_order=True)
-        session.call(window, lambda core: core.workers.keep_spare(), in_order=True)
-        gc.freeze()  # Each full collection would otherwise walk all that was imported, and hold up the window.
+        QTimer.singleShot(_HEAD_START_MS, window, lambda: session.call(window, _start_background))
         step = Next(app.exec())
     window.deleteLater()
     app.sendPostedEvents(None, QEvent.Type.DeferredDelete)

@@ -1,11 +1,13 @@
 """Light and dark, from one table of colour tokens, and icons that follow them."""
 
+import json
 import re
 from functools import cache
 from importlib import resources
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Literal, TypeAlias
 
-import qtawesome
 from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QIconEngine, QPainter, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
@@ -146,5 +148,26 @@ class _TokenIcon(QIconEngine):
 
 @cache
 def _glyph(name: str, shade: str, width: int, height: int) -> QPixmap:
-    drawn: QPixmap = qtawesome.icon(f"mdi6.{name}", color=shade, scale_factor=1.1).pixmap(QSize(width, height), 1.0)
-    return drawn
+    family, characters = _icon_font()
+    pixmap = QPixmap(width, height)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    glyphs = QFont(family)
+    glyphs.setPixelSize(max(round(height * 0.96), 1))
+    glyphs.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
+    with QPainter(pixmap) as painter:
+        painter.setFont(glyphs)
+        painter.setPen(QColor(shade))
+        painter.drawText(pixmap.rect(), Qt.AlignmentFlag.AlignCenter, chr(int(characters[name], 16)))
+    return pixmap
+
+
+@cache
+def _icon_font() -> tuple[str, dict[str, str]]:
+    """Straight from QtAwesome's files. Importing it loads QtPy and twelve fonts, which slows every start."""
+    package = find_spec("qtawesome")
+    assert package
+    assert package.origin
+    folder = Path(package.origin).with_name("fonts")
+    (outlines,), (names,) = (folder.glob(f"materialdesignicons6-*.{suffix}") for suffix in ("ttf", "json"))
+    (family, *_) = QFontDatabase.applicationFontFamilies(QFontDatabase.addApplicationFont(str(outlines)))
+    return family, json.loads(names.read_bytes())

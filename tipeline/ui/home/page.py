@@ -1,6 +1,7 @@
 """The first page: what happened while the user was away or, at first, a sample to try."""
 
 from datetime import date
+from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtGui import QKeySequence, QResizeEvent
@@ -42,17 +43,19 @@ class _Content(NamedTuple):
     needs: Needs
     activity: Activity
     workflows: Workflows
-    coming: list[Upcoming]
-    timings: dict[str, str]
     templates: list[TemplateRow]
     """Only while there is nothing else to show."""
 
 
 def _read(core: Core) -> _Content:
     needs, activity, workflows = core.overview.needs(), core.overview.activity(), core.overview.workflows()
-    timings = {plan.task: plan.description for plan in reversed(core.schedules.list().rows) if plan.enabled}
     templates = [] if workflows.total or needs.total or activity.runs else core.gallery.list()
-    return _Content(needs, activity, workflows, core.schedules.upcoming(_COMING), timings, templates)
+    return _Content(needs, activity, workflows, templates)
+
+
+def _read_plans(core: Core) -> tuple[list[Upcoming], dict[str, str]]:
+    timings = {plan.task: plan.description for plan in reversed(core.schedules.list().rows) if plan.enabled}
+    return core.schedules.upcoming(_COMING), timings
 
 
 class HomePage(BasePage):
@@ -117,14 +120,19 @@ class HomePage(BasePage):
             self._greet(content.templates)
             return
         self._headline.setText(_headline(content.activity))
-        items = content.activity.items
-        facts = [counted(items, tr("{} item processed"), tr("{} items processed"))] * bool(items)
-        facts += [tr("Next run: {}, {}").format(moment(slot.at), slot.workflow) for slot in content.coming[:1]]
-        self._subline.say(" · ".join(facts))
         self._needs.show_needs(content.needs)
-        self._coming.set_rows(content.coming)
-        self._workflows.show_workflows(content.workflows, content.timings)
+        self._workflows.show_workflows(content.workflows)
         self._days.show_activity(content.activity)
+        # Afterwards, since the first look at the schedules takes as long again.
+        self.session.load(self._coming, _read_plans, partial(self._show_plans, content.activity.items))
+
+    def _show_plans(self, items: int, plans: tuple[list[Upcoming], dict[str, str]]) -> None:
+        coming, timings = plans
+        facts = [counted(items, tr("{} item processed"), tr("{} items processed"))] * bool(items)
+        facts += [tr("Next run: {}, {}").format(moment(slot.at), slot.workflow) for slot in coming[:1]]
+        self._subline.say(" · ".join(facts))
+        self._coming.set_rows(coming)
+        self._workflows.show_timings(timings)
 
     def _greet(self, templates: list[TemplateRow]) -> None:
         sample, *others = templates

@@ -1,5 +1,6 @@
 """How the latest runs went: by workflow, and by day."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
@@ -25,7 +26,7 @@ _ROOM_FOR_TIMINGS = 680
 class WorkflowsCard(Card):
     def __init__(self, session: Session, commands: WorkflowCommands) -> None:
         super().__init__(tr("Workflows"))
-        self._timings: dict[str, str] = {}
+        self._timings: dict[str, str] = defaultdict(str)
         self._all = Button("", kind="text", on_click=lambda: session.open("workflows"))
         self.heading.addWidget(self._all)
 
@@ -46,7 +47,7 @@ class WorkflowsCard(Card):
             Column(tr("Last run"), lambda glance: last_run_cell(glance.task.last_run), 150, on_click=open_last_run),
             Column(
                 tr("Runs"),
-                lambda glance: Cell(self._timings.get(glance.task.identifier, tr("By hand")), token="muted"),
+                lambda glance: Cell(self._timings[glance.task.identifier], token="muted"),
                 share=6,
             ),
             Column(
@@ -64,8 +65,11 @@ class WorkflowsCard(Card):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._table.set_column_shown(3, self.width() >= _ROOM_FOR_TIMINGS)
 
-    def show_workflows(self, workflows: Workflows, timings: dict[str, str]) -> None:
-        self._timings = timings
+    def show_timings(self, timings: dict[str, str]) -> None:
+        self._timings = defaultdict(lambda: tr("By hand"), timings)
+        self._table.viewport().update()
+
+    def show_workflows(self, workflows: Workflows) -> None:
         self._all.set_text(tr("All {}").format(number(workflows.total)))
         self._table.set_rows(workflows.rows)
         self._table.fit_height()

@@ -39,7 +39,7 @@ def summaries(query: Any) -> list[RunSummary]:
         .join_from(Pipeline, task, JOIN.LEFT_OUTER, on=task.id == Pipeline.task)
         .join_from(Pipeline, failure, JOIN.LEFT_OUTER, on=failure.id == Pipeline.failure_id)
     )
-    return [_summary(row) for row in rows.objects()]
+    return [_summary(row) for row in rows.namedtuples()]
 
 
 def summary_of(pipeline_id: int) -> RunSummary:

@@ -75,7 +75,7 @@ class Schedules(Operations):
         with self._store.reading():
             entries = [entry for day in days for entry in rows.past_entries(day, where)]
             schedules = builtins.list(rows.live_schedules())
-        entries += (entry for schedule in schedules for entry in rows.coming_entries(schedule, days, where))
+        entries += (entry for schedule in schedules for entry in rows.coming_entries(schedule, first, days[-1], where))
         return sorted(entries, key=lambda entry: (entry.at, entry.workflow))
 
     def save(self, request: ScheduleRequest) -> ScheduleRow:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
-from itertools import islice
+from functools import lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo
 
+import msgspec
 from peewee import JOIN, fn
 
 from tipeline.schedules.describing import describe
@@ -76,13 +77,27 @@ def past_entries(day: date, zone: ZoneInfo) -> Iterator[DayEntry]:
         yield DayEntry(day, time_of(at), count, False, *rest)
 
 
-def coming_entries(schedule: Schedule, days: list[date], zone: ZoneInfo) -> Iterator[DayEntry]:
-    times, moment = Times(timing_of(schedule)), schedule.next_due
-    for day in days:
-        first, last = day_bounds(day, zone)
-        if found := list(islice(times.between(max(first, moment), last), MOST_COUNTED + 1)):
-            count, name = min(len(found), MOST_COUNTED), schedule.task.name
-            yield DayEntry(day, found[0], count, len(found) > count, schedule.identifier, name, None)
+def coming_entries(schedule: Schedule, first: date, last: date, zone: ZoneInfo) -> Iterator[DayEntry]:
+    timing = msgspec.json.encode(timing_of(schedule))
+    for day, at, count in _counts_by_day(timing, schedule.next_due, first, last, zone):
+        more = count > MOST_COUNTED
+        yield DayEntry(day, at, min(count, MOST_COUNTED), more, schedule.identifier, schedule.task.name, None)
+
+
+@lru_cache(maxsize=2048)
+def _counts_by_day(
+    timing: bytes, next_due: datetime, first: date, last: date, zone: ZoneInfo
+) -> list[tuple[date, datetime, int]]:
+    """Cached, since an open week view asks again after every run."""
+    times, counts = Times(msgspec.json.decode(timing, type=Timing)), []
+    moment = times.after(max(next_due, day_bounds(first, zone)[0]) - timedelta(microseconds=1))
+    while moment and (day := moment.astimezone(zone).date()) <= last:
+        at, count, end = moment, 0, max(moment, day_bounds(day, zone)[1])
+        while moment and moment <= end:
+            count += 1
+            moment = times.after(end if count > MOST_COUNTED else moment)
+        counts.append((day, at, count))
+    return counts
 
 
 def _with_runs(slots: Any) -> Any:

@@ -92,8 +92,8 @@ class Hands(Driver):
             self.find("Steps", QListView).viewport(),
             Qt.DropAction.CopyAction | Qt.DropAction.MoveAction,
         )
-        QApplication.sendEvent(viewport, QDragEnterEvent(point, actions, data, LEFT, PLAIN))
-        QApplication.sendEvent(viewport, over := QDragMoveEvent(point, actions, data, LEFT, PLAIN))
+        QApplication.sendEvent(viewport, QDragEnterEvent(QPointF(point), actions, data, LEFT, PLAIN))
+        QApplication.sendEvent(viewport, over := QDragMoveEvent(QPointF(point), actions, data, LEFT, PLAIN))
         if over.isAccepted():
             QApplication.sendEvent(viewport, QDropEvent(QPointF(point), actions, data, LEFT, PLAIN))
         return over.isAccepted()

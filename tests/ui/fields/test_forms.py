@@ -42,7 +42,7 @@ def form(core, hands, scope):
     def show(action, **values):
         made = ParameterForm(core.actions.get(action).parameters, values, lambda: scope)
         made.edited.connect(values.update)
-        hands.window.layout().addLayout(column(made, made.advanced, None))
+        hands.window.layout().addLayout(column(made, *made.make_fields(made.advanced), None))
         return values
 
     return show
@@ -52,6 +52,8 @@ def test_every_action_gets_a_form_that_changes_nothing_by_being_shown(core, sess
     for action in core.actions.list():
         made, edits = ParameterForm(action.parameters, {}, lambda: scope), []
         made.edited.connect(edits.append)
+        for field in made.make_fields(made.advanced):
+            made.layout().addWidget(field)
         for editor in made.findChildren(Editor):
             editor.refresh()
             editor.commit()

@@ -33,6 +33,7 @@ class Library:
     comparisons: list[Comparison] = field(default_factory=list)
     workflows: dict[str, str] = field(default_factory=dict)
     globals: list[Name] = field(default_factory=list)
+    accounts: list[str] = field(default_factory=list)
 
     @classmethod
     def read(cls, core: Core) -> Self:
@@ -44,6 +45,7 @@ class Library:
                 Name(("_global", row.name), UNKNOWN if row.secret else row.value, row.type, note="••••")
                 for row in core.variables.list(limit=_MOST_LISTED).rows
             ],
+            [account.name for account in core.accounts.list()],
         )
 
     def wordings(self) -> dict[str, str]:
@@ -67,6 +69,8 @@ class Bench(QObject):
         super().__init__(parent)
         self.session = session
         self.library = Library()
+        self.is_typing = False
+        """During `changed`: the edit touched one field only."""
         self.task: TaskDetails | None = None
         self._reset({"name": ""})
 
@@ -110,7 +114,9 @@ class Bench(QObject):
     def edit(self, document: Document, select: Iterable[str] | None = None, typing_in: Hashable = None) -> None:
         if document is not self.document:
             self.history.record(document, self.selection, typing_in)
+            self.is_typing = typing_in is not None
             self._follow_history(select)
+            self.is_typing = False
 
     def undo(self) -> None:
         self.settling.emit()
@@ -173,7 +179,9 @@ class Bench(QObject):
             earlier = takewhile(lambda other: other is not node, self.outline.nodes.values())
             pages = ["", *(str(other.params.get("url", "")) for other in earlier if other.action == "browser.goTo")]
             folder = self.task.folder if self.task else ""
-            self._scopes[before] = Scope(names, {}, folder, others, library.comparisons, pages[-1].partition("{")[0])
+            self._scopes[before] = Scope(
+                names, {}, folder, others, library.comparisons, pages[-1].partition("{")[0], library.accounts
+            )
         return self._scopes[before]
 
     def _follow_history(self, select: Iterable[str] | None) -> None:

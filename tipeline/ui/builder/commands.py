@@ -20,8 +20,10 @@ from tipeline.ui.text import tr
 from tipeline.workflow.model import FOLLOWS
 from tipeline.workflow.source import Document
 
+TABLE_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods", ".csv", ".tsv", ".json")
+
 _READERS = {
-    **dict.fromkeys((".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".json"), ("table.read", "path")),
+    **dict.fromkeys(TABLE_SUFFIXES, ("table.read", "path")),
     ".pdf": ("pdf.extractText", "path"),
     ".txt": ("file.read", "src"),
 }

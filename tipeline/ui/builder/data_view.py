@@ -62,8 +62,6 @@ class DataView(QWidget):
         return next((name for name in found if isinstance(name.sample, list | dict)), None)
 
     def _why_not(self, node: Node | None) -> str:
-        if node is None and not self._bench.outline.nodes:
-            return tr("Drop a spreadsheet on the workflow to start with its rows.")
         if node is None:
             return tr("Choose a step to see its data here.")
         return self._bench.unread.get(node.identifier) or tr("“Preview this step” shows its data here.")

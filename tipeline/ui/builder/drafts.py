@@ -60,7 +60,7 @@ class Drafts(QObject):
                 bench.set_samples(bench.samples)
                 self.status_changed.emit()
             else:
-                self._take(details, identify(document))
+                self._take(details, identify(document) if document is details.draft else document)
             then()
 
         self._session.call(self, read, show, failed, in_order=True)

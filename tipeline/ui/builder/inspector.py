@@ -54,10 +54,11 @@ class Inspector(QFrame):
             self._content.addWidget(self._several(count) if count else _hint())
             return
         self.form = StepForm(self._bench, node, self._commands.preview_wanted.emit)
+        self.form.focus_moved.connect(self._area.ensureWidgetVisible)
         self._content.addWidget(self.form)
         self.form.show()
         if was_open:
-            self.form.more.set_open(True)
+            self.form.open_more()
         self._area.verticalScrollBar().setValue(position if is_same else 0)
         for widget in self.form.findChildren(QWidget) if name else ():
             if widget.accessibleName() == name:  # After an undo, typing goes on where it was.
@@ -76,5 +77,5 @@ class Inspector(QFrame):
 
 
 def _hint() -> QWidget:
-    text = tr("Choose a step to fill it in. A right click on it has more.")
+    text = tr("Click a step to fill it in. Right-click it to copy, move or delete it.")
     return EmptyState("cursor-default-click-outline", tr("No step selected"), text)

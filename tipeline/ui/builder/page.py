@@ -50,7 +50,6 @@ class BuilderPage(BasePage):
         def opened() -> None:
             self._tabs.select(self._steps_tab)
             self._sampler.set_active(self.isVisible())
-            self._checker.check()
             last = self.bench.task.last_run if self.bench.task and step else None
             self._run = last.identifier if last and last.status in ("failed", "partial") else None
             self._way_back.setHidden(self._run is None)

@@ -37,6 +37,7 @@ class Palette(QFrame):
         super().__init__()
         self._bench = bench
         self._open, self._whole = set(_OPEN_AT_FIRST), set[str]()
+        self._offered: list[str] = []
         self.setObjectName("palette")
         self.search = SearchBox(tr("Find a step"))
         self._list = _Entries()
@@ -49,7 +50,7 @@ class Palette(QFrame):
         self.search.installEventFilter(self)
         self._list.itemClicked.connect(self._take)
         self._list.entered_by_key.connect(self._take)
-        bench.opened.connect(self._show_topics)
+        bench.opened.connect(self._follow_library)
 
     def start_search(self) -> None:
         self.search.setFocus()
@@ -72,6 +73,12 @@ class Palette(QFrame):
 
     def leaveEvent(self, event: QEvent) -> None:
         self.aiming.emit(self.search.hasFocus())
+
+    def _follow_library(self) -> None:
+        if self._offered != list(self._bench.actions) or self.search.text():
+            self._offered = list(self._bench.actions)
+            self.search.clear()
+            self._show_topics()
 
     def _show_topics(self) -> None:
         topics: dict[str, list[ActionInfo]] = {}

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tipeline.ui.builder.bench import Bench
@@ -11,17 +12,18 @@ from tipeline.ui.builder.model import edits
 from tipeline.ui.builder.model.names import all_names, introduces, rename
 from tipeline.ui.builder.model.outline import Node, Outline
 from tipeline.ui.builder.sentences import action_icon
-from tipeline.ui.builder.step_options import FailureEditor, Option, more_options
-from tipeline.ui.fields.condition import ConditionEditor
+from tipeline.ui.builder.step_options import Option, common_options
 from tipeline.ui.fields.editor import Editor
 from tipeline.ui.fields.form import Field, ParameterForm
 from tipeline.ui.fields.simple import NameEditor
 from tipeline.ui.text import tooltip, tr
 from tipeline.ui.widgets import Button, Disclosure, IconTile, Label, Notice, column, holding, row
-from tipeline.workflow.model import FOLLOWS, GLOBAL
+from tipeline.workflow.model import GLOBAL
 
 
 class StepForm(QWidget):
+    focus_moved = Signal(QWidget)
+
     def __init__(self, bench: Bench, node: Node, preview: Callable[[str], object]) -> None:
         super().__init__()
         self._bench = bench
@@ -35,33 +37,41 @@ class StepForm(QWidget):
         self._form.edited.connect(self._parameters_edited)
         self._fields: dict[str, Field] = {}
         self._notice = Notice()
-        main, more = column(self._head(node), self._notice, self._form, spacing=14), column(spacing=14)
-        self._form.setHidden(not self._form.has_everyday)
-        self._form.advanced.setHidden(not self._form.has_advanced)
-        more.addWidget(self._form.advanced)
-        destination = Option("destination", tr("Call the result"), NameEditor(tr("Not kept")))
-        if (action and action.result) or node.step.get("destination"):
-            main.addWidget(self._field(destination, node))
-        elif not action or action.group not in ("flow", "variable"):
-            more.addWidget(self._field(destination, node))
-        if node.action not in FOLLOWS or "when" in node.step:
-            is_a_test = "operator" in self._form.fields and "when" not in node.step
-            (more if is_a_test else main).addWidget(
-                self._field(Option("when", tr("Only if"), ConditionEditor(scope)), node)
-            )
-        main.addWidget(self._field(Option("", tr("If this step fails"), FailureEditor(node)), node))
-        for option in more_options(node, action):
-            more.addWidget(self._field(option, node))
-        more.addWidget(Label(tr("Action: {}").format(node.action), "small"))
-        self._more_content = holding(more)
-        self.more = Disclosure(tr("More options"), self._more_content)
+        self._more = column(spacing=14)
+        self._later: list[Option] = []
+        self._more_content = holding(self._more)
+        self._disclosure = Disclosure(tr("More options"), self._more_content)
+        self._disclosure.button.clicked.connect(self._make_more)
+        self.setLayout(main := column(self._head(node), self._notice, self._form, spacing=14))
+        self._form.setHidden(not self._form.fields)
+        for option, is_everyday in common_options(node, action, scope):
+            if is_everyday:
+                main.addWidget(self._field(option, node))
+            else:
+                self._later.append(option)
         try_it = Button(tr("Preview this step"), "flask-outline", on_click=lambda: preview(self.identifier))
-        self.setLayout(column(main, self.more, row(try_it, None), None, spacing=14))
+        main.addLayout(column(self._disclosure, row(try_it, None), None, spacing=14), 1)
         self.show_findings()
 
     @property
     def more_is_open(self) -> bool:
         return not self._more_content.isHidden()
+
+    def open_more(self) -> None:
+        self._make_more()
+        self._disclosure.set_open(True)
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        """From top to bottom, although rows and options are made later than what lies below them."""
+        stops = [w for w in self.findChildren(QWidget) if w.focusPolicy() & Qt.FocusPolicy.TabFocus and w.isVisible()]
+        stops.sort(key=lambda widget: (widget.mapTo(self, QPoint()).y(), widget.mapTo(self, QPoint()).x()))
+        focused = self.window().focusWidget()
+        place = stops.index(focused) + (1 if forward else -1) if focused in stops else -1
+        if not 0 <= place < len(stops):
+            return super().focusNextPrevChild(forward)
+        stops[place].setFocus(Qt.FocusReason.TabFocusReason)
+        self.focus_moved.emit(stops[place])
+        return True
 
     def retire(self) -> None:
         """It no longer shows the step as it is, so whatever its fields report as they lose the focus is ignored."""
@@ -79,16 +89,25 @@ class StepForm(QWidget):
             editor.refresh()
 
     def show_findings(self) -> None:
-        fields = self._form.fields | self._fields
         findings = self._bench.findings_on.get(self.identifier, [])
+        tucked = [*(parameter.name for parameter in self._form.advanced), *(option.key for option in self._later)]
+        if any(finding.field in tucked for finding in findings):
+            self.open_more()
+        fields = self._form.fields | self._fields
         for name, field in fields.items():
             keys = (name,) if name else ("onError", "retry")
             message = " ".join(finding.message for finding in findings if finding.field in keys)
             field.problem.say(tr("This is needed.") if message == tr("Fill in “{}”.").format(field.title) else message)
-            if message and self._more_content.isAncestorOf(field):
-                self.more.set_open(True)
         placed = {*fields, "onError", "retry"} - {""}
         self._notice.say("\n".join(finding.message for finding in findings if finding.field not in placed))
+
+    def _make_more(self) -> None:
+        """Only when they are asked for, since they are most of the form."""
+        if not self._more.count() and (node := self._node()):
+            options = (self._field(option, node) for option in self._later)
+            for field in (*self._form.make_fields(self._form.advanced), *options):
+                self._more.addWidget(field)
+            self._more.addWidget(Label(tr("Action: {}").format(node.action), "small"))
 
     def _head(self, node: Node) -> QWidget:
         action = self._bench.actions.get(node.action)
@@ -103,21 +122,21 @@ class StepForm(QWidget):
         return holding(column(row(IconTile(*action_icon(action)), title, spacing=6), about, spacing=6))
 
     def _field(self, option: Option, node: Node) -> Field:
-        key, editor = option.key, option.editor
+        key, editor = option.key, option.make()
         value = option.read(node.step) if option.read else node.step.get(key) if key else node.step
         self._fields[key] = field = Field(option.title, editor, value, option.help, titled=option.titled)
-        editor.edited.connect(partial(self._option_edited, option))
+        editor.edited.connect(partial(self._option_edited, option, editor))
         return field
 
     def _node(self) -> Node | None:
         return self._bench.outline.nodes.get(self.identifier)
 
-    def _option_edited(self, option: Option) -> None:
+    def _option_edited(self, option: Option, editor: Editor) -> None:
         if node := self._node():
-            value = option.editor.value()
+            value = editor.value()
             changes = option.write(node.step, value) if option.write else {option.key: value} if option.key else value
             renamed = (node.step.get("destination"), value) if option.key == "destination" else None
-            self._write(changes, option.key or None, renamed)
+            self._write(changes, option.key if option.key == "when" else None, renamed)
 
     def _parameters_edited(self, changes: dict[str, Any]) -> None:
         if node := self._node():

@@ -29,7 +29,7 @@ from PySide6.QtWidgets import QFrame, QListView
 
 from tipeline.ui import theme
 from tipeline.ui.builder.bench import Bench
-from tipeline.ui.builder.commands import StepCommands, reader_of
+from tipeline.ui.builder.commands import TABLE_SUFFIXES, StepCommands, reader_of
 from tipeline.ui.builder.model import edits
 from tipeline.ui.builder.model.lines import Line, gaps_below, holds_steps, visible_lines
 from tipeline.ui.builder.model.outline import Spot
@@ -47,7 +47,7 @@ from tipeline.ui.builder.step_painter import (
     number_area,
 )
 from tipeline.ui.text import tooltip, tr
-from tipeline.ui.widgets import menu
+from tipeline.ui.widgets import Button, EmptyState, choose_path, column, menu
 from tipeline.ui.widgets.badges import paint_rounded
 from tipeline.ui.widgets.cells import Index
 
@@ -56,6 +56,7 @@ STEPS_TYPE = "application/x-tipeline-steps"
 
 _TOP = QModelIndex()
 _EDGE = 28
+_EMPTY_LINES = 110
 
 
 class StepModel(QAbstractListModel):
@@ -138,9 +139,16 @@ class StepList(QListView):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setDragDropMode(QListView.DragDropMode.DragDrop)
         self.verticalScrollBar().setSingleStep(20)
+        start = Button(tr("Choose a spreadsheet…"), "table", "primary", self._choose_file)
+        text = tr("Drop a spreadsheet here to work on its rows, or choose a first step on the left.")
+        self._invitation = EmptyState("tray-arrow-down", tr("Start with your data"), text, start)
+        self.viewport().setLayout(column(self._invitation, margins=(0, _EMPTY_LINES, 0, 0)))
+        self._invitation.hide()
         self._menu = [[self._action(*command) for command in group] for group in commands.groups()]
-        for signal in (bench.opened, bench.changed, bench.folded_changed, bench.marked, bench.sampled):
+        for signal in (bench.opened, bench.changed, bench.folded_changed):
             signal.connect(self._follow)
+        for signal in (bench.marked, bench.sampled):
+            signal.connect(self.viewport().update)
         bench.opened.connect(self.scrollToTop)
         bench.selected.connect(self._show_selection)
 
@@ -266,6 +274,11 @@ class StepList(QListView):
         self.addAction(action)
         return action
 
+    def _choose_file(self) -> None:
+        folder = self._bench.task.folder if self._bench.task else ""
+        kinds = f"{tr('Spreadsheets')} ({' '.join(f'*{suffix}' for suffix in TABLE_SUFFIXES)})"
+        choose_path(self, tr("Choose a spreadsheet"), self._commands.add_reader, kinds=kinds, start=folder)
+
     def _activate(self, line: Line) -> None:
         if line.kind == "heading":
             self._fold(line, line.key not in self._bench.folded)
@@ -288,7 +301,16 @@ class StepList(QListView):
             self.verticalScrollBar().setValue(position)
             self._show_selection(scroll=False)
         self._following = False
-        self.viewport().update()
+        self._invitation.setVisible(len(self.steps.lines) == 3 and not self._bench.outline.nodes)
+        self._repaint_changed()
+
+    def _repaint_changed(self) -> None:
+        """While one step is being typed in, only its line."""
+        node = self._bench.current
+        if node and self._bench.is_typing and self.isVisible() and node.identifier in self.steps.rows:
+            self.update(self.steps.index(self.steps.rows[node.identifier]))
+        else:
+            self.viewport().update()
 
     def _show_selection(self, *, scroll: bool = True) -> None:
         rows = sorted(self.steps.rows[key] for key in self._bench.selection if key in self.steps.rows)

@@ -1,16 +1,19 @@
 """What every step can be told besides its action's parameters."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from tipeline.core.actions import ActionInfo
 from tipeline.ui.builder.model.edits import merged
 from tipeline.ui.builder.model.outline import Node
+from tipeline.ui.fields.completing import GetScope
+from tipeline.ui.fields.condition import ConditionEditor
 from tipeline.ui.fields.editor import Choice, Editor
-from tipeline.ui.fields.simple import CheckEditor, ChoiceEditor
+from tipeline.ui.fields.simple import CheckEditor, ChoiceEditor, NameEditor
 from tipeline.ui.text import counted, tr
 from tipeline.ui.widgets import column
-from tipeline.workflow.model import LOOPS
+from tipeline.workflow.model import FOLLOWS, LOOPS
 from tipeline.workflow.source import Document
 
 _WAITS = ("5s", "30s", "1m", "5m")
@@ -22,35 +25,43 @@ class Option(NamedTuple):
     key: str
     """Of the step. Without one, the editor takes the whole step and gives the keys that it changes."""
     title: str
-    editor: Editor
+    make: Callable[[], Editor]
     help: str = ""
     titled: bool = True
     read: Callable[[Document], Any] | None = None
     write: Callable[[Document, Any], Document] | None = None
 
 
-def more_options(node: Node, action: ActionInfo | None) -> Iterator[Option]:
-    yield Option("timeout", tr("Time limit"), _durations(tr("None"), _LIMITS))
-    is_flow = not action or action.group in ("flow", "subtask", "variable")
-    if "cache" in node.step or (action and action.effect in ("reads", "varies") and not is_flow):
-        yield Option(
-            "cache",
-            tr("Reuse the result for"),
-            _durations(tr("Do not reuse it"), _KEEPS),
-            tr("Later runs with the same values take the stored result."),
-            read=lambda step: _part(step, "cache").get("ttl"),
-            write=lambda step, ttl: {"cache": ttl and _part(step, "cache") | {"ttl": ttl}},
+def common_options(node: Node, action: ActionInfo | None, scope: GetScope) -> Iterator[tuple[Option, bool]]:
+    """Each with whether it is an everyday one."""
+    step, is_flow = node.step, action is not None and action.group in ("flow", "subtask", "variable")
+    has_result = bool((action and action.result) or step.get("destination"))
+    if has_result or not is_flow:
+        yield Option("destination", tr("Call the result"), partial(NameEditor, tr("Not kept"))), has_result
+    if node.action not in FOLLOWS or "when" in step:
+        is_everyday = "when" in step or "operator" not in node.params
+        yield Option("when", tr("Only if"), partial(ConditionEditor, scope)), is_everyday
+    yield Option("", tr("If this step fails"), partial(FailureEditor, node)), True
+    rare = [Option("timeout", tr("Time limit"), partial(_durations, tr("None"), _LIMITS))]
+    if "cache" in step or (action and action.effect in ("reads", "varies") and not is_flow):
+        rare.append(
+            Option(
+                "cache",
+                tr("Reuse the result for"),
+                partial(_durations, tr("Do not reuse it"), _KEEPS),
+                tr("Later runs with the same values take the stored result."),
+                read=lambda step: _part(step, "cache").get("ttl"),
+                write=lambda step, ttl: {"cache": ttl and _part(step, "cache") | {"ttl": ttl}},
+            )
         )
-    title = tr("Run other steps in its place if it fails")
-    yield Option(
-        "fallback",
-        title,
-        CheckEditor(title),
-        titled=False,
-        read=lambda step: "fallback" in step,
-        write=lambda step, wanted: {"fallback": [] if wanted else None},
+    fallback = _check("fallback", tr("Run other steps in its place if it fails"))._replace(
+        read=lambda step: "fallback" in step, write=lambda _, wanted: {"fallback": [] if wanted else None}
     )
-    yield Option("disabled", tr("Turn this step off"), CheckEditor(tr("Turn this step off")), titled=False)
+    yield from ((option, False) for option in (*rare, fallback, _check("disabled", tr("Turn this step off"))))
+
+
+def _check(key: str, title: str) -> Option:
+    return Option(key, title, partial(CheckEditor, title), titled=False)
 
 
 def _part(step: Document, key: str) -> Document:

@@ -1,6 +1,7 @@
 """A text field in which a variable is one chip: it is moved over, copied and deleted like a single letter."""
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 from PySide6.QtCore import QEvent, QMimeData, QRect, QRectF, QSize, QSizeF, Qt, Signal
 from PySide6.QtGui import (
@@ -39,6 +40,7 @@ _LEADING = 6
 _TALLEST = 260
 
 
+@lru_cache(maxsize=2048)
 def chip_width(label: str, size: int) -> int:
     return QFontMetrics(theme.font(size, 500)).horizontalAdvance(label) + 2 * _PADDING + 1
 

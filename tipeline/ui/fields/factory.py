@@ -48,6 +48,10 @@ def make_editor(parameter: ParameterInfo, scope: GetScope, *, nested: bool = Fal
             return CodeEditor(parameter)
         case "workflow":
             return ChoiceEditor(scope().workflows.items())
+        case "account" if scope().accounts:
+            names = [(None, tr("None"))] * (not parameter.required) + [(name, name) for name in scope().accounts]
+            listed = Way(tr("Choose an account"), partial(ChoiceEditor, names), lambda value: not _is_template(value))
+            return SwitchingEditor([listed, variable])
         case "choice" | "boolean":
             fixed = Way("", partial(_fixed_choice, parameter), lambda value: not _is_template(value))
             return SwitchingEditor([fixed, variable], offers=False)

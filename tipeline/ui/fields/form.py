@@ -16,7 +16,7 @@ from tipeline.ui.fields.factory import make_editor, parameter_of
 from tipeline.ui.fields.rows import SwitchingEditor
 from tipeline.ui.fields.scope import UNKNOWN, Name, Scope, first_item
 from tipeline.ui.text import tooltip, tr
-from tipeline.ui.widgets import Label, column, holding, row
+from tipeline.ui.widgets import Label, column, row
 
 _COMPARED = ("secondOperand", "value")
 _TESTED = ("firstOperand", "key")
@@ -40,7 +40,7 @@ class Field(QWidget):
 
 
 class ParameterForm(QWidget):
-    """The everyday parameters. Its owner places `advanced`, which holds the others."""
+    """It shows the everyday parameters. Its owner has the fields of the `advanced` ones made, and places them."""
 
     edited = Signal(object)
     """Only what changed, by name. None is a value that was taken away."""
@@ -52,14 +52,16 @@ class ParameterForm(QWidget):
         self._scope = scope
         self._comparison: ComparisonEditor | None = None
         self.fields: dict[str, Field] = {}
-        main, more = column(spacing=14), column(spacing=14)
-        self.advanced = holding(more)
-        self.setLayout(main)
-        for parameter in self._in_order():
-            self.fields[parameter.name] = field = self._field(parameter)
-            (more if parameter.advanced and not parameter.required else main).addWidget(field)
-        self.has_everyday, self.has_advanced = main.count() > 0, more.count() > 0
+        self.setLayout(layout := column(spacing=14))
+        ordered = self._in_order()
+        self.advanced = [parameter for parameter in ordered if parameter.advanced and not parameter.required]
+        for field in self.make_fields([parameter for parameter in ordered if parameter not in self.advanced]):
+            layout.addWidget(field)
         self._hide_unused()
+
+    def make_fields(self, parameters: Sequence[ParameterInfo]) -> list[Field]:
+        self.fields |= {parameter.name: self._field(parameter) for parameter in parameters}
+        return [self.fields[parameter.name] for parameter in parameters]
 
     def follow(self, values: Mapping[str, Any]) -> None:
         """Show those values that were changed elsewhere."""

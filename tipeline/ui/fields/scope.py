@@ -52,6 +52,8 @@ class Scope:
     comparisons: Sequence[Comparison] = ()
     page: str = ""
     """The web address that an earlier step has gone to."""
+    accounts: Sequence[str] = ()
+    """The names of the mail accounts."""
 
     def offers(self) -> Iterator[Name]:
         for name in self.names:

@@ -1,6 +1,7 @@
 """Chips, conditions and choices in words."""
 
 import re
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from tipeline.sdk import display
@@ -18,6 +19,7 @@ class Operation(NamedTuple):
     """What its argument starts as; None where it has none."""
 
 
+@cache
 def operations() -> dict[str, Operation]:
     """The filters that the calculation editor offers."""
     return {
@@ -57,6 +59,7 @@ def path_label(path: Reference) -> str:
     return " › ".join([roots.get(str(path[0]), str(path[0])), *map(str, path[1:])])
 
 
+@lru_cache(maxsize=2048)
 def chip_label(source: str, *, short: bool = False) -> str:
     """Brackets show the order where it is not that of school arithmetic."""
     calculation, known = Calculation.read(source), operations()

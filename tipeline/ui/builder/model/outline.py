@@ -129,8 +129,10 @@ class Outline:
             node = Node(step, identifier, action_of(step), parent, block, position, (*path, position), number, depth)
             self.nodes[identifier] = node
             nodes.append(node)
-            self._read(Block(identifier), node.params.get("actions"), node)
-            self._read(Block(identifier, "fallback"), step.get("fallback"), node)
+            if inside := node.params.get("actions"):
+                self._read(Block(identifier), inside, node)
+            if "fallback" in step:
+                self._read(Block(identifier, "fallback"), step["fallback"], node)
 
 
 def action_of(step: Document) -> str:

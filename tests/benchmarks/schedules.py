@@ -50,7 +50,7 @@ def delays(core):
         return sorted((datetime.fromisoformat(f"{began}Z") - due).total_seconds() * 1000 for due, began in rows)
 
 
-def main(runs=200, apart=2):
+def main(runs=100, apart=3):
     with tempfile.TemporaryDirectory() as home:
         os.environ |= {"TIPELINE_HOME": home, "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring"}
         with Core() as core:

@@ -8,18 +8,14 @@ import openpyxl
 import psutil
 import pytest
 
-from tests.support.schedules import install, runs_of, serving, step, wait_for
-
-
-def in_a_moment():
-    return (datetime.now(UTC) + timedelta(seconds=3)).isoformat()
+from tests.support.schedules import due_now, install, runs_of, serving, step, wait_for
 
 
 def test_the_order_totals_come_out_right_when_a_schedule_fires_on_its_own(cli, core, shared, tmp_path):
     task = cli("workflow", "install", shared / "examples/order-totals.yaml", "--json").json["identifier"]
     inputs = "--var", f"source={shared / 'data/northwind/order-details.csv'}", "--var", f"report={tmp_path}/totals.xlsx"
     with serving():
-        assert cli("schedule", "set", task, "--at", in_a_moment(), *inputs).code == 0
+        assert cli("schedule", "set", task, "--at", "in 5 seconds", *inputs).code == 0
         (run,) = wait_for(lambda: runs_of(core, task, "partial", "success", "failed"))
     result = core.pipelines.get(run.identifier)
     assert (run.trigger, run.status, run.items.total, run.items.done, run.items.failed) == (
@@ -52,10 +48,10 @@ def test_two_servers_give_each_time_one_slot_also_when_the_one_in_charge_is_kill
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals to send")
 @pytest.mark.parametrize("ending", ["SIGTERM", "Ctrl+C"])
-def test_it_ends_cleanly_and_the_next_one_resumes_its_run(cli, core, ending):
+def test_it_ends_cleanly_and_the_next_one_resumes_its_run(core, ending):
     install(core, "Report", step("flow.wait", timeout=600_000))
     with serving(start_new_session=True) as process:
-        cli("schedule", "set", "Report", "--at", in_a_moment())
+        due_now(core, "Report")
         wait_for(lambda: [run for run in runs_of(core, None, "running") if run.current_step])
         children = psutil.Process(process.pid).children(recursive=True)
         if ending == "SIGTERM":

@@ -4,15 +4,11 @@ import socket
 import time
 from datetime import UTC, datetime, timedelta
 
-from tests.support.schedules import install, runs_of, step, wait_for
+from tests.support.schedules import due_now, install, runs_of, step, wait_for
 from tipeline.core import Core
 from tipeline.core.runner import MOST_RESUMES, CoreRunner
 from tipeline.schedules.shapes import Following, ScheduleRequest, Timing, Watch
 from tipeline.store.schedules import Schedule
-
-
-def soon(core, task):
-    core.schedules.save(ScheduleRequest(task, Timing(run_at=datetime.now(UTC) + timedelta(seconds=1.5))))
 
 
 def test_one_core_is_in_charge_and_another_takes_over_when_it_closes(core):
@@ -22,7 +18,7 @@ def test_one_core_is_in_charge_and_another_takes_over_when_it_closes(core):
         core.background.start()
         status = core.background.status()
         assert (status.in_charge, status.others) == (False, 1)
-    soon(core, install(core))
+    due_now(core, install(core))
     wait_for(lambda: runs_of(core, "Report", "success"))
     status = core.background.status()
     assert (status.in_charge, status.others, len(runs_of(core))) == (True, 0, 1)
@@ -59,7 +55,7 @@ def kill_worker(core, attempt):
 
 
 def test_an_interrupted_run_resumes_by_itself_but_only_a_few_times(core):
-    soon(core, install(core, "Report", step("flow.wait", timeout=600_000)))
+    due_now(core, install(core, "Report", step("flow.wait", timeout=600_000)))
     core.background.start()
     for attempt in range(1, MOST_RESUMES + 2):
         run = kill_worker(core, attempt)
@@ -72,7 +68,7 @@ def test_an_interrupted_run_resumes_by_itself_but_only_a_few_times(core):
 def test_a_run_that_was_interrupted_while_sending_is_left_for_a_person(core):
     with socket.create_server(("127.0.0.1", 0)) as server:
         server.settimeout(60)
-        soon(
+        due_now(
             core,
             install(
                 core,

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -86,6 +86,12 @@ class Days:
 
     def alerts(self):
         return [alert.title for alert in self.core.alerts.list()]
+
+
+def due_now(core, task):
+    """A single time that has just come, however slow the machine is."""
+    days = Days(core, (datetime.now(UTC) - timedelta(seconds=1)).isoformat())
+    days.schedule(task, Timing(run_at=datetime.now(UTC)))
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from tipeline.engine.arguments import destination_of
 from tipeline.engine.signals import DependsOn
 from tipeline.engine.trace import Execution
-from tipeline.sdk import Row, Value, display
+from tipeline.sdk import Effect, Row, Value, display
 from tipeline.workflow.checks import assigned_names, has_effect
 from tipeline.workflow.model import FOLLOWS, GLOBAL, OPENS_CHAIN, Step
 
@@ -29,7 +29,8 @@ def leave_out(run: "Run", execution: Execution, dependence: DependsOn) -> None:
                 run.outside.pending[name.removeprefix(GLOBAL)] = dependence.step
             else:
                 block.scope.suspend(name, dependence.step)
-        if not listed and (has_effect(inner) or inner.action_name == "subtask.exec"):
+        changes = has_effect(inner) and inner.action.effect is not Effect.SESSION
+        if not listed and (changes or inner.action_name == "subtask.exec"):
             entry = run.replay.entry(execution, "", "external")
             run.host.journal.add_external(entry, execution, inner.name, f"depends on “{dependence.step}”")
 

@@ -21,6 +21,8 @@ COMMANDS = {
     "service": "Start the schedules with the computer.",
     "variable": "Keep values and secrets that all workflows share.",
     "action": "Look up the steps that workflows are made of.",
+    "hub": "Install, update and publish shared workflows and plugins.",
+    "plugin": "Add actions of your own, written in Python.",
     "cache": "Look at stored results, and clear them.",
     "settings": "Show and change the settings.",
     "doctor": "Check the home and this computer, and say how to mend what is wrong.",

@@ -140,6 +140,8 @@ class Background(Operations):
             lambda: self._core.retention.apply(): HOUR,
             MailReports(self._world).send_due: 0,
             lambda: prune(self._world): HOUR,
+            lambda: self._core.policy.apply(): HOUR,
+            lambda: self._core.hubs.check(): HOUR,
             lambda: self._core.backups.keep_good_copy(): DAY,
         }
         last = dict.fromkeys(chores, 0.0)

@@ -24,11 +24,14 @@ if TYPE_CHECKING:
     from tipeline.core.doctor import Doctor
     from tipeline.core.done_items import DoneItems
     from tipeline.core.gallery import Gallery
+    from tipeline.core.hubs import Hubs
     from tipeline.core.insights import Insights
     from tipeline.core.notices import Notices
     from tipeline.core.overview import Overview
     from tipeline.core.picker import Picker
     from tipeline.core.pipelines import Pipelines
+    from tipeline.core.plugins import Plugins
+    from tipeline.core.policy import Policy
     from tipeline.core.projects import Projects
     from tipeline.core.retention import Retention
     from tipeline.core.schedules import Schedules
@@ -57,11 +60,14 @@ class Core:
     doctor: "Doctor"
     done_items: "DoneItems"
     gallery: "Gallery"
+    hubs: "Hubs"
     insights: "Insights"
     notices: "Notices"
     overview: "Overview"
     picker: "Picker"
     pipelines: "Pipelines"
+    plugins: "Plugins"
+    policy: "Policy"
     projects: "Projects"
     retention: "Retention"
     schedules: "Schedules"

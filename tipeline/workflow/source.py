@@ -51,12 +51,7 @@ def copied(value: T) -> T:
 
 
 def read_source(path: Path) -> Source:
-    import chardet
-
     from tipeline.workflow.yaml_text import parse_yaml
-
-    def refuse(message: str) -> InvalidWorkflow:
-        return InvalidWorkflow([Problem(str(path), None, message)])
 
     path = path.expanduser().resolve()
     try:
@@ -64,13 +59,23 @@ def read_source(path: Path) -> Source:
             data = file.read(MAX_BYTES + 1)
     except OSError as error:
         missing = isinstance(error, FileNotFoundError)
-        raise refuse("This file does not exist." if missing else f"Cannot read it: {error.strerror}.") from error
+        reason = "This file does not exist." if missing else f"Cannot read it: {error.strerror}."
+        raise _refusal(str(path), reason) from error
+    document, lines = parse_yaml(decode_text(data, str(path)), str(path))
+    return Source(document, str(path), str(path.parent), lines)
+
+
+def decode_text(data: bytes, file: str) -> str:
+    import chardet
+
     if len(data) > MAX_BYTES:
-        raise refuse("The file is larger than the limit of 5 MB for a workflow.")
+        raise _refusal(file, "The file is larger than the limit of 5 MB for a workflow.")
     encoding = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=MAX_BYTES)["encoding"]
     try:
-        text = data.decode(encoding or "utf-8")
+        return data.decode(encoding or "utf-8")
     except UnicodeError as error:
-        raise refuse("This is not a text file. A workflow is YAML or JSON.") from error
-    document, lines = parse_yaml(text, str(path))
-    return Source(document, str(path), str(path.parent), lines)
+        raise _refusal(file, "This is not a text file. A workflow is YAML or JSON.") from error
+
+
+def _refusal(file: str, message: str) -> InvalidWorkflow:
+    return InvalidWorkflow([Problem(file, None, message)])

@@ -1,0 +1,312 @@
+"""Hubs: their catalogs, and installing, updating and publishing their items."""
+
+import builtins
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from peewee import fn
+
+from tipeline.core.hubs import links, publishing, registry, updating
+from tipeline.core.hubs.checking import alert_key, check
+from tipeline.core.hubs.delivery import MAIN, Delivery, deliver
+from tipeline.core.hubs.shapes import (
+    CatalogRow,
+    Checked,
+    HubRow,
+    InstalledRow,
+    Offer,
+    Outcome,
+    Permissions,
+    Publication,
+    Resolution,
+    Review,
+    access_rows,
+)
+from tipeline.core.operations import Operations
+from tipeline.hubs.catalog import TYPES, Item
+from tipeline.hubs.merging import Side
+from tipeline.hubs.plugins.manifest import MANIFEST
+from tipeline.hubs.publishing import published_items
+from tipeline.hubs.surveying import tidy
+from tipeline.hubs.versions import is_newer, next_minor
+from tipeline.sdk import choices_hint
+from tipeline.store.hubs import Hub, HubItem, Plugin, TaskAccess, access_of, asked_for, permits
+from tipeline.store.paging import PAGE_SIZE, Page, page_of
+from tipeline.store.policy import read_policy
+from tipeline.store.records import now
+from tipeline.store.settings import to_names
+from tipeline.store.sources import find_task, folded
+from tipeline.workflow.access import Permit
+from tipeline.workflow.problems import Refusal
+
+
+class Hubs(Operations):
+    """`hub` is a hub's id or name. `item` is an identifier or a name: in the catalog, or of what is installed."""
+
+    def list(self) -> builtins.list[HubRow]:
+        self._catch_up()
+        with self._store.reading():
+            return [registry.hub_row(hub) for hub in Hub.select().order_by(Hub.id)]
+
+    def add(self, name: str, target: str, token: str | None = None) -> HubRow:
+        """`target` is a folder or an address. It is added only if its catalog can be read, or the folder is empty."""
+        read_policy().require_unlocked("hubs", "adding hubs")
+        registry.describe_hub(self._store, hub := Hub(), name, target, token)
+        if any(folded(other.name) == folded(name) for other in self.list()):
+            raise Refusal(f"There is a hub “{hub.name}” already. Choose another name.")
+        registry.refresh(self._store, hub)
+        with self._store.reading():
+            return registry.hub_row(hub)
+
+    def edit(self, hub: int | str, target: str | None = None, token: str | None = None) -> HubRow:
+        """For a hub that has moved or has a new token. The old token never follows it to another place."""
+        read_policy().require_unlocked("hubs", "changing hubs")
+        with self._store.reading():
+            row = self._own(hub)
+        registry.describe_hub(self._store, row, row.name, target or row.target, token)
+        row.updated_at = now()
+        registry.refresh(self._store, row)
+        with self._store.reading():
+            return registry.hub_row(row)
+
+    def set_enabled(self, hub: int | str, enabled: bool) -> HubRow:
+        if enabled:
+            read_policy().require_unlocked("hubs", "other hubs than the office's own")
+        with self._store.writing():
+            row = self._own(hub)
+            row.enabled, row.updated_at = enabled, now()
+            row.save()
+            return registry.hub_row(row)
+
+    def remove(self, hub: int | str) -> None:
+        """What was installed from it stays, with its limits, and gets no more updates."""
+        with self._store.writing():
+            self._own(hub).delete_instance()
+
+    def catalog(
+        self, hub: int | str | None = None, search: str = "", offset: int = 0, limit: int = PAGE_SIZE
+    ) -> Page[CatalogRow]:
+        """As it was last fetched, of one hub or of all that are enabled. Each word of `search` must occur."""
+        self._catch_up()
+        with self._store.reading():
+            hubs = {row.id: row for row in (registry.usable_hubs() if hub is None else [registry.find_hub(hub)])}
+            query = HubItem.select().where(HubItem.hub.in_([*hubs])).order_by(HubItem.hub.desc(), HubItem.id)
+            for word in folded(search).split()[:20]:
+                query = query.where(fn.instr(HubItem.words, word) > 0)
+            installed = self._versions()
+            return page_of(query, lambda r: _row(hubs[r.hub_id], registry.stored_item(r), installed), offset, limit)
+
+    def refresh(self, hub: int | str) -> HubRow:
+        """Fetch the catalog and install nothing. If that fails, the row has the problem."""
+        registry.follow_policy(self._store)
+        with self._store.reading():
+            row = registry.usable_hub(hub)
+        with suppress(Refusal):
+            registry.refresh(self._store, row)
+        with self._store.reading():
+            return registry.hub_row(registry.find_hub(row.id))
+
+    def check(self, hub: int | str | None = None) -> Checked:
+        """Fetch the catalogs, install the updates that need no review, and hold the others."""
+        registry.follow_policy(self._store)
+        self._core.plugins.rescan()
+        with self._store.reading():
+            hubs = builtins.list(registry.usable_hubs()) if hub is None else [registry.usable_hub(hub)]
+        return check(self._core, hubs)
+
+    # Installing
+
+    def offer(self, hub: int | str, kind: str, item: str) -> Offer:
+        """What an install would bring, and what it could do."""
+        delivery = self._deliver(hub, kind, item)
+        with self._store.reading():
+            row = _row(delivery.hub, delivery.item, self._versions())
+        workflows = delivery.workflows
+        return Offer(
+            item=row,
+            access=access_rows(delivery.all_permits),
+            sub_workflows=[workflow.name for key, workflow in workflows.items() if key != MAIN],
+            files=sorted(delivery.files),
+            plugins=[plugin.item.name for plugin in delivery.plugins],
+            needs=self._unset([name for workflow in workflows.values() for name in workflow.details.needs]),
+            digest=delivery.digest,
+        )
+
+    def install(self, hub: int | str, kind: str, item: str, digest: str) -> Outcome:
+        """`digest` is that of the offer which the user has accepted."""
+        delivery = self._deliver(hub, kind, item)
+        delivery.require_consent(digest)
+        return self._outcome(updating.install(self._core, delivery))
+
+    def installed(self) -> builtins.list[InstalledRow]:
+        with self._store.reading():
+            rows = [links.installed_row(self._store, link) for link in links.all_links()]
+        return sorted(rows, key=lambda row: row.name.casefold())
+
+    def uninstall(self, item: str) -> None:
+        """A workflow goes to the Trash."""
+        link = self._link(item)
+        if self._core.policy.requires(link.hub.name, links.kind_of(link), link.identifier):
+            raise Refusal(f"Your administrator has “{link.item.name}” installed on this computer.")
+        (self._core.tasks.trash if links.kind_of(link) == "task" else self._core.plugins.remove)(link.item.identifier)
+        self._core.alerts.resolve(alert_key(link))
+
+    # Updating
+
+    def set_auto_update(self, item: str, on: bool) -> InstalledRow:
+        with self._store.writing():
+            link = links.find_link(item)
+            link.auto_update, link.updated_at = on, now()
+            link.save()
+            return links.installed_row(self._store, link)
+
+    def review(self, item: str) -> Review:
+        link = self._link(item, refreshed=True)
+        return updating.review(self._core, link, updating.fetch_update(self._core, link))
+
+    def update(
+        self, item: str, digest: str, how: Resolution | None = None, choices: Mapping[str, Side] | None = None
+    ) -> Outcome:
+        """`digest` is that of the review. `how` is needed where there are edits; `choices` settles conflicts by key."""
+        link = self._link(item, refreshed=how != "mine")
+        if how == "mine":
+            with self._store.writing():
+                links.settle(link, skipping=link.hub_version)
+        else:
+            delivery = updating.fetch_update(self._core, link)
+            delivery.require_consent(digest)
+            if how == "merge" and delivery.manifest and updating.review(self._core, link, delivery).edited:
+                raise Refusal("Changes to a plugin's code cannot be merged here. Keep yours, or take the hub's.")
+            merging = (choices or {}) if how == "merge" else None
+            updating.update(self._core, link, delivery, merging, unedited=how is None)
+        self._core.alerts.resolve(alert_key(link))
+        return self._outcome(link)
+
+    def roll_back(self, item: str) -> Outcome:
+        """Takes back the last update, without the hub."""
+        updating.go_back(self._core, link := self._link(item))
+        self._core.alerts.resolve(alert_key(link))
+        return self._outcome(link)
+
+    # What a workflow may do
+
+    def permissions(self, task: str) -> Permissions:
+        with self._store.reading():
+            access = self._access(task)
+            lists = (permits(access.accepted), permits(access.allowed), asked_for(self._store, access))
+            return Permissions(access.task.identifier, access.task.name, *map(access_rows, lists))
+
+    def set_allowed(self, task: str, allowed: builtins.list[Permit]) -> Permissions:
+        """All that it may do beyond the accepted list. What it has asked for is thereby answered."""
+        with self._store.writing():
+            access = self._access(task)
+            access.allowed, access.sealed_asked = msgspec.to_builtins(tidy(allowed)), None
+            access.save()
+            return self.permissions(task)
+
+    # Publishing
+
+    def next_version(self, hub: int | str, task: str) -> str:
+        """The workflow's own version, if the hub has not reached it."""
+        folder, row = self._folder(hub), self._core.tasks.get(task)
+        identifier = publishing.item_identifier(self._core, folder, row.identifier, row.name)
+        same = (
+            item.version for item in published_items(folder) if (item.type, item.identifier) == ("task", identifier)
+        )
+        last = next(same, None)
+        return row.version if last is None or is_newer(row.version, last) else next_minor(last)
+
+    def publish(self, hub: int | str, source: str, version: str | None = None) -> Publication:
+        """`source` is an installed workflow, a workflow file or a plugin's folder. `hub` may also be a folder."""
+        folder, plugin = self._folder(hub), Path(source).expanduser()
+        if not (plugin / MANIFEST).is_file():
+            item = publishing.publish_workflow(self._core, folder, source, version)
+        elif version:
+            raise Refusal(f"A plugin's version is the one in its {MANIFEST}.")
+        else:
+            item = publishing.publish_plugin(self._core, folder, plugin)
+        with self._store.reading():
+            added = builtins.list(Hub.select().where(Hub.target == str(folder)))
+        for row in added:
+            registry.refresh(self._store, row)
+        return Publication(str(folder), item.type, item.identifier, item.name, item.version, item.file, item.checksum)
+
+    def _catch_up(self) -> None:
+        """A hub that was not added by hand has no catalog before its first check."""
+        registry.follow_policy(self._store)
+        with self._store.reading():
+            unread = builtins.list(registry.usable_hubs().where(Hub.last_checked_at.is_null()))
+        for hub in unread:
+            with suppress(Refusal):  # The hub keeps it as its problem.
+                registry.refresh(self._store, hub)
+
+    def _own(self, hub: int | str) -> Hub:
+        row = registry.find_hub(hub)
+        if row.managed:
+            raise Refusal(f"Your administrator has set up the hub “{row.name}”, so it cannot be changed here.")
+        return row
+
+    def _folder(self, hub: int | str) -> Path:
+        if isinstance(hub, str) and all(folded(row.name) != folded(hub) for row in self.list()) and not hub.isdigit():
+            path = Path(hub).expanduser().absolute()
+            if path.is_dir() or Path(hub).name != hub:
+                return path
+        with self._store.reading():
+            row = registry.hub_row(registry.find_hub(hub))
+        if not row.can_publish:
+            raise Refusal(
+                f"“{row.name}” is not a folder of yours. Publish to the folder that a web hub is served from."
+            )
+        return Path(row.target)
+
+    def _versions(self) -> dict[tuple[int, str, str], str]:
+        present = (link for link in links.all_links() if getattr(link.item, "status", None) != "missing")
+        return {
+            (link.hub_id, links.kind_of(link), link.identifier): links.releases(link)[0].version for link in present
+        }
+
+    def _deliver(self, hub: int | str, kind: str, item: str) -> Delivery:
+        if (kind := {"workflow": "task"}.get(kind.lower(), kind.lower())) not in TYPES:
+            raise Refusal(f"There is no type of item “{kind}”. {choices_hint(kind, TYPES)}")
+        registry.follow_policy(self._store)
+        with self._store.reading():
+            row = registry.usable_hub(hub)
+        registry.refresh(self._store, row)
+        with self._store.reading():
+            found = registry.find_item(row, kind, item)
+        return deliver(self._core, row, found)
+
+    def _link(self, item: str, *, refreshed: bool = False) -> links.AnyLink:
+        with self._store.reading():
+            link = links.find_link(item)
+            hub = registry.usable_hub(link.hub.id) if refreshed else link.hub
+        if refreshed:
+            registry.refresh(self._store, hub)
+        return self._link(link.item.identifier) if refreshed else link
+
+    def _access(self, task: str) -> TaskAccess:
+        row = find_task(task)
+        if not (access := access_of(row.metadata.get("partOf", row.identifier))):
+            raise Refusal(f"“{row.name}” did not come from a hub, so nothing limits it.")
+        return access
+
+    def _unset(self, names: builtins.list[str]) -> builtins.list[str]:
+        have = {row.name for row in self._core.variables.list(limit=1_000_000).rows if row.has_value}
+        return [name for name in dict.fromkeys(names) if name not in have]
+
+    def _outcome(self, link: links.AnyLink) -> Outcome:
+        with self._store.reading():
+            state = links.state_of(links.releases(link := links.fresh(link))[0])
+            groups = [permit.target for permit in state.permits if permit.kind == "plugin"]
+            off = Plugin.select(Plugin.identifier).where(Plugin.group.in_(groups), ~Plugin.enabled).scalars()
+            needs = [name for document in state.documents.values() for name in to_names(document.get("needs") or [])]
+            return Outcome(links.installed_row(self._store, link), self._unset(needs), [*off])
+
+
+def _row(hub: Hub, item: Item, installed: Mapping[tuple[int, str, str], str]) -> CatalogRow:
+    return CatalogRow(
+        hub.id, hub.name, item.type, item.identifier, item.name, item.version, item.description, item.author,
+        item.group, item.problem or None, installed.get((hub.id, item.type, item.identifier)),
+    )  # fmt: skip

@@ -1,0 +1,64 @@
+"""The hourly check. What goes wrong with one hub or item is noted on it, and the others go on."""
+
+from typing import TYPE_CHECKING
+
+from tipeline.core.hubs import links, registry, updating
+from tipeline.core.hubs.shapes import Checked
+from tipeline.store.hubs import Hub
+from tipeline.workflow.problems import Refusal
+
+if TYPE_CHECKING:
+    from tipeline.core.core import Core
+
+
+def check(core: "Core", hubs: list[Hub]) -> Checked:
+    checked = Checked([], [], [])
+    for hub in hubs:
+        try:
+            registry.refresh(core.store, hub)
+        except Refusal:
+            pass  # The hub and its links keep it as their problem.
+        else:
+            _update_items(core, hub, checked)
+        with core.store.reading():
+            checked.hubs += [registry.hub_row(found) for found in Hub.select().where(Hub.id == hub.id)]
+    return checked
+
+
+def alert_key(link: links.AnyLink) -> str:
+    return f"hub update {links.kind_of(link)} {link.item_id}"
+
+
+def _update_items(core: "Core", hub: Hub, checked: Checked) -> None:
+    with core.store.reading():
+        rows = [(link, links.installed_row(core.store, link)) for link in links.all_links() if link.hub.id == hub.id]
+    for link, row in rows:
+        if row.update and row.auto_update and row.status == "ok":
+            _advance(core, link)
+        with core.store.reading():
+            after = links.installed_row(core.store, links.fresh(link))
+        if row.update:
+            (checked.waiting if after.update else checked.updated).append(after)
+        if after.held and after.held != row.held:
+            title = f"An update of “{row.name}” waits for you"
+            core.alerts.raise_(
+                alert_key(link), title, f"{' '.join(after.held)} Review it under Hub › Installed.", "info"
+            )
+        elif row.held and not after.held:
+            core.alerts.resolve(alert_key(link))
+
+
+def _advance(core: "Core", link: links.AnyLink) -> None:
+    try:
+        delivery = updating.fetch_update(core, link)
+        review = updating.review(core, link, delivery)
+        vouched = core.policy.accepts_updates(link.hub.name, links.kind_of(link), link.identifier)
+        if not review.reasons or (vouched and not review.edited):
+            return updating.update(core, link, delivery, None, unedited=True)
+        columns: dict[str, object] = {"held": review.reasons}
+    except Refusal as refusal:
+        columns = {"held": [], "hub_status": "error", "problem": f"The update to {link.hub_version} failed. {refusal}"}
+    with core.store.writing():
+        model = links.LINKS[links.kind_of(link)]
+        model.update(**columns).where(model.item == link.item_id).execute()
+    return None

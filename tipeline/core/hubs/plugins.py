@@ -1,0 +1,128 @@
+"""Installs and updates a hub's plugin, and takes it back.
+
+The new folder is made ready beside the old one and then takes its place. The old one is kept whole, with its
+libraries, so that going back needs no network.
+"""
+
+import itertools
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+from tipeline.core.hubs import links
+from tipeline.core.hubs.delivery import Delivery
+from tipeline.core.plugins import describe_plugin, keep_declarations, users_of
+from tipeline.hubs.packages import Package, checksum
+from tipeline.hubs.plugins.declarations import Declared
+from tipeline.hubs.plugins.loading import LIBRARIES
+from tipeline.hubs.plugins.manifest import Manifest, own_files, read_manifest, written_actions
+from tipeline.hubs.plugins.preparing import prepare
+from tipeline.sdk import legal_filename
+from tipeline.store.hubs import HubRelease, Plugin
+from tipeline.workflow.problems import Refusal
+
+if TYPE_CHECKING:
+    from tipeline.core.core import Core
+
+
+@dataclass
+class Staged:
+    folder: Path
+    manifest: Manifest
+    declarations: list[Declared] | None
+    """None for a plugin that is disabled, whose code has not run."""
+
+
+def install(core: "Core", delivery: Delivery, undo: ExitStack) -> links.AnyLink:
+    """Inside `store.writing()`."""
+    manifest = delivery.manifest
+    assert manifest
+    plugin = Plugin.get_or_none(Plugin.identifier == manifest.identifier) or Plugin()
+    if plugin.id and (core.home.plugins / plugin.path).exists():
+        raise Refusal(f"The plugin “{plugin.name}” is here already, in {core.home.plugins / plugin.path}.")
+    name = legal_filename(manifest.identifier)
+    names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
+    folder = next(path for free in names if not (path := core.home.plugins / free).exists())
+    undo.callback(shutil.rmtree, folder, ignore_errors=True)
+    delivery.package.write_to(folder)
+    describe_plugin(plugin, manifest, folder.name)
+    plugin.enabled = False
+    plugin.save()
+    link = links.new_link(delivery.hub, delivery.item, plugin)
+    links.add_release(link, delivery.item.version, delivery.state(), delivery.package)
+    return link
+
+
+def is_edited(core: "Core", link: links.AnyLink) -> bool:
+    folder = core.home.plugins / link.item.path
+    files = own_files(folder) if folder.is_dir() else None
+    base = links.state_of(links.releases(link)[0]).files
+    return files is not None and {name: checksum(content) for name, content in files.items()} != base
+
+
+def affected(plugin: Plugin, group: str, actions: set[str]) -> dict[str, list[str]]:
+    """The workflows that use each action which a version with this group and these actions lacks."""
+    return {
+        name: users for name, users in users_of(plugin.group).items() if group != plugin.group or name not in actions
+    }
+
+
+def affected_by(plugin: Plugin, delivery: Delivery) -> dict[str, list[str]]:
+    assert delivery.manifest
+    return affected(plugin, delivery.manifest.group, written_actions(delivery.files))
+
+
+@contextmanager
+def staged(core: "Core", plugin: Plugin, package: Package, like: Path) -> Iterator[Staged]:
+    """Outside a transaction, since it takes long. The libraries of the folder `like` are reused if they still fit."""
+    with TemporaryDirectory(dir=core.home.plugins, prefix=".") as scratch:
+        package.write_to(folder := Path(scratch, plugin.path))
+        manifest = read_manifest(folder)
+        if manifest.identifier != plugin.identifier:
+            raise Refusal(f"The hub's “{manifest.name}” is another plugin than the installed “{plugin.name}”.")
+        if (like / LIBRARIES).is_dir():
+            shutil.copytree(like / LIBRARIES, folder / LIBRARIES)
+        yield Staged(folder, manifest, prepare(folder, manifest) if plugin.enabled else None)
+
+
+def take_place(core: "Core", plugin: Plugin, new: Staged, keep_as: Path, undo: ExitStack) -> None:
+    """Inside `store.writing()`."""
+    if plugin.enabled and Plugin.get_or_none(
+        Plugin.enabled, Plugin.group == new.manifest.group, Plugin.id != plugin.id
+    ):
+        raise Refusal(f"Another plugin has the group “{new.manifest.group}”.")
+    folder = core.home.plugins / plugin.path
+    try:
+        shutil.rmtree(keep_as, ignore_errors=True)
+        keep_as.parent.mkdir(parents=True, exist_ok=True)
+        if folder.exists():
+            undo.callback(folder.rename(keep_as).rename, folder)
+        undo.callback(new.folder.rename(folder).rename, new.folder)
+    except OSError as error:
+        raise Refusal(f"The folder {folder} cannot be replaced: {error.strerror}. A run may be using it.") from error
+    describe_plugin(plugin, new.manifest, plugin.path)
+    if new.declarations is not None:
+        keep_declarations(plugin, new.declarations, folder)
+    plugin.save()
+
+
+def kept_folder(core: "Core", plugin: Plugin, release: HubRelease) -> Path:
+    return core.home.plugins / ".earlier" / str(plugin.id) / str(release.id)
+
+
+def earlier_package(core: "Core", plugin: Plugin, release: HubRelease) -> Package:
+    """As it was just before the update, with the user's edits, if its folder is still there."""
+    package, kept = links.package_of(release), kept_folder(core, plugin, release)
+    return Package(package.main, own_files(kept)) if kept.is_dir() else package
+
+
+def forget_folders(core: "Core", link: links.AnyLink) -> None:
+    """Those of releases that are too old to go back to."""
+    releases = links.releases(link)
+    for folder in kept_folder(core, link.item, releases[0]).parent.iterdir():
+        if int(folder.name) < releases[-1].id:
+            shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,134 @@
+"""Makes an item of a workflow or a plugin, and makes sure that no secret is in it."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+from tipeline.core.library.installing import gather_file
+from tipeline.core.library.packages import export_to
+from tipeline.hubs.catalog import Item
+from tipeline.hubs.packages import unzipped, zipped
+from tipeline.hubs.plugins.manifest import own_files, read_manifest
+from tipeline.hubs.publishing import published_items, write_item
+from tipeline.hubs.surveying import plugin_groups
+from tipeline.hubs.versions import version_key
+from tipeline.sdk import Value
+from tipeline.sdk.names import slug
+from tipeline.store.globals import value_of
+from tipeline.store.hubs import Plugin, TaskHubLink
+from tipeline.store.library import GlobalVariable
+from tipeline.store.sources import find_task, folded, load_source, task_source
+from tipeline.workflow.bundle import Gathered, gather
+from tipeline.workflow.identifiers import with_identifiers, with_plugin_marks
+from tipeline.workflow.problems import Refusal
+from tipeline.workflow.secrets import looks_secret, split_secrets
+
+if TYPE_CHECKING:
+    from tipeline.core.core import Core
+
+_SHORTEST_SECRET = 6
+"""Shorter ones, such as a PIN, turn up in any text by chance."""
+
+
+def publish_plugin(core: "Core", folder: Path, plugin_folder: Path) -> Item:
+    manifest, files = read_manifest(plugin_folder), own_files(plugin_folder)
+    _refuse_secrets(core, manifest.name, files)
+    item = Item("plugin", manifest.identifier, manifest.name, manifest.version, group=manifest.group)
+    item.description, item.author, item.image = manifest.description, manifest.author, manifest.image or ""
+    return write_item(folder, item, zipped(files), ".zip")
+
+
+def publish_workflow(core: "Core", folder: Path, source: str, version: str | None) -> Item:
+    gathered = _gathered(core, source).require("error")
+    main, details = gathered.main, gathered.main.details
+    version = (version or details.version).strip()
+    if version_key(version) is None or version.count(".") < 2 or not version[0].isdigit():
+        raise Refusal(f"The version should be three numbers, such as 1.0.0, not “{version}”.")
+    for workflow in gathered.workflows.values():
+        if split_secrets(workflow.source.document, core.catalog)[1]:
+            raise Refusal(
+                f"“{workflow.name}” has a password or another secret typed into it, so it was not published. "
+                "Keep the value in a secret global variable, use that in the step, and list its name under “needs”."
+            )
+        marked = with_plugin_marks(workflow.source.document, workflow.plugin_groups())
+        workflow.source.document = with_identifiers(marked)
+    main.source.document["version"] = version
+    suffix = ".yaml" if len(gathered.workflows) == 1 and not details.files else ".zip"
+    with TemporaryDirectory(dir=core.home.scratch) as scratch:
+        export_to(gathered, core.catalog, file := Path(scratch, f"workflow{suffix}"))
+        content = file.read_bytes()
+    _refuse_secrets(core, main.name, unzipped(content, main.name) if suffix == ".zip" else {main.name: content})
+    _publish_plugins(core, folder, gathered)
+    item = Item("task", item_identifier(core, folder, source, main.name, details.identifier), main.name, version)
+    item.description, item.author, item.image = details.description, details.author, details.image or ""
+    write_item(folder, item, content, suffix)
+    if main.source.installed:
+        with core.store.writing():
+            task = find_task(main.source.origin)
+            task.metadata = task.metadata | {"publishedAs": item.identifier}
+            task.save()
+    return item
+
+
+def item_identifier(core: "Core", folder: Path, source: str, name: str, written: str | None = None) -> str:
+    """A workflow stays the same item when it is renamed, or published from a copy that came from the hub."""
+    listed = [item for item in published_items(folder) if item.type == "task"]
+    known = [written]
+    if not _is_file(source):
+        with core.store.reading():
+            task = find_task(source)
+            link = TaskHubLink.get_or_none(TaskHubLink.item == task)
+        known = [task.metadata.get("publishedAs"), link and link.identifier]
+    same = [item for item in listed if item.identifier in known]
+    same += [item for item in listed if folded(item.name) == folded(name)]
+    if same:
+        return same[0].identifier
+    taken = {item.identifier for item in listed}
+    usual = written or slug(name).replace("_", "-")
+    return next(free for free in (usual, *(f"{usual}-{n}" for n in range(2, len(taken) + 3))) if free not in taken)
+
+
+def _is_file(source: str) -> bool:
+    return source.lower().endswith((".yaml", ".yml", ".json"))
+
+
+def _gathered(core: "Core", source: str) -> Gathered:
+    if _is_file(source):
+        return gather_file(core.store, core.catalog, Path(source))
+    with core.store.reading():
+        return gather(task_source(core.store, find_task(source)), partial(load_source, core.store), core.catalog)
+
+
+def _publish_plugins(core: "Core", folder: Path, gathered: Gathered) -> None:
+    """Those that the workflow needs and the hub lacks. A new version of one is published by itself."""
+    listed = {item.group or item.identifier for item in published_items(folder) if item.type == "plugin"}
+    for group in (group for group in plugin_groups(gathered.workflows.values()) if group not in listed):
+        with core.store.reading():
+            plugin = Plugin.get_or_none(Plugin.group == group, Plugin.status == "ok")
+        if plugin is None:
+            raise Refusal(f"“{gathered.main.name}” needs the plugin “{group}”, which is neither here nor in the hub.")
+        publish_plugin(core, folder, core.home.plugins / plugin.path)
+
+
+def _refuse_secrets(core: "Core", title: str, files: dict[str, bytes]) -> None:
+    with core.store.reading():
+        rows = list(GlobalVariable.select().where(GlobalVariable.secret))
+    for row in rows:
+        for secret in _secrets_in(value_of(core.store, row)):
+            if file := next((name for name, content in files.items() if secret.encode() in content), None):
+                raise Refusal(
+                    f"{file} holds the value of the secret variable “{row.name}”, so “{title}” was not published."
+                )
+
+
+def _secrets_in(value: Value) -> Iterator[str]:
+    """Of an account, only the password and the tokens."""
+    if isinstance(value, dict):
+        for key, part in value.items():
+            yield from _secrets_in(part) if isinstance(part, dict) or looks_secret(key) else ()
+    elif isinstance(value, list):
+        yield from (secret for part in value for secret in _secrets_in(part))
+    elif isinstance(value, str | int) and len(str(value)) >= _SHORTEST_SECRET:
+        yield str(value)

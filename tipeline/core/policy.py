@@ -1,0 +1,115 @@
+"""Brings a home into line with the machine's policy."""
+
+from collections.abc import Callable
+from functools import partial
+
+import msgspec
+
+from tipeline.core.hubs import links, registry
+from tipeline.core.operations import Operations
+from tipeline.hubs.packages import checksum
+from tipeline.schedules.shapes import ScheduleRequest
+from tipeline.sdk import DataError
+from tipeline.store.paging import Shape
+from tipeline.store.policy import PolicyItem, read_policy
+from tipeline.store.settings import accepted, find_setting
+from tipeline.store.sources import find_task, folded
+from tipeline.workflow.problems import Refusal
+
+_ALERT = "policy"
+
+
+class PolicyStatus(Shape):
+    path: str | None
+    """None where the machine has no policy."""
+    locked: list[str]
+    settings: list[str]
+    problems: list[str]
+    installed: list[str] = []
+    """Just now."""
+
+
+class Policy(Operations):
+    def get(self) -> PolicyStatus:
+        policy = read_policy()
+        return PolicyStatus(policy.path, [*policy.lock], [*policy.settings], [policy.problem] if policy.problem else [])
+
+    def apply(self) -> PolicyStatus:
+        """Installs what is missing. The policy is the consent. One faulty entry does not stop the others."""
+        policy, status = read_policy(), self.get()
+        jobs: list[Callable[[], object]] = [
+            partial(registry.follow_policy, self._store),
+            *(partial(_check_setting, key, value) for key, value in policy.settings.items()),
+            *(partial(self._provide, entry, status) for entry in sorted(policy.install, key=_kind)),
+        ]
+        for job in jobs:
+            try:
+                job()
+            except Refusal as refusal:
+                status.problems.append(str(refusal))
+        if status.problems:
+            self._core.alerts.raise_(_ALERT, "The policy could not be applied in full", " ".join(status.problems))
+        else:
+            self._core.alerts.resolve(_ALERT)
+        return status
+
+    def requires(self, hub: str, kind: str, item: str) -> bool:
+        return bool(self._entries(hub, kind, item))
+
+    def accepts_updates(self, hub: str, kind: str, item: str) -> bool:
+        return any(entry.accept_updates for entry in self._entries(hub, kind, item))
+
+    def _entries(self, hub: str, kind: str, item: str) -> list[PolicyItem]:
+        wanted = (folded(hub), kind, item)
+        return [entry for entry in read_policy().install if (folded(entry.hub), _kind(entry), entry.item) == wanted]
+
+    def _provide(self, entry: PolicyItem, status: PolicyStatus) -> None:
+        core, kind = self._core, _kind(entry)
+        with self._store.reading():
+            if not (hub := registry.find_hub(entry.hub)).managed:
+                raise Refusal(f"The policy installs from “{entry.hub}”, which is not among its own hubs.")
+            mine = (link for link in links.all_links() if getattr(link.item, "status", None) != "missing")
+            wanted = (hub.id, kind, entry.item)
+            link = next((link for link in mine if (link.hub_id, links.kind_of(link), link.identifier) == wanted), None)
+        if link is None:
+            offer = core.hubs.offer(hub.id, kind, entry.item)
+            if offer.item.identifier != entry.item:
+                raise Refusal(f"The policy must name “{entry.item}” by its identifier, {offer.item.identifier}.")
+            status.installed.append(core.hubs.install(hub.id, kind, entry.item, offer.digest).item.name)
+            return self._provide(entry, status)
+        with self._store.reading():
+            groups = {p.target for p in links.state_of(links.releases(link)[0]).permits if p.kind == "plugin"}
+            identifier = link.item.identifier
+        for plugin in core.plugins.list():
+            if plugin.group in groups and plugin.hub == hub.name and not plugin.enabled:
+                core.plugins.enable(plugin.identifier)
+        return self._schedule(entry, identifier) if kind == "task" else None
+
+    def _schedule(self, entry: PolicyItem, identifier: str) -> None:
+        """Set when the entry is new or has changed, so that a user can pause it in between."""
+        schedules = self._core.schedules
+        mark = checksum(msgspec.json.encode([entry.schedule, entry.inputs]))
+        with self._store.writing():
+            before = find_task(identifier).metadata.get("policySchedule", {})
+            if before.get("mark") == mark:
+                return
+            own = next((row for row in schedules.list(identifier).rows if row.identifier == before.get("id")), None)
+            if entry.schedule:
+                timing = schedules.read_words(entry.schedule)
+                own = schedules.save(ScheduleRequest(identifier, timing, own.identifier if own else None, entry.inputs))
+            elif own:
+                schedules.remove(own.identifier)
+            task = find_task(identifier)
+            task.metadata = task.metadata | {"policySchedule": {"mark": mark, "id": own.identifier if own else None}}
+            task.save()
+
+
+def _kind(entry: PolicyItem) -> str:
+    return "plugin" if entry.type == "plugin" else "task"
+
+
+def _check_setting(key: str, value: object) -> None:
+    try:
+        accepted(find_setting(key), value)
+    except DataError as error:
+        raise Refusal(f"The policy's setting {key}: {error.message}") from None

@@ -57,6 +57,7 @@ COMMAND_LINE = """\
 """
 
 TAKES = {
+    "account": "name of a mail account",
     "any": "any value",
     "multiline": "text",
     "html": "HTML",

@@ -3,7 +3,7 @@ import pytest
 
 from tests.support.runs import Flows, until
 from tests.support.servers.daemons import HOST, free_port
-from tests.support.servers.mail import PASSWORD
+from tests.support.servers.mail import PASSWORD, Smtp
 from tipeline.core import Core
 from tipeline.core.accounts import AccountForm, Server
 from tipeline.store.accounts import StoredAccounts
@@ -61,6 +61,12 @@ def test_a_test_says_what_is_wrong_with_each_server_and_saves_nothing(core, mail
     assert sending.fix == "Check the address and port, and that the service is running."
     assert "refused the login" in reading.message
     assert (outcomes(core, core.accounts.get("office")), smtp.mails) == ([True, True], [])
+
+
+def test_a_test_notices_a_server_that_wants_a_login(core, sign_ins, trusted):
+    with Smtp(sign_ins).listening(tls_context=trusted.tls, auth_required=True, auth_require_tls=True) as port:
+        (check,) = core.accounts.test(AccountForm("a", "a@example.com", smtp=Server(HOST, port)))
+    assert (check.ok, check.fix) == (False, "The server wants a login.")
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import docx
 import openpyxl
 import pytest
 
+from tests.support.servers.mail import letter
 from tipeline.core.requests import RunRequest
 from tipeline.workflow.problems import Refusal
 
@@ -42,7 +43,7 @@ def test_every_template_has_a_test_no_problem_and_nothing_to_ask(core):
         task = core.gallery.install(row.key)
         assert core.tasks.validate(task.document, task.identifier) == []
         assert all(variable.value is not None for variable in core.tasks.inputs(task.identifier))
-    assert [row.installed is not None for row in core.gallery.list()] == [True] * 10
+    assert [row.installed is not None for row in core.gallery.list()] == [True] * 12
 
 
 def test_an_unknown_template_is_refused(core):
@@ -157,3 +158,31 @@ def test_the_template_approve_expenses(template, core):
     assert core.pipelines.wait(run).outputs == {"total": 502}
     (rows,) = template.sheets("Payments.xlsx").values()
     assert rows == [("Sales", 2, 350.6), ("Office", 2, 61.45), ("Warehouse", 1, 89.95)]
+
+
+def test_the_template_mail_reminders(template, mail_account, smtp, mailbox):
+    assert [failure.item for failure in template.run("partial").failures] == ["INV-305"]
+    source = template.folder / "invoices.csv"
+    source.write_text(source.read_text().replace("books(at)", "books@"))
+    template.run()
+    drafts = mailbox.mails("Drafts")
+    assert [(draft["To"], draft["Subject"]) for draft in drafts] == [
+        ("office@school.example", "Reminder: invoice INV-302"),
+        ("accounts@hotel.example", "Reminder: invoice INV-304"),
+        ("books@corner.example", "Reminder: invoice INV-305"),
+    ]
+    assert "INV-302 for 1,410.50 was due on 18 March 2026" in drafts[0].get_content()
+    assert smtp.mails == []
+
+
+def test_the_template_save_attachments(template, mail_account, mailbox):
+    day = datetime(2026, 3, 4, 12).astimezone()
+    mailbox.receive(letter("Invoice 7", **{"scan.pdf": b"1", "terms.txt": b"2"}), arrived=day)
+    mailbox.receive(letter("Lunch?"), arrived=day)
+    mailbox.receive(letter("Invoice 7", **{"scan.pdf": b"3"}), arrived=day)
+    template.run()
+    template.run()
+    assert template.files("Attachments/anna@example.com") == ["scan (2).pdf", "scan.pdf"]
+    (rows,) = template.sheets("Received.xlsx").values()
+    assert [row[1:] for row in rows] == [("anna@example.com", "Invoice 7", 1)] * 2
+    assert mailbox.subjects(criteria="UNSEEN") == ["Lunch?"]

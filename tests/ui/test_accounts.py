@@ -1,17 +1,12 @@
-import os
-
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QComboBox
 
 from tests.support.schedules import install
 from tests.support.servers.daemons import HOST
 from tests.support.servers.mail import PASSWORD
-
-
-def shot(user, name):
-    if os.environ.get("SHOT"):
-        user.qtbot.wait(200)
-        (QApplication.activeModalWidget() or user.window).grab().save(f"/tmp/net-{name}.png")
+from tipeline.ui.builder.bench import Library
+from tipeline.ui.fields.factory import make_editor
+from tipeline.ui.fields.scope import Scope
 
 
 def test_an_account_is_tested_corrected_saved_and_deleted(user, core, smtp, mailbox):
@@ -19,7 +14,6 @@ def test_an_account_is_tested_corrected_saved_and_deleted(user, core, smtp, mail
     user.tab("Mail accounts")
     user.see("No mail accounts yet")
     user.click("Add an account")
-    shot(user, "new")
     user.click("Test")
     user.see("Give the account's mail address.")
     user.type("Mail address", mailbox.address)
@@ -29,7 +23,6 @@ def test_an_account_is_tested_corrected_saved_and_deleted(user, core, smtp, mail
         user.find(f"{title}: port").setValue(port)
     user.click("Test")
     user.see("Reading does not work. The mail server")
-    shot(user, "bad")
     user.find("Password").setText(PASSWORD)
     assert "does not work" not in user.text()
     user.click("Test")
@@ -37,7 +30,6 @@ def test_an_account_is_tested_corrected_saved_and_deleted(user, core, smtp, mail
     assert core.accounts.list() == []
     user.click("Save")
     user.see(f"office | {HOST} | Send and read")
-    shot(user, "page")
 
     user.tab("Global variables")
     user.click_row("Global variables", "office")
@@ -75,7 +67,6 @@ def test_a_sign_in_goes_through_the_browser(user, core, provider, sign_ins, mail
     user.see("Signed in.")
     user.click("Test")
     user.see("Sending works. Reading works.")
-    shot(user, "oauth")
     user.click("Save")
     user.wait(lambda: not QApplication.activeModalWidget())
     assert core.accounts.get("office").signed_in
@@ -88,8 +79,16 @@ def test_a_workflow_is_set_to_run_when_a_mail_arrives(user, core, mail_account):
     user.find("When").setCurrentText("When a mail arrives")
     user.type("Only with an attachment like", "*.xlsx")
     user.see("One run for each mail")
-    shot(user, "trigger")
     user.click("Save")
     assert user.wait(lambda: not QApplication.activeModalWidget() and core.schedules.get("Report")).description == (
         "When a mail with *.xlsx arrives in office"
     )
+
+
+def test_a_mail_step_offers_the_accounts(qtbot, core, mail_account):
+    library = Library.read(core)
+    parameter = next(one for one in library.actions["email.search"].parameters if one.name == "account")
+    qtbot.addWidget(editor := make_editor(parameter, lambda: Scope(accounts=library.accounts)))
+    editor.set_value(None)
+    qtbot.keyClicks(editor.findChild(QComboBox), "o")
+    assert editor.value() == "office"

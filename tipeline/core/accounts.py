@@ -96,7 +96,7 @@ class Accounts(Operations):
         super().__init__(core)
         self._stored = StoredAccounts(core.store)
         self._sign_ins: dict[str, tuple[SignIn, str, MailAccount]] = {}
-        core.on_close(lambda: [self.cancel_sign_in(identifier) for identifier in [*self._sign_ins]])
+        core.on_close(self._cancel_sign_ins)
 
     def get(self, name: str) -> AccountRow:
         try:
@@ -118,7 +118,7 @@ class Accounts(Operations):
     def test(self, form: AccountForm, new: bool = False) -> list[AccountCheck]:
         """Log in to each server. Nothing is sent or changed, and the form need not have been saved."""
         from tipeline.actions._mail.imap import open_mailbox
-        from tipeline.actions._mail.smtp import open_smtp
+        from tipeline.actions._mail.smtp import open_sending
         from tipeline.engine.network import GuardedNetwork
 
         account, secrets = self._account(form, new), Redactor(contacts=False)
@@ -138,7 +138,7 @@ class Accounts(Operations):
 
         with GuardedNetwork() as network:
             access = Access(account, network, self._stored, form.name, _TEST_SECONDS, secrets.remember)
-            checks = [check("sending", open_smtp)] if account.smtp else []
+            checks = [check("sending", open_sending)] if account.smtp else []
             return checks + ([check("reading", open_mailbox)] if account.imap else [])
 
     def begin_sign_in(self, form: AccountForm, new: bool = False) -> SignInStart:
@@ -171,6 +171,10 @@ class Accounts(Operations):
     def cancel_sign_in(self, identifier: str) -> None:
         if waiting := self._sign_ins.pop(identifier, None):
             waiting[0].close()
+
+    def _cancel_sign_ins(self) -> None:
+        for identifier in [*self._sign_ins]:
+            self.cancel_sign_in(identifier)
 
     def _put(self, name: str, account: MailAccount) -> AccountRow:
         kind, about = "oauthToken" if account.oauth else "object", f"Mail account for {account.address}"

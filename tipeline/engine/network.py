@@ -3,6 +3,7 @@
 import ipaddress
 import socket
 import ssl
+import sys
 import urllib.request
 from collections.abc import Callable
 from contextlib import suppress
@@ -58,7 +59,7 @@ class _Routes(httpx.BaseTransport):
     def __init__(self, network: GuardedNetwork, allow_private: bool) -> None:
         self._network = network
         self._allow_private = allow_private
-        self._transports: dict[str | None, httpx.HTTPTransport] = {}
+        self._transports: dict[tuple[str | None, bool], httpx.HTTPTransport] = {}
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         host = request.url.raw_host.decode()
@@ -69,9 +70,11 @@ class _Routes(httpx.BaseTransport):
             with suppress(socket.gaierror):
                 self._network.check(host)
             request.extensions["trace"] = _peer_check(host) if proxy is None else None
-        if proxy not in self._transports:
-            self._transports[proxy] = httpx.HTTPTransport(verify=self._network.tls(), proxy=proxy)
-        return self._transports[proxy].handle_request(request)
+        route = (proxy, secure := request.url.scheme == "https")
+        if route not in self._transports:
+            trust = self._network.tls() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # Which loads nothing.
+            self._transports[route] = httpx.HTTPTransport(verify=trust, proxy=proxy)
+        return self._transports[route].handle_request(request)
 
     def close(self) -> None:
         for transport in self._transports.values():
@@ -79,7 +82,9 @@ class _Routes(httpx.BaseTransport):
 
 
 def _system_trust() -> ssl.SSLContext:
-    return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    if sys.platform in ("win32", "darwin") or not ssl.get_default_verify_paths().cafile:
+        return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    return ssl.create_default_context()  # truststore would read the same file again for each connection.
 
 
 def _proxy_for(scheme: str, host: str) -> str | None:

@@ -10,7 +10,7 @@ from tipeline.sdk.values import Row, Value, to_table
 Editor: TypeAlias = Literal[
     "any", "text", "multiline", "html", "sql", "secret", "number", "integer", "boolean", "date", "choice",
     "inputFile", "outputFile", "folder", "path", "list", "mapping", "table", "column", "options", "handle",
-    "variable", "workflow", "operator", "formula", "condition", "steps", "element",
+    "variable", "workflow", "operator", "formula", "condition", "steps", "element", "account",
 ]  # fmt: skip
 
 

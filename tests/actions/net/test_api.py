@@ -58,7 +58,9 @@ def test_a_description_gives_its_operations_under_the_names_asked_for(load, web)
     assert list(load(usePathAsId=True, idFormat="pascalCase", include=["/pets"])) == ["GetPets", "PostPets"]
 
 
-@pytest.mark.parametrize("text", ["<html>", '{"swagger": "2.0"}', "openapi: 3.0\npaths: {/a: 5}", "[" * 5000])
+@pytest.mark.parametrize(
+    "text", ["<html>", '{"swagger": "2.0"}', "openapi: 3.0\npaths: {/a: 5}", "- " * 2000], ids=range(4)
+)
 def test_what_is_no_description_is_refused(load, text):
     with pytest.raises(DataError, match="not an OpenAPI 3"):
         load(text)

@@ -229,3 +229,21 @@ def test_a_preview_writes_nothing_a_resume_writes_once_and_the_run_hangs_up(flow
     until(lambda: sql("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()") == [{"count": 1}])
     sql("CREATE TABLE later (id INTEGER)")
     assert (flows.resume(failed).status, sql.ids(), len(sql("SELECT * FROM later"))) == ("success", [1], 1)
+
+
+def test_the_password_of_an_address_is_in_no_record(flows, core, postgres, monkeypatch):
+    given = postgres["connection"]
+    escaped = quote(given["password"], safe="")
+    monkeypatch.setenv("SHOP_URL", f"postgres://clerk:{escaped}@{HOST}:{given['port']}/nowhere")
+    configuration = '{client: pg, connection: "{{ _env.SHOP_URL }}"}'
+    result = flows.run(f"- {{group: database, name: connect, params: {{configuration: {configuration}}}}}")
+    assert '"nowhere" does not exist' in result.failures[0].message
+    stored = b"".join(path.read_bytes() for path in core.home.root.rglob("*") if path.is_file())
+    assert not any(form.encode() in stored for form in (escaped, given["password"]))
+
+
+def test_a_connection_that_cannot_be_closed_does_not_fail_the_run(flows, monkeypatch, caplog):
+    monkeypatch.setattr("tipeline.actions.database.connection.Connection.close", lambda _: 1 / 0)
+    steps = "- {group: database, name: connect, params: {configuration: {client: sqlite3, connection: a.db}}}"
+    assert flows.run(steps).status == "success"
+    until(lambda: "could not be closed" in caplog.text)

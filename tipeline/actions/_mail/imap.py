@@ -51,7 +51,7 @@ class Mailbox:
 
     @cached_property
     def _folders(self) -> list[FolderInfo]:
-        return MailBoxFolderManager(self).list()  # type: ignore[no-untyped-call]
+        return MailBoxFolderManager(self).list()
 
     def find_folder(self, name: str, *, create: bool = False) -> str:
         """By its name in any letter case, with / between levels, or by its role: Sent is also “Gesendete Elemente”."""

@@ -71,7 +71,7 @@ class Received:
         found = []
         for part in _leaves(self._message.obj):
             if not _is_body(part) and (kind := part.get_content_type()) not in _SIGNATURES:
-                attachment = MailAttachment(part)  # type: ignore[no-untyped-call]
+                attachment = MailAttachment(part)
                 name = one_line("".join(attachment.filename.splitlines())) or f"attachment{guess_extension(kind) or ''}"
                 inline = kind.startswith("image/") and f"cid:{attachment.content_id or ' '}" in self.html
                 found.append(Enclosure(legal_filename(name), kind, attachment.payload, inline))

@@ -16,7 +16,7 @@ _BLOCK = 65_536
 
 
 @contextmanager
-def open_smtp(access: Access) -> Iterator[smtplib.SMTP]:
+def _open_smtp(access: Access) -> Iterator[smtplib.SMTP]:
     server = access.account.smtp
     if server is None:
         raise StepError("The account has no server to send with.", fix=f"Add its outgoing server {WHERE}.")
@@ -41,12 +41,20 @@ def open_smtp(access: Access) -> Iterator[smtplib.SMTP]:
         raise server.unreachable(error) from error
 
 
+@contextmanager
+def open_sending(access: Access, sender: str = "", size: int = 1) -> Iterator[smtplib.SMTP]:
+    """As far as the server's yes to the sender. Leaving it there sends nothing."""
+    sender = sender or access.account.address
+    with _open_smtp(access) as client:
+        code, words = client.mail(sender, [f"SIZE={size}"] * client.has_extn("size"))
+        if code != 250:
+            raise _refusal(f"a mail from {sender}", code, words)
+        yield client
+
+
 def deliver(access: Access, letter: Letter) -> None:
     content = letter.as_sent
-    with open_smtp(access) as client:
-        code, words = client.mail(letter.sender.address, [f"SIZE={len(content)}"] * client.has_extn("size"))
-        if code != 250:
-            raise _refusal(f"a mail from {letter.sender.address}", code, words)
+    with open_sending(access, letter.sender.address, len(content)) as client:
         for recipient in letter.recipients:
             code, words = client.rcpt(recipient)
             if code not in (250, 251):

@@ -95,7 +95,8 @@ def load(
 
 
 def _operations(text: str, url: str) -> Iterator[tuple[str, Row]]:
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     try:
         document = from_json(text) if text.lstrip("\ufeff \r\n\t").startswith("{") else YAML(typ="safe").load(text)

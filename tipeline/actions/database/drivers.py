@@ -14,7 +14,7 @@ from typing import Any, ClassVar
 from tipeline.actions._connecting import reason
 from tipeline.actions.database.statements import Dialect, Statement
 from tipeline.actions.database.target import Target
-from tipeline.sdk import Context, StepError, Value, to_json
+from tipeline.sdk import Context, Row, StepError, Value, to_json
 
 CONNECT_SECONDS = 20
 
@@ -178,11 +178,7 @@ class MySql(Driver):
 
     def _connect(self, run: Context, module: Any, create: bool) -> Any:
         target = self.target
-        security = (
-            {True: {"ssl": run.network.tls()}, False: {"ssl_disabled": True}}[target.ssl]
-            if target.ssl is not None
-            else {}
-        )
+        security: Row = {"ssl": run.network.tls()} if target.ssl else {"ssl_disabled": target.ssl is False}
         return module.connect(
             host=target.host, port=target.port, user=target.user or None, password=target.password.encode(),
             database=target.database or None, connect_timeout=CONNECT_SECONDS, read_timeout=CONNECT_SECONDS,

@@ -21,7 +21,7 @@ def _to_mail(value: Value) -> Row:
     return found
 
 
-Account: TypeAlias = Annotated[str, Field(convert=_to_account)]
+Account: TypeAlias = Annotated[str, Field(editor="account", convert=_to_account)]
 Mail: TypeAlias = Annotated[Row, Field(label="Mail", editor="text", convert=_to_mail)]
 # Checked as they are converted, so that a preview finds a wrong address although it sends nothing.
 Addresses: TypeAlias = Annotated[Value, Field(editor="text", convert=to_addresses)]

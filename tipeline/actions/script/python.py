@@ -19,7 +19,7 @@ def run_python(run: Context, code: Code, context: Names = None) -> Value:
         code: The body of a function, such as: return sum(row["Amount"] for row in rows)
     """
     answer = run.files.scratch() / "answer.json"
-    command = [sys.executable, "-I", "-X", "utf8", Path(__file__).with_name("python_runner.py"), answer]
+    command = [sys.executable, "-I", "-X", "utf8", str(Path(__file__).with_name("python_runner.py")), str(answer)]
     seconds = LONG_SECONDS if run.seconds_left is None else None
     done = run.programs.run(command, stdin=to_json({"code": code, "context": context or {}}), seconds=seconds)
     for line in done.stdout.splitlines()[:_MOST_LINES]:

@@ -27,9 +27,12 @@ def _function(code: str, names: list[str]) -> Any:
 def _plain(value: object) -> object:
     if isinstance(value, date | time):
         return value.isoformat()
-    for kinds, convert in ((Decimal, float), (PurePath, str), ((set, frozenset, range), list)):
-        if isinstance(value, kinds):
-            return convert(value)
+    if isinstance(value, Decimal):
+        return float(value)
+    if isinstance(value, PurePath):
+        return str(value)
+    if isinstance(value, set | frozenset | range):
+        return list(value)
     raise TypeError(f"a workflow cannot use a result of the type {type(value).__name__}")
 
 

@@ -27,7 +27,8 @@ class AccountDialog(Dialog):
         self._poll.timeout.connect(self._ask_for_sign_in)
         shown = old or AccountRow("office", "")
 
-        self._name = QLineEdit(shown.name, enabled=old is None)
+        self._name = QLineEdit(shown.name)
+        self._name.setEnabled(old is None)
         self._provider = Choice(tr("Service"))
         self._provider.offer((word, key) for key, word in provider_words().items())
         self._provider.setCurrentIndex(self._provider.findData(shown.provider))

@@ -25,12 +25,12 @@ class AccountsTable(Table[AccountRow]):
             (tr("Delete…"), "trash-can-outline", lambda: self._remove(account)),
         ]
         text = tr("Set a mailbox up once. Any workflow can then send and read mail by the account’s name.")
-        self._empty = EmptyState("email-outline", "", text, Button(tr("Add an account"), on_click=self.edit_account))
-        self.set_empty(self._empty)
+        self._none = EmptyState("email-outline", "", text, Button(tr("Add an account"), on_click=self.edit_account))
+        self.set_empty(self._none)
 
     def search(self, text: str) -> None:
         self._search = text.casefold()
-        self._empty.title.setText(tr("No account matches") if text else tr("No mail accounts yet"))
+        self._none.title.setText(tr("No account matches") if text else tr("No mail accounts yet"))
         self.refresh()
 
     def refresh(self) -> None:

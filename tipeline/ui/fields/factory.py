@@ -108,7 +108,10 @@ def _list(parameter: ParameterInfo, scope: GetScope) -> Editor:
 
 def _mapping(parameter: ParameterInfo, scope: GetScope) -> Editor:
     def key() -> Editor:
-        return TextEditor(parameter_of("", "", "column"), scope) if scope().columns else LineEditor(tr("Name"))
+        editor = TextEditor(parameter_of("", "", "column", literal=True), scope)
+        editor.edit.set_prompt(tr("Name"))
+        editor.edit.values = lambda: dict(scope().columns or scope().keys)
+        return editor
 
     return RowsEditor(partial(make_editor, _item(parameter), scope, nested=True), key)
 

@@ -1,7 +1,7 @@
 """What a field can refer to: variables, their columns, and sample values. Nothing here imports Qt."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Final
 
 from tipeline.core.actions import Comparison
@@ -43,8 +43,13 @@ class Name:
 class Scope:
     names: Sequence[Name] = ()
     """The most useful first."""
+    _: KW_ONLY
     columns: Mapping[str, Any] = field(default_factory=dict)
     """Of the table that the field is about, each with a sample."""
+    keys: Mapping[str, Any] = field(default_factory=dict)
+    """The names that a mapping may have, where they are not columns."""
+    words: Mapping[str, Any] = field(default_factory=dict)
+    """The texts that a text field is likely to need."""
     folder: str = ""
     """Where relative paths start."""
     workflows: Mapping[str, str] = field(default_factory=dict)

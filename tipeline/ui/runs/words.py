@@ -12,6 +12,7 @@ def trigger_word(trigger: str) -> str:
         "cli": tr("command line"),
         "schedule": tr("scheduled"),
         "file": tr("a file arrived"),
+        "mail": tr("a mail arrived"),
         "workflow": tr("after another workflow"),
         "retry": tr("retry"),
     }

@@ -17,8 +17,10 @@ COMMANDS = {
     "query": "Ask the run history a question, by view or in SQL.",
     "report": "Print the report of a run, or a digest of all runs since a time.",
     "schedule": "Make workflows run on their own: at set times, or when something happens.",
-    "serve": "Run the schedules without a window.",
+    "serve": "Run the schedules without a window and, with --listen, serve other machines.",
     "service": "Start the schedules with the computer.",
+    "token": "Make and revoke the tokens with which other machines get in.",
+    "connection": "Remember other machines, to work on them or to report runs to them.",
     "variable": "Keep values and secrets that all workflows share.",
     "action": "Look up the steps that workflows are made of.",
     "hub": "Install, update and publish shared workflows and plugins.",
@@ -35,7 +37,13 @@ subcommands, or a function of its own name. A command ends by returning, or by r
 
 ALIASES = {"task": "workflow"}
 
-_COMMON = "Every command takes --json (one JSON document on stdout) and --verbose (a traceback with an error)."
+ONLY_HERE = {"serve", "service", "token", "connection", "backup", "restore", "doctor", "mcp"}
+"""These take no --connection."""
+
+_COMMON = (
+    "Every command takes --json (one JSON document on stdout) and --verbose (a traceback with an error). "
+    "--connection NAME sends it to another machine."
+)
 
 
 def load_command(name: str) -> Any:
@@ -53,6 +61,8 @@ class _Commands(TyperGroup):
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         name, _, rest = super().resolve_command(ctx, [ALIASES.get(args[0], args[0]), *args[1:]])
+        if name in ONLY_HERE and console.connection() is not None:
+            ctx.fail(f"“{name}” works only on the computer where it is typed, so it takes no --connection.")
         return name, load_command(str(name)), rest
 
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from tipeline.core import Core
 
 FAILED, USAGE, PARTIAL, WAITING = 1, 2, 3, 4
+_LINK_PATIENCE_SECONDS = 60
 
 TaskArgument: TypeAlias = Annotated[str, typer.Argument(metavar="TASK", help="A workflow's identifier or name.")]
 VarOption: TypeAlias = Annotated[
@@ -30,6 +31,7 @@ _CONTROLS = {code: "\ufffd" for code in (*range(32), *range(127, 160)) if chr(co
 class _Invocation:
     json: bool
     verbose: bool
+    connection: str | None = None
     secrets: list[str] = field(default_factory=list)
     shown: bool = False
 
@@ -45,11 +47,25 @@ def invocation(arguments: list[str]) -> Iterator[list[str]]:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     end = arguments.index("--") if "--" in arguments else len(arguments)
     options = arguments[:end]
-    token = _current.set(_Invocation("--json" in options, "--verbose" in options))
+    name = _take_connection(options)
+    token = _current.set(_Invocation("--json" in options, "--verbose" in options, name))
     try:
         yield [word for word in options if word not in ("--json", "--verbose")] + arguments[end:]
     finally:
         _current.reset(token)
+
+
+def _take_connection(options: list[str]) -> str | None:
+    for place, word in enumerate(options):
+        option, equals, name = word.partition("=")
+        if option == "--connection":
+            del options[place]
+            return name if equals or place == len(options) else options.pop(place)
+    return None
+
+
+def connection() -> str | None:
+    return _current.get().connection
 
 
 def wants_json() -> bool:
@@ -60,7 +76,11 @@ def open_core() -> "Core":
     """Use it as `with open_core() as core:`."""
     from tipeline.core import Core
 
-    return Core()
+    if (name := connection()) is None:
+        return Core()
+    from tipeline.remote.client import RemoteCore
+
+    return RemoteCore.alone(name, _LINK_PATIENCE_SECONDS)
 
 
 def show(result: Any, text: str | None = None) -> None:

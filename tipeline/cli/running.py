@@ -85,7 +85,7 @@ def follow(core: "Core", started: "RunSummary") -> NoReturn:
                     break
                 if len(interrupts) > heeded:
                     heeded = len(interrupts)
-                    _cancel(core, at_once=heeded > 1)
+                    _cancel(core, run, at_once=heeded > 1)
                 if update:
                     update(core.pipelines.summary(run))
     result = core.pipelines.get(started.identifier)
@@ -100,11 +100,11 @@ def _with_children(core: "Core", run: str) -> Iterator[str]:
         yield active[0]
 
 
-def _cancel(core: "Core", *, at_once: bool) -> None:
+def _cancel(core: "Core", followed: str, *, at_once: bool) -> None:
     from tipeline.workflow.problems import Refusal
 
     warn("Ending it at once." if at_once else "Canceling. Press Ctrl+C again to skip Finally.")
-    for run in core.workers.active():
+    for run in dict.fromkeys([followed, *core.workers.active()]):
         with suppress(Refusal):  # It has just ended by itself.
             core.pipelines.cancel(run, at_once)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 from zoneinfo import ZoneInfo
 
+import msgspec
 import typer
 
 from tipeline.cli.console import VarOption, cell, facts, open_core, parse_vars, show, show_table, warn
@@ -20,6 +21,7 @@ from tipeline.schedules.shapes import (
     SlotRow,
     Timing,
     Watch,
+    Webhook,
     When,
 )
 
@@ -91,6 +93,7 @@ def set_(
     watch: Annotated[str | None, _option("--watch", "FOLDER", "When a file has arrived there.")] = None,
     following: Annotated[str | None, _option("--following", "TASK", "When that workflow has run.")] = None,
     mail: Annotated[str | None, _option("--mail", "ACCOUNT", "When a mail has arrived for that account.")] = None,
+    webhook: Annotated[bool, typer.Option("--webhook", help="When a secret address is called.")] = False,
     starting: Starting = None,
     zone: Zone = "",
     holidays: Holidays = "",
@@ -112,7 +115,8 @@ def set_(
 ) -> None:
     """Say when a workflow runs on its own. This replaces its schedule of the same kind."""
     options = _TimingOptions(cron, every, at, words, starting, zone, holidays, days_off)
-    chosen = _one_of(options.choices | {"--watch": watch, "--following": following, "--mail": mail})
+    triggers = {"--watch": watch, "--following": following, "--mail": mail, "--webhook": "" if webhook else None}
+    chosen = _one_of(options.choices | triggers)
     misplaced = {"--pattern": pattern, "--into": into} if watch is None else {}
     misplaced |= {"--on": on} if following is None else {}
     if mail is None:
@@ -128,6 +132,8 @@ def set_(
             when = Watch(watch, pattern or "*", into, zone=zone)
         elif mail is not None:
             when = MailWatch(mail, folder, sender, subject, attachment, zone=zone)
+        elif webhook:
+            when = Webhook(zone=zone)
         elif following is not None:
             when = Following(following, on or "finishes", zone=zone)
         else:
@@ -135,9 +141,25 @@ def set_(
         request = ScheduleRequest(task, when, None, inputs, str(Path.cwd()), missed, overlap, expect_by)
         row = core.schedules.save(request) if add else core.schedules.set(request)
         is_attended = core.background.status().others
-    show(row, _details(row))
+        path = core.webhooks.new_address(row.identifier, only_first=True) if webhook else None
+    if path:
+        show(msgspec.to_builtins(row) | {"address": path}, f"{_details(row)}\n{_address_text(path)}")
+    else:
+        show(row, _details(row))
     if not is_attended:
         warn("Nothing is running the schedules yet. Open the window, or run “tipeline service install”.")
+
+
+@app.command()
+def address(task: Which) -> None:
+    """Give a webhook a new secret address. The earlier one stops working."""
+    with open_core() as core:
+        path = core.webhooks.new_address(task)
+    show({"address": path}, _address_text(str(path)))
+
+
+def _address_text(path: str) -> str:
+    return f"POST to this path of “tipeline serve --listen”. Copy it now: it cannot be shown again.\n{path}"
 
 
 @app.command()

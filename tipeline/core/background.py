@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock, Timeout
 
 from tipeline.core.operations import Operations
+from tipeline.core.reporting import Reporter
 from tipeline.core.runner import CoreRunner
 from tipeline.schedules.mail_reports import MailReports
 from tipeline.schedules.news import claim_news
@@ -110,6 +111,7 @@ class Background(Operations):
             chores.start()
             held.callback(chores.join)
             held.callback(done.set)
+            held.enter_context(Reporter(self._core).running())
             self._go_round()
 
     def _go_round(self) -> None:
@@ -121,6 +123,7 @@ class Background(Operations):
             while not self._stopping.is_set():
                 self._stirred.clear()
                 self._attempt(self._core.pipelines.tend)
+                self._attempt(self._core.machines.note_silence)
                 self._attend(self._runs_changed, self._runner.resume_interrupted, keeper.follow_runs)
                 self._attend(self._plans_changed, keeper.follow_changes)
                 self._attempt(keeper.go_round)

@@ -20,12 +20,14 @@ if TYPE_CHECKING:
     from tipeline.core.background import Background
     from tipeline.core.backups import Backups
     from tipeline.core.cache import Cache
+    from tipeline.core.connections import Connections
     from tipeline.core.debugger import Debugger
     from tipeline.core.doctor import Doctor
     from tipeline.core.done_items import DoneItems
     from tipeline.core.gallery import Gallery
     from tipeline.core.hubs import Hubs
     from tipeline.core.insights import Insights
+    from tipeline.core.machines import Machines
     from tipeline.core.notices import Notices
     from tipeline.core.overview import Overview
     from tipeline.core.picker import Picker
@@ -40,7 +42,9 @@ if TYPE_CHECKING:
     from tipeline.core.settings import Settings
     from tipeline.core.tasks import Tasks
     from tipeline.core.timeline import Timeline
+    from tipeline.core.tokens import Tokens
     from tipeline.core.variables import Variables
+    from tipeline.core.webhooks import Webhooks
     from tipeline.core.workers import Workers
 
 
@@ -56,12 +60,14 @@ class Core:
     background: "Background"
     backups: "Backups"
     cache: "Cache"
+    connections: "Connections"
     debugger: "Debugger"
     doctor: "Doctor"
     done_items: "DoneItems"
     gallery: "Gallery"
     hubs: "Hubs"
     insights: "Insights"
+    machines: "Machines"
     notices: "Notices"
     overview: "Overview"
     picker: "Picker"
@@ -76,7 +82,9 @@ class Core:
     settings: "Settings"
     tasks: "Tasks"
     timeline: "Timeline"
+    tokens: "Tokens"
     variables: "Variables"
+    webhooks: "Webhooks"
     workers: "Workers"
 
     def __init__(self, home: Home | None = None) -> None:
@@ -90,6 +98,11 @@ class Core:
             unfinished = Pipeline.select().where(Pipeline.status == "running").exists()
         if unfinished:
             self.pipelines.close_interrupted()
+
+    @property
+    def here(self) -> "Core":
+        """The Core of the computer at which the user sits. It is another one when this one is remote."""
+        return self
 
     def on_close(self, callback: Callable[[], object]) -> None:
         """The last one given is called first."""

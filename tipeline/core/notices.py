@@ -25,6 +25,7 @@ class Notices:
         self._closed = threading.Event()
         connection = core.store.connect()
         seen = _revisions(connection)
+        self.topics = sorted(seen)
         self._thread = threading.Thread(target=self._watch, args=(connection, seen), name="notices", daemon=True)
         self._thread.start()
         core.on_close(self._close)

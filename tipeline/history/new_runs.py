@@ -4,6 +4,9 @@ import getpass
 import secrets
 import socket
 import string
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -21,6 +24,8 @@ from tipeline.workflow.bundle import Gathered, gather
 from tipeline.workflow.model import Catalog, Workflow
 from tipeline.workflow.secrets import split_secrets
 from tipeline.workflow.source import Source
+
+_remote_user: ContextVar[str] = ContextVar("remote user", default="")
 
 
 def runnable(store: Store, catalog: Catalog, source: Source) -> Gathered:
@@ -51,8 +56,18 @@ def record_run(store: Store, catalog: Catalog, plan: Plan, main: Workflow, trigg
     return pipeline
 
 
+@contextmanager
+def acting_as(name: str) -> Iterator[None]:
+    """For a call from another machine: the name of its token is the user's."""
+    token = _remote_user.set(name)
+    try:
+        yield
+    finally:
+        _remote_user.reset(token)
+
+
 def user_name() -> str:
     try:
-        return getpass.getuser()
+        return _remote_user.get() or getpass.getuser()
     except (KeyError, OSError):  # A container may run under an id that has no name.
         return "unknown"

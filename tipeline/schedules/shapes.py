@@ -64,7 +64,11 @@ class MailWatch(_When, tag="mail"):
     attachment: str = ""
 
 
-When: TypeAlias = Timing | Watch | Following | MailWatch
+class Webhook(_When, tag="webhook"):
+    """Its secret address is made by `core.webhooks`."""
+
+
+When: TypeAlias = Timing | Watch | Following | MailWatch | Webhook
 
 
 class ScheduleRequest(Shape):

@@ -42,8 +42,15 @@ def pack(value: Value) -> bytes:
     return _encode(value).encode()
 
 
-def unpack(data: bytes) -> Value:
-    return json.loads(data, object_hook=_untagged if _ENCODED_TAG in data else None)
+def unpack(data: bytes, *, handles: bool = True) -> Value:
+    """Data from another machine may hold no `handles`, since they stand for this one's files and sessions."""
+    return json.loads(data, object_hook=(_untagged if handles else _no_handle) if _ENCODED_TAG in data else None)
+
+
+def _no_handle(found: dict[str, Any]) -> Value:
+    if found.get(_TAG) == "handle":
+        raise ValueError("A handle cannot come from another machine.")
+    return _untagged(found)
 
 
 def _untagged(found: dict[str, Any]) -> Value:

@@ -14,6 +14,7 @@ EMPTIED = {
     "task_trigger": "sealed_variables",
     "slot": "sealed_event",
     "pipeline": "outputs",
+    "connections": "token",
 }
 """Sealed columns of rows that are of use without them."""
 
@@ -24,6 +25,7 @@ DROPPED = {
     "kept_file": "data",
     "approval": "details",
     "done_item": "label",
+    "unsent_draft": "document",
     "seen_file": None,
     "alert": None,
     "cache_entries": None,

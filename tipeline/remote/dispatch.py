@@ -1,0 +1,131 @@
+"""Carries out one call for the holder of a token."""
+
+import logging
+from functools import partial
+from operator import attrgetter
+from pathlib import Path, PureWindowsPath
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import msgspec
+
+from tipeline.core import Core
+from tipeline.core.requests import ResumeRequest, RunRequest
+from tipeline.core.tokens import TokenRow
+from tipeline.history.new_runs import acting_as
+from tipeline.history.redaction import Redactor
+from tipeline.remote import offers
+from tipeline.remote.confining import confine
+from tipeline.remote.stand_ins import MASK, StandIns, as_inputs, setting_shown, stand_ins_of
+from tipeline.remote.wire import Call, Parcel, Reply, typed
+from tipeline.schedules.shapes import ScheduleRequest
+from tipeline.sdk import legal_filename
+from tipeline.workflow.problems import InvalidWorkflow, Problem, Refusal
+from tipeline.workflow.secrets import split_secrets
+from tipeline.workflow.source import Document
+
+MOST_WAIT_SECONDS = 1.0
+
+_TAKE_ANY_DOCUMENT = {"tasks.save_draft", "tasks.validate", "tasks.inputs", "tasks.compare"}
+_ENTER_AGAIN = (
+    f"A value with {MASK} in it stands for a secret that stays on the server, and it has been changed or moved. "
+    "Enter that value again in full."
+)
+
+logger = logging.getLogger(__name__)
+
+
+class Dispatcher:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._stand_ins = StandIns(core)
+
+    def answer(self, call: Call, caller: TokenRow) -> Reply:
+        secrets = Redactor(contacts=False)
+        try:
+            with acting_as(caller.name):
+                reply = self._carry_out(call, self._arguments(call, caller, secrets))
+        except Refusal as refusal:
+            problems = _masked(refusal.problems, secrets) if isinstance(refusal, InvalidWorkflow) else None
+            return Reply(call.id, refusal=secrets.mask_secrets(str(refusal)), problems=problems)
+        except Exception as error:  # Its text could hold anything, so it stays in the server's log.
+            logger.exception("%s failed", call.operation)
+            return Reply(call.id, refusal=f"Something went wrong on the server ({type(error).__name__}). See its log.")
+        if call.operation == "tasks.validate":
+            reply.result = _masked(reply.result, secrets)
+        return reply
+
+    def _arguments(self, call: Call, caller: TokenRow, secrets: Redactor) -> dict[str, Any]:
+        if (needed := offers.ROLES.get(call.operation)) is None:
+            raise Refusal(f"The server does not offer {call.operation[:100]}.")
+        if not offers.allows(caller.role, call.operation):
+            raise Refusal(f"That needs a token with the role {needed}, and “{caller.name}” has {caller.role}.")
+        offer = offers.offer(call.operation)
+        try:
+            offer.signature.bind(**call.arguments)
+            arguments = {name: typed(value, offer.types[name]) for name, value in call.arguments.items()}
+        except (TypeError, msgspec.ValidationError) as error:
+            raise Refusal(f"The arguments of {call.operation} do not fit: {error}.") from None
+        if caller.role == "run":
+            confine(self._core, call.operation, arguments)
+        self._adapt(arguments, partial(self._revealed, call, caller, secrets))
+        return arguments
+
+    def _adapt(self, arguments: dict[str, Any], reveal: "partial[Document]") -> None:
+        arguments.pop("base", None)  # The caller's working folder means nothing here.
+        if "seconds" in arguments:
+            arguments["seconds"] = max(0, min(arguments["seconds"], MOST_WAIT_SECONDS))
+        for name in ("document", "before", "after"):
+            if isinstance(arguments.get(name), dict):
+                arguments[name] = reveal(arguments.get("task"), arguments[name])
+        request = arguments.get("request")
+        if isinstance(request, RunRequest | ResumeRequest | ScheduleRequest):
+            request.base = None
+        if isinstance(request, RunRequest) and request.document:
+            request.document = reveal(request.task, request.document)
+        if isinstance(request, ScheduleRequest):
+            request.inputs = as_inputs(partial(reveal, request.task), request.inputs)
+
+    def _revealed(self, call: Call, by: TokenRow, secrets: Redactor, task: str | None, document: Document) -> Document:
+        if by.role != "admin":
+            return document
+        document = self._stand_ins.reveal(document, task)
+        if call.operation not in _TAKE_ANY_DOCUMENT and any(stand_ins_of(document)):
+            raise Refusal(_ENTER_AGAIN)
+        secrets.remember(split_secrets(document, self._core.catalog)[1])
+        return document
+
+    def _carry_out(self, call: Call, arguments: dict[str, Any]) -> Reply:
+        if call.operation in offers.UPLOADS | offers.DOWNLOADS:
+            return self._with_parcel(call, arguments)
+        match call.operation:
+            case "settings.set" if arguments["value"] == MASK:
+                result = MASK
+            case _:
+                result = attrgetter(call.operation)(self._core)(**arguments)
+        match call.operation:
+            case "tasks.version":
+                result = self._stand_ins.conceal(result)
+            case "settings.get" | "settings.set":
+                result = setting_shown(arguments["key"], result)
+            case "background.status":
+                result.others += 1  # To the caller, the server is another process.
+        return Reply(call.id, self._stand_ins.conceal_result(result))
+
+    def _with_parcel(self, call: Call, arguments: dict[str, Any]) -> Reply:
+        if call.parcel is None:
+            raise Refusal(f"{call.operation} needs its file.")
+        with TemporaryDirectory(dir=self._core.home.scratch) as folder:
+            path = Path(folder, legal_filename(PureWindowsPath(call.parcel.name).name))
+            if call.operation in offers.UPLOADS:
+                path.write_bytes(call.parcel.content)
+            result = attrgetter(call.operation)(self._core)(**arguments | {"path": str(path)})
+            reply = Reply(call.id, self._stand_ins.conceal_result(result))
+            if call.operation in offers.DOWNLOADS:
+                reply.parcel, result.path = Parcel(path.name, path.read_bytes()), arguments["path"]
+                reply.result = result
+            return reply
+
+
+def _masked(problems: list[Problem], secrets: Redactor) -> list[Problem]:
+    return [msgspec.structs.replace(problem, message=secrets.mask_secrets(problem.message)) for problem in problems]

@@ -1,0 +1,38 @@
+"""Where a server listens, and whether it may."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from tipeline.core.endpoints import is_loopback
+from tipeline.workflow.problems import Refusal
+
+
+@dataclass(frozen=True)
+class Listening:
+    host: str
+    port: int
+    """0 takes a free one."""
+    certificate: Path | None = None
+    key: Path | None = None
+    """Unless it is in the certificate's file."""
+    behind_proxy: bool = False
+
+    def __post_init__(self) -> None:
+        if self.key and not self.certificate:
+            raise Refusal("--key needs --certificate too.")
+        if not (is_loopback(self.host) or self.certificate or self.behind_proxy):
+            raise Refusal(
+                f"On {self.host}, tokens would cross the network unencrypted. Give --certificate and --key or, "
+                "if a proxy in front does the encrypting, --behind-proxy."
+            )
+
+    @classmethod
+    def read(
+        cls, address: str, certificate: Path | None = None, key: Path | None = None, behind_proxy: bool = False
+    ) -> Self:
+        """A port alone is on loopback."""
+        host, _, port = address.strip().rpartition(":")
+        if not (port.isascii() and port.isdigit() and len(port) < 6 and int(port) < 65536) or "/" in host:
+            raise Refusal("Give the address to listen on as HOST:PORT, such as 127.0.0.1:8765.")
+        return cls(host.strip("[]") or "127.0.0.1", int(port), certificate, key, behind_proxy)

@@ -1,0 +1,94 @@
+"""The operations that a server offers, each with the least role that may call it. What is not listed is not offered."""
+
+import inspect
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from typing import Any, get_type_hints
+
+from tipeline.core import Core
+from tipeline.core.tokens import Role
+
+_VIEW = {
+    "accounts": "list get",
+    "actions": "list topics get search comparisons",
+    "alerts": "list",
+    "approvals": "list",
+    "background": "status",
+    "cache": "list",
+    "done_items": "list",
+    "gallery": "list",
+    "insights": "query export views report digest overview failures slowest slowest_result workflows questions",
+    "machines": "list",
+    "overview": "count_needs needs activity workflows",
+    "pipelines": "has_ended summary get list failures changes variables_to_correct safe_to_resume",
+    "projects": "list get tags",
+    "retention": "usage",
+    "schedules": "list get upcoming slots week preview read_words read_moment zones places",
+    "search": "find",
+    "service": "status",
+    "settings": "list get",
+    "tasks": "list get inputs needs to_yaml from_yaml versions version diff compare export export_name",
+    "timeline": "outline position items log strip variables result_labels detail",
+    "variables": "list get",
+}
+_RUN = {
+    "alerts": "dismiss",
+    "approvals": "decide",
+    "overview": "dismiss_ended leave",
+    "pipelines": "start messages cancel resume retry undo dismiss",
+    "schedules": "run_now",
+}
+_ADMIN = {
+    "accounts": "save remove test",
+    "cache": "clear",
+    "debugger": "samples halt proceed",
+    "done_items": "forget",
+    "gallery": "install",
+    "insights": "save_question remove_question",
+    "machines": "forget",
+    "projects": "create update remove",
+    "retention": "apply",
+    "schedules": "save set pause resume remove",
+    "settings": "set",
+    "tasks": "validate validate_text validate_file create save duplicate rename set_tags set_project set_folder "
+    "save_draft discard_draft restore_version trash restore purge empty_trash install reload export_file",
+    "variables": "set rename remove",
+    "webhooks": "new_address",
+}
+"""Checking a document is here because it reads the sub-workflow files that the document names."""
+
+_TABLES: dict[Role, dict[str, str]] = {"view": _VIEW, "run": _RUN, "admin": _ADMIN}
+
+ROLES: dict[str, Role] = {
+    f"{part}.{name}": role for role, parts in _TABLES.items() for part, names in parts.items() for name in names.split()
+}
+
+UPLOADS = {"tasks.validate_file", "tasks.install", "tasks.reload"}
+DOWNLOADS = {"tasks.export_file"}
+"""Their `path` is on the caller's computer, and the file travels with the call or its answer."""
+
+
+@dataclass(frozen=True)
+class Offer:
+    name: str
+    signature: inspect.Signature
+    types: dict[str, Any]
+    """Of each parameter, and of "return"."""
+
+
+@cache
+def offer(name: str) -> Offer:
+    part, _, method = name.partition(".")
+    function = getattr(getattr(import_module(f"tipeline.core.{part}"), Core.__annotations__[part]), method)
+    signature = inspect.signature(function)
+    return Offer(name, signature.replace(parameters=list(signature.parameters.values())[1:]), get_type_hints(function))
+
+
+def allows(role: Role, name: str) -> bool:
+    ranks = list(_TABLES)
+    return role in ranks and name in ROLES and ranks.index(role) >= ranks.index(ROLES[name])
+
+
+def only_reads(name: str) -> bool:
+    return ROLES.get(name) == "view"

@@ -1,0 +1,52 @@
+"""Files that the caller names, on their way to or from a server."""
+
+import io
+import os
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+from tipeline.core import Core
+from tipeline.core.library.installing import companions, gather_file
+from tipeline.remote.wire import MOST_CALL_BYTES, Parcel
+from tipeline.workflow.problems import InvalidWorkflow, Refusal
+
+
+def wrap(here: Core, path: Path) -> Parcel:
+    """A workflow file that has sub-workflow files or companion files goes with them, as one zip file."""
+    path = path.expanduser().resolve()
+    files = [path] if path.suffix.lower() == ".zip" else _belongings(here, path)
+    try:
+        if sum(file.stat().st_size for file in files) > MOST_CALL_BYTES:
+            raise Refusal(f"{path} and its files are too large to send. Install it on the server itself.")
+        if len(files) == 1:
+            return Parcel(path.name, path.read_bytes())
+        root, content = os.path.commonpath(files), io.BytesIO()
+        with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as package:
+            for file in files:
+                package.write(file, file.relative_to(root))
+    except OSError as error:
+        raise Refusal(f"{error.filename} cannot be read: {error.strerror}.") from error
+    return Parcel(f"{path.stem}.zip", content.getvalue())
+
+
+def unwrap(parcel: Parcel, path: Path) -> None:
+    path = path.expanduser()
+    partial = path.with_name(f"{path.name}.part")
+    try:
+        partial.write_bytes(parcel.content)
+        partial.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            partial.unlink()
+        raise Refusal(f"{path} cannot be written: {error.strerror}.") from error
+
+
+def _belongings(here: Core, path: Path) -> list[Path]:
+    files = [path]
+    with suppress(InvalidWorkflow):  # The server finds the same fault, and reports it as the operation would.
+        for origin, workflow in gather_file(here.store, here.catalog, path).workflows.items():
+            if not workflow.source.installed:
+                files.append(Path(origin).resolve())
+                files += [file for file, name in companions(workflow) if name.name != ".env"]
+    return list(dict.fromkeys(files))

@@ -1,0 +1,74 @@
+"""The messages on a link: JSON in which a date stays a date."""
+
+from datetime import date, datetime, time
+from typing import Any, TypeAlias
+
+import msgspec
+
+from tipeline.core.tokens import Role
+from tipeline.workflow.exact import pack, unpack
+from tipeline.workflow.problems import InvalidWorkflow, Problem, Refusal
+
+MOST_CALL_BYTES = 16_000_000
+MOST_ANSWER_BYTES = 256_000_000
+
+_EXACT = (datetime, date, time, bytes)
+
+
+class Parcel(msgspec.Struct):
+    """A file that travels in place of its path."""
+
+    name: str
+    content: bytes = b""
+
+
+class Call(msgspec.Struct, tag="call"):
+    id: str
+    """Random. A call that changes something is carried out once, however often it is sent."""
+    operation: str
+    arguments: dict[str, Any] = {}
+    parcel: Parcel | None = None
+
+
+class Hello(msgspec.Struct, tag="hello"):
+    version: str
+    boot: str
+    """Differs after a restart, when the server no longer knows which calls it has carried out."""
+    user: str
+    role: Role
+    topics: list[str]
+
+
+class Reply(msgspec.Struct, tag="reply", omit_defaults=True):
+    id: str
+    result: Any = None
+    parcel: Parcel | None = None
+    refusal: str | None = None
+    problems: list[Problem] | None = None
+
+    def raise_refusal(self) -> None:
+        if self.refusal is not None:
+            raise InvalidWorkflow(self.problems) if self.problems else Refusal(self.refusal)
+
+
+class Notice(msgspec.Struct, tag="notice"):
+    topics: list[str]
+
+
+FromServer: TypeAlias = Hello | Reply | Notice
+
+
+def encode(message: Call | FromServer) -> bytes:
+    return pack(msgspec.to_builtins(message, builtin_types=_EXACT, enc_hook=str))
+
+
+def decode(data: str | bytes, kind: Any) -> Any:
+    """Raises a ValueError for anything but a message of that kind."""
+    try:
+        return typed(unpack(data.encode() if isinstance(data, str) else data, handles=False), kind)
+    except (KeyError, TypeError, RecursionError, msgspec.ValidationError) as error:
+        raise ValueError("It is not a message.") from error
+
+
+def typed(value: Any, kind: Any) -> Any:
+    return msgspec.convert(value, kind, builtin_types=_EXACT, strict=False, str_keys=True)

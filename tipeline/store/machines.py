@@ -1,0 +1,82 @@
+"""Models of what joins this home to other machines."""
+
+import hashlib
+
+from peewee import BlobField, BooleanField, CompositeKey, FloatField, ForeignKeyField, TextField
+
+from tipeline.store.records import Record, now, time_field
+from tipeline.store.runs import Pipeline
+from tipeline.store.schedules import Trigger
+
+
+def digest_of(secret: str) -> bytes:
+    """How a token or a webhook's address is stored. They are random and long, so a fast hash gives nothing away."""
+    return hashlib.sha256(secret.encode(errors="replace")).digest()
+
+
+class Token(Record):
+    name = TextField()
+    role = TextField()
+    digest = BlobField()
+    created_at = time_field(default=now)
+    last_used_at = time_field(null=True)
+
+
+class Connection(Record):
+    name = TextField()
+    host = TextField()
+    """A ws:// or wss:// address."""
+    token = BlobField(null=True)
+    """Sealed."""
+    certificate = TextField(null=True)
+    """In PEM, trusted in place of the system's authorities."""
+    reports = BooleanField(default=False)
+    problem = TextField(null=True)
+    """Why the last report did not get through."""
+    created_at = time_field(default=now)
+    updated_at = time_field(default=now)
+
+    class Meta:
+        table_name = "connections"
+
+
+class UnsentDraft(Record):
+    """An edit to another machine's workflow, made while the link was down."""
+
+    connection = ForeignKeyField(Connection)
+    task = TextField()
+    document = BlobField()
+    """Sealed."""
+
+    class Meta:
+        primary_key = CompositeKey("connection", "task")
+
+
+class Outbox(Record):
+    pipeline = ForeignKeyField(Pipeline)
+    connection = ForeignKeyField(Connection)
+
+
+class Machine(Record):
+    """One that reports to this home."""
+
+    id = TextField(primary_key=True)
+    name = TextField(null=True)
+    ip_address = TextField(null=True)
+    os_info = TextField(null=True)
+    current_task = TextField(null=True)
+    cpu_percent = FloatField(null=True)
+    ram_usage = TextField(null=True)
+    last_heartbeat = time_field()
+    silence_noted = BooleanField(default=False)
+
+    class Meta:
+        table_name = "worker"
+
+
+class WebhookAddress(Record):
+    trigger = ForeignKeyField(Trigger, primary_key=True)
+    digest = BlobField()
+
+    class Meta:
+        table_name = "webhook"

@@ -17,7 +17,7 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
 
 from PySide6.QtCore import QLocale
-from PySide6.QtWidgets import QApplication, QLabel
+from PySide6.QtWidgets import QApplication, QLabel, QPushButton
 
 from tipeline.core import Core
 from tipeline.core.projects import ProjectForm
@@ -142,10 +142,28 @@ def fill(core: Core) -> tuple[str, str]:
 
 
 def settle(session: Session, seconds: float = 0.6) -> None:
-    until = time.monotonic() + seconds
-    while time.monotonic() < until or not session.idle:
-        QApplication.processEvents()
+    """Until nothing has been loaded for this long."""
+    busy_at = time.monotonic()
+    while time.monotonic() < busy_at + seconds:
         time.sleep(0.005)
+        was_idle = session.idle
+        QApplication.processEvents()
+        if not (was_idle and session.idle):
+            busy_at = time.monotonic()
+
+
+def preview(core: Core, window: MainWindow) -> None:
+    def click() -> None:
+        buttons = (QApplication.activeModalWidget() or window).findChildren(QPushButton)
+        next(button for button in buttons if button.isVisible() and button.accessibleName() == "Preview").click()
+        settle(window.session)
+
+    click()
+    if QApplication.activeModalWidget():
+        click()
+    while core.workers.active():
+        settle(window.session)
+    settle(window.session, 2)
 
 
 def main(folder: Path) -> None:
@@ -161,6 +179,9 @@ def main(folder: Path) -> None:
         for page, arguments in (("home", {}), ("run", {"run": run}), ("builder", {"task": task, "step": step})):
             session.open(page, **arguments)
             settle(session, 2)
+            if page == "builder":
+                (core.home.files / "invoices.csv").write_text(invoices(14))
+                preview(core, window)
             shown = [label.text() for label in window.findChildren(QLabel) if label.isVisible()]
             assert not any(Path(root).name in text for text in shown), "A path of this computer is on screen"
             window.grab().save(str(folder / f"{page}.png"))

@@ -1,6 +1,7 @@
 """Words, numbers, times and durations as the user's locale writes them."""
 
 from datetime import date, datetime
+from functools import cache
 from html import escape
 from typing import Any
 
@@ -9,6 +10,7 @@ from PySide6.QtCore import QCoreApplication, QDate, QLocale, QTime
 from tipeline.sdk import display
 
 
+@cache
 def tr(text: str) -> str:
     return QCoreApplication.translate("tipeline", text)
 

@@ -4,6 +4,7 @@ from datetime import date
 from functools import partial
 from typing import NamedTuple
 
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QStackedWidget
 
@@ -88,6 +89,9 @@ class HomePage(BasePage):
         )
         self._views.addWidget(scrolling(self._welcome))
         self._views.hide()
+        clock_tick = QTimer(self, interval=60_000)  # So that “Today” is still true after midnight.
+        clock_tick.timeout.connect(self.refresh_if_shown)
+        clock_tick.start()
         self.body.setContentsMargins(0, 0, 0, 0)
         self.body.addLayout(row(self._views, 0), 1)
 

@@ -1,5 +1,6 @@
 """How a line of a run reads in a table."""
 
+from functools import cache
 from pathlib import PurePath
 
 from tipeline.core.timeline import Line
@@ -10,7 +11,11 @@ _INDENT = 20
 
 
 def line_look(line: Line) -> Look:
-    status = "troubled" if line.status == "done" and line.passes.get("failed") else line.status
+    return _look("troubled" if line.status == "done" and line.passes.get("failed") else line.status)
+
+
+@cache
+def _look(status: str) -> Look:
     return {
         "running": Look(tr("Running"), "accent", "progress-clock"),
         "paused": Look(tr("Waiting"), "accent", "pause-circle"),

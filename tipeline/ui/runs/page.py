@@ -113,6 +113,9 @@ class RunPage(BasePage):
             return
         before, (result, strip, outputs) = self._result, found
         self._result, run = result, result.summary
+        if before and before.summary.attempt != run.attempt:
+            self._chosen = None
+            self._panel.show_nothing()
         self.header.title.setText(run.workflow)
         self._preview.set_look(Look(tr("Preview"), "accent", "eye-outline") if run.preview else None)
         self._preview.setVisible(run.preview)

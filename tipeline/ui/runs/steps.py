@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 from msgspec.structs import replace
-from PySide6.QtCore import QModelIndex, QRect, Qt
+from PySide6.QtCore import QModelIndex, QRect, QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent, QPainter
 
 from tipeline.core.timeline import Line, View
@@ -75,7 +75,8 @@ class StepsTable(Table[Line]):
         if self._wanted is not None and self._wanted < self.rows.rowCount():
             index: QModelIndex = self.rows.index(self._wanted, 0)
             self._wanted = None
-            self.setCurrentIndex(index)
+            with QSignalBlocker(self):  # The row may still hold a line of the view before.
+                self.setCurrentIndex(index)
             self.scrollTo(index, self.ScrollHint.PositionAtCenter)
 
     def _paint_span(self, line: Line, painter: QPainter, box: QRect) -> None:

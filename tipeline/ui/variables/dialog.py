@@ -49,7 +49,11 @@ class VariableDialog(Dialog):
         self._type.currentIndexChanged.connect(self._change_editor)
         self._secret.toggled.connect(self._change_editor)
         if not old:
-            self._name.textEdited.connect(lambda name: looks_secret(name) and self._secret.setChecked(True))
+            self._name.textEdited.connect(self._guess_secret)
+
+    def _guess_secret(self, name: str) -> None:
+        if looks_secret(name):
+            self._secret.setChecked(True)
 
     def _place_editor(self, value: object) -> Editor:
         variable = Variable("value", self._type.currentData(), secret=self._secret.isChecked())

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Generic, TypeAlias, TypeVar
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, Qt
-from PySide6.QtGui import QFont, QFontMetrics, QPainter
+from PySide6.QtGui import QFont, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from tipeline.ui import theme
@@ -88,7 +89,9 @@ def _paint_text(painter: QPainter, box: QRect, cell: Cell, alignment: Qt.Alignme
     def write(text: str, where: QRect, font: QFont, token: str) -> None:
         painter.setFont(font)
         painter.setPen(theme.color(token))
-        line = QFontMetrics(font).elidedText(text[:400].replace("\n", " "), Qt.TextElideMode.ElideRight, where.width())
+        line = painter.fontMetrics().elidedText(
+            text[:400].replace("\n", " "), Qt.TextElideMode.ElideRight, where.width()
+        )
         painter.drawText(where, alignment, line)
 
     if cell.unfolded is not None:
@@ -97,8 +100,14 @@ def _paint_text(painter: QPainter, box: QRect, cell: Cell, alignment: Qt.Alignme
     if cell.icon:
         theme.icon(cell.icon, cell.icon_token).paint(painter, QRect(box.left(), box.center().y() - 7, 16, 16))
         box = box.adjusted(22, 0, 0, 0)
-    font = theme.font(13, 600 if cell.strong else 400)
-    font.setItalic(cell.italic)
+    font = _font(13, cell.strong, cell.italic)
     write(cell.text, box.translated(0, -9) if cell.note else box, font, cell.token)
     if cell.note:
-        write(cell.note, box.translated(0, 10), theme.font(12), "muted")
+        write(cell.note, box.translated(0, 10), _font(12, False, False), "muted")
+
+
+@cache
+def _font(size: int, strong: bool, italic: bool) -> QFont:
+    font = theme.font(size, 600 if strong else 400)
+    font.setItalic(italic)
+    return font

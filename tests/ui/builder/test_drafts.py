@@ -87,6 +87,14 @@ def test_a_draft_that_cannot_be_kept_says_so(hands, build, core):
     hands.see_line("Hello!")
 
 
+def test_a_long_text_is_compared_from_where_it_differs(hands, core):
+    task = core.tasks.create(workflow(say("a", "Please pay the amount within 14 days"))).identifier
+    core.tasks.save(task, workflow(say("a", "Please pay the amount within 30 days")))
+    hands.open("builder", task=task, step=None)
+    hands.tab("Versions")
+    hands.see("Changed | a | … within 14 days → … within 30 days")
+
+
 def test_versions_are_compared_step_by_step(hands, core):
     task = core.tasks.create(workflow(say("a"), say("b"), say("c"), say("d"))).identifier
     core.tasks.save(task, workflow(say("c"), say("a", "Hi {{ _run.today }}"), say("b"), say("e")))

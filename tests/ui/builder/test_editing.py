@@ -1,9 +1,9 @@
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtCore import QEvent, QMimeData, QObject, QPoint, Qt, QUrl
 from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtWidgets import QApplication, QListView, QListWidget
 
-from tests.ui.builder.documents import each, if_, read, say, shape, step
+from tests.ui.builder.documents import each, if_, read, say, shape, step, workflow
 from tipeline.ui.builder.step_list import ACTION_TYPE
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
@@ -273,6 +273,48 @@ def test_tab_goes_through_a_form_from_top_to_bottom_even_after_rows_were_added(h
         assert len(reached) < 12
     stops = [name for name in reached if name != "Insert a variable"]
     assert stops[:5] == ["Condition 1", "Remove condition 1", "Test 1", "Compared with 1", "Add a condition"]
+
+
+def test_a_sub_workflow_is_chosen_by_name_and_offers_its_inputs_and_results(hands, build, core):
+    variables = [
+        {"name": "amount", "type": "number", "visibility": "public"},
+        {"name": "tax", "type": "number", "visibility": "public", "output": True},
+    ]
+    callee = core.tasks.create(workflow(say("a"), variables=variables) | {"name": "Work out tax"}).identifier
+    build()
+    hands.add("Run a workflow")
+    hands.see_line("Choose a workflow")
+    hands.select("Workflow", "Work out tax")
+    hands.settle()
+    hands.find("Name of Inputs 1").setFocus()
+    hands.press("Down")
+    hands.take("amount")
+    hands.type("Inputs 1", "5")
+    hands.type("Name of Results 1", "due")
+    hands.insert("Results 1", "tax")
+    params = hands.document["pipeline"]["actions"][0]["params"]
+    assert params == {"identifier": callee, "props": {"amount": 5}, "outputs": {"due": "tax"}}
+    hands.see_line("Run Work out tax")
+
+
+def test_every_step_of_every_template_opens_without_changing_or_flashing_a_window(hands, core):
+    class Watcher(QObject):
+        def eventFilter(self, watched, event):
+            if event.type() == QEvent.Type.Show and watched.isWidgetType() and watched.isWindow():
+                flashed.append(watched)
+            return False
+
+    flashed, seen, watcher = [], set(), Watcher()
+    for template in core.gallery.list():
+        task = core.gallery.install(template.key)
+        page = hands.open("builder", task=task.identifier, step=None)
+        assert not [line for line in hands.lines() if "{{" in line or "{=" in line]
+        for node in (node for node in page.bench.outline.nodes.values() if node.action not in seen):
+            seen.add(node.action)
+            QApplication.instance().installEventFilter(watcher)
+            page.bench.select([node.identifier])
+            QApplication.instance().removeEventFilter(watcher)
+        assert (page.bench.history.can_undo, flashed) == (False, []), template.key
 
 
 def test_a_step_of_an_unknown_kind_is_shown_and_kept(hands, build):

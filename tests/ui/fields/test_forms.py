@@ -115,6 +115,18 @@ def test_those_who_know_the_syntax_get_completion_and_chips_too(hands, form):
     assert values["message"] == "{{ order.Quantity }} of "
 
 
+def test_a_required_text_can_be_given_as_nothing(hands, form, scope):
+    values = form("variable.set", name="note")
+    hands.insert("Value", "Nothing")
+    assert scope.evaluate(values["value"]) == ""
+
+
+def test_a_lone_chip_in_a_text_field_hands_over_the_whole_value(hands, form, scope):
+    values = form("flow.fail")
+    hands.insert("Message", "order")
+    assert scope.evaluate(values["message"]) == ROW
+
+
 def test_chips_survive_copy_and_paste(hands, form):
     values = form("flow.fail", message="a {{ limit }}")
     hands.find("Message").setFocus()

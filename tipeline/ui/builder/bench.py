@@ -180,7 +180,12 @@ class Bench(QObject):
             pages = ["", *(str(other.params.get("url", "")) for other in earlier if other.action == "browser.goTo")]
             folder = self.task.folder if self.task else ""
             self._scopes[before] = Scope(
-                names, {}, folder, others, library.comparisons, pages[-1].partition("{")[0], library.accounts
+                names,
+                folder=folder,
+                workflows=others,
+                comparisons=library.comparisons,
+                page=pages[-1].partition("{")[0],
+                accounts=library.accounts,
             )
         return self._scopes[before]
 

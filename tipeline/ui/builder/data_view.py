@@ -1,4 +1,4 @@
-"""The sample of what the selected step gives or, where it gives nothing, of what it works on."""
+"""The sample of what the selected step gives or, while it gives nothing, of what it works on."""
 
 from typing import Any
 
@@ -36,14 +36,14 @@ class DataView(QWidget):
         if node is None or name is None:
             self._about.setText(self._why_not(node))
             return
-        notes, is_rough = [], node.identifier in bench.rough
-        if isinstance(name.sample, list) and not (is_rough and node.step.get("destination")):
+        notes, is_rough = [], node.identifier in bench.rough and bool(node.step.get("destination"))
+        if isinstance(name.sample, list) and not is_rough:
             notes.append(size_label(name.sample, name.size))
             if name.size and name.size > len(name.sample):
                 notes.append(tr("the first {} are shown").format(number(len(name.sample))))
         if node.in_loop:
             notes.append(tr("for the first item"))
-        elif is_rough and node.step.get("destination"):
+        elif is_rough:
             notes.append(tr("a sample; Preview shows the real result"))
         self._about.setText(" · ".join(notes))
         if name.sample is not self._shown:
@@ -52,9 +52,11 @@ class DataView(QWidget):
 
     def _subject(self, node: Node) -> Name | None:
         bench = self._bench
-        if destination := node.step.get("destination"):
-            result = bench.samples.results.get(node.identifier)
-            return Name((destination,), result.value, size=result.size) if result else None
+        destination, result = node.step.get("destination"), bench.samples.results.get(node.identifier)
+        if destination and result:
+            return Name((destination,), result.value, size=result.size)
+        if node.identifier in bench.unread and destination:
+            return None
         used = [path[0] for _, path in read_by(node, bench.actions)]
         used += [str(outer.params.get("currentItem")) for outer in node.lineage()]
         known = {name.path[0]: name for name in bench.scope(node.identifier).names if not name.path[1:]}

@@ -30,8 +30,9 @@ class Drafts(QObject):
         """What the database has or is about to have, as a draft or as the saved version."""
         self.failure = ""
         """Why the draft could not be kept."""
+        self._writing = 0
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
-        self._pause.timeout.connect(self.flush)
+        self._pause.timeout.connect(self._flush_when_free)
         bench.changed.connect(self._changed)
 
     @property
@@ -80,21 +81,25 @@ class Drafts(QObject):
                 self.status_changed.emit()
 
         if task:
-            self._session.call(self, lambda core: core.tasks.get(task.identifier), take, self._lost, in_order=True)
-
-    def _lost(self, refusal: Refusal) -> None:
-        self._report(str(refusal))
+            self._session.call(
+                self,
+                lambda core: core.tasks.get(task.identifier),
+                take,
+                lambda no: self._report(str(no)),
+                in_order=True,
+            )
 
     def flush(self) -> None:
         self._pause.stop()
         document, task = self._bench.document, self._bench.task
         if task and document is not self._kept:
             self._kept = document
+            self._writing += 1
             self._session.call(
                 self,
                 lambda core: core.tasks.save_draft(task.identifier, document),
-                lambda _: self._report(""),
-                self._lost,
+                lambda _: self._written(""),
+                lambda refusal: self._written(str(refusal)),
                 in_order=True,
             )
 
@@ -158,6 +163,17 @@ class Drafts(QObject):
         self._saved, self._kept, self.failure = details.document if details else document, document, ""
         self._bench.open(details, document)
         self.status_changed.emit()
+
+    def _flush_when_free(self) -> None:
+        """So that a long workflow on a slow disk builds no queue of drafts."""
+        if self._writing:
+            self._pause.start()
+        else:
+            self.flush()
+
+    def _written(self, failure: str) -> None:
+        self._writing -= 1
+        self._report(failure)
 
     def _changed(self) -> None:
         if not self._pause.isActive():  # Not restarted, so that steady typing is kept too.

@@ -135,6 +135,8 @@ class BuilderPage(BasePage):
 
     def _tab_changed(self) -> None:
         self.bench.settling.emit()
+        if (focused := self.window().focusWidget()) and self._inspector.isAncestorOf(focused):
+            self.setFocus()  # Qt would go on to a field of the new tab, and select its text.
         self._inspector.setHidden(self._tabs.current() is not self._steps_tab)
 
     def _added(self) -> None:

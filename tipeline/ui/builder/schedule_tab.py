@@ -38,9 +38,12 @@ class ScheduleTab(QWidget):
 
     def _follow(self) -> None:
         if (task := self._bench.task) and self.isVisible():
-            warning = tr("Schedules run version {}, not your draft, until you save it.").format(task.revision)
-            self._notice.say(warning if self._drafts.is_draft else "")
-            self._bench.session.load(self, lambda core: core.schedules.list(task.identifier).rows, self._table.set_rows)
+            self._bench.session.load(self, lambda core: core.schedules.list(task.identifier).rows, self._show)
+
+    def _show(self, schedules: list[ScheduleRow]) -> None:
+        task, warning = self._bench.task, tr("Schedules run version {}, not your draft, until you save it.")
+        self._notice.say(warning.format(task.revision) if task and schedules and self._drafts.is_draft else "")
+        self._table.set_rows(schedules)
 
     def _edit(self, schedule: ScheduleRow | None) -> None:
         from tipeline.ui.schedules.dialog import edit_schedule

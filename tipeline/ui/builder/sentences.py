@@ -14,6 +14,8 @@ from tipeline.ui.fields.wording import chip_label, choice_label, operator_labels
 from tipeline.ui.text import brief, tr
 from tipeline.ui.theme import Tone
 from tipeline.workflow.model import LOOPS
+from tipeline.workflow.secrets import looks_secret
+from tipeline.workflow.templates import has_template
 
 _TOPICS: dict[str, tuple[str, Tone]] = {
     "Spreadsheets": ("table", "good"),
@@ -41,6 +43,8 @@ _GROUP_ICONS = {
     "document": "file-word-box",
     "chart": "chart-bar",
 }
+_JOINING = "and|as|at|by|for|from|in|of|on|to|where|with"
+"""They go with the optional value after them, when that is not given."""
 _MOST_ENTRIES = 6
 _LONGEST_TEXT = 40
 
@@ -83,16 +87,21 @@ def sentence(node: Node, action: ActionInfo | None, wordings: Mapping[str, str])
 
 def _filled(node: Node, action: ActionInfo, wordings: Mapping[str, str]) -> Iterator[Word]:
     parameters = {parameter.name: parameter for parameter in action.parameters}
-    text = action.help.partition("\n")[0].rstrip(".") if action.sentence == action.title else action.sentence
+    repeats_title = action.sentence == title_of(node, action)
+    text = action.help.partition("\n")[0].rstrip(".") if repeats_title else action.sentence
     if action.title.startswith(lead := text.partition(" {firstOperand}")[0]) and not node.step.get("label"):
         text = text.removeprefix(lead).lstrip() or text
+    for name, parameter in parameters.items():
+        is_compared = name in ("secondOperand", "value") and "operator" in parameters
+        if not parameter.required and not is_compared and node.params.get(name, parameter.default) in (None, "", []):
+            text = re.sub(rf"(?:,? (?:{_JOINING}))? \{{{name}\}}(?!\{{)", "", text)
     for place, piece in enumerate(re.split(r"\{(\w+)\}", text)):
         if place % 2 == 0 or piece not in parameters:
             yield Word(piece)
         elif (value := node.params.get(piece, parameters[piece].default)) not in (None, ""):
             yield from _value(value, parameters[piece], wordings)
         elif parameters[piece].required:
-            yield Word(parameters[piece].label.lower(), "gap")
+            yield Word("…", "gap")
 
 
 def _value(value: Any, parameter: ParameterInfo, wordings: Mapping[str, str]) -> Iterator[Word]:
@@ -101,7 +110,7 @@ def _value(value: Any, parameter: ParameterInfo, wordings: Mapping[str, str]) ->
         yield from condition_words(value)
     elif is_plain and kind == "variable":
         yield Word(chip_label(value), "chip")
-    elif is_plain and kind == "secret":
+    elif (is_plain and kind == "secret") or (looks_secret(parameter.name) and not has_template(value)):
         yield Word("••••")
     elif is_plain and kind in ("operator", "workflow"):
         yield Word(wordings.get(value, value))
@@ -134,7 +143,8 @@ def value_words(value: Any, *, counts: bool = False) -> Iterator[Word]:
         entries = value.items() if isinstance(value, dict) else [("", item) for item in value]
         for place, (key, item) in enumerate(list(entries)[:_MOST_ENTRIES]):
             yield Word(", " * bool(place) + (f"{key}: " if key and not counts else ""))
-            yield from value_words(item)
+            is_secret = looks_secret(str(key)) and not has_template(item)
+            yield from [Word("••••")] if is_secret else value_words(item)
             yield Word(f" {key}" if key and counts else "")
         yield Word(" …" * (len(value) > _MOST_ENTRIES))
     else:

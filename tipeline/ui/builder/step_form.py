@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from tipeline.core.tasks import TaskDetails
 from tipeline.ui.builder.bench import Bench
 from tipeline.ui.builder.model import edits
 from tipeline.ui.builder.model.names import all_names, introduces, rename
@@ -52,6 +53,7 @@ class StepForm(QWidget):
         try_it = Button(tr("Preview this step"), "flask-outline", on_click=lambda: preview(self.identifier))
         main.addLayout(column(self._disclosure, row(try_it, None), None, spacing=14), 1)
         self.show_findings()
+        self._learn_of_callee(node.params)
 
     @property
     def more_is_open(self) -> bool:
@@ -143,6 +145,20 @@ class StepForm(QWidget):
             name = next(iter(changes))
             renamed = (node.params.get(name), changes[name]) if name in self._variables else None
             self._write({"params": edits.merged(node.params, changes)}, name, renamed)
+            self._learn_of_callee(changes)
+
+    def _learn_of_callee(self, params: dict[str, Any]) -> None:
+        """So that a sub-workflow's inputs and results are offered by name."""
+
+        def offer(task: TaskDetails) -> None:
+            declared = [v for v in Outline(task.document).variables if v.get("visibility") in ("public", "protected")]
+            inputs = {v["name"]: v.get("label") for v in declared if not v.get("output")}
+            results = {v["name"]: v.get("label") for v in declared if v.get("output")} or inputs
+            self._form.hints = {"props": {"keys": inputs}, "outputs": {"words": results, "names": []}}
+
+        node, callee = self._node(), str(params.get("identifier"))
+        if node and node.action == "subtask.exec" and callee in self._bench.library.workflows:
+            self._bench.session.load(self, lambda core: core.tasks.get(callee), offer)
 
     def _write(self, changes: dict[str, Any], field: str | None, renamed: tuple[Any, Any] | None = None) -> None:
         bench, node = self._bench, self._node()

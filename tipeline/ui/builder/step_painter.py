@@ -26,6 +26,7 @@ INDENT = 34
 GAP = 7
 _HEIGHTS = {"step": 54 + GAP, "slot": 37 + GAP, "heading": 24 + GAP}
 _DEEPEST = 8
+_NARROW = 440
 _MIDDLE = Qt.AlignmentFlag.AlignVCenter
 
 
@@ -114,7 +115,7 @@ class StepPainter(QStyledItemDelegate):
         line, outline = self._model.lines[row], self._bench.outline
         above = self._model.lines[row - 1].depth if row else 0
         shade = theme.color("accent_solid")
-        shade.setAlphaF(0.3)
+        shade.setAlphaF(0.55 if theme.is_dark() else 0.3)
         for depth in range(min(line.depth, _DEEPEST)):
             top = box.top() + (GAP if depth >= above else 0)
             painter.fillRect(QRect(indent_of(depth) + 18, top, 2, box.bottom() - top + 1), shade)
@@ -143,20 +144,32 @@ class StepPainter(QStyledItemDelegate):
             chevron = theme.icon("chevron-right" if node.identifier in bench.folded else "chevron-down", "muted")
             chevron.paint(painter, QRect(right - 15, card.center().y() - 7, 16, 16))
             right -= 24
-        for look in badges(node, bench):
-            room = (right - left) // 2 if look.tone != "neutral" else right - left - 240
-            text = QFontMetrics(theme.font(12, 600)).elidedText(look.text, Qt.TextElideMode.ElideRight, room - 36)
-            if look.tone != "neutral" or badge_width(look) <= room or node.step.get("disabled"):
-                look = look._replace(text=text) if look.tone != "neutral" else look
-                paint_badge(painter, QRect(right - badge_width(look), card.top(), room, card.height()), look)
-                right -= badge_width(look) + 6
+        # On a narrow card the badges share the title's line, and leave the sentence its whole one.
+        is_narrow = card.width() < _NARROW
+        strip = QRect(left + 40, card.top() - 10 * is_narrow, right - left - 40, card.height())
+        title_end = _paint_badges(painter, strip, badges(node, bench))
         painter.setOpacity(0.45 if node.is_off else 1)
         (icon, tone), tile = action_icon(action), QRect(left, card.top() + 12, 30, 30)
         paint_rounded(painter, tile, f"{tone}_soft", 8)
         theme.icon(icon, tone).paint(painter, tile.adjusted(7, 7, -7, -7))
-        text_box = QRect(left + 40, card.top() + 9, right - left - 42, 18)
-        _write(painter, text_box, title_of(node, action), "text", 13, 600)
-        paint_words(painter, text_box.translated(0, 19), sentence(node, action, self._model.wordings))
+        title = QRect(left + 40, card.top() + 9, title_end - left - 40, 18)
+        _write(painter, title, title_of(node, action), "text", 13, 600)
+        below = QRect(title.left(), title.top() + 19 + is_narrow, strip.width() if is_narrow else title.width(), 18)
+        paint_words(painter, below, sentence(node, action, self._model.wordings))
+
+
+def _paint_badges(painter: QPainter, strip: QRect, looks: Sequence[Look]) -> int:
+    """From the right, in at most the greater half of the strip. Gives where the free part ends."""
+    right, limit = strip.right(), strip.right() - strip.width() * 55 // 100
+    for look in looks:
+        room = right - limit
+        if badge_width(look) > room and look is looks[0]:
+            metrics = QFontMetrics(theme.font(12, 600))
+            look = look._replace(text=metrics.elidedText(look.text, Qt.TextElideMode.ElideRight, room - 37))
+        if badge_width(look) <= room:
+            paint_badge(painter, QRect(right - badge_width(look), strip.top(), room, strip.height()), look)
+            right -= badge_width(look) + 6
+    return right
 
 
 def paint_words(painter: QPainter, box: QRect, words: Sequence[Word], token: str = "muted") -> None:

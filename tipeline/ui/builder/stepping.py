@@ -84,7 +84,7 @@ class Stepping(QWidget):
             self._where.setText(tr("Running…"))
             return
         self._where.setText(" · ".join(filter(None, [tr("Before “{}”").format(halt.name), halt.item])))
-        self._variables.set_rows(halt.variables)
+        self._variables.set_rows(halt.variables[::-1])  # The newest first.
 
     def _go(self, how: Literal["into", "over", "continue"]) -> None:
         self._left = self._halt

@@ -1,7 +1,9 @@
 """The Versions tab: what each save changed, step by step, and the way back to it."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QRect
@@ -17,6 +19,10 @@ from tipeline.ui.builder.step_painter import paint_words
 from tipeline.ui.fields.editor import Choice
 from tipeline.ui.text import moment, tr
 from tipeline.ui.widgets import Button, Card, Cell, Column, EmptyState, Look, Table, column, confirm, row
+
+_LONG_START = 20
+_PIECES = {True: r"\S+\s*|\s+", False: r".+"}
+"""Text is compared word by word, and a chip as a whole."""
 
 
 class _Line(NamedTuple):
@@ -142,7 +148,23 @@ def _lines(difference: Difference, wordings: dict[str, str]) -> Iterator[_Line]:
     if not difference.fields:
         yield _Line(look, difference.name, tr("Input or variable") if difference.subject == "variable" else "")
     for key, label, before, after in ((f.key, f.label, f.before, f.after) for f in difference.fields):
-        yield _Line(look, difference.name, labels.get(key, label), words(key, before), words(key, after))
+        yield _Line(
+            look,
+            difference.name,
+            labels.get(key, label),
+            *_from_first_difference(words(key, before), words(key, after)),
+        )
+
+
+def _from_first_difference(before: list[Word], after: list[Word]) -> list[list[Word]]:
+    """Two long texts that begin alike would look the same in a cell."""
+    sides = [
+        [Word(piece, word.style) for word in words for piece in re.findall(_PIECES[word.style == "text"], word.text)]
+        for words in (before, after)
+    ]
+    shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(*sides, strict=False)))
+    is_long = len(plain_text(sides[0][:shared])) > _LONG_START and shared > 1
+    return [[Word("… "), *side[shared - 1 :]] for side in sides] if is_long else [before, after]
 
 
 def _values_cell(line: _Line) -> Cell:

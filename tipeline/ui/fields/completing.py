@@ -36,6 +36,8 @@ class VariableEdit(ChipEdit):
         """It holds one chip or one typed value, never both."""
         self.arithmetic = False
         """A sign after a chip, or “=” first, starts a calculation as it does in a spreadsheet."""
+        self.may_be_empty = False
+        """An empty field counts as not filled in, so an empty text is a chip of its own."""
         self.suits: Callable[[Name], bool] = lambda _: True
         self.chip_for: Callable[[Name], Chip] = lambda name: Chip(write_path(name.path))
         self.values: Callable[[], dict[str, object]] = dict
@@ -135,6 +137,8 @@ class VariableEdit(ChipEdit):
                 found.append(Suggestion(shown, sample_label(name), partial(self._take, self.chip_for(name), start)))
         if asked and self._calculate and not query:
             found.append(Suggestion(tr("Calculate or format…"), "", self._calculate_here))
+        if asked and self.may_be_empty and self.document().isEmpty():
+            found.append(Suggestion(tr("Nothing"), tr("an empty text"), partial(self._take, Chip('""'), start)))
         self._list = self._list or Suggestions(self)
         self._list.offer(found, preselect=asked or self.toPlainText() == query)
 

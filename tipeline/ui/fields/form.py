@@ -47,6 +47,8 @@ class ParameterForm(QWidget):
 
     def __init__(self, parameters: Sequence[ParameterInfo], values: Mapping[str, Any], scope: GetScope) -> None:
         super().__init__()
+        self.hints: dict[str, dict[str, Any]] = {}
+        """By parameter, the parts of its scope that only the owner knows."""
         self._parameters = [parameter for parameter in parameters if parameter.editor != "steps"]
         self._values = dict(values)
         self._scope = scope
@@ -118,7 +120,7 @@ class ParameterForm(QWidget):
         return [table for table in tables if parameter.name.startswith(table.name)] or tables
 
     def _scope_of(self, parameter: ParameterInfo) -> Scope:
-        scope = self._scope()
+        scope = dataclasses.replace(self._scope(), **self.hints.get(parameter.name, {}))
         rows = [first_item(scope.sample(self._values.get(table.name))) for table in self._table_of(parameter)]
         columns = {key: cell for first in rows if isinstance(first, dict) for key, cell in first.items()}
         own = [Name((name,), rows[0] if rows else UNKNOWN, note=tr("each row")) for name in parameter.provides]

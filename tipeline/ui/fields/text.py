@@ -18,7 +18,7 @@ from tipeline.ui.fields.scope import UNKNOWN, Name
 from tipeline.ui.text import brief, tr
 from tipeline.ui.widgets import Label, choose_path, column, menu
 
-_PROSE = ("text", "multiline", "html", "secret", "inputFile", "outputFile", "folder", "path", "column", "element")
+_PROSE = ("multiline", "html", "secret", "inputFile", "outputFile", "folder", "path", "column", "element")
 _PLAIN = ("", "string", "number", "boolean", "date")
 _SUITED = {
     "list": ("", "array"),
@@ -29,6 +29,7 @@ _SUITED = {
     "integer": ("", "number", "string"),
     "date": ("", "date", "string"),
     "boolean": ("", "boolean", "string"),
+    "text": (*_PLAIN, "array", "object"),  # Some actions take a list of addresses, or a mail, in a text field.
 }
 
 
@@ -43,10 +44,11 @@ class TextEditor(Editor):
         self.edit = VariableEdit(scope, lines, None if is_literal else calculate, offers=not is_literal)
         self.edit.single = kind in ("list", "table", "mapping", "options", "handle", "column", "boolean")
         self.edit.arithmetic = kind in ("any", "number", "integer", "formula")
-        self.edit.suits = self._suits
+        self.edit.suits = lambda name: not is_literal and self._suits(name)
         self.edit.set_prompt(self._prompt(parameter))
-        if kind == "column":
-            self.edit.values = lambda: dict(scope().columns)
+        if kind in ("column", "text"):
+            self.edit.values = lambda: dict(scope().columns if kind == "column" else scope().words)
+        self.edit.may_be_empty = parameter.required and kind in ("text", "multiline", "any")
         self._sample = Label("", "small", elide=True)
         self._sample.hide()
         self.setLayout(column(self.edit, self._sample, spacing=4))

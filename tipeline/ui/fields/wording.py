@@ -62,6 +62,8 @@ def path_label(path: Reference) -> str:
 @lru_cache(maxsize=2048)
 def chip_label(source: str, *, short: bool = False) -> str:
     """Brackets show the order where it is not that of school arithmetic."""
+    if source == '""':
+        return tr("nothing")
     calculation, known = Calculation.read(source), operations()
     label, has_sum = _operand_label(calculation.start), False
     for used in calculation.filters:

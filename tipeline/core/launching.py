@@ -1,8 +1,11 @@
 """Handing a run to a worker. Whoever holds its lock, and only they, may change its status."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
+
+from filelock import BaseFileLock
 
 from tipeline.history.runs import find_run
 from tipeline.store.runs import Pipeline
@@ -24,11 +27,7 @@ class Busy(Refusal):
 @contextmanager
 def holding(core: "Core", run: str) -> Iterator[tuple[Pipeline, Callable[..., None]]]:
     """The run, locked and freshly read, and the way to launch it with the fields of an Order."""
-    with core.store.reading():
-        found = find_run(run)
-    lock = take_run(core.home, found.id, 0 if found.status == "running" else _LETTING_GO_SECONDS)
-    if lock is None:
-        raise Busy(f"The run {found.run_id} is at work just now.")
+    found, lock = _locked(core, run)
     launched = False
 
     def launch(**fields: Any) -> None:
@@ -54,3 +53,15 @@ def holding(core: "Core", run: str) -> Iterator[tuple[Pipeline, Callable[..., No
     finally:
         if not launched:
             lock.release()
+
+
+def _locked(core: "Core", run: str) -> tuple[Pipeline, BaseFileLock]:
+    give_up = time.monotonic() + _LETTING_GO_SECONDS
+    while True:
+        with core.store.reading():
+            found = find_run(run)
+        if lock := take_run(core.home, found.id):
+            return found, lock
+        if found.status == "running" or time.monotonic() > give_up:
+            raise Busy(f"The run {found.run_id} is at work just now.")
+        time.sleep(0.02)

@@ -6,6 +6,9 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from tipeline.store.home import Home
 
+_ORPHAN_SECONDS = 1.0
+"""A worker ends itself when it finds its parent gone."""
+
 
 def driver_lock(home: Home, pipeline_id: int) -> BaseFileLock:
     """Held by the process that started the worker, also while it replaces one that it had to kill."""
@@ -17,12 +20,12 @@ def worker_lock(home: Home, pipeline_id: int) -> BaseFileLock:
     return FileLock(home.locks / f"{pipeline_id}.worker", thread_local=False)
 
 
-def take_run(home: Home, pipeline_id: int, seconds: float = 0) -> BaseFileLock | None:
+def take_run(home: Home, pipeline_id: int) -> BaseFileLock | None:
     """The driver's lock, held, if no process is at work on the run."""
     lock = driver_lock(home, pipeline_id)
     try:
-        lock.acquire(seconds, poll_interval=0.01)
-        with worker_lock(home, pipeline_id).acquire(seconds, poll_interval=0.01):
+        lock.acquire(0)
+        with worker_lock(home, pipeline_id).acquire(_ORPHAN_SECONDS, poll_interval=0.01):
             return lock
     except Timeout:
         lock.release()

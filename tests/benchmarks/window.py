@@ -135,6 +135,8 @@ def main(steps):
             summary = core.pipelines.wait(run).summary
             print(f"{summary.step_count:,} steps and {summary.failure_count:,} failures were recorded")
             session.open("runs")
+            while not session.idle:
+                pause(50)
             with stalls("While it is opened and browsed"):
                 began = time.perf_counter()
                 session.open("run", run=run)

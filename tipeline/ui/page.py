@@ -77,6 +77,10 @@ class BasePage(QFrame):
     def refresh(self) -> None:
         """Load what the page shows."""
 
+    def slow_down(self, milliseconds: int) -> None:
+        """Wait this much longer between the refreshes that notices ask for."""
+        self._refreshing.setInterval(_PAUSE_MS + milliseconds)
+
     def refresh_if_shown(self) -> None:
         if self.isVisible():
             self.refresh()

@@ -25,6 +25,7 @@ from tipeline.ui.widgets import Badge, Button, Card, Label, Look, row
 from tipeline.workflow.problems import Refusal
 
 _TICK_MS = 1000
+_STEPS_PER_MS = 150
 _ROOMY = 1100
 
 
@@ -46,9 +47,7 @@ class RunPage(BasePage):
         self._chosen: str | None = None
         """The key of the line that the panel is about; empty while it shows a variable."""
         self._canceling = False
-        self._tick = QTimer(
-            self, singleShot=True, interval=_TICK_MS
-        )  # A slow step sends no notices, yet its bar grows.
+        self._tick = QTimer(self, singleShot=True)  # A slow step sends no notices, yet its bar grows.
         self._tick.timeout.connect(self.refresh_if_shown)
         self.header.lead_back(tr("Runs"), lambda: session.open("runs"))
         self._preview, self._status, self._facts = Badge(), Badge(), Label("", "small", elide=True)
@@ -71,6 +70,7 @@ class RunPage(BasePage):
         """`inputs` are those that it was started with, to offer for the next run."""
         self._run, self._inputs, self._result, self._chosen = run, inputs or {}, None, None
         self._canceling = False
+        self.slow_down(0)
         for button in self._buttons.values():
             button.hide()
         self._question.show_run(None)
@@ -129,7 +129,9 @@ class RunPage(BasePage):
         self._tabs.show_result(result, outputs)
         self._offer(result)
         if result.status in ACTIVE:
-            self._tick.start()
+            rest = min(run.step_count // _STEPS_PER_MS, 5000)  # Watching a long run must not slow it down.
+            self.slow_down(rest)
+            self._tick.start(_TICK_MS + rest)
         has_ended = result.status not in ACTIVE and (not before or before.summary.finished_at != run.finished_at)
         if has_ended and self._chosen is None and run.failure_count:
             self._explain(None, reveal=True)

@@ -35,11 +35,11 @@ class PagedModel(QAbstractTableModel, Generic[T]):
         self._pages: dict[int, Sequence[T]] = {}
         self._asked: set[int] = set()
         self._source: tuple[Session, Fetch[T]] | None = None
-        self._generation = 0
+        self._generation = self._cleared_at = 0
 
     def set_rows(self, rows: Sequence[T]) -> None:
         self._source = None
-        self._generation += 1
+        self._generation = self._cleared_at = self._generation + 1
         self._pages = {start // PAGE_SIZE: rows[start : start + PAGE_SIZE] for start in range(0, len(rows), PAGE_SIZE)}
         self._settle(len(rows))
 
@@ -106,7 +106,8 @@ class PagedModel(QAbstractTableModel, Generic[T]):
         session.load(self, lambda core: fetch(core, page * PAGE_SIZE, PAGE_SIZE), arrive, key=str(page % 2))
 
     def _arrive(self, generation: int, number: int, page: Page[T]) -> None:
-        if generation == self._generation:
+        # While there is nothing to show, the answer to the query before is better than a longer wait.
+        if generation == self._generation or (not self._total and generation > self._cleared_at):
             self._pages.pop(number, None)
             self._pages[number] = page.rows
             if len(self._pages) > _KEPT_PAGES:

@@ -2,7 +2,7 @@
 
 import gc
 import sys
-from contextlib import closing
+from contextlib import closing, nullcontext
 from enum import IntEnum
 
 from PySide6.QtCore import QByteArray, QEvent, QTimer
@@ -36,6 +36,7 @@ class Next(IntEnum):
 def main() -> int:
     app = QApplication(sys.argv[:1])
     app.setApplicationName(APP_NAME)
+    app.setDesktopFileName("tipeline")
     app.setQuitOnLastWindowClosed(False)
     app.setWindowIcon(logo())
     home = Home.default()
@@ -73,12 +74,21 @@ def cannot_open(refusal: Refusal) -> Dialog:
 
 
 def _start_background(core: Core) -> None:
-    core.workers.keep_spare()
-    core.background.start()
+    core.here.workers.keep_spare()
+    core.here.background.start()
     gc.freeze()  # Each full collection would otherwise walk all that was imported, and hold up the window.
 
 
-def _work(core: Core, launches: QLocalServer) -> Next:
+def _work(here: Core, launches: QLocalServer) -> Next:
+    """Each machine that is switched to gets a new window. This computer's runs and schedules go on meanwhile."""
+    step: Core | Next = here
+    while isinstance(step, Core):
+        with nullcontext(here) if step is here else step as core:
+            step = _show(core, launches)
+    return step
+
+
+def _show(core: Core, launches: QLocalServer) -> Core | Next:
     app = application()
     apply_theme(core.settings.get("theme"))
     with closing(Session(core)) as session:
@@ -90,7 +100,7 @@ def _work(core: Core, launches: QLocalServer) -> Next:
         window.show()
         Tray(window)
         QTimer.singleShot(_HEAD_START_MS, window, lambda: session.call(window, _start_background))
-        step = Next(app.exec())
+        ending = Next(app.exec())
     window.deleteLater()
     app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-    return step
+    return window.successor or ending

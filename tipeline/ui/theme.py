@@ -120,7 +120,7 @@ def _style_sheet() -> str:
 
 
 def logo() -> QIcon:
-    return QIcon(str(_RESOURCES / "icons" / "logo.svg"))
+    return QIcon(str(_RESOURCES / "icons" / "tipeline.svg"))
 
 
 @cache

@@ -2,7 +2,7 @@
 
 import peewee
 from playhouse.migrate import SchemaMigrator
-from tipeline.migrations import run_script
+from tipeline.migrations import announce, run_script
 
 SCHEMA = """
 CREATE TABLE app (
@@ -90,5 +90,6 @@ CREATE INDEX {item}_hub_link_by_hub ON {item}_hub_link (hub_id);
 
 def up(migrator: SchemaMigrator, database: peewee.Database) -> None:
     run_script(database, SCHEMA)
+    announce(database, "apps", "app")
     for item in ("task", "app", "plugin"):
         run_script(database, HUB_LINK.format(item=item))

@@ -21,6 +21,7 @@ COMMANDS = {
     "service": "Start the schedules with the computer.",
     "token": "Make and revoke the tokens with which other machines get in.",
     "connection": "Remember other machines, to work on them or to report runs to them.",
+    "app": "Install, list and open apps: forms and dashboards on workflows.",
     "variable": "Keep values and secrets that all workflows share.",
     "action": "Look up the steps that workflows are made of.",
     "hub": "Install, update and publish shared workflows and plugins.",

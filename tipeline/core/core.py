@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from tipeline.core.actions import Actions
     from tipeline.core.alerts import Alerts
     from tipeline.core.approvals import Approvals
+    from tipeline.core.apps import Apps
     from tipeline.core.background import Background
     from tipeline.core.backups import Backups
     from tipeline.core.cache import Cache
@@ -57,6 +58,7 @@ class Core:
     actions: "Actions"
     alerts: "Alerts"
     approvals: "Approvals"
+    apps: "Apps"
     background: "Background"
     backups: "Backups"
     cache: "Cache"

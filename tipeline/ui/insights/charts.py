@@ -41,7 +41,7 @@ def _outcomes(tally: Tally) -> list[tuple[int, str]]:
     return [(count, token) for count, token in parts if count]
 
 
-def _round_step(least: float) -> float:
+def round_step(least: float) -> float:
     power = 10.0 ** math.floor(math.log10(least))
     return next(power * factor for factor in (1, 2, 3, 5, 10) if power * factor >= least)
 
@@ -134,7 +134,7 @@ class RunsChart(_Chart):
         return tally.runs
 
     def _step(self, least: float) -> float:
-        return _round_step(max(least, 1))
+        return round_step(max(least, 1))
 
     def _label(self, value: float) -> str:
         return number(round(value))
@@ -164,8 +164,8 @@ class DurationChart(_Chart):
 
     def _step(self, least: float) -> float:
         if least < 1:
-            return _round_step(max(least, 0.001))
-        return next((step for step in _TIME_STEPS if step >= least), 3600 * _round_step(least / 3600))
+            return round_step(max(least, 0.001))
+        return next((step for step in _TIME_STEPS if step >= least), 3600 * round_step(least / 3600))
 
     def _label(self, value: float) -> str:
         if value < 1:

@@ -1,0 +1,1 @@
+"""Apps: the document, its checks and its bindings. Nothing here knows the database or Qt."""

@@ -1,0 +1,34 @@
+"""What an app may know of a workflow: its public and protected variables, and never a secret."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from tipeline.workflow.secrets import is_secret_declaration
+from tipeline.workflow.variables import Variable
+
+
+class AppWorkflow(msgspec.Struct, rename="camel"):
+    identifier: str = ""
+    name: str = ""
+    folder: str = ""
+    inputs: list[Variable] = []
+    outputs: list[Variable] = []
+    problem: str = ""
+    """Why it cannot be used, such as that it is not installed."""
+
+
+def open_to_apps(identifier: str, name: str, folder: str, variables: Iterable[Variable]) -> AppWorkflow:
+    shown = [v for v in variables if v.visibility != "private" and not is_secret_declaration(msgspec.to_builtins(v))]
+    return AppWorkflow(identifier, name, folder, [v for v in shown if not v.readonly], [v for v in shown if v.output])
+
+
+def off_limits(names: Iterable[str], allowed: list[Variable], verb: str) -> list[str]:
+    """A message for each name that is not allowed. None of them tells whether such a variable exists."""
+    known = [variable.name for variable in allowed]
+    choices = f"It can {verb} {', '.join(known)}." if known else f"There is nothing that it can {verb}."
+    return [
+        f"An app cannot {verb} “{name}”: only public and protected variables, and never a secret. {choices}"
+        for name in names
+        if name not in known
+    ]

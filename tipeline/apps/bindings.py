@@ -1,0 +1,90 @@
+"""Bindings: the templates of workflows, over what an open page knows."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from tipeline.apps.document import AppPage
+from tipeline.apps.kinds import KINDS
+from tipeline.sdk import StepError
+from tipeline.workflow.templates import Compiled, Reference, compile_value
+from tipeline.workflow.templates.lookup import follow
+
+RESERVED = ("state", "runnables", "page", "result", "error")
+AT_REST = {"outputs": None, "isRunning": False, "error": None}
+
+_LONE = re.compile(r"\s*\{\{(?!-)((?:(?!\{\{|\}\}).)+)(?<!-)\}\}\s*", re.DOTALL)
+
+
+def compile_binding(value: Any) -> Compiled:
+    """A lone {{ … }} keeps its value's type, as {= … =} does."""
+    return compile_value(_typed(value))
+
+
+def references_of(value: Any) -> tuple[Reference, ...]:
+    """A faulty binding has none. Its fault shows when it is evaluated."""
+    try:
+        return compile_binding(value).references
+    except StepError:
+        return ()
+
+
+def touches(references: Iterable[Reference], path: Reference) -> bool:
+    """Whether one of them reads that value, a part of it, or something that holds it."""
+    return any(reference[: len(path)] == path[: len(reference)] for reference in references)
+
+
+class Values:
+    """All that the bindings of one page can read."""
+
+    def __init__(self, state: dict[str, Any], params: dict[str, Any]) -> None:
+        self.names: dict[str, Any] = {"state": state, "page": {"params": params}, "runnables": {}}
+
+    def follow_page(self, page: AppPage) -> None:
+        """Makes room for its runnables and components. Those that were there keep their values."""
+        old = self.names
+        self.names = {name: old[name] for name in ("state", "page")}
+        self.names["runnables"] = {name: old["runnables"].get(name, dict(AT_REST)) for name in page.runnables}
+        for component in page.components:
+            if (kind := KINDS.get(component.type)) and kind.gives and component.id not in RESERVED:
+                self.names[component.id] = {kind.gives: old.get(component.id, {}).get(kind.gives)}
+
+    def put(self, path: Reference, value: Any) -> bool:
+        """Whether that is a change."""
+        holder: Any = self.names
+        for step in path[:-1]:
+            holder = holder.get(step, {})
+        changed = path[-1] not in holder or holder[path[-1]] != value
+        holder[path[-1]] = value
+        return changed
+
+    def evaluate(self, value: Any, **extra: Any) -> Any:
+        """What reads from something that is not there yet, such as a run's outputs or a row that nobody has clicked,
+        comes to None. Any other fault raises StepError.
+        """
+        if isinstance(value, dict):
+            return {key: self.evaluate(part, **extra) for key, part in value.items()}
+        if isinstance(value, list):
+            return [self.evaluate(part, **extra) for part in value]
+        binding, names = compile_binding(value), self.names | extra
+        try:
+            return binding.evaluate(names)
+        except StepError:
+            if any(_is_awaited(names, reference) for reference in binding.references):
+                return None
+            raise
+
+
+def _is_awaited(names: dict[str, Any], reference: Reference) -> bool:
+    try:
+        return any(follow(names, reference[:depth]) is None for depth in range(2, len(reference) + 1))
+    except StepError:
+        return False
+
+
+def _typed(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _typed(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return [_typed(part) for part in value]
+    return f"{{= {lone[1]} =}}" if isinstance(value, str) and (lone := _LONE.fullmatch(value)) else value

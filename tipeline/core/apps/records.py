@@ -1,0 +1,62 @@
+"""Saving apps, and finding their workflows. All of it is called inside a transaction."""
+
+from itertools import count
+
+from tipeline.apps.access import AppWorkflow, open_to_apps
+from tipeline.apps.document import SCHEMA_VERSION, AppDocument, WorkflowRef, read_app
+from tipeline.core.apps.shapes import AppRow
+from tipeline.store.apps import App
+from tipeline.store.database import Store
+from tipeline.store.hubs import TaskHubLink
+from tipeline.store.library import Task
+from tipeline.store.records import now
+from tipeline.store.sources import find_task, folded, task_source
+from tipeline.workflow.compile import compile_workflow
+from tipeline.workflow.model import Catalog
+from tipeline.workflow.problems import Refusal
+from tipeline.workflow.source import Document
+
+
+def save_app(row: App, document: Document) -> App:
+    """A name that another app has gets a number."""
+    app = read_app(document)
+    if not (name := app.name.strip()):
+        raise Refusal("An app needs a name.")
+    taken = {folded(other.name) for other in App.select(App.id, App.name) if other.id != row.id}
+    names = (name if number == 1 else f"{name} ({number})" for number in count(1))
+    row.name = next(free for free in names if folded(free) not in taken)
+    row.source = {"schemaVersion": SCHEMA_VERSION} | document | {"name": row.name}
+    row.description, row.author, row.version, row.updated_at = app.description, app.author, str(app.version), now()
+    row.save()
+    return row
+
+
+def app_row(row: App) -> AppRow:
+    project = (row.project.identifier, row.project.name) if row.project_id else (None, None)
+    has_draft = bool(row.metadata.get("draft"))
+    return AppRow(row.identifier, row.name, row.description, row.version, *project, has_draft, row.updated_at)
+
+
+def task_behind(row: App, ref: WorkflowRef) -> Task:
+    if identifier := row.metadata.get("links", {}).get(ref.key, ref.identifier):
+        return find_task(identifier)
+    if ref.hub and (link := TaskHubLink.get_or_none(TaskHubLink.identifier == ref.hub)):
+        return find_task(link.item.identifier)
+    if ref.hub:
+        raise Refusal(f"The workflow “{ref.hub}” is not installed. Install it from its hub.")
+    raise Refusal(f"The workflow “{ref.file}” is not installed. Install the app from its file again.")
+
+
+def describe_task(store: Store, catalog: Catalog, task: Task) -> AppWorkflow:
+    source = task_source(store, task)
+    return open_to_apps(task.identifier, task.name, source.folder, compile_workflow(source, catalog).variables.values())
+
+
+def workflows_of(store: Store, catalog: Catalog, row: App, app: AppDocument) -> dict[str, AppWorkflow]:
+    def described(alias: str, ref: WorkflowRef) -> AppWorkflow:
+        try:
+            return describe_task(store, catalog, task_behind(row, ref))
+        except Refusal as refusal:
+            return AppWorkflow(name=alias, problem=str(refusal))
+
+    return {alias: described(alias, ref) for alias, ref in app.workflows.items()}

@@ -57,7 +57,7 @@ class Machines(Operations):
             Machine.replace(id=columns.pop("worker_id"), last_heartbeat=now(), **columns).execute()
 
     def note_silence(self) -> None:
-        """One alert for each silence. None just after this process has started, when it may be the one that was away."""
+        """One alert for each silence. None just after this process started: it may be the one that was away."""
         if time.monotonic() - self._attentive_since < SILENCE.total_seconds():
             return
         silent = Machine.select().where(~Machine.silence_noted, Machine.last_heartbeat < now() - SILENCE)
@@ -90,7 +90,7 @@ def _alert_key(id: str) -> str:
 def _row(machine: Machine) -> MachineRow:
     is_silent = now() - machine.last_heartbeat > SILENCE
     return MachineRow(
-        machine.id, machine.name or machine.id, "offline" if is_silent else "busy" if machine.current_task else "online",
-        machine.current_task, machine.ip_address, machine.os_info, machine.cpu_percent, machine.ram_usage,
-        machine.last_heartbeat,
+        machine.id, machine.name or machine.id,
+        "offline" if is_silent else "busy" if machine.current_task else "online", machine.current_task,
+        machine.ip_address, machine.os_info, machine.cpu_percent, machine.ram_usage, machine.last_heartbeat,
     )  # fmt: skip

@@ -168,7 +168,8 @@ class _Rows:
         step, id, (started, finished) = node.step, next(self._ids), self._times(node.step)
         site = self._steps.setdefault(
             (node.path, step.step_id, step.section),
-            [id, self._run.id, step.step_id, step.step_name, step.action or "", node.path, step.subflow, step.line, step.section, 0, 0],
+            [id, self._run.id, step.step_id, step.step_name, step.action or "", node.path, step.subflow,
+             step.line, step.section, 0, 0],
         )  # fmt: skip
         if step.status == "success":
             site[-2:] = site[-2] + 1, site[-1] + step.duration_seconds

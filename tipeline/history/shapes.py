@@ -61,6 +61,11 @@ class RunSummary(Shape):
     undone: bool
     dismissed: bool
 
+    @property
+    def is_reported(self) -> bool:
+        """It ran on another machine."""
+        return self.origin == f"{self.worker}:{self.workflow}"
+
 
 class FailureDetails(msgspec.Struct):
     """`failures.details`."""

@@ -20,8 +20,8 @@ def confine(core: Core, operation: str, arguments: dict[str, Any]) -> None:
         if request.task:
             _check(request.inputs, core.tasks.inputs(request.task))
     elif operation in ("pipelines.resume", "pipelines.retry"):
-        if values := (request.variables if request else arguments.get("inputs")):
-            _check(values, core.pipelines.variables_to_correct(arguments["run"]))
+        values = request.variables if request else arguments.get("inputs")
+        _check(values or {}, core.pipelines.variables_to_correct(arguments["run"]) if values else [])
 
 
 def _check(values: Row, inputs: list[Variable]) -> None:

@@ -6,6 +6,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QFrame, QLabel, QPushButton
 
 from tipeline import APP_NAME
+from tipeline.ui.machines.switcher import Switcher
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
 from tipeline.ui.theme import icon, logo
@@ -33,6 +34,7 @@ PAGES = (
     Entry("schedules", "schedules.page:SchedulesPage", "Schedules", "calendar-clock-outline", "Operate"),
     Entry("insights", "insights.page:InsightsPage", "Insights", "chart-line", "Operate"),
     Entry("variables", "variables.page:VariablesPage", "Variables", "variable", "Resources"),
+    Entry("machines", "machines.page:MachinesPage", under="runs"),
     Entry("settings", "settings.page:SettingsPage", "Settings", "cog-outline", "Resources"),
 )
 
@@ -56,6 +58,7 @@ class SideBar(QFrame):
             link.clicked.connect(lambda _=False, name=entry.name: session.open(name))
             layout.addWidget(link)
         layout.addStretch()
+        layout.addWidget(Switcher(session))
 
     def highlight(self, name: str) -> None:
         for key, link in self.links.items():

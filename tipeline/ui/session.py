@@ -27,6 +27,8 @@ class Session(QObject):
     toast_wanted = Signal(str, str, object)
     search_wanted = Signal()
     restore_wanted = Signal()
+    switch_wanted = Signal(object)
+    """The Core, of this computer or another, that the window is to work on."""
     _arrived = Signal(object)
 
     def __init__(self, core: Core) -> None:

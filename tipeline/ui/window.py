@@ -31,6 +31,8 @@ class MainWindow(QMainWindow):
         self.session = session
         self.stays_in_tray: Callable[[], bool] = lambda: False
         """While it says so, closing the window only hides it."""
+        self.successor: Core | None = None
+        """Set when the window has ended in order to work on another machine."""
         self.setWindowTitle(APP_NAME)
         self.setWindowIcon(logo())
         self.setAcceptDrops(True)
@@ -46,6 +48,7 @@ class MainWindow(QMainWindow):
         session.toast_wanted.connect(self.toast.say)
         session.search_wanted.connect(self._search)
         session.restore_wanted.connect(lambda: self.quit(to_restore=True))
+        session.switch_wanted.connect(self._switch)
         session.changed.connect(self._notice)
         application().styleHints().colorSchemeChanged.connect(self._follow_theme)
         QShortcut(QKeySequence("Ctrl+K"), self, self._search)
@@ -69,7 +72,7 @@ class MainWindow(QMainWindow):
         """Asks first if that would interrupt runs, or leave the schedules with nothing to fire them."""
 
         def look(core: Core) -> tuple[list[str], bool]:
-            return core.workers.active(), not to_restore and core.background.status().schedules_would_stop
+            return core.here.workers.active(), not to_restore and core.here.background.status().schedules_would_stop
 
         def decide(active: list[str], schedules_would_stop: bool) -> None:
             if active:
@@ -123,6 +126,10 @@ class MainWindow(QMainWindow):
         page.enter(**arguments)
         page.refresh()
         self._recount.request()
+
+    def _switch(self, core: Core) -> None:
+        self.successor = core
+        self._end(False)
 
     def _search(self) -> None:
         from tipeline.ui.finder import Finder

@@ -30,9 +30,9 @@ class RunsPage(BasePage):
         self._search.searched.connect(self._query)
         self._everything = Button(tr("Show all workflows"), "close", "quiet", lambda: session.open("runs"))
         self.header.notes.addWidget(self._everything)
-        self.header.add(self._search, self._status)
+        self.header.add(self._search, self._status, Button(tr("Machines"), on_click=lambda: session.open("machines")))
         columns: list[Column[RunSummary]] = [
-            Column(tr("Workflow"), lambda run: Cell(run.workflow, trigger_word(run.trigger), strong=True)),
+            Column(tr("Workflow"), lambda run: Cell(run.workflow, _how(run), strong=True)),
             Column(tr("Status"), lambda run: Cell(badge=run_look(run)), 160),
             Column(tr("Result"), lambda run: Cell(outcome(run), token="muted")),
             Column(tr("Started"), lambda run: moment(run.started_at), 165),
@@ -74,3 +74,8 @@ class RunsPage(BasePage):
         self._table.set_source(
             self.session, lambda core, offset, limit: core.pipelines.list(task, states, search, None, offset, limit)
         )
+
+
+def _how(run: RunSummary) -> str:
+    word = trigger_word(run.trigger)
+    return tr("{}, on {}").format(word, run.worker) if run.is_reported else word

@@ -2,7 +2,7 @@
 
 from zoneinfo import ZoneInfo
 
-from tipeline.schedules.shapes import MailWatch, Preview, Watch, When
+from tipeline.schedules.shapes import MailWatch, Preview, Watch, Webhook, When
 from tipeline.ui.schedules.words import full_moment
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Card, IconTile, Label, Notice, clear, column, row
@@ -51,6 +51,9 @@ class Answer(Card):
         elif isinstance(answer, MailWatch):
             icon, words = "email-outline", tr("One run for each mail")
             note = tr("Its steps have the mail as _trigger. Mails that are there already are left alone.")
+        elif isinstance(answer, Webhook):
+            icon, words = "webhook", tr("One run for each call")
+            note = tr("Its steps have what was sent as _trigger.body.")
         elif not isinstance(answer, Refusal):
             icon, words = "arrow-decision-outline", tr("One run for each of the other’s runs")
             note = tr("Its steps can use the other run’s status, results and error. Previews do not count.")

@@ -7,12 +7,13 @@ from msgspec.structs import replace
 from PySide6.QtWidgets import QApplication, QWidget
 
 from tipeline.core import Core
-from tipeline.schedules.shapes import Preview, ScheduleRequest, ScheduleRow, Timing, When
+from tipeline.schedules.shapes import Preview, ScheduleRequest, ScheduleRow, Timing, Webhook, When
 from tipeline.ui.runs.inputs import InputsForm
 from tipeline.ui.schedules import clock_forms, forms
 from tipeline.ui.schedules.answer import Answer
 from tipeline.ui.schedules.mail_form import MailArrival
 from tipeline.ui.schedules.options import Options
+from tipeline.ui.schedules.webhook import Called, give_address
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Choice, Dialog, Disclosure, Label
@@ -65,6 +66,7 @@ class ScheduleDialog(Dialog):
             tr("When a file arrives"): self._arrival,
             tr("When a mail arrives"): MailArrival(choices.accounts),
             tr("After another workflow"): forms.AfterRun(choices.workflows),
+            tr("When an address is called"): Called(),
             tr("By a cron expression"): forms.Expression(),
         }
         chosen = self._form_for(old.when) if old else tr("Every day")
@@ -110,7 +112,7 @@ class ScheduleDialog(Dialog):
     def _show_form(self) -> None:
         for form in self._forms.values():
             form.setVisible(form is self._form)
-        self._options.set_timed(not isinstance(self._form, forms.Arrival | MailArrival | forms.AfterRun))
+        self._options.set_timed(not isinstance(self._form, forms.Arrival | MailArrival | forms.AfterRun | Called))
         self._ask_for_inputs()
         self._preview()
 
@@ -168,9 +170,14 @@ class ScheduleDialog(Dialog):
         self._session.call(
             self,
             lambda core: core.schedules.save(replace(request, when=_settled(core, said, calendar))),
-            lambda _: self.accept(),
+            self._saved,
             self.refuse,
         )
+
+    def _saved(self, schedule: ScheduleRow) -> None:
+        if isinstance(schedule.when, Webhook) and (parent := self.parentWidget()):
+            give_address(self._session, parent, schedule.identifier, only_first=True)
+        self.accept()
 
 
 def _settled(core: Core, said: When | str, calendar: Timing) -> When:

@@ -2,10 +2,11 @@
 
 from tipeline import APP_NAME
 from tipeline.history.shapes import RunSummary
-from tipeline.schedules.shapes import DayEntry, ScheduleRow, Watch
+from tipeline.schedules.shapes import DayEntry, ScheduleRow, Watch, Webhook
 from tipeline.ui.page import BasePage
 from tipeline.ui.schedules.dialog import edit_schedule
 from tipeline.ui.schedules.history import HistoryDialog
+from tipeline.ui.schedules.webhook import renew_address
 from tipeline.ui.schedules.week import WeekView
 from tipeline.ui.schedules.words import slot_look, state_look
 from tipeline.ui.session import Session
@@ -69,11 +70,13 @@ class SchedulesPage(BasePage):
 
     def _menu(self, schedule: ScheduleRow) -> list[MenuItem]:
         turn = (tr("Pause"), "pause") if schedule.enabled else (tr("Turn on"), "calendar-check-outline")
+        renew = (tr("New address…"), "webhook", lambda: renew_address(self.session, self, schedule.identifier))
         return [
             (tr("Edit…"), "pencil-outline", lambda: self._edit(schedule)),
             (tr("Run now"), "play", lambda: self._run(schedule)),
             (*turn, lambda: self._turn(schedule)),
             (tr("History"), "history", lambda: self._show_history(schedule)),
+            *([renew] if isinstance(schedule.when, Webhook) else []),
             None,
             (tr("Delete…"), "trash-can-outline", lambda: self._remove(schedule)),
         ]

@@ -1,0 +1,1 @@
+"""Other machines: switching to one, the connections, and those that report here."""

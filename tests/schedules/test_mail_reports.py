@@ -40,6 +40,17 @@ def test_a_failure_that_nobody_saw_is_mailed_once(core, days, smtp, mailbox):
     assert "No &lt;b&gt;price&lt;/b&gt; for *A-1*" in mail.message.get_body(["html"]).get_content()
 
 
+def test_failures_in_quick_succession_wait_for_one_later_mail(core, days, smtp):
+    core.settings.set("failuresMailedUntil", (days.now - timedelta(minutes=1)).isoformat())
+    fail(core)
+    fail(core)
+    later(days, minutes=5)
+    assert smtp.mails == []
+    later(days, minutes=10)
+    (mail,) = smtp.mails
+    assert "2 failed" in mail.message.get_body(["plain"]).get_content()
+
+
 def test_a_report_that_cannot_be_sent_raises_an_alert_and_is_sent_later(core, days, smtp):
     fail(core)
     smtp.refuses["DATA"], reports = "451 Try later", MailReports(days.world)

@@ -119,7 +119,7 @@ def test_logos_are_left_out_and_an_attached_mail_is_one_file(save, act):
 
 def test_a_mail_nested_without_end_is_refused():
     content = b"".join(b"Content-Type: multipart/mixed; boundary=%d\r\n\r\n--%d\r\n" % (n, n) for n in range(3000))
-    with pytest.raises(DataError, match="nested deeper"):
+    with pytest.raises(DataError, match="limit of 200 nested parts"):
         Received(content, datetime.now()).row()
 
 

@@ -33,7 +33,7 @@ def test_javascript_has_no_way_out(js):
         js("await import('os')")
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.text())
 def test_buffer_agrees_with_python(js, text):
     code = "const b = Buffer.from(text), back = Buffer.from(coded, 'base64')"

@@ -1,4 +1,6 @@
 import pytest
+from cryptography.hazmat.primitives.asymmetric import rsa
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from tests.support.runs import until
 from tests.support.servers.daemons import HOST
@@ -37,9 +39,10 @@ def test_known_hosts_decides_where_no_fingerprint_is_given(connect, sshd, tmp_pa
     known.write_text(line("user"))
     with pytest.raises(StepError, match="has another key"):
         connect(hostKey="")
-    known.write_text(f"{line('host')}@revoked {line('host')}")
-    with pytest.raises(StepError, match="is not known"):
-        connect(hostKey="")
+    for text in (f"{line('host')}@revoked {line('host')}", ""):
+        known.write_text(text)
+        with pytest.raises(StepError, match="is not known"):
+            connect(hostKey="")
 
 
 def test_a_key_needs_its_passphrase_and_a_wrong_login_is_refused(connect, sshd):
@@ -49,6 +52,20 @@ def test_a_key_needs_its_passphrase_and_a_wrong_login_is_refused(connect, sshd):
         connect(**locked)
     with pytest.raises(StepError, match="refused the login"):
         connect(privateKeyPath=str(sshd.folder / "second"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_files_that_windows_has_saved_are_read(connect, sshd, tmp_path, encoding):
+    known = f"[{HOST}]:{sshd.port} {(sshd.folder / 'host.pub').read_text()}"
+    for name, text in (("key", (sshd.folder / "user").read_text()), ("known", known)):
+        (tmp_path / name).write_text(text, encoding, newline="\r\n")
+    assert connect(hostKey="", privateKeyPath=str(tmp_path / "key"), knownHostsPath=str(tmp_path / "known"))
+
+
+def test_an_rsa_key_in_pkcs8_is_offered_to_the_server(connect):
+    key = rsa.generate_private_key(65537, 2048).private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+    with pytest.raises(StepError, match="refused the login"):
+        connect(privateKeyPath=None, privateKey=key.decode())
 
 
 def test_a_command_gives_its_output_and_code_and_arguments_stay_text(ssh, act):

@@ -1,5 +1,6 @@
 """A mail that has arrived, as workflows see it."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,7 +14,8 @@ from imap_tools.utils import decode_value
 from tipeline.actions._mail.addresses import one_line
 from tipeline.sdk import DataError, Row, legal_filename
 
-_DEEPEST = 50
+_MOST_CONTAINERS = 200
+_CONTAINER = re.compile(rb"[\r\n]content-type:\s*(?:multipart|message)/", re.IGNORECASE)
 _SIGNATURES = ("application/pkcs7-signature", "application/x-pkcs7-signature", "application/pgp-signature")
 
 
@@ -28,10 +30,10 @@ class Enclosure:
 
 class Received:
     def __init__(self, content: bytes, arrived: datetime) -> None:
-        try:
-            self._message = MailMessage.from_bytes(content)
-        except RecursionError:
-            raise _too_deep() from None
+        # Counted first, since the parser's time grows with the depth for every line.
+        if len(_CONTAINER.findall(content)) > _MOST_CONTAINERS:
+            raise DataError(f"The mail has more than the limit of {_MOST_CONTAINERS} nested parts.")
+        self._message = MailMessage.from_bytes(content)
         self.arrived = arrived
 
     @property
@@ -100,20 +102,14 @@ class Received:
         return "\n".join(map(_decoded, parts)).replace("\r\n", "\n").strip()
 
 
-def _leaves(part: Message, depth: int = 0) -> Iterator[Message]:
+def _leaves(part: Message) -> Iterator[Message]:
     """A mail that is attached counts as one file: its text and attachments are not this mail's."""
-    if depth > _DEEPEST:
-        raise _too_deep()
     if part.get_content_maintype() == "multipart" and part.is_multipart():
         for inner in part.get_payload():
             assert isinstance(inner, Message)
-            yield from _leaves(inner, depth + 1)
+            yield from _leaves(inner)
     else:
         yield part
-
-
-def _too_deep() -> DataError:
-    return DataError(f"The mail's parts are nested deeper than the limit of {_DEEPEST} levels.")
 
 
 def _is_body(part: Message) -> bool:

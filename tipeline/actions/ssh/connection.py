@@ -120,9 +120,7 @@ def _learn_known_hosts(run: Context, config: Config, known: "paramiko.HostKeys")
     from paramiko.hostkeys import HostKeyEntry, InvalidHostKey
 
     path = config.known_hosts_path or Path.home() / ".ssh" / "known_hosts"
-    text = (
-        run.files.read_bytes(path).decode(errors="replace") if config.known_hosts_path or run.files.exists(path) else ""
-    )
+    text = run.files.read_text(path) if config.known_hosts_path or run.files.exists(path) else ""
     lines = [words for line in text.splitlines() if len(words := line.split()) > 2 and words[0][0] != "#"]
     revoked = {word for words in lines if words[0] == "@revoked" for word in words[3:4]}
     for words in (words for words in lines if words[0][0] != "@" and words[2] not in revoked):
@@ -133,18 +131,30 @@ def _learn_known_hosts(run: Context, config: Config, known: "paramiko.HostKeys")
 
 
 def _private_key(run: Context, config: Config) -> "paramiko.PKey | None":
+    """Read by `cryptography`: paramiko knows no PKCS #8, and fails on some keys that have no comment."""
     import paramiko
+    from cryptography.exceptions import UnsupportedAlgorithm
+    from cryptography.hazmat.primitives import serialization as formats
+    from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 
-    text = config.private_key
-    if config.private_key_path:
-        text = run.files.read_bytes(config.private_key_path).decode(errors="replace")
+    text = run.files.read_text(config.private_key_path) if config.private_key_path else config.private_key
     if not text:
         if not (config.password or config.agent):
             raise DataError("The step has nothing to log in with.", fix="Give a password or a key, or use the agent.")
         return None
-    for kind in (paramiko.Ed25519Key, paramiko.ECDSAKey, paramiko.RSAKey):
-        with suppress(paramiko.SSHException, ValueError, IndexError):
-            return kind.from_private_key(io.StringIO(text.strip() + "\n"), config.passphrase or None)
+    load = formats.load_ssh_private_key if "OPENSSH PRIVATE KEY" in text else formats.load_pem_private_key
+    for passphrase in (None, config.passphrase.encode()):
+        with suppress(ValueError, TypeError, UnsupportedAlgorithm):
+            match key := load(text.encode(), passphrase):
+                case rsa.RSAPrivateKey():
+                    return paramiko.RSAKey(key=key)
+                case ec.EllipticCurvePrivateKey():
+                    return paramiko.ECDSAKey(vals=(key, key.public_key()))
+                case ed25519.Ed25519PrivateKey():
+                    plain = key.private_bytes(
+                        formats.Encoding.PEM, formats.PrivateFormat.OpenSSH, formats.NoEncryption()
+                    )
+                    return paramiko.Ed25519Key.from_private_key(io.StringIO(plain.decode()))
     raise DataError(
         "The key cannot be read.",
         cause="Its passphrase is missing or wrong, or it is a public key, or in PuTTY's format.",

@@ -282,9 +282,9 @@ def _show_outcome(outcome: "Outcome", verb: str) -> None:
 def _review_text(found: "Review") -> str:
     def changes() -> Iterable[tuple[object, ...]]:
         for side, listed in (("hub", found.theirs), ("you", found.mine)):
-            for each, d in ((each, difference) for each in listed for difference in each.differences):
+            for workflow, d in ((each.workflow, difference) for each in listed for difference in each.differences):
                 fields = [(field.label, field.before, field.after) for field in d.fields] or [("", "", "")]
-                yield from ((side, each.workflow, d.kind, d.name, *field) for field in fields)
+                yield from ((side, workflow, d.kind, d.name, *field) for field in fields)
         yield from (("hub", "", "file", name, "", "", "") for name in found.files)
 
     conflicts = ((conflict.subject, conflict.field, conflict.mine, conflict.theirs) for conflict in found.conflicts)

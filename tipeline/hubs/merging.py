@@ -37,9 +37,9 @@ class _Flat:
 
 def merge(base: Document, mine: Document, theirs: Document, settle: Callable[[Clash], Side]) -> Document:
     """`settle` is asked wherever the two have changed the same thing in different ways."""
-    sides = old, own, new = [_flat(document) for document in (base, mine, theirs)]
+    old, own, new = map(_flat, (base, mine, theirs))
     parts = _merged(old.parts, own.parts, new.parts, (), settle)
-    blocks = _arranged(*(side.blocks for side in sides), parts["steps"])
+    blocks = _arranged(old.blocks, own.blocks, new.blocks, parts["steps"])
     if blocks is None:
         chosen = own if settle(Clash(ARRANGEMENT, None, None)) == "mine" else new
         blocks, parts["steps"] = chosen.blocks, chosen.parts["steps"] | parts["steps"]
@@ -84,7 +84,7 @@ def _merged(base: Any, mine: Any, theirs: Any, place: Place, settle: Callable[[C
     if isinstance(mine, dict) and isinstance(theirs, dict):
         old = base if isinstance(base, dict) else {}
         each = {
-            key: _merged(*(side.get(key, _ABSENT) for side in (old, mine, theirs)), (*place, str(key)), settle)  # type: ignore[call-arg]
+            key: _merged(old.get(key, _ABSENT), mine.get(key, _ABSENT), theirs.get(key, _ABSENT), (*place, key), settle)
             for key in theirs | mine
         }
         return {key: value for key, value in each.items() if value is not _ABSENT}
@@ -112,7 +112,7 @@ def _arranged(
     sides = [
         _orders({i: block for i, block in side.items() if placed.get(i) == block}) for side in (base, mine, theirs)
     ]
-    arranged = {}
+    arranged: dict[str, _Block] = {}
     waiting = [""]
     for parent in waiting:
         for block in ((parent, key) for key in (*SECTIONS, "fallback")):

@@ -35,6 +35,8 @@ PAGES = (
     Entry("insights", "insights.page:InsightsPage", "Insights", "chart-line", "Operate"),
     Entry("variables", "variables.page:VariablesPage", "Variables", "variable", "Resources"),
     Entry("machines", "machines.page:MachinesPage", under="runs"),
+    Entry("plugins", "plugins.page:PluginsPage", "Plugins", "puzzle-outline", "Resources"),
+    Entry("hub", "hub.page:HubPage", "Hub", "storefront-outline", "Resources"),
     Entry("settings", "settings.page:SettingsPage", "Settings", "cog-outline", "Resources"),
 )
 

@@ -14,6 +14,8 @@ EMPTIED = {
     "task_trigger": "sealed_variables",
     "slot": "sealed_event",
     "pipeline": "outputs",
+    "hub": "sealed_token",
+    "task_access": "sealed_asked",
     "connections": "token",
 }
 """Sealed columns of rows that are of use without them."""

@@ -38,7 +38,7 @@ def install(core: "Core", delivery: Delivery) -> links.AnyLink:
             raise Refusal(f"“{link.item.name}” is installed already.")
         for plugin in delivery.plugins:
             plugins.install(core, plugin, undo)
-        return (plugins if delivery.manifest else workflows).install(core, delivery, undo)
+        return (plugins.install if delivery.manifest else workflows.install)(core, delivery, undo)
 
 
 def fetch_update(core: "Core", link: links.AnyLink) -> Delivery:

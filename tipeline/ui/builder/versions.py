@@ -25,7 +25,7 @@ _PIECES = {True: r"\S+\s*|\s+", False: r".+"}
 """Text is compared word by word, and a chip as a whole."""
 
 
-class _Line(NamedTuple):
+class DifferenceLine(NamedTuple):
     look: Look | None
     name: str
     field: str = ""
@@ -51,12 +51,7 @@ class VersionsTab(QWidget):
         self._mode.setFixedWidth(220)
         self._mode.activated.connect(self._compare)
         self._restore = Button(tr("Restore this version"), "backup-restore", on_click=self._ask_to_restore)
-        columns: list[Column[_Line]] = [
-            Column(tr("Change"), lambda line: Cell(line.look.text, badge=line.look) if line.look else Cell(), 124),
-            Column(tr("Step"), lambda line: Cell(line.name, line.field, strong=True), share=2),
-            Column(tr("Before and after"), _values_cell, share=3),
-        ]
-        self._changes = Table(tr("Differences"), columns, row_height=56)
+        self._changes = Table(tr("Differences"), difference_columns(), row_height=56)
         self._changes.set_empty(EmptyState("equal", tr("No differences")))
         right = column(row(self._mode, None, self._restore), Card("", self._changes), spacing=10)
         self.setLayout(row(listing, right, spacing=14, margins=(18, 14, 18, 14)))
@@ -101,7 +96,9 @@ class VersionsTab(QWidget):
 
         wordings = self._bench.library.wordings()
         self._bench.session.load(
-            self, compare, lambda found: self._changes.set_rows([line for d in found for line in _lines(d, wordings)])
+            self,
+            compare,
+            lambda found: self._changes.set_rows([line for d in found for line in difference_lines(d, wordings)]),
         )
 
     def _ask_to_restore(self) -> None:
@@ -118,7 +115,15 @@ def _version_cell(version: VersionRow) -> Cell:
     return Cell(title, note, strong=True, tip=note)
 
 
-def _lines(difference: Difference, wordings: dict[str, str]) -> Iterator[_Line]:
+def difference_columns() -> list[Column[DifferenceLine]]:
+    return [
+        Column(tr("Change"), lambda line: Cell(line.look.text, badge=line.look) if line.look else Cell(), 124),
+        Column(tr("Step"), lambda line: Cell(line.name, line.field, strong=True), share=2),
+        Column(tr("Before and after"), _values_cell, share=3),
+    ]
+
+
+def difference_lines(difference: Difference, wordings: dict[str, str]) -> Iterator[DifferenceLine]:
     look = {
         "added": Look(tr("Added"), "good", "plus"),
         "removed": Look(tr("Removed"), "bad", "minus"),
@@ -146,9 +151,9 @@ def _lines(difference: Difference, wordings: dict[str, str]) -> Iterator[_Line]:
         return list(value_words(wordings.get(str(value), value) if is_worded else value))
 
     if not difference.fields:
-        yield _Line(look, difference.name, tr("Input or variable") if difference.subject == "variable" else "")
+        yield DifferenceLine(look, difference.name, tr("Input or variable") if difference.subject == "variable" else "")
     for key, label, before, after in ((f.key, f.label, f.before, f.after) for f in difference.fields):
-        yield _Line(
+        yield DifferenceLine(
             look,
             difference.name,
             labels.get(key, label),
@@ -167,7 +172,7 @@ def _from_first_difference(before: list[Word], after: list[Word]) -> list[list[W
     return [[Word("… "), *side[shared - 1 :]] for side in sides] if is_long else [before, after]
 
 
-def _values_cell(line: _Line) -> Cell:
+def _values_cell(line: DifferenceLine) -> Cell:
     def paint(painter: QPainter, box: QRect) -> None:
         paint_words(painter, QRect(box.left(), box.top() + 8, box.width(), 18), [Word(f"{tr('Was')}  "), *line.before])
         paint_words(

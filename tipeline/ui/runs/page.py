@@ -57,6 +57,7 @@ class RunPage(BasePage):
         self.header.add(*self._buttons.values())
         self._summary, self._question = SummaryCard(), QuestionCard(self._commands)
         self._tabs, self._panel = RunTabs(session), DetailPanel()
+        self._panel.access_wanted.connect(lambda: session.open("hub", asking=True))
         self._summary.strip.picked.connect(self._reveal_item)
         self._tabs.line_chosen.connect(self._choose_line)
         self._tabs.variable_chosen.connect(self._choose_variable)

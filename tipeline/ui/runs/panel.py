@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLayout, QWidget
 
 from tipeline.core.timeline import Detail, RunVariable
@@ -37,6 +38,8 @@ _LONGEST_TEXT = 1500
 
 
 class DetailPanel(Card):
+    access_wanted = Signal()
+
     def __init__(self) -> None:
         super().__init__()
         self.setAccessibleName(tr("Details"))
@@ -101,6 +104,9 @@ class DetailPanel(Card):
         self._add_text(tr("What happened"), failure.message)
         self._add_text(tr("Why"), "" if details.root_cause in failure.message else details.root_cause)
         self._add_text(tr("What to do"), details.suggested_fix)
+        if details.exception == "NotAllowed":
+            allow = Button(tr("Allow it…"), "shield-check-outline", on_click=self.access_wanted.emit)
+            self._parts.addLayout(row(allow, None))
         self._add_text(tr("Afterwards"), afterwards.get(failure.handled or "", ""))
         if isinstance(item, dict) and item:
             self._parts.addLayout(column(Label(tr("The item"), "caption"), _fields(item, details.columns), spacing=5))

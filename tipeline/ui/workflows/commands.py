@@ -9,6 +9,7 @@ from tipeline.core import Core
 from tipeline.core.actions import ActionInfo
 from tipeline.core.requests import RunRequest
 from tipeline.core.tasks import Exported, TaskDetails, TaskRow
+from tipeline.ui.hub.publishing import publish
 from tipeline.ui.runs.starting import start_run
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
@@ -39,6 +40,7 @@ class WorkflowCommands:
             (tr("Name, project and tags…"), "tag-outline", lambda: self.describe(task)),
             (tr("Duplicate"), "content-copy", lambda: self.duplicate(key)),
             (tr("Export…"), "export-variant", lambda: self.export(key)),
+            (tr("Publish…"), "storefront-outline", lambda: publish(self._session, self._parent, key)),
             None,
             (tr("Move to the Trash"), "trash-can-outline", lambda: self.trash(task)),
         ]

@@ -4,6 +4,7 @@ from PySide6.QtGui import QCursor
 
 from tipeline.core.projects import ProjectRow, TagRow
 from tipeline.core.tasks import TaskRow
+from tipeline.ui.hub.publishing import publish
 from tipeline.ui.page import BasePage
 from tipeline.ui.runs.words import last_run_cell
 from tipeline.ui.session import Session
@@ -44,6 +45,7 @@ class WorkflowsPage(BasePage):
             choice.currentIndexChanged.connect(self._query)
         self.header.add(
             self._search,
+            Button(tr("Publish"), "storefront-outline", on_click=lambda: publish(session, self, None)),
             Button(
                 tr("Import"), "tray-arrow-down", on_click=lambda: commands.choose_import(self._project.currentData())
             ),

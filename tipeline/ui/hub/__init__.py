@@ -1,0 +1,1 @@
+"""Browsing hubs, and what is installed from them."""

@@ -1,0 +1,130 @@
+"""What the hubs offer, what is installed from them, and the hubs themselves."""
+
+from tipeline.core import Core
+from tipeline.core.hubs.shapes import CatalogRow, Checked, HubRow, InstalledRow
+from tipeline.ui.hub.installed import InstalledTable
+from tipeline.ui.hub.installing import OfferDialog, kind_word
+from tipeline.ui.hub.places import HubDialog, HubsTable
+from tipeline.ui.page import BasePage
+from tipeline.ui.session import Session
+from tipeline.ui.text import counted, tr
+from tipeline.ui.widgets import Button, Card, Cell, Choice, Column, EmptyState, Look, Notice, SearchBox, Table, Tabs
+from tipeline.workflow.problems import Refusal
+
+
+class HubPage(BasePage):
+    topics = {"hubs", "tasks", "plugins"}
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, tr("Hub"))
+        self._search = SearchBox(tr("Search the hub"))
+        self._search.setFixedWidth(260)
+        self._search.searched.connect(self._query)
+        self._check = Button(tr("Check now"), "refresh", on_click=self._check_now)
+        self._add = Button(tr("Add a hub"), "plus", "primary", lambda: HubDialog(session, self).open())
+        self.header.add(self._search, self._check, self._add)
+        self._which = Choice(tr("Which hub"), flat=True)
+        self._which.currentIndexChanged.connect(self._query)
+        self._catalog, self._hubs = self._catalog_table(), HubsTable(session)
+        self._installed = InstalledTable(session, lambda: self._tabs.select(self._catalog))
+        self._tabs = Tabs()
+        self._tabs.add(tr("Browse"), self._catalog)
+        self._tabs.add(tr("Installed"), self._installed)
+        self._tabs.add(tr("Hubs"), self._hubs)
+        self._tabs.corner.addWidget(self._which)
+        self._tabs.changed.connect(self._query)
+        self._problems = Notice("warn")
+        self.body.addWidget(self._problems)
+        self.body.addWidget(Card("", self._tabs), 1)
+
+    def enter(self, asking: bool = False) -> None:
+        """`asking` opens the request of a workflow that was refused something."""
+
+        def show_request(items: list[InstalledRow]) -> None:
+            if len(waiting := [item for item in items if item.asked]) == 1:
+                self._installed.show_access(waiting[0])
+
+        if asking:
+            self._search.clear()
+            self._tabs.select(self._installed)
+            self.session.call(self, lambda core: core.hubs.installed(), show_request)
+        self._query()
+
+    def refresh(self) -> None:
+        def read(core: Core) -> tuple[list[HubRow], list[InstalledRow], list[str], bool]:
+            policy = core.policy.get()
+            return core.hubs.list(), core.hubs.installed(), policy.problems, "hubs" in policy.locked
+
+        self._catalog.refresh()
+        self.session.load(self, read, lambda found: self._show(*found))
+
+    def _show(self, hubs: list[HubRow], installed: list[InstalledRow], problems: list[str], locked: bool) -> None:
+        words = self._search.text().casefold().split()
+        self._hubs.set_rows(hubs)
+        self._installed.empty.title.setText(tr("Nothing matches") if words else tr("Nothing installed yet"))
+        self._installed.set_rows([item for item in installed if all(word in item.name.casefold() for word in words)])
+        waiting = sum(bool(item.update or item.asked) for item in installed)
+        self._tabs.rename(self._installed, tr("Installed ({} waiting)").format(waiting) if waiting else tr("Installed"))
+        offline = tr("“{}” is shown as it was last seen. {}")
+        unread = [offline.format(hub.name, hub.problem) for hub in hubs if hub.enabled and hub.problem]
+        self._problems.say("\n".join(problems + unread))
+        self._add.setHidden(locked)
+        if self._which.offer([(tr("All hubs"), None), *((hub.name, hub.id) for hub in hubs if hub.enabled)]):
+            self._query()
+
+    def _catalog_table(self) -> Table[CatalogRow]:
+        columns: list[Column[CatalogRow]] = [
+            Column(tr("Name"), _name),
+            Column(tr("From"), lambda item: Cell(item.hub_name, f"{kind_word(item.type)} · {item.version}"), 170),
+            Column("", _state, 150),
+        ]
+        table = Table(tr("Catalog"), columns, row_height=58)
+        table.opened.connect(lambda item: OfferDialog(self.session, self, item).open())
+        self._nothing = EmptyState("storefront-outline", "")
+        table.set_empty(self._nothing)
+        return table
+
+    def _query(self) -> None:
+        search, hub = self._search.text().strip(), self._which.currentData()
+        self._which.setVisible(self._tabs.current() is self._catalog and self._which.count() > 2)
+        self._search.setEnabled(self._tabs.current() is not self._hubs)
+        self._nothing.title.setText(tr("Nothing matches") if search else tr("Nothing on offer yet"))
+        purpose = tr("A hub is where an office shares its workflows. Add yours, or publish to it from Workflows.")
+        self._nothing.text.setText(tr("Try other words.") if search else purpose)
+        self._catalog.set_source(self.session, lambda core, at, most: core.hubs.catalog(hub, search, at, most))
+        self.refresh()
+
+    def _check_now(self) -> None:
+        def check(core: Core) -> Checked:
+            core.policy.apply()
+            return core.hubs.check()
+
+        def ended(result: Checked | Refusal) -> None:
+            self._check.setEnabled(True)
+            if isinstance(result, Refusal):
+                return self.session.refuse(result)
+            parts = [
+                result.updated
+                and counted(len(result.updated), tr("{} item was updated."), tr("{} items were updated.")),
+                result.waiting and counted(len(result.waiting), tr("{} update waits."), tr("{} updates wait.")),
+                any(hub.problem for hub in result.hubs) and tr("Not every hub could be read."),
+            ]
+            return self.session.toast(" ".join(str(part) for part in parts if part) or tr("Everything is up to date."))
+
+        self._check.setEnabled(False)
+        self.session.call(self, check, ended, ended)
+
+
+def _name(item: CatalogRow) -> Cell:
+    note = item.problem or " ".join(item.description[:400].partition("\n\n")[0].split())
+    return Cell(item.name, note, strong=True)
+
+
+def _state(item: CatalogRow) -> Cell:
+    if item.installed_version:
+        look = Look(tr("Installed"), "good", "check")
+    elif item.problem:
+        look = Look(tr("Unavailable"), "neutral", "cancel")
+    else:
+        look = Look(tr("Install…"), "accent", "tray-arrow-down")
+    return Cell(look.text, badge=look)

@@ -1,0 +1,72 @@
+"""Publishes a workflow to a folder hub."""
+
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
+
+from tipeline.core import Core
+from tipeline.core.hubs.shapes import HubRow, Publication
+from tipeline.core.tasks import TaskRow
+from tipeline.ui.hub.places import HubDialog
+from tipeline.ui.session import Session
+from tipeline.ui.text import tr
+from tipeline.ui.widgets import Dialog, confirm, field
+
+_MOST_LISTED = 5_000
+
+
+def publish(session: Session, parent: QWidget, task: str | None) -> None:
+    def read(core: Core) -> tuple[list[HubRow], list[TaskRow]]:
+        return [hub for hub in core.hubs.list() if hub.can_publish], core.tasks.list(limit=_MOST_LISTED).rows
+
+    def add_hub() -> None:
+        dialog = HubDialog(session, parent)
+        dialog.accepted.connect(lambda: publish(session, parent, task))
+        dialog.open()
+
+    def ask(found: tuple[list[HubRow], list[TaskRow]]) -> None:
+        hubs, tasks = found
+        if not tasks:
+            session.toast(tr("There is no workflow to publish yet."))
+        elif not hubs:
+            text = tr("A workflow is published to a folder that your colleagues can read. An empty one will do.")
+            confirm(parent, tr("First add a hub"), text, tr("Add a hub"), add_hub, "primary")
+        else:
+            PublishDialog(session, parent, hubs, tasks, task).open()
+
+    session.call(parent, read, ask)
+
+
+class PublishDialog(Dialog):
+    def __init__(
+        self, session: Session, parent: QWidget, hubs: list[HubRow], tasks: list[TaskRow], task: str | None
+    ) -> None:
+        text = tr("Its saved version goes to the hub with its sub-workflows, files and plugins, and never a secret.")
+        super().__init__(parent, tr("Publish a workflow"), text)
+        self._session = session
+        self._task, self._hub, self._version = QComboBox(), QComboBox(), QLineEdit()
+        for each in tasks:
+            self._task.addItem(each.name, each.identifier)
+        for hub in hubs:
+            self._hub.addItem(hub.name, hub.id)
+        self._task.setCurrentIndex(max(self._task.findData(task), 0))
+        note = tr("A higher first number makes everyone review the update. Other versions install on their own.")
+        self.body.addWidget(field(tr("Workflow"), self._task))
+        self.body.addWidget(field(tr("Hub"), self._hub))
+        self.body.addWidget(field(tr("Version"), self._version, note))
+        self.add_button(tr("Publish"), self._publish)
+        for choice in (self._task, self._hub):
+            choice.currentIndexChanged.connect(self._suggest)
+        self._suggest()
+
+    def _suggest(self) -> None:
+        hub, task = self._hub.currentData(), self._task.currentData()
+        self._session.load(self, lambda core: core.hubs.next_version(hub, task), self._version.setText, self.refuse)
+
+    def _publish(self) -> None:
+        hub, task, version = self._hub.currentData(), self._task.currentData(), self._version.text()
+
+        def published(done: Publication) -> None:
+            self._session.toast(tr("“{}” {} is published.").format(done.name, done.version))
+            self.accept()
+
+        self.set_busy(True)
+        self._session.call(self, lambda core: core.hubs.publish(hub, task, version), published, self.refuse)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from tipeline.core.alerts import Alerts
     from tipeline.core.approvals import Approvals
     from tipeline.core.apps import Apps
+    from tipeline.core.assistant import Assistant
     from tipeline.core.background import Background
     from tipeline.core.backups import Backups
     from tipeline.core.cache import Cache
@@ -59,6 +60,7 @@ class Core:
     alerts: "Alerts"
     approvals: "Approvals"
     apps: "Apps"
+    assistant: "Assistant"
     background: "Background"
     backups: "Backups"
     cache: "Cache"

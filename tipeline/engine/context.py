@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ from tipeline.engine.programs import Programs
 from tipeline.engine.trace import Execution
 from tipeline.sdk import Value
 from tipeline.sdk.context import Accounts, Alerts, Network
+from tipeline.sdk.models import Models
 from tipeline.workflow.secrets import is_secret_in_environment
 from tipeline.workflow.templates import render
 
@@ -53,6 +54,10 @@ class StepContext:
     @property
     def alerts(self) -> Alerts:
         return self._run.host.alerts
+
+    @property
+    def ai(self) -> Models:
+        return self._run.host.models(self, partial(self._run.guard.require, "secret"))
 
     @property
     def folder(self) -> Path:

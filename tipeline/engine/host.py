@@ -1,6 +1,6 @@
 """All that the engine needs from outside. It knows no database."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol, TypeAlias
@@ -9,8 +9,9 @@ from tipeline.engine.files.changes import Change
 from tipeline.engine.signals import Fault
 from tipeline.engine.trace import Block, Execution, Tally
 from tipeline.sdk import Row, Value
-from tipeline.sdk.context import Accounts, Alerts
+from tipeline.sdk.context import Accounts, Alerts, Context
 from tipeline.sdk.flow import Approval
+from tipeline.sdk.models import Models
 from tipeline.workflow.access import Grant, Permit
 from tipeline.workflow.model import Workflow
 
@@ -153,6 +154,7 @@ class Host(Protocol):
     @property
     def alerts(self) -> Alerts: ...
 
+    def models(self, step: Context, use_secret: Callable[[str], None]) -> Models: ...
     def diagnose(self, error: Exception) -> Fault: ...
     def environment(self, workflow: Workflow, file: str | None = None) -> Mapping[str, str]: ...
     def sub_workflow(self, caller: Workflow, identifier: str | None, path: str | None) -> Workflow: ...

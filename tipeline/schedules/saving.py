@@ -19,6 +19,7 @@ from tipeline.store.sources import working_folder
 from tipeline.workflow.inputs import accept_inputs
 from tipeline.workflow.model import Workflow
 from tipeline.workflow.problems import Refusal
+from tipeline.workflow.schema import DRAFT_TAG
 from tipeline.workflow.secrets import looks_secret
 
 _ALERTS = ("missed", "overdue", "unstartable", "trigger")
@@ -26,6 +27,8 @@ _ALERTS = ("missed", "overdue", "unstartable", "trigger")
 
 def save(world: World, request: ScheduleRequest, task: Task, workflow: Workflow, old: Plan | None) -> Plan:
     """A changed schedule keeps its identifier and its slots, and stays paused if it was."""
+    if DRAFT_TAG in map(str.casefold, workflow.details.tags):
+        raise Refusal(f"“{task.name}” is a draft. Check it, then mark it as ready by removing its tag “{DRAFT_TAG}”.")
     now, base = world.now(), Path(request.base) if request.base else None
     when = request.when
     given = _kept_secrets(world, old, workflow) | {k: v for k, v in request.inputs.items() if v not in (None, "")}

@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from tipeline.sdk.models import Models
 from tipeline.sdk.values import Row, Value
 
 if TYPE_CHECKING:
@@ -141,6 +142,8 @@ class Context(Protocol):
     def accounts(self) -> Accounts: ...
     @property
     def alerts(self) -> Alerts: ...
+    @property
+    def ai(self) -> Models: ...
 
     @property
     def folder(self) -> Path:

@@ -59,6 +59,13 @@ SETTINGS = {setting.key: setting for setting in (
             "Of the desktop app that your administrator registered for Gmail.", "Mail"),
     Setting("googleClientSecret", "text", "", "Google client secret",
             "It comes with the client id. For a desktop app it is not confidential.", "Mail"),
+    Setting("aiSeconds", "integer", 120, "Wait for a model (seconds)",
+            "For each of its replies. The model itself is chosen on the Assistant page.", "Assistant",
+            minimum=1, maximum=3600),
+    Setting("aiProvider", "choice", "none", "Model provider", "Who runs the language model.", "",
+            choices=["none", "ollama", "llama.cpp", "openai", "anthropic", "deepseek", "other"]),
+    Setting("aiUrl", "text", "", "Model server", "Its address, unless that is the provider's usual one.", ""),
+    Setting("aiModel", "text", "", "Model", "Its name.", ""),
     Setting("windowGeometry", "text", "", "Window", "Its size and place.", ""),
     Setting("leftAt", "text", "", "Last visit", "When the window was last closed.", ""),
 )}

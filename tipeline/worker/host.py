@@ -1,6 +1,6 @@
 """The engine's Host on this computer's own home."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
 
@@ -15,8 +15,9 @@ from tipeline.history.new_runs import record_run, runnable
 from tipeline.history.plans import Plan
 from tipeline.history.recorder import Recorder
 from tipeline.history.redaction import Redactor
-from tipeline.sdk import Row, StepError
+from tipeline.sdk import Context, Row, StepError
 from tipeline.sdk.flow import Approval as ApprovalRequest
+from tipeline.sdk.models import Models
 from tipeline.sdk.parameters import to_path
 from tipeline.store.accounts import StoredAccounts
 from tipeline.store.database import Store
@@ -59,6 +60,11 @@ class LocalHost:
         self.alerts = AlertBoard(store, redactor, pipeline.flow_name, pipeline.identifier)
         self.limits = StoredLimits(store, plan)
         self._add(plan.bundle)
+
+    def models(self, step: Context, use_secret: Callable[[str], None]) -> Models:
+        from tipeline.assistant.steps import StepModels
+
+        return StepModels(self._store, self.secrets, step, use_secret)
 
     def diagnose(self, error: Exception) -> Fault:
         found = diagnose(error)

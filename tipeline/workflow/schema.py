@@ -5,6 +5,8 @@ from typing import Any, Literal
 import msgspec
 
 MAX_NESTING = 50
+DRAFT_TAG = "draft"
+"""A workflow with this tag cannot be scheduled."""
 SECTIONS = {"actions": "steps", "onError": "on_error", "finally": "finally"}
 """Each list of steps under `pipeline`, with its name in the records."""
 

@@ -1,0 +1,181 @@
+"""Works out the answer to one request. It reads and proposes; it starts, schedules and installs nothing."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from tipeline.assistant import drafting, explaining, finding, forms, history
+from tipeline.assistant.conversation import Conversation
+from tipeline.assistant.endpoints import chosen_endpoint
+from tipeline.assistant.privacy import Veiled, home_redactor
+from tipeline.assistant.shapes import Candidate, Proposal, Request
+from tipeline.assistant.timing import split_timing
+from tipeline.core.assistant.candidates import find_actions, find_workflows
+from tipeline.core.hubs.shapes import FULL_RIGHTS
+from tipeline.history.queries import Answer
+from tipeline.history.shapes import FailureRow, RunResult
+from tipeline.sdk import StepError, Value, display, is_empty
+from tipeline.store.library import Task
+from tipeline.store.records import now
+from tipeline.store.settings import read_setting
+from tipeline.workflow.identifiers import walk_steps
+from tipeline.workflow.problems import Refusal
+
+if TYPE_CHECKING:
+    from tipeline.core.core import Core
+
+_OTHERS = 3
+_ENDINGS = {
+    "success": "is done",
+    "partial": "is partly done",
+    "paused": "is waiting for you",
+    "failed": "failed",
+    "canceled": "was canceled",
+    "interrupted": "was interrupted",
+}
+
+
+class Answering:
+    """Each public method fills in `request`, or raises. `check` raises once the request is canceled."""
+
+    def __init__(self, core: "Core", request: Request, check: Callable[[], object]) -> None:
+        self._core, self._request, self._details, self._check = core, request, request.details, check
+        with core.store.reading():
+            self._redactor = home_redactor(core.store, Task.get_or_none(Task.identifier == request.task))
+            endpoint, seconds = chosen_endpoint(core.store), read_setting(core.store, "aiSeconds")
+        self._model = endpoint and Conversation(endpoint, self._redactor, seconds, check, request.details.sent)
+
+    def answer(self) -> None:
+        prompt = self._request.prompt
+        if history.is_common(prompt):
+            return self._about_history(common=True)
+        try:
+            wish = split_timing(prompt, now())[0]
+        except Refusal:  # It may be a question, such as "how many items each month". `propose` refuses it if not.
+            wish = prompt
+        matches, unmatched = find_workflows(self._core, wish)
+        self._details.others = matches[:_OTHERS]
+        if self._model is None:
+            if not matches:
+                return self._say("No workflow matches these words. With a model, the assistant could draft one.")
+            choice = matches[0]
+        elif (chosen := finding.choose(self._model, self._veiled(wish).text, matches + unmatched)) == "history":
+            return self._about_history(common=False)
+        elif chosen == "new":
+            return self._draft(self._model, wish)
+        else:
+            choice = chosen
+        self._details.others = [other for other in matches if other != choice][:_OTHERS]
+        return self.propose(choice)
+
+    def propose(self, workflow: Candidate) -> None:
+        if workflow.place != "installed":
+            return self._propose_install(workflow)
+        wish, timing = split_timing(self._request.prompt, now())
+        self._request.task, self._request.workflow = workflow.key, workflow.name
+        with self._core.store.reading():
+            task = Task.get_or_none(Task.identifier == workflow.key)
+            self._redactor.hide_fields(task.source.get("redact", ()) if task else ())
+        variables = self._core.tasks.inputs(workflow.key)
+        inputs, self._details.notes = forms.fill(wish, variables, self._model, self._veiled(wish))
+        if missing := [v.title for v in variables if v.required and is_empty(inputs.get(v.name, v.value))]:
+            self._details.notes.append(f"Still to fill in: {', '.join(missing)}.")
+        if timing is None:
+            return self._say(f"Run “{workflow.name}”?", Proposal("run", workflow, inputs))
+        preview = self._core.schedules.preview(timing, count=3)
+        times = [f"{moment.astimezone():%a %Y-%m-%d %H:%M}" for moment in preview.times]
+        proposal = Proposal("schedule", workflow, inputs, timing, [f"Next: {', '.join(times)}"])
+        return self._say(f"Schedule “{workflow.name}”: {preview.words}?", proposal)
+
+    def report(self) -> None:
+        """Wait for the run that the user has confirmed, and answer from its outputs."""
+        assert self._request.run
+        while not self._core.pipelines.has_ended(self._request.run, 0.2):
+            self._check()
+        result = self._core.pipelines.get(self._request.run)
+        outputs = self._redactor.preview(result.outputs)
+        self._say(_outcome(result))
+        if outputs:
+            titles = self._titles()
+            self._details.rows = Answer(["Result", "Value"], [[titles.get(k, k), v] for k, v in outputs.items()])
+            facts = {"outcome": self._request.answer, "outputs": outputs}
+            self._remark(lambda model: history.in_words(model, self._request.prompt, facts))
+
+    def explain(self, failure: FailureRow) -> None:
+        assert self._request.run
+        run, timeline = self._request.run, self._core.timeline
+        self._say(explaining.from_the_record(failure))
+        if self._model is None:
+            self._details.notes = ["This is what the run recorded. A model could add what the data suggests."]
+            return
+        detail = timeline.detail(run, f"a{failure.step_result}") if failure.step_result else None
+        variables: dict[str, Value] = {variable.name: variable.value for variable in timeline.variables(run)}
+        simple = self._redactor.preview({k: v for k, v in variables.items() if not isinstance(v, list | dict)})
+        item, workflow = detail and self._redactor.preview(detail.item_value), self._request.workflow or ""
+        self._remark(lambda model: explaining.by_model(model, workflow, failure, item, simple))
+
+    def _about_history(self, *, common: bool) -> None:
+        home, question, self._details.others = self._core.home, self._request.prompt, []
+        found = history.answer_common(home, question, self._core.insights.workflows(), now()) if common else None
+        if found is None:
+            if self._model is None:
+                raise Refusal(
+                    "Without a model, the periods that are understood are today, yesterday, last night, this or last "
+                    "week or month, and the last few hours, days or weeks."
+                )
+            found = history.query_by_model(self._model, home, question, now())
+            facts = {"query": found.answer, "first rows": self._redactor.preview(history.first_rows(found.rows))}
+            self._remark(lambda model: history.in_words(model, question, facts))
+        self._details.rows, self._details.query = found.rows, found.sql
+        self._say(found.answer)
+
+    def _propose_install(self, workflow: Candidate) -> None:
+        if workflow.hub is None:
+            return self._say(f"Add “{workflow.name}” from the templates?", Proposal("install", workflow))
+        offer = self._core.hubs.offer(workflow.hub, "task", workflow.key)
+        lines = [f"It may {access.words}." for access in offer.access] or ["It works in its own folder only."]
+        self._details.notes = [FULL_RIGHTS] * any(access.unlimited for access in offer.access)
+        proposal = Proposal("install", workflow, lines=lines, digest=offer.digest)
+        return self._say(f"Install “{workflow.name}” from the hub “{offer.item.hub_name}”?", proposal)
+
+    def _draft(self, model: Conversation, wish: str) -> None:
+        tasks = self._core.tasks
+        document = drafting.draft(model, self._veiled(wish), find_actions(self._core, wish), tasks.validate)
+        # The titles are the actions' own: a model's label could say anything.
+        titles = (self._core.actions.get(f"{s['group']}.{s['name']}").title for _, s, _ in walk_steps(document))
+        lines = [f"{number}. {title}" for number, title in enumerate(titles, 1)]
+        self._details.notes = ["A model wrote this, so check it. It cannot be scheduled until you mark it as ready."]
+        proposal = Proposal("draft", lines=lines, yaml=tasks.to_yaml(document))
+        self._say(f"No workflow fits. Save the draft “{document['name']}”?", proposal)
+
+    def _remark(self, words: Callable[[Conversation], str]) -> None:
+        """The answer stands without it."""
+        if self._model:
+            try:
+                self._details.remark = self._redactor.text(words(self._model))
+            except StepError as error:
+                self._details.notes.append(f"{error.message} {error.fix}")
+
+    def _say(self, answer: str, proposal: Proposal | None = None) -> None:
+        self._request.answer, self._request.status = answer, "proposed" if proposal else "done"
+        self._details.proposal = proposal
+
+    def _veiled(self, text: str) -> Veiled:
+        return Veiled(text, self._redactor)
+
+    def _titles(self) -> dict[str, str]:
+        with self._core.store.reading():
+            task = Task.get_or_none(Task.identifier == self._request.task)
+        declared = task.source["pipeline"].get("variables", ()) if task else ()
+        return {variable["name"]: display(variable.get("label") or variable["name"]) for variable in declared}
+
+
+def _outcome(result: RunResult) -> str:
+    run, items = result.summary, result.items
+    lines = [
+        f"“{run.workflow}” {_ENDINGS[run.status]}.",
+        items
+        and f"{items.done:,} of {items.total:,} items done" + (f", {items.failed:,} failed." if items.failed else "."),
+        run.error,
+        run.question and run.question.message,
+    ]
+    return " ".join(line for line in lines if isinstance(line, str))

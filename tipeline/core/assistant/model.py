@@ -1,0 +1,51 @@
+"""Showing and changing the model that a home uses."""
+
+from typing import TYPE_CHECKING
+
+from tipeline.assistant.endpoints import PROVIDERS, chosen_endpoint, complete_endpoint, host_of, is_local, with_defaults
+from tipeline.assistant.shapes import ModelInfo, ProviderInfo
+from tipeline.sdk import StepError
+from tipeline.store.database import Store
+from tipeline.store.globals import global_names
+from tipeline.workflow.problems import Refusal
+
+if TYPE_CHECKING:
+    from tipeline.core.core import Core
+
+WITHOUT = (
+    "No model is set up. Finding workflows and common questions about past runs work without one. A model would also "
+    "fill in forms from your words, answer other questions, explain failures and draft new workflows."
+)
+
+
+def model_info(store: Store) -> ModelInfo:
+    names = global_names(store)
+    providers = [
+        ProviderInfo(n, k.title, k.url, k.model, k.needs_key, k.key_variable in names) for n, k in PROVIDERS.items()
+    ]
+    if (chosen := chosen_endpoint(store)) is None:
+        return ModelInfo("none", "", "", True, WITHOUT, providers)
+    whole = with_defaults(chosen)
+    where = "on this computer" if is_local(whole.url) else f"at {host_of(whole.url)}"
+    words = f"The model is “{whole.model}” ({PROVIDERS[whole.provider].title}) {where}. It gets only redacted text."
+    return ModelInfo(chosen.provider, chosen.url, chosen.model, is_local(whole.url), words, providers)
+
+
+def choose_model(core: "Core", provider: str, url: str, model: str, key: str) -> None:
+    with core.store.writing():
+        before = chosen_endpoint(core.store)
+        for setting, value in (("aiProvider", provider), ("aiUrl", url.strip()), ("aiModel", model.strip())):
+            if core.settings.get(setting) != value:  # Which leaves alone what an administrator has fixed.
+                core.settings.set(setting, value)
+        if (chosen := chosen_endpoint(core.store)) is None:
+            return
+        known = PROVIDERS[chosen.provider]
+        same_server = before and with_defaults(before).url == with_defaults(chosen).url
+        if key.strip():
+            core.variables.set(known.key_variable, key.strip(), secret=True, description="The key of a language model")
+        elif chosen.key and not same_server and (url.strip() or not known.needs_key):
+            core.variables.remove(known.key_variable)  # A key never follows to another server.
+        try:
+            complete_endpoint(chosen_endpoint(core.store) or chosen)
+        except StepError as error:
+            raise Refusal(error.message) from None

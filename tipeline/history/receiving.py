@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from tipeline import APP_NAME
 from tipeline.history.report import run_report
 from tipeline.history.reported import Log, Loop, Report, Step, StepFailure
 from tipeline.history.shapes import FailureDetails
@@ -50,7 +49,7 @@ def receive(report: Report) -> str:
     else:
         identifier = _free_identifier(connection, log.execution_id)
     columns = _run_columns(report) | {"identifier": identifier}
-    stored = [time_text(value) if isinstance(value, datetime) else value for value in columns.values()]
+    stored = list(map(_stored, columns.values()))
     run = Pipeline(id=connection.execute(_insert("pipeline", list(columns)), stored).lastrowid, **columns)
     rows = _Rows(run, log)
     for table, names in _COLUMNS.items():
@@ -59,10 +58,7 @@ def receive(report: Report) -> str:
         query = "SELECT id FROM failures WHERE execution_id = ? ORDER BY id LIMIT 1 OFFSET ?"
         (run.failure_id,) = connection.execute(query, (identifier, rows.stopped_by)).fetchone()
     (run.state,) = connection.execute("SELECT state FROM pipeline WHERE id = ?", (run.id,)).fetchone()
-    text = run_report(run)
-    if log.kinenix_version:
-        text = text.replace(f", {APP_NAME} ", ", Kinenix ", 1)
-    ending = (run.failure_id, len(rows.of["failures"]), text, run.id)
+    ending = (run.failure_id, len(rows.of["failures"]), run_report(run), run.id)
     connection.execute("UPDATE pipeline SET (failure_id, failure_count, report_md) = (?, ?, ?) WHERE id = ?", ending)
     return str(identifier)
 
@@ -73,6 +69,12 @@ def _free_identifier(connection: sqlite3.Connection, wanted: str | None) -> str:
     if wanted and re.fullmatch("[A-Za-z0-9]{21}", wanted) and not connection.execute(taken, (wanted,)).fetchone():
         return wanted
     return new_identifier()
+
+
+def _stored(value: Any) -> Any:
+    if isinstance(value, dict):
+        return msgspec.json.encode(value).decode()
+    return time_text(value) if isinstance(value, datetime) else value
 
 
 def _insert(table: str, columns: list[str]) -> str:
@@ -102,6 +104,7 @@ def _run_columns(report: Report) -> dict[str, Any]:
         "failed_step_count": metrics.failed_steps,
         "skipped_step_count": metrics.skipped_steps,
         "minutes_saved": metrics.hours_saved * 60,
+        "metadata": {"program": "Kinenix"} if log.kinenix_version else {},
         "raw_log": report.text,
     }
 

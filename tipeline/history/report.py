@@ -18,7 +18,7 @@ def run_report(run: Pipeline) -> str:
     """Call it inside a transaction."""
     facts = [f"Worker: {inline(run.worker_id)}"]
     if run.tipeline_version:
-        facts.append(f"{APP_NAME} {inline(run.tipeline_version)}")
+        facts.append(f"{run.metadata.get('program', APP_NAME)} {inline(run.tipeline_version)}")
     if run.duration_seconds is not None:
         facts.append(f"duration {duration_words(run.duration_seconds)}")
     if run.attempt > 1:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import msgspec
 
+from tipeline.workflow.model import Workflow
 from tipeline.workflow.secrets import is_secret_declaration
 from tipeline.workflow.variables import Variable
 
@@ -18,9 +19,11 @@ class AppWorkflow(msgspec.Struct, rename="camel"):
     """Why it cannot be used, such as that it is not installed."""
 
 
-def open_to_apps(identifier: str, name: str, folder: str, variables: Iterable[Variable]) -> AppWorkflow:
+def open_to_apps(workflow: Workflow) -> AppWorkflow:
+    variables, results = workflow.variables.values(), workflow.output_names()
     shown = [v for v in variables if v.visibility != "private" and not is_secret_declaration(msgspec.to_builtins(v))]
-    return AppWorkflow(identifier, name, folder, [v for v in shown if not v.readonly], [v for v in shown if v.output])
+    inputs, outputs = [v for v in shown if not (v.readonly or v.output)], [v for v in shown if v.name in results]
+    return AppWorkflow(workflow.source.origin, workflow.name, workflow.source.folder, inputs, outputs)
 
 
 def off_limits(names: Iterable[str], allowed: list[Variable], verb: str) -> list[str]:

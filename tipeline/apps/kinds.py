@@ -81,7 +81,8 @@ KINDS = {
     ),
     "form": Kind(
         "Form", "form-select", (4, 26),
-        (_LABEL, Prop("submitLabel", "On the button", default="Submit"), Prop("fields", "Fields", "list", parts=_FIELD)),
+        (_LABEL, Prop("submitLabel", "On the button", default="Submit"),
+         Prop("fields", "Fields", "list", parts=_FIELD)),
         {"fields": [{"name": "name", "label": "Name"}]}, "submit", "values",
     ),
     "button": Kind(

@@ -32,7 +32,7 @@ def make_app(workflow: AppWorkflow, description: str) -> Document:
     document = empty_app(workflow.name)
     document["pages"][0] |= {
         "runnables": {alias: {"mode": "run", "workflow": alias, "trigger": "manual", "inputs": inputs}},
-        "components": [first, progress, *_results(alias, workflow.outputs)],
+        "components": [first, progress, *_results(alias, [v for v in workflow.outputs if v.output or not v.required])],
     }
     summary = " ".join(description.strip().partition("\n\n")[0].split())
     return document | {"description": summary, "workflows": {alias: {"identifier": workflow.identifier}}}

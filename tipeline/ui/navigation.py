@@ -29,6 +29,8 @@ PAGES = (
     Entry("home", "home.page:HomePage", "Home", "home-outline"),
     Entry("workflows", "workflows.page:WorkflowsPage", "Workflows", "sitemap-outline", "Build"),
     Entry("builder", "builder.page:BuilderPage", under="workflows"),
+    Entry("apps", "apps.page:AppsPage", "Apps", "view-dashboard-outline", "Build"),
+    Entry("app_builder", "apps.builder.page:AppBuilderPage", under="apps"),
     Entry("runs", "runs.list_page:RunsPage", "Runs", "play-circle-outline", "Operate"),
     Entry("run", "runs.page:RunPage", under="runs"),
     Entry("schedules", "schedules.page:SchedulesPage", "Schedules", "calendar-clock-outline", "Operate"),

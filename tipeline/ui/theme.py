@@ -129,6 +129,10 @@ def icon(name: str, token: str = "text") -> QIcon:
     return QIcon(_TokenIcon(name, token))
 
 
+def has_icon(name: str) -> bool:
+    return name in _icon_font()[1]
+
+
 class _TokenIcon(QIconEngine):
     def __init__(self, name: str, token: str) -> None:
         super().__init__()

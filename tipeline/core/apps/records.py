@@ -48,8 +48,7 @@ def task_behind(row: App, ref: WorkflowRef) -> Task:
 
 
 def describe_task(store: Store, catalog: Catalog, task: Task) -> AppWorkflow:
-    source = task_source(store, task)
-    return open_to_apps(task.identifier, task.name, source.folder, compile_workflow(source, catalog).variables.values())
+    return open_to_apps(compile_workflow(task_source(store, task), catalog))
 
 
 def workflows_of(store: Store, catalog: Catalog, row: App, app: AppDocument) -> dict[str, AppWorkflow]:

@@ -55,6 +55,8 @@ def operations() -> dict[str, Operation]:
 def path_label(path: Reference) -> str:
     if path in (("_run", "today"), ("_today",)):
         return tr("today")
+    if path[0] == "runnables" and len(path) > 2:  # In an app.
+        path = (path[1], *(path[3:] if path[2] == "outputs" and path[3:] else path[2:]))
     roots = {"_global": tr("global"), "_run": tr("run"), "_error": tr("failure"), "_trigger": tr("trigger")}
     return " › ".join([roots.get(str(path[0]), str(path[0])), *map(str, path[1:])])
 

@@ -15,6 +15,7 @@ def trigger_word(trigger: str) -> str:
         "mail": tr("a mail arrived"),
         "workflow": tr("after another workflow"),
         "retry": tr("retry"),
+        "app": tr("from an app"),
     }
     return words.get(trigger, trigger.replace("_", " "))
 

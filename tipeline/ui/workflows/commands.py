@@ -35,6 +35,7 @@ class WorkflowCommands:
             (tr("Preview"), "eye-outline", lambda: self.run(key, preview=True)),
             (tr("Show its runs"), "history", lambda: self._session.open("runs", task=key)),
             (tr("Schedule…"), "calendar-clock-outline", lambda: self._session.open("schedules", task=key)),
+            (tr("Make an app"), "view-dashboard-outline", lambda: self.make_app(key)),
             (tr("Open its folder"), "folder-outline", lambda: open_folder(Path(task.folder))),
             None,
             (tr("Name, project and tags…"), "tag-outline", lambda: self.describe(task)),
@@ -53,6 +54,13 @@ class WorkflowCommands:
 
     def create(self, project: str | None = None) -> None:
         self._session.call(self._parent, lambda core: core.tasks.create(project=project), self._edit_made)
+
+    def make_app(self, task: str) -> None:
+        self._session.call(
+            self._parent,
+            lambda core: core.apps.make(task),
+            lambda app: self._session.open("app_builder", app=app.identifier),
+        )
 
     def use_template(self, key: str) -> None:
         self._session.call(self._parent, lambda core: core.gallery.install(key), self._edit_made)

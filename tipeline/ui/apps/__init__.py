@@ -1,0 +1,1 @@
+"""Apps: their list, their windows and their builder."""

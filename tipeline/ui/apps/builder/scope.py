@@ -1,0 +1,44 @@
+"""What the builder's fields offer: all that a binding can read, with the values that the page has now."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from tipeline.apps.access import AppWorkflow
+from tipeline.apps.bindings import RESERVED, Values
+from tipeline.apps.document import AppPage
+from tipeline.ui.fields.scope import UNKNOWN, Name, Scope
+from tipeline.ui.text import tr
+
+
+@dataclass(frozen=True)
+class PageScope(Scope):
+    values: Values | None = None
+
+    def evaluate(self, value: Any) -> Any:
+        return self.values.evaluate(value) if self.values else UNKNOWN
+
+
+def page_scope(page: AppPage, values: Values, workflows: Mapping[str, AppWorkflow], *extra: Name) -> PageScope:
+    def known(value: Any) -> Any:
+        return UNKNOWN if value is None else value
+
+    names = [*extra, *outputs_of(page, values, workflows)]
+    for owner, given in values.names.items():
+        if owner == "state" or owner not in RESERVED:
+            names += [Name((owner, key), known(value)) for key, value in given.items()]
+    for name in page.runnables:
+        names.append(Name(("runnables", name, "isRunning"), type="boolean", note=tr("while it runs")))
+        names.append(Name(("runnables", name, "error"), type="string", note=tr("why it failed")))
+    names.append(Name(("page", "params"), type="object", note=tr("from the page before")))
+    return PageScope(names, values=values)
+
+
+def outputs_of(page: AppPage, values: Values, workflows: Mapping[str, AppWorkflow]) -> Iterator[Name]:
+    for name, runnable in page.runnables.items():
+        variables = {v.name: v for v in workflows.get(runnable.workflow, AppWorkflow()).outputs}
+        samples = values.names["runnables"].get(name, {}).get("outputs") or {}
+        for key, source in (runnable.output_names or {name: name for name in variables}).items():
+            if variable := variables.get(source):
+                path = ("runnables", name, "outputs", key)
+                yield Name(path, samples.get(key, UNKNOWN), variable.type, note=variable.title)

@@ -1,0 +1,77 @@
+"""The middle of the builder: the page as it will look, to arrange or to try."""
+
+from PySide6.QtCore import QPoint, Signal
+from PySide6.QtWidgets import QFrame
+
+from tipeline.apps.document import Box
+from tipeline.apps.editing import Draft
+from tipeline.apps.kinds import KINDS
+from tipeline.apps.making import binding
+from tipeline.ui.apps.builder.canvas import Canvas
+from tipeline.ui.apps.builder.scope import outputs_of
+from tipeline.ui.apps.running import OpenApp
+from tipeline.ui.apps.sheet import Sheet
+from tipeline.ui.apps.window import scrolled
+from tipeline.ui.text import tr
+from tipeline.ui.widgets import column, menu
+from tipeline.workflow.source import Document
+
+_BOUND = {"table": ("data", "array"), "chart": ("data", "array"), "kpi": ("value", "number")}
+"""The prop of a new component that is bound for it, and the type of output that suits."""
+
+
+class Stage(QFrame):
+    """Of one page."""
+
+    picked = Signal(str)
+
+    def __init__(self, app: OpenApp, draft: Draft, page: str) -> None:
+        super().__init__()
+        self._draft, self.page = draft, page
+        self.sheet = Sheet(app, draft.page(page))
+        self.canvas = Canvas(self.sheet)
+        self.canvas.picked.connect(self.picked)
+        self.canvas.placed.connect(lambda name, box: draft.place(page, name, box))
+        self.canvas.removed.connect(lambda name: draft.remove_component(page, name))
+        self.canvas.menu_wanted.connect(self._offer)
+        self._area = scrolled(self.sheet)
+        self.setLayout(column(self._area))
+
+    def select(self, component: str) -> None:
+        self.canvas.selected = component
+        self.canvas.update()
+
+    def add(self, kind: str, box: Box | None = None) -> None:
+        name = self._draft.add_component(self.page, kind, box, self._first_props(kind))
+        self.picked.emit(name)
+        self.canvas.setFocus()
+        if box is None:
+            self.sheet.resize(self.sheet.width(), max(self.sheet.height(), self.sheet.minimumHeight()))
+            self._area.ensureWidgetVisible(self.sheet.views[name])
+
+    def drag(self, kind: str, point: QPoint) -> None:
+        self.canvas.hover(KINDS[kind].size, point)
+
+    def drop(self, kind: str, point: QPoint) -> None:
+        box = self.canvas.hover(KINDS[kind].size, point)
+        self.canvas.let_go()
+        if box:
+            self.add(kind, box)
+
+    def _first_props(self, kind: str) -> Document:
+        """It shows something at once, where the page has something to show."""
+        run = self.sheet.run
+        if kind == "progress":
+            return {"runnable": name for name in list(run.page.runnables)[:1]}
+        prop, wanted = _BOUND.get(kind, ("", ""))
+        for output in outputs_of(run.page, run.values, run.app.workflows):
+            if output.type == wanted:
+                return {"label": output.note, prop: binding(*map(str, output.path))}
+        return {}
+
+    def _offer(self, name: str, point: QPoint) -> None:
+        menu(
+            self,
+            (tr("Duplicate"), "content-copy", lambda: self.picked.emit(self._draft.duplicate(self.page, name))),
+            (tr("Remove"), "trash-can-outline", lambda: self._draft.remove_component(self.page, name)),
+        ).popup(point)

@@ -1,0 +1,135 @@
+"""What all components share: bindings that are kept current, events, and a place for what has gone wrong."""
+
+from typing import Any, ClassVar
+
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFrame, QLayout
+
+from tipeline.apps.bindings import references_of, touches
+from tipeline.apps.document import Component
+from tipeline.apps.kinds import KINDS
+from tipeline.sdk import StepError, display, is_empty
+from tipeline.ui.apps.running import PageRun
+from tipeline.ui.text import tooltip, tr
+from tipeline.ui.widgets import Label, Notice, column, restyle
+from tipeline.workflow.templates import Reference
+
+
+class View(QFrame):
+    """A subclass makes its widgets in `build`, and fills them in `present`."""
+
+    framed: ClassVar[bool] = True
+    margins: ClassVar[tuple[int, int, int, int]] = (16, 12, 16, 12)
+
+    def __init__(self, page: PageRun, component: Component) -> None:
+        super().__init__()
+        self.page, self.session, self.component = page, page.session, component
+        self.props: dict[str, Any] = {}
+        self.references = references_of(component.props)
+        self._is_presented = False
+        self._fault = self._failure = ""
+        self.problem = Notice()
+        self.problem.setParent(self)
+        restyle(self.problem, compact=True)
+        self.setProperty("role", "card" if self.framed else "")
+        self._room = column(margins=self.margins if self.framed else 0)
+        self._room.addLayout(self.build())
+        self._room.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
+        self.setLayout(self._room)
+
+    @property
+    def title(self) -> str:
+        kind = KINDS.get(self.component.type)
+        return self.text("label") or self.component.name or (tr(kind.title) if kind else self.component.type)
+
+    @property
+    def heading(self) -> str:
+        return self.text("label") or self.text("title")
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether a run that its event starts is under way."""
+        reactions = (reaction for reactions in self.component.events.values() for reaction in reactions)
+        return any(reaction.type == "run" and self.page.is_running(reaction.runnable) for reaction in reactions)
+
+    def build(self) -> QLayout:
+        raise NotImplementedError
+
+    def present(self) -> None:
+        """Show `props`. It may raise StepError."""
+
+    def follow_runs(self) -> None:
+        """A runnable has started, moved on or ended."""
+
+    def text(self, prop: str, default: str = "") -> str:
+        return default if is_empty(value := self.props.get(prop)) else display(value)
+
+    def notice(self, path: Reference) -> None:
+        if touches(self.references, path):
+            self.refresh()
+        if path[0] == "runnables":
+            self.follow_runs()
+
+    def refresh(self) -> None:
+        """A prop whose binding is faulty counts as not given."""
+        props, faults = {}, []
+        for name, value in self.component.props.items():
+            try:
+                props[name] = self.page.values.evaluate(value)
+            except StepError as error:
+                faults.append(error.message)
+        if props != self.props or not self._is_presented or self._fault:
+            self.props, self._is_presented = props, True
+            try:
+                self.present()
+            except StepError as error:
+                faults.append(error.message)
+        self.show_fault(next(iter(faults), ""))
+
+    def give(self, value: Any) -> None:
+        self.page.put((self.component.id, KINDS[self.component.type].gives), value)
+
+    def fire(self) -> None:
+        try:
+            self.page.react(self.component.events.get(KINDS[self.component.type].event, ()), self.component.id)
+        except StepError as error:
+            self.show_fault(error.message)
+
+    def show_fault(self, message: str) -> None:
+        """Its own, as opposed to the failure of a workflow."""
+        self._fault = message
+        self._show_problem()
+
+    def show_failure(self, message: str) -> None:
+        if message != self._failure:
+            self._failure = message
+            self._show_problem()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._place_problem()
+
+    def _show_problem(self) -> None:
+        self.problem.say(self._fault or self._failure)
+        self.problem.setToolTip(tooltip(self.problem.text()))
+        self._place_problem()
+
+    def _place_problem(self) -> None:
+        """At the foot. The content gives way as far as it can, so that a button stays within reach."""
+        inset, (left, top, right, bottom) = 8 * self.framed, self.margins if self.framed else (0, 0, 0, 0)
+        if not self.problem.isHidden():
+            width = self.width() - 2 * inset
+            height = min(self.problem.heightForWidth(width), max(self.height() - 2 * inset - 36, 24))
+            self.problem.setGeometry(inset, self.height() - height - inset, width, height)
+            self.problem.raise_()
+            bottom = height + inset + 2
+        self._room.setContentsMargins(left, top, right, bottom)
+
+
+class Unknown(View):
+    def build(self) -> QLayout:
+        text = tr("This version cannot show a “{}”.").format(self.component.type)
+        restyle(self, role="placeholder")
+        return column(Label(text, "muted", wrap=True))
+
+    def refresh(self) -> None:
+        """Its props may mean anything."""

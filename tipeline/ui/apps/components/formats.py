@@ -1,0 +1,40 @@
+"""Values as a figure, a cell or an axis shows them."""
+
+from datetime import date, datetime
+from typing import Any
+
+from PySide6.QtCore import QDate, QLocale
+
+from tipeline.sdk import DataError, is_empty, to_date, to_number
+from tipeline.ui.text import brief, clock, number, tr
+
+
+def formatted(value: Any, form: str | None, sign: str = "") -> str:
+    """A value that does not suit the format is shown as it is. A percentage is of 1, as in a spreadsheet."""
+    if is_empty(value):
+        return ""
+    try:
+        match form:
+            case "number":
+                return number(round(to_number(value), 6))
+            case "integer":
+                return number(to_number(value), 0)
+            case "currency" if sign:
+                return QLocale().toCurrencyString(float(to_number(value)), sign, 2)
+            case "currency":
+                return number(to_number(value), 2)
+            case "percent":
+                return tr("{}%").format(number(round(to_number(value) * 100, 1)))
+            case "date":
+                return _day(to_date(value))
+    except DataError:
+        return brief(value)
+    if isinstance(value, date) and form != "text":
+        return f"{_day(value)} {clock(value)}" if isinstance(value, datetime) else _day(value)
+    return brief(value)
+
+
+def _day(when: date) -> str:
+    when = when.astimezone() if isinstance(when, datetime) else when
+    pattern = QLocale().dateFormat(QLocale.FormatType.ShortFormat).replace("yyyy", "yy").replace("yy", "yyyy")
+    return QLocale().toString(QDate(when.year, when.month, when.day), pattern)

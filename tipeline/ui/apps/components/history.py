@@ -1,0 +1,110 @@
+"""The runs of an app's workflows, and those that wait for a yes or no."""
+
+from typing import Any, Generic, TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLayout, QLineEdit
+
+from tipeline.core import Core
+from tipeline.history.shapes import ApprovalRow, RunSummary
+from tipeline.sdk import StepError
+from tipeline.ui.apps.components.base import View
+from tipeline.ui.page import Throttle
+from tipeline.ui.runs.words import progress, run_look
+from tipeline.ui.text import moment, tr
+from tipeline.ui.widgets import Cell, Column, Dialog, Label, Table, column, field, holding, row
+
+T = TypeVar("T")
+
+_MOST_RUNS = 50
+
+
+class _Listing(View, Generic[T]):
+    margins = (0, 0, 0, 4)
+
+    def make_table(self) -> tuple[Table[T], str]:
+        """With what it says when it is empty."""
+        raise NotImplementedError
+
+    @staticmethod
+    def fetch(core: Core, tasks: list[str]) -> list[Any]:
+        raise NotImplementedError
+
+    def build(self) -> QLayout:
+        self._heading = Label("", "strong", elide=True)
+        self.table, nothing = self.make_table()
+        self.table.set_empty(empty := Label(nothing, "muted"))
+        empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._loading = Throttle(self, self._load)
+        self.session.changed.connect(self._notice)
+        top = holding(row(self._heading, margins=(16, 0, 16, 0)), "card_top")
+        top.setFixedHeight(48)
+        return column(top, self.table, spacing=0)
+
+    def present(self) -> None:
+        self._heading.setText(self.title)
+        self.table.setAccessibleName(self.title)
+        self._load()
+        if (alias := self.text("workflow")) and alias not in self.page.app.workflows:
+            raise StepError(tr("The app has no workflow “{}”.").format(alias))
+
+    def _notice(self, topics: frozenset[str]) -> None:
+        if "runs" in topics:
+            self._loading.request()
+
+    def _load(self) -> None:
+        alias, fetch = self.text("workflow"), self.fetch
+        found = {workflow.identifier for name, workflow in self.page.app.workflows.items() if alias in ("", name)}
+        tasks = sorted(found - {""})
+        self.session.load(self, lambda core: fetch(core, tasks), self.table.set_rows, lambda r: self.show_fault(str(r)))
+
+
+class RunsView(_Listing[RunSummary]):
+    def make_table(self) -> tuple[Table[RunSummary], str]:
+        columns: list[Column[RunSummary]] = [
+            Column(tr("Started"), lambda run: moment(run.started_at), 135),
+            Column(tr("Result"), lambda run: Cell(badge=run_look(run)), 150),
+            Column("", lambda run: Cell(run.error or (progress(run) if run.items else ""), token="muted")),
+        ]
+        return Table("", columns, header=False), tr("No runs yet")
+
+    @staticmethod
+    def fetch(core: Core, tasks: list[str]) -> list[Any]:
+        runs = [run for task in tasks for run in core.pipelines.list(task, limit=_MOST_RUNS).rows]
+        return sorted(runs, key=lambda run: run.started_at, reverse=True)[:_MOST_RUNS]
+
+
+class ApprovalsView(_Listing[ApprovalRow]):
+    def make_table(self) -> tuple[Table[ApprovalRow], str]:
+        columns: list[Column[ApprovalRow]] = [
+            Column(tr("Question"), lambda asked: Cell(asked.title, moment(asked.created_at), strong=True)),
+            Column("", lambda _: Cell(tr("Answer"), button="chevron-right"), 56),
+        ]
+        table = Table("", columns, row_height=56, header=False)
+        table.opened.connect(self._ask)
+        return table, tr("Nothing is waiting")
+
+    @staticmethod
+    def fetch(core: Core, tasks: list[str]) -> list[Any]:
+        return [asked for asked in core.approvals.list() if core.pipelines.summary(asked.run).task in tasks]
+
+    def _ask(self, asked: ApprovalRow) -> None:
+        def decide(approved: bool) -> None:
+            said = comment.text()
+            dialog.set_busy(True)
+            self.session.call(
+                dialog,
+                lambda core: core.approvals.decide(asked.run, approved, said),
+                lambda _: dialog.accept(),
+                dialog.refuse,
+            )
+
+        dialog = Dialog(self, asked.title, asked.details)
+        dialog.body.addWidget(field(tr("Comment"), comment := QLineEdit()))
+        reject = dialog.add_button(tr("Reject"), lambda: decide(False), "plain")
+        approve = dialog.add_button(tr("Approve"), lambda: decide(True))
+        if self.page.app.draft is not None:
+            reject.setEnabled(False)
+            approve.setEnabled(False)
+            dialog.error.say(tr("Nothing is changed in the builder. Open the app to answer."))
+        dialog.open()

@@ -1,0 +1,175 @@
+"""The user's apps."""
+
+from pathlib import Path
+
+from PySide6.QtGui import QCursor
+
+from tipeline.core.apps import AppDetails, AppRow
+from tipeline.core.projects import ProjectRow
+from tipeline.core.tasks import TaskRow
+from tipeline.sdk import legal_filename
+from tipeline.ui.apps.choosing import choose_workflow
+from tipeline.ui.apps.window import open_app
+from tipeline.ui.page import BasePage
+from tipeline.ui.session import Session
+from tipeline.ui.text import moment, tr
+from tipeline.ui.widgets import (
+    Button,
+    Card,
+    Cell,
+    Choice,
+    Column,
+    Dialog,
+    EmptyState,
+    SearchBox,
+    Table,
+    choose_path,
+    confirm,
+    field,
+)
+from tipeline.ui.widgets.controls import MenuItem
+
+
+class AppsPage(BasePage):
+    topics = {"apps"}
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, tr("Apps"))
+        self._projects: list[ProjectRow] = []
+        self._search = SearchBox(tr("Search apps"))
+        self._search.setFixedWidth(220)
+        self._search.searched.connect(self._query)
+        self._project = Choice(tr("Project"), flat=True)
+        self._project.currentIndexChanged.connect(self._query)
+        self.header.add(
+            self._project,
+            self._search,
+            Button(tr("Import"), "tray-arrow-down", on_click=self._import),
+            Button(tr("Empty app"), "plus", on_click=self._create),
+            Button(tr("Make an app"), "auto-fix", "primary", self._make),
+        )
+        columns: list[Column[AppRow]] = [
+            Column(tr("Name"), _name),
+            Column(tr("Version"), lambda app: Cell(app.version, token="muted"), 100),
+            Column(tr("Changed"), lambda app: Cell(moment(app.updated_at), token="muted"), 165),
+            Column("", lambda _: Cell(tr("Edit"), button="pencil-outline"), 42, on_click=self._edit),
+            Column("", lambda _: Cell(tr("More"), button="dots-horizontal"), 56, on_click=self._show_menu),
+        ]
+        self._table = Table(tr("Apps"), columns, row_height=58)
+        self._table.menu_for = self._menu
+        self._table.opened.connect(self._open)
+        self._first = Button(tr("Choose a workflow"), kind="primary", on_click=self._make)
+        self._empty = EmptyState("view-dashboard-outline", "", "", self._first)
+        self._table.set_empty(self._empty)
+        self.body.addWidget(Card("", self._table))
+
+    def enter(self) -> None:
+        self._query()
+
+    def refresh(self) -> None:
+        self._table.refresh()
+        self.session.load(self, lambda core: core.projects.list(), self._offer_projects)
+
+    def _offer_projects(self, projects: list[ProjectRow]) -> None:
+        self._projects = projects
+        if self._project.offer([(tr("All projects"), None), *((row.name, row.identifier) for row in projects)]):
+            self._query()
+
+    def _query(self) -> None:
+        search, project = self._search.text().strip(), self._project.currentData()
+        narrowed = bool(search or project)
+        self._project.setVisible(bool(self._projects))
+        self._first.setHidden(narrowed)
+        self._empty.title.setText(tr("No app matches") if narrowed else tr("No apps yet"))
+        self._empty.text.setText(
+            tr("Try other words, or another project.")
+            if narrowed
+            else tr("An app puts a form and a dashboard on a workflow, for colleagues who need not see its steps.")
+        )
+        self._table.set_source(self.session, lambda core, at, n: core.apps.list(search, project, at, n))
+
+    def _show_menu(self, app: AppRow) -> None:
+        self._table.show_menu(app, QCursor.pos())
+
+    def _menu(self, app: AppRow) -> list[MenuItem]:
+        def duplicate() -> None:
+            self.session.call(self, lambda core: core.apps.duplicate(app.identifier), self._announce)
+
+        move: MenuItem = (tr("Move to a project…"), "folder-move-outline", lambda: self._move(app))
+        return [
+            (tr("Open"), "open-in-new", lambda: self._open(app)),
+            (tr("Edit"), "pencil-outline", lambda: self._edit(app)),
+            None,
+            *[move] * bool(self._projects),
+            (tr("Duplicate"), "content-copy", duplicate),
+            (tr("Export…"), "export-variant", lambda: self._export(app)),
+            None,
+            (tr("Delete…"), "trash-can-outline", lambda: self._delete(app)),
+        ]
+
+    def _open(self, app: AppRow) -> None:
+        open_app(self.session, self, app.identifier)
+
+    def _edit(self, app: AppRow) -> None:
+        self.session.open("app_builder", app=app.identifier)
+
+    def _create(self) -> None:
+        project = self._project.currentData()
+        self.session.call(self, lambda core: core.apps.create(project=project), self._edit)
+
+    def _make(self) -> None:
+        def make(task: TaskRow) -> None:
+            self.session.call(self, lambda core: core.apps.make(task.identifier), self._edit)
+
+        choose_workflow(self.session, self, tr("Make an app from a workflow"), make)
+
+    def _import(self) -> None:
+        def install(path: str) -> None:
+            self.session.call(self, lambda core: core.apps.install(path, project), self._announce)
+
+        project = self._project.currentData()
+        choose_path(self, tr("Import an app"), install, kinds=tr("Apps") + " (*.zip *.yaml *.yml *.json)")
+
+    def _announce(self, app: AppDetails) -> None:
+        self.session.toast(tr("Added “{}”.").format(app.name), (tr("Open"), lambda: self._open(app)))
+
+    def _export(self, app: AppRow) -> None:
+        def write(path: str) -> None:
+            said = tr("Saved as {}, with its workflows and without secrets.").format(Path(path).name)
+            self.session.call(
+                self, lambda core: core.apps.export_file(app.identifier, path), lambda _: self.session.toast(said)
+            )
+
+        start = Path.home() / legal_filename(f"{app.name}.zip")
+        choose_path(self, tr("Export the app"), write, "save", start=str(start))
+
+    def _move(self, app: AppRow) -> None:
+        def move() -> None:
+            project = choice.currentData()
+            self.session.call(
+                dialog,
+                lambda core: core.apps.set_project(app.identifier, project),
+                lambda _: dialog.accept(),
+                dialog.refuse,
+            )
+
+        dialog, choice = Dialog(self, tr("Move “{}”").format(app.name)), Choice(tr("Project"))
+        choice.offer([(tr("No project"), None), *((row.name, row.identifier) for row in self._projects)])
+        choice.setCurrentIndex(max(choice.findData(app.project), 0))
+        dialog.body.addWidget(field(tr("Project"), choice))
+        dialog.add_button(tr("Move"), move)
+        dialog.open()
+
+    def _delete(self, app: AppRow) -> None:
+        confirm(
+            self,
+            tr("Delete “{}” for good?").format(app.name),
+            tr("Its workflows and their runs stay."),
+            tr("Delete for good"),
+            lambda: self.session.call(self, lambda core: core.apps.remove(app.identifier)),
+        )
+
+
+def _name(app: AppRow) -> Cell:
+    facts = [app.has_draft and tr("Has unsaved changes"), app.project_name, app.description.strip().partition("\n")[0]]
+    return Cell(app.name, " · ".join(fact for fact in facts if fact), strong=True)

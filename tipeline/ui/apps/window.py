@@ -1,0 +1,121 @@
+"""An app in a window of its own, with nothing of the workflows behind it."""
+
+import sys
+from contextlib import closing
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QApplication, QFrame, QScrollArea, QStackedWidget, QTabBar, QWidget
+
+from tipeline.apps.checks import starting_state
+from tipeline.apps.document import read_app
+from tipeline.core import Core
+from tipeline.core.apps import AppDetails
+from tipeline.ui import theme
+from tipeline.ui.apps.running import OpenApp
+from tipeline.ui.apps.sheet import Sheet
+from tipeline.ui.page import Header
+from tipeline.ui.session import Session
+from tipeline.ui.text import tr
+from tipeline.ui.toast import Toast
+from tipeline.ui.widgets import Label, column
+
+_TONES: dict[str, theme.Tone] = {"error": "bad", "warning": "warn", "info": "accent"}
+
+
+class AppWindow(QFrame):
+    def __init__(self, session: Session, details: AppDetails, parent: QWidget | None = None) -> None:
+        super().__init__(parent, Qt.WindowType.Window)
+        self.session, self.details = session, details
+        self._document = read_app(details.document)
+        self._app = OpenApp(session, details.identifier, starting_state(self._document), details.checked.workflows)
+        self.sheets: dict[str, Sheet] = {}
+        self._areas: dict[str, QScrollArea] = {}
+        self.setObjectName("page")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(details.name)
+        self.setMinimumSize(720, 480)
+        self.resize(1100, 740)
+        header = Header(details.name)
+        self._tabs = QTabBar(expanding=False, drawBase=False)
+        for page in self._document.pages:
+            place = self._tabs.addTab(page.title.replace("&", "&&"))
+            if theme.has_icon(page.icon):
+                self._tabs.setTabIcon(place, theme.icon(page.icon, "muted"))
+        self._tabs.currentChanged.connect(lambda place: self.go(self._document.pages[place].id, {}))
+        header.notes.addWidget(Label(details.description.strip().partition("\n")[0], "muted", elide=True))
+        header.buttons.addWidget(self._tabs, 0, Qt.AlignmentFlag.AlignBottom)
+        self._tabs.setHidden(len(self._document.pages) == 1)
+        self._stack = QStackedWidget()
+        self.setLayout(column(header, self._stack, spacing=0))
+        self.toast = Toast(self)
+        session.toast_wanted.connect(self._overhear)
+        self.go(self._document.pages[0].id, {})
+
+    def go(self, identifier: str, params: dict[str, Any]) -> None:
+        """A page that is left keeps what was typed, and goes on following its runs."""
+        if (page := self._document.page(identifier)) is None:
+            self._say(tr("This app has no page “{}”.").format(identifier), "error")
+            return
+        if page.id not in self.sheets:
+            sheet = self.sheets[page.id] = Sheet(self._app, page)
+            sheet.run.said.connect(self._say)
+            sheet.run.navigated.connect(self.go)
+            self._areas[page.id] = scrolled(sheet)
+            self._stack.addWidget(self._areas[page.id])
+            sheet.set_page(page)
+        self._tabs.blockSignals(True)
+        self._tabs.setCurrentIndex(self._document.pages.index(page))
+        self._tabs.blockSignals(False)
+        self._stack.setCurrentWidget(self._areas[page.id])
+        self.sheets[page.id].visit(params)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.toast.place()
+
+    def _say(self, text: str, variant: str) -> None:
+        self.toast.say(text, _TONES.get(variant, "good"), None)
+
+    def _overhear(self, text: str, tone: theme.Tone) -> None:
+        if self.isActiveWindow():
+            self.toast.say(text, tone, None)
+
+
+def scrolled(sheet: Sheet) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+    area.setWidget(sheet)
+    sheet.setAutoFillBackground(False)
+    area.viewport().setAutoFillBackground(False)
+    return area
+
+
+def open_app(session: Session, parent: QWidget, app: str) -> None:
+    """A window that already shows this very version comes to the front instead."""
+
+    def show(details: AppDetails) -> None:
+        same = (window for window in parent.window().findChildren(AppWindow) if window.isVisible())
+        window = next((w for w in same if (w.details.identifier, w.details.document) == (app, details.document)), None)
+        window = window or AppWindow(session, details, parent.window())
+        window.show()
+        window.raise_()
+        window.activateWindow()
+
+    session.call(parent, lambda core: core.apps.get(app), show, in_order=True)
+
+
+def run_alone(core: Core, details: AppDetails) -> None:
+    """Until the window is closed, and the runs that it started have come to their end."""
+    from tipeline.ui.app import SWITCH_SECONDS
+
+    application = QApplication.instance() or QApplication(sys.argv[:1])
+    sys.setswitchinterval(SWITCH_SECONDS)
+    theme.apply_theme(core.settings.get("theme"))
+    with closing(Session(core)) as session:
+        window = AppWindow(session, details)
+        window.setWindowIcon(theme.logo())
+        window.show()
+        session.call(window, lambda core: core.workers.keep_spare())
+        application.exec()
+    for run in core.workers.active():
+        core.pipelines.wait(run)

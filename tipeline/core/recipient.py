@@ -24,7 +24,7 @@ class Recipient:
         self._client = httpx.Client(
             base_url=endpoint.http,
             headers={"X-API-Key": endpoint.token, "Content-Type": "application/json"},
-            verify=endpoint.tls() or True,
+            verify=endpoint.tls() or False,  # Without TLS, there is no need to load the authorities.
             trust_env=not endpoint.is_loopback,
             timeout=httpx.Timeout(30, connect=5),
         )

@@ -1,6 +1,7 @@
 """Carries out one call for the holder of a token."""
 
 import logging
+import re
 from functools import partial
 from operator import attrgetter
 from pathlib import Path, PureWindowsPath
@@ -8,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from tipeline.core import Core
 from tipeline.core.requests import ResumeRequest, RunRequest
@@ -119,13 +121,23 @@ class Dispatcher:
             path = Path(folder, legal_filename(PureWindowsPath(call.parcel.name).name))
             if call.operation in offers.UPLOADS:
                 path.write_bytes(call.parcel.content)
-            result = attrgetter(call.operation)(self._core)(**arguments | {"path": str(path)})
-            reply = Reply(call.id, self._stand_ins.conceal_result(result))
+            try:
+                result = attrgetter(call.operation)(self._core)(**arguments | {"path": str(path)})
+            except InvalidWorkflow as invalid:
+                raise InvalidWorkflow(self._as_named(invalid.problems, arguments["path"])) from None
             if call.operation in offers.DOWNLOADS:
-                reply.parcel, result.path = Parcel(path.name, path.read_bytes()), arguments["path"]
-                reply.result = result
-            return reply
+                result.path = arguments["path"]
+                return Reply(call.id, result, Parcel(path.name, path.read_bytes()))
+        if call.operation == "tasks.validate_file":
+            result = self._as_named(result, arguments["path"])
+        return Reply(call.id, self._stand_ins.conceal_result(result))
+
+    def _as_named(self, problems: list[Problem], path: str) -> list[Problem]:
+        """With the caller's folder in place of the one into which the files were put here."""
+        copy = re.compile(rf"{re.escape(str(self._core.home.scratch))}[/\\]\w+[/\\]")
+        folder = path.removesuffix(PureWindowsPath(path).name)
+        return [replace(problem, file=copy.sub(lambda _: folder, problem.file)) for problem in problems]
 
 
 def _masked(problems: list[Problem], secrets: Redactor) -> list[Problem]:
-    return [msgspec.structs.replace(problem, message=secrets.mask_secrets(problem.message)) for problem in problems]
+    return [replace(problem, message=secrets.mask_secrets(problem.message)) for problem in problems]

@@ -1,0 +1,3 @@
+from tests.support.machines import office
+
+__all__ = ["office"]

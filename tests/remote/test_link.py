@@ -1,0 +1,101 @@
+import queue
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support.runs import until
+from tipeline.remote.client import RemoteCore
+from tipeline.remote.link import LinkDown
+from tipeline.workflow.problems import Refusal
+
+
+def test_a_dropped_link_says_so_and_on_its_return_has_every_view_refresh(office):
+    remote, heard = office.visit(patience=0), queue.SimpleQueue()
+    remote.notices.subscribe(heard.put)
+    office.cut()
+    until(lambda: "link" in heard.get(timeout=30))
+    with pytest.raises(LinkDown, match="“admin”"):
+        remote.tasks.list()
+    office.mend()
+    until(lambda: heard.get(timeout=30) >= {"link", "tasks", "runs"})
+    assert (remote.link.problem, remote.tasks.list().total) == ("", 0)
+
+
+@pytest.fixture
+def held(office, monkeypatch):
+    """Creating a workflow takes effect, and its answer waits to be let go."""
+    done, go, create = threading.Event(), threading.Event(), office.core.tasks.create
+
+    def slow(**arguments):
+        made = create(**arguments)
+        done.set()
+        go.wait(30)
+        return made
+
+    monkeypatch.setattr(office.core.tasks, "create", slow)
+    return done, go
+
+
+def test_a_change_whose_answer_was_lost_is_made_once(office, held):
+    remote, (done, go) = office.visit(), held
+    with ThreadPoolExecutor() as threads:
+        made = threads.submit(remote.tasks.create, {"name": "Once"})
+        done.wait(30)
+        office.cut()
+        until(lambda: remote.link.problem)
+        go.set()
+        office.mend()
+        assert made.result().name == "Once"
+    assert office.core.tasks.list().total == 1
+
+
+def test_a_change_is_not_repeated_on_a_server_that_has_restarted(office, held):
+    remote, (done, go) = office.visit(), held
+    with ThreadPoolExecutor() as threads:
+        made = threads.submit(remote.tasks.create, {"name": "Once"})
+        done.wait(30)
+        office.cut()
+        until(lambda: remote.link.problem)
+        go.set()
+        office.stop()
+        office.start()
+        with pytest.raises(LinkDown, match="may or may not have been done"):
+            made.result()
+    assert remote.tasks.list().total == 1
+
+
+def test_a_draft_made_while_the_link_is_down_arrives_even_after_the_visitor_has_quit(office):
+    task = office.core.tasks.create()
+    with RemoteCore(office.here, office.add_connection(), patience=0) as remote:
+        office.cut()
+        until(lambda: remote.link.problem)
+        for text in ("First", "Last"):
+            remote.tasks.save_draft(task.identifier, task.document | {"description": text})
+    office.mend()
+    with RemoteCore(office.here, "admin") as remote:
+        assert remote.tasks.get(task.identifier).draft["description"] == "Last"
+        remote.tasks.discard_draft(task.identifier)
+    with RemoteCore(office.here, "admin") as remote:
+        assert remote.tasks.get(task.identifier).draft is None
+
+
+def test_calls_from_many_threads_each_get_their_own_answer(office):
+    remote = office.visit()
+    with ThreadPoolExecutor(12) as threads:
+        assert list(threads.map(lambda n: remote.tasks.from_yaml(f"n: {n}")["n"], range(60))) == list(range(60))
+
+
+def test_the_theme_and_the_connections_stay_on_this_computer(office):
+    remote = office.visit()
+    remote.settings.set("theme", "dark")
+    remote.settings.set("maxRuns", 9)
+    assert [office.here.settings.get(key) for key in ("theme", "maxRuns")] == ["dark", 4]
+    assert [office.core.settings.get(key) for key in ("theme", "maxRuns")] == ["system", 9]
+    assert [row.name for row in remote.connections.list()] == ["admin"]
+
+
+def test_another_version_is_refused_by_name(office, monkeypatch):
+    monkeypatch.setattr("tipeline.remote.visits.__version__", "99.0")
+    with pytest.raises(Refusal, match=r"has Tipeline 99\.0"):
+        office.visit()

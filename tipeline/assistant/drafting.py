@@ -14,7 +14,7 @@ from tipeline.workflow.source import Document
 from tipeline.workflow.yaml_text import parse_yaml
 
 REPAIRS = 2
-ALWAYS_OFFERED = ("flow.forEachLoop", "variable.set", "table.read", "table.write", "folder.listFiles")
+ALWAYS_OFFERED = ("flow.forEachLoop", "variable.set", "table.read", "table.write", "folder.getFiles")
 
 _FORMAT = """\
 Write a Tipeline workflow in YAML that does what the user requests. Copy placeholders such as [email 1] as they are.

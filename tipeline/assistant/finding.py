@@ -13,8 +13,10 @@ from tipeline.assistant.shapes import Candidate
 MOST_OFFERED = 12
 
 _HISTORY, _NEW = "A question about past runs", "None of these"
-_FILLERS = frozenset(
-    ["a", "about", "all", "also", "an", "and", "any", "are", "as", "at", "be", "by", "can", "could", "do", "does", "for", "from", "get", "go", "has", "have", "how", "i", "if", "in", "into", "is", "it", "its", "just", "like", "make", "me", "my", "need", "new", "now", "of", "on", "one", "or", "our", "out", "please", "run", "s", "should", "so", "some", "start", "that", "the", "their", "them", "then", "there", "these", "they", "this", "those", "to", "up", "us", "want", "was", "we", "what", "when", "which", "who", "will", "with", "workflow", "would", "you"]
+_FILLER = re.compile(
+    "a|about|all|also|an|and|any|are|as|at|be|by|can|could|do|does|for|from|get|go|has|have|how|i|if|in|into|is|it|its|"
+    "just|like|make|me|my|need|new|now|of|on|one|or|our|out|please|run|s|should|so|some|start|that|the|their|them|"
+    "then|there|these|they|this|those|to|up|us|want|was|we|what|when|which|who|will|with|workflow|would|you"
 )
 _WEIGHTS = "4, 2, 1"
 _SYNONYM_WEIGHT = 0.4
@@ -23,8 +25,8 @@ _SYNONYM_WEIGHT = 0.4
 def best_matches(
     request: str, texts: Sequence[tuple[str, str, str]], synonyms: Mapping[str, Sequence[str]]
 ) -> list[int]:
-    """The places of those `texts` (name, keywords, description) that share a word's stem with the request, best first."""
-    typed = [word for word in re.findall(r"[^\W_]+", _plain(request)) if word not in _FILLERS]
+    """The places of the `texts` (name, keywords, description) that share a stem with the request, best first."""
+    typed = [word for word in re.findall(r"[^\W_]+", _plain(request)) if not _FILLER.fullmatch(word)]
     weights = {other: _SYNONYM_WEIGHT for word in typed for other in synonyms.get(word.removesuffix("s"), ())}
     scores: dict[int, float] = {}
     with closing(sqlite3.connect(":memory:")) as index:

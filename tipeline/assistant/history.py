@@ -85,7 +85,7 @@ def answer_common(home: Home, question: str, workflows: list[str], now: datetime
 def query_by_model(model: Conversation, home: Home, question: str, now: datetime) -> Finding:
     views = (f"{name}({', '.join(dictionary()[name].columns)}): {dictionary()[name].description}" for name in _VIEWS)
     system = (
-        f"Write one SQLite SELECT that answers the user's question. Times are UTC text; it is now {time_text(now)[:19]}, "
+        f"Write one SQLite SELECT that answers the question. Times are UTC text; now is {time_text(now)[:19]}, "
         f"and the user's zone is UTC{now.astimezone():%z}. A run's status is success, partial, failed, interrupted or "
         "canceled. The views are:\n" + "\n".join(views)
     )

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from tipeline.history.queries import Answer
 from tipeline.schedules.shapes import Timing
+from tipeline.sdk import to_json
 from tipeline.store.paging import Shape
 
 
@@ -38,6 +39,17 @@ class Sent(Shape):
     text: str
     schema: dict[str, Any] | None = None
     reply: str | None = None
+
+    @property
+    def transcript(self) -> str:
+        parts = {
+            "To": self.to,
+            "Instructions": self.system,
+            "Message": self.text,
+            "Form of the reply": self.schema and to_json(self.schema),
+            "Reply": self.reply,
+        }
+        return "\n\n".join(f"{title}:\n{text}" for title, text in parts.items() if text)
 
 
 class Details(Shape):

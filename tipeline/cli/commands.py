@@ -26,6 +26,8 @@ COMMANDS = {
     "action": "Look up the steps that workflows are made of.",
     "hub": "Install, update and publish shared workflows and plugins.",
     "plugin": "Add actions of your own, written in Python.",
+    "assistant": "Ask in plain words: to run or schedule a workflow, or about past runs.",
+    "mcp": "Offer workflows and the history to an AI program, over the Model Context Protocol.",
     "cache": "Look at stored results, and clear them.",
     "settings": "Show and change the settings.",
     "doctor": "Check the home and this computer, and say how to mend what is wrong.",

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from tipeline.core.hubs import Hubs
     from tipeline.core.insights import Insights
     from tipeline.core.machines import Machines
+    from tipeline.core.mcp_access import McpAccess
     from tipeline.core.notices import Notices
     from tipeline.core.overview import Overview
     from tipeline.core.picker import Picker
@@ -72,6 +73,7 @@ class Core:
     hubs: "Hubs"
     insights: "Insights"
     machines: "Machines"
+    mcp_access: "McpAccess"
     notices: "Notices"
     overview: "Overview"
     picker: "Picker"

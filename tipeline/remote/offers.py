@@ -14,6 +14,7 @@ _VIEW = {
     "actions": "list topics get search comparisons",
     "alerts": "list",
     "approvals": "list",
+    "assistant": "model",
     "background": "status",
     "cache": "list",
     "done_items": "list",
@@ -21,6 +22,7 @@ _VIEW = {
     "hubs": "list catalog installed permissions",
     "insights": "query export views report digest overview failures slowest slowest_result workflows questions",
     "machines": "list",
+    "mcp_access": "workflows",
     "overview": "count_needs needs activity workflows",
     "pipelines": "has_ended summary get list failures changes variables_to_correct safe_to_resume",
     "plugins": "list",
@@ -38,12 +40,14 @@ _VIEW = {
 _RUN = {
     "alerts": "dismiss",
     "approvals": "decide",
+    "assistant": "explain get list cancel",
     "overview": "dismiss_ended leave",
     "pipelines": "start messages cancel resume retry undo dismiss",
     "schedules": "run_now",
 }
 _ADMIN = {
     "accounts": "save remove test",
+    "assistant": "ask choose confirm mark_ready set_model",
     "cache": "clear",
     "debugger": "samples halt proceed",
     "done_items": "forget",
@@ -52,6 +56,7 @@ _ADMIN = {
     "roll_back set_allowed next_version publish",
     "insights": "save_question remove_question",
     "machines": "forget",
+    "mcp_access": "set_open",
     "plugins": "rescan new enable disable remove",
     "projects": "create update remove",
     "retention": "apply",

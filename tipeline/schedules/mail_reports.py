@@ -52,7 +52,7 @@ class MailReports:
                 Pipeline.finished_at > since,
                 Pipeline.finished_at <= until,
                 Pipeline.state.in_(("failed", "partial", "interrupted")),
-                Pipeline.trigger.not_in(("manual", "cli", "retry")),  # Whoever starts a run sees how it ends.
+                Pipeline.trigger.not_in(("manual", "cli", "retry", "assistant")),  # Their starter sees how they end.
                 Pipeline.dismissed_at.is_null(),
                 ~Pipeline.preview,
             )

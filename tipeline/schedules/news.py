@@ -54,7 +54,7 @@ def _untold(now: datetime) -> dict[str, News]:
     # Whoever starts a run by hand sees how it ends.
     failed = runs.select_extend(Pipeline.failure_id, Pipeline.items_failed, Pipeline.items_total, Pipeline.finished_at)
     failed = failed.select_extend(fn.MAX(Pipeline.finished_at)).where(
-        Pipeline.trigger.not_in(("manual", "cli", "retry")),
+        Pipeline.trigger.not_in(("manual", "cli", "retry", "assistant")),
         Pipeline.state.in_(("failed", "partial"))
         | ((Pipeline.state == "interrupted") & (Pipeline.finished_at < now - _TIME_TO_RESUME)),
     )

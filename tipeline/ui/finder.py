@@ -12,7 +12,7 @@ from tipeline.core.search import Hit
 from tipeline.ui.navigation import PAGES
 from tipeline.ui.session import Session
 from tipeline.ui.text import moment, tr
-from tipeline.ui.widgets import Cell, Column, EmptyState, SearchBox, Table, column, status_look
+from tipeline.ui.widgets import Cell, Column, SearchBox, Table, column, status_look
 from tipeline.ui.workflows.commands import WorkflowCommands
 
 
@@ -43,7 +43,6 @@ class Finder(QDialog):
         ]
         self._table = Table(tr("Results"), columns, row_height=38, header=False)
         self._table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._table.set_empty(EmptyState("magnify", tr("Nothing found"), tr("Try fewer or other words.")))
         self._table.opened.connect(self._go)
         self.setLayout(column(column(self._box, margins=12), self._table, spacing=0))
         self._search("")
@@ -74,7 +73,9 @@ class Finder(QDialog):
             if not entry.under and tr(entry.title).casefold().startswith(text.strip().casefold())
         ]
         found = [self._found(hit) for hit in hits]
-        self._table.set_rows(pages + found if text.strip() else found + pages)
+        ask = partial(self._session.open, "assistant", ask=text)
+        asking = _Found("message-text-outline", tr("Ask the assistant"), text.strip(), tr("Assistant"), ask)
+        self._table.set_rows([*pages, *found, asking] if text.strip() else found + pages)
         self._table.selectRow(0)
         self._shown_for = text
         self._follow_enter()

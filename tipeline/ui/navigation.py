@@ -27,6 +27,7 @@ class Entry:
 
 PAGES = (
     Entry("home", "home.page:HomePage", "Home", "home-outline"),
+    Entry("assistant", "assistant.page:AssistantPage", "Assistant", "message-text-outline"),
     Entry("workflows", "workflows.page:WorkflowsPage", "Workflows", "sitemap-outline", "Build"),
     Entry("builder", "builder.page:BuilderPage", under="workflows"),
     Entry("apps", "apps.page:AppsPage", "Apps", "view-dashboard-outline", "Build"),

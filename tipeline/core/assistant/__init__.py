@@ -124,9 +124,7 @@ class Assistant(Operations):
             _reopen(found, "")
         return self._work_on(found, lambda answering: answering.propose(chosen))
 
-    def confirm(
-        self, request: int, shown: Proposal, inputs: dict[str, Any] | None = None, base: str | None = None
-    ) -> Request:
+    def confirm(self, request: int, shown: Proposal, inputs: dict[str, Any] | None = None) -> Request:
         """Carry out the proposal, once, if it is still the one that was `shown`. `inputs` replace the proposed ones.
 
         An install is followed by a new proposal, to run or schedule what was installed.
@@ -138,12 +136,12 @@ class Assistant(Operations):
             found = _proposed(request, shown)
             found.details.others = []
             if shown.kind == "run":
-                wanted = RunRequest(found.task, inputs=inputs, base=base, trigger="assistant")
+                wanted = RunRequest(found.task, inputs=inputs, trigger="assistant")
                 found.run = core.pipelines.create(wanted).identifier
                 _reopen(found, f"“{found.workflow}” is running.")
             elif shown.timing and found.task:
-                schedule = core.schedules.save(ScheduleRequest(found.task, shown.timing, inputs=inputs, base=base))
-                _conclude(found, f"“{found.workflow}” is scheduled: {schedule.words}.")
+                schedule = core.schedules.save(ScheduleRequest(found.task, shown.timing, inputs=inputs))
+                _conclude(found, f"“{found.workflow}” is scheduled: {schedule.description}.")
             else:
                 task = core.tasks.create(core.tasks.from_yaml(shown.yaml))
                 found.task, found.workflow, found.details.drafted = task.identifier, task.name, True
@@ -167,7 +165,7 @@ class Assistant(Operations):
         return model_info(self._store)
 
     def set_model(self, provider: str, url: str = "", model: str = "", key: str = "") -> ModelInfo:
-        """What is empty is the provider's usual; an empty `key` keeps the stored one while the server stays the same."""
+        """What is empty is the provider's usual. Without a `key`, the stored one stays if the server does."""
         choose_model(self._core, provider, url, model, key)
         return self.model()
 

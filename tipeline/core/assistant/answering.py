@@ -84,7 +84,7 @@ class Answering:
         preview = self._core.schedules.preview(timing, count=3)
         times = [f"{moment.astimezone():%a %Y-%m-%d %H:%M}" for moment in preview.times]
         proposal = Proposal("schedule", workflow, inputs, timing, [f"Next: {', '.join(times)}"])
-        return self._say(f"Schedule “{workflow.name}”: {preview.words}?", proposal)
+        return self._say(f"Schedule “{workflow.name}”: {preview.description}?", proposal)
 
     def report(self) -> None:
         """Wait for the run that the user has confirmed, and answer from its outputs."""

@@ -44,7 +44,7 @@ class BuilderPage(BasePage):
         self._lay_out()
         self._connect()
 
-    def enter(self, task: str, step: str | None = None) -> None:
+    def enter(self, task: str, step: str | None = None, preview: bool = False) -> None:
         """A visit to one `step` after a run with failures is a repair, and gets a way back to that run."""
 
         def opened() -> None:
@@ -55,6 +55,8 @@ class BuilderPage(BasePage):
             self._way_back.setHidden(self._run is None)
             self.bench.point_at(step)
             self._steps.setFocus()
+            if preview:
+                self._trials.preview()
 
         def failed(refusal: Refusal) -> None:
             self.session.refuse(refusal)

@@ -206,7 +206,8 @@ class RunPage(BasePage):
                 return
             is_installed = detail.origin and not Path(detail.origin).is_absolute()
             edit = partial(self.session.open, "builder", task=detail.origin, step=detail.step)
-            self._panel.show_step(detail, edit if is_installed else None)
+            explain = partial(self.session.open, "assistant", explain=run, failure=detail.failure and detail.failure.id)
+            self._panel.show_step(detail, edit if is_installed else None, explain)
             if reveal:
                 self._tabs.steps.reveal(detail.id)
 

@@ -58,7 +58,7 @@ class DetailPanel(Card):
             self._parts.addLayout(_head("variable", "accent", variable.name, tr("As the run left it"), None))
             self._add_value(tr("Value"), variable.value)
 
-    def show_step(self, detail: Detail, edit: Callable[[], object] | None) -> None:
+    def show_step(self, detail: Detail, edit: Callable[[], object] | None, explain: Callable[[], object]) -> None:
         if not self._begin(detail):
             return
         line, failure, look = detail.line, detail.failure, line_look(detail.line)
@@ -82,8 +82,10 @@ class DetailPanel(Card):
         if has_result:
             self._add_value(tr("Result"), line.result)
         self._parts.addWidget(_technical_details(detail))
-        if edit:
-            self._parts.addLayout(row(Button(tr("Edit this step"), "pencil-outline", on_click=edit), None))
+        buttons = [Button(tr("Edit this step"), "pencil-outline", on_click=edit)] if edit else []
+        buttons += [Button(tr("Explain"), "message-text-outline", on_click=explain)] if failure else []
+        if buttons:
+            self._parts.addLayout(row(*buttons, None))
         self._parts.addStretch(0 if has_result else 1)
 
     def _begin(self, shown: object) -> bool:

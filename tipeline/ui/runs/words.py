@@ -10,6 +10,8 @@ def trigger_word(trigger: str) -> str:
     words = {
         "manual": tr("by hand"),
         "cli": tr("command line"),
+        "assistant": tr("assistant"),
+        "mcp": tr("another program"),
         "schedule": tr("scheduled"),
         "file": tr("a file arrived"),
         "mail": tr("a mail arrived"),

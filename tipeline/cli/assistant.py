@@ -1,0 +1,158 @@
+"""`tipeline assistant`: ask in plain words."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn, TypeAlias
+
+import typer
+
+from tipeline.cli import console
+from tipeline.cli.console import TaskArgument, VarOption, open_core, parse_vars, show, show_table
+
+if TYPE_CHECKING:
+    from tipeline.assistant.shapes import Request
+    from tipeline.core import Core
+
+app = typer.Typer()
+
+Number: TypeAlias = Annotated[int, typer.Argument(metavar="REQUEST", help="A request's number.")]
+
+_ROWS_SHOWN = 20
+_RUN_CODES = {"success": 0, "partial": console.PARTIAL, "paused": console.WAITING}
+
+
+@app.command()
+def prompt(words: Annotated[list[str], typer.Argument(help="What to do or to know, in plain words.")]) -> None:
+    """Ask the assistant. Nothing is run, scheduled or installed until you confirm it."""
+    with open_core() as core:
+        _follow(core, core.assistant.ask(" ".join(words)))
+
+
+@app.command()
+def confirm(request: Number, var: VarOption = None) -> None:
+    """Carry out what a request proposes. --var adds to its inputs, or corrects them."""
+    inputs = parse_vars(var)
+    with open_core() as core:
+        _confirm(core, core.assistant.get(request), inputs)
+
+
+@app.command()
+def cancel(request: Number) -> None:
+    """Turn a proposal down, or stop waiting for an answer."""
+    with open_core() as core:
+        found = core.assistant.cancel(request)
+    show(found, found.error or found.answer)
+
+
+@app.command()
+def explain(run: Annotated[str, typer.Argument(help="A run's identifier or id.")] = "last") -> None:
+    """Explain why a run failed."""
+    with open_core() as core:
+        _follow(core, core.assistant.explain(run))
+
+
+@app.command()
+def history(limit: Annotated[int, typer.Option(min=1)] = 20) -> None:
+    """List earlier requests, newest first."""
+    with open_core() as core:
+        rows = core.assistant.list(limit=limit).rows
+    lines = ((row.id, row.created_at, row.status, row.prompt, row.workflow) for row in rows)
+    show_table(rows, ("Request", "Asked", "Status", "Words", "Workflow"), lines)
+
+
+@app.command()
+def sent(request: Number) -> None:
+    """Show all that was sent to a model for a request, and its replies."""
+    with open_core() as core:
+        messages = core.assistant.get(request).details.sent
+    show(messages, "\n\n".join(message.transcript for message in messages) or "Nothing was sent to a model.")
+
+
+@app.command()
+def model(
+    provider: Annotated[
+        str, typer.Argument(help="ollama, llama.cpp, openai, anthropic, deepseek, other or none.")
+    ] = "",
+    name: Annotated[str, typer.Argument(help="The model's name.")] = "",
+    url: Annotated[str, typer.Option(help="The server's address, unless it is the usual one.")] = "",
+    key: Annotated[bool, typer.Option("--key", help="Read a key from stdin, or ask for it.")] = False,
+) -> None:
+    """Show the model that is used, or choose one."""
+    if not provider and (url or key):
+        raise typer.BadParameter("name the provider too.")
+    secret = (typer.prompt("Key", hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.read()) if key else ""
+    with open_core() as core:
+        info = core.assistant.set_model(provider, url, name, secret) if provider else core.assistant.model()
+    show(info, info.words)
+
+
+@app.command()
+def ready(task: TaskArgument) -> None:
+    """Mark a draft as ready, so that it can be scheduled."""
+    with open_core() as core:
+        core.assistant.mark_ready(task)
+    show({"ready": True}, "It is marked as ready.")
+
+
+@app.command()
+def allow(task: TaskArgument, off: Annotated[bool, typer.Option("--off", help="Take it back.")] = False) -> None:
+    """Let other programs run a workflow through `tipeline mcp`."""
+    with open_core() as core:
+        row = core.mcp_access.set_open(task, not off)
+    show(row, f"Other programs may {'now' if row.can_run else 'not'} run “{row.name}”.")
+
+
+def _confirm(core: "Core", request: "Request", inputs: dict[str, Any]) -> NoReturn:
+    from tipeline.workflow.inputs import accept_value
+    from tipeline.workflow.problems import Refusal
+
+    if (proposal := request.details.proposal) is None:
+        raise Refusal(f"Request {request.id} has no open proposal.")
+    # A path that is typed here starts here; one from the request starts at the workflow's folder, as in the window.
+    for variable in core.tasks.inputs(request.task) if request.task else ():
+        if variable.name in inputs and variable.format in ("file", "folder"):
+            inputs[variable.name] = accept_value(variable, inputs[variable.name], Path.cwd())
+    _follow(core, core.assistant.confirm(request.id, proposal, proposal.inputs | inputs), confirmed=True)
+
+
+def _follow(core: "Core", request: "Request", *, confirmed: bool = False) -> NoReturn:
+    run = request.run if confirmed else None
+    try:
+        request = core.assistant.wait(request.id)
+    except KeyboardInterrupt:
+        core.assistant.cancel(request.id)
+        if run and not core.pipelines.has_ended(run):
+            core.pipelines.cancel(run)
+            core.pipelines.wait(run)
+        raise
+    while active := core.workers.active():  # Sub-workflows that run on their own would end with this process.
+        core.pipelines.wait(active[0])
+    show(request, "\n".join(filter(None, _lines(request))))
+    if request.status == "proposed":
+        if sys.stdin.isatty() and not console.wants_json() and typer.confirm("Go ahead?"):
+            _confirm(core, request, {})
+        console.say(f"To go ahead: tipeline assistant confirm {request.id}")
+        raise typer.Exit(console.WAITING)
+    if request.error:
+        console.warn(request.error)
+        raise typer.Exit(console.FAILED)
+    raise typer.Exit(_RUN_CODES.get(core.pipelines.summary(run).status, console.FAILED) if run else 0)
+
+
+def _lines(request: "Request") -> Iterator[str]:
+    details = request.details
+    yield request.answer
+    if proposal := details.proposal:
+        yield from (f"  {line}" for line in proposal.lines)
+        yield from (f"  {name} = {console.cell(value)}" for name, value in proposal.inputs.items())
+        yield proposal.yaml
+    if details.remark:
+        yield f"The model says: {details.remark}"
+    if details.rows:
+        yield console.table(details.rows.columns, details.rows.rows[:_ROWS_SHOWN])
+        if len(details.rows.rows) > _ROWS_SHOWN:
+            yield "There are more rows: --json has them, and the query."
+    yield from details.notes
+    if details.others:
+        yield f"Also found: {', '.join(other.name for other in details.others)}"

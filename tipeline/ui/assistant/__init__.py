@@ -1,0 +1,1 @@
+"""The assistant: asking, confirming, and looking back."""

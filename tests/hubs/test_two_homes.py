@@ -14,7 +14,7 @@ MAIN = """
   group: subtask
   name: exec
   params: {path: compose.yaml, props: {to: ann, subject: Sales}, outputs: {line: line}}
-- {label: Write, group: file, name: write, params: {src: out.txt, content: "{{ greeting }} {{ line }}"}}
+- {label: Write, group: file, name: write, params: {src: out.txt, data: "{{ greeting }} {{ line }}"}}
 """
 COMPOSE = workflow(
     '- {label: Join, group: variable, name: set, params: {name: line, value: "{{ to }}: {{ subject }}"}}',

@@ -6,7 +6,7 @@ from tipeline.workflow.problems import Refusal
 
 
 def mail(to="ann@example.org", subject="Sales", more=""):
-    given = f"{{account: office, to: {to}, subject: {subject}, body: Hello}}"
+    given = f"{{account: office, to: {to}, subject: {subject}, text: Hello}}"
     return workflow(f"- {{label: Mail, group: email, name: send, params: {given}}}\n{more}")
 
 

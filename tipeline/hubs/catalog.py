@@ -12,6 +12,7 @@ from tipeline.store.paging import Shape
 from tipeline.workflow.problems import Refusal
 
 CATALOG = "hub.json"
+NO_ITEMS = b'{"items": []}'
 MAX_CATALOG_BYTES = 20_000_000
 MAX_ITEMS = 50_000
 TYPES = ("task", "app", "plugin")

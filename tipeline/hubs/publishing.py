@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock, Timeout
 
-from tipeline.hubs.catalog import CATALOG, Item, parse_catalog, read_items
+from tipeline.hubs.catalog import CATALOG, NO_ITEMS, Item, parse_catalog, read_items
 from tipeline.hubs.packages import MAX_PACKAGE_BYTES, checksum
 from tipeline.hubs.versions import is_newer, next_minor
 from tipeline.sdk import legal_filename
@@ -48,7 +48,7 @@ def _catalog(folder: Path) -> bytes:
     try:
         return (folder / CATALOG).read_bytes()
     except FileNotFoundError:
-        return b'{"items": []}'
+        return NO_ITEMS
     except OSError as error:
         raise Refusal(f"The hub's folder {folder} cannot be read: {error.strerror}.") from error
 

@@ -23,10 +23,13 @@ DOWNLOAD_SECONDS = 120.0
 CATALOG_SECONDS = 20.0
 
 _MOST_REDIRECTS = 5
-_NO_ITEMS = b'{"items": []}'
 
 
 class NoSuchFile(Refusal):
+    pass
+
+
+class EmptyFolder(NoSuchFile):
     pass
 
 
@@ -100,9 +103,8 @@ class _Folder:
         try:
             path = self._path(name)
             if not path.is_file():
-                if name == CATALOG and not any(self._root.iterdir()):
-                    return _NO_ITEMS
-                raise NoSuchFile(f"The hub's folder {self._root} has no {name}.")
+                fault = NoSuchFile if any(self._root.iterdir()) else EmptyFolder
+                raise fault(f"The hub's folder {self._root} has no {name}.")
             if path.stat().st_size > limit:
                 raise _too_large(name, limit)
             return path.read_bytes()

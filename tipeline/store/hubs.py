@@ -76,13 +76,13 @@ class Link(Record):
 
 
 class TaskHubLink(Link):
-    item = ForeignKeyField(Task, primary_key=True, column_name="task_id")
+    item = ForeignKeyField(Task, primary_key=True, column_name="task_id", object_id_name="item_id")
     hub = ForeignKeyField(Hub)
     identifier = TextField(column_name="hub_task_identifier")
 
 
 class PluginHubLink(Link):
-    item = ForeignKeyField(Plugin, primary_key=True, column_name="plugin_id")
+    item = ForeignKeyField(Plugin, primary_key=True, column_name="plugin_id", object_id_name="item_id")
     hub = ForeignKeyField(Hub)
     identifier = TextField(column_name="hub_plugin_identifier")
 

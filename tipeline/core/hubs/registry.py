@@ -7,9 +7,9 @@ import msgspec
 
 from tipeline.core.hubs.links import LINKS
 from tipeline.core.hubs.shapes import HubRow
-from tipeline.hubs.catalog import CATALOG, MAX_CATALOG_BYTES, Item, read_items
+from tipeline.hubs.catalog import CATALOG, MAX_CATALOG_BYTES, NO_ITEMS, Item, read_items
 from tipeline.hubs.packages import checksum
-from tipeline.hubs.sources import STARTER, HubSource, is_address, open_source, tidy_target
+from tipeline.hubs.sources import STARTER, EmptyFolder, HubSource, is_address, open_source, tidy_target
 from tipeline.sdk import choices_hint
 from tipeline.store.database import Store
 from tipeline.store.hubs import Hub, HubItem
@@ -87,8 +87,7 @@ def source_of(store: Store, hub: Hub) -> AbstractContextManager[HubSource]:
 def refresh(store: Store, hub: Hub) -> None:
     """Fetch the catalog, and tell the links. A hub that is new or changed is stored only if that works."""
     try:
-        with source_of(store, hub) as source:
-            data = source.read(CATALOG, MAX_CATALOG_BYTES)
+        data = _catalog(store, hub)
         items = None if checksum(data) == hub.catalog_digest else read_items(data, f"“{hub.name}”")
     except Refusal as refusal:
         if hub.id and not hub.is_dirty():
@@ -131,6 +130,16 @@ def find_item(hub: Hub, kind: str, ref: str) -> Item:
         hint = choices_hint(ref, (item.identifier for item in named or items))
         raise Refusal(f"The hub “{hub.name}” has {'more than one' if named else 'no'} {noun} “{ref}”. {hint}")
     return named[0]
+
+
+def _catalog(store: Store, hub: Hub) -> bytes:
+    try:
+        with source_of(store, hub) as source:
+            return source.read(CATALOG, MAX_CATALOG_BYTES)
+    except EmptyFolder:
+        if hub.catalog_digest not in (None, checksum(NO_ITEMS)):
+            raise  # Not a new hub, but a share that is not mounted.
+        return NO_ITEMS
 
 
 def _token(store: Store, hub: Hub) -> str | None:

@@ -1,0 +1,30 @@
+"""A catalog of 5,000 items: reading it, listing it and searching it."""
+
+import json
+import tempfile
+import time
+from pathlib import Path
+
+from tipeline.core import Core
+from tipeline.store.home import Home
+
+ITEMS = 5_000
+
+
+def measure(title, work):
+    began, used = time.perf_counter(), time.process_time()
+    work()
+    print(
+        f"{title}: {(time.perf_counter() - began) * 1000:.0f} ms, {(time.process_time() - used) * 1000:.0f} ms of CPU"
+    )
+
+
+with tempfile.TemporaryDirectory() as folder, Core(Home(Path(folder, "home"))) as core:
+    usual = {"type": "task", "version": "1.0.0", "file": "x.yaml", "description": "Checks the orders of a day. " * 8}
+    items = [usual | {"identifier": f"item-{number}", "name": f"Report {number}"} for number in range(ITEMS)]
+    Path(folder, "hub.json").write_text(json.dumps({"items": items}))
+    core.hubs.list()
+    measure("Read a new catalog", lambda: core.hubs.add("Office", folder))
+    measure("Check an unchanged one", lambda: core.hubs.check("Office"))
+    measure("List its last page", lambda: core.hubs.catalog(offset=ITEMS - 200))
+    measure("Search it", lambda: core.hubs.catalog(search="orders 4242"))

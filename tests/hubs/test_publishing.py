@@ -1,0 +1,64 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from tests.support.hubs import workflow
+from tests.support.runs import contents
+from tipeline.hubs.packages import checksum
+from tipeline.workflow.problems import Refusal
+
+
+@pytest.fixture
+def publish(core, shelf, tmp_path):
+    def publish(text, version=None, file="report.yaml"):
+        (tmp_path / file).write_text(text)
+        return core.hubs.publish("Office", str(tmp_path / file), version)
+
+    return publish
+
+
+def listed(shelf):
+    return json.loads((shelf.folder / "hub.json").read_text())["items"]
+
+
+def test_an_item_is_written_with_version_and_checksum_beside_the_entries_of_others(shelf, publish):
+    shelf.write({"type": "app", "theirOwn": 1})
+    publish(workflow("[]"))
+    with pytest.raises(Refusal, match=r"such as 1\.1\.0"):
+        publish(workflow("[]"))
+    publish(workflow("[]"), "1.1.0")
+    other, item = listed(shelf)
+    data = (shelf.folder / item["file"]).read_bytes()
+    assert (other["theirOwn"], item["version"], item["checksum"]) == (1, "1.1.0", checksum(data))
+    assert b"1.1.0" in data
+
+
+def test_a_secrets_value_is_never_published(core, shelf, publish, tmp_path):
+    core.variables.set("bankLogin", "hunter2hunter2", secret=True)
+    (tmp_path / "notes.txt").write_text("it is hunter2hunter2")
+    before = contents(shelf.folder)
+    for text, message in [
+        (workflow("[]", variables="[{name: key, type: string, secret: true, value: abc}]"), "typed into it"),
+        (workflow("- {group: system, name: message, params: {text: hunter2hunter2}}"), "“bankLogin”"),
+        (workflow("[]", top="files: [notes.txt]"), "notes.txt holds the value"),
+    ]:
+        with pytest.raises(Refusal, match=message):
+            publish(text)
+    assert contents(shelf.folder) == before
+
+
+def test_a_publication_that_fails_halfway_leaves_the_old_catalog_whole(shelf, publish):
+    publish(workflow("[]"))
+    (shelf.folder / "tasks" / "report-1.1.0.yaml").mkdir()
+    with pytest.raises(Refusal, match="cannot be written"):
+        publish(workflow("[]"), "1.1.0")
+    assert [item["version"] for item in listed(shelf)] == ["1.0.0"]
+    assert not list(Path(shelf.folder).rglob("*.part"))
+
+
+def test_several_can_publish_at_once(shelf, publish):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda name: publish(workflow("[]", name=name), file=f"{name}.yaml"), "abcd"))
+    assert sorted(item["identifier"] for item in listed(shelf)) == list("abcd")

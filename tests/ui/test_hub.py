@@ -1,0 +1,90 @@
+import pytest
+
+from tests.support.hubs import Shelf, edit, install, params, run, workflow, write_plugin
+from tests.support.runs import ThreadWorker
+
+
+def report(text, top=""):
+    return workflow(f"- {{label: Say, group: system, name: message, params: {{text: {text}}}}}", top=top)
+
+
+@pytest.fixture
+def shelf(core, tmp_path):
+    core.hubs.remove("Starter")
+    return Shelf(tmp_path / "hub")
+
+
+def test_a_hub_is_added_and_its_workflow_installed_with_what_it_needs(user, core, shelf):
+    shelf.put(report("hi", "needs: [apiKey]"))
+    user.open("hub")
+    user.see("Nothing on offer yet")
+    user.click("Add a hub")
+    user.type("Name", "Office")
+    user.type("Folder or address", shelf.folder)
+    user.click("Add")
+    user.click_row("Catalog", "Report")
+    user.see("in its own working folder")
+    user.click("Accept and install")
+    user.type("apiKey", "abc")
+    user.click("Save")
+    user.wait(lambda: user.rows("Catalog")[0][2] == "Installed")
+    assert core.variables.get("apiKey").secret
+
+
+def test_a_conflict_is_settled_in_the_review_and_the_update_taken_back(user, core, shelf):
+    def said():
+        return params(core.tasks.get("Report").document, "Say")["text"]
+
+    shelf.put(report("old"))
+    core.hubs.add("Office", str(shelf.folder))
+    install(core)
+    edit(core, "Say", text="mine")
+    shelf.put(report("new"), "1.1.0")
+    user.open("hub")
+    user.click("Check now")
+    user.tab("Installed (1 waiting)")
+    user.click_row("Installed", "Review 1.1.0")
+    user.click("Merge")
+    user.see("You and the hub have both changed")
+    user.click("The hub's: new")
+    user.click("Merge")
+    user.click_row("Installed", "Up to date")
+    assert said() == "new"
+    user.choose("Go back to 1.0.0…")
+    user.click("Go back")
+    user.wait(lambda: said() == "mine")
+
+
+def test_what_a_run_was_refused_is_allowed_from_its_page(user, core, shelf, tmp_path, monkeypatch):
+    monkeypatch.setattr("tipeline.core.workers.WorkerProcess", ThreadWorker)
+    steps = "- {group: file, name: write, params: {src: '{{ to }}', data: x}}"
+    shelf.put(workflow(steps, variables="[{name: to, type: string, visibility: public}]"))
+    core.hubs.add("Office", str(shelf.folder))
+    install(core)
+    user.open("run", run=run(core, to=str(tmp_path / "a.txt")).identifier)
+    user.click("Allow it…")
+    user.see(f"Read, change and delete files in {tmp_path}")
+    user.click("Allow")
+    user.wait(lambda: core.hubs.permissions("Report").allowed)
+
+
+def test_a_workflow_is_published_from_the_workflows_page(user, core, shelf):
+    core.hubs.add("Office", str(shelf.folder))
+    core.tasks.create({"name": "Mine"})
+    user.open("workflows")
+    user.click("Publish")
+    user.wait(lambda: user.find("Version").text() == "1.0.0")
+    user.click("Publish")
+    user.wait(lambda: [row.name for row in core.hubs.catalog().rows] == ["Mine"])
+
+
+def test_a_plugin_is_enabled_after_a_warning(user, core):
+    user.open("plugins")
+    user.see("No plugins yet")
+    write_plugin(core.home.plugins / "acme", shout="return 1")
+    user.click("Rescan")
+    user.click_row("Plugins", "Disabled")
+    user.choose("Enable…")
+    user.see("all your rights")
+    user.click("Enable")
+    user.see("shout | 1.0.0 | Enabled")

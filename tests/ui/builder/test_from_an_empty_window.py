@@ -75,6 +75,7 @@ def test_a_workflow_is_built_previewed_run_broken_fixed_and_restored(hands, core
     hands.click("Save and go back to the run")
     hands.click("Retry 5 items")
     hands.see("5 of 5 items done")
+    hands.find("Run again")
     summary = openpyxl.load_workbook(folder / "summary.xlsx").active
     assert [row[1] for row in summary.values if any(row)] == ["Customer", "Cedar A/S"]
 

@@ -3,6 +3,7 @@
 from datetime import date
 
 import pytest
+import shiboken6
 from PySide6.QtCore import QLocale, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
@@ -59,6 +60,7 @@ def test_every_action_gets_a_form_that_changes_nothing_by_being_shown(core, sess
             editor.commit()
         expected = {parameter.name for parameter in action.parameters if parameter.editor != "steps"} - {"compareAs"}
         assert (made.fields.keys() - {"compareAs"}, edits) == (expected, []), action.key
+        shiboken6.delete(made)
 
 
 @pytest.mark.parametrize(
@@ -75,8 +77,9 @@ def test_every_action_gets_a_form_that_changes_nothing_by_being_shown(core, sess
         ("secret", "{{ _global.KEY }}"),
     ],
 )
-def test_an_editor_gives_back_what_it_was_given(session, scope, kind, value):
+def test_an_editor_gives_back_what_it_was_given(hands, scope, kind, value):
     editor = make_editor(parameter_of("x", "X", kind), lambda: scope)
+    hands.window.layout().addWidget(editor)
     editor.set_value(value)
     assert editor.value() == value
 

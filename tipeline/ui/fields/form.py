@@ -37,6 +37,8 @@ class Field(QWidget):
         head = [row(Label(title, "caption", elide=True), None, *links)] if titled else []
         self.setLayout(column(*head, editor, self.problem, spacing=5))
         self.problem.hide()
+        for link in links if titled else ():
+            link.show()
 
 
 class ParameterForm(QWidget):

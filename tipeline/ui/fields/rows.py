@@ -128,8 +128,11 @@ class SwitchingEditor(Editor):
         self._ways, self._offers = ways, offers
         self._name = ""
         self._editor: Editor
-        self.links = row()
-        """The buttons that switch, for its owner to put beside the title."""
+        self._links = row()
+        self.links = QWidget(self)
+        """The buttons that switch, hidden until its owner puts them beside the title."""
+        self.links.setLayout(self._links)
+        self.links.hide()
         self._content = column()
         self.setLayout(self._content)
 
@@ -152,9 +155,9 @@ class SwitchingEditor(Editor):
         self._editor.edited.connect(self.edited)
         self._content.addWidget(self._editor)
         self.setFocusProxy(self._editor)
-        clear(self.links)
+        clear(self._links)
         for other in (other for other in self._ways if other is not way and self._offers):
-            self.links.addWidget(button := Button(other.offer, kind="text", on_click=partial(self._switch, other)))
+            self._links.addWidget(button := Button(other.offer, kind="text", on_click=partial(self._switch, other)))
             restyle(button, small=True)
 
     def _switch(self, way: Way) -> None:

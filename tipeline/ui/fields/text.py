@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QDate, QLocale, Qt
-from PySide6.QtWidgets import QCalendarWidget, QMenu, QWidgetAction
+from PySide6.QtWidgets import QCalendarWidget
 
 from tipeline.core.actions import ParameterInfo
 from tipeline.sdk import display
@@ -103,20 +103,22 @@ class DateEditor(TextEditor):
         self.edit.add_button(tr("Choose a date"), "calendar-blank-outline", self._open_calendar)
 
     def _open_calendar(self) -> None:
-        popup, calendar = menu(self), QCalendarWidget()
+        calendar = QCalendarWidget(self)
+        calendar.setWindowFlag(Qt.WindowType.Popup)
+        calendar.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         calendar.setVerticalHeaderFormat(QCalendarWidget.VerticalHeaderFormat.NoVerticalHeader)
         if (current := QDate.fromString(self.edit.toPlainText(), Qt.DateFormat.ISODate)).isValid():
             calendar.setSelectedDate(current)
         for signal in (calendar.clicked, calendar.activated):
-            signal.connect(lambda day: self._take(day, popup))
-        holder = QWidgetAction(popup)
-        holder.setDefaultWidget(calendar)
-        popup.addAction(holder)
-        popup.popup(self.edit.mapToGlobal(self.edit.rect().bottomLeft()))
+            signal.connect(self._take)
+            signal.connect(calendar.close)
+        room, size = self.screen().availableGeometry(), calendar.sizeHint()
+        corner = self.edit.mapToGlobal(self.edit.rect().bottomRight())
+        calendar.move(max(corner.x() - size.width(), room.left()), min(corner.y() + 4, room.bottom() - size.height()))
+        calendar.show()
         calendar.setFocus()
 
-    def _take(self, day: QDate, popup: QMenu) -> None:
-        popup.close()
+    def _take(self, day: QDate) -> None:
         self.edit.selectAll()
         self.edit.put([day.toString(Qt.DateFormat.ISODate)])
 

@@ -32,6 +32,7 @@ set_up_python() {
   fi
   echo "Installing the Python packages into $VENV …" >&2
   "$VENV/bin/pip" install --quiet --disable-pip-version-check -c "$ROOT/constraints.txt" -e "$ROOT$1" >&2
+  "$VENV/bin/python" -m compileall -q "$ROOT/tipeline" >&2 # pip does this only for packages that it copies.
   echo "$wanted" | tee "$VENV/.installed" >"$stamp"
 }
 

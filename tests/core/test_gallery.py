@@ -66,14 +66,14 @@ def test_the_template_order_check(template, core):
 
 
 def test_the_template_merge_months(template):
-    assert template.run().outputs == {"total": 8250}
+    assert template.run().outputs["total"] == 8250
     sheets = template.sheets("All months.xlsx")
     assert (len(sheets["Sales"]), sheets["Sales"][6]) == (9, (datetime(2026, 3, 4), "North", 1049.5, "2026-03"))
     assert sheets["Regions"] == [("North", 3, 3750), ("South", 3, 2000), ("West", 3, 2500)]
 
 
 def test_the_template_reconcile(template):
-    assert template.run().outputs == {"matched": 5}
+    assert template.run().outputs["matched"] == 5
     day = datetime(2026, 3, 9)
     assert template.sheets("Reconciliation.xlsx") == {
         "Different": [("INV-203", "Hilltop Dental", 98, 89, -9, day, day)],

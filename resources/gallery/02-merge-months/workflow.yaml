@@ -12,6 +12,8 @@ pipeline:
     - {name: report, type: string, format: file, label: Save the workbook as, visibility: public, required: true, value: All months.xlsx}
     - {name: tables, type: array}
     - {name: total, type: number, label: Total amount, visibility: public, output: true}
+    - {name: regions, type: array, label: Totals by region, visibility: public, output: true}
+    - {name: sales, type: array, label: All rows, visibility: public, output: true}
   actions:
     - label: Find the monthly files
       group: file

@@ -11,8 +11,10 @@ pipeline:
     - {name: bankFile, type: string, format: file, label: Bank statement, visibility: public, required: true, value: bank.csv}
     - {name: days, type: number, label: Days that a payment may take, visibility: public, value: 3}
     - {name: report, type: string, format: file, label: Save the result as, visibility: public, required: true, value: Reconciliation.xlsx}
-    - {name: differences, type: array}
     - {name: matched, type: number, label: Payments that agree, visibility: public, output: true}
+    - {name: differences, type: array, label: Payments that differ, visibility: public, output: true}
+    - {name: onlyLedger, type: array, label: Only in the ledger, visibility: public, output: true}
+    - {name: onlyBank, type: array, label: Only at the bank, visibility: public, output: true}
   actions:
     - label: Read the ledger
       group: table
@@ -72,3 +74,11 @@ pipeline:
       group: variable
       name: set
       params: {name: matched, value: "{= result.matched.size =}"}
+    - label: Give back what the bank lacks
+      group: variable
+      name: set
+      params: {name: onlyLedger, value: "{= result.onlyLeft =}"}
+    - label: Give back what the ledger lacks
+      group: variable
+      name: set
+      params: {name: onlyBank, value: "{= result.onlyRight =}"}

@@ -1,10 +1,11 @@
 """One page of an app: its components, each in its place on the grid."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any
 
 from msgspec.structs import replace
-from PySide6.QtCore import QPoint, QRect
+from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
@@ -109,8 +110,9 @@ class Sheet(QWidget):
     def _order_tabbing(self) -> None:
         names = sorted(self.views, key=lambda name: (self.boxes[name].y, self.boxes[name].x))
         parts = [part for name in names for part in self.views[name].findChildren(QWidget)]
-        stops = [part for part in parts if part.focusPolicy().value & 1 and not (part.focusProxy() or part.isWindow())]
-        for before, after in zip(stops, stops[1:], strict=False):
+        parts = [part for part in parts if part.window() is self.window() and not part.focusProxy()]
+        stops = [part for part in parts if part.focusPolicy().value & Qt.FocusPolicy.TabFocus.value]
+        for before, after in pairwise(stops):
             self.setTabOrder(before, after)
 
 

@@ -62,7 +62,7 @@ class Stage(QFrame):
         """It shows something at once, where the page has something to show."""
         run = self.sheet.run
         if kind == "progress":
-            return {"runnable": name for name in list(run.page.runnables)[:1]}
+            return {"runnable": next(iter(run.page.runnables))} if run.page.runnables else {}
         prop, wanted = _BOUND.get(kind, ("", ""))
         for output in outputs_of(run.page, run.values, run.app.workflows):
             if output.type == wanted:

@@ -1,0 +1,27 @@
+import pytest
+
+from tests.support.apps import SALES, app_on, parsed
+from tests.support.runs import ThreadWorker
+from tests.ui.driver import Driver
+from tipeline.ui.apps.window import AppWindow
+
+
+@pytest.fixture
+def sales(core, monkeypatch):
+    monkeypatch.setattr("tipeline.core.workers.WorkerProcess", ThreadWorker)
+    return core.tasks.create(parsed(SALES)).identifier
+
+
+@pytest.fixture
+def use(core, session, sales, qtbot):
+    """Opens an app with this page, and gives its user."""
+    windows = []
+
+    def use(page, **top):
+        windows.append(AppWindow(session, core.apps.create(app_on(sales, page, **top))))
+        windows[-1].show()
+        return Driver(qtbot, windows[-1])
+
+    yield use
+    for window in windows:
+        window.close()

@@ -26,9 +26,10 @@ CREATE UNIQUE INDEX connections_by_name ON connections (name COLLATE NOCASE);
 
 CREATE TABLE unsent_draft (
     connection_id INTEGER NOT NULL REFERENCES connections ON DELETE CASCADE,
-    task TEXT NOT NULL,
+    part TEXT NOT NULL CHECK (part IN ('tasks', 'apps')),
+    owner TEXT NOT NULL,
     document BLOB NOT NULL,
-    PRIMARY KEY (connection_id, task)
+    PRIMARY KEY (connection_id, part, owner)
 );
 
 CREATE TABLE outbox (

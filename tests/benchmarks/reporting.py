@@ -73,9 +73,8 @@ def main(rate=200, seconds=10):
     with closing(sqlite3.connect(core.home.database)) as database:
         stored = {run for (run,) in database.execute("SELECT execution_id FROM v_runs WHERE failure_count = 2")}
     median, slow = statistics.median(answers.values()), statistics.quantiles(answers.values(), n=100)[-1]
-    print(
-        f"{len(answers):,} runs in {took:.1f} s: {len(answers) / took:.0f} a second, {len(answers.keys() - stored)} lost"
-    )
+    lost = len(answers.keys() - stored)
+    print(f"{len(answers):,} runs in {took:.1f} s: {len(answers) / took:.0f} a second, {lost} lost")
     print(f"answered after {median * 1000:.0f} ms (median), {slow * 1000:.0f} ms (99th percentile)")
     print(f"{work / len(answers) * 1000:.1f} ms of the server's processor time for each run")
 

@@ -8,6 +8,7 @@ import pytest
 
 from tests.runs.steps import append, call, each, fail, inputs, put, say, step, steps, wait, when
 from tests.support.runs import Flows, until
+from tipeline.core.apps import Call
 from tipeline.core.projects import ProjectForm
 from tipeline.core.requests import ResumeRequest, RunRequest
 from tipeline.history.outline import View
@@ -101,6 +102,14 @@ def test_files_are_read_and_written_where_the_caller_is(either, tmp_path):
     assert [(p.file, p.line) for p in either.tasks.validate_file(str(broken))] == [(str(broken), 7)]
 
 
+def test_an_app_travels_with_its_workflows(either, tmp_path):
+    flow = Flows(None, tmp_path).write(steps(say("a")))
+    (file := tmp_path / "desk.yaml").write_text(f"name: Desk\nworkflows: {{main: {{file: {flow.name}}}}}\npages: []\n")
+    app = either.apps.install(str(file))
+    either.apps.export_file(app.identifier, str(tmp_path / "desk.zip"))
+    assert (app.checked.workflows["main"].name, zipfile.is_zipfile(tmp_path / "desk.zip")) == ("flow", True)
+
+
 def test_changes_are_announced(either):
     heard = queue.SimpleQueue()
     either.notices.subscribe(heard.put)
@@ -118,7 +127,10 @@ def test_every_operation_that_reads_gives_the_same_answer_from_afar(office):
     core.variables.set("rate", {"vat": [19, 7.5]})
     core.alerts.raise_("k", "Look")
     document = core.tasks.get(task).document
+    app = core.apps.make(task)
+    page = app.document["pages"][0]
     by_name = {
+        "app": app.identifier, "call": Call(app.identifier, page["id"], next(iter(page["runnables"]))),
         "task": task, "run": run, "identifier": run, "schedule": schedule, "since": "7d", "view": View(), "number": 1,
         "old": 1, "document": document, "before": document, "after": document | {"name": "b"}, "name": "rate",
         "text": "flow", "query": Query("v_failures"), "answer": core.insights.query(Query("v_runs")), "kind": "csv",
@@ -137,7 +149,7 @@ def test_every_operation_that_reads_gives_the_same_answer_from_afar(office):
         "insights.digest",
         "insights.overview",
     }
-    for name in (name for name in offers.ROLES if offers.only_reads(name) and name not in left_out):
+    for name in (name for name in offers.ROLES if offers.ROLES[name] == "view" and name not in left_out):
         part, method = name.split(".")
         required = (p.name for p in offers.offer(name).signature.parameters.values() if p.default is p.empty)
         arguments = own.get(name) or [by_name[parameter] for parameter in required]

@@ -57,6 +57,9 @@ def test_no_secret_leaves_by_any_way_of_reading(office, received, task, tmp_path
     for read in (core.variables.list, core.accounts.list, core.settings.list, core.insights.report):
         assert read()
     assert tasks.version(task, 1)
+    assert core.apps.make(task)
+    assert core.assistant.wait(core.assistant.ask("run flow").id).details.proposal
+    assert core.assistant.wait(core.assistant.explain(run).id).answer
     assert tasks.rename(task, "Other")
     assert tasks.to_yaml(tasks.get(task).draft)
     assert timeline.outline(run, View())

@@ -38,8 +38,8 @@ def kinenix_log(run_id="20260911T213934-qhzk"):
     stop = {"failed_step_id": "step_2", "failed_step_name": "Read Rates", "action": "csv.read", "section": "steps"}
     return {
         "$schema": "execution_log.schema.json", "flow_name": "Invoices", "run_id": run_id, "kinenix_version": "0.4.0b1",
-        "items": {"total": 3, "done": 2, "failed": 1}, "start_time": START, "variables": {"invoices": ["A1", "B2", "C3"]},
+        "items": {"total": 3, "done": 2, "failed": 1}, "start_time": START, "variables": {"invoices": ["A1"]},
         "step_results": steps, "is_completed": False, "has_error": True,
-        "metrics": {"total_steps": 9, "failed_steps": 3, "skipped_steps": 2, "total_duration_seconds": 1.5, "cost_saved": 0},
+        "metrics": {"total_steps": 9, "failed_steps": 3, "skipped_steps": 2, "total_duration_seconds": 1.5},
         "failure_details": stop | {"error_message": "No rates.csv", "error_screenshot_path": None},
     }  # fmt: skip

@@ -157,6 +157,8 @@ class _Rows:
             kind = section if owner is None or section != owner.section else "branch"
             last = members[-1].step
             failed = last.status == "failed" and not (last.failure and last.failure.handled == "continued")
+            if is_pass and self._log.kinenix_version:  # It counts an item as failed also if it went on.
+                failed = any(node.step.status == "failed" for node in members)
             self.of["pipeline_block"].append((
                 block, self._run.id, *place, number if is_pass else None,
                 ("pass" if loop.item is None else "item") if is_pass else kind, "failed" if failed else "done",

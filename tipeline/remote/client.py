@@ -38,14 +38,18 @@ class RemoteCore(Core):
         self.on_close(self.link.close)
         self.on_close(here.notices.subscribe(lambda topics: self._notices.tell(topics & {"settings", "connections"})))
         self._unsent = Unsent(here.store, connection.id, self.link)
+        # These are carried out here. A wait is a loop of short calls, which holds no thread of the server's.
         self._own: dict[str, Callable[..., Any]] = {
+            "apps.save_draft": lambda app, document: self._unsent.save_draft("apps", app, document),
+            "assistant.wait": self._wait_for_assistant,
             "background.news": lambda: here.background.news(),
             "pipelines.wait": partial(Pipelines.wait, self.pipelines),
             "settings.get": partial(self._setting, "get"),
             "settings.set": partial(self._setting, "set"),
             "settings.list": self._settings,
-            "tasks.save_draft": self._unsent.save_draft,
+            "tasks.save_draft": lambda task, document: self._unsent.save_draft("tasks", task, document),
             "workers.active": list,  # The server drives the runs, and they outlive the link.
+            "workers.keep_spare": lambda: None,
             "workers.warm_up": lambda: None,
         }
 
@@ -83,7 +87,7 @@ class RemoteCore(Core):
         arguments = dict(offer.signature.bind(*positional, **named).arguments)
         parcel = None
         if name in offers.UPLOADS:
-            parcel = parcels.wrap(self._here, Path(arguments["path"]))
+            parcel = parcels.wrap(self._here, Path(arguments["path"]), is_app=name == "apps.install")
         elif name in offers.DOWNLOADS:
             parcel = Parcel(Path(arguments["path"]).name)
         self._unsent.send()
@@ -91,6 +95,11 @@ class RemoteCore(Core):
         if reply.parcel and name in offers.DOWNLOADS:
             parcels.unwrap(reply.parcel, Path(arguments["path"]))
         return typed(reply.result, offer.types["return"])
+
+    def _wait_for_assistant(self, *positional: Any, **named: Any) -> Any:
+        from tipeline.core.assistant import Assistant
+
+        return Assistant.wait(self.assistant, *positional, **named)
 
     def _setting(self, method: str, key: str, *positional: Any, **named: Any) -> Any:
         is_own = key in PERSONAL_SETTINGS

@@ -19,6 +19,10 @@ def confine(core: Core, operation: str, arguments: dict[str, Any]) -> None:
             raise Refusal("Standing in for a trigger or a schedule needs a token with the role admin.")
         if request.task:
             _check(request.inputs, core.tasks.inputs(request.task))
+    elif operation == "apps.start":
+        if arguments["call"].draft is not None:
+            raise Refusal("Running a draft needs a token with the role admin.")
+        _check(arguments["inputs"], core.apps.inputs(arguments["call"]))
     elif operation in ("pipelines.resume", "pipelines.retry"):
         values = request.variables if request else arguments.get("inputs")
         _check(values or {}, core.pipelines.variables_to_correct(arguments["run"]) if values else [])

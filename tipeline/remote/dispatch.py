@@ -28,7 +28,9 @@ from tipeline.workflow.source import Document
 
 MOST_WAIT_SECONDS = 1.0
 
-_TAKE_ANY_DOCUMENT = {"tasks.save_draft", "tasks.validate", "tasks.inputs", "tasks.compare"}
+_NEED_EVERY_SECRET = {"tasks.create", "tasks.save", "pipelines.start", "schedules.save", "schedules.set"}
+_GET_SECRETS = _NEED_EVERY_SECRET | {"tasks.save_draft", "tasks.validate", "tasks.inputs", "tasks.compare"}
+"""Any other operation gets the stand-ins, since it might hand the document back in another form."""
 _ENTER_AGAIN = (
     f"A value with {MASK} in it stands for a secret that stays on the server, and it has been changed or moved. "
     "Enter that value again in full."
@@ -89,10 +91,10 @@ class Dispatcher:
             request.inputs = as_inputs(partial(reveal, request.task), request.inputs)
 
     def _revealed(self, call: Call, by: TokenRow, secrets: Redactor, task: str | None, document: Document) -> Document:
-        if by.role != "admin":
+        if by.role != "admin" or call.operation not in _GET_SECRETS:
             return document
         document = self._stand_ins.reveal(document, task)
-        if call.operation not in _TAKE_ANY_DOCUMENT and any(stand_ins_of(document)):
+        if call.operation in _NEED_EVERY_SECRET and any(stand_ins_of(document)):
             raise Refusal(_ENTER_AGAIN)
         secrets.remember(split_secrets(document, self._core.catalog)[1])
         return document
@@ -126,7 +128,7 @@ class Dispatcher:
             except InvalidWorkflow as invalid:
                 raise InvalidWorkflow(self._as_named(invalid.problems, arguments["path"])) from None
             if call.operation in offers.DOWNLOADS:
-                result.path = arguments["path"]
+                result = result and replace(result, path=arguments["path"])
                 return Reply(call.id, result, Parcel(path.name, path.read_bytes()))
         if call.operation == "tasks.validate_file":
             result = self._as_named(result, arguments["path"])

@@ -18,6 +18,7 @@ from tipeline.remote.offers import only_reads
 from tipeline.remote.wire import (
     MOST_ANSWER_BYTES,
     MOST_CALL_BYTES,
+    RESEND_SECONDS,
     Call,
     FromServer,
     Hello,
@@ -86,9 +87,9 @@ class Link:
         return reply
 
     def _exchange(self, call: Call, data: bytes) -> Reply:
-        sent_to = None
+        sent_to, began = None, time.time()  # By the wall clock, which goes on while a laptop sleeps.
         while line := self._wait_for_line():
-            if sent_to not in (None, line.hello.boot):
+            if sent_to and (sent_to != line.hello.boot or time.time() - began > RESEND_SECONDS):
                 break
             if not only_reads(call.operation):
                 sent_to = line.hello.boot

@@ -15,6 +15,8 @@ _VIEW = {
     "alerts": "list",
     "approvals": "list",
     "assistant": "model",
+    "apps": "list get inputs outcome latest",
+    "assistant": "model",
     "background": "status",
     "cache": "list",
     "done_items": "list",
@@ -40,6 +42,7 @@ _VIEW = {
 _RUN = {
     "alerts": "dismiss",
     "approvals": "decide",
+    "apps": "start",
     "assistant": "explain get list cancel",
     "overview": "dismiss_ended leave",
     "pipelines": "start messages cancel resume retry undo dismiss",
@@ -48,6 +51,8 @@ _RUN = {
 _ADMIN = {
     "accounts": "save remove test",
     "assistant": "ask choose confirm mark_ready set_model",
+    "apps": "check create make save save_draft duplicate set_project remove install export_file",
+    "assistant": "ask explain get list cancel choose confirm mark_ready set_model",
     "cache": "clear",
     "debugger": "samples halt proceed",
     "done_items": "forget",
@@ -58,6 +63,7 @@ _ADMIN = {
     "machines": "forget",
     "mcp_access": "set_open",
     "plugins": "rescan new enable disable remove",
+    "policy": "apply",
     "projects": "create update remove",
     "retention": "apply",
     "schedules": "save set pause resume remove",
@@ -75,9 +81,14 @@ ROLES: dict[str, Role] = {
     f"{part}.{name}": role for role, parts in _TABLES.items() for part, names in parts.items() for name in names.split()
 }
 
-UPLOADS = {"tasks.validate_file", "tasks.install", "tasks.reload"}
-DOWNLOADS = {"tasks.export_file"}
+UPLOADS = {"tasks.validate_file", "tasks.install", "tasks.reload", "apps.install"}
+DOWNLOADS = {"tasks.export_file", "apps.export_file"}
 """Their `path` is on the caller's computer, and the file travels with the call or its answer."""
+
+_READ_TOO = DOWNLOADS | {
+    *("tasks.validate", "tasks.validate_text", "tasks.validate_file", "apps.check", "pipelines.messages"),
+    *("debugger.samples", "debugger.halt", "assistant.get", "assistant.list"),
+}
 
 
 @dataclass(frozen=True)
@@ -102,4 +113,5 @@ def allows(role: Role, name: str) -> bool:
 
 
 def only_reads(name: str) -> bool:
-    return ROLES.get(name) == "view"
+    """Then it does no harm to carry it out again."""
+    return ROLES.get(name) == "view" or name in _READ_TOO

@@ -6,16 +6,18 @@ import zipfile
 from contextlib import suppress
 from pathlib import Path
 
+from tipeline.apps.document import read_app
 from tipeline.core import Core
 from tipeline.core.library.installing import companions, gather_file
 from tipeline.remote.wire import MOST_CALL_BYTES, Parcel
 from tipeline.workflow.problems import InvalidWorkflow, Refusal
+from tipeline.workflow.source import read_source
 
 
-def wrap(here: Core, path: Path) -> Parcel:
-    """A workflow file that has sub-workflow files or companion files goes with them, as one zip file."""
+def wrap(here: Core, path: Path, *, is_app: bool) -> Parcel:
+    """A file that names workflow files or companion files goes with them, as one zip file."""
     path = path.expanduser().resolve()
-    files = [path] if path.suffix.lower() == ".zip" else _belongings(here, path)
+    files = [path] if path.suffix.lower() == ".zip" else (_app_files if is_app else _belongings)(here, path)
     try:
         if sum(file.stat().st_size for file in files) > MOST_CALL_BYTES:
             raise Refusal(f"{path} and its files are too large to send. Install it on the server itself.")
@@ -40,6 +42,14 @@ def unwrap(parcel: Parcel, path: Path) -> None:
         with suppress(OSError):
             partial.unlink()
         raise Refusal(f"{path} cannot be written: {error.strerror}.") from error
+
+
+def _app_files(here: Core, path: Path) -> list[Path]:
+    named = read_app(read_source(path).document, path.name).workflows.values()
+    workflows = [
+        (path.parent / ref.file.replace("\\", "/")).resolve() for ref in named if ref.file and ref.file == ref.key
+    ]
+    return list(dict.fromkeys([path, *(file for workflow in workflows for file in _belongings(here, workflow))]))
 
 
 def _belongings(here: Core, path: Path) -> list[Path]:

@@ -1,5 +1,6 @@
 """Drafts that could not be sent. They wait in this computer's home, also across a restart."""
 
+import logging
 import threading
 
 from tipeline.remote.link import Link, LinkDown
@@ -7,6 +8,8 @@ from tipeline.store.database import Store
 from tipeline.store.machines import UnsentDraft
 from tipeline.workflow.problems import Refusal
 from tipeline.workflow.source import Document
+
+logger = logging.getLogger(__name__)
 
 
 class Unsent:
@@ -16,16 +19,20 @@ class Unsent:
         self._lock = threading.RLock()
         self._may_have_any = True
 
-    def save_draft(self, task: str, document: Document) -> None:
+    def save_draft(self, part: str, owner: str, document: Document) -> None:
         with self._lock:
             try:
                 self.send()
-                self._link.call("tasks.save_draft", {"task": task, "document": document})
+                self._deliver(part, owner, document)
             except LinkDown:
                 sealed = self._store.vault.seal(document)
                 with self._store.writing():
-                    UnsentDraft.replace(connection=self._connection_id, task=task, document=sealed).execute()
+                    UnsentDraft.replace(
+                        connection=self._connection_id, part=part, owner=owner, document=sealed
+                    ).execute()
                 self._may_have_any = True
+            else:
+                self._forget(part, owner)
 
     def send(self) -> None:
         """Before any other call, so that none sees an older draft. Raises LinkDown."""
@@ -35,17 +42,19 @@ class Unsent:
             with self._store.reading():
                 drafts = list(UnsentDraft.select().where(self._own))
             for draft in drafts:
-                if self._deliver(draft.task, self._store.vault.unseal(bytes(draft.document))):
-                    with self._store.writing():
-                        UnsentDraft.delete().where(self._own, UnsentDraft.task == draft.task).execute()
+                try:
+                    self._deliver(draft.part, draft.owner, self._store.vault.unseal(bytes(draft.document)))
+                except LinkDown:
+                    raise
+                except Refusal as refusal:  # Its workflow may be in the Trash. It is kept for the next visit.
+                    logger.warning("A draft that was made offline has been refused: %s", refusal)
+                else:
+                    self._forget(draft.part, draft.owner)
             self._may_have_any = False
 
-    def _deliver(self, task: str, document: Document) -> bool:
-        """One that is refused, as for a workflow in the Trash, is kept for the next visit."""
-        try:
-            self._link.call("tasks.save_draft", {"task": task, "document": document})
-        except LinkDown:
-            raise
-        except Refusal:
-            return False
-        return True
+    def _deliver(self, part: str, owner: str, document: Document) -> None:
+        self._link.call(f"{part}.save_draft", {part.removesuffix("s"): owner, "document": document})
+
+    def _forget(self, part: str, owner: str) -> None:
+        with self._store.writing():
+            UnsentDraft.delete().where(self._own, UnsentDraft.part == part, UnsentDraft.owner == owner).execute()

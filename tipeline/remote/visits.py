@@ -2,7 +2,6 @@
 
 import asyncio
 import secrets
-from collections import OrderedDict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -16,12 +15,11 @@ from tipeline.core.tokens import TokenRow
 from tipeline.remote.dispatch import Dispatcher
 from tipeline.remote.gate import Gate, token_of
 from tipeline.remote.offers import only_reads
-from tipeline.remote.wire import MOST_ANSWER_BYTES, Call, Hello, Notice, Reply, decode, encode
+from tipeline.remote.wire import MOST_ANSWER_BYTES, RESEND_SECONDS, Call, Hello, Notice, Reply, decode, encode
 
 MOST_CALLS_AT_ONCE = 8
 """Of one link. Further ones wait, unread."""
 _THREADS = 32
-_REPLIES_KEPT = 1000
 _NOT_A_MESSAGE, _REVOKED = 1007, 1008
 
 
@@ -31,7 +29,7 @@ class Visits:
         self._dispatcher = Dispatcher(core)
         self._threads = ThreadPoolExecutor(_THREADS, "remote-operation")
         self._boot = secrets.token_hex(8)
-        self._replies: OrderedDict[tuple[str, str], asyncio.Future[bytes]] = OrderedDict()
+        self._replies: dict[tuple[str, str], asyncio.Future[bytes]] = {}
 
     def close(self) -> None:
         self._threads.shutdown()
@@ -69,13 +67,12 @@ class Visits:
     async def _answer(self, socket: WebSocket, call: Call) -> None:
         if (caller := await self._still_welcome(socket)) is None:
             return
-        key = (caller.name, call.id)
+        key, loop = (caller.name, call.id), asyncio.get_running_loop()
         if (reply := self._replies.get(key)) is None:
-            reply = asyncio.get_running_loop().run_in_executor(self._threads, self._encoded_reply, call, caller)
+            reply = loop.run_in_executor(self._threads, self._encoded_reply, call, caller)
             if not only_reads(call.operation):
                 self._replies[key] = reply
-                if len(self._replies) > _REPLIES_KEPT:
-                    self._replies.popitem(last=False)
+                loop.call_later(2 * RESEND_SECONDS, self._replies.pop, key)
         await _send(socket, await asyncio.shield(reply))
 
     def _encoded_reply(self, call: Call, caller: TokenRow) -> bytes:

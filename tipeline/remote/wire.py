@@ -11,6 +11,8 @@ from tipeline.workflow.problems import InvalidWorkflow, Problem, Refusal
 
 MOST_CALL_BYTES = 16_000_000
 MOST_ANSWER_BYTES = 256_000_000
+RESEND_SECONDS = 300
+"""How long a call that changes something may be sent again. The server keeps its reply for twice as long."""
 
 _EXACT = (datetime, date, time, bytes)
 

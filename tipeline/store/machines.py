@@ -41,15 +41,17 @@ class Connection(Record):
 
 
 class UnsentDraft(Record):
-    """An edit to another machine's workflow, made while the link was down."""
+    """An edit to another machine's workflow or app, made while the link was down."""
 
     connection = ForeignKeyField(Connection)
-    task = TextField()
+    part = TextField()
+    owner = TextField()
+    """The identifier of a workflow or an app, as `part` is tasks or apps."""
     document = BlobField()
     """Sealed."""
 
     class Meta:
-        primary_key = CompositeKey("connection", "task")
+        primary_key = CompositeKey("connection", "part", "owner")
 
 
 class Outbox(Record):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.hubs import install, run, update, workflow, write_plugin
-from tipeline.core.requests import ResumeRequest
+from tipeline.core.requests import ResumeRequest, RunRequest
 from tipeline.hubs.packages import zipped
 from tipeline.hubs.plugins.loading import load_actions
 from tipeline.sdk import DataError
@@ -38,7 +38,7 @@ def test_no_code_runs_until_a_plugin_is_enabled_and_then_only_in_other_processes
     using(core, "hang", "Hang", "timeout: 0.1")
     using(core, "shout", more="params: {text: hi}")
     assert run(core, "Crash").status in ("failed", "interrupted")
-    assert "time" in run(core, "Hang").failures[0].message
+    assert "took longer" in run(core, "Hang").failures[0].message
     assert run(core).outputs == {"said": "HI"}
     assert str(os.getpid()) not in trace.read_text().split()
 
@@ -76,13 +76,16 @@ def test_a_run_is_not_resumed_without_the_steps_of_a_plugin_that_has_gone(core):
     folder = write_plugin(core.home.plugins / "acme", leave="raise SystemExit(3)")
     core.plugins.enable("acme")
     using(core, "leave")
-    assert "tried to end the program" in (failed := run(core)).failures[0].message
+    failed = run(core)
+    assert "tried to end the program" in failed.failures[0].message
     (folder / "actions.py").write_text("1 / 0")
     assert "cannot be loaded. ZeroDivisionError" in run(core).failures[0].message
+    waiting = core.pipelines.create(RunRequest(task="Report")).identifier
     core.plugins.disable("acme")
-    core.pipelines.resume(failed.identifier, ResumeRequest())
     with pytest.raises(Refusal, match="needs the plugin “acme”"):
-        core.pipelines.wait(failed.identifier, 60)
+        core.pipelines.resume(failed.identifier, ResumeRequest())
+    core.pipelines.launch(waiting)
+    assert "needs the plugin “acme”" in core.pipelines.wait(waiting, 60).failures[0].message
 
 
 def test_a_workflow_brings_its_plugin_disabled_or_else_nothing(core, shelf, tmp_path):

@@ -21,7 +21,7 @@ from tipeline.workflow.checks import known_names
 from tipeline.workflow.compile import compile_workflow
 from tipeline.workflow.inputs import accept_inputs, accept_value
 from tipeline.workflow.model import Workflow
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import InvalidWorkflow, Refusal
 from tipeline.workflow.secrets import looks_secret
 from tipeline.workflow.source import read_source
 from tipeline.workflow.variables import Variable
@@ -34,6 +34,8 @@ def resume(core: "Core", run: str, request: ResumeRequest) -> str:
     store = core.store
     with holding(core, run) as (pipeline, launch):
         plan = _plan_if(core, pipeline, "resumed")
+        if gone := [p for each in _workflows(core, plan) for p in each.problems if p.severity == "unavailable"]:
+            raise InvalidWorkflow(gone)
         corrections = _corrections(core, plan, request)
         question = pipeline.question or {}
         kind = question.get("kind", "unknown")
@@ -108,7 +110,7 @@ def retry(core: "Core", run: str, inputs: Row, accept_labels: bool, base: str | 
             close_run(store, old.id, "canceled")
         with store.writing():
             new = record_run(store, core.catalog, plan, gathered.main, "retry", retry_of_id=old.id)
-            recovery.bequeath(old, new)
+            recovery.bequeath(store, old, new)
     core.pipelines.launch(new.identifier)
     return str(new.identifier)
 
@@ -122,12 +124,12 @@ def undo(core: "Core", run: str) -> Undone:
             if later := runs.later_run_in_the_way(pipeline):
                 raise Refusal(f"The run {later.run_id} has retried this one and builds on its files. Undo that first.")
             rows = list(standing_file_changes(pipeline.id))
-            if not rows:
-                raise Refusal(
-                    "This run has been undone already." if pipeline.undone_at else "This run changed no files."
-                )
+            if not rows and pipeline.undone_at:
+                raise Refusal("This run has been undone already.")
             sent = runs.changes_of(pipeline).where(PipelineChange.kind == "external")
             left = [_noted(change_row(store, row), "This cannot be undone.") for row in sent]
+            if not rows:
+                return Undone([], left)
             # Marked first: were this cut off, the run must not be resumed on files that are half put back.
             Pipeline.update(undone_at=now()).where(Pipeline.id == pipeline.id).execute()
             chain: Pipeline | None = pipeline

@@ -23,7 +23,8 @@ class OfferDialog(Dialog):
         self._session, self._parent, self._item = session, parent, item
         if item.description:
             self.body.addWidget(description := Markdown(item.description))
-            description.setFixedHeight(min(40 + len(item.description) // 4, 150))
+            description.document().setDocumentMargin(0)
+            description.setFixedHeight(min(30 + len(item.description) // 4, 150))
         self.body.addWidget(waiting := Label("", "muted"))
         self._waiting = waiting
         if item.problem or item.installed_version:

@@ -69,6 +69,7 @@ class HubPage(BasePage):
         unread = [offline.format(hub.name, hub.problem) for hub in hubs if hub.enabled and hub.problem]
         self._problems.say("\n".join(problems + unread))
         self._add.setHidden(locked)
+        self._first.setHidden(locked or bool(words))
         if self._which.offer([(tr("All hubs"), None), *((hub.name, hub.id) for hub in hubs if hub.enabled)]):
             self._query()
 
@@ -80,7 +81,8 @@ class HubPage(BasePage):
         ]
         table = Table(tr("Catalog"), columns, row_height=58)
         table.opened.connect(lambda item: OfferDialog(self.session, self, item).open())
-        self._nothing = EmptyState("storefront-outline", "")
+        self._first = Button(tr("Add your hub"), kind="primary", on_click=self._add.click)
+        self._nothing = EmptyState("storefront-outline", "", "", self._first)
         table.set_empty(self._nothing)
         return table
 
@@ -116,7 +118,7 @@ class HubPage(BasePage):
 
 
 def _name(item: CatalogRow) -> Cell:
-    note = item.problem or " ".join(item.description[:400].partition("\n\n")[0].split())
+    note = item.problem or " ".join(item.description[:400].partition("\n\n")[0].split()).replace("**", "")
     return Cell(item.name, note, strong=True)
 
 

@@ -115,7 +115,8 @@ def _name(plugin: PluginRow) -> Cell:
 def _steps(plugin: PluginRow) -> Cell:
     used = counted(len(plugin.used_by), tr("Used by {} workflow"), tr("Used by {} workflows")) if plugin.used_by else ""
     titles = ", ".join(plugin.actions)
-    return Cell(titles or tr("Known once it is enabled"), used, token="text" if titles else "muted", tip=titles)
+    unknown = "" if plugin.problem else tr("Known once it is enabled")
+    return Cell(titles or unknown, used, token="text" if titles else "muted", tip=titles)
 
 
 def _status(plugin: PluginRow) -> Cell:

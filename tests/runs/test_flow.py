@@ -258,3 +258,10 @@ def test_history_nests_blocks_under_the_steps_that_opened_them(flows):
         ("item", 1, 1, "B", "done"),
     ]
     assert flows.sql("SELECT count(*) FROM journal") == [(0,)]
+
+
+def test_an_item_whose_name_cannot_be_made_is_known_by_its_number(flows):
+    result = flows.run(
+        steps(each("[1, n/a]", say("{{ x | plus: 1 }}"), label="{{ x | round }}", more="onError: nextItem"))
+    )
+    assert (flows.said(result), result.failures[0].item, "item 2" in result.warnings[0]) == (["2"], "(item 2)", True)

@@ -105,3 +105,9 @@ def test_a_file_too_large_to_keep_is_said_to_be_so(flows):
         "It was too large to keep a copy."
     ]
     assert (flows.folder / "kept").read_bytes() == kept
+
+
+def test_undo_of_a_run_that_only_sent_lists_that_and_leaves_it_resumable(flows, inbox):
+    result = flows.run(steps(inbox.post("x"), fail()))
+    undone = flows.core.pipelines.undo(result.identifier)
+    assert (undone.restored, len(undone.left), flows.wait(result.identifier).can_resume) == ([], 1, True)

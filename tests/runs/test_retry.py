@@ -194,3 +194,13 @@ def test_a_resume_asks_when_another_run_has_done_its_unfinished_item(flows):
     flows.again(inputs={"ok": True})
     asking = flows.resume(first, variables={"ok": True})
     assert (asking.summary.question.kind, flows.text("out.txt")) == ("stale", "A;")
+
+
+def test_rows_that_shift_in_a_loop_without_labels_are_not_sent_again_over_a_chain(flows, inbox):
+    rows(flows, "A,1", "B,1")
+    body = steps(READ, each("rows", inbox.post("{{ x.id }}"), label=""), fail("when: rows.size != 3"))
+    first = flows.run(body)
+    rows(flows, "B,1")
+    second = flows.retry(first)
+    rows(flows, "B,1", "A,1", "C,1")
+    assert (flows.retry(second).status, inbox.received) == ("success", ["A", "B", "C"])

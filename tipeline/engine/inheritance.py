@@ -31,7 +31,7 @@ class Inheritance:
         self._changes: dict[Entry, list[Change]] = {}
         self._by_path: dict[str, list[Entry]] = defaultdict(list)
         self._movers: set[bytes | None] = set()
-        self._stuck: set[str] = set()
+        self._cleared: set[str] = set()
         for entry in self._journal.inherited.values():
             if entry.kind == "global":
                 self.globals.add(self._journal.data(entry)["name"])
@@ -91,9 +91,10 @@ class Inheritance:
 
         Those steps then run again when they are reached, so the file comes out as after one whole run.
         """
-        ahead = [entry for entry in self._by_path.get(str(path), ()) if entry.state == "done"]
-        if ahead and str(path) not in self._stuck and self.unwind(execution, ahead[0]):
-            self._stuck.add(str(path))
+        if str(path) in self._by_path and str(path) not in self._cleared:
+            if ahead := next((entry for entry in self._by_path[str(path)] if entry.state == "done"), None):
+                self.unwind(execution, ahead)  # If the user has changed the file since, it is built on as it is.
+            self._cleared.add(str(path))
 
     def unwind(self, execution: Execution, first: Entry) -> str | None:
         """Take back an effect with those that build on it, all or none. Returns what stands in the way."""

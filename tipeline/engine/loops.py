@@ -79,7 +79,10 @@ class Looping:
             label = self._loop.item_label({name: value for name, value in names.items() if name})
         except StepError as error:
             error.about("itemLabel", f"The name of item {index + 1}")
-            raise
+            if self._loop.once or not isinstance(error, DataError):
+                raise
+            self._execution.warn(error.message)  # One bad cell does not stop the batch.
+            return ""
         return display(label).strip()
 
     def _item(self, index: int, item: Item) -> bool:

@@ -13,7 +13,15 @@ from tipeline.store.replay import Approval, Journal, PipelineChange, PipelinePla
 from tipeline.store.runs import ROW_SPAN, Failure, Pipeline, PipelineAction, PipelineBlock, PipelineStep
 
 _EFFECTS = ("files", "external", "global")
-_INHERITABLE = (*_EFFECTS, "reads", "plan", "item")
+# An effect whose place another has taken gets a new address; it can still be found by its content.
+_BEQUEATH = f"""
+INSERT OR IGNORE INTO journal (pipeline_id, address, tick, kind, state, item, fingerprint, cleanup, inherited, data)
+SELECT ?1, iif(
+    inherited AND kind IN {_EFFECTS} AND state != 'undone'
+    AND address IN (SELECT address FROM journal WHERE pipeline_id = ?2 AND NOT inherited), randomblob(16), address
+), tick, kind, state, item, fingerprint, cleanup, 1, data
+FROM journal WHERE pipeline_id = ?2 AND kind IN {(*_EFFECTS, "reads", "plan", "item")} AND state != 'taken'
+ORDER BY inherited, id"""
 
 
 def roll_back_unfinished(store: Store, pipeline_id: int) -> list[str]:
@@ -105,19 +113,9 @@ def has_unknown_outcome(pipeline_id: int) -> bool:
     return bool(_own(pipeline_id).where((Journal.kind == "external") & (Journal.state == "started")).exists())
 
 
-def bequeath(old: Pipeline, new: Pipeline) -> None:
+def bequeath(store: Store, old: Pipeline, new: Pipeline) -> None:
     """Hand the journal on to a retry, with what the old run had itself inherited and not reached."""
-    addresses: set[bytes] = set()
-    useful = (Journal.pipeline == old.id) & Journal.kind.in_(_INHERITABLE) & (Journal.state != "taken")
-    in_order = Journal.select(Journal.id).where(useful).order_by(Journal.inherited, Journal.id)
-    for (row_id,) in list(in_order.tuples()):
-        entry = Journal.select().where(Journal.id == row_id).dicts().get()
-        if bytes(entry["address"]) in addresses:
-            if entry["kind"] not in _EFFECTS or entry["state"] == "undone":
-                continue
-            entry["address"] = os.urandom(16)  # Another effect has its place now; it can still be found by content.
-        addresses.add(bytes(entry["address"]))
-        Journal.insert(entry | {"id": None, "pipeline": new.id, "inherited": True}).execute()
+    store.database.execute_sql(_BEQUEATH, (new.id, old.id))
     drop_journal(old.id)
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from tipeline.engine.items import Item, item_key, labelled
 from tipeline.engine.signals import Failed, Jumped
 from tipeline.engine.trace import Block, Execution, Pass
-from tipeline.sdk import Row, StepError, Value, display, flow
+from tipeline.sdk import DataError, Row, StepError, Value, display, flow
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run

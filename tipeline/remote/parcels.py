@@ -26,7 +26,8 @@ def wrap(here: Core, path: Path, *, is_app: bool) -> Parcel:
         root, content = os.path.commonpath(files), io.BytesIO()
         with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as package:
             for file in files:
-                package.write(file, file.relative_to(root))
+                name = file.relative_to(root)
+                package.write(file, name.with_stem("app") if is_app and file == path else name)
     except OSError as error:
         raise Refusal(f"{error.filename} cannot be read: {error.strerror}.") from error
     return Parcel(f"{path.stem}.zip", content.getvalue())

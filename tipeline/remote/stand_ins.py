@@ -49,6 +49,8 @@ class StandIns:
                 return replace(value, **{name: self.conceal_result(field) for name, field in fields})
             case [msgspec.Struct(), *_]:
                 return [self.conceal_result(item) for item in value]
+            case dict():
+                return {key: self.conceal_result(item) for key, item in value.items()}
         return value
 
     def conceal(self, document: Document) -> Document:

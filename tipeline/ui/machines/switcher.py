@@ -58,7 +58,8 @@ class Switcher(QWidget):
         self._button.setToolTip(tooltip(state.identity))
         picture = "lan-disconnect" if state.problem else "server-network" if state.name else "laptop"
         self._button.setIcon(icon(picture, "warn" if state.problem else "accent" if state.name else "soft_text"))
-        self._warning.say(state.problem and f"{state.problem} {tr('Trying again. Your edits are kept.')}")
+        self._warning.say(state.problem and tr("Not connected. Trying again; drafts are kept."))
+        self._warning.setToolTip(tooltip(state.problem))
 
     def _offer(self, names: list[str]) -> None:
         def item(name: str | None) -> MenuItem:

@@ -2,7 +2,7 @@
 
 from tipeline.history.shapes import RunSummary, State
 from tipeline.ui.page import BasePage
-from tipeline.ui.runs.words import outcome, run_look, trigger_word
+from tipeline.ui.runs.words import how_started, outcome, run_look
 from tipeline.ui.session import Session
 from tipeline.ui.text import duration, moment, tr
 from tipeline.ui.widgets import Button, Card, Cell, Choice, Column, EmptyState, SearchBox, Table
@@ -32,7 +32,7 @@ class RunsPage(BasePage):
         self.header.notes.addWidget(self._everything)
         self.header.add(self._search, self._status, Button(tr("Machines"), on_click=lambda: session.open("machines")))
         columns: list[Column[RunSummary]] = [
-            Column(tr("Workflow"), lambda run: Cell(run.workflow, _how(run), strong=True)),
+            Column(tr("Workflow"), lambda run: Cell(run.workflow, how_started(run), strong=True)),
             Column(tr("Status"), lambda run: Cell(badge=run_look(run)), 160),
             Column(tr("Result"), lambda run: Cell(outcome(run), token="muted")),
             Column(tr("Started"), lambda run: moment(run.started_at), 165),
@@ -74,8 +74,3 @@ class RunsPage(BasePage):
         self._table.set_source(
             self.session, lambda core, offset, limit: core.pipelines.list(task, states, search, None, offset, limit)
         )
-
-
-def _how(run: RunSummary) -> str:
-    word = trigger_word(run.trigger)
-    return tr("{}, on {}").format(word, run.worker) if run.is_reported else word

@@ -18,7 +18,7 @@ from tipeline.ui.runs.panel import DetailPanel
 from tipeline.ui.runs.starting import start_run
 from tipeline.ui.runs.summary import QuestionCard, SummaryCard
 from tipeline.ui.runs.tabs import RunTabs
-from tipeline.ui.runs.words import retry_text, run_look, trigger_word
+from tipeline.ui.runs.words import how_started, retry_text, run_look
 from tipeline.ui.session import Session
 from tipeline.ui.text import duration, moment, tr
 from tipeline.ui.widgets import Badge, Button, Card, Label, Look, row
@@ -122,7 +122,7 @@ class RunPage(BasePage):
         self._preview.setVisible(run.preview)
         self._status.set_look(run_look(run))
         attempt = run.attempt > 1 and tr("attempt {}").format(run.attempt)
-        facts = (moment(run.started_at), trigger_word(run.trigger), duration(run.duration_seconds), attempt)
+        facts = (moment(run.started_at), how_started(run), duration(run.duration_seconds), attempt)
         self._facts.setText(" · ".join(fact for fact in facts if fact))
         self._summary.show_result(result, outputs)
         self._summary.strip.show_strip(strip)

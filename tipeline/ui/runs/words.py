@@ -22,6 +22,11 @@ def trigger_word(trigger: str) -> str:
     return words.get(trigger, trigger.replace("_", " "))
 
 
+def how_started(run: RunSummary) -> str:
+    word = trigger_word(run.trigger)
+    return f"{word} · {run.worker}" if run.is_reported else word
+
+
 def run_look(run: RunSummary) -> Look:
     if run.undone:
         return Look(tr("Undone"), "neutral", "undo")

@@ -48,13 +48,11 @@ class BuilderPage(BasePage):
         """A visit to one `step` after a run with failures is a repair, and gets a way back to that run."""
 
         def opened() -> None:
-            self._tabs.select(self._steps_tab)
             self._sampler.set_active(self.isVisible())
             last = self.bench.task.last_run if self.bench.task and step else None
             self._run = last.identifier if last and last.status in ("failed", "partial") else None
             self._way_back.setHidden(self._run is None)
             self.bench.point_at(step)
-            self._steps.setFocus()
             if preview:
                 self._trials.preview()
 
@@ -63,6 +61,8 @@ class BuilderPage(BasePage):
             self.session.open("workflows")
 
         self._way_back.hide()
+        self._tabs.select(self._steps_tab)
+        self._steps.setFocus()
         self._drafts.open(task, opened, failed)
 
     def leave(self) -> None:

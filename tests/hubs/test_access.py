@@ -131,3 +131,19 @@ def test_a_computed_program_is_refused_and_the_policy_locks_even_an_allowed_one(
     assert run(core, target=sys.executable).status == "success"
     policy.write_text("lock: [programs]")
     assert "Your administrator has locked running programs" in refusal(run(core, target=sys.executable))
+
+
+def test_a_database_file_is_held_to_the_list_like_any_other(core, limited, tmp_path):
+    limited(
+        """
+        - group: database
+          name: connect
+          params: {configuration: {client: sqlite3, connection: {filename: "{{ target }}"}}}
+          destination: db
+        - {group: database, name: query, params: {connection: "{= db =}", sql: "CREATE TABLE t (a)"}}
+        - {group: database, name: query, params: {connection: "{= db =}", sql: "ATTACH '%s' AS other"}}
+        """.replace("%s", str(tmp_path / "b.db"))
+    )
+    assert refusal(run(core, target=str(tmp_path / "a.db"))).startswith("read, change")
+    assert "not authorized" in refusal(run(core, target="own.db"))
+    assert not list(tmp_path.glob("*.db"))

@@ -10,14 +10,15 @@ from tipeline.sdk.context import Accounts
 from tipeline.sdk.parameters import to_path
 from tipeline.workflow.access import (
     OWN_FOLDER,
+    PROGRAM_PARAMETERS,
     Grant,
     Kind,
     Permit,
-    code_permit,
     folder_of,
     host_name,
     hosts_in,
     path_parameters,
+    step_permits,
 )
 from tipeline.workflow.model import GLOBAL, Step, Workflow
 
@@ -79,12 +80,15 @@ class Guard:
 
     def step(self, step: Step, arguments: Row) -> None:
         """Before a step begins, so that a preview refuses it too, and for the whole of what it is going to do."""
+        if not self.grants and not self._limits.programs_locked:
+            return
         shell = getattr(arguments.get("options"), "shell", False)
-        if permit := code_permit(step, str(arguments.get("command")), shell=shell):
-            if self._limits.programs_locked:
+        program = step.action.parameters.get(PROGRAM_PARAMETERS.get(step.action_name, ""))
+        for permit in step_permits(step, (program and arguments.get(program.argument)) or "", shell=shell):
+            if permit.is_unlimited and self._limits.programs_locked:
                 raise StepError(self._limits.programs_locked, fix="Ask your administrator.")
             self.require(permit.kind, permit.target)
-        for parameter, kind in path_parameters(step) if self.grants else ():
+        for parameter, kind in path_parameters(step):
             given = arguments.get(parameter.argument)
             for path in given if isinstance(given, list) else [given]:
                 if isinstance(path, Path):

@@ -2,12 +2,22 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from tipeline.sdk import Effect
-from tipeline.workflow.access import OWN_FOLDER, Kind, Permit, code_permit, folder_of, hosts_in, path_parameters
+from tipeline.sdk.parameters import Parameter
+from tipeline.workflow.access import (
+    OWN_FOLDER,
+    PROGRAM_PARAMETERS,
+    Kind,
+    Permit,
+    folder_of,
+    hosts_in,
+    path_parameters,
+    step_permits,
+)
 from tipeline.workflow.identifiers import walk_steps
 from tipeline.workflow.model import GLOBAL, Step, Workflow
 from tipeline.workflow.secrets import is_secret_in_environment
@@ -15,7 +25,7 @@ from tipeline.workflow.templates import has_template
 
 _TEMPLATE = re.compile(r"\{[{%=]")
 _LEADING_NAME = re.compile(r"\s*\{[{=]\s*(_global\.\w+|\w+)((?:\.\w+)*)\s*[}=]\}")
-_ADDRESS_KEY = re.compile(r"url$|endpoint$|^(host|hostname|server|connection\w*)$", re.IGNORECASE)
+_ADDRESS_KEY = re.compile(r"url$|endpoint$|^(host|hostname|server|connection|config\w*)$", re.IGNORECASE)
 _ORDER = ("code", "program", "plugin", "library", "secret", "host", "change", "read", "variable")
 
 
@@ -90,13 +100,12 @@ class _Survey:
                 yield Permit(kind, self._from_main(folder_of(Path(fixed)) if is_file else Path(fixed)))
 
     def _of_step(self, step: Step) -> Iterator[Permit]:
-        command = self._filled(str(step.params.get("command", "")))[1]
+        command = self._filled(str(step.params.get(PROGRAM_PARAMETERS.get(step.action_name, "")) or ""))[1]
         if has_template(command):
             command = _TEMPLATE.split(command)[0].rpartition(" ")[0]
         options = step.params.get("options")
-        permit = code_permit(step, command, shell=isinstance(options, dict) and bool(options.get("shell")))
-        if permit and permit.target:
-            yield permit
+        yield from step_permits(step, command, shell=isinstance(options, dict) and bool(options.get("shell")))
+        yield from self._within_options(step.action.parameters, step.params)
         for parameter, kind in path_parameters(step):
             is_file = (parameter.item or parameter).editor in ("inputFile", "outputFile")
             yield from self.place(kind, step.params.get(parameter.name), is_file=is_file)
@@ -106,6 +115,17 @@ class _Survey:
             variable, name = self._filled(account)
             if (name := (variable or name).removeprefix(GLOBAL)) and not has_template(name):
                 yield from (Permit("secret", name), Permit("host", f"{{{GLOBAL}{name}}}"))
+
+    def _within_options(
+        self, parameters: Mapping[str, Parameter], given: Any, *, inner: bool = False
+    ) -> Iterator[Permit]:
+        """Files that are named among a parameter's options: a key to read, or a database to change."""
+        for name, value in given.items() if isinstance(given, dict) else ():
+            if (parameter := parameters.get(name)) and parameter.options:
+                yield from self._within_options(parameter.options, value, inner=True)
+            elif parameter and inner and parameter.editor in ("inputFile", "folder"):
+                kind: Kind = "change" if name == "filename" else "read"
+                yield from self.place(kind, value, is_file=parameter.editor == "inputFile")
 
     def _hosts(self, value: Any, key: str = "") -> Iterator[Permit]:
         if isinstance(value, dict):

@@ -40,6 +40,9 @@ class Files(Protocol):
     def readable(self, path: Path) -> Path:
         """A real path with the file's content and name, for a library or program to read."""
 
+    def in_place(self, path: Path) -> Path:
+        """The real path, for an EXTERNAL step whose library changes the file itself. That cannot be undone."""
+
     def read_bytes(self, path: Path) -> bytes: ...
 
     def read_text(self, path: Path, encoding: str | None = None) -> str:

@@ -12,7 +12,7 @@ from tipeline.workflow.model import Step
 
 Kind: TypeAlias = Literal["read", "change", "host", "secret", "variable", "program", "code", "plugin", "library"]
 
-PROGRAM_ACTION = "system.runApplication"
+PROGRAM_PARAMETERS = {"system.runApplication": "command", "browser.launch": "chromePath"}
 
 _CODE = {
     "script.runPython": "Python code",
@@ -83,11 +83,14 @@ class Grant(msgspec.Struct):
     permits: list[Permit]
 
 
-def code_permit(step: Step, command: str, *, shell: bool) -> Permit | None:
+def step_permits(step: Step, program: str, *, shell: bool) -> Iterator[Permit]:
     """For a step that leaves the reach of the other checks."""
-    if step.action_name == PROGRAM_ACTION:
-        return Permit("code", "any command in the shell") if shell else Permit("program", command.strip())
-    return Permit("code", _CODE[step.action_name]) if step.action_name in _CODE else None
+    if step.action_name in _CODE:
+        yield Permit("code", _CODE[step.action_name])
+    if step.action_name in PROGRAM_PARAMETERS and (shell or program.strip()):
+        yield Permit("code", "any command in the shell") if shell else Permit("program", program.strip())
+    if step.action_name == "browser.launch":
+        yield Permit("host", "whatever the pages in its web browser load or lead to")
 
 
 def path_parameters(step: Step) -> Iterator[tuple[Parameter, Kind]]:

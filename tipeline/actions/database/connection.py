@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date, timedelta
 from decimal import Decimal
+from pathlib import Path
 from typing import Any, Self
 
 from tipeline.actions._connecting import LONG_SECONDS, patience
@@ -77,6 +78,8 @@ class Connection(Handle, kind="dbConnection"):
     @contextmanager
     def writing(self, run: Context, *, transaction: bool = True, revocable: bool = True) -> Iterator[Driver]:
         """Not `revocable`: even in a transaction, some of it may be committed on the way."""
+        if self._target.filename not in ("", ":memory:"):
+            run.files.in_place(Path(self._target.filename))
         driver, committing = self.driver(run, create=True), not transaction
         try:
             if transaction:

@@ -99,6 +99,14 @@ class Sqlite(Driver):
             run.files.info(path)  # It says what is wrong with a file that is not there.
         native = sqlite3.connect(path, timeout=CONNECT_SECONDS, isolation_level=None)
         native.execute("PRAGMA foreign_keys = ON")
+
+        def authorize(operation: int, file: str | None, *_: object) -> int:
+            """ATTACH and VACUUM INTO open other files. SQLite cannot name one that is calculated: it could be any."""
+            if operation == sqlite3.SQLITE_ATTACH and file not in ("", ":memory:"):
+                run.files.in_place(Path(file or "/"))
+            return sqlite3.SQLITE_OK
+
+        native.set_authorizer(authorize)
         return native
 
     def limit_time(self, seconds: float) -> None:

@@ -95,6 +95,10 @@ class StepFiles:
             self.inputs[str(found)] = digest_of(real)
         return real
 
+    def in_place(self, path: Path) -> Path:
+        self.admit("change", found := path.resolve())
+        return found
+
     def read_bytes(self, path: Path) -> bytes:
         if self.info(path).size > MAX_READ_BYTES:
             raise DataError(f"{path.name} is larger than the limit of 1 GB.", fix="Split the file.")

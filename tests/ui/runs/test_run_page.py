@@ -183,8 +183,10 @@ def server_that_hangs_up(received):
 
     with socketserver.TCPServer(("127.0.0.1", 0), HangUp) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        yield f"http://127.0.0.1:{server.server_address[1]}/"
-        server.shutdown()
+        try:
+            yield f"http://127.0.0.1:{server.server_address[1]}/"
+        finally:
+            server.shutdown()
 
 
 def test_an_unknown_outcome_is_asked_about_and_a_skipped_step_is_not_sent_again(user, core):

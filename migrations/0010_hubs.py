@@ -28,6 +28,7 @@ CREATE TABLE hub_release (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     task_id INTEGER REFERENCES task_hub_link ON DELETE CASCADE,
     plugin_id INTEGER REFERENCES plugin_hub_link ON DELETE CASCADE,
+    app_id INTEGER REFERENCES app_hub_link ON DELETE CASCADE,
     version TEXT NOT NULL,
     created_at TEXT NOT NULL,
     state BLOB NOT NULL,

@@ -45,9 +45,7 @@ def test_a_document_that_cannot_be_shown_is_refused_with_the_cause(text, message
 
 def test_keys_left_empty_and_numbers_in_quotes_are_read():
     app = read_app(
-        parsed(
-            "{name: A, version: 1.5, state: , pages: [{id: p, components: [{id: a, type: x, props: , layout: {w: '4'}}]}]}"
-        )
+        parsed("{name: A, state: , pages: [{id: p, components: [{id: a, type: x, props: , layout: {w: '4'}}]}]}")
     )
     assert (app.state, app.pages[0].components[0].layout.w) == ({}, 4)
 

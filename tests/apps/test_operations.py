@@ -56,7 +56,9 @@ def test_a_look_up_stays_out_of_the_history_and_changes_nothing(core, sales):
 def test_problems_name_their_component(core, sales):
     page = """
         runnables:
-          go: {workflow: sales, onSuccess: [{type: run, runnable: go}, {type: setState, key: seen, value: "{{ result }}"}]}
+          go:
+            workflow: sales
+            onSuccess: [{type: run, runnable: go}, {type: setState, key: seen, value: "{{ result }}"}]
         components:
           - {id: a, type: kpi, props: {value: "{{ runnables.go.outputs.totl }}", label: "{{ state.seen }}"}}
           - {id: b, type: button, events: {click: [{type: navigate, page: mian}]}}

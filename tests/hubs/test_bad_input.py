@@ -55,14 +55,12 @@ def test_each_bad_item_is_named_and_hides_no_other(core, shelf):
         "“/x.yaml”, which lies outside": {"file": "/x.yaml"},
         "“C:x.yaml”, which lies outside": {"file": "C:x.yaml"},
         "is a JavaScript plugin": {"type": "plugin", "file": "x.js"},
-        "cannot install apps": {"type": "app"},
     }
     shelf.put(EMPTY)
     shelf.write(7, *(ITEM | {"identifier": fault, "name": "Bad"} | keys for fault, keys in faults.items()))
     core.hubs.check()
     problems = {row.identifier: row.problem for row in core.hubs.catalog().rows}
     assert [fault for fault in faults if fault not in problems[fault]] == []
-    refused(core, "“Bad” is an app", "cannot install apps", "app")
     refused(core, "“Bad” is a JavaScript plugin", "is a JavaScript plugin", "plugin")
     assert install(core).item.name == "Report"
 

@@ -105,7 +105,7 @@ class Policy(Operations):
 
 
 def _kind(entry: PolicyItem) -> str:
-    return "plugin" if entry.type == "plugin" else "task"
+    return "task" if entry.type == "workflow" else entry.type
 
 
 def _check_setting(key: str, value: object) -> None:

@@ -94,4 +94,4 @@ def _fault(item: Item) -> str | None:
         return "has a checksum that is not written as sha256:<64 hex digits>"
     if item.type == "plugin" and item.file.lower().endswith((".js", ".mjs", ".cjs", ".ts", ".tgz")):
         return NO_JAVASCRIPT
-    return "is an app, and this version cannot install apps" if item.type == "app" else None
+    return None

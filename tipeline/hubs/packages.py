@@ -57,6 +57,8 @@ def checksum(data: bytes) -> str:
 def fetch_package(source: HubSource, item: Item, find_workflow: Callable[[str], Item | None]) -> Package:
     """`find_workflow` gives the item of the same hub that a step calls by identifier."""
     fetching = _Fetching(source, find_workflow)
+    if item.type == "app":
+        return Package(fetching.app(item), fetching.files)
     main = fetching.plugin(item) if item.type == "plugin" else fetching.workflow(item, "")
     return Package(main, fetching.files)
 
@@ -123,6 +125,12 @@ class _Fetching:
         inner = {name.removeprefix(top.removesuffix(MANIFEST)): content for name, content in files.items()}
         self.files = {name: content for name, content in inner.items() if is_own_file(name)}
         return MANIFEST
+
+    def app(self, item: Item) -> str:
+        self.files = self._item_files(item)
+        if len(self.files) != 1:
+            raise Refusal(f"“{item.name}” should be one app file, whose workflows are items of the same hub.")
+        return next(iter(self.files))
 
     def workflow(self, item: Item, prefix: str) -> str:
         """Puts an item's files under `prefix`. A lone file's sub-workflows and companions lie beside it in the hub."""

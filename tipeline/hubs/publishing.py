@@ -30,7 +30,7 @@ def write_item(folder: Path, item: Item, content: bytes, suffix: str) -> Item:
     try:
         folder.mkdir(exist_ok=True)
         with FileLock(folder / ".publishing", timeout=_LOCK_SECONDS, mode=0o666):
-            _require_newer(folder, item)
+            require_newer(folder, item)
             catalog = parse_catalog(_catalog(folder), str(folder))
             others = [entry for entry in catalog["items"] if not _is_entry_of(entry, item)]
             entry = {key: value for key, value in msgspec.to_builtins(item).items() if value}
@@ -57,7 +57,7 @@ def _is_entry_of(entry: object, item: Item) -> bool:
     return isinstance(entry, dict) and (entry.get("type"), entry.get("identifier")) == (item.type, item.identifier)
 
 
-def _require_newer(folder: Path, item: Item) -> None:
+def require_newer(folder: Path, item: Item) -> None:
     for old in published_items(folder):
         same = (old.type, old.identifier) == (item.type, item.identifier)
         if same and not old.problem and not is_newer(item.version, old.version):

@@ -124,7 +124,7 @@ class _Folder:
 
 
 class _Starter(_Folder):
-    """The gallery and the sample plugins. Its catalog is made from them, so that the two cannot drift apart."""
+    """The gallery, and the sample apps and plugins. Its catalog is made from them, so that the two cannot drift apart."""
 
     def __init__(self) -> None:
         super().__init__(Path(str(resources.files("tipeline.resources"))))
@@ -134,7 +134,8 @@ class _Starter(_Folder):
             return super().read(name, limit)
         tasks = [("task", path, path) for path in self._root.glob("gallery/*/workflow.yaml")]
         plugins = [("plugin", path, path.parent) for path in self._root.glob(f"plugins/*/{MANIFEST}")]
-        return json.dumps({"items": [self._entry(*found) for found in sorted(tasks + plugins)]}).encode()
+        apps = [("app", path, path) for path in self._root.glob("apps/*/app.yaml")]
+        return json.dumps({"items": [self._entry(*found) for found in sorted(tasks + plugins + apps)]}).encode()
 
     def _entry(self, kind: str, described_in: Path, file: Path) -> dict[str, object]:
         document = read_source(described_in).document

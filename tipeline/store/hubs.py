@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import msgspec
 from peewee import BlobField, BooleanField, ForeignKeyField, JSONField, TextField
 
+from tipeline.store.apps import App
 from tipeline.store.database import Store
 from tipeline.store.library import Task
 from tipeline.store.records import Record, now, time_field
@@ -87,11 +88,18 @@ class PluginHubLink(Link):
     identifier = TextField(column_name="hub_plugin_identifier")
 
 
+class AppHubLink(Link):
+    item = ForeignKeyField(App, primary_key=True, column_name="app_id", object_id_name="item_id")
+    hub = ForeignKeyField(Hub)
+    identifier = TextField(column_name="hub_app_identifier")
+
+
 class HubRelease(Record):
     """A version of an item as its hub gave it. The newest is the installed one; the others are the way back."""
 
     task = ForeignKeyField(Task, null=True)
     plugin = ForeignKeyField(Plugin, null=True)
+    app = ForeignKeyField(App, null=True)
     version = TextField()
     created_at = time_field(default=now)
     state = BlobField()

@@ -27,7 +27,7 @@ class PolicyHub(_Keys):
 class PolicyItem(_Keys):
     hub: str
     item: str
-    type: Literal["task", "workflow", "plugin"] = "task"
+    type: Literal["task", "workflow", "plugin", "app"] = "task"
     schedule: str | None = None
     inputs: dict[str, Any] = {}
     accept_updates: bool = False

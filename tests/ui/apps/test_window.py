@@ -68,14 +68,20 @@ def test_a_look_up_follows_its_input_and_a_row_leads_to_another_page(use, core):
         runnables:
           look: {workflow: sales, trigger: load, persist: false, inputs: {factor: "{{ size.value }}"}}
         components:
-          - {id: size, type: select, props: {label: Size, default: 1, options: [{label: Small, value: 1}, {label: Big, value: 5}]}}
+          - id: size
+            type: select
+            props: {label: Size, default: 1, options: [{label: Small, value: 1}, {label: Big, value: 5}]}
           - id: rows
             type: table
             layout: {h: 20}
             props: {label: Rows, data: "{{ runnables.look.outputs.rows }}"}
             events: {rowClick: [{type: navigate, page: detail, params: {region: "{{ rows.selectedRow.Region }}"}}]}
     """
-    detail = "{id: detail, icon: no-such-icon, components: [{id: t, type: text, props: {content: '# In {{ page.params.region }}'}}]}"
+    detail = """
+        id: detail
+        icon: no-such-icon
+        components: [{id: t, type: text, props: {content: '# In {{ page.params.region }}'}}]
+    """
     user = use("{}", pages=[{"id": "main"} | parsed(page), parsed(detail)])
     user.see("North | 100")
     user.find("Size", QComboBox).setCurrentIndex(1)
@@ -93,9 +99,13 @@ def test_a_dropped_file_runs_after_a_confirmation_and_an_approval(use, core, tmp
     """
     page = """
         runnables:
-          go: {workflow: ask, confirm: Really?, inputs: {file: "{{ drop.value }}"}, onSuccess: [{type: toast, message: Taken}]}
+          go:
+            workflow: ask
+            confirm: Really?
+            inputs: {file: "{{ drop.value }}"}
+            onSuccess: [{type: toast, message: Taken}]
         components:
-          - {id: drop, type: fileDrop, layout: {h: 14}, props: {accept: .csv}, events: {change: [{type: run, runnable: go}]}}
+          - {id: drop, type: fileDrop, props: {accept: .csv}, events: {change: [{type: run, runnable: go}]}}
           - {id: asked, type: approvals, layout: {h: 16}}
           - {id: runs, type: runs, layout: {h: 16}}
     """
@@ -117,7 +127,13 @@ def test_a_dropped_file_runs_after_a_confirmation_and_an_approval(use, core, tmp
 
 
 def test_a_long_table_sorts_searches_and_exports_what_it_shows(use, tmp_path):
-    page = "components: [{id: t, type: table, layout: {h: 40}, props: {label: Big, searchable: true, exportable: true, data: '{{ state.rows }}'}}]"
+    page = """
+        components:
+          - id: t
+            type: table
+            layout: {h: 40}
+            props: {label: Big, searchable: true, exportable: true, data: "{{ state.rows }}"}
+    """
     user = use(page, state={"rows": []})
     user.window.sheets["main"].run.put(("state", "rows"), [{"N": n, "Text": f"=row {n}"} for n in range(100_000)])
     table = user.find("Big", QTableView)

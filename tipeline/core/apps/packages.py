@@ -1,8 +1,7 @@
 """An app with its workflows as one zip file: app.yaml, and a folder for each workflow."""
 
-import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
@@ -11,26 +10,30 @@ from tipeline.apps.document import read_app
 from tipeline.core.apps.records import task_behind
 from tipeline.hubs.packages import MAX_PACKAGE_BYTES, Package, unzipped, zipped
 from tipeline.store.apps import App
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import InvalidWorkflow, Refusal
+from tipeline.workflow.source import read_source
 from tipeline.workflow.yaml_text import dump_yaml
 
 if TYPE_CHECKING:
     from tipeline.core.core import Core
 
-APP_FILES = ("app.yaml", "app.yml", "app.json")
+_APP_FILE = "app.yaml"
+
+
+def workflow_files(core: "Core", task: str) -> dict[str, bytes]:
+    """All that it needs, without secrets. The first is the workflow itself."""
+    with TemporaryDirectory(dir=core.home.scratch) as scratch:
+        exported = core.tasks.export_file(task, str(Path(scratch, "workflow.zip")))
+        return unzipped(Path(exported.path).read_bytes(), exported.workflows[0])
 
 
 def pack_app(core: "Core", row: App) -> bytes:
-    """Without the workflows' secrets."""
     files, refs = {}, {}
-    with TemporaryDirectory(dir=core.home.scratch) as scratch:
-        for number, (alias, ref) in enumerate(read_app(row.source).workflows.items(), 1):
-            exported = core.tasks.export_file(task_behind(row, ref).identifier, str(Path(scratch, "workflow.zip")))
-            with zipfile.ZipFile(exported.path) as package:
-                inner = {f"workflow{number}/{name}": package.read(name) for name in package.namelist()}
-            refs[alias] = {"file": next(iter(inner))}
-            files |= inner
-    return zipped(files | {APP_FILES[0]: dump_yaml(row.source | {"workflows": refs}).encode()})
+    for number, (alias, ref) in enumerate(read_app(row.source).workflows.items(), 1):
+        own = workflow_files(core, task_behind(row, ref).identifier)
+        files |= {f"workflow{number}/{name}": content for name, content in own.items()}
+        refs[alias] = {"file": f"workflow{number}/{next(iter(own))}"}
+    return zipped(files | {_APP_FILE: dump_yaml(row.source | {"workflows": refs}).encode()})
 
 
 @contextmanager
@@ -42,7 +45,15 @@ def app_file(path: Path, scratch: Path) -> Iterator[Path]:
     if path.stat().st_size > MAX_PACKAGE_BYTES:
         raise Refusal(f"{path} is larger than the limit of {MAX_PACKAGE_BYTES // 1_000_000} MB for an app.")
     files = unzipped(path.read_bytes(), path.name)
-    if not (main := min((name for name in files if Path(name).name.lower() in APP_FILES), key=len, default="")):
-        raise Refusal(f"{path} holds no {APP_FILES[0]}, so it is not an app.")
-    with Package(main, files).unpacked(scratch) as folder:
-        yield folder / main
+    with Package("", files).unpacked(scratch) as folder:
+        if not (main := next(filter(_is_app, (folder / name for name in sorted(files, key=len))), None)):
+            raise Refusal(f"{path} holds no app.")
+        yield main
+
+
+def _is_app(file: Path) -> bool:
+    if file.name == _APP_FILE:
+        return True
+    with suppress(InvalidWorkflow):  # It may be a workflow's companion file.
+        return file.suffix.lower() in (".yaml", ".yml", ".json") and "pages" in read_source(file).document
+    return False

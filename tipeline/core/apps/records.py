@@ -38,10 +38,16 @@ def app_row(row: App) -> AppRow:
 
 
 def task_behind(row: App, ref: WorkflowRef) -> Task:
-    if identifier := row.metadata.get("links", {}).get(ref.key, ref.identifier):
+    """One from a hub is found again after it has been removed and installed anew."""
+    identifier = row.metadata.get("links", {}).get(ref.key, ref.identifier)
+    present = Task.select().where(Task.trashed_at.is_null())
+    task: Task | None = present.where(Task.identifier == identifier).first()
+    if task := task or (
+        present.join(TaskHubLink).where(TaskHubLink.identifier == ref.hub).first() if ref.hub else None
+    ):
+        return task
+    if identifier:
         return find_task(identifier)
-    if ref.hub and (link := TaskHubLink.get_or_none(TaskHubLink.identifier == ref.hub)):
-        return find_task(link.item.identifier)
     if ref.hub:
         raise Refusal(f"The workflow “{ref.hub}” is not installed. Install it from its hub.")
     raise Refusal(f"The workflow “{ref.file}” is not installed. Install the app from its file again.")

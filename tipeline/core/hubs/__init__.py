@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 from peewee import fn
 
+from tipeline.core.apps import publishing as app_publishing
 from tipeline.core.hubs import links, publishing, registry, updating
 from tipeline.core.hubs.checking import alert_key, check
 from tipeline.core.hubs.delivery import MAIN, Delivery, deliver
@@ -123,12 +124,12 @@ class Hubs(Operations):
         delivery = self._deliver(hub, kind, item)
         with self._store.reading():
             row = _row(delivery.hub, delivery.item, self._versions())
-        workflows = delivery.workflows
+        workflows = delivery.workflows | {task.item.identifier: task.workflows[MAIN] for task in delivery.tasks}
         return Offer(
             item=row,
             access=access_rows(delivery.all_permits),
             sub_workflows=[workflow.name for key, workflow in workflows.items() if key != MAIN],
-            files=sorted(delivery.files),
+            files=sorted(name for each in (delivery, *delivery.tasks) for name in each.files),
             plugins=[plugin.item.name for plugin in delivery.plugins],
             needs=self._unset([name for workflow in workflows.values() for name in workflow.details.needs]),
             digest=delivery.digest,
@@ -150,7 +151,8 @@ class Hubs(Operations):
         link = self._link(item)
         if self._core.policy.requires(link.hub.name, links.kind_of(link), link.identifier):
             raise Refusal(f"Your administrator has “{link.item.name}” installed on this computer.")
-        (self._core.tasks.trash if links.kind_of(link) == "task" else self._core.plugins.remove)(link.item.identifier)
+        removals = {"task": self._core.tasks.trash, "plugin": self._core.plugins.remove, "app": self._core.apps.remove}
+        removals[links.kind_of(link)](link.item.identifier)
         self._core.alerts.resolve(alert_key(link))
 
     # Updating
@@ -177,8 +179,9 @@ class Hubs(Operations):
         else:
             delivery = updating.fetch_update(self._core, link)
             delivery.require_consent(digest)
-            if how == "merge" and delivery.manifest and updating.review(self._core, link, delivery).edited:
-                raise Refusal("Changes to a plugin's code cannot be merged here. Keep yours, or take the hub's.")
+            if how == "merge" and not delivery.workflows and updating.review(self._core, link, delivery).edited:
+                what = "an app" if delivery.app else "a plugin's code"
+                raise Refusal(f"Changes to {what} cannot be merged here. Keep yours, or take the hub's.")
             merging = (choices or {}) if how == "merge" else None
             updating.update(self._core, link, delivery, merging, unedited=how is None)
         self._core.alerts.resolve(alert_key(link))
@@ -210,6 +213,8 @@ class Hubs(Operations):
 
     def next_version(self, hub: int | str, task: str) -> str:
         """The workflow's own version, if the hub has not reached it."""
+        if app := app_publishing.app_meant(self._core, task):
+            return app_publishing.next_version(self._core, self._folder(hub), app)
         folder, row = self._folder(hub), self._core.tasks.get(task)
         identifier = publishing.item_identifier(self._core, folder, row.identifier, row.name)
         same = (
@@ -219,9 +224,11 @@ class Hubs(Operations):
         return row.version if last is None or is_newer(row.version, last) else next_minor(last)
 
     def publish(self, hub: int | str, source: str, version: str | None = None) -> Publication:
-        """`source` is an installed workflow, a workflow file or a plugin's folder. `hub` may also be a folder."""
+        """`source` is a workflow, an app, a workflow file or a plugin's folder. `hub` may also be a folder."""
         folder, plugin = self._folder(hub), Path(source).expanduser()
-        if not (plugin / MANIFEST).is_file():
+        if app := app_publishing.app_meant(self._core, source):
+            item = app_publishing.publish_app(self._core, folder, app, version)
+        elif not (plugin / MANIFEST).is_file():
             item = publishing.publish_workflow(self._core, folder, source, version)
         elif version:
             raise Refusal(f"A plugin's version is the one in its {MANIFEST}.")

@@ -11,7 +11,7 @@ from tipeline.hubs.packages import Package
 from tipeline.hubs.versions import is_newer
 from tipeline.sdk import choices_hint
 from tipeline.store.database import Store
-from tipeline.store.hubs import Hub, HubRelease, PluginHubLink, TaskAccess, TaskHubLink, asked_for
+from tipeline.store.hubs import AppHubLink, Hub, HubRelease, PluginHubLink, TaskAccess, TaskHubLink, asked_for
 from tipeline.store.library import Task
 from tipeline.store.records import now
 from tipeline.store.sources import folded
@@ -19,9 +19,9 @@ from tipeline.workflow.access import Permit
 from tipeline.workflow.problems import Refusal
 from tipeline.workflow.source import Document
 
-AnyLink: TypeAlias = TaskHubLink | PluginHubLink
+AnyLink: TypeAlias = TaskHubLink | PluginHubLink | AppHubLink
 
-LINKS: dict[str, Any] = {"plugin": PluginHubLink, "task": TaskHubLink}
+LINKS: dict[str, Any] = {"plugin": PluginHubLink, "task": TaskHubLink, "app": AppHubLink}
 """Plugins come first, since a workflow's update may need its plugin's."""
 
 KEPT_RELEASES = 10
@@ -41,12 +41,13 @@ class State(msgspec.Struct):
 
 
 def kind_of(link: AnyLink) -> str:
-    return "task" if isinstance(link, TaskHubLink) else "plugin"
+    return next(kind for kind, model in LINKS.items() if isinstance(link, model))
 
 
 def all_links() -> list[AnyLink]:
     """Less the workflows in the Trash."""
-    return [*PluginHubLink.select(), *TaskHubLink.select().join(Task).where(Task.trashed_at.is_null())]
+    tasks = TaskHubLink.select().join(Task).where(Task.trashed_at.is_null())
+    return [*PluginHubLink.select(), *tasks, *AppHubLink.select()]
 
 
 def link_to(hub: Hub, item: Item) -> AnyLink | None:

@@ -34,7 +34,7 @@ _SHORTEST_SECRET = 6
 
 def publish_plugin(core: "Core", folder: Path, plugin_folder: Path) -> Item:
     manifest, files = read_manifest(plugin_folder), own_files(plugin_folder)
-    _refuse_secrets(core, manifest.name, files)
+    refuse_secrets(core, manifest.name, files)
     item = Item("plugin", manifest.identifier, manifest.name, manifest.version, group=manifest.group)
     item.description, item.author, item.image = manifest.description, manifest.author, manifest.image or ""
     return write_item(folder, item, zipped(files), ".zip")
@@ -43,9 +43,7 @@ def publish_plugin(core: "Core", folder: Path, plugin_folder: Path) -> Item:
 def publish_workflow(core: "Core", folder: Path, source: str, version: str | None) -> Item:
     gathered = _gathered(core, source).require("error")
     main, details = gathered.main, gathered.main.details
-    version = (version or details.version).strip()
-    if version_key(version) is None or version.count(".") < 2 or not version[0].isdigit():
-        raise Refusal(f"The version should be three numbers, such as 1.0.0, not “{version}”.")
+    version = checked_version(version or details.version)
     for workflow in gathered.workflows.values():
         if split_secrets(workflow.source.document, core.catalog)[1]:
             raise Refusal(
@@ -59,7 +57,7 @@ def publish_workflow(core: "Core", folder: Path, source: str, version: str | Non
     with TemporaryDirectory(dir=core.home.scratch) as scratch:
         export_to(gathered, core.catalog, file := Path(scratch, f"workflow{suffix}"))
         content = file.read_bytes()
-    _refuse_secrets(core, main.name, unzipped(content, main.name) if suffix == ".zip" else {main.name: content})
+    refuse_secrets(core, main.name, unzipped(content, main.name) if suffix == ".zip" else {main.name: content})
     _publish_plugins(core, folder, gathered)
     item = Item("task", item_identifier(core, folder, source, main.name, details.identifier), main.name, version)
     item.description, item.author, item.image = details.description, details.author, details.image or ""
@@ -70,6 +68,13 @@ def publish_workflow(core: "Core", folder: Path, source: str, version: str | Non
             task.metadata = task.metadata | {"publishedAs": item.identifier}
             task.save()
     return item
+
+
+def checked_version(version: str) -> str:
+    version = version.strip()
+    if version_key(version) is None or version.count(".") < 2 or not version[0].isdigit():
+        raise Refusal(f"The version should be three numbers, such as 1.0.0, not “{version}”.")
+    return version
 
 
 def item_identifier(core: "Core", folder: Path, source: str, name: str, written: str | None = None) -> str:
@@ -112,7 +117,7 @@ def _publish_plugins(core: "Core", folder: Path, gathered: Gathered) -> None:
         publish_plugin(core, folder, core.home.plugins / plugin.path)
 
 
-def _refuse_secrets(core: "Core", title: str, files: dict[str, bytes]) -> None:
+def refuse_secrets(core: "Core", title: str, files: dict[str, bytes]) -> None:
     with core.store.reading():
         rows = list(GlobalVariable.select().where(GlobalVariable.secret))
     for row in rows:

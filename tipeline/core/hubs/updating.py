@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
-from tipeline.core.hubs import links, plugins, workflows
+from tipeline.core.hubs import apps, links, plugins, workflows
 from tipeline.core.hubs.comparing import Comparison
 from tipeline.core.hubs.delivery import Delivery, deliver
 from tipeline.core.hubs.files import changed_files
@@ -36,8 +36,9 @@ def install(core: "Core", delivery: Delivery) -> links.AnyLink:
         link = links.link_to(delivery.hub, delivery.item)
         if link and getattr(link.item, "status", None) != "missing":
             raise Refusal(f"“{link.item.name}” is installed already.")
-        for plugin in delivery.plugins:
-            plugins.install(core, plugin, undo)
+        _bring_along(core, delivery, undo)
+        if delivery.app:
+            return apps.install(delivery)
         return (plugins.install if delivery.manifest else workflows.install)(core, delivery, undo)
 
 
@@ -56,7 +57,7 @@ def review(core: "Core", link: links.AnyLink, delivery: Delivery) -> Review:
     with core.store.reading():
         row = links.installed_row(core.store, link := links.fresh(link))
         old, new = links.state_of(links.releases(link)[0]), delivery.state()
-        access = None if delivery.manifest else TaskAccess.get(TaskAccess.task == link.item_id)
+        access = None if delivery.manifest or delivery.app else TaskAccess.get(TaskAccess.task == link.item_id)
         more = wider(delivery.all_permits, old.permits + (permits(access.allowed) if access else []))
         found = Review(row, delivery.item.version, [], access_rows(more), delivery.digest)
         found.files = changed_files(old.files, new.files)
@@ -68,6 +69,8 @@ def review(core: "Core", link: links.AnyLink, delivery: Delivery) -> Review:
             dropped = plugins.affected_by(link.item, delivery)
             found.edited, found.affected = plugins.is_edited(core, link), sorted(set().union(*dropped.values()))
             found.reasons += [_dropped(link, dropped)] if dropped else []
+        elif delivery.app:
+            apps.compare(found, link, delivery)
         else:
             comparison = Comparison(core, old, new)
             found.edited, found.conflicts = comparison.edited, comparison.merged({})[1]
@@ -93,8 +96,9 @@ def update(
 
     if not delivery.manifest:
         with all_or_nothing(core) as undo:
-            for plugin in delivery.plugins:
-                plugins.install(core, plugin, undo)
+            _bring_along(core, delivery, undo)
+            if delivery.app:
+                return apps.update(current(), delivery)
             return workflows.update(core, current(), delivery, choices, undo)
     folder = core.home.plugins / link.item.path
     with plugins.staged(core, link.item, delivery.package, folder) as new, all_or_nothing(core) as undo:
@@ -123,10 +127,19 @@ def go_back(core: "Core", link: links.AnyLink) -> None:
                 raise Refusal(f"“{link.item.name}” has been changed in the meantime.")
             if old:
                 plugins.take_place(core, link.item, old, plugins.kept_folder(core, plugin, current), undo)
+            elif links.kind_of(link) == "app":
+                apps.go_back(link)
             else:
                 workflows.go_back(core, link, undo)
             current.delete_instance()
             links.settle(link, skipping=link.hub_version)
+
+
+def _bring_along(core: "Core", delivery: Delivery, undo: ExitStack) -> None:
+    for plugin in delivery.plugins:
+        plugins.install(core, plugin, undo)
+    for task in delivery.tasks:
+        workflows.install(core, task, undo)
 
 
 def _dropped(link: links.AnyLink, dropped: dict[str, list[str]]) -> str:

@@ -10,6 +10,7 @@ from tipeline.core.tasks import TaskRow
 from tipeline.sdk import legal_filename
 from tipeline.ui.apps.choosing import choose_workflow
 from tipeline.ui.apps.window import open_app
+from tipeline.ui.hub.publishing import publish
 from tipeline.ui.page import BasePage
 from tipeline.ui.session import Session
 from tipeline.ui.text import moment, tr
@@ -63,8 +64,10 @@ class AppsPage(BasePage):
         self._table.set_empty(self._empty)
         self.body.addWidget(Card("", self._table))
 
-    def enter(self) -> None:
+    def enter(self, app: str | None = None) -> None:
         self._query()
+        if app:
+            open_app(self.session, self, app)
 
     def refresh(self) -> None:
         self._table.refresh()
@@ -102,6 +105,7 @@ class AppsPage(BasePage):
             None,
             *[move] * bool(self._projects),
             (tr("Duplicate"), "content-copy", duplicate),
+            (tr("Publish…"), "upload-outline", lambda: publish(self.session, self, app.identifier, apps=True)),
             (tr("Export…"), "export-variant", lambda: self._export(app)),
             None,
             (tr("Delete…"), "trash-can-outline", lambda: self._delete(app)),

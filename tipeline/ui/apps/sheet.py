@@ -18,7 +18,7 @@ from tipeline.ui.apps.running import OpenApp, PageRun
 from tipeline.workflow.templates import Reference
 
 _GAP = 12
-_MARGIN = 16
+_MARGIN = 22
 
 
 class Sheet(QWidget):

@@ -84,6 +84,7 @@ class InstalledTable(Table[InstalledRow]):
     def _remove(self, item: InstalledRow) -> None:
         is_plugin = item.type == "plugin"
         text = tr("Workflows that use it cannot run until it is back.") if is_plugin else tr("It goes to the Trash.")
+        text = tr("It is deleted. Its workflows stay.") if item.type == "app" else text
         confirm(
             self,
             tr("Remove “{}”?").format(item.name),

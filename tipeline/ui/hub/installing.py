@@ -78,6 +78,8 @@ def follow_up(session: Session, parent: QWidget, outcome: Outcome, done: str) ->
         _SetUpDialog(session, parent, outcome, done).open()
     elif outcome.item.type == "task":
         session.toast(done, (tr("Open"), lambda: session.open("builder", task=outcome.item.identifier, step=None)))
+    elif outcome.item.type == "app":
+        session.toast(done, (tr("Open"), lambda: session.open("apps", app=outcome.item.identifier)))
     else:
         session.toast(done)
 

@@ -1,8 +1,11 @@
 """Publishes a workflow to a folder hub."""
 
+from typing import TypeAlias
+
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from tipeline.core import Core
+from tipeline.core.apps import AppRow
 from tipeline.core.hubs.shapes import HubRow, Publication
 from tipeline.core.tasks import TaskRow
 from tipeline.ui.hub.places import HubDialog
@@ -10,19 +13,22 @@ from tipeline.ui.session import Session
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Dialog, confirm, field
 
+Rows: TypeAlias = list[TaskRow] | list[AppRow]
+
 _MOST_LISTED = 5_000
 
 
-def publish(session: Session, parent: QWidget, task: str | None) -> None:
-    def read(core: Core) -> tuple[list[HubRow], list[TaskRow]]:
-        return [hub for hub in core.hubs.list() if hub.can_publish], core.tasks.list(limit=_MOST_LISTED).rows
+def publish(session: Session, parent: QWidget, task: str | None, *, apps: bool = False) -> None:
+    def read(core: Core) -> tuple[list[HubRow], Rows]:
+        rows = (core.apps if apps else core.tasks).list(limit=_MOST_LISTED).rows
+        return [hub for hub in core.hubs.list() if hub.can_publish], rows
 
     def add_hub() -> None:
         dialog = HubDialog(session, parent)
-        dialog.accepted.connect(lambda: publish(session, parent, task))
+        dialog.accepted.connect(lambda: publish(session, parent, task, apps=apps))
         dialog.open()
 
-    def ask(found: tuple[list[HubRow], list[TaskRow]]) -> None:
+    def ask(found: tuple[list[HubRow], Rows]) -> None:
         hubs, tasks = found
         if not tasks:
             session.toast(tr("There is no workflow to publish yet."))
@@ -36,11 +42,11 @@ def publish(session: Session, parent: QWidget, task: str | None) -> None:
 
 
 class PublishDialog(Dialog):
-    def __init__(
-        self, session: Session, parent: QWidget, hubs: list[HubRow], tasks: list[TaskRow], task: str | None
-    ) -> None:
+    def __init__(self, session: Session, parent: QWidget, hubs: list[HubRow], tasks: Rows, task: str | None) -> None:
         text = tr("Its saved version goes to the hub with its sub-workflows, files and plugins, and never a secret.")
-        super().__init__(parent, tr("Publish a workflow"), text)
+        if is_app := isinstance(tasks[0], AppRow):
+            text = tr("Its saved version goes to the hub with its workflows, and never a secret.")
+        super().__init__(parent, tr("Publish an app") if is_app else tr("Publish a workflow"), text)
         self._session = session
         self._task, self._hub, self._version = QComboBox(), QComboBox(), QLineEdit()
         for each in tasks:
@@ -49,7 +55,7 @@ class PublishDialog(Dialog):
             self._hub.addItem(hub.name, hub.id)
         self._task.setCurrentIndex(max(self._task.findData(task), 0))
         note = tr("A higher first number makes everyone review the update. Other versions install on their own.")
-        self.body.addWidget(field(tr("Workflow"), self._task))
+        self.body.addWidget(field(tr("App") if is_app else tr("Workflow"), self._task))
         self.body.addWidget(field(tr("Hub"), self._hub))
         self.body.addWidget(field(tr("Version"), self._version, note))
         self.add_button(tr("Publish"), self._publish)

@@ -87,7 +87,7 @@ class AppBuilderPage(BasePage):
         self._inspector.workflow_wanted.connect(
             lambda: choose_workflow(self.session, self, tr("Use a workflow on this page"), self._use)
         )
-        self._tabs = QTabBar(expanding=False, drawBase=False)
+        self._tabs = QTabBar(expanding=False, drawBase=False, usesScrollButtons=False)
         self._tabs.currentChanged.connect(lambda place: self._show_page(self.draft.app.pages[place].id))
         add = Button(tr("Add a page"), "plus", "quiet", self._add_page, icon_only=True)
         self._note = Label("", "small", elide=True)

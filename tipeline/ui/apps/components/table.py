@@ -1,10 +1,12 @@
 """The table. Searching and sorting happen off the GUI thread, and only the rows on screen are ever formatted."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QLayout
 
 from tipeline.apps import data
@@ -20,6 +22,7 @@ from tipeline.ui.widgets.cells import PADDING
 from tipeline.workflow.templates.comparing import is_true
 
 _MEASURED_ROWS = 30
+_NARROW = 320
 _NUMBERS = ("number", "integer", "currency", "percent")
 
 
@@ -46,6 +49,7 @@ class TableView(View):
 
     def build(self) -> QLayout:
         self._shown = _Arranged([], [], 0)
+        self._columns: list[Column[Row]] = []
         self._order: tuple[str, bool] | None = None
         self._heading, self._count = Label("", "strong", elide=True), Label("", "small")
         self._search = SearchBox(tr("Search"))
@@ -80,6 +84,20 @@ class TableView(View):
         self.give(None)
         self._load()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        narrow, name = self.width() < _NARROW, self._export.accessibleName()
+        self._export.set_text(tr("Export"))
+        self._export.set_icon_only(narrow)
+        self._export.setAccessibleName(name)
+        self._count.setHidden(narrow)
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        """Columns that do not all fit scroll sideways, rather than cut every cell short."""
+        fit = sum(each.share for each in self._columns) <= self.width() - 12
+        self.table.set_columns([replace(each, width=None if fit else each.share) for each in self._columns])
+
     def _load(self) -> None:
         props, words, order = self.props, self._search.text(), self._order
         self.session.load(self, lambda _: _arrange(props, words, order), self._show)
@@ -87,7 +105,8 @@ class TableView(View):
     def _show(self, arranged: _Arranged) -> None:
         self._shown = arranged
         self.table.set_rows([])
-        self.table.set_columns([self._column(spec) for spec in arranged.specs])
+        self._columns = [self._column(spec) for spec in arranged.specs]
+        self._fit_columns()
         self._nothing.setText(tr("No row matches") if arranged.total else tr("Nothing to show yet"))
         if arranged.total == 0 and self.props.get("data") is not None:
             self._nothing.setText("" if arranged.fault else tr("No rows"))
@@ -100,15 +119,14 @@ class TableView(View):
             self.show_fault(arranged.fault)
 
     def _column(self, spec: Row) -> Column[Row]:
-        """As wide as its first cells need. Where all fit, they share the room that is left."""
+        """Its share is the width that its first cells need."""
         key, form, title = spec["key"], spec.get("format"), _heading(spec)
         if self._order and self._order[0] == key:
             title += " ↓" if self._order[1] else " ↑"
         texts = [f"{_heading(spec)} ↑", *(formatted(row.get(key), form) for row in self._shown.rows[:_MEASURED_ROWS])]
         need = min(max(map(self.fontMetrics().horizontalAdvance, texts)) + 2 * PADDING + 8, 320)
-        crowded = len(self._shown.specs) * 90 > self.width()
         right = form in _NUMBERS or data.holds_numbers(self._shown.rows, key)
-        return Column(title, lambda row: formatted(row.get(key), form), need if crowded else None, right, share=need)
+        return Column(title, lambda row: formatted(row.get(key), form), right=right, share=need)
 
     def _sort_by(self, place: int) -> None:
         key = self._shown.specs[place]["key"]

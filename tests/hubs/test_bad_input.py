@@ -161,6 +161,6 @@ def test_a_large_catalog_is_paged_and_searched_offline(core, shelf):
 
 
 def test_the_starter_hub_serves_the_gallery_and_its_items_run_within_their_limits(core):
-    names = {row.identifier: row.name for row in core.hubs.catalog("Starter").rows}
+    names = {row.identifier: row.name for row in core.hubs.catalog("Starter").rows if row.type != "app"}
     assert names == {row.key: row.name for row in core.gallery.list()} | {"bank": "Bank details"}
     assert run(core, install(core, "merge-months", hub="Starter").item.identifier).status == "success"

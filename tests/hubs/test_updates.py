@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.hubs import edit, folder_of, install, params, run, update, workflow
+from tests.support.runs import until
 from tipeline.hubs.packages import zipped
 from tipeline.workflow.problems import Refusal
 
@@ -152,3 +153,10 @@ def test_a_sub_workflow_comes_and_goes_with_the_versions_that_call_it(core, shel
     core.tasks.empty_trash()
     core.hubs.roll_back("Report")
     assert ([row.name for row in core.tasks.list().rows], run(core).status) == (["Part", "Report"], "success")
+
+
+def test_the_background_checks_on_its_own(core, shelf, installed, monkeypatch):
+    monkeypatch.setattr("tipeline.core.background.CHORE_PAUSE_SECONDS", 0.01)
+    shelf.put(mail(subject="Costs"), "1.0.1")
+    core.background.start()
+    until(lambda: sent(core)[1] == "Costs")

@@ -57,7 +57,8 @@ def test_the_last_keys_before_leaving_are_kept_and_a_discard_can_be_undone(hands
     hands.open("builder", task=task, step=None)
     hands.click("More")
     hands.choose("Discard the draft")
-    hands.press("Ctrl+Z")
+    hands.see("The draft is discarded.")
+    hands.click("Undo")
     hands.wait(lambda: hands.window.session.idle and core.tasks.get(task).draft == hands.document)
     hands.see_line("Hello you")
 

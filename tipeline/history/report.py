@@ -5,13 +5,26 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
+import msgspec
+
 from tipeline import APP_NAME
-from tipeline.store.runs import Failure, Pipeline, PipelineAction, PipelineBlock, PipelineStep
+from tipeline.store.records import current_database
+from tipeline.store.runs import Failure, Pipeline
 
 MOST_FAILURES = 10
 _MOST_STEPS = 20
 _HANDLED = {"stopped": "run stopped", "continued": "continued", "fallback": "fallback ran", "next_item": "next item"}
 _MARKUP = re.compile(r"\\(?!\w)|[`<]|\](?=[(\[])|(?<!\*)\*{1,3}(?!\*)")
+
+# Plain SQL, since a server reports on hundreds of runs a second, and building these cost ten times the rest.
+_STANDING = """
+    SELECT id, step_name, action, error_type, handled, message, details, count(*) OVER () FROM failures
+    WHERE execution_id = ? AND (handled IS NOT 'stopped' OR id = ?) ORDER BY id = ? DESC, id LIMIT ?"""
+_CLOSING = """
+    SELECT s.name, a.status, a.skipped_reason FROM pipeline_action a JOIN pipeline_step s ON s.id = a.step_id
+    WHERE a.block_id = (
+        SELECT max(id) FROM pipeline_block WHERE pipeline_id = ? AND kind = ? AND +parent_block_id IS NULL)
+    ORDER BY a.id LIMIT ?"""
 
 
 def run_report(run: Pipeline) -> str:
@@ -76,10 +89,10 @@ def failure_words(failure: Failure) -> str:
 
 def standing_failures(identifier: str, failure_id: int | None, most: int) -> tuple[list[Failure], int]:
     """The first few, led by the one that stopped the run, and how many there are. One that was resumed past is over."""
-    stopping = Failure.id == (failure_id or 0)
-    standing = Failure.handled.is_null() | (Failure.handled != "stopped") | stopping
-    failures = Failure.select().where(Failure.execution_id == identifier, standing)
-    return list(failures.order_by(stopping.desc(), Failure.id).limit(most)), failures.count()
+    rows = _rows(_STANDING, identifier, failure_id or 0, failure_id or 0, most)
+    names = ("id", "step_name", "action", "error_type", "handled", "message")
+    listed = [Failure(**dict(zip(names, row, strict=False)), details=msgspec.json.decode(row[-2])) for row in rows]
+    return listed, rows[0][-1] if rows else 0
 
 
 def _failure_lines(run: Pipeline) -> Iterator[str]:
@@ -97,23 +110,15 @@ def _failure_lines(run: Pipeline) -> Iterator[str]:
 
 def _closing_lines(run: Pipeline) -> Iterator[str]:
     for kind, title in (("on_error", "On Error"), ("finally", "Finally")):
-        blocks = PipelineBlock.select().where(
-            PipelineBlock.pipeline == run.id, PipelineBlock.kind == kind, PipelineBlock.parent_block_id.is_null()
-        )
-        block = blocks.order_by(PipelineBlock.id.desc()).first()
-        if block is None or (kind == "on_error" and run.status == "completed"):
+        if kind == "on_error" and run.status == "completed":
             continue
-        steps: Any = (
-            PipelineAction.select(PipelineStep.name, PipelineAction.status, PipelineAction.skipped_reason)
-            .join(PipelineStep)
-            .where(PipelineAction.block == block.id)
-            .order_by(PipelineAction.id)
-            .limit(_MOST_STEPS)
-            .tuples()
-        )
         outcomes = [
             f"{inline(name)} {'skipped' if skipped else 'succeeded' if status == 'completed' else status}"
-            for name, status, skipped in steps
+            for name, status, skipped in _rows(_CLOSING, run.id, kind, _MOST_STEPS)
         ]
         if outcomes:
             yield f"{title}: {', '.join(outcomes)}"
+
+
+def _rows(query: str, *parameters: Any) -> list[Any]:
+    return list(current_database.get().execute_sql(query, parameters))

@@ -65,8 +65,9 @@ def test_a_report_that_is_read_extended_and_written_holds_each_row_once(flows):
     write = step("file.write", 'src: report.txt, data: "{{ old }}{{ total }};"')
     first = flows.run(steps(READ, batch(ADD), read("report.txt", "old"), write), variables=TOTAL)
     rows(flows, "A,1", "B,2")
-    flows.retry(first)
-    assert flows.text("report.txt") == "earlier;3;"
+    second = flows.retry(first)
+    assert (flows.text("report.txt"), second.change_counts) == ("earlier;3;", {"replace": 1})
+    assert [change.note for change in second.changes] == ["put back, to be done again", None]
 
 
 def test_scans_that_the_first_run_moved_away_still_count(flows):

@@ -13,7 +13,7 @@ from tipeline.history.shapes import ChangeKind, ChangeRow
 from tipeline.store.database import Store
 from tipeline.store.replay import KeptFile, PipelineChange
 
-FOLDERS = ("mkdir", "rmdir")
+UNCOUNTED = ("mkdir", "rmdir", "restore")
 _SHOWN_AS: dict[str, tuple[ChangeKind, str | None]] = {
     "create": ("create", None),
     "replace": ("replace", None),

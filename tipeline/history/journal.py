@@ -96,8 +96,10 @@ class StoredJournal:
 
     def add_changes(self, entry: Entry, execution: Execution, changes: Sequence[Change]) -> None:
         for change in changes:
-            change.id = self._change_id + 1
-            self._add(entry, execution, change.kind, Stored(describe(change), change))
+            change.id, change.restoring = self._change_id + 1, entry.kind == "restore"
+            self._add(
+                entry, execution, "restore" if change.restoring else change.kind, Stored(describe(change), change)
+            )
 
     def add_external(self, entry: Entry, execution: Execution, sentence: str, note: str | None) -> None:
         self._add(entry, execution, "external", Stored(ChangeRow("external", sentence, note=note)))

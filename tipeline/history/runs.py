@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from peewee import JOIN, fn
 
-from tipeline.history.changes import FOLDERS, change_row, shown_as, standing_file_changes
+from tipeline.history.changes import UNCOUNTED, change_row, shown_as, standing_file_changes
 from tipeline.history.plans import has_plan
 from tipeline.history.shapes import ACTIVE, FailureDetails, FailureRow, Items, Question, RunResult, RunSummary
 from tipeline.store.database import Store
@@ -146,10 +146,10 @@ def _summary(row: Any) -> RunSummary:
 
 
 def _change_counts(pipeline: Pipeline) -> dict[str, int]:
-    """Of files and outside effects; folders are not counted."""
+    """Of files and outside effects; folders, and what a retry put back, are not counted."""
     counts: dict[str, int] = {}
     kinds = changes_of(pipeline).select(PipelineChange.kind, fn.count(PipelineChange.id)).group_by(PipelineChange.kind)
-    for kind, count in kinds.where(PipelineChange.kind.not_in(FOLDERS)).tuples():
+    for kind, count in kinds.where(PipelineChange.kind.not_in(UNCOUNTED)).tuples():
         counts[shown_as(kind)] = counts.get(shown_as(kind), 0) + count
     return counts
 

@@ -182,7 +182,6 @@ class StepFiles:
 
     def restore(self, wanted: Overlay) -> None:
         """Bring the disk to the state of an overlay in which an earlier run's changes were taken back."""
-        first = len(self.changes)
         for path, backing in list(wanted.changed.items()):
             if isinstance(backing, Path):  # Before the disk changes, since it may hold the content.
                 wanted.put(path, wanted.real(path))
@@ -191,8 +190,6 @@ class StepFiles:
                 self._put(path, backing)
             elif backing is None and self._volume.kind(path) in ("file", "link"):
                 self._apply([(self._loss("delete", path), None)])
-        for change in self.changes[first:]:
-            change.restoring = True
 
     def _followed(self, path: Path) -> Path:
         return self._touch(path.resolve())

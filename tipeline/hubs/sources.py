@@ -124,7 +124,7 @@ class _Folder:
 
 
 class _Starter(_Folder):
-    """The gallery, and the sample apps and plugins. Its catalog is made from them, so that the two cannot drift apart."""
+    """The gallery, and the sample apps and plugins. Its catalog is made from them, so it cannot fall behind."""
 
     def __init__(self) -> None:
         super().__init__(Path(str(resources.files("tipeline.resources"))))

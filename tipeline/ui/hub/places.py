@@ -19,7 +19,7 @@ class HubDialog(Dialog):
         text = tr("A hub is a shared folder, a web address or a GitHub repository to install from.")
         super().__init__(parent, tr("Edit the hub") if old else tr("Add a hub"), text, 520)
         self._session, self._old = session, old
-        self._name = QLineEdit(old.name if old else "", placeholderText=tr("Office"), enabled=not old)
+        self._name = QLineEdit(old.name if old else "", placeholderText=tr("Office"), readOnly=bool(old))
         self._target = editor_for(Variable(tr("Folder or address"), "string", format="folder"), old and old.target)
         self._token = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         note = tr("Enter it again.") if old and old.has_token else tr("Only for a private hub on the web.")
@@ -84,7 +84,7 @@ class HubsTable(Table[HubRow]):
 
 def _name(hub: HubRow) -> Cell:
     place = tr("Comes with the program") if hub.target == STARTER else hub.target
-    note = " · ".join(filter(None, [hub.managed and tr("Set up by your administrator"), hub.problem or place]))
+    note = " · ".join(filter(None, [tr("Set up by your administrator") if hub.managed else "", hub.problem or place]))
     return Cell(hub.name, note, strong=True, tip=note)
 
 

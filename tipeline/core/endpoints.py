@@ -50,7 +50,7 @@ class Endpoint:
         cause: BaseException | None = error
         while cause and not isinstance(cause, ssl.SSLCertVerificationError):
             cause = cause.__cause__ or cause.__context__
-        if cause:
+        if isinstance(cause, ssl.SSLCertVerificationError):
             return f"The certificate of “{self.name}” is not trusted ({cause.verify_message}). Give the one it uses."
         reason = getattr(error, "strerror", None) or str(error) or "no answer"
         return f"“{self.name}” cannot be reached at {self.address} ({reason})."

@@ -102,11 +102,9 @@ class Dispatcher:
     def _carry_out(self, call: Call, arguments: dict[str, Any]) -> Reply:
         if call.operation in offers.UPLOADS | offers.DOWNLOADS:
             return self._with_parcel(call, arguments)
-        match call.operation:
-            case "settings.set" if arguments["value"] == MASK:
-                result = MASK
-            case _:
-                result = attrgetter(call.operation)(self._core)(**arguments)
+        if call.operation == "settings.set" and arguments["value"] == MASK:
+            return Reply(call.id, MASK)
+        result = attrgetter(call.operation)(self._core)(**arguments)
         match call.operation:
             case "tasks.version":
                 result = self._stand_ins.conceal(result)

@@ -3,10 +3,12 @@
 import asyncio
 import queue
 import threading
+import time
+from collections.abc import Callable
 from concurrent.futures import Future
+from typing import Any, NamedTuple
 
 import msgspec
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 
@@ -23,15 +25,22 @@ from tipeline.workflow.problems import Refusal
 _ROLES: tuple[Role, ...] = ("worker", "admin")
 _MOST_BEAT_BYTES = 16_000
 _MOST_PER_COMMIT = 50
+_SMALL_LOG_BYTES = 1_000_000
+_TRUST_SECONDS = 2
+
+
+class _Job(NamedTuple):
+    write: Callable[[], Any]
+    outcome: Future[Any]
 
 
 class Intake:
-    """One thread stores the runs. Those that have come in meanwhile share a commit, and are answered after it."""
+    """One thread does the writing. What has come in meanwhile shares a commit, and is answered after it."""
 
     def __init__(self, core: Core, gate: Gate) -> None:
         self._core, self._gate = core, gate
-        self._room = asyncio.Semaphore(2 * _MOST_PER_COMMIT)
-        self._waiting: queue.SimpleQueue[tuple[bytes, Future[str]] | None] = queue.SimpleQueue()
+        self._room, self._room_for_large = asyncio.Semaphore(2 * _MOST_PER_COMMIT), asyncio.Semaphore(4)
+        self._waiting: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._keep_storing, name="intake", daemon=True)
         self._thread.start()
 
@@ -50,37 +59,43 @@ class Intake:
         except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
             raise Refusal(f"That is not a heartbeat: {error}.") from None
         beat.ip_address = beat.ip_address or address_of(request)
-        await run_in_threadpool(self._core.machines.hear, beat)
+        await self._commit(lambda: self._core.machines.hear(beat))
         return JSONResponse({"status": "ok", "worker_id": beat.worker_id})
 
     async def telemetry(self, request: Request) -> JSONResponse:
-        await self._gate.admit(request, _ROLES)
-        async with self._room:
-            stored: Future[str] = Future()
-            self._waiting.put((await body_of(request, MOST_LOG_BYTES), stored))
-            return JSONResponse({"status": "recorded", "execution_id": await asyncio.wrap_future(stored)})
+        await self._gate.admit(request, _ROLES, _TRUST_SECONDS)
+        is_small = int(request.headers.get("content-length", MOST_LOG_BYTES)) <= _SMALL_LOG_BYTES
+        async with self._room if is_small else self._room_for_large:
+            body = await body_of(request, MOST_LOG_BYTES)
+            run = await self._commit(lambda: receive(read_report(body)))
+        return JSONResponse({"status": "recorded", "execution_id": run})
+
+    async def _commit(self, write: Callable[[], Any]) -> Any:
+        self._waiting.put(job := _Job(write, Future()))
+        return await asyncio.wrap_future(job.outcome)
 
     def _keep_storing(self) -> None:
         while first := self._waiting.get():
-            batch = [first]
+            batch, began = [first], time.monotonic()
             while len(batch) < _MOST_PER_COMMIT and not self._waiting.empty():
                 if (following := self._waiting.get()) is None:
                     self._waiting.put(None)
                     break
                 batch.append(following)
-            self._store([(body, stored) for body, stored in batch if stored.set_running_or_notify_cancel()])
+            self._store([job for job in batch if job.outcome.set_running_or_notify_cancel()])
+            time.sleep(min((time.monotonic() - began) / 10, 0.1))  # SQLite has no queue: other writers need a gap.
 
-    def _store(self, batch: list[tuple[bytes, Future[str]]]) -> None:
+    def _store(self, batch: list[_Job]) -> None:
         try:
             with self._core.store.writing():
-                identifiers = [receive(read_report(body)) for body, _ in batch]
+                results = [job.write() for job in batch]
         except Exception as error:  # noqa: BLE001
             if len(batch) == 1 or isinstance(error, StorageFault):
-                for _, stored in batch:
-                    stored.set_exception(error)
+                for job in batch:
+                    job.outcome.set_exception(error)
             else:  # One bad log must not cost the others their place.
-                for one in batch:
-                    self._store([one])
+                for job in batch:
+                    self._store([job])
         else:
-            for (_, stored), identifier in zip(batch, identifiers, strict=True):
-                stored.set_result(identifier)
+            for job, result in zip(batch, results, strict=True):
+                job.outcome.set_result(result)

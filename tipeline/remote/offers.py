@@ -14,7 +14,6 @@ _VIEW = {
     "actions": "list topics get search comparisons",
     "alerts": "list",
     "approvals": "list",
-    "apps": "list get check inputs outcome latest",
     "apps": "list get inputs outcome latest",
     "assistant": "model",
     "background": "status",
@@ -43,7 +42,6 @@ _RUN = {
     "alerts": "dismiss",
     "approvals": "decide",
     "apps": "start",
-    "apps": "start",
     "assistant": "explain get list cancel",
     "overview": "dismiss_ended leave",
     "pipelines": "start messages cancel resume retry undo dismiss",
@@ -51,7 +49,6 @@ _RUN = {
 }
 _ADMIN = {
     "accounts": "save remove test",
-    "apps": "create make save save_draft duplicate set_project remove install export_file",
     "assistant": "ask choose confirm mark_ready set_model",
     "apps": "check create make save save_draft duplicate set_project remove install export_file",
     "cache": "clear",

@@ -55,7 +55,7 @@ class StandIns:
 
     def conceal(self, document: Document) -> Document:
         emptied, secrets = split_secrets(document, self._core.catalog)
-        return self._differences_hidden(document, emptied) if secrets else document  # type: ignore[no-any-return]
+        return self._differences_hidden(document, emptied) if secrets else document
 
     def reveal(self, document: Document, task: str | None) -> Document:
         """A stand-in that was edited, or moved to where it would be seen, stays as it is."""

@@ -5,13 +5,17 @@
 The requests were written and labelled by a model, before the search was first run on them.
 """
 
-import statistics
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+from tipeline.assistant.conversation import Conversation
+from tipeline.assistant.finding import choose
+from tipeline.assistant.providers import Nonsense
 from tipeline.core import Core
+from tipeline.core.assistant.candidates import find_workflows
+from tipeline.history.redaction import Redactor
+from tipeline.sdk.models import Endpoint
 from tipeline.store.home import Home
 
 REQUESTS = {
@@ -82,36 +86,39 @@ REQUESTS = {
 }
 
 
-def measure(core, installed, title):
-    right = offered = errors = 0
-    seconds = []
+def measure(title, installed, first_choice):
+    right = 0
     for key, requests in REQUESTS.items():
         for words in requests:
-            start = time.perf_counter()
-            request = core.assistant.wait(core.assistant.ask(words).id)
-            seconds.append(time.perf_counter() - start)
-            first = request.task == installed[key]
-            right += first
-            offered += first or installed[key] in (other.key for other in request.details.others)
-            errors += request.status == "error"
-            if not first or request.error:
-                print(f"  {words} -> {request.error or request.workflow or request.answer}", flush=True)
-    print(
-        f"{title}: first in {right} of {len(seconds)}, first or among the others in {offered}, {errors} errors, "
-        f"median {statistics.median(seconds):.2f} s",
-        flush=True,
-    )
+            chosen = first_choice(words)
+            if getattr(chosen, "key", None) == installed[key]:
+                right += 1
+            else:
+                print(f"  {words} -> {getattr(chosen, 'name', chosen)}", flush=True)
+    print(f"{title}: first in {right} of {sum(map(len, REQUESTS.values()))}", flush=True)
 
 
 def main():
     with tempfile.TemporaryDirectory() as folder, Core(Home(Path(folder))) as core:
         installed = {template.key: core.gallery.install(template.key).identifier for template in core.gallery.list()}
         print(f"{len(installed)} workflows")
-        measure(core, installed, "No model")
+
+        def by_search(words):
+            proposal = core.assistant.wait(core.assistant.ask(words).id).details.proposal
+            return proposal and proposal.workflow
+
+        def by_model(words):
+            """The assistant's own choice, without the second call that fills in the form."""
+            model = Conversation(Endpoint("llama.cpp", sys.argv[1]), Redactor(), 600, lambda: None, [])
+            matches, unmatched = find_workflows(core, words)
+            try:
+                return choose(model, words, matches + unmatched)
+            except Nonsense as nonsense:
+                return nonsense.message
+
+        measure("No model", installed, by_search)
         if len(sys.argv) > 1:
-            core.assistant.set_model("llama.cpp", sys.argv[1])
-            core.settings.set("aiSeconds", 600)
-            measure(core, installed, "With the model")
+            measure("With the model", installed, by_model)
 
 
 if __name__ == "__main__":

@@ -26,6 +26,8 @@ class Conversation:
 
     def fields(self, system: str, text: str, properties: Row, tokens: int = 300) -> Row:
         schema, endpoint = object_schema(properties), self._endpoint
+        # A local server holds the model to the schema without showing it.
+        system += "\nReply with JSON on one line: {" + ", ".join(f'"{name}": ...' for name in properties) + "}"
         sent = Sent(f"{endpoint.model} at {endpoint.url}", self.redacted(system), self.redacted(text), schema)
         self._sent.append(sent)
         # Hosted models may refuse a temperature, and count their thinking among the tokens.

@@ -62,7 +62,7 @@ def complete_endpoint(endpoint: Endpoint) -> Endpoint:
     if not endpoint.url.startswith(("http://", "https://")) or not host_of(endpoint.url):
         raise StepError("The model's server needs an address such as http://localhost:8080.", fix=SET_UP)
     if not endpoint.model:
-        raise StepError(f"{known.title} needs the name of a model.", fix=SET_UP)
+        raise StepError("The name of the model is missing.", fix=SET_UP)
     if known.needs_key and not endpoint.key:
         raise StepError(f"{known.title} needs a key.", fix=SET_UP)
     if not (endpoint.key.isascii() and endpoint.key.isprintable()):

@@ -21,10 +21,13 @@ def fill(
 ) -> tuple[Row, list[str]]:
     """The values, and a note on each that does not fit. What is spelt out beats a model's reading. Never a secret."""
     fillable = [variable for variable in variables if not variable.secret and variable.type in _TYPES]
-    given = _spelt_out(request, fillable)
+    given, notes = _spelt_out(request, fillable), []
     if model and (rest := [variable for variable in fillable if variable.name not in given]):
-        given |= _read_by(model, request, rest, veiled)
-    values, notes = {}, []
+        try:
+            given |= _read_by(model, request, rest, veiled)
+        except StepError as error:
+            notes.append(f"The model did not fill in the form. {error.message}")
+    values = {}
     for variable in fillable:
         if variable.name in given and MASK not in display(given[variable.name]):
             try:

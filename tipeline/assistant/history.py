@@ -18,7 +18,9 @@ MOST_ROWS = 200
 
 _ROWS_SENT = 20
 _VIEWS = ("v_runs", "v_failures", "v_steps", "v_flows")
-_ASKING = re.compile(r"(what|which|when|where|why|how|did|has|have|was|were|is|are|any\w*|show|list)\b|.*\?$")
+_ASKING = re.compile(
+    r"(?:tell me |can you (?:tell|show) me )?(what|which|when|where|why|how|did|has|have|was|were|is|are|any\w*|show|list)\b"
+)
 _FAILING = re.compile(r"\b(fail\w*|errors?|(went|go|gone) wrong|broke\w*|crash\w*)\b")
 _SLOW = re.compile(r"\b(slow\w*|longest|how long)\b")
 _RUNNING = re.compile(r"\b(ran|runs|running|(did|has|have|was|were)\b.*\brun|succeed\w*)\b")
@@ -52,7 +54,7 @@ def answer_common(home: Home, question: str, workflows: list[str], now: datetime
     text = re.sub(_whole(workflow), " ", text) if workflow else text
     if (period := _period(text, now.astimezone())) is None:
         return None
-    scope = f"{f' of “{workflow}”' if workflow else ' of any workflow'} {period.words}"
+    scope = f" of “{workflow}” {period.words}" if workflow else f" {period.words}, over all workflows"
 
     def rows(columns: str, view: str, order: str = "") -> tuple[Answer, str]:
         moment = columns.partition(",")[0]

@@ -8,7 +8,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
-from tipeline.assistant.endpoints import PROVIDERS, SET_UP, complete_endpoint, host_of, is_local
+from tipeline.assistant.endpoints import SET_UP, complete_endpoint, host_of, is_local
 from tipeline.history.patterns import MASK
 from tipeline.sdk import DataError, Row, StepError, from_json, to_json
 from tipeline.sdk.models import Endpoint, Prompt
@@ -90,7 +90,7 @@ async def _call(sdk: Any, endpoint: Endpoint, prompt: Prompt) -> tuple[str, bool
     except sdk.APIStatusError as error:
         raise _refused(endpoint, error.status_code, error.body) from None
     except sdk.APIConnectionError:
-        fix = f"Start {PROVIDERS[endpoint.provider].title}." if is_local(endpoint.url) else "Check the connection."
+        fix = "Start its server." if is_local(endpoint.url) else "Check the connection."
         raise StepError(f"The model at {endpoint.url} could not be reached.", fix=f"{fix} {SET_UP}") from None
     except (sdk.APIError, AttributeError, LookupError, TypeError, ValueError):  # The SDKs pass on whatever came.
         raise StepError(f"What answers at {endpoint.url} is not a model's server.", fix=SET_UP) from None

@@ -9,15 +9,18 @@ from tipeline.schedules.words import read_words
 from tipeline.workflow.problems import Refusal
 
 _DAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun|week|work|working |business )day"
-_UNIT = r"(?:minute|min|hour|day|week|month|quarter|year|morning|afternoon|evening|night|weekend)"
+_UNIT = r"(?:minute|min|hour|day|week|month|quarter|year|morning|afternoon|evening|night|weekend|fortnight)"
 _CUE = re.compile(
-    rf"(?<!\bfor )(?<!\bof )\b(?:every|each|once a) (?:other |\d+ |half (?:an )?)?(?:{_UNIT}|{_DAY})s?\b(?!['’])"
+    rf"(?<!\bfor )(?<!\bof )\b(?:every|each|once a) (?:\w+ |half an )?(?:{_UNIT}|{_DAY})s?\b(?!['’])"
     rf"|\b(?:tomorrow|tonight|(?:on|next) {_DAY}s?|{_DAY}s)\b(?!['’])"
     r"|\b(?:hourly|daily|nightly|weekly|monthly)\b(?=[.!]?$| (?:at|on|from)\b)"
     r"|\bat (?:\d\d?(?::\d\d)\b|\d\d?(?:\.\d\d)? ?[ap]\.?m\b|noon\b|midnight\b|\d\d?[.!]?$)"
-    r"|\bin (?:\d+|an?|half an) (?:minute|hour|day|week)s?\b"
-    rf"|\b(?:except|but not|not on) (?:on )?(?:{_DAY}|weekend|holiday)s?\b",
+    r"|\b(?:at the (?:end|start|beginning)|day) of the (?:month|quarter|week|year)\b"
+    r"|\bin (?:\d+|an?|half an) (?:minute|hour|day|week)s?\b",
     re.IGNORECASE,
+)
+_LEFT_OVER = re.compile(
+    rf"\b(?:until|till|unless|except|excluding|starting|holidays?|weekends?|{_DAY}s?)\b", re.IGNORECASE
 )
 _MOST_WORDS = 16
 
@@ -33,7 +36,7 @@ def split_timing(request: str, now: datetime) -> tuple[str, Timing | None]:
             rest = " ".join(words[:first] + words[first + length :])
             with suppress(Refusal):
                 timing = read_words(" ".join(words[first : first + length]).rstrip("!?:"), "", now)
-                if not _CUE.search(rest):
+                if not _CUE.search(rest) and not _LEFT_OVER.search(rest):
                     return rest, timing
     raise Refusal(
         f"“{cue[0]}” sounds like a schedule, but it is not clear when. Say it in one piece and with a time of day, "

@@ -93,9 +93,9 @@ class Assistant(Operations):
             return page_of(AgentRun.select(*columns).order_by(AgentRun.id.desc()), brief, offset, limit)
 
     def wait(self, request: int, seconds: float = 3600) -> Request:
-        give_up = time.monotonic() + seconds
+        give_up, pause = time.monotonic() + seconds, 0.01
         while (found := self.get(request)).status == "running" and time.monotonic() < give_up:
-            time.sleep(0.05)
+            time.sleep(pause := min(1.5 * pause, 0.25))
         return found
 
     def cancel(self, request: int) -> Request:

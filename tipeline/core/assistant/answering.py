@@ -68,10 +68,11 @@ class Answering:
         return self.propose(choice)
 
     def propose(self, workflow: Candidate) -> None:
+        self._request.task, self._request.workflow = None, workflow.name
         if workflow.place != "installed":
             return self._propose_install(workflow)
         wish, timing = split_timing(self._request.prompt, now())
-        self._request.task, self._request.workflow = workflow.key, workflow.name
+        self._request.task = workflow.key
         with self._core.store.reading():
             task = Task.get_or_none(Task.identifier == workflow.key)
             self._redactor.hide_fields(task.source.get("redact", ()) if task else ())

@@ -39,7 +39,7 @@ def summary_of(description: str) -> str:
 
 
 def _known(core: "Core") -> list[tuple[Candidate, str, str]]:
-    """Each with its tags and its description. One that is installed hides others of its name."""
+    """Each with its tags and its description. What is installed hides its namesakes, and a template its copies."""
     with core.store.reading():
         tags = tags_by_task()
         tasks = list(light_tasks().where(Task.trashed_at.is_null()).order_by(Task.updated_at.desc()))
@@ -52,18 +52,17 @@ def _known(core: "Core") -> list[tuple[Candidate, str, str]]:
         for task in tasks
         if not task.metadata.get("helper")
     ]
-    elsewhere = [
-        (Candidate("hub", item.identifier, item.name, summary_of(item.description), item.hub), "", item.description)
+    templates = [
+        (Candidate("gallery", row.key, row.name, row.summary), " ".join(row.tags), row.description)
+        for row in core.gallery.list()
+        if not row.installed
+    ]
+    alike = {(row.name, summary_of(row.description)) for row in core.gallery.list()}
+    on_hubs = [
+        (Candidate("hub", item.identifier, item.name, summary, item.hub), "", item.description)
         for item in core.hubs.catalog(limit=_MOST_HUB_ITEMS).rows
         if item.type == "task" and not item.installed_version and not item.problem
-    ] + [
-        (
-            Candidate("gallery", template.key, template.name, template.summary),
-            " ".join(template.tags),
-            template.description,
-        )
-        for template in core.gallery.list()
-        if not template.installed
+        if (item.name, summary := summary_of(item.description)) not in alike
     ]
     taken = {folded(task.name) for task in tasks}
-    return known + [entry for entry in elsewhere if folded(entry[0].name) not in taken]
+    return known + [entry for entry in templates + on_hubs if folded(entry[0].name) not in taken]

@@ -27,7 +27,8 @@ def model_info(store: Store) -> ModelInfo:
         return ModelInfo("none", "", "", True, WITHOUT, providers)
     whole = with_defaults(chosen)
     where = "on this computer" if is_local(whole.url) else f"at {host_of(whole.url)}"
-    words = f"The model is “{whole.model}” ({PROVIDERS[whole.provider].title}) {where}. It gets only redacted text."
+    name = f" “{chosen.model}”" if chosen.model else ""
+    words = f"The model{name} ({PROVIDERS[whole.provider].title}) is {where}. It gets only redacted text."
     return ModelInfo(chosen.provider, chosen.url, chosen.model, is_local(whole.url), words, providers)
 
 

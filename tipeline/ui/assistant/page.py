@@ -47,9 +47,7 @@ class AssistantPage(BasePage):
         self._empty = EmptyState(
             "message-text-outline",
             tr("Ask in plain words"),
-            tr(
-                "The assistant finds a workflow and proposes it. Nothing is run, scheduled or installed without your OK."
-            ),
+            tr("It finds a workflow and proposes it. Nothing is run, scheduled or installed without your OK."),
             *(Button(example, on_click=partial(self._ask, example)) for example in examples),
         )
         self._empty.setMinimumHeight(380)
@@ -97,13 +95,13 @@ class AssistantPage(BasePage):
         columns: list[Column[McpWorkflow]] = [
             Column(tr("Workflow"), lambda w: Cell(w.name, w.summary, strong=True)),
             Column(tr("Access"), lambda w: Cell(badge=looks[w.can_run]), 160),
-            Column("", lambda w: Cell(button=tr("Take back") if w.can_run else tr("Allow")), 130, on_click=self._turn),
+            Column("", _switch, 56, on_click=self._turn),
         ]
         self._programs = Table(tr("Workflows"), columns, row_height=56)
         self._programs.set_empty(EmptyState("sitemap-outline", tr("No workflows yet"), tr("They will be listed here.")))
         text = tr(
             "An AI program that speaks MCP can use Tipeline: give it the command “tipeline mcp”. It can then look at "
-            "your workflows and their history, and preview them. It can run only those that you allow, without asking."
+            "your workflows and their history, and preview them. It can run, without asking, only those that you unlock here."
         )
         parts = column(Label(text, "muted", wrap=True), Card("", self._programs), spacing=14, margins=_MARGINS)
         parts.setStretch(1, 1)
@@ -134,3 +132,9 @@ class AssistantPage(BasePage):
             ModelDialog(self.session, self, info).open()
 
         self.session.call(self, lambda core: core.assistant.model(), show)
+
+
+def _switch(workflow: McpWorkflow) -> Cell:
+    if workflow.can_run:
+        return Cell(tr("Take back"), button="lock-outline")
+    return Cell(tr("Allow running"), button="lock-open-variant-outline")

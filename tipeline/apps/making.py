@@ -8,6 +8,7 @@ import msgspec
 
 from tipeline.apps.access import AppWorkflow
 from tipeline.apps.document import COLUMNS, empty_app, free_id
+from tipeline.workflow.secrets import holds_secret
 from tipeline.workflow.source import Document
 from tipeline.workflow.templates import has_template
 from tipeline.workflow.variables import Variable
@@ -51,7 +52,7 @@ def _field(variable: Variable) -> Document:
     """A field that is left empty gives nothing, so that the workflow's own value applies."""
     kind = {"multiline": "textarea"}.get(variable.format or "", variable.format) or "text"
     kind = "select" if variable.choices else _FIELD_TYPES.get(variable.type, kind)
-    own = variable.has_outside_source or has_template(variable.value)
+    own = variable.has_outside_source or has_template(variable.value) or holds_secret(variable.value)
     field = {
         "name": variable.name,
         "label": variable.title,

@@ -56,6 +56,13 @@ def is_secret_declaration(variable: Document) -> bool:
     return marked or (str(variable.get("type")).lower() == "string" and looks_secret(str(variable.get("name"))))
 
 
+def holds_secret(value: Any) -> bool:
+    """Whether a value has a secret inside: under a key named like one, or in an address."""
+    found: list[Any] = []
+    _emptied("", value, None, False, found)
+    return bool(found)
+
+
 def _emptied(name: str, value: Any, parameter: Parameter | None, secret: bool, found: list[Any]) -> Any:
     secret = secret or looks_secret(name) or (parameter is not None and parameter.editor == "secret")
     if isinstance(value, dict):

@@ -165,3 +165,10 @@ def test_any_text_survives_writing_and_reading(act, path, texts):
     rows = [{"Number": number, "Text": text} for number, text in enumerate(texts)]
     act("table.write", path=path, rows=rows)
     assert act("table.read", path=path, encoding="utf-8") == rows
+
+
+def test_a_shorter_table_leaves_no_empty_rows_of_the_one_that_it_replaces(act, tmp_path):
+    act("table.write", path="t.xlsx", rows=[{"a": 1}, {"a": 2}, {"a": 3}])
+    act("table.write", path="t.xlsx", rows=[{"a": 4}])
+    sheet = openpyxl.load_workbook(tmp_path / "t.xlsx").active
+    assert list(sheet.values) == [("a",), (4,)]

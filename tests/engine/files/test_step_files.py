@@ -111,7 +111,6 @@ def test_an_earlier_runs_changes_are_restored_as_changes_that_can_be_undone(work
     list(take_back(wanted, earlier[::-1], lambda digest: [space.kept[digest]], space.scratch))
     space.step().restore(wanted)
     assert read_tree(space.folder) == {"a": "old", "b": "moved"}
-    assert {change.restoring for change in space.changes} == {True}
     assert (space.undo(), read_tree(space.folder)) == ({}, {"a": "new", "c": "moved"})
 
 

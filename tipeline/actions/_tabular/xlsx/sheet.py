@@ -41,6 +41,7 @@ class Sheet:
         self.changed: set[tuple[int, int]] = set()
         """The cells whose effect on formulas is still to be worked out."""
         self._cells: dict[int, dict[int, Element]] = {}
+        self._was_reset = False
 
     @cached_property
     def formulas(self) -> dict[tuple[int, int], Formula]:
@@ -142,14 +143,24 @@ class Sheet:
         for row in self._rows.values():
             row.attrib.pop("hidden", None)
         self.clear(parse_area("A:XFD"))
+        self._was_reset = True
 
     def update_extent(self) -> None:
         """Some readers look no further than the extent that a sheet declares."""
         declared = self.package.edit(self.part).find("{*}dimension")
+        while self._was_reset and len(self._row_numbers) > 1 and self._is_emptied(self._row_numbers[-1]):
+            self._cells.pop(self._row_numbers[-1])
+            detach(self._rows.pop(self._row_numbers.pop()))
         if declared is not None:
             old = find_area(declared.get("ref", "")) or Area(0, 0, 0, 0)
             rows, columns = zip(old[:2], old[2:], *self.changed, strict=True)
-            declared.set("ref", str(Area(min(rows), min(columns), max(rows), max(columns))))
+            bottom = self._row_numbers[-1] if self._was_reset and self._row_numbers else max(rows)
+            declared.set("ref", str(Area(min(*rows, bottom), min(columns), bottom, max(columns))))
+
+    def _is_emptied(self, row: int) -> bool:
+        """What is left of a longer table would read as rows without values in other programs."""
+        cells = self._cells_of(row)
+        return any((row, column) in self.written for column in cells) and not any(map(len, cells.values()))
 
     def _within(self, area: Area) -> Iterator[tuple[int, int]]:
         numbers = self._row_numbers

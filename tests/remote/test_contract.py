@@ -104,9 +104,8 @@ def test_files_are_read_and_written_where_the_caller_is(either, tmp_path):
 
 def test_an_app_travels_with_its_workflows(either, tmp_path):
     flow = Flows(None, tmp_path).write(steps(say("a")))
-    (file := tmp_path / "desk.yaml").write_text(
-        f"name: Desk\nworkflows: {{main: {{file: {flow.name}}}}}\npages: [{{id: main}}]\n"
-    )
+    file = tmp_path / "desk.yaml"
+    file.write_text(f"name: Desk\nworkflows: {{main: {{file: {flow.name}}}}}\npages: [{{id: main}}]\n")
     app = either.apps.install(str(file))
     either.apps.export_file(app.identifier, str(tmp_path / "desk.zip"))
     assert (app.checked.workflows["main"].name, zipfile.is_zipfile(tmp_path / "desk.zip")) == ("flow", True)

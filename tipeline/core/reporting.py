@@ -55,7 +55,7 @@ class Reporter:
             with Recipient(Endpoint.of(self._store, connection)) as recipient:
                 if beat:
                     recipient.beat(beat)
-                while not self._stopping.is_set() and self._send_some(connection, recipient):
+                while self._send_some(connection, recipient):
                     if beat:  # A long backlog must not look like silence.
                         recipient.beat(beat)
         except Refusal as refusal:
@@ -73,6 +73,8 @@ class Reporter:
             waiting = Outbox.select(*columns).join(Pipeline).where(Outbox.connection == connection)
             runs = list(waiting.order_by(Outbox.id).limit(_AT_A_TIME).tuples())
         for id, run_id, worker_id, log_path in runs:
+            if self._stopping.is_set():
+                return False
             refusal = None
             try:
                 recipient.report(worker_id, self._store.home.root / log_path)

@@ -17,7 +17,7 @@ from tipeline.core.tasks import TaskDetails
 from tipeline.schedules.shapes import ScheduleRow
 from tipeline.sdk import Row
 from tipeline.workflow.exact import pack
-from tipeline.workflow.secrets import looks_secret, split_secrets
+from tipeline.workflow.secrets import holds_secret, is_secret_declaration, looks_secret, split_secrets
 from tipeline.workflow.source import Document
 from tipeline.workflow.variables import Variable
 
@@ -38,8 +38,9 @@ class StandIns:
                 draft = value.draft and self.conceal(value.draft)
                 return replace(value, document=self.conceal(value.document), draft=draft)
             case Variable():
-                holds_secret = split_secrets(_declaring([msgspec.to_builtins(value)]), self._core.catalog)[1]
-                return replace(value, value=None, secret=True, required=False) if holds_secret else value
+                is_secret = is_secret_declaration(msgspec.structs.asdict(value)) or holds_secret(value.value)
+                has_value = value.value not in (None, "")
+                return replace(value, value=None, secret=True, required=False) if is_secret and has_value else value
             case ScheduleRow():
                 return replace(value, inputs=as_inputs(self.conceal, value.inputs))
             case SettingRow():
@@ -103,16 +104,12 @@ def stand_ins_of(value: Any) -> Iterator[str]:
 
 def as_inputs(change: Callable[[Document], Document], inputs: Row) -> Row:
     """Apply to a run's inputs what applies to a document."""
-    changed = change(_declaring([{"name": name, "value": value} for name, value in inputs.items()]))
+    changed = change({"pipeline": {"variables": [{"name": name, "value": value} for name, value in inputs.items()]}})
     return {variable["name"]: variable["value"] for variable in changed["pipeline"]["variables"]}
 
 
 def setting_shown(key: str, value: Any) -> Any:
     return MASK if value and isinstance(value, str) and looks_secret(key) else value
-
-
-def _declaring(variables: list[Document]) -> Document:
-    return {"pipeline": {"variables": variables}}
 
 
 def _where_agreed(sent: Any, whole: Any, concealed: Any) -> Any:

@@ -5,6 +5,8 @@ from contextlib import closing, contextmanager
 from tests.runs.steps import each, fail, steps, when
 from tests.support.reports import kinenix_log
 from tests.ui.driver import Driver
+from tests.ui.test_app import launch
+from tipeline.core.machines import Heartbeat
 from tipeline.core.requests import RunRequest
 from tipeline.ui.navigation import PAGES
 from tipeline.ui.session import Session
@@ -76,8 +78,6 @@ def test_a_dropped_link_is_shown_and_an_edit_made_meanwhile_arrives(qtbot, sessi
 
 
 def test_the_workers_table_follows_the_heartbeats(user, core):
-    from tipeline.core.machines import Heartbeat
-
     user.open("machines")
     user.see("No machine reports here")
     core.machines.hear(Heartbeat("a", "Front desk", current_task="Invoices", cpu_percent=12.4, ram_usage="3 / 8 GB"))
@@ -93,3 +93,11 @@ def test_a_webhook_shows_its_address_once(user, core):
     assert core.webhooks.knows(user.find("Path").text().removeprefix("/api/v1/hooks/"))
     user.click("Close")
     user.see("Orders | Watching")
+
+
+def test_the_program_goes_to_another_machine_and_back(office):
+    office.core.tasks.create({"name": "Only there"})
+    office.add_connection(name="Office")
+    there = "yield 'Welcome'", "from tipeline.ui.machines.switcher import switch", "switch(top.session, 'Office')"
+    back = "yield 'no runs'", "switch(top.session, None)", "yield 'Welcome'", "top.close()"
+    assert launch(*there, *back).returncode == 0

@@ -1,12 +1,13 @@
 """Bindings: the templates of workflows, over what an open page knows."""
 
 import re
+import secrets
 from collections.abc import Iterable
 from typing import Any
 
 from tipeline.apps.document import AppPage
 from tipeline.apps.kinds import KINDS
-from tipeline.sdk import StepError
+from tipeline.sdk import StepError, display
 from tipeline.workflow.templates import Compiled, Reference, compile_value
 from tipeline.workflow.templates.lookup import follow
 
@@ -14,6 +15,8 @@ RESERVED = ("state", "runnables", "page", "result", "error")
 AT_REST = {"outputs": None, "isRunning": False, "error": None}
 
 _LONE = re.compile(r"\s*\{\{(?!-)((?:(?!\{\{|\}\}).)+)(?<!-)\}\}\s*", re.DOTALL)
+_OUTPUT = re.compile(r"\{\{.+?\}\}", re.DOTALL)
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 
 
 def compile_binding(value: Any) -> Compiled:
@@ -73,6 +76,16 @@ class Values:
             if any(_is_awaited(names, reference) for reference in binding.references):
                 return None
             raise
+
+    def markdown(self, template: str) -> str:
+        """What bindings put into it stays text. A binding that stands alone is the Markdown itself."""
+        if _LONE.fullmatch(template):
+            return display(self.evaluate(template))
+        mark = secrets.token_hex(8)
+        pieces = display(self.evaluate(_OUTPUT.sub(rf"{mark}\g<0>{mark}", template))).split(mark)
+        return "".join(
+            _PUNCTUATION.sub(r"\\\g<0>", piece) if place % 2 else piece for place, piece in enumerate(pieces)
+        )
 
 
 def _is_awaited(names: dict[str, Any], reference: Reference) -> bool:

@@ -1,5 +1,6 @@
 """Rows as tables and charts need them. It is meant for long lists, and for a thread of its own."""
 
+import heapq
 from collections.abc import Sequence
 from datetime import date
 from typing import Any, NamedTuple
@@ -8,6 +9,8 @@ from tipeline.sdk import DataError, Row, describe, display, is_empty, no_such_co
 
 _LOOKED_AT = 200
 _MOST_SERIES = 6
+_RUN = 10_000
+_PLAIN = (str, int, float)
 
 
 class Series(NamedTuple):
@@ -49,7 +52,9 @@ def search(rows: Sequence[Row], keys: Sequence[str], text: str) -> list[Row]:
     words = text.casefold().split()
 
     def fits(row: Row) -> bool:
-        line = "\n".join([display(row.get(key)) for key in keys]).casefold()
+        line = "\n".join(
+            [str(cell) if type(cell) in _PLAIN else display(cell) for cell in map(row.get, keys)]
+        ).casefold()
         return all(word in line for word in words)
 
     return list(filter(fits, rows) if words else rows)
@@ -67,9 +72,11 @@ def sort(rows: Sequence[Row], key: str, descending: bool) -> list[Row]:
         groups[place][0].append(value)
         groups[place][1].append(row)
     ordered = []
-    # Keys of one type sort several times faster than tuples, and the window waits for as long as a sort holds the GIL.
     for values, members in reversed(groups) if descending else groups:
-        ordered += [members[at] for at in sorted(range(len(values)), key=values.__getitem__, reverse=descending)]
+        # One long sort would hold the GIL, and so the window, from its start to its end.
+        places, value_at = range(len(values)), values.__getitem__
+        runs = [sorted(places[at : at + _RUN], key=value_at, reverse=descending) for at in places[::_RUN]]
+        ordered += [members[at] for at in heapq.merge(*runs, key=value_at, reverse=descending)]
     return ordered + empty
 
 

@@ -225,10 +225,10 @@ def allow(
 @app.command()
 def publish(
     hub: Annotated[str, typer.Argument(metavar="HUB", help="A folder hub's id or name, or a folder.")],
-    source: Annotated[str, typer.Argument(metavar="SOURCE", help="A workflow, its file, or a plugin's folder.")],
+    source: Annotated[str, typer.Argument(metavar="SOURCE", help="A workflow or its file, an app, or a plugin.")],
     version: Annotated[str | None, typer.Option(metavar="1.2.0", help="At first: the workflow's own.")] = None,
 ) -> None:
-    """Write a workflow or a plugin into a folder hub."""
+    """Write a workflow, an app or a plugin into a folder hub."""
     with open_core() as core:
         done = core.hubs.publish(hub, source, version)
     show(done, f"“{done.name}” {done.version} is published in {done.hub} as {done.identifier}.")

@@ -90,6 +90,12 @@ def test_a_look_up_follows_its_input_and_a_row_leads_to_another_page(use, core):
     assert core.pipelines.list().total == 0
 
 
+def test_data_in_a_markdown_text_stays_text(use):
+    said = "[*pay*](https://example.com) <b> 1_2_3"
+    user = use("components: [{id: t, type: text, props: {content: '**From** {{ state.a }}'}}]", state={"a": said})
+    user.see(f"From {said}")
+
+
 def test_a_dropped_file_runs_after_a_confirmation_and_an_approval(use, core, tmp_path):
     asking = """
         name: Ask

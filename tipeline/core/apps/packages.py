@@ -28,7 +28,8 @@ def workflow_files(core: "Core", task: str) -> dict[str, bytes]:
 
 
 def pack_app(core: "Core", row: App) -> bytes:
-    files, refs = {}, {}
+    files: dict[str, bytes] = {}
+    refs = {}
     for number, (alias, ref) in enumerate(read_app(row.source).workflows.items(), 1):
         own = workflow_files(core, task_behind(row, ref).identifier)
         files |= {f"workflow{number}/{name}": content for name, content in own.items()}

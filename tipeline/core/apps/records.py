@@ -32,9 +32,9 @@ def save_app(row: App, document: Document) -> App:
 
 
 def app_row(row: App) -> AppRow:
-    project = (row.project.identifier, row.project.name) if row.project_id else (None, None)
+    project, title = (row.project.identifier, row.project.name) if row.project_id else (None, None)
     has_draft = bool(row.metadata.get("draft"))
-    return AppRow(row.identifier, row.name, row.description, row.version, *project, has_draft, row.updated_at)
+    return AppRow(row.identifier, row.name, row.description, row.version, project, title, has_draft, row.updated_at)
 
 
 def task_behind(row: App, ref: WorkflowRef) -> Task:

@@ -12,7 +12,7 @@ from tipeline.apps.access import AppWorkflow
 from tipeline.apps.bindings import Values, references_of, touches
 from tipeline.apps.document import AppPage, Reaction
 from tipeline.core.apps import Call, Outcome
-from tipeline.history.shapes import ACTIVE, RunSummary
+from tipeline.history.shapes import ACTIVE, RunSummary, State
 from tipeline.sdk import StepError, display
 from tipeline.ui.page import Throttle
 from tipeline.ui.session import Session
@@ -47,6 +47,8 @@ class Attempt:
     """The runnables whose ends led to it."""
     outcome: Outcome = field(default_factory=Outcome)
     ended: bool = False
+    unasked: bool = False
+    """It only shows a newer run, so no events follow. They could start yet another."""
     again: bool = False
     """A look-up was asked for once more meanwhile."""
 
@@ -106,7 +108,6 @@ class PageRun(QObject):
 
     def react(self, reactions: Sequence[Reaction], source: str, chain: tuple[str, ...] = (), **extra: Any) -> None:
         """Raises StepError at a faulty binding, and leaves the rest undone."""
-        evaluate = partial(self.values.evaluate, **extra)
         for reaction in reactions:
             match reaction.type:
                 case "run" if reaction.runnable not in self.page.runnables:
@@ -114,11 +115,11 @@ class PageRun(QObject):
                 case "run" if reaction.runnable not in chain:
                     self.run(reaction.runnable, source, chain)
                 case "toast":
-                    self.said.emit(display(evaluate(reaction.message)), reaction.variant)
+                    self.said.emit(display(self.values.evaluate(reaction.message, **extra)), reaction.variant)
                 case "navigate":
-                    self.navigated.emit(reaction.page, evaluate(reaction.params))
+                    self.navigated.emit(reaction.page, self.values.evaluate(reaction.params, **extra))
                 case "setState":
-                    self.put(("state", reaction.key), evaluate(reaction.value))
+                    self.put(("state", reaction.key), self.values.evaluate(reaction.value, **extra))
 
     def run(self, name: str, source: str = "", chain: tuple[str, ...] = ()) -> None:
         """While it is running, asking again starts nothing: a double click must not do the work twice."""
@@ -192,11 +193,11 @@ class PageRun(QObject):
         def compare(runs: list[RunSummary]) -> None:
             shown = attempt.outcome.run
             if self.attempts.get(name) is attempt and runs and (not shown or shown.identifier != runs[0].identifier):
-                self._start(name, Attempt(attempt.source), {})
+                self._start(name, Attempt(attempt.source, unasked=True), {})
 
         if (workflow := self.app.workflows.get(self.page.runnables[name].workflow)) and not workflow.problem:
             task, refused = workflow.identifier, partial(self._refused, name, attempt)
-            ended = ("success", "partial")
+            ended: list[State] = ["success", "partial"]
             self.session.load(self, lambda core: core.pipelines.list(task, ended, limit=1).rows, compare, refused, name)
 
     def _refused(self, name: str, attempt: Attempt, refusal: Refusal) -> None:
@@ -214,7 +215,7 @@ class PageRun(QObject):
         self.changed.emit(("runnables", name, "run"))
         if attempt.again and attempt.ended:
             self.run(name, attempt.source)
-        elif attempt.ended:
+        elif attempt.ended and not attempt.unasked:
             self._conclude(name, attempt)
 
     def _conclude(self, name: str, attempt: Attempt) -> None:

@@ -31,6 +31,7 @@ class AppWindow(QFrame):
         self._document = read_app(details.document)
         self._app = OpenApp(session, details.identifier, starting_state(self._document), details.checked.workflows)
         self.sheets: dict[str, Sheet] = {}
+        self._shown: tuple[str, dict[str, Any]] | None = None
         self._areas: dict[str, QScrollArea] = {}
         self.setObjectName("page")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -58,6 +59,9 @@ class AppWindow(QFrame):
         if (page := self._document.page(identifier)) is None:
             self._say(tr("This app has no page “{}”.").format(identifier), "error")
             return
+        if self._shown == (identifier, params):  # Else a run that ends by going here would start itself for ever.
+            return
+        self._shown = (identifier, params)
         if page.id not in self.sheets:
             sheet = self.sheets[page.id] = Sheet(self._app, page)
             sheet.run.said.connect(self._say)
@@ -83,7 +87,8 @@ class AppWindow(QFrame):
 
 
 def scrolled(sheet: Sheet) -> QScrollArea:
-    area = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
     area.setWidget(sheet)
     sheet.setAutoFillBackground(False)
     area.viewport().setAutoFillBackground(False)

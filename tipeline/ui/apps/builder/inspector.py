@@ -14,10 +14,12 @@ from tipeline.core.actions import ParameterInfo
 from tipeline.ui.apps.builder.forms import Own, parameter, reactions_editor
 from tipeline.ui.apps.builder.scope import outputs_of, page_scope
 from tipeline.ui.apps.running import PageRun
+from tipeline.ui.fields.editor import Editor
 from tipeline.ui.fields.factory import parameter_of
 from tipeline.ui.fields.form import Field, ParameterForm
 from tipeline.ui.fields.scope import Name, Scope
 from tipeline.ui.fields.simple import ChoiceEditor
+from tipeline.ui.fields.text import TextEditor
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Button, IconTile, Label, Notice, clear, column, row, scrolling
 from tipeline.workflow.problems import Refusal
@@ -88,8 +90,8 @@ class Inspector(QFrame):
         self._reactions(place, "onError", tr("When it has failed"), Name(("error",), type="string"))
 
     def _page(self, _: str) -> None:
-        def plain(name: str, label: str, editor: Any = "text") -> ParameterInfo:
-            return parameter_of(name, label, editor, literal=editor == "text")
+        def plain(name: str, label: str) -> ParameterInfo:
+            return parameter_of(name, label, "text", literal=True)
 
         self._title("view-dashboard-outline", tr("This page"), tr("Click a component to change it."))
         self._form((self._run.page.id,), [plain("name", tr("Page name"))], only=True)
@@ -111,11 +113,12 @@ class Inspector(QFrame):
         self._body.addWidget(Label(tr("The whole app"), "heading"))
         details = {
             "name": tr("App name"),
-            "description": tr("Description"),
             "version": tr("Version"),
             "author": tr("Author"),
         }
         self._form((), [plain(*pair) for pair in details.items()], only=True)
+        prose = TextEditor(parameter_of("", "", "multiline", literal=True), Scope)
+        self._field((), "description", tr("Description"), prose)
 
     def _title(self, icon: str, title: str, note: str) -> None:
         words = column(Label(title, "heading", elide=True), Label(note, "small", elide=True), spacing=1)
@@ -137,7 +140,7 @@ class Inspector(QFrame):
         form.edited.connect(partial(self._change, place))
         self._body.addWidget(form)
 
-    def _field(self, place: tuple[str, ...], key: str, title: str, editor: Any) -> None:
+    def _field(self, place: tuple[str, ...], key: str, title: str, editor: Editor) -> None:
         self._body.addWidget(Field(title, editor, self._draft.part(*place).get(key)))
         editor.edited.connect(lambda: self._change(place, {key: editor.value()}))
 

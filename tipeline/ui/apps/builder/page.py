@@ -79,9 +79,9 @@ class AppBuilderPage(BasePage):
 
     def _make_body(self) -> None:
         self._palette, self._inspector = Palette(), Inspector()
-        self._palette.chosen.connect(lambda kind: self.stage and self.stage.add(kind))
-        self._palette.dragged.connect(lambda kind, point: self.stage and self.stage.drag(kind, point))
-        self._palette.dropped.connect(lambda kind, point: self.stage and self.stage.drop(kind, point))
+        self._palette.chosen.connect(lambda kind: self.stage.add(kind) if self.stage else None)
+        self._palette.dragged.connect(lambda kind, point: self.stage.drag(kind, point) if self.stage else None)
+        self._palette.dropped.connect(lambda kind, point: self.stage.drop(kind, point) if self.stage else None)
         self._inspector.selected.connect(self._select)
         self._inspector.removal_wanted.connect(self._remove)
         self._inspector.workflow_wanted.connect(

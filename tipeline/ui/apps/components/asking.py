@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QDragEnterEvent, QDragLeaveEvent, QDropEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLayout, QLineEdit, QPlainTextEdit, QTableWidget, QWidget
@@ -39,7 +40,7 @@ class Entry:
         kind, options = display(spec.get("type")), spec.get("options")
         listed = options if isinstance(options, list) else []
         self._options = {_option(option, "label"): _option(option, "value") for option in listed}
-        variable = Variable(spec["name"], **({"type": "string"} | _VARIABLES.get(kind, {})), label=self.title)
+        variable = replace(Variable(spec["name"], "string", label=self.title), **_VARIABLES.get(kind, {}))
         if self._options or kind == "select":
             variable.choices = list(self._options) or [""]
             value = next((label for label, own in self._options.items() if display(own) == display(value)), None)
@@ -115,7 +116,8 @@ class FormView(_Fields):
             self.make_entries(specs, self._collect)
             clear(self._fields)
             for entry in self.entries.values():
-                self._fields.addWidget(field(entry.title, entry.widget, display(entry.spec.get("help"))))
+                self._fields.addWidget(titled := field(entry.title, entry.widget, display(entry.spec.get("help"))))
+                titled.setMinimumWidth(1)  # A long title must not push the fields out of a narrow form.
             self._fields.addStretch()
         self._collect()
 

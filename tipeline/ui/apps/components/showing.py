@@ -34,8 +34,9 @@ class TextView(View):
         return column(self._text)
 
     def present(self) -> None:
-        content = self.text("content")
-        (self._text.set_text if is_true(self.props.get("markdown", True)) else self._text.setPlainText)(content)
+        self._text.setPlainText(content := self.text("content"))
+        if content and is_true(self.props.get("markdown", True)):
+            self._text.set_text(self.page.values.markdown(display(self.component.props["content"])))
         self._text.setAccessibleName(self._text.toPlainText()[:200])
 
 
@@ -77,7 +78,8 @@ class ProgressView(View):
     def build(self) -> QLayout:
         self._badge, self._words = Badge(), Label("", "muted", elide=True)
         self._label = Label("", "strong")
-        self._bar = QProgressBar(textVisible=False, accessibleName=tr("Progress"))
+        self._bar = QProgressBar(textVisible=False)
+        self._bar.setAccessibleName(tr("Progress"))
         self._stop = Button(tr("Stop"), kind="text", on_click=lambda: self.page.stop(self.text("runnable")))
         self._reason = Label("", "error", wrap=True)
         self._reason.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -114,7 +116,7 @@ class ProgressView(View):
         elif run.status == "paused" and run.question:
             self._words.setText(run.question.message)
         else:
-            facts = [run.items and progress(run), moment(run.finished_at or run.started_at)]
+            facts = [progress(run) if run.items else "", moment(run.finished_at or run.started_at)]
             self._words.setText(" · ".join(filter(None, facts)))
         if running:
             items = run.items if run else None

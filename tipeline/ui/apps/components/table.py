@@ -22,7 +22,7 @@ from tipeline.ui.widgets.cells import PADDING
 from tipeline.workflow.templates.comparing import is_true
 
 _MEASURED_ROWS = 30
-_NARROW = 320
+_NARROW = 480
 _NUMBERS = ("number", "integer", "currency", "percent")
 
 
@@ -86,7 +86,7 @@ class TableView(View):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        narrow, name = self.width() < _NARROW, self._export.accessibleName()
+        narrow, name = self.width() < _NARROW - 160 * self._search.isHidden(), self._export.accessibleName()
         self._export.set_text(tr("Export"))
         self._export.set_icon_only(narrow)
         self._export.setAccessibleName(name)

@@ -64,7 +64,7 @@ pages:
           series: [{key: Amount}]
       - id: sales
         type: table
-        layout: {x: 0, y: 40, w: 12, h: 26}
+        layout: {x: 0, y: 40, w: 12, h: 24}
         props:
           label: All sales
           data: "{= runnables.latest.outputs.sales =}"

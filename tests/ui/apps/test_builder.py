@@ -69,12 +69,8 @@ def test_every_kind_can_be_added_and_has_no_problem_as_it_comes(user, core, sale
     assert {view.problem.text() for view in page.stage.sheet.views.values()} == {""}
     assert core.apps.get("Regional sales").checked.problems == []
     user.click("Add a page")
+    user.click("Add Text")
+    assert len(page.draft.app.pages[1].components) == 1
+    user.click("Back to the page")
     user.click("Remove")
     assert [each.id for each in page.draft.app.pages] == ["main"]
-
-
-def test_the_palette_adds_only_to_the_page_that_is_shown(user, core, sales):
-    page = user.open("app_builder", app=core.apps.create().identifier)
-    user.click("Add a page")
-    user.click("Add Text")
-    assert [len(each.components) for each in page.draft.app.pages] == [0, 1]

@@ -9,14 +9,14 @@ CREATE TABLE token (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     name TEXT NOT NULL UNIQUE COLLATE NOCASE,
     role TEXT NOT NULL CHECK (role IN ('view', 'run', 'admin', 'worker')),
-    digest BLOB NOT NULL UNIQUE,
+    digest TEXT NOT NULL UNIQUE,
     created_at TEXT NOT NULL,
     last_used_at TEXT
 );
 
 CREATE TABLE webhook (
     trigger_id INTEGER PRIMARY KEY REFERENCES task_trigger ON DELETE CASCADE,
-    digest BLOB NOT NULL UNIQUE
+    digest TEXT NOT NULL UNIQUE
 );
 
 ALTER TABLE connections ADD COLUMN certificate TEXT;

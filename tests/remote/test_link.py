@@ -23,8 +23,8 @@ def test_a_dropped_link_says_so_and_on_its_return_has_every_view_refresh(office)
 
 
 @pytest.fixture
-def held(office, monkeypatch):
-    """Creating a workflow takes effect, and its answer waits to be let go."""
+def unanswered(office, monkeypatch):
+    """A call to create a workflow. It has taken effect, and the link has dropped before its answer."""
     done, go, create = threading.Event(), threading.Event(), office.core.tasks.create
 
     def slow(**arguments):
@@ -34,35 +34,27 @@ def held(office, monkeypatch):
         return made
 
     monkeypatch.setattr(office.core.tasks, "create", slow)
-    return done, go
-
-
-def test_a_change_whose_answer_was_lost_is_made_once(office, held):
-    remote, (done, go) = office.visit(), held
+    remote = office.visit()
     with ThreadPoolExecutor() as threads:
-        made = threads.submit(remote.tasks.create, {"name": "Once"})
+        call = threads.submit(remote.tasks.create, {"name": "Once"})
         done.wait(30)
         office.cut()
         until(lambda: remote.link.problem)
         go.set()
-        office.mend()
-        assert made.result().name == "Once"
+        yield call
+
+
+def test_a_change_whose_answer_was_lost_is_made_once(office, unanswered):
+    office.mend()
+    assert (unanswered.result().name, office.core.tasks.list().total) == ("Once", 1)
+
+
+def test_a_change_is_not_repeated_on_a_server_that_has_restarted(office, unanswered):
+    office.stop()
+    office.start()
+    with pytest.raises(LinkDown, match="may or may not have been done"):
+        unanswered.result()
     assert office.core.tasks.list().total == 1
-
-
-def test_a_change_is_not_repeated_on_a_server_that_has_restarted(office, held):
-    remote, (done, go) = office.visit(), held
-    with ThreadPoolExecutor() as threads:
-        made = threads.submit(remote.tasks.create, {"name": "Once"})
-        done.wait(30)
-        office.cut()
-        until(lambda: remote.link.problem)
-        go.set()
-        office.stop()
-        office.start()
-        with pytest.raises(LinkDown, match="may or may not have been done"):
-            made.result()
-    assert remote.tasks.list().total == 1
 
 
 def test_a_draft_made_while_the_link_is_down_arrives_even_after_the_visitor_has_quit(office):

@@ -14,4 +14,5 @@ VALUES = st.recursive(
 @given(VALUES)
 def test_any_value_arrives_as_it_was_sent(value):
     call = Call("1", "variables.set", {"value": value})
-    assert repr(decode(encode(call), Call)) == repr(call)
+    arrived = decode(encode(call), Call)
+    assert (arrived, type(arrived.arguments["value"])) == (call, type(value))

@@ -13,6 +13,7 @@ from tipeline.remote.client import RemoteCore
 from tipeline.remote.listening import Listening
 from tipeline.remote.server import Server
 from tipeline.store.home import Home
+from tipeline.store.migrating import copy_database
 
 
 class Office:
@@ -20,7 +21,9 @@ class Office:
 
     def __init__(self, here, folder, closing):
         self.here, self._closing = here, closing
-        self.core = closing.enter_context(Core(Home(folder / "office")))
+        (home := Home(folder / "office")).create()
+        copy_database(here.home.database, home.database)  # It is still empty, and this is quicker than migrating.
+        self.core = closing.enter_context(Core(home))
         self.flows = Flows(self.core, folder)
         self.server = None
         self.relay = closing.enter_context(Relay(0))

@@ -64,7 +64,7 @@ class Webhooks(Operations):
             trigger = _trigger_at(secret)
             if trigger is None or not trigger.enabled or trigger.task.trashed_at:
                 raise Paused("This webhook is paused.")
-            occasion = Occasion(digest_of(key).hex() if key else new_identifier(), now(), "A call", event)
+            occasion = Occasion(digest_of(key) if key else new_identifier(), now(), "A call", event)
             own = slots_of(trigger).where(Slot.key == occasion.key)
             if not own.exists() and _backlog(trigger) >= MOST_WAITING:
                 raise Flooded(f"{MOST_WAITING:,} earlier calls are still waiting.")

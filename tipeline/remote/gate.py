@@ -26,7 +26,7 @@ class Attempts:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
         self._failures: OrderedDict[str, deque[float]] = OrderedDict()
-        self._proven: OrderedDict[tuple[str, bytes], None] = OrderedDict()
+        self._proven: OrderedDict[tuple[str, str], None] = OrderedDict()
 
     def check(self, address: str, secret: str) -> None:
         times = self._failures.get(address, deque())

@@ -9,15 +9,15 @@ from tipeline.store.runs import Pipeline
 from tipeline.store.schedules import Trigger
 
 
-def digest_of(secret: str) -> bytes:
+def digest_of(secret: str) -> str:
     """How a token or a webhook's address is stored. They are random and long, so a fast hash gives nothing away."""
-    return hashlib.sha256(secret.encode(errors="replace")).digest()
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 class Token(Record):
     name = TextField()
     role = TextField()
-    digest = BlobField()
+    digest = TextField()
     created_at = time_field(default=now)
     last_used_at = time_field(null=True)
 
@@ -78,7 +78,7 @@ class Machine(Record):
 
 class WebhookAddress(Record):
     trigger = ForeignKeyField(Trigger, primary_key=True)
-    digest = BlobField()
+    digest = TextField()
 
     class Meta:
         table_name = "webhook"

@@ -41,7 +41,7 @@ def best_matches(
 
 def choose(model: Conversation, request: str, offered: Sequence[Candidate]) -> Candidate | Literal["history", "new"]:
     named: dict[str, Candidate | Literal["history", "new"]] = {}
-    lines = []
+    lines: list[str] = []
     # By name, so that a local server can reuse its reading of the list from the request before.
     for candidate in sorted(offered[:MOST_OFFERED], key=lambda candidate: candidate.name):
         name = " ".join(model.redacted(candidate.name).split())[:100]

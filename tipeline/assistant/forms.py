@@ -69,6 +69,6 @@ def _read_by(model: Conversation, request: str, variables: Sequence[Variable], v
 
 
 def _line(variable: Variable) -> str:
-    choices = variable.choices and f"one of {', '.join(map(display, variable.choices))}"
+    choices = f"one of {', '.join(map(display, variable.choices))}" if variable.choices else None
     hints = (variable.title, variable.description, variable.format, _HINTS.get(variable.type), choices)
     return f"- {variable.name}: {'; '.join(filter(None, hints))}"

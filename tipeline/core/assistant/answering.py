@@ -42,7 +42,7 @@ class Answering:
         with core.store.reading():
             self._redactor = home_redactor(core.store, Task.get_or_none(Task.identifier == request.task))
             endpoint, seconds = chosen_endpoint(core.store), read_setting(core.store, "aiSeconds")
-        self._model = endpoint and Conversation(endpoint, self._redactor, seconds, check, request.details.sent)
+        self._model = Conversation(endpoint, self._redactor, seconds, check, self._details.sent) if endpoint else None
 
     def answer(self) -> None:
         prompt = self._request.prompt

@@ -125,7 +125,7 @@ class AnswerCard(Card):
     def _add_others(self, request: Request) -> None:
         others = column(Label(tr("Or did you mean"), "caption"), spacing=2)
         for place, other in enumerate(request.details.others):
-            choose = partial(self._act, lambda core, place=place: core.assistant.choose(request.id, place))
+            choose = partial(self._choose, request, place)
             others.addLayout(row(Button(other.name.replace("&", "&&"), "arrow-right", "quiet", choose), None))
         self._parts.addLayout(others)
 
@@ -165,6 +165,9 @@ class AnswerCard(Card):
 
         inputs = self._inputs()
         self._act(lambda core: core.assistant.confirm(request.id, proposal, inputs), done)
+
+    def _choose(self, request: Request, place: int) -> None:
+        self._act(lambda core: core.assistant.choose(request.id, place))
 
     def _preview(self, request: Request) -> None:
         start_run(self._session, self, RunRequest(request.task, inputs=self._inputs(), preview=True), ask=False)

@@ -19,7 +19,8 @@ MOST_ROWS = 200
 _ROWS_SENT = 20
 _VIEWS = ("v_runs", "v_failures", "v_steps", "v_flows")
 _ASKING = re.compile(
-    r"(?:tell me |can you (?:tell|show) me )?(what|which|when|where|why|how|did|has|have|was|were|is|are|any\w*|show|list)\b"
+    r"(?:tell me |can you (?:tell|show) me )?"
+    r"(what|which|when|where|why|how|did|has|have|was|were|is|are|any\w*|show|list)\b"
 )
 _FAILING = re.compile(r"\b(fail\w*|errors?|(went|go|gone) wrong|broke\w*|crash\w*)\b")
 _SLOW = re.compile(r"\b(slow\w*|longest|how long)\b")

@@ -10,7 +10,7 @@ from tipeline.ui.widgets import Choice, Dialog, Notice, column, field, holding
 
 class ModelDialog(Dialog):
     def __init__(self, session: Session, parent: QWidget, info: ModelInfo) -> None:
-        text = tr("With Ollama or llama.cpp on this computer, nothing leaves it. Steps that ask a model use it too.")
+        text = tr("With Ollama or llama.cpp on this computer, nothing leaves it. AI steps use this model too.")
         super().__init__(parent, tr("Model"), text, 500)
         self._session, self._info = session, info
         self._provider = Choice(tr("Provider"))

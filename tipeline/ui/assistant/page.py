@@ -101,7 +101,7 @@ class AssistantPage(BasePage):
         self._programs.set_empty(EmptyState("sitemap-outline", tr("No workflows yet"), tr("They will be listed here.")))
         text = tr(
             "An AI program that speaks MCP can use Tipeline: give it the command “tipeline mcp”. It can then look at "
-            "your workflows and their history, and preview them. It can run, without asking, only those that you unlock here."
+            "your workflows and their history, and preview them. Those that you unlock, it can run without asking."
         )
         parts = column(Label(text, "muted", wrap=True), Card("", self._programs), spacing=14, margins=_MARGINS)
         parts.setStretch(1, 1)

@@ -16,6 +16,8 @@ from tipeline.workflow.problems import Refusal
 _LOW_BYTES = 500_000_000
 _EXTRAS = {
     "browser": ("playwright", "Browser steps"),
+    "ai": ("openai", "Language models"),
+    "mcp": ("mcp", "MCP server"),
     "charts": ("matplotlib", "Charts"),
     "heif": ("pillow_heif", "HEIC photos"),
     "postgres": ("psycopg", "PostgreSQL"),

@@ -248,4 +248,5 @@ def test_every_sealed_column_has_a_rule_for_a_lost_key(core):
         WHERE t.type = 'table' AND c.type = 'BLOB'"""
     with closing(core.store.connect()) as connection:
         columns = connection.execute(query).fetchall()
-    assert [(t, c) for t, c in columns if t not in sealed.DROPPED and sealed.EMPTIED.get(t) != c] == []
+    keyed = [(t, c) for t, c in columns if c not in sealed.IN_CLEAR.get(t, ())]
+    assert [(t, c) for t, c in keyed if t not in sealed.DROPPED and sealed.EMPTIED.get(t) != c] == []

@@ -210,11 +210,11 @@ def test_endless_recursion_is_refused_by_name(flows):
     assert "limit of 20 levels" in flows.run(steps(call("flow"))).summary.error
 
 
-def test_the_deepest_allowed_nesting_runs(flows):
+def test_the_deepest_allowed_nesting_runs(processes):
     nested = call("flow")
     for _ in range(49):
         nested = group(nested)
-    assert "limit of 20 levels" in flows.run(steps(nested)).summary.error
+    assert "limit of 20 levels" in processes.run(steps(nested)).summary.error
 
 
 def test_an_async_sub_workflow_is_a_run_of_its_own(flows):

@@ -32,6 +32,9 @@ class ThreadWorker:
 
     def end(self):
         if self._thread:
+            self._thread.join(0.5)
+            if self._thread.is_alive():  # A thread cannot be killed.
+                self.send(Cancel())
             self._thread.join(30)
 
     def _work(self, order):

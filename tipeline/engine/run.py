@@ -1,7 +1,6 @@
 """One attempt at one run, from its first step to its ending."""
 
 import logging
-import sys
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
@@ -29,7 +28,8 @@ from tipeline.workflow.checks import known_names
 from tipeline.workflow.model import Workflow
 from tipeline.workflow.schema import MAX_NESTING
 
-_FRAMES_PER_LEVEL = 12
+RECURSION_LIMIT = 12 * MAX_NESTING * (MAX_DEPTH + 1)
+"""What a process needs for the deepest nesting that is allowed."""
 
 logger = logging.getLogger(__name__)
 
@@ -116,7 +116,6 @@ class Run:
                 logger.warning("Something that a step opened could not be closed: %s", type(error).__name__)
 
     def go(self) -> Ending:
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES_PER_LEVEL * MAX_NESTING * (MAX_DEPTH + 1)))
         try:
             self.scope = new_scope(self, self.setting.workflows[0], 0, self.setting.inputs)
         except StepError as error:

@@ -34,6 +34,9 @@ DROPPED = {
 }
 """Tables whose rows are of no use without the key, each with its sealed column unless it has only keyed hashes."""
 
+IN_CLEAR = {"hub_release": ("state", "package")}
+"""Binary columns that need no key."""
+
 # These would run without a secret input, or do again what they no longer remember having done.
 _UNSAFE = (
     "task_id IN (SELECT id FROM task WHERE sealed_source NOT NULL OR identifier IN (SELECT origin FROM done_item))"

@@ -9,6 +9,7 @@ import openpyxl
 import pytest
 
 from tests.support.servers.mail import letter
+from tests.support.site import need_browser
 from tipeline.core.requests import RunRequest
 from tipeline.workflow.problems import Refusal
 
@@ -43,7 +44,7 @@ def test_every_template_has_a_test_no_problem_and_nothing_to_ask(core):
         task = core.gallery.install(row.key)
         assert core.tasks.validate(task.document, task.identifier) == []
         assert all(variable.value is not None for variable in core.tasks.inputs(task.identifier))
-    assert [row.installed is not None for row in core.gallery.list()] == [True] * 12
+    assert [row.installed is not None for row in core.gallery.list()] == [True] * 13
 
 
 def test_an_unknown_template_is_refused(core):
@@ -186,3 +187,9 @@ def test_the_template_save_attachments(template, mail_account, mailbox):
     (rows,) = template.sheets("Received.xlsx").values()
     assert [row[1:] for row in rows] == [("anna@example.com", "Invoice 7", 1)] * 2
     assert mailbox.subjects(criteria="UNSEEN") == ["Lunch?"]
+
+
+def test_the_template_fill_web_form(template):
+    need_browser()
+    entered = [{"number": number, "confirmation": f"OK-{number}"} for number in ("B-201", "B-202", "B-203")]
+    assert [template.run().outputs for _ in range(2)] == [{"entered": entered}] * 2

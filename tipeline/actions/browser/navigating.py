@@ -93,7 +93,7 @@ def go_to(
     """Opens a page. The result has its status, such as 200 or 404.
 
     Args:
-        url: Starts with https://, http:// or file://.
+        url: Starts with https:// or http://, or is file: and a path.
         wait_until: When the page counts as there: loaded, read, or with no or at most two requests under way.
     """
     with browser.doing(run, f"{url} could not be opened", timeout) as page:
@@ -191,7 +191,7 @@ def wait(
 def _allowed(run: Context, url: str) -> str:
     parts = urlsplit(url)
     if parts.scheme == "file":
-        return run.files.readable(Path(url2pathname(parts.path))).as_uri()
+        return run.files.readable(run.folder / url2pathname(parts.path)).as_uri()
     if parts.scheme in ("http", "https") and parts.hostname:
         run.network.check(parts.hostname, allow_private=True)
     elif parts.scheme not in ("about", "data"):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from filelock import BaseFileLock
 
+from tipeline.core.driving import Drive
 from tipeline.history.runs import find_run
 from tipeline.store.runs import Pipeline
 from tipeline.worker.locks import take_run
@@ -37,7 +38,7 @@ def holding(core: "Core", run: str) -> Iterator[tuple[Pipeline, Callable[..., No
         with core.store.writing():
             running = Pipeline.update(status="running", interrupted=False, **ending)
             running.where(Pipeline.id == found.id).execute()
-        core.workers.drive(found.identifier, order, lock)
+        core.workers.drive(found.identifier, Drive(core, order, lock))
         launched = True
 
     try:

@@ -7,11 +7,8 @@ from typing import TYPE_CHECKING
 from tipeline.worker.process import WorkerProcess
 
 if TYPE_CHECKING:
-    from filelock import BaseFileLock
-
     from tipeline.core.core import Core
     from tipeline.core.driving import Drive
-    from tipeline.worker.messages import Order
 
 _REMEMBERED = 50
 
@@ -40,11 +37,8 @@ class Workers:
         with self._lock:
             return [run for run, drive in self._drives.items() if not drive.ended.is_set()]
 
-    def drive(self, run: str, order: "Order", lock: "BaseFileLock") -> None:
-        """See a run through to its ending in the background, and then release its lock."""
-        from tipeline.core.driving import Drive
-
-        drive = Drive(self._core, order, lock)
+    def drive(self, run: str, drive: "Drive") -> None:
+        """Have it see the run through to its ending in the background."""
         with self._lock:
             self._drives[run] = drive
             self._drives.move_to_end(run)

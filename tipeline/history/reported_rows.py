@@ -33,6 +33,8 @@ class _Node(NamedTuple):
     seq: int
     path: str
     inside: "list[_Node]"
+    started: str
+    finished: str
 
 
 class _Failed(NamedTuple):
@@ -50,8 +52,14 @@ def _tree(log: Log) -> list[_Node]:
         first = len(nodes)
         while first and nodes[first - 1].path.startswith(f"{path} > "):
             first -= 1
-        nodes[first:] = [_Node(step, seq, path, nodes[first:])]
+        nodes[first:] = [_Node(step, seq, path, nodes[first:], *_times(step, log))]
     return nodes
+
+
+def _times(step: Step, log: Log) -> tuple[str, str]:
+    start = step.start_time if step.start_time and 1970 < step.start_time.year < 9000 else log.start_time
+    start = start if start.tzinfo else start.replace(tzinfo=UTC)
+    return time_text(start), time_text(start + timedelta(seconds=step.duration_seconds))
 
 
 class Rows:
@@ -89,7 +97,7 @@ class Rows:
             self.of["pipeline_block"].append((
                 block, self._run.id, *place, number if is_pass else None,
                 ("pass" if loop.item is None else "item") if is_pass else kind, "failed" if failed else "done",
-                loop.item, loop.index, loop.of, self._times(members[0].step)[0], self._times(last)[1],
+                loop.item, loop.index, loop.of, members[0].started, members[-1].finished,
             ))  # fmt: skip
             for position, node in enumerate(members):
                 self._add_blocks(
@@ -97,7 +105,7 @@ class Rows:
                 )
 
     def _add_action(self, node: _Node, block: int, position: int) -> int:
-        step, id, (started, finished) = node.step, next(self._ids), self._times(node.step)
+        step, id = node.step, next(self._ids)
         site = self._steps.setdefault(
             (node.path, step.step_id, step.section),
             [id, self._run.id, step.step_id, step.step_name, step.action or "", node.path, step.subflow,
@@ -106,12 +114,12 @@ class Rows:
         if step.status == "success":
             site[-2:] = site[-2] + 1, site[-1] + step.duration_seconds
         elif step.status == "failed" and self._is_own_failure(node):
-            self._failed[node.seq] = _Failed(step, node.path, id, finished)
+            self._failed[node.seq] = _Failed(step, node.path, id, node.finished)
         output = _kept(step.output) if self._log.is_redacted and step.status != "skipped" else None
         self.of["pipeline_action"].append((
             id, self._run.id, block, position, step.step_id, "failed" if step.status == "failed" else "completed",
-            output, step.error_message, started, finished, site[0], node.seq, step.duration_seconds, step.retries,
-            self._reason_skipped(step),
+            output, step.error_message, node.started, node.finished, site[0], node.seq, step.duration_seconds,
+            step.retries, self._reason_skipped(step),
         ))  # fmt: skip
         return id
 
@@ -163,11 +171,6 @@ class Rows:
             run.identifier, action_id, at, run.flow_name, run.worker_id, step.step_name or None, step.action,
             step.error_type, failure.handled, step.error_message or "", msgspec.json.encode(details).decode(),
         )  # fmt: skip
-
-    def _times(self, step: Step) -> tuple[str, str]:
-        start = step.start_time if step.start_time and 1970 < step.start_time.year < 9000 else self._log.start_time
-        start = start if start.tzinfo else start.replace(tzinfo=UTC)
-        return time_text(start), time_text(start + timedelta(seconds=step.duration_seconds))
 
 
 def _kept(value: msgspec.Raw) -> str | None:

@@ -27,6 +27,8 @@ _MOST_BEAT_BYTES = 16_000
 _MOST_PER_COMMIT = 50
 _SMALL_LOG_BYTES = 1_000_000
 _TRUST_SECONDS = 2
+_GAP_SECONDS = 0.02
+"""Between two commits. A commit costs more than a small log, and SQLite has no queue in which other writers wait."""
 
 
 class _Job(NamedTuple):
@@ -83,7 +85,7 @@ class Intake:
                     break
                 batch.append(following)
             self._store([job for job in batch if job.outcome.set_running_or_notify_cancel()])
-            time.sleep(min((time.monotonic() - began) / 10, 0.1))  # SQLite has no queue: other writers need a gap.
+            time.sleep(min(_GAP_SECONDS + (time.monotonic() - began) / 10, 0.1))
 
     def _store(self, batch: list[_Job]) -> None:
         try:

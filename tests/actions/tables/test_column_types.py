@@ -169,3 +169,12 @@ def test_a_value_is_right_with_its_locale_and_never_wrong_without(column, number
     ):
         assert column(*texts, locale=locale) == values
         assert column(*texts) in (values, texts)
+
+
+def test_a_date_with_points_that_could_be_either_way_is_read_day_first_and_says_so(act, column):
+    assert column("03.04.2026", locale="de-DE") == [date(2026, 4, 3)]
+    assert column("03.04.2026", "14.03.2026", "04.04.2026")[0] == date(2026, 4, 3)
+    assert act.warnings == []
+    assert column("04.04.2026", "03.04.2026")[1] == date(2026, 4, 3)
+    [warning] = act.warnings
+    assert "day first, though “03.04.2026” on line 3 can mean 2026-04-03 or 2026-03-04. Set Locale" in warning

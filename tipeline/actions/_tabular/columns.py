@@ -147,6 +147,8 @@ class Typist:
         order = conventions.order
         if order not in column.as_dates and all(map(dates.uses_points, column.texts)):
             order = "dmy"
+            if doubt := self._doubt(column, column.as_dates):
+                self._warn(f"The column “{column.name}” is read with the day first, though {doubt}. {_LOCALE_FIX}.")
         days = self._chosen(column, column.as_dates, order)
         if days and dates.has_short_year(column.texts[0]):
             example = f"“{column.texts[0]}” is read as {days[0]:%Y-%m-%d}"
@@ -158,14 +160,19 @@ class Typist:
     ) -> list[Value] | None:
         if style is not None and style in readings:
             return readings[style]
+        if doubt := self._doubt(column, readings):
+            self._undecided(column, doubt, _LOCALE_FIX)
+            return None
+        return next(iter(readings.values()))
+
+    def _doubt(self, column: TypedColumn, readings: Mapping[Style, list[Value]]) -> str | None:
+        """The first text on which the readings disagree."""
         first, *others = readings.values()
         for other in others:
             if other != first:
                 text, one, another = next(t for t in zip(column.texts, first, other, strict=True) if t[1] != t[2])
-                cause = f"“{text}” on {self._where(column, text)} can mean {display(one)} or {display(another)}"
-                self._undecided(column, cause, _LOCALE_FIX)
-                return None
-        return first
+                return f"“{text}” on {self._where(column, text)} can mean {display(one)} or {display(another)}"
+        return None
 
     def _undecided(self, column: TypedColumn, cause: str, fix: str) -> None:
         if column.wanted:

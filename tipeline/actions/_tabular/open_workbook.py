@@ -22,7 +22,7 @@ from tipeline.sdk import Context, Value
 def load(run: Context, path: Path) -> tuple[str, bytes]:
     """Any table file as the name and content of an .xlsx workbook."""
     if not is_workbook(run, path):
-        rows, real = read_table(run, path, Options()), run.files.scratch() / "table.xlsx"
+        rows, real = read_table(run, path, Options(), run.warn), run.files.scratch() / "table.xlsx"
         write_new(run, real, "Sheet1", columns_of(rows), rows)
         return f"{path.stem}.xlsx", real.read_bytes()
     content = run.files.read_bytes(path)

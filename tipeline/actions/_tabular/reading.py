@@ -57,11 +57,11 @@ class FoundTable:
             return list(map(dict, map(zip, repeat(list(self.positions)), zip(*self.values, strict=True))))
 
 
-def read_table(run: Context, path: Path, options: Options) -> list[Row]:
+def read_table(run: Context, path: Path, options: Options, warn: Callable[[str], None]) -> list[Row]:
     with without_collector():
         grid = load_grid(run, path, options)
         run.check()
-        return find_table(grid, options, run.warn).rows()
+        return find_table(grid, options, warn).rows()
 
 
 def load_grid(run: Context, path: Path, options: Options) -> Grid:

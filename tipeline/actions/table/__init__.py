@@ -1,10 +1,11 @@
 """Tables: lists of rows with named columns."""
 
-from tipeline.actions.table.files import read, update, write
+from tipeline.actions.table.files import read, read_folder, update, write
 from tipeline.actions.table.matching import join
 from tipeline.actions.table.reconciling import compare
 from tipeline.actions.table.shaping import add_column, combine, dedupe, filter_, select, sort
 from tipeline.actions.table.sql import query
+from tipeline.actions.table.tidying import tidy
 from tipeline.actions.table.totals import group, pivot, summarize
 
 __all__ = [
@@ -18,9 +19,11 @@ __all__ = [
     "pivot",
     "query",
     "read",
+    "read_folder",
     "select",
     "sort",
     "summarize",
+    "tidy",
     "update",
     "write",
 ]

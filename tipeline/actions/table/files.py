@@ -3,20 +3,46 @@
 from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
 
+from tipeline.actions._finding import in_name_order, matching
 from tipeline.actions._help import with_help
 from tipeline.actions.table.fields import rows_help
-from tipeline.sdk import Column, Context, Effect, Field, InputFile, OutputFile, Row, Table, Value, action
+from tipeline.sdk import (
+    Column,
+    Context,
+    DataError,
+    Effect,
+    Field,
+    Folder,
+    InputFile,
+    OutputFile,
+    Row,
+    Table,
+    Value,
+    action,
+)
 
 _ADVANCED = Field(advanced=True)
 Setting: TypeAlias = Annotated[str, _ADVANCED]
 Switch: TypeAlias = Annotated[bool, _ADVANCED]
 Columns: TypeAlias = Annotated[list[Column] | None, _ADVANCED]
 HeaderRow: TypeAlias = Annotated[int | None, Field(advanced=True, minimum=1)]
+Types: TypeAlias = Annotated[dict[str, Literal["text", "number", "date"]] | None, _ADVANCED]
+Texts: TypeAlias = Annotated[list[str] | None, _ADVANCED]
+
+_SPREADSHEETS = "*.xlsx; *.xlsm; *.xls; *.ods; *.csv; *.tsv"
 
 _file_help = with_help(
     sheet="The sheet of a workbook. When empty, the first visible one.",
     delimiter="What separates the fields of a CSV file, such as ; or tab. When empty, it is recognised from the file.",
     encoding="The encoding of a text file, such as utf-8 or windows-1252. When empty, it is recognised from the file.",
+)
+_reading_help = with_help(
+    header_row="The number of the row that has the headings, or 0 if there are none. When empty, it is found.",
+    columns="The columns to read. The step fails if one is missing, and the rows get these spellings.",
+    types="For a column's name, whether it must be text, number or date.",
+    locale="The file's country, such as en-US, en-GB or de-DE. It settles values such as 03/04/2026 and 2.500.",
+    empty_values="Texts that stand for an empty cell, such as n/a or NULL.",
+    keep_all_rows="Read everything under the headings as data, even what looks like a total or a note.",
 )
 _change_help = with_help(
     header_row="The number of the row that has the file's headings. When empty, it is found.",
@@ -28,6 +54,7 @@ _change_help = with_help(
 @action(Effect.READS, title="Read a table", sentence="Read the table in {path}", result="rows", everyday=True,
         keywords="excel xlsx xls ods csv tsv json spreadsheet sheet open load import rows")  # fmt: skip
 @_file_help
+@_reading_help
 def read(
     run: Context,
     path: Annotated[InputFile, Field(label="File")],
@@ -35,11 +62,11 @@ def read(
     header_row: Annotated[HeaderRow, Field(minimum=0)] = None,
     range_: Setting = "",
     columns: Columns = None,
-    types: Annotated[dict[str, Literal["text", "number", "date"]] | None, _ADVANCED] = None,
+    types: Types = None,
     locale: Setting = "",
     delimiter: Setting = "",
     encoding: Setting = "",
-    empty_values: Annotated[list[str] | None, _ADVANCED] = None,
+    empty_values: Texts = None,
     fill_merged: Switch = False,
     keep_all_rows: Switch = False,
 ) -> list[Row]:
@@ -50,14 +77,8 @@ def read(
 
     Args:
         path: The file to read.
-        header_row: The number of the row that has the headings, or 0 if there are none. When empty, it is found.
         range_: The cells to read, with the headings, such as A5:F15, or A5:F for all rows.
-        columns: The columns to read. The step fails if one is missing, and the rows get these spellings.
-        types: For a column's name, whether it must be text, number or date.
-        locale: The file's country, such as en-US, en-GB or de-DE. It settles values such as 03/04/2026 and 2.500.
-        empty_values: Texts that stand for an empty cell, such as n/a or NULL.
         fill_merged: Give every cell of a merged block its value, not only the first.
-        keep_all_rows: Read everything under the headings as data, even what looks like a total or a note.
     """
     from tipeline.actions._tabular.reading import Options, read_table
 
@@ -74,7 +95,55 @@ def read(
         fill_merged=fill_merged,
         keep_all_rows=keep_all_rows,
     )
-    return read_table(run, path, options)
+    return read_table(run, path, options, run.warn)
+
+
+@action(Effect.READS, title="Read a folder of tables", sentence="Read all tables in {folder}", result="rows",
+        keywords="excel xlsx csv spreadsheets files every merge combine monthly", everyday=True)  # fmt: skip
+@_reading_help
+def read_folder(
+    run: Context,
+    folder: Folder,
+    pattern: Annotated[str, Field(label="Files")] = _SPREADSHEETS,
+    sheet: str = "",
+    subfolders: Switch = False,
+    file_column: Annotated[Setting, Field(label="Column for the file's name")] = "File",
+    header_row: Annotated[HeaderRow, Field(minimum=0)] = None,
+    columns: Columns = None,
+    types: Types = None,
+    locale: Setting = "",
+    empty_values: Texts = None,
+    keep_all_rows: Switch = False,
+) -> list[Row]:
+    """Gives the rows of all Excel and CSV files in a folder as one table, each with the name of its file.
+
+    Each file is read as by "Read a table". They must have the same columns, in any order and letter case.
+
+    Args:
+        folder: Where the files are.
+        pattern: A name in which * stands for anything. Separate several: Sales*.xlsx; Sales*.csv
+        sheet: The sheet of each workbook. When empty, the first visible one.
+        subfolders: Read the folders inside it too.
+        file_column: The column that is added to tell where a row came from. When empty, there is none.
+    """
+    from tipeline.actions._tabular.folders import read_tables
+    from tipeline.actions._tabular.reading import Options
+
+    run.files.entries(folder)  # It says what is wrong with anything but a folder.
+    patterns = [["**"] * subfolders + [one.strip()] for one in (pattern or _SPREADSHEETS).split(";")]
+    found = in_name_order({path for parts in patterns for path in matching(run, folder, parts)})
+    if not (paths := [path for path in found if run.files.is_file(path)]):
+        raise DataError(f"There is no file like {pattern} in {folder}.", fix="Correct Folder or Files.")
+    options = Options(
+        sheet=sheet,
+        header_row=header_row,
+        columns=columns or (),
+        types=types or {},
+        locale=locale,
+        empty_values=empty_values or (),
+        keep_all_rows=keep_all_rows,
+    )
+    return read_tables(run, folder, paths, options, file_column)
 
 
 @action(Effect.FILES, title="Write a table", sentence="Write {rows} to {path}", result="path", everyday=True,

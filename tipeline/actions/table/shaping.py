@@ -6,7 +6,8 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from datetime import date, datetime
 from typing import Annotated, Literal, TypeVar
 
-from tipeline.actions._tabular.names import column_named, columns_named, columns_of, find_column, folded, match_keys
+from tipeline.actions._tabular.names import column_named, columns_named, columns_of, match_keys
+from tipeline.actions._tabular.stacking import stacked
 from tipeline.actions.table.fields import MatchCase, case_help, in_row, rows_help
 from tipeline.sdk import (
     Column,
@@ -43,7 +44,7 @@ def filter_(run: Context, rows: Table, where: Annotated[RowCondition, Field(labe
 
 
 @action(Effect.PURE, title="Add a column", sentence="Add the column {name} to {rows}", result="rows",
-        keywords="calculate compute formula derive set change", everyday=True)  # fmt: skip
+        keywords="calculate compute formula multiply derive set change", everyday=True)  # fmt: skip
 @rows_help
 def add_column(run: Context, rows: Table, name: str, value: RowFormula) -> list[Row]:
     """Gives the table with a column whose value is worked out for each row.
@@ -56,7 +57,7 @@ def add_column(run: Context, rows: Table, name: str, value: RowFormula) -> list[
 
 
 @action(Effect.PURE, title="Sort rows", sentence="Sort {rows} by {by}", result="rows",
-        keywords="order rank ascending descending alphabetical")  # fmt: skip
+        keywords="order rank ascending descending alphabetical", everyday=True)  # fmt: skip
 @rows_help
 def sort(rows: Table, by: list[Column], order: list[Literal["asc", "desc"]] | None = None) -> list[Row]:
     """Gives the rows in order. Letter case and accents do not count, A2 comes before A10, and empty cells go last.
@@ -102,7 +103,7 @@ def select(
 
 
 @action(Effect.PURE, title="Remove duplicate rows", sentence="Remove duplicates from {rows}", result="rows",
-        keywords="unique distinct repeated double")  # fmt: skip
+        keywords="unique distinct repeated double clean", everyday=True)  # fmt: skip
 @rows_help
 @case_help
 def dedupe(
@@ -129,21 +130,10 @@ def combine(run: Context, tables: list[Table]) -> list[Row]:
     Args:
         tables: A list of tables.
     """
-    names: list[str] = []
-    renamings = []
-    for table in tables:
-        own, renaming = columns_of(table), {}
-        for name in own:
-            twin = find_column(name, names) if sum(folded(other) == folded(name) for other in own) == 1 else None
-            renaming[twin or name] = name
-        names += [name for name in renaming if name not in names]
-        renamings.append(renaming)
-    rows = []
-    for number, (table, renaming) in enumerate(zip(tables, renamings, strict=True), 1):
-        if table and (missing := [name for name in names if name not in renaming]):
+    rows, lacking = stacked(tables)
+    for number, missing in enumerate(lacking, 1):
+        if missing:
             run.warn(f"Table {number} has no column {', '.join(missing)}. Its rows are empty there.")
-        sources = [renaming.get(name, name) for name in names]
-        rows += [dict(zip(names, map(row.get, sources), strict=True)) for row in table]
     return rows
 
 

@@ -66,7 +66,7 @@ def group(rows: Table, by: list[Column], match_case: MatchCase = False) -> list[
 
 
 @action(Effect.PURE, title="Summarize rows", sentence="Summarize {rows} by {by}", result="summary",
-        keywords="total subtotal sum count average aggregate group", everyday=True)  # fmt: skip
+        keywords="total subtotal sum sumif add up per column count average aggregate group", everyday=True)  # fmt: skip
 @rows_help
 @case_help
 @without_collector()

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_FILLERS = frozenset({"a", "an", "the", "to", "of", "in", "from", "my"})
+_FILLERS = frozenset({"a", "an", "the", "to", "of", "in", "from", "my", "by", "for", "into", "with"})
 
 
 def ranked(

@@ -41,6 +41,7 @@ _ALIKE = (
     "reconcile compare",
     "api http webhook rest",
     "today now",
+    "clean tidy",
 )
 SYNONYMS = {word: [other for other in line.split() if other != word] for line in _ALIKE for word in line.split()}
 

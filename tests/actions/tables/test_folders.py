@@ -1,0 +1,46 @@
+from datetime import date
+
+import pytest
+
+from tipeline.sdk import DataError
+
+
+@pytest.fixture
+def months(act):
+    def save(files):
+        for name, text in files.items():
+            (act.folder / name).parent.mkdir(exist_ok=True)
+            (act.folder / name).write_text(text, "utf-8")
+
+    save({"9.csv": "Day,Amount\n2026-09-01,1.5\n", "~$11.xlsx": "Excel's lock", "notes.txt": "x"})
+    return save
+
+
+def test_files_saved_in_different_ways_become_one_table(act, months):
+    months({"10.CSV": "October;\n;\nAMOUNT;DAY\n1.234,50;14.10.2026\n", "12.csv": "Day,Amount\n"})
+    act("table.write", path="11.xlsx", rows=[{"day": date(2026, 11, 2), "amount": 3}])
+    assert act("table.readFolder", folder=".") == [
+        {"Day": date(2026, 9, 1), "Amount": 1.5, "File": "9.csv"},
+        {"Day": date(2026, 10, 14), "Amount": 1234.5, "File": "10.CSV"},
+        {"Day": date(2026, 11, 2), "Amount": 3, "File": "11.xlsx"},
+    ]
+
+
+def test_warnings_and_errors_name_the_file(act, months):
+    months({"old/8.csv": "Day,Amount\n03/08/2026,2\n"})
+    assert len(act("table.readFolder", folder=".", subfolders=True)) == 2
+    assert act.warnings[0].startswith("old/8.csv: The column “Day” stays text")
+    with pytest.raises(DataError, match=r"9\.csv: There is no column “Price”"):
+        act("table.readFolder", folder=".", columns=["Price"])
+    with pytest.raises(DataError, match=r"no file like \*\.ods"):
+        act("table.readFolder", folder=".", pattern="*.ods")
+
+
+def test_a_report_saved_among_the_files_is_not_counted_twice(act, months):
+    act("table.write", path="all.csv", rows=act("table.readFolder", folder="."))
+    with pytest.raises(DataError, match=r"all\.csv has a column “File”"):
+        act("table.readFolder", folder=".")
+    months({"all.csv": "Amount\n1.5\n"})
+    with pytest.raises(DataError, match=r"9\.csv has “Day”, and all\.csv does not"):
+        act("table.readFolder", folder=".")
+    assert act("table.readFolder", folder=".", columns=["amount"], fileColumn="") == [{"amount": 1.5}] * 2

@@ -8,12 +8,12 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def with_help(**helps: str) -> Callable[[F], F]:
-    """Add lines to the Args section of an action's docstring."""
+    """Help for those of an action's parameters that its docstring does not explain. Other names are ignored."""
+    shared = "".join(f"    {name}: {help}\n" for name, help in helps.items())
 
     def extend(function: F) -> F:
-        text = inspect.getdoc(function) or ""
-        lines = "".join(f"\n    {name}: {help}" for name, help in helps.items())
-        function.__doc__ = (text if "\nArgs:\n" in text else f"{text}\n\nArgs:") + lines
+        summary, _, own = (inspect.getdoc(function) or "").partition("\nArgs:\n")
+        function.__doc__ = f"{summary.rstrip()}\n\nArgs:\n{shared}{own}"  # Of two lines for a name, the later counts.
         return function
 
     return extend

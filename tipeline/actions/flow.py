@@ -1,12 +1,13 @@
 """Conditions and loops."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Any, Literal, TypeAlias, TypeVar
+from typing import Annotated, Literal, TypeAlias
 
+from tipeline.actions._comparing import IgnoreCase, Kind, Operator, Other, comparing_help
+from tipeline.actions._help import with_help
 from tipeline.sdk import (
-    CompareAs,
     Context,
     DataError,
     Effect,
@@ -22,58 +23,41 @@ from tipeline.sdk import (
 )
 from tipeline.sdk.flow import Branch, Case, Jump, Loop, Steps, Stop, Switch
 
-F = TypeVar("F", bound=Callable[..., Any])
-
 MAX_PASSES = 10_000
 _MAX_FRACTIONAL_PASSES = 1_000_000
 
 _First: TypeAlias = Annotated[Value, Field(label="Value", may_be_missing=True)]
-_Kind: TypeAlias = Annotated[CompareAs, Field(label="Compare as")]
-_Operator: TypeAlias = Annotated[str, Field(label="Test", editor="operator")]
-_Second: TypeAlias = Annotated[Value, Field(label="Compared with")]
-_IgnoreCase: TypeAlias = Annotated[bool, Field(label="Ignore upper and lower case", advanced=True)]
 _Index: TypeAlias = Annotated[VariableName | None, Field(label="Count the passes in", advanced=True)]
 _Label: TypeAlias = Annotated[Formula | None, Field(label="Name each item by")]
 _Once: TypeAlias = Annotated[bool, Field(label="Skip items that an earlier run has done", advanced=True)]
 _Streak: TypeAlias = Annotated[int | None, Field(label="Stop after failures in a row", minimum=1, advanced=True)]
 
-_TEST_HELP = """
-        first_operand: The value to test.
-        compare_as: Both sides are converted to this first; one that cannot be fails the step.
-        operator: How the two sides are compared.
-        second_operand: What to compare it with.
-        ignore_case: Treat “A” and “a” as the same."""
-_LOOP_HELP = """
-        index_variable: A variable for the number of the pass, from 0.
-        item_label: What to call each item, such as its invoice number. Named items are counted and can be retried.
-        once: Remember the names of done items, and skip them in later runs.
-        stop_after_failures: Stop the loop when this many passes in a row have failed."""
-_STEPS_HELP = """
-        actions: The steps inside."""
-
-
-def _with_help(*parts: str) -> Callable[[F], F]:
-    """Add the help of parameters that several actions share."""
-
-    def extend(function: F) -> F:
-        text = (function.__doc__ or "").rstrip()
-        function.__doc__ = (text if "Args:" in text else f"{text}\n\n    Args:") + "".join((*parts, _STEPS_HELP))
-        return function
-
-    return extend
-
+_test_help = with_help(
+    first_operand="The value to test.",
+    compare_as="Both sides are converted to this first; one that cannot be fails the step.",
+    second_operand="What to compare it with.",
+)
+_steps_help = with_help(actions="The steps inside.")
+_loop_help = with_help(
+    index_variable="A variable for the number of the pass, from 0.",
+    item_label="What to call each item, such as its invoice number. Named items are counted and can be retried.",
+    once="Remember the names of done items, and skip them in later runs.",
+    stop_after_failures="Stop the loop when this many passes in a row have failed.",
+)
 
 _SENTENCE = "{firstOperand} {operator} {secondOperand}"
 
 
 @action(Effect.PURE, title="If", sentence=f"If {_SENTENCE}", keywords="condition when test", everyday=True)
-@_with_help(_TEST_HELP)
+@comparing_help
+@_test_help
+@_steps_help
 def if_conditional(
     first_operand: _First,
-    compare_as: _Kind,
-    operator: _Operator,
-    second_operand: _Second = None,
-    ignore_case: _IgnoreCase = False,
+    compare_as: Kind,
+    operator: Operator,
+    second_operand: Other = None,
+    ignore_case: IgnoreCase = False,
     actions: Steps = None,
 ) -> Branch:
     """Runs the steps inside when the test holds."""
@@ -90,7 +74,7 @@ else_if_conditional = replace(
 
 
 @action(Effect.PURE, title="Otherwise", sentence="Otherwise", keywords="else", everyday=True)
-@_with_help()
+@_steps_help
 def else_conditional(actions: Steps = None) -> Branch:
     """Runs the steps inside when no branch before it has run."""
     return Branch(taken=True)
@@ -107,7 +91,7 @@ def switch_conditional(expression: Annotated[str, Field(label="Value")]) -> Swit
 
 
 @action(Effect.PURE, title="In case of", sentence="In case of {match}", keywords="switch case")
-@_with_help()
+@_steps_help
 def case_conditional(match: Annotated[str, Field(label="Value")], actions: Steps = None) -> Case:
     """Runs the steps inside when the chosen value is this one.
 
@@ -125,7 +109,8 @@ default_conditional = replace(
 @action(
     Effect.PURE, title="For each item", sentence="Each {currentItem} in {iterable}", keywords="loop rows", everyday=True
 )
-@_with_help(_LOOP_HELP)
+@_loop_help
+@_steps_help
 def for_each_loop(
     iterable: Annotated[list[Value], Field(label="List or table")],
     current_item: Annotated[VariableName, Field(label="Call each item")],
@@ -147,7 +132,8 @@ def for_each_loop(
 @action(
     Effect.PURE, title="Repeat", sentence="Count from {indexValue} up to {indexEndValue}", keywords="loop for times"
 )
-@_with_help(_LOOP_HELP.replace("the number of the pass, from 0", "the current number"))
+@_loop_help
+@_steps_help
 def simple_loop(
     index_value: Annotated[Number, Field(label="From")],
     index_end_value: Annotated[Number, Field(label="Up to, but not including")],
@@ -164,6 +150,7 @@ def simple_loop(
         index_value: The first number.
         index_end_value: The loop ends before this number.
         increment_by: What is added for each pass; negative to count down.
+        index_variable: A variable for the current number.
     """
     numbers = _numbers(index_value, index_end_value, increment_by)
     return Loop(numbers, index_variable, None, item_label, once, stop_after_failures)
@@ -181,13 +168,16 @@ def _numbers(start: Number, end: Number, step: Number) -> Sequence[Number]:
 
 
 @action(Effect.PURE, title="Repeat while", sentence=f"While {_SENTENCE}", keywords="loop until")
-@_with_help(_TEST_HELP, _LOOP_HELP)
+@comparing_help
+@_test_help
+@_loop_help
+@_steps_help
 def conditional_loop(
     first_operand: _First,
-    compare_as: _Kind,
-    operator: _Operator,
-    second_operand: _Second = None,
-    ignore_case: _IgnoreCase = False,
+    compare_as: Kind,
+    operator: Operator,
+    second_operand: Other = None,
+    ignore_case: IgnoreCase = False,
     index_variable: _Index = None,
     max_passes: Annotated[int, Field(label="Most passes", minimum=1, advanced=True)] = MAX_PASSES,
     item_label: _Label = None,

@@ -1,26 +1,18 @@
 """The items of a list that pass a test."""
 
-from typing import Annotated, TypeAlias
-
+from tipeline.actions._comparing import IgnoreCase, Kind, Operator, Other, comparing_help
 from tipeline.actions._help import with_help
 from tipeline.actions._properties import lookup
 from tipeline.actions.array.fields import Items, Key, values_at
-from tipeline.sdk import CompareAs, Context, DataError, Effect, Field, Value, action, comparison, describe, is_empty
+from tipeline.sdk import Context, DataError, Effect, Value, action, comparison, describe, is_empty
 from tipeline.sdk.comparisons import PRESENCE_OPERATORS
-
-_Kind: TypeAlias = Annotated[CompareAs, Field(label="Compare as")]
-_Operator: TypeAlias = Annotated[str, Field(label="Test", editor="operator")]
-_Other: TypeAlias = Annotated[Value, Field(label="Compared with")]
-_IgnoreCase: TypeAlias = Annotated[bool, Field(label="Ignore upper and lower case", advanced=True)]
 
 _TEST = "{key} {operator} {value}"
 _test_help = with_help(
     array="The list.",
     compare_as="Both sides are converted to this first. An item that cannot be does not match.",
-    operator="How the two sides are compared.",
     value="What to compare each item with.",
     key="The part of each item to test, such as Amount or customer.name. When empty, the item itself.",
-    ignore_case="Treat “A” and “a” as the same.",
 )
 
 
@@ -55,15 +47,16 @@ def _matches(
 
 @action(Effect.PURE, title="Find an item", sentence=f"Find the item of {{array}} where {_TEST}", result="item",
         keywords="first search lookup")  # fmt: skip
+@comparing_help
 @_test_help
 def find(
     run: Context,
     array: Items,
-    compare_as: _Kind,
-    operator: _Operator,
-    value: _Other = None,
+    compare_as: Kind,
+    operator: Operator,
+    value: Other = None,
     key: Key = "",
-    ignore_case: _IgnoreCase = False,
+    ignore_case: IgnoreCase = False,
 ) -> Value:
     """Gives the first item that passes a test, or nothing."""
     return next(iter(_matches(run, array, compare_as, operator, value, key, ignore_case)), None)
@@ -71,15 +64,16 @@ def find(
 
 @action(Effect.PURE, title="Filter a list", sentence=f"Keep the items of {{array}} where {_TEST}", result="matches",
         keywords="where select")  # fmt: skip
+@comparing_help
 @_test_help
 def filter_(
     run: Context,
     array: Items,
-    compare_as: _Kind,
-    operator: _Operator,
-    value: _Other = None,
+    compare_as: Kind,
+    operator: Operator,
+    value: Other = None,
     key: Key = "",
-    ignore_case: _IgnoreCase = False,
+    ignore_case: IgnoreCase = False,
 ) -> list[Value]:
     """Gives the items that pass a test."""
     return _matches(run, array, compare_as, operator, value, key, ignore_case)
@@ -87,15 +81,16 @@ def filter_(
 
 @action(Effect.PURE, title="Does any item match?", sentence=f"Is there an item of {{array}} where {_TEST}?",
         result="found", keywords="any exists")  # fmt: skip
+@comparing_help
 @_test_help
 def some(
     run: Context,
     array: Items,
-    compare_as: _Kind,
-    operator: _Operator,
-    value: _Other = None,
+    compare_as: Kind,
+    operator: Operator,
+    value: Other = None,
     key: Key = "",
-    ignore_case: _IgnoreCase = False,
+    ignore_case: IgnoreCase = False,
 ) -> bool:
     """Tells whether at least one item passes a test."""
     return bool(_matches(run, array, compare_as, operator, value, key, ignore_case))
@@ -103,15 +98,16 @@ def some(
 
 @action(Effect.PURE, title="Do all items match?", sentence=f"For every item of {{array}}: {_TEST}?", result="allMatch",
         keywords="all each")  # fmt: skip
+@comparing_help
 @_test_help
 def every(
     run: Context,
     array: Items,
-    compare_as: _Kind,
-    operator: _Operator,
-    value: _Other = None,
+    compare_as: Kind,
+    operator: Operator,
+    value: Other = None,
     key: Key = "",
-    ignore_case: _IgnoreCase = False,
+    ignore_case: IgnoreCase = False,
 ) -> bool:
     """Tells whether all items pass a test. For an empty list they do."""
     return len(_matches(run, array, compare_as, operator, value, key, ignore_case)) == len(array)
@@ -119,15 +115,16 @@ def every(
 
 @action(Effect.PURE, title="Count matching items", sentence=f"Count the items of {{array}} where {_TEST}",
         result="count", keywords="countif")  # fmt: skip
+@comparing_help
 @_test_help
 def count(
     run: Context,
     array: Items,
-    compare_as: _Kind,
-    operator: _Operator,
-    value: _Other = None,
+    compare_as: Kind,
+    operator: Operator,
+    value: Other = None,
     key: Key = "",
-    ignore_case: _IgnoreCase = False,
+    ignore_case: IgnoreCase = False,
 ) -> int:
     """Gives the number of items that pass a test."""
     return len(_matches(run, array, compare_as, operator, value, key, ignore_case))

@@ -1,12 +1,11 @@
 """Finding an element, by a selector or by the label that a person sees, and waiting for the page."""
 
-import inspect
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 
 from tipeline.actions._help import with_help
 from tipeline.actions.browser.session import Browser
@@ -15,8 +14,6 @@ from tipeline.sdk import Context, DataError, Field, Number, StepError
 if TYPE_CHECKING:
     from playwright.sync_api import Locator, Page
 
-F = TypeVar("F", bound=Callable[..., Any])
-
 BY_LABEL = "label="
 Kind: TypeAlias = Literal["css", "xpath", "text", "aria", "label"]
 Element: TypeAlias = Annotated[str, Field(label="Element", editor="element")]
@@ -24,14 +21,15 @@ ElementKind: TypeAlias = Annotated[Kind, Field(label="Find it by", advanced=True
 Milliseconds: TypeAlias = Annotated[Number | None, Field(label="Time-out in ms", minimum=0, advanced=True)]
 WaitKind: TypeAlias = Literal["timeout", "selector", "navigation", "networkidle"]
 
-_SHARED_HELP = {
-    "browser": "The result of “Open a browser”.",
-    "selector": "label= followed by what the page calls it, as in label=Customer name; or a CSS selector.",
-    "selector_type": "How a selector is meant: as CSS, XPath, a part of the text, an ARIA name, or a visible label.",
-    "timeout": "How long to wait at most.",
-    "wait_for": "What to wait for as well: a time, an element, a new page, or a quiet network.",
-    "steps": "In how many small moves the pointer travels.",
-}
+shared_help = with_help(
+    browser="The result of “Open a browser”.",
+    selector="label= followed by what the page calls it, as in label=Customer name; or a CSS selector.",
+    selector_type="How a selector is meant: as CSS, XPath, a part of the text, an ARIA name, or a visible label.",
+    timeout="How long to wait at most.",
+    wait_for="What to wait for as well: a time, an element, a new page, or a quiet network.",
+    steps="In how many small moves the pointer travels.",
+)
+
 _NEXT_FIELD = "xpath=following::*[self::input[@type!='hidden' or not(@type)] or self::select or self::textarea][1]"
 _IDLE_SECONDS = 0.5
 
@@ -42,13 +40,6 @@ class WaitFor:
     timeout: Milliseconds = None
     selector: Element | None = None
     selector_type: ElementKind = "css"
-
-
-def shared_help(function: F) -> F:
-    taken, own = inspect.signature(function).parameters, function.__doc__ or ""
-    return with_help(
-        **{name: text for name, text in _SHARED_HELP.items() if name in taken and f"  {name}:" not in own}
-    )(function)
 
 
 def matches(within: "Page | Locator", selector: str, kind: Kind) -> "Locator":

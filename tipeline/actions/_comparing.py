@@ -1,0 +1,13 @@
+"""The parameters of a test, as If, While and the list filters take them."""
+
+from typing import Annotated, TypeAlias
+
+from tipeline.actions._help import with_help
+from tipeline.sdk import CompareAs, Field, Value
+
+Kind: TypeAlias = Annotated[CompareAs, Field(label="Compare as")]
+Operator: TypeAlias = Annotated[str, Field(label="Test", editor="operator")]
+Other: TypeAlias = Annotated[Value, Field(label="Compared with")]
+IgnoreCase: TypeAlias = Annotated[bool, Field(label="Ignore upper and lower case", advanced=True)]
+
+comparing_help = with_help(operator="How the two sides are compared.", ignore_case="Treat “A” and “a” as the same.")

@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.documents import SECRET
 from tipeline import __version__
+from tipeline.cli import starts_a_run_here
 from tipeline.cli.commands import COMMANDS
 from tipeline.core.variables import Variables
 from tipeline.store.home import Home
@@ -31,6 +32,12 @@ def test_help_imports_no_command_and_a_command_neither_qt_nor_rich():
 def test_the_package_runs_as_a_module():
     output = subprocess.run([sys.executable, "-m", "tipeline", "--version"], capture_output=True, text=True, check=True)
     assert output.stdout == f"Tipeline {__version__}\n"
+
+
+def test_a_worker_is_started_ahead_only_for_a_run_on_this_computer():
+    assert all(starts_a_run_here(line.split()) for line in ("--json task exec Report", "pipeline resume last"))
+    others = ("--version", "workflow", "workflow list", "workflow run --help", "workflow run a --connection=office")
+    assert not any(starts_a_run_here(line.split()) for line in others)
 
 
 @pytest.mark.parametrize("command", COMMANDS)

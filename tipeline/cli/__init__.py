@@ -1,7 +1,15 @@
 """The command line. With no arguments it opens the window."""
 
+import gc
 import sys
+from contextlib import ExitStack
 from typing import NoReturn
+
+_RUNNING = {
+    "workflow": ("run", "exec"),
+    "task": ("run", "exec"),
+    "pipeline": ("resume", "retry", "approve", "reject"),
+}
 
 
 def main() -> NoReturn:
@@ -9,6 +17,27 @@ def main() -> NoReturn:
         from tipeline.ui.app import main as open_window
 
         sys.exit(open_window())
-    from tipeline.cli.commands import run
+    code = _run(sys.argv[1:])
+    gc.freeze()  # Or Python would spend a fifth of a short command's time on collecting what ends with the process.
+    sys.exit(code)
 
-    sys.exit(run(sys.argv[1:]))
+
+def _run(arguments: list[str]) -> int:
+    with ExitStack() as ending:
+        worker = None
+        if starts_a_run_here(arguments):  # The worker loads while this process does.
+            from tipeline.worker.process import WorkerProcess
+
+            worker = WorkerProcess()
+            ending.callback(worker.end)
+        from tipeline.cli.commands import run
+
+        return run(arguments, worker)
+
+
+def starts_a_run_here(arguments: list[str]) -> bool:
+    """A guess, made before the parser is loaded. A wrong one costs only time."""
+    if any(word.partition("=")[0] in ("--connection", "--help", "-h") for word in arguments):
+        return False
+    command, subcommand, *_ = *(word for word in arguments if not word.startswith("-")), "", ""
+    return subcommand in _RUNNING.get(command, ())

@@ -3,13 +3,16 @@
 import os
 import sys
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup
 
 from tipeline import APP_NAME, __version__
 from tipeline.cli import console
+
+if TYPE_CHECKING:
+    from tipeline.worker.process import WorkerProcess
 
 COMMANDS = {
     "workflow": "Run, check, install and export workflows.",
@@ -69,8 +72,9 @@ class _Commands(TyperGroup):
         return name, load_command(str(name)), rest
 
 
-def run(arguments: list[str]) -> int:
-    with console.invocation(arguments) as rest:
+def run(arguments: list[str], worker: "WorkerProcess | None" = None) -> int:
+    """`worker` has been started ahead, for the run that the command is expected to start."""
+    with console.invocation(arguments, worker) as rest:
         if rest == ["--version"]:
             console.show({"version": __version__}, f"{APP_NAME} {__version__}")
             return 0

@@ -14,6 +14,7 @@ import typer
 
 if TYPE_CHECKING:
     from tipeline.core import Core
+    from tipeline.worker.process import WorkerProcess
 
 FAILED, USAGE, PARTIAL, WAITING = 1, 2, 3, 4
 _LINK_PATIENCE_SECONDS = 60
@@ -31,7 +32,8 @@ _CONTROLS = {code: "\ufffd" for code in (*range(32), *range(127, 160)) if chr(co
 class _Invocation:
     json: bool
     verbose: bool
-    connection: str | None = None
+    connection: str | None
+    worker: "WorkerProcess | None"
     secrets: list[str] = field(default_factory=list)
     shown: bool = False
 
@@ -40,7 +42,7 @@ _current: ContextVar[_Invocation] = ContextVar("invocation")
 
 
 @contextmanager
-def invocation(arguments: list[str]) -> Iterator[list[str]]:
+def invocation(arguments: list[str], worker: "WorkerProcess | None") -> Iterator[list[str]]:
     """Takes the common options out of a command line, wherever they stand before `--`, and gives the rest."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
@@ -48,7 +50,7 @@ def invocation(arguments: list[str]) -> Iterator[list[str]]:
     end = arguments.index("--") if "--" in arguments else len(arguments)
     options = arguments[:end]
     name = _take_connection(options)
-    token = _current.set(_Invocation("--json" in options, "--verbose" in options, name))
+    token = _current.set(_Invocation("--json" in options, "--verbose" in options, name, worker))
     try:
         yield [word for word in options if word not in ("--json", "--verbose")] + arguments[end:]
     finally:
@@ -76,11 +78,14 @@ def open_core() -> "Core":
     """Use it as `with open_core() as core:`."""
     from tipeline.core import Core
 
-    if (name := connection()) is None:
-        return Core()
-    from tipeline.remote.client import RemoteCore
+    if (name := connection()) is not None:
+        from tipeline.remote.client import RemoteCore
 
-    return RemoteCore.alone(name, _LINK_PATIENCE_SECONDS)
+        return RemoteCore.alone(name, _LINK_PATIENCE_SECONDS)
+    core = Core()
+    if worker := _current.get().worker:
+        core.workers.warm_up(worker)
+    return core
 
 
 def show(result: Any, text: str | None = None) -> None:

@@ -1,8 +1,7 @@
 """`tipeline pipeline`: runs."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 import typer
 
@@ -15,11 +14,7 @@ app = typer.Typer()
 
 Run: TypeAlias = Annotated[str, typer.Argument(metavar="RUN", help="A run's identifier or run id, or “last”.")]
 Comment: TypeAlias = Annotated[str, typer.Option("--comment", help="A remark that the workflow gets with the answer.")]
-
-
-class Answer(StrEnum):
-    RETRY = "retry"
-    SKIP = "skip"
+Answer: TypeAlias = Literal["retry", "skip"]
 
 
 @app.command("list")
@@ -66,12 +61,10 @@ def resume(
     for_all: Annotated[bool, typer.Option("--all", help="Give that answer to later questions of its kind.")] = False,
 ) -> None:
     """Go on with a run from where it stopped. Nothing that was done is done again."""
-    variables = parse_vars(var)
-    with open_core() as core:
-        core.workers.warm_up()
-        from tipeline.core.requests import ResumeRequest
+    from tipeline.core.requests import ResumeRequest
 
-        request = ResumeRequest(variables, str(Path.cwd()), unknown and unknown.value, for_all)  # type: ignore[arg-type]
+    request = ResumeRequest(parse_vars(var), str(Path.cwd()), unknown, for_all)
+    with open_core() as core:
         follow(core, core.pipelines.resume(run, request))
 
 
@@ -84,7 +77,6 @@ def retry(
     """Do what a run left undone, on the current workflow and freshly read data."""
     inputs = parse_vars(var)
     with open_core() as core:
-        core.workers.warm_up()
         follow(core, core.pipelines.retry(run, inputs, yes, str(Path.cwd())))
 
 

@@ -62,13 +62,11 @@ def exec_(
 
 
 def _start(which: dict[str, Any], var: list[str] | None, preview: bool, no_cache: bool, refresh_cache: bool) -> None:
-    inputs = parse_vars(var)
-    with open_core() as core:
-        core.workers.warm_up()
-        from tipeline.core.requests import RunRequest
+    from tipeline.core.requests import RunRequest
 
-        request = RunRequest(inputs=inputs, base=str(Path.cwd()), preview=preview, trigger="cli", **which)
-        request.cache = "off" if no_cache else "refresh" if refresh_cache else "use"
+    request = RunRequest(inputs=parse_vars(var), base=str(Path.cwd()), preview=preview, trigger="cli", **which)
+    request.cache = "off" if no_cache else "refresh" if refresh_cache else "use"
+    with open_core() as core:
         follow(core, core.pipelines.start(request))
 
 

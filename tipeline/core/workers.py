@@ -27,11 +27,11 @@ class Workers:
         self._keeps_spare = True
         self.warm_up()
 
-    def warm_up(self) -> None:
-        """Start the worker for the next run, which then loads while this process checks the workflow."""
+    def warm_up(self, started: WorkerProcess | None = None) -> None:
+        """Have a worker waiting for the next run: one that has been `started` already, or a new one."""
         with self._lock:
             if self._spare is None and not self._closed:
-                self._spare = WorkerProcess()
+                self._spare = started or WorkerProcess()
 
     def active(self) -> list[str]:
         with self._lock:

@@ -30,6 +30,7 @@ class WorkerProcess:
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
             | getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
+        self._at_work = self._ended = False
         self.inbox: queue.SimpleQueue[ToParent | None] = queue.SimpleQueue()
         """Ends with None when the worker has ended."""
         self._reader = threading.Thread(target=self._read, args=(self._process.stdout,), name="worker", daemon=True)
@@ -45,13 +46,17 @@ class WorkerProcess:
 
     def send(self, message: Message) -> None:
         assert self._process.stdin
+        self._at_work = True
         with suppress(OSError, ValueError):  # That it has ended arrives through the inbox.
             self._process.stdin.write(message.line())
             self._process.stdin.flush()
 
     def end(self) -> None:
         """Kill it, if it still lives, with whatever it has started."""
-        if self.alive and not self._has_left():
+        if self._ended:
+            return  # Its id may be another process's by now.
+        self._ended = True
+        if self.alive and self._at_work:
             from tipeline.engine.programs import end_descendants
 
             end_descendants(self.pid)
@@ -66,11 +71,9 @@ class WorkerProcess:
                 assert pipe
                 pipe.close()
 
-    def _has_left(self) -> bool:
-        return not self._reader.is_alive()
-
     def _read(self, lines: IO[bytes]) -> None:
         for line in lines:
             if line.endswith(b"\n"):
                 self.inbox.put(_decode(line))
+        self._at_work = False
         self.inbox.put(None)

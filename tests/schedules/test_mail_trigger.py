@@ -7,6 +7,7 @@ from tests.support.servers.daemons import HOST
 from tests.support.servers.mail import letter
 from tests.support.servers.relay import Relay
 from tipeline.core.accounts import Server
+from tipeline.core.backups import restore
 from tipeline.schedules.shapes import MailWatch, ScheduleRequest
 from tipeline.schedules.triggers.mail import MailListener
 from tipeline.store.schedules import Trigger
@@ -70,6 +71,19 @@ def test_a_mailbox_that_was_numbered_anew_repeats_no_mail(core, days, mailbox):
         Trigger.update(position=f"{mailbox.address} 1 999").execute()
     days.listener(listener.trigger.identifier).look_once()
     assert labels(core) == ["One", "Two"]
+
+
+def test_a_restored_backup_repeats_no_mail_that_came_after_it(core, days, mailbox, tmp_path):
+    listener = watch(days)
+    core.backups.create(str(backup := tmp_path / "backup.zip"))
+    mailbox.receive(letter("One"))
+    days.now += timedelta(minutes=1)
+    listener.look_once()
+    assert days.finish_runs() == ["One"]
+    restore(core.home, backup)
+    mailbox.receive(letter("Two"))
+    days.listener(listener.trigger.identifier).look_once()
+    assert days.finish_runs() == ["Two"]
 
 
 def test_a_refused_login_is_not_tried_again_until_the_account_changes(core, days, mail_account, monkeypatch):

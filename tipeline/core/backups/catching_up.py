@@ -3,6 +3,7 @@
 import sqlite3
 from pathlib import Path
 
+from tipeline.history.shapes import ACTIVE
 from tipeline.schedules.plans import timing_of
 from tipeline.schedules.timing import Times
 from tipeline.store.database import Store
@@ -21,8 +22,13 @@ SELECT own.id, name, stamp, volume
 FROM later.seen_file JOIN later.task_trigger other ON other.id = trigger_id
 JOIN main.task_trigger own USING (identifier);
 
-UPDATE main.task_trigger AS own SET since = max(own.since, other.since)
-FROM later.task_trigger other WHERE other.identifier = own.identifier;
+UPDATE main.task_trigger AS own
+SET since = other.since, position = iif(other.settings = own.settings, other.position, NULL)
+FROM later.task_trigger other WHERE other.identifier = own.identifier AND other.since > own.since;
+
+INSERT OR IGNORE INTO main.slot (plan, task_id, key, due_at, outcome, late, label, reason)
+SELECT plan, own.task_id, key, due_at, outcome, late, label, reason
+FROM later.slot JOIN main.task_trigger own ON own.identifier = plan;
 
 DELETE FROM main.pipeline_plan WHERE pipeline_id IN (
     SELECT own.id FROM main.pipeline own JOIN later.pipeline other USING (identifier)
@@ -46,7 +52,7 @@ def skip_the_gap(store: Store) -> None:
     """Runs that were under way went on after the backup, and times that were due may have had their runs."""
     moment = now()
     with store.writing():
-        active = Pipeline.status.in_(["pending", "running"])
+        active = Pipeline.status.in_(ACTIVE)
         PipelinePlan.delete().where(PipelinePlan.pipeline.in_(Pipeline.select(Pipeline.id).where(active))).execute()
         Pipeline.update(status="failed", interrupted=True, finished_at=moment, current_step=None).where(
             active

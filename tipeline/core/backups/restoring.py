@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 
 from tipeline import APP_NAME
 from tipeline.core.backups import archive, sealed
+from tipeline.history.shapes import ACTIVE
 from tipeline.store.database import BUSY_SECONDS, Store
 from tipeline.store.faults import storage_faults
 from tipeline.store.home import Home
@@ -92,7 +93,7 @@ def _check_current(home: Home) -> bool:
         return False
     with Core(home) as core:
         core.pipelines.tend()
-        if running := core.pipelines.list(states=("pending", "running"), limit=1).rows:
+        if running := core.pipelines.list(states=ACTIVE, limit=1).rows:
             raise Refusal(f"“{running[0].workflow}” is running. Let it end, or cancel it, before you restore.")
     return True
 

@@ -2,9 +2,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.support.schedules import Days, install, runs_of, step
+from tests.support.schedules import Days, install, runs_of, step, wait_for
 from tipeline.core.requests import RunRequest
-from tipeline.schedules.shapes import Following, Watch
+from tipeline.schedules.shapes import Following, Timing, Watch
+from tipeline.store.faults import StorageFault
 from tipeline.workflow.problems import Refusal
 
 SOURCE = {"name": "source", "format": "file", "required": True}
@@ -97,6 +98,37 @@ def test_a_share_that_goes_away_shows_since_when_and_fires_nothing_again_on_its_
     share.rename(inbox)
     look(days, listener)
     assert (arrivals(days), days.core.schedules.get("Report").problem, days.alerts()) == ([], None, [])
+
+
+def test_a_trigger_outlasts_a_database_that_cannot_be_written(days, inbox, reader, monkeypatch):
+    listener, refused = days.listener(days.schedule(when=Watch(str(inbox)))), []
+
+    def locked():
+        refused.append(True)
+        raise StorageFault("Another program keeps the database locked.")
+
+    monkeypatch.setattr("tipeline.schedules.triggers.listener.LOOK_SECONDS", 0.01)
+    inbox.rmdir()
+    with monkeypatch.context() as patch:
+        patch.setattr(days.core.store, "writing", locked)
+        listener.start()
+        wait_for(lambda: len(refused) > 1)
+    try:
+        assert "cannot be read" in wait_for(lambda: days.core.schedules.get("Report").problem)
+    finally:
+        listener.stop()
+        listener.join()
+
+
+def test_an_unexpected_fault_raises_an_alert_that_goes_with_its_trigger(days, inbox, reader, monkeypatch):
+    listener = days.listener(trigger := days.schedule(when=Watch(str(inbox))))
+    monkeypatch.setattr(listener, "look", lambda: 1 / 0)
+    listener.look_once()
+    days.wake(minutes=5)
+    listener.look_once()
+    assert days.alerts() == ["The trigger of “Report” does not work"]
+    days.schedule(when=Timing("0 9 * * *"), identifier=trigger, inputs={"source": "a.csv"})
+    assert days.alerts() == []
 
 
 def test_a_workflow_is_not_set_off_by_what_it_saves_in_the_folder(days, inbox):

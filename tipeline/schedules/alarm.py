@@ -4,6 +4,7 @@ It only rings. What is due is decided from the database, which is what survives 
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from apscheduler.executors.pool import ThreadPoolExecutor
@@ -52,10 +53,8 @@ class Alarm:
                 row for some in chunked(changed, 500) for row in Schedule.select().where(Schedule.id.in_(some))
             ]
         for gone in self._versions.keys() - versions.keys():
-            try:
+            with suppress(JobLookupError):  # It had its last time.
                 self._scheduler.remove_job(str(gone))
-            except JobLookupError:  # It had its last time.
-                continue
         for schedule in schedules:
             self._scheduler.add_job(
                 self._ring,

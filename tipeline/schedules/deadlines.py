@@ -11,6 +11,8 @@ from tipeline.schedules.zones import fixed_moment
 from tipeline.store.runs import Pipeline
 from tipeline.store.schedules import Plan, Schedule, Slot
 
+_INSTANT = timedelta(microseconds=1)
+
 
 def deadline_after(plan: Plan, moment: datetime) -> datetime | None:
     return next(found for found in _around(plan, moment) if found > moment) if plan.expect_by else None
@@ -52,16 +54,20 @@ def _expected_since(plan: Plan, now: datetime) -> datetime | None:
 
     A trigger is expected to fire every day, and a schedule only on the days on which it has a time.
     """
-    deadline = max(found for found in _around(plan, now) if found <= now)
+    deadline = _latest(plan, now)
     if not isinstance(plan, Schedule):
-        return max(found for found in _around(plan, deadline) if found < deadline)
-    unchecked = max(found for found in _around(plan, plan.next_deadline) if found < plan.next_deadline)
+        return _latest(plan, deadline - _INSTANT)
+    unchecked = _latest(plan, plan.next_deadline - _INSTANT)
     slots = Slot.select().where(Slot.plan == plan.identifier, Slot.due_at >= unchecked, Slot.due_at < deadline)
     if (last := slots.order_by(Slot.due_at.desc()).first()) is None:
         return None
-    opening = max(found for found in _around(plan, last.due_at) if found <= last.due_at)
-    first: datetime = slots.where(Slot.due_at >= opening).order_by(Slot.due_at).first().due_at
+    first: datetime = slots.where(Slot.due_at >= _latest(plan, last.due_at)).order_by(Slot.due_at).first().due_at
     return first
+
+
+def _latest(plan: Plan, moment: datetime) -> datetime:
+    """The last deadline that is not after `moment`."""
+    return max(found for found in _around(plan, moment) if found <= moment)
 
 
 def _around(plan: Plan, moment: datetime) -> list[datetime]:

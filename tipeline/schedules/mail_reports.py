@@ -7,7 +7,7 @@ from tipeline import APP_NAME
 from tipeline.history.diagnosis import diagnose
 from tipeline.history.digest import digest
 from tipeline.history.redaction import Redactor
-from tipeline.schedules.runner import World
+from tipeline.schedules.runner import BY_HAND, World
 from tipeline.schedules.words import read_time
 from tipeline.sdk import StepError
 from tipeline.store.accounts import StoredAccounts
@@ -52,7 +52,7 @@ class MailReports:
                 Pipeline.finished_at > since,
                 Pipeline.finished_at <= until,
                 Pipeline.state.in_(("failed", "partial", "interrupted")),
-                Pipeline.trigger.not_in(("manual", "cli", "retry", "assistant")),  # Their starter sees how they end.
+                Pipeline.trigger.not_in(BY_HAND),
                 Pipeline.dismissed_at.is_null(),
                 ~Pipeline.preview,
             )

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from peewee import fn
 
 from tipeline import APP_NAME
+from tipeline.schedules.runner import BY_HAND, TIME_TO_RESUME
 from tipeline.schedules.shapes import News
 from tipeline.store.database import Store
 from tipeline.store.replay import Alert
@@ -15,7 +16,6 @@ PAUSE = timedelta(minutes=1)
 SAME_FAILURE_PAUSE = timedelta(hours=1)
 STALE = timedelta(days=7)
 
-_TIME_TO_RESUME = timedelta(seconds=15)
 _LINES = 3
 
 
@@ -51,12 +51,11 @@ def _untold(now: datetime) -> dict[str, News]:
                 f"“{run.flow_name}” waits for {what}", (run.question or {}).get("message", ""), run.identifier
             )
 
-    # Whoever starts a run by hand sees how it ends.
     failed = runs.select_extend(Pipeline.failure_id, Pipeline.items_failed, Pipeline.items_total, Pipeline.finished_at)
     failed = failed.select_extend(fn.MAX(Pipeline.finished_at)).where(
-        Pipeline.trigger.not_in(("manual", "cli", "retry", "assistant")),
+        Pipeline.trigger.not_in(BY_HAND),
         Pipeline.state.in_(("failed", "partial"))
-        | ((Pipeline.state == "interrupted") & (Pipeline.finished_at < now - _TIME_TO_RESUME)),
+        | ((Pipeline.state == "interrupted") & (Pipeline.finished_at < now - TIME_TO_RESUME)),
     )
     for run in failed.group_by(Pipeline.origin):
         last = told.get(key := f"failed:{run.origin}")

@@ -2,12 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Protocol
 
 from tipeline.sdk import Row
 from tipeline.store.database import Store
+
+BY_HAND = ("manual", "cli", "retry", "assistant")
+"""The ways of starting a run whose starter sees how it ends."""
+TIME_TO_RESUME = timedelta(seconds=15)
+"""An interrupted run has not failed if it resumes by itself."""
 
 
 class Runner(Protocol):

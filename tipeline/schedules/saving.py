@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 
 from tipeline.schedules.deadlines import deadline_after
-from tipeline.schedules.plans import inputs_of, timing_columns, timing_of, when_of
+from tipeline.schedules.plans import inputs_of, is_spent, timing_columns, timing_of, when_of
 from tipeline.schedules.runner import World
 from tipeline.schedules.shapes import ScheduleRequest, Timing, Watch, When
 from tipeline.schedules.timing import Times, checked
@@ -22,7 +22,7 @@ from tipeline.workflow.problems import Refusal
 from tipeline.workflow.schema import DRAFT_TAG
 from tipeline.workflow.secrets import looks_secret
 
-_ALERTS = ("missed", "overdue", "unstartable", "trigger")
+_ALERTS = ("missed", "overdue", "unstartable", "trigger", "mail")
 
 
 def save(world: World, request: ScheduleRequest, task: Task, workflow: Workflow, old: Plan | None) -> Plan:
@@ -41,10 +41,11 @@ def save(world: World, request: ScheduleRequest, task: Task, workflow: Workflow,
     plan = old if isinstance(old, table) else table()
     earlier = when_of(old) if old and old is plan else None
     if old:
-        plan.enabled = old.enabled or (isinstance(old, Schedule) and old.next_due is None)
+        plan.enabled = old.enabled or is_spent(old)
         if old is not plan:
             plan.identifier, plan.created_at, plan.last_run_at = old.identifier, old.created_at, old.last_run_at
             old.delete_instance()
+            _resolve_alerts(world, old)
     plan.task, plan.updated_at, plan.zone = task, now, zone_name(when.zone)
     plan.overlap = request.overlap or ("skip" if table is Schedule else "queue")
     plan.expect_by = f"{read_time(request.expect_by):%H:%M}" if request.expect_by else None

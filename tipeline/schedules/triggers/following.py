@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from tipeline.schedules.runner import TIME_TO_RESUME
 from tipeline.schedules.shapes import Following
 from tipeline.schedules.slots import Occasion, admit
 from tipeline.schedules.triggers.listener import Listener
@@ -18,8 +19,6 @@ from tipeline.workflow.problems import Refusal
 _STATES = {"finishes": ("success", "partial"), "succeeds": ("success",), "fails": ("failed", "interrupted")}
 _COMMIT_LAG = timedelta(minutes=10)
 """A run's end may be committed after that of one that ended later."""
-_TIME_TO_RESUME = timedelta(seconds=15)
-"""An interrupted run has not failed if it resumes by itself."""
 
 
 class RunListener(Listener):
@@ -68,7 +67,7 @@ class RunListener(Listener):
             Pipeline.finished_at > self.trigger.since,
             Pipeline.state.in_(_STATES[self.when.on]),
             ~Pipeline.preview,
-            (Pipeline.state != "interrupted") | (Pipeline.finished_at < self.world.now() - _TIME_TO_RESUME),
+            (Pipeline.state != "interrupted") | (Pipeline.finished_at < self.world.now() - TIME_TO_RESUME),
             Pipeline.identifier.not_in(slots),
         )
         return ended.order_by(Pipeline.finished_at).limit(100)

@@ -102,6 +102,9 @@ class Listener(ABC):
             return
         except Refusal as refusal:
             problem = str(refusal)
+        except Exception as error:
+            if (problem := f"Something unexpected went wrong ({error}).") != self.trigger.problem:
+                logger.exception("A trigger failed")
         finally:
             self._looking_since = None
         self._report(problem)
@@ -112,10 +115,8 @@ class Listener(ABC):
             began = time.thread_time()
             try:
                 self.look_once()
-            except Exception as error:
-                if self.trigger.problem != (problem := f"Something unexpected went wrong ({error})."):
-                    logger.exception("A trigger failed")
-                    self._report(problem)
+            except Exception:  # The database may be locked or full for a while, which the thread must outlast.
+                logger.exception("A trigger's state could not be recorded")
             rest = min(max(LOOK_SECONDS, (time.thread_time() - began) * _RESTS_PER_LOOK), 30)
             if not self._stopping.wait(max(rest, self.least_rest)):
                 self._stirred.wait(self.patience)

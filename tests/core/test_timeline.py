@@ -101,3 +101,24 @@ def test_items_are_filtered_and_a_step_of_another_run_is_refused(core):
     assert [line.name for line in core.timeline.items(first, search="n2").rows] == ["N2"]
     with pytest.raises(Refusal, match="not part of this run"):
         core.timeline.detail(run(core, task), failed.rows[0].key)
+
+
+def test_a_search_ignores_the_case_of_any_letter_and_results_may_be_marked_with_yes(core):
+    text = """
+        name: Names
+        pipeline:
+          variables: [{name: total, type: number, label: Total, output: yes}, {name: x, type: number, output: no}]
+          actions:
+            - group: flow
+              name: forEachLoop
+              params:
+                iterable: [Özdemir, MÜLLER, "a[1]*"]
+                currentItem: name
+                itemLabel: "{{ name }}"
+                actions: [{group: system, name: message, params: {text: Hello}}]
+    """
+    done = run(core, add(core, text))
+    for search, found in (("özd", "Özdemir"), ("Müller", "MÜLLER"), ("[1]*", "a[1]*"), ("*", "a[1]*")):
+        assert [line.name for line in core.timeline.items(done, search=search).rows] == [found]
+    assert "Özdemir" in [line.item for line in core.timeline.log(done, "özd").rows]
+    assert core.timeline.result_labels(done) == {"total": "Total"}

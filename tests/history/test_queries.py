@@ -38,6 +38,7 @@ def test_long_messages_are_cut_in_the_view(ask):
         ({"since": "12h"}, 2),
         ({"until": "12h"}, 1),
         ({"flow": "übersicht"}, 1),
+        ({"filters": [("flow_name", "üBERSICHT")]}, 1),
         ({"since": "7d", "flow": "sales", "status": "Failed"}, 1),
         ({"worker": "pi"}, 1),
         ({"filters": [("items_done", "10"), ("Duration_Seconds", "2")]}, 1),

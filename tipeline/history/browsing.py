@@ -9,10 +9,11 @@ from typing import Any, Literal
 
 import msgspec
 
+from tipeline.history.plain_sql import in_any_case, rows_of
 from tipeline.history.runs import failure_row
 from tipeline.history.shapes import FailureRow
 from tipeline.store.paging import Page, Shape
-from tipeline.store.records import current_database, time_of
+from tipeline.store.records import time_of
 from tipeline.store.runs import ROW_SPAN, Failure, Pipeline, PipelineVariable
 from tipeline.workflow.problems import Refusal
 
@@ -107,14 +108,9 @@ class RunVariable(Shape):
     value: Any
 
 
-def sql(query: str, *parameters: Any) -> list[Any]:
-    rows: list[Any] = current_database.get().connection().execute(query, parameters).fetchall()
-    return rows
-
-
 def action_lines(ids: Sequence[int]) -> dict[int, Line]:
     lines = {}
-    for id, name, status, start, seconds, result, size, message, *rest in sql(_STEP_LINES, str(list(ids))):
+    for id, name, status, start, seconds, result, size, message, *rest in rows_of(_STEP_LINES, str(list(ids))):
         action, item, index, passes, note, retries, warnings = rest
         lines[id] = Line(
             f"a{id}", "step", name, status, time_of(start), seconds, _decoded(result), size, message,
@@ -125,7 +121,7 @@ def action_lines(ids: Sequence[int]) -> dict[int, Line]:
 
 def block_lines(ids: Sequence[int]) -> dict[int, Line]:
     lines = {}
-    for id, kind, name, status, start, end, iteration, index, message in sql(_BLOCK_LINES, str(list(ids))):
+    for id, kind, name, status, start, end, iteration, index, message in rows_of(_BLOCK_LINES, str(list(ids))):
         seconds = end and (time_of(end) - time_of(start)).total_seconds()
         index = index if kind == "item" or iteration is None else iteration + 1
         lines[id] = Line(f"b{id}", kind, name, status, time_of(start), seconds, message=message, index=index)
@@ -133,8 +129,8 @@ def block_lines(ids: Sequence[int]) -> dict[int, Line]:
 
 
 def items(run: Pipeline, only_failed: bool, search: str, offset: int, limit: int) -> Page[Line]:
-    source = _ITEMS + " AND status = 'failed'" * only_failed + " AND instr(lower(loop_item), lower(?))" * bool(search)
-    ids, total = _page_of_ids("id", source, [run.id, *filter(None, [search])], offset, limit)
+    source = _ITEMS + " AND status = 'failed'" * only_failed + " AND lower(loop_item) GLOB ?" * bool(search)
+    ids, total = _page_of_ids("id", source, [run.id, *_containing(search)], offset, limit)
     lines = block_lines(ids)
     return Page([lines[id] for id in ids], total, offset)
 
@@ -142,21 +138,19 @@ def items(run: Pipeline, only_failed: bool, search: str, offset: int, limit: int
 def log(run: Pipeline, search: str, offset: int, limit: int) -> Page[Line]:
     """Every step in the order of starting."""
     source = "FROM pipeline_action a WHERE a.pipeline_id = ?"
-    parameters: list[Any] = [run.id]
     if search:
         source = """
             FROM pipeline_action a JOIN pipeline_step s ON s.id = a.step_id JOIN pipeline_block b ON b.id = a.block_id
             WHERE a.pipeline_id = ?
-                AND instr(lower(printf('%s %s %s %s', s.name, b.loop_item, a.result, a.error)), lower(?))"""
-        parameters.append(search)
-    ids, total = _page_of_ids("a.id", source, parameters, offset, limit)
+                AND lower(printf('%s %s %s %s', s.name, b.loop_item, a.result, a.error)) GLOB ?"""
+    ids, total = _page_of_ids("a.id", source, [run.id, *_containing(search)], offset, limit)
     lines = action_lines(ids)
     return Page([lines[id] for id in ids], total, offset)
 
 
 def strip(run: Pipeline) -> Strip:
     query = f"SELECT group_concat({MARK}, ''), max(loop_of) FROM (SELECT status, loop_of {_ITEMS} ORDER BY id)"
-    ((marks, expected),) = sql(query, run.id)
+    ((marks, expected),) = rows_of(query, run.id)
     return Strip(marks or "", max(len(marks or ""), expected or 0))
 
 
@@ -169,8 +163,8 @@ def result_labels(run: Pipeline) -> dict[str, str]:
     query = """
         SELECT json_extract(value, '$.name'), coalesce(json_extract(value, '$.label'), json_extract(value, '$.name'))
         FROM pipeline, json_each(source, '$.pipeline.variables')
-        WHERE pipeline.id = ? AND json_extract(value, '$.output')"""
-    return dict(sql(query, run.id))
+        WHERE pipeline.id = ? AND lower(json_extract(value, '$.output')) IN ('1', 'true', 'yes', 'on')"""
+    return dict(rows_of(query, run.id))
 
 
 def first_failure(run: Pipeline) -> int | None:
@@ -193,10 +187,10 @@ def detail(run: Pipeline, key: str) -> Detail | None:
         return None
     failures = Failure.select().where(Failure.execution_id == run.identifier).order_by(Failure.id.desc())
     while not (failure := failures.where(Failure.step_result_id == id).first()):
-        if not (inner := [step for (block,) in sql(_FAILED_BLOCK, id) if (step := _telling_step(block))]):
+        if not (inner := [step for (block,) in rows_of(_FAILED_BLOCK, id) if (step := _telling_step(block))]):
             break
         id = inner[0]
-    for number, step, origin in sql(_PLACE, id):
+    for number, step, origin in rows_of(_PLACE, id):
         line = action_lines([id])[id]
         return Detail(id, line, number, step, origin, failure and failure_row(failure), _item_value(id))
     return None
@@ -204,17 +198,21 @@ def detail(run: Pipeline, key: str) -> Detail | None:
 
 def _telling_step(block: int) -> int | None:
     query = "SELECT id FROM pipeline_action WHERE block_id = ? ORDER BY iif(status = 'failed', -id, id) LIMIT 1"
-    return next((id for (id,) in sql(query, block)), None)
+    return next((id for (id,) in rows_of(query, block)), None)
 
 
 def _item_value(step: int) -> Any:
-    around = (_decoded(metadata) or {} for _, _, kind, metadata in sql(ABOVE, step) if kind == "item")
+    around = (_decoded(metadata) or {} for _, _, kind, metadata in rows_of(ABOVE, step) if kind == "item")
     return next(around, {}).get("value")
 
 
+def _containing(search: str) -> list[str]:
+    return [f"*{in_any_case(search)}*"] if search else []
+
+
 def _page_of_ids(id: str, source: str, parameters: list[Any], offset: int, limit: int) -> tuple[list[int], int]:
-    rows = sql(f"SELECT {id} {source} ORDER BY {id} LIMIT ? OFFSET ?", *parameters, limit, offset)
-    return [found for (found,) in rows], sql(f"SELECT count(*) {source}", *parameters)[0][0]
+    rows = rows_of(f"SELECT {id} {source} ORDER BY {id} LIMIT ? OFFSET ?", *parameters, limit, offset)
+    return [found for (found,) in rows], rows_of(f"SELECT count(*) {source}", *parameters)[0][0]
 
 
 def _decoded(text: str | None) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import astuple
 
+from tipeline.history.plain_sql import rows_of
 from tipeline.store.database import Store
 from tipeline.store.paging import Page, Shape
 from tipeline.store.records import time_of, time_text
@@ -103,10 +104,10 @@ def overview(store: Store, since: datetime, flow: str | None, now: datetime) -> 
     values = {"since": time_text(since), "flow": flow}
     hourly = now - since <= timedelta(days=2)
     with store.reading():
-        by_flow = _by_flow(store, values)
-        timeline = _timeline(store, values, _slots(since, now, hourly))
-        newest = {name: _newest_runs(store, values, name, 1) for name in by_flow}
-        failing = _failing(store, values)
+        by_flow = _by_flow(values)
+        timeline = _timeline(values, _slots(since, now, hourly))
+        newest = {name: _newest_runs(values, name, 1) for name in by_flow}
+        failing = _failing(values)
     workflows = [WorkflowFigures(name, tally, newest[name][0][1]) for name, tally in by_flow.items()]
     workflows.sort(key=lambda row: (row.tally.success_rate, row.name.casefold()))
     total = Tally(*map(sum, zip(*map(astuple, by_flow.values()), strict=True)))
@@ -116,8 +117,8 @@ def overview(store: Store, since: datetime, flow: str | None, now: datetime) -> 
 def slowest(store: Store, since: datetime, flow: str | None) -> list[SlowStep]:
     values = {"since": time_text(since), "flow": flow}
     with store.reading():
-        newest = {name: dict(_newest_runs(store, values, name, RUNS_TIMED)) for name in _by_flow(store, values)}
-        steps = [step for name, runs in newest.items() for step in _timed_steps(store, name, runs)]
+        newest = {name: dict(_newest_runs(values, name, RUNS_TIMED)) for name in _by_flow(values)}
+        steps = [step for name, runs in newest.items() for step in _timed_steps(name, runs)]
     return sorted(steps, key=lambda step: -step.average_seconds)[:TOP_STEPS]
 
 
@@ -127,8 +128,8 @@ def failures(store: Store, since: datetime, flow: str | None, offset: int, limit
         json_extract(details, '$.loop_item'), handled, message, coalesce(json_extract(details, '$.suggested_fix'), '')
         FROM failures WHERE {_FAILURES} ORDER BY failed_at DESC LIMIT :limit OFFSET :offset"""
     with store.reading():
-        rows = [FailureLine(run, step, time_of(at), *rest) for at, run, step, *rest in _rows(store, sql, values)]
-        [(total,)] = _rows(store, f"SELECT count(*) FROM failures WHERE {_FAILURES}", values)
+        rows = [FailureLine(run, step, time_of(at), *rest) for at, run, step, *rest in rows_of(sql, **values)]
+        [(total,)] = rows_of(f"SELECT count(*) FROM failures WHERE {_FAILURES}", **values)
     return Page(rows, total, offset)
 
 
@@ -136,24 +137,20 @@ def slowest_result(store: Store, key: int) -> int | None:
     sql = """SELECT a.id FROM pipeline_step s JOIN pipeline_action a ON a.pipeline_id = s.pipeline_id
         WHERE s.id = ? AND a.step_id = s.id ORDER BY a.duration_seconds DESC LIMIT 1"""
     with store.reading():
-        return next((result for (result,) in _rows(store, sql, (key,))), None)
+        return next((result for (result,) in rows_of(sql, key)), None)
 
 
-def _rows(store: Store, sql: str, values: Any) -> list[Any]:
-    return list(store.database.execute_sql(sql, values))
-
-
-def _by_flow(store: Store, values: dict[str, Any]) -> dict[str, Tally]:
+def _by_flow(values: dict[str, Any]) -> dict[str, Tally]:
     sql = f"SELECT flow_name, {_TALLY} FROM pipeline INDEXED BY pipeline_by_flow WHERE {_RUNS} GROUP BY flow_name"
-    return {name: Tally(*sums) for name, *sums in _rows(store, sql, values)}
+    return {name: Tally(*sums) for name, *sums in rows_of(sql, **values)}
 
 
-def _timeline(store: Store, values: dict[str, Any], starts: list[datetime]) -> list[tuple[datetime, Tally]]:
+def _timeline(values: dict[str, Any], starts: list[datetime]) -> list[tuple[datetime, Tally]]:
     """A range of the index for each slot is several times faster than grouping by local time."""
     sql = f"SELECT {_TALLY} FROM pipeline INDEXED BY pipeline_figures WHERE {_RUNS} AND started_at < :until"
     edges = [*(max(time_text(start), values["since"]) for start in starts), "9999"]
     return [
-        (start, Tally(*_rows(store, sql, values | {"since": since, "until": until})[0]))
+        (start, Tally(*rows_of(sql, since=since, until=until, flow=values["flow"])[0]))
         for start, (since, until) in zip(starts, pairwise(edges), strict=True)
     ]
 
@@ -166,25 +163,25 @@ def _slots(since: datetime, now: datetime, hourly: bool) -> list[datetime]:
     return sorted({(start + step * number).astimezone() for number in range((end - start) // step + 1)})
 
 
-def _newest_runs(store: Store, values: dict[str, Any], name: str, count: int) -> list[tuple[int, str]]:
+def _newest_runs(values: dict[str, Any], name: str, count: int) -> list[tuple[int, str]]:
     sql = f"""SELECT id, identifier FROM pipeline WHERE flow_name = :name AND preview = 0 AND started_at >= :since
         ORDER BY started_at DESC LIMIT {count}"""
-    return _rows(store, sql, values | {"name": name})
+    return rows_of(sql, name=name, **values)
 
 
-def _failing(store: Store, values: dict[str, Any]) -> list[FailingStep]:
+def _failing(values: dict[str, Any]) -> list[FailingStep]:
     # Beside max(), SQLite takes the other columns from the row that has the maximum.
     sql = f"""SELECT flow_name, step_name, count(*), execution_id, step_result_id, message, max(failed_at)
         FROM failures WHERE {_FAILURES} AND step_name IS NOT NULL
         GROUP BY flow_name, step_name, action ORDER BY 3 DESC, 7 DESC LIMIT {TOP_STEPS}"""
-    return [FailingStep(*row[:-1]) for row in _rows(store, sql, values)]
+    return [FailingStep(*row[:-1]) for row in rows_of(sql, **values)]
 
 
-def _timed_steps(store: Store, name: str, runs: dict[int, str]) -> list[SlowStep]:
+def _timed_steps(name: str, runs: dict[int, str]) -> list[SlowStep]:
     """A loop or a call is as slow as what is in it, so steps that hold others are left out."""
     sql = f"""SELECT path, name, sum(runs), sum(seconds) / sum(runs), pipeline_id, id, max(seconds / runs)
         FROM pipeline_step WHERE pipeline_id IN ({", ".join(map(str, runs))}) AND runs > 0 GROUP BY path, action"""
-    rows = _rows(store, sql, ())
+    rows = rows_of(sql)
     holders = {path[: joint.start()] for path, *_ in rows for joint in re.finditer(" > ", path)}
     return [
         SlowStep(name, step, count, seconds, runs[run], step_id)

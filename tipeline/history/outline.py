@@ -12,7 +12,8 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from tipeline.history.browsing import ABOVE, MARK, Line, action_lines, block_lines, sql
+from tipeline.history.browsing import ABOVE, MARK, Line, action_lines, block_lines
+from tipeline.history.plain_sql import rows_of
 from tipeline.store.paging import Page, Shape
 from tipeline.store.runs import Pipeline
 
@@ -57,8 +58,8 @@ class Outline:
     def __init__(self, run: Pipeline, view: View) -> None:
         self._view = view
         self._paused = run.status == "paused"
-        self._troubled = _blocks_and_steps(sql(_TROUBLED, run.identifier))
-        self._revealed = _blocks_and_steps(sql(ABOVE, view.reveal))
+        self._troubled = _blocks_and_steps(rows_of(_TROUBLED, run.identifier))
+        self._revealed = _blocks_and_steps(rows_of(ABOVE, view.reveal))
         self._open_blocks = {int(key[1:]) for key, is_open in view.opened.items() if key[0] == "b" and is_open}
         self._open_blocks |= {block for block in self._revealed[0] if view.opened.get(f"b{block}", True)}
         sections = "pipeline_id = ? AND kind IN ('steps', 'on_error', 'finally') AND +parent_block_id IS NULL"
@@ -92,7 +93,7 @@ class Outline:
 
     def _sections(self, where: str, parameters: tuple[int, ...], depth: int) -> Iterator[_Stretch]:
         """Blocks other than a loop's. The main steps and a branch need no line of their own."""
-        for block, kind in sql(f"SELECT id, kind FROM pipeline_block WHERE {where} ORDER BY id", *parameters):
+        for block, kind in rows_of(f"SELECT id, kind FROM pipeline_block WHERE {where} ORDER BY id", *parameters):
             if kind in ("steps", "branch"):
                 yield from self._steps(block, depth)
             else:
@@ -104,11 +105,11 @@ class Outline:
             yield from self._steps(block, depth + 1)
 
     def _steps(self, block: int, depth: int) -> Iterator[_Stretch]:
-        for step, has_blocks in sql(_STEPS, block):
+        for step, has_blocks in rows_of(_STEPS, block):
             is_open = self._view.opened.get(f"a{step}", depth == 0 or step in self._revealed[1]) if has_blocks else None
             yield _Stretch("step", [step], depth, is_open)
             if is_open:
-                ((ids, marks, is_loop),) = sql(_CHILDREN, block, step)
+                ((ids, marks, is_loop),) = rows_of(_CHILDREN, block, step)
                 if is_loop:
                     yield from self._passes(msgspec.json.decode(ids), marks, depth + 1)
                 else:

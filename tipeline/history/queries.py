@@ -7,6 +7,7 @@ from typing import Any, get_args
 
 from tipeline.history.dictionary import ViewInfo, dictionary
 from tipeline.history.periods import period_end, period_start
+from tipeline.history.plain_sql import in_any_case
 from tipeline.history.read_only import Reader, one_select, quoted, read_only
 from tipeline.history.shapes import State
 from tipeline.sdk.errors import choices_hint
@@ -107,7 +108,7 @@ def _conditions(query: Query, columns: list[str]) -> tuple[str, list[Any]]:
             raise Refusal(f"There is no column “{names[0]}” to filter by. {choices_hint(names[0], columns, most=30)}")
         return quoted(found)
 
-    tests: list[tuple[str, Any]] = []
+    tests: list[tuple[str, ...]] = []
     if query.since:
         tests.append((f"{column(*TIME_COLUMNS)} >= ?", time_text(period_start(query.since))))
     if query.until:
@@ -121,10 +122,18 @@ def _conditions(query: Query, columns: list[str]) -> tuple[str, list[Any]]:
         *((value, (name.strip(),)) for name, value in query.filters),
     ):
         if value is not None:
-            name = column(*names)
-            test = f"({name} = ?{{0}} COLLATE NOCASE OR CAST({name} AS TEXT) IN (?{{0}}, ?{{0}} || '.0'))"
-            tests.append((test.replace("{0}", str(len(tests) + 1)) if value else f"coalesce({name}, '') = ?", value))
-    return ("WHERE " + " AND ".join(test for test, _ in tests) if tests else ""), [value for _, value in tests]
+            tests.append(_equals(column(*names), value))
+    where = "WHERE " + " AND ".join(test[0] for test in tests) if tests else ""
+    return where, [value for test in tests for value in test[1:]]
+
+
+def _equals(column: str, typed: str) -> tuple[str, ...]:
+    """The test, and then its values. Letter case does not count, and 3 is 3.0."""
+    if not typed:
+        return (f"coalesce({column}, '') = ''",)
+    if not typed.isascii():
+        return f"lower({column}) GLOB ?", in_any_case(typed)
+    return f"({column} = ? COLLATE NOCASE OR CAST({column} AS TEXT) IN (?, ?))", typed, typed, f"{typed}.0"
 
 
 def _collect(cursor: sqlite3.Cursor, limit: int) -> Answer:

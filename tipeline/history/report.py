@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from tipeline import APP_NAME
-from tipeline.store.records import current_database
+from tipeline.history.plain_sql import rows_of
 from tipeline.store.runs import Failure, Pipeline
 
 MOST_FAILURES = 10
@@ -89,7 +89,7 @@ def failure_words(failure: Failure) -> str:
 
 def standing_failures(identifier: str, failure_id: int | None, most: int) -> tuple[list[Failure], int]:
     """The first few, led by the one that stopped the run, and how many there are. One that was resumed past is over."""
-    rows = _rows(_STANDING, identifier, failure_id or 0, failure_id or 0, most)
+    rows = rows_of(_STANDING, identifier, failure_id or 0, failure_id or 0, most)
     names = ("id", "step_name", "action", "error_type", "handled", "message")
     listed = [Failure(**dict(zip(names, row, strict=False)), details=msgspec.json.decode(row[-2])) for row in rows]
     return listed, rows[0][-1] if rows else 0
@@ -114,11 +114,7 @@ def _closing_lines(run: Pipeline) -> Iterator[str]:
             continue
         outcomes = [
             f"{inline(name)} {'skipped' if skipped else 'succeeded' if status == 'completed' else status}"
-            for name, status, skipped in _rows(_CLOSING, run.id, kind, _MOST_STEPS)
+            for name, status, skipped in rows_of(_CLOSING, run.id, kind, _MOST_STEPS)
         ]
         if outcomes:
             yield f"{title}: {', '.join(outcomes)}"
-
-
-def _rows(query: str, *parameters: Any) -> list[Any]:
-    return list(current_database.get().execute_sql(query, parameters))

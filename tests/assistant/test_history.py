@@ -1,3 +1,4 @@
+import time
 from datetime import datetime, timedelta
 
 import pytest
@@ -44,6 +45,18 @@ def test_last_night_is_from_the_evening_to_the_morning(core, failed, flows):
         with core.store.writing():
             Failure.update(failed_at=morning - timedelta(hours=hours_before)).execute()
         assert len(answer_common(core.home, "What failed last night?", [], morning).rows.rows) == found
+
+
+@pytest.mark.skipif(not hasattr(time, "tzset"), reason="the zone cannot be changed on this system")
+def test_a_month_starts_at_its_own_midnight_although_the_clocks_have_changed_since(core):
+    try:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
+            time.tzset()
+            found = answer_common(core.home, "What failed last month?", [], datetime(2026, 4, 15, 9).astimezone())
+    finally:
+        time.tzset()
+    assert "'2026-02-28 23:00:00.000000' AND failed_at < '2026-03-31 22:00:00.000000'" in found.sql
 
 
 @pytest.mark.parametrize("period", ["in March", "on Monday", "before yesterday", "3 days ago", "on 2026-03-01"])

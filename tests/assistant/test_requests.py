@@ -112,6 +112,18 @@ def test_a_model_fills_the_form_without_seeing_secrets_or_addresses(core, remind
     assert shown == [[message["content"] for message in call["body"]["messages"]] for call in model.calls]
 
 
+@pytest.mark.parametrize(("typed", "shown"), [("salary", "****"), (["salary"], "****"), (None, "4200 a month")])
+def test_a_workflow_s_hidden_fields_count_however_they_are_typed(core, typed, shown):
+    task = core.tasks.create({"name": "Pay", "redact": typed, "pipeline": {}}).identifier
+    assert core.mcp_access.redacted({"salary": "4200 a month"}, task) == {"salary": shown}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_secrets_of_the_env_file_are_known_however_it_was_saved(core, encoding):
+    core.home.env.write_text("PASSWORD=grün-hunter2\r\n", encoding, newline="")
+    assert core.mcp_access.redacted("it is grün-hunter2.") == "it is ****."
+
+
 def test_a_value_that_does_not_fit_is_left_out_with_a_note(reminders, model, ask):
     model.say(CHOSEN, {"month": "Smarch", "copy": "[email 4]"})
     asked = ask("Send the reminders")

@@ -1,6 +1,7 @@
 """An app document, read into structs. What is saved is the plain document, so unknown keys and types survive."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import Any, Literal
@@ -164,9 +165,4 @@ def _filled(value: Any, key: str = "") -> Any:
 
 
 def _repeated(names: Iterable[str]) -> str | None:
-    seen: set[str] = set()
-    for name in names:
-        if name in seen:
-            return name
-        seen.add(name)
-    return None
+    return next((name for name, times in Counter(names).items() if times > 1), None)

@@ -57,9 +57,10 @@ class Draft:
         with self._editing((place, *values)) as document:
             part = _find(document, place)
             for key, value in values.items():
-                part[key] = value
                 if value is None:
-                    del part[key]
+                    part.pop(key, None)
+                else:
+                    part[key] = value
 
     def add_component(self, page: str, kind: str, box: Box | None = None, props: Document | None = None) -> str:
         """Without a box, below all others."""

@@ -10,6 +10,7 @@ from tipeline.apps.access import AppWorkflow
 from tipeline.apps.document import COLUMNS, empty_app, free_id
 from tipeline.workflow.secrets import holds_secret
 from tipeline.workflow.source import Document
+from tipeline.workflow.summaries import summary_of
 from tipeline.workflow.templates import has_template
 from tipeline.workflow.variables import Variable
 
@@ -35,8 +36,8 @@ def make_app(workflow: AppWorkflow, description: str) -> Document:
         "runnables": {alias: {"mode": "run", "workflow": alias, "trigger": "manual", "inputs": inputs}},
         "components": [first, progress, *_results(alias, [v for v in workflow.outputs if v.output or not v.required])],
     }
-    summary = " ".join(description.strip().partition("\n\n")[0].split())
-    return document | {"description": summary, "workflows": {alias: {"identifier": workflow.identifier}}}
+    workflows = {alias: {"identifier": workflow.identifier}}
+    return document | {"description": summary_of(description), "workflows": workflows}
 
 
 def binding(*path: str) -> str:

@@ -11,6 +11,7 @@ from tipeline.workflow.identifiers import walk_steps
 from tipeline.workflow.problems import InvalidWorkflow, Problem
 from tipeline.workflow.schema import DRAFT_TAG
 from tipeline.workflow.source import Document
+from tipeline.workflow.summaries import summary_of
 from tipeline.workflow.yaml_text import parse_yaml
 
 REPAIRS = 2
@@ -84,8 +85,7 @@ def _as_draft(written: Document, request: Veiled) -> Document:
 
 def _declared(group: str, action: Action) -> str:
     shown = (p for p in action.parameters.values() if p.required or not p.details.advanced)
-    summary = " ".join(action.help.partition("\n\n")[0].split())
-    return f"- {group}.{action.name}({', '.join(map(_parameter, shown))}): {summary}"
+    return f"- {group}.{action.name}({', '.join(map(_parameter, shown))}): {summary_of(action.help)}"
 
 
 def _parameter(parameter: Parameter) -> str:

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from datetime import date
 
 from tipeline.assistant.conversation import Conversation
-from tipeline.assistant.privacy import Veiled
+from tipeline.assistant.privacy import ANY_STAND_IN, Veiled
 from tipeline.history.patterns import MASK
 from tipeline.sdk import Row, StepError, display, plain
 from tipeline.sdk.models import or_null
 from tipeline.workflow.variables import Variable
 
-_STAND_IN = re.compile(r"\[(email|phone|iban|card|thai-id)( \d+)?\]")
 _TYPES = {"string": "string", "number": "number", "boolean": "boolean", "date": "string", "array": "string"}
 _HINTS = {"date": "a date as YYYY-MM-DD", "array": "a JSON list"}
 
@@ -63,7 +62,7 @@ def _read_by(model: Conversation, request: str, variables: Sequence[Variable], v
     for variable in variables:
         value = veiled.restore(text) if isinstance(text := reply[variable.name], str) else text
         is_made_up = variable.format in ("file", "folder") and not _mentions(request, display(value))
-        if value not in (None, "") and not is_made_up and not _STAND_IN.search(display(value)):
+        if value not in (None, "") and not is_made_up and not ANY_STAND_IN.search(display(value)):
             values[variable.name] = value
     return values
 

@@ -3,11 +3,12 @@
 import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 from tipeline.assistant.conversation import Conversation
 from tipeline.assistant.providers import Nonsense
 from tipeline.history.dictionary import dictionary
-from tipeline.history.periods import period_end, period_start
+from tipeline.history.periods import local_moment, period_end, period_start
 from tipeline.history.queries import Answer, Query, ask
 from tipeline.sdk import to_json
 from tipeline.store.home import Home
@@ -16,7 +17,6 @@ from tipeline.workflow.problems import Refusal
 
 MOST_ROWS = 200
 
-_ROWS_SENT = 20
 _VIEWS = ("v_runs", "v_failures", "v_steps", "v_flows")
 _ASKING = re.compile(
     r"(?:tell me |can you (?:tell|show) me )?"
@@ -65,7 +65,7 @@ def answer_common(home: Home, question: str, workflows: list[str], now: datetime
         sql = f"SELECT {columns}, execution_id\nFROM {view}{where}\nORDER BY {order or moment} DESC"
         return ask(home, Query(sql, limit=MOST_ROWS)), sql
 
-    def counts(sql: str, columns: str) -> list[list[object]]:
+    def counts(sql: str, columns: str) -> list[list[Any]]:
         return ask(home, Query(f"SELECT {columns}, count(*) AS n FROM ({sql}) GROUP BY {columns} ORDER BY n DESC")).rows
 
     if _FAILING.search(text):
@@ -73,7 +73,7 @@ def answer_common(home: Home, question: str, workflows: list[str], now: datetime
         places = counts(sql, "flow_name, step_name")
         lines = [f"{n} in “{flow}”" + (f", at the step “{step}”" if step else "") for flow, step, n in places[:5]]
         lines += [f"The others are in {len(places) - 5} more places"] * (len(places) > 5)
-        return Finding(_listed(f"{_total(places, 'failure')}{scope}", lines), found, sql)
+        return Finding(_listed(f"{_counted(sum(n for *_, n in places), 'failure')}{scope}", lines), found, sql)
     is_slow = bool(_SLOW.search(text))
     found, sql = rows("started_at, flow_name, status, duration_seconds", "v_runs", "duration_seconds" * is_slow)
     states = counts(sql, "status")
@@ -82,7 +82,7 @@ def answer_common(home: Home, question: str, workflows: list[str], now: datetime
         _, flow, status, seconds, _ = found.rows[0]
         lines = [f"The longest was “{flow}”, with {seconds or 0:,.1f} seconds"] if is_slow else lines
         lines += [f"The latest was “{flow}” ({status})"] * (not is_slow)
-    return Finding(_listed(f"{_total(states, 'run')}{scope}", lines), found, sql)
+    return Finding(_listed(f"{_counted(sum(n for _, n in states), 'run')}{scope}", lines), found, sql)
 
 
 def query_by_model(model: Conversation, home: Home, question: str, now: datetime) -> Finding:
@@ -101,7 +101,7 @@ def query_by_model(model: Conversation, home: Home, question: str, now: datetime
             fault = str(refusal)
             text = f"{question}\n\nYour query was:\n{sql}\nIt was refused: {fault}\nCorrect it."
         else:
-            size = f"more than {MOST_ROWS} rows" if found.more else _total([[len(found.rows)]], "row").lower()
+            size = f"more than {MOST_ROWS} rows" if found.more else _counted(len(found.rows), "row").lower()
             return Finding(f"The model's query gave {size}.", found, sql)
     raise Nonsense(f"its query did not work ({fault[:200].rstrip('.')})")
 
@@ -113,22 +113,20 @@ def in_words(model: Conversation, question: str, facts: object) -> str:
     return model.words(system, f"{question}\n\nFacts: {to_json(facts)}", "answer")[0]
 
 
-def first_rows(found: Answer) -> list[dict[str, object]]:
-    return [dict(zip(found.columns, row, strict=True)) for row in found.rows[:_ROWS_SENT]]
-
-
 def _period(text: str, now: datetime) -> _Period | None:
-    today = period_start("today", now)
-    monday, first = today - timedelta(days=now.weekday()), today.replace(day=1)
+    def days_ago(count: int) -> datetime:
+        return local_moment(now.date() - timedelta(days=count))
+
+    today, monday, first = days_ago(0), days_ago(now.weekday()), days_ago(now.day - 1)
     night = _Period("last night (18:00 to 08:00)", period_start("last night", now), period_end("last night", now))
     named = {
         "last night|overnight": night,
-        "yesterday": _Period("yesterday", period_start("yesterday", now), today),
+        "yesterday": _Period("yesterday", days_ago(1), today),
         "today|this morning": _Period("today", today),
         "this week": _Period("this week", monday),
-        "(?<!the )last week": _Period("last week", monday - timedelta(days=7), monday),
+        "(?<!the )last week": _Period("last week", days_ago(now.weekday() + 7), monday),
         "this month": _Period("this month", first),
-        "(?<!the )last month": _Period("last month", (first - timedelta(days=1)).replace(day=1), first),
+        "(?<!the )last month": _Period("last month", local_moment(days_ago(now.day).date().replace(day=1)), first),
     }
     for pattern, period in named.items():
         if found := re.search(rf"\b(since )?(?:{pattern})\b", text):
@@ -144,8 +142,7 @@ def _whole(name: str) -> str:
     return rf"(?<!\w){re.escape(name.casefold())}(?!\w)"
 
 
-def _total(counts: list[list[object]], noun: str) -> str:
-    total = sum(row[-1] for row in counts if isinstance(row[-1], int))
+def _counted(total: int, noun: str) -> str:
     return f"{f'{total:,}' if total else 'No'} {noun}{'s' * (total != 1)}"
 
 

@@ -7,26 +7,32 @@ from tipeline.store.database import Store
 from tipeline.store.globals import value_of
 from tipeline.store.library import GlobalVariable, Task
 from tipeline.store.settings import read_setting
+from tipeline.store.sources import details_of
 from tipeline.workflow.secrets import looks_secret
+from tipeline.workflow.source import read_env
 
-_STAND_IN = re.compile(r"\[(email|phone|iban|card|thai-id)\]")
+_KINDS = "email|phone|iban|card|thai-id"
+_STAND_IN = re.compile(rf"\[({_KINDS})\]")
+ANY_STAND_IN = re.compile(rf"\[({_KINDS})( \d+)?\]")
 
 
 def home_redactor(store: Store, task: Task | None = None) -> Redactor:
     """It knows every secret of the home, and the fields that the home, a workflow and its project hide."""
-    from dotenv import dotenv_values
-
     with store.reading():
-        project, document = (task.project, task.source) if task else (None, {})
-        fields = [*read_setting(store, "redact"), *(project.redact if project else ()), *document.get("redact", ())]
-        wishes = (document.get("redactContacts"), project and project.redact_contacts)
+        fields = [*read_setting(store, "redact"), *hidden_fields(task)]
+        wishes = (details_of(task).redact_contacts, task.project and task.project.redact_contacts) if task else ()
         redactor = Redactor(fields, read_setting(store, "redactContacts") or any(wishes))
         for row in GlobalVariable.select().where(GlobalVariable.sealed_value.is_null(False)):
             value = value_of(store, row)
             # An account also holds harmless things, such as its kind and its port.
             (redactor.notice if isinstance(value, dict) and any(map(looks_secret, value)) else redactor.remember)(value)
-    redactor.notice(dict(dotenv_values(store.home.env, interpolate=False, encoding="utf-8-sig")))
+    redactor.notice(read_env(store.home.env))
     return redactor
+
+
+def hidden_fields(task: Task | None) -> list[str]:
+    """Those of a workflow and its project. Call it inside a transaction."""
+    return [*details_of(task).redact, *(task.project.redact if task.project else ())] if task else []
 
 
 class Veiled:

@@ -15,6 +15,7 @@ from tipeline.sdk.fields import Editor
 from tipeline.sdk.parameters import Parameter
 from tipeline.store.paging import Shape
 from tipeline.workflow.problems import Refusal
+from tipeline.workflow.summaries import summary_of
 
 _TOPIC_OF = {group: topic for topic, groups in TOPICS.items() for group in groups}
 
@@ -102,7 +103,7 @@ class Actions(Operations):
         def texts(action: ActionInfo) -> builtins.list[str]:
             name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", action.name)
             known_as = " ".join([*action.keywords, action.key, name])
-            return [action.title, known_as, action.topic, action.help.partition("\n\n")[0]]
+            return [action.title, known_as, action.topic, summary_of(action.help)]
 
         return ranked(sorted(self._all, key=lambda action: not action.everyday), text, texts, SYNONYMS)[:limit]
 

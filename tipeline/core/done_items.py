@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 from tipeline.core.operations import Operations
-from tipeline.store.paging import PAGE_SIZE, Page, Shape
+from tipeline.store.paging import PAGE_SIZE, Page, Shape, page_of
 from tipeline.store.replay import DoneItem
 from tipeline.store.sources import find_task
 
@@ -26,7 +26,7 @@ class DoneItems(Operations):
             origin = str(Path(task).resolve()) if Path(task).is_file() else find_task(task, trashed=True).identifier
             query = DoneItem.select().where(DoneItem.origin == origin).order_by(DoneItem.id.desc())
             if not search:
-                return Page([self._row(item) for item in query.offset(offset).limit(limit)], query.count(), offset)
+                return page_of(query, self._row, offset, limit)
             # Labels are encrypted, so SQLite cannot search them.
             rows = [row for row in map(self._row, query.iterator()) if search.casefold() in row.label.casefold()]
         return Page(rows[offset : offset + limit], len(rows), offset)

@@ -5,7 +5,6 @@ from typing import Any
 import msgspec
 
 from tipeline.assistant.privacy import home_redactor
-from tipeline.core.assistant.candidates import summary_of
 from tipeline.core.library.rows import light_tasks
 from tipeline.core.operations import Operations
 from tipeline.core.requests import RunRequest
@@ -14,6 +13,7 @@ from tipeline.store.library import Task
 from tipeline.store.paging import Shape
 from tipeline.store.sources import find_task
 from tipeline.workflow.problems import Refusal
+from tipeline.workflow.summaries import summary_of
 
 _OPEN = "openToMcp"
 
@@ -84,4 +84,4 @@ class McpAccess(Operations):
 
 
 def _row(task: Task) -> McpWorkflow:
-    return McpWorkflow(task.identifier, task.name, summary_of(task.description), bool(task.metadata.get(_OPEN)))
+    return McpWorkflow(task.identifier, task.name, summary_of(task.description)[:400], bool(task.metadata.get(_OPEN)))

@@ -26,12 +26,12 @@ def _period(words: str, now: datetime | None) -> tuple[datetime, datetime]:
     today, one_day = now.date(), timedelta(days=1)
     try:
         if text in ("last night", "last-night"):
-            return _local(today - one_day, EVENING), _local(today, MORNING)
+            return local_moment(today - one_day, EVENING), local_moment(today, MORNING)
         day = {"today": today, "yesterday": today - one_day}.get(text)
         if parts := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", text):
             day = date(*map(int, parts.groups()))
         if day:
-            return _local(day), _local(day + one_day)
+            return local_moment(day), local_moment(day + one_day)
         if re.match(r"\d{4}-\d\d-\d\d", text):
             moment = datetime.fromisoformat(text.upper()).astimezone()
         elif re.search("[a-z]", text):  # A bare number could be days as well as seconds.
@@ -46,5 +46,6 @@ def _period(words: str, now: datetime | None) -> tuple[datetime, datetime]:
     return moment, moment
 
 
-def _local(day: date, at: time = time()) -> datetime:
+def local_moment(day: date, at: time = time()) -> datetime:
+    """With the offset of that day, which is not today's if the clocks have changed since."""
     return datetime.combine(day, at).astimezone()

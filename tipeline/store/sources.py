@@ -10,6 +10,8 @@ from tipeline.store.database import Store
 from tipeline.store.library import HoldsDocument, Task
 from tipeline.workflow.model import Catalog
 from tipeline.workflow.problems import Refusal
+from tipeline.workflow.reading import Reading
+from tipeline.workflow.schema import TopLevel
 from tipeline.workflow.secrets import split_secrets
 from tipeline.workflow.source import Document, Source, read_source
 
@@ -45,6 +47,13 @@ def read_document(store: Store, holder: HoldsDocument) -> Document:
     """The whole document, with the secrets that were typed into it."""
     document: Document = store.vault.unseal(bytes(holder.sealed_source)) if holder.sealed_source else holder.source
     return document
+
+
+def details_of(task: Task) -> TopLevel:
+    """As a run reads them. The document has them as they were typed: `redact: salary`, `helper: no`."""
+    details = Reading(Source(task.source, task.identifier, "")).keys("", task.source, TopLevel, "A workflow")
+    assert details, "Only a valid workflow is saved"
+    return details
 
 
 def document_columns(store: Store, document: Document, catalog: Catalog) -> dict[str, object]:

@@ -1,5 +1,6 @@
 """A workflow document as plain data, with where it came from."""
 
+import io
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
@@ -63,6 +64,15 @@ def read_source(path: Path) -> Source:
         raise _refusal(str(path), reason) from error
     document, lines = parse_yaml(decode_text(data, str(path)), str(path))
     return Source(document, str(path), str(path.parent), lines)
+
+
+def read_env(path: Path) -> dict[str, str]:
+    """The values in a .env file, if there is one."""
+    from dotenv import dotenv_values
+
+    text = decode_text(path.read_bytes(), str(path)) if path.is_file() else ""
+    values = dotenv_values(stream=io.StringIO(text, newline=None), interpolate=False)
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def decode_text(data: bytes, file: str) -> str:

@@ -75,7 +75,7 @@ def _identifier(core: "Core", folder: Path, row: App) -> str:
     """It stays the same item when it is renamed, or published from a copy that came from the hub."""
     with core.store.reading():
         link = AppHubLink.get_or_none(AppHubLink.item == row)
-    known = (name for name in (row.metadata.get("publishedAs"), link and link.identifier))
+    known = (row.metadata.get("publishedAs"), link and link.identifier)
     listed = _listed(folder, "app")
     return str(next((name for name in known if name in listed), f"{slug(row.name).replace('_', '-')}-app"))
 

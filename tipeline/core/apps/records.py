@@ -42,9 +42,9 @@ def task_behind(row: App, ref: WorkflowRef) -> Task:
     identifier = row.metadata.get("links", {}).get(ref.key, ref.identifier)
     present = Task.select().where(Task.trashed_at.is_null())
     task: Task | None = present.where(Task.identifier == identifier).first()
-    if task := task or (
-        present.join(TaskHubLink).where(TaskHubLink.identifier == ref.hub).first() if ref.hub else None
-    ):
+    if task is None and ref.hub:
+        task = present.join(TaskHubLink).where(TaskHubLink.identifier == ref.hub).first()
+    if task:
         return task
     if identifier:
         return find_task(identifier)

@@ -78,7 +78,7 @@ class Assistant(Operations):
     def get(self, request: int) -> Request:
         self._close_abandoned()
         with self._store.reading():
-            return rows.request_of(rows.find_request(request))
+            return rows.find_request(request)
 
     def list(self, offset: int = 0, limit: int = PAGE_SIZE) -> Page[Request]:
         """Newest first, without their details."""
@@ -101,7 +101,7 @@ class Assistant(Operations):
     def cancel(self, request: int) -> Request:
         """Stop waiting for the model, or turn a proposal down. A run that was confirmed is canceled on its own page."""
         with self._store.writing():
-            found = rows.request_of(rows.find_request(request))
+            found = rows.find_request(request)
             if found.status == "proposed":
                 found.status, found.answer, found.details.proposal = "done", "Not confirmed. Nothing was changed.", None
                 found.details.notes, found.details.others = [], []
@@ -115,7 +115,7 @@ class Assistant(Operations):
     def choose(self, request: int, other: int) -> Request:
         """Propose the workflow at this place in `details.others` instead."""
         with self._store.writing():
-            found = rows.request_of(rows.find_request(request))
+            found = rows.find_request(request)
             details = found.details
             if found.status == "running" or not 0 <= other < len(details.others):
                 raise Refusal("That workflow is not on offer for this request.")
@@ -172,7 +172,7 @@ class Assistant(Operations):
     def _install(self, request: int, shown: Proposal) -> Request:
         with self._store.writing():
             found = _proposed(request, shown)
-            before = rows.request_of(rows.find_request(request))
+            before = rows.find_request(request)
             found.details.others = []
             _reopen(found, "")
         item = shown.workflow
@@ -225,7 +225,7 @@ class Assistant(Operations):
     def _end(self, request: Request, error: str | None) -> Request:
         with self._store.writing():
             if not self._is_running(request):  # It was canceled. What was sent is still put on record.
-                sent, request = request.details.sent, rows.request_of(rows.find_request(request.id))
+                sent, request = request.details.sent, rows.find_request(request.id)
                 request.details.sent = sent
             elif error:
                 request.status, request.error, request.details.proposal = "error", error, None
@@ -234,7 +234,7 @@ class Assistant(Operations):
 
     def _close_abandoned(self) -> None:
         with self._store.reading():
-            abandoned = [rows.request_of(rows.find_request(request)) for request in rows.abandoned()]
+            abandoned = rows.abandoned()
         for request in abandoned:
             self._end(request, _INTERRUPTED)
 
@@ -245,7 +245,7 @@ class Assistant(Operations):
 
 
 def _proposed(request: int, shown: Proposal) -> Request:
-    found = rows.request_of(rows.find_request(request))
+    found = rows.find_request(request)
     if found.status != "proposed" or found.details.proposal != shown:
         raise Refusal("This proposal is no longer open.")
     return found

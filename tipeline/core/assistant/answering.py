@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 from tipeline.assistant import drafting, explaining, finding, forms, history
 from tipeline.assistant.conversation import Conversation
 from tipeline.assistant.endpoints import chosen_endpoint
-from tipeline.assistant.privacy import Veiled, home_redactor
+from tipeline.assistant.privacy import Veiled, hidden_fields, home_redactor
 from tipeline.assistant.shapes import Candidate, Proposal, Request
 from tipeline.assistant.timing import split_timing
 from tipeline.core.assistant.candidates import find_actions, find_workflows
 from tipeline.core.hubs.shapes import FULL_RIGHTS
+from tipeline.history.exports import as_objects
 from tipeline.history.queries import Answer
 from tipeline.history.shapes import FailureRow, RunResult
 from tipeline.sdk import StepError, Value, display, is_empty
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from tipeline.core.core import Core
 
 _OTHERS = 3
+_ROWS_SENT = 20
 _ENDINGS = {
     "success": "is done",
     "partial": "is partly done",
@@ -74,8 +76,7 @@ class Answering:
         wish, timing = split_timing(self._request.prompt, now())
         self._request.task = workflow.key
         with self._core.store.reading():
-            task = Task.get_or_none(Task.identifier == workflow.key)
-            self._redactor.hide_fields(task.source.get("redact", ()) if task else ())
+            self._redactor.hide_fields(hidden_fields(Task.get_or_none(Task.identifier == workflow.key)))
         variables = self._core.tasks.inputs(workflow.key)
         inputs, self._details.notes = forms.fill(wish, variables, self._model, self._veiled(wish))
         if missing := [v.title for v in variables if v.required and is_empty(inputs.get(v.name, v.value))]:
@@ -124,7 +125,7 @@ class Answering:
                     "week or month, and the last few hours, days or weeks."
                 )
             found = history.query_by_model(self._model, home, question, now())
-            facts = {"query": found.answer, "first rows": self._redactor.preview(history.first_rows(found.rows))}
+            facts = {"query": found.answer, "first rows": self._redactor.preview(as_objects(found.rows)[:_ROWS_SENT])}
             self._remark(lambda model: history.in_words(model, question, facts))
         self._details.rows, self._details.query = found.rows, found.sql
         self._say(found.answer)

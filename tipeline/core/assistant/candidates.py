@@ -10,6 +10,7 @@ from tipeline.core.library.wording import SYNONYMS
 from tipeline.sdk import Action
 from tipeline.store.library import Task
 from tipeline.store.sources import folded
+from tipeline.workflow.summaries import summary_of
 
 if TYPE_CHECKING:
     from tipeline.core.core import Core
@@ -34,8 +35,8 @@ def find_actions(core: "Core", request: str) -> list[tuple[str, Action]]:
     return [(info.group, core.catalog.actions(info.group)[info.name]) for info in infos if info.key in wanted]
 
 
-def summary_of(description: str) -> str:
-    return " ".join(description.strip().partition("\n\n")[0].split())[:400]
+def _summary(description: str) -> str:
+    return summary_of(description)[:400]
 
 
 def _known(core: "Core") -> list[tuple[Candidate, str, str]]:
@@ -45,7 +46,7 @@ def _known(core: "Core") -> list[tuple[Candidate, str, str]]:
         tasks = list(light_tasks().where(Task.trashed_at.is_null()).order_by(Task.updated_at.desc()))
     known = [
         (
-            Candidate("installed", task.identifier, task.name, summary_of(task.description)),
+            Candidate("installed", task.identifier, task.name, _summary(task.description)),
             " ".join(tags.get(task.id, [])),
             task.description,
         )
@@ -57,12 +58,12 @@ def _known(core: "Core") -> list[tuple[Candidate, str, str]]:
         for row in core.gallery.list()
         if not row.installed
     ]
-    alike = {(row.name, summary_of(row.description)) for row in core.gallery.list()}
+    alike = {(row.name, _summary(row.description)) for row in core.gallery.list()}
     on_hubs = [
         (Candidate("hub", item.identifier, item.name, summary, item.hub), "", item.description)
         for item in core.hubs.catalog(limit=_MOST_HUB_ITEMS).rows
         if item.type == "task" and not item.installed_version and not item.problem
-        if (item.name, summary := summary_of(item.description)) not in alike
+        if (item.name, summary := _summary(item.description)) not in alike
     ]
     taken = {folded(task.name) for task in tasks}
     return known + [entry for entry in templates + on_hubs if folded(entry[0].name) not in taken]

@@ -10,11 +10,11 @@ from tipeline.store.records import now
 from tipeline.workflow.problems import Refusal
 
 
-def find_request(request: int) -> AgentRun:
+def find_request(request: int) -> Request:
     row: AgentRun | None = AgentRun.get_or_none(AgentRun.id == request) if 0 < request < 2**63 else None
     if row is None:
         raise Refusal(f"There is no request {request}.")
-    return row
+    return request_of(row)
 
 
 def request_of(row: AgentRun) -> Request:
@@ -48,9 +48,9 @@ def save_request(request: Request) -> None:
     ).where(AgentRun.id == request.id).execute()
 
 
-def abandoned() -> list[int]:
+def abandoned() -> list[Request]:
     """Those that are marked as running although their process has ended."""
     import psutil
 
     running = AgentRun.select(AgentRun.id, AgentRun.process).where(AgentRun.status == "running")
-    return [row.id for row in running if not psutil.pid_exists(row.process)]
+    return [find_request(row.id) for row in running if not psutil.pid_exists(row.process)]

@@ -1,25 +1,19 @@
 """A folder served on loopback, which notes what was asked for."""
 
-import threading
 from contextlib import contextmanager
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote, urlsplit
+
+from tests.support.servers.web import NOT_FOUND, Web
 
 
 @contextmanager
 def serving(folder):
-    """Gives the server's address, and the list of the paths asked for."""
-    asked = []
+    """Gives the server's address, and the list of its requests."""
 
-    class Handler(SimpleHTTPRequestHandler):
-        def log_message(self, *_):
-            asked.append(self.path)
+    class Files(Web):
+        def reply_to(self, request):
+            path = folder / unquote(urlsplit(request.target).path).lstrip("/")
+            return path.read_bytes() if path.is_file() else NOT_FOUND
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as server:
-        thread = threading.Thread(target=server.serve_forever, args=[0.01])
-        thread.start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}", asked
-        finally:
-            server.shutdown()
-            thread.join()
+    with Files() as server:
+        yield server.url, server.requests

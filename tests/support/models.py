@@ -4,7 +4,8 @@ import json
 import select
 import threading
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.servers.web import HANG_UP, Web
 
 SILENCE = object()
 """No reply until the client hangs up."""
@@ -28,46 +29,23 @@ def error(status, message="No."):
     return Raw(status, json.dumps({"type": "error", "error": {"type": "error", "message": message}}))
 
 
-class ModelServer:
+class ModelServer(Web):
     """`say` queues replies: a text, an object to send as JSON text, or one of the above."""
 
     def __init__(self):
+        super().__init__()
         self.replies, self.calls, self.hung_up = [], [], threading.Event()
-        server = self
 
-        class Handler(BaseHTTPRequestHandler):
-            def do_POST(self):
-                body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-                server.calls.append({"path": self.path, "headers": self.headers, "body": body})
-                reply = server.replies.pop(0) if server.replies else error(400, "The test has nothing more to say.")
-                if reply is SILENCE:
-                    if select.select([self.connection], [], [], 60)[0]:
-                        server.hung_up.set()
-                    return
-                reply = reply if isinstance(reply, Raw) else _spoken(self.path, reply)
-                self.send_response(reply.status)
-                kind = "text/html" if reply.body.startswith("<") else "application/json"
-                for name, value in (("content-type", kind), ("retry-after-ms", "1"), *reply.headers):
-                    self.send_header(name, value)
-                self.send_header("content-length", str(len(data := reply.body.encode())))
-                self.end_headers()
-                self.wfile.write(data)
-
-            def log_message(self, *_):
-                pass
-
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self._thread = threading.Thread(target=self._server.serve_forever, args=(0.01,))
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self):
-        self._thread.start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
-        self._thread.join()
+    def reply_to(self, request):
+        self.calls.append({"path": request.target, "headers": request.headers, "body": json.loads(request.body)})
+        reply = self.replies.pop(0) if self.replies else error(400, "The test has nothing more to say.")
+        if reply is SILENCE:
+            if select.select([request.connection], [], [], 60)[0]:
+                self.hung_up.set()
+            return HANG_UP
+        reply = reply if isinstance(reply, Raw) else _spoken(request.target, reply)
+        kind = "text/html" if reply.body.startswith("<") else "application/json"
+        return reply.status, {"content-type": kind, "retry-after-ms": 1, **dict(reply.headers)}, reply.body
 
     def say(self, *replies):
         self.replies += replies

@@ -4,7 +4,9 @@ import base64
 import hashlib
 import json
 import secrets
+import socket
 import socketserver
+import sys
 import threading
 import time
 from dataclasses import dataclass
@@ -17,6 +19,7 @@ import httpx
 from tests.support.servers.daemons import HOST
 
 HANG_UP = object()
+NOT_FOUND = (404, {}, "")
 
 
 @dataclass
@@ -25,6 +28,7 @@ class Request:
     target: str
     headers: Message
     body: bytes
+    connection: socket.socket
 
     @property
     def query(self):
@@ -56,6 +60,13 @@ class Web(socketserver.ThreadingTCPServer):
         self.shutdown()
         self.server_close()
 
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), ConnectionError):  # A client may have had enough, or be killed.
+            super().handle_error(request, client_address)
+
+    def reply_to(self, request):
+        return _called(self.pages.get(urlsplit(request.target).path, NOT_FOUND), request)
+
     def page(self, path, *replies):
         """Several replies are given in turn, and the last one from then on."""
         waiting = list(replies)
@@ -69,11 +80,12 @@ def _called(reply, request):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        request = Request(
-            self.command, self.path, self.headers, self.rfile.read(int(self.headers["content-length"] or 0))
-        )
+        length = int(self.headers["content-length"] or 0)
+        request = Request(self.command, self.path, self.headers, self.rfile.read(length), self.connection)
+        if len(request.body) < length:
+            return
         self.server.requests.append(request)
-        reply = _called(self.server.pages.get(urlsplit(self.path).path, (404, {}, "")), request)
+        reply = self.server.reply_to(request)
         status, headers, body = reply if isinstance(reply, tuple) else (200, {}, reply)
         if body is HANG_UP:
             return
@@ -82,15 +94,12 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(body, str | bytes):
             body = [body.encode() if isinstance(body, str) else body]
             headers = {"Content-Length": len(body[0])} | headers
-        try:
-            self.send_response(status)
-            for name, value in headers.items():
-                self.send_header(name, str(value))
-            self.end_headers()
-            for part in body if self.command != "HEAD" else ():
-                self.wfile.write(part)
-        except ConnectionError:
-            pass  # The client has had enough.
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        for part in body if self.command != "HEAD" else ():
+            self.wfile.write(part)
 
     do_POST = do_PUT = do_PATCH = do_DELETE = do_HEAD = do_OPTIONS = do_GET
 

@@ -4,9 +4,10 @@ import shutil
 import pytest
 
 
+def cannot_run(reason):
+    """This computer lacks what the test needs, so the test skips, or in CI fails."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
 def need_program(name):
-    """The path of a program that a test needs. Without it the test skips, or in CI fails."""
-    path = shutil.which(name)
-    if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
-    return path
+    return shutil.which(name) or cannot_run(f"{name} is not installed")

@@ -10,10 +10,10 @@ from base64 import b64decode
 from contextlib import contextmanager
 from types import SimpleNamespace
 
-import pytest
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
+from tests.support.programs import cannot_run
 from tests.support.servers.daemons import HOST, Daemon, find_daemon, free_port, is_open
 
 PASSWORD = "pw-Grün9!x/7"
@@ -127,8 +127,8 @@ service imap-login {{
 def dovecot(certificate, sign_ins):
     """Any user name has a mailbox, and PASSWORD opens it."""
     program = find_daemon("dovecot")
-    if not subprocess.check_output([program, "--version"], text=True).startswith("2.3"):
-        pytest.skip("the test configuration is written for Dovecot 2.3")
+    if not (version := subprocess.check_output([program, "--version"], text=True).strip()).startswith("2.3"):
+        cannot_run(f"the test configuration is written for Dovecot 2.3, and this is {version}")
     daemon, ports = Daemon(), {"port": free_port(), "tls_port": free_port()}
     uid, gid = daemon.ids
     daemon.write("server.pem", certificate.private_key_and_cert_chain_pem.bytes().decode())

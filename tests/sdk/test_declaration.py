@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -54,6 +54,19 @@ def test_names_help_and_editors_come_from_the_function():
     assert (sender.label, sender.help, sender.required) == ("Sender", "Who sends it, in two lines.", True)
     editors = [parameter.editor for parameter in ship_parcel.parameters.values()]
     assert editors == ["secret", "list", "choice", "integer", "text", "options", "mapping", "handle"]
+
+
+def test_a_plugins_loose_annotations_are_taken_as_they_are_meant():
+    @dataclass
+    class Options:
+        tags: list[str] = field(default_factory=list)
+
+    @action(Effect.PURE, title="Loose", sentence="Loose")
+    def loose(anything, rows: list, row: dict, count: Annotated[int, "a note"], options: Options):
+        pass
+
+    given = {"anything": 1, "rows": "[1]", "row": '{"a": 1}', "count": "2", "options": {}}
+    assert list(bind(loose.parameters, given, Path()).values()) == [1, [1], {"a": 1}, 2, Options()]
 
 
 def test_the_effect_can_depend_on_the_arguments():

@@ -63,7 +63,7 @@ class Action:
         parameters = [
             read_parameter(
                 name,
-                hints[name],
+                hints.get(name, Any),
                 REQUIRED if declared.default is declared.empty else declared.default,
                 " ".join(helps.get(name, "").split()),
             )

@@ -103,7 +103,7 @@ def _unwrap(annotation: Any) -> tuple[Any, Field]:
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin is Annotated:
         kind, details = _unwrap(arguments[0])
-        for extra in arguments[1:]:
+        for extra in (extra for extra in arguments[1:] if isinstance(extra, Field)):
             details = dataclasses.replace(details, **{k: v for k, v in vars(extra).items() if v is not None})
         return kind, details
     if origin in (typing.Union, types.UnionType):
@@ -124,10 +124,10 @@ def _typed(base: Parameter, kind: Any) -> Parameter:
     if origin is Path:
         return dataclasses.replace(base, editor="path", convert=to_path)
     if origin is list:
-        item = read_parameter(base.argument, arguments[0])
+        item = read_parameter(base.argument, arguments[0] if arguments else Any)
         return dataclasses.replace(base, editor="list", item=item, convert=_list_of(item))
     if origin is dict:
-        item = read_parameter(base.argument, arguments[1])
+        item = read_parameter(base.argument, arguments[1] if arguments else Any)
         return dataclasses.replace(base, editor="mapping", item=item, convert=_mapping_of(item))
     if isinstance(kind, type) and issubclass(kind, Handle):
         return dataclasses.replace(base, editor="handle", convert=_handle(kind))
@@ -210,8 +210,8 @@ def _handle(kind: type[Handle]) -> Converter:
 def _options(kind: type) -> Iterable[Parameter]:
     hints = typing.get_type_hints(kind, include_extras=True)
     for field in dataclasses.fields(kind):
-        default = REQUIRED if field.default is dataclasses.MISSING else field.default
-        yield read_parameter(field.name, hints[field.name], default)
+        default = field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
+        yield read_parameter(field.name, hints[field.name], REQUIRED if default is dataclasses.MISSING else default)
 
 
 def _record(kind: type, options: Mapping[str, Parameter]) -> Converter:

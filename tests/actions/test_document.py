@@ -204,6 +204,16 @@ def test_a_document_is_printed_beside_itself(act):
     assert sorted(path.name for path in act.folder.iterdir()) == ["-a b.docx", "-a b.pdf"]
 
 
+def test_a_libreoffice_that_hangs_is_stopped(act, monkeypatch):
+    (program := act.folder / "office").write_text("#!/bin/sh\nexec sleep 600")
+    program.chmod(0o755)
+    monkeypatch.setattr(_office, "LIBREOFFICE", Program("LibreOffice", str(program), (), ""))
+    monkeypatch.setattr("tipeline.actions._connecting.LONG_SECONDS", 0)
+    (act.folder / "a.txt").write_text("Minutes")
+    with pytest.raises(StepError, match="was stopped"):
+        act("document.toPdf", path="a.txt")
+
+
 def test_without_libreoffice_the_step_says_what_to_install(act, monkeypatch):
     monkeypatch.setattr(
         _office, "LIBREOFFICE", Program("LibreOffice", "no-such-program", (), _office.LIBREOFFICE.advice)

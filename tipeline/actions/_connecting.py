@@ -2,8 +2,10 @@
 
 import ipaddress
 import re
+from typing import Annotated, TypeAlias
+from urllib.parse import SplitResult, urlsplit
 
-from tipeline.sdk import Context, DataError, Value, describe, to_text
+from tipeline.sdk import Context, DataError, Field, Value, describe, to_text
 
 LONG_SECONDS = 3600.0
 """For a program, script or query whose step has no time limit."""
@@ -17,15 +19,40 @@ def patience(run: Context, usual: float) -> float:
     return usual if run.seconds_left is None else max(run.seconds_left, 0.01)
 
 
+def program_seconds(run: Context) -> float | None:
+    """For `run.programs.run`, which heeds a step's own time limit by itself."""
+    return LONG_SECONDS if run.seconds_left is None else None
+
+
+def ascii_domain(domain: str) -> str:
+    """Raises UnicodeError for what cannot be a domain."""
+    if domain.isascii():
+        return domain.encode("idna").decode()
+    import idna  # The standard library's codec would turn straße.de into another domain, strasse.de.
+
+    return idna.encode(domain, uts46=True).decode()
+
+
 def to_host(value: Value) -> str:
     host = to_text(value).strip().removeprefix("[").removesuffix("]")
     try:
-        return host.encode("idna").decode() if _HOST.fullmatch(host) else str(ipaddress.IPv6Address(host))
+        return ascii_domain(host) if _HOST.fullmatch(host) else str(ipaddress.IPv6Address(host))
     except ValueError:
         raise DataError(
             f"{describe(value)} is not the name of a server.",
             fix="Give only its name or address, such as server.example.com, without https:// or a port.",
         ) from None
+
+
+Host: TypeAlias = Annotated[str, Field(label="Server", convert=to_host)]
+Port: TypeAlias = Annotated[int, Field(minimum=1, maximum=65535)]
+
+
+def split_address(url: str) -> SplitResult:
+    try:
+        return urlsplit(url)
+    except ValueError as error:
+        raise DataError(f"“{url}” is not a web address: {error}.", fix="Correct the address.") from error
 
 
 def is_this_computer(host: str) -> bool:

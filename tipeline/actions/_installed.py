@@ -1,8 +1,10 @@
-"""Programs that steps borrow from the computer, and what to say when one is not there."""
+"""Programs and packages that steps borrow from the computer, and what to say when one is not there."""
 
+import importlib
 import os
 import shutil
 from dataclasses import dataclass
+from types import ModuleType
 
 from tipeline.sdk import StepError
 
@@ -25,3 +27,11 @@ class Program:
                 fix=f"{self.advice} Then resume the run.",
             )
         return found
+
+
+def optional_package(name: str, *, extra: str) -> ModuleType:
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        message = f"This step needs the Python package {name.partition('.')[0]}, which is not installed."
+        raise StepError(message, fix=f'Run: pip install "tipeline[{extra}]"') from error

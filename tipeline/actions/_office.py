@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+from tipeline.actions._connecting import program_seconds
 from tipeline.actions._installed import Program
 from tipeline.sdk import Context, DataError
 
@@ -38,7 +39,8 @@ def convert(run: Context, real_path: Path, to_format: str, *, import_filter: str
             *("--headless", "--norestore"),
             *([f"--infilter={import_filter}"] if import_filter else []),
             *("--convert-to", to_format, "--outdir", scratch / "converted", source),
-        ]
+        ],
+        seconds=program_seconds(run),
     )
     result = next((scratch / "converted").glob("*"), None)
     if result is None:  # Its exit code is 0 even then.

@@ -7,7 +7,8 @@ from contextlib import contextmanager, suppress
 
 from PIL import Image, ImageCms, ImageOps, ImageSequence
 
-from tipeline.sdk import DataError, StepError
+from tipeline.actions._installed import optional_package
+from tipeline.sdk import DataError
 
 MOST_PIXELS = 80_000_000
 
@@ -26,13 +27,7 @@ def _too_large(what: str) -> DataError:
 
 
 def enable_heif() -> None:
-    try:
-        import pillow_heif
-    except ImportError as error:
-        raise StepError(
-            "HEIF and HEIC pictures need a package that is not installed.", fix='Run: pip install "tipeline[heif]"'
-        ) from error
-    pillow_heif.register_heif_opener()
+    optional_package("pillow_heif", extra="heif").register_heif_opener()
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from statistics import fmean
 from typing import TYPE_CHECKING
 
+from tipeline.actions._connecting import last_lines, program_seconds
 from tipeline.actions._installed import Program
 from tipeline.sdk import Context, StepError
 
@@ -48,9 +49,10 @@ class Recognizer:
         picture.save(source, compress_level=1)
         # Page mode 1 turns a page that was scanned sideways. More threads than one only slow it down.
         options = ("-l", self._language, "--psm", "1", "-c", "tessedit_create_txt=1", "-c", "tessedit_create_tsv=1")
-        finished = self._run.programs.run([self._program, source, result, *options], env={"OMP_THREAD_LIMIT": "1"})
+        command, seconds = (self._program, str(source), str(result), *options), program_seconds(self._run)
+        finished = self._run.programs.run(command, env={"OMP_THREAD_LIMIT": "1"}, seconds=seconds)
         if finished.code:
-            raise StepError(f"Tesseract could not read {where}.", cause=finished.stderr.strip()[-300:])
+            raise StepError(f"Tesseract could not read {where}.", cause=last_lines(finished.stderr))
         boxes = [line.split("\t") for line in result.with_suffix(".tsv").read_text("utf-8").split("\n")[1:] if line]
         scores = [float(box[10]) for box in boxes if box[11].strip()]
         self._scores += scores

@@ -1,7 +1,7 @@
 """Steps that ask a language model."""
 
 from collections.abc import Callable
-from typing import Annotated, Literal
+from typing import Annotated
 
 from tipeline.actions._web import AllowPrivate, private_help
 from tipeline.sdk import (
@@ -23,7 +23,7 @@ from tipeline.sdk import (
     to_number,
     to_text,
 )
-from tipeline.sdk.models import Endpoint, Prompt, object_schema, or_null
+from tipeline.sdk.models import Endpoint, Prompt, Provider, object_schema, or_null
 
 _KINDS: dict[str, tuple[str, Callable[[Value], Value], str]] = {
     "text": ("string", to_text, "text"),
@@ -46,9 +46,7 @@ def prompt(
     run: Context,
     prompt: Multiline,
     system_message: Annotated[Multiline, Field(label="Instructions")] = "",
-    provider: Annotated[
-        Literal["ollama", "llama.cpp", "openai", "anthropic", "deepseek", "other"] | None, Field(advanced=True)
-    ] = None,
+    provider: Annotated[Provider | None, Field(advanced=True)] = None,
     api_key: Annotated[Secret, Field(label="Key", advanced=True)] = "",
     model: Annotated[str, Field(advanced=True)] = "",
     base_url: Annotated[str, Field(name="baseURL", label="Address", advanced=True)] = "",

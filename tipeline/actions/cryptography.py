@@ -111,10 +111,8 @@ def hmac_text(text: Multiline, algorithm: _Hash, encoding: _DigestEncoding, key:
 @_file_help
 def hmac_file(run: Context, file_path: _File, algorithm: _Hash, encoding: _DigestEncoding, key: Secret) -> str:
     """Gives a signature of a file's content that only someone with the key can make."""
-    signature = hmac.new(key.encode(), digestmod=algorithm)
     with run.files.readable(file_path).open("rb") as file:
-        while block := file.read(1 << 20):
-            signature.update(block)
+        signature = hashlib.file_digest(file, lambda: hmac.new(key.encode(), digestmod=algorithm))
     return _encoded(signature.digest(), encoding)
 
 

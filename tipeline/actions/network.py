@@ -8,15 +8,13 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
-from tipeline.actions._connecting import patience, reason, to_host
+from tipeline.actions._connecting import Host, Port, patience, reason
 from tipeline.actions._help import with_help
 from tipeline.sdk import Context, DataError, Effect, Field, Number, Row, StepError, Value, action
 
 if TYPE_CHECKING:
     from cryptography import x509
 
-_Host: TypeAlias = Annotated[str, Field(label="Server", convert=to_host)]
-_Port: TypeAlias = Annotated[int, Field(minimum=1, maximum=65535)]
 _NameServer: TypeAlias = Annotated[str, Field(label="Name server", advanced=True)]
 _host_help = with_help(host="Its name or address.")
 _server_help = with_help(server="The address of a name server to ask instead of the usual one, with :port if need be.")
@@ -28,8 +26,8 @@ _NAME_PARTS = {"2.5.4.3": "CN", "2.5.4.6": "C", "2.5.4.7": "L", "2.5.4.8": "ST",
 @_host_help
 def wait_port(
     run: Context,
-    host: _Host,
-    port: _Port,
+    host: Host,
+    port: Port,
     timeout: Annotated[Number, Field(label="Time-out in ms", minimum=0)] = 60_000,
 ) -> bool:
     """Waits until a port takes connections, and fails if it does not in time.
@@ -54,7 +52,7 @@ def wait_port(
 
 @action(Effect.READS, title="Ping a server", sentence="Ping {host}", result="isUp", keywords="icmp reachable online")
 @_host_help
-def ping(run: Context, host: _Host) -> bool:
+def ping(run: Context, host: Host) -> bool:
     """Whether a computer answers a ping. Many that are running are set not to."""
     run.network.check(host, allow_private=True)
     once = {"win32": ("-n", "1", "-w", "3000"), "darwin": ("-c", "1", "-t", "3")}.get(sys.platform, ("-c1", "-W3"))
@@ -68,7 +66,7 @@ def ping(run: Context, host: _Host) -> bool:
 @action(
     Effect.READS, title="Find a server's addresses", sentence="Look up {hostname}", result="addresses", keywords="ip"
 )
-def lookup(hostname: _Host) -> list[Row]:
+def lookup(hostname: Host) -> list[Row]:
     """Gives each address, with its family (4 or 6), as this computer finds them.
 
     Args:
@@ -92,7 +90,7 @@ def lookup(hostname: _Host) -> list[Row]:
 @_server_help
 def resolve_dns(
     run: Context,
-    host: Annotated[_Host, Field(label="Name")],
+    host: Annotated[Host, Field(label="Name")],
     type: Literal["A", "AAAA", "MX", "NS", "CNAME", "TXT"] = "A",
     server: _NameServer = "",
 ) -> list[Value]:
@@ -155,7 +153,7 @@ def _ask(run: Context, name: str, kind: str, server: str) -> list[Any]:
     keywords="ssl tls https expiry",
 )
 @_host_help
-def check_tls_certificate(run: Context, host: _Host, port: _Port = 443) -> Row:
+def check_tls_certificate(run: Context, host: Host, port: Port = 443) -> Row:
     """Gives a certificate's subject, issuer, validFrom, validTo, daysRemaining and subjectAltNames.
 
     `valid` says whether this computer trusts it, and `problem` why not.

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
-from tipeline.actions._connecting import LONG_SECONDS, last_lines
+from tipeline.actions._connecting import last_lines, program_seconds
 from tipeline.sdk import (
     Context,
     DataError,
@@ -108,8 +108,7 @@ def run_application(
         raise DataError("The command is empty.", fix="Name the program to run.")
     if not options.shell and re.search(r"[/\\]", words[0]):
         words[0] = str(folder / os.path.expanduser(words[0]))  # noqa: PTH111  An unknown ~name is no error to it.
-    seconds = LONG_SECONDS if run.seconds_left is None else None
-    whole = [*words, *(args or ())]
+    whole, seconds = [*words, *(args or ())], program_seconds(run)
     done = run.programs.run(whole, env=env, folder=options.cwd, stdin=input, shell=options.shell, seconds=seconds)
     if done.code not in (ok_codes or [0]):
         name = "The command" if options.shell else Path(words[0]).name

@@ -12,6 +12,7 @@ import pytest
 from tests.support.programs import need_program
 from tests.support.servers.daemons import HOST, free_port
 from tests.support.servers.web import Web
+from tipeline.actions._connecting import to_host
 from tipeline.sdk import DataError, StepError
 
 ZONE = {
@@ -98,3 +99,7 @@ def test_a_certificate_is_described_even_when_it_has_expired(act, trusted, days,
 def test_a_closed_port_has_no_certificate(act):
     with pytest.raises(StepError, match="showed no certificate"):
         act("network.checkTlsCertificate", host=HOST, port=free_port())
+
+
+def test_a_servers_name_with_a_sharp_s_does_not_become_another_name():
+    assert to_host("straße.example") == "xn--strae-oqa.example"

@@ -29,6 +29,12 @@ def test_an_unknown_or_changed_server_gets_no_login(connect, sshd):
         assert caught.value.message.endswith(sshd.fingerprint)
 
 
+@pytest.mark.parametrize("off", ["no", "off", "0", "False"])
+def test_the_agent_is_not_used_however_no_is_spelt(connect, off):
+    with pytest.raises(DataError, match="nothing to log in with"):
+        connect(privateKeyPath=None, agent=off)
+
+
 def test_known_hosts_decides_where_no_fingerprint_is_given(connect, sshd, tmp_path):
     def line(name):
         return f"[{HOST}]:{sshd.port} {(sshd.folder / f'{name}.pub').read_text()}"

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from tipeline.actions._connecting import ascii_domain
 from tipeline.sdk import DataError, Value, describe, from_json, to_text
 
 _LONGEST = 100_000
@@ -60,18 +61,10 @@ def _checked(text: str) -> str:
     found = _ADDRESS.fullmatch(bare[1:-1] if bare[:1] == bare[-1:] == "'" else bare)
     try:
         if found and len(bare) <= 254:
-            return f"{found[1]}@{_in_ascii(found[2])}"
+            return f"{found[1]}@{ascii_domain(found[2])}"
     except UnicodeError:
         pass
     raise _not_an_address(text)
-
-
-def _in_ascii(domain: str) -> str:
-    if domain.isascii():
-        return domain
-    import idna  # The standard library's codec would turn straße.de into another domain, strasse.de.
-
-    return idna.encode(domain, uts46=True).decode()
 
 
 def _not_an_address(text: str) -> DataError:

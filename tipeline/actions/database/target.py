@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from tipeline.actions._connecting import to_host
+from tipeline.actions._connecting import Port, to_host
 from tipeline.actions.database.statements import Dialect
 from tipeline.sdk import DataError, Field, Secret, Value
 from tipeline.sdk.parameters import read_parameter, to_path
@@ -21,7 +21,7 @@ _SSL_MODES = {"disable": False, "prefer": None, "allow": None, "require": True, 
 @dataclass(frozen=True)
 class Target:
     host: Annotated[str, Field(label="Server")] = ""
-    port: Annotated[int | None, Field(minimum=1, maximum=65535)] = None
+    port: Port | None = None
     database: str = ""
     user: str = ""
     password: Secret = ""

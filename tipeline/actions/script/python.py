@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from tipeline.actions._connecting import LONG_SECONDS, last_lines
+from tipeline.actions._connecting import last_lines, program_seconds
 from tipeline.actions.script.fields import Code, Names, context_help
 from tipeline.sdk import Context, DataError, Effect, StepError, Value, action, from_json, to_json
 
@@ -20,8 +20,8 @@ def run_python(run: Context, code: Code, context: Names = None) -> Value:
     """
     answer = run.files.scratch() / "answer.json"
     command = [sys.executable, "-I", "-X", "utf8", str(Path(__file__).with_name("python_runner.py")), str(answer)]
-    seconds = LONG_SECONDS if run.seconds_left is None else None
-    done = run.programs.run(command, stdin=to_json({"code": code, "context": context or {}}), seconds=seconds)
+    given = to_json({"code": code, "context": context or {}})
+    done = run.programs.run(command, stdin=given, seconds=program_seconds(run))
     for line in done.stdout.splitlines()[:_MOST_LINES]:
         run.say(line)
     if not answer.exists():

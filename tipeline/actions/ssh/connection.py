@@ -2,14 +2,27 @@
 
 import io
 import logging
+import re
 import socket
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
-from tipeline.actions._connecting import reason, to_host
-from tipeline.sdk import Context, DataError, Field, Handle, InputFile, Number, Secret, StepError
+from tipeline.actions._connecting import Host, Port, reason
+from tipeline.sdk import (
+    Context,
+    DataError,
+    Field,
+    Handle,
+    InputFile,
+    Number,
+    Secret,
+    StepError,
+    Value,
+    display,
+    to_boolean,
+)
 
 if TYPE_CHECKING:
     import paramiko
@@ -17,20 +30,23 @@ if TYPE_CHECKING:
 logging.getLogger("paramiko").addHandler(logging.NullHandler())  # It logs a traceback for each error that it raises.
 
 
+def _to_agent(value: Value) -> bool:
+    """Files from the TypeScript program give the agent's socket, or "pageant"."""
+    return bool(re.search(r"[/\\]|^pageant$", display(value))) or to_boolean(value)
+
+
 @dataclass(frozen=True)
 class Config:
-    host: Annotated[str, Field(label="Server", convert=to_host)]
+    host: Host
     username: Annotated[str, Field(label="User name")]
-    port: Annotated[int, Field(minimum=1, maximum=65535)] = 22
+    port: Port = 22
     password: Secret = ""
     private_key_path: Annotated[InputFile | None, Field(label="Key file")] = None
     private_key: Annotated[Secret, Field(label="Key as text", advanced=True)] = ""
     passphrase: Annotated[Secret, Field(label="Passphrase of the key")] = ""
     host_key: Annotated[str, Field(label="The server's fingerprint")] = ""
     known_hosts_path: Annotated[InputFile | None, Field(label="File of known servers", advanced=True)] = None
-    agent: Annotated[bool, Field(label="Use the SSH agent", convert=lambda value: value not in (False, "false"))] = (
-        False
-    )
+    agent: Annotated[bool, Field(label="Use the SSH agent", convert=_to_agent)] = False
     ready_timeout: Annotated[Number, Field(label="Time-out in ms", minimum=1, advanced=True)] = 20_000
     keepalive_interval: Annotated[Number, Field(label="Keep alive every ms", minimum=0, advanced=True)] = 30_000
 
@@ -84,10 +100,8 @@ def _connect(run: Context, config: Config) -> "paramiko.SSHClient":
 
     class ByFingerprint(paramiko.MissingHostKeyPolicy):
         def missing_host_key(self, client: paramiko.SSHClient, hostname: str, key: paramiko.PKey) -> None:
-            if (
-                key.fingerprint.removeprefix("SHA256:")
-                not in config.host_key.replace("SHA256:", " ").replace("=", " ").split()
-            ):
+            expected = config.host_key.replace("SHA256:", " ").replace("=", " ").split()
+            if key.fingerprint.removeprefix("SHA256:") not in expected:
                 raise _changed(config, key) if config.host_key.strip() else _unknown(config, key)
 
     run.network.check(config.host, allow_private=True)

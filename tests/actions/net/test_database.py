@@ -1,6 +1,7 @@
 import json
 import sys
 from datetime import date, datetime
+from unittest.mock import Mock
 from urllib.parse import quote
 
 import pytest
@@ -8,7 +9,9 @@ import pytest
 from tests.support.runs import until
 from tests.support.servers.daemons import HOST, free_port
 from tests.support.servers.relay import Relay
-from tipeline.actions.database.statements import statements_of
+from tipeline.actions.database.drivers import SqlServer
+from tipeline.actions.database.statements import may_commit, statements_of
+from tipeline.actions.database.target import Target
 from tipeline.sdk import DataError, StepError
 
 AWKWARD = "Rob'); DROP TABLE orders; -- \\' ? %s 報告 😀"
@@ -182,6 +185,26 @@ def test_what_mysql_cannot_take_back_leaves_doubt(sql):
     sql("CREATE TABLE old (id INTEGER PRIMARY KEY) ENGINE = MyISAM")
     assert failure(sql.add, [{"id": 1}, {"id": 1}], "old").maybe_sent
     assert failure(sql, "CREATE TABLE made (id INTEGER); INSERT INTO nowhere VALUES (1)").maybe_sent
+
+
+@pytest.mark.parametrize("kind", ["postgres"])
+def test_a_block_that_commits_before_it_fails_leaves_doubt(sql):
+    error = failure(sql, "DO $$ BEGIN INSERT INTO orders (id) VALUES (1); COMMIT; RAISE 'late'; END $$")
+    assert (error.maybe_sent, sql.ids()) == (True, [1])
+
+
+def test_a_sql_server_batch_may_commit_wherever_it_calls_a_procedure():
+    assert may_commit(statements_of("UPDATE t SET a = 1; EXEC close_month", "sqlserver"))
+    assert not may_commit(statements_of("UPDATE t SET a = 'EXEC'; DELETE t", "sqlserver"))
+
+
+def test_sql_server_gets_its_values_at_the_question_marks_and_not_at_percent_signs(monkeypatch):
+    monkeypatch.setattr(SqlServer, "_connect", lambda *_: Mock())  # There is no such server to test against.
+    driver = SqlServer(None, Target())
+    (statement,) = statements_of("DELETE t WHERE a LIKE '%smith%d' AND b IN (?,1-?)", "sqlserver")
+    driver.for_each(statement, [["O'Neil %s", -1]])
+    sent = "DELETE t WHERE a LIKE '%smith%d' AND b IN ( N'O''Neil %s' ,1- -1 )"
+    driver.native.cursor().execute.assert_called_once_with(sent)
 
 
 @on_servers

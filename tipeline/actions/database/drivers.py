@@ -1,6 +1,5 @@
 """What differs between the databases. Each connection commits by itself, except between `begin` and its end."""
 
-import importlib
 import sqlite3
 import time
 from abc import ABC, abstractmethod
@@ -12,9 +11,10 @@ from types import ModuleType
 from typing import Any, ClassVar
 
 from tipeline.actions._connecting import reason
+from tipeline.actions._installed import optional_package
 from tipeline.actions.database.statements import Dialect, Statement
 from tipeline.actions.database.target import Target
-from tipeline.sdk import Context, Row, StepError, Value, to_json
+from tipeline.sdk import Context, Row, Value, to_json
 
 CONNECT_SECONDS = 20
 
@@ -24,7 +24,7 @@ Result = tuple[list[str], Iterable[Sequence[Any]]]
 
 class Driver(ABC):
     module_name: ClassVar[str]
-    extra: ClassVar[str]
+    extra = ""
     quotes = '""'
     begin_reading = "START TRANSACTION READ ONLY"
     begin_writing = "START TRANSACTION"
@@ -35,11 +35,7 @@ class Driver(ABC):
 
     @classmethod
     def module(cls) -> ModuleType:
-        try:
-            return importlib.import_module(cls.module_name)
-        except ImportError as error:
-            fix = f'Run: pip install "tipeline[{cls.extra}]". Then resume the run.'
-            raise StepError("The driver for this kind of database is not installed.", fix=fix) from error
+        return optional_package(cls.module_name, extra=cls.extra)
 
     @abstractmethod
     def _connect(self, run: Context, module: Any, create: bool) -> Any: ...
@@ -65,8 +61,11 @@ class Driver(ABC):
     @contextmanager
     def results(self, statement: Statement, values: Sequence[Value], *, reading: bool) -> Iterator[Result]:
         with closing(self.native.cursor()) as cursor:
-            cursor.execute(self.text(statement), tuple(map(self.bound, values)))
+            self.execute(cursor, statement, values)
             yield [column[0] for column in cursor.description or ()], cursor if cursor.description else ()
+
+    def execute(self, cursor: Any, statement: Statement, values: Sequence[Value]) -> None:
+        cursor.execute(self.text(statement), tuple(map(self.bound, values)))
 
     def for_each(self, statement: Statement, rows: Sequence[Sequence[Value]]) -> None:
         with closing(self.native.cursor()) as cursor:
@@ -239,8 +238,15 @@ class SqlServer(Driver):
         self.command("IF @@TRANCOUNT > 0 ROLLBACK")
         return True
 
-    def text(self, statement: Statement) -> str:
-        return statement.text(lambda _: "%s")
+    def execute(self, cursor: Any, statement: Statement, values: Sequence[Value]) -> None:
+        """Given values, the driver takes every %s and %d for a placeholder, as in LIKE '%smith', and has no escape."""
+        quoted = [self.module()._mssql.substitute_params("%s", (self.bound(value),)).decode() for value in values]
+        cursor.execute(statement.text(lambda number: f" {quoted[number - 1]} "))
+
+    def for_each(self, statement: Statement, rows: Sequence[Sequence[Value]]) -> None:
+        with closing(self.native.cursor()) as cursor:
+            for row in rows:
+                self.execute(cursor, statement, row)
 
 
 DRIVERS: dict[Dialect, type[Driver]] = {"sqlite": Sqlite, "postgres": Postgres, "mysql": MySql, "sqlserver": SqlServer}

@@ -26,6 +26,7 @@ _WRITING_IN_A_BATCH = {
 }  # fmt: skip
 _READING_PRAGMAS = {"TABLE_INFO", "TABLE_XINFO", "TABLE_LIST", "INDEX_LIST", "INDEX_INFO", "FOREIGN_KEY_LIST"}
 _ON_ROWS = _READING | _WRITING | {"REPLACE"}
+_AFTER_BEGIN = {"", "TRAN", "TRANSACTION", "WORK", "IMMEDIATE", "EXCLUSIVE", "DEFERRED", "ISOLATION"}
 _WITH_BODY = {"TRIGGER", "PROCEDURE", "FUNCTION", "EVENT"}
 
 
@@ -57,24 +58,14 @@ class Statement:
     @property
     def steers_transaction(self) -> bool:
         first, second = [*self.words, ""][:2]
-        begins = first == "BEGIN" and second in (
-            "",
-            "TRAN",
-            "TRANSACTION",
-            "WORK",
-            "IMMEDIATE",
-            "EXCLUSIVE",
-            "DEFERRED",
-            "ISOLATION",
-        )
-        return (
-            begins or first in ("COMMIT", "ROLLBACK", "END", "SAVEPOINT") or (first, second) == ("START", "TRANSACTION")
-        )
+        if first in ("BEGIN", "START"):
+            return second in _AFTER_BEGIN
+        return first in ("COMMIT", "ROLLBACK", "END", "SAVEPOINT")
 
     def text(self, placeholder: Callable[[int], str], escaped: Callable[[str], str] = str) -> str:
         return "".join((placeholder(at) if at else "") + escaped(part) for at, part in enumerate(self.parts))
 
-    def _goes_on(self) -> bool:
+    def goes_on(self) -> bool:
         """Whether a semicolon belongs to it, as in the body of a trigger."""
         has_body = self.words[:1] == ["CREATE"] and not _WITH_BODY.isdisjoint(self.words[:6]) and "BEGIN" in self.words
         closed = self.words.count("END") >= self.words.count("BEGIN") + self.words.count("CASE")
@@ -91,9 +82,19 @@ def statements_of(sql: str, dialect: Dialect) -> list[Statement]:
         present, text = found[-1], token.group()
         if text == "?":
             present.parts.append("")
-        elif text == ";" and not present._goes_on():
+        elif text == ";" and not present.goes_on():
             found.append(Statement(dialect))
         else:
             present.parts[-1] += "?" if text == "\\?" else text
             present.words += [text.upper()] if token["word"] else []
     return [statement for statement in found if statement.words]
+
+
+def may_commit(statements: list[Statement]) -> bool:
+    """Whether a part of their work can stay although they fail."""
+    first, *others = statements
+    if first.dialect == "sqlserver":
+        return not {"COMMIT", "EXEC", "EXECUTE"}.isdisjoint(first.words)
+    if others:  # They run in a transaction, which MySQL commits at each CREATE or ALTER.
+        return first.dialect == "mysql" and not all(statement.is_on_rows for statement in statements)
+    return first.words[0] in ("CALL", "DO", "EXECUTE")

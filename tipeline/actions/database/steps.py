@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from tipeline.actions._help import with_help
 from tipeline.actions.database.connection import Connection, rows_of
-from tipeline.actions.database.statements import Statement, statements_of
+from tipeline.actions.database.statements import Statement, may_commit, statements_of
 from tipeline.actions.database.target import Configuration
 from tipeline.sdk import (
     Context,
@@ -74,11 +74,8 @@ def query(
     statements, values = statements_of(sql, connection.dialect), list(bindings or ())
     _check(statements, values)
     reading = _effect({"connection": connection, "sql": sql, "writes": writes}) is Effect.READS
-    on_rows, alone = all(statement.is_on_rows for statement in statements), len(statements) == 1
-    # MySQL commits at each CREATE or ALTER, and a procedure or a batch may commit whenever it likes.
-    may_commit = connection.dialect == "mysql" and not alone
-    may_commit = may_commit or statements[0].words[0] in ("CALL", "EXEC", "EXECUTE") or "COMMIT" in statements[0].words
-    changing = connection.writing(run, transaction=on_rows or not alone, revocable=on_rows or not may_commit)
+    transaction = len(statements) > 1 or statements[0].is_on_rows
+    changing = connection.writing(run, transaction=transaction, revocable=not may_commit(statements))
     with connection.reading(run) if reading else changing as driver:
         for statement in statements:
             own, values = values[: statement.placeholders], values[statement.placeholders :]
@@ -123,10 +120,9 @@ def insert_rows(run: Context, connection: Connection, table: str, rows: Table) -
     columns = list(dict.fromkeys(column for row in rows for column in row))
     with connection.writing(run) as driver:
         name = ".".join(map(driver.name, table.strip().split(".")))
-        with driver.results(
-            Statement(connection.dialect, [f"SELECT * FROM {name} WHERE 1 = 0"]), (), reading=False
-        ) as empty:
-            known = empty[0]
+        no_rows = Statement(connection.dialect, [f"SELECT * FROM {name} WHERE 1 = 0"])
+        with driver.results(no_rows, (), reading=False) as result:
+            known, _ = result
         listed = ", ".join(driver.name(column) for column in _matched(columns, known, table))
         insert = Statement(
             connection.dialect, [f"INSERT INTO {name} ({listed}) VALUES (", *[", "] * (len(columns) - 1), ")"]

@@ -50,5 +50,5 @@ def test_a_picture_is_fetched_from_a_private_address_only_when_that_is_allowed(a
         assert asked == []
         allowed = {"language": "eng", "allowPrivateNetwork": True}
         assert act("ocr.recognize", source=f"{address}/a.png", **allowed)["text"] == "Total 279.84"
-        with pytest.raises(StepError, match="answered 404"):
+        with pytest.raises(StepError, match="HTTP 404"):
             act("ocr.recognize", source=f"{address}/b.png", **allowed)

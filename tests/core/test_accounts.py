@@ -45,6 +45,15 @@ def test_an_account_is_a_secret_variable_whose_password_is_never_handed_out(core
     assert core.accounts.list() == []
 
 
+def test_an_account_with_a_mistake_made_by_hand_hides_no_other(core):
+    smtp = {"host": HOST, "port": 25}
+    core.variables.set("misspelt", {"address": "a@example.com", "smtp": smtp, "pasword": "x"})
+    core.variables.set("own", {"address": "b@example.com", "smtp": smtp, "provider": "ours"})
+    assert [(row.name, row.provider) for row in core.accounts.list()] == [("own", "")]
+    with pytest.raises(Refusal, match="pasword"):
+        core.accounts.get("misspelt")
+
+
 def test_the_password_stays_when_other_things_change_but_goes_to_no_other_server(core, mail_account, mailbox):
     form = msgspec.structs.replace(mail_account, password=None, imap=Server(HOST, mailbox.server.port, "starttls"))
     core.accounts.save(form)

@@ -1,5 +1,6 @@
 """One web request from first to last: its redirects, the waits that a server asks for, and what a failure means."""
 
+import base64
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -32,6 +33,11 @@ _FOR_ANY_SERVER = ("accept", "accept-language", "content-type", "range", "user-a
 
 class NoReply(StepError):
     pass
+
+
+def basic_credentials(run: Context, username: str, password: str) -> str:
+    run.secrets.hide(encoded := base64.b64encode(f"{username}:{password}".encode()).decode())
+    return encoded
 
 
 @dataclass
@@ -87,6 +93,12 @@ class Exchange:
 
     def content(self, reply: "httpx.Response") -> bytes:
         return b"".join(self.parts(reply, MAX_REPLY_BYTES, "Ask for less, or download it to a file."))
+
+    def fetch(self) -> tuple["httpx.Response", bytes]:
+        """The last reply with its whole body, unless it has an error status."""
+        with self.reply() as reply:
+            self.expect_success(reply)
+            return reply, self.content(reply)
 
     def expect_success(self, reply: "httpx.Response") -> None:
         import httpx

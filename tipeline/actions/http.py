@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
-from tipeline.actions._web import ONLY_READ, AllowPrivate, Exchange, Headers, NoReply, private_help
+from tipeline.actions._web import ONLY_READ, AllowPrivate, Exchange, Headers, NoReply, basic_credentials, private_help
 from tipeline.sdk import (
     Context,
     DataError,
@@ -100,7 +100,8 @@ def request(
     is_whole = not base_url or url.strip().lower().startswith(("http://", "https://"))
     address = url if is_whole else f"{base_url.rstrip('/')}/{url.lstrip('/')}"
     uploads = {field: (path.name, run.files.read_bytes(path)) for field, path in (files or {}).items()}
-    exchange = Exchange(run, method, address, allow_private_network, _with_login(headers, auth), params, data, uploads)
+    headers = _with_login(run, headers, auth)
+    exchange = Exchange(run, method, address, allow_private_network, headers, params, data, uploads)
     exchange.seconds, exchange.shares_cookies = timeout and timeout / 1000, with_credentials
     try:
         with exchange.reply() as reply:
@@ -148,7 +149,7 @@ def download_file(
         with_credentials: Send the cookies that earlier requests of this run were given.
         max_size_mb: A larger file is refused.
     """
-    exchange = Exchange(run, "get", url, allow_private_network, _with_login(headers, auth))
+    exchange = Exchange(run, "get", url, allow_private_network, _with_login(run, headers, auth))
     exchange.shares_cookies, exchange.cookies_for = with_credentials, _cookies_of(browser) if browser else None
     with exchange.reply() as reply:
         exchange.expect_success(reply)
@@ -160,13 +161,11 @@ def download_file(
     return target
 
 
-def _with_login(headers: dict[str, str] | None, login: Login | None) -> dict[str, str] | None:
+def _with_login(run: Context, headers: dict[str, str] | None, login: Login | None) -> dict[str, str] | None:
     if login is None:
         return headers
     others = {name: value for name, value in (headers or {}).items() if name.lower() != "authorization"}
-    return others | {
-        "Authorization": f"Basic {base64.b64encode(f'{login.username}:{login.password}'.encode()).decode()}"
-    }
+    return others | {"Authorization": f"Basic {basic_credentials(run, login.username, login.password)}"}
 
 
 def _cookies_of(browser: Value) -> Callable[[str], str]:

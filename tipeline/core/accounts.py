@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from tipeline.actions._connecting import to_host
 from tipeline.actions._mail.account import Access, MailAccount, Server, account_names, find_account
 from tipeline.actions._mail.addresses import to_addresses
-from tipeline.actions._oauth import Client, SignIn
+from tipeline.actions._oauth import Client
+from tipeline.actions._sign_in import SignIn
 from tipeline.core.operations import Operations
 from tipeline.history.diagnosis import diagnose
 from tipeline.history.redaction import Redactor
@@ -103,10 +104,9 @@ class Accounts(Operations):
             found = find_account(self._stored, name)
         except StepError as error:
             raise Refusal(error.message) from None
-        known = {"name": name, "provider": found.provider, "senderName": found.sender_name, "user": found.user}
-        state = {"hasPassword": bool(found.password), "signedIn": bool(found.token)}
-        row = msgspec.convert({"address": found.address, **known, **state}, AccountRow)
-        return replace(row, smtp=found.smtp, imap=found.imap)
+        provider: Any = found.provider if found.provider in PROVIDERS else ""
+        row = AccountRow(name, found.address, provider, found.sender_name, found.user, smtp=found.smtp, imap=found.imap)
+        return replace(row, has_password=bool(found.password), signed_in=bool(found.token))
 
     def save(self, form: AccountForm, new: bool = False) -> AccountRow:
         with self._store.writing():
@@ -133,7 +133,8 @@ class Accounts(Operations):
                     return AccountCheck(part, True, f"{part.capitalize()} works.")
             except StepError as error:
                 found = diagnose(error)
-                fix = found.fix.replace(", then resume the run", "") if not error.fix else error.cause or error.fix
+                # A step's own fix would send the user to this very form.
+                fix = (error.cause or error.fix) if error.fix else found.fix.replace(", then resume the run", "")
                 return AccountCheck(part, False, secrets.text(found.message), fix)
 
         with GuardedNetwork() as network:
@@ -144,10 +145,9 @@ class Accounts(Operations):
     def begin_sign_in(self, form: AccountForm, new: bool = False) -> SignInStart:
         if not form.provider:
             raise Refusal("This kind of account has a password instead of a sign-in.")
-        account = replace(self._account(form, new), oauth=self._client(form.provider))
-        assert account.oauth
+        account = replace(self._account(form, new), oauth=(client := self._client(form.provider)))
         try:
-            sign_in = SignIn(account.oauth, 0, login_hint=account.address, **PROVIDERS[form.provider].hints)
+            sign_in = SignIn(client, 0, login_hint=account.address, **PROVIDERS[form.provider].hints)
         except StepError as error:
             raise Refusal(error.message) from error
         self._sign_ins[identifier := new_identifier()] = (sign_in, form.name, account)
@@ -181,7 +181,7 @@ class Accounts(Operations):
         self._core.variables.set(name, msgspec.to_builtins(account), kind, True, True, about)
         return self.get(name)
 
-    def _account(self, form: AccountForm, new: bool = False) -> MailAccount:
+    def _account(self, form: AccountForm, new: bool) -> MailAccount:
         if problem := name_problem(form.name):
             raise Refusal(problem)
         exists = form.name in account_names(self._stored)

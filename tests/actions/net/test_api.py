@@ -104,6 +104,11 @@ def test_a_token_is_never_asked_for_without_encryption(act, client):
         act("api.auth", **client | {"tokenEndpoint": "http://example.com/token"})
 
 
+def test_a_malformed_address_is_named(act, client):
+    with pytest.raises(DataError, match=r"“https://\[id” is not a web address"):
+        act("api.auth", **client | {"authEndpoint": "https://[id"})
+
+
 def test_two_processes_renew_a_token_in_a_global_once(core, tmp_path, client, sign_ins, web):
     core.variables.set("crm", sign_ins.issue("clerk", age=7200), "oauthToken")
     meet = web.page("/", lambda _: until(lambda: len(web.requests) == 2) and "")

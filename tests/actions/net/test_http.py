@@ -41,7 +41,7 @@ def failure(call, *arguments, **params):
     return caught.value
 
 
-def test_values_stay_values_in_the_query_the_body_and_the_login(ask, web):
+def test_values_stay_values_in_the_query_the_body_and_the_login(ask, act, web):
     web.page("/a", {"ok": True})
     login = {"username": "a", "password": "b"}
     reply = ask(
@@ -54,6 +54,7 @@ def test_values_stay_values_in_the_query_the_body_and_the_login(ask, web):
         b'{"n":1}',
         "Basic YTpi",
     )
+    assert act.hidden == ["YTpi"]
 
 
 def test_forms_and_files_are_sent_as_such(ask, web, tmp_path):

@@ -74,8 +74,16 @@ class MailAccount(msgspec.Struct, rename="camel", frozen=True, omit_defaults=Tru
 
 
 def account_names(accounts: Accounts) -> list[str]:
-    found = ((name, accounts.get(name) or {}) for name in accounts.names())
-    return [name for name, value in found if "address" in value and value.keys() & {"smtp", "imap"}]
+    """One that was set up by hand with a mistake stays a plain variable. A step that names it says what is wrong."""
+    return [name for name in accounts.names() if _is_account(accounts.get(name), name)]
+
+
+def _is_account(value: Value, name: str) -> bool:
+    try:
+        account = MailAccount.of(value, name)
+    except StepError:
+        return False
+    return bool(account.smtp or account.imap)
 
 
 def find_account(accounts: Accounts, name: str) -> MailAccount:
@@ -117,8 +125,9 @@ class Access:
     @classmethod
     def for_step(cls, run: Context, account: str | Row | MailAccount) -> Self:
         name = account if isinstance(account, str) else None
-        found = MailAccount.of(account, "The object") if isinstance(account, dict) else account
-        found = find_account(run.accounts, found) if isinstance(found, str) else found
+        if isinstance(account, dict):
+            account = MailAccount.of(account, "account")
+        found = find_account(run.accounts, account) if isinstance(account, str) else account
         return cls(found, run.network, run.accounts, name, patience(run, USUAL_SECONDS), run.secrets.hide)
 
     @property

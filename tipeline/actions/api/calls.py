@@ -91,9 +91,8 @@ def _call(exchange: Exchange) -> Value:
     given = {name.lower(): value for name, value in (exchange.headers or {}).items()}
     json = {"accept": "application/json"} | ({} if exchange.data is None else {"content-type": "application/json"})
     exchange.headers = json | given
-    with exchange.reply() as reply:
-        exchange.expect_success(reply)
-        text = exchange.content(reply).decode(reply.encoding or "utf-8", "replace")
+    reply, content = exchange.fetch()
+    text = content.decode(reply.encoding or "utf-8", "replace")
     try:
         return from_json(text) if text.strip() else None
     except DataError as error:

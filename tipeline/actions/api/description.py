@@ -76,11 +76,9 @@ def load(
     exchange = Exchange(run, "get", url, allow_private_network, headers)
     with exchange.reply() as reply:
         exchange.expect_success(reply)
-        text = b"".join(exchange.parts(reply, MAX_DESCRIPTION_BYTES, "Use a smaller description.")).decode(
-            errors="replace"
-        )
+        content = b"".join(exchange.parts(reply, MAX_DESCRIPTION_BYTES, "Use a smaller description."))
     found: Row = {}
-    for own_id, endpoint in _operations(text, str(reply.url)):
+    for own_id, endpoint in _operations(content.decode(errors="replace"), str(reply.url)):
         name = (
             own_id if own_id and not use_path_as_id else _spelt(f"{endpoint['method']} {endpoint['path']}", "camelCase")
         )

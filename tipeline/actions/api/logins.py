@@ -1,15 +1,13 @@
 """What a web service wants to see before it answers."""
 
-import base64
 import hashlib
 import time
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from tipeline.actions._connecting import patience
+from tipeline.actions._oauth import Client, SignInLapsed, is_fresh, refreshed
+from tipeline.actions._web import basic_credentials
 from tipeline.sdk import Context, Effect, Field, Row, Secret, StepError, action
-
-if TYPE_CHECKING:
-    from tipeline.actions._oauth import Client
 
 SIGN_IN_SECONDS = 300.0
 
@@ -28,8 +26,7 @@ def basic_auth(run: Context, username: Annotated[str, Field(label="User name")],
         username: Who logs in.
         password: Their password.
     """
-    run.secrets.hide(encoded := base64.b64encode(f"{username}:{password}".encode()).decode())
-    return encoded
+    return basic_credentials(run, username, password)
 
 
 @action(
@@ -66,8 +63,6 @@ def auth(
         port: The browser returns to http://localhost:PORT. Give one if the service wants it fixed.
         force_reauth: Ignore the earlier token.
     """
-    from tipeline.actions._oauth import Client, SignInLapsed, is_fresh
-
     client, found = Client(client_id, auth_endpoint, token_endpoint, scopes, client_secret), None
     if token and not force_reauth:
         try:
@@ -79,9 +74,7 @@ def auth(
     return found
 
 
-def _renewed(run: Context, client: "Client", token: Row) -> Row:
-    from tipeline.actions._oauth import is_fresh, refreshed
-
+def _renewed(run: Context, client: Client, token: Row) -> Row:
     grant = _grant(token)
 
     def renewed(present: Row) -> Row:
@@ -100,10 +93,10 @@ def _grant(token: Row) -> str:
     return str(token.get("grant") or (hashlib.sha256(str(first).encode()).hexdigest()[:16] if first else ""))
 
 
-def _signed_in(run: Context, client: "Client", port: int) -> Row:
+def _signed_in(run: Context, client: Client, port: int) -> Row:
     import webbrowser
 
-    from tipeline.actions._oauth import SignIn
+    from tipeline.actions._sign_in import SignIn
 
     end = time.monotonic() + patience(run, SIGN_IN_SECONDS)
     with SignIn(client, port) as sign_in:

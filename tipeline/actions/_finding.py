@@ -22,9 +22,12 @@ def in_name_order(paths: Iterable[Path]) -> list[Path]:
 
 
 def matches(name: str, pattern: str) -> bool:
-    """`*` and `?` are the only wildcards. They pass over hidden files, Office's lock files and unfinished downloads."""
-    if _CLUTTER.fullmatch(name) and not _CLUTTER.fullmatch(pattern):
-        return False
+    """As `fits`, but wildcards pass over hidden files, Office's lock files and unfinished downloads."""
+    return fits(name, pattern) and bool(_CLUTTER.fullmatch(pattern) or not _CLUTTER.fullmatch(name))
+
+
+def fits(name: str, pattern: str) -> bool:
+    """In any letter case, with `*` and `?` as the only wildcards."""
     # macOS may spell an accented letter as two characters.
     name, pattern = (normalize("NFC", text).casefold() for text in (name, pattern))
     return fnmatchcase(name, pattern.replace("[", "[[]"))

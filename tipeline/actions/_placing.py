@@ -1,6 +1,6 @@
 """What copying, moving and deleting have in common for files and folders."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import count
 from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
@@ -25,18 +25,25 @@ def copy(run: Context, source: Path, target: Path, rule: IfExists) -> bool:
 
 
 def _place(run: Context, transfer: Callable[[Path, Path], None], source: Path, target: Path, rule: IfExists) -> bool:
-    if run.files.exists(source) and run.files.exists(target):
-        if rule == "fail":
-            raise DataError(
-                f"{target} already exists.", fix="Move it away, or set “If it exists” to replace, keepBoth or skip."
-            )
-        if rule == "skip":
-            run.warn(f"{source.name} was skipped, because {target} already exists.")
-            return False
-        if rule == "keepBoth":
-            target = free_name(run, target)
-    transfer(source, target)
-    return True
+    # For a source that is missing, it is the transfer that says so.
+    place = destination(run, target, rule, source.name) if run.files.exists(source) else target
+    if place:
+        transfer(source, place)
+    return place is not None
+
+
+def destination(run: Context, target: Path, rule: IfExists, name: str) -> Path | None:
+    """Where the file or folder `name`, which is meant for `target`, goes. None when it is skipped."""
+    if rule == "replace" or not run.files.exists(target):
+        return target
+    if rule == "keepBoth":
+        return free_name(run, target)
+    if rule == "fail":
+        raise DataError(
+            f"{target} already exists.", fix="Move it away, or set “If it exists” to replace, keepBoth or skip."
+        )
+    run.warn(f"{name} was skipped, because {target} already exists.")
+    return None
 
 
 def delete(run: Context, path: Path) -> None:
@@ -71,6 +78,11 @@ def _only_respelt(run: Context, source: Path, target: Path) -> bool:
 
 
 def free_name(run: Context, path: Path) -> Path:
+    return next(name for name in numbered(run, path) if not run.files.exists(name))
+
+
+def numbered(run: Context, path: Path) -> Iterator[Path]:
+    """report.pdf, report (2).pdf, report (3).pdf, and so on."""
+    yield path
     suffix = "" if run.files.is_folder(path) else ".tar.gz" if path.name.endswith(".tar.gz") else path.suffix
-    names = (path.with_name(f"{path.name.removesuffix(suffix)} ({number}){suffix}") for number in count(2))
-    return next(name for name in names if not run.files.exists(name))
+    yield from (path.with_name(f"{path.name.removesuffix(suffix)} ({number}){suffix}") for number in count(2))

@@ -99,6 +99,11 @@ def test_attachments_of_one_name_are_all_kept(save):
     assert save(content, ifExists="skip") == []
 
 
+def test_attachments_are_picked_and_numbered_as_files_are(save):
+    content = with_parts(*[attached('filename="[EXT] a.tar.gz"')] * 2, attached("filename=E.gz"))
+    assert [path.name for path in save(content, pattern="[ext]*")] == ["[EXT] a.tar.gz", "[EXT] a (2).tar.gz"]
+
+
 def test_dangerous_names_become_legal_ones_inside_the_folder(save, tmp_path):
     saved = save(with_parts(*(attached(f'filename="{name}"') for name in ("CON.txt", "../x.pdf", "/tmp/y", "..", ""))))
     assert [path.name for path in saved] == ["_CON.txt", "_x.pdf", "_tmp_y", "_", "attachment.pdf"]

@@ -183,6 +183,8 @@ def test_a_missing_or_huge_attachment_stops_the_mail(send, smtp, tmp_path):
         file.truncate(100_000_001)
     with pytest.raises(DataError, match="limit of 100 MB"):
         send(attachments="huge")
+    with pytest.raises(DataError, match="cannot be given as hex"):
+        send(attachments={"content": "00ff", "encoding": "hex"})
     assert not smtp.mails
 
 

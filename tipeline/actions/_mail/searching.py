@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 from unicodedata import normalize
 
+from tipeline.actions._finding import fits
 from tipeline.sdk import Row
 
 if TYPE_CHECKING:
@@ -67,8 +67,7 @@ class Wanted:
 def is_named(name: str, patterns: str) -> bool:
     """By patterns such as "*.xlsx, *.csv", or a bare ".pdf"."""
     parts = [_folded(part) for part in patterns.replace(";", ",").split(",")]
-    name = _folded(name)
-    return any(name == part or fnmatchcase(name, f"*{part}" if part.startswith(".") else part) for part in parts)
+    return any(fits(_folded(name), f"*{part}" if part.startswith(".") else part) for part in parts)
 
 
 def _holds(text: str, words: str) -> bool:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+from tipeline.actions._mail.account import Access
 from tipeline.actions._mail.searching import Wanted, is_named
-from tipeline.actions._placing import IfExists
+from tipeline.actions._placing import IfExists, destination, numbered
 from tipeline.actions.email.fields import Account, Mail, account_help, mail_help
 from tipeline.sdk import Context, DataError, Effect, Field, Folder, Row, action, to_text
 
@@ -54,7 +54,7 @@ def search(
         before: Only what arrived earlier.
         to: Part of a recipient's address or name.
         text: Words that the text holds.
-        limit: If there are more, the step says so.
+        limit: If newer ones are left out, the step says so.
         newest_first: Start with the latest mail.
     """
     wanted = Wanted(from_, to, subject, text, unread or None, since, before, attachment)
@@ -113,16 +113,11 @@ def save_attachments(
             run.warn("The sender's Outlook packed the files into winmail.dat. Ask them to send mail as HTML.")
         if (one.inline and not inline) or not is_named(one.name, pattern or "*"):
             continue
-        path = folder / one.name
-        names = (path.with_stem(f"{path.stem} ({number})") if number > 1 else path for number in count(1))
-        free = (name for name in names if name.name.casefold() not in taken)
-        target = next(name for name in free if if_exists != "keepBoth" or not run.files.exists(name))
-        taken.add(target.name.casefold())
-        if if_exists == "fail" and run.files.exists(target):
-            raise DataError(f"{target} already exists.", fix="Move it away, or change “If it exists”.")
-        if if_exists == "skip" and run.files.exists(target):
-            run.warn(f"{one.name} was skipped, because {target} already exists.")
-        else:
+        names = numbered(run, folder / one.name)
+        unused = (name for name in names if name.name.casefold() not in taken)
+        path = next(name for name in unused if if_exists != "keepBoth" or not run.files.exists(name))
+        taken.add(path.name.casefold())
+        if target := destination(run, path, if_exists, one.name):
             run.files.write_bytes(target, one.content)
             saved.append(target)
     return saved
@@ -166,7 +161,6 @@ def mark_read(run: Context, account: Account, message: Mail, read: bool = True) 
 
 @contextmanager
 def _opened(run: Context, account: str) -> Iterator["Mailbox"]:
-    from tipeline.actions._mail.account import Access
     from tipeline.actions._mail.imap import open_mailbox
 
     with open_mailbox(Access.for_step(run, account)) as mailbox:

@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from tipeline.actions._connecting import to_host
+from tipeline.actions._connecting import Port, to_host
 from tipeline.actions._decoding import from_base64
+from tipeline.actions._mail.account import WHERE, Access, MailAccount, Server
 from tipeline.actions._mail.addresses import Address, to_addresses
 from tipeline.actions.email.fields import Account, Addresses, Mail, account_help
 from tipeline.sdk import (
@@ -25,7 +26,6 @@ from tipeline.sdk import (
 from tipeline.sdk.parameters import to_path
 
 if TYPE_CHECKING:
-    from tipeline.actions._mail.account import Access
     from tipeline.actions._mail.letters import Attachment, Letter
 
 MAX_ATTACHED_BYTES = 100_000_000
@@ -37,10 +37,14 @@ def _to_attachments(value: Value) -> list[Value]:
     """Lists within the list are joined, and empty cells left out."""
     if isinstance(value, list) or (isinstance(value, str) and value.lstrip().startswith(('["', "[{", "[]"))):
         return [one for item in to_list(value) for one in _to_attachments(item)]
-    for key in value if isinstance(value, dict) else ():
+    if not isinstance(value, dict):
+        return [] if value in (None, "") else [{"path": value}]
+    for key in value:
         if key not in _ATTACHMENT_KEYS:
             raise DataError(f"An attachment has no “{key}”. {choices_hint(key, _ATTACHMENT_KEYS)}")
-    return [] if value in (None, "") else [value if isinstance(value, dict) else {"path": value}]
+    if (encoding := to_text(value.get("encoding")).lower()) not in ("", "base64", "utf8", "utf-8"):
+        raise DataError(f"An attachment's content cannot be given as {encoding}.", fix="Give it as text or base64.")
+    return [value | {"encoding": encoding}]
 
 
 @action(
@@ -67,7 +71,7 @@ def send(
     reply_to: Annotated[Addresses, Field(label="Replies go to", advanced=True)] = None,
     in_reply_to: Annotated[Mail | None, Field(label="In reply to", advanced=True)] = None,
     host: Annotated[str, Field(label="Server", advanced=True)] = "",
-    port: Annotated[int | None, Field(minimum=1, maximum=65535, advanced=True)] = None,
+    port: Annotated[Port | None, Field(advanced=True)] = None,
     secure: Annotated[bool | None, Field(label="Encrypt from the start", advanced=True)] = None,
     user: Annotated[str, Field(advanced=True)] = "",
     pass_: Annotated[Secret, Field(label="Password", advanced=True)] = "",
@@ -92,7 +96,6 @@ def send(
         user: The login, on a server that asks for one.
         pass_: The login's password.
     """
-    from tipeline.actions._mail.account import WHERE, Access, MailAccount, Server
     from tipeline.actions._mail.imap import open_mailbox
     from tipeline.actions._mail.letters import Letter
     from tipeline.actions._mail.smtp import deliver
@@ -121,7 +124,7 @@ def send(
     return True
 
 
-def _sender(access: "Access", given: list[Address] | None) -> Address:
+def _sender(access: Access, given: list[Address] | None) -> Address:
     own = [one._replace(name=access.account.sender_name) for one in to_addresses(access.account.address)]
     if len(senders := given or own) != 1:
         raise DataError("A mail needs one sender.", fix="Give one address as “From”.")
@@ -148,7 +151,7 @@ def _attached(run: Context, given: list[Value]) -> list["Attachment"]:
     return found
 
 
-def _keep_copy(run: Context, access: "Access", letter: "Letter") -> None:
+def _keep_copy(run: Context, access: Access, letter: "Letter") -> None:
     """The mail has gone, so nothing here may fail the step and have it sent again."""
     from tipeline.actions._mail.imap import open_mailbox
 

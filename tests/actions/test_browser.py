@@ -103,6 +103,7 @@ def test_reloading_does_not_send_a_form_again(do, web):
         ("browser.setSelectState", {"selector": "#size", "value": "Larg"}, "Did you mean “Large”"),
         ("browser.typeInElement", {"selector": "#n", "text": "x" * 13}, "takes 12 characters"),
         ("browser.goTo", {"url": "example"}, "not a web address"),
+        ("browser.goTo", {"url": "http://[example"}, "not a web address"),
     ],
 )
 def test_a_failure_names_its_cause_and_is_known_not_to_have_sent_anything(do, identifier, params, message):
@@ -186,12 +187,15 @@ def test_how_the_browser_presents_itself(do, web, act):
         do("browser.emulateDevice", device="pixel7")
 
 
-def test_a_second_browser_opens_beside_the_first_and_closes(do, act):
+def test_a_second_browser_opens_beside_the_first_and_closes(do, act, web):
     second = act("browser.launch", headless="shell", viewport={"width": 300, "height": 200})
     assert act("browser.getViewport", browser=second)["width"] == 300
     act("browser.close", browser=second)
+    with pytest.raises(StepError, match="has been closed") as raised:
+        act("browser.keyboardPress", browser=second, key="Enter")
+    assert not raised.value.maybe_sent
     with pytest.raises(StepError, match="has been closed"):
-        act("browser.getUrl", browser=second)
+        act("http.downloadFile", browser=second, url=web.url, path="a", allowPrivateNetwork=True)
     assert do("browser.getPageTitle") == "Orders"
 
 

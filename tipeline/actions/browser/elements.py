@@ -69,6 +69,19 @@ def find(page: "Page", selector: str, kind: Kind) -> "Locator":
     return found.first
 
 
+def clickable(run: Context, browser: Browser, selector: str, kind: Kind) -> "Locator":
+    """Whatever would keep a click from landing fails here, where it is certain that nothing has happened."""
+    with browser.doing(run, f"{named(selector)} could not be clicked") as page:
+        element = find(page, selector, kind)
+        element.click(trial=True)
+    return element
+
+
+def hide_if_password(run: Context, field: "Locator", text: str) -> None:
+    if field.count() and field.first.get_attribute("type") == "password":
+        run.secrets.hide(text)
+
+
 def named(selector: str) -> str:
     return f"“{selector.removeprefix(BY_LABEL)}”"
 

@@ -1,10 +1,18 @@
 """Filling in a page and clicking on it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from tipeline.actions.browser.elements import Element, ElementKind, Kind, WaitFor, find, named, shared_help, waiting
+from tipeline.actions.browser.elements import (
+    Element,
+    ElementKind,
+    WaitFor,
+    clickable,
+    find,
+    hide_if_password,
+    named,
+    shared_help,
+    waiting,
+)
 from tipeline.actions.browser.session import Browser
 from tipeline.sdk import (
     Context,
@@ -18,33 +26,6 @@ from tipeline.sdk import (
     choices_hint,
     plain,
 )
-
-if TYPE_CHECKING:
-    from playwright.sync_api import Locator
-
-
-@contextmanager
-def sending(run: Context, browser: Browser, what: str) -> Iterator[None]:
-    """From here on, a failure cannot tell whether the page has acted."""
-    try:
-        with browser.doing(run, what):
-            yield
-    except StepError as error:
-        error.maybe_sent = True
-        raise
-
-
-def clickable(run: Context, browser: Browser, selector: str, kind: Kind) -> "Locator":
-    """Whatever would keep a click from landing fails here, where it is certain that nothing has happened."""
-    with browser.doing(run, f"{named(selector)} could not be clicked") as page:
-        element = find(page, selector, kind)
-        element.click(trial=True)
-    return element
-
-
-def hide_if_password(run: Context, field: "Locator", text: str) -> None:
-    if field.count() and field.first.get_attribute("type") == "password":
-        run.secrets.hide(text)
 
 
 @action(
@@ -64,7 +45,7 @@ def click_element(
 ) -> bool:
     """Clicks an element, once it can be clicked. A question that the page then asks is answered with OK."""
     element = clickable(run, browser, selector, selector_type)
-    with sending(run, browser, f"After clicking {named(selector)}, the page failed"), waiting(run, browser, wait_for):
+    with browser.sending(run, f"After clicking {named(selector)}, the page failed"), waiting(run, browser, wait_for):
         element.click()
     return True
 
@@ -188,5 +169,5 @@ def run_java_script(
         script: It may use await and return. Values reach it through `context`, never by a template.
         context: A value that the script sees as `context`.
     """
-    with sending(run, browser, "The script failed"):
-        return plain(browser.page.evaluate(f"async context => {{\n{script}\n}}", plain(context)))
+    with browser.sending(run, "The script failed") as page:
+        return plain(page.evaluate(f"async context => {{\n{script}\n}}", plain(context)))

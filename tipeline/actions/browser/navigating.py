@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
-from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+from tipeline.actions._connecting import split_address
 from tipeline.actions.browser.elements import (
     Element,
     ElementKind,
@@ -36,6 +36,7 @@ class Viewport:
     height: int = 800
     is_mobile: bool = False
     is_landscape: bool = False
+    """Files from the TypeScript program have it. The width and the height decide here."""
 
 
 @action(
@@ -97,7 +98,7 @@ def go_to(
         wait_until: When the page counts as there: loaded, read, or with no or at most two requests under way.
     """
     with browser.doing(run, f"{url} could not be opened", timeout) as page:
-        reply = page.goto(_allowed(run, url.strip()), wait_until="load" if "idle" in wait_until else wait_until)  # type: ignore[arg-type]
+        reply = page.goto(_allowed(run, url.strip()), wait_until=_event(wait_until))
         _settle(run, browser, wait_until, timeout)
         if reply is None:
             return {"status": 200, "statusText": "OK", "ok": True, "url": page.url, "headers": {}}
@@ -124,11 +125,10 @@ def reload(run: Context, browser: Browser, wait_until: _Until = "load", timeout:
         wait_until: When the page counts as there.
     """
     with browser.doing(run, "The page could not be reloaded", timeout) as page:
-        until = "domcontentloaded" if wait_until == "domcontentloaded" else "load"
         if browser.came_by_post:
-            page.goto(page.url, wait_until=until)  # type: ignore[arg-type]
+            page.goto(page.url, wait_until=_event(wait_until))
         else:
-            page.reload(wait_until=until)  # type: ignore[arg-type]
+            page.reload(wait_until=_event(wait_until))
         _settle(run, browser, wait_until, timeout)
     return True
 
@@ -189,7 +189,7 @@ def wait(
 
 
 def _allowed(run: Context, url: str) -> str:
-    parts = urlsplit(url)
+    parts = split_address(url)
     if parts.scheme == "file":
         return run.files.readable(run.folder / url2pathname(parts.path)).as_uri()
     if parts.scheme in ("http", "https") and parts.hostname:
@@ -197,6 +197,10 @@ def _allowed(run: Context, url: str) -> str:
     elif parts.scheme not in ("about", "data"):
         raise DataError(f"“{url}” is not a web address.", fix="Start it with https:// or http://.")
     return url
+
+
+def _event(until: str) -> Literal["domcontentloaded", "load"]:
+    return "domcontentloaded" if until == "domcontentloaded" else "load"
 
 
 def _settle(run: Context, browser: Browser, until: str, milliseconds: float | None) -> None:

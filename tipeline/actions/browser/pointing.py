@@ -4,8 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeAlias
 
-from tipeline.actions.browser.elements import Element, ElementKind, find, named, shared_help
-from tipeline.actions.browser.forms import clickable, hide_if_password, sending
+from tipeline.actions.browser.elements import (
+    Element,
+    ElementKind,
+    clickable,
+    find,
+    hide_if_password,
+    named,
+    shared_help,
+)
 from tipeline.actions.browser.session import Browser
 from tipeline.sdk import Context, Effect, Field, Number, action
 
@@ -72,7 +79,7 @@ def keyboard_type(
         if selector:
             find(page, selector, selector_type).focus()
         hide_if_password(run, page.locator(":focus"), text.strip())
-    with sending(run, browser, "Typing failed"):
+    with browser.sending(run, "Typing failed"):
         page.keyboard.type(text, delay=(options or Typing()).delay)
     return True
 
@@ -85,8 +92,8 @@ def keyboard_press(run: Context, browser: Browser, key: str) -> bool:
     Args:
         key: Such as Enter, Tab or Control+A.
     """
-    with sending(run, browser, f"Pressing {key} failed"):
-        browser.page.keyboard.press(key)
+    with browser.sending(run, f"Pressing {key} failed") as page:
+        page.keyboard.press(key)
     return True
 
 
@@ -98,8 +105,8 @@ def keyboard_down(run: Context, browser: Browser, key: str) -> bool:
     Args:
         key: Such as Shift.
     """
-    with sending(run, browser, f"Pressing {key} failed"):
-        browser.page.keyboard.down(key)
+    with browser.sending(run, f"Pressing {key} failed") as page:
+        page.keyboard.down(key)
     return True
 
 
@@ -111,8 +118,8 @@ def keyboard_up(run: Context, browser: Browser, key: str) -> bool:
     Args:
         key: Such as Shift.
     """
-    with sending(run, browser, f"Letting {key} go failed"):
-        browser.page.keyboard.up(key)
+    with browser.sending(run, f"Letting {key} go failed") as page:
+        page.keyboard.up(key)
     return True
 
 
@@ -150,8 +157,8 @@ def mouse_click(run: Context, browser: Browser, x: Number, y: Number, options: C
         options: Which button, how often, and how long it is held in ms.
     """
     how = options or Clicking()
-    with sending(run, browser, "Clicking failed"):
-        browser.page.mouse.click(x, y, button=how.button, click_count=how.count, delay=how.delay)
+    with browser.sending(run, "Clicking failed") as page:
+        page.mouse.click(x, y, button=how.button, click_count=how.count, delay=how.delay)
     return True
 
 
@@ -163,8 +170,8 @@ def mouse_down(run: Context, browser: Browser, options: Clicking | None = None) 
     Args:
         options: Which button.
     """
-    with sending(run, browser, "Pressing the mouse button failed"):
-        browser.page.mouse.down(button=(options or Clicking()).button)
+    with browser.sending(run, "Pressing the mouse button failed") as page:
+        page.mouse.down(button=(options or Clicking()).button)
     return True
 
 
@@ -176,8 +183,8 @@ def mouse_up(run: Context, browser: Browser, options: Clicking | None = None) ->
     Args:
         options: Which button.
     """
-    with sending(run, browser, "Letting the mouse button go failed"):
-        browser.page.mouse.up(button=(options or Clicking()).button)
+    with browser.sending(run, "Letting the mouse button go failed") as page:
+        page.mouse.up(button=(options or Clicking()).button)
     return True
 
 
@@ -222,7 +229,7 @@ def drag_and_drop_by_coordinates(
         target: Where to let go.
     """
     mouse = browser.page.mouse
-    with sending(run, browser, "Dragging failed"):
+    with browser.sending(run, "Dragging failed"):
         mouse.move(start.x, start.y)
         mouse.down()
         mouse.move(target.x, target.y, steps=steps)
@@ -250,6 +257,6 @@ def drag_and_drop_by_elements(
     """
     target = clickable(run, browser, target_selector, selector_type)
     source = clickable(run, browser, source_selector, selector_type)
-    with sending(run, browser, "Dragging failed"):
+    with browser.sending(run, "Dragging failed"):
         source.drag_to(target, steps=steps)
     return True

@@ -2,12 +2,10 @@
 
 import io
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from tipeline.actions._placing import free_name
-from tipeline.actions.browser.elements import Element, ElementKind, find, named, shared_help
-from tipeline.actions.browser.forms import clickable, sending
+from tipeline.actions.browser.elements import Element, ElementKind, clickable, find, named, shared_help
 from tipeline.actions.browser.session import Browser
 from tipeline.sdk import Context, Effect, Field, Folder, Html, OutputFile, action, legal_filename
 
@@ -111,17 +109,17 @@ def download_file(
         path: Where to save it.
     """
     element = clickable(run, browser, selector, selector_type)
-    with sending(run, browser, f"Clicking {named(selector)} brought no file"):
-        with browser.page.expect_download() as coming:
+    with browser.sending(run, f"Clicking {named(selector)} brought no file") as page:
+        with page.expect_download() as coming:
             element.click()
         target = path / legal_filename(coming.value.suggested_filename)
-        with run.files.writing(free_name(run, target) if run.files.exists(target) else target) as scratch:
+        with run.files.writing(free_name(run, target)) as scratch:
             coming.value.save_as(scratch)
     return True
 
 
 def _save(run: Context, png: bytes, options: Picture) -> bool:
-    kind = options.type or {".jpg": "jpeg", ".jpeg": "jpeg", ".webp": "webp"}.get(Path(options.path).suffix.lower())
+    kind = options.type or {".jpg": "jpeg", ".jpeg": "jpeg", ".webp": "webp"}.get(options.path.suffix.lower())
     with run.files.writing(options.path) as scratch:
         if kind in (None, "png"):
             scratch.write_bytes(png)

@@ -5,9 +5,9 @@ import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from tipeline.actions._installed import optional_package
 from tipeline.sdk import Context, Handle, Row, StepError
 
 if TYPE_CHECKING:
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 DEFAULT_MS = 30_000
 
-_COMMANDS = ("google-chrome", "chrome", "msedge", "microsoft-edge", "chromium", "chromium-browser")
-_PLACES = (
+_PROGRAMS = (
+    *("google-chrome", "chrome", "msedge", "microsoft-edge", "chromium", "chromium-browser"),
     r"%ProgramFiles%\Google\Chrome\Application\chrome.exe",
     r"%LocalAppData%\Google\Chrome\Application\chrome.exe",
     r"%ProgramFiles(x86)%\Microsoft\Edge\Application\msedge.exe",
@@ -91,13 +91,26 @@ class Browser(Handle, kind="browser"):
             run.check()
             raise
 
+    @contextmanager
+    def sending(self, run: Context, what: str) -> Iterator["Page"]:
+        """As `doing`, where a failure cannot tell whether the page has acted."""
+        began = False
+        try:
+            with self.doing(run, what) as page:
+                began = True
+                yield page
+        except StepError as error:
+            error.maybe_sent = began
+            raise
+
     def devtools(self, command: str, **parameters: Any) -> None:
         if self.page not in self._devtools:
             self._devtools[self.page] = self.context.new_cdp_session(self.page)
         self._devtools[self.page].send(command, parameters)
 
     def cookies(self, url: str) -> list[Row]:
-        return [dict(cookie) for cookie in self.context.cookies(url)]
+        with explained("The browser's cookies could not be read"):
+            return [dict(cookie) for cookie in self.page.context.cookies(url)]
 
     def picture(self) -> bytes | None:
         with suppress(StepError), explained(""):
@@ -128,10 +141,7 @@ def explained(what: str) -> Iterator[None]:
 
 
 def installed() -> str:
-    places = (os.path.expandvars(place) for place in _PLACES)
-    found = next(filter(None, map(shutil.which, _COMMANDS)), None) or next(
-        (p for p in places if Path(p).exists()), None
-    )
+    found = next(filter(None, (shutil.which(os.path.expandvars(program)) for program in _PROGRAMS)), None)
     if found is None:
         raise StepError("This step needs Chrome, Edge or Chromium, and none is installed.", fix="Install one of them.")
     return found
@@ -140,14 +150,9 @@ def installed() -> str:
 @contextmanager
 def _driver() -> Iterator["Playwright"]:
     """A thread can have only one, so the browsers that are open in it share it."""
-    try:
-        from playwright.sync_api import sync_playwright
-    except ImportError:
-        raise StepError(
-            "Browser steps need Playwright, which is not installed.", fix="Install the extra: tipeline[browser]"
-        ) from None
+    api = optional_package("playwright.sync_api", extra="browser")
     if not getattr(_drivers, "users", 0):
-        _drivers.playwright, _drivers.users = sync_playwright().start(), 0
+        _drivers.playwright, _drivers.users = api.sync_playwright().start(), 0
     _drivers.users += 1
     try:
         yield _drivers.playwright

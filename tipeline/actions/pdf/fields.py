@@ -1,59 +1,16 @@
-"""What the PDF actions have in common."""
+"""The parameters and words that PDF steps share."""
 
-import io
-import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeAlias
+from collections.abc import Sequence
+from typing import Annotated, TypeAlias
 
 from tipeline.actions._help import with_help
-from tipeline.sdk import Context, Field, InputFile, OutputFile, Secret
-
-if TYPE_CHECKING:
-    from pypdf import PdfReader, PdfWriter
+from tipeline.sdk import Field, InputFile, OutputFile, Secret
 
 Source: TypeAlias = Annotated[InputFile, Field(label="PDF")]
 Target: TypeAlias = Annotated[OutputFile, Field(label="Save as")]
 Password: TypeAlias = Annotated[Secret, Field(advanced=True)]
 
 source_help = with_help(path="The PDF file.", password="For a PDF that asks for one.")
-
-# They log every flaw that they repair, which Python would print for want of a handler.
-for _library in ("pypdf", "pdfminer"):
-    logging.getLogger(_library).addHandler(logging.NullHandler())
-
-
-def checked_content(run: Context, path: Path, password: str) -> bytes:
-    """PDFium looks first, so that every step refuses the same files in the same words."""
-    from tipeline.actions._pdfium import opened_pdf
-
-    content = run.files.read_bytes(path)
-    with opened_pdf(content, path.name, password):
-        return content
-
-
-@contextmanager
-def editable(run: Context, path: Path, password: str) -> Iterator["PdfReader"]:
-    import pypdf
-
-    from tipeline.actions._pdfium import unreadable
-
-    content = checked_content(run, path, password)
-    try:
-        reader = pypdf.PdfReader(io.BytesIO(content))
-        if reader.is_encrypted and not reader.decrypt(""):
-            reader.decrypt(password)
-            run.warn(f"What is made from {path.name} has no password.")
-        yield reader
-    except (pypdf.errors.PyPdfError, ValueError, AssertionError) as error:  # It raises all three for damage.
-        raise unreadable(path.name, error) from error
-
-
-def save(run: Context, writer: "PdfWriter", path: Path) -> Path:
-    with run.files.writing(path) as content:
-        writer.write(content)
-    return path
 
 
 def pages_named(numbers: Sequence[int]) -> str:

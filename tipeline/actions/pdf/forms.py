@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from tipeline.actions.pdf.fields import Password, Source, Target, editable, save, source_help
+from tipeline.actions.pdf.fields import Password, Source, Target, source_help
+from tipeline.actions.pdf.files import editable, save
 from tipeline.sdk import (
     Context,
     DataError,

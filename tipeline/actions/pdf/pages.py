@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Annotated
 
 from tipeline.actions._finding import expand, has_wildcard
-from tipeline.actions.pdf.fields import Password, Source, Target, editable, save, source_help
+from tipeline.actions.pdf.fields import Password, Source, Target, source_help
+from tipeline.actions.pdf.files import editable, save
 from tipeline.sdk import Context, DataError, Effect, Field, Folder, InputFile, action, legal_filename
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Annotated
 
 from tipeline.actions._grids import named_rows
-from tipeline.actions.pdf.fields import Password, Source, checked_content, pages_named, source_help
+from tipeline.actions.pdf.fields import Password, Source, pages_named, source_help
+from tipeline.actions.pdf.files import checked_content
 from tipeline.actions.pdf.unruled import Grid, tables_under
 from tipeline.sdk import Context, Effect, Field, Row, action
 

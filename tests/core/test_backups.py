@@ -250,3 +250,9 @@ def test_every_sealed_column_has_a_rule_for_a_lost_key(core):
         columns = connection.execute(query).fetchall()
     keyed = [(t, c) for t, c in columns if c not in sealed.IN_CLEAR.get(t, ())]
     assert [(t, c) for t, c in keyed if t not in sealed.DROPPED and sealed.EMPTIED.get(t) != c] == []
+
+
+def test_a_folder_that_is_not_there_is_not_taken_for_a_file_s_name(core, tmp_path):
+    with pytest.raises(Refusal, match="no folder"):
+        core.backups.create(f"{tmp_path}/Backups/")
+    assert not (tmp_path / "Backups").exists()

@@ -1,5 +1,6 @@
 """Backups of the whole home, and the daily good copy of its database."""
 
+import os
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,6 +10,7 @@ from tipeline.core.backups.restoring import PassphraseNeeded, Restored, is_sound
 from tipeline.core.operations import Operations
 from tipeline.store.faults import damaged, storage_faults
 from tipeline.store.migrating import copy_database
+from tipeline.workflow.problems import Refusal
 
 __all__ = ["Backup", "Backups", "PassphraseNeeded", "Restored", "restore"]
 
@@ -23,6 +25,8 @@ class Backups(Operations):
 
     def create(self, path: str, passphrase: str | None = None) -> Backup:
         """One zip file, made while the home is in use. Only with a passphrase does it hold the key to the secrets."""
+        if path.endswith(("/", os.sep)) and not Path(path).expanduser().is_dir():
+            raise Refusal(f"There is no folder {path}. Make it, or connect its drive.")
         return write_backup(self._store, Path(path), passphrase)
 
     def keep_good_copy(self) -> str | None:

@@ -127,7 +127,7 @@ def _is_backup(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as zipped:
             return _MANIFEST in zipped.namelist()
-    except zipfile.BadZipFile:
+    except (zipfile.BadZipFile, OSError):
         return False
 
 

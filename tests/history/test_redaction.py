@@ -155,10 +155,22 @@ class Counted(dict):
 
 
 def test_only_a_few_rows_of_a_long_harmless_table_are_looked_at():
-    rows = [Counted(id=number) for number in range(50_000)]
+    rows, looks = [Counted(id=number) for number in range(50_000)], Counted.looks
     Redactor().notice(rows)
     assert Redactor().preview(rows)[-2:] == [{"id": 19}, "... 49,980 more"]
-    assert Counted.looks < 100
+    assert Counted.looks - looks < 100
+
+
+def test_a_growing_list_is_previewed_once_and_again_when_there_is_more_to_hide():
+    redactor, rows = Redactor(), [Counted(code=f"code-{number}", name="Ann") for number in range(21)]
+    redactor.preview(rows)
+    looks = Counted.looks
+    assert (redactor.preview([*rows, {}])[-1], Counted.looks) == ("... 2 more", looks)
+    redactor.remember("code-0")
+    assert redactor.preview(rows)[0] == {"code": "****", "name": "Ann"}
+    redactor.hide_fields(["name"])
+    assert redactor.preview(rows)[0] == {"code": "****", "name": "****"}
+    assert redactor.preview([{"other": 1}, *rows[1:]])[0] == {"other": 1}
 
 
 @given(st.text("QWXZ!/ é", min_size=8, max_size=400).map(lambda text: f"Q{text}Z"), st.integers(-410, 5))

@@ -26,6 +26,7 @@ _KeyKind: TypeAlias = Literal["secret", "listed", "phone", ""]
 _LARGE = 10**12
 """A smaller number is neither a card number nor a national id."""
 _DEEPEST = 100
+_MOST_HEADS = 4
 _PHONE_KEY = re.compile(r"(phone|mobile|fax|^tel|telefon)(no|nr|number|nummer)?\d*$")
 _AUTH_SCHEME = re.compile(r"(?i:bearer|basic|token) +(\S{4,})")
 _NO_SECRET = frozenset(("true", "false", "none", "null", MASK))
@@ -42,12 +43,15 @@ class Redactor:
         self._fields: set[str] = set()
         self._kinds: dict[Any, _KeyKind] = {}
         self._walked: tuple[Any, Any, int] = (None, None, 0)
+        self._heads: dict[tuple[int, ...], tuple[list[Any], list[Any]]] = {}
+        """The first items of long lists with their preview, by the items' ids, which holding them keeps in use."""
         self.hide_fields(fields)
 
     def hide_fields(self, names: Iterable[str]) -> None:
         if new := {_field_name(name) for name in names} - self._fields - {""}:
             self._fields |= new
             self._kinds.clear()
+            self._heads.clear()
             self._walked = (None, None, 0)
 
     def remember(self, value: Any) -> None:
@@ -81,6 +85,8 @@ class Redactor:
             return self.text(value)
         if (kind is int or kind is float) and -_LARGE < value < _LARGE:
             return MASK if value in self._numbers else value
+        if kind is list and len(value) > PREVIEW_ITEMS:
+            return self._long_list(value)
         return self._cut(value, [PREVIEW_CHARACTERS], 0)
 
     def whole(self, value: Any) -> Any:
@@ -111,6 +117,7 @@ class Redactor:
         for text in _texts(value, keys=False):
             if text in known.values or len(bare := text.strip()) < shortest or bare.lower() in _NO_SECRET:
                 continue
+            self._heads.clear()
             known.add(bare)
             if scheme := _AUTH_SCHEME.fullmatch(bare):
                 known.add(scheme[1])
@@ -185,6 +192,16 @@ class Redactor:
         window = text[: length + beyond].encode(errors="replace").decode()
         return _replaced(window, self._spans(window), length) + "..."
 
+    def _long_list(self, items: list[Any]) -> list[Any]:
+        """A list that a loop is collecting begins the same in every pass. Values that are shared never change."""
+        head = items[:PREVIEW_ITEMS]
+        if (key := tuple(map(id, head))) not in self._heads:
+            if len(self._heads) == _MOST_HEADS:
+                self._heads.clear()
+            self._heads[key] = head, self._cut(items, [PREVIEW_CHARACTERS], 0)[:-1]
+        _, shown = self._heads[key]
+        return [*shown, _more_items(len(items) - len(shown))]
+
     def _cut(self, value: Any, room: list[int], depth: int) -> Any:
         """`room` holds the number of characters that are left."""
         room[0] -= 8
@@ -205,7 +222,7 @@ class Redactor:
             items: list[Any] = []
             for item in value:
                 if room[0] <= 0 or depth > 8 or len(items) == PREVIEW_ITEMS:
-                    items.append(f"... {len(value) - len(items):,} more")
+                    items.append(_more_items(len(value) - len(items)))
                     break
                 items.append(self._cut(item, room, depth + 1))
             return items
@@ -267,6 +284,10 @@ def _stand_in(kind: _KeyKind, value: Any) -> str | None:
         is_number = isinstance(value, str | int) and sum(map(str.isdigit, str(value)[:40])) >= 6
         return "[phone]" if is_number else None
     return MASK
+
+
+def _more_items(count: int) -> str:
+    return f"... {count:,} more"
 
 
 def _unused(name: str, entries: dict[Any, Any]) -> str:

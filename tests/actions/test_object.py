@@ -21,6 +21,9 @@ RESULTS = [
     ("object.entries", {"object": '{"a": 1}'}, [["a", 1]]),
     ("object.pick", {"properties": ["No.", "to.city", "zip"]}, {"No.": 7, "to": {"city": "Bonn"}}),
     ("object.omit", {"properties": ["lines", "note", "to.city"]}, {"No.": 7, "to": {"name": "Ann"}}),
+    ("object.pick", {"object": {"in": {"2026": 5, "2027": 6}}, "properties": "in.2026"}, {"in": {"2026": 5}}),
+    ("object.pick", {"properties": ["lines[-1].price", "to.zip"]}, {"lines": [None, {"price": 5}]}),
+    ("object.omit", {"object": {"a": [1, 2, 3]}, "properties": ["a[0]", "a[1]"]}, {"a": [3]}),
     ("object.clone", {}, ORDER),
 ]
 

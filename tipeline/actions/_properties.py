@@ -1,6 +1,7 @@
 """Paths into nested values, such as customer.address.city, lines[0].price or ["Unit price"]."""
 
 import re
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -65,14 +66,28 @@ def assign(parent: Value, steps: tuple[str, ...], value: Value) -> None:
 
 
 def delete(parent: Value, steps: tuple[str, ...]) -> None:
-    """As `assign`. What is not there is left alone."""
+    """In place, as `assign`. What is not there is left alone."""
     step, rest = steps[0], steps[1:]
     child = _child(parent, step)
-    if child is ABSENT:
-        return
-    if not rest:
+    if child is not ABSENT and not rest:
         del parent[step if isinstance(parent, dict) else int(step)]
     elif isinstance(child, list | dict):
-        child = child.copy()
-        delete(child, rest)
-        assign(parent, (step,), child)
+        assign(parent, (step,), sifted(child, [rest], keep=False))
+
+
+def sifted(parent: Value, paths: Iterable[Sequence[str]], *, keep: bool) -> Value:
+    """A copy with only the parts at the paths, or with all but those. Every path means `parent` as it is given."""
+    is_list = isinstance(parent, list)
+    onward: dict[Any, list[list[str]]] = {}
+    for step, *rest in paths:
+        if _child(parent, step) is not ABSENT:
+            onward.setdefault(int(step) % len(parent) if is_list else step, []).append(rest)
+    parts = {} if keep else dict(enumerate(parent) if is_list else parent)
+    for key, rests in onward.items():
+        if [] in rests:
+            parts[key] = parent[key] if keep else ABSENT
+        elif isinstance(parent[key], list | dict) and ((part := sifted(parent[key], rests, keep=keep)) or not keep):
+            parts[key] = part
+    if is_list:  # What is kept stays at its position.
+        return [part for at in range(max(parts, default=-1) + 1) if (part := parts.get(at)) is not ABSENT]
+    return {name: part for name, part in parts.items() if part is not ABSENT}

@@ -4,7 +4,7 @@ from functools import reduce
 from typing import Annotated, TypeAlias
 
 from tipeline.actions._help import with_help
-from tipeline.actions._properties import ABSENT, assign, delete, lookup, steps_in
+from tipeline.actions._properties import ABSENT, assign, delete, lookup, sifted, steps_in
 from tipeline.sdk import Effect, Field, Multiline, Row, Value, action, from_json, to_object
 
 # A path may start with a position, so a list will do as well.
@@ -120,10 +120,7 @@ def pick(object: Row, properties: list[str]) -> Row:
     Args:
         properties: Names or paths. Those that the object does not have are left out.
     """
-    picked: Row = {}
-    for path in properties:
-        if (value := lookup(object, path)) is not ABSENT:
-            assign(picked, steps_in(object, path), value)
+    picked: Row = sifted(object, (steps_in(object, path) for path in properties), keep=True)
     return picked
 
 
@@ -136,9 +133,7 @@ def omit(object: Row, properties: list[str]) -> Row:
     Args:
         properties: Names or paths.
     """
-    kept = object.copy()
-    for path in properties:
-        delete(kept, steps_in(object, path))
+    kept: Row = sifted(object, (steps_in(object, path) for path in properties), keep=False)
     return kept
 
 

@@ -50,6 +50,7 @@ def test_a_selector_that_is_not_valid_is_named(act):
         "<caption>Prices</caption><thead><tr><td>Id<td>Unit\n price<tbody><tr><td>007<td>1,50",
         "<tr><th colspan=2>Prices<tr><th>Id<th>Unit price<tr><td>007<td>1,50",
         "<tr><th rowspan=2>Id<th>Unit<tr><th>price<tr><td>007<td>1,50",
+        "<thead><tr><th rowspan=2>Id<th>Unit price<tbody><tr><td>007<td>1,50",
     ],
 )
 def test_a_table_reads_the_same_however_it_is_marked_up(act, table):
@@ -65,6 +66,12 @@ def test_no_cell_of_an_untidy_table_is_lost_or_shifted(act):
         {"A": "x", "A 2": "1\n2", "Column 3": "3\n4", "Column 4": "extra"},
         {"A": "x", "A 2": "y", "Column 3": "y", "Column 4": ""},
     ]
+
+
+def test_rows_come_as_a_browser_shows_them(act):
+    table = "<table><thead><tr><th>A<th>B<tfoot><tr><td>Sum<td>3<tbody><tr><td rowspan=0>x<td>1<tr><td>2</table>"
+    rows = act("html.tableToJson", html=table, selector="table")
+    assert rows == [{"A": "x", "B": "1"}, {"A": "x", "B": "2"}, {"A": "Sum", "B": "3"}]
 
 
 def test_an_empty_table_has_no_rows(act):

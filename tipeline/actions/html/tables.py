@@ -35,7 +35,9 @@ def table_to_json(run: Context, html: Source, selector: str) -> list[Row]:
     for block in table.css(_ON_OWN_LINE):
         block.insert_before(_BREAK)
         block.insert_after(_BREAK)
-    rows = [row for part in table.iter() for row in part.iter() if row.tag == "tr"]
+    # Older pages write the footer before the body.
+    sections = sorted(table.iter(), key=lambda section: {"thead": 0, "tfoot": 2}.get(section.tag or "", 1))
+    rows = [row for section in sections for row in section.iter() if row.tag == "tr"]
     shown = [(row, line) for row, line in zip(rows, _grid(rows), strict=True) if any(line)]
     while len(shown) > 1 and len(_cells(shown[0][0])) == 1 < len(_cells(shown[1][0])):
         run.warn(f"The title {describe(shown.pop(0)[1][0])} above the headings was left out.")
@@ -50,6 +52,10 @@ def _cells(row: "LexborNode") -> list["LexborNode"]:
     return [cell for cell in row.iter() if cell.tag in ("td", "th")]
 
 
+def _section(row: "LexborNode") -> int | None:
+    return row.parent.mem_id if row.parent else None  # Nodes themselves compare by their HTML.
+
+
 def _is_heading(row: "LexborNode") -> bool:
     return bool(row.parent and row.parent.tag == "thead") or all(cell.tag == "th" for cell in _cells(row))
 
@@ -60,16 +66,19 @@ def _grid(rows: list["LexborNode"]) -> list[list[str]]:
     reaching: dict[int, tuple[str, int]] = {}  # For each column, its text and the first row that it does not cover.
     width = 0
     for number, row in enumerate(rows):
+        if number and _section(row) != _section(rows[number - 1]):  # No cell reaches beyond its section.
+            reaching.clear()
         reaching = {column: cell for column, cell in reaching.items() if cell[1] > number}
         column = 0
         for cell in _cells(row):
             while column in reaching:
                 column += 1
-            end = column + _span(cell, "colspan")
+            end = column + (_span(cell, "colspan") or 1)
             width = max(width, end)
             if width > MOST_COLUMNS or width * len(rows) > MOST_CELLS:
                 raise DataError(f"A table is limited to {MOST_COLUMNS:,} columns and {MOST_CELLS:,} cells.")
-            reaching |= dict.fromkeys(range(column, end), (_shown_text(cell), number + _span(cell, "rowspan")))
+            height = _span(cell, "rowspan") or len(rows)  # 0 means all that follow.
+            reaching |= dict.fromkeys(range(column, end), (_shown_text(cell), number + height))
         grid.append([reaching.get(column, ("", 0))[0] for column in range(max(reaching, default=-1) + 1)])
     return grid
 
@@ -77,7 +86,7 @@ def _grid(rows: list["LexborNode"]) -> list[list[str]]:
 def _span(cell: "LexborNode", name: str) -> int:
     given = cell.attributes.get(name)
     digits = given and re.match(r"\s*([0-9]{1,6})", given)
-    return max(int(digits[1]), 1) if digits else 1
+    return int(digits[1]) if digits else 1
 
 
 def _shown_text(cell: "LexborNode") -> str:

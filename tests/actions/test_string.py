@@ -52,6 +52,7 @@ RESULTS = [
     ("string.decodeURIComponent", "a+b%20%C3%BC", {}, "a+b ü"),
     ("string.parseQueryString", "?a=1&a=2&b=x+y&c=#top", {}, {"a": ["1", "2"], "b": "x y", "c": ""}),
     ("string.after", INVOICE, {"search": "invoice number:", "oneLine": True, "ignoreCase": True}, "INV-7"),
+    ("string.after", INVOICE, {"search": "Invoice\xa0number: ", "oneLine": True}, "INV-7"),
     ("string.after", INVOICE, {"search": "Due", "oneLine": True}, "31 March"),
     ("string.after", INVOICE, {"search": "Total"}, "279.84 EUR"),
     ("string.after", INVOICE, {"search": "VAT", "defaultValue": ""}, ""),

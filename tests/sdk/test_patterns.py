@@ -33,7 +33,7 @@ def test_repeats_that_would_fill_the_memory_are_refused_before_compiling(pattern
 
 
 @pytest.mark.parametrize(
-    "pattern", ["(", ")", "[a", "\\", "*", "(" * 3000 + ")" * 3000], ids=lambda pattern: pattern[:3]
+    "pattern", ["(", ")", "[a", "\\", "*", "(?a)(?u)", "(" * 3000 + ")" * 3000], ids=lambda pattern: pattern[:3]
 )
 def test_a_faulty_pattern_is_named(pattern):
     with pytest.raises(DataError, match="not a valid pattern"):

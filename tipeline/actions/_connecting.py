@@ -34,7 +34,8 @@ def ascii_domain(domain: str) -> str:
 
 
 def to_host(value: Value) -> str:
-    host = to_text(value).strip().removeprefix("[").removesuffix("]")
+    if not (host := to_text(value).strip().removeprefix("[").removesuffix("]")):
+        raise DataError("The server's name is empty.", fix="Give its name or address, such as server.example.com.")
     try:
         return ascii_domain(host) if _HOST.fullmatch(host) else str(ipaddress.IPv6Address(host))
     except ValueError:

@@ -31,8 +31,8 @@ def user_pattern(pattern: str, flags: str = "") -> Iterator["regex.Pattern[str]"
     source = _PART.sub(lambda part: f"(?w:{part[0]})" if part[0] in ".$" else part[0], pattern)
     try:
         compiled = regex.compile(source, sum(letters[letter] for letter in set(flags)))
-    except (regex.error, RecursionError) as error:
-        problem = getattr(error, "msg", "too many brackets")
+    except (regex.error, ValueError, RecursionError) as error:
+        problem = "too many brackets" if isinstance(error, RecursionError) else getattr(error, "msg", error)
         raise DataError(f"“{pattern}” is not a valid pattern: {problem}.", fix="Correct the pattern.") from error
     try:
         yield compiled

@@ -74,6 +74,12 @@ def test_a_number_that_javascript_would_round_is_warned_about(js, act):
     assert "more digits" in act.warnings[0]
 
 
+def test_a_value_named_like_a_keyword_is_not_blamed_on_the_code(js, py):
+    for run in (js, py):
+        with pytest.raises(DataError, match="keeps for itself"):
+            run("return 1", **{"class": "A"})
+
+
 def test_python_gets_values_prints_and_returns(py, act):
     code = 'import datetime\nprint("Grüße")\nreturn [sum(r["n"] for r in rows), """a\n b""", datetime.date(2026, 3, 4)]'
     assert (py(code, rows=[{"n": 1}, {"n": 2}]), act.said) == ([3, "a\n b", "2026-03-04"], ["Grüße"])

@@ -22,3 +22,8 @@ Code: TypeAlias = Annotated[str, Field(editor="multiline", literal=True)]
 Names: TypeAlias = Annotated[Row | None, Field(label="Values", convert=_to_context)]
 
 context_help = with_help(context="What the code can use, each under its name. Dates arrive as text.")
+
+
+def reserved_name(language: str) -> DataError:
+    message = f"One of the values has a name that {language} keeps for itself, such as class or in."
+    return DataError(message, fix="Give it another name, or give the whole object under one name.")

@@ -7,7 +7,7 @@ from importlib.resources import files
 from typing import TYPE_CHECKING
 
 from tipeline.actions._connecting import patience
-from tipeline.actions.script.fields import Code, Names, context_help
+from tipeline.actions.script.fields import Code, Names, context_help, reserved_name
 from tipeline.sdk import Context, DataError, Effect, Row, StepError, Value, action, from_json, to_json
 
 if TYPE_CHECKING:
@@ -80,5 +80,7 @@ def _failure(outcome: Row, seconds: float) -> StepError:
             f"The script needs more than the limit of {MEMORY_BYTES // 1_000_000} MB.", fix="Give it less."
         )
     line = re.search(r"at (?:anonymous \()?<input>:(\d+)", outcome.get("stack", ""))
+    if line and int(line[1]) <= _LINES_BEFORE_THE_CODE:
+        return reserved_name("JavaScript")
     where = f" in line {int(line[1]) - _LINES_BEFORE_THE_CODE}" if line else ""
     return DataError(f"The script failed{where}: {said}", fix="Correct the script, or the values that it is given.")

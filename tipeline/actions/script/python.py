@@ -1,10 +1,11 @@
 """Python, in a process of its own, with all the rights of the user."""
 
 import sys
+from keyword import iskeyword
 from pathlib import Path
 
 from tipeline.actions._connecting import last_lines, program_seconds
-from tipeline.actions.script.fields import Code, Names, context_help
+from tipeline.actions.script.fields import Code, Names, context_help, reserved_name
 from tipeline.sdk import Context, DataError, Effect, StepError, Value, action, from_json, to_json
 
 _MOST_LINES = 1000
@@ -18,6 +19,8 @@ def run_python(run: Context, code: Code, context: Names = None) -> Value:
     Args:
         code: The body of a function, such as: return sum(row["Amount"] for row in rows)
     """
+    if any(map(iskeyword, context or ())):
+        raise reserved_name("Python")
     answer = run.files.scratch() / "answer.json"
     command = [sys.executable, "-I", "-X", "utf8", str(Path(__file__).with_name("python_runner.py")), str(answer)]
     given = to_json({"code": code, "context": context or {}})

@@ -13,6 +13,8 @@ _Marker: TypeAlias = Annotated[str, Field(label="Look for")]
 
 # JavaScript's white space, which has the byte order mark in it.
 _SPACES = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
+_SPACE = "[ \xa0\u202f]"
+"""These look alike, and PDFs and web pages are full of the two that do not break."""
 
 _marker_help = with_help(
     string="The text, such as that of a document.",
@@ -92,11 +94,13 @@ def _marker(words: str, ignore_case: bool) -> re.Pattern[str]:
     """Documents space and wrap their words freely, so any white space between words matches any other."""
     if not words:
         raise DataError("There is nothing to look for.", fix="Give the words that stand next to the part you want.")
-    pattern = re.sub(r"(?<=\S) +(?=\S)|\r?\n|(.)", _marker_part, words, flags=re.DOTALL)
+    pattern = re.sub(r"(?<=\S) +(?=\S)|\r?\n|(.)", _marker_part, re.sub(_SPACE, " ", words), flags=re.DOTALL)
     return re.compile(pattern, re.IGNORECASE if ignore_case else 0)
 
 
 def _marker_part(part: re.Match[str]) -> str:
+    if part[1] == " ":
+        return _SPACE
     return re.escape(part[1]) if part[1] else r"\r?\n" if "\n" in part[0] else r"\s+"
 
 

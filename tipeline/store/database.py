@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
+from types import NoneType
 from typing import Self
 
 import peewee
@@ -17,6 +18,9 @@ from tipeline.store.vault import Vault
 
 BUSY_SECONDS = 15.0
 _PRAGMAS = {"foreign_keys": 1, "synchronous": "FULL", "journal_size_limit": 4_000_000, "secure_delete": "FAST"}
+
+# Otherwise sqlite3 searches anew for a way to adapt each NULL, which costs more than storing it.
+sqlite3.register_adapter(NoneType, lambda _: None)
 
 
 class Store:

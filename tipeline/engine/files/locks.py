@@ -37,10 +37,11 @@ else:
 
     def _is_locked(path: Path) -> bool:
         # Locks are only advice here, so Office and LibreOffice also leave a marker beside the file.
-        if any(os.path.lexists(path.parent / name) for name in (f"~${path.name}", f".~lock.{path.name}#")):
+        folder, name = os.path.split(path)
+        if os.path.lexists(f"{folder}/~${name}") or os.path.lexists(f"{folder}/.~lock.{name}#"):
             return True
         try:
-            with path.open("r+b") as file:
+            with path.open("r+b", buffering=0) as file:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 fcntl.flock(file, fcntl.LOCK_UN)
                 fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

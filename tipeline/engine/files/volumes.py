@@ -4,6 +4,7 @@ import errno
 import hashlib
 import os
 import shutil
+import stat
 import sys
 import tempfile
 from abc import ABC, abstractmethod
@@ -61,7 +62,11 @@ class Disk(Volume):
     """The real file system. A change has reached the disk when its method returns."""
 
     def kind(self, path: Path) -> Kind:
-        return "link" if path.is_symlink() else "folder" if path.is_dir() else "file" if path.exists() else None
+        try:
+            mode = path.lstat().st_mode
+        except (OSError, ValueError):
+            return "file" if path.exists() else None  # It knows which errors mean “not there”, and raises the others.
+        return "link" if stat.S_ISLNK(mode) else "folder" if stat.S_ISDIR(mode) else "file"
 
     def entries(self, folder: Path) -> list[Path]:
         return sorted(folder.iterdir())

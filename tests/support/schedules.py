@@ -50,7 +50,7 @@ class Days:
     """Does by hand what the background does, on a clock of its own. Runs stay pending until they are launched."""
 
     def __init__(self, core, start):
-        self.core = core
+        self.core, self._finished = core, set()
         self.now = self.present_since = datetime.fromisoformat(start)
         self.world = core.schedules._world = World(core.store, CoreRunner(core), lambda: self.now)
 
@@ -68,12 +68,19 @@ class Days:
         check_deadlines(self.world)
 
     def finish_runs(self):
-        """One after the other, until no slot waits. Gives what each said."""
+        """One after the other, until no slot waits. Gives what each run since the last call said.
+
+        A trigger launches its runs itself, so some may have ended already.
+        """
         said = []
-        while release_waiting(self.world) or (runs := runs_of(self.core, None, "pending", "running")):
-            self.core.pipelines.launch(runs[0].identifier)
-            said.append(self.core.pipelines.wait(runs[0].identifier).outputs.get("said"))
-        return said
+        while True:
+            release_waiting(self.world)
+            runs = [run.identifier for run in runs_of(self.core) if run.identifier not in self._finished]
+            if not runs:
+                return said
+            self._finished.add(runs[0])
+            self.core.pipelines.launch(runs[0])
+            said.append(self.core.pipelines.wait(runs[0]).outputs.get("said"))
 
     def slots(self, schedule="Report", pattern="%a %H:%M"):
         return [f"{slot.due_at:{pattern}} {slot.outcome}" for slot in self.core.schedules.slots(schedule).rows[::-1]]

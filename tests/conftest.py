@@ -1,4 +1,6 @@
+import gc
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,15 @@ os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
+gc.set_threshold(10_000)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _short_collections():
+    """Or each collection would walk every library that an earlier test has loaded, which takes half a second."""
+    gc.collect()
+    gc.freeze()
+
 
 @pytest.fixture(autouse=True)
 def _own_home(tmp_path_factory, monkeypatch):
@@ -19,12 +30,50 @@ def _own_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("TIPELINE_HOME", str(tmp_path_factory.mktemp("home")))
 
 
+@pytest.fixture(autouse=True)
+def _runs_in_threads(request, monkeypatch):
+    from tests.support.runs import ThreadWorker
+
+    if "real_workers" not in request.fixturenames:
+        monkeypatch.setattr("tipeline.core.workers.WorkerProcess", ThreadWorker)
+
+
 @pytest.fixture
-def core(_own_home):
+def real_workers():
+    """Each run has a process of its own, as in the product. Without this it has a thread, which starts far sooner."""
+
+
+@pytest.fixture(scope="session")
+def _empty_database(tmp_path_factory):
+    from tipeline.store.database import Store
+    from tipeline.store.home import Home
+
+    return Store.open(Home(tmp_path_factory.mktemp("empty"))).home.database
+
+
+@pytest.fixture
+def migrated_home(_own_home, _empty_database):
+    """The test's home as after a first start. Copying its database is much quicker than migrating it."""
+    from tipeline.store.home import Home
+
+    (home := Home.default()).create()
+    shutil.copy(_empty_database, home.database)
+    return home
+
+
+@pytest.fixture
+def core(migrated_home):
     from tipeline.core import Core
 
-    with Core() as core:
+    with Core(migrated_home) as core:
         yield core
+
+
+@pytest.fixture
+def flows(core, tmp_path):
+    from tests.support.runs import Flows
+
+    return Flows(core, tmp_path)
 
 
 @pytest.fixture

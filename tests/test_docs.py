@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from tests.support.programs import need_program
-from tests.support.runs import ThreadWorker
 from tipeline.actions import BuiltIn
 from tipeline.cli.commands import run
 from tipeline.workflow.compile import compile_workflow
@@ -24,7 +23,6 @@ def blocks(page, kind):
 
 
 def test_the_tutorial_gives_what_it_says(tmp_path, monkeypatch, capfd):
-    monkeypatch.setattr("tipeline.core.workers.WorkerProcess", ThreadWorker)
     monkeypatch.chdir(tmp_path)
     page = ROOT / "docs/tutorial.md"
     for name, kind in (("invoices.csv", "csv"), ("reminders.yaml", "yaml")):

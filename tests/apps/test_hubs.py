@@ -1,7 +1,6 @@
 import pytest
 
 from tests.support.apps import parsed
-from tests.support.runs import ThreadWorker
 from tipeline.apps.bindings import Values
 from tipeline.apps.document import read_app
 from tipeline.core import Core
@@ -80,8 +79,7 @@ def test_a_new_workflow_waits_for_a_review_and_one_outside_the_hub_is_refused(co
     ("item", "figures"),
     [("sales-dashboard", {"total": 8250, "count": 9}), ("bank-reconciliation", {"agree": 5, "differ": 1, "unpaid": 1})],
 )
-def test_the_starter_apps_work_as_they_come(core, monkeypatch, item, figures):
-    monkeypatch.setattr("tipeline.core.workers.WorkerProcess", ThreadWorker)
+def test_the_starter_apps_work_as_they_come(core, item, figures):
     app = core.apps.get(install(core, "Starter", item))
     assert app.checked.problems == []
     page, values = read_app(app.document).pages[0], Values({}, {})

@@ -1,10 +1,9 @@
 import pytest
 
 from tests.cli.conftest import cli
-from tests.runs.conftest import flows
 from tests.support.models import ModelServer
 
-__all__ = ["cli", "flows"]
+__all__ = ["cli"]
 
 REMINDERS = """
 name: Send reminders

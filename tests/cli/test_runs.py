@@ -7,12 +7,11 @@ from python_calamine import CalamineWorkbook
 
 from tests.runs.steps import append, each, fail, inputs, say, step, steps
 from tests.support.inbox import Inbox
-from tests.support.runs import Flows, ThreadWorker
+from tests.support.runs import Flows
 
 
 @pytest.fixture
 def write(tmp_path, monkeypatch):
-    monkeypatch.setattr("tipeline.core.workers.WorkerProcess", ThreadWorker)
     monkeypatch.chdir(tmp_path)
     return Flows(None, tmp_path).write
 

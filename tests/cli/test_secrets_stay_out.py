@@ -13,6 +13,8 @@ import pytest
 from hypothesis import HealthCheck, Phase, example, given, settings
 from hypothesis import strategies as st
 
+pytestmark = pytest.mark.usefixtures("real_workers")
+
 LOGIN = """
 name: Login
 pipeline:

@@ -68,6 +68,7 @@ def test_a_template_is_installed_and_exported_with_its_data(cli, tmp_path):
     assert cli("workflow", "export", task, "-o", tmp_path / "a.zip", "--json").json["files"] == ["orders.csv"]
 
 
+@pytest.mark.usefixtures("real_workers")
 def test_the_main_example_gives_its_total_once_installed(cli, shared, tmp_path):
     cli("workflow", "install", shared / "examples/order-totals.yaml")
     source, report = shared / "data/northwind/order-details.csv", tmp_path / "totals.xlsx"

@@ -119,6 +119,7 @@ def test_a_lapsed_sign_in_says_so(core, work, sign_ins):
     assert "invalid_grant" in core.accounts.test(work)[0].message
 
 
+@pytest.mark.usefixtures("real_workers")
 def test_two_processes_with_an_expired_token_refresh_it_once(core, work, sign_ins, smtp, tmp_path, monkeypatch):
     give_token(core, sign_ins.issue(work.address, age=7200))
     # The refresh is answered only when both runs have read the old token and reached the mail server.

@@ -4,11 +4,15 @@ import socket
 import time
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from tests.support.schedules import due_now, install, runs_of, step, wait_for
 from tipeline.core import Core
 from tipeline.core.runner import MOST_RESUMES, CoreRunner
 from tipeline.schedules.shapes import Following, ScheduleRequest, Timing, Watch
 from tipeline.store.schedules import Schedule
+
+pytestmark = pytest.mark.usefixtures("real_workers")
 
 
 def test_one_core_is_in_charge_and_another_takes_over_when_it_closes(core):

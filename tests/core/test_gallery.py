@@ -13,6 +13,8 @@ from tests.support.site import need_browser
 from tipeline.core.requests import RunRequest
 from tipeline.workflow.problems import Refusal
 
+pytestmark = pytest.mark.usefixtures("real_workers")
+
 
 class Installed:
     def __init__(self, core, key):

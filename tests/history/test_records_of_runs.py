@@ -183,6 +183,7 @@ pipeline:
 """
 
 
+@pytest.mark.usefixtures("real_workers")
 def test_the_home_stays_under_its_size_limit_while_runs_go_on_and_a_page_is_open(core, tmp_path):
     write_setting(core.store, "historySizeMb", 4)
     (tmp_path / "bulk.txt").write_text(os.urandom(500_000).hex())

@@ -1,18 +1,6 @@
 import pytest
 
 from tests.support.hubs import Shelf
-from tests.support.runs import ThreadWorker
-
-
-@pytest.fixture(autouse=True)
-def _runs_in_threads(request, monkeypatch):
-    if "real_workers" not in request.fixturenames:
-        monkeypatch.setattr("tipeline.core.workers.WorkerProcess", ThreadWorker)
-
-
-@pytest.fixture
-def real_workers():
-    """Each run has a process of its own, as in the product."""
 
 
 @pytest.fixture

@@ -2,15 +2,13 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.support.runs import ThreadWorker
 from tests.support.schedules import Days, install, step
 from tipeline.core.requests import RunRequest
 from tipeline.schedules.mail_reports import MailReports
 
 
 @pytest.fixture
-def days(core, mail_account, monkeypatch):
-    monkeypatch.setattr("tipeline.core.workers.WorkerProcess", ThreadWorker)
+def days(core, mail_account):
     install(core, "Orders", step("flow.fail", message="No <b>price</b> for *A-1*"))
     core.settings.set("reportAccount", "office")
     core.settings.set("digestAt", "")

@@ -13,10 +13,10 @@ from tipeline.ui.window import MainWindow
 
 
 @pytest.fixture
-def core(_own_home):
+def core(migrated_home):
     """As elsewhere, but no thread may outlive it."""
     before = set(threading.enumerate())
-    with Core() as core:
+    with Core(migrated_home) as core:
         yield core
     for thread in set(threading.enumerate()) - before:
         thread.join(5)

@@ -48,6 +48,7 @@ def test_ctrl_k_finds_things_of_every_kind_and_opens_them_by_keyboard(user, core
     assert user.find("Value").text() == "Example Ltd"
 
 
+@pytest.mark.usefixtures("real_workers")
 def test_closing_while_a_run_is_under_way_asks_first(user, core, qtbot):
     core.pipelines.start(RunRequest(task=add(core, SLOW)))
 

@@ -1,7 +1,5 @@
 import pytest
 
-from tests.support.runs import Flows, ThreadWorker
-
 
 @pytest.fixture
 def act(act, core, no_proxy):
@@ -10,9 +8,3 @@ def act(act, core, no_proxy):
 
     act.accounts = StoredAccounts(core.store)
     return act
-
-
-@pytest.fixture
-def flows(core, tmp_path, monkeypatch):
-    monkeypatch.setattr("tipeline.core.workers.WorkerProcess", ThreadWorker)
-    return Flows(core, tmp_path)

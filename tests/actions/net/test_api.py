@@ -109,6 +109,7 @@ def test_a_malformed_address_is_named(act, client):
         act("api.auth", **client | {"authEndpoint": "https://[id"})
 
 
+@pytest.mark.usefixtures("real_workers")
 def test_two_processes_renew_a_token_in_a_global_once(core, tmp_path, client, sign_ins, web):
     core.variables.set("crm", sign_ins.issue("clerk", age=7200), "oauthToken")
     meet = web.page("/", lambda _: until(lambda: len(web.requests) == 2) and "")

@@ -1,13 +1,4 @@
-import pytest
-
-from tests.support.runs import Flows, ThreadWorker
 from tests.support.workbooks import cells_of, save_rows
-
-
-@pytest.fixture
-def flows(core, tmp_path, monkeypatch):
-    monkeypatch.setattr("tipeline.core.workers.WorkerProcess", ThreadWorker)
-    return Flows(core, tmp_path)
 
 
 def test_conditions_and_values_are_evaluated_for_each_row(flows):

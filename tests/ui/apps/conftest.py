@@ -1,14 +1,12 @@
 import pytest
 
 from tests.support.apps import SALES, app_on, parsed
-from tests.support.runs import ThreadWorker
 from tests.ui.driver import Driver
 from tipeline.ui.apps.window import AppWindow
 
 
 @pytest.fixture
-def sales(core, monkeypatch):
-    monkeypatch.setattr("tipeline.core.workers.WorkerProcess", ThreadWorker)
+def sales(core):
     return core.tasks.create(parsed(SALES)).identifier
 
 

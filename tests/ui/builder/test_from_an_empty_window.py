@@ -1,9 +1,11 @@
 """The whole way, as someone who knows spreadsheets goes it: clicks and ordinary typing, and no template syntax."""
 
 import openpyxl
+import pytest
 from PySide6.QtTest import QTest
 
 
+@pytest.mark.usefixtures("real_workers")
 def test_a_workflow_is_built_previewed_run_broken_fixed_and_restored(hands, core, orders, monkeypatch):
     typed, key_clicks = [], QTest.keyClicks
     monkeypatch.setattr(QTest, "keyClicks", lambda widget, text: (typed.append(text), key_clicks(widget, text)))

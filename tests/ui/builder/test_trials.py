@@ -51,6 +51,7 @@ def test_a_preview_asks_once_for_a_required_input_whose_file_then_gives_the_colu
     assert hands.suggestions()["order › Amount"] == "250.5"
 
 
+@pytest.mark.usefixtures("real_workers")
 def test_stepping_goes_into_and_over_a_loop_and_changes_nothing(hands, letters, orders):
     hands.click("Step through")
     for before in ("Read a table", "Set a variable", "loop"):
@@ -72,6 +73,7 @@ def test_stepping_goes_into_and_over_a_loop_and_changes_nothing(hands, letters, 
     assert [path.name for path in orders.parent.iterdir()] == ["orders.csv"]
 
 
+@pytest.mark.usefixtures("real_workers")
 def test_variables_that_are_changed_at_a_breakpoint_are_used(hands, letters, orders):
     hands.click_line("Write a text file")
     hands.press("F9")
@@ -94,6 +96,7 @@ def test_variables_that_are_changed_at_a_breakpoint_are_used(hands, letters, ord
     assert [(orders.parent / f"A-{n}.txt").read_text("utf-8") for n in (1, 2)] == ["Hello Ash", "Hello Birch & Co"]
 
 
+@pytest.mark.usefixtures("real_workers")
 def test_leaving_the_builder_ends_a_halted_run(hands, letters, core):
     hands.click("Step through")
     hands.see("Before “Read a table”")

@@ -41,11 +41,10 @@ def test_one_search_finds_every_kind(core):
     core.tasks.trash(core.tasks.create(document("Check in the Trash")).identifier)
     core.variables.set("check_code", SECRET, secret=True)
     core.pipelines.create(RunRequest(task="Check the Größe"))
+    core.apps.make(core.tasks.create(document("Stock")).identifier)
+    assert [hit.kind for hit in core.search.find("stock")][:2] == ["workflow", "app"]
     hits = core.search.find("check", each=1)
     assert [hit.kind for hit in hits] == ["workflow", "run", "variable", "template", "action"]
-    assert (
-        [hit.title for hit in core.search.find("GROSS")]
-        == [hit.title for hit in core.search.find("")]
-        == ["Check the Größe"]
-    )
+    assert [hit.title for hit in core.search.find("GROSS")] == ["Check the Größe"]
+    assert [hit.title for hit in core.search.find("")] == ["Stock", "Check the Größe"]
     assert core.search.find(SECRET) == []

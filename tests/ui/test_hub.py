@@ -1,7 +1,6 @@
 import pytest
 
 from tests.support.hubs import Shelf, edit, install, params, run, workflow, write_plugin
-from tests.support.runs import ThreadWorker
 
 
 def report(text, top=""):
@@ -19,7 +18,6 @@ def test_a_hub_is_added_and_its_workflow_installed_with_what_it_needs(user, core
     user.open("hub")
     user.see("Nothing on offer yet")
     user.click("Add a hub")
-    user.type("Name", "Office")
     user.type("Folder or address", shelf.folder)
     user.click("Add")
     user.click_row("Catalog", "Report")
@@ -55,8 +53,7 @@ def test_a_conflict_is_settled_in_the_review_and_the_update_taken_back(user, cor
     user.wait(lambda: said() == "mine")
 
 
-def test_what_a_run_was_refused_is_allowed_from_its_page(user, core, shelf, tmp_path, monkeypatch):
-    monkeypatch.setattr("tipeline.core.workers.WorkerProcess", ThreadWorker)
+def test_what_a_run_was_refused_is_allowed_from_its_page(user, core, shelf, tmp_path):
     steps = "- {group: file, name: write, params: {src: '{{ to }}', data: x}}"
     shelf.put(workflow(steps, variables="[{name: to, type: string, visibility: public}]"))
     core.hubs.add("Office", str(shelf.folder))
@@ -66,6 +63,22 @@ def test_what_a_run_was_refused_is_allowed_from_its_page(user, core, shelf, tmp_
     user.see(f"Read, change and delete files in {tmp_path}")
     user.click("Allow")
     user.wait(lambda: core.hubs.permissions("Report").allowed)
+    user.find("Resume")
+
+
+def test_a_held_update_is_reviewed_and_taken_from_home(user, core, shelf):
+    shelf.put(report("old"))
+    core.hubs.add("Office", str(shelf.folder))
+    install(core)
+    shelf.put(report("new"), "2.0.0")
+    core.hubs.check()
+    user.open("home")
+
+    user.click("Review")
+    user.click("Update")
+
+    user.see("Nothing needs you")
+    assert core.hubs.installed()[0].version == "2.0.0"
 
 
 def test_a_workflow_is_published_from_the_workflows_page(user, core, shelf):

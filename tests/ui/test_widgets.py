@@ -5,7 +5,7 @@ from PySide6.QtCore import QLocale
 
 from tipeline.store.paging import PAGE_SIZE, Page
 from tipeline.ui import text, theme
-from tipeline.ui.widgets import Column, Markdown, Table, ValueView
+from tipeline.ui.widgets import Column, Dialog, Markdown, Table, ValueView
 
 
 def test_a_table_of_a_million_rows_fetches_only_the_pages_that_are_looked_at(user, session, qtbot):
@@ -22,7 +22,15 @@ def test_a_table_of_a_million_rows_fetches_only_the_pages_that_are_looked_at(use
     table.scrollToBottom()
 
     user.wait(lambda: table.model().index(999_999, 0).data() == "999999")
-    assert fetched == [0, 1_000_000 - PAGE_SIZE]
+    table.refresh()
+    user.settle()
+    assert fetched == [0, 1_000_000 - PAGE_SIZE, 1_000_000 - PAGE_SIZE]
+
+
+def test_a_dialog_is_as_tall_as_its_text_needs(window):
+    dialog = Dialog(window, "Title", "A sentence that would wrap in a narrow dialog, but not in this one.", 600)
+    dialog.open()
+    assert dialog.height() == dialog.heightForWidth(600)
 
 
 def test_markdown_shows_neither_html_nor_images(session):

@@ -21,6 +21,13 @@ class Alerts(Operations):
                 for row in newest.limit(500)
             ]  # fmt: skip
 
+    def id_of(self, key: str) -> int | None:
+        """Of the open alert with this key."""
+        with self._store.reading():
+            is_open = (Alert.key == self._store.vault.digest(key.encode())) & Alert.resolved_at.is_null()
+            found: int | None = Alert.select(Alert.id).where(is_open).scalar()
+        return found
+
     def dismiss(self, id: int) -> None:
         with self._store.writing():
             Alert.update(resolved_at=now()).where((Alert.id == id) & Alert.resolved_at.is_null()).execute()

@@ -3,14 +3,14 @@
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
-from peewee import fn
+from peewee import JOIN, Case, fn
 
 from tipeline.core.library.rows import light_tasks, task_rows
 from tipeline.core.library.shapes import TaskRow
 from tipeline.core.operations import Operations
 from tipeline.history import figures
 from tipeline.history.figures import FailingStep, Tally
-from tipeline.history.runs import failure_row, summaries
+from tipeline.history.runs import failure_row, find_run, summary_of
 from tipeline.history.shapes import AlertRow, FailureRow, RunSummary, State
 from tipeline.store.library import Task
 from tipeline.store.paging import Shape
@@ -29,6 +29,10 @@ class Need(Shape):
     """The one that stopped it, or those of its first failed items."""
     can_resume: bool
     can_retry: bool
+    is_outdated: bool
+    """Its workflow has been saved since."""
+    alike: int
+    """Earlier runs of the workflow that failed with the same message, and still need a person."""
 
 
 class Needs(Shape):
@@ -36,6 +40,8 @@ class Needs(Shape):
 
     runs: list[Need]
     alerts: list[AlertRow]
+    updates: dict[int, str]
+    """By an alert's id, the installed item whose update it asks to review."""
     total: int
 
 
@@ -64,14 +70,22 @@ class Workflows(Shape):
 class Overview(Operations):
     def count_needs(self) -> int:
         with self._store.reading():
-            return int(_needing().count()) + len(self._core.alerts.list())
+            return int(_causes().count()) + len(self._core.alerts.list())
 
     def needs(self, most: int = 5) -> Needs:
         with self._store.reading():
-            first = _needing().order_by((Pipeline.status == "paused").desc(), Pipeline.started_at.desc()).limit(most)
-            return Needs(
-                [self._need(run) for run in summaries(first)], self._core.alerts.list()[:most], self.count_needs()
-            )
+            first = _causes().order_by((Pipeline.status == "paused").desc(), fn.MAX(Pipeline.started_at).desc())
+            needs = [self._need(summary_of(run), count - 1) for run, count, _ in list(first.limit(most).tuples())]
+            alerts = self._core.alerts.list()[:most]
+            return Needs(needs, alerts, self._held_updates() if alerts else {}, self.count_needs())
+
+    def dismiss_alike(self, run: str) -> None:
+        """With the earlier ones that its `Need` counts."""
+        with self._store.writing():
+            found = find_run(run)
+            cause = _needing().select(_cause()).where(Pipeline.id == found.id)
+            alike = _needing().select(Pipeline.id).where(_cause().in_(cause), Pipeline.started_at <= found.started_at)
+            Pipeline.update(dismissed_at=now()).where(Pipeline.id.in_(alike)).execute()
 
     def dismiss_ended(self) -> None:
         """Every run and alert, but for the runs that wait for an answer."""
@@ -85,7 +99,8 @@ class Overview(Operations):
         left = read_setting(self._store, "leftAt")
         since = min(datetime.fromisoformat(left), _midnight(0)) if left else _midnight(0)
         with self._store.reading():
-            counts: Any = Pipeline.select(Pipeline.state, fn.COUNT(), fn.TOTAL(Pipeline.items_done))
+            items_done = fn.TOTAL(Pipeline.items_done).filter(Pipeline.id.not_in(_retried()))  # A retry counts them.
+            counts: Any = Pipeline.select(Pipeline.state, fn.COUNT(), items_done)
             rows = list(counts.where(Pipeline.started_at >= since, ~Pipeline.preview).group_by(Pipeline.state).tuples())
         period = figures.overview(self._store, _midnight(DAYS - 1), None, now())
         by_state, items = {state: count for state, count, _ in rows}, int(sum(done for *_, done in rows))
@@ -107,7 +122,12 @@ class Overview(Operations):
             rows = task_rows(self._store, tasks[:most])
             return Workflows([Glance(row, _recent(task)) for row, task in zip(rows, tasks, strict=False)], len(tasks))
 
-    def _need(self, run: RunSummary) -> Need:
+    def _held_updates(self) -> dict[int, str]:
+        from tipeline.core.hubs.checking import held_updates  # Late, since most starts can do without the hubs.
+
+        return held_updates(self._core)
+
+    def _need(self, run: RunSummary, alike: int) -> Need:
         failures = Failure.select().where(Failure.execution_id == run.identifier)
         if run.status == "partial":
             failures = failures.where(Failure.handled == "next_item").order_by(Failure.id).limit(_NAMED_FAILURES)
@@ -115,15 +135,31 @@ class Overview(Operations):
             stopping = Pipeline.select(Pipeline.failure_id).where(Pipeline.identifier == run.identifier)
             failures = failures.where(Failure.id.in_(stopping))
         result = self._core.pipelines.get(run.identifier)
-        return Need(run, list(map(failure_row, failures)), result.can_resume, result.can_retry)
+        is_outdated = self._core.timeline.is_outdated(run.identifier)
+        return Need(run, list(map(failure_row, failures)), result.can_resume, result.can_retry, is_outdated, alike)
+
+
+def _retried() -> Any:
+    retries = Pipeline.alias()
+    return retries.select(retries.retry_of_id).where(retries.retry_of_id.is_null(False))
 
 
 def _needing() -> Any:
-    retries = Pipeline.alias()
-    retried = retries.select(retries.retry_of_id).where(retries.retry_of_id.is_null(False))
-    unhandled = Pipeline.dismissed_at.is_null() & Pipeline.undone_at.is_null() & Pipeline.id.not_in(retried)
+    unhandled = Pipeline.dismissed_at.is_null() & Pipeline.undone_at.is_null() & Pipeline.id.not_in(_retried())
     went_wrong = Pipeline.state.in_(["failed", "partial", "interrupted"])
-    return Pipeline.select().where(~Pipeline.preview, (Pipeline.status == "paused") | (went_wrong & unhandled))
+    runs = Pipeline.select().join(Failure, JOIN.LEFT_OUTER, on=Failure.id == Pipeline.failure_id)
+    return runs.where(~Pipeline.preview, (Pipeline.status == "paused") | (went_wrong & unhandled))
+
+
+def _cause() -> Any:
+    """The same for runs that failed alike, so that one broken schedule cannot crowd out all else."""
+    failed_with = Case(Pipeline.state, [("failed", Pipeline.origin.concat(Failure.message))])
+    return fn.COALESCE(failed_with, Pipeline.id)
+
+
+def _causes() -> Any:
+    """Beside a MAX, SQLite gives the id of the row that has it."""
+    return _needing().select(Pipeline.id, fn.COUNT(), fn.MAX(Pipeline.started_at)).group_by(_cause())
 
 
 def _recent(task: Task) -> list[State]:

@@ -25,7 +25,7 @@ from tipeline.schedules.zones import in_utc, zone_name, zone_names
 from tipeline.store.library import Task
 from tipeline.store.paging import PAGE_SIZE, Page, page_of
 from tipeline.store.records import now
-from tipeline.store.schedules import Plan, Schedule
+from tipeline.store.schedules import Plan, Schedule, Slot
 from tipeline.store.sources import find_task, task_source, working_folder
 from tipeline.workflow.compile import compile_workflow
 from tipeline.workflow.problems import Refusal
@@ -55,6 +55,12 @@ class Schedules(Operations):
     def get(self, schedule: str) -> ScheduleRow:
         with self._store.reading():
             return rows.schedule_row(self._store, _find(schedule))
+
+    def of_run(self, run: str) -> ScheduleRow | None:
+        """The one that started the run, if it is still there."""
+        with self._store.reading():
+            slot = Slot.get_or_none(Slot.run == run)
+            return rows.schedule_row(self._store, plan) if slot and (plan := find_plan(slot.plan)) else None
 
     def upcoming(self, limit: int = 5) -> builtins.list[Upcoming]:
         """The next time of each schedule, soonest first."""

@@ -12,7 +12,7 @@ from tipeline.store.paging import Shape
 
 
 class Hit(Shape):
-    kind: Literal["workflow", "run", "variable", "template", "action"]
+    kind: Literal["workflow", "app", "run", "variable", "template", "action"]
     key: str
     """What opens it: an identifier, a variable's name, a template's key, or group.name."""
     title: str
@@ -33,6 +33,8 @@ class Search(Operations):
         hits = [Hit("workflow", t.identifier, t.name, t.description.strip().partition("\n")[0]) for t in tasks[:each]]
         if not text.strip():
             return hits
+        apps = self._core.apps.list(text, limit=each).rows
+        hits += [Hit("app", app.identifier, app.name, app.description.strip().partition("\n")[0]) for app in apps]
         runs = self._core.pipelines.list(search=text.strip(), limit=each).rows
         hits += [Hit("run", run.identifier, run.workflow, run.run_id, run.status, run.started_at) for run in runs]
         variables = ranked(variables, text, lambda variable: [variable.name, variable.description])

@@ -5,6 +5,7 @@ from tipeline.history import browsing
 from tipeline.history.browsing import Detail, Line, RunVariable, Strip
 from tipeline.history.outline import Outline, View
 from tipeline.history.runs import find_run
+from tipeline.store.library import TaskVersion
 from tipeline.store.paging import PAGE_SIZE, Page
 
 __all__ = ["Detail", "Line", "RunVariable", "Strip", "Timeline", "View"]
@@ -44,6 +45,13 @@ class Timeline(Operations):
         """What to call each variable that the workflow declares as an output."""
         with self._store.reading():
             return browsing.result_labels(find_run(run))
+
+    def is_outdated(self, run: str) -> bool:
+        """Whether its workflow has been saved since it started. A retry would use that version, and a resume not."""
+        with self._store.reading():
+            pipeline = find_run(run)
+            later = (TaskVersion.task == pipeline.task_id) & (TaskVersion.created_at > pipeline.started_at)
+            return bool(TaskVersion.select().where(later).exists())
 
     def detail(self, run: str, key: str | None = None) -> Detail | None:
         """Of the line with this key; without one, of the failure that matters most."""

@@ -30,12 +30,12 @@ _VIEW = {
     "policy": "get",
     "projects": "list get tags",
     "retention": "usage",
-    "schedules": "list get upcoming slots week preview read_words read_moment zones places",
+    "schedules": "list get of_run upcoming slots week preview read_words read_moment zones places",
     "search": "find",
     "service": "status",
     "settings": "list get",
     "tasks": "list get inputs needs to_yaml from_yaml versions version diff compare export export_name",
-    "timeline": "outline position items log strip variables result_labels detail",
+    "timeline": "outline position items log strip variables result_labels is_outdated detail",
     "variables": "list get",
 }
 _RUN = {
@@ -43,7 +43,7 @@ _RUN = {
     "approvals": "decide",
     "apps": "start",
     "assistant": "explain get list cancel",
-    "overview": "dismiss_ended leave",
+    "overview": "dismiss_alike dismiss_ended leave",
     "pipelines": "start messages cancel resume retry undo dismiss",
     "schedules": "run_now",
 }

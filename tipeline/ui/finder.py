@@ -1,4 +1,4 @@
-"""Ctrl+K: one search over pages, workflows, runs, variables, templates and steps."""
+"""Ctrl+K: one search over pages, workflows, apps, runs, variables, templates and steps."""
 
 from collections.abc import Callable
 from functools import partial
@@ -84,6 +84,7 @@ class Finder(QDialog):
         session, commands = self._session, self._commands
         icon, kind, go = {
             "workflow": ("sitemap-outline", tr("Workflow"), partial(commands.edit, hit.key)),
+            "app": ("view-dashboard-outline", tr("App"), partial(session.open, "apps", app=hit.key)),
             "run": ("play-circle-outline", tr("Run"), partial(session.open, "run", run=hit.key)),
             "variable": ("variable", tr("Variable"), partial(session.open, "variables", name=hit.key)),
             "template": (

@@ -7,7 +7,9 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
 from tipeline.ui.session import Session
-from tipeline.ui.widgets import Button, Label, column, row
+from tipeline.ui.widgets import Button, Label, Tabs, column, row
+
+MARGINS = (22, 18, 22, 18)
 
 _PAUSE_MS = 300
 
@@ -64,12 +66,20 @@ class BasePage(QFrame):
         self.session = session
         self.setObjectName("page")
         self.header = Header(title)
-        self.body = column(spacing=16, margins=(22, 18, 22, 18))
+        self.body = column(spacing=16, margins=MARGINS)
         layout = column(self.header, spacing=0)
         layout.addLayout(self.body, 1)
         self.setLayout(layout)
         self._refreshing = Throttle(self, self.refresh_if_shown)
         session.changed.connect(self._notice)
+
+    def add_tabs(self) -> Tabs:
+        """For a page whose tabs each hold cards of their own, within `MARGINS`."""
+        tabs = Tabs(page=True)
+        self.header.setProperty("joined", True)
+        self.body.setContentsMargins(0, 0, 0, 0)
+        self.body.addWidget(tabs)
+        return tabs
 
     def enter(self, *arguments: Any, **named: Any) -> None:
         """Takes the arguments of `Session.open`."""

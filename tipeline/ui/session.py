@@ -11,6 +11,7 @@ from shiboken6 import isValid
 
 from tipeline.core import Core
 from tipeline.ui.text import tr
+from tipeline.ui.theme import Tone
 from tipeline.workflow.problems import Refusal
 
 T = TypeVar("T")
@@ -83,12 +84,12 @@ class Session(QObject):
         """Go to a page of `navigation.PAGES`, whose `enter` gets the arguments."""
         self.page_wanted.emit(page, arguments)
 
-    def toast(self, text: str, action: tuple[str, Callable[[], object]] | None = None) -> None:
+    def toast(self, text: str, action: tuple[str, Callable[[], object]] | None = None, tone: Tone = "good") -> None:
         """Say briefly that something was done, perhaps with a button such as Undo."""
-        self.toast_wanted.emit(text, "good", action)
+        self.toast_wanted.emit(text, tone, action)
 
     def refuse(self, refusal: Refusal) -> None:
-        self.toast_wanted.emit(str(refusal), "bad", None)
+        self.toast(str(refusal), tone="bad")
 
     def close(self) -> None:
         """Finishes the operations that were asked for, and drops their answers."""

@@ -70,6 +70,7 @@ def application() -> QApplication:
     return app
 
 
+@cache
 def is_dark() -> bool:
     return bool(application().property("dark"))
 
@@ -104,6 +105,7 @@ def apply_theme(choice: str) -> None:
         base.setFamilies(["Inter", base.family()])
         app.setFont(base)
     app.setProperty("dark", dark)
+    is_dark.cache_clear()
     palette = QPalette(color("surface"))
     for role, token in _ROLES.items():
         palette.setColor(role, color(token))
@@ -127,6 +129,12 @@ def logo() -> QIcon:
 def icon(name: str, token: str = "text") -> QIcon:
     """A Material Design icon, such as `play`, in the colour that the token has whenever it is drawn."""
     return QIcon(_TokenIcon(name, token))
+
+
+def paint_icon(painter: QPainter, box: QRect, name: str, token: str = "text") -> None:
+    """What `icon(...).paint` does, without its way from Python to Qt and back: a table draws dozens at a time."""
+    size = box.size() * painter.device().devicePixelRatioF()
+    painter.drawPixmap(box, _glyph(name, TOKENS[token][is_dark()], size.width(), size.height()))
 
 
 def has_icon(name: str) -> bool:

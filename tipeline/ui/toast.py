@@ -33,7 +33,7 @@ class Toast(QFrame):
         self.hide()
 
     def say(self, text: str, tone: Tone, action: tuple[str, Callable[[], object]] | None) -> None:
-        self._tile.set_icon("alert-circle-outline" if tone == "bad" else "check", tone)
+        self._tile.set_icon("check" if tone == "good" else "alert-circle-outline", tone)
         self.text.setText(text[:_MOST_CHARACTERS])
         self.setAccessibleName(text)
         title, self._do = action or ("", None)

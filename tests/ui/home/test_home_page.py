@@ -19,6 +19,8 @@ def test_a_failed_run_is_explained_counted_and_resumed_from_home(user, core):
 
     (core.home.files / "note.txt").write_text("Hello")
     user.click("Resume")
+    assert user.find("Note").text() == "note.txt"
+    user.click("Resume")
 
     user.see("Run again")
     user.wait(user.window.side_bar.links["home"].count.isHidden)
@@ -32,10 +34,40 @@ def test_failed_items_are_named_and_retried_from_home(user, core):
     write_invoices(core, 1, 2, 3)
 
     user.click("Retry 2 items")
+    user.click("Retry")
 
     user.see("3 of 3 items done")
     user.open("home")
     user.see("Nothing needs you")
+    user.see("3 items processed")
+
+
+def test_runs_that_failed_alike_share_a_line_and_are_dismissed_together(user, core):
+    task = add(core, COPY)
+    for note in ("other.txt", "note.txt", "note.txt", "note.txt"):
+        run(core, task, note=note)
+    user.open("home")
+    user.see(" · 3 runs")
+    assert core.overview.count_needs() == 2
+
+    user.click("Dismiss")
+    user.wait(lambda: "other.txt" not in user.text())
+    user.click("Dismiss")
+
+    user.see("Nothing needs you")
+
+
+def test_after_the_workflow_is_changed_a_retry_is_offered_since_a_resume_would_not_use_that(user, core):
+    run(core, task := add(core, COPY), note="note.txt")
+    user.open("home")
+    user.find("Resume")
+
+    core.tasks.set_tags(task, ["Mended"])
+
+    user.find("Retry")
+    user.click("Open")
+    user.see("The workflow has been changed since this run.")
+    assert user.find("Retry").property("kind") == "primary"
 
 
 def test_rejecting_an_approval_from_home_stops_the_run(user, core):

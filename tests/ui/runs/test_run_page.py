@@ -3,18 +3,21 @@ import threading
 from contextlib import contextmanager
 
 import openpyxl
+import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 
 from tests.support.sample_runs import COPY, PAYMENT, SLOW, add, letters, run, write_invoices
 from tipeline.core.requests import RunRequest
+from tipeline.schedules.shapes import ScheduleRequest, Timing
 
 
 def names(user, table="Steps"):
     return [cells[0] for cells in user.rows(table)]
 
 
+@pytest.mark.usefixtures("real_workers")
 def test_order_totals_imported_and_run_by_clicks_gives_the_known_result(user, core, shared, tmp_path):
     user.open("workflows")
     user.click("Import")
@@ -58,7 +61,7 @@ def test_each_tab_shows_its_side_of_the_run(user, core):
     user.open("run", run=run(core, letters(core, 1, 500)))
 
     user.tab("Changes")
-    user.wait(lambda: [(c[0], c[1][-6:], c[2]) for c in user.rows("Changes")] == [("Created", "N1.txt", "N1")])
+    user.wait(lambda: [(c[0], c[1][-6:], c[2]) for c in user.rows("Changes")] == [("Created", "N1.txt", "N1 · Write")])
     user.tab("Variables")
     user.wait(lambda: user.rows("Variables")[:1] == [["Letters written", "1"]])
     user.tab("Log")
@@ -88,6 +91,7 @@ def test_edit_this_step_opens_the_builder_at_the_step_that_failed(user, core, qt
     assert wanted.args == ["builder", {"task": task, "step": check["identifier"]}]
 
 
+@pytest.mark.usefixtures("real_workers")
 def test_a_run_is_followed_live_and_can_be_canceled(user, core):
     add(core, SLOW)
     user.open("workflows")
@@ -114,6 +118,26 @@ def test_resume_takes_a_corrected_value_and_repeats_nothing(user, core):
     assert (core.home.files / "copy.txt").read_text() == "Hello"
     assert (core.home.files / "begun.txt").read_text() == "x"
     assert "The run stopped here." not in user.text()
+
+
+def test_a_run_that_stopped_shows_no_results(user, core):
+    task = letters(core, 1)
+    (core.home.files / "invoices.csv").unlink()
+    user.open("run", run=run(core, task))
+    user.see("The run stopped here.")
+    assert "Letters written" not in user.text()
+
+
+def test_a_scheduled_run_lists_its_files_and_is_run_again_with_the_schedules_inputs(user, core):
+    schedule = core.schedules.save(
+        ScheduleRequest(letters(core, 1, 500), Timing(cron="0 2 * * *"), inputs={"limit": 700})
+    )
+    user.open("run", run=core.schedules.run_now(schedule.identifier).identifier)
+    user.wait(lambda: names(user, "Files written") == ["N1.txt", "N2.txt"])
+
+    user.click("Run again")
+
+    assert user.find("Highest amount").text() == "700"
 
 
 def test_retry_shows_new_items_first_and_then_does_only_what_is_left(user, core):

@@ -29,6 +29,12 @@ def alert_key(link: links.AnyLink) -> str:
     return f"hub update {links.kind_of(link)} {link.item_id}"
 
 
+def held_updates(core: "Core") -> dict[int, str]:
+    """The item that each alert of a held update is about, by the alert's id."""
+    held = (link for link in links.all_links() if link.held)
+    return {alert: link.item.identifier for link in held if (alert := core.alerts.id_of(alert_key(link)))}
+
+
 def _update_items(core: "Core", hub: Hub, checked: Checked) -> None:
     with core.store.reading():
         rows = [(link, links.installed_row(core.store, link)) for link in links.all_links() if link.hub.id == hub.id]
@@ -41,9 +47,7 @@ def _update_items(core: "Core", hub: Hub, checked: Checked) -> None:
             (checked.waiting if after.update else checked.updated).append(after)
         if after.held and after.held != row.held:
             title = f"An update of “{row.name}” waits for you"
-            core.alerts.raise_(
-                alert_key(link), title, f"{' '.join(after.held)} Review it under Hub › Installed.", "info"
-            )
+            core.alerts.raise_(alert_key(link), title, " ".join(after.held), "info")
         elif row.held and not after.held:
             core.alerts.resolve(alert_key(link))
 

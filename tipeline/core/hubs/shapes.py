@@ -10,6 +10,7 @@ from tipeline.workflow.diff import Difference
 
 Resolution: TypeAlias = Literal["merge", "mine", "theirs"]
 
+MORE_ACCESS = "It asks for more access"
 FULL_RIGHTS = (
     "Programs and Python code run with all your rights: no list limits what they do. "
     "Go on only if you trust where this comes from."

@@ -9,7 +9,7 @@ from tipeline.core.hubs.comparing import Comparison
 from tipeline.core.hubs.delivery import Delivery, deliver
 from tipeline.core.hubs.files import changed_files
 from tipeline.core.hubs.registry import listed_item
-from tipeline.core.hubs.shapes import Review, access_rows
+from tipeline.core.hubs.shapes import MORE_ACCESS, Review, access_rows
 from tipeline.hubs.merging import Side
 from tipeline.hubs.surveying import wider
 from tipeline.hubs.versions import is_major, is_newer
@@ -64,7 +64,7 @@ def review(core: "Core", link: links.AnyLink, delivery: Delivery) -> Review:
         if is_major(found.version, row.version):
             found.reasons.append(f"{found.version} is a major version, which may work differently.")
         if more:
-            found.reasons.append(f"It asks for more access: to {'; to '.join(permit.words for permit in more)}.")
+            found.reasons.append(f"{MORE_ACCESS}: to {'; to '.join(permit.words for permit in more)}.")
         if delivery.manifest:
             dropped = plugins.affected_by(link.item, delivery)
             found.edited, found.affected = plugins.is_edited(core, link), sorted(set().union(*dropped.values()))

@@ -98,9 +98,8 @@ class AccountDialog(Dialog):
         self.error.say("")
         self._good.say(" ".join(check.message for check in checks if check.ok))
         self._bad.say("\n\n".join(f"{parts[one.part]} {one.message} {one.fix}" for one in checks if not one.ok))
-        if layout := self.layout():
-            layout.activate()
-        self.resize(width := max(self.width(), _WIDTH) if self.isVisible() else _WIDTH, self.heightForWidth(width))
+        if self.isVisible():
+            self.fit_height()
 
     def _run_test(self) -> None:
         def end(outcome: list[AccountCheck] | Exception) -> None:
@@ -119,8 +118,7 @@ class AccountDialog(Dialog):
 
     def _save(self) -> None:
         form, new = self._form(), self._saved is None
-        self.set_busy(True)
-        self._session.call(self, lambda core: core.accounts.save(form, new), lambda _: self.accept(), self.refuse)
+        self.submit(self._session, lambda core: core.accounts.save(form, new))
 
     def _begin_sign_in(self) -> None:
         def begun(start: SignInStart) -> None:

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from PySide6.QtGui import QCursor
-
 from tipeline.core.apps import AppDetails, AppRow
 from tipeline.core.projects import ProjectRow
 from tipeline.core.tasks import TaskRow
@@ -27,6 +25,7 @@ from tipeline.ui.widgets import (
     choose_path,
     confirm,
     field,
+    menu_column,
 )
 from tipeline.ui.widgets.controls import MenuItem
 
@@ -54,7 +53,7 @@ class AppsPage(BasePage):
             Column(tr("Version"), lambda app: Cell(app.version, token="muted"), 100),
             Column(tr("Changed"), lambda app: Cell(moment(app.updated_at), token="muted"), 165),
             Column("", lambda _: Cell(tr("Edit"), button="pencil-outline"), 42, on_click=self._edit),
-            Column("", lambda _: Cell(tr("More"), button="dots-horizontal"), 56, on_click=self._show_menu),
+            menu_column(),
         ]
         self._table = Table(tr("Apps"), columns, row_height=58)
         self._table.menu_for = self._menu
@@ -83,16 +82,12 @@ class AppsPage(BasePage):
         narrowed = bool(search or project)
         self._project.setVisible(bool(self._projects))
         self._first.setHidden(narrowed)
-        self._empty.title.setText(tr("No app matches") if narrowed else tr("No apps yet"))
-        self._empty.text.setText(
-            tr("Try other words, or another project.")
-            if narrowed
-            else tr("An app puts a form and a dashboard on a workflow, for colleagues who need not see its steps.")
-        )
+        if narrowed:
+            self._empty.say(tr("No app matches"), tr("Try other words, or another project."))
+        else:
+            purpose = tr("An app puts a form and a dashboard on a workflow, for colleagues who need not see its steps.")
+            self._empty.say(tr("No apps yet"), purpose)
         self._table.set_source(self.session, lambda core, at, n: core.apps.list(search, project, at, n))
-
-    def _show_menu(self, app: AppRow) -> None:
-        self._table.show_menu(app, QCursor.pos())
 
     def _menu(self, app: AppRow) -> list[MenuItem]:
         def duplicate() -> None:
@@ -150,12 +145,7 @@ class AppsPage(BasePage):
     def _move(self, app: AppRow) -> None:
         def move() -> None:
             project = choice.currentData()
-            self.session.call(
-                dialog,
-                lambda core: core.apps.set_project(app.identifier, project),
-                lambda _: dialog.accept(),
-                dialog.refuse,
-            )
+            dialog.submit(self.session, lambda core: core.apps.set_project(app.identifier, project))
 
         dialog, choice = Dialog(self, tr("Move “{}”").format(app.name)), Choice(tr("Project"))
         choice.offer([(tr("No project"), None), *((row.name, row.identifier) for row in self._projects)])

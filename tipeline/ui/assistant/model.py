@@ -49,5 +49,4 @@ class ModelDialog(Dialog):
 
     def _save(self) -> None:
         chosen = (self._provider.currentData(), self._url.text(), self._model.text(), self._key.text())
-        self.set_busy(True)
-        self._session.call(self, lambda core: core.assistant.set_model(*chosen), lambda _: self.accept(), self.refuse)
+        self.submit(self._session, lambda core: core.assistant.set_model(*chosen))

@@ -8,7 +8,7 @@ from tipeline.assistant.shapes import ModelInfo, Request
 from tipeline.core.mcp_access import McpWorkflow
 from tipeline.ui.assistant.answer import AnswerCard, request_look
 from tipeline.ui.assistant.model import ModelDialog
-from tipeline.ui.page import BasePage
+from tipeline.ui.page import MARGINS, BasePage
 from tipeline.ui.session import Session
 from tipeline.ui.text import moment, tr
 from tipeline.ui.widgets import (
@@ -20,15 +20,12 @@ from tipeline.ui.widgets import (
     Label,
     Look,
     Table,
-    Tabs,
     column,
     holding,
     row,
     scrolling,
 )
 from tipeline.workflow.problems import Refusal
-
-_MARGINS = (22, 18, 22, 18)
 
 
 class AssistantPage(BasePage):
@@ -52,13 +49,11 @@ class AssistantPage(BasePage):
         )
         self._empty.setMinimumHeight(380)
         asking = column(row(self._box, Button(tr("Ask"), "send-outline", on_click=self._ask_typed)), self._model)
-        self._asking = scrolling(column(asking, self._card, self._empty, None, spacing=16, margins=_MARGINS))
-        self._tabs = Tabs()
+        self._asking = scrolling(column(asking, self._card, self._empty, None, spacing=16, margins=MARGINS))
+        self._tabs = self.add_tabs()
         self._tabs.add(tr("Ask"), self._asking)
         self._tabs.add(tr("History"), self._history_tab())
         self._tabs.add(tr("Other programs"), self._programs_tab())
-        self.body.setContentsMargins(0, 0, 0, 0)
-        self.body.addWidget(self._tabs)
 
     def enter(self, ask: str = "", explain: str = "", failure: int | None = None) -> None:
         """`explain` is a run."""
@@ -85,7 +80,7 @@ class AssistantPage(BasePage):
         self._history.set_source(self.session, lambda core, offset, limit: core.assistant.list(offset, limit))
         self._history.set_empty(EmptyState("history", tr("No requests yet"), tr("What you ask is listed here.")))
         self._history.opened.connect(self._open)
-        return holding(column(Card("", self._history), margins=_MARGINS))
+        return holding(column(Card("", self._history), margins=MARGINS))
 
     def _programs_tab(self) -> QWidget:
         looks = {
@@ -103,7 +98,7 @@ class AssistantPage(BasePage):
             "An AI program that speaks MCP can use Tipeline: give it the command “tipeline mcp”. It can then look at "
             "your workflows and their history, and preview them. Those that you unlock, it can run without asking."
         )
-        parts = column(Label(text, "muted", wrap=True), Card("", self._programs), spacing=14, margins=_MARGINS)
+        parts = column(Label(text, "muted", wrap=True), Card("", self._programs), spacing=14, margins=MARGINS)
         parts.setStretch(1, 1)
         return holding(parts)
 

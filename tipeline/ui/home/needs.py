@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from tipeline.core.overview import Need, Needs
 from tipeline.history.shapes import AlertRow
 from tipeline.ui.runs.commands import RunCommands
-from tipeline.ui.runs.words import retry_text
+from tipeline.ui.runs.words import progress, retry_text
 from tipeline.ui.session import Session
 from tipeline.ui.text import counted, moment, number, tr
 from tipeline.ui.theme import Tone
@@ -35,7 +35,10 @@ class NeedsCard(Card):
             return
         self._shown = needs
         self._count.set_look(Look(number(needs.total), "bad") if needs.total else None)
-        lines = [*map(self._run_line, needs.runs), *map(self._alert_line, needs.alerts)]
+        lines = [
+            *map(self._run_line, needs.runs),
+            *(self._alert_line(alert, needs.updates.get(alert.id)) for alert in needs.alerts),
+        ]
         self._dismiss.setVisible(needs.total > len(lines))
         clear(self.body)
         if not lines:
@@ -69,21 +72,29 @@ class NeedsCard(Card):
                 run.question.message,
                 buttons,
             )
-        if need.can_resume:
+        if need.can_resume and not (need.is_outdated and need.can_retry):
             buttons.append(Button(tr("Resume"), kind="primary", on_click=lambda: commands.resume(run)))
         elif need.can_retry:
             buttons.append(Button(retry_text(run), on_click=lambda: commands.retry(run)))
         icon, tone, what, why = _story(need)
-        return _line(icon, tone, run.workflow, what, why, buttons, lambda: commands.dismiss(run))
+        if need.alike:
+            what += tr(" · {} runs").format(number(need.alike + 1))
+        return _line(icon, tone, run.workflow, what, why, buttons, lambda: self._dismiss_alike(need))
 
-    def _alert_line(self, alert: AlertRow) -> QWidget:
+    def _alert_line(self, alert: AlertRow, update: str | None) -> QWidget:
         session = self._session
         facts = [
             alert.workflow,
             alert.count > 1 and tr("{} times").format(number(alert.count)),
             moment(alert.updated_at),
         ]
-        buttons = [Button(tr("Open"), on_click=lambda: session.open("run", run=alert.run))] if alert.run else []
+        buttons = []
+        if alert.run:
+            buttons = [Button(tr("Open"), on_click=lambda: session.open("run", run=alert.run))]
+        elif alert.workflow:  # Outside a run, only its schedules and triggers speak for a workflow.
+            buttons = [Button(tr("Schedules"), on_click=lambda: session.open("schedules"))]
+        elif update:
+            buttons = [Button(tr("Review"), kind="primary", on_click=lambda: self._review(update))]
         return _line(
             "bell-outline",
             "accent" if alert.level == "info" else "warn" if alert.level == "warning" else "bad",
@@ -93,6 +104,14 @@ class NeedsCard(Card):
             buttons,
             lambda: session.call(self, lambda core: core.alerts.dismiss(alert.id)),
         )
+
+    def _review(self, item: str) -> None:
+        from tipeline.ui.hub.reviewing import review_update
+
+        review_update(self._session, self, item)
+
+    def _dismiss_alike(self, need: Need) -> None:
+        self._session.call(self, lambda core: core.overview.dismiss_alike(need.run.identifier))
 
     def _dismiss_ended(self) -> None:
         self._session.call(self, lambda core: core.overview.dismiss_ended())
@@ -108,7 +127,7 @@ def _story(need: Need) -> tuple[str, Tone, str, str]:
             why = "".join(f"{failure.item}: {failure.message}" for failure in need.failures[:1])
         return "alert-outline", "warn", what.format(number(run.items.failed)), why
     if run.status == "interrupted":
-        why = tr("If you resume it, the finished steps won’t run again.") if need.can_resume else ""
+        why = f"{progress(run)}. " + tr("If you resume it, the finished steps won’t run again.") * need.can_resume
         return "power-plug-off-outline", "bad", tr(" was interrupted · {}").format(when), why
     if need.failures and (failure := need.failures[0]).step:
         what = tr(" stopped at “{}” · {}").format(failure.step, when)

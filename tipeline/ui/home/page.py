@@ -65,7 +65,7 @@ class HomePage(BasePage):
     def __init__(self, session: Session) -> None:
         super().__init__(session, tr("Home"))
         self._commands = WorkflowCommands(session, self)
-        search = Button(tr("Search…"), "magnify", "quiet", session.search_wanted.emit)
+        search = Button(tr("Search or ask…"), "magnify", "quiet", session.search_wanted.emit)
         restyle(search, kind="search")
         shortcut = QKeySequence("Ctrl+K").toString(QKeySequence.SequenceFormat.NativeText)
         search.setLayout(row(None, Label(shortcut, "small"), margins=(0, 0, 10, 0)))
@@ -113,8 +113,12 @@ class HomePage(BasePage):
         table = Table(tr("Next runs"), columns, row_height=50, header=False)
         table.setFixedHeight(_COMING * 50)
         table.opened.connect(lambda _: self.session.open("schedules"))
-        plan = Button(tr("Set a schedule"), on_click=lambda: self.session.open("schedules"))
-        table.set_empty(EmptyState("calendar-clock-outline", tr("Nothing is scheduled"), "", plan))
+        plan = Button(tr("Set a schedule"), on_click=lambda: self.session.open("schedules", new=True))
+        table.set_empty(
+            EmptyState(
+                "calendar-clock-outline", tr("Nothing is scheduled"), tr("Workflows can run by themselves."), plan
+            )
+        )
         return table
 
     def _show(self, content: _Content) -> None:

@@ -36,7 +36,7 @@ class WorkflowsCard(Card):
 
         columns: list[Column[Glance]] = [
             Column(
-                tr("Name"), lambda glance: Cell(glance.task.name, glance.task.project_name or "", strong=True), share=5
+                tr("Name"), lambda glance: Cell(glance.task.name, glance.task.project_name or "", strong=True), share=4
             ),
             Column(
                 tr("Last {} runs").format(RECENT_RUNS),
@@ -48,7 +48,7 @@ class WorkflowsCard(Card):
             Column(
                 tr("Runs"),
                 lambda glance: Cell(self._timings[glance.task.identifier], token="muted"),
-                share=6,
+                share=3,
             ),
             Column(
                 "",

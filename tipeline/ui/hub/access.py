@@ -2,11 +2,13 @@
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
+from tipeline.core import Core
 from tipeline.core.hubs.shapes import FULL_RIGHTS, AccessRow, Permissions
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Dialog, IconTile, Label, Notice, column, holding, row, scrolling
 from tipeline.workflow.access import Permit
+from tipeline.workflow.problems import Refusal
 
 _ICONS = {
     "read": "folder-eye-outline",
@@ -33,7 +35,21 @@ def access_list(title: str, rows: list[AccessRow]) -> QWidget:
     return holding(column(Label(title, "caption"), listed, _warning(rows), spacing=8))
 
 
-class AccessDialog(Dialog):
+def show_access(session: Session, parent: QWidget, task: str, caller: str | None = None) -> None:
+    """A workflow that has no list of its own is held to its `caller`'s."""
+
+    def read(core: Core) -> Permissions:
+        try:
+            return core.hubs.permissions(task)
+        except Refusal:
+            if not caller:
+                raise
+            return core.hubs.permissions(caller)
+
+    session.call(parent, read, lambda found: _AccessDialog(session, parent, found).open())
+
+
+class _AccessDialog(Dialog):
     def __init__(self, session: Session, parent: QWidget, found: Permissions) -> None:
         super().__init__(parent, tr("What “{}” may do").format(found.name), width=560)
         self._session, self._workflow = session, found.workflow
@@ -61,13 +77,10 @@ class AccessDialog(Dialog):
     def _save(self) -> None:
         workflow = self._workflow
         allowed = [Permit(each.kind, each.target) for box, each in self._boxes.items() if box.isChecked()]
-
-        def saved(_: Permissions) -> None:
-            self._session.toast(tr("Saved. Resume or retry a run that was refused."))
-            self.accept()
-
-        self.set_busy(True)
-        self._session.call(self, lambda core: core.hubs.set_allowed(workflow, allowed), saved, self.refuse)
+        said = tr("Saved. Resume or retry a run that was refused.")
+        self.submit(
+            self._session, lambda core: core.hubs.set_allowed(workflow, allowed), lambda _: self._session.toast(said)
+        )
 
 
 def _sentence(access: AccessRow) -> str:

@@ -2,26 +2,23 @@
 
 from collections.abc import Callable
 
-from PySide6.QtGui import QCursor
-
 from tipeline.core.hubs.shapes import InstalledRow, Outcome
-from tipeline.ui.hub.access import AccessDialog
+from tipeline.ui.hub.access import show_access
 from tipeline.ui.hub.installing import kind_word
-from tipeline.ui.hub.reviewing import ReviewDialog
+from tipeline.ui.hub.reviewing import review_update
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
-from tipeline.ui.widgets import Button, Cell, Column, EmptyState, Look, Table, confirm
+from tipeline.ui.widgets import Button, Cell, Column, EmptyState, Look, Table, confirm, menu_column
 from tipeline.ui.widgets.controls import MenuItem
 
 
 class InstalledTable(Table[InstalledRow]):
     def __init__(self, session: Session, browse: Callable[[], object]) -> None:
-        more = Cell(tr("More"), button="dots-horizontal")
         columns: list[Column[InstalledRow]] = [
             Column(tr("Name"), _name),
             Column(tr("Version"), lambda item: Cell(item.version, token="muted"), 100),
             Column(tr("Status"), _status, 210),
-            Column("", lambda _: more, 56, on_click=lambda item: self.show_menu(item, QCursor.pos())),
+            menu_column(),
         ]
         super().__init__(tr("Installed"), columns, row_height=58)
         self._session = session
@@ -31,15 +28,11 @@ class InstalledTable(Table[InstalledRow]):
         self.empty = EmptyState("tray-arrow-down", "", text, Button(tr("Browse"), on_click=browse))
         self.set_empty(self.empty)
 
-    def show_access(self, item: InstalledRow) -> None:
-        self._session.call(
-            self,
-            lambda core: core.hubs.permissions(item.identifier),
-            lambda found: AccessDialog(self._session, self.window(), found).open(),
-        )
+    def _show_access(self, item: InstalledRow) -> None:
+        show_access(self._session, self, item.identifier)
 
     def _open(self, item: InstalledRow) -> None:
-        (self.show_access if item.asked else self._review if item.update else self.show_menu)(item)
+        (self._show_access if item.asked else self._review if item.update else self.show_menu)(item)
 
     def _menu(self, item: InstalledRow) -> list[MenuItem]:
         session, key = self._session, item.identifier
@@ -48,7 +41,7 @@ class InstalledTable(Table[InstalledRow]):
             items.append((tr("Review version {}…").format(item.hub_version), "compare", lambda: self._review(item)))
         if item.type == "task":
             items.append((tr("Open"), "pencil-outline", lambda: session.open("builder", task=key, step=None)))
-            items.append((tr("What it may do…"), "shield-check-outline", lambda: self.show_access(item)))
+            items.append((tr("What it may do…"), "shield-check-outline", lambda: self._show_access(item)))
         if item.earlier_version:
             items.append((tr("Go back to {}…").format(item.earlier_version), "undo", lambda: self._go_back(item)))
         turn = tr("Turn auto-update off") if item.auto_update else tr("Turn auto-update on")
@@ -60,11 +53,7 @@ class InstalledTable(Table[InstalledRow]):
         ]
 
     def _review(self, item: InstalledRow) -> None:
-        self._session.call(
-            self,
-            lambda core: core.hubs.review(item.identifier),
-            lambda review: ReviewDialog(self._session, self.window(), review).open(),
-        )
+        review_update(self._session, self, item.identifier)
 
     def _go_back(self, item: InstalledRow) -> None:
         def done(outcome: Outcome) -> None:
@@ -113,4 +102,4 @@ def _status(item: InstalledRow) -> Cell:
         look = Look(tr("The hub has {}").format(item.hub_version), "neutral", "pin-outline")
     else:
         look = Look(tr("Up to date"), "good", "check")
-    return Cell(look.text, badge=look)
+    return Cell(badge=look)

@@ -23,13 +23,12 @@ class OfferDialog(Dialog):
         self._session, self._parent, self._item = session, parent, item
         if item.description:
             self.body.addWidget(description := Markdown(item.description))
-            description.document().setDocumentMargin(0)
             description.setFixedHeight(min(30 + len(item.description) // 4, 150))
         self.body.addWidget(waiting := Label("", "muted"))
         self._waiting = waiting
-        if item.problem or item.installed_version:
-            waiting.say(tr("You have version {}.").format(item.installed_version) if item.installed_version else "")
-            self.error.say(item.problem or "")
+        if item.problem:
+            waiting.hide()
+            self.error.say(item.problem)
             self.cancel.set_text(tr("Close"))
         else:
             waiting.say(tr("Finding out what it may do…"))
@@ -53,19 +52,16 @@ class OfferDialog(Dialog):
             if names:
                 self.body.addLayout(column(Label(title, "caption"), Label(", ".join(names), wrap=True), spacing=5))
         self.add_button(tr("Accept and install"), partial(self._install, offer.digest))
-        self.layout().activate()  # type: ignore[union-attr]
-        self.resize(self.width(), self.heightForWidth(self.width()))
+        self.fit_height()
 
     def _install(self, digest: str) -> None:
         item = self._item
 
         def installed(outcome: Outcome) -> None:
-            self.accept()
             follow_up(self._session, self._parent, outcome, tr("“{}” is installed.").format(outcome.item.name))
 
-        self.set_busy(True)
-        self._session.call(
-            self, lambda core: core.hubs.install(item.hub, item.type, item.identifier, digest), installed, self.refuse
+        self.submit(
+            self._session, lambda core: core.hubs.install(item.hub, item.type, item.identifier, digest), installed
         )
 
 
@@ -121,5 +117,4 @@ class _SetUpDialog(Dialog):
             for name, value in values.items():
                 core.variables.set(name, value, secret=looks_secret(name) or None)
 
-        self.set_busy(True)
-        self._session.call(self, save, lambda _: self.accept(), self.refuse)
+        self.submit(self._session, save)

@@ -37,17 +37,7 @@ class HubPage(BasePage):
         self.body.addWidget(self._problems)
         self.body.addWidget(Card("", self._tabs), 1)
 
-    def enter(self, asking: bool = False) -> None:
-        """`asking` opens the request of a workflow that was refused something."""
-
-        def show_request(items: list[InstalledRow]) -> None:
-            if len(waiting := [item for item in items if item.asked]) == 1:
-                self._installed.show_access(waiting[0])
-
-        if asking:
-            self._search.clear()
-            self._tabs.select(self._installed)
-            self.session.call(self, lambda core: core.hubs.installed(), show_request)
+    def enter(self) -> None:
         self._query()
 
     def refresh(self) -> None:
@@ -80,19 +70,27 @@ class HubPage(BasePage):
             Column("", _state, 150),
         ]
         table = Table(tr("Catalog"), columns, row_height=58)
-        table.opened.connect(lambda item: OfferDialog(self.session, self, item).open())
+        table.opened.connect(self._open)
         self._first = Button(tr("Add your hub"), kind="primary", on_click=self._add.click)
         self._nothing = EmptyState("storefront-outline", "", "", self._first)
         table.set_empty(self._nothing)
         return table
 
+    def _open(self, item: CatalogRow) -> None:
+        if item.installed_version:
+            self._tabs.select(self._installed)
+        else:
+            OfferDialog(self.session, self, item).open()
+
     def _query(self) -> None:
         search, hub = self._search.text().strip(), self._which.currentData()
         self._which.setVisible(self._tabs.current() is self._catalog and self._which.count() > 2)
         self._search.setEnabled(self._tabs.current() is not self._hubs)
-        self._nothing.title.setText(tr("Nothing matches") if search else tr("Nothing on offer yet"))
-        purpose = tr("A hub is where an office shares its workflows. Add yours, or publish to it from Workflows.")
-        self._nothing.text.setText(tr("Try other words.") if search else purpose)
+        if search:
+            self._nothing.say(tr("Nothing matches"), tr("Try other words."))
+        else:
+            purpose = tr("A hub is where an office shares its workflows. Add yours, or publish to it from Workflows.")
+            self._nothing.say(tr("Nothing on offer yet"), purpose)
         self._catalog.set_source(self.session, lambda core, at, most: core.hubs.catalog(hub, search, at, most))
         self.refresh()
 
@@ -105,16 +103,26 @@ class HubPage(BasePage):
             self._check.setEnabled(True)
             if isinstance(result, Refusal):
                 return self.session.refuse(result)
-            parts = [
-                result.updated
-                and counted(len(result.updated), tr("{} item was updated."), tr("{} items were updated.")),
-                result.waiting and counted(len(result.waiting), tr("{} update waits."), tr("{} updates wait.")),
-                any(hub.problem for hub in result.hubs) and tr("Not every hub could be read."),
-            ]
-            return self.session.toast(" ".join(str(part) for part in parts if part) or tr("Everything is up to date."))
+            unread = any(hub.problem for hub in result.hubs)
+            show = (tr("Show"), self._show_installed) if result.updated or result.waiting else None
+            return self.session.toast(_news(result, unread), show, "warn" if unread or result.waiting else "good")
 
         self._check.setEnabled(False)
         self.session.call(self, check, ended, ended)
+
+    def _show_installed(self) -> None:
+        self._tabs.select(self._installed)
+        self.session.open("hub")
+
+
+def _news(checked: Checked, unread: bool) -> str:
+    updated, waiting = len(checked.updated), len(checked.waiting)
+    parts = [
+        updated and counted(updated, tr("{} item was updated."), tr("{} items were updated.")),
+        waiting and counted(waiting, tr("{} update waits."), tr("{} updates wait.")),
+        unread and tr("Not every hub could be read."),
+    ]
+    return " ".join(str(part) for part in parts if part) or tr("Everything is up to date.")
 
 
 def _name(item: CatalogRow) -> Cell:
@@ -123,10 +131,12 @@ def _name(item: CatalogRow) -> Cell:
 
 
 def _state(item: CatalogRow) -> Cell:
-    if item.installed_version:
+    if item.installed_version == item.version:
         look = Look(tr("Installed"), "good", "check")
+    elif item.installed_version:
+        look = Look(tr("You have {}").format(item.installed_version), "neutral", "check")
     elif item.problem:
         look = Look(tr("Unavailable"), "neutral", "cancel")
     else:
         look = Look(tr("Install…"), "accent", "tray-arrow-down")
-    return Cell(look.text, badge=look)
+    return Cell(badge=look)

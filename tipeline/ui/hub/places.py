@@ -1,6 +1,5 @@
 """The hubs themselves."""
 
-from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tipeline.core import Core
@@ -8,7 +7,7 @@ from tipeline.core.hubs.shapes import HubRow
 from tipeline.hubs.sources import STARTER
 from tipeline.ui.session import Session
 from tipeline.ui.text import counted, moment, tr
-from tipeline.ui.widgets import Cell, Column, Dialog, EmptyState, Look, Table, confirm, field
+from tipeline.ui.widgets import Cell, Column, Dialog, EmptyState, Look, Table, confirm, field, menu_column
 from tipeline.ui.widgets.controls import MenuItem
 from tipeline.ui.widgets.editors import editor_for
 from tipeline.workflow.variables import Variable
@@ -29,18 +28,17 @@ class HubDialog(Dialog):
         self.add_button(tr("Save") if old else tr("Add"), self._save)
 
     def _save(self) -> None:
-        old, name, target, token = self._old, self._name.text(), self._target.read() or "", self._token.text()
+        old, target, token = self._old, self._target.read() or "", self._token.text()
+        name = self._name.text().strip() or self._name.placeholderText()
 
         def save(core: Core) -> HubRow:
             return core.hubs.edit(old.id, target, token) if old else core.hubs.add(name, target, token)
 
-        self.set_busy(True)
-        self._session.call(self, save, lambda _: self.accept(), self.refuse)
+        self.submit(self._session, save)
 
 
 class HubsTable(Table[HubRow]):
     def __init__(self, session: Session) -> None:
-        more = Cell(tr("More"), button="dots-horizontal")
         columns: list[Column[HubRow]] = [
             Column(tr("Name"), _name),
             Column(tr("Offers"), lambda hub: Cell(counted(hub.item_count, tr("{} item"), tr("{} items"))), 120),
@@ -48,9 +46,7 @@ class HubsTable(Table[HubRow]):
                 tr("Checked"), lambda hub: Cell(moment(at) if (at := hub.last_checked_at) else "", token="muted"), 160
             ),
             Column(tr("Status"), _status, 190),
-            Column(
-                "", lambda hub: Cell() if hub.managed else more, 56, on_click=lambda h: self.show_menu(h, QCursor.pos())
-            ),
+            menu_column(),
         ]
         super().__init__(tr("Hubs"), columns, row_height=58)
         self._session = session
@@ -91,4 +87,4 @@ def _name(hub: HubRow) -> Cell:
 def _status(hub: HubRow) -> Cell:
     look = Look(tr("Cannot be read"), "bad", "cloud-off-outline") if hub.problem else Look(tr("On"), "good", "check")
     look = look if hub.enabled else Look(tr("Off"), "neutral", "power")
-    return Cell(look.text, badge=look)
+    return Cell(badge=look)

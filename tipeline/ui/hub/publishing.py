@@ -72,7 +72,5 @@ class PublishDialog(Dialog):
 
         def published(done: Publication) -> None:
             self._session.toast(tr("“{}” {} is published.").format(done.name, done.version))
-            self.accept()
 
-        self.set_busy(True)
-        self._session.call(self, lambda core: core.hubs.publish(hub, task, version), published, self.refuse)
+        self.submit(self._session, lambda core: core.hubs.publish(hub, task, version), published)

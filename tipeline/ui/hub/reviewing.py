@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QButtonGroup, QRadioButton, QWidget
 
-from tipeline.core.hubs.shapes import Changes, Conflict, Outcome, Resolution, Review
+from tipeline.core.hubs.shapes import MORE_ACCESS, Changes, Conflict, Outcome, Resolution, Review
 from tipeline.hubs.merging import Side
 from tipeline.ui.builder.versions import DifferenceLine, difference_columns, difference_lines
 from tipeline.ui.hub.access import access_list
@@ -14,7 +14,14 @@ from tipeline.ui.text import brief, tr
 from tipeline.ui.widgets import Card, Dialog, EmptyState, Label, Look, Notice, Table, Tabs, column, scrolling
 
 
-class ReviewDialog(Dialog):
+def review_update(session: Session, parent: QWidget, item: str) -> None:
+    window = parent.window()  # What is left to set up afterwards must outlast the line that asked.
+    session.call(
+        parent, lambda core: core.hubs.review(item), lambda found: _ReviewDialog(session, window, found).open()
+    )
+
+
+class _ReviewDialog(Dialog):
     def __init__(self, session: Session, parent: QWidget, review: Review) -> None:
         item = review.item
         title = tr("Update “{}” from {} to {}").format(item.name, item.version, review.version)
@@ -22,9 +29,11 @@ class ReviewDialog(Dialog):
         self._session, self._parent, self._review = session, parent, review
         self._choices: dict[str, Side] = {}
         self.body.addWidget(reasons := Notice("warn"))
-        reasons.say("\n".join(review.reasons))
+        reasons.say("\n".join(reason for reason in review.reasons if not reason.startswith(MORE_ACCESS)))
         if review.new_access:
-            self.body.addWidget(access_list(tr("With this version it may also"), review.new_access))
+            self.body.addWidget(
+                access_list(tr("It asks for more access. With this version it may also"), review.new_access)
+            )
         tabs = Tabs()
         if review.conflicts:
             choices = column(*map(self._conflict, review.conflicts), None, spacing=16, margins=16)
@@ -65,12 +74,10 @@ class ReviewDialog(Dialog):
         item, digest, choices = self._review.item.identifier, self._review.digest, dict(self._choices)
 
         def done(outcome: Outcome) -> None:
-            self.accept()
             text = tr("“{}” stays at {}.") if how == "mine" else tr("“{}” is now at {}.")
             follow_up(self._session, self._parent, outcome, text.format(outcome.item.name, outcome.item.version))
 
-        self.set_busy(True)
-        self._session.call(self, lambda core: core.hubs.update(item, digest, how, choices), done, self.refuse)
+        self.submit(self._session, lambda core: core.hubs.update(item, digest, how, choices), done)
 
 
 def _table(name: str, changes: list[Changes], files: list[str]) -> Table[DifferenceLine]:

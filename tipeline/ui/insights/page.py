@@ -1,21 +1,21 @@
 """The Insights page: a period and a workflow to choose, and a tab for each kind of question."""
 
-from PySide6.QtCore import QTimer
-
 from tipeline.ui.insights.failures import FailuresTab
 from tipeline.ui.insights.overview import OverviewTab
 from tipeline.ui.insights.sql import SqlTab
 from tipeline.ui.insights.steps import StepsTab
-from tipeline.ui.page import BasePage
+from tipeline.ui.page import MARGINS, BasePage
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
-from tipeline.ui.widgets import Choice, Tabs
+from tipeline.ui.widgets import Choice
 
-REFRESH_MS = 1000
-"""A run under way reports ten times a second, which is too often to add up the whole history."""
+_REST_MS = 700
+"""A run under way reports too often to add up the whole history each time."""
 
 
 class InsightsPage(BasePage):
+    topics = {"runs"}
+
     def __init__(self, session: Session) -> None:
         super().__init__(session, tr("Insights"))
         self._flow = Choice(tr("Workflow"))
@@ -31,34 +31,23 @@ class InsightsPage(BasePage):
         self.header.add(self._flow, self._period)
         self._overview, self._failures = OverviewTab(session), FailuresTab(session)
         self._steps, self._sql = StepsTab(session), SqlTab(session)
-        self._tabs = Tabs()
+        self._tabs = self.add_tabs()
         self._tabs.add(tr("Overview"), self._overview)
         self._tabs.add(tr("Failures"), self._failures)
         self._tabs.add(tr("Steps"), self._steps)
         self._tabs.add(tr("SQL"), self._sql)
-        self._tabs.stack.setContentsMargins(16, 16, 16, 0)
-        self.body.setContentsMargins(6, 0, 6, 18)
-        self.body.addWidget(self._tabs)
+        self._tabs.stack.setContentsMargins(*MARGINS)
         self._tabs.changed.connect(self._change_tab)
         self._flow.currentIndexChanged.connect(self.refresh)
         self._period.currentIndexChanged.connect(self.refresh)
         self._overview.focused.connect(self._flow.setCurrentText)
-        self._soon = QTimer(self, singleShot=True, interval=REFRESH_MS)
-        self._soon.timeout.connect(self.refresh)
-        session.changed.connect(self._refresh_soon)
-
-    def leave(self) -> None:
-        self._soon.stop()
+        self.slow_down(_REST_MS)
 
     def refresh(self) -> None:
         since, flow, tab = self._period.currentData(), self._flow.currentData(), self._tabs.current()
         self.session.load(self, lambda core: core.insights.workflows(), self._add_workflows, key="names")
         if isinstance(tab, OverviewTab | FailuresTab | StepsTab):
             tab.load(since, flow)
-
-    def _refresh_soon(self, topics: frozenset[str]) -> None:
-        if "runs" in topics and self.isVisible() and not self._soon.isActive():
-            self._soon.start()
 
     def _change_tab(self) -> None:
         in_sql = self._tabs.current() is self._sql

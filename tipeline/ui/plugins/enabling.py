@@ -17,11 +17,6 @@ def confirm_enabling(
         "Enable it only if you trust where it comes from."
     )
     dialog = Dialog(parent, tr("Enable “{}”?").format(name), text)
-
-    def enable() -> None:
-        dialog.set_busy(True)
-        session.call(dialog, lambda core: core.plugins.enable(plugin), lambda _: dialog.accept(), dialog.refuse)
-
-    dialog.add_button(tr("Enable"), enable)
+    dialog.add_button(tr("Enable"), lambda: dialog.submit(session, lambda core: core.plugins.enable(plugin)))
     dialog.accepted.connect(then)
     dialog.open()

@@ -1,7 +1,5 @@
 """The plugins on this computer, and which of them may run."""
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QCursor, QDesktopServices
 from PySide6.QtWidgets import QLineEdit
 
 from tipeline.core.plugins import PluginRow
@@ -9,8 +7,22 @@ from tipeline.ui.page import BasePage
 from tipeline.ui.plugins.enabling import confirm_enabling
 from tipeline.ui.session import Session
 from tipeline.ui.text import counted, tr
-from tipeline.ui.widgets import Button, Card, Cell, Column, Dialog, EmptyState, Look, Notice, Table, confirm, field
+from tipeline.ui.widgets import (
+    Button,
+    Card,
+    Cell,
+    Column,
+    Dialog,
+    EmptyState,
+    Look,
+    Notice,
+    Table,
+    confirm,
+    field,
+    menu_column,
+)
 from tipeline.ui.widgets.controls import MenuItem
+from tipeline.ui.widgets.dialogs import open_folder
 
 
 class PluginsPage(BasePage):
@@ -20,13 +32,12 @@ class PluginsPage(BasePage):
         super().__init__(session, tr("Plugins"))
         self._new = Button(tr("New plugin"), "plus", on_click=self._ask_for_name)
         self.header.add(Button(tr("Rescan"), "refresh", on_click=self.enter), self._new)
-        more = Cell(tr("More"), button="dots-horizontal")
         columns: list[Column[PluginRow]] = [
             Column(tr("Name"), _name, share=3),
             Column(tr("Steps"), _steps, share=2),
             Column(tr("Version"), lambda plugin: Cell(plugin.version, plugin.hub or ""), 110),
             Column(tr("Status"), _status, 170),
-            Column("", lambda _: more, 56, on_click=lambda plugin: self._table.show_menu(plugin, QCursor.pos())),
+            menu_column(),
         ]
         self._table = Table(tr("Plugins"), columns, row_height=58)
         self._table.menu_for = self._menu
@@ -59,7 +70,7 @@ class PluginsPage(BasePage):
         if plugin.enabled:
             items.append((tr("Disable"), "power-off", lambda: self._disable(plugin)))
         if plugin.status != "missing":
-            items.append((tr("Open its folder"), "folder-open-outline", lambda: _open_folder(plugin)))
+            items.append((tr("Open its folder"), "folder-open-outline", lambda: open_folder(plugin.path)))
         if plugin.hub or plugin.status == "missing":
             items.append((tr("Remove…"), "trash-can-outline", lambda: self._remove(plugin)))
         return items
@@ -87,20 +98,14 @@ class PluginsPage(BasePage):
         dialog.body.addWidget(field(tr("Name"), name, tr("One word of letters and digits.")))
 
         def made(plugin: PluginRow) -> None:
-            dialog.accept()
-            self.session.toast(tr("The plugin is made."), (tr("Open its folder"), lambda: _open_folder(plugin)))
+            self.session.toast(tr("The plugin is made."), (tr("Open its folder"), lambda: open_folder(plugin.path)))
 
         def make() -> None:
             word = name.text().strip()
-            dialog.set_busy(True)
-            self.session.call(dialog, lambda core: core.plugins.new(word[:1].lower() + word[1:]), made, dialog.refuse)
+            dialog.submit(self.session, lambda core: core.plugins.new(word[:1].lower() + word[1:]), made)
 
         dialog.add_button(tr("Make it"), make)
         dialog.open()
-
-
-def _open_folder(plugin: PluginRow) -> None:
-    QDesktopServices.openUrl(QUrl.fromLocalFile(plugin.path))
 
 
 def _consequence(plugin: PluginRow) -> str:
@@ -126,4 +131,4 @@ def _status(plugin: PluginRow) -> Cell:
     }.get(plugin.status) or (
         Look(tr("Enabled"), "good", "check") if plugin.enabled else Look(tr("Disabled"), icon="power")
     )
-    return Cell(look.text, badge=look)
+    return Cell(badge=look)

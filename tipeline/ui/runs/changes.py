@@ -1,6 +1,6 @@
 """What a run changed, or what a preview says that it would."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import PurePath
 
 from PySide6.QtGui import QGuiApplication
@@ -30,8 +30,8 @@ def change_columns(preview: bool) -> list[Column[ChangeRow]]:
 
     return [
         Column(tr("Would") if preview else tr("Change"), kind, 120),
-        Column(tr("What"), _what),
-        Column(tr("Item"), lambda change: Cell(change.item or "", token="muted"), 130),
+        Column(tr("What"), _what, share=3),
+        Column(tr("Step"), _step, share=2),
     ]
 
 
@@ -43,6 +43,10 @@ def change_menu(change: ChangeRow) -> list[MenuItem]:
     return items
 
 
+def _step(change: ChangeRow) -> Cell:
+    return Cell(" · ".join(filter(None, [change.item, change.step])), token="muted")
+
+
 def _what(change: ChangeRow) -> Cell:
     if change.kind == "external":
         text = whole = change.target
@@ -51,6 +55,17 @@ def _what(change: ChangeRow) -> Cell:
         text, whole = " → ".join(str(PurePath(*PurePath(path).parts[-2:])) for path in paths), " → ".join(paths)
     note = f" · {change.note}" if change.note else ""
     return Cell(text + note, tip=whole + note)
+
+
+def written_files(changes: Iterable[ChangeRow]) -> list[PurePath]:
+    """Those that are still where the run put them, each once."""
+    files: dict[str, None] = {}
+    for change in changes:
+        if change.kind in ("move", "delete"):
+            files.pop(change.source or change.target, None)
+        if change.kind in ("create", "replace", "move") and not change.undone:
+            files[change.target] = None
+    return list(map(PurePath, files))
 
 
 def summarize(counts: Mapping[str, int], preview: bool) -> str:

@@ -8,9 +8,11 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tipeline.core import Core
-from tipeline.core.requests import ResumeRequest
+from tipeline.core.requests import ResumeRequest, RunRequest
 from tipeline.history.shapes import ApprovalRow, RunSummary
+from tipeline.schedules.shapes import ScheduleRow
 from tipeline.ui.runs.inputs import InputsForm
+from tipeline.ui.runs.starting import start_run
 from tipeline.ui.runs.undo import UndoDialog
 from tipeline.ui.session import Session
 from tipeline.ui.text import moment, tr
@@ -22,7 +24,7 @@ _GoOn: TypeAlias = Callable[[Core, dict[str, Any]], RunSummary]
 
 
 class RunCommands:
-    """With `correct`, the user may first change the values that the run was started with."""
+    """Before a resume or a retry, the user may correct the values that the run was started with."""
 
     def __init__(self, session: Session, parent: QWidget) -> None:
         self._session = session
@@ -32,21 +34,28 @@ class RunCommands:
     def open(self, run: RunSummary) -> None:
         self._session.open("run", run=run.identifier)
 
-    def resume(self, run: RunSummary, *, correct: bool = False) -> None:
+    def resume(self, run: RunSummary) -> None:
         def go_on(core: Core, values: dict[str, Any]) -> RunSummary:
             return core.pipelines.resume(run.identifier, ResumeRequest(values))
 
         text = tr("The steps that are finished won’t run again. A value that you correct applies from here on.")
-        words = (tr("Resume “{}”").format(run.workflow), text, tr("Resume"))
-        self._continue(run, go_on, words if correct else None, lambda _: True)
+        self._continue(run, go_on, tr("Resume “{}”"), text, tr("Resume"))
 
-    def retry(self, run: RunSummary, *, correct: bool = False) -> None:
+    def retry(self, run: RunSummary) -> None:
         def go_on(core: Core, values: dict[str, Any]) -> RunSummary:
             return core.pipelines.retry(run.identifier, values)
 
         text = tr("A new run uses the workflow and the data as they are now. What was done won’t be done again.")
-        words = (tr("Retry “{}”").format(run.workflow), text, tr("Retry"))
-        self._continue(run, go_on, words if correct else None, lambda variable: variable.is_asked_for)
+        self._continue(run, go_on, tr("Retry “{}”"), text, tr("Retry"))
+
+    def run_again(self, run: RunSummary, inputs: dict[str, Any]) -> None:
+        """Without `inputs`, the form starts with those of the run's schedule."""
+
+        def start(schedule: ScheduleRow | None) -> None:
+            given = inputs or (schedule.inputs if schedule else {})
+            start_run(self._session, self._parent, RunRequest(task=run.task, inputs=given))
+
+        self._once(lambda core: core.schedules.of_run(run.identifier), start)
 
     def answer(self, run: RunSummary, answer: Literal["retry", "skip"], for_all: bool = False) -> None:
         request = ResumeRequest(answer=answer, for_all=for_all)
@@ -54,9 +63,6 @@ class RunCommands:
 
     def cancel(self, run: RunSummary, *, at_once: bool = False) -> None:
         self._session.call(self._parent, lambda core: core.pipelines.cancel(run.identifier, at_once))
-
-    def dismiss(self, run: RunSummary) -> None:
-        self._session.call(self._parent, lambda core: core.pipelines.dismiss(run.identifier))
 
     def undo(self, run: RunSummary) -> None:
         UndoDialog(self._session, self._parent, run).open()
@@ -85,50 +91,36 @@ class RunCommands:
                 )
             comment = QLineEdit()
             dialog.body.addWidget(field(tr("Comment"), comment))
-            decide = partial(
-                self._submit,
-                dialog,
-                comment.text,
-                lambda core, text: core.approvals.decide(run.identifier, approved, text),
-            )
+
+            def decide() -> None:
+                said = comment.text()
+                dialog.submit(self._session, lambda core: core.approvals.decide(run.identifier, approved, said))
+
             dialog.add_button(tr("Approve") if approved else tr("Reject"), decide, "primary" if approved else "danger")
             dialog.open()
 
         self._once(lambda core: core.approvals.list(), ask)
 
-    def _continue(
-        self, run: RunSummary, go_on: _GoOn, words: tuple[str, str, str] | None, wanted: Callable[[Variable], bool]
-    ) -> None:
+    def _continue(self, run: RunSummary, go_on: _GoOn, title: str, text: str, button: str) -> None:
         def ask(variables: list[Variable]) -> None:
-            if not (words and (variables := list(filter(wanted, variables)))):
+            if not variables:
                 self._once(lambda core: go_on(core, {}), self.open)
                 return
-            title, text, button = words
-            dialog, form = Dialog(self._parent, title, text), InputsForm(variables)
+            dialog, form = Dialog(self._parent, title.format(run.workflow), text), InputsForm(variables)
             dialog.body.addWidget(form)
-            dialog.add_button(button, partial(self._submit, dialog, form.values, go_on, self.open))
+            if run.trigger == "schedule":
+                dialog.body.addWidget(
+                    Label(tr("The schedule keeps its own values. Change those under Schedules."), "small")
+                )
+
+            def submit() -> None:
+                values = form.values()
+                dialog.submit(self._session, lambda core: go_on(core, values), self.open)
+
+            dialog.add_button(button, submit)
             dialog.open()
 
-        if words:
-            self._once(lambda core: core.pipelines.variables_to_correct(run.identifier), ask)
-        else:
-            ask([])
-
-    def _submit(
-        self,
-        dialog: Dialog,
-        read: Callable[[], Any],
-        work: Callable[[Core, Any], RunSummary],
-        then: Callable[[RunSummary], None] | None = None,
-    ) -> None:
-        def done(run: RunSummary) -> None:
-            dialog.accept()
-            if then:
-                then(run)
-
-        typed = read()
-        dialog.set_busy(True)
-        self._session.call(dialog, lambda core: work(core, typed), done, dialog.refuse)
+        self._once(lambda core: core.pipelines.variables_to_correct(run.identifier), ask)
 
     def _once(self, work: Callable[[Core], Any], then: Callable[[Any], object] | None = None) -> None:
         """A second click while the first is being carried out does nothing."""

@@ -64,12 +64,10 @@ class RunsPage(BasePage):
     def _query(self) -> None:
         task, states, search = self._task, self._filters[self._status.currentText()], self._search.text().strip()
         narrowed = bool(states or search)
-        self._empty.title.setText(tr("No run matches") if narrowed else tr("No runs yet"))
-        self._empty.text.setText(
-            tr("Try other words or another status.")
-            if narrowed
-            else tr("Each run appears here with what it did, what failed and why.")
-        )
+        if narrowed:
+            self._empty.say(tr("No run matches"), tr("Try other words or another status."))
+        else:
+            self._empty.say(tr("No runs yet"), tr("Each run appears here with what it did, what failed and why."))
         self._first.setHidden(narrowed)
         self._table.set_source(
             self.session, lambda core, offset, limit: core.pipelines.list(task, states, search, None, offset, limit)

@@ -3,19 +3,17 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QResizeEvent
 
 from tipeline.core import Core
-from tipeline.core.requests import RunRequest
 from tipeline.core.timeline import Detail, Line, RunVariable, Strip
 from tipeline.history.shapes import ACTIVE, RunResult
 from tipeline.ui.page import BasePage
 from tipeline.ui.runs.commands import RunCommands
 from tipeline.ui.runs.panel import DetailPanel
-from tipeline.ui.runs.starting import start_run
 from tipeline.ui.runs.summary import QuestionCard, SummaryCard
 from tipeline.ui.runs.tabs import RunTabs
 from tipeline.ui.runs.words import how_started, retry_text, run_look
@@ -29,14 +27,24 @@ _STEPS_PER_MS = 150
 _ROOMY = 1100
 
 
-def _read(run: str, core: Core) -> tuple[RunResult, Strip, dict[str, Any]]:
+class _Content(NamedTuple):
+    result: RunResult
+    strip: Strip
+    outputs: dict[str, Any]
+    """By their labels. A run that stopped has none: its variables hold what they started with, or half a sum."""
+    is_outdated: bool
+
+
+def _read(run: str, core: Core) -> _Content:
     result = core.pipelines.get(run)
-    labels = core.timeline.result_labels(run) if result.outputs else {}
-    return result, core.timeline.strip(run), {label: result.outputs.get(name) for name, label in labels.items()}
+    labels = core.timeline.result_labels(run) if result.outputs and result.status in ("success", "partial") else {}
+    outputs = {label: result.outputs.get(name) for name, label in labels.items()}
+    is_outdated = result.can_resume and result.can_retry and core.timeline.is_outdated(run)
+    return _Content(result, core.timeline.strip(run), outputs, is_outdated)
 
 
 class RunPage(BasePage):
-    topics = {"runs"}
+    topics = {"runs", "tasks"}
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, "")
@@ -46,7 +54,7 @@ class RunPage(BasePage):
         self._result: RunResult | None = None
         self._chosen: str | None = None
         """The key of the line that the panel is about; empty while it shows a variable."""
-        self._canceling = False
+        self._canceling = self._is_outdated = False
         self._tick = QTimer(self, singleShot=True)  # A slow step sends no notices, yet its bar grows.
         self._tick.timeout.connect(self.refresh_if_shown)
         self.header.lead_back(tr("Runs"), lambda: session.open("runs"))
@@ -54,10 +62,12 @@ class RunPage(BasePage):
         for note in (self._preview, self._status, self._facts):
             self.header.notes.addWidget(note)
         self._buttons = self._make_buttons()
+        self._buttons["resume"].setToolTip(tr("Go on from where it stopped, with the workflow as it was then"))
+        self._buttons["retry"].setToolTip(tr("Do what is left in a new run, with today’s workflow and data"))
         self.header.add(*self._buttons.values())
         self._summary, self._question = SummaryCard(), QuestionCard(self._commands)
         self._tabs, self._panel = RunTabs(session), DetailPanel()
-        self._panel.access_wanted.connect(lambda: session.open("hub", asking=True))
+        self._panel.access_wanted.connect(self._allow)
         self._summary.strip.picked.connect(self._reveal_item)
         self._tabs.line_chosen.connect(self._choose_line)
         self._tabs.variable_chosen.connect(self._choose_variable)
@@ -104,15 +114,15 @@ class RunPage(BasePage):
                 tr("Open the retry"), "arrow-right", lambda result: self.session.open("run", run=result.retried_by)
             ),
             "cancel": button(tr("Cancel the run"), "stop", self._cancel),
-            "again": button(tr("Run again"), "play", self._run_again),
-            "retry": button(tr("Retry"), "refresh", lambda result: commands.retry(result.summary, correct=True)),
-            "resume": button(tr("Resume"), "play", lambda result: commands.resume(result.summary, correct=True)),
+            "again": button(tr("Run again"), "play", lambda result: commands.run_again(result.summary, self._inputs)),
+            "retry": button(tr("Retry"), "refresh", lambda result: commands.retry(result.summary)),
+            "resume": button(tr("Resume"), "play", lambda result: commands.resume(result.summary)),
         }
 
-    def _show(self, asked_for: str, found: tuple[RunResult, Strip, dict[str, Any]]) -> None:
+    def _show(self, asked_for: str, content: _Content) -> None:
         if asked_for != self._run:
             return
-        before, (result, strip, outputs) = self._result, found
+        before, (result, strip, outputs, self._is_outdated) = self._result, content
         self._result, run = result, result.summary
         if before and before.summary.attempt != run.attempt:
             self._chosen = None
@@ -124,7 +134,7 @@ class RunPage(BasePage):
         attempt = run.attempt > 1 and tr("attempt {}").format(run.attempt)
         facts = (moment(run.started_at), how_started(run), duration(run.duration_seconds), attempt)
         self._facts.setText(" · ".join(fact for fact in facts if fact))
-        self._summary.show_result(result, outputs)
+        self._summary.show_result(result, outputs, self._is_outdated)
         self._summary.strip.show_strip(strip)
         self._question.show_run(run)
         self._tabs.show_result(result, outputs)
@@ -133,13 +143,14 @@ class RunPage(BasePage):
             rest = min(run.step_count // _STEPS_PER_MS, 5000)  # Watching a long run must not slow it down.
             self.slow_down(rest)
             self._tick.start(_TICK_MS + rest)
-        has_ended = result.status not in ACTIVE and (not before or before.summary.finished_at != run.finished_at)
-        if has_ended and self._chosen is None and run.failure_count:
-            self._explain(None, reveal=True)
-        elif has_ended and self._chosen is None and run.preview and result.changes:
-            self._tabs.show_changes()
-        elif self._chosen:
+        is_over = result.status not in ACTIVE
+        has_just_ended = is_over and (not before or before.summary.finished_at != run.finished_at)
+        if self._chosen:
             self._explain(self._chosen)
+        elif self._chosen is None and is_over:
+            self._explain(None, reveal=has_just_ended)
+            if has_just_ended and run.preview and result.changes and not run.failure_count:
+                self._tabs.show_changes()
 
     def _offer(self, result: RunResult) -> None:
         run = result.summary
@@ -158,7 +169,8 @@ class RunPage(BasePage):
         self._buttons["cancel"].set_text(tr("Stop at once") if self._canceling else tr("Cancel the run"))
         self._buttons["again"].set_text(tr("Run for real") if run.preview else tr("Run again"))
         self._buttons["retry"].set_text(retry_text(run))
-        primary = next((name for name in ("resume", "retry", "again") if offered[name]), None)
+        preferred = ("retry", "resume") if self._is_outdated else ("resume", "retry", "again")
+        primary = next((name for name in preferred if offered[name]), None)
         for name, button in self._buttons.items():
             button.setVisible(offered[name])
             button.set_kind("primary" if name == primary else "plain")
@@ -176,8 +188,10 @@ class RunPage(BasePage):
         self._canceling = True
         self._offer(result)
 
-    def _run_again(self, result: RunResult) -> None:
-        start_run(self.session, self, RunRequest(task=result.summary.task, inputs=self._inputs))
+    def _allow(self, origin: str) -> None:
+        from tipeline.ui.hub.access import show_access
+
+        show_access(self.session, self, origin, self._result.summary.task if self._result else None)
 
     def _choose_line(self, line: Line) -> None:
         self._explain(line.key)
@@ -196,13 +210,15 @@ class RunPage(BasePage):
         self.session.call(self, key_of, partial(self._explain, reveal=True))
 
     def _explain(self, key: str | None, *, reveal: bool = False) -> None:
+        """Without a key: the failure that matters most or, if there is none, what the run wrote."""
         run, self._chosen = self._run, key
 
         def show(detail: Detail | None) -> None:
             if (run, key) != (self._run, self._chosen):
                 return
             if detail is None:
-                self._panel.show_nothing()
+                result = self._result
+                self._panel.show_written(result.changes if result and not (key or result.summary.preview) else [])
                 return
             is_installed = detail.origin and not Path(detail.origin).is_absolute()
             edit = partial(self.session.open, "builder", task=detail.origin, step=detail.step)

@@ -1,13 +1,15 @@
 """The panel beside a run's steps: what happened in one of them, and what to do about it."""
 
 from collections.abc import Callable
+from pathlib import PurePath
 from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLayout, QWidget
 
 from tipeline.core.timeline import Detail, RunVariable
-from tipeline.history.shapes import FailureRow
+from tipeline.history.shapes import ChangeRow, FailureRow
+from tipeline.ui.runs.changes import written_files
 from tipeline.ui.runs.lines import line_look, outcome_cell
 from tipeline.ui.text import brief, duration, moment, tr
 from tipeline.ui.theme import Tone
@@ -31,14 +33,17 @@ from tipeline.ui.widgets import (
     row,
     scrolling,
 )
+from tipeline.ui.widgets.dialogs import open_folder
 from tipeline.ui.widgets.values import value_cell
 
 _MOST_FIELDS = 40
+_MOST_FILES = 8
 _LONGEST_TEXT = 1500
 
 
 class DetailPanel(Card):
-    access_wanted = Signal()
+    access_wanted = Signal(str)
+    """The workflow whose step was refused something."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -52,6 +57,25 @@ class DetailPanel(Card):
         if self._begin("nothing"):
             text = tr("Choose a step or an item to see its result, or why it failed.")
             self._parts.addWidget(EmptyState("cursor-default-click-outline", tr("Details"), text))
+
+    def show_written(self, changes: list[ChangeRow]) -> None:
+        if not (files := written_files(changes)):
+            self.show_nothing()
+        elif self._begin(files):
+            columns: list[Column[PurePath]] = [
+                Column(tr("File"), lambda file: Cell(file.name, str(file.parent), tip=str(file))),
+                Column("", lambda _: Cell(tr("Open its folder"), button="folder-outline"), 52),
+            ]
+            table = Table(tr("Files written"), columns, row_height=52, header=False)
+            table.setProperty("boxed", True)
+            table.set_rows(files[:_MOST_FILES])
+            table.fit_height()
+            table.opened.connect(lambda file: open_folder(file.parent))
+            more = tr("The first few. The rest are under Changes.") * (len(files) > _MOST_FILES)
+            self._parts.addLayout(
+                _head("file-check-outline", "good", tr("What it wrote"), more or tr("A click opens the folder."), None)
+            )
+            self._parts.addLayout(column(table, None), 1)
 
     def show_variable(self, variable: RunVariable) -> None:
         if self._begin(variable):
@@ -107,7 +131,9 @@ class DetailPanel(Card):
         self._add_text(tr("Why"), "" if details.root_cause in failure.message else details.root_cause)
         self._add_text(tr("What to do"), details.suggested_fix)
         if details.exception == "NotAllowed":
-            allow = Button(tr("Allow it…"), "shield-check-outline", on_click=self.access_wanted.emit)
+            allow = Button(
+                tr("Allow it…"), "shield-check-outline", on_click=lambda: self.access_wanted.emit(details.origin)
+            )
             self._parts.addLayout(row(allow, None))
         self._add_text(tr("Afterwards"), afterwards.get(failure.handled or "", ""))
         if isinstance(item, dict) and item:

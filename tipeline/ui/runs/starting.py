@@ -84,10 +84,6 @@ class RunDialog(Dialog):
 
     def _start(self, preview: bool) -> None:
         request = replace(self._request, inputs=self._form.values(), preview=preview)
-
-        def done(run: RunSummary) -> None:
-            self.accept()
-            self._started(run, request.inputs)
-
-        self.set_busy(True)
-        self._session.call(self, lambda core: core.pipelines.start(request), done, self.refuse)
+        self.submit(
+            self._session, lambda core: core.pipelines.start(request), lambda run: self._started(run, request.inputs)
+        )

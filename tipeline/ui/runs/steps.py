@@ -82,8 +82,8 @@ class StepsTable(Table[Line]):
     def _paint_span(self, line: Line, painter: QPainter, box: QRect) -> None:
         start, end = self._span
         scale = box.width() / max((end - start).total_seconds(), 0.001)
-        is_running = line.seconds is None and line.status == "running"
-        seconds = (end - line.started_at).total_seconds() if is_running else line.seconds or 0
+        is_unended = line.seconds is None and line.status in ("running", "canceled")
+        seconds = (end - line.started_at).total_seconds() if is_unended else line.seconds or 0
         left = max(min(round((line.started_at - start).total_seconds() * scale), box.width() - 3), 0)
         width = max(min(round(seconds * scale), box.width() - left), 3)
         painter.setOpacity(0.75)

@@ -1,7 +1,9 @@
 """A run's items as a row of marks."""
 
-from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
+from collections import defaultdict
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from tipeline.core.timeline import Strip
@@ -10,7 +12,7 @@ from tipeline.ui.text import tr
 
 _TOKENS = {"f": "bad_solid", "r": "accent_solid", "d": "good_solid", "c": "neutral_solid", "s": "neutral_solid"}
 """The first that occurs among a mark's items gives it its colour."""
-_NARROWEST, _WIDEST, _GAP = 6, 28, 2
+_NARROWEST, _WIDEST, _GAP, _HEIGHT = 6, 28, 2, 16
 
 
 class ItemStrip(QWidget):
@@ -22,7 +24,7 @@ class ItemStrip(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._strip = Strip("", 0)
-        self.setFixedHeight(16)
+        self.setFixedHeight(_HEIGHT)
         self.setAccessibleName(tr("How each item went"))
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
@@ -35,12 +37,14 @@ class ItemStrip(QWidget):
         count, pitch = self._measure()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(Qt.PenStyle.NoPen)
+            marks: dict[str, QPainterPath] = defaultdict(QPainterPath)
             for place in range(count):
-                _, marks = self._share(place, count)
-                painter.setBrush(theme.color(next((t for mark, t in _TOKENS.items() if mark in marks), "neutral_soft")))
+                _, items = self._share(place, count)
+                token = next((token for mark, token in _TOKENS.items() if mark in items), "neutral_soft")
                 left, right = round(place * pitch), round((place + 1) * pitch) - _GAP
-                painter.drawRoundedRect(QRectF(left, 0, right - left, self.height()), 2, 2)
+                marks[token].addRoundedRect(left, 0, right - left, _HEIGHT, 2, 2)
+            for token, path in marks.items():
+                painter.fillPath(path, theme.color(token))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         count, pitch = self._measure()

@@ -22,13 +22,16 @@ class SummaryCard(Card):
         self._headline = Label("", "heading", elide=True)
         self._facts = Label("", "muted", elide=True)
         self._notice = Notice()
+        self._outdated = Notice("accent")
         self.strip = ItemStrip()
         self.strip.hide()
         self.body.addLayout(
-            column(row(self._headline, self._facts, None, spacing=4), self.strip, self._notice, spacing=10)
+            column(
+                row(self._headline, self._facts, None, spacing=4), self.strip, self._notice, self._outdated, spacing=10
+            )
         )
 
-    def show_result(self, result: RunResult, outputs: dict[str, Any]) -> None:
+    def show_result(self, result: RunResult, outputs: dict[str, Any], is_outdated: bool) -> None:
         run = result.summary
         changes = summarize(result.change_counts, run.preview)
         if run.status in ACTIVE:
@@ -37,11 +40,15 @@ class SummaryCard(Card):
         elif run.preview:
             headline, facts = tr("Nothing was changed."), [f"{changes} {progress(run)}"]
         else:
-            results = [f"{name}: {brief(value)[:60]}" for name, value in list(outputs.items())[:_MOST_OUTPUTS]]
+            results = [f"{name}: {text[:60]}" for name, value in outputs.items() if (text := brief(value))][
+                :_MOST_OUTPUTS
+            ]
             headline, facts = progress(run), [tr("file changes undone") if run.undone else changes, *results]
         self._headline.setText(headline)
         said = "".join(f" · {fact}" for fact in facts if fact).strip()
         self._facts.setText(said.removeprefix("· ") if headline.endswith(".") else said)
+        changed = tr("The workflow has been changed since this run. Retry uses the change, and Resume does not.")
+        self._outdated.say(changed * is_outdated)
         trouble = _trouble(result)
         restyle(self._notice, tone="bad" if trouble else "warn")
         self._notice.say(trouble or "\n".join(warning[:300] for warning in result.warnings[:_MOST_WARNINGS]))

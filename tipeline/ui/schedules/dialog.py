@@ -76,6 +76,7 @@ class ScheduleDialog(Dialog):
         self._options = Options(session, choices.zones, choices.countries, old)
         self._variables: list[Variable] = []
         self._asked: list[Variable] = []
+        self._folder = ""
         self._inputs, self._inputs_place = InputsForm([]), column()
         self._answer = Answer()
 
@@ -117,14 +118,17 @@ class ScheduleDialog(Dialog):
         self._preview()
 
     def _load_inputs(self) -> None:
-        def show(variables: list[Variable]) -> None:
+        def show(found: tuple[list[Variable], str]) -> None:
+            variables, self._folder = found
             kept = self._old.secret_inputs if self._old else []
             self._variables = [replace(v, required=False) if v.name in kept else v for v in variables]
             self._arrival.offer(variables)
             self._ask_for_inputs()
 
         task = self._workflow.currentData()
-        self._session.load(self, lambda core: core.tasks.inputs(task), show, self.refuse, key="inputs")
+        self._session.load(
+            self, lambda core: (core.tasks.inputs(task), core.tasks.get(task).folder), show, self.refuse, key="inputs"
+        )
 
     def _ask_for_inputs(self) -> None:
         given = self._arrival.read().input if self._form is self._arrival else None
@@ -132,7 +136,7 @@ class ScheduleDialog(Dialog):
             return
         values = (self._old.inputs if self._old else {}) | self._inputs.values()
         clear(self._inputs_place)
-        self._asked, self._inputs = asked, InputsForm(asked, values, scrolls=False)
+        self._asked, self._inputs = asked, InputsForm(asked, values, self._folder, scrolls=False)
         if asked:
             heading = Label(tr("Each run starts with"), "muted")
             self._inputs_place.addWidget(holding(column(heading, self._inputs, margins=(0, 12, 0, 0)), "ruled"))
@@ -166,18 +170,15 @@ class ScheduleDialog(Dialog):
         unshown = {name: value for name, value in old.inputs.items() if name not in shown} if old else {}
         request = ScheduleRequest(self._workflow.currentData(), calendar, old.identifier if old else None)
         request = replace(self._options.applied_to(request), inputs=unshown | self._inputs.values())
-        self.set_busy(True)
-        self._session.call(
-            self,
+        self.submit(
+            self._session,
             lambda core: core.schedules.save(replace(request, when=_settled(core, said, calendar))),
             self._saved,
-            self.refuse,
         )
 
     def _saved(self, schedule: ScheduleRow) -> None:
         if isinstance(schedule.when, Webhook) and (parent := self.parentWidget()):
             give_address(self._session, parent, schedule.identifier, only_first=True)
-        self.accept()
 
 
 def _settled(core: Core, said: When | str, calendar: Timing) -> When:

@@ -16,7 +16,7 @@ class HistoryDialog(Dialog):
         self._session = session
         columns: list[Column[SlotRow]] = [
             Column(tr("Due"), lambda slot: moment(slot.due_at), 170),
-            Column(tr("Outcome"), _outcome, 160),
+            Column(tr("Outcome"), lambda slot: Cell(badge=slot_look(slot.outcome, slot.run_status)), 160),
             Column(tr("Note"), _note),
         ]
         table = Table(tr("Slots"), columns, row_height=40)
@@ -41,11 +41,6 @@ class HistoryDialog(Dialog):
         if slot.run:
             self.accept()
             self._session.open("run", run=slot.run)
-
-
-def _outcome(slot: SlotRow) -> Cell:
-    look = slot_look(slot.outcome, slot.run_status)
-    return Cell(look.text, badge=look)
 
 
 def _note(slot: SlotRow) -> Cell:

@@ -11,7 +11,20 @@ from tipeline.ui.schedules.week import WeekView
 from tipeline.ui.schedules.words import slot_look, state_look
 from tipeline.ui.session import Session
 from tipeline.ui.text import moment, tr
-from tipeline.ui.widgets import Button, Card, Cell, Column, EmptyState, Label, Table, Tabs, confirm, holding, row
+from tipeline.ui.widgets import (
+    Button,
+    Card,
+    Cell,
+    Column,
+    EmptyState,
+    Label,
+    Table,
+    Tabs,
+    confirm,
+    holding,
+    menu_column,
+    row,
+)
 from tipeline.ui.widgets.controls import MenuItem
 from tipeline.workflow.problems import Refusal
 
@@ -25,17 +38,17 @@ class SchedulesPage(BasePage):
         self._is_starting = False
         columns: list[Column[ScheduleRow]] = [
             Column(tr("Workflow"), _workflow),
-            Column(tr("State"), _state, 140),
+            Column(tr("State"), lambda found: Cell(badge=state_look(found)), 140),
             Column(tr("Next run"), lambda found: moment(found.next_run_at) if found.next_run_at else "", 150),
             Column(tr("Last time"), _last_outcome, 140, on_click=self._show_history),
             Column("", lambda _: Cell(tr("Run now"), button="play"), 44, on_click=self._run),
-            Column("", lambda _: Cell(tr("More"), button="dots-horizontal"), 56, on_click=self._show_menu),
+            menu_column(),
         ]
         self._table = Table(tr("Schedules"), columns, row_height=56)
         self._table.opened.connect(self._edit)
         self._table.menu_for = self._menu
         text = tr("Let a workflow run every night, on the last working day of the month, or whenever a file arrives.")
-        first = Button(tr("Set a schedule"), on_click=lambda: edit_schedule(session, self))
+        first = Button(tr("Set a schedule"), kind="primary", on_click=lambda: edit_schedule(session, self))
         self._table.set_empty(EmptyState("calendar-clock-outline", tr("Nothing is scheduled yet"), text, first))
         self._table.set_source(session, lambda core, offset, limit: core.schedules.list(None, offset, limit))
         self._week = WeekView(session)
@@ -52,7 +65,7 @@ class SchedulesPage(BasePage):
         self.body.addWidget(Card("", self._tabs), 1)
         self.body.addWidget(self._hint)
 
-    def enter(self, task: str | None = None) -> None:
+    def enter(self, task: str | None = None, new: bool = False) -> None:
         """With a `task`, its schedule opens: the one it has, or a new one."""
 
         def edit(found: list[ScheduleRow]) -> None:
@@ -61,6 +74,8 @@ class SchedulesPage(BasePage):
 
         if task:
             self.session.call(self, lambda core: core.schedules.list(task).rows, edit)
+        elif new:
+            edit_schedule(self.session, self)
 
     def refresh(self) -> None:
         shows_week = self._tabs.current() is self._week
@@ -80,9 +95,6 @@ class SchedulesPage(BasePage):
             None,
             (tr("Delete…"), "trash-can-outline", lambda: self._remove(schedule)),
         ]
-
-    def _show_menu(self, schedule: ScheduleRow) -> None:
-        self._table.show_menu(schedule)
 
     def _edit(self, schedule: ScheduleRow) -> None:
         edit_schedule(self.session, self, schedule)
@@ -133,13 +145,8 @@ def _workflow(schedule: ScheduleRow) -> Cell:
     return Cell(schedule.workflow, note, strong=True, tip=f"{note}\n{where}")
 
 
-def _state(schedule: ScheduleRow) -> Cell:
-    look = state_look(schedule)
-    return Cell(look.text, badge=look)
-
-
 def _last_outcome(schedule: ScheduleRow) -> Cell:
     if (slot := schedule.last_slot) is None:
         return Cell(tr("Not yet"), token="muted")
     look = slot_look(slot.outcome, slot.run_status)
-    return Cell(look.text, badge=look, tip=f"{moment(slot.due_at)} {slot.reason}")
+    return Cell(badge=look, tip=f"{moment(slot.due_at)} {slot.reason}")

@@ -28,7 +28,7 @@ class Tray(QSystemTrayIcon):
         menu.addAction(tr("Quit"), window.quit)
         self.setContextMenu(menu)
         self.activated.connect(self._activate)
-        self.messageClicked.connect(lambda: self._open("run", run=self._run) if self._run else self._open("home"))
+        self.messageClicked.connect(lambda: self._follow(self._run))
         window.stays_in_tray = self._keeps_window
         self._timer = QTimer(self, interval=NEWS_MS)
         self._timer.timeout.connect(self.ask_for_news)
@@ -48,7 +48,7 @@ class Tray(QSystemTrayIcon):
                 self._run = news.run
                 self.showMessage(news.title, news.text, QSystemTrayIcon.MessageIcon.Warning)
             elif news:
-                self._window.session.toast(news.title)
+                self._window.session.toast(news.title, (tr("Open"), lambda: self._follow(news.run)), "warn")
 
         self._window.session.load(self, fetch, tell)
 
@@ -66,6 +66,12 @@ class Tray(QSystemTrayIcon):
     def _activate(self, reason: QSystemTrayIcon.ActivationReason) -> None:
         if reason != QSystemTrayIcon.ActivationReason.Context:
             self._window.present()
+
+    def _follow(self, run: str | None) -> None:
+        if run:
+            self._open("run", run=run)
+        else:
+            self._open("home")
 
     def _open(self, page: str, **arguments: str) -> None:
         self._window.present()

@@ -38,14 +38,12 @@ class BackupDialog(Dialog):
 
     def _write(self, path: str) -> None:
         passphrase = self._passphrase.text() or None
-        self.set_busy(True)
-        self._session.call(self, lambda core: core.backups.create(path, passphrase), self._done, self.refuse)
+        self.submit(self._session, lambda core: core.backups.create(path, passphrase), self._done)
 
     def _done(self, backup: Backup) -> None:
         said = tr("Saved {} ({}).").format(Path(backup.path).name, file_size(backup.size_bytes))
         left_out = tr(" Left out: {}").format(", ".join(backup.left_out[:5])) if backup.left_out else ""
         self._session.toast(said + left_out)
-        self.accept()
 
 
 class RestoreDialog(Dialog):

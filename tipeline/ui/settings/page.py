@@ -1,14 +1,14 @@
 """The settings, with backups and the cache."""
 
 from tipeline import APP_NAME, __version__
-from tipeline.ui.page import BasePage
+from tipeline.ui.page import MARGINS, BasePage
 from tipeline.ui.schedules.login import LoginSwitch
 from tipeline.ui.session import Session
 from tipeline.ui.settings.backups import BackupDialog
 from tipeline.ui.settings.cache import CacheTable
 from tipeline.ui.settings.form import SettingsForm, setting_line
 from tipeline.ui.text import tr
-from tipeline.ui.widgets import Button, Card, Label, Tabs, column, row, scrolling
+from tipeline.ui.widgets import Button, Card, Label, column, holding, row, scrolling
 
 
 class SettingsPage(BasePage):
@@ -27,19 +27,17 @@ class SettingsPage(BasePage):
         self._login = LoginSwitch(session)
         login = setting_line(tr("Start at login"), tr("Schedules run in the background, with no window."), self._login)
         login.setProperty("role", "")
-        cards = row(
-            column(self._form, Card(tr("Schedules"), login), Card(tr("Backup"), line), None, spacing=16),
-            None,
-            margins=16,
-        )
-        cards.setStretch(0, 100)
-        self._tabs = Tabs()
+        care = row(Card(tr("Schedules"), login), Card(tr("Backup"), line), spacing=16)
+        care.setStretch(0, 2)
+        care.setStretch(1, 3)
+        cards = column(care, self._form, None, spacing=16, margins=MARGINS)
+        cache = holding(column(Card("", self._cache), margins=MARGINS))
+        self._tabs = self.add_tabs()
         self._tabs.add(tr("Settings"), scrolling(cards))
-        self._tabs.add(tr("Cache"), self._cache)
+        self._tabs.add(tr("Cache"), cache)
         self._tabs.corner.addWidget(self._cache.clear_all)
         self._cache.clear_all.hide()
-        self._tabs.changed.connect(lambda: self._cache.clear_all.setVisible(self._tabs.current() is self._cache))
-        self.body.addWidget(Card("", self._tabs))
+        self._tabs.changed.connect(lambda: self._cache.clear_all.setVisible(self._tabs.current() is cache))
 
     def refresh(self) -> None:
         self._form.refresh()

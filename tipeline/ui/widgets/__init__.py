@@ -1,7 +1,7 @@
 """The parts that pages are made of."""
 
 from tipeline.ui.widgets.badges import Badge, IconTile, Look, paint_badge, status_look
-from tipeline.ui.widgets.cells import Cell, Column
+from tipeline.ui.widgets.cells import Cell, Column, menu_column
 from tipeline.ui.widgets.controls import Button, Choice, Disclosure, MenuItem, SearchBox, Tabs, menu
 from tipeline.ui.widgets.dialogs import Dialog, choose_path, confirm
 from tipeline.ui.widgets.labels import Label, Markdown, Notice
@@ -37,6 +37,7 @@ __all__ = [
     "field",
     "holding",
     "menu",
+    "menu_column",
     "paint_badge",
     "restyle",
     "row",

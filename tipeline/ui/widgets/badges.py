@@ -42,7 +42,7 @@ def paint_badge(painter: QPainter, within: QRect, look: Look) -> None:
     box = QRect(within.left(), within.center().y() - _HEIGHT // 2 + 1, badge_width(look), _HEIGHT)
     paint_rounded(painter, box, f"{look.tone}_soft", _HEIGHT / 2)
     if look.icon:
-        theme.icon(look.icon, look.tone).paint(painter, QRect(box.left() + 9, box.top() + 4, 14, 14))
+        theme.paint_icon(painter, QRect(box.left() + 9, box.top() + 4, 14, 14), look.icon, look.tone)
     painter.save()
     painter.setFont(theme.font(12, 600))
     painter.setPen(theme.color(look.tone))
@@ -96,4 +96,4 @@ class IconTile(QWidget):
         inset = round(self.width() * 0.23)
         with QPainter(self) as painter:
             paint_rounded(painter, self.rect(), f"{self._tone}_soft", self.width() / 4)
-            theme.icon(self._icon, self._tone).paint(painter, self.rect().adjusted(inset, inset, -inset, -inset))
+            theme.paint_icon(painter, self.rect().adjusted(inset, inset, -inset, -inset), self._icon, self._tone)

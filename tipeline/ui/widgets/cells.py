@@ -3,20 +3,23 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Generic, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, Qt
+from PySide6.QtCore import QModelIndex, QObject, QPersistentModelIndex, QRect, Qt
 from PySide6.QtGui import QFont, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from tipeline.ui import theme
+from tipeline.ui.text import tr
 from tipeline.ui.widgets.badges import Look, paint_badge
 
 T = TypeVar("T")
 Index: TypeAlias = QModelIndex | QPersistentModelIndex
 
-CELL_ROLE = Qt.ItemDataRole.UserRole
 PADDING = 12
+
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 @dataclass(slots=True)
@@ -50,11 +53,27 @@ class Column(Generic[T]):
     right: bool = False
     on_click: Callable[[T], object] | None = None
     share: int = 1
+    opens_menu: bool = False
+
+    @property
+    def alignment(self) -> Qt.AlignmentFlag:
+        return _RIGHT if self.right else _LEFT
+
+
+def menu_column() -> Column[Any]:
+    """A button for the table's `menu_for`."""
+    return Column("", lambda _: Cell(tr("More"), button="dots-horizontal"), 56, opens_menu=True)
 
 
 class CellDelegate(QStyledItemDelegate):
+    """It asks for a cell in Python. Through `index.data`, each would wait twice more for the GIL."""
+
+    def __init__(self, parent: QObject, content: Callable[[Index], tuple[Cell, Qt.AlignmentFlag]]) -> None:
+        super().__init__(parent)
+        self._content = content
+
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        cell: Cell = index.data(CELL_ROLE)
+        cell, alignment = self._content(index)
         box = option.rect
         painter.save()
         if ground := "selected" if option.state & QStyle.StateFlag.State_Selected else cell.ground:
@@ -69,7 +88,7 @@ class CellDelegate(QStyledItemDelegate):
         elif cell.button:
             _paint_button(painter, box, cell.button)
         else:
-            _paint_text(painter, inner, cell, Qt.AlignmentFlag(index.data(Qt.ItemDataRole.TextAlignmentRole)))
+            _paint_text(painter, inner, cell, alignment)
         painter.restore()
 
 
@@ -82,7 +101,7 @@ def _paint_button(painter: QPainter, within: QRect, icon: str) -> None:
     painter.setBrush(theme.color("surface"))
     painter.drawRoundedRect(box.toRectF().adjusted(0.5, 0.5, -0.5, -0.5), 7, 7)
     inset = (side - 16) // 2
-    theme.icon(icon).paint(painter, QRect(box.left() + inset, box.top() + inset, 16, 16))
+    theme.paint_icon(painter, QRect(box.left() + inset, box.top() + inset, 16, 16), icon)
 
 
 def _paint_text(painter: QPainter, box: QRect, cell: Cell, alignment: Qt.AlignmentFlag) -> None:
@@ -95,13 +114,13 @@ def _paint_text(painter: QPainter, box: QRect, cell: Cell, alignment: Qt.Alignme
         painter.drawText(where, alignment, line)
 
     if cell.unfolded is not None:
-        arrow = theme.icon("chevron-down" if cell.unfolded else "chevron-right", "muted")
-        arrow.paint(painter, QRect(box.left() - 18, box.center().y() - 6, 14, 14))
+        arrow = "chevron-down" if cell.unfolded else "chevron-right"
+        theme.paint_icon(painter, QRect(box.left() - 18, box.center().y() - 6, 14, 14), arrow, "muted")
     if cell.icon:
-        theme.icon(cell.icon, cell.icon_token).paint(painter, QRect(box.left(), box.center().y() - 7, 16, 16))
+        theme.paint_icon(painter, QRect(box.left(), box.center().y() - 7, 16, 16), cell.icon, cell.icon_token)
         box = box.adjusted(22, 0, 0, 0)
-    font = _font(13, cell.strong, cell.italic)
-    write(cell.text, box.translated(0, -9) if cell.note else box, font, cell.token)
+    if cell.text:
+        write(cell.text, box.translated(0, -9) if cell.note else box, _font(13, cell.strong, cell.italic), cell.token)
     if cell.note:
         write(cell.note, box.translated(0, 10), _font(12, False, False), "muted")
 

@@ -44,7 +44,8 @@ class Button(QPushButton):
 
     def set_text(self, text: str) -> None:
         self.setAccessibleName(text)
-        self.setToolTip(text if self._icon_only else "")
+        if self._icon_only:
+            self.setToolTip(text)
         self.setText("" if self._icon_only else (" " if self._icon else "") + text.replace("&", "&&"))
 
     def set_icon_only(self, icon_only: bool) -> None:
@@ -118,16 +119,17 @@ class SearchBox(QLineEdit):
 
 
 class Tabs(QWidget):
-    """Underlined tabs, with room in `corner` to their right."""
+    """Underlined tabs, with room in `corner` to their right. Those of a whole `page` join its header."""
 
     changed = Signal(int)
 
-    def __init__(self) -> None:
+    def __init__(self, *, page: bool = False) -> None:
         super().__init__()
         self.bar = QTabBar(expanding=False, drawBase=False, usesScrollButtons=False)
         self.stack = QStackedWidget()
         self.corner = row()
-        strip = holding(row(self.bar, None, self.corner, margins=(6, 0, 16, 0)), "tabs")
+        strip = holding(row(self.bar, None, self.corner, margins=(12, 0, 22, 0) if page else (6, 0, 16, 0)), "tabs")
+        strip.setProperty("page", page)
         self.setLayout(column(strip, self.stack, spacing=0))
         self.bar.currentChanged.connect(self.stack.setCurrentIndex)
         self.bar.currentChanged.connect(self.changed)

@@ -2,16 +2,19 @@
 
 from collections.abc import Callable
 from pathlib import PurePath
-from typing import Literal
+from typing import Literal, TypeVar
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
 
+from tipeline.ui.session import Session, Work
 from tipeline.ui.text import tr
 from tipeline.ui.widgets.controls import Button, Kind
 from tipeline.ui.widgets.labels import Label, Notice
 from tipeline.ui.widgets.layouts import column, row
+
+T = TypeVar("T")
 
 
 class Dialog(QDialog):
@@ -36,7 +39,16 @@ class Dialog(QDialog):
     def setVisible(self, visible: bool) -> None:
         if visible and self.buttons.parent() is None:
             self._parts.addLayout(self.buttons)  # Only now, so that Tab reaches them after the fields.
+            if not self.testAttribute(Qt.WidgetAttribute.WA_Resized):
+                self.ensurePolished()
+                self.resize(max(self.minimumWidth(), self.sizeHint().width()), self.sizeHint().height())
+                self.fit_height()
         super().setVisible(visible)
+
+    def fit_height(self) -> None:
+        """Qt by itself leaves room for the text as it would wrap in a narrower dialog."""
+        self._parts.activate()
+        self.resize(self.width(), self.heightForWidth(self.width()))
 
     def add_button(self, text: str, do: Callable[[], object], kind: Kind = "primary", icon: str = "") -> Button:
         """Enter presses the primary one."""
@@ -44,6 +56,17 @@ class Dialog(QDialog):
         self.buttons.addWidget(button)
         button.setDefault(kind == "primary")
         return button
+
+    def submit(self, session: Session, work: Work[T], then: Callable[[T], object] | None = None) -> None:
+        """Carries out what the dialog is for. It closes if that succeeds, and shows the refusal if not."""
+
+        def done(result: T) -> None:
+            self.accept()
+            if then:
+                then(result)
+
+        self.set_busy(True)
+        session.call(self, work, done, self.refuse)
 
     def set_busy(self, busy: bool) -> None:
         """While an operation is under way, so that a second click cannot ask for it again."""
@@ -62,7 +85,8 @@ def confirm(
     parent: QWidget, title: str, text: str, yes: str, then: Callable[[], object], kind: Kind = "danger"
 ) -> None:
     dialog = Dialog(parent, title, text)
-    dialog.add_button(yes, dialog.accept, kind)
+    button = dialog.add_button(yes, dialog.accept, kind)
+    (button if button.isDefault() else dialog.cancel).setFocus()
     dialog.accepted.connect(then)
     dialog.open()
 
@@ -89,6 +113,6 @@ def choose_path(
     dialog.open()
 
 
-def open_folder(folder: PurePath) -> None:
+def open_folder(folder: PurePath | str) -> None:
     """In the computer's file manager."""
     QDesktopServices.openUrl(QUrl.fromLocalFile(folder))

@@ -1,7 +1,7 @@
 """Text on screen. None of it is ever read as HTML."""
 
 from PySide6.QtCore import QSize, Qt, QUrl
-from PySide6.QtGui import QDesktopServices, QPainter, QPaintEvent, QTextDocument
+from PySide6.QtGui import QDesktopServices, QFontInfo, QPainter, QPaintEvent, QTextDocument
 from PySide6.QtWidgets import QFrame, QLabel, QTextBrowser
 
 
@@ -53,11 +53,15 @@ class Markdown(QTextBrowser):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setProperty("flat", True)
         self.setOpenLinks(False)
+        self.document().setDocumentMargin(0)
         self.anchorClicked.connect(self._follow)
         self.set_text(text)
 
     def set_text(self, text: str) -> None:
         features = QTextDocument.MarkdownFeature
+        font = self.font()
+        font.setPointSizeF(QFontInfo(font).pointSizeF())  # Qt spaces paragraphs by it, and the theme gives pixels.
+        self.document().setDefaultFont(font)
         # Qt reads an image from the disk by itself, whatever `loadResource` says, so an image becomes a link.
         self.document().setMarkdown(
             text.replace("![", "!\u200b["), features.MarkdownDialectGitHub | features.MarkdownNoHTML

@@ -10,7 +10,7 @@ from tipeline.core import Core
 from tipeline.store.paging import PAGE_SIZE, Page
 from tipeline.ui.session import Session
 from tipeline.ui.text import tooltip
-from tipeline.ui.widgets.cells import CELL_ROLE, Cell, Column, Index
+from tipeline.ui.widgets.cells import Cell, Column, Index
 
 T = TypeVar("T")
 Fetch: TypeAlias = Callable[[Core, int, int], Page[T]]
@@ -36,9 +36,10 @@ class PagedModel(QAbstractTableModel, Generic[T]):
         self._asked: set[int] = set()
         self._source: tuple[Session, Fetch[T]] | None = None
         self._generation = self._cleared_at = 0
+        self._in_sight = 0
 
     def set_rows(self, rows: Sequence[T]) -> None:
-        self._source = None
+        self._source, self._in_sight = None, 0
         self._generation = self._cleared_at = self._generation + 1
         self._pages = {start // PAGE_SIZE: rows[start : start + PAGE_SIZE] for start in range(0, len(rows), PAGE_SIZE)}
         self._settle(len(rows))
@@ -50,7 +51,7 @@ class PagedModel(QAbstractTableModel, Generic[T]):
 
     def refresh(self) -> None:
         self._asked.clear()
-        self._ask(0)
+        self._ask(self._in_sight)
 
     def row(self, number: int) -> T | None:
         page, place = divmod(number, PAGE_SIZE)
@@ -64,6 +65,9 @@ class PagedModel(QAbstractTableModel, Generic[T]):
         cell = "" if row is None else self.columns[index.column()].cell(row)
         return Cell(cell) if isinstance(cell, str) else cell
 
+    def to_paint(self, index: Index) -> tuple[Cell, Qt.AlignmentFlag]:
+        return self.cell(index), self.columns[index.column()].alignment
+
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else self._total
 
@@ -71,10 +75,8 @@ class PagedModel(QAbstractTableModel, Generic[T]):
         return 0 if parent.isValid() else len(self.columns)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        if role == CELL_ROLE:
-            return self.cell(index)
         if role == Qt.ItemDataRole.TextAlignmentRole:
-            return self._alignment(index.column())
+            return self.columns[index.column()].alignment.value
         if role in _TEXT_ROLES:
             cell = self.cell(index)
             return cell.text or (cell.badge.text if cell.badge else "")
@@ -89,17 +91,13 @@ class PagedModel(QAbstractTableModel, Generic[T]):
             if role == Qt.ItemDataRole.DisplayRole:
                 return self.columns[section].title
             if role == Qt.ItemDataRole.TextAlignmentRole:
-                return self._alignment(section)
+                return self.columns[section].alignment.value
         return None
-
-    def _alignment(self, column: int) -> int:
-        side = Qt.AlignmentFlag.AlignRight if self.columns[column].right else Qt.AlignmentFlag.AlignLeft
-        return (side | Qt.AlignmentFlag.AlignVCenter).value
 
     def _ask(self, page: int) -> None:
         if self._source is None or page < 0:
             return
-        session, fetch = self._source
+        (session, fetch), self._in_sight = self._source, page
         # Two neighbouring pages can be on screen. One that was scrolled past before its turn came is forgotten.
         self._asked = {asked for asked in self._asked if asked % 2 != page % 2} | {page}
         arrive = partial(self._arrive, self._generation, page)

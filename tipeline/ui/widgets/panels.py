@@ -42,3 +42,7 @@ class EmptyState(QWidget):
         centred.setStretch(1, 100)
         tile = row(None, IconTile(icon, "accent", 44), None)
         self.setLayout(column(None, tile, 4, self.title, centred, 6, row(None, *buttons, None), None, margins=16))
+
+    def say(self, title: str, text: str) -> None:
+        self.title.setText(title)
+        self.text.setText(text)

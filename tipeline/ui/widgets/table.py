@@ -36,7 +36,6 @@ class Table(QTableView, Generic[T]):
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.setItemDelegate(CellDelegate(self))
         self.verticalHeader().hide()
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setDefaultSectionSize(row_height)
@@ -45,6 +44,7 @@ class Table(QTableView, Generic[T]):
         self.horizontalHeader().setFixedHeight(32)
         self.rows = PagedModel(self, columns)
         self.setModel(self.rows)
+        self.setItemDelegate(CellDelegate(self, self.rows.to_paint))
         self._size_columns()
         self.menu_for: Callable[[T], Sequence[MenuItem]] | None = None
         """What a right click or the menu key offers for a row."""
@@ -90,8 +90,9 @@ class Table(QTableView, Generic[T]):
 
     def show_menu(self, row: T, at: QPoint | None = None) -> None:
         if self.menu_for:
-            below = self.viewport().mapToGlobal(self.visualRect(self.currentIndex()).bottomLeft())
-            menu(self, *self.menu_for(row)).popup(at or below)
+            offered, cell = menu(self, *self.menu_for(row)), self.visualRect(self.currentIndex())
+            left = min(cell.left(), self.viewport().width() - offered.sizeHint().width())
+            offered.popup(at or self.viewport().mapToGlobal(QPoint(left, cell.bottom())))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._share_room()
@@ -136,7 +137,8 @@ class Table(QTableView, Generic[T]):
 
     def _click(self, index: QModelIndex) -> None:
         if (row := self.rows.row(index.row())) is not None:
-            (self.rows.columns[index.column()].on_click or self.opened.emit)(row)
+            clicked = self.rows.columns[index.column()]
+            (self.show_menu if clicked.opens_menu else clicked.on_click or self.opened.emit)(row)
 
     def _loaded(self) -> None:
         if self._empty:

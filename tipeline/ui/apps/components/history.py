@@ -91,13 +91,7 @@ class ApprovalsView(_Listing[ApprovalRow]):
     def _ask(self, asked: ApprovalRow) -> None:
         def decide(approved: bool) -> None:
             said = comment.text()
-            dialog.set_busy(True)
-            self.session.call(
-                dialog,
-                lambda core: core.approvals.decide(asked.run, approved, said),
-                lambda _: dialog.accept(),
-                dialog.refuse,
-            )
+            dialog.submit(self.session, lambda core: core.approvals.decide(asked.run, approved, said))
 
         dialog = Dialog(self, asked.title, asked.details)
         dialog.body.addWidget(field(tr("Comment"), comment := QLineEdit()))

@@ -3,7 +3,7 @@ from PySide6.QtCore import QEvent, QMimeData, QObject, QPoint, Qt, QUrl
 from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtWidgets import QApplication, QListView, QListWidget
 
-from tests.ui.builder.documents import each, if_, read, say, shape, step, workflow
+from tests.ui.builder.documents import each, if_, otherwise, read, say, shape, step, workflow
 from tipeline.ui.builder.step_list import ACTION_TYPE
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
@@ -322,3 +322,43 @@ def test_a_step_of_an_unknown_kind_is_shown_and_kept(hands, build):
     hands.click_line("acme.frob: This kind of step is not installed")
     hands.see("needs the plugin “acme”")
     assert hands.find("depth").toPlainText() == "3"
+
+
+def test_an_if_takes_several_tests_and_leaves_the_rest_to_otherwise(hands, build, orders):
+    def note(identifier):
+        return step("file.write", identifier, src=f"{identifier} {{{{ order.Order }}}}.txt", data="x")
+
+    test = {"firstOperand": "{= order.Amount =}", "compareAs": "number", "operator": "gt", "secondOperand": 1000}
+    build(read(), each("loop", step("flow.ifConditional", "if", [note("odd")], **test), otherwise("o", note("usual"))))
+    hands.click_line("is more than 1000")
+    hands.see_line("5 rows")
+    hands.click("Add another test")
+    hands.see_line("Finish the condition")
+    hands.insert("Condition 2", "order › Customer")
+    hands.insert("Compared with 2", "Dogwood")
+    hands.select("And or or", "Any of these (or)")
+    hands.see_line("If: order › Amount is more than 1000 or order › Customer is Dogwood")
+    hands.click("Preview")
+    written = hands.wait(lambda: [row[1].rpartition("/")[2] for row in hands.rows("What a run would do")])
+    assert written == ["usual A-1.txt", "usual A-2.txt", "odd A-3.txt", "odd A-4.txt", "usual A-5.txt"]
+    hands.click("Remove condition 2")
+    hands.click("Remove condition 1")
+    hands.see_line("Finish the condition")
+    hands.click("More options")
+    hands.click("Start again with one test")
+    hands.see_line("Fill in “Value”")
+
+
+def test_the_options_of_the_whole_workflow_are_set_checked_and_undone(hands, loop):
+    hands.tab("Options")
+    hands.type("Minutes saved", "2.5")
+    hands.select("Runs only on", "Linux")
+    hands.type("Worker label", "accounts")
+    hands.type("Fields to hide", "IBAN, Salary")
+    hands.select("Time limit", "1 hour")
+    expected = {"minutesSaved": 2.5, "platform": "linux", "workerLabel": "accounts", "redact": ["IBAN", "Salary"]}
+    assert hands.document.items() >= (expected | {"timeout": "1h"}).items()
+    hands.type("Version number", "two")
+    hands.see("The version should be three numbers")
+    hands.click("Undo")
+    assert hands.find("Version number").text() == ""

@@ -117,3 +117,16 @@ def test_trying_a_template_twice_adds_it_once(user, core):
         user.see("Copy report")
 
     assert (core.tasks.list().total, core.pipelines.list().total) == (1, 2)
+
+
+def test_running_a_workflow_with_a_draft_says_that_the_draft_is_not_what_runs(user, core):
+    task = core.tasks.create({"name": "Edited"})
+    core.tasks.save_draft(task.identifier, task.document | {"description": "Not saved"})
+    user.open("workflows")
+
+    pick(user, "Edited", "Run")
+
+    user.see("“Edited” has unsaved changes")
+    assert core.pipelines.list().rows == []
+    user.click("Run the saved version")
+    user.wait(lambda: core.pipelines.list().rows)

@@ -72,8 +72,8 @@ def group(rows: Table, by: list[Column], match_case: MatchCase = False) -> list[
 @without_collector()
 def summarize(
     rows: Table,
-    by: Columns = None,
-    sum_: Columns = None,
+    by: Annotated[Columns, Field(label="One row for each")] = None,
+    sum_: Annotated[Columns, Field(label="Add up")] = None,
     average: Columns = None,
     min_: Annotated[Columns, Field(label="Smallest", advanced=True)] = None,
     max_: Annotated[Columns, Field(label="Largest", advanced=True)] = None,

@@ -89,6 +89,8 @@ class Bench(QObject):
         """The steps whose samples come from first items only."""
         self.unread: dict[str, str] = {}
         """Why a step has no sample."""
+        self.warnings: list[Finding] = []
+        """What steps said while their samples were made, such as that a title was left out."""
         self.inputs: dict[str, Any] = {}
         """What the run form was last given."""
         self._scopes: dict[str | None, Scope] = {}

@@ -6,7 +6,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from tipeline.core import Core
 from tipeline.ui.builder.bench import Bench
-from tipeline.ui.builder.model.findings import Finding, against_samples, locate
+from tipeline.ui.builder.model.findings import Finding, locate
+from tipeline.ui.builder.model.misfits import against_samples
 from tipeline.ui.builder.model.outline import Outline
 
 _PAUSE_MS = 200
@@ -30,12 +31,14 @@ class Checker(QObject):
         self._then = then or self._then
         bench = self._bench
         outline, actions, samples, task = bench.outline, bench.actions, bench.samples, bench.task
+        warned = [warning for warning in bench.warnings if warning.step in outline.nodes]
         if task is None:
             return
 
         def find(core: Core) -> list[Finding]:
             problems = core.tasks.validate(outline.document, task.identifier)
-            return locate(outline, actions, problems) + list(dict.fromkeys(against_samples(outline, actions, samples)))
+            misfits = dict.fromkeys(against_samples(outline, actions, samples))
+            return [*locate(outline, actions, problems), *misfits, *warned]
 
         bench.session.load(
             self,

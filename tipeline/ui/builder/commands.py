@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import PurePath
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
@@ -12,7 +12,7 @@ from tipeline.ui.builder.bench import Bench
 from tipeline.ui.builder.model import edits
 from tipeline.ui.builder.model.lines import heading_key, holds_steps, slot_key, visible_lines
 from tipeline.ui.builder.model.names import all_names, read_by, set_by
-from tipeline.ui.builder.model.new_steps import new_step
+from tipeline.ui.builder.model.new_steps import handing_on, new_step
 from tipeline.ui.builder.model.outline import Block, Node, Outline, Spot
 from tipeline.ui.builder.model.scopes import names_at
 from tipeline.ui.fields.text import shortest_path
@@ -30,8 +30,8 @@ _READERS = {
 
 
 def reader_of(path: str) -> tuple[str, str] | None:
-    """The action that reads a dropped file, and its parameter for it."""
-    return _READERS.get(PurePath(path).suffix.lower())
+    """The action that reads a dropped file or folder, and its parameter for it."""
+    return ("table.readFolder", "folder") if Path(path).is_dir() else _READERS.get(Path(path).suffix.lower())
 
 
 class Command(NamedTuple):
@@ -101,7 +101,12 @@ class StepCommands(QObject):
         names = names_at(bench.outline, bench.actions, bench.samples, spot)
         step, declared = new_step(bench.actions[action], names, all_names(bench.outline, bench.actions))
         step["params"] |= params or {}
-        self._insert(spot, [step], declared)
+        outline = bench.outline
+        for following in outline.children(spot.block)[spot.position :][:1]:
+            if changes := handing_on(step, bench.actions[action], following):
+                outline = Outline(edits.change_step(outline, following, {"params": following.params | changes}))
+                bench.session.toast(tr("The next step now works on “{}”.").format(step["destination"]))
+        self._insert(spot, [step], declared, outline)
         self.added.emit()
 
     def add_reader(self, path: str, spot: Spot | None = None) -> None:
@@ -178,8 +183,8 @@ class StepCommands(QObject):
         used = {str(path[0]) for node in inside for _, path in read_by(node, actions)}
         return edits.to_clipboard(outline, nodes, used | {name for node in inside for _, name in set_by(node, actions)})
 
-    def _insert(self, spot: Spot, steps: list[Document], declared: list[Document]) -> None:
+    def _insert(self, spot: Spot, steps: list[Document], declared: list[Document], into: Outline | None = None) -> None:
         bench = self._bench
         bench.folded -= {heading_key(spot.block)}
-        document = edits.declare(edits.insert(bench.outline, spot, steps), declared)
+        document = edits.declare(edits.insert(into or bench.outline, spot, steps), declared)
         bench.edit(document, [step["identifier"] for step in steps])

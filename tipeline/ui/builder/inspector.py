@@ -55,6 +55,7 @@ class Inspector(QFrame):
             return
         self.form = StepForm(self._bench, node, self._commands.preview_wanted.emit)
         self.form.focus_moved.connect(self._area.ensureWidgetVisible)
+        self.form.replaced.connect(self.focus_form)
         self._content.addWidget(self.form)
         self.form.show()
         if was_open:

@@ -1,6 +1,7 @@
 """The builder: the palette, the steps with their results below, and the form of the selected one."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
@@ -12,6 +13,7 @@ from tipeline.ui.builder.commands import StepCommands
 from tipeline.ui.builder.drafts import Drafts
 from tipeline.ui.builder.inputs import InputsTab
 from tipeline.ui.builder.inspector import Inspector
+from tipeline.ui.builder.options_tab import OptionsTab
 from tipeline.ui.builder.palette import Palette
 from tipeline.ui.builder.results import Results
 from tipeline.ui.builder.sampler import Sampler
@@ -94,11 +96,12 @@ class BuilderPage(BasePage):
         self._tabs = Tabs()
         self._tabs.setObjectName("builderTabs")
         self._tabs.add(tr("Steps"), self._steps_tab)
-        self._tabs.add(tr("Inputs"), InputsTab(self.bench))
-        self._tabs.add(tr("Schedule"), ScheduleTab(self.bench, self._drafts))
-        self._tabs.add(tr("Versions"), VersionsTab(self.bench, self._drafts))
+        self._tabs.add(tr("Inputs"), _OnDemand(partial(InputsTab, self.bench)))
+        self._tabs.add(tr("Schedule"), _OnDemand(partial(ScheduleTab, self.bench, self._drafts)))
+        self._tabs.add(tr("Options"), _OnDemand(partial(OptionsTab, self.bench)))
+        self._tabs.add(tr("Versions"), _OnDemand(partial(VersionsTab, self.bench, self._drafts)))
         self._tabs.add(tr("YAML"), self._yaml)
-        self._tabs.stack.setMinimumWidth(380)
+        self._tabs.stack.setMinimumWidth(420)
         across = _splitter(Qt.Orientation.Horizontal, self._tabs, self._inspector)
         across.setSizes([2000, 1])
         self.body.setContentsMargins(0, 0, 0, 0)
@@ -156,6 +159,20 @@ class BuilderPage(BasePage):
                 self.bench.point_at(first.step)
 
         self._checker.check(show)
+
+
+class _OnDemand(QWidget):
+    """A tab that is made when it is first shown, so that the page opens sooner."""
+
+    def __init__(self, make: Callable[[], QWidget]) -> None:
+        super().__init__()
+        self._make, self._content = make, column()
+        self.setLayout(self._content)
+
+    def showEvent(self, event: object) -> None:
+        if not self._content.count():
+            self._content.addWidget(tab := self._make())
+            tab.show()
 
 
 def _splitter(direction: Qt.Orientation, main: QWidget, side: QWidget) -> QSplitter:

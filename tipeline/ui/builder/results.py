@@ -168,4 +168,6 @@ def _outcome(result: RunResult, *, whole: bool) -> str:
             else (tr("{} item failed."), tr("{} items failed."))
         )
         sentences.append(counted(failed, *words))
+    if count := len(result.warnings):
+        sentences.append(counted(count, tr("Details has {} warning."), tr("Details has {} warnings.")))
     return " ".join(sentences + [tr("Later steps were left out.")] * (not whole))

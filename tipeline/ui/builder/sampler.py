@@ -6,7 +6,7 @@ from tipeline.core.requests import RunRequest
 from tipeline.history.shapes import RunSummary
 from tipeline.ui.builder.bench import Bench
 from tipeline.ui.builder.checking import Checker
-from tipeline.ui.builder.model.sampling import overlaid, rough_steps, sampling_document
+from tipeline.ui.builder.model.sampling import overlaid, rough_steps, sampling_document, warnings_by_step
 from tipeline.ui.builder.watch import Progress, Watch, cancel
 from tipeline.workflow.problems import Refusal
 from tipeline.workflow.source import Document
@@ -41,6 +41,9 @@ class Sampler(QObject):
         self._asked = document
         self._watch.abandon()
         if document is None:
+            if bench.warnings:
+                bench.warnings = []
+                bench.set_samples(bench.samples)
             return
         request = RunRequest(task=bench.task.identifier, document=document, inputs=bench.answers(), preview=True)
 
@@ -59,6 +62,8 @@ class Sampler(QObject):
         bench = self._bench
         if progress.samples is not None and self._asked:
             steps = [step["identifier"] for step in self._asked["pipeline"]["actions"]]
-            bench.unread = {f.details.step_id: f.message for f in progress.result.failures if f.details.step_id}
+            failures = (failure for failure in progress.result.failures if failure.details.step_id)
+            bench.unread = {f.details.step_id or "": f"{f.message} {f.details.suggested_fix}" for f in failures}
+            bench.warnings = warnings_by_step(self._asked, progress.result.warnings)
             bench.rough = rough_steps(bench.outline) & set(steps)
             bench.set_samples(overlaid(bench.samples, progress.samples, steps))

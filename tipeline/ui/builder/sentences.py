@@ -1,11 +1,12 @@
 """How a step reads and looks."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PureWindowsPath
 from typing import Any, Literal, NamedTuple
 
 from tipeline.core.actions import ActionInfo, ParameterInfo
+from tipeline.ui.builder.model.branches import has_several_tests
 from tipeline.ui.builder.model.outline import Node
 from tipeline.ui.builder.model.scopes import sole_path
 from tipeline.ui.fields.conditions import read_condition
@@ -74,12 +75,13 @@ def sentence(node: Node, action: ActionInfo | None, wordings: Mapping[str, str])
     """`wordings` has the words for operators and the names of workflows."""
     if action is None:
         return [Word(tr("This kind of step is not installed"))]
-    words = list(_filled(node, action, wordings))
+    is_all_tests = has_several_tests(node)
+    words = list(condition_words(node.step["when"]) if is_all_tests else _filled(node, action, wordings))
     destination = node.step.get("destination")
     goes_back = sole_path(node.params.get(action.updates or "")) == (destination,)
     if destination and not goes_back and action.result != "path":
         words += [Word(f" {tr('into')} "), Word(chip_label(str(destination)), "chip")]
-    if node.step.get("when") not in (None, ""):
+    if node.step.get("when") not in (None, "") and not is_all_tests:
         words += [Word(f"; {tr('only if')} "), *condition_words(node.step["when"])]
     after = {"nextItem": tr("on a failure, go to the next item"), "continue": tr("on a failure, carry on")}
     return words + ([Word(f"; {after[choice]}")] if (choice := str(node.step.get("onError"))) in after else [])
@@ -166,9 +168,13 @@ def condition_words(value: Any) -> Iterator[Word]:
         return
     for place, check in enumerate(condition.checks):
         yield Word(f" {tr('or') if condition.joint == 'or' else tr('and')} " * bool(place))
-        yield from _parts(from_operand(check.left))
+        yield from _operand(check.left)
         yield Word(f" {operator_labels()[check.operator]}{'' if check.unary else ' '}")
-        yield from _parts(from_operand(check.right))
+        yield from () if check.unary else _operand(check.right)
+
+
+def _operand(source: str) -> Iterable[Word]:
+    return _parts(from_operand(source)) if source else [Word("…", "gap")]
 
 
 def plain_text(words: list[Word]) -> str:

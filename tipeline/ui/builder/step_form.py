@@ -9,21 +9,26 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tipeline.core.tasks import TaskDetails
 from tipeline.ui.builder.bench import Bench
-from tipeline.ui.builder.model import edits
+from tipeline.ui.builder.model import branches, edits
 from tipeline.ui.builder.model.names import all_names, introduces, rename
 from tipeline.ui.builder.model.outline import Node, Outline
+from tipeline.ui.builder.options import Option
 from tipeline.ui.builder.sentences import action_icon
-from tipeline.ui.builder.step_options import Option, common_options
+from tipeline.ui.builder.step_options import common_options
 from tipeline.ui.fields.editor import Editor
 from tipeline.ui.fields.form import Field, ParameterForm
 from tipeline.ui.fields.simple import NameEditor
 from tipeline.ui.text import tooltip, tr
 from tipeline.ui.widgets import Button, Disclosure, IconTile, Label, Notice, column, holding, row
 from tipeline.workflow.model import GLOBAL
+from tipeline.workflow.problems import Refusal
+
+_MOST_WARNINGS = 5
 
 
 class StepForm(QWidget):
     focus_moved = Signal(QWidget)
+    replaced = Signal()
 
     def __init__(self, bench: Bench, node: Node, preview: Callable[[str], object]) -> None:
         super().__init__()
@@ -34,10 +39,13 @@ class StepForm(QWidget):
         self.writing = False
         action, scope = bench.actions.get(node.action), partial(bench.scope, node.identifier)
         self._variables = [p.name for p in action.parameters if p.editor == "variable"] if action else []
-        self._form = ParameterForm(action.parameters if action else [], node.params, scope)
+        parameters, values = action.parameters if action else [], node.params
+        if branches.has_several_tests(node):
+            parameters, values = [], {}
+        self._form = ParameterForm(parameters, values, scope)
         self._form.edited.connect(self._parameters_edited)
         self._fields: dict[str, Field] = {}
-        self._notice = Notice()
+        self._notice, self._warnings = Notice(), Notice("warn")
         self._more = column(spacing=14)
         self._later: list[Option] = []
         self._more_content = holding(self._more)
@@ -45,13 +53,15 @@ class StepForm(QWidget):
         self._disclosure.button.clicked.connect(self._make_more)
         self.setLayout(main := column(self._head(node), self._notice, self._form, spacing=14))
         self._form.setHidden(not self._form.fields)
+        if node.action in branches.IFS and parameters:
+            main.addLayout(row(Button(tr("Add another test"), "plus", "text", self._add_test), None))
         for option, is_everyday in common_options(node, action, scope):
             if is_everyday:
                 main.addWidget(self._field(option, node))
             else:
                 self._later.append(option)
         try_it = Button(tr("Preview this step"), "flask-outline", on_click=lambda: preview(self.identifier))
-        main.addLayout(column(self._disclosure, row(try_it, None), None, spacing=14), 1)
+        main.addLayout(column(self._disclosure, row(try_it, None), self._warnings, None, spacing=14), 1)
         self.show_findings()
         self._learn_of_callee(node.params)
 
@@ -80,6 +90,9 @@ class StepForm(QWidget):
         self.identifier = ""
 
     def focus_first_gap(self) -> bool:
+        if (node := self._node()) and branches.has_several_tests(node):
+            self._fields["when"].editor.setFocus()
+            return True
         return self._form.focus_first_gap()
 
     def commit(self) -> None:
@@ -97,11 +110,14 @@ class StepForm(QWidget):
             self.open_more()
         fields = self._form.fields | self._fields
         for name, field in fields.items():
-            keys = (name,) if name else ("onError", "retry")
-            message = " ".join(finding.message for finding in findings if finding.field in keys)
-            field.problem.say(tr("This is needed.") if message == tr("Fill in “{}”.").format(field.title) else message)
-        placed = {*fields, "onError", "retry"} - {""}
-        self._notice.say("\n".join(finding.message for finding in findings if finding.field not in placed))
+            own = [f for f in findings if f.field == name or (f.field, name) == ("retry", "onError")]
+            message = " ".join(finding.message for finding in own)
+            if message == tr("Fill in “{}”.").format(field.title):
+                message = tr("This is needed.")
+            field.report(message, blocks=any(finding.blocks for finding in own))
+        others = [finding for finding in findings if finding.field not in (*fields, "retry")]
+        self._notice.say("\n".join(finding.message for finding in others if finding.blocks))
+        self._warnings.say("\n\n".join([finding.message for finding in others if not finding.blocks][:_MOST_WARNINGS]))
 
     def _make_more(self) -> None:
         """Only when they are asked for, since they are most of the form."""
@@ -109,6 +125,9 @@ class StepForm(QWidget):
             options = (self._field(option, node) for option in self._later)
             for field in (*self._form.make_fields(self._form.advanced), *options):
                 self._more.addWidget(field)
+            if branches.has_several_tests(node):
+                again = Button(tr("Start again with one test"), "restore", "text", self._keep_one_test)
+                self._more.addLayout(row(again, None))
             self._more.addWidget(Label(tr("Action: {}").format(node.action), "small"))
 
     def _head(self, node: Node) -> QWidget:
@@ -124,11 +143,27 @@ class StepForm(QWidget):
         return holding(column(row(IconTile(*action_icon(action)), title, spacing=6), about, spacing=6))
 
     def _field(self, option: Option, node: Node) -> Field:
-        key, editor = option.key, option.make()
-        value = option.read(node.step) if option.read else node.step.get(key) if key else node.step
-        self._fields[key] = field = Field(option.title, editor, value, option.help, titled=option.titled)
-        editor.edited.connect(partial(self._option_edited, option, editor))
+        self._fields[option.key] = field = option.field(node.step)
+        field.editor.edited.connect(partial(self._option_edited, option, field.editor))
         return field
+
+    def _add_test(self) -> None:
+        if node := self._node():
+            if changes := branches.with_another_test(node):
+                self._reshape(node, changes)
+            else:
+                self.open_more()
+                words = tr("This kind of test stands alone. Put further ones under “Only if”; all must then hold.")
+                self._bench.session.refuse(Refusal(words))
+
+    def _keep_one_test(self) -> None:
+        if node := self._node():
+            self._reshape(node, branches.with_one_test(node))
+
+    def _reshape(self, node: Node, changes: dict[str, Any]) -> None:
+        """An edit after which the step has other fields, so that the inspector makes a new form."""
+        self._bench.edit(edits.change_step(self._bench.outline, node, changes))
+        self.replaced.emit()
 
     def _node(self) -> Node | None:
         return self._bench.outline.nodes.get(self.identifier)
@@ -136,9 +171,8 @@ class StepForm(QWidget):
     def _option_edited(self, option: Option, editor: Editor) -> None:
         if node := self._node():
             value = editor.value()
-            changes = option.write(node.step, value) if option.write else {option.key: value} if option.key else value
             renamed = (node.step.get("destination"), value) if option.key == "destination" else None
-            self._write(changes, option.key if option.key == "when" else None, renamed)
+            self._write(option.changes(node.step, value), option.key if option.key == "when" else None, renamed)
 
     def _parameters_edited(self, changes: dict[str, Any]) -> None:
         if node := self._node():

@@ -140,8 +140,9 @@ class StepList(QListView):
         self.setDragDropMode(QListView.DragDropMode.DragDrop)
         self.verticalScrollBar().setSingleStep(20)
         start = Button(tr("Choose a spreadsheet…"), "table", "primary", self._choose_file)
-        text = tr("Drop a spreadsheet here to work on its rows, or choose a first step on the left.")
-        self._invitation = EmptyState("tray-arrow-down", tr("Start with your data"), text, start)
+        several = Button(tr("Choose a folder…"), "folder-outline", on_click=self._choose_folder)
+        text = tr("Drop a spreadsheet here, or a folder of them. Or choose a first step on the left.")
+        self._invitation = EmptyState("tray-arrow-down", tr("Start with your data"), text, start, several)
         self.viewport().setLayout(column(self._invitation, margins=(0, _EMPTY_LINES, 0, 0)))
         self._invitation.hide()
         self._menu = [[self._action(*command) for command in group] for group in commands.groups()]
@@ -278,6 +279,10 @@ class StepList(QListView):
         folder = self._bench.task.folder if self._bench.task else ""
         kinds = f"{tr('Spreadsheets')} ({' '.join(f'*{suffix}' for suffix in TABLE_SUFFIXES)})"
         choose_path(self, tr("Choose a spreadsheet"), self._commands.add_reader, kinds=kinds, start=folder)
+
+    def _choose_folder(self) -> None:
+        folder = self._bench.task.folder if self._bench.task else ""
+        choose_path(self, tr("Choose a folder of spreadsheets"), self._commands.add_reader, "folder", start=folder)
 
     def _activate(self, line: Line) -> None:
         if line.kind == "heading":

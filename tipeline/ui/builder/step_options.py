@@ -1,35 +1,25 @@
 """What every step can be told besides its action's parameters."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from tipeline.core.actions import ActionInfo
+from tipeline.ui.builder.model.branches import IFS, has_several_tests
 from tipeline.ui.builder.model.edits import merged
 from tipeline.ui.builder.model.outline import Node
+from tipeline.ui.builder.options import Option, cache_option, check_option, duration_label, part_of, time_limit
 from tipeline.ui.fields.completing import GetScope
 from tipeline.ui.fields.condition import ConditionEditor
+from tipeline.ui.fields.conditions import Check
 from tipeline.ui.fields.editor import Choice, Editor
-from tipeline.ui.fields.simple import CheckEditor, ChoiceEditor, NameEditor
+from tipeline.ui.fields.simple import NameEditor
 from tipeline.ui.text import counted, tr
 from tipeline.ui.widgets import column
 from tipeline.workflow.model import FOLLOWS, LOOPS
 from tipeline.workflow.source import Document
 
 _WAITS = ("5s", "30s", "1m", "5m")
-_LIMITS = ("10s", "30s", "1m", "5m", "15m", "1h")
-_KEEPS = ("15m", "1h", "12h", "1d", "7d")
-
-
-class Option(NamedTuple):
-    key: str
-    """Of the step. Without one, the editor takes the whole step and gives the keys that it changes."""
-    title: str
-    make: Callable[[], Editor]
-    help: str = ""
-    titled: bool = True
-    read: Callable[[Document], Any] | None = None
-    write: Callable[[Document, Any], Document] | None = None
 
 
 def common_options(node: Node, action: ActionInfo | None, scope: GetScope) -> Iterator[tuple[Option, bool]]:
@@ -38,48 +28,22 @@ def common_options(node: Node, action: ActionInfo | None, scope: GetScope) -> It
     has_result = bool((action and action.result) or step.get("destination"))
     if has_result or not is_flow:
         yield Option("destination", tr("Call the result"), partial(NameEditor, tr("Not kept"))), has_result
-    if node.action not in FOLLOWS or "when" in step:
+    if has_several_tests(node):
+        # Without any test the branch would always be taken, so an unfinished one stands in.
+        tests = Option("when", tr("Tests"), partial(ConditionEditor, scope, required=True))
+        yield tests._replace(write=lambda _, condition: {"when": condition or str(Check())}), True
+    elif node.action not in FOLLOWS or node.action in IFS or "when" in step:
         is_everyday = "when" in step or "operator" not in node.params
         yield Option("when", tr("Only if"), partial(ConditionEditor, scope)), is_everyday
-    yield Option("", tr("If this step fails"), partial(FailureEditor, node)), True
-    rare = [Option("timeout", tr("Time limit"), partial(_durations, tr("None"), _LIMITS))]
+    failure = Option("onError", tr("If this step fails"), partial(FailureEditor, node))
+    yield failure._replace(read=lambda step: step, write=lambda _, changes: changes), True
+    rare = [time_limit(("10s", "30s", "1m", "5m", "15m", "1h"))]
     if "cache" in step or (action and action.effect in ("reads", "varies") and not is_flow):
-        rare.append(
-            Option(
-                "cache",
-                tr("Reuse the result for"),
-                partial(_durations, tr("Do not reuse it"), _KEEPS),
-                tr("Later runs with the same values take the stored result."),
-                read=lambda step: _part(step, "cache").get("ttl"),
-                write=lambda step, ttl: {"cache": ttl and _part(step, "cache") | {"ttl": ttl}},
-            )
-        )
-    fallback = _check("fallback", tr("Run other steps in its place if it fails"))._replace(
+        rare.append(cache_option(tr("Later runs with the same values take the stored result.")))
+    fallback = check_option("fallback", tr("Run other steps in its place if it fails"))._replace(
         read=lambda step: "fallback" in step, write=lambda _, wanted: {"fallback": [] if wanted else None}
     )
-    yield from ((option, False) for option in (*rare, fallback, _check("disabled", tr("Turn this step off"))))
-
-
-def _check(key: str, title: str) -> Option:
-    return Option(key, title, partial(CheckEditor, title), titled=False)
-
-
-def _part(step: Document, key: str) -> Document:
-    return part if isinstance(part := step.get(key), dict) else {}
-
-
-def _durations(none: str, choices: tuple[str, ...]) -> ChoiceEditor:
-    return ChoiceEditor([(None, none), *((choice, _duration(choice)) for choice in choices)])
-
-
-def _duration(text: str) -> str:
-    units = {
-        "s": (tr("{} second"), tr("{} seconds")),
-        "m": (tr("{} minute"), tr("{} minutes")),
-        "h": (tr("{} hour"), tr("{} hours")),
-        "d": (tr("{} day"), tr("{} days")),
-    }
-    return counted(int(text[:-1]), *units[text[-1]])
+    yield from ((option, False) for option in (*rare, fallback, check_option("disabled", tr("Turn this step off"))))
 
 
 class FailureEditor(Editor):
@@ -96,7 +60,7 @@ class FailureEditor(Editor):
         self._choice = Choice()
         waits = [
             (0, tr("Try again at once")),
-            *((wait, tr("Wait {} between tries").format(_duration(wait))) for wait in _WAITS),
+            *((wait, tr("Wait {} between tries").format(duration_label(wait))) for wait in _WAITS),
         ]
         self._wait = Choice(tr("Wait between tries"), waits)
         self.setLayout(column(self._choice, self._wait, spacing=6))
@@ -110,7 +74,7 @@ class FailureEditor(Editor):
         return {"retry": retry if times else None, "onError": None if then == "throw" else then}
 
     def set_value(self, step: Document) -> None:
-        self._retry = _part(step, "retry")
+        self._retry = part_of(step, "retry")
         times = given if isinstance(given := self._retry.get("times"), int) else 0
         self._choice.set_choices(
             ((tries, then), self._words(tries, words))

@@ -26,7 +26,7 @@ INDENT = 34
 GAP = 7
 _HEIGHTS = {"step": 54 + GAP, "slot": 37 + GAP, "heading": 24 + GAP}
 _DEEPEST = 8
-_NARROW = 440
+_LONGEST_WARNING = 40
 _MIDDLE = Qt.AlignmentFlag.AlignVCenter
 
 
@@ -66,12 +66,13 @@ def badges(node: Node, bench: Bench) -> list[Look]:
         looks.append(Look(tr("Next"), "accent", "arrow-right"))
     if node.step.get("disabled"):
         return [Look(tr("Off"), "neutral", "minus-circle-outline")]
-    if findings := bench.findings_on.get(node.identifier):
-        first = findings[0]
-        return [
-            *looks,
-            Look(first.headline, *(("bad", "alert-circle-outline") if first.blocks else ("warn", "alert-outline"))),
-        ]
+    findings = bench.findings_on.get(node.identifier, [])
+    if findings and findings[0].blocks:
+        return [*looks, Look(findings[0].headline, "bad", "alert-circle-outline")]
+    if findings:
+        is_brief = len(findings[0].headline) <= _LONGEST_WARNING
+        words = findings[0].headline if is_brief else counted(len(findings), tr("{} warning"), tr("{} warnings"))
+        looks.append(Look(words, "warn", "alert-outline"))
     if node.identifier in bench.folded:
         count = len(bench.outline.children(Block(node.identifier)))
         looks.append(Look(counted(count, tr("{} step"), tr("{} steps"))))
@@ -144,18 +145,24 @@ class StepPainter(QStyledItemDelegate):
             chevron = theme.icon("chevron-right" if node.identifier in bench.folded else "chevron-down", "muted")
             chevron.paint(painter, QRect(right - 15, card.center().y() - 7, 16, 16))
             right -= 24
-        # On a narrow card the badges share the title's line, and leave the sentence its whole one.
-        is_narrow = card.width() < _NARROW
+        words, looks = sentence(node, action, self._model.wordings), badges(node, bench)
+        # Where room is short the badges share the title's line, and leave the sentence its whole one.
+        is_narrow = sum(map(_width, words)) + sum(badge_width(look) + 6 for look in looks) > right - left - 40
         strip = QRect(left + 40, card.top() - 10 * is_narrow, right - left - 40, card.height())
-        title_end = _paint_badges(painter, strip, badges(node, bench))
+        title_end = _paint_badges(painter, strip, looks)
         painter.setOpacity(0.45 if node.is_off else 1)
         (icon, tone), tile = action_icon(action), QRect(left, card.top() + 12, 30, 30)
         paint_rounded(painter, tile, f"{tone}_soft", 8)
         theme.icon(icon, tone).paint(painter, tile.adjusted(7, 7, -7, -7))
         title = QRect(left + 40, card.top() + 9, title_end - left - 40, 18)
         _write(painter, title, title_of(node, action), "text", 13, 600)
-        below = QRect(title.left(), title.top() + 19 + is_narrow, strip.width() if is_narrow else title.width(), 18)
-        paint_words(painter, below, sentence(node, action, self._model.wordings))
+        below = QRect(
+            title.left(),
+            title.top() + 19 + (is_narrow and bool(looks)),
+            strip.width() if is_narrow else title.width(),
+            18,
+        )
+        paint_words(painter, below, words)
 
 
 def _paint_badges(painter: QPainter, strip: QRect, looks: Sequence[Look]) -> int:
@@ -173,10 +180,9 @@ def _paint_badges(painter: QPainter, strip: QRect, looks: Sequence[Look]) -> int
 
 
 def paint_words(painter: QPainter, box: QRect, words: Sequence[Word], token: str = "muted") -> None:
-    left, metrics = box.left(), QFontMetrics(theme.font(12))
+    left = box.left()
     for word in (word for word in words if word.text):
-        width = metrics.horizontalAdvance(word.text) if word.style == "text" else chip_width(word.text, 12)
-        room = box.right() - left
+        width, room = _width(word), box.right() - left
         place = QRect(left, box.top(), min(width + (word.style == "text"), room), box.height())
         if word.style == "text" or room < min(width, 50):
             _write(painter, place, word.text if word.style == "text" else "…", token, 12)
@@ -185,6 +191,12 @@ def paint_words(painter: QPainter, box: QRect, words: Sequence[Word], token: str
         if width >= room:
             return
         left += width
+
+
+def _width(word: Word) -> int:
+    return (
+        QFontMetrics(theme.font(12)).horizontalAdvance(word.text) if word.style == "text" else chip_width(word.text, 12)
+    )
 
 
 def _frame(

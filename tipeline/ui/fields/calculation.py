@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime
 from functools import partial
+from itertools import pairwise
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
@@ -40,13 +41,14 @@ class CalculationDialog(Dialog):
         calculation = Calculation.read(source)
         self._start = operand_edit(scope, tr("Start with"), calculation.start)
         self._start.edited.connect(self._show_result)
+        self._start.after_sign = partial(self._go_on, None)
         self._lines: list[_Line] = []
         self._list = column()
         self._result = Notice("accent")
         caption = Label(tr("Start with"), "strong")
         caption.setFixedWidth(_FIRST_WIDTH)
-        add = Button(tr("Add a line"), "plus", "text", lambda: self._add(Filter("times")).operation.setFocus())
-        lines = column(row(caption, self._start, 41), self._list, row(add, None))
+        self._more = Button(tr("Add a line"), "plus", "text", lambda: self._add(Filter("times")).operation.setFocus())
+        lines = column(row(caption, self._start, 41), self._list, row(self._more, None))
         self.body.addLayout(column(lines, None, self._result))
         self._use = self.add_button(tr("Use"), self._finish)
         self.setMinimumHeight(420)
@@ -62,10 +64,21 @@ class CalculationDialog(Dialog):
         line = _Line(self._scope, used, len(self._lines) + 1, self._columns)
         line.edited.connect(self._show_result)
         line.removed.connect(partial(self._remove, line))
+        line.argument.after_sign = lambda name: self._go_on(line, name)
         self._lines.append(line)
         self._list.addWidget(line)
+        for one, following in pairwise([self._start, *(w for each in self._lines for w in each.stops), self._more]):
+            self.setTabOrder(one, following)
         self._show_result()
         return line
+
+    def _go_on(self, after: "_Line | None", operation: str) -> None:
+        """As in a spreadsheet's formula, a sign leads to the next value."""
+        later = self._lines[self._lines.index(after) + 1 :] if after else self._lines
+        line = later[0] if later else self._add(Filter(operation))
+        line.choose(operation)
+        line.show()
+        line.argument.setFocus()
 
     def _remove(self, line: "_Line") -> None:
         self._lines.remove(line)
@@ -123,6 +136,7 @@ class _Line(QWidget):
         for place in (1, 2, 3):
             layout.setStretch(place, 1)
         self.setLayout(layout)
+        self.stops: list[QWidget] = [self.operation, self.argument, self._preset, remove]
         self._show(used.arguments[0] if used.arguments else None)
         self.operation.activated.connect(self._operation_chosen)
         self.argument.edited.connect(self.edited)
@@ -135,6 +149,10 @@ class _Line(QWidget):
         if argument:
             return Filter(name, (argument, *self._more))
         return None if name in self._known and self._known[name].argument == "" and name != "sum" else Filter(name)
+
+    def choose(self, operation: str) -> None:
+        self.operation.set_value(operation)
+        self._operation_chosen()
 
     def _operation_chosen(self) -> None:
         known, typed = self._known.get(self.operation.value()), to_operand(self.argument.parts())

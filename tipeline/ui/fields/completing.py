@@ -9,7 +9,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
 
 from tipeline.ui.fields.chips import CHIP, ChipEdit, utf16_length
-from tipeline.ui.fields.expressions import Chip, Part, lone_chip, split, write_path
+from tipeline.ui.fields.expressions import Chip, Part, lone_chip, plain_value, split, write_path
 from tipeline.ui.fields.scope import Name, Scope
 from tipeline.ui.fields.suggestions import Suggestion, Suggestions
 from tipeline.ui.fields.wording import path_label, sample_label
@@ -42,6 +42,8 @@ class VariableEdit(ChipEdit):
         self.chip_for: Callable[[Name], Chip] = lambda name: Chip(write_path(name.path))
         self.values: Callable[[], dict[str, object]] = dict
         """Plain texts to offer before the variables, such as the names of columns, each with a sample."""
+        self.after_sign: Callable[[str], object] | None = None
+        """Inside a calculation: called with the operation whose sign was typed after a chip or a number."""
         self._calculate = calculate
         self._list: Suggestions | None = None
         self._picking_from: int | None = None
@@ -67,7 +69,7 @@ class VariableEdit(ChipEdit):
             key == Qt.Key.Key_Down and (self.lines == 1 or event.modifiers() & Qt.KeyboardModifier.AltModifier)
         ):
             self.pick()
-        elif not self._starts_calculation(typed):
+        elif not self._continues_calculation(typed) and not self._starts_calculation(typed):
             if typed and self.single and CHIP in self.toPlainText():
                 if typed.isspace():
                     return
@@ -149,6 +151,13 @@ class VariableEdit(ChipEdit):
             self.put([part])
         else:
             self.put([part], start, self.textCursor().selectionEnd())
+
+    def _continues_calculation(self, typed: str) -> bool:
+        if not (self.after_sign and typed in _SIGNS and self.textCursor().atEnd()) or self.textCursor().hasSelection():
+            return False
+        if is_whole := bool(lone_chip(self.parts())) or not isinstance(plain_value(self.toPlainText().strip()), str):
+            self.after_sign(_SIGNS[typed])
+        return is_whole
 
     def _starts_calculation(self, typed: str) -> bool:
         if not (self.arithmetic and self._calculate and typed) or self.textCursor().hasSelection():

@@ -12,7 +12,7 @@ from tipeline.ui.fields.calculation import operand_edit
 from tipeline.ui.fields.completing import GetScope
 from tipeline.ui.fields.conditions import Check, Condition, read_condition
 from tipeline.ui.fields.editor import Choice, Editor
-from tipeline.ui.fields.expressions import to_operand
+from tipeline.ui.fields.expressions import read_path, to_operand
 from tipeline.ui.fields.rows import remove_button
 from tipeline.ui.fields.scope import UNKNOWN
 from tipeline.ui.fields.simple import LineEditor
@@ -79,6 +79,8 @@ class ConditionEditor(Editor):
         self._joint.setHidden(len(self._rows) < 2)
         for number, line in enumerate(self._rows, 1):
             line.set_number(number)
+        emptiest_first = sorted((line.left for line in self._rows), key=lambda left: bool(left.parts()))
+        self.setFocusProxy(next(iter(emptiest_first), self._written if self._add.isHidden() else self._add))
 
 
 class _CheckRow(QFrame):
@@ -89,10 +91,12 @@ class _CheckRow(QFrame):
         super().__init__()
         self.setProperty("role", "entry")
         self.left = operand_edit(scope, "", check.left, calculates=True)
-        self.left.set_prompt(tr("Choose a variable"))
+        self.left.set_prompt(tr("Choose a column or variable"))
         self._operator = Choice("", operator_labels().items())
         self._operator.set_value(check.operator)
         self._right = operand_edit(scope, "", check.right, calculates=True)
+        self._right.set_prompt(tr("Type or choose a value"))
+        self._right.values = lambda: dict(scope().texts_of(read_path(self.check().left)))
         self._remove = remove_button("", self.removed.emit)
         layout = row(column(self.left, self._operator, self._right, spacing=4), self._remove, spacing=2)
         layout.setContentsMargins(6, 6, 2, 6)

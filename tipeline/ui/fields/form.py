@@ -14,9 +14,9 @@ from tipeline.ui.fields.condition import ComparisonEditor
 from tipeline.ui.fields.editor import Editor
 from tipeline.ui.fields.factory import make_editor, parameter_of
 from tipeline.ui.fields.rows import SwitchingEditor
-from tipeline.ui.fields.scope import UNKNOWN, Name, Scope, first_item
+from tipeline.ui.fields.scope import UNKNOWN, Scope, first_item, item_of
 from tipeline.ui.text import tooltip, tr
-from tipeline.ui.widgets import Label, column, row
+from tipeline.ui.widgets import Label, Notice, column, row
 
 _COMPARED = ("secondOperand", "value")
 _TESTED = ("firstOperand", "key")
@@ -28,17 +28,21 @@ class Field(QWidget):
     def __init__(self, title: str, editor: Editor, value: Any, help: str = "", *, titled: bool = True) -> None:
         super().__init__()
         self.title, self.editor = title, editor
-        self.problem = Label("", "error", wrap=True)
+        self._problem, self._warning = Label("", "error", wrap=True), Notice("warn")
         editor.set_value(value)
         editor.set_name(title)
         self.setToolTip(tooltip(help))
         self.setAccessibleDescription(help)
         links = [editor.links] if isinstance(editor, SwitchingEditor) else []
         head = [row(Label(title, "caption", elide=True), None, *links)] if titled else []
-        self.setLayout(column(*head, editor, self.problem, spacing=5))
-        self.problem.hide()
+        self.setLayout(column(*head, editor, self._problem, self._warning, spacing=5))
+        self._problem.hide()
         for link in links if titled else ():
             link.show()
+
+    def report(self, problem: str, *, blocks: bool = True) -> None:
+        self._problem.say(problem if blocks else "")
+        self._warning.say("" if blocks else problem)
 
 
 class ParameterForm(QWidget):
@@ -123,11 +127,12 @@ class ParameterForm(QWidget):
 
     def _scope_of(self, parameter: ParameterInfo) -> Scope:
         scope = dataclasses.replace(self._scope(), **self.hints.get(parameter.name, {}))
-        rows = [first_item(scope.sample(self._values.get(table.name))) for table in self._table_of(parameter)]
+        tables = [scope.sample(self._values.get(table.name)) for table in self._table_of(parameter)] or [UNKNOWN]
+        rows = map(first_item, tables)
         columns = {key: cell for first in rows if isinstance(first, dict) for key, cell in first.items()}
-        own = [Name((name,), rows[0] if rows else UNKNOWN, note=tr("each row")) for name in parameter.provides]
+        own = [item_of(name, tables[0], tr("each row")) for name in parameter.provides]
         if parameter.editor == "formula" and isinstance(item := self._values.get("currentItem"), str):
-            own.append(Name((item,), rows[0] if rows else UNKNOWN, note=tr("each item")))
+            own.append(item_of(item, tables[0], tr("each item")))
         outer = [name for name in scope.names if name.path not in [mine.path for mine in own]]
         return dataclasses.replace(scope, names=own + outer, columns=columns if parameter.editor != "any" else {})
 

@@ -64,6 +64,7 @@ class RowsEditor(Editor):
     def set_name(self, name: str) -> None:
         self._name = name
         self._add.setAccessibleName(tr("Add to {}").format(name))
+        self.setFocusProxy(self._entries[0].key or self._entries[0].value if self._entries else self._add)
         for number, entry in enumerate(self._entries, 1):
             entry.value.set_name(f"{name} {number}")
             entry.remove.set_text(tr("Remove {} {}").format(name, number))

@@ -1,5 +1,6 @@
 """What a field can refer to: variables, their columns, and sample values. Nothing here imports Qt."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Final
@@ -25,10 +26,17 @@ class Name:
     """The real length of a list whose sample is cut."""
     note: str = ""
     """Shown where there is no sample: what gives it its value."""
+    among: Sequence[Any] = ()
+    """The sample items that it stands for in turn."""
 
     @property
     def kind(self) -> str:
         return self.type or ("" if self.sample is UNKNOWN or self.sample is None else type_of(self.sample))
+
+    def texts_under(self, column: str | int) -> Counter[str]:
+        """What the rows that it stands for have there, and how often."""
+        cells = (row.get(column) for row in self.among if isinstance(row, dict))
+        return Counter(cell for cell in cells if cell and isinstance(cell, str))
 
     def parts(self) -> Iterator["Name"]:
         """Its columns, and theirs."""
@@ -65,6 +73,11 @@ class Scope:
             yield from name.parts()
             yield name
 
+    def texts_of(self, path: Reference | None) -> dict[str, str]:
+        """What a column holds, the commonest first, to be offered for comparing it with."""
+        row = next((name for name in self.names if path and name.path == path[:-1]), None)
+        return dict.fromkeys((text for text, _ in row.texts_under(path[-1]).most_common()), "") if row and path else {}
+
     def evaluate(self, value: Any) -> Any:
         """What a value with templates comes to with the samples. Raises StepError."""
         samples: dict[str, Any] = {}
@@ -79,6 +92,10 @@ class Scope:
             return self.evaluate(value)
         except StepError:
             return UNKNOWN
+
+
+def item_of(name: str, items: Any, note: str = "") -> Name:
+    return Name((name,), first_item(items), note=note, among=items if isinstance(items, list) else ())
 
 
 def first_item(items: Any) -> Any:

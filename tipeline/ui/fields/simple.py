@@ -78,6 +78,16 @@ class LineEditor(Editor):
         self.line.textEdited.connect(self.edited)
 
 
+class WordsEditor(LineEditor):
+    """A short list, with commas between its entries."""
+
+    def value(self) -> Any:
+        return [word.strip() for word in self.line.text().split(",") if word.strip()] or None
+
+    def set_value(self, value: Any) -> None:
+        super().set_value(", ".join(map(display, value)) if isinstance(value, list) else value)
+
+
 class NameEditor(LineEditor):
     """A variable's name. It is reported only when it is finished, since every use of the variable follows it."""
 

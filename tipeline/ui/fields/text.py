@@ -80,6 +80,8 @@ class TextEditor(Editor):
     def _prompt(self, parameter: ParameterInfo) -> str:
         if self.edit.single:
             return tr("Choose a column") if self._kind == "column" else tr("Choose a variable")
+        if self._kind == "formula" and parameter.provides:
+            return tr("Type = to calculate")
         return brief(parameter.default) or ("" if parameter.required else parameter.help.partition(". ")[0].rstrip("."))
 
     def _suits(self, name: Name) -> bool:
@@ -135,6 +137,13 @@ class PathEditor(TextEditor):
         """Without the quotation marks that “Copy as path” puts around it."""
         value = super().value()
         return value[1:-1] if value and len(value) > 2 and value[0] == value[-1] == '"' else value
+
+    def refresh(self) -> None:
+        """A bare name does not say where the file will be."""
+        super().refresh()
+        path, folder = self.value(), self._scope().folder
+        if path and folder and "{" not in path and not Path(path).anchor and not path.startswith("~"):
+            self._sample.say(tr("In {}").format(folder))
 
     def _as_file_name(self, name: Name) -> Chip:
         """A customer called “A/S” must not become a folder. A column that holds paths is left alone."""

@@ -65,6 +65,7 @@ class WorkflowsPage(BasePage):
         for widget in (self._edit_project, self._project, self._tag, self._empty_trash):
             self._tabs.corner.addWidget(widget)
         self.body.addWidget(Card("", self._tabs))
+        session.call(self, lambda core: core.actions.list())  # Half of the builder's first visit, done beforehand.
 
     def enter(self, templates: bool = False) -> None:
         self._tabs.select(self._templates if templates else self._table)

@@ -2,7 +2,8 @@ import pytest
 
 from tests.ui.builder.documents import each, read, say, step, workflow
 from tipeline.core.requests import Sample, Samples
-from tipeline.ui.builder.model.findings import against_samples, locate
+from tipeline.ui.builder.model.findings import locate
+from tipeline.ui.builder.model.misfits import against_samples
 from tipeline.ui.builder.model.names import all_names, one_of, rename
 from tipeline.ui.builder.model.new_steps import new_step
 from tipeline.ui.builder.model.outline import Outline

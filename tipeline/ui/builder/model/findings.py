@@ -1,15 +1,11 @@
 """A document's problems, each on its step and field, in the words of the form."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from tipeline.core.requests import Samples
-from tipeline.sdk.errors import nearest
-from tipeline.ui.builder.model.names import Actions, read_by
+from tipeline.ui.builder.model.names import Actions
 from tipeline.ui.builder.model.outline import Node, Outline
-from tipeline.ui.builder.model.scopes import sole_path, walk_scopes
-from tipeline.ui.fields.scope import first_item
 from tipeline.ui.text import tr
 from tipeline.workflow.problems import Problem
 
@@ -58,26 +54,3 @@ def _reworded(message: str, node: Node | None, field: str, actions: Actions) -> 
         r"(?<!“)\b\w+\.\w+\b", lambda key: f"“{actions[key[0]].title}”" if key[0] in actions else key[0], message
     )
     return re.sub(r"“(\w+)”(?= needs|, by which| must)", lambda name: f"“{labels.get(name[1], name[1])}”", message)
-
-
-def against_samples(outline: Outline, actions: Actions, samples: Samples) -> Iterator[Finding]:
-    """Columns that the real table does not have. They only warn, since the file may be another on the day."""
-    if not samples.variables:
-        return
-    rows: set[str] = set()
-    for node, names in walk_scopes(outline, actions, samples):
-        if node is None or node.is_off or not (action := actions.get(node.action)):
-            continue
-        table = next((sole_path(node.params.get(p.name)) for p in action.parameters if p.editor == "table"), None)
-        own_row = first_item(names[str(table[0])].sample) if table and not table[1:] and table[0] in names else None
-        provided = {parameter.name: parameter.provides for parameter in action.parameters}
-        for field, (root, *rest) in read_by(node, actions):
-            row = own_row if root in provided.get(field, ()) else names[str(root)].sample if root in rows else None
-            column = rest[0] if rest else None
-            if isinstance(row, dict) and isinstance(column, str) and column not in (*row, "size"):
-                message = tr("There is no column “{}”.").format(column)
-                guess = nearest(column, row)
-                message += f" {tr('Did you mean “{}”?').format(guess)}" if guess else ""
-                yield Finding(message, False, node.identifier, field)
-        if isinstance(item := node.params.get("currentItem"), str) and not item.startswith("_"):
-            rows.add(item)

@@ -5,6 +5,8 @@ from typing import Any
 
 from tipeline.core.actions import ActionInfo, ParameterInfo
 from tipeline.ui.builder.model.names import free_name, one_of
+from tipeline.ui.builder.model.outline import Node
+from tipeline.ui.builder.model.scopes import sole_path
 from tipeline.ui.fields.expressions import write_path
 from tipeline.ui.fields.scope import Name, first_item
 from tipeline.workflow.identifiers import new_identifier
@@ -17,6 +19,13 @@ _STARTING_VALUES = {
     "indexValue": 0,
     "incrementBy": 1,
 }
+_RESULT_NAMES = {
+    "table.filter": "matchingRows",
+    "table.sort": "sortedRows",
+    "table.dedupe": "uniqueRows",
+    "table.tidy": "tidyRows",
+}
+"""Where the declared name would not say how the result differs from what the step was given."""
 _COLLECTS = "array.push"
 _NOT_DATA = ("string", "number", "boolean", "date", "array", "object")
 
@@ -48,12 +57,19 @@ def new_step(action: ActionInfo, names: Sequence[Name], taken: set[str]) -> tupl
     return step | {"identifier": new_identifier()}, declared
 
 
+def handing_on(step: Document, action: ActionInfo, following: Node) -> dict[str, str]:
+    """The changes to the next step's parameters when one that reshapes a table is put before it.
+
+    Without them a filter that is added later would filter for nobody, and the figures would stay as they were.
+    """
+    given = sole_path(step["params"].get("rows")) if action.result == "rows" else None
+    readers = (name for name, value in following.params.items() if given and sole_path(value) == given)
+    return dict.fromkeys(readers, f"{{= {step.get('destination')} =}}")
+
+
 def _result_name(action: ActionInfo) -> str:
-    """Where the declared name would not say how the result differs from what the step was given."""
-    words = {"table.filter": "matchingRows", "table.sort": "sortedRows", "table.dedupe": "uniqueRows"}
-    return words.get(action.key) or (
-        "savedFile" if action.result == "path" and action.effect == "files" else str(action.result)
-    )
+    is_saved = action.result == "path" and action.effect == "files"
+    return _RESULT_NAMES.get(action.key) or ("savedFile" if is_saved else str(action.result))
 
 
 def _likely(parameter: ParameterInfo, names: Sequence[Name]) -> Name | None:

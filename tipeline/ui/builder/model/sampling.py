@@ -1,18 +1,19 @@
 """The part of a workflow that can be previewed unasked, so that the builder knows its columns."""
 
 import itertools
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from tipeline.core.requests import Samples
 from tipeline.ui.builder.model.edits import merged
+from tipeline.ui.builder.model.findings import Finding
 from tipeline.ui.builder.model.names import Actions
 from tipeline.ui.builder.model.outline import Node, Outline
 from tipeline.ui.fields.expressions import Chip, split
 from tipeline.workflow.source import Document
 
 _QUICK_READERS = frozenset({
-    "table.read", "file.read", "file.readCSV", "file.find", "file.fileExists", "folder.exists", "folder.getFiles",
-    "folder.getSubfolders", "spreadsheet.open",
+    "table.read", "table.readFolder", "file.read", "file.readCSV", "file.find", "file.fileExists", "folder.exists",
+    "folder.getFiles", "folder.getSubfolders", "spreadsheet.open",
 })  # fmt: skip
 _CALCULATING = ("table", "datetime", "math", "array")
 """Groups whose other reads are of the clock, of chance or of tables in memory."""
@@ -26,8 +27,9 @@ def sampling_document(outline: Outline, actions: Actions, faulty: Collection[str
     None where nothing is read, and so nothing is to be learnt.
     """
     nodes = (node for node in outline.nodes.values() if node.section == "actions" and not node.is_off)
-    found = (_flat(node, actions) for node in nodes if node.identifier not in faulty)
-    steps = [step | {"onError": "continue"} for step in found if step][:_MOST_STEPS]
+    found = ((node, _flat(node, actions)) for node in nodes if node.identifier not in faulty)
+    steps = [step | {"label": f"Step {node.number}", "onError": "continue"} for node, step in found if step]
+    del steps[_MOST_STEPS:]
     if not any(f"{step['group']}.{step['name']}" in _QUICK_READERS for step in steps):
         return None
     kept = {key: outline.document[key] for key in ("redact", "redactContacts") if key in outline.document}
@@ -52,6 +54,13 @@ def _flat(node: Node, actions: Actions) -> Document | None:
     if not step.get("destination") and action.group != "variable":
         return None
     return {key: step[key] for key in ("group", "name", "params", "destination", "identifier") if key in step}
+
+
+def warnings_by_step(document: Document, warnings: Iterable[str]) -> list[Finding]:
+    """A run's warnings start with their step's label, and in a sampling document no two labels are alike."""
+    steps = {step["label"]: step["identifier"] for step in document["pipeline"]["actions"]}
+    parts = (warning.partition(": ") for warning in warnings)
+    return [Finding(text, False, steps[label]) for label, _, text in parts if label in steps]
 
 
 def rough_steps(outline: Outline) -> set[str]:

@@ -8,7 +8,7 @@ from tipeline.ui.builder.model.edits import insert
 from tipeline.ui.builder.model.names import Actions, set_by
 from tipeline.ui.builder.model.outline import Node, Outline, Spot
 from tipeline.ui.fields.expressions import Chip, read_path, split
-from tipeline.ui.fields.scope import UNKNOWN, Name, first_item
+from tipeline.ui.fields.scope import UNKNOWN, Name, item_of
 from tipeline.workflow.model import GLOBAL, LOOPS
 from tipeline.workflow.secrets import is_secret_declaration
 
@@ -34,13 +34,15 @@ def walk_scopes(outline: Outline, actions: Actions, samples: Samples) -> Iterato
             note = str(node.step.get("label") or (action.title if action else ""))
             if field == "currentItem":
                 items = _sample_at(node.params.get("iterable"), names)
-                item = first_item(items) if items is not UNKNOWN or name not in last else last[name].value
-                names[name] = Name((name,), item, note=note)
+                is_unseen = items is UNKNOWN and name in last
+                names[name] = Name((name,), last[name].value, note=note) if is_unseen else item_of(name, items, note)
             else:
                 # A list that grows in a loop says most when it is whole.
                 own = samples.results.get(node.identifier) if field == "destination" and not before else None
                 sample = own or last.get(name)
-                names[name] = _sampled(name, sample) if sample else before or Name((name,), note=note)
+                is_table = action and action.group == "table" and action.result not in ("path", "comparison")
+                unseen = Name((name,), type="array" if is_table else "", note=note)
+                names[name] = _sampled(name, sample) if sample else before or unseen
     yield None, names
 
 

@@ -1,0 +1,55 @@
+"""An If with several tests. The action takes one, so that is made to hold always, and the tests are the step's `when`.
+
+An If that is skipped leaves the way open to its Otherwise steps, just as one whose own test fails.
+"""
+
+from typing import Any
+
+from tipeline.sdk import display
+from tipeline.ui.builder.model.edits import merged
+from tipeline.ui.builder.model.outline import Node
+from tipeline.ui.fields.conditions import FORMS, Check, read_condition
+from tipeline.ui.fields.expressions import Chip, lone_chip, split, to_operand
+from tipeline.workflow.source import Document
+
+IFS = ("flow.ifConditional", "flow.elseIfConditional")
+
+_NO_TEST = dict.fromkeys(("firstOperand", "compareAs", "operator", "secondOperand", "ignoreCase"))
+_ALWAYS = {"firstOperand": True, "compareAs": "boolean", "operator": "isTrue"}
+_FOR_DATES = {"after": "gt", "afterOrEqual": "gte", "before": "lt", "beforeOrEqual": "lte"}
+
+
+def has_several_tests(node: Node) -> bool:
+    return node.action in IFS and "when" in node.step and all(node.params.get(k) == v for k, v in _ALWAYS.items())
+
+
+def own_test(node: Node) -> Check | None:
+    """None for a test that a condition cannot make, such as one that ignores letter case."""
+    given = str(node.params.get("operator"))
+    operator = _FOR_DATES.get(given, given)
+    left, right = (_operand(node.params.get(name)) for name in ("firstOperand", "secondOperand"))
+    if operator not in FORMS or node.params.get("ignoreCase") or left is None or right is None:
+        return None
+    return Check(left, operator, right)
+
+
+def with_another_test(node: Node) -> Document | None:
+    """The changes to the step that add an empty test. None where its own test cannot be one of several."""
+    if (test := own_test(node)) is None:
+        return None
+    tests = [str(test), str(Check())]
+    if earlier := display(node.step.get("when")):
+        condition = read_condition(earlier)
+        tests.insert(0, earlier if condition and condition.joint == "and" else f"({earlier})")
+    return {"params": merged(node.params, _NO_TEST | _ALWAYS), "when": " and ".join(tests)}
+
+
+def with_one_test(node: Node) -> Document:
+    """The changes to the step that start its test afresh."""
+    return {"params": merged(node.params, _NO_TEST | {"compareAs": "string", "operator": "eq"}), "when": None}
+
+
+def _operand(value: Any) -> str | None:
+    parts = split(display(value))
+    is_mixed = any(isinstance(part, Chip) or "{%" in part for part in parts) and not lone_chip(parts)
+    return None if is_mixed or isinstance(value, list | dict) else to_operand(parts)

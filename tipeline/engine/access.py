@@ -1,6 +1,7 @@
 """Holds a workflow from a hub, and all that it calls, to the access that the user has accepted."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -44,15 +45,16 @@ class Guard:
             return self._starting.grants
         return self._run.current.block.scope.grants if self._run.current else self._limits.inherited
 
-    def enter(self, scope: Scope, inputs: Row, start: Callable[[], Scope]) -> Scope:
-        """Give a new scope its grants, under which `start` then finds the first values of its variables."""
+    @contextmanager
+    def entering(self, scope: Scope, inputs: Row) -> Iterator[None]:
+        """Give a new scope its grants, which hold while the first values of its variables are found."""
         scope.grants = self.grants
         grant = self._limits.grant(scope.workflow)
         if grant and all(grant.owner != outer.owner for outer in scope.grants):
             scope.grants += (self._resolved(grant, scope.workflow, inputs),)
         self._starting = scope
         try:
-            return start()
+            yield
         finally:
             self._starting = None
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from tipeline.engine.access import GuardedAccounts
 from tipeline.engine.files.step_files import Ledger, StepFiles
@@ -18,6 +18,9 @@ from tipeline.workflow.templates import render
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
+
+Work: TypeAlias = Callable[["StepContext"], Value]
+"""An action with its arguments, ready to be called."""
 
 
 class StepContext:

@@ -7,23 +7,21 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from tipeline.engine.arguments import arguments_of, as_value, evaluate, protect
-from tipeline.engine.caching import file_marks, paths_among
-from tipeline.engine.context import StepContext
+from tipeline.engine.caching import through_cache
+from tipeline.engine.context import StepContext, Work
 from tipeline.engine.files.changes import Change, take_back
 from tipeline.engine.files.step_files import LISTING
 from tipeline.engine.files.volumes import Overlay
 from tipeline.engine.host import Entry, Journal
-from tipeline.engine.preview import sentence
+from tipeline.engine.sentences import sentence
 from tipeline.engine.sessions import steered_among
 from tipeline.engine.signals import Aborted, DependsOn, Expired, Fault, Faulted, Signal
 from tipeline.engine.trace import Execution
-from tipeline.sdk import Effect, Handle, Row, StepError, Value
+from tipeline.sdk import Effect, Row, StepError, Value
 from tipeline.workflow.exact import pack
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
-
-Work = Callable[[StepContext], Value]
 
 
 class _Ledger:
@@ -75,7 +73,9 @@ class Effects:
         if effect is Effect.EXTERNAL:
             return self._external(execution, given, work)
         if step.cache:
-            return self._journaled(execution, "reads", given, self._cached(execution, given, arguments, work))
+            return self._journaled(
+                execution, "reads", given, through_cache(self._run, execution, given, arguments, work)
+            )
         if effect is Effect.SESSION and execution.session:
             return self._journaled(execution, "reads", given, work, steers=True)
         # What only calculates, or opens a connection, is done again in a replay. Only its failure is kept.
@@ -214,27 +214,6 @@ class Effects:
         for path, digest in inputs.items():
             if not digest.startswith(LISTING):
                 self._replay.write(self._replay.entry(None, f"input {path}", "input"), {"path": path, "digest": digest})
-
-    def _cached(self, execution: Execution, given: Row, arguments: Row, work: Work) -> Work:
-        step, workflow, memory = execution.site.step, execution.site.workflow, self._run.host.memory
-        caching = step.cache
-        assert caching
-        same = caching.key.evaluate(execution.block.scope) if caching.key else sorted((step.params | given).items())
-
-        def from_cache(context: StepContext) -> Value:
-            marks = file_marks(self._run.volume, paths_among(arguments))
-            key = self._journal.digest(pack([workflow.source.origin, step.action_name, same, marks]))
-            if found := memory.cached(key):
-                execution.note, execution.warnings = "cached", found["warnings"]
-                context.hide(found["hidden"])
-                return found["result"]
-            result = work(context)
-            if not isinstance(result, Handle):
-                data = {"result": result, "hidden": context.hidden, "warnings": execution.warnings}
-                memory.cache(key, "action", workflow.name, step.name, caching.seconds, data)
-            return result
-
-        return from_cache
 
     def _hide_secrets(self, execution: Execution, given: Row) -> None:
         secrets, parameters = self._run.host.secrets, execution.site.step.action.parameters

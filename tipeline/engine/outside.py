@@ -35,7 +35,7 @@ class Outside:
         self.pending: dict[str, str] = {}
         """In a preview: globals that a step which was not run would have written."""
 
-    def new_scope(self, scope: Scope, inputs: Row) -> Scope:
+    def give_first_values(self, scope: Scope, inputs: Row) -> None:
         for name, variable in scope.workflow.variables.items():
             scope.start(name, inputs[name] if name in inputs else self._first_value(scope, variable))
             if variable.required and is_empty(scope[name]) and (variable.has_outside_source or name not in inputs):
@@ -43,7 +43,6 @@ class Outside:
                     f"“{scope.workflow.name}” needs a value for “{variable.title}”.",
                     fix=f"Give it one, or set {variable.value_from_global or variable.value_from_env or 'a default'}.",
                 )
-        return scope
 
     def built_in(self, scope: Scope, name: str) -> Value:
         run = self._run

@@ -1,13 +1,12 @@
 """What a preview does with the steps that it cannot run."""
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tipeline.engine.arguments import destination_of
 from tipeline.engine.signals import DependsOn
 from tipeline.engine.trace import Execution
-from tipeline.sdk import Effect, Row, Value, display
+from tipeline.sdk import Effect
 from tipeline.workflow.checks import assigned_names, has_effect
 from tipeline.workflow.model import FOLLOWS, GLOBAL, OPENS_CHAIN, Step
 
@@ -33,25 +32,6 @@ def leave_out(run: "Run", execution: Execution, dependence: DependsOn) -> None:
         if not listed and (changes or inner.action_name == "subtask.exec"):
             entry = run.replay.entry(execution, "", "external")
             run.host.journal.add_external(entry, execution, inner.name, f"depends on “{dependence.step}”")
-
-
-def sentence(step: Step, given: Row) -> str:
-    """The step as the list of changes names it: "Send a POST request to https://example.org/orders"."""
-    parameters = step.action.parameters
-
-    def value(name: str) -> Value:
-        default = None if parameters[name].required else parameters[name].default
-        return "****" if parameters[name].editor == "secret" else given.get(name, step.params.get(name, default))
-
-    return re.sub(r"\{(\w+)\}", lambda found: _short(value(found[1])), step.action.sentence)
-
-
-def _short(value: Value) -> str:
-    if isinstance(value, list):
-        few = len(value) <= 10 and all(isinstance(item, str) for item in value)
-        return ", ".join(map(_short, value)) if few else f"{len(value):,} items"
-    text = "…" if isinstance(value, dict) else display(value)
-    return text if len(text) <= 1000 else f"a text of {len(text):,} characters"
 
 
 def _with_inner(step: Step) -> Iterator[Step]:

@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Literal
 
 from tipeline.engine.access import Guard
-from tipeline.engine.calls import MAX_DEPTH, new_scope, run_sections
+from tipeline.engine.calls import MAX_DEPTH
 from tipeline.engine.effects import Effects
 from tipeline.engine.files.volumes import Disk, Overlay, Volume
 from tipeline.engine.host import Host, Watcher
 from tipeline.engine.outside import Outside
 from tipeline.engine.replay import Replay
 from tipeline.engine.scope import Scope
+from tipeline.engine.sections import new_scope, run_sections
 from tipeline.engine.sessions import Sessions
 from tipeline.engine.signals import Canceled, Failed, FarEnough, Fault, Paused
 from tipeline.engine.steps import Steps

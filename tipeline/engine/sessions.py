@@ -1,14 +1,13 @@
 """Sessions that steps bring into a state, such as a browser. No step of one can be skipped singly."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from tipeline.engine.context import StepContext
+from tipeline.engine.context import StepContext, Work
 from tipeline.engine.signals import DependsOn
 from tipeline.engine.trace import Block, Execution
-from tipeline.sdk import Effect, Handle, Row, StepError, Value
+from tipeline.sdk import Effect, Handle, Row, StepError
 from tipeline.workflow.model import descend
 
 if TYPE_CHECKING:
@@ -20,7 +19,7 @@ class _Missed:
     """A step that a replay took from the journal, so that the new session has not been through it."""
 
     execution: Execution
-    work: Callable[[StepContext], Value]
+    work: Work
     sends: bool
 
 
@@ -38,7 +37,7 @@ class Sessions:
             elif handle in self._spent:
                 raise DependsOn(self._spent[handle])
 
-    def note_missed(self, execution: Execution, work: Callable[[StepContext], Value], *, sends: bool) -> None:
+    def note_missed(self, execution: Execution, work: Work, *, sends: bool) -> None:
         assert execution.session
         self._missed[execution.session].append(_Missed(execution, work, sends))
 

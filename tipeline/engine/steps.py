@@ -1,12 +1,15 @@
 """The one wrapper around every step: conditions, retry, time-out, fallback, `onError`, and the record."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from tipeline.engine import calls, loops
+from tipeline.engine.approvals import await_approval
 from tipeline.engine.arguments import arguments_of, as_value, destination_of, evaluate, protect
+from tipeline.engine.calls import call
 from tipeline.engine.context import StepContext
 from tipeline.engine.failures import blame
+from tipeline.engine.loops import Looping
 from tipeline.engine.preview import leave_out
 from tipeline.engine.rewinding import Checkpoint
 from tipeline.engine.scope import Scope
@@ -28,14 +31,12 @@ class Steps:
             flow.Assign: self._assign,
             flow.Branch: self._branch,
             flow.Switch: self._switch,
-            flow.Case: lambda execution, case: self._branch(
-                execution, flow.Branch(execution.block.switch == case.match)
-            ),
+            flow.Case: self._case,
             flow.Jump: _jump,
             flow.Stop: _stop,
-            flow.Loop: lambda execution, loop: loops.Looping(run, execution, loop).go(),
-            flow.Call: lambda execution, call: calls.call(run, execution, call),
-            flow.Approval: lambda execution, request: calls.approval(run, execution, request),
+            flow.Loop: lambda execution, loop: Looping(run, execution, loop).go(),
+            flow.Call: partial(call, run),
+            flow.Approval: partial(await_approval, run),
         }
 
     def new_block(self, kind: str, key: str, owner: Execution | None, scope: Scope) -> Block:
@@ -194,6 +195,9 @@ class Steps:
             self.block(self.new_block("branch", "", execution, block.scope), execution.site.step.body)
             block.chain = True
         return branch.taken
+
+    def _case(self, execution: Execution, case: flow.Case) -> bool:
+        return self._branch(execution, flow.Branch(execution.block.switch == case.match))
 
     def _switch(self, execution: Execution, switch: flow.Switch) -> str:
         execution.block.switch = switch.value

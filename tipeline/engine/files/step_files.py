@@ -258,7 +258,7 @@ class StepFiles:
         change.after = digest_of(content)
         return change
 
-    def _loss(self, kind: str, path: Path) -> Change:
+    def _loss(self, kind: Literal["replace", "delete"], path: Path) -> Change:
         """A change by which a file's content goes, with a copy of that content kept."""
         if self._volume.kind(path) == "folder":
             raise StepError(f"{path} is a folder, not a file.", fix="Add the file's name to the path.")
@@ -268,10 +268,7 @@ class StepFiles:
         kept = real.is_symlink() or self._writer().keep(real, digest)
         if not kept:
             self._warn(f"{path.name} is too large to keep a copy, so this change cannot be undone.")
-        change = Change("delete", str(path), before=digest, kept=kept, mode=stat.st_mode, modified_ns=stat.st_mtime_ns)
-        if kind == "replace":
-            change.kind = "replace"
-        return change
+        return Change(kind, str(path), before=digest, kept=kept, mode=stat.st_mode, modified_ns=stat.st_mtime_ns)
 
     def _claim(self, path: Path, *, rewriting: bool = True) -> None:
         real = self._volume.real(path)

@@ -1,0 +1,25 @@
+"""How the list of changes names a step with an outside effect."""
+
+import re
+
+from tipeline.sdk import Row, Value, display
+from tipeline.workflow.model import Step
+
+
+def sentence(step: Step, given: Row) -> str:
+    """Such as "Send a POST request to https://example.org/orders"."""
+    parameters = step.action.parameters
+
+    def value(name: str) -> Value:
+        default = None if parameters[name].required else parameters[name].default
+        return "****" if parameters[name].editor == "secret" else given.get(name, step.params.get(name, default))
+
+    return re.sub(r"\{(\w+)\}", lambda found: _short(value(found[1])), step.action.sentence)
+
+
+def _short(value: Value) -> str:
+    if isinstance(value, list):
+        few = len(value) <= 10 and all(isinstance(item, str) for item in value)
+        return ", ".join(map(_short, value)) if few else f"{len(value):,} items"
+    text = "…" if isinstance(value, dict) else display(value)
+    return text if len(text) <= 1000 else f"a text of {len(text):,} characters"

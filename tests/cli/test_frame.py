@@ -69,6 +69,15 @@ def test_a_crash_shows_no_secret_and_a_traceback_only_when_asked(cli, monkeypatc
     assert SECRET not in quiet.err + verbose.err
 
 
+def test_a_model_s_key_stays_out_of_an_error(cli, monkeypatch):
+    def crash(self, name, value, **_):
+        raise RuntimeError(f"cannot store {value}")
+
+    monkeypatch.setattr(Variables, "set", crash)
+    outcome = cli("assistant", "model", "openai", "--key", stdin=f"{SECRET}\n")
+    assert ("cannot store" in outcome.err, SECRET in outcome.err) == (True, False)
+
+
 def test_a_database_that_cannot_be_opened_is_one_message(cli):
     Home.default().create()
     Home.default().database.write_text("junk" * 100)

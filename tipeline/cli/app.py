@@ -4,12 +4,12 @@ from typing import Annotated, TypeAlias
 
 import typer
 
-from tipeline.cli.console import TaskArgument, open_core, show, show_table, warn
+from tipeline.cli.console import ALL_ROWS, open_core, show, show_table, warn
+from tipeline.cli.options import InProject, TaskArgument
 
 app = typer.Typer()
 
 Name: TypeAlias = Annotated[str, typer.Argument(metavar="NAME", help="An app's name or identifier.")]
-InProject: TypeAlias = Annotated[str | None, typer.Option("--project", metavar="NAME", help="A project's name.")]
 
 
 @app.command()
@@ -29,7 +29,7 @@ def install(
 def list_(project: InProject = None) -> None:
     """List the installed apps."""
     with open_core() as core:
-        rows = core.apps.list(project=project, limit=1_000_000).rows
+        rows = core.apps.list(project=project, limit=ALL_ROWS).rows
     lines = ((row.name, row.identifier, row.version, row.project_name) for row in rows)
     show_table(rows, ("Name", "Identifier", "Version", "Project"), lines, "There are no apps.")
 

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn, TypeAlias
 
 import typer
 
-from tipeline.cli import console
-from tipeline.cli.console import TaskArgument, VarOption, open_core, parse_vars, show, show_table
+from tipeline.cli.console import FAILED, WAITING, cell, open_core, say, show, show_table, table, wants_json, warn
+from tipeline.cli.options import TaskArgument, VarOption, parse_vars, read_secret
+from tipeline.cli.outcome import exit_code
 
 if TYPE_CHECKING:
     from tipeline.assistant.shapes import Request
@@ -19,7 +20,6 @@ app = typer.Typer()
 Number: TypeAlias = Annotated[int, typer.Argument(metavar="REQUEST", help="A request's number.")]
 
 _ROWS_SHOWN = 20
-_RUN_CODES = {"success": 0, "partial": console.PARTIAL, "paused": console.WAITING}
 
 
 @app.command()
@@ -81,7 +81,7 @@ def model(
     """Show the model that is used, or choose one."""
     if not provider and (url or key):
         raise typer.BadParameter("name the provider too.")
-    secret = (typer.prompt("Key", hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.read()) if key else ""
+    secret = read_secret("-", "Key") if key else ""
     with open_core() as core:
         info = core.assistant.set_model(provider, url, name, secret) if provider else core.assistant.model()
     show(info, info.words)
@@ -130,14 +130,14 @@ def _follow(core: "Core", request: "Request", *, confirmed: bool = False) -> NoR
         core.pipelines.wait(active[0])
     show(request, "\n".join(filter(None, _lines(request))))
     if request.status == "proposed":
-        if sys.stdin.isatty() and not console.wants_json() and typer.confirm("Go ahead?"):
+        if sys.stdin.isatty() and not wants_json() and typer.confirm("Go ahead?"):
             _confirm(core, request, {})
-        console.say(f"To go ahead: tipeline assistant confirm {request.id}")
-        raise typer.Exit(console.WAITING)
+        say(f"To go ahead: tipeline assistant confirm {request.id}")
+        raise typer.Exit(WAITING)
     if request.error:
-        console.warn(request.error)
-        raise typer.Exit(console.FAILED)
-    raise typer.Exit(_RUN_CODES.get(core.pipelines.summary(run).status, console.FAILED) if run else 0)
+        warn(request.error)
+        raise typer.Exit(FAILED)
+    raise typer.Exit(exit_code(core.pipelines.summary(run).status) if run else 0)
 
 
 def _lines(request: "Request") -> Iterator[str]:
@@ -145,12 +145,12 @@ def _lines(request: "Request") -> Iterator[str]:
     yield request.answer
     if proposal := details.proposal:
         yield from (f"  {line}" for line in proposal.lines)
-        yield from (f"  {name} = {console.cell(value)}" for name, value in proposal.inputs.items())
+        yield from (f"  {name} = {cell(value)}" for name, value in proposal.inputs.items())
         yield proposal.yaml
     if details.remark:
         yield f"The model says: {details.remark}"
     if details.rows:
-        yield console.table(details.rows.columns, details.rows.rows[:_ROWS_SHOWN])
+        yield table(details.rows.columns, details.rows.rows[:_ROWS_SHOWN])
         if len(details.rows.rows) > _ROWS_SHOWN:
             yield "There are more rows: --json has them, and the query."
     yield from details.notes

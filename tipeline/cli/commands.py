@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from tipeline import APP_NAME, __version__
-from tipeline.cli import console
+from tipeline.cli import console, errors
 
 if TYPE_CHECKING:
     from tipeline.worker.process import WorkerProcess
@@ -96,5 +96,5 @@ def run(arguments: list[str], worker: "WorkerProcess | None" = None) -> int:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return console.FAILED
         except (Exception, KeyboardInterrupt) as error:  # noqa: BLE001
-            return console.fail(error)
+            return errors.fail(error)
         return 0

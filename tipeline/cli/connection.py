@@ -1,11 +1,11 @@
 """`tipeline connection`."""
 
-import sys
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import typer
 
-from tipeline.cli.console import FAILED, hide, open_core, show, show_table
+from tipeline.cli.console import FAILED, open_core, show, show_table
+from tipeline.cli.options import read_secret
 
 if TYPE_CHECKING:
     from tipeline.core.connections import ConnectionRow
@@ -28,10 +28,7 @@ def add(
     from tipeline.core.connections import ConnectionForm
     from tipeline.remote.client import try_connection
 
-    if token == "-":
-        token = typer.prompt("Token", hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.read()
-    hide(token.strip())
-    form = ConnectionForm(name, address, token, certificate, report)
+    form = ConnectionForm(name, address, read_secret(token, "Token"), certificate, report)
     if check:
         try_connection(form)
     with open_core() as core:

@@ -1,35 +1,29 @@
-"""What all commands share: `--json` and `--verbose`, the Core, printing, and `--var`."""
+"""What all commands share: `--json` and `--verbose`, the Core, and printing."""
 
 import io
 import sys
-import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
-
-import typer
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tipeline.core import Core
     from tipeline.worker.process import WorkerProcess
 
-FAILED, USAGE, PARTIAL, WAITING = 1, 2, 3, 4
+FAILED, PARTIAL, WAITING = 1, 3, 4
+"""Exit codes. Typer gives 2, for wrong usage."""
+ALL_ROWS = 1_000_000
 _LINK_PATIENCE_SECONDS = 60
-
-TaskArgument: TypeAlias = Annotated[str, typer.Argument(metavar="TASK", help="A workflow's identifier or name.")]
-VarOption: TypeAlias = Annotated[
-    list[str] | None, typer.Option("--var", metavar="NAME=VALUE", help="The value of an input. Repeat it for more.")
-]
 
 # Users' text must not steer the terminal.
 _CONTROLS = {code: "\ufffd" for code in (*range(32), *range(127, 160)) if chr(code) not in "\t\n\r"}
 
 
 @dataclass
-class _Invocation:
+class Invocation:
     json: bool
     verbose: bool
     connection: str | None
@@ -38,7 +32,7 @@ class _Invocation:
     shown: bool = False
 
 
-_current: ContextVar[_Invocation] = ContextVar("invocation")
+_current: ContextVar[Invocation] = ContextVar("invocation")
 
 
 @contextmanager
@@ -50,7 +44,7 @@ def invocation(arguments: list[str], worker: "WorkerProcess | None") -> Iterator
     end = arguments.index("--") if "--" in arguments else len(arguments)
     options = arguments[:end]
     name = _take_connection(options)
-    token = _current.set(_Invocation("--json" in options, "--verbose" in options, name, worker))
+    token = _current.set(Invocation("--json" in options, "--verbose" in options, name, worker))
     try:
         yield [word for word in options if word not in ("--json", "--verbose")] + arguments[end:]
     finally:
@@ -66,12 +60,16 @@ def _take_connection(options: list[str]) -> str | None:
     return None
 
 
+def current() -> Invocation:
+    return _current.get()
+
+
 def connection() -> str | None:
-    return _current.get().connection
+    return current().connection
 
 
 def wants_json() -> bool:
-    return _current.get().json
+    return current().json
 
 
 def open_core() -> "Core":
@@ -83,14 +81,14 @@ def open_core() -> "Core":
 
         return RemoteCore.alone(name, _LINK_PATIENCE_SECONDS)
     core = Core()
-    if worker := _current.get().worker:
+    if worker := current().worker:
         core.workers.warm_up(worker)
     return core
 
 
 def show(result: Any, text: str | None = None) -> None:
     """A command's one answer: `result` (Shapes and plain data) with `--json`, else the text, if there is any."""
-    _current.get().shown = True
+    current().shown = True
     if wants_json():
         import msgspec
 
@@ -144,64 +142,6 @@ def cell(value: Any) -> str:
     return ", ".join(map(cell, value)) if isinstance(value, list) else " ".join(display(value).split())
 
 
-def parse_vars(pairs: list[str] | None) -> dict[str, str]:
-    from tipeline.workflow.secrets import looks_secret
-
-    values: dict[str, str] = {}
-    for number, pair in enumerate(pairs or (), 1):
-        name, equals, value = pair.partition("=")
-        if not equals or not name.strip():  # It is not repeated, since it may be a password.
-            raise typer.BadParameter(f"number {number} is not written as NAME=VALUE.", param_hint="--var")
-        values[name.strip()] = value
-        if looks_secret(name):
-            hide(value)
-    return values
-
-
 def hide(secret: str) -> None:
     """Keep a value out of this command's error message and traceback."""
-    _current.get().secrets.append(secret)
-
-
-def fail(error: BaseException) -> int:
-    """Report why a command ended, and give its exit code."""
-    from tipeline.workflow.problems import InvalidWorkflow
-
-    current = _current.get()
-    message, code = _explained(error)
-    message = _masked(message)
-    if current.verbose:
-        warn(_masked("".join(traceback.format_exception(error))))
-    warn(message)
-    if current.json and not current.shown:
-        problems = {"problems": error.problems} if isinstance(error, InvalidWorkflow) else {}
-        show({"error": message} | problems)
-    return code
-
-
-def _explained(error: BaseException) -> tuple[str, int]:
-    from tipeline.sdk import StepError
-    from tipeline.workflow.problems import Refusal
-
-    if isinstance(error, KeyboardInterrupt | typer.Abort):
-        return "Canceled.", FAILED
-    if hasattr(error, "exit_code") and hasattr(error, "show"):  # Typer does not export the class of its usage errors.
-        error.show(text := io.StringIO())
-        return text.getvalue().rstrip(), error.exit_code
-    if isinstance(error, Refusal):
-        return str(error), FAILED
-    if isinstance(error, StepError):
-        return f"{error.message} {error.fix}".strip(), FAILED
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}.", FAILED
-    return f"Something unexpected went wrong ({type(error).__name__}: {error}). --verbose shows where.", FAILED
-
-
-def _masked(text: str) -> str:
-    if not (secrets := _current.get().secrets):
-        return text
-    from tipeline.history.redaction import Redactor
-
-    redactor = Redactor(contacts=False)
-    redactor.remember(secrets)
-    return str(redactor.mask_secrets(text))
+    current().secrets.append(secret)

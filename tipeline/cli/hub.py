@@ -2,12 +2,12 @@
 
 import sys
 from collections.abc import Iterable
-from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 
 import typer
 
-from tipeline.cli.console import FAILED, TaskArgument, hide, open_core, say, show, show_table, table, warn
+from tipeline.cli.console import ALL_ROWS, FAILED, open_core, say, show, show_table, table, warn
+from tipeline.cli.options import TaskArgument, read_secret
 
 if TYPE_CHECKING:
     from tipeline.core.hubs.shapes import AccessRow, InstalledRow, Outcome, Review
@@ -22,13 +22,9 @@ Yes: TypeAlias = Annotated[bool, typer.Option("--yes", "-y", help="Accept the ac
 Token: TypeAlias = Annotated[
     str | None, typer.Option("--token", metavar="TOKEN", help="Of a private hub. With -, it is read from stdin.")
 ]
+Side: TypeAlias = Literal["mine", "theirs"]
 
 _TYPES = {"remote": "remote", "url": "remote", "local_folder": "local_folder", "folder": "local_folder"}
-
-
-class Side(StrEnum):
-    mine = "mine"
-    theirs = "theirs"
 
 
 @app.command()
@@ -44,7 +40,7 @@ def add(
     if _TYPES.get(kind.lower()) != (fits := "remote" if is_address(target) else "local_folder"):
         raise typer.BadParameter(f"for that target it is {fits}.", param_hint="TYPE")
     with open_core() as core:
-        row = core.hubs.add(name, target, _secret(token))
+        row = core.hubs.add(name, target, token and read_secret(token, "Token"))
     show(row, f"The hub “{row.name}” is added. Items: {row.item_count:,}.")
 
 
@@ -54,7 +50,7 @@ def edit(
 ) -> None:
     """Give a hub a new place or token. Without --token, it has none."""
     with open_core() as core:
-        row = core.hubs.edit(hub, target, _secret(token))
+        row = core.hubs.edit(hub, target, token and read_secret(token, "Token"))
     show(row, f"The hub “{row.name}” is changed.")
 
 
@@ -97,7 +93,7 @@ def catalog(
     with open_core() as core:
         if problem := core.hubs.refresh(hub).problem:
             warn(f"{problem} This is the last catalog that could be read.")
-        rows = core.hubs.catalog(hub, search, limit=1_000_000).rows
+        rows = core.hubs.catalog(hub, search, limit=ALL_ROWS).rows
     lines = ((r.type, r.identifier, r.name, r.version, r.installed_version, r.problem) for r in rows)
     show_table(rows, ("Type", "Identifier", "Name", "Version", "Installed", "Problem"), lines, "There are no items.")
 
@@ -183,7 +179,7 @@ def update(
         say(_review_text(found))
         if found.new_access or found.affected:
             _consent(yes)
-        choices: Any = {conflict.key: prefer.value for conflict in found.conflicts} if prefer else {}
+        choices = {conflict.key: prefer for conflict in found.conflicts} if prefer else {}
         outcome = core.hubs.update(item, found.digest, "merge" if merge else "theirs" if theirs else None, choices)
         return _show_outcome(outcome, "is installed")
 
@@ -232,14 +228,6 @@ def publish(
     with open_core() as core:
         done = core.hubs.publish(hub, source, version)
     show(done, f"“{done.name}” {done.version} is published in {done.hub} as {done.identifier}.")
-
-
-def _secret(token: str | None) -> str | None:
-    if token == "-":
-        token = typer.prompt("Token", hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.read()
-    if token:
-        hide(token.strip())
-    return token
 
 
 def _consent(yes: bool) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from tipeline.cli.console import cell
+from tipeline.cli.console import FAILED, PARTIAL, WAITING, cell
 
 if TYPE_CHECKING:
     from tipeline.history.shapes import ChangeRow, FailureRow, RunResult
@@ -19,6 +19,10 @@ STATUS_WORDS = {
     "canceled": "canceled",
 }
 _SHOWN = 10
+
+
+def exit_code(status: str) -> int:
+    return {"success": 0, "partial": PARTIAL, "paused": WAITING}.get(status, FAILED)
 
 
 def outcome_text(result: "RunResult") -> str:

@@ -5,10 +5,11 @@ from typing import Annotated, Literal, TypeAlias
 
 import typer
 
-from tipeline.cli.console import VarOption, cell, open_core, parse_vars, show, show_table
+from tipeline.cli.console import ALL_ROWS, cell, open_core, show, show_table
+from tipeline.cli.following import follow
+from tipeline.cli.options import VarOption, parse_vars
 from tipeline.cli.outcome import STATUS_WORDS, change_text, outcome_text
 from tipeline.cli.retention import retention
-from tipeline.cli.running import follow
 
 app = typer.Typer()
 
@@ -135,7 +136,9 @@ def remembered(
     """List the items that a workflow's loops with “once” will skip."""
     with open_core() as core:
         for label in forget or ():
-            matches = [row.id for row in core.done_items.list(workflow, label, limit=10**9).rows if row.label == label]
+            matches = [
+                row.id for row in core.done_items.list(workflow, label, limit=ALL_ROWS).rows if row.label == label
+            ]
             if not matches:
                 raise typer.BadParameter(f"there is no remembered item “{label}”.", param_hint="--forget")
             core.done_items.forget(matches)

@@ -1,15 +1,13 @@
 """`tipeline query`."""
 
 from datetime import UTC
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, Any, Literal, TypeAlias, get_args
 
 import typer
 
 from tipeline.cli.console import open_core, say, show, show_table, table, wants_json, warn
 from tipeline.core import Core
-from tipeline.history.exports import Format as FileFormat
 from tipeline.history.exports import as_objects, stored_time
 from tipeline.history.queries import MOST_ROWS, Answer, Query
 from tipeline.sdk.errors import choices_hint
@@ -19,13 +17,8 @@ TABLE_ROWS = 50
 _CELL_WIDTH = 100
 _WHEN = "today, yesterday, “last night”, 12h, 7d or a date"
 
-
-class Format(StrEnum):
-    table = "table"
-    json = "json"
-    csv = "csv"
-    md = "md"
-    xlsx = "xlsx"
+Format: TypeAlias = Literal["table", "json", "csv", "md", "xlsx"]
+_BY_SUFFIX: dict[str, Format] = {f".{name}": name for name in get_args(Format)}
 
 
 def query(
@@ -50,12 +43,12 @@ def query(
             views = core.insights.views()
             return show_table(views, ("View", "Holds"), ((v.name, v.problem or v.description) for v in views))
         kind = _format(kind, output)
-        readable = kind is Format.table
         if limit is None:
-            limit = TABLE_ROWS if readable and not output else MOST_ROWS
+            limit = TABLE_ROWS if kind == "table" and not output else MOST_ROWS
         pairs = [_pair(pair) for pair in filters or ()]
-        answer = core.insights.query(Query(text, since, until, flow, worker, status, pairs, limit, brief=readable))
-        content = _table(answer).encode() if readable else core.insights.export(answer, cast(FileFormat, kind.value))
+        question = Query(text, since, until, flow, worker, status, pairs, limit, brief=kind == "table")
+        answer = core.insights.query(question)
+        content = _table(answer).encode() if kind == "table" else core.insights.export(answer, kind)
     if output:
         output.write_bytes(content)
         show({"path": output.resolve(), "rows": len(answer.rows)}, f"Rows written to {output}: {len(answer.rows):,}")
@@ -73,10 +66,10 @@ def query(
 
 def _format(kind: Format | None, output: Path | None) -> Format:
     if output:
-        return kind or Format.__members__.get(output.suffix[1:].lower(), Format.csv)
-    if kind is Format.xlsx:
+        return kind or _BY_SUFFIX.get(output.suffix.lower(), "csv")
+    if kind == "xlsx":
         raise typer.BadParameter("a workbook needs --output FILE.", param_hint="--format")
-    return Format.json if wants_json() else kind or Format.table
+    return "json" if wants_json() else kind or "table"
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -9,7 +9,8 @@ from zoneinfo import ZoneInfo
 import msgspec
 import typer
 
-from tipeline.cli.console import VarOption, cell, facts, open_core, parse_vars, show, show_table, warn
+from tipeline.cli.console import ALL_ROWS, cell, facts, open_core, show, show_table, warn
+from tipeline.cli.options import VarOption, parse_vars
 from tipeline.schedules.shapes import (
     Ending,
     Following,
@@ -189,7 +190,7 @@ def preview(
 def list_(task: Annotated[str | None, typer.Argument(metavar="TASK", help="Only this workflow's.")] = None) -> None:
     """List the schedules and triggers."""
     with open_core() as core:
-        rows = core.schedules.list(task, limit=1_000_000).rows
+        rows = core.schedules.list(task, limit=ALL_ROWS).rows
     lines = (
         (row.workflow, row.description, _state(row), row.next_run_at, _outcome(row.last_slot), row.identifier)
         for row in rows

@@ -1,11 +1,11 @@
 """`tipeline variable`."""
 
-import sys
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import typer
 
-from tipeline.cli.console import hide, open_core, show, show_table
+from tipeline.cli.console import ALL_ROWS, hide, open_core, show, show_table
+from tipeline.cli.options import read_unseen
 
 if TYPE_CHECKING:
     from tipeline.core.variables import VariableRow
@@ -36,10 +36,8 @@ def set_(
         raise typer.BadParameter(
             "there are more words than NAME and VALUE. Put the value in quotes, and check the options."
         )
-    if value == "-" and sys.stdin.isatty():
-        value = typer.prompt("Value", hide_input=True, err=True)
-    elif value == "-":
-        value = sys.stdin.read().removesuffix("\n").removesuffix("\r")
+    if value == "-":
+        value = read_unseen("Value")
     if secret:
         hide(value)
     with open_core() as core:
@@ -51,7 +49,7 @@ def set_(
 def list_() -> None:
     """List the global variables. A secret's value is not shown."""
     with open_core() as core:
-        rows = core.variables.list(limit=1_000_000).rows
+        rows = core.variables.list(limit=ALL_ROWS).rows
     lines = ((row.name, row.type, _shown(row), row.readonly, row.description) for row in rows)
     show_table(rows, ("Name", "Type", "Value", "Read-only", "Description"), lines, "There are no global variables.")
 

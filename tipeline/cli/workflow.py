@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 import typer
 
 from tipeline.cli import running
-from tipeline.cli.console import FAILED, TaskArgument, cell, facts, open_core, show, show_table, table, wants_json, warn
+from tipeline.cli.console import ALL_ROWS, FAILED, cell, facts, open_core, show, show_table, table, wants_json, warn
+from tipeline.cli.options import InProject, TaskArgument
 
 if TYPE_CHECKING:
     from tipeline.core.tasks import Difference
@@ -17,9 +18,6 @@ app.add_typer(running.app)
 File: TypeAlias = Annotated[
     str, typer.Argument(metavar="FILE", help="A YAML or JSON workflow, or an exported zip file.")
 ]
-InProject: TypeAlias = Annotated[str | None, typer.Option("--project", metavar="NAME", help="A project's name.")]
-
-_ALL = 1_000_000
 
 
 @app.command()
@@ -56,7 +54,7 @@ def list_(
 ) -> None:
     """List the installed workflows."""
     with open_core() as core:
-        tasks = core.tasks.list(search, project, tag, trashed=trash, limit=_ALL).rows
+        tasks = core.tasks.list(search, project, tag, trashed=trash, limit=ALL_ROWS).rows
     rows = ((t.identifier, t.name, t.version, t.project_name, t.last_run and t.last_run.status) for t in tasks)
     show_table(tasks, ("Identifier", "Name", "Version", "Project", "Last run"), rows, "There are no such workflows.")
 
@@ -142,7 +140,7 @@ def history(
             differences = core.tasks.diff(task, diff)
             show(differences, "\n".join(map(_difference, differences)) or "Nothing has changed.")
             return
-        versions = core.tasks.versions(task, limit=_ALL).rows
+        versions = core.tasks.versions(task, limit=ALL_ROWS).rows
     show_table(
         versions,
         ("Number", "Saved", "Version", "Note"),

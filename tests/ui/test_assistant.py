@@ -2,10 +2,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QPlainTextEdit
 
-from tests.assistant.conftest import flows, model, reminders, server
+from tests.assistant.conftest import model, reminders, server
 from tests.support.models import SILENCE
 
-__all__ = ["flows", "model", "reminders", "server"]
+__all__ = ["model", "reminders", "server"]
 
 
 def ask(user, words):

@@ -2,10 +2,12 @@ from datetime import date, timedelta
 
 import pytest
 from PySide6.QtCore import QLocale
+from PySide6.QtWidgets import QToolTip
 
 from tipeline.store.paging import PAGE_SIZE, Page
 from tipeline.ui import text, theme
 from tipeline.ui.widgets import Column, Dialog, Markdown, Table, ValueView
+from tipeline.ui.widgets.dialogs import open_folder
 
 
 def test_a_table_of_a_million_rows_fetches_only_the_pages_that_are_looked_at(user, session, qtbot):
@@ -31,6 +33,11 @@ def test_a_dialog_is_as_tall_as_its_text_needs(window):
     dialog = Dialog(window, "Title", "A sentence that would wrap in a narrow dialog, but not in this one.", 600)
     dialog.open()
     assert dialog.height() == dialog.heightForWidth(600)
+
+
+def test_a_folder_that_cannot_be_opened_says_so(session, tmp_path):
+    open_folder(tmp_path / "gone")
+    assert "gone cannot be opened" in QToolTip.text()
 
 
 def test_markdown_shows_neither_html_nor_images(session):

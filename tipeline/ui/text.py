@@ -26,6 +26,13 @@ def counted(count: int, one: str, many: str) -> str:
     return (one if count == 1 else many).format(number(count))
 
 
+def percent(share: float | None) -> str:
+    """Only a flawless record reads as 100%."""
+    if share is None:
+        return "–"
+    return tr("{}%").format(number(round(share * 100)) if share in (0, 1) else number(min(share * 100, 99.9), 1))
+
+
 def file_size(size: int) -> str:
     return _locale().formattedDataSize(size, 1, QLocale.DataSizeFormat.DataSizeSIFormat)
 

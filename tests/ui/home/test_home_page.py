@@ -71,11 +71,11 @@ def test_after_the_workflow_is_changed_a_retry_is_offered_since_a_resume_would_n
 
 
 def test_rejecting_an_approval_from_home_stops_the_run(user, core):
-    run(core, add(core, PAYMENT))
+    run(core, add(core, PAYMENT.replace("To the baker", r'"Baker: 7\nButcher: 5"')))
     user.open("home")
 
     user.click("Reject")
-    user.find("Comment")
+    user.see("Baker: 7\nButcher: 5")
     user.click("Reject")
 
     user.wait(lambda: core.pipelines.get("last").status == "canceled")

@@ -4,7 +4,7 @@ import sys
 from contextlib import closing
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication, QFrame, QScrollArea, QStackedWidget, QTabBar, QWidget
 
@@ -69,9 +69,8 @@ class AppWindow(QFrame):
             self._areas[page.id] = scrolled(sheet)
             self._stack.addWidget(self._areas[page.id])
             sheet.set_page(page)
-        self._tabs.blockSignals(True)
-        self._tabs.setCurrentIndex(self._document.pages.index(page))
-        self._tabs.blockSignals(False)
+        with QSignalBlocker(self._tabs):
+            self._tabs.setCurrentIndex(self._document.pages.index(page))
         self._stack.setCurrentWidget(self._areas[page.id])
         self.sheets[page.id].visit(params)
 
@@ -79,11 +78,16 @@ class AppWindow(QFrame):
         self.toast.place()
 
     def _say(self, text: str, variant: str) -> None:
-        self.toast.say(text, _TONES.get(variant, "good"), None)
+        self.toast.say(text, tone_of(variant), None)
 
     def _overhear(self, text: str, tone: theme.Tone) -> None:
         if self.isActiveWindow():
             self.toast.say(text, tone, None)
+
+
+def tone_of(variant: str) -> theme.Tone:
+    """Of a message that an app shows."""
+    return _TONES.get(variant, "good")
 
 
 def scrolled(sheet: Sheet) -> QScrollArea:

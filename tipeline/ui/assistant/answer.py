@@ -126,7 +126,7 @@ class AnswerCard(Card):
         others = column(Label(tr("Or did you mean"), "caption"), spacing=2)
         for place, other in enumerate(request.details.others):
             choose = partial(self._choose, request, place)
-            others.addLayout(row(Button(other.name.replace("&", "&&"), "arrow-right", "quiet", choose), None))
+            others.addLayout(row(Button(other.name, "arrow-right", "quiet", choose), None))
         self._parts.addLayout(others)
 
     def _buttons(self, request: Request, *, is_draft: bool) -> list[Button]:

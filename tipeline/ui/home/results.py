@@ -12,10 +12,10 @@ from PySide6.QtWidgets import QWidget
 from tipeline.core.overview import DAYS, RECENT_RUNS, Activity, Glance, Workflows
 from tipeline.history.figures import Tally
 from tipeline.ui import theme
-from tipeline.ui.insights.charts import percent
+from tipeline.ui.insights.charts import outcomes
 from tipeline.ui.runs.words import last_run_cell
 from tipeline.ui.session import Session
-from tipeline.ui.text import day, number, tr
+from tipeline.ui.text import day, number, percent, tr
 from tipeline.ui.widgets import Button, Card, Cell, Column, Label, Table, column, holding, row, status_look
 from tipeline.ui.widgets.badges import paint_rounded
 from tipeline.ui.workflows.commands import WorkflowCommands
@@ -123,10 +123,9 @@ class _DayBars(QWidget):
         scale = min(floor - 8, 150) / max(4, *(tally.runs for _, tally in self._days))
         with QPainter(self) as painter:
             for place, (_, tally) in enumerate(self._days):
-                parts = {"good_solid": tally.succeeded, "warn_solid": tally.partial, "bad_solid": tally.failed}
                 top = floor
-                for token in [token for token, count in parts.items() if count] or ["neutral_soft"]:
-                    height = max(round(parts.get(token, 0) * scale), 4)
+                for count, token in outcomes(tally) or [(0, "neutral_soft")]:
+                    height = max(round(count * scale), 4)
                     top -= height
                     paint_rounded(painter, QRect(round(place * pitch), top, round(pitch) - 6, height - 1), token, 2)
             painter.setFont(theme.font(12))

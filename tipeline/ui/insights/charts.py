@@ -10,24 +10,17 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from tipeline.history.figures import Tally
 from tipeline.ui import theme
-from tipeline.ui.text import clock, day, duration, moment, number, tooltip, tr
+from tipeline.ui.text import clock, day, duration, moment, number, percent, tooltip, tr
 
 _Align = Qt.AlignmentFlag
 _TIME_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)
-
-
-def percent(share: float | None) -> str:
-    """Only a flawless record reads as 100%."""
-    if share is None:
-        return "–"
-    return tr("{}%").format(number(round(share * 100)) if share in (0, 1) else number(min(share * 100, 99.9), 1))
 
 
 def paint_outcomes(painter: QPainter, box: QRect, tally: Tally) -> None:
     """One bar, shared among the outcomes."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(Qt.PenStyle.NoPen)
-    parts = _outcomes(tally)
+    parts = outcomes(tally)
     left, room = float(box.left()), box.width() - 6 * len(parts)
     for count, token in parts:
         width = 4 + room * count / tally.runs
@@ -36,7 +29,8 @@ def paint_outcomes(painter: QPainter, box: QRect, tally: Tally) -> None:
         left += width + 2
 
 
-def _outcomes(tally: Tally) -> list[tuple[int, str]]:
+def outcomes(tally: Tally) -> list[tuple[int, str]]:
+    """Those that occur, each as its count and colour."""
     parts = ((tally.succeeded, "good_solid"), (tally.partial, "warn_solid"), (tally.failed, "bad_solid"))
     return [(count, token) for count, token in parts if count]
 
@@ -150,7 +144,7 @@ class RunsChart(_Chart):
         for place, (_, tally) in enumerate(self._timeline):
             slot = self._slot(place)
             width, bottom = min(slot.width() * 0.72, 26), slot.bottom()
-            for count, token in _outcomes(tally):
+            for count, token in outcomes(tally):
                 height = max(count * scale, 3)  # One failure among hundreds of runs must still show.
                 painter.setBrush(theme.color(token))
                 bar = QRectF(slot.center().x() - width / 2, bottom - height, width, height - 1)

@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QWidget
 from tipeline.core import Core
 from tipeline.history.figures import Overview, WorkflowFigures
 from tipeline.history.queries import Answer
-from tipeline.ui.insights.charts import DurationChart, RunsChart, paint_outcomes, percent
+from tipeline.ui.insights.charts import DurationChart, RunsChart, paint_outcomes
 from tipeline.ui.insights.exporting import ExportButton
 from tipeline.ui.session import Session
-from tipeline.ui.text import counted, duration, number, tr
+from tipeline.ui.text import counted, duration, number, percent, tr
 from tipeline.ui.widgets import (
     Badge,
     Button,

@@ -1,4 +1,4 @@
-"""Questions in SQL: an editor, its answer, saved questions, and the columns that there are to ask about."""
+"""Questions in SQL: an editor, its answer, and saved questions."""
 
 from collections.abc import Callable
 from datetime import UTC
@@ -11,19 +11,18 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QWidget
 
 from tipeline.core import Core
-from tipeline.history.dictionary import ViewInfo
 from tipeline.history.exports import stored_time
 from tipeline.history.queries import MOST_ROWS, Answer, Query
 from tipeline.history.questions import Question
 from tipeline.ui import theme
 from tipeline.ui.insights.exporting import ExportButton
+from tipeline.ui.insights.reference import Reference
 from tipeline.ui.session import Session
 from tipeline.ui.text import brief, counted, moment, tr
 from tipeline.ui.widgets import (
     Button,
     Card,
     Cell,
-    Choice,
     Column,
     Dialog,
     EmptyState,
@@ -76,7 +75,7 @@ class SqlTab(QWidget):
         answer.heading.addWidget(self._export)
         left = column(asking, spacing=16)
         left.addWidget(answer, 1)
-        self._reference = _Reference(self._editor.insertPlainText)
+        self._reference = Reference(self._editor.insertPlainText)
         self.setLayout(row(left, self._reference, spacing=16))
 
     def load(self, select: str = "") -> None:
@@ -111,8 +110,7 @@ class SqlTab(QWidget):
         self._query, self._names = query, answer.columns
         self._error.say("")
         self._export.show()
-        self._empty.title.setText(tr("No rows"))
-        self._empty.text.setText(tr("Nothing in the history matches."))
+        self._empty.say(tr("No rows"), tr("Nothing in the history matches."))
         count = counted(len(answer.rows), tr("{} row"), tr("the first {} rows") if answer.more else tr("{} rows"))
         self._count.setText(" · ".join([count, *answer.notes]))
         self._table.set_rows([])
@@ -123,8 +121,7 @@ class SqlTab(QWidget):
         self._error.say(str(refusal))
         self._count.setText("")
         self._export.hide()
-        self._empty.title.setText(tr("No answer"))
-        self._empty.text.setText(tr("Correct the question, then ask again."))
+        self._empty.say(tr("No answer"), tr("Correct the question, then ask again."))
         self._table.set_rows([])
 
     def _column(self, answer: Answer, place: int) -> Column[list[Any]]:
@@ -150,10 +147,7 @@ class SqlTab(QWidget):
 
         def save() -> None:
             text = name.text().strip()
-            dialog.accepted.connect(lambda: self.load(text))
-            self._session.call(
-                dialog, lambda core: core.insights.save_question(text, sql), lambda _: dialog.accept(), dialog.refuse
-            )
+            dialog.submit(self._session, lambda core: core.insights.save_question(text, sql), lambda _: self.load(text))
 
         dialog.add_button(tr("Save"), save)
         dialog.open()
@@ -172,35 +166,6 @@ class SqlTab(QWidget):
             self._session.toast(tr("Deleted “{}”.").format(question.name), (tr("Undo"), restore))
 
         self._session.call(self, lambda core: core.insights.remove_question(question.name), deleted)
-
-
-class _Reference(Card):
-    """The data dictionary, a view at a time. A click puts a column's name into the question."""
-
-    def __init__(self, insert: Callable[[str], object]) -> None:
-        super().__init__(tr("Columns"))
-        self.setFixedWidth(280)
-        self._views = Choice(tr("View"))
-        self._views.currentIndexChanged.connect(self._choose)
-        self._problem = Notice()
-        columns: list[Column[tuple[str, str]]] = [Column(tr("Column"), lambda pair: Cell(*pair, tip=pair[1]))]
-        self._table = Table(tr("Column list"), columns, row_height=48, header=False)
-        self._table.opened.connect(lambda pair: insert(pair[0]))
-        self.heading.addWidget(self._views)
-        self.body.addWidget(self._problem)
-        self.body.addWidget(self._table)
-
-    def fill(self, views: list[ViewInfo]) -> None:
-        chosen = self._views.currentText()
-        self._views.clear()
-        for view in views:
-            self._views.addItem(view.name, view)
-        self._views.setCurrentText(chosen)
-
-    def _choose(self) -> None:
-        if view := self._views.currentData():
-            self._problem.say(view.problem or "")
-            self._table.set_rows([pair for pair in view.columns.items() if "." not in pair[0]])
 
 
 def _cell(value: Any) -> Cell:

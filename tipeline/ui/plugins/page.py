@@ -31,7 +31,7 @@ class PluginsPage(BasePage):
     def __init__(self, session: Session) -> None:
         super().__init__(session, tr("Plugins"))
         self._new = Button(tr("New plugin"), "plus", on_click=self._ask_for_name)
-        self.header.add(Button(tr("Rescan"), "refresh", on_click=self.enter), self._new)
+        self.header.add(Button(tr("Rescan"), "refresh", on_click=self._rescan), self._new)
         columns: list[Column[PluginRow]] = [
             Column(tr("Name"), _name, share=3),
             Column(tr("Steps"), _steps, share=2),
@@ -51,6 +51,13 @@ class PluginsPage(BasePage):
 
     def enter(self) -> None:
         self.session.load(self, lambda core: core.plugins.rescan(), lambda _: self.refresh(), key="rescan")
+
+    def _rescan(self) -> None:
+        def done(_: object) -> None:
+            self.refresh()
+            self.session.toast(tr("The plugins folder has been read again."))
+
+        self.session.call(self, lambda core: core.plugins.rescan(), done)
 
     def refresh(self) -> None:
         def show(found: tuple[list[PluginRow], bool]) -> None:

@@ -5,18 +5,19 @@ from functools import partial
 from typing import Any, Literal, TypeAlias
 
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from tipeline.core import Core
 from tipeline.core.requests import ResumeRequest, RunRequest
 from tipeline.history.shapes import ApprovalRow, RunSummary
 from tipeline.schedules.shapes import ScheduleRow
+from tipeline.ui.runs.approving import ApprovalDialog
 from tipeline.ui.runs.inputs import InputsForm
 from tipeline.ui.runs.starting import start_run
 from tipeline.ui.runs.undo import UndoDialog
 from tipeline.ui.session import Session
-from tipeline.ui.text import moment, tr
-from tipeline.ui.widgets import Dialog, Label, Markdown, field
+from tipeline.ui.text import tr
+from tipeline.ui.widgets import Dialog, Label
 from tipeline.workflow.problems import Refusal
 from tipeline.workflow.variables import Variable
 
@@ -78,26 +79,10 @@ class RunCommands:
         """Shows the whole request first."""
 
         def ask(approvals: list[ApprovalRow]) -> None:
-            if not (approval := next((found for found in approvals if found.run == run.identifier), None)):
+            if approval := next((found for found in approvals if found.run == run.identifier), None):
+                ApprovalDialog(self._session, self._parent, approval, approved).open()
+            else:
                 self._session.refuse(Refusal(tr("This run no longer waits for approval.")))
-                return
-            until = tr("Open until: {}").format(moment(approval.expires_at)) if approval.expires_at else ""
-            dialog = Dialog(self._parent, approval.title, " · ".join(filter(None, [approval.workflow, until])))
-            if approval.details:
-                dialog.body.addWidget(Markdown(approval.details))
-            if approval.approvers:
-                dialog.body.addWidget(
-                    Label(tr("To be decided by {}.").format(", ".join(approval.approvers)), wrap=True)
-                )
-            comment = QLineEdit()
-            dialog.body.addWidget(field(tr("Comment"), comment))
-
-            def decide() -> None:
-                said = comment.text()
-                dialog.submit(self._session, lambda core: core.approvals.decide(run.identifier, approved, said))
-
-            dialog.add_button(tr("Approve") if approved else tr("Reject"), decide, "primary" if approved else "danger")
-            dialog.open()
 
         self._once(lambda core: core.approvals.list(), ask)
 

@@ -1,15 +1,15 @@
 """Dialogs. None of them blocks: each is opened and then calls back."""
 
 from collections.abc import Callable
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Literal, TypeVar
 
 from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
+from PySide6.QtGui import QCursor, QDesktopServices
+from PySide6.QtWidgets import QDialog, QFileDialog, QToolTip, QWidget
 
 from tipeline.ui.session import Session, Work
-from tipeline.ui.text import tr
+from tipeline.ui.text import tooltip, tr
 from tipeline.ui.widgets.controls import Button, Kind
 from tipeline.ui.widgets.labels import Label, Notice
 from tipeline.ui.widgets.layouts import column, row
@@ -115,4 +115,5 @@ def choose_path(
 
 def open_folder(folder: PurePath | str) -> None:
     """In the computer's file manager."""
-    QDesktopServices.openUrl(QUrl.fromLocalFile(folder))
+    if not (Path(folder).is_dir() and QDesktopServices.openUrl(QUrl.fromLocalFile(folder))):
+        QToolTip.showText(QCursor.pos(), tooltip(tr("{} cannot be opened on this computer.").format(folder)))

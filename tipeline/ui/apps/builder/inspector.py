@@ -98,14 +98,12 @@ class Inspector(QFrame):
         uses: list[QWidget] = []
         for name, runnable in self._run.page.runnables.items():
             title = self._run.app.workflows.get(runnable.workflow, AppWorkflow(name=name)).name
-            show = partial(self.selected.emit, Selection("runnables", name))
-            uses.append(
-                button := Button(
-                    self.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, 215),
-                    "sitemap-outline",
-                    on_click=show,
-                )
+            icon, title = (
+                ("history", tr("Latest of {}").format(title)) if runnable.mode == "history" else ("play", title)
             )
+            show = partial(self.selected.emit, Selection("runnables", name))
+            title = self.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, 215)
+            uses.append(button := Button(title, icon, on_click=show))
             button.setProperty("leading", True)
         add = Button(tr("Use a workflow"), "plus", "text", self.workflow_wanted.emit)
         self._body.addLayout(column(Label(tr("Workflows on this page"), "caption"), *uses, row(add, None), spacing=5))

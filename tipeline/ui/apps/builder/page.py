@@ -14,7 +14,7 @@ from tipeline.ui.apps.builder.palette import Palette
 from tipeline.ui.apps.builder.stage import Stage
 from tipeline.ui.apps.choosing import choose_workflow
 from tipeline.ui.apps.running import OpenApp
-from tipeline.ui.apps.window import open_app
+from tipeline.ui.apps.window import open_app, tone_of
 from tipeline.ui.page import BasePage
 from tipeline.ui.session import Session
 from tipeline.ui.text import counted, tr
@@ -140,7 +140,7 @@ class AppBuilderPage(BasePage):
 
     def _repeat(self, text: str, variant: str) -> None:
         if self._trying:
-            self.session.toast_wanted.emit(text, "bad" if variant == "error" else "good", None)
+            self.session.toast(text, tone=tone_of(variant))
 
     def _changed(self) -> None:
         self._app.draft = self.draft.document

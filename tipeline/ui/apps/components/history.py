@@ -3,16 +3,17 @@
 from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLayout, QLineEdit
+from PySide6.QtWidgets import QLayout
 
 from tipeline.core import Core
 from tipeline.history.shapes import ApprovalRow, RunSummary
 from tipeline.sdk import StepError
 from tipeline.ui.apps.components.base import View
 from tipeline.ui.page import Throttle
+from tipeline.ui.runs.approving import ApprovalDialog
 from tipeline.ui.runs.words import progress, run_look
 from tipeline.ui.text import moment, tr
-from tipeline.ui.widgets import Cell, Column, Dialog, Label, Table, column, field, holding, row
+from tipeline.ui.widgets import Cell, Column, Label, Table, column, holding, row
 
 T = TypeVar("T")
 
@@ -89,16 +90,8 @@ class ApprovalsView(_Listing[ApprovalRow]):
         return [asked for asked in core.approvals.list() if core.pipelines.summary(asked.run).task in tasks]
 
     def _ask(self, asked: ApprovalRow) -> None:
-        def decide(approved: bool) -> None:
-            said = comment.text()
-            dialog.submit(self.session, lambda core: core.approvals.decide(asked.run, approved, said))
-
-        dialog = Dialog(self, asked.title, asked.details)
-        dialog.body.addWidget(field(tr("Comment"), comment := QLineEdit()))
-        reject = dialog.add_button(tr("Reject"), lambda: decide(False), "plain")
-        approve = dialog.add_button(tr("Approve"), lambda: decide(True))
+        dialog = ApprovalDialog(self.session, self, asked, False, True)
         if self.page.app.draft is not None:
-            reject.setEnabled(False)
-            approve.setEnabled(False)
+            dialog.set_busy(True)
             dialog.error.say(tr("Nothing is changed in the builder. Open the app to answer."))
         dialog.open()

@@ -30,7 +30,6 @@ class TextView(View):
 
     def build(self) -> QLayout:
         self._text = Markdown()
-        self._text.document().setDocumentMargin(0)
         return column(self._text)
 
     def present(self) -> None:

@@ -14,7 +14,8 @@ from datetime import UTC, datetime, timedelta
 import psutil
 from peewee import fn
 
-from tests.support.schedules import install, runs_of, serving, wait_for
+from tests.support.runs import until
+from tests.support.schedules import install, runs_of, serving
 from tipeline.core import Core
 from tipeline.schedules.shapes import ScheduleRequest, Timing
 from tipeline.store.runs import Pipeline, PipelineAction
@@ -64,7 +65,7 @@ def main(runs=100, apart=3):
                     for number in range(runs):
                         daily(core, first + timedelta(seconds=number * apart))
                 time.sleep(20 + runs * apart)
-                wait_for(lambda: not runs_of(core, None, "pending", "running"))
+                until(lambda: not runs_of(core, None, "pending", "running"))
                 found = delays(core)
                 share = {p: found[math.ceil(len(found) * p / 100) - 1] for p in (50, 90, 99, 100)}
                 print(f"{len(found)} of {runs} runs, {apart} s apart. From the due time to the first step:")

@@ -8,7 +8,8 @@ import openpyxl
 import psutil
 import pytest
 
-from tests.support.schedules import due_now, install, runs_of, serving, step, wait_for
+from tests.support.runs import until
+from tests.support.schedules import due_now, install, runs_of, serving, step
 
 
 def test_the_order_totals_come_out_right_when_a_schedule_fires_on_its_own(cli, core, shared, tmp_path):
@@ -16,7 +17,7 @@ def test_the_order_totals_come_out_right_when_a_schedule_fires_on_its_own(cli, c
     inputs = "--var", f"source={shared / 'data/northwind/order-details.csv'}", "--var", f"report={tmp_path}/totals.xlsx"
     with serving():
         assert cli("schedule", "set", task, "--at", "in 5 seconds", *inputs).code == 0
-        (run,) = wait_for(lambda: runs_of(core, task, "partial", "success", "failed"))
+        (run,) = until(lambda: runs_of(core, task, "partial", "success", "failed"))
     result = core.pipelines.get(run.identifier)
     assert (run.trigger, run.status, run.items.total, run.items.done, run.items.failed) == (
         "schedule",
@@ -36,11 +37,11 @@ def test_the_order_totals_come_out_right_when_a_schedule_fires_on_its_own(cli, c
 def test_two_servers_give_each_time_one_slot_also_when_the_one_in_charge_is_killed(cli, core):
     cli("schedule", "set", install(core), "--cron", "*/2 * * * * *")
     with serving() as first:
-        wait_for(lambda: runs_of(core, None, "success"))
+        until(lambda: runs_of(core, None, "success"))
         with serving():
             first.kill()
             killed_at = datetime.now(UTC)
-            wait_for(lambda: [run for run in runs_of(core, None, "success") if run.started_at > killed_at])
+            until(lambda: [run for run in runs_of(core, None, "success") if run.started_at > killed_at])
     slots = core.schedules.slots("Report").rows
     assert {later.due_at - earlier.due_at for later, earlier in pairwise(slots)} == {timedelta(seconds=2)}
     assert sorted(slot.run for slot in slots if slot.run) == sorted(run.identifier for run in runs_of(core))
@@ -52,7 +53,7 @@ def test_it_ends_cleanly_and_the_next_one_resumes_its_run(core, ending):
     install(core, "Report", step("flow.wait", timeout=600_000))
     with serving(start_new_session=True) as process:
         due_now(core, "Report")
-        wait_for(lambda: [run for run in runs_of(core, None, "running") if run.current_step])
+        until(lambda: [run for run in runs_of(core, None, "running") if run.current_step])
         children = psutil.Process(process.pid).children(recursive=True)
         if ending == "SIGTERM":
             process.terminate()
@@ -62,4 +63,4 @@ def test_it_ends_cleanly_and_the_next_one_resumes_its_run(core, ending):
     assert psutil.wait_procs(children, 10)[1] == []
     assert [run.status for run in runs_of(core)] == ["interrupted"]
     with serving():
-        assert [run.attempt for run in wait_for(lambda: runs_of(core, None, "running"))] == [2]
+        assert [run.attempt for run in until(lambda: runs_of(core, None, "running"))] == [2]

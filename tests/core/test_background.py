@@ -6,7 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.support.schedules import due_now, install, runs_of, step, wait_for
+from tests.support.runs import until
+from tests.support.schedules import due_now, install, runs_of, step
 from tipeline.core import Core
 from tipeline.core.runner import MOST_RESUMES, CoreRunner
 from tipeline.schedules.shapes import Following, ScheduleRequest, Timing, Watch
@@ -18,12 +19,12 @@ pytestmark = pytest.mark.usefixtures("real_workers")
 def test_one_core_is_in_charge_and_another_takes_over_when_it_closes(core):
     with Core() as first:
         first.background.start()
-        wait_for(lambda: first.background.status().in_charge)
+        until(lambda: first.background.status().in_charge)
         core.background.start()
         status = core.background.status()
         assert (status.in_charge, status.others) == (False, 1)
     due_now(core, install(core))
-    wait_for(lambda: runs_of(core, "Report", "success"))
+    until(lambda: runs_of(core, "Report", "success"))
     status = core.background.status()
     assert (status.in_charge, status.others, len(runs_of(core))) == (True, 0, 1)
 
@@ -31,11 +32,11 @@ def test_one_core_is_in_charge_and_another_takes_over_when_it_closes(core):
 def test_waking_from_sleep_is_noticed_although_no_timer_has_run_out(core):
     core.schedules.save(ScheduleRequest(install(core), Timing(every_seconds=86_400)))
     core.background.start()
-    wait_for(lambda: core.background.status().in_charge)
+    until(lambda: core.background.status().in_charge)
     with core.store.writing():  # To the scheduler, sleep is just this: a time is past that it was still waiting for.
         slept = datetime.now(UTC) - timedelta(hours=3)
         Schedule.update(next_due=slept, starts_at=slept).execute()
-    assert wait_for(lambda: core.schedules.slots("Report").rows, 30)[0].late
+    assert until(lambda: core.schedules.slots("Report").rows, 30)[0].late
 
 
 def test_a_file_that_grows_sets_off_one_run_and_that_sets_off_its_follower(core, tmp_path):
@@ -47,14 +48,14 @@ def test_a_file_that_grows_sets_off_one_run_and_that_sets_off_its_follower(core,
         with (tmp_path / "a.csv").open("a") as file:
             file.write(part)
         time.sleep(0.5)  # The pause is the input here.
-    (run,) = wait_for(lambda: runs_of(core, "Report", "success"))
+    (run,) = until(lambda: runs_of(core, "Report", "success"))
     assert core.pipelines.get(run.identifier).outputs == {"said": "abc"}
     assert [run.trigger for run in runs_of(core)] == ["file", "workflow"]
 
 
 def kill_worker(core, attempt):
-    (run,) = wait_for(lambda: [r for r in runs_of(core, None, "running") if r.attempt == attempt and r.current_step])
-    wait_for(lambda: core.workers.drive_of(run.identifier).worker).end()
+    (run,) = until(lambda: [r for r in runs_of(core, None, "running") if r.attempt == attempt and r.current_step])
+    until(lambda: core.workers.drive_of(run.identifier).worker).end()
     return run.identifier
 
 
@@ -63,7 +64,7 @@ def test_an_interrupted_run_resumes_by_itself_but_only_a_few_times(core):
     core.background.start()
     for attempt in range(1, MOST_RESUMES + 2):
         run = kill_worker(core, attempt)
-    wait_for(lambda: runs_of(core, None, "interrupted"))
+    until(lambda: runs_of(core, None, "interrupted"))
     CoreRunner(core).resume_interrupted()
     summary = core.pipelines.get(run).summary
     assert (summary.status, summary.attempt, core.overview.count_needs()) == ("interrupted", MOST_RESUMES + 1, 1)
@@ -89,7 +90,7 @@ def test_a_run_that_was_interrupted_while_sending_is_left_for_a_person(core):
         with server.accept()[0] as connection:
             connection.recv(1)
             run = kill_worker(core, 1)
-    wait_for(lambda: runs_of(core, None, "interrupted"))
+    until(lambda: runs_of(core, None, "interrupted"))
     CoreRunner(core).resume_interrupted()
     summary = core.pipelines.get(run).summary
     assert (summary.status, summary.attempt, core.overview.count_needs()) == ("interrupted", 1, 1)

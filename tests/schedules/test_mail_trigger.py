@@ -2,7 +2,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.support.schedules import Days, install, runs_of, step, wait_for
+from tests.support.runs import until
+from tests.support.schedules import Days, install, runs_of, step
 from tests.support.servers.daemons import HOST
 from tests.support.servers.mail import letter
 from tests.support.servers.relay import Relay
@@ -114,8 +115,8 @@ def test_the_background_runs_a_workflow_on_the_mail_and_not_on_its_own_answer(
     core.schedules.save(ScheduleRequest("Report", MailWatch("office")))
     core.background.start()
     mailbox.receive(letter("One", **{"a.csv": b"1,2"}))
-    wait_for(lambda: runs_of(core, None, "success"))
+    until(lambda: runs_of(core, None, "success"))
     assert (tmp_path / "a.csv").read_bytes() == b"1,2"
     mailbox.receive(smtp.mails[0].raw)
     mailbox.receive(letter("Two", mailbox.address))
-    assert wait_for(lambda: labels(core)[1:]) == ["Two"]
+    assert until(lambda: labels(core)[1:]) == ["Two"]

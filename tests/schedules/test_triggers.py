@@ -2,7 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.support.schedules import Days, install, runs_of, step, wait_for
+from tests.support.runs import until
+from tests.support.schedules import Days, install, runs_of, step
 from tipeline.core.requests import RunRequest
 from tipeline.schedules.shapes import Following, Timing, Watch
 from tipeline.store.faults import StorageFault
@@ -112,9 +113,9 @@ def test_a_trigger_outlasts_a_database_that_cannot_be_written(days, inbox, reade
     with monkeypatch.context() as patch:
         patch.setattr(days.core.store, "writing", locked)
         listener.start()
-        wait_for(lambda: len(refused) > 1)
+        until(lambda: len(refused) > 1)
     try:
-        assert "cannot be read" in wait_for(lambda: days.core.schedules.get("Report").problem)
+        assert "cannot be read" in until(lambda: days.core.schedules.get("Report").problem)
     finally:
         listener.stop()
         listener.join()

@@ -101,10 +101,12 @@ class Flows:
 
 
 def until(condition, seconds=60):
-    give_up = time.monotonic() + seconds
+    """The first true value of the condition. The longer that takes, the less often it looks."""
+    began = time.monotonic()
     while not (found := condition()):
-        assert time.monotonic() < give_up, "it did not happen in time"
-        time.sleep(0.01)
+        waited = time.monotonic() - began
+        assert waited < seconds, "it did not happen in time"
+        time.sleep(min(0.01 + waited / 50, 0.05))
     return found
 
 

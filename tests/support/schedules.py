@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
@@ -31,14 +30,6 @@ def install(core, name="Report", *steps, inputs=(), says="done"):
     actions = [*steps, step("variable.set", name="said", value=says)]
     core.tasks.create({"name": name, "pipeline": {"variables": variables, "actions": actions}})
     return name
-
-
-def wait_for(condition, seconds=60):
-    give_up = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < give_up, "The condition never came true"
-        time.sleep(0.05)
-    return found
 
 
 def runs_of(core, task=None, *states):

@@ -2,6 +2,7 @@
 
 import random
 
+from tests.support.programs import need_program
 from tipeline.actions.browser.session import installed
 from tipeline.sdk import StepError
 
@@ -10,8 +11,6 @@ HTML = {"Content-Type": "text/html; charset=utf-8"}
 
 
 def need_browser():
-    from tests.support.programs import need_program
-
     try:
         installed()
     except StepError:

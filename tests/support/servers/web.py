@@ -46,6 +46,7 @@ class Web(socketserver.ThreadingTCPServer):
     """
 
     daemon_threads = True
+    seconds_to_stop = 0.01
 
     def __init__(self, host=HOST, tls=None):
         super().__init__((host, 0), _Handler)
@@ -54,7 +55,7 @@ class Web(socketserver.ThreadingTCPServer):
         self.port = self.server_address[1]
         self.url = f"{'https' if tls else 'http'}://{host}:{self.port}"
         self.pages, self.requests = {}, []
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        threading.Thread(target=self.serve_forever, args=(self.seconds_to_stop,), daemon=True).start()
 
     def __exit__(self, *_):
         self.shutdown()
@@ -109,6 +110,8 @@ class _Handler(BaseHTTPRequestHandler):
 
 class SignInService(Web):
     """OAuth 2 that insists on PKCE. Each code and each refresh token works once."""
+
+    seconds_to_stop = 0.5  # It serves the whole session, and wakes this often to see whether to stop.
 
     def __init__(self):
         super().__init__()

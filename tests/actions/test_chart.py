@@ -52,8 +52,8 @@ def test_letters_that_the_font_lacks_give_a_warning(act):
 @pytest.mark.parametrize(
     ("params", "message"),
     [
-        ({"y": "sales"}, "Did you mean “Sales”"),
-        ({"y": "Shop"}, "Row 1, Shop: .* is not a number"),
+        ({"y": "Sale"}, "Did you mean “Sales”"),
+        ({"y": "shop"}, "Row 1, Shop: .* is not a number"),
         ({"rows": []}, "nothing to draw"),
         ({"rows": ROWS * 300}, "limited to 500 numbers"),
         ({"kind": "pie", "y": ["Sales", "_Costs"]}, "A pie needs one column"),

@@ -5,6 +5,7 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
+from tipeline.actions._tabular.names import columns_named
 from tipeline.sdk import (
     Column,
     Context,
@@ -18,7 +19,6 @@ from tipeline.sdk import (
     action,
     display,
     is_empty,
-    no_such_column,
     to_moment,
     to_number,
 )
@@ -90,7 +90,8 @@ def save(
     suffix = path.suffix.lower().replace(".jpeg", ".jpg")
     if suffix not in _METADATA:
         raise DataError(f"A chart cannot be saved as {path.name}.", fix="End the name with .png, .jpg, .svg or .pdf.")
-    _check(rows, x, y, kind)
+    _check(rows, y, kind)
+    x, *y = columns_named([x, *y], rows)
     series = {column: _numbers(rows, column) for column in y}
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
@@ -110,12 +111,9 @@ def save(
     return path
 
 
-def _check(rows: list[Row], x: str, y: list[str], kind: _Kind) -> None:
+def _check(rows: list[Row], y: list[str], kind: _Kind) -> None:
     if not rows or not y:
         raise DataError("There is nothing to draw.", fix="Give rows and a column of numbers, or skip this step.")
-    for column in (x, *y):
-        if not any(column in row for row in rows):
-            raise no_such_column(column, rows[0])
     most = MOST_POINTS if kind in ("line", "scatter") else MOST_BARS
     if len(rows) * len(y) > most:
         raise DataError(f"A {kind} chart is limited to {most:,} numbers.", fix="Summarize the table first.")

@@ -24,6 +24,9 @@ def test_files_saved_in_different_ways_become_one_table(act, months):
         {"Day": date(2026, 10, 14), "Amount": 1234.5, "File": "10.CSV"},
         {"Day": date(2026, 11, 2), "Amount": 3, "File": "11.xlsx"},
     ]
+    assert len(act.warnings) == 1
+    act("table.readFolder", folder=".", columns=["Day", "Amount"])
+    assert len(act.warnings) == 1, "Named columns confirm the headings, wherever they stand in each file"
 
 
 def test_warnings_and_errors_name_the_file(act, months):

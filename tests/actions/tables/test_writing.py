@@ -172,3 +172,9 @@ def test_a_shorter_table_leaves_no_empty_rows_of_the_one_that_it_replaces(act, t
     act("table.write", path="t.xlsx", rows=[{"a": 4}])
     sheet = openpyxl.load_workbook(tmp_path / "t.xlsx").active
     assert list(sheet.values) == [("a",), (4,)]
+
+
+def test_a_name_without_an_extension_says_which_format_it_gets(act):
+    act("table.write", path="Report", rows=[{"a": 1}])
+    assert (act.folder / "Report").read_text() == "a\n1\n"
+    assert "written as CSV" in act.warnings[0]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tipeline.actions._tabular.grid import listed
-from tipeline.actions._tabular.names import find_column
+from tipeline.actions._tabular.names import find_column, placed
 from tipeline.actions._tabular.reading import Options, read_table
 from tipeline.actions._tabular.stacking import stacked
 from tipeline.sdk import Context, DataError, Row, StepError
@@ -38,12 +38,9 @@ def read_tables(run: Context, folder: Path, paths: Sequence[Path], options: Opti
 
 
 def _read_one(run: Context, path: Path, name: str, options: Options) -> list[Row]:
-    def naming(message: str) -> str:
-        return message if name in message else f"{name}: {message}"
-
     try:
-        return read_table(run, path, options, lambda message: run.warn(naming(message)))
+        return read_table(run, path, options, lambda text: run.warn(text if name in text else f"{name}: {text}"))
     except StepError as error:
-        error.args = (naming(error.message),)
-        [error.message] = error.args
+        if name not in error.message:
+            placed(error, name)
         raise

@@ -5,7 +5,7 @@ from collections.abc import Collection, Hashable, Iterable, Sequence
 from datetime import datetime, time
 from itertools import chain
 
-from tipeline.sdk import Row, Value, display, no_such_column, to_json
+from tipeline.sdk import Row, StepError, Value, display, no_such_column, to_json
 
 _SPACING = re.compile(r"[\s_-]+")
 
@@ -42,6 +42,12 @@ def columns_named(names: Sequence[str], rows: list[Row]) -> list[str]:
         return list(names)
     columns = columns_of(rows)
     return [column_named(name, columns) for name in names]
+
+
+def placed(error: StepError, place: str) -> None:
+    """Have an error start with the row or file that it is about."""
+    error.message = f"{place}: {error.message}"
+    error.args = (error.message,)
 
 
 def match_key(value: Value, match_case: bool = False) -> Hashable:

@@ -18,7 +18,7 @@ from tipeline.actions._tabular.delimited import parse_delimited
 from tipeline.actions._tabular.documents import parse_html, parse_json
 from tipeline.actions._tabular.grid import Grid, is_blank, listed
 from tipeline.actions._tabular.layout import Layout, find_header, find_layout, looks_like_data
-from tipeline.actions._tabular.names import column_named
+from tipeline.actions._tabular.names import column_named, folded
 from tipeline.sdk import Context, DataError, Row, Value, display
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -146,10 +146,11 @@ def _header(grid: Grid, options: Options, warn: Callable[[str], None]) -> int | 
         return header
     found = find_header(grid, options.columns)
     if found is not None:
-        if titles := [at for at in range(found) if not all(map(is_blank, grid.rows[at]))]:
+        is_confirmed = options.columns and set(map(folded, options.columns)) <= set(map(folded, grid.rows[found]))
+        if not is_confirmed and (titles := [at for at in range(found) if not all(map(is_blank, grid.rows[at]))]):
             warn(
                 f"Left out {grid.where(*titles)} of {grid.name}, above the headings on {grid.where(found)}. "
-                "Set Header row to confirm or correct this."
+                "Set Header row or Columns to confirm or correct this."
             )
         if looks_like_data(grid.rows[found]):
             warn(

@@ -38,6 +38,8 @@ def write_table(
     elif append and exists and (file := _delimited(run, path, options, escape_formulas)).table.positions:
         file.append(names, rows)
     else:
+        if not suffix:
+            run.warn(f"{path.name} has no extension, so it is written as CSV. For Excel, end the name with .xlsx.")
         text = delimited_text(new_dialect(path, options, escape_formulas=escape_formulas), names, rows)
         run.files.write_bytes(path, encoded(path.name, text, options.encoding))
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Annotated, TypeAlias
 
 from tipeline.actions._help import with_help
-from tipeline.actions._tabular.names import columns_named
+from tipeline.actions._tabular.names import columns_named, placed
 from tipeline.sdk import Column, Field, Row, StepError, Value, to_list, to_object, to_text
 
 
@@ -30,9 +30,7 @@ def paired_columns(pairs: dict[str, str], left: list[Row], right: list[Row]) -> 
 
 def in_row(error: StepError, number: int, column: str = "") -> None:
     """Have an error say which row it is about."""
-    place = f"Row {number}, column “{column}”" if column else f"Row {number}"
-    error.message = f"{place}: {error.message}"
-    error.args = (error.message,)
+    placed(error, f"Row {number}, column “{column}”" if column else f"Row {number}")
 
 
 def picked(row: Row, names: Sequence[str]) -> Row:

@@ -99,7 +99,7 @@ def read(
 
 
 @action(Effect.READS, title="Read a folder of tables", sentence="Read all tables in {folder}", result="rows",
-        keywords="excel xlsx csv spreadsheets files every merge combine monthly", everyday=True)  # fmt: skip
+        keywords="excel xlsx csv spreadsheets all files merge combine monthly", everyday=True)  # fmt: skip
 @_reading_help
 def read_folder(
     run: Context,

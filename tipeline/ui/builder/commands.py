@@ -15,7 +15,7 @@ from tipeline.ui.builder.model.names import all_names, read_by, set_by
 from tipeline.ui.builder.model.new_steps import handing_on, new_step
 from tipeline.ui.builder.model.outline import Block, Node, Outline, Spot
 from tipeline.ui.builder.model.scopes import names_at
-from tipeline.ui.fields.text import shortest_path
+from tipeline.ui.fields.paths import shortest_path
 from tipeline.ui.text import tr
 from tipeline.workflow.model import FOLLOWS
 from tipeline.workflow.source import Document

@@ -41,7 +41,7 @@ def kinds() -> dict[KindKey, Kind]:
         ("string", "file"): Kind(tr("File"), "outputFile"),
         ("string", "folder"): Kind(tr("Folder"), "folder"),
         ("array", None): Kind(tr("List"), "list"),
-        ("object", None): Kind(tr("Named values"), "mapping"),
+        ("object", None): Kind(tr("Names and values"), "mapping"),
     }
 
 

@@ -28,7 +28,8 @@ class InputsTab(QWidget):
         text = tr(
             "An input is asked for when the workflow starts: a file, a date, a limit. Steps use it as a variable."
         )
-        self._table.set_empty(EmptyState("form-textbox", tr("No inputs yet"), text))
+        first = Button(tr("Add an input"), on_click=self._add)
+        self._table.set_empty(EmptyState("form-textbox", tr("No inputs yet"), text, first))
         self._table.selected.connect(lambda entry: self._choose(entry[0]))
         card = Card(tr("Inputs and variables"), self._table)
         card.heading.addWidget(Button(tr("Add an input"), "plus", "text", self._add))

@@ -17,7 +17,8 @@ class ScheduleTab(QWidget):
         self._table = Table(tr("Schedules"), columns, row_height=56, header=False)
         self._table.opened.connect(self._edit)
         text = tr("Let it run every night, on the last working day of the month, or whenever a file arrives.")
-        self._table.set_empty(EmptyState("calendar-clock-outline", tr("It runs only when you start it"), text))
+        first = Button(tr("Add a schedule"), on_click=lambda: self._edit(None))
+        self._table.set_empty(EmptyState("calendar-clock-outline", tr("It runs only when you start it"), text, first))
         card = Card(tr("When it runs"), self._table)
         card.heading.addWidget(
             Button(tr("All schedules"), kind="text", on_click=lambda: bench.session.open("schedules"))

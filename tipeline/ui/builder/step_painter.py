@@ -1,7 +1,6 @@
 """Draws the lines of the list of steps."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPen
@@ -10,23 +9,19 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 from tipeline.ui import theme
 from tipeline.ui.builder.bench import Bench
 from tipeline.ui.builder.model.lines import Line, holds_steps
-from tipeline.ui.builder.model.outline import Block, Node
+from tipeline.ui.builder.model.outline import Node
 from tipeline.ui.builder.sentences import Word, action_icon, sentence, title_of
+from tipeline.ui.builder.step_labels import badges, line_text
+from tipeline.ui.builder.step_model import StepModel
 from tipeline.ui.fields.chips import chip_width, paint_chip
-from tipeline.ui.fields.wording import size_label
-from tipeline.ui.text import counted, tr
 from tipeline.ui.widgets.badges import Look, badge_width, paint_badge, paint_rounded
 from tipeline.ui.widgets.cells import Index
-
-if TYPE_CHECKING:
-    from tipeline.ui.builder.step_list import StepModel
 
 MARGIN = 18
 INDENT = 34
 GAP = 7
 _HEIGHTS = {"step": 54 + GAP, "slot": 37 + GAP, "heading": 24 + GAP}
 _DEEPEST = 8
-_LONGEST_WARNING = 40
 _MIDDLE = Qt.AlignmentFlag.AlignVCenter
 
 
@@ -46,47 +41,8 @@ def fold_area(card: QRect) -> QRect:
     return QRect(card.right() - 34, card.top(), 34, card.height())
 
 
-def line_text(line: Line, bench: Bench) -> str:
-    """Of a slot or a heading."""
-    if line.kind == "slot":
-        return tr("Add a step inside") if line.block.owner else tr("Add a step")
-    titles = {
-        "onError": tr("If the run fails"),
-        "finally": tr("Always, at the end"),
-        "fallback": tr("If it fails, instead"),
-    }
-    count = len(bench.outline.children(line.block))
-    return f"{titles[line.block.key]} ({counted(count, tr('{} step'), tr('{} steps')) if count else tr('none')})"
-
-
-def badges(node: Node, bench: Bench) -> list[Look]:
-    """The most important first."""
-    looks = []
-    if bench.halted_at == node.identifier:
-        looks.append(Look(tr("Next"), "accent", "arrow-right"))
-    if node.step.get("disabled"):
-        return [Look(tr("Off"), "neutral", "minus-circle-outline")]
-    findings = bench.findings_on.get(node.identifier, [])
-    if findings and findings[0].blocks:
-        return [*looks, Look(findings[0].headline, "bad", "alert-circle-outline")]
-    if findings:
-        is_brief = len(findings[0].headline) <= _LONGEST_WARNING
-        words = findings[0].headline if is_brief else counted(len(findings), tr("{} warning"), tr("{} warnings"))
-        looks.append(Look(words, "warn", "alert-outline"))
-    if node.identifier in bench.folded:
-        count = len(bench.outline.children(Block(node.identifier)))
-        looks.append(Look(counted(count, tr("{} step"), tr("{} steps"))))
-    result = bench.samples.results.get(node.identifier)
-    is_whole = node.identifier not in bench.rough and not node.in_loop
-    if result and isinstance(result.value, list) and is_whole and node.step.get("destination"):
-        looks.append(Look(size_label(result.value, result.size)))
-    if isinstance(retry := node.step.get("retry"), dict) and isinstance(times := retry.get("times"), int) and times:
-        looks.append(Look(counted(times, tr("{} retry"), tr("{} retries")), "neutral", "refresh"))
-    return looks
-
-
 class StepPainter(QStyledItemDelegate):
-    def __init__(self, model: "StepModel", bench: Bench) -> None:
+    def __init__(self, model: StepModel, bench: Bench) -> None:
         super().__init__(model)
         self._model, self._bench = model, bench
         self._sizes = {kind: QSize(0, height) for kind, height in _HEIGHTS.items()}

@@ -9,12 +9,12 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from tipeline.core.actions import ParameterInfo
+from tipeline.ui.fields.comparison import ComparisonEditor
 from tipeline.ui.fields.completing import GetScope
-from tipeline.ui.fields.condition import ComparisonEditor
 from tipeline.ui.fields.editor import Editor
 from tipeline.ui.fields.factory import make_editor, parameter_of
-from tipeline.ui.fields.rows import SwitchingEditor
 from tipeline.ui.fields.scope import UNKNOWN, Scope, first_item, item_of
+from tipeline.ui.fields.switching import SwitchingEditor
 from tipeline.ui.text import tooltip, tr
 from tipeline.ui.widgets import Label, Notice, column, row
 

@@ -1,7 +1,6 @@
-"""Editors of lists and mappings, a row to an entry, and the switch between typing a value and naming a variable."""
+"""Editors of lists and mappings, a row to an entry."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
 from PySide6.QtCore import Qt
@@ -110,58 +109,3 @@ class RowsEditor(Editor):
         else:
             more = counted(len(self._rest), tr("{} more is in the YAML tab."), tr("{} more are in the YAML tab."))
             self._note.say(more if self._rest else "")
-
-
-class Way(NamedTuple):
-    """One way to give a value."""
-
-    offer: str
-    """On the button that switches to it."""
-    make: Make
-    holds: Callable[[Any], bool]
-
-
-class SwitchingEditor(Editor):
-    """Shows the first way that holds the value, or the very first while there is no value."""
-
-    def __init__(self, ways: Sequence[Way], *, offers: bool = True) -> None:
-        super().__init__()
-        self._ways, self._offers = ways, offers
-        self._name = ""
-        self._editor: Editor
-        self._links = row()
-        self.links = QWidget(self)
-        """The buttons that switch, hidden until its owner puts them beside the title."""
-        self.links.setLayout(self._links)
-        self.links.hide()
-        self._content = column()
-        self.setLayout(self._content)
-
-    def value(self) -> Any:
-        return self._editor.value()
-
-    def set_value(self, value: Any) -> None:
-        holding_it = (way for way in self._ways if value is None or way.holds(value))
-        self._show(next(holding_it, self._ways[0]), value)
-
-    def set_name(self, name: str) -> None:
-        self._name = name
-        self._editor.set_name(name)
-
-    def _show(self, way: Way, value: Any) -> None:
-        clear(self._content)
-        self._editor = way.make()
-        self._editor.set_value(value)
-        self._editor.set_name(self._name)
-        self._editor.edited.connect(self.edited)
-        self._content.addWidget(self._editor)
-        self.setFocusProxy(self._editor)
-        clear(self._links)
-        for other in (other for other in self._ways if other is not way and self._offers):
-            self._links.addWidget(button := Button(other.offer, kind="text", on_click=partial(self._switch, other)))
-            restyle(button, small=True)
-
-    def _switch(self, way: Way) -> None:
-        self._show(way, None)
-        self.setFocus()
-        self.edited.emit()

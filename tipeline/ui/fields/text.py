@@ -1,8 +1,6 @@
-"""Editors of one value that may hold variables: texts, numbers, dates, files and columns."""
+"""Editors of one value that may hold variables: texts, numbers, dates and columns."""
 
-import os
 import re
-from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QDate, QLocale, Qt
@@ -13,10 +11,10 @@ from tipeline.sdk import display
 from tipeline.ui.fields.calculation import calculate
 from tipeline.ui.fields.completing import GetScope, VariableEdit
 from tipeline.ui.fields.editor import Editor
-from tipeline.ui.fields.expressions import Chip, join, lone_chip, plain_value, split, write_path
+from tipeline.ui.fields.expressions import Chip, join, plain_value, split
 from tipeline.ui.fields.scope import UNKNOWN, Name
 from tipeline.ui.text import brief, tr
-from tipeline.ui.widgets import Label, choose_path, column, menu
+from tipeline.ui.widgets import Label, column
 
 _PROSE = ("multiline", "html", "secret", "inputFile", "outputFile", "folder", "path", "column", "element")
 _PLAIN = ("", "string", "number", "boolean", "date")
@@ -123,52 +121,3 @@ class DateEditor(TextEditor):
     def _take(self, day: QDate) -> None:
         self.edit.selectAll()
         self.edit.put([day.toString(Qt.DateFormat.ISODate)])
-
-
-class PathEditor(TextEditor):
-    def __init__(self, parameter: ParameterInfo, scope: GetScope) -> None:
-        super().__init__(parameter, scope)
-        self._title = parameter.label
-        self.edit.add_button(tr("Browse"), "folder-outline", self._browse)
-        if self._kind != "inputFile":
-            self.edit.chip_for = self._as_file_name
-
-    def value(self) -> Any:
-        """Without the quotation marks that “Copy as path” puts around it."""
-        value = super().value()
-        return value[1:-1] if value and len(value) > 2 and value[0] == value[-1] == '"' else value
-
-    def refresh(self) -> None:
-        """A bare name does not say where the file will be."""
-        super().refresh()
-        path, folder = self.value(), self._scope().folder
-        if path and folder and "{" not in path and not Path(path).anchor and not path.startswith("~"):
-            self._sample.say(tr("In {}").format(folder))
-
-    def _as_file_name(self, name: Name) -> Chip:
-        """A customer called “A/S” must not become a folder. A column that holds paths is left alone."""
-        is_path = re.search("path|folder|file|dir", str(name.path[-1]), re.IGNORECASE)
-        is_cell = len(name.path) > 1 and not str(name.path[0]).startswith("_")
-        return Chip(write_path(name.path) + (" | filename" if is_cell and not is_path else ""))
-
-    def _browse(self) -> None:
-        if self._kind == "path":
-            choices = (tr("A file…"), "file-outline", "any"), (tr("A folder…"), "folder-outline", "folder")
-            items = ((text, icon, lambda mode=mode: self._choose(mode)) for text, icon, mode in choices)
-            menu(self, *items).popup(self.edit.mapToGlobal(self.edit.rect().bottomLeft()))
-        else:
-            self._choose({"inputFile": "open", "outputFile": "any", "folder": "folder"}[self._kind])
-
-    def _choose(self, mode: Any) -> None:
-        folder, parts = self._scope().folder, self.edit.parts()
-        typed = "" if lone_chip(parts) or not parts or isinstance(parts[0], Chip) else parts[0]
-        choose_path(self, self._title, self._take, mode, start=os.path.join(folder, typed))  # noqa: PTH118
-
-    def _take(self, path: str) -> None:
-        self.edit.selectAll()
-        self.edit.put([shortest_path(path, self._scope().folder)])
-
-
-def shortest_path(path: str, folder: str) -> str:
-    """Relative where it lies in the working folder, so that the two can move together."""
-    return Path(path).relative_to(folder).as_posix() if folder and Path(path).is_relative_to(folder) else path

@@ -1,9 +1,10 @@
 """Makes or changes a global variable."""
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from tipeline.core import Core
 from tipeline.core.variables import VariableRow
+from tipeline.ui.fields.editor import Choice
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Dialog, clear, column, field
@@ -30,10 +31,8 @@ class VariableDialog(Dialog):
         super().__init__(parent, tr("Edit the variable") if old else tr("New variable"))
         self._session, self._old = session, old
         self._name = QLineEdit(old.name if old else "", placeholderText="vatRate")
-        self._type = QComboBox()
-        for kind, word in type_words().items():
-            self._type.addItem(word, kind)
-        self._type.setCurrentIndex(self._type.findData(old.type if old else "string"))
+        self._type = Choice("", type_words().items())
+        self._type.set_value(old.type if old else "string")
         self._description = QLineEdit(old.description if old else "")
         self._secret = QCheckBox(tr("Secret: encrypted, and never shown again"))
         self._secret.setChecked(bool(old and old.secret))
@@ -56,7 +55,7 @@ class VariableDialog(Dialog):
             self._secret.setChecked(True)
 
     def _place_editor(self, value: object) -> Editor:
-        variable = Variable("value", self._type.currentData(), secret=self._secret.isChecked())
+        variable = Variable("value", self._type.value(), secret=self._secret.isChecked())
         editor = editor_for(variable, value)
         is_kept = self._old and self._old.secret and self._old.has_value and variable.secret
         clear(self._slot)
@@ -73,7 +72,7 @@ class VariableDialog(Dialog):
         self.setTabOrder(self._type, self._editor.widget)
 
     def _save(self) -> None:
-        old, name, kind, value = self._old, self._name.text().strip(), self._type.currentData(), self._editor.read()
+        old, name, kind, value = self._old, self._name.text().strip(), self._type.value(), self._editor.read()
         options = (self._secret.isChecked(), self._readonly.isChecked(), self._description.text())
         if kind == "boolean" and value is None and not (old and old.secret):
             value = False

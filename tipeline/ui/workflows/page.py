@@ -25,8 +25,8 @@ from tipeline.ui.widgets import (
     scrolling,
 )
 from tipeline.ui.workflows.commands import WorkflowCommands
-from tipeline.ui.workflows.details import ProjectDialog
 from tipeline.ui.workflows.gallery import Gallery
+from tipeline.ui.workflows.project_dialog import ProjectDialog
 
 
 class WorkflowsPage(BasePage):

@@ -162,9 +162,9 @@ def _is_mappings(items: Any) -> bool:
     return items is None or (isinstance(items, list) and all(isinstance(item, dict) for item in items))
 
 
-def identify(document: Document, taken: Iterable[str] = ()) -> Document:
+def identify(document: Document) -> Document:
     """Give a new identifier, in place, to each step of a freshly read document that has none of its own."""
-    seen = set(taken)
+    seen = set()
     for _, step, _ in walk_steps(document):
         if not isinstance(step.get("identifier"), str) or not step["identifier"] or step["identifier"] in seen:
             step["identifier"] = new_identifier()

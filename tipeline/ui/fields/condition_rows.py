@@ -1,6 +1,5 @@
-"""The condition editors: tests joined by and or or, and the single typed test of an If step."""
+"""The editor of a condition: tests joined by and or by or."""
 
-from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -14,12 +13,10 @@ from tipeline.ui.fields.conditions import Check, Condition, read_condition
 from tipeline.ui.fields.editor import Choice, Editor
 from tipeline.ui.fields.expressions import read_path, to_operand
 from tipeline.ui.fields.rows import remove_button
-from tipeline.ui.fields.scope import UNKNOWN
 from tipeline.ui.fields.simple import LineEditor
 from tipeline.ui.fields.wording import operator_labels
 from tipeline.ui.text import tr
-from tipeline.ui.widgets import Button, clear, column, field, row
-from tipeline.workflow.variables import type_of
+from tipeline.ui.widgets import Button, clear, column, row
 
 
 class ConditionEditor(Editor):
@@ -117,48 +114,4 @@ class _CheckRow(QFrame):
 
     def _changed(self) -> None:
         self._right.setHidden(self.check().unary)
-        self.edited.emit()
-
-
-class ComparisonEditor(Editor):
-    """The parameters `compareAs` and `operator` together, since the one decides what the other offers."""
-
-    def __init__(self, scope: GetScope) -> None:
-        super().__init__()
-        self._comparisons = {comparison.compare_as: comparison for comparison in scope().comparisons}
-        self._kind = Choice("", ((name, comparison.label) for name, comparison in self._comparisons.items()))
-        self._operator = Choice()
-        layout = row(field(tr("Compare as"), self._kind), field(tr("Test"), self._operator))
-        layout.setStretch(0, 2)
-        layout.setStretch(1, 3)
-        self.setLayout(layout)
-        self._kind.activated.connect(self._kind_chosen)
-        self._operator.activated.connect(self.edited)
-
-    @property
-    def unary(self) -> bool:
-        return any(known.unary and known.name == self._operator.value() for known in self._operators())
-
-    def value(self) -> Any:
-        return {"compareAs": self._kind.value(), "operator": self._operator.value()}
-
-    def set_value(self, value: Mapping[str, Any]) -> None:
-        self._kind.set_value(value.get("compareAs"))
-        self._operator.set_choices((known.name, known.wording) for known in self._operators())
-        self._operator.set_value(value.get("operator"))
-
-    def suit(self, sample: Any) -> None:
-        """Compare as what the tested value is, so that 90 is not more than 100 by its first digit."""
-        kind = None if sample is UNKNOWN or sample is None else type_of(sample)
-        if kind in self._comparisons and kind != self._kind.value():
-            self._kind.set_value(kind)
-            self._kind_chosen()
-
-    def _operators(self) -> list[Any]:
-        comparison = self._comparisons.get(display(self._kind.value()))
-        return comparison.operators if comparison else []
-
-    def _kind_chosen(self) -> None:
-        names, chosen = [known.name for known in self._operators()], self._operator.value()
-        self.set_value(self.value() | {"operator": chosen if chosen in names or not names else names[0]})
         self.edited.emit()

@@ -1,0 +1,49 @@
+"""What a line of the list of steps says besides its sentence."""
+
+from tipeline.ui.builder.bench import Bench
+from tipeline.ui.builder.model.lines import Line
+from tipeline.ui.builder.model.outline import Block, Node
+from tipeline.ui.fields.wording import size_label
+from tipeline.ui.text import counted, tr
+from tipeline.ui.widgets.badges import Look
+
+_LONGEST_WARNING = 40
+
+
+def line_text(line: Line, bench: Bench) -> str:
+    """Of a slot or a heading."""
+    if line.kind == "slot":
+        return tr("Add a step inside") if line.block.owner else tr("Add a step")
+    titles = {
+        "onError": tr("If the run fails"),
+        "finally": tr("Always, at the end"),
+        "fallback": tr("If it fails, instead"),
+    }
+    count = len(bench.outline.children(line.block))
+    return f"{titles[line.block.key]} ({counted(count, tr('{} step'), tr('{} steps')) if count else tr('none')})"
+
+
+def badges(node: Node, bench: Bench) -> list[Look]:
+    """The most important first."""
+    looks = []
+    if bench.halted_at == node.identifier:
+        looks.append(Look(tr("Next"), "accent", "arrow-right"))
+    if node.step.get("disabled"):
+        return [Look(tr("Off"), "neutral", "minus-circle-outline")]
+    findings = bench.findings_on.get(node.identifier, [])
+    if findings and findings[0].blocks:
+        return [*looks, Look(findings[0].headline, "bad", "alert-circle-outline")]
+    if findings:
+        is_brief = len(findings[0].headline) <= _LONGEST_WARNING
+        words = findings[0].headline if is_brief else counted(len(findings), tr("{} warning"), tr("{} warnings"))
+        looks.append(Look(words, "warn", "alert-outline"))
+    if node.identifier in bench.folded:
+        count = len(bench.outline.children(Block(node.identifier)))
+        looks.append(Look(counted(count, tr("{} step"), tr("{} steps"))))
+    result = bench.samples.results.get(node.identifier)
+    is_whole = node.identifier not in bench.rough and not node.in_loop
+    if result and isinstance(result.value, list) and is_whole and node.step.get("destination"):
+        looks.append(Look(size_label(result.value, result.size)))
+    if isinstance(retry := node.step.get("retry"), dict) and isinstance(times := retry.get("times"), int) and times:
+        looks.append(Look(counted(times, tr("{} retry"), tr("{} retries")), "neutral", "refresh"))
+    return looks

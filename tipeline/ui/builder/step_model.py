@@ -1,0 +1,79 @@
+"""The lines of the list of steps, as Qt's views and screen readers ask for them."""
+
+from typing import Any
+
+from PySide6.QtCore import (
+    QAbstractListModel,
+    QMimeData,
+    QModelIndex,
+    Qt,
+)
+
+from tipeline.ui.builder.bench import Bench
+from tipeline.ui.builder.model.lines import Line, visible_lines
+from tipeline.ui.builder.sentences import plain_text, sentence, title_of
+from tipeline.ui.builder.step_labels import badges, line_text
+from tipeline.ui.text import tooltip, tr
+from tipeline.ui.widgets.cells import Index
+
+STEPS_TYPE = "application/x-tipeline-steps"
+
+_TOP = QModelIndex()
+
+
+class StepModel(QAbstractListModel):
+    """A line is put into words only when it is drawn or read out."""
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self._bench = bench
+        self.lines: list[Line] = []
+        self.rows: dict[str, int] = {}
+        self.wordings: dict[str, str] = {}
+
+    def follow(self) -> bool:
+        """Whether the lines are others than they were."""
+        bench = self._bench
+        self.wordings = bench.library.wordings()
+        lines = visible_lines(bench.outline, bench.actions, bench.folded) if bench.task else []
+        if lines == self.lines:
+            return False
+        self.beginResetModel()
+        self.lines, self.rows = lines, {line.key: row for row, line in enumerate(lines)}
+        self.endResetModel()
+        return True
+
+    def rowCount(self, parent: Index = _TOP) -> int:
+        return 0 if parent.isValid() else len(self.lines)
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        flags = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+        return (
+            flags | Qt.ItemFlag.ItemIsDragEnabled
+            if index.isValid() and self.lines[index.row()].kind == "step"
+            else flags
+        )
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole):
+            return None
+        bench, line = self._bench, self.lines[index.row()]
+        if (node := bench.outline.nodes.get(line.key)) is None:
+            return line_text(line, bench) if role == Qt.ItemDataRole.DisplayRole and line.kind != "step" else None
+        action = bench.actions.get(node.action)
+        words = plain_text(sentence(node, action, self.wordings))
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return tooltip("\n".join([words, *(finding.message for finding in bench.findings_on.get(line.key, ()))]))
+        marks = [look.text for look in badges(node, bench)] + [tr("Breakpoint")] * (line.key in bench.breakpoints)
+        return " · ".join([f"{node.number} {title_of(node, action)}: {words}", *marks])
+
+    def supportedDragActions(self) -> Qt.DropAction:
+        return Qt.DropAction.MoveAction
+
+    def mimeTypes(self) -> list[str]:
+        return [STEPS_TYPE]
+
+    def mimeData(self, indexes: Any) -> QMimeData:
+        data = QMimeData()
+        data.setData(STEPS_TYPE, "\n".join(self.lines[index.row()].key for index in indexes).encode())
+        return data

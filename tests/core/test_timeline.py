@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tests.support.sample_runs import add, letters, run
+from tests.support.sample_runs import COPY, add, letters, run
 from tipeline.core.timeline import View
 from tipeline.workflow.problems import Refusal
 
@@ -122,3 +122,11 @@ def test_a_search_ignores_the_case_of_any_letter_and_results_may_be_marked_with_
         assert [line.name for line in core.timeline.items(done, search=search).rows] == [found]
     assert "Özdemir" in [line.item for line in core.timeline.log(done, "özd").rows]
     assert core.timeline.result_labels(done) == {"total": "Total"}
+
+
+def test_an_outline_that_was_read_before_a_resume_is_read_again(core):
+    failed = run(core, add(core, COPY), note="note.txt")
+    assert [line.status for line in core.timeline.outline(failed, View()).rows] == ["done", "failed"]
+    (core.home.files / "note.txt").write_text("Hello")
+    core.pipelines.wait(core.pipelines.resume(failed).identifier)
+    assert [line.status for line in core.timeline.outline(failed, View()).rows] == ["done"] * 3

@@ -1,25 +1,38 @@
 """Looking into one run, however long it is."""
 
+import threading
+from typing import TYPE_CHECKING
+
 from tipeline.core.operations import Operations
 from tipeline.history import browsing
 from tipeline.history.browsing import Detail, Line, RunVariable, Strip
 from tipeline.history.outline import Outline, View
 from tipeline.history.runs import find_run
+from tipeline.history.shapes import ACTIVE
 from tipeline.store.library import TaskVersion
 from tipeline.store.paging import PAGE_SIZE, Page
+
+if TYPE_CHECKING:
+    from tipeline.core.core import Core
 
 __all__ = ["Detail", "Line", "RunVariable", "Strip", "Timeline", "View"]
 
 
 class Timeline(Operations):
+    def __init__(self, core: "Core") -> None:
+        super().__init__(core)
+        self._scanning = threading.Lock()
+        """Passes over a whole run go one at a time. Side by side, they leave the GUI thread no core to run on."""
+        self._kept: tuple[object, Outline] | None = None
+
     def outline(self, run: str, view: View, offset: int = 0, limit: int = PAGE_SIZE) -> Page[Line]:
-        with self._store.reading():
-            return Outline(find_run(run), view).page(offset, limit)
+        with self._scanning, self._store.reading():
+            return self._outline(run, view).page(offset, limit)
 
     def position(self, run: str, view: View) -> int | None:
         """Where the step that the view reveals is in its outline."""
-        with self._store.reading():
-            return Outline(find_run(run), view).position()
+        with self._scanning, self._store.reading():
+            return self._outline(run, view).position()
 
     def items(
         self, run: str, only_failed: bool = False, search: str = "", offset: int = 0, limit: int = PAGE_SIZE
@@ -33,7 +46,7 @@ class Timeline(Operations):
             return browsing.log(find_run(run), search, offset, limit)
 
     def strip(self, run: str) -> Strip:
-        with self._store.reading():
+        with self._scanning, self._store.reading():
             return browsing.strip(find_run(run))
 
     def variables(self, run: str) -> list[RunVariable]:
@@ -60,3 +73,11 @@ class Timeline(Operations):
             if key is None and (step := browsing.first_failure(pipeline)):
                 key = f"a{step}"
             return browsing.detail(pipeline, key) if key else None
+
+    def _outline(self, run: str, view: View) -> Outline:
+        """The last one is kept for its further pages, unless the run is still being written."""
+        found = find_run(run)
+        key = (found.identifier, found.attempt, found.state, found.step_count, found.finished_at, view)
+        if found.state in ACTIVE or not self._kept or self._kept[0] != key:
+            self._kept = (key, Outline(found, view))
+        return self._kept[1]

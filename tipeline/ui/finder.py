@@ -44,7 +44,7 @@ class Finder(QDialog):
         self._table = Table(tr("Results"), columns, row_height=38, header=False)
         self._table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._table.opened.connect(self._go)
-        self.setLayout(column(column(self._box, margins=12), self._table, spacing=0))
+        self.setLayout(column(column(self._box, margins=12), self._table, spacing=0, margins=1))
         self._search("")
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -38,7 +38,7 @@ from tipeline.ui.widgets.values import value_cell
 
 _MOST_FIELDS = 40
 _MOST_FILES = 8
-_LONGEST_TEXT = 1500
+_LONGEST_TITLE, _LONGEST_TEXT = 120, 1500
 
 
 class DetailPanel(Card):
@@ -155,7 +155,7 @@ class DetailPanel(Card):
 
 
 def _head(icon: str, tone: Tone, title: str, place: str, look: Look | None) -> QLayout:
-    words = column(Label(title, "heading", elide=True), Label(place, "small", wrap=True), spacing=1)
+    words = column(Label(title[:_LONGEST_TITLE], "heading", wrap=True), Label(place, "small", wrap=True), spacing=1)
     head = row(IconTile(icon, tone), words, Badge(look and look._replace(icon="")), spacing=10)
     head.setStretch(1, 1)
     return head

@@ -11,7 +11,7 @@ from tests.support.runs import Flows
 
 
 @pytest.fixture
-def write(tmp_path, monkeypatch):
+def write(migrated_home, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return Flows(None, tmp_path).write
 

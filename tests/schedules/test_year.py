@@ -29,12 +29,18 @@ WILD = {
 
 
 @cache
+def ticks(zone):
+    """Each moment of the year, with what the clock on the wall shows."""
+    moments = (START + number * TICK for number in range((END - START) // TICK + 1))
+    return [(moment, moment.astimezone(ZoneInfo(zone)).replace(tzinfo=None)) for moment in moments]
+
+
+@cache
 def as_a_cron_daemon_would(cron, zone):
     """It looks at the clock on every tick. Fixed times go by a second clock, which catches up but never goes back."""
-    fired, moment = [], START
-    reached = moment.astimezone(ZoneInfo(zone)).replace(tzinfo=None)
-    while (moment := moment + TICK) <= END:
-        wall = moment.astimezone(ZoneInfo(zone)).replace(tzinfo=None)
+    (_, reached), *later = ticks(zone)
+    fired = []
+    for moment, wall in later:
         is_due = cron in WILD and WILD[cron](wall)
         while cron in FIXED and reached < wall:
             reached += TICK

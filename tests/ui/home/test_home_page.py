@@ -100,3 +100,8 @@ def test_home_shows_what_is_coming_up(user, core):
 
     assert [cells[1] for cells in user.rows("Next runs")] == ["Payment"]
     assert user.rows("Recent workflows") == [["Payment", "", "Never", "Every day at 02:00", "Run"]]
+    core.schedules.pause("Payment")
+    user.see("Never | Paused")
+    core.alerts.raise_("missed", "It missed a run", workflow="Payment")
+    user.click("See the schedule")
+    user.see("Not yet")

@@ -92,7 +92,7 @@ class NeedsCard(Card):
         if alert.run:
             buttons = [Button(tr("Open"), on_click=lambda: session.open("run", run=alert.run))]
         elif alert.workflow:  # Outside a run, only its schedules and triggers speak for a workflow.
-            buttons = [Button(tr("Schedules"), on_click=lambda: session.open("schedules"))]
+            buttons = [Button(tr("See the schedule"), on_click=lambda: session.open("schedules"))]
         elif update:
             buttons = [Button(tr("Review"), kind="primary", on_click=lambda: self._review(update))]
         return _line(

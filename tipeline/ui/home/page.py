@@ -16,6 +16,7 @@ from tipeline.schedules.shapes import Upcoming
 from tipeline.ui.home.needs import NeedsCard
 from tipeline.ui.home.results import DaysCard, WorkflowsCard
 from tipeline.ui.page import BasePage
+from tipeline.ui.schedules.words import state_look
 from tipeline.ui.session import Session
 from tipeline.ui.text import clock, counted, day, moment, number, tr
 from tipeline.ui.widgets import (
@@ -55,7 +56,9 @@ def _read(core: Core) -> _Content:
 
 
 def _read_plans(core: Core) -> tuple[list[Upcoming], dict[str, str]]:
-    timings = {plan.task: plan.description for plan in reversed(core.schedules.list().rows) if plan.enabled}
+    plans = core.schedules.list().rows
+    timings = {plan.task: state_look(plan).text for plan in plans if not plan.enabled}
+    timings |= {plan.task: plan.description for plan in reversed(plans) if plan.enabled}
     return core.schedules.upcoming(_COMING), timings
 
 

@@ -33,13 +33,14 @@ class _Choices:
 def edit_schedule(session: Session, parent: QWidget, old: ScheduleRow | None = None, task: str | None = None) -> None:
     def gather(core: Core) -> _Choices:
         workflows = [(found.name, found.identifier) for found in core.tasks.list(limit=100_000).rows]
-        if not workflows:
-            raise Refusal(tr("There is no workflow to schedule yet. Make or import one first."))
         accounts = [account.name for account in core.accounts.list() if account.imap]
         return _Choices(workflows, core.schedules.zones(), core.schedules.places(), accounts)
 
     def show(choices: _Choices) -> None:
-        if not QApplication.activeModalWidget():  # A double click asks twice.
+        if not choices.workflows:
+            templates = (tr("See the templates"), lambda: session.open("workflows", templates=True))
+            session.toast(tr("There is no workflow to schedule yet."), templates, "accent")
+        elif not QApplication.activeModalWidget():  # A double click asks twice.
             ScheduleDialog(session, parent, choices, old, task).open()
 
     session.call(parent, gather, show)
@@ -81,8 +82,10 @@ class ScheduleDialog(Dialog):
         self._answer = Answer()
 
         top = row(field(tr("Workflow"), self._workflow), field(tr("When"), self._kind))
-        more = Disclosure(tr("Holidays, time zone and more options"), self._options)
-        left = column(top, *self._forms.values(), self._inputs_place, more, None, spacing=14, margins=(0, 0, 12, 0))
+        self._more = Disclosure("", self._options)
+        left = column(
+            top, *self._forms.values(), self._inputs_place, self._more, None, spacing=14, margins=(0, 0, 12, 0)
+        )
         sides = row(scrolling(left), self._answer, spacing=6)
         sides.setStretch(0, 1)
         self.body.addLayout(sides, 1)
@@ -113,7 +116,9 @@ class ScheduleDialog(Dialog):
     def _show_form(self) -> None:
         for form in self._forms.values():
             form.setVisible(form is self._form)
-        self._options.set_timed(not isinstance(self._form, forms.Arrival | MailArrival | forms.AfterRun | Called))
+        is_timed = not isinstance(self._form, forms.Arrival | MailArrival | forms.AfterRun | Called)
+        self._options.set_timed(is_timed)
+        self._more.button.set_text(tr("Holidays, time zone and more options") if is_timed else tr("More options"))
         self._ask_for_inputs()
         self._preview()
 

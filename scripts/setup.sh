@@ -36,6 +36,17 @@ set_up_python() {
   echo "$wanted" | tee "$VENV/.installed" >"$stamp"
 }
 
+# The Temporal server for the tests of workers, from conda-forge. Without a conda program, those tests skip.
+install_temporal() {
+  local conda
+  command -v temporal >/dev/null || [ -x "$VENV/bin/temporal" ] && return
+  conda="$(command -v micromamba mamba conda | head -n 1)" || true
+  [ -n "$conda" ] || return 0
+  echo "Installing Temporal into $VENV …" >&2
+  "$conda" create --yes --quiet --prefix "$VENV/temporal" --override-channels --channel conda-forge temporalio-cli >&2
+  ln -s ../temporal/bin/temporal "$VENV/bin/temporal"
+}
+
 # Installs those of the named Debian packages that are missing. Other systems are left alone.
 install_system_packages() {
   command -v apt-get >/dev/null || return 0

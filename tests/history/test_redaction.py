@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tipeline.history.redaction import PREVIEW_TEXT, Redactor, redactor_for
+from tipeline.history.redaction import PREVIEW_TEXT, Redactor, redaction_wishes, redactor_for
 from tipeline.store.library import Project, Task
 from tipeline.store.settings import write_setting
 from tipeline.workflow.schema import TopLevel
@@ -201,8 +201,14 @@ def test_the_lists_of_home_project_and_workflow_add_up_and_the_nearest_decides_o
     with core.store.writing():
         task = Task.create(name="T", source={}, project=Project.create(name="P", redact=["b"], redact_contacts=False))
     row = {"a": 1, "b": 2, "c": 3, "d": "x@example.com"}
-    assert redactor_for(core.store, task, TopLevel("T", {}, redact=["c"])).preview(row) == row | dict.fromkeys(
-        "abc", "****"
+    assert redactor_for(redaction_wishes(core.store, task), TopLevel("T", {}, redact=["c"])).preview(
+        row
+    ) == row | dict.fromkeys("abc", "****")
+    assert (
+        redactor_for(redaction_wishes(core.store, task), TopLevel("T", {}, redact_contacts=True)).preview(row)["d"]
+        == "[email]"
     )
-    assert redactor_for(core.store, task, TopLevel("T", {}, redact_contacts=True)).preview(row)["d"] == "[email]"
-    assert redactor_for(core.store, None, TopLevel("T", {})).preview(row) == row | {"a": "****", "d": "[email]"}
+    assert redactor_for(redaction_wishes(core.store, None), TopLevel("T", {})).preview(row) == row | {
+        "a": "****",
+        "d": "[email]",
+    }

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import httpx
 import pytest
 
-from tests.support.runs import Flows, ThreadWorker
+from tests.support.runs import Flows
 from tests.support.servers.relay import Relay
 from tipeline.core import Core
 from tipeline.core.connections import ConnectionForm
@@ -67,7 +67,6 @@ class Office:
 
 
 @pytest.fixture
-def office(core, tmp_path, monkeypatch):
-    monkeypatch.setattr("tipeline.core.workers.WorkerProcess", ThreadWorker)
+def office(core, tmp_path):
     with ExitStack() as closing:
         yield Office(core, tmp_path, closing)

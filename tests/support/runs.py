@@ -6,10 +6,13 @@ import textwrap
 import threading
 import time
 from contextlib import closing
+from types import SimpleNamespace
 
 from tipeline.core.requests import ResumeRequest, RunRequest
 from tipeline.worker.attempt import work
-from tipeline.worker.messages import Cancel, Order
+from tipeline.worker.messages import Answer, Cancel, Order
+
+_KILLED = Answer(error=("StorageFault", ["The worker was killed."]))
 
 
 class ThreadWorker:
@@ -19,33 +22,47 @@ class ThreadWorker:
 
     def __init__(self):
         self.inbox, self.proceeds = queue.SimpleQueue(), queue.SimpleQueue()
-        self._thread, self._cancel, self._listening = None, None, threading.Event()
+        self._answers, self._asking, self._ended = queue.SimpleQueue(), threading.Lock(), False
+        self._thread, self._cancel, self._canceled = None, None, False
 
     def send(self, message):
         if isinstance(message, Order):
             self._thread = threading.Thread(target=self._work, args=(message,), daemon=True)
             self._thread.start()
-            return
-        if isinstance(message, Cancel) and self._listening.wait(30):
-            self._cancel()
-        self.proceeds.put(message)
+        elif isinstance(message, Answer):
+            self._answers.put(message)
+        else:
+            self._canceled = self._canceled or isinstance(message, Cancel)
+            if self._canceled and self._cancel:
+                self._cancel()
+            self.proceeds.put(message)
 
     def end(self):
+        self._ended = True
+        self._answers.put(_KILLED)
         if self._thread:
             self._thread.join(0.5)
             if self._thread.is_alive():  # A thread cannot be killed.
                 self.send(Cancel())
             self._thread.join(30)
 
-    def _work(self, order):
-        def listen(cancel):
-            self._cancel = cancel
-            self._listening.set()
+    def _listen(self, cancel):
+        self._cancel = cancel
+        if self._canceled:
+            cancel()
 
-        link = type("Link", (), {})()
-        link.send, link.listen, link.proceeds = self.inbox.put, listen, self.proceeds
+    def _ask(self, call):
+        with self._asking:
+            if self._ended:
+                return _KILLED
+            self.inbox.put(call)
+            return self._answers.get()
+
+    def _work(self, order):
         try:
-            work(order, link)
+            work(
+                order, SimpleNamespace(send=self.inbox.put, listen=self._listen, ask=self._ask, proceeds=self.proceeds)
+            )
         finally:
             self.inbox.put(None)
 

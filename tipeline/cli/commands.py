@@ -21,6 +21,7 @@ COMMANDS = {
     "report": "Print the report of a run, or a digest of all runs since a time.",
     "schedule": "Make workflows run on their own: at set times, or when something happens.",
     "serve": "Run the schedules without a window and, with --listen, serve other machines.",
+    "worker": "Do the runs that a server hands out through Temporal.",
     "service": "Start the schedules with the computer.",
     "token": "Make and revoke the tokens with which other machines get in.",
     "connection": "Remember other machines, to work on them or to report runs to them.",
@@ -43,7 +44,7 @@ subcommands, or a function of its own name. A command ends by returning, or by r
 
 ALIASES = {"task": "workflow"}
 
-ONLY_HERE = {"serve", "service", "token", "connection", "backup", "restore", "doctor", "mcp"}
+ONLY_HERE = {"serve", "worker", "service", "token", "connection", "backup", "restore", "doctor", "mcp"}
 """These take no --connection."""
 
 _COMMON = (

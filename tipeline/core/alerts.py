@@ -35,7 +35,8 @@ class Alerts(Operations):
     def raise_(
         self, key: str, title: str, message: str = "", level: str = "warning", workflow: str | None = None
     ) -> None:
-        AlertBoard(self._store, Redactor(), workflow).raise_(key, title, message, level)
+        hide = Redactor().preview
+        AlertBoard(self._store, workflow).raise_(key, hide(title), hide(message), level)
 
     def resolve(self, key: str) -> bool:
-        return AlertBoard(self._store, Redactor()).resolve(key)
+        return AlertBoard(self._store).resolve(key)

@@ -45,6 +45,10 @@ class Connections(Operations):
                 Outbox.delete().where(Outbox.connection == row).execute()
             return _row(row)
 
+    def endpoint(self, name: str) -> Endpoint:
+        with self._store.reading():
+            return Endpoint.of(self._store, find_connection(name))
+
     def remove(self, name: str) -> None:
         with self._store.writing():
             find_connection(name).delete_instance()

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from tipeline.core.alerts import Alerts
     from tipeline.core.approvals import Approvals
     from tipeline.core.apps import Apps
+    from tipeline.core.assignments import Assignments
     from tipeline.core.assistant import Assistant
     from tipeline.core.background import Background
     from tipeline.core.backups import Backups
@@ -61,6 +62,7 @@ class Core:
     alerts: "Alerts"
     approvals: "Approvals"
     apps: "Apps"
+    assignments: "Assignments"
     assistant: "Assistant"
     background: "Background"
     backups: "Backups"

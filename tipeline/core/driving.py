@@ -7,7 +7,7 @@ import threading
 import time
 from collections import deque
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import msgspec
 from filelock import BaseFileLock
@@ -19,7 +19,6 @@ from tipeline.store.faults import StorageFault
 from tipeline.store.runs import Pipeline
 from tipeline.worker import messages
 from tipeline.worker.locks import remove_lock_files
-from tipeline.worker.process import WorkerProcess
 
 if TYPE_CHECKING:
     from tipeline.core.core import Core
@@ -31,19 +30,29 @@ FINALLY_SECONDS = 60.0
 _POLL_SECONDS = 0.1
 
 
+class Worker(Protocol):
+    @property
+    def inbox(self) -> "queue.SimpleQueue[messages.ToParent | None]":
+        """Ends with None when the worker has ended."""
+
+    def send(self, message: messages.Message) -> None: ...
+    def end(self) -> None: ...
+
+
 class Drive(threading.Thread):
-    def __init__(self, core: "Core", order: messages.Order, lock: BaseFileLock) -> None:
+    def __init__(self, core: "Core", pipeline_id: int, order: messages.Order, lock: BaseFileLock) -> None:
         super().__init__(name="drive", daemon=True)
         self.ended = threading.Event()
         self.said: deque[str] = deque(maxlen=10_000)
         self.halt: Halt | None = None
         self.fault: str | None = None
         """Why the run's ending could not be recorded."""
-        self.worker: WorkerProcess | None = None
+        self.worker: Worker | None = None
         self._core = core
         self._order = order
-        self._id = order.pipeline_id
+        self._id = pipeline_id
         self._lock = lock
+        self._cause = ""
         self._interrupted = False
         self._cancel_by = self._expires_at = math.inf
         self._expiring: int | None = None
@@ -63,7 +72,7 @@ class Drive(threading.Thread):
                 from tipeline.history.recovery import add_verdict
 
                 add_verdict(self._core.store, self._id, verdict)
-                self._order = messages.Order(self._order.home, self._order.key, self._id)
+                self._order = messages.Order(self._order.home, self._order.key, self._order.run, self._order.title)
             self._close()
         except StorageFault as fault:
             self.fault = self.fault or str(fault)
@@ -76,9 +85,15 @@ class Drive(threading.Thread):
             finally:
                 self.ended.set()
 
+    def _take(self) -> Worker:
+        return self._core.workers.take()
+
+    def _between_looks(self) -> None:
+        self._core.workers.replenish()  # Not sooner, since loading would slow this run's start.
+
     def _watch(self) -> Row | None:
         """Until the worker has ended. If it had to be killed, returns what the next one is to meet in its place."""
-        self.worker = worker = self._core.workers.take()
+        self.worker = worker = self._take()
         self._expires_at, next_look = math.inf, time.monotonic() + _POLL_SECONDS
         try:
             worker.send(self._order)
@@ -92,7 +107,7 @@ class Drive(threading.Thread):
                 if (moment := time.monotonic()) < next_look:
                     continue
                 next_look = moment + _POLL_SECONDS
-                self._core.workers.replenish()  # Not sooner, since loading would slow this run's start.
+                self._between_looks()
                 if self._heed_cancel(worker) or (moment > self._cancel_by and self._canceling):
                     break
                 if moment > self._cancel_by:
@@ -103,7 +118,7 @@ class Drive(threading.Thread):
         finally:
             self.halt = None
             worker.end()
-            self._core.workers.replenish()
+            self._between_looks()
         return None
 
     def _hear(self, message: messages.ToParent) -> None:
@@ -119,15 +134,15 @@ class Drive(threading.Thread):
                 self._show(msgspec.convert(halt, Halt))
             case messages.Started(run):
                 self._core.pipelines.launch(run)
-            case messages.GaveUp(reason):
-                self.fault = reason
+            case messages.GaveUp(reason, cause):
+                self.fault, self._cause = reason, cause
 
     def _show(self, halt: Halt | None) -> None:
         self.halt = halt
         with self._core.store.writing():  # For the change notice.
             Pipeline.update(current_step=Pipeline.current_step).where(Pipeline.id == self._id).execute()
 
-    def _heed_cancel(self, worker: WorkerProcess) -> bool:
+    def _heed_cancel(self, worker: Worker) -> bool:
         """Whether the run is to end at once. A cancel comes through the database, from any process."""
         with self._core.store.reading():
             wish = Pipeline.select(Pipeline.cancel_requested).where(Pipeline.id == self._id).scalar()
@@ -141,13 +156,18 @@ class Drive(threading.Thread):
         with store.reading():
             pipeline = Pipeline.get_or_none(Pipeline.id == self._id)
         if pipeline and pipeline.status == "running":
-            from tipeline.history.endings import INTERRUPTED, close_interrupted, close_run
-
             if pipeline.cancel_requested:
+                from tipeline.history.endings import close_run
+
                 close_run(store, self._id, "canceled")
             else:
-                stopped = self.fault and Fault(self.fault, "The run could not be recorded.", "Then resume the run.")
-                close_interrupted(store, self._id, stopped or INTERRUPTED)
+                self._break_off(pipeline)
         elif pipeline is None or pipeline.status == "completed" or pipeline.preview:
             remove_lock_files(self._core.home, self._id)
         self.fault = None
+
+    def _break_off(self, pipeline: Pipeline) -> None:
+        from tipeline.history.endings import INTERRUPTED, close_interrupted
+
+        stopped = self.fault and Fault(self.fault, self._cause, "Then resume the run.")
+        close_interrupted(self._core.store, pipeline.id, stopped or INTERRUPTED)

@@ -1,15 +1,17 @@
 """Handing a run to a worker. Whoever holds its lock, and only they, may change its status."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from filelock import BaseFileLock
 
 from tipeline.core.driving import Drive
 from tipeline.history.runs import find_run
-from tipeline.store.runs import Pipeline
+from tipeline.store.assignments import assignment_of
+from tipeline.store.runs import AFRESH, Pipeline
 from tipeline.worker.locks import take_run
 from tipeline.worker.messages import Order
 from tipeline.workflow.problems import Refusal
@@ -25,35 +27,53 @@ class Busy(Refusal):
     pass
 
 
+@dataclass
+class Held:
+    """A run that is locked, as it was read after locking it."""
+
+    core: "Core"
+    pipeline: Pipeline
+    lock: BaseFileLock
+    driven: bool = False
+
+    def launch(self, **fields: Any) -> None:
+        """With the fields of an Order. One that belongs on the workers joins their queue."""
+        store = self.core.store
+        with store.reading():
+            assigned = assignment_of(self.pipeline.id)
+        if assigned:
+            from tipeline.history.handovers import offer
+
+            offer(store, self.pipeline.id, fields)
+        else:
+            order = Order(str(store.home.root), store.vault.key, self.pipeline.id, **fields)
+            self.drive(Drive(self.core, self.pipeline.id, order, self.lock))
+
+    def drive(self, drive: Drive, **columns: Any) -> None:
+        """The lock is the drive's from now on."""
+        with self.core.store.writing():
+            running = Pipeline.update(status="running", **AFRESH, **columns)
+            running.where(Pipeline.id == self.pipeline.id).execute()
+        self.core.workers.drive(self.pipeline.identifier, drive)
+        self.driven = True
+
+
 @contextmanager
-def holding(core: "Core", run: str) -> Iterator[tuple[Pipeline, Callable[..., None]]]:
-    """The run, locked and freshly read, and the way to launch it with the fields of an Order."""
-    found, lock = _locked(core, run)
-    launched = False
-
-    def launch(**fields: Any) -> None:
-        nonlocal launched
-        order = Order(str(core.home.root), core.store.vault.key, found.id, **fields)
-        ending = dict.fromkeys(("finished_at", "failure_id", "question", "dismissed_at"))
-        with core.store.writing():
-            running = Pipeline.update(status="running", interrupted=False, **ending)
-            running.where(Pipeline.id == found.id).execute()
-        core.workers.drive(found.identifier, Drive(core, order, lock))
-        launched = True
-
+def holding(core: "Core", run: str) -> Iterator[Held]:
+    held = Held(core, *_locked(core, run))
     try:
         with core.store.reading():
-            pipeline = Pipeline.get_by_id(found.id)
-        if pipeline.status == "running":
-            from tipeline.history.endings import close_interrupted
+            held.pipeline = Pipeline.get_by_id(held.pipeline.id)
+        if held.pipeline.status == "running":
+            from tipeline.history.handovers import abandoned
 
-            close_interrupted(core.store, found.id)
+            abandoned(core.store, held.pipeline)
             with core.store.reading():
-                pipeline = Pipeline.get_by_id(found.id)
-        yield pipeline, launch
+                held.pipeline = Pipeline.get_by_id(held.pipeline.id)
+        yield held
     finally:
-        if not launched:
-            lock.release()
+        if not held.driven:
+            held.lock.release()
 
 
 def _locked(core: "Core", run: str) -> tuple[Pipeline, BaseFileLock]:

@@ -20,6 +20,7 @@ from tipeline.history.new_runs import record_run, runnable
 from tipeline.history.plans import Plan, ticks_of
 from tipeline.history.recovery import add_verdict, has_unknown_outcome
 from tipeline.history.shapes import ACTIVE, ChangeRow, FailureRow, RunResult, RunSummary, State, Undone
+from tipeline.store.assignments import assign_if_set_up, is_offered, take_said
 from tipeline.store.paging import PAGE_SIZE, Page, page_of
 from tipeline.store.records import now
 from tipeline.store.replay import Approval
@@ -57,15 +58,18 @@ class Pipelines(Operations):
             pipeline = record_run(
                 self._store, self._core.catalog, plan, gathered.main, request.trigger, preview=request.preview
             )
+            if request.task and request.document is None and request.breakpoints is None:
+                assign_if_set_up(self._store, pipeline.id, gathered.main.details)
             return runs.summary_of(pipeline.id)
 
     def launch(self, run: str) -> None:
         """Start a pending run, unless another process has."""
-        with suppress(Busy), holding(self._core, run) as (pipeline, launch):
-            if pipeline.status == "pending":
-                with self._store.writing():
-                    Pipeline.update(started_at=now()).where(Pipeline.id == pipeline.id).execute()
-                launch()
+        with suppress(Busy), holding(self._core, run) as held:
+            with self._store.writing():
+                unstarted = (Pipeline.id == held.pipeline.id) & (Pipeline.status == "pending") & ~is_offered()
+                starts = Pipeline.update(started_at=now()).where(unstarted).execute()
+            if starts:
+                held.launch()
 
     def wait(self, run: str, seconds: float | None = None) -> RunResult:
         """Until the run has ended or needs a person, but no longer than `seconds`."""
@@ -85,15 +89,16 @@ class Pipelines(Operations):
             raise Refusal(f"{drive.fault} The run has stopped, and can be resumed.")
         with suppress(Busy):
             if self.summary(identifier).status != "pending":
-                with holding(self._core, identifier) as (pipeline, _):
-                    return pipeline.state not in ACTIVE
+                with holding(self._core, identifier) as held:
+                    return held.pipeline.state not in ACTIVE
         time.sleep(seconds)
         return False
 
     def messages(self, run: str) -> builtins.list[str]:
-        """What a run that was started here has said since this was last asked."""
+        """What a run that was started here, or is on a worker, has said since this was last asked."""
         drive = self._core.workers.drive_of(run)
-        return [drive.said.popleft() for _ in range(len(drive.said))] if drive else []
+        said = [drive.said.popleft() for _ in range(len(drive.said))] if drive else []
+        return said or take_said(self._store, run)
 
     def summary(self, run: str) -> RunSummary:
         with self._store.reading():
@@ -142,16 +147,17 @@ class Pipelines(Operations):
                 raise Refusal(f"The run {found.run_id} has already ended.")
             wish = max(found.cancel_requested, 2 if at_once else 1)
             Pipeline.update(cancel_requested=wish).where(Pipeline.id == found.id).execute()
-        with suppress(Busy), holding(self._core, found.identifier) as (pipeline, launch):
+        with suppress(Busy), holding(self._core, found.identifier) as held:
+            pipeline = held.pipeline
             if pipeline.status not in ("pending", "paused"):
                 return
             with self._store.reading():
                 resume_tick, recorded = ticks_of(pipeline.id)
             if at_once or resume_tick is not None or not recorded:
                 close_run(self._store, pipeline.id, "canceled")
-            else:
+            elif pipeline.status == "paused" or not found.cancel_requested:
                 add_verdict(self._store, pipeline.id, {"cancel": True})
-                launch()
+                held.launch()
 
     def resume(self, run: str, request: ResumeRequest | None = None) -> RunSummary:
         """Go on with the same run, from where it stopped."""
@@ -194,6 +200,7 @@ class Pipelines(Operations):
     def tend(self) -> None:
         """Close interrupted runs, and go on with those whose time for an approval is up."""
         self.close_interrupted()
+        self._core.assignments.note_long_waits()
         with self._store.reading():
             overdue = Approval.approved.is_null() & (Approval.expires_at <= now()) & (Pipeline.status == "paused")
             waiting = builtins.list(

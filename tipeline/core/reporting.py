@@ -113,12 +113,12 @@ class Reporter:
             has_news = connection.id in have_mail or task != last_task
             if at is None or time.monotonic() - at >= BEAT_SECONDS or (has_news and not connection.problem):
                 self._tried[key] = (time.monotonic(), task)
-                self.send(connection, _heartbeat(task))
+                self.send(connection, heartbeat(socket.gethostname(), task))
 
 
-def _heartbeat(task: str | None) -> Heartbeat:
+def heartbeat(name: str, task: str | None) -> Heartbeat:
     import psutil
 
-    name, memory = socket.gethostname(), psutil.virtual_memory()
+    memory = psutil.virtual_memory()
     ram = f"{(memory.total - memory.available) / 2**30:.1f} / {memory.total / 2**30:.1f} GB"
     return Heartbeat(name, name, None, f"{platform.system()} {platform.release()}", psutil.cpu_percent(), ram, task)

@@ -10,6 +10,7 @@ from peewee import fn
 
 from tipeline.core.requests import RunRequest
 from tipeline.sdk import Row
+from tipeline.store.assignments import is_offered
 from tipeline.store.records import now
 from tipeline.store.runs import Pipeline
 from tipeline.store.schedules import Slot
@@ -44,11 +45,13 @@ class CoreRunner:
                 has_slot = fn.EXISTS(Slot.select().where(Slot.run == Pipeline.identifier))
                 queue = Pipeline.select(Pipeline.identifier).where(
                     Pipeline.status == "pending",
+                    ~is_offered(),
                     has_slot | (Pipeline.started_at < now() - _LEFT_TO_ITS_STARTER),
                 )
                 if not (runs := list(queue.order_by(Pipeline.id).limit(64).scalars())):
                     return
-                room = read_setting(store, "maxRuns") - Pipeline.select().where(Pipeline.status == "running").count()
+                here = Pipeline.select().where(Pipeline.status == "running", ~is_offered())
+                room = read_setting(store, "maxRuns") - here.count()
             for run in runs[: max(room, 0)]:
                 self._core.pipelines.launch(run)
 

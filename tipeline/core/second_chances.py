@@ -5,14 +5,16 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from tipeline.core import errands
 from tipeline.core.launching import holding
 from tipeline.core.requests import ResumeRequest
 from tipeline.history import recovery, runs
-from tipeline.history.changes import change_row, revert, standing_file_changes
+from tipeline.history.changes import change_row, left_behind, note_put_back, standing_file_changes
 from tipeline.history.new_runs import record_run, runnable
 from tipeline.history.plans import Plan, drop_journal, load_plan, save_plan, ticks_of
 from tipeline.history.shapes import ChangeRow, Undone
 from tipeline.sdk import Row, StepError, choices_hint
+from tipeline.store.assignments import assign, assign_if_set_up, assignment_of
 from tipeline.store.records import now
 from tipeline.store.replay import DoneItem, PipelineChange
 from tipeline.store.runs import Pipeline
@@ -32,7 +34,8 @@ if TYPE_CHECKING:
 
 def resume(core: "Core", run: str, request: ResumeRequest) -> str:
     store = core.store
-    with holding(core, run) as (pipeline, launch):
+    with holding(core, run) as held:
+        pipeline = held.pipeline
         plan = _plan_if(core, pipeline, "resumed")
         if gone := [p for each in _workflows(core, plan) for p in each.problems if p.severity == "unavailable"]:
             raise InvalidWorkflow(gone)
@@ -53,7 +56,7 @@ def resume(core: "Core", run: str, request: ResumeRequest) -> str:
                 recovery.add_corrections(store, pipeline, corrections)
             again = Pipeline.update(attempt=Pipeline.attempt + 1, cancel_requested=0)
             again.where(Pipeline.id == pipeline.id).execute()
-        launch(
+        held.launch(
             resuming=pipeline.status != "paused" or question.get("key") == "inputs",
             question_kind=kind if request.answer else None,
             question_key=question.get("key"),
@@ -84,7 +87,8 @@ def retry(core: "Core", run: str, inputs: Row, accept_labels: bool, base: str | 
         old = runs.find_run(run)
         while (later := runs.retry_of(old)) and _only_asked(later):
             old = later
-    with holding(core, old.identifier) as (old, _):
+    with holding(core, old.identifier) as held:
+        old = held.pipeline
         before = _plan_if(core, old, "retried")
         source = before.bundle.sources[before.bundle.main]
         with store.reading():
@@ -105,11 +109,16 @@ def retry(core: "Core", run: str, inputs: Row, accept_labels: bool, base: str | 
             chain=[*before.chain, old.identifier],
             corrections={},
         )
-        recovery.roll_back_unfinished(store, old.id)
+        recovery.drop_unfinished(store, old.id, errands.put_back(core, old.id, "unfinished")[1])
         if old.status == "paused":
             close_run(store, old.id, "canceled")
         with store.writing():
             new = record_run(store, core.catalog, plan, gathered.main, "retry", retry_of_id=old.id)
+            if not recovery.has_changed_files(old.id):
+                if source.installed:
+                    assign_if_set_up(store, new.id, gathered.main.details)
+            elif earlier := assignment_of(old.id):  # It builds on those files, so it runs where they are.
+                assign(new.id, gathered.main.details, earlier)
             recovery.bequeath(store, old, new)
     core.pipelines.launch(new.identifier)
     return str(new.identifier)
@@ -117,18 +126,23 @@ def retry(core: "Core", run: str, inputs: Row, accept_labels: bool, base: str | 
 
 def undo(core: "Core", run: str) -> Undone:
     store = core.store
-    with holding(core, run) as (pipeline, _):
+    with holding(core, run) as held:
+        pipeline = held.pipeline
+        with store.reading():
+            possible = runs.can_undo(pipeline)
+        if possible:
+            errands.reach(core, pipeline.id)
         with store.writing():
             if pipeline.preview or pipeline.status in ("pending", "paused"):
                 raise Refusal("A preview has changed nothing." if pipeline.preview else "Cancel the run first.")
             if later := runs.later_run_in_the_way(pipeline):
                 raise Refusal(f"The run {later.run_id} has retried this one and builds on its files. Undo that first.")
-            rows = list(standing_file_changes(pipeline.id))
-            if not rows and pipeline.undone_at:
+            changed = standing_file_changes(pipeline.id).exists()
+            if not changed and pipeline.undone_at:
                 raise Refusal("This run has been undone already.")
             sent = runs.changes_of(pipeline).where(PipelineChange.kind == "external")
             left = [_noted(change_row(store, row), "This cannot be undone.") for row in sent]
-            if not rows:
+            if not changed:
                 return Undone([], left)
             # Marked first: were this cut off, the run must not be resumed on files that are half put back.
             Pipeline.update(undone_at=now()).where(Pipeline.id == pipeline.id).execute()
@@ -136,12 +150,13 @@ def undo(core: "Core", run: str) -> Undone:
             while chain:
                 drop_journal(chain.id)
                 chain = runs.retry_of(chain)
-        results = revert(store, rows)
-        left = [_noted(shown, obstacle) for shown, obstacle in results if obstacle] + left
+        stored, obstacles = errands.put_back(core, pipeline.id, "all")
+        note_put_back(store, stored, obstacles)
+        left = left_behind(stored, obstacles) + left
         if not left:
             with store.writing():  # Its items are as if never done.
                 DoneItem.delete().where(DoneItem.pipeline_identifier == pipeline.identifier).execute()
-    restored = [msgspec.structs.replace(shown, undone=True) for shown, obstacle in results if not obstacle]
+    restored = [msgspec.structs.replace(found.shown, undone=True) for found in stored if found.id not in obstacles]
     return Undone(restored, left)
 
 

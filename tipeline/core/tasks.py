@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from tipeline.core.library import trash
-from tipeline.core.library.installing import Installation, companions, gather_file
+from tipeline.core.library.installing import Installation, gather_file
 from tipeline.core.library.rows import latest_number, light_tasks, tags_by_task, task_details, task_rows
 from tipeline.core.library.saving import free_name, save_version
 from tipeline.core.library.shapes import Exported, TaskDetails, TaskRow, VersionRow
@@ -19,6 +19,7 @@ from tipeline.store.paging import PAGE_SIZE, Page, page_of
 from tipeline.store.records import now
 from tipeline.store.sources import document_columns, find_task, folded, load_source, read_document, task_source
 from tipeline.workflow.bundle import Gathered, gather
+from tipeline.workflow.companions import companions
 from tipeline.workflow.compile import compile_workflow
 from tipeline.workflow.diff import Difference, compare
 from tipeline.workflow.problems import InvalidWorkflow, Problem, Refusal

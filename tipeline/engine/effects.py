@@ -124,9 +124,9 @@ class Effects:
         step = execution.site.step
         content = None
         if kind != "pure" and not self._run.setting.preview:
-            content = pack(
-                [step.action_name, sorted((step.params | given).items()), str(execution.site.workflow.folder)]
-            )
+            workflow = execution.site.workflow
+            folder = workflow.source.server_folder or str(workflow.folder)
+            content = pack([step.action_name, sorted((step.params | given).items()), folder])
         entry = self._replay.entry(execution, "", kind, content)
         outcome = self._replay.outcome(execution, entry)
         if outcome is None:

@@ -87,6 +87,7 @@ class Aborted(Signal):
     """The run cannot be recorded any more, so nothing more may run."""
 
     message: str
+    cause: str = "The run could not be recorded."
 
 
 @dataclass(eq=False)

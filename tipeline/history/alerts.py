@@ -1,6 +1,5 @@
 """Alerts: one open row for each key, counted up when it is raised again."""
 
-from tipeline.history.redaction import Redactor
 from tipeline.sdk import Row
 from tipeline.store.database import Store
 from tipeline.store.records import now
@@ -8,16 +7,15 @@ from tipeline.store.replay import Alert
 
 
 class AlertBoard:
-    """Implements `sdk.context.Alerts`."""
+    """Implements `sdk.context.Alerts`, for texts that have been redacted."""
 
-    def __init__(self, store: Store, redactor: Redactor, workflow: str | None = None, run: str | None = None) -> None:
+    def __init__(self, store: Store, workflow: str | None = None, run: str | None = None) -> None:
         self._store = store
-        self._redactor = redactor
         self._origin = {"flow_name": workflow, "pipeline_identifier": run}
 
     def raise_(self, key: str, title: str, message: str, level: str) -> Row:
         hashed = self._store.vault.digest(key.encode())
-        texts = {"title": self._redactor.preview(title), "message": self._redactor.preview(message), "level": level}
+        texts = {"title": title, "message": message, "level": level}
         with self._store.writing():
             alert = Alert.get_or_none((Alert.key == hashed) & Alert.resolved_at.is_null()) or Alert(key=hashed, count=0)
             for name, value in (texts | self._origin | {"count": alert.count + 1, "updated_at": now()}).items():

@@ -1,17 +1,22 @@
 """The changes that a run made to files and to the world outside, and the old content that was kept for undo."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TypeAlias
 
 import msgspec
 
-from tipeline.engine.files.changes import NOT_KEPT, Change, take_back
+from tipeline.engine.files.changes import NOT_KEPT, Change, KeptContent, take_back
 from tipeline.engine.files.volumes import Disk
 from tipeline.history.shapes import ChangeKind, ChangeRow
 from tipeline.store.database import Store
 from tipeline.store.replay import KeptFile, PipelineChange
+from tipeline.workflow.exact import pack
+
+Obstacles: TypeAlias = dict[int, str]
+"""Why changes had to be left as they are, by their ids."""
 
 UNCOUNTED = ("mkdir", "rmdir", "restore")
 _SHOWN_AS: dict[str, tuple[ChangeKind, str | None]] = {
@@ -31,6 +36,10 @@ class Stored(msgspec.Struct, array_like=True):
     shown: ChangeRow
     change: Change | None = None
 
+    @property
+    def id(self) -> int:
+        return self.change.id if self.change else 0
+
 
 def shown_as(kind: str) -> ChangeKind:
     return _SHOWN_AS[kind][0] if kind in _SHOWN_AS else "external"
@@ -42,9 +51,9 @@ def describe(change: Change) -> ChangeRow:
     return ChangeRow(kind, change.target, change.source, note=note)
 
 
-def seal(store: Store, stored: Stored) -> bytes:
-    # Through the vault's own format, which holds even a file name that is not valid Unicode.
-    return store.vault.seal(msgspec.to_builtins(stored))
+def packed(stored: Stored) -> bytes:
+    # In the vault's own format, which holds even a file name that is not valid Unicode.
+    return pack(msgspec.to_builtins(stored))
 
 
 def unseal(store: Store, data: Any) -> Stored:
@@ -55,35 +64,47 @@ def change_row(store: Store, row: PipelineChange) -> ChangeRow:
     return msgspec.structs.replace(unseal(store, row.data).shown, undone=row.taken_back)
 
 
-def kept_content(store: Store, digest: str) -> Iterator[bytes]:
-    """From whichever run has kept it: a retry takes back what earlier runs wrote."""
+def kept_part(store: Store, digest: str, part: int) -> bytes | None:
+    """From whichever run has kept the file: a retry takes back what earlier runs wrote. Empty past its end."""
     mine = KeptFile.digest == store.vault.digest(digest.encode())
     with store.reading():
         whole = KeptFile.select(KeptFile.pipeline).where(mine & (KeptFile.part == 0)).scalar()
-        ids = [
-            row.id
-            for row in KeptFile.select(KeptFile.id).where(mine & (KeptFile.pipeline == whole)).order_by(KeptFile.part)
-        ]
-    if not ids:
-        raise FileNotFoundError(2, "The copy of its old content is no longer kept")
-    for part in ids:
-        with store.reading():
-            data = KeptFile.get_by_id(part).data
-        yield store.vault.decrypt(bytes(data))
+        row = KeptFile.get_or_none(mine & (KeptFile.pipeline == whole) & (KeptFile.part == part))
+    return None if whole is None else store.vault.decrypt(bytes(row.data)) if row else b""
 
 
-def revert(store: Store, rows: Iterable[PipelineChange]) -> list[tuple[ChangeRow, str | None]]:
-    """Take back file changes, given newest first. Returns each with why it had to be left, if so."""
-    stored = [unseal(store, row.data) for row in rows]
-    shown = {found.change.id: found.shown for found in stored if found.change}
+def joining(part_of: Callable[[str, int], bytes | None]) -> KeptContent:
+    """The content of kept files, from the parts that `kept_part` gives."""
+
+    def content(digest: str) -> Iterator[bytes]:
+        for part in count():
+            if (data := part_of(digest, part)) is None:
+                raise FileNotFoundError(2, "The copy of its old content is no longer kept")
+            if not data:
+                return
+            yield data
+
+    return content
+
+
+def put_back(stored: Iterable[Stored], kept: KeptContent, scratch: Path) -> Obstacles:
+    """Take back changes to this computer's files, given newest first."""
     changes = [found.change for found in stored if found.change]
-    with TemporaryDirectory(dir=store.home.scratch) as scratch:
-        results = list(take_back(Disk(), changes, lambda digest: kept_content(store, digest), Path(scratch)))
+    with TemporaryDirectory(dir=scratch) as folder:
+        return {change.id: why for change, why in take_back(Disk(), changes, kept, Path(folder)) if why}
+
+
+def note_put_back(store: Store, stored: Iterable[Stored], obstacles: Obstacles) -> None:
     with store.writing():
-        for change, obstacle in results:
-            if obstacle is None:
-                PipelineChange.update(taken_back=True).where(PipelineChange.id == change.id).execute()
-    return [(shown[change.id], obstacle) for change, obstacle in results]
+        for found in stored:
+            if found.id not in obstacles:
+                PipelineChange.update(taken_back=True).where(PipelineChange.id == found.id).execute()
+
+
+def left_behind(stored: Iterable[Stored], obstacles: Obstacles) -> list[ChangeRow]:
+    """Each with the reason as its note."""
+    left = (found for found in stored if found.id in obstacles)
+    return [msgspec.structs.replace(found.shown, note=obstacles[found.id]) for found in left]
 
 
 def standing_file_changes(pipeline_id: int) -> Any:

@@ -1,12 +1,14 @@
 """Closing a run's record, from its worker or, when that is gone, from any other process."""
 
+from datetime import datetime
 from typing import Any
 
 from tipeline.engine.signals import Fault
-from tipeline.history.failures import failure_statement
+from tipeline.history.failures import failure_write
 from tipeline.history.final_log import write_records
 from tipeline.history.plans import drop_journal
 from tipeline.history.redaction import Redactor
+from tipeline.history.writing import RunWriter
 from tipeline.store.database import Store
 from tipeline.store.records import now
 from tipeline.store.runs import ROW_SPAN, Pipeline, PipelineAction, PipelineBlock
@@ -30,8 +32,8 @@ def close_run(store: Store, pipeline_id: int, status: str, fault: Fault | None =
     with store.writing():
         pipeline = Pipeline.get_by_id(pipeline_id)
         if fault:
-            statement = failure_statement(pipeline, Redactor(), fault, None)
-            columns["failure_id"] = store.database.execute_sql(*statement).lastrowid
+            statement, values, _ = failure_write(pipeline.attempt, Redactor(), fault, None)
+            columns["failure_id"] = store.database.execute_sql(RunWriter(pipeline_id).sql[statement], values).lastrowid
             columns["failure_count"] = pipeline.failure_count + 1
         still_open = PipelineAction.id.between(*span) & PipelineAction.status.in_(("running", "paused"))
         if status != "completed":
@@ -51,13 +53,26 @@ def close_run(store: Store, pipeline_id: int, status: str, fault: Fault | None =
 
 
 def close_interrupted(store: Store, pipeline_id: int, fault: Fault = INTERRUPTED) -> None:
-    """It counts as having ended when it was last heard of."""
+    ended, seconds = last_heard_of(store, pipeline_id)
+    close_run(store, pipeline_id, "failed", fault, interrupted=True, finished_at=ended, duration_seconds=seconds)
+
+
+def last_heard_of(store: Store, pipeline_id: int) -> tuple[datetime, float | None]:
+    """When an interrupted attempt counts as having ended, and the run's duration up to then."""
     with store.reading():
         pipeline = Pipeline.get_by_id(pipeline_id)
         last = _last_action(pipeline_id)
     ended = (last.finished_at or last.started_at) if last else pipeline.started_at
     seconds = (ended - pipeline.started_at).total_seconds() if pipeline.attempt == 1 else pipeline.duration_seconds
-    close_run(store, pipeline_id, "failed", fault, interrupted=True, finished_at=ended, duration_seconds=seconds)
+    return ended, seconds
+
+
+def add_warnings(store: Store, pipeline_id: int, warnings: list[str]) -> None:
+    """About the run as a whole. They must not hold anything secret."""
+    with store.writing():
+        metadata = Pipeline.select(Pipeline.metadata).where(Pipeline.id == pipeline_id).get().metadata
+        metadata["warnings"] = list(dict.fromkeys([*metadata.get("warnings", ()), *warnings]))
+        Pipeline.update(metadata=metadata).where(Pipeline.id == pipeline_id).execute()
 
 
 def _last_action(pipeline_id: int) -> Any:

@@ -4,45 +4,38 @@ import msgspec
 
 from tipeline.engine.signals import Fault
 from tipeline.engine.trace import Execution
-from tipeline.history.batches import Statement
 from tipeline.history.live_log import LoopPlace
 from tipeline.history.redaction import Redactor
 from tipeline.history.shapes import FailureDetails
+from tipeline.history.writing import Write
 from tipeline.store.records import now, time_text
-from tipeline.store.runs import ROW_SPAN, Pipeline
-
-_FAILURE = """
-INSERT INTO failures (execution_id, step_result_id, failed_at, flow_name, worker_id, step_name, action, error_type,
-    handled, message, details) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"""
 
 
-def failure_statement(
-    pipeline: Pipeline, redactor: Redactor, fault: Fault, execution: Execution | None, place: LoopPlace | None = None
-) -> Statement:
+def failure_write(
+    attempt: int, redactor: Redactor, fault: Fault, execution: Execution | None, place: LoopPlace | None = None
+) -> Write:
     """Without an execution, the failure is the run's own, and stops it."""
     details = FailureDetails(
         exception=fault.exception,
         root_cause=redactor.preview(fault.cause),
         suggested_fix=redactor.preview(fault.fix),
         screenshot=fault.screenshot,
-        attempt=pipeline.attempt,
+        attempt=attempt,
         parameter=fault.parameter,
     )
     if place:
         details.loop_item, details.loop_index, details.loop_of = place.item, place.index, place.of
-    row_id = name = action = None
+    tick = name = action = None
     if execution:
         site, step = execution.site, execution.site.step
-        row_id, name, action = pipeline.id * ROW_SPAN + execution.tick, step.name, step.action_name
+        tick, name, action = execution.tick, step.name, step.action_name
         details.section, details.step_path, details.subflow = site.section, site.path, site.subflow
         details.line, details.step_id, details.step_number = step.line, step.identifier, step.number
         details.origin, details.retries = site.workflow.source.origin, execution.retries
         details.columns = _columns_at_fault(execution, fault)
-    return _FAILURE, (
-        pipeline.identifier, row_id, time_text(now()), pipeline.flow_name, pipeline.worker_id, name, action, fault.type,
-        execution.handled if execution else "stopped", redactor.preview(fault.message),
-        msgspec.json.encode(details).decode(),
-    )  # fmt: skip
+    handled, message = execution.handled if execution else "stopped", redactor.preview(fault.message)
+    encoded = msgspec.json.encode(details).decode()
+    return Write("failure", (tick, time_text(now()), name, action, fault.type, handled, message, encoded))
 
 
 def _columns_at_fault(execution: Execution, fault: Fault) -> list[str]:

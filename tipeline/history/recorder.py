@@ -1,40 +1,24 @@
 """Turns what the engine reports into redacted rows and live log lines. This is the hot path of every run."""
 
-import sqlite3
 import time
+from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import Any, BinaryIO
+from typing import Any
 
 import msgspec
 
 from tipeline.engine.signals import Fault
 from tipeline.engine.trace import Block, Execution, Site, Tally
 from tipeline.history.batches import Batches
-from tipeline.history.failures import failure_statement
+from tipeline.history.failures import failure_write
 from tipeline.history.live_log import LineFailure, LoopPlace, StepLine
 from tipeline.history.redaction import Redactor
+from tipeline.history.writing import Batch, Write
 from tipeline.sdk import Value
-from tipeline.store.database import Store
-from tipeline.store.runs import ROW_SPAN, Pipeline
+from tipeline.store.faults import StorageFault
 
-_STEP = "INSERT OR REPLACE INTO pipeline_step VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0)"
-_BLOCK = """
-INSERT INTO pipeline_block VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET
-    (metadata, status, finished_at, end_tick)
-    = (excluded.metadata, excluded.status, excluded.finished_at, excluded.end_tick)"""
-_ACTION = """
-INSERT INTO pipeline_action VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-ON CONFLICT (id) DO UPDATE SET
-    (status, result, error, finished_at, seq, duration_seconds, size, retries, skipped_reason, note, warnings, end_tick)
-    = (excluded.status, excluded.result, excluded.error, excluded.finished_at, excluded.seq, excluded.duration_seconds,
-        excluded.size, excluded.retries, excluded.skipped_reason, excluded.note, excluded.warnings, excluded.end_tick)
-"""
-_PROGRESS = """
-UPDATE pipeline SET (step_count, failed_step_count, skipped_step_count, warning_count, failure_count, current_step,
-    items_total, items_done, items_failed) = (?, ?, ?, ?, failure_count + ?, ?, ?, ?, ?) WHERE id = ?"""
-
-_OPENED, _ACTION_ENDED, _BLOCK_ENDED, _FAILED, STATEMENT = range(5)
+_OPENED, _ACTION_ENDED, _BLOCK_ENDED, _FAILED, _WRITE = range(5)
 """What is queued: (one of these, a tick, what there is to write)."""
 
 _encode = msgspec.json.Encoder().encode
@@ -44,13 +28,11 @@ class Recorder:
     """Implements `engine.host.Records`. What a replay reports is already on record, so it is only counted."""
 
     def __init__(
-        self, store: Store, pipeline: Pipeline, redactor: Redactor, log: BinaryIO | None, recorded_until: int
-    ) -> None:
+        self, attempt: int, redactor: Redactor, recorded_until: int, commit: Callable[[Batch, bool], None],
+        log: Callable[[bytes], None] | None,
+    ) -> None:  # fmt: skip
         self.tally = Tally()
-        self._pipeline = pipeline
-        self._id: int = pipeline.id
-        self._attempt: int = pipeline.attempt
-        self._base = self._id * ROW_SPAN
+        self._attempt = attempt
         self._redactor = redactor
         self._log = log
         self._recorded_until = recorded_until
@@ -58,8 +40,12 @@ class Recorder:
         self._place: tuple[object, LoopPlace | None] = (None, None)
         self._open: dict[int, tuple[Block | Execution, LoopPlace | None]] = {}
         self._shown: set[int] = set()
-        self.batches = Batches(store, self._write)
+        self.batches = Batches(self._gather, commit)
         self._queue = self.batches.queue.append
+
+    def write(self, write: Write) -> None:
+        """It is committed together with the history up to it."""
+        self._queue((_WRITE, 0, write))
 
     def opened(self, block: Block) -> None:
         self._queue((_OPENED, block.tick, (block, self._place_of(block))))
@@ -80,7 +66,7 @@ class Recorder:
 
     def failed(self, execution: Execution, fault: Fault, tick: int) -> None:
         place = self._place_of(execution.block)
-        self._queue((_FAILED, tick, failure_statement(self._pipeline, self._redactor, fault, execution, place)))
+        self._queue((_FAILED, tick, failure_write(self._attempt, self._redactor, fault, execution, place)))
 
     def ended(self, execution: Execution, result: Value, tick: int) -> None:
         now, redactor, site, fault = time.time(), self._redactor, execution.site, execution.fault
@@ -110,28 +96,27 @@ class Recorder:
                 self._place_of(execution.block), execution.retries, failure, skipped, self._attempt,
             )  # fmt: skip
             try:
-                self._log.write(_encode(line) + b"\n")
-            except OSError:
+                self._log(_encode(line) + b"\n")
+            except StorageFault:
                 with self.batches.aborting():
                     raise
         row = (
-            self._base + execution.tick, self._id, self._base + execution.block.tick, execution.position,
-            step.identifier, execution.status, None if output is None else _encode(output).decode(), error, started,
-            finished, site.record, self._steps, seconds, len(result) if kind is list else None, execution.retries,
-            skipped, execution.note, warnings, tick,
+            execution.tick, execution.block.tick, execution.position, step.identifier, execution.status,
+            None if output is None else _encode(output).decode(), error, started, finished, site.record, self._steps,
+            seconds, len(result) if kind is list else None, execution.retries, skipped, execution.note, warnings, tick,
         )  # fmt: skip
         self._queue((_ACTION_ENDED, tick, row))
         if now > self.batches.due:
             self.batches.commit()
 
     def _introduce(self, site: Site, tick: int) -> None:
-        step, site.record = site.step, self._base + tick
+        step, site.record = site.step, tick
         row = (
-            site.record, self._id, step.identifier, step.name, step.action_name, site.path, site.subflow, step.line,
-            site.section, step.number, site.workflow.source.origin,
+            tick, step.identifier, step.name, step.action_name, site.path, site.subflow, step.line, site.section,
+            step.number, site.workflow.source.origin,
         )  # fmt: skip
         if tick > self._recorded_until:
-            self._queue((STATEMENT, 0, (_STEP, row)))
+            self.write(Write("step", row))
 
     def _place_of(self, block: Block) -> LoopPlace | None:
         loop = block.loop
@@ -148,33 +133,32 @@ class Recorder:
     def _block_row(
         self, block: Block, place: LoopPlace | None, details: str | None, status: str, end: str | None, tick: int | None
     ) -> tuple[Any, ...]:
-        owner, base = block.owner, self._base
+        owner = block.owner
         return (
-            base + block.tick, self._id, owner and base + owner.block.tick, owner and owner.position, block.iteration,
-            details, owner and base + owner.tick, block.kind, status, place and place.item, place and place.index,
-            place and place.of, _utc(block.started), end, tick,
+            block.tick, owner and owner.block.tick, owner and owner.position, block.iteration, details,
+            owner and owner.tick, block.kind, status, place and place.item, place and place.index, place and place.of,
+            _utc(block.started), end, tick,
         )  # fmt: skip
 
     def _running_row(self, execution: Execution) -> tuple[Any, ...]:
         return (
-            self._base + execution.tick, self._id, self._base + execution.block.tick, execution.position,
-            execution.site.step.identifier, "running", None, None, _utc(execution.started), None, execution.site.record,
-            None, None, None, 0, None, None, None, None,
+            execution.tick, execution.block.tick, execution.position, execution.site.step.identifier, "running", None,
+            None, _utc(execution.started), None, execution.site.record, None, None, None, 0, None, None, None, None,
         )  # fmt: skip
 
-    def _write(self, connection: sqlite3.Connection, queued: list[Any]) -> None:
+    def _gather(self, queued: list[Any]) -> Batch:
         """A step that began and ended within one batch costs one row. May run on another thread than the run's."""
-        blocks, actions, failures, base, still_open = [], [], 0, self._base, self._open
-        last = 0
+        batch, failures, still_open = Batch(), 0, self._open
+        blocks, actions, last = batch.blocks, batch.actions, 0
         for kind, tick, payload in queued:
             last = tick or last
             if kind == _OPENED:
                 still_open[tick] = payload
-            elif kind == STATEMENT:
-                connection.execute(*payload)
+            elif kind == _WRITE:
+                batch.writes.append(payload)
             else:
                 if kind != _FAILED:
-                    del still_open[payload[0] - base]
+                    del still_open[payload[0]]
                 if tick <= self._recorded_until:
                     continue
                 if kind == _ACTION_ENDED:
@@ -182,10 +166,10 @@ class Recorder:
                 elif kind == _BLOCK_ENDED:
                     blocks.append(payload)
                 else:
-                    connection.execute(*payload)
+                    batch.writes.append(payload)
                     failures += 1
         if not last or last < self._recorded_until:
-            return
+            return Batch(batch.writes)
         for tick in still_open.keys() - self._shown:
             opened, place = still_open[tick]
             if isinstance(opened, Block):
@@ -193,17 +177,15 @@ class Recorder:
             else:
                 actions.append(self._running_row(opened))
         self._shown = set(still_open)
-        connection.executemany(_BLOCK, sorted(blocks))
-        connection.executemany(_ACTION, actions)
-        connection.execute("UPDATE pipeline_plan SET flushed_tick = ? WHERE pipeline_id = ?", (last, self._id))
-        self._write_progress(connection, failures)
+        blocks.sort()
+        batch.last_tick, batch.progress = last, self._progress(failures)
+        return batch
 
-    def _write_progress(self, connection: sqlite3.Connection, failures: int) -> None:
+    def _progress(self, failures: int) -> tuple[Any, ...]:
         tally = self.tally
         items = (tally.total, tally.done, tally.failed) if tally.counted else (None, None, None)
         names = (opened.site.step.name for opened, _ in reversed(self._open.values()) if isinstance(opened, Execution))
-        counts = (self._steps, self._failed, self._skipped, self._warned, failures)
-        connection.execute(_PROGRESS, (*counts, next(names, None), *items, self._id))
+        return (self._steps, self._failed, self._skipped, self._warned, failures, next(names, None), *items)
 
 
 @lru_cache(maxsize=8)

@@ -1,11 +1,12 @@
-"""Brings the journal, the history and the files of a stopped run to the point from which it goes on."""
+"""Brings the journal and the history of a stopped run to the point from which it goes on.
+
+Its files are put back in between, by whoever has them.
+"""
 
 import os
-from pathlib import Path
 from typing import Any
 
-from tipeline.engine.files.volumes import Disk
-from tipeline.history.changes import revert, standing_file_changes, unseal
+from tipeline.history.changes import Obstacles, Stored, note_put_back, standing_file_changes, unseal
 from tipeline.history.plans import drop_journal, ticks_of
 from tipeline.sdk import Row
 from tipeline.store.database import Store
@@ -24,32 +25,37 @@ FROM journal WHERE pipeline_id = ?2 AND kind IN {(*_EFFECTS, "reads", "plan", "i
 ORDER BY inherited, id"""
 
 
-def roll_back_unfinished(store: Store, pipeline_id: int) -> list[str]:
-    """Take back the file changes of a step that was cut off. Returns what could not be."""
-    with store.reading():
-        unfinished = _own(pipeline_id).where(Journal.state == "started").select(Journal.address)
-        rows = list(standing_file_changes(pipeline_id).where(PipelineChange.address.in_(unfinished)))
-    left = _withdraw(store, rows)
+def unfinished_changes(store: Store, pipeline_id: int) -> list[Stored]:
+    """The file changes of a step that was cut off, newest first."""
+    return _changes_of(store, pipeline_id, _own(pipeline_id).where(Journal.state == "started"))
+
+
+def drop_unfinished(store: Store, pipeline_id: int, obstacles: Obstacles) -> None:
+    """Once its `unfinished_changes` have been put back."""
     with store.writing():
+        _strike(store, pipeline_id, unfinished_changes(store, pipeline_id), obstacles)
         unfinished = _own(pipeline_id).where((Journal.state == "started") & (Journal.kind != "external"))
         Journal.delete().where(Journal.id.in_(unfinished.select(Journal.id))).execute()
-    return left
 
 
-def cut(store: Store, pipeline_id: int) -> list[str]:
-    """Forget what came from the failure or cancel on, so that it happens anew. Returns the files that had to be left.
-
-    An effect that was completed stays on record. On Error and Finally belong to their attempt, and go with it.
-    """
+def cleanup_changes(store: Store, pipeline_id: int) -> list[Stored]:
+    """The file changes of On Error and Finally, which belong to their attempt and go with it."""
     with store.reading():
         tick, _ = ticks_of(pipeline_id)
-        if tick is None:
-            return []
-        later = _own(pipeline_id).where(Journal.tick >= tick)
-        cleanup = later.where(Journal.cleanup & (Journal.kind != "restore")).select(Journal.address)
-        rows = list(standing_file_changes(pipeline_id).where(PipelineChange.address.in_(cleanup)))
-    left = _withdraw(store, rows)
+    cleanup = _own(pipeline_id).where((Journal.tick >= tick) & Journal.cleanup & (Journal.kind != "restore"))
+    return [] if tick is None else _changes_of(store, pipeline_id, cleanup)
+
+
+def cut(store: Store, pipeline_id: int, obstacles: Obstacles) -> None:
+    """Once its `cleanup_changes` have been put back: forget what came from the failure or cancel on, so that it
+    happens anew. An effect that was completed stays on record.
+    """
     with store.writing():
+        tick, _ = ticks_of(pipeline_id)
+        if tick is None:
+            return
+        _strike(store, pipeline_id, cleanup_changes(store, pipeline_id), obstacles)
+        later = _own(pipeline_id).where(Journal.tick >= tick)
         for entry in list(later):
             if entry.state == "doubtful" and not entry.cleanup:
                 Journal.update(state="started").where(Journal.id == entry.id).execute()
@@ -61,19 +67,17 @@ def cut(store: Store, pipeline_id: int) -> list[str]:
         ).execute()
         fresh = PipelinePlan.update(resume_tick=None, flushed_tick=max(tick - 1, 0))
         fresh.where(PipelinePlan.pipeline == pipeline_id).execute()
-    return left
 
 
-def stale_inputs(store: Store, pipeline_id: int) -> list[str]:
-    """Files that are no longer what the run read, although the run itself has not touched them."""
+def untouched_inputs(store: Store, pipeline_id: int) -> dict[str, str]:
+    """The files that the run has read and not changed, each with the digest that it had."""
     with store.reading():
         resume, flushed = ticks_of(pipeline_id)
         before = Journal.tick < (flushed + 1 if resume is None else resume)
         read = [_data(store, entry) for entry in _own(pipeline_id).where((Journal.kind == "input") & before)]
         changes = [unseal(store, row.data).change for row in standing_file_changes(pipeline_id)] if read else []
     touched = {path for change in changes if change for path in change.paths}
-    untouched = (found for found in read if found["path"] not in touched)
-    return [found["path"] for found in untouched if Disk().digest(Path(found["path"])) not in (found["digest"], None)]
+    return {found["path"]: found["digest"] for found in read if found["path"] not in touched}
 
 
 def accept_stale_inputs(store: Store, pipeline_id: int, paths: list[str]) -> None:
@@ -113,6 +117,14 @@ def has_unknown_outcome(pipeline_id: int) -> bool:
     return bool(_own(pipeline_id).where((Journal.kind == "external") & (Journal.state == "started")).exists())
 
 
+def has_changed_files(pipeline_id: int) -> bool:
+    """Itself, or through a run that it retries."""
+    inherited = Journal.select().where(
+        (Journal.pipeline == pipeline_id) & Journal.inherited & (Journal.kind == "files")
+    )
+    return bool(standing_file_changes(pipeline_id).exists() or inherited.exists())
+
+
 def bequeath(store: Store, old: Pipeline, new: Pipeline) -> None:
     """Hand the journal on to a retry, with what the old run had itself inherited and not reached."""
     store.database.execute_sql(_BEQUEATH, (new.id, old.id))
@@ -128,16 +140,17 @@ def _data(store: Store, entry: Journal) -> Row:
     return data
 
 
-def _withdraw(store: Store, rows: list[PipelineChange]) -> list[str]:
-    """Revert changes, and strike them from the list: they will be made again."""
-    if not rows:
-        return []
-    results = revert(store, rows)
-    with store.writing():
-        PipelineChange.delete().where(
-            (PipelineChange.pipeline == rows[0].pipeline_id) & PipelineChange.taken_back
-        ).execute()
-    return [f"{shown.target} was left as it is. {obstacle}" for shown, obstacle in results if obstacle]
+def _changes_of(store: Store, pipeline_id: int, entries: Any) -> list[Stored]:
+    with store.reading():
+        rows = standing_file_changes(pipeline_id).where(PipelineChange.address.in_(entries.select(Journal.address)))
+        return [unseal(store, row.data) for row in rows]
+
+
+def _strike(store: Store, pipeline_id: int, stored: list[Stored], obstacles: Obstacles) -> None:
+    """What was put back leaves the list of changes: it will be made again."""
+    if stored:
+        note_put_back(store, stored, obstacles)
+        PipelineChange.delete().where((PipelineChange.pipeline == pipeline_id) & PipelineChange.taken_back).execute()
 
 
 def _outlasts_cut(store: Store, entry: Journal) -> bool:

@@ -257,19 +257,23 @@ class Redactor:
         return self._number(value, hide) if type(value) in (int, float) else value
 
 
-def redactor_for(store: "Store", task: "Task | None", details: "TopLevel") -> Redactor:
-    """The fields that the home, the project and the workflow list; about contacts, the nearest of them decides."""
+def redaction_wishes(store: "Store", task: "Task | None") -> tuple[list[str], bool]:
+    """The fields that the home and the project list, and whether the nearer of them hides contacts."""
     from tipeline.store.settings import read_setting
 
     with store.reading():
         project = task.project if task else None
-        fields = [*read_setting(store, "redact"), *(project.redact if project else ()), *details.redact]
-        wishes = (
-            details.redact_contacts,
-            project.redact_contacts if project else None,
-            read_setting(store, "redactContacts"),
-        )
-    return Redactor(fields, next(wish for wish in wishes if wish is not None))
+        fields = [*read_setting(store, "redact"), *(project.redact if project else ())]
+        contacts = project.redact_contacts if project else None
+        return fields, read_setting(store, "redactContacts") if contacts is None else contacts
+
+
+def redactor_for(wishes: tuple[list[str], bool], details: "TopLevel") -> Redactor:
+    """A workflow lists further fields, and has the last word about contacts."""
+    fields, contacts = wishes
+    return Redactor(
+        [*fields, *details.redact], contacts if details.redact_contacts is None else details.redact_contacts
+    )
 
 
 def _field_name(name: str) -> str:

@@ -15,7 +15,8 @@ from tipeline.core.settings import SettingRow
 from tipeline.remote import offers, parcels
 from tipeline.remote.link import Link, dial
 from tipeline.remote.unsent import Unsent
-from tipeline.remote.wire import Parcel, typed
+from tipeline.remote.wire import Parcel
+from tipeline.workflow.exact import typed
 from tipeline.workflow.problems import Refusal
 
 PERSONAL_SETTINGS = ("theme", "notifications", "windowGeometry")

@@ -19,9 +19,10 @@ from tipeline.history.redaction import Redactor
 from tipeline.remote import offers
 from tipeline.remote.confining import confine
 from tipeline.remote.stand_ins import MASK, StandIns, as_inputs, setting_shown, stand_ins_of
-from tipeline.remote.wire import Call, Parcel, Reply, typed
+from tipeline.remote.wire import Call, Parcel, Reply
 from tipeline.schedules.shapes import ScheduleRequest
 from tipeline.sdk import legal_filename
+from tipeline.workflow.exact import typed
 from tipeline.workflow.problems import InvalidWorkflow, Problem, Refusal
 from tipeline.workflow.secrets import split_secrets
 from tipeline.workflow.source import Document

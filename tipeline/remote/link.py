@@ -157,25 +157,34 @@ class Link:
 
 
 @contextmanager
-def dial(endpoint: Endpoint) -> Iterator[_Line]:
+def opened(endpoint: Endpoint, route: str, patience: float) -> Iterator[ClientConnection]:
     with ExitStack() as held:
         try:
             opening = connect(
-                f"{endpoint.address}{API}/core",
+                f"{endpoint.address}{API}/{route}",
                 ssl=endpoint.tls(),
                 additional_headers={"Authorization": f"Bearer {endpoint.token}"},
                 proxy=None if endpoint.is_loopback else True,
                 compression=None,
                 max_size=MOST_ANSWER_BYTES,
-                open_timeout=_ANSWER_SECONDS,
-                ping_interval=_ANSWER_SECONDS,
-                ping_timeout=_ANSWER_SECONDS,
+                open_timeout=patience,
+                ping_interval=patience,
+                ping_timeout=patience,
                 close_timeout=1,
             )
             socket = held.enter_context(opening)
-            hello = decode(socket.recv(_ANSWER_SECONDS), Hello)
         except InvalidStatus as error:
             raise _turned_away(endpoint, error) from error
+        except (OSError, ValueError, WebSocketException) as error:
+            raise LinkDown(endpoint.explain(error)) from error
+        yield socket
+
+
+@contextmanager
+def dial(endpoint: Endpoint) -> Iterator[_Line]:
+    with opened(endpoint, "core", _ANSWER_SECONDS) as socket:
+        try:
+            hello = decode(socket.recv(_ANSWER_SECONDS), Hello)
         except (OSError, ValueError, WebSocketException) as error:
             raise LinkDown(endpoint.explain(error)) from error
         if hello.version != __version__:

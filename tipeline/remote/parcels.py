@@ -8,8 +8,9 @@ from pathlib import Path
 
 from tipeline.apps.document import read_app
 from tipeline.core import Core
-from tipeline.core.library.installing import companions, gather_file
+from tipeline.core.library.installing import gather_file
 from tipeline.remote.wire import MOST_CALL_BYTES, Parcel
+from tipeline.workflow.companions import companions
 from tipeline.workflow.problems import InvalidWorkflow, Refusal
 from tipeline.workflow.source import read_source
 

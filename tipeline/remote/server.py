@@ -19,7 +19,9 @@ from tipeline.core.endpoints import API
 from tipeline.remote.gate import Gate
 from tipeline.remote.hooks import Hooks
 from tipeline.remote.intake import Intake
+from tipeline.remote.lines import Lines
 from tipeline.remote.listening import Listening
+from tipeline.remote.temporal.keeper import dispatching
 from tipeline.remote.visits import Visits
 from tipeline.remote.wire import MOST_CALL_BYTES
 from tipeline.store.faults import StorageFault
@@ -39,6 +41,7 @@ class Server:
             host = f"[{listening.host}]" if ":" in listening.host else listening.host
             self.address = f"http{'s' * bool(listening.certificate)}://{host}:{self.port}"
             self._thread = threading.Thread(target=self._server.run, args=([listener],), name="server", daemon=True)
+            parts.enter_context(dispatching(core))
             self._thread.start()
             self._parts = parts.pop_all()
 
@@ -61,6 +64,7 @@ def _application(core: Core, parts: ExitStack) -> Starlette:
     routes = [
         Route("/healthz", _health),
         WebSocketRoute("/core", visits.serve),
+        WebSocketRoute("/work", parts.enter_context(closing(Lines(core, gate))).serve),
         Route("/auth/worker", intake.check_token),
         Route("/heartbeat", intake.heartbeat, methods=["POST"]),
         Route("/telemetry", intake.telemetry, methods=["POST"]),

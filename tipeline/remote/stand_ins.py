@@ -82,7 +82,9 @@ class StandIns:
             return [self._differences_hidden(*pair) for pair in zip(real, emptied, strict=True)]
         if real is emptied or real == emptied:
             return real
-        stand_in = f"{emptied or ''}{MASK}[{self._core.store.vault.digest(pack(real))[:8].hex()}]"
+        vault = self._core.store.vault
+        mark = vault.digest(vault.key + pack(real))  # With the key in it, not even a worker can try out guesses.
+        stand_in = f"{emptied or ''}{MASK}[{mark[:8].hex()}]"
         self._known[stand_in] = real
         return stand_in
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -11,7 +12,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from tipeline import __version__
 from tipeline.core import Core
-from tipeline.core.tokens import TokenRow
+from tipeline.core.tokens import Role, TokenRow
 from tipeline.remote.dispatch import Dispatcher
 from tipeline.remote.gate import Gate, token_of
 from tipeline.remote.offers import only_reads
@@ -35,12 +36,8 @@ class Visits:
         self._threads.shutdown()
 
     async def serve(self, socket: WebSocket) -> None:
-        try:
-            caller = await self._gate.admit(socket, ("view", "run", "admin"))
-        except HTTPException as error:
-            await socket.send_denial_response(JSONResponse({"detail": error.detail}, error.status_code, error.headers))
+        if (caller := await let_in(socket, self._gate, ("view", "run", "admin"))) is None:
             return
-        await socket.accept()
         loop, changes = asyncio.get_running_loop(), _Changes()
         unsubscribe = self._core.notices.subscribe(lambda topics: changes.add_from_thread(loop, topics))
         try:
@@ -94,6 +91,17 @@ class Visits:
         if caller is None:
             await _close(socket, _REVOKED)
         return caller
+
+
+async def let_in(socket: WebSocket, gate: Gate, roles: Collection[Role]) -> TokenRow | None:
+    """Accept it, or tell it why not."""
+    try:
+        caller = await gate.admit(socket, roles)
+    except HTTPException as error:
+        await socket.send_denial_response(JSONResponse({"detail": error.detail}, error.status_code, error.headers))
+        return None
+    await socket.accept()
+    return caller
 
 
 class _Changes:

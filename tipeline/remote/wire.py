@@ -1,20 +1,17 @@
 """The messages on a link: JSON in which a date stays a date."""
 
-from datetime import date, datetime, time
 from typing import Any, TypeAlias
 
 import msgspec
 
 from tipeline.core.tokens import Role
-from tipeline.workflow.exact import pack, unpack
+from tipeline.workflow.exact import pack_typed, typed, unpack
 from tipeline.workflow.problems import InvalidWorkflow, Problem, Refusal
 
 MOST_CALL_BYTES = 16_000_000
 MOST_ANSWER_BYTES = 256_000_000
 RESEND_SECONDS = 300
 """How long a call that changes something may be sent again. The server keeps its reply for twice as long."""
-
-_EXACT = (datetime, date, time, bytes)
 
 
 class Parcel(msgspec.Struct):
@@ -61,7 +58,7 @@ FromServer: TypeAlias = Hello | Reply | Notice
 
 
 def encode(message: Call | FromServer) -> bytes:
-    return pack(msgspec.to_builtins(message, builtin_types=_EXACT, enc_hook=str))
+    return pack_typed(message, str)
 
 
 def decode(data: str | bytes, kind: Any) -> Any:
@@ -70,7 +67,3 @@ def decode(data: str | bytes, kind: Any) -> Any:
         return typed(unpack(data.encode() if isinstance(data, str) else data, handles=False), kind)
     except (KeyError, TypeError, RecursionError, msgspec.ValidationError) as error:
         raise ValueError("It is not a message.") from error
-
-
-def typed(value: Any, kind: Any) -> Any:
-    return msgspec.convert(value, kind, builtin_types=_EXACT, strict=False, str_keys=True)

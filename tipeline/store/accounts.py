@@ -1,6 +1,7 @@
 """Logins and sign-in tokens, which are global variables that hold an object."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from tipeline.sdk import Row, StepError
 from tipeline.store.database import Store
@@ -26,22 +27,29 @@ class StoredAccounts:
         return found.value if found and isinstance(found.value, dict) else None
 
     def renew(self, name: str, renewed: Callable[[Row], Row]) -> Row:
+        with self.held(name) as before:
+            self.replace(name, before, after := renewed(before))
+            return after
+
+    @contextmanager
+    def held(self, name: str) -> Iterator[Row]:
+        """Its value, while nobody else renews it."""
         from filelock import FileLock, Timeout
 
-        # Not a transaction: `renewed` waits for a server, and every run would wait with it.
+        # Not a transaction: a renewal waits for a server, and every run would wait with it.
         lock = self._store.home.locks / f"account-{self._store.vault.digest(name.encode()).hex()}.lock"
         try:
             with FileLock(lock, timeout=_LOCK_SECONDS):
                 if (before := self.get(name)) is None:
                     raise StepError(f"The account “{name}” was removed.", fix="Set it up again, then resume the run.")
-                if (after := renewed(before)) != before:
-                    self._replace(name, before, after)
-                return after
+                yield before
         except Timeout as error:
             raise StepError(f"Another run has been renewing the sign-in of “{name}” for too long.") from error
 
-    def _replace(self, name: str, before: Row, after: Row) -> None:
+    def replace(self, name: str, before: Row, after: Row) -> None:
         """Only what has changed, so that an edit made meanwhile stays."""
+        if after == before:
+            return
         with self._store.writing():
             if (present := self.get(name)) is not None:
                 row = GlobalVariable.get(GlobalVariable.name == name)

@@ -35,8 +35,8 @@ class Home:
     def scratch(self) -> Path:
         return self.private / "scratch"
 
-    def scratch_of(self, pipeline_id: int) -> Path:
-        return self.scratch / f"run-{pipeline_id}"
+    def scratch_of(self, run: int | str) -> Path:
+        return self.scratch / f"run-{run}"
 
     @property
     def logs(self) -> Path:

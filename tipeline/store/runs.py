@@ -12,6 +12,9 @@ ROW_SPAN = 1 << 32
 So a worker needs no round trip for an id, and the rows of one run, or of one block, lie side by side.
 """
 
+AFRESH = {"finished_at": None, "failure_id": None, "question": None, "dismissed_at": None, "interrupted": False}
+"""The columns of a run that goes on, without what its last ending left."""
+
 
 class Pipeline(Record):
     identifier = TextField(default=new_identifier)

@@ -23,7 +23,8 @@ class Vault:
     def __init__(self, key: bytes) -> None:
         self.key = key
         self._cipher = AESGCM(key)
-        self._hash_key = hashlib.sha256(b"hash" + key).digest()
+        self.hash_key = hashlib.sha256(b"hash" + key).digest()
+        """Workers on other machines get this one. The key cannot be found from it."""
 
     @classmethod
     def of(cls, home: Home) -> Self:
@@ -71,7 +72,11 @@ class Vault:
 
     def digest(self, data: bytes) -> bytes:
         """A hash from which the data cannot be guessed without the key."""
-        return hashlib.blake2b(data, key=self._hash_key, digest_size=16).digest()
+        return keyed_digest(self.hash_key, data)
+
+
+def keyed_digest(key: bytes, data: bytes) -> bytes:
+    return hashlib.blake2b(data, key=key, digest_size=16).digest()
 
 
 def _placed(key: str) -> str:

@@ -1,33 +1,34 @@
-"""What a run may do on this computer: the accepted access of its workflows, and the machine's policy."""
+"""What a run may do: the accepted access of its workflows, and the policy of the machines that have a part in it."""
 
-from tipeline.history.plans import Plan
-from tipeline.store.database import Store
-from tipeline.store.hubs import note_refusal, read_grants
-from tipeline.store.policy import read_policy
+from tipeline.worker.clerk.brief import Brief, programs_locked
+from tipeline.worker.clerk.library import Library
+from tipeline.worker.folders import Folders
 from tipeline.workflow.access import Grant, Permit
 from tipeline.workflow.model import Workflow
 
 
-class StoredLimits:
+class RunLimits:
     """Implements `engine.host.Limits`. An attempt goes by the lists as they are when it begins, so that what was
     allowed after a refusal counts. Those in the plan stand in where a workflow has been deleted since.
     """
 
-    def __init__(self, store: Store, plan: Plan) -> None:
-        self._store = store
+    def __init__(self, library: Library, brief: Brief, folders: Folders) -> None:
+        plan = brief.plan
+        self._library = library
+        self._folders = folders
         self._grants: dict[str, Grant | None] = dict.fromkeys(plan.bundle.sources)
-        self._grants |= plan.access | read_grants(store, plan.bundle.sources)
+        self._grants |= plan.access | library.grants([*plan.bundle.sources])
         self._noted: set[tuple[str, Permit]] = set()
-        self.inherited = tuple(plan.inherited_access)
-        self.programs_locked = read_policy().why_locked("programs", "running programs and code")
+        self.inherited = tuple(map(folders.grant, plan.inherited_access))
+        self.programs_locked = brief.programs_locked or programs_locked()
 
     def grant(self, workflow: Workflow) -> Grant | None:
         origin = workflow.source.origin
         if origin not in self._grants:
-            self._grants[origin] = read_grants(self._store, [origin]).get(origin)
-        return self._grants[origin]
+            self._grants[origin] = self._library.grants([origin]).get(origin)
+        return (grant := self._grants[origin]) and self._folders.grant(grant)
 
     def refused(self, grant: Grant, permit: Permit) -> None:
         if (grant.owner, permit) not in self._noted:
             self._noted.add((grant.owner, permit))
-            note_refusal(self._store, grant, permit)
+            self._library.refused(grant, permit)

@@ -10,7 +10,7 @@ from contextlib import suppress
 import msgspec
 
 from tipeline.engine.programs import end_descendants
-from tipeline.worker.messages import Cancel, Message, Order, Proceed, ToWorker
+from tipeline.worker.messages import Answer, Call, Cancel, Message, Order, Proceed, ToWorker
 
 _decode = msgspec.json.Decoder(ToWorker).decode
 
@@ -23,28 +23,47 @@ class Link:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
         self.proceeds: queue.SimpleQueue[Proceed | Cancel] = queue.SimpleQueue()
+        self._answers: queue.SimpleQueue[Answer] = queue.SimpleQueue()
+        self._asking = threading.Lock()
+        self._cancel: Callable[[], None] | None = None
+        self._canceled = False
 
     def order(self) -> Order:
         line = self._in.readline()
         if not line:
             sys.exit()
+        threading.Thread(target=self._listen, daemon=True).start()
         return msgspec.json.decode(line, type=Order)
 
     def listen(self, cancel: Callable[[], None]) -> None:
-        threading.Thread(target=self._listen, args=(cancel,), daemon=True).start()
+        """`cancel` is also called for one that came earlier."""
+        self._cancel = cancel
+        if self._canceled:
+            cancel()
 
     def send(self, message: Message) -> None:
         with suppress(OSError):  # The parent is gone, which the listener deals with.
             self._out.write(message.line())
             self._out.flush()
 
-    def _listen(self, cancel: Callable[[], None]) -> None:
+    def ask(self, call: Call) -> Answer:
+        """If the server is gone, the parent ends this process while it waits."""
+        with self._asking:
+            self.send(call)
+            return self._answers.get()
+
+    def _listen(self) -> None:
         for line in self._in:
-            message = _decode(line)
-            if isinstance(message, Cancel):
-                cancel()
-            if not isinstance(message, Order):
-                self.proceeds.put(message)
+            match message := _decode(line):
+                case Answer():
+                    self._answers.put(message)
+                case Cancel():
+                    self._canceled = True
+                    if self._cancel:
+                        self._cancel()
+                    self.proceeds.put(message)
+                case Proceed():
+                    self.proceeds.put(message)
         # Without its parent, nobody could cancel this run or enforce its time-outs. It can be resumed.
         end_descendants(os.getpid())
         os._exit(1)

@@ -15,9 +15,9 @@ def driver_lock(home: Home, pipeline_id: int) -> BaseFileLock:
     return FileLock(home.locks / f"{pipeline_id}.driver", thread_local=False)
 
 
-def worker_lock(home: Home, pipeline_id: int) -> BaseFileLock:
+def worker_lock(home: Home, run: int | str) -> BaseFileLock:
     """Held by the worker, which may outlive its parent for a moment."""
-    return FileLock(home.locks / f"{pipeline_id}.worker", thread_local=False)
+    return FileLock(home.locks / f"{run}.worker", thread_local=False)
 
 
 def take_run(home: Home, pipeline_id: int) -> BaseFileLock | None:
@@ -32,8 +32,8 @@ def take_run(home: Home, pipeline_id: int) -> BaseFileLock | None:
         return None
 
 
-def remove_lock_files(home: Home, pipeline_id: int) -> None:
+def remove_lock_files(home: Home, run: int | str) -> None:
     """Only for a run that can never start again: two processes could otherwise lock two files of one name."""
-    for path in home.locks.glob(f"{pipeline_id}.*"):
+    for path in home.locks.glob(f"{run}.*"):
         with suppress(OSError):  # On Windows, another process may have it open just now.
             path.unlink()

@@ -1,4 +1,7 @@
-"""What a worker and its parent tell each other, one JSON line at a time."""
+"""What a worker and its parent tell each other, one JSON line at a time.
+
+On another machine, `tipeline worker` is the parent, and passes the lines on to the server and back.
+"""
 
 from typing import Any, Literal, TypeAlias
 
@@ -14,14 +17,19 @@ class Order(Message):
     """The first line: which run to work on."""
 
     home: str
-    key: bytes
-    pipeline_id: int
+    key: bytes | None
+    run: int | str
+    """Its id in this home or, with no key, the identifier of a run that a server keeps."""
+    title: str = ""
+    """What a machine says that it is busy with."""
     resuming: bool = False
     """The user resumes a stopped run. Otherwise it starts, or goes on from exactly where its record ends."""
     question_kind: str | None = None
     question_key: str | None = None
     answer: str | None = None
     for_all: bool = False
+    errand: bool = False
+    """Nothing is run: the server wants files put back."""
 
 
 class Cancel(Message):
@@ -61,7 +69,50 @@ class GaveUp(Message):
     """The worker could not even record its ending."""
 
     reason: str
+    cause: str = "The run could not be recorded."
 
 
-ToWorker: TypeAlias = Order | Cancel | Proceed
-ToParent: TypeAlias = Said | Deadline | Canceling | Halted | Started | GaveUp
+class Call(Message):
+    """Of the run's clerk, from another machine."""
+
+    operation: str
+    arguments: bytes
+
+
+class Answer(Message):
+    result: bytes = b""
+    error: tuple[str, list[str]] | None = None
+    """The name of its class, and its texts."""
+
+
+class Claim(Message):
+    """The first line to the server: Temporal has given this ticket to this machine."""
+
+    ticket: str
+    turn: float
+    """When Temporal offered it. The machine with the latest turn has it."""
+    site: str
+    """Stands for the machine's files."""
+    name: str
+    version: str
+
+
+class Kill(Message):
+    """End the worker, if it still lives."""
+
+
+class Ended(Message):
+    """The worker has ended."""
+
+
+class Done(Message):
+    """The last line from the server."""
+
+    elsewhere: str | None = None
+    """The queue to which the ticket has to go instead."""
+
+
+ToWorker: TypeAlias = Order | Cancel | Proceed | Answer
+ToParent: TypeAlias = Said | Deadline | Canceling | Halted | Started | GaveUp | Call
+ToServer: TypeAlias = ToParent | Claim | Ended
+FromServer: TypeAlias = ToWorker | Kill | Done

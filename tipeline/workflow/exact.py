@@ -7,10 +7,13 @@ from datetime import date, datetime, time
 from pathlib import PurePath
 from typing import Any
 
+import msgspec
+
 from tipeline.sdk import Handle, StepError, Value
 
 _TAG = "\0type"
 _ENCODED_TAG = json.dumps(_TAG).encode()
+_EXACT = (datetime, date, time, bytes)
 _READERS: dict[str, Callable[[Any], Value]] = {
     "datetime": datetime.fromisoformat,
     "date": date.fromisoformat,
@@ -45,6 +48,16 @@ def pack(value: Value) -> bytes:
 def unpack(data: bytes, *, handles: bool = True) -> Value:
     """Data from another machine may hold no `handles`, since they stand for this one's files and sessions."""
     return json.loads(data, object_hook=(_untagged if handles else _no_handle) if _ENCODED_TAG in data else None)
+
+
+def pack_typed(value: Any, other: Callable[[Any], Value]) -> bytes:
+    """Also structs and dataclasses. `other` gives what stands for anything else."""
+    return pack(msgspec.to_builtins(value, builtin_types=_EXACT, enc_hook=other))
+
+
+def typed(value: Any, kind: Any) -> Any:
+    """What `pack_typed` was given, from what `unpack` gives."""
+    return msgspec.convert(value, kind, builtin_types=_EXACT, strict=False, str_keys=True)
 
 
 def _no_handle(found: dict[str, Any]) -> Value:

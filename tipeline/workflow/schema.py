@@ -22,6 +22,7 @@ class TopLevel(Keys):
     author: str = ""
     version: str = "1.0.0"
     platform: Literal["windows", "linux", "macos"] | None = None
+    worker_label: str | None = None
     tags: list[str] = []
     image: str | None = None
     helper: bool = False

@@ -25,6 +25,8 @@ class Source(msgspec.Struct):
     installed: bool = False
     links: dict[str, str] = {}
     """The origin of each sub-workflow, under the `path` or `identifier` that calls it."""
+    server_folder: str | None = None
+    """On a worker of another machine: what `folder` is there, and so the same on every worker."""
 
     @property
     def title(self) -> str:

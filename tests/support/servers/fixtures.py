@@ -133,6 +133,18 @@ def mariadb(_mariadb):
     return _new_database("mysql", *_mariadb)
 
 
+@pytest.fixture
+def temporal(no_proxy, monkeypatch):
+    """The address of an empty Temporal server."""
+    from tests.support.servers.temporal import temporal_server
+
+    for name in [name for name in os.environ if name.startswith("TEMPORAL_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("TEMPORAL_CONFIG_FILE", os.devnull)
+    with temporal_server() as address:
+        yield address
+
+
 @pytest.fixture(scope="session")
 def sshd():
     from tests.support.servers import ssh

@@ -4,7 +4,6 @@ import filecmp
 import itertools
 import re
 import shutil
-from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -16,27 +15,13 @@ from tipeline.store.database import Store
 from tipeline.store.library import Project, Task
 from tipeline.store.sources import load_source, read_document
 from tipeline.workflow.bundle import Gathered, gather
+from tipeline.workflow.companions import companions
 from tipeline.workflow.model import Catalog, Workflow
-from tipeline.workflow.problems import InvalidWorkflow, Problem
 from tipeline.workflow.source import read_source
 
 
 def gather_file(store: Store, catalog: Catalog, path: Path) -> Gathered:
     return gather(read_source(path), partial(load_source, store), catalog)
-
-
-def companions(workflow: Workflow) -> Iterator[tuple[Path, PurePosixPath]]:
-    """Each companion file, with its path from the workflow's folder. A folder stands for the files in it."""
-    folder = workflow.folder.resolve()
-    for index, name in enumerate(workflow.details.files):
-        path = folder / name.replace("\\", "/")
-        for file in sorted(inner for inner in path.rglob("*") if inner.is_file()) if path.is_dir() else [path]:
-            if not file.is_file() or not file.resolve().is_relative_to(folder):
-                fault = "is a link to somewhere outside" if file.is_file() else "is not in"
-                message, place = f"The companion file “{name}” {fault} {folder}.", f"files/{index}"
-                problem = Problem(workflow.source.title, workflow.source.line_of(place), message, place=place)
-                raise InvalidWorkflow([problem])
-            yield file, PurePosixPath(file.relative_to(folder).as_posix())
 
 
 def place_within(workflow: Workflow, main: Workflow) -> PurePosixPath:

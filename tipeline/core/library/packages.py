@@ -9,11 +9,12 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
-from tipeline.core.library.installing import companions, place_within
+from tipeline.core.library.installing import place_within
 from tipeline.core.library.shapes import Exported
 from tipeline.sdk import to_json
 from tipeline.sdk.names import slug
 from tipeline.workflow.bundle import UNUSABLE, Gathered
+from tipeline.workflow.companions import companions
 from tipeline.workflow.identifiers import walk_steps
 from tipeline.workflow.model import Catalog, Workflow
 from tipeline.workflow.problems import InvalidWorkflow, Refusal

@@ -1,0 +1,47 @@
+"""`tipeline worker`."""
+
+import logging
+import signal
+import socket
+from typing import Annotated
+
+import typer
+
+from tipeline.cli.console import open_core, say, show
+
+
+def worker(
+    server: Annotated[str, typer.Argument(metavar="CONNECTION", help="The server, added with a worker's token.")],
+    temporal: Annotated[str, typer.Option(metavar="HOST:PORT", envvar="TEMPORAL_ADDRESS", help="Where Temporal is.")],
+    label: Annotated[
+        list[str] | None, typer.Option("--label", metavar="LABEL", help="Also take workflows with this label.")
+    ] = None,
+    slots: Annotated[int, typer.Option(min=1, max=64, help="How many runs it does at a time.")] = 2,
+    name: Annotated[str, typer.Option("--name", metavar="NAME", help="In place of the computer's name.")] = "",
+) -> None:
+    """Do a server's runs. Ctrl+C or SIGTERM lets those under way end first; a second one hands them over."""
+    import asyncio
+
+    from tipeline.core.recipient import Recipient
+    from tipeline.remote.site import Site
+    from tipeline.remote.temporal import require_extra
+    from tipeline.store.assignments import SERVER_LABEL, label_of
+
+    require_extra()
+    from tipeline.remote.temporal.working import Shift
+
+    labels = [found for typed in label or () for part in typed.split(",") if (found := label_of(part))]
+    if SERVER_LABEL in labels:
+        raise typer.BadParameter(f"A workflow with the label {SERVER_LABEL} stays on the server.", param_hint="--label")
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    with open_core() as core:
+        site = Site(core, core.connections.endpoint(server), name.strip()[:200] or socket.gethostname())
+        with Recipient(site.server) as recipient:
+            recipient.check()
+        signals: list[int] = []
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda number, _: signals.append(number))
+        ready = f"“{site.name}” is doing the runs of “{site.server.name}”. Ctrl+C stops."
+        with site.in_use():
+            asyncio.run(Shift(site, labels, slots, signals.__len__).work(temporal, lambda: say(ready)))
+    show({"stopped": True}, "Stopped.")

@@ -1,0 +1,83 @@
+"""Putting a run's files back, on whichever machine has them. The caller holds the run's lock."""
+
+import time
+from functools import partial
+from typing import TYPE_CHECKING
+
+from tipeline.history import changes
+from tipeline.history.changes import Obstacles, Stored
+from tipeline.history.recovery import unfinished_changes
+from tipeline.store.assignments import Assignment, Errand, assignment_of, new_ticket
+from tipeline.store.database import Store
+from tipeline.workflow.problems import Refusal
+
+if TYPE_CHECKING:
+    from tipeline.core.core import Core
+
+WAIT_SECONDS = 30.0
+"""For the worker to begin. An errand that is older is not handed out."""
+_WORK_SECONDS = 3600.0
+
+
+def reach(core: "Core", pipeline_id: int) -> None:
+    """Raises a Refusal if the run's files are on a worker that does not answer."""
+    with core.store.reading():
+        assignment = assignment_of(pipeline_id)
+    if assignment:
+        _send(core.store, assignment, "none")
+
+
+def put_back(core: "Core", pipeline_id: int, which: Errand) -> tuple[list[Stored], Obstacles]:
+    store = core.store
+    stored = changes_for(store, pipeline_id, which)
+    with store.reading():
+        assignment = assignment_of(pipeline_id)
+    if stored and assignment:
+        return stored, _send(store, assignment, which)
+    return stored, changes.put_back(stored, changes.joining(partial(changes.kept_part, store)), store.home.scratch)
+
+
+def changes_for(store: Store, pipeline_id: int, which: Errand) -> list[Stored]:
+    if which == "unfinished":
+        return unfinished_changes(store, pipeline_id)
+    with store.reading():
+        rows = changes.standing_file_changes(pipeline_id) if which == "all" else ()
+        return [changes.unseal(store, row.data) for row in rows]
+
+
+class ErrandDesk:
+    """Implements `worker.calls.Errand`."""
+
+    def __init__(self, store: Store, assignment: Assignment) -> None:
+        self._store, self._assignment = store, assignment
+        self.kept_part = partial(changes.kept_part, store)
+
+    def changes(self) -> list[Stored]:
+        return changes_for(self._store, self._assignment.pipeline_id, self._assignment.errand)
+
+    def report(self, obstacles: Obstacles) -> None:
+        with self._store.writing():
+            reported = Assignment.update(obstacles=list(obstacles.items()))
+            reported.where(Assignment.ticket == self._assignment.ticket).execute()
+
+
+def _send(store: Store, assignment: Assignment, errand: Errand) -> Obstacles:
+    """Through the database, since the process that serves the workers may be another."""
+    mine, began = Assignment.pipeline == assignment.pipeline_id, time.monotonic()
+    with store.writing():
+        new_ticket(assignment.pipeline_id, errand=errand)
+    try:
+        while True:
+            time.sleep(0.1)
+            with store.reading():
+                found = Assignment.get(mine)
+            if found.obstacles is not None:
+                return dict(found.obstacles)
+            if found.errand is None or time.monotonic() - began > (_WORK_SECONDS if found.turn else WAIT_SECONDS):
+                raise Refusal(
+                    f"This run's files are on the worker “{assignment.site_name}”, which "
+                    f"{'broke off' if found.turn else 'does not answer'}. Check that it is running, then try again."
+                )
+    finally:
+        with store.writing():
+            Assignment.update(errand=None, ticket=None).where(mine).execute()

@@ -1,0 +1,153 @@
+"""Calling a run's clerk from another machine. `worker.serving` is the other end."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any, NoReturn, Protocol, cast, get_type_hints
+
+from tipeline.engine.signals import Aborted
+from tipeline.history.alerts import AlertBoard
+from tipeline.history.changes import Obstacles, Stored
+from tipeline.history.writing import Batch
+from tipeline.sdk import DataError, Handle, Row, StepError
+from tipeline.store.faults import StorageFault
+from tipeline.worker.clerk import Clerk
+from tipeline.worker.clerk.library import Library
+from tipeline.worker.clerk.memory import Memory
+from tipeline.worker.clerk.records import Records
+from tipeline.worker.clerk.recovery import Recovery
+from tipeline.worker.link import Link
+from tipeline.worker.messages import Call
+from tipeline.workflow.exact import pack_typed, typed, unpack
+from tipeline.workflow.problems import Refusal
+
+MOST_LINE_BYTES = 256_000_000
+"""Of one call or answer, encoded."""
+FRESH_SECONDS = 2.0
+"""How old the server's word may be that a worker still has its run, when it goes on to an effect."""
+ERRORS: tuple[type[Exception], ...] = (DataError, StepError, StorageFault, Refusal)
+"""What a call can raise, the more special ones first."""
+
+
+class Accounts(Protocol):
+    def names(self) -> list[str]: ...
+    def get(self, name: str) -> Row | None: ...
+
+    def hold(self, name: str) -> Row:
+        """Its value. Nobody else renews it until `let_go`."""
+
+    def let_go(self, name: str, before: Row, after: Row) -> None: ...
+
+
+class Companions(Protocol):
+    def digests(self, origin: str) -> dict[str, str]:
+        """Of a workflow's companion files, by their paths from its folder."""
+
+    def read(self, origin: str, name: str, start: int) -> bytes:
+        """A part of one. Empty past its end."""
+
+
+class Errand(Protocol):
+    def changes(self) -> list[Stored]: ...
+    def kept_part(self, digest: str, part: int) -> bytes | None: ...
+    def report(self, obstacles: Obstacles) -> None: ...
+
+
+_OFFERED: dict[str, tuple[type, str]] = {
+    "clerk": (Clerk, "brief"),
+    "records": (
+        Records,
+        "commit log keep_picture entries entry_data last_change_id changes_from kept_part keep_samples pause end "
+        "break_off",
+    ),
+    "recovery": (Recovery, "ticks untouched_inputs accept_stale_inputs changes drop warn"),
+    "memory": (Memory, "global_names read_global check_global write_global cached cache claim decision"),
+    "library": (Library, "sub_workflow start_run grants refused model"),
+    "alerts": (AlertBoard, "raise_ resolve"),
+    "accounts": (Accounts, "names get hold let_go"),
+    "companions": (Companions, "digests read"),
+    "errand": (Errand, "changes kept_part report"),
+}
+
+
+@cache
+def types_of(operation: str) -> tuple[Any, Any]:
+    """Of its arguments together, and of its result. Raises a KeyError for what is not offered."""
+    part, _, name = operation.partition(".")
+    kind, names = _OFFERED[part]
+    hints = get_type_hints({each: getattr(kind, each) for each in names.split()}[name])
+    result = hints.pop("return")
+    return cast(Any, tuple)[tuple(hints.values())], result
+
+
+def packed(value: Any) -> bytes:
+    return pack_typed(value, _stays_here)
+
+
+def _stays_here(value: Any) -> NoReturn:
+    what = f"An open {value.kind}" if isinstance(value, Handle) else f"A {type(value).__name__}"
+    raise StepError(f"{what} cannot leave the worker that this run is on.", fix="Pass on its data or its path instead.")
+
+
+class Distant:
+    """Each method is the operation of that name in one part of the clerk."""
+
+    def __init__(self, link: Link, part: str) -> None:
+        self._link, self._part = link, part
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        return partial(self._call, name)
+
+    def _call(self, name: str, *arguments: Any) -> Any:
+        call = Call(f"{self._part}.{name}", packed(arguments))
+        if len(call.arguments) > MOST_LINE_BYTES * 0.7:
+            cause = "A worker sends each result that the run depends on to the server."
+            raise Aborted("A step's result is too large for a worker: the limit is about 130 MB.", cause)
+        answer = self._link.ask(call)
+        if answer.error:
+            kind, (message, *more) = next(k for k in ERRORS if k.__name__ == answer.error[0]), answer.error[1]
+            raise kind(message, cause=more[0], fix=more[1]) if issubclass(kind, StepError) else kind(message)
+        return typed(unpack(answer.result, handles=False), types_of(call.operation)[1])
+
+
+class _DistantRecords(Distant):
+    def __init__(self, link: Link) -> None:
+        super().__init__(link, "records")
+        self._lines: deque[bytes] = deque()
+
+    def log(self, lines: bytes) -> None:
+        self._lines.append(lines)
+
+    def commit(self, batch: Batch, sync: bool) -> None:
+        if self._lines:
+            self._call("log", b"".join([self._lines.popleft() for _ in range(len(self._lines))]))
+        while True:
+            asked = time.time()  # By the wall clock, which goes on while a machine sleeps.
+            self._call("commit", batch, sync)
+            if not sync or time.time() - asked < FRESH_SECONDS:
+                return
+            batch = Batch()  # This machine may have stood still since the answer was sent, and been replaced.
+
+
+class _DistantAccounts(Distant):
+    def renew(self, name: str, renewed: Callable[[Row], Row]) -> Row:
+        after: Row
+        before = after = self._call("hold", name)
+        try:
+            after = renewed(before)
+        finally:
+            self._call("let_go", name, before, after)
+        return after
+
+
+class _DistantClerk(Distant):
+    def __init__(self, link: Link) -> None:
+        super().__init__(link, "clerk")
+        self.records, self.accounts = _DistantRecords(link), _DistantAccounts(link, "accounts")
+        self.recovery, self.memory = Distant(link, "recovery"), Distant(link, "memory")
+        self.library, self.alerts = Distant(link, "library"), Distant(link, "alerts")
+
+
+def distant_clerk(link: Link) -> Clerk:
+    return cast(Clerk, _DistantClerk(link))

@@ -1,0 +1,112 @@
+"""What outlasts a run, in the database: globals, the cache, the items of loops with `once`, and approvals."""
+
+import base64
+import math
+from datetime import timedelta
+
+from peewee import fn
+
+from tipeline.history.plans import Plan
+from tipeline.history.writing import Batch, Write
+from tipeline.sdk import Row, Value
+from tipeline.sdk.flow import Approval as ApprovalRequest
+from tipeline.store import globals as stored_globals
+from tipeline.store.database import Store
+from tipeline.store.globals import Global
+from tipeline.store.records import now
+from tipeline.store.replay import Approval, CacheEntry, DoneItem
+from tipeline.store.runs import Pipeline
+from tipeline.store.settings import read_setting
+from tipeline.worker.clerk.records import Records
+
+
+class Memory:
+    def __init__(self, store: Store, pipeline: Pipeline, plan: Plan, records: Records) -> None:
+        self._store = store
+        self._pipeline = pipeline
+        self._plan = plan
+        self._records = records
+
+    def global_names(self) -> list[str]:
+        return stored_globals.global_names(self._store)
+
+    def read_global(self, name: str) -> Global | None:
+        return stored_globals.read_global(self._store, name)
+
+    def check_global(self, name: str, value: Value) -> Value:
+        return stored_globals.check_global(self._store, name, value)
+
+    def write_global(self, name: str, value: Value, secret: bool, entry: Write) -> None:
+        with self._store.writing():
+            self._records.write(self._store.database.connection(), Batch([entry]))
+            stored_globals.write_global(self._store, name, value, secret=secret, by=self._pipeline.flow_name)
+
+    def cached(self, key: bytes) -> bytes | None:
+        """Packed."""
+        with self._store.reading():
+            row = CacheEntry.get_or_none(CacheEntry.key == key.hex())
+        if row is None or row.created_at + timedelta(seconds=row.ttl_seconds) <= now():
+            return None
+        return self._store.vault.decrypt(base64.b64decode(row.value))
+
+    def cache(self, key: bytes, kind: str, owner: str, label: str, seconds: float, packed: bytes) -> None:
+        value = base64.b64encode(self._store.vault.encrypt(packed)).decode()
+        room = read_setting(self._store, "cacheSizeMb") * 1_000_000 - len(value)
+        if room < 0:
+            return
+        with self._store.writing():
+            _evict(room)
+            CacheEntry.replace(
+                key=key.hex(), kind=kind, owner=owner, label=label, value=value, size_bytes=len(value),
+                ttl_seconds=math.ceil(seconds), source_pipeline=self._pipeline.identifier,
+            ).execute()  # fmt: skip
+
+    def claim(self, key: bytes, label: str, force: bool) -> str | None:
+        """Returns why the item must be skipped instead."""
+        pipeline = self._pipeline
+        with self._store.writing():
+            row = DoneItem.get_or_none((DoneItem.origin == pipeline.origin) & (DoneItem.key == key))
+            if row and not force:
+                if row.finished:
+                    return f"It was done on {row.done_at.astimezone():%Y-%m-%d at %H:%M}."
+                if row.pipeline_identifier not in (pipeline.identifier, *self._plan.chain):
+                    return "Another run has begun it and not finished. Resume that run, or forget the item."
+            if not pipeline.preview:
+                mine = {"pipeline_identifier": pipeline.identifier, "finished": False}
+                DoneItem.replace(origin=pipeline.origin, key=key, label=self._store.vault.seal(label), **mine).execute()
+        return None
+
+    def decision(self, address: bytes, request: ApprovalRequest) -> Row | None:
+        """None while nobody has answered."""
+        with self._store.writing():
+            row = Approval.get_or_none((Approval.pipeline == self._pipeline.id) & (Approval.address == address))
+            row = row or Approval.create(
+                pipeline=self._pipeline.id,
+                address=address,
+                title=request.title,
+                details=self._store.vault.seal(request.details),
+                approvers=request.approvers,
+                allow_self_approval=request.allow_self_approval,
+                approve_on_timeout=request.approve_on_timeout,
+                expires_at=now() + timedelta(seconds=request.seconds) if request.seconds else None,
+            )
+            if row.approved is None and row.expires_at and row.expires_at <= now():
+                row.approved, row.decided_by, row.decided_at = row.approve_on_timeout, "time-out", row.expires_at
+                row.save()
+        if row.approved is None:
+            return None
+        decided_at = row.decided_at.astimezone()
+        return {"approved": row.approved, "comment": row.comment, "decidedBy": row.decided_by, "decidedAt": decided_at}
+
+
+def _evict(room: int) -> None:
+    """Delete what has expired, and then what was used longest ago, until the rest fits into `room` bytes."""
+    age = (fn.julianday("now") - fn.julianday(CacheEntry.created_at)) * 86_400
+    if (CacheEntry.select(fn.total(CacheEntry.size_bytes)).scalar() or 0) <= room:
+        return
+    CacheEntry.delete().where(age > CacheEntry.ttl_seconds).execute()
+    last_used = fn.coalesce(CacheEntry.last_hit_at, CacheEntry.created_at)
+    for row in list(CacheEntry.select(CacheEntry.key, CacheEntry.size_bytes).order_by(last_used.desc())):
+        room -= row.size_bytes
+        if room < 0:
+            row.delete_instance()

@@ -1,0 +1,38 @@
+"""The database's half of going back. The files are the worker's half."""
+
+from typing import Literal, TypeAlias
+
+from tipeline.history import recovery
+from tipeline.history.changes import Obstacles, Stored
+from tipeline.history.endings import add_warnings
+from tipeline.history.plans import ticks_of
+from tipeline.store.database import Store
+
+Leftover: TypeAlias = Literal["unfinished", "cleanup"]
+
+
+class Recovery:
+    def __init__(self, store: Store, pipeline_id: int) -> None:
+        self._store = store
+        self._id = pipeline_id
+
+    def ticks(self) -> tuple[int | None, int]:
+        with self._store.reading():
+            return ticks_of(self._id)
+
+    def untouched_inputs(self) -> dict[str, str]:
+        return recovery.untouched_inputs(self._store, self._id)
+
+    def accept_stale_inputs(self, paths: list[str]) -> None:
+        recovery.accept_stale_inputs(self._store, self._id, paths)
+
+    def changes(self, leftover: Leftover) -> list[Stored]:
+        find = recovery.unfinished_changes if leftover == "unfinished" else recovery.cleanup_changes
+        return find(self._store, self._id)
+
+    def drop(self, leftover: Leftover, obstacles: Obstacles) -> None:
+        """Once its `changes` have been put back."""
+        (recovery.drop_unfinished if leftover == "unfinished" else recovery.cut)(self._store, self._id, obstacles)
+
+    def warn(self, warnings: list[str]) -> None:
+        add_warnings(self._store, self._id, warnings)

@@ -23,6 +23,7 @@ _EXTRAS = {
     "postgres": ("psycopg", "PostgreSQL"),
     "mysql": ("pymysql", "MySQL and MariaDB"),
     "sqlserver": ("pymssql", "SQL Server"),
+    "temporal": ("temporalio", "Workers"),
 }
 
 

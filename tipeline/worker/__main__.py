@@ -2,14 +2,21 @@ import gc
 import os
 import sys
 
-from tipeline.engine.run import RECURSION_LIMIT
-from tipeline.worker.attempt import work
-from tipeline.worker.link import Link
-from tipeline.workflow.templates import compile_value
 
-sys.setrecursionlimit(RECURSION_LIMIT)
-link = Link()
-compile_value("{{ warm | size }}")  # Done now, while a spare worker has time.
-gc.freeze()
-work(link.order(), link)
-os._exit(0)  # Everything is committed and closed, and a thread that an action left behind must not keep the run open.
+def main() -> None:
+    gc.disable()  # Loading makes no garbage, and looking for some would slow every run's start.
+    from tipeline.engine.run import RECURSION_LIMIT
+    from tipeline.worker.attempt import work
+    from tipeline.worker.link import Link
+    from tipeline.workflow.templates import compile_value
+
+    sys.setrecursionlimit(RECURSION_LIMIT)
+    link = Link()
+    compile_value("{{ warm | size }}")  # Done now, while a spare worker has time.
+    gc.freeze()
+    gc.enable()
+    work(link.order(), link)
+    os._exit(0)  # Everything is committed, and a thread that an action left behind must not keep the run open.
+
+
+main()

@@ -22,7 +22,7 @@ from tipeline.workflow.access import Grant
 from tipeline.workflow.compile import compile_workflow
 from tipeline.workflow.model import Workflow
 from tipeline.workflow.secrets import split_secrets
-from tipeline.workflow.source import Bundle
+from tipeline.workflow.source import Bundle, read_env
 
 
 class RunHost:
@@ -60,15 +60,12 @@ class RunHost:
     def environment(self, workflow: Workflow, file: str | None = None) -> Mapping[str, str]:
         """The home's `.env`, under the one beside the workflow, under `file`."""
         if (workflow.folder, file) not in self._environments:
-            from dotenv import dotenv_values
-
             paths = [
                 self._place.home.env,
                 workflow.folder / ".env",
                 *([to_path(file, workflow.folder)] if file else []),
             ]
-            found = (dotenv_values(path, interpolate=False, encoding="utf-8-sig") for path in paths)
-            values = {name: value for values in found for name, value in values.items() if value is not None}
+            values = {name: value for path in paths for name, value in read_env(path).items()}
             self.secrets.notice(values)
             self._environments[workflow.folder, file] = values
         return self._environments[workflow.folder, file]

@@ -104,3 +104,16 @@ def test_a_service_that_starts_at_boot_finds_the_key_without_the_keyring(cli, co
     assert [Vault.of(core.home).key.hex()] == list(keyring.values())
     assert cli("service", "status", "--json").json["installed"]
     assert cli("service", "uninstall").out == "The service is not installed.\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the stand-ins are systemd's programs")
+def test_a_service_can_listen_for_other_machines(cli, core, tmp_path, monkeypatch):
+    (system := StandIns(tmp_path, monkeypatch)).add("systemctl", "loginctl")
+    monkeypatch.chdir(tmp_path)
+    options = ("service", "install", "--listen", "0.0.0.0:8765", "--certificate", "server.pem")
+    assert "unencrypted" in cli(*options[:4]).err
+    assert "There is no file server.pem" in cli(*options).err
+    (tmp_path / "server.pem").touch()
+    assert cli(*options).code == 0
+    unit = next(system.home.rglob("*.service")).read_text()
+    assert f'"--listen=0.0.0.0:8765" "--certificate={tmp_path / "server.pem"}"' in unit

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import signal
 import sys
 import time
 from contextlib import ExitStack
@@ -11,31 +10,28 @@ from typing import Annotated
 
 import typer
 
-from tipeline.cli.console import open_core, say, show
+from tipeline.cli.console import open_core, say, show, warn
+from tipeline.cli.serving import BehindProxy, Certificate, Key, Listen, read_listening, stop_signals
 
 NEWS_SECONDS = 10.0
 
 
 def serve(
     home: Annotated[Path | None, typer.Option(metavar="FOLDER", help="In place of TIPELINE_HOME.")] = None,
-    listen: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Also serve other machines there.")] = None,
-    certificate: Annotated[Path | None, typer.Option(metavar="FILE", help="For TLS, in PEM form.")] = None,
-    key: Annotated[Path | None, typer.Option(metavar="FILE", help="The certificate's private key.")] = None,
-    behind_proxy: Annotated[bool, typer.Option("--behind-proxy", help="A proxy in front does the TLS.")] = False,
+    listen: Listen = None,
+    certificate: Certificate = None,
+    key: Key = None,
+    behind_proxy: BehindProxy = False,
 ) -> None:
     """Fire the schedules and triggers until Ctrl+C or SIGTERM. If a window is doing so, take over when it closes."""
-    from tipeline.remote.listening import Listening
     from tipeline.schedules.desktop import can_notify, notify
+    from tipeline.store.settings import read_setting
     from tipeline.workflow.problems import Refusal
 
-    if listen is None and (certificate or key or behind_proxy):
-        raise typer.BadParameter("--certificate, --key and --behind-proxy go only with it.", param_hint="--listen")
-    listening = None if listen is None else Listening.read(listen, certificate, key, behind_proxy)
+    listening = read_listening(listen, certificate, key, behind_proxy)
     if home:
         os.environ["TIPELINE_HOME"] = str(home)
-    signals: list[int] = []  # Not an Event: a handler must not take a lock that the interrupted code may hold.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda number, _: signals.append(number))
+    signals = stop_signals()
     with open_core() as core, ExitStack() as serving:
         if sys.stdout is None:  # Windows has started it without a console.
             sys.stdout = sys.stderr = (core.home.logs / "service.log").open("w", 1, "utf-8")
@@ -45,6 +41,8 @@ def serve(
             from tipeline.remote.server import Server
 
             say(f"Listening on {serving.enter_context(Server(core, listening)).address}.")
+        elif read_setting(core.store, "temporalAddress").strip():
+            warn("Runs go to the workers, which can fetch them only from a server that has --listen.")
         core.background.start()
         core.workers.keep_spare()
         say(f"Running the schedules of {core.home.root}. Ctrl+C stops.")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tipeline.cli.console import open_core, show
+from tipeline.cli.serving import BehindProxy, Certificate, Key, Listen, read_listening
 
 if TYPE_CHECKING:
     from tipeline.core.service import ServiceStatus
@@ -20,10 +21,15 @@ def install(
             "--at-boot", help="Start before anyone logs in. The home's key moves from the keyring to a private file."
         ),
     ] = False,
+    listen: Listen = None,
+    certificate: Certificate = None,
+    key: Key = None,
+    behind_proxy: BehindProxy = False,
 ) -> None:
     """Run the schedules in the background, from now and from each login on."""
+    listening = read_listening(listen, certificate, key, behind_proxy)
     with open_core() as core:
-        found = core.service.install(at_boot)
+        found = core.service.install(at_boot, listening.options() if listening else ())
     show(found, _installation(found))
 
 

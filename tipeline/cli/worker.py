@@ -1,13 +1,13 @@
 """`tipeline worker`."""
 
 import logging
-import signal
 import socket
 from typing import Annotated
 
 import typer
 
 from tipeline.cli.console import open_core, say, show
+from tipeline.cli.serving import stop_signals
 
 
 def worker(
@@ -38,9 +38,7 @@ def worker(
         site = Site(core, core.connections.endpoint(server), name.strip()[:200] or socket.gethostname())
         with Recipient(site.server) as recipient:
             recipient.check()
-        signals: list[int] = []
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda number, _: signals.append(number))
+        signals = stop_signals()
         ready = f"“{site.name}” is doing the runs of “{site.server.name}”. Ctrl+C stops."
         with site.in_use():
             asyncio.run(Shift(site, labels, slots, signals.__len__).work(temporal, lambda: say(ready)))

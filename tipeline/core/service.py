@@ -1,5 +1,7 @@
 """Operations on the background service, which fires the schedules while no window is open."""
 
+from collections.abc import Sequence
+
 from tipeline.core.operations import Operations
 from tipeline.schedules.autostart import manager_for
 from tipeline.schedules.autostart.manager import Start
@@ -21,10 +23,11 @@ class Service(Operations):
         start = manager.installed()
         return ServiceStatus(bool(start), start, manager.title, manager.name, self._core.background.status().others > 0)
 
-    def install(self, at_boot: bool = False) -> ServiceStatus:
+    def install(self, at_boot: bool = False, options: Sequence[str] = ()) -> ServiceStatus:
         """It also starts now. Before login the system's keyring is locked, so `at_boot` moves the key to a file."""
-        vault = self._store.vault
-        manager_for(self._core.home).install("boot" if at_boot else "login")
+        vault, manager = self._store.vault, manager_for(self._core.home)
+        manager.command += options
+        manager.install("boot" if at_boot else "login")
         if at_boot:
             vault.keep_in_file(self._core.home)
         return self.status()

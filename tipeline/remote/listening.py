@@ -27,6 +27,15 @@ class Listening:
                 "if a proxy in front does the encrypting, --behind-proxy."
             )
 
+    def options(self) -> list[str]:
+        """Those of `tipeline serve`, for a process that starts in another folder."""
+        files = {"--certificate": self.certificate, "--key": self.key}
+        for file in filter(None, files.values()):
+            if not file.is_file():
+                raise Refusal(f"There is no file {file}.")
+        named = (f"{option}={file.absolute()}" for option, file in files.items() if file)
+        return [f"--listen={self.host}:{self.port}", *named, *["--behind-proxy"] * self.behind_proxy]
+
     @classmethod
     def read(
         cls, address: str, certificate: Path | None = None, key: Path | None = None, behind_proxy: bool = False

@@ -84,7 +84,7 @@ class Actions(Operations):
             return builtins.list(self._all)
         if group not in (groups := self._core.catalog.groups()):
             raise Refusal(f"There is no group of actions “{group}”. {choices_hint(group, groups, most=40)}")
-        return [_action_info(group, action) for action in self._core.catalog.actions(group).values()]
+        return self._of(group)
 
     def topics(self) -> builtins.list[str]:
         return builtins.list(dict.fromkeys(action.topic for action in self._all))
@@ -118,7 +118,10 @@ class Actions(Operations):
     def _all(self) -> builtins.list[ActionInfo]:
         groups = self._core.catalog.groups()
         ordered = dict.fromkeys([*(group for group in _TOPIC_OF if group in groups), *groups])
-        return [action for group in ordered for action in self.list(group)]
+        return [action for group in ordered for action in self._of(group)]
+
+    def _of(self, group: str) -> builtins.list[ActionInfo]:
+        return [_action_info(group, action) for action in self._core.catalog.actions(group).values()]
 
 
 @lru_cache(maxsize=2000)

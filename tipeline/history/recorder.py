@@ -10,7 +10,7 @@ import msgspec
 
 from tipeline.engine.signals import Fault
 from tipeline.engine.trace import Block, Execution, Site, Tally
-from tipeline.history.batches import Batches
+from tipeline.history.batches import BATCH_SECONDS, Batches
 from tipeline.history.failures import failure_write
 from tipeline.history.live_log import LineFailure, LoopPlace, StepLine
 from tipeline.history.redaction import Redactor
@@ -40,6 +40,7 @@ class Recorder:
         self._place: tuple[object, LoopPlace | None] = (None, None)
         self._open: dict[int, tuple[Block | Execution, LoopPlace | None]] = {}
         self._shown: set[int] = set()
+        self._told: tuple[object, float] = (None, 0.0)
         self.batches = Batches(self._gather, commit)
         self._queue = self.batches.queue.append
 
@@ -181,11 +182,16 @@ class Recorder:
         batch.last_tick, batch.progress = last, self._progress(failures)
         return batch
 
-    def _progress(self, failures: int) -> tuple[Any, ...]:
+    def _progress(self, failures: int) -> tuple[Any, ...] | None:
+        """None for a barrier that would only count a few more steps: each page that it writes has to be synced."""
         tally = self.tally
         items = (tally.total, tally.done, tally.failed) if tally.counted else (None, None, None)
         names = (opened.site.step.name for opened, _ in reversed(self._open.values()) if isinstance(opened, Execution))
-        return (self._steps, self._failed, self._skipped, self._warned, failures, next(names, None), *items)
+        state = (self._failed, self._skipped, self._warned, failures, name := next(names, None), *items)
+        if name and not failures and state == self._told[0] and time.monotonic() < self._told[1]:
+            return None
+        self._told = (state, time.monotonic() + BATCH_SECONDS)
+        return (self._steps, *state)
 
 
 @lru_cache(maxsize=8)

@@ -12,7 +12,7 @@ from urllib.parse import quote, urlsplit
 from tipeline.hubs.catalog import CATALOG
 from tipeline.hubs.plugins.manifest import MANIFEST, is_own_file
 from tipeline.workflow.problems import Refusal
-from tipeline.workflow.source import read_source
+from tipeline.workflow.yaml_text import parse_yaml
 
 if TYPE_CHECKING:
     import httpx
@@ -138,7 +138,7 @@ class _Starter(_Folder):
         return json.dumps({"items": [self._entry(*found) for found in sorted(tasks + plugins + apps)]}).encode()
 
     def _entry(self, kind: str, described_in: Path, file: Path) -> dict[str, object]:
-        document = read_source(described_in).document
+        document, _ = parse_yaml(described_in.read_text("utf-8"), described_in.name)
         usual = {"type": kind, "identifier": described_in.parent.name.partition("-")[2], "version": "1.0.0"}
         keys = ("identifier", "name", "version", "description", "author", "group")
         return (

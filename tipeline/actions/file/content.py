@@ -51,8 +51,10 @@ def append(run: Context, src: Target, data: Text, new_line: bool = False, encodi
         new_line: End the text with a line break.
         encoding: The encoding that the file has, such as utf-8 or windows-1252.
     """
-    continuing = run.files.is_file(src) and run.files.info(src).size > 0
-    run.files.append(src, _encoded(data + "\n" * new_line, encoding, continuing=continuing))
+    added, mark = _encoded(data + "\n" * new_line, encoding), _encoded("", encoding)
+    if mark and run.files.is_file(src) and run.files.info(src).size:  # A byte order mark belongs only at the start.
+        added = added.removeprefix(mark)
+    run.files.append(src, added)
     return True
 
 
@@ -79,13 +81,11 @@ def convert_base64_to_file(run: Context, dest: Target, base64: str) -> bool:
     return True
 
 
-def _encoded(text: str, encoding: str, *, continuing: bool = False) -> bytes:
+def _encoded(text: str, encoding: str) -> bytes:
     encoding = encoding or "utf-8"
     try:
-        data = text.encode(encoding)
+        return text.encode(encoding)
     except LookupError as error:
         raise DataError(f"There is no encoding “{encoding}”.", fix="Use utf-8, utf-16 or windows-1252.") from error
     except UnicodeEncodeError as error:
         raise DataError(f"{encoding} has no character {text[error.start]!r}.", fix="Use utf-8.") from error
-    # A byte order mark belongs only at the start of a file.
-    return data.removeprefix("".encode(encoding)) if continuing else data

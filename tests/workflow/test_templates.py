@@ -8,7 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tipeline.sdk import DataError, StepError
-from tipeline.workflow.templates import Extended, Lazy, TemplateSyntaxError, UnknownName, compile_value, render
+from tipeline.workflow.templates import (
+    Extended,
+    Lazy,
+    TemplateSyntaxError,
+    UnknownName,
+    compile_condition,
+    compile_value,
+    render,
+)
 
 NAMES = {
     "name": "Ada & Co",
@@ -269,3 +277,14 @@ def test_adding_a_day_keeps_the_hour_when_the_clocks_change():
         later = value_of("{{ at | add_days: 1 }}", at=datetime(2026, 3, 28, 8, tzinfo=UTC))
     time.tzset()
     assert later == "2026-03-29T09:00:00+02:00"
+
+
+def test_an_argument_in_brackets_is_worked_out_first():
+    assert value_of('{= n | times: 2 | plus: (row.qty | times: (limit | minus: row["Unit price"])) =}') == 16
+    assert value_of('{% if yes %}{{ name | append: (": (a | b)" | upcase) }}{% endif %}') == "Ada & Co: (A | B)"
+    assert value_of("{= letters | concat: (1..2) | size =}") == 5
+    assert compile_value("{= n | plus: (row.qty | abs) =}").references == (("n",), ("row", "qty"))
+    assert compile_condition("(n | plus: (n | times: 2) == 9 or n < 0) and yes").evaluate(NAMES)
+    for faulty in ("(n | nope)", "(n | abs", "(n n | abs)"):
+        with pytest.raises(TemplateSyntaxError):
+            compile_value(f"{{= n | plus: {faulty} =}}")

@@ -274,3 +274,16 @@ def test_an_element_is_picked_by_clicking_it_on_the_page(form, hands, web, monke
     hands.click("Open the page")
     hands.wait(lambda: values.get("selector"))
     assert values["selector"] == "label=Customer"
+
+
+def test_a_product_inside_a_sum_gets_a_bracket(hands, form):
+    values = form("variable.set", name="total")
+    hands.type("Value", "=")
+    hands.insert("Start with", "limit")
+    for keys in ("+", "2", "*", "3"):
+        hands.press(keys)
+    hands.see("2 × 3  =  6")
+    hands.click("Use")
+    hands.see("limit + (2 × 3)  =  106")
+    hands.click("Use")
+    assert values["value"] == "{= limit | plus: (2 | times: 3) =}"

@@ -11,7 +11,17 @@ from PySide6.QtWidgets import QWidget
 from tipeline.sdk import StepError
 from tipeline.ui.fields.completing import GetScope, VariableEdit
 from tipeline.ui.fields.editor import Choice
-from tipeline.ui.fields.expressions import Calculation, Filter, from_operand, paths_in, quote, to_operand
+from tipeline.ui.fields.expressions import (
+    Calculation,
+    Chip,
+    Filter,
+    bracketed,
+    from_operand,
+    paths_in,
+    quote,
+    to_operand,
+    unbracketed,
+)
 from tipeline.ui.fields.scope import UNKNOWN, first_item
 from tipeline.ui.fields.wording import chip_label, operations
 from tipeline.ui.text import brief, tr
@@ -73,7 +83,11 @@ class CalculationDialog(Dialog):
         return line
 
     def _go_on(self, after: "_Line | None", operation: str) -> None:
-        """As in a spreadsheet's formula, a sign leads to the next value."""
+        """As in a spreadsheet's formula, a sign leads to the next value, and products come before sums."""
+        if after and after.operation.value() in ("plus", "minus") and operation in ("times", "divided_by"):
+            field = after.argument
+            calculate(field, f"{to_operand(field.parts())} | {operation}", lambda new: field.put([Chip(new)], 0))
+            return
         later = self._lines[self._lines.index(after) + 1 :] if after else self._lines
         line = later[0] if later else self._add(Filter(operation))
         line.choose(operation)
@@ -127,7 +141,8 @@ class _Line(QWidget):
         self.operation = Choice(tr("Operation {}").format(number), ((k, v.title) for k, v in self._known.items()))
         self.operation.set_value(used.name)
         self.operation.setFixedWidth(_FIRST_WIDTH)
-        self.argument = operand_edit(scope, tr("Value {}").format(number), "")
+        self.argument = operand_edit(scope, tr("Value {}").format(number), "", calculates=True)
+        self.argument.set_prompt(tr("A value, or ( for a bracket"))
         self.argument.values = lambda: columns() if self.operation.value() in ("sum", "map") else {}
         self._preset = Choice(tr("Value {}").format(number))
         self._filler = QWidget()
@@ -145,7 +160,7 @@ class _Line(QWidget):
     def filter(self) -> Filter | None:
         """None while a value that it needs is not filled in."""
         name = self.operation.value()
-        argument = self._preset.value() if self._preset.count() else to_operand(self.argument.parts())
+        argument = self._preset.value() if self._preset.count() else bracketed(to_operand(self.argument.parts()))
         if argument:
             return Filter(name, (argument, *self._more))
         return None if name in self._known and self._known[name].argument == "" and name != "sum" else Filter(name)
@@ -169,7 +184,7 @@ class _Line(QWidget):
         self._preset.set_choices((quote(value), label) for value, label in presets.items())
         if presets:
             self._preset.set_value(argument)
-        self.argument.set_parts([] if presets else from_operand(argument or ""))
+        self.argument.set_parts([] if presets else from_operand(unbracketed(argument or "")))
         takes_one = argument is not None or name not in self._known or self._known[name].argument is not None
         self._preset.setHidden(not presets)
         self.argument.setHidden(bool(presets) or not takes_one)

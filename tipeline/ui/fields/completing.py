@@ -163,7 +163,7 @@ class VariableEdit(ChipEdit):
         if not (self.arithmetic and self._calculate and typed) or self.textCursor().hasSelection():
             return False
         parts, end = self.parts(), self.document().characterCount() - 1
-        if typed == "=" and not parts:
+        if not parts and (typed == "=" or (typed == "(" and self.after_sign)):
             self._open_calculation("", 0, 0)
             return True
         chip = lone_chip(parts)

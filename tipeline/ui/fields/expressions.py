@@ -55,12 +55,24 @@ class Calculation(NamedTuple):
 
 
 def split_outside_quotes(text: str, separator: str) -> list[str]:
-    pieces, start = [], 0
-    for found in re.finditer(rf"{STRING}|(?P<separator>{separator})", text):
-        if found["separator"]:
+    """And outside brackets."""
+    pieces, start, depth = [], 0, 0
+    for found in re.finditer(rf"{STRING}|[()]|(?P<separator>{separator})", text):
+        depth += (found[0] == "(") - (found[0] == ")")
+        if found["separator"] and depth <= 0:
             pieces.append(text[start : found.start()].strip())
             start = found.end()
     return [*pieces, text[start:].strip()]
+
+
+def bracketed(source: str) -> str:
+    """A calculation as another's argument."""
+    return f"({source})" if Calculation.read(source).filters else source
+
+
+def unbracketed(argument: str) -> str:
+    is_bracket = argument.startswith("(") and argument.endswith(")") and Calculation.read(argument[1:-1]).filters
+    return argument[1:-1] if is_bracket else argument
 
 
 def split(template: str) -> list[Part]:

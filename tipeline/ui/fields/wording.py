@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from tipeline.sdk import display
-from tipeline.ui.fields.expressions import STRING, Calculation, Filter, read_path
+from tipeline.ui.fields.expressions import STRING, Calculation, Filter, read_path, unbracketed
 from tipeline.ui.fields.scope import UNKNOWN, Name
 from tipeline.ui.text import brief, counted, tr
 from tipeline.workflow.templates import Reference
@@ -89,6 +89,8 @@ def date_pattern_label(pattern: str) -> str:
 
 
 def _operand_label(source: str) -> str:
+    if (inside := unbracketed(source)) != source:
+        return f"({chip_label(inside)})"
     if path := read_path(source):
         return path_label(path)
     return source[1:-1] if re.fullmatch(STRING, source) else source

@@ -7,7 +7,7 @@ from datetime import date
 from functools import cache, partial
 from typing import Any, TextIO
 
-from liquid import BoundTemplate, Environment, RenderContext, Token
+from liquid import BoundTemplate, Environment, RenderContext, Token, TokenStream
 from liquid.ast import Node
 from liquid.builtin import expressions
 from liquid.builtin.expressions import logical
@@ -23,7 +23,7 @@ from liquid.token import TOKEN_EXPRESSION
 from liquid.undefined import UNDEFINED
 
 from tipeline.sdk import DataError, StepError, Value, choices_hint, display, to_integer
-from tipeline.workflow.templates import filters
+from tipeline.workflow.templates import brackets, filters
 from tipeline.workflow.templates.comparing import comparison
 from tipeline.workflow.templates.compiled import Reference, TemplateSyntaxError
 from tipeline.workflow.templates.lookup import Extended, Names, UnknownName, follow
@@ -60,7 +60,7 @@ _RESERVED = re.compile(
 def guard_names(expression: str) -> str:
     if len(expression) > MAX_EXPRESSION:  # Liquid's time to read one can grow with the square of its length.
         raise TemplateSyntaxError(f"An expression is longer than the limit of {MAX_EXPRESSION:,} characters.")
-    return _RESERVED.sub(lambda found: found.group(1) or found.group() + _SUFFIX, expression)
+    return _RESERVED.sub(lambda found: found.group(1) or found.group() + _SUFFIX, brackets.hide(expression))
 
 
 def unguarded(segment: Any) -> Any:
@@ -235,6 +235,8 @@ def prepare(expression: Expression, references: list[Reference]) -> None:
             if used.name not in dialect().filters:
                 hint = choices_hint(used.name, sorted(dialect().filters), most=80)
                 raise TemplateSyntaxError(f"There is no filter “{used.name}”. {hint}")
+            for argument in used.args:
+                argument.value = _unhidden(argument.value)
         left, first = expression.left, expression.filters[0].name
         if isinstance(left, expressions.Path) and first == "default":
             expression.left = _Optional(left.token, left.path)
@@ -252,6 +254,13 @@ def prepare(expression: Expression, references: list[Reference]) -> None:
             setattr(expression, slot, _Range(part.token, part.start, part.stop))
     for child in expression.children():
         prepare(child, references)
+
+
+def _unhidden(argument: Expression) -> Expression:
+    if not isinstance(argument, expressions.StringLiteral) or not (text := brackets.hidden_in(argument.value)):
+        return argument
+    tokens = expressions.tokenize(guard_names(text), Token(TOKEN_EXPRESSION, text, 0, text))
+    return expressions.FilteredExpression.parse(dialect(), TokenStream(tokens))
 
 
 def render_tags(template: BoundTemplate, names: Names) -> Value:

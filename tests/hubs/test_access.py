@@ -51,6 +51,14 @@ def test_the_offer_lists_folders_hosts_programs_secrets_and_code(core, shelf):
     }  # fmt: skip
 
 
+def test_a_duplicate_keeps_the_limits_and_is_allowed_more_by_itself(core, limited, tmp_path):
+    limited(WRITE)
+    copy = core.tasks.duplicate("Report").identifier
+    request = RunRequest(task=copy, inputs={"target": str(tmp_path / "out" / "a.txt")})
+    assert "is not allowed to" in refusal(core.pipelines.wait(core.pipelines.start(request).identifier))
+    assert (len(core.hubs.permissions(copy).asked), core.hubs.permissions("Report").asked) == (1, [])
+
+
 def test_a_computed_path_is_refused_by_name_until_it_is_allowed_and_the_run_resumed(core, limited, tmp_path):
     limited(WRITE)
     assert run(core, target="inside/a.txt").status == "success"

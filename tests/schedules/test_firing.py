@@ -135,6 +135,16 @@ def test_a_workflow_in_the_trash_does_not_fire(days):
     assert days.slots() == ["Wed 21:00 skipped", "Thu 21:00 ran"]
 
 
+def test_a_workflow_that_becomes_a_draft_does_not_fire_until_it_is_ready(days):
+    days.schedule(cron="0 21 * * *")
+    days.core.tasks.set_tags("Report", ["Draft"])
+    days.wake(hours=1)
+    assert (runs_of(days.core), days.alerts()) == ([], ["“Report” could not start"])
+    days.core.tasks.set_tags("Report", [])
+    days.wake(days=1)
+    assert (days.slots(), days.alerts()) == (["Mon 21:00 missed", "Tue 21:00 ran"], [])
+
+
 def test_a_workflow_that_can_no_longer_start_says_why_until_it_can(days):
     core = days.core
     days.schedule(cron="0 21 * * *")

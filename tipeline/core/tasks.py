@@ -14,6 +14,7 @@ from tipeline.core.library.shapes import Exported, TaskDetails, TaskRow, Version
 from tipeline.core.operations import Operations
 from tipeline.core.projects import find_project
 from tipeline.sdk import legal_filename
+from tipeline.store.hubs import TaskAccess, access_of
 from tipeline.store.library import Task, TaskDraft, TaskVersion
 from tipeline.store.paging import PAGE_SIZE, Page, page_of
 from tipeline.store.records import now
@@ -147,7 +148,7 @@ class Tasks(Operations):
         return self.get(source.origin)
 
     def duplicate(self, task: str) -> TaskDetails:
-        """The copy has the same project, working folder and sub-workflows, and no schedules."""
+        """The copy has the same project, working folder, sub-workflows and limits, and no schedules."""
         original = self._source(task)
         workflow = self._gather(original).main
         with self._store.writing():
@@ -155,6 +156,8 @@ class Tasks(Operations):
             row = Task(project=old.project_id, folder=old.folder, metadata={"links": old.metadata.get("links", {})})
             name = free_name(f"{old.name} (copy)")
             save_version(self._store, self._core.catalog, row, workflow, f"Copied from “{old.name}”", name)
+            if limits := access_of(old.metadata.get("partOf", old.identifier)):
+                TaskAccess.create(task=row, accepted=limits.accepted, allowed=limits.allowed)
         return self.get(row.identifier)
 
     def rename(self, task: str, name: str) -> TaskDetails:

@@ -9,8 +9,10 @@ import msgspec
 from tipeline.schedules.shapes import Timing, When
 from tipeline.sdk import Row
 from tipeline.store.database import Store
-from tipeline.store.library import Task
+from tipeline.store.library import Tag, Task, TaskTag
 from tipeline.store.schedules import Plan, Schedule, Trigger
+from tipeline.workflow.problems import Refusal
+from tipeline.workflow.schema import DRAFT_TAG
 
 TABLES = (Schedule, Trigger)
 
@@ -51,6 +53,13 @@ def when_of(plan: Plan) -> When:
 
 def inputs_of(store: Store, plan: Plan) -> Row:
     return dict(store.vault.unseal(bytes(plan.sealed_variables)) if plan.sealed_variables else plan.variables)
+
+
+def refuse_draft(task: Task) -> None:
+    """Nobody has vouched for a draft, so it does not run unattended."""
+    tags = Tag.select(Tag.label).join(TaskTag).where(TaskTag.task == task).scalars()
+    if DRAFT_TAG in map(str.casefold, tags):
+        raise Refusal(f"“{task.name}” is a draft. Check it, then mark it as ready by removing its tag “{DRAFT_TAG}”.")
 
 
 def is_spent(plan: Plan) -> bool:

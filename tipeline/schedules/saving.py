@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 
 from tipeline.schedules.deadlines import deadline_after
-from tipeline.schedules.plans import inputs_of, is_spent, timing_columns, timing_of, when_of
+from tipeline.schedules.plans import inputs_of, is_spent, refuse_draft, timing_columns, timing_of, when_of
 from tipeline.schedules.runner import World
 from tipeline.schedules.shapes import ScheduleRequest, Timing, Watch, When
 from tipeline.schedules.timing import Times, checked
@@ -19,7 +19,6 @@ from tipeline.store.sources import working_folder
 from tipeline.workflow.inputs import accept_inputs
 from tipeline.workflow.model import Workflow
 from tipeline.workflow.problems import Refusal
-from tipeline.workflow.schema import DRAFT_TAG
 from tipeline.workflow.secrets import looks_secret
 
 _ALERTS = ("missed", "overdue", "unstartable", "trigger", "mail")
@@ -27,8 +26,7 @@ _ALERTS = ("missed", "overdue", "unstartable", "trigger", "mail")
 
 def save(world: World, request: ScheduleRequest, task: Task, workflow: Workflow, old: Plan | None) -> Plan:
     """A changed schedule keeps its identifier and its slots, and stays paused if it was."""
-    if DRAFT_TAG in map(str.casefold, workflow.details.tags):
-        raise Refusal(f"“{task.name}” is a draft. Check it, then mark it as ready by removing its tag “{DRAFT_TAG}”.")
+    refuse_draft(task)
     now, base = world.now(), Path(request.base) if request.base else None
     when = request.when
     given = _kept_secrets(world, old, workflow) | {k: v for k, v in request.inputs.items() if v not in (None, "")}

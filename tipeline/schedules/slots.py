@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from peewee import fn
 
 from tipeline.history.shapes import ACTIVE
-from tipeline.schedules.plans import find_plan, inputs_of, is_spent
+from tipeline.schedules.plans import find_plan, inputs_of, is_spent, refuse_draft
 from tipeline.schedules.runner import World
 from tipeline.sdk import Row
 from tipeline.store.runs import Pipeline
@@ -96,6 +96,7 @@ def _reason_to_skip(plan: Plan, occasion: Occasion, ahead: list[bool]) -> str:
 def _start(world: World, plan: Plan, slot: Slot) -> None:
     store, name = world.store, plan.task.name
     try:
+        refuse_draft(plan.task)
         event, given = store.vault.unseal(bytes(slot.sealed_event)) if slot.sealed_event else (None, {})
         trigger = plan.kind if isinstance(plan, Trigger) else "schedule"
         scheduled_for = None if isinstance(plan, Trigger) else slot.due_at.astimezone(ZoneInfo(plan.zone))

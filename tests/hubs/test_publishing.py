@@ -2,11 +2,12 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import docx
 import pytest
 
 from tests.support.hubs import workflow
 from tests.support.runs import contents
-from tipeline.hubs.packages import checksum
+from tipeline.hubs.packages import checksum, zipped
 from tipeline.workflow.problems import Refusal
 
 
@@ -47,6 +48,18 @@ def test_a_secrets_value_is_never_published(core, shelf, publish, tmp_path):
         with pytest.raises(Refusal, match=message):
             publish(text)
     assert contents(shelf.folder) == before
+
+
+def test_a_secret_is_found_inside_a_zip_file_and_across_words_runs(core, publish, tmp_path):
+    core.variables.set("bankLogin", "hunter2&hunter2", secret=True)
+    letter = docx.Document()
+    paragraph = letter.add_paragraph("It is hunter2&")
+    paragraph.add_run("hunter2").bold = True
+    letter.save(tmp_path / "letter.docx")
+    (tmp_path / "all.zip").write_bytes(zipped({"letter.docx": (tmp_path / "letter.docx").read_bytes()}))
+    for name in ("letter.docx", "all.zip"):
+        with pytest.raises(Refusal, match=f"{name} holds the value"):
+            publish(workflow("[]", top=f"files: [{name}]"))
 
 
 def test_a_publication_that_fails_halfway_leaves_the_old_catalog_whole(shelf, publish):

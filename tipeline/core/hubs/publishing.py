@@ -12,6 +12,7 @@ from tipeline.hubs.catalog import Item
 from tipeline.hubs.packages import unzipped, zipped
 from tipeline.hubs.plugins.manifest import own_files, read_manifest
 from tipeline.hubs.publishing import published_items, write_item
+from tipeline.hubs.searching import searchable
 from tipeline.hubs.surveying import plugin_groups
 from tipeline.hubs.versions import version_key
 from tipeline.sdk import Value
@@ -120,9 +121,10 @@ def _publish_plugins(core: "Core", folder: Path, gathered: Gathered) -> None:
 def refuse_secrets(core: "Core", title: str, files: dict[str, bytes]) -> None:
     with core.store.reading():
         rows = list(GlobalVariable.select().where(GlobalVariable.secret))
+    texts = {name: searchable(content) for name, content in files.items()} if rows else {}
     for row in rows:
         for secret in _secrets_in(value_of(core.store, row)):
-            if file := next((name for name, content in files.items() if secret.encode() in content), None):
+            if file := next((name for name, text in texts.items() if secret.encode() in text), None):
                 raise Refusal(
                     f"{file} holds the value of the secret variable “{row.name}”, so “{title}” was not published."
                 )

@@ -56,13 +56,6 @@ def split_address(url: str) -> SplitResult:
         raise DataError(f"“{url}” is not a web address: {error}.", fix="Correct the address.") from error
 
 
-def is_this_computer(host: str) -> bool:
-    try:
-        return host.lower() == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
-
-
 def reason(error: BaseException) -> str:
     """An error's own words, to end a sentence with."""
     words = getattr(error, "verify_message", None) or getattr(error, "strerror", None) or str(error)

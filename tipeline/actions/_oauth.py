@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from tipeline.actions._connecting import is_this_computer, reason, split_address
+from tipeline.actions._connecting import reason, split_address
 from tipeline.sdk import DataError, Row, StepError, from_json, to_number
+from tipeline.sdk.hosts import is_loopback
 
 if TYPE_CHECKING:
     import httpx
@@ -28,7 +29,7 @@ class Client(msgspec.Struct, rename="camel", frozen=True):
     def check(self) -> None:
         for endpoint in (self.auth_endpoint, self.token_endpoint):
             parts = split_address(endpoint)
-            if parts.scheme != "https" and not (parts.scheme == "http" and is_this_computer(parts.hostname or "")):
+            if parts.scheme != "https" and not (parts.scheme == "http" and is_loopback(parts.hostname or "")):
                 raise DataError(f"“{endpoint}” is not a safe address to sign in at.", fix="Start it with https://.")
 
 

@@ -5,6 +5,7 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
+from tipeline.actions._installed import optional_package
 from tipeline.actions._tabular.names import columns_named
 from tipeline.sdk import (
     Column,
@@ -14,7 +15,6 @@ from tipeline.sdk import (
     Field,
     OutputFile,
     Row,
-    StepError,
     Table,
     action,
     display,
@@ -79,13 +79,8 @@ def save(
         width: In pixels.
         height: In pixels.
     """
-    try:
-        import matplotlib
-        from matplotlib.figure import Figure
-    except ImportError as error:
-        raise StepError(
-            "Charts need a package that is not installed.", fix='Run: pip install "tipeline[charts]"'
-        ) from error
+    matplotlib = optional_package("matplotlib", extra="charts")
+    from matplotlib.figure import Figure
 
     suffix = path.suffix.lower().replace(".jpeg", ".jpg")
     if suffix not in _METADATA:

@@ -1,10 +1,10 @@
 """The providers, and the model that a home has chosen."""
 
-import ipaddress
 from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
 from tipeline.sdk import StepError, to_text
+from tipeline.sdk.hosts import is_loopback
 from tipeline.sdk.models import Endpoint, Provider
 from tipeline.store.database import Store
 from tipeline.store.globals import read_global
@@ -80,7 +80,4 @@ def host_of(url: str) -> str:
 
 
 def is_local(url: str) -> bool:
-    try:
-        return (host := host_of(url)) == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
+    return is_loopback(host_of(url))

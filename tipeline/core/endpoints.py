@@ -1,11 +1,11 @@
 """Another machine's server: its address, and how it is reached safely."""
 
-import ipaddress
 import ssl
 from dataclasses import dataclass, field
 from typing import Self
 from urllib.parse import urlsplit
 
+from tipeline.sdk.hosts import is_loopback
 from tipeline.store.database import Store
 from tipeline.store.machines import Connection
 from tipeline.workflow.problems import Refusal
@@ -54,13 +54,6 @@ class Endpoint:
             return f"The certificate of “{self.name}” is not trusted ({cause.verify_message}). Give the one it uses."
         reason = getattr(error, "strerror", None) or str(error) or "no answer"
         return f"“{self.name}” cannot be reached at {self.address} ({reason})."
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def read_address(typed: str) -> str:

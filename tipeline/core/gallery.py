@@ -15,6 +15,7 @@ from tipeline.store.sources import find_task
 from tipeline.workflow.identifiers import walk_steps
 from tipeline.workflow.problems import Refusal
 from tipeline.workflow.source import Document
+from tipeline.workflow.summaries import summary_of
 
 
 class TemplateRow(Shape):
@@ -67,7 +68,7 @@ def _document(path: Path) -> Document:
 def _row(key: str, document: Document, installed: str | None) -> TemplateRow:
     groups = [step["group"] for _, step, _ in walk_steps(document)]
     description = document["description"].strip()
-    summary = " ".join(description.partition("\n\n")[0].split())
+    summary = summary_of(description)
     tags = list(document["tags"])
     return TemplateRow(
         key, document["name"], summary, description, tags, [*dict.fromkeys(groups)], len(groups), installed

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from tipeline.core.endpoints import is_loopback
+from tipeline.sdk.hosts import is_loopback
 from tipeline.workflow.problems import Refusal
 
 

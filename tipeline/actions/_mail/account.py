@@ -5,10 +5,11 @@ from typing import Annotated, Literal, Self, TypeAlias
 
 import msgspec
 
-from tipeline.actions._connecting import is_this_computer, patience, reason
+from tipeline.actions._connecting import patience, reason
 from tipeline.actions._oauth import Client, SignInLapsed, is_fresh, refreshed
 from tipeline.sdk import Context, Row, StepError, Value, choices_hint
 from tipeline.sdk.context import Accounts, Network
+from tipeline.sdk.hosts import is_loopback
 
 USUAL_SECONDS = 60.0
 WHERE = "under Variables, Mail accounts"
@@ -32,7 +33,7 @@ class Server(msgspec.Struct, frozen=True):
     def wants_starttls(self, *, offered: bool, logs_in: bool) -> bool:
         if self.starts_encrypted or self.security == "none":
             return False
-        if not offered and (self.security == "starttls" or (logs_in and not is_this_computer(self.host))):
+        if not offered and (self.security == "starttls" or (logs_in and not is_loopback(self.host))):
             raise StepError(
                 f"The mail server {self} offers no encryption, so nothing was sent to it.",
                 cause="Anyone on the way could have read the password and the mail.",

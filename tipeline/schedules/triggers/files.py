@@ -7,12 +7,12 @@ import os
 import sys
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from msgspec.structs import replace
 from peewee import chunked
 
+from tipeline.actions._finding import fits
 from tipeline.history.shapes import ACTIVE
 from tipeline.schedules.runner import World
 from tipeline.schedules.shapes import Watch
@@ -52,7 +52,7 @@ class FileListener(Listener):
     def __init__(self, world: World, trigger: Trigger) -> None:
         super().__init__(world, trigger)
         self._folder = Path(self.when.folder)
-        self._patterns = [pattern.casefold() for pattern in self.when.pattern.split(", ")]
+        self._patterns = self.when.pattern.split(", ")
         self._settling: dict[str, tuple[_File, datetime]] = {}
         self._last_listing: tuple[str, dict[str, _File]] | None = None
 
@@ -164,7 +164,7 @@ class FileListener(Listener):
         return self.world.store.vault.digest(os.fsencode(name))
 
     def _matches(self, name: str) -> bool:
-        return any(name.casefold() == pattern or fnmatchcase(name.casefold(), pattern) for pattern in self._patterns)
+        return any(fits(name, pattern) for pattern in self._patterns)
 
     def _is_own_work(self, name: str, file: _File) -> bool:
         """Or a workflow that saves its result in the folder would set itself off for ever."""

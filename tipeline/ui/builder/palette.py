@@ -16,6 +16,7 @@ from tipeline.ui.text import tooltip, tr
 from tipeline.ui.widgets import Label, SearchBox, column
 from tipeline.ui.widgets.badges import paint_rounded
 from tipeline.ui.widgets.cells import Index
+from tipeline.workflow.summaries import summary_of
 
 _OPEN_AT_FIRST = ("Spreadsheets", "Conditions and loops")
 
@@ -118,7 +119,7 @@ class Palette(QFrame):
         for entry in entries:
             self._list.addItem(item := QListWidgetItem(entry.text))
             if entry.kind in ("action", "found"):
-                item.setToolTip(tooltip(self._bench.actions[entry.key].help.partition("\n\n")[0]))
+                item.setToolTip(tooltip(summary_of(self._bench.actions[entry.key].help)))
             else:
                 item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsDragEnabled)
         self._list.setCurrentRow(min(row, len(entries) - 1))

@@ -22,6 +22,7 @@ from tipeline.ui.text import tooltip, tr
 from tipeline.ui.widgets import Button, Disclosure, IconTile, Label, Notice, column, holding, row
 from tipeline.workflow.model import GLOBAL
 from tipeline.workflow.problems import Refusal
+from tipeline.workflow.summaries import summary_of
 
 _MOST_WARNINGS = 5
 
@@ -138,7 +139,7 @@ class StepForm(QWidget):
         title.setToolTip(tr("Type a name of your own for this step"))
         title.setCursorPosition(0)
         title.textEdited.connect(lambda text: self._write({"label": text.strip() or None}, "label"))
-        about = Label(" ".join(action.help.partition("\n\n")[0].split()) if action else "", "small", wrap=True)
+        about = Label(summary_of(action.help) if action else "", "small", wrap=True)
         about.setToolTip(tooltip(action.help if action else ""))
         return holding(column(row(IconTile(*action_icon(action)), title, spacing=6), about, spacing=6))
 

@@ -10,6 +10,7 @@ from tipeline.ui.session import Session
 from tipeline.ui.text import counted, tr
 from tipeline.ui.widgets import Button, Card, Cell, Choice, Column, EmptyState, Look, Notice, SearchBox, Table, Tabs
 from tipeline.workflow.problems import Refusal
+from tipeline.workflow.summaries import summary_of
 
 
 class HubPage(BasePage):
@@ -126,7 +127,7 @@ def _news(checked: Checked, unread: bool) -> str:
 
 
 def _name(item: CatalogRow) -> Cell:
-    note = item.problem or " ".join(item.description[:400].partition("\n\n")[0].split()).replace("**", "")
+    note = item.problem or summary_of(item.description[:400]).replace("**", "")
     return Cell(item.name, note, strong=True)
 
 

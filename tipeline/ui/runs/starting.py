@@ -16,6 +16,7 @@ from tipeline.ui.session import Session
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Button, Dialog
 from tipeline.workflow.problems import Refusal
+from tipeline.workflow.summaries import summary_of
 from tipeline.workflow.variables import Variable
 
 Started: TypeAlias = Callable[[RunSummary, dict[str, Any]], object]
@@ -70,7 +71,7 @@ class RunDialog(Dialog):
         offer_preview: bool,
     ) -> None:
         title = tr("Preview “{}”") if request.preview else tr("Run “{}”")
-        super().__init__(parent, title.format(task.name), " ".join(task.description.partition("\n\n")[0].split())[:400])
+        super().__init__(parent, title.format(task.name), summary_of(task.description)[:400])
         self._session, self._request, self._started = session, request, started
         self._form = InputsForm(variables, request.inputs, task.folder)
         self.body.addWidget(self._form)

@@ -34,9 +34,11 @@ class SummaryCard(Card):
     def show_result(self, result: RunResult, outputs: dict[str, Any], is_outdated: bool) -> None:
         run = result.summary
         changes = summarize(result.change_counts, run.preview)
-        if run.status in ACTIVE:
-            headline = tr("Waiting for its turn") if run.status == "pending" else progress(run)
-            facts = [run.current_step and tr("now at “{}”").format(run.current_step)]
+        facts: list[str | None]
+        if run.status == "pending":
+            headline, facts = run.current_step or tr("Waiting for its turn"), []
+        elif run.status in ACTIVE:
+            headline, facts = progress(run), [run.current_step and tr("now at “{}”").format(run.current_step)]
         elif run.preview:
             headline, facts = tr("Nothing was changed."), [f"{changes} {progress(run)}"]
         else:

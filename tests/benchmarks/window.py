@@ -1,4 +1,4 @@
-"""How long the window takes to start, to show a very long run, and the longest it keeps the user waiting.
+"""The window's memory, how long it takes to start and to show a very long run, and its longest stalls.
 
     python -m tests.benchmarks.window [STEPS]
 
@@ -21,6 +21,7 @@ from tempfile import TemporaryDirectory
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
 
+import psutil
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QCheckBox
 
@@ -53,7 +54,8 @@ pipeline:
           - {group: flow, name: fail, when: rest == 99, params: {message: One in a hundred fails.}}
 """
 START = """
-import os, time
+import time
+from PySide6.QtCore import QTimer
 from tipeline.ui import app
 from tipeline.ui.home.page import HomePage
 
@@ -61,7 +63,7 @@ def shown(page, content, show=HomePage._show):
     show(page, content)
     page.repaint()
     print(time.process_time(), flush=True)
-    page.window().quit()
+    QTimer.singleShot(4000, page.window().quit)
 
 HomePage._show = shown
 app.main()
@@ -101,16 +103,21 @@ def browse(window, chance):
 
 
 def start_up(home):
-    times = []
+    launches = []
     for _ in range(5):
         began = time.perf_counter()
         environment = os.environ | {"TIPELINE_HOME": str(home)}
         with subprocess.Popen([sys.executable, "-c", START], stdout=subprocess.PIPE, env=environment) as process:
             used = float(process.stdout.readline())
-            times.append((time.perf_counter() - began, used))
+            wall = time.perf_counter() - began
+            time.sleep(3)  # The scheduler and the spare worker start after the first page.
+            window = psutil.Process(process.pid)
+            others = sum(child.memory_info().rss for child in window.children(recursive=True))
+            launches.append((wall, used, window.memory_info().rss / 1e6, others / 1e6))
             process.stdout.read()
-    wall, used = map(statistics.median, zip(*times, strict=True))
+    wall, used, own, others = map(statistics.median, zip(*launches, strict=True))
     print(f"From launch to a filled Home: {wall:.2f} s (processor {used:.2f} s), median of 5")
+    print(f"Resident three seconds later: {own:.0f} MB, and {others:.0f} MB in the spare worker")
 
 
 def main(steps):

@@ -26,6 +26,11 @@ def test_xml_becomes_an_object_and_codes_stay_text(act):
     }
 
 
+def test_text_on_both_sides_of_an_element_is_not_run_together(act):
+    parsed = act("xml.parse", xml="<a><note>Pay <b>now</b> or later</note><rooms>12<br/>34</rooms></a>")["a"]
+    assert parsed == {"note": {"b": "now", "#text": "Pay or later"}, "rooms": {"br": "", "#text": "12 34"}}
+
+
 def test_attributes_can_be_left_out_values_kept_as_text_and_single_elements_listed(act):
     invoice = act("xml.parse", xml=INVOICE, ignoreAttributes=True, keepText=True, lists="id")["i:invoice"]
     assert (invoice["line"], invoice["id"], "@_no" in invoice) == (["2.50", "3"], ["00742"], False)

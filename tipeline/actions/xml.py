@@ -29,7 +29,8 @@ def parse(
     """
 
     def value(element: Element) -> Value:
-        text = "".join(part.strip() for part in (element.text, *(child.tail for child in element)) if part)
+        pieces = (element.text, *(child.tail for child in element))
+        text = " ".join(filter(None, (piece.strip() for piece in pieces if piece)))
         content = text if keep_text else guessed(text)
         children: dict[str, list[Value]] = {}
         for child in element:

@@ -8,9 +8,11 @@ from typing import Literal
 
 from tipeline.core.operations import Operations
 from tipeline.sdk import StepError
+from tipeline.store.faults import damaged, storage_faults
 from tipeline.store.library import GlobalVariable
 from tipeline.store.paging import Shape
 from tipeline.store.runs import Pipeline
+from tipeline.store.vault import Vault
 from tipeline.workflow.problems import Refusal
 
 _LOW_BYTES = 500_000_000
@@ -38,26 +40,39 @@ class Finding(Shape):
 class Doctor(Operations):
     def examine(self) -> list[Finding]:
         checks = {"Database": self._database, "Key": self._key, "Disk": self._disk, "Schedules": self._schedules}
-        return [*(_guarded(subject, check) for subject, check in checks.items()), *_programs(), *_extras()]
+        return [*(self._guarded(subject, check) for subject, check in checks.items()), *_programs(), *_extras()]
+
+    def _guarded(self, subject: str, check: Callable[[], Finding]) -> Finding:
+        try:
+            with storage_faults(self._core.home):
+                return check()
+        except Refusal as refusal:
+            return Finding(subject, "fault", str(refusal))
 
     def _database(self) -> Finding:
         with closing(self._store.connect()) as connection:
             (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
         if verdict == "ok":
             return Finding("Database", "ok", str(self._core.home.database))
-        return Finding("Database", "fault", f"It is damaged: {verdict}", "Go back to a copy with “tipeline restore”.")
+        return Finding("Database", "fault", str(damaged(self._core.home)))
 
     def _key(self) -> Finding:
         with self._store.reading():
-            secrets = GlobalVariable.select(GlobalVariable.sealed_value).where(
-                GlobalVariable.sealed_value.is_null(False)
-            )
-            outputs = Pipeline.select(Pipeline.outputs).where(Pipeline.outputs.is_null(False)).order_by(-Pipeline.id)
-            sealed = [*secrets.tuples(), *outputs.limit(1).tuples()]
-        vault = self._store.vault
-        for (data,) in sealed:
-            vault.decrypt(bytes(data))
-        return Finding("Key", "ok", "It opens what is stored.")
+            variables = GlobalVariable.select(GlobalVariable.name, GlobalVariable.sealed_value)
+            secrets = dict(variables.where(GlobalVariable.sealed_value.is_null(False)).tuples())
+            runs = Pipeline.select(Pipeline.outputs).where(Pipeline.outputs.is_null(False)).order_by(-Pipeline.id)
+            outputs = list(runs.limit(1).scalars())
+        path = self._core.home.private / "key"
+        if not (secrets or outputs or path.exists()):
+            return Finding("Key", "ok", "None is needed yet.")
+        vault = self._store.vault if path.exists() else None  # Asking for the vault would make a new key.
+        lost = sorted(name for name, data in secrets.items() if not _opens(vault, data))
+        if not lost and all(_opens(vault, data) for data in outputs):
+            return Finding("Key", "ok", "It opens what is stored.")
+        text = f"The key file {path} " + ("does not open all that is stored." if vault else "is missing.")
+        fix = "Put the old one back, or run “tipeline restore” on a backup that has a passphrase."
+        otherwise = f"enter these secret variables again: {', '.join(lost)}" if lost else "start the workflows afresh"
+        return Finding("Key", "fault", text, f"{fix} Otherwise, {otherwise}.")
 
     def _disk(self) -> Finding:
         free = shutil.disk_usage(self._core.home.root).free
@@ -75,11 +90,14 @@ class Doctor(Operations):
         return Finding("Schedules", "fault" if needed else "absent", "Nothing is firing them.", fix)
 
 
-def _guarded(subject: str, check: Callable[[], Finding]) -> Finding:
+def _opens(vault: Vault | None, data: bytes) -> bool:
+    if vault is None:
+        return False
     try:
-        return check()
-    except Refusal as refusal:
-        return Finding(subject, "fault", str(refusal))
+        vault.decrypt(bytes(data))
+    except Refusal:
+        return False
+    return True
 
 
 def _programs() -> Iterator[Finding]:

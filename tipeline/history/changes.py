@@ -19,10 +19,11 @@ Obstacles: TypeAlias = dict[int, str]
 """Why changes had to be left as they are, by their ids."""
 
 UNCOUNTED = ("mkdir", "rmdir", "restore")
+APPENDED = "added to its end"
 _SHOWN_AS: dict[str, tuple[ChangeKind, str | None]] = {
     "create": ("create", None),
     "replace": ("replace", None),
-    "append": ("replace", "added to its end"),
+    "append": ("replace", APPENDED),
     "move": ("move", None),
     "delete": ("delete", None),
     "mkdir": ("create", "a folder"),

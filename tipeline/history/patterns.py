@@ -8,6 +8,8 @@ Span: TypeAlias = tuple[int, int, str]
 """A start, an end, and what is shown instead."""
 
 MASK = "****"
+HIDDEN = re.compile(r"\*{4}|\[(email|iban|card|thai-id|phone)\]")
+"""Found in a recorded text of which a part was hidden."""
 
 HINT = re.compile(r"@|%40|[0-9][0-9 ()./-]{6}|[a-z][0-9]{2} ?[a-z]{4}|bearer|basic|-----")
 """A lower-case text without this has neither `credentials` nor `personal_data`."""

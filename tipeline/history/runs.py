@@ -1,12 +1,13 @@
 """Finding runs, and describing them. All of it is called inside `store.reading()`."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 import msgspec
 from peewee import JOIN, fn
 
-from tipeline.history.changes import UNCOUNTED, change_row, shown_as, standing_file_changes
+from tipeline.history.changes import UNCOUNTED, change_row, shown_as, standing_file_changes, unseal
 from tipeline.history.plans import has_plan
 from tipeline.history.shapes import ACTIVE, FailureDetails, FailureRow, Items, Question, RunResult, RunSummary
 from tipeline.store.database import Store
@@ -33,7 +34,8 @@ def find_run(ref: str) -> Pipeline:
 def summaries(query: Any) -> list[RunSummary]:
     """`query` selects from Pipeline; which columns does not matter."""
     columns = [field for field in Pipeline._meta.sorted_fields if field.name not in _LARGE]
-    task, failure = Task.alias(), Failure.alias()
+    task, failure, later = Task.alias(), Failure.alias(), Pipeline.alias()
+    columns.append(fn.EXISTS(later.select(later.id).where(later.retry_of_id == Pipeline.id)).alias("retried"))
     rows = (
         query.select(*columns, task.identifier.alias("task_identifier"), failure.message.alias("error"))
         .join_from(Pipeline, task, JOIN.LEFT_OUTER, on=task.id == Pipeline.task)
@@ -68,6 +70,14 @@ def retry_of(pipeline: Pipeline) -> Pipeline | None:
     return later
 
 
+def standing_retry(run: str) -> Pipeline | None:
+    """The newest of the retries that follow this run, leaving out those that were undone."""
+    earlier, standing = Pipeline.select(Pipeline.id).where(Pipeline.identifier == run).first(), None
+    while earlier := earlier and retry_of(earlier):
+        standing = standing if earlier.undone_at else earlier
+    return standing
+
+
 def can_resume(pipeline: Pipeline) -> bool:
     return pipeline.state in RESUMABLE and not pipeline.preview and has_plan(pipeline.id)
 
@@ -98,6 +108,7 @@ def can_undo(pipeline: Pipeline) -> bool:
 def result_of(store: Store, pipeline: Pipeline) -> RunResult:
     summary, later = summary_of(pipeline.id), retry_of(pipeline)
     earlier = Pipeline.select(Pipeline.identifier).where(Pipeline.id == pipeline.retry_of_id).scalar()
+    counts = _change_counts(pipeline)
     return RunResult(
         identifier=summary.identifier,
         run_id=summary.run_id,
@@ -108,13 +119,14 @@ def result_of(store: Store, pipeline: Pipeline) -> RunResult:
         changes=[change_row(store, row) for row in changes_of(pipeline).limit(FIRST)],
         log_path=str(store.home.root / log) if (log := pipeline.log_path or pipeline.live_log) else None,
         summary=summary,
-        change_counts=_change_counts(pipeline),
+        change_counts=counts,
         warnings=[*pipeline.metadata.get("warnings", ()), *_warnings(pipeline)][:FIRST],
         can_resume=can_resume(pipeline),
         can_retry=can_retry(pipeline),
         can_undo=can_undo(pipeline),
         retry_of=earlier,
         retried_by=later.identifier if later else None,
+        file_counts={} if pipeline.state in ACTIVE else _file_counts(store, pipeline, counts),
     )
 
 
@@ -141,6 +153,7 @@ def _summary(row: Any) -> RunSummary:
         error=row.error,
         question=msgspec.convert(row.question, Question) if row.question else None,
         undone=row.undone_at is not None,
+        retried=bool(row.retried),
         dismissed=row.dismissed_at is not None,
     )
 
@@ -152,6 +165,17 @@ def _change_counts(pipeline: Pipeline) -> dict[str, int]:
     for kind, count in kinds.where(PipelineChange.kind.not_in(UNCOUNTED)).tuples():
         counts[shown_as(kind)] = counts.get(shown_as(kind), 0) + count
     return counts
+
+
+def _file_counts(store: Store, pipeline: Pipeline, counts: dict[str, int]) -> dict[str, int]:
+    if "replace" not in counts:  # The paths are sealed, so they are read only where one may occur twice.
+        return counts
+    writes = changes_of(pipeline).select(PipelineChange.kind, PipelineChange.data)
+    first_writes: dict[str, str] = {}
+    for kind, data in writes.where(PipelineChange.kind.in_(("create", "replace", "append"))).tuples().iterator():
+        first_writes.setdefault(unseal(store, data).shown.target, shown_as(kind))
+    others = {kind: count for kind, count in counts.items() if kind not in ("create", "replace")}
+    return others | Counter(first_writes.values())
 
 
 def _warnings(pipeline: Pipeline) -> Iterable[str]:

@@ -60,6 +60,7 @@ class RunSummary(Shape):
     question: Question | None
     undone: bool
     dismissed: bool
+    retried: bool = False
 
     @property
     def is_reported(self) -> bool:
@@ -138,6 +139,8 @@ class RunResult(Shape):
     can_undo: bool
     retry_of: str | None
     retried_by: str | None
+    file_counts: dict[str, int] = {}
+    """As `change_counts`, but a file that was written several times counts once. Empty while the run is under way."""
 
 
 class Undone(Shape):

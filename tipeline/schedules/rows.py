@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 import msgspec
 from peewee import JOIN, fn
 
+from tipeline.history.runs import standing_retry
 from tipeline.schedules.describing import describe
 from tipeline.schedules.plans import inputs_of, select_plans, timing_of, when_of
 from tipeline.schedules.shapes import DayEntry, ScheduleRow, SlotRow, Timing
@@ -57,7 +58,9 @@ def slots_of(plan: Plan) -> Any:
 
 
 def slot_row(slot: Any) -> SlotRow:
-    return SlotRow(slot.id, slot.due_at, slot.outcome, slot.late, slot.label, slot.reason, slot.run, slot.state)
+    row = SlotRow(slot.id, slot.due_at, slot.outcome, slot.late, slot.label, slot.reason, slot.run, slot.state)
+    retry = standing_retry(slot.run) if slot.state not in (None, "success") else None
+    return msgspec.structs.replace(row, retry_status=retry.state) if retry else row
 
 
 def live_schedules() -> Any:

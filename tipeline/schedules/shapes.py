@@ -95,6 +95,8 @@ class SlotRow(Shape):
     reason: str
     run: str | None
     run_status: State | None
+    retry_status: State | None = None
+    """Of the newest retry of that run."""
 
 
 class ScheduleRow(Shape):

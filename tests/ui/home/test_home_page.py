@@ -1,5 +1,10 @@
-from tests.support.sample_runs import COPY, PAYMENT, add, letters, run, write_invoices
+from datetime import date
+
+from PySide6.QtGui import QFont, QFontMetrics
+
+from tests.support.sample_runs import COPY, LETTERS, PAYMENT, add, letters, run, write_invoices
 from tipeline.schedules.shapes import ScheduleRequest, Timing
+from tipeline.ui import theme
 
 
 def test_the_first_start_offers_a_sample_that_runs_with_one_click(user):
@@ -40,6 +45,47 @@ def test_failed_items_are_named_and_retried_from_home(user, core):
     user.open("home")
     user.see("Nothing needs you")
     user.see("3 items processed")
+
+
+def test_a_run_that_stopped_says_that_items_failed_too_and_that_resuming_leaves_them(user, core):
+    write_invoices(core, 500, 2, 700)
+    last = "    - {label: Read the targets, group: file, name: read, params: {src: targets.txt}}\n"
+    run(core, add(core, LETTERS.replace("ONCE", "false") + last))
+    user.open("home")
+    user.see("2 items failed too")
+    (core.home.files / "targets.txt").write_text("1")
+
+    user.click("Resume")
+    user.see("Items that failed earlier in the run are left for a retry.")
+    user.click("Resume")
+
+    user.find("Retry 2 items")
+    user.open("home")
+    user.see("N1: 500 is too much. Open the run for the others.")
+
+
+def test_the_item_that_stopped_a_run_is_not_said_to_be_left_for_a_retry(user, core):
+    write_invoices(core, 1, 500)
+    run(core, add(core, LETTERS.replace("ONCE", "false").replace("nextItem", "throw")))
+    user.open("home")
+    user.see("stopped at “Check”")
+    assert "failed too" not in user.text()
+
+    user.click("Resume")
+
+    user.see("won’t run again")
+    assert "left for a retry" not in user.text()
+
+
+def test_a_date_in_another_year_has_room_under_coming_up(user, core):
+    year = date.today().year + 1
+    core.schedules.save(ScheduleRequest(letters(core, 1), core.schedules.read_words(f"28 May {year} at 9")))
+    user.open("home")
+    user.see(f"28 May {year} | Letters")
+
+    table = user.find("Next runs")
+    bold = QFontMetrics(theme.font(13, QFont.Weight.DemiBold))
+    assert table.columnWidth(0) >= bold.horizontalAdvance(f"28 May {year}") + 28
 
 
 def test_runs_that_failed_alike_share_a_line_and_are_dismissed_together(user, core):

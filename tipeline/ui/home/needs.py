@@ -73,7 +73,7 @@ class NeedsCard(Card):
                 buttons,
             )
         if need.can_resume and not (need.is_outdated and need.can_retry):
-            buttons.append(Button(tr("Resume"), kind="primary", on_click=lambda: commands.resume(run)))
+            buttons.append(Button(tr("Resume"), kind="primary", on_click=lambda: commands.resume(run, need.failures)))
         elif need.can_retry:
             buttons.append(Button(retry_text(run), on_click=lambda: commands.retry(run)))
         icon, tone, what, why = _story(need)
@@ -125,12 +125,15 @@ def _story(need: Need) -> tuple[str, Tone, str, str]:
             why = f"{', '.join(failure.item or '' for failure in need.failures)}: {need.failures[0].message}"
         else:
             why = "".join(f"{failure.item}: {failure.message}" for failure in need.failures[:1])
+            why += tr(" Open the run for the others.") * (bool(why) and run.items.failed > 1)
         return "alert-outline", "warn", what.format(number(run.items.failed)), why
     if run.status == "interrupted":
         why = f"{progress(run)}. " + tr("If you resume it, the finished steps won’t run again.") * need.can_resume
         return "power-plug-off-outline", "bad", tr(" was interrupted · {}").format(when), why
     if need.failures and (failure := need.failures[0]).step:
         what = tr(" stopped at “{}” · {}").format(failure.step, when)
+        if run.items and run.items.failed and not failure.item:
+            what += " · " + counted(run.items.failed, tr("{} item failed too"), tr("{} items failed too"))
         return "close-circle-outline", "bad", what, f"{failure.message} {failure.details.suggested_fix}"
     return "close-circle-outline", "bad", tr(" failed · {}").format(when), run.error or ""
 

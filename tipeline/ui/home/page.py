@@ -110,7 +110,7 @@ class HomePage(BasePage):
             return Cell(clock(slot.at) if slot.at.astimezone().date() == date.today() else day(slot.at), strong=True)
 
         columns: list[Column[Upcoming]] = [
-            Column(tr("When"), when, 96),
+            Column(tr("When"), when, 118),
             Column(tr("Workflow"), lambda slot: Cell(slot.workflow, slot.description)),
         ]
         table = Table(tr("Next runs"), columns, row_height=50, header=False)

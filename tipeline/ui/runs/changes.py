@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 from PySide6.QtGui import QGuiApplication
 
+from tipeline.history.changes import APPENDED
 from tipeline.history.shapes import ChangeRow
 from tipeline.ui.text import counted, tr
 from tipeline.ui.widgets import Cell, Column
@@ -26,7 +27,10 @@ def change_columns(preview: bool) -> list[Column[ChangeRow]]:
     words = dict(zip(_ICONS, would if preview else did, strict=True))
 
     def kind(change: ChangeRow) -> Cell:
-        return Cell(tr("Undone"), icon="undo") if change.undone else Cell(words[change.kind], icon=_ICONS[change.kind])
+        if change.undone:
+            return Cell(tr("Undone"), icon="undo")
+        appended = tr("Add to") if preview else tr("Added to")
+        return Cell(appended if change.note == APPENDED else words[change.kind], icon=_ICONS[change.kind])
 
     return [
         Column(tr("Would") if preview else tr("Change"), kind, 120),
@@ -53,7 +57,7 @@ def _what(change: ChangeRow) -> Cell:
     else:
         paths = [path for path in (change.source, change.target) if path]
         text, whole = " → ".join(str(PurePath(*PurePath(path).parts[-2:])) for path in paths), " → ".join(paths)
-    note = f" · {change.note}" if change.note else ""
+    note = f" · {change.note}" if change.note and change.note != APPENDED else ""
     return Cell(text + note, tip=whole + note)
 
 

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QWidget
 
 from tipeline.core import Core
 from tipeline.core.requests import ResumeRequest, RunRequest
-from tipeline.history.shapes import ApprovalRow, RunSummary
-from tipeline.schedules.shapes import ScheduleRow
+from tipeline.history.shapes import ApprovalRow, FailureRow, RunResult, RunSummary
 from tipeline.ui.runs.approving import ApprovalDialog
+from tipeline.ui.runs.earlier_inputs import earlier_inputs
 from tipeline.ui.runs.inputs import InputsForm
 from tipeline.ui.runs.starting import start_run
 from tipeline.ui.runs.undo import UndoDialog
@@ -35,11 +35,14 @@ class RunCommands:
     def open(self, run: RunSummary) -> None:
         self._session.open("run", run=run.identifier)
 
-    def resume(self, run: RunSummary) -> None:
+    def resume(self, run: RunSummary, failures: list[FailureRow]) -> None:
         def go_on(core: Core, values: dict[str, Any]) -> RunSummary:
             return core.pipelines.resume(run.identifier, ResumeRequest(values))
 
         text = tr("The steps that are finished won’t run again. A value that you correct applies from here on.")
+        stopped_in_item = any(failure.item and failure.handled == "stopped" for failure in failures)
+        if run.items and run.items.failed > int(stopped_in_item):  # That one is taken up again.
+            text += " " + tr("Items that failed earlier in the run are left for a retry.")
         self._continue(run, go_on, tr("Resume “{}”"), text, tr("Resume"))
 
     def retry(self, run: RunSummary) -> None:
@@ -49,14 +52,13 @@ class RunCommands:
         text = tr("A new run uses the workflow and the data as they are now. What was done won’t be done again.")
         self._continue(run, go_on, tr("Retry “{}”"), text, tr("Retry"))
 
-    def run_again(self, run: RunSummary, inputs: dict[str, Any]) -> None:
-        """Without `inputs`, the form starts with those of the run's schedule."""
+    def run_again(self, result: RunResult, inputs: dict[str, Any]) -> None:
+        """Without `inputs`, the form starts with what is still known of the run's."""
 
-        def start(schedule: ScheduleRow | None) -> None:
-            given = inputs or (schedule.inputs if schedule else {})
-            start_run(self._session, self._parent, RunRequest(task=run.task, inputs=given))
+        def start(given: dict[str, Any]) -> None:
+            start_run(self._session, self._parent, RunRequest(task=result.summary.task, inputs=given))
 
-        self._once(lambda core: core.schedules.of_run(run.identifier), start)
+        self._once(lambda core: inputs or earlier_inputs(core, result), start)
 
     def answer(self, run: RunSummary, answer: Literal["retry", "skip"], for_all: bool = False) -> None:
         request = ResumeRequest(answer=answer, for_all=for_all)
@@ -65,8 +67,8 @@ class RunCommands:
     def cancel(self, run: RunSummary, *, at_once: bool = False) -> None:
         self._session.call(self._parent, lambda core: core.pipelines.cancel(run.identifier, at_once))
 
-    def undo(self, run: RunSummary) -> None:
-        UndoDialog(self._session, self._parent, run).open()
+    def undo(self, result: RunResult) -> None:
+        UndoDialog(self._session, self._parent, result).open()
 
     def copy_report(self, run: RunSummary) -> None:
         def copy(report: str) -> None:

@@ -33,6 +33,8 @@ class _Content(NamedTuple):
     outputs: dict[str, Any]
     """By their labels. A run that stopped has none: its variables hold what they started with, or half a sum."""
     is_outdated: bool
+    earlier_stands: bool
+    """It is a retry, and the file changes of the run before it could be undone now."""
 
 
 def _read(run: str, core: Core) -> _Content:
@@ -40,7 +42,18 @@ def _read(run: str, core: Core) -> _Content:
     labels = core.timeline.result_labels(run) if result.outputs and result.status in ("success", "partial") else {}
     outputs = {label: result.outputs.get(name) for name, label in labels.items()}
     is_outdated = result.can_resume and result.can_retry and core.timeline.is_outdated(run)
-    return _Content(result, core.timeline.strip(run), outputs, is_outdated)
+    earlier_stands = bool(result.summary.undone and result.retry_of and core.pipelines.get(result.retry_of).can_undo)
+    return _Content(result, core.timeline.strip(run), outputs, is_outdated, earlier_stands)
+
+
+def _advice(content: _Content) -> str:
+    if content.earlier_stands:
+        return tr(
+            "Only the retry is undone: the files are as the earlier run left them. "
+            "Undo that run too before you run again, or its work is done twice."
+        )
+    changed = tr("The workflow has been changed since this run. Retry uses the change, and Resume does not.")
+    return changed * content.is_outdated
 
 
 class RunPage(BasePage):
@@ -54,7 +67,7 @@ class RunPage(BasePage):
         self._result: RunResult | None = None
         self._chosen: str | None = None
         """The key of the line that the panel is about; empty while it shows a variable."""
-        self._canceling = self._is_outdated = False
+        self._canceling = self._is_outdated = self._earlier_stands = False
         self._tick = QTimer(self, singleShot=True)  # A slow step sends no notices, yet its bar grows.
         self._tick.timeout.connect(self.refresh_if_shown)
         self.header.lead_back(tr("Runs"), lambda: session.open("runs"))
@@ -109,20 +122,23 @@ class RunPage(BasePage):
         commands = self._commands
         return {
             "report": button(tr("Copy report"), "content-copy", lambda result: commands.copy_report(result.summary)),
-            "undo": button(tr("Undo file changes"), "undo", lambda result: commands.undo(result.summary)),
+            "undo": button(tr("Undo file changes"), "undo", lambda result: commands.undo(result)),
+            "earlier": button(
+                tr("Open the earlier run"), "arrow-left", lambda result: self.session.open("run", run=result.retry_of)
+            ),
             "newer": button(
                 tr("Open the retry"), "arrow-right", lambda result: self.session.open("run", run=result.retried_by)
             ),
             "cancel": button(tr("Cancel the run"), "stop", self._cancel),
-            "again": button(tr("Run again"), "play", lambda result: commands.run_again(result.summary, self._inputs)),
+            "again": button(tr("Run again"), "play", lambda result: commands.run_again(result, self._inputs)),
             "retry": button(tr("Retry"), "refresh", lambda result: commands.retry(result.summary)),
-            "resume": button(tr("Resume"), "play", lambda result: commands.resume(result.summary)),
+            "resume": button(tr("Resume"), "play", lambda result: commands.resume(result.summary, result.failures)),
         }
 
     def _show(self, asked_for: str, content: _Content) -> None:
         if asked_for != self._run:
             return
-        before, (result, strip, outputs, self._is_outdated) = self._result, content
+        before, (result, strip, outputs, self._is_outdated, self._earlier_stands) = self._result, content
         self._result, run = result, result.summary
         if before and before.summary.attempt != run.attempt:
             self._chosen = None
@@ -134,7 +150,7 @@ class RunPage(BasePage):
         attempt = run.attempt > 1 and tr("attempt {}").format(run.attempt)
         facts = (moment(run.started_at), how_started(run), duration(run.duration_seconds), attempt)
         self._facts.setText(" · ".join(fact for fact in facts if fact))
-        self._summary.show_result(result, outputs, self._is_outdated)
+        self._summary.show_result(result, outputs, _advice(content))
         self._summary.strip.show_strip(strip)
         self._question.show_run(run)
         self._tabs.show_result(result, outputs)
@@ -160,6 +176,7 @@ class RunPage(BasePage):
         offered = {
             "report": not is_open,
             "undo": result.can_undo,
+            "earlier": self._earlier_stands,
             "newer": bool(result.retried_by),
             "cancel": is_open,
             "again": bool(run.task) and not (is_open or resume or result.can_retry or result.retried_by),
@@ -169,7 +186,7 @@ class RunPage(BasePage):
         self._buttons["cancel"].set_text(tr("Stop at once") if self._canceling else tr("Cancel the run"))
         self._buttons["again"].set_text(tr("Run for real") if run.preview else tr("Run again"))
         self._buttons["retry"].set_text(retry_text(run))
-        preferred = ("retry", "resume") if self._is_outdated else ("resume", "retry", "again")
+        preferred = ("retry", "resume") if self._is_outdated else ("resume", "retry", "earlier", "again")
         primary = next((name for name in preferred if offered[name]), None)
         for name, button in self._buttons.items():
             button.setVisible(offered[name])

@@ -8,6 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLayout, QWidget
 
 from tipeline.core.timeline import Detail, RunVariable
+from tipeline.history.runs import FIRST
 from tipeline.history.shapes import ChangeRow, FailureRow
 from tipeline.ui.runs.changes import written_files
 from tipeline.ui.runs.lines import line_look, outcome_cell
@@ -71,7 +72,8 @@ class DetailPanel(Card):
             table.set_rows(files[:_MOST_FILES])
             table.fit_height()
             table.opened.connect(lambda file: open_folder(file.parent))
-            more = tr("The first few. The rest are under Changes.") * (len(files) > _MOST_FILES)
+            is_cut = len(files) > _MOST_FILES or len(changes) >= FIRST
+            more = tr("The first few. The rest are under Changes.") * is_cut
             self._parts.addLayout(
                 _head("file-check-outline", "good", tr("What it wrote"), more or tr("A click opens the folder."), None)
             )

@@ -9,10 +9,24 @@ from tipeline.ui.runs.changes import summarize
 from tipeline.ui.runs.commands import RunCommands
 from tipeline.ui.runs.strip import ItemStrip
 from tipeline.ui.runs.words import progress
-from tipeline.ui.text import brief, tr
-from tipeline.ui.widgets import Button, Card, IconTile, Label, Notice, ValueView, clear, column, restyle, row
+from tipeline.ui.text import brief, number, tr
+from tipeline.ui.widgets import (
+    Button,
+    Card,
+    Dialog,
+    IconTile,
+    Label,
+    Notice,
+    ValueView,
+    clear,
+    column,
+    restyle,
+    row,
+    scrolling,
+)
 
 _MOST_WARNINGS = 3
+_LONGEST_WARNING = 1500
 _MOST_OUTPUTS = 4
 
 
@@ -22,18 +36,18 @@ class SummaryCard(Card):
         self._headline = Label("", "heading", elide=True)
         self._facts = Label("", "muted", elide=True)
         self._notice = Notice()
-        self._outdated = Notice("accent")
+        self._advice = Notice("accent")
+        self._warnings: list[str] = []
+        self._more = Button("", kind="text", on_click=self._show_warnings)
+        self._more.hide()
         self.strip = ItemStrip()
         self.strip.hide()
-        self.body.addLayout(
-            column(
-                row(self._headline, self._facts, None, spacing=4), self.strip, self._notice, self._outdated, spacing=10
-            )
-        )
+        top = row(self._headline, self._facts, None, self._more, spacing=4)
+        self.body.addLayout(column(top, self.strip, self._notice, self._advice, spacing=10))
 
-    def show_result(self, result: RunResult, outputs: dict[str, Any], is_outdated: bool) -> None:
+    def show_result(self, result: RunResult, outputs: dict[str, Any], advice: str) -> None:
         run = result.summary
-        changes = summarize(result.change_counts, run.preview)
+        changes = summarize(result.file_counts or result.change_counts, run.preview)
         facts: list[str | None]
         if run.status == "pending":
             headline, facts = run.current_step or tr("Waiting for its turn"), []
@@ -49,11 +63,22 @@ class SummaryCard(Card):
         self._headline.setText(headline)
         said = "".join(f" · {fact}" for fact in facts if fact).strip()
         self._facts.setText(said.removeprefix("· ") if headline.endswith(".") else said)
-        changed = tr("The workflow has been changed since this run. Retry uses the change, and Resume does not.")
-        self._outdated.say(changed * is_outdated)
+        self._advice.say(advice)
         trouble = _trouble(result)
         restyle(self._notice, tone="bad" if trouble else "warn")
         self._notice.say(trouble or "\n".join(warning[:300] for warning in result.warnings[:_MOST_WARNINGS]))
+        self._warnings = result.warnings
+        unshown = len(result.warnings) - (0 if trouble else _MOST_WARNINGS)
+        self._more.set_text(tr("All warnings ({})").format(number(len(result.warnings))))
+        self._more.setVisible(unshown > 0)
+
+    def _show_warnings(self) -> None:
+        dialog = Dialog(self.window(), tr("Warnings"), width=760)
+        lines = column(*(Label(warning[:_LONGEST_WARNING], wrap=True) for warning in self._warnings), None, spacing=10)
+        dialog.body.addWidget(listed := scrolling(lines), 1)
+        listed.setMinimumHeight(260)
+        dialog.cancel.set_text(tr("Close"))
+        dialog.open()
 
 
 def _trouble(result: RunResult) -> str:

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from tipeline.history.shapes import RunSummary, Undone
+from tipeline.history.shapes import RunResult, Undone
 from tipeline.ui.runs.changes import change_columns
 from tipeline.ui.session import Session
 from tipeline.ui.text import counted, tr
@@ -10,7 +10,8 @@ from tipeline.ui.widgets import Dialog, Label, Notice, Table
 
 
 class UndoDialog(Dialog):
-    def __init__(self, session: Session, parent: QWidget, run: RunSummary) -> None:
+    def __init__(self, session: Session, parent: QWidget, result: RunResult) -> None:
+        run = result.summary
         super().__init__(parent, tr("Undo the file changes of “{}”").format(run.workflow), width=760)
         self._session, self._run = session, run.identifier
         self._text = Label(
@@ -22,6 +23,8 @@ class UndoDialog(Dialog):
             wrap=True,
         )
         self._left = Notice("warn")
+        if result.retry_of:
+            self._left.say(tr("This run is a retry. What the earlier run wrote stays until you undo that run too."))
         self._table = Table(tr("Changes to undo"), change_columns(preview=False))
         self._table.setProperty("boxed", True)
         self._table.setMinimumHeight(280)

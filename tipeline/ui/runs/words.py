@@ -46,6 +46,10 @@ def last_run_cell(run: LastRun | None) -> Cell:
 
 def outcome(run: RunSummary) -> str:
     """The run in a few words."""
+    return tr("Retried · {}").format(_own_outcome(run)) if run.retried else _own_outcome(run)
+
+
+def _own_outcome(run: RunSummary) -> str:
     if run.status == "paused" and run.question:
         return run.question.message
     if run.status == "failed" and run.error:

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from tipeline.schedules.shapes import SlotRow
 from tipeline.ui.page import Throttle
-from tipeline.ui.schedules.words import slot_look
+from tipeline.ui.schedules.words import latest_look
 from tipeline.ui.session import Session
 from tipeline.ui.text import moment, tr
 from tipeline.ui.widgets import Card, Cell, Column, Dialog, EmptyState, Table
@@ -16,7 +16,7 @@ class HistoryDialog(Dialog):
         self._session = session
         columns: list[Column[SlotRow]] = [
             Column(tr("Due"), lambda slot: moment(slot.due_at), 170),
-            Column(tr("Outcome"), lambda slot: Cell(badge=slot_look(slot.outcome, slot.run_status)), 160),
+            Column(tr("Outcome"), lambda slot: Cell(badge=latest_look(slot)), 160),
             Column(tr("Note"), _note),
         ]
         table = Table(tr("Slots"), columns, row_height=40)

@@ -8,7 +8,7 @@ from tipeline.ui.schedules.dialog import edit_schedule
 from tipeline.ui.schedules.history import HistoryDialog
 from tipeline.ui.schedules.webhook import renew_address
 from tipeline.ui.schedules.week import WeekView
-from tipeline.ui.schedules.words import slot_look, state_look
+from tipeline.ui.schedules.words import latest_look, state_look
 from tipeline.ui.session import Session
 from tipeline.ui.text import moment, tr
 from tipeline.ui.widgets import (
@@ -40,7 +40,7 @@ class SchedulesPage(BasePage):
             Column(tr("Workflow"), _workflow),
             Column(tr("State"), lambda found: Cell(badge=state_look(found)), 140),
             Column(tr("Next run"), lambda found: moment(found.next_run_at) if found.next_run_at else "", 150),
-            Column(tr("Last time"), _last_outcome, 140, on_click=self._show_history),
+            Column(tr("Last time"), _last_outcome, 156, on_click=self._show_history),
             Column("", lambda _: Cell(tr("Run now"), button="play"), 44, on_click=self._run),
             menu_column(),
         ]
@@ -148,5 +148,4 @@ def _workflow(schedule: ScheduleRow) -> Cell:
 def _last_outcome(schedule: ScheduleRow) -> Cell:
     if (slot := schedule.last_slot) is None:
         return Cell(tr("Not yet"), token="muted")
-    look = slot_look(slot.outcome, slot.run_status)
-    return Cell(badge=look, tip=f"{moment(slot.due_at)} {slot.reason}")
+    return Cell(badge=latest_look(slot), tip=f"{moment(slot.due_at)} {slot.reason}")

@@ -5,7 +5,7 @@ from datetime import datetime
 from PySide6.QtCore import QDate, QLocale, QTime
 
 from tipeline.history.shapes import State
-from tipeline.schedules.shapes import Outcome, ScheduleRow, Timing
+from tipeline.schedules.shapes import Outcome, ScheduleRow, SlotRow, Timing
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Look, status_look
 
@@ -19,6 +19,13 @@ def slot_look(outcome: Outcome, run_status: State | None) -> Look:
         "missed": Look(tr("Missed"), "warn", "clock-alert-outline"),
         "skipped": Look(tr("Skipped"), "neutral", "debug-step-over"),
     }[outcome]
+
+
+def latest_look(slot: SlotRow) -> Look:
+    """A time that a retry has made good must not look as if it still needed someone."""
+    if slot.retry_status == "success":
+        return status_look("success")._replace(text=tr("Done on retry"))
+    return slot_look(slot.outcome, slot.retry_status or slot.run_status)
 
 
 def state_look(schedule: ScheduleRow) -> Look:

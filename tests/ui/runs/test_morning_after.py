@@ -1,0 +1,92 @@
+"""A ledger that is appended to at night, partly fails, and is put right."""
+
+import pytest
+
+from tests.support.sample_runs import COPY, LETTERS, add, run, write_invoices
+from tipeline.schedules.shapes import ScheduleRequest, Timing
+
+LEDGER = LETTERS.replace("ONCE", "false").replace('"{{ invoice.Number }}.txt"', "ledger.txt")
+
+
+@pytest.fixture
+def retried(core):
+    """A scheduled run in which one item failed, and the retry that did it."""
+    write_invoices(core, 1, 500, 3)
+    schedule = core.schedules.save(ScheduleRequest(add(core, LEDGER), Timing(cron="0 2 * * *"), inputs={"limit": 90}))
+    first = core.pipelines.wait(core.schedules.run_now(schedule.identifier).identifier).identifier
+    write_invoices(core, 1, 2, 3)
+    return core.pipelines.wait(core.pipelines.retry(first).identifier).identifier
+
+
+def test_a_file_that_is_added_to_counts_once(user, core):
+    write_invoices(core, 1, 2, 3)
+    user.open("run", run=run(core, add(core, LEDGER)))
+
+    user.see("1 file written")
+    user.tab("Changes")
+    user.wait(lambda: [cells[0] for cells in user.rows("Changes")] == ["Created", "Added to", "Added to"])
+    assert core.pipelines.get("last").change_counts == {"create": 1, "replace": 2}
+
+
+def test_the_files_written_are_not_passed_off_as_all_after_many_changes(user, core):
+    write_invoices(core, *[1] * 101)
+    user.open("run", run=run(core, add(core, LEDGER)))
+    user.see("The rest are under Changes.")
+
+
+def test_warnings_that_do_not_fit_are_one_click_away(user, core):
+    for number in range(4):
+        (core.home.files / f"{number}.csv").write_text(f"Number,Amount {number}\nA,1\nB,2\nC,3\nD,n/a\n")
+    steps = [{"group": "table", "name": "read", "params": {"path": f"{number}.csv"}} for number in range(4)]
+    user.open("run", run=run(core, core.tasks.create({"name": "Read", "pipeline": {"actions": steps}}).identifier))
+    warnings = core.pipelines.get("last").warnings
+    assert warnings[3] not in user.text()
+
+    user.click("All warnings (4)")
+
+    user.see(warnings[3])
+
+
+def test_run_again_after_a_retry_offers_the_schedules_inputs(user, retried):
+    user.open("run", run=retried)
+    user.click("Run again")
+    assert user.find("Highest amount").text() == "90"
+
+
+@pytest.mark.parametrize(("name", "offered"), [("note.txt", "note.txt"), ("ann@example.com.txt", "")])
+def test_run_again_offers_the_runs_files_unless_the_history_hides_them(user, core, name, offered):
+    (core.home.files / name).write_text("Hello")
+    user.open("run", run=run(core, add(core, COPY), note=name))
+    user.click("Run again")
+    assert user.find("Note").text() == offered
+
+
+def test_the_lists_show_that_a_retry_made_it_good_until_that_is_undone(user, core, retried):
+    user.open("runs")
+    user.see("Partly done | Retried · 2 of 3 items done")
+    user.open("schedules")
+    user.see("Done on retry")
+
+    core.pipelines.undo(retried)
+
+    user.see("Partly done")
+
+
+def test_undoing_a_retry_leads_on_to_the_earlier_run(user, core, retried):
+    ledger = core.home.files / "ledger.txt"
+    user.open("run", run=retried)
+
+    user.click("Undo file changes")
+    user.see("This run is a retry.")
+    user.click("Undo")
+    user.see("Only the retry is undone")
+    assert ledger.read_text() == "PayPay"
+    user.click("Open the earlier run")
+    user.click("Undo file changes")
+    user.click("Undo")
+    user.see("file changes undone")
+    user.click("Open the retry")
+
+    user.see("3 of 3 items done")
+    assert "Only the retry is undone" not in user.text()
+    assert not ledger.exists()

@@ -81,6 +81,20 @@ def test_a_held_update_is_reviewed_and_taken_from_home(user, core, shelf):
     assert core.hubs.installed()[0].version == "2.0.0"
 
 
+def test_a_held_update_is_offered_where_the_item_was_installed_from(user, core, shelf):
+    shelf.put(report("old"))
+    core.hubs.add("Office", str(shelf.folder))
+    install(core)
+    shelf.put(report("new"), "2.0.0")
+    user.open("hub")
+    user.click("Check now")
+
+    user.click_row("Catalog", "Review 2.0.0")
+    user.click("Update")
+
+    user.wait(lambda: user.rows("Catalog")[0][2] == "Installed")
+
+
 def test_a_workflow_is_published_from_the_workflows_page(user, core, shelf):
     core.hubs.add("Office", str(shelf.folder))
     core.tasks.create({"name": "Mine"})

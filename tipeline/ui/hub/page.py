@@ -5,6 +5,7 @@ from tipeline.core.hubs.shapes import CatalogRow, Checked, HubRow, InstalledRow
 from tipeline.ui.hub.installed import InstalledTable
 from tipeline.ui.hub.installing import OfferDialog, kind_word
 from tipeline.ui.hub.places import HubDialog, HubsTable
+from tipeline.ui.hub.reviewing import review_update
 from tipeline.ui.page import BasePage
 from tipeline.ui.session import Session
 from tipeline.ui.text import counted, tr
@@ -26,6 +27,7 @@ class HubPage(BasePage):
         self.header.add(self._search, self._check, self._add)
         self._which = Choice(tr("Which hub"), flat=True)
         self._which.currentIndexChanged.connect(self._query)
+        self._waiting: list[InstalledRow] = []
         self._catalog, self._hubs = self._catalog_table(), HubsTable(session)
         self._installed = InstalledTable(session, lambda: self._tabs.select(self._catalog))
         self._tabs = Tabs()
@@ -52,6 +54,8 @@ class HubPage(BasePage):
     def _show(self, hubs: list[HubRow], installed: list[InstalledRow], problems: list[str], locked: bool) -> None:
         words = self._search.text().casefold().split()
         self._hubs.set_rows(hubs)
+        self._waiting = [item for item in installed if item.update]
+        self._catalog.viewport().update()
         self._installed.empty.title.setText(tr("Nothing matches") if words else tr("Nothing installed yet"))
         self._installed.set_rows([item for item in installed if all(word in item.name.casefold() for word in words)])
         waiting = sum(bool(item.update or item.asked) for item in installed)
@@ -68,7 +72,7 @@ class HubPage(BasePage):
         columns: list[Column[CatalogRow]] = [
             Column(tr("Name"), _name),
             Column(tr("From"), lambda item: Cell(item.hub_name, f"{kind_word(item.type)} · {item.version}"), 170),
-            Column("", _state, 150),
+            Column("", lambda item: _state(item, self._update_of(item)), 150),
         ]
         table = Table(tr("Catalog"), columns, row_height=58)
         table.opened.connect(self._open)
@@ -78,10 +82,16 @@ class HubPage(BasePage):
         return table
 
     def _open(self, item: CatalogRow) -> None:
-        if item.installed_version:
+        if waiting := self._update_of(item):
+            review_update(self.session, self, waiting.identifier)
+        elif item.installed_version:
             self._tabs.select(self._installed)
         else:
             OfferDialog(self.session, self, item).open()
+
+    def _update_of(self, item: CatalogRow) -> InstalledRow | None:
+        key = (item.hub, item.type, item.identifier)
+        return next((mine for mine in self._waiting if (mine.hub, mine.type, mine.item) == key), None)
 
     def _query(self) -> None:
         search, hub = self._search.text().strip(), self._which.currentData()
@@ -131,8 +141,10 @@ def _name(item: CatalogRow) -> Cell:
     return Cell(item.name, note, strong=True)
 
 
-def _state(item: CatalogRow) -> Cell:
-    if item.installed_version == item.version:
+def _state(item: CatalogRow, waiting: InstalledRow | None) -> Cell:
+    if waiting:
+        look = Look(tr("Review {}").format(waiting.update), "accent", "arrow-up")
+    elif item.installed_version == item.version:
         look = Look(tr("Installed"), "good", "check")
     elif item.installed_version:
         look = Look(tr("You have {}").format(item.installed_version), "neutral", "check")

@@ -54,7 +54,10 @@ class PublishDialog(Dialog):
         for hub in hubs:
             self._hub.addItem(hub.name, hub.id)
         self._task.setCurrentIndex(max(self._task.findData(task), 0))
-        note = tr("A higher first number makes everyone review the update. Other versions install on their own.")
+        note = tr(
+            "An update installs on its own, unless its first number is higher, it asks for more access, "
+            "or a colleague has edited their copy."
+        )
         self.body.addWidget(field(tr("App") if is_app else tr("Workflow"), self._task))
         self.body.addWidget(field(tr("Hub"), self._hub))
         self.body.addWidget(field(tr("Version"), self._version, note))

@@ -20,14 +20,15 @@ Obstacles: TypeAlias = dict[int, str]
 
 UNCOUNTED = ("mkdir", "rmdir", "restore")
 APPENDED = "added to its end"
+FOLDER = "a folder"
 _SHOWN_AS: dict[str, tuple[ChangeKind, str | None]] = {
     "create": ("create", None),
     "replace": ("replace", None),
     "append": ("replace", APPENDED),
     "move": ("move", None),
     "delete": ("delete", None),
-    "mkdir": ("create", "a folder"),
-    "rmdir": ("delete", "a folder"),
+    "mkdir": ("create", FOLDER),
+    "rmdir": ("delete", FOLDER),
 }
 
 

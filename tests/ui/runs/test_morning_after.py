@@ -90,3 +90,9 @@ def test_undoing_a_retry_leads_on_to_the_earlier_run(user, core, retried):
     user.see("3 of 3 items done")
     assert "Only the retry is undone" not in user.text()
     assert not ledger.exists()
+
+
+def test_a_folder_made_on_the_way_is_not_among_the_files_written(user, core):
+    write_invoices(core, 1)
+    user.open("run", run=run(core, add(core, LEDGER.replace("ledger.txt", "books/ledger.txt"))))
+    assert [cells[0] for cells in user.wait(lambda: user.rows("Files written"))] == ["ledger.txt"]

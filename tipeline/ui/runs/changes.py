@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 from PySide6.QtGui import QGuiApplication
 
-from tipeline.history.changes import APPENDED
+from tipeline.history.changes import APPENDED, FOLDER
 from tipeline.history.shapes import ChangeRow
 from tipeline.ui.text import counted, tr
 from tipeline.ui.widgets import Cell, Column
@@ -67,7 +67,7 @@ def written_files(changes: Iterable[ChangeRow]) -> list[PurePath]:
     for change in changes:
         if change.kind in ("move", "delete"):
             files.pop(change.source or change.target, None)
-        if change.kind in ("create", "replace", "move") and not change.undone:
+        if change.kind in ("create", "replace", "move") and not change.undone and change.note != FOLDER:
             files[change.target] = None
     return list(map(PurePath, files))
 

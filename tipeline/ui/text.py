@@ -1,5 +1,6 @@
 """Words, numbers, times and durations as the user's locale writes them."""
 
+import re
 from datetime import date, datetime
 from functools import cache
 from html import escape
@@ -8,6 +9,8 @@ from typing import Any
 from PySide6.QtCore import QCoreApplication, QDate, QLocale, QTime
 
 from tipeline.sdk import display
+
+_LEFT_OUT = re.compile(r"\.\.\. (\d[\d,]*) more")
 
 
 @cache
@@ -80,12 +83,19 @@ def brief(value: Any) -> str:
         case float():
             return display(value).replace(".", _locale().decimalPoint())
         case [dict(), *_]:
-            return counted(len(value), tr("{} row"), tr("{} rows"))
+            rest = left_out(value)
+            return counted(len(value) - 1 + rest if rest else len(value), tr("{} row"), tr("{} rows"))
         case list():
             return ", ".join(map(brief, value[:20])) + (" …" if len(value) > 20 else "")
         case dict():
             return ", ".join(f"{key}: {brief(part)}" for key, part in list(value.items())[:20])
     return " ".join(display(value)[:500].split())
+
+
+def left_out(items: list[Any]) -> int:
+    """A run's record keeps the start of a long list, and ends it with a note of how many items follow."""
+    found = _LEFT_OUT.fullmatch(items[-1]) if items and isinstance(items[-1], str) else None
+    return int(found[1].replace(",", "")) if found else 0
 
 
 def tooltip(text: str) -> str:

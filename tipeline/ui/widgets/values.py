@@ -6,8 +6,10 @@ from typing import Any
 from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget
 
 from tipeline.sdk import display
-from tipeline.ui.text import brief, tr
+from tipeline.ui.text import brief, counted, left_out, tr
 from tipeline.ui.widgets.cells import PADDING, Cell, Column
+from tipeline.ui.widgets.labels import Label
+from tipeline.ui.widgets.layouts import column, holding
 from tipeline.ui.widgets.table import Table
 
 _MEASURED_ROWS = 30
@@ -26,8 +28,11 @@ class ValueView(QStackedWidget):
         self.text = QPlainTextEdit(readOnly=True)
         self.text.setAccessibleName(name)
         self.text.setProperty("flat", True)
+        self._cut = Label("", "small", wrap=True)
+        self._cut.setContentsMargins(PADDING, 4, PADDING, 0)
+        self._listed = holding(column(self.table, self._cut, spacing=0))
         self.addWidget(self.text)
-        self.addWidget(self.table)
+        self.addWidget(self._listed)
 
     def set_value(self, value: Any) -> None:
         if not value or not isinstance(value, list | dict):
@@ -48,7 +53,9 @@ class ValueView(QStackedWidget):
             self.table.set_columns([key, Column(tr("Value"), lambda pair: value_cell(pair[1]))])
             self.table.set_rows(list(value.items() if isinstance(value, dict) else enumerate(value, 1)))
         self.table.horizontalHeader().setStretchLastSection(is_table)
-        self.setCurrentWidget(self.table)
+        rest = left_out(list(value)) if is_table else 0
+        self._cut.say(counted(rest, tr("{} more row is not shown."), tr("{} more rows are not shown.")) if rest else "")
+        self.setCurrentWidget(self._listed)
 
     def _column(self, name: str, rows: list[dict[str, Any]]) -> Column[Any]:
         texts = [str(name), *(brief(row.get(name)) for row in rows)]

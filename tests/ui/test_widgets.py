@@ -2,11 +2,11 @@ from datetime import date, timedelta
 
 import pytest
 from PySide6.QtCore import QLocale
-from PySide6.QtWidgets import QToolTip
+from PySide6.QtWidgets import QFileDialog, QToolButton, QToolTip
 
 from tipeline.store.paging import PAGE_SIZE, Page
 from tipeline.ui import text, theme
-from tipeline.ui.widgets import Column, Dialog, Markdown, Table, ValueView
+from tipeline.ui.widgets import Card, Column, Dialog, Label, Markdown, Table, ValueView, choose_path
 from tipeline.ui.widgets.dialogs import open_folder
 
 
@@ -45,6 +45,43 @@ def test_markdown_shows_neither_html_nor_images(session):
 
     assert "Pay <h1>now</h1>" in view.toPlainText()
     assert "<img" not in view.toHtml()
+
+
+def test_content_that_cannot_grow_stays_at_the_top_of_its_card(session, qtbot):
+    (content := Label("Content")).setFixedHeight(40)
+    qtbot.addWidget(card := Card("Title", content))
+    card.resize(200, 400)
+    card.show()
+    assert content.y() < 50
+
+
+def test_the_corner_between_two_scroll_bars_is_blank(session, qtbot):
+    qtbot.addWidget(view := ValueView("Wide"))
+    view.set_value([{f"Column {number}": number for number in range(20)}] * 20)
+    view.resize(300, 200)
+    view.show()
+    corner = view.grab().toImage().copy(289, 189, 11, 11)
+    assert len({corner.pixel(x, y) for x in range(11) for y in range(11)}) == 1
+
+
+def test_an_empty_table_has_no_scroll_bar_under_its_message(session, qtbot):
+    qtbot.addWidget(table := Table("Wide", [Column("Number", str, 900)]))
+    table.set_empty(Label("Nothing"))
+    table.resize(300, 200)
+    table.show()
+    table.set_rows([1])
+    qtbot.waitUntil(table.horizontalScrollBar().isVisible)
+    table.set_rows([])
+    qtbot.waitUntil(lambda: not table.horizontalScrollBar().isVisible())
+
+
+def test_the_arrows_of_the_file_dialog_can_be_seen_in_the_dark(window):
+    theme.apply_theme("dark")
+    choose_path(window, "Choose", print)
+    dialog = window.findChild(QFileDialog)
+    arrow = dialog.findChild(QToolButton, "toParentButton").icon().pixmap(16).toImage()
+    dialog.reject()
+    assert max(arrow.pixelColor(x, 8).lightness() for x in range(16)) > 200
 
 
 def test_a_value_is_shown_the_way_that_suits_it(user):

@@ -6,8 +6,9 @@ from typing import Literal, TypeVar
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QCursor, QDesktopServices
-from PySide6.QtWidgets import QDialog, QFileDialog, QToolTip, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QToolButton, QToolTip, QWidget
 
+from tipeline.ui import theme
 from tipeline.ui.session import Session, Work
 from tipeline.ui.text import tooltip, tr
 from tipeline.ui.widgets.controls import Button, Kind
@@ -15,6 +16,16 @@ from tipeline.ui.widgets.labels import Label, Notice
 from tipeline.ui.widgets.layouts import column, row
 
 T = TypeVar("T")
+
+_FILE_TOOLS = {
+    "backButton": "arrow-left",
+    "forwardButton": "arrow-right",
+    "toParentButton": "arrow-up",
+    "newFolderButton": "folder-plus-outline",
+    "listModeButton": "view-grid-outline",
+    "detailModeButton": "format-list-bulleted",
+}
+"""Where the system has no file dialog, Qt shows its own, whose arrows are black in the dark theme too."""
 
 
 class Dialog(QDialog):
@@ -109,6 +120,9 @@ def choose_path(
     if mode == "any":
         dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
         dialog.setLabelText(QFileDialog.DialogLabel.Accept, tr("Choose"))
+    for name, picture in _FILE_TOOLS.items():
+        if tool := dialog.findChild(QToolButton, name):
+            tool.setIcon(theme.icon(picture))
     dialog.fileSelected.connect(then)
     dialog.open()
 

@@ -25,6 +25,7 @@ class Card(QFrame):
         else:
             layout.addSpacing(4)
         layout.addLayout(self.body, 1)
+        layout.addWidget(QWidget())  # Takes what room is left, so that content of a fixed height stays at the top.
         self.setLayout(layout)
 
 

@@ -144,4 +144,8 @@ class Table(QTableView, Generic[T]):
         if self._empty:
             self._empty.setHidden(self.rows.rowCount() > 0)
             self.horizontalHeader().setHidden(not (self._has_header and self.rows.rowCount()))
+            policies = Qt.ScrollBarPolicy
+            self.setHorizontalScrollBarPolicy(
+                policies.ScrollBarAsNeeded if self.rows.rowCount() else policies.ScrollBarAlwaysOff
+            )
         self.viewport().update()

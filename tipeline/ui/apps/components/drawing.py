@@ -40,7 +40,7 @@ class Chart(QWidget):
         with QPainter(self) as painter:
             painter.setPen(theme.color("muted"))
             if not self.plot.labels:
-                painter.drawText(self.rect(), _Align.AlignCenter, tr("Nothing to show yet"))
+                painter.drawText(self.rect(), _Align.AlignCenter | Qt.TextFlag.TextWordWrap, tr("Nothing to show yet"))
                 return
             painter.setFont(theme.font(12 if self._kind == "pie" else 11))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)

@@ -11,7 +11,7 @@ from tipeline.ui.navigation import PAGES
 @pytest.mark.parametrize("entry", [entry for entry in PAGES if not entry.under], ids=lambda entry: entry.name)
 def test_every_page_opens_from_the_side_bar_fits_a_small_screen_and_names_its_controls(user, core, entry):
     letters(core)
-    user.window.resize(1100, 700)
+    user.window.resize(user.window.minimumSize())
 
     user.click(entry.title)
     user.settle()
@@ -22,6 +22,41 @@ def test_every_page_opens_from_the_side_bar_fits_a_small_screen_and_names_its_co
         for control in user.visible(kind):
             is_part = isinstance(control.parent(), QLineEdit | QAbstractSpinBox | QTabBar | QComboBox)
             assert is_part or control.accessibleName() or (kind is QAbstractButton and control.text()), control
+
+
+def test_the_side_bar_folds_to_its_icons_in_a_narrow_window(user):
+    link = user.window.side_bar.links["runs"]
+    user.window.resize(user.window.minimumSize())
+    user.click("Machines")
+    user.see("Add a connection")
+    assert (link.text(), link.toolTip()) == ("", "Runs")
+
+    user.window.resize(1360, 850)
+    user.find("This computer")
+    assert link.text().strip() == "Runs"
+
+
+@pytest.mark.parametrize("page", ["run", "builder"])
+def test_no_tab_is_cut_off_in_the_smallest_window(user, core, page):
+    task = letters(core)
+    arguments = {"run": run(core, task)} if page == "run" else {"task": task}
+    user.window.resize(user.window.minimumSize())
+
+    user.open(page, **arguments)
+
+    for bar in user.visible(QTabBar):
+        assert bar.visibleRegion().boundingRect().width() >= bar.sizeHint().width()
+
+
+def test_a_long_table_in_a_record_says_how_many_rows_it_really_had(user, core):
+    (core.home.files / "many.csv").write_text("\n".join(["Number", *map(str, range(1200))]))
+    steps = "[{group: table, name: read, params: {path: many.csv}, destination: many}]"
+    user.open("run", run=run(core, add(core, f"name: Many\npipeline: {{actions: {steps}}}")))
+
+    user.tab("Variables")
+    user.see("many | 1,200 rows")
+    user.click_row("Variables", "many")
+    user.see("1,180 more rows are not shown.")
 
 
 def search(user, text):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QFrame, QLabel, QPushButton
+from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QWidget
 
 from tipeline import APP_NAME
 from tipeline.ui.machines.switcher import Switcher
@@ -25,6 +25,7 @@ class Entry:
     """For a page that is not in the side bar: the entry to highlight."""
 
 
+_MACHINES = Entry("machines", "machines.page:MachinesPage", "Machines", "laptop", under="runs")
 PAGES = (
     Entry("home", "home.page:HomePage", "Home", "home-outline"),
     Entry("assistant", "assistant.page:AssistantPage", "Assistant", "message-text-outline"),
@@ -37,7 +38,7 @@ PAGES = (
     Entry("schedules", "schedules.page:SchedulesPage", "Schedules", "calendar-clock-outline", "Operate"),
     Entry("insights", "insights.page:InsightsPage", "Insights", "chart-line", "Operate"),
     Entry("variables", "variables.page:VariablesPage", "Variables", "variable", "Resources"),
-    Entry("machines", "machines.page:MachinesPage", under="runs"),
+    _MACHINES,
     Entry("plugins", "plugins.page:PluginsPage", "Plugins", "puzzle-outline", "Resources"),
     Entry("hub", "hub.page:HubPage", "Hub", "storefront-outline", "Resources"),
     Entry("settings", "settings.page:SettingsPage", "Settings", "cog-outline", "Resources"),
@@ -45,34 +46,66 @@ PAGES = (
 
 
 class SideBar(QFrame):
+    """In a narrow window it folds to its icons, unless it has to say which other machine is being worked on."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.setObjectName("sidebar")
-        self.setFixedWidth(196)
-        mark = QLabel()
+        self._session = session
+        self._is_narrow, self._is_local = False, True
+        mark, brand = QLabel(), Label(APP_NAME, "brand")
         mark.setPixmap(logo().pixmap(QSize(22, 22), self.devicePixelRatioF()))
-        layout = column(row(mark, Label(APP_NAME, "brand"), None, margins=(10, 4, 0, 10)), spacing=1, margins=10)
+        layout = column(row(mark, brand, None, margins=(8, 4, 0, 10)), spacing=1, margins=10)
         self.setLayout(layout)
+        self._words: list[QWidget] = [brand]
         self.links: dict[str, _Link] = {}
         section = ""
         for entry in (entry for entry in PAGES if not entry.under):
             if entry.section != section:
                 section = entry.section
-                layout.addWidget(Label(tr(section), "section"))
-            link = self.links[entry.name] = _Link(entry)
-            link.clicked.connect(lambda _=False, name=entry.name: session.open(name))
+                self._words.append(heading := Label(tr(section), "section"))
+                layout.addWidget(heading)
+            self.links[entry.name] = link = self._link(entry)
             layout.addWidget(link)
+        self._words.append(switcher := Switcher(session))
+        self._machines = self._link(_MACHINES)
         layout.addStretch()
-        layout.addWidget(Switcher(session))
+        layout.addWidget(switcher)
+        layout.addWidget(self._machines)
+        self._arrange()
+        session.load(self, lambda core: core.here is core, self._set_local)
 
     def highlight(self, name: str) -> None:
         for key, link in self.links.items():
             link.set_current(key == name)
 
+    def set_narrow(self, narrow: bool) -> None:
+        if narrow != self._is_narrow:
+            self._is_narrow = narrow
+            self._arrange()
+
+    def _set_local(self, local: bool) -> None:
+        self._is_local = local
+        self._arrange()
+
+    def _link(self, entry: Entry) -> "_Link":
+        link = _Link(entry)
+        link.clicked.connect(lambda: self._session.open(entry.name))
+        return link
+
+    def _arrange(self) -> None:
+        folded = self._is_narrow and self._is_local
+        self.setFixedWidth(58 if folded else 196)
+        for words in self._words:
+            words.setHidden(folded)
+        self._machines.setVisible(folded)
+        for link in (*self.links.values(), self._machines):
+            link.set_folded(folded)
+
 
 class _Link(QPushButton):
     def __init__(self, entry: Entry) -> None:
-        super().__init__(f"  {tr(entry.title)}")
+        super().__init__()
         self._icon = entry.icon
         self.setProperty("kind", "link")
         self.setAccessibleName(tr(entry.title))
@@ -80,8 +113,17 @@ class _Link(QPushButton):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.count = Label("", "count")
+        self.count.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.count.hide()
-        self.setLayout(row(None, self.count, margins=(0, 8, 10, 8)))
+        self._row = row(None, self.count)
+        self.setLayout(self._row)
+        self.set_current(False)
+
+    def set_folded(self, folded: bool) -> None:
+        self.setText("" if folded else f"  {self.accessibleName()}")
+        self.setToolTip(self.accessibleName() if folded else "")
+        restyle(self.count, compact=folded)
+        self._row.setContentsMargins(*((0, 0, 0, 18) if folded else (0, 8, 10, 8)))
 
     def set_current(self, current: bool) -> None:
         self.setIcon(icon(self._icon, "accent" if current else "soft_text"))

@@ -20,6 +20,8 @@ from tipeline.ui.toast import Toast
 from tipeline.ui.widgets import confirm, holding, row
 
 _WORKFLOW_FILES = (".yaml", ".yml", ".json", ".zip")
+_ROOM_FOR_SIDE_BAR = 1140
+"""From this width on, the whole side bar leaves a page the room that it has in the smallest window."""
 
 
 class MainWindow(QMainWindow):
@@ -99,6 +101,7 @@ class MainWindow(QMainWindow):
             self.quit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self.side_bar.set_narrow(self.width() < _ROOM_FOR_SIDE_BAR)
         self.toast.place()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

@@ -101,7 +101,7 @@ class BuilderPage(BasePage):
         self._tabs.add(tr("Options"), _OnDemand(partial(OptionsTab, self.bench)))
         self._tabs.add(tr("Versions"), _OnDemand(partial(VersionsTab, self.bench, self._drafts)))
         self._tabs.add(tr("YAML"), self._yaml)
-        self._tabs.stack.setMinimumWidth(420)
+        self._tabs.stack.setMinimumWidth(320)
         across = _splitter(Qt.Orientation.Horizontal, self._tabs, self._inspector)
         across.setSizes([2000, 1])
         self.body.setContentsMargins(0, 0, 0, 0)

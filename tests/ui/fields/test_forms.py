@@ -206,6 +206,14 @@ def test_an_if_compares_as_what_the_chosen_value_is(hands, form):
     assert "Compared with" not in hands.text()
 
 
+def test_a_look_at_another_way_to_give_a_value_loses_nothing(hands, form):
+    values = form("array.push", value="{= limit | plus: 5 =}")
+    hands.click("A row")
+    assert not values["value"]
+    hands.click("One value")
+    assert values["value"] == "{= limit | plus: 5 =}"
+
+
 def test_a_value_can_be_a_row_of_names_and_values(hands, form):
     values = form("array.push")
     hands.click("A row")

@@ -26,7 +26,10 @@ class SwitchingEditor(Editor):
         super().__init__()
         self._ways, self._offers = ways, offers
         self._name = ""
+        self._way: Way
         self._editor: Editor
+        self._set_aside: dict[Way, Any] = {}
+        """What each way held when it was left, so that a look at another one loses nothing."""
         self._links = row()
         self.links = QWidget(self)
         """The buttons that switch, hidden until its owner puts them beside the title."""
@@ -39,6 +42,7 @@ class SwitchingEditor(Editor):
         return self._editor.value()
 
     def set_value(self, value: Any) -> None:
+        self._set_aside.clear()
         holding_it = (way for way in self._ways if value is None or way.holds(value))
         self._show(next(holding_it, self._ways[0]), value)
 
@@ -48,7 +52,7 @@ class SwitchingEditor(Editor):
 
     def _show(self, way: Way, value: Any) -> None:
         clear(self._content)
-        self._editor = way.make()
+        self._way, self._editor = way, way.make()
         self._editor.set_value(value)
         self._editor.set_name(self._name)
         self._editor.edited.connect(self.edited)
@@ -60,6 +64,7 @@ class SwitchingEditor(Editor):
             restyle(button, small=True)
 
     def _switch(self, way: Way) -> None:
-        self._show(way, None)
+        self._set_aside[self._way] = self.value()
+        self._show(way, self._set_aside.get(way))
         self.setFocus()
         self.edited.emit()

@@ -108,10 +108,14 @@ class StepFiles:
         import chardet
 
         data = self.read_bytes(path)
-        encoding = (
-            encoding
-            or chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data) + 1)["encoding"]
-        )
+        if not encoding:
+            found = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data) + 1)
+            encoding = found["encoding"]
+            if data and found["confidence"] < chardet.MINIMUM_THRESHOLD:
+                self._warn(
+                    f"{path.name} is not UTF-8, and is read as {encoding}, which is a guess. To be sure of its "
+                    "letters, save it as UTF-8, or set the step's Encoding (cp1252 in western Europe and the Americas)."
+                )
         if encoding is None:
             raise DataError(f"{path.name} is not a text file.", fix="Check that this is the right file.")
         try:

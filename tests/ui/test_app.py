@@ -69,6 +69,19 @@ def test_a_damaged_home_is_explained_and_left_alone():
     assert home.database.read_bytes() == b"not a database" * 100
 
 
+def test_a_deleted_database_is_not_made_anew_and_comes_back_from_its_copy():
+    with Core() as core:
+        core.tasks.create({"name": "Payroll"})
+        core.backups.keep_good_copy()
+    for file in core.home.private.glob("tipeline.db*"):
+        file.unlink()
+
+    steps = ("yield 'is gone'", "click('Restore a backup…')", "yield 'kept aside'", "click('Restore')")
+    done = launch(*steps, "yield 'with 1 workflow'", "click('Open Tipeline')", "yield 'no runs'", "top.close()")
+
+    assert done.returncode == 0
+
+
 def test_a_damaged_home_is_put_right_from_the_last_good_copy():
     with Core() as core:
         core.tasks.create({"name": "Payroll"})

@@ -42,7 +42,8 @@ def storage_faults(home: Home) -> Iterator[None]:
 
 
 def damaged(home: Home) -> StorageFault:
-    return StorageFault(f"The database {home.database} is damaged. It has been left as it is. {_way_back(home)}")
+    state = "is damaged. It has been left as it is" if home.database.exists() else "is gone"
+    return StorageFault(f"The database {home.database} {state}. {_way_back(home)}")
 
 
 def read_only(home: Home) -> StorageFault:
@@ -60,5 +61,5 @@ def _result_code(error: BaseException | None) -> int | None:
 def _way_back(home: Home) -> str:
     copy = max(home.copies.glob("*.db"), key=lambda path: path.stat().st_mtime, default=None)
     if copy is None:
-        return "Restore a backup with “tipeline restore”."
+        return "Restore a backup with “tipeline restore”. Without one, move that file elsewhere to start afresh."
     return f'To go back to the last good copy, run: tipeline restore "{copy}"'

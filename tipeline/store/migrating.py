@@ -24,8 +24,8 @@ def prepare(home: Home, database: peewee.SqliteDatabase) -> None:
         os.access(home.database, os.W_OK) and home.database.stat().st_mode & stat.S_IWUSR
     ):
         raise read_only(home)
-    if home.database.exists() and not home.database.stat().st_size and any(home.copies.glob("*.db")):
-        raise damaged(home)  # SQLite takes an empty file for a new database.
+    if not (home.database.exists() and home.database.stat().st_size) and any(home.copies.glob("*.db")):
+        raise damaged(home)  # SQLite would start a new database, whose copies would push out the good ones.
     pending = pending_migrations(home.database)
     home.create()
     if not pending:

@@ -30,6 +30,12 @@ def test_a_made_app_has_no_problems_and_names_nothing_private_or_secret(core, sa
     assert not any(word in str(app) for word in ("s3cret", "margin", "cost"))
 
 
+def test_a_made_app_does_not_show_the_chosen_file_as_a_result(core):
+    chosen = {"name": "list", "type": "string", "format": "file", "visibility": "public", "value": "list.csv"}
+    app = core.apps.make(core.tasks.create({"name": "Read", "pipeline": {"variables": [chosen]}}).identifier)
+    assert [component["type"] for component in app.document["pages"][0]["components"]] == ["form", "progress"]
+
+
 def test_an_app_reads_only_open_outputs(core, sales):
     outcome = finish(core, call_on(core, sales, "{workflow: sales, inputs: {factor: 1, note: x}}"), factor=3, note="x")
     assert (outcome.outputs.keys(), outcome.outputs["total"]) == ({"total", "rows"}, 390)

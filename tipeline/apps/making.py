@@ -34,7 +34,7 @@ def make_app(workflow: AppWorkflow, description: str) -> Document:
     document = empty_app(workflow.name)
     document["pages"][0] |= {
         "runnables": {alias: {"mode": "run", "workflow": alias, "trigger": "manual", "inputs": inputs}},
-        "components": [first, progress, *_results(alias, [v for v in workflow.outputs if v.output or not v.required])],
+        "components": [first, progress, *_results(alias, list(filter(_is_result, workflow.outputs)))],
     }
     workflows = {alias: {"identifier": workflow.identifier}}
     return document | {"description": summary_of(description), "workflows": workflows}
@@ -68,6 +68,11 @@ def _field(variable: Variable) -> Document:
 
 def _rows_of(field: Document) -> int:
     return {"textarea": 13, "list": 13, "object": 19}.get(field["type"], 7) + 3 * ("help" in field)
+
+
+def _is_result(variable: Variable) -> bool:
+    """A workflow that marks no outputs gives back its inputs too."""
+    return variable.output or not (variable.required or variable.format in ("file", "folder"))
 
 
 def _results(alias: str, outputs: list[Variable]) -> Iterator[Document]:

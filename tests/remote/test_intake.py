@@ -40,7 +40,7 @@ def test_a_kinenix_run_lands_in_the_views_and_on_the_run_page(office, http):
     outline = [(row.depth, row.name, row.status) for row in timeline.outline(run, View()).rows]
     assert outline[:3] == [(0, "Each", "troubled"), (1, "A1", "done"), (1, "B2", "failed")]
     assert (timeline.strip(run).marks, timeline.detail(run).failure.message) == ("dfd", "No rates.csv")
-    assert (result.summary.is_reported, result.can_resume, result.can_retry, result.can_undo) == (
+    assert (result.summary.elsewhere, result.can_resume, result.can_retry, result.can_undo) == (
         True,
         False,
         False,

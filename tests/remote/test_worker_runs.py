@@ -82,6 +82,7 @@ def test_an_approval_frees_the_worker_and_another_goes_on(farm, inbox):
     farm.core.approvals.decide(paused.identifier, True)
     ended = farm.finish(paused.identifier, farm.south)
     assert (ended.status, ended.summary.worker, inbox.received) == ("success", "south", ["before", "after"])
+    assert ended.summary.elsewhere
 
 
 def test_a_cancel_reaches_the_worker_and_finally_runs(farm):

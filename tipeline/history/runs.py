@@ -1,5 +1,6 @@
 """Finding runs, and describing them. All of it is called inside `store.reading()`."""
 
+import socket
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
@@ -140,6 +141,7 @@ def _summary(row: Any) -> RunSummary:
         status=row.state,
         trigger=row.trigger,
         worker=row.worker_id,
+        elsewhere=row.worker_id != socket.gethostname(),
         preview=row.preview,
         attempt=row.attempt,
         started_at=row.started_at,

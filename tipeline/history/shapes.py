@@ -61,11 +61,8 @@ class RunSummary(Shape):
     undone: bool
     dismissed: bool
     retried: bool = False
-
-    @property
-    def is_reported(self) -> bool:
-        """It ran on another machine."""
-        return self.origin == f"{self.worker}:{self.workflow}"
+    elsewhere: bool = False
+    """It ran on another machine than the one that keeps it."""
 
 
 class FailureDetails(msgspec.Struct):

@@ -48,12 +48,14 @@ def clock(moment: datetime) -> str:
 def day(when: date) -> str:
     """Today, Yesterday, Tomorrow, 30 Oct or, in another year, 30 Oct 2031."""
     when = when.astimezone().date() if isinstance(when, datetime) else when
-    today = date.today()
-    if near := {-1: tr("Yesterday"), 0: tr("Today"), 1: tr("Tomorrow")}.get((when - today).days):
-        return near
+    near = {-1: tr("Yesterday"), 0: tr("Today"), 1: tr("Tomorrow")}
+    return near.get((when - date.today()).days) or calendar_day(when)
+
+
+def calendar_day(when: date) -> str:
     usual = _locale().dateFormat(QLocale.FormatType.ShortFormat)
     pattern = "MMM d" if usual.find("M") < usual.find("d") else "d MMM"
-    return _locale().toString(_qt_date(when), pattern if when.year == today.year else f"{pattern} yyyy")
+    return _locale().toString(_qt_date(when), pattern if when.year == date.today().year else f"{pattern} yyyy")
 
 
 def moment(when: datetime) -> str:

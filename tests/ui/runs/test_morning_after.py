@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.sample_runs import COPY, LETTERS, add, run, write_invoices
+from tipeline.core.requests import RunRequest
 from tipeline.schedules.shapes import ScheduleRequest, Timing
 
 LEDGER = LETTERS.replace("ONCE", "false").replace('"{{ invoice.Number }}.txt"', "ledger.txt")
@@ -96,3 +97,18 @@ def test_a_folder_made_on_the_way_is_not_among_the_files_written(user, core):
     write_invoices(core, 1)
     user.open("run", run=run(core, add(core, LEDGER.replace("ledger.txt", "books/ledger.txt"))))
     assert [cells[0] for cells in user.wait(lambda: user.rows("Files written"))] == ["ledger.txt"]
+
+
+def test_a_workflow_whose_last_run_was_undone_says_so(user, core):
+    write_invoices(core, 1, 2, 3)
+    core.pipelines.undo(run(core, add(core, LEDGER)))
+    user.open("workflows")
+    user.wait(lambda: any("Undone" in cells for cells in user.rows("Workflows")))
+    assert core.tasks.list().rows[0].last_run.undone is True
+
+
+def test_the_list_of_runs_says_for_which_worker_one_waits(user, core):
+    core.settings.set("temporalAddress", "never-asked")
+    core.pipelines.start(RunRequest(task=core.tasks.create({"name": "Post", "workerLabel": "sap"}).identifier))
+    user.open("runs")
+    user.wait(lambda: any("Waiting for a worker with the label “sap”" in cells for cells in user.rows("Runs")))

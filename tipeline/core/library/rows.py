@@ -79,6 +79,7 @@ def _fields(store: Store, tasks: list[Task]) -> Iterator[dict[str, Any]]:
 
 def _last_run(task: Task) -> LastRun | None:
     columns = (Pipeline.identifier, Pipeline.state, Pipeline.started_at, Pipeline.items_total, Pipeline.items_failed)
-    runs = Pipeline.select(*columns).where(Pipeline.task == task.id, ~Pipeline.preview)
+    undone = Pipeline.undone_at.is_null(False).converter(bool)
+    runs = Pipeline.select(*columns, undone).where(Pipeline.task == task.id, ~Pipeline.preview)
     found = runs.order_by(Pipeline.started_at.desc()).tuples().first()
     return LastRun(*found) if found else None

@@ -13,6 +13,7 @@ class LastRun(Shape):
     started_at: datetime
     items_total: int | None
     items_failed: int | None
+    undone: bool = False
 
 
 class TaskRow(Shape):

@@ -90,7 +90,7 @@ def _outcome(result: RunResult, *, whole: bool) -> str:
         return tr("It was stopped before its end.")
     if preview and result.status in ("failed", "interrupted"):
         return tr("A real run would fail.") if result.failures else result.summary.error or tr("It did not finish.")
-    sentences = [summarize(result.change_counts, preview)]
+    sentences = [summarize(result.file_counts or result.change_counts, preview)]
     if failed:
         words = (
             (tr("{} item would fail."), tr("{} items would fail."))

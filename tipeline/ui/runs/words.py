@@ -24,12 +24,16 @@ def trigger_word(trigger: str) -> str:
 
 def how_started(run: RunSummary) -> str:
     word = trigger_word(run.trigger)
-    return f"{word} · {run.worker}" if run.is_reported else word
+    return f"{word} · {run.worker}" if run.elsewhere else word
+
+
+def _undone() -> Look:
+    return Look(tr("Undone"), "neutral", "undo")
 
 
 def run_look(run: RunSummary) -> Look:
     if run.undone:
-        return Look(tr("Undone"), "neutral", "undo")
+        return _undone()
     if run.question and run.status == "paused" and run.question.kind == "approval":
         return Look(tr("Needs approval"), "accent", "account-check-outline")
     return status_look(run.status)
@@ -38,6 +42,8 @@ def run_look(run: RunSummary) -> Look:
 def last_run_cell(run: LastRun | None) -> Cell:
     if run is None:
         return Cell(tr("Never"), token="muted")
+    if run.undone:
+        return Cell(badge=_undone())
     look, total = status_look(run.status), run.items_total
     if run.status == "partial" and total and run.items_failed:
         look = look._replace(text=tr("{} of {}").format(number(total - run.items_failed), number(total)))
@@ -52,6 +58,8 @@ def outcome(run: RunSummary) -> str:
 def _own_outcome(run: RunSummary) -> str:
     if run.status == "paused" and run.question:
         return run.question.message
+    if run.status == "pending" and run.current_step:
+        return run.current_step
     if run.status == "failed" and run.error:
         return run.error
     return progress(run)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from tipeline.schedules.shapes import DayEntry
 from tipeline.ui.schedules.words import slot_look
 from tipeline.ui.session import Session
-from tipeline.ui.text import clock, day, number, tr
+from tipeline.ui.text import calendar_day, clock, number, tr
 from tipeline.ui.widgets import Button, Cell, Column, Label, Table, column, holding, restyle, row
 
 
@@ -60,7 +60,7 @@ class WeekView(QWidget):
         self.refresh()
 
     def _show(self, first: date, entries: list[DayEntry]) -> None:
-        span = f"{day(first)} – {day(first + timedelta(days=6))}"
+        span = f"{calendar_day(first)} – {calendar_day(first + timedelta(days=6))}"
         self._span.setText(span if entries else tr("Nothing is due: {}").format(span))
         for place, (heading, table) in enumerate(self._days):
             shown = first + timedelta(days=place)

@@ -81,6 +81,7 @@ def test_each_http_status_has_its_own_cause(status, words):
 def test_wrong_data_is_a_business_failure():
     assert diagnose(raised(lambda: float("n/a")))[::3] == ("“n/a” is not a number.", "Business")
     assert diagnose(KeyError("Total"))[::3] == ("There is no “Total”.", "Business")
+    assert diagnose(raised("\ud83d".encode))[::3] == ("The text has half of a character in it.", "Business")
     assert "xxx" not in diagnose(raised(lambda: int("x" * 300))).message
 
 

@@ -222,6 +222,9 @@ def _of_data(error: BaseException) -> _Advice | None:
     correct = "Correct the data, then retry the failed items."
     if isinstance(error, ZeroDivisionError):
         return _Advice("A number was divided by zero.", "The divisor is 0 or empty.", correct, True)
+    if isinstance(error, UnicodeEncodeError) and error.reason == "surrogates not allowed":
+        cause = "Another program has cut the text in the middle of a character, such as an emoji."
+        return _Advice("The text has half of a character in it.", cause, correct, True)
     if isinstance(error, KeyError) and error.args:
         cause = "The step asks for a column or field that the data does not have."
         return _Advice(f"There is no “{error.args[0]}”.", cause, "Correct the name in the step or in the data.", True)

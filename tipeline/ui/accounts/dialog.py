@@ -32,7 +32,6 @@ class AccountDialog(Dialog):
         self._provider = Choice(tr("Service"))
         self._provider.offer((word, key) for key, word in provider_words().items())
         self._provider.setCurrentIndex(self._provider.findData(shown.provider))
-        self._provider.setMaximumWidth(_WIDTH)
         self._address = QLineEdit(shown.address, placeholderText="anna@example.com")
         self._sender = QLineEdit(shown.sender_name, placeholderText=tr("Optional"))
         self._user = QLineEdit(shown.user, placeholderText=tr("The same as the address"))

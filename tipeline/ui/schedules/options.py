@@ -22,7 +22,7 @@ class DaysOff(QWidget):
         self._session = session
         self._days = set(timing.days_off)
         country, _, self._stored_region = timing.holidays.partition("-")
-        self._country, self._region = _wide(Choice(tr("Public holidays"))), _wide(Choice(tr("Region")))
+        self._country, self._region = Choice(tr("Public holidays")), Choice(tr("Region"))
         self._country.offer([(tr("None"), ""), *sorted((name, code) for code, name in countries.items())])
         self._country.setCurrentIndex(max(self._country.findData(country), 0))
         self._country.currentIndexChanged.connect(lambda: self._load_regions(""))
@@ -94,10 +94,10 @@ class Options(QWidget):
 
     def __init__(self, session: Session, zones: list[str], countries: dict[str, str], old: ScheduleRow | None) -> None:
         super().__init__()
-        self._zone = _wide(Choice(tr("Time zone")))
+        self._zone = Choice(tr("Time zone"))
         self._zone.offer((zone.replace("_", " "), zone) for zone in zones)
         self._days_off = DaysOff(session, countries, old.when if old and isinstance(old.when, Timing) else Timing())
-        self._missed, self._overlap = _wide(Choice("")), _wide(Choice(""))
+        self._missed, self._overlap = Choice(""), Choice("")
         self._missed.offer(
             [(tr("Run once, late"), "once"), (tr("Run for each time"), "all"), (tr("Do not run"), "skip")]
         )
@@ -143,9 +143,3 @@ class Options(QWidget):
         return replace(
             request, missed=self._missed.currentData(), overlap=self._overlap.currentData(), expect_by=expect_by
         )
-
-
-def _wide(choice: Choice) -> Choice:
-    choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    choice.setMaximumWidth(1000)
-    return choice

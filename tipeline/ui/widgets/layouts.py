@@ -2,9 +2,12 @@
 
 from typing import TypeAlias, TypeVar
 
-from PySide6.QtWidgets import QBoxLayout, QFrame, QHBoxLayout, QLayout, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QBoxLayout, QComboBox, QFrame, QHBoxLayout, QLayout, QScrollArea, QVBoxLayout, QWidget
 
 from tipeline.ui.widgets.labels import Label
+
+_ANY_WIDTH = 16_777_215
+"""Qt's QWIDGETSIZE_MAX, which PySide does not export."""
 
 Part: TypeAlias = QWidget | QLayout | int | None
 """A number is a gap, and None takes up the room that is left."""
@@ -57,6 +60,10 @@ def field(title: str, editor: QWidget, note: str = "") -> QFrame:
     """An editor under its title, which is also its accessible name."""
     editor.setAccessibleName(title)
     (editor.focusProxy() or editor).setAccessibleName(title)
+    if isinstance(editor, QComboBox):  # As wide as the fields around it, however long its choices are.
+        editor.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        editor.setMinimumContentsLength(8)
+        editor.setMaximumWidth(_ANY_WIDTH)
     notes = [Label(note, "small", wrap=True)] if note else []
     return holding(column(Label(title, "caption"), editor, *notes, spacing=5))
 

@@ -14,12 +14,21 @@ from tipeline.sdk.parameters import bind
 from tipeline.workflow.templates import render
 
 
+class Asked(Exception):
+    def __init__(self, question):
+        super().__init__(question.message)
+        self.question = question
+
+
 class Act:
-    """`act("math.add", augend=1, addend=2)` runs one action on real files. Relative paths start at `act.folder`."""
+    """`act("math.add", augend=1, addend=2)` runs one action on real files. Relative paths start at `act.folder`.
+
+    A question takes its answer from `act.answers`, by topic. Without one it fails the test, except in `act.question`.
+    """
 
     def __init__(self, folder, scratch):
         self.folder, self.scratch, self.warnings, self.network = folder, scratch, [], GuardedNetwork()
-        self.volume = Disk()
+        self.volume, self.answers = Disk(), {}
         self.accounts, self.hidden, self.said, self.closing = None, [], [], ExitStack()
 
     def __call__(self, identifier, /, **params):
@@ -33,12 +42,24 @@ class Act:
                 files=files, folder=self.folder, programs=Programs(self.folder, lambda: None), seconds_left=None,
                 check=lambda: None, sleep=time.sleep, warn=self.warnings.append, render=render, network=self.network,
                 accounts=self.accounts, secrets=SimpleNamespace(hide=self.hidden.append),
-                on_close=self.closing.callback, say=self.said.append,
+                on_close=self.closing.callback, say=self.said.append, ask=self._ask,
             )  # fmt: skip
         result = action.function(**arguments)
         if isinstance(result, list) and result and isinstance(result[0], Path):
             return [str(path) for path in result]
         return str(result) if isinstance(result, Path) else result
+
+    def question(self, identifier, /, **params):
+        """What the action asks."""
+        with pytest.raises(Asked) as asked:
+            self(identifier, **params)
+        return asked.value.question
+
+    def _ask(self, question):
+        if question.topic not in self.answers:
+            raise Asked(question)
+        assert self.answers[question.topic] in [choice.key for choice in question.choices]
+        return self.answers[question.topic]
 
 
 @pytest.fixture

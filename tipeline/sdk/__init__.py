@@ -26,6 +26,7 @@ from tipeline.sdk.fields import (
 from tipeline.sdk.handles import Handle
 from tipeline.sdk.names import legal_filename
 from tipeline.sdk.patterns import PATTERN_SECONDS, user_pattern
+from tipeline.sdk.questions import Choice, Question
 from tipeline.sdk.values import (
     Number,
     Row,
@@ -49,6 +50,7 @@ from tipeline.sdk.values import (
 __all__ = [
     "PATTERN_SECONDS",
     "Action",
+    "Choice",
     "Column",
     "CompareAs",
     "Condition",
@@ -67,6 +69,7 @@ __all__ = [
     "Multiline",
     "Number",
     "OutputFile",
+    "Question",
     "Row",
     "RowCondition",
     "RowFormula",

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from tipeline.sdk.models import Models
+from tipeline.sdk.questions import Question
 from tipeline.sdk.values import Row, Value
 
 if TYPE_CHECKING:
@@ -169,7 +170,14 @@ class Context(Protocol):
         """
 
     def warn(self, message: str) -> None:
-        """Show a warning on the step: something was left out or assumed."""
+        """Show a warning on the step. It must not have changed a result: for that, `ask` or fail."""
+
+    def ask(self, question: Question) -> str:
+        """The key of the choice that the user has made. Until there is one, the run pauses and this does not return.
+
+        The step then starts anew, its file changes taken back, and must put the question in the same words to get
+        the answer. An EXTERNAL step cannot start anew, so there the question is a failure.
+        """
 
     def say(self, message: str) -> None:
         """Show a message to whoever watches the run."""

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from datetime import date, datetime
 
 from tipeline.actions._tabular.limits import MAX_CELL_CHARACTERS
-from tipeline.actions._tabular.numerals import MAX_DIGITS
 from tipeline.sdk import DataError, Row, Value, display, to_json, to_text
+from tipeline.sdk.numerals import MAX_DIGITS
 
 DATE_FORMAT = "yyyy-mm-dd"
 DATE_TIME_FORMAT = "yyyy-mm-dd hh:mm:ss"

@@ -3,15 +3,9 @@
 from collections.abc import Callable, Iterable
 
 from tipeline.actions._tabular.addresses import letters
-from tipeline.actions._tabular.grid import Grid
 from tipeline.actions._tabular.names import column_named, find_column, match_key
-from tipeline.actions._tabular.reading import FoundTable, Options, find_table
+from tipeline.actions._tabular.reading import FoundTable
 from tipeline.sdk import DataError, Row, describe
-
-
-def existing_table(grid: Grid, options: Options) -> FoundTable:
-    """What reading would warn of is left as it is in the file, so it needs no warning here."""
-    return find_table(grid, options, lambda _: None)
 
 
 def place_columns(

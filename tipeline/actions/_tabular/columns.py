@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from typing import Literal, TypeAlias, TypeVar
 
-from tipeline.actions._tabular import dates, numerals
+from tipeline.actions._tabular import dates
 from tipeline.actions._tabular.conventions import Conventions
 from tipeline.actions._tabular.grid import Grid
-from tipeline.sdk import DataError, Value, describe, display, to_json
+from tipeline.sdk import DataError, Value, describe, display, numerals, to_json
 
 ColumnType: TypeAlias = Literal["text", "number", "date"]
 Style = TypeVar("Style")

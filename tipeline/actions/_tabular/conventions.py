@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from tipeline.actions._tabular.dates import Order
-from tipeline.actions._tabular.numerals import Mark
+from tipeline.sdk.numerals import Mark
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ import re
 from collections import Counter
 from itertools import islice
 
-from tipeline.actions._tabular import limits, numerals
+from tipeline.actions._tabular import limits
 from tipeline.actions._tabular.grid import Grid
-from tipeline.sdk import DataError
+from tipeline.sdk import DataError, numerals
 
 ONE_COLUMN = "\x1f"
 """Stands in as the delimiter of a file that has none."""

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from tipeline.actions._tabular.grid import listed
 from tipeline.actions._tabular.names import find_column, placed
-from tipeline.actions._tabular.reading import Options, read_table
+from tipeline.actions._tabular.options import Options
+from tipeline.actions._tabular.reading import read_table
 from tipeline.actions._tabular.stacking import stacked
 from tipeline.sdk import Context, DataError, Row, StepError
 
@@ -39,7 +40,7 @@ def read_tables(run: Context, folder: Path, paths: Sequence[Path], options: Opti
 
 def _read_one(run: Context, path: Path, name: str, options: Options) -> list[Row]:
     try:
-        return read_table(run, path, options, lambda text: run.warn(text if name in text else f"{name}: {text}"))
+        return read_table(run, path, options)
     except StepError as error:
         if name not in error.message:
             placed(error, name)

@@ -26,6 +26,14 @@ class Grid:
     epoch: datetime = EPOCH_1900
     other_sheets: Sequence[str] = ()
     """The visible ones."""
+    filtered: set[int] = field(default_factory=set)
+    """The rows that an active filter hides."""
+    sums: set[int] = field(default_factory=set)
+    """The rows in which a formula such as SUM or SUBTOTAL takes in other rows of its own column."""
+    signs: dict[int, dict[int, str]] = field(default_factory=dict)
+    """By column and row, the text that a number's format shows beside it, such as "Cr" or "$"."""
+    codes: set[int] = field(default_factory=set)
+    """The columns whose numbers are shown with leading zeros. Those cells hold the text that they show."""
 
     def number(self, index: int) -> int:
         return self.numbers[index] if self.numbers else index + 1

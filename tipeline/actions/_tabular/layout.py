@@ -3,14 +3,14 @@
 import math
 import re
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from itertools import islice
 
-from tipeline.actions._tabular import dates, numerals
+from tipeline.actions._tabular import dates
 from tipeline.actions._tabular.grid import Grid, is_blank
 from tipeline.actions._tabular.names import folded
-from tipeline.sdk import Value, display
+from tipeline.sdk import Value, display, numerals
 
 _MOST_TITLE_ROWS = 30
 _MOST_NOTE_ROWS = 30
@@ -34,6 +34,8 @@ class Layout:
     header: int | None
     body: list[int]
     """The rows that hold data."""
+    totals: list[int] = field(default_factory=list)
+    """The rows that add others up, between the data and under it."""
 
 
 def find_layout(grid: Grid, warn: Callable[[str], None], header: int | None, *, all_rows: bool = False) -> Layout:
@@ -57,11 +59,13 @@ def find_layout(grid: Grid, warn: Callable[[str], None], header: int | None, *, 
         leave_out([body.pop(0)], "a row of units")
     notes = _notes(grid, headings, body)
     del body[len(body) - len(notes) :]
+    totals: list[int] = []
     while len(body) > 1 and _is_total(grid, body):
-        leave_out([body.pop()], "a total")
+        totals.insert(0, body.pop())
+        leave_out(totals[:1], "a total")
     leave_out(notes, "notes below the table")
     _warn_of_subtotals(grid, body, lead, warn)
-    return Layout(header, body)
+    return Layout(header, body, totals)
 
 
 def find_header(grid: Grid, expected: Collection[str] = ()) -> int | None:

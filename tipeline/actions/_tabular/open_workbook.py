@@ -6,9 +6,11 @@ from tipeline.actions._tabular import limits
 from tipeline.actions._tabular.addresses import Area, address
 from tipeline.actions._tabular.columns import native
 from tipeline.actions._tabular.grid import Grid
+from tipeline.actions._tabular.loading import is_workbook
 from tipeline.actions._tabular.names import columns_of
 from tipeline.actions._tabular.new_workbook import write_new
-from tipeline.actions._tabular.reading import Options, is_workbook, read_table
+from tipeline.actions._tabular.options import Options
+from tipeline.actions._tabular.reading import read_table
 from tipeline.actions._tabular.sheets import complete, stored_sheet
 from tipeline.actions._tabular.xlsx import formulas
 from tipeline.actions._tabular.xlsx.book import Book
@@ -22,7 +24,7 @@ from tipeline.sdk import Context, Value
 def load(run: Context, path: Path) -> tuple[str, bytes]:
     """Any table file as the name and content of an .xlsx workbook."""
     if not is_workbook(run, path):
-        rows, real = read_table(run, path, Options(), run.warn), run.files.scratch() / "table.xlsx"
+        rows, real = read_table(run, path, Options()), run.files.scratch() / "table.xlsx"
         write_new(run, real, "Sheet1", columns_of(rows), rows)
         return f"{path.stem}.xlsx", real.read_bytes()
     content = run.files.read_bytes(path)

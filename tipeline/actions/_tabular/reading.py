@@ -4,42 +4,22 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import repeat, zip_longest
 from pathlib import Path
 
 from tipeline.actions._tabular import limits
 from tipeline.actions._tabular.addresses import letters, parse_area
 from tipeline.actions._tabular.collector import without_collector
-from tipeline.actions._tabular.columns import ColumnType, Typist, native
+from tipeline.actions._tabular.columns import Typist, native
 from tipeline.actions._tabular.conventions import Conventions, conventions_of
-from tipeline.actions._tabular.delimited import parse_delimited
-from tipeline.actions._tabular.documents import parse_html, parse_json
-from tipeline.actions._tabular.grid import Grid, is_blank, listed
+from tipeline.actions._tabular.grid import Grid, is_blank
 from tipeline.actions._tabular.layout import Layout, find_header, find_layout, looks_like_data
+from tipeline.actions._tabular.loading import load_grid
 from tipeline.actions._tabular.names import column_named, folded
+from tipeline.actions._tabular.options import Options
 from tipeline.sdk import Context, DataError, Row, Value, display
-
-JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_WEB_PAGE = re.compile(r"\s*<(!doctype html|html|head|body|meta|style|table|div)\b", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Options:
-    sheet: str = ""
-    header_row: int | None = None
-    """Counted from 1. 0 says that there are no headings."""
-    range: str = ""
-    columns: Sequence[str] = ()
-    types: Mapping[str, ColumnType] = field(default_factory=dict)
-    locale: str = ""
-    delimiter: str = ""
-    encoding: str = ""
-    empty_values: Collection[str] = ()
-    fill_merged: bool = False
-    keep_all_rows: bool = False
 
 
 @dataclass
@@ -57,38 +37,11 @@ class FoundTable:
             return list(map(dict, map(zip, repeat(list(self.positions)), zip(*self.values, strict=True))))
 
 
-def read_table(run: Context, path: Path, options: Options, warn: Callable[[str], None]) -> list[Row]:
+def read_table(run: Context, path: Path, options: Options) -> list[Row]:
     with without_collector():
         grid = load_grid(run, path, options)
         run.check()
-        return find_table(grid, options, warn).rows()
-
-
-def load_grid(run: Context, path: Path, options: Options) -> Grid:
-    """The content decides the format, since an "Excel export" is often text or a web page."""
-    if is_workbook(run, path):
-        from tipeline.actions._tabular.sheets import read_sheet
-
-        return read_sheet(run, path.name, run.files.read_bytes(path), options.sheet)
-    text = run.files.read_text(path, options.encoding or None) if run.files.info(path).size else ""
-    if path.suffix.lower() in JSON_SUFFIXES or re.match(r'\s*(\[\s*)?\{\s*"', text):
-        return parse_json(run, path.name, text, options.sheet)
-    if "urn:schemas-microsoft-com:office:spreadsheet" in text[:2000] and text.startswith("<?xml"):
-        from tipeline.actions._tabular.sheets import read_sheet
-        from tipeline.actions._tabular.xlsx.calculation import as_xlsx
-
-        return read_sheet(run, path.name, as_xlsx(run, path.name, run.files.read_bytes(path)), options.sheet)
-    if _WEB_PAGE.match(text):
-        return parse_html(run, path.name, text)
-    if text.startswith(("%PDF-", "<?xml")):
-        raise DataError(f"{path.name} is not a table file.", fix="Give a CSV, Excel, OpenDocument or JSON file.")
-    return parse_delimited(path.name, text, options.delimiter)
-
-
-def is_workbook(run: Context, path: Path) -> bool:
-    limits.check_bytes(path.name, run.files.info(path).size)
-    with run.files.readable(path).open("rb") as file:
-        return file.read(4) in _WORKBOOK_SIGNATURES
+        return find_table(grid, options, run.warn).rows()
 
 
 def find_table(grid: Grid, options: Options, warn: Callable[[str], None]) -> FoundTable:
@@ -104,7 +57,7 @@ def find_table(grid: Grid, options: Options, warn: Callable[[str], None]) -> Fou
     limits.check_cells(grid.name, len(records), max(map(len, (headings, *records))))
     cells: list[Sequence[Value]] = list(zip_longest(*records, fillvalue=""))
     cells += [[""] * len(records)] * (len(headings) - len(cells))
-    positions = _positions(headings, cells, left, warn if header is not None else lambda _: None)
+    positions = _positions(headings, cells, left)
     if not positions:
         if grid.unit != "item":
             warn(f"{grid.name} is empty.")
@@ -116,6 +69,11 @@ def find_table(grid: Grid, options: Options, warn: Callable[[str], None]) -> Fou
         typist.add(name, cells[positions[heading]], wanted.get(heading))
     positions = {name: positions[heading] for name, heading in chosen.items()}
     return FoundTable(grid, layout, positions, typist.values(), typist.conventions())
+
+
+def existing_table(run: Context, grid: Grid, options: Options) -> FoundTable:
+    """For a step that changes the table."""
+    return find_table(grid, options, lambda _: None)
 
 
 def _crop(grid: Grid, text: str) -> tuple[int, bool]:
@@ -181,22 +139,20 @@ def _check_lengths(grid: Grid, body: list[int], headings: list[Value], warn: Cal
         warn(f"{grid.name} has too few fields on {grid.where(*short)}. The last columns are read as empty there.")
 
 
-def _positions(
-    headings: list[Value], cells: list[Sequence[Value]], left: int, warn: Callable[[str], None]
-) -> dict[str, int]:
+def _positions(headings: list[Value], cells: list[Sequence[Value]], left: int) -> dict[str, int]:
     """Of the columns that have a heading or a value."""
     names = {}
     for at, (heading, column) in enumerate(zip_longest(headings, cells, fillvalue="")):
         name = " ".join(unicodedata.normalize("NFC", display(native(heading))).replace("\u200b", "").split())
         if name or not all(map(is_blank, column)):
             names[at] = re.sub("^'(?='*[=+@-].)", "", name)
-    return dict(zip(column_names(list(names.values()), warn, [left + at for at in names]), names, strict=True))
+    return dict(zip(column_names(list(names.values()), [left + at for at in names]), names, strict=True))
 
 
-def column_names(headings: list[str], warn: Callable[[str], None], places: Sequence[int] = ()) -> list[str]:
+def column_names(headings: list[str], places: Sequence[int] = ()) -> list[str]:
     """A different name for each column, so that none hides another."""
     names: dict[str, None] = {}
-    taken, repeats, invented = set(headings), Counter[str](), []
+    taken, repeats = set(headings), Counter[str]()
     for place, name in zip(places or range(len(headings)), headings, strict=True):
         if not name or name in names:
             stem = name = name or f"Column {letters(place)}"
@@ -204,16 +160,13 @@ def column_names(headings: list[str], warn: Callable[[str], None], places: Seque
                 repeats[stem] += 1
                 name = f"{stem} {repeats[stem] + 1}"
             taken.add(name)
-            invented.append(f"“{name}”")
         names[name] = None
-    if invented:
-        warn(f"Columns whose heading is missing or repeated are named {listed(invented)}.")
     return list(names)
 
 
-def rows_as_they_are(grid: Grid, warn: Callable[[str], None]) -> list[Row]:
+def rows_as_they_are(grid: Grid) -> list[Row]:
     """The rows under the first one that is not empty. Nothing is left out and nothing is converted."""
     headings, *records = [row for row in grid.rows if not all(map(is_blank, row))] or [[]]
     cells: list[Sequence[Value]] = list(zip(*records, strict=True))
-    positions = _positions(headings, cells, 0, warn)
+    positions = _positions(headings, cells, 0)
     return [{name: native(record[at]) for name, at in positions.items()} for record in records]

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from tipeline.actions._tabular import dates
 from tipeline.actions._tabular.cells import as_text
-from tipeline.actions._tabular.changing import existing_table, find_row, place_columns
+from tipeline.actions._tabular.changing import find_row, place_columns
 from tipeline.actions._tabular.conventions import conventions_of
 from tipeline.actions._tabular.delimited import ONE_COLUMN, named_delimiter, parse_delimited, raw_fields, split_lines
-from tipeline.actions._tabular.reading import FoundTable, Options
+from tipeline.actions._tabular.options import Options
+from tipeline.actions._tabular.reading import FoundTable, existing_table
 from tipeline.sdk import Context, DataError, Row, Value, display
 
 _FORMULA = re.compile(r"'*[=+@-].|[\t\r\n]+[=+@-]", re.DOTALL)
@@ -87,7 +88,7 @@ class DelimitedFile:
         self._encoding = options.encoding
         text = run.files.read_text(path, options.encoding or None)
         self._lines = split_lines(text.removesuffix("\x1a"))
-        self.table = existing_table(parse_delimited(path.name, text, options.delimiter), options)
+        self.table = existing_table(self._run, parse_delimited(path.name, text, options.delimiter), options)
         line_end = found[0] if (found := re.search("\r\n?|\n", text)) else "\r\n"
         self._dialect = _dialect_of(self.table, Dialect(line_end=line_end, escape_formulas=escape_formulas))
 

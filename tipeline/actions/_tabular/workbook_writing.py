@@ -5,10 +5,11 @@ from pathlib import Path
 
 from tipeline.actions._tabular.addresses import Area, address
 from tipeline.actions._tabular.cells import fitted_widths
-from tipeline.actions._tabular.changing import existing_table, find_row, place_columns
+from tipeline.actions._tabular.changing import find_row, place_columns
 from tipeline.actions._tabular.grid import is_blank, listed
 from tipeline.actions._tabular.names import find_column, folded
-from tipeline.actions._tabular.reading import FoundTable, Options
+from tipeline.actions._tabular.options import Options
+from tipeline.actions._tabular.reading import FoundTable, existing_table
 from tipeline.actions._tabular.sheets import stored_sheet
 from tipeline.actions._tabular.xlsx import formulas
 from tipeline.actions._tabular.xlsx.book import Book
@@ -91,7 +92,7 @@ class WorkbookFile:
         grid, findings = stored_sheet(self._path.name, self._content, sheet.title)
         if findings.uncalculated and self._calculate:
             grid, _ = stored_sheet(self._path.name, calculated(self._run, self._book).to_bytes(), sheet.title)
-        return existing_table(grid, self._options)
+        return existing_table(self._run, grid, self._options)
 
     def _columns(self, sheet: Sheet, table: FoundTable, names: Sequence[str]) -> dict[str, int]:
         places, added = place_columns(table, names, self._run.warn)

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from tipeline.actions._tabular.loading import JSON_SUFFIXES, is_workbook
 from tipeline.actions._tabular.names import columns_named, columns_of
-from tipeline.actions._tabular.reading import JSON_SUFFIXES, Options, is_workbook
+from tipeline.actions._tabular.options import Options
 from tipeline.actions._tabular.text_writing import DelimitedFile, delimited_text, encoded, new_dialect
 from tipeline.sdk import Context, DataError, Row, from_json, to_json, to_table
 

@@ -44,7 +44,7 @@ def read_csv(run: Context, src: Source, options: CsvOptions | None = None) -> li
     if not named or not lines:
         return list(lines.values())
     headings = options.columns if isinstance(options.columns, list) else lines.pop(min(lines))
-    names = column_names(list(map(to_text, headings)), run.warn)
+    names = column_names(list(map(to_text, headings)))
     for at, fields in lines.items():
         if len(fields) != len(names):
             raise DataError(

@@ -58,7 +58,7 @@ def to_json(run: Context, workbook: Workbook, sheet: str) -> list[Row]:
     """Gives every row under the first one, which has the headings. Cells keep the types that they have."""
     from tipeline.actions._tabular.reading import rows_as_they_are
 
-    return rows_as_they_are(workbook.opened.grid(run, sheet), run.warn)
+    return rows_as_they_are(workbook.opened.grid(run, sheet))
 
 
 @action(Effect.PURE, title="Read a sheet as lists", sentence="Read all cells on {sheet} of {workbook}", result="cells",

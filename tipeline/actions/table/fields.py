@@ -19,7 +19,16 @@ def _to_pairs(value: Value) -> dict[str, str]:
 
 ColumnPairs: TypeAlias = Annotated[dict[str, Column], Field(convert=_to_pairs)]
 MatchCase: TypeAlias = Annotated[bool, Field(advanced=True)]
+Setting: TypeAlias = Annotated[str, Field(advanced=True)]
+Switch: TypeAlias = Annotated[bool, Field(advanced=True)]
+Columns: TypeAlias = Annotated[list[Column] | None, Field(advanced=True)]
+HeaderRow: TypeAlias = Annotated[int | None, Field(advanced=True, minimum=1)]
 
+file_help = with_help(
+    sheet="The sheet of a workbook. When empty, the first visible one.",
+    delimiter="What separates the fields of a CSV file, such as ; or tab. When empty, it is recognised from the file.",
+    encoding="The encoding of a text file, such as utf-8 or windows-1252. When empty, it is recognised from the file.",
+)
 case_help = with_help(match_case="Tell keys apart that differ only in letter case, such as aB1 and Ab1.")
 rows_help = with_help(rows="The table, such as the result of “Read a table”.")
 

@@ -5,8 +5,6 @@ import re
 from collections.abc import Collection
 from typing import Literal, TypeAlias
 
-from tipeline.sdk import Number
-
 Mark: TypeAlias = Literal[".", ","]
 """What stands before the decimals."""
 MARKS: tuple[Mark, ...] = (".", ",")
@@ -43,7 +41,7 @@ def are_codes(texts: Collection[str]) -> bool:
     return all(map(_GROUPED_CODE.fullmatch, texts)) and len(set(map(len, texts))) == 1
 
 
-def parse(text: str, mark: Mark) -> Number | None:
+def parse(text: str, mark: Mark) -> float | None:
     if len(text) > 60:
         return None
     text = CURRENCY.sub("", text.translate(_TYPOGRAPHY), count=1).strip()
@@ -67,14 +65,14 @@ def parse(text: str, mark: Mark) -> Number | None:
     return whole_if_possible(number) if math.isfinite(number) else None
 
 
-def parse_all(texts: Collection[str], *, codes: bool = False) -> dict[Mark, list[Number]]:
+def parse_all(texts: Collection[str], *, codes: bool = False) -> dict[Mark, list[float]]:
     """The texts as numbers, for each decimal mark with which all of them can be read."""
     for mark in MARKS:
         # Most columns are written plainly, and one value such as 12.5 rules out the other mark.
         if all(map(_PLAIN[mark].fullmatch, texts)):
             marked = [text for text in texts if mark in text]
             if not marked:
-                whole: list[Number] = list(map(int, texts))
+                whole: list[float] = list(map(int, texts))
                 return {".": whole, ",": whole}
             if not all(map(_GROUPED.fullmatch, marked)):
                 floats = map(float, texts if mark == "." else (text.replace(",", ".") for text in texts))
@@ -83,7 +81,7 @@ def parse_all(texts: Collection[str], *, codes: bool = False) -> dict[Mark, list
     return {mark: numbers for mark, numbers in readings.items() if numbers is not None}
 
 
-def _parse_each(texts: Collection[str], mark: Mark, codes: bool) -> list[Number] | None:
+def _parse_each(texts: Collection[str], mark: Mark, codes: bool) -> list[float] | None:
     numbers = []
     for text in texts:
         number = parse(text, mark)
@@ -97,5 +95,5 @@ def looks_like_number(text: str) -> bool:
     return any(parse(text, mark) is not None for mark in MARKS)
 
 
-def whole_if_possible(number: float) -> Number:
+def whole_if_possible(number: float) -> float:
     return int(number) if number.is_integer() and abs(number) < 1e15 else number

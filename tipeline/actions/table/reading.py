@@ -1,41 +1,26 @@
-"""Tables in files. The reader and the writer are imported when a step runs, so that listing the group is quick."""
+"""Reading tables from files. The reader is imported when a step runs, so that listing the group is quick."""
 
-from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
 
 from tipeline.actions._finding import in_name_order, matching
 from tipeline.actions._help import with_help
-from tipeline.actions.table.fields import rows_help
+from tipeline.actions.table.fields import Columns, HeaderRow, Setting, Switch, file_help
 from tipeline.sdk import (
-    Column,
     Context,
     DataError,
     Effect,
     Field,
     Folder,
     InputFile,
-    OutputFile,
     Row,
-    Table,
-    Value,
     action,
 )
 
-_ADVANCED = Field(advanced=True)
-Setting: TypeAlias = Annotated[str, _ADVANCED]
-Switch: TypeAlias = Annotated[bool, _ADVANCED]
-Columns: TypeAlias = Annotated[list[Column] | None, _ADVANCED]
-HeaderRow: TypeAlias = Annotated[int | None, Field(advanced=True, minimum=1)]
-Types: TypeAlias = Annotated[dict[str, Literal["text", "number", "date"]] | None, _ADVANCED]
-Texts: TypeAlias = Annotated[list[str] | None, _ADVANCED]
+Types: TypeAlias = Annotated[dict[str, Literal["text", "number", "date"]] | None, Field(advanced=True)]
+Texts: TypeAlias = Annotated[list[str] | None, Field(advanced=True)]
 
 _SPREADSHEETS = "*.xlsx; *.xlsm; *.xls; *.ods; *.csv; *.tsv"
 
-_file_help = with_help(
-    sheet="The sheet of a workbook. When empty, the first visible one.",
-    delimiter="What separates the fields of a CSV file, such as ; or tab. When empty, it is recognised from the file.",
-    encoding="The encoding of a text file, such as utf-8 or windows-1252. When empty, it is recognised from the file.",
-)
 _reading_help = with_help(
     header_row="The number of the row that has the headings, or 0 if there are none. When empty, it is found.",
     columns="The columns to read. The step fails if one is missing, and the rows get these spellings.",
@@ -44,16 +29,11 @@ _reading_help = with_help(
     empty_values="Texts that stand for an empty cell, such as n/a or NULL.",
     keep_all_rows="Read everything under the headings as data, even what looks like a total or a note.",
 )
-_change_help = with_help(
-    header_row="The number of the row that has the file's headings. When empty, it is found.",
-    locale="Such as de-DE, for a CSV file with semicolons and decimal commas.",
-    calculate="Have LibreOffice, if installed, calculate the formulas that the change affects. This takes seconds.",
-)
 
 
 @action(Effect.READS, title="Read a table", sentence="Read the table in {path}", result="rows", everyday=True,
         keywords="excel xlsx xls ods csv tsv json spreadsheet sheet open load import rows")  # fmt: skip
-@_file_help
+@file_help
 @_reading_help
 def read(
     run: Context,
@@ -80,7 +60,8 @@ def read(
         range_: The cells to read, with the headings, such as A5:F15, or A5:F for all rows.
         fill_merged: Give every cell of a merged block its value, not only the first.
     """
-    from tipeline.actions._tabular.reading import Options, read_table
+    from tipeline.actions._tabular.options import Options
+    from tipeline.actions._tabular.reading import read_table
 
     options = Options(
         sheet=sheet,
@@ -95,7 +76,7 @@ def read(
         fill_merged=fill_merged,
         keep_all_rows=keep_all_rows,
     )
-    return read_table(run, path, options, run.warn)
+    return read_table(run, path, options)
 
 
 @action(Effect.READS, title="Read a folder of tables", sentence="Read all tables in {folder}", result="rows",
@@ -127,7 +108,7 @@ def read_folder(
         file_column: The column that is added to tell where a row came from. When empty, there is none.
     """
     from tipeline.actions._tabular.folders import read_tables
-    from tipeline.actions._tabular.reading import Options
+    from tipeline.actions._tabular.options import Options
 
     run.files.entries(folder)  # It says what is wrong with anything but a folder.
     patterns = [["**"] * subfolders + [one.strip()] for one in (pattern or _SPREADSHEETS).split(";")]
@@ -144,69 +125,3 @@ def read_folder(
         keep_all_rows=keep_all_rows,
     )
     return read_tables(run, folder, paths, options, file_column)
-
-
-@action(Effect.FILES, title="Write a table", sentence="Write {rows} to {path}", result="path", everyday=True,
-        keywords="excel xlsx csv tsv json spreadsheet sheet save export append report")  # fmt: skip
-@_file_help
-@_change_help
-@rows_help
-def write(
-    run: Context,
-    path: Annotated[OutputFile, Field(label="File")],
-    rows: Table,
-    sheet: str = "",
-    mode: Literal["replace", "append"] = "replace",
-    columns: Columns = None,
-    header_row: HeaderRow = None,
-    locale: Setting = "",
-    delimiter: Setting = "",
-    encoding: Setting = "",
-    escape_formulas: Switch = True,
-    calculate: Switch = True,
-) -> Path:
-    """Writes rows to an Excel, CSV or JSON file. The other sheets, charts and macros of a workbook stay as they are.
-
-    Args:
-        path: The file to write. Its extension chooses the format: .xlsx, .xlsm, .csv, .tsv, .json or .jsonl.
-        mode: Replace what the file or sheet holds, or append the rows under those that are there.
-        columns: The columns to write, in order. With them, a table without rows still gets its headings.
-        escape_formulas: In a CSV file, put an apostrophe before text that a spreadsheet would run as a formula.
-    """
-    from tipeline.actions._tabular.reading import Options
-    from tipeline.actions._tabular.writing import write_table
-
-    options = Options(sheet, header_row, columns=columns or (), locale=locale, delimiter=delimiter, encoding=encoding)
-    write_table(run, path, rows, options, append=mode == "append", escape_formulas=escape_formulas, calculate=calculate)
-    return path
-
-
-@action(Effect.FILES, title="Update a row", sentence="Set {values} in the row of {path} with {key}", result="path",
-        keywords="excel csv change edit mark status sent done cell", everyday=True)  # fmt: skip
-@_file_help
-@_change_help
-def update(
-    run: Context,
-    path: Annotated[InputFile, Field(label="File")],
-    key: dict[str, Value],
-    values: dict[str, Value],
-    sheet: str = "",
-    header_row: HeaderRow = None,
-    locale: Setting = "",
-    delimiter: Setting = "",
-    encoding: Setting = "",
-    calculate: Switch = True,
-) -> Path:
-    """Changes cells of one row in a workbook or CSV file, such as marking it "Sent". All else stays as it is.
-
-    Args:
-        path: The file to change.
-        key: The columns and values that find the row, such as Invoice: 1042. Exactly one row must have them.
-        values: The columns to change, and their new values. A column that the file lacks is added.
-    """
-    from tipeline.actions._tabular.reading import Options
-    from tipeline.actions._tabular.writing import update_row
-
-    options = Options(sheet, header_row, locale=locale, delimiter=delimiter, encoding=encoding)
-    update_row(run, path, key, values, options, calculate=calculate)
-    return path

@@ -1,0 +1,23 @@
+"""What a step says about how a table file is to be read."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from tipeline.actions._tabular.columns import ColumnType
+
+
+@dataclass(frozen=True)
+class Options:
+    sheet: str = ""
+    header_row: int | None = None
+    """Counted from 1. 0 says that there are no headings."""
+    range: str = ""
+    columns: Sequence[str] = ()
+    types: Mapping[str, ColumnType] = field(default_factory=dict)
+    locale: str = ""
+    delimiter: str = ""
+    encoding: str = ""
+    empty_values: Collection[str] = ()
+    fill_merged: bool = False
+    keep_all_rows: bool = False
+    password: str = ""

@@ -1,0 +1,89 @@
+"""Writing tables to files. The writer is imported when a step runs, so that listing the group is quick."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from tipeline.actions._help import with_help
+from tipeline.actions.table.fields import Columns, HeaderRow, Setting, Switch, file_help, rows_help
+from tipeline.sdk import (
+    Context,
+    Effect,
+    Field,
+    InputFile,
+    OutputFile,
+    Table,
+    Value,
+    action,
+)
+
+_change_help = with_help(
+    header_row="The number of the row that has the file's headings. When empty, it is found.",
+    locale="Such as de-DE, for a CSV file with semicolons and decimal commas.",
+    calculate="Have LibreOffice, if installed, calculate the formulas that the change affects. This takes seconds.",
+)
+
+
+@action(Effect.FILES, title="Write a table", sentence="Write {rows} to {path}", result="path", everyday=True,
+        keywords="excel xlsx csv tsv json spreadsheet sheet save export append report")  # fmt: skip
+@file_help
+@_change_help
+@rows_help
+def write(
+    run: Context,
+    path: Annotated[OutputFile, Field(label="File")],
+    rows: Table,
+    sheet: str = "",
+    mode: Literal["replace", "append"] = "replace",
+    columns: Columns = None,
+    header_row: HeaderRow = None,
+    locale: Setting = "",
+    delimiter: Setting = "",
+    encoding: Setting = "",
+    escape_formulas: Switch = True,
+    calculate: Switch = True,
+) -> Path:
+    """Writes rows to an Excel, CSV or JSON file. The other sheets, charts and macros of a workbook stay as they are.
+
+    Args:
+        path: The file to write. Its extension chooses the format: .xlsx, .xlsm, .csv, .tsv, .json or .jsonl.
+        mode: Replace what the file or sheet holds, or append the rows under those that are there.
+        columns: The columns to write, in order. With them, a table without rows still gets its headings.
+        escape_formulas: In a CSV file, put an apostrophe before text that a spreadsheet would run as a formula.
+    """
+    from tipeline.actions._tabular.options import Options
+    from tipeline.actions._tabular.writing import write_table
+
+    options = Options(sheet, header_row, columns=columns or (), locale=locale, delimiter=delimiter, encoding=encoding)
+    write_table(run, path, rows, options, append=mode == "append", escape_formulas=escape_formulas, calculate=calculate)
+    return path
+
+
+@action(Effect.FILES, title="Update a row", sentence="Set {values} in the row of {path} with {key}", result="path",
+        keywords="excel csv change edit mark status sent done cell", everyday=True)  # fmt: skip
+@file_help
+@_change_help
+def update(
+    run: Context,
+    path: Annotated[InputFile, Field(label="File")],
+    key: dict[str, Value],
+    values: dict[str, Value],
+    sheet: str = "",
+    header_row: HeaderRow = None,
+    locale: Setting = "",
+    delimiter: Setting = "",
+    encoding: Setting = "",
+    calculate: Switch = True,
+) -> Path:
+    """Changes cells of one row in a workbook or CSV file, such as marking it "Sent". All else stays as it is.
+
+    Args:
+        path: The file to change.
+        key: The columns and values that find the row, such as Invoice: 1042. Exactly one row must have them.
+        values: The columns to change, and their new values. A column that the file lacks is added.
+    """
+    from tipeline.actions._tabular.options import Options
+    from tipeline.actions._tabular.writing import update_row
+
+    options = Options(sheet, header_row, locale=locale, delimiter=delimiter, encoding=encoding)
+    update_row(run, path, key, values, options, calculate=calculate)
+    return path

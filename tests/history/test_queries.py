@@ -112,11 +112,17 @@ def test_custom_views_are_read_from_the_home_and_a_broken_one_harms_no_other(cor
         ask("custom_bad")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_custom_view_may_be_saved_as_any_editor_does(core, ask, encoding):
     sql = "-- Läufe für die Übersicht\r\nSELECT * FROM v_runs WHERE flow_name = 'Übersicht';\r\n"
     (core.home.views / "Custom_Mine.SQL").write_bytes(sql.encode(encoding))
     assert len(ask("custom_mine").rows) == 1
+
+
+def test_a_custom_view_that_is_not_unicode_is_refused_by_name_and_line(core, ask):
+    (core.home.views / "custom_old.sql").write_bytes("SELECT 1\r\nWHERE 'Süd'".encode("cp1252"))
+    with pytest.raises(Refusal, match=r"custom_old\.sql: Line 2 is not Unicode"):
+        ask("custom_old")
 
 
 def test_a_worker_is_offline_after_ninety_seconds_of_silence(core):

@@ -134,7 +134,7 @@ def test_limits_are_refused_by_name():
     assert "5 MB" in refusal("a: " + "x" * 5_000_000)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_a_file_reads_alike_however_it_was_saved(tmp_path, encoding, line_end):
     text = "name: Prüfung der Beträge\ndescription: |\n  Größe in €\n  für März\npipeline: {}\n"
@@ -146,11 +146,11 @@ def test_a_file_reads_alike_however_it_was_saved(tmp_path, encoding, line_end):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(None, "does not exist"), (b"PK\x03\x04\x00\xff\xfe\x00" * 40, "not a text file"), (b"#" * 5_000_001, "5 MB")],
+    [(None, "does not exist"), (b"PK\x03\x04\x00\xff\xfe\x00" * 40, "not Unicode"), (b"#" * 5_000_001, "5 MB")],
     ids=["missing", "binary", "large"],
 )
 def test_a_file_that_is_no_workflow_is_named(tmp_path, content, message):
     if content:
         (tmp_path / "w.yaml").write_bytes(content)
-    with pytest.raises(InvalidWorkflow, match=rf"w\.yaml: .*{message}"):
+    with pytest.raises(InvalidWorkflow, match=rf"w\.yaml.* .*{message}"):
         read_source(tmp_path / "w.yaml")

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from tipeline.engine.access import GuardedAccounts
+from tipeline.engine.asking import answer_to
 from tipeline.engine.files.step_files import Ledger, StepFiles
 from tipeline.engine.programs import Programs
+from tipeline.engine.signals import Signal
 from tipeline.engine.trace import Execution
-from tipeline.sdk import Value
+from tipeline.sdk import DataError, Question, Value
 from tipeline.sdk.context import Accounts, Alerts, Network
 from tipeline.sdk.models import Models
 from tipeline.workflow.secrets import is_secret_in_environment
@@ -26,15 +28,28 @@ Work: TypeAlias = Callable[["StepContext"], Value]
 class StepContext:
     """Implements `sdk.Context`."""
 
-    def __init__(self, run: "Run", execution: Execution, ledger: Ledger | None = None) -> None:
+    def __init__(
+        self, run: "Run", execution: Execution, ledger: Ledger | None = None, *, external: bool = False
+    ) -> None:
         self._run = run
         self._execution = execution
         self._ledger = ledger
+        self._external = external
+        self._unanswered: Signal | None = None
         self.hidden: list[Value] = []
+        self.has_asked = False
+
+    def carry_out(self, work: Work) -> Value:
+        try:
+            return work(self)
+        finally:
+            if self._unanswered:  # Even if the action has caught it and gone on.
+                raise self._unanswered
 
     @cached_property
     def files(self) -> StepFiles:
         files = StepFiles(self._run.volume, self._run.scratch, self._ledger, self._run.timeline.sleep, self.warn)
+        files.region = self._run.host.region
         files.admit = self._run.guard.path
         return files
 
@@ -82,6 +97,22 @@ class StepContext:
 
     def warn(self, message: str) -> None:
         self._execution.warn(message)
+
+    def ask(self, question: Question) -> str:
+        if self._external:
+            raise DataError(
+                question.message,
+                cause="The step acts on the outside world, so it cannot wait for an answer and then start anew.",
+                fix="Correct the data, or change the step so that it is not in doubt.",
+            )
+        self.has_asked = True
+        if self._unanswered:
+            raise self._unanswered
+        try:
+            return answer_to(self._run, self._execution, question, has_read=bool(self.files.inputs))
+        except Signal as unanswered:
+            self._unanswered = unanswered
+            raise
 
     def say(self, message: str) -> None:
         if not self._run.timeline.replaying and not self._execution.block.trusted:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tipeline.history.dictionary import ViewInfo
+from tipeline.sdk.text import NotUnicode, decode_unicode
 from tipeline.store.database import BUSY_SECONDS
 from tipeline.store.home import Home
 from tipeline.workflow.problems import Refusal
@@ -66,18 +67,16 @@ class Reader:
         return f"The query cannot be run: {text}."
 
     def _define(self, path: Path) -> ViewInfo:
-        import chardet
-
         view = ViewInfo(path.stem, f"Your own view, from {path.name}.", {})
         try:
-            data = path.read_bytes()
-            encoding = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]
-            text = data.decode(encoding or "utf-8").removeprefix("\ufeff")
+            text = decode_unicode(path.read_bytes())
             if comment := re.match(r"\s*-- *(.+)", text):
                 view.description = comment[1].strip()
             created = _CREATE_VIEW.match(text)
             body = text[created.end() :] if created else f"AS {text}"
             self._connection.execute(f"CREATE TEMP VIEW {quoted(path.stem)} {body}")
+        except NotUnicode as error:
+            view.problem = f"{path}: {error}"
         except (OSError, ValueError, sqlite3.Error) as error:
             view.problem = f"{path} must hold one SELECT: {error}"
         return view

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from tipeline.sdk.models import Models
 from tipeline.sdk.questions import Question
+from tipeline.sdk.text import Decoded
 from tipeline.sdk.values import Row, Value
 
 if TYPE_CHECKING:
@@ -30,6 +31,10 @@ class Files(Protocol):
     Missing parent folders are made. A missing or locked file raises a StepError that names it.
     """
 
+    @property
+    def region(self) -> str:
+        """The setting of that name, such as "de": the country whose old encoding is expected in text."""
+
     def exists(self, path: Path) -> bool: ...
     def is_file(self, path: Path) -> bool: ...
     def is_folder(self, path: Path) -> bool: ...
@@ -48,6 +53,9 @@ class Files(Protocol):
 
     def read_text(self, path: Path, encoding: str | None = None) -> str:
         """The text, without a byte order mark and with its line ends as they are."""
+
+    def read_decoded(self, path: Path, encoding: str | None = None, locale: str = "") -> Decoded:
+        """As `read_text`, with the encoding that was used. The country of `locale` takes the place of `region`."""
 
     def writing(self, path: Path) -> AbstractContextManager[Path]:
         """A scratch path to write to. When the block ends well, it takes the place of `path` in one move."""

@@ -1,5 +1,6 @@
 """The home's settings. Each is declared once, here; the Settings page and the command line follow from that."""
 
+import re
 from contextlib import suppress
 from typing import Any, Literal
 
@@ -23,6 +24,8 @@ class Setting(Shape):
     choices: list[str] = []
     minimum: int = 0
     maximum: int = 1_000_000
+    pattern: str = ""
+    """What a text must look like. The help says it in words."""
 
 
 # fmt: off
@@ -30,6 +33,9 @@ SETTINGS = {setting.key: setting for setting in (
     Setting("theme", "choice", "system", "Theme", "Light, dark, or the same as the system.", "General",
             choices=["system", "light", "dark"]),
     Setting("notifications", "boolean", True, "Notifications", "Tell me when a run fails or needs me.", "General"),
+    Setting("region", "text", "", "Region of text files",
+            "The two letters of the country that old-style text files come from, such as de or pl. "
+            "Empty for this computer's.", "General", pattern="([A-Za-z]{2})?"),
     Setting("maxRuns", "integer", 4, "Runs at the same time", "Further runs wait for their turn.", "Runs",
             minimum=1, maximum=64),
     Setting("cacheSizeMb", "integer", 200, "Cache size (MB)", "Beyond it, the least used results go.", "Runs"),
@@ -119,6 +125,8 @@ def accepted(setting: Setting, value: Any) -> Any:
     text = sdk.to_text(value)
     if setting.type == "choice" and (text := text.strip().lower()) not in setting.choices:
         raise DataError(f"“{text}” is not one of the choices. {choices_hint(text, setting.choices)}")
+    if setting.pattern and not re.fullmatch(setting.pattern, text := text.strip()):
+        raise DataError(f"“{text}” does not fit. {setting.help}")
     return text
 
 

@@ -40,6 +40,7 @@ class RunHost:
         self.secrets = redactor
         self.journal = RunJournal(clerk.records, brief, recorder, redactor, place.scratch)
         self.memory = RunMemory(clerk.memory, brief, recorder, redactor)
+        self.region = brief.region
         self.accounts = clerk.accounts
         self.alerts = _RedactedAlerts(clerk.alerts, redactor)
         self.limits = RunLimits(clerk.library, brief, place.folders)

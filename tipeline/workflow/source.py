@@ -6,6 +6,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import msgspec
 
+from tipeline.sdk.text import NotUnicode, decode_unicode
 from tipeline.workflow.problems import InvalidWorkflow, Problem
 
 Document: TypeAlias = dict[str, Any]
@@ -78,15 +79,14 @@ def read_env(path: Path) -> dict[str, str]:
 
 
 def decode_text(data: bytes, file: str) -> str:
-    import chardet
-
     if len(data) > MAX_BYTES:
         raise _refusal(file, "The file is larger than the limit of 5 MB for a workflow.")
-    encoding = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=MAX_BYTES)["encoding"]
     try:
-        return data.decode(encoding or "utf-8")
-    except UnicodeError as error:
-        raise _refusal(file, "This is not a text file. A workflow is YAML or JSON.") from error
+        return decode_unicode(data)
+    except NotUnicode as error:
+        raise InvalidWorkflow(
+            [Problem(file, error.line, "This is not Unicode text. Save the file as UTF-8.")]
+        ) from error
 
 
 def _refusal(file: str, message: str) -> InvalidWorkflow:

@@ -46,23 +46,6 @@ def test_the_way_a_file_is_saved_does_not_change_its_rows(act, read, content):
     assert act.warnings == []
 
 
-def test_a_guessed_encoding_is_named(act, read):
-    assert read(GERMAN.encode("cp1252")) == ROWS
-    assert ["is read as Windows-125" in warning for warning in act.warnings] == [True]
-
-
-@pytest.mark.parametrize(
-    ("word", "encoding"),
-    [("Süd", "cp1252"), ("Malmö", "cp1252"), ("España", "cp1252"), ("Łódź", "cp1250"), ("東京", "cp932")],
-)
-def test_a_short_file_in_an_old_encoding_is_read_rightly_or_with_a_warning(act, read, word, encoding):
-    lines = ["region;INVOICE ;Amount", *(f"{word};S-{n};1.00{n},50" for n in range(1, 5))]
-    content = "\n".join(lines).encode(encoding)
-    assert read(content)[0]["region"] == word or "which is a guess" in act.warnings.pop()
-    act.warnings.clear()
-    assert (read(content, encoding=encoding)[0]["region"], act.warnings) == (word, [])
-
-
 @pytest.mark.parametrize(
     ("content", "left_out"),
     [

@@ -115,6 +115,7 @@ def test_listing_the_groups_imports_no_heavy_library():
     code = (
         "import sys; from tipeline.actions import BuiltIn\n"
         "[a.parameters for group in ('table', 'spreadsheet', 'file') for a in BuiltIn().actions(group).values()]\n"
-        "print(sorted({'lxml', 'python_calamine', 'xlsxwriter', 'babel', 'sqlite3', 'chardet'} & set(sys.modules)))"
+        "heavy = {'lxml', 'python_calamine', 'xlsxwriter', 'babel', 'sqlite3', 'chardetng_py'}\n"
+        "print(sorted(heavy & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"

@@ -16,6 +16,7 @@ from tipeline.actions._connecting import reason
 from tipeline.actions._mail.account import WHERE, Access, LoginRefused, Server
 from tipeline.actions._mail.received import Received
 from tipeline.sdk import DataError, StepError, choices_hint
+from tipeline.sdk.text import DEFAULT_REGION
 
 MAX_MAIL_BYTES = 150_000_000
 
@@ -40,8 +41,9 @@ class Place(NamedTuple):
 
 
 class Mailbox:
-    def __init__(self, client: imaplib.IMAP4, server: Server) -> None:
+    def __init__(self, client: imaplib.IMAP4, server: Server, region: str) -> None:
         self.client = client
+        self._region = region
         self._server = server
         self.folder, self.validity, self.next_uid = "", 0, 0
 
@@ -113,9 +115,8 @@ class Mailbox:
             raise DataError(f"A mail is larger than the limit of {MAX_MAIL_BYTES // 1_000_000} MB.")
         details = _said([part[0] if isinstance(part, tuple) else part for part in parts])
         stamp = re.search(r'INTERNALDATE " ?(\d+)-(\w+)-(\d+ [^"]+)"', details)
-        return Received(
-            content, (parsedate_to_datetime(" ".join(stamp.groups())) if stamp else datetime.now()).astimezone()
-        )
+        arrived = parsedate_to_datetime(" ".join(stamp.groups())) if stamp else datetime.now()
+        return Received(content, arrived.astimezone(), self._region)
 
     def append(self, folder: str, content: bytes, flags: str) -> None:
         target = _mailbox(self.find_folder(folder, create=True))
@@ -154,7 +155,7 @@ class Mailbox:
 
 
 @contextmanager
-def open_mailbox(access: Access) -> Iterator[Mailbox]:
+def open_mailbox(access: Access, region: str = DEFAULT_REGION) -> Iterator[Mailbox]:
     server = access.account.imap
     if server is None:
         raise StepError("The account has no server to read mail from.", fix=f"Add its incoming server {WHERE}.")
@@ -168,7 +169,7 @@ def open_mailbox(access: Access) -> Iterator[Mailbox]:
                 with_password=lambda password: _with_password(client, server, access.user, password),
                 with_token=lambda answer: _authenticate(client, server, "XOAUTH2", answer),
             )
-            yield Mailbox(client, server)
+            yield Mailbox(client, server, region)
             with suppress(OSError, imaplib.IMAP4.error):
                 client.logout()
         finally:

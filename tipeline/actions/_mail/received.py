@@ -13,6 +13,7 @@ from imap_tools.utils import decode_value
 
 from tipeline.actions._mail.addresses import one_line
 from tipeline.sdk import DataError, Row, legal_filename
+from tipeline.sdk.text import DEFAULT_REGION, decode
 
 _MOST_CONTAINERS = 200
 _CONTAINER = re.compile(rb"[\r\n]content-type:\s*(?:multipart|message)/", re.IGNORECASE)
@@ -29,11 +30,12 @@ class Enclosure:
 
 
 class Received:
-    def __init__(self, content: bytes, arrived: datetime) -> None:
+    def __init__(self, content: bytes, arrived: datetime, region: str = DEFAULT_REGION) -> None:
         # Counted first, since the parser's time grows with the depth for every line.
         if len(_CONTAINER.findall(content)) > _MOST_CONTAINERS:
             raise DataError(f"The mail has more than the limit of {_MOST_CONTAINERS} nested parts.")
         self._message = MailMessage.from_bytes(content)
+        self._region = region
         self.arrived = arrived
 
     @property
@@ -99,7 +101,7 @@ class Received:
 
     def _body(self, kind: str) -> str:
         parts = (part for part in _leaves(self._message.obj) if part.get_content_type() == kind and _is_body(part))
-        return "\n".join(map(_decoded, parts)).replace("\r\n", "\n").strip()
+        return "\n".join(_decoded(part, self._region) for part in parts).replace("\r\n", "\n").strip()
 
 
 def _leaves(part: Message) -> Iterator[Message]:
@@ -117,11 +119,9 @@ def _is_body(part: Message) -> bool:
     return is_text and not part.get_filename() and part.get_content_disposition() != "attachment"
 
 
-def _decoded(part: Message) -> str:
+def _decoded(part: Message, region: str) -> str:
     content = part.get_payload(decode=True)
     assert isinstance(content, bytes)
-    if (charset := part.get_content_charset()) is None and not content.isascii():
-        import chardet
-
-        charset = chardet.detect(content, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]
+    if (charset := part.get_content_charset()) is None:
+        return decode(content, region, "replace").text
     return decode_value(content, charset)

@@ -21,7 +21,7 @@ def load_grid(run: Context, path: Path, options: Options) -> Grid:
         from tipeline.actions._tabular.sheets import read_sheet
 
         return read_sheet(run, path.name, run.files.read_bytes(path), options.sheet)
-    text = run.files.read_text(path, options.encoding or None) if run.files.info(path).size else ""
+    text = run.files.read_decoded(path, options.encoding or None, options.locale).text
     if path.suffix.lower() in JSON_SUFFIXES or re.match(r'\s*(\[\s*)?\{\s*"', text):
         return parse_json(run, path.name, text, options.sheet)
     if "urn:schemas-microsoft-com:office:spreadsheet" in text[:2000] and text.startswith("<?xml"):

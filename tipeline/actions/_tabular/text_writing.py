@@ -1,6 +1,5 @@
 """Tables in CSV files. When a file is changed, the lines that are not concerned stay as they are."""
 
-import codecs
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +18,6 @@ from tipeline.sdk import Context, DataError, Row, Value, display
 _FORMULA = re.compile(r"'*[=+@-].|[\t\r\n]+[=+@-]", re.DOTALL)
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+([.,][0-9]+)*")
 _SPECIAL = re.compile(r'["\r\n;\t|]|,(?![0-9])|^ | $')
-_BYTE_ORDER_MARKS = ((codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be"))
 _DATE_IN_DIGITS = re.compile(r"\s*\d\d?([/.-])\d\d?\1\d{2,4}\b")
 
 
@@ -86,7 +84,8 @@ class DelimitedFile:
         self._path = path
         self._content = run.files.read_bytes(path)
         self._encoding = options.encoding
-        text = run.files.read_text(path, options.encoding or None)
+        self._decoded = run.files.read_decoded(path, options.encoding or None, options.locale)
+        text = self._decoded.text
         self._lines = split_lines(text.removesuffix("\x1a"))
         self.table = existing_table(self._run, parse_delimited(path.name, text, options.delimiter), options)
         line_end = found[0] if (found := re.search("\r\n?|\n", text)) else "\r\n"
@@ -138,22 +137,17 @@ class DelimitedFile:
         return slice(grid.number(row) - 1, grid.number(row + 1) - 1 if row + 1 < len(grid.rows) else len(self._lines))
 
     def _save(self) -> None:
-        content = self._encoded("".join(self._lines))
+        old, text = self._decoded, "".join(self._lines)
+        if self._content.isascii() and old.encoding == "utf-8" and not self._encoding:
+            content = encoded(self._path.name, text, "")  # Such a file has no encoding of its own yet.
+        elif text.startswith(old.text):
+            content = self._content + encoded(self._path.name, text[len(old.text) :], old.encoding)
+        else:
+            content = old.mark + encoded(self._path.name, text, old.encoding)
         if content.startswith(self._content):
             self._run.files.append(self._path, content[len(self._content) :])
         else:
             self._run.files.write_bytes(self._path, content)
-
-    def _encoded(self, text: str) -> bytes:
-        for mark, encoding in _BYTE_ORDER_MARKS:
-            if self._content.startswith(mark):
-                return mark + encoded(self._path.name, text, encoding)
-        import chardet
-
-        found = chardet.detect(
-            self._content, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(self._content) + 1
-        )
-        return encoded(self._path.name, text, self._encoding or (found["encoding"] or "").removeprefix("ascii"))
 
 
 def _dialect_of(table: FoundTable, dialect: Dialect) -> Dialect:

@@ -163,7 +163,7 @@ def mark_read(run: Context, account: Account, message: Mail, read: bool = True) 
 def _opened(run: Context, account: str) -> Iterator["Mailbox"]:
     from tipeline.actions._mail.imap import open_mailbox
 
-    with open_mailbox(Access.for_step(run, account)) as mailbox:
+    with open_mailbox(Access.for_step(run, account), run.files.region) as mailbox:
         yield mailbox
 
 

@@ -16,6 +16,7 @@ from tipeline.engine.files.locks import wait_until_free
 from tipeline.engine.files.volumes import Overlay, Volume, digest_of
 from tipeline.sdk import DataError, FileInfo, StepError
 from tipeline.sdk.errors import nearest
+from tipeline.sdk.text import DEFAULT_REGION, Decoded, decode, decode_as, region_of
 
 MAX_READ_BYTES = 1_000_000_000
 LISTING = "listing:"
@@ -50,6 +51,7 @@ class StepFiles:
         self._sleep = sleep
         self._warn = warn
         self._scratch: list[Path] = []
+        self.region = DEFAULT_REGION
         self.inputs: dict[str, str] = {}
         """The digest of each file that the step read, and of each folder that it listed."""
         self.changes: list[Change] = []
@@ -105,25 +107,24 @@ class StepFiles:
         return self.readable(path).read_bytes()
 
     def read_text(self, path: Path, encoding: str | None = None) -> str:
-        import chardet
+        return self.read_decoded(path, encoding).text
 
+    def read_decoded(self, path: Path, encoding: str | None = None, locale: str = "") -> Decoded:
         data = self.read_bytes(path)
-        if not encoding:
-            found = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data) + 1)
-            encoding = found["encoding"]
-            if data and found["confidence"] < chardet.MINIMUM_THRESHOLD:
-                self._warn(
-                    f"{path.name} is not UTF-8, and is read as {encoding}, which is a guess. To be sure of its "
-                    "letters, save it as UTF-8, or set the step's Encoding (cp1252 in western Europe and the Americas)."
-                )
-        if encoding is None:
-            raise DataError(f"{path.name} is not a text file.", fix="Check that this is the right file.")
         try:
-            return data.decode(encoding).removeprefix("\ufeff")
+            found = decode_as(data, encoding) if encoding else decode(data, region_of(locale) or self.region)
         except (UnicodeError, LookupError) as error:
             raise DataError(
-                f"{path.name} cannot be read as {encoding} text.", cause=str(error), fix="Name the file's encoding."
+                f"{path.name} cannot be read as {f'{encoding} text' if encoding else 'text'}.",
+                cause=str(error),
+                fix="Check that this is the right file, and name its encoding.",
             ) from error
+        if not encoding and "\0" in found.text:
+            raise DataError(
+                f"{path.name} is not a text file.",
+                fix="Check that this is the right file. If it is UTF-16 without a byte order mark, name that encoding.",
+            )
+        return found
 
     @contextmanager
     def writing(self, path: Path) -> Iterator[Path]:

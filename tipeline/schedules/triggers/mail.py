@@ -22,6 +22,7 @@ from tipeline.schedules.triggers.listener import Listener
 from tipeline.sdk import DataError, Row, StepError
 from tipeline.store.accounts import StoredAccounts
 from tipeline.store.library import Task
+from tipeline.store.region import region_setting
 from tipeline.store.schedules import Trigger
 from tipeline.workflow.problems import Refusal
 
@@ -78,7 +79,7 @@ class MailListener(Listener):
                 raise self._refused[2]
             with GuardedNetwork() as network:
                 access = Access(account, network, self._accounts, self.when.account, _ANSWER_SECONDS, secrets.remember)
-                with open_mailbox(access) as mailbox:
+                with open_mailbox(access, region_setting(self.world.store)) as mailbox:
                     mailbox.open(mailbox.find_folder(self.when.folder))
                     self._catch_up(mailbox, account)
         except StepError as error:

@@ -9,6 +9,7 @@ from tipeline.history.redaction import redaction_wishes
 from tipeline.sdk import Row
 from tipeline.store.database import Store
 from tipeline.store.policy import read_policy
+from tipeline.store.region import region_setting
 from tipeline.store.runs import Pipeline
 from tipeline.store.settings import read_setting
 
@@ -25,6 +26,7 @@ class Brief(msgspec.Struct):
     hash_key: bytes
     most_kept_bytes: int
     model_seconds: int
+    region: str
     programs_locked: str | None
     files: str
     """The home's folder of that name."""
@@ -45,6 +47,7 @@ def brief_of(store: Store, pipeline: Pipeline) -> Brief:
         hash_key=store.vault.hash_key,
         most_kept_bytes=read_setting(store, "keptFileMb") * 1_000_000,
         model_seconds=read_setting(store, "aiSeconds"),
+        region=region_setting(store),
         programs_locked=programs_locked(),
         files=str(store.home.files),
     )

@@ -97,8 +97,11 @@ class Flows:
         assert result.status not in ("pending", "running")
         return result
 
+    def start_resuming(self, result, **request):
+        return self.core.pipelines.resume(result.identifier, ResumeRequest(**request)).identifier
+
     def resume(self, result, **request):
-        return self.wait(self.core.pipelines.resume(result.identifier, ResumeRequest(**request)).identifier)
+        return self.wait(self.start_resuming(result, **request))
 
     def retry(self, result, **options):
         return self.wait(self.core.pipelines.retry(result.identifier, **options).identifier)

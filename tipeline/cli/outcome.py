@@ -1,12 +1,13 @@
 """How a run has ended, in words for a terminal, with the command that comes next."""
 
+import shlex
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from tipeline.cli.console import FAILED, PARTIAL, WAITING, cell
+from tipeline.cli.console import FAILED, PARTIAL, WAITING, cell, table
 
 if TYPE_CHECKING:
-    from tipeline.history.shapes import ChangeRow, FailureRow, RunResult
+    from tipeline.history.shapes import ChangeRow, FailureRow, Question, RunResult
 
 STATUS_WORDS = {
     "pending": "waiting to start",
@@ -66,7 +67,9 @@ def _failure(failure: "FailureRow") -> Iterator[str]:
 def _changes(result: "RunResult") -> Iterator[str]:
     preview = result.summary.preview
     shown = result.changes if preview else result.changes[:_SHOWN]
-    if shown or preview:
+    if preview and result.status == "paused":
+        yield from ["Up to its question, it would make these changes:"] * bool(shown)
+    elif shown or preview:
         yield ("It would make these changes:" if shown else "It would change nothing.") if preview else "Changes:"
     yield from map(change_text, shown)
     if (more := sum(result.change_counts.values()) - len(shown)) > 0:
@@ -87,6 +90,9 @@ def _next(result: "RunResult") -> Iterator[str]:
         if result.can_retry:
             yield f"To do what is left, on corrected data or steps: tipeline pipeline retry {run}"
         return
+    if question.kind == "data":
+        yield from _data_question(question, run, preview=result.summary.preview)
+        return
     yield question.message
     yield from (f"  {line}" for line in question.lines)
     if question.kind == "approval":
@@ -99,3 +105,17 @@ def _next(result: "RunResult") -> Iterator[str]:
     else:
         yield f"To do the step again: tipeline pipeline resume {run} --unknown retry"
         yield f"To skip it: tipeline pipeline resume {run} --unknown skip"
+
+
+def _data_question(question: "Question", run: str, *, preview: bool) -> Iterator[str]:
+    yield f"“{question.step}”{f', item {question.item},' if question.item else ''} asks: {question.message}"
+    columns = list(dict.fromkeys(name for row in question.rows for name in row))
+    rows = table(columns, ([row.get(name) for name in columns] for row in question.rows))
+    yield from (f"  {line}" for line in rows.splitlines())
+    for choice in question.choices:
+        yield f"{choice.label}: tipeline pipeline resume {run} --answer {shlex.quote(choice.key)}"
+    yield "Add --all to give that answer whenever the step asks this in the run."
+    command = "resume" if question.rereads or preview else "retry"
+    yield f"To look again, after correcting the data: tipeline pipeline {command} {run}"
+    if not preview:
+        yield f"To stop: tipeline pipeline cancel {run}"

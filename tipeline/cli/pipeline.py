@@ -28,10 +28,11 @@ def list_(
         runs = core.pipelines.list(task=workflow, limit=limit).rows
     rows = (
         (run.run_id, run.workflow, STATUS_WORDS[run.status], run.started_at,
-         run.items and f"{run.items.done}/{run.items.total}", run.trigger)
+         run.items and f"{run.items.done}/{run.items.total}", run.warning_count or None, run.trigger)
         for run in runs
     )  # fmt: skip
-    show_table(runs, ("Run", "Workflow", "Status", "Started", "Items done", "Trigger"), rows, "There is no run yet.")
+    headings = ("Run", "Workflow", "Status", "Started", "Items done", "Warnings", "Trigger")
+    show_table(runs, headings, rows, "There is no run yet.")
 
 
 @app.command()
@@ -59,12 +60,19 @@ def resume(
     unknown: Annotated[
         Answer | None, typer.Option("--unknown", help="Do again, or skip, a step that may already have been done.")
     ] = None,
+    answer: Annotated[
+        str | None, typer.Option("--answer", metavar="KEY", help="Answer a step's question about its data.")
+    ] = None,
     for_all: Annotated[bool, typer.Option("--all", help="Give that answer to later questions of its kind.")] = False,
+    question: Annotated[
+        str | None,
+        typer.Option("--question", metavar="KEY", help="Go on only if the open question has this key in --json."),
+    ] = None,
 ) -> None:
     """Go on with a run from where it stopped. Nothing that was done is done again."""
     from tipeline.core.requests import ResumeRequest
 
-    request = ResumeRequest(parse_vars(var), str(Path.cwd()), unknown, for_all)
+    request = ResumeRequest(parse_vars(var), str(Path.cwd()), unknown, for_all, answer, question)
     with open_core() as core:
         follow(core, core.pipelines.resume(run, request))
 

@@ -153,7 +153,7 @@ class Pipelines(Operations):
                 return
             with self._store.reading():
                 resume_tick, recorded = ticks_of(pipeline.id)
-            if at_once or resume_tick is not None or not recorded:
+            if at_once or pipeline.preview or resume_tick is not None or not recorded:
                 close_run(self._store, pipeline.id, "canceled")
             elif pipeline.status == "paused" or not found.cancel_requested:
                 add_verdict(self._store, pipeline.id, {"cancel": True})

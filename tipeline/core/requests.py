@@ -36,6 +36,10 @@ class ResumeRequest(Shape):
     """To the question that the run is waiting on."""
     for_all: bool = False
     """Give the same answer to later questions of the same kind."""
+    choice: str | None = None
+    """The key of a choice, where a step has asked about its data."""
+    question: str | None = None
+    """The key of the question that the user has seen. If the run waits on another by now, nothing is answered."""
 
 
 class Sample(Shape):

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from tipeline.core import errands
+from tipeline.core import answers, errands
 from tipeline.core.launching import holding
 from tipeline.core.requests import ResumeRequest
+from tipeline.engine.asking import Chosen
 from tipeline.history import recovery, runs
 from tipeline.history.changes import change_row, left_behind, note_put_back, standing_file_changes
 from tipeline.history.new_runs import record_run, runnable
@@ -36,16 +37,22 @@ def resume(core: "Core", run: str, request: ResumeRequest) -> str:
     store = core.store
     with holding(core, run) as held:
         pipeline = held.pipeline
+        question = answers.open_question(pipeline)
+        choice = answers.choice_of(question, request)
         plan = _plan_if(core, pipeline, "resumed")
         if gone := [p for each in _workflows(core, plan) for p in each.problems if p.severity == "unavailable"]:
             raise InvalidWorkflow(gone)
         corrections = _corrections(core, plan, request)
-        question = pipeline.question or {}
-        kind = question.get("kind", "unknown")
+        kind, key = (question.kind, question.key) if question else ("unknown", None)
         if request.answer == "retry" and kind == "stale":
             raise Refusal("This run cannot read its data again. Retry it instead, or go on with what it read.")
         if request.answer == "skip" and kind == "labels":
             raise Refusal("These items can only be accepted. To leave them out, cancel the run and correct the data.")
+        if question and choice:
+            plan.chosen.append(Chosen(question.key, choice.key, question.topic if request.for_all else None))
+        if pipeline.preview:
+            plan.inputs |= corrections
+            return answers.preview_again(core, pipeline, plan)
         with store.writing():
             resume_tick, recorded = ticks_of(pipeline.id)
             plan.corrections |= corrections
@@ -57,9 +64,10 @@ def resume(core: "Core", run: str, request: ResumeRequest) -> str:
             again = Pipeline.update(attempt=Pipeline.attempt + 1, cancel_requested=0)
             again.where(Pipeline.id == pipeline.id).execute()
         held.launch(
-            resuming=pipeline.status != "paused" or question.get("key") == "inputs",
+            # Whoever has a step look again must hear if it would still get what an earlier step has read.
+            resuming=pipeline.status != "paused" or key == "inputs" or (kind == "data" and not choice),
             question_kind=kind if request.answer else None,
-            question_key=question.get("key"),
+            question_key=key,
             answer=request.answer,
             for_all=request.for_all,
         )
@@ -108,6 +116,7 @@ def retry(core: "Core", run: str, inputs: Row, accept_labels: bool, base: str | 
             accept_labels=accept_labels,
             chain=[*before.chain, old.identifier],
             corrections={},
+            remembered={},
         )
         recovery.drop_unfinished(store, old.id, errands.put_back(core, old.id, "unfinished")[1])
         if old.status == "paused":
@@ -175,6 +184,7 @@ def _plan_if(core: "Core", pipeline: Pipeline, done: str) -> Plan:
     """The run's plan, if the run can be resumed or retried."""
     with core.store.reading():
         possible = (runs.can_resume if done == "resumed" else runs.can_retry)(pipeline)
+        possible |= done == "resumed" and pipeline.preview and pipeline.status == "paused"
         later = runs.retry_of(pipeline)
     if possible and (plan := load_plan(core.store, pipeline.id)):
         return plan

@@ -30,7 +30,7 @@ def through_cache(run: "Run", execution: Execution, given: Row, arguments: Row, 
             context.hide(found["hidden"])
             return found["result"]
         result = work(context)
-        if not isinstance(result, Handle):
+        if not isinstance(result, Handle) and not context.has_asked:  # The next run may answer otherwise.
             data = {"result": result, "hidden": context.hidden, "warnings": execution.warnings}
             memory.cache(key, "action", workflow.name, step.name, caching.seconds, data)
         return result
@@ -56,7 +56,8 @@ def run_cached(run: "Run", execution: Execution, scope: Scope) -> None:
     run_sections(run, scope, execution)
     values = {variable.name: scope.get(variable.name) for variable in open_to_callers}
     whole = run.tally.unmended == unmended and not any(isinstance(value, Handle) for value in values.values())
-    if whole and not run.timeline.replaying and not execution.block.trusted:
+    # An answer may have gone into it, in a step that was replayed from the journal and so has not asked again.
+    if whole and not (run.timeline.replaying or execution.block.trusted or run.setting.chosen):
         hidden = [value for value in values.values() if isinstance(value, str) and run.host.secrets.knows(value)]
         data = {"result": values, "hidden": hidden}
         memory.cache(key, "workflow", workflow.name, workflow.name, workflow.cache.seconds, data)

@@ -109,7 +109,7 @@ class StepContext:
         if self._unanswered:
             raise self._unanswered
         try:
-            return answer_to(self._run, self._execution, question, has_read=bool(self.files.inputs))
+            return answer_to(self._run, self._execution, question, has_read_files=bool(self.files.inputs))
         except Signal as unanswered:
             self._unanswered = unanswered
             raise

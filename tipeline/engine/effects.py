@@ -180,13 +180,13 @@ class Effects:
         run, step, external = self._run, execution.site.step, entry.kind == "external"
         changing = external or entry.kind == "files"
         ledger = _Ledger(self._journal, entry, execution, preview=run.setting.preview) if changing else None
-        context = StepContext(run, execution, ledger)
+        context = StepContext(run, execution, ledger, external=external)
         if changing and self._journal.inherited:
             context.files.on_touch = lambda path: self._replay.inheritance.make_way(execution, path)
         try:
             with run.timeline.within(step.timeout, execution.tick, step.name):
                 context.check()
-                result = work(context)
+                result = context.carry_out(work)
         except Aborted:
             raise
         except Signal as signal:

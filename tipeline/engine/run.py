@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from tipeline.engine.access import Guard
+from tipeline.engine.asking import Chosen
 from tipeline.engine.calls import MAX_DEPTH
 from tipeline.engine.effects import Effects
 from tipeline.engine.files.volumes import Disk, Overlay, Volume
@@ -50,6 +51,8 @@ class Setting:
     attempt: int = 1
     live_from: int = 0
     """The ticks before this one are a replay."""
+    chosen: list[Chosen] = field(default_factory=list)
+    """The answers to actions' questions, oldest first."""
 
 
 @dataclass

@@ -4,9 +4,13 @@ They pass through actions' code, so none of them is an `Exception` that an actio
 """
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
+
+if TYPE_CHECKING:
+    from tipeline.engine.trace import Site
+    from tipeline.sdk import Question
 
 
 class Fault(msgspec.Struct):
@@ -74,12 +78,23 @@ class Canceled(Signal):
 class Paused(Signal):
     """The run needs a person. Nothing more runs, not even Finally."""
 
-    kind: Literal["approval", "unknown", "changed", "labels", "stale"]
+    kind: Literal["approval", "unknown", "changed", "labels", "stale", "data"]
     key: str
     message: str
     step: str | None = None
     item: str | None = None
     lines: list[str] = field(default_factory=list)
+
+
+@dataclass(eq=False, kw_only=True)
+class Asked(Paused):
+    """An action has a question about its data."""
+
+    question: "Question"
+    site: "Site"
+    topic: str
+    rereads: bool
+    """The step has read something itself, and so will again when it starts anew."""
 
 
 @dataclass(eq=False)

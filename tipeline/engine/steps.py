@@ -102,7 +102,7 @@ class Steps:
             return step.action.function(**arguments)
         context = StepContext(self._run, execution)
         try:
-            return step.action.function(context, **arguments)
+            return context.carry_out(partial(step.action.function, **arguments))
         finally:
             context.close()
 

@@ -40,6 +40,7 @@ class Timeline:
         found = [(entry.tick, journal.data(entry)) for entry in journal.own.values() if entry.kind == "event"]
         self._events = sorted(found, key=lambda event: event[0])
         self._resumed_at = {tick for tick, event in found if "correct" in event}
+        self._canceled_at = {tick for tick, event in found if "cancel" in event}
 
     def advance(self) -> int:
         self.tick += 1
@@ -56,6 +57,10 @@ class Timeline:
     def resumes_next(self) -> bool:
         """Whether the user has resumed the run at the coming tick."""
         return self.tick + 1 in self._resumed_at
+
+    def canceled_here(self) -> bool:
+        """Whether the user has canceled the run while it waited in the present step, be that one of Finally."""
+        return self.tick in self._canceled_at
 
     def has_verdict(self) -> bool:
         """Whether the worker was killed in the present step, because the step's own time was up."""

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from tipeline.engine.asking import Chosen
 from tipeline.store.database import Store
 from tipeline.store.replay import Journal, PipelinePlan
 from tipeline.workflow.access import Grant
@@ -33,10 +34,15 @@ class Plan(msgspec.Struct):
     """What the workflows that came from a hub may do, by origin."""
     inherited_access: list[Grant] = []
     """The limits of the run that started this one."""
+    chosen: list[Chosen] = []
+    """The answers to the steps' questions, oldest first."""
+    remembered: dict[str, dict[str, Any]] = {}
+    """The parameters that answers have written into steps since the bundle was read, by origin and step."""
 
 
 def save_plan(store: Store, pipeline_id: int, plan: Plan) -> None:
-    structs = {name: msgspec.to_builtins(getattr(plan, name)) for name in ("bundle", "access", "inherited_access")}
+    names = ("bundle", "access", "inherited_access", "chosen")
+    structs = {name: msgspec.to_builtins(getattr(plan, name)) for name in names}
     data = store.vault.seal(msgspec.structs.asdict(plan) | structs)
     with store.writing():
         insert = PipelinePlan.insert(pipeline=pipeline_id, data=data)

@@ -98,13 +98,15 @@ def add_verdict(store: Store, pipeline_id: int, event: Row) -> None:
 def add_corrections(store: Store, pipeline: Pipeline, variables: Row) -> None:
     """Mark the point of resuming, with the variables that apply from there.
 
-    A step that was cut off starts anew with them. One that has a result, or a question open, keeps its values.
+    A step that was cut off, or has asked about its data, starts anew with them. One that has a result, or another
+    question open, keeps its values.
     """
     tick, flushed = ticks_of(pipeline.id)
     if tick is None:
         settled = (Journal.tick == flushed) & (Journal.kind != "event")
         settled &= (Journal.state != "started") | (Journal.kind == "external")
-        tick = flushed + (pipeline.status == "paused" or _own(pipeline.id).where(settled).exists())
+        waits = pipeline.status == "paused" and pipeline.question["kind"] != "data"
+        tick = flushed + (waits or _own(pipeline.id).where(settled).exists())
     _add_event(store, pipeline.id, tick, {"correct": variables})
 
 

@@ -28,7 +28,7 @@ _BULKY = {"pipeline_action": _BATCH, "pipeline_block": _BATCH, "journal": 500, "
 _LOG_NAME = re.compile(r"\d{6}_[\w-]+\.(jsonl?|part)")
 
 _BUSY = "('pending', 'running', 'paused')"
-_FREE = f"""status NOT IN {_BUSY}
+_FREE = f"""(status NOT IN {_BUSY} OR (preview AND status = 'paused'))
     AND id NOT IN (SELECT retry_of_id FROM pipeline WHERE status IN {_BUSY} AND retry_of_id IS NOT NULL)"""
 _SUPERSEDED = """EXISTS (SELECT 1 FROM pipeline later WHERE later.origin = pipeline.origin
     AND later.preview = pipeline.preview AND later.started_at > pipeline.started_at)"""

@@ -19,21 +19,39 @@ class Items(Shape):
     failed: int
 
 
+class Choice(Shape):
+    key: str
+    label: str
+    params: dict[str, Any] = {}
+    """What remembering the answer writes into the step. Empty if it cannot be remembered."""
+
+
 class Question(Shape):
     """Why a run waits for a person."""
 
-    kind: Literal["approval", "unknown", "changed", "labels", "stale"]
+    kind: Literal["approval", "unknown", "changed", "labels", "stale", "data"]
     """
     unknown: an outside step may or may not have got through; answer retry or skip.
     changed: a step was already done, but with other values or files; answer retry (do it again) or skip.
     labels: a retry found new, vanished or ambiguous items; answer retry (go on).
     stale: the world has moved on since the run stopped; answer skip (go on all the same), or retry the whole run.
+    data: a step is in doubt about its data; answer with one of the choices, or without any to have it look again.
     """
     message: str
     step: str | None = None
     item: str | None = None
     lines: list[str] = []
     key: str = ""
+    choices: list[Choice] = []
+    rows: list[dict[str, Any]] = []
+    """A few of the rows concerned, redacted."""
+    origin: str = ""
+    """Of the workflow that the step is in."""
+    step_id: str = ""
+    topic: str = ""
+    """A digest that the step's later questions of the same sort share."""
+    rereads: bool = False
+    """The step reads its data itself. Otherwise that is from earlier steps, and only a retry sees a correction."""
 
 
 class RunSummary(Shape):

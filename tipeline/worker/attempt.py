@@ -14,7 +14,6 @@ from tipeline.engine.signals import Aborted, Fault, Paused
 from tipeline.history.changes import joining, left_behind, put_back
 from tipeline.history.recorder import Recorder
 from tipeline.history.redaction import Redactor, redactor_for
-from tipeline.history.shapes import Question
 from tipeline.hubs.plugins.catalog import WithPluginCode
 from tipeline.sdk import Handle, Value, to_json
 from tipeline.store.database import Store
@@ -28,6 +27,7 @@ from tipeline.worker.host import RunHost
 from tipeline.worker.link import Link
 from tipeline.worker.locks import worker_lock
 from tipeline.worker.messages import GaveUp, Order
+from tipeline.worker.questions import recorded
 from tipeline.worker.watching import Onlooker
 from tipeline.worker.workplace import Workplace
 from tipeline.workflow.compile import compile_workflow
@@ -111,7 +111,7 @@ class Attempt:
         workflows = [host.workflows[plan.bundle.main], *host.workflows.values()]
         setting = Setting(
             workflows, plan.inputs, brief.facts, brief.worker, brief.preview, plan.trigger_data, brief.attempt,
-            recorded_until,
+            recorded_until, plan.chosen,
         )  # fmt: skip
         run = Run(setting, host, place.scratch, self._answers)
         onlooker = None
@@ -153,10 +153,7 @@ class Attempt:
             recovery.warn(self.redactor.whole(left))
 
     def _pause(self, asked: Paused, *, at_a_step: bool) -> None:
-        hide = self.redactor.preview
-        question = Question(asked.kind, hide(asked.message), asked.step, hide(asked.item), key=asked.key)
-        question.lines = [hide(line) for line in asked.lines]
-        self._clerk.records.pause(question, at_a_step)
+        self._clerk.records.pause(recorded(asked, self.redactor), at_a_step)
 
     def _outcome(self, run: Run, ending: Ending) -> Outcome:
         assert ending.status != "paused"

@@ -27,7 +27,8 @@ def purge(task: Task) -> None:
     if not task.trashed_at:
         raise Refusal(f"“{task.name}” is not in the Trash.")
     ids = [found.id for found in _trashed_with(task)]
-    if Pipeline.select().where(Pipeline.task.in_(ids), Pipeline.status.in_([*ACTIVE, "paused"])).exists():
+    unended = Pipeline.status.in_(ACTIVE) | ((Pipeline.status == "paused") & ~Pipeline.preview)
+    if Pipeline.select().where(Pipeline.task.in_(ids), unended).exists():
         raise Refusal(f"A run of “{task.name}” has not ended. Cancel it first.")
     Task.delete().where(Task.id.in_(ids)).execute()
     drop_unused_tags()

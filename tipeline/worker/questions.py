@@ -1,0 +1,38 @@
+"""A run's question as it goes on record: redacted, and of a bounded size."""
+
+import json
+
+from tipeline.engine.signals import Asked, Paused
+from tipeline.history.redaction import Redactor
+from tipeline.history.shapes import Choice, Question
+from tipeline.sdk import Row, plain
+from tipeline.workflow.model import Step
+from tipeline.workflow.step_edits import can_take
+
+MOST_ROWS = 20
+_MOST_PARAMS_CHARACTERS = 20_000
+
+
+def recorded(paused: Paused, redactor: Redactor) -> Question:
+    hide = redactor.preview
+    if isinstance(paused, Asked):
+        redactor.notice(paused.question.rows)  # The message may repeat what stands in a hidden column.
+    lines = [hide(line) for line in paused.lines]
+    question = Question(paused.kind, hide(paused.message), paused.step, hide(paused.item), lines, paused.key)
+    if isinstance(paused, Asked):
+        step = paused.site.step
+        question.rows = [hide(row) for row in paused.question.rows[:MOST_ROWS]]
+        question.choices = [
+            Choice(choice.key, hide(choice.label), _writable(step, choice.params, redactor))
+            for choice in paused.question.choices
+        ]
+        question.origin, question.step_id = paused.site.workflow.source.origin, step.identifier
+        question.topic, question.rereads = paused.topic, paused.rereads
+    return question
+
+
+def _writable(step: Step, params: Row, redactor: Redactor) -> Row:
+    """Parameters that would have to be redacted or cut are no longer the answer."""
+    params = plain(params)
+    small = len(json.dumps(params)) <= _MOST_PARAMS_CHARACTERS
+    return params if small and can_take(step, params) and redactor.whole(params) == params else {}

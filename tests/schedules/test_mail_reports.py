@@ -5,6 +5,7 @@ import pytest
 from tests.support.schedules import Days, install, step
 from tipeline.core.requests import RunRequest
 from tipeline.schedules.mail_reports import MailReports
+from tipeline.store.replay import Alert
 
 
 @pytest.fixture
@@ -71,3 +72,58 @@ def test_the_digest_comes_once_a_day_from_its_time_on(core, days, smtp):
     assert sent == [0, 1, 1, 2]
     assert smtp.mails[1].message["Subject"] == "Tipeline: digest of 2030-01-08"
     assert smtp.mails[1].recipients == ["anna@example.com", "bo@example.com"]
+
+
+def text_of(mail):
+    return mail.message.get_body(["plain"]).get_content()
+
+
+def test_a_missed_run_and_a_missed_deadline_are_mailed_once(core, days, smtp):
+    days.now = datetime(2026, 6, 1, 9, tzinfo=UTC)
+    days.schedule("Orders", cron="0 10 * * *", expect_by="11:00", missed="skip")
+    days.wake(hours=3, restarted=True)
+    for _ in range(3):
+        later(days, minutes=20)
+    (mail,) = smtp.mails
+    assert mail.message["Subject"] == "Tipeline: “Orders” needs you"
+    assert "(open alert): “Orders” missed a run" in text_of(mail)
+    assert "(open alert): “Orders” was not done by 11:00" in text_of(mail)
+
+
+def test_an_alert_that_counts_up_is_mailed_again_only_on_another_day(core, days, smtp):
+    def raise_at(moment):
+        core.alerts.raise_("stock", "Low\nstock")
+        with core.store.writing():
+            Alert.update(updated_at=moment.astimezone()).execute()
+        later(days, minutes=20)
+        return len(smtp.mails)
+
+    moments = [datetime(2026, 6, 1, 9), datetime(2026, 6, 1, 17), datetime(2026, 6, 2, 9)]
+    assert list(map(raise_at, moments)) == [1, 1, 2]
+    assert smtp.mails[0].message["Subject"] == "Tipeline: Low stock"
+
+
+def test_an_alert_that_could_not_be_mailed_goes_later_without_the_complaint_about_that(core, days, smtp):
+    core.alerts.raise_("stock", "Low stock")
+    smtp.refuses["DATA"] = "451 Try later"
+    later(days, minutes=2)
+    smtp.refuses.clear()
+    for _ in range(2):
+        later(days, minutes=20)
+    (mail,) = smtp.mails
+    assert "Low stock" in text_of(mail)
+    assert "could not be mailed" not in text_of(mail)
+
+
+def test_a_run_that_waits_while_nobody_watches_is_mailed_once_with_the_way_to_it(core, days, smtp):
+    install(core, "Pay", step("approval.request", title="Pay 18 invoices?"))
+    core.pipelines.wait(core.pipelines.start(RunRequest("Pay")).identifier)
+    later(days, minutes=2)
+    assert smtp.mails == []
+    run = core.pipelines.wait(core.pipelines.start(RunRequest("Pay", trigger="schedule")).identifier)
+    for _ in range(2):
+        later(days, minutes=20)
+    (mail,) = smtp.mails
+    assert mail.message["Subject"] == "Tipeline: “Pay” waits for your approval"
+    assert "Pay 18 invoices?" in text_of(mail)
+    assert f"tipeline pipeline info {run.run_id}" in text_of(mail)

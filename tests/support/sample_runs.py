@@ -72,3 +72,9 @@ def letters(core, *amounts, once=False):
 
 def run(core, task, **inputs):
     return core.pipelines.wait(core.pipelines.start(RunRequest(task=task, inputs=inputs)).identifier).identifier
+
+
+def tidy(core):
+    """It succeeds with one warning."""
+    step = {"label": "Tidy up", "group": "file", "name": "remove", "params": {"src": "old.txt"}}
+    return core.tasks.create({"name": "Tidying", "pipeline": {"actions": [step]}}).identifier

@@ -23,10 +23,7 @@ class Alerts(Operations):
 
     def id_of(self, key: str) -> int | None:
         """Of the open alert with this key."""
-        with self._store.reading():
-            is_open = (Alert.key == self._store.vault.digest(key.encode())) & Alert.resolved_at.is_null()
-            found: int | None = Alert.select(Alert.id).where(is_open).scalar()
-        return found
+        return AlertBoard(self._store).id_of(key)
 
     def dismiss(self, id: int) -> None:
         with self._store.writing():

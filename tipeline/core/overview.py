@@ -12,6 +12,7 @@ from tipeline.history import figures
 from tipeline.history.figures import FailingStep, Tally
 from tipeline.history.runs import failure_row, find_run, summary_of
 from tipeline.history.shapes import AlertRow, FailureRow, RunSummary, State
+from tipeline.history.warnings import warning_count, warnings_of
 from tipeline.store.library import Task
 from tipeline.store.paging import Shape
 from tipeline.store.records import now
@@ -21,6 +22,7 @@ from tipeline.store.settings import read_setting, write_setting
 DAYS = 14
 RECENT_RUNS = 10
 _NAMED_FAILURES = 3
+_MOST_WARNED = 3
 
 
 class Need(Shape):
@@ -35,6 +37,15 @@ class Need(Shape):
     """Earlier runs of the workflow that failed with the same message, and still need a person."""
 
 
+class Warned(Shape):
+    """A workflow's newest run that succeeded with warnings."""
+
+    run: RunSummary
+    warnings: list[str]
+    alike: int
+    """Its earlier runs that did so too, and were not dismissed."""
+
+
 class Needs(Shape):
     """The first few of each: runs that wait for an answer, then the newest."""
 
@@ -43,6 +54,9 @@ class Needs(Shape):
     updates: dict[int, str]
     """By an alert's id, the installed item whose update it asks to review."""
     total: int
+    """Of the runs and alerts. A warning is only there to be read, so it does not count."""
+    warned: list[Warned]
+    warned_total: int
 
 
 class Activity(Shape):
@@ -54,6 +68,8 @@ class Activity(Shape):
     days: list[tuple[datetime, Tally]]
     success_rate: float | None
     fails_most: FailingStep | None
+    warned: int
+    """Runs that succeeded with warnings."""
 
 
 class Glance(Shape):
@@ -77,21 +93,32 @@ class Overview(Operations):
             first = _causes().order_by((Pipeline.status == "paused").desc(), fn.MAX(Pipeline.started_at).desc())
             needs = [self._need(summary_of(run), count - 1) for run, count, _ in list(first.limit(most).tuples())]
             alerts = self._core.alerts.list()[:most]
-            return Needs(needs, alerts, self._held_updates() if alerts else {}, self.count_needs())
+            updates = self._held_updates() if alerts else {}
+            by_workflow = _warned().select(Pipeline.id, fn.COUNT(), newest := fn.MAX(Pipeline.started_at))
+            groups = list(by_workflow.group_by(Pipeline.origin).order_by(newest.desc()).tuples())
+            warned = [
+                Warned(summary_of(run), warnings_of(Pipeline.get_by_id(run)), count - 1)
+                for run, count, _ in groups[:_MOST_WARNED]
+            ]
+            return Needs(needs, alerts, updates, self.count_needs(), warned, len(groups))
 
     def dismiss_alike(self, run: str) -> None:
-        """With the earlier ones that its `Need` counts."""
+        """With the earlier ones that its `Need` or `Warned` counts."""
         with self._store.writing():
             found = find_run(run)
-            cause = _needing().select(_cause()).where(Pipeline.id == found.id)
-            alike = _needing().select(Pipeline.id).where(_cause().in_(cause), Pipeline.started_at <= found.started_at)
+            if found.state == "success":
+                alike = _warned().where(Pipeline.origin == found.origin)
+            else:
+                alike = _needing().where(_cause().in_(_needing().select(_cause()).where(Pipeline.id == found.id)))
+            alike = alike.select(Pipeline.id).where(Pipeline.started_at <= found.started_at)
             Pipeline.update(dismissed_at=now()).where(Pipeline.id.in_(alike)).execute()
 
     def dismiss_ended(self) -> None:
         """Every run and alert, but for the runs that wait for an answer."""
         with self._store.writing():
             ended = _needing().select(Pipeline.id).where(Pipeline.status != "paused")
-            Pipeline.update(dismissed_at=now()).where(Pipeline.id.in_(ended)).execute()
+            for runs in (ended, _warned().select(Pipeline.id)):
+                Pipeline.update(dismissed_at=now()).where(Pipeline.id.in_(runs)).execute()
             for alert in self._core.alerts.list():
                 self._core.alerts.dismiss(alert.id)
 
@@ -100,13 +127,12 @@ class Overview(Operations):
         since = min(datetime.fromisoformat(left), _midnight(0)) if left else _midnight(0)
         with self._store.reading():
             items_done = fn.TOTAL(Pipeline.items_done).filter(Pipeline.id.not_in(_retried()))  # A retry counts them.
-            counts: Any = Pipeline.select(Pipeline.state, fn.COUNT(), items_done)
+            counts: Any = Pipeline.select(Pipeline.state, fn.COUNT(), fn.COUNT().filter(_has_warned()), items_done)
             rows = list(counts.where(Pipeline.started_at >= since, ~Pipeline.preview).group_by(Pipeline.state).tuples())
         period = figures.overview(self._store, _midnight(DAYS - 1), None, now())
-        by_state, items = {state: count for state, count, _ in rows}, int(sum(done for *_, done in rows))
-        return Activity(
-            since, by_state, items, period.timeline, period.total.success_rate, next(iter(period.failing), None)
-        )
+        by_state, items = {state: count for state, count, *_ in rows}, int(sum(done for *_, done in rows))
+        worst, warned = next(iter(period.failing), None), sum(count for _, _, count, _ in rows)
+        return Activity(since, by_state, items, period.timeline, period.total.success_rate, worst, warned)
 
     def leave(self) -> None:
         """The next `activity` counts from now."""
@@ -149,6 +175,17 @@ def _needing() -> Any:
     went_wrong = Pipeline.state.in_(["failed", "partial", "interrupted"])
     runs = Pipeline.select().join(Failure, JOIN.LEFT_OUTER, on=Failure.id == Pipeline.failure_id)
     return runs.where(~Pipeline.preview, (Pipeline.status == "paused") | (went_wrong & unhandled))
+
+
+def _has_warned() -> Any:
+    return (Pipeline.state == "success") & (warning_count() > 0)
+
+
+def _warned() -> Any:
+    unhandled = Pipeline.dismissed_at.is_null() & Pipeline.undone_at.is_null()
+    return Pipeline.select().where(
+        Pipeline.started_at >= _midnight(DAYS - 1), ~Pipeline.preview, unhandled, _has_warned()
+    )
 
 
 def _cause() -> Any:

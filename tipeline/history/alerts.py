@@ -1,5 +1,7 @@
 """Alerts: one open row for each key, counted up when it is raised again."""
 
+from typing import Any
+
 from tipeline.sdk import Row
 from tipeline.store.database import Store
 from tipeline.store.records import now
@@ -23,7 +25,15 @@ class AlertBoard:
             alert.save()
         return {"id": alert.id, "key": key, "count": alert.count, "isNew": alert.count == 1}
 
+    def id_of(self, key: str) -> int | None:
+        """Of the open alert with this key."""
+        with self._store.reading():
+            found: int | None = Alert.select(Alert.id).where(self._is_open(key)).scalar()
+        return found
+
     def resolve(self, key: str) -> bool:
-        is_open = (Alert.key == self._store.vault.digest(key.encode())) & Alert.resolved_at.is_null()
         with self._store.writing():
-            return bool(Alert.update(resolved_at=now()).where(is_open).execute())
+            return bool(Alert.update(resolved_at=now()).where(self._is_open(key)).execute())
+
+    def _is_open(self, key: str) -> Any:
+        return (Alert.key == self._store.vault.digest(key.encode())) & Alert.resolved_at.is_null()

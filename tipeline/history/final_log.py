@@ -9,6 +9,7 @@ import msgspec
 
 from tipeline.history.live_log import live_log_path, whole_lines
 from tipeline.history.report import run_report
+from tipeline.history.warnings import warnings_of
 from tipeline.store.database import Store
 from tipeline.store.runs import Failure, Pipeline, PipelineVariable
 
@@ -78,6 +79,7 @@ def _head(run: Pipeline) -> dict[str, Any]:
         "worker_id": run.worker_id,
         "status": run.state,
         "trigger": run.trigger,
+        "warnings": warnings_of(run),
         "attempt": run.attempt,
         "items": None if run.items_total is None else items,
         "start_time": run.started_at.astimezone().isoformat(" ", "microseconds"),

@@ -10,6 +10,7 @@ import msgspec
 from tipeline.history.report import run_report
 from tipeline.history.reported import Report
 from tipeline.history.reported_rows import COLUMNS, Rows
+from tipeline.history.warnings import MOST
 from tipeline.store.records import current_database, time_text
 from tipeline.store.runs import Pipeline
 from tipeline.workflow.identifiers import new_identifier
@@ -88,6 +89,6 @@ def _run_columns(report: Report) -> dict[str, Any]:
         "failed_step_count": metrics.failed_steps,
         "skipped_step_count": metrics.skipped_steps,
         "minutes_saved": metrics.hours_saved * 60,
-        "metadata": {"program": "Kinenix"} if log.kinenix_version else {},
+        "metadata": {"program": "Kinenix"} if log.kinenix_version else {"warnings": log.warnings[:MOST]},
         "raw_log": report.text,
     }

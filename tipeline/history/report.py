@@ -9,9 +9,11 @@ import msgspec
 
 from tipeline import APP_NAME
 from tipeline.history.plain_sql import rows_of
+from tipeline.history.warnings import MOST, warnings_of
 from tipeline.store.runs import Failure, Pipeline
 
 MOST_FAILURES = 10
+_MOST_WARNINGS = 10
 _MOST_STEPS = 20
 _HANDLED = {"stopped": "run stopped", "continued": "continued", "fallback": "fallback ran", "next_item": "next item"}
 _MARKUP = re.compile(r"\\(?!\w)|[`<]|\](?=[(\[])|(?<!\*)\*{1,3}(?!\*)")
@@ -39,7 +41,10 @@ def run_report(run: Pipeline) -> str:
     lines = [", ".join(facts)]
     if run.items_total is not None:
         lines.append(f"Items: {items_words(run.items_total, run.items_done or 0, run.items_failed or 0)}")
+    if run.state == "paused" and run.question:
+        lines += question_lines(run.question, run.run_id)
     lines += _failure_lines(run)
+    lines += warning_lines(run, _MOST_WARNINGS)
     lines += _closing_lines(run)
     title = f"# {inline(run.flow_name)}, {local_minute(run.started_at)} ({run.state})"
     return "\n- ".join([title, *lines]) + "\n"
@@ -85,6 +90,23 @@ def failure_words(failure: Failure) -> str:
         text += f" ({', '.join(filter(None, place))})"
     text = ", ".join(filter(None, [text, _HANDLED.get(failure.handled or "")]))
     return f"{text}: {inline(failure.message)}" if text else inline(failure.message)
+
+
+def question_lines(question: dict[str, Any], run_id: str) -> Iterator[str]:
+    if question["kind"] == "approval":
+        yield f"Waits for approval: {inline(question['message'])}"
+    else:
+        step, item = question.get("step"), question.get("item")
+        place = (f" for {inline(item)}" if item else "") + (f' at "{inline(step)}"' if step else "")
+        yield f"Question{place}: {inline(question['message'])}"
+    yield f"What to do: Answer under “Needs you” on Home, or see: tipeline pipeline info {run_id}"
+
+
+def warning_lines(run: Pipeline, most: int) -> Iterator[str]:
+    warnings = warnings_of(run)
+    yield from (f"Warning: {inline(warning)}" for warning in warnings[:most])
+    if (rest := len(warnings) - most) > 0:
+        yield f"And {'at least ' * (len(warnings) == MOST)}{rest:,} more {'warning' if rest == 1 else 'warnings'}"
 
 
 def standing_failures(identifier: str, failure_id: int | None, most: int) -> tuple[list[Failure], int]:

@@ -92,6 +92,7 @@ class Log(msgspec.Struct):
     kinenix_version: str | None = None
     status: str | None = None
     trigger: str | None = None
+    warnings: list[str] = []
     attempt: _Count = 1
     items: Items | None = None
     has_error: bool = False

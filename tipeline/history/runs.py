@@ -2,7 +2,6 @@
 
 import socket
 from collections import Counter
-from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -11,10 +10,11 @@ from peewee import JOIN, fn
 from tipeline.history.changes import UNCOUNTED, change_row, shown_as, standing_file_changes, unseal
 from tipeline.history.plans import has_plan
 from tipeline.history.shapes import ACTIVE, FailureDetails, FailureRow, Items, Question, RunResult, RunSummary
+from tipeline.history.warnings import warning_count, warnings_of
 from tipeline.store.database import Store
 from tipeline.store.library import Task
 from tipeline.store.replay import PipelineChange
-from tipeline.store.runs import Failure, Pipeline, PipelineAction, PipelineStep
+from tipeline.store.runs import Failure, Pipeline
 from tipeline.workflow.problems import Refusal
 
 FIRST = 100
@@ -37,6 +37,7 @@ def summaries(query: Any) -> list[RunSummary]:
     columns = [field for field in Pipeline._meta.sorted_fields if field.name not in _LARGE]
     task, failure, later = Task.alias(), Failure.alias(), Pipeline.alias()
     columns.append(fn.EXISTS(later.select(later.id).where(later.retry_of_id == Pipeline.id)).alias("retried"))
+    columns.append(warning_count().alias("warned"))
     rows = (
         query.select(*columns, task.identifier.alias("task_identifier"), failure.message.alias("error"))
         .join_from(Pipeline, task, JOIN.LEFT_OUTER, on=task.id == Pipeline.task)
@@ -121,7 +122,7 @@ def result_of(store: Store, pipeline: Pipeline) -> RunResult:
         log_path=str(store.home.root / log) if (log := pipeline.log_path or pipeline.live_log) else None,
         summary=summary,
         change_counts=counts,
-        warnings=[*pipeline.metadata.get("warnings", ()), *_warnings(pipeline)][:FIRST],
+        warnings=pipeline.metadata.get("warnings", []) if pipeline.state in ACTIVE else warnings_of(pipeline),
         can_resume=can_resume(pipeline),
         can_retry=can_retry(pipeline),
         can_undo=can_undo(pipeline),
@@ -150,7 +151,7 @@ def _summary(row: Any) -> RunSummary:
         items=None if row.items_total is None else Items(row.items_total, row.items_done, row.items_failed),
         step_count=row.step_count,
         failure_count=row.failure_count,
-        warning_count=row.warning_count,
+        warning_count=row.warned,
         current_step=row.current_step,
         error=row.error,
         question=msgspec.convert(row.question, Question) if row.question else None,
@@ -178,11 +179,3 @@ def _file_counts(store: Store, pipeline: Pipeline, counts: dict[str, int]) -> di
         first_writes.setdefault(unseal(store, data).shown.target, shown_as(kind))
     others = {kind: count for kind, count in counts.items() if kind not in ("create", "replace")}
     return others | Counter(first_writes.values())
-
-
-def _warnings(pipeline: Pipeline) -> Iterable[str]:
-    if not pipeline.warning_count or pipeline.state in ACTIVE:
-        return ()
-    rows = PipelineAction.select(PipelineStep.name, PipelineAction.warnings).join(PipelineStep)
-    rows = rows.where((PipelineAction.pipeline == pipeline.id) & PipelineAction.warnings.is_null(False))
-    return dict.fromkeys(f"{name}: {text}" for name, texts in rows.limit(FIRST).tuples() for text in texts)

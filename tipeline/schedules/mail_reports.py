@@ -1,26 +1,35 @@
-"""Mails the user about runs that failed while nobody was watching, and the morning digest."""
+"""Mails the user what needs them while nobody is watching, and the morning digest."""
 
 import re
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from tipeline import APP_NAME
+from tipeline.history.alerts import AlertBoard
 from tipeline.history.diagnosis import diagnose
 from tipeline.history.digest import digest
 from tipeline.history.redaction import Redactor
+from tipeline.schedules.news import waiting_title
 from tipeline.schedules.runner import BY_HAND, World
 from tipeline.schedules.words import read_time
 from tipeline.sdk import StepError
 from tipeline.store.accounts import StoredAccounts
+from tipeline.store.replay import Alert
 from tipeline.store.runs import Pipeline
 from tipeline.store.settings import read_setting, write_setting
 from tipeline.workflow.problems import Refusal
 
 PAUSE = timedelta(minutes=15)
-"""After a mail about failures, and after one that could not be sent. The next mail tells of all that came between."""
+"""After a mail about needs, and after one that could not be sent. The next mail tells of all that came between."""
 
 _ALERT = "mail-reports"
 _TIME_TO_RESUME = timedelta(seconds=30)
 _FIRST_PERIOD, _LONGEST_PERIOD = timedelta(days=1), timedelta(days=7)
+
+
+class _Matter(NamedTuple):
+    workflow: str
+    subject: str
 
 
 class MailReports:
@@ -36,14 +45,14 @@ class MailReports:
         ):
             return
         try:
-            self._send_failures(now, secrets)
+            self._send_needs(now, secrets)
             self._send_digest(now, secrets)
         except (StepError, Refusal) as error:
             self._failed_at = now
             message = secrets.text(diagnose(error).message)
             self._world.runner.raise_alert(_ALERT, "The report could not be mailed", message, "")
 
-    def _send_failures(self, now: datetime, secrets: Redactor) -> None:
+    def _send_needs(self, now: datetime, secrets: Redactor) -> None:
         since, until = self._since("failuresMailedUntil", now), now - _TIME_TO_RESUME
         if not read_setting(self._store, "mailFailures") or until - since < PAUSE:
             return
@@ -56,11 +65,27 @@ class MailReports:
                 Pipeline.dismissed_at.is_null(),
                 ~Pipeline.preview,
             )
-            names = list(failed.distinct().scalars())
-        if names:
-            subject = f"“{names[0]}” needs you" if len(names) == 1 else f"{len(names)} workflows need you"
-            self._send(subject, since, secrets)
-            write_setting(self._store, "failuresMailedUntil", until.isoformat())
+            untold = [_Matter(name, f"“{name}” needs you") for name in failed.distinct().scalars()]
+            still_open = self._open_matters()
+        told = set(read_setting(self._store, "mattersMailed"))
+        untold += (matter for mark, matter in still_open.items() if mark not in told)
+        if untold:
+            self._send(_subject(untold), since, secrets)
+            with self._store.writing():
+                write_setting(self._store, "failuresMailedUntil", until.isoformat())
+                write_setting(self._store, "mattersMailed", list(still_open))
+
+    def _open_matters(self) -> dict[str, _Matter]:
+        """Alerts and waiting runs, each under a mark that stays the same until there is news of it."""
+        matters, own = {}, AlertBoard(self._store).id_of(_ALERT)
+        for alert in Alert.select().where(Alert.resolved_at.is_null(), Alert.id != (own or 0)):
+            # With the day, since tomorrow's missed deadline only counts up today's alert if that is still open.
+            mark = f"alert {alert.id} {alert.updated_at.astimezone():%Y-%m-%d}"
+            matters[mark] = _Matter(alert.flow_name or "", alert.title)
+        waiting = Pipeline.select(Pipeline.identifier, Pipeline.attempt, Pipeline.flow_name, Pipeline.question)
+        for run in waiting.where(Pipeline.status == "paused", Pipeline.trigger.not_in(BY_HAND), ~Pipeline.preview):
+            matters[f"run {run.identifier} {run.attempt}"] = _Matter(run.flow_name, waiting_title(run))
+        return matters
 
     def _send_digest(self, now: datetime, secrets: Redactor) -> None:
         if not (typed := read_setting(self._store, "digestAt").strip()):
@@ -87,9 +112,18 @@ class MailReports:
         account = find_account(accounts, name)
         recipients = to_addresses(read_setting(self._store, "reportTo").strip() or account.address)
         with self._store.reading():
-            report = digest(since)
+            report = digest(since, without_alert=AlertBoard(self._store).id_of(_ALERT))
         text, html = re.sub(r"\\(\W|_)", r"\1", report), MarkdownIt("js-default").render(report)
         letter = Letter(Address(APP_NAME, account.address), recipients, f"{APP_NAME}: {subject}", text, html)
         with GuardedNetwork() as network:
             deliver(Access(account, network, accounts, name, 20, secrets.remember), letter)
         self._world.runner.resolve_alert(_ALERT)
+
+
+def _subject(matters: list[_Matter]) -> str:
+    names = {matter.workflow for matter in matters}
+    if len(matters) == 1:
+        return " ".join(matters[0].subject.split())[:200]
+    if "" in names:
+        return f"{len(matters)} things need you"
+    return f"“{names.pop()}” needs you" if len(names) == 1 else f"{len(names)} workflows need you"

@@ -35,6 +35,11 @@ def claim_news(store: Store, now: datetime) -> News | None:
     return News(f"{len(news)} things in {APP_NAME} need you", "\n".join(lines))
 
 
+def waiting_title(run: Pipeline) -> str:
+    what = "your approval" if (run.question or {}).get("kind") == "approval" else "your answer"
+    return f"“{run.flow_name}” waits for {what}"
+
+
 def _untold(now: datetime) -> dict[str, News]:
     told = {row.key: row.notified_at for row in Notified.select()}
     if any(now - PAUSE < moment <= now for moment in told.values()):
@@ -46,10 +51,7 @@ def _untold(now: datetime) -> dict[str, News]:
     )
     for run in runs.select_extend(Pipeline.question).where(Pipeline.status == "paused"):
         if (key := f"waits:{run.identifier}:{run.attempt}") not in told:
-            what = "your approval" if (run.question or {}).get("kind") == "approval" else "your answer"
-            untold[key] = News(
-                f"“{run.flow_name}” waits for {what}", (run.question or {}).get("message", ""), run.identifier
-            )
+            untold[key] = News(waiting_title(run), (run.question or {}).get("message", ""), run.identifier)
 
     failed = runs.select_extend(Pipeline.failure_id, Pipeline.items_failed, Pipeline.items_total, Pipeline.finished_at)
     failed = failed.select_extend(fn.MAX(Pipeline.finished_at)).where(

@@ -2,7 +2,7 @@ from datetime import date
 
 from PySide6.QtGui import QFont, QFontMetrics
 
-from tests.support.sample_runs import COPY, LETTERS, PAYMENT, add, letters, run, write_invoices
+from tests.support.sample_runs import COPY, LETTERS, PAYMENT, add, letters, run, tidy, write_invoices
 from tipeline.schedules.shapes import ScheduleRequest, Timing
 from tipeline.ui import theme
 
@@ -151,3 +151,18 @@ def test_home_shows_what_is_coming_up(user, core):
     core.alerts.raise_("missed", "It missed a run", workflow="Payment")
     user.click("See the schedule")
     user.see("Not yet")
+
+
+def test_warnings_share_a_line_for_each_workflow_and_are_not_counted_as_needs(user, core):
+    task = tidy(core)
+    for _ in range(2):
+        run(core, task)
+    user.open("home")
+    user.see("Today: 2 runs, 2 with warnings")
+    user.see(" finished with 1 warning")
+    user.see("Tidy up: Nothing was deleted")
+    assert core.overview.count_needs() == 0
+
+    user.click("Dismiss")
+
+    user.see("Nothing needs you")

@@ -1,4 +1,4 @@
-"""“Needs you”: each run or alert that waits for a person, with the button that deals with it."""
+"""“Needs you”: each run or alert that waits for a person, with the button that deals with it; then the warnings."""
 
 from collections.abc import Callable
 from html import escape
@@ -6,8 +6,8 @@ from html import escape
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from tipeline.core.overview import Need, Needs
-from tipeline.history.shapes import AlertRow
+from tipeline.core.overview import Need, Needs, Warned
+from tipeline.history.shapes import AlertRow, RunSummary
 from tipeline.ui.runs.commands import RunCommands
 from tipeline.ui.runs.words import progress, retry_text
 from tipeline.ui.session import Session
@@ -39,14 +39,16 @@ class NeedsCard(Card):
             *map(self._run_line, needs.runs),
             *(self._alert_line(alert, needs.updates.get(alert.id)) for alert in needs.alerts),
         ]
-        self._dismiss.setVisible(needs.total > len(lines))
+        lines += map(self._warned_line, needs.warned)
+        more = needs.total + needs.warned_total - len(lines)
+        self._dismiss.setVisible(more > 0)
         clear(self.body)
         if not lines:
-            text = tr("A run that fails or waits for an answer will be listed here.")
+            text = tr("A run that fails, warns or waits for an answer will be listed here.")
             self.body.addWidget(EmptyState("check", tr("Nothing needs you"), text))
             return
         lines[0].setProperty("role", "")
-        if more := needs.total - len(lines):
+        if more:
             rest = Label(tr("{} more will follow as you deal with these.").format(number(more)), "small")
             lines.append(holding(row(rest, margins=(16, 10, 16, 6)), "ruled"))
         self.body.addLayout(column(*lines, None, spacing=0))
@@ -77,9 +79,21 @@ class NeedsCard(Card):
         elif need.can_retry:
             buttons.append(Button(retry_text(run), on_click=lambda: commands.retry(run)))
         icon, tone, what, why = _story(need)
+        if run.warning_count:
+            what += " · " + counted(run.warning_count, tr("{} warning"), tr("{} warnings"))
         if need.alike:
             what += tr(" · {} runs").format(number(need.alike + 1))
-        return _line(icon, tone, run.workflow, what, why, buttons, lambda: self._dismiss_alike(need))
+        return _line(icon, tone, run.workflow, what, why, buttons, lambda: self._dismiss_alike(run))
+
+    def _warned_line(self, warned: Warned) -> QWidget:
+        run = warned.run
+        what = counted(len(warned.warnings), tr(" finished with {} warning"), tr(" finished with {} warnings"))
+        what += f" · {moment(run.finished_at or run.started_at)}"
+        if warned.alike:
+            what += tr(" · {} runs").format(number(warned.alike + 1))
+        buttons = [Button(tr("Open"), on_click=lambda: self._commands.open(run))]
+        why = " ".join(warned.warnings)
+        return _line("information-outline", "warn", run.workflow, what, why, buttons, lambda: self._dismiss_alike(run))
 
     def _alert_line(self, alert: AlertRow, update: str | None) -> QWidget:
         session = self._session
@@ -110,8 +124,8 @@ class NeedsCard(Card):
 
         review_update(self._session, self, item)
 
-    def _dismiss_alike(self, need: Need) -> None:
-        self._session.call(self, lambda core: core.overview.dismiss_alike(need.run.identifier))
+    def _dismiss_alike(self, run: RunSummary) -> None:
+        self._session.call(self, lambda core: core.overview.dismiss_alike(run.identifier))
 
     def _dismiss_ended(self) -> None:
         self._session.call(self, lambda core: core.overview.dismiss_ended())

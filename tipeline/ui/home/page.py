@@ -168,6 +168,7 @@ def _headline(activity: Activity) -> str:
     counts = {
         tr("{} failed"): runs.get("failed", 0) + runs.get("interrupted", 0),
         tr("{} partly done"): runs.get("partial", 0),
+        tr("{} with warnings"): activity.warned,
     }
     parts = [counted(sum(runs.values()), tr("{} run"), tr("{} runs")) if runs else tr("no runs")]
     parts += [text.format(number(count)) for text, count in counts.items() if count]

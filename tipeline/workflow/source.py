@@ -84,10 +84,8 @@ def decode_text(data: bytes, file: str) -> str:
     try:
         return decode_unicode(data)
     except NotUnicode as error:
-        raise InvalidWorkflow(
-            [Problem(file, error.line, "This is not Unicode text. Save the file as UTF-8.")]
-        ) from error
+        raise _refusal(file, "This is not Unicode text. Save the file as UTF-8.", error.line) from error
 
 
-def _refusal(file: str, message: str) -> InvalidWorkflow:
-    return InvalidWorkflow([Problem(file, None, message)])
+def _refusal(file: str, message: str, line: int | None = None) -> InvalidWorkflow:
+    return InvalidWorkflow([Problem(file, line, message)])

@@ -34,6 +34,8 @@ class Grid:
     """By column and row, the text that a number's format shows beside it, such as "Cr" or "$"."""
     codes: set[int] = field(default_factory=set)
     """The columns whose numbers are shown with leading zeros. Those cells hold the text that they show."""
+    errors: dict[tuple[int, int], str] = field(default_factory=dict)
+    """By row and column, the cells that hold an error. Each also has its text, such as "#DIV/0!", in `rows`."""
 
     def number(self, index: int) -> int:
         return self.numbers[index] if self.numbers else index + 1

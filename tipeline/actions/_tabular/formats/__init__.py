@@ -1,0 +1,1 @@
+"""What is special to each kind of table file. Nothing here knows about headings, totals or types."""

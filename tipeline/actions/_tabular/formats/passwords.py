@@ -1,0 +1,46 @@
+"""Workbooks that need a password to be opened."""
+
+import io
+
+from tipeline.sdk import DataError
+
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+"""How an .xls file begins, and any Excel file with a password."""
+
+# Excel encrypts with it when only changes are protected, and opens such a file without asking.
+_DEFAULT_PASSWORD = "VelvetSweatshop"
+
+
+def unlocked(name: str, content: bytes, password: str = "") -> bytes:
+    """The workbook without its encryption. One that has none, or is damaged, is given back as it is."""
+    if not content.startswith(COMPOUND_FILE):
+        return content
+    import msoffcrypto
+    from msoffcrypto.exceptions import InvalidKeyError
+
+    try:
+        if not msoffcrypto.OfficeFile(io.BytesIO(content)).is_encrypted():
+            return content
+    except Exception:  # It has no one error for damage. The reader that follows names the cause.
+        return content
+    for attempt in filter(None, (password, _DEFAULT_PASSWORD)):
+        try:
+            file, plain = msoffcrypto.OfficeFile(io.BytesIO(content)), io.BytesIO()
+            file.load_key(password=attempt)
+            file.decrypt(plain)
+        except InvalidKeyError:
+            continue
+        except Exception as error:
+            raise cannot_unlock(name, error) from error
+        return plain.getvalue()
+    if password:
+        raise DataError(f"The password for {name} is wrong.", fix="Correct Password. Capital letters count.")
+    raise DataError(f"{name} is protected by a password.", fix="Give it under Password.")
+
+
+def cannot_unlock(name: str, cause: object = "") -> DataError:
+    return DataError(
+        f"{name} is protected by a password of a kind that cannot be opened, or is damaged.",
+        cause=str(cause),
+        fix="Save it as .xlsx, with or without a password.",
+    )

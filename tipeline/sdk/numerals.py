@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1,234.56, 1.234,56, 1 234,56, (12.50), 12.50-, 12%, €12."""
+"""Numbers as people write them: 1,234.56, 1.234,56, 1 234,56, (12.50), 12.50-, 12.50 CR, 12%, €12."""
 
 import math
 import re
@@ -12,10 +12,16 @@ MARKS: tuple[Mark, ...] = (".", ",")
 MAX_DIGITS = 15
 """A spreadsheet keeps no more, so a longer run of digits is an identifier."""
 
-CURRENCY = re.compile(r"R\$|US\$|[$€£¥₹₩₺₪₽]|\b(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|CZK|kr|zł|Kč)\b")
+CURRENCY = re.compile(
+    r"(?:R|US|AU?|CA?|NZ|HK|S|MX)\$|[$€£¥￥₹₩₺₪₽₴₫฿₱₦]|(?<![^\W\d])(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|CZK"
+    r"|AED|ARS|BGN|BRL|CLP|CNY|COP|EGP|HKD|HUF|IDR|ILS|ISK|KES|KRW|MXN|MYR|NGN|NZD|PHP|RON|RUB|SAR|SGD|THB|TRY|TWD|UAH"
+    r"|VND|ZAR|(?:kr|Fr|Rs)\.?|zł|Kč|Ft|lei|TL|Rp)(?![^\W\d])"
+)
+LETTERED = re.compile(r"([0-9][0-9.,' ]*[.,][0-9]{2}) ?([CDHS])")
+_SIDE = re.compile(r"(?<![^\W\d])(?:(?P<credit>cr|credit|haben)|dr|db|debit|soll)\.?(?![^\W\d])", re.IGNORECASE)
 _PLAIN = {mark: re.compile(rf"-?(?:0|[1-9][0-9]{{0,14}})(?:\{mark}[0-9]{{1,9}})?") for mark in MARKS}
 _GROUPED = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
-_CODE = re.compile(r"[+-]?0[0-9][0-9.,-]*|[+-]?[0-9]{16,}|\+[0-9 ]{7,}|[0-9]+[eE][0-9]+")
+_CODE = re.compile(r"[+-]?0[0-9][0-9.,-]*|[+-]?[0-9]{16,}|\+[0-9 ]{7,}|[0-9]+[eE][0-9]+|[A-Za-z]{2,3}-?[0-9]+")
 _GROUPED_CODE = re.compile(r"[0-9]{3}(?: [0-9]{3})+|[0-9]{1,3}(?:\.[12][0-9]{2}){3}")
 _FOOTNOTE = re.compile(r"\([0-9]\)")
 _TYPOGRAPHY = str.maketrans("０１２３４５６７８９．，－＋％−–’\u00a0\u202f\u2009", "0123456789.,-+%--'   ")
@@ -30,7 +36,7 @@ _BODY = {
 
 
 def is_code(text: str) -> bool:
-    """Whether it only resembles a number: 00742, +4930123456, 3E5, or more digits than a spreadsheet keeps."""
+    """Whether it only resembles a number: 00742, +4930123456, 3E5, CR-1042, or more digits than a spreadsheet keeps."""
     return _CODE.fullmatch(text) is not None
 
 
@@ -44,7 +50,8 @@ def are_codes(texts: Collection[str]) -> bool:
 def parse(text: str, mark: Mark) -> float | None:
     if len(text) > 60:
         return None
-    text = CURRENCY.sub("", text.translate(_TYPOGRAPHY), count=1).strip()
+    side = side_of(text)
+    text = CURRENCY.sub("", (_SIDE.sub("", text, count=1) if side else text).translate(_TYPOGRAPHY), count=1).strip()
     negative = True
     if text.startswith("(") and text.endswith(")"):
         text = text[1:-1]
@@ -53,7 +60,8 @@ def parse(text: str, mark: Mark) -> float | None:
     elif text.endswith("-"):
         text = text[:-1]
     else:
-        negative, text = False, text.removeprefix("+")
+        negative, text = False, text[1:] if text.startswith("+") else text.removesuffix("+")
+    negative = side < 0 if side else negative
     match = _BODY[mark].fullmatch(text.removesuffix("%").strip())
     if match is None or not (match["whole"] or match["decimals"]) or mark in match["whole"]:
         return None
@@ -65,10 +73,9 @@ def parse(text: str, mark: Mark) -> float | None:
     return whole_if_possible(number) if math.isfinite(number) else None
 
 
-def parse_all(texts: Collection[str], *, codes: bool = False) -> dict[Mark, list[float]]:
-    """The texts as numbers, for each decimal mark with which all of them can be read."""
+def parse_plain(texts: Collection[str]) -> dict[Mark, list[float]] | None:
+    """The quick way for texts such as 12 and -12.5, as most columns have. One such as 12.5 rules out the other mark."""
     for mark in MARKS:
-        # Most columns are written plainly, and one value such as 12.5 rules out the other mark.
         if all(map(_PLAIN[mark].fullmatch, texts)):
             marked = [text for text in texts if mark in text]
             if not marked:
@@ -77,18 +84,27 @@ def parse_all(texts: Collection[str], *, codes: bool = False) -> dict[Mark, list
             if not all(map(_GROUPED.fullmatch, marked)):
                 floats = map(float, texts if mark == "." else (text.replace(",", ".") for text in texts))
                 return {mark: [int(number) if number.is_integer() else number for number in floats]}
-    readings = {mark: _parse_each(texts, mark, codes) for mark in MARKS}
-    return {mark: numbers for mark, numbers in readings.items() if numbers is not None}
+    return None
 
 
-def _parse_each(texts: Collection[str], mark: Mark, codes: bool) -> list[float] | None:
-    numbers = []
-    for text in texts:
-        number = parse(text, mark)
-        if number is None or (not codes and is_code(text)):
-            return None
-        numbers.append(number)
-    return numbers
+def side_of(text: str) -> int:
+    """1 for an amount that is marked as a credit, -1 for a debit, and otherwise 0."""
+    found = _SIDE.search(text)
+    return 0 if found is None else 1 if found["credit"] else -1
+
+
+def with_side_spelled_out(text: str) -> str:
+    """Some banks write C and D, or H and S, for CR and DR."""
+    found = LETTERED.fullmatch(text)
+    return f"{found[1]} {'CR' if found[2] in 'CH' else 'DR'}" if found else text
+
+
+def with_sides_spelled_out(texts: list[str]) -> list[str]:
+    """Only where both letters occur, since 21.50 C alone may be a temperature. Otherwise the very same list."""
+    if not any(map(LETTERED.fullmatch, texts[:20])):
+        return texts
+    letters = {found[2] for found in map(LETTERED.fullmatch, texts) if found}
+    return list(map(with_side_spelled_out, texts)) if letters in ({"C", "D"}, {"H", "S"}) else texts
 
 
 def looks_like_number(text: str) -> bool:

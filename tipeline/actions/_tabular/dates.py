@@ -1,7 +1,7 @@
 """Dates as people write them: 2026-03-14, 14/03/2026, 3/14/26 2:30 PM, 14.03.2026, 14 März 2026."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import date, datetime, time
 from functools import cache
 from typing import Literal, TypeAlias
@@ -9,9 +9,6 @@ from typing import Literal, TypeAlias
 Order: TypeAlias = Literal["dmy", "mdy", "ymd"]
 """The order of day, month and year in a date that is all digits."""
 ORDERS: tuple[Order, ...] = ("dmy", "mdy")
-
-LAST_SHORT_YEAR = 2049
-"""A year of two digits lies in the hundred years that end with this one."""
 
 _MONTH_LANGUAGES = ("en", "de", "fr", "es", "it", "nl", "pt", "sv", "da")
 _CLOCK = r"(?:,?\s+(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?\s*(?P<half>[AaPp][Mm])?)?"
@@ -31,7 +28,10 @@ _SHORT_YEAR = re.compile(r"\d\d?[ /.-]\w+[ /.-]\d\d(?![\d:])")
 
 
 def parse(text: str, order: Order, language: str = "", *, expected: bool = False) -> date | None:
-    """`expected` says that a date is known to be there, so that 20-12-34 is not a code, nor 1.2.10 a version."""
+    """`expected` says that a date is known to be there, so that 20-12-34 is not a code, nor 1.2.10 a version.
+
+    A year of two digits is taken for one of this century.
+    """
     try:
         if _ISO.fullmatch(text):
             return date.fromisoformat(text) if len(text) == 10 else datetime.fromisoformat(text)
@@ -40,7 +40,7 @@ def parse(text: str, order: Order, language: str = "", *, expected: bool = False
         for pattern in _UNMISTAKABLE:
             if match := pattern.fullmatch(text):
                 name = match.groupdict().get("name")
-                month = _months(language).get(name.casefold(), 0) if name else int(match["month"])
+                month = month_numbers(language).get(name.casefold(), 0) if name else int(match["month"])
                 return _moment(match, match["year"], month, int(match["day"]))
     except ValueError:
         pass  # There is no such day or time.
@@ -48,21 +48,14 @@ def parse(text: str, order: Order, language: str = "", *, expected: bool = False
 
 
 def parse_all(
-    texts: Collection[str], orders: Collection[Order], language: str = "", *, expected: bool = False
-) -> dict[Order, list[date]]:
-    """The texts as dates, for each order in which all of them can be read."""
-    readings: dict[Order, list[date]] = {}
-    for order in orders:
-        days = []
-        for text in texts:
-            if (day := parse(text, order, language, expected=expected)) is None:
-                break
-            days.append(day)
-        else:
-            if not any(map(_DIGITS.fullmatch, texts)):
-                return dict.fromkeys(orders, days)
-            readings[order] = days
-    return readings
+    texts: Collection[str], orders: Sequence[Order], language: str = "", *, expected: bool = False
+) -> dict[Order, list[date | None]]:
+    """What each text means in each order."""
+    first = [parse(text, orders[0], language, expected=expected) for text in texts]
+    if not any(map(_DIGITS.fullmatch, texts)):
+        return dict.fromkeys(orders, first)
+    others = {order: [parse(text, order, language, expected=expected) for text in texts] for order in orders[1:]}
+    return {orders[0]: first} | others
 
 
 def looks_like_date(text: str) -> bool:
@@ -97,7 +90,7 @@ def _from_digits(match: re.Match[str], order: Order, expected: bool) -> date | N
 
 
 def _moment(match: re.Match[str], year: str, month: int, day: int) -> date | None:
-    full_year = int(year) if len(year) == 4 else LAST_SHORT_YEAR - (LAST_SHORT_YEAR - int(year)) % 100
+    full_year = int(year) if len(year) == 4 else 2000 + int(year)
     if full_year < 1583:  # Before our calendar: an article number.
         return None
     if match["hour"] is None:
@@ -109,7 +102,7 @@ def _moment(match: re.Match[str], year: str, month: int, day: int) -> date | Non
 
 
 @cache
-def _months(language: str) -> dict[str, int]:
+def month_numbers(language: str) -> dict[str, int]:
     from babel.dates import get_month_names
 
     return {"sept": 9, "mrz": 3, "mär": 3} | {

@@ -1,14 +1,21 @@
 """The files of a folder as one table."""
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
+from tipeline.actions._tabular.collector import without_collector
+from tipeline.actions._tabular.columns import DATE_ORDER, DECIMAL_MARK, MARK_NAMES, ORDER_NAMES
 from tipeline.actions._tabular.grid import listed
+from tipeline.actions._tabular.headings import find_header
+from tipeline.actions._tabular.loading import load_grid
 from tipeline.actions._tabular.names import find_column, placed
 from tipeline.actions._tabular.options import Options
-from tipeline.actions._tabular.reading import read_table
+from tipeline.actions._tabular.reading import find_table, read_table
 from tipeline.actions._tabular.stacking import stacked
-from tipeline.sdk import Context, DataError, Row, StepError
+from tipeline.sdk import Context, DataError, Question, Row, StepError, display
 
 _STRAY = "If a file does not belong, such as a report made from the others, move it out or narrow Files."
 
@@ -16,7 +23,7 @@ _STRAY = "If a file does not belong, such as a report made from the others, move
 def read_tables(run: Context, folder: Path, paths: Sequence[Path], options: Options, file_column: str) -> list[Row]:
     """Files with other columns are refused, since a report saved among them would be counted twice."""
     names = [path.relative_to(folder).as_posix() for path in paths]
-    tables = [_read_one(run, path, name, options) for path, name in zip(paths, names, strict=True)]
+    tables = _read_all(run, dict(zip(names, paths, strict=True)), options)
     for name, table in zip(names, tables, strict=True):
         if file_column and table and find_column(file_column, table[0]):
             raise DataError(
@@ -38,9 +45,47 @@ def read_tables(run: Context, folder: Path, paths: Sequence[Path], options: Opti
     return rows
 
 
-def _read_one(run: Context, path: Path, name: str, options: Options) -> list[Row]:
+class _Postponed(Exception):
+    """Another file of the folder may answer the question."""
+
+
+def _read_all(run: Context, files: Mapping[str, Path], options: Options) -> list[list[Row]]:
+    """A month with no day after the 12th is read as the files with the same headings and delimiter are."""
+    tables: dict[str, list[Row]] = {}
+    shown: dict[Hashable, set[tuple[str, str]]] = defaultdict(set)
+    postponed: dict[str, Hashable] = {}
+
+    def ask_later(question: Question) -> str:
+        if question.topic in (DECIMAL_MARK, DATE_ORDER):
+            raise _Postponed
+        return run.ask(question)
+
+    for name, path in files.items():
+        with _naming(name), without_collector():
+            grid = load_grid(run, path, options)
+            header = find_header(grid)
+            look = (grid.delimiter, header is not None and tuple(map(display, grid.rows[header])))
+            try:
+                table = find_table(grid, options, ask_later)
+            except _Postponed:
+                postponed[name] = look
+                continue
+        run.check()
+        tables[name], mark, order = table.rows(), table.conventions.mark, table.conventions.order
+        shown[look] |= {(DECIMAL_MARK, MARK_NAMES[mark])} if mark else set()
+        shown[look] |= {(DATE_ORDER, ORDER_NAMES[order])} if order else set()
+    for name, look in postponed.items():
+        counts = Counter(topic for topic, _ in shown[look])
+        agreed = {topic: answer for topic, answer in shown[look] if counts[topic] == 1}
+        with _naming(name):
+            tables[name] = read_table(run, files[name], replace(options, answers={**agreed, **options.answers}))
+    return [tables[name] for name in files]
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
     try:
-        return read_table(run, path, options)
+        yield
     except StepError as error:
         if name not in error.message:
             placed(error, name)

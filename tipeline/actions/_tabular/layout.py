@@ -1,218 +1,209 @@
-"""Finds the table in a grid: its headings, and which rows are data rather than titles, notes or totals."""
+"""Which rows under the headings are data, rather than totals, notes, or the headings once more."""
 
 import math
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
-from itertools import islice
+from itertools import pairwise, zip_longest
 
-from tipeline.actions._tabular import dates
+from tipeline.actions._tabular import limits
+from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.grid import Grid, is_blank
+from tipeline.actions._tabular.headings import is_detail, is_units
 from tipeline.actions._tabular.names import folded
-from tipeline.sdk import Value, display, numerals
+from tipeline.actions._tabular.odd_rows import OddRows
+from tipeline.actions._tabular.profile import Cells, cell_at, filled, is_typed, kind_of, typed_columns
+from tipeline.actions._tabular.sums import series_of, shown
+from tipeline.actions._tabular.totals import Scales, Weighed
+from tipeline.sdk import Value, display
 
-_MOST_TITLE_ROWS = 30
 _MOST_NOTE_ROWS = 30
+_MOST_LABELS_ASKED_SINGLY = 3
 _SAMPLE_ROWS = 20
-_TOTAL = re.compile(
-    r"(grand |sub-?|sous-|zwischen|gesamt|end)?(totals?|sum|summe|summa|gesamt|totaal|totale|razem|итого|合計|合计)"
-    r"( général| general)?:?",
-    re.IGNORECASE,
-)
-_UNIT = re.compile(
-    r"[(\[].{1,20}[)\]]|(in )?(%|°?[CF]|[kmcµ]?[gmlsWV][²³23]?|t|h|min|kWh|pcs|Stk\.?|days|units?)|[-=]+"
-)
 _NOTE = re.compile(
     r"[*©`]|# |[=-]{3}|\(\d+ rows|(generated|exported|printed|created|page|end of) |(source|notes?|quelle)\b.*:|.*:$",
     re.I,
 )
+_PAGE_OR_RULE = re.compile(r"(page|seite|página|pagina) \d+(\W+\w*\W*\d+)?|[-=_ +|]{3,}", re.I)
 
 
 @dataclass
 class Layout:
     header: int | None
+    """The last row of the headings."""
     body: list[int]
     """The rows that hold data."""
     totals: list[int] = field(default_factory=list)
-    """The rows that add others up, between the data and under it."""
+    """The totals and balances, between the data and around it."""
 
 
-def find_layout(grid: Grid, warn: Callable[[str], None], header: int | None, *, all_rows: bool = False) -> Layout:
-    """The rows under `header`. Empty ones are passed over, and whatever else is left out gets a warning."""
-    rows, first = grid.rows, 0 if header is None else header + 1
-    body = [at for at, row in enumerate(rows[first:], first) if row and not (is_blank(row[0]) and _is_empty(row))]
-    if header is None or all_rows:
-        return Layout(header, body)
-
-    def leave_out(indexes: Sequence[int], what: str) -> None:
-        if indexes:
-            warn(f"Left out {grid.where(*indexes)} of {grid.name} as {what}. Turn on Keep all rows to read it as data.")
-
-    headings = rows[header]
-    lead = min(_filled(headings), default=0)
-    if len(_filled(headings)) > 1:
-        repeats = [at for at in body if rows[at] == headings]
-        leave_out(repeats, "a repeat of the headings")
-        body = [at for at in body if rows[at] != headings] if repeats else body
-    if len(body) > 1 and _is_units(rows[body[0]], [rows[at] for at in body[1:_SAMPLE_ROWS]]):
-        leave_out([body.pop(0)], "a row of units")
-    notes = _notes(grid, headings, body)
-    del body[len(body) - len(notes) :]
-    totals: list[int] = []
-    while len(body) > 1 and _is_total(grid, body):
-        totals.insert(0, body.pop())
-        leave_out(totals[:1], "a total")
-    leave_out(notes, "notes below the table")
-    _warn_of_subtotals(grid, body, lead, warn)
-    return Layout(header, body, totals)
+def rows_under(grid: Grid, header: int | None) -> list[int]:
+    """Those that are not empty."""
+    first = 0 if header is None else header + 1
+    rows = enumerate(grid.rows[first:], first)
+    return [at for at, row in rows if row and not (is_blank(row[0]) and all(map(is_blank, row)))]
 
 
-def find_header(grid: Grid, expected: Collection[str] = ()) -> int | None:
-    """The first row, unless a later one shows it to be a title. None if the grid is empty."""
+def columns_in(grid: Grid, body: Sequence[int], width: int = 0) -> list[Cells]:
+    records = [grid.rows[at] for at in body]
+    limits.check_cells(grid.name, len(records), max(map(len, records), default=0))
+    columns: list[Cells] = list(zip_longest(*records, fillvalue=""))
+    return columns + [[""] * len(records)] * (width - len(columns))
+
+
+def find_layout(grid: Grid, headings: range, body: list[int], ask: Asker) -> Layout:
+    body = _without_repeats(grid, headings, body)
+    if len(body) > 1 and is_units(grid.rows[body[0]], [grid.rows[at] for at in body[1:_SAMPLE_ROWS]]):
+        del body[0]
+    del body[len(body) - _count_notes(grid, ask.names, body) :]
+    if len(body) < 2:
+        return Layout(headings[-1], body)
+    columns = [_hashable(column) for column in columns_in(grid, body)]
+    odd = OddRows(grid, body, columns, ask.names)
+    gaps = {row for row, (before, at) in enumerate(pairwise(body), 1) if at > before + 1}
+    totals = set(odd.formulas)
+    if odd.profile.amounts:
+        weighed = Scales(odd, series_of(columns, odd.profile.amounts), gaps, ask.names).weigh()
+        totals = weighed.totals | _settled(weighed, odd, body, ask) | _bare_balances(grid, body, odd)
+    left_out = totals | _group_headings(grid, body, odd, gaps, totals)
+    data = [at for row, at in enumerate(body) if row not in left_out] if left_out else body
+    return Layout(headings[-1], data, [body[row] for row in sorted(totals)])
+
+
+def _hashable(cells: Cells) -> Cells:
+    """JSON may have lists and objects in its cells."""
+    return cells if {list, dict}.isdisjoint(map(type, cells)) else list(map(display, cells))
+
+
+def _without_repeats(grid: Grid, headings: range, body: list[int]) -> list[int]:
+    """Printed reports repeat their headings, and their titles, on each page."""
     rows = grid.rows
-    used = list(islice((at for at, row in enumerate(rows) if not _is_empty(row)), _MOST_TITLE_ROWS + _SAMPLE_ROWS))
-    if not used:
-        return None
-    if wanted := set(map(folded, expected)):
-        for at in used:
-            if wanted <= set(map(folded, rows[at])):
-                return at
-    header, widest = used[0], _breadth(rows[used[0]])
-    for position, at in enumerate(used[1:_MOST_TITLE_ROWS], 1):
-        below = [rows[later] for later in used[position + 1 : position + 6]]
-        after_gap = at > used[position - 1] + 1
-        if _breadth(rows[at]) >= widest and _outranks(rows[at], rows[header], widest, below, after_gap):
-            header = at
-        widest = max(widest, _breadth(rows[at]))
-    return header
+    if len(places := filled(rows[headings[-1]])) < 2:
+        return body
+    first = folded(rows[headings[-1]][places[0]])
+    spellings = {cell for cell in (cell_at(rows[at], places[0]) for at in body) if type(cell) is str}
+    spellings = {cell for cell in spellings if cell.strip()[:1].casefold() == first[:1] and folded(cell) == first}
+    likely = [at for at in body if display(cell_at(rows[at], places[0])) in spellings] if spellings else []
+    repeats = {at for at in likely if _said(rows[at]) == _said(rows[headings[-1]])}
+    above = [_said(row) for row in rows[: headings[-1]]]
+    for at in list(repeats):
+        while (at := at - 1) > headings[-1] and (not filled(rows[at]) or _said(rows[at]) in above):
+            repeats.add(at)
+    return [at for at in body if at not in repeats] if repeats else body
 
 
-def looks_like_data(row: list[Value]) -> bool:
-    """Whether a row has numbers or dates, other than the years or months over a report's columns."""
-    typed = [cell for cell in row if _is_typed(cell)]
-    if len(typed) > 1 and all(isinstance(cell, date) or dates.looks_like_date(display(cell)) for cell in typed):
-        return len(typed) < len(_filled(row)) - 1
-    return not all(re.fullmatch(r"(19|20)\d\d", display(cell).strip()) for cell in typed)
+def _said(row: Cells) -> dict[int, str]:
+    return {at: folded(row[at]) for at in filled(row)}
 
 
-def _outranks(row: list[Value], header: list[Value], widest: int, below: list[list[Value]], after_gap: bool) -> bool:
-    if looks_like_data(row):
-        return False
-    breadth, header_breadth = _breadth(row), _breadth(header)
-    over_data = any(not is_blank(row[at]) and not _is_typed(row[at]) for at in _typed_columns(below) if at < len(row))
-    if breadth == widest:
-        # Details such as "Account: 123" are as wide as a table of two columns.
-        return breadth <= 2 and (_is_detail(header) or (after_gap and over_data)) and not _is_detail(row)
-    wider_below = sum(len(_filled(later)) > header_breadth for later in below) * 2 >= len(below)
-    much_wider = header_breadth * 2 <= breadth and not (is_blank(header[0]) and breadth == 2)
-    return wider_below and (much_wider or after_gap or over_data)
-
-
-def _is_detail(row: list[Value]) -> bool:
-    return display(row[_filled(row)[0]]).rstrip().endswith(":")
-
-
-def _is_units(row: list[Value], below: list[list[Value]]) -> bool:
-    texts = {at: display(row[at]).strip() for at in _filled(row)}
-    are_units = all(_UNIT.fullmatch(text) or numerals.CURRENCY.fullmatch(text) for text in texts.values())
-    return are_units and not _typed_columns(below).isdisjoint(texts)
-
-
-def _notes(grid: Grid, headings: list[Value], body: list[int]) -> list[int]:
+def _count_notes(grid: Grid, names: Mapping[int, str], body: list[int]) -> int:
     """The last rows, if they are too sparse to be data and something marks them as remarks."""
-    rows, width = grid.rows, len(_filled(headings))
-    sample = [rows[at] for at in body[:_SAMPLE_ROWS] if len(_filled(rows[at])) * 2 > width]
-    typed = _typed_columns(sample)
+    rows, width = grid.rows, len(names)
+    sample = [rows[at] for at in body[:_SAMPLE_ROWS] if len(filled(rows[at])) * 2 > width]
+    typed = typed_columns(sample)
     start = len(body)
     while width and sample and start > max(1, len(body) - _MOST_NOTE_ROWS):
         row = rows[body[start - 1]]
-        filled = _filled(row)
-        is_remark = len(filled) <= 2 and width > 2 and _is_detail(row)
-        if not is_remark and (len(filled) * 2 > width or any(at in typed and _is_typed(row[at]) for at in filled)):
+        places = filled(row)
+        is_remark = len(places) <= 2 and width > 2 and is_detail(row) and not typed.intersection(places[1:])
+        if not is_remark and (len(places) * 2 > width or any(at in typed and is_typed(row[at]) for at in places)):
             break
         start -= 1
     for position in range(start, len(body)):
         row = rows[body[position]]
-        first = _filled(row)[0]
-        after_gap = body[position] > body[position - 1] + 1
+        places = filled(row)
+        first, after_gap = places[0], body[position] > body[position - 1] + 1
         usual_words = max((_words(other[first]) for other in sample if first < len(other)), default=math.inf)
         if _NOTE.match(display(row[first]).strip()) or (after_gap and _words(row[first]) > usual_words):
-            return body[position:]
-        if typed.intersection(_filled(row)) and (first != _filled(headings)[0] or first in typed):
+            return len(body) - position
+        if any(kind_of(row[at]) == "text" for at in typed.intersection(places)) and (
+            first != min(names) or first in typed
+        ):
             # Text where numbers belong. The scraps just above it are part of the same remark.
-            return body[start:]
-    return []
+            return len(body) - start
+    return 0
 
 
-def _is_total(grid: Grid, body: list[int]) -> bool:
-    """Whether the last row says that it is one, or has no label and adds up."""
-    row, above = grid.rows[body[-1]], [grid.rows[at] for at in body[-_SAMPLE_ROWS:-1]]
-    first, *rest = filled = _filled(row)
-    labelled = _TOTAL.fullmatch(display(row[first]).strip()) is not None
-    figures = rest if labelled else filled
-    if not all(_readings(row[at]) for at in figures):
-        return False
-    if not labelled and any(_filled(other)[0] >= first for other in above):
-        return False
-    if labelled and (first in _typed_columns(above) or len(filled) < min(len(_filled(other)) for other in above)):
-        return True
-    earlier = [grid.rows[at] for at in body[:-1]]
-    fewest = 1 if labelled else 3
-    return any(_adds_up(row[at], [other[at] for other in earlier if at < len(other)], fewest) for at in figures)
+def _settled(weighed: Weighed, odd: OddRows, body: Sequence[int], ask: Asker) -> set[int]:
+    """Those of the rows in doubt that the user calls totals."""
+    groups: dict[str, list[int]] = {}
+    for row in sorted(weighed.doubts):
+        label = " ".join(re.sub(r"\d[\d./-]*", "", odd.found[row].label).split())[:60]
+        groups.setdefault(f"row “{label}”" if label else "row without a label", []).append(row)
+    if len(groups) > _MOST_LABELS_ASKED_SINGLY:
+        groups = {"rows like totals": sorted(weighed.doubts)}
+    totals = set()
+    for topic, rows in groups.items():
+        first, where = rows[0], ask.grid.where(*(body[row] for row in rows))
+        if first in weighed.matches:
+            reason = f"The figures on {ask.grid.where(body[first])} are the sum of other rows."
+        elif odd.found[first].meaning == "total" and first in weighed.sums:
+            figure, total = (display(shown(number)) for number in weighed.sums[first])
+            reason = f"“{odd.found[first].label}” says {figure}, but all data above it comes to {total}."
+        else:
+            reason = f"{ask.grid.where(body[first]).capitalize()} is not like the other rows."
+        message = f"{ask.grid.name} may have a total or a balance on {where}. {reason} Is that data?"
+        choices = {"total": "Not data: leave it out", "data": "Data: read it"}
+        around = rows if len(rows) > 1 else range(max(first - 4, 0), min(first + 3, len(body)))
+        if ask(topic, message, choices, [body[row] for row in around]) == "total":
+            totals.update(rows)
+    return totals
 
 
-def _adds_up(total: Value, cells: list[Value], fewest: int) -> bool:
-    parts = [_readings(cell) for cell in cells]
-    for mark, number in _readings(total).items():
-        addends = [part[mark] for part in parts if part.get(mark)]
-        if len(addends) >= fewest and math.isclose(number, math.fsum(addends), abs_tol=0.005):
-            return True
-    return False
+def _bare_balances(grid: Grid, body: Sequence[int], odd: OddRows) -> set[int]:
+    """A first or last row whose only figure stands in the column of the running balance."""
+    amounts = odd.profile.amounts
+    if len(body) < 4 or len(amounts) < 2:
+        return set()
+    found = set()
+    for edge, rows in ((0, body[:3]), (len(body) - 1, body[-3:])):
+        places = [at for at in amounts if kind_of(cell_at(grid.rows[body[edge]], at)) == "number"]
+        if len(places) != 1:
+            continue
+        series = series_of(columns_in(grid, rows, max(amounts) + 1), amounts)
+        moves = [each.values for each in series if each.column != places[0]]
+        for balance in (each.values for each in series if each.column == places[0]):
+            steps = [abs(later - earlier) for earlier, later in pairwise(balance)]
+            if steps[0] and all(step in [abs(move[row]) for move in moves] for row, step in enumerate(steps, 1)):
+                found.add(edge)
+    return found
 
 
-def _readings(cell: Value) -> dict[numerals.Mark, float]:
-    if type(cell) is not str:
-        return dict.fromkeys(numerals.MARKS, float(cell)) if type(cell) in (int, float) else {}
-    return {mark: number for mark in numerals.MARKS if (number := numerals.parse(cell.strip(), mark)) is not None}
+def _group_headings(grid: Grid, body: Sequence[int], odd: OddRows, gaps: set[int], totals: set[int]) -> set[int]:
+    """Rows with one text and nothing else, such as "North" over that region's rows, or "Page 2"."""
+    profile = odd.profile
+    lone = {
+        row: places[0]
+        for row, found in odd.found.items()
+        if found.label and found.lacks and row not in totals and len(places := filled(grid.rows[body[row]])) == 1
+    }
+    across = {area.top for area in grid.merged if area.right > area.left}
+    opening = {row for row in lone if row == 0 or row - 1 in totals or row in gaps} - {len(body) - 1}
+    groups_are_marked = len(opening) > 1 and all(row + 1 not in lone for row in opening)
+    found = set()
+    for row, place in lone.items():
+        is_apart = place not in profile.usual and place < min(profile.usual)
+        if is_apart and row + 1 < len(body) and is_blank(cell_at(grid.rows[body[row + 1]], place)):
+            _copy_down(grid, body, row, place)
+            found.add(row)
+        elif (
+            place in profile.typed
+            or body[row] in across
+            or _PAGE_OR_RULE.fullmatch(odd.found[row].label)
+            or (row in opening and (groups_are_marked or len(totals) > 1))
+        ):
+            found.add(row)
+    return found
 
 
-def _warn_of_subtotals(grid: Grid, body: list[int], lead: int, warn: Callable[[str], None]) -> None:
-    firsts = [row[lead] if lead < len(row) else "" for row in map(grid.rows.__getitem__, body)]
-    labels = {cell for cell in firsts if type(cell) is str and 1 < len(cell) < 20 and _TOTAL.fullmatch(cell)}
-    if labels:
-        found = [at for at, cell in zip(body, firsts, strict=True) if type(cell) is str and cell in labels]
-        warn(f"{grid.name} may have a total on {grid.where(*found)}, which is read as data. Filter it out if so.")
-
-
-def _typed_columns(rows: list[list[Value]]) -> set[int]:
-    """The columns in which most filled cells are numbers or dates."""
-    balance: dict[int, int] = {}
-    for row in rows:
-        for at in _filled(row):
-            balance[at] = balance.get(at, 0) + (1 if _is_typed(row[at]) else -1)
-    return {at for at, votes in balance.items() if votes > 0}
-
-
-def _is_typed(cell: Value) -> bool:
-    if type(cell) is not str:
-        return True
-    text = cell.strip()
-    return any(map(str.isdigit, text[:60])) and (numerals.looks_like_number(text) or dates.looks_like_date(text))
-
-
-def _filled(row: list[Value]) -> list[int]:
-    return [at for at, cell in enumerate(row) if not is_blank(cell)]
+def _copy_down(grid: Grid, body: Sequence[int], row: int, place: int) -> None:
+    """A group's name that has a column to itself counts for each row of the group."""
+    for later in range(row + 1, len(body)):
+        cells = grid.rows[body[later]]
+        if not is_blank(cell_at(cells, place)):
+            return
+        cells[place] = grid.rows[body[row]][place]
 
 
 def _words(cell: Value) -> int:
     return len(display(cell).split())
-
-
-def _breadth(row: list[Value]) -> int:
-    """How many different things a row says. A title that was merged across the table says one."""
-    return len({display(row[at]) for at in _filled(row)})
-
-
-def _is_empty(row: list[Value]) -> bool:
-    return all(map(is_blank, row))

@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
 
-from tipeline.actions._tabular.columns import ColumnType
+ColumnType: TypeAlias = Literal["text", "number", "date"]
+Credit: TypeAlias = Literal["positive", "negative"]
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,10 @@ class Options:
     delimiter: str = ""
     encoding: str = ""
     empty_values: Collection[str] = ()
-    fill_merged: bool = False
+    fill_merged: bool | None = None
+    """None fills them down, but not across."""
     keep_all_rows: bool = False
     password: str = ""
+    credit: Credit | None = None
+    answers: Mapping[str, str] = field(default_factory=dict)
+    """To the reader's questions, by topic."""

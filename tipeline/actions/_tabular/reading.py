@@ -1,25 +1,37 @@
 """The one reader: from a file to a grid, from the grid to a table, from the table to rows."""
 
-import re
-import unicodedata
 from bisect import bisect_right
-from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import repeat, zip_longest
 from pathlib import Path
 
 from tipeline.actions._tabular import limits
-from tipeline.actions._tabular.addresses import letters, parse_area
+from tipeline.actions._tabular.addresses import address, parse_area
+from tipeline.actions._tabular.asking import Asker
+from tipeline.actions._tabular.cell_values import native
 from tipeline.actions._tabular.collector import without_collector
-from tipeline.actions._tabular.columns import Typist, native
-from tipeline.actions._tabular.conventions import Conventions, conventions_of
-from tipeline.actions._tabular.grid import Grid, is_blank
-from tipeline.actions._tabular.layout import Layout, find_header, find_layout, looks_like_data
+from tipeline.actions._tabular.columns import Typist
+from tipeline.actions._tabular.conventions import Conventions
+from tipeline.actions._tabular.field_counts import check_field_counts
+from tipeline.actions._tabular.grid import Grid, is_blank, listed
+from tipeline.actions._tabular.headings import (
+    column_names,
+    find_header,
+    heading_rows,
+    headings_of,
+    is_headless,
+    rows_from,
+)
+from tipeline.actions._tabular.layout import Layout, columns_in, find_layout, rows_under
 from tipeline.actions._tabular.loading import load_grid
+from tipeline.actions._tabular.merged_cells import fill_down
 from tipeline.actions._tabular.names import column_named, folded
 from tipeline.actions._tabular.options import Options
-from tipeline.sdk import Context, DataError, Row, Value, display
+from tipeline.actions._tabular.profile import Cells
+from tipeline.actions._tabular.several_tables import chosen_table
+from tipeline.actions._tabular.text_column import TextColumn
+from tipeline.sdk import Context, DataError, Question, Row, Value, display
 
 
 @dataclass
@@ -41,132 +53,185 @@ def read_table(run: Context, path: Path, options: Options) -> list[Row]:
     with without_collector():
         grid = load_grid(run, path, options)
         run.check()
-        return find_table(grid, options, run.warn).rows()
+        table = find_table(grid, options, run.ask)
+    if not table.positions and grid.unit != "item":
+        run.warn(f"{grid.name} is empty.")
+    return table.rows()
 
 
-def find_table(grid: Grid, options: Options, warn: Callable[[str], None]) -> FoundTable:
-    if options.fill_merged:
-        grid.fill_merged()
-    left, closed = _crop(grid, options.range) if options.range else (0, False)
-    header = _header(grid, options, warn)
-    layout = find_layout(grid, warn, header, all_rows=options.keep_all_rows or closed or grid.unit == "item")
-    headings = [] if header is None else grid.rows[header]
-    records = [grid.rows[at] for at in layout.body]
-    if grid.unit == "line" and header is not None:
-        _check_lengths(grid, layout.body, headings, warn)
-    limits.check_cells(grid.name, len(records), max(map(len, (headings, *records))))
-    cells: list[Sequence[Value]] = list(zip_longest(*records, fillvalue=""))
-    cells += [[""] * len(records)] * (len(headings) - len(cells))
-    positions = _positions(headings, cells, left)
-    if not positions:
-        if grid.unit != "item":
-            warn(f"{grid.name} is empty.")
-        return FoundTable(grid, layout, {}, [], conventions_of(options.locale))
-    wanted = {column_named(name, positions): kind for name, kind in options.types.items()}
-    chosen = {name: column_named(name, positions) for name in options.columns or positions}
-    typist = Typist(grid, layout.body, conventions_of(options.locale), options.empty_values, warn)
-    for name, heading in chosen.items():
-        typist.add(name, cells[positions[heading]], wanted.get(heading))
-    positions = {name: positions[heading] for name, heading in chosen.items()}
-    return FoundTable(grid, layout, positions, typist.values(), typist.conventions())
+def find_table(grid: Grid, options: Options, ask: Callable[[Question], str]) -> FoundTable:
+    asker = Asker(grid, ask, options.answers)
+    layout, headings = _locate(grid, options, asker, reading=True)
+    layout.body = _without_filtered(grid, layout.body, asker)
+    return _typed(grid, layout, headings, options, asker)
 
 
 def existing_table(run: Context, grid: Grid, options: Options) -> FoundTable:
-    """For a step that changes the table."""
-    return find_table(grid, options, lambda _: None)
+    """For a step that changes the table. It is asked where the rows are, but not what their cells mean."""
+    layout, headings = _locate(grid, options, Asker(grid, run.ask, options.answers), reading=False)
+    return _typed(grid, layout, headings, options, None)
 
 
-def _crop(grid: Grid, text: str) -> tuple[int, bool]:
-    """Empty what is outside the range. Returns its first column, and whether it names its last row."""
+def text_rows(
+    run: Context, grid: Grid, keep_all_rows: bool = False, answers: Mapping[str, str] | None = None
+) -> list[Row]:
+    """The data under the headings that a grid starts with. Nothing is converted."""
+    options = Options(keep_all_rows=keep_all_rows, answers=answers or {})
+    header = next(iter(rows_from(grid, 0, 1)), None)
+    if header is None:
+        return []
+    layout, headings = _lay_out(
+        grid, heading_rows(grid, header, confirmed=False), None, options, Asker(grid, run.ask, options.answers)
+    )
+    cells = columns_in(grid, layout.body, len(headings))
+    positions = _positions(headings, cells)
+    return [{name: cells[at][row] for name, at in positions.items()} for row in range(len(layout.body))]
+
+
+def rows_as_they_are(grid: Grid) -> list[Row]:
+    """The rows under the first one that is not empty. Nothing is left out and nothing is converted."""
+    header, *body = rows_under(grid, None) or [-1]
+    if not body:
+        return []
+    positions = _positions(headings_of(grid, range(header, header + 1)), columns_in(grid, body))
+    return [{name: native(grid.rows[row][at]) for name, at in positions.items()} for row in body]
+
+
+def _locate(grid: Grid, options: Options, ask: Asker, *, reading: bool) -> tuple[Layout, list[str]]:
+    if options.range and _crop(grid, options.range):
+        options = replace(options, keep_all_rows=True)
+    if grid.unit == "item":
+        return Layout(0, rows_under(grid, 0)), headings_of(grid, range(1)) if grid.rows else []
+    header = _header(grid, options)
+    is_confirmed = bool(options.header_row or (header is not None and _has_columns(grid, header, options.columns)))
+    if header is not None and not is_confirmed and is_headless(grid, header):
+        header = header if _has_headings(grid, header, ask, reading) else None
+    if header is None:
+        return Layout(None, rows_under(grid, None)), []
+    rows, end = heading_rows(grid, header, confirmed=is_confirmed), None
+    if not options.keep_all_rows and (table := chosen_table(grid, rows, ask, is_named=is_confirmed)):
+        rows, end = heading_rows(grid, table.start, confirmed=is_confirmed), table.stop
+    if not reading:
+        options = replace(options, fill_merged=False)
+    return _lay_out(grid, rows, end, options, ask)
+
+
+def _lay_out(grid: Grid, rows: range, end: int | None, options: Options, ask: Asker) -> tuple[Layout, list[str]]:
+    headings = headings_of(grid, rows)
+    ask.names = {at: name for at, name in enumerate(column_names(headings)) if headings[at]}
+    if options.fill_merged:
+        grid.fill_merged()
+    elif options.fill_merged is None:
+        fill_down(grid, rows.stop, ask)
+    body = rows_under(grid, rows[-1])
+    if end is not None:
+        body = [at for at in body if at < end]
+    layout = Layout(rows[-1], body) if options.keep_all_rows else find_layout(grid, rows, body, ask)
+    if grid.unit == "line":
+        check_field_counts(grid, layout.body, headings, ask)
+    return layout, headings
+
+
+def _typed(grid: Grid, layout: Layout, headings: list[str], options: Options, ask: Asker | None) -> FoundTable:
+    cells = columns_in(grid, layout.body, len(headings))
+    positions = _positions(headings, cells)
+    if not positions:
+        return FoundTable(grid, layout, {}, [], Conventions())
+    chosen = {name: column_named(name, positions) for name in options.columns or positions}
+    empty = {"", *(text.strip() for text in options.empty_values)}
+    if ask:
+        empty |= _emptied_errors(grid, layout.body, {positions[heading] for heading in chosen.values()}, empty, ask)
+    columns = {name: TextColumn(grid, layout.body, at, name, cells[at], empty) for name, at in positions.items()}
+    for name, kind in options.types.items():
+        columns[column_named(name, positions)].wanted = kind
+    titles = " ".join(display(cell) for row in grid.rows[: min(layout.header or 0, 50)] for cell in row)
+    typist = Typist(list(columns.values()), titles, options, ask)
+    parts = [
+        (name + ending, positions[heading], values)
+        for name, heading in chosen.items()
+        for ending, values in typist.typed(columns[heading]).items()
+    ]
+    places = dict(zip(column_names([name for name, _, _ in parts]), (at for _, at, _ in parts), strict=True))
+    return FoundTable(grid, layout, places, [values for _, _, values in parts], typist.conventions)
+
+
+def _crop(grid: Grid, text: str) -> bool:
+    """Empty what is outside the range. Returns whether it names its last row."""
     area = parse_area(text)
     if ":" not in text:
         area = area._replace(bottom=limits.MAX_SHEET_ROWS - 1, right=limits.MAX_SHEET_COLUMNS - 1)
     closed = area.bottom < limits.MAX_SHEET_ROWS - 1
     grid.rows = [
-        row[area.left : area.right + 1] if at >= area.top else []
+        [""] * min(area.left, len(row)) + row[area.left : area.right + 1] if at >= area.top else []
         for at, row in enumerate(grid.rows[: area.bottom + 1] if closed else grid.rows)
     ]
-    return area.left, closed
+    return closed
 
 
-def _header(grid: Grid, options: Options, warn: Callable[[str], None]) -> int | None:
-    if grid.unit == "item":
-        return 0
+def _header(grid: Grid, options: Options) -> int | None:
+    if options.header_row is None:
+        return find_header(grid, options.columns)
     if options.header_row == 0:
         return None
-    if options.header_row:
-        header = bisect_right(grid.numbers, options.header_row) - 1 if grid.numbers else options.header_row - 1
-        if header >= len(grid.rows) or all(map(is_blank, grid.rows[header])):
-            raise DataError(
-                f"There are no headings on {grid.unit} {options.header_row} of {grid.name}.",
-                fix="Correct Header row, or leave it empty to have the headings found.",
-            )
-        return header
-    found = find_header(grid, options.columns)
-    if found is not None:
-        is_confirmed = options.columns and set(map(folded, options.columns)) <= set(map(folded, grid.rows[found]))
-        if not is_confirmed and (titles := [at for at in range(found) if not all(map(is_blank, grid.rows[at]))]):
-            warn(
-                f"Left out {grid.where(*titles)} of {grid.name}, above the headings on {grid.where(found)}. "
-                "Set Header row or Columns to confirm or correct this."
-            )
-        if looks_like_data(grid.rows[found]):
-            warn(
-                f"The headings on {grid.where(found)} of {grid.name} look like data. "
-                "Set Header row to their row, or to 0 if there are none."
-            )
-    return found
-
-
-def _check_lengths(grid: Grid, body: list[int], headings: list[Value], warn: Callable[[str], None]) -> None:
-    """A field too many has pushed the others into the wrong columns, even if the last of them is empty."""
-    rows, width = grid.rows, len(headings)
-    lengths = Counter(len(rows[at]) for at in body)
-    if lengths.keys() <= {width}:
-        return
-    usual = max(width, lengths.most_common(1)[0][0])  # Some programs end each line of data with a delimiter.
-    if long := [at for at in body if len(rows[at]) > usual or "".join(rows[at][width:]).strip()]:
-        others = f" So have {len(long) - 1:,} more lines." if len(long) > 2 else ""
+    header = bisect_right(grid.numbers, options.header_row) - 1 if grid.numbers else options.header_row - 1
+    if header >= len(grid.rows) or all(map(is_blank, grid.rows[header])):
         raise DataError(
-            f"Line {grid.number(long[0])} of {grid.name} has {len(rows[long[0]])} fields, "
-            f"but there are {width} headings.{others}",
-            cause=f"A value on {grid.where(*long)} probably holds the delimiter, {grid.delimiter!r}, without quotes.",
-            fix="Put that value in quotation marks, or export the file again. "
-            "If the headings or the delimiter were mistaken, set Header row or Delimiter.",
+            f"There are no headings on {grid.unit} {options.header_row} of {grid.name}.",
+            fix="Correct Header row, or leave it empty to have the headings found.",
         )
-    named = max(at for at, heading in enumerate(headings) if heading.strip()) + 1
-    if short := [at for at in body if len(rows[at]) < named]:
-        warn(f"{grid.name} has too few fields on {grid.where(*short)}. The last columns are read as empty there.")
+    return header
 
 
-def _positions(headings: list[Value], cells: list[Sequence[Value]], left: int) -> dict[str, int]:
+def _has_columns(grid: Grid, header: int, columns: Sequence[str]) -> bool:
+    return bool(columns) and set(map(folded, columns)) <= set(map(folded, grid.rows[header]))
+
+
+def _has_headings(grid: Grid, header: int, ask: Asker, reading: bool) -> bool:
+    """Rows can only be added or changed under headings."""
+    choices = ({"data": "Data: there are no headings"} if reading else {}) | {"headings": "Headings"}
+    message = f"{grid.where(header).capitalize()} of {grid.name} looks like data, not like headings. Which is it?"
+    return (
+        ask(
+            "first row",
+            message,
+            choices,
+            rows_from(grid, header, 4),
+            lambda key: {"headerRow": grid.number(header) if key == "headings" else 0},
+        )
+        == "headings"
+    )
+
+
+def _without_filtered(grid: Grid, body: list[int], ask: Asker) -> list[int]:
+    if grid.filtered.isdisjoint(body) if grid.filtered else True:
+        return body
+    visible = [at for at in body if at not in grid.filtered]
+    answer = ask(
+        "filter",
+        f"A filter in {grid.name} shows {len(visible):,} of {len(body):,} rows, and hides those below. Which count?",
+        {"all": f"All {len(body):,} rows", "visible": f"Only the {len(visible):,} shown"},
+        [at for at in body if at in grid.filtered],
+    )
+    return body if answer == "all" else visible
+
+
+def _emptied_errors(grid: Grid, body: list[int], places: set[int], empty: set[str], ask: Asker) -> set[str]:
+    """The texts of the error cells, if they are to be read as empty."""
+    rows = set(body) if grid.errors else set()
+    errors = {cell: text for cell, text in grid.errors.items() if cell[0] in rows and cell[1] in places}
+    if not (errors := {cell: text for cell, text in sorted(errors.items()) if text not in empty}):
+        return set()
+    answer = ask(
+        "error cells",
+        f"{grid.name} has errors in place of values: {listed([f'{e} in {address(*at)}' for at, e in errors.items()])}.",
+        {"text": "Keep them as text, so that calculating with one fails", "empty": "Read them as empty cells"},
+        list(dict.fromkeys(row for row, _ in errors)),
+    )
+    return set(errors.values()) if answer == "empty" else set()
+
+
+def _positions(headings: Sequence[str], cells: Sequence[Cells]) -> dict[str, int]:
     """Of the columns that have a heading or a value."""
-    names = {}
-    for at, (heading, column) in enumerate(zip_longest(headings, cells, fillvalue="")):
-        name = " ".join(unicodedata.normalize("NFC", display(native(heading))).replace("\u200b", "").split())
-        if name or not all(map(is_blank, column)):
-            names[at] = re.sub("^'(?='*[=+@-].)", "", name)
-    return dict(zip(column_names(list(names.values()), [left + at for at in names]), names, strict=True))
-
-
-def column_names(headings: list[str], places: Sequence[int] = ()) -> list[str]:
-    """A different name for each column, so that none hides another."""
-    names: dict[str, None] = {}
-    taken, repeats = set(headings), Counter[str]()
-    for place, name in zip(places or range(len(headings)), headings, strict=True):
-        if not name or name in names:
-            stem = name = name or f"Column {letters(place)}"
-            while name in taken:
-                repeats[stem] += 1
-                name = f"{stem} {repeats[stem] + 1}"
-            taken.add(name)
-        names[name] = None
-    return list(names)
-
-
-def rows_as_they_are(grid: Grid) -> list[Row]:
-    """The rows under the first one that is not empty. Nothing is left out and nothing is converted."""
-    headings, *records = [row for row in grid.rows if not all(map(is_blank, row))] or [[]]
-    cells: list[Sequence[Value]] = list(zip(*records, strict=True))
-    positions = _positions(headings, cells, 0)
-    return [{name: native(record[at]) for name, at in positions.items()} for record in records]
+    pairs = enumerate(zip_longest(headings, cells, fillvalue=""))
+    names = {at: heading for at, (heading, column) in pairs if heading or not all(map(is_blank, column))}
+    return dict(zip(column_names(list(names.values()), list(names)), names, strict=True))

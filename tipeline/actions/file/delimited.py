@@ -28,7 +28,7 @@ def read_csv(run: Context, src: Source, options: CsvOptions | None = None) -> li
     from tipeline.actions._tabular.collector import without_collector
     from tipeline.actions._tabular.delimited import parse_delimited
     from tipeline.actions._tabular.limits import check_bytes
-    from tipeline.actions._tabular.reading import column_names
+    from tipeline.actions._tabular.headings import column_names
 
     options = options or CsvOptions()
     size = run.files.info(src).size

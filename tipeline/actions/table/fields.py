@@ -23,7 +23,11 @@ Setting: TypeAlias = Annotated[str, Field(advanced=True)]
 Switch: TypeAlias = Annotated[bool, Field(advanced=True)]
 Columns: TypeAlias = Annotated[list[Column] | None, Field(advanced=True)]
 HeaderRow: TypeAlias = Annotated[int | None, Field(advanced=True, minimum=1)]
+Answers: TypeAlias = Annotated[dict[str, str] | None, Field(advanced=True)]
 
+answers_help = with_help(
+    answers="What you have answered to the questions about such files, so that none is asked again."
+)
 file_help = with_help(
     sheet="The sheet of a workbook. When empty, the first visible one.",
     delimiter="What separates the fields of a CSV file, such as ; or tab. When empty, it is recognised from the file.",

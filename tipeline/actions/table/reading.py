@@ -4,7 +4,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from tipeline.actions._finding import in_name_order, matching
 from tipeline.actions._help import with_help
-from tipeline.actions.table.fields import Columns, HeaderRow, Setting, Switch, file_help
+from tipeline.actions.table.fields import Answers, Columns, HeaderRow, Setting, Switch, answers_help, file_help
 from tipeline.sdk import (
     Context,
     DataError,
@@ -13,13 +13,16 @@ from tipeline.sdk import (
     Folder,
     InputFile,
     Row,
+    Secret,
     action,
 )
 
 Types: TypeAlias = Annotated[dict[str, Literal["text", "number", "date"]] | None, Field(advanced=True)]
 Texts: TypeAlias = Annotated[list[str] | None, Field(advanced=True)]
+Credit: TypeAlias = Annotated[Literal["positive", "negative"] | None, Field(advanced=True, label="Credits are")]
+Password: TypeAlias = Annotated[Secret, Field(advanced=True)]
 
-_SPREADSHEETS = "*.xlsx; *.xlsm; *.xls; *.ods; *.csv; *.tsv"
+_SPREADSHEETS = "*.xlsx; *.xlsm; *.xlsb; *.xls; *.ods; *.csv; *.tsv"
 
 _reading_help = with_help(
     header_row="The number of the row that has the headings, or 0 if there are none. When empty, it is found.",
@@ -28,6 +31,8 @@ _reading_help = with_help(
     locale="The file's country, such as en-US, en-GB or de-DE. It settles values such as 03/04/2026 and 2.500.",
     empty_values="Texts that stand for an empty cell, such as n/a or NULL.",
     keep_all_rows="Read everything under the headings as data, even what looks like a total or a note.",
+    credit="The sign of an amount that is marked CR. When empty, credits are positive and debits negative.",
+    password="The password that opens the file.",
 )
 
 
@@ -35,6 +40,7 @@ _reading_help = with_help(
         keywords="excel xlsx xls ods csv tsv json spreadsheet sheet open load import rows")  # fmt: skip
 @file_help
 @_reading_help
+@answers_help
 def read(
     run: Context,
     path: Annotated[InputFile, Field(label="File")],
@@ -47,18 +53,21 @@ def read(
     delimiter: Setting = "",
     encoding: Setting = "",
     empty_values: Texts = None,
-    fill_merged: Switch = False,
+    fill_merged: Annotated[bool | None, Field(advanced=True)] = None,
     keep_all_rows: Switch = False,
+    credit: Credit = None,
+    password: Password = "",
+    answers: Answers = None,
 ) -> list[Row]:
     """Gives the rows of an Excel, OpenDocument, CSV or JSON file, each with its values under the column headings.
 
-    A column becomes numbers or dates only when all of it can be read in just one way, so 00742 stays 00742. Titles,
-    notes and totals around the table are left out with a warning.
+    Titles, notes, totals and balances are left out. Amounts become numbers and dates become dates, while a code such
+    as 00742 stays as it is. Where a file can be read in two ways, the step asks.
 
     Args:
         path: The file to read.
         range_: The cells to read, with the headings, such as A5:F15, or A5:F for all rows.
-        fill_merged: Give every cell of a merged block its value, not only the first.
+        fill_merged: On, every cell of a merged block has its value; off, only the first. When empty, every row has it.
     """
     from tipeline.actions._tabular.options import Options
     from tipeline.actions._tabular.reading import read_table
@@ -75,6 +84,9 @@ def read(
         empty_values=empty_values or (),
         fill_merged=fill_merged,
         keep_all_rows=keep_all_rows,
+        credit=credit,
+        password=password,
+        answers=answers or {},
     )
     return read_table(run, path, options)
 
@@ -82,6 +94,7 @@ def read(
 @action(Effect.READS, title="Read a folder of tables", sentence="Read all tables in {folder}", result="rows",
         keywords="excel xlsx csv spreadsheets all files merge combine monthly", everyday=True)  # fmt: skip
 @_reading_help
+@answers_help
 def read_folder(
     run: Context,
     folder: Folder,
@@ -95,6 +108,9 @@ def read_folder(
     locale: Setting = "",
     empty_values: Texts = None,
     keep_all_rows: Switch = False,
+    credit: Credit = None,
+    password: Password = "",
+    answers: Answers = None,
 ) -> list[Row]:
     """Gives the rows of all Excel and CSV files in a folder as one table, each with the name of its file.
 
@@ -123,5 +139,8 @@ def read_folder(
         locale=locale,
         empty_values=empty_values or (),
         keep_all_rows=keep_all_rows,
+        credit=credit,
+        password=password,
+        answers=answers or {},
     )
     return read_tables(run, folder, paths, options, file_column)

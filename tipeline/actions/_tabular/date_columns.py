@@ -1,0 +1,104 @@
+"""Which columns hold dates, and which days those are."""
+
+import re
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
+
+from tipeline.actions._tabular import dates
+from tipeline.actions._tabular.asking import Asker
+from tipeline.actions._tabular.conventions import Conventions
+from tipeline.actions._tabular.dates import Order
+from tipeline.actions._tabular.text_column import Readings, TextColumn
+from tipeline.actions._tabular.words import plain
+from tipeline.sdk import Value, display
+
+_FIRST_SERIAL = 61  # Before it, Excel counts a 29 February 1900.
+_LAST_SERIAL = 2_957_003  # The end of 9999 in a 1904 workbook.
+_PAST = re.compile(r"birth|born|\bdob\b|geb|naiss|nacim|nascit|hired?\b|since|joined|eintritt|founded|built")
+_FUTURE = re.compile(r"\bdue\b|expir|matur|until|\bend|fallig|ablauf|echeance|venc|retire|renew")
+_NEAR_YEARS = 10
+_FIRST_SURELY_PAST = 70
+
+
+def as_dates(column: TextColumn, given: Conventions) -> Readings[Order] | None:
+    """None if it is no column of dates. A text among them, such as "open", has no reading."""
+    expected = column.wanted == "date" or column.subject == "date"
+    orders = [*dates.ORDERS, "ymd"] if given.order == "ymd" else dates.ORDERS
+
+    def fits(text: str) -> bool:
+        return any(dates.parse(text, order, given.language, expected=expected) for order in orders)
+
+    if column.wanted != "date" and (column.wanted or column.mostly(fits, (date, datetime)) is None):
+        return None
+    return Readings(column.texts, dates.parse_all(column.texts, orders, given.language, expected=expected))
+
+
+def with_centuries(column: TextColumn, days: Sequence[Value], ask: Asker) -> Sequence[Value]:
+    """A year of two digits was read as one of this century."""
+    this_year, heading = date.today().year, plain(column.name)
+    ahead = [at for at, day in enumerate(days) if isinstance(day, date) and day.year > this_year]
+    if not (ahead := [at for at in ahead if dates.has_short_year(column.texts[at])]):
+        return days
+    last = this_year if _PAST.search(heading) else 1999 + _FIRST_SURELY_PAST
+    unsure = [at for at in ahead if this_year + _NEAR_YEARS < days[at].year <= last]
+    if unsure and not _FUTURE.search(heading):
+        text, year = column.texts[unsure[0]], days[unsure[0]].year
+        message = f"{column.where(text)} can be in {year - 100} or in {year}. Which is it?"
+        choices = {"past": f"In the past: {year - 100}", "future": f"In the future: {year}"}
+        if ask(f"century in “{column.name}”", message, choices, column.rows_with(text)) == "past":
+            last = this_year + _NEAR_YEARS
+    earlier = {at for at in ahead if days[at].year > last}
+    return [day.replace(year=day.year - 100) if at in earlier else day for at, day in enumerate(days)]
+
+
+def with_swaps_undone(column: TextColumn, values: list[Value], ask: Asker) -> list[Value]:
+    """Excel, given another country's dates, swaps day and month where it can, and leaves the others as text."""
+    real = [cell for cell in column.cells if isinstance(cell, date)]
+    typed = [text for text in column.texts if dates.looks_like_date(text)]
+    if not typed or any(day.day > 12 for day in real) or all(day.day == day.month for day in real):
+        return values
+    if any(dates.parse(text, "dmy") and dates.parse(text, "mdy") for text in typed) or dates.uses_points(typed[0]):
+        return values
+    day = next(day for day in real if day.day != day.month)
+    answer = ask(
+        f"swapped dates in “{column.name}”",
+        f"{column.where(typed[0])} is text, while all dates with a day up to 12 are real dates. Excel does that when "
+        "it swaps day and month on opening a file from another country. Which day is meant on "
+        f"{column.grid.where(column.rows_with(day)[0])}?",
+        {"swap": f"{spelled(_swapped(day))}: swap them back", "keep": f"{spelled(day)}: keep them"},
+        column.rows_with(day, typed[0]),
+    )
+    pairs = zip(column.cells, values, strict=True)
+    return [_swapped(cell) if answer == "swap" and isinstance(cell, date) else value for cell, value in pairs]
+
+
+def are_day_counts(column: TextColumn, values: list[Value]) -> bool:
+    """Whether its numbers are dates that have lost their format, such as 46095."""
+    if column.subject != "date":
+        return False
+    numbers = [value for value in values if type(value) in (int, float)]
+    return bool(numbers) and 10_000 < min(numbers) <= max(numbers) < 75_000
+
+
+def from_number(number: Value, epoch: datetime) -> date | None:
+    """20260314, or a spreadsheet's count of days."""
+    if type(number) in (int, float) and _FIRST_SERIAL <= number <= _LAST_SERIAL:
+        return epoch + timedelta(seconds=round(number * 86_400))
+    return dates.parse(re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", display(number)), "ymd")
+
+
+def with_dates_alike(values: list[Value]) -> list[Value]:
+    distinct = list(dict.fromkeys(value for value in values if isinstance(value, date)))
+    alike = dates.of_one_kind(distinct)
+    if alike == distinct:
+        return values
+    changed = dict(zip(distinct, alike, strict=True))
+    return [changed[value] if isinstance(value, date) else value for value in values]
+
+
+def spelled(day: date) -> str:
+    return f"{day.day} {day:%B} {day.year}"
+
+
+def _swapped(day: date) -> date:
+    return day.replace(month=day.day, day=day.month)

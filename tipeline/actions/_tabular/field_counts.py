@@ -1,0 +1,59 @@
+"""Lines of a text file with too many or too few fields, whose values may stand in the wrong columns."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from tipeline.actions._tabular.asking import Asker
+from tipeline.actions._tabular.grid import Grid
+from tipeline.actions._tabular.profile import Profile, kind_of
+from tipeline.sdk import DataError
+
+
+def check_field_counts(grid: Grid, body: Sequence[int], headings: Sequence[str], ask: Asker) -> None:
+    lengths = Counter(len(grid.rows[at]) for at in body)
+    if lengths.keys() - {len(headings)}:
+        # Some programs end each line of data with a delimiter.
+        _refuse_long(grid, body, len(headings), max(len(headings), lengths.most_common(1)[0][0]))
+        _check_short(grid, body, max(at for at, heading in enumerate(headings) if heading) + 1, ask)
+
+
+def _refuse_long(grid: Grid, body: Sequence[int], width: int, usual: int) -> None:
+    """A field too many has pushed the others into the wrong columns, even if the last of them is empty."""
+    rows = grid.rows
+    if long := [at for at in body if len(rows[at]) > usual or "".join(rows[at][width:]).strip()]:
+        others = f" So have {len(long) - 1:,} more lines." if len(long) > 2 else ""
+        raise DataError(
+            f"Line {grid.number(long[0])} of {grid.name} has {len(rows[long[0]])} fields, "
+            f"but there are {width} headings.{others}",
+            cause=f"A value on {grid.where(*long)} probably holds the delimiter, {grid.delimiter!r}, without quotes.",
+            fix="Put that value in quotation marks, or export the file again. "
+            "If the headings or the delimiter were mistaken, set Header row or Delimiter.",
+        )
+
+
+def _check_short(grid: Grid, body: Sequence[int], width: int, ask: Asker) -> None:
+    """People and some programs leave off the empty fields at the end of a line. That needs no question."""
+    rows = grid.rows
+    short = [at for at in body if len(rows[at]) < width]
+    if not short:
+        return
+    whole = [rows[at] for at in body if len(rows[at]) >= width]
+    profile = Profile(whole or [rows[at] for at in short], ask.names)
+
+    def is_shifted(at: int) -> bool:
+        kinds = list(map(kind_of, rows[at]))
+        if any(kind and kind != profile.kinds[place] for place, kind in enumerate(kinds) if place in profile.typed):
+            return True
+        following = len(kinds)  # The last value would fit into the next column too, so either may be the missing one.
+        is_needed = following in profile.typed and len(short) * 4 < len(whole) + 4 and following in profile.usual
+        return is_needed and kinds[-1] == profile.kinds[following]
+
+    if short == [body[-1]] and whole:
+        topic, doubt, odd = "short last line", "The file may have been cut off.", short
+    elif odd := [at for at in short if is_shifted(at)]:
+        topic, doubt = "short lines", "Its values may stand in the wrong columns."
+    else:
+        return
+    text = grid.delimiter.join(rows[odd[0]])[:100]
+    message = f"Line {grid.number(odd[0])} of {grid.name}, “{text}”, has {len(rows[odd[0]])} of {width} fields. {doubt}"
+    ask(topic, message, {"empty": "Read the last columns as empty"}, odd)

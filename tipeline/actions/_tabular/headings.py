@@ -1,0 +1,197 @@
+"""Finds a table's headings under any titles, in one row or several, and names the columns."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Sequence
+from datetime import date
+from itertools import islice, pairwise, zip_longest
+
+from tipeline.actions._tabular import dates
+from tipeline.actions._tabular.addresses import letters
+from tipeline.actions._tabular.cell_values import native
+from tipeline.actions._tabular.grid import Grid, is_blank
+from tipeline.actions._tabular.names import folded
+from tipeline.actions._tabular.profile import Cells, cell_at, filled, is_typed, kind_of, kinds_of, typed_columns
+from tipeline.actions._tabular.words import labels_among
+from tipeline.sdk import Value, display, numerals
+
+_MOST_TITLE_ROWS = 30
+_MOST_HEADING_ROWS = 3
+_SAMPLE_ROWS = 20
+_UNIT = re.compile(
+    r"[(\[].{1,20}[)\]]|(in )?(%|°?[CF]|[kmcµ]?[gmlsWV][²³23]?|t|h|min|kWh|pcs|Stk\.?|days|units?)|[-=]+"
+)
+
+
+def find_header(grid: Grid, expected: Collection[str] = ()) -> int | None:
+    """The first row, unless a later one shows it to be a title. None if the grid is empty."""
+    rows, used = grid.rows, rows_from(grid, 0, _MOST_TITLE_ROWS + _SAMPLE_ROWS)
+    if not used:
+        return None
+    if wanted := set(map(folded, expected)):
+        for at in used:
+            if wanted <= set(map(folded, rows[at])):
+                return at
+    header, widest = used[0], _breadth(rows[used[0]])
+    for position, at in enumerate(used[1:_MOST_TITLE_ROWS], 1):
+        below = [rows[later] for later in used[position + 1 : position + 6]]
+        after_gap = at > used[position - 1] + 1
+        if _breadth(rows[at]) >= widest and _outranks(rows[at], rows[header], widest, below, after_gap):
+            header = at
+        widest = max(widest, _breadth(rows[at]))
+    return header
+
+
+def rows_from(grid: Grid, first: int, count: int = _SAMPLE_ROWS) -> list[int]:
+    """The next rows that are not empty."""
+    return list(islice((at for at in range(first, len(grid.rows)) if not all(map(is_blank, grid.rows[at]))), count))
+
+
+def heading_rows(grid: Grid, header: int, *, confirmed: bool) -> range:
+    """`header` with the rows next to it that belong to the headings, as "Q1" does over "Plan" and "Actual".
+
+    Headings that the step has `confirmed` are only completed where some are missing or repeated.
+    """
+    top = bottom = header
+    for _ in range(_MOST_HEADING_ROWS - 1):
+        names = headings_of(grid, range(top, bottom + 1))
+        below = [grid.rows[at] for at in rows_from(grid, bottom + 2)]
+        if bottom + 1 < len(grid.rows) and _continues(grid, bottom + 1, names, below, confirmed):
+            bottom += 1
+        elif top and _spans(grid, top - 1, names, confirmed):
+            top -= 1
+    return range(top, bottom + 1)
+
+
+def headings_of(grid: Grid, rows: range) -> list[str]:
+    """For each column, its texts from top to bottom. One that spans several columns counts for each."""
+    *uppers, last = rows
+    names = list(map(_text, grid.rows[last]))
+    for at in reversed(uppers):
+        upper = _spread(grid, at, names)
+        pairs = zip_longest(upper, names, fillvalue="")
+        names = [lower if over == lower else f"{over} {lower}".strip() for over, lower in pairs]
+    return names
+
+
+def is_headless(grid: Grid, header: int) -> bool:
+    """Whether the supposed headings are just like the rows under them."""
+    row, below = grid.rows[header], [grid.rows[at] for at in rows_from(grid, header + 1)]
+    numbers = [text for cell in row if (text := display(cell).strip()).isdecimal() and len(text) < 5]
+    steps = {int(later) - int(earlier) for earlier, later in pairwise(numbers)}
+    if not looks_like_data(row) or (len(numbers) > 2 and len(steps) == 1 and min(steps) > 0):
+        return False
+    return all(kind_of(cell_at(row, at)) in (kind, None) for at, kind in kinds_of(below).items())
+
+
+def looks_like_data(row: Cells) -> bool:
+    """Whether a row has numbers or dates, other than the years or months over a report's columns."""
+    typed = [cell for cell in row if is_typed(cell)]
+    if len(typed) > 1 and all(isinstance(cell, date) or dates.looks_like_date(display(cell)) for cell in typed):
+        return len(typed) < len(filled(row)) - 1
+    return not all(re.fullmatch(r"(19|20)\d\d", display(cell).strip()) for cell in typed)
+
+
+def is_units(row: Cells, below: Sequence[Cells]) -> bool:
+    texts = {at: display(row[at]).strip() for at in filled(row)}
+    are_units = all(_UNIT.fullmatch(text) or numerals.CURRENCY.fullmatch(text) for text in texts.values())
+    return are_units and not typed_columns(below).isdisjoint(texts)
+
+
+def is_detail(row: Cells) -> bool:
+    """Such as "Account:" with its number."""
+    return display(row[filled(row)[0]]).rstrip().endswith(":")
+
+
+def column_names(headings: Sequence[str], places: Sequence[int] = ()) -> list[str]:
+    """A different name for each column, so that none hides another."""
+    names: dict[str, None] = {}
+    taken, repeats = set(headings), Counter[str]()
+    for place, name in zip(places or range(len(headings)), headings, strict=True):
+        if not name or name in names:
+            stem = name = name or f"Column {letters(place)}"
+            while name in taken:
+                repeats[stem] += 1
+                name = f"{stem} {repeats[stem] + 1}"
+            taken.add(name)
+        names[name] = None
+    return list(names)
+
+
+def _outranks(row: Cells, header: Cells, widest: int, below: Sequence[Cells], after_gap: bool) -> bool:
+    if looks_like_data(row):
+        return False
+    breadth, header_breadth = _breadth(row), _breadth(header)
+    over_data = any(kind_of(cell_at(row, at)) == "text" for at in typed_columns(below))
+    if breadth == widest:
+        # Details such as "Account: 123" are as wide as a table of two columns.
+        return breadth <= 2 and (is_detail(header) or (after_gap and over_data)) and not is_detail(row)
+    wider_below = sum(len(filled(later)) > header_breadth for later in below) * 2 >= len(below)
+    much_wider = header_breadth * 2 <= breadth and not (is_blank(header[0]) and breadth == 2)
+    return wider_below and (much_wider or after_gap or over_data)
+
+
+def _continues(grid: Grid, at: int, names: list[str], below: Sequence[Cells], confirmed: bool) -> bool:
+    """Whether the row under the headings is more of them."""
+    row = grid.rows[at]
+    places, typed = filled(row), typed_columns(below)
+    if not places or not below or looks_like_data(row) or is_units(row, below):
+        return False
+    if any(area.top < at <= area.bottom or (area.top == at - 1 and area.right > area.left) for area in grid.merged):
+        return len(places) > 1 and all(kind_of(row[place]) for place in places) and _completes(places, names)
+    over_values = [place for place in places if place in typed and (kind_of(row[place]) == "text" or len(typed) > 1)]
+    if len(over_values) < 2 or any(kind_of(row[place]) is None for place in over_values):
+        return False
+    if any(map(is_typed, row)):  # Years, or else the first row of data.
+        is_sequence = len({display(row[place]) for place in over_values}) > 1
+        return is_sequence and _completes(over_values, names) and all(map(looks_like_data, below))
+    return _completes(places, names) or (not confirmed and is_blank(cell_at(row, filled(names)[0])))
+
+
+def _completes(places: Sequence[int], names: list[str]) -> bool:
+    """Whether one of these columns has no heading of its own so far."""
+    counts = Counter(names)
+    return any(not (name := cell_at(names, place)) or counts[name] > 1 for place in places)
+
+
+def _spans(grid: Grid, at: int, names: list[str], confirmed: bool) -> bool:
+    """Whether the row over the headings is more of them, and no title."""
+    row = grid.rows[at]
+    places = filled(row)
+    if not places or is_detail(row) or looks_like_data(row) or places[-1] >= len(names):
+        return False
+    spread, first = _spread(grid, at, names), min(filled(names), default=0)
+    if len(set(spread[first:]) - {""}) == 1 and places[0] <= first and cell_at(names, places[0]):
+        return False
+    if _completes(filled(spread), names):
+        return not labels_among([_text(row[places[0]])]) or len(places) > 1
+    is_merged = any(area.top == at and area.right > area.left for area in grid.merged)
+    bands = places[0] > first and all(later - earlier > 1 for earlier, later in pairwise([*places, len(names)]))
+    return not confirmed and bands and (is_merged or len(places) > 1)
+
+
+def _spread(grid: Grid, at: int, lower: list[str]) -> list[str]:
+    """A row of headings, with each one over all the columns that it spans."""
+    upper = [_text(cell_at(grid.rows[at], place)) for place in range(max(len(lower), len(grid.rows[at])))]
+    if merged := [area for area in grid.merged if area.top == at and area.left < area.right < len(upper)]:
+        for area in merged:
+            upper[area.left : area.right + 1] = [upper[area.left]] * (area.right - area.left + 1)
+        return upper
+    counts = Counter(filter(None, lower))
+    has_repeats = any(count > 1 for count in counts.values())
+    for place in range(1, len(lower)):
+        goes_on = counts[lower[place]] > 1 or not has_repeats or any(upper[place + 1 :])
+        if not upper[place] and lower[place] and lower[place - 1] and goes_on:
+            upper[place] = upper[place - 1]
+    return upper
+
+
+def _text(cell: Value) -> str:
+    name = " ".join(unicodedata.normalize("NFC", display(native(cell))).replace("\u200b", "").split())
+    return re.sub("^'(?='*[=+@-].)", "", name)
+
+
+def _breadth(row: Cells) -> int:
+    """How many different things a row says. A title that was merged across the table says one."""
+    return len({display(row[at]) for at in filled(row)})

@@ -1,0 +1,70 @@
+"""What stands beside an amount, as text or in its number format: CR, DR, or a currency."""
+
+import re
+
+from tipeline.actions._tabular.asking import Asker
+from tipeline.actions._tabular.grid import listed
+from tipeline.actions._tabular.options import Credit
+from tipeline.actions._tabular.text_column import TextColumn
+from tipeline.sdk import Value, numerals
+
+_LETTERS_OR_SYMBOLS = re.compile(r"[^\d\s.,'()%+eE-]")
+_SYMBOLS = {"€": "EUR", "£": "GBP", "$": "USD", "US$": "USD", "R$": "BRL", "¥": "JPY", "₹": "INR", "zł": "PLN"}
+_SYMBOLS |= {"Kč": "CZK", "￥": "JPY"}
+
+
+def marks_of(column: TextColumn, values: list[Value]) -> list[str] | None:
+    """For each number, its text or what its format shows. None if no number has more than digits and signs."""
+    formats = column.grid.signs.get(column.place, {})
+    if not formats and not _LETTERS_OR_SYMBOLS.search("".join(column.texts)):
+        return None
+    spelled = dict(zip(column.texts, numerals.with_sides_spelled_out(column.texts), strict=True))
+    texts = (
+        spelled.get(column.spellings[cell], "") if type(cell) is str else formats.get(at, "")
+        for at, cell in zip(column.body, column.cells, strict=True)
+    )
+    return [text if type(value) in (int, float) else "" for text, value in zip(texts, values, strict=True)]
+
+
+def with_sides(
+    column: TextColumn, values: list[Value], marks: list[str], credit: Credit | None, ask: Asker
+) -> list[Value]:
+    """Where only one side is marked, the unmarked amounts are the other side, unless they have signs of their own."""
+    by_mark = {mark: numerals.side_of(mark) for mark in set(marks)}
+    if not (marked := set(by_mark.values()) - {0}):
+        return values
+    sides = list(map(by_mark.__getitem__, marks))
+    rows = list(zip(column.body, values, sides, strict=True))
+    unmarked = {at: value for at, value, side in rows if not side and type(value) in (int, float) and value}
+    if len(marked) == 1 and unmarked and min(unmarked.values()) > 0:
+        if marked == {1} and credit is None:
+            answer = ask(
+                "sign of credits",
+                f"Some amounts under “{column.name}” in {column.grid.name} are marked as credits, so those without a "
+                "mark are debits. Which of the two are negative?",
+                {"negative": "The credits, as on a credit card bill", "positive": "The debits, as on a bank statement"},
+                sorted([*[at for at, _, side in rows if side][:3], *list(unmarked)[:3]]),
+                lambda key: {"credit": key},
+            )
+            credit = "negative" if answer == "negative" else "positive"
+        other = -marked.pop()
+        sides = [other if at in unmarked else side for at, _, side in rows]
+    sign = -1 if credit == "negative" else 1
+    return [abs(value) * side * sign if side else value for value, side in zip(values, sides, strict=True)]
+
+
+def mixed_currencies(column: TextColumn, marks: list[str], ask: Asker) -> tuple[str, list[Value]] | None:
+    """If the column has several: what the user wants done, and each cell's currency."""
+    by_mark = {mark: found[0] if (found := numerals.CURRENCY.search(mark)) else None for mark in set(marks)}
+    if len({_SYMBOLS.get(sign, sign) for sign in by_mark.values() if sign}) < 2:
+        return None
+    signs: list[Value] = list(map(by_mark.__getitem__, marks))
+    firsts = dict(reversed(list(zip(signs, column.body, strict=True))))
+    names = sorted(filter(None, firsts), key=firsts.__getitem__)
+    answer = ask(
+        f"currencies in “{column.name}”",
+        f"The column “{column.name}” of {column.grid.name} has amounts in {listed(names)}, which cannot be added up.",
+        {"split": "Put the currency in a column of its own", "text": "Keep them as text"},
+        [firsts[name] for name in names],
+    )
+    return answer, signs

@@ -1,0 +1,122 @@
+"""Which columns hold numbers, rather than codes that resemble them, and how those numbers are written."""
+
+import re
+from itertools import pairwise
+
+from tipeline.actions._tabular.asking import Asker
+from tipeline.actions._tabular.text_column import Readings, TextColumn
+from tipeline.actions._tabular.words import is_placeholder
+from tipeline.sdk import Value, display, numerals
+from tipeline.sdk.numerals import Mark
+
+_NUMBERED = re.compile(r"[0-9]{1,6}(?:\.[0-9]{1,4})*\.?")
+_SHORTENED = re.compile(r"[1-9](?:[.,][0-9]{1,9})?E\+(?:1[1-9]|2[0-9])")
+_QUANTITIES = ("money", "measure", "count")
+
+
+def as_numbers(column: TextColumn) -> Readings[Mark] | None:
+    """None if it is no column of numbers. A text among them, such as n/a, has no reading."""
+    texts, forced = column.texts, column.wanted == "number"
+    if not forced and (column.wanted or column.place in column.grid.codes or not _has_numbers(column)):
+        return None
+    spelled = numerals.with_sides_spelled_out(texts)
+    if readings := numerals.parse_plain(spelled):
+        return Readings(texts, readings)
+    is_padded = column.subject in _QUANTITIES and all("." in text or "," in text for text in texts)
+    if not (forced or is_padded) and any(map(numerals.is_code, texts)):
+        return None
+    meanings = {mark: [numerals.parse(text, mark) for text in spelled] for mark in numerals.MARKS}
+    if not any(text.endswith("-") for text in texts):  # Then 65+ is "65 and over".
+        for at in (at for at, text in enumerate(texts) if text.endswith("+") and text[:-1].isdecimal()):
+            meanings["."][at] = meanings[","][at] = None
+    return Readings(texts, meanings)
+
+
+def _has_numbers(column: TextColumn) -> bool:
+    only_text = column.kinds == {str}
+    if not column.kinds <= {str, int, float} or (only_text and numerals.are_codes(column.texts)):
+        return False
+    is_lettered = numerals.with_sides_spelled_out(column.texts) is not column.texts
+    misfits = column.mostly(lambda text: is_lettered or numerals.looks_like_number(text), (int, float))
+    if misfits is None or column.subject in _QUANTITIES or not only_text:
+        return misfits is not None
+    if all(map(str.isdecimal, column.texts)):
+        return True
+    # House and article numbers: 12, 14, 14a. They are all text, so that they sort and match alike.
+    others = [text for text in column.texts if not (text.isdecimal() or is_placeholder(text))]
+    if any(map(numerals.looks_like_number, others[:200])) or is_lettered:
+        return not (misfits and column.subject == "code")
+    return not others if column.subject == "code" else not any(char.isdigit() for text in others for char in text)
+
+
+def is_numbering(column: TextColumn, other_mark: Mark | None, ask: Asker | None) -> bool:
+    """Whether texts such as 1.1 and 1.10 number things, so that they differ."""
+    texts = [text for text in column.texts if not is_placeholder(text)]
+    if column.wanted or column.subject in _QUANTITIES or not all(map(_NUMBERED.fullmatch, texts)):
+        return False
+    if not (dotted := [text for text in texts if "." in text]):
+        return False
+    endings = [text.rpartition(".")[2] for text in dotted]
+    if all(len(ending) == 3 for ending in endings):
+        return column.subject == "code"
+    if any(text.count(".") > 1 for text in dotted):
+        return True
+    if not (with_zero := [text for text in dotted if text.endswith("0")]):
+        return False
+    if column.subject == "code" or other_mark == ",":
+        return True
+    if len(set(map(len, endings))) == 1 or any(ending.startswith("0") and ending != "0" for ending in endings):
+        return False
+    parts = [[int(part or 0) for part in text.split(".")] for text in texts]
+    if column.grid.unit == "row" or (parts == sorted(parts) and any(float(a) >= float(b) for a, b in pairwise(texts))):
+        return True
+    twins = [text for text in with_zero if text.removesuffix("0") in column.spellings]
+    if not (doubtful := twins or [text for text in with_zero if text.endswith(".10") and len(dotted) == len(texts)]):
+        return False
+    text, short = doubtful[0], display(float(doubtful[0]))
+    message = f"{column.where(text)} may be the number {short}, or a code that differs from {short}. Which is it?"
+    choices = {"text": "Codes: keep them as they are written", "number": "Numbers"}
+    topic, rows = f"type of “{column.name}”", column.rows_with(text, short)
+    return ask is None or ask(topic, message, choices, rows, lambda key: {"types": {column.name: key}}) == "text"
+
+
+def likely_mark(column: TextColumn, doubtful: str) -> Mark | None:
+    """For a column of values like 2.500 in a file that shows its decimal mark nowhere else."""
+    sign: Mark = "." if "." in doubtful else ","
+    other: Mark = "," if sign == "." else "."
+    usual = {";": ",", ",": "."}.get(column.grid.delimiter)
+    if sign == usual:
+        return sign if column.subject == "measure" else None
+    if column.subject == "measure":
+        return None
+    # Whatever writes 2.500 for two and a half writes 800.000 too, and money has no three decimals.
+    has_plain = any(text.lstrip("-").isdecimal() and text != "0" for text in column.texts)
+    is_grouped = has_plain and any(sign in text and text.endswith("0") for text in column.texts)
+    is_money = column.subject == "money" or numerals.CURRENCY.search(doubtful) is not None
+    return other if (usual and (is_grouped or is_money)) or (is_grouped and is_money and sign == ",") else None
+
+
+def check_not_shortened(column: TextColumn, ask: Asker) -> bool:
+    """Excel shows a long id as 4.00638E+12, and saves it so. Whether such values are to stay text."""
+    if column.wanted == "number" or column.subject in _QUANTITIES:
+        return False
+    shortened: list[Value] = [text for text in column.texts if "E+" in text and _SHORTENED.fullmatch(text)]
+    if float in column.kinds:
+        numbers = [cell for cell in column.cells if type(cell) is float]
+        if 1e11 <= max(numbers) < 1e30 and all(map(float.is_integer, numbers)):
+            shortened += [number for number in numbers if _has_lost_digits(number, column.subject == "code")]
+    if not shortened or any("E-" in text for text in column.texts):
+        return False
+    choices = {"keep": "Go on with them as they are"} | (
+        {} if column.wanted else {"number": "They are amounts, not ids"}
+    )
+    message = (
+        f"{column.where(shortened[0])} looks like a long id whose last digits Excel has dropped, so different ids may "
+        "have become the same. Export the file again, with that column as text."
+    )
+    return ask(f"shortened ids in “{column.name}”", message, choices, column.rows_with(*shortened[:10])) == "keep"
+
+
+def _has_lost_digits(number: float, is_id: bool) -> bool:
+    digits = len(f"{number:.14e}".partition("e")[0].replace(".", "").rstrip("0"))
+    return (number >= 1e15 and (is_id or digits > 10)) or (is_id and number >= 1e11 and 3 < digits <= 6)

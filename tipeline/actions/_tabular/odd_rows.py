@@ -1,0 +1,111 @@
+"""Finds the rows that may not be data, and describes what is odd about each."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import compress
+
+from tipeline.actions._tabular.grid import Grid, is_blank
+from tipeline.actions._tabular.profile import Cells, Profile, cell_at, filled, kind_of, kinds_of
+from tipeline.actions._tabular.words import Label, Meaning, labels_among, words_of
+from tipeline.sdk import Value, display
+
+_MOST_ROWS_TRIED_SINGLY = 5000
+
+
+@dataclass
+class OddRow:
+    label: str
+    meaning: Meaning | None
+    bare: bool
+    """The label has that meaning and, besides, at most the name of the rows' group."""
+    lacks: frozenset[int]
+    """The columns that an ordinary row fills and this one does not, or fills with text in place of a value."""
+    misplaced: bool
+    """It has text where a date or an id belongs."""
+    own: bool
+    """It has a date, an id or a name of its own, as a real row has."""
+    has_figures: bool
+
+
+class OddRows:
+    """Rows are counted within `body`."""
+
+    def __init__(self, grid: Grid, body: Sequence[int], columns: Sequence[Cells], names: Mapping[int, str]) -> None:
+        self._rows = rows = [grid.rows[at] for at in body]
+        self._columns = columns
+        self._heading_words = words_of(" ".join(names.values()))
+        self.formulas = {row for row, at in enumerate(body) if at in grid.sums} if grid.sums else set()
+        self._labels = _labelled_rows(columns, kinds_of(rows[:: len(rows) // 50 + 1]))
+        marked = self.formulas | {row for row, (_, label) in self._labels.items() if not label.rest}
+        self.profile = Profile([cells for row, cells in enumerate(rows) if row not in marked] or rows, names)
+        self._group_words: frozenset[str] = frozenset()
+        self.found = {row: self._described(row) for row in sorted(self._candidates())}
+
+    def _candidates(self) -> set[int]:
+        profile, count = self.profile, len(self._rows)
+        if not profile.keys and count <= _MOST_ROWS_TRIED_SINGLY:  # Nothing but arithmetic may give a total away.
+            return set(range(count))
+        rows = {0, count - 1, *self.formulas, *self._labels}
+        for at in profile.usual & profile.keys or profile.usual - profile.amounts:
+            cells = self._columns[at]
+            odd = {cell for cell in _without_digits(cells) if is_blank(cell) or at in profile.typed}
+            rows.update(compress(range(count), map(odd.__contains__, cells)) if odd else ())
+        if count <= _MOST_ROWS_TRIED_SINGLY:
+            rows.update(row for row, cells in enumerate(self._rows) if self._lacks(cells))
+        return rows
+
+    def _lacks(self, cells: Cells) -> frozenset[int]:
+        profile = self.profile
+        return frozenset(
+            at for at in profile.usual if is_blank(cell := cell_at(cells, at)) or self._is_misplaced(at, cell)
+        )
+
+    def _is_misplaced(self, at: int, cell: Value) -> bool:
+        if at in self.profile.typed:
+            return kind_of(cell) == "text"
+        return at in self.profile.keys and kind_of(cell) == "text" and not any(map(str.isdigit, display(cell)))
+
+    def _described(self, row: int) -> OddRow:
+        profile, cells = self.profile, self._rows[row]
+        texts = {at: display(cells[at]).strip() for at in filled(cells) if kind_of(cells[at]) == "text"}
+        lacks, keys = self._lacks(cells), profile.keys & profile.usual
+        place, label = self._labels.get(row) or (min(texts, default=-1), None)
+        known = self._words_around(row) if label or len(texts) > 1 else frozenset()
+        names = [
+            at for at, text in texts.items() if at != place and words_of(text) - known and not labels_among([text])
+        ]
+        has_figures = any(kind_of(cell_at(cells, at)) == "number" for at in profile.amounts)
+        if len(filled(cells)) == len(texts) == 1 and not label:
+            self._group_words = words_of(texts[place])
+        return OddRow(
+            label=texts.get(place, ""),
+            meaning=label and label.meaning,
+            bare=bool(label and label.rest <= known),
+            lacks=lacks,
+            misplaced=any(at in texts for at in lacks & keys),
+            own=not (keys & lacks or (place in keys and label)) if keys else bool(names) and not lacks,
+            has_figures=has_figures,
+        )
+
+    def _words_around(self, row: int) -> frozenset[str]:
+        """Those of the headings, of the rows next to this one, and of the last heading between the rows."""
+        near = [self._rows[at] for at in (row - 1, row + 1) if 0 <= at < len(self._rows) and at not in self._labels]
+        texts = [cell for cells in near for cell in cells if type(cell) is str]
+        return self._heading_words.union(self._group_words, *map(words_of, texts))
+
+
+def _labelled_rows(columns: Sequence[Cells], kinds: Mapping[int, str]) -> dict[int, tuple[int, Label]]:
+    """The rows that speak of a total or a balance, each with the column in which it does."""
+    rows: dict[int, tuple[int, Label]] = {}
+    for at, cells in enumerate(columns):
+        distinct = set(cells) if kinds.get(at, "text") == "text" else _without_digits(cells)
+        if labels := labels_among([cell for cell in distinct if type(cell) is str]):
+            for row in compress(range(len(cells)), map(labels.__contains__, cells)):
+                if row not in rows or len(labels[cells[row]].rest) < len(rows[row][1].rest):
+                    rows[row] = at, labels[cells[row]]
+    return rows
+
+
+def _without_digits(cells: Cells) -> list[Value]:
+    """The distinct texts that do not both start and end with a digit, as nearly all numbers and dates do."""
+    return [cell for cell in set(cells) if type(cell) is str and not (cell[:1].isdigit() and cell[-1].isdigit())]

@@ -1,0 +1,94 @@
+"""What the ordinary rows of a table look like, against which an odd one shows."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from datetime import date, time, timedelta
+from functools import lru_cache
+from typing import Literal, TypeAlias
+
+from tipeline.actions._tabular import dates
+from tipeline.actions._tabular.grid import is_blank
+from tipeline.actions._tabular.words import is_placeholder, subject_of
+from tipeline.sdk import Value, display, numerals
+
+Kind: TypeAlias = Literal["number", "date", "text"]
+Cells: TypeAlias = Sequence[Value]
+
+DURATION = re.compile(r"(-?)(\d+):([0-5]\d)(?::([0-5]\d))?")
+_SAMPLE_ROWS = 300
+
+
+class Profile:
+    """Each set holds places of columns."""
+
+    def __init__(self, rows: Sequence[Cells], names: Mapping[int, str]) -> None:
+        sample = rows[:: len(rows) // _SAMPLE_ROWS + 1 | 1]  # An odd step, so that alternating rows are both seen.
+        self.kinds = kinds_of(sample)
+        self.typed = {at for at, kind in self.kinds.items() if kind != "text"}
+        values = {at: [row[at] for row in sample if at < len(row) and not is_blank(row[at])] for at in self.kinds}
+        self.keys = {at for at, kind in self.kinds.items() if _identifies(kind, names.get(at, ""), values[at])}
+        """Dates and ids, which a real row has of its own."""
+        self.amounts = {at for at, kind in self.kinds.items() if kind == "number"} - self.keys
+        self.usual = {at for at in values if len(values[at]) >= len(sample) * (0.9 if at in self.amounts else 0.45)}
+        """Filled in an ordinary row. Amounts may take turns, as debit and credit do."""
+
+
+def kind_of(cell: Value) -> Kind | None:
+    """None for an empty cell, and for what stands in for one."""
+    if type(cell) is str:
+        return _kind_of_text(cell.strip()[:100])
+    if isinstance(cell, date):
+        return "date"
+    return "number" if type(cell) in (int, float) or isinstance(cell, time | timedelta) else "text"
+
+
+def kinds_of(rows: Sequence[Cells]) -> dict[int, Kind]:
+    """What most filled cells of each column are."""
+    votes: dict[int, Counter[Kind]] = {}
+    for row in rows:
+        for at in filled(row):
+            if kind := kind_of(row[at]):
+                votes.setdefault(at, Counter())[kind] += 1
+    return {at: max(("number", "date", "text"), key=count.__getitem__) for at, count in sorted(votes.items())}
+
+
+def typed_columns(rows: Sequence[Cells]) -> set[int]:
+    return {at for at, kind in kinds_of(rows).items() if kind != "text"}
+
+
+def is_typed(cell: Value) -> bool:
+    return type(cell) is bool or kind_of(cell) in ("number", "date")
+
+
+def filled(row: Cells) -> list[int]:
+    return [at for at, cell in enumerate(row) if not is_blank(cell)]
+
+
+def cell_at(row: Cells, at: int) -> Value:
+    return row[at] if at < len(row) else ""
+
+
+@lru_cache(10_000)
+def _kind_of_text(text: str) -> Kind | None:
+    if not text or is_placeholder(text):
+        return None
+    if not any(map(str.isdigit, text)):
+        return "text"
+    if numerals.looks_like_number(text) or numerals.LETTERED.fullmatch(text) or DURATION.fullmatch(text):
+        return "number"
+    return "date" if dates.looks_like_date(text) else "text"
+
+
+def _identifies(kind: Kind, name: str, values: list[Value]) -> bool:
+    if kind == "date":
+        return True
+    texts = [display(value).strip() for value in values]
+    if kind == "text":
+        return sum(any(map(str.isdigit, text)) for text in set(texts)) > len(texts) * 0.8
+    subject = subject_of(name)
+    if subject is None and len(texts) > 2 and all(text.isdecimal() and len(text) < 20 for text in texts):
+        first = int(texts[0])
+        counts_up = list(map(int, texts)) == list(range(first, first + len(texts)))
+        return counts_up or any(map(numerals.is_code, texts))
+    return subject in ("code", "date")

@@ -1,0 +1,94 @@
+"""A sheet on which tables stand one under the other."""
+
+from itertools import pairwise
+
+from tipeline.actions._tabular.asking import Asker
+from tipeline.actions._tabular.grid import Grid, listed
+from tipeline.actions._tabular.headings import is_detail, is_units, looks_like_data, rows_from
+from tipeline.actions._tabular.layout import rows_under
+from tipeline.actions._tabular.names import folded
+from tipeline.actions._tabular.profile import Cells, cell_at, filled, kind_of, kinds_of
+from tipeline.actions._tabular.words import labels_among, subject_of
+from tipeline.sdk import display
+
+_MOST_TABLES = 20
+
+
+def chosen_table(grid: Grid, headings: range, ask: Asker, *, is_named: bool) -> range | None:
+    """The rows of the table that the user means, headings first. None if the sheet has only one.
+
+    Where the step has named the headings, the table is theirs, and ends before the next one.
+    """
+    above = [] if is_named else _tables_above(grid, headings[0])
+    starts = [*above, headings[0], *_tables_below(grid, headings[-1], rows_under(grid, headings[-1]))][:_MOST_TABLES]
+    if len(starts) == 1:
+        return None
+    choices = {}
+    for number, at in enumerate(starts, 1):
+        names = [display(grid.rows[at][place]).strip() for place in filled(grid.rows[at])]
+        choices[str(number)] = f"From {grid.where(at)}: {listed(names, 3)}"
+    message = f"{grid.name} has {len(starts)} tables, with headings on {grid.where(*starts)}. Which one is meant?"
+    chosen = 0 if is_named else int(ask("table", message, choices, starts)) - 1
+    if chosen + 1 == len(starts):
+        return range(starts[chosen], len(grid.rows))
+    end = starts[chosen + 1]
+    title = next((at for at in range(end - 1, starts[chosen], -1) if len(filled(grid.rows[at])) != 1), end - 1)
+    return range(starts[chosen], end if filled(grid.rows[title]) else title)
+
+
+def _tables_above(grid: Grid, header: int) -> list[int]:
+    """Details such as an account's number and balance are no table."""
+    used = [at for at in rows_from(grid, 0, header) if at < header and len(filled(grid.rows[at])) > 1]
+    found = []
+    for at in used:
+        rows = []
+        while (later := at + len(rows) + 1) in used:
+            rows.append(grid.rows[later])
+        if at - 1 not in used and len(rows) > 1 and _heads(grid.rows[at], rows) and not any(map(is_detail, rows)):
+            is_summary = labels_among([display(row[filled(row)[0]]) for row in rows])
+            kinds = kinds_of(rows)
+            is_regular = all(kind_of(cell_at(row, place)) in (kinds[place], None) for row in rows for place in kinds)
+            if is_regular and (len(kinds) > 2 or not is_summary):
+                found.append(at)
+    return found
+
+
+def _tables_below(grid: Grid, header: int, body: list[int]) -> list[int]:
+    rows, own = grid.rows, list(map(folded, grid.rows[header]))
+    names, kinds = set(own) - {""}, kinds_of([grid.rows[at] for at in body[:10]])
+    lead = min(kinds, default=0)
+    after_gap = {at for before, at in pairwise(body) if at > before + 1}
+    likely = after_gap | {at + 1 for at in after_gap if len(filled(rows[at])) == 1 and at + 1 < len(rows)}
+    spellings = {text for cell in rows[header] if (text := display(cell).strip())}
+    likely.update(at for at in body[1:] if type(cell := cell_at(rows[at], lead)) is str and cell in spellings)
+    found: list[int] = []
+    for at in sorted(likely):
+        row = rows[at]
+        if len(places := filled(row)) < 2 or looks_like_data(row) or is_detail(row):
+            continue
+        said = list(map(folded, row))
+        if all(said[place] == cell_at(own, place) for place in places) or _is_over_repeat(grid, at, own):
+            continue
+        below = [rows[later] for later in rows_from(grid, at + 1, 5)]
+        if len(names.intersection(said)) > 1 or (_heads(row, below) and _differs(row, kinds_of(below), kinds, names)):
+            found.append(at)
+        if len(found) == _MOST_TABLES:
+            break
+    return found
+
+
+def _is_over_repeat(grid: Grid, at: int, own: list[str]) -> bool:
+    """Such as the title, or the upper row of the headings, on a later page."""
+    return any(list(map(folded, grid.rows[later])) == own for later in rows_from(grid, at + 1, 2))
+
+
+def _heads(row: Cells, below: list[Cells]) -> bool:
+    typed = [place for place, kind in kinds_of(below).items() if kind != "text"]
+    is_over_values = bool(typed) and all(kind_of(cell_at(row, place)) == "text" for place in typed)
+    return is_over_values and not looks_like_data(row) and not is_detail(row) and not is_units(row, below)
+
+
+def _differs(row: Cells, below: object, above: object, names: set[str]) -> bool:
+    """From a row of the first table that has a remark in place of its amount."""
+    texts = [display(row[place]) for place in filled(row)]
+    return below != above or any(subject_of(text) or folded(text) in names for text in texts)

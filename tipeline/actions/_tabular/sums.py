@@ -1,0 +1,152 @@
+"""Whether a row's figures are the sums of the rows before it."""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import time, timedelta
+from itertools import accumulate
+from typing import NamedTuple
+
+from tipeline.actions._tabular.profile import DURATION, Cells
+from tipeline.sdk import Value, numerals
+
+_SCALE = 10_000
+"""Figures are whole ten-thousandths, so that sums are exact."""
+_LONGEST_UNMARKED_GROUP = 200
+
+
+class Match(NamedTuple):
+    start: int
+    """The first row that it takes in."""
+    addends: int
+    columns: int
+    """In how many columns it adds up."""
+    digits: int
+    """Its significant digits. The more there are, the less likely that it adds up by chance."""
+    loose: bool
+    """Nothing marks the row at which it starts."""
+
+    @property
+    def strong(self) -> bool:
+        return not self.loose and self.addends >= 2 and self.addends + self.digits >= 6
+
+
+@dataclass
+class Series:
+    """A column's figures, read with one decimal mark. 0 stands for anything that is no number."""
+
+    column: int
+    values: list[int]
+
+
+def series_of(columns: Sequence[Cells], amounts: Collection[int]) -> list[Series]:
+    """Where the decimal mark is still open, both readings are tried."""
+    found = []
+    for column in sorted(amounts):
+        distinct = set(columns[column])
+        readings = [{cell: _figure(cell, mark) for cell in distinct} for mark in numerals.MARKS]
+        readings.sort(key=lambda reading: list(reading.values()).count(None))
+        best, other = readings
+        is_open = best != other and list(best.values()).count(None) == list(other.values()).count(None)
+        found += [
+            Series(column, [reading[cell] or 0 for cell in columns[column]]) for reading in readings[: 1 + is_open]
+        ]
+    return found
+
+
+def shown(figure: int) -> float:
+    return figure / _SCALE
+
+
+class RunningSums:
+    """Goes through the rows in order. A sum starts at the top, after a gap, or after a row that was left out."""
+
+    def __init__(self, series: Sequence[Series]) -> None:
+        self._series = series
+        self._sums = [[0, *accumulate(each.values)] for each in series]
+        self._counts = [[0, *accumulate(map(bool, each.values))] for each in series]
+        self._left_out = [(0, 0)] * len(series)
+        self._starts: dict[int, list[tuple[int, int]]] = {}
+        self._by_sum: list[dict[int, int]] = [{} for _ in series]
+        self._last = 0
+        self._balance = [0] * len(series)
+        self.start(0)
+
+    def start(self, row: int) -> None:
+        self._last, self._starts[row] = row, self._before(row)
+        for starts, (total, _) in zip(self._by_sum, self._starts[row], strict=True):
+            starts[total] = row
+
+    def leave_out(self, row: int, *, is_balance: bool = False) -> None:
+        figures = [each.values[row] for each in self._series]
+        self._left_out = [(s + f, n + bool(f)) for (s, n), f in zip(self._left_out, figures, strict=True)]
+        self.start(row + 1)
+        if is_balance:
+            self._balance = [figure - total for figure, (total, _) in zip(figures, self._before(row + 1), strict=True)]
+
+    def total_before(self, row: int) -> tuple[int, int] | None:
+        """The row's last figure, and what all data before it comes to in that column."""
+        pairs = zip(self._series, self._before(row), strict=True)
+        return next(((each.values[row], total) for each, (total, _) in reversed(list(pairs)) if each.values[row]), None)
+
+    def match(self, row: int, *, labelled: bool, anywhere: bool) -> Match | None:
+        """A `labelled` row may be off by rounding, and needs to add up in one column only."""
+        now, figures = self._before(row), [each.values[row] for each in self._series]
+        starts = [self._last, 0]
+        if anywhere:
+            starts += [by.get(total - f, 0) for by, (total, _), f in zip(self._by_sum, now, figures, strict=True)]
+        spans = [(start, self._starts[start]) for start in dict.fromkeys(starts)]
+        if any(self._balance):  # A closing balance is the opening balance and all that came after it.
+            spans.append((0, [(-balance, 0) for balance in self._balance]))
+        for start, then in spans:
+            if found := self._compare(figures, now, then, start, labelled):
+                return found
+        if anywhere:
+            for start in reversed(range(max(self._last + 1, row - _LONGEST_UNMARKED_GROUP), row)):
+                if any(f and s[row] - s[start] == f for s, f in zip(self._sums, figures, strict=True)) and (
+                    found := self._compare(figures, now, self._before(start), start, labelled)
+                ):
+                    return found._replace(loose=True)
+        return None
+
+    def _before(self, row: int) -> list[tuple[int, int]]:
+        """For each series, the sum and the count of the data before a row."""
+        return [
+            (sums[row] - total, counts[row] - count)
+            for sums, counts, (total, count) in zip(self._sums, self._counts, self._left_out, strict=True)
+        ]
+
+    def _compare(
+        self, figures: list[int], now: list[tuple[int, int]], then: list[tuple[int, int]], start: int, labelled: bool
+    ) -> Match | None:
+        right: dict[int, tuple[int, int]] = {}
+        wrong = set()
+        for each, figure, (total, count), (earlier, counted) in zip(self._series, figures, now, then, strict=True):
+            addends = count - counted
+            slack = _rounding(figure, addends) if labelled else 0
+            if addends and abs(total - earlier - figure) <= slack and (figure or (labelled and addends > 1)):
+                right[each.column] = addends, len(str(abs(figure)).rstrip("0"))
+            elif figure:
+                wrong.add(each.column)
+        if not right or (not labelled and len(wrong - right.keys()) > len(right)):
+            return None
+        return Match(start, max(n for n, _ in right.values()), len(right), sum(n for _, n in right.values()), False)
+
+
+def _rounding(figure: int, addends: int) -> int:
+    """How far a total may be off, where it was made before its parts were rounded."""
+    unit = _SCALE if figure % _SCALE == 0 and abs(figure) >= 500 * _SCALE else _SCALE // 100
+    return unit * math.isqrt(addends) if addends > 1 else 0
+
+
+def _figure(cell: Value, mark: numerals.Mark) -> int | None:
+    if isinstance(cell, time):
+        cell = timedelta(hours=cell.hour, minutes=cell.minute, seconds=cell.second)
+    if isinstance(cell, timedelta):
+        cell = round(cell.total_seconds())
+    elif type(cell) is str:
+        if clock := DURATION.fullmatch(cell := cell.strip()[:100]):
+            cell = (int(clock[2]) * 3600 + int(clock[3]) * 60 + int(clock[4] or 0)) * (-1 if clock[1] else 1)
+        else:
+            cell = numerals.parse(numerals.with_side_spelled_out(cell), mark)
+    return round(cell * _SCALE) if type(cell) in (int, float) and abs(cell) < 1e30 else None

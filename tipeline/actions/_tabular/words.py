@@ -1,0 +1,146 @@
+"""What labels and headings say, in many languages. A word is one piece of evidence; it never decides alone."""
+
+import re
+import string
+import unicodedata
+from collections.abc import Collection
+from functools import cache, lru_cache
+from typing import Literal, NamedTuple, TypeAlias
+
+Meaning: TypeAlias = Literal["total", "statistic", "balance", "opening or closing balance"]
+Subject: TypeAlias = Literal["code", "money", "measure", "count", "date"]
+
+_LONGEST_LABEL = 80
+_SEPARATORS = str.maketrans(dict.fromkeys(string.punctuation + string.digits + "–—’：（）", " ") | {"ı": "i", "ł": "l"})
+_ACCENTS = re.compile("[\u0300-\u036f]")
+
+
+def plain(text: str) -> str:
+    """In small letters, without accents, digits and punctuation."""
+    text = text.casefold()
+    return (text if text.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", text))).translate(_SEPARATORS)
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(plain(text).split())
+
+
+_TOTAL = _words(
+    "total totals subtotal subtotals grandtotal sum subsum totaux totales totale totali subtotale totais totaal "
+    "subtotaal eindtotaal totalt somme somma suma soma som summa delsumma summe summen gesamt insgesamt zusammen "
+    "ergebnis ialt yhteensä välisumma kokku kopā viso samtals razem ogółem łącznie celkem součet mezisoučet spolu "
+    "celkom összesen összes részösszeg végösszeg ukupno skupaj gjithsej toplam aratoplam jumlah tổng σύνολο "
+    "υποσύνολο итого итог всего подытог разом всього усього общо укупно المجموع الإجمالي مجموع إجمالي جمع סהכ कुल"
+)
+# Languages that join words, or put no spaces between them.
+_TOTAL_WITHIN = re.compile(
+    plain("合計 合计 小計 小计 総計 總計 总计 累計 累计 集計 汇总 합계 소계 총계 รวม").replace(" ", "|")
+    + r"|\w*summen?\b|\bgesamt\w*|\w+ergebnis\b|\b(?:zwischen|deel|tussen)tota\w+|\btotaal\w+"
+)
+_TOTAL_STEMS = (*plain("計 计 汇总 계 รวม summe gesamt ergebnis tota").split(),)
+_STATISTIC = _words("average avg mean count durchschnitt mittelwert anzahl moyenne promedio media gemiddelde średnia")
+_BALANCE = _words("balance bal saldo solde sold kontostand bakiye bakiyesi egyenleg zůstatek остаток сальдо υπόλοιπο")
+_OPENING_OR_CLOSING = _words(
+    "opening closing beginning starting ending previous final initial brought carried forward fwd b c f d start end "
+    "alter neuer ancien nouveau précédent départ inicial anterior iniziale finale vorig oud nieuw początkowe końcowe "
+    "ingående utgående počáteční konečný açılış kapanış nyitó záró входящий исходящий начальный конечный"
+)
+_CARRIED = _words(
+    "übertrag vortrag saldovortrag anfangssaldo endsaldo schlusssaldo startsaldo eröffnungssaldo abschlusssaldo "
+    "anfangsbestand endbestand beginsaldo eindsaldo alkusaldo loppusaldo primosaldo ultimosaldo riporto "
+    "期首残高 期末残高 繰越 前月繰越 次月繰越 期初余额 期末余额"
+)
+_FORWARD = ({"carried", "forward"}, {"brought", "forward"}, {"a", "reporter"}, {"suma", "y", "sigue"})
+_FILLERS = _words(
+    "grand sub sous general generale geral genel ara parcial parziale overall all alle net gross netto brutto ht ttc "
+    "incl excl inkl exkl vat tax mwst amount due page seite year month week day period quarter q ytd to date account "
+    "of for the as at on per by am vom zum für de du des au del al i iš do za по общий cộng eur usd gbp chf € £ rows"
+)
+_KNOWN = _TOTAL | _STATISTIC | _BALANCE | _CARRIED | {"forward", "reporter", "sigue"}
+
+_SUBJECTS: dict[Subject, frozenset[str]] = {
+    "date": _words("date datum fecha dato datetime timestamp"),
+    "code": _words(
+        "pos position version code section chapter clause paragraph wbs no nr num number nummer numéro id ref "
+        "reference item step release account konto oz kapitel abschnitt ziffer article artikel sku ean gtin upc isbn "
+        "barcode iban zip postcode plz phone tel código codice firmware outline"
+    ),
+    "money": _words(
+        "amount total sum summe betrag montant importe importo bedrag belopp valor kwota balance saldo revenue umsatz "
+        "sales cost costs kosten salary gehalt budget debit credit net gross netto brutto fee shipping freight paid"
+    ),
+    "measure": _words(
+        "price preis prix precio prezzo rate kurs taux factor faktor ratio weight gewicht poids peso kg km litre "
+        "litres liter hours stunden length width height lat latitude lon lng longitude score"
+    ),
+    "count": _words("qty quantity menge quantité cantidad count anzahl units value wert"),
+}
+_PLACEHOLDER = re.compile(
+    r"[-–—?*/.x]{1,3}|n[./]? ?[acdv]\.?|k\. ?a\.?|s/[ond]|tb[acd]|null|none|nil|nan|unknown|#[^\W\d][\w/]*[!?]?|#+",
+    re.IGNORECASE,
+)
+
+
+class Label(NamedTuple):
+    meaning: Meaning
+    rest: frozenset[str]
+    """Its words that have no such meaning: "north" in "North Total", "energies" in "Total Energies"."""
+
+
+def labels_among(texts: Collection[str]) -> dict[str, Label]:
+    """Those that speak of a total or a balance. Most columns have none, and take one pass."""
+    short = [text for text in texts if len(text) <= _LONGEST_LABEL and "\0" not in text]
+    joined = plain(" \0 ".join(short))
+    found = [*_KNOWN.intersection(joined.split()), *(stem for stem in _TOTAL_STEMS if stem in joined)]
+    if not found:
+        return {}
+    has_one = re.compile("|".join(map(re.escape, found))).search
+    likely = (text for text, words in zip(short, joined.split("\0"), strict=True) if has_one(words))
+    return {text: label for text in likely if (label := _label(text))}
+
+
+def words_of(text: str) -> frozenset[str]:
+    return _words(text[:_LONGEST_LABEL]) - _FILLERS
+
+
+def _label(text: str) -> Label | None:
+    without, count = _TOTAL_WITHIN.subn(" ", plain(text))
+    words = set(without.split())
+    rest = frozenset(words - _KNOWN - _FILLERS - _months())
+    is_carried = words & _CARRIED or any(phrase <= words for phrase in _FORWARD)
+    if is_carried or (words & _BALANCE and words & _OPENING_OR_CLOSING):
+        return Label("opening or closing balance", rest - _OPENING_OR_CLOSING - {"a", "y"})
+    if count or words & _TOTAL:
+        return Label("total", rest)
+    return Label("balance", rest) if words & _BALANCE else Label("statistic", rest) if words & _STATISTIC else None
+
+
+@cache
+def _months() -> frozenset[str]:
+    from tipeline.actions._tabular.dates import month_numbers
+
+    return _words(" ".join(month_numbers("")))
+
+
+@lru_cache(1000)
+def subject_of(heading: str) -> Subject | None:
+    """What a column holds, as far as its heading tells: "Item no." a code, "No. of hours" a measure."""
+    words = plain(re.sub("(?<=[a-z])(?=[A-Z])", " ", heading[:_LONGEST_LABEL])).split()
+    if words[-2:] == ["to", "date"]:
+        return "money"
+    if words[:2] in (["number", "of"], ["no", "of"]):
+        words[:2] = ["count"]
+    subjects = [subject for word in words for subject, known in _SUBJECTS.items() if word in known]
+    if not subjects:
+        endings: dict[Subject, tuple[str, ...]] = {
+            "code": ("nummer", "nr"), "date": ("datum",), "money": ("betrag", "summe"), "measure": ("preis",)
+        }  # fmt: skip
+        subjects = [subject for word in words for subject, ends in endings.items() if word.endswith(ends)]
+    if words[:1] == ["date"] or words[:1] == ["fecha"]:
+        return "date"
+    return subjects[-1] if subjects else None
+
+
+def is_placeholder(text: str) -> bool:
+    """Such as n/a, a dash or #DIV/0!, which stand where a value is missing."""
+    return len(text) < 20 and _PLACEHOLDER.fullmatch(text) is not None

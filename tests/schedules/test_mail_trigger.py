@@ -2,6 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tests.support.outlook import winmail
 from tests.support.runs import until
 from tests.support.schedules import Days, install, runs_of, step
 from tests.support.servers.daemons import HOST
@@ -61,6 +62,15 @@ def test_only_the_mails_asked_for_count_also_before_the_first_look(core, days, m
         mailbox.receive(letter("Prüfung from another", **{"a.xlsx": b"1"}))
         days.listener(schedule).look_once()
     assert labels(core) == ["Prüfung 1", "Prüfung 2"]
+
+
+def test_a_packed_file_starts_a_run_and_a_mail_that_cannot_be_read_is_named_in_an_alert(core, days, mailbox):
+    listener, packed = watch(days, subject="Invoice", attachment="*.pdf"), winmail({"a.pdf": b"%PDF"})
+    mailbox.receive(letter("Invoices cut off", **{"winmail.dat": packed[:-9]}))
+    mailbox.receive(letter("Invoices", **{"winmail.dat": packed}))
+    listener.look_once()
+    assert labels(core) == ["Invoices"]
+    assert core.alerts.list()[0].message.startswith("“Invoices cut off”: The mail's winmail.dat cannot be unpacked")
 
 
 def test_a_mailbox_that_was_numbered_anew_repeats_no_mail(core, days, mailbox):

@@ -26,14 +26,14 @@ def copy(run: Context, source: Path, target: Path, rule: IfExists) -> bool:
 
 def _place(run: Context, transfer: Callable[[Path, Path], None], source: Path, target: Path, rule: IfExists) -> bool:
     # For a source that is missing, it is the transfer that says so.
-    place = destination(run, target, rule, source.name) if run.files.exists(source) else target
+    place = destination(run, target, rule) if run.files.exists(source) else target
     if place:
         transfer(source, place)
     return place is not None
 
 
-def destination(run: Context, target: Path, rule: IfExists, name: str) -> Path | None:
-    """Where the file or folder `name`, which is meant for `target`, goes. None when it is skipped."""
+def destination(run: Context, target: Path, rule: IfExists) -> Path | None:
+    """Where a file or folder that is meant for `target` goes. None when it is skipped."""
     if rule == "replace" or not run.files.exists(target):
         return target
     if rule == "keepBoth":
@@ -42,7 +42,6 @@ def destination(run: Context, target: Path, rule: IfExists, name: str) -> Path |
         raise DataError(
             f"{target} already exists.", fix="Move it away, or set “If it exists” to replace, keepBoth or skip."
         )
-    run.warn(f"{name} was skipped, because {target} already exists.")
     return None
 
 

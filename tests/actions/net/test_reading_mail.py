@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.outlook import msg, winmail
 from tests.support.servers.daemons import HOST
 from tests.support.servers.mail import letter
 from tests.support.servers.relay import Relay
@@ -26,6 +27,14 @@ def attached(name, content="x"):
 @pytest.fixture
 def find(act):
     return lambda **params: [mail["subject"] for mail in act("email.search", account="office", **params)]
+
+
+@pytest.fixture
+def whole_words(monkeypatch):
+    """As Gmail does when it is asked for part of a word."""
+    search = Mailbox.search
+    words = {"FROM", "TO", "SUBJECT", "BODY", "TEXT"}
+    monkeypatch.setattr(Mailbox, "search", lambda self, *asked: [] if words & set(asked) else search(self, *asked))
 
 
 @pytest.fixture
@@ -65,8 +74,28 @@ def test_each_filter_narrows_the_search(find, act, mailbox):
     assert find(since=at(9), before=at(11)) == find(text="4711") == find(subject='"hi"') == ['Say "hi"']
     assert find(subject='x"\r\nA1 LOGOUT') == find(to="nobody") == []
     assert (find(limit=1, newestFirst=True), act.warnings) == (["Rechnung Mai"], [])
-    assert find(limit=2) == ["Rechnung März", 'Say "hi"']
-    assert "more than 2" in act.warnings[0]
+    assert (find(limit=2), act.warnings) == (["Rechnung März", 'Say "hi"'], [])
+
+
+def test_all_mails_are_found_and_past_the_limit_the_search_fails(find, mailbox, monkeypatch):
+    subjects = [f"Order {number}" for number in range(205)]
+    with mailbox.connected() as client:
+        for subject in subjects:
+            client.append("INBOX", None, None, bytes(letter(subject)))
+    assert find() == subjects
+    monkeypatch.setattr("tipeline.actions.email.reading.MOST_MAILS", 20)
+    assert find(subject="der 20") == ["Order 20", *subjects[200:]]
+    assert find(limit=3, newestFirst=True) == ["Order 204", "Order 203", "Order 202"]
+    with pytest.raises(DataError, match="more than the limit of 20 mails"):
+        find(subject="Order")
+
+
+@pytest.mark.usefixtures("whole_words")
+@pytest.mark.parametrize("wanted", [{"subject": "Invoice"}, {"subject": "RE2025"}, {"from": "bill"}, {"text": "471"}])
+def test_part_of_a_word_is_found_on_a_server_that_matches_whole_words(find, mailbox, wanted):
+    mailbox.receive(letter("Invoices RE2025001", "billing@shop.example", "Order 4711"))
+    mailbox.receive(letter())
+    assert find(**wanted) == ["Invoices RE2025001"]
 
 
 def test_a_folder_is_found_by_its_role_and_a_wrong_one_is_named(find):
@@ -110,16 +139,69 @@ def test_dangerous_names_become_legal_ones_inside_the_folder(save, tmp_path):
     assert {path.parent for path in saved} == {tmp_path / "in"}
 
 
-def test_logos_are_left_out_and_an_attached_mail_is_one_file(save, act):
+def test_logos_are_left_out_and_an_attached_mail_is_saved_with_its_files(save, act):
     content = with_parts(
         ("Content-Type: text/html", '<style>p{}</style><p>Total</p><table><tr><td>1<td>2</table><img src="cid:l">'),
         ("Content-Type: image/png; name=logo.png\r\nContent-ID: <l>", "png"),
         ("Content-Type: image/png; name=photo.png\r\nContent-ID: <p>\r\nContent-Disposition: inline", "png"),
         ("Content-Type: message/rfc822", letter("Inner", text="inner text", **{"inner.pdf": b"1"}).as_string()),
     )
-    assert [path.name for path in save(content)] == ["photo.png", "attachment.eml"]
+    assert [path.name for path in save(content)] == ["photo.png", "attachment.eml", "inner.pdf"]
     assert act("email.search", account="office")[0]["text"] == "Total\n1\t2"
     assert [path.name for path in save(content, inline=True, pattern="logo*")] == ["logo.png"]
+
+
+def forwarded(mail, times=1):
+    for _ in range(times):
+        inner, mail = mail, letter("Forwarded")
+        mail.add_attachment(inner)
+    return mail
+
+
+INVOICE = {"Rechnung März.pdf": b"%PDF\0\0", "terms.txt": b"Pay"}
+WRAPPED = {
+    "forwarded": forwarded(letter(**INVOICE)),
+    "forwarded thrice": forwarded(letter(**INVOICE), 3),
+    "eml file": letter(**{"Saved.EML": bytes(letter(**INVOICE))}),
+    "winmail": letter(**{"winmail.dat": winmail(INVOICE) + b"\r\n"}),
+    "mail in a renamed winmail": forwarded(letter(**{"ATT00001.dat": winmail({"Fw: bill": INVOICE})})),
+    "msg": letter(**{"Saved.msg": msg(INVOICE)}),
+    "mail in a msg": letter(**{"Saved.msg": msg({"Fw: bill": INVOICE})}),
+}
+
+
+@pytest.mark.parametrize("kind", WRAPPED)
+def test_a_file_is_found_and_saved_however_it_is_wrapped(save, find, act, kind):
+    (saved,) = save(WRAPPED[kind], pattern="*.pdf")
+    assert (saved.name, saved.read_bytes(), act.warnings) == ("Rechnung März.pdf", b"%PDF\0\0", [])
+    assert (len(find(attachment="*.txt")), find(attachment="*.dat")) == (1, [])
+
+
+SEALED = b"Subject: Orders\r\nContent-Type: application/pkcs7-mime; name=smime.p7m\r\n\r\nMIAG"
+UNREADABLE = {
+    "winmail.dat cannot be unpacked": letter(**{"winmail.dat": winmail(INVOICE)[:-20]}),
+    "a.msg cannot be unpacked": letter(**{"a.msg": msg(INVOICE)[:700]}),
+    "deeper than the limit": letter(**{"a.eml": bytes(forwarded(letter(**INVOICE), 11))}),
+    "encrypted": SEALED,
+}
+
+
+@pytest.mark.parametrize("problem", UNREADABLE)
+def test_a_mail_that_cannot_be_read_is_left_out_only_when_the_user_says_so(act, find, mailbox, problem):
+    mailbox.receive(UNREADABLE[problem])
+    mailbox.receive(letter("Invoice", **INVOICE))
+    assert find(subject="Invoice", attachment="*.pdf") == ["Invoice"]
+    question = act.question("email.search", account="office", attachment="*.pdf")
+    assert question.message.startswith("The mail “Orders” cannot be read.")
+    assert problem in question.rows[0]["Problem"]
+    assert find(attachment="*.pdf", **question.choices[0].params) == ["Invoice"]
+    act.answers[question.topic] = "skip"
+    assert find(attachment="*.pdf") == ["Invoice"]
+
+
+def test_saving_nothing_from_an_encrypted_mail_fails(save):
+    with pytest.raises(DataError, match="encrypted"):
+        save(SEALED, pattern="*.pdf")
 
 
 def test_a_mail_nested_without_end_is_refused():

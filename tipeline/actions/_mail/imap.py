@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from email.utils import parsedate_to_datetime
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from imap_tools import FolderInfo, MailBoxFolderManager
@@ -104,19 +105,29 @@ class Mailbox:
             return None
         return max(self.search("HEADER", "Message-ID", str(quote(message_id))), default=None)
 
-    def fetch(self, uid: int, *, headers_only: bool = False) -> Received | None:
+    def fetch(self, uid: int) -> Received | None:
         """None if it has left meanwhile. It is not marked as read."""
-        section = f"BODY.PEEK[{'HEADER' if headers_only else ''}]<0.{MAX_MAIL_BYTES + 1}>"
-        parts = self._expect(self.client.uid("FETCH", str(uid), f"(INTERNALDATE {section})"), "hand out a mail")
-        content = next((part[1] for part in parts if isinstance(part, tuple)), None)
-        if content is None:
-            return None
-        if len(content) > MAX_MAIL_BYTES:
-            raise DataError(f"A mail is larger than the limit of {MAX_MAIL_BYTES // 1_000_000} MB.")
-        details = _said([part[0] if isinstance(part, tuple) else part for part in parts])
-        stamp = re.search(r'INTERNALDATE " ?(\d+)-(\w+)-(\d+ [^"]+)"', details)
-        arrived = parsedate_to_datetime(" ".join(stamp.groups())) if stamp else datetime.now()
-        return Received(content, arrived.astimezone(), self._region)
+        for _, content, arrived in self._fetch([uid], ""):
+            if len(content) > MAX_MAIL_BYTES:
+                raise DataError(f"The mail is larger than the limit of {MAX_MAIL_BYTES // 1_000_000} MB.")
+            return Received(content, arrived, self._region)
+        return None
+
+    def heads(self, uids: Sequence[int]) -> dict[int, Received]:
+        """Only the sender, recipients, subject and time of each."""
+        found = self._fetch(uids, "HEADER.FIELDS (FROM TO SUBJECT)")
+        return {uid: Received(content, arrived, self._region) for uid, content, arrived in found}
+
+    def _fetch(self, uids: Sequence[int], section: str) -> Iterator[tuple[int, bytes, datetime]]:
+        items = f"(UID INTERNALDATE BODY.PEEK[{section}]<0.{MAX_MAIL_BYTES + 1}>)"
+        parts = self._expect(self.client.uid("FETCH", ",".join(map(str, uids)), items), "hand out a mail")
+        for part, rest in pairwise(parts):
+            if isinstance(part, tuple):
+                details = _said([part[0], rest])  # They may stand before or after the content.
+                uid = re.search(r"\bUID (\d+)", details)
+                stamp = re.search(r'INTERNALDATE " ?(\d+)-(\w+)-(\d+ [^"]+)"', details)
+                arrived = parsedate_to_datetime(" ".join(stamp.groups())) if stamp else datetime.now()
+                yield int(uid[1]) if uid else 0, part[1], arrived.astimezone()
 
     def append(self, folder: str, content: bytes, flags: str) -> None:
         target = _mailbox(self.find_folder(folder, create=True))

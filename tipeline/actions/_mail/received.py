@@ -6,18 +6,21 @@ from dataclasses import dataclass
 from datetime import datetime
 from email.message import Message
 from functools import cached_property
-from mimetypes import guess_extension
+from mimetypes import guess_extension, guess_type
 
 from imap_tools import MailAttachment, MailMessage
 from imap_tools.utils import decode_value
 
 from tipeline.actions._mail.addresses import one_line
+from tipeline.actions._mail.outlook import COMPOUND_FILE_MARK, WINMAIL_MARK, msg_files, winmail_files
 from tipeline.sdk import DataError, Row, legal_filename
 from tipeline.sdk.text import DEFAULT_REGION, decode
 
 _MOST_CONTAINERS = 200
+_MOST_LEVELS = 10
 _CONTAINER = re.compile(rb"[\r\n]content-type:\s*(?:multipart|message)/", re.IGNORECASE)
 _SIGNATURES = ("application/pkcs7-signature", "application/x-pkcs7-signature", "application/pgp-signature")
+_SEALS = ("application/pkcs7-mime", "application/x-pkcs7-mime", "application/pgp-encrypted")
 
 
 @dataclass(frozen=True)
@@ -72,14 +75,38 @@ class Received:
 
     @cached_property
     def enclosures(self) -> list[Enclosure]:
-        found = []
+        """With the files inside attached mails, each after its mail, and those of a winmail.dat in place of it."""
+        return list(self._enclosures(0))
+
+    def refuse_if_sealed(self) -> None:
+        """For when something was not found in the mail, and may be there all the same."""
+        if any(one.type in _SEALS for one in self.enclosures):
+            raise DataError("The mail is encrypted or sealed with S/MIME or PGP, so its text and files cannot be seen.")
+
+    def _enclosures(self, level: int) -> Iterator[Enclosure]:
         for part in _leaves(self._message.obj):
             if not _is_body(part) and (kind := part.get_content_type()) not in _SIGNATURES:
                 attachment = MailAttachment(part)
-                name = one_line("".join(attachment.filename.splitlines())) or f"attachment{guess_extension(kind) or ''}"
                 inline = kind.startswith("image/") and f"cid:{attachment.content_id or ' '}" in self.html
-                found.append(Enclosure(legal_filename(name), kind, attachment.payload, inline))
-        return found
+                yield from self._opened(_enclosure(attachment.filename, kind, attachment.payload, inline), level)
+
+    def _opened(self, one: Enclosure, level: int) -> Iterator[Enclosure]:
+        if level > _MOST_LEVELS:
+            raise DataError(f"The mail has mails inside mails deeper than the limit of {_MOST_LEVELS} levels.")
+        name, is_winmail = one.name.casefold(), one.content.startswith(WINMAIL_MARK)
+        is_msg = name.endswith(".msg") or one.type == "application/vnd.ms-outlook"
+        if not is_winmail:
+            yield one
+        if is_winmail or (is_msg and one.content.startswith(COMPOUND_FILE_MARK)):
+            try:
+                packed = list((winmail_files if is_winmail else msg_files)(one.content, self._region))
+            except ValueError as error:
+                raise DataError(f"The mail's {one.name} cannot be unpacked: {error}.") from error
+            for file in packed:
+                kind = guess_type(legal_filename(file.name))[0] or "application/octet-stream"
+                yield from self._opened(_enclosure(file.name, kind, file.content, file.inline), level + 1)
+        elif name.endswith(".eml") or one.type in ("message/rfc822", "message/global"):
+            yield from Received(one.content, self.arrived, self._region)._enclosures(level + 1)
 
     def row(self) -> Row:
         """Nothing in it changes when the mail is read, so that a retry knows it as the same."""
@@ -104,8 +131,13 @@ class Received:
         return "\n".join(_decoded(part, self._region) for part in parts).replace("\r\n", "\n").strip()
 
 
+def _enclosure(name: str, kind: str, content: bytes, inline: bool) -> Enclosure:
+    name = one_line("".join(name.splitlines())) or f"attachment{guess_extension(kind) or ''}"
+    return Enclosure(legal_filename(name), kind, content, inline)
+
+
 def _leaves(part: Message) -> Iterator[Message]:
-    """A mail that is attached counts as one file: its text and attachments are not this mail's."""
+    """A mail that is attached counts as one part: its text is not this mail's."""
     if part.get_content_maintype() == "multipart" and part.is_multipart():
         for inner in part.get_payload():
             assert isinstance(inner, Message)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,9 +12,12 @@ from tipeline.actions._mail.searching import Wanted, is_named
 from tipeline.actions._placing import IfExists, destination, numbered
 from tipeline.actions.email.fields import Account, Mail, account_help, mail_help
 from tipeline.sdk import Context, DataError, Effect, Field, Folder, Row, action, to_text
+from tipeline.sdk.questions import Choice, Question
 
 if TYPE_CHECKING:
     from tipeline.actions._mail.imap import Mailbox
+
+MOST_MAILS = 10_000
 
 
 @action(
@@ -37,8 +41,9 @@ def search(
     before: Annotated[datetime | None, Field(advanced=True)] = None,
     to: Annotated[str, Field(advanced=True)] = "",
     text: Annotated[str, Field(advanced=True)] = "",
-    limit: Annotated[int, Field(label="At most", minimum=1, maximum=10_000, advanced=True)] = 200,
+    limit: Annotated[int | None, Field(label="At most", minimum=1, maximum=MOST_MAILS, advanced=True)] = None,
     newest_first: Annotated[bool, Field(advanced=True)] = False,
+    skip_unreadable: Annotated[bool, Field(label="Leave out unreadable mails", advanced=True)] = False,
 ) -> list[Row]:
     """Finds mails, oldest first, and leaves them unread.
 
@@ -47,33 +52,55 @@ def search(
     Args:
         folder: Where to look, such as Inbox, Sent or Orders/2026.
         from_: Part of the sender's address or name.
-        subject: Words that the subject holds.
+        subject: Part of the subject.
         unread: Leave out what has been read.
         attachment: A pattern such as *.xlsx, or * for any attachment.
         since: Only what arrived then or later.
         before: Only what arrived earlier.
         to: Part of a recipient's address or name.
-        text: Words that the text holds.
-        limit: If newer ones are left out, the step says so.
+        text: Part of the text.
+        limit: Stop after this many. When empty, all are given.
         newest_first: Start with the latest mail.
+        skip_unreadable: Otherwise the step asks about one that is damaged, encrypted or too large.
     """
     wanted = Wanted(from_, to, subject, text, unread or None, since, before, attachment)
     found: list[Row] = []
+    unreadable: list[Row] = []
     with _opened(run, account) as mailbox:
         mailbox.open(mailbox.find_folder(folder))
-        for uid in sorted(mailbox.search(*wanted.criteria()), reverse=newest_first):
+        uids = wanted.sift(mailbox, sorted(mailbox.search(*wanted.criteria()), reverse=newest_first))
+        for uid in uids if limit else _within_limit(uids):
             run.check()
             try:
-                mail = wanted.fetch(mailbox, uid)
+                found += filter(None, [wanted.fetch(mailbox, uid)])
             except DataError as error:
-                run.warn(f"Mail number {uid} was left out. {error.message}")
-                continue
-            if mail and len(found) == limit:
-                if not newest_first:
-                    run.warn(f"There are more than {limit:,} such mails. The newer ones were left out.")
+                unreadable.append(_described(mailbox, uid) | {"Problem": error.message})
+            if len(found) == limit:
                 break
-            found += [mail] if mail else []
+    if unreadable and not skip_unreadable:
+        run.ask(_leave_out(unreadable))
     return found
+
+
+def _within_limit(uids: Iterator[int]) -> list[int]:
+    if len(first := list(islice(uids, MOST_MAILS + 1))) > MOST_MAILS:
+        raise DataError(
+            f"The search would have to read more than the limit of {MOST_MAILS:,} mails.",
+            fix="Narrow it with “Since”, a sender or a subject, or say under “At most” how many you want.",
+        )
+    return first
+
+
+def _described(mailbox: "Mailbox", uid: int) -> Row:
+    head = mailbox.heads([uid]).get(uid)
+    return {"Subject": head.subject, "From": head.sender, "Arrived": head.arrived} if head else {"Subject": ""}
+
+
+def _leave_out(mails: list[Row]) -> Question:
+    first, others = mails[0], len(mails) - 1
+    which = f"The mail “{first['Subject']}”" + (f" and {others:,} more" if others else "")
+    choice = Choice("skip", "Go on without them" if others else "Go on without it", {"skipUnreadable": True})
+    return Question("unreadable mails", f"{which} cannot be read. {first['Problem']}", [choice], mails[:10])
 
 
 @action(
@@ -95,7 +122,9 @@ def save_attachments(
     if_exists: Annotated[IfExists, Field(advanced=True)] = "keepBoth",
     inline: Annotated[bool, Field(label="Also pictures within the text", advanced=True)] = False,
 ) -> list[Path]:
-    """Saves the attached files, and gives their paths. A name that no file may have is changed to one that it may.
+    """Saves the attached files, also those inside an attached mail or a winmail.dat, and gives their paths.
+
+    A name that no file may have is changed to one that it may.
 
     Args:
         folder: Where to put them.
@@ -108,16 +137,15 @@ def save_attachments(
             raise _gone(message)
     saved: list[Path] = []
     taken: set[str] = set()
-    for one in mail.enclosures:
-        if one.name.casefold() == "winmail.dat":
-            run.warn("The sender's Outlook packed the files into winmail.dat. Ask them to send mail as HTML.")
-        if (one.inline and not inline) or not is_named(one.name, pattern or "*"):
-            continue
+    wanted = [one for one in mail.enclosures if (inline or not one.inline) and is_named(one.name, pattern or "*")]
+    if not wanted:
+        mail.refuse_if_sealed()
+    for one in wanted:
         names = numbered(run, folder / one.name)
         unused = (name for name in names if name.name.casefold() not in taken)
         path = next(name for name in unused if if_exists != "keepBoth" or not run.files.exists(name))
         taken.add(path.name.casefold())
-        if target := destination(run, path, if_exists, one.name):
+        if target := destination(run, path, if_exists):
             run.files.write_bytes(target, one.content)
             saved.append(target)
     return saved

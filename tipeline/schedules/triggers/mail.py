@@ -115,11 +115,13 @@ class MailListener(Listener):
     def _fetch(self, wanted: Wanted, mailbox: "Mailbox", uid: int) -> Row | None:
         """One mail that cannot be read must not hold up those behind it."""
         try:
-            return wanted.fetch(mailbox, uid)
+            return wanted.fetch(mailbox, uid) if any(wanted.sift(mailbox, [uid])) else None
         except DataError as error:
             name = self.trigger.task.name
             title = f"A mail started no run of “{name}”"
-            self.world.runner.raise_alert(f"mail:{self.trigger.identifier}", title, error.message, name)
+            head = mailbox.heads([uid]).get(uid)
+            message = f"“{head.subject}”: {error.message}" if head else error.message
+            self.world.runner.raise_alert(f"mail:{self.trigger.identifier}:{uid}", title, message, name)
             return None
 
     def _advance(self, position: str, arrived: datetime | None) -> None:

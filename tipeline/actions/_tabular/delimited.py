@@ -16,6 +16,7 @@ ONE_COLUMN = "\x1f"
 _DELIMITERS = "\t;|,"  # In a tie the comma loses, since it is also part of numbers and sentences.
 _NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " ", "none": ONE_COLUMN}
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[;,\t]*(?=[\r\n])', re.IGNORECASE)
+_QUOTED = re.compile(r'"[^"]*"?')
 _SAMPLE_CHARACTERS = 200_000
 
 csv.field_size_limit(limits.MAX_FILE_BYTES)
@@ -27,16 +28,25 @@ def parse_delimited(name: str, text: str, delimiter: str = "", *, trim: bool = T
     if declared := _SEPARATOR_LINE.match(text):
         text = text[declared.end() :]
     delimiter = named_delimiter(delimiter) or (declared[1] if declared else _find_delimiter(text[:_SAMPLE_CHARACTERS]))
-    line_count = max(text.count("\n"), text.count("\r")) + 1
-    limits.check_cells(name, line_count, text.count(delimiter) // line_count + 1)
+    _check_counts(name, max(text.count("\n"), text.count("\r")) + 1, text.count(delimiter))
+    _check_long_lines(name, text, delimiter)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=trim, strict=True)
     try:
         rows = list(reader)
-        if reader.line_num == len(rows):
-            return Grid(name, rows, "line", delimiter=delimiter)
     except csv.Error:
-        pass  # The slower way knows the line, and forgives what can be forgiven.
-    return _parse_by_line(name, split_lines(text), delimiter, trim)
+        rows = None
+    if rows is not None and reader.line_num == len(rows):
+        grid = Grid(name, rows, "line", delimiter=delimiter)
+    else:  # The slower way knows the line, and forgives what can be forgiven.
+        grid = _parse_by_line(name, split_lines(text), delimiter, trim)
+    limits.check_cells(name, len(grid.rows), max(map(len, grid.rows), default=0))
+    return grid
+
+
+def check_size(name: str, content: bytes, delimiter: str = "") -> None:
+    """For a file that is not decoded yet."""
+    delimiter = named_delimiter(delimiter) or _find_delimiter(content[:_SAMPLE_CHARACTERS].decode("latin-1"))
+    _check_counts(name, max(content.count(b"\n"), content.count(b"\r")) + 1, content.count(delimiter.encode()))
 
 
 def named_delimiter(given: str) -> str:
@@ -55,6 +65,25 @@ def raw_fields(record: str, delimiter: str) -> list[str]:
     """The fields as they are written, with their quotes and spaces."""
     gap = re.escape(delimiter)
     return re.findall(rf'( *"(?:[^"]++|"")*+" *|[^{gap}]*+){gap}', record + delimiter)
+
+
+def _check_counts(name: str, lines: int, delimiters: int) -> None:
+    if lines + delimiters > limits.MAX_CELLS:
+        limits.check_cells(name, lines, -(-delimiters // lines) + 1)
+
+
+def _check_long_lines(name: str, text: str, delimiter: str) -> None:
+    """Refuses too many columns before they are split. Only a line as long as that limit can have them."""
+    step, end, quotes = limits.MAX_COLUMNS // 2, 0, 0
+    line_break = "\n" if "\n" in text else "\r"
+    for at in range(0, len(text), step):
+        if at >= end and text.find(line_break, at, at + step) < 0:
+            start = text.rfind(line_break, 0, at) + 1
+            quotes += text.count('"', end, start)
+            end = text.find(line_break, at) + 1 or len(text)
+            if quotes % 2 == 0:  # Otherwise the line is inside a value.
+                limits.check_cells(name, 1, _QUOTED.sub("", text[start:end]).count(delimiter) + 1)
+            quotes += text.count('"', start, end)
 
 
 def _parse_by_line(name: str, lines: list[str], delimiter: str, trim: bool) -> Grid:

@@ -24,8 +24,6 @@ class Grid:
     delimiter: str = ""
     merged: list[Area] = field(default_factory=list)
     epoch: datetime = EPOCH_1900
-    other_sheets: Sequence[str] = ()
-    """The visible ones."""
     filtered: set[int] = field(default_factory=set)
     """The rows that an active filter hides."""
     sums: set[int] = field(default_factory=set)

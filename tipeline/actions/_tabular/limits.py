@@ -1,13 +1,22 @@
 """How large a table may be. Anything larger is refused before it is loaded."""
 
+import io
+import re
+import zipfile
+
 from tipeline.sdk import DataError
 
 MAX_FILE_BYTES = 250_000_000
 MAX_UNPACKED_BYTES = 1_000_000_000
+MAX_MARKUP_BYTES = 50_000_000
+MAX_PACKING_RATIO = 100
 MAX_CELLS = 25_000_000
+MAX_COLUMNS = 16_384
 MAX_SHEET_ROWS = 1_048_576
 MAX_SHEET_COLUMNS = 16_384
 MAX_CELL_CHARACTERS = 32_767
+
+_LARGE_PART_BYTES = 100_000_000
 
 
 def check_bytes(name: str, size: int, *, unpacked: bool = False) -> None:
@@ -20,8 +29,46 @@ def check_bytes(name: str, size: int, *, unpacked: bool = False) -> None:
 
 
 def check_cells(name: str, rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise DataError(
+            f"{name} has {columns:,} columns, more than the limit of {MAX_COLUMNS:,}.",
+            fix="Check that this is the right file, and that its lines end with line breaks.",
+        )
     if rows * columns > MAX_CELLS:
         raise DataError(
             f"{name} spans {rows:,} rows and {columns:,} columns, more than the limit of {MAX_CELLS:,} cells.",
             fix="Split it, or delete stray cells far below or to the right of the table.",
         )
+
+
+def check_values(name: str, count: int) -> None:
+    if count > MAX_CELLS:
+        raise DataError(f"{name} has more than the limit of {MAX_CELLS:,} cells.", fix="Split it into several files.")
+
+
+def check_markup(name: str, size: int) -> None:
+    if size > MAX_MARKUP_BYTES:
+        raise DataError(
+            f"{name} is a web page or XML, and larger than the limit of {MAX_MARKUP_BYTES // 1_000_000} MB for those.",
+            fix="Export it as CSV or .xlsx instead.",
+        )
+
+
+def check_packing(name: str, content: bytes) -> None:
+    """Refuses a workbook with a huge part that is padding, or that says it has too many cells, without unpacking it."""
+    from tipeline.actions._tabular.addresses import find_area
+
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        for part in archive.infolist():
+            if part.file_size <= _LARGE_PART_BYTES:
+                continue
+            if part.file_size > part.compress_size * MAX_PACKING_RATIO:
+                raise DataError(
+                    f"{name} unpacks to more than the limit of {MAX_PACKING_RATIO} times its size.",
+                    fix="Open it in Excel and save it again.",
+                )
+            with archive.open(part) as file:
+                claim = re.search(rb'dimension ref="([A-Z0-9:]+)"', file.read(5000))
+            # Each cell takes at least 15 bytes, so a smaller part claims cells that it does not have.
+            if claim and (area := find_area(claim[1].decode())) and part.file_size > 15 * MAX_CELLS:
+                check_cells(name, area.bottom + 1, area.right + 1)

@@ -1,91 +1,155 @@
-"""Reads a sheet of any workbook into a grid, and makes up for what calamine passes over in silence."""
+"""Reads a sheet of any workbook into a grid: its values by calamine, and the rest by a look at the file itself."""
 
 import io
-import re
-from collections.abc import Iterator
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
+from typing import Protocol
 
 import python_calamine as calamine
+from lxml import etree
 
 from tipeline.actions._tabular import limits
-from tipeline.actions._tabular.addresses import Area, address
-from tipeline.actions._tabular.grid import EPOCH_1900, Grid, listed
-from tipeline.actions._tabular.xlsx import scanning
+from tipeline.actions._tabular.addresses import Area
+from tipeline.actions._tabular.formats import ods, xlsb
+from tipeline.actions._tabular.formats.choosing import FIRST_ROWS, Rows, choose_sheet, filled_rows
+from tipeline.actions._tabular.formats.findings import Findings
+from tipeline.actions._tabular.formats.passwords import cannot_unlock, unlocked
+from tipeline.actions._tabular.formats.xlsx import XlsxDetails
+from tipeline.actions._tabular.formats.xlsx_markup import with_short_sheets
+from tipeline.actions._tabular.grid import Grid
+from tipeline.actions._tabular.options import Options
 from tipeline.actions._tabular.xlsx.book import Book
-from tipeline.actions._tabular.xlsx.calculation import as_xlsx, calculated, can_calculate, with_current_clock
+from tipeline.actions._tabular.xlsx.calculation import calculated, with_current_clock
 from tipeline.actions._tabular.xlsx.package import Package, damaged, is_xlsx, sheet_named
+from tipeline.actions._tabular.xlsx.scanning import not_calculated
 from tipeline.sdk import Context, DataError
 
-# A BOOLERR record that holds an error, or a FORMULA record whose result is one.
-_XLS_ERROR = re.compile(
-    rb"\x05\x02\x08\x00.{6}[\x00\x07\x0f\x17\x1d\x24\x2a]\x01|\x06\x00..{7}\x02\x00[\x00\x07\x0f\x17\x1d\x24\x2a]\0\0\0\xff\xff",
-    re.DOTALL,
-)
+_DAMAGE = (calamine.CalamineError, etree.XMLSyntaxError, zipfile.BadZipFile, zlib.error, struct.error)
+_SMALL_BYTES = 200_000
 
 
-def read_sheet(run: Context, name: str, content: bytes, sheet: str = "") -> Grid:
-    """With the current value of every formula. The first visible sheet, unless one is named."""
-    if not is_xlsx(name, content) and _has_errors(name, content):
-        if can_calculate():
-            content = as_xlsx(run, name, content)
-        else:
-            run.warn(f"{name} has cells with errors such as #N/A, which read as empty. Save it as .xlsx to see them.")
-    grid, findings = stored_sheet(name, content, sheet)
-    if grid.other_sheets and not sheet:
-        run.warn(f"Only {grid.name} is read, not {listed(grid.other_sheets)}. Set Sheet to confirm or correct this.")
+class Details(Protocol):
+    @property
+    def epoch(self) -> datetime: ...
+
+    @property
+    def active(self) -> int:
+        """The place among all sheets of the one on which the book was saved."""
+
+    def findings(self, index: int) -> Findings:
+        """Refuses a sheet that is too large, before calamine sets memory aside for it."""
+
+
+def read_sheet(run: Context, name: str, content: bytes, options: Options) -> Grid:
+    """With the current value of every formula."""
+    content = unlocked(name, content, options.password)
+    title = options.sheet or _likely_sheet(run, name, content, options.columns)
+    grid, findings = stored_sheet(name, content, title)
     if findings.uses_clock or findings.uncalculated:
         content = with_current_clock(run, name, content)
-        grid, findings = stored_sheet(name, calculated(run, Book(name, content)).to_bytes(), sheet)
+        grid, findings = stored_sheet(name, calculated(run, Book(name, content)).to_bytes(), title)
     return complete(run, grid, findings)
 
 
-def complete(run: Context, grid: Grid, findings: scanning.Findings) -> Grid:
+def complete(run: Context, grid: Grid, findings: Findings) -> Grid:
     """The grid, unless a formula's value is missing from it."""
     if findings.uncalculated:
-        raise scanning.not_calculated(grid.name, findings.uncalculated)
-    if findings.errors:
-        cells = listed([f"{address(*cell)} ({error})" for cell, error in findings.errors.items()])
-        run.warn(f"{grid.name} has errors, which are read as text, in {cells}.")
+        raise not_calculated(grid.name, findings.uncalculated)
     return grid
 
 
-def stored_sheet(name: str, content: bytes, sheet: str = "") -> tuple[Grid, scanning.Findings]:
-    """With the values that the file holds. A formula without a trustworthy one reads as empty."""
-    package = Package(name, content) if is_xlsx(name, content) else None
+def stored_sheet(name: str, content: bytes, sheet: str = "") -> tuple[Grid, Findings]:
+    """With the values that the file holds. A formula without a trustworthy one reads as empty.
+
+    It is the first visible sheet, unless one is named.
+    """
     with _opened(name, content) as book:
-        sheets = [each for each in book.sheets_metadata if each.typ == calamine.SheetTypeEnum.WorkSheet]
-        visible = [each.name for each in sheets if each.visible == calamine.SheetVisibleEnum.Visible]
-        title = sheet_named(sheet or next(iter(visible), ""), [each.name for each in sheets], name)
-        label = f"{name} (sheet {title})" if len(sheets) > 1 else name
-        findings = scanning.scan(package, title) if package else scanning.Findings()
-        page = book.get_sheet_by_name(title)
-        if page.end:
-            limits.check_cells(name, page.end[0] + 1, page.end[1] + 1)
-        grid = Grid(label, page.to_python(skip_empty_area=False), epoch=package.epoch if package else EPOCH_1900)
-        grid.other_sheets = [other for other in visible if other != title]
+        title = sheet_named(sheet or next(iter(book.visible), ""), book.titles, name)
+        page, findings = book.page(title)
+        label = f"{name} (sheet {title})" if len(book.titles) > 1 else name
+        grid = Grid(label, page.to_python(skip_empty_area=False), epoch=book.details.epoch)
         grid.merged = [Area(*start, *end) for start, end in page.merged_cell_ranges or ()]
-    for (row, column), text in (dict.fromkeys(findings.uncalculated, "") | findings.errors).items():
-        if row < len(grid.rows) and column < len(grid.rows[row]):
-            grid.rows[row][column] = text
-    return grid, findings
+    return findings.apply(grid), findings
+
+
+def _likely_sheet(run: Context, name: str, content: bytes, columns: Sequence[str]) -> str:
+    if is_xlsx(name, content):
+        with _reading(name):
+            limits.check_packing(name, content)
+            parts = Package(name, content).sheet_parts()
+            if len(parts) < 2:
+                return ""
+            if len(content) > _SMALL_BYTES:
+                content = with_short_sheets(content, parts.values())
+    with _opened(name, content) as book:
+        if len(book.visible) < 2:
+            return ""
+        beginnings, active = {title: book.first_rows(title) for title in book.visible}, book.active
+    return choose_sheet(run, name, beginnings, active, columns)
+
+
+class _Workbook:
+    def __init__(self, name: str, book: calamine.CalamineWorkbook, details: Details) -> None:
+        self._name, self._book, self.details = name, book, details
+        sheets = [each for each in book.sheets_metadata if each.typ == calamine.SheetTypeEnum.WorkSheet]
+        self.titles = [each.name for each in sheets]
+        self.visible = [each.name for each in sheets if each.visible == calamine.SheetVisibleEnum.Visible]
+        self.active = dict(enumerate(book.sheet_names)).get(details.active, "")
+
+    def page(self, title: str) -> tuple[calamine.CalamineSheet, Findings]:
+        findings = self.details.findings(self._book.sheet_names.index(title))
+        page = self._book.get_sheet_by_name(title)
+        if page.end:
+            limits.check_cells(self._name, page.end[0] + 1, page.end[1] + 1)
+        return page, findings
+
+    def first_rows(self, title: str) -> Rows:
+        try:
+            page, findings = self.page(title)
+        except DataError:  # It is too large or damaged, which matters only if it is chosen.
+            return [["…"]]
+        # Formulas without a value are data too.
+        return filled_rows(page.to_python(nrows=FIRST_ROWS)) or [["…"]] * bool(findings.uncalculated)
 
 
 @contextmanager
-def _opened(name: str, content: bytes) -> Iterator[calamine.CalamineWorkbook]:
-    try:
+def _opened(name: str, content: bytes) -> Iterator[_Workbook]:
+    with _reading(name):
+        details = _details(name, content)
         with calamine.CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
-            yield book
-    except calamine.CalamineError as error:
-        if isinstance(error, calamine.PasswordError) or "EncryptedPackage".encode("utf-16-le") in content:
-            raise DataError(f"{name} is protected by a password.", fix="Save a copy without the password.") from error
+            yield _Workbook(name, book, details)
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except calamine.PasswordError as error:
+        raise DataError(f"{name} is protected by a password.", fix="Save a copy without the password.") from error
+    except (*_DAMAGE, OSError, EOFError, LookupError, ValueError) as error:
         raise damaged(name, error) from error
 
 
-def _has_errors(name: str, content: bytes) -> bool:
-    """In an .xls or .ods file."""
+def _details(name: str, content: bytes) -> Details:
     if not content.startswith(b"PK"):
-        return _XLS_ERROR.search(content) is not None
+        from tipeline.actions._tabular.formats.xls import XlsDetails
+
+        if "EncryptedPackage".encode("utf-16-le") in content:
+            raise DataError(f"{name} is protected by a password.", fix="Save a copy without the password.")
+        return XlsDetails(content)
     package = Package(name, content)
-    if "content.xml" not in package.parts():
-        raise DataError(f"{name} is not a workbook that can be read.", fix="Save it as .xlsx, .xls, .ods or CSV.")
-    return b'value-type="error"' in package.read("content.xml")
+    limits.check_packing(name, content)
+    if is_xlsx(name, content):
+        return XlsxDetails(package)
+    if xlsb.MAIN in package.parts():
+        return xlsb.XlsbDetails(package)
+    manifest = package.read("META-INF/manifest.xml") if "META-INF/manifest.xml" in package.parts() else b""
+    if b"encryption-data" in manifest:
+        raise cannot_unlock(name)
+    if ods.MAIN in package.parts():
+        return ods.OdsDetails(package)
+    raise DataError(f"{name} is not a workbook that can be read.", fix="Save it as .xlsx, .xls, .ods or CSV.")

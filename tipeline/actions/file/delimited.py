@@ -27,14 +27,13 @@ def read_csv(run: Context, src: Source, options: CsvOptions | None = None) -> li
     """
     from tipeline.actions._tabular.collector import without_collector
     from tipeline.actions._tabular.delimited import parse_delimited
-    from tipeline.actions._tabular.limits import check_bytes
     from tipeline.actions._tabular.headings import column_names
+    from tipeline.actions._tabular.loading import check_text_size
 
     options = options or CsvOptions()
-    size = run.files.info(src).size
-    check_bytes(src.name, size)
+    check_text_size(run, src, options.delimiter)
     with without_collector():
-        grid = parse_delimited(src.name, run.files.read_text(src) if size else "", options.delimiter, trim=options.trim)
+        grid = parse_delimited(src.name, run.files.read_text(src), options.delimiter, trim=options.trim)
     named = isinstance(options.columns, list) or (options.columns is not None and to_boolean(options.columns))
     lines = {
         at: [field.strip() for field in fields] if options.trim else fields or [""]

@@ -21,7 +21,7 @@ def unlocked(name: str, content: bytes, password: str = "") -> bytes:
     try:
         if not msoffcrypto.OfficeFile(io.BytesIO(content)).is_encrypted():
             return content
-    except Exception:  # It has no one error for damage. The reader that follows names the cause.
+    except Exception:  # noqa: BLE001 - it has no one error for damage, which the reader then names
         return content
     for attempt in filter(None, (password, _DEFAULT_PASSWORD)):
         try:

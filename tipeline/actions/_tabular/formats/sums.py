@@ -1,0 +1,90 @@
+"""Tells the formulas that add up other rows from those that calculate a value of their own row."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import NamedTuple
+
+from tipeline.actions._tabular.addresses import Area, find_area, letters
+
+ELSEWHERE = "elsewhere!A1"
+"""Stands in a formula for a reference that does not matter here."""
+
+_TOKEN = re.compile(
+    r"""  "[^"]*" | (?P<foreign>(?:'[^']*'|[\w.]+)![$\w:]+ | \[[^\]]*\]+) | (?P<function>[\w.]+)\(
+        | (?P<area>\$?[A-Z]{1,3}(?:\$?\d+(?::\$?[A-Z]{1,3}\$?\d+)?|:\$?[A-Z]{1,3}))\b
+        | (?P<number>[\d.]+) | (?P<name>[\w.]+) | (?P<operator>[-+*/^&<>])""",
+    re.VERBOSE,
+)
+_TOTALS = {"SUBTOTAL", "AGGREGATE"}
+_COUNTERS = {"MAX", "COUNT", "COUNTA"}
+_AGGREGATES = {"SUM", "SUMIF", "SUMIFS", "SUMPRODUCT", "AVERAGE", "AVERAGEIF", "MEDIAN", "MIN", "COUNTIF"}
+_AGGREGATES |= _TOTALS | _COUNTERS
+_OTHER_SHEET = Area(-1, -1, -1, -1)
+
+
+class _Terms(NamedTuple):
+    areas: list[Area]
+    words: set[str]
+    """Its functions and operators, and "0" if it has a number."""
+
+
+def may_be_sum(formula: str, column: int) -> bool:
+    """A quick test that spares most formulas a closer look."""
+    return _mention(column).search(formula) is not None
+
+
+def sum_rows(formulas: Mapping[tuple[int, int], str]) -> set[int]:
+    """Formulas are in A1 notation, by row and column. The order of their terms does not matter."""
+    found = {cell: _terms(text, *cell) for cell, text in formulas.items() if may_be_sum(text, cell[1])}
+    found = {cell: terms for cell, terms in found.items() if _adds_up(terms, *cell)}
+    filled_down = set()
+    for (row, column), upper in found.items():
+        lower = found.get((row + 1, column))
+        if lower and _is_chain(upper, lower, row, column):
+            filled_down |= {(row, column), (row + 1, column)}
+    return {row for row, _ in found.keys() - filled_down}
+
+
+@cache
+def _mention(column: int) -> re.Pattern[str]:
+    return re.compile(rf"(?<![A-Z]){letters(column)}(?:\$?\d|:)", re.IGNORECASE)
+
+
+def _terms(formula: str, row: int, column: int) -> _Terms:
+    areas, words = [], set()
+    for token in _TOKEN.finditer(formula.upper()):
+        if token["area"] or token["foreign"] or token["name"]:
+            areas.append((token["area"] and find_area(token["area"])) or _OTHER_SHEET)
+        elif token.lastgroup:
+            words.add("0" if token["number"] else token[token.lastgroup])
+    return _Terms([area for area in areas if area != (row, column, row, column)], words)
+
+
+def _adds_up(terms: _Terms, row: int, column: int) -> bool:
+    areas, words = terms
+    own = [area for area in areas if area.left <= column <= area.right and (area.top, area.bottom) != (row, row)]
+    if not own:
+        return False
+    only_own = len(own) == len(areas)
+    if words & _TOTALS:
+        return True
+    if "ROUND" in words:
+        words = words - {"ROUND", "0"}
+    if "-" in words and ("0" in words or not only_own or any(area.top > row for area in own)):
+        return False  # What is left of a given total, as in a row "Other".
+    if words & _COUNTERS and {"+", "0"} <= words:
+        return False  # The next serial number.
+    if words & _AGGREGATES:
+        return only_own or any(area.bottom > area.top for area in own)
+    return only_own and len(own) > 1 and words <= {"+", "-"}
+
+
+def _is_chain(upper: _Terms, lower: _Terms, row: int, column: int) -> bool:
+    """Whether the lower formula is a copy of the upper one, and one of them builds on the other."""
+    if upper.words != lower.words or upper.words & _TOTALS or len(upper.areas) != len(lower.areas):
+        return False
+    pairs = list(zip(upper.areas, lower.areas, strict=True))
+    return all(b.top - a.top in (0, 1) and b.bottom - a.bottom in (0, 1) for a, b in pairs) and any(
+        b.holds(row, column) or a.holds(row + 1, column) for a, b in pairs
+    )

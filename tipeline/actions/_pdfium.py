@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import pypdfium2 as pdfium
 from PIL import Image
@@ -27,7 +28,8 @@ def unreadable(name: str, error: Exception) -> DataError:
 
 
 @contextmanager
-def opened_pdf(content: bytes, name: str, password: str = "") -> Iterator[pdfium.PdfDocument]:
+def opened_pdf(content: bytes | Path, name: str, password: str = "") -> Iterator[pdfium.PdfDocument]:
+    """Given a real path, only what is needed of the file is read."""
     try:
         with closing(pdfium.PdfDocument(content, password=password or None)) as document:
             if len(document) > MOST_PAGES:
@@ -53,8 +55,8 @@ def pdf_pages(run: Context, document: pdfium.PdfDocument) -> Iterator[pdfium.Pdf
             yield page
 
 
-def rendered(page: pdfium.PdfPage) -> Image.Image:
-    scale = min(_DOTS_PER_INCH / 72, math.sqrt(_MOST_PAGE_PIXELS / math.prod(page.get_size())))
+def rendered(page: pdfium.PdfPage, dots_per_inch: int = _DOTS_PER_INCH) -> Image.Image:
+    scale = min(dots_per_inch / 72, math.sqrt(_MOST_PAGE_PIXELS / math.prod(page.get_size())))
     with closing(page.render(scale, grayscale=True)) as bitmap:
         picture: Image.Image = bitmap.to_pil().copy()
     return picture

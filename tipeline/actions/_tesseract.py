@@ -1,11 +1,12 @@
 """Reading the words in pictures with the Tesseract that is installed on the computer."""
 
 from statistics import fmean
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, NamedTuple, TypeAlias
 
 from tipeline.actions._connecting import last_lines, program_seconds
+from tipeline.actions._ink import has_writing
 from tipeline.actions._installed import Program
-from tipeline.sdk import Context, StepError
+from tipeline.sdk import Choice, Context, DataError, Field, Question, Row, StepError
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -18,16 +19,35 @@ TESSERACT = Program(
     "on Debian and Ubuntu with sudo apt install tesseract-ocr.",
 )
 LANGUAGE_HELP = "The language of the text as Tesseract names it, such as eng, deu or eng+fra."
+CONFIDENCE_HELP = "How sure recognition must be, from 0 to 100. With 0, whatever it makes out is used."
+LEAST_CONFIDENCE = 70
 
-_UNSURE_BELOW = 70
+Confidence: TypeAlias = Annotated[int, Field(label="At least this sure", advanced=True, minimum=0, maximum=100)]
+
+_WHOLE_PAGE, _LINE_BY_LINE = "1", "6"
+"""Tesseract's page modes. The first finds columns and turns a page upright, but passes over a lone digit."""
+_FIGURE_ALLOWANCE = 10
+_MOST_WORDS_SHOWN = 10
+
+
+class Recognized(NamedTuple):
+    """A word, in pixels."""
+
+    text: str
+    confidence: float
+    line: tuple[str, ...]
+    left: int
+    top: int
+    width: int
+    height: int
 
 
 class Recognizer:
-    def __init__(self, run: Context, language: str) -> None:
-        self._run = run
+    def __init__(self, run: Context, language: str, least: int = LEAST_CONFIDENCE) -> None:
+        self._run, self._least = run, least
         self._program = TESSERACT.path()
         self._language = language.replace(" ", "")
-        self._scratch = run.files.scratch()
+        self._result = run.files.scratch() / "page"
         self._scores: list[float] = []
         installed = run.programs.run([self._program, "--list-langs"]).stdout.splitlines()[1:]
         for code in self._language.split("+"):
@@ -45,19 +65,54 @@ class Recognizer:
 
     def read(self, picture: "Image.Image", where: str) -> str:
         """`where` names the picture in messages."""
-        source, result = self._scratch / "page.png", self._scratch / "page"
-        picture.save(source, compress_level=1)
-        # Page mode 1 turns a page that was scanned sideways. More threads than one only slow it down.
-        options = ("-l", self._language, "--psm", "1", "-c", "tessedit_create_txt=1", "-c", "tessedit_create_tsv=1")
-        command, seconds = (self._program, str(source), str(result), *options), program_seconds(self._run)
+        words = self._recognized(picture, where, _WHOLE_PAGE)
+        if not words and has_writing(picture):
+            words = self._recognized(picture, where, _LINE_BY_LINE)
+        self.check(words, picture, where)
+        if unsure := [word.text for word in words if self.doubts(word) and is_figure(word.text)]:
+            self._run.ask(_about_unsure(unsure, where))
+        self._scores += [word.confidence for word in words]
+        return self._result.with_suffix(".txt").read_text("utf-8").strip()
+
+    def words(self, picture: "Image.Image", where: str) -> list[Recognized]:
+        """Of an upright picture, line by line and unchecked."""
+        return self._recognized(picture, where, _LINE_BY_LINE)
+
+    def doubts(self, word: Recognized) -> bool:
+        """A figure has no dictionary to back it, so one that is right scores less than a word."""
+        return word.confidence < self._least - _FIGURE_ALLOWANCE
+
+    def check(self, words: list[Recognized], picture: "Image.Image", where: str) -> None:
+        fix = "Scan it again, straight and at 300 dpi, or set its language. To use it as it is, set minConfidence to 0."
+        if not words and self._least and has_writing(picture):
+            raise DataError(f"Nothing could be recognised in {where}, though it is not blank.", fix=fix)
+        if words and (score := sureness(words)) < self._least:
+            raise DataError(f"The text of {where} is too hard to recognise: only {score:.0f}% sure.", fix=fix)
+
+    def _recognized(self, picture: "Image.Image", where: str, mode: str) -> list[Recognized]:
+        picture.save(source := self._result.with_suffix(".png"), compress_level=1)
+        options = ("-l", self._language, "--psm", mode, "-c", "tessedit_create_txt=1", "-c", "tessedit_create_tsv=1")
+        command, seconds = (self._program, str(source), str(self._result), *options), program_seconds(self._run)
+        # More threads than one only slow it down.
         finished = self._run.programs.run(command, env={"OMP_THREAD_LIMIT": "1"}, seconds=seconds)
         if finished.code:
             raise StepError(f"Tesseract could not read {where}.", cause=last_lines(finished.stderr))
-        boxes = [line.split("\t") for line in result.with_suffix(".tsv").read_text("utf-8").split("\n")[1:] if line]
-        scores = [float(box[10]) for box in boxes if box[11].strip()]
-        self._scores += scores
-        if not scores:
-            self._run.warn(f"No text was recognised in {where}.")
-        elif fmean(scores) < _UNSURE_BELOW:
-            self._run.warn(f"The text of {where} was hard to recognise ({fmean(scores):.0f}% sure). Check it.")
-        return result.with_suffix(".txt").read_text("utf-8").strip()
+        lines = self._result.with_suffix(".tsv").read_text("utf-8").split("\n")[1:]
+        boxes = [box for line in lines if line and (box := line.split("\t"))[11].strip()]
+        return [Recognized(box[11].strip(), float(box[10]), tuple(box[2:5]), *map(int, box[6:10])) for box in boxes]
+
+
+def _about_unsure(texts: list[str], where: str) -> Question:
+    message = f"“{texts[0]}” in {where} may have been misread. Compare what is listed here with the scan."
+    rows: list[Row] = [{"Read as": text} for text in texts[:_MOST_WORDS_SHOWN]]
+    choice = Choice("use", "It is right: use it", {"minConfidence": 0})
+    return Question(f"unsure words in {where}", message, [choice], rows)
+
+
+def sureness(words: list[Recognized]) -> float:
+    return fmean([word.confidence for word in words] or [0])
+
+
+def is_figure(text: str) -> bool:
+    digits = sum(map(str.isdigit, text))
+    return digits > 1 and digits * 2 >= len(text)

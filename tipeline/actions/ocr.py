@@ -3,21 +3,22 @@
 from typing import Annotated
 
 from tipeline.actions._help import with_help
-from tipeline.actions._tesseract import LANGUAGE_HELP, Recognizer
+from tipeline.actions._tesseract import CONFIDENCE_HELP, LANGUAGE_HELP, LEAST_CONFIDENCE, Confidence, Recognizer
 from tipeline.actions._web import AllowPrivate, Exchange, private_help
-from tipeline.sdk import Context, Effect, Field, Row, action
+from tipeline.sdk import Context, DataError, Effect, Field, Row, action
 from tipeline.sdk.parameters import to_path
 
 
 @action(Effect.READS, title="Read the text in a picture", sentence="Read the text in {source}", result="scan",
         keywords="ocr scan photo receipt recognise tesseract")  # fmt: skip
 @private_help
-@with_help(language=LANGUAGE_HELP)
+@with_help(language=LANGUAGE_HELP, min_confidence=CONFIDENCE_HELP)
 def recognize(
     run: Context,
-    source: Annotated[str, Field(label="Picture or PDF", editor="inputFile")],
+    source: Annotated[str, Field(label="Picture or PDF", editor="inputFile", quoting="detected")],
     language: str,
     allow_private_network: AllowPrivate = False,
+    min_confidence: Confidence = LEAST_CONFIDENCE,
 ) -> Row:
     """Gives the text of a scan or photo, and a confidence from 0 to 100. It needs the program Tesseract.
 
@@ -26,7 +27,7 @@ def recognize(
     """
     from tipeline.actions._pdfium import pages_as_pictures
 
-    recognizer = Recognizer(run, language)
+    recognizer = Recognizer(run, language, min_confidence)
     if source.lower().startswith(("http://", "https://")):
         name, content = "the download", Exchange(run, "get", source, allow_private_network).fetch()[1]
     else:
@@ -34,4 +35,6 @@ def recognize(
         name, content = path.name, run.files.read_bytes(path)
     pages = enumerate(pages_as_pictures(run, content, name), 1)
     texts = [recognizer.read(page, f"page {number} of {name}") for number, page in pages]
+    if min_confidence and not any(texts):
+        raise DataError(f"No text was found in {name}.", fix="To go on without any, set minConfidence to 0.")
     return {"text": "\n\n".join(texts), "confidence": recognizer.confidence}

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from tipeline.actions.pdf.fields import Password, Source, Target, source_help
-from tipeline.actions.pdf.files import editable, save
+from tipeline.actions.pdf.files import Lock, editable, save
 from tipeline.sdk import (
     Context,
     DataError,
@@ -34,7 +34,7 @@ def fill_form(run: Context, path: Source, values: Row, output: Target, password:
     """
     from pypdf import PdfWriter
 
-    with editable(run, path, password) as reader:
+    with editable(run, path, password, lock := Lock()) as reader:
         fields = {name: field for name, field in (reader.get_fields() or {}).items() if "/FT" in field}
         if not fields:
             raise DataError(f"{path.name} has no fields to fill in.", fix="Use the fillable version of the form.")
@@ -52,7 +52,7 @@ def fill_form(run: Context, path: Source, values: Row, output: Target, password:
         # Acrobat would show this second, unfilled description of the form instead.
         form: Any = writer.root_object["/AcroForm"]
         form.pop("/XFA", None)
-        return save(run, writer, output)
+        return save(run, writer, output, lock)
 
 
 def _entry(whole: Any, field: Any, value: Value) -> str:

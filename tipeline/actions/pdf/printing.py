@@ -3,6 +3,7 @@
 import base64
 import io
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -10,11 +11,11 @@ from tipeline.actions import _office
 from tipeline.actions._decoding import from_base64
 from tipeline.actions.html.page import parsed
 from tipeline.actions.pdf.fields import Target
-from tipeline.sdk import Context, Effect, Field, Html, action
+from tipeline.sdk import Choice, Context, Effect, Field, Html, Question, action
 from tipeline.sdk.parameters import to_path
 
 if TYPE_CHECKING:
-    from selectolax.lexbor import LexborNode
+    from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _PAPER_MILLIMETRES = {"A4": (210, 297), "A3": (297, 420), "A5": (148, 210), "Letter": (216, 279), "Legal": (216, 356)}
 _MARGIN_MILLIMETRES = 20
@@ -37,6 +38,7 @@ def from_html(
     output: Target,
     paper: Literal["A4", "A3", "A5", "Letter", "Legal"] = "A4",
     landscape: bool = False,
+    unprintable: Annotated[Literal["ask", "skip"], Field(label="What cannot be printed", advanced=True)] = "ask",
 ) -> Path:
     """Prints headings, text, tables and pictures to a PDF, and gives its path. It needs the program LibreOffice.
 
@@ -47,9 +49,15 @@ def from_html(
         output: The file to write.
         paper: The size of the pages.
         landscape: Turn the pages on their side.
+        unprintable: With skip, drawings, frames and whatever is on the web are left out without a question.
     """
     width, height = sorted(_PAPER_MILLIMETRES[paper], reverse=landscape)
-    body = _self_contained(run, html, (width - 2 * _MARGIN_MILLIMETRES) * _PIXELS_PER_MILLIMETRE)
+    page = parsed(html)
+    if unprintable == "ask" and (missing := list(dict.fromkeys(_unprintable(page)))):
+        message = f"{output.name} would lack {missing[0]}, which cannot be printed here. A browser step can print it."
+        choice = Choice("skip", "Print without it", {"unprintable": "skip"})
+        run.ask(Question("what cannot be printed", message, [choice], [{"Left out": what} for what in missing[:10]]))
+    body = _self_contained(run, page, (width - 2 * _MARGIN_MILLIMETRES) * _PIXELS_PER_MILLIMETRE)
     style = f"@page {{ size: {width}mm {height}mm; margin: {_MARGIN_MILLIMETRES}mm }}"
     source = run.files.scratch() / "page.html"
     source.write_text(f'<html><head><meta charset="utf-8"><style>{style}</style></head><body>{body}</body>', "utf-8")
@@ -58,14 +66,27 @@ def from_html(
     return output
 
 
-def _self_contained(run: Context, html: str, line_pixels: float) -> str:
+def _unprintable(page: "LexborHTMLParser") -> Iterator[str]:
+    for element in page.css("link[rel~=stylesheet i], iframe, object, embed, svg, canvas, img"):
+        source = element.attributes.get("src") or element.attributes.get("href") or ""
+        if element.tag != "img" or (source and _is_elsewhere(source)):
+            what = {"img": "the picture", "link": "the style sheet"}.get(element.tag or "", f"the <{element.tag}>")
+            yield f"{what} {source[:100]}".strip()
+    styles = [sheet.text() for sheet in page.css("style")]
+    styles += [element.attributes.get("style") or "" for element in page.css("[style]")]
+    for reference in re.findall(r"url\s*\([^)]*\)|@import[^;]*", " ".join(styles), re.IGNORECASE):
+        yield f"the style {reference[:100]}"
+
+
+def _is_elsewhere(source: str) -> bool:
+    return not source.startswith("data:") and re.match(r"\w{2,}:|[/\\]{2}", source) is not None
+
+
+def _self_contained(run: Context, page: "LexborHTMLParser", line_pixels: float) -> str:
     """A body that refers to nothing else: LibreOffice would fetch it by itself, past the run's checks."""
     import css_inline
     import nh3
 
-    page = parsed(html)
-    if page.css_first("link[href], iframe, object, embed, svg") or re.search(r"url\(|@import", html):
-        run.warn("Drawings, frames, backgrounds and style sheets from other files were left out.")
     for picture in page.css("img"):
         _embed(run, picture, line_pixels)
     for table in page.css("table"):
@@ -98,8 +119,7 @@ def _embed(run: Context, element: "LexborNode", line_pixels: float) -> None:
     source = element.attributes.get("src") or ""
     if source.startswith("data:"):
         name, content = "A picture in the page", from_base64(source)
-    elif not source or re.match(r"\w{2,}:|[/\\]{2}", source):
-        run.warn(f"The picture “{source}” was left out. Download it first, and give the path of the file.")
+    elif not source or _is_elsewhere(source):
         element.decompose()
         return
     else:

@@ -1,77 +1,57 @@
 """The text and the pictures in a PDF."""
 
-import math
-from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
-from tipeline.actions._help import with_help
-from tipeline.actions._tesseract import LANGUAGE_HELP, Recognizer
-from tipeline.actions.pdf.fields import Password, Source, pages_named, source_help
-from tipeline.sdk import Context, Effect, Field, Folder, action
-
-if TYPE_CHECKING:
-    from pypdfium2 import PdfPage
-
-_STAMP_CHARACTERS = 100
+from tipeline.actions._tesseract import LEAST_CONFIDENCE, Confidence, Recognizer
+from tipeline.actions.pdf.fields import Language, Password, Source, scan_help, source_help
+from tipeline.sdk import Choice, Context, DataError, Effect, Field, Folder, Question, action
 
 
 @action(Effect.READS, title="Read the text of a PDF", sentence="Read the text of {path}", result="text",
         keywords="extract invoice scan ocr", everyday=True)  # fmt: skip
-@with_help(language=LANGUAGE_HELP)
+@scan_help
 @source_help
 def extract_text(
     run: Context,
     path: Source,
-    ocr: Annotated[Literal["never", "auto", "always"], Field(label="Recognise scans")] = "never",
-    language: Annotated[str, Field(advanced=True)] = "eng",
+    ocr: Annotated[Literal["auto", "always", "never", "skip"], Field(label="Recognise scans")] = "auto",
+    language: Language = "eng",
     password: Password = "",
+    min_confidence: Confidence = LEAST_CONFIDENCE,
 ) -> str:
-    """Gives the text of all pages, with an empty line between them. A page that is only a picture gives a warning.
+    """Gives the text of all pages, with an empty line between them. Scans are read with the program Tesseract.
 
     Args:
-        ocr: auto reads the pages that are pictures with the program Tesseract; always reads every page so.
+        ocr: auto recognises the pages that are scans, and always every page. At a scan, never stops to ask,
+            and skip goes on without what it says.
     """
     from tipeline.actions._pdfium import opened_pdf, pdf_pages, rendered
+    from tipeline.actions._scans import is_garbled, is_scan, text_of, without_text
 
-    texts, unread, recognizer = [], [], None
-    with opened_pdf(run.files.read_bytes(path), path.name, password) as document:
+    texts, recognizer = [], None
+    with opened_pdf(run.files.readable(path), path.name, password) as document:
         for number, page in enumerate(pdf_pages(run, document), 1):
-            text = _text_of(page)
-            if ocr == "always" or _is_picture(page, text):
-                if ocr == "never":
-                    unread.append(number)
-                else:
-                    recognizer = recognizer or Recognizer(run, language)
-                    text = recognizer.read(rendered(page), f"page {number} of {path.name}")
+            text, where = text_of(page), f"page {number} of {path.name}"
+            is_pictured = ocr == "always" or (ocr != "skip" and is_scan(page, text))
+            if is_pictured and (ocr != "never" or run.ask(_about_scan(where)) == "recognise"):
+                recognizer = recognizer or Recognizer(run, language, min_confidence)
+                if ocr == "always" or is_garbled(text):
+                    text = recognizer.read(rendered(page), where)
+                else:  # A stamp's own text is exact, however small it is.
+                    text = f"{recognizer.read(without_text(page), where)}\n{text}".strip()
             texts.append(text)
-    if unread:
-        run.warn(
-            f"{path.name} has only a picture on {pages_named(unread)}, so what it says there was not read. "
-            "Set “Recognise scans” (ocr) to auto."
-        )
-    elif not any(texts) and not recognizer:
-        run.warn(f"{path.name} has no text.")
+    if not any(texts) and ocr != "skip":
+        raise DataError(f"{path.name} has no text.", fix="To go on without any, set “Recognise scans” (ocr) to skip.")
     return "\n\n".join(texts).strip()
 
 
-def _text_of(page: "PdfPage") -> str:
-    with closing(page.get_textpage()) as text:
-        # PDFium puts a mark in place of a hyphen that ends a line.
-        return str(text.get_text_range()).replace("\r\n", "\n").replace("\ufffe", "-").strip()
-
-
-def _is_picture(page: "PdfPage", text: str) -> bool:
-    """A scan may still carry a few real words, such as the scanner's stamp."""
-    from pypdfium2 import raw
-
-    if len(text) > _STAMP_CHARACTERS:
-        return False
-    drawn = [part for part in page.get_objects() if part.type != raw.FPDF_PAGEOBJ_TEXT]
-    if not text:
-        return bool(drawn)
-    boxes = (part.get_bounds() for part in drawn if part.type == raw.FPDF_PAGEOBJ_IMAGE)
-    return bool(sum((right - left) * (top - low) for left, low, right, top in boxes) > math.prod(page.get_size()) / 2)
+def _about_scan(where: str) -> Question:
+    choices = [
+        Choice("recognise", "Recognise scans", {"ocr": "auto"}),
+        Choice("skip", "Leave scans out", {"ocr": "skip"}),
+    ]
+    return Question("scanned pages", f"What {where} says is in a picture, and this step is not to read those.", choices)
 
 
 @action(Effect.READS, title="Count the pages of a PDF", sentence="Count the pages of {path}", result="pages",
@@ -81,7 +61,7 @@ def get_page_count(run: Context, path: Source, password: Password = "") -> int:
     """Gives the number of pages."""
     from tipeline.actions._pdfium import opened_pdf
 
-    with opened_pdf(run.files.read_bytes(path), path.name, password) as document:
+    with opened_pdf(run.files.readable(path), path.name, password) as document:
         return len(document)
 
 
@@ -100,7 +80,7 @@ def extract_image(run: Context, path: Source, output: Folder, password: Password
     from tipeline.actions._pictures import check_size
 
     saved = []
-    with opened_pdf(run.files.read_bytes(path), path.name, password) as document:
+    with opened_pdf(run.files.readable(path), path.name, password) as document:
         for number, page in enumerate(pdf_pages(run, document), 1):
             for count, picture in enumerate(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]), 1):
                 check_size(*picture.get_px_size())

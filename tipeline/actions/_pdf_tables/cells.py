@@ -1,0 +1,75 @@
+"""The text of each cell of a table, once its columns and rows are known."""
+
+import re
+from collections.abc import Callable
+from itertools import pairwise, takewhile
+
+from tipeline.actions._pdf_tables.columns import Cells, cut_into_columns
+from tipeline.actions._pdf_tables.finding import Table
+from tipeline.actions._pdf_tables.kinds import Kind, is_money
+from tipeline.actions._pdf_tables.rows import Lines, RowFinder
+from tipeline.actions._tabular.grid import Grid
+from tipeline.sdk import numerals
+
+_INDENT_POINTS = 4
+
+
+def grid_of(name: str, table: Table, is_rest_of_row: Callable[[Cells, Cells], bool]) -> Grid:
+    names, lines = cut_into_columns(table)
+    finder = RowFinder(lines, is_rest_of_row)
+    found = finder.rows()
+    rows = [
+        ["\n".join(line.texts[at] for line in row if at in line.texts) for at in range(len(names))] for row in found
+    ]
+    for column in range(len(names)):
+        if column in finder.amounts:
+            _part_labels(rows, column)
+        elif len(names) == len(table.heading.titles):
+            _fill_merged(rows, found, column)
+    sums = {at + 1 for at in _parents(rows, found, max(finder.amounts))} if finder.amounts else set()
+    return Grid(name, [[name or f"Column {at}" for at, name in enumerate(names, 1)], *map(list, rows)], sums=sums)
+
+
+def _part_labels(rows: list[list[str]], column: int) -> None:
+    """A label and its amount may be one text, “Subtotal $ 112.00”, in a row that is merged across the table."""
+    for row in rows:
+        found = re.fullmatch(r"((?:[^\W\d]{4,}:? )+)(.+)", row[column])
+        if found and is_money(found[2]) and not any(row[:column]):
+            row[column - 1], row[column] = found[1].strip(), found[2]
+
+
+def _fill_merged(rows: list[list[str]], lines: list[Lines], column: int) -> None:
+    """A cell that reaches down over several rows counts for each. The rules between those rows stop short of it."""
+    spans = [[0]] if rows else []
+    for at, (upper, lower) in enumerate(pairwise(lines), 1):
+        part = lower[0].part
+        is_boxed = upper[-1].part is part and part.heading.encloses(part.page, upper[-1].line, lower[0].line)
+        rules = part.heading.rules(part.page, upper[-1].line, lower[0].line) if is_boxed else []
+        if not rules or any(rule.start < part.heading.titles[column].middle < rule.end for rule in rules):
+            spans.append([])
+        spans[-1].append(at)
+    for span in spans:
+        text = "\n".join(filter(None, (rows[at][column] for at in span)))
+        for at in span:
+            rows[at][column] = text
+
+
+def _parents(rows: list[list[str]], lines: list[Lines], column: int) -> set[int]:
+    """The rows whose amount is the sum of the rows that are indented under them."""
+    labels = [row[0].line.phrases[0] for row in lines]
+    if any(not row[0] for row in rows) or any(label.kind is not Kind.TEXT for label in labels):
+        return set()
+    lefts, parents, others = [label.left for label in labels], set(), 0
+    for at, left in enumerate(lefts):
+        under = list(takewhile((left + _INDENT_POINTS).__lt__, map(lefts.__getitem__, range(at + 1, len(rows)))))
+        parts = [rows[row][column] for row, each in enumerate(under, at + 1) if each < under[0] + _INDENT_POINTS]
+        if len(parts) > 1 and any(_adds_up(rows[at][column], parts, mark) for mark in numerals.MARKS):
+            parents.add(at)
+        elif parts and rows[at][column]:
+            others += 1
+    return set() if others else parents
+
+
+def _adds_up(total: str, parts: list[str], mark: numerals.Mark) -> bool:
+    whole = numerals.parse(total, mark)
+    return whole is not None and abs(whole - sum(numerals.parse(part, mark) or 0 for part in parts)) < 0.005

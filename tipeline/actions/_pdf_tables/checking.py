@@ -1,0 +1,49 @@
+"""Holds the tables against the pages: what should be in one and is not."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from tipeline.actions._pdf_tables.finding import Part, Table
+from tipeline.actions._pdf_tables.kinds import Kind, is_money, squeezed
+from tipeline.actions._pdf_tables.page import Line, Page
+from tipeline.actions._pdf_tables.pattern import shape_of
+from tipeline.sdk import Row
+
+
+def left_outside(pages: Sequence[Page], tables: Sequence[Table], passed_over: Collection[Line]) -> Iterator[Row]:
+    """Lines that look like a table's rows, and what stands inside a table but could not be read."""
+    parts = [part for table in tables for part in table.parts]
+    taken = {line for part in parts for line in (*part.heading.lines, *part.lines)}
+    for page in pages:
+        begun = [table for table in tables if table.parts[0].page.number <= page.number]
+        for line in page.lines:
+            if line not in taken and line not in passed_over and any(_is_row_of(each, line) for each in begun[-3:]):
+                yield {"Page": page.number, "Left out": line.text}
+    for part in parts:
+        yield from _unread(part)
+
+
+def _is_row_of(table: Table, line: Line) -> bool:
+    shape, pattern = shape_of(line), table.pattern
+    if line.recurs or len(shape) < 3 or Kind.NUMBER not in shape:
+        return False
+    if squeezed(line.text) == squeezed(table.heading.main.text):
+        return False
+    is_priced = any(is_money(phrase.text) for phrase in line.phrases)
+    return pattern.is_row(line) or (is_priced and pattern.shapes[shape] * 4 > pattern.rows)
+
+
+def _unread(part: Part) -> Iterator[Row]:
+    lines = [line for line in (*part.heading.lines, *part.lines) if line in part.page.lines] if part.page.unread else []
+    if not lines:
+        return
+    left, right = min(line.phrases[0].left for line in lines), max(line.phrases[-1].right for line in lines)
+    # A whole row may have gone unrecognised, also the first or the last.
+    top, bottom = lines[0].base - lines[0].size, lines[-1].base + 2 * lines[-1].size
+    marks: dict[Line, str] = {}
+    for mark in part.page.unread:
+        if left < mark.right and mark.left < right and top < mark.base < bottom:
+            nearest = min(lines, key=lambda line: abs(line.middle - mark.base))
+            marks[nearest] = marks.get(nearest, "") + mark.text
+    for line, text in marks.items():
+        what = f"“{text}”, which is on its side," if text else "Something that could not be recognised,"
+        yield {"Page": part.page.number, "Left out": f"{what} near “{line.text}”"}

@@ -1,0 +1,34 @@
+"""The pages of a PDF as lines and rules, whether they hold text or are scans."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from tipeline.actions._pdf_tables.drawn import Drawing
+from tipeline.actions._pdf_tables.page import Page, page_of
+from tipeline.actions._pdf_tables.scanned import scanned_page
+from tipeline.actions._pdfium import opened_pdf, pdf_pages, rendered
+from tipeline.actions._scans import is_scan, text_of
+from tipeline.actions._tesseract import Recognizer
+from tipeline.sdk import Context, DataError
+
+MOST_PAGES = 2000
+MOST_PAGE_CHARACTERS = 200_000
+
+
+def load_pages(run: Context, path: Path, password: str, recognizer: Callable[[], Recognizer]) -> list[Page]:
+    pages = []
+    with opened_pdf(run.files.readable(path), path.name, password) as document:
+        if len(document) > MOST_PAGES:
+            message = f"{path.name} has more than the limit of {MOST_PAGES:,} pages for reading tables."
+            raise DataError(message, fix="Split the file.")
+        for number, page in enumerate(pdf_pages(run, document), 1):
+            text, where = text_of(page), f"page {number} of {path.name}"
+            if len(text) > MOST_PAGE_CHARACTERS:
+                raise DataError(f"There are more than the limit of {MOST_PAGE_CHARACTERS:,} characters on {where}.")
+            if is_scan(page, text):
+                picture = rendered(page)
+                pages.append(scanned_page(number, picture, picture.width / page.get_width(), recognizer(), where))
+            else:
+                drawing = Drawing(page)
+                pages.append(page_of(number, drawing.words, drawing.across, drawing.down, drawing.sideways))
+    return pages

@@ -123,6 +123,21 @@ def test_a_covered_element_and_a_site_that_is_down_say_so(do):
         do("browser.goTo", url=f"http://127.0.0.1:{free_port()}/")
 
 
+def test_an_error_page_fails_unless_it_asks_for_a_password_or_is_accepted(do, web):
+    gone = web.page("/gone", (404, HTML, "<p>Not here"))
+    with pytest.raises(StepError, match="gave an error page: 404"):
+        do("browser.goTo", url=gone)
+    assert do("browser.goTo", url=gone, anyStatus=True)["status"] == 404
+    assert do("browser.goTo", url=web.page("/in", (401, HTML, "<input type=password>")))["status"] == 401
+
+
+def test_a_login_page_is_not_saved_as_the_download(do, web, tmp_path):
+    web.page("/file", (200, {"Content-Disposition": 'attachment; filename="a.pdf"'}, "\n<!DOCTYPE html><p>Sign in"))
+    with pytest.raises(DataError, match=r"web page in place of a\.pdf"):
+        do("browser.downloadFile", selector="label=Get", path="in")
+    assert not (tmp_path / "in" / "a.pdf").exists()
+
+
 def test_pictures_pdf_and_downloads_are_saved(do, web, tmp_path):
     web.page("/file", (200, {"Content-Disposition": 'attachment; filename="list.csv"'}, "a,b"))
     do("browser.takeScreenshot", options={"path": "page.webp"})

@@ -1,7 +1,10 @@
 import sys
 from datetime import date
+from pathlib import Path
 
+import matplotlib
 import pytest
+from matplotlib.font_manager import fontManager
 from PIL import Image
 from pypdf import PdfReader
 
@@ -44,9 +47,15 @@ def test_the_same_rows_give_the_same_file(act):
     assert (act.folder / "a.svg").read_bytes() == (act.folder / "b.svg").read_bytes()
 
 
-def test_letters_that_the_font_lacks_give_a_warning(act):
-    act("chart.save", path="a.jpeg", rows=ROWS, x="Shop", y="Sales", title="報告")
-    assert "show as boxes" in act.warnings[0]
+def test_letters_that_the_font_lacks_come_from_another_or_fail_the_step(act, monkeypatch):
+    own = [font for font in fontManager.ttflist if font.fname.startswith(matplotlib.get_data_path())]
+    monkeypatch.setattr(fontManager, "ttflist", own)
+    monkeypatch.setattr("matplotlib.font_manager.findSystemFonts", list)
+    path = act("chart.save", path="a.svg", rows=ROWS, x="Shop", y="Sales", title="Plan ⓐ")
+    assert "STIX" in Path(path).read_text("utf-8")
+    assert "LastResort" not in Path(path).read_text("utf-8")
+    with pytest.raises(DataError, match="has the letters “告報”"):
+        act("chart.save", path="a.jpeg", rows=ROWS, x="Shop", y="Sales", title="報告")
 
 
 @pytest.mark.parametrize(

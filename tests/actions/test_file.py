@@ -74,7 +74,7 @@ def test_a_move_onto_an_existing_file_follows_its_rule(act, rule, done, after):
     make_tree(act.folder, {"a.txt": "new", "b.txt": "old", "b (2).txt": "second"})
     assert act("file.move", src="a.txt", dest="b.txt", ifExists=rule) is done
     assert read_tree(act.folder) == after
-    assert bool(act.warnings) is not done
+    assert act.warnings == []
 
 
 def test_a_copy_can_be_told_to_fail_on_an_existing_file(act):
@@ -103,6 +103,26 @@ def test_a_misspelt_source_is_an_error_even_when_the_target_would_be_skipped(act
     with pytest.raises(StepError, match="does not exist") as raised:
         act("file.move", src="reprot.txt", dest="b.txt", ifExists="skip")
     assert "report.txt" in raised.value.fix
+
+
+def test_a_pattern_is_not_taken_for_a_file_that_is_gone(act):
+    make_tree(act.folder, {"a.tmp": "a"})
+    with pytest.raises(DataError, match=r"\* and \? do not stand for"):
+        act("file.remove", src="*.tmp")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "found"),
+    [
+        ("*.csv, *.pdf", ["a.csv", "Lee, Ann.PDF"]),
+        (".csv,.txt", ["a.csv", "b.txt"]),
+        (".pdf", ["Lee, Ann.PDF"]),
+        ("Lee, *.pdf", ["Lee, Ann.PDF"]),
+    ],
+)
+def test_patterns_are_understood_as_people_type_them(act, pattern, found):
+    make_tree(act.folder, {"a.csv": "", "b.txt": "", "Lee, Ann.PDF": ""})
+    assert act("file.find", folder=".", pattern=pattern) == [str(act.folder / name) for name in found]
 
 
 def test_removing_takes_files_and_folders_and_warns_of_what_is_not_there(act):

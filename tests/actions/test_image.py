@@ -101,6 +101,7 @@ def test_a_photo_is_turned_upright_and_saved_without_its_camera_notes(act):
     details = act("image.metadata", image=photo)
     assert details.pop("size") == (act.folder / "in.jpg").stat().st_size
     assert details.pop("exif") == {"Orientation": 6, "Make": "Camera"}
+    assert details.pop("pages") == 1
     assert details == {"format": "jpeg", "width": 20, "height": 40, "channels": 3, "hasAlpha": False, "density": 300}
     act("image.toFile", image=photo, output="out.jpg")
     with Image.open(act.folder / "out.jpg") as saved:
@@ -129,9 +130,25 @@ def test_every_format_is_written_and_read(act, format, mode):
     assert (details["format"], details["width"], details["height"]) == (format, 64, 32)
 
 
-def test_further_pages_give_a_warning(act):
-    loaded(act, Image.new("L", (1, 1)), "a.tif", save_all=True, append_images=[Image.new("L", (1, 1))])
-    assert act.warnings == ["a.tif has several pages or frames. Only the first was opened."]
+def test_further_pages_are_not_dropped_unasked(act):
+    Image.new("L", (1, 1)).save(act.folder / "a.tif", save_all=True, append_images=[Image.new("L", (2, 1))])
+    (choice,) = act.question("image.load", path="a.tif").choices
+    details = act("image.metadata", image=act("image.load", path="a.tif", **choice.params))
+    assert (details["width"], details["pages"]) == (1, 2)
+    second = act("image.load", path="a.tif", page=2)
+    assert type(second).from_state(second.state()).pixels.size == (2, 1)
+    with pytest.raises(DataError, match="no page 3"):
+        act("image.load", path="a.tif", page=3)
+
+
+def test_an_overlay_is_not_cut_off_unasked(act):
+    Image.new("RGB", (4, 2), "black").save(act.folder / "logo.png")
+    params = {"image": loaded(act, Image.new("RGB", (2, 2), "white")), "overlay": "logo.png"}
+    shrink, cut = act.question("image.composite", **params).choices
+    assert rows_of(act, act("image.composite", **params, **shrink.params)) == [[BLACK, BLACK], [WHITE, WHITE]]
+    assert rows_of(act, act("image.composite", **params, **cut.params)) == [[BLACK, BLACK], [BLACK, BLACK]]
+    with pytest.raises(DataError, match="would lie outside the image"):
+        act("image.composite", **params, left=2)
 
 
 def test_an_image_is_rebuilt_from_its_state(act, square):

@@ -23,15 +23,34 @@ def test_a_code_can_be_an_svg(act):
     assert "<svg" in (act.folder / "a.svg").read_text()
 
 
-def test_the_topmost_code_is_read_from_a_later_page_of_a_pdf(act):
+def test_of_several_codes_the_step_asks_which_is_meant(act):
     page = Image.new("L", (900, 900), "white")
     for text, place in (("lower", (50, 500)), ("upper", (500, 50))):
         act("qrcode.generate", text=text, path="code.png")
         with Image.open(act.folder / "code.png") as code:
             page.paste(code.rotate(20, expand=True, fillcolor="white"), place)
     pdf_of("", page).write(act.folder / "a.pdf")
-    assert act("qrcode.read", path="a.pdf") == "upper"
-    assert act.warnings == ["a.pdf has 2 QR codes. The topmost was read."]
+    question = act.question("qrcode.read", path="a.pdf")
+    assert question.rows == [{"Code": 1, "Page": 2, "Text": "upper"}, {"Code": 2, "Page": 2, "Text": "lower"}]
+    assert act("qrcode.read", path="a.pdf", **question.choices[0].params) == "upper"
+    assert act("qrcode.read", path="a.pdf", startsWith="low") == "lower"
+    act.answers[question.topic] = "2"
+    assert act("qrcode.read", path="a.pdf") == "lower"
+
+
+def test_codes_on_later_pages_count_unless_they_are_the_same(act):
+    def scan(*texts):
+        pages = []
+        for text in texts:
+            act("qrcode.generate", text=text, path="code.png")
+            with Image.open(act.folder / "code.png") as code:
+                pages.append(code.copy())
+        pages[0].save(act.folder / "a.tif", save_all=True, append_images=pages[1:])
+
+    scan("pay", "pay")
+    assert act("qrcode.read", path="a.tif") == "pay"
+    scan("advert", "pay")
+    assert "2 different QR codes" in act.question("qrcode.read", path="a.tif").message
 
 
 def test_a_picture_without_a_code_fails(act):

@@ -69,3 +69,10 @@ def test_both_kinds_of_feed_give_the_same(act, xml):
 def test_a_web_page_is_not_taken_for_an_empty_feed(act):
     with pytest.raises(DataError, match="starts with <html>"):
         act("xml.parseFeed", xml="<html/>")
+
+
+def test_positions_that_would_be_the_same_number_stay_text(act):
+    lines = "".join(f"<l><pos>{position}</pos><sum>2.50</sum></l>" for position in ("1.1", "1.2", "1.10"))
+    assert act("xml.parse", xml=f"<a>{lines}</a>")["a"]["l"] == [
+        {"pos": position, "sum": 2.5} for position in ("1.1", "1.2", "1.10")
+    ]

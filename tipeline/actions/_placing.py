@@ -5,6 +5,7 @@ from itertools import count
 from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
 
+from tipeline.actions._finding import has_wildcard
 from tipeline.sdk import Context, DataError, Field, StepError
 
 IfExists: TypeAlias = Annotated[Literal["replace", "keepBoth", "skip", "fail"], Field(label="If it exists")]
@@ -47,6 +48,11 @@ def destination(run: Context, target: Path, rule: IfExists) -> Path | None:
 
 def delete(run: Context, path: Path) -> None:
     refuse_vital(path)
+    if has_wildcard(str(path)) and not run.files.exists(path):
+        raise DataError(
+            f"Nothing is named {path}: * and ? do not stand for other letters here.",
+            fix="Use “Find files”, and delete each of them in a loop.",
+        )
     try:
         run.files.remove(path)
     except StepError as error:

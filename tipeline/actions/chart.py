@@ -1,6 +1,8 @@
 """Charts as picture files."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
@@ -52,6 +54,9 @@ _STYLE: dict[Any, Any] = {
 # Without the time of saving, the same rows give the same file.
 _METADATA: dict[str, Any] = {".png": None, ".jpg": None, ".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
 _MOST_LABELS = 30
+_USUAL_FONT = "DejaVu Sans"
+_BOXES = ("Last Resort", "LastResort", ".LastResort")
+"""These fonts have a box for every letter."""
 
 
 @action(Effect.FILES, title="Save a chart", sentence="Save a {kind} chart of {rows} as {path}", result="chart",
@@ -88,8 +93,9 @@ def save(
     _check(rows, y, kind)
     x, *y = columns_named([x, *y], rows)
     series = {column: _numbers(rows, column) for column in y}
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
+    fonts = _fonts_for("".join([title, x, *y, *(display(row.get(x)) for row in rows)]))
+    with matplotlib.rc_context(_STYLE | {"font.family": fonts}), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # About a crowded layout, and about characters that have no shape.
         dots = max(width, height) / 9
         figure = Figure(figsize=(width / dots, height / dots), dpi=dots, layout="constrained")
         axes = figure.subplots()
@@ -101,9 +107,38 @@ def save(
             _draw(axes, kind, rows, x, series)
         with run.files.writing(path) as content:
             figure.savefig(content, format=suffix[1:], metadata=_METADATA[suffix])
-    if any("missing from font" in str(warning.message) for warning in caught):
-        run.warn("The chart's font lacks some of the letters, which show as boxes.")
     return path
+
+
+def _fonts_for(text: str) -> list[str]:
+    """The usual font, then installed ones for the letters that it lacks, which would show as boxes."""
+    from matplotlib import font_manager
+
+    lacking = {ord(letter) for letter in set(text) if letter.isprintable() and not letter.isspace()}
+    chosen = []
+    for name in _font_names():
+        with suppress(OSError, RuntimeError, ValueError):  # One that was removed, or that cannot be drawn.
+            file = font_manager.findfont(font_manager.FontProperties(family=[name]), fallback_to_default=False)
+            if (has := lacking & font_manager.get_font(file).get_charmap().keys()) or not chosen:
+                chosen.append(name)
+                lacking -= has
+        if not lacking:
+            return chosen
+    raise DataError(
+        f"No font on this computer has the letters “{''.join(map(chr, sorted(lacking)[:10]))}” for the chart.",
+        fix="Install a font that has them, such as Noto Sans, or change the labels.",
+    )
+
+
+def _font_names() -> Iterator[str]:
+    from matplotlib import font_manager
+
+    yield _USUAL_FONT
+    known = font_manager.fontManager  # Its list is from the day that matplotlib was first used.
+    for file in set(font_manager.findSystemFonts()) - {font.fname for font in known.ttflist}:
+        with suppress(OSError, RuntimeError, ValueError):
+            known.addfont(file)
+    yield from sorted({font.name for font in known.ttflist if not font.name.startswith(_BOXES)})
 
 
 def _check(rows: list[Row], y: list[str], kind: _Kind) -> None:

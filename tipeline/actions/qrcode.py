@@ -1,8 +1,13 @@
 """QR codes."""
 
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated, Literal
 
-from tipeline.sdk import Context, DataError, Effect, Field, InputFile, Multiline, OutputFile, action
+from tipeline.sdk import Context, DataError, Effect, Field, InputFile, Multiline, OutputFile, Row, action
+from tipeline.sdk.questions import Choice, Question
+
+_MOST_OFFERED = 6
 
 
 @action(Effect.FILES, title="Make a QR code", sentence="Save a QR code of {text} as {path}",
@@ -42,21 +47,49 @@ def generate(
 
 @action(Effect.READS, title="Read a QR code", sentence="Read the QR code in {path}", result="text",
         keywords="barcode scan decode")  # fmt: skip
-def read(run: Context, path: InputFile) -> str:
-    """Gives the text of a QR code.
+def read(
+    run: Context,
+    path: InputFile,
+    starts_with: Annotated[str, Field(advanced=True)] = "",
+    first: Annotated[bool, Field(label="Take the first of several", advanced=True)] = False,
+) -> str:
+    """Gives the text of a QR code. If there are several different ones, it asks which.
 
     Args:
-        path: A picture or a PDF. Of several pages, the first with a code counts.
+        path: A picture or a PDF.
+        starts_with: Only a code whose text starts so, such as BCD or SPC for a payment.
+        first: Take the topmost code of the first page that has one, without asking.
     """
+    pages: dict[str, int] = {}
+    for page, text in _codes(run, path):
+        if text.startswith(starts_with):
+            if first:
+                return text
+            pages.setdefault(text, page)
+    if not pages:
+        which = f" that starts with “{starts_with}”" if starts_with else ""
+        raise DataError(
+            f"No QR code{which} was found in {path.name}.", fix="Use a sharper picture that shows the whole code."
+        )
+    texts = list(pages)
+    return texts[int(run.ask(_which(path, pages))) - 1] if len(texts) > 1 else texts[0]
+
+
+def _codes(run: Context, path: Path) -> Iterator[tuple[int, str]]:
+    """With the number of its page, each from top to bottom."""
     import zxingcpp
 
     from tipeline.actions._pdfium import pages_as_pictures
 
     wanted = zxingcpp.BarcodeFormats(zxingcpp.BarcodeFormat.QRCode)
-    for page in pages_as_pictures(run, run.files.read_bytes(path), path.name):
+    for number, page in enumerate(pages_as_pictures(run, run.files.read_bytes(path), path.name), 1):
         codes = zxingcpp.read_barcodes(page, wanted, text_mode=zxingcpp.TextMode.Plain)
-        if len({code.text for code in codes}) > 1:
-            run.warn(f"{path.name} has {len(codes)} QR codes. The topmost was read.")
-        if codes:
-            return str(min(codes, key=lambda code: code.position.top_left.y).text)
-    raise DataError(f"No QR code was found in {path.name}.", fix="Use a sharper picture that shows the whole code.")
+        yield from ((number, code.text) for code in sorted(codes, key=lambda code: code.position.top_left.y))
+
+
+def _which(path: Path, pages: dict[str, int]) -> Question:
+    offered = list(enumerate(pages, 1))[:_MOST_OFFERED]
+    choices = [Choice(str(number), f"Code {number}", {"first": True} if number == 1 else {}) for number, _ in offered]
+    rows: list[Row] = [{"Code": number, "Page": pages[text], "Text": text} for number, text in offered]
+    message = f"{path.name} has {len(pages):,} different QR codes. Which is meant?"
+    return Question("several codes", message, choices, rows)

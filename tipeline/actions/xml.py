@@ -1,5 +1,6 @@
 """XML, and the news feeds that are written in it."""
 
+from collections import defaultdict
 from typing import Annotated, NoReturn, TypeAlias
 from xml.etree.ElementTree import Element, TreeBuilder, tostring
 from xml.parsers import expat
@@ -31,7 +32,7 @@ def parse(
     def value(element: Element) -> Value:
         pieces = (element.text, *(child.tail for child in element))
         text = " ".join(filter(None, (piece.strip() for piece in pieces if piece)))
-        content = text if keep_text else guessed(text)
+        content = text if keep_text or element.tag in codes else guessed(text)
         children: dict[str, list[Value]] = {}
         for child in element:
             children.setdefault(child.tag, []).append(value(child))
@@ -41,7 +42,17 @@ def parse(
         return parts | ({"#text": content} if text else {}) if parts else content
 
     root = _tree(xml)
+    codes = _tags_of_codes(root)
     return {root.tag: value(root)}
+
+
+def _tags_of_codes(root: Element) -> set[str]:
+    """Where 1.1 and 1.10 both occur, they are positions or versions, which as numbers would be the same."""
+    spellings: dict[tuple[str, Value], set[str]] = defaultdict(set)
+    for element in root.iter():
+        if "." in (text := (element.text or "").strip()):
+            spellings[element.tag, guessed(text)].add(text)
+    return {tag for (tag, _), texts in spellings.items() if len(texts) > 1}
 
 
 @action(Effect.PURE, title="Read a news feed", sentence="Read {xml} as a news feed", result="feed",

@@ -18,7 +18,7 @@ from tipeline.actions.browser.elements import (
     waiting,
 )
 from tipeline.actions.browser.session import DEFAULT_MS, Browser
-from tipeline.sdk import Context, DataError, Effect, Field, Html, Row, action, display, to_boolean
+from tipeline.sdk import Context, DataError, Effect, Field, Html, Row, StepError, Url, action, display, to_boolean
 
 _Until: TypeAlias = Annotated[
     Literal["load", "domcontentloaded", "networkidle0", "networkidle2"], Field(label="Wait until", advanced=True)
@@ -87,21 +87,30 @@ def close(browser: Browser) -> bool:
 def go_to(
     run: Context,
     browser: Browser,
-    url: Annotated[str, Field(label="Address")],
+    url: Url,
     wait_until: _Until = "load",
     timeout: Milliseconds = None,
+    any_status: Annotated[bool, Field(label="Accept an error page", advanced=True)] = False,
 ) -> Row:
-    """Opens a page. The result has its status, such as 200 or 404.
+    """Opens a page, and fails if the site answers with an error. The result has its status, such as 200.
 
     Args:
         url: Starts with https:// or http://, or is file: and a path.
         wait_until: When the page counts as there: loaded, read, or with no or at most two requests under way.
+        any_status: Go on also with a status such as 404 or 500.
     """
     with browser.doing(run, f"{url} could not be opened", timeout) as page:
         reply = page.goto(_allowed(run, url.strip()), wait_until=_event(wait_until))
         _settle(run, browser, wait_until, timeout)
         if reply is None:
             return {"status": 200, "statusText": "OK", "ok": True, "url": page.url, "headers": {}}
+        # Many sites show their sign-in form under 401 or 403.
+        signs_in = reply.status in (401, 403) and page.locator("input[type=password]").count()
+        if reply.status >= 400 and not (any_status or signs_in):
+            raise StepError(
+                f"{url} gave an error page: {reply.status} {reply.status_text}".rstrip() + ".",
+                fix="Check the address, or try later. If the page is right, turn on “Accept an error page”.",
+            )
         server = reply.server_addr()
         return {
             "status": reply.status,

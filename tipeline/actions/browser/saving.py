@@ -1,13 +1,17 @@
 """Files from a page: pictures, PDF and downloads."""
 
+import codecs
 import io
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from tipeline.actions._placing import free_name
 from tipeline.actions.browser.elements import Element, ElementKind, clickable, find, named, shared_help
 from tipeline.actions.browser.session import Browser
-from tipeline.sdk import Context, Effect, Field, Folder, Html, OutputFile, action, legal_filename
+from tipeline.sdk import Context, DataError, Effect, Field, Folder, Html, OutputFile, action, legal_filename
+
+_NEVER_A_PAGE = (".pdf", ".csv", ".xlsx", ".docx", ".zip", ".json", ".png", ".jpg", ".jpeg")
 
 
 @dataclass(frozen=True)
@@ -115,7 +119,19 @@ def download_file(
         target = path / legal_filename(coming.value.suggested_filename)
         with run.files.writing(free_name(run, target)) as scratch:
             coming.value.save_as(scratch)
+            _refuse_page(scratch, target)
     return True
+
+
+def _refuse_page(content: Path, target: Path) -> None:
+    with content.open("rb") as file:
+        start = file.read(1024).removeprefix(codecs.BOM_UTF8).lstrip().lower()
+    if target.suffix.lower() in _NEVER_A_PAGE and start.startswith((b"<!doctype html", b"<html")):
+        raise DataError(
+            f"The site sent a web page in place of {target.name}.",
+            cause="It may be asking for a login, or showing an error.",
+            fix="Sign in before this step.",
+        )
 
 
 def _save(run: Context, png: bytes, options: Picture) -> bool:

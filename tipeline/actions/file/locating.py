@@ -1,6 +1,7 @@
 """Where files are, and what they are called."""
 
 import os
+import re
 from datetime import datetime
 from pathlib import Path, PurePath
 from typing import Annotated, Literal
@@ -10,6 +11,7 @@ from tipeline.actions._placing import need_folder
 from tipeline.sdk import Context, Effect, Field, FileInfo, Folder, InputFile, StepError, action, display, to_seconds
 
 _LOOK_EVERY_SECONDS = 0.25
+_LISTED = re.compile(r"[^,]*\.\w{1,4}(,[^,]*\.\w{1,4})+")
 
 
 @action(Effect.READS, title="Check if a file exists", sentence="Check if {src} exists", result="exists",
@@ -47,7 +49,7 @@ def find(
         modified_before: Only files last changed before this time.
     """
     need_folder(run, folder)
-    patterns = [PurePath("**" if subfolders else "", one.strip() or "*") for one in pattern.strip("; ").split(";")]
+    patterns = [PurePath("**" if subfolders else "", one) for one in _patterns(pattern)]
     found = in_name_order({path for one in patterns for path in matching(run, folder, one.parts)})
     modified = {path: run.files.info(path).modified for path in found if run.files.is_file(path)}
     kept = [
@@ -57,6 +59,14 @@ def find(
         and (modified_before is None or moment < modified_before)
     ]
     return kept if order == "name" else sorted(kept, key=modified.__getitem__, reverse=order == "newest")
+
+
+def _patterns(typed: str) -> list[str]:
+    """Also as in "*.xlsx, *.csv" and ".pdf". Any other comma is part of a name."""
+    pieces = typed.strip("; ").split(";")
+    lists = (piece.split(",") if _LISTED.fullmatch(piece.strip()) else [piece] for piece in pieces)
+    parts = [one.strip() or "*" for some in lists for one in some]
+    return [*parts, *(f"*{one}" for one in parts if re.fullmatch(r"\.\w{1,4}", one))]
 
 
 @action(Effect.READS, title="Wait for a file", sentence="Wait for {src}", result="file",

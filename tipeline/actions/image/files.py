@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias, get_args
 from tipeline.actions._help import with_help
 from tipeline.actions.image.picture import Picture, image_help
 from tipeline.sdk import Context, DataError, Effect, Field, InputFile, OutputFile, Row, Value, action
+from tipeline.sdk.questions import Choice, Question
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -24,20 +25,29 @@ _quality_help = with_help(quality="For jpeg, webp, avif and heif: higher is shar
 
 @action(Effect.READS, title="Open an image", sentence="Open the image {path}", result="image",
         keywords="picture photo load")  # fmt: skip
-def load(run: Context, path: InputFile) -> Picture:
+def load(run: Context, path: InputFile, page: Annotated[int | None, Field(minimum=1, advanced=True)] = None) -> Picture:
     """Opens a picture for other image steps. A photo is turned upright, as a viewer shows it.
 
     Args:
         path: A JPEG, PNG, WebP, TIFF, GIF, BMP, AVIF or HEIC file.
+        page: Which page of a scan, or frame of an animation. When empty, the step asks if there are several.
     """
     from tipeline.actions._pictures import opened_picture, pixels_of
 
     content = run.files.read_bytes(path)
     with opened_picture(content, path.name) as opened:
-        pixels, details = pixels_of(opened), _details(opened) | {"size": len(content)}
-        if opened.format != "MPO" and getattr(opened, "is_animated", False):
-            run.warn(f"{path.name} has several pages or frames. Only the first was opened.")
-        return Picture(pixels, _FORMAT_NAMED.get(str(opened.format).lower(), "png"), details, content)
+        # A camera's further pictures are previews, or other exposures of the same scene.
+        pages = 1 if opened.format in ("MPO", "HEIF") else getattr(opened, "n_frames", 1)
+        if page is None and pages > 1:
+            message = f"{path.name} has {pages:,} pages or frames, and an image holds only one."
+            run.ask(Question("several pages", message, [Choice("first", "Open only the first", {"page": 1})]))
+        if page and page > pages:
+            raise DataError(f"{path.name} has no page {page:,}: it has {pages:,}.", fix="Correct “Page”.")
+        if page and page > 1:
+            opened.seek(page - 1)
+        pixels, details = pixels_of(opened), _details(opened) | {"size": len(content), "pages": pages}
+        source = content if page in (None, 1) else None
+        return Picture(pixels, _FORMAT_NAMED.get(str(opened.format).lower(), "png"), details, source)
 
 
 def _details(opened: "Image.Image") -> Row:
@@ -63,7 +73,7 @@ def _plain(value: object) -> Value:
         keywords="size width height exif camera date")  # fmt: skip
 @image_help
 def metadata(image: Picture) -> Row:
-    """Gives the format, width, height, channels and hasAlpha, and from the file its size, density and exif."""
+    """Gives the format, width, height, channels and hasAlpha, and from the file its size, pages, density and exif."""
     pixels = image.pixels
     shape = {"width": pixels.width, "height": pixels.height, "channels": len(pixels.getbands())}
     return {"format": image.format, **shape, "hasAlpha": pixels.has_transparency_data, **image.details}

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 from tipeline.actions._help import with_help
 from tipeline.actions.image.picture import Picture, image_help
 from tipeline.sdk import Context, DataError, Effect, Field, InputFile, Number, action, describe
+from tipeline.sdk.questions import Choice, Question
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -130,19 +131,35 @@ def extend(
         keywords="watermark logo stamp composite")  # fmt: skip
 @_corner_help
 @image_help
-def composite(run: Context, image: Picture, overlay: InputFile, top: _Distance = 0, left: _Distance = 0) -> Picture:
+def composite(
+    run: Context,
+    image: Picture,
+    overlay: InputFile,
+    top: _Distance = 0,
+    left: _Distance = 0,
+    if_too_large: Annotated[Literal["ask", "shrink", "cut"], Field(label="If it does not fit", advanced=True)] = "ask",
+) -> Picture:
     """Lays a picture, such as a logo, over an image.
 
     Args:
         overlay: The picture's file. The image shows through where that is transparent.
+        if_too_large: Make it smaller, or cut off what reaches outside the image.
     """
     from tipeline.actions._pictures import opened_picture, pixels_of
 
     with opened_picture(run.files.read_bytes(overlay), overlay.name) as opened:
         upper = pixels_of(opened).convert("RGBA")
     pixels = image.pixels.convert("RGBA")
-    if left + upper.width > pixels.width or top + upper.height > pixels.height:
-        run.warn(f"{overlay.name} reaches outside the image and was cut off.")
+    room, size = (pixels.width - left, pixels.height - top), f"{pixels.width} × {pixels.height} pixels"
+    if min(room) < 1:
+        raise DataError(f"{overlay.name} would lie outside the image, which is {size}.", fix="Lower “Top” or “Left”.")
+    *_, right, bottom = upper.getbbox() or (0, 0, 0, 0)  # A transparent margin may reach outside.
+    if right > room[0] or bottom > room[1]:
+        labels = {"shrink": "Make it smaller", "cut": "Cut it off"}
+        choices = [Choice(key, label, {"ifTooLarge": key}) for key, label in labels.items()]
+        question = Question("too large", f"{overlay.name} reaches outside the image, which is {size}.", choices)
+        if (run.ask(question) if if_too_large == "ask" else if_too_large) == "shrink":
+            upper.thumbnail(room)
     pixels.alpha_composite(upper, (left, top))
     return image.showing(pixels if image.pixels.has_transparency_data else pixels.convert("RGB"))
 

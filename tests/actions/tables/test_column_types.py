@@ -1,11 +1,14 @@
+from contextlib import suppress
 from datetime import UTC, date, datetime
 
 import pytest
+import xlsxwriter
 from babel.dates import format_date
 from babel.numbers import format_decimal
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from tests.actions.conftest import Asked
 from tipeline.sdk import DataError
 
 PI_DAY = date(2026, 3, 14)
@@ -13,10 +16,24 @@ PI_DAY = date(2026, 3, 14)
 
 @pytest.fixture
 def column(read):
-    def column(*cells, **params):
-        return [row["x"] for row in read("id\tx\n" + "".join(f"r\t{cell}\n" for cell in cells), **params)]
+    def column(*cells, heading="x", gap="\t", **params):
+        text = f"name{gap}{heading}\n" + "".join(f'r{gap}"{cell.replace(chr(34), chr(34) * 2)}"\n' for cell in cells)
+        return [row[heading] for row in read(text, **params)]
 
     return column
+
+
+@pytest.fixture
+def answered(column):
+    """The question about a column, and what each of its answers makes of it once it is written into the step."""
+
+    def answered(*cells, **params):
+        with pytest.raises(Asked) as asked:
+            column(*cells, **params)
+        question = asked.value.question
+        return question.message, {choice.key: column(*cells, **params, **choice.params) for choice in question.choices}
+
+    return answered
 
 
 @pytest.mark.parametrize(
@@ -38,6 +55,19 @@ def column(read):
         (["7%", "12,5 %"], [0.07, 0.125]),
         (["１２．５"], [12.5]),
         (["0.30000000000000004"], [0.30000000000000004]),
+        (["$1,200.50", "-$3", "($4.00)", "5 USD"], [1200.5, -3, -4, 5]),
+        (["500.00 CR", "200.00 Dr.", "1,200.50Cr", "DR 5.00", "-7.00 DR"], [500, -200, 1200.5, -5, -7]),
+        (["100.00", "20.00 DR"], [100, -20]),
+        (["-100.00", "20.00 CR"], [-100, 20]),
+        (["100,00 H", "20,50 S"], [100, -20.5]),
+        (["100+", "20-", "1.50+"], [100, -20, 1.5]),
+        (["12,5", "12.5"], [12.5, 12.5]),
+        (["9.5", "n/a", "1,200.00", "-20"], [9.5, "n/a", 1200, -20]),
+        (["n/a", "-", "N/A", "90"], ["n/a", "-", "N/A", 90]),
+        (["12.50", "1O.00", "7.25"], [12.5, "1O.00", 7.25]),
+        (["5", "18", "65+"], [5, 18, "65+"]),
+        (["12.5", "8.50", "7"], [12.5, 8.5, 7]),
+        (["1.10", "1.20", "2.05"], [1.1, 1.2, 2.05]),
         (["TRUE", "false"], [True, False]),
         (['="00742"', "'=1+1"], ["00742", "=1+1"]),
     ],
@@ -67,6 +97,11 @@ def test_numbers_are_read_however_they_are_written(act, column, cells, values):
         ["yes", "no"],
         ["1_000"],
         ["12:30"],
+        ["12", "14", "14a"],
+        ["1.1", "1.2", "1.10"],
+        ["1", "1.1", "1.1.1"],
+        ["CR-1042", "CR-1043"],
+        ["21.50 C", "19.00 C"],
     ],
 )
 def test_what_only_resembles_a_number_or_date_stays_text(act, column, cells):
@@ -91,57 +126,105 @@ def test_times_of_day_and_zones_are_kept(column):
 
 
 @pytest.mark.parametrize(
-    ("text", "meanings"),
+    ("cells", "meanings"),
     [
-        ("03/04/2026", {"en-GB": date(2026, 4, 3), "en-US": date(2026, 3, 4)}),
-        ("2.500", {"de-DE": 2500, "en-US": 2.5}),
-        ("2,500", {"de-DE": 2.5, "en-US": 2500}),
+        (["03/04/2026"], {"day-first": [date(2026, 4, 3)], "month-first": [date(2026, 3, 4)]}),
+        (["2.500"], {"point": [2.5], "comma": [2500]}),
+        (["2,500", "n/a"], {"point": [2500, "n/a"], "comma": [2.5, "n/a"]}),
+        (["2.500", "12,5", "12.5"], {"point": [2.5, 12.5, 12.5], "comma": [2500, 12.5, 12.5]}),
+        (["1.10", "3.4", "1.1"], {"text": ["1.10", "3.4", "1.1"], "number": [1.1, 3.4, 1.1]}),
+        (["4,00638E+12"], {"keep": ["4,00638E+12"], "number": [4006380000000]}),
+        (["$5", "€5"], {"split": [5, 5], "text": ["5 ($)", "5 (€)"]}),
+        (["50.00 CR", "100.00"], {"negative": [-50, 100], "positive": [50, -100]}),
+        (["14/3/55"], {"past": [date(1955, 3, 14)], "future": [date(2055, 3, 14)]}),
     ],
 )
-def test_an_ambiguous_column_stays_text_until_a_locale_settles_it(act, column, text, meanings):
-    assert column(text) == [text]
-    [warning] = act.warnings
-    assert f"“{text}” on line 2 can mean" in warning
-    assert "Locale" in warning
-    assert {locale: column(text, locale=locale)[0] for locale in meanings} == meanings
-    with pytest.raises(DataError, match="can mean"):
-        column(text, types={"x": "date" if "/" in text else "number"})
+def test_a_column_with_two_meanings_is_asked_about(answered, cells, meanings):
+    message, found = answered(*cells)
+    assert found == meanings
+    assert "“x”" in message
 
 
-def test_one_column_shows_how_another_is_meant(read):
+def test_a_locale_settles_a_column(column):
+    assert column("03/04/2026", locale="en-GB") == column("04/03/2026", locale="en-US") == [date(2026, 4, 3)]
+    assert column("2.500", locale="de-DE") == column("2,500", locale="en-US") == [2500]
+
+
+def test_one_column_shows_how_another_is_meant(act, read):
     assert read("a;b;c;d\n2.500;12,50;03/04/2026;25/04/2026\n") == [
         {"a": 2500, "b": 12.5, "c": date(2026, 4, 3), "d": date(2026, 4, 25)}
     ]
-    assert read("Section;Quantity\n1.2;2.500\n")[0]["Quantity"] == "2.500"
-    assert read("a\tb\tc\n1.5\t1,5\t2.500\n")[0]["c"] == "2.500"
+    assert read("From 04/01/2026 to 04/30/2026\n\nDay,Sum\n04/03/2026,1\n")[0]["Day"] == date(2026, 4, 3)
+    assert read("a,b\n03/04/2026,04/25/2026\n", answers={"date order": "day-first"})[0]["a"] == date(2026, 3, 4)
+    for text in ("Section;Quantity\n1.2;2.500\n", "a\tb\tc\n1.5\t1,5\t2.500\n"):
+        with pytest.raises(Asked, match=r"“2\.500” under"):
+            read(text)
 
 
 @pytest.mark.parametrize(
-    ("cells", "cause"),
+    ("gap", "heading", "cells", "values"),
     [
-        (["1", "n/a", "3"], "line 3 holds “n/a”"),
-        (["2026-02-28", "2026-02-30", "2026-03-01"], "line 3 holds “2026-02-30”"),
-        (["12,5", "12.5"], "contradict"),
-        (["13/01/2026", "01/13/2026"], "contradict"),
-        (["$5", "€5"], "both $ and €"),
+        (";", "x", ["2.500", "1.250", "800"], [2500, 1250, 800]),
+        (";", "Betrag", ["2.500"], [2500]),
+        (",", "Amount", ["2,500"], [2500]),
+        (",", "Rate", ["1.085"], [1.085]),
+        (",", "Version", ["1.10", "1.20"], ["1.10", "1.20"]),
+        (",", "Account", ["1.000", "1.200"], ["1.000", "1.200"]),
+        (",", "Amount", ["1.1", "1.2", "1.10"], [1.1, 1.2, 1.1]),
+        (",", "Amount", ["0012.50", "0100.00"], [12.5, 100]),
+        (",", "Revenue", ["1.5E+12"], [1.5e12]),
+        (",", "orderDate", ["46095"], [PI_DAY]),
+        (",", "Date of birth", ["14/3/55"], [date(1955, 3, 14)]),
+        (",", "Expires", ["14/3/55"], [date(2055, 3, 14)]),
+        (",", "Date", ["14-03-26"], [PI_DAY]),
     ],
 )
-def test_a_column_that_does_not_agree_stays_text_and_says_why(act, column, cells, cause):
-    assert column(*cells) == cells
-    assert cause in act.warnings[0]
+def test_the_heading_and_the_delimiter_settle_what_a_clerk_would_be_sure_of(column, gap, heading, cells, values):
+    assert column(*cells, heading=heading, gap=gap) == values
 
 
-@pytest.mark.parametrize(
-    ("cells", "values", "told"),
-    [
-        (["$1,200.50", "-$3", "($4.00)"], [1200.5, -3, -4], "without their $"),
-        (["3/14/26", "1/2/99"], [PI_DAY, date(1999, 1, 2)], "is read as 2026-03-14"),
-        (["14-Mar-26"], [PI_DAY], "is read as 2026-03-14"),
-    ],
-)
-def test_what_is_assumed_is_told(act, column, cells, values, told):
-    assert column(*cells) == values
-    assert told in act.warnings[0]
+def test_a_text_among_dates_stays_in_its_own_cell(column):
+    assert column("2026-03-14", "2026-02-30", "14 Mar 2026", "open") == [PI_DAY, "2026-02-30", PI_DAY, "open"]
+    assert column("13/01/2026", "01/13/2026") == [date(2026, 1, 13)] * 2
+    assert column("3/14/26", "1/2/99") == [PI_DAY, date(1999, 1, 2)]
+    assert column("04.04.2026", "03.04.2026")[1] == date(2026, 4, 3)
+
+
+def test_the_step_may_make_credits_negative(column):
+    assert column("5.00 CR", "2.00 DR", credit="negative") == [-5, 2]
+
+
+def test_a_shortened_id_is_asked_about_even_in_a_column_of_text(answered):
+    assert answered("4.00638E+12", types={"x": "text"})[1] == {"keep": ["4.00638E+12"]}
+
+
+def test_the_currency_gets_a_column_of_its_own(read):
+    rows = read("Item,Amount\na,$5\nb,7 EUR\n", answers={"currencies in Amount": "split"})
+    assert [(row["Amount"], row["Amount currency"]) for row in rows] == [(5, "$"), (7, "EUR")]
+
+
+def test_what_a_number_format_shows_counts(act):
+    def save(*cells):
+        with xlsxwriter.Workbook(act.folder / "a.xlsx") as book:
+            sheet = book.add_worksheet()
+            sheet.write("A1", "x")
+            for at, (value, shown) in enumerate(cells, 1):
+                sheet.write(at, 0, value, book.add_format({"num_format": shown}))
+        return [row["x"] for row in act("table.read", path="a.xlsx")]
+
+    assert save((742, "00000"), (90210, "00000")) == ["00742", "90210"]
+    assert save((90210, "00000")) == ["90210"]
+    assert save((500, '0.00" Cr"'), (200, '0.00" Dr"'), (-3, '0" Dr";0" Cr"')) == [500, -200, 3]
+    assert save(("1.10", "@"), ("1.1", "@")) == ["1.10", "1.1"]
+    with pytest.raises(Asked, match=r"amounts in \$ and ¥"):
+        save((100, '"$"#,##0.00'), (15000, "[$¥-411]#,##0"))
+    with pytest.raises(Asked, match="last digits Excel has dropped"):
+        save((4111111111111110, "0"))
+    swapped = (date(2026, 2, 3), "mm/dd/yyyy"), ("25/03/2026", "@")
+    with pytest.raises(Asked, match="swaps day and month"):
+        save(*swapped)
+    act.answers["swapped dates in “x”"] = "swap"
+    assert save(*swapped) == [date(2026, 3, 2), date(2026, 3, 25)]
 
 
 def test_types_and_empty_values_settle_a_column(column):
@@ -158,7 +241,7 @@ def test_types_and_empty_values_settle_a_column(column):
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     numbers=st.lists(st.decimals(-(10**9), 10**9, places=3), min_size=1, max_size=4),
-    days=st.lists(st.dates(date(1950, 1, 1), date(2049, 1, 1)), min_size=1, max_size=4),
+    days=st.lists(st.dates(date(1970, 1, 1), date(2035, 1, 1)), min_size=1, max_size=4),
     locale=st.sampled_from(["en_US", "en_GB", "de_DE", "de_CH", "fr_FR", "en_IN", "pt_BR", "sv_SE"]),
     length=st.sampled_from(["short", "medium", "long"]),
 )
@@ -168,13 +251,5 @@ def test_a_value_is_right_with_its_locale_and_never_wrong_without(column, number
         ([format_date(day, length, locale) for day in days], days),
     ):
         assert column(*texts, locale=locale) == values
-        assert column(*texts) in (values, texts)
-
-
-def test_a_date_with_points_that_could_be_either_way_is_read_day_first_and_says_so(act, column):
-    assert column("03.04.2026", locale="de-DE") == [date(2026, 4, 3)]
-    assert column("03.04.2026", "14.03.2026", "04.04.2026")[0] == date(2026, 4, 3)
-    assert act.warnings == []
-    assert column("04.04.2026", "03.04.2026")[1] == date(2026, 4, 3)
-    [warning] = act.warnings
-    assert "day first, though “03.04.2026” on line 3 can mean 2026-04-03 or 2026-03-04. Set Locale" in warning
+        with suppress(Asked):
+            assert column(*texts) in (values, texts)

@@ -24,15 +24,19 @@ def test_files_saved_in_different_ways_become_one_table(act, months):
         {"Day": date(2026, 10, 14), "Amount": 1234.5, "File": "10.CSV"},
         {"Day": date(2026, 11, 2), "Amount": 3, "File": "11.xlsx"},
     ]
-    assert len(act.warnings) == 1
-    act("table.readFolder", folder=".", columns=["Day", "Amount"])
-    assert len(act.warnings) == 1, "Named columns confirm the headings, wherever they stand in each file"
+    assert act.warnings == []
 
 
-def test_warnings_and_errors_name_the_file(act, months):
-    months({"old/8.csv": "Day,Amount\n03/08/2026,2\n"})
+def test_a_file_that_can_be_read_in_two_ways_is_read_as_its_like_are(act, months):
+    months({"7.csv": "Day;Amount\n25/07/2026;1\n", "8.csv": "Day;Amount\n03/08/2026;2\n"})
+    assert act("table.readFolder", folder=".")[1]["Day"] == date(2026, 8, 3)
+    months({"6.csv": "Day;Amount\n06/25/2026;1\n"})
+    assert "on line 2 of 8.csv" in act.question("table.readFolder", folder=".").message
+
+
+def test_errors_name_the_file(act, months):
+    months({"old/8.csv": "Day,Amount\n2026-08-03,2\n"})
     assert len(act("table.readFolder", folder=".", subfolders=True)) == 2
-    assert act.warnings[0].startswith("old/8.csv: The column “Day” stays text")
     with pytest.raises(DataError, match=r"9\.csv: There is no column “Price”"):
         act("table.readFolder", folder=".", columns=["Price"])
     with pytest.raises(DataError, match=r"no file like \*\.ods"):

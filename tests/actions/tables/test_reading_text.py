@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from tests.actions.conftest import Asked
 from tipeline.actions._tabular import limits
 from tipeline.sdk import DataError
 
@@ -47,29 +48,27 @@ def test_the_way_a_file_is_saved_does_not_change_its_rows(act, read, content):
 
 
 @pytest.mark.parametrize(
-    ("content", "left_out"),
+    "content",
     [
-        (f"Open items, March\n\n{CLEAN}", "line 1"),
-        (f"Open items,,\n{CLEAN}", "line 1"),
-        (f"Offene Posten;;\r\n\r\n{GERMAN}".encode("utf-16"), "line 1"),
-        (f"Offene Posten\r\n{GERMAN}".encode("utf-8-sig"), "line 1"),
-        (f"Report,Sales\nExported,2026-01-01\nRows,3\n{CLEAN}", "lines 1 to 3"),
-        (f"Customer,Invoice,\n{CLEAN}", "line 1"),
-        (f"Customer,Invoice,Invoice\n{CLEAN}", "line 1"),
-        (f"{HEADINGS}\n----,------,---\n{BODY}", "line 2"),
-        (f"{CLEAN}(3 rows affected)\n", "line 5"),
-        (f"{HEADINGS}\n,EUR,\n{BODY}", "line 2"),
-        (CLEAN.replace("Ann", f"{HEADINGS}\nAnn"), "line 4"),
-        (f"{CLEAN}Total,1240.06,\n", "line 5"),
-        (f"{CLEAN},1240.06,\n", "line 5"),
-        (f"{CLEAN}\nPrices exclude tax\n", "line 6"),
-        (f"{CLEAN}Source: ledger\n", "line 5"),
+        f"Open items, March\n\n{CLEAN}",
+        f"Open items,,\n{CLEAN}",
+        f"Offene Posten;;\r\n\r\n{GERMAN}".encode("utf-16"),
+        f"Offene Posten\r\n{GERMAN}".encode("utf-8-sig"),
+        f"Report,Sales\nExported,2026-01-01\nRows,3\n{CLEAN}",
+        f"Customer,Invoice,\n{CLEAN}",
+        f"Customer,Invoice,Invoice\n{CLEAN}",
+        f"{HEADINGS}\n----,------,---\n{BODY}",
+        f"{CLEAN}(3 rows affected)\n",
+        f"{HEADINGS}\n,EUR,\n{BODY}",
+        CLEAN.replace("Ann", f"{HEADINGS}\nAnn"),
+        f"{CLEAN}Total,1240.06,\n",
+        f"{CLEAN},1240.06,\n",
+        f"{CLEAN}\nPrices exclude tax\n",
+        f"{CLEAN}Source: ledger\n",
     ],
 )
-def test_what_surrounds_the_table_is_left_out_with_a_warning(act, read, content, left_out):
-    assert read(content) == ROWS
-    [warning] = act.warnings
-    assert f"Left out {left_out} " in warning
+def test_what_surrounds_the_table_is_left_out(act, read, content):
+    assert (read(content), act.warnings) == (ROWS, [])
 
 
 def test_keep_all_rows_reads_a_total_as_data(act, read):
@@ -134,19 +133,8 @@ def test_an_unclosed_quote_does_not_swallow_the_rest(read):
         read('a,b\n1,x\n2,"y\n3,z\n4,"w"\n')
 
 
-@pytest.mark.parametrize(
-    ("content", "warning"),
-    [
-        ("a,b,c\n1,2,3\n4,5", "too few fields on line 3"),
-        ("Ann,12\nBob,13\n", "look like data"),
-        ("a,b\nx,1\nSubtotal,1\ny,2\n", "may have a total on line 3"),
-        ("Id,orderDate\n1,46095\n", "may be dates"),
-        ("", "is empty"),
-    ],
-)
-def test_what_may_be_wrong_gets_a_warning(act, read, content, warning):
-    read(content)
-    assert warning in act.warnings[0]
+def test_an_empty_file_has_no_rows_and_says_so(act, read):
+    assert (read(""), act.warnings) == ([], ["table.csv is empty."])
 
 
 def test_options_say_where_the_table_is(act, read):
@@ -252,6 +240,8 @@ def test_any_text_gives_rows_of_one_shape_or_a_clear_refusal(read, pieces):
         rows = read("".join(pieces), encoding="utf-8")
     except DataError as error:
         rows = [{"fix": error.fix}]
+    except Asked as asked:
+        rows = asked.question.rows
     assert len({tuple(row) for row in rows}) <= 1
 
 

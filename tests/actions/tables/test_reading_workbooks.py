@@ -63,17 +63,6 @@ def test_the_first_visible_sheet_is_read_unless_one_is_named(act):
         act("table.read", path="a.xlsx", sheet="Aprl")
 
 
-def test_merged_cells_are_filled_on_request(act):
-    with xlsxwriter.Workbook(act.folder / "a.xlsx") as book:
-        sheet = book.add_worksheet()
-        sheet.merge_range("A1:B1", "Teams")
-        sheet.write_row("A2", ["Team", "Name"])
-        sheet.merge_range("A3:A4", "Red")
-        sheet.write_column("B3", ["Ann", "Bob"])
-    assert act("table.read", path="a.xlsx")[1] == {"Team": None, "Name": "Bob"}
-    assert act("table.read", path="a.xlsx", fillMerged=True)[1] == {"Team": "Red", "Name": "Bob"}
-
-
 def test_an_error_cell_is_not_taken_for_an_empty_one(act):
     with as_excel_saves(act.folder / "a.xlsx") as book:
         sheet = book.add_worksheet()
@@ -128,9 +117,7 @@ def test_a_table_between_notes_is_found(act, shared, name, sheet, last):
     rows = act("table.read", path=shared / "data" / "readxl" / name, sheet=sheet)
     assert list(rows[0]) == ["Name", "Profession", "Age", "Has kids", "Date of birth", "Date of death"]
     assert (len(rows), rows[-1]["Name"]) == (10, last)
-    assert len(act.warnings) == 2
-    assert "rows 1 to 4" in act.warnings[0]
-    assert "rows 16 to 19" in act.warnings[1]
+    assert act.warnings == []
 
 
 def test_the_readxl_samples_give_their_known_values(act, shared):

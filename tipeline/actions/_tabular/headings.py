@@ -13,7 +13,7 @@ from tipeline.actions._tabular.cell_values import native
 from tipeline.actions._tabular.grid import Grid, is_blank
 from tipeline.actions._tabular.names import folded
 from tipeline.actions._tabular.profile import Cells, cell_at, filled, is_typed, kind_of, kinds_of, typed_columns
-from tipeline.actions._tabular.words import labels_among
+from tipeline.actions._tabular.words import label_of
 from tipeline.sdk import Value, display, numerals
 
 _MOST_TITLE_ROWS = 30
@@ -37,7 +37,8 @@ def find_header(grid: Grid, expected: Collection[str] = ()) -> int | None:
     for position, at in enumerate(used[1:_MOST_TITLE_ROWS], 1):
         below = [rows[later] for later in used[position + 1 : position + 6]]
         after_gap = at > used[position - 1] + 1
-        if _breadth(rows[at]) >= widest and _outranks(rows[at], rows[header], widest, below, after_gap):
+        so_far = rows[header] if at == header + 1 else _with_second_row(rows[header], rows[header + 1])
+        if _breadth(rows[at]) >= widest and _outranks(rows[at], so_far, widest, below, after_gap):
             header = at
         widest = max(widest, _breadth(rows[at]))
     return header
@@ -119,6 +120,13 @@ def column_names(headings: Sequence[str], places: Sequence[int] = ()) -> list[st
     return list(names)
 
 
+def _with_second_row(row: Cells, second: Cells) -> Cells:
+    """Headings in two rows are as wide as both together. One of the two leaves the first column to the other."""
+    if min(len(filled(row)), len(filled(second))) < 2 or filled(row)[0] == filled(second)[0] or looks_like_data(second):
+        return row
+    return [f"{upper}{lower}" for upper, lower in zip_longest(row, second, fillvalue="")]
+
+
 def _outranks(row: Cells, header: Cells, widest: int, below: Sequence[Cells], after_gap: bool) -> bool:
     if looks_like_data(row):
         return False
@@ -165,7 +173,7 @@ def _spans(grid: Grid, at: int, names: list[str], confirmed: bool) -> bool:
     if len(set(spread[first:]) - {""}) == 1 and places[0] <= first and cell_at(names, places[0]):
         return False
     if _completes(filled(spread), names):
-        return not labels_among([_text(row[places[0]])]) or len(places) > 1
+        return not label_of(_text(row[places[0]])) or len(places) > 1
     is_merged = any(area.top == at and area.right > area.left for area in grid.merged)
     bands = places[0] > first and all(later - earlier > 1 for earlier, later in pairwise([*places, len(names)]))
     return not confirmed and bands and (is_merged or len(places) > 1)

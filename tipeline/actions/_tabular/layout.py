@@ -8,6 +8,7 @@ from itertools import pairwise, zip_longest
 
 from tipeline.actions._tabular import limits
 from tipeline.actions._tabular.asking import Asker
+from tipeline.actions._tabular.balances import balance_pair, bare_balances
 from tipeline.actions._tabular.grid import Grid, is_blank
 from tipeline.actions._tabular.headings import is_detail, is_units
 from tipeline.actions._tabular.names import folded
@@ -63,8 +64,13 @@ def find_layout(grid: Grid, headings: range, body: list[int], ask: Asker) -> Lay
     gaps = {row for row, (before, at) in enumerate(pairwise(body), 1) if at > before + 1}
     totals = set(odd.formulas)
     if odd.profile.amounts:
-        weighed = Scales(odd, series_of(columns, odd.profile.amounts), gaps, ask.names).weigh()
-        totals = weighed.totals | _settled(weighed, odd, body, ask) | _bare_balances(grid, body, odd)
+        series = series_of(columns, odd.profile.amounts)
+        totals |= balance_pair(odd, series)
+        weighed = Scales(odd, series, gaps, ask.names).weigh(totals)
+        totals = weighed.totals | bare_balances(series, weighed.totals)
+        weighed.doubts -= totals
+        totals |= _settled(weighed, odd, body, ask)
+    _name_groups(grid, body, odd, totals)
     left_out = totals | _group_headings(grid, body, odd, gaps, totals)
     data = [at for row, at in enumerate(body) if row not in left_out] if left_out else body
     return Layout(headings[-1], data, [body[row] for row in sorted(totals)])
@@ -150,25 +156,6 @@ def _settled(weighed: Weighed, odd: OddRows, body: Sequence[int], ask: Asker) ->
     return totals
 
 
-def _bare_balances(grid: Grid, body: Sequence[int], odd: OddRows) -> set[int]:
-    """A first or last row whose only figure stands in the column of the running balance."""
-    amounts = odd.profile.amounts
-    if len(body) < 4 or len(amounts) < 2:
-        return set()
-    found = set()
-    for edge, rows in ((0, body[:3]), (len(body) - 1, body[-3:])):
-        places = [at for at in amounts if kind_of(cell_at(grid.rows[body[edge]], at)) == "number"]
-        if len(places) != 1:
-            continue
-        series = series_of(columns_in(grid, rows, max(amounts) + 1), amounts)
-        moves = [each.values for each in series if each.column != places[0]]
-        for balance in (each.values for each in series if each.column == places[0]):
-            steps = [abs(later - earlier) for earlier, later in pairwise(balance)]
-            if steps[0] and all(step in [abs(move[row]) for move in moves] for row, step in enumerate(steps, 1)):
-                found.add(edge)
-    return found
-
-
 def _group_headings(grid: Grid, body: Sequence[int], odd: OddRows, gaps: set[int], totals: set[int]) -> set[int]:
     """Rows with one text and nothing else, such as "North" over that region's rows, or "Page 2"."""
     profile = odd.profile
@@ -196,13 +183,23 @@ def _group_headings(grid: Grid, body: Sequence[int], odd: OddRows, gaps: set[int
     return found
 
 
+def _name_groups(grid: Grid, body: Sequence[int], odd: OddRows, totals: set[int]) -> None:
+    """Subtotals that stand above their rows may be all that names the groups."""
+    if 0 in totals and not odd.found[0].meaning:
+        place = filled(grid.rows[body[0]])[0]
+        if all(is_blank(cell_at(grid.rows[at], place)) for row, at in enumerate(body) if row not in totals):
+            for row in totals:
+                _copy_down(grid, body, row, place)
+
+
 def _copy_down(grid: Grid, body: Sequence[int], row: int, place: int) -> None:
     """A group's name that has a column to itself counts for each row of the group."""
     for later in range(row + 1, len(body)):
         cells = grid.rows[body[later]]
         if not is_blank(cell_at(cells, place)):
             return
-        cells[place] = grid.rows[body[row]][place]
+        cells += [""] * (place + 1 - len(cells))
+        cells[place] = cell_at(grid.rows[body[row]], place)
 
 
 def _words(cell: Value) -> int:

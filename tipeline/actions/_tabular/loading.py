@@ -28,7 +28,9 @@ def load_grid(run: Context, path: Path, options: Options) -> Grid:
         return read_sheet(run, path.name, run.files.read_bytes(path), options)
     beginning = _beginning(run, path)
     if beginning.startswith(b"%PDF-"):
-        raise _no_table(path)
+        from tipeline.actions._tabular.formats.pdf import read_pdf_table
+
+        return read_pdf_table(run, path, options)
     try:
         if _BARE_XLS.match(beginning):
             from tipeline.actions._tabular.formats.bare_xls import read_bare_sheet
@@ -106,4 +108,4 @@ def _region(run: Context, options: Options) -> str:
 
 
 def _no_table(path: Path) -> DataError:
-    return DataError(f"{path.name} is not a table file.", fix="Give a CSV, Excel, OpenDocument or JSON file.")
+    return DataError(f"{path.name} is not a table file.", fix="Give a CSV, Excel, OpenDocument, PDF or JSON file.")

@@ -6,7 +6,7 @@ from itertools import compress
 
 from tipeline.actions._tabular.grid import Grid, is_blank
 from tipeline.actions._tabular.profile import Cells, Profile, cell_at, filled, kind_of, kinds_of
-from tipeline.actions._tabular.words import Label, Meaning, labels_among, words_of
+from tipeline.actions._tabular.words import Label, Meaning, label_of, labels_among, words_of
 from tipeline.sdk import Value, display
 
 _MOST_ROWS_TRIED_SINGLY = 5000
@@ -31,7 +31,7 @@ class OddRows:
     """Rows are counted within `body`."""
 
     def __init__(self, grid: Grid, body: Sequence[int], columns: Sequence[Cells], names: Mapping[int, str]) -> None:
-        self._rows = rows = [grid.rows[at] for at in body]
+        self.rows = rows = [grid.rows[at] for at in body]
         self._columns = columns
         self._heading_words = words_of(" ".join(names.values()))
         self.formulas = {row for row, at in enumerate(body) if at in grid.sums} if grid.sums else set()
@@ -42,16 +42,16 @@ class OddRows:
         self.found = {row: self._described(row) for row in sorted(self._candidates())}
 
     def _candidates(self) -> set[int]:
-        profile, count = self.profile, len(self._rows)
+        profile, count = self.profile, len(self.rows)
         if not profile.keys and count <= _MOST_ROWS_TRIED_SINGLY:  # Nothing but arithmetic may give a total away.
             return set(range(count))
         rows = {0, count - 1, *self.formulas, *self._labels}
-        for at in profile.usual & profile.keys or profile.usual - profile.amounts:
+        for at in profile.keys or profile.usual - profile.amounts:
             cells = self._columns[at]
             odd = {cell for cell in _without_digits(cells) if is_blank(cell) or at in profile.typed}
             rows.update(compress(range(count), map(odd.__contains__, cells)) if odd else ())
         if count <= _MOST_ROWS_TRIED_SINGLY:
-            rows.update(row for row, cells in enumerate(self._rows) if self._lacks(cells))
+            rows.update(row for row, cells in enumerate(self.rows) if self._lacks(cells))
         return rows
 
     def _lacks(self, cells: Cells) -> frozenset[int]:
@@ -66,14 +66,12 @@ class OddRows:
         return at in self.profile.keys and kind_of(cell) == "text" and not any(map(str.isdigit, display(cell)))
 
     def _described(self, row: int) -> OddRow:
-        profile, cells = self.profile, self._rows[row]
+        profile, cells = self.profile, self.rows[row]
         texts = {at: display(cells[at]).strip() for at in filled(cells) if kind_of(cells[at]) == "text"}
-        lacks, keys = self._lacks(cells), profile.keys & profile.usual
+        lacks, keys = self._lacks(cells), profile.keys
         place, label = self._labels.get(row) or (min(texts, default=-1), None)
         known = self._words_around(row) if label or len(texts) > 1 else frozenset()
-        names = [
-            at for at, text in texts.items() if at != place and words_of(text) - known and not labels_among([text])
-        ]
+        names = [at for at, text in texts.items() if at != place and words_of(text) - known and not label_of(text)]
         has_figures = any(kind_of(cell_at(cells, at)) == "number" for at in profile.amounts)
         if len(filled(cells)) == len(texts) == 1 and not label:
             self._group_words = words_of(texts[place])
@@ -89,8 +87,8 @@ class OddRows:
 
     def _words_around(self, row: int) -> frozenset[str]:
         """Those of the headings, of the rows next to this one, and of the last heading between the rows."""
-        near = [self._rows[at] for at in (row - 1, row + 1) if 0 <= at < len(self._rows) and at not in self._labels]
-        texts = [cell for cells in near for cell in cells if type(cell) is str]
+        near = [self.rows[at] for at in (row - 1, row + 1) if 0 <= at < len(self.rows)]
+        texts = [cell for cells in near for cell in cells if type(cell) is str and not label_of(cell)]
         return self._heading_words.union(self._group_words, *map(words_of, texts))
 
 

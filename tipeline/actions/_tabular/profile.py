@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import date, time, timedelta
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal, TypeAlias
 
 from tipeline.actions._tabular import dates
@@ -16,6 +17,7 @@ Kind: TypeAlias = Literal["number", "date", "text"]
 Cells: TypeAlias = Sequence[Value]
 
 DURATION = re.compile(r"(-?)(\d+):([0-5]\d)(?::([0-5]\d))?")
+_NUMBERED = re.compile(r"[0-9]{1,19}(\.[0-9]{1,3})?")
 _SAMPLE_ROWS = 300
 
 
@@ -24,14 +26,23 @@ class Profile:
 
     def __init__(self, rows: Sequence[Cells], names: Mapping[int, str]) -> None:
         sample = rows[:: len(rows) // _SAMPLE_ROWS + 1 | 1]  # An odd step, so that alternating rows are both seen.
+        if len(names) > 2 and len(several := [row for row in sample if len(filled(row)) > 1]) * 2 >= len(sample):
+            sample = several
         self.kinds = kinds_of(sample)
         self.typed = {at for at, kind in self.kinds.items() if kind != "text"}
         values = {at: [row[at] for row in sample if at < len(row) and not is_blank(row[at])] for at in self.kinds}
-        self.keys = {at for at, kind in self.kinds.items() if _identifies(kind, names.get(at, ""), values[at])}
+        ids = {at for at, kind in self.kinds.items() if _identifies(kind, names.get(at, ""), values[at])}
+        fullest = max([len(sample) / 3, *(len(values[at]) for at in ids)])
+        self.keys = {at for at in ids if len(values[at]) >= fullest * 0.9}
         """Dates and ids, which a real row has of its own."""
-        self.amounts = {at for at, kind in self.kinds.items() if kind == "number"} - self.keys
-        self.usual = {at for at in values if len(values[at]) >= len(sample) * (0.9 if at in self.amounts else 0.45)}
-        """Filled in an ordinary row. Amounts may take turns, as debit and credit do."""
+        self.amounts = {at for at, kind in self.kinds.items() if kind == "number"} - ids
+        steady = {at for at in self.amounts if len(values[at]) >= len(sample) * 0.6} - _taking_turns(
+            sample, self.amounts
+        )
+        self.usual = (
+            self.keys | steady | {at for at in values.keys() - self.amounts if len(values[at]) >= len(sample) * 0.35}
+        )
+        """Filled in an ordinary row."""
 
 
 def kind_of(cell: Value) -> Kind | None:
@@ -80,6 +91,15 @@ def _kind_of_text(text: str) -> Kind | None:
     return "date" if dates.looks_like_date(text) else "text"
 
 
+def _taking_turns(rows: Sequence[Cells], amounts: set[int]) -> set[int]:
+    """Such as debit and credit, of which a row has one."""
+    filled_in = {at: {n for n, row in enumerate(rows) if not is_blank(cell_at(row, at))} for at in amounts}
+    partly = [at for at in amounts if len(filled_in[at]) < len(rows)][:20]
+    return {
+        at for at in partly for other in partly if len(filled_in[at] & filled_in[other]) * 2 < len(filled_in[other])
+    }
+
+
 def _identifies(kind: Kind, name: str, values: list[Value]) -> bool:
     if kind == "date":
         return True
@@ -87,8 +107,8 @@ def _identifies(kind: Kind, name: str, values: list[Value]) -> bool:
     if kind == "text":
         return sum(any(map(str.isdigit, text)) for text in set(texts)) > len(texts) * 0.8
     subject = subject_of(name)
-    if subject is None and len(texts) > 2 and all(text.isdecimal() and len(text) < 20 for text in texts):
-        first = int(texts[0])
-        counts_up = list(map(int, texts)) == list(range(first, first + len(texts)))
-        return counts_up or any(map(numerals.is_code, texts))
+    if subject is None and all(map(_NUMBERED.fullmatch, texts)):
+        endings = [int(text.rpartition(".")[2]) for text in texts]
+        counts_up = all(b == a + 1 or (b == 1 and "." in texts[0]) for a, b in pairwise(endings))
+        return (counts_up and len(set(texts)) == len(texts) > 2) or any(map(numerals.is_code, texts))
     return subject in ("code", "date")

@@ -54,6 +54,10 @@ def series_of(columns: Sequence[Cells], amounts: Collection[int]) -> list[Series
     return found
 
 
+def significant_digits(figure: int) -> int:
+    return len(str(abs(figure)).rstrip("0"))
+
+
 def shown(figure: int) -> float:
     return figure / _SCALE
 
@@ -69,6 +73,7 @@ class RunningSums:
         self._starts: dict[int, list[tuple[int, int]]] = {}
         self._by_sum: list[dict[int, int]] = [{} for _ in series]
         self._last = 0
+        self._skipped: set[int] = set()
         self._balance = [0] * len(series)
         self.start(0)
 
@@ -80,6 +85,7 @@ class RunningSums:
     def leave_out(self, row: int, *, is_balance: bool = False) -> None:
         figures = [each.values[row] for each in self._series]
         self._left_out = [(s + f, n + bool(f)) for (s, n), f in zip(self._left_out, figures, strict=True)]
+        self._skipped.add(row)
         self.start(row + 1)
         if is_balance:
             self._balance = [figure - total for figure, (total, _) in zip(figures, self._before(row + 1), strict=True)]
@@ -88,6 +94,17 @@ class RunningSums:
         """The row's last figure, and what all data before it comes to in that column."""
         pairs = zip(self._series, self._before(row), strict=True)
         return next(((each.values[row], total) for each, (total, _) in reversed(list(pairs)) if each.values[row]), None)
+
+    def summarizes(self, row: int) -> bool:
+        """Whether a figure is the count or the average of all data before it, or the sum of its credits or debits."""
+        for each in self._series:
+            data = [value for at, value in enumerate(each.values[:row]) if at not in self._skipped]
+            if len(data) > 1 and (figure := each.values[row]):
+                sides = [abs(sum(value for value in data if value * sign > 0)) for sign in (1, -1)]
+                is_average = abs(sum(data) / (len(data) - data.count(0) or 1) - figure) <= _SCALE / 200
+                if is_average or figure == len(data) * _SCALE or (all(sides) and abs(figure) in sides):
+                    return True
+        return False
 
     def match(self, row: int, *, labelled: bool, anywhere: bool) -> Match | None:
         """A `labelled` row may be off by rounding, and needs to add up in one column only."""
@@ -125,7 +142,7 @@ class RunningSums:
             addends = count - counted
             slack = _rounding(figure, addends) if labelled else 0
             if addends and abs(total - earlier - figure) <= slack and (figure or (labelled and addends > 1)):
-                right[each.column] = addends, len(str(abs(figure)).rstrip("0"))
+                right[each.column] = addends, significant_digits(figure)
             elif figure:
                 wrong.add(each.column)
         if not right or (not labelled and len(wrong - right.keys()) > len(right)):

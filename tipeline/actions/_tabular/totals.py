@@ -12,6 +12,7 @@ from tipeline.actions._tabular.words import words_of
 
 Verdict: TypeAlias = Literal["data", "doubt", "total"]
 
+_MOST_FOOT_ROWS = 10
 _COMPANIES = re.compile(r"vendor|supplier|merchant|brand|company|payee|lieferant|fournisseur", re.IGNORECASE)
 
 
@@ -32,27 +33,26 @@ class Scales:
 
     def __init__(self, odd: OddRows, series: list[Series], gaps: Collection[int], names: Mapping[int, str]) -> None:
         self._rows = odd.found
-        self._formulas = odd.formulas
         self._series = series
         self._gaps = gaps
         self._last = max(odd.found)
-        self._keyed = bool(odd.profile.keys & odd.profile.usual)
+        self._keyed = bool(odd.profile.keys)
         self._of_companies = any(map(_COMPANIES.search, names.values()))
         self._labels = Counter(row.label for row in odd.found.values())
         self._shapes = Counter(row.lacks for row in odd.found.values() if not (row.meaning or row.own))
 
-    def weigh(self) -> Weighed:
-        """Where rows are in doubt, a later total may tell how they are meant."""
-        found = self._forward(self._formulas)
+    def weigh(self, known: set[int]) -> Weighed:
+        """Given the `known` totals. Where rows are in doubt, a later total may tell how they are meant."""
+        found = self._forward(known)
         above = self._above_their_rows(found)
         if above.totals:
-            found = self._forward(self._formulas | above.totals)
+            found = self._forward(known | above.totals)
         if not found.doubts:
             return found
         unlabelled = {row for row in found.doubts if not self._rows[row].bare}
         for totals, data in ((set(), unlabelled), (unlabelled, set()), (above.doubts, set())):
             if totals or data:
-                other = self._forward(self._formulas | above.totals | totals, data)
+                other = self._forward(known | above.totals | totals, data)
                 if not other.doubts and self._is_borne_out(totals | data, other):
                     return other
         found.doubts |= above.doubts - found.totals if len(above.doubts) > 1 else set()
@@ -60,13 +60,7 @@ class Scales:
 
     def _forward(self, totals: Collection[int], data: Collection[int] = ()) -> Weighed:
         found = self._with_peers(self._rows, self._series, self._gaps, totals, data)
-        self._add_balance(found, data)
-        # Whatever follows the last total, such as tax or an average, belongs to it.
-        end = self._last
-        while end in self._rows and (end in found.totals or self._may_follow_total(self._rows[end])):
-            end -= 1
-        if first := min((row for row in found.totals if row > end), default=0):
-            found.totals.update(range(first, self._last + 1))
+        self._add_foot(found)
         found.doubts -= found.totals
         for row in [row for row in found.doubts if self._rows[row].bare and not self._rows[row].own]:
             if self._is_borne_out([row], found):  # A later total leaves it out too.
@@ -74,8 +68,19 @@ class Scales:
                 found.totals.add(row)
         return found
 
-    def _may_follow_total(self, row: OddRow) -> bool:
-        return not row.own and (row.bare or (bool(row.lacks) and (self._keyed or len(row.lacks) > 1)))
+    def _add_foot(self, found: Weighed) -> None:
+        """Odd rows under the total of the last data, such as tax or an average, belong to it."""
+        start = self._last + 1
+        while (row := self._rows.get(start - 1)) and (start - 1 in found.totals or (not row.own and row.lacks)):
+            start -= 1
+        totals = [at for at in range(max(start, self._last - _MOST_FOOT_ROWS), self._last + 1) if at in found.totals]
+        for at in totals[1:]:
+            if at in found.matches and found.matches[at].start > totals[0]:  # It has rows of its own.
+                totals = totals[totals.index(at) :]
+        if totals and totals[0] in found.matches:
+            for at in range(totals[0], self._last + 1):
+                is_sure = at < totals[-1] or self._rows[at].meaning or not self._rows[at].has_figures
+                (found.totals if is_sure else found.doubts).add(at)
 
     def _above_their_rows(self, found: Weighed) -> Weighed:
         """A pivot table puts each subtotal above its rows, so the same is tried from the bottom up."""
@@ -140,7 +145,7 @@ class Scales:
                 elif row.meaning:
                     verdict = self._labelled(at, row, match, sums)
                 else:
-                    verdict = "doubt" if match else "data" if upward else self._unlabelled(at, row, sums)
+                    verdict = "doubt" if match else "data" if upward else self._unlabelled(at, row)
                 if verdict != "data":
                     (found.totals if verdict == "total" else found.doubts).add(at)
                     if match:
@@ -180,6 +185,8 @@ class Scales:
         if row.own:
             is_company = row.label.casefold() == "total" and not (row.lacks and at == self._last)
             return "doubt" if row.bare and row.meaning == "total" and not is_company else "data"
+        if (row.lacks or row.bare) and at > self._last - _MOST_FOOT_ROWS and sums.summarizes(at):
+            return "total" if row.lacks or at == self._last else "doubt"
         if row.lacks:
             if row.bare and (row.meaning != "total" or not row.has_figures):
                 return "total"
@@ -191,13 +198,16 @@ class Scales:
             return "data" if self._of_companies and row.label == "Total" and not _is_near(figure, total) else "doubt"
         return "doubt" if at_edge else "data"
 
-    def _unlabelled(self, at: int, row: OddRow, sums: RunningSums) -> Verdict:
+    def _unlabelled(self, at: int, row: OddRow) -> Verdict:
         """It does not add up and says nothing that is known. A balance stands at an end, without a date."""
-        if row.own or not row.lacks or not row.has_figures or at not in (0, self._last) or not self._keyed:
+        if row.own or not row.lacks or not row.has_figures or not self._keyed:
             return "data"
+        at_edge = at in (0, self._last)
         apart = at in self._gaps or (at == 0 and 1 in self._gaps)
         if row.misplaced and len(row.lacks) > 1:
-            return "total" if apart else "doubt"
+            return "total" if at_edge and apart else "doubt"
+        if not at_edge:
+            return "data"
         dwarfs = self._last > 2 and any(abs(s.values[at]) > 0.75 * sum(map(abs, s.values)) for s in self._series)
         return "doubt" if row.label and (apart or dwarfs) else "data"
 
@@ -216,7 +226,13 @@ class Scales:
                 return "doubt" if match.strong else "data"
             if firm > 1 or (firm and (len(peers) > 1 or match.strong or match.addends > 2 or at in gaps)):
                 return "total"
-            return "total" if firm and row.misplaced else "doubt" if firm or match.addends > 2 else "data"
+            return (
+                "total"
+                if firm and row.misplaced
+                else "doubt"
+                if firm or match.addends > 2 or len(peers) > 1
+                else "data"
+            )
         if firm > 1 and self._cover_all(peers, found):
             shared = frozenset.intersection(*(words_of(rows[peer].label) for peer in peers[:2]))
             return "total" if shared else "doubt"
@@ -229,18 +245,6 @@ class Scales:
     def _cover_all(self, peers: list[int], found: Weighed) -> bool:
         """Whether only totals come after the last of them."""
         return all(at in found.totals or at in found.doubts for at in range(peers[-1] + 1, self._last + 1))
-
-    def _add_balance(self, found: Weighed, data: Collection[int]) -> None:
-        """A last row that takes in a first one of its own look is a closing balance, and that the opening balance."""
-        first, last, match = self._rows[0], self._rows[self._last], found.matches.get(self._last)
-        if match is None or match.start or match.addends < 3 or 0 in data or 0 in found.totals:
-            return
-        if last.meaning == "total":
-            return
-        if first.lacks and first.lacks == last.lacks and not first.own:
-            (found.totals if self._last in found.totals else found.doubts).add(0)
-        elif words_of(first.label) & words_of(last.label):
-            found.doubts.add(0)
 
     @staticmethod
     def _is_borne_out(rows: Collection[int], found: Weighed) -> bool:

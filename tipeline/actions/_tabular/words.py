@@ -30,7 +30,7 @@ _TOTAL = _words(
     "subtotaal eindtotaal totalt somme somma suma soma som summa delsumma summe summen gesamt insgesamt zusammen "
     "ergebnis ialt yhteensä välisumma kokku kopā viso samtals razem ogółem łącznie celkem součet mezisoučet spolu "
     "celkom összesen összes részösszeg végösszeg ukupno skupaj gjithsej toplam aratoplam jumlah tổng σύνολο "
-    "υποσύνολο итого итог всего подытог разом всього усього общо укупно المجموع الإجمالي مجموع إجمالي جمع סהכ कुल"
+    "υποσύνολο итого итог всего подытог разом всього усього общо укупно المجموع الإجمالي مجموع إجمالي جمع סהכ कुल σ ∑"
 )
 # Languages that join words, or put no spaces between them.
 _TOTAL_WITHIN = re.compile(
@@ -38,7 +38,10 @@ _TOTAL_WITHIN = re.compile(
     + r"|\w*summen?\b|\bgesamt\w*|\w+ergebnis\b|\b(?:zwischen|deel|tussen)tota\w+|\btotaal\w+"
 )
 _TOTAL_STEMS = (*plain("計 计 汇总 계 รวม summe gesamt ergebnis tota").split(),)
-_STATISTIC = _words("average avg mean count durchschnitt mittelwert anzahl moyenne promedio media gemiddelde średnia")
+_STATISTIC = _words(
+    "average avg mean median count highest lowest minimum maximum durchschnitt mittelwert anzahl moyenne promedio "
+    "gemiddelde średnia"
+)
 _BALANCE = _words("balance bal saldo solde sold kontostand bakiye bakiyesi egyenleg zůstatek остаток сальдо υπόλοιπο")
 _OPENING_OR_CLOSING = _words(
     "opening closing beginning starting ending previous final initial brought carried forward fwd b c f d start end "
@@ -96,14 +99,17 @@ def labels_among(texts: Collection[str]) -> dict[str, Label]:
         return {}
     has_one = re.compile("|".join(map(re.escape, found))).search
     likely = (text for text, words in zip(short, joined.split("\0"), strict=True) if has_one(words))
-    return {text: label for text in likely if (label := _label(text))}
+    return {text: label for text in likely if (label := label_of(text))}
 
 
 def words_of(text: str) -> frozenset[str]:
     return _words(text[:_LONGEST_LABEL]) - _FILLERS
 
 
-def _label(text: str) -> Label | None:
+@lru_cache(1000)
+def label_of(text: str) -> Label | None:
+    if len(text) > _LONGEST_LABEL:
+        return None
     without, count = _TOTAL_WITHIN.subn(" ", plain(text))
     words = set(without.split())
     rest = frozenset(words - _KNOWN - _FILLERS - _months())

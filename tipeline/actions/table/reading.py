@@ -59,7 +59,7 @@ def read(
     password: Password = "",
     answers: Answers = None,
 ) -> list[Row]:
-    """Gives the rows of an Excel, OpenDocument, CSV or JSON file, each with its values under the column headings.
+    """Gives the rows of an Excel, OpenDocument, CSV, JSON or PDF file, each with its values under the headings.
 
     Titles, notes, totals and balances are left out. Amounts become numbers and dates become dates, while a code such
     as 00742 stays as it is. Where a file can be read in two ways, the step asks.

@@ -1,0 +1,160 @@
+"""In each case, a line that starts with ! is no data. The mark is taken off before the file is saved."""
+
+import csv
+
+import pytest
+import xlsxwriter
+
+from tests.support.workbooks import as_excel_saves
+
+SURE = {
+    "subtotals": "Region,Item,Amount|North,a,10|North,b,20|!Subtotal,,30|South,c,5|South,d,7|!Subtotal,,12|!Total,,42",
+    "named after the group": "Region,Item,Amount|N,a,10|N,b,20|!N Total,,30|S,c,5|!S Total,,5|!Grand Total,,35",
+    "label in the second column": "Region,Item,Amount|N,a,10|N,b,20|!N,Subtotal,30|S,c,5|S,d,7|!S,Subtotal,12",
+    "label at the end": "Amount,Item,Note|10,a,x|20,b,y|!30,,Gesamt",
+    "no label": "Region,Item,Amount|N,a,10|N,b,20|!,,30|S,c,5|S,d,7|!,,12|!,,42",
+    "only the group's name": "Region,Item,Amount|N,a,10|N,b,20|!N,,30|S,c,5|S,d,7|!S,,12",
+    "unknown language": "Region,Item,Amount|N,a,10|N,b,20|!Fo-iomlán,,30|S,c,5|S,d,7|!Fo-iomlán,,12|!Iomlán,,42",
+    "unknown language, two columns": "Item,Amount|a,10|b,20|!Jumla A,30|c,5|d,7|!Jumla B,12|!Jumla kuu,42",
+    "no spaces": "品名,金額|ペン,100|紙,250|!合計金額,350",
+    "joined words": "Posten,Betrag|a,10|b,20|!Monatssumme,30",
+    "two levels": "Land,City,Shop,Amount|A,x,1a,1|A,x,2a,2|!A,x Total,,3|A,y,3a,4|!A,y Total,,4|!A Total,,,7"
+    "|B,z,4a,8|B,z,5a,9|!B,z Total,,17|!B Total,,,17|!Grand Total,,,24",
+    "a group of one has none": "Region,Item,Amount|N,a,10|S,c,5|S,d,7|!S Total,,12|!Total,,22",
+    "above their rows": "Region,Item,Amount|!North,,30|,a,10|,b,20|!South,,12|,c,5|,d,7|!Grand Total,,42",
+    "compact pivot": "Row Labels,Sum of Amount|!North,30|a,10|b,20|!South,12|c,5|d,7|!Grand Total,42",
+    "total on top": "Item,Amount|!Total,42|a,10|b,20|c,12",
+    "rounded": "Item,Amount|a,33.33|b,33.33|c,33.33|!Total,100.00",
+    "price not summed": "Item,Qty,Price,Amount|a,2,5.00,10.00|b,1,20.00,20.00|!Total,3,,30.00",
+    "debit and credit": "Date,Text,Debit,Credit|2026-03-01,a,10,|2026-03-02,b,,25|2026-03-03,c,15,|!,Totals,25,25",
+    "balanced to zero": "Id,Text,Amount|J1,a,10|J2,b,-10|!,Total,0",
+    "invoice's foot": "Item,Qty,Price,Amount|a,2,5,10|b,1,20,20|!Subtotal,,,30|!VAT 19%,,,5.7|!Total,,,35.7",
+    "statistics": "Name,Team,Score|Ann,x,10|Bob,y,20|!Total,,30|!Average,,15|!Highest,,20",
+    "average alone": "Name,Score|Ann,10|Bob,20|Cy,60|!Average,30",
+    "a count": "Name,City,Age|Ann,Oslo,31|Bob,Rome,45|!Total,,2",
+    "total, debits and credits": "Date,Text,Amount|2026-03-01,a,10|2026-03-02,b,-4|2026-03-03,c,7|!,Total credits,17"
+    "|!,Total debits,-4",
+    "durations": "Day,Task,Hours|2026-03-02,a,08:30|2026-03-03,b,07:45|!,Σ,16:15",
+    "daily totals": "Date,Item,Amount|2026-03-02,a,10|2026-03-02,b,20|!2026-03-02,Day total,30|2026-03-03,c,5"
+    "|!2026-03-03,Day total,5",
+    "closing balance": "Date,Text,Amount,Currency|2026-12-02,A,100,EUR|2026-12-16,,25,EUR||!Closing balance,,41233.1,EUR",
+    "dated balances": "Date,Text,Amount|!2026-03-01,Opening balance,900|2026-03-02,a,10|!2026-03-31,Closing Balance,910",
+    "balance on a day": "Date,Text,Amount|2026-03-02,a,10|2026-03-03,b,15|!,Kontostand am 31.03.2026,5210.5",
+    "running balance": "Date,Text,Amount,Balance|!2026-03-01,Tús,,900|2026-03-02,a,10,910|2026-03-03,b,-5,905"
+    "|2026-03-04,c,1,906|!2026-03-31,Críoch,,906",
+    "unknown balances": "Date,Text,Amount|!2026-03-01,Salio la mwanzo,900.5|2026-03-02,a,10|2026-03-03,b,-5"
+    "|!2026-03-31,Salio la mwisho,905.5",
+    "carried forward": "Date,Text,Amount|2026-03-01,a,10|2026-03-02,b,20|!,Carried forward,30|!,Brought forward,30"
+    "|2026-03-03,c,5|!,Total,35",
+    "headings of groups": "Item,Qty,Amount|!North,,|a,1,10|b,2,20|!Total North,3,30|!South,,|c,1,5|d,1,7|!Total South,2,12",
+    "pages": "!Sales report,,|Item,Qty,Amount|a,1,10|!Page 1 of 2,,||!Sales report,,|!ITEM,Qty,Amount|b,2,20",
+    "data under the total": "Date,Text,Amount|2026-03-01,a,10|2026-03-02,b,20|!,Total,30|2026-03-03,c,5",
+    # Nothing to leave out.
+    "a company": "Vendor,Amount|Shell,10|Esso,20|Total,45",
+    "a company that adds up": "Date,Invoice,Vendor,Amount|2026-03-01,A1,Shell,10|2026-03-02,A2,Esso,20"
+    "|2026-03-03,A3,Total Energies,30",
+    "a kind of loss": "Claimant,Loss,Amount|Ann,Partial,10|Bob,Total,200|Cy,Partial,20",
+    "adds up by chance": "Item,Amount|a,10|b,20|c,30",
+    "doubling": "Day,Count|Mon,1|Tue,1|Wed,2|Thu,4|Fri,3",
+    "a gap and a chance": "Date,Text,Amount|2026-03-01,a,10|2026-03-02,b,20|2026-03-03,,30",
+    "optional notes": "Item,Note,Qty|a,x,1|b,y,1|c,,2|d,z,5|e,,1|f,,7|g,w,2",
+    "a real row and a total": "Item,Amount|a,10|b,20|c,30|!Total,60",
+    "balance in a name": "Date,Text,Amount|2026-03-01,Balance transfer fee,3|2026-03-02,New Balance,90|2026-03-03,x,1",
+    "an account": "Account,Name,Amount|3000,Opening Balance Equity,500|4000,Sales,20|5000,Total Quality Management,9",
+    "a pending payment": "Date,Text,Amount|2026-03-01,a,10|2026-03-02,b,20|pending,c,7",
+    "no date yet": "Date,Text,Amount|2026-03-01,a,10|2026-03-02,b,20|2026-03-02,b,25|,c,7",
+    "a rating": "Name,Rating,Score|Ann,Good,8|Bob,Average,5|Cy,Average,6",
+    "a payment": "Date,Text,Amount|2026-03-01,Invoice 1,123.45|2026-03-02,Invoice 2,67.80|2026-03-09,Paid,-191.25",
+    "lines of one order": "Order,Item,Amount|A1,a,10|,b,10|A2,c,5|,d,7|,e,12|A3,f,1|,g,4",
+}
+IN_DOUBT = {
+    "a total that is off": (
+        "Region,Item,Amount|N,a,10|N,b,20|!Total,,45",
+        "says 45, but all data above it comes to 30",
+    ),
+    "an old total": ("Item,Amount|a,10|b,20|!Total,25", "says 25"),
+    "the sum of all": ("Item,Amount|a,123.45|b,67.80|c,5|!Jumla,196.25", "are the sum of other rows"),
+    "a large last row": ("Date,Text,Amount|2026-03-01,a,10|2026-03-02,b,20|2026-03-03,c,5|!,Salio,41233.1", "not like"),
+    "one subtotal is off": (
+        "Region,Item,Amount|N,a,10|N,b,20|?Fo,,30|S,c,5|S,d,7|?Fo,,12|W,e,1|W,f,2|!Fo,,4",
+        "line 10",
+    ),
+}
+
+
+def saved(text):
+    """The file, and the rows that are data."""
+    lines = text.split("|")
+    headings, *data = csv.reader(line for line in lines if line and line[0] not in "!?")
+    return "".join(line.lstrip("!?") + "\n" for line in lines), [dict(zip(headings, row, strict=True)) for row in data]
+
+
+def as_text(rows):
+    return [{name: cell or "" for name, cell in row.items()} for row in rows]
+
+
+@pytest.mark.parametrize("case", SURE)
+def test_only_the_data_is_read(act, read, case):
+    content, data = saved(SURE[case])
+    rows = as_text(read(content, types=dict.fromkeys(data[0], "text")))
+    if case == "above their rows":
+        data = [row | {"Region": region} for row, region in zip(data, ["North"] * 2 + ["South"] * 2, strict=True)]
+    assert (rows, act.warnings) == (data, [])
+
+
+@pytest.mark.parametrize("case", IN_DOUBT)
+def test_a_row_in_doubt_is_asked_about_and_the_answer_can_be_kept_in_the_step(act, read, case):
+    text, reason = IN_DOUBT[case]
+    content, data = saved(text)
+    (act.folder / "table.csv").write_text(content, "utf-8")
+    question = act.question("table.read", path="table.csv")
+    assert reason in question.message
+    assert list(question.rows[-1].values())[1:] == text.rpartition("!")[2].split(",")
+    total, is_data = (choice.params for choice in question.choices)
+    assert as_text(read(content, types=dict.fromkeys(data[0], "text"), **total)) == data
+    assert len(read(content, **is_data)) == len(data) + 1
+
+
+def test_a_formula_over_its_own_column_is_a_total_whatever_it_is_called(act):
+    with as_excel_saves(act.folder / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        for at, row in enumerate([["Item", "Amount"], ["a", 10], ["b", 20], ["North"], ["c", 5], ["All of it"]]):
+            sheet.write_row(at, 0, row)
+        sheet.write_formula("B4", "=SUBTOTAL(9,B2:B3)", None, 30)
+        sheet.write_formula("B6", "=B4+B5", None, 35)
+    assert [row["Amount"] for row in act("table.read", path="a.xlsx")] == [10, 20, 5]
+
+
+def test_subtotals_are_found_in_a_long_table(read):
+    groups = "".join(f"2026-03-01,G{n},{n}.25\n2026-03-02,G{n},7\n,Jumla,{n + 7}.25\n" for n in range(2500))
+    assert sum(row["Amount"] for row in read("Date,Group,Amount\n" + groups)) == 2499 * 1250 + 2500 * 7.25
+
+
+def test_an_active_filter_asks_which_rows_count(act):
+    with xlsxwriter.Workbook(act.folder / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        for at, row in enumerate([["Invoice", "Status"], ["A1", "Open"], ["A2", "Paid"], ["A3", "Open"]]):
+            sheet.write_row(at, 0, row)
+        sheet.autofilter("A1:B4")
+        sheet.filter_column(1, "x == Open")
+        sheet.set_row(2, options={"hidden": True})
+    question = act.question("table.read", path="a.xlsx")
+    assert question.rows == [{"Row": 3, "Invoice": "A2", "Status": "Paid"}]
+    assert {c.label: len(act("table.read", path="a.xlsx", **c.params)) for c in question.choices} == {
+        "All 3 rows": 3,
+        "Only the 2 shown": 2,
+    }
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Item,Amount\na,10\nb,20\n\nBy region\nRegion,Share,Amount\nN,1,30\nS,0,0\n",
+        "Item,Amount\na,10\nb,20\nAmount,Item\n30,N\n0,S\n",
+    ],
+)
+def test_a_second_table_is_not_read_as_rows_of_the_first(act, read, text):
+    (act.folder / "table.csv").write_text(text)
+    question = act.question("table.read", path="table.csv")
+    assert [[row["Amount"] for row in read(text, **c.params)] for c in question.choices] == [[10, 20], [30, 0]]
+    assert [row["Amount"] for row in read(text, columns=["Item", "Amount"], answers={"table": "1"})] == [10, 20]

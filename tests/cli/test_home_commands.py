@@ -1,3 +1,5 @@
+import zipfile
+
 from tests.support.documents import SECRET
 from tipeline.store.globals import read_global
 
@@ -29,6 +31,20 @@ def test_actions_are_listed_and_explained(cli):
     assert "table.join" in cli("action", "list", "--search", "vlookup").out
     assert "headerRow" in cli("action", "info", "table.read").out
     assert "Did you mean “read”" in cli("action", "info", "table.raed").err
+
+
+def test_a_backup_without_a_locked_file_is_only_partly_done(cli, core, tmp_path, monkeypatch):
+    (core.home.files / "locked.xlsx").write_text("1")
+    write = zipfile.ZipFile.write
+
+    def refusing(self, file, name):
+        if name.endswith("locked.xlsx"):
+            raise PermissionError
+        write(self, file, name)
+
+    monkeypatch.setattr(zipfile.ZipFile, "write", refusing)
+    outcome = cli("backup", tmp_path)
+    assert (outcome.code, "files/locked.xlsx could not be read" in outcome.err) == (3, True)
 
 
 def test_a_backup_with_a_passphrase_moves_a_home(cli, tmp_path, monkeypatch):

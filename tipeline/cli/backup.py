@@ -6,7 +6,7 @@ from typing import Annotated, TypeAlias
 
 import typer
 
-from tipeline.cli.console import hide, open_core, show, warn
+from tipeline.cli.console import PARTIAL, hide, open_core, show, warn
 
 PassphraseOption: TypeAlias = Annotated[
     bool,
@@ -40,3 +40,6 @@ def backup(
         warn(f"Left out: {', '.join(saved.left_out)}")
     secrets = "The secrets need its passphrase." if saved.has_secrets else "Its secrets work only in this home."
     show(saved, f"Saved {saved.path} ({saved.size_bytes / 1e6:.1f} MB). {secrets}")
+    if saved.unreadable:
+        warn(f"The backup is not whole: {', '.join(saved.unreadable)} could not be read.")
+        raise typer.Exit(PARTIAL)

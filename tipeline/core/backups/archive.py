@@ -37,6 +37,8 @@ class Backup(Shape):
     has_secrets: bool
     left_out: list[str]
     """Links, files that could not be read and, without a passphrase, .env files."""
+    unreadable: list[str]
+    """Those of them that could not be read, without which the backup is not whole."""
 
 
 class Secrets(Shape):
@@ -92,17 +94,21 @@ def write_backup(store: Store, path: Path, passphrase: str | None) -> Backup:
                         stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
                     ) as zipped:
                         zipped.write(database, _DATABASE)
-                        left_out = _add_files(zipped, store, files, passphrase)
+                        left_out, unreadable = _add_files(zipped, store, files, passphrase)
                     stream.flush()
                     os.fsync(stream.fileno())
                 whole.replace(path)
         except OSError as error:
             raise Refusal(f"The backup {path} cannot be written: {error.strerror}.") from error
-    return Backup(str(path), path.stat().st_size, len(files) - len(left_out), passphrase is not None, left_out)
+    saved = len(files) - len(left_out)
+    return Backup(str(path), path.stat().st_size, saved, passphrase is not None, left_out, unreadable)
 
 
-def _add_files(zipped: zipfile.ZipFile, store: Store, files: list[Path], passphrase: str | None) -> list[str]:
-    left_out, env_files = [], {}
+def _add_files(
+    zipped: zipfile.ZipFile, store: Store, files: list[Path], passphrase: str | None
+) -> tuple[list[str], list[str]]:
+    """Gives what was left out, and which of that could not be read."""
+    left_out, unreadable, env_files = [], [], {}
     for file in files:
         name = file.relative_to(store.home.root).as_posix()
         try:
@@ -112,15 +118,18 @@ def _add_files(zipped: zipfile.ZipFile, store: Store, files: list[Path], passphr
                 env_files[name] = file.read_bytes()
             else:
                 zipped.write(file, name)
-        except (FileNotFoundError, PermissionError, UnicodeError):  # The home is in use: a file can go, or be locked.
+        except FileNotFoundError:  # The home is in use.
             left_out.append(name)
+        except (PermissionError, UnicodeError):
+            left_out.append(name)
+            unreadable.append(name)
     manifest = Manifest(_FORMAT, __version__, now())
     if passphrase is not None:
         manifest.salt = os.urandom(16)
         secrets = msgspec.json.encode(Secrets(store.vault.key, env_files))
         manifest.secrets = _vault(passphrase, manifest.salt).encrypt(secrets)
     zipped.writestr(_MANIFEST, msgspec.json.encode(manifest))
-    return left_out
+    return left_out, unreadable
 
 
 def _is_backup(path: Path) -> bool:

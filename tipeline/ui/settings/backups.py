@@ -43,7 +43,9 @@ class BackupDialog(Dialog):
     def _done(self, backup: Backup) -> None:
         said = tr("Saved {} ({}).").format(Path(backup.path).name, file_size(backup.size_bytes))
         left_out = tr(" Left out: {}").format(", ".join(backup.left_out[:5])) if backup.left_out else ""
-        self._session.toast(said + left_out)
+        if backup.unreadable:
+            left_out = tr(" It is not whole: {} could not be read.").format(", ".join(backup.unreadable[:5]))
+        self._session.toast(said + left_out, tone="bad" if backup.unreadable else "good")
 
 
 class RestoreDialog(Dialog):

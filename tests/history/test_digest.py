@@ -34,6 +34,12 @@ def test_warnings_about_the_whole_run_count_too(core):
     assert parts(core)[1] == ""
 
 
+def test_a_frequent_warning_does_not_hide_a_rare_one(core):
+    for hours_ago, warning in enumerate(["Often."] * 6 + ["Once."]):
+        add_warnings(core.store, add_run(core, "Rates", hours_ago=hours_ago).id, [warning])
+    assert [parts(core)[0].count(text) for text in ("Often.", "Once.", "And 5 earlier")] == [1, 1, 1]
+
+
 def test_a_run_that_another_machine_reports_brings_its_warnings(core):
     log = json.loads(Path(core.pipelines.get(run(core, tidy(core))).log_path).read_bytes())
     with core.store.writing():

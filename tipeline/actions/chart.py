@@ -115,7 +115,7 @@ def _fonts_for(text: str) -> list[str]:
     from matplotlib import font_manager
 
     lacking = {ord(letter) for letter in set(text) if letter.isprintable() and not letter.isspace()}
-    chosen = []
+    chosen: list[str] = []
     for name in _font_names():
         with suppress(OSError, RuntimeError, ValueError):  # One that was removed, or that cannot be drawn.
             file = font_manager.findfont(font_manager.FontProperties(family=[name]), fallback_to_default=False)

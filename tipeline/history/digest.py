@@ -14,13 +14,14 @@ from tipeline.history.report import (
     standing_failures,
     warning_lines,
 )
-from tipeline.history.warnings import warning_count
+from tipeline.history.warnings import warning_count, warnings_of
 from tipeline.store.replay import Alert
 from tipeline.store.runs import Pipeline
 
 _MOST_RUNS = 5
 _MOST_WAITING = 50
 _MOST_ALERTS = 50
+_MOST_COMPARED = 200
 _MOST_DETAILS = 3
 _TROUBLE = ("failed", "interrupted", "partial", "paused")
 _WORDS = {"success": "succeeded", "partial": "partly done", "paused": "waiting", "pending": "about to start"}
@@ -106,12 +107,21 @@ def _notable_runs(runs: list[Any], retried: set[int]) -> Iterator[str]:
     waiting = [run for run in runs if run.state == "paused"]
     failed = [run for run in runs if run.state in _TROUBLE and run.state != "paused"]
     warned = [run for run in runs if run.state not in _TROUBLE and run.warned]
-    for some, most in ((waiting, _MOST_WAITING), (failed, _MOST_RUNS), (warned, _MOST_RUNS)):
-        for run in some[:most]:
+    kinds = ((waiting, waiting[:_MOST_WAITING]), (failed, failed[:_MOST_RUNS]), (warned, _unlike(warned)[:_MOST_RUNS]))
+    for every, shown in kinds:
+        for run in shown:
             yield _run_line(run, run.id in retried)
             yield from (f"  - {line}" for line in _details(run, run.id in retried))
-        if len(some) > most:
-            yield f"- And {len(some) - most:,} earlier"
+        if rest := len(every) - len(shown):
+            yield f"- And {rest:,} earlier"
+
+
+def _unlike(runs: list[Any]) -> list[Any]:
+    """Of those with the same warnings the newest, so that an hourly warning does not hide a rare one."""
+    newest: dict[tuple[str, ...], Any] = {}
+    for run in runs[:_MOST_COMPARED]:
+        newest.setdefault(tuple(warnings_of(Pipeline.get_by_id(run.id))), run)
+    return list(newest.values())
 
 
 def _run_line(run: Any, retried: bool) -> str:

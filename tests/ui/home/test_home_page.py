@@ -1,5 +1,6 @@
 from datetime import date
 
+from PIL import Image
 from PySide6.QtGui import QFont, QFontMetrics
 
 from tests.support.sample_runs import COPY, LETTERS, PAYMENT, add, letters, run, tidy, write_invoices
@@ -166,3 +167,19 @@ def test_warnings_share_a_line_for_each_workflow_and_are_not_counted_as_needs(us
     user.click("Dismiss")
 
     user.see("Nothing needs you")
+
+
+def test_a_question_about_data_is_told_everywhere_and_leads_to_its_run(user, core):
+    Image.new("L", (1, 1)).save(core.home.files / "scan.tif", save_all=True, append_images=[Image.new("L", (1, 1))])
+    step = {"group": "image", "name": "load", "params": {"path": "scan.tif"}}
+    waiting = run(core, core.tasks.create({"name": "Scans", "pipeline": {"actions": [step]}}).identifier)
+    asked, news = "scan.tif has 2 pages or frames", core.background.news()
+    assert (news.title, asked in news.text, news.run) == ("“Scans” waits for your answer", True, waiting)
+    assert asked in core.insights.digest("today")
+    user.open("home")
+    user.see(asked)
+
+    user.click("Answer")
+    user.click("Open only the first")
+
+    user.wait(lambda: core.pipelines.get(waiting).status == "success")

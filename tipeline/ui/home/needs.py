@@ -24,10 +24,11 @@ class NeedsCard(Card):
         self._session = session
         self._commands = RunCommands(session, self)
         self._shown: Needs | None = None
-        self._count = Badge()
+        self._count, self._warned = Badge(), Badge()
         self._dismiss = Button(tr("Dismiss all that ended"), kind="text", on_click=self._dismiss_ended)
         self._dismiss.hide()
         self.heading.insertWidget(1, self._count)
+        self.heading.insertWidget(2, self._warned)
         self.heading.addWidget(self._dismiss)
 
     def show_needs(self, needs: Needs) -> None:
@@ -35,6 +36,8 @@ class NeedsCard(Card):
             return
         self._shown = needs
         self._count.set_look(Look(number(needs.total), "bad") if needs.total else None)
+        warned = tr("{} with warnings").format(number(needs.warned_total))
+        self._warned.set_look(Look(warned, "warn") if needs.warned_total else None)
         lines = [
             *map(self._run_line, needs.runs),
             *(self._alert_line(alert, needs.updates.get(alert.id)) for alert in needs.alerts),
@@ -59,9 +62,9 @@ class NeedsCard(Card):
         if run.question and run.status == "paused":
             if run.question.kind != "approval":
                 buttons = [Button(tr("Answer"), kind="primary", on_click=lambda: commands.open(run))]
-                return _line(
-                    "help-circle-outline", "accent", run.workflow, tr(" has a question"), run.question.message, buttons
-                )
+                item = run.question.item
+                what = tr(" has a question about {}").format(item[:_LONGEST]) if item else tr(" has a question")
+                return _line("help-circle-outline", "accent", run.workflow, what, run.question.message, buttons)
             buttons = [
                 Button(tr("Reject"), on_click=lambda: commands.decide(run, False)),
                 Button(tr("Approve"), on_click=lambda: commands.decide(run, True)),

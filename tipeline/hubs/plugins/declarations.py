@@ -55,7 +55,7 @@ def stand_in(declared: Declared, plugin: str, failure: Callable[[], StepError]) 
 
     action = Action(
         refuse, declared.name, declared.effect or (lambda _: Effect.EXTERNAL), declared.title, declared.sentence,
-        declared.result, declared.keywords, False, declared.updates, declared.writes_back, plugin,
+        declared.result, declared.keywords, False, declared.updates, declared.writes_back, plugin=plugin,
     )  # fmt: skip
     # What an Action would otherwise read from its function.
     vars(action).update(help=declared.help, parameters={p.name: _parameter(p) for p in declared.parameters})

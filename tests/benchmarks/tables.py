@@ -47,7 +47,7 @@ def step(identifier, **arguments):
     with tempfile.TemporaryDirectory() as scratch:
         ledger = SimpleNamespace(keep=lambda *_: True, intend=lambda _: None)
         files = StepFiles(Disk(), Path(scratch), ledger, time.sleep, print)
-        run = SimpleNamespace(files=files, check=lambda: None, warn=lambda _: None)
+        run = SimpleNamespace(files=files, check=lambda: None, warn=print, ask=sys.exit)
         return action.function(**arguments, **({"run": run} if action.takes_context else {}))
 
 

@@ -41,17 +41,24 @@ class Series:
 
 def series_of(columns: Sequence[Cells], amounts: Collection[int]) -> list[Series]:
     """Where the decimal mark is still open, both readings are tried."""
-    found = []
-    for column in sorted(amounts):
-        distinct = set(columns[column])
-        readings = [{cell: _figure(cell, mark) for cell in distinct} for mark in numerals.MARKS]
-        readings.sort(key=lambda reading: list(reading.values()).count(None))
-        best, other = readings
-        is_open = best != other and list(best.values()).count(None) == list(other.values()).count(None)
-        found += [
-            Series(column, [reading[cell] or 0 for cell in columns[column]]) for reading in readings[: 1 + is_open]
-        ]
-    return found
+    return [
+        Series(column, list(map(reading.__getitem__, columns[column])))
+        for column in sorted(amounts)
+        for reading in _readings(set(columns[column]))
+    ]
+
+
+def _readings(cells: set[Value]) -> list[dict[Value, int]]:
+    figures = {cell: round(cell * _SCALE) for cell in cells if type(cell) is float and abs(cell) < 1e30}
+    texts = [cell for cell in cells if type(cell) is str and cell[-1:].isdigit()]
+    if plain := numerals.parse_plain(texts):
+        figures.update(zip(texts, (round(number * _SCALE) for number in next(iter(plain.values()))), strict=True))
+    rest = cells - figures.keys()
+    readings = [{cell: _figure(cell, mark) for cell in rest} for mark in numerals.MARKS]
+    fewest = min(list(reading.values()).count(None) for reading in readings)
+    best = [reading for reading in readings if list(reading.values()).count(None) == fewest]
+    best = best[:1] if best[0] == best[-1] else best
+    return [figures | {cell: figure or 0 for cell, figure in reading.items()} for reading in best]
 
 
 def significant_digits(figure: int) -> int:

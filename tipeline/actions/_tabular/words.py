@@ -62,7 +62,7 @@ _FILLERS = _words(
 _KNOWN = _TOTAL | _STATISTIC | _BALANCE | _CARRIED | {"forward", "reporter", "sigue"}
 
 _SUBJECTS: dict[Subject, frozenset[str]] = {
-    "date": _words("date datum fecha dato datetime timestamp"),
+    "date": _words("date datum fecha datetime timestamp"),
     "code": _words(
         "pos position version code section chapter clause paragraph wbs no nr num number nummer numéro id ref "
         "reference item step release account konto oz kapitel abschnitt ziffer article artikel sku ean gtin upc isbn "

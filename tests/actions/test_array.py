@@ -49,7 +49,7 @@ RESULTS = [
     ("array.count", {"array": ROWS, "key": "to.city", "compareAs": "string", "operator": "eq", "value": "Bonn"}, 2),
     ("array.pluck", {"array": [*ROWS, {}], "key": "to.city"}, ["Bonn", "Oslo", "Bonn", None]),
     ("array.groupBy", {"array": ROWS, "key": "to.city"}, {"Bonn": [ANN, CY], "Oslo": [BOB]}),
-    ("array.keyBy", {"array": ROWS, "key": "to.city"}, {"Bonn": CY, "Oslo": BOB}),
+    ("array.keyBy", {"array": ROWS, "key": "to.city", "ifSeveral": "last"}, {"Bonn": CY, "Oslo": BOB}),
     ("array.sample", {"array": ["only"]}, "only"),
     ("array.sample", {"array": []}, None),
     ("array.chunk", {"array": [1, 2, 3], "size": 2}, [[1, 2], [3]]),
@@ -59,7 +59,8 @@ RESULTS = [
     ("array.union", {"arrays": [[2], [1, 2]]}, [2, 1]),
     ("array.difference", {"array": [2, 1, 1], "exclude": ["2"]}, [1, 1]),
     ("array.concat", {"arrays": [[1], [[2]], []]}, [1, [2]]),
-    ("array.sort", {"array": [10, None, "b", 9, "B"]}, [9, 10, "B", "b", None]),
+    ("array.sort", {"array": [10, None, "9.5", 9]}, [9, "9.5", 10, None]),
+    ("array.sort", {"array": ["b", None, "B"], "orders": ["desc"]}, ["b", "B", None]),
     ("array.sort", {"array": [date(2026, 2, 1), date(2025, 3, 1)]}, [date(2025, 3, 1), date(2026, 2, 1)]),
     ("array.sort", {"array": ROWS, "keys": ["to.city", "name"], "orders": ["asc", "desc"]}, [CY, ANN, BOB]),
     ("array.reverse", {"array": ROWS}, [CY, BOB, ANN]),
@@ -109,14 +110,28 @@ def test_an_operator_of_another_kind_is_refused(act):
         act("array.filter", array=ROWS, **OVER_100 | {"operator": "after"})
 
 
-def test_an_item_that_cannot_be_compared_does_not_match_and_is_named(act):
-    assert act("array.filter", array=[ANN, {"amount": "1.200,50"}, CY], **OVER_100) == [ANN]
-    assert act.warnings == ["1 of 3 items could not be compared as number and do not match. The first is “1.200,50”."]
+def test_no_item_is_dropped_for_the_way_it_is_written(act):
+    written = {"amount": "1.200,50"}
+    assert act("array.filter", array=[ANN, written, CY], **OVER_100) == [ANN, written]
+    assert act("array.filter", array=[0, None, 5], compareAs="number", operator="neq", value=0) == [None, 5]
 
 
-def test_a_misspelt_key_gives_a_warning(act):
-    act("array.pluck", array=ROWS, key="amuont")
-    assert "Did you mean “amount”?" in act.warnings[0]
+@pytest.mark.parametrize("identifier", ["array.pluck", "array.groupBy", "array.keyBy", "array.filter", "array.some"])
+def test_a_misspelt_key_fails(act, identifier):
+    test = OVER_100 if identifier in ("array.filter", "array.some") else {}
+    with pytest.raises(DataError, match="Did you mean “amount”"):
+        act(identifier, array=ROWS, **test | {"key": "amuont"})
+
+
+def test_a_lookup_asks_before_it_drops_an_item(act):
+    items = [{"Id": 1, "n": 5}, {"Id": 2, "n": 6}, {"Id": 2, "n": 6}, {"Id": 1, "n": 7}]
+    assert list(act("array.keyBy", array=items[:3], key="Id")) == ["1", "2"]
+    question = act.question("array.keyBy", array=items, key="Id")
+    assert ("the Id “1”" in question.message, question.rows) == (True, [items[0], items[3]])
+    for choice, kept in zip(question.choices, (5, 7), strict=True):
+        assert act("array.keyBy", array=items, key="Id", **choice.params)["1"]["n"] == kept
+        act.answers[question.topic] = choice.key
+        assert act("array.keyBy", array=items, key="Id")["1"]["n"] == kept
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -48,7 +48,7 @@ RESULTS = [
 ]
 
 REFUSALS = [
-    ("math.multiply", {"multiplier": "12,50", "multiplicand": 2}, "“12,50” is not a number"),
+    ("math.multiply", {"multiplier": "1,250", "multiplicand": 2}, "“1,250” could be 1.25 or 1250"),
     ("math.add", {"augend": "", "addend": 2}, "An empty value is not a number"),
     ("math.add", {"augend": True, "addend": 2}, "not a number"),
     ("math.divide", {"dividend": 1, "divisor": 0}, "divided by zero"),
@@ -78,7 +78,21 @@ def test_what_has_no_answer_is_refused(act, identifier, params, message):
 
 def test_empty_cells_do_not_pull_an_average_down(act):
     assert act("math.mean", array=[4, None, "", 8]) == 6
-    assert act.warnings == ["Empty items were left out: 2 of 4."]
+    assert act.warnings == []
+
+
+@pytest.mark.parametrize(
+    ("text", "locale", "number"),
+    [("1,200.00 EUR", "", 1200), ("1,200", "en-GB", 1200), ("1,200", "de-DE", 1.2), ("1.234", "de", 1234),
+     ("(12.50)", "de-DE", -12.5), ("1 200,5", "fr-FR", 1200.5), (1.234, "de-DE", 1.234)],
+)  # fmt: skip
+def test_a_number_is_read_from_text(act, text, locale, number):
+    assert act("math.parseNumber", text=text, locale=locale) == number
+
+
+def test_text_with_two_readings_needs_a_locale(act):
+    with pytest.raises(DataError, match=r"“1.234” could be 1.234 or 1234"):
+        act("math.parseNumber", text="1.234")
 
 
 def test_random_numbers_spread_over_their_range(act):

@@ -60,7 +60,10 @@ def test_a_value_is_converted(convert, value, expected):
     ("convert", "values"),
     [
         (to_text, [[], {}]),
-        (to_number, ["12,50", "1,250", "1 250", "1_000", "n/a", "", None, True, "nan", "1e999", "0x1f", "٣", [1]]),
+        (
+            to_number,
+            ["1,250", "2.500", "12 kg", "1,2,3", "1_000", "n/a", "", None, True, "nan", "1e999", "0x1f", "٣", [1]],
+        ),
         (to_integer, [1.5, "a"]),
         (to_boolean, ["", None, 2, "perhaps", []]),
         (to_date, ["03/04/2026", "20260331", "2026-02-30", "2026-W14-2", "", None, True, 1e30]),

@@ -32,7 +32,8 @@ def holds(condition, **names):
         "row.text > '99'",
         "row['Due date'] < '2026-03-02'",
         "row['Due date'] == '2026-03-01'",
-        "noon > row['Due date']",
+        "noon <= row['Due date']",
+        "row['Due date'] != 'n/a' and '12,50' > '9,00' and '10:00' > '9:30'",
         "row.flag == false",
         "not row.paid",
         "not row.flag",
@@ -92,7 +93,7 @@ def test_a_misspelt_name_fails(condition):
     [
         "'n/a' > 1",
         "row.note > 1",
-        "'12,50' > '9,00'",
+        "'1,250' > '9,000'",
         "'01/02/2026' < '03/01/2025'",
         "tags > 1",
         "text == 1",

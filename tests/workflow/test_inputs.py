@@ -34,7 +34,7 @@ def test_an_empty_field_leaves_the_default(workflow):
 
 def test_all_wrong_inputs_are_named_at_once_and_no_secret_is_repeated(workflow):
     with pytest.raises(Refusal) as refused:
-        accept_inputs(workflow, {"limt": 1, "limit": "12,50", "size": "XL", "own": "x", "code": "hunter2"}, None)
+        accept_inputs(workflow, {"limt": 1, "limit": "12 kg", "size": "XL", "own": "x", "code": "hunter2"}, None)
     message = str(refused.value)
     for part in (
         "Did you mean “limit”?",

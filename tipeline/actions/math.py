@@ -5,7 +5,9 @@ from random import random as random_fraction
 from typing import Annotated, TypeAlias
 
 from tipeline.actions._help import with_help
-from tipeline.sdk import Context, DataError, Effect, Field, Number, Value, action, arithmetic, display, to_number
+from tipeline.sdk import DataError, Effect, Field, Number, Value, action, arithmetic, display
+from tipeline.sdk.series import Statistic, figures, place_in, with_numerals
+from tipeline.sdk.values import to_number_in
 
 _Digits: TypeAlias = Annotated[int, Field(label="Decimals", minimum=0, maximum=20)]
 _Numbers: TypeAlias = Annotated[list[Value], Field(label="Numbers")]
@@ -15,7 +17,7 @@ _Lowest: TypeAlias = Annotated[Number, Field(label="Lowest")]
 _Highest: TypeAlias = Annotated[Number, Field(label="Highest")]
 
 _number_help = with_help(number="A number, or text that holds one.")
-_numbers_help = with_help(array="A list of numbers. Empty items are left out, with a warning.")
+_numbers_help = with_help(array="A list of numbers, or of durations such as 08:30. Empty items are left out.")
 _division_help = with_help(dividend="The number to divide.", divisor="What to divide it by; not 0.")
 _range_help = with_help(value="The number.", min="The lower end.", max="The upper end.")
 
@@ -178,6 +180,19 @@ def to_fixed(number: Number, digits: _Digits) -> str:
     return f"{arithmetic.exact(arithmetic.rounded(number, digits)):.{digits}f}"
 
 
+@action(Effect.PURE, title="Read a number", sentence="Read {text} as a number", result="number",
+        keywords="parse convert amount text locale currency")  # fmt: skip
+def parse_number(text: Value, locale: str = "") -> Number:
+    """Turns text such as 1,200.00 EUR, 1.200,50 or (12.50) into a number.
+
+    Args:
+        text: The text, with nothing but a sign and a currency beside the number.
+        locale: The country in whose way it is written, such as en-US or de-DE. Needed only for text with two
+            readings, such as 1,200.
+    """
+    return to_number_in(with_numerals([text])[0], locale)
+
+
 @action(Effect.PURE, title="Format a number", sentence="Format {number}", result="text",
         keywords="thousands separator locale")  # fmt: skip
 @_number_help
@@ -205,64 +220,45 @@ def format_number(
 
 @action(Effect.PURE, title="Add up a list", sentence="Add up {array}", result="total", keywords="sum total")
 @_numbers_help
-def sum_(run: Context, array: _Numbers) -> Number:
+def sum_(array: _Numbers) -> Value:
     """Adds up all the numbers of a list. An empty list gives 0."""
-    return arithmetic.total(_numbers(run, array))
+    return _calculated(array, "sum")
 
 
 @action(Effect.PURE, title="Average", sentence="The average of {array}", result="average", keywords="mean")
 @_numbers_help
-def mean(run: Context, array: _Numbers) -> Number:
+def mean(array: _Numbers) -> Value:
     """Gives the average of a list of numbers."""
-    return _average(_at_least_one(run, array))
+    return _calculated(array, "average")
 
 
 @action(Effect.PURE, title="Median", sentence="The median of {array}", result="median", keywords="middle")
 @_numbers_help
-def median(run: Context, array: _Numbers) -> Number:
+def median(array: _Numbers) -> Value:
     """Gives the middle number of a list, or the average of the middle two."""
-    numbers = sorted(_at_least_one(run, array))
-    return _average(numbers[(len(numbers) - 1) // 2 : len(numbers) // 2 + 1])
+    return _calculated(array, "median")
 
 
 @action(Effect.PURE, title="Largest number", sentence="The largest of {array}", result="largest",
         keywords="maximum highest")  # fmt: skip
 @_numbers_help
-def max_(run: Context, array: _Numbers) -> Number:
+def max_(array: _Numbers) -> Value:
     """Gives the largest number of a list."""
-    return max(_at_least_one(run, array))
+    return _calculated(array, "max")
 
 
 @action(Effect.PURE, title="Smallest number", sentence="The smallest of {array}", result="smallest",
         keywords="minimum lowest")  # fmt: skip
 @_numbers_help
-def min_(run: Context, array: _Numbers) -> Number:
+def min_(array: _Numbers) -> Value:
     """Gives the smallest number of a list."""
-    return min(_at_least_one(run, array))
+    return _calculated(array, "min")
 
 
-def _numbers(run: Context, items: list[Value]) -> list[Number]:
-    numbers = []
-    for position, item in enumerate(items, 1):
-        if item is not None and item != "":
-            try:
-                numbers.append(to_number(item))
-            except DataError as error:
-                error.about("array", f"Item {position:,}")
-                raise
-    if empty := len(items) - len(numbers):
-        run.warn(f"Empty items were left out: {empty:,} of {len(items):,}.")
-    return numbers
-
-
-def _at_least_one(run: Context, items: list[Value]) -> list[Number]:
-    if numbers := _numbers(run, items):
-        return numbers
-    raise DataError("The list has no numbers.", fix="Skip this step when the list is empty.")
-
-
-def _average(numbers: list[Number]) -> Number:
-    return arithmetic.divide(arithmetic.total(numbers), len(numbers))
+def _calculated(items: list[Value], how: Statistic) -> Value:
+    if (result := figures(items, place_in()).calculate(how)) is None:
+        raise DataError("The list has no numbers.", fix="Skip this step when the list is empty.")
+    return result
 
 
 @action(Effect.PURE, title="Keep within a range", sentence="Keep {value} between {min} and {max}", result="number",

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from decimal import Decimal
 from functools import reduce
 
+from tipeline.sdk.durations import clock_seconds, clock_text
 from tipeline.sdk.errors import DataError
 from tipeline.sdk.values import Number, Value, to_number
 
@@ -65,6 +66,20 @@ def remainder(left: Value, right: Value) -> Number:
 
 def power(base: Value, exponent: Value) -> Number:
     return 1 if to_number(base) == 0 == to_number(exponent) else _calculate(_CONTEXT.power, base, exponent)
+
+
+def with_durations(operation: Callable[[Value, Value], Number]) -> Callable[[Value, Value], Value]:
+    """Adding or subtracting that also takes two durations: 08:30 and 0:45 give 09:15."""
+
+    def calculate(left: Value, right: Value) -> Value:
+        if not (isinstance(left, str) and ":" in left) and not (isinstance(right, str) and ":" in right):
+            return operation(left, right)
+        one, other = (0 if side == 0 else clock_seconds(side) for side in (left, right))
+        if one is None or other is None:
+            return operation(left, right)
+        return clock_text(operation(one, other), with_seconds=2 in (str(left).count(":"), str(right).count(":")))
+
+    return calculate
 
 
 def total(values: Iterable[Value]) -> Number:

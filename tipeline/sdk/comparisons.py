@@ -4,6 +4,7 @@ import json
 import operator as op
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from datetime import date, datetime
 from typing import Any, Literal, TypeAlias
 
 from tipeline.sdk import values
@@ -37,6 +38,24 @@ def content_key(value: Value) -> Hashable:
     if isinstance(value, list | dict):
         return (json.dumps(values.plain(value), sort_keys=True),)
     return None if value is None else values.display(value)
+
+
+def comparable_dates(left: Value, right: Value) -> tuple[date, date]:
+    """Two moments, or two days where one has no time: up to 31 March takes in all of that day."""
+    one, other = values.to_date(left), values.to_date(right)
+    if isinstance(one, datetime) and isinstance(other, datetime):
+        return (
+            (one, other) if bool(one.tzinfo) == bool(other.tzinfo) else (values.to_moment(one), values.to_moment(other))
+        )
+    return local_day(one), local_day(other)
+
+
+def local_day(day: date) -> date:
+    return (day.astimezone() if day.tzinfo else day).date() if isinstance(day, datetime) else day
+
+
+def _on_dates(test: _Test) -> _Test:
+    return lambda left, right: test(*comparable_dates(left, right))
 
 
 def _matches(text: str, pattern: str, flags: str = "") -> bool:
@@ -76,7 +95,7 @@ def _unchanged(value: Value) -> Value:
 _KINDS: dict[str, tuple[_Convert, _Convert, dict[str, _Test]]] = {
     "string": (values.to_text, values.to_text, _EQUALITY | _TEXT | _LENGTH),
     "number": (values.to_number, values.to_number, _ORDER),
-    "date": (values.to_moment, values.to_moment, _EQUALITY | _TIME),
+    "date": (values.to_date, values.to_date, {name: _on_dates(test) for name, test in (_EQUALITY | _TIME).items()}),
     "boolean": (values.to_boolean, values.to_boolean, _TRUTH | _EQUALITY),
     "array": (values.to_list, _unchanged, _HOLDS | _LENGTH),
     "object": (values.to_object, values.to_text, _with_opposites({"hasKey": op.contains})),

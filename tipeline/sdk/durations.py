@@ -3,12 +3,13 @@
 import re
 
 from tipeline.sdk.errors import DataError
-from tipeline.sdk.values import Value, describe, display
+from tipeline.sdk.values import Number, Value, describe, display
 
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _SPELLINGS = {"millisecond": "ms", "sec": "s", "second": "s", "min": "m", "minute": "m", "hr": "h", "hour": "h"}
 _SPELLINGS |= {"day": "d", "week": "w"}
 _PART = re.compile(r"(\d{1,12}(?:\.\d+)?)\s*([a-z]+)\s*")
+_CLOCK = re.compile(r"\s*(-?)([0-9]{1,9}):([0-5][0-9])(?::([0-5][0-9]))?\s*")
 
 
 def to_seconds(value: Value) -> float:
@@ -20,3 +21,19 @@ def to_seconds(value: Value) -> float:
     if not parts or _PART.sub("", text) or any(unit not in _UNITS for _, unit in parts):
         raise DataError(f"Cannot read {describe(value)} as a length of time. Write it like 30s, 15m, 1h or 2d.")
     return sum(number * _UNITS[unit] for number, unit in parts)
+
+
+def clock_seconds(value: Value) -> int | None:
+    """The seconds of a duration as a spreadsheet shows it: 08:30, 37:30:15, -0:45. None for any other value."""
+    found = _CLOCK.fullmatch(value) if isinstance(value, str) else None
+    if found is None:
+        return None
+    seconds = int(found[2]) * 3600 + int(found[3]) * 60 + int(found[4] or 0)
+    return -seconds if found[1] else seconds
+
+
+def clock_text(seconds: Number, *, with_seconds: bool = False) -> str:
+    """As in 45:30, to the nearest second."""
+    minutes, rest = divmod(int(abs(seconds) + 0.5), 60)
+    sign = "-" if seconds <= -0.5 else ""
+    return f"{sign}{minutes // 60:02}:{minutes % 60:02}" + (f":{rest:02}" if rest or with_seconds else "")

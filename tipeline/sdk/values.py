@@ -10,8 +10,9 @@ import re
 from datetime import date, datetime, time
 from decimal import Decimal
 from pathlib import PurePath
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
+from tipeline.sdk import numerals
 from tipeline.sdk.errors import DataError
 from tipeline.sdk.handles import Handle
 
@@ -21,9 +22,22 @@ Row: TypeAlias = dict[str, Value]
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,300}")
 _DECIMAL = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
+# No number is printed with a 0 at the end of its decimals, so this may well be 2500.
+_PADDED = re.compile(r"[+-]?[1-9][0-9]{0,2}\.[0-9]{2}0")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _EPOCH_MILLISECONDS = re.compile(r"-?\d{11,14}")
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+
+
+class Numeral(str):
+    """Text with two readings, such as 2.500, with the `number` that the rest of its column settles, if it does."""
+
+    number: Number | None
+
+    def __new__(cls, text: str, number: Number | None) -> Self:
+        numeral = super().__new__(cls, text)
+        numeral.number = number
+        return numeral
 
 
 def describe(value: Value) -> str:
@@ -75,18 +89,52 @@ def to_text(value: Value) -> str:
 
 
 def to_number(value: Value) -> Number:
-    """A number, or text that can only mean one. "12,50" and empty text are errors, never a guess."""
+    """A number, or text that can only mean one, such as 1,200.00 or 12,50. "1,200" and empty text are errors."""
     if type(value) is int:
         return value
-    number = value
-    if isinstance(value, str):
-        text = value.strip()
-        if _INTEGER.fullmatch(text):
-            return int(text)
-        number = float(text) if _DECIMAL.fullmatch(text) else None
-    if isinstance(number, float) and math.isfinite(number):
+    number = _from_text(value) if isinstance(value, str) else value
+    if type(number) is int or (isinstance(number, float) and math.isfinite(number)):
         return number
-    raise _is_not(value, "a number", "Correct the value: digits, with a point before any decimals, such as 1234.5.")
+    raise _is_not(value, "a number", "Correct the value, or leave it out first. Write a number like 1234.5.")
+
+
+def _from_text(value: str) -> Number | None:
+    text = value.strip()
+    if _INTEGER.fullmatch(text):
+        return int(text)
+    if isinstance(value, Numeral):
+        if value.number is not None:
+            return value.number
+    elif _DECIMAL.fullmatch(text) and not (text[-4:-3] == "." and _PADDED.fullmatch(text)):
+        return float(text)
+    readings = sorted(readings_of(text).values(), key=abs)
+    if len(readings) > 1:
+        raise DataError(
+            f"{describe(value)} could be {display(readings[0])} or {display(readings[1])}.",
+            cause="Countries differ in whether a point or a comma stands before the decimals.",
+            fix='Say how it is written: with the step “Read a number”, or a filter such as to_number: "de-DE".',
+        )
+    return readings[0] if readings else None
+
+
+def readings_of(text: str) -> dict[numerals.Mark, Number]:
+    """The different numbers that a text can mean, each under its decimal mark."""
+    marks = {number: mark for mark in numerals.MARKS if (number := numerals.parse(text, mark)) is not None}
+    return {mark: number for number, mark in marks.items()}
+
+
+def to_number_in(value: Value, locale: str) -> Number:
+    """As `to_number`, but the locale says what a text with two readings means."""
+    if not locale.strip():
+        return to_number(value)
+    from babel import UnknownLocaleError, numbers
+
+    try:
+        mark: numerals.Mark = "," if numbers.get_decimal_symbol(locale.strip().replace("-", "_")) == "," else "."
+    except (UnknownLocaleError, ValueError) as error:
+        raise DataError(f"“{locale}” is not a known locale.", fix="Use one such as en-US or de-DE.") from error
+    number = numerals.parse(value, mark) if isinstance(value, str) else None
+    return to_number(value) if number is None else number
 
 
 def to_integer(value: Value) -> int:
@@ -166,9 +214,13 @@ def _json_if_text(value: Value) -> Value:
 
 def from_json(text: str) -> Value:
     try:
-        return json.loads(text.removeprefix("\ufeff"), parse_constant=to_number, parse_float=to_number)
+        return json.loads(text.removeprefix("\ufeff"), parse_constant=to_number, parse_float=_from_json_number)
     except (ValueError, RecursionError) as error:
         raise DataError(f"The text is not valid JSON: {error}.", fix="Correct the text.") from error
+
+
+def _from_json_number(text: str) -> Number:
+    return number if math.isfinite(number := float(text)) else to_number(text)
 
 
 def to_json(value: Value, indent: int | None = None) -> str:

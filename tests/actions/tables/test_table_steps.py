@@ -30,13 +30,16 @@ def test_filter_and_add_column_evaluate_for_each_row(act):
     assert act("table.filter", rows=SALES, where=lambda names: names["row"]["Month"] == 2) == SALES[:1]
     rows = act("table.addColumn", rows=SALES, name="Next", value=lambda names: names["row"]["Month"] + 1)
     assert [row["Next"] for row in rows] == [3, 2, 2, 2]
-    with pytest.raises(DataError, match="Row 4: An empty value is not a number"):
+    with pytest.raises(DataError, match="Row 4, column “Amount”: An empty value is not a number"):
         act("table.addColumn", rows=SALES, name="x", value=lambda names: to_number(names["row"]["Amount"]))
 
 
 def test_sort_orders_as_people_do(act):
-    ordered = [2, "10", date(2026, 1, 1), datetime(2026, 1, 1, 9), "a2", "A10", "Émile", "Zoe", None]
-    assert act("table.sort", rows=table("x", *reversed(ordered)), by="x") == table("x", *ordered)
+    for ordered in (
+        [2, "10", None], [date(2026, 1, 1), datetime(2026, 1, 1, 9), "2026-01-02"], ["7", "a2", "A10", "Émile", "Zoe"],
+        ["1.1", "1.2", "1.10"], ["007", "010", "none"],
+    ):  # fmt: skip
+        assert act("table.sort", rows=table("x", *reversed(ordered)), by="x") == table("x", *ordered)
     rows = act("table.sort", rows=SALES, by=["month", "Amount"], order=["asc", "desc"])
     assert [row["Amount"] for row in rows] == [5, 0.2, None, 0.1]
 
@@ -59,7 +62,17 @@ def test_dedupe_keeps_the_first_or_the_last(act):
 def test_combine_lines_columns_up_by_name(act):
     rows = act("table.combine", tables=[[{"a": 1, "b": 2}], [], [{"B": 3, "A": 4, "c": 5}]])
     assert rows == [{"a": 1, "b": 2, "c": None}, {"a": 4, "b": 3, "c": 5}]
-    assert act.warnings == ["Table 1 has no column c. Its rows are empty there."]
+    assert act.warnings == []
+
+
+def test_combine_asks_about_a_column_that_may_have_been_renamed(act):
+    tables = [[{"Id": 1, "Amount": 5}], [{"Id": 2, "Total": 6}]]
+    question = act.question("table.combine", tables=tables)
+    assert "Table 2 has no column “Amount”" in question.message
+    for choice, amounts in zip(question.choices, ([5, 6], [5, None]), strict=True):
+        assert [row["Amount"] for row in act("table.combine", tables=tables, **choice.params)] == amounts
+        act.answers[question.topic] = choice.key
+        assert [row["Amount"] for row in act("table.combine", tables=tables)] == amounts
 
 
 def test_keys_that_differ_in_letter_case_are_told_apart_on_request(act):
@@ -87,13 +100,6 @@ def test_summarize_adds_up_in_decimals_and_passes_over_empty_cells(act):
         "Max Amount": 0.2, "Distinct Month": 2,
     }  # fmt: skip
     assert act("table.summarize", rows=[], sum="Amount") == [{"Count": 0, "Amount": 0}]
-
-
-def test_text_among_amounts_fails_a_total(act):
-    with pytest.raises(DataError, match="Row 2, column “x”: “12,50” is not a number"):
-        act("table.summarize", rows=table("x", 1, "12,50"), sum="x")
-    with pytest.raises(DataError, match="not a number"):
-        act("table.query", rows=table("x", 1, "12,50"), sql="SELECT SUM(x) FROM rows")
 
 
 def test_pivot_totals_where_rows_and_columns_cross(act):
@@ -131,20 +137,25 @@ class TestJoin:
             row["Name"] for row in act("table.join", rows=self.ORDERS, lookup=lookup, keys={"Customer": "Id"}, **params)
         ]
 
-    def test_rows_without_a_match_are_kept_dropped_or_refused_but_always_told(self, act):
+    def test_rows_without_a_match_are_kept_dropped_or_refused_as_the_step_says(self, act):
         assert self.join(act) == ["Ann", "Bob", None, None]
         assert self.join(act, ifMissing="drop") == ["Ann", "Bob"]
-        assert (
-            act.warnings[1]
-            == "2 of 4 rows have no match and are left out. The first is row 3, where Customer is “007”."
-        )
+        assert act.warnings == []
         with pytest.raises(DataError, match="have no match"):
             self.join(act, ifMissing="fail")
 
     def test_several_matches_do_not_multiply_rows_unasked(self, act):
         twin = [{"Id": 7, "Name": "Amy"}]
-        assert self.join(act, twin)[:2] == ["Ann", "Bob"]
-        assert "several different matches" in act.warnings[1]
+        params = {"rows": self.ORDERS, "lookup": [*self.CUSTOMERS, *twin], "keys": {"Customer": "Id"}}
+        question = act.question("table.join", **params)
+        assert "where Customer is “7”. Its Name is “Ann” or “Amy”" in question.message
+        assert question.rows == [self.CUSTOMERS[0], *twin]
+        for choice in question.choices:
+            act.answers[question.topic] = choice.key
+            assert self.join(act, twin) == self.join(act, twin, **choice.params)
+        act.answers.clear()
+        assert self.join(act, [{"Id": 7, "Name": "Ann"}])[:2] == ["Ann", "Bob"]
+        assert self.join(act, twin, ifSeveral="first")[:2] == ["Ann", "Bob"]
         assert self.join(act, twin, ifSeveral="last")[:2] == ["Amy", "Bob"]
         assert self.join(act, twin, ifSeveral="all")[:3] == ["Ann", "Amy", "Bob"]
         with pytest.raises(DataError, match="several matches"):

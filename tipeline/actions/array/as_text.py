@@ -21,6 +21,7 @@ from tipeline.sdk import (
     to_json,
     to_number,
 )
+from tipeline.sdk.series import with_numerals
 
 _CONVERTERS: dict[str, Callable[[Value], Value]] = {"number": to_number, "boolean": to_boolean, "auto": guessed}
 
@@ -49,6 +50,8 @@ def parse(
             raise DataError(f"The JSON text holds {describe(items)}, not a list.", fix="Use “Read JSON text” instead.")
     else:
         items = [piece.strip() if trim else piece for piece in _pieces(text, type, separator, trim)]
+    if element_type == "number":
+        items = with_numerals(items)
     return list(map(_CONVERTERS[element_type], items)) if element_type in _CONVERTERS else items
 
 

@@ -1,11 +1,11 @@
 """Lists of objects, arranged by one of their parts."""
 
-from datetime import date
 from typing import Annotated, Literal
 
 from tipeline.actions._help import with_help
 from tipeline.actions.array.fields import Items, Key, list_help, values_at
-from tipeline.sdk import Context, Effect, Field, Row, Value, action, display, to_moment
+from tipeline.sdk import Choice, Context, Effect, Field, Question, Row, Value, action, display
+from tipeline.sdk.series import in_order, place_in, sort_keys
 
 _key_help = with_help(key="A name, or a path such as customer.name.")
 
@@ -14,19 +14,23 @@ _key_help = with_help(key="A name, or a path such as customer.name.")
         keywords="map extract")  # fmt: skip
 @_key_help
 @list_help
-def pluck(run: Context, array: Items, key: Key) -> list[Value]:
+def pluck(array: Items, key: Key) -> list[Value]:
     """Lists one part of every item. An item without it gives an empty value."""
-    return values_at(run, array, key)
+    return values_at(array, key)
 
 
 @action(Effect.PURE, title="Group a list", sentence="Group {array} by {key}", result="groups",
         keywords="bucket category")  # fmt: skip
 @_key_help
 @list_help
-def group_by(run: Context, array: Items, key: Key) -> dict[str, list[Value]]:
+def group_by(array: Items, key: Key) -> dict[str, list[Value]]:
     """Makes an object that holds, under each value of the key, the list of items that have it."""
+    return _grouped(array, key)
+
+
+def _grouped(array: list[Value], key: str) -> dict[str, list[Value]]:
     groups: dict[str, list[Value]] = {}
-    for item, value in zip(array, values_at(run, array, key), strict=True):
+    for item, value in zip(array, values_at(array, key), strict=True):
         groups.setdefault(_as_name(value), []).append(item)
     return groups
 
@@ -35,12 +39,28 @@ def group_by(run: Context, array: Items, key: Key) -> dict[str, list[Value]]:
         keywords="dictionary map index")  # fmt: skip
 @_key_help
 @list_help
-def key_by(run: Context, array: Items, key: Key) -> Row:
-    """Makes an object that holds each item under its value of the key. Of those with the same, the last is kept."""
-    lookup = dict(zip(map(_as_name, values_at(run, array, key)), array, strict=True))
-    if repeats := len(array) - len(lookup):
-        run.warn(f"{repeats:,} of {len(array):,} items were replaced by a later one with the same “{key}”.")
-    return lookup
+def key_by(
+    run: Context,
+    array: Items,
+    key: Key,
+    if_several: Annotated[Literal["ask", "first", "last"], Field(advanced=True)] = "ask",
+) -> Row:
+    """Makes an object that holds each item under its value of the key.
+
+    Args:
+        if_several: Where different items have the same key: ask, or keep the first or the last of them.
+    """
+    groups = _grouped(array, key)
+    clashes = {name: items for name, items in groups.items() if items.count(items[0]) < len(items)}
+    keep: str = if_several
+    if clashes and keep == "ask":
+        name, items = next(iter(clashes.items()))
+        others = f" So it is with {len(clashes) - 1:,} other values." if len(clashes) > 1 else ""
+        message = f"{len(items):,} items have the {key} “{name}”, and a lookup holds only one.{others} Which one?"
+        choices = [Choice(which, f"Keep the {which}", {"ifSeveral": which}) for which in ("first", "last")]
+        shown = [item if isinstance(item, dict) else {"Item": item} for item in items[:10]]
+        keep = run.ask(Question("repeated key", message, choices, shown))
+    return {name: items[0 if keep == "first" else -1] for name, items in groups.items()}
 
 
 def _as_name(value: Value) -> str:
@@ -52,28 +72,21 @@ def _as_name(value: Value) -> str:
 @action(Effect.PURE, title="Sort a list", sentence="Sort {array}", result="sorted", keywords="order arrange")
 @list_help
 def sort(
-    run: Context,
     array: Items,
     keys: Annotated[list[str] | None, Field(label="By")] = None,
     orders: Annotated[list[Literal["asc", "desc"]] | None, Field(label="Directions")] = None,
 ) -> list[Value]:
-    """Puts a list in order. Text is ordered by character code, so capitals come before small letters.
+    """Puts a list in order, with empty values last. Numbers, durations and dates go by value, also when they are text.
+
+    Other text is ordered by character code, so capitals come before small letters.
 
     Args:
         keys: The parts to sort by, the most important first. When empty, the items themselves.
         orders: For each key, asc (smallest first, the default) or desc.
     """
-    columns = [values_at(run, array, key) for key in keys] if keys else [array]
-    descending = {level for level, order in enumerate(orders or []) if order == "desc"}
+    columns = {key: values_at(array, key) for key in keys} if keys else {"": array}
+    directions = dict(zip(keys or [""], orders or [], strict=False))
     positions = list(range(len(array)))
-    for level, column in reversed(list(enumerate(columns))):
-        positions.sort(key=list(map(_rank, column)).__getitem__, reverse=level in descending)
+    for key, column in reversed(columns.items()):
+        positions = in_order(positions, sort_keys(column, place_in(key)), descending=directions.get(key) == "desc")
     return [array[position] for position in positions]
-
-
-def _rank(value: Value) -> tuple[int, Value]:
-    if isinstance(value, int | float):
-        return 0, value
-    if isinstance(value, date):
-        return 1, to_moment(value)
-    return (3, 0) if value is None else (2, _as_name(value))

@@ -4,7 +4,7 @@ from typing import Annotated, TypeAlias
 
 from tipeline.actions._help import with_help
 from tipeline.actions._properties import ABSENT, lookup
-from tipeline.sdk import Context, Field, Value, choices_hint
+from tipeline.sdk import DataError, Field, Value, choices_hint
 
 Items: TypeAlias = Annotated[list[Value], Field(label="List")]
 Key: TypeAlias = Annotated[str, Field(label="Column or property")]
@@ -12,10 +12,10 @@ Key: TypeAlias = Annotated[str, Field(label="Column or property")]
 list_help = with_help(array="The list.")
 
 
-def values_at(run: Context, items: list[Value], key: str) -> list[Value]:
-    """Each item's value at `key`, or None. A key that no item has is probably misspelt, and gets a warning."""
+def values_at(items: list[Value], key: str) -> list[Value]:
+    """Each item's value at `key`, or None. A key that no item has is an error."""
     found = [lookup(item, key) for item in items]
     if items and all(value is ABSENT for value in found):
         hint = f" {choices_hint(key, items[0])}" if isinstance(items[0], dict) else ""
-        run.warn(f"No item of the list has “{key}”.{hint}")
+        raise DataError(f"No item of the list has “{key}”.{hint}", fix="Correct the name.")
     return [None if value is ABSENT else value for value in found]

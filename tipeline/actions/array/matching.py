@@ -3,45 +3,42 @@
 from tipeline.actions._comparing import IgnoreCase, Kind, Operator, Other, comparing_help
 from tipeline.actions._help import with_help
 from tipeline.actions._properties import lookup
+from tipeline.actions._tabular.names import placed
 from tipeline.actions.array.fields import Items, Key, values_at
-from tipeline.sdk import Context, DataError, Effect, Value, action, comparison, describe, is_empty
+from tipeline.sdk import DataError, Effect, Value, action, comparison
 from tipeline.sdk.comparisons import PRESENCE_OPERATORS
+from tipeline.sdk.series import is_blank, place_in, with_numerals
 
 _TEST = "{key} {operator} {value}"
 _test_help = with_help(
     array="The list.",
-    compare_as="Both sides are converted to this first. An item that cannot be does not match.",
+    compare_as="Both sides are converted to this first. An item that cannot be fails the step, unless it is empty.",
     value="What to compare each item with.",
     key="The part of each item to test, such as Amount or customer.name. When empty, the item itself.",
 )
 
 
 def _matches(
-    run: Context, array: list[Value], compare_as: str, operator: str, value: Value, key: str, ignore_case: bool
+    array: list[Value], compare_as: str, operator: str, value: Value, key: str, ignore_case: bool
 ) -> list[Value]:
     passes = comparison(compare_as, operator, value, ignore_case)
-    converts = comparison(compare_as, "isValid", None)
     if not key:
         tested = array
     elif operator in PRESENCE_OPERATORS:
         tested = [lookup(item, key, None) for item in array]
     else:
-        tested = values_at(run, array, key)
-    matches, unreadable = [], []
-    for item, part in zip(array, tested, strict=True):
+        tested = values_at(array, key)
+    matches = []
+    for at, part in enumerate(with_numerals(tested) if compare_as == "number" else tested):
         try:
-            if passes(part):
-                matches.append(item)
-        except DataError:
-            if converts(part):  # Then the test itself is at fault, as a pattern that never ends is.
+            found = passes(part)
+        except DataError as error:
+            if not is_blank(part):
+                placed(error, place_in(key)(at))
                 raise
-            if not is_empty(part):
-                unreadable.append(part)
-    if unreadable:
-        run.warn(
-            f"{len(unreadable):,} of {len(array):,} items could not be compared as {compare_as} and do not match. "
-            f"The first is {describe(unreadable[0])}."
-        )
+            found = operator in ("neq", "notContains", "notHasKey")
+        if found:
+            matches.append(array[at])
     return matches
 
 
@@ -50,7 +47,6 @@ def _matches(
 @comparing_help
 @_test_help
 def find(
-    run: Context,
     array: Items,
     compare_as: Kind,
     operator: Operator,
@@ -59,7 +55,7 @@ def find(
     ignore_case: IgnoreCase = False,
 ) -> Value:
     """Gives the first item that passes a test, or nothing."""
-    return next(iter(_matches(run, array, compare_as, operator, value, key, ignore_case)), None)
+    return next(iter(_matches(array, compare_as, operator, value, key, ignore_case)), None)
 
 
 @action(Effect.PURE, title="Filter a list", sentence=f"Keep the items of {{array}} where {_TEST}", result="matches",
@@ -67,7 +63,6 @@ def find(
 @comparing_help
 @_test_help
 def filter_(
-    run: Context,
     array: Items,
     compare_as: Kind,
     operator: Operator,
@@ -76,7 +71,7 @@ def filter_(
     ignore_case: IgnoreCase = False,
 ) -> list[Value]:
     """Gives the items that pass a test."""
-    return _matches(run, array, compare_as, operator, value, key, ignore_case)
+    return _matches(array, compare_as, operator, value, key, ignore_case)
 
 
 @action(Effect.PURE, title="Does any item match?", sentence=f"Is there an item of {{array}} where {_TEST}?",
@@ -84,7 +79,6 @@ def filter_(
 @comparing_help
 @_test_help
 def some(
-    run: Context,
     array: Items,
     compare_as: Kind,
     operator: Operator,
@@ -93,7 +87,7 @@ def some(
     ignore_case: IgnoreCase = False,
 ) -> bool:
     """Tells whether at least one item passes a test."""
-    return bool(_matches(run, array, compare_as, operator, value, key, ignore_case))
+    return bool(_matches(array, compare_as, operator, value, key, ignore_case))
 
 
 @action(Effect.PURE, title="Do all items match?", sentence=f"For every item of {{array}}: {_TEST}?", result="allMatch",
@@ -101,7 +95,6 @@ def some(
 @comparing_help
 @_test_help
 def every(
-    run: Context,
     array: Items,
     compare_as: Kind,
     operator: Operator,
@@ -110,7 +103,7 @@ def every(
     ignore_case: IgnoreCase = False,
 ) -> bool:
     """Tells whether all items pass a test. For an empty list they do."""
-    return len(_matches(run, array, compare_as, operator, value, key, ignore_case)) == len(array)
+    return len(_matches(array, compare_as, operator, value, key, ignore_case)) == len(array)
 
 
 @action(Effect.PURE, title="Count matching items", sentence=f"Count the items of {{array}} where {_TEST}",
@@ -118,7 +111,6 @@ def every(
 @comparing_help
 @_test_help
 def count(
-    run: Context,
     array: Items,
     compare_as: Kind,
     operator: Operator,
@@ -127,4 +119,4 @@ def count(
     ignore_case: IgnoreCase = False,
 ) -> int:
     """Gives the number of items that pass a test."""
-    return len(_matches(run, array, compare_as, operator, value, key, ignore_case))
+    return len(_matches(array, compare_as, operator, value, key, ignore_case))

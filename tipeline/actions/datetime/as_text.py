@@ -1,12 +1,12 @@
 """Dates from text, and text from dates."""
 
 from collections.abc import Mapping
-from datetime import tzinfo
+from datetime import date, datetime, time, tzinfo
 from typing import Annotated, Any, TypeAlias
 from zoneinfo import ZoneInfo
 
 from tipeline.actions._help import with_help
-from tipeline.actions.datetime.fields import Moment, in_utc, moment_help, within_calendar
+from tipeline.actions.datetime.fields import Day, moment_help, within_calendar
 from tipeline.sdk import DataError, Effect, Field, Value, action, describe, to_text
 
 
@@ -30,12 +30,14 @@ _pattern_help = with_help(
         keywords="date time text pattern month name")  # fmt: skip
 @_pattern_help
 @moment_help
-def format_(date_time: Moment, format: str, locale: str = "en-US", time_zone: _Zone = None) -> str:
+def format_(date_time: Day, format: str, locale: str = "en-US", time_zone: _Zone = None) -> str:
     """Writes a date the way you want it, such as 31 March 2026."""
     from tipeline.actions.datetime.patterns import write_date
 
     with within_calendar():
-        return write_date(date_time.astimezone(time_zone), format, locale)
+        # A date without a time is the same day in every zone.
+        moment = date_time if isinstance(date_time, datetime) else datetime.combine(date_time, time(), time_zone)
+        return write_date(moment.astimezone(time_zone), format, locale)
 
 
 def _parsing_effect(arguments: Mapping[str, Any]) -> Effect:
@@ -48,8 +50,8 @@ def _parsing_effect(arguments: Mapping[str, Any]) -> Effect:
 @_pattern_help
 def parse_date(
     date_string: Annotated[str, Field(label="Text")], format: str, locale: str = "en-US", time_zone: _Zone = None
-) -> str:
-    """Turns text into a date, in UTC. Text that does not fit the pattern fails the step.
+) -> date:
+    """Turns text into a date, with a time if the pattern has one. Text that does not fit the pattern fails the step.
 
     Args:
         date_string: The text, such as 31.03.2026. A year of two digits is one from 1969 to 2068.
@@ -57,5 +59,7 @@ def parse_date(
     from tipeline.actions.datetime.patterns import read_date
 
     moment = read_date(date_string, format, locale)
+    if not isinstance(moment, datetime):
+        return moment
     with within_calendar():
-        return in_utc(moment if moment.tzinfo else moment.replace(tzinfo=time_zone))
+        return (moment if moment.tzinfo else moment.replace(tzinfo=time_zone)).astimezone()

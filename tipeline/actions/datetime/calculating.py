@@ -2,12 +2,13 @@
 
 import calendar
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import Annotated, Literal, TypeAlias, get_args
 
 from tipeline.actions._help import with_help
-from tipeline.actions.datetime.fields import Moment, in_utc, moment_help, on_wall_clock, within_calendar
+from tipeline.actions.datetime.fields import Day, moment_help, within_calendar
 from tipeline.sdk import Effect, Field, Number, action
+from tipeline.sdk.series import wall_clock
 
 _Period: TypeAlias = Literal["day", "week", "month", "quarter", "year"]
 _Weekday: TypeAlias = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
@@ -34,8 +35,8 @@ class Duration:
         keywords="days months later due plus")  # fmt: skip
 @_duration_help
 @moment_help
-def add(date_time: Moment, duration: Duration) -> str:
-    """Gives a later time, in UTC. A month after 31 January is the last day of February."""
+def add(date_time: Day, duration: Duration) -> date:
+    """Gives a later date. A month after 31 January is the last day of February."""
     return _shifted(date_time, duration, 1)
 
 
@@ -43,17 +44,19 @@ def add(date_time: Moment, duration: Duration) -> str:
         keywords="days months earlier ago yesterday minus")  # fmt: skip
 @_duration_help
 @moment_help
-def subtract(date_time: Moment, duration: Duration) -> str:
-    """Gives an earlier time, in UTC. A month before 31 March is the last day of February."""
+def subtract(date_time: Day, duration: Duration) -> date:
+    """Gives an earlier date. A month before 31 March is the last day of February."""
     return _shifted(date_time, duration, -1)
 
 
-def _shifted(moment: datetime, by: Duration, sign: int) -> str:
+def _shifted(day: date, by: Duration, sign: int) -> date:
     with within_calendar():
+        clock = sign * timedelta(hours=by.hours, minutes=by.minutes, seconds=by.seconds)
+        moment = day if isinstance(day, datetime) else wall_clock(day)
         if by.years or by.months or by.weeks or by.days:
-            moment = _months_later(on_wall_clock(moment), sign * (12 * by.years + by.months))
+            moment = _months_later(wall_clock(moment), sign * (12 * by.years + by.months))
             moment += sign * timedelta(weeks=by.weeks, days=by.days)
-        return in_utc(moment.astimezone(UTC) + sign * timedelta(hours=by.hours, minutes=by.minutes, seconds=by.seconds))
+        return (moment.astimezone(UTC) + clock).astimezone() if clock or isinstance(day, datetime) else moment.date()
 
 
 def _months_later(moment: datetime, months: int) -> datetime:
@@ -65,26 +68,29 @@ def _months_later(moment: datetime, months: int) -> datetime:
         keywords="first day month week midnight")  # fmt: skip
 @_period_help
 @moment_help
-def start_of(date_time: Moment, unit: _Period, week_start: _WeekStart = "sunday") -> str:
-    """Gives the first moment of the day, week, month, quarter or year that holds a date, in UTC."""
+def start_of(date_time: Day, unit: _Period, week_start: _WeekStart = "sunday") -> date:
+    """Gives the first day of the week, month, quarter or year that holds a date; for a time, its first moment."""
     with within_calendar():
-        return in_utc(_start(date_time, unit, week_start))
+        start = _start(date_time, unit, week_start)
+        return start.astimezone() if isinstance(date_time, datetime) else start.date()
 
 
 @action(Effect.PURE, title="End of a period", sentence="The end of the {unit} of {dateTime}", result="end",
         keywords="last day month week")  # fmt: skip
 @_period_help
 @moment_help
-def end_of(date_time: Moment, unit: _Period, week_start: _WeekStart = "sunday") -> str:
-    """Gives the last millisecond of the day, week, month, quarter or year that holds a date, in UTC."""
+def end_of(date_time: Day, unit: _Period, week_start: _WeekStart = "sunday") -> date:
+    """Gives the last day of the week, month, quarter or year that holds a date; for a time, its last millisecond."""
     with within_calendar():
         following = _months_later(_start(date_time, unit, week_start), _MONTHS_IN.get(unit, 0))
         following += timedelta(days={"day": 1, "week": 7}.get(unit, 0))
-        return in_utc(following.astimezone(UTC) - timedelta(milliseconds=1))
+        if not isinstance(date_time, datetime):
+            return following.date() - timedelta(days=1)
+        return (following.astimezone(UTC) - timedelta(milliseconds=1)).astimezone()
 
 
-def _start(moment: datetime, unit: _Period, week_start: _Weekday) -> datetime:
-    day = on_wall_clock(moment).replace(hour=0, minute=0, second=0, microsecond=0)
+def _start(moment: date, unit: _Period, week_start: _Weekday) -> datetime:
+    day = wall_clock(moment).replace(hour=0, minute=0, second=0, microsecond=0)
     if unit == "week":
         return day - timedelta(days=(day.weekday() - get_args(_Weekday).index(week_start)) % 7)
     return day if unit == "day" else day.replace(month=day.month - (day.month - 1) % _MONTHS_IN[unit], day=1)
@@ -105,6 +111,6 @@ def difference(
         unit: Days follow the local calendar, so a day on which the clocks change counts as one.
     """
     with within_calendar():
-        span = on_wall_clock(date1) - on_wall_clock(date2) if unit == "days" else date1 - date2
+        span = wall_clock(date1) - wall_clock(date2) if unit == "days" else date1 - date2
     whole = abs(span) // timedelta(**{str(unit): 1})
     return -whole if span.days < 0 else whole

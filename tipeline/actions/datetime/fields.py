@@ -2,25 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import date, datetime
 from typing import Annotated, TypeAlias
 
 from tipeline.actions._help import with_help
 from tipeline.sdk import DataError, Field
 
 Moment: TypeAlias = Annotated[datetime, Field(label="Date")]
+Day: TypeAlias = Annotated[date, Field(label="Date")]
+"""With or without a time, as it was given."""
 
 moment_help = with_help(date_time="A date, or text such as 2026-03-31 or 2026-03-31 14:30.")
-
-
-def in_utc(moment: datetime) -> str:
-    """As in 2026-03-31T12:30:00.000Z. A time without a zone is local."""
-    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-
-
-def on_wall_clock(moment: datetime) -> datetime:
-    """The local time without its zone, so that a day later is the same hour even when the clocks change."""
-    return moment.astimezone().replace(tzinfo=None)
 
 
 @contextmanager

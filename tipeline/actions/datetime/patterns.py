@@ -73,8 +73,8 @@ def _written(moment: datetime, field: str, locale: Locale) -> str:
     return written
 
 
-def read_date(text: str, pattern: str, locale_name: str) -> datetime:
-    """The result has a zone only if the text has one."""
+def read_date(text: str, pattern: str, locale_name: str) -> date:
+    """The result has a time, and a zone, only if the text has one."""
     locale, tokens = find_locale(locale_name), _tokens(pattern)
     fields = [token.field for token in tokens if token.field]
     expression = "".join(
@@ -128,7 +128,7 @@ def _expression(field: str, locale: Locale, *, packed: bool) -> str:
     raise _unknown(field)
 
 
-def _assembled(texts: dict[str, str], locale: Locale) -> datetime:
+def _assembled(texts: dict[str, str], locale: Locale) -> date:
     parts: dict[str, int] = {}
     zone: tzinfo | None = None
     for field, text in texts.items():
@@ -150,5 +150,7 @@ def _assembled(texts: dict[str, str], locale: Locale) -> datetime:
     today = date.today()
     month = parts.get("M", 1 if "y" in parts else today.month)
     day = parts.get("d", 1 if parts.keys() & {"y", "M"} else today.day)
+    if parts.keys().isdisjoint("HhmsS"):
+        return date(parts.get("y", today.year), month, day)
     clock = (hour, parts.get("m", 0), parts.get("s", 0), parts.get("S", 0))
     return datetime(parts.get("y", today.year), month, day, *clock, zone)

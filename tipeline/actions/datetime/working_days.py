@@ -1,18 +1,18 @@
 """Working days, with a country's weekend and public holidays."""
 
 import re
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 from tipeline.actions._help import with_help
-from tipeline.actions.datetime.fields import moment_help, on_wall_clock, within_calendar
+from tipeline.actions.datetime.fields import Day, moment_help, within_calendar
 from tipeline.sdk import DataError, Effect, Field, action, choices_hint
+from tipeline.sdk.comparisons import local_day
 
 if TYPE_CHECKING:
     from holidays import HolidayBase
 
-_Day: TypeAlias = Annotated[date, Field(label="Date")]
 _DaysOff: TypeAlias = Annotated[list[date] | None, Field(label="Other days off", advanced=True)]
 
 _calendar_help = with_help(
@@ -28,7 +28,7 @@ _calendar_help = with_help(
 @_calendar_help
 @moment_help
 def add_working_days(
-    date_time: _Day,
+    date_time: Day,
     days: Annotated[int, Field(label="Working days", minimum=-100_000, maximum=100_000)],
     country: str = "",
     region: str = "",
@@ -39,7 +39,7 @@ def add_working_days(
     Args:
         days: A negative number counts backwards: -1 from the first of a month is the last working day before it.
     """
-    day, off = _local_day(date_time), set(map(_local_day, days_off or []))
+    day, off = local_day(date_time), set(map(local_day, days_off or []))
     step, left = timedelta(days=1 if days > 0 else -1), abs(days)
     with within_calendar():
         while left:
@@ -52,14 +52,10 @@ def add_working_days(
         keywords="business holiday weekend workday")  # fmt: skip
 @_calendar_help
 @moment_help
-def is_working_day(date_time: _Day, country: str = "", region: str = "", days_off: _DaysOff = None) -> bool:
+def is_working_day(date_time: Day, country: str = "", region: str = "", days_off: _DaysOff = None) -> bool:
     """Tells whether a date is neither at the weekend nor a public holiday."""
-    day = _local_day(date_time)
-    return day not in map(_local_day, days_off or []) and _is_worked(day, country, region)
-
-
-def _local_day(value: date) -> date:
-    return on_wall_clock(value).date() if isinstance(value, datetime) else value
+    day = local_day(date_time)
+    return day not in map(local_day, days_off or []) and _is_worked(day, country, region)
 
 
 def _is_worked(day: date, country: str, region: str) -> bool:

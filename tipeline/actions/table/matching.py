@@ -7,7 +7,9 @@ from tipeline.actions._tabular.collector import without_collector
 from tipeline.actions._tabular.limits import MAX_CELLS
 from tipeline.actions._tabular.names import columns_named, columns_of, match_keys
 from tipeline.actions.table.fields import ColumnPairs, MatchCase, case_help, paired_columns, rows_help
-from tipeline.sdk import Column, Context, DataError, Effect, Field, Row, Table, action, describe
+from tipeline.sdk import Choice, Column, Context, DataError, Effect, Field, Question, Row, Table, action, describe
+
+_CHOICES = {"first": "Take the first match", "last": "Take the last match", "all": "Repeat the row for each match"}
 
 
 @action(Effect.PURE, title="Look up in another table", sentence="Add columns from {lookup} to {rows}, matching {keys}",
@@ -22,7 +24,7 @@ def join(
     keys: Annotated[ColumnPairs, Field(label="Match on")],
     columns: list[Column] | None = None,
     if_missing: Literal["keep", "drop", "fail"] = "keep",
-    if_several: Annotated[Literal["first", "last", "all", "fail"], Field(advanced=True)] = "first",
+    if_several: Annotated[Literal["ask", "first", "last", "all", "fail"], Field(advanced=True)] = "ask",
     match_case: MatchCase = False,
 ) -> list[Row]:
     """Adds to each row the columns of its match in another table, as VLOOKUP does.
@@ -35,6 +37,7 @@ def join(
         columns: The columns to take. When empty, all. One whose name is taken gets a 2 after it.
         if_missing: Whether a row without a match stays with empty cells, is dropped, or fails the step.
         if_several: Whether a row with several matches takes the first, the last, is repeated for all, or fails.
+            With ask, the run asks where the matches differ in what is taken from them.
     """
     own_keys, their_keys = paired_columns(keys, rows, lookup)
     taken = columns_named(columns, lookup) if columns else [c for c in columns_of(lookup) if c not in their_keys]
@@ -52,18 +55,20 @@ def join(
         key = " and ".join(f"{name} is {describe(rows[places[0]].get(name))}" for name in own_keys)
         return f"{len(places):,} of {len(rows):,} rows {what}. The first is row {places[0] + 1}, where {key}."
 
-    if missing := [at for at, matches in enumerate(found) if not matches]:
-        if if_missing == "fail":
-            raise DataError(about(missing, "have no match"), fix="Add it to the other table, or correct the row.")
-        run.warn(about(missing, "have no match" + (" and are left out" if if_missing == "drop" else "")))
-    if if_several == "all":
-        if sum(map(len, found)) * (len(own_columns) + len(names)) > MAX_CELLS:
-            raise DataError(f"The result would have over {MAX_CELLS:,} cells.", fix="Match on more columns.")
-    elif several := _in_doubt(index, wanted, even_if_equal=if_several == "fail"):
-        if if_several == "fail":
+    if if_missing == "fail" and (missing := [at for at, matches in enumerate(found) if not matches]):
+        raise DataError(about(missing, "have no match"), fix="Add it to the other table, or correct the row.")
+    take: str = if_several
+    if take in ("ask", "fail") and (several := _in_doubt(index, wanted, even_if_equal=take == "fail")):
+        if take == "fail":
             raise DataError(about(several, "have several matches"), fix="Remove the duplicates, or add a key.")
-        run.warn(about(several, f"have several different matches, and take the {if_several}"))
-    chosen = {"all": slice(None), "last": slice(-1, None)}.get(if_several, slice(1))
+        keyed = zip(lookup, match_keys(lookup, their_keys, match_case), strict=True)
+        rivals = [row for row, key in keyed if key == wanted[several[0]]]
+        message = f"{about(several, 'have several different matches')} {_difference(rivals, taken)} Which counts?"
+        choices = [Choice(key, label, {"ifSeveral": key}) for key, label in _CHOICES.items()]
+        take = run.ask(Question("several matches", message, choices, rivals[:10]))
+    if take == "all" and sum(map(len, found)) * (len(own_columns) + len(names)) > MAX_CELLS:
+        raise DataError(f"The result would have over {MAX_CELLS:,} cells.", fix="Match on more columns.")
+    chosen = {"all": slice(None), "last": slice(-1, None)}.get(take, slice(1))
     unmatched = [dict.fromkeys(names)] if if_missing == "keep" else []
     return [row | added for row, matches in zip(rows, found, strict=True) for added in matches[chosen] or unmatched]
 
@@ -72,6 +77,12 @@ def _in_doubt(index: dict[Hashable, list[Row]], wanted: Sequence[Hashable], *, e
     """The rows whose key has several matches."""
     keys = {key for key, rows in index.items() if len(rows) > 1 and (even_if_equal or rows.count(rows[0]) < len(rows))}
     return [at for at, key in enumerate(wanted) if key in keys] if keys else []
+
+
+def _difference(matches: list[Row], columns: list[str]) -> str:
+    first = matches[0]
+    name, other = next((name, row) for row in matches for name in columns if row.get(name) != first.get(name))
+    return f"Its {name} is {describe(first.get(name))} or {describe(other.get(name))}."
 
 
 def _free_names(wanted: list[str], taken: list[str]) -> list[str]:

@@ -4,14 +4,14 @@ from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from datetime import date
 from decimal import Decimal
 from typing import Annotated, Literal, TypeAlias
 
 from tipeline.actions._tabular.collector import without_collector
 from tipeline.actions._tabular.names import columns_of, find_column, match_key, match_keys
-from tipeline.actions.table.fields import ColumnPairs, MatchCase, case_help, in_row, paired_columns
-from tipeline.sdk import Context, DataError, Effect, Field, Row, Table, Value, action, arithmetic, is_empty, to_date
+from tipeline.actions.table.fields import ColumnPairs, MatchCase, case_help, paired_columns
+from tipeline.sdk import Context, DataError, Effect, Field, Row, Table, Value, action, arithmetic, is_empty
+from tipeline.sdk.series import figures, moments, place_in
 
 Kind: TypeAlias = Literal["exact", "amount", "date"]
 Profile: TypeAlias = tuple[Hashable, tuple[Decimal, ...]]
@@ -108,9 +108,8 @@ class _Side:
         self, rows: list[Row], keys: list[str], compared: list[tuple[str, Compared]], match_case: bool
     ) -> None:
         self.keys = match_keys(rows, keys, match_case)
-        self.cells = [
-            [_cell(row, at, name, each.kind, match_case) for name, each in compared] for at, row in enumerate(rows)
-        ]
+        columns = [_comparable(rows, name, each.kind, match_case) for name, each in compared]
+        self.cells = list(zip(*columns, strict=True)) if columns else [()] * len(rows)
         self.unpaired = dict.fromkeys(range(len(rows)))
         self._tolerant = [bool(each.tolerance) for _, each in compared]
 
@@ -126,17 +125,15 @@ class _Side:
         return profiles
 
 
-def _cell(row: Row, at: int, name: str, kind: Kind, match_case: bool) -> Value:
-    value = row.get(name)
-    if is_empty(value):
-        return None
-    try:
-        if kind == "date":
-            return Decimal(date.toordinal(to_date(value if isinstance(value, date) else str(value))))
-        return arithmetic.exact(value) if kind == "amount" else match_key(value, match_case)
-    except DataError as error:
-        in_row(error, at + 1, name)
-        raise
+def _comparable(rows: list[Row], name: str, kind: Kind, match_case: bool) -> list[Value]:
+    cells = [row.get(name) for row in rows]
+    if kind == "date":
+        return [moment and Decimal(moment.toordinal()) for moment in moments(cells, place_in(name))]
+    if kind == "amount":
+        return [
+            None if number is None else arithmetic.exact(number) for number in figures(cells, place_in(name)).numbers
+        ]
+    return [None if is_empty(cell) else match_key(cell, match_case) for cell in cells]
 
 
 def _agree(one: Value, other: Value, tolerance: Decimal) -> bool:

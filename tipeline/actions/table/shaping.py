@@ -1,14 +1,11 @@
 """Choosing and ordering rows and columns."""
 
-import re
-import unicodedata
-from collections.abc import Callable, Hashable, Iterator, Mapping
-from datetime import date, datetime
-from typing import Annotated, Literal, TypeVar
+from collections.abc import Hashable
+from typing import Annotated, Literal
 
 from tipeline.actions._tabular.names import column_named, columns_named, columns_of, match_keys
-from tipeline.actions._tabular.stacking import stacked
-from tipeline.actions.table.fields import MatchCase, case_help, in_row, rows_help
+from tipeline.actions.table.fields import MatchCase, case_help, rows_help
+from tipeline.actions.table.row_formulas import for_each_row
 from tipeline.sdk import (
     Column,
     Context,
@@ -18,17 +15,10 @@ from tipeline.sdk import (
     Row,
     RowCondition,
     RowFormula,
-    StepError,
     Table,
-    Value,
     action,
-    display,
-    is_empty,
 )
-
-Result = TypeVar("Result")
-
-_NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?")
+from tipeline.sdk.series import in_order, natural, place_in, sort_keys
 
 
 @action(Effect.PURE, title="Filter rows", sentence="Keep the rows of {rows} where {where}", result="rows",
@@ -40,7 +30,7 @@ def filter_(run: Context, rows: Table, where: Annotated[RowCondition, Field(labe
     Args:
         where: A condition about `row`, such as row.Amount > 100.
     """
-    return [row for row, keep in zip(rows, _for_each(run, rows, where), strict=True) if keep]
+    return [row for row, keep in zip(rows, for_each_row(run, rows, where), strict=True) if keep]
 
 
 @action(Effect.PURE, title="Add a column", sentence="Add the column {name} to {rows}", result="rows",
@@ -53,7 +43,7 @@ def add_column(run: Context, rows: Table, name: str, value: RowFormula) -> list[
         name: The column's name. If the table has it already, its values are replaced.
         value: What to put into it. `row` is the row, as in {= row.Price | times: row.Quantity =}.
     """
-    return [row | {name: result} for row, result in zip(rows, _for_each(run, rows, value), strict=True)]
+    return [row | {name: result} for row, result in zip(rows, for_each_row(run, rows, value), strict=True)]
 
 
 @action(Effect.PURE, title="Sort rows", sentence="Sort {rows} by {by}", result="rows",
@@ -67,12 +57,11 @@ def sort(rows: Table, by: list[Column], order: list[Literal["asc", "desc"]] | No
         order: For each column, asc for smallest first or desc for largest first. When left out, asc.
     """
     directions = dict(enumerate(order or ()))
+    places = list(range(len(rows)))
     for at, name in reversed(list(enumerate(columns_named(by, rows)))):
-        filled = [row for row in rows if not is_empty(row.get(name))]
-        keys = [sort_key(row[name]) for row in filled]
-        places = sorted(range(len(filled)), key=keys.__getitem__, reverse=directions.get(at) == "desc")
-        rows = [filled[place] for place in places] + [row for row in rows if is_empty(row.get(name))]
-    return rows
+        keys = sort_keys([row.get(name) for row in rows], place_in(name), natural)
+        places = in_order(places, keys, descending=directions.get(at) == "desc")
+    return [rows[place] for place in places]
 
 
 @action(Effect.PURE, title="Choose columns", sentence="Choose the columns {columns} of {rows}", result="rows",
@@ -120,44 +109,3 @@ def dedupe(
         if keep == "last" or key not in chosen:
             chosen[key] = at
     return [rows[at] for at in sorted(chosen.values())]
-
-
-@action(Effect.PURE, title="Combine tables", sentence="Put {tables} one under the other", result="rows",
-        keywords="merge append stack union concatenate monthly")  # fmt: skip
-def combine(run: Context, tables: list[Table]) -> list[Row]:
-    """Gives the rows of several tables as one. Columns are lined up by name, whatever their order and letter case.
-
-    Args:
-        tables: A list of tables.
-    """
-    rows, lacking = stacked(tables)
-    for number, missing in enumerate(lacking, 1):
-        if missing:
-            run.warn(f"Table {number} has no column {', '.join(missing)}. Its rows are empty there.")
-    return rows
-
-
-def sort_key(value: Value) -> tuple[int, Value]:
-    """Numbers come first, then dates, then text."""
-    if type(value) in (int, float):
-        return 0, value
-    if isinstance(value, date):
-        moment = value if isinstance(value, datetime) else datetime(value.year, value.month, value.day)
-        return 1, moment.astimezone().replace(tzinfo=None) if moment.tzinfo else moment
-    text = display(value).strip().casefold()
-    if _NUMBER.fullmatch(text):
-        return 0, float(text)
-    if not text.isascii():
-        text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
-    return 2, re.sub("[0-9]+", lambda digits: digits[0].zfill(30), text)
-
-
-def _for_each(run: Context, rows: list[Row], evaluate: Callable[[Mapping[str, Value]], Result]) -> Iterator[Result]:
-    for number, row in enumerate(rows, 1):
-        if number % 1000 == 0:
-            run.check()
-        try:
-            yield evaluate({"row": row})
-        except StepError as error:
-            in_row(error, number)
-            raise

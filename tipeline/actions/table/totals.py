@@ -1,49 +1,18 @@
 """Rows that belong together, and their totals."""
 
 from collections.abc import Callable, Hashable, Sequence
-from datetime import date
-from decimal import Decimal
+from contextlib import suppress
+from functools import partial
 from typing import Annotated, Literal, TypeAlias
 
 from tipeline.actions._tabular.collector import without_collector
 from tipeline.actions._tabular.names import columns_named, match_key, match_keys
-from tipeline.actions.table.fields import MatchCase, case_help, in_row, picked, rows_help
-from tipeline.actions.table.shaping import sort_key
-from tipeline.sdk import (
-    Column,
-    DataError,
-    Effect,
-    Field,
-    Number,
-    Row,
-    Table,
-    Value,
-    action,
-    arithmetic,
-    display,
-    is_empty,
-    to_number,
-)
+from tipeline.actions.table.fields import MatchCase, case_help, picked, rows_help
+from tipeline.sdk import Column, DataError, Effect, Field, Row, Table, Value, action, display, is_empty
+from tipeline.sdk.series import figures, in_order, is_blank, is_date, moments, place_in, sort_keys
 
 Columns: TypeAlias = list[Column] | None
 Calculation: TypeAlias = Literal["sum", "average", "min", "max", "count", "distinct"]
-
-
-def _total(numbers: list[Number]) -> Number:
-    """In decimals, as `arithmetic.total`, but without checking again that each is a number."""
-    plain = sum(numbers)
-    return plain if type(plain) is int else arithmetic.from_exact(sum(map(Decimal, map(repr, numbers)), Decimal()))
-
-
-# Each is given the filled cells of a group.
-_CALCULATIONS: dict[Calculation, Callable[[list[Value]], Value]] = {
-    "sum": _total,
-    "average": lambda cells: arithmetic.divide(_total(cells), len(cells)) if cells else None,
-    "min": lambda cells: min(cells, key=sort_key, default=None),
-    "max": lambda cells: max(cells, key=sort_key, default=None),
-    "count": len,
-    "distinct": lambda cells: len(set(map(match_key, cells))),
-}
 
 
 @action(Effect.PURE, title="Group rows", sentence="Group {rows} by {by}", result="groups",
@@ -85,25 +54,32 @@ def summarize(
 
     Args:
         by: The columns to group by. When empty, the whole table is one group.
-        sum_: The columns to add up. Each total keeps its column's name.
+        sum_: The columns to add up, with numbers or with durations such as 08:30. Each total keeps its column's name.
         average: The columns to average, each as "Average" and its name.
         min_: The columns whose smallest number or earliest date is wanted, each as "Min" and its name.
         max_: The columns whose largest number or latest date is wanted, each as "Max" and its name.
         distinct: The columns whose different values are counted, each as "Distinct" and its name.
         count: The name of the column with the number of rows. When empty, there is none.
     """
-    by, asked = by or [], {"sum": sum_, "average": average, "min": min_, "max": max_, "distinct": distinct}
+    asked: dict[Calculation, Columns] = {
+        "sum": sum_,
+        "average": average,
+        "min": min_,
+        "max": max_,
+        "distinct": distinct,
+    }
+    by = by or []
     names = columns_named(by, rows)
     totals = [
-        (name if how == "sum" else f"{how.capitalize()} {name}", calculate, _cells(rows, name, how))
-        for how, calculate in _CALCULATIONS.items()
-        for name in asked.get(how) or ()
+        (name if how == "sum" else f"{how.capitalize()} {name}", _calculation(rows, name, how))
+        for how, columns in asked.items()
+        for name in columns or ()
     ]
-    _check_distinct([*by, count, *(heading for heading, _, _ in totals)])
+    _check_distinct([*by, count, *(heading for heading, _ in totals)])
     return [
         (_key_of(rows[places[0]], by, names) if by else {})
         | ({count: len(places)} if count else {})
-        | {heading: calculate(_filled(cells, places)) for heading, calculate, cells in totals}
+        | {heading: calculate(places) for heading, calculate in totals}
         for places in (_groups(rows, names, match_case) if by else [list(range(len(rows)))])
     ]
 
@@ -130,12 +106,12 @@ def pivot(
         calculate: How to total it.
     """
     *names, across = columns_named([*by, across], rows)
-    cells = _cells(rows, value, calculate) if value else [1] * len(rows)
-    total = _CALCULATIONS[calculate if value else "count"]
+    total = _calculation(rows, value, calculate) if value else len
     keys = [match_key(row.get(across), match_case) for row in rows]
     firsts = [rows[places[0]].get(across) for places in _groups(rows, [across], match_case)]
     if not any(isinstance(first, str) for first in firsts):
-        firsts.sort(key=sort_key)
+        with suppress(DataError):  # Headings of several kinds stay as they come.
+            firsts = [firsts[at] for at in in_order(range(len(firsts)), sort_keys(firsts, place_in(across)))]
     headings = {match_key(first, match_case): display(first) or "(empty)" for first in firsts}
     groups = _groups(rows, names, match_case)
     if len(headings) > 16_384 or len(headings) * len(groups) > 25_000_000:
@@ -146,7 +122,7 @@ def pivot(
         crossings: dict[Hashable, list[int]] = {}
         for at in places:
             crossings.setdefault(keys[at], []).append(at)
-        totals = {headings[key]: total(_filled(cells, found)) for key, found in crossings.items()}
+        totals = {headings[key]: total(found) for key, found in crossings.items()}
         result.append(_key_of(rows[places[0]], by, names) | picked(totals, list(headings.values())))
     return result
 
@@ -163,28 +139,23 @@ def _key_of(row: Row, asked: Sequence[str], names: Sequence[str]) -> Row:
     return dict(zip(asked, map(row.get, names), strict=True))
 
 
-def _cells(rows: list[Row], asked: str, how: Calculation) -> list[Value]:
-    """A column, with None for what is empty. Text among numbers is an error: passing over it would falsify a total."""
+def _calculation(rows: list[Row], asked: str, how: Calculation) -> Callable[[list[int]], Value]:
+    """A function that gives the result for the rows at some places."""
     [name] = columns_named([asked], rows)
     cells = [row.get(name) for row in rows]
-    if set(map(type, cells)) <= {int, float}:
-        return cells
-    for at, cell in enumerate(cells):
-        if type(cell) in (int, float):
-            continue
-        if is_empty(cell):
-            cells[at] = None
-        elif how in ("sum", "average") or (how in ("min", "max") and not isinstance(cell, date)):
-            try:
-                cells[at] = to_number(cell)
-            except DataError as error:
-                in_row(error, at + 1, name)
-                raise
-    return cells
+    if how == "count":
+        return lambda places: sum(not is_empty(cells[at]) for at in places)
+    if how == "distinct":
+        return lambda places: len({match_key(cells[at]) for at in places if not is_empty(cells[at])})
+    if how in ("min", "max") and any(map(is_date, cells)):
+        keys, pick = moments(cells, place_in(name)), min if how == "min" else max
+        return lambda places: _picked_cell(cells, keys, places, pick)
+    return partial(figures(cells, place_in(name)).calculate, how)
 
 
-def _filled(cells: list[Value], places: list[int]) -> list[Value]:
-    return [cell for at in places if (cell := cells[at]) is not None]
+def _picked_cell(cells: list[Value], keys: list[Value], places: list[int], pick: Callable[..., int]) -> Value:
+    filled = [at for at in places if not is_blank(cells[at])]
+    return cells[pick(filled, key=keys.__getitem__)] if filled else None
 
 
 def _check_distinct(headings: list[str]) -> None:

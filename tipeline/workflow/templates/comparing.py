@@ -5,7 +5,11 @@ from collections.abc import Callable
 from datetime import date
 from typing import Any
 
-from tipeline.sdk import DataError, Value, describe, display, is_empty, plain, same, to_boolean, to_moment, to_number
+from tipeline.sdk import DataError, Value, describe, display, is_empty, plain, same, to_boolean, to_date, to_number
+from tipeline.sdk.comparisons import comparable_dates
+from tipeline.sdk.durations import clock_seconds
+from tipeline.sdk.numerals import looks_like_number
+from tipeline.sdk.series import is_word
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 SIGNS = frozenset({"==", "!=", "<>", "contains", *_ORDERINGS})
@@ -37,10 +41,14 @@ def _converts(value: Value, convert: Callable[[Value], Any]) -> bool:
 
 def _alike(left: Value, right: Value) -> tuple[Any, Any]:
     """Both sides as the kind of value that the more telling one is."""
-    kinds: list[tuple[Any, Callable[[Value], Any]]] = [(bool, to_boolean), (date, to_moment), (int | float, to_number)]
-    for kind, convert in kinds:
-        if isinstance(left, kind) or isinstance(right, kind):
-            return convert(left), convert(right)
+    if isinstance(left, bool) or isinstance(right, bool):
+        return to_boolean(left), to_boolean(right)
+    if isinstance(left, date) or isinstance(right, date):
+        return comparable_dates(left, right)
+    if isinstance(left, int | float) or isinstance(right, int | float):
+        return to_number(left), to_number(right)
+    if isinstance(left, str) and isinstance(right, str):
+        return left, right
     if type(left) is not type(right):
         raise _incomparable(left, right)
     return plain(left), plain(right)
@@ -56,13 +64,23 @@ def _equal(left: Value, right: Value) -> bool:
     return bool(operator.eq(*_alike(left, right)))
 
 
+def equals_wanted(value: Value, wanted: Value) -> bool:
+    """As ==, against a value that the workflow names. No number or date is "n/a", so such cells can be found."""
+    if isinstance(wanted, str) and wanted and is_word(wanted) and not isinstance(value, bool):
+        return bool(value == wanted)
+    return _equal(value, wanted)
+
+
 def _in_order(left: Value, right: Value) -> tuple[Any, Any]:
     if isinstance(left, str) and isinstance(right, str):
-        for convert in (to_number, to_moment):
-            if _converts(left, convert) or _converts(right, convert):
-                return convert(left), convert(right)
-        # Amounts and dates in another spelling would be put in the order of their characters.
-        if not (left[:1].isalpha() and right[:1].isalpha()) and not all(map(_is_clock_time, (left, right))):
+        if _is_number(left) or _is_number(right):
+            return to_number(left), to_number(right)
+        if _converts(left, to_date) or _converts(right, to_date):
+            return comparable_dates(left, right)
+        if None not in (durations := (clock_seconds(left), clock_seconds(right))):
+            return durations
+        # Dates in another spelling would be put in the order of their characters.
+        if not (left[:1].isalpha() and right[:1].isalpha()):
             raise _incomparable(left, right)
     pair = _alike(left, right)
     if pair[0] is None or isinstance(pair[0], bool | list | dict):
@@ -70,8 +88,8 @@ def _in_order(left: Value, right: Value) -> tuple[Any, Any]:
     return pair
 
 
-def _is_clock_time(text: str) -> bool:
-    return text[2:3] == ":" and text.replace(":", "").isdigit()
+def _is_number(text: str) -> bool:
+    return _converts(text, to_number) or looks_like_number(text)
 
 
 def _contains(whole: Value, part: Value) -> bool:

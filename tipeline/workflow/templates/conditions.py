@@ -8,7 +8,7 @@ from liquid.token import TOKEN_EXPRESSION, TOKEN_STRING
 
 from tipeline.sdk import Value, display
 from tipeline.workflow.templates import syntax
-from tipeline.workflow.templates.comparing import SIGNS, comparison, is_blank, is_true
+from tipeline.workflow.templates.comparing import SIGNS, comparison, equals_wanted, is_blank, is_true
 from tipeline.workflow.templates.compiled import Compiled, Evaluate, Reference, TemplateSyntaxError
 from tipeline.workflow.templates.compiler import compile_expression
 
@@ -49,7 +49,10 @@ class _Parser:
     def _next(self) -> str:
         if not self._tokens:
             return ""
-        return "text" if self._tokens[-1].kind == TOKEN_STRING else self._tokens[-1].value
+        return "text" if self._at_text() else self._tokens[-1].value
+
+    def _at_text(self) -> bool:
+        return bool(self._tokens) and self._tokens[-1].kind == TOKEN_STRING
 
     def _series(self) -> Evaluate:
         tests, joins = [self._single()], set()
@@ -73,14 +76,17 @@ class _Parser:
                 raise self._wrong("a parenthesis is not closed")
             self._tokens.pop()
             return inner
-        left = self._operand()
+        starts_with_text, left = self._at_text(), self._operand()
         if self._next() not in SIGNS:
             return lambda names: is_true(left(names))
         sign = self._tokens.pop().value
         if self._next() in ("empty", "blank") and sign in ("==", "!=", "<>"):
             self._tokens.pop()
             return lambda names: is_blank(left(names)) == (sign == "==")
-        right, compare = self._operand(), comparison(sign)
+        ends_with_text, right, compare = self._at_text(), self._operand(), comparison(sign)
+        if sign in ("==", "!=", "<>") and (starts_with_text or ends_with_text):
+            value, wanted = (left, right) if ends_with_text else (right, left)
+            return lambda names: equals_wanted(value(names), wanted(names)) == (sign == "==")
         return lambda names: compare(left(names), right(names))
 
     def _operand(self) -> Evaluate:

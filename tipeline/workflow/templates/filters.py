@@ -5,17 +5,11 @@ from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
-from tipeline.sdk import DataError, Number, Value, arithmetic, display, is_empty, legal_filename, no_such_column
+from tipeline.sdk import DataError, Number, Value, arithmetic, display, is_empty, legal_filename
 from tipeline.sdk import values as convert
+from tipeline.workflow.templates.list_filters import LIST_FILTERS, column_of
 
 _UNITS = ("day", "week", "month", "quarter", "year")
-
-
-def _column(rows: Value, name: Value) -> list[Value]:
-    table, column = convert.to_table(rows), display(name)
-    if table and not any(column in row for row in table):
-        raise no_such_column(column, table[0])
-    return [row.get(column) for row in table]
 
 
 def by_column(liquid_filter: Callable[..., Any]) -> Callable[..., Any]:
@@ -23,7 +17,7 @@ def by_column(liquid_filter: Callable[..., Any]) -> Callable[..., Any]:
 
     def checked(rows: Value, *arguments: Value) -> Value:
         if arguments and isinstance(rows, list) and all(isinstance(row, dict) for row in rows):
-            _column(rows, arguments[0])
+            column_of(rows, arguments[0])
         return liquid_filter(rows, *arguments)
 
     return checked
@@ -34,9 +28,9 @@ def on_text(liquid_filter: Callable[..., Any]) -> Callable[..., Any]:
     return lambda text, *arguments: liquid_filter(display(text), *map(display, arguments))
 
 
-def _sum(items: Value, column: Value = None) -> Number:
-    values = convert.to_list(items) if column is None else _column(items, column)
-    return arithmetic.total(value for value in values if value is not None)
+def _slice(value: Value, start: Value, length: Value = 1) -> Value:
+    whole, first = value if isinstance(value, list) else display(value), convert.to_integer(start)
+    return whole[first:][: max(convert.to_integer(length), 0)]
 
 
 def _default(value: Value, instead: Value = "", *, allow_false: bool = False) -> Value:
@@ -109,8 +103,10 @@ def _at(day: date, clock: time, like: Value) -> date:
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
-    "plus": arithmetic.add,
-    "minus": arithmetic.subtract,
+    **LIST_FILTERS,
+    "to_number": lambda value, locale="": convert.to_number_in(value, display(locale)),
+    "plus": arithmetic.with_durations(arithmetic.add),
+    "minus": arithmetic.with_durations(arithmetic.subtract),
     "times": arithmetic.multiply,
     "divided_by": arithmetic.divide,
     "modulo": _modulo,
@@ -120,8 +116,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "abs": lambda value: abs(convert.to_number(value)),
     "at_least": lambda value, least: max(convert.to_number(value), convert.to_number(least)),
     "at_most": lambda value, most: min(convert.to_number(value), convert.to_number(most)),
-    "sum": _sum,
-    "map": _column,
+    "slice": _slice,
     "default": _default,
     "join": lambda items, separator=" ": str(display(separator)).join(map(display, convert.to_list(items))),
     "json": lambda value, indent=0: convert.to_json(value, convert.to_integer(indent)),

@@ -1,0 +1,66 @@
+"""Working out a condition or a value for each row."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+
+from tipeline.actions.table.fields import in_row
+from tipeline.sdk import Context, Row, StepError, Value, describe
+from tipeline.sdk.numerals import looks_like_number
+from tipeline.sdk.series import with_numerals
+from tipeline.sdk.values import Numeral
+
+_SAMPLE = 100
+
+
+def for_each_row(run: Context, rows: list[Row], evaluate: Callable[[Mapping[str, Value]], Value]) -> Iterator[Value]:
+    numerals = _numerals(rows)
+    for at, row in enumerate(rows):
+        if at % 1000 == 999:
+            run.check()
+        if at in numerals:
+            row = row | numerals[at]
+        try:
+            result = evaluate({"row": row})
+        except StepError as error:
+            in_row(error, at + 1, _column_at_fault(row, evaluate, error))
+            raise
+        yield _plain_text(result) if at in numerals else result
+
+
+def _numerals(rows: list[Row]) -> dict[int, Row]:
+    """For a row's place, its texts such as 2.500, which only their column can settle."""
+    sample = rows[:: len(rows) // _SAMPLE + 1]
+    names = {name for row in sample for name, cell in row.items() if isinstance(cell, str) and looks_like_number(cell)}
+    found: dict[int, Row] = {}
+    for name in names:
+        for at, cell in enumerate(with_numerals([row.get(name) for row in rows])):
+            if type(cell) is Numeral:
+                found.setdefault(at, {})[name] = cell
+    return found
+
+
+def _plain_text(value: Value) -> Value:
+    if isinstance(value, dict):
+        return {name: _plain_text(part) for name, part in value.items()}
+    if isinstance(value, list):
+        return [_plain_text(part) for part in value]
+    return str(value) if type(value) is Numeral else value
+
+
+class _WatchedRow(dict[str, Value]):
+    def __init__(self, row: Row) -> None:
+        super().__init__(row)
+        self.read: list[str] = []
+
+    def __getitem__(self, name: str) -> Value:
+        cell = super().__getitem__(name)
+        self.read.append(name)
+        return cell
+
+
+def _column_at_fault(row: Row, evaluate: Callable[[Mapping[str, Value]], Value], error: StepError) -> str:
+    """The last column that the formula reads whose value the error names."""
+    watched, message = _WatchedRow(row), error.message.casefold()
+    with suppress(StepError):
+        evaluate({"row": watched})
+    return next((name for name in reversed(watched.read) if describe(row[name]).casefold() in message), "")

@@ -1,0 +1,81 @@
+"""What the cells of two columns mean for matching them. SQLite's own = is kept where it is right, for its speed."""
+
+from datetime import date, datetime
+
+from sqlglot import exp
+
+from tipeline.actions.table.sql.parsing import call
+from tipeline.actions.table.sql.tables import Tables
+from tipeline.sdk import DataError, display
+
+_NUMBERS = {int, float, bool, type(None)}
+
+
+class Matching:
+    def __init__(self, tree: exp.Expr, tables: Tables) -> None:
+        self._tables = tables
+        aliases = list(tree.find_all(exp.Alias))
+        self._renamed = {
+            each.alias.lower(): each.this.name.lower() for each in aliases if isinstance(each.this, exp.Column)
+        }
+        self._made = {each.alias.lower() for each in aliases}
+        self._made |= {name.name.lower() for alias in tree.find_all(exp.TableAlias) for name in alias.columns}
+        self._has_union = tree.find(exp.SetOperation) is not None
+
+    def source(self, column: exp.Expr) -> str:
+        """The name of the tables' column that a column of the query comes from."""
+        name = column.name.lower()
+        return name if self._tables.kinds(name) else self._renamed.get(name, name)
+
+    def is_numeric(self, node: exp.Expr) -> bool:
+        """Whether it is sure to be a number or NULL."""
+        if not isinstance(node, exp.Column):
+            return node.is_number
+        kinds = self._tables.kinds(node.name.lower())
+        return bool(kinds) and kinds <= _NUMBERS and node.name.lower() not in self._made and not self._has_union
+
+    def are_days_and_times(self, left: exp.Expr, right: exp.Expr) -> bool:
+        if not (isinstance(left, exp.Column) and isinstance(right, exp.Column)):
+            return False
+        return {date, datetime} <= self._tables.kinds(self.source(left)) | self._tables.kinds(self.source(right))
+
+    def need_keys(self, left: exp.Expr, right: exp.Expr) -> bool:
+        """Whether one has as a number what the other has as text, as with 7 and '7'."""
+        if not (isinstance(left, exp.Column) and isinstance(right, exp.Column)):
+            return False
+        names = {self.source(left), self.source(right)}
+        if needed := self._have_twins(names):
+            self._tables.keyed |= names
+        return needed
+
+    def _have_twins(self, names: set[str]) -> bool:
+        kinds = set().union(*map(self._tables.kinds, names))
+        if str not in kinds or not kinds & {int, float}:
+            return False
+        cells = [cell for name in names for cell in self._tables.cells(name)]
+        texts = {cell for cell in cells if isinstance(cell, str)}
+        return any(display(cell) in texts for cell in cells if type(cell) in (int, float))
+
+    def check_using(self, join: exp.Join) -> None:
+        names = [name.name for name in join.args.get("using") or ()]
+        if join.method == "NATURAL":
+            every = [name for columns in self._tables.columns.values() for name in columns]
+            names = [name for name in every if every.count(name) > 1]
+        for name in names:
+            if self._have_twins({name.lower()}):
+                message = f"“{name}” holds the same keys as numbers and as text, which this join would not match."
+                raise DataError(message, fix=f"Join with ON, as in ON a.{name} = b.{name}.")
+
+    def subquery(self, test: exp.In) -> None:
+        """x IN (SELECT …). A single NULL in that list would make NOT IN hold for no row at all."""
+        query = test.args["query"].unnest()
+        if isinstance(test.this, exp.Tuple) or not isinstance(query, exp.Query):
+            return
+        item: exp.Expr = exp.column("_item")
+        if self.need_keys(test.this, query.selects[0].unalias()):
+            item = call("_key", item)
+            test.set("this", call("_key", test.this))
+        filled = exp.select(item).from_("_list").where("_item IS NOT NULL")
+        named = exp.TableAlias(this=exp.to_identifier("_list"), columns=[exp.to_identifier("_item")])
+        filled.set("with_", exp.With(expressions=[exp.CTE(this=query, alias=named)]))
+        test.set("query", filled.subquery(copy=False))

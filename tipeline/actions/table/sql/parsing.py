@@ -1,0 +1,49 @@
+"""A query as a tree, and back."""
+
+from sqlglot import exp
+from sqlglot.dialects.sqlite import SQLite
+from sqlglot.errors import SqlglotError
+from sqlglot.parsers.sqlite import SQLiteParser
+
+from tipeline.actions.table.sql.spelling import strictly_quoted, with_named_placeholders
+from tipeline.sdk import DataError
+
+
+class _Parser(SQLiteParser):
+    """Every function stays as it was written. The library would translate those that it knows."""
+
+    FUNCTIONS = {}
+    FUNCTION_PARSERS = {"CAST": SQLiteParser.FUNCTION_PARSERS["CAST"]}
+
+
+class _Dialect(SQLite):
+    NULL_ORDERING = "nulls_are_last"  # Unless the query says NULLS FIRST.
+    Parser = _Parser
+
+
+def parsed(sql: str) -> exp.Expr:
+    try:
+        tree = next(filter(None, _Dialect().parse(with_named_placeholders(sql))), None)
+    except (SqlglotError, RecursionError) as error:
+        near = getattr(error, "errors", [{}])[0].get("highlight")
+        fix = 'Put the names of columns in "double quotes", or write this part more simply.'
+        raise DataError(f"The query cannot be understood{f' near “{near}”' if near else ''}.", fix=fix) from error
+    if not isinstance(tree, exp.Query | exp.Values):
+        raise DataError("The query may only read the tables.", fix="Use a single SELECT.")
+    return tree
+
+
+def written(tree: exp.Expr) -> str:
+    return strictly_quoted(tree.sql(SQLite, comments=False))
+
+
+def call(name: str, *arguments: exp.Expr | str | int) -> exp.Expr:
+    return exp.Anonymous(this=name, expressions=[exp.convert(argument) for argument in arguments])
+
+
+def function_name(node: exp.Expr | None) -> str:
+    return node.name.lower() if isinstance(node, exp.Anonymous) else ""
+
+
+def is_constant(node: exp.Expr) -> bool:
+    return not node.find(exp.Column, exp.Star, exp.Window)

@@ -1,0 +1,229 @@
+"""Makes a query calculate, compare and order through our own functions."""
+
+import re
+
+from sqlglot import exp
+
+from tipeline.actions.table.sql.functions import Functions, Site
+from tipeline.actions.table.sql.matching import Matching
+from tipeline.actions.table.sql.parsing import call, function_name, is_constant, parsed, written
+from tipeline.actions.table.sql.shapes import filter_first, spell_out_cases, spell_out_orders
+from tipeline.actions.table.sql.tables import Tables
+
+_CALCULATIONS = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.Mod: "%"}
+_ORDERINGS = {exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="}
+_TOTALS = {"sum": "_sum", "total": "_sum", "avg": "_average"}
+_ON_NUMBERS = {"abs", "sign", "ceil", "ceiling", "floor", "trunc", "mod", "pow", "power", "sqrt", "exp", "ln", "log",
+               "log2", "log10", "sin", "cos", "tan", "asin", "acos", "atan", "atan2", "degrees", "radians"}  # fmt: skip
+_ON_DATES = {"date": 0, "time": 0, "datetime": 0, "julianday": 0, "unixepoch": 0, "strftime": 1}
+"""Which argument is the date."""
+_HANDLE_NULL = {"coalesce", "ifnull"}
+_FORMAT = re.compile(r"%[-+ 0#,!.\d]*l*([a-zA-Z%])")
+_MOST_ARGUMENTS = 100
+
+
+def rewritten(sql: str, names: list[str], tables: Tables, functions: Functions) -> str:
+    """`names` are those of the result's columns."""
+    tree = spell_out_orders(parsed(sql), names)
+    spell_out_cases(tree)
+    filter_first(tree)
+    rewriter = _Rewriter(Matching(tree, tables), functions)
+    for node in reversed(list(tree.dfs())):  # Each after its parts.
+        parent, part, index = node.parent, node.arg_key, node.index
+        is_test = _is_test(node)
+        new = rewriter.expression(node) or node
+        if is_test and isinstance(new, exp.Column):
+            new = rewriter.at("_truth", new)
+        if new is not node and parent and part:
+            parent.set(part, new, index)
+    return written(tree)
+
+
+def _is_test(node: exp.Expr) -> bool:
+    if function_name(node.parent) == "iif":
+        return node.index == 0
+    if isinstance(node.parent, exp.If):
+        return node.arg_key == "this"
+    return isinstance(node.parent, exp.Where | exp.Having | exp.And | exp.Or | exp.Not)
+
+
+def _hides_null(node: exp.Expr) -> bool:
+    """Whether a NULL from here would leave its row out of a total or a selection, and the query does not see to it."""
+    while (outer := node.parent) and not isinstance(outer, exp.Select | exp.Is):
+        if function_name(outer) in _HANDLE_NULL:
+            break
+        if (
+            function_name(outer) in _TOTALS
+            or type(outer) in _ORDERINGS
+            or isinstance(outer, exp.EQ | exp.NEQ | exp.Between)
+        ):
+            return not node.find_ancestor(exp.Join)
+        node = outer
+    return False
+
+
+class _Rewriter:
+    def __init__(self, matching: Matching, functions: Functions) -> None:
+        self._matching, self._functions = matching, functions
+
+    def _site(self, *arguments: exp.Expr | str) -> int:
+        columns = [column for each in arguments if isinstance(each, exp.Expr) for column in each.find_all(exp.Column)]
+        self._functions.sites.append(Site(list(dict.fromkeys(map(self._matching.source, reversed(columns))))))
+        return len(self._functions.sites) - 1
+
+    def at(self, name: str, *arguments: exp.Expr | str) -> exp.Expr:
+        return call(name, self._site(*arguments), *arguments)
+
+    def expression(self, node: exp.Expr) -> exp.Expr | None:
+        """What takes the place of a node whose parts are rewritten already. It may also change the node itself."""
+        left, right = node.this, node.expression
+        if type(node) in _CALCULATIONS:
+            return self._calculation(node)
+        if type(node) in _ORDERINGS:
+            return self._ordering(node)
+        match node:
+            case exp.Neg() if not left.is_number:
+                return self.at("_calculate", "*", exp.convert(-1), left)
+            case exp.Between():
+                ends = (
+                    exp.GTE(this=left.copy(), expression=node.args["low"]),
+                    exp.LTE(this=left, expression=node.args["high"]),
+                )
+                return exp.paren(exp.And(this=self._ordering(ends[0]), expression=self._ordering(ends[1])), copy=False)
+            case exp.EQ() | exp.NEQ():
+                test = self._equality(left, right)
+                return test and (
+                    exp.paren(exp.not_(test, copy=False), copy=False) if isinstance(node, exp.NEQ) else test
+                )
+            case exp.In() if node.args.get("query"):
+                self._matching.subquery(node)
+            case exp.In() if node.expressions and all(map(is_constant, node.expressions)):
+                return self._among(left, node.expressions)
+            case exp.Like() | exp.Glob() if isinstance(left, exp.Column):
+                node.set("this", call("ifnull", left, ""))
+            case exp.DPipe() if function_name(_outside(node)) not in _HANDLE_NULL:
+                return exp.DPipe(this=call("ifnull", left, ""), expression=call("ifnull", right, ""))
+            case exp.Cast():
+                return self._cast(node)
+            case exp.Ordered():
+                term = left.this if isinstance(left, exp.Collate) else left
+                if not is_constant(term) and not self._matching.is_numeric(term):
+                    term.replace(self.at("_rank", term.copy()))
+            case exp.Join():
+                self._matching.check_using(node)
+            case exp.CurrentDate():
+                return call("date", "now", "localtime")
+            case exp.Anonymous() | exp.Filter() | exp.Window() if _is_whole_aggregate(node):
+                return self._aggregate(node)
+            case exp.Anonymous():
+                return self._function(node)
+        return None
+
+    def _calculation(self, node: exp.Expr) -> exp.Expr:
+        sign, sides = _CALCULATIONS[type(node)], [node.this, node.expression]
+        if sign in "+-" and _hides_null(node):
+            sides = [
+                call("_both", self._site(side), side.copy(), other.copy())
+                if isinstance(side, exp.Column) and not is_constant(other)
+                else side
+                for side, other in (sides, sides[::-1])
+            ]
+        return self.at("_calculate", sign, *sides)
+
+    def _ordering(self, node: exp.Expr) -> exp.Expr:
+        sides = node.this, node.expression
+        if all(map(self._matching.is_numeric, sides)) or any(
+            isinstance(side, exp.Collate | exp.Tuple) for side in sides
+        ):
+            return node
+        return self.at("_compare", _ORDERINGS[type(node)], *sides)
+
+    def _equality(self, left: exp.Expr, right: exp.Expr) -> exp.Expr | None:
+        if any(isinstance(side, exp.Collate | exp.Tuple | exp.Null) for side in (left, right)):
+            return None
+        if is_constant(left) or is_constant(right):
+            cell, constant = (left, right) if is_constant(right) else (right, left)
+            return self._among(self.at("_truth", cell) if isinstance(constant, exp.Boolean) else cell, [constant])
+        if self._matching.are_days_and_times(left, right):
+            return self.at("_compare", "=", left, right)
+        if self._matching.need_keys(left, right):
+            return exp.EQ(this=call("_key", left), expression=call("_key", right))
+        return None
+
+    def _among(self, cell: exp.Expr, constants: list[exp.Expr]) -> exp.Expr | None:
+        if isinstance(cell, exp.Collate | exp.Tuple):
+            return None
+        starts = range(0, len(constants), _MOST_ARGUMENTS)
+        tests = [self.at("_among", cell.copy(), *constants[at : at + _MOST_ARGUMENTS]) for at in starts]
+        return exp.paren(exp.or_(*tests, copy=False), copy=False)
+
+    def _cast(self, node: exp.Cast) -> exp.Expr | None:
+        kind = node.to
+        if kind.is_type(*exp.DataType.INTEGER_TYPES):
+            return self.at("_whole", node.this)
+        if kind.is_type(*exp.DataType.NUMERIC_TYPES):
+            digits = [part.this for part in kind.expressions[1:]]
+            return self.at("_round" if digits else "_number", node.this, *digits)
+        if kind.is_type(*exp.DataType.TEMPORAL_TYPES):
+            name = "date" if kind.is_type("date") else "time" if kind.is_type("time") else "datetime"
+            return call(name, self.at("_moment", node.this))
+        return self.at("_truth", node.this) if kind.is_type("boolean") else None
+
+    def _function(self, node: exp.Anonymous) -> exp.Expr | None:
+        name, arguments = function_name(node), list(node.expressions)
+        if name == "round":
+            return self.at("_round", *arguments)
+        if name in _ON_NUMBERS:
+            return call(name, *(self.at("_number", argument) for argument in arguments))
+        if name in _ON_DATES:
+            self._with_local_date(node, _ON_DATES[name])
+        elif name in ("printf", "format") and arguments[0].is_string:
+            letters = [letter for letter in _FORMAT.findall(arguments[0].name) if letter != "%"]
+            for letter, argument in zip(letters, arguments[1:], strict=False):
+                if letter in "diufeEgG":
+                    argument.replace(self.at("_number", argument.copy()))
+        return None
+
+    def _with_local_date(self, node: exp.Anonymous, at: int) -> None:
+        day, *modifiers = node.expressions[at:] or [exp.convert("now")]
+        if any(each.name.lower() in ("localtime", "utc", "unixepoch", "auto") for each in modifiers if each.is_string):
+            return
+        local = (
+            [day, exp.convert("localtime")]
+            if day.is_string and day.name.lower() == "now"
+            else [self.at("_moment", day)]
+        )
+        node.set("expressions", [*node.expressions[:at], *local, *modifiers])
+
+    def _aggregate(self, whole: exp.Expr) -> exp.Expr | None:
+        node = _bare(whole)
+        name = function_name(node)
+        holder = node.expressions[0] if isinstance(node.expressions[0], exp.Distinct) else node
+        values = list(holder.expressions)
+        if name in _TOTALS:
+            node.set("this", _TOTALS[name])
+        if not all(self._matching.is_numeric(value) or isinstance(value, exp.Collate) for value in values):
+            site = self._site(*values)
+            holder.set(
+                "expressions", [call("_addend" if name in _TOTALS else "_rank", site, value) for value in values]
+            )
+            if name not in _TOTALS:
+                return call("_unrank", site, whole)
+        return call("ifnull", whole, 0) if name == "total" else None
+
+
+def _bare(node: exp.Expr) -> exp.Expr:
+    """A function without its FILTER and OVER."""
+    return _bare(node.this) if isinstance(node, exp.Filter | exp.Window) else node
+
+
+def _is_whole_aggregate(node: exp.Expr) -> bool:
+    is_part = isinstance(node.parent, exp.Filter | exp.Window) and node.arg_key == "this"
+    return not is_part and function_name(_bare(node)) in (*_TOTALS, "min", "max")
+
+
+def _outside(node: exp.Expr) -> exp.Expr | None:
+    outer = node.parent
+    while isinstance(outer, exp.DPipe | exp.Paren):
+        outer = outer.parent
+    return outer

@@ -1,0 +1,85 @@
+"""Running a query."""
+
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated
+
+from tipeline.actions._tabular.limits import MAX_CELLS
+from tipeline.actions.table.sql.functions import Functions
+from tipeline.actions.table.sql.spelling import strictly_quoted
+from tipeline.actions.table.sql.tables import Tables
+from tipeline.sdk import Context, DataError, Effect, Field, Row, Sql, Table, Value, action, choices_hint
+
+if TYPE_CHECKING:
+    import sqlite3
+
+_MOST_TEXT_BYTES = 10_000_000
+_MOST_ROWS = MAX_CELLS // 10
+
+
+# READS, since SQL can ask for the time and for random numbers.
+@action(Effect.READS, title="Query tables with SQL", sentence="Query tables with {sql}", result="rows",
+        keywords="select sqlite join where group")  # fmt: skip
+def query(
+    run: Context,
+    sql: Annotated[Sql, Field(label="SQL")],
+    rows: Table | None = None,
+    tables: dict[str, Table] | None = None,
+    bindings: list[Value] | None = None,
+) -> list[Row]:
+    """Gives the result of a SELECT in SQLite's dialect, calculated as a spreadsheet does. Write a date as '2026-03-31'.
+
+    Args:
+        sql: Such as SELECT Region, SUM(Amount) AS Total FROM rows GROUP BY Region.
+        rows: A table, which the query calls `rows`.
+        tables: More tables, each under the name that the query calls it.
+        bindings: The values for the question marks in the query.
+    """
+    import sqlite3
+
+    from tipeline.actions.table.sql.rewriting import rewritten
+
+    given = Tables(({} if rows is None else {"rows": rows}) | (tables or {}), sql)
+    functions, values = Functions(given), list(map(given.stored, bindings or ()))
+    with closing(sqlite3.connect(":memory:", detect_types=sqlite3.PARSE_DECLTYPES)) as database:
+        database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _MOST_TEXT_BYTES)
+        database.set_progress_handler(run.check, 100_000)  # What it raises interrupts the query.
+        try:
+            given.create(database)
+            # On the empty tables, SQLite checks the query as it was written, and names the result's columns.
+            with closing(_select(database, strictly_quoted(sql), values)) as cursor:
+                names = [column[0] for column in cursor.description or ()]
+            if repeated := [name for name in names if names.count(name) > 1]:
+                raise DataError(f"The query gives two columns named “{repeated[0]}”.", fix="Name one of them with AS.")
+            exact = rewritten(sql, names, given, functions)
+            functions.install(database)
+            database.set_authorizer(None)
+            given.fill(database)
+            numbered = {f"p{number}": value for number, value in enumerate(values, 1)}
+            records = _select(database, exact, numbered).fetchmany(_MOST_ROWS + 1)
+        except sqlite3.Error as error:
+            run.check()
+            raise functions.failure or _failure(str(error), given) from error
+    functions.check_orders()
+    if len(records) > _MOST_ROWS:
+        raise DataError(f"The query gives more than {_MOST_ROWS:,} rows.", fix="Check its joins, or add a LIMIT.")
+    return [dict(zip(names, map(given.restored, record), strict=True)) for record in records]
+
+
+def _select(database: "sqlite3.Connection", sql: str, values: list[Value] | Row) -> "sqlite3.Cursor":
+    import sqlite3
+
+    allowed = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
+    database.set_authorizer(lambda what, *_: sqlite3.SQLITE_OK if what in allowed else sqlite3.SQLITE_DENY)
+    return database.execute(sql, values)
+
+
+def _failure(message: str, given: Tables) -> DataError:
+    problem, _, name = message.partition(": ")
+    if problem == "no such column":
+        hint = choices_hint(name, dict.fromkeys(name for names in given.columns.values() for name in names))
+        return DataError(f"There is no column “{name}”. {hint}", fix="Correct the name. Text goes in 'single quotes'.")
+    if problem == "no such table":
+        return DataError(f"There is no table “{name}”. {choices_hint(name, given.columns)}", fix="Correct the name.")
+    if "authoriz" in message:
+        return DataError("The query may only read the tables.", fix="Use a single SELECT.")
+    return DataError(f"The query failed: {message}.", fix="Correct the SQL.")

@@ -1,0 +1,120 @@
+"""The tables of a query: how their values go into SQLite and come back, and where a value stands."""
+
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from datetime import date, datetime
+from typing import TYPE_CHECKING
+
+from tipeline.actions._decoding import guessed
+from tipeline.actions._tabular.names import columns_of
+from tipeline.actions.table.sql.spelling import names_in, quoted
+from tipeline.sdk import Row, Value, arithmetic, to_json, to_text
+from tipeline.sdk.numerals import whole_if_possible
+from tipeline.sdk.series import wall_clock, with_numerals
+from tipeline.sdk.values import Numeral
+
+if TYPE_CHECKING:
+    import sqlite3
+
+# SQLite reports this type for the column itself, but not for a sum of it. "BLOB" keeps it from converting any value.
+_YES_OR_NO = "TIPELINE_YES_OR_NO_BLOB"
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+class Tables:
+    def __init__(self, tables: dict[str, list[Row]], sql: str) -> None:
+        self._tables = tables
+        # A table without rows has no columns either, so it is given every name that the query mentions.
+        self.columns = {name: columns_of(rows) or names_in(sql) for name, rows in tables.items()}
+        self.keyed: set[str] = set()
+        """The columns that are matched through `_key`, and need an index for that."""
+        self._originals: dict[Value, Value] = {}
+        self._kinds: dict[str, set[type]] = {}
+        self._numerals: dict[str, dict[str, Numeral]] = {}
+
+    def _named(self, names: Collection[str] | None) -> Iterator[tuple[str, str]]:
+        """Tables and their columns. Here and below, names are in small letters, and stand for all tables."""
+        for table, columns in self.columns.items():
+            yield from ((table, column) for column in columns if names is None or column.lower() in names)
+
+    def cells(self, name: str) -> list[Value]:
+        return [row.get(column) for table, column in self._named({name}) for row in self._tables[table]]
+
+    def kinds(self, name: str) -> set[type]:
+        if name not in self._kinds:
+            self._kinds[name] = set(map(type, self.cells(name)))
+        return self._kinds[name]
+
+    def in_its_column(self, text: str, names: Collection[str]) -> str:
+        """A text such as 2.500 with what its column says of it."""
+        for name in names:
+            if name not in self._numerals:
+                self._numerals[name] = {cell: cell for cell in with_numerals(self.cells(name)) if type(cell) is Numeral}
+            if text in self._numerals[name]:
+                return self._numerals[name][text]
+        return text
+
+    def place_of(self, value: Value, names: Collection[str]) -> str:
+        """Where a stored value stands in the named columns; a text also in any other. Empty if it was calculated."""
+        for table, column in [*self._named(names), *self._named(None if isinstance(value, str) else ())]:
+            rows = [at for at, row in enumerate(self._tables[table], 1) if self.stored(row.get(column)) == value]
+            if rows:
+                others = f" (also {', '.join(map(str, rows[1:6]))}{' and more' * (len(rows) > 6)})" * (len(rows) > 1)
+                return f"Row {rows[0]}{others}{f' of {table}' * (len(self._tables) > 1)}, column “{column}”"
+        return ""
+
+    def create(self, database: "sqlite3.Connection") -> None:
+        import sqlite3
+
+        sqlite3.register_converter(_YES_OR_NO, _to_yes_or_no)
+        for table, columns in self.columns.items():
+            declared = (f"{quoted(name)} {_YES_OR_NO * self._is_yes_or_no(table, name)}" for name in columns)
+            database.execute(f"CREATE TABLE {quoted(table)} ({', '.join(declared)})")
+
+    def _is_yes_or_no(self, table: str, column: str) -> bool:
+        rows = self._tables[table]
+        first = next((cell for row in rows if (cell := row.get(column)) not in (None, "")), None)
+        return type(first) is bool and not any(type(row.get(column)) in (int, float) for row in rows)
+
+    def fill(self, database: "sqlite3.Connection") -> None:
+        for table, columns in self.columns.items():
+            records = (list(map(self.stored, map(row.get, columns))) for row in self._tables[table])
+            database.executemany(f"INSERT INTO {quoted(table)} VALUES ({', '.join('?' * len(columns))})", records)
+        for number, (table, column) in enumerate(self._named(self.keyed)):
+            database.execute(f"CREATE INDEX _index{number} ON {quoted(table)} (_key({quoted(column)}))")
+
+    def stored(self, value: Value) -> Value:
+        """SQLite has no dates, lists or very large integers. They go in as text, and come back as what they were."""
+        if value is None or (isinstance(value, int) and abs(value) < 2**63):
+            return value
+        if isinstance(value, str):
+            if value[4:5] == "-":
+                self._originals.setdefault(value, value)
+            return value
+        if isinstance(value, float):
+            stored: Value = whole_if_possible(value)
+        elif isinstance(value, date):
+            stored = wall_clock(value).isoformat(" ") if isinstance(value, datetime) else value.isoformat()
+        else:
+            stored = to_json(value) if isinstance(value, list | dict) else to_text(value)
+        self._originals[stored] = value
+        return stored
+
+    def restored(self, cell: Value) -> Value:
+        if cell is None or isinstance(cell, int):
+            return cell
+        if cell in self._originals:
+            return self._originals[cell]
+        if isinstance(cell, float):  # To 15 digits, as a spreadsheet shows it.
+            return arithmetic.from_exact(arithmetic.exact(float(f"{cell:.15g}")))
+        if isinstance(cell, bytes):
+            return cell.hex()
+        if _DAY.fullmatch(cell):
+            with suppress(ValueError):
+                return date.fromisoformat(cell)
+        return cell
+
+
+def _to_yes_or_no(stored: bytes) -> Value:
+    return stored == b"1" if stored in (b"0", b"1") else guessed(stored.decode())

@@ -1,0 +1,197 @@
+"""The values of a column or a list, read together: as figures to calculate with, or as keys to sort by.
+
+One value can settle how the others are meant. Beside 1.250,00, the text 2.500 is 2500.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time
+from decimal import Decimal
+from functools import partial
+from typing import Literal, TypeAlias
+
+from tipeline.sdk import arithmetic, numerals
+from tipeline.sdk.durations import clock_seconds, clock_text
+from tipeline.sdk.errors import DataError
+from tipeline.sdk.values import Number, Numeral, Value, describe, display, readings_of, to_date, to_number
+
+Statistic: TypeAlias = Literal["sum", "average", "median", "min", "max"]
+Place: TypeAlias = Callable[[int], str]
+"""How a message names the value at an index."""
+
+_PLAIN = {int, float, type(None)}
+_THREE_DIGITS = re.compile(r"\d[.,]\d{3}(?![\d.,])")
+_DATE = re.compile(r"(?:\d{4}-[01]\d-[0-3]\d|\d\d?([./-])\d\d?\1(?:19|20)\d\d|\d\d?/\d\d?/\d\d)(?:$|[ T]\d\d?:)")
+_SAME_CURRENCY = {"€": "EUR", "£": "GBP", "US$": "USD", "₹": "INR", "zł": "PLN", "Kč": "CZK"}
+
+
+def place_in(column: str = "") -> Place:
+    return lambda at: f"Row {at + 1}, column “{column}”" if column else f"Item {at + 1}"
+
+
+def is_blank(value: Value) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def is_word(text: str) -> bool:
+    """Whether it is no attempt at a number or a date: n/a, -, #DIV/0!."""
+    return text.lstrip().startswith("#") or not any(map(str.isdigit, text))
+
+
+def with_numerals(cells: Sequence[Value]) -> list[Value]:
+    """The cells, where each text with two readings, such as 2.500, is a `Numeral` with what the others say of it."""
+    texts = {cell for cell in cells if type(cell) is str}
+    unsure = {text: both for text in texts if _THREE_DIGITS.search(text) and len(both := readings_of(text)) > 1}
+    if not unsure:
+        return list(cells)
+    marks = {mark for text in texts - unsure.keys() for mark in _only_mark(text)}
+    mark = marks.pop() if len(marks) == 1 else None
+    settled = {text: Numeral(text, mark and both[mark]) for text, both in unsure.items()}
+    return [settled.get(cell, cell) if type(cell) is str else cell for cell in cells]
+
+
+def _only_mark(text: str) -> list[numerals.Mark]:
+    fitting = [mark for mark in numerals.MARKS if numerals.parse(text, mark) is not None]
+    return fitting if len(fitting) == 1 else []
+
+
+@dataclass(frozen=True)
+class Figures:
+    numbers: list[Number | None]
+    """None for an empty cell, and seconds for a duration."""
+    written: Callable[[Number], Value] = lambda number: number
+
+    def calculate(self, how: Statistic, places: Iterable[int] | None = None) -> Value:
+        """Empty cells are passed over, as in a spreadsheet. Without any other, the sum is 0 and the rest is empty."""
+        chosen = self.numbers if places is None else map(self.numbers.__getitem__, places)
+        filled = [number for number in chosen if number is not None]
+        return self.written(_STATISTICS[how](filled)) if filled or how == "sum" else None
+
+
+def _total(numbers: list[Number]) -> Number:
+    """In decimals, as `arithmetic.total`, but without checking again that each is a number."""
+    plain = sum(numbers)
+    return plain if type(plain) is int else arithmetic.from_exact(sum(map(Decimal, map(repr, numbers)), Decimal()))
+
+
+def _average(numbers: list[Number]) -> Number:
+    return arithmetic.divide(_total(numbers), len(numbers))
+
+
+_STATISTICS: dict[Statistic, Callable[[list[Number]], Number]] = {
+    "sum": _total,
+    "average": _average,
+    "median": lambda numbers: _average(sorted(numbers)[(len(numbers) - 1) // 2 : len(numbers) // 2 + 1]),
+    "min": min,
+    "max": max,
+}
+
+
+def figures(cells: Sequence[Value], place: Place) -> Figures:
+    """Numbers, or durations such as 08:30. Any other text is an error: passing over it would falsify a total."""
+    if set(map(type, cells)) <= _PLAIN:
+        return Figures(list(cells))
+    durations = [cell for cell in cells if clock_seconds(cell) is not None]
+    if durations and len(durations) >= sum(type(cell) in (int, float) and cell != 0 for cell in cells):
+        with_seconds = any(cell.count(":") == 2 for cell in durations)
+        return Figures(_each(cells, _to_duration, place), partial(clock_text, with_seconds=with_seconds))
+    numbers = _each(with_numerals(cells), to_number, place)
+    _check_currencies(cells, place)
+    return Figures(numbers)
+
+
+def _to_duration(cell: Value) -> int:
+    seconds = 0 if cell in (0, "0") else clock_seconds(cell)
+    if seconds is None:
+        fix = "Write it as hours and minutes, such as 08:30, or leave that row out first."
+        raise DataError(f"The others are durations, but {describe(cell)} is not.", fix=fix)
+    return seconds
+
+
+def currency_of(text: str) -> str | None:
+    found = numerals.CURRENCY.search(text)
+    return _SAME_CURRENCY.get(found[0], found[0]) if found else None
+
+
+def _check_currencies(cells: Sequence[Value], place: Place) -> None:
+    first = None
+    for at, cell in enumerate(cells):
+        if isinstance(cell, str) and (currency := currency_of(cell)):
+            first = first or cell
+            if currency != currency_of(first):
+                message = f"{place(at)}: {describe(cell)} is in another currency than {describe(first)}."
+                raise DataError(message, fix="Convert the amounts to one currency, or take each currency by itself.")
+
+
+def _each(cells: Sequence[Value], convert: Callable[[Value], Value], place: Place) -> list[Value]:
+    converted: list[Value] = []
+    try:
+        for cell in cells:
+            converted.append(None if is_blank(cell) else convert(cell))
+    except DataError as error:
+        raise DataError(f"{place(len(converted))}: {error.message}", cause=error.cause, fix=error.fix) from error
+    return converted
+
+
+def sort_keys(cells: Sequence[Value], place: Place, text_key: Callable[[str], str] = str) -> list[Value]:
+    """Keys that put numbers, durations and dates in order by value, also where they are text. None for an empty cell.
+
+    Text among numbers or dates has no place in their order, and is an error.
+    """
+    kinds = set(map(type, cells))
+    if kinds <= _PLAIN:
+        return list(cells)
+    if kinds & {date, datetime}:
+        return moments(cells, place)
+    if kinds & {int, float}:
+        return figures(cells, place).numbers
+    texts = [None if is_blank(cell) else display(cell) for cell in cells]
+    # A few words among figures are strays. A few figures among words are text.
+    words = sum(is_word(text) for text in texts if text)
+    others = {text.strip() for text in texts if text and not is_word(text)}
+    if others and words <= (len(texts) - texts.count(None)) / 2:
+        if all(map(is_date, others)):
+            return moments(texts, place)
+        if all(clock_seconds(text) is not None for text in others) or _are_amounts(others):
+            return figures(texts, place).numbers
+    return [None if text is None else text_key(text) for text in texts]
+
+
+def is_date(value: Value) -> bool:
+    """Also in a spelling that is refused, such as 31.03.2026, which the order of characters would get wrong."""
+    return isinstance(value, date) or (isinstance(value, str) and _DATE.match(value.strip()) is not None)
+
+
+def moments(cells: Sequence[Value], place: Place) -> list[datetime | None]:
+    return _each(cells, wall_clock, place)
+
+
+def _are_amounts(texts: set[str]) -> bool:
+    if not all(map(numerals.looks_like_number, texts)) or any(map(numerals.is_code, texts)):
+        return False
+    # Positions, in which 1.10 comes after 1.9.
+    return not any(f"{text}0" in texts for text in texts if re.fullmatch(r"\d+\.\d", text))
+
+
+def wall_clock(value: Value) -> datetime:
+    """The local time without a zone, by which dates of all kinds can be compared."""
+    day = to_date(value)
+    moment = day if isinstance(day, datetime) else datetime.combine(day, time())
+    return moment.astimezone().replace(tzinfo=None) if moment.tzinfo else moment
+
+
+def natural(text: str) -> str:
+    """Letter case and accents do not count, and A2 comes before A10."""
+    text = text.strip().casefold()
+    if not text.isascii():
+        text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    return re.sub("[0-9]+", lambda digits: digits[0].zfill(30), text)
+
+
+def in_order(places: Iterable[int], keys: Sequence[Value], *, descending: bool = False) -> list[int]:
+    """The places by their keys. Equal ones keep their order, and empty ones go last."""
+    places = list(places)
+    filled = sorted((at for at in places if keys[at] is not None), key=keys.__getitem__, reverse=descending)
+    return filled + [at for at in places if keys[at] is None]

@@ -1,0 +1,81 @@
+"""The filters on lists and rows. They compare by value, as conditions do, where Liquid's own pass over other kinds."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from tipeline.sdk import DataError, Value, display, no_such_column, to_list, to_table
+from tipeline.sdk.series import figures, in_order, place_in, sort_keys, with_numerals
+from tipeline.workflow.templates.comparing import equals_wanted, is_true
+
+_ANY: Any = object()
+
+
+def column_of(rows: Value, name: Value) -> list[Value]:
+    table, column = to_table(rows), display(name)
+    if table and not any(column in row for row in table):
+        raise no_such_column(column, table[0])
+    return [row.get(column) for row in table]
+
+
+def _items(items: Value) -> list[Value]:
+    return [] if items is None else [items] if isinstance(items, dict) else to_list(items)
+
+
+def _cells(items: Value, column: Value) -> list[Value]:
+    return to_list(items) if column is None else column_of(items, column)
+
+
+def _sum(items: Value, column: Value = None) -> Value:
+    return figures(_cells(items, column), place_in(display(column))).calculate("sum")
+
+
+def _sort(items: Value, column: Value = None, *, text_key: Callable[[str], str] = str) -> list[Value]:
+    items = _items(items)
+    keys = sort_keys(_cells(items, column), place_in(display(column)), text_key)
+    return [items[at] for at in in_order(range(len(items)), keys)]
+
+
+def _tested(rows: Value, column: Value, wanted: Value) -> Iterator[tuple[Value, bool]]:
+    """Each row, and whether its cell is the wanted value or, without one, is true."""
+    rows = _items(rows)
+    cells = column_of(rows, column)
+    for at, cell in enumerate(with_numerals(cells) if type(wanted) in (int, float) else cells):
+        try:
+            found = is_true(cell) if wanted is _ANY else equals_wanted(cell, wanted)
+        except DataError as error:
+            raise DataError(f"{place_in(display(column))(at)}: {error.message}", fix=error.fix) from error
+        yield rows[at], found
+
+
+def _where(rows: Value, column: Value, wanted: Value = _ANY) -> list[Value]:
+    return [row for row, found in _tested(rows, column, wanted) if found]
+
+
+def _reject(rows: Value, column: Value, wanted: Value = _ANY) -> list[Value]:
+    return [row for row, found in _tested(rows, column, wanted) if not found]
+
+
+def _find(rows: Value, column: Value, wanted: Value = _ANY) -> Value:
+    return next((row for row, found in _tested(rows, column, wanted) if found), None)
+
+
+def _find_index(rows: Value, column: Value, wanted: Value = _ANY) -> int | None:
+    return next((at for at, (_, found) in enumerate(_tested(rows, column, wanted)) if found), None)
+
+
+def _has(rows: Value, column: Value, wanted: Value = _ANY) -> bool:
+    return _find_index(rows, column, wanted) is not None
+
+
+LIST_FILTERS: dict[str, Callable[..., Any]] = {
+    "map": column_of,
+    "sum": _sum,
+    "sort": _sort,
+    "sort_natural": partial(_sort, text_key=str.casefold),
+    "where": _where,
+    "reject": _reject,
+    "find": _find,
+    "find_index": _find_index,
+    "has": _has,
+}

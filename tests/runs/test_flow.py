@@ -265,3 +265,9 @@ def test_an_item_whose_name_cannot_be_made_is_known_by_its_number(flows):
         steps(each("[1, n/a]", say("{{ x | plus: 1 }}"), label="{{ x | round }}", more="onError: nextItem"))
     )
     assert (flows.said(result), result.failures[0].item, "item 2" in result.warnings[0]) == (["2"], "(item 2)", True)
+
+
+def test_a_loop_with_once_does_nothing_if_an_item_has_no_name_to_be_remembered_by(flows):
+    result = flows.run(steps(each('[a, " ", c]', say("{{ x }}"), params="once: true")))
+    assert (result.status, flows.said(result)) == ("failed", [])
+    assert result.summary.error.startswith("Item 2 has no name")

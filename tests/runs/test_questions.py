@@ -69,7 +69,7 @@ def test_a_step_with_an_outside_effect_fails_with_its_question(flows):
 
 
 def test_each_item_keeps_its_own_answer_and_one_for_all_settles_only_later_ones(flows):
-    collect = step("array.push", 'array: "{= sums =}", value: "{= sum =}"')
+    collect = step("array.push", 'array: "{= sums =}", value: "{= sum =}"', "destination: sums")
     variables = "[{name: sums, type: array, value: [], output: true}]"
     result = flows.run(steps(each("[1, 2, 3, 4]", add(PER_ITEM), collect), add()), variables=variables)
     assert asked(result).item == "1"

@@ -115,6 +115,9 @@ def _data_question(question: "Question", run: str, *, preview: bool) -> Iterator
     for choice in question.choices:
         yield f"{choice.label}: tipeline pipeline resume {run} --answer {shlex.quote(choice.key)}"
     yield "Add --all to give that answer whenever the step asks this in the run."
+    if lasting := [choice.key for choice in question.choices if choice.params]:
+        which = "" if len(lasting) == len(question.choices) else f" (for {', '.join(lasting)})"
+        yield f"Add --remember to write it into the step, so that no later run asks{which}."
     command = "resume" if question.rereads or preview else "retry"
     yield f"To look again, after correcting the data: tipeline pipeline {command} {run}"
     if not preview:

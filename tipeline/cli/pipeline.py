@@ -64,6 +64,9 @@ def resume(
         str | None, typer.Option("--answer", metavar="KEY", help="Answer a step's question about its data.")
     ] = None,
     for_all: Annotated[bool, typer.Option("--all", help="Give that answer to later questions of its kind.")] = False,
+    remember: Annotated[
+        bool, typer.Option("--remember", help="Also write the answer into the step, so that no later run asks.")
+    ] = False,
     question: Annotated[
         str | None,
         typer.Option("--question", metavar="KEY", help="Go on only if the open question has this key in --json."),
@@ -74,7 +77,8 @@ def resume(
 
     request = ResumeRequest(parse_vars(var), str(Path.cwd()), unknown, for_all, answer, question)
     with open_core() as core:
-        follow(core, core.pipelines.resume(run, request))
+        go_on = core.pipelines.resume_and_remember if remember else core.pipelines.resume
+        follow(core, go_on(run, request))
 
 
 @app.command()

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tipeline.core import second_chances
+from tipeline.core import answers, second_chances
 from tipeline.core.launching import Busy, holding
 from tipeline.core.operations import Operations
 from tipeline.core.requests import ResumeRequest, RunRequest
@@ -54,6 +54,8 @@ class Pipelines(Operations):
             until,
             request.breakpoints,
         )
+        if request.answered_in:
+            plan.chosen = answers.given_in(self._core, request.answered_in)
         with self._store.writing():
             pipeline = record_run(
                 self._store, self._core.catalog, plan, gathered.main, request.trigger, preview=request.preview
@@ -157,11 +159,16 @@ class Pipelines(Operations):
                 close_run(self._store, pipeline.id, "canceled")
             elif pipeline.status == "paused" or not found.cancel_requested:
                 add_verdict(self._store, pipeline.id, {"cancel": True})
-                held.launch()
+                # Files that could not be put back must not keep the run from ending.
+                held.launch(question_kind="stale", question_key="unfinished", answer="skip")
 
     def resume(self, run: str, request: ResumeRequest | None = None) -> RunSummary:
-        """Go on with the same run, from where it stopped."""
+        """Go on with the same run, from where it stopped. A preview that has asked is followed by a new one."""
         return self.summary(second_chances.resume(self._core, run, request or ResumeRequest()))
+
+    def resume_and_remember(self, run: str, request: ResumeRequest) -> RunSummary:
+        """As `resume`, and the choice is written into the step that asked, so that no later run asks."""
+        return self.summary(second_chances.resume(self._core, run, request, remember=True))
 
     def variables_to_correct(self, run: str) -> builtins.list[Variable]:
         """Those of the workflow that can be set, each with the value it was given, unless that is secret."""

@@ -26,6 +26,8 @@ class RunRequest(Shape):
     """The identifier of a step after which a preview ends."""
     breakpoints: list[str] | None = None
     """Step through the run, halting before these steps or, without any, before the first."""
+    answered_in: str | None = None
+    """The identifier of a preview whose answers hold for this run too."""
 
 
 class ResumeRequest(Shape):

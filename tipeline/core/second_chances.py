@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from tipeline.core import answers, errands
+from tipeline.core import answers, errands, remembering
 from tipeline.core.launching import holding
 from tipeline.core.requests import ResumeRequest
 from tipeline.engine.asking import Chosen
@@ -32,13 +32,16 @@ from tipeline.workflow.variables import Variable
 if TYPE_CHECKING:
     from tipeline.core.core import Core
 
+_BEFORE_ANY_STEP = ("inputs", "unfinished", "cleanup")
+"""The keys of the questions that a worker asks while it recovers what an earlier attempt left."""
 
-def resume(core: "Core", run: str, request: ResumeRequest) -> str:
+
+def resume(core: "Core", run: str, request: ResumeRequest, *, remember: bool = False) -> str:
     store = core.store
     with holding(core, run) as held:
         pipeline = held.pipeline
         question = answers.open_question(pipeline)
-        choice = answers.choice_of(question, request)
+        choice = answers.choice_of(question, request, remember=remember)
         plan = _plan_if(core, pipeline, "resumed")
         if gone := [p for each in _workflows(core, plan) for p in each.problems if p.severity == "unavailable"]:
             raise InvalidWorkflow(gone)
@@ -49,7 +52,10 @@ def resume(core: "Core", run: str, request: ResumeRequest) -> str:
         if request.answer == "skip" and kind == "labels":
             raise Refusal("These items can only be accepted. To leave them out, cancel the run and correct the data.")
         if question and choice:
-            plan.chosen.append(Chosen(question.key, choice.key, question.topic if request.for_all else None))
+            if remember:
+                remembering.remember(core, plan, question, choice)
+            topic = question.topic if request.for_all or remember else None
+            plan.chosen.append(Chosen(question.key, choice.key, topic))
         if pipeline.preview:
             plan.inputs |= corrections
             return answers.preview_again(core, pipeline, plan)
@@ -65,7 +71,7 @@ def resume(core: "Core", run: str, request: ResumeRequest) -> str:
             again.where(Pipeline.id == pipeline.id).execute()
         held.launch(
             # Whoever has a step look again must hear if it would still get what an earlier step has read.
-            resuming=pipeline.status != "paused" or key == "inputs" or (kind == "data" and not choice),
+            resuming=pipeline.status != "paused" or key in _BEFORE_ANY_STEP or (kind == "data" and not choice),
             question_kind=kind if request.answer else None,
             question_key=key,
             answer=request.answer,
@@ -118,7 +124,7 @@ def retry(core: "Core", run: str, inputs: Row, accept_labels: bool, base: str | 
             corrections={},
             remembered={},
         )
-        recovery.drop_unfinished(store, old.id, errands.put_back(core, old.id, "unfinished")[1])
+        _put_back_unfinished(core, old)
         if old.status == "paused":
             close_run(store, old.id, "canceled")
         with store.writing():
@@ -167,6 +173,18 @@ def undo(core: "Core", run: str) -> Undone:
                 DoneItem.delete().where(DoneItem.pipeline_identifier == pipeline.identifier).execute()
     restored = [msgspec.structs.replace(found.shown, undone=True) for found in stored if found.id not in obstacles]
     return Undone(restored, left)
+
+
+def _put_back_unfinished(core: "Core", old: Pipeline) -> None:
+    """A run that has failed or paused over a file that cannot be put back has told the user. One that was cut off has
+    yet to.
+    """
+    stored, obstacles = errands.put_back(core, old.id, "unfinished")
+    if obstacles and old.state == "interrupted":
+        recovery.strike(core.store, old.id, stored, obstacles)
+        left = left_behind(stored, obstacles)[0]
+        raise Refusal(f"{left.target} could not be put back. {left.note} Check the file, then resume the run.")
+    recovery.drop_unfinished(core.store, old.id, obstacles)
 
 
 def _noted(row: ChangeRow, note: str) -> ChangeRow:

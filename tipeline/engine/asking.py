@@ -8,6 +8,7 @@ from tipeline.engine.signals import Asked, Canceled
 from tipeline.engine.trace import Execution
 from tipeline.sdk import Effect, Question
 from tipeline.workflow.exact import pack
+from tipeline.workflow.step_edits import step_content
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
@@ -38,5 +39,6 @@ def answer_to(run: "Run", execution: Execution, question: Question, *, has_read_
         raise Canceled(execution.tick)
     raise Asked(
         "data", key, question.message, site.step.name, execution.block.label,
-        question=question, site=site, topic=topic, rereads=has_read_files or site.step.action.effect is Effect.READS,
+        question=question, site=site, step_digest=digest(step_content(site.step)).hex(), topic=topic,
+        rereads=has_read_files or site.step.action.effect is Effect.READS,
     )  # fmt: skip

@@ -86,13 +86,15 @@ class Effects:
         """An outside effect of the engine's own."""
         self._external(execution, given, lambda _: work())
 
-    def take_back(self, changes: Sequence[Change]) -> None:
+    def take_back(self, changes: Sequence[Change], after: Fault | None = None) -> None:
+        """If one has to be left, the run fails, since later steps and tries would build on a half-written file."""
         run = self._run
         results = list(take_back(run.volume, changes, self._journal.kept, run.scratch))
         self._journal.took_back([change for change, obstacle in results if obstacle is None])
-        for change, obstacle in results:
-            if obstacle and run.current:
-                run.current.warn(f"The change to {change.target} could not be taken back. {obstacle}")
+        if left := {change.target: obstacle for change, obstacle in results if obstacle}:
+            message = " ".join(f"The change to {path} could not be taken back. {why}" for path, why in left.items())
+            cause = after.message if after else "The step did not finish."
+            raise Faulted(Fault(message, cause, "Put the file right by hand, then retry the run.", fatal=True))
 
     def restore(self, execution: Execution, wanted: Overlay, unwound: Sequence[Entry]) -> None:
         """Take back an earlier run's file changes, as a change of this run like any other."""
@@ -198,8 +200,8 @@ class Effects:
                 raise
             return {"hidden": context.hidden}, signal.fault()
         except Exception as error:  # noqa: BLE001  Whatever an action raises is a failure of its step.
-            self.take_back(context.files.changes[::-1])
             fault = run.host.diagnose(error)
+            self.take_back(context.files.changes[::-1], fault)
             fault.maybe_sent = external and (fault.maybe_sent or not isinstance(error, StepError))
             return {"hidden": context.hidden}, fault
         finally:

@@ -14,12 +14,18 @@ def blame(run: "Run", execution: Execution, fault: Fault, owner: int | None = No
     began_nothing = run.timeline.tick == execution.tick
     tick = run.timeline.advance()
     execution.fault, execution.own_fault = fault, True
+    if fault.fatal:
+        owner = _outermost(execution.block).tick
     execution.handled = _fate(execution, fault, owner)
     error = _error_of(fault, execution)
     if execution.handled:
         run.failures.append(error)
         run.host.records.failed(execution, fault, tick)
     return Failed(fault, execution.tick if began_nothing else tick, execution.tick, error, owner)
+
+
+def _outermost(block: Block) -> Block:
+    return _outermost(block.owner.block) if block.owner else block
 
 
 def _error_of(fault: Fault, execution: Execution) -> dict[str, object]:

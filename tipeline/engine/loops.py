@@ -83,7 +83,13 @@ class Looping:
                 raise
             self._execution.warn(error.message)  # One bad cell does not stop the batch.
             return ""
-        return display(label).strip()
+        name = display(label).strip()
+        if self._loop.once and not name:
+            raise DataError(
+                f"Item {index + 1} has no name, so it cannot be remembered, and every run would do it again.",
+                fix="Fill in the value that names it, leave the item out, or name the items by another value.",
+            )
+        return name
 
     def _item(self, index: int, item: Item) -> bool:
         run, outer = self._run, self._execution.block.loop
@@ -99,8 +105,6 @@ class Looping:
             run.tally.total -= 1
             self._counts["skipped"] += 1
             return True
-        if self._loop.once and not item.label and not trusted:
-            self._execution.warn(f"Item {index} has no name, so it cannot be remembered as done.")
         try:
             return self._pass(block, lambda: self._settle(item, block, claim.get("key")))
         finally:
@@ -109,8 +113,6 @@ class Looping:
     def _claim(self, item: Item, here: Pass) -> Row:
         """`once` is checked against other runs as the item begins, and again if it is still open after a resume."""
         run, memory = self._run, self._run.host.memory
-        if not item.label:
-            return {}
         key = run.host.journal.digest(f"{here.labels.rpartition('/')[0]}/{item_key(item.label, 0)}".encode())
         part = f"once{self._execution.retries}{item.key}"
         claim = run.replay.recall(self._execution, part, lambda: {"key": key, "refused": memory.claim(key, item.label)})

@@ -24,6 +24,8 @@ class Fault(msgspec.Struct):
     maybe_sent: bool = False
     parameter: str | None = None
     screenshot: str = ""
+    fatal: bool = False
+    """No retry, fallback or `onError` may make up for it."""
 
 
 class Signal(BaseException):
@@ -49,7 +51,7 @@ class Failed(Signal):
     error: dict[str, object]
     """What templates see as `_error`."""
     owner: int | None = None
-    """Of a time-out: no step inside the one whose time is up may handle it."""
+    """Of a time-out: no step inside the one whose time is up may handle it. Of a fatal fault: the main block."""
 
 
 @dataclass(eq=False)
@@ -92,6 +94,7 @@ class Asked(Paused):
 
     question: "Question"
     site: "Site"
+    step_digest: str
     topic: str
     rereads: bool
     """The step has read something itself, and so will again when it starts anew."""

@@ -36,8 +36,8 @@ class Plan(msgspec.Struct):
     """The limits of the run that started this one."""
     chosen: list[Chosen] = []
     """The answers to the steps' questions, oldest first."""
-    remembered: dict[str, dict[str, Any]] = {}
-    """The parameters that answers have written into steps since the bundle was read, by origin and step."""
+    remembered: dict[str, str] = {}
+    """For the digest of a step as this run has it, its digest now that an answer has been written into it."""
 
 
 def save_plan(store: Store, pipeline_id: int, plan: Plan) -> None:

@@ -33,7 +33,8 @@ def unfinished_changes(store: Store, pipeline_id: int) -> list[Stored]:
 def drop_unfinished(store: Store, pipeline_id: int, obstacles: Obstacles) -> None:
     """Once its `unfinished_changes` have been put back."""
     with store.writing():
-        _strike(store, pipeline_id, unfinished_changes(store, pipeline_id), obstacles)
+        strike(store, pipeline_id, unfinished_changes(store, pipeline_id), obstacles)
+        _detach(obstacles)
         unfinished = _own(pipeline_id).where((Journal.state == "started") & (Journal.kind != "external"))
         Journal.delete().where(Journal.id.in_(unfinished.select(Journal.id))).execute()
 
@@ -54,7 +55,8 @@ def cut(store: Store, pipeline_id: int, obstacles: Obstacles) -> None:
         tick, _ = ticks_of(pipeline_id)
         if tick is None:
             return
-        _strike(store, pipeline_id, cleanup_changes(store, pipeline_id), obstacles)
+        strike(store, pipeline_id, cleanup_changes(store, pipeline_id), obstacles)
+        _detach(obstacles)
         later = _own(pipeline_id).where(Journal.tick >= tick)
         for entry in list(later):
             if entry.state == "doubtful" and not entry.cleanup:
@@ -148,11 +150,18 @@ def _changes_of(store: Store, pipeline_id: int, entries: Any) -> list[Stored]:
         return [unseal(store, row.data) for row in rows]
 
 
-def _strike(store: Store, pipeline_id: int, stored: list[Stored], obstacles: Obstacles) -> None:
+def strike(store: Store, pipeline_id: int, stored: list[Stored], obstacles: Obstacles) -> None:
     """What was put back leaves the list of changes: it will be made again."""
     if stored:
-        note_put_back(store, stored, obstacles)
-        PipelineChange.delete().where((PipelineChange.pipeline == pipeline_id) & PipelineChange.taken_back).execute()
+        with store.writing():
+            note_put_back(store, stored, obstacles)
+            taken_back = (PipelineChange.pipeline == pipeline_id) & PipelineChange.taken_back
+            PipelineChange.delete().where(taken_back).execute()
+
+
+def _detach(left: Obstacles) -> None:
+    """The user has accepted these changes. They stay on record, but not as those of the step that now runs again."""
+    PipelineChange.update(address=b"", tick=0).where(PipelineChange.id.in_(list(left))).execute()
 
 
 def _outlasts_cut(store: Store, entry: Journal) -> bool:

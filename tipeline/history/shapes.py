@@ -48,6 +48,8 @@ class Question(Shape):
     origin: str = ""
     """Of the workflow that the step is in."""
     step_id: str = ""
+    step_digest: str = ""
+    """Of the step as it was written."""
     topic: str = ""
     """A digest that the step's later questions of the same sort share."""
     rereads: bool = False

@@ -60,6 +60,7 @@ _ADMIN = {
     "insights": "save_question remove_question",
     "machines": "forget",
     "mcp_access": "set_open",
+    "pipelines": "resume_and_remember",
     "plugins": "rescan new enable disable remove",
     "policy": "apply",
     "projects": "create update remove",

@@ -139,18 +139,26 @@ class Attempt:
                 )
                 return Paused("stale", "inputs", message, lines=stale[:100])
             recovery.accept_stale_inputs(stale)
-        self._put_back("unfinished")
-        if resuming:
-            self._put_back("cleanup")
-        return None
+        return self._put_back("unfinished") or (self._put_back("cleanup") if resuming else None)
 
-    def _put_back(self, leftover: Leftover) -> None:
+    def _put_back(self, leftover: Leftover) -> Paused | None:
         recovery = self._clerk.recovery
         stored = recovery.changes(leftover)
         obstacles = put_back(stored, joining(self._clerk.records.kept_part), self._place.home.scratch)
+        left = list(
+            dict.fromkeys(f"{row.target} was left as it is. {row.note}" for row in left_behind(stored, obstacles))
+        )
+        if left and self._answers.take("stale", leftover) is None:
+            recovery.strike(leftover, obstacles)
+            message = (
+                "A change to a file could not be taken back, and the step that made it is about to run again. "
+                "Check that the file does not hold that step's work already."
+            )
+            return Paused("stale", leftover, message, lines=left[:100])
         recovery.drop(leftover, obstacles)
-        if left := [f"{row.target} was left as it is. {row.note}" for row in left_behind(stored, obstacles)]:
+        if left:
             recovery.warn(self.redactor.whole(left))
+        return None
 
     def _pause(self, asked: Paused, *, at_a_step: bool) -> None:
         self._clerk.records.pause(recorded(asked, self.redactor), at_a_step)

@@ -27,7 +27,7 @@ def recorded(paused: Paused, redactor: Redactor) -> Question:
             for choice in paused.question.choices
         ]
         question.origin, question.step_id = paused.site.workflow.source.origin, step.identifier
-        question.topic, question.rereads = paused.topic, paused.rereads
+        question.step_digest, question.topic, question.rereads = paused.step_digest, paused.topic, paused.rereads
     return question
 
 

@@ -3,7 +3,8 @@
 from typing import Any
 
 from tipeline.sdk import Row
-from tipeline.workflow.identifiers import walk_steps, with_identifiers
+from tipeline.workflow.exact import pack
+from tipeline.workflow.identifiers import walk_steps
 from tipeline.workflow.model import Step
 from tipeline.workflow.source import Document, copied
 
@@ -24,10 +25,9 @@ def can_take(step: Step, changes: Row) -> bool:
     return known and not _has_template(changes) and not _loses_template(step.params, changes)
 
 
-def find_step(document: Document, identifier: str) -> tuple[str, Document] | None:
-    """Its place, and a copy of it."""
-    steps = walk_steps(with_identifiers(document))
-    return next(((place, step) for place, step, _ in steps if step["identifier"] == identifier), None)
+def step_content(step: Step) -> bytes:
+    """What must not have changed between a question and the writing of its answer."""
+    return pack([step.identifier, step.action_name, sorted(step.params.items())])
 
 
 def with_params(document: Document, place: str, changes: Row) -> Document:

@@ -30,6 +30,10 @@ class Recovery:
         find = recovery.unfinished_changes if leftover == "unfinished" else recovery.cleanup_changes
         return find(self._store, self._id)
 
+    def strike(self, leftover: Leftover, obstacles: Obstacles) -> None:
+        """Those of its `changes` that were put back. The others are tried again by the next attempt."""
+        recovery.strike(self._store, self._id, self.changes(leftover), obstacles)
+
     def drop(self, leftover: Leftover, obstacles: Obstacles) -> None:
         """Once its `changes` have been put back."""
         (recovery.drop_unfinished if leftover == "unfinished" else recovery.cut)(self._store, self._id, obstacles)

@@ -15,6 +15,7 @@ from tipeline.core.apps import Call, Outcome
 from tipeline.history.shapes import ACTIVE, RunSummary, State
 from tipeline.sdk import StepError, display
 from tipeline.ui.page import Throttle
+from tipeline.ui.runs.questions import QuestionDialog, asks_about_data
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import confirm
@@ -51,6 +52,8 @@ class Attempt:
     """It only shows a newer run, so no events follow. They could start yet another."""
     again: bool = False
     """A look-up was asked for once more meanwhile."""
+    asked: tuple[str, int] | None = None
+    """The run and attempt whose question has been shown."""
 
 
 class PageRun(QObject):
@@ -144,16 +147,18 @@ class PageRun(QObject):
         if (attempt := self.attempts.get(name)) and (run := attempt.outcome.run):
             self.session.call(self, lambda core: core.pipelines.cancel(run.identifier))
 
+    def ask(self, name: str) -> None:
+        """Show the question that the runnable's run waits on."""
+        attempt = self.attempts.get(name)
+        if attempt and (run := attempt.outcome.run) and asks_about_data(run):
+            QuestionDialog(self.session, self._widget, run, partial(self._started, name, attempt)).open()
+
     def _call(self, name: str) -> Call:
         return Call(self.app.identifier, self.page.id, name, self.app.draft)
 
     def _start(self, name: str, attempt: Attempt, inputs: dict[str, Any]) -> None:
         if self.is_running(name) or name not in self.page.runnables:
             return
-
-        def started(run: RunSummary) -> None:
-            attempt.outcome = Outcome(run)
-            self._follow(name, attempt)
 
         call, self.attempts[name] = self._call(name), attempt
         self.put(("runnables", name, "error"), None)
@@ -162,7 +167,12 @@ class PageRun(QObject):
         if self.page.runnables[name].mode == "history":
             self.session.call(self, lambda core: core.apps.latest(call), take, refused)
         else:
+            started = partial(self._started, name, attempt)
             self.session.call(self, lambda core: core.apps.start(call, inputs), started, refused)
+
+    def _started(self, name: str, attempt: Attempt, run: RunSummary) -> None:
+        attempt.outcome = Outcome(run)
+        self._follow(name, attempt)
 
     def _borrow_latest(self, name: str) -> None:
         def show(outcome: Outcome) -> None:
@@ -213,6 +223,10 @@ class PageRun(QObject):
             self.put(("runnables", name, "error"), outcome.error)
         self.put(("runnables", name, "isRunning"), status in ACTIVE)
         self.changed.emit(("runnables", name, "run"))
+        if outcome.run and asks_about_data(outcome.run):
+            before, attempt.asked = attempt.asked, (outcome.run.identifier, outcome.run.attempt)
+            if attempt.asked != before and self._widget.isVisible():
+                self.ask(name)
         if attempt.again and attempt.ended:
             self.run(name, attempt.source)
         elif attempt.ended and not attempt.unasked:

@@ -1,10 +1,10 @@
 """The workflow that is open, and what all parts of the builder know about it."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import takewhile
-from typing import Any, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from PySide6.QtCore import QObject, Signal
 
@@ -12,6 +12,7 @@ from tipeline.core import Core
 from tipeline.core.actions import ActionInfo, Comparison
 from tipeline.core.requests import Samples
 from tipeline.core.tasks import TaskDetails
+from tipeline.history.shapes import Choice, Question
 from tipeline.ui.builder.model.findings import Finding
 from tipeline.ui.builder.model.history import History
 from tipeline.ui.builder.model.lines import heading_key, hiding
@@ -53,6 +54,17 @@ class Library:
         return {operator.name: operator.wording for operator in operators} | self.workflows
 
 
+class Asked(NamedTuple):
+    """The question at which a preview of the draft has stopped."""
+
+    by: Literal["trial", "sampler"]
+    question: Question
+    params: dict[str, Any]
+    """The step's, when it asked."""
+    go_on: Callable[[Choice], object]
+    """Called once the choice's parameters, if it has any, are in the step."""
+
+
 class Bench(QObject):
     opened = Signal()
     """Another workflow is on the bench."""
@@ -91,6 +103,7 @@ class Bench(QObject):
         """Why a step has no sample."""
         self.warnings: list[Finding] = []
         """What steps said while their samples were made, such as that a title was left out."""
+        self._asked: dict[str, Asked | None] = {"trial": None, "sampler": None}
         self.inputs: dict[str, Any] = {}
         """What the run form was last given."""
         self._scopes: dict[str | None, Scope] = {}
@@ -157,6 +170,19 @@ class Bench(QObject):
         self.samples, self._scopes = samples, {}
         self.sampled.emit()
 
+    def set_asked(self, by: str, asked: Asked | None) -> None:
+        if asked is not self._asked[by]:
+            self._asked[by] = asked
+            self.sampled.emit()
+
+    def questions(self) -> list[Asked]:
+        """Those of steps that are still as they were when they asked."""
+        found = ((asked, self.outline.nodes.get(asked.question.step_id)) for asked in self._asked.values() if asked)
+        return [asked for asked, node in found if node and node.params == asked.params]
+
+    def asked_by(self, step: str) -> Asked | None:
+        return next((asked for asked in self.questions() if asked.question.step_id == step), None)
+
     def answers(self) -> dict[str, Any]:
         """The earlier answers to those inputs that are still there."""
         asked = [variable.get("name") for variable in self.outline.variables if variable.get("visibility") == "public"]
@@ -193,6 +219,7 @@ class Bench(QObject):
 
     def _follow_history(self, select: Iterable[str] | None) -> None:
         self.outline, self._scopes, self.aim = Outline(self.history.document), {}, None
+        self._asked["trial"] = None  # Its data may be another now, and only the sampler looks again by itself.
         if select is not None:
             self.selection = tuple(select)
         self.changed.emit()

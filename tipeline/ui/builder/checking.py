@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from tipeline.core import Core
 from tipeline.ui.builder.bench import Bench
-from tipeline.ui.builder.model.findings import Finding, locate
+from tipeline.ui.builder.model.findings import QUESTION, Finding, locate
 from tipeline.ui.builder.model.misfits import against_samples
 from tipeline.ui.builder.model.outline import Outline
 
@@ -32,6 +32,8 @@ class Checker(QObject):
         bench = self._bench
         outline, actions, samples, task = bench.outline, bench.actions, bench.samples, bench.task
         warned = [warning for warning in bench.warnings if warning.step in outline.nodes]
+        questions = (asked.question for asked in bench.questions())
+        warned += dict.fromkeys(Finding(question.message, False, question.step_id, QUESTION) for question in questions)
         if task is None:
             return
 

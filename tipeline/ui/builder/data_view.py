@@ -30,6 +30,12 @@ class DataView(QWidget):
 
     def _show(self) -> None:
         bench, node = self._bench, self._bench.current
+        if node and (asked := bench.asked_by(node.identifier)) and asked.question.rows:
+            self._name.say(tr("The rows that the question is about"))
+            self._about.setText("")
+            self._value.show()
+            self._show_value(asked.question.rows)
+            return
         name = self._subject(node) if node else None
         self._name.say(str(name.path[0]) if name else "")
         self._value.setHidden(name is None)
@@ -46,9 +52,12 @@ class DataView(QWidget):
         elif is_rough:
             notes.append(tr("a sample; Preview shows the real result"))
         self._about.setText(" · ".join(notes))
-        if name.sample is not self._shown:
-            self._shown = name.sample
-            self._value.set_value(name.sample)
+        self._show_value(name.sample)
+
+    def _show_value(self, value: Any) -> None:
+        if value is not self._shown:
+            self._shown = value
+            self._value.set_value(value)
 
     def _subject(self, node: Node) -> Name | None:
         bench = self._bench

@@ -65,6 +65,7 @@ class PreviewView(QStackedWidget):
             return
         self.is_waiting = False
         self._stop.hide()
+        self._details.set_text(tr("Answer") if result.status == "paused" else tr("Details"))
         self._details.show()
         self._lead.setText(tr("Nothing was changed.") if preview else tr("The run has ended."))
         self._summary.setText(_outcome(result, whole=not self._trials.request.until))
@@ -86,6 +87,8 @@ class PreviewView(QStackedWidget):
 
 def _outcome(result: RunResult, *, whole: bool) -> str:
     preview, failed = result.summary.preview, result.items.failed if result.items else 0
+    if result.status == "paused" and (question := result.summary.question):
+        return tr("“{}” waits for an answer: {}").format(question.step, question.message)
     if result.status == "canceled":
         return tr("It was stopped before its end.")
     if preview and result.status in ("failed", "interrupted"):

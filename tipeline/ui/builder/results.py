@@ -2,7 +2,7 @@
 
 from tipeline.ui.builder.bench import Bench
 from tipeline.ui.builder.data_view import DataView
-from tipeline.ui.builder.model.findings import Finding
+from tipeline.ui.builder.model.findings import QUESTION, Finding
 from tipeline.ui.builder.preview_view import PreviewView, note
 from tipeline.ui.builder.sentences import title_of
 from tipeline.ui.builder.stepping import Stepping
@@ -57,7 +57,12 @@ class Results(Tabs):
         until = self._trials.request.until
         gives_data = until in progress.samples.results and progress.samples.results[until].value is not None
         is_quiet = not progress.result.failures and not progress.result.changes
-        self.select(self.data if gives_data and is_quiet else self.preview)
+        question = progress.result.summary.question
+        if question and self._bench.asked_by(question.step_id):
+            self._bench.point_at(question.step_id)
+            self.select(self.data if question.rows else self.preview)
+        else:
+            self.select(self.data if gives_data and is_quiet and not question else self.preview)
 
     def _show_stepping(self, shown: bool) -> None:
         self.bar.setTabVisible(self.stack.indexOf(self.stepping), shown)
@@ -75,4 +80,6 @@ class Results(Tabs):
 
 def _problem(finding: Finding) -> Cell:
     icon, token = ("alert-circle-outline", "bad") if finding.blocks else ("alert-outline", "warn")
+    if finding.field == QUESTION:
+        icon, token = "help-circle-outline", "accent"
     return Cell(finding.message, icon=icon, icon_token=token, tip=finding.message)

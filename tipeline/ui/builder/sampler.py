@@ -1,13 +1,16 @@
 """Reads a workflow's files in the background, so that fields know their columns before anyone asks for a preview."""
 
+from functools import partial
+
 from PySide6.QtCore import QObject, QTimer
 
-from tipeline.core.requests import RunRequest
-from tipeline.history.shapes import RunSummary
-from tipeline.ui.builder.bench import Bench
+from tipeline.core.requests import ResumeRequest, RunRequest
+from tipeline.history.shapes import Choice, RunSummary
+from tipeline.ui.builder.bench import Asked, Bench
 from tipeline.ui.builder.checking import Checker
 from tipeline.ui.builder.model.sampling import overlaid, rough_steps, sampling_document, warnings_by_step
 from tipeline.ui.builder.watch import Progress, Watch, cancel
+from tipeline.ui.session import Work
 from tipeline.workflow.problems import Refusal
 from tipeline.workflow.source import Document
 
@@ -19,6 +22,8 @@ class Sampler(QObject):
         super().__init__(bench)
         self._bench = bench
         self._asked: Document | None = None
+        self._answered_in: str | None = None
+        """The sampling that holds the answers which no step could keep."""
         self._active = False
         self._watch = Watch(bench.session, self)
         self._watch.progressed.connect(self._take)
@@ -29,7 +34,7 @@ class Sampler(QObject):
 
     def set_active(self, active: bool) -> None:
         """Each visit reads afresh, since the files may have changed."""
-        self._active, self._asked = active, None
+        self._active, self._asked, self._answered_in = active, None, None
         self._watch.abandon()
 
     def _sample(self) -> None:
@@ -41,19 +46,36 @@ class Sampler(QObject):
         self._asked = document
         self._watch.abandon()
         if document is None:
+            bench.set_asked("sampler", None)
             if bench.warnings:
                 bench.warnings = []
                 bench.set_samples(bench.samples)
             return
-        request = RunRequest(task=bench.task.identifier, document=document, inputs=bench.answers(), preview=True)
+        request = RunRequest(
+            bench.task.identifier,
+            document=document,
+            inputs=bench.answers(),
+            preview=True,
+            answered_in=self._answered_in,
+        )
+        self._start(lambda core: core.pipelines.start(request))
+
+    def _answer(self, run: str, choice: Choice) -> None:
+        """A choice that has changed the step leads to a new sample by itself."""
+        if not choice.params:
+            self._start(lambda core: core.pipelines.resume(run, ResumeRequest(choice=choice.key, for_all=True)))
+
+    def _start(self, start: Work[RunSummary]) -> None:
+        bench, document = self._bench, self._asked
 
         def started(run: RunSummary) -> None:
             if document is self._asked:
+                self._answered_in = run.identifier
                 self._watch.follow(run.identifier)
             else:
                 cancel(bench.session, self, run.identifier, at_once=True)
 
-        bench.session.call(self, lambda core: core.pipelines.start(request), started, self._refused)
+        bench.session.call(self, start, started, self._refused)
 
     def _refused(self, refusal: Refusal) -> None:
         """The cause is among the problems already, or a preview will name it."""
@@ -67,3 +89,10 @@ class Sampler(QObject):
             bench.warnings = warnings_by_step(self._asked, progress.result.warnings)
             bench.rough = rough_steps(bench.outline) & set(steps)
             bench.set_samples(overlaid(bench.samples, progress.samples, steps))
+            bench.set_asked("sampler", self._question_of(progress.result.summary, self._asked))
+
+    def _question_of(self, run: RunSummary, sampled: Document) -> Asked | None:
+        params = {step["identifier"]: step.get("params") or {} for step in sampled["pipeline"]["actions"]}
+        if not (question := run.question) or question.step_id not in params:
+            return None
+        return Asked("sampler", question, params[question.step_id], partial(self._answer, run.identifier))

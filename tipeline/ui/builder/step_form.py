@@ -10,9 +10,11 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from tipeline.core.tasks import TaskDetails
 from tipeline.ui.builder.bench import Bench
 from tipeline.ui.builder.model import branches, edits
+from tipeline.ui.builder.model.findings import QUESTION
 from tipeline.ui.builder.model.names import all_names, introduces, rename
 from tipeline.ui.builder.model.outline import Node, Outline
 from tipeline.ui.builder.options import Option
+from tipeline.ui.builder.question_box import QuestionBox
 from tipeline.ui.builder.sentences import action_icon
 from tipeline.ui.builder.step_options import common_options
 from tipeline.ui.fields.editor import Editor
@@ -47,12 +49,13 @@ class StepForm(QWidget):
         self._form.edited.connect(self._parameters_edited)
         self._fields: dict[str, Field] = {}
         self._notice, self._warnings = Notice(), Notice("warn")
+        self._question = QuestionBox(bench, node.identifier)
         self._more = column(spacing=14)
         self._later: list[Option] = []
         self._more_content = holding(self._more)
         self._disclosure = Disclosure(tr("More options"), self._more_content)
         self._disclosure.button.clicked.connect(self._make_more)
-        self.setLayout(main := column(self._head(node), self._notice, self._form, spacing=14))
+        self.setLayout(main := column(self._head(node), self._notice, self._question, self._form, spacing=14))
         self._form.setHidden(not self._form.fields)
         if node.action in branches.IFS and parameters:
             main.addLayout(row(Button(tr("Add another test"), "plus", "text", self._add_test), None))
@@ -101,10 +104,12 @@ class StepForm(QWidget):
             editor.commit()
 
     def refresh(self) -> None:
+        self._question.refresh()
         for editor in self.findChildren(Editor):
             editor.refresh()
 
     def show_findings(self) -> None:
+        self._question.refresh()
         findings = self._bench.findings_on.get(self.identifier, [])
         tucked = [*(parameter.name for parameter in self._form.advanced), *(option.key for option in self._later)]
         if any(finding.field in tucked for finding in findings):
@@ -116,7 +121,7 @@ class StepForm(QWidget):
             if message == tr("Fill in “{}”.").format(field.title):
                 message = tr("This is needed.")
             field.report(message, blocks=any(finding.blocks for finding in own))
-        others = [finding for finding in findings if finding.field not in (*fields, "retry")]
+        others = [finding for finding in findings if finding.field not in (*fields, "retry", QUESTION)]
         self._notice.say("\n".join(finding.message for finding in others if finding.blocks))
         self._warnings.say("\n\n".join([finding.message for finding in others if not finding.blocks][:_MOST_WARNINGS]))
 

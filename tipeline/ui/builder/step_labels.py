@@ -33,7 +33,9 @@ def badges(node: Node, bench: Bench) -> list[Look]:
     findings = bench.findings_on.get(node.identifier, [])
     if findings and findings[0].blocks:
         return [*looks, Look(findings[0].headline, "bad", "alert-circle-outline")]
-    if findings:
+    if bench.asked_by(node.identifier):
+        looks.append(Look(tr("Has a question"), "accent", "help-circle-outline"))
+    elif findings:
         is_brief = len(findings[0].headline) <= _LONGEST_WARNING
         words = findings[0].headline if is_brief else counted(len(findings), tr("{} warning"), tr("{} warnings"))
         looks.append(Look(words, "warn", "alert-outline"))

@@ -1,14 +1,15 @@
 """Previews of the draft, and stepping through it."""
 
+from functools import partial
 from typing import Any, Literal
 
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from tipeline.core.requests import RunRequest
-from tipeline.history.shapes import RunSummary
-from tipeline.ui.builder.bench import Bench
+from tipeline.core.requests import ResumeRequest, RunRequest
+from tipeline.history.shapes import Choice, RunSummary
+from tipeline.ui.builder.bench import Asked, Bench
 from tipeline.ui.builder.checking import Checker
 from tipeline.ui.builder.model import edits
 from tipeline.ui.builder.model.sampling import overlaid
@@ -75,6 +76,7 @@ class Trials(QObject):
             def started(run: RunSummary, inputs: dict[str, Any]) -> None:
                 self.abandon()
                 self._watch.follow(run.identifier)
+                bench.set_asked("trial", None)
                 self.request, self.tried, bench.inputs = request, draft, inputs
                 if self._parent.isVisible() and bench.task and bench.task.identifier == request.task:
                     self.started.emit()
@@ -104,7 +106,26 @@ class Trials(QObject):
             bench.rough -= progress.samples.results.keys()
             bench.unread = {}
             bench.set_samples(overlaid(bench.samples, progress.samples, ()))
+        self._note_question(progress.result.summary)
         self.progressed.emit(progress)
+
+    def _note_question(self, run: RunSummary) -> None:
+        """That of a real run, or of a step in a sub-workflow, is answered on the run's page."""
+        bench, question = self._bench, run.question
+        is_own = question and run.preview and self.tried is bench.document and question.origin == self.request.task
+        if question and is_own and (node := bench.outline.nodes.get(question.step_id)):
+            bench.set_asked("trial", Asked("trial", question, node.params, partial(self._answer, run.identifier)))
+
+    def _answer(self, run: str, choice: Choice) -> None:
+        def started(new: RunSummary) -> None:
+            self._watch.follow(new.identifier)
+            self.started.emit()
+
+        if choice.params:
+            self._start(replace(self.request, answered_in=run), ask=False)
+        else:
+            request = ResumeRequest(choice=choice.key, for_all=True)
+            self._bench.session.call(self, lambda core: core.pipelines.resume(run, request), started)
 
     def _halt_at(self, step: str | None) -> None:
         bench = self._bench

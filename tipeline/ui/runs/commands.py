@@ -27,9 +27,12 @@ _GoOn: TypeAlias = Callable[[Core, dict[str, Any]], RunSummary]
 class RunCommands:
     """Before a resume or a retry, the user may correct the values that the run was started with."""
 
-    def __init__(self, session: Session, parent: QWidget) -> None:
+    def __init__(
+        self, session: Session, parent: QWidget, on_new_run: Callable[[RunSummary], object] | None = None
+    ) -> None:
         self._session = session
         self._parent = parent
+        self._on_new_run = on_new_run or self.open
         self._busy = False
 
     def open(self, run: RunSummary) -> None:
@@ -56,13 +59,19 @@ class RunCommands:
         """Without `inputs`, the form starts with what is still known of the run's."""
 
         def start(given: dict[str, Any]) -> None:
-            start_run(self._session, self._parent, RunRequest(task=result.summary.task, inputs=given))
+            preview = result.identifier if result.summary.preview else None
+            request = RunRequest(task=result.summary.task, inputs=given, answered_in=preview)
+            start_run(self._session, self._parent, request)
 
         self._once(lambda core: inputs or earlier_inputs(core, result), start)
 
     def answer(self, run: RunSummary, answer: Literal["retry", "skip"], for_all: bool = False) -> None:
-        request = ResumeRequest(answer=answer, for_all=for_all)
+        request = ResumeRequest(answer=answer, for_all=for_all, question=run.question.key if run.question else None)
         self._once(lambda core: core.pipelines.resume(run.identifier, request))
+
+    def go_on(self, run: RunSummary, answer: Callable[[Core], RunSummary]) -> None:
+        """An answer may lead to a new run, whose page then opens."""
+        self._once(answer, lambda now: now.identifier != run.identifier and self._on_new_run(now))
 
     def cancel(self, run: RunSummary, *, at_once: bool = False) -> None:
         self._session.call(self._parent, lambda core: core.pipelines.cancel(run.identifier, at_once))

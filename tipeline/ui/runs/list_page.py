@@ -4,7 +4,7 @@ from tipeline.history.shapes import RunSummary, State
 from tipeline.ui.page import BasePage
 from tipeline.ui.runs.words import how_started, outcome, run_look
 from tipeline.ui.session import Session
-from tipeline.ui.text import duration, moment, tr
+from tipeline.ui.text import counted, duration, moment, tr
 from tipeline.ui.widgets import Button, Card, Cell, Choice, Column, EmptyState, SearchBox, Table
 
 
@@ -34,7 +34,7 @@ class RunsPage(BasePage):
         columns: list[Column[RunSummary]] = [
             Column(tr("Workflow"), lambda run: Cell(run.workflow, how_started(run), strong=True)),
             Column(tr("Status"), lambda run: Cell(badge=run_look(run)), 160),
-            Column(tr("Result"), lambda run: Cell(outcome(run), token="muted")),
+            Column(tr("Result"), lambda run: Cell(_result(run), token="muted")),
             Column(tr("Started"), lambda run: moment(run.started_at), 165),
             Column(tr("Took"), lambda run: Cell(duration(run.duration_seconds), token="muted"), 105, right=True),
         ]
@@ -72,3 +72,8 @@ class RunsPage(BasePage):
         self._table.set_source(
             self.session, lambda core, offset, limit: core.pipelines.list(task, states, search, None, offset, limit)
         )
+
+
+def _result(run: RunSummary) -> str:
+    warnings = run.warning_count and counted(run.warning_count, tr("{} warning"), tr("{} warnings"))
+    return f"{outcome(run)} · {warnings}" if warnings else outcome(run)

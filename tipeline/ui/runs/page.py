@@ -61,7 +61,9 @@ class RunPage(BasePage):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, "")
-        self._commands = RunCommands(session, self)
+        self._commands = RunCommands(
+            session, self, lambda new: session.open("run", run=new.identifier, inputs=self._inputs)
+        )
         self._run = ""
         self._inputs: dict[str, Any] = {}
         self._result: RunResult | None = None

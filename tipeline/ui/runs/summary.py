@@ -1,5 +1,6 @@
 """The top of a run's page: how far it got, and the question that it waits on."""
 
+from functools import partial
 from typing import Any
 
 from PySide6.QtWidgets import QCheckBox
@@ -7,6 +8,7 @@ from PySide6.QtWidgets import QCheckBox
 from tipeline.history.shapes import ACTIVE, Question, RunResult, RunSummary
 from tipeline.ui.runs.changes import summarize
 from tipeline.ui.runs.commands import RunCommands
+from tipeline.ui.runs.questions import DataQuestion
 from tipeline.ui.runs.strip import ItemStrip
 from tipeline.ui.runs.words import progress
 from tipeline.ui.text import brief, number, tr
@@ -53,6 +55,8 @@ class SummaryCard(Card):
             headline, facts = run.current_step or tr("Waiting for its turn"), []
         elif run.status in ACTIVE:
             headline, facts = progress(run), [run.current_step and tr("now at “{}”").format(run.current_step)]
+        elif run.preview and run.status == "paused":
+            headline, facts = tr("Nothing was changed."), [tr("The preview goes on once you have answered.")]
         elif run.preview:
             headline, facts = tr("Nothing was changed."), [f"{changes} {progress(run)}"]
         else:
@@ -114,16 +118,21 @@ class QuestionCard(Card):
             "changed": tr("This step was done before, with other values"),
             "stale": tr("Something has changed since the run stopped"),
             "labels": tr("The items are not the same as before"),
+            "data": tr("A question about the data"),
         }
         place = " · ".join(filter(None, [question.step, question.item]))
         title = row(Label(titles[question.kind], "heading"), Label(place, "muted", elide=True), None)
-        words = column(title, Label(question.message[:600], wrap=True), spacing=3)
+        words = column(title, Label(question.message, wrap=True), spacing=3)
         icon = "account-check-outline" if question.kind == "approval" else "help-circle-outline"
-        line = row(IconTile(icon), 4, words)
+        tile = IconTile(icon)
+        line = row(column(tile, None) if question.kind == "data" else tile, 4, words)
         line.setStretch(2, 1)
         if question.kind == "approval":
             line.addWidget(Button(tr("Reject"), on_click=lambda: commands.decide(run, False)))
             line.addWidget(Button(tr("Approve"), kind="primary", on_click=lambda: commands.decide(run, True)))
+        elif question.kind == "data":
+            words.addSpacing(6)
+            words.addWidget(DataQuestion(run, question, partial(commands.go_on, run)))
         elif question.kind == "labels":
             line.addWidget(
                 Button(tr("Go on with these"), kind="primary", on_click=lambda: commands.answer(run, "retry"))

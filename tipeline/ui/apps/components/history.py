@@ -11,6 +11,7 @@ from tipeline.sdk import StepError
 from tipeline.ui.apps.components.base import View
 from tipeline.ui.page import Throttle
 from tipeline.ui.runs.approving import ApprovalDialog
+from tipeline.ui.runs.questions import QuestionDialog, asks_about_data
 from tipeline.ui.runs.words import progress, run_look
 from tipeline.ui.text import moment, tr
 from tipeline.ui.widgets import Cell, Column, Label, Table, column, holding, row
@@ -65,9 +66,15 @@ class RunsView(_Listing[RunSummary]):
         columns: list[Column[RunSummary]] = [
             Column(tr("Started"), lambda run: moment(run.started_at), 135),
             Column(tr("Result"), lambda run: Cell(badge=run_look(run)), 150),
-            Column("", lambda run: Cell(run.error or (progress(run) if run.items else ""), token="muted")),
+            Column("", lambda run: Cell(_outcome(run), token="muted")),
         ]
-        return Table("", columns, header=False), tr("No runs yet")
+        table = Table("", columns, header=False)
+        table.opened.connect(self._ask)
+        return table, tr("No runs yet")
+
+    def _ask(self, run: RunSummary) -> None:
+        if asks_about_data(run) and self.page.app.draft is None:
+            QuestionDialog(self.session, self, run).open()
 
     @staticmethod
     def fetch(core: Core, tasks: list[str]) -> list[Any]:
@@ -95,3 +102,9 @@ class ApprovalsView(_Listing[ApprovalRow]):
             dialog.set_busy(True)
             dialog.error.say(tr("Nothing is changed in the builder. Open the app to answer."))
         dialog.open()
+
+
+def _outcome(run: RunSummary) -> str:
+    if run.question and asks_about_data(run):
+        return tr("Click to answer: {}").format(run.question.message)
+    return run.error or (progress(run) if run.items else "")

@@ -8,6 +8,7 @@ from tipeline.history.shapes import ACTIVE
 from tipeline.sdk import display, is_empty, to_number
 from tipeline.ui.apps.components.base import View
 from tipeline.ui.apps.components.formats import formatted
+from tipeline.ui.runs.questions import asks_about_data
 from tipeline.ui.runs.words import progress, run_look
 from tipeline.ui.text import moment, tooltip, tr
 from tipeline.ui.widgets import Badge, Button, Label, Markdown, Notice, column, restyle, row, status_look
@@ -82,7 +83,8 @@ class ProgressView(View):
         self._stop = Button(tr("Stop"), kind="text", on_click=lambda: self.page.stop(self.text("runnable")))
         self._reason = Label("", "error", wrap=True)
         self._reason.setAlignment(Qt.AlignmentFlag.AlignTop)
-        top = row(self._label, self._badge, self._words, self._stop)
+        self._answer = Button(tr("Answer"), kind="primary", on_click=lambda: self.page.ask(self.text("runnable")))
+        top = row(self._label, self._badge, self._words, self._answer, self._stop)
         top.setStretch(2, 1)
         return column(None, top, self._bar, self._reason, None, spacing=7)
 
@@ -103,6 +105,7 @@ class ProgressView(View):
         self._badge.set_look(look)
         self._badge.setVisible(bool(look))
         self._stop.setVisible(bool(run and running))
+        self._answer.setVisible(asks_about_data(run))
         self._reason.say(reason := error or " ".join(attempt.outcome.notes if attempt else ()))
         self._reason.setToolTip(tooltip(reason))
         self._bar.setHidden(bool(reason))

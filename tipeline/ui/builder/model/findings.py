@@ -9,6 +9,9 @@ from tipeline.ui.builder.model.outline import Node, Outline
 from tipeline.ui.text import tr
 from tipeline.workflow.problems import Problem
 
+QUESTION = "?"
+"""The `field` of a finding that is the step's question about its data."""
+
 
 class Finding(NamedTuple):
     message: str

@@ -1,0 +1,54 @@
+"""On a step's form: what the step has asked about its data, and the answers."""
+
+from functools import partial
+
+from tipeline.history.shapes import Choice
+from tipeline.ui.builder.bench import Asked, Bench
+from tipeline.ui.builder.model import edits
+from tipeline.ui.runs.questions import choice_button
+from tipeline.ui.text import tr
+from tipeline.ui.widgets import Card, Label, clear, restyle
+from tipeline.workflow.step_edits import merged
+
+_LONGEST_LABEL = 32
+
+
+class QuestionBox(Card):
+    def __init__(self, bench: Bench, step: str) -> None:
+        super().__init__(margins=(12, 10, 12, 10))
+        self._bench, self._step = bench, step
+        self._shown: Asked | None = None
+        restyle(self, asking=True)
+        self.hide()
+
+    def refresh(self) -> None:
+        asked = self._bench.asked_by(self._step)
+        if asked is self._shown:
+            return
+        self._shown = asked
+        clear(self.body)
+        self.setVisible(asked is not None)
+        if asked is None:
+            return
+        choices = asked.question.choices
+        self.body.setSpacing(6)
+        self.body.addWidget(Label(tr("This step has a question"), "strong"))
+        self.body.addWidget(Label(asked.question.message, wrap=True))
+        for choice in choices:
+            self.body.addWidget(choice_button(choice, partial(self._choose, asked, choice), _LONGEST_LABEL))
+        if passing := [f"“{choice.label}”" for choice in choices if not choice.params]:
+            note = tr("The step cannot keep {}, so a run will ask again.").format(", ".join(passing))
+        else:
+            note = tr("Your answer is written into the step.")
+        self.body.addWidget(Label(note, "small", wrap=True))
+
+    def _choose(self, asked: Asked, choice: Choice) -> None:
+        bench = self._bench
+        bench.settling.emit()
+        if asked is not bench.asked_by(self._step):
+            return
+        bench.set_asked(asked.by, None)
+        if choice.params:
+            node = bench.outline.nodes[self._step]
+            bench.edit(edits.change_step(bench.outline, node, {"params": merged(node.params, choice.params)}))
+        asked.go_on(choice)

@@ -1,0 +1,110 @@
+"""A step's question about its data, with the rows concerned and a button for each answer."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias
+
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from tipeline.core import Core
+from tipeline.core.requests import ResumeRequest
+from tipeline.history.shapes import Choice, Question, RunSummary
+from tipeline.ui.session import Session, Work
+from tipeline.ui.text import tooltip, tr
+from tipeline.ui.widgets import Button, Dialog, Label, ValueView, column, row
+
+GoOn: TypeAlias = Callable[[Work[RunSummary]], object]
+"""Carries out an answer. That gives the run to follow, which after a preview or a retry is a new one."""
+
+_ROWS_IN_SIGHT = 5
+_LONGEST_LABEL = 40
+_MOST_CHARACTERS_ACROSS = 70
+
+
+def choice_button(choice: Choice, on_click: Callable[[], object], longest: int = _LONGEST_LABEL) -> Button:
+    is_long = len(choice.label) > longest
+    button = Button(f"{choice.label[: longest - 1]}…" if is_long else choice.label, on_click=on_click)
+    button.setAccessibleName(choice.label)
+    button.setToolTip(tooltip(choice.label * is_long))
+    return button
+
+
+class DataQuestion(QWidget):
+    """All of a question but its message."""
+
+    def __init__(self, run: RunSummary, question: Question, go_on: GoOn, *, may_edit: bool = True) -> None:
+        super().__init__()
+        self._run, self._question, self._go_on = run, question, go_on
+        self._for_all = QCheckBox(tr("Same answer for the rest of this run"))
+        self._remember = QCheckBox(tr("Remember the answer in the step"))
+        self._remember.setToolTip(tr("The step is changed, so that no later run asks"))
+        self._remember.toggled.connect(self._follow_remember)
+        across = sum(len(choice.label) + 5 for choice in question.choices) <= _MOST_CHARACTERS_ACROSS
+        self._buttons = [
+            (choice, choice_button(choice, partial(self._choose, choice), _MOST_CHARACTERS_ACROSS))
+            for choice in question.choices
+        ]
+        buttons = [button for _, button in self._buttons]
+        again = Button(tr("Look again"), "refresh", "text", lambda: go_on(self._look_again))
+        again.setToolTip(tr("For when you have corrected the data"))
+        answers = row(row(*buttons) if across else column(*buttons, spacing=6), None, column(None, again))
+        self.setLayout(parts := column(answers, row(self._for_all, self._remember, None, spacing=18), spacing=10))
+        if not (may_edit and any(choice.params for choice in question.choices)):
+            self._remember.hide()
+        if question.rows:
+            parts.insertWidget(0, _rows_view(question))
+
+    def _follow_remember(self, remember: bool) -> None:
+        self._for_all.setChecked(remember)
+        self._for_all.setEnabled(not remember)
+        for choice, button in self._buttons:
+            button.setEnabled(bool(choice.params) or not remember)
+
+    def _choose(self, choice: Choice) -> None:
+        run, remember = self._run.identifier, self._remember.isChecked()
+        request = ResumeRequest(choice=choice.key, for_all=self._for_all.isChecked(), question=self._question.key)
+        self._go_on(
+            lambda core: (core.pipelines.resume_and_remember if remember else core.pipelines.resume)(run, request)
+        )
+
+    def _look_again(self, core: Core) -> RunSummary:
+        if self._question.rereads or self._run.preview:
+            return core.pipelines.resume(self._run.identifier, ResumeRequest(question=self._question.key))
+        return core.pipelines.retry(self._run.identifier)
+
+
+class QuestionDialog(Dialog):
+    """For an app, whose user has no run page and does not edit steps."""
+
+    def __init__(
+        self, session: Session, parent: QWidget, run: RunSummary, then: Callable[[RunSummary], object] | None = None
+    ) -> None:
+        assert run.question
+        super().__init__(parent, tr("“{}” has a question").format(run.workflow), width=680)
+
+        def submit(work: Work[RunSummary]) -> None:
+            self.submit(session, work, then)
+
+        def stop() -> None:
+            self.submit(session, lambda core: core.pipelines.cancel(run.identifier))
+
+        self.body.addWidget(Label(" · ".join(filter(None, [run.question.item, run.question.message])), wrap=True))
+        self.body.addWidget(DataQuestion(run, run.question, submit, may_edit=False))
+        self.cancel.set_text(tr("Later"))
+        self.add_button(tr("Cancel the run"), stop, "plain")
+
+
+def asks_about_data(run: RunSummary | None) -> bool:
+    return bool(run and run.status == "paused" and run.question and run.question.kind == "data")
+
+
+def _rows_view(question: Question) -> ValueView:
+    view = ValueView(tr("The rows concerned"))
+    view.table.setProperty("boxed", True)
+    view.set_value(question.rows)
+    table = view.table
+    table.ensurePolished()
+    rows = min(len(question.rows), _ROWS_IN_SIGHT + 0.5) * table.verticalHeader().defaultSectionSize()
+    edges = table.horizontalHeader().height() + table.horizontalScrollBar().sizeHint().height() + 2 * table.frameWidth()
+    view.setFixedHeight(round(rows) + edges)
+    return view

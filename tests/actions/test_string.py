@@ -112,5 +112,5 @@ def test_a_composed_text_is_given_as_it_is(act):
 
 def test_a_template_from_a_variable_is_filled_in(act):
     params = {"template": "<b>{{ name }}</b>", "data": {"name": "A & B"}}
-    assert act("string.renderTemplate", **params) == "<b>A & B</b>"
-    assert act("string.renderTemplate", **params, html=True) == "<b>A &amp; B</b>"
+    assert act("string.renderTemplate", **params, html=False) == "<b>A & B</b>"
+    assert act("string.renderTemplate", **params) == "<b>A &amp; B</b>"

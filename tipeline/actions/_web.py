@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
+from tipeline.actions._bodies import body_text, unpacked
 from tipeline.actions._connecting import patience, reason
 from tipeline.actions._help import with_help
 from tipeline.sdk import Context, DataError, Field, Row, StepError, Value, display, to_json
@@ -54,6 +55,8 @@ class Exchange:
     """0 waits for ever."""
     shares_cookies: bool = False
     cookies_for: Callable[[str], str] | None = None
+    asked: "httpx.URL" = field(init=False)
+    """The address of the first request."""
     _handled: bool = field(default=False, init=False)
     """The server has answered the request itself with a redirect, so whatever it does has been done."""
 
@@ -64,6 +67,7 @@ class Exchange:
 
         client = self.run.network.http(allow_private=self.allow_private)
         request = self._build(client)
+        self.asked = request.url
         try:
             with closing(self._follow(client, request)) as reply:
                 yield reply
@@ -81,11 +85,10 @@ class Exchange:
     def parts(self, reply: "httpx.Response", most: int, fix: str) -> Iterator[bytes]:
         too_large = StepError(f"The reply is larger than the limit of {most / 1e6:g} MB.", fix=fix, maybe_sent=True)
         announced = reply.headers.get("content-length", "")
-        packed_twice = "," in reply.headers.get("content-encoding", "")  # One part could unpack to gigabytes.
-        if self.method != "head" and (packed_twice or (announced.isdecimal() and int(announced) > most)):
+        if self.method != "head" and announced.isdecimal() and int(announced) > most:
             raise too_large
         size = 0
-        for part in reply.iter_bytes():
+        for part in unpacked(reply):
             self.run.check()
             if (size := size + len(part)) > most:
                 raise too_large
@@ -136,10 +139,13 @@ class Exchange:
             if (following := reply.next_request) is None:
                 return reply
             reply.close()
-            if following.method != request.method:
+            if following.method != request.method and self.method not in ONLY_READ:
+                if reply.status_code == 301 or (reply.status_code == 302 and _is_respelt(request.url, following.url)):
+                    raise StepError(
+                        f"The address has moved to {following.url}, and what was sent did not go along.",
+                        fix="Use the new address in the step.",
+                    )
                 self._handled = True
-                if reply.status_code == 301:
-                    self.run.warn("The address has moved, and what was sent did not go along. Use the new address.")
             if (redirects := redirects + 1) > MOST_REDIRECTS:
                 raise StepError(f"{request.url.host} redirects without end.", fix="Check the address and the login.")
             if not _is_same_site(request.url, following.url):
@@ -181,7 +187,9 @@ class Exchange:
             headers.setdefault("content-type", "application/json")
             body["content"] = to_json(data)
         elif data is not None:
-            body["content"] = display(data)
+            body["content"] = str(body_text(display(data), kind))
+        if headers.get("accept-encoding") != "identity":
+            headers["accept-encoding"] = "gzip"
         try:
             url = httpx.URL(self.url.strip())
             url = url.copy_merge_params(tuple(_fields(self.query))) if self.query else url
@@ -203,6 +211,12 @@ def _fields(values: Row) -> list[tuple[str, str]]:
 
 def _is_same_site(before: "httpx.URL", after: "httpx.URL") -> bool:
     return before.netloc == after.netloc and after.scheme in (before.scheme, "https")
+
+
+def _is_respelt(before: "httpx.URL", after: "httpx.URL") -> bool:
+    """The same page under https, with www or with a closing slash, and so no answer to what was sent."""
+    spellings = {(url.host.removeprefix("www."), url.path.rstrip("/"), url.query) for url in (before, after)}
+    return before != after and len(spellings) == 1
 
 
 def _asked_wait(reply: "httpx.Response") -> float | None:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
+from tipeline.actions._bodies import Body, reply_text
+from tipeline.actions._downloads import check_content, check_status, has_password_field, is_web_page, leads_to_login
 from tipeline.actions._web import ONLY_READ, AllowPrivate, Exchange, Headers, NoReply, basic_credentials, private_help
 from tipeline.sdk import (
     Context,
@@ -19,6 +21,7 @@ from tipeline.sdk import (
     Row,
     Secret,
     StepError,
+    Url,
     Value,
     action,
     describe,
@@ -31,7 +34,6 @@ if TYPE_CHECKING:
     import httpx
 
 _ResponseType: TypeAlias = Literal["json", "text", "document", "arraybuffer", "stream", "blob"]
-_NEVER_A_PAGE = (".pdf", ".xlsx", ".docx", ".csv", ".zip", ".json")
 
 
 @dataclass(frozen=True)
@@ -63,12 +65,12 @@ def _to_encoding(value: Value) -> str:
 @private_help
 def request(
     run: Context,
-    url: Annotated[str, Field(label="Address")],
+    url: Url,
     method: Literal["get", "post", "put", "delete", "patch", "head", "options"] = "get",
-    base_url: Annotated[str, Field(name="baseURL", label="Start of the address", advanced=True)] = "",
+    base_url: Annotated[Url, Field(name="baseURL", label="Start of the address", advanced=True)] = "",
     headers: Headers = None,
     params: Annotated[Row | None, Field(label="Query")] = None,
-    data: Annotated[Value, Field(label="Body")] = None,
+    data: Body = None,
     files: Annotated[dict[str, InputFile] | None, Field(label="Files to upload", advanced=True)] = None,
     timeout: Annotated[Number | None, Field(label="Time-out in ms", minimum=0, advanced=True)] = None,
     with_credentials: Annotated[bool, Field(label="Keep cookies", advanced=True)] = False,
@@ -88,14 +90,16 @@ def request(
         base_url: Put before an address that does not start with http.
         headers: Further headers.
         params: Values for the part of the address after the question mark.
-        data: Text is sent as it is. An object or list is sent as JSON, or as a form if the Content-Type says so.
+        data: An object or list is sent as JSON, or as a form if the Content-Type says so. In a text that is JSON, XML
+            or a form, values are quoted.
         files: A file for each form field. The body then holds the other fields.
         timeout: How long the server may stay silent: a minute unless given. 0 waits for ever.
         with_credentials: Send the cookies that earlier requests of this run were given.
         auth: A user name and password for Basic authentication.
         response_type: json gives text where the reply is not JSON. arraybuffer, stream and blob give base64.
         response_encoding: Where the server does not name it rightly.
-        fail_on_http_error: If off, the result has the status, or 0 and an error when no reply came.
+        fail_on_http_error: If off, the result has the status, or 0 and an error when no reply came. A change that may
+            have got through without a reply still fails.
     """
     is_whole = not base_url or url.strip().lower().startswith(("http://", "https://"))
     address = url if is_whole else f"{base_url.rstrip('/')}/{url.lstrip('/')}"
@@ -109,12 +113,14 @@ def request(
                 exchange.expect_success(reply)
             content = exchange.content(reply)
     except NoReply as error:
-        if fail_on_http_error:
+        if fail_on_http_error or (error.maybe_sent and method not in ONLY_READ):
             raise
-        if error.maybe_sent and method not in ONLY_READ:
-            run.warn("No reply came, but the request may have got through.")
         return {"status": 0, "headers": {}, "data": None, "error": error.message}
-    found = _data(response_type, content, response_encoding or reply.encoding or "utf-8")
+    is_login = leads_to_login(reply, exchange.asked) and is_web_page(reply, content) and has_password_field(content)
+    if is_login and fail_on_http_error and method not in ONLY_READ:
+        message = f"{exchange.asked.host} answered with a login page."
+        raise StepError(message, fix="Check the login, and whether the request was carried out.", maybe_sent=True)
+    found = _data(run, reply, content, response_type, response_encoding)
     return {"status": reply.status_code, "headers": dict(reply.headers), "data": found}
 
 
@@ -129,7 +135,7 @@ def request(
 @private_help
 def download_file(
     run: Context,
-    url: Annotated[str, Field(label="Address")],
+    url: Url,
     path: Annotated[OutputFile, Field(label="Save as")],
     headers: Headers = None,
     auth: Annotated[Login | None, Field(label="Login", advanced=True)] = None,
@@ -138,7 +144,7 @@ def download_file(
     max_size_mb: Annotated[Number, Field(label="Largest size in MB", minimum=0, advanced=True)] = 2000,
     allow_private_network: AllowPrivate = False,
 ) -> Path:
-    """Saves a file from the web, and gives its path. A download that breaks off leaves nothing behind.
+    """Saves a file from the web, and gives its path. A login page or a download that breaks off saves nothing.
 
     Args:
         url: Where the file is.
@@ -154,10 +160,12 @@ def download_file(
     with exchange.reply() as reply:
         exchange.expect_success(reply)
         target = path / _name_of(reply) if run.files.is_folder(path) else path
-        with run.files.writing(target) as scratch, scratch.open("wb") as file:
-            file.writelines(exchange.parts(reply, int(max_size_mb * 1e6), "Raise “Largest size in MB” in the step."))
-    if target.suffix.lower() in _NEVER_A_PAGE and reply.headers.get("content-type", "").startswith("text/html"):
-        run.warn(f"The server says that {target.name} is a web page. It may be asking for a login.")
+        check_status(reply, target.name)
+        with run.files.writing(target) as scratch:
+            with scratch.open("wb") as file:
+                most = int(max_size_mb * 1e6)
+                file.writelines(exchange.parts(reply, most, "Raise “Largest size in MB” in the step."))
+            check_content(reply, exchange.asked, scratch, target.name)
     return target
 
 
@@ -186,11 +194,15 @@ def _name_of(reply: "httpx.Response") -> str:
     return legal_filename(named or reply.url.path.rpartition("/")[2] or "download")
 
 
-def _data(kind: _ResponseType, content: bytes, encoding: str) -> Value:
+def _data(run: Context, reply: "httpx.Response", content: bytes, kind: _ResponseType, encoding: str) -> Value:
     if kind not in ("json", "text", "document"):
         return base64.b64encode(content).decode()
-    text = content.decode(encoding, "replace").removeprefix("\ufeff")
+    text = content.decode(encoding, "replace").removeprefix("\ufeff") if encoding else reply_text(run, reply, content)
     try:
         return from_json(text) if kind == "json" else text
-    except DataError:
+    except DataError as error:
+        is_called_json = reply.headers.get("content-type", "").lower().startswith("application/json")
+        if is_called_json and reply.is_success and text.lstrip().startswith(("{", "[")):
+            message = f"The reply of {reply.url.host} is damaged or cut off. {error.message}"
+            raise StepError(message, fix="To take it as it is, read the reply as text.", maybe_sent=True) from error
         return text

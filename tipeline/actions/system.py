@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import signal as signals
 import sys
 from dataclasses import dataclass
@@ -24,6 +23,7 @@ from tipeline.sdk import (
     display,
     to_text,
 )
+from tipeline.sdk.quoting.commands import command_of, to_words
 
 
 def _to_name(value: Value) -> str:
@@ -81,7 +81,7 @@ def notify(run: Context, title: str, text: Annotated[str, Field(editor="multilin
 )
 def run_application(
     run: Context,
-    command: Annotated[str, Field(label="Program")],
+    command: Annotated[str, Field(label="Program", quoting="own")],
     args: Annotated[list[str] | None, Field(label="Arguments")] = None,
     ok_codes: Annotated[list[int] | None, Field(label="Exit codes that mean success", advanced=True)] = None,
     input: Annotated[Multiline, Field(advanced=True)] = "",
@@ -91,8 +91,9 @@ def run_application(
     """Runs a program to its end, for an hour at most unless the step has a time limit, and gives what it printed.
 
     Args:
-        command: Its name or path. Without arguments, a whole command line, which is split into words.
-        args: Each arrives as one argument, whatever it holds. Put values from your data here.
+        command: Its name or path. Without arguments, a whole command line, in which each value that a template
+            puts there is one argument.
+        args: Each arrives as one argument, whatever it holds.
         ok_codes: Only 0, unless given.
         input: Text for it to read.
         env: Further environment variables.
@@ -102,8 +103,11 @@ def run_application(
     if options.cwd and not run.files.is_folder(options.cwd):
         raise StepError(f"The folder {options.cwd} does not exist.", fix="Correct “Start in”.")
     folder = options.cwd or run.folder
-    is_whole = bool(args) or os.path.isfile(folder / command)  # noqa: PTH113  A long line is no error to it.
-    words = [command] if options.shell or is_whole else _words(command)
+    is_path = os.path.isfile(folder / command)  # noqa: PTH113  A long line is no error to it.
+    if options.shell:
+        words = [command if is_path else command_of(command)]
+    else:
+        words = [str(command)] if args or is_path else to_words(command_of(command), windows=sys.platform == "win32")
     if not words or not words[0].strip():
         raise DataError("The command is empty.", fix="Name the program to run.")
     if not options.shell and re.search(r"[/\\]", words[0]):
@@ -120,17 +124,6 @@ def run_application(
             maybe_sent=done.code < 0,
         )
     return done.stdout.strip()
-
-
-def _words(command: str) -> list[str]:
-    lexer = shlex.shlex(command, posix=True)
-    lexer.whitespace_split, lexer.commenters = True, ""
-    if sys.platform == "win32":
-        lexer.escape, lexer.quotes = "", '"'
-    try:
-        return list(lexer)
-    except ValueError:
-        raise DataError("The command has a quote that is not closed.", fix="Give the arguments as a list.") from None
 
 
 @action(Effect.EXTERNAL, title="End a process", sentence="End the process {pid}", keywords="kill stop close program")

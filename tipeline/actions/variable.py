@@ -1,13 +1,15 @@
 """Variables."""
 
-from tipeline.sdk import Effect, Value, VariableName, action
+from typing import Annotated
+
+from tipeline.sdk import Effect, Field, Value, VariableName, action
 from tipeline.sdk.flow import Assign
 
 
 @action(
     Effect.PURE, title="Set a variable", sentence="Set {name} to {value}", keywords="calculate assign", everyday=True
 )
-def set_(name: VariableName, value: Value) -> Assign:
+def set_(name: VariableName, value: Annotated[Value, Field(quoting="detected")]) -> Assign:
     """Gives a variable a value.
 
     Args:

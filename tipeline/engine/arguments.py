@@ -7,8 +7,9 @@ from tipeline.engine.scope import Scope
 from tipeline.sdk import Row, StepError, Value
 from tipeline.sdk.comparisons import Missing
 from tipeline.sdk.parameters import bind
+from tipeline.sdk.quoting import Filled, Part
 from tipeline.workflow.model import Step
-from tipeline.workflow.templates import Compiled, Extended, UnknownName
+from tipeline.workflow.templates import Compiled, Extended, Names, UnknownName
 
 
 def evaluate(step: Step, scope: Scope) -> Row:
@@ -16,7 +17,7 @@ def evaluate(step: Step, scope: Scope) -> Row:
     given = {}
     for name, compiled in step.dynamic.items():
         try:
-            given[name] = compiled.evaluate(scope)
+            given[name] = compiled.evaluate(_with_encoded(scope) if compiled.quotes else scope)
         except StepError as error:
             parameter = step.action.parameters[name]
             if not (parameter.details.may_be_missing and isinstance(error, UnknownName)):
@@ -62,6 +63,15 @@ def as_value(result: Value) -> Value:
     if type(result) is list and result and isinstance(result[0], PurePath):
         return [str(path) for path in result]
     return result
+
+
+def _with_encoded(scope: Scope) -> Names:
+    marked = {
+        name: Filled([Part(text, encoded=language)])
+        for name, language in scope.workflow.encoded.items()
+        if isinstance(text := scope.get(name), str)
+    }
+    return Extended(marked, scope) if marked else scope
 
 
 def _with_names(compiled: Compiled, scope: Scope) -> Callable[[Mapping[str, Value]], Value]:

@@ -118,7 +118,7 @@ class StepContext:
         if not self._run.timeline.replaying and not self._execution.block.trusted:
             self._run.host.say(message)
 
-    def render(self, template: str, data: Mapping[str, Value], *, html: bool = False) -> str:
+    def render(self, template: str, data: Mapping[str, Value], *, html: bool | None = False) -> str:
         return render(template, data, html=html)
 
     def hide(self, value: Value) -> None:

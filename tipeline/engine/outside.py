@@ -12,7 +12,7 @@ from tipeline import __version__
 from tipeline.engine.scope import Scope
 from tipeline.engine.signals import DependsOn
 from tipeline.engine.trace import Execution
-from tipeline.sdk import DataError, Row, Value, is_empty
+from tipeline.sdk import DataError, Row, StepError, Value, is_empty
 from tipeline.sdk.parameters import to_path
 from tipeline.workflow.exact import pack
 from tipeline.workflow.model import GLOBAL
@@ -93,6 +93,13 @@ class Outside:
                 return self._env(scope, variable.value_from_env or variable.name, variable.value_from_env_file)
         except KeyError:
             pass  # It is not set there, so `value` holds.
+        if template := scope.workflow.first_values.get(variable.name):
+            try:
+                value = template.evaluate(scope)
+            except StepError as error:
+                error.about(variable.name, f"The first value of “{variable.title}”")
+                raise
+            return variable.accept(value)
         return variable.empty_value(self._now) if variable.value is None else variable.value
 
     def _now(self) -> datetime:

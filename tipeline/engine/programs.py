@@ -2,8 +2,6 @@
 
 import contextlib
 import os
-import re
-import shlex
 import subprocess
 import sys
 import tempfile
@@ -12,11 +10,15 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
-from tipeline.sdk import DataError, Finished, StepError
+from tipeline.sdk import Finished, StepError
+from tipeline.sdk.quoting import Filled, Part
+from tipeline.sdk.quoting.commands import with_arguments
+from tipeline.sdk.quoting.posix_shell import to_shell_line
+from tipeline.sdk.quoting.windows_shell import PERCENT, to_cmd_line
 
 MAX_OUTPUT_BYTES = 100_000_000
 
-_SPECIAL_TO_CMD = re.compile(r'["%!^&|<>\r\n]')
+_WINDOWS = sys.platform == "win32"
 
 
 class Programs:
@@ -43,16 +45,20 @@ class Programs:
         seconds: float | None = None,
     ) -> Finished:
         name = "The command" if shell else f"The program {command[0]}"
+        first, *arguments = command
+        line = command_line(
+            first if isinstance(first, str) else str(first), [*map(str, arguments)], shell=shell, windows=_WINDOWS
+        )
         # Files, not pipes: what the program leaves running would hold a pipe open for ever.
         with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors:
             given.write(stdin.encode(errors="replace"))
             given.seek(0)
             try:
                 process = subprocess.Popen(
-                    command_line([*map(str, command)], shell=shell, windows=sys.platform == "win32"),
-                    shell=shell,
+                    line,
+                    shell=shell and not _WINDOWS,
                     cwd=folder or (self._folder if self._folder.is_dir() else None),
-                    env={**os.environ, **(env or {})},
+                    env={**os.environ, **(env or {}), **({PERCENT: "%"} if _WINDOWS else {})},
                     stdin=given,
                     stdout=out,
                     stderr=errors,
@@ -94,18 +100,16 @@ class Programs:
                 )
 
 
-def command_line(parts: list[str], *, shell: bool, windows: bool) -> str | list[str]:
+def command_line(first: str, arguments: list[str], *, shell: bool, windows: bool) -> str | list[str]:
     """What to start, so that each argument arrives as the text that it is."""
-    first, *arguments = parts
-    through_cmd = windows and (shell or first.lower().rstrip(". ").endswith((".bat", ".cmd")))
-    if through_cmd and (special := next(filter(None, map(_SPECIAL_TO_CMD.search, arguments)), None)):
-        raise DataError(
-            f"An argument holds {special.group()!r}, which Windows would take as part of the command.",
-            fix="Run the program itself rather than a batch file or the shell, or pass the value in a file.",
-        )
-    if not shell:
-        return parts
-    return f"{first} {subprocess.list2cmdline(arguments) if windows else shlex.join(arguments)}" if arguments else first
+    if not shell and not (windows and first.lower().rstrip(". ").endswith((".bat", ".cmd"))):
+        return [first, *arguments]
+    command = with_arguments(Filled.of(first) if shell else Filled([Part(first)]), arguments)
+    if not windows:
+        return to_shell_line(command)
+    cmd = os.environ.get("COMSPEC") or rf"{os.environ.get('SYSTEMROOT', 'C:/Windows')}\System32\cmd.exe"
+    # Whatever the registry says: no commands of its own first, and ! is no sign.
+    return f'"{cmd}" /d /v:off /s /c "{to_cmd_line(command)}"'
 
 
 def _text(output: IO[bytes]) -> str:

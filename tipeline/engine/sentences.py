@@ -3,6 +3,8 @@
 import re
 
 from tipeline.sdk import Row, Value, display
+from tipeline.sdk.quoting import Filled
+from tipeline.sdk.quoting.commands import as_shown
 from tipeline.workflow.model import Step
 
 
@@ -12,7 +14,8 @@ def sentence(step: Step, given: Row) -> str:
 
     def value(name: str) -> Value:
         default = None if parameters[name].required else parameters[name].default
-        return "****" if parameters[name].editor == "secret" else given.get(name, step.params.get(name, default))
+        found = "****" if parameters[name].editor == "secret" else given.get(name, step.params.get(name, default))
+        return (parameters[name].details.convert or as_shown)(found) if isinstance(found, Filled) else found
 
     return re.sub(r"\{(\w+)\}", lambda found: _short(value(found[1])), step.action.sentence)
 

@@ -1,6 +1,6 @@
 """What an action sees. This is the only public Python API."""
 
-from tipeline.sdk import arithmetic
+from tipeline.sdk import arithmetic, quoting
 from tipeline.sdk.comparisons import CompareAs, comparison, is_empty, same
 from tipeline.sdk.context import Context, FileInfo, Files, Finished
 from tipeline.sdk.declaration import Action, Effect, action
@@ -21,6 +21,7 @@ from tipeline.sdk.fields import (
     Secret,
     Sql,
     Table,
+    Url,
     VariableName,
 )
 from tipeline.sdk.handles import Handle
@@ -77,6 +78,7 @@ __all__ = [
     "Sql",
     "StepError",
     "Table",
+    "Url",
     "Value",
     "VariableName",
     "action",
@@ -90,6 +92,7 @@ __all__ = [
     "legal_filename",
     "no_such_column",
     "plain",
+    "quoting",
     "same",
     "to_boolean",
     "to_date",

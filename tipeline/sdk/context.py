@@ -125,6 +125,7 @@ class Programs(Protocol):
         """Run a program to its end. A cancel, the deadline or `seconds` end it, with all that it started.
 
         With `shell`, the first part is a line for the system's shell, and the others are quoted and added to it.
+        If that line is a `quoting.Filled`, the values in it are quoted too.
         """
 
     def variable(self, name: str) -> str | None:
@@ -190,5 +191,5 @@ class Context(Protocol):
     def say(self, message: str) -> None:
         """Show a message to whoever watches the run."""
 
-    def render(self, template: str, data: Mapping[str, Value], *, html: bool = False) -> str:
-        """Fill in a Liquid template from `data` alone."""
+    def render(self, template: str, data: Mapping[str, Value], *, html: bool | None = False) -> str:
+        """Fill in a Liquid template from `data` alone. With `html` None, values are quoted as its text calls for."""

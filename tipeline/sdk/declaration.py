@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 from tipeline.sdk.parameters import REQUIRED, Parameter, camel_case, read_parameter
+from tipeline.sdk.quoting import Language
 
 
 class Effect(StrEnum):
@@ -43,6 +44,7 @@ class Action:
     everyday: bool
     updates: str | None
     writes_back: bool
+    encodes: Language | None = None
     plugin: str = ""
     """The name of the plugin that it comes from."""
 
@@ -87,6 +89,7 @@ def action(
     everyday: bool = False,
     updates: str | None = None,
     writes_back: bool = False,
+    encodes: Language | None = None,
 ) -> Callable[[Callable[..., Any]], Action]:
     """Declare a function as an action.
 
@@ -103,11 +106,14 @@ def action(
         updates: A list or object parameter whose top level the action changes in place and returns. It is handed a
             copy unless no other variable could notice, which keeps collecting results in a loop linear.
         writes_back: Without a destination, the result goes back to the variable that `updates` was given.
+        encodes: The result is HTML, JSON or text encoded for an address, which a template does not encode again.
     """
 
     def declare(function: Callable[..., Any]) -> Action:
         identifier = name or camel_case(function.__name__)
         words = tuple(keywords.split())
-        return Action(function, identifier, effect, title, sentence, result, words, everyday, updates, writes_back)
+        return Action(
+            function, identifier, effect, title, sentence, result, words, everyday, updates, writes_back, encodes
+        )
 
     return declare

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
 
+from tipeline.sdk.quoting import to_url
 from tipeline.sdk.values import Row, Value, to_table
 
 Editor: TypeAlias = Literal[
@@ -33,11 +34,19 @@ class Field:
     """A name that does not exist arrives as `Missing` instead of failing the step."""
     provides: tuple[str, ...] | None = None
     """The names that a Formula or Condition is called with."""
+    quoting: Literal["html", "detected", "own"] | None = None
+    """How the values that a template puts into its text are kept from being read as more than values.
+
+    html: they are escaped. detected: as the typed text shows it to be HTML, JSON or an address. own: the text arrives
+    as a `quoting.Filled`, for `convert` or the action to hand to one of the functions in `quoting`.
+    """
 
 
 Multiline: TypeAlias = Annotated[str, Field(editor="multiline")]
-Html: TypeAlias = Annotated[str, Field(editor="html")]
+Html: TypeAlias = Annotated[str, Field(editor="html", quoting="html")]
 """Values that a template puts into it are escaped."""
+Url: TypeAlias = Annotated[str, Field(label="Address", quoting="own", convert=to_url)]
+"""Values that a template puts into it are encoded."""
 Sql: TypeAlias = Annotated[str, Field(editor="sql", literal=True)]
 Secret: TypeAlias = Annotated[str, Field(editor="secret")]
 """Hidden in every record for the rest of the run."""

@@ -6,6 +6,8 @@ from typing import Any
 
 from tipeline.sdk import choices_hint
 from tipeline.workflow.checks import check, name_problem
+from tipeline.workflow.encoded import encoded_variables
+from tipeline.workflow.first_values import settle_first_value
 from tipeline.workflow.identifiers import with_identifiers
 from tipeline.workflow.model import Caching, Catalog, Workflow
 from tipeline.workflow.reading import Reading
@@ -24,7 +26,8 @@ def compile_workflow(source: Source, catalog: Catalog) -> Workflow:
     pipeline = PipelineKeys()
     if isinstance(document.get("pipeline"), dict):
         pipeline = reading.keys("pipeline", document["pipeline"], PipelineKeys, "“pipeline”") or pipeline
-    variables = _variables(pipeline.variables, reading)
+    declared = _variables(pipeline.variables, reading)
+    variables = {variable.name: variable for variable in declared.values()}
     compiler = StepCompiler(reading, catalog)
     lists = (pipeline.actions, pipeline.on_error, pipeline.finally_)
     sections = {
@@ -34,6 +37,9 @@ def compile_workflow(source: Source, catalog: Catalog) -> Workflow:
     timeout = reading.seconds("timeout", details.timeout) or None
     cache = _caching(details, variables, reading)
     workflow = Workflow(source, details, variables, sections, timeout, cache, reading.problems)
+    for place, variable in declared.items():
+        settle_first_value(workflow, variable, f"{place}/value", reading)
+    workflow.encoded = encoded_variables(workflow)
     check(workflow, reading)
     workflow.problems.sort(key=lambda problem: problem.line or 0)
     return workflow
@@ -50,7 +56,9 @@ def _check_details(details: TopLevel, reading: Reading) -> None:
 
 
 def _variables(declarations: list[Any], reading: Reading) -> dict[str, Variable]:
+    """By their places in the document."""
     variables: dict[str, Variable] = {}
+    names: set[str] = set()
     for index, declaration in enumerate(declarations):
         place = f"pipeline/variables/{index}"
         variable = reading.keys(place, declaration, Variable, "A variable")
@@ -58,17 +66,11 @@ def _variables(declarations: list[Any], reading: Reading) -> dict[str, Variable]
             continue
         if problem := name_problem(variable.name):
             reading.report(f"{place}/name", problem)
-        elif variable.name in variables:
+        elif variable.name in names:
             reading.report(f"{place}/name", f"The variable “{variable.name}” is declared twice.")
-        _settle_value(variable, f"{place}/value", reading)
-        variables[variable.name] = variable
+        names.add(variable.name)
+        variables[place] = variable
     return variables
-
-
-def _settle_value(variable: Variable, place: str, reading: Reading) -> None:
-    if variable.value == "" and variable.type != "string":
-        variable.value = None
-    variable.value = reading.attempt(place, lambda: variable.accept(variable.value))
 
 
 def _caching(details: TopLevel, variables: dict[str, Variable], reading: Reading) -> Caching | None:

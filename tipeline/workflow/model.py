@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from tipeline.sdk import Action
+from tipeline.sdk.quoting import Language
 from tipeline.workflow.problems import Problem
 from tipeline.workflow.schema import TopLevel
 from tipeline.workflow.source import Source
@@ -92,6 +93,10 @@ class Workflow:
     timeout: float | None
     cache: Caching | None
     problems: list[Problem]
+    first_values: dict[str, Compiled] = field(default_factory=dict)
+    """Of the variables whose `value` is a template."""
+    encoded: dict[str, Language] = field(default_factory=dict)
+    """The variables whose text is encoded already."""
 
     def __post_init__(self) -> None:
         self.folder = Path(self.source.folder)

@@ -1,6 +1,7 @@
 """Compiles the steps of a document."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -138,8 +139,7 @@ class StepCompiler:
         elif has_template(value):
             if parameter.details.literal:
                 raise StepError(f"“{name}” must be written out: it cannot hold a template.")
-            makes_html = step.action_name == "string.template" and step.params.get("format") == "html"
-            step.dynamic[name] = compile_value(value, html=makes_html or parameter.editor == "html")
+            step.dynamic[name] = compile_value(value, _as_formatted(step, parameter))
         else:
             try:
                 step.fixed |= bind(step.action.parameters, {name: value}, Path(self._reading.source.folder))
@@ -149,3 +149,10 @@ class StepCompiler:
                 # Like a bad value from a file, it fails its step when the run gets there, under the step's own rules.
                 self._reading.report(place, error.message, "warning")
                 step.dynamic[name] = compile_value(value)
+
+
+def _as_formatted(step: Step, parameter: Parameter) -> Parameter:
+    """“Compose a text” can be told what its text is."""
+    if step.action_name != "string.template" or (kind := step.params.get("format")) in (None, "plain"):
+        return parameter
+    return replace(parameter, details=replace(parameter.details, quoting="html" if kind == "html" else None))

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.runs import Flows, until
 from tipeline.actions import BuiltIn
-from tipeline.sdk import DataError, Effect
+from tipeline.sdk import DataError, StepError, Effect
 from tipeline.store.accounts import StoredAccounts
 
 PETS = """
@@ -44,11 +44,19 @@ def test_a_request_sends_and_gives_json(api, web):
     assert api("api.request", url=web.page("/", (204, {}, "")), method="DELETE") is None
 
 
-def test_a_reply_that_is_not_json_fails_a_read_but_not_a_change_that_was_made(api, act, web):
+def test_a_reply_that_is_not_json_fails_unless_it_plainly_confirms_a_change(api, web):
     url = web.page("/", "<html>")
     with pytest.raises(DataError, match="not JSON"):
         api("api.request", url=url, method="GET")
-    assert (api("api.request", url=url, method="POST"), len(act.warnings)) == ("<html>", 1)
+    with pytest.raises(StepError, match="not JSON") as caught:
+        api("api.request", url=url, method="POST")
+    assert caught.value.maybe_sent
+    assert api("api.request", url=web.page("/", "ok"), method="POST") == "ok"
+
+
+def test_operations_of_one_name_are_all_kept(load):
+    found = load(PETS + "  /pets/pet-id:\n    get: {}\n")
+    assert (found["getPetsPetId"]["path"], found["getPetsPetId2"]["path"]) == ("/pets/{petId}", "/pets/pet-id")
 
 
 def test_a_description_gives_its_operations_under_the_names_asked_for(load, web):

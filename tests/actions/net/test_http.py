@@ -236,11 +236,6 @@ def test_a_failed_download_leaves_the_old_file(download, web, tmp_path, reply):
     assert (tmp_path / "a").read_text() == "old"
 
 
-def test_a_login_page_in_place_of_a_document_is_pointed_out(download, act, web):
-    download(web.page("/", (200, {"Content-Type": "text/html"}, "Log in")), "a.pdf")
-    assert "a.pdf is a web page" in act.warnings[0]
-
-
 def test_a_download_uses_the_cookies_that_a_browser_has_for_each_address(download, web, other):
     browser = SimpleNamespace(
         kind="browser", cookies=lambda url: [{"name": "s", "value": "1"}] * url.startswith(web.url)

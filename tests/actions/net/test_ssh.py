@@ -1,7 +1,12 @@
+import json
+from functools import partial
+
 import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
+from tests.support.limits import command_under_cap
+from tests.support.quoting import AWKWARD, filled
 from tests.support.runs import until
 from tests.support.servers.daemons import HOST
 from tests.support.servers.relay import Relay
@@ -74,22 +79,46 @@ def test_an_rsa_key_in_pkcs8_is_offered_to_the_server(connect):
         connect(privateKeyPath=None, privateKey=key.decode())
 
 
-def test_a_command_gives_its_output_and_code_and_arguments_stay_text(ssh, act):
+def test_a_command_gives_its_output_and_code_and_arguments_stay_text(ssh):
     assert ssh("ssh.exec", command="printf '%s|'", args=["a b", "$(id)", "'"])["stdout"] == "a b|$(id)|'|"
-    assert ssh("ssh.exec", command="cat; echo ü >&2; exit 3") == {
+    assert ssh("ssh.exec", command="cat; echo ü >&2; exit 3", okCodes=[3]) == {
         "stdout": "",
         "stderr": "ü\n",
         "code": 3,
         "signal": None,
     }
-    assert "code 3. ü" in act.warnings[0]
-    with pytest.raises(StepError, match="code 3"):
-        ssh("ssh.exec", command="exit 3", okCodes=[0])
+    with pytest.raises(StepError, match=r"code 3\. no space") as caught:
+        ssh("ssh.exec", command="echo no space >&2; exit 3")
+    assert not caught.value.maybe_sent
     much = ssh("ssh.exec", command="head -c 5000000 /dev/zero >&2; head -c 5000000 /dev/zero")
     assert (len(much["stdout"]), len(much["stderr"])) == (5_000_000, 5_000_000)
     assert ssh("ssh.close")
     with pytest.raises(StepError, match="is closed"):
         ssh("ssh.exec", command="true")
+
+
+def test_values_in_a_command_are_one_argument_each(ssh):
+    line = """printf '[%s]' {% for v in values %}{{ v }} "{{ v }}" '{{ v }}' {% endfor %}"""
+    assert ssh("ssh.exec", command=filled(line, values=AWKWARD))["stdout"] == "".join(f"[{v}]" * 3 for v in AWKWARD)
+
+
+def test_a_windows_server_gets_values_in_double_quotes(act, connect):
+    connection = connect()
+    ssh = partial(act, connection=connection)
+    connection.transport(None).remote_version = "SSH-2.0-OpenSSH_for_Windows_9.5"
+    assert ssh("ssh.exec", command=filled("echo '{{ v }}'", v="a & b"))["stdout"] == '"a & b"\n'
+    with pytest.raises(DataError, match="'%'"):
+        ssh("ssh.exec", command="echo", args=["%PATH%"])
+
+
+def test_endless_output_is_refused_in_little_memory(sshd, flows):
+    config = {"host": HOST, "port": sshd.port, "username": sshd.user, "hostKey": sshd.fingerprint}
+    config["privateKeyPath"] = str(sshd.folder / "user")
+    path = flows.write(f"""
+        - {{group: ssh, name: connect, params: {{config: {json.dumps(config)} }}, destination: server}}
+        - {{group: ssh, name: exec, params: {{connection: "{{= server =}}", command: "yes"}} }}
+    """)
+    assert "limit of 100 MB" in command_under_cap("workflow", "run", path)[1]
 
 
 def test_a_command_that_is_cut_off_may_have_run_and_the_next_one_connects_again(

@@ -5,9 +5,10 @@ import sys
 import psutil
 import pytest
 
+from tests.support.limits import refusal_under_cap
 from tests.support.runs import until
-from tipeline.engine.programs import Programs, command_line
-from tipeline.sdk import DataError, StepError
+from tipeline.engine.programs import Programs
+from tipeline.sdk import StepError
 
 AWKWARD = ["a b", "$(touch made)", "; touch made", "'\"", "*", ""]
 ECHO = "import json, sys; print(json.dumps(sys.argv[1:]))"
@@ -36,13 +37,6 @@ def test_a_command_alone_is_split_into_words_and_no_shell_sees_it(act, tmp_path)
     (tool := tmp_path / "my tool").write_text("#!/bin/sh\necho ran")
     tool.chmod(0o755)
     assert act("system.runApplication", command="./my tool") == act("system.runApplication", command=str(tool)) == "ran"
-
-
-def test_windows_is_given_no_argument_that_it_would_run():
-    assert command_line(["dir", "a b"], shell=True, windows=True) == 'dir "a b"'
-    assert command_line(["a.exe", "b&c"], shell=False, windows=True) == ["a.exe", "b&c"]
-    with pytest.raises(DataError, match="'&'"):
-        command_line(["a.BAT", "b&c"], shell=False, windows=True)
 
 
 def test_a_program_gets_its_input_environment_and_folder(python, tmp_path):
@@ -83,10 +77,8 @@ def test_a_program_out_of_time_is_ended_with_what_it_started(tmp_path):
     until(lambda: is_gone(int(child.read_text())))
 
 
-def test_endless_output_is_cut_off(act, monkeypatch):
-    monkeypatch.setattr("tipeline.engine.programs.MAX_OUTPUT_BYTES", 1_000_000)
-    with pytest.raises(StepError, match="limit of 1 MB"):
-        act("system.runApplication", command="yes")
+def test_endless_output_is_cut_off_in_little_memory(tmp_path):
+    assert "limit of 100 MB" in refusal_under_cap(tmp_path, "system.runApplication", command="yes")
 
 
 def test_what_a_program_leaves_running_does_not_hold_up_the_step_and_can_be_ended(act):

@@ -5,8 +5,23 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
+from tipeline.actions._bodies import Body, reply_text
+from tipeline.actions._downloads import is_web_page
 from tipeline.actions._web import ONLY_READ, AllowPrivate, Exchange, Headers, private_help
-from tipeline.sdk import Context, DataError, Effect, Field, Row, Value, action, choices_hint, from_json, to_text
+from tipeline.sdk import (
+    Context,
+    DataError,
+    Effect,
+    Field,
+    Row,
+    StepError,
+    Url,
+    Value,
+    action,
+    choices_hint,
+    from_json,
+    to_text,
+)
 
 
 def _of_method(arguments: Mapping[str, Any]) -> Effect:
@@ -23,10 +38,10 @@ def _of_endpoint(arguments: Mapping[str, Any]) -> Effect:
 @private_help
 def request(
     run: Context,
-    url: Annotated[str, Field(label="Address")],
+    url: Url,
     method: Literal["GET", "POST", "PUT", "DELETE", "PATCH"],
     parameters: Annotated[Row | None, Field(label="Query")] = None,
-    body: Value = None,
+    body: Body = None,
     headers: Headers = None,
     allow_private_network: AllowPrivate = False,
 ) -> Value:
@@ -56,7 +71,7 @@ def invoke(
     method: Annotated[str, Field(label="Operation")],
     args: Annotated[Row | None, Field(label="Values in the path")] = None,
     parameters: Annotated[Row | None, Field(label="Query")] = None,
-    body: Value = None,
+    body: Body = None,
     headers: Headers = None,
     allow_private_network: AllowPrivate = False,
 ) -> Value:
@@ -92,12 +107,16 @@ def _call(exchange: Exchange) -> Value:
     json = {"accept": "application/json"} | ({} if exchange.data is None else {"content-type": "application/json"})
     exchange.headers = json | given
     reply, content = exchange.fetch()
-    text = content.decode(reply.encoding or "utf-8", "replace")
+    text = reply_text(exchange.run, reply, content)
     try:
         return from_json(text) if text.strip() else None
     except DataError as error:
-        if exchange.method not in ONLY_READ:  # It has been done, so the step must not fail and do it again.
-            exchange.run.warn("The reply is not JSON, so it is given as text.")
-            return text
-        cause = "The address leads to a web page, such as a login, rather than to the service."
-        raise DataError(f"The reply of {reply.url.host} is not JSON.", cause=cause, fix="Check the address.") from error
+        changes = exchange.method not in ONLY_READ
+        if changes and not is_web_page(reply, content) and not text.lstrip().startswith(("{", "[")):
+            return text  # Such as the “ok” of a webhook.
+        raise (StepError if changes else DataError)(
+            f"The reply of {reply.url.host} is not JSON.",
+            cause="The address leads to a web page, such as a login, rather than to the service.",
+            fix="Check the address and the login.",
+            maybe_sent=changes,
+        ) from error

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
+from itertools import chain, count
 from typing import Annotated, Literal
 from urllib.parse import urljoin
 
 import msgspec
 
 from tipeline.actions._web import AllowPrivate, Exchange, Headers, private_help
-from tipeline.sdk import Context, DataError, Effect, Field, Row, Value, action, from_json
+from tipeline.sdk import Context, DataError, Effect, Field, Row, Url, Value, action, from_json
 
 MAX_DESCRIPTION_BYTES = 30_000_000
 
@@ -53,7 +54,7 @@ class _Description(msgspec.Struct):
 @private_help
 def load(
     run: Context,
-    url: Annotated[str, Field(label="Address")],
+    url: Url,
     include: list[str] | None = None,
     exclude: list[str] | None = None,
     use_path_as_id: Annotated[bool, Field(label="Name them by their paths", advanced=True)] = False,
@@ -64,6 +65,8 @@ def load(
     allow_private_network: AllowPrivate = False,
 ) -> Row:
     """Reads an OpenAPI 3 description, in JSON or YAML. The result has the url, method, path and summary under each id.
+
+    An id that comes twice gets a number the second time, as in getPets2.
 
     Args:
         url: Where the description is.
@@ -86,9 +89,8 @@ def load(
         names = (name, own_id, endpoint["path"])
         if (include and not _is_listed(names, include)) or _is_listed(names, exclude or []):
             continue
-        if name in found:
-            run.warn(f"{endpoint['method']} {endpoint['path']} was left out, since another operation is named {name}.")
-        found.setdefault(name, endpoint)
+        numbered = (f"{name}{number}" for number in count(2))
+        found[next(free for free in chain([name], numbered) if free not in found)] = endpoint
     return found
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from tipeline.actions._connecting import patience
 from tipeline.actions._oauth import Client, SignInLapsed, is_fresh, refreshed
 from tipeline.actions._web import basic_credentials
-from tipeline.sdk import Context, Effect, Field, Row, Secret, StepError, action
+from tipeline.sdk import Context, Effect, Field, Row, Secret, StepError, Url, action
 
 SIGN_IN_SECONDS = 300.0
 
@@ -42,8 +42,8 @@ def auth(
     client_id: str,
     client_secret: Secret,
     scopes: list[str],
-    auth_endpoint: Annotated[str, Field(label="Address to sign in at")],
-    token_endpoint: Annotated[str, Field(label="Address for tokens")],
+    auth_endpoint: Annotated[Url, Field(label="Address to sign in at")],
+    token_endpoint: Annotated[Url, Field(label="Address for tokens")],
     token: Annotated[Row | None, Field(label="Earlier token", editor="text")] = None,
     port: Annotated[int, Field(minimum=0, maximum=65535, advanced=True)] = 0,
     force_reauth: Annotated[bool, Field(label="Sign in anew", advanced=True)] = False,

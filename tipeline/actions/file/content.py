@@ -1,10 +1,30 @@
 """What is in a file."""
 
 import base64 as codec
+from pathlib import Path
 from typing import Annotated, TypeAlias
 
 from tipeline.actions._decoding import from_base64
-from tipeline.sdk import Context, DataError, Effect, Field, InputFile, OutputFile, Value, action, to_json, to_text
+from tipeline.sdk import (
+    Context,
+    DataError,
+    Effect,
+    Field,
+    InputFile,
+    OutputFile,
+    Value,
+    action,
+    quoting,
+    to_json,
+    to_text,
+)
+
+_QUOTING = {
+    **dict.fromkeys((".html", ".htm", ".hta"), quoting.to_html),
+    **dict.fromkeys((".xml", ".xhtml", ".svg", ".xsl", ".xslt", ".rss", ".atom", ".kml", ".gpx"), quoting.to_xml),
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), quoting.to_json_text),
+    **dict.fromkeys((".csv", ".tsv"), quoting.to_csv),
+}
 
 
 def _as_text(value: Value) -> str:
@@ -13,7 +33,7 @@ def _as_text(value: Value) -> str:
 
 Source: TypeAlias = Annotated[InputFile, Field(label="File")]
 Target: TypeAlias = Annotated[OutputFile, Field(label="File")]
-Text: TypeAlias = Annotated[str, Field(label="Text", editor="multiline", convert=_as_text)]
+Text: TypeAlias = Annotated[str, Field(label="Text", editor="multiline", convert=_as_text, quoting="own")]
 Encoding: TypeAlias = Annotated[str, Field(advanced=True)]
 
 
@@ -34,10 +54,10 @@ def write(run: Context, src: Target, data: Text, encoding: Encoding = "utf-8") -
 
     Args:
         src: The file to write.
-        data: The text. A list or an object is written as JSON.
+        data: The text. A list or an object is written as JSON. In HTML, XML, JSON and CSV, values stay text.
         encoding: Such as utf-8 or windows-1252.
     """
-    run.files.write_bytes(src, _encoded(data, encoding))
+    run.files.write_bytes(src, _encoded(_for_file(src, data), encoding))
     return True
 
 
@@ -47,11 +67,11 @@ def append(run: Context, src: Target, data: Text, new_line: bool = False, encodi
 
     Args:
         src: The file to add to.
-        data: The text. A list or an object is written as JSON.
+        data: The text. A list or an object is written as JSON. In HTML, XML, JSON and CSV, values stay text.
         new_line: End the text with a line break.
         encoding: The encoding that the file has, such as utf-8 or windows-1252.
     """
-    added, mark = _encoded(data + "\n" * new_line, encoding), _encoded("", encoding)
+    added, mark = _encoded(_for_file(src, data) + "\n" * new_line, encoding), _encoded("", encoding)
     if mark and run.files.is_file(src) and run.files.info(src).size:  # A byte order mark belongs only at the start.
         added = added.removeprefix(mark)
     run.files.append(src, added)
@@ -79,6 +99,17 @@ def convert_base64_to_file(run: Context, dest: Target, base64: str) -> bool:
     """
     run.files.write_bytes(dest, from_base64(base64))
     return True
+
+
+def _for_file(path: Path, text: str) -> str:
+    """The text with its values quoted for the kind of file, which its name shows, or else how it begins."""
+    filled = quoting.Filled.of(text)
+    if filled.is_one_value or not filled.values:
+        return text
+    if quote := _QUOTING.get(path.suffix.lower()):
+        return quote(filled)
+    outline = filled.outline.lstrip()
+    return quoting.quoted(filled, quoting.language_of(outline)) if outline.startswith(("<", "{", "[")) else text
 
 
 def _encoded(text: str, encoding: str) -> bytes:

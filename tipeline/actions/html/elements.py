@@ -84,7 +84,7 @@ def extract_data(html: Source, schema: dict[str, str]) -> Row:
 
 
 @action(Effect.PURE, title="Remove HTML elements", sentence="Remove {selector} from {html}", result="html",
-        keywords="clean strip delete")  # fmt: skip
+        keywords="clean strip delete", encodes="html")  # fmt: skip
 @selector_help
 @page_help
 def remove_elements(html: Source, selector: str) -> str:
@@ -98,7 +98,7 @@ def remove_elements(html: Source, selector: str) -> str:
 
 
 @action(Effect.PURE, title="Get the HTML of an element", sentence="Get the HTML of {selector} in {html}",
-        result="html", keywords="inner outer markup")  # fmt: skip
+        result="html", keywords="inner outer markup", encodes="html")  # fmt: skip
 @selector_help
 @page_help
 def get_html(html: Source, selector: str, outer: bool = False) -> str | None:

@@ -6,7 +6,7 @@ from tipeline.sdk import Effect, Field, Multiline, action
 
 
 @action(Effect.PURE, title="Turn Markdown into HTML", sentence="Turn {markdown} into HTML", result="html",
-        keywords="convert render email body")  # fmt: skip
+        keywords="convert render email body", encodes="html")  # fmt: skip
 def from_markdown(
     markdown: Multiline,
     sanitize: Annotated[bool, Field(label="Remove unsafe HTML", advanced=True)] = True,

@@ -2,7 +2,6 @@
 
 import secrets
 import select
-import shlex
 import stat
 import time
 from collections.abc import Iterator
@@ -14,6 +13,11 @@ from tipeline.actions._connecting import LONG_SECONDS, last_lines, patience, rea
 from tipeline.actions._help import with_help
 from tipeline.actions.ssh.connection import Config, Connection
 from tipeline.sdk import Context, Effect, Field, InputFile, OutputFile, Row, StepError, action, legal_filename
+from tipeline.sdk.quoting import Filled
+from tipeline.sdk.quoting.commands import command_of, with_arguments
+from tipeline.sdk.quoting.posix_shell import to_shell_line
+from tipeline.sdk.quoting.windows_shell import to_cmd_line
+from tipeline.sdk.text import decode
 
 if TYPE_CHECKING:
     import paramiko
@@ -50,24 +54,26 @@ def connect(run: Context, config: Annotated[Config, Field(label="Server")]) -> C
 def exec_(
     run: Context,
     connection: Connection,
-    command: str,
+    command: Annotated[str, Field(quoting="own")],
     args: Annotated[list[str] | None, Field(label="Arguments")] = None,
     ok_codes: Annotated[list[int] | None, Field(label="Exit codes that mean success", advanced=True)] = None,
 ) -> Row:
     """Runs a command in the server's shell, and gives its stdout, stderr and code.
 
     Args:
-        command: A line for the shell.
-        args: Added to it in quotes, as a Unix shell reads them. Put values from your data here.
-        ok_codes: If given, any other code fails the step. Otherwise it is only a warning.
+        command: A line for the shell. Each value that a template puts into it is one argument.
+        args: Added to it, each as one argument.
+        ok_codes: Only 0, unless given. Any other code fails the step.
     """
     import paramiko
 
     sent, host = False, connection.config.host
     try:
-        with connection.transport(run).open_session() as channel:
+        transport = connection.transport(run)
+        line = _line(with_arguments(command_of(command), args or []), transport.remote_version)
+        with transport.open_session() as channel:
             sent = True
-            channel.exec_command(f"{command} {shlex.join(args)}" if args else command)
+            channel.exec_command(line)
             channel.shutdown_write()
             stdout, stderr = _output(run, channel)
             if (code := channel.recv_exit_status()) < 0:
@@ -77,11 +83,19 @@ def exec_(
         what = "did not report its end" if sent else "could not be started"
         raise StepError(f"The command on {host} {what}: {reason(error)}.", maybe_sent=sent) from error
     if code not in (ok_codes or [0]):
-        message = f"The command on {host} ended with the code {code}. {last_lines(stderr)}".strip()
-        if ok_codes:
-            raise StepError(message, cause="The command did not report success.", fix="Put right what it says.")
-        run.warn(message)
+        raise StepError(
+            f"The command on {host} ended with the code {code}. {last_lines(stderr.strip() or stdout)}".strip(),
+            cause="The command did not report success.",
+            fix="Put right what it says. If that code means success, add it to “Exit codes that mean success”.",
+        )
     return {"stdout": stdout, "stderr": stderr, "code": code, "signal": None}
+
+
+def _line(command: Filled, server: str) -> str:
+    if "windows" not in server.lower():
+        return to_shell_line(command)
+    # Its shell is cmd or PowerShell, which agree on double quotes but for these characters.
+    return to_cmd_line(command, refused='"%!$`“”„' + "'‘’‚‛" * ("'" in command.outline))
 
 
 def _output(run: Context, channel: "paramiko.Channel") -> tuple[str, str]:
@@ -92,7 +106,8 @@ def _output(run: Context, channel: "paramiko.Channel") -> tuple[str, str]:
         stdout += channel.recv(_BLOCK) if (out := channel.recv_ready()) else b""
         stderr += channel.recv_stderr(_BLOCK) if (errors := channel.recv_stderr_ready()) else b""
         if ended and not out and not errors:
-            return stdout.decode(errors="replace"), stderr.decode(errors="replace")
+            region = run.files.region
+            return decode(bytes(stdout), region, "replace").text, decode(bytes(stderr), region, "replace").text
         run.check()
         if len(stdout) + len(stderr) > MAX_OUTPUT_BYTES:
             message = f"The command printed more than the limit of {MAX_OUTPUT_BYTES // 1_000_000} MB."

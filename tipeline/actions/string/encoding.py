@@ -12,7 +12,7 @@ _UNESCAPED = "!*'()"
 
 
 @action(Effect.PURE, title="Write as JSON", sentence="Write {value} as JSON", result="text",
-        keywords="serialize encode")  # fmt: skip
+        keywords="serialize encode", encodes="json")  # fmt: skip
 def stringify(
     value: Value, pretty: bool = False, indent: Annotated[int, Field(minimum=0, maximum=10, advanced=True)] = 2
 ) -> str:
@@ -27,7 +27,7 @@ def stringify(
 
 
 @action(Effect.PURE, name="encodeHTMLEntities", title="Escape for HTML", sentence="Escape {string} for HTML",
-        result="html", keywords="entities encode")  # fmt: skip
+        result="html", keywords="entities encode", encodes="html")  # fmt: skip
 @text_help
 def encode_html_entities(string: Text) -> str:
     """Makes text safe to put in a web page: < becomes &lt;."""
@@ -44,7 +44,8 @@ def decode_html_entities(string: Text) -> str:
 
 
 @action(Effect.PURE, name="encodeURIComponent", title="Escape for a web address",
-        sentence="Escape {string} for a web address", result="text", keywords="url percent encode")  # fmt: skip
+        sentence="Escape {string} for a web address", result="text", keywords="url percent encode",
+        encodes="url")  # fmt: skip
 @text_help
 def encode_uri_component(string: Text) -> str:
     """Makes text safe to put in a web address: a space becomes %20."""
@@ -79,7 +80,7 @@ def parse_query_string(string: Text) -> Row:
 
 
 @action(Effect.PURE, title="Write a query string", sentence="Write {object} as a query", result="query",
-        keywords="url parameters")  # fmt: skip
+        keywords="url parameters", encodes="url")  # fmt: skip
 def stringify_query_object(object: Row) -> str:
     """Turns an object into a=1&b=2, for a web address.
 

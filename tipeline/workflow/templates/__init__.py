@@ -4,10 +4,12 @@ Liquid is slow to import, so that waits until something is compiled.
 """
 
 from tipeline.sdk import Value
-from tipeline.workflow.templates.compiled import Compiled, Reference, TemplateSyntaxError, has_template
+from tipeline.sdk.parameters import Parameter
+from tipeline.workflow.templates.compiled import ENCODERS, Compiled, Reference, TemplateSyntaxError, has_template
 from tipeline.workflow.templates.lookup import Extended, Lazy, Names, UnknownName
 
 __all__ = [
+    "ENCODERS",
     "Compiled",
     "Extended",
     "Lazy",
@@ -22,10 +24,10 @@ __all__ = [
 ]
 
 
-def compile_value(value: Value, *, html: bool = False) -> Compiled:
+def compile_value(value: Value, parameter: Parameter | None = None) -> Compiled:
     from tipeline.workflow.templates import compiler
 
-    return compiler.compile_value(value, html=html)
+    return compiler.compile_value(value, parameter)
 
 
 def compile_condition(source: Value) -> Compiled:
@@ -34,7 +36,7 @@ def compile_condition(source: Value) -> Compiled:
     return conditions.compile_condition(source)
 
 
-def render(template: str, data: Names, *, html: bool = False) -> str:
+def render(template: str, data: Names, *, html: bool | None = False) -> str:
     from tipeline.workflow.templates import compiler
 
     return compiler.render(template, data, html=html)

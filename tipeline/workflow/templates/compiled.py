@@ -5,11 +5,15 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from tipeline.sdk import StepError, Value
+from tipeline.sdk.quoting import Language
 from tipeline.workflow.templates.lookup import Names
 
 Evaluate: TypeAlias = Callable[[Names], Value]
 Reference: TypeAlias = tuple[str | int, ...]
 """A name that a template reads: ("row", "Amount")."""
+
+ENCODERS: dict[str, Language] = {"escape": "html", "escape_once": "html", "url_encode": "url", "json": "json"}
+"""The filters after which a value is not encoded again."""
 
 
 class TemplateSyntaxError(StepError):
@@ -23,6 +27,8 @@ class Compiled:
     source: Value
     variable: str | None = None
     """The variable's name, when the whole value is just `{= name =}`."""
+    quotes: bool = False
+    """It is a text whose values are told from what is typed."""
 
 
 def has_template(value: Value) -> bool:

@@ -1,6 +1,7 @@
 """Turns a parameter's value, with templates at any depth, into a function of the variables."""
 
 import re
+import typing
 from functools import lru_cache, partial
 
 from liquid.builtin import expressions
@@ -12,39 +13,55 @@ from liquid.exceptions import LiquidError
 from liquid.expression import Expression
 
 from tipeline.sdk import Value, display
-from tipeline.workflow.templates import syntax
+from tipeline.sdk.parameters import Parameter
+from tipeline.sdk.quoting import Filled, Language, Part, language_of, outline_of, quoted
+from tipeline.workflow.templates import marks, syntax
 from tipeline.workflow.templates.compiled import Compiled, Evaluate, Reference, TemplateSyntaxError, has_template
 from tipeline.workflow.templates.lookup import Names, UnknownName, follow
 
 _TYPED = re.compile(r"\{=((?:(?!=\}).)*)=\}", re.DOTALL)
 _VARIABLE = re.compile(r"\s*\{=\s*([\w-]+)\s*=\}\s*")
 
+_Quoting: typing.TypeAlias = Language | typing.Literal["own"] | None
 
-def compile_value(value: Value, *, html: bool = False) -> Compiled:
+
+def compile_value(value: Value, parameter: Parameter | None = None) -> Compiled:
     references: list[Reference] = []
-    evaluate = _value(value, html, references)
+    evaluate = _value(value, parameter, references)
     bare = _VARIABLE.fullmatch(value) if isinstance(value, str) and references else None
-    return Compiled(evaluate, tuple(references), value, bare.group(1) if bare else None)
+    quotes = isinstance(value, str) and not _TYPED.fullmatch(value.strip()) and bool(_quoting(value, parameter))
+    return Compiled(evaluate, tuple(references), value, bare.group(1) if bare else None, quotes)
 
 
-def render(template: str, data: Names, *, html: bool = False) -> str:
+def render(template: str, data: Names, *, html: bool | None = False) -> str:
     """Fill in a template that is only known while the workflow runs."""
     return display(_cached(template, html)(data))
 
 
 @lru_cache(maxsize=64)
-def _cached(template: str, html: bool) -> Evaluate:
-    return _text(template, html, [])
+def _cached(template: str, html: bool | None) -> Evaluate:
+    return _text(template, language_of(outline_of(template)) if html is None else "html" if html else None, [])
 
 
-def _value(value: Value, html: bool, references: list[Reference]) -> Evaluate:
+def _quoting(text: str, parameter: Parameter | None) -> _Quoting:
+    if parameter is None:
+        return None
+    if parameter.details.quoting == "detected":
+        return language_of(outline_of(text))
+    if parameter.editor in ("list", "mapping", "table", "options") and language_of(outline_of(text)) == "json":
+        return "json"
+    return parameter.details.quoting
+
+
+def _value(value: Value, parameter: Parameter | None, references: list[Reference]) -> Evaluate:
     if not has_template(value):
         return lambda _: value
     if isinstance(value, list):
-        items = [_value(item, html, references) for item in value]
+        items = [_value(item, parameter and parameter.item, references) for item in value]
         return lambda names: [item(names) for item in items]
     if isinstance(value, dict):
-        parts = [(key, _value(item, html, references)) for key, item in value.items()]
+        options, each = (parameter.options or {}, parameter.item) if parameter else ({}, None)
+        parts = [(key, _value(item, options.get(key, each), references)) for key, item in value.items()]
         return lambda names: {key: part(names) for key, part in parts}
     if typed := _TYPED.fullmatch(value.strip()):
         nodes = syntax.parse(f"{{{{ {typed.group(1).strip()} }}}}", False, references).nodes
@@ -53,25 +70,40 @@ def _value(value: Value, html: bool, references: list[Reference]) -> Evaluate:
         return compile_expression(nodes[0].expression)
     if "=}" in value.partition("{=")[2]:
         raise TemplateSyntaxError("{= … =} must be the whole value. Inside other text, write {{ … }}.")
-    return _text(value, html, references)
+    return _text(value, _quoting(value, parameter), references)
 
 
-def _text(text: str, html: bool, references: list[Reference]) -> Evaluate:
-    template = syntax.parse(text, html, references)
-    parts: list[str | Evaluate] = []
-    for node in template.nodes:
-        if html or not isinstance(node, ContentNode | OutputNode):
-            return partial(syntax.render_tags, template)
-        parts.append(node.text if isinstance(node, ContentNode) else compile_expression(node.expression))
-    return lambda names: "".join([part if isinstance(part, str) else display(part(names)) for part in parts])
+def _text(text: str, quoting: _Quoting, references: list[Reference]) -> Evaluate:
+    template = syntax.parse(text, marked := quoting is not None, references)
+    evaluate: Evaluate = partial(syntax.render_tags, template)
+    if all(isinstance(node, ContentNode | OutputNode) for node in template.nodes):
+        pieces = [
+            compile_expression(node.expression, marked=marked) if isinstance(node, OutputNode) else str(node)
+            for node in template.nodes
+        ]
+        evaluate = partial(_with_parts if marked else _joined, pieces)
+    if quoting is None or quoting == "own":
+        return evaluate
+    return lambda names: quoted(evaluate(names), quoting)
 
 
-def compile_expression(expression: Expression) -> Evaluate:
+def _joined(pieces: list[str | Evaluate], names: Names) -> str:
+    return "".join([piece if isinstance(piece, str) else display(piece(names)) for piece in pieces])
+
+
+def _with_parts(pieces: list[str | Evaluate], names: Names) -> Filled:
+    parts: list[Part] = []
+    for piece in pieces:
+        parts += [Part(piece, typed=True)] if isinstance(piece, str) else marks.printed(piece(names)).parts
+    return Filled(parts)
+
+
+def compile_expression(expression: Expression, *, marked: bool = False) -> Evaluate:
     """A function that gives what Liquid would, several times faster, since every step of a loop calls it."""
     if isinstance(expression, expressions.FilteredExpression):
         evaluate = compile_expression(expression.left)
         for used in expression.filters or ():
-            evaluate = _filtered(evaluate, used)
+            evaluate = _filtered(evaluate, used, marked=marked)
         return evaluate
     if isinstance(expression, expressions.Path):
         return _optional(_path(expression)) if syntax.is_optional(expression) else _path(expression)
@@ -101,10 +133,12 @@ def _optional(evaluate: Evaluate) -> Evaluate:
     return or_null
 
 
-def _filtered(left: Evaluate, used: Filter) -> Evaluate:
-    function = syntax.dialect().filters[used.name]
+def _filtered(left: Evaluate, used: Filter, *, marked: bool) -> Evaluate:
+    function = syntax.dialect(marked).filters[used.name]
     keywords = [argument for argument in used.args if isinstance(argument, expressions.KeywordArgument)]
-    positional = [compile_expression(argument.value) for argument in used.args if argument not in keywords]
+    positional = [
+        compile_expression(argument.value, marked=marked) for argument in used.args if argument not in keywords
+    ]
     named = {argument.name: compile_expression(argument.value) for argument in keywords}
 
     def apply(names: Names) -> Value:

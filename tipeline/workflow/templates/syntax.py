@@ -1,5 +1,6 @@
 """Our dialect of Liquid: what is parsed, and how a template with tags is rendered."""
 
+import io
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -14,16 +15,16 @@ from liquid.builtin.expressions import logical
 from liquid.builtin.expressions.primitive import RangeLiteral
 from liquid.builtin.filters import string as text_filters
 from liquid.builtin.output import Output, OutputNode
+from liquid.builtin.tags.cycle_tag import CycleNode, CycleTag
 from liquid.builtin.tags.echo_tag import EchoTag
 from liquid.exceptions import LiquidError
 from liquid.expression import Expression
 from liquid.output import LimitedStringIO
-from liquid.stringify import to_liquid_string
 from liquid.token import TOKEN_EXPRESSION
 from liquid.undefined import UNDEFINED
 
 from tipeline.sdk import DataError, StepError, Value, choices_hint, display, to_integer
-from tipeline.workflow.templates import brackets, filters
+from tipeline.workflow.templates import brackets, filters, marks
 from tipeline.workflow.templates.comparing import comparison
 from tipeline.workflow.templates.compiled import Reference, TemplateSyntaxError
 from tipeline.workflow.templates.lookup import Extended, Names, UnknownName, follow
@@ -143,7 +144,8 @@ class _Context(RenderContext):
 
     def get_buffer(self, buf: TextIO | None = None) -> LimitedStringIO:
         """Liquid's own would change the line ends in a value."""
-        return LimitedStringIO(MAX_OUTPUT_BYTES - getattr(buf, "size", 0), newline="")
+        room = MAX_OUTPUT_BYTES - getattr(buf, "size", 0)
+        return marks.Recorder(room) if isinstance(self.env, _MarkingDialect) else LimitedStringIO(room, newline="")
 
     def get(self, path: list[object], *, token: Token | None, default: object = UNDEFINED) -> object:
         names = self.globals
@@ -160,7 +162,20 @@ class _OutputNode(OutputNode):
     __slots__ = ()
 
     def render_to_output(self, context: RenderContext, buffer: TextIO) -> int:
-        return buffer.write(to_liquid_string(display(self.expression.evaluate(context)), context.autoescape))
+        value = self.expression.evaluate(context)
+        return buffer.write(marks.printed(value) if isinstance(buffer, marks.Recorder) else display(value))
+
+
+class _CycleNode(CycleNode):
+    """Liquid's own writes a value as if it were typed."""
+
+    def render_to_output(self, context: RenderContext, buffer: TextIO) -> int:
+        super().render_to_output(context, chosen := io.StringIO(newline=""))
+        return buffer.write(marks.printed(chosen.getvalue()))
+
+
+class _Cycle(CycleTag):
+    node_class = _CycleNode
 
 
 class _Output(Output):
@@ -190,7 +205,7 @@ class _Dialect(Environment):
             elif function.__module__ == text_filters.__name__ and name != "slice":
                 bound = filters.on_text(bound)
             self.filters[name] = bound
-        self.filters.update(filters.FILTERS)
+        self.filters.update(filters.FILTERS, safe=display)
 
     def tokenizer(self) -> Callable[[str], Iterator[Token]]:
         tokenize = super().tokenizer()
@@ -200,15 +215,24 @@ class _Dialect(Environment):
         )
 
 
+class _MarkingDialect(_Dialect):
+    """Its templates give a `Filled`."""
+
+    def setup_tags_and_filters(self, *, extra: bool = False) -> None:
+        super().setup_tags_and_filters(extra=extra)
+        self.add_tag(_Cycle)
+        self.filters.update(marks.marking(self.filters))
+
+
 @cache
-def dialect(html: bool = False) -> Environment:
-    return _Dialect(autoescape=html)
+def dialect(marked: bool = False) -> Environment:
+    return _MarkingDialect() if marked else _Dialect()
 
 
-def parse(text: str, html: bool, references: list[Reference]) -> BoundTemplate:
+def parse(text: str, marked: bool, references: list[Reference]) -> BoundTemplate:
     """Parse a template, and add the names that it needs to `references`."""
     with parsing(text):
-        template = dialect(html).from_string(text)
+        template = dialect(marked).from_string(text)
     context = _Context(template)
     found: list[Reference] = []
     own: set[str] = set()
@@ -218,6 +242,8 @@ def parse(text: str, html: bool, references: list[Reference]) -> BoundTemplate:
             own.update(unguarded(name) for name in (*node.template_scope(), *node.block_scope()))
             for expression in node.expressions():
                 prepare(expression, found)
+                if marked:
+                    marks.mark_literals(expression)
             visit(node.children(context))
 
     with parsing(text):

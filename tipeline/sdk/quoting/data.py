@@ -1,0 +1,77 @@
+"""Values in JSON, in a form and in the lines of a CSV file."""
+
+import json
+import re
+from contextlib import suppress
+
+from tipeline.sdk.errors import DataError
+from tipeline.sdk.quoting.filled import SLOT, Filled, Part
+from tipeline.sdk.quoting.urls import in_query
+from tipeline.sdk.values import from_json, to_json
+
+_QUOTE = re.compile(r'\\.|(")', re.DOTALL)
+_NUMBERS = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?(\s*,\s*-?(0|[1-9]\d*)(\.\d+)?)*")
+_FORMULA = re.compile(r"\s*[=+@-].", re.DOTALL)
+_SIGNED_NUMBER = re.compile(r"\s*[+-][\d.,' ]+%?")
+
+
+def to_json_text(text: str) -> str:
+    """Between the author's quotes a value is escaped. Elsewhere it is one JSON value, with quotes if it is text."""
+    pieces, in_string, last = [], False, ""
+    for part in Filled.of(text).parts:
+        if part.typed:
+            pieces.append(part.text)
+            in_string ^= "".join(_QUOTE.findall(part.text)).count('"') % 2 == 1
+            last = part.text.rstrip()[-1:] or last
+        elif in_string:
+            pieces.append(in_json_string(part))
+        else:  # As in [{{ ids | join: "," }}].
+            pieces.append(part.text if last == "[" and _NUMBERS.fullmatch(part.text) else as_json(part))
+    return "".join(pieces)
+
+
+def in_json_string(part: Part) -> str:
+    if part.encoded == "json" and part.text.startswith('"'):
+        return part.text[1:-1]
+    return json.dumps(part.text, ensure_ascii=False)[1:-1]
+
+
+def as_json(part: Part) -> str:
+    if part.encoded == "json":
+        return part.text
+    if not isinstance(part.value, str):
+        return to_json(part.value)
+    with suppress(DataError):  # Without quotes the author means a number or the like, which may have come as text.
+        if not isinstance(from_json(part.text), str):
+            return part.text.removeprefix("\ufeff")
+    return to_json(part.text)
+
+
+def to_form(text: str) -> str:
+    return "".join(part.text if part.typed else in_query(part) for part in Filled.of(text).parts)
+
+
+def to_csv(text: str) -> str:
+    """A value stays in its cell, and starts no formula. A value that is alone on its line is a line."""
+    filled = Filled.of(text)
+    outline, values = filled.outline, iter(filled.values)
+    separator = max(";\t,", key=re.sub(r'"[^"]*"', "", outline).count)
+    if not filled.values or separator not in outline:
+        return str(text)
+
+    def cell(found: re.Match[str]) -> str:
+        typed = found[0]
+        if SLOT not in typed:
+            return typed
+        if found["line"]:
+            return next(values).text
+        inside = typed if found["quoted"] is None else found["quoted"].replace('""', '"')
+        content = re.sub(SLOT, lambda _: next(values).text, inside)
+        if inside.lstrip().startswith(SLOT) and _FORMULA.match(content) and not _SIGNED_NUMBER.fullmatch(content):
+            content = f"'{content}"
+        if found["quoted"] is None and not re.search(f'["\r\n{separator}]', content):
+            return content
+        return '"{}"'.format(content.replace('"', '""'))
+
+    cells = rf'(?P<line>^\0(?=\r?$))|"(?P<quoted>(?:[^"]|"")*+)"|[^\r\n{separator}]+'
+    return re.sub(cells, cell, outline, flags=re.MULTILINE)

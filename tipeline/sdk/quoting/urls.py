@@ -1,0 +1,62 @@
+"""Values in a web address."""
+
+import re
+from urllib.parse import quote
+
+from tipeline.sdk.errors import DataError
+from tipeline.sdk.quoting.filled import Filled, Part
+from tipeline.sdk.values import Value, describe, to_text
+
+_SCHEME = r"[a-z][a-z0-9+.-]*:"
+_IN_SERVER = re.compile(rf"({_SCHEME})?//[^/?#]*", re.IGNORECASE)
+_SERVER_NAME = re.compile(r"[\w.:\[\]-]*")
+_ENDS_PIECE = re.compile(r"[/?#]|\s*\Z")
+
+
+def to_url(value: Value) -> str:
+    """Each value is encoded for the part of the address where it stands. One that starts the address is left alone."""
+    if not isinstance(value, Filled):
+        return to_text(value)
+    address = ""
+    for index, part in enumerate(value.parts):
+        if part.typed:
+            address += part.text
+        else:
+            after = Filled(value.parts[index + 1 :]).outline
+            address += in_address(address.lstrip(), part, after)
+    return address
+
+
+def in_address(before: str, part: Part, after: str = "", *, is_file: bool = False) -> str:
+    """With `is_file`, the slashes of a value in the path stay: it names a file in a folder."""
+    text = part.text
+    if not before:
+        return text
+    if "?" in before or "#" in before:
+        return in_query(part)
+    if part.encoded == "url":
+        return text.replace("+", "%20")  # `url_encode` writes a space as +, which only a query reads so.
+    is_local = before[:5].lower() == "file:"
+    if _IN_SERVER.fullmatch(before) and not is_local:
+        return _in_server(before, text, after)
+    if is_file or is_local:
+        return quote(text, safe="/\\:", errors="replace")
+    if text in (".", "..") and before.endswith("/") and _ENDS_PIECE.match(after):
+        raise DataError(f"“{text}” cannot be part of an address: it would lead to another page.", fix="Check the data.")
+    return quote(text, safe="", errors="replace")
+
+
+def in_query(part: Part) -> str:
+    text = ",".join(map(to_text, part.value)) if isinstance(part.value, list) else part.text
+    return text if part.encoded == "url" else quote(text, safe="", errors="replace")
+
+
+def _in_server(before: str, text: str, after: str) -> str:
+    if "@" in re.split(r"[/?#]", after)[0]:
+        return quote(text, safe="", errors="replace")  # A user name or a password.
+    if _SERVER_NAME.fullmatch(text):
+        return text
+    # Still the start of the address, as in https://{{ site }}/pay and https://example.com{{ link }}.
+    if text.startswith(("/", "?")) if not before.endswith("//") else _ENDS_PIECE.match(after):
+        return text
+    raise DataError(f"{describe(text)} cannot be part of a server's name.", fix="Check the value and the address.")

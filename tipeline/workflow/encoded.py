@@ -1,0 +1,49 @@
+"""Which variables hold text that is encoded already, and must not be encoded again."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from tipeline.sdk.quoting import Language, language_of, outline_of
+from tipeline.workflow.checks import assigned_names
+from tipeline.workflow.model import Step, Workflow
+from tipeline.workflow.templates import ENCODERS, has_template
+
+_LAST_WORD = re.compile(r"\{[{=][^{}]*?(\|\s*)?([\w-]+?)\s*-?[}=]\}")
+_COMPOSERS = {"variable.set": "value", "string.template": "content"}
+
+
+def encoded_variables(workflow: Workflow) -> dict[str, Language]:
+    """Those that every step which sets them fills with HTML, with JSON, or with text encoded for an address.
+
+    This follows from the workflow and not from the values, so a resumed run finds the same.
+    """
+    found: dict[str, set[Language | None]] = defaultdict(set)
+    for name, variable in workflow.variables.items():
+        if variable.has_outside_source or variable.visibility != "private" or has_template(variable.value):
+            found[name].add(None)
+    for step in (step for step in workflow.steps() if not step.disabled):
+        for _, name in assigned_names(step):
+            found[name].update(_languages(step, name))
+    return {name: language for name, all_ in found.items() if len(all_) == 1 and (language := next(iter(all_)))}
+
+
+def _languages(step: Step, name: str) -> Iterator[Language | None]:
+    """Nothing for text that is all typed, such as the empty text with which a list of rows starts."""
+    if step.action_name not in _COMPOSERS:
+        yield step.action.encodes
+        return
+    text, format_ = step.params.get(_COMPOSERS[step.action_name]), step.params.get("format")
+    if not isinstance(text, str):
+        yield None
+    elif format_ == "html":
+        yield "html"
+    elif not has_template(text):
+        return
+    elif language := language_of(outline_of(text)):
+        # A whole address is a value like any other inside another address.
+        yield language if language != "url" and format_ in (None, "plain") else None
+    elif words := _LAST_WORD.findall(text):
+        yield from (ENCODERS.get(word) if bar else None for bar, word in words if bar or word != name)
+    else:
+        yield None

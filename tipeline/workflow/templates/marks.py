@@ -1,0 +1,96 @@
+"""Keeps track, through a template's filters and tags, of what is typed, what is a value, and what is encoded."""
+
+import html
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+from liquid.builtin.expressions import FilteredExpression, StringLiteral
+from liquid.expression import Expression
+from liquid.output import LimitedStringIO
+
+from tipeline.sdk import Value, display, to_list
+from tipeline.sdk.quoting import Filled, Part
+from tipeline.sdk.quoting.markup import escaped
+from tipeline.workflow.templates.compiled import ENCODERS
+
+_Filter: TypeAlias = Callable[..., Any]
+
+_TRIMMERS = ("strip", "lstrip", "rstrip", "strip_newlines", "squish")
+_EDITORS = ("append", "prepend", "upcase", "downcase", "capitalize", "truncate", "truncatewords")
+
+
+class Recorder(LimitedStringIO):
+    """Liquid's output, which keeps the parts. What tags write by themselves counts as typed."""
+
+    def __init__(self, limit: int) -> None:
+        super().__init__(limit, newline="")
+        self._parts: list[Part] = []
+
+    def write(self, text: str, /) -> int:
+        self._parts += Filled.of(text).parts
+        return super().write(text)
+
+    def getvalue(self) -> Filled:
+        return Filled(self._parts)
+
+
+def printed(value: Value) -> Filled:
+    """What {{ value }} puts into a text."""
+    return value if isinstance(value, Filled) else Filled([Part(display(value), value=value)])
+
+
+def mark_literals(expression: Expression) -> None:
+    """Text in quotes between the braces is part of a value, but in HTML it is the author's markup."""
+    if isinstance(expression, FilteredExpression):
+        for operand in (expression.left, *(given.value for used in expression.filters or () for given in used.args)):
+            if isinstance(operand, StringLiteral):
+                operand.value = Filled([Part(operand.value, html=operand.value)])
+            else:
+                mark_literals(operand)
+
+
+def marking(filters: Mapping[str, _Filter]) -> dict[str, _Filter]:
+    """The filters that set or pass on marks. Any other gives a plain value."""
+    editors = [name for name in filters if name in (*_TRIMMERS, *_EDITORS) or name.startswith(("replace", "remove"))]
+    return {
+        **{name: _marked(name, filters[name]) for name in (*ENCODERS, *editors, "newline_to_br", "join")},
+        "safe": lambda value: Filled([Part(display(value), typed=True)]),
+    }
+
+
+def _marked(name: str, function: _Filter) -> _Filter:
+    def apply(value: Value, *arguments: Value, **named: Value) -> Filled:
+        text = str(function(value, *arguments, **named))
+        if name in ENCODERS:
+            markup = escaped(Part(html.unescape(text))) if ENCODERS[name] == "html" else None
+            return Filled([Part(text, encoded=ENCODERS[name], html=markup)])
+        if name == "join":
+            separator = _html(arguments[0]) if arguments else " "
+            return Filled([Part(text, html=separator.join(map(_html, to_list(value))))])
+        given = printed(value).parts
+        if len(given) == 1 and (given[0].encoded or given[0].typed) and all(map(_is_authors, arguments)):
+            markup = _html_after(name, function, value, arguments) if name == "newline_to_br" else None
+            return Filled([replace(given[0], text=text, html=markup)])
+        return Filled([Part(text, html=_html_after(name, function, value, arguments))])
+
+    return apply
+
+
+def _html_after(name: str, function: _Filter, value: Value, arguments: tuple[Value, ...]) -> str | None:
+    if name in ("append", "prepend", *_TRIMMERS):
+        return str(function(_html(value), *map(_html, arguments)))
+    if name == "newline_to_br":
+        return re.sub(r"\r?\n", "<br />\n", _html(value))
+    if name == "replace" and len(arguments) == 2 and display(arguments[0]):
+        return _html(arguments[1]).join(_html(str(piece)) for piece in str(display(value)).split(display(arguments[0])))
+    return None
+
+
+def _html(value: Value) -> str:
+    return "".join(map(escaped, printed(value).parts))
+
+
+def _is_authors(argument: Value) -> bool:
+    return not isinstance(argument, str) or (isinstance(argument, Filled) and _html(argument) == argument)

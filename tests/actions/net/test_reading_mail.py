@@ -164,6 +164,7 @@ WRAPPED = {
     "forwarded thrice": forwarded(letter(**INVOICE), 3),
     "eml file": letter(**{"Saved.EML": bytes(letter(**INVOICE))}),
     "winmail": letter(**{"winmail.dat": winmail(INVOICE) + b"\r\n"}),
+    "winmail without its last checksum": letter(**{"winmail.dat": winmail(INVOICE)[:-2]}),
     "mail in a renamed winmail": forwarded(letter(**{"ATT00001.dat": winmail({"Fw: bill": INVOICE})})),
     "msg": letter(**{"Saved.msg": msg(INVOICE)}),
     "mail in a msg": letter(**{"Saved.msg": msg({"Fw: bill": INVOICE})}),

@@ -92,7 +92,7 @@ def _attributes(content: bytes) -> Iterator[tuple[int, bytes]]:
             return
         _level, kind, _type, size = struct.unpack("<BHHI", reader.take(9))
         yield kind, reader.take(size)
-        reader.take(2)  # A checksum.
+        reader.take(min(2, reader.left))  # A checksum. Some files lack the last one.
     raise ValueError(f"it has more than the limit of {_MOST_PARTS:,} parts")
 
 

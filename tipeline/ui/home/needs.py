@@ -36,8 +36,7 @@ class NeedsCard(Card):
             return
         self._shown = needs
         self._count.set_look(Look(number(needs.total), "bad") if needs.total else None)
-        warned = tr("{} with warnings").format(number(needs.warned_total))
-        self._warned.set_look(Look(warned, "warn") if needs.warned_total else None)
+        self._warned.set_look(Look(tr("Warnings"), "warn") if needs.warned_total else None)
         lines = [
             *map(self._run_line, needs.runs),
             *(self._alert_line(alert, needs.updates.get(alert.id)) for alert in needs.alerts),

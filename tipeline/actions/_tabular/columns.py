@@ -35,9 +35,9 @@ class Typist:
         with_texts = [column for column in columns if column.texts]
         self._numbers = {column: found for column in with_texts if (found := number_columns.as_numbers(column))}
         self._dates = {
-            column: found
+            column: days
             for column in with_texts
-            if column not in self._numbers and (found := date_columns.as_dates(column, self._given))
+            if column not in self._numbers and (days := date_columns.as_dates(column, self._given))
         }
         self.conventions = self._conventions(titles)
         """Those that were given, or else those on which all columns agree that can be read in only one way."""

@@ -64,7 +64,7 @@ def _read_all(run: Context, files: Mapping[str, Path], options: Options) -> list
         with _naming(name), without_collector():
             grid = load_grid(run, path, options)
             header = find_header(grid)
-            look = (grid.delimiter, header is not None and tuple(map(display, grid.rows[header])))
+            look: Hashable = (grid.delimiter, header is not None and tuple(map(display, grid.rows[header])))
             try:
                 table = find_table(grid, options, ask_later)
             except _Postponed:

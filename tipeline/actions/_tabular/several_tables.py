@@ -1,5 +1,6 @@
 """A sheet on which tables stand one under the other."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 from tipeline.actions._tabular.asking import Asker
@@ -41,7 +42,7 @@ def _tables_above(grid: Grid, header: int) -> list[int]:
     used = [at for at in rows_from(grid, 0, header) if at < header and len(filled(grid.rows[at])) > 1]
     found = []
     for at in used:
-        rows = []
+        rows: list[Cells] = []
         while (later := at + len(rows) + 1) in used:
             rows.append(grid.rows[later])
         if at - 1 not in used and len(rows) > 1 and _heads(grid.rows[at], rows) and not any(map(is_detail, rows)):
@@ -82,7 +83,7 @@ def _is_over_repeat(grid: Grid, at: int, own: list[str]) -> bool:
     return any(list(map(folded, grid.rows[later])) == own for later in rows_from(grid, at + 1, 2))
 
 
-def _heads(row: Cells, below: list[Cells]) -> bool:
+def _heads(row: Cells, below: Sequence[Cells]) -> bool:
     typed = [place for place, kind in kinds_of(below).items() if kind != "text"]
     is_over_values = bool(typed) and all(kind_of(cell_at(row, place)) == "text" for place in typed)
     return is_over_values and not looks_like_data(row) and not is_detail(row) and not is_units(row, below)

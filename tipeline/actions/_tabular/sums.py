@@ -49,7 +49,9 @@ def series_of(columns: Sequence[Cells], amounts: Collection[int]) -> list[Series
 
 
 def _readings(cells: set[Value]) -> list[dict[Value, int]]:
-    figures = {cell: round(cell * _SCALE) for cell in cells if type(cell) is float and abs(cell) < 1e30}
+    figures: dict[Value, int] = {
+        cell: round(cell * _SCALE) for cell in cells if type(cell) is float and abs(cell) < 1e30
+    }
     texts = [cell for cell in cells if type(cell) is str and cell[-1:].isdigit()]
     if plain := numerals.parse_plain(texts):
         figures.update(zip(texts, (round(number * _SCALE) for number in next(iter(plain.values()))), strict=True))

@@ -73,14 +73,12 @@ class Readings(Generic[Style]):
 
     def values(self, style: Style | None) -> Sequence[Value]:
         """In that style where there is a choice. What is no value in any style stays text."""
-        chosen = self._meanings[style if style in (self.styles or self._meanings) else self._any_style()]
+        styles = self.styles or list(self._meanings)
+        chosen = self._meanings[style if style is not None and style in styles else styles[0]]
         if None not in chosen:
             return chosen
         each = zip(chosen, *self._meanings.values(), self._texts, strict=True)
         return [next(value for value in values if value is not None) for values in each]
-
-    def _any_style(self) -> Style:
-        return next(iter(self.styles or self._meanings))
 
     def _count_misfits(self) -> int:
         return sum(values.count(None) == len(values) for values in zip(*self._meanings.values(), strict=True))

@@ -74,6 +74,17 @@ def test_rows_come_as_a_browser_shows_them(act):
     assert rows == [{"A": "x", "B": "1"}, {"A": "x", "B": "2"}, {"A": "Sum", "B": "3"}]
 
 
+def test_the_parts_of_a_table_are_one_and_different_tables_are_asked_about(act):
+    parts = "<table><tr><th>Id<tr><td>1</table><p><table><tr><th>Id<tr><td>2</table>"
+    assert act("html.tableToJson", html=parts, selector="table") == [{"Id": "1"}, {"Id": "2"}]
+    page = f"<table><tr><th>Menu<tr><td>Home</table><div id=list>{parts}</div>"
+    question = act.question("html.tableToJson", html=page, selector="table")
+    chosen = [act("html.tableToJson", html=page, **choice.params) for choice in question.choices]
+    assert chosen == [[{"Menu": "Home"}], [{"Id": "1"}, {"Id": "2"}]]
+    act.answers[question.topic] = question.choices[1].key
+    assert act("html.tableToJson", html=page, selector="table") == chosen[1]
+
+
 def test_an_empty_table_has_no_rows(act):
     assert act("html.tableToJson", html="<table></table>", selector="table") == []
 

@@ -75,4 +75,5 @@ def _python(code, arguments=(), stdin=""):
         # Each thread's heap would set aside 64 MB of addresses, which the cap counts though nothing uses them.
         env=os.environ | {"MALLOC_ARENA_MAX": "2", "COLUMNS": "1000"},
         check=False,
+        timeout=240,  # A library that runs out of memory may wait for ever.
     )

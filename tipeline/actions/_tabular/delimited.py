@@ -82,7 +82,9 @@ def _check_long_lines(name: str, text: str, delimiter: str) -> None:
             quotes += text.count('"', end, start)
             end = text.find(line_break, at) + 1 or len(text)
             if quotes % 2 == 0:  # Otherwise the line is inside a value.
-                limits.check_cells(name, 1, _QUOTED.sub("", text[start:end]).count(delimiter) + 1)
+                unquoted = _QUOTED.sub("", text[start:end])
+                marks = _DELIMITERS if delimiter == ONE_COLUMN else delimiter
+                limits.check_cells(name, 1, max(map(unquoted.count, marks)) + 1)
             quotes += text.count('"', start, end)
 
 

@@ -11,6 +11,7 @@ MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_MARKUP_BYTES = 50_000_000
 MAX_PACKING_RATIO = 100
 MAX_CELLS = 25_000_000
+MAX_SPARSE_CELLS = 12_000_000
 MAX_COLUMNS = 16_384
 MAX_SHEET_ROWS = 1_048_576
 MAX_SHEET_COLUMNS = 16_384
@@ -38,6 +39,17 @@ def check_cells(name: str, rows: int, columns: int) -> None:
         raise DataError(
             f"{name} spans {rows:,} rows and {columns:,} columns, more than the limit of {MAX_CELLS:,} cells.",
             fix="Split it, or delete stray cells far below or to the right of the table.",
+        )
+
+
+def check_sheet(name: str, rows: int, columns: int, filled: int) -> None:
+    """calamine sets aside memory for every cell up to the last one, so one stray cell can ask for gigabytes."""
+    check_cells(name, rows, columns)
+    if rows * columns > max(MAX_SPARSE_CELLS, 100 * filled):
+        raise DataError(
+            f"{name} spans {rows:,} rows and {columns:,} columns that are nearly all empty, "
+            f"more than the limit of {MAX_SPARSE_CELLS:,} such cells.",
+            fix="Delete stray cells far below or to the right of the table. Ctrl+End in Excel goes to the last one.",
         )
 
 

@@ -19,11 +19,11 @@ from tipeline.actions._tabular.formats.choosing import FIRST_ROWS, Rows, choose_
 from tipeline.actions._tabular.formats.findings import Findings
 from tipeline.actions._tabular.formats.passwords import cannot_unlock, unlocked
 from tipeline.actions._tabular.formats.xlsx import XlsxDetails
-from tipeline.actions._tabular.formats.xlsx_markup import with_short_sheets
+from tipeline.actions._tabular.formats.xlsx_markup import with_short_sheets, without_empty_parts
 from tipeline.actions._tabular.grid import Grid
 from tipeline.actions._tabular.options import Options
 from tipeline.actions._tabular.xlsx.book import Book
-from tipeline.actions._tabular.xlsx.calculation import calculated, with_current_clock
+from tipeline.actions._tabular.xlsx.calculation import as_xlsx, calculated, can_calculate, with_current_clock
 from tipeline.actions._tabular.xlsx.package import Package, damaged, is_xlsx, sheet_named
 from tipeline.actions._tabular.xlsx.scanning import not_calculated
 from tipeline.sdk import Context, DataError
@@ -49,7 +49,10 @@ def read_sheet(run: Context, name: str, content: bytes, options: Options) -> Gri
     content = unlocked(name, content, options.password)
     title = options.sheet or _likely_sheet(run, name, content, options.columns)
     grid, findings = stored_sheet(name, content, title)
-    if findings.uses_clock or findings.uncalculated:
+    if not is_xlsx(name, content):
+        if findings.uncalculated and can_calculate():
+            grid, findings = stored_sheet(name, as_xlsx(run, name, content), title)
+    elif findings.uses_clock or findings.uncalculated:
         content = with_current_clock(run, name, content)
         grid, findings = stored_sheet(name, calculated(run, Book(name, content)).to_bytes(), title)
     return complete(run, grid, findings)
@@ -120,6 +123,8 @@ class _Workbook:
 def _opened(name: str, content: bytes) -> Iterator[_Workbook]:
     with _reading(name):
         details = _details(name, content)
+        if isinstance(details, XlsxDetails):
+            content = without_empty_parts(content)
         with calamine.CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
             yield _Workbook(name, book, details)
 

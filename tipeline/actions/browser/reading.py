@@ -133,7 +133,7 @@ def get_table(
         html = find(page, selector, selector_type).evaluate(
             "element => (element.closest('table') ?? element).outerHTML"
         )
-    rows: list[Row] = tables.table_to_json.function(html, "table")
+    rows: list[Row] = tables.table_to_json.function(run, html, "table")
     return rows
 
 

@@ -62,13 +62,13 @@ def write_csv(run: Context, src: Target, rows: Annotated[list[Value], Field(edit
         src: The file to write.
         rows: A table, or a list of lists whose first one is the headings.
     """
-    from tipeline.actions._tabular.names import columns_of
+    from tipeline.actions._tabular.flattening import flattened
     from tipeline.actions._tabular.text_writing import Dialect, delimited_text, encoded
 
     dialect = Dialect(line_end="\n")
     if all(isinstance(row, list) for row in rows):
         text = "".join(map(dialect.line, rows))
     else:
-        text = delimited_text(dialect, columns_of(to_table(rows)), rows)
+        text = delimited_text(dialect, *flattened(to_table(rows)))
     run.files.write_bytes(src, encoded(src.name, text, "utf-8"))
     return True

@@ -31,7 +31,7 @@ class OdsDetails:
     def __init__(self, package: Package) -> None:
         self._name = package.name
         self._sheets, titles = [Findings()], []
-        self._row = self._right = 0
+        self._row = self._right = self._filled = 0
         tags = (f"{_TABLE}table-row", f"{_TABLE}table")
         for _, element in etree.iterparse(io.BytesIO(package.read(MAIN)), tag=tags, resolve_entities=False):
             if element.tag == tags[0]:
@@ -39,7 +39,7 @@ class OdsDetails:
             else:
                 titles.append(element.get(f"{_TABLE}name"))
                 self._sheets.append(Findings())
-                self._row = self._right = 0
+                self._row = self._right = self._filled = 0
             element.clear()
         settings = package.tree("settings.xml").iter("{*}config-item") if "settings.xml" in package.parts() else ()
         active = next((item.text for item in settings if "ActiveTable" in item.values()), None)
@@ -53,9 +53,9 @@ class OdsDetails:
         self._row, left = rows.stop, 0
         for cell in row:
             columns = range(left, left := left + int(cell.get(f"{_TABLE}number-columns-repeated", 1)))
-            if len(cell) or cell.get(f"{_OFFICE}value-type"):
-                self._right = max(self._right, columns.stop)
-                limits.check_cells(self._name, rows.stop, self._right)
+            if len(cell) or cell.get(f"{_OFFICE}value-type") or cell.get(f"{_TABLE}formula"):
+                self._right, self._filled = max(self._right, columns.stop), self._filled + 1
+                limits.check_sheet(self._name, rows.stop, self._right, self._filled)
                 _add_cell(cell, rows, columns, found)
         if row.get(f"{_TABLE}visibility") == "filter" and rows.stop <= limits.MAX_CELLS:
             found.hidden.update(rows)
@@ -69,6 +69,8 @@ def _add_cell(cell: Element, rows: range, columns: range, found: Findings) -> No
     formula, is_number = cell.get(f"{_TABLE}formula"), cell.get(f"{_OFFICE}value-type") in ("float", "currency")
     if not formula and not is_number:
         return
+    if not len(cell) and not cell.get(f"{_OFFICE}value-type"):
+        found.uncalculated.append((rows[0], columns[0]))
     shown = "".join(text for line in cell.iterfind("{*}p") for text in line.itertext())
     if formula and (cell.get(_CALC_TYPE) == "error" or _ERROR.fullmatch(shown)):
         found.errors |= dict.fromkeys(product(rows, columns), shown)

@@ -38,6 +38,21 @@ def unlocked(name: str, content: bytes, password: str = "") -> bytes:
     raise DataError(f"{name} is protected by a password.", fix="Give it under Password.")
 
 
+def kept_password(given: str) -> str:
+    """That of a workbook which had to be unlocked."""
+    return given or _DEFAULT_PASSWORD
+
+
+def locked(content: bytes, password: str) -> bytes:
+    """An .xlsx workbook that needs the password, if there is one, to be opened."""
+    if not password:
+        return content
+    from msoffcrypto.format.ooxml import OOXMLFile
+
+    OOXMLFile(io.BytesIO(content)).encrypt(password, encrypted := io.BytesIO())
+    return encrypted.getvalue()
+
+
 def cannot_unlock(name: str, cause: object = "") -> DataError:
     return DataError(
         f"{name} is protected by a password of a kind that cannot be opened, or is damaged.",

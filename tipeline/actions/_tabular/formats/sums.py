@@ -69,6 +69,8 @@ def _adds_up(terms: _Terms, row: int, column: int) -> bool:
     only_own = len(own) == len(areas)
     if words & _TOTALS:
         return True
+    if words & {"INDEX", "OFFSET"}:  # As in SUM(C2:OFFSET(C9,-1,0)), which ends on the row above.
+        words = words - {"-", "0"}
     if "ROUND" in words:
         words = words - {"ROUND", "0"}
     if "-" in words and ("0" in words or not only_own or any(area.top > row for area in own)):

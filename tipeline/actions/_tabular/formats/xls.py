@@ -1,6 +1,7 @@
 """What calamine does not tell about an .xls file. [MS-XLS] has the records."""
 
 import io
+import re
 import struct
 from collections.abc import Iterator
 
@@ -15,6 +16,7 @@ from tipeline.actions._tabular.grid import EPOCH_1900, EPOCH_1904
 _BOF, _EOF, _SHEET, _WINDOW, _DATE_MODE, _FORMAT, _STYLE = 0x809, 0x0A, 0x85, 0x3D, 0x22, 0x41E, 0xE0
 _ROW, _FILTER_MODE, _FORMULA, _SHARED_FORMULA = 0x208, 0x9B, 0x06, 0x4BC
 _NUMBER, _SHORT_NUMBER, _NUMBERS, _BOOLEAN_OR_ERROR = 0x203, 0x27E, 0xBD, 0x205
+_ARITHMETIC = re.compile(r".*(?:[-+*/]|(?<!OTHER)\() *")  # The last token is the one that gives the result.
 _EXCEL_97 = b"\x00\x06"
 
 
@@ -40,7 +42,7 @@ class XlsDetails:
         self._formats = number_formats.by_style(styles, formats)
 
     def findings(self, index: int) -> Findings:
-        found, formulas = Findings(), BinaryFormulas(XLS)
+        found, formulas, empty = Findings(), BinaryFormulas(XLS), []
         for kind, data in self._records(self._starts[index]):
             if kind in (_NUMBER, _SHORT_NUMBER, _FORMULA, _BOOLEAN_OR_ERROR):
                 row, column, style = struct.unpack_from("<3H", data)
@@ -50,6 +52,8 @@ class XlsDetails:
                     found.errors[row, column] = ERROR_CODES.get(data[6], "#N/A")
                 elif kind == _FORMULA and data[6] == 2 and data[12:14] == b"\xff\xff":
                     found.errors[row, column] = ERROR_CODES.get(data[8], "#N/A")
+                elif kind == _FORMULA and data[6] == 3 and data[12:14] == b"\xff\xff":
+                    empty.append((row, column))
                 if kind == _FORMULA and self._is_97:
                     formulas.add((row, column), data[22 : 22 + struct.unpack_from("<H", data, 20)[0]])
             elif kind == _NUMBERS and self._formats:
@@ -65,6 +69,8 @@ class XlsDetails:
             elif kind == _FILTER_MODE:
                 found.filters.append(range(XLS.rows))
         found.formulas = formulas.texts()
+        # A program that cannot calculate stores an empty text, which arithmetic never gives.
+        found.uncalculated = [cell for cell in empty if _ARITHMETIC.fullmatch(found.formulas.get(cell, ""))]
         return found
 
     def _format(self, data: bytes) -> str:

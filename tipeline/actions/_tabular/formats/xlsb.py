@@ -46,12 +46,12 @@ class XlsbDetails:
 
     def findings(self, index: int) -> Findings:
         found, formulas = Findings(), BinaryFormulas(XLSB)
-        row = bottom = right = 0
+        row = bottom = right = filled = 0
         others = []
         for kind, data in self._records(self._parts[index]):
             if kind in _VALUES:
                 column, style = struct.unpack_from("<IH", data)
-                bottom, right = max(bottom, row), max(right, column)
+                bottom, right, filled = max(bottom, row), max(right, column), filled + 1
                 if style in self._formats:
                     found.formats[row, column] = self._formats[style]
                 if kind in (_ERROR, _ERROR_FORMULA):
@@ -66,7 +66,7 @@ class XlsbDetails:
                 formulas.share(_area(data), _tokens(data, 16))
             elif kind > _VALUES.stop:
                 others.append((kind, data))
-        limits.check_cells(self._package.name, bottom + 1, right + 1)
+        limits.check_sheet(self._package.name, bottom + 1, right + 1, filled)
         for table in self._package.related(self._parts[index], "table"):
             others += self._records(table)
         _add_areas(found, others)

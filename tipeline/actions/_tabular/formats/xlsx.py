@@ -19,7 +19,6 @@ from tipeline.actions._tabular.xlsx.scanning import CLOCK, asks_for_calculation
 _CELL = rb'<c r="([A-Z]+)([0-9]+)"'
 _ERROR = re.compile(_CELL + rb'[^>]* t="e"[^>]*(?<!/)>(.*?)</c>', re.DOTALL)
 _FORMULA = re.compile(_CELL + rb"([^>]*+)>\s*<f\b([^>]*?)(?:/>|>(.*?)</f>)\s*(<v\b[^>]*>[^<]?|<is\b)?", re.DOTALL)
-_FAR_RIGHT = re.compile(rb'<c r="([A-Z]{2,3})[0-9]+"[^>]*+(?<!/)>')
 _HIDDEN_ROW = re.compile(rb'<row r="([0-9]+)"[^>]* hidden="(?:1|true)"')
 _FILTER = re.compile(rb"<autoFilter\b([^>]*+)(?<!/)>(.*?)</autoFilter>", re.DOTALL)
 _CONDITION = re.compile(rb"<(?:filters|customFilters|top10|dynamicFilter|colorFilter|iconFilter|extLst)\b")
@@ -123,13 +122,12 @@ def _rows_under(area: Area) -> range:
 
 
 def _check_extent(name: str, xml: bytes) -> None:
-    """calamine sets aside memory for every cell up to the last one, so one stray cell can ask for gigabytes."""
     last_value = max(xml.rfind(b"</v>"), xml.rfind(b"</is>"), 0)
     last = re.compile(_CELL).match(xml, max(xml.rfind(b"<c ", 0, last_value), 0))
     rows = int(last[2]) if last else 0
-    if rows * limits.MAX_SHEET_COLUMNS > limits.MAX_CELLS:
-        columns = {column_number(far.decode()) + 1 for far in set(_FAR_RIGHT.findall(xml))}
-        near = (at for at in range(26, 0, -1) if re.search(rb'<c r="%c[0-9]+"[^>]*+(?<!/)>' % (64 + at), xml))
-        limits.check_cells(
-            name, rows, max(columns, default=0) or (next(near, 1) if rows * 26 > limits.MAX_CELLS else 1)
-        )
+    if rows * limits.MAX_SHEET_COLUMNS > limits.MAX_SPARSE_CELLS:
+        # Noting every cell's column takes time, and up to Z they matter only in a very long sheet.
+        fewest = 1 if rows * 26 > limits.MAX_SPARSE_CELLS else 2
+        names = set(re.findall(rb'<c r="([A-Z]{%d,3})[0-9]+"[^>]*+(?<!/)>' % fewest, xml))
+        columns = max((column_number(column.decode()) + 1 for column in names), default=1)
+        limits.check_sheet(name, rows, columns, xml.count(b"</c>"))

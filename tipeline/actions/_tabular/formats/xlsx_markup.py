@@ -58,3 +58,15 @@ def with_short_sheets(content: bytes, sheet_parts: Collection[str]) -> bytes:
             elif part.endswith((".xml", ".rels")) and "pivotCache" not in part:
                 new.writestr(part, old.read(part))
     return copy.getvalue()
+
+
+def without_empty_parts(content: bytes) -> bytes:
+    """calamine gives up at a style sheet of no bytes, but does without one."""
+    with zipfile.ZipFile(io.BytesIO(content)) as old:
+        kept = [part.filename for part in old.infolist() if part.file_size or not part.filename.endswith(".xml")]
+        if len(kept) == len(old.infolist()):
+            return content
+        with zipfile.ZipFile(copy := io.BytesIO(), "w") as new:
+            for part in kept:
+                new.writestr(part, old.read(part))
+    return copy.getvalue()

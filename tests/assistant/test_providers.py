@@ -82,6 +82,27 @@ def test_each_fault_has_its_message_without_the_key(server, call):
         assert not server.replies
 
 
+def test_a_cut_reply_fails_whatever_cut_it(server, call):
+    server.say(Stopped("The total is 12", "length", "max_tokens"))
+    with pytest.raises(StepError, match="cut off"):
+        call(Prompt("What is due?", max_tokens=5))
+    server.say(Stopped("The total is 12", "model_length", "model_context_window_exceeded"))
+    with pytest.raises(StepError, match="context limit"):
+        call()
+
+
+@pytest.mark.parametrize(
+    ("text", "whole", "cut"),
+    [("Terms apply. " * 4000, 12_010, 5000), ("Zahlungsziel " * 1500, 4510, 4096), ("付款条件" * 3000, 7000, 3000)],
+    ids=["far too long", "a little too long", "no spaces"],
+)
+def test_a_text_that_the_model_read_only_in_part_fails(server, call, text, whole, cut):
+    server.say(Stopped("Yes", "stop", "end_turn", whole), Stopped("Yes", "stop", "end_turn", cut))
+    assert call(Prompt(text)) == "Yes"
+    with pytest.raises(StepError, match=f"context limit.*{cut:,} tokens"):
+        call(Prompt(text))
+
+
 def test_a_server_that_is_not_running_is_named(call, monkeypatch):
     monkeypatch.setattr("tipeline.assistant.providers.RETRIES", 0)
     with socket.socket() as held:

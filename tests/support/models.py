@@ -23,6 +23,7 @@ class Stopped:
     text: str
     openai: str
     anthropic: str
+    tokens_read: int | None = None
 
 
 def error(status, message="No."):
@@ -66,4 +67,6 @@ def _spoken(path, reply):
         body = {"object": "chat.completion", "created": 0, "choices": [choice]}
     else:
         return error(404, "Not found")
+    if reply.tokens_read:
+        body["usage"] = {"input_tokens": reply.tokens_read, "prompt_tokens": reply.tokens_read}
     return Raw(200, json.dumps({"id": "1", "model": "test"} | body))

@@ -3,7 +3,7 @@
 import base64
 import re
 
-from tipeline.sdk import DataError, Value, to_number
+from tipeline.sdk import DataError, Value
 
 # Leading zeros or more digits than a number holds mark a code, such as an account number.
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
@@ -15,7 +15,7 @@ def guessed(value: Value) -> Value:
     if not isinstance(value, str):
         return value
     if _PLAIN_NUMBER.fullmatch(value) and sum(map(str.isdigit, value)) <= _MOST_DIGITS:
-        return to_number(value)
+        return float(value) if "." in value else int(value)
     return {"true": True, "false": False}.get(value.lower(), value)
 
 

@@ -68,7 +68,7 @@ def prompt(
         model: The name of one of the provider's models.
         base_url: The provider's address, where it is not the usual one.
         temperature: Higher gives more varied replies.
-        max_tokens: The reply is cut off at this length.
+        max_tokens: The longest reply. One that does not end by then fails the step.
         top_p: Lower keeps to the likeliest words.
         frequency_penalty: Higher repeats words less. Not for Anthropic.
         presence_penalty: Higher changes topic more. Not for Anthropic.

@@ -8,6 +8,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
+from tipeline.assistant.cut_off import Reply, check_whole
 from tipeline.assistant.endpoints import SET_UP, complete_endpoint, host_of, is_local
 from tipeline.history.patterns import MASK
 from tipeline.sdk import DataError, Row, StepError, from_json, to_json
@@ -40,10 +41,9 @@ def ask_text(endpoint: Endpoint, prompt: Prompt, seconds: float, check: Callable
             f"Asking a model needs the Python package {name}.", fix="Install it with: pip install tipeline[ai]"
         ) from None
     check()
-    text, is_cut = asyncio.run(_watched(_call(sdk, endpoint, prompt), seconds, check))
-    if is_cut and (prompt.schema or not prompt.max_tokens):
-        raise Nonsense("it was cut off before its end")
-    if not (text := _THOUGHTS.sub("", text).strip()):
+    reply = asyncio.run(_watched(_call(sdk, endpoint, prompt), seconds, check))
+    check_whole(endpoint, prompt, reply)
+    if not (text := _THOUGHTS.sub("", reply.text).strip()):
         raise Nonsense("it was empty")
     return text.encode(errors="replace").decode()
 
@@ -59,7 +59,7 @@ def read_fields(text: str, schema: Row) -> Row:
     return {name: found[name] for name in schema["required"]}
 
 
-async def _watched(call: Awaitable[tuple[str, bool]], seconds: float, check: Callable[[], object]) -> tuple[str, bool]:
+async def _watched(call: Awaitable[Reply], seconds: float, check: Callable[[], object]) -> Reply:
     task, give_up = asyncio.ensure_future(call), time.monotonic() + seconds
     try:
         while not (await asyncio.wait([task], timeout=_POLL_SECONDS))[0]:
@@ -76,7 +76,7 @@ async def _watched(call: Awaitable[tuple[str, bool]], seconds: float, check: Cal
                 await task
 
 
-async def _call(sdk: Any, endpoint: Endpoint, prompt: Prompt) -> tuple[str, bool]:
+async def _call(sdk: Any, endpoint: Endpoint, prompt: Prompt) -> Reply:
     # A redirect or a proxy would take the text and the key elsewhere than the user was told.
     http = sdk.DefaultAsyncHttpxClient(follow_redirects=False, trust_env=not is_local(endpoint.url))
     is_anthropic = endpoint.provider == "anthropic"
@@ -96,7 +96,7 @@ async def _call(sdk: Any, endpoint: Endpoint, prompt: Prompt) -> tuple[str, bool
         raise StepError(f"What answers at {endpoint.url} is not a model's server.", fix=SET_UP) from None
 
 
-async def _openai(client: Any, endpoint: Endpoint, prompt: Prompt) -> tuple[str, bool]:
+async def _openai(client: Any, endpoint: Endpoint, prompt: Prompt) -> Reply:
     system, shape = prompt.system, None
     if prompt.schema and endpoint.provider == "deepseek":  # It takes no schema.
         system, shape = f"{system}\nReply in JSON of this schema: {to_json(prompt.schema)}", {"type": "json_object"}
@@ -116,10 +116,10 @@ async def _openai(client: Any, endpoint: Endpoint, prompt: Prompt) -> tuple[str,
     choice = reply.choices[0]
     if choice.message.refusal or choice.finish_reason == "content_filter":
         raise Nonsense("it declined to answer")
-    return "".join(choice.message.content or ""), choice.finish_reason == "length"
+    return Reply("".join(choice.message.content or ""), choice.finish_reason, reply.usage and reply.usage.prompt_tokens)
 
 
-async def _anthropic(client: Any, endpoint: Endpoint, prompt: Prompt) -> tuple[str, bool]:
+async def _anthropic(client: Any, endpoint: Endpoint, prompt: Prompt) -> Reply:
     options = {
         "system": prompt.system or None,
         "output_config": prompt.schema and {"format": {"type": "json_schema", "schema": prompt.schema}},
@@ -133,7 +133,9 @@ async def _anthropic(client: Any, endpoint: Endpoint, prompt: Prompt) -> tuple[s
     )
     if reply.stop_reason == "refusal":
         raise Nonsense("it declined to answer")
-    return "".join(block.text for block in reply.content if block.type == "text"), reply.stop_reason == "max_tokens"
+    counts = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+    read = sum(getattr(reply.usage, count, None) or 0 for count in counts)
+    return Reply("".join(block.text for block in reply.content if block.type == "text"), reply.stop_reason, read)
 
 
 def _given(options: Row) -> Row:

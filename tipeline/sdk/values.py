@@ -118,7 +118,9 @@ def _from_text(value: str) -> Number | None:
 
 
 def readings_of(text: str) -> dict[numerals.Mark, Number]:
-    """The different numbers that a text can mean, each under its decimal mark."""
+    """The different numbers that a text can mean, each under its decimal mark. A code such as CR-1042 has none."""
+    if text[:1].isalpha() and numerals.is_code(text):
+        return {}
     marks = {number: mark for mark in numerals.MARKS if (number := numerals.parse(text, mark)) is not None}
     return {mark: number for number, mark in marks.items()}
 

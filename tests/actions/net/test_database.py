@@ -5,8 +5,10 @@ from unittest.mock import Mock
 from urllib.parse import quote
 
 import pytest
+import trustme
 
 from tests.support.runs import until
+from tests.support.servers import databases
 from tests.support.servers.daemons import HOST, free_port
 from tests.support.servers.relay import Relay
 from tipeline.actions.database.drivers import SqlServer
@@ -177,7 +179,81 @@ def test_only_a_connection_lost_at_the_commit_leaves_doubt(act, sql, configurati
         assert failure(distant, "INSERT INTO orders (id) VALUES (2)").maybe_sent
         assert distant.ids() == [2]
         line.hang_up()
-        assert (distant.ids(), "made again" in act.warnings[-1]) == ([2], True)
+        assert (distant.ids(), act.warnings) == ([2], [])
+
+
+@on_servers
+def test_a_new_connection_gets_the_settings_but_cannot_replace_a_temporary_table(act, sql, configuration, kind):
+    setting, asking = (
+        ("SET work_mem = '5MB'", "SHOW work_mem") if kind == "postgres" else ("SET @a = '5MB'", "SELECT @a")
+    )
+    with Relay(configuration["connection"]["port"]) as line:
+        distant = Database(act, configuration, port=line.port, ssl=False)
+        distant(setting)
+        line.hang_up()
+        assert list(distant(asking)[0].values()) == ["5MB"]
+        distant("CREATE TEMPORARY TABLE orders (id INTEGER)")
+        line.hang_up()
+        for _attempt in range(2):
+            assert "temporary tables" in failure(distant.ids).message
+
+
+@pytest.mark.parametrize("kind", ["postgres"])
+def test_a_preview_and_a_resumed_run_have_the_settings(flows, sql, configuration):
+    sql("CREATE SCHEMA archive; CREATE TABLE archive.old (id INTEGER)")
+    steps = f"""
+        - {{group: database, name: connect, params: {{configuration: {json.dumps(configuration)}}}, destination: db}}
+        - {{group: database, name: query, params: {{connection: "{{= db =}}", sql: "SET search_path = archive"}}}}
+        - {{group: database, name: query, params: {{connection: "{{= db =}}", sql: "SELECT * FROM old"}}}}
+        - {{group: database, name: query, params: {{connection: "{{= db =}}", sql: "INSERT INTO orders VALUES (1)"}}}}
+    """
+    assert flows.run(steps, preview=True).status == "success"
+    failed = flows.again()
+    sql("CREATE TABLE archive.orders (id INTEGER)")
+    assert (flows.resume(failed).status, sql.ids(), sql("SELECT id FROM archive.orders")) == (
+        "success",
+        [],
+        [{"id": 1}],
+    )
+
+
+@on_servers
+def test_a_decimal_is_bound_exactly(sql):
+    assert sql("SELECT round(10.10 * ?, 2) AS vat, ? + ? AS total", 0.19, 0.1, 0.2) == [{"vat": 1.92, "total": 0.3}]
+
+
+@pytest.mark.parametrize("kind", ["mariadb"])
+def test_one_bit_is_yes_or_no_and_several_are_a_number(sql):
+    sql("CREATE TABLE t (paid BIT(1), flags BIT(12))")
+    sql.add([{"paid": True, "flags": 300}, {"paid": False, "flags": 49}, {"paid": None, "flags": 0}], "t")
+    assert json.dumps([list(row.values()) for row in sql("SELECT * FROM t")]) == "[[true, 300], [false, 49], [null, 0]]"
+    assert sql("SELECT MIN(paid) AS a, MAX(flags) AS b, COALESCE(MAX(paid), 0) AS c FROM t") == [
+        {"a": 0, "b": 300, "c": 1}
+    ]
+
+
+def test_postgres_checks_a_certificate_as_psql_does(act, tmp_path, monkeypatch):
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "root.crt")
+    trustme.CA().cert_pem.write_to_path(tmp_path / "other.crt")
+
+    with databases.postgres(authority.issue_cert(HOST)) as (port, _):
+
+        def connects(options):
+            url = f"postgres://clerk:{quote(databases.PASSWORD, safe='')}@{HOST}:{port}/postgres?{options}"
+            try:
+                connection = act("database.connect", configuration={"client": "pg", "connection": url})
+            except StepError as error:
+                return error.message
+            asking = "SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()"
+            return act("database.query", connection=connection, sql=asking)[0]["ssl"]
+
+        assert (connects("sslmode=require"), connects("sslmode=disable")) == (True, False)
+        assert connects("sslmode=verify-full&sslrootcert=root.crt") is True
+        for refused in ("ssl=true", "sslrootcert=system", "sslmode=require&sslrootcert=other.crt"):
+            assert "certificate verify failed" in connects(refused)
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "root.crt"))
+        assert (connects("ssl=true"), connects("sslrootcert=system")) == (True, True)
 
 
 @pytest.mark.parametrize("kind", ["mariadb"])

@@ -1,5 +1,5 @@
 import base64
-from datetime import date
+from datetime import UTC, date, datetime
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -22,7 +22,7 @@ def py(act):
 def test_javascript_gets_values_awaits_logs_and_returns(js, act):
     code = "log('rows', rows[0]); return {sum: await rows.reduce((a, r) => a + r.n, 0), day, at: new Date(0)}"
     found = js(code, rows=[{"n": 1}, {"n": 2.5}], day=date(2026, 3, 4))
-    assert found == {"sum": 3.5, "day": "2026-03-04", "at": "1970-01-01T00:00:00.000Z"}
+    assert found == {"sum": 3.5, "day": "2026-03-04", "at": datetime(1970, 1, 1, tzinfo=UTC)}
     assert (act.said, js("1")) == (['rows {"n":1}'], None)
 
 
@@ -69,9 +69,53 @@ def test_javascript_without_end_is_stopped(js, code, monkeypatch):
         js(code)
 
 
-def test_a_number_that_javascript_would_round_is_warned_about(js, act):
-    js("return id", id=12345678901234567890)
-    assert "more digits" in act.warnings[0]
+def test_a_number_that_javascript_would_round_is_kept_or_refused(js):
+    rows = [{"id": 12345678901234567891, "n": 2}]
+    assert js("return [rows, `${rows[0].id}`]", rows=rows) == [rows, "12345678901234567891"]
+    for code in ("return rows[0].id + 1", "return Number(rows[0].id)"):
+        with pytest.raises(DataError, match=r"(?i)bigint"):
+            js(code, rows=rows)
+
+
+# The expected texts are those that Node.js 20 gives.
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("(1234.5).toLocaleString('de-DE', {style: 'currency', currency: 'EUR'})", "1.234,50\xa0€"),
+        ("(-1234.5).toLocaleString('en-US', {style: 'currency', currency: 'CHF'})", "-CHF\xa01,234.50"),
+        ("(0.256).toLocaleString('en-US', {style: 'percent'})", "26%"),
+        ("(0.1 + 0.2).toLocaleString('en-US', {minimumFractionDigits: 2})", "0.30"),
+        ("new Intl.NumberFormat('en-IN', {maximumFractionDigits: 2}).format(1234567.005)", "12,34,567.01"),
+        ("day.toLocaleDateString('en-GB')", "04/03/2026"),
+        ("day.toLocaleDateString('de-DE', {month: 'long', year: 'numeric'})", "März 2026"),
+        ("new Intl.DateTimeFormat('fr-FR', {dateStyle: 'full'}).format(day)", "mercredi 4 mars 2026"),
+        ("day.toLocaleString('en-US')", "3/4/2026, 2:05:09 PM"),
+        ("new Date('2026-07-01T23:30Z').toLocaleString('de-DE', {timeZone: 'Europe/Berlin'})", "2.7.2026, 01:30:00"),
+        ("['zinc', 'Élan', 'apple', 'Birch'].sort((a, b) => a.localeCompare(b, 'en')).join()", "apple,Birch,Élan,zinc"),
+        ("['Öl', 'Zebra', 'Ost'].sort(new Intl.Collator('sv').compare).join()", "Ost,Zebra,Öl"),
+        ("'a10'.localeCompare('A9', 'en', {numeric: true})", 1),
+        ("'é'.localeCompare('E', 'en', {sensitivity: 'base'})", 0),
+        ("'izmir'.toLocaleUpperCase('tr')", "İZMİR"),
+    ],
+)
+def test_a_locale_is_honoured(js, act, expression, expected):
+    assert js(f"log('once'); const day = new Date(2026, 2, 4, 14, 5, 9); return {expression}") == expected
+    assert act.said == ["once"]
+
+
+@pytest.mark.parametrize(
+    ("expression", "named"),
+    [
+        ("(1).toLocaleString('xx-YY')", "xx-YY"),
+        ("(1e6).toLocaleString('en', {notation: 'compact'})", "notation"),
+        ("new Date().toLocaleDateString('th-TH')", "th-TH"),
+        ("new Date().toLocaleDateString('en', {timeZone: 'Paris'})", "Paris"),
+        ("'a'.localeCompare('b', 'zh')", "zh"),
+    ],
+)
+def test_a_locale_or_an_option_that_cannot_be_honoured_fails(js, expression, named):
+    with pytest.raises(DataError, match=f"line 1.*{named}"):
+        js(f"return {expression}")
 
 
 def test_a_value_named_like_a_keyword_is_not_blamed_on_the_code(js, py):

@@ -130,6 +130,12 @@ def test_the_row_with_the_text_can_be_left_out_first(act):
     assert render("{{ rows | reject: 'x', 'n/a' | sum: 'x' }}", {"rows": rows}) == "109.5"
 
 
+def test_a_tag_compares_as_a_condition_does():
+    assert render("{% if x != 'n/a' %}{{ x }}{% endif %}", {"x": 5}) == "5"
+    with pytest.raises(DataError, match="“n/a” is not a number"):
+        render("{% if x != 0 %}due{% endif %}", {"x": "n/a"})
+
+
 def test_durations_have_an_average_and_a_largest(act):
     [row] = act("table.summarize", rows=table("9:00", "10:01", None), average="x", max="x", count="")
     assert row == {"Average x": "09:30:30", "Max x": "10:01"}
@@ -138,3 +144,18 @@ def test_durations_have_an_average_and_a_largest(act):
 
 def test_an_empty_cell_stays_empty_and_a_locale_settles_a_number():
     assert render("[{{ x | slice: 0, 9 }}] {{ '1,200' | to_number: 'en-US' | plus: 1 }}", {"x": None}) == "[] 1201"
+
+
+def test_a_resumed_run_has_the_same_dates_and_texts(flows, tmp_path):
+    gate, out = (tmp_path / "gate.txt").as_posix(), tmp_path / "out.csv"
+    failed = flows.run(f"""
+        - {{group: script, name: runScript, params: {{code: "return new Date(2026, 11, 1)"}}, destination: day}}
+        - {{group: table, name: addColumn, params: {{rows: [{{x: "2.500"}}, {{x: "1,50"}}], name: y, value: "{{= row.x =}}"}}}}
+        - {{group: table, name: query, params: {{rows: "{{= _previous =}}", bindings: ["{{= day =}}"],
+            sql: "SELECT SUM(y) AS Total, date(?) AS Day FROM rows"}}, destination: totals}}
+        - {{group: file, name: read, params: {{src: "{gate}"}}}}
+        - {{group: table, name: write, params: {{path: "{out.as_posix()}", rows: "{{= totals =}}"}}}}
+    """)  # noqa: E501
+    (tmp_path / "gate.txt").write_text("open")
+    assert (failed.status, flows.resume(failed).status) == ("failed", "success")
+    assert out.read_text(encoding="utf-8-sig").split() == ["Total,Day", "2501.5,2026-12-01"]

@@ -132,6 +132,7 @@ def test_a_key_matches_as_a_number_and_as_text_but_a_code_does_not(select):
     [
         "SELECT g, COUNT(*), SUM(n) AS n, group_concat(t, '|') FROM rows GROUP BY 1 HAVING SUM(n) > 3 "
         "ORDER BY n DESC, 1",
+        "SELECT Interval - 1, Grant, Date FROM (SELECT n AS Interval, g AS Grant, t AS Date FROM rows) ORDER BY 1",
         "SELECT t, MAX(n + 0) FROM rows",
         "SELECT DISTINCT g FROM rows ORDER BY g COLLATE NOCASE DESC LIMIT 2 OFFSET 1",
         "SELECT n, SUM(n) OVER w, MIN(t) OVER (PARTITION BY g), lag(n) OVER w FROM rows "

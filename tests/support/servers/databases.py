@@ -15,7 +15,7 @@ def _answers(connect, error):
 
 
 @contextmanager
-def postgres():
+def postgres(certificate=None):
     """Gives the port, and a function that runs one statement as the administrator."""
     import psycopg
 
@@ -28,6 +28,10 @@ def postgres():
     )
     settings = (f"listen_addresses={HOST}", f"port={port}", "unix_socket_directories=", "fsync=off")
     settings += ("shared_buffers=16MB", "dynamic_shared_memory_type=mmap")
+    if certificate:
+        pem = daemon.write("server.pem", certificate.private_key_and_cert_chain_pem.bytes().decode())
+        Path(pem).chmod(0o600)
+        settings += ("ssl=on", f"ssl_cert_file={pem}", f"ssl_key_file={pem}")
 
     def connect():
         return psycopg.connect(

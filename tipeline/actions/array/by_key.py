@@ -66,7 +66,7 @@ def key_by(
 def _as_name(value: Value) -> str:
     if isinstance(value, list):
         return ",".join(map(display, value))
-    return "null" if value is None else display(value)
+    return display(value)
 
 
 @action(Effect.PURE, title="Sort a list", sentence="Sort {array}", result="sorted", keywords="order arrange")

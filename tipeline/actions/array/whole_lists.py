@@ -77,8 +77,8 @@ def shuffle(array: Items) -> list[Value]:
         keywords="blank clean")  # fmt: skip
 @list_help
 def compact(array: Items) -> list[Value]:
-    """Leaves out empty values, empty text, false and 0."""
-    return [item for item in array if item not in (None, "", 0)]
+    """Leaves out empty values and empty text. 0 and false stay."""
+    return [item for item in array if item not in (None, "")]
 
 
 @action(Effect.PURE, title="Remove repeated items", sentence="Remove repeats from {array}", result="list",

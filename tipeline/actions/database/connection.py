@@ -12,7 +12,7 @@ from typing import Any, Self
 
 from tipeline.actions._connecting import LONG_SECONDS, patience
 from tipeline.actions.database.drivers import DRIVERS, Driver, Result
-from tipeline.actions.database.statements import Dialect
+from tipeline.actions.database.statements import Dialect, Statement
 from tipeline.actions.database.target import Target
 from tipeline.sdk import Context, DataError, Handle, Row, StepError, Value
 
@@ -30,6 +30,8 @@ class Connection(Handle, kind="dbConnection"):
         self._target = target
         self._is_open = is_open
         self._driver: Driver | None = None
+        self._settings: list[tuple[Statement, Sequence[Value]]] = []
+        self._has_state = False
 
     def state(self) -> Any:
         target = self._target
@@ -54,15 +56,31 @@ class Connection(Handle, kind="dbConnection"):
                 self._driver.limit_time(seconds)
                 return self._driver
             self._drop()
-            run.warn("The connection to the database was lost, and was made again. Temporary tables are gone.")
+        if self._has_state:
+            raise StepError(
+                "The connection to the database was lost, and with it the temporary tables, locks or variables that "
+                "earlier steps had made.",
+                cause="The server or the network broke the connection off.",
+                fix="Start the workflow anew. To be safe from this, make and use a temporary table in one step.",
+            )
         if self._target.host:
             run.network.check(self._target.host, allow_private=True)
         try:
             self._driver = kind(run, self._target, create=create)
+            for statement, values in self._settings:
+                self._driver.for_each(statement, [values])
             self._driver.limit_time(seconds)
         except (error_type, OSError) as error:
+            self._drop()
             raise StepError(f"The database at {self._target} could not be opened: {kind.said(error)}.") from error
         return self._driver
+
+    def remember(self, statement: Statement, values: Sequence[Value]) -> None:
+        """A statement has run. A new connection gets its setting too; what else it has left cannot be made again."""
+        if statement.is_setting:
+            self._settings.append((statement, values))
+        elif statement.leaves_state and self._target.host:
+            self._has_state = True
 
     @contextmanager
     def reading(self, run: Context) -> Iterator[Driver]:

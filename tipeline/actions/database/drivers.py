@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import date, datetime
+from decimal import Decimal
 from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar
@@ -14,9 +15,11 @@ from tipeline.actions._connecting import reason
 from tipeline.actions._installed import optional_package
 from tipeline.actions.database.statements import Dialect, Statement
 from tipeline.actions.database.target import Target
+from tipeline.actions.database.tls import postgres_tls
 from tipeline.sdk import Context, Row, Value, to_json
 
 CONNECT_SECONDS = 20
+_MYSQL_BINARY_FLAG = 128
 
 Result = tuple[list[str], Iterable[Sequence[Any]]]
 """The names of the columns, and the rows."""
@@ -62,7 +65,10 @@ class Driver(ABC):
     def results(self, statement: Statement, values: Sequence[Value], *, reading: bool) -> Iterator[Result]:
         with closing(self.native.cursor()) as cursor:
             self.execute(cursor, statement, values)
-            yield [column[0] for column in cursor.description or ()], cursor if cursor.description else ()
+            yield [column[0] for column in cursor.description or ()], self.rows(cursor) if cursor.description else ()
+
+    def rows(self, cursor: Iterable[Sequence[Any]]) -> Iterable[Sequence[Any]]:
+        return cursor
 
     def execute(self, cursor: Any, statement: Statement, values: Sequence[Value]) -> None:
         cursor.execute(self.text(statement), tuple(map(self.bound, values)))
@@ -77,6 +83,8 @@ class Driver(ABC):
     def bound(self, value: Value) -> Any:
         if isinstance(value, datetime) and value.tzinfo:
             return value.astimezone().replace(tzinfo=None)  # The driver would drop the zone, and keep its hours.
+        if isinstance(value, float) and 1e-21 < abs(value) < 1e21:
+            return Decimal(repr(value))  # As a binary fraction, it would make the whole calculation inexact.
         return to_json(value) if isinstance(value, dict | list) else value
 
     def name(self, name: str) -> str:
@@ -130,6 +138,8 @@ class Sqlite(Driver):
     def bound(self, value: Value) -> Any:
         if isinstance(value, int) and not -(2**63) <= value < 2**63:
             return str(value)
+        if isinstance(value, float):
+            return value
         return value.isoformat() if isinstance(value, date) else super().bound(value)
 
 
@@ -141,11 +151,10 @@ class Postgres(Driver):
         from psycopg.types.string import TextLoader
 
         target = self.target
-        security = {True: {"sslmode": "verify-full", "sslrootcert": "system"}, False: {"sslmode": "disable"}, None: {}}
         native = module.connect(
             host=target.host, port=target.port, user=target.user or None, password=target.password or None,
             dbname=target.database or None, connect_timeout=CONNECT_SECONDS, client_encoding="utf8", autocommit=True,
-            cursor_factory=module.RawCursor, prepare_threshold=None, keepalives_idle=60, **security[target.ssl],
+            cursor_factory=module.RawCursor, prepare_threshold=None, keepalives_idle=60, **postgres_tls(run, target),
         )  # fmt: skip
         native.adapters.register_dumper(dict, JsonDumper)
         native.adapters.register_loader("interval", TextLoader)  # Python has no months.
@@ -176,6 +185,8 @@ class Postgres(Driver):
 
     def bound(self, value: Value) -> Any:
         is_array = isinstance(value, list) and not any(isinstance(item, dict) for item in value)
+        if is_array and any(isinstance(item, float) for item in value):
+            return [Decimal(repr(item)) if type(item) in (int, float) else item for item in value]
         return value if is_array or isinstance(value, datetime) else super().bound(value)
 
 
@@ -192,6 +203,15 @@ class MySql(Driver):
             charset="utf8mb4", autocommit=True, cursorclass=module.cursors.SSCursor, **security,
         )  # fmt: skip
 
+    def rows(self, cursor: Any) -> Iterable[Sequence[Any]]:
+        """The driver gives BIT as bytes. One bit is yes or no, and several are a number."""
+        bit = self.module().FIELD_TYPE.BIT
+        # Only its private result has the fields' flags.
+        fields = {at: field for at, field in enumerate(cursor._result.fields) if field.type_code == bit}
+        if not fields:
+            return super().rows(cursor)
+        return ([_from_bits(cell, fields.get(at)) for at, cell in enumerate(row)] for row in cursor)
+
     def limit_time(self, seconds: float) -> None:
         self.native._read_timeout = self.native._write_timeout = seconds + 1  # It has no public way to change them.
         if "MariaDB" in self.native.get_server_info():
@@ -206,6 +226,14 @@ class MySql(Driver):
         with closing(self.native.cursor()) as cursor:
             cursor.execute("ROLLBACK")
             return not cursor.warning_count  # A MyISAM table knows no transactions.
+
+
+def _from_bits(cell: Any, field: Any) -> Value:
+    if field is None or not isinstance(cell, bytes):
+        return cell
+    # MariaDB sends a calculated one, such as MAX(paid), in digits.
+    number = int(cell) if field.flags & _MYSQL_BINARY_FLAG and cell.isdigit() else int.from_bytes(cell)
+    return bool(number) if field.length == 1 else number
 
 
 class SqlServer(Driver):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal, TypeAlias
 
 Dialect: TypeAlias = Literal["sqlite", "postgres", "mysql", "sqlserver"]
@@ -27,6 +28,8 @@ _WRITING_IN_A_BATCH = {
 _READING_PRAGMAS = {"TABLE_INFO", "TABLE_XINFO", "TABLE_LIST", "INDEX_LIST", "INDEX_INFO", "FOREIGN_KEY_LIST"}
 _ON_ROWS = _READING | _WRITING | {"REPLACE"}
 _AFTER_BEGIN = {"", "TRAN", "TRANSACTION", "WORK", "IMMEDIATE", "EXCLUSIVE", "DEFERRED", "ISOLATION"}
+_BEYOND_A_SETTING = {"GLOBAL", "PERSIST", "PERSIST_ONLY", "PASSWORD", "DEFAULT", "STATEMENT", "SELECT", "LOCAL"}
+_SESSION_FUNCTIONS = {"SET_CONFIG", "GET_LOCK", "PG_ADVISORY_LOCK", "PG_TRY_ADVISORY_LOCK"}
 _WITH_BODY = {"TRIGGER", "PROCEDURE", "FUNCTION", "EVENT"}
 
 
@@ -54,6 +57,26 @@ class Statement:
     def is_on_rows(self) -> bool:
         """Every database can take such a statement back. Some others cannot even be part of a transaction."""
         return self.words[0] in _ON_ROWS
+
+    @property
+    def is_setting(self) -> bool:
+        """Whether it only sets something for its connection, so that it can be run again on a new one."""
+        reaches_further = _WRITING | _BEYOND_A_SETTING | (_WRITING_IN_A_BATCH - {"SET", "USE"})
+        return self.words[0] in ("SET", "USE") and reaches_further.isdisjoint(self.words) and "(" not in self.text(str)
+
+    @property
+    def leaves_state(self) -> bool:
+        """Whether it may leave something that lasts only as long as the connection, such as a temporary table."""
+        if self.words[0] in ("SET", "USE", "LOCK", "PREPARE", "DECLARE") or not _SESSION_FUNCTIONS.isdisjoint(
+            self.words
+        ):
+            return True
+        if not self.only_reads and not {"TEMP", "TEMPORARY", "PG_TEMP"}.isdisjoint(self.words[:4] + self._after_into()):
+            return True
+        return re.search(r"(?:TABLE|INTO)\s+[#@]|@\w+\s*:=", self.text(str), re.IGNORECASE) is not None
+
+    def _after_into(self) -> list[str]:
+        return [word for before, word in pairwise(self.words) if before == "INTO"]
 
     @property
     def steers_transaction(self) -> bool:

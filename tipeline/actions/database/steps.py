@@ -51,7 +51,10 @@ def connect(run: Context, configuration: Annotated[Configuration, Field(label="D
 
 def _effect(arguments: Mapping[str, Any]) -> Effect:
     dialect = arguments["connection"].dialect if "connection" in arguments else "postgres"
-    reads = all(statement.only_reads for statement in statements_of(arguments.get("sql", ""), dialect))
+    statements = statements_of(arguments.get("sql", ""), dialect)
+    if statements and all(statement.is_setting for statement in statements):
+        return Effect.SESSION  # A resumed run has a new connection, which needs the settings too.
+    reads = all(statement.only_reads for statement in statements)
     return Effect.READS if reads and not arguments.get("writes") else Effect.EXTERNAL
 
 
@@ -76,11 +79,15 @@ def query(
     reading = _effect({"connection": connection, "sql": sql, "writes": writes}) is Effect.READS
     transaction = len(statements) > 1 or statements[0].is_on_rows
     changing = connection.writing(run, transaction=transaction, revocable=not may_commit(statements))
+    done = []
     with connection.reading(run) if reading else changing as driver:
         for statement in statements:
             own, values = values[: statement.placeholders], values[statement.placeholders :]
             with driver.results(statement, own, reading=reading) as result:
                 rows = rows_of(run, result)
+            done.append((statement, own))
+    for statement, own in done:
+        connection.remember(statement, own)
     return rows
 
 

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeAlias
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from tipeline.actions._connecting import Port, to_host
 from tipeline.actions.database.statements import Dialect
-from tipeline.sdk import DataError, Field, Secret, Value
+from tipeline.sdk import DataError, Field, Secret, Value, quoting
 from tipeline.sdk.parameters import read_parameter, to_path
+
+SslMode: TypeAlias = Literal["disable", "allow", "prefer", "require", "verify-ca", "verify-full"]
 
 _DIALECTS: dict[str, Dialect] = {
     "sqlite3": "sqlite", "better-sqlite3": "sqlite", "pg": "postgres", "mysql": "mysql", "mysql2": "mysql",
@@ -27,6 +29,8 @@ class Target:
     password: Secret = ""
     ssl: Annotated[bool | None, Field(label="Insist on encryption and a trusted certificate")] = None
     filename: Annotated[str, Field(label="File (SQLite only)", editor="inputFile")] = ""
+    sslmode: Annotated[SslMode | None, Field(label="Encryption, as psql names it", advanced=True)] = None
+    sslrootcert: Annotated[str, Field(label="File of trusted certificates", editor="inputFile", advanced=True)] = ""
 
     def __str__(self) -> str:
         return self.filename or f"{self.host}:{self.port}"
@@ -34,7 +38,7 @@ class Target:
 
 def _to_target(value: Value) -> Target:
     if isinstance(value, str) and not value.lstrip().startswith("{"):
-        value = _from_url(value.strip()) if "://" in value else {"filename": value}
+        value = _from_url(quoting.to_url(value).strip()) if "://" in value else {"filename": str(value)}
     elif isinstance(value, dict) and "server" in value:
         value = {"host" if key == "server" else key: item for key, item in value.items()}
     target: Target = read_parameter("connection", Target).convert(value, Path())
@@ -48,9 +52,8 @@ def _from_url(url: str) -> dict[str, Value]:
             return {"filename": unquote(parts.path[1:])}
         options = dict(parse_qsl(parts.query))
         names = {"user": parts.username, "password": parts.password, "database": parts.path[1:], "host": parts.hostname}
-        mode = {"ssl": _SSL_MODES[options.pop("sslmode")]} if "sslmode" in options else {}
-        return {key: unquote(text or "") for key, text in names.items()} | {"port": parts.port} | mode | options
-    except (ValueError, KeyError):
+        return {key: unquote(text or "") for key, text in names.items()} | {"port": parts.port} | options
+    except ValueError:
         # Not quoted, since it holds the password.
         fix = "Write it as postgres://user:password@server:port/database, or give the parts one by one."
         raise DataError("The database's address cannot be read.", fix=fix) from None
@@ -59,7 +62,7 @@ def _from_url(url: str) -> dict[str, Value]:
 @dataclass(frozen=True)
 class Configuration:
     client: Annotated[Literal["sqlite3", "pg", "mysql", "mssql", "better-sqlite3", "mysql2"], Field(label="Kind")]
-    connection: Annotated[Target, Field(convert=_to_target)]
+    connection: Annotated[Target, Field(convert=_to_target, quoting="own")]
     use_null_as_default: Annotated[bool, Field(advanced=True)] = True
     """Files from the TypeScript program have it. A missing value is always NULL here."""
 
@@ -75,4 +78,9 @@ class Configuration:
             )
         host, named, instance = given.host.partition("\\")
         port = given.port or (None if named else _PORTS[self.dialect])
-        return replace(given, host=to_host(host) + named + instance, port=port, filename="")
+        roots = given.sslrootcert if given.sslrootcert in ("", "system") else str(to_path(given.sslrootcert, folder))
+        if self.dialect != "postgres":
+            if roots:
+                raise DataError("Only PostgreSQL takes sslrootcert.", fix="Have this computer trust the certificate.")
+            given = replace(given, ssl=given.ssl or _SSL_MODES[given.sslmode]) if given.sslmode else given
+        return replace(given, host=to_host(host) + named + instance, port=port, filename="", sslrootcert=roots)

@@ -3,12 +3,13 @@
 import json
 import re
 import time
+from datetime import datetime
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
 from tipeline.actions._connecting import patience
 from tipeline.actions.script.fields import Code, Names, context_help, reserved_name
-from tipeline.sdk import Context, DataError, Effect, Row, StepError, Value, action, from_json, to_json
+from tipeline.sdk import Context, DataError, Effect, Row, StepError, Value, action, to_json
 
 if TYPE_CHECKING:
     import quickjs
@@ -18,7 +19,6 @@ MEMORY_BYTES = 256_000_000
 
 _STACK_BYTES = 400_000
 _LINES_BEFORE_THE_CODE = 2
-_LARGEST_EXACT = 2**53
 
 
 @action(
@@ -30,38 +30,52 @@ _LARGEST_EXACT = 2**53
 )
 @context_help
 def run_script(run: Context, code: Code, context: Names = None) -> Value:
-    """Runs JavaScript, and gives what it returns. It has log() and Buffer, but no modules, files, network or timers.
+    """Runs JavaScript, and gives what it returns. It has log(), Buffer and Intl, but no modules, files or network.
 
     It gets 256 MB, and 30 seconds unless the step has a time limit.
 
     Args:
         code: The body of an async function, such as: return price * 1.19
     """
-    import quickjs
-
-    interpreter = quickjs.Context()
-    interpreter.set_max_stack_size(_STACK_BYTES)
-    interpreter.eval(files(__package__).joinpath("prelude.js").read_text(encoding="utf-8"))
-    interpreter.set_memory_limit(MEMORY_BYTES)
     seconds, values = patience(run, USUAL_SECONDS), to_json(context or {})
-    if any(abs(int(number)) > _LARGEST_EXACT for number in re.findall(r"[:,\[](-?\d{16,300})[,\]}]", values)):
-        run.warn("A number has more digits than JavaScript keeps. Give it as text to keep them all.")
-    try:
-        outcome = _outcome(interpreter, code, values, time.monotonic() + seconds)
-    except (quickjs.JSException, MemoryError) as error:
-        outcome = {"error": str(error).partition("\n")[0] or "out of memory", "lines": []}
+    end, known = time.monotonic() + seconds, dict[str, Value]()
+    # The interpreter cannot call us while it has a time limit. A script changes nothing, so it is simply run again.
+    while wanted := (outcome := _attempt(code, values, known, end)).get("wanted"):
+        from tipeline.actions.script.locale_data import answer
+
+        run.check()
+        known[wanted] = answer(*json.loads(wanted))
     for line in outcome["lines"]:
         run.say(line)
     if "error" in outcome:
         run.check()
         raise _failure(outcome, seconds)
-    return from_json(outcome["result"])
+    return json.loads(outcome["result"], object_hook=_with_dates)
 
 
-def _outcome(interpreter: "quickjs.Context", code: str, values: str, end: float) -> Row:
+def _with_dates(found: Row) -> Value:
+    """A Date comes back as a local time. As text in UTC, it could be written as the day before."""
+    return datetime.fromisoformat(found["__date"]).astimezone() if found.keys() == {"__date"} else found
+
+
+def _attempt(code: str, values: str, known: Row, end: float) -> Row:
+    import quickjs
+
+    interpreter = quickjs.Context()
+    interpreter.set_max_stack_size(_STACK_BYTES)
+    for name in ("prelude.js", "collation.js", "locales.js"):
+        interpreter.eval(files(__package__).joinpath(name).read_text(encoding="utf-8"))
+    interpreter.set_memory_limit(MEMORY_BYTES)
+    try:
+        return _outcome(interpreter, code, values, to_json(known), end)
+    except (quickjs.JSException, MemoryError) as error:
+        return {"error": str(error).partition("\n")[0] or "out of memory", "lines": []}
+
+
+def _outcome(interpreter: "quickjs.Context", code: str, values: str, known: str, end: float) -> Row:
     start, report = interpreter.get("__start"), interpreter.get("__outcome")
     interpreter.set_time_limit(max(end - time.monotonic(), 0.001))
-    start(code, values)
+    start(code, values, known)
     while (left := end - time.monotonic()) > 0:
         interpreter.set_time_limit(left)  # It counts anew for each job.
         if not interpreter.execute_pending_job():

@@ -1,6 +1,6 @@
 // What a script finds besides the language itself, and the function that runs it.
 (() => {
-  const { parse, stringify } = JSON;
+  const { parse, rawJSON, stringify } = JSON;
   const lines = [];
   const DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
@@ -62,29 +62,57 @@
     toJSON() { return { type: "Buffer", data: [...this] }; }
   };
 
+  const withBigInts = (_, value) => (typeof value === "bigint" ? rawJSON(String(value)) : value);
+
   globalThis.log = (...parts) => {
-    if (lines.length < 1000) lines.push(parts.map((part) => (typeof part === "object" ? stringify(part) : String(part))).join(" "));
+    if (lines.length < 1000) lines.push(parts.map((part) => (typeof part === "object" ? stringify(part, withBigInts) : String(part))).join(" "));
   };
   globalThis.console = { log, info: log, warn: log, error: log };
 
   let outcome = { error: "It waits for something that never happens." };
   const AsyncFunction = (async () => {}).constructor;
 
-  function finite(_, value) {
-    if (typeof value === "number" && !Number.isFinite(value)) throw new RangeError(`The result holds ${value}, which is not a number.`);
+  function exact(key, value) {
+    if (this[key] instanceof Date) {
+      if (!/^\d{4}/.test(value)) throw new RangeError("The result holds a date that is not valid.");
+      return { __date: value };
+    }
+    if (value instanceof Map) return Object.fromEntries(value);
+    if (value instanceof Set) return [...value];
+    if (typeof value !== "number") return withBigInts(key, value);
+    if (!Number.isFinite(value)) throw new RangeError(`The result holds ${value}, which is not a number.`);
+    if (Math.abs(value) > Number.MAX_SAFE_INTEGER) {
+      throw new RangeError(`The result holds ${value}, which has more digits than JavaScript keeps. Use text or a BigInt.`);
+    }
     return value;
   }
 
-  globalThis.__start = async (code, context) => {
+  // A whole number that a Number would round becomes a BigInt.
+  function parseExactly(text) {
+    const long = (value, source) => typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source);
+    return /\d{16}/.test(text) ? parse(text, (_, value, { source }) => (long(value, source) ? BigInt(source) : value)) : parse(text);
+  }
+
+  // What a locale or a zone is like. The script stops at a question without an answer, and is run again with it.
+  let known, wanted;
+  globalThis.__ask = (...question) => {
+    const key = stringify(question);
+    if (!(key in known)) throw new Error((wanted ??= key));
+    if (known[key].error) throw new RangeError(known[key].error);
+    return known[key];
+  };
+
+  globalThis.__start = async (code, context, answers) => {
     let finished = false;
     try {
-      const values = parse(context);
+      known = parse(answers);
+      const values = parseExactly(context);
       const result = await new AsyncFunction(...Object.keys(values), code)(...Object.values(values));
       finished = true;
-      outcome = { result: stringify(result, finite) ?? "null" };
+      outcome = { result: stringify(result, exact) ?? "null" };
     } catch (error) {
       outcome = { error: String(error ?? "out of memory"), stack: finished ? "" : String(error?.stack ?? "") };
     }
   };
-  globalThis.__outcome = () => stringify({ ...outcome, lines });
+  globalThis.__outcome = () => stringify({ ...outcome, lines, wanted });
 })();

@@ -28,6 +28,8 @@ def _plain(value: object) -> object:
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, Decimal):
+        if value.is_finite() and value == value.to_integral_value():
+            return int(value)
         return float(value)
     if isinstance(value, PurePath):
         return str(value)

@@ -8,8 +8,8 @@ from typing import Any
 from tipeline.sdk import DataError, Value, describe, display, is_empty, plain, same, to_boolean, to_date, to_number
 from tipeline.sdk.comparisons import comparable_dates
 from tipeline.sdk.durations import clock_seconds
-from tipeline.sdk.numerals import looks_like_number
 from tipeline.sdk.series import is_word
+from tipeline.sdk.values import readings_of
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 SIGNS = frozenset({"==", "!=", "<>", "contains", *_ORDERINGS})
@@ -89,7 +89,7 @@ def _in_order(left: Value, right: Value) -> tuple[Any, Any]:
 
 
 def _is_number(text: str) -> bool:
-    return _converts(text, to_number) or looks_like_number(text)
+    return _converts(text, to_number) or bool(readings_of(text))
 
 
 def _contains(whole: Value, part: Value) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
-from tipeline.sdk import StepError, Value, choices_hint, describe
+from tipeline.sdk import StepError, Value, choices_hint, describe, display
 
 Names: TypeAlias = Mapping[str, Value]
 
@@ -68,7 +68,7 @@ def _part(value: Value, segment: Value) -> Value:
         segment = int(segment)
     if isinstance(value, Mapping):
         try:
-            return value[segment if isinstance(segment, str) else str(segment)]
+            return value[display(segment)]
         except KeyError:
             # A column "Size" must not be answered with the number of columns.
             if segment != "size" or any(str(key).casefold() == "size" for key in value):

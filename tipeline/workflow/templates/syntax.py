@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import date
 from functools import cache, partial
 from typing import Any, TextIO
@@ -25,7 +25,7 @@ from liquid.undefined import UNDEFINED
 
 from tipeline.sdk import DataError, StepError, Value, choices_hint, display, to_integer
 from tipeline.workflow.templates import brackets, filters, marks
-from tipeline.workflow.templates.comparing import comparison
+from tipeline.workflow.templates.comparing import comparison, equals_wanted
 from tipeline.workflow.templates.compiled import Reference, TemplateSyntaxError
 from tipeline.workflow.templates.lookup import Extended, Names, UnknownName, follow
 
@@ -115,8 +115,11 @@ class _ByValue(Expression):
     def evaluate(self, context: RenderContext) -> object:
         sides = self.plain.left.evaluate(context), self.plain.right.evaluate(context)
         if all(isinstance(side, str | int | float | date) and not isinstance(side, bool) for side in sides):
-            with suppress(DataError):
-                return comparison(_SIGNS[type(self.plain)])(*sides)
+            sign = _SIGNS[type(self.plain)]
+            for at, side in enumerate((self.plain.left, self.plain.right)):
+                if sign in ("==", "!=") and isinstance(side, expressions.StringLiteral):
+                    return equals_wanted(sides[1 - at], sides[at]) == (sign == "==")
+            return comparison(sign)(*sides)
         return self.plain.evaluate(context)
 
     def children(self) -> list[Expression]:
@@ -200,9 +203,9 @@ class _Dialect(Environment):
         self.add_tag(_Echo)
         for name, function in self.filters.items():
             bound = partial(function, environment=self) if getattr(function, "with_environment", False) else function
-            if name in ("where", "reject", "find", "find_index", "has", "sort", "sort_natural", "uniq", "compact"):
+            if name in ("uniq", "compact"):
                 bound = filters.by_column(bound)
-            elif function.__module__ == text_filters.__name__ and name != "slice":
+            elif function.__module__ == text_filters.__name__ or name == "escapejs":
                 bound = filters.on_text(bound)
             self.filters[name] = bound
         self.filters.update(filters.FILTERS, safe=display)

@@ -10,8 +10,8 @@ from typing import Any
 from tipeline.sdk import DataError, Number, Value, arithmetic, describe, display, to_boolean, to_integer, to_number
 from tipeline.sdk.comparisons import comparable_dates
 from tipeline.sdk.durations import clock_seconds
-from tipeline.sdk.numerals import looks_like_number
 from tipeline.sdk.series import is_blank, is_date, is_word, wall_clock
+from tipeline.sdk.values import readings_of
 
 _OPERATIONS: dict[str, Callable[[Value, Value], Value]] = {
     "+": arithmetic.with_durations(arithmetic.add),
@@ -91,7 +91,7 @@ def _comparable(left: Value, right: Value) -> tuple[Any, Any]:
         raise DataError(
             f"It is compared with a duration, but {describe(other)} is not one.", fix="Write it like 08:30."
         )
-    if looks_like_number(left) or looks_like_number(right):
+    if readings_of(left) or readings_of(right):
         return to_number(left), to_number(right)
     return left, right
 
@@ -105,7 +105,7 @@ def _equal(cell: Value, constant: Value) -> bool:
     if is_blank(cell) or is_blank(constant):
         return is_blank(cell) and is_blank(constant)
     if not isinstance(constant, str):
-        return to_number(cell) == constant
+        return bool(to_number(cell) == constant)
     if isinstance(cell, str):
         if is_date(constant) and is_date(cell) and "-" in (cell[4], constant[4]):
             return bool(compare("=", cell, constant))
@@ -113,4 +113,4 @@ def _equal(cell: Value, constant: Value) -> bool:
     if cell in (0, 1) and is_word(constant):
         with suppress(DataError):
             return bool(cell == to_boolean(constant))
-    return looks_like_number(constant) and to_number(constant) == cell
+    return bool(readings_of(constant)) and to_number(constant) == cell

@@ -8,17 +8,25 @@ from sqlglot.parsers.sqlite import SQLiteParser
 from tipeline.actions.table.sql.spelling import strictly_quoted, with_named_placeholders
 from tipeline.sdk import DataError
 
+# Keywords of other databases, which in SQLite can be the names of columns.
+_ONLY_NAMES = {"ANY", "CUBE", "FETCH", "FOR", "GRANT", "ILIKE", "INTERVAL", "LATERAL", "LOCK", "QUALIFY", "REVOKE",
+               "RLIKE", "ROLLBACK", "ROLLUP", "TABLESAMPLE", "UNCACHE", "XOR"}  # fmt: skip
+
 
 class _Parser(SQLiteParser):
     """Every function stays as it was written. The library would translate those that it knows."""
 
     FUNCTIONS = {}
     FUNCTION_PARSERS = {"CAST": SQLiteParser.FUNCTION_PARSERS["CAST"]}
+    NO_PAREN_FUNCTION_PARSERS = {"CASE": SQLiteParser.NO_PAREN_FUNCTION_PARSERS["CASE"]}
 
 
 class _Dialect(SQLite):
     NULL_ORDERING = "nulls_are_last"  # Unless the query says NULLS FIRST.
     Parser = _Parser
+
+    class Tokenizer(SQLite.Tokenizer):
+        KEYWORDS = {word: kind for word, kind in SQLite.Tokenizer.KEYWORDS.items() if word not in _ONLY_NAMES}
 
 
 def parsed(sql: str) -> exp.Expr:

@@ -10,8 +10,8 @@ from tipeline.actions.table.sql.parsing import call, function_name, is_constant,
 from tipeline.actions.table.sql.shapes import filter_first, spell_out_cases, spell_out_orders
 from tipeline.actions.table.sql.tables import Tables
 
-_CALCULATIONS = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.Mod: "%"}
-_ORDERINGS = {exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="}
+_CALCULATIONS: dict[type, str] = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.Mod: "%"}
+_ORDERINGS: dict[type, str] = {exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="}
 _TOTALS = {"sum": "_sum", "total": "_sum", "avg": "_average"}
 _ON_NUMBERS = {"abs", "sign", "ceil", "ceiling", "floor", "trunc", "mod", "pow", "power", "sqrt", "exp", "ln", "log",
                "log2", "log10", "sin", "cos", "tan", "asin", "acos", "atan", "atan2", "degrees", "radians"}  # fmt: skip

@@ -33,7 +33,7 @@ def run(flows):
 
 @pytest.mark.parametrize("shell", [False, True])
 def test_a_value_in_a_command_is_one_argument(run, flows, shell):
-    values = [value for value in AWKWARD if "\n" not in value]
+    values = [value for value in AWKWARD if sys.platform != "win32" or not {"\n", "%"} & {*value}]
     command = '{{ python }} -Sc "import json, sys; print(json.dumps(sys.argv[1:]))" {{ v }} "a {{ v }}" {{ values }}'
     result = run(
         step("variable.set", name="values", value=values),

@@ -1,5 +1,4 @@
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -13,7 +12,6 @@ from tipeline.engine.programs import command_line
 from tipeline.sdk import DataError
 from tipeline.sdk.quoting.commands import to_words
 from tipeline.sdk.quoting.posix_shell import to_shell_line
-from tipeline.sdk.quoting.windows_shell import PERCENT
 
 SHOW = "printf '[%s]'"
 # Each line, and what it prints with V for the value.
@@ -104,7 +102,7 @@ def cmd_line(first, *arguments, shell=True):
         ("a & b | c^!", '"a & b | c^!"', '"a & b | c^!"'),
         ("a b\\", '"a b\\\\"', '"a b\\\\"'),
         ('x"&y', '"x""&y"', '"x""&y"'),
-        ("%A%", f'"%{PERCENT}%A%{PERCENT}%"', f'"%{PERCENT}%A%{PERCENT}%"'),
+        ("5% of a%20%C3%BC", '"5% of a%20%C3%BC"', '"5% of a%20%C3%BC"'),
         ("", '""', '""'),
     ],
 )
@@ -117,16 +115,18 @@ def test_a_batch_file_is_run_by_cmd_and_other_programs_are_not():
     assert command_line("a.exe", ["b&c"], shell=False, windows=True) == ["a.exe", "b&c"]
 
 
-@pytest.mark.parametrize(("program", "value"), [("a.cmd", 'x"y'), ("tool", "a\nb")])
+@pytest.mark.parametrize(
+    ("program", "value"), [("a.cmd", 'x"y'), ("a.bat", "%PATH%"), ("tool", "1%cd:~0,1%"), ("tool", "a\nb")]
+)
 def test_what_cmd_cannot_pass_on_is_refused(program, value):
     with pytest.raises(DataError, match="would take as part of the command"):
         cmd_line(program, value)
 
 
 @pytest.mark.skipif(sys.platform != "win32" or not shutil.which("cmd"), reason="it needs cmd")
-@pytest.mark.parametrize("value", [value for value in AWKWARD if "\n" not in value])
+@pytest.mark.parametrize("value", [value for value in AWKWARD if "\n" not in value and "%" not in value])
 def test_cmd_passes_each_value_on_unchanged(value):
     show = '{{ python }} -Sc "import json, sys; print(json.dumps(sys.argv[1:]))"'
     line = filled(show + ' {{ v }} "a {{ v }}" a\\{{ v }}.pdf', python=sys.executable, v=value)
-    printed = subprocess.check_output(command_line(line, [], shell=True, windows=True), env=os.environ | {PERCENT: "%"})
+    printed = subprocess.check_output(command_line(line, [], shell=True, windows=True))
     assert json.loads(printed) == [value, f"a {value}", f"a\\{value}.pdf"]

@@ -104,6 +104,7 @@ def test_html_holds_its_values_wherever_they_stand(value):
         ("{% capture c %}<b>{{ v }}</b>{% endcapture %}{{ c }}", "<b>&lt;i&gt;\n&amp;</b>"),
         ("{% assign a = 'x' %}{% if a == 'x' %}{% echo v %}{% endif %}", "&lt;i&gt;\n&amp;"),
         ("<a href='{{ 'https://a.org/?b=1&c' }}'>", "<a href='https://a.org/?b=1&amp;c'>"),
+        ("<script>a = '{{ '<' | escapejs }}'", "<script>a = '\\u003C'"),
         ("<a href='mailto:{{ 'a+b@c.org' }}'>", "<a href='mailto:a+b@c.org'>"),
     ],
 )
@@ -142,7 +143,7 @@ def test_a_value_starts_no_formula():
         ("{{ rows }}<tr><td>{{ a }}", "html"),
         ("{% if a %}<Name>{{ a }}</Name>{% endif %}", "html"),
         ('[{% for a in b %}{"a": {{ a }} }{% endfor %}]', "json"),
-        ('["{{ a }}"]', "json"),
+        ('{% if a contains "%" %}["{{ a }}"]{% endif %}', "json"),
         ("https://a.org/{{ a }}", "url"),
         ("{{ base }}/pay?name={{ a }}", "url"),
         ("Ada <ada@example.org> wrote: {{ a }} < 5", None),

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tipeline.sdk import DataError, StepError
+from tipeline.sdk import DataError, Html, StepError
+from tipeline.sdk.parameters import read_parameter
 from tipeline.workflow.templates import (
     Extended,
     Lazy,
@@ -143,7 +144,7 @@ def test_sums_of_amounts_are_exact(left, right):
     assert Decimal(value_of("{{ a | plus: b }}", a=float(left), b=float(right))) == left + right
 
 
-@pytest.mark.parametrize("bad", ["n/a", "12,50", "", None, True, [1]])
+@pytest.mark.parametrize("bad", ["n/a", "12 kg", "", None, True, [1]])
 @pytest.mark.parametrize("template", ["{{ x | times: 2 }}", "{% if true %}{{ 2 | plus: x }}{% endif %}"])
 def test_what_is_not_a_number_is_never_zero(template, bad):
     with pytest.raises(DataError, match="is not a number"):
@@ -210,7 +211,7 @@ def test_a_variables_content_is_never_a_template(text):
 
 
 def test_html_escapes_values_but_not_the_markup():
-    page = compile_value("<b>{{ name }}</b>{{ lines | newline_to_br }}{{ tags | join: ', ' }}", html=True)
+    page = compile_value("<b>{{ name }}</b>{{ lines | newline_to_br }}{{ tags | join: ', ' }}", read_parameter("a", Html))
     names = NAMES | {"lines": "<i>\nx", "tags": ["<a>", "b"]}
     assert page.evaluate(names) == "<b>Ada &amp; Co</b>&lt;i&gt;<br />\nx&lt;a&gt;, b"
 

@@ -14,7 +14,7 @@ from tipeline.sdk import Finished, StepError
 from tipeline.sdk.quoting import Filled, Part
 from tipeline.sdk.quoting.commands import with_arguments
 from tipeline.sdk.quoting.posix_shell import to_shell_line
-from tipeline.sdk.quoting.windows_shell import PERCENT, to_cmd_line
+from tipeline.sdk.quoting.windows_shell import to_cmd_line
 
 MAX_OUTPUT_BYTES = 100_000_000
 
@@ -58,7 +58,7 @@ class Programs:
                     line,
                     shell=shell and not _WINDOWS,
                     cwd=folder or (self._folder if self._folder.is_dir() else None),
-                    env={**os.environ, **(env or {}), **({PERCENT: "%"} if _WINDOWS else {})},
+                    env={**os.environ, **(env or {})},
                     stdin=given,
                     stdout=out,
                     stderr=errors,

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.runs import Flows, until
 from tipeline.actions import BuiltIn
-from tipeline.sdk import DataError, StepError, Effect
+from tipeline.sdk import DataError, Effect, StepError
 from tipeline.store.accounts import StoredAccounts
 
 PETS = """

@@ -32,7 +32,7 @@ _MARKUP = re.compile(
     re.IGNORECASE,
 )
 _ADDRESS = re.compile(r"https?://\S+|\0[^\s?]*\?[\w.\[\]$-]+=\S*")
-_TAG = re.compile(r"\{%[^%]*%\}")
+_TAG = re.compile(r"\{%(?:[^%{]|%(?!\})|\{(?!%))*+%\}")
 _OUTPUT = re.compile(r"\{\{[^{}]*\}\}")
 
 

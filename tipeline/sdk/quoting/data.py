@@ -31,6 +31,8 @@ def to_json_text(text: str) -> str:
 
 
 def in_json_string(part: Part) -> str:
+    if part.encoded == "script":
+        return part.text
     if part.encoded == "json" and part.text.startswith('"'):
         return part.text[1:-1]
     return json.dumps(part.text, ensure_ascii=False)[1:-1]

@@ -7,6 +7,8 @@ from tipeline.sdk.errors import DataError
 from tipeline.sdk.quoting.filled import Filled, Part
 from tipeline.sdk.values import Value, describe, to_text
 
+_LOOK_AHEAD = 20
+"""More parts than a login and a server's name are made of."""
 _SCHEME = r"[a-z][a-z0-9+.-]*:"
 _IN_SERVER = re.compile(rf"({_SCHEME})?//[^/?#]*", re.IGNORECASE)
 _SERVER_NAME = re.compile(r"[\w.:\[\]-]*")
@@ -22,7 +24,7 @@ def to_url(value: Value) -> str:
         if part.typed:
             address += part.text
         else:
-            after = Filled(value.parts[index + 1 :]).outline
+            after = Filled(value.parts[index + 1 : index + _LOOK_AHEAD]).outline
             address += in_address(address.lstrip(), part, after)
     return address
 

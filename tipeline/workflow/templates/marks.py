@@ -53,9 +53,11 @@ def mark_literals(expression: Expression) -> None:
 
 def marking(filters: Mapping[str, _Filter]) -> dict[str, _Filter]:
     """The filters that set or pass on marks. Any other gives a plain value."""
+    escape_js = filters["escapejs"]
     editors = [name for name in filters if name in (*_TRIMMERS, *_EDITORS) or name.startswith(("replace", "remove"))]
     return {
         **{name: _marked(name, filters[name]) for name in (*ENCODERS, *editors, "newline_to_br", "join")},
+        "escapejs": lambda value: Filled([Part(escape_js(display(value)), encoded="script")]),
         "safe": lambda value: Filled([Part(display(value), typed=True)]),
     }
 

@@ -1,15 +1,17 @@
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
+from tests.support.ooxml import checking_office_files
 from tipeline.actions import BuiltIn
 from tipeline.engine.files.step_files import StepFiles
 from tipeline.engine.files.volumes import Disk
 from tipeline.engine.network import GuardedNetwork
 from tipeline.engine.programs import Programs
+from tipeline.sdk import Effect
 from tipeline.sdk.parameters import bind
 from tipeline.workflow.templates import render
 
@@ -24,6 +26,7 @@ class Act:
     """`act("math.add", augend=1, addend=2)` runs one action on real files. Relative paths start at `act.folder`.
 
     A question takes its answer from `act.answers`, by topic. Without one it fails the test, except in `act.question`.
+    So does a workbook or Word file that the action writes, if it breaks the rules of its format.
     """
 
     def __init__(self, folder, scratch):
@@ -44,7 +47,8 @@ class Act:
                 accounts=self.accounts, secrets=SimpleNamespace(hide=self.hidden.append),
                 on_close=self.closing.callback, say=self.said.append, ask=self._ask,
             )  # fmt: skip
-        result = action.function(**arguments)
+        with checking_office_files(self.folder) if action.effect is Effect.FILES else nullcontext():
+            result = action.function(**arguments)
         if isinstance(result, list) and result and isinstance(result[0], Path):
             return [str(path) for path in result]
         return str(result) if isinstance(result, Path) else result

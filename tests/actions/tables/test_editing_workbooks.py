@@ -1,6 +1,7 @@
 import io
 from datetime import date, datetime
 
+import msoffcrypto
 import openpyxl
 import pytest
 from PIL import Image
@@ -73,16 +74,20 @@ def test_changing_one_sheet_keeps_every_other_part_byte_for_byte(act, report, ac
 
 def test_writing_again_and_again_does_not_grow_the_file(act, report):
     def write():
-        act("table.write", path=report, sheet="Data", rows=[{"Day": date(2026, 3, 14)}])
+        act("table.write", path=report, sheet="Data", rows=[{"Item": "Pen", "Day": date(2026, 3, 14)}])
         return report.read_bytes()
 
     assert write() == write()
 
 
-def test_another_column_does_not_inherit_the_format_of_the_old_one(act, report):
-    act("table.write", path=report, rows=[{"Item": "Ink", "Count": 4}])
-    assert openpyxl.load_workbook(report)["Data"]["B2"].number_format == "General"
-    assert "first one, “Data”" in act.warnings[0]
+def test_another_column_does_not_inherit_the_format_of_the_old_one(act):
+    with as_excel_saves(act.folder / "a.xlsx") as book:
+        sheet = book.add_worksheet("Data")
+        sheet.write_row("A1", ["Item", "Share"])
+        sheet.write_row("A2", ["Pen", 0.5], book.add_format({"num_format": "0%"}))
+    act("table.write", path="a.xlsx", sheet="Data", rows=[{"Item": "Ink", "Count": 4}])
+    cell = openpyxl.load_workbook(act.folder / "a.xlsx")["Data"]["B2"]
+    assert (cell.value, cell.number_format) == (4, "General")
 
 
 def test_new_rows_do_not_get_the_links_merges_and_hiding_of_the_old_ones(act):
@@ -91,6 +96,7 @@ def test_new_rows_do_not_get_the_links_merges_and_hiding_of_the_old_ones(act):
         sheet.merge_range("A1:B1", "Title")
         sheet.write_url("A2", "mailto:ann@example.com")
         sheet.set_row(2, options={"hidden": True})
+    act.answers |= {"sheet": "1", "whole sheet": "replace"}
     act("table.write", path="a.xlsx", rows=NEW)
     sheet = openpyxl.load_workbook(act.folder / "a.xlsx").active
     assert (sheet["B1"].value, sheet["A2"].hyperlink, sheet.row_dimensions[3].hidden) == ("Price", None, False)
@@ -109,7 +115,7 @@ def test_renaming_a_sheet_takes_its_references_along(act, report):
 
 def test_a_sheet_is_deleted_with_what_is_on_it_unless_something_uses_it(act, report):
     book = act("spreadsheet.open", path=report)
-    with pytest.raises(DataError, match="the sheet “Front” uses its cells"):
+    with pytest.raises(DataError, match="in Front!A"):
         act("spreadsheet.deleteSheet", workbook=book, name="Data")
     act("spreadsheet.deleteSheet", workbook=book, name="Front")
     with pytest.raises(DataError, match="only visible sheet"):
@@ -135,26 +141,100 @@ def test_an_excel_table_grows_with_its_rows_and_fills_its_formulas(act, with_exc
     assert cells_of(path)[-1][1:] == ["Box", 8, "=[[#This Row],Price]*2"]
 
 
-@pytest.mark.parametrize(
-    ("options", "params", "message"),
-    [
-        ({}, {"rows": [{"Other": 1}]}, "the Excel table “Stock”"),
-        ({"total_row": True}, {"rows": NEW}, "has a total row"),
-        ({"total_row": True}, {"rows": NEW, "mode": "append"}, "total"),
-    ],
-)
-def test_what_cannot_be_kept_is_refused_before_the_file_is_touched(act, with_excel_table, options, params, message):
-    path = with_excel_table(**options)
+def test_rows_with_other_columns_than_an_excel_table_are_refused(act, with_excel_table):
+    path = with_excel_table()
     before = path.read_bytes()
-    with pytest.raises(DataError, match=message):
-        act("table.write", path=path, calculate=False, **params)
+    with pytest.raises(DataError, match="the Excel table “Stock”"):
+        act("table.write", path=path, sheet="Sheet1", rows=[{"Other": 1}])
     assert path.read_bytes() == before
 
 
-def test_appending_does_not_write_over_a_total(act):
-    path = save_rows(act.folder / "a.xlsx", [["Item", "Price"], ["Pen", 2], ["Cup", 3], ["Total", 5]])
-    with pytest.raises(DataError, match="a total or notes on row 4"):
-        act("table.write", path=path, rows=NEW, mode="append")
+def test_an_excel_table_takes_in_a_new_column(act, with_excel_table):
+    path = with_excel_table(total_row=True)
+    act("table.update", path=path, key={"Item": "Pen"}, values={"Status": "Sent"}, calculate=False)
+    table = openpyxl.load_workbook(path).active.tables["Stock"]
+    assert (table.ref, table.column_names[-1], cells_of(path)[3][-1]) == ("B3:E5", "Status", "Sent")
+
+
+@pytest.mark.parametrize("lists", ["", "<fonts/><cellXfs count='0'/>"])
+def test_a_workbook_with_an_empty_style_sheet_gets_the_styles_that_it_needs(act, lists):
+    path = save_rows(act.folder / "a.xlsx", [["Code", "Day"], [1, None]])
+    styles = parts_of(path)["xl/styles.xml"]
+    rewrite_part(path, "xl/styles.xml", styles, styles[: styles.index(b">") + 1] + f"{lists}</styleSheet>".encode())
+    act("table.write", path=path, mode="append", rows=[{"Code": 2, "Day": date(2026, 3, 14)}])
+    assert cells_of(path)[-1] == [2, datetime(2026, 3, 14)]
+
+
+@pytest.fixture
+def linked(act):
+    """A workbook in which one thing uses the sheet Lists."""
+
+    def make(use):
+        with as_excel_saves(act.folder / "a.xlsx") as book:
+            form, lists = book.add_worksheet("Form"), book.add_worksheet("Lists")
+            lists.add_table("A1:A3", {"name": "Areas", "data": [["North"], ["South"]], "columns": [{"header": "Area"}]})
+            book.define_name("Regions", "=Lists!$A$2:$A$3")
+            book.define_name("Places", "=Areas[Area]")
+            use(form)
+        return act("spreadsheet.open", path="a.xlsx")
+
+    return make
+
+
+USES = {
+    "a text box or picture on the sheet “Form”": lambda s: s.insert_textbox("D2", "", {"textlink": "=Lists!$A$1"}),
+    "a link on the sheet “Form”": lambda s: s.insert_textbox("D2", "", {"url": "internal:Lists!A1"}),
+    "the link in Form!A1": lambda s: s.write_url("A1", "internal:Lists!A1", string="Go"),
+    "the conditional format in Form!C2:C9": lambda s: s.conditional_format(
+        "C2:C9", {"type": "2_color_scale", "max_type": "formula", "max_value": "=Lists!$B$1"}
+    ),
+    "the sparkline in Form!A1": lambda s: s.add_sparkline("A1", {"range": "Lists!B2:B9"}),
+    "the formula in Form!A1": lambda s: s.write_formula("A1", '=INDIRECT("Lists!A2")'),
+    "the formula in Form!A2": lambda s: s.write_formula("A2", '=HYPERLINK("#Lists!A2","Go")'),
+}
+USES_BY_NAME = {
+    "the drop-down in Form!B2": lambda s: s.data_validation("B2", {"validate": "list", "source": "=Regions"}),
+    "the drop-down in Form!B3": lambda s: s.data_validation("B3", {"validate": "list", "source": "=Places"}),
+    "the formula in Form!A3": lambda s: s.write_formula("A3", "=COUNTA(Areas[Area])"),
+}
+
+
+@pytest.mark.parametrize("user", USES)
+def test_renaming_reaches_every_kind_of_reference(act, linked, user):
+    book = linked(USES[user])
+    before = b"".join(parts_of(act.folder / "a.xlsx").values()).count(b"Lists!")
+    act("spreadsheet.renameSheet", workbook=book, name="Lists", newName="Data")
+    act("spreadsheet.save", workbook=book, path="a.xlsx", calculate=False)
+    after = b"".join(parts_of(act.folder / "a.xlsx").values())
+    assert (after.count(b"Lists!"), after.count(b"'Data'!")) == (0, before)
+
+
+@pytest.mark.parametrize("user", USES | USES_BY_NAME)
+def test_a_sheet_that_anything_uses_is_not_deleted(act, linked, user):
+    book = linked((USES | USES_BY_NAME)[user])
+    with pytest.raises(DataError, match=f"because {user} uses its cells"):
+        act("spreadsheet.deleteSheet", workbook=book, name="Lists")
+
+
+def opened_with(path, password):
+    with path.open("rb") as stored:
+        file, plain = msoffcrypto.OfficeFile(stored), io.BytesIO()
+        file.load_key(password=password, verify_password=True)
+        file.decrypt(plain)
+    return cells_of(plain)
+
+
+def test_a_workbook_keeps_its_password(act):
+    path = act.folder / "a.xlsx"
+    act("table.write", path=path, rows=[{"Id": 1}], password="Sesame")
+    with pytest.raises(DataError, match="protected by a password"):
+        act("table.write", path=path, rows=[{"Id": 2}], mode="append")
+    act("table.write", path=path, rows=[{"Id": 2}], mode="append", password="Sesame")
+    book = act("spreadsheet.open", path=path, password="Sesame")
+    act("spreadsheet.save", workbook=type(book).from_state(book.state()), path="b.xlsx")
+    assert opened_with(act.folder / "b.xlsx", "Sesame") == [["Id"], [1], [2]]
+    with pytest.raises(DataError, match="cannot have a password"):
+        act("table.write", path="a.csv", rows=[{"Id": 1}], password="Sesame")
 
 
 def test_cells_that_must_not_be_written_are_refused_and_nothing_of_the_range_is_written(act):
@@ -184,6 +264,6 @@ def test_a_workbook_saved_by_excel_keeps_its_other_sheets(act, shared):
     path = act.folder / "deaths.xlsx"
     path.write_bytes(original.read_bytes())
     act("table.update", path=path, key={"Name": "Prince"}, values={"Profession": "singer"})
-    assert act("table.read", path=path)[4]["Profession"] == "singer"
+    assert act("table.read", path=path, sheet="arts")[4]["Profession"] == "singer"
     assert cells_of(path, "other", values=True) == cells_of(original, "other", values=True)
     assert [row[2] for row in cells_of(path, values=True)] == [row[2] for row in cells_of(original, values=True)]

@@ -80,7 +80,7 @@ def test_an_open_workbook_calculates_after_a_change_and_distrusts_unknown_functi
     lines = {"workbook": book, "sheet": "Lines"}
     act("spreadsheet.writeCell", **lines, row=1, col=1, value=5)
     act("spreadsheet.setCellFormula", **lines, cellRef="E1", formula='textjoin("-",TRUE,a2:a3)')
-    act("spreadsheet.setCellFormula", **lines, cellRef="F1", formula="=IFERROR(NOSUCHFUNCTION(B2),0)")
+    act("spreadsheet.setCellFormula", **lines, cellRef="F1", formula="=IFERROR(_xll.ADDIN(B2),0)")
     act("spreadsheet.setCellFormula", **lines, cellRef="G1", formula="=F1+1")
     state = book.state()
     assert act("spreadsheet.readCellByRef", workbook=book, sheet="Sum", cellRef="A1") == 16
@@ -106,9 +106,19 @@ def test_today_is_not_the_day_on_which_the_file_was_saved(act, saved_long_ago):
 
 
 @pytest.mark.usefixtures("no_libreoffice")
-def test_an_old_today_that_cannot_be_renewed_gets_a_warning(act, saved_long_ago):
-    assert act("table.read", path=saved_long_ago)[0]["Year"] == 2000
-    assert "when it was last saved" in act.warnings[0]
+def test_today_is_renewed_without_libreoffice_or_the_step_fails(act, saved_long_ago):
+    assert act("table.read", path=saved_long_ago)[0]["Year"] == datetime.now().year
+    rewrite_part(saved_long_ago, "xl/worksheets/sheet1.xml", b"YEAR(A2)", b"IFERROR(_xll.ADDIN(A2),0)")
+    with pytest.raises(StepError, match="not calculated, in B2"):
+        act("table.read", path=saved_long_ago)
+    assert act.warnings == []
+
+
+def test_a_cell_with_an_error_is_not_read_as_a_value(act):
+    with as_excel_saves(act.folder / "a.xlsx") as book:
+        book.add_worksheet("S").write_formula("A1", "=1/0", None, "#DIV/0!")
+    with pytest.raises(DataError, match="A1 on the sheet “S” has the error #DIV/0!"):
+        act("spreadsheet.readCellByRef", workbook=act("spreadsheet.open", path="a.xlsx"), sheet="S", cellRef="A1")
 
 
 @pytest.mark.parametrize(
@@ -151,22 +161,11 @@ def test_overwriting_the_first_cell_of_a_shared_formula_keeps_the_others(act, in
     part = "xl/worksheets/sheet1.xml"
     rewrite_part(invoice, part, b"<f>B2*2</f>", b'<f t="shared" ref="C2:C3" si="0">B2*2</f>')
     rewrite_part(invoice, part, b"<f>B3*2</f>", b'<f t="shared" si="0"/>')
+    act.answers["formulas"] = "replace"
     act("table.update", path=invoice, key={"Item": "Pen"}, values={"Twice": 0}, calculate=False)
     assert [row[2] for row in cells_of(invoice)] == ["Twice", 0, "=B3*2"]
-    assert "formula in C2 was replaced" in act.warnings[0]
 
 
 def test_a_copied_formula_moves_only_its_relative_references():
     formula = "A1+$B2+C$3+SUM(Z:Z,4:5,'Q1 A1'!A1:B2)+LOG10(T[A1])&\"A1\""
     assert formulas.shifted(formula, 2, 1) == "B3+$B4+D$3+SUM(AA:AA,6:7,'Q1 A1'!B3:C4)+LOG10(T[A1])&\"A1\""
-
-
-@pytest.mark.parametrize("typed", ["=SUM(A1", "=A1)", '="a', "=", "=A1+", "=ROUND(A1;2)"])
-def test_a_formula_that_would_damage_the_file_is_refused(typed):
-    with pytest.raises(DataError, match="formula"):
-        formulas.as_stored(typed)
-
-
-@pytest.mark.parametrize("typed", ["=SUM({1,2;3,4})*.5%", '=IF(A1<>"",-NOW(),)', "=IFS(T[@[a b]]>1,#N/A)", "='a;b'!A1"])
-def test_a_formula_is_shown_as_it_was_typed(typed):
-    assert formulas.as_shown(formulas.as_stored(typed)) == typed

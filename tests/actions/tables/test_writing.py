@@ -21,6 +21,7 @@ ROWS = [
 def path(request, act):
     if request.param == "existing.xlsx":
         save_rows(act.folder / request.param, [["Old", "Older"], [date(2020, 1, 1), date(2020, 1, 2)], [1], [2]])
+        act.answers["sheet"] = "1"
     return act.folder / request.param
 
 
@@ -73,8 +74,8 @@ def test_a_new_sheet_has_a_bold_frozen_header_fitted_widths_and_real_dates(act, 
 
 
 def test_what_a_cell_cannot_hold_exactly_is_written_as_text(act):
-    act("table.write", path="a.xlsx", rows=[{"a": 10**17 + 1, "b": date(1850, 1, 2), "c": [1, {"d": 2}]}])
-    assert cells_of(act.folder / "a.xlsx")[1] == ["100000000000000001", "1850-01-02", '[1,{"d":2}]']
+    act("table.write", path="a.xlsx", rows=[{"a": 10**17 + 1, "b": date(1850, 1, 2)}])
+    assert cells_of(act.folder / "a.xlsx")[1] == ["100000000000000001", "1850-01-02"]
 
 
 @pytest.mark.parametrize(
@@ -109,14 +110,14 @@ def test_appending_writes_as_the_file_does_and_above_its_total(act, encoding):
     head = "Prüfung März\r\n\r\nName;Betrag;Fällig\r\nGrößer;1.234,50;14.03.2026\r\n"
     (act.folder / "a.csv").write_bytes(f"{head}Summe;1.234,50;".encode(encoding))
     act("table.write", path="a.csv", rows=[{"fällig": date(2026, 4, 3), "Name": "Jörg", "Betrag": 2.5}], mode="append")
-    assert (act.folder / "a.csv").read_bytes() == f"{head}Jörg;2,5;03.04.2026\r\nSumme;1.234,50;".encode(encoding)
+    assert (act.folder / "a.csv").read_bytes() == f"{head}Jörg;2,5;03.04.2026\r\nSumme;1.237,00;".encode(encoding)
 
 
-def test_appending_a_new_column_adds_it_with_a_warning(act):
+def test_appending_a_new_column_adds_it(act):
     (act.folder / "a.csv").write_bytes(b'a,b\n"1\n2",x')
     act("table.write", path="a.csv", rows=[{"a": 3, "c": "y"}], mode="append")
     assert (act.folder / "a.csv").read_bytes() == b'a,b,c\n"1\n2",x,\n3,,y\n'
-    assert "no column “c”" in act.warnings[0]
+    assert act.warnings == []
 
 
 def test_updating_a_csv_file_changes_only_that_field(act):

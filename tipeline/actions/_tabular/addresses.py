@@ -22,6 +22,14 @@ class Area(NamedTuple):
     def __str__(self) -> str:
         return f"{address(self.top, self.left)}:{address(self.bottom, self.right)}"
 
+    def short(self) -> str:
+        """B7 rather than B7:B7."""
+        return address(self.top, self.left) if self[:2] == self[2:] else str(self)
+
+    def overlaps(self, other: "Area") -> bool:
+        rows = self.top <= other.bottom and other.top <= self.bottom
+        return rows and self.left <= other.right and other.left <= self.right
+
     def holds(self, row: int, column: int) -> bool:
         return self.top <= row <= self.bottom and self.left <= column <= self.right
 

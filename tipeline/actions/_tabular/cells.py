@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date, datetime
 
 from tipeline.actions._tabular.limits import MAX_CELL_CHARACTERS
-from tipeline.sdk import DataError, Row, Value, display, to_json, to_text
+from tipeline.sdk import DataError, Row, Value, describe, display, to_text
 from tipeline.sdk.numerals import MAX_DIGITS
 
 DATE_FORMAT = "yyyy-mm-dd"
@@ -38,7 +38,16 @@ def storable(value: Value) -> Value:
 
 
 def as_text(value: Value) -> str:
-    return to_json(value) if isinstance(value, list | dict) else to_text(value)
+    """A list of plain values is written as people would: red, green."""
+    if not isinstance(value, list | dict):
+        return to_text(value)
+    items = value if isinstance(value, list) else [value]
+    if any(isinstance(item, dict | list) for item in items):
+        raise DataError(
+            f"A cell holds one value, so it cannot hold {describe(value)}.", fix="Give one of the values inside it."
+        )
+    texts = list(map(to_text, items))
+    return next((gap for gap in (", ", "; ") if not any(gap[0] in text for text in texts)), "\n").join(texts)
 
 
 def serial(day: date, epoch: datetime) -> float:

@@ -1,30 +1,72 @@
 """What adding to a table and updating one have in common, whatever the file format."""
 
-from collections.abc import Callable, Iterable
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
+from difflib import SequenceMatcher
 
-from tipeline.actions._tabular.addresses import letters
-from tipeline.actions._tabular.names import column_named, find_column, match_key
+from tipeline.actions._tabular.asking import Asker
+from tipeline.actions._tabular.grid import listed
+from tipeline.actions._tabular.names import column_named, find_column, folded, match_key
+from tipeline.actions._tabular.options import Options
 from tipeline.actions._tabular.reading import FoundTable
-from tipeline.sdk import DataError, Row, describe
+from tipeline.sdk import Context, DataError, Row, describe
+
+_ALIKE = 0.8
 
 
-def place_columns(
-    table: FoundTable, names: Iterable[str], warn: Callable[[str], None]
-) -> tuple[dict[str, int], list[str]]:
-    """Where each column is in the grid, and the names of those that have to be added on the right."""
-    places: dict[str, int] = {}
-    added: list[str] = []
-    free = max(table.positions.values()) + 1
+def asker_for(run: Context, table: FoundTable, options: Options) -> Asker:
+    return Asker(table.grid, run.ask, options.answers, {at: name for name, at in table.positions.items()})
+
+
+def place_columns(table: FoundTable, names: Sequence[str], ask: Asker) -> tuple[dict[str, int], list[str]]:
+    """Where each column that the file has is in the grid, and the names of those that have to be added."""
+    places = {name: table.positions[name] for name in names if name in table.positions}
     for name in names:
         found = find_column(name, table.positions)
-        if found is None or table.positions[found] in places.values():
-            places[name] = free + len(added)
-            added.append(name)
-        else:
+        if found is not None and table.positions[found] not in places.values():
             places[name] = table.positions[found]
-    for name in added:
-        warn(f"{table.grid.name} had no column “{name}”. It was added as column {letters(places[name])}.")
-    return places, added
+    for name in [name for name in names if name not in places]:
+        free = [heading for heading, at in table.positions.items() if at not in places.values()]
+        if (likely := resembling(name, free)) is not None:
+            message = f"{table.grid.name} has no column “{name}”. Does that mean “{likely}”?"
+            choices = {"same": f"Yes, write to “{likely}”", "new": f"No, add the column “{name}”"}
+            if ask(f"column “{name}”", message, choices, table.layout.body[-3:]) == "same":
+                places[name] = table.positions[likely]
+    return places, [name for name in names if name not in places]
+
+
+def confirm_addition(table: FoundTable, places: Collection[str], added: Sequence[str], ask: Asker) -> None:
+    """Before rows are added whose place is in doubt."""
+    grid, layout = table.grid, table.layout
+    if added and not places:
+        message = (
+            f"The rows have none of the columns of {grid.name}. They have {listed(added)}, "
+            f"and the file has {listed(list(table.positions))}."
+        )
+        ask("other columns", message, {"add": "Add them as new columns"}, layout.body[-3:])
+    if between := [row for row in layout.totals if layout.body and layout.body[0] < row < layout.body[-1]]:
+        message = f"{grid.name} has groups of rows, with subtotals on {grid.where(*between)}. Where do new rows go?"
+        shown = sorted({*layout.body, *layout.totals})[-8:]
+        ask("group", message, {"last": "Into the last group"}, [row for row in shown if row < len(grid.rows)])
+
+
+def resembling(name: str, headings: Iterable[str]) -> str | None:
+    """The heading that a name may be a slip for. Sales 2026 is none for Sales 2025."""
+
+    def likeness(heading: str) -> float:
+        one, other = _plain(name), _plain(heading)
+        if re.findall(r"\d+", one) != re.findall(r"\d+", other) or not one or not other:
+            return 0
+        return 1 if len(one) > 2 and sorted(one) == sorted(other) else SequenceMatcher(None, one, other).ratio()
+
+    best = max(headings, key=likeness, default=None)
+    return best if best is not None and likeness(best) >= _ALIKE else None
+
+
+def _plain(name: str) -> str:
+    """Without accents, signs, and a unit in brackets."""
+    return re.sub(r"(?<=.)[(\[].*[)\]]$|\W", "", unicodedata.normalize("NFKD", folded(name)))
 
 
 def find_row(table: FoundTable, key: Row) -> int:

@@ -12,12 +12,17 @@ from tipeline.actions._tabular.grid import EPOCH_1900
 from tipeline.actions._tabular.xlsx.titles import check_title
 from tipeline.sdk import Context, Row
 
+AUTHOR = "Tipeline"
+"""By which a later run knows that a workbook is an earlier run's result."""
+FIRST_SHEET = "Sheet1"
+
 
 def write_new(run: Context, real_path: Path, title: str, names: Sequence[str], rows: list[Row]) -> None:
     check_title(title)
     address(len(rows), max(len(names) - 1, 0))  # Refuses a table that is larger than a sheet.
     options = {"constant_memory": True, "tmpdir": run.files.scratch(), "use_zip64": True}
     with xlsxwriter.Workbook(real_path, options) as book:
+        book.set_properties({"author": AUTHOR})
         sheet = book.add_worksheet(title)
         bold = book.add_format({"bold": True})
         formats = {date: book.add_format({"num_format": DATE_FORMAT})}

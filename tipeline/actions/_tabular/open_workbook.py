@@ -1,38 +1,43 @@
 """A workbook whose cells are read and changed one by one, over many steps."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from tipeline.actions._tabular import limits
 from tipeline.actions._tabular.addresses import Area, address
-from tipeline.actions._tabular.columns import native
+from tipeline.actions._tabular.cell_values import native
+from tipeline.actions._tabular.flattening import flattened
+from tipeline.actions._tabular.formats.passwords import kept_password, unlocked
 from tipeline.actions._tabular.grid import Grid
 from tipeline.actions._tabular.loading import is_workbook
-from tipeline.actions._tabular.names import columns_of
-from tipeline.actions._tabular.new_workbook import write_new
+from tipeline.actions._tabular.new_workbook import FIRST_SHEET, write_new
 from tipeline.actions._tabular.options import Options
 from tipeline.actions._tabular.reading import read_table
+from tipeline.actions._tabular.row_appending import RowAppender
 from tipeline.actions._tabular.sheets import complete, stored_sheet
-from tipeline.actions._tabular.xlsx import formulas
+from tipeline.actions._tabular.xlsx import typed_formulas
 from tipeline.actions._tabular.xlsx.book import Book
 from tipeline.actions._tabular.xlsx.calculation import as_xlsx, calculated, with_current_clock
 from tipeline.actions._tabular.xlsx.package import is_xlsx
 from tipeline.actions._tabular.xlsx.scanning import Findings, has_value, not_calculated
-from tipeline.actions._tabular.xlsx.sheet import Sheet
-from tipeline.sdk import Context, Value
+from tipeline.actions._tabular.xlsx.sheet import Formula, Sheet
+from tipeline.sdk import Context, DataError, Value
 
 
-def load(run: Context, path: Path) -> tuple[str, bytes]:
-    """Any table file as the name and content of an .xlsx workbook."""
+def load(run: Context, path: Path, password: str, answers: Mapping[str, str]) -> tuple[str, bytes, str]:
+    """Any table file as the name and content of an .xlsx workbook, and the password that it has."""
     if not is_workbook(run, path):
-        rows, real = read_table(run, path, Options()), run.files.scratch() / "table.xlsx"
-        write_new(run, real, "Sheet1", columns_of(rows), rows)
-        return f"{path.stem}.xlsx", real.read_bytes()
-    content = run.files.read_bytes(path)
+        names, rows = flattened(read_table(run, path, Options(answers=answers)))
+        write_new(run, real := run.files.scratch() / "table.xlsx", FIRST_SHEET, names, rows)
+        return f"{path.stem}.xlsx", real.read_bytes(), ""
+    stored = run.files.read_bytes(path)
+    content = unlocked(path.name, stored, password)
+    password = kept_password(password) if content != stored else ""
     if is_xlsx(path.name, content):
-        return path.name, with_current_clock(run, path.name, content)
-    stored_sheet(path.name, content)  # Names the cause if it is damaged or has a password.
+        return path.name, with_current_clock(run, path.name, content), password
+    stored_sheet(path.name, content)  # Names the cause if it is damaged.
     run.warn(f"{path.name} was converted to .xlsx by LibreOffice. Some of its formatting may look different if saved.")
-    return f"{path.stem}.xlsx", as_xlsx(run, path.name, content)
+    return f"{path.stem}.xlsx", as_xlsx(run, path.name, content), password
 
 
 class OpenWorkbook:
@@ -43,8 +48,9 @@ class OpenWorkbook:
         self._content = content
         self._first_titles = {sheet: sheet.title for sheet in self._book.sheets}
         self._as_opened: dict[Sheet, tuple[Grid, Findings]] = {}
-        self._current: dict[Sheet, tuple[Grid, Findings]] = {}
+        self._current: dict[tuple[Sheet, bool], tuple[Grid, Findings]] = {}
         self._calculated: bytes | None = None
+        self._appenders: dict[Sheet, RowAppender] = {}
 
     @property
     def book(self) -> Book:
@@ -56,6 +62,16 @@ class OpenWorkbook:
         self._calculated = None
         return self._book
 
+    def append(self, run: Context, title: str, values: list[Value], answers: Mapping[str, str]) -> None:
+        sheet = self.edit().sheet(title)
+        if sheet not in self._appenders or not self._appenders[sheet].is_current():
+
+            def grid() -> Grid:
+                return stored_sheet(self._book.name, self._book.to_bytes(), sheet.title)[0]
+
+            self._appenders[sheet] = RowAppender(run, self._book, sheet, grid, answers)
+        self._appenders[sheet].append(run, values)
+
     def grid(self, run: Context, title: str) -> Grid:
         """A whole sheet, with the value of every formula."""
         self._book.sheet(title)
@@ -63,23 +79,28 @@ class OpenWorkbook:
 
     def value(self, run: Context, title: str, row: int, column: int) -> Value:
         sheet = self._book.sheet(title)
-        formula = sheet.formula_over(row, column)
+        formula = sheet.formula_over(row, column) or self._may_spill_into(sheet, row, column)
         if formula is None and ((row, column) in sheet.written or sheet not in self._first_titles):
             return native(sheet.written.get((row, column)))
         if formula is not None:
             self._book.settle()
-        if formula is None or has_value(formula.cell):
+        is_stored = formula is None or has_value(formula.cell)
+        if is_stored and not sheet.has_moved_cells:
             if sheet not in self._as_opened:
                 self._as_opened[sheet] = stored_sheet(self._book.name, self._content, self._first_titles[sheet])
             grid, findings = self._as_opened[sheet]
         else:
-            if sheet not in self._current:
-                self._current[sheet] = stored_sheet(self._book.name, self._with_values(run), sheet.title)
-            grid, findings = self._current[sheet]
-            if formula.area[:2] in findings.uncalculated:
+            if (sheet, is_stored) not in self._current:
+                content = self._book.to_bytes() if is_stored else self._with_values(run)
+                self._current[sheet, is_stored] = stored_sheet(self._book.name, content, sheet.title)
+            grid, findings = self._current[sheet, is_stored]
+            if formula is not None and formula.area[:2] in findings.uncalculated:
                 raise not_calculated(grid.name, [(row, column)])
         if error := findings.errors.get((row, column)):
-            run.warn(f"{address(row, column)} on the sheet “{sheet.title}” has the error {error}.")
+            raise DataError(
+                f"{address(row, column)} on the sheet “{sheet.title}” has the error {error}.",
+                fix="Correct the cell, or what its formula uses. IFERROR gives another value in place of an error.",
+            )
         return native(grid.rows[row][column]) if row < len(grid.rows) and column < len(grid.rows[row]) else None
 
     def contents(self, run: Context, title: str, area: Area) -> list[list[Value]]:
@@ -89,7 +110,7 @@ class OpenWorkbook:
 
         def content(row: int, column: int) -> Value:
             formula = found.get((row, column))
-            return formulas.as_shown(formula.text) if formula else self.value(run, title, row, column)
+            return typed_formulas.as_shown(formula.text) if formula else self.value(run, title, row, column)
 
         columns = range(area.left, area.right + 1)
         return [[content(row, column) for column in columns] for row in range(area.top, area.bottom + 1)]
@@ -101,6 +122,14 @@ class OpenWorkbook:
         cells = list(self._book.sheet(title).filled())
         columns = [column for _, column in cells]
         return Area(cells[-1][0], min(columns), cells[0][0], max(columns)) if cells else None
+
+    def _may_spill_into(self, sheet: Sheet, row: int, column: int) -> Formula | None:
+        """A formula that is still to be calculated, and might then fill this empty cell."""
+        if not self._book.package.related(self._book.package.main, "sheetMetadata") or sheet.is_filled(row, column):
+            return None
+        self._book.settle()
+        before = (f for (top, left), f in sheet.formulas.items() if top <= row and left <= column and f.is_dynamic)
+        return next((formula for formula in before if not has_value(formula.cell)), None)
 
     def _with_values(self, run: Context) -> bytes:
         if self._calculated is None:

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from tipeline.actions._tabular import dates
 from tipeline.actions._tabular.cells import as_text
-from tipeline.actions._tabular.changing import find_row, place_columns
+from tipeline.actions._tabular.changing import asker_for, confirm_addition, find_row, place_columns
 from tipeline.actions._tabular.conventions import conventions_of
 from tipeline.actions._tabular.delimited import ONE_COLUMN, named_delimiter, parse_delimited, raw_fields, split_lines
 from tipeline.actions._tabular.options import Options
 from tipeline.actions._tabular.reading import FoundTable, existing_table
+from tipeline.actions._tabular.typed_totals import TypedTotal, TypedTotals, written_like
 from tipeline.sdk import Context, DataError, Row, Value, display
 
 _FORMULA = re.compile(r"'*[=+@-].|[\t\r\n]+[=+@-]", re.DOTALL)
@@ -90,11 +91,16 @@ class DelimitedFile:
         self.table = existing_table(self._run, parse_delimited(path.name, text, options.delimiter), options)
         line_end = found[0] if (found := re.search("\r\n?|\n", text)) else "\r\n"
         self._dialect = _dialect_of(self.table, Dialect(line_end=line_end, escape_formulas=escape_formulas))
+        self._ask = asker_for(run, self.table, options)
+        self._totals = TypedTotals(self.table, self._ask)
+        self._totals.mark = "," if self._dialect.decimal_mark == "," else "."
 
     def append(self, names: Sequence[str], rows: list[Row]) -> None:
         """Under the last row of data, which is above any total or notes."""
         layout = self.table.layout
-        places = self._columns(names)
+        places = self._columns(names, are_new_rows=True) if rows else {}
+        cells = [{at: row.get(name) for name, at in places.items()} for row in rows] if layout.totals else []
+        self._set_totals(self._totals.after_adding(max([layout.header or 0, *layout.body[-1:]]), cells))
         by_place = {place: name for name, place in places.items()}
         width = max(len(self.table.grid.rows[layout.header or 0]), max(places.values(), default=0) + 1)
         last = self._span(max([layout.header or 0, *layout.body[-1:]])).stop - 1
@@ -108,18 +114,29 @@ class DelimitedFile:
 
     def update(self, key: Row, values: Row) -> None:
         row = find_row(self.table, key)
-        self._set(row, {place: values[name] for name, place in self._columns(list(values)).items()})
+        cells = {place: values[name] for name, place in self._columns(list(values)).items()}
+        self._set(row, cells)
+        self._set_totals(self._totals.after_changing(row, cells))
         self._save()
 
-    def _columns(self, names: Sequence[str]) -> dict[str, int]:
-        places, added = place_columns(self.table, names, self._run.warn)
+    def _columns(self, names: Sequence[str], *, are_new_rows: bool = False) -> dict[str, int]:
+        layout = self.table.layout
+        places, added = place_columns(self.table, names, self._ask)
+        if are_new_rows:
+            confirm_addition(self.table, places, added, self._ask)
         if added:
-            self._set(self.table.layout.header or 0, {places[name]: name for name in added})
-            for row in self.table.layout.body:
+            places |= {name: at for at, name in enumerate(added, max(self.table.positions.values()) + 1)}
+            self._set(layout.header or 0, {places[name]: name for name in added})
+            for row in (*layout.body, *layout.totals):
                 self._set(row, {places[name]: None for name in added})
         return places
 
-    def _set(self, row: int, values: dict[int, Value]) -> None:
+    def _set_totals(self, totals: list[TypedTotal]) -> None:
+        for total in totals:
+            text = written_like(self.table.grid.rows[total.row][total.column], total.value, self._totals.mark)
+            self._set(total.row, {total.column: text}, replace(self._dialect, escape_formulas=False))
+
+    def _set(self, row: int, values: dict[int, Value], dialect: Dialect | None = None) -> None:
         span = self._span(row)
         old = "".join(self._lines[span])
         record = old.rstrip("\r\n")
@@ -128,7 +145,7 @@ class DelimitedFile:
             fields = [self._dialect.field(self.table.grid.rows[row][0])] if "," in record else fields
         fields += [""] * (max(values, default=0) + 1 - len(fields))
         for place, value in values.items():
-            fields[place] = self._dialect.field(value)
+            fields[place] = (dialect or self._dialect).field(value)
         new = self._dialect.delimiter.join(fields) + old[len(record) :]
         self._lines[span] = [""] * (span.stop - span.start - 1) + [new]  # The other rows keep their line numbers.
 

@@ -1,34 +1,45 @@
 """Puts a table into a workbook that exists. Everything else in the file stays as it is."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
-from tipeline.actions._tabular.addresses import Area, address
-from tipeline.actions._tabular.cells import fitted_widths
-from tipeline.actions._tabular.changing import find_row, place_columns
-from tipeline.actions._tabular.grid import is_blank, listed
+from tipeline.actions._tabular.addresses import address
+from tipeline.actions._tabular.asking import Asker
+from tipeline.actions._tabular.changing import confirm_addition, resembling
+from tipeline.actions._tabular.formats.passwords import kept_password, locked, unlocked
+from tipeline.actions._tabular.grid import Grid, is_blank, listed
 from tipeline.actions._tabular.names import find_column, folded
+from tipeline.actions._tabular.new_workbook import AUTHOR, FIRST_SHEET
 from tipeline.actions._tabular.options import Options
-from tipeline.actions._tabular.reading import FoundTable, existing_table
+from tipeline.actions._tabular.sheet_table import SheetTable, find_sheet_table
 from tipeline.actions._tabular.sheets import stored_sheet
-from tipeline.actions._tabular.xlsx import formulas
+from tipeline.actions._tabular.table_editor import TableEditor
+from tipeline.actions._tabular.whole_sheet import write_sheet
 from tipeline.actions._tabular.xlsx.book import Book
 from tipeline.actions._tabular.xlsx.calculation import calculated, can_calculate
-from tipeline.actions._tabular.xlsx.package import add_child, is_xlsx
+from tipeline.actions._tabular.xlsx.package import is_xlsx
 from tipeline.actions._tabular.xlsx.sheet import Sheet
 from tipeline.actions._tabular.xlsx.titles import same_title
 from tipeline.sdk import Context, DataError, Row
 
+_MOST_SHEETS_OFFERED = 5
+_HEADING_ROWS = 30
 
-def save(run: Context, book: Book, path: Path, *, calculate: bool = True) -> None:
+
+def finished(run: Context, book: Book, path: Path, *, calculate: bool = True) -> bytes:
+    """The workbook as it is to be saved there."""
+    book.check_new_formulas()
     result = calculated(run, book) if calculate else book
     result = Book(book.name, result.to_bytes())  # The extension must not change the book that is still open.
     result.prepare_for(path)
-    if missing := result.uncalculated():
+    if calculate and (missing := result.uncalculated()):
         cells = listed([f"{sheet.title}!{address(*formula.area[:2])}" for sheet, formula in missing])
         advice = "" if can_calculate() else " With LibreOffice installed, this step would."
         run.warn(f"The formulas in {cells} have no value until Excel opens {path.name} and calculates them.{advice}")
-    run.files.write_bytes(path, result.to_bytes())
+    return result.to_bytes()
 
 
 class WorkbookFile:
@@ -37,154 +48,161 @@ class WorkbookFile:
         self._path = path
         self._options = options
         self._calculate = calculate
-        self._content = run.files.read_bytes(path)
+        stored = run.files.read_bytes(path)
+        self._content = unlocked(path.name, stored, options.password)
+        self._password = options.password if self._content == stored else kept_password(options.password)
         if not is_xlsx(path.name, self._content):
             raise DataError(
-                f"{path.name} is not in a format that can be changed without loss, or it has a password.",
+                f"{path.name} is not in a format that can be changed without loss.",
                 fix="Save it as .xlsx in Excel or LibreOffice, or write to another file.",
             )
         self._book = Book(path.name, self._content)
         self._book.prepare_for(path)
 
     def replace(self, names: Sequence[str], rows: list[Row]) -> None:
-        sheet = self._sheet()
-        if not self._options.sheet and len(self._book.sheets) > 1:
-            self._run.warn(f"No sheet was named, so the rows replace those of the first one, “{sheet.title}”.")
-        if sheet.package.related(sheet.part, "pivotTable"):
+        sheet = self._sheet(names, replacing=True)
+        if sheet.package.related(sheet.part, "pivotTable") and not sheet.tables:
             raise _cannot_keep(sheet, "a pivot table", "Write to the sheet that it takes its data from.")
-        formula_count = len(sheet.formulas)
-        if sheet.tables:
-            self._replace_excel_table(sheet, names, rows)
+        if any(sheet.filled()):
+            self._replace_filled(sheet, names, rows)
         else:
-            self._replace_cells(sheet, names, rows)
-        if lost := formula_count - len(sheet.formulas):
-            self._run.warn(f"The rows took the place of {lost:,} formulas on the sheet “{sheet.title}”.")
+            write_sheet(self._run, self._book, sheet, (), names, rows)
         self._save()
 
     def append(self, names: Sequence[str], rows: list[Row]) -> None:
-        sheet = self._sheet()
-        table = self._table(sheet) if any(sheet.filled()) else None
-        if table is None or not table.positions or table.layout.header is None:
-            self._replace_cells(sheet, names, rows)
+        sheet = self._sheet(names, replacing=False)
+        if not any(sheet.filled()):
+            write_sheet(self._run, self._book, sheet, (), names, rows)
         elif rows:
-            self._append_under(sheet, table, table.layout.header, names, rows)
+            editor = self._editor(sheet, names)
+            places, added = editor.columns(names)
+            confirm_addition(editor.table.found, places.keys() - set(added), added, editor.ask)
+            editor.append([{at: row.get(name) for name, at in places.items()} for row in rows])
         self._save()
 
     def update(self, key: Row, values: Row) -> None:
-        sheet = self._book.sheet(self._options.sheet)
-        table = self._table(sheet)
-        row = find_row(table, key)
-        for name, column in self._columns(sheet, table, list(values)).items():
-            if (row, column) in sheet.formulas:
-                self._run.warn(f"The formula in {address(row, column)} was replaced by a value.")
-            sheet.write(row, column, values[name])
+        self._editor(self._book.sheet(self._options.sheet), [*key, *values]).update(key, values)
         self._save()
 
     def _save(self) -> None:
-        save(self._run, self._book, self._path, calculate=self._calculate)
+        content = finished(self._run, self._book, self._path, calculate=self._calculate)
+        self._run.files.write_bytes(self._path, locked(content, self._password))
 
-    def _sheet(self) -> Sheet:
-        title = self._options.sheet
-        is_new = title and not any(same_title(title, other) for other in self._book.titles())
+    def _replace_filled(self, sheet: Sheet, names: Sequence[str], rows: list[Row]) -> None:
+        grid, user = self._grid(sheet), self._book.user_of(sheet, on_it=True)
+        is_bare = not (sheet.formulas or sheet.tables or user)
+        if is_bare and self._book.author() == AUTHOR and not any(map(is_blank, grid.rows[0])) and names:
+            write_sheet(self._run, self._book, sheet, grid.rows[0], names, rows)
+            return
+        table = find_sheet_table(self._run, sheet, grid, names, self._options)
+        headings = table.found.positions if table else {}
+        if table and rows:
+            rows = _without_double_total(sheet, table, rows)
+        is_plain = table is None or _is_all_there_is(table, grid)
+        fits = not names or any(find_column(name, headings) or resembling(name, headings) for name in names)
+        if table and fits and not (is_bare and is_plain and names):
+            editor = TableEditor(self._run, self._book, sheet, table, self._options)
+            places, _ = editor.columns(names)
+            editor.replace([{at: row.get(name) for name, at in places.items()} for row in rows])
+            return
+        if sheet.tables:
+            fix = f"Give rows with its columns ({', '.join(sheet.tables[0].columns)}), or write to another sheet."
+            raise _cannot_keep(sheet, f"the Excel table “{sheet.tables[0].name}”", fix)
+        if not (is_bare and is_plain):
+            loss = f"{user} uses its cells" if user else "it has a title, totals or notes"
+            if sheet.formulas:
+                loss = f"it has formulas in {listed([address(*cell) for cell in sheet.formulas])}"
+            message = (
+                f"The rows have none of the columns on the sheet “{sheet.title}” of {self._path.name}, and {loss}."
+            )
+            self._ask(grid)("whole sheet", message, {"replace": "Replace all that is on it"}, range(len(grid.rows)))
+        write_sheet(self._run, self._book, sheet, grid.rows[0] if grid.rows else (), names, rows)
+
+    def _sheet(self, names: Sequence[str], *, replacing: bool) -> Sheet:
+        title = self._options.sheet or self._unnamed_sheet(names, replacing)
+        is_new = not any(same_title(title, other) for other in self._book.titles())
         return self._book.add_sheet(title) if is_new else self._book.sheet(title)
 
-    def _table(self, sheet: Sheet) -> FoundTable:
+    def _unnamed_sheet(self, names: Sequence[str], replacing: bool) -> str:
+        """The first, if it is empty, or an earlier run wrote it, or its columns show that it is meant."""
+        book = self._book
+        first = book.sheet()
+        others = [sheet.title for sheet in book.sheets if sheet is not first and sheet.title in book.visible()]
+        is_own = book.author() == AUTHOR and first.title == FIRST_SHEET
+        if is_own or not (replacing or (others and names)) or not any(first.filled()):
+            return first.title
+        grid = stored_sheet(book.name, self._content, first.title)[0]
+        share = _share_of_columns(grid, names)
+        rivals = [_share_of_columns(stored_sheet(book.name, self._content, other)[0], names) for other in others]
+        is_ahead = share > max(rivals, default=0) or (
+            share == max(rivals, default=0) and not replacing and book.opens_on(first)
+        )
+        if is_ahead and share > (0.5 if replacing else 0):
+            return first.title
+        new = next(
+            title for number in count(1) if not any(same_title(title := f"Sheet{number}", t) for t in book.titles())
+        )
+        by_key = {str(number): title for number, title in enumerate([first.title, *others[:_MOST_SHEETS_OFFERED]], 1)}
+        choices = {key: f"{'Replace' if replacing else 'Add to'} “{title}”" for key, title in by_key.items()}
+        by_key["new"], choices["new"] = new, f"Add the sheet “{new}”"
+        fate = "replace what is on" if replacing else "be added to"
+        message = f"The step names no sheet, so its rows would {fate} “{first.title}” in {book.name}. Which is meant?"
+        ask = self._ask(grid)
+        return by_key[ask("sheet", message, choices, range(len(grid.rows)), lambda key: {"sheet": by_key[key]})]
+
+    def _editor(self, sheet: Sheet, names: Sequence[str]) -> TableEditor:
+        table = find_sheet_table(self._run, sheet, self._grid(sheet), names, self._options)
+        if table is None:
+            raise DataError(
+                f"The sheet “{sheet.title}” of {self._path.name} has no headings.",
+                fix="Give each column a heading, or set Header row.",
+            )
+        return TableEditor(self._run, self._book, sheet, table, self._options)
+
+    def _grid(self, sheet: Sheet) -> Grid:
         grid, findings = stored_sheet(self._path.name, self._content, sheet.title)
         if findings.uncalculated and self._calculate:
             grid, _ = stored_sheet(self._path.name, calculated(self._run, self._book).to_bytes(), sheet.title)
-        return existing_table(self._run, grid, self._options)
+        return grid
 
-    def _columns(self, sheet: Sheet, table: FoundTable, names: Sequence[str]) -> dict[str, int]:
-        places, added = place_columns(table, names, self._run.warn)
-        header = table.layout.header or 0
-        for name in added:
-            sheet.write(header, places[name], name, sheet.style(header, places[name] - 1))
-        return places
-
-    def _append_under(
-        self, sheet: Sheet, table: FoundTable, header: int, names: Sequence[str], rows: list[Row]
-    ) -> None:
-        last = max([header, *table.layout.body[-1:]])
-        below = table.grid.rows[last + 1 : last + 1 + len(rows)]
-        if in_the_way := [at for at, row in enumerate(below, last + 1) if not all(map(is_blank, row))]:
-            raise DataError(
-                f"{table.grid.name} has a total or notes on {table.grid.where(*in_the_way)}, where new rows belong.",
-                fix="Move that above the table or to another sheet.",
-            )
-        places = self._columns(sheet, table, names)
-        for excel_table in sheet.tables:
-            if excel_table.area.top == header and excel_table.area.bottom - excel_table.has_totals < last + len(rows):
-                excel_table.end_at(last + len(rows))
-        named = {column: name for name, column in places.items()}
-        for column in sorted({*table.positions.values(), *named}):
-            self._run.check()
-            style = sheet.style(last, column) if last > header else None
-            model = sheet.formulas.get((last, column)) if last > header else None
-            for at, row in enumerate(rows, last + 1):
-                value, kept = row.get(named.get(column, "")), sheet.style(at, column) or style
-                if value is None and (at, column) in sheet.formulas:
-                    continue
-                if value is None and model:
-                    sheet.write_formula(at, column, formulas.shifted(model.text, at - last, 0), kept)
-                else:
-                    sheet.write(at, column, value, kept)
-
-    def _replace_cells(self, sheet: Sheet, names: Sequence[str], rows: list[Row]) -> None:
-        address(len(rows), max(len(names) - 1, 0))  # Refuses a table that is larger than a sheet.
-        was_empty = not any(sheet.filled())
-        old = [] if was_empty else stored_sheet(self._path.name, self._content, sheet.title)[0].rows[:1]
-        headings = dict(enumerate(old[0] if old else ()))
-        sheet.reset()
-        _lay_out(sheet, fitted_widths(names, rows))
-        for column, name in enumerate(names):
-            self._run.check()
-            # The percent format of what used to be in this column would misrepresent another column's numbers.
-            same = was_empty or folded(headings.get(column, "")) == folded(name)
-            sheet.write(0, column, name, sheet.styles.bold(sheet.style(0, column) if same else 0))
-            self._fill(sheet, 1, column, [row.get(name) for row in rows], keep_styles=same)
-
-    def _replace_excel_table(self, sheet: Sheet, names: Sequence[str], rows: list[Row]) -> None:
-        table = sheet.tables[0]
-        columns = {find_column(name, table.columns): name for name in names}
-        if len(sheet.tables) > 1 or not table.has_headings or None in columns or len(columns) < len(names):
-            fix = f"Give rows with its columns ({', '.join(table.columns)}), or write to another sheet."
-            raise _cannot_keep(sheet, f"the Excel table “{table.name}”", fix)
-        top, left, bottom, right = table.area
-        end = top + max(len(rows), 1) + table.has_totals
-        if any(Area(bottom + 1, left, end, right).holds(*cell) for cell in sheet.filled()):
-            raise _cannot_keep(sheet, f"cells under the Excel table “{table.name}”", "Move them out of its way.")
-        table.end_at(end)
-        models = [sheet.formulas.get((top + 1, column)) for column in range(left, right + 1)]
-        sheet.clear(Area(top + 1, left, bottom - table.has_totals, right))
-        for column, (heading, model) in enumerate(zip(table.columns, models, strict=True), left):
-            self._run.check()
-            if heading in columns:
-                self._fill(sheet, top + 1, column, [row.get(columns[heading]) for row in rows], keep_styles=True)
-            elif model:
-                for down in range(max(len(rows), 1)):
-                    text = formulas.shifted(model.text, down, 0)
-                    sheet.write_formula(top + 1 + down, column, text, sheet.style(top + 1, column))
-
-    @staticmethod
-    def _fill(sheet: Sheet, top: int, column: int, values: list[object], *, keep_styles: bool) -> None:
-        first = sheet.style(top, column)
-        for row, value in enumerate(values, top):
-            sheet.write(row, column, value, (sheet.style(row, column) or first) if keep_styles else 0)
+    def _ask(self, grid: Grid) -> Asker:
+        return Asker(grid, self._run.ask, self._options.answers)
 
 
-def _lay_out(sheet: Sheet, widths: list[int]) -> None:
-    """A frozen heading and fitted widths, where the sheet has no view or widths of its own."""
-    root = sheet.package.edit(sheet.part)
-    data = next(root.iterfind("{*}sheetData"))
-    if widths and root.find("{*}cols") is None:
-        data.addprevious(columns := add_child(root, "cols"))
-        for number, width in enumerate(widths, 1):
-            add_child(columns, "col", min=str(number), max=str(number), width=str(width), customWidth="1")
-    if widths and root.find("{*}sheetViews") is None:
-        following = next(root.iterchildren("{*}sheetFormatPr", "{*}cols"))
-        following.addprevious(views := add_child(root, "sheetViews"))
-        view = add_child(views, "sheetView", workbookViewId="0")
-        add_child(view, "pane", ySplit="1", topLeftCell="A2", activePane="bottomLeft", state="frozen")
+def _share_of_columns(grid: Grid, names: Sequence[str]) -> float:
+    """How many of the names are headings, from 0 to 1."""
+    wanted = set(map(folded, names))
+    most = max((len(wanted.intersection(map(folded, row))) for row in grid.rows[:_HEADING_ROWS]), default=0)
+    return most / max(len(wanted), 1)
+
+
+def _is_all_there_is(table: SheetTable, grid: Grid) -> bool:
+    """Whether the sheet has no title, total or note, and nothing beside the table."""
+    filled = [row for row in grid.rows if not all(map(is_blank, row))]
+    beside = (cell for row in filled for cell in (*row[: table.data.left], *row[table.data.right + 1 :]))
+    return table.data.top == 1 and len(table.found.layout.body) + 1 == len(filled) and all(map(is_blank, beside))
+
+
+def _without_double_total(sheet: Sheet, table: SheetTable, rows: list[Row]) -> list[Row]:
+    """Rows that end in a total of their own replace a typed one, and give way to a formula."""
+    found, below = table.found, sorted(row for row in table.totals if row >= table.data.top)
+    if not below:
+        return rows
+    labels = {folded(cell) for row in below for cell in found.grid.rows[row] if type(cell) is str and cell.strip()}
+    numbers = [name for name, value in rows[-1].items() if type(value) in (int, float) and value]
+    sums = {name: math.fsum(row[name] for row in rows[:-1] if type(row.get(name)) in (int, float)) for name in numbers}
+    adds_up = bool(numbers) and all(math.isclose(rows[-1][name], sums[name], abs_tol=0.005) for name in numbers)
+    starts = {label[:5] for label in labels}  # "Total March" may have become "Total April".
+    texts = [folded(value) for value in rows[-1].values() if type(value) is str and value.strip()]
+    if not (labels.intersection(texts) or (adds_up and len(rows) > 2 and all(text[:5] in starts for text in texts))):
+        return rows
+    if any(row in below for row, _ in sheet.formulas):
+        return rows[:-1]
+    table.data = table.data._replace(bottom=below[-1])
+    table.end, table.totals = below[-1], table.totals - set(below)
+    layout = replace(found.layout, body=sorted({*found.layout.body, *below}), totals=sorted(table.totals))
+    table.found = replace(found, layout=layout)
+    return rows
 
 
 def _cannot_keep(sheet: Sheet, what: str, fix: str) -> DataError:

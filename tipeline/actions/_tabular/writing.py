@@ -1,10 +1,13 @@
 """The one writer: the file's extension chooses the format."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from tipeline.actions._tabular.flattening import flattened
+from tipeline.actions._tabular.formats.passwords import locked
 from tipeline.actions._tabular.loading import JSON_SUFFIXES, is_workbook
-from tipeline.actions._tabular.names import columns_named, columns_of
+from tipeline.actions._tabular.names import columns_named
 from tipeline.actions._tabular.options import Options
 from tipeline.actions._tabular.text_writing import DelimitedFile, delimited_text, encoded, new_dialect
 from tipeline.sdk import Context, DataError, Row, from_json, to_json, to_table
@@ -23,19 +26,21 @@ def write_table(
     escape_formulas: bool = True,
     calculate: bool = True,
 ) -> None:
-    suffix = _checked_suffix(path)
-    names = columns_named(options.columns, rows) or columns_of(rows)
+    suffix = _checked_suffix(path, options)
     exists = run.files.exists(path) and run.files.info(path).size > 0
     if suffix in JSON_SUFFIXES:
+        names = columns_named(options.columns, rows)
         chosen = [{name: row.get(name) for name in names} for row in rows] if options.columns else rows
         _write_json(run, path, chosen, append=append and exists)
-    elif suffix in WORKBOOK_SUFFIXES and exists:
+        return
+    names, rows = flattened(rows, options.columns)
+    if suffix in WORKBOOK_SUFFIXES and exists:
         from tipeline.actions._tabular.workbook_writing import WorkbookFile
 
-        workbook = WorkbookFile(run, path, Options(options.sheet, options.header_row), calculate=calculate)
+        workbook = WorkbookFile(run, path, replace(options, columns=()), calculate=calculate)
         (workbook.append if append else workbook.replace)(names, rows)
     elif suffix in WORKBOOK_SUFFIXES:
-        write_new_workbook(run, path, options.sheet or "Sheet1", names, rows)
+        write_new_workbook(run, path, options.sheet, names, rows, options.password)
     elif append and exists and (file := _delimited(run, path, options, escape_formulas)).table.positions:
         file.append(names, rows)
     else:
@@ -46,7 +51,7 @@ def write_table(
 
 
 def update_row(run: Context, path: Path, key: Row, values: Row, options: Options, *, calculate: bool = True) -> None:
-    suffix = _checked_suffix(path)
+    suffix = _checked_suffix(path, options)
     if suffix in JSON_SUFFIXES:
         raise DataError(f"A row of {path.name} cannot be changed in place.", fix="Read the table, and write it again.")
     if suffix in WORKBOOK_SUFFIXES:
@@ -57,34 +62,37 @@ def update_row(run: Context, path: Path, key: Row, values: Row, options: Options
         _delimited(run, path, options, True).update(key, values)
 
 
-def write_new_workbook(run: Context, path: Path, title: str, names: Sequence[str], rows: list[Row]) -> None:
-    from tipeline.actions._tabular.new_workbook import write_new
+def write_new_workbook(
+    run: Context, path: Path, title: str, names: Sequence[str], rows: list[Row], password: str = ""
+) -> None:
+    from tipeline.actions._tabular.new_workbook import FIRST_SHEET, write_new
 
     with run.files.writing(path) as real:
-        write_new(run, real, title, names, rows)
+        write_new(run, real, title or FIRST_SHEET, names, rows)
         if path.suffix.lower() != ".xlsx":
             from tipeline.actions._tabular.xlsx.book import Book
 
             book = Book(path.name, real.read_bytes())
             book.prepare_for(path)
             real.write_bytes(book.to_bytes())
+        if password:
+            real.write_bytes(locked(real.read_bytes(), password))
 
 
-def _checked_suffix(path: Path) -> str:
+def _checked_suffix(path: Path, options: Options) -> str:
     if path.suffix.lower() in _UNWRITABLE_SUFFIXES:
         raise DataError(
             f"A table cannot be written to a {path.suffix} file.", fix="End the name with .xlsx, .csv, .tsv or .json."
         )
+    if options.password and path.suffix.lower() not in WORKBOOK_SUFFIXES:
+        raise DataError(f"{path.name} cannot have a password.", fix="End the name with .xlsx, or leave Password empty.")
     return path.suffix.lower()
 
 
 def _delimited(run: Context, path: Path, options: Options, escape_formulas: bool) -> DelimitedFile:
     if is_workbook(run, path):
         raise DataError(f"{path.name} is a workbook, despite its name.", fix="Rename it to end with .xlsx.")
-    whole = Options(
-        header_row=options.header_row, locale=options.locale, delimiter=options.delimiter, encoding=options.encoding
-    )
-    return DelimitedFile(run, path, whole, escape_formulas=escape_formulas)
+    return DelimitedFile(run, path, replace(options, columns=()), escape_formulas=escape_formulas)
 
 
 def _write_json(run: Context, path: Path, rows: list[Row], *, append: bool) -> None:

@@ -4,6 +4,7 @@ from typing import Annotated, TypeAlias
 
 from tipeline.actions._tabular.addresses import Area, address, parse_area, parse_cell
 from tipeline.actions.spreadsheet.workbook import ColumnIndex, Index, Workbook, cell_help, range_help, sheet_help
+from tipeline.actions.table.fields import Answers, answers_help
 from tipeline.sdk import Context, Effect, Field, Value, action
 
 CellRef: TypeAlias = Annotated[str, Field(label="Cell")]
@@ -63,9 +64,9 @@ def set_cell_formula(workbook: Workbook, sheet: str, cell_ref: CellRef, formula:
         cell_ref: Such as B7.
         formula: With English names and commas, such as =ROUND(SUM(B2:B6),2).
     """
-    from tipeline.actions._tabular.xlsx.formulas import as_stored
+    from tipeline.actions._tabular.xlsx.typed_formulas import enter
 
-    workbook.sheet_to_change(sheet).write_formula(*parse_cell(cell_ref), as_stored(formula))
+    enter(formula, workbook.opened.edit(), workbook.sheet_to_change(sheet), parse_cell(cell_ref))
     return workbook
 
 
@@ -80,17 +81,14 @@ def get_cell_address(row: Index, col: ColumnIndex) -> str:
 @action(Effect.PURE, title="Add a row to a sheet", sentence="Add the row {values} to {sheet}",
         keywords="excel append bottom")  # fmt: skip
 @sheet_help
-def append_row(workbook: Workbook, sheet: str, values: list[Value]) -> Workbook:
-    """Writes values under the last filled row. An Excel table that ends there grows with it.
+@answers_help
+def append_row(run: Context, workbook: Workbook, sheet: str, values: list[Value], answers: Answers = None) -> Workbook:
+    """Writes values under the last row, above any total. Formulas are filled in, and sums and charts take it in.
 
     Args:
         values: The values, starting at column A.
     """
-    page, row = workbook.sheet_to_change(sheet), workbook.opened.row_count(sheet)
-    page.write_all([(row, column, value) for column, value in enumerate(values)])
-    for table in page.tables:
-        if table.area.bottom == row - 1 and table.area.left < len(values) and not table.has_totals:
-            table.end_at(row)
+    workbook.opened.append(run, sheet, values, answers or {})
     return workbook
 
 

@@ -3,20 +3,25 @@
 from typing import Annotated
 
 from tipeline.actions.spreadsheet.workbook import Workbook, workbook_help
-from tipeline.sdk import Context, Effect, Field, InputFile, OutputFile, Row, StepError, action
+from tipeline.actions.table.fields import Answers, answers_help
+from tipeline.sdk import Context, Effect, Field, InputFile, OutputFile, Row, Secret, StepError, action
 
 
 @action(Effect.READS, title="Open a workbook", sentence="Open the workbook {path}", result="workbook",
         keywords="excel xlsx load template")  # fmt: skip
-def open_(run: Context, path: InputFile) -> Workbook:
+@answers_help
+def open_(
+    run: Context, path: InputFile, password: Annotated[Secret, Field(advanced=True)] = "", answers: Answers = None
+) -> Workbook:
     """Opens a workbook, to read and change single cells. Changes stay in memory until it is saved.
 
     Args:
         path: An .xlsx or .xlsm file. Another kind of table file is converted, and can then be saved as .xlsx.
+        password: The password that opens the workbook. It is saved with that password too.
     """
     from tipeline.actions._tabular.open_workbook import load
 
-    return Workbook(*load(run, path))
+    return Workbook(*load(run, path, password, answers or {}))
 
 
 @action(Effect.FILES, title="Create a workbook", sentence="Create the workbook {path}", result="workbook",
@@ -29,7 +34,7 @@ def create(run: Context, path: OutputFile) -> Workbook:
     """
     from tipeline.actions._tabular.writing import write_new_workbook
 
-    write_new_workbook(run, path, "Sheet1", [], [])
+    write_new_workbook(run, path, "", [], [])
     return Workbook(path.name, run.files.read_bytes(path))
 
 
@@ -44,9 +49,11 @@ def save(
         path: The .xlsx or .xlsm file to write. It may be the one that was opened.
         calculate: Have LibreOffice, if installed, calculate the formulas that changes affect. This takes seconds.
     """
-    from tipeline.actions._tabular import workbook_writing
+    from tipeline.actions._tabular.formats.passwords import locked
+    from tipeline.actions._tabular.workbook_writing import finished
 
-    workbook_writing.save(run, workbook.opened.book, path, calculate=calculate)
+    content = finished(run, workbook.opened.book, path, calculate=calculate)
+    run.files.write_bytes(path, locked(content, workbook.password))
     return True
 
 

@@ -28,7 +28,7 @@ def add_sheet(workbook: Workbook, name: str) -> Workbook:
         keywords="excel remove tab")  # fmt: skip
 @workbook_help
 def delete_sheet(workbook: Workbook, name: str) -> Workbook:
-    """Deletes a sheet. It fails if a formula or chart elsewhere uses the sheet's cells.
+    """Deletes a sheet. It fails if anything elsewhere, such as a formula, chart or drop-down, uses the sheet's cells.
 
     Args:
         name: The sheet to delete.
@@ -41,7 +41,7 @@ def delete_sheet(workbook: Workbook, name: str) -> Workbook:
         keywords="excel tab title")  # fmt: skip
 @workbook_help
 def rename_sheet(workbook: Workbook, name: str, new_name: str) -> Workbook:
-    """Renames a sheet. The formulas and charts that use it follow.
+    """Renames a sheet. The formulas, charts, rules and links that use it follow.
 
     Args:
         name: The sheet to rename.
@@ -66,7 +66,7 @@ def to_json(run: Context, workbook: Workbook, sheet: str) -> list[Row]:
 @sheet_help
 def to_array(run: Context, workbook: Workbook, sheet: str) -> list[list[Value]]:
     """Gives a list of values for each row, starting at A1 and including the headings."""
-    from tipeline.actions._tabular.columns import native
+    from tipeline.actions._tabular.cell_values import native
 
     return [list(map(native, row)) for row in workbook.opened.grid(run, sheet).rows]
 

@@ -12,20 +12,22 @@ if TYPE_CHECKING:
 class Workbook(Handle, kind="workbook"):
     """Steps change it in place, so every variable that holds it sees the change."""
 
-    def __init__(self, name: str, content: bytes) -> None:
+    def __init__(self, name: str, content: bytes, password: str = "") -> None:
         from tipeline.actions._tabular.open_workbook import OpenWorkbook
 
         self.opened = OpenWorkbook(name, content)
+        self.password = password
 
     def sheet_to_change(self, title: str) -> "Sheet":
         return self.opened.edit().sheet(title)
 
     def state(self) -> Any:
-        return {"name": self.opened.book.name, "content": self.opened.book.to_bytes()}
+        state = {"name": self.opened.book.name, "content": self.opened.book.to_bytes()}
+        return state | {"password": self.password} if self.password else state
 
     @classmethod
     def from_state(cls, state: Any) -> Self:
-        return cls(state["name"], state["content"])
+        return cls(state["name"], state["content"], state.get("password", ""))
 
     def __str__(self) -> str:
         return f"[workbook {self.opened.book.name}]"

@@ -4,13 +4,23 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from tipeline.actions._help import with_help
-from tipeline.actions.table.fields import Columns, HeaderRow, Setting, Switch, file_help, rows_help
+from tipeline.actions.table.fields import (
+    Answers,
+    Columns,
+    HeaderRow,
+    Setting,
+    Switch,
+    answers_help,
+    file_help,
+    rows_help,
+)
 from tipeline.sdk import (
     Context,
     Effect,
     Field,
     InputFile,
     OutputFile,
+    Secret,
     Table,
     Value,
     action,
@@ -19,6 +29,7 @@ from tipeline.sdk import (
 _change_help = with_help(
     header_row="The number of the row that has the file's headings. When empty, it is found.",
     locale="Such as de-DE, for a CSV file with semicolons and decimal commas.",
+    password="The password that opens the workbook. It is saved with that password.",
     calculate="Have LibreOffice, if installed, calculate the formulas that the change affects. This takes seconds.",
 )
 
@@ -27,6 +38,7 @@ _change_help = with_help(
         keywords="excel xlsx csv tsv json spreadsheet sheet save export append report")  # fmt: skip
 @file_help
 @_change_help
+@answers_help
 @rows_help
 def write(
     run: Context,
@@ -41,19 +53,30 @@ def write(
     encoding: Setting = "",
     escape_formulas: Switch = True,
     calculate: Switch = True,
+    password: Annotated[Secret, Field(advanced=True)] = "",
+    answers: Answers = None,
 ) -> Path:
     """Writes rows to an Excel, CSV or JSON file. The other sheets, charts and macros of a workbook stay as they are.
 
     Args:
         path: The file to write. Its extension chooses the format: .xlsx, .xlsm, .csv, .tsv, .json or .jsonl.
-        mode: Replace what the file or sheet holds, or append the rows under those that are there.
+        mode: Replace the rows that the file or sheet holds, or append the rows under them, above any total.
         columns: The columns to write, in order. With them, a table without rows still gets its headings.
         escape_formulas: In a CSV file, put an apostrophe before text that a spreadsheet would run as a formula.
     """
     from tipeline.actions._tabular.options import Options
     from tipeline.actions._tabular.writing import write_table
 
-    options = Options(sheet, header_row, columns=columns or (), locale=locale, delimiter=delimiter, encoding=encoding)
+    options = Options(
+        sheet,
+        header_row,
+        columns=columns or (),
+        locale=locale,
+        delimiter=delimiter,
+        encoding=encoding,
+        password=password,
+        answers=answers or {},
+    )
     write_table(run, path, rows, options, append=mode == "append", escape_formulas=escape_formulas, calculate=calculate)
     return path
 
@@ -62,6 +85,7 @@ def write(
         keywords="excel csv change edit mark status sent done cell", everyday=True)  # fmt: skip
 @file_help
 @_change_help
+@answers_help
 def update(
     run: Context,
     path: Annotated[InputFile, Field(label="File")],
@@ -73,6 +97,8 @@ def update(
     delimiter: Setting = "",
     encoding: Setting = "",
     calculate: Switch = True,
+    password: Annotated[Secret, Field(advanced=True)] = "",
+    answers: Answers = None,
 ) -> Path:
     """Changes cells of one row in a workbook or CSV file, such as marking it "Sent". All else stays as it is.
 
@@ -84,6 +110,14 @@ def update(
     from tipeline.actions._tabular.options import Options
     from tipeline.actions._tabular.writing import update_row
 
-    options = Options(sheet, header_row, locale=locale, delimiter=delimiter, encoding=encoding)
+    options = Options(
+        sheet,
+        header_row,
+        locale=locale,
+        delimiter=delimiter,
+        encoding=encoding,
+        password=password,
+        answers=answers or {},
+    )
     update_row(run, path, key, values, options, calculate=calculate)
     return path

@@ -1,11 +1,11 @@
 """A workbook in memory: its sheets, and the promise that no formula keeps a value that is out of date."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import PurePath
 
 from lxml import etree
 
+from tipeline.actions._tabular.addresses import address
 from tipeline.actions._tabular.xlsx import formulas
 from tipeline.actions._tabular.xlsx.dependents import Dependents
 from tipeline.actions._tabular.xlsx.package import (
@@ -15,23 +15,23 @@ from tipeline.actions._tabular.xlsx.package import (
     Element,
     Package,
     add_child,
+    add_in_order,
     detach,
     sheet_named,
 )
+from tipeline.actions._tabular.xlsx.references import Reference, pivot_sources, references
 from tipeline.actions._tabular.xlsx.scanning import CLOCK, asks_for_calculation, has_value
 from tipeline.actions._tabular.xlsx.sheet import Formula, Sheet
 from tipeline.actions._tabular.xlsx.styles import Styles
-from tipeline.actions._tabular.xlsx.titles import check_title, same_title
+from tipeline.actions._tabular.xlsx.titles import check_title
 from tipeline.sdk import DataError
 
 _CONTENT_TYPES = {
     ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml",
     ".xlsm": "application/vnd.ms-excel.sheet.macroEnabled.main+xml",
 }
-_FORMULA_TAGS = ("f", "formula", "formula1", "formula2", "definedName", "calculatedColumnFormula", "totalsRowFormula")
-_PARTS_WITH_REFERENCES = re.compile(r"(workbook|sheets/[^/]+|charts/chart[^/]+|tables/[^/]+|Definition\d*)\.xml$")
-_AFTER_CALCULATION_SETTINGS = (
-    "oleSize customWorkbookViews pivotCaches smartTagPr smartTagTypes webPublishing fileRecoveryPr "
+_FROM_CALCULATION_SETTINGS = (
+    "calcPr oleSize customWorkbookViews pivotCaches smartTagPr smartTagTypes webPublishing fileRecoveryPr "
     "webPublishObjects extLst"
 )
 
@@ -52,10 +52,21 @@ class Book:
     def titles(self) -> list[str]:
         return list(self.package.sheet_parts())
 
+    def author(self) -> str:
+        parts = [part for part in self.package.related("", "core-properties") if part in self.package.parts()]
+        return self.package.tree(parts[0]).findtext("{*}creator", "") if parts else ""
+
+    def opens_on(self, sheet: Sheet) -> bool:
+        view = self.package.tree(self.package.main).find("{*}bookViews/{*}workbookView")
+        return self.titles().index(sheet.title) == (0 if view is None else int(view.get("activeTab", 0)))
+
+    def has_macros(self) -> bool:
+        return bool(self.package.related(self.package.main, "vbaProject"))
+
     def sheet(self, title: str = "") -> Sheet:
         """The first visible one, unless one is named."""
         sheets = {sheet.title: sheet for sheet in self.sheets}
-        return sheets[sheet_named(title or next((t for t in self._visible() if t in sheets), ""), sheets, self.name)]
+        return sheets[sheet_named(title or next((t for t in self.visible() if t in sheets), ""), sheets, self.name)]
 
     def add_sheet(self, title: str) -> Sheet:
         check_title(title, self.titles())
@@ -74,34 +85,29 @@ class Book:
         """Formulas, names, charts, links and pivot tables follow."""
         sheet = self.sheet(title)
         check_title(new_title, [other for other in self.titles() if other != sheet.title])
-        for part, element, attribute in list(self._references(sheet.title)):
-            self.package.edit(part)
-            if attribute is None:
-                element.text = formulas.renamed(element.text or "", sheet.title, new_title)
-            else:
-                old = element.get(attribute, "")
-                element.set(
-                    attribute, new_title if attribute == "sheet" else formulas.renamed(old, sheet.title, new_title)
-                )
-        for _, formula in self.formulas():
-            formula.text = formulas.renamed(formula.text, sheet.title, new_title)
+        for reference in self.references():
+            if formulas.mentions(reference.text, sheet.title):
+                reference.change(formulas.renamed(reference.text, sheet.title, new_title))
+        for other, formula in self.formulas():
+            if formulas.mentions(formula.text, sheet.title):
+                other.reword(formula, formulas.renamed(formula.text, sheet.title, new_title))
         self.package.edit(self.package.main)
         self._entries()[self.titles().index(sheet.title)].set("name", new_title)
         sheet.title = new_title
-        self.expire([found for found in self.formulas() if "INDIRECT(" in found[1].text.upper()])
+        self.expire([(s, f) for s, f in self.formulas() if "INDIRECT(" in f.text.upper() or "CELL(" in f.text.upper()])
 
     def delete_sheet(self, title: str) -> None:
         sheet = self.sheet(title)
-        if self._visible() == [sheet.title]:
+        if self.visible() == [sheet.title]:
             raise DataError(f"“{sheet.title}” is the only visible sheet of {self.name}.", fix="Add another one first.")
         self.settle()
         index = self.titles().index(sheet.title)
-        names = [
-            name
-            for name in self.package.tree(self.package.main).iter("{*}definedName")
-            if name.get("localSheetId") == str(index) or formulas.mentions(name.text or "", sheet.title)
-        ]
-        self._check_unused(sheet, names)
+        names = self._names_of(sheet)
+        if user := self.user_of(sheet):
+            raise DataError(
+                f"The sheet “{sheet.title}” cannot be deleted, because {user} uses its cells.",
+                fix="Remove what refers to it first, or clear its cells instead.",
+            )
         root = self.package.edit(self.package.main)
         for element in (*names, self._entries()[index]):
             detach(element)
@@ -113,12 +119,32 @@ class Book:
             name.set("localSheetId", str(place - (place > index)))
         for view in root.iter("{*}workbookView"):
             active = int(view.get("activeTab", 0))
-            shown = self.titles().index(self._visible()[0]) if active == index else active - (active > index)
+            shown = self.titles().index(self.visible()[0]) if active == index else active - (active > index)
             view.attrib.update({"activeTab": str(shown), "firstSheet": "0"})
         self.package.remove(sheet.part)
         self.sheets.remove(sheet)
         self._ask_excel_to_calculate()
         self.expire(self.dependents([]))  # Those that can reach any cell, such as a sum across sheets.
+
+    def user_of(self, sheet: Sheet, *, on_it: bool = False) -> str | None:
+        """Something elsewhere that uses a sheet's cells, directly or by a name, in words. `on_it` adds its charts."""
+        names, own = self._names_of(sheet), self.package.reachable(sheet.part)
+        words = _words_for(sheet, names)
+
+        def uses(text: str) -> bool:
+            return formulas.mentions(text, sheet.title) or bool(words and words & formulas.words(text))
+
+        for other, formula in self.formulas():
+            if other is not sheet and uses(formula.text):
+                return f"the formula in {other.title}!{address(*formula.area[:2])}"
+        for each in self.references():
+            is_own = each.home == sheet.title or each.part in own
+            if (on_it or not is_own) and each.element not in names and uses(each.text):
+                return each.described()
+        return None
+
+    def references(self) -> list[Reference]:
+        return list(references(self.package))
 
     def formulas(self) -> list[tuple[Sheet, Formula]]:
         return [(sheet, formula) for sheet in self.sheets for formula in sheet.formulas.values()]
@@ -131,34 +157,52 @@ class Book:
         return [(sheet, formula) for sheet, formula in self.formulas() if CLOCK.search(formula.text.encode())]
 
     def dependents(self, cells: Iterable[tuple[Sheet, int, int]]) -> list[tuple[Sheet, Formula]]:
+        return Dependents(self.sheets, self.defined_names()).of(cells)
+
+    def defined_names(self) -> dict[str, list[str]]:
+        """What each name, in small letters, stands for. Sheets may each have their own meaning for it."""
         names: dict[str, list[str]] = {}
         for name in self.package.tree(self.package.main).iter("{*}definedName"):
             names.setdefault(name.get("name", "").casefold(), []).append(name.text or "")
-        return Dependents(self.sheets, names).of(cells)
+        return names
 
     def expire(self, stale: list[tuple[Sheet, Formula]]) -> None:
         """Take away the values of these formulas. Those that depend on them follow at the next `settle`."""
         for sheet, formula in stale:
             sheet.changed.update(formula.area.cells())
-        self._blank(stale)
+        self.blank(stale)
 
     def settle(self) -> None:
         """Take away every stored value that the changes so far have put in doubt."""
         changed = [sheet for sheet in self.sheets if sheet.changed]
         if self._distrusted:
-            self._blank(self.formulas())
+            self.blank(self.formulas())
         elif changed:
-            self._blank(self.dependents((sheet, *cell) for sheet in changed for cell in sheet.changed))
+            self.blank(self.dependents((sheet, *cell) for sheet in changed for cell in sheet.changed))
         if changed or self._distrusted:
             self._ask_excel_to_calculate()
         self._distrusted = False
         for sheet in changed:
+            self._have_pivots_refreshed(sheet)
             sheet.update_extent()
             sheet.changed.clear()
 
     def to_bytes(self) -> bytes:
         self.settle()
         return self.package.to_bytes()
+
+    def check_new_formulas(self) -> None:
+        """A formula may be set before the sheet that it uses is added, but not be saved without it."""
+        titles = {title.casefold() for title in self.titles()}
+        for sheet, formula in self.formulas():
+            if "!" in formula.text and formula.area[:2] in sheet.written:
+                named = (name for token in formulas.tokens(formula.text) for name in formulas.sheets_in(token))
+                if missing := next((n for n in named if n.casefold() not in titles and "[" not in n), None):
+                    raise DataError(
+                        f"The formula in {sheet.title}!{address(*formula.area[:2])} uses the sheet “{missing}”, "
+                        f"which {self.name} does not have.",
+                        fix="Correct the name, or add that sheet before saving.",
+                    )
 
     def prepare_for(self, path: PurePath) -> None:
         """Refuses a file that would lose something. Excel also rejects one whose content and extension disagree."""
@@ -168,7 +212,7 @@ class Book:
                 f"A workbook cannot be saved as {path.name}.",
                 fix="End the name with .xlsx or .xlsm. For CSV, use “Write a table”.",
             )
-        if suffix == ".xlsx" and self.package.related(self.package.main, "vbaProject"):
+        if suffix == ".xlsx" and self.has_macros():
             raise DataError(f"{self.name} has macros, which {path.name} cannot hold.", fix="End the name with .xlsm.")
         if self.package.related("", "origin"):
             raise DataError(
@@ -181,7 +225,7 @@ class Book:
                 self.package.edit(CONTENT_TYPES)
                 entry.set("ContentType", _CONTENT_TYPES[suffix])
 
-    def _blank(self, stale: list[tuple[Sheet, Formula]]) -> None:
+    def blank(self, stale: list[tuple[Sheet, Formula]]) -> None:
         for sheet, formula in stale:
             for row, column in formula.area.cells():
                 sheet.store(row, column, None, None)
@@ -193,51 +237,38 @@ class Book:
         root = self.package.edit(self.package.main)
         settings = root.find("{*}calcPr")
         if settings is None:
-            following = next(root.iterchildren(*(f"{{*}}{tag}" for tag in _AFTER_CALCULATION_SETTINGS.split())), None)
-            settings = add_child(root, "calcPr")
-            if following is not None:
-                following.addprevious(settings)
+            settings = add_in_order(root, "calcPr", _FROM_CALCULATION_SETTINGS)
         settings.set("calcId", "0")
         for warning in ("fullCalcOnLoad", "calcCompleted", "calcOnSave"):  # Every value that is left can be trusted.
             settings.attrib.pop(warning, None)
 
-    def _check_unused(self, sheet: Sheet, names: list[Element]) -> None:
-        own = self.package.reachable(sheet.part)
-        users = [
-            p
-            for p, element, how in self._references(sheet.title)
-            if p not in own and element not in names and how != "location"
-        ]
-        words = {n.get("name", "").casefold() for n in names if n.get("localSheetId") is None}
-        words |= {table.name.casefold() for table in sheet.tables}
-        users += [
-            other.part
-            for other, formula in (self.formulas() if words else ())
-            if other is not sheet
-            and any((t["name"] or t["table"] or "").casefold() in words for t in formulas.tokens(formula.text))
-        ]
-        if users:
-            user = next((f"the sheet “{s.title}”" for s in self.sheets if s.part == users[0]), "a chart or pivot table")
-            raise DataError(
-                f"The sheet “{sheet.title}” cannot be deleted, because {user} uses its cells.",
-                fix="Remove what refers to it first, or clear its cells instead.",
-            )
+    def _have_pivots_refreshed(self, sheet: Sheet) -> None:
+        """A pivot table keeps a copy of its data, which only Excel can renew."""
+        for source in pivot_sources(self.package):
+            words = _words_for(sheet, self._names_of(sheet))
+            if formulas.mentions(source.text, sheet.title) or source.text.casefold() in words:
+                self.package.edit(source.part).set("refreshOnLoad", "1")
 
-    def _references(self, title: str) -> Iterator[tuple[str, Element, str | None]]:
-        """Each place that names a sheet: its part, its element, and the attribute unless it is the text."""
-        for part in filter(_PARTS_WITH_REFERENCES.search, self.package.parts()):
-            tree = self.package.tree(part)
-            for element in tree.iter(*(f"{{*}}{tag}" for tag in _FORMULA_TAGS)):
-                if formulas.mentions(element.text or "", title):
-                    yield part, element, None
-            for element in tree.iter("{*}hyperlink", "{*}worksheetSource"):
-                if formulas.mentions(element.get("location", ""), title):
-                    yield part, element, "location"
-                elif same_title(element.get("sheet", ""), title):
-                    yield part, element, "sheet"
+    def _names_of(self, sheet: Sheet) -> list[Element]:
+        """The defined names that mean nothing without the sheet."""
+        index = str(self.titles().index(sheet.title))
+        names = list(self.package.tree(self.package.main).iter("{*}definedName"))
+        found = [n for n in names if n.get("localSheetId") == index or formulas.mentions(n.text or "", sheet.title)]
+        while True:
+            words = _words_for(sheet, found)
+            more = [name for name in names if name not in found and words & formulas.words(name.text or "")]
+            if not more:
+                return found
+            found += more
 
     def _entries(self) -> list[Element]:
         return self.package.tree(self.package.main).findall("{*}sheets/{*}sheet")
 
-    def _visible(self) -> list[str]:
+    def visible(self) -> list[str]:
         return [entry.get("name", "") for entry in self._entries() if entry.get("state", "visible") == "visible"]
+
+
+def _words_for(sheet: Sheet, names: list[Element]) -> set[str]:
+    """By which other sheets can reach a sheet without naming it."""
+    shared = {name.get("name", "").casefold() for name in names if name.get("localSheetId") is None}
+    return shared | {table.name.casefold() for table in sheet.tables}

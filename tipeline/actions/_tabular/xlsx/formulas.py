@@ -1,13 +1,12 @@
 """As much of the formula language as editing needs: what a formula refers to, and how to move or rename that."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from tipeline.actions._tabular.addresses import column_number, letters
-from tipeline.sdk import DataError
+from tipeline.actions._tabular.addresses import Area, column_number, find_area, letters
 
 _CELL = r"\$?[A-Z]{1,3}\$?\d+"
-_TOKEN = re.compile(
+TOKEN = re.compile(
     rf"""
     (?P<text>"(?:[^"]|"")*+")
     | (?:(?P<sheet>'(?:[^']|'')++'|(?:\[\d+\])?[\w.]++(?::[\w.]++)?|\[\d+\])!)?
@@ -22,18 +21,12 @@ _TOKEN = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _COORDINATE = re.compile(r"(\$?)([A-Za-z]+|\d+)")
-
-# A file must mark the functions that came after Excel 2007, or Excel shows #NAME? for them.
-_NEWER = (
-    "CONCAT DAYS IFNA IFS ISOWEEKNUM MAXIFS MINIFS NUMBERVALUE RANK.AVG RANK.EQ SEQUENCE SORTBY STDEV.P STDEV.S SWITCH "
-    "TEXTAFTER TEXTBEFORE TEXTJOIN TEXTSPLIT UNIQUE VAR.P VAR.S XLOOKUP XMATCH XOR CEILING.MATH FLOOR.MATH MODE.SNGL "
-    "PERCENTILE.EXC PERCENTILE.INC QUARTILE.EXC QUARTILE.INC UNICHAR UNICODE ISFORMULA FORMULATEXT"
-)
-_PREFIXES = dict.fromkeys(_NEWER.split(), "_xlfn.") | dict.fromkeys(("FILTER", "SORT"), "_xlfn._xlws.")
+_ROW = re.compile(r"\d+")
+_READS_TEXT_AS_CELLS = re.compile(r"\b(INDIRECT|HYPERLINK)\(", re.IGNORECASE)
 
 
 def tokens(formula: str) -> Iterator[re.Match[str]]:
-    return _TOKEN.finditer(formula)
+    return TOKEN.finditer(formula)
 
 
 def sheets_in(token: re.Match[str]) -> list[str]:
@@ -55,48 +48,75 @@ def shifted(formula: str, down: int, right: int) -> str:
         area = token["area"]
         return token[0].removesuffix(area) + _COORDINATE.sub(move, area) if area else token[0]
 
-    return _TOKEN.sub(shift, formula)
+    return TOKEN.sub(shift, formula)
+
+
+def continued(above: str, formula: str, down: int) -> str:
+    """The formula for a row further down. A cell that the row above uses too was meant to stay, with or without $."""
+    if pattern(above) != pattern(formula):
+        return shifted(formula, down, 0)
+    earlier = iter([row for token in tokens(above) for row in _ROW.findall(token["area"] or "")])
+
+    def next_row(row: re.Match[str]) -> str:
+        stays = next(earlier) == row[0] or row.string[: row.start()].endswith("$")
+        return row[0] if stays else str(max(int(row[0]) + down, 1))
+
+    return with_areas(formula, lambda token: _ROW.sub(next_row, token["area"]))
+
+
+def pattern(formula: str) -> str:
+    """What the formulas of a column have in common."""
+    return with_areas(formula, lambda token: _ROW.sub("", token["area"]))
+
+
+def with_areas(formula: str, change: Callable[[re.Match[str]], str]) -> str:
+    return TOKEN.sub(lambda t: t[0].removesuffix(t["area"]) + change(t) if t["area"] else t[0], formula)
+
+
+def with_rows(written: str, top: int, bottom: int) -> str:
+    """A reference such as $B$2:$B$9 to other rows. That to one cell becomes a range if need be."""
+    start, colon, end = written.partition(":")
+    first = _ROW.sub(str(top + 1), start)
+    return f"{first}:{_ROW.sub(str(bottom + 1), end or start)}" if colon or top != bottom else first
+
+
+def areas_on(formula: str, sheet: str) -> list[Area]:
+    """What a formula uses of the sheet that it is on."""
+    own = (t for t in tokens(formula) if t["area"] and [n.casefold() for n in sheets_in(t)] in ([], [sheet.casefold()]))
+    return [area for token in own if (area := find_area(token["area"]))]
+
+
+def words(formula: str) -> set[str]:
+    """The names and Excel tables that it uses, in small letters."""
+    texts = (formula, *quoted_references(formula))
+    found = (token["name"] or token["table"] or token["function"] for text in texts for token in tokens(text))
+    return {word.casefold() for word in found if word}
+
+
+def quoted_references(formula: str) -> list[str]:
+    """Such as Lists!A1 in INDIRECT("Lists!A1")."""
+    if not _READS_TEXT_AS_CELLS.search(formula):
+        return []
+    return [token["text"][1:-1].replace('""', '"') for token in tokens(formula) if token["text"]]
 
 
 def mentions(formula: str, sheet: str) -> bool:
-    return any(name.casefold() == sheet.casefold() for token in tokens(formula) for name in sheets_in(token))
+    return "!" in formula and renamed(formula, sheet, sheet + "'") != formula
 
 
 def renamed(formula: str, old: str, new: str) -> str:
+    in_texts = _READS_TEXT_AS_CELLS.search(formula) is not None
+    spellings = "|".join(map(re.escape, (old, _quoted([old]))))
+
     def rename(token: re.Match[str]) -> str:
+        if token["text"] and in_texts:
+            name = _quoted([new]).replace('"', '""')
+            return re.sub(rf'(?i)^("#?)(?:{spellings})!', lambda start: f"{start[1]}{name}!", token[0])
         names = [new if name.casefold() == old.casefold() else name for name in sheets_in(token)]
-        if names == sheets_in(token):
-            return token[0]
-        return "'" + ":".join(names).replace("'", "''") + "'" + token[0].removeprefix(token["sheet"])
+        return token[0] if names == sheets_in(token) else _quoted(names) + token[0].removeprefix(token["sheet"])
 
-    return _TOKEN.sub(rename, formula)
+    return TOKEN.sub(rename, formula)
 
 
-def as_stored(typed: str) -> str:
-    """A formula as a file holds it. One that is malformed would make Excel call the whole file damaged."""
-    formula = typed.strip().removeprefix("=").strip()
-    signs = re.sub(r"\{[^{}]*\}", "0", _TOKEN.sub(lambda token: "(" if token["function"] else "0", formula))
-    if ";" in signs:
-        raise DataError(
-            f"The formula “{typed}” has a semicolon.",
-            fix="Write it the English way, which Excel then translates: =ROUND(A1*1.5,2).",
-        )
-    while (flatter := re.sub(r"\([0,+\-*/^&<>=%\s]*\)", "0", signs)) != signs:
-        signs = flatter
-    if (
-        not re.fullmatch(r"[0+\-*/^&<>=%\s]*[0%]", signs)
-        or re.search("[\0-\x08\x0b-\x1f]", formula)
-        or len(formula) > 8192
-    ):
-        raise DataError(f"“{typed}” is not a complete formula.", fix="Check its brackets and quotation marks.")
-
-    def spell(token: re.Match[str]) -> str:
-        if token["function"] and not token["sheet"] and not token["function"].startswith("_xl"):
-            return _PREFIXES.get(token["function"].upper(), "") + token[0].upper()
-        return token[0].removesuffix(token["area"]) + token["area"].upper() if token["area"] else token[0]
-
-    return _TOKEN.sub(spell, formula)
-
-
-def as_shown(stored: str) -> str:
-    return "=" + _TOKEN.sub(lambda token: token[0] if token["text"] else re.sub(r"_xl\w\w\.", "", token[0]), stored)
+def _quoted(sheets: list[str]) -> str:
+    return "'" + ":".join(sheets).replace("'", "''") + "'"

@@ -54,6 +54,16 @@ def add_child(parent: Element, tag: str, /, **attributes: str) -> Element:
     return etree.SubElement(parent, etree.QName(etree.QName(parent).namespace, tag), attributes)
 
 
+def add_in_order(parent: Element, tag: str, order: str) -> Element:
+    """A new child, before those that the schema has after it. `order` names them all."""
+    later = order.split()[order.split().index(tag) + 1 :]
+    following = next((child for child in parent.iterchildren("{*}*") if etree.QName(child).localname in later), None)
+    child = add_child(parent, tag)
+    if following is not None:
+        following.addprevious(child)
+    return child
+
+
 def detach(element: Element) -> None:
     if (parent := element.getparent()) is not None:
         parent.remove(element)
@@ -67,6 +77,7 @@ class Package:
         self._members = dict.fromkeys(self._archive.namelist())
         self._trees: dict[str, Element] = {}
         self._changed: set[str] = set()
+        self._searched: dict[tuple[str, bytes], bool] = {}
 
     @cached_property
     def main(self) -> str:
@@ -110,6 +121,12 @@ class Package:
                 raise damaged(self.name, error) from error
         return self._trees[part]
 
+    def may_hold(self, part: str, text: bytes) -> bool:
+        """Spares the parsing of a large part in which there is nothing to find."""
+        if (part, text) not in self._searched and part not in self._trees:
+            self._searched[part, text] = text in self.read(part)
+        return part in self._trees or self._searched[part, text]
+
     def edit(self, part: str) -> Element:
         tree = self.tree(part)
         self._changed.add(part)
@@ -117,12 +134,12 @@ class Package:
 
     def links(self, part: str) -> list[tuple[Element, str]]:
         """A part's relationships within the file, each with the part that it leads to."""
-        if _links_part(part) not in self._members:
+        if links_part(part) not in self._members:
             return []
         return [
             (link, self._spelled(posixpath.join("/", posixpath.dirname(part), link.get("Target", ""))))
-            for link in self.tree(_links_part(part)).iterfind("{*}Relationship")
-            if link.get("TargetMode") != "External"
+            for link in self.tree(links_part(part)).iterfind("{*}Relationship")
+            if link.get("TargetMode") != "External" and not link.get("Target", "").startswith("#")
         ]
 
     def related(self, part: str, kind: str) -> list[str]:
@@ -135,7 +152,7 @@ class Package:
         self._changed.add(part)
         content_type = f"application/vnd.openxmlformats-officedocument.spreadsheetml.{kind}+xml"
         add_child(self.edit(CONTENT_TYPES), "Override", PartName=f"/{part}", ContentType=content_type)
-        links = self.edit(_links_part(self.main))
+        links = self.edit(links_part(self.main))
         identifier = _unused("rId{}", {link.get("Id", "") for link in links})
         target = posixpath.relpath(f"/{part}", f"/{posixpath.dirname(self.main)}")
         add_child(links, "Relationship", Id=identifier, Type=f"{RELATIONS}/{kind}", Target=target)
@@ -146,9 +163,9 @@ class Package:
         before = self.reachable()
         for link, target in self.links(self.main):
             if target == part:
-                self.edit(_links_part(self.main)).remove(link)
+                self.edit(links_part(self.main)).remove(link)
         gone = before - self.reachable()
-        for name in (*gone, *map(_links_part, gone)):
+        for name in (*gone, *map(links_part, gone)):
             self._members.pop(name, None)
             self._trees.pop(name, None)
         for entry in list(self.edit(CONTENT_TYPES)):
@@ -165,11 +182,14 @@ class Package:
                 archive.writestr(zipfile.ZipInfo(part), self.read(part), zipfile.ZIP_DEFLATED, compresslevel=3)
         return buffer.getvalue()
 
-    def reachable(self, start: str = "") -> set[str]:
-        """A part, and all that its links lead to."""
+    def reachable(self, start: str = "", kinds: Collection[str] = ()) -> set[str]:
+        """A part, and all that its links lead to: any, or those of these kinds."""
         found, waiting = {start}, [start]
         while waiting:
-            targets = {target for _, target in self.links(waiting.pop())} - found
+            links = self.links(waiting.pop())
+            targets = {
+                to for link, to in links if not kinds or link.get("Type", "").rpartition("/")[2] in kinds
+            } - found
             found |= targets
             waiting += targets
         return found
@@ -195,7 +215,7 @@ def _archive(name: str, content: bytes) -> zipfile.ZipFile:
     return archive
 
 
-def _links_part(part: str) -> str:
+def links_part(part: str) -> str:
     folder, name = posixpath.split(part)
     return posixpath.join(folder, "_rels", f"{name}.rels")
 

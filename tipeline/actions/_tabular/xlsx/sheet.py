@@ -1,7 +1,6 @@
 """The cells of one sheet, changed within its XML."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -13,6 +12,7 @@ from tipeline.actions._tabular.addresses import Area, address, find_area, parse_
 from tipeline.actions._tabular.cells import serial, storable
 from tipeline.actions._tabular.xlsx import formulas
 from tipeline.actions._tabular.xlsx.package import Element, Package, damaged, detach
+from tipeline.actions._tabular.xlsx.rows import Rows
 from tipeline.actions._tabular.xlsx.scanning import formula_cells, has_value, position
 from tipeline.actions._tabular.xlsx.styles import Styles
 from tipeline.actions._tabular.xlsx.tables import ExcelTable
@@ -29,6 +29,28 @@ class Formula:
     area: Area
     """The cells that it fills: more than its own only for an array formula."""
 
+    @property
+    def element(self) -> Element:
+        return next(self.cell.iterfind("{*}f"))
+
+    @property
+    def is_array(self) -> bool:
+        return self.element.get("t") == "array"
+
+    @property
+    def is_dynamic(self) -> bool:
+        """Whether it fills as many cells as its result needs."""
+        return "cm" in self.cell.attrib
+
+    @property
+    def is_block(self) -> bool:
+        return self.area[:2] != self.area[2:]
+
+    @cached_property
+    def lowest_row(self) -> int:
+        """No reference of it goes further down. Only for passing over formulas quickly."""
+        return max(map(int, re.findall(r"[0-9]{1,7}", self.text)), default=0) - 1
+
 
 class Sheet:
     def __init__(self, package: Package, styles: Styles, title: str, part: str) -> None:
@@ -40,8 +62,9 @@ class Sheet:
         """What was put into cells since the file was opened."""
         self.changed: set[tuple[int, int]] = set()
         """The cells whose effect on formulas is still to be worked out."""
-        self._cells: dict[int, dict[int, Element]] = {}
-        self._was_reset = False
+        self.recent: set[tuple[int, int]] = set()
+        """The cells written since a row was last appended."""
+        self.has_moved_cells = False
 
     @cached_property
     def formulas(self) -> dict[tuple[int, int], Formula]:
@@ -64,25 +87,56 @@ class Sheet:
     def tables(self) -> list[ExcelTable]:
         return [ExcelTable(self.package, part) for part in self.package.related(self.part, "table")]
 
+    @cached_property
+    def rows(self) -> Rows:
+        data = self.package.tree(self.part).find("{*}sheetData")
+        if data is None:
+            raise damaged(self.package.name, f"The sheet “{self.title}” has no cells.")
+        return Rows(data)
+
+    @cached_property
+    def blocks(self) -> list[Formula]:
+        """The array formulas that fill several cells."""
+        return [formula for formula in self.formulas.values() if formula.is_block]
+
+    @cached_property
+    def merged(self) -> dict[int, list[Area]]:
+        """By row."""
+        by_row: dict[int, list[Area]] = {}
+        for merge in self.package.tree(self.part).iterfind("{*}mergeCells/{*}mergeCell"):
+            area = parse_area(merge.get("ref", ""))
+            for row in range(area.top, area.bottom + 1):
+                by_row.setdefault(row, []).append(area)
+        return by_row
+
+    def forget_merged(self) -> None:
+        """After the merged ranges were changed in the XML."""
+        self.__dict__.pop("merged", None)
+
     def formula_over(self, row: int, column: int) -> Formula | None:
-        return self.formulas.get((row, column)) or next((f for f in self._arrays if f.area.holds(row, column)), None)
+        return self.formulas.get((row, column)) or next((f for f in self.blocks if f.area.holds(row, column)), None)
 
     def cell(self, row: int, column: int) -> Element | None:
-        return self._cells_of(row).get(column) if row in self._rows else None
+        return self.rows.cells(row).get(column)
 
     def style(self, row: int, column: int) -> int:
         """That of the cell, or else of its row or column."""
         if (cell := self.cell(row, column)) is not None:
             return int(cell.get("s", 0))
-        if row in self._rows and self._rows[row].get("customFormat") in ("1", "true"):
-            return int(self._rows[row].get("s", 0))
+        element = self.rows.elements.get(row)
+        if element is not None and element.get("customFormat") in ("1", "true"):
+            return int(element.get("s", 0))
         return next((style for first, last, style in self._column_styles if first <= column <= last), 0)
 
-    def filled(self) -> Iterator[tuple[int, int]]:
+    def is_filled(self, row: int, column: int) -> bool:
+        cell = self.cell(row, column)
+        return cell is not None and (has_value(cell) or cell.find("{*}f") is not None)
+
+    def filled(self, area: Area | None = None) -> Iterator[tuple[int, int]]:
         """The cells that hold a value or a formula, from the last row up."""
-        for row in reversed(self._row_numbers):
-            for column, cell in self._cells_of(row).items():
-                if has_value(cell) or cell.find("{*}f") is not None:
+        for row in reversed(self.rows.between(area.top, area.bottom) if area else self.rows.numbers):
+            for column in self.rows.cells(row):
+                if (area is None or area.left <= column <= area.right) and self.is_filled(row, column):
                     yield row, column
 
     def write(self, row: int, column: int, value: Value, style: int | None = None) -> None:
@@ -94,7 +148,7 @@ class Sheet:
         cell = self._emptied(row, column, value, style)
         if isinstance(value, str):
             cell.set("t", "inlineStr")
-            text = etree.SubElement(etree.SubElement(cell, self._tag("is")), self._tag("t"))
+            text = etree.SubElement(etree.SubElement(cell, self.rows.tag("is")), self.rows.tag("t"))
             text.text = _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
             if value != value.strip():
                 text.set(_SPACE, "preserve")
@@ -102,7 +156,7 @@ class Sheet:
             self.store(row, column, "b", str(int(value)))
         elif value is not None:
             number = serial(value, self.package.epoch) if isinstance(value, date) else value
-            etree.SubElement(cell, self._tag("v")).text = repr(number).removesuffix(".0")
+            etree.SubElement(cell, self.rows.tag("v")).text = repr(number).removesuffix(".0")
 
     def write_all(self, cells: list[tuple[int, int, Value]]) -> None:
         """All of them, or none if one is refused."""
@@ -111,61 +165,101 @@ class Sheet:
         for row, column, value in cells:
             self.write(row, column, value)
 
-    def write_formula(self, row: int, column: int, text: str, style: int | None = None) -> None:
+    def write_formula(
+        self,
+        row: int,
+        column: int,
+        text: str,
+        style: int | None = None,
+        *,
+        array: bool = False,
+        mark: str | None = None,
+    ) -> None:
+        """`mark` is the number under which the workbook describes dynamic arrays."""
+        old = self.formulas.get((row, column))
+        if old is not None and old.is_block and old.is_dynamic:
+            self.clear(old.area)
         cell = self._emptied(row, column, f"={text}", self.style(row, column) if style is None else style)
-        etree.SubElement(cell, self._tag("f")).text = text
+        element = etree.SubElement(cell, self.rows.tag("f"))
+        element.text = text
+        if array or mark:
+            element.attrib.update({"t": "array", "ref": address(row, column)})
+        if mark:
+            cell.set("cm", mark)
         self.formulas[row, column] = Formula(cell, text, Area(row, column, row, column))
+
+    def reword(self, formula: Formula, text: str) -> None:
+        self.package.edit(self.part)
+        self._unshare(formula)
+        formula.text = formula.element.text = text
+        formula.__dict__.pop("lowest_row", None)
+
+    def refit(self, formula: Formula, area: Area) -> None:
+        """Has an array formula fill other cells, which get no values yet."""
+        for row, column in formula.area.cells():
+            self.store(row, column, None, None)
+        self.blocks[:] = [block for block in self.blocks if block is not formula]
+        formula.area = area
+        formula.element.set("ref", area.short())
+        if formula.is_block:
+            self.blocks.append(formula)
+            self.rows.made(area.bottom, area.right)
 
     def store(self, row: int, column: int, kind: str | None, text: str | None) -> None:
         """Set the value that is kept for a formula, or with None take it away."""
         self.package.edit(self.part)
-        cell = self._made(row, column)
+        cell = self.rows.made(row, column)
         cell.attrib.pop("t", None)
         cell.attrib.pop("vm", None)
         for old in list(cell.iterchildren("{*}v", "{*}is")):
             cell.remove(old)
         if text is not None:
-            cell.insert(len(cell.findall("{*}f")), value := cell.makeelement(self._tag("v")))
+            cell.insert(len(cell.findall("{*}f")), value := cell.makeelement(self.rows.tag("v")))
             value.text = text
             if kind:
                 cell.set("t", kind)
 
     def clear(self, area: Area) -> None:
         """Styles stay. An array formula goes if all of it is in the area."""
-        self._arrays[:] = [f for f in self._arrays if not (area.holds(*f.area[:2]) and area.holds(*f.area[2:]))]
-        self.write_all([(*cell, None) for cell in self._within(area) if len(self._made(*cell))])
+        self.blocks[:] = [f for f in self.blocks if not (area.holds(*f.area[:2]) and area.holds(*f.area[2:]))]
+        self.write_all([(*cell, None) for cell in self.rows.within(area) if len(self.rows.made(*cell))])
 
     def reset(self) -> None:
         """Take away all values, and the merges, links and hidden rows that belonged to them."""
         for element in list(self.package.edit(self.part).iterchildren("{*}mergeCells", "{*}hyperlinks")):
             detach(element)
-        self._merged.clear()
-        for row in self._rows.values():
+        self.forget_merged()
+        for row in self.rows.elements.values():
             row.attrib.pop("hidden", None)
         self.clear(parse_area("A:XFD"))
-        self._was_reset = True
+
+    def move(self, area: Area, down: int) -> None:
+        """Only the cells. What refers to them is the caller's to change."""
+        self.package.edit(self.part)
+        self.has_moved_cells = True
+        cells = list(self.rows.within(area))
+        for cell in filter(self.formulas.__contains__, cells):
+            self._unshare(self.formulas[cell])
+        moved = [self.formulas.pop(cell) for cell in cells if cell in self.formulas]
+        self.rows.move(area, down)
+        self.written |= {
+            (row + down, at): self.written.pop((row, at)) for row, at in cells if (row, at) in self.written
+        }
+        self.changed |= {(row + down, column) for row, column in cells if (row, column) in self.changed}
+        for formula in moved:
+            formula.area = formula.area._replace(top=formula.area.top + down, bottom=formula.area.bottom + down)
+            if formula.element.get("ref"):
+                formula.element.set("ref", formula.area.short())
+            self.formulas[formula.area[:2]] = formula
 
     def update_extent(self) -> None:
         """Some readers look no further than the extent that a sheet declares."""
         declared = self.package.edit(self.part).find("{*}dimension")
-        while self._was_reset and len(self._row_numbers) > 1 and self._is_emptied(self._row_numbers[-1]):
-            self._cells.pop(self._row_numbers[-1])
-            detach(self._rows.pop(self._row_numbers.pop()))
         if declared is not None:
             old = find_area(declared.get("ref", "")) or Area(0, 0, 0, 0)
-            rows, columns = zip(old[:2], old[2:], *self.changed, strict=True)
-            bottom = self._row_numbers[-1] if self._was_reset and self._row_numbers else max(rows)
+            rows, columns = zip(old[:2], old[2:], *self.changed, *(f.area[2:] for f in self.blocks), strict=True)
+            bottom = max(self.rows.numbers[-1:], default=0)
             declared.set("ref", str(Area(min(*rows, bottom), min(columns), bottom, max(columns))))
-
-    def _is_emptied(self, row: int) -> bool:
-        """What is left of a longer table would read as rows without values in other programs."""
-        cells = self._cells_of(row)
-        return any((row, column) in self.written for column in cells) and not any(map(len, cells.values()))
-
-    def _within(self, area: Area) -> Iterator[tuple[int, int]]:
-        numbers = self._row_numbers
-        for row in numbers[bisect_left(numbers, area.top) : bisect_left(numbers, area.bottom + 1)]:
-            yield from ((row, column) for column in self._cells_of(row) if area.left <= column <= area.right)
 
     def _emptied(self, row: int, column: int, value: Value, style: int) -> Element:
         self._check_writable(row, column, value)
@@ -173,13 +267,14 @@ class Sheet:
             self._unshare(old)
             del self.formulas[row, column]
         self.package.edit(self.part)
-        cell = self._made(row, column)
+        cell = self.rows.made(row, column)
         cell.clear()
         cell.set("r", address(row, column))
         if style:
             cell.set("s", str(style))
         self.written[row, column] = value
         self.changed.add((row, column))
+        self.recent.add((row, column))
         return cell
 
     def _check_writable(self, row: int, column: int, value: Value) -> None:
@@ -188,10 +283,10 @@ class Sheet:
         def refusal(what: str, fix: str) -> DataError:
             return DataError(f"{name} on the sheet “{self.title}” is {what}.", fix=fix)
 
-        for formula in self._arrays:
+        for formula in self.blocks:
             if formula.area.holds(row, column):
                 raise refusal(f"part of the array formula in {formula.area}", "Clear that whole range first.")
-        for area in self._merged.get(row, ()):
+        for area in self.merged.get(row, ()):
             if value is not None and area.holds(row, column) and (row, column) != area[:2]:
                 raise refusal(f"hidden in the merged cells {area}", f"Write to {address(*area[:2])}, or unmerge them.")
         for table in self.tables:
@@ -199,82 +294,14 @@ class Sheet:
                 raise refusal(f"a heading of the Excel table “{table.name}”", "Rename the column in Excel.")
 
     def _unshare(self, formula: Formula) -> None:
-        """Cells that were filled from one formula store it once. Before that one goes, each gets its own."""
-        element = next(formula.cell.iterfind("{*}f"))
-        if element.get("t") == "shared" and element.text:
-            group = element.get("si")
-            for place in self._within(parse_area(element.get("ref") or "A:XFD")):
-                other = self._made(*place).find("{*}f")
-                if other is not None and other.get("t") == "shared" and other.get("si") == group:
-                    other.attrib.clear()
-                    other.text = self.formulas[place].text
-
-    def _made(self, row: int, column: int) -> Element:
-        """Excel insists that rows and cells are in order."""
-        name = address(row, column)
-        if row not in self._rows:
-            at = bisect_left(self._row_numbers, row)
-            self._rows[row] = etree.SubElement(self._data, self._tag("row"), r=str(row + 1))
-            if at < len(self._row_numbers):
-                self._rows[self._row_numbers[at]].addprevious(self._rows[row])
-            self._row_numbers.insert(at, row)
-        cells = self._cells_of(row)
-        if column not in cells:
-            following = min(filter(column.__lt__, cells), default=None)
-            cells[column] = etree.SubElement(self._rows[row], self._tag("c"), r=name)
-            if following is not None:
-                cells[following].addprevious(cells[column])
-            self._rows[row].attrib.pop("spans", None)
-        return cells[column]
-
-    def _cells_of(self, row: int) -> dict[int, Element]:
-        if row not in self._cells:
-            self._cells[row] = {position(cell)[1]: cell for cell in self._rows[row].iterchildren("{*}c")}
-            for column, cell in self._cells[row].items():
-                cell.set("r", address(row, column))
-        return self._cells[row]
-
-    @cached_property
-    def _data(self) -> Element:
-        data = self.package.tree(self.part).find("{*}sheetData")
-        if data is None:
-            raise damaged(self.package.name, f"The sheet “{self.title}” has no cells.")
-        return data
-
-    @cached_property
-    def _rows(self) -> dict[int, Element]:
-        rows, number = {}, 0
-        for row in self._data.iterchildren("{*}row"):
-            number = int(row.get("r") or number + 1)
-            row.set("r", str(number))
-            rows[number - 1] = row
-        return rows
-
-    @cached_property
-    def _row_numbers(self) -> list[int]:
-        return sorted(self._rows)
-
-    @cached_property
-    def _arrays(self) -> list[Formula]:
-        return [formula for formula in self.formulas.values() if formula.area[:2] != formula.area[2:]]
-
-    @cached_property
-    def _merged(self) -> dict[int, list[Area]]:
-        by_row: dict[int, list[Area]] = {}
-        for merge in self.package.tree(self.part).iterfind("{*}mergeCells/{*}mergeCell"):
-            area = parse_area(merge.get("ref", ""))
-            for row in range(area.top, area.bottom + 1):
-                by_row.setdefault(row, []).append(area)
-        return by_row
+        """Cells that were filled from one formula store it once. Before one of them changes, each gets its own."""
+        if formula.element.get("t") == "shared":
+            for other in self.formulas.values():
+                if (element := other.element).get("t") == "shared":
+                    element.attrib.clear()
+                    element.text = other.text
 
     @cached_property
     def _column_styles(self) -> list[tuple[int, int, int]]:
         columns = self.package.tree(self.part).iterfind("{*}cols/{*}col")
         return [(int(c.get("min", 1)) - 1, int(c.get("max", 1)) - 1, int(c.get("style", 0))) for c in columns]
-
-    @cached_property
-    def _namespace(self) -> str | None:
-        return etree.QName(self._data).namespace
-
-    def _tag(self, name: str) -> str:
-        return f"{{{self._namespace}}}{name}"

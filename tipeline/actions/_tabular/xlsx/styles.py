@@ -9,16 +9,22 @@ from functools import cache, cached_property
 from lxml import etree
 
 from tipeline.actions._tabular.cells import DATE_FORMAT, DATE_TIME_FORMAT
-from tipeline.actions._tabular.xlsx.package import MAIN, Element, Package, add_child
+from tipeline.actions._tabular.xlsx.package import MAIN, Element, Package, add_child, add_in_order
 from tipeline.sdk import Value
 
 _FIRST_CUSTOM_FORMAT = 164
 _BUILT_IN_DATES = {*range(14, 18), 22, *range(27, 32), 36, *range(50, 59)}
 _LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]|general', re.IGNORECASE)
-_BARE = (
-    f'<styleSheet xmlns="{MAIN}"><fonts><font/></fonts><fills><fill><patternFill patternType="none"/></fill></fills>'
-    "<borders><border/></borders><cellStyleXfs><xf/></cellStyleXfs><cellXfs><xf/></cellXfs></styleSheet>"
-)
+_ORDER = "numFmts fonts fills borders cellStyleXfs cellXfs cellStyles dxfs tableStyles colors extLst"
+_PLAIN_STYLE = '<xf numFmtId="0" fontId="0" fillId="0" borderId="0"/>'
+_DEFAULTS = {
+    "fonts": '<font><sz val="11"/><name val="Calibri"/></font>',
+    "fills": '<fill><patternFill patternType="none"/></fill><fill><patternFill patternType="gray125"/></fill>',
+    "borders": "<border/>",
+    "cellStyleXfs": _PLAIN_STYLE,
+    "cellXfs": _PLAIN_STYLE,
+    "cellStyles": '<cellStyle name="Normal" xfId="0" builtinId="0"/>',
+}
 
 
 class Styles:
@@ -31,8 +37,8 @@ class Styles:
         return self._for_kind(style, type(value))
 
     def bold(self, style: int) -> int:
-        variant = self._copy(style)
-        font = deepcopy(self._list("fonts")[int(variant.get("fontId", 0))])
+        variant = self._entry("cellXfs", style)
+        font = self._entry("fonts", int(variant.get("fontId", 0)))
         if font.find("{*}b") is not None:
             return style
         font.insert(0, add_child(font, "b"))
@@ -41,13 +47,24 @@ class Styles:
 
     @cached_property
     def _part(self) -> str:
+        """Some programs write none, or one that lacks the lists which every style draws on."""
         found = self._package.related(self._package.main, "styles")
-        return found[0] if found else self._package.add("styles", "xl/styles{}.xml", etree.fromstring(_BARE))[0]
+        bare = etree.fromstring(f'<styleSheet xmlns="{MAIN}"/>')
+        part = found[0] if found else self._package.add("styles", "xl/styles{}.xml", bare)[0]
+        root = self._package.tree(part)
+        for tag, default in _DEFAULTS.items():
+            entries = root.find(f"{{*}}{tag}")
+            if entries is None or not len(entries):
+                self._package.edit(part)
+                entries = add_in_order(root, tag, _ORDER) if entries is None else entries
+                entries.extend(etree.fromstring(f'<list xmlns="{etree.QName(root).namespace}">{default}</list>'))
+                entries.set("count", str(len(entries)))
+        return part
 
     def _derive_for_kind(self, style: int, kind: type) -> int:
         if kind not in (int, float, date, datetime):
             return style
-        variant = self._copy(style)
+        variant = self._entry("cellXfs", style)
         number = int(variant.get("numFmtId", 0))
         code = _LITERALS.sub("", self._formats().get(number, "")).lower()
         shows_date = number in _BUILT_IN_DATES or "y" in code or "d" in code
@@ -82,9 +99,10 @@ class Styles:
     def _list(self, tag: str) -> Element:
         return next(self._package.tree(self._part).iterfind(f"{{*}}{tag}"))
 
-    def _copy(self, style: int) -> Element:
-        styles = self._list("cellXfs")
-        return deepcopy(styles[style if style < len(styles) else 0])
+    def _entry(self, tag: str, index: int) -> Element:
+        """A copy."""
+        entries = self._list(tag)
+        return deepcopy(entries[index if index < len(entries) else 0])
 
     def _index_of(self, entry: Element, tag: str) -> int:
         """Adds it, unless an equal one is there: a workbook that is written every day must not grow by it."""

@@ -2,15 +2,14 @@
 
 import re
 
-from tipeline.actions._tabular.addresses import parse_area
-from tipeline.actions._tabular.xlsx.package import Package, detach
-from tipeline.sdk import DataError
+from tipeline.actions._tabular.addresses import Area, parse_area
+from tipeline.actions._tabular.xlsx.package import Package, add_child, detach
 
 
 class ExcelTable:
     def __init__(self, package: Package, part: str) -> None:
         self._package = package
-        self._part = part
+        self.part = part
         root = package.tree(part)
         self.name = root.get("displayName", "")
         self.area = parse_area(root.get("ref", ""))
@@ -25,19 +24,35 @@ class ExcelTable:
         is_heading = self.has_headings and row == self.area.top and self.area.holds(row, column)
         return self.columns[column - self.area.left] if is_heading else None
 
-    def end_at(self, bottom: int) -> None:
-        """Excel wants at least one row under the headings."""
-        area = self.area._replace(bottom=max(bottom, self.area.top + 1))
+    def column_formula(self, column: int) -> tuple[str, bool] | None:
+        """The formula of a calculated column as it stands in the first row, and whether it is an array formula."""
+        if not self.area.left <= column <= self.area.right:
+            return None
+        entry = self._package.tree(self.part).findall("{*}tableColumns/{*}tableColumn")[column - self.area.left]
+        formula = entry.find("{*}calculatedColumnFormula")
+        return (formula.text, formula.get("array") in ("1", "true")) if formula is not None and formula.text else None
+
+    def forget_formula(self, column: int) -> None:
+        if self.column_formula(column):
+            entry = self._package.edit(self.part).findall("{*}tableColumns/{*}tableColumn")[column - self.area.left]
+            detach(next(entry.iterfind("{*}calculatedColumnFormula")))
+
+    def add_column(self, name: str) -> None:
+        entries = next(self._package.edit(self.part).iterfind("{*}tableColumns"))
+        number = max(int(entry.get("id", 0)) for entry in entries) + 1
+        add_child(entries, "tableColumn", id=str(number), name=name.replace("\n", "_x000a_"))
+        entries.set("count", str(len(entries)))
+        self.columns.append(name)
+        self.cover(self.area._replace(right=self.area.right + 1))
+
+    def cover(self, area: Area) -> None:
         if area == self.area:
             return
-        if self.has_totals:
-            raise DataError(
-                f"The Excel table “{self.name}” has a total row, so its length cannot be changed.",
-                fix="Turn off its Total Row in Excel, or put the totals above the table.",
-            )
         self.area = area
-        root = self._package.edit(self._part)
-        for ranged in (root, *root.iterfind("{*}autoFilter")):
-            ranged.set("ref", str(area))
+        root = self._package.edit(self.part)
+        root.set("ref", str(area))
+        root.attrib.pop("insertRow", None)
+        for filtered in root.iterfind("{*}autoFilter"):
+            filtered.set("ref", str(area._replace(bottom=area.bottom - self.has_totals)))
         for last_sort in root.findall(".//{*}sortState"):
             detach(last_sort)

@@ -8,7 +8,7 @@ from tipeline.engine.signals import Aborted, Fault
 from tipeline.history.diagnosis import diagnose
 from tipeline.history.recorder import Recorder
 from tipeline.history.redaction import Redactor
-from tipeline.sdk import Context, Row, StepError
+from tipeline.sdk import Context, DataError, Row, StepError
 from tipeline.sdk.context import Alerts
 from tipeline.sdk.flow import Approval
 from tipeline.sdk.models import Models
@@ -21,6 +21,7 @@ from tipeline.worker.workplace import Workplace
 from tipeline.workflow.access import Grant
 from tipeline.workflow.compile import compile_workflow
 from tipeline.workflow.model import Workflow
+from tipeline.workflow.problems import InvalidWorkflow
 from tipeline.workflow.secrets import split_secrets
 from tipeline.workflow.source import Bundle, read_env
 
@@ -66,7 +67,10 @@ class RunHost:
                 workflow.folder / ".env",
                 *([to_path(file, workflow.folder)] if file else []),
             ]
-            values = {name: value for path in paths for name, value in read_env(path).items()}
+            try:
+                values = {name: value for path in paths for name, value in read_env(path).items()}
+            except InvalidWorkflow as error:
+                raise DataError(str(error), fix="Correct that file, and resume the run.") from error
             self.secrets.notice(values)
             self._environments[workflow.folder, file] = values
         return self._environments[workflow.folder, file]

@@ -5,8 +5,7 @@ import pytest
 from tipeline.actions._mail.received import Received
 from tipeline.sdk import DataError
 from tipeline.sdk.text import region_of
-from tipeline.workflow.problems import InvalidWorkflow, Refusal
-from tipeline.workflow.source import read_env
+from tipeline.workflow.problems import Refusal
 
 READ = """
 - {group: file, name: read, params: {src: a.txt}, destination: text}
@@ -91,7 +90,9 @@ def test_a_mail_without_a_charset_is_read_by_the_region():
     assert Received("Subject: a\r\n\r\nEłk".encode("cp1250"), datetime.now(), "pl").text == "Ełk"
 
 
-def test_an_env_file_that_is_not_unicode_is_refused_by_name_and_line(tmp_path):
-    (tmp_path / ".env").write_bytes("A=1\r\nFIRM=Crème\r\n".encode("cp1252"))
-    with pytest.raises(InvalidWorkflow, match=r"\.env:2: This is not Unicode"):
-        read_env(tmp_path / ".env")
+def test_an_env_file_that_is_not_unicode_is_refused_by_name_and_line(flows):
+    (flows.folder / ".env").write_bytes("A=1\r\nFIRM=Crème\r\n".encode("cp1252"))
+    result = flows.run('- {group: system, name: message, params: {text: "{{ _env.FIRM }}"}}')
+    assert ".env:2: This is not Unicode" in result.failures[0].message
+    (flows.folder / ".env").write_bytes("FIRM=Crème".encode("utf-16"))
+    assert flows.said(flows.resume(result)) == ["Crème"]

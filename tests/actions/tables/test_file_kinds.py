@@ -46,6 +46,7 @@ def archive(*pages):
         ACCOUNT + TABLE,
         f"<table>{HEAD}{FIRST}</table><p>Page 2<table>{HEAD}{SECOND}</table>",
         f"<table>{HEAD}{FIRST}</table><p>Page 2<table>{SECOND}</table>",
+        f"<table><tr><td colspan=3>Page 1{HEAD}{FIRST}</table><table><tr><td colspan=3>Page 2{HEAD}{SECOND}</table>",
         f"<div><table>{HEAD}</table></div><div><table>{FIRST}{SECOND}</table></div>",
         TABLE.replace("Rent", "<table><tr><td>Rent</table>"),
         TABLE.replace("10.50", "<span style='display: none'>0001050</span>10.50"),

@@ -68,6 +68,16 @@ def test_a_workbook_that_unpacks_past_the_limit(tmp_path):
     assert "limit of 1,000 MB when unpacked" in refusal_under_cap(tmp_path, "table.read", path="a.xlsx")
 
 
+def test_a_huge_sheet_is_refused_by_the_size_that_it_states(tmp_path):
+    parts = parts_of(save_rows(tmp_path / "a.xlsx", [["a"]]))
+    parts[SHEET] = parts.pop(SHEET).replace(b'"A1:A1"', b'"A1:Z1000000"') + b" " * 8_000_000
+    with zipfile.ZipFile(tmp_path / "a.xlsx", "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+        archive.getinfo(SHEET).file_size = 700_000_000  # What so many cells take.
+    assert CELLS in refusal_under_cap(tmp_path, "table.read", path="a.xlsx")
+
+
 def test_a_workbook_that_is_padded(tmp_path):
     parts = parts_of(save_rows(tmp_path / "a.xlsx", [["a"]]))
     parts[SHEET] = parts[SHEET].replace(b"</sheetData>", b"<row/>" * 17_000_000 + b"</sheetData>")

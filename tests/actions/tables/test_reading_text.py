@@ -176,13 +176,6 @@ def test_json_in_its_usual_shapes_is_a_table(read, name, content):
     assert read(content, name) == [{"a": 1, "b": {"c": [2]}, "d": None}, {"a": 2.5, "b": None, "d": date(2026, 3, 14)}]
 
 
-def test_json_with_several_tables_needs_one_named(read):
-    text = '{"open": [{"a": 1}], "paid": [{"a": 2}]}'
-    with pytest.raises(DataError, match="open and paid"):
-        read(text, "a.json")
-    assert read(text, "a.json", sheet="paid") == [{"a": 2}]
-
-
 @pytest.mark.parametrize(
     ("content", "message"),
     [('[{"a": 1},]', "line 1 has “]”"), ("[1, 2]", "not hold a table"), ("[" * 99_999, "JSON")],

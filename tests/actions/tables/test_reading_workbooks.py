@@ -50,26 +50,15 @@ def test_cells_become_workflow_values(act):
     assert act.warnings == []
 
 
-def test_the_first_visible_sheet_is_read_unless_one_is_named(act):
-    with xlsxwriter.Workbook(act.folder / "a.xlsx") as book:
-        for title in ("Hidden", "March", "April"):
-            book.add_worksheet(title).write_column(0, 0, ["Sheet", title])
-        book.worksheets()[1].activate()
-        book.worksheets()[0].hide()
-    assert act("table.read", path="a.xlsx") == [{"Sheet": "March"}]
-    assert act.warnings[0].startswith("Only a.xlsx (sheet March) is read, not April.")
-    assert act("table.read", path="a.xlsx", sheet="april ") == [{"Sheet": "April"}]
-    with pytest.raises(DataError, match="Did you mean “April”"):
-        act("table.read", path="a.xlsx", sheet="Aprl")
-
-
 def test_an_error_cell_is_not_taken_for_an_empty_one(act):
     with as_excel_saves(act.folder / "a.xlsx") as book:
         sheet = book.add_worksheet()
         sheet.write_column("A1", ["Share", 0.5])
         sheet.write_formula("A3", "=1/0", None, "#DIV/0!")
+    question = act.question("table.read", path="a.xlsx")
+    assert "#DIV/0! in A3" in question.message
+    act.answers[question.topic] = "text"
     assert act("table.read", path="a.xlsx") == [{"Share": 0.5}, {"Share": "#DIV/0!"}]
-    assert "A3 (#DIV/0!)" in act.warnings[0]
 
 
 @pytest.mark.usefixtures("libreoffice")
@@ -79,6 +68,7 @@ def test_older_formats_give_the_same_rows_and_show_their_errors(act, kind):
     profile = f"-env:UserInstallation={(act.folder / 'profile').as_uri()}"
     command = ["soffice", profile, "--headless", "--convert-to", kind, "--outdir", act.folder, source]
     subprocess.run(command, check=True, capture_output=True)
+    act.answers[act.question("table.read", path=f"a.{kind}").topic] = "text"
     assert act("table.read", path=f"a.{kind}") == [{"Id": "007", "Day": date(2026, 3, 14), "Share": "#DIV/0!"}]
     with pytest.raises(DataError, match=f"cannot be written to a .{kind} file"):
         act("table.write", path=f"a.{kind}", rows=[])

@@ -73,6 +73,15 @@ def test_the_columns_that_the_step_names_settle_it(act):
     assert act("table.read", path="a.xlsx", columns=["amount"]) == [{"amount": 20}]
 
 
+def test_a_sheet_that_is_only_a_chart_does_not_count(act):
+    with xlsxwriter.Workbook(act.folder / "a.xlsx") as book:
+        chart = book.add_chart({"type": "bar"})
+        chart.add_series({"values": "=Data!$A$2:$A$2"})
+        book.add_chartsheet().set_chart(chart)
+        book.add_worksheet("Data").write_column("A1", ["Id", 7], book.add_format({"num_format": "000"}))
+    assert act("table.read", path="a.xlsx") == [{"Id": "007"}]
+
+
 def test_a_sheet_that_is_not_there_is_named(act):
     save(act, {"March": JAN, "April": FEB})
     with pytest.raises(DataError, match="Did you mean “April”"):

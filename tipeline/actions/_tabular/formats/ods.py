@@ -10,7 +10,6 @@ from tipeline.actions._tabular import limits
 from tipeline.actions._tabular.addresses import Area
 from tipeline.actions._tabular.formats.findings import Findings
 from tipeline.actions._tabular.formats.number_formats import format_showing, has_meaning
-from tipeline.actions._tabular.formats.sums import ELSEWHERE
 from tipeline.actions._tabular.grid import EPOCH_1900
 from tipeline.actions._tabular.xlsx.package import Element, Package
 
@@ -81,5 +80,5 @@ def _add_cell(cell: Element, rows: range, columns: range, found: Findings) -> No
 
 
 def _reference(written: re.Match[str]) -> str:
-    """[.C2:.C9] is C2:C9."""
-    return written[1].replace(".", "") if written[1].startswith(".") else ELSEWHERE
+    """[.C2:.C9] is C2:C9. Where on another sheet a cell is does not matter."""
+    return written[1].replace(".", "") if written[1].startswith(".") else "Other!A1"

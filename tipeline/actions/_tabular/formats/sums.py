@@ -7,9 +7,6 @@ from typing import NamedTuple
 
 from tipeline.actions._tabular.addresses import Area, find_area, letters
 
-ELSEWHERE = "elsewhere!A1"
-"""Stands in a formula for a reference that does not matter here."""
-
 _TOKEN = re.compile(
     r"""  "[^"]*" | (?P<foreign>(?:'[^']*'|[\w.]+)![$\w:]+ | \[[^\]]*\]+) | (?P<function>[\w.]+)\(
         | (?P<area>\$?[A-Z]{1,3}(?:\$?\d+(?::\$?[A-Z]{1,3}\$?\d+)?|:\$?[A-Z]{1,3}))\b
@@ -31,7 +28,8 @@ class _Terms(NamedTuple):
 
 def may_be_sum(formula: str, column: int) -> bool:
     """A quick test that spares most formulas a closer look."""
-    return _mention(column).search(formula) is not None
+    own, other = _mentions(column)
+    return own.search(formula) is not None and ("(" in formula or other.search(formula) is None)
 
 
 def sum_rows(formulas: Mapping[tuple[int, int], str]) -> set[int]:
@@ -47,8 +45,10 @@ def sum_rows(formulas: Mapping[tuple[int, int], str]) -> set[int]:
 
 
 @cache
-def _mention(column: int) -> re.Pattern[str]:
-    return re.compile(rf"(?<![A-Z]){letters(column)}(?:\$?\d|:)", re.IGNORECASE)
+def _mentions(column: int) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """Of this column, and of any other."""
+    own = rf"{letters(column)}(?:\$?\d|:)"
+    return re.compile(rf"(?<![A-Z]){own}", re.I), re.compile(rf"(?<![A-Z])(?!{own})[A-Z]", re.I)
 
 
 def _terms(formula: str, row: int, column: int) -> _Terms:

@@ -96,10 +96,14 @@ def _joined(parts: list[_Table]) -> list[_Table]:
     tables: list[_Table] = []
     by_headings: dict[object, _Table] = {}
     for part in parts:
-        first = by_headings.setdefault((part.source, *map(str, part.rows[0])), part)
-        if first is not part and all(part.rows[0][1:]) and len(part.rows[0]) > 1:
-            same = zip(first.rows[: choosing.FIRST_ROWS], part.rows, strict=False)
-            first.extend(part, 2 if sum(a == b for a, b in list(same)[:2]) == 2 and part.found.merged else 1)
+        top = next((at for at, row in enumerate(part.rows) if sum(cell != "" for cell in row) > 1), 0)
+        title = re.sub(r"\d", "", str(part.rows[:top]))  # Without the number of the page.
+        first = by_headings.setdefault((part.source, title, *map(str, part.rows[top])), part)
+        if first is not part:
+            has_two_rows = any(area.top == top for area in part.found.merged)
+            first.extend(
+                part, top + 1 + (has_two_rows and first.rows[top + 1 : top + 2] == part.rows[top + 1 : top + 2])
+            )
         elif tables and _goes_on(tables[-1], part):
             tables[-1].extend(part, 0)
         else:

@@ -62,11 +62,14 @@ class Figures:
     numbers: list[Number | None]
     """None for an empty cell, and seconds for a duration."""
     written: Callable[[Number], Value] = lambda number: number
+    check: Callable[[Iterable[int]], None] = lambda _: None
+    """Fails if the figures at these places do not go together."""
 
-    def calculate(self, how: Statistic, places: Iterable[int] | None = None) -> Value:
+    def calculate(self, how: Statistic, places: Sequence[int] | None = None) -> Value:
         """Empty cells are passed over, as in a spreadsheet. Without any other, the sum is 0 and the rest is empty."""
-        chosen = self.numbers if places is None else map(self.numbers.__getitem__, places)
-        filled = [number for number in chosen if number is not None]
+        places = range(len(self.numbers)) if places is None else places
+        self.check(places)
+        filled = [number for at in places if (number := self.numbers[at]) is not None]
         return self.written(_STATISTICS[how](filled)) if filled or how == "sum" else None
 
 
@@ -97,9 +100,7 @@ def figures(cells: Sequence[Value], place: Place) -> Figures:
     if durations and len(durations) >= sum(type(cell) in (int, float) and cell != 0 for cell in cells):
         with_seconds = any(cell.count(":") == 2 for cell in durations)
         return Figures(_each(cells, _to_duration, place), partial(clock_text, with_seconds=with_seconds))
-    numbers = _each(with_numerals(cells), to_number, place)
-    _check_currencies(cells, place)
-    return Figures(numbers)
+    return Figures(_each(with_numerals(cells), to_number, place), check=partial(check_currencies, cells, place))
 
 
 def _to_duration(cell: Value) -> int:
@@ -115,10 +116,10 @@ def currency_of(text: str) -> str | None:
     return _SAME_CURRENCY.get(found[0], found[0]) if found else None
 
 
-def _check_currencies(cells: Sequence[Value], place: Place) -> None:
+def check_currencies(cells: Sequence[Value], place: Place, places: Iterable[int]) -> None:
     first = None
-    for at, cell in enumerate(cells):
-        if isinstance(cell, str) and (currency := currency_of(cell)):
+    for at in places:
+        if isinstance(cell := cells[at], str) and (currency := currency_of(cell)):
             first = first or cell
             if currency != currency_of(first):
                 message = f"{place(at)}: {describe(cell)} is in another currency than {describe(first)}."
@@ -146,7 +147,7 @@ def sort_keys(cells: Sequence[Value], place: Place, text_key: Callable[[str], st
     if kinds & {date, datetime}:
         return moments(cells, place)
     if kinds & {int, float}:
-        return figures(cells, place).numbers
+        return _comparable(cells, place)
     texts = [None if is_blank(cell) else display(cell) for cell in cells]
     # A few words among figures are strays. A few figures among words are text.
     words = sum(is_word(text) for text in texts if text)
@@ -155,8 +156,14 @@ def sort_keys(cells: Sequence[Value], place: Place, text_key: Callable[[str], st
         if all(map(is_date, others)):
             return moments(texts, place)
         if all(clock_seconds(text) is not None for text in others) or _are_amounts(others):
-            return figures(texts, place).numbers
+            return _comparable(texts, place)
     return [None if text is None else text_key(text) for text in texts]
+
+
+def _comparable(cells: Sequence[Value], place: Place) -> list[Number | None]:
+    found = figures(cells, place)
+    found.check(range(len(cells)))
+    return found.numbers
 
 
 def is_date(value: Value) -> bool:
@@ -171,8 +178,12 @@ def moments(cells: Sequence[Value], place: Place) -> list[datetime | None]:
 def _are_amounts(texts: set[str]) -> bool:
     if not all(map(numerals.looks_like_number, texts)) or any(map(numerals.is_code, texts)):
         return False
-    # Positions, in which 1.10 comes after 1.9.
-    return not any(f"{text}0" in texts for text in texts if re.fullmatch(r"\d+\.\d", text))
+    return not are_positions(texts)
+
+
+def are_positions(texts: set[str]) -> bool:
+    """As in a list of works, where 1.10 is not 1.1 and comes after 1.9."""
+    return any(f"{text}0" in texts for text in texts if re.fullmatch(r"\d+\.\d", text))
 
 
 def wall_clock(value: Value) -> datetime:

@@ -130,6 +130,12 @@ def test_the_row_with_the_text_can_be_left_out_first(act):
     assert render("{{ rows | reject: 'x', 'n/a' | sum: 'x' }}", {"rows": rows}) == "109.5"
 
 
+def test_each_currency_can_be_added_up_by_itself(act):
+    rows = [{"g": text[0], "x": text} for text in ("$5.10", "€7", "$1")]
+    assert _cells(act("table.summarize", rows=rows, by="g", sum="x")) == [6.1, 7]
+    assert _cells(act("table.query", rows=rows, sql="SELECT SUM(x) AS x FROM rows GROUP BY g")) == [6.1, 7]
+
+
 def test_a_tag_compares_as_a_condition_does():
     assert render("{% if x != 'n/a' %}{{ x }}{% endif %}", {"x": 5}) == "5"
     with pytest.raises(DataError, match="“n/a” is not a number"):

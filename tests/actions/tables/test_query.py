@@ -113,6 +113,16 @@ def test_what_has_no_right_answer_fails(select, sql, message):
         select(sql)
 
 
+def test_a_long_sum_of_columns_is_worked_out(select):
+    days = {f"Day{day}": 0.1 for day in range(150)}
+    assert select(f"SUM({' + '.join(days)}) FROM rows", rows=[days, dict.fromkeys(days)]) == [15]
+
+
+def test_positions_are_ordered_as_positions(select):
+    positions = ["1.1", "1.2", "1.10"]
+    assert select("Pos FROM rows ORDER BY Pos", rows=[{"Pos": each} for each in reversed(positions)]) == positions
+
+
 def test_a_bound_date_takes_in_its_whole_day_and_a_time_is_local(select):
     assert select("Id FROM rows WHERE Qty > ? AND Due <= ? AND Id <> ?", 1, date(2026, 3, 31), "b") == ["a"]
     moment = datetime(2026, 3, 31, 23, 30, tzinfo=UTC)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 from typing import Any
 
+from tipeline.actions.datetime.fields import within_calendar
 from tipeline.sdk import DataError, Number, Value, arithmetic, describe, display, to_boolean, to_integer, to_number
 from tipeline.sdk.comparisons import comparable_dates
 from tipeline.sdk.durations import clock_seconds
@@ -54,14 +55,22 @@ def moment(cell: Value) -> Value:
     return wall_clock(cell).isoformat(" ") if cell.strip() else None
 
 
-def calculate(sign: str, left: Value, right: Value) -> Value:
+def calculate(signs: str, result: Value, *operands: Value) -> Value:
+    """From left to right."""
+    for sign, operand in zip(signs, operands, strict=True):
+        result = _operate(sign, result, operand)
+    return result
+
+
+def _operate(sign: str, left: Value, right: Value) -> Value:
     if is_blank(left) or is_blank(right):
         return None
     if sign in "+-" and isinstance(left, str) and len(left) == 10 and is_date(left):
         day = wall_clock(left).date()
         if sign == "-" and is_date(right):
             return (day - wall_clock(right).date()).days
-        return date.isoformat(day + timedelta(days=to_integer(right) * (1 if sign == "+" else -1)))
+        with within_calendar():
+            return date.isoformat(day + timedelta(days=to_integer(right) * (1 if sign == "+" else -1)))
     return _OPERATIONS[sign](left, right)
 
 

@@ -12,14 +12,23 @@ from tipeline.actions.table.sql import cells
 from tipeline.actions.table.sql.tables import Tables
 from tipeline.sdk import DataError, Value, arithmetic, describe, to_number
 from tipeline.sdk.durations import clock_seconds, clock_text
-from tipeline.sdk.series import figures, is_blank, is_date, sort_keys, wall_clock
+from tipeline.sdk.series import (
+    check_currencies,
+    currency_of,
+    figures,
+    is_blank,
+    is_date,
+    natural,
+    sort_keys,
+    wall_clock,
+)
 
 if TYPE_CHECKING:
     import sqlite3
 
 _ON_CELLS: dict[str, Callable[..., Value]] = {
     "_number": cells.number, "_whole": cells.whole, "_round": cells.rounded, "_truth": cells.truth,
-    "_moment": cells.moment, "_calculate": cells.calculate, "_compare": cells.compare, "_among": cells.among,
+    "_moment": cells.moment, "_compare": cells.compare, "_among": cells.among,
 }  # fmt: skip
 
 
@@ -32,6 +41,9 @@ class Site:
     seen: dict[Value, None] = field(default_factory=dict)
     """The texts that were put in order or added up here, and one of the numbers."""
     has_number: bool = False
+    has_positions: bool = False
+    summands: dict[int, str] = field(default_factory=dict)
+    """The operands that must all be empty or all be filled, with the name of each that is a column."""
     texts_by_rank: dict[Value, str] = field(default_factory=dict)
 
     def note(self, cell: Value) -> None:
@@ -44,6 +56,7 @@ class Site:
 class Functions:
     def __init__(self, tables: Tables) -> None:
         self._tables = tables
+        self._amounts: dict[str, Value] = {}
         self.sites: list[Site] = []
         self.failure: DataError | None = None
         """SQLite reports only that a function has failed."""
@@ -51,11 +64,11 @@ class Functions:
     def install(self, database: "sqlite3.Connection") -> None:
         for name, function in _ON_CELLS.items():
             database.create_function(name, -1, partial(self.call, function))
-        for name, method in (("_rank", self._rank), ("_unrank", self._unrank), ("_both", self._both)):
+        for name, method in (("_rank", self._rank), ("_unrank", self._unrank), ("_calculate", self._calculate)):
             database.create_function(name, -1, method)
         database.create_function("_key", 1, cells.key, deterministic=True)
-        database.create_window_function("_sum", 1, _Sum)
-        database.create_window_function("_average", 1, _Average)
+        database.create_window_function("_sum", 1, partial(_Sum, self))
+        database.create_window_function("_average", 1, partial(_Average, self))
         database.create_function("_addend", 2, self._addend)
 
     def call(self, function: Callable[..., Value], site: int, *values: Value) -> Value:
@@ -80,22 +93,33 @@ class Functions:
         self.failure = error
         return error
 
-    def _both(self, site: int, cell: Value, other: Value) -> Value:
-        """A column in a sum or a difference. If only it were empty, the other side would be lost unseen."""
-        if is_blank(cell) and not is_blank(other):
-            columns = self.sites[site].columns
-            fix = f"Write COALESCE({columns[0]}, 0) to count it as 0, or leave such rows out with IS NOT NULL."
-            raise self._failed(DataError("An empty value is not a number.", fix=fix), cell, columns)
-        return cell
+    def _calculate(self, site: int, signs: str, *operands: Value) -> Value:
+        summands = self.sites[site].summands
+        empty = [name for at, name in summands.items() if is_blank(operands[at])] if summands else []
+        if any(empty) and len(empty) < len(summands):
+            name = next(filter(None, empty))
+            fix = f"Write COALESCE({name}, 0) to count it as 0, or leave such rows out with IS NOT NULL."
+            raise self._failed(DataError("An empty value is not a number.", fix=fix), None, [name])
+        return self.call(cells.calculate, site, signs, *operands)
 
     def _addend(self, site: int, cell: Value) -> Value:
-        """A number or a duration."""
-        self.sites[site].note(cell)
-        return (
-            cell
-            if not isinstance(cell, str) or clock_seconds(cell) is not None
-            else self.call(cells.number, site, cell)
-        )
+        """A number, or the text of a duration or of an amount with a currency."""
+        is_plain = not isinstance(cell, str) or clock_seconds(cell) is not None
+        addend = cell if is_plain else self.call(cells.number, site, cell)
+        self.sites[site].note(addend)
+        if not is_plain and currency_of(cell):
+            self._amounts[cell] = addend
+            return cell
+        return addend
+
+    def amount(self, text: str, first: str) -> Value:
+        """The number in a text with a currency, which must be that of the first one in its total."""
+        try:
+            check_currencies([first, text], lambda _: self._tables.place_of(text, ()) or "In the query", range(2))
+        except DataError as error:
+            self.failure = error
+            raise
+        return self._amounts[text]
 
     def _rank(self, number: int, cell: Value) -> Value:
         """What SQLite can order a value by. Whether all of them have an order shows only at the end."""
@@ -104,7 +128,9 @@ class Functions:
         if not isinstance(cell, str):
             return cell
         rank: Value = clock_seconds(cell)
-        if rank is None and cell.strip():
+        if site.has_positions:
+            rank = natural(cell) or None
+        elif rank is None and cell.strip():
             rank = cell
             with suppress(DataError):
                 text = self._tables.in_its_column(cell, site.columns)
@@ -131,10 +157,14 @@ class Functions:
 class _Sum:
     """In decimals. Durations give a duration."""
 
-    def __init__(self) -> None:
+    def __init__(self, functions: Functions) -> None:
+        self._functions, self._first_amount = functions, ""
         self._total, self._count, self._colons = Decimal(0), 0, 0
 
     def step(self, cell: Value, sign: int = 1) -> None:
+        if isinstance(cell, str) and currency_of(cell):
+            self._first_amount = self._first_amount or cell
+            cell = self._functions.amount(cell, self._first_amount)
         if isinstance(cell, str):
             self._colons = max(self._colons, cell.count(":"))
             cell = clock_seconds(cell) if ":" in cell else int(cell)

@@ -34,6 +34,9 @@ class Matching:
         kinds = self._tables.kinds(node.name.lower())
         return bool(kinds) and kinds <= _NUMBERS and node.name.lower() not in self._made and not self._has_union
 
+    def has_positions(self, node: exp.Expr) -> bool:
+        return isinstance(node, exp.Column) and self._tables.has_positions(self.source(node))
+
     def are_days_and_times(self, left: exp.Expr, right: exp.Expr) -> bool:
         if not (isinstance(left, exp.Column) and isinstance(right, exp.Column)):
             return False

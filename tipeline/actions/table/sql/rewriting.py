@@ -109,6 +109,7 @@ class _Rewriter:
                 term = left.this if isinstance(left, exp.Collate) else left
                 if not is_constant(term) and not self._matching.is_numeric(term):
                     term.replace(self.at("_rank", term.copy()))
+                    self._functions.sites[-1].has_positions = self._matching.has_positions(term)
             case exp.Join():
                 self._matching.check_using(node)
             case exp.CurrentDate():
@@ -120,15 +121,19 @@ class _Rewriter:
         return None
 
     def _calculation(self, node: exp.Expr) -> exp.Expr:
-        sign, sides = _CALCULATIONS[type(node)], [node.this, node.expression]
+        """Jan + Feb + Mar becomes one call, since SQLite allows only a few inside each other."""
+        sign, left, right = _CALCULATIONS[type(node)], node.this, node.expression
+        signs, operands, summands = "", [left], {}
+        if function_name(left) == "_calculate" and len(left.expressions) < _MOST_ARGUMENTS:
+            site, written_signs, *operands = left.expressions
+            signs, summands = written_signs.name, self._functions.sites[int(site.name)].summands
         if sign in "+-" and _hides_null(node):
-            sides = [
-                call("_both", self._site(side), side.copy(), other.copy())
-                if isinstance(side, exp.Column) and not is_constant(other)
-                else side
-                for side, other in (sides, sides[::-1])
-            ]
-        return self.at("_calculate", sign, *sides)
+            for at, side in ((len(signs), left), (len(signs) + 1, right)):
+                if not is_constant(side):
+                    summands.setdefault(at, self._matching.source(side) if isinstance(side, exp.Column) else "")
+        whole = self.at("_calculate", signs + sign, *operands, right)
+        self._functions.sites[-1].summands = summands
+        return whole
 
     def _ordering(self, node: exp.Expr) -> exp.Expr:
         sides = node.this, node.expression

@@ -56,7 +56,7 @@ def query(
             given.fill(database)
             numbered = {f"p{number}": value for number, value in enumerate(values, 1)}
             records = _select(database, exact, numbered).fetchmany(_MOST_ROWS + 1)
-        except sqlite3.Error as error:
+        except (sqlite3.Error, RecursionError) as error:
             run.check()
             raise functions.failure or _failure(str(error), given) from error
     functions.check_orders()
@@ -82,4 +82,4 @@ def _failure(message: str, given: Tables) -> DataError:
         return DataError(f"There is no table “{name}”. {choices_hint(name, given.columns)}", fix="Correct the name.")
     if "authoriz" in message:
         return DataError("The query may only read the tables.", fix="Use a single SELECT.")
-    return DataError(f"The query failed: {message}.", fix="Correct the SQL.")
+    return DataError(f"The query failed: {message.rstrip('.')}.", fix="Correct the SQL.")

@@ -11,7 +11,7 @@ from tipeline.actions._tabular.names import columns_of
 from tipeline.actions.table.sql.spelling import names_in, quoted
 from tipeline.sdk import Row, Value, arithmetic, to_json, to_text
 from tipeline.sdk.numerals import whole_if_possible
-from tipeline.sdk.series import wall_clock, with_numerals
+from tipeline.sdk.series import are_positions, wall_clock, with_numerals
 from tipeline.sdk.values import Numeral
 
 if TYPE_CHECKING:
@@ -54,6 +54,9 @@ class Tables:
             if text in self._numerals[name]:
                 return self._numerals[name][text]
         return text
+
+    def has_positions(self, name: str) -> bool:
+        return self.kinds(name) <= {str, type(None)} and are_positions(set(filter(None, self.cells(name))))
 
     def place_of(self, value: Value, names: Collection[str]) -> str:
         """Where a stored value stands in the named columns; a text also in any other. Empty if it was calculated."""

@@ -116,6 +116,39 @@ def test_a_total_follows_however_it_is_written(act, total, followed):
     assert write(act, items("1"))[4:] == [["new 0", 1], ["Total", followed]]
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ([["Total", 70], [None, None], HEAD, *DATA], [["Total", 71], [None, None], HEAD, *DATA, ["new 0", 1]]),
+        ([HEAD, ["Total", 0]], [HEAD, ["new 0", 1], ["Total", 1]]),
+        (
+            [HEAD, *DATA, ["Net", "=SUM(B2:B4)"], ["Shipping", 3], ["Gross", "=SUM(B5:B6)"]],
+            [HEAD, *DATA, ["new 0", 1], ["Net", "=SUM(B2:B5)"], ["Shipping", 3], ["Gross", "=SUM(B6:B7)"]],
+        ),
+        (
+            [HEAD, *DATA, [None, None], ["Who", "Hours"], ["y", 2], ["z", 3], ["Total", "=SUM(B7:B8)"]],
+            [HEAD, *DATA, ["new 0", 1], [None, None], ["Who", "Hours"], ["y", 2], ["z", 3], ["Total", "=SUM(B8:B9)"]],
+        ),
+    ],
+)
+def test_a_row_finds_its_place_among_totals_and_other_tables(act, before, after):
+    save_rows(act.folder / "a.xlsx", before)
+    assert write(act, items(1)) == after
+
+
+def test_an_opening_balance_stays_when_the_rows_are_replaced(act):
+    save_rows(act.folder / "a.xlsx", [HEAD, ["Opening balance", 100], *DATA, ["Closing balance", 170]])
+    assert write(act, items(1), "replace")[1:] == [["Opening balance", 100], ["new 0", 1], ["Closing balance", 101]]
+
+
+def test_text_under_numbers_becomes_a_number_unless_it_is_a_code_or_in_doubt(act):
+    save_rows(act.folder / "a.xlsx", [HEAD, *DATA])
+    assert [row[1] for row in write(act, items("1,200.50", "007", "n/a"))[4:]] == [1200.5, "007", "n/a"]
+    save_rows(act.folder / "a.xlsx", [HEAD, *DATA])
+    question = act.question("table.write", path="a.xlsx", mode="append", rows=items("2.500"))
+    assert [choice.label for choice in question.choices] == ["2.5", "2500"]
+
+
 def test_a_total_of_only_some_rows_asks(act):
     save_rows(act.folder / "a.xlsx", [HEAD, *DATA, ["Total", "=SUM(B3:B4)"]])
     question = act.question("table.write", path="a.xlsx", rows=items(1), mode="append", calculate=False)

@@ -12,12 +12,14 @@ from tipeline.actions._tabular.names import folded
 from tipeline.actions._tabular.options import Options
 from tipeline.actions._tabular.profile import cell_at
 from tipeline.actions._tabular.reading import FoundTable, existing_table
+from tipeline.actions._tabular.typed_totals import with_lone_total
 from tipeline.actions._tabular.xlsx import formulas
 from tipeline.actions._tabular.xlsx.sheet import Sheet
 from tipeline.actions._tabular.xlsx.tables import ExcelTable
 from tipeline.sdk import Context
 
 _ROWS_SEARCHED = 200
+_MOST_FOOTER_ROWS = 10
 
 
 @dataclass
@@ -53,6 +55,7 @@ def find_sheet_table(
             is_one_row = any(folded(name) == folded(cell_at(grid.rows[header], left)) for name in found.positions)
             again = replace(options, header_row=header + 1) if is_one_row else options
             found = existing_table(run, _cropped(grid, left, right), again)
+    found = with_lone_total(found)
     named = [at for name, at in found.positions.items() if folded(name) in wanted]
     body, totals = _rows(sheet, found, Area(header + 1, left, MAX_SHEET_ROWS - 1, right), excel, named)
     opening = [row for row in totals if body and row < body[0]]
@@ -116,20 +119,20 @@ def _rows(
         totals = {row for row in totals if row > last} | ({last + 1} if excel.has_totals else set())
         body = filled
     sums = _sums(sheet, area)
+    last = max(body, default=area.top)
+    sums = {row: cells for row, cells in sums.items() if cells.top <= last or cells.top in sums}  # Not a later table's.
     totals |= sums.keys()
-    if sums and sums[final := max(sums)] <= min(body[1:2], default=area.top) and len(set(sums.values())) == 1:
-        # What follows the total of all rows, such as tax, is no data.
-        totals |= {row for row in body if row > min(sums) and row <= final + 10}
-        body = [row for row in body if row < min(sums)]
+    if sums and _starts_footer(sheet, sums, body, totals):
+        totals |= {row for row in body if row > min(sums)}
     body = [row for row in body if row not in totals]
     while body and _is_prepared(sheet, area._replace(top=body[-1], bottom=body[-1]), named):
         body.pop()
     return body, totals
 
 
-def _sums(sheet: Sheet, area: Area) -> dict[int, int]:
-    """The rows with a formula that adds up cells above it in its own column, each with the first of those."""
-    found: dict[int, int] = {}
+def _sums(sheet: Sheet, area: Area) -> dict[int, Area]:
+    """The rows with a formula that adds up cells above it in its own column, each with those cells."""
+    found: dict[int, Area] = {}
     for (row, column), formula in sheet.formulas.items():
         if not area.holds(row, column) or formula.is_block:
             continue
@@ -142,8 +145,19 @@ def _sums(sheet: Sheet, area: Area) -> dict[int, int]:
             if not any(
                 other and formulas.shifted(other.text, row - other.area.top, 0) == formula.text for other in neighbours
             ):
-                found[row] = max(min(each.top for each in above), area.top)
+                found[row] = Area(min(a.top for a in above), column, max(a.bottom for a in above), column)
     return found
+
+
+def _starts_footer(sheet: Sheet, sums: dict[int, Area], body: list[int], totals: set[int]) -> bool:
+    """Whether the first sum is that of all data, and what follows builds on it, as shipping and tax do."""
+    first, last = min(sums), max([*body, *totals])
+    if last > first + _MOST_FOOTER_ROWS or not all(
+        cells.bottom < first or cells.top in totals for cells in sums.values()
+    ):
+        return False
+    closing = (formula for (row, _), formula in sheet.formulas.items() if row == last)
+    return any(first <= area.top < last for formula in closing for area in formulas.areas_on(formula.text, sheet.title))
 
 
 def _is_prepared(sheet: Sheet, row: Area, named: Collection[int]) -> bool:
@@ -155,9 +169,9 @@ def _is_prepared(sheet: Sheet, row: Area, named: Collection[int]) -> bool:
 
 def _end(sheet: Sheet, data: Area, totals: set[int], excel: ExcelTable | None) -> int:
     end = max(data.bottom, excel.area.bottom - excel.has_totals) if excel else data.bottom
-    while end + 1 not in totals and any(sheet.filled(row := data._replace(top=end + 1, bottom=end + 1))):
-        above = [sheet.formulas.get((end, column)) for _, column in sheet.filled(row)]
-        if not _is_prepared(sheet, row, ()) or (end > data.top and not all(above)):
+    while end + 1 not in totals and any(sheet.filled(spare := data._replace(top=end + 1, bottom=end + 1))):
+        above = [sheet.formulas.get((end, column)) for _, column in sheet.filled(spare)]
+        if not _is_prepared(sheet, spare, ()) or (end > data.top and not all(above)):
             break
         end += 1
     under = data._replace(top=end + 1, bottom=MAX_SHEET_ROWS - 1)

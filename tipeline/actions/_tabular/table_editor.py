@@ -1,15 +1,16 @@
 """Adds, replaces and changes the rows of a table on a sheet, so that its formulas, formats and totals still fit."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 
 from tipeline.actions._tabular.addresses import Area, address
 from tipeline.actions._tabular.changing import asker_for, find_row, place_columns
+from tipeline.actions._tabular.column_kinds import ColumnKinds
 from tipeline.actions._tabular.grid import listed
 from tipeline.actions._tabular.options import Options
 from tipeline.actions._tabular.sheet_table import SheetTable
 from tipeline.actions._tabular.table_room import add_heading, forget_old_rows, set_length
 from tipeline.actions._tabular.typed_totals import TypedTotal, TypedTotals, as_number
+from tipeline.actions._tabular.xlsx import formulas
 from tipeline.actions._tabular.xlsx.book import Book
 from tipeline.actions._tabular.xlsx.filling import ColumnFormula, column_formula
 from tipeline.actions._tabular.xlsx.sheet import Sheet
@@ -18,14 +19,16 @@ from tipeline.sdk import Context, DataError, Row, Value
 Cells = Mapping[int, Value]
 """A row's values by column."""
 
-_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,11})(\.\d\d?)?")
-
 
 class TableEditor:
     def __init__(self, run: Context, book: Book, sheet: Sheet, table: SheetTable, options: Options) -> None:
         self._run, self._book, self._sheet, self.table = run, book, sheet, table
         self.ask = asker_for(run, table.found, options)
-        self._totals = TypedTotals(table.found, self.ask, lambda *cell: cell not in sheet.formulas)
+        self._kinds = ColumnKinds(sheet, table, self.ask)
+        under = (formula for (row, _), formula in sheet.formulas.items() if row in table.totals)
+        used = [area for formula in under for area in formulas.areas_on(formula.text, sheet.title)]
+        inputs = {(row, at) for row in table.totals for at in self.ask.names if any(a.holds(row, at) for a in used)}
+        self._totals = TypedTotals(table.found, self.ask, sheet.formulas, inputs)
 
     def use(self, run: Context) -> None:
         """For a later step than the one that found the table."""
@@ -38,11 +41,11 @@ class TableEditor:
     def columns(self, names: Sequence[str]) -> tuple[dict[str, int], list[str]]:
         """Where each is, and which of them have been added."""
         places, added = place_columns(self.table.found, names, self.ask)
-        return places | {name: add_heading(self._book, self._sheet, self.table, name) for name in added}, added
+        return places | {name: add_heading(self._sheet, self.table, name) for name in added}, added
 
     def append(self, rows: Sequence[Cells], filling: Collection[int] | None = None) -> None:
         """`filling` limits the columns that get the formula of the rows above."""
-        table, rows = self.table, [self._as_its_column(row) for row in rows]
+        table, rows = self.table, [self._kinds.suited(row) for row in rows]
         last, end = max(table.data.bottom, table.data.top - 1), table.end
         spare = enumerate(rows[: max(end - last, 0)], last + 1)
         given = [(at, column) for at, row in spare for column in row if row[column] is not None]
@@ -55,7 +58,7 @@ class TableEditor:
         self._write_totals(totals)
 
     def replace(self, rows: Sequence[Cells]) -> None:
-        table, sheet = self.table, self._sheet
+        table, sheet, rows = self.table, self._sheet, [self._kinds.suited(row) for row in rows]
         first, last, end = table.data.top, table.data.bottom, table.end
         if between := sorted(row for row in table.totals if first < row < last):
             raise DataError(
@@ -82,7 +85,7 @@ class TableEditor:
     def update(self, key: Row, values: Row) -> None:
         row = find_row(self.table.found, key)
         places, _ = self.columns(list(values))
-        cells = self._as_its_column({places[name]: value for name, value in values.items()})
+        cells = self._kinds.suited({places[name]: value for name, value in values.items()})
         kept = self._kept([(row, column) for column in cells if (row, column) in self._sheet.formulas])
         cells = {column: value for column, value in cells.items() if column not in kept}
         if self._totals.found:
@@ -156,13 +159,13 @@ class TableEditor:
             self._totals.found.remove(total)
             if self._totals.is_plain_sum(total):
                 rows = Area(min(total.figures), total.column, max(total.figures), total.column)
-                self._sheet.write_formula(total.place, total.column, f"SUM({rows})")
+                self._sheet.write_formula(total.place, total.cell[1], f"SUM({rows})")
             else:
                 self._totals.leave(total)
 
     def _write_totals(self, totals: list[TypedTotal]) -> None:
         for total in totals:
-            self._sheet.write(total.place, total.column, as_number(total.value))
+            self._sheet.write(total.place, total.cell[1], as_number(total.value))
 
     def _kept(self, cells: list[tuple[int, int]]) -> set[int]:
         """The columns whose formulas stay, although the step has values for them."""
@@ -177,18 +180,3 @@ class TableEditor:
             f"{grid.name} has formulas that {fate}, in {names}. The first is ={self._sheet.formulas[cells[0]].text}."
         )
         return self.ask(topic, message, choices, sorted({row for row, _ in cells if row < len(grid.rows)}))
-
-    def _as_its_column(self, row: Cells) -> Cells:
-        """A sum would pass over the text "12.5", so under numbers it becomes one."""
-
-        def is_of_numbers(column: int) -> bool:
-            rows, body = self.table.found.grid.rows, self.table.found.layout.body
-            cells = [cell for at in body[-20:] for cell in rows[at][column : column + 1] if cell != ""]
-            return bool(cells) and all(type(cell) in (int, float) for cell in cells)
-
-        return {
-            column: float(value)
-            if type(value) is str and _PLAIN_NUMBER.fullmatch(value) and is_of_numbers(column)
-            else value
-            for column, value in row.items()
-        }

@@ -8,9 +8,11 @@ from tipeline.actions._tabular.limits import MAX_SHEET_COLUMNS, MAX_SHEET_ROWS
 from tipeline.actions._tabular.sheet_table import SheetTable
 from tipeline.actions._tabular.xlsx import formulas, placed
 from tipeline.actions._tabular.xlsx.book import Book
+from tipeline.actions._tabular.xlsx.cell_formula import Formula
+from tipeline.actions._tabular.xlsx.references import references
 from tipeline.actions._tabular.xlsx.resizing import begins_with_rows, resize
 from tipeline.actions._tabular.xlsx.row_change import RowChange
-from tipeline.actions._tabular.xlsx.sheet import Formula, Sheet
+from tipeline.actions._tabular.xlsx.sheet import Sheet
 
 _ADDITION = re.compile(r"\+?\$?[A-Z]+\$?\d+(\s*\+\s*\$?[A-Z]+\$?\d+)+")
 
@@ -37,7 +39,7 @@ def set_length(book: Book, sheet: Sheet, table: SheetTable, new_last: int, ask: 
     return down
 
 
-def add_heading(book: Book, sheet: Sheet, table: SheetTable, name: str) -> int:
+def add_heading(sheet: Sheet, table: SheetTable, name: str) -> int:
     """In the first column to the right that is empty beside the table. Returns that column."""
     data, header = table.data, table.found.layout.header or 0
     column = data.right + 1
@@ -48,7 +50,7 @@ def add_heading(book: Book, sheet: Sheet, table: SheetTable, name: str) -> int:
         table.data = data._replace(right=column)
         if table.excel and table.excel.area.right == data.right:
             table.excel.add_column(name)
-        _widen_filter(book, sheet, header, column)
+        _widen_filter(sheet, header, column)
     return column
 
 
@@ -126,13 +128,13 @@ def _is_clear(sheet: Sheet, formula: Formula, used: list[Area], data: Area) -> b
     return not rest or (any(is_whole) and all(area.bottom == data.top for area in rest))
 
 
-def _widen_filter(book: Book, sheet: Sheet, header: int, column: int) -> None:
+def _widen_filter(sheet: Sheet, header: int, column: int) -> None:
     """Sorting by a filter that left the column out would part it from its rows."""
     for element in sheet.package.tree(sheet.part).iterfind("{*}autoFilter"):
         area = find_area(element.get("ref", ""))
         if area and (area.top, area.right) == (header, column - 1):
             wider = area._replace(right=column)
             element.set("ref", str(wider))
-            for name in book.references():
+            for name in references(sheet.package):
                 if name.element.get("name") == "_xlnm._FilterDatabase" and formulas.mentions(name.text, sheet.title):
                     name.change(name.text.rpartition("!")[0] + "!" + re.sub(r"[A-Z]+|\d+", r"$\g<0>", str(wider)))

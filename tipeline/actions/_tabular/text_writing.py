@@ -13,8 +13,9 @@ from tipeline.actions._tabular.conventions import conventions_of
 from tipeline.actions._tabular.delimited import ONE_COLUMN, named_delimiter, parse_delimited, raw_fields, split_lines
 from tipeline.actions._tabular.options import Options
 from tipeline.actions._tabular.reading import FoundTable, existing_table
-from tipeline.actions._tabular.typed_totals import TypedTotal, TypedTotals, written_like
+from tipeline.actions._tabular.typed_totals import TypedTotal, TypedTotals, with_lone_total, written_like
 from tipeline.sdk import Context, DataError, Row, Value, display
+from tipeline.sdk.numerals import Mark
 
 _FORMULA = re.compile(r"'*[=+@-].|[\t\r\n]+[=+@-]", re.DOTALL)
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+([.,][0-9]+)*")
@@ -88,18 +89,19 @@ class DelimitedFile:
         self._decoded = run.files.read_decoded(path, options.encoding or None, options.locale)
         text = self._decoded.text
         self._lines = split_lines(text.removesuffix("\x1a"))
-        self.table = existing_table(self._run, parse_delimited(path.name, text, options.delimiter), options)
+        self.table = with_lone_total(
+            existing_table(self._run, parse_delimited(path.name, text, options.delimiter), options)
+        )
         line_end = found[0] if (found := re.search("\r\n?|\n", text)) else "\r\n"
         self._dialect = _dialect_of(self.table, Dialect(line_end=line_end, escape_formulas=escape_formulas))
         self._ask = asker_for(run, self.table, options)
         self._totals = TypedTotals(self.table, self._ask)
-        self._totals.mark = "," if self._dialect.decimal_mark == "," else "."
 
     def append(self, names: Sequence[str], rows: list[Row]) -> None:
         """Under the last row of data, which is above any total or notes."""
         layout = self.table.layout
         places = self._columns(names, are_new_rows=True) if rows else {}
-        cells = [{at: row.get(name) for name, at in places.items()} for row in rows] if layout.totals else []
+        cells = [{at: row.get(name) for name, at in places.items()} for row in rows] if self._totals.found else []
         self._set_totals(self._totals.after_adding(max([layout.header or 0, *layout.body[-1:]]), cells))
         by_place = {place: name for name, place in places.items()}
         width = max(len(self.table.grid.rows[layout.header or 0]), max(places.values(), default=0) + 1)
@@ -133,8 +135,11 @@ class DelimitedFile:
 
     def _set_totals(self, totals: list[TypedTotal]) -> None:
         for total in totals:
-            text = written_like(self.table.grid.rows[total.row][total.column], total.value, self._totals.mark)
-            self._set(total.row, {total.column: text}, replace(self._dialect, escape_formulas=False))
+            row, column = total.cell
+            old = self.table.grid.rows[row][column]
+            mark: Mark = "," if self._dialect.decimal_mark == "," and old.strip().isdecimal() else self._totals.mark
+            text = written_like(old, total.value, mark)
+            self._set(row, {column: text}, replace(self._dialect, escape_formulas=False))
 
     def _set(self, row: int, values: dict[int, Value], dialect: Dialect | None = None) -> None:
         span = self._span(row)

@@ -1,8 +1,8 @@
 """Totals that are typed numbers rather than formulas. They follow the rows by the rule that explains them."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Container, Mapping, Sequence
+from dataclasses import dataclass, replace
 from decimal import ROUND_HALF_UP, Decimal
 from itertools import accumulate
 from typing import Literal, TypeAlias
@@ -10,15 +10,19 @@ from typing import Literal, TypeAlias
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.profile import cell_at
 from tipeline.actions._tabular.reading import FoundTable
+from tipeline.actions._tabular.words import label_of
 from tipeline.sdk import Value, display, numerals
 
 Rule: TypeAlias = Literal["sum", "count", "average", "last"]
+Cell: TypeAlias = tuple[int, int]
 
 
 @dataclass
 class TypedTotal:
-    row: int
+    cell: Cell
+    """Where it was found."""
     column: int
+    """The one that it adds up."""
     value: Decimal
     rule: Rule | None
     """None if nothing explains it."""
@@ -30,24 +34,32 @@ class TypedTotal:
 
 class TypedTotals:
     def __init__(
-        self, table: FoundTable, ask: Asker, is_typed: Callable[[int, int], bool] = lambda row, column: True
+        self, table: FoundTable, ask: Asker, formulas: Container[Cell] = (), inputs: Container[Cell] = ()
     ) -> None:
+        """`inputs` are the cells that formulas under the table use, such as a typed charge for shipping."""
         self._table, self._ask = table, ask
-        self.mark: numerals.Mark = table.conventions.mark or "."
+        self.mark: numerals.Mark = table.conventions.mark or _mark_of(table)
         self.found: list[TypedTotal] = []
         body, totals = table.layout.body, table.layout.totals
-        if not totals:
-            return
         above = [row for row in totals if body and row < body[0]]
-        for column in dict.fromkeys(table.positions.values()):
+        in_title = [cell for cell in _labelled_totals(table) if cell not in formulas]
+        for column in dict.fromkeys(table.positions.values()) if totals or in_title else ():
             figures = {row: self._figure(row, column) for row in body}
             openings = [figure for row in above if (figure := self._figure(row, column)) is not None]
             for row in totals:
                 value = self._figure(row, column)
-                if value is not None and is_typed(row, column):
-                    rule, rows = _explained(value, row, figures, openings, totals)
-                    if rule or row not in above:  # An opening balance stays as it is.
-                        self.found.append(TypedTotal(row, column, value, rule, {at: figures[at] for at in rows}, row))
+                if value is None or (row, column) in formulas:
+                    continue
+                rule, rows = _explained(value, row, figures, openings, totals)
+                # An opening balance stays as it is.
+                if rule == "sum" or (row not in above and (row, column) not in inputs):
+                    self.found.append(
+                        TypedTotal((row, column), column, value, rule, {at: figures[at] for at in rows}, row)
+                    )
+            whole = sum(_numbers(figures.values()), Decimal(0))
+            for cell in [c for c in in_title if whole and _rounds_to(whole, self._figure(*c) or Decimal(0))]:
+                in_title.remove(cell)
+                self.found.append(TypedTotal(cell, column, self._figure(*cell) or whole, "sum", figures, cell[0]))
 
     def after_adding(self, last: int, rows: Sequence[Mapping[int, Value]]) -> list[TypedTotal]:
         """Those that change when rows, with values by column, are added after `last`."""
@@ -117,14 +129,24 @@ class TypedTotals:
     def _asked(self, total: TypedTotal, choices: Mapping[str, str]) -> str:
         grid, name = self._table.grid, self._ask.names.get(total.column, "")
         label = next(
-            (cell.strip() for cell in grid.rows[total.row] if type(cell) is str and re.search(r"[^\W\d]", cell)), ""
+            (cell.strip() for cell in grid.rows[total.cell[0]] if type(cell) is str and re.search(r"[^\W\d]", cell)), ""
         )
         message = (
-            f"{grid.name} has {display(cell_at(grid.rows[total.row], total.column))} under “{name}” on "
-            f"{grid.where(total.row)}, and it is not clear how that follows from the rows. What becomes of it?"
+            f"{grid.name} has {display(cell_at(grid.rows[total.cell[0]], total.column))} under “{name}” on "
+            f"{grid.where(total.cell[0])}, and it is not clear how that follows from the rows. What becomes of it?"
         )
         topic = " ".join(re.sub(r"\d[\d./-]*", "", f"{label} under {name}").split())
-        return self._ask(f"total “{topic}”", message, choices, [*self._table.layout.body[-4:], total.row])
+        return self._ask(f"total “{topic}”", message, choices, [*self._table.layout.body[-4:], total.cell[0]])
+
+
+def with_lone_total(table: FoundTable) -> FoundTable:
+    """A form without rows has "Total 0" under its headings, which has no rows to be told apart from."""
+    body = table.layout.body
+    if len(body) != 1 or not _says_total(table.grid.rows[body[0]]):
+        return table
+    if any(type(cells[0]) in (int, float) and cells[0] for cells in table.values):
+        return table
+    return replace(table, layout=replace(table.layout, body=[], totals=body), values=[[] for _ in table.values])
 
 
 def as_number(value: Decimal) -> float:
@@ -147,6 +169,23 @@ def written_like(old: str, value: Decimal, mark: numerals.Mark) -> str:
     return before + text + after
 
 
+def _says_total(row: Sequence[Value]) -> bool:
+    labels = (label_of(cell) for cell in row if type(cell) is str)
+    return any(label is not None and label.meaning == "total" for label in labels)
+
+
+def _labelled_totals(table: FoundTable) -> list[Cell]:
+    """The cells of such rows above the headings."""
+    rows = enumerate(table.grid.rows[: table.layout.header or 0])
+    return [(at, column) for at, row in rows if _says_total(row) for column in range(len(row))]
+
+
+def _mark_of(table: FoundTable) -> numerals.Mark:
+    """Where the rows have no decimals, a total such as 3,00 tells."""
+    cells = (cell for at in table.layout.totals for cell in table.grid.rows[at] if type(cell) is str)
+    return "," if any(re.search(r"\d,\d\d?(?!\d)", cell) for cell in cells) else "."
+
+
 def _explained(
     value: Decimal, row: int, figures: Mapping[int, Decimal | None], openings: list[Decimal], totals: Sequence[int]
 ) -> tuple[Rule | None, list[int]]:
@@ -158,7 +197,7 @@ def _explained(
         0,
         *(place for place, at in enumerate(rows) if place and not after_total.isdisjoint(range(rows[place - 1], at))),
     ]
-    for start in starts:
+    for start in starts if rows or not figures else ():
         if any(_rounds_to(opening + sums[-1] - sums[start], value) for opening in (Decimal(0), *openings)):
             return "sum", rows[start:]
     numbers = _numbers([figures[at] for at in rows])

@@ -23,6 +23,7 @@ from tipeline.actions._tabular.xlsx.calculation import calculated, can_calculate
 from tipeline.actions._tabular.xlsx.package import is_xlsx
 from tipeline.actions._tabular.xlsx.sheet import Sheet
 from tipeline.actions._tabular.xlsx.titles import same_title
+from tipeline.actions._tabular.xlsx.usage import user_of
 from tipeline.sdk import Context, DataError, Row
 
 _MOST_SHEETS_OFFERED = 5
@@ -89,7 +90,7 @@ class WorkbookFile:
         self._run.files.write_bytes(self._path, locked(content, self._password))
 
     def _replace_filled(self, sheet: Sheet, names: Sequence[str], rows: list[Row]) -> None:
-        grid, user = self._grid(sheet), self._book.user_of(sheet, on_it=True)
+        grid, user = self._grid(sheet), user_of(sheet, self._book.sheets, on_it=True)
         is_bare = not (sheet.formulas or sheet.tables or user)
         if is_bare and self._book.author() == AUTHOR and not any(map(is_blank, grid.rows[0])) and names:
             write_sheet(self._run, self._book, sheet, grid.rows[0], names, rows)

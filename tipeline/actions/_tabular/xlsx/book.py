@@ -7,6 +7,7 @@ from lxml import etree
 
 from tipeline.actions._tabular.addresses import address
 from tipeline.actions._tabular.xlsx import formulas
+from tipeline.actions._tabular.xlsx.cell_formula import Formula
 from tipeline.actions._tabular.xlsx.dependents import Dependents
 from tipeline.actions._tabular.xlsx.package import (
     CONTENT_TYPES,
@@ -19,11 +20,12 @@ from tipeline.actions._tabular.xlsx.package import (
     detach,
     sheet_named,
 )
-from tipeline.actions._tabular.xlsx.references import Reference, pivot_sources, references
+from tipeline.actions._tabular.xlsx.references import references
 from tipeline.actions._tabular.xlsx.scanning import CLOCK, asks_for_calculation, has_value
-from tipeline.actions._tabular.xlsx.sheet import Formula, Sheet
+from tipeline.actions._tabular.xlsx.sheet import Sheet
 from tipeline.actions._tabular.xlsx.styles import Styles
 from tipeline.actions._tabular.xlsx.titles import check_title
+from tipeline.actions._tabular.xlsx.usage import have_pivots_refreshed, names_of, user_of
 from tipeline.sdk import DataError
 
 _CONTENT_TYPES = {
@@ -85,7 +87,7 @@ class Book:
         """Formulas, names, charts, links and pivot tables follow."""
         sheet = self.sheet(title)
         check_title(new_title, [other for other in self.titles() if other != sheet.title])
-        for reference in self.references():
+        for reference in list(references(self.package)):
             if formulas.mentions(reference.text, sheet.title):
                 reference.change(formulas.renamed(reference.text, sheet.title, new_title))
         for other, formula in self.formulas():
@@ -102,8 +104,8 @@ class Book:
             raise DataError(f"“{sheet.title}” is the only visible sheet of {self.name}.", fix="Add another one first.")
         self.settle()
         index = self.titles().index(sheet.title)
-        names = self._names_of(sheet)
-        if user := self.user_of(sheet):
+        names = names_of(sheet)
+        if user := user_of(sheet, self.sheets):
             raise DataError(
                 f"The sheet “{sheet.title}” cannot be deleted, because {user} uses its cells.",
                 fix="Remove what refers to it first, or clear its cells instead.",
@@ -125,26 +127,6 @@ class Book:
         self.sheets.remove(sheet)
         self._ask_excel_to_calculate()
         self.expire(self.dependents([]))  # Those that can reach any cell, such as a sum across sheets.
-
-    def user_of(self, sheet: Sheet, *, on_it: bool = False) -> str | None:
-        """Something elsewhere that uses a sheet's cells, directly or by a name, in words. `on_it` adds its charts."""
-        names, own = self._names_of(sheet), self.package.reachable(sheet.part)
-        words = _words_for(sheet, names)
-
-        def uses(text: str) -> bool:
-            return formulas.mentions(text, sheet.title) or bool(words and words & formulas.words(text))
-
-        for other, formula in self.formulas():
-            if other is not sheet and uses(formula.text):
-                return f"the formula in {other.title}!{address(*formula.area[:2])}"
-        for each in self.references():
-            is_own = each.home == sheet.title or each.part in own
-            if (on_it or not is_own) and each.element not in names and uses(each.text):
-                return each.described()
-        return None
-
-    def references(self) -> list[Reference]:
-        return list(references(self.package))
 
     def formulas(self) -> list[tuple[Sheet, Formula]]:
         return [(sheet, formula) for sheet in self.sheets for formula in sheet.formulas.values()]
@@ -183,7 +165,7 @@ class Book:
             self._ask_excel_to_calculate()
         self._distrusted = False
         for sheet in changed:
-            self._have_pivots_refreshed(sheet)
+            have_pivots_refreshed(sheet)
             sheet.update_extent()
             sheet.changed.clear()
 
@@ -242,33 +224,8 @@ class Book:
         for warning in ("fullCalcOnLoad", "calcCompleted", "calcOnSave"):  # Every value that is left can be trusted.
             settings.attrib.pop(warning, None)
 
-    def _have_pivots_refreshed(self, sheet: Sheet) -> None:
-        """A pivot table keeps a copy of its data, which only Excel can renew."""
-        for source in pivot_sources(self.package):
-            words = _words_for(sheet, self._names_of(sheet))
-            if formulas.mentions(source.text, sheet.title) or source.text.casefold() in words:
-                self.package.edit(source.part).set("refreshOnLoad", "1")
-
-    def _names_of(self, sheet: Sheet) -> list[Element]:
-        """The defined names that mean nothing without the sheet."""
-        index = str(self.titles().index(sheet.title))
-        names = list(self.package.tree(self.package.main).iter("{*}definedName"))
-        found = [n for n in names if n.get("localSheetId") == index or formulas.mentions(n.text or "", sheet.title)]
-        while True:
-            words = _words_for(sheet, found)
-            more = [name for name in names if name not in found and words & formulas.words(name.text or "")]
-            if not more:
-                return found
-            found += more
-
     def _entries(self) -> list[Element]:
         return self.package.tree(self.package.main).findall("{*}sheets/{*}sheet")
 
     def visible(self) -> list[str]:
         return [entry.get("name", "") for entry in self._entries() if entry.get("state", "visible") == "visible"]
-
-
-def _words_for(sheet: Sheet, names: list[Element]) -> set[str]:
-    """By which other sheets can reach a sheet without naming it."""
-    shared = {name.get("name", "").casefold() for name in names if name.get("localSheetId") is None}
-    return shared | {table.name.casefold() for table in sheet.tables}

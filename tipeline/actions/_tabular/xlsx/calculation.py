@@ -13,9 +13,10 @@ from tipeline.actions import _office
 from tipeline.actions._tabular.addresses import address
 from tipeline.actions._tabular.xlsx import formulas, functions
 from tipeline.actions._tabular.xlsx.book import Book
+from tipeline.actions._tabular.xlsx.cell_formula import Formula
 from tipeline.actions._tabular.xlsx.package import Element
 from tipeline.actions._tabular.xlsx.scanning import has_value
-from tipeline.actions._tabular.xlsx.sheet import Formula, Sheet
+from tipeline.actions._tabular.xlsx.sheet import Sheet
 from tipeline.sdk import Context, DataError, StepError
 
 Placed = tuple[Sheet, Formula]

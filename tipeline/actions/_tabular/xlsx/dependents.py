@@ -8,7 +8,8 @@ from typing import TypeAlias
 from tipeline.actions._tabular.addresses import Area, find_area
 from tipeline.actions._tabular.limits import MAX_SHEET_ROWS
 from tipeline.actions._tabular.xlsx import formulas
-from tipeline.actions._tabular.xlsx.sheet import Formula, Sheet
+from tipeline.actions._tabular.xlsx.cell_formula import Formula
+from tipeline.actions._tabular.xlsx.sheet import Sheet
 
 Source: TypeAlias = tuple[Sheet, Area] | None
 """None stands for any cell at all."""

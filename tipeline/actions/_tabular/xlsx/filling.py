@@ -5,7 +5,8 @@ from itertools import pairwise
 
 from tipeline.actions._tabular.addresses import Area
 from tipeline.actions._tabular.xlsx import formulas
-from tipeline.actions._tabular.xlsx.sheet import Formula, Sheet
+from tipeline.actions._tabular.xlsx.cell_formula import Formula
+from tipeline.actions._tabular.xlsx.sheet import Sheet
 
 _ROWS_LOOKED_AT = 20
 

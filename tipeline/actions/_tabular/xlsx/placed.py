@@ -16,8 +16,10 @@ from tipeline.sdk import DataError
 
 _GO_ON_TO_NEW_ROWS = ("conditionalFormatting", "dataValidation", "ignoredError", "protectedRange")
 _FILTERS = ("autoFilter", "sortState", "sortCondition")
-_NEVER_EMPTY = ("mergeCells", "hyperlinks", "dataValidations", "conditionalFormattings", "ignoredErrors")
-_NEVER_EMPTY += ("protectedRanges", "sparklines", "sparklineGroup", "sparklineGroups", "ext", "extLst")
+_NEVER_EMPTY = {
+    "mergeCells", "hyperlinks", "dataValidations", "conditionalFormattings", "ignoredErrors", "protectedRanges",
+    "sparklines", "sparklineGroup", "sparklineGroups", "ext", "extLst",
+}  # fmt: skip
 _NOTES = ("comments", "threadedComment")
 
 

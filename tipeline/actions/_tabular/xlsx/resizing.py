@@ -7,9 +7,10 @@ from tipeline.actions._tabular.addresses import Area, address, find_area
 from tipeline.actions._tabular.limits import MAX_SHEET_ROWS
 from tipeline.actions._tabular.xlsx import formulas, placed
 from tipeline.actions._tabular.xlsx.book import Book
-from tipeline.actions._tabular.xlsx.references import Reference
+from tipeline.actions._tabular.xlsx.cell_formula import Formula
+from tipeline.actions._tabular.xlsx.references import Reference, references
 from tipeline.actions._tabular.xlsx.row_change import RowChange
-from tipeline.actions._tabular.xlsx.sheet import Formula, Sheet
+from tipeline.actions._tabular.xlsx.sheet import Sheet
 from tipeline.sdk import DataError
 
 _RUNNING = re.compile(r"\$\d+:\$?[A-Z]+\d+$")
@@ -20,7 +21,7 @@ _RULES = ("conditionalFormatting", "dataValidation")
 def resize(book: Book, sheet: Sheet, change: RowChange, totals: set[int], *, any_range: bool = False) -> None:
     """`any_range` extends every range of a total that ends on the last row, wherever it begins."""
     follower = _Follower(book, sheet, change, totals, any_range)
-    others = [(each, follower.reference(each)) for each in book.references()]
+    others = [(each, follower.reference(each)) for each in references(book.package)]
     cells = [
         (home, formula, follower.formula(home, formula))
         for home in book.sheets
@@ -145,9 +146,12 @@ class _Follower:
         if re.search(r"\$\d+$", token["area"]):
             return self._covers_rows(area) or area.top >= formula.area.top
         row, column = formula.area[:2]
-        neighbours = (self.sheet.formulas.get((row + step, column)) for step in (-1, 1))
-        is_repeated = any(other and token[0] in [t[0] for t in formulas.tokens(other.text)] for other in neighbours)
-        return self._covers_rows(area) and area.top < area.bottom and (is_repeated or formula.is_block)
+        neighbours = [other for step in (-1, 1) if (other := self.sheet.formulas.get((row + step, column)))]
+        is_repeated = any(token[0] in [each[0] for each in formulas.tokens(other.text)] for other in neighbours)
+        is_alone = row < area.bottom and all(
+            formulas.pattern(n.text) != formulas.pattern(formula.text) for n in neighbours
+        )
+        return self._covers_rows(area) and area.top < area.bottom and (is_repeated or is_alone)
 
     def _is_one_of_a_series(self, token: re.Match[str], home: Sheet, formula: Formula) -> bool:
         """Such as a running total on another sheet, which has reached the last row."""

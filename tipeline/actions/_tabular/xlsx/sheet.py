@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
@@ -11,6 +10,7 @@ from lxml import etree
 from tipeline.actions._tabular.addresses import Area, address, find_area, parse_area
 from tipeline.actions._tabular.cells import serial, storable
 from tipeline.actions._tabular.xlsx import formulas
+from tipeline.actions._tabular.xlsx.cell_formula import Formula
 from tipeline.actions._tabular.xlsx.package import Element, Package, damaged, detach
 from tipeline.actions._tabular.xlsx.rows import Rows
 from tipeline.actions._tabular.xlsx.scanning import formula_cells, has_value, position
@@ -20,36 +20,6 @@ from tipeline.sdk import DataError, Value, display
 
 _NOT_IN_XML = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _SPACE = "{http://www.w3.org/XML/1998/namespace}space"
-
-
-@dataclass(eq=False)
-class Formula:
-    cell: Element
-    text: str
-    area: Area
-    """The cells that it fills: more than its own only for an array formula."""
-
-    @property
-    def element(self) -> Element:
-        return next(self.cell.iterfind("{*}f"))
-
-    @property
-    def is_array(self) -> bool:
-        return self.element.get("t") == "array"
-
-    @property
-    def is_dynamic(self) -> bool:
-        """Whether it fills as many cells as its result needs."""
-        return "cm" in self.cell.attrib
-
-    @property
-    def is_block(self) -> bool:
-        return self.area[:2] != self.area[2:]
-
-    @cached_property
-    def lowest_row(self) -> int:
-        """No reference of it goes further down. Only for passing over formulas quickly."""
-        return max(map(int, re.findall(r"[0-9]{1,7}", self.text)), default=0) - 1
 
 
 class Sheet:

@@ -146,6 +146,20 @@ def test_the_tutorial_can_be_followed(core, tmp_path):
     assert "INV-2027-00042" in tutorial
 
 
+def test_the_manuals_question_is_asked_and_answered(core, flows):
+    (example,) = re.findall(
+        r"## Asking.*?```python\n(.*?)```", (ROOT / "docs/plugins.md").read_text("utf-8"), re.DOTALL
+    )
+    imports = "from typing import Literal\nfrom tipeline.sdk import Choice, Context, Question, Table\n"
+    write_plugin(core.home.plugins / "acme", top=imports + example)
+    core.plugins.enable("acme")
+    rows = "[{Status: sent, Amount: 5}, {Status: draft, Amount: 2}]"
+    adding = f"[{{group: acme, name: addUp, params: {{rows: {rows}}}, destination: sum}}]"
+    paused = flows.run(adding, variables="[{name: sum, type: number, output: true}]")
+    assert paused.summary.question.rows == [{"Status": "draft", "Amount": 2}]
+    assert flows.resume(paused, choice="skip").outputs == {"sum": 5}
+
+
 def test_the_sample_plugin_agrees_with_the_standards_examples():
     actions = load_actions(ROOT / "resources/plugins/bank", "bank")
     assert actions["checkIban"].function("iban: gb82 west 1234 5698 7654 32") == "GB82WEST12345698765432"

@@ -129,7 +129,7 @@ def test_a_correction_to_a_file_that_an_earlier_step_read_needs_a_retry_and_the_
     paused = flows.run(steps(append("once;"), read("name.txt", "name"), add(rows)), variables=SUM)
     assert not asked(paused).rereads
     (flows.folder / "name.txt").write_text("c")
-    assert flows.resume(paused).summary.question.kind == "stale"
+    assert flows.resume(paused, choice="drop").summary.question.kind == "stale"
     assert (flows.retry(paused).outputs, flows.text("out.txt")) == ({"sum": 5}, "once;")
 
 
@@ -194,6 +194,21 @@ def test_the_rows_that_are_shown_are_redacted_and_few(flows):
     assert "hunter2" not in stored
     assert (len(question.rows), question.rows[0]["amount"]) == (20, 3)
     assert len(stored) < 30_000
+
+
+def test_a_choice_that_has_to_be_hidden_can_be_made_but_not_remembered(flows):
+    pick = step("doubts.pick", "names: [nobody, ada@example.com]", "destination: name")
+    paused = flows.run(steps(pick, append("{{ name }}")))
+    plain, hidden = asked(paused).choices
+    assert (plain.key, plain.params, hidden.params) == ("nobody", {"chosen": "nobody"}, {})
+    assert "ada@" not in flows.sql("SELECT question FROM pipeline")[0][0]
+    flows.resume(paused, choice=hidden.key)
+    assert flows.text("out.txt") == "ada@example.com"
+
+
+def test_a_run_that_was_stepped_through_does_not_halt_after_its_answer(flows):
+    flows.write(steps(add(), say("end", "identifier: end")))
+    assert flows.resume(flows.again(breakpoints=["end"]), choice="keep").status == "success"
 
 
 def test_a_preview_stops_at_the_question_and_its_answer_gives_a_new_preview(flows):

@@ -37,6 +37,12 @@ def insist(run: Context, rows: Table) -> int:
         return -1
 
 
+@action(Effect.PURE, title="Pick one", sentence="Pick one of {names}")
+def pick(run: Context, names: list[str], chosen: str = "") -> str:
+    """Of a test."""
+    return chosen or run.ask(Question("name", "Which?", [Choice(name, name, {"chosen": name}) for name in names]))
+
+
 @action(Effect.READS, title="Add up a file", sentence="Add up {path}", result="sum")
 def read(run: Context, path: InputFile, totals: str = "", rules: dict[str, str] | None = None) -> int:
     """Of a test."""

@@ -1,6 +1,8 @@
 """How a run has ended, in words for a terminal, with the command that comes next."""
 
 import shlex
+import subprocess
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -113,7 +115,7 @@ def _data_question(question: "Question", run: str, *, preview: bool) -> Iterator
     rows = table(columns, ([row.get(name) for name in columns] for row in question.rows))
     yield from (f"  {line}" for line in rows.splitlines())
     for choice in question.choices:
-        yield f"{choice.label}: tipeline pipeline resume {run} --answer {shlex.quote(choice.key)}"
+        yield f"{choice.label}: tipeline pipeline resume {run} --answer {_quoted(choice.key)}"
     yield "Add --all to give that answer whenever the step asks this in the run."
     if lasting := [choice.key for choice in question.choices if choice.params]:
         which = "" if len(lasting) == len(question.choices) else f" (for {', '.join(lasting)})"
@@ -122,3 +124,7 @@ def _data_question(question: "Question", run: str, *, preview: bool) -> Iterator
     yield f"To look again, after correcting the data: tipeline pipeline {command} {run}"
     if not preview:
         yield f"To stop: tipeline pipeline cancel {run}"
+
+
+def _quoted(word: str) -> str:
+    return subprocess.list2cmdline([word]) if sys.platform == "win32" else shlex.quote(word)

@@ -56,6 +56,7 @@ def resume(core: "Core", run: str, request: ResumeRequest, *, remember: bool = F
                 remembering.remember(core, plan, question, choice)
             topic = question.topic if request.for_all or remember else None
             plan.chosen.append(Chosen(question.key, choice.key, topic))
+        plan.breakpoints = None  # Nobody is stepping through it any more.
         if pipeline.preview:
             plan.inputs |= corrections
             return answers.preview_again(core, pipeline, plan)
@@ -70,8 +71,8 @@ def resume(core: "Core", run: str, request: ResumeRequest, *, remember: bool = F
             again = Pipeline.update(attempt=Pipeline.attempt + 1, cancel_requested=0)
             again.where(Pipeline.id == pipeline.id).execute()
         held.launch(
-            # Whoever has a step look again must hear if it would still get what an earlier step has read.
-            resuming=pipeline.status != "paused" or key in _BEFORE_ANY_STEP or (kind == "data" and not choice),
+            # A question about data invites correcting a file, which an earlier step may have read already.
+            resuming=pipeline.status != "paused" or key in _BEFORE_ANY_STEP or kind == "data",
             question_kind=kind if request.answer else None,
             question_key=key,
             answer=request.answer,

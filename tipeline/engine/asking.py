@@ -27,18 +27,20 @@ class Chosen(msgspec.Struct):
 def answer_to(run: "Run", execution: Execution, question: Question, *, has_read_files: bool) -> str:
     site, digest = execution.site, run.host.journal.digest
     about = [site.workflow.source.origin, site.step.identifier, question.topic]
-    offered = {choice.key: choice.label for choice in question.choices}
-    key = digest(pack([*about, question.message, question.rows, offered])).hex()
+    labels = {choice.key: choice.label for choice in question.choices}
+    stand_ins = {key: digest(pack(key)).hex()[:8] for key in labels}
+    offered = {spelling: key for key, stand_in in stand_ins.items() for spelling in (key, stand_in)}
+    key = digest(pack([*about, question.message, question.rows, labels])).hex()
     topic = digest(pack(about)).hex()
     exact = [chosen for chosen in run.setting.chosen if chosen.question == key]
     # The oldest comes first, so that a newer answer changes nothing in a replay.
     general = [chosen for chosen in run.setting.chosen if chosen.topic == topic and chosen.choice in offered]
     if found := exact or general:
-        return found[0].choice
+        return offered[found[0].choice]
     if run.timeline.canceled_here():
         raise Canceled(execution.tick)
     raise Asked(
         "data", key, question.message, site.step.name, execution.block.label,
-        question=question, site=site, step_digest=digest(step_content(site.step)).hex(), topic=topic,
-        rereads=has_read_files or site.step.action.effect is Effect.READS,
+        question=question, site=site, stand_ins=stand_ins, step_digest=digest(step_content(site.step)).hex(),
+        topic=topic, rereads=has_read_files or site.step.action.effect is Effect.READS,
     )  # fmt: skip

@@ -94,6 +94,8 @@ class Asked(Paused):
 
     question: "Question"
     site: "Site"
+    stand_ins: dict[str, str]
+    """For each choice's key, a digest that answers as well, in case the key has to be hidden."""
     step_digest: str
     topic: str
     rereads: bool

@@ -22,8 +22,9 @@ def recorded(paused: Paused, redactor: Redactor) -> Question:
     if isinstance(paused, Asked):
         step = paused.site.step
         question.rows = [hide(row) for row in paused.question.rows[:MOST_ROWS]]
+        keys = {key: key if hide(key) == key else stand_in for key, stand_in in paused.stand_ins.items()}
         question.choices = [
-            Choice(choice.key, hide(choice.label), _writable(step, choice.params, redactor))
+            Choice(keys[choice.key], hide(choice.label), _writable(step, choice.params, redactor))
             for choice in paused.question.choices
         ]
         question.origin, question.step_id = paused.site.workflow.source.origin, step.identifier

@@ -36,9 +36,8 @@ def test_the_files_written_are_not_passed_off_as_all_after_many_changes(user, co
 
 
 def test_warnings_that_do_not_fit_are_one_click_away(user, core):
-    for number in range(4):
-        (core.home.files / f"{number}.csv").write_text(f"Number,Amount {number}\nA,1\nB,2\nC,3\nD,n/a\n")
-    steps = [{"group": "table", "name": "read", "params": {"path": f"{number}.csv"}} for number in range(4)]
+    loop = {"iterable": list("ABCD"), "currentItem": "x", "itemLabel": "{{ x | plus: 1 }}", "actions": []}
+    steps = [{"group": "flow", "name": "forEachLoop", "params": loop}]
     user.open("run", run=run(core, core.tasks.create({"name": "Read", "pipeline": {"actions": steps}}).identifier))
     warnings = core.pipelines.get("last").warnings
     assert warnings[3] not in user.text()

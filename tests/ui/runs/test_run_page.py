@@ -236,11 +236,11 @@ def test_a_wrong_input_is_named_and_the_form_keeps_what_was_typed(user, core):
     user.open("workflows")
     user.click_row("Workflows", "Letters", column=-2)
 
-    user.type("Highest amount", "12,50")
+    user.type("Highest amount", "12,5o")
     user.click("Run")
 
-    user.see("“12,50” is not a number")
-    assert user.find("Highest amount").text() == "12,50"
+    user.see("“12,5o” is not a number")
+    assert user.find("Highest amount").text() == "12,5o"
     assert core.pipelines.list().total == 0
 
 

@@ -17,11 +17,10 @@ GoOn: TypeAlias = Callable[[Work[RunSummary]], object]
 """Carries out an answer. That gives the run to follow, which after a preview or a retry is a new one."""
 
 _ROWS_IN_SIGHT = 5
-_LONGEST_LABEL = 40
-_MOST_CHARACTERS_ACROSS = 70
+_CHARACTERS_ACROSS = 80
 
 
-def choice_button(choice: Choice, on_click: Callable[[], object], longest: int = _LONGEST_LABEL) -> Button:
+def choice_button(choice: Choice, on_click: Callable[[], object], longest: int) -> Button:
     is_long = len(choice.label) > longest
     button = Button(f"{choice.label[: longest - 1]}…" if is_long else choice.label, on_click=on_click)
     button.setAccessibleName(choice.label)
@@ -39,16 +38,14 @@ class DataQuestion(QWidget):
         self._remember = QCheckBox(tr("Remember the answer in the step"))
         self._remember.setToolTip(tr("The step is changed, so that no later run asks"))
         self._remember.toggled.connect(self._follow_remember)
-        across = sum(len(choice.label) + 5 for choice in question.choices) <= _MOST_CHARACTERS_ACROSS
         self._buttons = [
-            (choice, choice_button(choice, partial(self._choose, choice), _MOST_CHARACTERS_ACROSS))
+            (choice, choice_button(choice, partial(self._choose, choice), _CHARACTERS_ACROSS))
             for choice in question.choices
         ]
-        buttons = [button for _, button in self._buttons]
         again = Button(tr("Look again"), "refresh", "text", lambda: go_on(self._look_again))
         again.setToolTip(tr("For when you have corrected the data"))
-        answers = row(row(*buttons) if across else column(*buttons, spacing=6), None, column(None, again))
-        self.setLayout(parts := column(answers, row(self._for_all, self._remember, None, spacing=18), spacing=10))
+        answers = column(*(row(*line, None) for line in _in_lines([button for _, button in self._buttons])), spacing=6)
+        self.setLayout(parts := column(answers, row(self._for_all, self._remember, None, again, spacing=18)))
         if not (may_edit and any(choice.params for choice in question.choices)):
             self._remember.hide()
         if question.rows:
@@ -89,22 +86,42 @@ class QuestionDialog(Dialog):
             self.submit(session, lambda core: core.pipelines.cancel(run.identifier))
 
         self.body.addWidget(Label(" · ".join(filter(None, [run.question.item, run.question.message])), wrap=True))
-        self.body.addWidget(DataQuestion(run, run.question, submit, may_edit=False))
+        self._question = DataQuestion(run, run.question, submit, may_edit=False)
+        self.body.addWidget(self._question)
         self.cancel.set_text(tr("Later"))
         self.add_button(tr("Cancel the run"), stop, "plain")
+
+    def setVisible(self, visible: bool) -> None:
+        super().setVisible(visible)
+        self.cancel.setFocus()  # It comes up by itself, so a key that was meant for the app must not answer.
+
+    def set_busy(self, busy: bool) -> None:
+        super().set_busy(busy)
+        self._question.setEnabled(not busy)
 
 
 def asks_about_data(run: RunSummary | None) -> bool:
     return bool(run and run.status == "paused" and run.question and run.question.kind == "data")
 
 
+def _in_lines(buttons: list[Button]) -> list[list[Button]]:
+    lines: list[list[Button]] = [[]]
+    for button in buttons:
+        if sum(len(each.text()) + 5 for each in lines[-1]) + len(button.text()) > _CHARACTERS_ACROSS:
+            lines.append([])
+        lines[-1].append(button)
+    return lines
+
+
 def _rows_view(question: Question) -> ValueView:
+    """In a low window it gives way to the buttons."""
     view = ValueView(tr("The rows concerned"))
-    view.table.setProperty("boxed", True)
-    view.set_value(question.rows)
     table = view.table
+    table.setProperty("boxed", True)
+    view.set_value(question.rows)
     table.ensurePolished()
-    rows = min(len(question.rows), _ROWS_IN_SIGHT + 0.5) * table.verticalHeader().defaultSectionSize()
+    line = table.verticalHeader().defaultSectionSize()
     edges = table.horizontalHeader().height() + table.horizontalScrollBar().sizeHint().height() + 2 * table.frameWidth()
-    view.setFixedHeight(round(rows) + edges)
+    view.setMinimumHeight(line + edges)
+    view.setMaximumHeight(line * min(len(question.rows), _ROWS_IN_SIGHT) + edges)
     return view

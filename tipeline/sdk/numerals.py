@@ -13,7 +13,7 @@ MAX_DIGITS = 15
 """A spreadsheet keeps no more, so a longer run of digits is an identifier."""
 
 CURRENCY = re.compile(
-    r"(?:R|US|AU?|CA?|NZ|HK|S|MX)\$|[$€£¥￥₹₩₺₪₽₴₫฿₱₦]|(?<![^\W\d])(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|CZK"
+    r"(?:R|US|AU?|CA?|NZ|HK|S|MX)\$|[$€£¥￥₹₩₺₪₽₴₫฿₱₦円元원]|(?<![^\W\d])(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|CZK"
     r"|AED|ARS|BGN|BRL|CLP|CNY|COP|EGP|HKD|HUF|IDR|ILS|ISK|KES|KRW|MXN|MYR|NGN|NZD|PHP|RON|RUB|SAR|SGD|THB|TRY|TWD|UAH"
     r"|VND|ZAR|(?:kr|Fr|Rs)\.?|zł|Kč|Ft|lei|TL|Rp)(?![^\W\d])"
 )
@@ -23,8 +23,9 @@ _PLAIN = {mark: re.compile(rf"-?(?:0|[1-9][0-9]{{0,14}})(?:\{mark}[0-9]{{1,9}})?
 _GROUPED = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _CODE = re.compile(r"[+-]?0[0-9][0-9.,-]*|[+-]?[0-9]{16,}|\+[0-9 ]{7,}|[0-9]+[eE][0-9]+|[A-Za-z]{2,3}-?[0-9]+")
 _GROUPED_CODE = re.compile(r"[0-9]{3}(?: [0-9]{3})+|[0-9]{1,3}(?:\.[12][0-9]{2}){3}")
+_NO_CENTS = re.compile(r"(?<=[0-9])([.,])-{1,2}$")
 _FOOTNOTE = re.compile(r"\([0-9]\)")
-_TYPOGRAPHY = str.maketrans("０１２３４５６７８９．，－＋％−–’\u00a0\u202f\u2009", "0123456789.,-+%--'   ")
+_TYPOGRAPHY = str.maketrans("０１２３４５６７８９．，－＋％−–△▲’\u00a0\u202f\u2009", "0123456789.,-+%----'   ")
 _BODY = {
     mark: re.compile(
         rf"(?P<whole>[0-9]*|[1-9][0-9]{{0,2}}(?P<gap>[{other} '])(?:[0-9]{{3}}(?P=gap))*[0-9]{{3}}"
@@ -51,7 +52,11 @@ def parse(text: str, mark: Mark) -> float | None:
     if len(text) > 60:
         return None
     side = side_of(text)
-    text = CURRENCY.sub("", (_SIDE.sub("", text, count=1) if side else text).translate(_TYPOGRAPHY), count=1).strip()
+    text = (_SIDE.sub("", text, count=1) if side else text).translate(_TYPOGRAPHY)
+    text, has_currency = CURRENCY.subn("", text, count=1)
+    text = _NO_CENTS.sub(r"\g<1>00", text.strip())
+    if has_currency and text == "-":  # How Excel's accounting format shows it.
+        return 0
     negative = True
     if text.startswith("(") and text.endswith(")"):
         text = text[1:-1]

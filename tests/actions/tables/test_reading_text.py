@@ -107,6 +107,7 @@ def test_a_last_row_that_only_resembles_a_note_or_total_is_data(read, content, l
         ("a,a,\n1,2,3\n", [{"a": 1, "a 2": 2, "Column C": 3}]),
         ('a,b\n"two\r\nlines","say ""hi"""\n"Big" Joe,5" disk\n',
          [{"a": "two\nlines", "b": 'say "hi"'}, {"a": '"Big" Joe', "b": '5" disk'}]),
+        ("Konto 1;;5,00\nMärz\nA;B;C\nx;1,5;y\n", [{"A": "x", "B": 1.5, "C": "y"}]),
         ("a,b\n", []),
     ],
 )  # fmt: skip

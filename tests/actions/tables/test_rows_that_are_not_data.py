@@ -49,7 +49,34 @@ SURE = {
     "headings of groups": "Item,Qty,Amount|!North,,|a,1,10|b,2,20|!Total North,3,30|!South,,|c,1,5|d,1,7|!Total South,2,12",
     "pages": "!Sales report,,|Item,Qty,Amount|a,1,10|!Page 1 of 2,,||!Sales report,,|!ITEM,Qty,Amount|b,2,20",
     "data under the total": "Date,Text,Amount|2026-03-01,a,10|2026-03-02,b,20|!,Total,30|2026-03-03,c,5",
+    "stars": "Kostenart,Text,Ist|420000,a,100|430000,b,50|!*,Personal,150|470000,c,20|!*,Raum,20|!**,Belastung,170",
+    "profit": "Account,Amount|!North,|a,100|b,25|!Total North,125|!South,|c,31|d,9|!Total South,40|!Gross Profit,85",
+    "net": "Account,Amount|Cash,5|Bank,3|!Total current,8|Plant,10|Wear,-2|!Net plant,8|!Total assets,16|Debt,9|Equity,7"
+    "|!Total liabilities,16",
+    "margins": "Concepto,Importe|Ventas,100|Compras,-40|!Margen bruto,60|Personal,-25|!Resultado,35",
+    "quarters": "Month,Sales|Jan,10|Feb,12|!Q1,22|Apr,9|May,11|!Q2,20|!Year,42",
+    "ledger": "Account,Date,Amount,Balance|!North,,,|!,Beginning Balance,,1000|,2026-03-02,-300,700|,2026-03-15,250,950"
+    "|!Total for North,,-50,|!South,,,|,2026-03-02,300,300|,2026-03-03,5,305|!Total for South,,305,",
+    "balanced account": "Date,Text,Debit,Credit|!2026-04-01,Opening Balance,5000,|2026-04-03,a,1200,|2026-04-15,b,,4000"
+    "|2026-04-20,c,800,|!,,7000,4000|!,Closing Balance,,3000|!,,7000,7000",
+    "daily balances": "Date,Text,Amount,Balance|!2026-03-01,Inicial,,1000|2026-03-02,a,-80,|2026-03-02,b,1200,"
+    "|!2026-03-02,Do dia,,2120|2026-03-17,c,-20,|!2026-03-17,Do dia,,2100",
+    "rules and a summary": "Date,Text,Out,In|!****,****,****,****|2026-03-02,a,5,|2026-03-15,b,,25|!****,****,****,****"
+    "|!SUMMARY|!Opening Balance,Count,Debits,Credits|!100,2,5,25",
+    "all on top": "Campaign,Clicks,Cost|!All campaigns,600,95.5|a,100,20|b,300,50.5|c,200,25",
+    "trailer": "Type,Ref,Date,Amount|D,A1,2026-03-14,10|D,A2,2026-03-15,25|D,A3,2026-03-16,12|!T,3,,47",
+    "shares": "Contact,Current,Older|a,100,50|b,200,50|!Total,300,100||!Percentage of total,0.75,0.25",
+    "a form's unused rows": "Item,Qty,Price,Amount|a,2,3,6|b,5,4,20|!,,,0|!,,,0.00|!Total,,,26",
+    "page headers": "Date,Text,Amount|2026-03-14,a,10|!Acme Ltd,Cash book,Printed today|!Date,Text,Amount|2026-03-16,b,12",
+    "details as wide": "!Date:,31/03/2026,Page: 1||N/C,Name,Debit|20,Plant,5000|1100,Debtors,1200",
+    "details wider": "!EXTF,700,21,Stapel,13|Umsatz,Seite,Konto|1190,S,10001|59,H,1200",
     # Nothing to leave out.
+    "a difference by chance": "Customer,Amount|a,30|b,20|Total Energies,10|Net World,4|c,7",
+    "a transfer": "Date,Text,Amount|2026-03-02,Miete,-850|2026-03-03,Übertrag,850|2026-03-05,TOTAL,-60|2026-03-06,x,1",
+    "moves the balance": "Date,Text,Amount,Balance|2026-03-02,a,10,110|2026-03-03,b,20,130|2026-03-04,Total,30,160",
+    "a tax return": "Box,Text,Amount|1,Sales,2000|2,Imports,0|3,Total VAT due,2000|4,Reclaimed,750|5,To pay,1250",
+    "a balance sheet's line": "Account,Amount|Payables,400|Capital,1000|Net income,200|!Total,1600",
+    "an order's second line": "Order,Total,Item,Qty,Price|#1,32.4,a,1,12.5|#1,,b,1,19.9|#2,58,c,2,29|#3,4,d,1,4",
     "a company": "Vendor,Amount|Shell,10|Esso,20|Total,45",
     "a company that adds up": "Date,Invoice,Vendor,Amount|2026-03-01,A1,Shell,10|2026-03-02,A2,Esso,20"
     "|2026-03-03,A3,Total Energies,30",
@@ -67,14 +94,19 @@ SURE = {
     "a payment": "Date,Text,Amount|2026-03-01,Invoice 1,123.45|2026-03-02,Invoice 2,67.80|2026-03-09,Paid,-191.25",
     "lines of one order": "Order,Item,Amount|A1,a,10|,b,10|A2,c,5|,d,7|,e,12|A3,f,1|,g,4",
 }
+GROUPED = dict.fromkeys(["compact pivot", "headings of groups", "profit"], "Group")
+GROUPED |= {"above their rows": "Region", "ledger": "Account"}
 IN_DOUBT = {
     "a total that is off": (
         "Region,Item,Amount|N,a,10|N,b,20|!Total,,45",
-        "says 45, but all data above it comes to 30",
+        "says 45 under “Amount”, but all data above it comes to 30",
     ),
     "an old total": ("Item,Amount|a,10|b,20|!Total,25", "says 25"),
-    "the sum of all": ("Item,Amount|a,123.45|b,67.80|c,5|!Jumla,196.25", "are the sum of other rows"),
-    "a large last row": ("Date,Text,Amount|2026-03-01,a,10|2026-03-02,b,20|2026-03-03,c,5|!,Salio,41233.1", "not like"),
+    "the sum of all": ("Item,Amount|a,123.45|b,67.80|c,5|!Jumla,196.25", "is the sum of other rows"),
+    "a large last row": (
+        "Date,Text,Amount|2026-03-01,a,10|2026-03-02,b,20|2026-03-03,c,5|!,Salio,41233.1",
+        "lacks what the others have under “Date”",
+    ),
     "one subtotal is off": (
         "Region,Item,Amount|N,a,10|N,b,20|?Fo,,30|S,c,5|S,d,7|?Fo,,12|W,e,1|W,f,2|!Fo,,4",
         "line 10",
@@ -97,8 +129,8 @@ def as_text(rows):
 def test_only_the_data_is_read(act, read, case):
     content, data = saved(SURE[case])
     rows = as_text(read(content, types=dict.fromkeys(data[0], "text")))
-    if case == "above their rows":
-        data = [row | {"Region": region} for row, region in zip(data, ["North"] * 2 + ["South"] * 2, strict=True)]
+    if case in GROUPED:
+        data = [row | {GROUPED[case]: name} for row, name in zip(data, ["North"] * 2 + ["South"] * 2, strict=True)]
     assert (rows, act.warnings) == (data, [])
 
 

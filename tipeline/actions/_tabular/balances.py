@@ -1,6 +1,6 @@
-"""Opening and closing balances that no word gives away."""
+"""Opening, closing and running balances, which show by their arithmetic."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 from tipeline.actions._tabular.odd_rows import OddRows
@@ -8,6 +8,7 @@ from tipeline.actions._tabular.sums import Series, significant_digits
 from tipeline.actions._tabular.words import words_of
 
 _SAMPLE_ROWS = 200
+_MOST_COLUMNS = 12
 
 
 def balance_pair(odd: OddRows, series: Sequence[Series]) -> set[int]:
@@ -22,20 +23,55 @@ def balance_pair(odd: OddRows, series: Sequence[Series]) -> set[int]:
     return {0, last} if share_a_word or share_a_shape else set()
 
 
-def bare_balances(series: Sequence[Series], totals: Collection[int]) -> set[int]:
-    """A first or last row whose only figure stands in the column of the running balance."""
-    count, found = len(series[0].values), set()
-    for edge, rows in ((0, range(3)), (count - 1, range(count - 4, count - 1))) if count > 3 else ():
-        own = [each for each in series if each.values[edge]]
-        if len({each.column for each in own}) != 1 or any(row in totals for row in rows[1:]):
-            continue
-        moves = [each.values for each in series if each.column != own[0].column]
-        for balance in (each.values for each in own):
-            steps = {row: abs(balance[row] - balance[before]) for before, row in pairwise(rows)}
-            runs = all(step and step in [abs(move[row]) for move in moves] for row, step in steps.items())
-            if runs and (edge == 0 or balance[edge] == balance[edge - 1]):
-                found.add(edge)
-    return found
+class RunningBalance:
+    """A column in which each figure is the one before, or after, changed by its row's amount."""
+
+    def __init__(self, balance: Series, others: Sequence[Series]) -> None:
+        self.column, self._balance = balance.column, balance.values
+        self._amounts = [each.values for each in others if each.column != balance.column]
+
+    @classmethod
+    def among(cls, series: Sequence[Series]) -> "RunningBalance | None":
+        likely = series[-_MOST_COLUMNS:]
+        return next((found for each in reversed(likely) if (found := cls(each, likely))._runs()), None)
+
+    def moved_by(self, row: int) -> bool:
+        """Then the row is a payment, whatever it is called."""
+        return self._steps(row, row - 1) or self._steps(row, row + 1)
+
+    def restated(self) -> set[int]:
+        """The rows that only say what the balance is."""
+        figures, found = self._balance, set()
+        if self._stands_between():
+            return {row for row, figure in enumerate(figures) if figure}
+        for row in (row for row, figure in enumerate(figures) if figure):
+            if not any(amounts[row] for amounts in self._amounts):
+                near = [other for other in (row - 1, row + 1) if 0 <= other < len(figures)]
+                if any(figures[other] == figures[row] or self._steps(other, row) for other in near):
+                    found.add(row)
+        return found
+
+    def _runs(self) -> bool:
+        moved = [row for row in self._moved() if self._balance[row]]
+        counts = [sum(self._steps(row, row + side) for row in moved) for side in (-1, 1)]
+        return max(counts) >= max(2, len(moved) * 0.6) or self._stands_between()
+
+    def _stands_between(self) -> bool:
+        """Some banks give the balance on a row of its own, after each day's payments."""
+        stated = [row for row, figure in enumerate(self._balance[:_SAMPLE_ROWS]) if figure]
+        if len(stated) < 2 or not set(stated).isdisjoint(self._moved()):
+            return False
+        steps = ((self._balance[b] - self._balance[a], slice(a, b)) for a, b in pairwise(stated))
+        return all(step in [sum(amounts[rows]) for amounts in self._amounts] for step, rows in steps)
+
+    def _moved(self) -> list[int]:
+        rows = range(min(len(self._balance), _SAMPLE_ROWS))
+        return [row for row in rows if any(amounts[row] for amounts in self._amounts)]
+
+    def _steps(self, row: int, other: int) -> bool:
+        step = abs(self._balance[row] - self._balance[other]) if 0 <= other < len(self._balance) else 0
+        are_stated = step and self._balance[row] and self._balance[other]
+        return bool(are_stated) and any(abs(amounts[row]) == step for amounts in self._amounts)
 
 
 def _leads_from_first_to_last(figures: list[int]) -> bool:

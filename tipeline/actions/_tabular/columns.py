@@ -39,6 +39,7 @@ class Typist:
             for column in with_texts
             if column not in self._numbers and (days := date_columns.as_dates(column, self._given))
         }
+        self._commas = {column for column, found in self._numbers.items() if found.styles == [","]}
         self.conventions = self._conventions(titles)
         """Those that were given, or else those on which all columns agree that can be read in only one way."""
 
@@ -72,16 +73,18 @@ class Typist:
     def _converted(self, column: TextColumn) -> Sequence[Value]:
         """What each of its distinct texts means."""
         if numbers := self._numbers.get(column):
-            is_numbering = number_columns.is_numbering(column, self._mark_beside(column), self._ask)
-            return column.texts if is_numbering else self._read_numbers(column, numbers)
+            is_numbering = number_columns.is_numbering(
+                column, bool(self._commas) and column not in self._commas, self._ask
+            )
+            if is_numbering:
+                return column.texts
+            read = self._read_numbers(column, numbers)
+            return [None if type(value) is str and not value.strip("-–—") else value for value in read]
         if days := self._dates.get(column):
             return self._read_dates(column, days)
         if not column.wanted and column.kinds <= {str, bool} and all(t.casefold() in _BOOLEANS for t in column.texts):
             return [_BOOLEANS[text.casefold()] for text in column.texts]
         return column.texts
-
-    def _mark_beside(self, column: TextColumn) -> Mark | None:
-        return _only(found for other, found in self._numbers.items() if other is not column)
 
     def _read_numbers(self, column: TextColumn, readings: Readings[Mark]) -> Sequence[Value]:
         if (doubt := readings.doubt()) is None:

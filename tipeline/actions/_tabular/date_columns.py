@@ -16,12 +16,15 @@ _FIRST_SERIAL = 61  # Before it, Excel counts a 29 February 1900.
 _LAST_SERIAL = 2_957_003  # The end of 9999 in a 1904 workbook.
 _PAST = re.compile(r"birth|born|\bdob\b|geb|naiss|nacim|nascit|hired?\b|since|joined|eintritt|founded|built")
 _FUTURE = re.compile(r"\bdue\b|expir|matur|until|\bend|fallig|ablauf|echeance|venc|retire|renew")
+_DATE_NUMBERS = ((10_000, 75_000), (19_000_000, 21_000_000))
 _NEAR_YEARS = 10
 _FIRST_SURELY_PAST = 70
 
 
 def as_dates(column: TextColumn, given: Conventions) -> Readings[Order] | None:
     """None if it is no column of dates. A text among them, such as "open", has no reading."""
+    if column.subject == "code" and not column.wanted and dates.has_short_year(column.texts[0]):
+        return None  # The item 01.02.03.
     expected = column.wanted == "date" or column.subject == "date"
     orders = [*dates.ORDERS, "ymd"] if given.order == "ymd" else dates.ORDERS
 
@@ -73,11 +76,11 @@ def with_swaps_undone(column: TextColumn, values: list[Value], ask: Asker) -> li
 
 
 def are_day_counts(column: TextColumn, values: list[Value]) -> bool:
-    """Whether its numbers are dates that have lost their format, such as 46095."""
+    """Whether its numbers are dates that have lost their format, such as 46095 or 20260314."""
     if column.subject != "date":
         return False
     numbers = [value for value in values if type(value) in (int, float)]
-    return bool(numbers) and 10_000 < min(numbers) <= max(numbers) < 75_000
+    return bool(numbers) and any(low < min(numbers) <= max(numbers) < high for low, high in _DATE_NUMBERS)
 
 
 def from_number(number: Value, epoch: datetime) -> date | None:

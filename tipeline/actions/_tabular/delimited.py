@@ -17,6 +17,7 @@ _DELIMITERS = "\t;|,"  # In a tie the comma loses, since it is also part of numb
 _NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " ", "none": ONE_COLUMN}
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[;,\t]*(?=[\r\n])', re.IGNORECASE)
 _QUOTED = re.compile(r'"[^"]*"?')
+_DECIMAL_COMMAS_ONLY = re.compile(r"(?=(?:[^;\t|]*+[;\t|]){2})[^,]*+(?:(?<=\d),(?=\d)[^,]*+)*+")
 _SAMPLE_CHARACTERS = 200_000
 
 csv.field_size_limit(limits.MAX_FILE_BYTES)
@@ -129,6 +130,8 @@ def _regularity(sample: str, delimiter: str) -> int:
     records = csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter, skipinitialspace=True)
     rows = [row for row in islice(records, 200) if "".join(row).strip()]
     split = [row for row in rows if len(row) > 1]
+    if delimiter == ",":  # Decimal commas, in lines that have another delimiter.
+        split = [row for row in split if not _DECIMAL_COMMAS_ONLY.fullmatch(",".join(row))]
     if not split:
         return 0
     if len(rows[0]) == 1:  # A title, or the heading of the only column.

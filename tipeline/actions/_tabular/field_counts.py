@@ -9,17 +9,13 @@ from tipeline.actions._tabular.profile import Profile, kind_of
 from tipeline.sdk import DataError
 
 
-def check_field_counts(grid: Grid, body: Sequence[int], headings: Sequence[str], ask: Asker) -> None:
-    lengths = Counter(len(grid.rows[at]) for at in body)
-    if lengths.keys() - {len(headings)}:
-        # Some programs end each line of data with a delimiter.
-        _refuse_long(grid, body, len(headings), max(len(headings), lengths.most_common(1)[0][0]))
-        _check_short(grid, body, max(at for at, heading in enumerate(headings) if heading) + 1, ask)
-
-
-def _refuse_long(grid: Grid, body: Sequence[int], width: int, usual: int) -> None:
+def refuse_long_lines(grid: Grid, body: Sequence[int], width: int) -> None:
     """A field too many has pushed the others into the wrong columns, even if the last of them is empty."""
     rows = grid.rows
+    lengths = Counter(len(rows[at]) for at in body if grid.unit == "line")
+    if lengths.keys() <= {width}:
+        return
+    usual = max(width, lengths.most_common(1)[0][0])  # Some programs end each line of data with a delimiter.
     if long := [at for at in body if len(rows[at]) > usual or "".join(rows[at][width:]).strip()]:
         others = f" So have {len(long) - 1:,} more lines." if len(long) > 2 else ""
         raise DataError(
@@ -31,10 +27,10 @@ def _refuse_long(grid: Grid, body: Sequence[int], width: int, usual: int) -> Non
         )
 
 
-def _check_short(grid: Grid, body: Sequence[int], width: int, ask: Asker) -> None:
+def check_short_lines(grid: Grid, body: Sequence[int], ask: Asker) -> None:
     """People and some programs leave off the empty fields at the end of a line. That needs no question."""
-    rows = grid.rows
-    short = [at for at in body if len(rows[at]) < width]
+    rows, width = grid.rows, max(ask.names, default=0) + 1
+    short = [at for at in body if len(rows[at]) < width] if grid.unit == "line" else []
     if not short:
         return
     whole = [rows[at] for at in body if len(rows[at]) >= width]

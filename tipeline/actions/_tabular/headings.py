@@ -40,6 +40,8 @@ def find_header(grid: Grid, expected: Collection[str] = ()) -> int | None:
         so_far = rows[header] if at == header + 1 else _with_second_row(rows[header], rows[header + 1])
         if _breadth(rows[at]) >= widest and _outranks(rows[at], so_far, widest, below, after_gap):
             header = at
+        elif _follows_details(rows[at], rows[header], below, after_gap):
+            header, widest = at, 0
         widest = max(widest, _breadth(rows[at]))
     return header
 
@@ -118,6 +120,21 @@ def column_names(headings: Sequence[str], places: Sequence[int] = ()) -> list[st
             taken.add(name)
         names[name] = None
     return list(names)
+
+
+def heads(row: Cells, below: Sequence[Cells]) -> bool:
+    """Whether it has a text over each column of numbers or dates."""
+    typed = typed_columns(below)
+    is_over_values = bool(typed) and all(kind_of(cell_at(row, place)) == "text" for place in typed)
+    return is_over_values and not looks_like_data(row) and not is_detail(row) and not is_units(row, below)
+
+
+def _follows_details(row: Cells, header: Cells, below: Sequence[Cells], after_gap: bool) -> bool:
+    """An export's details, with its date and page, may be as wide as the table or wider."""
+    if not (looks_like_data(header) or (after_gap and is_detail(header))) or not heads(row, below):
+        return False
+    is_like_data = all(kind_of(cell_at(header, at)) in (kind, None) for at, kind in kinds_of(below).items())
+    return not is_like_data and _breadth(row) >= max(map(len, map(filled, below)))
 
 
 def _with_second_row(row: Cells, second: Cells) -> Cells:

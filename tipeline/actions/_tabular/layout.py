@@ -8,14 +8,15 @@ from itertools import pairwise, zip_longest
 
 from tipeline.actions._tabular import limits
 from tipeline.actions._tabular.asking import Asker
-from tipeline.actions._tabular.balances import balance_pair, bare_balances
-from tipeline.actions._tabular.grid import Grid, is_blank
+from tipeline.actions._tabular.balances import RunningBalance, balance_pair
+from tipeline.actions._tabular.grid import Grid, is_blank, listed
+from tipeline.actions._tabular.groups import Groups, group_headings, groups_of, unused_rows
 from tipeline.actions._tabular.headings import is_detail, is_units
 from tipeline.actions._tabular.names import folded
 from tipeline.actions._tabular.odd_rows import OddRows
 from tipeline.actions._tabular.profile import Cells, cell_at, filled, is_typed, kind_of, typed_columns
 from tipeline.actions._tabular.sums import series_of, shown
-from tipeline.actions._tabular.totals import Scales, Weighed
+from tipeline.actions._tabular.totals import Totals, find_totals
 from tipeline.sdk import Value, display
 
 _MOST_NOTE_ROWS = 30
@@ -25,7 +26,7 @@ _NOTE = re.compile(
     r"[*©`]|# |[=-]{3}|\(\d+ rows|(generated|exported|printed|created|page|end of) |(source|notes?|quelle)\b.*:|.*:$",
     re.I,
 )
-_PAGE_OR_RULE = re.compile(r"(page|seite|página|pagina) \d+(\W+\w*\W*\d+)?|[-=_ +|]{3,}", re.I)
+_RULE = re.compile(r"\s*[-=_*+|]{3,}[-=_*+| ]*")
 
 
 @dataclass
@@ -36,6 +37,7 @@ class Layout:
     """The rows that hold data."""
     totals: list[int] = field(default_factory=list)
     """The totals and balances, between the data and around it."""
+    groups: Groups = field(default_factory=Groups)
 
 
 def rows_under(grid: Grid, header: int | None) -> list[int]:
@@ -52,28 +54,42 @@ def columns_in(grid: Grid, body: Sequence[int], width: int = 0) -> list[Cells]:
     return columns + [[""] * len(records)] * (width - len(columns))
 
 
-def find_layout(grid: Grid, headings: range, body: list[int], ask: Asker) -> Layout:
-    body = _without_repeats(grid, headings, body)
+def without_frame(grid: Grid, headings: range, body: list[int], names: Mapping[int, str]) -> list[int]:
+    """Without repeated headings, rules, units and notes."""
+    body = _without_rules(grid, _without_repeats(grid, headings, body))
     if len(body) > 1 and is_units(grid.rows[body[0]], [grid.rows[at] for at in body[1:_SAMPLE_ROWS]]):
         del body[0]
-    del body[len(body) - _count_notes(grid, ask.names, body) :]
+    return body[: len(body) - _count_notes(grid, names, body)]
+
+
+def find_layout(grid: Grid, header: int, body: list[int], ask: Asker) -> Layout:
     if len(body) < 2:
-        return Layout(headings[-1], body)
+        return Layout(header, body)
     columns = [_hashable(column) for column in columns_in(grid, body)]
     odd = OddRows(grid, body, columns, ask.names)
     gaps = {row for row, (before, at) in enumerate(pairwise(body), 1) if at > before + 1}
+    unused = unused_rows(odd) - odd.formulas
     totals = set(odd.formulas)
-    if odd.profile.amounts:
-        series = series_of(columns, odd.profile.amounts)
-        totals |= balance_pair(odd, series)
-        weighed = Scales(odd, series, gaps, ask.names).weigh(totals)
-        totals = weighed.totals | bare_balances(series, weighed.totals)
-        weighed.doubts -= totals
-        totals |= _settled(weighed, odd, body, ask)
-    _name_groups(grid, body, odd, totals)
-    left_out = totals | _group_headings(grid, body, odd, gaps, totals)
+    if series := series_of(columns, odd.profile.amounts):
+        payments, restated = set(), set()
+        if balance := RunningBalance.among(series):
+            odd.leave_aside(balance.column)
+            payments, restated = {row for row in odd.found if balance.moved_by(row)}, balance.restated()
+            unused |= {row for row in restated if len(filled(odd.rows[row])) == 1}
+        found = find_totals(odd, series, gaps, totals | restated | balance_pair(odd, series), payments | unused)
+        totals = (found.sure | _settled(found, odd, body, ask)) - unused
+    names = group_headings(grid, body, odd, gaps, totals)
+    left_out = totals | names | unused
     data = [at for row, at in enumerate(body) if row not in left_out] if left_out else body
-    return Layout(headings[-1], data, [body[row] for row in sorted(totals)])
+    return Layout(header, data, [body[row] for row in sorted(totals)], groups_of(body, odd, names, totals))
+
+
+def _without_rules(grid: Grid, body: list[int]) -> list[int]:
+    """Rows of dashes or stars."""
+    rows = grid.rows
+    starts = (at for at in body if type(cell := rows[at][0]) is str and cell[:1] in " -=_*+|")
+    rules = {at for at in starts if all(_RULE.fullmatch(display(rows[at][place])) for place in filled(rows[at]))}
+    return [at for at in body if at not in rules] if rules else body
 
 
 def _hashable(cells: Cells) -> Cells:
@@ -91,9 +107,15 @@ def _without_repeats(grid: Grid, headings: range, body: list[int]) -> list[int]:
     spellings = {cell for cell in spellings if cell.strip()[:1].casefold() == first[:1] and folded(cell) == first}
     likely = [at for at in body if display(cell_at(rows[at], places[0])) in spellings] if spellings else []
     repeats = {at for at in likely if _said(rows[at]) == _said(rows[headings[-1]])}
-    above = [_said(row) for row in rows[: headings[-1]]]
+    titles = [_said(row) for row in rows[: headings[-1]]]
+    typed = typed_columns([rows[at] for at in body[:_SAMPLE_ROWS]]) if repeats else set()
+
+    def heads_a_page(row: Cells) -> bool:
+        kinds = {kind_of(cell_at(row, place)) for place in typed} - {None}
+        return not filled(row) or _said(row) in titles or kinds == {"text"}
+
     for at in list(repeats):
-        while (at := at - 1) > headings[-1] and (not filled(rows[at]) or _said(rows[at]) in above):
+        while (at := at - 1) > headings[-1] and at not in repeats and heads_a_page(rows[at]):
             repeats.add(at)
     return [at for at in body if at not in repeats] if repeats else body
 
@@ -130,25 +152,19 @@ def _count_notes(grid: Grid, names: Mapping[int, str], body: list[int]) -> int:
     return 0
 
 
-def _settled(weighed: Weighed, odd: OddRows, body: Sequence[int], ask: Asker) -> set[int]:
+def _settled(found: Totals, odd: OddRows, body: Sequence[int], ask: Asker) -> set[int]:
     """Those of the rows in doubt that the user calls totals."""
     groups: dict[str, list[int]] = {}
-    for row in sorted(weighed.doubts):
+    for row in sorted(found.doubts):
         label = " ".join(re.sub(r"\d[\d./-]*", "", odd.found[row].label).split())[:60]
         groups.setdefault(f"row “{label}”" if label else "row without a label", []).append(row)
     if len(groups) > _MOST_LABELS_ASKED_SINGLY:
-        groups = {"rows like totals": sorted(weighed.doubts)}
+        groups = {"rows like totals": sorted(found.doubts)}
     totals = set()
     for topic, rows in groups.items():
         first, where = rows[0], ask.grid.where(*(body[row] for row in rows))
-        if first in weighed.matches:
-            reason = f"The figures on {ask.grid.where(body[first])} are the sum of other rows."
-        elif odd.found[first].meaning == "total" and first in weighed.sums:
-            figure, total = (display(shown(number)) for number in weighed.sums[first])
-            reason = f"“{odd.found[first].label}” says {figure}, but all data above it comes to {total}."
-        else:
-            reason = f"{ask.grid.where(body[first]).capitalize()} is not like the other rows."
-        message = f"{ask.grid.name} may have a total or a balance on {where}. {reason} Is that data?"
+        reason = f"{ask.grid.where(body[first]).capitalize()} {_what_is_odd(found, odd, first)}"
+        message = f"{ask.grid.name} may have a total or a balance on {where}. {reason}. Is that data?"
         choices = {"total": "Not data: leave it out", "data": "Data: read it"}
         around = rows if len(rows) > 1 else range(max(first - 4, 0), min(first + 3, len(body)))
         if ask(topic, message, choices, [body[row] for row in around]) == "total":
@@ -156,50 +172,17 @@ def _settled(weighed: Weighed, odd: OddRows, body: Sequence[int], ask: Asker) ->
     return totals
 
 
-def _group_headings(grid: Grid, body: Sequence[int], odd: OddRows, gaps: set[int], totals: set[int]) -> set[int]:
-    """Rows with one text and nothing else, such as "North" over that region's rows, or "Page 2"."""
-    profile = odd.profile
-    lone = {
-        row: places[0]
-        for row, found in odd.found.items()
-        if found.label and found.lacks and row not in totals and len(places := filled(grid.rows[body[row]])) == 1
-    }
-    across = {area.top for area in grid.merged if area.right > area.left}
-    opening = {row for row in lone if row == 0 or row - 1 in totals or row in gaps} - {len(body) - 1}
-    groups_are_marked = len(opening) > 1 and all(row + 1 not in lone for row in opening)
-    found = set()
-    for row, place in lone.items():
-        is_apart = place not in profile.usual and place < min(profile.usual)
-        if is_apart and row + 1 < len(body) and is_blank(cell_at(grid.rows[body[row + 1]], place)):
-            _copy_down(grid, body, row, place)
-            found.add(row)
-        elif (
-            place in profile.typed
-            or body[row] in across
-            or _PAGE_OR_RULE.fullmatch(odd.found[row].label)
-            or (row in opening and (groups_are_marked or len(totals) > 1))
-        ):
-            found.add(row)
-    return found
-
-
-def _name_groups(grid: Grid, body: Sequence[int], odd: OddRows, totals: set[int]) -> None:
-    """Subtotals that stand above their rows may be all that names the groups."""
-    if 0 in totals and not odd.found[0].meaning:
-        place = filled(grid.rows[body[0]])[0]
-        if all(is_blank(cell_at(grid.rows[at], place)) for row, at in enumerate(body) if row not in totals):
-            for row in totals:
-                _copy_down(grid, body, row, place)
-
-
-def _copy_down(grid: Grid, body: Sequence[int], row: int, place: int) -> None:
-    """A group's name that has a column to itself counts for each row of the group."""
-    for later in range(row + 1, len(body)):
-        cells = grid.rows[body[later]]
-        if not is_blank(cell_at(cells, place)):
-            return
-        cells += [""] * (place + 1 - len(cells))
-        cells[place] = cell_at(grid.rows[body[row]], place)
+def _what_is_odd(found: Totals, odd: OddRows, at: int) -> str:
+    row = odd.found[at]
+    if at in found.matches:
+        return "is the sum of other rows"
+    if row.meaning == "total" and at in found.mismatches:
+        column, figure, total = found.mismatches[at]
+        place = f" under “{odd.names[column]}”" if column in odd.names else ""
+        return f"says {display(shown(figure))}{place}, but all data above it comes to {display(shown(total))}"
+    if lacking := [f"“{odd.names[place]}”" for place in sorted(row.lacks) if place in odd.names]:
+        return f"lacks what the others have under {listed(lacking)}"
+    return f"says “{row.label}”" if row.meaning else "follows a total"
 
 
 def _words(cell: Value) -> int:

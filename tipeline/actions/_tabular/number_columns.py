@@ -49,7 +49,7 @@ def _has_numbers(column: TextColumn) -> bool:
     return not others if column.subject == "code" else not any(char.isdigit() for text in others for char in text)
 
 
-def is_numbering(column: TextColumn, other_mark: Mark | None, ask: Asker | None) -> bool:
+def is_numbering(column: TextColumn, others_have_commas: bool, ask: Asker | None) -> bool:
     """Whether texts such as 1.1 and 1.10 number things, so that they differ."""
     texts = [text for text in column.texts if not is_placeholder(text)]
     if column.wanted or column.subject in _QUANTITIES or not all(map(_NUMBERED.fullmatch, texts)):
@@ -63,7 +63,7 @@ def is_numbering(column: TextColumn, other_mark: Mark | None, ask: Asker | None)
         return True
     if not (with_zero := [text for text in dotted if text.endswith("0")]):
         return False
-    if column.subject == "code" or other_mark == ",":
+    if column.subject == "code" or others_have_commas:
         return True
     if len(set(map(len, endings))) == 1 or any(ending.startswith("0") and ending != "0" for ending in endings):
         return False
@@ -93,7 +93,10 @@ def likely_mark(column: TextColumn, doubtful: str) -> Mark | None:
     has_plain = any(text.lstrip("-").isdecimal() and text != "0" for text in column.texts)
     is_grouped = has_plain and any(sign in text and text.endswith("0") for text in column.texts)
     is_money = column.subject == "money" or numerals.CURRENCY.search(doubtful) is not None
-    return other if (usual and (is_grouped or is_money)) or (is_grouped and is_money and sign == ",") else None
+    are_round = len(column.texts) > 1 and all(text.endswith("00") for text in column.texts if sign in text)
+    if usual:
+        return other if is_grouped or is_money or are_round or sign == "," else None
+    return other if is_grouped and is_money and sign == "," else None
 
 
 def check_not_shortened(column: TextColumn, ask: Asker) -> bool:

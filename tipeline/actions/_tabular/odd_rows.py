@@ -10,6 +10,7 @@ from tipeline.actions._tabular.words import Label, Meaning, label_of, labels_amo
 from tipeline.sdk import Value, display
 
 _MOST_ROWS_TRIED_SINGLY = 5000
+_MOST_GROUP_WORDS = 2000
 
 
 @dataclass
@@ -32,6 +33,7 @@ class OddRows:
 
     def __init__(self, grid: Grid, body: Sequence[int], columns: Sequence[Cells], names: Mapping[int, str]) -> None:
         self.rows = rows = [grid.rows[at] for at in body]
+        self.names = names
         self._columns = columns
         self._heading_words = words_of(" ".join(names.values()))
         self.formulas = {row for row, at in enumerate(body) if at in grid.sums} if grid.sums else set()
@@ -41,6 +43,11 @@ class OddRows:
         self._group_words: frozenset[str] = frozenset()
         self.found = {row: self._described(row) for row in sorted(self._candidates())}
 
+    def leave_aside(self, column: int) -> None:
+        """A row that lacks this column is not odd for that."""
+        for row in self.found.values():
+            row.lacks -= {column}
+
     def _candidates(self) -> set[int]:
         profile, count = self.profile, len(self.rows)
         if not profile.keys and count <= _MOST_ROWS_TRIED_SINGLY:  # Nothing but arithmetic may give a total away.
@@ -48,22 +55,22 @@ class OddRows:
         rows = {0, count - 1, *self.formulas, *self._labels}
         for at in profile.keys or profile.usual - profile.amounts:
             cells = self._columns[at]
-            odd = {cell for cell in _without_digits(cells) if is_blank(cell) or at in profile.typed}
+            odd = {cell for cell in _without_digits(cells) if self._is_missing(at, cell)}
             rows.update(compress(range(count), map(odd.__contains__, cells)) if odd else ())
         if count <= _MOST_ROWS_TRIED_SINGLY:
             rows.update(row for row, cells in enumerate(self.rows) if self._lacks(cells))
         return rows
 
     def _lacks(self, cells: Cells) -> frozenset[int]:
-        profile = self.profile
-        return frozenset(
-            at for at in profile.usual if is_blank(cell := cell_at(cells, at)) or self._is_misplaced(at, cell)
-        )
+        return frozenset(at for at in self.profile.usual if self._is_missing(at, cell_at(cells, at)))
 
-    def _is_misplaced(self, at: int, cell: Value) -> bool:
-        if at in self.profile.typed:
-            return kind_of(cell) == "text"
-        return at in self.profile.keys and kind_of(cell) == "text" and not any(map(str.isdigit, display(cell)))
+    def _is_missing(self, at: int, cell: Value) -> bool:
+        kind, profile = kind_of(cell), self.profile
+        if at in profile.keys:
+            return kind is None or (
+                kind == "text" and (at in profile.typed or not any(map(str.isdigit, display(cell))))
+            )
+        return is_blank(cell) or (kind == "text" and at in profile.typed)
 
     def _described(self, row: int) -> OddRow:
         profile, cells = self.profile, self.rows[row]
@@ -73,20 +80,23 @@ class OddRows:
         known = self._words_around(row) if label or len(texts) > 1 else frozenset()
         names = [at for at, text in texts.items() if at != place and words_of(text) - known and not label_of(text)]
         has_figures = any(kind_of(cell_at(cells, at)) == "number" for at in profile.amounts)
-        if len(filled(cells)) == len(texts) == 1 and not label:
-            self._group_words = words_of(texts[place])
+        if len(filled(cells)) == len(texts) == 1 and len(self._group_words) < _MOST_GROUP_WORDS:
+            self._group_words |= words_of(texts[place])
+        own = bool(names) and not lacks
+        if keys:
+            own = len(keys & lacks) * 2 < len(keys) and not (label and place in keys)
         return OddRow(
             label=texts.get(place, ""),
             meaning=label and label.meaning,
             bare=bool(label and label.rest <= known),
             lacks=lacks,
             misplaced=any(at in texts for at in lacks & keys),
-            own=not (keys & lacks or (place in keys and label)) if keys else bool(names) and not lacks,
+            own=own,
             has_figures=has_figures,
         )
 
     def _words_around(self, row: int) -> frozenset[str]:
-        """Those of the headings, of the rows next to this one, and of the last heading between the rows."""
+        """Those of the headings, of the rows next to this one, and of the headings between the rows."""
         near = [self.rows[at] for at in (row - 1, row + 1) if 0 <= at < len(self.rows)]
         texts = [cell for cells in near for cell in cells if type(cell) is str and not label_of(cell)]
         return self._heading_words.union(self._group_words, *map(words_of, texts))

@@ -31,9 +31,14 @@ class Profile:
         self.kinds = kinds_of(sample)
         self.typed = {at for at, kind in self.kinds.items() if kind != "text"}
         values = {at: [row[at] for row in sample if at < len(row) and not is_blank(row[at])] for at in self.kinds}
-        ids = {at for at, kind in self.kinds.items() if _identifies(kind, names.get(at, ""), values[at])}
+        ids = {
+            at
+            for at, kind in self.kinds.items()
+            if _identifies(kind, names.get(at, ""), values[at], at == min(self.kinds))
+        }
         fullest = max([len(sample) / 3, *(len(values[at]) for at in ids)])
-        self.keys = {at for at in ids if len(values[at]) >= fullest * 0.9}
+        first_date = next((at for at, kind in self.kinds.items() if kind == "date"), None)
+        self.keys = {at for at in ids if len(values[at]) >= fullest * (0.6 if at == first_date else 0.9)}
         """Dates and ids, which a real row has of its own."""
         self.amounts = {at for at, kind in self.kinds.items() if kind == "number"} - ids
         steady = {at for at in self.amounts if len(values[at]) >= len(sample) * 0.6} - _taking_turns(
@@ -100,15 +105,18 @@ def _taking_turns(rows: Sequence[Cells], amounts: set[int]) -> set[int]:
     }
 
 
-def _identifies(kind: Kind, name: str, values: list[Value]) -> bool:
+def _identifies(kind: Kind, name: str, values: list[Value], is_first: bool) -> bool:
     if kind == "date":
         return True
-    texts = [display(value).strip() for value in values]
+    texts = [display(value).strip() for value in values if kind_of(value) == kind]
     if kind == "text":
         return sum(any(map(str.isdigit, text)) for text in set(texts)) > len(texts) * 0.8
     subject = subject_of(name)
-    if subject is None and all(map(_NUMBERED.fullmatch, texts)):
-        endings = [int(text.rpartition(".")[2]) for text in texts]
-        counts_up = all(b == a + 1 or (b == 1 and "." in texts[0]) for a, b in pairwise(endings))
-        return (counts_up and len(set(texts)) == len(texts) > 2) or any(map(numerals.is_code, texts))
-    return subject in ("code", "date")
+    if subject is not None or not all(map(_NUMBERED.fullmatch, texts)):
+        return subject in ("code", "date")
+    if any(map(numerals.is_code, texts)):
+        return True
+    endings = [int(text.rpartition(".")[2]) for text in texts]
+    steps = sum(b == a + 1 or (b == 1 and "." in texts[0]) for a, b in pairwise(endings))
+    are_alike = is_first and len(set(map(len, texts))) == 1 and texts[0].isdecimal() and len(texts[0]) > 2
+    return len(set(texts)) == len(texts) > 2 and (are_alike or steps >= max(2, len(texts) * 0.7 - 1))

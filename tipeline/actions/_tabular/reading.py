@@ -13,8 +13,9 @@ from tipeline.actions._tabular.cell_values import native
 from tipeline.actions._tabular.collector import without_collector
 from tipeline.actions._tabular.columns import Typist
 from tipeline.actions._tabular.conventions import Conventions
-from tipeline.actions._tabular.field_counts import check_field_counts
+from tipeline.actions._tabular.field_counts import check_short_lines, refuse_long_lines
 from tipeline.actions._tabular.grid import Grid, is_blank, listed
+from tipeline.actions._tabular.groups import Groups
 from tipeline.actions._tabular.headings import (
     column_names,
     find_header,
@@ -23,7 +24,7 @@ from tipeline.actions._tabular.headings import (
     is_headless,
     rows_from,
 )
-from tipeline.actions._tabular.layout import Layout, columns_in, find_layout, rows_under
+from tipeline.actions._tabular.layout import Layout, columns_in, find_layout, rows_under, without_frame
 from tipeline.actions._tabular.loading import load_grid
 from tipeline.actions._tabular.merged_cells import fill_down
 from tipeline.actions._tabular.names import column_named, folded
@@ -83,7 +84,7 @@ def text_rows(
     layout, headings = _lay_out(
         grid, heading_rows(grid, header, confirmed=False), None, options, Asker(grid, run.ask, options.answers)
     )
-    cells = columns_in(grid, layout.body, len(headings))
+    headings, cells = _with_groups(grid, layout, headings)
     positions = _positions(headings, cells)
     return [{name: cells[at][row] for name, at in positions.items()} for row in range(len(layout.body))]
 
@@ -126,14 +127,16 @@ def _lay_out(grid: Grid, rows: range, end: int | None, options: Options, ask: As
     body = rows_under(grid, rows[-1])
     if end is not None:
         body = [at for at in body if at < end]
-    layout = Layout(rows[-1], body) if options.keep_all_rows else find_layout(grid, rows, body, ask)
-    if grid.unit == "line":
-        check_field_counts(grid, layout.body, headings, ask)
+    if not options.keep_all_rows:
+        body = without_frame(grid, rows, body, ask.names)
+    refuse_long_lines(grid, body, len(headings))
+    layout = Layout(rows[-1], body) if options.keep_all_rows else find_layout(grid, rows[-1], body, ask)
+    check_short_lines(grid, layout.body, ask)
     return layout, headings
 
 
 def _typed(grid: Grid, layout: Layout, headings: list[str], options: Options, ask: Asker | None) -> FoundTable:
-    cells = columns_in(grid, layout.body, len(headings))
+    headings, cells = _with_groups(grid, layout if ask else replace(layout, groups=Groups()), headings)
     positions = _positions(headings, cells)
     if not positions:
         return FoundTable(grid, layout, {}, [], Conventions())
@@ -153,6 +156,17 @@ def _typed(grid: Grid, layout: Layout, headings: list[str], options: Options, as
     ]
     places = dict(zip(column_names([name for name, _, _ in parts]), (at for _, at, _ in parts), strict=True))
     return FoundTable(grid, layout, places, [values for _, _, values in parts], typist.conventions)
+
+
+def _with_groups(grid: Grid, layout: Layout, headings: list[str]) -> tuple[list[str], list[Cells]]:
+    """The headings and the columns. The names of groups go into their own column, or else into a new one."""
+    cells, groups = columns_in(grid, layout.body, len(headings)), layout.groups
+    if groups.names:
+        place = len(cells) if groups.column is None else groups.column
+        cells[place : place + 1] = [[groups.names.get(at, "") for at in layout.body]]
+        headings = [*headings, *[""] * (len(cells) - len(headings))]
+        headings[place] = headings[place] or "Group"
+    return headings, cells
 
 
 def _crop(grid: Grid, text: str) -> bool:

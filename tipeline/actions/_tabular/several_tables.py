@@ -1,14 +1,13 @@
 """A sheet on which tables stand one under the other."""
 
-from collections.abc import Sequence
 from itertools import pairwise
 
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.grid import Grid, listed
-from tipeline.actions._tabular.headings import is_detail, is_units, looks_like_data, rows_from
+from tipeline.actions._tabular.headings import heads, is_detail, looks_like_data, rows_from
 from tipeline.actions._tabular.layout import rows_under
 from tipeline.actions._tabular.names import folded
-from tipeline.actions._tabular.profile import Cells, cell_at, filled, kind_of, kinds_of
+from tipeline.actions._tabular.profile import Cells, cell_at, filled, is_typed, kind_of, kinds_of
 from tipeline.actions._tabular.words import labels_among, subject_of
 from tipeline.sdk import display
 
@@ -21,9 +20,11 @@ def chosen_table(grid: Grid, headings: range, ask: Asker, *, is_named: bool) -> 
     Where the step has named the headings, the table is theirs, and ends before the next one.
     """
     above = [] if is_named else _tables_above(grid, headings[0])
-    starts = [*above, headings[0], *_tables_below(grid, headings[-1], rows_under(grid, headings[-1]))][:_MOST_TABLES]
+    below = _tables_below(grid, headings[-1], rows_under(grid, headings[-1]))
+    starts = [*above, headings[0], *below][:_MOST_TABLES]
     if len(starts) == 1:
         return None
+    is_named = is_named or (not above and len(below) == 1 and _is_summary(grid, below[0]))
     choices = {}
     for number, at in enumerate(starts, 1):
         names = [display(grid.rows[at][place]).strip() for place in filled(grid.rows[at])]
@@ -33,8 +34,14 @@ def chosen_table(grid: Grid, headings: range, ask: Asker, *, is_named: bool) -> 
     if chosen + 1 == len(starts):
         return range(starts[chosen], len(grid.rows))
     end = starts[chosen + 1]
-    title = next((at for at in range(end - 1, starts[chosen], -1) if len(filled(grid.rows[at])) != 1), end - 1)
-    return range(starts[chosen], end if filled(grid.rows[title]) else title)
+    before = next((at for at in range(end - 1, starts[chosen], -1) if len(filled(grid.rows[at])) != 1), end - 1)
+    has_title = not any(map(is_typed, grid.rows[before]))
+    return range(starts[chosen], before + 1 if has_title else end)
+
+
+def _is_summary(grid: Grid, header: int) -> bool:
+    """Such as one row with a statement's opening and closing balance."""
+    return len(rows_from(grid, header + 1, 3)) == 1 and bool(labels_among(list(map(display, grid.rows[header]))))
 
 
 def _tables_above(grid: Grid, header: int) -> list[int]:
@@ -45,7 +52,7 @@ def _tables_above(grid: Grid, header: int) -> list[int]:
         rows: list[Cells] = []
         while (later := at + len(rows) + 1) in used:
             rows.append(grid.rows[later])
-        if at - 1 not in used and len(rows) > 1 and _heads(grid.rows[at], rows) and not any(map(is_detail, rows)):
+        if at - 1 not in used and len(rows) > 1 and heads(grid.rows[at], rows) and not any(map(is_detail, rows)):
             is_summary = labels_among([display(row[filled(row)[0]]) for row in rows])
             kinds = kinds_of(rows)
             is_regular = all(kind_of(cell_at(row, place)) in (kinds[place], None) for row in rows for place in kinds)
@@ -60,6 +67,9 @@ def _tables_below(grid: Grid, header: int, body: list[int]) -> list[int]:
     lead = min(kinds, default=0)
     after_gap = {at for before, at in pairwise(body) if at > before + 1}
     likely = after_gap | {at + 1 for at in after_gap if len(filled(rows[at])) == 1 and at + 1 < len(rows)}
+    if len(typed := [place for place, kind in kinds.items() if kind != "text"]) > 1:
+        cells = ((at, cell_at(rows[at], typed[-1])) for at in body)
+        likely.update(at for at, cell in cells if type(cell) is str and cell[-1:].isalpha() and kind_of(cell) == "text")
     spellings = {text for cell in rows[header] if (text := display(cell).strip())}
     likely.update(at for at in body[1:] if type(cell := cell_at(rows[at], lead)) is str and cell in spellings)
     found: list[int] = []
@@ -71,7 +81,7 @@ def _tables_below(grid: Grid, header: int, body: list[int]) -> list[int]:
         if all(said[place] == cell_at(own, place) for place in places) or _is_over_repeat(grid, at, own):
             continue
         below = [rows[later] for later in rows_from(grid, at + 1, 5)]
-        if len(names.intersection(said)) > 1 or (_heads(row, below) and _differs(row, kinds_of(below), kinds, names)):
+        if len(names.intersection(said)) > 1 or (heads(row, below) and _differs(row, kinds_of(below), kinds, names)):
             found.append(at)
         if len(found) == _MOST_TABLES:
             break
@@ -81,12 +91,6 @@ def _tables_below(grid: Grid, header: int, body: list[int]) -> list[int]:
 def _is_over_repeat(grid: Grid, at: int, own: list[str]) -> bool:
     """Such as the title, or the upper row of the headings, on a later page."""
     return any(list(map(folded, grid.rows[later])) == own for later in rows_from(grid, at + 1, 2))
-
-
-def _heads(row: Cells, below: Sequence[Cells]) -> bool:
-    typed = [place for place, kind in kinds_of(below).items() if kind != "text"]
-    is_over_values = bool(typed) and all(kind_of(cell_at(row, place)) == "text" for place in typed)
-    return is_over_values and not looks_like_data(row) and not is_detail(row) and not is_units(row, below)
 
 
 def _differs(row: Cells, below: object, above: object, names: set[str]) -> bool:

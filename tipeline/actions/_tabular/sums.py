@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import time, timedelta
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from tipeline.actions._tabular.profile import DURATION, Cells
@@ -13,6 +13,7 @@ from tipeline.sdk import Value, numerals
 _SCALE = 10_000
 """Figures are whole ten-thousandths, so that sums are exact."""
 _LONGEST_UNMARKED_GROUP = 200
+_MOST_TERMS = 3
 
 
 class Match(NamedTuple):
@@ -82,7 +83,7 @@ class RunningSums:
         self._starts: dict[int, list[tuple[int, int]]] = {}
         self._by_sum: list[dict[int, int]] = [{} for _ in series]
         self._last = 0
-        self._skipped: set[int] = set()
+        self._skipped: dict[int, None] = {}
         self._balance = [0] * len(series)
         self.start(0)
 
@@ -94,15 +95,33 @@ class RunningSums:
     def leave_out(self, row: int, *, is_balance: bool = False) -> None:
         figures = [each.values[row] for each in self._series]
         self._left_out = [(s + f, n + bool(f)) for (s, n), f in zip(self._left_out, figures, strict=True)]
-        self._skipped.add(row)
+        self._skipped[row] = None
         self.start(row + 1)
         if is_balance:
             self._balance = [figure - total for figure, (total, _) in zip(figures, self._before(row + 1), strict=True)]
 
-    def total_before(self, row: int) -> tuple[int, int] | None:
-        """The row's last figure, and what all data before it comes to in that column."""
-        pairs = zip(self._series, self._before(row), strict=True)
-        return next(((each.values[row], total) for each, (total, _) in reversed(list(pairs)) if each.values[row]), None)
+    def follows_total(self, row: int) -> bool:
+        return row - 1 in self._skipped
+
+    def total_before(self, row: int) -> tuple[int, int, int] | None:
+        """The column of the row's last figure, that figure, and what all data before it comes to there."""
+        for each, (total, _) in reversed(list(zip(self._series, self._before(row), strict=True))):
+            if each.values[row]:
+                return each.column, each.values[row], total
+        return None
+
+    def derives(self, row: int) -> bool:
+        """Whether a figure follows from the last totals and the data since, as a profit from sales and costs."""
+        totals = list(islice(reversed(self._skipped), _MOST_TERMS))
+        since = totals[0] + 1 if totals else 0
+        for each, sums in zip(self._series, self._sums, strict=True):
+            figure, pending = each.values[row], sums[row] - sums[since]
+            first = next(filter(None, each.values[since : min(row, since + 5)]), 0)
+            newest, *older = [*([pending] if pending else []), *(each.values[at] for at in totals), 0]
+            results = {a + b for a in older if a for b in (newest, -newest)} | ({newest} if not pending else set())
+            if figure and (figure in results or (pending != first and figure == first - (pending - first))):
+                return True
+        return False
 
     def summarizes(self, row: int) -> bool:
         """Whether a figure is the count or the average of all data before it, or the sum of its credits or debits."""
@@ -124,9 +143,8 @@ class RunningSums:
         spans = [(start, self._starts[start]) for start in dict.fromkeys(starts)]
         if any(self._balance):  # A closing balance is the opening balance and all that came after it.
             spans.append((0, [(-balance, 0) for balance in self._balance]))
-        for start, then in spans:
-            if found := self._compare(figures, now, then, start, labelled):
-                return found
+        if matches := [m for start, then in spans if (m := self._compare(figures, now, then, start, labelled))]:
+            return max(matches, key=lambda match: match.columns)
         if anywhere:
             for start in reversed(range(max(self._last + 1, row - _LONGEST_UNMARKED_GROUP), row)):
                 if any(f and s[row] - s[start] == f for s, f in zip(self._sums, figures, strict=True)) and (
@@ -154,9 +172,10 @@ class RunningSums:
                 right[each.column] = addends, significant_digits(figure)
             elif figure:
                 wrong.add(each.column)
-        if not right or (not labelled and len(wrong - right.keys()) > len(right)):
+        addends, wrong = max((n for n, _ in right.values()), default=0), wrong - right.keys()
+        if not right or (not labelled and len(wrong) > (len(right) if addends > 1 else 0)):
             return None
-        return Match(start, max(n for n, _ in right.values()), len(right), sum(n for _, n in right.values()), False)
+        return Match(start, addends, len(right), sum(n for _, n in right.values()), False)
 
 
 def _rounding(figure: int, addends: int) -> int:

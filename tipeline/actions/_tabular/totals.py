@@ -1,258 +1,171 @@
 """Tells totals and balances from data, by their formulas, their arithmetic, their shape and their labels together."""
 
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
 
 from tipeline.actions._tabular.odd_rows import OddRow, OddRows
 from tipeline.actions._tabular.sums import Match, RunningSums, Series
-from tipeline.actions._tabular.words import words_of
+from tipeline.actions._tabular.verdicts import MOST_FOOT_ROWS, Verdict, Verdicts
 
-Verdict: TypeAlias = Literal["data", "doubt", "total"]
-
-_MOST_FOOT_ROWS = 10
-_COMPANIES = re.compile(r"vendor|supplier|merchant|brand|company|payee|lieferant|fournisseur", re.IGNORECASE)
+_MOST_ROUNDS = 3
+_WIDEST_SPANS = 1000
 
 
 @dataclass
-class Weighed:
+class Totals:
     """Rows are counted within the table's body."""
 
-    totals: set[int] = field(default_factory=set)
+    sure: set[int] = field(default_factory=set)
     doubts: set[int] = field(default_factory=set)
+    by_chance: set[int] = field(default_factory=set)
+    """Rows that add up, and are taken as data all the same."""
     matches: dict[int, Match] = field(default_factory=dict)
     """Of the totals and doubts that add up."""
-    sums: dict[int, tuple[int, int]] = field(default_factory=dict)
-    """Of the doubts that do not: the figure, and what the data above comes to."""
+    mismatches: dict[int, tuple[int, int, int]] = field(default_factory=dict)
+    """Of the doubts that do not: a column, its figure, and what the data above comes to."""
+
+    def bears_out(self, rows: Collection[int]) -> bool:
+        """Whether, for each of the rows, a total after it adds up with the rows around it."""
+        spans = [(match.start, at) for at, match in self.matches.items() if at in self.sure and match.addends > 1]
+        spans = sorted(spans, key=lambda span: span[0] - span[1])[:_WIDEST_SPANS]
+        return all(any(start <= row < end for start, end in spans) for row in rows)
 
 
-class Scales:
-    """Weighs the odd rows of one table. `gaps` are the rows that follow an empty one."""
+def find_totals(odd: OddRows, series: list[Series], gaps: set[int], known: set[int], data: set[int]) -> Totals:
+    """Besides the `known` totals, and not among the known `data`. `gaps` are the rows that follow an empty one."""
+    downward = _Walk(odd, odd.found, series, gaps)
 
-    def __init__(self, odd: OddRows, series: list[Series], gaps: Collection[int], names: Mapping[int, str]) -> None:
-        self._rows = odd.found
-        self._series = series
-        self._gaps = gaps
-        self._last = max(odd.found)
-        self._keyed = bool(odd.profile.keys)
-        self._of_companies = any(map(_COMPANIES.search, names.values()))
-        self._labels = Counter(row.label for row in odd.found.values())
-        self._shapes = Counter(row.lacks for row in odd.found.values() if not (row.meaning or row.own))
+    def down(totals: set[int], others: set[int]) -> Totals:
+        found = downward.settled(known | totals, data | others)
+        _add_foot(found, odd, gaps)
+        for at in [at for at in found.doubts if odd.found[at].bare and not odd.found[at].own][:_WIDEST_SPANS]:
+            if found.bears_out([at]):  # A later total leaves it out too.
+                found.sure.add(at)
+        found.doubts -= found.sure
+        return found
 
-    def weigh(self, known: set[int]) -> Weighed:
-        """Given the `known` totals. Where rows are in doubt, a later total may tell how they are meant."""
-        found = self._forward(known)
-        above = self._above_their_rows(found)
-        if above.totals:
-            found = self._forward(known | above.totals)
-        if not found.doubts:
-            return found
-        unlabelled = {row for row in found.doubts if not self._rows[row].bare}
-        for totals, data in ((set(), unlabelled), (unlabelled, set()), (above.doubts, set())):
-            if totals or data:
-                other = self._forward(known | above.totals | totals, data)
-                if not other.doubts and self._is_borne_out(totals | data, other):
+    found = down(set(), set())
+    above = _above_their_rows(odd, series, gaps, found, data)
+    if above.sure:
+        found = down(above.sure, set())
+    if found.doubts:  # A later total may tell how they are meant.
+        unlabelled = {at for at in found.doubts if not odd.found[at].bare}
+        results = {at for at in found.sure - known if odd.found[at].meaning == "result"}
+        guesses: list[tuple[set[int], set[int]]] = [(set(), unlabelled), (set(), results)]
+        guesses += [(rows, set()) for rows in (unlabelled, found.by_chance, above.doubts)]
+        for totals, others in guesses:
+            if totals or others:
+                other = down(above.sure | totals, others)
+                if not other.doubts and other.bears_out(totals | others):
                     return other
-        found.doubts |= above.doubts - found.totals if len(above.doubts) > 1 else set()
-        return found
+    found.doubts |= {at for at in above.doubts - found.sure if not found.bears_out([at])}
+    return found
 
-    def _forward(self, totals: Collection[int], data: Collection[int] = ()) -> Weighed:
-        found = self._with_peers(self._rows, self._series, self._gaps, totals, data)
-        self._add_foot(found)
-        found.doubts -= found.totals
-        for row in [row for row in found.doubts if self._rows[row].bare and not self._rows[row].own]:
-            if self._is_borne_out([row], found):  # A later total leaves it out too.
-                found.doubts.remove(row)
-                found.totals.add(row)
-        return found
 
-    def _add_foot(self, found: Weighed) -> None:
-        """Odd rows under the total of the last data, such as tax or an average, belong to it."""
-        start = self._last + 1
-        while (row := self._rows.get(start - 1)) and (start - 1 in found.totals or (not row.own and row.lacks)):
-            start -= 1
-        totals = [at for at in range(max(start, self._last - _MOST_FOOT_ROWS), self._last + 1) if at in found.totals]
-        for at in totals[1:]:
-            if at in found.matches and found.matches[at].start > totals[0]:  # It has rows of its own.
-                totals = totals[totals.index(at) :]
-        if totals and totals[0] in found.matches:
-            for at in range(totals[0], self._last + 1):
-                is_sure = at < totals[-1] or self._rows[at].meaning or not self._rows[at].has_figures
-                (found.totals if is_sure else found.doubts).add(at)
+def _above_their_rows(odd: OddRows, series: list[Series], gaps: set[int], found: Totals, data: set[int]) -> Totals:
+    """A pivot table puts each subtotal above its rows, so the same is tried from the bottom up."""
+    if all(row.own or at in found.sure for at, row in odd.found.items()):
+        return Totals()
+    last = max(odd.found)
+    rows = {last - at: row for at, row in reversed(odd.found.items())}
+    known = {last - at for at in found.sure | {at for at in found.doubts if at == last and odd.found[at].bare}}
+    reversed_series = [Series(each.column, each.values[::-1]) for each in series]
+    walk = _Walk(odd, rows, reversed_series, {last - at + 1 for at in gaps})
+    upward = walk.settled(known, {last - at for at in data})
+    new = upward.matches.keys() - known
+    return Totals({last - at for at in new & upward.sure}, {last - at for at in new & upward.doubts})
 
-    def _above_their_rows(self, found: Weighed) -> Weighed:
-        """A pivot table puts each subtotal above its rows, so the same is tried from the bottom up."""
-        if all(row.own or at in found.totals for at, row in self._rows.items()):
-            return Weighed()
-        last = self._last
-        ends = {at for at in found.doubts if at == last and self._rows[at].bare}
-        rows = {last - at: row for at, row in reversed(self._rows.items())}
-        series = [Series(each.column, each.values[::-1]) for each in self._series]
-        known = {last - at for at in found.totals | ends}
-        upward = self._with_peers(rows, series, {last - at + 1 for at in self._gaps}, known, (), upward=True)
-        new = upward.matches.keys() - known
-        return Weighed({last - at for at in new & upward.totals}, {last - at for at in new & upward.doubts})
 
-    def _with_peers(
-        self,
-        rows: Mapping[int, OddRow],
-        series: Sequence[Series],
-        gaps: Collection[int],
-        totals: Collection[int],
-        data: Collection[int],
-        *,
-        upward: bool = False,
-    ) -> Weighed:
-        """A row with no telling label may add up by chance, but hardly all rows of one shape will."""
-        data = set(data)
-        for _ in range(3):
-            found = self._walk(rows, series, gaps, totals, data, upward)
-            peers: dict[Hashable, list[int]] = defaultdict(list)
-            for at in found.matches:
-                if at not in totals and not rows[at].meaning:
-                    peers[rows[at].lacks].append(at)
-            verdicts = {at: self._among(at, group, rows, found, gaps) for group in peers.values() for at in group}
-            by_chance = {at for at, verdict in verdicts.items() if verdict == "data"}
-            found.totals |= {at for at, verdict in verdicts.items() if verdict == "total"}
-            found.doubts -= found.totals | by_chance
-            if not by_chance:
+def _add_foot(found: Totals, odd: OddRows, gaps: set[int]) -> None:
+    """Odd rows under the total of the last data, such as tax or an average, belong to it."""
+    rows, last = odd.found, max(odd.found)
+    start = last + 1
+    while start > last - MOST_FOOT_ROWS and (row := rows.get(start - 1)):
+        if not (start - 1 in found.sure or (not row.own and (row.lacks or row.meaning or start - 1 in gaps))):
+            break
+        start -= 1
+    totals = [at for at in range(start, last + 1) if at in found.sure]
+    for at in totals[1:]:
+        if at in found.matches and found.matches[at].start > totals[0]:  # It has rows of its own.
+            totals = totals[totals.index(at) :]
+    if not totals or not (totals[0] in found.matches or totals[0] in odd.formulas):
+        return
+    for at in range(totals[0], last + 1):
+        row = rows[at]
+        is_unlike_data = not row.has_figures or not row.label or (len(row.lacks) > 1 and row.lacks & odd.profile.keys)
+        if row.meaning or is_unlike_data or (at < totals[-1] and row.lacks):
+            found.sure.add(at)
+        elif at > totals[-1]:
+            found.doubts.add(at)
+
+
+class _Walk:
+    """Goes through the odd rows in one direction."""
+
+    def __init__(self, odd: OddRows, rows: Mapping[int, OddRow], series: Sequence[Series], gaps: set[int]) -> None:
+        self._rows, self._series, self._gaps = rows, series, gaps
+        self._last = max(rows)
+        self._verdicts = Verdicts(odd, rows, gaps)
+
+    def settled(self, totals: set[int], data: set[int]) -> Totals:
+        """A row that was taken for a total by chance spoils the sums after it, so the walk is made again."""
+        by_chance: set[int] = set()
+        for _ in range(_MOST_ROUNDS):
+            found = self._walk(totals, data | by_chance)
+            verdicts = self._among_peers(found, totals)
+            found.sure |= {at for at, verdict in verdicts.items() if verdict == "total"}
+            new = {at for at, verdict in verdicts.items() if verdict == "data"}
+            found.doubts -= found.sure | new
+            by_chance |= new
+            if not new:
                 break
-            data |= by_chance
-        shapes = {rows[at].lacks for at in found.totals & verdicts.keys()} - {frozenset()}
-        for at, row in rows.items():  # It looks like the totals, though it does not add up.
-            if row.lacks in shapes and row.has_figures and at not in found.totals and at not in data:
-                found.doubts.add(at)
+        found.by_chance = by_chance
+        shapes = {self._rows[at].lacks for at in found.sure & verdicts.keys()} - {frozenset()}
+        alike = {at for at, row in self._rows.items() if row.lacks in shapes and row.has_figures}
+        found.doubts |= alike - found.sure - data - by_chance  # They look like the totals, but do not add up.
         return found
 
-    def _walk(
-        self,
-        rows: Mapping[int, OddRow],
-        series: Sequence[Series],
-        gaps: Collection[int],
-        totals: Collection[int],
-        data: Collection[int],
-        upward: bool,
-    ) -> Weighed:
-        found, sums = Weighed(), RunningSums(series)
-        for at in sorted({*rows, *gaps}):
-            row = rows.get(at)
-            if row and at not in data:
-                match = self._match(sums, at, row)
-                if at in totals:
-                    verdict: Verdict = "total"
-                elif row.meaning:
-                    verdict = self._labelled(at, row, match, sums)
-                else:
-                    verdict = "doubt" if match else "data" if upward else self._unlabelled(at, row)
+    def _among_peers(self, found: Totals, known: set[int]) -> dict[int, Verdict]:
+        groups: dict[Hashable, dict[int, Match]] = defaultdict(dict)
+        for at, match in found.matches.items():
+            if at not in known and not self._rows[at].meaning:
+                groups[self._rows[at].lacks][at] = match
+        verdicts: dict[int, Verdict] = {}
+        for peers in groups.values():
+            rest = range(max(peers) + 1, self._last + 1)
+            verdicts |= self._verdicts.among(peers, all(at in found.sure or at in found.doubts for at in rest))
+        return verdicts
+
+    def _walk(self, totals: set[int], data: set[int]) -> Totals:
+        found, sums = Totals(), RunningSums(self._series)
+        for at in sorted({*self._rows, *self._gaps, *totals}):
+            row = self._rows.get(at)
+            if at in totals or (row and at not in data):
+                match = row and self._match(sums, at, row)
+                verdict = "total" if at in totals else self._verdict(at, match, sums)
                 if verdict != "data":
-                    (found.totals if verdict == "total" else found.doubts).add(at)
+                    (found.sure if verdict == "total" else found.doubts).add(at)
                     if match:
                         found.matches[at] = match
                     elif figures := sums.total_before(at):
-                        found.sums[at] = figures
-                    sums.leave_out(at, is_balance="balance" in (row.meaning or ""))
+                        found.mismatches[at] = figures
+                    sums.leave_out(at, is_balance=bool(row and "balance" in (row.meaning or "")))
                     continue
-            if at in gaps and at <= self._last:
+            if at in self._gaps and at <= self._last:
                 sums.start(at)
             if row and row.lacks and not row.has_figures and not row.own:
                 sums.start(at + 1)
         return found
+
+    def _verdict(self, at: int, match: Match | None, sums: RunningSums) -> Verdict:
+        if self._rows[at].meaning:
+            return self._verdicts.labelled(at, match, sums)
+        return "doubt" if match else self._verdicts.unlabelled(at, self._series, sums)
 
     def _match(self, sums: RunningSums, at: int, row: OddRow) -> Match | None:
         if not row.has_figures or (row.own and not row.meaning and not row.lacks and at < self._last):
             return None
         is_marked = row.bare or (bool(row.lacks) and not row.own)
         match = sums.match(at, labelled=bool(row.meaning), anywhere=is_marked)
-        return match if match and (match.addends > 1 or row.bare or row.lacks) else None
-
-    def _labelled(self, at: int, row: OddRow, match: Match | None, sums: RunningSums) -> Verdict:
-        at_edge, repeated = at in (0, self._last), self._labels[row.label] > 1
-        if row.meaning == "opening or closing balance" and (row.bare or match or not row.own):
-            beside = [other for place in (at - 1, at + 1) if (other := self._rows.get(place)) and other.bare]
-            if any(other.label == row.label for other in beside) and row.own and not match:
-                return "doubt"  # Such as a ledger's first entries, one for each account.
-            return "total" if match or at_edge or row.lacks or beside or at in self._gaps else "doubt"
-        if match:
-            if row.own:
-                if row.bare and (row.lacks or match.strong or (repeated and not self._of_companies)):
-                    return "total"
-                return "doubt" if match.strong or (row.bare and not match.loose and match.addends > 1) else "data"
-            if row.bare or match.strong or (row.lacks and (match.addends > 1 or self._keyed)):
-                return "total"
-            return "doubt"
-        if row.own:
-            is_company = row.label.casefold() == "total" and not (row.lacks and at == self._last)
-            return "doubt" if row.bare and row.meaning == "total" and not is_company else "data"
-        if (row.lacks or row.bare) and at > self._last - _MOST_FOOT_ROWS and sums.summarizes(at):
-            return "total" if row.lacks or at == self._last else "doubt"
-        if row.lacks:
-            if row.bare and (row.meaning != "total" or not row.has_figures):
-                return "total"
-            return "doubt" if row.bare or (row.has_figures and (self._keyed or at == self._last)) else "data"
-        figure, total = sums.total_before(at) or (0, 0)
-        if not row.bare:
-            return "doubt" if row.meaning == "total" and at == self._last and _is_near(figure, total) else "data"
-        if row.meaning == "total":
-            return "data" if self._of_companies and row.label == "Total" and not _is_near(figure, total) else "doubt"
-        return "doubt" if at_edge else "data"
-
-    def _unlabelled(self, at: int, row: OddRow) -> Verdict:
-        """It does not add up and says nothing that is known. A balance stands at an end, without a date."""
-        if row.own or not row.lacks or not row.has_figures or not self._keyed:
-            return "data"
-        at_edge = at in (0, self._last)
-        apart = at in self._gaps or (at == 0 and 1 in self._gaps)
-        if row.misplaced and len(row.lacks) > 1:
-            return "total" if at_edge and apart else "doubt"
-        if not at_edge:
-            return "data"
-        dwarfs = self._last > 2 and any(abs(s.values[at]) > 0.75 * sum(map(abs, s.values)) for s in self._series)
-        return "doubt" if row.label and (apart or dwarfs) else "data"
-
-    def _among(
-        self, at: int, peers: list[int], rows: Mapping[int, OddRow], found: Weighed, gaps: Collection[int]
-    ) -> Verdict:
-        """Of a row with no telling label that adds up, given the others of its shape that do."""
-        row, match = rows[at], found.matches[at]
-        firm = sum(found.matches[peer].addends > 1 and not found.matches[peer].loose for peer in peers[:100])
-        if row.own:
-            if row.lacks and firm > 1 and any(found.matches[peer].strong for peer in peers[:100]):
-                return "doubt"
-            return "doubt" if match.strong and match.addends > 2 and match.digits > 2 else "data"
-        if row.lacks:
-            if len(peers) * 2 <= self._shapes[row.lacks] and (self._shapes[row.lacks] > 2 or not firm):
-                return "doubt" if match.strong else "data"
-            if firm > 1 or (firm and (len(peers) > 1 or match.strong or match.addends > 2 or at in gaps)):
-                return "total"
-            return (
-                "total"
-                if firm and row.misplaced
-                else "doubt"
-                if firm or match.addends > 2 or len(peers) > 1
-                else "data"
-            )
-        if firm > 1 and self._cover_all(peers, found):
-            shared = frozenset.intersection(*(words_of(rows[peer].label) for peer in peers[:2]))
-            return "total" if shared else "doubt"
-        if at == self._last and match.start == 0:
-            if match.addends > 2 and (at in gaps or (match.columns > 1 and match.digits > 4)):
-                return "total"
-            return "doubt" if match.strong or match.addends > 3 or match.columns > 1 else "data"
-        return "doubt" if match.strong and match.digits > 3 and match.addends > 2 else "data"
-
-    def _cover_all(self, peers: list[int], found: Weighed) -> bool:
-        """Whether only totals come after the last of them."""
-        return all(at in found.totals or at in found.doubts for at in range(peers[-1] + 1, self._last + 1))
-
-    @staticmethod
-    def _is_borne_out(rows: Collection[int], found: Weighed) -> bool:
-        """Whether, for each of the rows, a total after it adds up with the rows around it."""
-        spans = [(match.start, at) for at, match in found.matches.items() if at in found.totals and match.addends > 1]
-        spans.sort(key=lambda span: span[0] - span[1])
-        return all(any(start <= row < end for start, end in spans[:1000]) for row in rows)
-
-
-def _is_near(figure: int, total: int) -> bool:
-    return abs(figure - total) <= abs(total) / 5
+        return match if match and (match.addends > 1 or row.meaning or row.lacks) else None

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 
-Meaning: TypeAlias = Literal["total", "statistic", "balance", "opening or closing balance"]
+Meaning: TypeAlias = Literal["total", "result", "statistic", "balance", "opening or closing balance"]
 Subject: TypeAlias = Literal["code", "money", "measure", "count", "date"]
 
 _LONGEST_LABEL = 80
@@ -37,29 +37,40 @@ _TOTAL_WITHIN = re.compile(
     plain("合計 合计 小計 小计 総計 總計 总计 累計 累计 集計 汇总 합계 소계 총계 รวม").replace(" ", "|")
     + r"|\w*summen?\b|\bgesamt\w*|\w+ergebnis\b|\b(?:zwischen|deel|tussen)tota\w+|\btotaal\w+"
 )
-_TOTAL_STEMS = (*plain("計 计 汇总 계 รวม summe gesamt ergebnis tota").split(),)
+_TOTAL_STEMS = (*plain("計 计 汇总 계 รวม summe gesamt ergebnis tota").split(), "s a l d o", "t o t a l", "s u m m e")
+_INCOMES = frozenset(("income", "earnings", "sales", "revenue", "revenues", "net", "operating", "taxable"))
 _STATISTIC = _words(
     "average avg mean median count highest lowest minimum maximum durchschnitt mittelwert anzahl moyenne promedio "
     "gemiddelde średnia"
 )
-_BALANCE = _words("balance bal saldo solde sold kontostand bakiye bakiyesi egyenleg zůstatek остаток сальдо υπόλοιπο")
+_RESULT = _words(
+    "profit loss margin ebit ebitda ebt surplus deficit rohertrag rohgewinn gewinn verlust jahresüberschuss "
+    "deckungsbeitrag marge résultat bénéfice margen resultado beneficio utilidad lucro utile risultato margine winst"
+)
+_INCOME = re.compile(r"\b(gross|operating|taxable) (income|earnings|sales|revenues?)\b")
+_SPACED_OUT = re.compile(r"(?<=\b\w) (?=\w\b)")
+_BALANCE = _words(
+    "balance bal saldo solde übertrag vortrag riporto kontostand bakiye bakiyesi egyenleg zůstatek остаток сальдо "
+    "υπόλοιπο"
+)
 _OPENING_OR_CLOSING = _words(
     "opening closing beginning starting ending previous final initial brought carried forward fwd b c f d start end "
-    "alter neuer ancien nouveau précédent départ inicial anterior iniziale finale vorig oud nieuw początkowe końcowe "
-    "ingående utgående počáteční konečný açılış kapanış nyitó záró входящий исходящий начальный конечный"
+    "alter neuer letzter vormonat vorjahr ancien nouveau précédent départ inicial anterior iniziale finale vorig "
+    "oud nieuw początkowe końcowe ingående utgående počáteční konečný açılış kapanış nyitó záró входящий исходящий "
+    "начальный конечный"
 )
 _CARRIED = _words(
-    "übertrag vortrag saldovortrag anfangssaldo endsaldo schlusssaldo startsaldo eröffnungssaldo abschlusssaldo "
-    "anfangsbestand endbestand beginsaldo eindsaldo alkusaldo loppusaldo primosaldo ultimosaldo riporto "
+    "saldovortrag anfangssaldo endsaldo schlusssaldo startsaldo eröffnungssaldo abschlusssaldo "
+    "anfangsbestand endbestand beginsaldo eindsaldo alkusaldo loppusaldo primosaldo ultimosaldo "
     "期首残高 期末残高 繰越 前月繰越 次月繰越 期初余额 期末余额"
 )
 _FORWARD = ({"carried", "forward"}, {"brought", "forward"}, {"a", "reporter"}, {"suma", "y", "sigue"})
 _FILLERS = _words(
-    "grand sub sous general generale geral genel ara parcial parziale overall all alle net gross netto brutto ht ttc "
+    "grand sub sous general generale geral genel ara parcial parziale overall all alle net gross neto bruto netto brutto ht ttc "
     "incl excl inkl exkl vat tax mwst amount due page seite year month week day period quarter q ytd to date account "
     "of for the as at on per by am vom zum für de du des au del al i iš do za по общий cộng eur usd gbp chf € £ rows"
 )
-_KNOWN = _TOTAL | _STATISTIC | _BALANCE | _CARRIED | {"forward", "reporter", "sigue"}
+_KNOWN = _TOTAL | _RESULT | _STATISTIC | _BALANCE | _CARRIED | {"forward", "reporter", "sigue"}
 
 _SUBJECTS: dict[Subject, frozenset[str]] = {
     "date": _words("date datum fecha datetime timestamp"),
@@ -79,7 +90,7 @@ _SUBJECTS: dict[Subject, frozenset[str]] = {
     "count": _words("qty quantity menge quantité cantidad count anzahl units value wert"),
 }
 _PLACEHOLDER = re.compile(
-    r"[-–—?*/.x]{1,3}|n[./]? ?[acdv]\.?|k\. ?a\.?|s/[ond]|tb[acd]|null|none|nil|nan|unknown|#[^\W\d][\w/]*[!?]?|#+",
+    r"[-–—*=_]+|[?/.x]{1,3}|n[./]? ?[adv]\.?|k\. ?a\.?|s/[ond]|tb[acd]|null|none|nil|nan|unknown|#[^\W\d][\w/]*[!?]?|#+",
     re.IGNORECASE,
 )
 
@@ -94,7 +105,7 @@ def labels_among(texts: Collection[str]) -> dict[str, Label]:
     """Those that speak of a total or a balance. Most columns have none, and take one pass."""
     short = [text for text in texts if len(text) <= _LONGEST_LABEL and "\0" not in text]
     joined = plain(" \0 ".join(short))
-    found = [*_KNOWN.intersection(joined.split()), *(stem for stem in _TOTAL_STEMS if stem in joined)]
+    found = [*(_KNOWN | _INCOMES).intersection(joined.split()), *(stem for stem in _TOTAL_STEMS if stem in joined)]
     if not found:
         return {}
     has_one = re.compile("|".join(map(re.escape, found))).search
@@ -110,7 +121,8 @@ def words_of(text: str) -> frozenset[str]:
 def label_of(text: str) -> Label | None:
     if len(text) > _LONGEST_LABEL:
         return None
-    without, count = _TOTAL_WITHIN.subn(" ", plain(text))
+    text = plain(text)
+    without, count = _TOTAL_WITHIN.subn(" ", _SPACED_OUT.sub("", text) if len(text.split()) > 4 else text)
     words = set(without.split())
     rest = frozenset(words - _KNOWN - _FILLERS - _months())
     is_carried = words & _CARRIED or any(phrase <= words for phrase in _FORWARD)
@@ -118,6 +130,8 @@ def label_of(text: str) -> Label | None:
         return Label("opening or closing balance", rest - _OPENING_OR_CLOSING - {"a", "y"})
     if count or words & _TOTAL:
         return Label("total", rest)
+    if words & _RESULT or text.lstrip().startswith("net ") or _INCOME.search(text):
+        return Label("result", rest - _INCOMES)
     return Label("balance", rest) if words & _BALANCE else Label("statistic", rest) if words & _STATISTIC else None
 
 

@@ -194,3 +194,11 @@ def test_waiting_gives_up_on_a_file_that_never_comes(act, monkeypatch):
     monkeypatch.setattr("time.sleep", lambda _: None)
     with pytest.raises(StepError, match=r"a\.csv had not arrived after 3 s"):
         act("file.waitFor", src="a.csv", timeout=3)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig", "utf-8"])
+def test_added_text_takes_the_encoding_of_the_file(act, encoding):
+    (act.folder / "log.txt").write_bytes("Start\nGrüße aus Köln\n".encode(encoding))
+    for line in ("plain", "20 °C"):
+        act("file.append", src="log.txt", data=line, newLine=True)
+    assert (act.folder / "log.txt").read_bytes() == "Start\nGrüße aus Köln\nplain\n20 °C\n".encode(encoding)

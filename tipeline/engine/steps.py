@@ -33,7 +33,7 @@ class Steps:
             flow.Switch: self._switch,
             flow.Case: self._case,
             flow.Jump: _jump,
-            flow.Stop: _stop,
+            flow.Stop: self._stop,
             flow.Loop: lambda execution, loop: Looping(run, execution, loop).go(),
             flow.Call: partial(call, run),
             flow.Approval: partial(await_approval, run),
@@ -196,6 +196,11 @@ class Steps:
             block.chain = True
         return branch.taken
 
+    def _stop(self, execution: Execution, stop: flow.Stop) -> None:
+        if stop.message:
+            StepContext(self._run, execution).say(f"Stopped: {stop.message}")
+        raise Stopped
+
     def _case(self, execution: Execution, case: flow.Case) -> bool:
         return self._branch(execution, flow.Branch(execution.block.switch == case.match))
 
@@ -223,9 +228,3 @@ def _reason_to_skip(step: Step, block: Block) -> str | None:
 
 def _jump(_: Execution, jump: flow.Jump) -> None:
     raise Jumped(jump.leaves_loop)
-
-
-def _stop(execution: Execution, stop: flow.Stop) -> None:
-    if stop.message:
-        execution.warn(f"Stopped: {stop.message}")
-    raise Stopped

@@ -57,6 +57,9 @@ class Files(Protocol):
     def read_decoded(self, path: Path, encoding: str | None = None, locale: str = "") -> Decoded:
         """As `read_text`, with the encoding that was used. The country of `locale` takes the place of `region`."""
 
+    def encoding_for(self, path: Path, text: str) -> str:
+        """The encoding in which to add the text to a file: the file's own, or UTF-8 for one that shows none."""
+
     def writing(self, path: Path) -> AbstractContextManager[Path]:
         """A scratch path to write to. When the block ends well, it takes the place of `path` in one move."""
 

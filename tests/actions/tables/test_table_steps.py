@@ -234,3 +234,26 @@ def test_tidying_makes_spellings_alike_and_leaves_the_rest(act):
     assert tidied == [{"Status": cell, "Code": "aB"} for cell in ("O'neil's Café", "O'neil's Café", "Cancelled", 7)]
     assert [row["Status"] for row in rows] == cells
     assert act("table.tidy", rows=rows[:2], columns=["Status"], letterCase="upperCase")[1]["Status"] is None
+
+
+def test_keys_that_differ_in_leading_zeros_are_asked_about(act):
+    tables = {"rows": [{"No": 742}, {"No": 15}], "lookup": [{"No": "000742", "Name": "Ann"}], "keys": "No"}
+    question = act.question("table.join", **tables)
+    assert "the key 742, and the other table has 000742" in question.message
+    assert [act("table.join", **tables, **choice.params)[0]["Name"] for choice in question.choices] == ["Ann", None]
+
+
+def test_a_total_that_would_mix_currencies_is_asked_about(act):
+    rows = [
+        {"Who": "Ann", "Amount": amount, "Amount EUR": euros, "Currency": currency}
+        for amount, euros, currency in ((10, 10, "EUR"), (1500, 9, "JPY"), (5, 5, "EUR"))
+    ]
+    separate, ignore = act.question("table.summarize", rows=rows, by="Who", sum="Amount").choices
+    totals = act("table.summarize", rows=rows, by="Who", sum="Amount", count="", **separate.params)
+    assert [list(row.values()) for row in totals] == [["Ann", "EUR", 15], ["Ann", "JPY", 1500]]
+    assert act("table.summarize", rows=rows, sum="Amount", **ignore.params)[0]["Amount"] == 1515
+    assert act("table.summarize", rows=rows, sum="Amount EUR")[0]["Amount EUR"] == 24
+    assert act("table.pivot", rows=rows, by="Who", across="Currency", value="Amount") == [
+        {"Who": "Ann", "EUR": 15, "JPY": 1500}
+    ]
+    assert act.question("table.pivot", rows=rows, by=[], across="Who", value="Amount").topic == "currencies"

@@ -38,7 +38,7 @@ _TOTAL_WITHIN = re.compile(
     + r"|\w*summen?\b|\bgesamt\w*|\w+ergebnis\b|\b(?:zwischen|deel|tussen)tota\w+|\btotaal\w+"
 )
 _TOTAL_STEMS = (*plain("計 计 汇总 계 รวม summe gesamt ergebnis tota").split(), "s a l d o", "t o t a l", "s u m m e")
-_INCOMES = frozenset(("income", "earnings", "sales", "revenue", "revenues", "net", "operating", "taxable"))
+_INCOMES = _words("income earnings sales revenue revenues net operating taxable")
 _STATISTIC = _words(
     "average avg mean median count highest lowest minimum maximum durchschnitt mittelwert anzahl moyenne promedio "
     "gemiddelde średnia"
@@ -66,9 +66,10 @@ _CARRIED = _words(
 )
 _FORWARD = ({"carried", "forward"}, {"brought", "forward"}, {"a", "reporter"}, {"suma", "y", "sigue"})
 _FILLERS = _words(
-    "grand sub sous general generale geral genel ara parcial parziale overall all alle net gross neto bruto netto brutto ht ttc "
-    "incl excl inkl exkl vat tax mwst amount due page seite year month week day period quarter q ytd to date account "
-    "of for the as at on per by am vom zum für de du des au del al i iš do za по общий cộng eur usd gbp chf € £ rows"
+    "grand sub sous general generale geral genel ara parcial parziale overall all alle net gross neto bruto netto "
+    "brutto ht ttc incl excl inkl exkl vat tax mwst amount due page seite year month week day period quarter q ytd "
+    "to date account of for the as at on per by am vom zum für de du des au del al i iš do za по общий cộng eur usd "
+    "gbp chf € £ rows"
 )
 _KNOWN = _TOTAL | _RESULT | _STATISTIC | _BALANCE | _CARRIED | {"forward", "reporter", "sigue"}
 
@@ -90,7 +91,8 @@ _SUBJECTS: dict[Subject, frozenset[str]] = {
     "count": _words("qty quantity menge quantité cantidad count anzahl units value wert"),
 }
 _PLACEHOLDER = re.compile(
-    r"[-–—*=_]+|[?/.x]{1,3}|n[./]? ?[adv]\.?|k\. ?a\.?|s/[ond]|tb[acd]|null|none|nil|nan|unknown|#[^\W\d][\w/]*[!?]?|#+",
+    r"[-–—*=_]+|[?/.x]{1,3}|"
+    r"n[./]? ?[adv]\.?|k\. ?a\.?|s/[ond]|tb[acd]|null|none|nil|nan|unknown|#[^\W\d][\w/]*[!?]?|#+",
     re.IGNORECASE,
 )
 

@@ -62,16 +62,18 @@ def write(run: Context, src: Target, data: Text, encoding: Encoding = "utf-8") -
 
 
 @action(Effect.FILES, title="Add to a text file", sentence="Add {data} to the end of {src}", keywords="append log line")
-def append(run: Context, src: Target, data: Text, new_line: bool = False, encoding: Encoding = "utf-8") -> bool:
+def append(run: Context, src: Target, data: Text, new_line: bool = False, encoding: Encoding = "") -> bool:
     """Adds text to the end of a file, which is made if it is not there.
 
     Args:
         src: The file to add to.
         data: The text. A list or an object is written as JSON. In HTML, XML, JSON and CSV, values stay text.
         new_line: End the text with a line break.
-        encoding: The encoding that the file has, such as utf-8 or windows-1252.
+        encoding: Such as utf-8 or windows-1252. When empty, the one that the file has.
     """
-    added, mark = _encoded(_for_file(src, data) + "\n" * new_line, encoding), _encoded("", encoding)
+    text = _for_file(src, data) + "\n" * new_line
+    encoding = encoding or run.files.encoding_for(src, text)
+    added, mark = _encoded(text, encoding), _encoded("", encoding)
     if mark and run.files.is_file(src) and run.files.info(src).size:  # A byte order mark belongs only at the start.
         added = added.removeprefix(mark)
     run.files.append(src, added)

@@ -1,13 +1,15 @@
 """Looking up rows in another table."""
 
 from collections.abc import Hashable, Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeAlias
 
 from tipeline.actions._tabular.collector import without_collector
 from tipeline.actions._tabular.limits import MAX_CELLS
 from tipeline.actions._tabular.names import columns_named, columns_of, match_keys
 from tipeline.actions.table.fields import ColumnPairs, MatchCase, case_help, paired_columns, rows_help
 from tipeline.sdk import Choice, Column, Context, DataError, Effect, Field, Question, Row, Table, action, describe
+
+Key: TypeAlias = tuple[Hashable, ...]
 
 _CHOICES = {"first": "Take the first match", "last": "Take the last match", "all": "Repeat the row for each match"}
 
@@ -26,6 +28,7 @@ def join(
     if_missing: Literal["keep", "drop", "fail"] = "keep",
     if_several: Annotated[Literal["ask", "first", "last", "all", "fail"], Field(advanced=True)] = "ask",
     match_case: MatchCase = False,
+    leading_zeros: Annotated[Literal["ask", "ignore", "count"], Field(advanced=True)] = "ask",
 ) -> list[Row]:
     """Adds to each row the columns of its match in another table, as VLOOKUP does.
 
@@ -38,17 +41,20 @@ def join(
         if_missing: Whether a row without a match stays with empty cells, is dropped, or fails the step.
         if_several: Whether a row with several matches takes the first, the last, is repeated for all, or fails.
             With ask, the run asks where the matches differ in what is taken from them.
+        leading_zeros: Whether 742 matches 000742 (ignore) or not (count). With ask, the run asks where it matters.
     """
     own_keys, their_keys = paired_columns(keys, rows, lookup)
     taken = columns_named(columns, lookup) if columns else [c for c in columns_of(lookup) if c not in their_keys]
     own_columns = columns_of(rows)
     names = dict(zip(_free_names(taken, own_columns), taken, strict=True))
     additions = [{name: row.get(column) for name, column in names.items()} for row in lookup]
+    wanted, offered = match_keys(rows, own_keys, match_case), match_keys(lookup, their_keys, match_case)
+    if leading_zeros != "count":
+        wanted = _with_zeros_settled(run, rows, wanted, offered, ask=leading_zeros == "ask")
     index: dict[Hashable, list[Row]] = {}
-    for key, addition in zip(match_keys(lookup, their_keys, match_case), additions, strict=True):
+    for key, addition in zip(offered, additions, strict=True):
         index.setdefault(key, []).append(addition)
     index.pop(("",) * len(keys), None)
-    wanted = match_keys(rows, own_keys, match_case)
     found = [index.get(key, ()) for key in wanted]
 
     def about(places: list[int], what: str) -> str:
@@ -61,8 +67,7 @@ def join(
     if take in ("ask", "fail") and (several := _in_doubt(index, wanted, even_if_equal=take == "fail")):
         if take == "fail":
             raise DataError(about(several, "have several matches"), fix="Remove the duplicates, or add a key.")
-        keyed = zip(lookup, match_keys(lookup, their_keys, match_case), strict=True)
-        rivals = [row for row, key in keyed if key == wanted[several[0]]]
+        rivals = [row for row, key in zip(lookup, offered, strict=True) if key == wanted[several[0]]]
         message = f"{about(several, 'have several different matches')} {_difference(rivals, taken)} Which counts?"
         choices = [Choice(key, label, {"ifSeveral": key}) for key, label in _CHOICES.items()]
         take = run.ask(Question("several matches", message, choices, rivals[:10]))
@@ -71,6 +76,31 @@ def join(
     chosen = {"all": slice(None), "last": slice(-1, None)}.get(take, slice(1))
     unmatched = [dict.fromkeys(names)] if if_missing == "keep" else []
     return [row | added for row, matches in zip(rows, found, strict=True) for added in matches[chosen] or unmatched]
+
+
+def _with_zeros_settled(
+    run: Context, rows: list[Row], wanted: list[Key], offered: list[Key], *, ask: bool
+) -> list[Key]:
+    """A key without a match takes the spelling of one that differs only in leading zeros, which Excel often drops."""
+    if not (missing := set(wanted).difference(offered)):
+        return wanted
+    spellings: dict[Key, set[Key]] = {}
+    for key in offered:
+        spellings.setdefault(_without_zeros(key), set()).add(key)
+    twins = {key: next(iter(found)) for key in missing if len(found := spellings.get(_without_zeros(key), ())) == 1}
+    if twins and ask:
+        places = [at for at, key in enumerate(wanted) if key in twins]
+        own, other = (" and ".join(map(str, key)) for key in (wanted[places[0]], twins[wanted[places[0]]]))
+        message = f"Row {places[0] + 1} has the key {own}, and the other table has {other}. Are those the same?"
+        labels = {"ignore": "Yes: leading zeros do not count", "count": "No: they differ"}
+        choices = [Choice(key, label, {"leadingZeros": key}) for key, label in labels.items()]
+        if run.ask(Question("leading zeros", message, choices, [rows[at] for at in places[:10]])) == "count":
+            return wanted
+    return [twins.get(key, key) for key in wanted]
+
+
+def _without_zeros(key: Key) -> Key:
+    return tuple(part.lstrip("0") or "0" if isinstance(part, str) and part.isdecimal() else part for part in key)
 
 
 def _in_doubt(index: dict[Hashable, list[Row]], wanted: Sequence[Hashable], *, even_if_equal: bool) -> list[int]:

@@ -7,8 +7,9 @@ from typing import Annotated, Literal, TypeAlias
 
 from tipeline.actions._tabular.collector import without_collector
 from tipeline.actions._tabular.names import columns_named, match_key, match_keys
+from tipeline.actions.table.currencies import Currencies, currencies_help, grouping
 from tipeline.actions.table.fields import MatchCase, case_help, picked, rows_help
-from tipeline.sdk import Column, DataError, Effect, Field, Row, Table, Value, action, display, is_empty
+from tipeline.sdk import Column, Context, DataError, Effect, Field, Row, Table, Value, action, display, is_empty
 from tipeline.sdk.series import figures, in_order, is_blank, is_date, moments, place_in, sort_keys
 
 Columns: TypeAlias = list[Column] | None
@@ -38,8 +39,10 @@ def group(rows: Table, by: list[Column], match_case: MatchCase = False) -> list[
         keywords="total subtotal sum sumif add up per column count average aggregate group", everyday=True)  # fmt: skip
 @rows_help
 @case_help
+@currencies_help
 @without_collector()
 def summarize(
+    run: Context,
     rows: Table,
     by: Annotated[Columns, Field(label="One row for each")] = None,
     sum_: Annotated[Columns, Field(label="Add up")] = None,
@@ -49,6 +52,7 @@ def summarize(
     distinct: Annotated[Columns, Field(advanced=True)] = None,
     count: Annotated[str, Field(label="Name of the count", advanced=True)] = "Count",
     match_case: MatchCase = False,
+    currencies: Currencies = "ask",
 ) -> list[Row]:
     """Gives one row for each group, with its number of rows and its totals. Empty cells are passed over.
 
@@ -68,7 +72,7 @@ def summarize(
         "max": max_,
         "distinct": distinct,
     }
-    by = by or []
+    by = grouping(run, rows, by or [], [*(sum_ or ()), *(average or ())], currencies)
     names = columns_named(by, rows)
     totals = [
         (name if how == "sum" else f"{how.capitalize()} {name}", _calculation(rows, name, how))
@@ -88,14 +92,17 @@ def summarize(
         keywords="crosstab matrix cross table wide")  # fmt: skip
 @rows_help
 @case_help
+@currencies_help
 @without_collector()
 def pivot(
+    run: Context,
     rows: Table,
     by: list[Column],
     across: Column,
     value: Column = "",
     calculate: Calculation = "sum",
     match_case: MatchCase = False,
+    currencies: Currencies = "ask",
 ) -> list[Row]:
     """Gives a row for each group and a column for each value of `across`, with totals where they cross.
 
@@ -105,6 +112,8 @@ def pivot(
         value: The column to total, such as Amount. When empty, rows are counted.
         calculate: How to total it.
     """
+    amounts = [value] if value and calculate in ("sum", "average") else []
+    across, *by = grouping(run, rows, [across, *by], amounts, currencies)
     *names, across = columns_named([*by, across], rows)
     total = _calculation(rows, value, calculate) if value else len
     keys = [match_key(row.get(across), match_case) for row in rows]

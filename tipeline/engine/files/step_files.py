@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -18,6 +19,7 @@ from tipeline.sdk import DataError, FileInfo, StepError
 from tipeline.sdk.errors import nearest
 from tipeline.sdk.text import DEFAULT_REGION, Decoded, decode, decode_as, region_of
 
+_SAMPLE_LINES = 50
 MAX_READ_BYTES = 1_000_000_000
 LISTING = "listing:"
 
@@ -125,6 +127,15 @@ class StepFiles:
                 fix="Check that this is the right file. If it is UTF-16 without a byte order mark, name that encoding.",
             )
         return found
+
+    def encoding_for(self, path: Path, text: str) -> str:
+        if not self.is_file(path):
+            return "utf-8"
+        with self._volume.real(self._followed(path)).open("rb") as file:
+            # A long log is not read whole for each line: plain ASCII differs only after a byte order mark.
+            lines = [file.read(2)] if text.isascii() else file
+            sample = b"".join(islice((line for line in lines if not line.isascii()), _SAMPLE_LINES))
+        return decode(sample, self.region, errors="replace").encoding if sample else "utf-8"
 
     @contextmanager
     def writing(self, path: Path) -> Iterator[Path]:

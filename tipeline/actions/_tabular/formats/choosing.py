@@ -23,8 +23,8 @@ def choose_sheet(run: Context, name: str, sheets: Mapping[str, Rows], active: st
         return next(iter(filled or sheets))
     first, *others = filled
     tables = [title for title, rows in filled.items() if is_table(rows)]
-    if tables == [active]:  # The others are a cover or notes.
-        return active
+    if len(tables) == 1 and (active in tables or all(_is_prose(filled[t]) for t in filled if t not in tables)):
+        return tables[0]  # The others are a cover or notes.
     if active in others:
         reason = f"{name} was saved on the sheet {active}, but its first sheet is {first}."
     elif alike := [title for title in others if _are_alike(first, title, filled)]:
@@ -68,6 +68,12 @@ def headings_of(rows: Rows) -> list[str]:
     widest = max(map(_width, rows[:FIRST_ROWS]), default=0)
     full = (row for row in rows[:FIRST_ROWS] if _width(row) > widest * 0.7)
     return [display(cell).strip() for cell in next(full, ()) if not is_blank(cell)]
+
+
+def _is_prose(rows: Rows) -> bool:
+    """As against a list of one column, such as addresses."""
+    cells = [cell for row in rows[:FIRST_ROWS] for cell in row if not is_blank(cell)]
+    return len(cells) < 2 or (len(cells) < 10 and any(len(display(cell).split()) > 4 for cell in cells))
 
 
 def _width(row: Sequence[Value]) -> int:

@@ -1,0 +1,54 @@
+"""Amounts whose currency stands in another column."""
+
+import re
+from collections.abc import Sequence
+from typing import Annotated, Literal, TypeAlias
+
+from tipeline.actions._help import with_help
+from tipeline.actions._tabular.grid import listed
+from tipeline.actions._tabular.names import columns_named, match_keys
+from tipeline.actions._tabular.words import subject_of
+from tipeline.sdk import Choice, Context, Field, Question, Row, display, numerals
+
+Currencies: TypeAlias = Annotated[Literal["ask", "separate", "ignore"], Field(advanced=True)]
+
+currencies_help = with_help(
+    currencies="Where a currency column shows that a total would mix currencies: keep them separate, or ignore that."
+)
+_HEADING = re.compile(
+    r"currency|\bcurr?\b|ccy|w(ä|ae)hrung|wkz|devise|moneda|moeda|divisa|valuta|waluta", re.IGNORECASE
+)
+_CONVERTED = re.compile(r"base|home|local|convert|haus", re.IGNORECASE)
+
+
+def grouping(run: Context, rows: list[Row], by: list[str], amounts: Sequence[str], currencies: str) -> list[str]:
+    """The columns to group by: `by`, and the currency if the totals would otherwise mix several."""
+    if not rows or currencies == "ignore":
+        return by
+    names = columns_named(by, rows)
+    column = next((name for name in rows[0] if _HEADING.search(name) and _is_currency(rows[0][name])), None)
+    amounts = [name for name in columns_named(amounts, rows) if _is_in_own_currency(name)]
+    if column is None or column in names or not amounts:
+        return by
+    if currencies == "ask":
+        firsts: dict[object, dict[str, Row]] = {}
+        for key, row in zip(match_keys(rows, names), rows, strict=True):
+            if currency := display(row.get(column)).strip().upper():
+                firsts.setdefault(key, {}).setdefault(currency, row)
+        mixed = next((group for group in firsts.values() if len(group) > 1), None)
+        if mixed is None:
+            return by
+        message = f"The total of “{amounts[0]}” would add up {listed(list(mixed))}, as the column “{column}” shows."
+        labels = {"separate": "Give each currency its own total", "ignore": "Add them up all the same"}
+        choices = [Choice(key, label, {"currencies": key}) for key, label in labels.items()]
+        currencies = run.ask(Question("currencies", message, choices, list(mixed.values())[:10]))
+    return [*by, column] if currencies == "separate" else by
+
+
+def _is_currency(cell: object) -> bool:
+    return cell is None or (isinstance(cell, str) and len(cell.strip()) <= 3)
+
+
+def _is_in_own_currency(name: str) -> bool:
+    """Not "Qty", nor "Amount EUR", which has been converted."""
+    return subject_of(name) != "count" and not numerals.CURRENCY.search(name) and not _CONVERTED.search(name)

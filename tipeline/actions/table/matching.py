@@ -85,7 +85,7 @@ def _with_zeros_settled(
     if not (missing := set(wanted).difference(offered)):
         return wanted
     spellings: dict[Key, set[Key]] = {}
-    for key in offered:
+    for key in set(offered).difference(wanted):  # Rows that have both 7 and 007 tell them apart.
         spellings.setdefault(_without_zeros(key), set()).add(key)
     twins = {key: next(iter(found)) for key in missing if len(found := spellings.get(_without_zeros(key), ())) == 1}
     if twins and ask:

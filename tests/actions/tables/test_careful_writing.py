@@ -1,5 +1,6 @@
 """What a write asks before it would lose something, and what it gets right without asking."""
 
+import openpyxl
 import pytest
 
 from tests.support.workbooks import as_excel_saves, cells_of, save_rows
@@ -45,9 +46,24 @@ def test_a_nightly_report_is_written_again_whatever_its_rows(act):
     assert act.warnings == []
 
 
-def test_the_columns_show_which_sheet_is_meant(act):
+@pytest.mark.parametrize("saved_by_hand", [False, True])
+def test_the_total_of_a_nightly_report_stays_only_if_a_person_has_saved_it(act, saved_by_hand):
+    path, rows = act.folder / "a.xlsx", [{"Item": "a", "Cost": 1}, {"Item": "b", "Cost": 2}]
+    act("table.write", path=path, rows=rows)
+    book = act("spreadsheet.open", path=path)
+    act("spreadsheet.setCellFormula", workbook=book, sheet="Sheet1", cellRef="B4", formula="=SUM(B2:B3)")
+    act("spreadsheet.save", workbook=book, path=path, calculate=False)
+    if saved_by_hand:
+        openpyxl.load_workbook(path).save(path)
+    else:
+        assert act.question("table.write", path=path, sheet="Sheet1", rows=rows, calculate=False).topic == "old total"
+    act("table.write", path=path, rows=rows * 2, calculate=False)
+    assert cells_of(path)[5:] == [[None, "=SUM(B2:B5)"]] * saved_by_hand
+
+
+def test_the_columns_show_which_sheet_is_meant_and_keep_their_order(act):
     path = workbook(act, Budget=BUDGET, Notes=[["Text"]])
-    act("table.write", path=path, rows=[{"Item": "Food", "Cost": 5}])
+    act("table.write", path=path, rows=[{"Cost": 5, "Item": "Food"}])
     assert cells_of(path) == [["Item", "Cost"], ["Food", 5]]
 
 

@@ -41,3 +41,28 @@ def test_a_preview_reads_its_own_changes_and_leaves_the_file_alone(flows):
     """
     assert flows.said(flows.run(steps, preview=True)) == ["Sent"]
     assert path.read_bytes() == before
+
+
+def test_a_write_that_asks_changes_nothing_until_it_is_answered(flows):
+    path = save_rows(flows.folder / "a.xlsx", [["Item", "Amount"], ["a", 10], ["b", 20], ["Total", 30]])
+    before = path.read_bytes()
+    asked = flows.run("""
+        - {group: table, name: write, params: {path: a.xlsx, mode: append, rows: [{Item: c, Amout: 5}]}}
+    """)
+    assert path.read_bytes() == before
+    flows.resume(asked, choice="same")
+    assert cells_of(path)[3:] == [["c", 5], ["Total", 35]]
+
+
+def test_a_resumed_run_saves_a_workbook_with_its_password(flows):
+    failed = flows.run("""
+        - {group: table, name: write, params: {path: a.xlsx, rows: [{Id: 1}], password: Sesame-42}}
+        - {group: spreadsheet, name: open, params: {path: a.xlsx, password: Sesame-42}, destination: book}
+        - {group: file, name: read, params: {src: late.txt}, destination: text}
+        - {group: spreadsheet, name: save, params: {workbook: "{= book =}", path: b.xlsx}}
+        - {group: table, name: read, params: {path: b.xlsx, password: Sesame-42}, destination: rows}
+        - {group: system, name: message, params: {text: "{{ rows[0].Id }}"}}
+    """)
+    (flows.folder / "late.txt").write_text("x")
+    assert flows.said(flows.resume(failed)) == ["1"]
+    assert not (flows.folder / "b.xlsx").read_bytes().startswith(b"PK")

@@ -109,3 +109,13 @@ def test_a_formula_without_room_to_spill_fails(act, orders):
     act("spreadsheet.setCellFormula", **orders, cellRef="E2", formula="=B2:B4*2")
     with pytest.raises(DataError, match="S!E2 has no room"):
         save(act, orders)
+
+
+def test_a_formula_over_cells_that_a_spill_may_reach_keeps_no_old_value(act):
+    with as_excel_saves(act.folder / "a.xlsx") as book:
+        data, other = book.add_worksheet("S"), book.add_worksheet("T")
+        data.write_column("A1", ["Item", "a", "b"])
+        other.write_dynamic_array_formula("A1:A2", "=UNIQUE(S!A2:A3)", None, "a")
+        other.write_formula("B1", "=COUNTA(A3:A9)", None, 0)
+    act("table.write", path="a.xlsx", sheet="S", mode="append", rows=[{"Item": "c"}], calculate=False)
+    assert cells_of(act.folder / "a.xlsx", "T", values=True)[0] == [None, None]

@@ -9,11 +9,10 @@ import xlsxwriter
 from tipeline.actions._tabular.addresses import address
 from tipeline.actions._tabular.cells import DATE_FORMAT, DATE_TIME_FORMAT, fitted_widths, serial, storable
 from tipeline.actions._tabular.grid import EPOCH_1900
+from tipeline.actions._tabular.xlsx.origin import AUTHOR
 from tipeline.actions._tabular.xlsx.titles import check_title
 from tipeline.sdk import Context, Row
 
-AUTHOR = "Tipeline"
-"""By which a later run knows that a workbook is an earlier run's result."""
 FIRST_SHEET = "Sheet1"
 
 

@@ -12,7 +12,7 @@ from tipeline.actions._tabular.changing import confirm_addition, resembling
 from tipeline.actions._tabular.formats.passwords import kept_password, locked, unlocked
 from tipeline.actions._tabular.grid import Grid, is_blank, listed
 from tipeline.actions._tabular.names import find_column, folded
-from tipeline.actions._tabular.new_workbook import AUTHOR, FIRST_SHEET
+from tipeline.actions._tabular.new_workbook import FIRST_SHEET
 from tipeline.actions._tabular.options import Options
 from tipeline.actions._tabular.sheet_table import SheetTable, find_sheet_table
 from tipeline.actions._tabular.sheets import stored_sheet
@@ -20,6 +20,7 @@ from tipeline.actions._tabular.table_editor import TableEditor
 from tipeline.actions._tabular.whole_sheet import write_sheet
 from tipeline.actions._tabular.xlsx.book import Book
 from tipeline.actions._tabular.xlsx.calculation import calculated, can_calculate
+from tipeline.actions._tabular.xlsx.origin import is_own, is_untouched
 from tipeline.actions._tabular.xlsx.package import is_xlsx
 from tipeline.actions._tabular.xlsx.sheet import Sheet
 from tipeline.actions._tabular.xlsx.titles import same_title
@@ -92,16 +93,18 @@ class WorkbookFile:
     def _replace_filled(self, sheet: Sheet, names: Sequence[str], rows: list[Row]) -> None:
         grid, user = self._grid(sheet), user_of(sheet, self._book.sheets, on_it=True)
         is_bare = not (sheet.formulas or sheet.tables or user)
-        if is_bare and self._book.author() == AUTHOR and not any(map(is_blank, grid.rows[0])) and names:
-            write_sheet(self._run, self._book, sheet, grid.rows[0], names, rows)
+        is_result = is_untouched(self._book.package) and bool(names) and not (sheet.tables or user)
+        table = None if is_result and is_bare else find_sheet_table(self._run, sheet, grid, names, self._options)
+        if is_result and (table is None or self._drops_total(sheet, table)):
+            write_sheet(self._run, self._book, sheet, grid.rows[0] if grid.rows else (), names, rows)
             return
-        table = find_sheet_table(self._run, sheet, grid, names, self._options)
         headings = table.found.positions if table else {}
         if table and rows:
             rows = _without_double_total(sheet, table, rows)
         is_plain = table is None or _is_all_there_is(table, grid)
         fits = not names or any(find_column(name, headings) or resembling(name, headings) for name in names)
-        if table and fits and not (is_bare and is_plain and names):
+        has_other_columns = bool(names) and set(map(folded, names)) != set(map(folded, headings))
+        if table and fits and not (is_bare and is_plain and has_other_columns):
             editor = TableEditor(self._run, self._book, sheet, table, self._options)
             places, _ = editor.columns(names)
             editor.replace([{at: row.get(name) for name, at in places.items()} for row in rows])
@@ -119,6 +122,16 @@ class WorkbookFile:
             self._ask(grid)("whole sheet", message, {"replace": "Replace all that is on it"}, range(len(grid.rows)))
         write_sheet(self._run, self._book, sheet, grid.rows[0] if grid.rows else (), names, rows)
 
+    def _drops_total(self, sheet: Sheet, table: SheetTable) -> bool:
+        """A total that a workflow put under its own report is about to be put there again, and must not count twice."""
+        rows = sorted({row for row, _ in sheet.formulas if row in table.totals})
+        if not rows or not self._options.sheet:
+            return bool(rows)
+        grid = table.found.grid
+        message = f"A workflow has put a total on {grid.where(*rows)} of {grid.name}. Does a later step add it again?"
+        choices = {"remove": "Yes, remove it with the old rows", "keep": "No, keep it under the new rows"}
+        return self._ask(grid)("old total", message, choices, rows) == "remove"
+
     def _sheet(self, names: Sequence[str], *, replacing: bool) -> Sheet:
         title = self._options.sheet or self._unnamed_sheet(names, replacing)
         is_new = not any(same_title(title, other) for other in self._book.titles())
@@ -129,8 +142,8 @@ class WorkbookFile:
         book = self._book
         first = book.sheet()
         others = [sheet.title for sheet in book.sheets if sheet is not first and sheet.title in book.visible()]
-        is_own = book.author() == AUTHOR and first.title == FIRST_SHEET
-        if is_own or not (replacing or (others and names)) or not any(first.filled()):
+        is_result = is_own(book.package) and first.title == FIRST_SHEET
+        if is_result or not (replacing or (others and names)) or not any(first.filled()):
             return first.title
         grid = stored_sheet(book.name, self._content, first.title)[0]
         share = _share_of_columns(grid, names)

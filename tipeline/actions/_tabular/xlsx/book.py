@@ -54,10 +54,6 @@ class Book:
     def titles(self) -> list[str]:
         return list(self.package.sheet_parts())
 
-    def author(self) -> str:
-        parts = [part for part in self.package.related("", "core-properties") if part in self.package.parts()]
-        return self.package.tree(parts[0]).findtext("{*}creator", "") if parts else ""
-
     def opens_on(self, sheet: Sheet) -> bool:
         view = self.package.tree(self.package.main).find("{*}bookViews/{*}workbookView")
         return self.titles().index(sheet.title) == (0 if view is None else int(view.get("activeTab", 0)))

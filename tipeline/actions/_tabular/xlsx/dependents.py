@@ -27,6 +27,8 @@ class Dependents:
         self._names = defined_names
         self._changed: dict[Sheet, dict[int, list[int]]] = {sheet: {} for sheet in sheets}
         """The rows, in order, of each column."""
+        self._spills: list[tuple[Sheet, Area]] = []
+        """Where the formulas that were reached may come to fill more cells than they do now."""
 
     def of(self, cells: Iterable[tuple[Sheet, int, int]]) -> list[tuple[Sheet, Formula]]:
         """The formulas that use these cells, directly or through other formulas."""
@@ -47,6 +49,8 @@ class Dependents:
                     reached.append((sheet, formula))
                     for row, column in formula.area.cells():
                         self._note(sheet, row, column)
+                    if formula.is_block and formula.is_dynamic:
+                        self._spills.append((sheet, formula.area._replace(bottom=MAX_SHEET_ROWS)))
                 else:
                     untouched.append((sheet, formula, sources))
             if len(untouched) == len(waiting):
@@ -61,6 +65,8 @@ class Dependents:
         if source is None:
             return True
         sheet, area = source
+        if any(other is sheet and spill.overlaps(area) for other, spill in self._spills):
+            return True
         return any(
             area.left <= column <= area.right and bisect_left(rows, area.top) < bisect_left(rows, area.bottom + 1)
             for column, rows in self._changed[sheet].items()

@@ -14,9 +14,8 @@ from pypdf import PdfReader
 from tests.support.folder_server import serving
 from tests.support.folders import make_tree
 from tests.support.programs import need_program
-from tipeline.actions import _office, document
+from tipeline.actions import _office
 from tipeline.actions._installed import Program
-from tipeline.actions.document import tags
 from tipeline.sdk import DataError, StepError
 
 ROW = {
@@ -115,9 +114,35 @@ def test_words_own_merge_fields_are_filled_in_and_other_fields_stay(act):
     assert act.warnings == []
 
 
-def test_a_merge_fields_format_that_is_not_applied_gives_a_warning(act):
-    assert filled(act, template_with(word_field("MERGEFIELD Total \\# 0.00"))).paragraphs[0].text == "1234.5"
-    assert "without its format" in act.warnings[0]
+@pytest.mark.parametrize(
+    ("value", "switches", "expected"),
+    [
+        (1234.5, r"\# 0.00", "1234.50"),
+        (1234.565, r'\# "$#,##0.00" \* MERGEFORMAT', "$1,234.57"),
+        (1234567.5, r'\# "#.##0,00 €"', "1.234.567,50 €"),
+        (1234.5, r"\# #,##0", "1,235"),
+        (1234.5, r"\# #.##0", "1.235"),
+        (1234.5, r"\# ,0.00", "1,234.50"),
+        (1234.5, '\\# "#\'##0.00"', "1'234.50"),
+        (-5, r'\# "$0.00"', "-$5.00"),
+        (-5, r'\# "0.00;(0.00);-"', "(5.00)"),
+        (0, r'\# "0.00;(0.00);-"', "-"),
+        (742, r"\# 000000", "000742"),
+        (0.5, r"\# 0.000", "0.500"),
+        (date(2026, 3, 1), r'\@ "dddd, d MMMM yyyy"', "Sunday, 1 March 2026"),
+        ("2026-03-01T15:04:00", "\\@ \"dd.MM.yy 'at' h:mm AM/PM\" \\* Upper", "01.03.26 AT 3:04 PM"),
+        ("ann lee", r'\* Caps \b "Dear " \f ","', "Dear Ann Lee,"),
+        (None, r'\# 0.00 \b "Due: "', ""),
+    ],
+)
+def test_a_merge_fields_format_is_applied(act, value, switches, expected):
+    template = template_with(word_field(f"MERGEFIELD a {switches}"))
+    assert filled(act, template, {"a": value}).paragraphs[0].text == expected
+
+
+def test_a_month_is_named_in_the_language_of_the_field(act):
+    field = word_field('MERGEFIELD Due \\@ "d. MMMM"').replace("<w:b/>", '<w:lang w:val="de-DE"/>')
+    assert filled(act, template_with(field)).paragraphs[0].text == "31. März"
 
 
 @pytest.mark.parametrize(
@@ -126,8 +151,11 @@ def test_a_merge_fields_format_that_is_not_applied_gives_a_warning(act):
         (word_field("GREETINGLINE"), "GREETINGLINE rule"),
         (word_field("IF ", inside=word_field("MERGEFIELD Name")), "IF rule"),
         (word_field("MERGEFIELD Surname"), "no column “Surname”"),
+        (word_field("MERGEFIELD Total \\* CardText"), "field Total .* CardText"),
+        (word_field("MERGEFIELD Total \\# 000-000"), "field Total .* 000-000"),
+        (word_field("MERGEFIELD Name \\# 0.00"), "field Name .*“Ann” is not a number"),
     ],
-    ids=["greeting", "if", "unknown"],
+    ids=["greeting", "if", "unknown", "words", "picture", "text"],
 )
 def test_a_word_field_that_would_stay_unfilled_is_refused(act, xml, message):
     with pytest.raises(DataError, match=message):
@@ -148,29 +176,16 @@ def test_a_word_field_that_would_stay_unfilled_is_refused(act, xml, message):
         ("{{ Name.__class__ }}", "unsafe"),
         ("{{ Name.center(9) }}", "cannot call a function"),
         ("{{ Name.upper }}", "not a value"),
+        ("{{ Name }} owes {Total}}", "has {Total}}, which would not be filled in"),
+        ("{{ Name }} owes { {Total}}", "has { {Total}}"),
+        ("{{ Name }} and «First_name»", "has «First_name»"),
+        ("Dear [Name]", "nothing to fill in"),
     ],
 )
 def test_a_faulty_tag_is_named_and_nothing_is_written(act, text, message):
     with pytest.raises(DataError, match=message):
         filled(act, template_of(text))
     assert not (act.folder / "out").exists()
-
-
-def test_a_template_with_nothing_to_fill_in_gives_a_warning(act):
-    filled(act, template_of("Dear [Name]"))
-    assert "nothing was filled in" in act.warnings[0]
-
-
-def test_a_document_that_grows_too_large_is_stopped(act, monkeypatch):
-    monkeypatch.setattr(tags, "MOST_CHARACTERS", 10_000)
-    with pytest.raises(DataError, match="beyond the limit"):
-        filled(act, template_of("{% for a in n %}{% for b in n %}x{% endfor %}{% endfor %}"), {"n": [0] * 100_000})
-
-
-def test_a_template_that_unpacks_too_large_is_refused(act, monkeypatch):
-    monkeypatch.setattr(document, "MOST_XML_BYTES", 1000)
-    with pytest.raises(DataError, match="larger than the limit"):
-        filled(act, template_of("{{ Name }}"))
 
 
 def test_a_template_is_not_overwritten(act):

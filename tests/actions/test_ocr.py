@@ -20,12 +20,30 @@ def test_a_page_that_was_scanned_sideways_is_read(act):
     assert act.warnings == []
 
 
-def test_every_page_of_a_tiff_is_read_and_an_empty_one_is_named(act):
+def test_every_page_of_a_tiff_is_read(act):
     need_program("tesseract")
     on_transparent = Image.merge("LA", [Image.new("L", (1400, 700)), ImageOps.invert(scan_of("Second page"))])
     scan_of("First page").save(act.folder / "a.tif", save_all=True, append_images=[on_transparent, scan_of("")])
     assert act("ocr.recognize", source="a.tif", language="eng")["text"].strip() == "First page\n\nSecond page"
-    assert act.warnings == ["No text was recognised in page 3 of a.tif."]
+
+
+def test_a_picture_that_is_blank_or_illegible_fails_unless_any_result_will_do(act):
+    need_program("tesseract")
+    scan_of("").save(act.folder / "blank.png")
+    scan_of(LETTER).resize((190, 95)).resize((1400, 700)).save(act.folder / "blurred.png")
+    for name, message in (("blank.png", "No text was found"), ("blurred.png", "hard to recognise|Nothing could be")):
+        with pytest.raises(StepError, match=message):
+            act("ocr.recognize", source=name, language="eng")
+        assert act("ocr.recognize", source=name, language="eng", minConfidence=0)["confidence"] < 70
+
+
+def test_a_figure_that_is_less_sure_than_its_page_is_asked_about(act):
+    need_program("tesseract")
+    picture = scan_of(f"{LETTER}\n{LETTER}\n8,365.98")
+    smudge = (70, 450, 300, 540)
+    picture.paste(picture.crop(smudge).resize((34, 13)).resize((230, 90)), smudge)
+    picture.save(act.folder / "a.png")
+    assert "may have been misread" in act.question("ocr.recognize", source="a.png", language="eng").message
 
 
 def test_a_language_that_is_not_installed_is_named(act):

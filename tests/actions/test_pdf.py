@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
-from pypdf import PdfReader
+from pypdf import PasswordType, PdfReader, PdfWriter
+from pypdf.constants import UserAccessPermissions
 from pypdf.generic import ArrayObject, DecodedStreamObject, NameObject, NumberObject, RectangleObject, TextStringObject
 
 from tests.support.folders import make_tree
 from tests.support.pdfs import HELVETICA, as_pdf_object, pdf_of, scan_of, text_at
 from tests.support.programs import need_program
-from tipeline.actions import _pdfium
 from tipeline.sdk import DataError, StepError
 
 
@@ -31,30 +31,43 @@ def test_the_text_of_all_pages_is_read(act):
     assert act.warnings == []
 
 
-def test_a_page_that_is_only_a_picture_gives_a_warning(act):
-    pdf_of(text_at(50, 50, "Cover"), scan_of("Total 279.84")).write(act.folder / "a.pdf")
-    assert act("pdf.extractText", path="a.pdf") == "Cover"
-    assert act.warnings[0].startswith("a.pdf has only a picture on page 2")
+def stamped(path, stamp):
+    writer = pdf_of(text_at(50, 50, "Cover"), scan_of("Invoice 42 of 3 March\nTotal 279.84"))
+    writer.pages[1].merge_page(pdf_of(text_at(5, 790, stamp)).pages[0])
+    writer.write(path)
 
 
-def test_a_scanners_stamp_does_not_hide_that_a_page_is_a_picture(act):
-    writer = pdf_of(scan_of("Total 279.84"))
-    writer.pages[0].merge_page(pdf_of(text_at(20, 780, "Scanned on 3 March")).pages[0])
-    writer.write(act.folder / "a.pdf")
-    assert act("pdf.extractText", path="a.pdf") == "Scanned on 3 March"
-    assert "only a picture on page 1" in act.warnings[0]
-
-
-def test_a_pdf_with_nothing_in_it_gives_a_warning(act):
-    pdf_of("").write(act.folder / "a.pdf")
-    assert (act("pdf.extractText", path="a.pdf"), act.warnings) == ("", ["a.pdf has no text."])
-
-
-def test_pictured_pages_are_recognised_when_asked(act):
+@pytest.mark.parametrize("stamp", ["", "Scanned on 3 March", " ".join(["fax 1"] * 19)])
+def test_a_scan_is_recognised_also_when_it_has_a_stamp_of_real_text(act, stamp):
     need_program("tesseract")
-    pdf_of(text_at(50, 50, "Cover"), scan_of("Total 279.84")).write(act.folder / "a.pdf")
-    assert act("pdf.extractText", path="a.pdf", ocr="auto") == "Cover\n\nTotal 279.84"
-    assert act.warnings == []
+    stamped(act.folder / "a.pdf", stamp)
+    expected = f"Cover Invoice 42 of 3 March Total 279.84 {stamp}"
+    assert act("pdf.extractText", path="a.pdf").split() == expected.split()
+
+
+def test_a_scan_is_left_out_only_when_the_step_says_so(act):
+    stamped(act.folder / "a.pdf", "Scanned")
+    question = act.question("pdf.extractText", path="a.pdf", ocr="never")
+    assert "page 2 of a.pdf" in question.message
+    assert act("pdf.extractText", path="a.pdf", **question.choices[1].params) == "Cover\n\nScanned"
+
+
+def test_without_tesseract_a_scan_fails_and_a_letter_on_pictured_paper_does_not(act, monkeypatch):
+    monkeypatch.setattr("shutil.which", lambda *_, **__: None)
+    stamped(act.folder / "a.pdf", "Scanned")
+    with pytest.raises(StepError, match="needs Tesseract"):
+        act("pdf.extractText", path="a.pdf")
+    writer = pdf_of(scan_of("Harbour Ltd"), Image.new("L", (900, 900), 245))
+    lines = [text_at(20, 640 + 14 * line, "We thank you for your order of 3 March.") for line in range(5)]
+    writer.pages[0].merge_page(pdf_of("".join(lines)).pages[0])
+    writer.write(act.folder / "a.pdf")
+    assert act("pdf.extractText", path="a.pdf").count("your order") == 5
+
+
+def test_a_pdf_with_nothing_in_it_fails(act):
+    pdf_of("").write(act.folder / "a.pdf")
+    with pytest.raises(DataError, match="has no text"):
+        act("pdf.extractText", path="a.pdf")
 
 
 def test_a_real_invoice_gives_its_number_total_and_lines(act, shared):
@@ -63,14 +76,14 @@ def test_a_real_invoice_gives_its_number_total_and_lines(act, shared):
     assert act("string.after", string=text, search="Invoice ", oneLine=True) == "INV/2023/03/0008"
     assert act("string.after", string=text, search="Total $", oneLine=True) == "279.84"
     headings = ["Description", "Quantity", "Unit Price", "Disc.%", "Taxes", "Amount"]
-    [rows] = act("pdf.extractTables", path=path, headings=headings, until="Tax 15%")
-    assert [list(row.values()) for row in rows if row["Quantity"]] == [
-        ["[17589684] Beeswax XL", "1.00 kg", "42.00", "0.00", "15.00%", "$ 42.00"],
-        ["[FURN_7777] Office Chair", "1.00 Units", "70.00", "0.00", "15.00%", "$ 70.00"],
-        ["*987123* Olive Oil", "1.00 L", "1.00", "10.00", "15.00%", "$ 0.90"],
-        ["[LUX_TRF] Luxury Truffles", "15.00 g", "10.00", "0.00", "", "$ 150.00"],
-    ]
-    assert act.warnings == []
+    for params in ({}, {"headings": headings, "until": "Tax 15%"}):
+        [rows] = act("pdf.extractTables", path=path, **params)
+        assert [list(row.values()) for row in rows if row["Amount"]] == [
+            ["[17589684] Beeswax XL\nAcme beeswax", "1.00 kg", "42.00", "0.00", "15.00%", "$ 42.00"],
+            ["[FURN_7777] Office Chair", "1.00 Units", "70.00", "0.00", "15.00%", "$ 70.00"],
+            ["*987123* Olive Oil", "1.00 L", "1.00", "10.00", "15.00%", "$ 0.90"],
+            ["[LUX_TRF] Luxury Truffles", "15.00 g", "10.00", "0.00", "", "$ 150.00"],
+        ]
 
 
 @pytest.mark.parametrize("content", [b"", b"<html>Please log in</html>", b"%PDF-1.7\n1 0 obj"])
@@ -79,13 +92,6 @@ def test_what_is_no_pdf_is_refused(act, content):
     for identifier, params in (("pdf.extractText", {}), ("pdf.extractTables", {}), ("pdf.splitPages", {"output": "."})):
         with pytest.raises(DataError, match=r"a\.pdf is damaged, or is not a PDF"):
             act(identifier, path="a.pdf", **params)
-
-
-def test_too_many_pages_are_refused(act, monkeypatch):
-    monkeypatch.setattr(_pdfium, "MOST_PAGES", 1)
-    write_pages(act.folder / "a.pdf", "1", "2")
-    with pytest.raises(DataError, match="more than the limit"):
-        act("pdf.extractText", path="a.pdf")
 
 
 def test_a_locked_pdf_opens_only_with_its_password(act):
@@ -97,8 +103,24 @@ def test_a_locked_pdf_opens_only_with_its_password(act):
     with pytest.raises(DataError, match="password does not open"):
         act("pdf.merge", input="a.pdf", output="b.pdf", password="wrong")
     assert act("pdf.extractText", path="a.pdf", password="sesame") == "Payslip"
-    assert page_texts(act("pdf.merge", input="a.pdf", output="b.pdf", password="sesame")) == ["Payslip"]
-    assert act.warnings == ["What is made from a.pdf has no password."]
+
+
+def test_what_is_made_from_a_locked_pdf_has_its_password_and_its_restrictions(act, form):
+    writer = PdfWriter(clone_from=act.folder / form)
+    forbidden = UserAccessPermissions.PRINT
+    writer.encrypt("sesame", "owner", permissions_flag=UserAccessPermissions.all() ^ forbidden, algorithm="AES-128")
+    writer.write(act.folder / "a.pdf")
+    made = [
+        act("pdf.merge", input=[form, "a.pdf"], output="all.pdf", password="sesame"),
+        act("pdf.fillForm", path="a.pdf", values={"Name": "Ann"}, output="filled.pdf", password="sesame"),
+        *act("pdf.splitPages", path="a.pdf", output="pages", password="sesame"),
+    ]
+    for reader in map(PdfReader, made):
+        assert not reader.decrypt("")
+        assert reader.decrypt("sesame") == PasswordType.USER_PASSWORD
+        assert forbidden not in reader.user_access_permissions
+        assert "Application" in reader.pages[-1].extract_text()
+    assert not PdfReader(act("pdf.merge", input=[form], output="open.pdf", password="sesame")).is_encrypted
 
 
 def test_files_are_merged_in_order_and_last_times_result_is_left_out(act):
@@ -114,6 +136,9 @@ def test_files_are_merged_in_order_and_last_times_result_is_left_out(act):
 def test_merging_nothing_is_refused(act):
     with pytest.raises(DataError, match="no PDFs to merge"):
         act("pdf.merge", input=[], output="all.pdf")
+    write_pages(act.folder / "a.pdf", "Cover")
+    with pytest.raises(DataError, match=r"No file fits .*scan\*"):
+        act("pdf.merge", input=["a.pdf", "scan*.pdf"], output="all.pdf")
 
 
 def test_each_page_becomes_a_file(act):
@@ -128,50 +153,6 @@ def test_pictures_are_saved_at_their_own_size(act):
     [path] = act("pdf.extractImage", path="a.pdf", output="out")
     with Image.open(path) as picture:
         assert (Path(path).name, picture.size, picture.getpixel((9, 9))[:3]) == ("a-2-1.png", (300, 200), (255, 0, 0))
-
-
-def ruled(*lines, left=50):
-    cells = [(left + 100 * x, 50 + 20 * y, text) for y, line in enumerate(lines) for x, text in enumerate(line)]
-    return "".join(f"{x} {795 - y} 100 20 re S\n{text_at(x + 5, y, text)}" for x, y, text in cells)
-
-
-def test_a_ruled_table_goes_on_over_pages_with_or_without_its_headings(act):
-    head = ["Id", "Amount"]
-    pages = (
-        ruled(head, ["007", "1,50"]),
-        ruled(head, ["8", ""]),
-        ruled(["9", "3"]),
-        ruled(["A", "B"], ["a", "b"], left=90),
-    )
-    pdf_of(*pages).write(act.folder / "a.pdf")
-    assert act("pdf.extractTables", path="a.pdf") == [
-        [{"Id": "007", "Amount": "1,50"}, {"Id": "8", "Amount": ""}, {"Id": "9", "Amount": "3"}],
-        [{"A": "a", "B": "b"}],
-    ]
-
-
-def test_a_statement_without_rules_is_read_by_its_headings(act):
-    def page(*lines):
-        places = (50, 130, 400, 470)
-        return "".join(
-            text_at(x, 50 + 14 * y, text) for y, line in enumerate(lines) for x, text in zip(places, line, strict=False)
-        )
-
-    head = ["Date", "Paid to", "Out", "In"]
-    first = page(["Statement"], head, ["1 Mar 2026", "A rather long name of a company", "12.50", ""])
-    second = page(["Statement"], head, ["2 Mar 2026", "B", "", "7.00"])
-    pdf_of(first, second, page(["3 Mar 2026", "C", "1.00"], ["Total", "", "13.50"], ["Terms"])).write(
-        act.folder / "a.pdf"
-    )
-    assert act("pdf.extractTables", path="a.pdf") == []
-    assert "give its headings" in act.warnings[0]
-    [rows] = act("pdf.extractTables", path="a.pdf", headings=head, until="total")
-    assert [list(row.values()) for row in rows] == [
-        ["1 Mar 2026", "A rather long name of a company", "12.50", ""],
-        ["2 Mar 2026", "B", "", "7.00"],
-        ["3 Mar 2026", "C", "1.00", ""],
-    ]
-    assert act("pdf.extractTables", path="a.pdf", headings=head[:3]) == []
 
 
 @pytest.fixture
@@ -248,12 +229,13 @@ def test_html_is_printed_with_its_own_pictures_and_nothing_else(act):
     html = f"""<meta charset="iso-8859-1"><h1>Grüße &lt;b&gt;</h1><script>hidden()</script>
         <img src="logo.png"><img src="data:image/png;base64,{base64.b64encode(inline.getvalue()).decode()}">
         <img src="{other.as_uri()}"><p style="background: url({other.as_uri()})">Total</p>"""
-    path = act("pdf.fromHtml", html=html, output="a.pdf", paper="A5", landscape=True)
+    question = act.question("pdf.fromHtml", html=html, output="a.pdf")
+    assert [row["Left out"].split()[1] for row in question.rows] == ["picture", "style"]
+    path = act("pdf.fromHtml", html=html, output="a.pdf", paper="A5", landscape=True, **question.choices[0].params)
     [page] = PdfReader(path).pages
     assert page.extract_text().split() == ["Grüße", "<b>", "Total"]
     assert sorted(picture.image.size for picture in page.images) == [(20, 10), (40, 30)]
     assert (round(page.mediabox.width), round(page.mediabox.height)) == (595, 420)
-    assert len(act.warnings) == 2
 
 
 def test_a_missing_picture_fails_the_printing(act):

@@ -26,7 +26,7 @@ Confidence: TypeAlias = Annotated[int, Field(label="At least this sure", advance
 
 _WHOLE_PAGE, _LINE_BY_LINE = "1", "6"
 """Tesseract's page modes. The first finds columns and turns a page upright, but passes over a lone digit."""
-_FIGURE_ALLOWANCE = 10
+_WORD_ALLOWANCE = 10
 _MOST_WORDS_SHOWN = 10
 
 
@@ -35,7 +35,6 @@ class Recognized(NamedTuple):
 
     text: str
     confidence: float
-    line: tuple[str, ...]
     left: int
     top: int
     width: int
@@ -69,7 +68,7 @@ class Recognizer:
         if not words and has_writing(picture):
             words = self._recognized(picture, where, _LINE_BY_LINE)
         self.check(words, picture, where)
-        if unsure := [word.text for word in words if self.doubts(word) and is_figure(word.text)]:
+        if unsure := [word.text for word in words if self.doubts(word) and _is_figure(word.text)]:
             self._run.ask(_about_unsure(unsure, where))
         self._scores += [word.confidence for word in words]
         return self._result.with_suffix(".txt").read_text("utf-8").strip()
@@ -79,8 +78,8 @@ class Recognizer:
         return self._recognized(picture, where, _LINE_BY_LINE)
 
     def doubts(self, word: Recognized) -> bool:
-        """A figure has no dictionary to back it, so one that is right scores less than a word."""
-        return word.confidence < self._least - _FIGURE_ALLOWANCE
+        """Single words that are right score well below a good page's average."""
+        return word.confidence < self._least - _WORD_ALLOWANCE
 
     def check(self, words: list[Recognized], picture: "Image.Image", where: str) -> None:
         fix = "Scan it again, straight and at 300 dpi, or set its language. To use it as it is, set minConfidence to 0."
@@ -99,7 +98,7 @@ class Recognizer:
             raise StepError(f"Tesseract could not read {where}.", cause=last_lines(finished.stderr))
         lines = self._result.with_suffix(".tsv").read_text("utf-8").split("\n")[1:]
         boxes = [box for line in lines if line and (box := line.split("\t"))[11].strip()]
-        return [Recognized(box[11].strip(), float(box[10]), tuple(box[2:5]), *map(int, box[6:10])) for box in boxes]
+        return [Recognized(box[11].strip(), float(box[10]), *map(int, box[6:10])) for box in boxes]
 
 
 def _about_unsure(texts: list[str], where: str) -> Question:
@@ -113,6 +112,6 @@ def sureness(words: list[Recognized]) -> float:
     return fmean([word.confidence for word in words] or [0])
 
 
-def is_figure(text: str) -> bool:
+def _is_figure(text: str) -> bool:
     digits = sum(map(str.isdigit, text))
     return digits > 1 and digits * 2 >= len(text)

@@ -1,12 +1,16 @@
 """Holds the tables against the pages: what should be in one and is not."""
 
 from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise, product
 
 from tipeline.actions._pdf_tables.finding import Part, Table
 from tipeline.actions._pdf_tables.kinds import Kind, is_money, squeezed
 from tipeline.actions._pdf_tables.page import Line, Page
 from tipeline.actions._pdf_tables.pattern import shape_of
-from tipeline.sdk import Row
+from tipeline.sdk import DataError, Row
+
+_OVERPRINTED = 0.75
+"""Of the letters' size."""
 
 
 def left_outside(pages: Sequence[Page], tables: Sequence[Table], passed_over: Collection[Line]) -> Iterator[Row]:
@@ -20,6 +24,20 @@ def left_outside(pages: Sequence[Page], tables: Sequence[Table], passed_over: Co
                 yield {"Page": page.number, "Left out": line.text}
     for part in parts:
         yield from _unread(part)
+
+
+def check_legible(name: str, part: Part) -> None:
+    """A spreadsheet's rows may be too low for their text, which then runs into other rows."""
+    for upper, lower in pairwise([*part.heading.lines[-1:], *part.lines]):
+        pairs = [*pairwise(upper.phrases), *pairwise(lower.phrases)]
+        if 0 < lower.base - upper.base < _OVERPRINTED * lower.size:
+            pairs += product(upper.phrases, lower.phrases)
+        for one, other in pairs:
+            if min(abs(one.left - other.left), abs(one.right - other.right)) < 1:
+                raise DataError(
+                    f"“{one.text}” and “{other.text}” overprint each other on page {part.page.number} of {name}.",
+                    fix="Make the PDF again with rows that are high enough, or read the file that it was made from.",
+                )
 
 
 def _is_row_of(table: Table, line: Line) -> bool:

@@ -98,18 +98,24 @@ def _placed(heading: Heading, lines: list[Line]) -> dict[Phrase, Place]:
         else:
             loose.append(stack)
     for count, stack in enumerate(loose, 1):
-        places |= dict.fromkeys(stack.phrases, _place_beside(stack, count, heading, lines, places))
-    edges = {edge: place for phrase, place in places.items() if (edge := _edge(phrase))}
+        place = _place_beside(stack, count, heading, lines, places)
+        # Justified text leaves wide gaps, which the other lines of its cell close.
+        lone = (
+            line.phrases[0] for line in lines if len(line.phrases) == 1 and len(heading.above(line.phrases[0])) == 1
+        )
+        is_closed = any(each.left < stack.left - 9 < each.right - 9 for each in lone)
+        if not (place[1] and is_closed and all(phrase.kind is Kind.TEXT for phrase in stack.phrases)):
+            places |= dict.fromkeys(stack.phrases, place)
+    widths = {(at, 0): (title.left, title.right) for at, title in enumerate(heading.titles)}
+    for phrase, place in places.items():
+        left, right = widths.get(place, (phrase.left, phrase.right))
+        widths[place] = min(left, phrase.left), max(right, phrase.right)
     for phrase in (phrase for line in lines for phrase in line.phrases if phrase not in places):
-        nearest = min(heading.titles, key=lambda title: max(title.left - phrase.right, phrase.left - title.right))
-        above = heading.above(phrase) or [heading.titles.index(nearest)]
-        places[phrase] = edges.get(_edge(phrase), (above[-1 if phrase.kind is Kind.NUMBER else 0], 0))
+        # Text runs over to the right of its column, and a number to the left.
+        edge = phrase.right if phrase.kind is Kind.NUMBER else phrase.left
+        touched = [place for place, width in widths.items() if phrase.overlaps(*width)] or widths
+        places[phrase] = min(touched, key=lambda place: max(widths[place][0] - edge, edge - widths[place][1]))
     return places
-
-
-def _edge(phrase: Phrase) -> tuple[bool, int]:
-    is_number = phrase.kind is Kind.NUMBER
-    return is_number, round(phrase.right if is_number else phrase.left)
 
 
 def _between_rules(heading: Heading, lines: list[Line]) -> dict[Phrase, Place]:

@@ -36,7 +36,7 @@ class Drawing:
 
     def _read_words(self, text: PdfTextPage) -> None:
         word: Word | None = None
-        typed, first, foot, untyped = 0, 0, 0.0, []
+        first, foot, typed_sizes, untyped = 0, 0.0, set(), []
         for at, letter, spaces, (left, _, right, bottom) in self._letters(text):
             level = word is not None and abs(bottom - foot) < word.size / 2
             gap = max(left - word.right, word.left - right) / word.size if word and level else math.inf
@@ -54,14 +54,14 @@ class Drawing:
                 word = None
                 continue
             follows = -_TOUCHING < gap < _WIDEST_SPACE if spaces == 1 else False
-            typed += follows
+            typed_sizes |= {round(size)} if follows else set()
             if not spaces and 0 < gap < _WIDEST_GAP and not (follows := _is_one_text(text, first, at)):
                 untyped.append(len(self.words))
             word = Word(letter, left, right, self._baseline(text, at), size, _is_bold(text, at), follows)
             first, foot = at, bottom
         self.words += [word] if word else []
-        if not typed:  # This program places each word by itself.
-            for at in untyped:
+        for at in untyped:
+            if round(self.words[at].size) not in typed_sizes:  # Such text is placed word by word.
                 self.words[at] = self.words[at]._replace(follows=True)
 
     def _letters(self, text: PdfTextPage) -> Iterator[tuple[int, str, int | None, Box]]:

@@ -40,7 +40,7 @@ class Table:
         """Addresses and an invoice's details stand in columns too."""
         heading, rows = self.parts[0].heading, self.pattern.rows
         lines = [line for part in self.parts for line in part.lines]
-        priced = sum(len(line.phrases) > 1 and any(is_money(each.text) for each in line.phrases) for line in lines)
+        priced = sum(any(is_money(each.text) for each in line.phrases) for line in lines)
         if not heading.lines:
             return rows > 1 if heading.borders else priced > 2
         if heading.borders or any(name.endswith(":") for name in heading.names):
@@ -67,14 +67,15 @@ class Finder:
     def read(self, page: Page) -> None:
         at = floor = 0
         on_page: list[Table] = []
+        earlier, resumes = self._open, self._resumes_at(page)
         while at < len(page.lines):
-            earlier = [] if any(table.is_plain_to_see for table in on_page) else self._open
-            found = self._go_on(page, at, floor, earlier) or self._start(page, at, floor, on_page)
+            found = self._go_on(page, at, floor, earlier) or self._start(page, at, floor, resumes if earlier else None)
             if found:
                 table, end = found
                 on_page.append(table)
                 if self._names or table.is_plain_to_see or len(table.parts) > 1 or _is_list(table):
                     at = floor = max(end, at + 1)
+                    earlier = [] if len(table.parts) > 1 or (resumes is not None and at > resumes) else earlier
                     continue
             if any(table.is_closed for table in (on_page or self._tables)[-1:]):
                 self.passed_over.add(page.lines[at])
@@ -103,22 +104,29 @@ class Finder:
                 return table, self._grow(table, at + 1)
         return None
 
-    def _start(self, page: Page, at: int, floor: int, on_page: list[Table]) -> tuple[Table, int] | None:
+    def _resumes_at(self, page: Page) -> int | None:
+        """The first line that is a row of the table which the page before ended with."""
+        rows = (at for table in self._open[:1] for at in range(len(page.lines)) if _goes_on_at(table, page, at))
+        return next(rows, None) if self._open and self._open[0].is_plain_to_see else None
+
+    def _start(self, page: Page, at: int, floor: int, resumes: int | None) -> tuple[Table, int] | None:
         line = page.lines[at]
         if heading := self._heading_at(page, at, floor):
-            if any(_takes_as_row(table, page, at) for table in self._open[:1] if not on_page):
-                return None
             start = page.lines.index(heading.lines[-1]) + 1
         elif not self._names and len(line.phrases) > 1 and line.has_figures and not line.recurs:
             heading, start = headings.without_headings(page, line), at
         else:
             return None
         if self._names and self._tables and not self._tables[-1].is_closed:
-            table = self._tables[-1]
-            table.parts.append(Part(page, heading))
-        else:
-            self._tables.append(table := Table([Part(page, heading)]))
-        return table, self._grow(table, start)
+            self._tables[-1].parts.append(Part(page, heading))
+            return self._tables[-1], self._grow(self._tables[-1], start)
+        end = self._grow(table := Table([Part(page, heading)]), start)
+        if resumes is not None and at < resumes and not self._names:
+            is_in_the_way = end > resumes or all(_leads_in(self._open[0], page, each) for each in range(at, resumes))
+            if is_in_the_way and not _heads_other_table(heading, self._open[0]):
+                return None
+        self._tables.append(table)
+        return table, end
 
     def _heading_at(self, page: Page, at: int, floor: int) -> Heading | None:
         if self._names:
@@ -190,7 +198,7 @@ def _is_record(table: Table, line: Line) -> bool:
     if pattern.has_amount(line) or pattern.is_dated(line):
         return True
     if len(line.phrases) < 2:
-        return False
+        return not pattern.has_figures and is_money(line.text) and bool(heading.above(line.phrases[0]))
     if pattern.has_figures:
         is_under_heading = any(each.kind is Kind.NUMBER and heading.above(each) for each in line.phrases)
         return pattern.fits(line) or (is_under_heading and pattern.holds(line.phrases[0]))
@@ -202,6 +210,9 @@ def _is_rest_of_row(table: Table, page: Page, at: int) -> bool:
     before, line = page.lines[at - 1 : at + 1]
     pattern, gap = table.pattern, line.base - before.base
     if not pattern.rows or not (pattern.holds(line.phrases[0]) or gap <= WRAPPED * line.size):
+        return False
+    is_under_first = table.heading.above(line.phrases[0])[:1] == [0]
+    if is_under_first and line.is_words and pattern.is_in_figure_column(line.phrases[0]):
         return False
     if table.heading.is_crossed_by(line):
         reaches_figures = any(map(pattern.is_in_figure_column, line.phrases))
@@ -227,7 +238,8 @@ def _starts_another(table: Table, page: Page, at: int) -> bool:
     is_apart = (
         gap > max(pattern.widest_gap * 1.2, WRAPPED * line.size) if pattern.rows else gap > _NEXT_LINE * line.size
     )
-    stands_out = is_apart or not heading.lines or (line.bold and not pattern.bold_rows)
+    is_wider = not pattern.has_figures and len(line.phrases) > len(heading.titles)
+    stands_out = is_apart or is_wider or not heading.lines or (line.bold and not pattern.bold_rows)
     is_aligned = all(map(pattern.holds, line.phrases)) and (pattern.has_figures or not line.bold)
     return stands_out and not is_aligned and headings.headings_at(page, at, at) is not None
 
@@ -246,16 +258,14 @@ def _goes_on_at(table: Table, page: Page, at: int) -> bool:
     # A row with few cells, unless it stands above the headings, as a balance that is brought forward may.
     is_above = any(squeezed(other.text) == squeezed(heading.main.text) for other in page.lines[at:])
     is_marked = is_boxed or pattern.has_amount(line) or pattern.is_dated(line)
-    return not is_above and not line.recurs and pattern.fits(line) and is_marked
+    return not is_above and not line.recurs and is_marked and (pattern.fits(line) or is_money(line.text))
 
 
-def _takes_as_row(table: Table, page: Page, at: int) -> bool:
-    """Whether what looks like headings at the top of a page is a row of words, or the end of a wrapped row."""
-    line, pattern = page.lines[at], table.pattern
-    row = next((each for each in range(at + 1, len(page.lines)) if _goes_on_at(table, page, each)), None)
-    if row is None or line.bold or not all(_leads_in(table, page, each) for each in range(at, row)):
+def _heads_other_table(heading: Heading, earlier: Table) -> bool:
+    """Above rows like the earlier table's there may also be a page's header, or the end of a wrapped row."""
+    if not heading.lines or heading.main.recurs or len(heading.titles) < earlier.pattern.cells:
         return False
-    return sum(not pattern.holds(phrase) for phrase in line.phrases) < 2 and not table.heading.is_crossed_by(line)
+    return heading.main.bold or sum(not earlier.pattern.holds(phrase) for phrase in heading.main.phrases) > 1
 
 
 def _leads_in(table: Table, page: Page, at: int) -> bool:

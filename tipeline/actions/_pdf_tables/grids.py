@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from tipeline.actions._pdf_tables.cells import grid_of
-from tipeline.actions._pdf_tables.checking import left_outside
+from tipeline.actions._pdf_tables.checking import check_legible, left_outside
 from tipeline.actions._pdf_tables.columns import Cells
 from tipeline.actions._pdf_tables.finding import Finder, Part, mark_recurring
 from tipeline.actions._pdf_tables.loading import load_pages
@@ -40,6 +40,7 @@ def pdf_grids(
     doubts.confirm_left_out(list(left_outside(pages, tables, finder.passed_over)))
     for table in tables:
         for part in table.parts:
+            check_legible(path.name, part)
             doubts.confirm_words(part)
     names = [f"Table {number} of {path.name}" for number in range(1, len(tables) + 1)] if tables[1:] else [path.name]
     return [grid_of(name, table, doubts.is_rest_of_row) for name, table in zip(names, tables, strict=True)]
@@ -80,7 +81,8 @@ class _Doubts:
     def confirm_words(self, part: Part) -> None:
         unsure: list[Row] = [
             {"Read as": word.text, "In the line": line.text}
-            for line in part.lines
+            for line in (*part.heading.lines, *part.lines)
+            if line in part.page.lines
             for phrase in line.phrases
             for word in phrase.words
             if not word.sure

@@ -224,10 +224,10 @@ def _put_above(page: Page, heading: Heading, line: Line, phrases: list[Phrase], 
         right = min((at for at in borders if at > phrase.middle), default=None)
         is_own_cell = sum(left < other.middle < right for other in phrases) == 1 if left and right else False
         group = next((each for each in groups if phrase.overlaps(each[0].left, each[-1].right)), None)
-        if left and right and is_own_cell:
-            under = [title for title in lower if left < title.middle < right]
-        elif group and sum(other.overlaps(group[0].left, group[-1].right) for other in phrases) == 1:
+        if group and sum(other.overlaps(group[0].left, group[-1].right) for other in phrases) == 1:
             under = group
+        elif left and right and is_own_cell:
+            under = [title for title in lower if left < title.middle < right]
         elif not under and not any(phrase.overlaps(each.left, each.right) for row in rows for each in row.phrases):
             pairs = (pair for pair in pairwise(lower) if abs(pair[0].left + pair[1].right - 2 * phrase.middle) < 20)
             under = list(next(pairs, ()))

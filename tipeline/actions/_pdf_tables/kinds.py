@@ -5,8 +5,9 @@ from enum import Enum
 from functools import lru_cache
 
 from tipeline.actions._tabular import dates
+from tipeline.sdk import numerals
 
-CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₺₪₫฿₽]|[A-Z]{3}(?![-\d])|Rs\.?|kr\.?|Fr\.|zł|Kč|Ft)"
+CURRENCY = f"(?:{numerals.CURRENCY.pattern})"
 SIGN = r"(?:[-+−–*]|[CD][Rr]\.?|[CDSH])"
 _NUMBER = re.compile(
     rf"[-+−–(]?\s?{CURRENCY}?\s?[-+−–(]?(?:\d[\d.,'’\s]*|[.,]\d+)(?:[Ee][-+]\d+)?-?\s?(?:%|{CURRENCY})?\)?\s?{SIGN}?"

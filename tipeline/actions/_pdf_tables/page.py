@@ -158,6 +158,8 @@ def _lines(phrases: Iterable[Phrase]) -> list[Line]:
         word = phrase.words[0]
         if not lines or word.base - lines[-1].base > _SAME_LINE * max(word.size, lines[-1].size):
             lines.append(Line([], word.base, word.size, True))
+        if any(other.text == phrase.text and abs(other.left - phrase.left) < 1 for other in lines[-1].phrases[-40:]):
+            continue  # Some programs make text bold by printing it twice.
         lines[-1].phrases.append(phrase)
         lines[-1].bold &= word.bold
     for line in lines:

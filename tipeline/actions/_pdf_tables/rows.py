@@ -23,7 +23,9 @@ class RowFinder:
         numbers = Counter(at for line in lines for at, text in line.texts.items() if kind_of(text) is Kind.NUMBER)
         figures = {at for at, _ in votes if votes[at, True] >= votes[at, False]}
         self._first = min((at for line in lines for at in line.texts), default=0)
+        self._first_right = max((line.line.phrases[0].right for line in lines if self._first in line.texts), default=0)
         self._has_key = self._first in figures
+        self._is_dated = numbers[self._first] * 2 <= votes[self._first, True]
         self.amounts = {at for at in figures - {self._first} if numbers[at] * 2 >= votes[at, True]}
         self._figures = (self.amounts or figures) - {self._first}
         self._bands = [band for _, part in groupby(lines, lambda line: line.part) for band in _bands(list(part))]
@@ -48,7 +50,9 @@ class RowFinder:
         return any(at in self._figures and kind_of(text) is not Kind.TEXT for at, text in line.texts.items())
 
     def _is_keyed(self, line: Cells) -> bool:
-        return self._has_key and self._first in line.texts
+        key = line.texts.get(self._first)
+        # A year by itself is the end of a wrapped date.
+        return self._has_key and key is not None and not (self._is_dated and kind_of(key) is Kind.NUMBER)
 
     def _is_main(self, line: Cells) -> bool:
         """Whether it has what a row has only once."""
@@ -117,19 +121,24 @@ class RowFinder:
             return is_tight is False or not is_begun
         if is_tight is False and gap > _SINGLE_SPACED * line.line.size:
             return True
-        if self._first not in line.texts:
+        if self._has_key or self._first not in line.texts:
             return gap > 2.5 * line.line.size
         if gap > _SINGLE_SPACED * line.line.size or line.line.bold > upper.line.bold:
             return True
-        return not any(map(self._is_main, row)) or not self._continues(upper, line)
+        return not self._continues(row, line)
 
-    def _continues(self, upper: Cells, line: Cells) -> bool:
+    def _continues(self, row: Lines, line: Cells) -> bool:
         """For words in the first column, which may be a row without figures just as well."""
+        begun = [each for each in row if self._first in each.texts] or row
+        first, upper = begun[0], begun[-1]
         above, phrase = upper.line.phrases[0], line.line.phrases[0]
         is_set_off = phrase.left > above.left + 2 or line.line.size < upper.line.size - 0.4
         is_lighter = above.words[0].bold and not phrase.words[0].bold
-        is_wrapped = phrase.text[0].islower() and not above.text[0].islower()
-        return is_set_off or is_lighter or is_wrapped or self._is_rest_of_row(line, upper)
+        is_full = len(above.words) > 2 and above.right + phrase.words[0].right - phrase.left > self._first_right - 3
+        is_wrapped = is_full or (phrase.text[0].islower() and not first.line.text[0].islower())
+        if is_set_off or is_lighter or is_wrapped:
+            return True
+        return self._is_rest_of_row(line, upper) if any(map(self._is_main, row)) else phrase.text[0].islower()
 
     def _is_cut_by_page(self, upper: Lines, lower: Lines, wrapping: set[int]) -> bool:
         """`wrapping` are the columns in which other cells have several lines."""
@@ -140,7 +149,7 @@ class RowFinder:
         rest = _filled(lower if is_whole[0] else upper).keys()
         if not any(is_whole) or not (rest <= wrapping or (len(rest) == 1 and self._first not in rest)):
             return False
-        return self._first not in rest or (is_whole[0] and self._continues(upper[-1], lower[0]))
+        return self._has_key or self._first not in rest or (is_whole[0] and self._continues(upper, lower[0]))
 
 
 def _filled(row: Lines) -> Counter[int]:

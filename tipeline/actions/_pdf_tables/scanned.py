@@ -1,111 +1,80 @@
-"""The words and rules of a page that is a picture."""
+"""The words and rules of a page that is a picture.
 
-import re
+Given a whole table, Tesseract passes over lone digits, and makes up letters in the gaps. So each phrase is cut out and
+given a line of its own, which also shows when one was not recognised.
+"""
+
 from collections.abc import Iterator
-from itertools import groupby, pairwise
-from statistics import median
 
-from PIL import Image, ImageChops, ImageDraw
+from PIL import Image
 
-from tipeline.actions._ink import ink_of
 from tipeline.actions._pdf_tables.page import Page, Rule, Word, page_of
-from tipeline.actions._tesseract import Recognized, Recognizer, is_figure, sureness
+from tipeline.actions._pdf_tables.shapes import Patch, baseline, phrase_patches, straightened, take_out_rules
+from tipeline.actions._tesseract import Recognized, Recognizer, sureness
 
-_WIDEST_SPACE = 0.6
-"""Of the letters' size. Recognised boxes fit the ink, so their gaps are wider than a space."""
-_SURELY_UPRIGHT = 70
-_MOST_SKEW_DEGREES = 3
-# In points.
-_SHORTEST_ACROSS, _SHORTEST_DOWN, _SMALLEST_LETTER = 30, 13, 4
+_SURELY_UPRIGHT = 75
+_CAPITAL = 0.72
+"""Of the letters' size."""
+_TALLEST_LETTER = 4
+"""In usual capitals. Anything taller is a picture."""
+_MOST_SHEET_PIXELS = 8000
+_MARGIN_PIXELS = 3
 
 
 def scanned_page(number: int, picture: Image.Image, dots: float, recognizer: Recognizer, where: str) -> Page:
     """`dots` is how many pixels make a point."""
     attempts = []
     for angle in (0, 270, 90, 180):
-        clean, across, down = _without_rules(_straight(picture.rotate(angle, expand=True)), dots)
-        attempts.append((recognizer.words(clean, where), clean, across, down))
+        attempts.append(_read(number, straightened(picture.rotate(angle, expand=True)), dots, recognizer, where))
         if sureness(attempts[-1][0]) >= _SURELY_UPRIGHT:
             break
-    found, clean, across, down = max(attempts, key=lambda attempt: sureness(attempt[0]))
+    found, page = max(attempts, key=lambda attempt: sureness(attempt[0]))
     recognizer.check(found, picture, where)
-    lines = (list(line) for _, line in groupby(found, lambda word: word.line))
-    words = [word for line in lines for word in _placed(line, dots, recognizer)]
-    # Boxes of ink are less exact than a PDF's own positions.
-    size = median([word.size for word in words] or [0])
-    words = [word._replace(size=size) if 0.7 < word.size / size < 1.3 else word for word in words]
-    return page_of(number, words, across, down, list(_marks_left(clean, found, dots)))
+    return page
 
 
-def _straight(picture: Image.Image) -> Image.Image:
-    ink = ink_of(picture).reduce(max(1, picture.width // 800))
-
-    def sharpness(tenths: int) -> tuple[int, int]:
-        rows = ink.rotate(tenths / 10, Image.Resampling.BILINEAR).resize((1, ink.height), Image.Resampling.BOX)
-        return sum((one - other) ** 2 for one, other in pairwise(rows.tobytes())), -abs(tenths)
-
-    rough = max(range(-10 * _MOST_SKEW_DEGREES, 10 * _MOST_SKEW_DEGREES + 1, 5), key=sharpness)
-    tenths = max(range(rough - 4, rough + 5), key=sharpness)
-    return picture.rotate(tenths / 10, Image.Resampling.BICUBIC, fillcolor=255) if tenths else picture
-
-
-def _without_rules(picture: Image.Image, dots: float) -> tuple[Image.Image, list[Rule], list[Rule]]:
-    """Tesseract would read rules as letters, and pass over the words that touch them."""
-    ink = ink_of(picture)
-    across = list(_long_runs(ink, round(_SHORTEST_ACROSS * dots), dots))
-    down = list(_long_runs(ink.transpose(Image.Transpose.TRANSPOSE), round(_SHORTEST_DOWN * dots), dots))
-    # The stem of a large letter is as long as a short rule, but meets none.
-    down = [
-        rule
-        for rule in down
-        if rule.end - rule.start > _SHORTEST_ACROSS * dots
-        or any(
-            rule.start - 2 < other.at < rule.end + 2 and other.start - 9 < rule.at < other.end + 9 for other in across
-        )
-    ]
-    clean = picture.copy()
-    pen = ImageDraw.Draw(clean)
-    for at, start, end in across:
-        pen.rectangle((start - 2, at - 2, end + 2, at + 2), 255)
-    for at, start, end in down:
-        pen.rectangle((at - 2, start - 2, at + 2, end + 2), 255)
-    in_points = ([Rule(*(length / dots for length in rule)) for rule in rules] for rules in (across, down))
-    return clean, next(in_points), next(in_points)
+def _read(
+    number: int, picture: Image.Image, dots: float, recognizer: Recognizer, where: str
+) -> tuple[list[Recognized], Page]:
+    across, down = take_out_rules(picture, dots)
+    patches, dashes, capital = phrase_patches(picture, down, dots)
+    read: dict[Patch, list[Recognized]] = {patch: [] for patch in patches}
+    texts = [patch for patch in patches if patch.height < _TALLEST_LETTER * capital]
+    for patch, word in _recognized(picture, texts, round(capital), recognizer, where):
+        read[patch].append(word)
+    words, unread = [], []
+    for patch, found in read.items():
+        base = baseline(picture, patch)
+        size = (base - patch.top if base - patch.top > 1.4 * capital else capital) / _CAPITAL / dots
+        if not found:
+            unread.append(Word("", patch.left / dots, patch.right / dots, (patch.top + patch.bottom) / 2 / dots, size))
+        for at, word in enumerate(found):
+            left = patch.left if at == 0 else word.left
+            right = patch.right if at == len(found) - 1 else word.left + word.width
+            is_sure = not recognizer.doubts(word)
+            words.append(Word(word.text, left / dots, right / dots, base / dots, size, follows=at > 0, sure=is_sure))
+    for left, _, right, bottom in dashes:
+        words.append(Word("-", left / dots, right / dots, (bottom + capital / 3) / dots, capital / _CAPITAL / dots))
+    across, down = ([Rule(*(length / dots for length in rule)) for rule in rules] for rules in (across, down))
+    return [word for found in read.values() for word in found], page_of(number, words, across, down, unread)
 
 
-def _long_runs(ink: Image.Image, shortest: int, dots: float) -> Iterator[Rule]:
-    """Along the rows of pixels, and thin: a dark area is no rule."""
-    pixels, width, reach = ink.tobytes(), ink.width, round(3 * dots) * ink.width
-    for run in re.finditer(rb"\xff{%d,}" % shortest, pixels):
-        start, end = run.span()
-        beside = (pixels[max(start + step, 0) : max(end + step, 0)].count(255) for step in (-reach, reach))
-        if max(beside) * 2 < end - start:
-            yield Rule(start // width, start % width, start % width + end - start)
-
-
-def _placed(line: list[Recognized], dots: float, recognizer: Recognizer) -> Iterator[Word]:
-    # Most words have a tall letter and none that hangs below the line.
-    level = [word for word in line if not re.search(r"[gjpqyQ,;()\[\]/$|]", word.text) and len(word.text) > 1]
-    base = median(word.top + word.height for word in level or line)
-    size = max(base - median(word.top for word in line), 1) / 0.72
-    for before, word in zip([None, *line], line, strict=False):
-        follows = before is not None and word.left - before.left - before.width < _WIDEST_SPACE * size
-        is_sure = not recognizer.doubts(word) or not (is_figure(word.text) or len(word.text) < 3)
-        left, right = word.left / dots, (word.left + word.width) / dots
-        yield Word(word.text, left, right, base / dots, size / dots, follows=follows, sure=is_sure)
-
-
-def _marks_left(picture: Image.Image, found: list[Recognized], dots: float) -> Iterator[Word]:
-    """What is as large as a letter, and is in none of the words."""
-    ink = ink_of(picture)
-    pen = ImageDraw.Draw(ink)
-    for word in found:
-        pen.rectangle((word.left - 4, word.top - 4, word.left + word.width + 4, word.top + word.height + 4), 0)
-    side = round(_SMALLEST_LETTER * dots / 2)
-    marked = ink.reduce(side).point(lambda level: 255 * (level > 50))
-    tall = ImageChops.darker(marked, ImageChops.offset(marked, 0, 1))
-    tall = ImageChops.darker(tall, ImageChops.offset(tall, 0, -1))
-    scale = side / dots
-    for run in re.finditer(rb"\xff+", tall.tobytes()):
-        row, column = divmod(run.start(), tall.width)
-        yield Word("", column * scale, (column + len(run[0])) * scale, (row + 1) * scale, _SMALLEST_LETTER)
+def _recognized(
+    picture: Image.Image, patches: list[Patch], capital: int, recognizer: Recognizer, where: str
+) -> Iterator[tuple[Patch, Recognized]]:
+    """Each word with its phrase, and with its left edge on the page."""
+    waiting, margin = patches[::-1], _MARGIN_PIXELS
+    while waiting:
+        tops, height = dict[Patch, int](), capital
+        while waiting and height < _MOST_SHEET_PIXELS:
+            tops[patch := waiting.pop()] = height
+            height += patch.height + capital
+        sheet = Image.new("L", (max(patch.width for patch in tops) + 2 * capital, height), 255)
+        for patch, top in tops.items():
+            piece = picture.crop((patch.left - margin, patch.top - margin, patch.right + margin, patch.bottom + margin))
+            paper = max(range(128, 256), key=piece.histogram().__getitem__)
+            sheet.paste(piece.point([min(255, level * 255 // paper) for level in range(256)]), (capital, top - margin))
+        for word in recognizer.words(sheet, where):
+            middle = word.top + word.height / 2
+            patch = min(tops, key=lambda each: abs(tops[each] + each.height / 2 - middle))
+            yield patch, word._replace(left=word.left - capital - margin + patch.left)

@@ -1,6 +1,5 @@
 """Putting values into a Word template."""
 
-import html
 import re
 import zipfile
 import zlib
@@ -9,26 +8,27 @@ from typing import Any
 
 import jinja2
 from docx.opc.exceptions import PackageNotFoundError
+from docx.opc.part import Part, XmlPart
 from docxtpl import DocxTemplate
 from lxml import etree
+from lxml.etree import _Element as Element
 
+from tipeline.actions.document.leftovers import embedded_tag, mistyped_tag, text_of
+from tipeline.actions.document.limits import check_paragraphs
+from tipeline.actions.document.links import LINK, Links
 from tipeline.actions.document.merge_fields import with_fields_as_tags
+from tipeline.actions.document.repairs import W, repair
 from tipeline.actions.document.tags import COLUMN, Tags
 from tipeline.sdk import Context, DataError, Row, no_such_column
 
 _TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
+_MAY_HAVE_TAGS = re.compile(r"\{(?:<[^<>]*>| )*[{%#]|\}(?:<[^<>]*>| )*\}|«|fldSimple|instrText")
 _UNREADABLE = (PackageNotFoundError, zipfile.BadZipFile, zlib.error, etree.XMLSyntaxError, KeyError, ValueError)
-_PROPERTIES = ("author", "comments", "subject", "title")
+_TYPED = {"&amp;": "&", "&quot;": '"', "&lt;": "<", "&gt;": ">", "„": '"', "“": '"', "”": '"'}
+_DATA_SOURCES = ("mailMergeSource", "mailMergeHeaderSource", "recipientData")
 
 
 def merge(run: Context, template: Path, data: Row, filled: Path) -> None:
-    def column(name: str) -> Any:
-        """Word writes the column "First name" as First_name, in any letter case."""
-        spelt_alike = (key for key in data if _as_field_name(key) == _as_field_name(name))
-        if (key := name if name in data else next(spelt_alike, None)) is None:
-            raise no_such_column(name, data)
-        return data[key]
-
     document = _Template(template, run, data)
     try:
         document.init_docx()
@@ -38,19 +38,31 @@ def merge(run: Context, template: Path, data: Row, filled: Path) -> None:
             fix="Open it in Word, and save it as a Word Document (.docx) without a password.",
         ) from error
     try:
-        document.render({"row": data, **data, COLUMN: column}, Tags(run, data))
+        has_tags = document.fill()
     except jinja2.TemplateSyntaxError as error:
         # docxtpl gives each paragraph a line.
-        paragraph = re.sub(r"<[^>]*>", "", (error.source or "").split("\n")[error.lineno - 1] if error.source else "")
+        paragraph = text_of(error.source.split("\n")[error.lineno - 1] if error.source else "")
         raise DataError(
-            f"{template.name} has a mistake in or near “{html.unescape(paragraph)[:200]}”: {error.message}",
+            f"{template.name} has a mistake in or near “{paragraph[:200]}”: {error.message}",
             fix='Write a value as {{ Name }}, and one with a filter as {{ Total | money("EUR") }}.',
+        ) from error
+    except etree.XMLSyntaxError as error:
+        raise DataError(
+            f"{template.name} is damaged, or has a tag that ends in another table, link or text box than it starts in.",
+            fix="Put {% if %} and {% endif %} in one paragraph. Or use {%p if %} or {%tr if %}.",
         ) from error
     except (jinja2.TemplateError, TypeError, ValueError, RecursionError) as error:
         raise DataError(f"{template.name} cannot be filled in: {error}", fix="Correct the template.") from error
-    if not document.has_tags:
-        run.warn(f"{template.name} has no merge fields and no names in double braces, so nothing was filled in.")
-    document.save(filled)
+    if data and not has_tags:
+        raise DataError(
+            f"{template.name} has no merge fields and no names in double braces, so there is nothing to fill in.",
+            fix="Type {{ Name }} where a value goes. To use the document as it is, copy it or save it as a PDF.",
+        )
+    document.docx.save(filled)
+
+
+def _parsed(xml: bytes) -> Element:
+    return etree.fromstring(xml, etree.XMLParser(resolve_entities=False))
 
 
 def _as_field_name(name: str) -> str:
@@ -58,20 +70,65 @@ def _as_field_name(name: str) -> str:
 
 
 class _Template(DocxTemplate):  # type: ignore[misc]
+    """docxtpl's own `render` knows only some of a document's parts, and fills in footnotes once for each section."""
+
     def __init__(self, path: Path, run: Context, data: Row) -> None:
         super().__init__(str(path))
-        self._run, self._data = run, data
-        self.has_tags = False
+        self._name, self._data, self._tags = path.name, data, Tags(run, data)
 
-    def patch_xml(self, src_xml: str) -> str:
-        """Called for the body, and for each header, footer and part with footnotes."""
-        source, count = _TAG.subn(self._as_typed, super().patch_xml(with_fields_as_tags(src_xml, self._run.warn)))
-        self.has_tags |= count > 0
-        return source
+    def fill(self) -> bool:
+        """Whether there was anything to fill in."""
+        self.render_init()
+        self._forget_data_source()
+        languages = self.docx.styles.element.xpath(
+            "w:style[@w:default='1']//w:lang/@w:val | w:docDefaults//w:lang/@w:val"
+        )
+        language = str(languages[-1]) if languages else "en-US"
+        has_tags = False
+        for part in list(self.docx.part.package.iter_parts()):
+            if part.content_type.startswith(("image/", "audio/", "video/")) or "font" in part.content_type.lower():
+                continue
+            if part.content_type.endswith(("+xml", "/xml")):
+                has_tags |= self._fill_part(part, language)
+            elif tag := embedded_tag(part.blob):
+                message = f"The tag {tag} is in a file that is embedded in {self._name}, where it cannot be filled in."
+                raise DataError(message, fix="Put that text into the document itself.")
+        return has_tags
 
-    def _as_typed(self, found: re.Match[str]) -> str:
+    def _fill_part(self, part: Part, language: str) -> bool:
+        xml = etree.tostring(_parsed(part.blob), encoding="unicode")
+        links = Links(part, self._as_typed)
+        if not links.tagged and not _MAY_HAVE_TAGS.search(xml):
+            return False
+        xml = self.patch_xml(with_fields_as_tags(_with_whole_tags(xml), language, links))
+        if tag := mistyped_tag(_TAG.sub(" ", xml), self._data):
+            raise DataError(f"{self._name} has {tag}, which would not be filled in.", fix="Write it as {{ Name }}.")
+        source = links.put_in(_TAG.sub(lambda found: self._as_typed(found[0]), xml))
+        self._tags.filters[LINK] = links.filled
+        context = {"row": self._data, **self._data, COLUMN: self._column}
+        filled = self.render_xml_part(source, part, context, self._tags).encode()
+        links.drop_tagged()
+        check_paragraphs("The filled-in document", filled)
+        repair(root := _parsed(filled))
+        if root.find(f".//{W}tbl") is not None and "{%" in xml:  # Tags may have added or removed columns.
+            root = self.fix_tables(etree.tostring(root))
+        self.fix_docpr_ids(root)
+        if isinstance(part, XmlPart):
+            part._element = root
+        else:
+            part._blob = etree.tostring(root, encoding="UTF-8", xml_declaration=True, standalone=True)
+        return _TAG.search(source) is not None
+
+    def _column(self, name: str) -> Any:
+        """Word writes the column "First name" as First_name, in any letter case."""
+        spelt_alike = (key for key in self._data if _as_field_name(key) == _as_field_name(name))
+        if (key := name if name in self._data else next(spelt_alike, None)) is None:
+            raise no_such_column(name, self._data)
+        return self._data[key]
+
+    def _as_typed(self, tag: str) -> str:
         """Undo what Word and XML did to a tag, and let a column's name stand in it even with spaces."""
-        tag = found[0].replace("&amp;", "&").replace("„", '"')
+        tag = re.sub("|".join(_TYPED), lambda found: _TYPED[found[0]], tag)
         name, bar, filters = tag[2:-2].partition("|")
         name = name.replace("\xa0", " ").strip()
         is_words = re.fullmatch(r"\w+( \w+)+", name) and not {"if", "or", "and", "not", "in", "is"} & set(name.split())
@@ -79,15 +136,22 @@ class _Template(DocxTemplate):  # type: ignore[misc]
             return f"{{{{ {COLUMN}({name!r}) {bar}{filters}}}}}"
         return tag
 
-    def render_properties(self, context: Row, jinja_env: Tags) -> None:
-        """These are plain text, which docxtpl would escape as if it were XML."""
-        for name in _PROPERTIES:
-            if "{{" in (text := getattr(self.docx.core_properties, name)):
-                rendered = jinja_env.from_string(_TAG.sub(self._as_typed, text)).render(context)
-                setattr(self.docx.core_properties, name, html.unescape(rendered)[:255])
+    def _forget_data_source(self) -> None:
+        """Otherwise Word asks for it whenever the letter is opened, and the letter tells where it is."""
+        settings = self.docx.part._settings_part
+        for element in settings.element.findall(f"{W}mailMerge"):
+            settings.element.remove(element)
+        for key, link in list(settings.rels.items()):
+            if link.reltype.endswith(_DATA_SOURCES):
+                del settings.rels[key]
 
-    def map_tree(self, tree: Any) -> None:
-        super().map_tree(tree)
-        # Otherwise Word asks for the template's data source whenever the letter is opened.
-        for link in self.docx.settings.element.findall("{*}mailMerge"):
-            link.getparent().remove(link)
+
+def _with_whole_tags(xml: str) -> str:
+    """Charts and diagrams cut a tag into runs as the text does, but docxtpl joins only the text's."""
+    if "<a:t>" not in xml:
+        return xml
+
+    def joined(found: re.Match[str]) -> str:
+        return re.sub(r"<[^<>]*>", "", found[0]) if "</a:t>" in found[0] and "</a:p>" not in found[0] else found[0]
+
+    return re.sub(r"\{(?:<[^<>]*>)*[{%][^{}]*[}%](?:<[^<>]*>)*\}", joined, xml)

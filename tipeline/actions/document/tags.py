@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -11,12 +12,17 @@ from jinja2.runtime import LoopContext
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup, escape
 
+from tipeline.actions.document.switches import formatted
 from tipeline.sdk import Context, DataError, Row, Value, arithmetic, choices_hint, display, is_empty, to_integer
 
 COLUMN = "_column"
 """The function that gives the value of a column whose name is not a plain word."""
-MOST_CHARACTERS = 100_000_000
+FORMATTED = "_formatted"
+"""The filter that applies a merge field's switches."""
+MOST_CHARACTERS = 20_000_000
 
+_LEAST_PIECE_CHARACTERS = 20
+"""What each value counts as, since it takes time however short it is."""
 # Not safe, which would let a value be markup, nor int and float, which take "n/a" for 0.
 _JINJA_FILTERS = ("first", "groupby", "items", "last", "length", "list", "map", "max", "min", "reject", "rejectattr",
                   "reverse", "select", "selectattr", "sort", "unique")  # fmt: skip
@@ -38,7 +44,7 @@ class _Limited(Template):
         length = 0
         for piece in pieces:
             self.environment.run.check()
-            length += len(piece)
+            length += max(len(piece), _LEAST_PIECE_CHARACTERS)
             if length > MOST_CHARACTERS:
                 raise DataError(f"The document grew beyond the limit of {MOST_CHARACTERS // 10**6} MB.")
             yield piece
@@ -55,7 +61,7 @@ class Tags(ImmutableSandboxedEnvironment):
         self.filters = {name: self.filters[name] for name in _JINJA_FILTERS}
         self.filters |= {name: partial(self._as_in_workflows, name) for name in _WORKFLOW_FILTERS}
         self.filters |= {name: partial(_on_text, method) for name, method in _ON_TEXT.items()}
-        self.filters |= {"default": _default, "round": _round, "sum": self._sum}
+        self.filters |= {"default": _default, "round": _round, "sum": self._sum, FORMATTED: self._formatted}
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         """A column called "items" or "values" must not give the method of that name."""
@@ -87,6 +93,15 @@ class Tags(ImmutableSandboxedEnvironment):
         named = {f"argument{position}": _known(argument) for position, argument in enumerate(arguments)}
         template = f"{{{{ value | {name}{': ' * bool(named)}{', '.join(named)} }}}}"
         return self.run.render(template, {"value": list(value) if name == "join" else value, **named})
+
+    def _formatted(self, value: Value, name: str, switches: str, language: str) -> str:
+        def moment() -> datetime:
+            return datetime.fromisoformat(self._as_in_workflows("date", value, "%Y-%m-%dT%H:%M:%S"))
+
+        try:
+            return formatted(value, switches, language, moment)
+        except DataError as error:
+            raise DataError(f"The merge field {name} cannot be filled in. {error.message}", fix=error.fix) from error
 
     def _sum(self, items: Value, attribute: str | None = None) -> Value:
         values = (_known(item if attribute is None else self.getitem(item, attribute)) for item in items)

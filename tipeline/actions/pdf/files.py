@@ -58,9 +58,10 @@ def editable(run: Context, path: Path, password: str, lock: Lock) -> Iterator["P
     from tipeline.actions._pdfium import opened_pdf, unreadable
 
     real = run.files.readable(path)
+    check_size(path.name, real.stat().st_size)
     # PDFium looks first, so that every step refuses the same files in the same words.
     with opened_pdf(real, path.name, password):
-        check_size(path.name, real.stat().st_size)
+        pass
     try:
         reader = pypdf.PdfReader(real)
         lock.open(reader, password)

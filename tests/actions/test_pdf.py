@@ -78,7 +78,7 @@ def test_a_real_invoice_gives_its_number_total_and_lines(act, shared):
     headings = ["Description", "Quantity", "Unit Price", "Disc.%", "Taxes", "Amount"]
     for params in ({}, {"headings": headings, "until": "Tax 15%"}):
         [rows] = act("pdf.extractTables", path=path, **params)
-        assert [list(row.values()) for row in rows if row["Amount"]] == [
+        assert [[row[name] for name in headings] for row in rows if row["Amount"]] == [
             ["[17589684] Beeswax XL\nAcme beeswax", "1.00 kg", "42.00", "0.00", "15.00%", "$ 42.00"],
             ["[FURN_7777] Office Chair", "1.00 Units", "70.00", "0.00", "15.00%", "$ 70.00"],
             ["*987123* Olive Oil", "1.00 L", "1.00", "10.00", "15.00%", "$ 0.90"],

@@ -125,7 +125,7 @@ def test_a_table_on_its_side_or_under_a_watermark_is_read(act):
 
 def test_a_table_goes_on_over_pages_until_another_begins(act):
     head = ["Id", "Amount"]
-    pages = (boxed(head, ["007", "1,50"]), boxed(head, ["8", ""]), boxed(["9", "3"]), boxed(["A", "B"], ["a", "b"]))
+    pages = (boxed(head, ["007", "1,50"]), boxed(head, ["8", ""]), boxed(["9", "3"]), boxed(["From", "To"], ["a", "b"]))
     assert drawn(act, *pages) == [[["007", "1,50"], ["8", ""], ["9", "3"]], [["a", "b"]]]
 
 
@@ -166,6 +166,12 @@ def test_rows_that_only_add_up_those_indented_under_them_are_not_data(act):
         for at, (name, cost) in enumerate(lines)
     )
     assert drawn(act, page) == [[["Disks", "1.00"], ["Tapes", "2.50"], ["Mail", "9.25"]]]
+
+
+def test_a_total_in_larger_type_is_left_out_though_only_one_row_makes_it_up(act):
+    page = typed(["Service", "Cost"], ["Storage", "4.11"], ["Mail", "0.00"], ["Phone", "0.00"], places=(50, 300))
+    total = typed(["Total for this invoice", "4.11"], places=(50, 300), top=108).replace("10 Tf", "12 Tf")
+    assert drawn(act, page + total) == [[["Storage", "4.11"], ["Mail", "0.00"], ["Phone", "0.00"]]]
 
 
 def test_given_headings_pick_one_table_and_until_ends_it(act):

@@ -9,6 +9,7 @@ from tipeline.actions._pdf_tables.finding import Table
 from tipeline.actions._pdf_tables.kinds import Kind, is_money
 from tipeline.actions._pdf_tables.rows import Lines, RowFinder
 from tipeline.actions._tabular.grid import Grid
+from tipeline.actions._tabular.words import labels_among
 from tipeline.sdk import numerals
 
 _INDENT_POINTS = 4
@@ -26,7 +27,10 @@ def grid_of(name: str, table: Table, is_rest_of_row: Callable[[Cells, Cells], bo
             _part_labels(rows, column)
         elif len(names) == len(table.heading.titles):
             _fill_merged(rows, found, column)
-    sums = {at + 1 for at in _parents(rows, found, max(finder.amounts))} if finder.amounts else set()
+    sums: set[int] = set()
+    if last := max(finder.amounts, default=None):
+        parents = _parents(rows, found, last)
+        sums = {at + 1 for at in parents | _stressed_totals(rows, found, last, parents)}
     return Grid(name, [[name or f"Column {at}" for at, name in enumerate(names, 1)], *map(list, rows)], sums=sums)
 
 
@@ -68,6 +72,20 @@ def _parents(rows: list[list[str]], lines: list[Lines], column: int) -> set[int]
         elif parts and rows[at][column]:
             others += 1
     return set() if others else parents
+
+
+def _stressed_totals(rows: list[list[str]], lines: list[Lines], column: int, parents: set[int]) -> set[int]:
+    """Rows that say "total", add up and are printed to stand out. The last is evidence that a grid does not keep."""
+    totals, start = set(), 0
+    labels = labels_among({row[0] for row in rows})
+    for at, (upper, lower) in enumerate(pairwise(lines), 1):
+        before, line, label = upper[0].line, lower[0].line, labels.get(rows[at][0])
+        if label and label.meaning == "total" and (line.bold > before.bold or line.size > before.size + 0.5):
+            parts = [rows[row][column] for row in range(start, at) if row not in parents]
+            if any(_adds_up(rows[at][column], parts, mark) for mark in numerals.MARKS):
+                totals.add(at)
+            start = at + 1
+    return totals
 
 
 def _adds_up(total: str, parts: list[str], mark: numerals.Mark) -> bool:

@@ -263,7 +263,8 @@ def _goes_on_at(table: Table, page: Page, at: int) -> bool:
 
 def _heads_other_table(heading: Heading, earlier: Table) -> bool:
     """Above rows like the earlier table's there may also be a page's header, or the end of a wrapped row."""
-    if not heading.lines or heading.main.recurs or len(heading.titles) < earlier.pattern.cells:
+    fewest = min(earlier.pattern.cells, 3) if heading.main.bold else earlier.pattern.cells
+    if not heading.lines or heading.main.recurs or len(heading.titles) < fewest:
         return False
     return heading.main.bold or sum(not earlier.pattern.holds(phrase) for phrase in heading.main.phrases) > 1
 

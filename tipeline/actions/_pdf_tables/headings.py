@@ -150,7 +150,7 @@ def _has_rival(page: Page, at: int) -> bool:
     line = page.lines[at]
     own = without_headings(page, line)
     is_underlined = any(own.rules(page, line, below) for below in page.lines[at + 1 : at + 2])
-    rivals = []
+    rivals: list[bool] = []
     for before, other in pairwise(page.lines[at : at + 2 * _MOST_LINES]):
         if len(other.phrases) > 1 and not other.is_words:
             return any(rivals)
@@ -170,7 +170,9 @@ def _goes_on_below(page: Page, heading: Heading, last: int) -> bool:
     is_over_numbers = all(any(phrase.overlaps(each.left, each.right) for each in numbers) for phrase in line.phrases)
     if is_over_numbers and len(line.phrases) > 1 and line.phrases[0].left > heading.titles[0].right:
         return True
-    if gap > WRAPPED * line.size or heading.rules(page, upper, line) or heading.is_crossed_by(line):
+    is_bold_row = line.bold and upper.bold and len(line.phrases) > 1
+    is_close = gap <= (2 if is_bold_row else WRAPPED) * line.size
+    if not is_close or heading.rules(page, upper, line) or heading.is_crossed_by(line):
         return False
     if gap < _STAGGERED * line.size:
         return True
@@ -181,7 +183,7 @@ def _goes_on_below(page: Page, heading: Heading, last: int) -> bool:
             return True
         if other.base - one.base > gap + 1 and line.bold == upper.bold:
             return True
-    return is_over_numbers or (line.bold and upper.bold and len(line.phrases) > 1)
+    return is_over_numbers or is_bold_row
 
 
 def _goes_on_above(page: Page, heading: Heading, first: int) -> bool:
@@ -229,7 +231,8 @@ def _put_above(page: Page, heading: Heading, line: Line, phrases: list[Phrase], 
         elif left and right and is_own_cell:
             under = [title for title in lower if left < title.middle < right]
         elif not under and not any(phrase.overlaps(each.left, each.right) for row in rows for each in row.phrases):
-            pairs = (pair for pair in pairwise(lower) if abs(pair[0].left + pair[1].right - 2 * phrase.middle) < 20)
+            bare = [title for title in lower if not any(each.overlaps(title.left, title.right) for each in phrases)]
+            pairs = (pair for pair in pairwise(bare) if abs(pair[0].left + pair[1].right - 2 * phrase.middle) < 20)
             under = list(next(pairs, ()))
         for title in under:
             title.text = f"{phrase.text} {title.text}"

@@ -4,7 +4,7 @@ import re
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import jinja2
 from docx.opc.exceptions import PackageNotFoundError
@@ -114,7 +114,7 @@ class _Template(DocxTemplate):  # type: ignore[misc]
             root = self.fix_tables(etree.tostring(root))
         self.fix_docpr_ids(root)
         if isinstance(part, XmlPart):
-            part._element = root
+            part._element = cast(Any, root)  # From here on it is only saved.
         else:
             part._blob = etree.tostring(root, encoding="UTF-8", xml_declaration=True, standalone=True)
         return _TAG.search(source) is not None

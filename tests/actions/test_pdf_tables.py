@@ -1,9 +1,10 @@
 import io
 import random
 
+import docx
 import pypdfium2
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 from pypdf import PdfWriter, Transformation
 
 from tests.actions.conftest import Asked
@@ -208,6 +209,19 @@ def test_text_that_is_printed_over_other_text_fails(act):
         drawn(act, typed(STATEMENT[0], *STATEMENT[2:]) + text_at(130, 76, "of Leeds"))
 
 
+def test_a_word_table_that_libreoffice_has_printed_over_pages_is_read(act):
+    need_program("soffice")
+    rows = [["Date", "Paid to", "Amount"]]
+    rows += [[f"{at % 28 + 1:02}.03.2026", "\n".join(NAMES[: at % 3 + 1]), f"{at**3 / 7:,.2f}"] for at in range(9, 49)]
+    document = docx.Document()
+    document.sections[0].footer.paragraphs[0].text = "Harbour Ltd\tLeeds\tVAT 123"
+    for row, texts in zip(document.add_table(len(rows), 3, "Light Shading").rows, rows, strict=True):
+        for cell, text in zip(row.cells, texts, strict=True):
+            cell.text = text
+    document.save(act.folder / "a.docx")
+    assert act("pdf.extractTables", path=act("document.toPdf", path="a.docx")) == [as_read(rows)]
+
+
 def scanned(style):
     document = pypdfium2.PdfDocument(table_pdf(STATEMENT, Look(style), above=["Statement for March"]))
     picture = document[0].render(300 / 72, grayscale=True, crop=(0, 600, 260, 0)).to_pil().copy()
@@ -224,6 +238,13 @@ def as_scan(picture):
 def test_a_scanned_table_is_read_though_it_lies_askew(act, style, degrees):
     need_program("tesseract")
     picture = scanned(style).rotate(degrees, Image.Resampling.BICUBIC, expand=True, fillcolor=255)
+    assert tables_in(act, as_scan(picture)) == [as_read(STATEMENT)]
+
+
+def test_light_headings_on_a_dark_band_are_read_from_a_scan(act):
+    need_program("tesseract")
+    picture, band = scanned("bare"), (166, 350, 1050, 421)
+    picture.paste(ImageOps.invert(picture.crop(band)), band)
     assert tables_in(act, as_scan(picture)) == [as_read(STATEMENT)]
 
 

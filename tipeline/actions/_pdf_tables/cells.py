@@ -5,9 +5,9 @@ from collections.abc import Callable
 from itertools import pairwise, takewhile
 
 from tipeline.actions._pdf_tables.columns import Cells, cut_into_columns
-from tipeline.actions._pdf_tables.finding import Table
 from tipeline.actions._pdf_tables.kinds import Kind, is_money
 from tipeline.actions._pdf_tables.rows import Lines, RowFinder
+from tipeline.actions._pdf_tables.table import Table
 from tipeline.actions._tabular.grid import Grid
 from tipeline.actions._tabular.words import labels_among
 from tipeline.sdk import numerals
@@ -75,7 +75,7 @@ def _parents(rows: list[list[str]], lines: list[Lines], column: int) -> set[int]
 
 
 def _stressed_totals(rows: list[list[str]], lines: list[Lines], column: int, parents: set[int]) -> set[int]:
-    """Rows that say "total", add up and are printed to stand out. The last is evidence that a grid does not keep."""
+    """Rows that say "total", add up, and stand out by their type, which a grid does not keep."""
     totals, start = set(), 0
     labels = labels_among({row[0] for row in rows})
     for at, (upper, lower) in enumerate(pairwise(lines), 1):

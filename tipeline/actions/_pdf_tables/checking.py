@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise, product
 
-from tipeline.actions._pdf_tables.finding import Part, Table
 from tipeline.actions._pdf_tables.kinds import Kind, is_money, squeezed
 from tipeline.actions._pdf_tables.page import Line, Page
 from tipeline.actions._pdf_tables.pattern import shape_of
+from tipeline.actions._pdf_tables.table import Part, Table
 from tipeline.sdk import DataError, Row
 
 _OVERPRINTED = 0.75

@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tipeline.actions._pdf_tables.finding import Part, Table
 from tipeline.actions._pdf_tables.headings import Heading
 from tipeline.actions._pdf_tables.kinds import CURRENCY, FIGURES, SIGN, Kind
 from tipeline.actions._pdf_tables.page import Line, Phrase
+from tipeline.actions._pdf_tables.table import Part, Table
 
 Place = tuple[int, int]
 """A heading's position and 0 or, for a column without one, the position of the heading before it and a count."""

@@ -5,12 +5,14 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from tipeline.actions._pdf_tables.belonging import mark_recurring
 from tipeline.actions._pdf_tables.cells import grid_of
 from tipeline.actions._pdf_tables.checking import check_legible, left_outside
 from tipeline.actions._pdf_tables.columns import Cells
-from tipeline.actions._pdf_tables.finding import Finder, Part, mark_recurring
+from tipeline.actions._pdf_tables.finding import Finder
 from tipeline.actions._pdf_tables.loading import load_pages
 from tipeline.actions._pdf_tables.page import Page
+from tipeline.actions._pdf_tables.table import Part
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.grid import Grid
 from tipeline.actions._tesseract import LEAST_CONFIDENCE, Recognizer

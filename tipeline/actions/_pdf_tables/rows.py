@@ -18,7 +18,7 @@ _SINGLE_SPACED = 1.4
 class RowFinder:
     def __init__(self, lines: Lines, is_rest_of_row: Callable[[Cells, Cells], bool]) -> None:
         """`is_rest_of_row` is given a line and the one above it, where the layout does not tell."""
-        self._lines, self._is_rest_of_row = lines, is_rest_of_row
+        self._is_rest_of_row = is_rest_of_row
         votes = Counter((at, kind_of(text) in FIGURES) for line in lines for at, text in line.texts.items())
         numbers = Counter(at for line in lines for at, text in line.texts.items() if kind_of(text) is Kind.NUMBER)
         figures = {at for at, _ in votes if votes[at, True] >= votes[at, False]}
@@ -33,6 +33,7 @@ class RowFinder:
         has_figures = bool(self._figures or self._has_key)
         parts = len({line.part for line in lines})
         self._is_ruled = len(self._bands) > parts and (single * 2 > len(self._bands) or not has_figures)
+        self._is_spread = not any(self._is_keyed(line) and self._is_main(line) for line in lines)
         self._row_gap = self._gap_between_rows()
 
     def rows(self) -> list[Lines]:
@@ -144,8 +145,7 @@ class RowFinder:
         """`wrapping` are the columns in which other cells have several lines."""
         is_whole = [any(self._is_main(line) or self._is_keyed(line) for line in row) for row in (upper, lower)]
         if all(is_whole):  # Its date on one page and its amount on the next, as in other rows of this table.
-            is_spread = not any(self._is_keyed(line) and self._is_main(line) for line in self._lines)
-            return is_spread and not any(map(self._is_main, upper)) and not any(map(self._is_keyed, lower))
+            return self._is_spread and not any(map(self._is_main, upper)) and not any(map(self._is_keyed, lower))
         rest = _filled(lower if is_whole[0] else upper).keys()
         if not any(is_whole) or not (rest <= wrapping or (len(rest) == 1 and self._first not in rest)):
             return False

@@ -1,0 +1,51 @@
+"""A table as it is found: the lines that it has on each page."""
+
+from dataclasses import dataclass, field
+
+from tipeline.actions._pdf_tables.headings import Heading
+from tipeline.actions._pdf_tables.kinds import Kind, is_money
+from tipeline.actions._pdf_tables.page import Line, Page
+from tipeline.actions._pdf_tables.pattern import Pattern
+
+
+@dataclass(eq=False)
+class Part:
+    """What one page has of a table."""
+
+    page: Page
+    heading: Heading
+    lines: list[Line] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Table:
+    parts: list[Part]
+    pattern: Pattern = field(default_factory=Pattern)
+    is_closed: bool = False
+    priced: int = 0
+    """How many of its lines have an amount of money."""
+
+    def take(self, lines: list[Line]) -> None:
+        self.parts[-1].lines += lines
+        self.priced += sum(any(is_money(each.text) for each in line.phrases) for line in lines)
+
+    @property
+    def heading(self) -> Heading:
+        return self.parts[-1].heading
+
+    @property
+    def is_plain_to_see(self) -> bool:
+        """Addresses and an invoice's details stand in columns too."""
+        heading, rows, priced = self.parts[0].heading, self.pattern.rows, self.priced
+        if not heading.lines:
+            return rows > 1 if heading.borders else priced > 2
+        if heading.borders or any(name.endswith(":") for name in heading.names):
+            return bool(heading.borders) and any(part.lines for part in self.parts)
+        is_marked = heading.is_underlined or (heading.main.bold and not self.pattern.bold_rows)
+        has_figures = self.pattern.shapes.total() > 2 and all(Kind.NUMBER in shape for shape in self.pattern.shapes)
+        return priced * 2 > rows or priced > 1 or has_figures or (is_marked and rows > (2 - heading.is_underlined))
+
+    @property
+    def is_list(self) -> bool:
+        """Whether its lines stand in columns, though nothing else may mark them as a table."""
+        return self.pattern.rows > 1 and self.pattern.cells * 2 > len(self.heading.titles)

@@ -18,7 +18,7 @@ CURRENCY = re.compile(
     r"|VND|ZAR|(?:kr|Fr|Rs)\.?|zł|Kč|Ft|lei|TL|Rp)(?![^\W\d])"
 )
 LETTERED = re.compile(r"([0-9][0-9.,' ]*[.,][0-9]{2}) ?([CDHS])")
-_SIDE = re.compile(r"(?<![^\W\d])(?:(?P<credit>cr|credit|haben)|dr|db|debit|soll)\.?(?![^\W\d])", re.IGNORECASE)
+_SIDE = re.compile(r"(?<![^\W\d])(?:(?P<credit>cr|credit|haben)|dr|db|od|debit|soll)\.?(?![^\W\d])", re.IGNORECASE)
 _PLAIN = {mark: re.compile(rf"-?(?:0|[1-9][0-9]{{0,14}})(?:\{mark}[0-9]{{1,9}})?") for mark in MARKS}
 _GROUPED = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _CODE = re.compile(r"[+-]?0[0-9][0-9.,-]*|[+-]?[0-9]{16,}|\+[0-9 ]{7,}|[0-9]+[eE][0-9]+|[A-Za-z]{2,3}-?[0-9]+")

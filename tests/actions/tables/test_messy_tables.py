@@ -6,6 +6,8 @@ from tests.actions.conftest import Asked
 from tests.support.messy_tables import SAVERS, messy_table
 from tipeline.sdk import DataError
 
+NAMES = [first + last for first in ("Al", "Bo", "Ca", "Do", "El") for last in ("an", "ris", "ton", "ley")]
+
 
 @pytest.mark.parametrize(("kind", "count"), [("csv", 400), ("xlsx", 150), ("pdf", 100)])
 def test_a_messy_table_is_read_right_or_stops_and_seldom_stops(act, kind, count):
@@ -20,3 +22,27 @@ def test_a_messy_table_is_read_right_or_stops_and_seldom_stops(act, kind, count)
             stopped.append((seed, str(stop)))
     assert len(stopped) <= count * 0.05, stopped
     assert act.warnings == []
+
+
+def test_a_plain_list_of_small_numbers_with_gaps_loses_no_row_and_seldom_stops(read):
+    """Here rows often add up by chance."""
+    stopped = []
+    for seed in range(count := 600):
+        chance = random.Random(seed)
+        amounts = chance.choice([range(1, 5), range(9), (10, 20, 25, 50, 100), (1, 2, 3, 5, 8)])
+        width, gaps = chance.randint(1, 3), chance.choice([0, 0.1, 0.3])
+        lines = [
+            [
+                "" if chance.random() < gaps / 2 else name,
+                "" if chance.random() < gaps else chance.choice(["card", "cash", "post"]),
+                *(str(chance.choice(amounts)) for _ in range(width)),
+            ]
+            for name in chance.sample(NAMES, chance.randint(3, len(NAMES)))
+        ]
+        lines = [line for line in lines if line[0] or line[1]]
+        text = "".join(",".join(line) + "\n" for line in [["Name", "Way", *"ABC"[:width]], *lines])
+        try:
+            assert len(read(text)) == len(lines), text
+        except Asked:
+            stopped.append(text)
+    assert len(stopped) <= count * 0.02, stopped

@@ -70,7 +70,19 @@ SURE = {
     "page headers": "Date,Text,Amount|2026-03-14,a,10|!Acme Ltd,Cash book,Printed today|!Date,Text,Amount|2026-03-16,b,12",
     "details as wide": "!Date:,31/03/2026,Page: 1||N/C,Name,Debit|20,Plant,5000|1100,Debtors,1200",
     "details wider": "!EXTF,700,21,Stapel,13|Umsatz,Seite,Konto|1190,S,10001|59,H,1200",
+    "stars beside accounts": "Mark,Konto,Text,Betrag|,4000,a,1200|,4000,b,150|!*,4000,,1350|,4100,c,20|!*,4100,,20|!**,,,1370",
+    "numbered totals": "Pos,Text,Unit,Sum|1.1a,a,m,250|1.2a,b,m,50|!1x,Summe Erde,,300|2.1a,c,t,480|2.2a,d,t,30|!2x,Summe Beton,,510",
+    "a balance sheet": "Account,Amount|Cash,512|Plant,1100|!Total assets,1612|Debt,412|Capital,1000|Net income,200"
+    "|!Total liabilities,1612",
+    "a class": "Pupil,Maths,English|Ann,70,64|Bob,85,71|Cy,62,90|!Class average,72.3,75|!Highest,85,90",
+    "rounded to one decimal": "Team,Cost|a,1.2|b,3.4|c,2.8|d,5.1|!Total,12.6",
     # Nothing to leave out.
+    "a meter": "Date,Reading,Usage|2026-01-01,1000,|2026-02-01,1200,200|2026-03-01,1450,250",
+    "dry days": "Day,Rain,So far|2026-03-01,3,3|2026-03-02,7,10|2026-03-03,,10|2026-03-04,4,14|2026-03-05,,14",
+    "no name": "Donor,Amount,Method|Ann,25,card|Bob,25,cash|Cy,50,card|,100,cash|Di,20,card",
+    "dittos": "Date,Customer,Item,Qty|2026-03-02,Alder,a,10|,,b,10|,,c,20|2026-03-03,Birch,a,5|,,b,5",
+    "a scale": "Rating,Responses|Excellent,8|Good,14|Average,11|Poor,3",
+    "first names": "First,Last,Age|Max,Meier,34|Sum,Wong,41|Tom,Park,22",
     "a difference by chance": "Customer,Amount|a,30|b,20|Total Energies,10|Net World,4|c,7",
     "a transfer": "Date,Text,Amount|2026-03-02,Miete,-850|2026-03-03,Übertrag,850|2026-03-05,TOTAL,-60|2026-03-06,x,1",
     "moves the balance": "Date,Text,Amount,Balance|2026-03-02,a,10,110|2026-03-03,b,20,130|2026-03-04,Total,30,160",
@@ -107,6 +119,7 @@ IN_DOUBT = {
         "Date,Text,Amount|2026-03-01,a,10|2026-03-02,b,20|2026-03-03,c,5|!,Salio,41233.1",
         "lacks what the others have under “Date”",
     ),
+    "under the total": ("Rep,Q1,Q2|Ann,100,140|Bob,250,190|?Total,350,330|!Target,500,600", "follows a total"),
     "one subtotal is off": (
         "Region,Item,Amount|N,a,10|N,b,20|?Fo,,30|S,c,5|S,d,7|?Fo,,12|W,e,1|W,f,2|!Fo,,4",
         "line 10",
@@ -155,6 +168,15 @@ def test_a_formula_over_its_own_column_is_a_total_whatever_it_is_called(act):
         sheet.write_formula("B4", "=SUBTOTAL(9,B2:B3)", None, 30)
         sheet.write_formula("B6", "=B4+B5", None, 35)
     assert [row["Amount"] for row in act("table.read", path="a.xlsx")] == [10, 20, 5]
+
+
+def test_a_share_of_a_sum_is_an_amount_of_its_own(act):
+    with as_excel_saves(act.folder / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        for at, row in enumerate([["Item", "Amount"], ["a", 100], ["b", 200], ["Contingency"]]):
+            sheet.write_row(at, 0, row)
+        sheet.write_formula("B4", "=SUM(B2:B3)*0.1", None, 30)
+    assert [row["Amount"] for row in act("table.read", path="a.xlsx")] == [100, 200, 30]
 
 
 def test_subtotals_are_found_in_a_long_table(read):

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from tipeline.actions._tabular.odd_rows import OddRows
+from tipeline.actions._tabular.profile import kind_of
 from tipeline.actions._tabular.sums import Series, significant_digits
-from tipeline.actions._tabular.words import words_of
+from tipeline.actions._tabular.words import subject_of, words_of
 
 _SAMPLE_ROWS = 200
 _MOST_COLUMNS = 12
@@ -21,6 +22,13 @@ def balance_pair(odd: OddRows, series: Sequence[Series]) -> set[int]:
     share_a_word = (words_of(opening.label) & words_of(closing.label)) - between
     share_a_shape = opening.lacks and opening.lacks == closing.lacks and not opening.own
     return {0, last} if share_a_word or share_a_shape else set()
+
+
+def balance_lines(odd: OddRows, column: int, rows: set[int]) -> set[int]:
+    """Of the rows with a running figure and no amount, a statement's. A meter's first reading or a dry day is data."""
+    is_statement = "date" in odd.profile.kinds.values() and subject_of(odd.names.get(column, "")) == "money"
+    labelled = {at for at in rows if at in odd.found and odd.found[at].meaning}
+    return labelled | {at for at in rows if is_statement and "text" in map(kind_of, odd.rows[at])}
 
 
 class RunningBalance:

@@ -8,7 +8,7 @@ from itertools import pairwise, zip_longest
 
 from tipeline.actions._tabular import limits
 from tipeline.actions._tabular.asking import Asker
-from tipeline.actions._tabular.balances import RunningBalance, balance_pair
+from tipeline.actions._tabular.balances import RunningBalance, balance_lines, balance_pair
 from tipeline.actions._tabular.grid import Grid, is_blank, listed
 from tipeline.actions._tabular.groups import Groups, group_headings, groups_of, unused_rows
 from tipeline.actions._tabular.headings import is_detail, is_units
@@ -74,8 +74,9 @@ def find_layout(grid: Grid, header: int, body: list[int], ask: Asker) -> Layout:
         payments, restated = set(), set()
         if balance := RunningBalance.among(series):
             odd.leave_aside(balance.column)
-            payments, restated = {row for row in odd.found if balance.moved_by(row)}, balance.restated()
-            unused |= {row for row in restated if len(filled(odd.rows[row])) == 1}
+            payments, stated = {row for row in odd.found if balance.moved_by(row)}, balance.restated()
+            unused |= {row for row in stated if len(filled(odd.rows[row])) == 1}
+            restated = balance_lines(odd, balance.column, stated)
         found = find_totals(odd, series, gaps, totals | restated | balance_pair(odd, series), payments | unused)
         totals = (found.sure | _settled(found, odd, body, ask)) - unused
     names = group_headings(grid, body, odd, gaps, totals)

@@ -40,6 +40,8 @@ def _has_numbers(column: TextColumn) -> bool:
     misfits = column.mostly(lambda text: is_lettered or numerals.looks_like_number(text), (int, float))
     if misfits is None or column.subject in _QUANTITIES or not only_text:
         return misfits is not None
+    if column.subject == "code" and column.texts[0].startswith("+"):
+        return False
     if all(map(str.isdecimal, column.texts)):
         return True
     # House and article numbers: 12, 14, 14a. They are all text, so that they sort and match alike.

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
 
 from tipeline.actions._tabular.grid import Grid, is_blank
@@ -10,6 +11,8 @@ from tipeline.actions._tabular.words import Label, Meaning, label_of, labels_amo
 from tipeline.sdk import Value, display
 
 _MOST_ROWS_TRIED_SINGLY = 5000
+_STARS = frozenset(("*", "**", "***", "****"))
+"""How SAP marks its subtotals."""
 _MOST_GROUP_WORDS = 2000
 
 
@@ -26,6 +29,10 @@ class OddRow:
     own: bool
     """It has a date, an id or a name of its own, as a real row has."""
     has_figures: bool
+    has_new_label: bool
+    """No other kind of row has its label in a cell."""
+    has_new_key: bool
+    """Its date or id is not that of the row above."""
 
 
 class OddRows:
@@ -93,7 +100,14 @@ class OddRows:
             misplaced=any(at in texts for at in lacks & keys),
             own=own,
             has_figures=has_figures,
+            has_new_label=place in texts and (not lacks or (place, texts[place]) not in self._ordinary_texts),
+            has_new_key=any(cell_at(cells, at) != cell_at(self.rows[row - 1], at) for at in keys),
         )
+
+    @cached_property
+    def _ordinary_texts(self) -> set[tuple[int, str]]:
+        whole = [row for row in self.rows[:_MOST_ROWS_TRIED_SINGLY] if not self._lacks(row)]
+        return {(at, cell.strip()) for row in whole for at, cell in enumerate(row) if type(cell) is str}
 
     def _words_around(self, row: int) -> frozenset[str]:
         """Those of the headings, of the rows next to this one, and of the headings between the rows."""
@@ -111,6 +125,9 @@ def _labelled_rows(columns: Sequence[Cells], kinds: Mapping[int, str]) -> dict[i
             for row in compress(range(len(cells)), map(labels.__contains__, cells)):
                 if row not in rows or len(labels[cells[row]].rest) < len(rows[row][1].rest):
                     rows[row] = at, labels[cells[row]]
+    for row, cell in enumerate(columns[0] if _STARS.intersection(columns[0]) else ()):
+        if cell in _STARS:
+            rows.setdefault(row, (0, Label("hint", frozenset())))
     return rows
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import time, timedelta
+from functools import cached_property
 from itertools import accumulate, islice
 from typing import NamedTuple
 
@@ -29,7 +30,7 @@ class Match(NamedTuple):
 
     @property
     def strong(self) -> bool:
-        return not self.loose and self.addends >= 2 and self.addends + self.digits >= 6
+        return not self.loose and self.addends >= 2 and (self.addends >= 5 or self.digits >= max(3, 6 - self.addends))
 
 
 @dataclass
@@ -38,6 +39,10 @@ class Series:
 
     column: int
     values: list[int]
+
+    @cached_property
+    def has_one_decimal(self) -> bool:
+        return _SCALE // 10 <= math.gcd(_SCALE, *self.values) < _SCALE
 
 
 def series_of(columns: Sequence[Cells], amounts: Collection[int]) -> list[Series]:
@@ -123,16 +128,18 @@ class RunningSums:
                 return True
         return False
 
-    def summarizes(self, row: int) -> bool:
-        """Whether a figure is the count or the average of all data before it, or the sum of its credits or debits."""
+    def summarized(self, row: int) -> int:
+        """In how many columns it is the count or the average of the data before it, or the sum of one side of that."""
+        columns = set()
         for each in self._series:
             data = [value for at, value in enumerate(each.values[:row]) if at not in self._skipped]
             if len(data) > 1 and (figure := each.values[row]):
                 sides = [abs(sum(value for value in data if value * sign > 0)) for sign in (1, -1)]
-                is_average = abs(sum(data) / (len(data) - data.count(0) or 1) - figure) <= _SCALE / 200
+                average = sum(data) / (len(data) - data.count(0) or 1)
+                is_average = abs(average - figure) <= (_SCALE / 20 if figure % _SCALE else _SCALE / 200)
                 if is_average or figure == len(data) * _SCALE or (all(sides) and abs(figure) in sides):
-                    return True
-        return False
+                    columns.add(each.column)
+        return len(columns)
 
     def match(self, row: int, *, labelled: bool, anywhere: bool) -> Match | None:
         """A `labelled` row may be off by rounding, and needs to add up in one column only."""
@@ -167,7 +174,7 @@ class RunningSums:
         wrong = set()
         for each, figure, (total, count), (earlier, counted) in zip(self._series, figures, now, then, strict=True):
             addends = count - counted
-            slack = _rounding(figure, addends) if labelled else 0
+            slack = _rounding(each, figure, addends) if labelled else 0
             if addends and abs(total - earlier - figure) <= slack and (figure or (labelled and addends > 1)):
                 right[each.column] = addends, significant_digits(figure)
             elif figure:
@@ -178,9 +185,10 @@ class RunningSums:
         return Match(start, addends, len(right), sum(n for _, n in right.values()), False)
 
 
-def _rounding(figure: int, addends: int) -> int:
+def _rounding(series: Series, figure: int, addends: int) -> int:
     """How far a total may be off, where it was made before its parts were rounded."""
-    unit = _SCALE if figure % _SCALE == 0 and abs(figure) >= 500 * _SCALE else _SCALE // 100
+    is_whole = figure % _SCALE == 0 and abs(figure) >= 500 * _SCALE
+    unit = _SCALE if is_whole else _SCALE // (10 if series.has_one_decimal else 100)
     return unit * math.isqrt(addends) if addends > 1 else 0
 
 

@@ -49,9 +49,9 @@ def find_totals(odd: OddRows, series: list[Series], gaps: set[int], known: set[i
     above = _above_their_rows(odd, series, gaps, found, data)
     if above.sure:
         found = down(above.sure, set())
-    if found.doubts:  # A later total may tell how they are meant.
+    results = {at for at in found.sure - known if odd.found[at].meaning == "result" and at not in found.matches}
+    if found.doubts or results:  # A later total may tell how they are meant.
         unlabelled = {at for at in found.doubts if not odd.found[at].bare}
-        results = {at for at in found.sure - known if odd.found[at].meaning == "result"}
         guesses: list[tuple[set[int], set[int]]] = [(set(), unlabelled), (set(), results)]
         guesses += [(rows, set()) for rows in (unlabelled, found.by_chance, above.doubts)]
         for totals, others in guesses:
@@ -59,7 +59,10 @@ def find_totals(odd: OddRows, series: list[Series], gaps: set[int], known: set[i
                 other = down(above.sure | totals, others)
                 if not other.doubts and other.bears_out(totals | others):
                     return other
-    found.doubts |= {at for at in above.doubts - found.sure if not found.bears_out([at])}
+    for at in above.doubts - found.sure - found.doubts:
+        if not found.bears_out([at]):
+            found.doubts.add(at)
+            found.matches[at] = above.matches[at]
     return found
 
 
@@ -74,29 +77,34 @@ def _above_their_rows(odd: OddRows, series: list[Series], gaps: set[int], found:
     walk = _Walk(odd, rows, reversed_series, {last - at + 1 for at in gaps})
     upward = walk.settled(known, {last - at for at in data})
     new = upward.matches.keys() - known
-    return Totals({last - at for at in new & upward.sure}, {last - at for at in new & upward.doubts})
+    sure, doubts = ({last - at for at in new & kind} for kind in (upward.sure, upward.doubts))
+    return Totals(sure, doubts, matches={last - at: upward.matches[at] for at in new})
 
 
 def _add_foot(found: Totals, odd: OddRows, gaps: set[int]) -> None:
-    """Odd rows under the total of the last data, such as tax or an average, belong to it."""
+    """Rows under the total of the last data, such as tax or an average, belong to it."""
     rows, last = odd.found, max(odd.found)
     start = last + 1
-    while start > last - MOST_FOOT_ROWS and (row := rows.get(start - 1)):
-        if not (start - 1 in found.sure or (not row.own and (row.lacks or row.meaning or start - 1 in gaps))):
-            break
+    while start > last - MOST_FOOT_ROWS and (row := rows.get(start - 1)) and (start - 1 in found.sure or not row.own):
         start -= 1
-    totals = [at for at in range(start, last + 1) if at in found.sure]
+    totals = [at for at in range(max(start, 1), last + 1) if at in found.sure]
     for at in totals[1:]:
-        if at in found.matches and found.matches[at].start > totals[0]:  # It has rows of its own.
+        has_own_rows = at in found.matches and found.matches[at].start > totals[0]
+        if has_own_rows or not all(rows[row].lacks or row in found.sure for row in range(totals[0], at)):
             totals = totals[totals.index(at) :]
-    if not totals or not (totals[0] in found.matches or totals[0] in odd.formulas):
+    if not totals or not (totals[0] in found.matches or rows[totals[0]].bare or rows[totals[0]].meaning == "statistic"):
         return
+    is_final = totals[0] not in found.matches or (rows[totals[0]].bare and found.matches[totals[0]].start == 0)
     for at in range(totals[0], last + 1):
         row = rows[at]
         is_unlike_data = not row.has_figures or not row.label or (len(row.lacks) > 1 and row.lacks & odd.profile.keys)
-        if row.meaning or is_unlike_data or (at < totals[-1] and row.lacks):
+        if (
+            row.bare
+            or (row.lacks and (is_unlike_data or row.meaning or at < totals[-1]))
+            or (row.meaning and at in gaps)
+        ):
             found.sure.add(at)
-        elif at > totals[-1]:
+        elif at > totals[-1] and (row.lacks or is_final):
             found.doubts.add(at)
 
 

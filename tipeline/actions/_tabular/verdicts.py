@@ -26,6 +26,7 @@ class Verdicts:
         self._of_companies = any(map(_COMPANIES.search, odd.names.values()))
         self._labels = Counter(row.label for row in rows.values())
         self._shapes = Counter(row.lacks for row in rows.values() if row.has_figures and not (row.meaning or row.own))
+        self._labelled_shapes = Counter(row.lacks for row in rows.values() if row.meaning == "total")
         self._total_labels = sum(row.meaning == "total" and not row.own for row in rows.values())
 
     def labelled(self, at: int, match: Match | None, sums: RunningSums) -> Verdict:
@@ -41,7 +42,9 @@ class Verdicts:
             if match and (is_likely or match.strong):
                 return "total"
             return "doubt" if row.lacks or (match and match.addends > 1) else "data"
-        return self._adding_up(at, match) if match else self._not_adding_up(at, sums)
+        if match and (match.addends > 1 or row.lacks or row.meaning == "total"):
+            return self._adding_up(at, match)
+        return "data" if row.meaning == "hint" else self._not_adding_up(at, sums)
 
     def unlabelled(self, at: int, series: Sequence[Series], sums: RunningSums) -> Verdict:
         """It does not add up and says nothing that is known. A balance stands at an end, without a date."""
@@ -61,23 +64,46 @@ class Verdicts:
         return "doubt" if apart or dwarfs else "data"
 
     def among(self, peers: Mapping[int, Match], reach_the_end: bool) -> dict[int, Verdict]:
-        """Of the rows of one shape that add up and have no telling label. One may do so by chance, but hardly all."""
-        firm = sum(match.addends > 1 and not match.loose for match in peers.values())
-        strong = any(match.strong for match in peers.values())
-        shared = frozenset.intersection(*(words_of(self._rows[at].label) for at in list(peers)[:2]))
-        verdicts: dict[int, Verdict] = {}
-        for at, match in peers.items():
-            row = self._rows[at]
-            if row.own:
-                is_odd = row.lacks and ((firm > 1 and strong) or (at == self._last and match.addends > 2))
-                verdicts[at] = "doubt" if is_odd or (match.strong and min(match.addends, match.digits) > 2) else "data"
-            elif row.lacks:
-                verdicts[at] = self._of_odd_shape(at, match, len(peers), firm)
-            elif firm > 1 and reach_the_end:
-                verdicts[at] = "total" if shared or firm > 2 else "doubt"
-            else:
-                verdicts[at] = self._of_usual_shape(at, match)
-        return verdicts
+        """Of the rows of one shape that add up and have no telling label.
+
+        Small numbers often add up by chance. Subtotals show by taking in every row, or by a label that they share.
+        """
+        firm = [at for at, match in peers.items() if match.addends > 1 and not match.loose]
+        rows = [self._rows[at] for at in peers]
+        are_many = self._shapes[rows[0].lacks] < max(3, len(peers) * 2) or not rows[0].lacks
+        are_named = all(row.has_new_label for row in rows)
+        share_a_word = are_named and len(rows) > 1 and words_of(rows[0].label) & words_of(rows[1].label)
+        take_all = reach_the_end and not any(match.loose for match in peers.values()) and len(peers) > 1
+        are_exact = sum(match.digits > 3 for match in peers.values()) > 1
+        verdict: Verdict | None = None
+        if any(row.own for row in rows):
+            verdict = None
+        elif rows[0].lacks and ((share_a_word and len(firm) > 1) or (are_exact and firm and are_many)):
+            verdict = "total"
+        elif take_all and are_many and firm and (rows[0].lacks or len(firm) > 1):
+            verdict = "total" if share_a_word or len(firm) > 2 or (len(firm) > 1 and not are_named) else "doubt"
+        elif share_a_word and take_all:
+            verdict = "doubt"
+        return {at: verdict or self._alone(at, match, are_many) for at, match in peers.items()}
+
+    def _alone(self, at: int, match: Match, is_rare_shape: bool) -> Verdict:
+        row, takes_all = self._rows[at], at == self._last and match.start == 0
+        if row.own:
+            is_odd = row.lacks and takes_all and match.addends > 2
+            return "doubt" if is_odd or (match.strong and min(match.addends, match.digits) > 2) else "data"
+        if not row.lacks or not is_rare_shape:
+            if takes_all and match.addends > 2 and (at in self._gaps or (match.columns > 1 and match.digits > 3)):
+                return "total"
+            if takes_all and (match.strong or match.addends > 3 or (match.columns > 1 and not row.lacks)):
+                return "doubt"
+            return "doubt" if match.strong and match.digits > 3 and match.addends > 2 else "data"
+        if match.addends < 2 or match.loose:
+            return "data"
+        stands_out = at in self._gaps or row.misplaced or (self._keyed and not row.label and match.columns > 1)
+        is_unnamed = self._keyed or not row.label
+        if stands_out or (takes_all and ((match.strong and match.digits > 3) or (is_unnamed and match.addends > 2))):
+            return "total"
+        return "doubt" if match.strong or (takes_all and (is_unnamed or match.addends > 2)) else "data"
 
     def _of_balance(self, at: int, match: Match | None) -> Verdict:
         row = self._rows[at]
@@ -91,16 +117,22 @@ class Verdicts:
     def _adding_up(self, at: int, match: Match) -> Verdict:
         row = self._rows[at]
         if row.own:
-            repeated = self._labels[row.label] > 1 and not self._of_companies
             closes = at == self._last and row.meaning == "balance" and match.addends > 1
-            if row.bare and (row.lacks or match.strong or repeated or closes):
+            is_daily = self._labels[row.label] > 1 and not row.has_new_key
+            if row.bare and (row.lacks or match.strong or is_daily or closes):
                 return "total"
-            if (closes and match.strong) or (row.lacks and match.addends > 1):
+            if (closes and match.strong) or (row.lacks and match.addends > 1 and self._labelled_shapes[row.lacks] > 1):
                 return "total"
-            return "doubt" if match.strong or (row.bare and not match.loose and match.addends > 1) else "data"
-        if row.bare or match.strong or (row.lacks and (match.addends > 1 or self._keyed)):
+            return (
+                "doubt"
+                if match.strong or ((row.bare or row.lacks) and not match.loose and match.addends > 1)
+                else "data"
+            )
+        if row.bare or (match.strong and row.meaning != "hint") or (row.lacks and (at == self._last or self._keyed)):
             return "total"
         if self._total_labels > 2 and row.meaning == "total" and not match.loose and not self._of_companies:
+            return "total"
+        if match.addends > 2 and match.columns > 1 and at == self._last:
             return "total"
         return "doubt" if match.addends > 1 or row.lacks else "data"
 
@@ -110,9 +142,12 @@ class Verdicts:
             if row.meaning == "balance":
                 return "doubt" if row.bare and at_edge else "data"
             is_company = row.label.casefold() == "total" and not (row.lacks and at == self._last)
-            return "doubt" if row.bare and row.meaning == "total" and not is_company else "data"
-        if (row.lacks or row.bare) and at > self._last - MOST_FOOT_ROWS and sums.summarizes(at):
-            return "total" if row.lacks or at == self._last else "doubt"
+            is_likely = row.lacks or at == self._last or self._labels[row.label] > 1
+            return "doubt" if row.bare and row.meaning == "total" and is_likely and not is_company else "data"
+        if at > self._last - MOST_FOOT_ROWS and (row.lacks or row.bare or row.meaning == "statistic"):
+            columns = sums.summarized(at)
+            if columns > 1 or (columns and (row.lacks or at == self._last or self._is_labelled(at + 1))):
+                return "total"
         if row.lacks:
             if row.bare and (row.meaning != "total" or not row.has_figures):
                 return "total"
@@ -125,21 +160,8 @@ class Verdicts:
             return "data" if self._of_companies and row.label == "Total" and not is_near else "doubt"
         return "doubt" if at_edge else "data"
 
-    def _of_odd_shape(self, at: int, match: Match, peers: int, firm: int) -> Verdict:
-        row = self._rows[at]
-        if peers * 2 <= self._shapes[row.lacks] and (self._shapes[row.lacks] > 2 or not firm):
-            return "doubt" if match.strong else "data"
-        stands_out = at in self._gaps or row.misplaced or (self._keyed and not row.label and match.columns > 1)
-        if firm > 1 or (firm and (peers > 1 or match.strong or match.addends > 2 or stands_out)):
-            return "total"
-        return "doubt" if firm or match.addends > 2 or peers > 1 else "data"
-
-    def _of_usual_shape(self, at: int, match: Match) -> Verdict:
-        if at == self._last and match.start == 0:
-            if match.addends > 2 and (at in self._gaps or (match.columns > 1 and match.digits > 3)):
-                return "total"
-            return "doubt" if match.strong or match.addends > 3 or match.columns > 1 else "data"
-        return "doubt" if match.strong and match.digits > 3 and match.addends > 2 else "data"
+    def _is_labelled(self, at: int) -> bool:
+        return at in self._rows and self._rows[at].bare
 
     def _has_figures(self, at: int) -> bool:
         return at not in self._gaps and (at not in self._rows or self._rows[at].has_figures)

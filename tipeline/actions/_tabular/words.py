@@ -7,7 +7,7 @@ from collections.abc import Collection
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 
-Meaning: TypeAlias = Literal["total", "result", "statistic", "balance", "opening or closing balance"]
+Meaning: TypeAlias = Literal["total", "hint", "result", "statistic", "balance", "opening or closing balance"]
 Subject: TypeAlias = Literal["code", "money", "measure", "count", "date"]
 
 _LONGEST_LABEL = 80
@@ -30,18 +30,24 @@ _TOTAL = _words(
     "subtotaal eindtotaal totalt somme somma suma soma som summa delsumma summe summen gesamt insgesamt zusammen "
     "ergebnis ialt yhteensä välisumma kokku kopā viso samtals razem ogółem łącznie celkem součet mezisoučet spolu "
     "celkom összesen összes részösszeg végösszeg ukupno skupaj gjithsej toplam aratoplam jumlah tổng σύνολο "
-    "υποσύνολο итого итог всего подытог разом всього усього общо укупно المجموع الإجمالي مجموع إجمالي جمع סהכ कुल σ ∑"
+    "υποσύνολο итого итог всего подытог разом всього усього общо المجموع الإجمالي مجموع إجمالي جمع סהכ कुल σ "
+    "∑ укупно"
 )
 # Languages that join words, or put no spaces between them.
 _TOTAL_WITHIN = re.compile(
     plain("合計 合计 小計 小计 総計 總計 总计 累計 累计 集計 汇总 합계 소계 총계 รวม").replace(" ", "|")
-    + r"|\w*summen?\b|\bgesamt\w*|\w+ergebnis\b|\b(?:zwischen|deel|tussen)tota\w+|\btotaal\w+"
+    + r"|\w*summen?\b|\bgesamt\w*|\w+(?:ergebnis|total)\b|\b(?:zwischen|deel|tussen)tota\w+|\btotaal\w+"
 )
-_TOTAL_STEMS = (*plain("計 计 汇总 계 รวม summe gesamt ergebnis tota").split(), "s a l d o", "t o t a l", "s u m m e")
+_STEMS = (
+    *plain("計 计 汇总 계 รวม summe gesamt ergebnis tota durchschnitt").split(),
+    "s a l d o",
+    "t o t a l",
+    "s u m m e",
+)
 _INCOMES = _words("income earnings sales revenue revenues net operating taxable")
 _STATISTIC = _words(
     "average avg mean median count highest lowest minimum maximum durchschnitt mittelwert anzahl moyenne promedio "
-    "gemiddelde średnia"
+    "gemiddelde średnia keskiarvo medelvärde gennemsnit průměr átlag ortalama среднее"
 )
 _RESULT = _words(
     "profit loss margin ebit ebitda ebt surplus deficit rohertrag rohgewinn gewinn verlust jahresüberschuss "
@@ -55,14 +61,13 @@ _BALANCE = _words(
 )
 _OPENING_OR_CLOSING = _words(
     "opening closing beginning starting ending previous final initial brought carried forward fwd b c f d start end "
-    "alter neuer letzter vormonat vorjahr ancien nouveau précédent départ inicial anterior iniziale finale vorig "
-    "oud nieuw początkowe końcowe ingående utgående počáteční konečný açılış kapanış nyitó záró входящий исходящий "
+    "alter neuer letzter vormonat vorjahr ancien nouveau précédent départ inicial anterior iniziale finale vorig oud "
+    "nieuw początkowe końcowe ingående utgående počáteční konečný açılış kapanış nyitó záró входящий исходящий "
     "начальный конечный"
 )
 _CARRIED = _words(
-    "saldovortrag anfangssaldo endsaldo schlusssaldo startsaldo eröffnungssaldo abschlusssaldo "
-    "anfangsbestand endbestand beginsaldo eindsaldo alkusaldo loppusaldo primosaldo ultimosaldo "
-    "期首残高 期末残高 繰越 前月繰越 次月繰越 期初余额 期末余额"
+    "saldovortrag anfangssaldo endsaldo schlusssaldo startsaldo eröffnungssaldo abschlusssaldo anfangsbestand "
+    "endbestand beginsaldo eindsaldo alkusaldo loppusaldo primosaldo ultimosaldo 期首残高 期末残高 繰越 前月繰越 次月繰越 期初余额 期末余额"
 )
 _FORWARD = ({"carried", "forward"}, {"brought", "forward"}, {"a", "reporter"}, {"suma", "y", "sigue"})
 _FILLERS = _words(
@@ -71,18 +76,20 @@ _FILLERS = _words(
     "to date account of for the as at on per by am vom zum für de du des au del al i iš do za по общий cộng eur usd "
     "gbp chf € £ rows"
 )
-_KNOWN = _TOTAL | _RESULT | _STATISTIC | _BALANCE | _CARRIED | {"forward", "reporter", "sigue"}
+_ALL = _words("all alle overall tous todos")
+_KNOWN = _ALL | _TOTAL | _RESULT | _STATISTIC | _BALANCE | _CARRIED | {"forward", "reporter", "sigue"}
 
 _SUBJECTS: dict[Subject, frozenset[str]] = {
     "date": _words("date datum fecha datetime timestamp"),
     "code": _words(
         "pos position version code section chapter clause paragraph wbs no nr num number nummer numéro id ref "
         "reference item step release account konto oz kapitel abschnitt ziffer article artikel sku ean gtin upc isbn "
-        "barcode iban zip postcode plz phone tel código codice firmware outline"
+        "barcode iban zip postcode plz phone tel dial prefix vorwahl código codice firmware outline"
     ),
     "money": _words(
-        "amount total sum summe betrag montant importe importo bedrag belopp valor kwota balance saldo revenue umsatz "
-        "sales cost costs kosten salary gehalt budget debit credit net gross netto brutto fee shipping freight paid"
+        "amount total sum summe betrag montant importe importo bedrag belopp valor kwota balance saldo saldos solde "
+        "bestand kontostand revenue umsatz sales cost costs kosten salary gehalt budget debit credit net gross netto "
+        "brutto fee shipping freight paid"
     ),
     "measure": _words(
         "price preis prix precio prezzo rate kurs taux factor faktor ratio weight gewicht poids peso kg km litre "
@@ -107,7 +114,7 @@ def labels_among(texts: Collection[str]) -> dict[str, Label]:
     """Those that speak of a total or a balance. Most columns have none, and take one pass."""
     short = [text for text in texts if len(text) <= _LONGEST_LABEL and "\0" not in text]
     joined = plain(" \0 ".join(short))
-    found = [*(_KNOWN | _INCOMES).intersection(joined.split()), *(stem for stem in _TOTAL_STEMS if stem in joined)]
+    found = [*(_KNOWN | _INCOMES).intersection(joined.split()), *(stem for stem in _STEMS if stem in joined)]
     if not found:
         return {}
     has_one = re.compile("|".join(map(re.escape, found))).search
@@ -134,7 +141,11 @@ def label_of(text: str) -> Label | None:
         return Label("total", rest)
     if words & _RESULT or text.lstrip().startswith("net ") or _INCOME.search(text):
         return Label("result", rest - _INCOMES)
-    return Label("balance", rest) if words & _BALANCE else Label("statistic", rest) if words & _STATISTIC else None
+    if words & _BALANCE:
+        return Label("balance", rest)
+    if words & _STATISTIC or "durchschnitt" in text:
+        return Label("statistic", rest)
+    return Label("hint", rest) if _ALL.intersection(text.split()[:1]) else None
 
 
 @cache

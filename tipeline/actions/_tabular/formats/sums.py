@@ -75,6 +75,8 @@ def _adds_up(terms: _Terms, row: int, column: int) -> bool:
         words = words - {"ROUND", "0"}
     if "-" in words and ("0" in words or not only_own or any(area.top > row for area in own)):
         return False  # What is left of a given total, as in a row "Other".
+    if "*" in words and "SUMPRODUCT" not in words:
+        return False  # A share of the others, such as 10% for the unforeseen, is an amount of its own.
     if words & _COUNTERS and {"+", "0"} <= words:
         return False  # The next serial number.
     if words & _AGGREGATES:

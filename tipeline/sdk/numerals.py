@@ -22,6 +22,8 @@ _SIDE = re.compile(r"(?<![^\W\d])(?:(?P<credit>cr|credit|haben)|dr|db|od|debit|s
 _PLAIN = {mark: re.compile(rf"-?(?:0|[1-9][0-9]{{0,14}})(?:\{mark}[0-9]{{1,9}})?") for mark in MARKS}
 _GROUPED = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _CODE = re.compile(r"[+-]?0[0-9][0-9.,-]*|[+-]?[0-9]{16,}|\+[0-9 ]{7,}|[0-9]+[eE][0-9]+|[A-Za-z]{2,3}-?[0-9]+")
+_IDENTIFIER = re.compile(r" *(?:0+[1-9][0-9]*|[0-9]+[eE][0-9]+) *")
+_NEGATIVE = re.compile(r"-[0-9]+([.,:][0-9]+)*")
 _GROUPED_CODE = re.compile(r"[0-9]{3}(?: [0-9]{3})+|[0-9]{1,3}(?:\.[12][0-9]{2}){3}")
 _NO_CENTS = re.compile(r"(?<=[0-9])([.,])-{1,2}$")
 _FOOTNOTE = re.compile(r"\([0-9]\)")
@@ -39,6 +41,16 @@ _BODY = {
 def is_code(text: str) -> bool:
     """Whether it only resembles a number: 00742, +4930123456, 3E5, CR-1042, or more digits than a spreadsheet keeps."""
     return _CODE.fullmatch(text) is not None
+
+
+def is_identifier(text: str) -> bool:
+    """The codes that other steps would take for a number, though no amount is written so: 007, 1E5."""
+    return _IDENTIFIER.fullmatch(text) is not None
+
+
+def is_negative_figure(text: str) -> bool:
+    """An amount or a duration, which starts like a formula and is none: -12,50 €, -$12.50, -01:30."""
+    return text.startswith("-") and (_NEGATIVE.fullmatch(text) is not None or looks_like_number(text))
 
 
 def are_codes(texts: Collection[str]) -> bool:

@@ -74,6 +74,7 @@ SURE = {
     "numbered totals": "Pos,Text,Unit,Sum|1.1a,a,m,250|1.2a,b,m,50|!1x,Summe Erde,,300|2.1a,c,t,480|2.2a,d,t,30|!2x,Summe Beton,,510",
     "a balance sheet": "Account,Amount|Cash,512|Plant,1100|!Total assets,1612|Debt,412|Capital,1000|Net income,200"
     "|!Total liabilities,1612",
+    "all but one are free": "Service,Amount|a,4.11|b,0|c,0|!Total for this invoice,4.11",
     "a class": "Pupil,Maths,English|Ann,70,64|Bob,85,71|Cy,62,90|!Class average,72.3,75|!Highest,85,90",
     "rounded to one decimal": "Team,Cost|a,1.2|b,3.4|c,2.8|d,5.1|!Total,12.6",
     # Nothing to leave out.

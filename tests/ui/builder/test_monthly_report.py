@@ -15,8 +15,7 @@ def test_monthly_files_are_read_tidied_filtered_and_totalled(hands, build, core,
     build()
     hands.click("Choose a folder…")
     hands.pick_path(months)
-    hands.see_line("1 warning · 4 rows")
-    hands.see("Left out line 1 of 2.csv")
+    hands.see_line("4 rows")
 
     hands.add("Filter rows")
     hands.type("Condition 1", "Status")

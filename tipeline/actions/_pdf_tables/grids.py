@@ -32,12 +32,14 @@ def pdf_grids(
     language: str = "eng",
     min_confidence: int = LEAST_CONFIDENCE,
 ) -> list[Grid]:
-    """At least one, each with its headings in the first row and text in its cells."""
+    """Each has its headings in the first row, and text in its cells. None only where no text stands in columns."""
     pages = load_pages(run, path, password, cache(lambda: Recognizer(run, language, min_confidence)))
     mark_recurring(pages)
     finder = _searched(run, pages, headings, until)
     if not (tables := finder.tables()):
-        raise _none_found(run, path, pages, headings)
+        if headings or sum(len(line.phrases) > 1 for page in pages for line in page.lines) > 1:
+            raise _none_found(run, path, pages, headings)
+        return []
     doubts = _Doubts(run, path.name, answers or {})
     doubts.confirm_left_out(list(left_outside(pages, tables, finder.passed_over)))
     for table in tables:

@@ -90,7 +90,7 @@ def _read_xml(run: Context, name: str, text: str, options: Options) -> Grid:
     if findings.uncalculated and can_calculate():
         content = ('<?xml version="1.0"?>' + re.sub(r"^[^<]*(<\?xml\s[^>]*>)?", "", text)).encode()
         return read_sheet(run, name, as_xlsx(run, "book.xml", content), replace(options, sheet=title))
-    return complete(run, grid, findings)
+    return complete(grid, findings)
 
 
 def _beginning(run: Context, path: Path) -> bytes:

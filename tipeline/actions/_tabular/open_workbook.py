@@ -7,6 +7,7 @@ from tipeline.actions._tabular import limits
 from tipeline.actions._tabular.addresses import Area, address
 from tipeline.actions._tabular.cell_values import native
 from tipeline.actions._tabular.flattening import flattened
+from tipeline.actions._tabular.formats.findings import Findings
 from tipeline.actions._tabular.formats.passwords import kept_password, unlocked
 from tipeline.actions._tabular.grid import Grid
 from tipeline.actions._tabular.loading import is_workbook
@@ -20,7 +21,7 @@ from tipeline.actions._tabular.xlsx.book import Book
 from tipeline.actions._tabular.xlsx.calculation import as_xlsx, calculated, with_current_clock
 from tipeline.actions._tabular.xlsx.cell_formula import Formula
 from tipeline.actions._tabular.xlsx.package import is_xlsx
-from tipeline.actions._tabular.xlsx.scanning import Findings, has_value, not_calculated
+from tipeline.actions._tabular.xlsx.scanning import has_value, not_calculated
 from tipeline.actions._tabular.xlsx.sheet import Sheet
 from tipeline.sdk import Context, DataError, Value
 
@@ -76,7 +77,7 @@ class OpenWorkbook:
     def grid(self, run: Context, title: str) -> Grid:
         """A whole sheet, with the value of every formula."""
         self._book.sheet(title)
-        return complete(run, *stored_sheet(self._book.name, self._with_values(run), title))
+        return complete(*stored_sheet(self._book.name, self._with_values(run), title))
 
     def value(self, run: Context, title: str, row: int, column: int) -> Value:
         sheet = self._book.sheet(title)

@@ -55,10 +55,10 @@ def read_sheet(run: Context, name: str, content: bytes, options: Options) -> Gri
     elif findings.uses_clock or findings.uncalculated:
         content = with_current_clock(run, name, content)
         grid, findings = stored_sheet(name, calculated(run, Book(name, content)).to_bytes(), title)
-    return complete(run, grid, findings)
+    return complete(grid, findings)
 
 
-def complete(run: Context, grid: Grid, findings: Findings) -> Grid:
+def complete(grid: Grid, findings: Findings) -> Grid:
     """The grid, unless a formula's value is missing from it."""
     if findings.uncalculated:
         raise not_calculated(grid.name, findings.uncalculated)

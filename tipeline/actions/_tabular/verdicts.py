@@ -134,7 +134,7 @@ class Verdicts:
             return "total"
         if match.addends > 2 and match.columns > 1 and at == self._last:
             return "total"
-        return "doubt" if match.addends > 1 or row.lacks else "data"
+        return "doubt" if match.addends > 1 or row.lacks or at == self._last else "data"
 
     def _not_adding_up(self, at: int, sums: RunningSums) -> Verdict:
         row, at_edge = self._rows[at], at in (0, self._last)

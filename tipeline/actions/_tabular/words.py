@@ -67,14 +67,15 @@ _OPENING_OR_CLOSING = _words(
 )
 _CARRIED = _words(
     "saldovortrag anfangssaldo endsaldo schlusssaldo startsaldo eröffnungssaldo abschlusssaldo anfangsbestand "
-    "endbestand beginsaldo eindsaldo alkusaldo loppusaldo primosaldo ultimosaldo 期首残高 期末残高 繰越 前月繰越 次月繰越 期初余额 期末余额"
+    "endbestand beginsaldo eindsaldo alkusaldo loppusaldo primosaldo ultimosaldo "
+    "期首残高 期末残高 繰越 前月繰越 次月繰越 期初余额 期末余额"
 )
 _FORWARD = ({"carried", "forward"}, {"brought", "forward"}, {"a", "reporter"}, {"suma", "y", "sigue"})
 _FILLERS = _words(
     "grand sub sous general generale geral genel ara parcial parziale overall all alle net gross neto bruto netto "
     "brutto ht ttc incl excl inkl exkl vat tax mwst amount due page seite year month week day period quarter q ytd "
     "to date account of for the as at on per by am vom zum für de du des au del al i iš do za по общий cộng eur usd "
-    "gbp chf € £ rows"
+    "gbp chf € £ rows this invoice facture rechnung factura order"
 )
 _ALL = _words("all alle overall tous todos")
 _KNOWN = _ALL | _TOTAL | _RESULT | _STATISTIC | _BALANCE | _CARRIED | {"forward", "reporter", "sigue"}

@@ -14,6 +14,7 @@ from markupsafe import Markup, escape
 
 from tipeline.actions.document.switches import formatted
 from tipeline.sdk import Context, DataError, Row, Value, arithmetic, choices_hint, display, is_empty, to_integer
+from tipeline.sdk.series import figures, place_in
 
 COLUMN = "_column"
 """The function that gives the value of a column whose name is not a plain word."""
@@ -104,8 +105,8 @@ class Tags(ImmutableSandboxedEnvironment):
             raise DataError(f"The merge field {name} cannot be filled in. {error.message}", fix=error.fix) from error
 
     def _sum(self, items: Value, attribute: str | None = None) -> Value:
-        values = (_known(item if attribute is None else self.getitem(item, attribute)) for item in items)
-        return arithmetic.total(value for value in values if value is not None)
+        values = [_known(item if attribute is None else self.getitem(item, attribute)) for item in items]
+        return figures(values, place_in(attribute or "")).calculate("sum")
 
 
 def _naming(data: Row) -> type[Undefined]:

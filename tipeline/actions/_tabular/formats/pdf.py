@@ -14,6 +14,8 @@ def read_pdf_table(run: Context, path: Path, options: Options) -> Grid:
     """Of several, the one that the step names as its sheet, or the one with its columns."""
     found = pdf_grids(run, path, options.password, options.answers)
     grids = {f"Table {number}": grid for number, grid in enumerate(found, 1)}
+    if not found:
+        raise DataError(f"{path.name} has no table.", fix="Read its text instead.")
     if len(found) == 1:
         return found[0]
     if options.sheet:

@@ -34,14 +34,18 @@ def may_be_sum(formula: str, column: int) -> bool:
 
 def sum_rows(formulas: Mapping[tuple[int, int], str]) -> set[int]:
     """Formulas are in A1 notation, by row and column. The order of their terms does not matter."""
-    found = {cell: _terms(text, *cell) for cell, text in formulas.items() if may_be_sum(text, cell[1])}
-    found = {cell: terms for cell, terms in found.items() if _adds_up(terms, *cell)}
+    likely = {cell: _terms(text, *cell) for cell, text in formulas.items() if may_be_sum(text, cell[1])}
+    found = {cell: terms for cell, terms in likely.items() if _adds_up(terms, *cell)}
     filled_down = set()
     for (row, column), upper in found.items():
         lower = found.get((row + 1, column))
         if lower and _is_chain(upper, lower, row, column):
             filled_down |= {(row, column), (row + 1, column)}
-    return {row for row, _ in found.keys() - filled_down}
+    sums = found.keys() - filled_down
+    for (row, column), terms in sorted(likely.items()) if sums else ():  # Such as the tax on the total above it.
+        if (row - 1, column) in sums and all(area[:2] == area[2:] and area[:2] in sums for area in terms.areas):
+            sums.add((row, column))
+    return {row for row, _ in sums}
 
 
 @cache

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from lxml import etree
 
 from tipeline.actions._tabular.addresses import address, parse_cell
-from tipeline.actions._tabular.formats.findings import Findings as Findings
 from tipeline.actions._tabular.grid import listed
 from tipeline.actions._tabular.xlsx.package import Element, Package
 from tipeline.sdk import StepError

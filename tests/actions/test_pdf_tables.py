@@ -248,6 +248,16 @@ def test_light_headings_on_a_dark_band_are_read_from_a_scan(act):
     assert tables_in(act, as_scan(picture)) == [as_read(STATEMENT)]
 
 
+def test_a_scan_with_one_line_of_large_letters_has_no_table(act):
+    need_program("tesseract")
+    ImageDraw.Draw(picture := Image.new("L", (2500, 3300), 255)).text(
+        (200, 200), "Receipt 17 Paid 80.00", font_size=125
+    )
+    assert tables_in(act, as_scan(picture)) == []
+    with pytest.raises(DataError, match=r"a\.pdf has no table"):
+        act("table.read", path="a.pdf")
+
+
 def test_a_blot_in_a_scanned_table_is_asked_about(act):
     need_program("tesseract")
     ImageDraw.Draw(picture := scanned("bare")).ellipse((760, 615, 850, 652), "black")

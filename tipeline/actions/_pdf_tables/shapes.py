@@ -6,12 +6,13 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from PIL import Image, ImageDraw, ImageFilter, ImageOps
+from PIL import Image, ImageDraw, ImageFilter, ImageOps, ImageStat
 
 from tipeline.actions._ink import ink_of
 from tipeline.actions._pdf_tables.page import Rule
 
 _MOST_SKEW_TENTHS = 30
+_DARK = 170
 _WIDEST_SPACE = 0.85
 """Of a capital's height. It is measured from ink to ink, and so is wider than a space."""
 # In points.
@@ -53,7 +54,9 @@ def take_out_rules(picture: Image.Image, dots: float) -> tuple[list[Rule], list[
     across, pen = [], ImageDraw.Draw(picture)
     solid = ink_of(picture).filter(ImageFilter.BoxBlur(5 * dots)).point(lambda level: 255 * (level > 127))
     for area in _patches(solid, round(_SHORTEST_ACROSS * dots)):
-        if area.width > 2 * _SHORTEST_ACROSS * dots and area.height > 2 * _SMALLEST_LETTER * dots:
+        is_large = area.width > 2 * _SHORTEST_ACROSS * dots and area.height > 2 * _SMALLEST_LETTER * dots
+        # Large letters blur into a band too, but have paper between them.
+        if is_large and ImageStat.Stat(picture.crop(area)).median[0] < _DARK:
             picture.paste(ImageOps.autocontrast(ImageOps.invert(picture.crop(area)), cutoff=1), area[:2])
             pen.rectangle((area.left - 4, area.top - 4, area.right + 4, area.bottom + 4), outline=255, width=9)
             across += [Rule(at, area.left, area.right) for at in (area.top, area.bottom)]

@@ -183,9 +183,9 @@ def test_given_headings_pick_one_table_and_until_ends_it(act):
     assert "Date, Paid to, Out, In" in failure.value.cause
 
 
-def test_finding_no_table_fails(act):
+def test_text_in_columns_that_makes_no_table_fails(act):
     with pytest.raises(DataError, match=r"No table was found in a\.pdf"):
-        drawn(act, typed(["Dear Ann,"], ["Thank you for your order of 12.50."], ["Invoice:", "42"]))
+        drawn(act, typed(["Dear Ann,"], ["Thank you for your order of 12.50."], ["Invoice:", "42"], ["Due:", "May"]))
 
 
 def test_a_row_outside_the_table_is_asked_about(act):

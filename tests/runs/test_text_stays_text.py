@@ -49,6 +49,13 @@ def test_a_value_that_is_the_whole_command_is_a_command(run, flows):
     assert flows.said(run(echo, step("system.message", text="{{ printed }}"), v="echo a b")) == ["a b"]
 
 
+def test_the_end_of_an_address_can_be_kept_in_a_variable(run, web):
+    end = step("variable.set", name="end", value="/pay?name={{ v }}")
+    get = step("http.request", url="{{ base }}{{ end }}", allowPrivateNetwork=True)
+    assert run(end, get, base=web.page("/api/pay", {}).removesuffix("/pay")).status == "success"
+    assert web.requests[0].query == {"name": NAME}
+
+
 def test_addresses_and_bodies_arrive_with_their_values(run, web):
     def post(data, kind=None, url="{{ base }}?name={{ v }}&amount=5"):
         headers = {"Content-Type": kind} if kind else None

@@ -126,7 +126,7 @@ def test_a_zone_is_found_by_its_city():
     ("timing", "words"),
     [
         ({"cron": "0 2 * * *"}, "Every day at 02:00"),
-        ({"cron": "30 8,17 * * 1-5", "holidays": "GB"}, "Every weekday at 08:30 and 17:30, except on GB holidays"),
+        ({"cron": "30 8,17 * * 1-5", "holidays": "US"}, "Every weekday at 08:30 and 17:30, except on US holidays"),
         ({"cron": "0 9 * * 0,1"}, "Every Monday and Sunday at 09:00"),
         ({"cron": "0 9 31 * *"}, "The 31st of the month, if it has one, at 09:00"),
         ({"cron": "0 9 * * 2#2"}, "The 2nd Tuesday of the month at 09:00"),

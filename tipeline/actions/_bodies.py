@@ -18,6 +18,16 @@ _FORM = re.compile(r"[\w.\[\]-]+=[^\s&]*(&[\w.\[\]-]+=[^\s&]*)*")
 
 
 def body_text(text: str, content_type: str) -> str:
+    body, kind = _quoted(text, content_type), content_type.partition(";")[0].strip()
+    # A value that is the whole body is sent as it is, unless the workflow put it together as JSON.
+    if isinstance(text, quoting.Filled) and body.strip() and (not text.is_one_value or text.values[0].encoded):
+        is_json = kind.endswith(("/json", "+json")) if kind else quoting.language_of(text.outline) == "json"
+        if is_json:
+            quoting.check_json(body)
+    return body
+
+
+def _quoted(text: str, content_type: str) -> str:
     """With its values quoted for the content type, or else for what the typed text shows itself to be."""
     filled = quoting.Filled.of(text)
     if filled.is_one_value or not filled.values:

@@ -5,13 +5,25 @@ from random import random as random_fraction
 from typing import Annotated, TypeAlias
 
 from tipeline.actions._help import with_help
-from tipeline.sdk import DataError, Effect, Field, Number, Value, action, arithmetic, display
-from tipeline.sdk.series import Statistic, figures, place_in, with_numerals
-from tipeline.sdk.values import to_number_in
+from tipeline.sdk import DataError, Effect, Field, Number, Value, action, arithmetic, display, operations
+from tipeline.sdk.currencies import currency_of
+from tipeline.sdk.durations import clock_seconds
+from tipeline.sdk.series import Statistic, figures, is_date, place_in, with_numerals
+from tipeline.sdk.values import to_number, to_number_in
+
+
+def _operand(value: Value) -> Value:
+    """A duration and a date stay as they are, and so does an amount whose currency is still to be checked."""
+    if clock_seconds(value) is not None or is_date(value):
+        return value
+    number = to_number(value)
+    return value if isinstance(value, str) and currency_of(value) else number
+
 
 _Digits: TypeAlias = Annotated[int, Field(label="Decimals", minimum=0, maximum=20)]
 _Numbers: TypeAlias = Annotated[list[Value], Field(label="Numbers")]
 _Number: TypeAlias = Annotated[Number, Field(label="Number")]
+_Operand: TypeAlias = Annotated[Number, Field(label="Number", convert=_operand)]
 _Divisor: TypeAlias = Annotated[Number, Field(label="Divided by")]
 _Lowest: TypeAlias = Annotated[Number, Field(label="Lowest")]
 _Highest: TypeAlias = Annotated[Number, Field(label="Highest")]
@@ -23,45 +35,45 @@ _range_help = with_help(value="The number.", min="The lower end.", max="The uppe
 
 
 @action(Effect.PURE, title="Add", sentence="Add {addend} to {augend}", result="total", keywords="plus sum")
-def add(augend: _Number, addend: Annotated[Number, Field(label="Plus")]) -> Number:
-    """Adds two numbers.
+def add(augend: _Operand, addend: Annotated[Number, Field(label="Plus", convert=_operand)]) -> Value:
+    """Adds two numbers, or two durations such as 08:30.
 
     Args:
         augend: The first number.
         addend: The number to add to it.
     """
-    return arithmetic.add(augend, addend)
+    return operations.plus(augend, addend)
 
 
 @action(Effect.PURE, title="Subtract", sentence="Take {subtrahend} from {minuend}", result="difference",
         keywords="minus")  # fmt: skip
-def subtract(minuend: _Number, subtrahend: Annotated[Number, Field(label="Minus")]) -> Number:
+def subtract(minuend: _Operand, subtrahend: Annotated[Number, Field(label="Minus", convert=_operand)]) -> Value:
     """Takes one number from another.
 
     Args:
         minuend: The number to start from.
         subtrahend: The number to take away.
     """
-    return arithmetic.subtract(minuend, subtrahend)
+    return operations.minus(minuend, subtrahend)
 
 
 @action(Effect.PURE, title="Multiply", sentence="Multiply {multiplier} by {multiplicand}", result="product",
         keywords="times")  # fmt: skip
-def multiply(multiplier: _Number, multiplicand: Annotated[Number, Field(label="Times")]) -> Number:
-    """Multiplies two numbers.
+def multiply(multiplier: _Operand, multiplicand: Annotated[Number, Field(label="Times", convert=_operand)]) -> Number:
+    """Multiplies two numbers. A duration such as 08:30 counts as its hours.
 
     Args:
         multiplier: The first number.
         multiplicand: What to multiply it by.
     """
-    return arithmetic.multiply(multiplier, multiplicand)
+    return operations.times(multiplier, multiplicand)
 
 
 @action(Effect.PURE, title="Divide", sentence="Divide {dividend} by {divisor}", result="quotient", keywords="ratio")
 @_division_help
-def divide(dividend: _Number, divisor: _Divisor) -> Number:
+def divide(dividend: _Operand, divisor: Annotated[Number, Field(label="Divided by", convert=_operand)]) -> Value:
     """Divides one number by another: 7 by 2 is 3.5."""
-    return arithmetic.divide(dividend, divisor)
+    return operations.divided_by(dividend, divisor)
 
 
 @action(Effect.PURE, title="Remainder", sentence="The rest of {dividend} divided by {divisor}", result="rest",
@@ -150,14 +162,14 @@ def round_(number: Number, digits: Annotated[int, Field(label="Decimals", minimu
 @_number_help
 def ceil(number: Number) -> int:
     """Gives the nearest whole number that is not smaller."""
-    return math.ceil(arithmetic.exact(number))
+    return arithmetic.ceiling(number)
 
 
 @action(Effect.PURE, title="Round down", sentence="Round {number} down", result="rounded", keywords="integer")
 @_number_help
 def floor(number: Number) -> int:
     """Gives the nearest whole number that is not larger."""
-    return math.floor(arithmetic.exact(number))
+    return arithmetic.floor(number)
 
 
 @action(Effect.PURE, title="Drop the decimals", sentence="Drop the decimals of {number}", result="whole",
@@ -165,7 +177,7 @@ def floor(number: Number) -> int:
 @_number_help
 def trunc(number: Number) -> int:
     """Cuts off the decimals: -2.7 is -2."""
-    return math.trunc(arithmetic.exact(number))
+    return math.trunc(arithmetic.settled(arithmetic.exact(number)))
 
 
 @action(Effect.PURE, title="Write with fixed decimals", sentence="Write {number} with {digits} decimals", result="text",
@@ -191,6 +203,17 @@ def parse_number(text: Value, locale: str = "") -> Number:
             readings, such as 1,200.
     """
     return to_number_in(with_numerals([text])[0], locale)
+
+
+@action(Effect.PURE, title="Duration in hours", sentence="{duration} in hours", result="hours",
+        keywords="decimal time timesheet convert")  # fmt: skip
+def to_hours(duration: str) -> Number:
+    """Turns a duration into a number of hours: 08:30 is 8.5.
+
+    Args:
+        duration: Hours and minutes, such as 08:30 or 37:45.
+    """
+    return operations.hours(duration)
 
 
 @action(Effect.PURE, title="Format a number", sentence="Format {number}", result="text",

@@ -45,7 +45,7 @@ At: TypeAlias = Annotated[str | None, _option("--at", "TIME", "Once, such as 202
 Words: TypeAlias = Annotated[str | None, _option("--when", "WORDS", "Such as “every weekday at 8:30”.")]
 Starting: TypeAlias = Annotated[str | None, _option("--starting", "TIME", "What --every counts from; else from now.")]
 Zone: TypeAlias = Annotated[str, _option("--zone", "ZONE", "Such as Europe/Berlin; else this computer's.")]
-Holidays: TypeAlias = Annotated[str, _option("--holidays", "COUNTRY", "Leave out its holidays: US, GB, DE-BY.")]
+Holidays: TypeAlias = Annotated[str, _option("--holidays", "COUNTRY", "Leave out its holidays: US, GB-ENG, DE-BY.")]
 DaysOff: TypeAlias = Annotated[
     list[str] | None, _option("--day-off", "DATE", "Leave out this day. Repeat it for more.")
 ]

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from tipeline.schedules.cron import Cron, checked_cron
 from tipeline.schedules.shapes import Timing
-from tipeline.schedules.workdays import Workdays, place_code
+from tipeline.schedules.workdays import Workdays, whole_place
 from tipeline.schedules.zones import fixed_moment, in_utc, wall_time, zone_name
 from tipeline.workflow.problems import Refusal
 
@@ -102,7 +102,7 @@ def checked(timing: Timing, now: datetime) -> Timing:
         run_at=timing.run_at and in_utc(timing.run_at, zone),
         starts_at=in_utc(timing.starts_at or now.replace(microsecond=0), zone) if timing.every_seconds else None,
         keeps_time=timing.keeps_time and (timing.every_seconds or 1) % DAY == 0,
-        holidays=place_code(timing.holidays),
+        holidays=whole_place(timing.holidays),
         days_off=sorted(set(timing.days_off)),
     )
     if timing.run_at and timing.run_at <= now:

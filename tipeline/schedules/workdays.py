@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from tipeline.schedules.shapes import EVERY_WORKING_DAY
 from tipeline.sdk import choices_hint
+from tipeline.sdk.regional_holidays import needs_region, widely_kept
 from tipeline.workflow.problems import Refusal
 
 if TYPE_CHECKING:
@@ -67,13 +68,22 @@ def place_code(typed: str) -> str:
     else:
         country, _, region = typed.partition("-")
     if not (code := _code(country, known)):
-        raise Refusal(f"No holidays are known for “{typed}”. Give a country's code, such as US, GB or DE-BY.")
+        raise Refusal(f"No holidays are known for “{typed}”. Give a country's code, such as US, GB-ENG or DE-BY.")
     code = {"UK": "GB", "USA": "US"}.get(code, code)
     if not region:
         return code
     if not (part := _code(region, regions(code))):
         raise Refusal(f"{code} has no region “{region}”. {choices_hint(region, regions(code), most=60)}")
     return f"{code}-{part}"
+
+
+def whole_place(typed: str) -> str:
+    """As `place_code`, but a country whose usual holidays are regional needs its region."""
+    place = place_code(typed)
+    if place and "-" not in place and needs_region(place):
+        codes = ", ".join(f"{place}-{code}" for code in regions(place))
+        raise Refusal(f"The holidays of {place} differ by region. Choose one: {codes}.")
+    return place
 
 
 def _code(typed: str, names: dict[str, str]) -> str | None:
@@ -87,4 +97,7 @@ def _year(place: str, year: int) -> "HolidayBase":
     with _loading:
         import holidays
 
-        return holidays.country_holidays(country, subdiv=region or None, years=year, expand=False)
+        known = holidays.country_holidays(country, subdiv=region or None, years=year, expand=False)
+        if not region:
+            known.update(*widely_kept(country, year))
+        return known

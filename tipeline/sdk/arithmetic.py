@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable
 from decimal import Decimal
 from functools import reduce
 
-from tipeline.sdk.durations import clock_seconds, clock_text
+from tipeline.sdk.currencies import check_same_currency
 from tipeline.sdk.errors import DataError
 from tipeline.sdk.values import Number, Value, to_number
 
 _CONTEXT = decimal.Context(prec=60, rounding=decimal.ROUND_HALF_UP, Emax=308, Emin=-400)
+_THOUSANDTH = Decimal("0.001")
 
 
 def exact(value: Value) -> Decimal:
@@ -25,13 +26,32 @@ def from_exact(number: Decimal) -> Number:
     return int(number) if number == number.to_integral_value() else float(number)
 
 
+def settled(number: Decimal, *operands: Decimal) -> Decimal:
+    """Without the trace of a fraction that had to be cut off: 100 / 3 * 3 is 100, not 100.000000000000008.
+
+    As in a spreadsheet, 15 digits count, of the largest of `operands` if that is larger. A number that is not round
+    within those keeps all its digits for the next calculation, and so does an amount with up to three decimals.
+    """
+    if not number.is_finite() or number.adjusted() > 14 or number == _CONTEXT.quantize(number, _THOUSANDTH):
+        return number
+    last = min(max(each.adjusted() for each in (number, *operands) if each) - 14, -2)
+    near = _CONTEXT.quantize(number, Decimal(1).scaleb(last))
+    return near if near == _CONTEXT.quantize(near, Decimal(1).scaleb(last + 2)) else number
+
+
 def _out_of_range() -> DataError:
     return DataError("The result is too large, or is not a number.", fix="Check the numbers in the calculation.")
 
 
-def _calculate(operation: Callable[[Decimal, Decimal], Decimal], left: Value, right: Value) -> Number:
+def _calculate(
+    operation: Callable[[Decimal, Decimal], Decimal], left: Value, right: Value, *, adds: bool = False
+) -> Number:
+    one, other = exact(left), exact(right)
     try:
-        return from_exact(operation(exact(left), exact(right)))
+        if not adds:
+            return from_exact(settled(operation(one, other)))
+        check_same_currency(left, right)
+        return from_exact(settled(operation(one, other), one, other))
     except decimal.DecimalException as error:
         raise _out_of_range() from error
 
@@ -44,11 +64,11 @@ def _divisor(value: Value) -> Number:
 
 
 def add(left: Value, right: Value) -> Number:
-    return _calculate(_CONTEXT.add, left, right)
+    return _calculate(_CONTEXT.add, left, right, adds=True)
 
 
 def subtract(left: Value, right: Value) -> Number:
-    return _calculate(_CONTEXT.subtract, left, right)
+    return _calculate(_CONTEXT.subtract, left, right, adds=True)
 
 
 def multiply(left: Value, right: Value) -> Number:
@@ -68,23 +88,9 @@ def power(base: Value, exponent: Value) -> Number:
     return 1 if to_number(base) == 0 == to_number(exponent) else _calculate(_CONTEXT.power, base, exponent)
 
 
-def with_durations(operation: Callable[[Value, Value], Number]) -> Callable[[Value, Value], Value]:
-    """Adding or subtracting that also takes two durations: 08:30 and 0:45 give 09:15."""
-
-    def calculate(left: Value, right: Value) -> Value:
-        if not (isinstance(left, str) and ":" in left) and not (isinstance(right, str) and ":" in right):
-            return operation(left, right)
-        one, other = (0 if side == 0 else clock_seconds(side) for side in (left, right))
-        if one is None or other is None:
-            return operation(left, right)
-        return clock_text(operation(one, other), with_seconds=2 in (str(left).count(":"), str(right).count(":")))
-
-    return calculate
-
-
 def total(values: Iterable[Value]) -> Number:
     try:
-        return from_exact(reduce(_CONTEXT.add, map(exact, values), Decimal(0)))
+        return from_exact(settled(reduce(_CONTEXT.add, map(exact, values), Decimal(0))))
     except decimal.DecimalException as error:
         raise _out_of_range() from error
 
@@ -93,5 +99,13 @@ def rounded(value: Value, digits: int = 0) -> Number:
     return _calculate(_round, value, digits)
 
 
+def ceiling(value: Value) -> int:
+    return math.ceil(settled(exact(value)))
+
+
+def floor(value: Value) -> int:
+    return math.floor(settled(exact(value)))
+
+
 def _round(number: Decimal, places: Decimal) -> Decimal:
-    return _CONTEXT.scaleb(_CONTEXT.to_integral_value(_CONTEXT.scaleb(number, places)), -places)
+    return _CONTEXT.scaleb(_CONTEXT.to_integral_value(_CONTEXT.scaleb(settled(number), places)), -places)

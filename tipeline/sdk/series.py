@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from decimal import Decimal
-from functools import partial
+from functools import cache, partial
 from typing import Literal, TypeAlias
 
-from tipeline.sdk import arithmetic, numerals
+from tipeline.sdk import arithmetic, date_texts, numerals
+from tipeline.sdk.currencies import currency_of
 from tipeline.sdk.durations import clock_seconds, clock_text
 from tipeline.sdk.errors import DataError
 from tipeline.sdk.values import Number, Numeral, Value, describe, display, readings_of, to_date, to_number
@@ -23,8 +24,8 @@ Place: TypeAlias = Callable[[int], str]
 
 _PLAIN = {int, float, type(None)}
 _THREE_DIGITS = re.compile(r"\d[.,]\d{3}(?![\d.,])")
+_YEAR = re.compile(r"[ -]\d{4}\b|^\d{4}[/.]\d\d?[/.]")
 _DATE = re.compile(r"(?:\d{4}-[01]\d-[0-3]\d|\d\d?([./-])\d\d?\1(?:19|20)\d\d|\d\d?/\d\d?/\d\d)(?:$|[ T]\d\d?:)")
-_SAME_CURRENCY = {"€": "EUR", "£": "GBP", "US$": "USD", "₹": "INR", "zł": "PLN", "Kč": "CZK"}
 
 
 def place_in(column: str = "") -> Place:
@@ -64,11 +65,15 @@ class Figures:
     written: Callable[[Number], Value] = lambda number: number
     check: Callable[[Iterable[int]], None] = lambda _: None
     """Fails if the figures at these places do not go together."""
+    check_amounts: Callable[[], object] = lambda: None
+    """Fails if they have an order, but no sum."""
 
     def calculate(self, how: Statistic, places: Sequence[int] | None = None) -> Value:
         """Empty cells are passed over, as in a spreadsheet. Without any other, the sum is 0 and the rest is empty."""
         places = range(len(self.numbers)) if places is None else places
         self.check(places)
+        if how not in ("min", "max"):
+            self.check_amounts()
         filled = [number for at in places if (number := self.numbers[at]) is not None]
         return self.written(_STATISTICS[how](filled)) if filled or how == "sum" else None
 
@@ -76,7 +81,10 @@ class Figures:
 def _total(numbers: list[Number]) -> Number:
     """In decimals, as `arithmetic.total`, but without checking again that each is a number."""
     plain = sum(numbers)
-    return plain if type(plain) is int else arithmetic.from_exact(sum(map(Decimal, map(repr, numbers)), Decimal()))
+    if type(plain) is int:
+        return plain
+    total = sum(map(Decimal, map(repr, numbers)), Decimal())
+    return arithmetic.from_exact(arithmetic.settled(total, Decimal(max(numbers))))
 
 
 def _average(numbers: list[Number]) -> Number:
@@ -100,7 +108,11 @@ def figures(cells: Sequence[Value], place: Place) -> Figures:
     if durations and len(durations) >= sum(type(cell) in (int, float) and cell != 0 for cell in cells):
         with_seconds = any(cell.count(":") == 2 for cell in durations)
         return Figures(_each(cells, _to_duration, place), partial(clock_text, with_seconds=with_seconds))
-    return Figures(_each(with_numerals(cells), to_number, place), check=partial(check_currencies, cells, place))
+    return Figures(
+        _each(with_numerals(cells), to_number, place),
+        check=partial(check_currencies, cells, place),
+        check_amounts=cache(lambda: _each(cells, check_not_code, place)),
+    )
 
 
 def _to_duration(cell: Value) -> int:
@@ -111,9 +123,11 @@ def _to_duration(cell: Value) -> int:
     return seconds
 
 
-def currency_of(text: str) -> str | None:
-    found = numerals.CURRENCY.search(text)
-    return _SAME_CURRENCY.get(found[0], found[0]) if found else None
+def check_not_code(cell: Value) -> Value:
+    if isinstance(cell, str) and numerals.is_identifier(cell):
+        fix = "Count codes instead. If it is an amount, make it a number first: with to_number, or in SQL with + 0."
+        raise DataError(f"{describe(cell)} is a code, and cannot be added up.", fix=fix)
+    return cell
 
 
 def check_currencies(cells: Sequence[Value], place: Place, places: Iterable[int]) -> None:
@@ -167,12 +181,16 @@ def _comparable(cells: Sequence[Value], place: Place) -> list[Number | None]:
 
 
 def is_date(value: Value) -> bool:
-    """Also in a spelling that is refused, such as 31.03.2026, which the order of characters would get wrong."""
-    return isinstance(value, date) or (isinstance(value, str) and _DATE.match(value.strip()) is not None)
+    """Also in a spelling that is refused, such as 03/04/2026, which the order of characters would get wrong."""
+    if not isinstance(value, str):
+        return isinstance(value, date)
+    text = value.strip()
+    return _DATE.match(text) is not None or (_YEAR.search(text) is not None and bool(date_texts.readings(text)))
 
 
 def moments(cells: Sequence[Value], place: Place) -> list[datetime | None]:
-    return _each(cells, wall_clock, place)
+    settled = date_texts.settled_dates(cells)
+    return _each([settled.get(cell, cell) if type(cell) is str else cell for cell in cells], wall_clock, place)
 
 
 def _are_amounts(texts: set[str]) -> bool:

@@ -12,7 +12,7 @@ from decimal import Decimal
 from pathlib import PurePath
 from typing import Any, Self, TypeAlias
 
-from tipeline.sdk import numerals
+from tipeline.sdk import date_texts, numerals
 from tipeline.sdk.errors import DataError
 from tipeline.sdk.handles import Handle
 
@@ -24,6 +24,7 @@ _INTEGER = re.compile(r"[+-]?[0-9]{1,300}")
 _DECIMAL = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 # No number is printed with a 0 at the end of its decimals, so this may well be 2500.
 _PADDED = re.compile(r"[+-]?[1-9][0-9]{0,2}\.[0-9]{2}0")
+_DURATION = re.compile(r"\s*-?\d+(:\d\d){1,2}\s*")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _EPOCH_MILLISECONDS = re.compile(r"-?\d{11,14}")
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
@@ -95,6 +96,9 @@ def to_number(value: Value) -> Number:
     number = _from_text(value) if isinstance(value, str) else value
     if type(number) is int or (isinstance(number, float) and math.isfinite(number)):
         return number
+    if isinstance(value, str) and _DURATION.fullmatch(value):
+        fix = "Turn a duration into hours with the filter or SQL function hours, or the step “Duration in hours”."
+        raise _is_not(value, "a number", fix)
     raise _is_not(value, "a number", "Correct the value, or leave it out first. Write a number like 1234.5.")
 
 
@@ -156,7 +160,7 @@ def to_boolean(value: Value) -> bool:
 
 
 def to_date(value: Value) -> date:
-    """A date or a datetime, from ISO text or epoch milliseconds. A bare date stays one."""
+    """A date or a datetime, from text with one reading or epoch milliseconds. A bare date stays one."""
     if isinstance(value, date):
         return value
     wrong = _is_not(value, "a date", "Write it with the year first, such as 2026-03-31 or 2026-03-31 14:30.")
@@ -169,6 +173,8 @@ def to_date(value: Value) -> date:
             return date.fromisoformat(text) if _ISO_DATE.fullmatch(text) else datetime.fromisoformat(text)
     except (ValueError, OverflowError, OSError) as error:
         raise wrong from error
+    if len(days := set(date_texts.readings(text).values())) == 1:
+        return days.pop()
     raise wrong
 
 

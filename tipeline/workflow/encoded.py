@@ -42,7 +42,8 @@ def _languages(step: Step, name: str) -> Iterator[Language | None]:
         return
     elif language := language_of(outline_of(text)):
         # A whole address is a value like any other inside another address.
-        yield language if language != "url" and format_ in (None, "plain") else None
+        is_whole = language == "url" and not outline_of(text).startswith(("/", "?", "&"))
+        yield language if not is_whole and format_ in (None, "plain") else None
     elif words := _LAST_WORD.findall(text):
         yield from (ENCODERS.get(word) if bar else None for bar, word in words if bar or word != name)
     else:

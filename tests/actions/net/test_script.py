@@ -20,9 +20,9 @@ def py(act):
 
 
 def test_javascript_gets_values_awaits_logs_and_returns(js, act):
-    code = "log('rows', rows[0]); return {sum: await rows.reduce((a, r) => a + r.n, 0), day, at: new Date(0)}"
+    code = "log('rows', rows[0]); return {sum: await rows.reduce((a, r) => a + r.n, 0), day, at: new Date(1000)}"
     found = js(code, rows=[{"n": 1}, {"n": 2.5}], day=date(2026, 3, 4))
-    assert found == {"sum": 3.5, "day": "2026-03-04", "at": datetime(1970, 1, 1, tzinfo=UTC)}
+    assert found == {"sum": 3.5, "day": "2026-03-04", "at": datetime(1970, 1, 1, 0, 0, 1, tzinfo=UTC)}
     assert (act.said, js("1")) == (['rows {"n":1}'], None)
 
 
@@ -49,7 +49,7 @@ def test_buffer_agrees_with_python(js, text):
         ("\n\nreturn Buffer.from('a', 'ebcdic')", "in line 3: TypeError: Unknown encoding"),
         ("1\nreturn )", "in line 2: SyntaxError"),
         ("throw 'No order'", "failed: No order"),
-        ("return {total: 'n/a' * 2}", "failed: RangeError: The result holds NaN"),
+        ("return {total: 'n/a' * 2}", "failed: RangeError: The result, in “total”, holds NaN"),
         ("await new Promise(() => {})", "never happens"),
         ("function f() { f() }; f()", "stack"),
         ("const a = []; for (;;) a.push(new Uint8Array(1e7))", "limit of 256 MB"),

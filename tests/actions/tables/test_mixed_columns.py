@@ -118,7 +118,7 @@ def test_unlike_things_are_not_added_up(act, way, cells, message):
 
 
 @each(ORDERS)
-@pytest.mark.parametrize("cells", [(date(2026, 1, 2), "n/a"), ("02.01.2026", "01.03.2026")])
+@pytest.mark.parametrize("cells", [(date(2026, 1, 2), "n/a"), ("02/01/2026", "01/03/2026")])
 def test_what_is_no_sure_date_is_not_ordered_as_text(act, way, cells):
     with pytest.raises(DataError, match="is not a date"):
         way(act, table(*cells))

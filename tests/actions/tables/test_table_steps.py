@@ -231,7 +231,7 @@ def test_tidying_makes_spellings_alike_and_leaves_the_rest(act):
     cells = [" o'neil's  CAFÉ", None, "canceled", 7]
     rows = [{"Status": cell, "Code": "aB"} for cell in cells]
     tidied = act("table.tidy", rows=rows, columns=["status"], replace={"CANCELED": "Cancelled"}, fillDown=True)
-    assert tidied == [{"Status": cell, "Code": "aB"} for cell in ("O'neil's Café", "O'neil's Café", "Cancelled", 7)]
+    assert tidied == [{"Status": cell, "Code": "aB"} for cell in ("O'Neil's Café", "O'Neil's Café", "Cancelled", 7)]
     assert [row["Status"] for row in rows] == cells
     assert act("table.tidy", rows=rows[:2], columns=["Status"], letterCase="upperCase")[1]["Status"] is None
 

@@ -15,10 +15,9 @@ from tipeline.actions._tabular.options import Options
 from tipeline.actions._tabular.reading import FoundTable, existing_table
 from tipeline.actions._tabular.typed_totals import TypedTotal, TypedTotals, with_lone_total, written_like
 from tipeline.sdk import Context, DataError, Row, Value, display
-from tipeline.sdk.numerals import Mark
+from tipeline.sdk.numerals import Mark, is_negative_figure
 
 _FORMULA = re.compile(r"'*[=+@-].|[\t\r\n]+[=+@-]", re.DOTALL)
-_NEGATIVE_NUMBER = re.compile(r"-[0-9]+([.,][0-9]+)*")
 _SPECIAL = re.compile(r'["\r\n;\t|]|,(?![0-9])|^ | $')
 _DATE_IN_DIGITS = re.compile(r"\s*\d\d?([/.-])\d\d?\1\d{2,4}\b")
 
@@ -41,7 +40,7 @@ class Dialect:
         else:
             text = as_text(value)
             # A spreadsheet would run it. The apostrophe is the usual mark of text, and reading takes it off again.
-            if self.escape_formulas and _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text):
+            if self.escape_formulas and _FORMULA.match(text) and not is_negative_figure(text):
                 text = f"'{text}"
         # Other delimiters are quoted too: a spreadsheet that splits at them would start a new cell there.
         needs_quotes = self.delimiter in text or _SPECIAL.search(text)

@@ -8,7 +8,9 @@ from typing import Annotated, Literal, TypeAlias, get_args
 from tipeline.actions._help import with_help
 from tipeline.actions.datetime.fields import Day, moment_help, within_calendar
 from tipeline.sdk import Effect, Field, Number, action
+from tipeline.sdk.comparisons import comparable_dates
 from tipeline.sdk.series import wall_clock
+from tipeline.sdk.values import to_moment
 
 _Period: TypeAlias = Literal["day", "week", "month", "quarter", "year"]
 _Weekday: TypeAlias = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
@@ -99,8 +101,8 @@ def _start(moment: date, unit: _Period, week_start: _Weekday) -> datetime:
 @action(Effect.PURE, title="Time between two dates", sentence="The {unit} from {date2} to {date1}",
         result="difference", keywords="days age overdue elapsed")  # fmt: skip
 def difference(
-    date1: Annotated[datetime, Field(label="Date")],
-    date2: Annotated[datetime, Field(label="Minus")],
+    date1: Day,
+    date2: Annotated[date, Field(label="Minus")],
     unit: Literal["milliseconds", "seconds", "minutes", "hours", "days"],
 ) -> int:
     """Gives how many whole units lie between two dates.
@@ -108,9 +110,14 @@ def difference(
     Args:
         date1: The later date. When it is the earlier one, the result is negative.
         date2: The date to count from.
-        unit: Days follow the local calendar, so a day on which the clocks change counts as one.
+        unit: Days follow the local calendar, so a day on which the clocks change counts as one. Where a date
+            has no time, only the days of the two count.
     """
     with within_calendar():
-        span = wall_clock(date1) - wall_clock(date2) if unit == "days" else date1 - date2
+        if unit == "days":
+            later, earlier = map(wall_clock, comparable_dates(date1, date2))
+        else:
+            later, earlier = to_moment(date1), to_moment(date2)
+        span = later - earlier
     whole = abs(span) // timedelta(**{str(unit): 1})
     return -whole if span.days < 0 else whole

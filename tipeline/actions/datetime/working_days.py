@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 from tipeline.actions._help import with_help
 from tipeline.actions.datetime.fields import Day, moment_help, within_calendar
-from tipeline.sdk import DataError, Effect, Field, action, choices_hint
+from tipeline.sdk import Choice, Context, DataError, Effect, Field, Question, action, choices_hint
 from tipeline.sdk.comparisons import local_day
+from tipeline.sdk.regional_holidays import widely_kept
 
 if TYPE_CHECKING:
     from holidays import HolidayBase
@@ -18,7 +19,8 @@ _DaysOff: TypeAlias = Annotated[list[date] | None, Field(label="Other days off",
 _calendar_help = with_help(
     country="The code of the country whose weekend and public holidays count, such as US, GB or DE. "
     "When empty, only Saturday and Sunday are off.",
-    region="The code of a state or province with holidays of its own, such as BY or CA.",
+    region="The code of a state or province with holidays of its own, such as BY, CA or ENG. When empty, the run asks "
+    "on meeting a day that most regions have off.",
     days_off="Further dates on which nobody works, such as company holidays.",
 )
 
@@ -28,6 +30,7 @@ _calendar_help = with_help(
 @_calendar_help
 @moment_help
 def add_working_days(
+    run: Context,
     date_time: Day,
     days: Annotated[int, Field(label="Working days", minimum=-100_000, maximum=100_000)],
     country: str = "",
@@ -44,7 +47,9 @@ def add_working_days(
     with within_calendar():
         while left:
             day += step
-            left -= day not in off and _is_worked(day, country, region)
+            if day not in off:
+                region = region or _region_for(run, day, country)
+                left -= _is_worked(day, country, region)
     return day
 
 
@@ -52,10 +57,27 @@ def add_working_days(
         keywords="business holiday weekend workday")  # fmt: skip
 @_calendar_help
 @moment_help
-def is_working_day(date_time: Day, country: str = "", region: str = "", days_off: _DaysOff = None) -> bool:
+def is_working_day(
+    run: Context, date_time: Day, country: str = "", region: str = "", days_off: _DaysOff = None
+) -> bool:
     """Tells whether a date is neither at the weekend nor a public holiday."""
     day = local_day(date_time)
-    return day not in map(local_day, days_off or []) and _is_worked(day, country, region)
+    if day in map(local_day, days_off or []):
+        return False
+    return _is_worked(day, country, region or _region_for(run, day, country))
+
+
+def _region_for(run: Context, day: date, country: str) -> str:
+    """Empty unless the day is a holiday in most regions, but not in all."""
+    if not country:
+        return ""
+    national = _holidays(country.strip().upper(), "")
+    if widely_kept(national.country, day.year).get(day, True):
+        return ""
+    names = {code: name for name, code in reversed(national.subdivisions_aliases.items())}
+    choices = [Choice(code, names.get(code, code), {"region": code}) for code in national.subdivisions]
+    message = f"{day} is a holiday in most of {national.country}, but not everywhere. Which region counts?"
+    return run.ask(Question("region", message, choices))
 
 
 def _is_worked(day: date, country: str, region: str) -> bool:
@@ -67,7 +89,7 @@ def _is_worked(day: date, country: str, region: str) -> bool:
             f"The holidays of {country} are known only from {known.start_year} to {known.end_year}.",
             fix="Check the date, or leave the country empty and list the days off.",
         )
-    return known.is_working_day(day)
+    return known.is_working_day(day) and (bool(region) or day not in widely_kept(known.country, day.year))
 
 
 @cache

@@ -57,7 +57,11 @@ def write(run: Context, src: Target, data: Text, encoding: Encoding = "utf-8") -
         data: The text. A list or an object is written as JSON. In HTML, XML, JSON and CSV, values stay text.
         encoding: Such as utf-8 or windows-1252.
     """
-    run.files.write_bytes(src, _encoded(_for_file(src, data), encoding))
+    text = _for_file(src, data)
+    # One that is still open may be completed by appending.
+    if isinstance(data, quoting.Filled) and src.suffix.lower() == ".json" and text.rstrip().endswith(("}", "]")):
+        quoting.check_json(text)
+    run.files.write_bytes(src, _encoded(text, encoding))
     return True
 
 
@@ -104,6 +108,14 @@ def convert_base64_to_file(run: Context, dest: Target, base64: str) -> bool:
 
 
 def _for_file(path: Path, text: str) -> str:
+    written = _quoted(path, text)
+    if isinstance(text, quoting.Filled) and path.suffix.lower() in (".jsonl", ".ndjson"):
+        for line in filter(str.strip, written.split("\n")):
+            quoting.check_json(line)
+    return written
+
+
+def _quoted(path: Path, text: str) -> str:
     """The text with its values quoted for the kind of file, which its name shows, or else how it begins."""
     filled = quoting.Filled.of(text)
     if filled.is_one_value or not filled.values:

@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from datetime import datetime
+from datetime import date, datetime
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
@@ -55,7 +55,10 @@ def run_script(run: Context, code: Code, context: Names = None) -> Value:
 
 def _with_dates(found: Row) -> Value:
     """A Date comes back as a local time. As text in UTC, it could be written as the day before."""
-    return datetime.fromisoformat(found["__date"]).astimezone() if found.keys() == {"__date"} else found
+    if found.keys() != {"__date"}:
+        return found
+    text = found["__date"]
+    return datetime.fromisoformat(text).astimezone() if "T" in text else date.fromisoformat(text)
 
 
 def _attempt(code: str, values: str, known: Row, end: float) -> Row:
@@ -63,7 +66,7 @@ def _attempt(code: str, values: str, known: Row, end: float) -> Row:
 
     interpreter = quickjs.Context()
     interpreter.set_max_stack_size(_STACK_BYTES)
-    for name in ("prelude.js", "collation.js", "locales.js"):
+    for name in ("prelude.js", "collation.js", "locales.js", "days.js"):
         interpreter.eval(files(__package__).joinpath(name).read_text(encoding="utf-8"))
     interpreter.set_memory_limit(MEMORY_BYTES)
     try:

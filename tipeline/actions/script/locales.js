@@ -1,5 +1,6 @@
 // Intl and the toLocale… methods, which QuickJS lacks. What cannot be honoured throws. See locale_data.py.
 (() => {
+  const { Date } = globalThis; // As it is before days.js.
   const tagOf = (locales) => String([locales ?? []].flat()[0] ?? "");
 
   // `allowed` gives each option its possible values, or true for any.
@@ -86,7 +87,7 @@
       format(value = Date.now()) {
         const date = new Date(Number(value));
         if (Number.isNaN(+date)) throw new RangeError("The date is not valid.");
-        const wall = wallClock(date, options.timeZone);
+        const wall = value.__inUtc ?? wallClock(date, options.timeZone);
         return parts.map((field) => {
           if (typeof field === "string") return field;
           const number = wall[`getUTC${field.part}`]();

@@ -72,17 +72,28 @@
   let outcome = { error: "It waits for something that never happens." };
   const AsyncFunction = (async () => {}).constructor;
 
+  // The lists and objects that lead to the value being written, each with its key.
+  const trail = [];
+
+  function refuse(key, what) {
+    const keys = [...trail.map(([, each]) => each), key].slice(1);
+    const names = keys.map((each, at) => (Array.isArray(trail[at][0]) ? `item ${Number(each) + 1}` : `“${each}”`));
+    throw new RangeError(`The result${names.length ? `, in ${names.join(", ")},` : ""} holds ${what}`);
+  }
+
   function exact(key, value) {
+    while (trail.length && trail[trail.length - 1][0] !== this) trail.pop();
     if (this[key] instanceof Date) {
-      if (!/^\d{4}/.test(value)) throw new RangeError("The result holds a date that is not valid.");
-      return { __date: value };
+      if (!/^\d{4}/.test(value)) refuse(key, "a date that is not valid.");
+      return { __date: this[key].__inUtc ? value.slice(0, 10) : value };
     }
-    if (value instanceof Map) return Object.fromEntries(value);
-    if (value instanceof Set) return [...value];
+    if (value instanceof Map) value = Object.fromEntries(value);
+    if (value instanceof Set) value = [...value];
+    if (typeof value === "object" && value) trail.push([value, key]);
     if (typeof value !== "number") return withBigInts(key, value);
-    if (!Number.isFinite(value)) throw new RangeError(`The result holds ${value}, which is not a number.`);
+    if (!Number.isFinite(value)) refuse(key, `${value}, which is not a number.`);
     if (Math.abs(value) > Number.MAX_SAFE_INTEGER) {
-      throw new RangeError(`The result holds ${value}, which has more digits than JavaScript keeps. Use text or a BigInt.`);
+      refuse(key, `${value}, which has more digits than JavaScript keeps. Use text or a BigInt.`);
     }
     return value;
   }
@@ -106,6 +117,7 @@
     let finished = false;
     try {
       known = parse(answers);
+      __expectDays(context + code);
       const values = parseExactly(context);
       const result = await new AsyncFunction(...Object.keys(values), code)(...Object.values(values));
       finished = true;

@@ -5,7 +5,7 @@ Each function takes any text. Only a `Filled` one has values, so all others come
 
 import re
 
-from tipeline.sdk.quoting.data import to_csv, to_form, to_json_text
+from tipeline.sdk.quoting.data import check_json, to_csv, to_form, to_json_text
 from tipeline.sdk.quoting.filled import SLOT, Filled, Language, Part
 from tipeline.sdk.quoting.markup import to_html, to_xml
 from tipeline.sdk.quoting.urls import to_url
@@ -15,6 +15,7 @@ __all__ = [
     "Filled",
     "Language",
     "Part",
+    "check_json",
     "language_of",
     "outline_of",
     "quoted",
@@ -31,7 +32,7 @@ _MARKUP = re.compile(
     r"</[a-z][\w:.-]*\s*>|<[a-z][\w:.-]*\s[^<>]*/>|<(\?xml|!doctype|html|meta|div|p|br|hr|img|input|li|t[rdh])[\s/>]",
     re.IGNORECASE,
 )
-_ADDRESS = re.compile(r"https?://\S+|\0[^\s?]*\?[\w.\[\]$-]+=\S*")
+_ADDRESS = re.compile(r"https?://\S+|(?:(?:[\0/][^\s?]*)?\?|&)[\w.\[\]$-]+=\S*")
 _TAG = re.compile(r"\{%(?:[^%{]|%(?!\})|\{(?!%))*+%\}")
 _OUTPUT = re.compile(r"\{\{[^{}]*\}\}")
 

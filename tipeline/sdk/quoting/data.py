@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 
 from tipeline.sdk.errors import DataError
+from tipeline.sdk.numerals import is_negative_figure
 from tipeline.sdk.quoting.filled import SLOT, Filled, Part
 from tipeline.sdk.quoting.urls import in_query
 from tipeline.sdk.values import from_json, to_json
@@ -30,6 +31,15 @@ def to_json_text(text: str) -> str:
     return "".join(pieces)
 
 
+def check_json(text: str) -> None:
+    """For a whole document that a template made."""
+    try:
+        from_json(text)
+    except DataError as error:
+        fix = "Correct the template. In a loop, write the comma as {% unless forloop.last %},{% endunless %}."
+        raise DataError(error.message, fix=fix) from error
+
+
 def in_json_string(part: Part) -> str:
     if part.encoded == "script":
         return part.text
@@ -53,6 +63,10 @@ def to_form(text: str) -> str:
     return "".join(part.text if part.typed else in_query(part) for part in Filled.of(text).parts)
 
 
+def _is_figure(text: str) -> bool:
+    return _SIGNED_NUMBER.fullmatch(text) is not None or is_negative_figure(text.strip(" "))
+
+
 def to_csv(text: str) -> str:
     """A value stays in its cell, and starts no formula. A value that is alone on its line is a line."""
     filled = Filled.of(text)
@@ -69,7 +83,7 @@ def to_csv(text: str) -> str:
             return next(values).text
         inside = typed if found["quoted"] is None else found["quoted"].replace('""', '"')
         content = re.sub(SLOT, lambda _: next(values).text, inside)
-        if inside.lstrip().startswith(SLOT) and _FORMULA.match(content) and not _SIGNED_NUMBER.fullmatch(content):
+        if inside.lstrip().startswith(SLOT) and _FORMULA.match(content) and not _is_figure(content):
             content = f"'{content}"
         if found["quoted"] is None and not re.search(f'["\r\n{separator}]', content):
             return content

@@ -23,6 +23,8 @@ class Part:
     """What it has been encoded for already, as by `| url_encode`."""
     html: str | None = None
     """How it reads in HTML, where some of it is markup, as after `| newline_to_br`."""
+    pieces: tuple["Part", ...] = ()
+    """What `append` and `prepend` made it of. In an address, a text in quotes among them counts as typed."""
 
 
 class Filled(str):

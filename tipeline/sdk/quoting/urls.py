@@ -32,7 +32,9 @@ def to_url(value: Value) -> str:
 def in_address(before: str, part: Part, after: str = "", *, is_file: bool = False) -> str:
     """With `is_file`, the slashes of a value in the path stay: it names a file in a folder."""
     text = part.text
-    if not before:
+    if len(part.pieces) > 1 and (not before or ("?" not in before and _starts_query(part))):
+        return _from_pieces(before, part, is_file=is_file)
+    if not before or (_is_ending(part) and not before.endswith("=")):
         return text
     if "?" in before or "#" in before:
         return in_query(part)
@@ -48,9 +50,27 @@ def in_address(before: str, part: Part, after: str = "", *, is_file: bool = Fals
     return quote(text, safe="", errors="replace")
 
 
+def _starts_query(part: Part) -> bool:
+    return any(piece.typed and re.search(r"\?\S+=", piece.text) for piece in part.pieces)
+
+
+def _is_ending(part: Part) -> bool:
+    """A variable that was set to the end of an address, such as /find?name={{ name }}."""
+    return part.encoded == "url" and part.text.startswith(("/", "?", "&"))
+
+
+def _from_pieces(before: str, part: Part, *, is_file: bool) -> str:
+    address, is_start = before, True
+    for index, piece in enumerate(part.pieces):
+        is_start = is_start and not before and not piece.typed and "?" not in address
+        after = Filled(part.pieces[index + 1 : index + _LOOK_AHEAD]).outline
+        address += piece.text if piece.typed or is_start else in_address(address, piece, after, is_file=is_file)
+    return address.removeprefix(before)
+
+
 def in_query(part: Part) -> str:
     text = ",".join(map(to_text, part.value)) if isinstance(part.value, list) else part.text
-    return text if part.encoded == "url" else quote(text, safe="", errors="replace")
+    return text if part.encoded == "url" and not _is_ending(part) else quote(text, safe="", errors="replace")
 
 
 def _in_server(before: str, text: str, after: str) -> str:

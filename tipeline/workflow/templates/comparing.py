@@ -7,7 +7,9 @@ from typing import Any
 
 from tipeline.sdk import DataError, Value, describe, display, is_empty, plain, same, to_boolean, to_date, to_number
 from tipeline.sdk.comparisons import comparable_dates
+from tipeline.sdk.currencies import check_same_currency
 from tipeline.sdk.durations import clock_seconds
+from tipeline.sdk.operations import hours
 from tipeline.sdk.series import is_word
 from tipeline.sdk.values import readings_of
 
@@ -46,7 +48,7 @@ def _alike(left: Value, right: Value) -> tuple[Any, Any]:
     if isinstance(left, date) or isinstance(right, date):
         return comparable_dates(left, right)
     if isinstance(left, int | float) or isinstance(right, int | float):
-        return to_number(left), to_number(right)
+        return hours(left), hours(right)
     if isinstance(left, str) and isinstance(right, str):
         return left, right
     if type(left) is not type(right):
@@ -74,7 +76,8 @@ def equals_wanted(value: Value, wanted: Value) -> bool:
 def _in_order(left: Value, right: Value) -> tuple[Any, Any]:
     if isinstance(left, str) and isinstance(right, str):
         if _is_number(left) or _is_number(right):
-            return to_number(left), to_number(right)
+            check_same_currency(left, right)
+            return hours(left), hours(right)
         if _converts(left, to_date) or _converts(right, to_date):
             return comparable_dates(left, right)
         if None not in (durations := (clock_seconds(left), clock_seconds(right))):

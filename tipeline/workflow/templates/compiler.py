@@ -21,6 +21,8 @@ from tipeline.workflow.templates.lookup import Names, UnknownName, follow
 
 _TYPED = re.compile(r"\{=((?:(?!=\}).)*)=\}", re.DOTALL)
 _VARIABLE = re.compile(r"\s*\{=\s*([\w-]+)\s*=\}\s*")
+# As in: base | append: "/find?name=" | append: name
+_APPENDED_QUERY = re.compile(r"""\s*\{[{=]([^{}]*?\?[\w.\[\]$-]+=[^\s"'{}]*["']\s*\|\s*append:[^{}]*?)[}=]\}\s*""")
 
 _Quoting: typing.TypeAlias = Language | typing.Literal["own"] | None
 
@@ -63,6 +65,8 @@ def _value(value: Value, parameter: Parameter | None, references: list[Reference
         options, each = (parameter.options or {}, parameter.item) if parameter else ({}, None)
         parts = [(key, _value(item, options.get(key, each), references)) for key, item in value.items()]
         return lambda names: {key: part(names) for key, part in parts}
+    if parameter and parameter.details.quoting in ("own", "detected") and (query := _APPENDED_QUERY.fullmatch(value)):
+        return _text(f"{{{{{query[1]}}}}}", "url", references)
     if typed := _TYPED.fullmatch(value.strip()):
         nodes = syntax.parse(f"{{{{ {typed.group(1).strip()} }}}}", False, references).nodes
         if len(nodes) != 1 or not isinstance(nodes[0], OutputNode):

@@ -5,8 +5,10 @@ from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
-from tipeline.sdk import DataError, Number, Value, arithmetic, display, is_empty, legal_filename
+from tipeline.sdk import DataError, Number, Value, arithmetic, display, is_empty, legal_filename, operations
 from tipeline.sdk import values as convert
+from tipeline.sdk.currencies import check_currency
+from tipeline.sdk.date_texts import strftime
 from tipeline.workflow.templates.list_filters import LIST_FILTERS, column_of
 
 _UNITS = ("day", "week", "month", "quarter", "year")
@@ -62,6 +64,7 @@ def _money(value: Value, currency: Value = None, locale: Value = "en") -> str:
     from babel.numbers import get_currency_precision
 
     code = display(currency).upper()
+    check_currency(value, code)
     return _formatted(value, get_currency_precision(code), display(locale), code)
 
 
@@ -76,7 +79,7 @@ def _zoned(day: date) -> date:
 
 
 def _date(value: Value, pattern: Value = "%Y-%m-%d") -> str:
-    return "" if is_empty(value) else convert.to_moment(value).astimezone().strftime(display(pattern))
+    return "" if is_empty(value) else strftime(convert.to_moment(value).astimezone(), display(pattern))
 
 
 def _months_later(day: date, months: int) -> date:
@@ -105,14 +108,17 @@ def _at(day: date, clock: time, like: Value) -> date:
 FILTERS: dict[str, Callable[..., Any]] = {
     **LIST_FILTERS,
     "to_number": lambda value, locale="": convert.to_number_in(value, display(locale)),
-    "plus": arithmetic.with_durations(arithmetic.add),
-    "minus": arithmetic.with_durations(arithmetic.subtract),
-    "times": arithmetic.multiply,
-    "divided_by": arithmetic.divide,
+    "plus": operations.plus,
+    "minus": operations.minus,
+    "times": operations.times,
+    "divided_by": operations.divided_by,
+    "hours": operations.hours,
+    "duration": operations.duration,
+    "until": operations.until,
     "modulo": _modulo,
     "round": lambda value, digits=0: arithmetic.rounded(value, convert.to_integer(digits)),
-    "ceil": lambda value: int(-(-convert.to_number(value) // 1)),
-    "floor": lambda value: int(convert.to_number(value) // 1),
+    "ceil": arithmetic.ceiling,
+    "floor": arithmetic.floor,
     "abs": lambda value: abs(convert.to_number(value)),
     "at_least": lambda value, least: max(convert.to_number(value), convert.to_number(least)),
     "at_most": lambda value, most: min(convert.to_number(value), convert.to_number(most)),

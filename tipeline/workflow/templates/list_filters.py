@@ -1,11 +1,10 @@
 """The filters on lists and rows. They compare by value, as conditions do, where Liquid's own pass over other kinds."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Any
 
 from tipeline.sdk import DataError, Value, display, no_such_column, to_list, to_table
-from tipeline.sdk.series import figures, in_order, place_in, sort_keys, with_numerals
+from tipeline.sdk.series import figures, in_order, natural, place_in, sort_keys, with_numerals
 from tipeline.workflow.templates.comparing import equals_wanted, is_true
 
 _ANY: Any = object()
@@ -30,9 +29,9 @@ def _sum(items: Value, column: Value = None) -> Value:
     return figures(_cells(items, column), place_in(display(column))).calculate("sum")
 
 
-def _sort(items: Value, column: Value = None, *, text_key: Callable[[str], str] = str) -> list[Value]:
+def _sort(items: Value, column: Value = None) -> list[Value]:
     items = _items(items)
-    keys = sort_keys(_cells(items, column), place_in(display(column)), text_key)
+    keys = sort_keys(_cells(items, column), place_in(display(column)), natural)
     return [items[at] for at in in_order(range(len(items)), keys)]
 
 
@@ -72,7 +71,7 @@ LIST_FILTERS: dict[str, Callable[..., Any]] = {
     "map": column_of,
     "sum": _sum,
     "sort": _sort,
-    "sort_natural": partial(_sort, text_key=str.casefold),
+    "sort_natural": _sort,
     "where": _where,
     "reject": _reject,
     "find": _find,

@@ -10,7 +10,7 @@ from liquid.builtin.expressions import FilteredExpression, StringLiteral
 from liquid.expression import Expression
 from liquid.output import LimitedStringIO
 
-from tipeline.sdk import Value, display, to_list
+from tipeline.sdk import Value, arithmetic, display, to_integer, to_list
 from tipeline.sdk.quoting import Filled, Part
 from tipeline.sdk.quoting.markup import escaped
 from tipeline.workflow.templates.compiled import ENCODERS
@@ -46,7 +46,9 @@ def mark_literals(expression: Expression) -> None:
     if isinstance(expression, FilteredExpression):
         for operand in (expression.left, *(given.value for used in expression.filters or () for given in used.args)):
             if isinstance(operand, StringLiteral):
-                operand.value = Filled([Part(operand.value, html=operand.value)])
+                operand.value = Filled(
+                    [Part(operand.value, html=operand.value, pieces=(Part(operand.value, typed=True),))]
+                )
             else:
                 mark_literals(operand)
 
@@ -57,9 +59,24 @@ def marking(filters: Mapping[str, _Filter]) -> dict[str, _Filter]:
     editors = [name for name in filters if name in (*_TRIMMERS, *_EDITORS) or name.startswith(("replace", "remove"))]
     return {
         **{name: _marked(name, filters[name]) for name in (*ENCODERS, *editors, "newline_to_br", "join")},
+        **{name: _formatting(name, filters[name]) for name in ("number", "money")},
         "escapejs": lambda value: Filled([Part(escape_js(display(value)), encoded="script")]),
         "safe": lambda value: Filled([Part(display(value), typed=True)]),
     }
+
+
+def _formatting(name: str, function: _Filter) -> _Filter:
+    """In JSON, 1,234.50 outside quotes is a number, just as 12.50 is."""
+
+    def apply(value: Value, *arguments: Value, **named: Value) -> Value:
+        text = function(value, *arguments, **named)
+        first = arguments[0] if arguments else named.get("digits", named.get("currency"))
+        if name == "money" and first:
+            return text
+        digits = 2 if name == "money" else 20 if first is None else min(max(to_integer(first), 0), 20)
+        return Filled([Part(text, value=arithmetic.rounded(value, digits))])
+
+    return apply
 
 
 def _marked(name: str, function: _Filter) -> _Filter:
@@ -75,7 +92,9 @@ def _marked(name: str, function: _Filter) -> _Filter:
         if len(given) == 1 and (given[0].encoded or given[0].typed) and all(map(_is_authors, arguments)):
             markup = _html_after(name, function, value, arguments) if name == "newline_to_br" else None
             return Filled([replace(given[0], text=text, html=markup)])
-        return Filled([Part(text, html=_html_after(name, function, value, arguments))])
+        joined = {"append": (value, *arguments), "prepend": (*arguments, value)}.get(name, ())
+        pieces = tuple(piece for each in joined for part in printed(each).parts for piece in part.pieces or (part,))
+        return Filled([Part(text, html=_html_after(name, function, value, arguments), pieces=pieces)])
 
     return apply
 

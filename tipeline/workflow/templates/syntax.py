@@ -15,6 +15,7 @@ from liquid.builtin.expressions import logical
 from liquid.builtin.expressions.primitive import RangeLiteral
 from liquid.builtin.filters import string as text_filters
 from liquid.builtin.output import Output, OutputNode
+from liquid.builtin.tags.case_tag import MultiExpressionBlockNode
 from liquid.builtin.tags.cycle_tag import CycleNode, CycleTag
 from liquid.builtin.tags.echo_tag import EchoTag
 from liquid.exceptions import LiquidError
@@ -124,6 +125,22 @@ class _ByValue(Expression):
 
     def children(self) -> list[Expression]:
         return [self.plain.left, self.plain.right]
+
+
+class _When(Expression):
+    """The values after a `when`, each compared as in an `if`."""
+
+    __slots__ = ("tests",)
+
+    def __init__(self, plain: Any) -> None:
+        super().__init__(plain.token)
+        self.tests = [_ByValue(logical.EqExpression(plain.token, plain.left, each)) for each in plain.expressions]
+
+    def evaluate(self, context: RenderContext) -> object:
+        return [any(test.evaluate(context) for test in self.tests)]
+
+    def children(self) -> list[Expression]:
+        return [test.plain.right for test in self.tests]
 
 
 class _Range(RangeLiteral):
@@ -243,6 +260,8 @@ def parse(text: str, marked: bool, references: list[Reference]) -> BoundTemplate
     def visit(nodes: Iterable[Node]) -> None:
         for node in nodes:
             own.update(unguarded(name) for name in (*node.template_scope(), *node.block_scope()))
+            if isinstance(node, MultiExpressionBlockNode):
+                node.expression = _When(node.expression)  # type: ignore[assignment]
             for expression in node.expressions():
                 prepare(expression, found)
                 if marked:

@@ -4,21 +4,33 @@ import operator
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import date, timedelta
+from datetime import date, datetime
 from typing import Any
 
-from tipeline.actions.datetime.fields import within_calendar
-from tipeline.sdk import DataError, Number, Value, arithmetic, describe, display, to_boolean, to_integer, to_number
+from tipeline.sdk import (
+    DataError,
+    Number,
+    Value,
+    arithmetic,
+    describe,
+    display,
+    operations,
+    to_boolean,
+    to_integer,
+    to_number,
+)
 from tipeline.sdk.comparisons import comparable_dates
+from tipeline.sdk.currencies import check_same_currency
 from tipeline.sdk.durations import clock_seconds
-from tipeline.sdk.series import is_blank, is_date, is_word, wall_clock
+from tipeline.sdk.numerals import is_identifier
+from tipeline.sdk.series import is_blank, is_date, is_word, natural, wall_clock
 from tipeline.sdk.values import readings_of
 
 _OPERATIONS: dict[str, Callable[[Value, Value], Value]] = {
-    "+": arithmetic.with_durations(arithmetic.add),
-    "-": arithmetic.with_durations(arithmetic.subtract),
-    "*": arithmetic.multiply,
-    "/": arithmetic.divide,
+    "+": operations.plus,
+    "-": operations.minus,
+    "*": operations.times,
+    "/": operations.divided_by,
     "%": arithmetic.remainder,
 }
 _ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
@@ -44,15 +56,25 @@ def truth(cell: Value) -> Value:
 
 
 def key(cell: Value) -> str | None:
-    """What 7 and '7' have in common."""
-    return None if cell is None else display(cell)
+    """What 7 and '7' have in common, and 'Ann' and 'ann '."""
+    return None if cell is None else display(cell).strip().casefold()
 
 
-def moment(cell: Value) -> Value:
-    """For SQLite's date functions, which give NULL for what they cannot read, and count days in UTC."""
-    if not isinstance(cell, str) or clock_seconds(cell) is not None:
-        return cell
-    return wall_clock(cell).isoformat(" ") if cell.strip() else None
+def collate(left: str, right: str) -> int:
+    left, right = left.strip().casefold(), right.strip().casefold()
+    return (left > right) - (left < right)
+
+
+def on_text(change: Callable[[str], str]) -> Callable[[Value], str | None]:
+    return lambda cell: None if cell is None else change(display(cell))
+
+
+def unless_empty(function: Callable[..., Value]) -> Callable[..., Value]:
+    return lambda *cells: None if any(map(is_blank, cells)) else function(*cells)
+
+
+def negated(cell: Value) -> Value:
+    return _operate("-", 0, cell)
 
 
 def calculate(signs: str, result: Value, *operands: Value) -> Value:
@@ -65,13 +87,10 @@ def calculate(signs: str, result: Value, *operands: Value) -> Value:
 def _operate(sign: str, left: Value, right: Value) -> Value:
     if is_blank(left) or is_blank(right):
         return None
-    if sign in "+-" and isinstance(left, str) and len(left) == 10 and is_date(left):
-        day = wall_clock(left).date()
-        if sign == "-" and is_date(right):
-            return (day - wall_clock(right).date()).days
-        with within_calendar():
-            return date.isoformat(day + timedelta(days=to_integer(right) * (1 if sign == "+" else -1)))
-    return _OPERATIONS[sign](left, right)
+    result = _OPERATIONS[sign](left, right)
+    if isinstance(result, date):
+        return wall_clock(result).isoformat(" ") if isinstance(result, datetime) else result.isoformat()
+    return result
 
 
 def compare(sign: str, left: Value, right: Value) -> bool | None:
@@ -84,7 +103,7 @@ def compare(sign: str, left: Value, right: Value) -> bool | None:
 
 def _comparable(left: Value, right: Value) -> tuple[Any, Any]:
     if not (isinstance(left, str) and isinstance(right, str)):
-        return to_number(left), to_number(right)
+        return operations.hours(left), operations.hours(right)
     if is_date(left) or is_date(right):
         # A year or a month takes in all of its days, as a day does all of its hours.
         if periods := [len(side) for side in (left, right) if len(side) < 10 and _PERIOD.fullmatch(side)]:
@@ -101,8 +120,9 @@ def _comparable(left: Value, right: Value) -> tuple[Any, Any]:
             f"It is compared with a duration, but {describe(other)} is not one.", fix="Write it like 08:30."
         )
     if readings_of(left) or readings_of(right):
+        check_same_currency(left, right)
         return to_number(left), to_number(right)
-    return left, right
+    return natural(left), natural(right)
 
 
 def among(cell: Value, *constants: Value) -> bool:
@@ -110,12 +130,21 @@ def among(cell: Value, *constants: Value) -> bool:
     return cell in constants or any(_equal(cell, constant) for constant in constants)
 
 
+def _is_code(value: Value) -> bool:
+    """007 is not 7, but 03 is the third month."""
+    return isinstance(value, str) and len(value) > 2 and is_identifier(value)
+
+
 def _equal(cell: Value, constant: Value) -> bool:
     if is_blank(cell) or is_blank(constant):
         return is_blank(cell) and is_blank(constant)
+    if isinstance(cell, str) != isinstance(constant, str) and (_is_code(cell) or _is_code(constant)):
+        return False
     if not isinstance(constant, str):
-        return bool(to_number(cell) == constant)
+        return bool(operations.hours(cell) == constant)
     if isinstance(cell, str):
+        if not collate(cell, constant):
+            return True
         if is_date(constant) and is_date(cell) and "-" in (cell[4], constant[4]):
             return bool(compare("=", cell, constant))
         return ":" in constant and (seconds := clock_seconds(constant)) is not None and seconds == clock_seconds(cell)

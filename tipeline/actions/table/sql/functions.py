@@ -8,13 +8,14 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from tipeline.actions._tabular.names import placed
-from tipeline.actions.table.sql import cells
+from tipeline.actions.table.sql import cells, dates
 from tipeline.actions.table.sql.tables import Tables
-from tipeline.sdk import DataError, Value, arithmetic, describe, to_number
+from tipeline.sdk import DataError, Value, arithmetic, describe, operations, to_number
+from tipeline.sdk.currencies import currency_of
 from tipeline.sdk.durations import clock_seconds, clock_text
 from tipeline.sdk.series import (
     check_currencies,
-    currency_of,
+    check_not_code,
     figures,
     is_blank,
     is_date,
@@ -28,7 +29,11 @@ if TYPE_CHECKING:
 
 _ON_CELLS: dict[str, Callable[..., Value]] = {
     "_number": cells.number, "_whole": cells.whole, "_round": cells.rounded, "_truth": cells.truth,
-    "_moment": cells.moment, "_compare": cells.compare, "_among": cells.among,
+    "_moment": dates.moment, "_strftime": dates.strftime, "_negated": cells.negated,
+    "_compare": cells.compare, "_among": cells.among,
+}  # fmt: skip
+DURATION_FUNCTIONS: dict[str, Callable[..., Value]] = {
+    "hours": operations.hours, "duration": operations.duration, "until": operations.until,
 }  # fmt: skip
 
 
@@ -44,6 +49,7 @@ class Site:
     has_positions: bool = False
     summands: dict[int, str] = field(default_factory=dict)
     """The operands that must all be empty or all be filled, with the name of each that is a column."""
+    ranks: dict[str, Value] = field(default_factory=dict)
     texts_by_rank: dict[Value, str] = field(default_factory=dict)
 
     def note(self, cell: Value) -> None:
@@ -64,6 +70,14 @@ class Functions:
     def install(self, database: "sqlite3.Connection") -> None:
         for name, function in _ON_CELLS.items():
             database.create_function(name, -1, partial(self.call, function))
+        for name, function in DURATION_FUNCTIONS.items():
+            database.create_function(
+                name, function.__code__.co_argcount, function
+            )  # For checking the query as written.
+            database.create_function(f"_{name}", -1, partial(self.call, cells.unless_empty(function)))
+        for name, change in (("upper", str.upper), ("lower", str.lower), ("_folded", str.casefold)):
+            database.create_function(name, 1, cells.on_text(change), deterministic=True)
+        database.create_collation("NOCASE", cells.collate)
         for name, method in (("_rank", self._rank), ("_unrank", self._unrank), ("_calculate", self._calculate)):
             database.create_function(name, -1, method)
         database.create_function("_key", 1, cells.key, deterministic=True)
@@ -98,6 +112,8 @@ class Functions:
         empty = [name for at, name in summands.items() if is_blank(operands[at])] if summands else []
         if any(empty) and len(empty) < len(summands):
             name = next(filter(None, empty))
+            if any(map(is_date, operands)) and not self._tables.kinds(name) & {int, float}:
+                return None  # No date can stand in for one that is missing, as for an unpaid invoice.
             fix = f"Write COALESCE({name}, 0) to count it as 0, or leave such rows out with IS NOT NULL."
             raise self._failed(DataError("An empty value is not a number.", fix=fix), None, [name])
         return self.call(cells.calculate, site, signs, *operands)
@@ -105,7 +121,7 @@ class Functions:
     def _addend(self, site: int, cell: Value) -> Value:
         """A number, or the text of a duration or of an amount with a currency."""
         is_plain = not isinstance(cell, str) or clock_seconds(cell) is not None
-        addend = cell if is_plain else self.call(cells.number, site, cell)
+        addend = cell if is_plain else self.call(lambda text: cells.number(check_not_code(text)), site, cell)
         self.sites[site].note(addend)
         if not is_plain and currency_of(cell):
             self._amounts[cell] = addend
@@ -127,16 +143,19 @@ class Functions:
         site.note(cell)
         if not isinstance(cell, str):
             return cell
+        if cell in site.ranks:
+            return site.ranks[cell]
         rank: Value = clock_seconds(cell)
         if site.has_positions:
             rank = natural(cell) or None
         elif rank is None and cell.strip():
-            rank = cell
+            rank = natural(cell)
             with suppress(DataError):
                 text = self._tables.in_its_column(cell, site.columns)
-                rank = wall_clock(cell).isoformat(" ") if is_date(cell) else float(to_number(text))
+                rank = wall_clock(text).isoformat(" ") if is_date(text) else float(to_number(text))
         if rank is not None:
             site.texts_by_rank.setdefault(rank, cell)
+        site.ranks[cell] = rank
         return rank
 
     def _unrank(self, site: int, rank: Value) -> Value:
@@ -181,7 +200,7 @@ class _Sum:
     def value(self) -> Value:
         if not self._count:
             return None
-        number = arithmetic.from_exact(self._result())
+        number = arithmetic.from_exact(arithmetic.settled(self._result()))
         if self._colons:
             return clock_text(number, with_seconds=self._colons > 1)
         return str(number) if abs(number) >= 2**63 else number

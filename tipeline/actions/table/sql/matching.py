@@ -65,6 +65,7 @@ class Matching:
             every = [name for columns in self._tables.columns.values() for name in columns]
             names = [name for name in every if every.count(name) > 1]
         for name in names:
+            self._tables.matched.add(name.lower())
             if self._have_twins({name.lower()}):
                 message = f"“{name}” holds the same keys as numbers and as text, which this join would not match."
                 raise DataError(message, fix=f"Join with ON, as in ON a.{name} = b.{name}.")

@@ -4,7 +4,8 @@ import re
 
 from sqlglot import exp
 
-from tipeline.actions.table.sql.functions import Functions, Site
+from tipeline.actions.table.sql.functions import DURATION_FUNCTIONS, Functions, Site
+from tipeline.actions.table.sql.letter_case import ignore_case, is_exact
 from tipeline.actions.table.sql.matching import Matching
 from tipeline.actions.table.sql.parsing import call, function_name, is_constant, parsed, written
 from tipeline.actions.table.sql.shapes import filter_first, spell_out_cases, spell_out_orders
@@ -27,7 +28,8 @@ def rewritten(sql: str, names: list[str], tables: Tables, functions: Functions) 
     tree = spell_out_orders(parsed(sql), names)
     spell_out_cases(tree)
     filter_first(tree)
-    rewriter = _Rewriter(Matching(tree, tables), functions)
+    matching = Matching(tree, tables)
+    rewriter = _Rewriter(matching, functions)
     for node in reversed(list(tree.dfs())):  # Each after its parts.
         parent, part, index = node.parent, node.arg_key, node.index
         is_test = _is_test(node)
@@ -36,6 +38,10 @@ def rewritten(sql: str, names: list[str], tables: Tables, functions: Functions) 
             new = rewriter.at("_truth", new)
         if new is not node and parent and part:
             parent.set(part, new, index)
+    tables.matched |= {
+        matching.source(column) for test in tree.find_all(exp.EQ) for column in test.find_all(exp.Column)
+    }
+    ignore_case(tree)
     return written(tree)
 
 
@@ -83,7 +89,7 @@ class _Rewriter:
             return self._ordering(node)
         match node:
             case exp.Neg() if not left.is_number:
-                return self.at("_calculate", "*", exp.convert(-1), left)
+                return self.at("_negated", left)
             case exp.Between():
                 ends = (
                     exp.GTE(this=left.copy(), expression=node.args["low"]),
@@ -99,13 +105,17 @@ class _Rewriter:
                 self._matching.subquery(node)
             case exp.In() if node.expressions and all(map(is_constant, node.expressions)):
                 return self._among(left, node.expressions)
-            case exp.Like() | exp.Glob() if isinstance(left, exp.Column):
+            case exp.Like():
+                text = call("ifnull", left, "") if isinstance(left, exp.Column) else left
+                node.set("this", call("_folded", text))
+                node.set("expression", call("_folded", right))
+            case exp.Glob() if isinstance(left, exp.Column):
                 node.set("this", call("ifnull", left, ""))
             case exp.DPipe() if function_name(_outside(node)) not in _HANDLE_NULL:
                 return exp.DPipe(this=call("ifnull", left, ""), expression=call("ifnull", right, ""))
             case exp.Cast():
                 return self._cast(node)
-            case exp.Ordered():
+            case exp.Ordered() if not is_exact(left):
                 term = left.this if isinstance(left, exp.Collate) else left
                 if not is_constant(term) and not self._matching.is_numeric(term):
                     term.replace(self.at("_rank", term.copy()))
@@ -181,24 +191,17 @@ class _Rewriter:
         if name in _ON_NUMBERS:
             return call(name, *(self.at("_number", argument) for argument in arguments))
         if name in _ON_DATES:
-            self._with_local_date(node, _ON_DATES[name])
-        elif name in ("printf", "format") and arguments[0].is_string:
+            at = _ON_DATES[name]
+            moment = self.at("_moment", *(arguments[at:] or ["now"]))
+            return self.at("_strftime", *arguments[:at], moment) if at else call(name, moment)
+        if name in DURATION_FUNCTIONS:
+            return self.at(f"_{name}", *arguments)
+        if name in ("printf", "format") and arguments[0].is_string:
             letters = [letter for letter in _FORMAT.findall(arguments[0].name) if letter != "%"]
             for letter, argument in zip(letters, arguments[1:], strict=False):
                 if letter in "diufeEgG":
                     argument.replace(self.at("_number", argument.copy()))
         return None
-
-    def _with_local_date(self, node: exp.Anonymous, at: int) -> None:
-        day, *modifiers = node.expressions[at:] or [exp.convert("now")]
-        if any(each.name.lower() in ("localtime", "utc", "unixepoch", "auto") for each in modifiers if each.is_string):
-            return
-        local = (
-            [day, exp.convert("localtime")]
-            if day.is_string and day.name.lower() == "now"
-            else [self.at("_moment", day)]
-        )
-        node.set("expressions", [*node.expressions[:at], *local, *modifiers])
 
     def _aggregate(self, whole: exp.Expr) -> exp.Expr | None:
         node = _bare(whole)

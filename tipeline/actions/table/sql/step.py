@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _MOST_TEXT_BYTES = 10_000_000
 _MOST_ROWS = MAX_CELLS // 10
+_CELLS_BEFORE_COUNTING = 2_000_000
 
 
 # READS, since SQL can ask for the time and for random numbers.
@@ -44,6 +45,7 @@ def query(
         database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _MOST_TEXT_BYTES)
         database.set_progress_handler(run.check, 100_000)  # What it raises interrupts the query.
         try:
+            functions.install(database)
             given.create(database)
             # On the empty tables, SQLite checks the query as it was written, and names the result's columns.
             with closing(_select(database, strictly_quoted(sql), values)) as cursor:
@@ -51,18 +53,30 @@ def query(
             if repeated := [name for name in names if names.count(name) > 1]:
                 raise DataError(f"The query gives two columns named “{repeated[0]}”.", fix="Name one of them with AS.")
             exact = rewritten(sql, names, given, functions)
-            functions.install(database)
             database.set_authorizer(None)
             given.fill(database)
+            given.index(database, exact)
             numbered = {f"p{number}": value for number, value in enumerate(values, 1)}
-            records = _select(database, exact, numbered).fetchmany(_MOST_ROWS + 1)
+            records = _records(database, exact, numbered)
         except (sqlite3.Error, RecursionError) as error:
             run.check()
             raise functions.failure or _failure(str(error), given) from error
     functions.check_orders()
-    if len(records) > _MOST_ROWS:
-        raise DataError(f"The query gives more than {_MOST_ROWS:,} rows.", fix="Check its joins, or add a LIMIT.")
     return [dict(zip(names, map(given.restored, record), strict=True)) for record in records]
+
+
+def _records(database: "sqlite3.Connection", sql: str, values: Row) -> list[Value]:
+    """A large result is counted first, so that one past the limit does not fill the memory."""
+    cursor = _select(database, sql, values)
+    records = cursor.fetchmany(first := _CELLS_BEFORE_COUNTING // len(cursor.description))
+    if len(records) == first:
+        # Not through _select: a new authorizer would end the query that is under way.
+        [count] = database.execute(
+            f"SELECT count(*) FROM (SELECT 1 FROM ({sql}) LIMIT {_MOST_ROWS + 1})", values
+        ).fetchone()
+        if count > _MOST_ROWS:
+            raise DataError(f"The query gives more than {_MOST_ROWS:,} rows.", fix="Check its joins, or add a LIMIT.")
+    return records + cursor.fetchall()
 
 
 def _select(database: "sqlite3.Connection", sql: str, values: list[Value] | Row) -> "sqlite3.Cursor":

@@ -10,6 +10,7 @@ from tipeline.actions._decoding import guessed
 from tipeline.actions._tabular.names import columns_of
 from tipeline.actions.table.sql.spelling import names_in, quoted
 from tipeline.sdk import Row, Value, arithmetic, to_json, to_text
+from tipeline.sdk.date_texts import settled_dates
 from tipeline.sdk.numerals import whole_if_possible
 from tipeline.sdk.series import are_positions, wall_clock, with_numerals
 from tipeline.sdk.values import Numeral
@@ -19,19 +20,23 @@ if TYPE_CHECKING:
 
 # SQLite reports this type for the column itself, but not for a sum of it. "BLOB" keeps it from converting any value.
 _YES_OR_NO = "TIPELINE_YES_OR_NO_BLOB"
+_ON_WHOLE_ROWS = {"distinct", "union", "except", "intersect", "natural"}
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 class Tables:
     def __init__(self, tables: dict[str, list[Row]], sql: str) -> None:
-        self._tables = tables
+        self._tables, self._sql = tables, sql
         # A table without rows has no columns either, so it is given every name that the query mentions.
         self.columns = {name: columns_of(rows) or names_in(sql) for name, rows in tables.items()}
         self.keyed: set[str] = set()
         """The columns that are matched through `_key`, and need an index for that."""
+        self.matched: set[str] = set()
+        """The columns on either side of an =."""
+        self._is_collated = False
         self._originals: dict[Value, Value] = {}
         self._kinds: dict[str, set[type]] = {}
-        self._numerals: dict[str, dict[str, Numeral]] = {}
+        self._numerals: dict[str, dict[str, str]] = {}
 
     def _named(self, names: Collection[str] | None) -> Iterator[tuple[str, str]]:
         """Tables and their columns. Here and below, names are in small letters, and stand for all tables."""
@@ -47,10 +52,12 @@ class Tables:
         return self._kinds[name]
 
     def in_its_column(self, text: str, names: Collection[str]) -> str:
-        """A text such as 2.500 with what its column says of it."""
+        """A text such as 2.500 or 01/02/2026 with what its column says of it."""
         for name in names:
             if name not in self._numerals:
-                self._numerals[name] = {cell: cell for cell in with_numerals(self.cells(name)) if type(cell) is Numeral}
+                cells = self.cells(name)
+                self._numerals[name] = {cell: cell for cell in with_numerals(cells) if type(cell) is Numeral}
+                self._numerals[name] |= {cell: str(day) for cell, day in settled_dates(cells).items()}
             if text in self._numerals[name]:
                 return self._numerals[name][text]
         return text
@@ -60,7 +67,8 @@ class Tables:
 
     def place_of(self, value: Value, names: Collection[str]) -> str:
         """Where a stored value stands in the named columns; a text also in any other. Empty if it was calculated."""
-        for table, column in [*self._named(names), *self._named(None if isinstance(value, str) else ())]:
+        is_from_a_cell = isinstance(value, str) and f"'{value}'" not in self._sql
+        for table, column in [*self._named(names), *self._named(None if is_from_a_cell else ())]:
             rows = [at for at, row in enumerate(self._tables[table], 1) if self.stored(row.get(column)) == value]
             if rows:
                 others = f" (also {', '.join(map(str, rows[1:6]))}{' and more' * (len(rows) > 6)})" * (len(rows) > 1)
@@ -71,9 +79,19 @@ class Tables:
         import sqlite3
 
         sqlite3.register_converter(_YES_OR_NO, _to_yes_or_no)
+        texts = self._texts()
+        # Where no two texts differ only in case or spaces, SQLite's quick = is right.
+        self._is_collated = len(set(map(str.casefold, map(str.strip, texts)))) < len(texts)
+        collation = " COLLATE NOCASE" * self._is_collated
         for table, columns in self.columns.items():
-            declared = (f"{quoted(name)} {_YES_OR_NO * self._is_yes_or_no(table, name)}" for name in columns)
+            declared = (f"{quoted(name)} {_YES_OR_NO * self._is_yes_or_no(table, name)}{collation}" for name in columns)
             database.execute(f"CREATE TABLE {quoted(table)} ({', '.join(declared)})")
+
+    def _texts(self) -> set[str]:
+        """Those that the query may match."""
+        names = {name.lower() for name in names_in(self._sql)}
+        columns = self._named(None if names & _ON_WHOLE_ROWS else names)
+        return {cell for table, name in columns for row in self._tables[table] if type(cell := row.get(name)) is str}
 
     def _is_yes_or_no(self, table: str, column: str) -> bool:
         rows = self._tables[table]
@@ -86,6 +104,20 @@ class Tables:
             database.executemany(f"INSERT INTO {quoted(table)} VALUES ({', '.join('?' * len(columns))})", records)
         for number, (table, column) in enumerate(self._named(self.keyed)):
             database.execute(f"CREATE INDEX _index{number} ON {quoted(table)} (_key({quoted(column)}))")
+
+    def index(self, database: "sqlite3.Connection", sql: str) -> None:
+        """The indexes that an older SQLite makes by itself miss equal texts of different lengths, as 'Ann ' is."""
+        import sqlite3
+
+        if sqlite3.sqlite_version_info >= (3, 42) or not self.matched or not (self._is_collated or "NOCASE" in sql):
+            return
+        if any(len(text.encode()) != len(text.strip().casefold().encode()) for text in self._texts()):
+            database.execute("PRAGMA automatic_index = OFF")
+            for number, (table, column) in enumerate(self._named(self.matched)):
+                for kind in ("NOCASE", "BINARY"):
+                    database.execute(
+                        f"CREATE INDEX _{kind}{number} ON {quoted(table)} ({quoted(column)} COLLATE {kind})"
+                    )
 
     def stored(self, value: Value) -> Value:
         """SQLite has no dates, lists or very large integers. They go in as text, and come back as what they were."""

@@ -1,0 +1,113 @@
+"""Plus, minus, times and divided by, for numbers, durations such as 08:30, and dates."""
+
+from datetime import date, datetime, timedelta
+
+from tipeline.sdk import arithmetic
+from tipeline.sdk.comparisons import local_day
+from tipeline.sdk.durations import clock_seconds, clock_text
+from tipeline.sdk.errors import DataError
+from tipeline.sdk.series import is_date, wall_clock
+from tipeline.sdk.values import Number, Value, describe, to_date, to_integer, to_number
+
+_NUMBERS = (int, float)
+_HOUR, _DAY = 3600, 86_400
+
+
+def plus(left: Value, right: Value) -> Value:
+    if type(left) in _NUMBERS and type(right) in _NUMBERS:
+        return arithmetic.add(left, right)
+    if is_date(left) or is_date(right):
+        day, days = (left, right) if is_date(left) else (right, left)
+        return _later(to_date(day), to_integer(days))
+    if seconds := _both_in_seconds(left, right):
+        return _like(sum(seconds), left, right)
+    return arithmetic.add(left, right)
+
+
+def minus(left: Value, right: Value) -> Value:
+    if type(left) in _NUMBERS and type(right) in _NUMBERS:
+        return arithmetic.subtract(left, right)
+    if is_date(left):
+        if is_date(right):
+            return _days_between(to_date(right), to_date(left))
+        return _later(to_date(left), -to_integer(right))
+    if not (seconds := _both_in_seconds(left, right)):
+        return arithmetic.subtract(left, right)
+    # Less than that is usual for hours worked minus hours planned, and unusual for a shift.
+    if left != 0 and seconds[0] >= 0 and seconds[0] + 12 * _HOUR <= seconds[1] < _DAY:
+        negative = clock_text(seconds[0] - seconds[1])
+        raise DataError(
+            f"{left} minus {right} could be {until(right, left)} over midnight, or {negative}.",
+            fix="For a shift, write start | until: end, or in SQL until(Start, End). For a negative result, "
+            "turn both into numbers first, with the filter or SQL function hours.",
+        )
+    return _like(seconds[0] - seconds[1], left, right)
+
+
+def times(left: Value, right: Value) -> Number:
+    """A duration counts as its hours: 08:30 times 20 is 170."""
+    for one, other in ((left, right), (right, left)):
+        if isinstance(one, str) and (seconds := clock_seconds(one)) is not None:
+            return arithmetic.divide(arithmetic.multiply(seconds, other), _HOUR)
+    return arithmetic.multiply(left, right)
+
+
+def divided_by(left: Value, right: Value) -> Value:
+    """A part of a duration is a duration. Dividing by one gives so much an hour, or how often it fits."""
+    whole, part = clock_seconds(left), clock_seconds(right)
+    if part is not None:
+        return arithmetic.divide(arithmetic.multiply(left, _HOUR) if whole is None else whole, part)
+    return arithmetic.divide(left, right) if whole is None else _like(arithmetic.divide(whole, right), left)
+
+
+def hours(value: Value) -> Number:
+    """08:30 is 8.5. A number is taken to be hours already."""
+    seconds = clock_seconds(value)
+    return to_number(value) if seconds is None else arithmetic.divide(seconds, _HOUR)
+
+
+def duration(value: Value) -> str:
+    """8.5 is 08:30."""
+    return clock_text(arithmetic.multiply(hours(value), _HOUR))
+
+
+def until(start: Value, end: Value) -> str:
+    """From one time of day to the next, also over midnight; or from one date with a time to another."""
+    if is_date(start) and is_date(end):
+        return clock_text((wall_clock(end).astimezone() - wall_clock(start).astimezone()).total_seconds())
+    span = -_time_of_day(start) + _time_of_day(end)
+    return _like(span + _DAY * (span < 0), start, end)
+
+
+def _time_of_day(value: Value) -> int:
+    seconds = clock_seconds(value)
+    if seconds is None or not 0 <= seconds <= _DAY:
+        raise DataError(f"A time of day is needed, but {describe(value)} is not one.", fix="Write it like 22:00.")
+    return seconds
+
+
+def _both_in_seconds(left: Value, right: Value) -> tuple[int, int] | None:
+    one, other = (0 if side == 0 else clock_seconds(side) for side in (left, right))
+    return None if one is None or other is None or left == 0 == right else (one, other)
+
+
+def _like(seconds: Number, *given: Value) -> str:
+    return clock_text(seconds, with_seconds=any(str(each).count(":") == 2 for each in given))
+
+
+def _later(day: date, days: int) -> date:
+    try:
+        if isinstance(day, datetime):
+            return (wall_clock(day) + timedelta(days=days)).astimezone()
+        return day + timedelta(days=days)
+    except (OverflowError, ValueError, OSError) as error:
+        raise DataError("The date is too far in the past or the future.", fix="Check the numbers.") from error
+
+
+def _days_between(first: date, last: date) -> int:
+    if isinstance(first, datetime) and isinstance(last, datetime):
+        raise DataError(
+            f"{describe(last)} and {describe(first)} both have a time, so their difference could be days or hours.",
+            fix="For days, put each through the filter or SQL function date first. For hours, use until.",
+        )
+    return (local_day(last) - local_day(first)).days

@@ -75,6 +75,9 @@ SURE = {
     "a balance sheet": "Account,Amount|Cash,512|Plant,1100|!Total assets,1612|Debt,412|Capital,1000|Net income,200"
     "|!Total liabilities,1612",
     "all but one are free": "Service,Amount|a,4.11|b,0|c,0|!Total for this invoice,4.11",
+    "tax and no subtotal": "Item,Qty,Price,Amount|a,2,150,300|b,1,200,200|!,,VAT 20%,100|!,,Total,600",
+    "part paid": "Item,Qty,Price,Amount|a,2,150,300|b,1,200,200|!,,Total,500|!,,Paid,100|!,,Balance due,400",
+    "names among ids": "Code,Product,Price|!North,,|A1,a,5|A2,b,7|!South,,|B1,c,1|B2,d,9",
     "a class": "Pupil,Maths,English|Ann,70,64|Bob,85,71|Cy,62,90|!Class average,72.3,75|!Highest,85,90",
     "rounded to one decimal": "Team,Cost|a,1.2|b,3.4|c,2.8|d,5.1|!Total,12.6",
     # Nothing to leave out.
@@ -85,6 +88,7 @@ SURE = {
     "a scale": "Rating,Responses|Excellent,8|Good,14|Average,11|Poor,3",
     "first names": "First,Last,Age|Max,Meier,34|Sum,Wong,41|Tom,Park,22",
     "a difference by chance": "Customer,Amount|a,30|b,20|Total Energies,10|Net World,4|c,7",
+    "shipping is an item": "Item,Qty,Price,Amount|a,2,150,300|b,1,200,200|Shipping,,,10|!Total,,,510",
     "a transfer": "Date,Text,Amount|2026-03-02,Miete,-850|2026-03-03,Übertrag,850|2026-03-05,TOTAL,-60|2026-03-06,x,1",
     "moves the balance": "Date,Text,Amount,Balance|2026-03-02,a,10,110|2026-03-03,b,20,130|2026-03-04,Total,30,160",
     "a tax return": "Box,Text,Amount|1,Sales,2000|2,Imports,0|3,Total VAT due,2000|4,Reclaimed,750|5,To pay,1250",
@@ -107,7 +111,7 @@ SURE = {
     "a payment": "Date,Text,Amount|2026-03-01,Invoice 1,123.45|2026-03-02,Invoice 2,67.80|2026-03-09,Paid,-191.25",
     "lines of one order": "Order,Item,Amount|A1,a,10|,b,10|A2,c,5|,d,7|,e,12|A3,f,1|,g,4",
 }
-GROUPED = dict.fromkeys(["compact pivot", "headings of groups", "profit"], "Group")
+GROUPED = dict.fromkeys(["compact pivot", "headings of groups", "profit", "names among ids"], "Group")
 GROUPED |= {"above their rows": "Region", "ledger": "Account"}
 IN_DOUBT = {
     "a total that is off": (

@@ -39,6 +39,8 @@ def group_headings(grid: Grid, body: Sequence[int], odd: OddRows, gaps: set[int]
     for at in sparse:
         if at < last and (at == 0 or at in gaps or at - 1 in totals or (totals and at - 1 in opening)):
             opening.add(at)
+    if 0 in sparse and all(odd.found[at].misplaced and at + 1 not in sparse and at < last for at in sparse):
+        opening = set(sparse)  # Names where the other rows have their ids.
     are_marked = len(totals) > 1 or (len(opening) > 1 and all(at + 1 not in sparse for at in opening))
     across = {area.top for area in grid.merged if area.right > area.left}
     found = {at for at in opening if are_marked}

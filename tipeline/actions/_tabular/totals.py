@@ -89,13 +89,18 @@ def _add_foot(found: Totals, odd: OddRows, gaps: set[int]) -> None:
         start -= 1
     totals = [at for at in range(max(start, 1), last + 1) if at in found.sure]
     for at in totals[1:]:
-        has_own_rows = at in found.matches and found.matches[at].start > totals[0]
+        has_own_rows = at in found.matches and found.matches[at].start > totals[0] and rows[at].meaning != "balance"
         if has_own_rows or not all(rows[row].lacks or row in found.sure for row in range(totals[0], at)):
             totals = totals[totals.index(at) :]
     if not totals or not (totals[0] in found.matches or rows[totals[0]].bare or rows[totals[0]].meaning == "statistic"):
         return
     is_final = totals[0] not in found.matches or (rows[totals[0]].bare and found.matches[totals[0]].start == 0)
-    for at in range(totals[0], last + 1):
+    first, lead = totals[0], min(odd.profile.usual)
+    while first > 1 and lead in rows[first].lacks and (row := rows.get(first - 1)) and row.lacks == rows[first].lacks:
+        if not row.has_new_label or len(row.lacks) < 2:
+            break
+        first -= 1  # Such as the tax, whose label stands above that of the total and not under the items.
+    for at in range(first, last + 1):
         row = rows[at]
         is_unlike_data = not row.has_figures or not row.label or (len(row.lacks) > 1 and row.lacks & odd.profile.keys)
         if (

@@ -115,6 +115,7 @@ def test_what_only_resembles_a_number_or_date_stays_text(act, column, cells):
 @pytest.mark.parametrize(
     "text",
     ["2026-03-14", "14/03/2026", "3/14/2026", "14.3.2026", "14-03-2026", "2026/03/14", "14 Mar 2026", "14-MAR-2026",
+     "Sat 14/03/2026", "2026. 03. 14.",
      "March 14th, 2026", "Saturday, 14 March 2026", "14. März 2026", "14 de marzo de 2026", "2026年3月14日",
      "2026-03-14 00:00:00.000"],
 )  # fmt: skip
@@ -157,6 +158,7 @@ def test_one_column_shows_how_another_is_meant(act, read):
     assert read("a;b;c;d\n2.500;12,50;03/04/2026;25/04/2026\n") == [
         {"a": 2500, "b": 12.5, "c": date(2026, 4, 3), "d": date(2026, 4, 25)}
     ]
+    assert read("Rechnung;Betrag\n2026.110;1.320,41\n")[0]["Rechnung"] == "2026.110"
     assert read("From 04/01/2026 to 04/30/2026\n\nDay,Sum\n04/03/2026,1\n")[0]["Day"] == date(2026, 4, 3)
     assert read("a,b\n03/04/2026,04/25/2026\n", answers={"date order": "day-first"})[0]["a"] == date(2026, 3, 4)
     for text in ("Section;Quantity\n1.2;2.500\n", "a\tb\tc\n1.5\t1,5\t2.500\n"):

@@ -37,8 +37,10 @@ SURE = {
     "durations": "Day,Task,Hours|2026-03-02,a,08:30|2026-03-03,b,07:45|!,Σ,16:15",
     "daily totals": "Date,Item,Amount|2026-03-02,a,10|2026-03-02,b,20|!2026-03-02,Day total,30|2026-03-03,c,5"
     "|!2026-03-03,Day total,5",
-    "closing balance": "Date,Text,Amount,Currency|2026-12-02,A,100,EUR|2026-12-16,,25,EUR||!Closing balance,,41233.1,EUR",
-    "dated balances": "Date,Text,Amount|!2026-03-01,Opening balance,900|2026-03-02,a,10|!2026-03-31,Closing Balance,910",
+    "closing balance": "Date,Text,Amount,Currency|2026-12-02,A,100,EUR|2026-12-16,,25,EUR|"
+    "|!Closing balance,,41233.1,EUR",
+    "dated balances": "Date,Text,Amount|!2026-03-01,Opening balance,900|2026-03-02,a,10"
+    "|!2026-03-31,Closing Balance,910",
     "balance on a day": "Date,Text,Amount|2026-03-02,a,10|2026-03-03,b,15|!,Kontostand am 31.03.2026,5210.5",
     "running balance": "Date,Text,Amount,Balance|!2026-03-01,Tús,,900|2026-03-02,a,10,910|2026-03-03,b,-5,905"
     "|2026-03-04,c,1,906|!2026-03-31,Críoch,,906",
@@ -46,12 +48,14 @@ SURE = {
     "|!2026-03-31,Salio la mwisho,905.5",
     "carried forward": "Date,Text,Amount|2026-03-01,a,10|2026-03-02,b,20|!,Carried forward,30|!,Brought forward,30"
     "|2026-03-03,c,5|!,Total,35",
-    "headings of groups": "Item,Qty,Amount|!North,,|a,1,10|b,2,20|!Total North,3,30|!South,,|c,1,5|d,1,7|!Total South,2,12",
+    "headings of groups": "Item,Qty,Amount|!North,,|a,1,10|b,2,20|!Total North,3,30|!South,,|c,1,5|d,1,7"
+    "|!Total South,2,12",
     "pages": "!Sales report,,|Item,Qty,Amount|a,1,10|!Page 1 of 2,,||!Sales report,,|!ITEM,Qty,Amount|b,2,20",
     "data under the total": "Date,Text,Amount|2026-03-01,a,10|2026-03-02,b,20|!,Total,30|2026-03-03,c,5",
     "stars": "Kostenart,Text,Ist|420000,a,100|430000,b,50|!*,Personal,150|470000,c,20|!*,Raum,20|!**,Belastung,170",
     "profit": "Account,Amount|!North,|a,100|b,25|!Total North,125|!South,|c,31|d,9|!Total South,40|!Gross Profit,85",
-    "net": "Account,Amount|Cash,5|Bank,3|!Total current,8|Plant,10|Wear,-2|!Net plant,8|!Total assets,16|Debt,9|Equity,7"
+    "net": "Account,Amount|Cash,5|Bank,3|!Total current,8|Plant,10|Wear,-2|!Net plant,8|!Total assets,16|Debt,9"
+    "|Equity,7"
     "|!Total liabilities,16",
     "margins": "Concepto,Importe|Ventas,100|Compras,-40|!Margen bruto,60|Personal,-25|!Resultado,35",
     "quarters": "Month,Sales|Jan,10|Feb,12|!Q1,22|Apr,9|May,11|!Q2,20|!Year,42",
@@ -67,17 +71,25 @@ SURE = {
     "trailer": "Type,Ref,Date,Amount|D,A1,2026-03-14,10|D,A2,2026-03-15,25|D,A3,2026-03-16,12|!T,3,,47",
     "shares": "Contact,Current,Older|a,100,50|b,200,50|!Total,300,100||!Percentage of total,0.75,0.25",
     "a form's unused rows": "Item,Qty,Price,Amount|a,2,3,6|b,5,4,20|!,,,0|!,,,0.00|!Total,,,26",
-    "page headers": "Date,Text,Amount|2026-03-14,a,10|!Acme Ltd,Cash book,Printed today|!Date,Text,Amount|2026-03-16,b,12",
+    "page headers": "Date,Text,Amount|2026-03-14,a,10|!Acme Ltd,Cash book,Printed today|!Date,Text,Amount"
+    "|2026-03-16,b,12",
     "details as wide": "!Date:,31/03/2026,Page: 1||N/C,Name,Debit|20,Plant,5000|1100,Debtors,1200",
     "details wider": "!EXTF,700,21,Stapel,13|Umsatz,Seite,Konto|1190,S,10001|59,H,1200",
-    "stars beside accounts": "Mark,Konto,Text,Betrag|,4000,a,1200|,4000,b,150|!*,4000,,1350|,4100,c,20|!*,4100,,20|!**,,,1370",
-    "numbered totals": "Pos,Text,Unit,Sum|1.1a,a,m,250|1.2a,b,m,50|!1x,Summe Erde,,300|2.1a,c,t,480|2.2a,d,t,30|!2x,Summe Beton,,510",
+    "stars beside accounts": "Mark,Konto,Text,Betrag|,4000,a,1200|,4000,b,150|!*,4000,,1350|,4100,c,20|!*,4100,,20"
+    "|!**,,,1370",
+    "numbered totals": "Pos,Text,Unit,Sum|1.1a,a,m,250|1.2a,b,m,50|!1x,Summe Erde,,300|2.1a,c,t,480|2.2a,d,t,30"
+    "|!2x,Summe Beton,,510",
     "a balance sheet": "Account,Amount|Cash,512|Plant,1100|!Total assets,1612|Debt,412|Capital,1000|Net income,200"
     "|!Total liabilities,1612",
     "all but one are free": "Service,Amount|a,4.11|b,0|c,0|!Total for this invoice,4.11",
     "tax and no subtotal": "Item,Qty,Price,Amount|a,2,150,300|b,1,200,200|!,,VAT 20%,100|!,,Total,600",
     "part paid": "Item,Qty,Price,Amount|a,2,150,300|b,1,200,200|!,,Total,500|!,,Paid,100|!,,Balance due,400",
     "names among ids": "Code,Product,Price|!North,,|A1,a,5|A2,b,7|!South,,|B1,c,1|B2,d,9",
+    "accounts that add up": "Konto,Text,Betrag|4010,a,120.35|4020,b,77.1|!4099,Hardware,197.45|4110,c,13.5|4120,d,20.11"
+    "|!4199,Software,33.61",
+    "brought forward in short": "Date,Invoice,Text,Amount|!2026-11-01,,B/F,1463.62|2026-11-03,A1,a,5|2026-11-04,A2,b,7",
+    "newest first": "Date,Text,Amount|!2026-11-30,Kontostand,112|2026-11-29,a,5|2026-11-04,b,7"
+    "|!2026-11-01,Kontostand,100",
     "a class": "Pupil,Maths,English|Ann,70,64|Bob,85,71|Cy,62,90|!Class average,72.3,75|!Highest,85,90",
     "rounded to one decimal": "Team,Cost|a,1.2|b,3.4|c,2.8|d,5.1|!Total,12.6",
     # Nothing to leave out.
@@ -89,6 +101,7 @@ SURE = {
     "first names": "First,Last,Age|Max,Meier,34|Sum,Wong,41|Tom,Park,22",
     "a difference by chance": "Customer,Amount|a,30|b,20|Total Energies,10|Net World,4|c,7",
     "shipping is an item": "Item,Qty,Price,Amount|a,2,150,300|b,1,200,200|Shipping,,,10|!Total,,,510",
+    "a last charge": "Date,Invoice,Text,Amount|2026-11-03,A1,a,5|2026-11-04,A2,b,7|,,Bank charges,1|!,,Total,13",
     "a transfer": "Date,Text,Amount|2026-03-02,Miete,-850|2026-03-03,Übertrag,850|2026-03-05,TOTAL,-60|2026-03-06,x,1",
     "moves the balance": "Date,Text,Amount,Balance|2026-03-02,a,10,110|2026-03-03,b,20,130|2026-03-04,Total,30,160",
     "a tax return": "Box,Text,Amount|1,Sales,2000|2,Imports,0|3,Total VAT due,2000|4,Reclaimed,750|5,To pay,1250",
@@ -124,6 +137,7 @@ IN_DOUBT = {
         "Date,Text,Amount|2026-03-01,a,10|2026-03-02,b,20|2026-03-03,c,5|!,Salio,41233.1",
         "lacks what the others have under “Date”",
     ),
+    "nearly the sum": ("Unit,Sales|a,1200|b,950|c,1700|d,900|!Company,4751", "Line 6"),
     "under the total": ("Rep,Q1,Q2|Ann,100,140|Bob,250,190|?Total,350,330|!Target,500,600", "follows a total"),
     "one subtotal is off": (
         "Region,Item,Amount|N,a,10|N,b,20|?Fo,,30|S,c,5|S,d,7|?Fo,,12|W,e,1|W,f,2|!Fo,,4",

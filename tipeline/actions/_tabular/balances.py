@@ -13,9 +13,11 @@ _MOST_COLUMNS = 12
 
 
 def balance_pair(odd: OddRows, series: Sequence[Series]) -> set[int]:
-    """The first and the last row, if they look alike and all between them leads from the one to the other."""
+    """The first and the last row, if both say Balance, or look alike and all between leads from one to the other."""
     rows, last = odd.rows, len(odd.rows) - 1
     opening, closing = odd.found[0], odd.found[last]
+    if last > 1 and all(row.bare and "balance" in (row.meaning or "") for row in (opening, closing)):
+        return {0, last}
     if last < 3 or closing.meaning == "total" or not any(_leads_from_first_to_last(each.values) for each in series):
         return set()
     between = frozenset().union(*(words_of(c) for row in rows[1:-1][:_SAMPLE_ROWS] for c in row if type(c) is str))

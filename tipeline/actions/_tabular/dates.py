@@ -18,13 +18,14 @@ _WEEKDAY = r"(?:[^\W\d_]{2,12}\.?, )?"
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z| ?[+-]\d\d:?\d\d)?)?", re.ASCII)
 _DIGITS = re.compile(rf"(?P<first>\d\d?)(?P<gap>[/.-]) ?(?P<middle>\d\d?)(?P=gap) ?(?P<last>\d{{4}}|\d\d){_CLOCK}")
 _UNMISTAKABLE = (
-    re.compile(rf"(?P<year>\d{{4}})(?P<gap>[/.-])(?P<month>\d\d?)(?P=gap)(?P<day>\d\d?){_CLOCK}"),
+    re.compile(rf"(?P<year>\d{{4}})(?P<gap>[/.-]) ?(?P<month>\d\d?)(?P=gap) ?(?P<day>\d\d?)\.?{_CLOCK}"),
     re.compile(rf"(?P<year>\d{{4}})[年년] ?(?P<month>\d\d?)[月월] ?(?P<day>\d\d?)[日일]{_CLOCK}"),
     re.compile(rf"{_WEEKDAY}{_DAY}\.?(?:[ /-]| de )?{_NAME}(?:,? |[/-]| de )?(?P<year>\d{{4}}){_CLOCK}"),
     re.compile(rf"{_WEEKDAY}{_NAME} {_DAY},? (?P<year>\d{{4}}){_CLOCK}"),
     re.compile(rf"{_DAY}[ -]{_NAME}[ -](?P<year>\d\d){_CLOCK}"),
 )
-_SHORT_YEAR = re.compile(r"\d\d?[ /.-]\w+[ /.-]\d\d(?![\d:])")
+_AFTER_WEEKDAY = re.compile(r"([^\W\d_]{2,12})\.?,? (\d.*)")
+_SHORT_YEAR = re.compile(r"(?:^|^\D+ )\d\d?[ /.-]\w+[ /.-]\d\d(?![\d:])")
 
 
 def parse(text: str, order: Order, language: str = "", *, expected: bool = False) -> date | None:
@@ -32,6 +33,8 @@ def parse(text: str, order: Order, language: str = "", *, expected: bool = False
 
     A year of two digits is taken for one of this century.
     """
+    if (weekday := _AFTER_WEEKDAY.fullmatch(text)) and weekday[1].casefold() in _weekdays():
+        text = weekday[2]
     try:
         if _ISO.fullmatch(text):
             return date.fromisoformat(text) if len(text) == 10 else datetime.fromisoformat(text)
@@ -52,7 +55,7 @@ def parse_all(
 ) -> dict[Order, list[date | None]]:
     """What each text means in each order."""
     first = [parse(text, orders[0], language, expected=expected) for text in texts]
-    if not any(map(_DIGITS.fullmatch, texts)):
+    if not any(map(_DIGITS.search, texts)):
         return dict.fromkeys(orders, first)
     others = {order: [parse(text, order, language, expected=expected) for text in texts] for order in orders[1:]}
     return {orders[0]: first} | others
@@ -63,12 +66,12 @@ def looks_like_date(text: str) -> bool:
 
 
 def has_short_year(text: str) -> bool:
-    return _SHORT_YEAR.match(text) is not None
+    return _SHORT_YEAR.search(text) is not None
 
 
 def uses_points(text: str) -> bool:
     """Whether it is written like 03.04.2026, which has the day first wherever it is the custom."""
-    match = _DIGITS.fullmatch(text)
+    match = _DIGITS.search(text)
     return match is not None and match["gap"] == "."
 
 
@@ -113,3 +116,14 @@ def month_numbers(language: str) -> dict[str, int]:
         for context in ("format", "stand-alone")
         for number, name in get_month_names(width, context, each).items()
     }
+
+
+@cache
+def _weekdays() -> set[str]:
+    from babel.dates import get_day_names
+
+    widths = ("wide", "abbreviated", "short")
+    names = (
+        name for each in _MONTH_LANGUAGES for width in widths for name in get_day_names(width, locale=each).values()
+    )
+    return {name.casefold().rstrip(".") for name in names}

@@ -154,7 +154,7 @@ def _outranks(row: Cells, header: Cells, widest: int, below: Sequence[Cells], af
         return breadth <= 2 and (is_detail(header) or (after_gap and over_data)) and not is_detail(row)
     wider_below = sum(len(filled(later)) > header_breadth for later in below) * 2 >= len(below)
     much_wider = header_breadth * 2 <= breadth and not (is_blank(header[0]) and breadth == 2)
-    return wider_below and (much_wider or after_gap or over_data)
+    return (wider_below or (much_wider and heads(row, below))) and (much_wider or after_gap or over_data)
 
 
 def _continues(grid: Grid, at: int, names: list[str], below: Sequence[Cells], confirmed: bool) -> bool:

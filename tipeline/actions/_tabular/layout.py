@@ -183,7 +183,9 @@ def _what_is_odd(found: Totals, odd: OddRows, at: int) -> str:
         return f"says {display(shown(figure))}{place}, but all data above it comes to {display(shown(total))}"
     if lacking := [f"“{odd.names[place]}”" for place in sorted(row.lacks) if place in odd.names]:
         return f"lacks what the others have under {listed(lacking)}"
-    return f"says “{row.label}”" if row.meaning else "follows a total"
+    if row.meaning:
+        return f"says “{row.label}”"
+    return "follows a total" if found.sure else "is nearly the sum of other rows"
 
 
 def _words(cell: Value) -> int:

@@ -13,6 +13,11 @@ _SYMBOLS = {"€": "EUR", "£": "GBP", "$": "USD", "US$": "USD", "R$": "BRL", "�
 _SYMBOLS |= {"Kč": "CZK", "￥": "JPY"}
 
 
+def currency_of(text: str) -> str:
+    """Its code, such as EUR for €. Empty if the text names none."""
+    return _SYMBOLS.get(found[0], found[0]) if (found := numerals.CURRENCY.search(text)) else ""
+
+
 def marks_of(column: TextColumn, values: list[Value]) -> list[str] | None:
     """For each number, its text or what its format shows. None if no number has more than digits and signs."""
     formats = column.grid.signs.get(column.place, {})

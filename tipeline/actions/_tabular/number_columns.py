@@ -59,7 +59,7 @@ def is_numbering(column: TextColumn, others_have_commas: bool, ask: Asker | None
     if not (dotted := [text for text in texts if "." in text]):
         return False
     endings = [text.rpartition(".")[2] for text in dotted]
-    if all(len(ending) == 3 for ending in endings):
+    if all(numerals.parse(text, ",") is not None for text in dotted):  # The points may stand between thousands.
         return column.subject == "code"
     if any(text.count(".") > 1 for text in dotted):
         return True

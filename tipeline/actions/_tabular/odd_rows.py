@@ -11,6 +11,7 @@ from tipeline.actions._tabular.words import Label, Meaning, label_of, labels_amo
 from tipeline.sdk import Value, display
 
 _MOST_ROWS_TRIED_SINGLY = 5000
+_MOST_NUMBERED_ROWS_TRIED_SINGLY = 1000
 _STARS = frozenset(("*", "**", "***", "****"))
 """How SAP marks its subtotals."""
 _MOST_GROUP_WORDS = 2000
@@ -48,6 +49,9 @@ class OddRows:
         marked = self.formulas | {row for row, (_, label) in self._labels.items() if not label.rest}
         self.profile = Profile([cells for row, cells in enumerate(rows) if row not in marked] or rows, names)
         self._group_words: frozenset[str] = frozenset()
+        most = _MOST_NUMBERED_ROWS_TRIED_SINGLY if self.profile.keys else _MOST_ROWS_TRIED_SINGLY
+        self.has_every_row = len(rows) <= most and "date" not in map(self.profile.kinds.get, self.profile.keys)
+        """Without dates, nothing but arithmetic may give a total away: it can have an account number of its own."""
         self.found = {row: self._described(row) for row in sorted(self._candidates())}
 
     def leave_aside(self, column: int) -> None:
@@ -57,7 +61,7 @@ class OddRows:
 
     def _candidates(self) -> set[int]:
         profile, count = self.profile, len(self.rows)
-        if not profile.keys and count <= _MOST_ROWS_TRIED_SINGLY:  # Nothing but arithmetic may give a total away.
+        if self.has_every_row:
             return set(range(count))
         rows = {0, count - 1, *self.formulas, *self._labels}
         for at in profile.keys or profile.usual - profile.amounts:

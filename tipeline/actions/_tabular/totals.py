@@ -5,6 +5,7 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from tipeline.actions._tabular.odd_rows import OddRow, OddRows
+from tipeline.actions._tabular.profile import cell_at, kind_of
 from tipeline.actions._tabular.sums import Match, RunningSums, Series
 from tipeline.actions._tabular.verdicts import MOST_FOOT_ROWS, Verdict, Verdicts
 
@@ -68,7 +69,7 @@ def find_totals(odd: OddRows, series: list[Series], gaps: set[int], known: set[i
 
 def _above_their_rows(odd: OddRows, series: list[Series], gaps: set[int], found: Totals, data: set[int]) -> Totals:
     """A pivot table puts each subtotal above its rows, so the same is tried from the bottom up."""
-    if all(row.own or at in found.sure for at, row in odd.found.items()):
+    if not odd.has_every_row and all(row.own or at in found.sure for at, row in odd.found.items()):
         return Totals()
     last = max(odd.found)
     rows = {last - at: row for at, row in reversed(odd.found.items())}
@@ -76,7 +77,7 @@ def _above_their_rows(odd: OddRows, series: list[Series], gaps: set[int], found:
     reversed_series = [Series(each.column, each.values[::-1]) for each in series]
     walk = _Walk(odd, rows, reversed_series, {last - at + 1 for at in gaps})
     upward = walk.settled(known, {last - at for at in data})
-    new = upward.matches.keys() - known
+    new = {at for at, match in upward.matches.items() if match.digits > 3 or not rows[at].own} - known
     sure, doubts = ({last - at for at in new & kind} for kind in (upward.sure, upward.doubts))
     return Totals(sure, doubts, matches={last - at: upward.matches[at] for at in new})
 
@@ -95,11 +96,11 @@ def _add_foot(found: Totals, odd: OddRows, gaps: set[int]) -> None:
     if not totals or not (totals[0] in found.matches or rows[totals[0]].bare or rows[totals[0]].meaning == "statistic"):
         return
     is_final = totals[0] not in found.matches or (rows[totals[0]].bare and found.matches[totals[0]].start == 0)
-    first, lead = totals[0], min(odd.profile.usual)
-    while first > 1 and lead in rows[first].lacks and (row := rows.get(first - 1)) and row.lacks == rows[first].lacks:
-        if not row.has_new_label or len(row.lacks) < 2:
+    first = totals[0]
+    while first > 1 and first - 1 in rows and rows[first - 1].lacks == rows[first].lacks:
+        if not any(kind_of(cell_at(odd.rows[first - 1], at)) == "text" for at in odd.profile.amounts):
             break
-        first -= 1  # Such as the tax, whose label stands above that of the total and not under the items.
+        first -= 1  # Such as the tax, whose label stands among the prices as that of the total does.
     for at in range(first, last + 1):
         row = rows[at]
         is_unlike_data = not row.has_figures or not row.label or (len(row.lacks) > 1 and row.lacks & odd.profile.keys)
@@ -177,8 +178,10 @@ class _Walk:
         return "doubt" if match else self._verdicts.unlabelled(at, self._series, sums)
 
     def _match(self, sums: RunningSums, at: int, row: OddRow) -> Match | None:
-        if not row.has_figures or (row.own and not row.meaning and not row.lacks and at < self._last):
+        if not row.has_figures:
             return None
         is_marked = row.bare or (bool(row.lacks) and not row.own)
         match = sums.match(at, labelled=bool(row.meaning), anywhere=is_marked)
+        if match and row.own and not (row.meaning or row.lacks) and at < self._last and match.digits < 4:
+            return None
         return match if match and (match.addends > 1 or row.meaning or row.lacks) else None

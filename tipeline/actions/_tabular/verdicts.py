@@ -53,6 +53,8 @@ class Verdicts:
             return "data"
         if sums.follows_total(at) and (at == self._last or not self._has_figures(at + 1)) and sums.derives(at):
             return "doubt"
+        if at == self._last > 3 and (found := sums.total_before(at)) and _is_rounded(*found[1:]):
+            return "doubt"
         if not row.lacks or not self._keyed:
             return "data"
         at_edge, apart = at in (0, self._last), at in self._gaps or (at == 0 and 1 in self._gaps)
@@ -77,7 +79,7 @@ class Verdicts:
         are_exact = sum(match.digits > 3 for match in peers.values()) > 1
         verdict: Verdict | None = None
         if any(row.own for row in rows):
-            verdict = None
+            verdict = ("total" if take_all else "doubt") if are_exact and len(firm) > 1 else None
         elif rows[0].lacks and ((share_a_word and len(firm) > 1) or (are_exact and firm and are_many)):
             verdict = "total"
         elif take_all and are_many and firm and (rows[0].lacks or len(firm) > 1):
@@ -165,3 +167,7 @@ class Verdicts:
 
     def _has_figures(self, at: int) -> bool:
         return at not in self._gaps and (at not in self._rows or self._rows[at].has_figures)
+
+
+def _is_rounded(figure: int, total: int) -> bool:
+    return abs(figure - total) < abs(total) / 1000

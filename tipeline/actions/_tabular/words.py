@@ -31,7 +31,7 @@ _TOTAL = _words(
     "ergebnis ialt yhteensä välisumma kokku kopā viso samtals razem ogółem łącznie celkem součet mezisoučet spolu "
     "celkom összesen összes részösszeg végösszeg ukupno skupaj gjithsej toplam aratoplam jumlah tổng σύνολο "
     "υποσύνολο итого итог всего подытог разом всього усього общо المجموع الإجمالي مجموع إجمالي جمع סהכ कुल σ "
-    "∑ укупно"
+    "∑ укупно mindösszesen"
 )
 # Languages that join words, or put no spaces between them.
 _TOTAL_WITHIN = re.compile(
@@ -56,8 +56,8 @@ _RESULT = _words(
 _INCOME = re.compile(r"\b(gross|operating|taxable) (income|earnings|sales|revenues?)\b")
 _SPACED_OUT = re.compile(r"(?<=\b\w) (?=\w\b)")
 _BALANCE = _words(
-    "balance bal saldo solde übertrag vortrag riporto kontostand bakiye bakiyesi egyenleg zůstatek остаток сальдо "
-    "υπόλοιπο"
+    "balance bal saldo solde übertrag vortrag primo ultimo riporto kontostand bakiye bakiyesi egyenleg zůstatek "
+    "остаток сальдо υπόλοιπο"
 )
 _OPENING_OR_CLOSING = _words(
     "opening closing beginning starting ending previous final initial brought carried forward fwd b c f d start end "
@@ -71,6 +71,7 @@ _CARRIED = _words(
     "期首残高 期末残高 繰越 前月繰越 次月繰越 期初余额 期末余额"
 )
 _FORWARD = ({"carried", "forward"}, {"brought", "forward"}, {"a", "reporter"}, {"suma", "y", "sigue"})
+_SHORT_FOR_FORWARD = [*map(_words, ("b/f", "c/f", "b/fwd", "c/fwd", "report à nouveau", "à nouveau", "EB-Wert"))]
 _FILLERS = _words(
     "grand sub sous general generale geral genel ara parcial parziale overall all alle net gross neto bruto netto "
     "brutto ht ttc incl excl inkl exkl vat tax mwst amount due page seite year month week day period quarter q ytd "
@@ -78,7 +79,15 @@ _FILLERS = _words(
     "gbp chf € £ rows this invoice facture rechnung factura order"
 )
 _ALL = _words("all alle overall tous todos")
-_KNOWN = _ALL | _TOTAL | _RESULT | _STATISTIC | _BALANCE | _CARRIED | {"forward", "reporter", "sigue"}
+_KNOWN = (
+    _ALL
+    | _TOTAL
+    | _RESULT
+    | _STATISTIC
+    | _BALANCE
+    | _CARRIED
+    | {"forward", "reporter", "sigue", "f", "fwd", "nouveau", "eb"}
+)
 
 _SUBJECTS: dict[Subject, frozenset[str]] = {
     "date": _words("date datum fecha datetime timestamp"),
@@ -135,6 +144,8 @@ def label_of(text: str) -> Label | None:
     without, count = _TOTAL_WITHIN.subn(" ", _SPACED_OUT.sub("", text) if len(text.split()) > 4 else text)
     words = set(without.split())
     rest = frozenset(words - _KNOWN - _FILLERS - _months())
+    if words in _SHORT_FOR_FORWARD:
+        return Label("opening or closing balance", frozenset())
     is_carried = words & _CARRIED or any(phrase <= words for phrase in _FORWARD)
     if is_carried or (words & _BALANCE and words & _OPENING_OR_CLOSING):
         return Label("opening or closing balance", rest - _OPENING_OR_CLOSING - {"a", "y"})

@@ -140,7 +140,7 @@ def test_the_total_line_of_a_csv_file_follows(act, old, amount, new):
     data, totals = f"Item,Amount\n{old}".split("|")
     (act.folder / "a.csv").write_bytes((data + totals).encode())
     act("table.write", path="a.csv", mode="append", rows=[{"Item": "x", "Amount": amount}])
-    assert (act.folder / "a.csv").read_text() == f"{data}x,{amount}\n{new}"
+    assert (act.folder / "a.csv").read_text() == f"{data}x,{'$0.50' if '$' in old else amount}\n{new}"
 
 
 def test_an_update_changes_the_typed_totals_that_take_in_its_row(act):

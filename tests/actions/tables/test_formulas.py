@@ -169,3 +169,23 @@ def test_overwriting_the_first_cell_of_a_shared_formula_keeps_the_others(act, in
 def test_a_copied_formula_moves_only_its_relative_references():
     formula = "A1+$B2+C$3+SUM(Z:Z,4:5,'Q1 A1'!A1:B2)+LOG10(T[A1])&\"A1\""
     assert formulas.shifted(formula, 2, 1) == "B3+$B4+D$3+SUM(AA:AA,6:7,'Q1 A1'!B3:C4)+LOG10(T[A1])&\"A1\""
+
+
+@pytest.mark.usefixtures("libreoffice")
+@pytest.mark.parametrize("unknown", [False, True])
+def test_the_total_row_of_an_excel_table_is_calculated(act, unknown):
+    columns = [
+        {"header": "Item", "total_string": "Total"},
+        {"header": "Qty", "total_function": "NOSUCH(1)" if unknown else "sum"},
+        {"header": "Twice", "formula": "=[@Qty]*2", "total_function": "sum"},
+    ]
+    with as_excel_saves(path := act.folder / "a.xlsx") as book:
+        table = {"data": [["a", 1], ["b", 2]], "total_row": True, "columns": columns}
+        book.add_worksheet().add_table("A1:C4", table)
+    rewrite_part(path, "xl/workbook.xml", b"<calcPr ", b'<calcPr fullCalcOnLoad="1" ')
+    act("table.write", path=path, mode="append", rows=[{"Item": "c", "Qty": 4}])
+    assert cells_of(path, values=True)[3:] == [["c", 4, 8], ["Total", None if unknown else 7, 14]]
+    if unknown:
+        with pytest.raises(StepError, match=r"in B5\.") as failure:
+            act("table.read", path=path)
+        assert "install" not in failure.value.fix

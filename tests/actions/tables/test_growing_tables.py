@@ -186,7 +186,7 @@ def test_a_list_beside_the_table_stays_where_it_is(act, mode, total_row):
 def test_subtotals_ask_where_rows_go_and_are_not_replaced(act):
     rows = [*DATA[:2], ["Sum N", "=SUBTOTAL(9,B2:B3)"], *DATA[1:], ["Sum S", "=SUBTOTAL(9,B5:B6)"]]
     save_rows(act.folder / "a.xlsx", [HEAD, *rows, ["Total", "=SUBTOTAL(9,B2:B7)"]])
-    with pytest.raises(DataError, match="subtotals on row 4"):
+    with pytest.raises(DataError, match="subtotals on rows 4 and 7"):
         write(act, items(1), "replace")
     assert act.question("table.write", path="a.xlsx", rows=items(1), mode="append", calculate=False).topic == "group"
     act.answers["group"] = "last"
@@ -202,7 +202,7 @@ def test_subtotals_ask_where_rows_go_and_are_not_replaced(act):
 
 @pytest.mark.parametrize(
     ("formula", "cause"),
-    [("=SUM(Sheet:Other!B5)", "from several sheets"), ('=INDIRECT("Sheet!B5")', "in a text"), ("=Sheet!B4", "be gone")],
+    [("=SUM(Sheet:Other!B5)", "from several sheets"), ('=INDIRECT("Sheet!B5")', "in a text"), ("=Sheet!B3", "be gone")],
 )
 def test_a_reference_that_cannot_follow_stops_the_change(act, formula, cause):
     book = openpyxl.load_workbook(save_rows(act.folder / "a.xlsx", [HEAD, *DATA, ["Total", "=SUM(B2:B4)"]]))

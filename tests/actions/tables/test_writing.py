@@ -97,7 +97,7 @@ def test_csv_follows_the_locale_and_marks_utf8_for_excel(act):
     act("table.write", path="a.csv", rows=ROWS[:1], columns=["Amount", "Name"], locale="de-DE")
     assert (act.folder / "a.csv").read_bytes() == '\ufeffAmount;Name\r\n12,5;"Müller, Ann"\r\n'.encode()
     act("table.write", path="a.csv", rows=[], columns=["Amount"])
-    assert (act.folder / "a.csv").read_bytes() == b"Amount\r\n"
+    assert (act.folder / "a.csv").read_bytes() == "\ufeffAmount\r\n".encode()
 
 
 def test_json_holds_plain_values(act):
@@ -110,7 +110,7 @@ def test_appending_writes_as_the_file_does_and_above_its_total(act, encoding):
     head = "Prüfung März\r\n\r\nName;Betrag;Fällig\r\nGrößer;1.234,50;14.03.2026\r\n"
     (act.folder / "a.csv").write_bytes(f"{head}Summe;1.234,50;".encode(encoding))
     act("table.write", path="a.csv", rows=[{"fällig": date(2026, 4, 3), "Name": "Jörg", "Betrag": 2.5}], mode="append")
-    assert (act.folder / "a.csv").read_bytes() == f"{head}Jörg;2,5;03.04.2026\r\nSumme;1.237,00;".encode(encoding)
+    assert (act.folder / "a.csv").read_bytes() == f"{head}Jörg;2,50;03.04.2026\r\nSumme;1.237,00;".encode(encoding)
 
 
 def test_appending_a_new_column_adds_it(act):

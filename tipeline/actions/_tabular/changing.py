@@ -2,13 +2,18 @@
 
 import re
 import unicodedata
+from bisect import bisect
 from collections.abc import Collection, Iterable, Sequence
 from difflib import SequenceMatcher
+from itertools import groupby
 
 from tipeline.actions._tabular.asking import Asker
+from tipeline.actions._tabular.column_kinds import Cells
 from tipeline.actions._tabular.grid import listed
+from tipeline.actions._tabular.layout import Layout
 from tipeline.actions._tabular.names import column_named, find_column, folded, match_key
 from tipeline.actions._tabular.options import Options
+from tipeline.actions._tabular.profile import cell_at
 from tipeline.actions._tabular.reading import FoundTable
 from tipeline.sdk import Context, DataError, Row, describe
 
@@ -37,7 +42,7 @@ def place_columns(table: FoundTable, names: Sequence[str], ask: Asker) -> tuple[
 
 
 def confirm_addition(table: FoundTable, places: Collection[str], added: Sequence[str], ask: Asker) -> None:
-    """Before rows are added whose place is in doubt."""
+    """Before rows are added that have none of the columns."""
     grid, layout = table.grid, table.layout
     if added and not places:
         message = (
@@ -45,10 +50,35 @@ def confirm_addition(table: FoundTable, places: Collection[str], added: Sequence
             f"and the file has {listed(list(table.positions))}."
         )
         ask("other columns", message, {"add": "Add them as new columns"}, layout.body[-3:])
-    if between := [row for row in layout.totals if layout.body and layout.body[0] < row < layout.body[-1]]:
-        message = f"{grid.name} has groups of rows, with subtotals on {grid.where(*between)}. Where do new rows go?"
-        shown = sorted({*layout.body, *layout.totals})[-8:]
-        ask("group", message, {"last": "Into the last group"}, [row for row in shown if row < len(grid.rows)])
+
+
+def subtotals(layout: Layout) -> list[int]:
+    """The rows that close a group, if the table has several groups."""
+    between = [row for row in layout.totals if layout.body and layout.body[0] < row < layout.body[-1]]
+    return between and between + [row for row in layout.totals if row > layout.body[-1]][:1]
+
+
+def confirm_group(table: FoundTable, rows: Sequence[Cells], ask: Asker) -> None:
+    """New rows go into the last group. A column that names the groups tells whether they belong there."""
+    grid, layout = table.grid, table.layout
+    if not (closing := subtotals(layout)):
+        return
+    groups = [list(run) for _, run in groupby(layout.body, lambda row: bisect(closing, row))]
+    start = f"{grid.name} has groups of rows, with subtotals on {grid.where(*closing)}."
+    for name, column in table.positions.items():
+        names = [{folded(cell_at(grid.rows[row], column)) for row in group} - {""} for group in groups]
+        given = {folded(row[column]) for row in rows if row.get(column) is not None}
+        is_repeated = len(layout.body) > len(groups) and len(set().union(*names)) == len(groups)
+        if given and is_repeated and all(len(each) == 1 for each in names):
+            if given == names[-1]:
+                return
+            if given & set().union(*names[:-1]):
+                raise DataError(
+                    f"{start} Rows can only be added to the last group, and these have another “{name}”.",
+                    fix="Write the rows to a sheet without subtotals, and have the subtotals refer to that.",
+                )
+    shown = [row for row in sorted({*layout.body, *layout.totals})[-8:] if row < len(grid.rows)]
+    ask("group", f"{start} Where do new rows go?", {"last": "Into the last group"}, shown)
 
 
 def resembling(name: str, headings: Iterable[str]) -> str | None:

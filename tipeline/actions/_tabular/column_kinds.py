@@ -1,45 +1,103 @@
 """A sum passes over the text "12.5". So text that is written under numbers or dates becomes one, as if typed."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+import re
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 from functools import cache
 
+from tipeline.actions._tabular import dates
 from tipeline.actions._tabular.asking import Asker
-from tipeline.actions._tabular.sheet_table import SheetTable
-from tipeline.actions._tabular.xlsx.sheet import Sheet
+from tipeline.actions._tabular.columns import ORDER_NAMES
+from tipeline.actions._tabular.conventions import conventions_of
+from tipeline.actions._tabular.date_columns import spelled
+from tipeline.actions._tabular.reading import FoundTable
+from tipeline.actions._tabular.words import is_placeholder
 from tipeline.sdk import Value, display, numerals
+
+Cells = Mapping[int, Value]
+"""A row's values by column."""
 
 _ROWS_LOOKED_AT = 20
 
 
 class ColumnKinds:
-    def __init__(self, sheet: Sheet, table: SheetTable, ask: Asker) -> None:
-        self._table, self._ask = table, ask
-        self._summed = {at for (row, at), f in sheet.formulas.items() if row in table.totals and "SUM(" in f.text}
-        self._kind = cache(self._kind_of)
+    def __init__(self, table: FoundTable, ask: Asker, locale: str, summed: Collection[int] = ()) -> None:
+        """`summed` columns are for numbers even while they are empty."""
+        self._table, self._ask, self._summed = table, ask, summed
+        self._given = conventions_of(locale)
+        self._is_text_file = table.grid.unit == "line"
+        self.kind = cache(self._kind_of)
 
-    def suited(self, row: Mapping[int, Value]) -> Mapping[int, Value]:
-        return {column: self._read(column, value) if type(value) is str else value for column, value in row.items()}
+    def suited(self, rows: Sequence[Cells]) -> list[dict[int, Value]]:
+        result = [dict(row) for row in rows]
+        for column in {column for row in rows for column, value in row.items() if type(value) is str}:
+            if kind := self.kind(column):
+                texts = list(dict.fromkeys(text for row in rows if type(text := row.get(column)) is str))
+                read = self._dates(column, texts) if kind is date else {t: self._number(column, t) for t in texts}
+                for row in result:
+                    if type(text := row.get(column)) is str:
+                        row[column] = read.get(text, text)
+        return result
 
-    def _read(self, column: int, text: str) -> Value:
-        kind, typed = self._kind(column), text.strip()
-        if kind is date and len(typed) == len("2026-03-14") and typed.count("-") == 2:
-            with suppress(ValueError):
-                return date.fromisoformat(typed)
-        if kind is not float or numerals.is_code(typed):
+    def _number(self, column: int, text: str) -> Value:
+        typed = text.strip()
+        if numerals.is_code(typed):
             return text
         readings = {mark: number for mark in numerals.MARKS if (number := numerals.parse(typed, mark)) is not None}
         if len(set(readings.values())) < 2:
             return next(iter(readings.values()), text)
+        mark = self._given.mark
+        if mark is None and self._is_text_file:
+            # Programs write 2.500 for two and a half, whatever the file's decimal mark is.
+            own = self._table.conventions.mark or ("," if self._table.grid.delimiter == ";" else ".")
+            mark = None if own == "," and "." in typed else own
+        if mark:
+            return readings[mark]
         name = self._ask.names.get(column, "")
         choices = {"point": display(readings["."]), "comma": display(readings[","])}
         message = f"The text “{typed}” is to go under “{name}”, which has numbers. Which number is it?"
         return readings["." if self._ask(f"decimal mark of “{name}”", message, choices, ()) == "point" else ","]
 
+    def _dates(self, column: int, texts: list[str]) -> dict[str, Value]:
+        own = self._table.conventions.order if self._is_text_file else None
+        readings: dict[str, dict[dates.Order, date]] = {}
+        for text in texts:
+            parsed = {order: dates.parse(text.strip(), order, self._given.language) for order in dates.ORDERS}
+            readings[text] = {order: day for order, day in parsed.items() if day}
+        shown = {next(iter(days)) for days in readings.values() if len(days) == 1}
+        order = shown.pop() if len(shown) == 1 else self._given.order or own
+        shapes = {_shape(cell) for cell in self._cells(column) if type(cell) is str}
+        read: dict[str, Value] = {}
+        for text, days in readings.items():
+            if len(set(days.values())) > 1:
+                chosen = order if order in days else "dmy" if dates.uses_points(text.strip()) else None
+                days = {(chosen := chosen or self._asked_order(column, text, days)): days[chosen]}
+            is_like_the_others = _shape(text) in shapes and (len(days) > 1 or own in days)
+            if days and not is_like_the_others:
+                read[text] = next(iter(days.values()))
+        return read
+
+    def _asked_order(self, column: int, text: str, days: Mapping[dates.Order, date]) -> dates.Order:
+        name = self._ask.names.get(column, "")
+        message = f"The text “{text}” is to go under “{name}”, which has dates. Which day is it?"
+        choices = {ORDER_NAMES[order]: spelled(day) for order, day in days.items()}
+        answer = self._ask(f"date order of “{name}”", message, choices, ())
+        return next(order for order in days if ORDER_NAMES[order] == answer)
+
+    def _cells(self, column: int) -> list[Value]:
+        rows, body = self._table.grid.rows, self._table.layout.body
+        return [cell for at in body[-_ROWS_LOOKED_AT:] for cell in rows[at][column : column + 1] if cell != ""]
+
     def _kind_of(self, column: int) -> type | None:
-        rows, body = self._table.found.grid.rows, self._table.found.layout.body
-        cells = [cell for at in body[-_ROWS_LOOKED_AT:] for cell in rows[at][column : column + 1] if cell != ""]
+        cells = self._cells(column)
+        if self._is_text_file:
+            values = dict(zip(self._table.positions.values(), self._table.values, strict=True))
+            cells = [value for value in values.get(column, [])[-_ROWS_LOOKED_AT:] if value is not None]
+        cells = [cell for cell in cells if not (type(cell) is str and is_placeholder(cell))]
         if all(type(cell) in (int, float) for cell in cells) and (cells or column in self._summed):
             return float
         return date if cells and all(isinstance(cell, date) for cell in cells) else None
+
+
+def _shape(text: str) -> str:
+    return re.sub(r"[^\W\d]+", "a", re.sub(r"\d+", "0", text.strip()))

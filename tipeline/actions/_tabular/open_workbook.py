@@ -18,10 +18,10 @@ from tipeline.actions._tabular.row_appending import RowAppender
 from tipeline.actions._tabular.sheets import complete, stored_sheet
 from tipeline.actions._tabular.xlsx import typed_formulas
 from tipeline.actions._tabular.xlsx.book import Book
-from tipeline.actions._tabular.xlsx.calculation import as_xlsx, calculated, with_current_clock
+from tipeline.actions._tabular.xlsx.calculation import as_xlsx, calculated, not_calculated, with_current_clock
 from tipeline.actions._tabular.xlsx.cell_formula import Formula
 from tipeline.actions._tabular.xlsx.package import is_xlsx
-from tipeline.actions._tabular.xlsx.scanning import has_value, not_calculated
+from tipeline.actions._tabular.xlsx.scanning import has_value
 from tipeline.actions._tabular.xlsx.sheet import Sheet
 from tipeline.sdk import Context, DataError, Value
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from tipeline.actions._tabular.addresses import Area
-from tipeline.actions._tabular.changing import confirm_addition
 from tipeline.actions._tabular.grid import Grid
 from tipeline.actions._tabular.options import Options
 from tipeline.actions._tabular.sheet_table import find_sheet_table
@@ -31,10 +30,9 @@ class RowAppender:
         has_total = any(row in table.totals and (row, column) not in sheet.written for row, column in under)
         if table.excel or has_total or not under:
             self._editor = TableEditor(run, book, sheet, table, options)
-            confirm_addition(table.found, (), (), self._editor.ask)
             self._filling = {
                 at
-                for at, model in self._editor.models(table.end).items()
+                for at, model in self._editor.formulas.models(table.end).items()
                 if table.excel or (model.row, at) not in sheet.written
             }
 

@@ -12,7 +12,7 @@ from tipeline.actions._tabular.names import folded
 from tipeline.actions._tabular.options import Options
 from tipeline.actions._tabular.profile import cell_at
 from tipeline.actions._tabular.reading import FoundTable, existing_table
-from tipeline.actions._tabular.typed_totals import with_lone_total
+from tipeline.actions._tabular.total_rows import with_all_totals
 from tipeline.actions._tabular.xlsx import formulas
 from tipeline.actions._tabular.xlsx.sheet import Sheet
 from tipeline.actions._tabular.xlsx.tables import ExcelTable
@@ -55,7 +55,7 @@ def find_sheet_table(
             is_one_row = any(folded(name) == folded(cell_at(grid.rows[header], left)) for name in found.positions)
             again = replace(options, header_row=header + 1) if is_one_row else options
             found = existing_table(run, _cropped(grid, left, right), again)
-    found = with_lone_total(found)
+    found = with_all_totals(found)
     named = [at for name, at in found.positions.items() if folded(name) in wanted]
     body, totals = _rows(sheet, found, Area(header + 1, left, MAX_SHEET_ROWS - 1, right), excel, named)
     opening = [row for row in totals if body and row < body[0]]

@@ -23,9 +23,14 @@ from tipeline.actions._tabular.formats.xlsx_markup import with_short_sheets, wit
 from tipeline.actions._tabular.grid import Grid
 from tipeline.actions._tabular.options import Options
 from tipeline.actions._tabular.xlsx.book import Book
-from tipeline.actions._tabular.xlsx.calculation import as_xlsx, calculated, can_calculate, with_current_clock
+from tipeline.actions._tabular.xlsx.calculation import (
+    as_xlsx,
+    calculated,
+    can_calculate,
+    not_calculated,
+    with_current_clock,
+)
 from tipeline.actions._tabular.xlsx.package import Package, damaged, is_xlsx, sheet_named
-from tipeline.actions._tabular.xlsx.scanning import not_calculated
 from tipeline.sdk import Context, DataError
 
 _DAMAGE = (calamine.CalamineError, etree.XMLSyntaxError, zipfile.BadZipFile, zlib.error, struct.error)

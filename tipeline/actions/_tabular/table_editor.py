@@ -3,111 +3,152 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from tipeline.actions._tabular.addresses import Area, address
-from tipeline.actions._tabular.changing import asker_for, find_row, place_columns
-from tipeline.actions._tabular.column_kinds import ColumnKinds
+from tipeline.actions._tabular.attachments import new_places
+from tipeline.actions._tabular.changing import asker_for, confirm_group, find_row, place_columns, subtotals
+from tipeline.actions._tabular.column_formulas import ColumnFormulas, Models
+from tipeline.actions._tabular.column_kinds import Cells, ColumnKinds
+from tipeline.actions._tabular.derived_columns import DerivedColumns
+from tipeline.actions._tabular.figures import as_number
+from tipeline.actions._tabular.forecast import Cell
 from tipeline.actions._tabular.grid import listed
 from tipeline.actions._tabular.options import Options
+from tipeline.actions._tabular.sheet_amounts import SheetAmounts
 from tipeline.actions._tabular.sheet_table import SheetTable
 from tipeline.actions._tabular.table_room import add_heading, forget_old_rows, set_length
-from tipeline.actions._tabular.typed_totals import TypedTotal, TypedTotals, as_number
-from tipeline.actions._tabular.xlsx import formulas
+from tipeline.actions._tabular.typed_totals import TypedTotal, TypedTotals
+from tipeline.actions._tabular.xlsx import formulas, notes
 from tipeline.actions._tabular.xlsx.book import Book
-from tipeline.actions._tabular.xlsx.filling import ColumnFormula, column_formula
 from tipeline.actions._tabular.xlsx.sheet import Sheet
-from tipeline.sdk import Context, DataError, Row, Value
-
-Cells = Mapping[int, Value]
-"""A row's values by column."""
+from tipeline.sdk import Context, DataError, Row
 
 
 class TableEditor:
     def __init__(self, run: Context, book: Book, sheet: Sheet, table: SheetTable, options: Options) -> None:
         self._run, self._book, self._sheet, self.table = run, book, sheet, table
         self.ask = asker_for(run, table.found, options)
-        self._kinds = ColumnKinds(sheet, table, self.ask)
-        under = (formula for (row, _), formula in sheet.formulas.items() if row in table.totals)
+        under = [formula for (row, _), formula in sheet.formulas.items() if row in table.totals]
+        summed = {formula.area.left for formula in under if "SUM(" in formula.text}
         used = [area for formula in under for area in formulas.areas_on(formula.text, sheet.title)]
         inputs = {(row, at) for row in table.totals for at in self.ask.names if any(a.holds(row, at) for a in used)}
+        calculated = {at for row, at in sheet.formulas if table.data.holds(row, at)}
+        self._kinds = ColumnKinds(table.found, self.ask, options.locale, summed)
         self._totals = TypedTotals(table.found, self.ask, sheet.formulas, inputs)
+        self._derived = DerivedColumns(table.found, self.ask, calculated)
+        self._amounts = SheetAmounts(sheet, table.found, self.ask)
+        self.formulas = ColumnFormulas(sheet, table, self.ask)
 
     def use(self, run: Context) -> None:
         """For a later step than the one that found the table."""
         self._run, self.ask.ask = run, run.ask
 
     def totalled_columns(self) -> set[int]:
-        """Those with a typed total."""
-        return {total.column for total in self._totals.found}
+        """Those on which a typed total or balance builds."""
+        return {at for total in self._totals.found for at in total.sources} | self._derived.used()
 
     def columns(self, names: Sequence[str]) -> tuple[dict[str, int], list[str]]:
         """Where each is, and which of them have been added."""
         places, added = place_columns(self.table.found, names, self.ask)
         return places | {name: add_heading(self._sheet, self.table, name) for name in added}, added
 
-    def append(self, rows: Sequence[Cells], filling: Collection[int] | None = None) -> None:
+    def append(self, given: Sequence[Cells], filling: Collection[int] | None = None) -> None:
         """`filling` limits the columns that get the formula of the rows above."""
-        table, rows = self.table, [self._kinds.suited(row) for row in rows]
+        table, rows = self.table, self._kinds.suited(given)
         last, end = max(table.data.bottom, table.data.top - 1), table.end
-        spare = enumerate(rows[: max(end - last, 0)], last + 1)
-        given = [(at, column) for at, row in spare for column in row if row[column] is not None]
-        kept = self._kept([cell for cell in given if cell in self._sheet.formulas])
-        self._sum_by_formula(self.models(end))
+        confirm_group(table.found, rows, self.ask)
+        self._derived.complete(rows)
+        shown = self._amounts.plan(rows, given)
+        self.formulas.settle_lone_row(grows=last + len(rows) > table.data.top, filling=filling)
+
+        def models() -> Models:
+            return {at: model for at, model in self.formulas.models(end).items() if filling is None or at in filling}
+
+        running = self._running()
+        kept = self._kept(last + 1, rows, self._planned(last + 1, rows, models()))
+        self._sum_by_formula(self.formulas.models(end))
         totals = self._totals.after_adding(last, rows)
-        self._set_length(last + len(rows))
-        models = {at: model for at, model in self.models(end).items() if filling is None or at in filling}
-        self._fill(last + 1, rows, last, kept, models)
+        self._set_length(last + len(rows), {}, running)
+        self._fill(last + 1, rows, last, kept, models())
+        self._amounts.show(last + 1, rows, shown)
         self._write_totals(totals)
 
-    def replace(self, rows: Sequence[Cells]) -> None:
-        table, sheet, rows = self.table, self._sheet, [self._kinds.suited(row) for row in rows]
-        first, last, end = table.data.top, table.data.bottom, table.end
-        if between := sorted(row for row in table.totals if first < row < last):
+    def replace(self, given: Sequence[Cells]) -> None:
+        table, sheet, rows = self.table, self._sheet, self._kinds.suited(given)
+        if closing := subtotals(table.found.layout):
             raise DataError(
-                f"{table.found.grid.name} has subtotals on {table.found.grid.where(*between)}, and it is not known "
+                f"{table.found.grid.name} has subtotals on {table.found.grid.where(*closing)}, and it is not known "
                 "which of the new rows they should add up.",
                 fix="Write the rows to a sheet of their own, and have the subtotals refer to that.",
             )
-        models = self.models(end)
-        given = {column for row in rows for column in row if row[column] is not None}
-        kept = self._empty(models, given)
-        models = {at: model for at, model in models.items() if at not in given - kept}
-        # A formula that differs in the first row, as a running balance does, needs a second row to survive in.
-        starts = {at: sheet.formulas.get((first, at)) for at in models}
-        differs = any(
-            models[at].uses_row_above(sheet, at) or (f and not models[at].fits(f)) for at, f in starts.items()
-        )
+        self.formulas.settle_lone_row(grows=len(rows) > 1)
+        models = self.formulas.models(table.end)
+        running = self._running()
+        starts, has_opening = self.formulas.starts(models, rows)
+        table.data = table.data._replace(top=table.data.top + has_opening)
+        first, last, end = table.data.top, table.data.bottom, table.end
+        places = new_places(sheet, table, rows, self.ask)
+        self._derived.complete(rows, anew=True)
+        shown = self._amounts.plan(rows, given, anew=True)
+        for at, start in starts.items():
+            if type(start) is str:
+                sheet.write_formula(first, at, start)
+        typed = {at: start for at, start in starts.items() if type(start) is not str}
+        valued = {column for row in rows for column in row if row[column] is not None}
+        kept = self._empty(models, rows, valued, typed)
+        models = {at: model for at, model in models.items() if at not in valued - kept}
         self._sum_by_formula(models)
         totals = self._totals.after_replacing(rows)
-        self._set_length(first + max(len(rows), 1 + differs) - 1)
-        models |= {at: model for at, model in self.models(min(end, table.end)).items() if at in models}
+        self._set_length(first + max(len(rows), 1) - 1, places, running)
+        if len(rows) > 1:
+            models |= {at: model for at, model in self.formulas.models(min(end, table.end)).items() if at in models}
         self._fill(first, rows, max(min(last, table.data.bottom), first), kept, models)
+        self._amounts.show(first, rows, shown)
+        if table.end == first:
+            self.formulas.join_in_lone_row(models, typed)
         self._write_totals(totals)
 
     def update(self, key: Row, values: Row) -> None:
-        row = find_row(self.table.found, key)
+        sheet, row = self._sheet, find_row(self.table.found, key)
         places, _ = self.columns(list(values))
-        cells = self._kinds.suited({places[name]: value for name, value in values.items()})
-        kept = self._kept([(row, column) for column in cells if (row, column) in self._sheet.formulas])
+        given = {places[name]: value for name, value in values.items()}
+        (cells,) = self._kinds.suited([given])
+        texts = {(row, at): sheet.formulas[row, at].text for at in cells if (row, at) in sheet.formulas}
+        kept = self._kept(row, [cells], texts, emptied=[cell for cell in texts if cells[cell[1]] is None])
         cells = {column: value for column, value in cells.items() if column not in kept}
         if self._totals.found:
-            reached = self._book.dependents((self._sheet, row, column) for column in cells)
-            self._sum_by_formula({formula.area.left for sheet, formula in reached if sheet is self._sheet})
-        totals = self._totals.after_changing(row, cells)
-        self._sheet.write_all([(row, column, value) for column, value in cells.items()])
+            reached = self._book.dependents((sheet, row, column) for column in cells)
+            self._sum_by_formula(
+                {f.area.left for home, f in reached if home is sheet and self.table.data.overlaps(f.area)}
+            )
+        changes = self._derived.following(row, cells, self.formulas.results(row, cells))
+        totals = self._totals.after_changing(changes)
+        for at, changed in changes.items():
+            shown = self._amounts.plan([changed], [given if at == row else {}], at)
+            sheet.write_all([(at, column, value) for column, value in changed.items()])
+            self._amounts.show(at, [changed], shown)
         self._write_totals(totals)
 
-    def models(self, last: int) -> dict[int, ColumnFormula]:
-        """The formula of each column that has one, judged by the rows up to `last`."""
-        data = self.table.data
-        found = {at: column_formula(self._sheet, at, data.top, last) for at in range(data.left, data.right + 1)}
-        return {at: model for at, model in found.items() if model}
+    def _planned(self, top: int, rows: Sequence[Cells], models: Models) -> dict[Cell, str]:
+        """The formulas that these rows would have. Empty if no value competes with one."""
+        existing = self._sheet.formulas
+        cells = [(at, column) for at, row in enumerate(rows, top) for column in row if row[column] is not None]
+        own = {cell: existing[cell].text for cell in cells if cell in existing and cell[0] <= self.table.end}
+        if not own and not any(column in models for _, column in cells):
+            return {}
+        new = ((row, at) for row in range(top, top + len(rows)) for at in models)
+        return {
+            (row, at): existing[row, at].text
+            if row <= self.table.end and (row, at) in existing
+            else models[at].text_for(row)
+            for row, at in new
+        } | own
 
-    def _empty(self, models: Mapping[int, ColumnFormula], given: set[int]) -> set[int]:
-        """Takes away what belongs to the old rows. Returns the given columns that keep their formulas."""
+    def _empty(self, models: Models, rows: Sequence[Cells], valued: set[int], starts: Cells) -> set[int]:
+        """Takes away what belongs to the old rows. Returns the columns that keep their formulas in spite of values."""
         table, sheet, first = self.table, self._sheet, self.table.data.top
         area = table.data._replace(bottom=table.end)
         old = {cell: formula for cell, formula in sheet.formulas.items() if area.holds(*cell)}
         single = {
-            (row, at)
+            (row, at): formula.text
             for (row, at), formula in old.items()
             if not formula.is_block and not (at in models and (row == first or models[at].fits(formula)))
         }
@@ -115,27 +156,42 @@ class TableEditor:
             self._confirm(
                 "single formulas", single, "belong to old rows and would be lost", {"replace": "Replace them"}
             )
-        kept = self._kept([cell for cell in old if cell[1] in given and cell not in single])
-        for column in given - kept:
+        sheet.write_all([(*cell, None) for cell in single])
+        texts = self._planned(first, rows, models)
+        kept = self._kept(
+            first, rows, {(row, at): text for (row, at), text in texts.items() if row > first or at not in starts}
+        )
+        kept |= starts.keys() - {at for row, at in texts if row > first}
+        for column in valued - kept:
             sheet.clear(area._replace(left=column, right=column))
             if table.excel:
                 table.excel.forget_formula(column)
-        forget_old_rows(sheet, table, given)
-        # A typed balance in the first row is where its column's formulas start from.
-        opening = {(first, at) for at, model in models.items() if model.uses_row_above(sheet, at)}
-        typed = [cell for cell in sheet.filled(area) if not sheet.formula_over(*cell) and cell not in opening]
-        sheet.write_all([(*cell, None) for cell in (*typed, *single)])
+        forget_old_rows(sheet, table, valued)
+        sheet.write_all([(*cell, None) for cell in sheet.filled(area) if not sheet.formula_over(*cell)])
+        sheet.write_all([(first, at, start) for at, start in starts.items()])
         return kept
 
-    def _set_length(self, new_last: int) -> None:
-        end = self.table.end
-        down = set_length(self._book, self._sheet, self.table, new_last, self.ask)
+    def _running(self) -> set[int]:
+        """The columns with a running balance."""
+        return self.formulas.running() | self._derived.running()
+
+    def _set_length(self, new_last: int, places: Mapping[int, int | None], running: Collection[int]) -> None:
+        """`places` are the new rows of the old ones that have links or notes."""
+        data, end = self.table.data, self.table.end
+
+        def move_notes() -> None:
+            if places:
+                notes.move(self._sheet, lambda row, at: places.get(row, row) if data.holds(row, at) else row)
+
+        if new_last < data.bottom:
+            move_notes()
+        down = set_length(self._book, self._sheet, self.table, new_last, self.ask, running)
+        if new_last >= data.bottom:
+            move_notes()
         for total in self._totals.found:
             total.place += down * (total.place > end)
 
-    def _fill(
-        self, top: int, rows: Sequence[Cells], model: int, kept: set[int], models: Mapping[int, ColumnFormula]
-    ) -> None:
+    def _fill(self, top: int, rows: Sequence[Cells], model: int, kept: set[int], models: Models) -> None:
         """Cells without a style of their own get that of the row `model`."""
         sheet, data = self._sheet, self.table.data
         for column in sorted({*range(data.left, data.right + 1), *(at for row in rows[:1] for at in row)}):
@@ -155,8 +211,10 @@ class TableEditor:
 
     def _sum_by_formula(self, columns: Collection[int]) -> None:
         """What a column of formulas will come to is not known yet, so its typed total becomes a formula too."""
-        for total in [total for total in self._totals.found if total.column in columns]:
+        for total in [total for total in self._totals.found if not total.sources.keys().isdisjoint(columns)]:
             self._totals.found.remove(total)
+            if total.is_formula:
+                continue
             if self._totals.is_plain_sum(total):
                 rows = Area(min(total.figures), total.column, max(total.figures), total.column)
                 self._sheet.write_formula(total.place, total.cell[1], f"SUM({rows})")
@@ -165,18 +223,22 @@ class TableEditor:
 
     def _write_totals(self, totals: list[TypedTotal]) -> None:
         for total in totals:
-            self._sheet.write(total.place, total.cell[1], as_number(total.value))
+            self._amounts.write_total(total.place, total.cell[1], as_number(total.value))
 
-    def _kept(self, cells: list[tuple[int, int]]) -> set[int]:
-        """The columns whose formulas stay, although the step has values for them."""
+    def _kept(
+        self, top: int, rows: Sequence[Cells], texts: Mapping[Cell, str], emptied: Collection[Cell] = ()
+    ) -> set[int]:
+        """The columns that keep the formulas in `texts`, although the step has values for them."""
+        columns = {column for _, column in texts}
+        differing = {cell: texts[cell] for cell in (*self.formulas.differing(top, rows, texts), *emptied)}
         choices = {"keep": "Keep the formulas", "replace": "Write the values over them"}
-        is_kept = cells and self._confirm("formulas", cells, "would be replaced by values", choices) == "keep"
-        return {column for _, column in cells} if is_kept else set()
+        if differing and self._confirm("formulas", differing, "would be replaced by values", choices) == "replace":
+            return columns - {column for _, column in differing}
+        return columns
 
-    def _confirm(self, topic: str, cells: Collection[tuple[int, int]], fate: str, choices: Mapping[str, str]) -> str:
-        cells, grid = sorted(cells), self.table.found.grid
+    def _confirm(self, topic: str, texts: Mapping[Cell, str], fate: str, choices: Mapping[str, str]) -> str:
+        cells, grid = sorted(texts), self.table.found.grid
         names = listed([address(*cell) for cell in cells])
-        message = (
-            f"{grid.name} has formulas that {fate}, in {names}. The first is ={self._sheet.formulas[cells[0]].text}."
-        )
-        return self.ask(topic, message, choices, sorted({row for row, _ in cells if row < len(grid.rows)}))
+        message = f"{grid.name} has formulas that {fate}, in {names}. The first is ={texts[cells[0]]}."
+        shown = sorted({row for row, _ in cells if row in self.table.found.layout.body})
+        return self.ask(topic, message, choices, shown or self.table.found.layout.body[-3:])

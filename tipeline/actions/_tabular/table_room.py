@@ -1,6 +1,7 @@
 """Makes room on a sheet for a table's new rows and columns, or gives it back."""
 
 import re
+from collections.abc import Collection
 
 from tipeline.actions._tabular.addresses import Area, address, find_area
 from tipeline.actions._tabular.asking import Asker
@@ -17,8 +18,11 @@ from tipeline.actions._tabular.xlsx.sheet import Sheet
 _ADDITION = re.compile(r"\+?\$?[A-Z]+\$?\d+(\s*\+\s*\$?[A-Z]+\$?\d+)+")
 
 
-def set_length(book: Book, sheet: Sheet, table: SheetTable, new_last: int, ask: Asker) -> int:
-    """Has the data end on this row. Returns how far that moved what is under it."""
+def set_length(book: Book, sheet: Sheet, table: SheetTable, new_last: int, ask: Asker, running: Collection[int]) -> int:
+    """Has the data end on this row. Returns how far that moved what is under it.
+
+    What uses the last cell of a `running` balance goes on to use the new last one.
+    """
     data, end = table.data, table.end
     address(new_last, 0)  # Refuses a table that is longer than a sheet.
     if new_last == data.bottom:
@@ -29,10 +33,9 @@ def set_length(book: Book, sheet: Sheet, table: SheetTable, new_last: int, ask: 
     down = 0 if is_open or (end > data.bottom and new_last <= end) else new_last - end
     if down:
         under = _with_surroundings(sheet, data, under, min(new_last, end))
-    any_range = _settle_totals(book, sheet, table, data._replace(top=group), ask)
-    resize(
-        book, sheet, RowChange(data._replace(top=group), end, new_last, under, down), table.totals, any_range=any_range
-    )
+    any_range = _settle_totals(book, sheet, table, data._replace(top=group), ask, running)
+    change = RowChange(data._replace(top=group), end, new_last, under, down)
+    resize(book, sheet, change, table.totals, ask, any_range=any_range, running=running)
     table.data = data._replace(bottom=new_last)
     table.end = new_last if down or end == data.bottom else max(end, new_last)
     table.totals = {row + down * (row > end) for row in table.totals}
@@ -55,11 +58,8 @@ def add_heading(sheet: Sheet, table: SheetTable, name: str) -> int:
 
 
 def forget_old_rows(sheet: Sheet, table: SheetTable, given: set[int]) -> None:
-    """New rows do not get the links of the old ones, their merges down a column, or what a filter made of them."""
+    """New rows do not get the old ones' merges down a column, or what a filter made of them."""
     data, root = table.data, sheet.package.edit(sheet.part)
-    for link in root.findall("{*}hyperlinks/{*}hyperlink"):
-        if (area := find_area(link.get("ref", ""))) and data.holds(*area[:2]):
-            placed.remove(link)
     for merge in root.findall("{*}mergeCells/{*}mergeCell"):
         area = find_area(merge.get("ref", ""))
         if (
@@ -93,14 +93,17 @@ def _with_surroundings(sheet: Sheet, data: Area, under: Area, cut: int) -> Area:
     )
 
 
-def _settle_totals(book: Book, sheet: Sheet, table: SheetTable, data: Area, ask: Asker) -> bool:
+def _settle_totals(
+    book: Book, sheet: Sheet, table: SheetTable, data: Area, ask: Asker, running: Collection[int]
+) -> bool:
     """Asks about totals that take in only some rows. Returns whether those take in the new rows too."""
     extended = False
     for row in sorted(row for row in table.totals if row > data.bottom):
         for cell in list(sheet.rows.within(data._replace(top=row, bottom=row))):
             formula = sheet.formulas.get(cell)
             used = [a for a in formulas.areas_on(formula.text, sheet.title) if a.overlaps(data)] if formula else []
-            if formula is None or _is_clear(sheet, formula, used, data):
+            is_balance = len(used) == 1 and used[0].top == data.bottom and used[0].left in running
+            if formula is None or is_balance or _is_clear(sheet, formula, used, data):
                 continue
             column = data._replace(left=used[0].left, right=used[0].left)
             if _ADDITION.fullmatch(formula.text) and sorted(area[:2] for area in used) == list(column.cells()):

@@ -2,27 +2,31 @@
 
 import re
 from collections.abc import Collection, Container, Mapping, Sequence
-from dataclasses import dataclass, replace
-from decimal import ROUND_HALF_UP, Decimal
-from itertools import accumulate
+from dataclasses import dataclass, field
+from decimal import Decimal
+from itertools import accumulate, permutations
 from typing import Literal, TypeAlias
 
+from tipeline.actions._tabular import footer_lines
 from tipeline.actions._tabular.asking import Asker
+from tipeline.actions._tabular.column_kinds import Cells
+from tipeline.actions._tabular.figures import Figures, rounded_like, rounds_to
+from tipeline.actions._tabular.footer_lines import Factors, Line
 from tipeline.actions._tabular.profile import cell_at
 from tipeline.actions._tabular.reading import FoundTable
-from tipeline.actions._tabular.words import label_of
-from tipeline.sdk import Value, display, numerals
+from tipeline.actions._tabular.total_rows import says_total
+from tipeline.sdk import display
 
-Rule: TypeAlias = Literal["sum", "count", "average", "last"]
+Rule: TypeAlias = Literal["sum", "count", "average", "last", "lines"]
 Cell: TypeAlias = tuple[int, int]
 
 
-@dataclass
+@dataclass(eq=False)
 class TypedTotal:
     cell: Cell
     """Where it was found."""
     column: int
-    """The one that it adds up."""
+    """The one that it stands for."""
     value: Decimal
     rule: Rule | None
     """None if nothing explains it."""
@@ -30,6 +34,18 @@ class TypedTotal:
     """What it is made of, by row."""
     place: int
     """The row that it is on by now."""
+    above: list["TypedTotal"] = field(default_factory=list)
+    """The lines between it and the rows."""
+    factors: Factors | None = None
+    """How it follows from those lines. Without a rule, how it might."""
+    signs: Mapping[int, int] = field(default_factory=dict)
+    """Of a balance: the other columns that it adds or takes off."""
+    is_formula: bool = False
+    """Then it is followed only for the typed lines that build on it."""
+
+    @property
+    def sources(self) -> Mapping[int, int]:
+        return self.signs or {self.column: 1}
 
 
 class TypedTotals:
@@ -38,93 +54,139 @@ class TypedTotals:
     ) -> None:
         """`inputs` are the cells that formulas under the table use, such as a typed charge for shipping."""
         self._table, self._ask = table, ask
-        self.mark: numerals.Mark = table.conventions.mark or _mark_of(table)
+        self._figures = Figures(table)
+        self.mark, figure = self._figures.mark, self._figures.at
         self.found: list[TypedTotal] = []
         body, totals = table.layout.body, table.layout.totals
         above = [row for row in totals if body and row < body[0]]
         in_title = [cell for cell in _labelled_totals(table) if cell not in formulas]
         for column in dict.fromkeys(table.positions.values()) if totals or in_title else ():
-            figures = {row: self._figure(row, column) for row in body}
-            openings = [figure for row in above if (figure := self._figure(row, column)) is not None]
+            figures = {row: figure(row, column) for row in body}
+            openings = [opening for row in above if (opening := figure(row, column)) is not None]
+            lines: list[TypedTotal] = []
             for row in totals:
-                value = self._figure(row, column)
-                if value is None or (row, column) in formulas:
+                if (value := figure(row, column)) is None:
                     continue
                 rule, rows = _explained(value, row, figures, openings, totals)
-                # An opening balance stays as it is.
-                if rule == "sum" or (row not in above and (row, column) not in inputs):
-                    self.found.append(
-                        TypedTotal((row, column), column, value, rule, {at: figures[at] for at in rows}, row)
-                    )
+                total = TypedTotal((row, column), column, value, rule, {at: figures[at] for at in rows}, row)
+                total.is_formula = total.cell in formulas
+                if row > max(body, default=-1):
+                    self._explain_by_lines(total, lines, len(rows) == len(body))
+                    if total.rule is None and openings:
+                        self._explain_by_columns(total, openings[-1])
+                    lines = [*lines, total]
+                # An opening balance stays as it is, and so does a charge that a formula adds.
+                is_fixed = row in above or (total.cell in inputs and not self._line(total).rates)
+                if total.rule in ("sum", "lines") or not (is_fixed or total.is_formula):
+                    self.found.append(total)
             whole = sum(_numbers(figures.values()), Decimal(0))
-            for cell in [c for c in in_title if whole and _rounds_to(whole, self._figure(*c) or Decimal(0))]:
+            for cell in [c for c in in_title if whole and rounds_to(whole, figure(*c) or Decimal(0))]:
                 in_title.remove(cell)
-                self.found.append(TypedTotal(cell, column, self._figure(*cell) or whole, "sum", figures, cell[0]))
+                self.found.append(TypedTotal(cell, column, figure(*cell) or whole, "sum", figures, cell[0]))
+        typed = {total.column for total in self.found if not total.is_formula}
+        self.found = [total for total in self.found if total.column in typed]
 
-    def after_adding(self, last: int, rows: Sequence[Mapping[int, Value]]) -> list[TypedTotal]:
+    def after_adding(self, last: int, rows: Sequence[Cells]) -> list[TypedTotal]:
         """Those that change when rows, with values by column, are added after `last`."""
         changed = []
         for total in self.found:
             if total.place > last or last in total.figures:
-                new = {at: self.number(row.get(total.column)) for at, row in enumerate(rows, last + 1)}
+                new = {at: self._share(total, row) for at, row in enumerate(rows, last + 1)}
                 changed += self._followed(total, total.figures | new)
         return changed
 
-    def after_replacing(self, rows: Sequence[Mapping[int, Value]]) -> list[TypedTotal]:
+    def after_replacing(self, rows: Sequence[Cells]) -> list[TypedTotal]:
         changed = []
         for total in self.found:
-            changed += self._followed(total, {at: self.number(row.get(total.column)) for at, row in enumerate(rows)})
+            changed += self._followed(total, {at: self._share(total, row) for at, row in enumerate(rows)})
         return changed
 
-    def after_changing(self, row: int, values: Mapping[int, Value]) -> list[TypedTotal]:
+    def after_changing(self, changes: Mapping[int, Cells]) -> list[TypedTotal]:
         changed = []
         for total in self.found:
-            if row in total.figures and total.column in values:
-                changed += self._followed(total, total.figures | {row: self.number(values[total.column])})
+            new = {
+                row: self._share(total, cells, row)
+                for row, cells in changes.items()
+                if row in total.figures and not cells.keys().isdisjoint(total.sources)
+            }
+            if new or total.rule == "lines":
+                changed += self._followed(total, total.figures | new)
         return changed
 
     def is_plain_sum(self, total: TypedTotal) -> bool:
         """Of rows that have no other total between them."""
         rows, exact = list(total.figures), sum(_numbers(total.figures.values()), Decimal(0))
         is_unbroken = bool(rows) and not any(rows[0] < row < rows[-1] for row in self._table.layout.totals)
-        return total.rule == "sum" and is_unbroken and _rounds_to(exact, total.value)
+        return total.rule == "sum" and not total.signs and is_unbroken and rounds_to(exact, total.value)
 
     def leave(self, total: TypedTotal) -> None:
         """Of one that cannot follow: asks whether it may stay."""
-        self._asked(total, {"keep": "Leave it as it is"})
+        self._asked(total, {})
 
-    def number(self, value: Value) -> Decimal | None:
-        if isinstance(value, str):
-            other: numerals.Mark = "," if self.mark == "." else "."
-            value = next(
-                (n for mark in (self.mark, other) if (n := numerals.parse(value.strip(), mark)) is not None), ""
-            )
-        return Decimal(f"{value:.15g}") if type(value) in (int, float) else None
+    def _line(self, total: TypedTotal) -> Line:
+        return Line(total.value, self._table.grid.rows[total.cell[0]])
 
-    def _figure(self, row: int, column: int) -> Decimal | None:
-        rows = self._table.grid.rows
-        return self.number(cell_at(rows[row], column)) if row < len(rows) else None
+    def _explain_by_lines(self, total: TypedTotal, above: list[TypedTotal], takes_all_rows: bool) -> None:
+        line, lines = self._line(total), list(map(self._line, above))
+        has_shares = any(each.rates or each.is_tax for each in (line, *lines[1:]))
+        if not above or (total.rule == "sum" and not has_shares) or (total.rule == "sum" and not takes_all_rows):
+            return
+        likely = footer_lines.likely_share(line, lines)
+        sure = footer_lines.stated_share(line, lines) if line.value or (line.rates and len(lines) == 1) else None
+        sure = sure or footer_lines.combination(line, lines) or (likely if line.is_tax and not line.rates else None)
+        total.above, total.factors = above, sure or likely
+        if sure or (has_shares and total.rule == "sum"):
+            total.rule = "lines" if sure else None
+
+    def _explain_by_columns(self, total: TypedTotal, opening: Decimal) -> None:
+        """A closing balance in a column of its own is the opening one, plus what came in, less what went out."""
+        body, others = self._table.layout.body, set(self._table.positions.values()) - {total.column}
+        sums = {at: sum(_numbers([self._figures.at(row, at) for row in body])) for at in sorted(others)}
+        used = [at for at in sums if sums[at]]
+        choices = [{at: sign} for at in used for sign in (1, -1)] + [{a: 1, b: -1} for a, b in permutations(used, 2)]
+        fitting = [s for s in choices if rounds_to(opening + sum(sums[at] * s[at] for at in s), total.value)]
+        if len(fitting) == 1:
+            total.rule, total.signs = "sum", fitting[0]
+            total.figures = {row: self._share(total, {}, row) for row in body}
+
+    def _share(self, total: TypedTotal, cells: Cells, row: int | None = None) -> Decimal | None:
+        """What a row gives to it. Cells that are not given are those that `row` has."""
+        shares = []
+        for at, sign in total.sources.items():
+            figure = self._figures.number(cells.get(at)) if at in cells or row is None else self._figures.at(row, at)
+            shares += [] if figure is None else [figure * sign]
+        return sum(shares, Decimal(0)) if shares else None
 
     def _followed(self, total: TypedTotal, figures: dict[int, Decimal | None]) -> list[TypedTotal]:
         old, new = _numbers(total.figures.values()), _numbers(figures.values())
-        value = total.value
-        if total.rule == "count":
+        rule, value = total.rule, total.value
+        if rule is None and old != new:
+            rule = self._chosen_rule(total)
+        if rule == "lines":
+            parts = (total.above[at].value * factor for at, factor in (total.factors or {}).items())
+            value = rounded_like(sum(parts, Decimal(0)), value)
+        elif rule == "count":
             value = Decimal(len(figures))
-        elif total.rule == "average":
+        elif rule == "average":
             value = _average(new, total.value)
-        elif total.rule == "last" and (last := next(reversed(figures.values()), None)) is not None:
+        elif rule == "last" and (last := next(reversed(figures.values()), None)) is not None:
             value = last
-        elif total.rule == "sum" or (old != new and self._is_added_to(total)):
+        elif rule == "sum":
             value += sum(new) - sum(old)
-        elif total.rule == "last" or (not old and not new and figures.keys() != total.figures.keys()):
+        elif rule == "last" or (not old and not new and figures.keys() != total.figures.keys()):
             self.leave(total)
         total.figures = figures
         is_changed, total.value = value != total.value, value
-        return [total] if is_changed else []
+        return [total] if is_changed and not total.is_formula else []
 
-    def _is_added_to(self, total: TypedTotal) -> bool:
-        choices = {"add": "Change it by as much as its column changes", "keep": "Leave it as it is"}
-        return self._asked(total, choices) == "add"
+    def _chosen_rule(self, total: TypedTotal) -> Rule | None:
+        """Only a first total can change by as much as its column. What comes after it may include a tax."""
+        line = self._line(total)
+        choices = {"share": f"Keep it at {sum(total.factors.values()):.1%} of the line above"} if total.factors else {}
+        if not (total.above or line.rates or line.is_tax):
+            choices["add"] = "Change it by as much as its column changes"
+        rules: dict[str, Rule] = {"share": "lines", "add": "sum"}
+        return rules.get(self._asked(total, choices))
 
     def _asked(self, total: TypedTotal, choices: Mapping[str, str]) -> str:
         grid, name = self._table.grid, self._ask.names.get(total.column, "")
@@ -136,54 +198,14 @@ class TypedTotals:
             f"{grid.where(total.cell[0])}, and it is not clear how that follows from the rows. What becomes of it?"
         )
         topic = " ".join(re.sub(r"\d[\d./-]*", "", f"{label} under {name}").split())
+        choices = {**choices, "keep": "Leave it as it is: it does not depend on the rows"}
         return self._ask(f"total “{topic}”", message, choices, [*self._table.layout.body[-4:], total.cell[0]])
-
-
-def with_lone_total(table: FoundTable) -> FoundTable:
-    """A form without rows has "Total 0" under its headings, which has no rows to be told apart from."""
-    body = table.layout.body
-    if len(body) != 1 or not _says_total(table.grid.rows[body[0]]):
-        return table
-    if any(type(cells[0]) in (int, float) and cells[0] for cells in table.values):
-        return table
-    return replace(table, layout=replace(table.layout, body=[], totals=body), values=[[] for _ in table.values])
-
-
-def as_number(value: Decimal) -> float:
-    return numerals.whole_if_possible(float(value))
-
-
-def written_like(old: str, value: Decimal, mark: numerals.Mark) -> str:
-    """With the decimals, grouping and currency sign that the total had."""
-    digits = re.search(r"\d(?:[\d.,' \u00a0\u202f]*\d)?", old)
-    if digits is None or "%" in old:
-        return display(as_number(value)).replace(".", mark)
-    whole, _, decimals = digits[0].partition(mark)
-    gap = next((letter for letter in whole if not letter.isdigit()), "")
-    places = max(len(decimals), -int(value.normalize().as_tuple().exponent))
-    text = f"{abs(value):,.{places}f}".translate({ord(","): gap, ord("."): mark})
-    before, after = old[: digits.start()], old[digits.end() :]
-    if ((numerals.parse(old.strip(), mark) or 0) < 0) != (value < 0):
-        before, after = (re.sub(r"(?i)[-−+()]|\s*\b[CD]R\b", "", part) for part in (before, after))
-        before = "-" * (value < 0) + before
-    return before + text + after
-
-
-def _says_total(row: Sequence[Value]) -> bool:
-    labels = (label_of(cell) for cell in row if type(cell) is str)
-    return any(label is not None and label.meaning == "total" for label in labels)
 
 
 def _labelled_totals(table: FoundTable) -> list[Cell]:
     """The cells of such rows above the headings."""
     rows = enumerate(table.grid.rows[: table.layout.header or 0])
-    return [(at, column) for at, row in rows if _says_total(row) for column in range(len(row))]
-
-
-def _mark_of(table: FoundTable) -> numerals.Mark:
-    """Where the rows have no decimals, a total such as 3,00 tells."""
-    cells = (cell for at in table.layout.totals for cell in table.grid.rows[at] if type(cell) is str)
-    return "," if any(re.search(r"\d,\d\d?(?!\d)", cell) for cell in cells) else "."
+    return [(at, column) for at, row in rows if says_total(row) for column in range(len(row))]
 
 
 def _explained(
@@ -198,7 +220,7 @@ def _explained(
         *(place for place, at in enumerate(rows) if place and not after_total.isdisjoint(range(rows[place - 1], at))),
     ]
     for start in starts if rows or not figures else ():
-        if any(_rounds_to(opening + sums[-1] - sums[start], value) for opening in (Decimal(0), *openings)):
+        if any(rounds_to(opening + sums[-1] - sums[start], value) for opening in (Decimal(0), *openings)):
             return "sum", rows[start:]
     numbers = _numbers([figures[at] for at in rows])
     if rows and value == len(rows):
@@ -210,7 +232,7 @@ def _explained(
     following = next((at for at in totals if at > row), None)
     under = [at for at in figures if at > row]
     for group in ([at for at in under if following is None or at < following], under):
-        if group and _rounds_to(sum(_numbers([figures[at] for at in group]), Decimal(0)), value):
+        if group and rounds_to(sum(_numbers([figures[at] for at in group]), Decimal(0)), value):
             return "sum", group
     return None, rows
 
@@ -219,10 +241,5 @@ def _numbers(figures: Collection[Decimal | None]) -> list[Decimal]:
     return [figure for figure in figures if figure is not None]
 
 
-def _rounds_to(exact: Decimal, shown: Decimal) -> bool:
-    return abs(exact - shown) <= Decimal("0.005")
-
-
 def _average(numbers: Sequence[Decimal], like: Decimal) -> Decimal:
-    step = Decimal(1).scaleb(min(int(like.as_tuple().exponent), -2))
-    return (sum(numbers, Decimal(0)) / max(len(numbers), 1)).quantize(step, ROUND_HALF_UP)
+    return rounded_like(sum(numbers, Decimal(0)) / max(len(numbers), 1), like)

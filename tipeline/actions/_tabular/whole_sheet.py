@@ -6,6 +6,7 @@ from tipeline.actions._tabular.addresses import Area, address
 from tipeline.actions._tabular.cells import fitted_widths
 from tipeline.actions._tabular.limits import MAX_SHEET_COLUMNS, MAX_SHEET_ROWS
 from tipeline.actions._tabular.names import folded
+from tipeline.actions._tabular.xlsx import notes
 from tipeline.actions._tabular.xlsx.book import Book
 from tipeline.actions._tabular.xlsx.package import add_child
 from tipeline.actions._tabular.xlsx.resizing import resize
@@ -20,10 +21,11 @@ def write_sheet(
     address(len(rows), max(len(names) - 1, 0))  # Refuses a table that is larger than a sheet.
     last = next((row for row, _ in sheet.filled()), None)
     sheet.reset()
+    notes.move(sheet, lambda *_: None)
     if last is not None and last != len(rows):
         old = Area(1, 0, last, MAX_SHEET_COLUMNS - 1)
         under = old._replace(top=last + 1, bottom=MAX_SHEET_ROWS - 1)
-        resize(book, sheet, RowChange(old, last, max(len(rows), 1), under, 0), set())
+        resize(book, sheet, RowChange(old, last, max(len(rows), 1), under, 0), set(), None)
     _lay_out(sheet, fitted_widths(names, rows))
     for column, name in enumerate(names):
         run.check()

@@ -18,6 +18,7 @@ from tipeline.actions._tabular.sheet_table import SheetTable, find_sheet_table
 from tipeline.actions._tabular.sheets import stored_sheet
 from tipeline.actions._tabular.table_editor import TableEditor
 from tipeline.actions._tabular.whole_sheet import write_sheet
+from tipeline.actions._tabular.xlsx import notes
 from tipeline.actions._tabular.xlsx.book import Book
 from tipeline.actions._tabular.xlsx.calculation import calculated, can_calculate
 from tipeline.actions._tabular.xlsx.origin import is_own, is_untouched
@@ -92,8 +93,9 @@ class WorkbookFile:
 
     def _replace_filled(self, sheet: Sheet, names: Sequence[str], rows: list[Row]) -> None:
         grid, user = self._grid(sheet), user_of(sheet, self._book.sheets, on_it=True)
-        is_bare = not (sheet.formulas or sheet.tables or user)
-        is_result = is_untouched(self._book.package) and bool(names) and not (sheet.tables or user)
+        noted = notes.cells_of(sheet)
+        is_bare = not (sheet.formulas or sheet.tables or user or noted)
+        is_result = is_untouched(self._book.package) and bool(names) and not (sheet.tables or user or noted)
         table = None if is_result and is_bare else find_sheet_table(self._run, sheet, grid, names, self._options)
         if is_result and (table is None or self._drops_total(sheet, table)):
             write_sheet(self._run, self._book, sheet, grid.rows[0] if grid.rows else (), names, rows)
@@ -113,7 +115,7 @@ class WorkbookFile:
             fix = f"Give rows with its columns ({', '.join(sheet.tables[0].columns)}), or write to another sheet."
             raise _cannot_keep(sheet, f"the Excel table “{sheet.tables[0].name}”", fix)
         if not (is_bare and is_plain):
-            loss = f"{user} uses its cells" if user else "it has a title, totals or notes"
+            loss = f"{user} uses its cells" if user else "it has a title, totals, links or notes"
             if sheet.formulas:
                 loss = f"it has formulas in {listed([address(*cell) for cell in sheet.formulas])}"
             message = (

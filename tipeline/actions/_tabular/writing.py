@@ -9,7 +9,9 @@ from tipeline.actions._tabular.formats.passwords import locked
 from tipeline.actions._tabular.loading import JSON_SUFFIXES, is_workbook
 from tipeline.actions._tabular.names import columns_named
 from tipeline.actions._tabular.options import Options
-from tipeline.actions._tabular.text_writing import DelimitedFile, delimited_text, encoded, new_dialect
+from tipeline.actions._tabular.text_editor import DelimitedFile
+from tipeline.actions._tabular.text_replacing import replace_delimited
+from tipeline.actions._tabular.text_writing import delimited_text, encoded, new_dialect
 from tipeline.sdk import Context, DataError, Row, from_json, to_json, to_table
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
@@ -43,6 +45,8 @@ def write_table(
         write_new_workbook(run, path, options.sheet, names, rows, options.password)
     elif append and exists and (file := _delimited(run, path, options, escape_formulas)).table.positions:
         file.append(names, rows)
+    elif exists and not append and not is_workbook(run, path):
+        replace_delimited(run, path, names, rows, options, escape_formulas=escape_formulas)
     else:
         if not suffix:
             run.warn(f"{path.name} has no extension, so it is written as CSV. For Excel, end the name with .xlsx.")

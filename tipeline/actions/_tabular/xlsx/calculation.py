@@ -5,15 +5,17 @@ which is younger, and is believed only as far as it agrees with the values that 
 """
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cache
 
 from tipeline.actions import _office
 from tipeline.actions._tabular.addresses import address
+from tipeline.actions._tabular.grid import listed
 from tipeline.actions._tabular.xlsx import formulas, functions
 from tipeline.actions._tabular.xlsx.book import Book
 from tipeline.actions._tabular.xlsx.cell_formula import Formula
+from tipeline.actions._tabular.xlsx.dependents import with_table_named
 from tipeline.actions._tabular.xlsx.package import Element
 from tipeline.actions._tabular.xlsx.scanning import has_value
 from tipeline.actions._tabular.xlsx.sheet import Sheet
@@ -41,8 +43,8 @@ def calculated(run: Context, book: Book) -> Book:
     """A copy in which formulas have their values, as far as they can be had. The book itself, if none can."""
     if not book.uncalculated() or not can_calculate():
         return book
-    content = book.to_bytes()
-    ours, theirs = Book(book.name, content), _Results(Book(book.name, as_xlsx(run, book.name, content)))
+    ours, content = Book(book.name, book.to_bytes()), _spelled_out(book)
+    theirs = _Results(Book(book.name, as_xlsx(run, book.name, content)))
     missing = ours.uncalculated()
     second = _by_formualizer(book.name, content) if any(formula.is_dynamic for _, formula in missing) else None
     # IFERROR would turn a function that LibreOffice lacks into a plausible, wrong value further on.
@@ -69,6 +71,30 @@ def with_current_clock(run: Context, name: str, content: bytes) -> bytes:
     expired = [each for each in book.uncalculated() if each[1] not in missing]
     _take_over(book, expired, _by_formualizer(name, book.to_bytes()))
     return book.to_bytes()
+
+
+def not_calculated(sheet: str, cells: Sequence[tuple[int, int]]) -> StepError:
+    if can_calculate():
+        cause, other_fix = "LibreOffice does not know a function that they, or the cells they build on, use", ""
+    else:
+        cause, other_fix = "LibreOffice is not installed", ", or install LibreOffice"
+    return StepError(
+        f"{sheet} has formulas that are not calculated, in {listed([address(*cell) for cell in cells])}.",
+        cause=f"No current value is stored for them, and {cause}.",
+        fix=f"Open the workbook in Excel and save it{other_fix}.",
+    )
+
+
+def _spelled_out(book: Book) -> bytes:
+    """A copy whose formulas name their Excel tables."""
+    content = book.to_bytes()
+    if not any(sheet.tables for sheet in book.sheets):
+        return content
+    copy = Book(book.name, content)
+    for sheet, formula in copy.formulas():
+        if (text := with_table_named(sheet, formula)) != formula.text:
+            sheet.reword(formula, text)
+    return copy.to_bytes()
 
 
 class _Results:

@@ -20,6 +20,20 @@ _FIND_THEIR_OWN_CELLS = {"INDIRECT", "OFFSET", "CELL", "_XLFN.SHEET", "_XLFN.SHE
 _STRETCH_THEIR_RANGES = re.compile(r"\b(SUMIF|AVERAGEIF|LOOKUP)\(", re.IGNORECASE)
 
 
+def with_table_named(sheet: Sheet, formula: Formula) -> str:
+    """Within an Excel table, [Qty] may stand for Orders[Qty]. Only Excel knows that short form."""
+    tables = (table for table in sheet.tables if table.area.holds(*formula.area[:2]))
+    if "[" not in formula.text or (table := next(tables, None)) is None:
+        return formula.text
+
+    def named(token: re.Match[str]) -> str:
+        if not token["columns"] or token["sheet"]:
+            return token[0]
+        return (token["table"] or table.name) + re.sub(r"(?<=\],)([^\[\]]+)\]$", r"[\1]]", token["columns"])
+
+    return formulas.TOKEN.sub(named, formula.text)
+
+
 class Dependents:
     def __init__(self, sheets: Sequence[Sheet], defined_names: Mapping[str, list[str]]) -> None:
         self._sheets = {sheet.title.casefold(): sheet for sheet in sheets}
@@ -33,7 +47,7 @@ class Dependents:
     def of(self, cells: Iterable[tuple[Sheet, int, int]]) -> list[tuple[Sheet, Formula]]:
         """The formulas that use these cells, directly or through other formulas."""
         waiting = [
-            (sheet, formula, list(self._sources(sheet, formula.text)) if formula.text else [None])
+            (sheet, formula, list(self._sources(sheet, with_table_named(sheet, formula))) if formula.text else [None])
             for sheet in self._sheets.values()
             for formula in sheet.formulas.values()
         ]
@@ -101,7 +115,9 @@ class Dependents:
         sheet, table = self._tables[name]
         columns = [column.casefold() for column in table.columns]
         named = [part.casefold() for part in re.findall(r"\[([^\[\]#][^\[\]]*)\]", selector)]
+        takes_total = re.search("#(all|totals)", selector, re.IGNORECASE)
+        area = table.area._replace(bottom=table.area.bottom - (table.has_totals and not takes_total))
         if not named or not set(named) <= set(columns):
-            return sheet, table.area
+            return sheet, area
         places = [table.area.left + columns.index(part) for part in named]
-        return sheet, table.area._replace(left=min(places), right=max(places))
+        return sheet, area._replace(left=min(places), right=max(places))

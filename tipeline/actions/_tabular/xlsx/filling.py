@@ -26,9 +26,11 @@ class ColumnFormula:
     def fits(self, formula: Formula) -> bool:
         return formulas.pattern(formula.text) == formulas.pattern(self.text)
 
+    def text_for(self, row: int) -> str:
+        return formulas.continued(self.above, self.text, row - self.row)
+
     def fill(self, sheet: Sheet, row: int, column: int, style: int | None) -> None:
-        text = formulas.continued(self.above, self.text, row - self.row)
-        sheet.write_formula(row, column, text, style, array=self.is_array, mark=self.mark)
+        sheet.write_formula(row, column, self.text_for(row), style, array=self.is_array, mark=self.mark)
 
 
 def column_formula(sheet: Sheet, column: int, first: int, last: int) -> ColumnFormula | None:

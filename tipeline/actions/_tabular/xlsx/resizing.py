@@ -1,13 +1,19 @@
 """Gives a table on a sheet another length. What is under it moves, and all that refers to either follows."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
+from lxml import etree
+
 from tipeline.actions._tabular.addresses import Area, address, find_area
+from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.limits import MAX_SHEET_ROWS
 from tipeline.actions._tabular.xlsx import formulas, placed
 from tipeline.actions._tabular.xlsx.book import Book
 from tipeline.actions._tabular.xlsx.cell_formula import Formula
+from tipeline.actions._tabular.xlsx.last_row import LastRow
+from tipeline.actions._tabular.xlsx.paired_ranges import equally_long
 from tipeline.actions._tabular.xlsx.references import Reference, references
 from tipeline.actions._tabular.xlsx.row_change import RowChange
 from tipeline.actions._tabular.xlsx.sheet import Sheet
@@ -18,9 +24,21 @@ _RUNNING = re.compile(r"\$\d+:\$?[A-Z]+\d+$")
 _RULES = ("conditionalFormatting", "dataValidation")
 
 
-def resize(book: Book, sheet: Sheet, change: RowChange, totals: set[int], *, any_range: bool = False) -> None:
-    """`any_range` extends every range of a total that ends on the last row, wherever it begins."""
-    follower = _Follower(book, sheet, change, totals, any_range)
+def resize(
+    book: Book,
+    sheet: Sheet,
+    change: RowChange,
+    totals: set[int],
+    ask: Asker | None,
+    *,
+    any_range: bool = False,
+    running: Collection[int] = (),
+) -> None:
+    """`any_range` extends every range of a total that ends on the last row, wherever it begins.
+
+    `running` are the columns with a running balance. Without `ask`, all that was on the sheet is given up.
+    """
+    follower = _Follower(book, sheet, change, totals, any_range, LastRow(book, sheet, change, running, ask), ask)
     others = [(each, follower.reference(each)) for each in references(book.package)]
     cells = [
         (home, formula, follower.formula(home, formula))
@@ -54,6 +72,8 @@ class _Follower:
     change: RowChange
     totals: set[int]
     any_range: bool
+    last_row: LastRow
+    ask: Asker | None
 
     def formula(self, home: Sheet, formula: Formula) -> str:
         row, column = formula.area[:2]
@@ -76,11 +96,18 @@ class _Follower:
                 grows = self._in_row(token, area, formula)
             else:
                 grows = self._covers_rows(area) and not self._is_one_of_a_series(token, home, formula)
-            if is_total and not grows and self._is_last_balance(area, formula):
+            is_in_rows = is_here and self.change.table.top <= row <= self.change.end
+            is_single = not (
+                grows or is_in_rows or ":" in token["area"] or self._is_one_of_a_series(token, home, formula)
+            )
+            if (is_total and not grows and self._is_last_balance(area, formula)) or (
+                is_single and self.last_row.is_meant(area, where, asks=not is_total)
+            ):
                 return formulas.with_rows(token["area"], self.change.new_last, self.change.new_last)
             return self._followed(token["area"], area, where, grows=grows)
 
-        return formulas.with_areas(formula.text, follow)
+        text = formulas.with_areas(formula.text, follow)
+        return text if text == formula.text else equally_long(self.book, home, formula.text, text, where, self.ask)
 
     def reference(self, reference: Reference) -> str:
         def follow(token: re.Match[str]) -> str:
@@ -94,6 +121,12 @@ class _Follower:
             if reference.kind == "chartSpace" and not is_range:  # A series of one point, but not a title.
                 holders = reference.element.iterancestors("{*}val", "{*}cat", "{*}xVal", "{*}yVal")
                 is_range = next(holders, None) is not None
+            if (
+                etree.QName(reference.element).localname == "definedName"
+                and not is_range
+                and self.last_row.is_meant(area, reference.described())
+            ):
+                return formulas.with_rows(token["area"], self.change.new_last, self.change.new_last)
             is_running = _RUNNING.search(token["area"]) and reference.kind in (*_RULES, "table")
             grows = is_range and self._covers_rows(area) and not is_running
             if self.change.follow(area, grows=grows) is None and reference.kind in (*_RULES, "hyperlink", "table"):

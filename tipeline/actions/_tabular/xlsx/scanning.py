@@ -1,14 +1,12 @@
 """Which formulas of a workbook have a value that can be trusted."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from lxml import etree
 
-from tipeline.actions._tabular.addresses import address, parse_cell
-from tipeline.actions._tabular.grid import listed
+from tipeline.actions._tabular.addresses import parse_cell
 from tipeline.actions._tabular.xlsx.package import Element, Package
-from tipeline.sdk import StepError
 
 CLOCK = re.compile(rb"(?:TODAY|NOW)\(\)")
 
@@ -41,11 +39,3 @@ def position(cell: Element) -> tuple[int, int]:
         return parse_cell(cell.get("r", ""))
     number = row.get("r") or sum(1 for _ in row.itersiblings(preceding=True)) + 1
     return int(number) - 1, row.index(cell)
-
-
-def not_calculated(sheet: str, cells: Sequence[tuple[int, int]]) -> StepError:
-    return StepError(
-        f"{sheet} has formulas that are not calculated, in {listed([address(*cell) for cell in cells])}.",
-        cause="No current value is stored for them, and LibreOffice is not installed or does not know the function.",
-        fix="Open the workbook in Excel and save it, or install LibreOffice.",
-    )

@@ -9,6 +9,7 @@ from functools import cache, cached_property
 from lxml import etree
 
 from tipeline.actions._tabular.cells import DATE_FORMAT, DATE_TIME_FORMAT
+from tipeline.actions._tabular.formats.number_formats import BUILT_IN
 from tipeline.actions._tabular.xlsx.package import MAIN, Element, Package, add_child, add_in_order
 from tipeline.sdk import Value
 
@@ -31,10 +32,16 @@ class Styles:
     def __init__(self, package: Package) -> None:
         self._package = package
         self._for_kind: Callable[[int, type], int] = cache(self._derive_for_kind)
+        self.format_of: Callable[[int], str] = cache(self._format_of)
 
     def suited(self, style: int, value: Value) -> int:
         """The style, or a variant of it, in which a date is shown as a date and a number as a number."""
         return self._for_kind(style, type(value))
+
+    def with_format(self, style: int, code: str) -> int:
+        variant = self._entry("cellXfs", style)
+        variant.attrib.update({"numFmtId": str(self._format_number(code)), "applyNumberFormat": "1"})
+        return self._index_of(variant, "cellXfs")
 
     def bold(self, style: int) -> int:
         variant = self._entry("cellXfs", style)
@@ -79,6 +86,10 @@ class Styles:
             number = self._format_number(DATE_FORMAT if kind is date else DATE_TIME_FORMAT)
         variant.attrib.update({"numFmtId": str(number), "applyNumberFormat": "1"})
         return self._index_of(variant, "cellXfs")
+
+    def _format_of(self, style: int) -> str:
+        """Empty for a built-in one that shows no currency."""
+        return {**BUILT_IN, **self._formats()}.get(int(self._entry("cellXfs", style).get("numFmtId", 0)), "")
 
     def _formats(self) -> dict[int, str]:
         listed = self._package.tree(self._part).iterfind("{*}numFmts/{*}numFmt")

@@ -1,0 +1,151 @@
+"""A new amount is shown the way that its column shows others, so that it reads back as the same value."""
+
+import re
+from decimal import Decimal
+from functools import cached_property
+from typing import NamedTuple
+
+from tipeline.actions._tabular.asking import Asker
+from tipeline.actions._tabular.grid import listed
+from tipeline.actions._tabular.money import currency_of
+from tipeline.actions._tabular.profile import cell_at
+from tipeline.actions._tabular.reading import FoundTable
+from tipeline.sdk import Value, numerals
+
+_DIGITS = re.compile(r"\d(?:[\d.,'’ \u00a0\u202f]*\d)?")
+_ROWS_LOOKED_AT = 200
+SIDES = {1: " CR", -1: " DR", 0: ""}
+
+
+class Marks(NamedTuple):
+    side: int
+    """1 for a credit, -1 for a debit, 0 for neither."""
+    currency: str
+
+    @classmethod
+    def of(cls, text: str) -> "Marks":
+        return cls(numerals.side_of(text), currency_of(text))
+
+
+class Amounts:
+    """Those of one column."""
+
+    def __init__(self, table: FoundTable, column: int, ask: Asker) -> None:
+        self._table, self._column, self._ask = table, column, ask
+        cells = {row: cell_at(table.grid.rows[row], column) for row in table.layout.body}
+        self._texts = {row: cell.strip() for row, cell in cells.items() if type(cell) is str and _DIGITS.search(cell)}
+        spelled = dict(zip(self._texts, numerals.with_sides_spelled_out(list(self._texts.values())), strict=True))
+        signs = table.grid.signs.get(column, {})
+        self._marks: dict[int, Marks] = {}
+        self._bare: list[bool] = []
+        """For each amount that is neither credit nor debit, whether it is negative."""
+        for row, cell in cells.items():
+            text = spelled.get(row) or signs.get(row, "")
+            marks = Marks.of(text) if re.search(r"[^\d.,-]", text) else Marks(0, "")
+            if row in spelled and (marks == (0, "") or numerals.looks_like_number(text)):
+                is_zero, is_negative = not re.search("[1-9]", text), bool(re.search("[-−(]", text))
+            elif type(cell) in (int, float):
+                is_zero, is_negative = cell == 0, cell < 0
+            else:
+                continue
+            self._marks[row] = marks
+            if not (marks.side or is_zero):
+                self._bare.append(is_negative)
+        self.models = {marks: row for row, marks in self._marks.items()}
+        """The last row with each kind of marks."""
+        self.are_marked = any(marks != (0, "") for marks in self.models)
+
+    def shown(self, number: float, given: Value, row: int | None = None, *, anew: bool = False) -> tuple[float, Marks]:
+        """The figure and what stands beside it. `given` is what the step gave, and `row` the one that it changes.
+
+        `anew` says that none of the old rows stay.
+        """
+        own = Marks.of(given) if type(given) is str else Marks(0, "")
+        currency = own.currency or (self._marks[row].currency if row in self._marks else self._currency())
+        marked = {marks.side for marks in self.models} - {0}
+        if not marked or (len(marked) == 1 and any(self._bare)):
+            return number, Marks(0, currency)
+        side = -1 if number < 0 else 1
+        if len(marked) == 2 or not self._bare:
+            return abs(number), Marks(side, currency)
+        # The amounts without a mark are the other side.
+        credit = self._sign_of_credits() if marked == {1} else 1
+        side = own.side or side * credit
+        needs_mark = side in marked or (anew and side == -1 and credit == 1)
+        return abs(number), Marks(side if needs_mark else 0, currency)
+
+    def text(self, number: float, marks: Marks, mark: numerals.Mark) -> str:
+        """With the decimals, grouping and signs of the column's texts."""
+        places, gap, is_percent = self._looks[mark]
+        value = Decimal(repr(number)).scaleb(2 * is_percent)
+        digits = _digits(value, places, gap, mark)
+        alike = [text for row, text in self._last.items() if self._marks[row] == marks and ("%" in text) == is_percent]
+        for text in alike:
+            new = _DIGITS.sub(digits, text, count=1)
+            if marks.side or numerals.parse(new, mark) == number:
+                return new.lstrip("-+") if marks.side else new
+        if marks.side and (lettered := next(filter(None, map(numerals.LETTERED.fullmatch, self._last.values())), None)):
+            return f"{digits} {('CD' if lettered[2] in 'CD' else 'HS')[marks.side < 0]}"
+        bare = _DIGITS.sub(digits, re.sub(r"[-−+()]", "", alike[0]), count=1) if alike else ""
+        return "-" * (number < 0) + (bare or f"{digits}{'%' * is_percent} {marks.currency}".strip() + SIDES[marks.side])
+
+    @cached_property
+    def _last(self) -> dict[int, str]:
+        rows = sorted({*list(self._marks)[-_ROWS_LOOKED_AT:], *self.models.values()}, reverse=True)
+        texts = {row: self._texts[row] for row in rows if row in self._texts}
+        return {row: t for row, t in texts.items() if numerals.looks_like_number(numerals.with_side_spelled_out(t))}
+
+    @cached_property
+    def _looks(self) -> dict[numerals.Mark, tuple[int, str, bool]]:
+        looks = {}
+        for mark in numerals.MARKS:
+            parts = [found[0].partition(mark) for text in self._last.values() if (found := _DIGITS.search(text))]
+            gap = next((letter for whole, _, _ in parts for letter in whole if not letter.isdigit()), "")
+            places = {len(decimals) for _, _, decimals in parts}
+            is_percent = bool(parts) and all("%" in text for text in self._last.values())
+            looks[mark] = (places.pop() if len(places) == 1 else 0, gap, is_percent)
+        return looks
+
+    def _currency(self) -> str:
+        currencies = sorted({marks.currency for marks in self.models} - {""})
+        if len(currencies) < 2:
+            return "".join(currencies) if all(marks.currency for marks in self.models) else ""
+        name = self._ask.names.get(self._column, "")
+        message = f"“{name}” in {self._table.grid.name} has amounts in {listed(currencies)}. Which have the new ones?"
+        choices = {currency: currency for currency in currencies} | {"none": "Write them without a currency"}
+        answer = self._ask(f"currency of “{name}”", message, choices, sorted(self.models.values()))
+        return answer if answer in currencies else ""
+
+    def _sign_of_credits(self) -> int:
+        message = (
+            f"Some amounts under “{self._ask.names.get(self._column, '')}” in {self._table.grid.name} are marked as "
+            "credits, so those without a mark are debits. Which of the two are negative in the new values?"
+        )
+        choices = {
+            "negative": "The credits, as on a credit card bill",
+            "positive": "The debits, as on a bank statement",
+        }
+        return -1 if self._ask("sign of credits", message, choices, sorted(self.models.values())) == "negative" else 1
+
+
+def written_like(old: str, value: Decimal, mark: numerals.Mark) -> str:
+    """With the decimals, grouping and signs that a total had."""
+    found = _DIGITS.search(old)
+    if found is None:
+        return _digits(value, 0, "", mark, signed=True)
+    whole, _, decimals = found[0].partition(mark)
+    gap = next((letter for letter in whole if not letter.isdigit()), "")
+    text = _digits(value.scaleb(2 * ("%" in old)), len(decimals), gap, mark)
+    before, after = old[: found.start()], old[found.end() :]
+    if ((numerals.parse(old.strip(), mark) or 0) < 0) != (value < 0):
+        if numerals.side_of(old):
+            return f"{text} {currency_of(old)}".strip() + SIDES[-1 if value < 0 else 1]
+        before, after = (re.sub(r"[-−+()]", "", part) for part in (before, after))
+        before = "-" * (value < 0) + before
+    return before + text + after
+
+
+def _digits(value: Decimal, places: int, gap: str, mark: numerals.Mark, *, signed: bool = False) -> str:
+    """With more places where the value has more: nothing is rounded."""
+    places = max(places, -int(value.normalize().as_tuple().exponent))
+    return f"{value if signed else abs(value):,.{places}f}".translate({ord(","): gap, ord("."): mark})

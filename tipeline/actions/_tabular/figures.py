@@ -1,0 +1,46 @@
+"""The cells of a table as exact numbers."""
+
+import re
+from decimal import ROUND_HALF_UP, Decimal
+
+from tipeline.actions._tabular.profile import cell_at
+from tipeline.actions._tabular.reading import FoundTable
+from tipeline.sdk import Value, numerals
+
+
+class Figures:
+    def __init__(self, table: FoundTable) -> None:
+        self._grid = table.grid
+        self.mark: numerals.Mark = table.conventions.mark or _mark_of(table)
+
+    def number(self, value: Value) -> Decimal | None:
+        if isinstance(value, str):
+            other: numerals.Mark = "," if self.mark == "." else "."
+            readings = (numerals.parse(value.strip(), mark) for mark in (self.mark, other))
+            value = next((number for number in readings if number is not None), None)
+        return Decimal(f"{value:.15g}") if type(value) in (int, float) else None
+
+    def at(self, row: int, column: int) -> Decimal | None:
+        """Negative if its format shows it as a debit."""
+        figure = self.number(cell_at(self._grid.rows[row], column)) if row < len(self._grid.rows) else None
+        sign = self._grid.signs.get(column, {}).get(row)
+        return abs(figure) * side if figure and sign and (side := numerals.side_of(sign)) else figure
+
+
+def as_number(value: Decimal) -> float:
+    return numerals.whole_if_possible(float(value))
+
+
+def rounds_to(exact: Decimal, shown: Decimal) -> bool:
+    return abs(exact - shown) <= Decimal("0.005")
+
+
+def rounded_like(exact: Decimal, like: Decimal) -> Decimal:
+    """To cents, unless the other has more places."""
+    return exact.quantize(Decimal(1).scaleb(min(int(like.as_tuple().exponent), -2)), ROUND_HALF_UP)
+
+
+def _mark_of(table: FoundTable) -> numerals.Mark:
+    """Where the rows have no decimals, a total such as 3,00 tells."""
+    cells = (cell for at in table.layout.totals for cell in table.grid.rows[at] if type(cell) is str)
+    return "," if any(re.search(r"\d,\d\d?(?!\d)", cell) for cell in cells) else "."

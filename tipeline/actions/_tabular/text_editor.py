@@ -1,0 +1,190 @@
+"""Changes the table in a CSV file. The lines that are not concerned stay as they are."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+from tipeline.actions._tabular.amounts import Amounts, written_like
+from tipeline.actions._tabular.changing import (
+    asker_for,
+    confirm_addition,
+    confirm_group,
+    find_row,
+    place_columns,
+    subtotals,
+)
+from tipeline.actions._tabular.column_kinds import Cells, ColumnKinds
+from tipeline.actions._tabular.conventions import conventions_of
+from tipeline.actions._tabular.delimited import ONE_COLUMN, parse_delimited, raw_fields, split_lines
+from tipeline.actions._tabular.derived_columns import DerivedColumns
+from tipeline.actions._tabular.names import find_column, folded
+from tipeline.actions._tabular.options import Options
+from tipeline.actions._tabular.reading import existing_table
+from tipeline.actions._tabular.text_writing import Dialect, dialect_of, encoded
+from tipeline.actions._tabular.total_rows import with_all_totals
+from tipeline.actions._tabular.typed_totals import TypedTotal, TypedTotals
+from tipeline.actions._tabular.words import label_of
+from tipeline.sdk import Context, Row
+from tipeline.sdk.numerals import Mark
+
+
+class DelimitedFile:
+    """New values are written the way that the file writes its own."""
+
+    def __init__(self, run: Context, path: Path, options: Options, *, escape_formulas: bool) -> None:
+        self._run = run
+        self._path = path
+        self._content = run.files.read_bytes(path)
+        self._encoding = options.encoding
+        self._decoded = run.files.read_decoded(path, options.encoding or None, options.locale)
+        text = self._decoded.text
+        self._lines = split_lines(text.removesuffix("\x1a"))
+        self.table = with_all_totals(
+            existing_table(self._run, parse_delimited(path.name, text, options.delimiter), options)
+        )
+        line_end = found[0] if (found := re.search("\r\n?|\n", text)) else "\r\n"
+        self._dialect = dialect_of(self.table, Dialect(line_end=line_end, escape_formulas=escape_formulas))
+        self._ask = asker_for(run, self.table, options)
+        self._totals = TypedTotals(self.table, self._ask)
+        self._kinds = ColumnKinds(self.table, self._ask, options.locale)
+        self._derived = DerivedColumns(self.table, self._ask)
+        self._amounts = cache(lambda column: Amounts(self.table, column, self._ask))
+
+    def append(self, names: Sequence[str], rows: list[Row]) -> None:
+        """Under the last row of data, which is above any total or notes."""
+        layout = self.table.layout
+        given = self._placed(names, rows)
+        last = max([layout.header or 0, *layout.body[-1:]])
+        if given and self._are_totals(given):  # A workflow that adds its total on every run.
+            self._remove([row for row in layout.totals if row > last])
+            self._insert(last, given, given)
+        elif given:
+            confirm_group(self.table, given, self._ask)
+            self._derived.complete(cells := self._kinds.suited(given))
+            self._set_totals(self._totals.after_adding(last, cells))
+            self._insert(last, cells, given)
+        self._save()
+
+    def can_replace(self, names: Sequence[str]) -> bool:
+        """Whether rows with these columns fit between its title and its totals."""
+        fits = not names or any(find_column(name, self.table.positions) for name in names)
+        return fits and bool(self.table.positions) and not subtotals(self.table.layout)
+
+    def has_form(self, delimiter: str, options: Options) -> bool:
+        """Whether it is already written in the way that a step names."""
+        if conventions_of(options.locale).mark not in (None, self._dialect.decimal_mark):
+            return False
+        is_named = (
+            not options.encoding or encoded(self._path.name, self._decoded.text, options.encoding) == self._content
+        )
+        return is_named and delimiter == self._dialect.delimiter
+
+    def replace(self, names: Sequence[str], rows: list[Row]) -> None:
+        """Rows that end in a total of their own replace the totals too."""
+        layout = self.table.layout
+        cells = self._kinds.suited(given := self._placed(names, rows))
+        last = max([layout.header or 0, *layout.body[-1:]])
+        if any(self._are_totals([row]) for row in given[-5:]):
+            self._remove([row for row in layout.totals if row > last])
+        else:
+            self._derived.complete(cells, anew=True)
+            self._set_totals(self._totals.after_replacing(cells))
+        self._remove(range(layout.body[0], last + 1) if layout.body else ())
+        self._insert(last, cells, given, anew=True)
+        self._save()
+
+    def update(self, key: Row, values: Row) -> None:
+        row = find_row(self.table, key)
+        given = {place: values[name] for name, place in self._columns(list(values)).items()}
+        changes = self._derived.following(row, self._kinds.suited([given])[0], {})
+        for at, cells in changes.items():
+            self._set(at, self._fields(cells, given if at == row else {}, at))
+        self._set_totals(self._totals.after_changing(changes))
+        self._save()
+
+    def _placed(self, names: Sequence[str], rows: list[Row]) -> list[Cells]:
+        places = self._columns(names, are_new_rows=True) if rows else {}
+        return [{at: row.get(name) for name, at in places.items()} for row in rows]
+
+    def _are_totals(self, rows: Sequence[Cells]) -> bool:
+        """Whether each has the label of a total that the file has under its rows."""
+        layout, grid = self.table.layout, self.table.grid
+        under = (cell for at in layout.totals if at > max(layout.body, default=-1) for cell in grid.rows[at])
+        labels = {folded(cell) for cell in under if label_of(cell)}
+        return all(any(type(value) is str and folded(value) in labels for value in row.values()) for row in rows)
+
+    def _fields(self, cells: Cells, given: Cells, row: int | None = None, *, anew: bool = False) -> dict[int, str]:
+        fields = {}
+        for column, value in cells.items():
+            if type(value) in (int, float) and self._kinds.kind(column) is float and math.isfinite(value):
+                amounts = self._amounts(column)
+                figure, marks = amounts.shown(value, given.get(column), row, anew=anew)
+                fields[column] = self._dialect.quoted(amounts.text(figure, marks, self._dialect.decimal_mark))
+            else:
+                fields[column] = self._dialect.field(value)
+        return fields
+
+    def _insert(self, after: int, rows: Sequence[Cells], given: Sequence[Cells], *, anew: bool = False) -> None:
+        dialect, last = self._dialect, self._span(after).stop - 1
+        width = max([len(self.table.grid.rows[self.table.layout.header or 0]), *(max(r) + 1 for r in rows[:1] if r)])
+        if rows and self._lines[last] and not self._lines[last].endswith(("\r", "\n")):
+            self._lines[last] += dialect.line_end
+        fields = (self._fields(row, raw, anew=anew) for row, raw in zip(rows, given, strict=True))
+        lines = (dialect.delimiter.join(row.get(at, "") for at in range(width)) or '""' for row in fields)
+        self._lines[last] += "".join(line + dialect.line_end for line in lines)
+
+    def _remove(self, rows: Sequence[int]) -> None:
+        for span in map(self._span, rows):
+            self._lines[span] = [""] * (span.stop - span.start)
+
+    def _columns(self, names: Sequence[str], *, are_new_rows: bool = False) -> dict[str, int]:
+        layout = self.table.layout
+        places, added = place_columns(self.table, names, self._ask)
+        if are_new_rows:
+            confirm_addition(self.table, places, added, self._ask)
+        if added:
+            places |= {name: at for at, name in enumerate(added, max(self.table.positions.values()) + 1)}
+            self._set(layout.header or 0, {places[name]: self._dialect.field(name) for name in added})
+            for row in (*layout.body, *layout.totals):
+                self._set(row, {places[name]: "" for name in added})
+        return places
+
+    def _set_totals(self, totals: list[TypedTotal]) -> None:
+        for total in totals:
+            row, column = total.cell
+            old = self.table.grid.rows[row][column]
+            mark: Mark = "," if self._dialect.decimal_mark == "," and old.strip().isdecimal() else self._totals.mark
+            text = written_like(old, total.value, mark)
+            self._set(row, {column: self._dialect.quoted(text)})
+
+    def _set(self, row: int, values: Mapping[int, str]) -> None:
+        span = self._span(row)
+        old = "".join(self._lines[span])
+        record = old.rstrip("\r\n")
+        fields = raw_fields(record, self.table.grid.delimiter)
+        if self.table.grid.delimiter == ONE_COLUMN:
+            fields = [self._dialect.field(self.table.grid.rows[row][0])] if "," in record else fields
+        fields += [""] * (max(values, default=0) + 1 - len(fields))
+        for place, value in values.items():
+            fields[place] = value
+        new = self._dialect.delimiter.join(fields) + old[len(record) :]
+        self._lines[span] = [""] * (span.stop - span.start - 1) + [new]  # The other rows keep their line numbers.
+
+    def _span(self, row: int) -> slice:
+        grid = self.table.grid
+        return slice(grid.number(row) - 1, grid.number(row + 1) - 1 if row + 1 < len(grid.rows) else len(self._lines))
+
+    def _save(self) -> None:
+        old, text = self._decoded, "".join(self._lines)
+        if self._content.isascii() and old.encoding == "utf-8" and not self._encoding:
+            content = encoded(self._path.name, text, "")  # Such a file has no encoding of its own yet.
+        elif text.startswith(old.text):
+            content = self._content + encoded(self._path.name, text[len(old.text) :], old.encoding)
+        else:
+            content = old.mark + encoded(self._path.name, text, old.encoding)
+        if content.startswith(self._content):
+            self._run.files.append(self._path, content[len(self._content) :])
+        else:
+            self._run.files.write_bytes(self._path, content)

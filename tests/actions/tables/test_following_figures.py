@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 from openpyxl.comments import Comment
 
-from tests.support.workbooks import cells_of, save_rows
+from tests.support.workbooks import as_excel_saves, cells_of, save_rows
 from tipeline.sdk import DataError
 
 INVOICE = [["No", "Customer", "Net"], ["001", "A", 100], ["002", "B", 200], ["003", "C", 350]]
@@ -155,12 +155,11 @@ def test_a_cash_book_is_written_back_without_a_question(act):
         ({"Total": 650, "VAT 20%": 130, "Gross": 780}, [700, 140, 840]),
         ({"Total": 650, "VAT": 130, "Gross": 780}, [700, 140, 840]),
         ({"Subtotal": 650, "Discount 10%": 65, "Net": 585, "VAT 20%": 117, "Total": 702}, [700, 70, 630, 126, 756]),
-        ({"Total": 650, "incl. VAT 19%": 103.78}, [700, 111.76]),
+        ({"Total": 650, "VAT 19%": 123.5, "Total due": 773.5}, [700, 133, 833]),
     ],
 )
 def test_typed_lines_under_a_total_follow_it(act, lines, figures):
     sheet(act, [*INVOICE, *([None, label, value] for label, value in lines.items())])
-    act.answers["row “incl. VAT 19%”"] = "total"
     assert last_column(write(act, [FOURTH]))[4:] == figures
     assert last_column(update(act, {"No": "004"}, {"Net": 0}))[4:] == list(lines.values())
 
@@ -211,3 +210,34 @@ def test_a_row_of_the_last_group_needs_no_question_and_one_of_another_is_refused
         write(act, [{"Region": "North", "Item": "e", "Amt": 1}])
     cells = write(act, [{"Region": "South", "Item": "e", "Amt": 1}])
     assert last_column(cells)[5:] == [1, "=SUBTOTAL(9,C5:C7)", "=SUBTOTAL(9,C2:C8)"]
+
+
+def test_the_first_payment_out_of_a_typed_cash_book_is_asked_about(act):
+    sheet(act, [HEAD, ["a", 50, None, 50], ["b", 20, None, 70], ["c", 10, None, 80]])
+    rows = [{"Text": "d", "Out": 5}]
+    asked = question(act, rows)
+    assert "+ In - Out" in asked.message
+    act.answers[asked.topic] = "follow"
+    assert last_column(write(act, rows)) == [50, 70, 80, 75]
+
+
+def test_a_typed_tax_under_a_column_of_formulas_becomes_a_formula(act):
+    with as_excel_saves(act.folder / "a.xlsx") as book:
+        page = book.add_worksheet("Sheet")
+        for at, row in enumerate(
+            [*PRICED, ["Total", None, None, 50], ["VAT 20%", None, None, 10], ["Gross", None, None, 60]]
+        ):
+            page.write_row(at, 0, row)
+        page.write_formula("D2", "=B2*C2", None, 10)
+        page.write_formula("D3", "=B3*C3", None, 40)
+    act.answers |= {"row “VAT”": "total", "row “VAT %”": "total", "row “VAT 20%”": "total", "row “Gross”": "total"}
+    cells = write(act, [{"Item": "c", "Qty": 3, "Price": 10}])
+    assert last_column(cells)[3:] == ["=SUM(D2:D4)", "=ROUND(D5*0.2,2)", "=ROUND(D5+D6,2)"]
+
+
+def test_a_text_for_the_first_balance_stays_text(act):
+    sheet(act, [HEAD, ["Float", 100, None, 100], *LATER])
+    assert last_column(write(act, [{"Text": "t", "Balance": "NOW()"}, *takings(1)], "replace")) == [
+        "NOW()",
+        "=D2+B3-C3",
+    ]

@@ -79,10 +79,10 @@ class Amounts:
         places, gap, is_percent = self._looks[mark]
         value = Decimal(repr(number)).scaleb(2 * is_percent)
         digits = _digits(value, places, gap, mark)
-        alike = [text for row, text in self._last.items() if self._marks[row] == marks and ("%" in text) == is_percent]
+        alike = [text for text in self._patterns.get(marks, ()) if ("%" in text) == is_percent]
         for text in alike:
             new = _DIGITS.sub(digits, text, count=1)
-            if marks.side or numerals.parse(new, mark) == number:
+            if marks.side or (new == digits and number >= 0) or numerals.parse(new, mark) == number:
                 return new.lstrip("-+") if marks.side else new
         if marks.side and (lettered := next(filter(None, map(numerals.LETTERED.fullmatch, self._last.values())), None)):
             return f"{digits} {('CD' if lettered[2] in 'CD' else 'HS')[marks.side < 0]}"
@@ -94,6 +94,14 @@ class Amounts:
         rows = sorted({*list(self._marks)[-_ROWS_LOOKED_AT:], *self.models.values()}, reverse=True)
         texts = {row: self._texts[row] for row in rows if row in self._texts}
         return {row: t for row, t in texts.items() if numerals.looks_like_number(numerals.with_side_spelled_out(t))}
+
+    @cached_property
+    def _patterns(self) -> dict[Marks, list[str]]:
+        """What stands around the digits, latest first."""
+        patterns: dict[Marks, dict[str, None]] = {}
+        for row, text in self._last.items():
+            patterns.setdefault(self._marks[row], {})[_DIGITS.sub("0", text, count=1)] = None
+        return {marks: list(texts) for marks, texts in patterns.items()}
 
     @cached_property
     def _looks(self) -> dict[numerals.Mark, tuple[int, str, bool]]:

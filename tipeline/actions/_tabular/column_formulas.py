@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from datetime import date
 
 from tipeline.actions._tabular.addresses import Area, address, find_area
 from tipeline.actions._tabular.asking import Asker
@@ -56,14 +57,14 @@ class ColumnFormulas:
         sheet, first = self._sheet, self._table.data.top
         for at, model in models.items():
             formula, further = sheet.formulas.get((first, at)), model.text_for(first)
-            start = formula.text if formula else display(starts.get(at))
+            start = formula.text if formula else _as_formula(starts.get(at))
             if model.uses_row_above(sheet, at) and start not in ("", further) and not model.is_array:
                 sheet.write_formula(first, at, f"IF(ISTEXT({address(first - 1, at)}),{start},{further})")
 
     def starts(self, models: Models, rows: Sequence[Cells]) -> tuple[dict[int, Value], bool]:
         """For rows that replace the old ones: what a running column that starts with a typed number starts with now.
 
-        A text is a formula. The flag says that the old first row stays, as an opening balance.
+        That is a value or a formula. The flag says that the old first row stays, as an opening balance.
         """
         sheet, first, grid = self._sheet, self._table.data.top, self._table.found.grid
         starts: dict[int, Value] = {}
@@ -77,7 +78,7 @@ class ColumnFormulas:
             elif not formulas.areas_on(fresh, sheet.title):  # Such as a row's number.
                 starts[at] = typed
             elif Forecast(sheet, self._table, {}, {(first, at): fresh}).gives((first, at), typed):
-                starts[at] = fresh
+                starts[at] = ColumnFormula(fresh, first)
             else:
                 name = self._ask.names.get(at, "")
                 message = (
@@ -88,8 +89,23 @@ class ColumnFormulas:
                     choices["keep"] = f"From {display(typed)}: keep {grid.where(first)} above them"
                 if self._ask(f"start of “{name}”", message, choices, [first]) == "keep":
                     return {}, True
-                starts[at] = fresh
+                starts[at] = ColumnFormula(fresh, first)
         return starts, False
+
+    def planned(self, top: int, rows: Sequence[Cells], models: Models) -> dict[Cell, str]:
+        """The formulas that these rows would have. Empty if no value competes with one."""
+        existing = self._sheet.formulas
+        cells = [(at, column) for at, row in enumerate(rows, top) for column in row if row[column] is not None]
+        own = {cell: existing[cell].text for cell in cells if cell in existing and cell[0] <= self._table.end}
+        if not own and not any(column in models for _, column in cells):
+            return {}
+        new = ((row, at) for row in range(top, top + len(rows)) for at in models)
+        return {
+            (row, at): existing[row, at].text
+            if row <= self._table.end and (row, at) in existing
+            else models[at].text_for(row)
+            for row, at in new
+        } | own
 
     def differing(self, top: int, rows: Sequence[Cells], texts: Mapping[Cell, str]) -> list[Cell]:
         """Of each column, the first cell whose value is not known to be what the formula in `texts` would give."""
@@ -141,6 +157,12 @@ class ColumnFormulas:
         message = f"“{name}” in {self._table.found.grid.name} has only one formula, ={model.text}. How does it go on?"
         is_running = self._ask(f"balance “{name}”", message, choices, self._table.found.layout.body) == "running"
         return address(first - 1, column) + change if is_running else None
+
+
+def _as_formula(value: Value) -> str:
+    if isinstance(value, date):
+        return f"DATE({value.year},{value.month},{value.day})"
+    return '"' + value.replace('"', '""') + '"' if type(value) is str else display(value)
 
 
 def _row_of(cell: str) -> int:

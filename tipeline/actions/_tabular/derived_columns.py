@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cache, cached_property
 from itertools import combinations, permutations
@@ -70,7 +70,9 @@ class DerivedColumns:
                 self._balances[column] = self._figures.number(rows[-1].get(column))
             if not rows or not lacking or (found := self._rule(column)) is None or not found[1]:
                 continue
-            rule = found[0]
+            rule = self._widened(column, found[0], rows)
+            if rule != found[0] and not self._is_to_follow(self._table.layout.body[-1], column, rule):
+                continue
             balance = self._start(column, rule, anew) if rule.step > 0 else None
             for row in rows if not rule.step or balance is not None else ():
                 result = rule.result({at: self._figures.number(row.get(at)) for at in rule.signs})
@@ -88,7 +90,8 @@ class DerivedColumns:
             }
             if column in values or new == old or old[column] is None or (found := self._rule(column)) is None:
                 continue
-            rule, is_sure = found
+            rule = self._widened(column, found[0], [values])
+            is_sure = found[1] and rule == found[0]
             before, after = rule.result(old), rule.result(new)
             if before == after or before is None:
                 continue
@@ -121,12 +124,23 @@ class DerivedColumns:
         return [self._numbers(row) for row in self._table.layout.body[:_SAMPLE_ROWS]]
 
     def _numbers(self, row: int) -> dict[int, Decimal | None]:
-        return {at: self._figures.at(row, at) for at in self._columns}
+        return {at: self._figures.at(row, at) for at in self._names}
 
     def _number(self, column: int, rule: Rule, exact: Decimal) -> float:
         """A product gets no more places than the column has."""
         finest = min((f for row in self._sample if (f := row[column])), key=lambda f: int(f.as_tuple().exponent))
         return as_number(rounded_like(exact, finest) if rule.is_product else exact)
+
+    def _widened(self, column: int, rule: Rule, rows: Sequence[Cells]) -> Rule:
+        """With the columns that get their first figure, such as a cash book's first payment. That is a guess."""
+        unused = [
+            at for at in self._names if min(rule.signs) - 1 <= at < column and not any(r[at] for r in self._sample)
+        ]
+        new = [at for at in unused if any(type(row.get(at)) in (int, float) and row[at] for row in rows)]
+        if rule.is_product or not new:
+            return rule
+        sign = -sum(rule.signs.values()) if rule.step and len(rule.signs) == 1 else 1
+        return replace(rule, signs=dict(rule.signs) | dict.fromkeys(new, sign))
 
     def _opening(self, column: int) -> Decimal | None:
         layout = self._table.layout

@@ -18,6 +18,7 @@ from tipeline.actions._tabular.table_room import add_heading, forget_old_rows, s
 from tipeline.actions._tabular.typed_totals import TypedTotal, TypedTotals
 from tipeline.actions._tabular.xlsx import formulas, notes
 from tipeline.actions._tabular.xlsx.book import Book
+from tipeline.actions._tabular.xlsx.filling import ColumnFormula
 from tipeline.actions._tabular.xlsx.sheet import Sheet
 from tipeline.sdk import Context, DataError, Row
 
@@ -63,7 +64,7 @@ class TableEditor:
             return {at: model for at, model in self.formulas.models(end).items() if filling is None or at in filling}
 
         running = self._running()
-        kept = self._kept(last + 1, rows, self._planned(last + 1, rows, models()))
+        kept = self._kept(last + 1, rows, self.formulas.planned(last + 1, rows, models()))
         self._sum_by_formula(self.formulas.models(end))
         totals = self._totals.after_adding(last, rows)
         self._set_length(last + len(rows), {}, running)
@@ -89,9 +90,9 @@ class TableEditor:
         self._derived.complete(rows, anew=True)
         shown = self._amounts.plan(rows, given, anew=True)
         for at, start in starts.items():
-            if type(start) is str:
-                sheet.write_formula(first, at, start)
-        typed = {at: start for at, start in starts.items() if type(start) is not str}
+            if isinstance(start, ColumnFormula):
+                start.fill(sheet, first, at, None)
+        typed = {at: start for at, start in starts.items() if not isinstance(start, ColumnFormula)}
         valued = {column for row in rows for column in row if row[column] is not None}
         kept = self._empty(models, rows, valued, typed)
         models = {at: model for at, model in models.items() if at not in valued - kept}
@@ -112,7 +113,7 @@ class TableEditor:
         given = {places[name]: value for name, value in values.items()}
         (cells,) = self._kinds.suited([given])
         texts = {(row, at): sheet.formulas[row, at].text for at in cells if (row, at) in sheet.formulas}
-        kept = self._kept(row, [cells], texts, emptied=[cell for cell in texts if cells[cell[1]] is None])
+        kept = self._kept(row, [cells], texts, lost=[cell for cell in texts if cells[cell[1]] is None])
         cells = {column: value for column, value in cells.items() if column not in kept}
         if self._totals.found:
             reached = self._book.dependents((sheet, row, column) for column in cells)
@@ -126,21 +127,6 @@ class TableEditor:
             sheet.write_all([(at, column, value) for column, value in changed.items()])
             self._amounts.show(at, [changed], shown)
         self._write_totals(totals)
-
-    def _planned(self, top: int, rows: Sequence[Cells], models: Models) -> dict[Cell, str]:
-        """The formulas that these rows would have. Empty if no value competes with one."""
-        existing = self._sheet.formulas
-        cells = [(at, column) for at, row in enumerate(rows, top) for column in row if row[column] is not None]
-        own = {cell: existing[cell].text for cell in cells if cell in existing and cell[0] <= self.table.end}
-        if not own and not any(column in models for _, column in cells):
-            return {}
-        new = ((row, at) for row in range(top, top + len(rows)) for at in models)
-        return {
-            (row, at): existing[row, at].text
-            if row <= self.table.end and (row, at) in existing
-            else models[at].text_for(row)
-            for row, at in new
-        } | own
 
     def _empty(self, models: Models, rows: Sequence[Cells], valued: set[int], starts: Cells) -> set[int]:
         """Takes away what belongs to the old rows. Returns the columns that keep their formulas in spite of values."""
@@ -157,10 +143,10 @@ class TableEditor:
                 "single formulas", single, "belong to old rows and would be lost", {"replace": "Replace them"}
             )
         sheet.write_all([(*cell, None) for cell in single])
-        texts = self._planned(first, rows, models)
-        kept = self._kept(
-            first, rows, {(row, at): text for (row, at), text in texts.items() if row > first or at not in starts}
-        )
+        texts = self.formulas.planned(first, rows, models)
+        blocks = {cell: formula.text for cell, formula in old.items() if formula.is_block and cell[1] in valued}
+        planned = {(row, at): text for (row, at), text in texts.items() if row > first or at not in starts}
+        kept = self._kept(first, rows, planned | blocks, lost=blocks)
         kept |= starts.keys() - {at for row, at in texts if row > first}
         for column in valued - kept:
             sheet.clear(area._replace(left=column, right=column))
@@ -218,6 +204,10 @@ class TableEditor:
             if self._totals.is_plain_sum(total):
                 rows = Area(min(total.figures), total.column, max(total.figures), total.column)
                 self._sheet.write_formula(total.place, total.cell[1], f"SUM({rows})")
+            elif total.rule == "lines" and total.factors:
+                cells = {address(total.above[at].place, total.column): f for at, f in total.factors.items()}
+                terms = (cell if factor == 1 else f"{cell}*{float(factor)}" for cell, factor in cells.items())
+                self._sheet.write_formula(total.place, total.column, f"ROUND({'+'.join(terms)},2)")
             else:
                 self._totals.leave(total)
 
@@ -226,11 +216,14 @@ class TableEditor:
             self._amounts.write_total(total.place, total.cell[1], as_number(total.value))
 
     def _kept(
-        self, top: int, rows: Sequence[Cells], texts: Mapping[Cell, str], emptied: Collection[Cell] = ()
+        self, top: int, rows: Sequence[Cells], texts: Mapping[Cell, str], lost: Collection[Cell] = ()
     ) -> set[int]:
-        """The columns that keep the formulas in `texts`, although the step has values for them."""
+        """The columns that keep the formulas in `texts`, although the step has values for them.
+
+        The `lost` ones are asked about whatever they give.
+        """
         columns = {column for _, column in texts}
-        differing = {cell: texts[cell] for cell in (*self.formulas.differing(top, rows, texts), *emptied)}
+        differing = {cell: texts[cell] for cell in (*self.formulas.differing(top, rows, texts), *lost)}
         choices = {"keep": "Keep the formulas", "replace": "Write the values over them"}
         if differing and self._confirm("formulas", differing, "would be replaced by values", choices) == "replace":
             return columns - {column for _, column in differing}

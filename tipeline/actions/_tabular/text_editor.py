@@ -29,6 +29,8 @@ from tipeline.actions._tabular.words import label_of
 from tipeline.sdk import Context, Row
 from tipeline.sdk.numerals import Mark
 
+_MOST_TOTALS = 5
+
 
 class DelimitedFile:
     """New values are written the way that the file writes its own."""
@@ -57,9 +59,10 @@ class DelimitedFile:
         layout = self.table.layout
         given = self._placed(names, rows)
         last = max([layout.header or 0, *layout.body[-1:]])
-        if given and self._are_totals(given):  # A workflow that adds its total on every run.
-            self._remove([row for row in layout.totals if row > last])
-            self._insert(last, given, given)
+        places = [place for row in given[: _MOST_TOTALS + 1] if (place := self._total_like(row)) is not None]
+        if given and len(set(places)) == len(given):  # A workflow that adds its total on every run.
+            for place, row in zip(places, given, strict=True):
+                self._set(place, dict.fromkeys(self.table.positions.values(), "") | self._fields(row, row))
         elif given:
             confirm_group(self.table, given, self._ask)
             self._derived.complete(cells := self._kinds.suited(given))
@@ -86,7 +89,7 @@ class DelimitedFile:
         layout = self.table.layout
         cells = self._kinds.suited(given := self._placed(names, rows))
         last = max([layout.header or 0, *layout.body[-1:]])
-        if any(self._are_totals([row]) for row in given[-5:]):
+        if any(self._total_like(row) is not None for row in given[-_MOST_TOTALS:]):
             self._remove([row for row in layout.totals if row > last])
         else:
             self._derived.complete(cells, anew=True)
@@ -108,12 +111,12 @@ class DelimitedFile:
         places = self._columns(names, are_new_rows=True) if rows else {}
         return [{at: row.get(name) for name, at in places.items()} for row in rows]
 
-    def _are_totals(self, rows: Sequence[Cells]) -> bool:
-        """Whether each has the label of a total that the file has under its rows."""
+    def _total_like(self, row: Cells) -> int | None:
+        """The total under the file's rows that has the same label."""
         layout, grid = self.table.layout, self.table.grid
-        under = (cell for at in layout.totals if at > max(layout.body, default=-1) for cell in grid.rows[at])
-        labels = {folded(cell) for cell in under if label_of(cell)}
-        return all(any(type(value) is str and folded(value) in labels for value in row.values()) for row in rows)
+        labels = {folded(value) for value in row.values() if type(value) is str and label_of(value)}
+        under = (at for at in layout.totals if at > max(layout.body[-1:], default=-1))
+        return next((at for at in under if not labels.isdisjoint(map(folded, grid.rows[at]))), None)
 
     def _fields(self, cells: Cells, given: Cells, row: int | None = None, *, anew: bool = False) -> dict[int, str]:
         fields = {}

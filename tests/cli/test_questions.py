@@ -49,6 +49,6 @@ def test_a_remembered_answer_is_asked_for_once(cli, asking):
 
 
 def test_the_list_of_runs_counts_warnings(cli, flows):
-    flows.run(steps(step("flow.stop", "message: Nothing came")))
+    flows.run(steps(step("file.remove", "src: gone.txt")))
     headings, line = cli("pipeline", "list").out.splitlines()
     assert line[headings.index("Warnings") :].split()[0] == "1"

@@ -23,8 +23,8 @@ def test_what_is_not_given_stays(core):
     core.variables.set("rate", "19", "number", readonly=True, description="VAT")
     row = core.variables.set("rate", "7")
     assert (row.value, row.type, row.readonly, row.description) == (7, "number", True, "VAT")
-    with pytest.raises(Refusal, match="not a number"):
-        core.variables.set("rate", "7,5")
+    with pytest.raises(Refusal, match="7,500"):
+        core.variables.set("rate", "7,500")
     assert core.variables.set("rate", type="string").value == "7"
 
 

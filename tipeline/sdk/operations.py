@@ -52,6 +52,16 @@ def times(left: Value, right: Value) -> Number:
     return arithmetic.multiply(left, right)
 
 
+def times_24(left: Value, right: Value) -> Number:
+    """Where the author has typed 24. Excel keeps a duration in days, so its users do that to get hours."""
+    if any(isinstance(side, str) and clock_seconds(side) is not None for side in (left, right)):
+        raise DataError(
+            "A duration counts as its hours already, so multiplying it by 24 would give 24 times too much.",
+            fix="Leave out the 24. If it is a rate, take the hours first: Time | hours, or in SQL hours(Time).",
+        )
+    return arithmetic.multiply(left, right)
+
+
 def divided_by(left: Value, right: Value) -> Value:
     """A part of a duration is a duration. Dividing by one gives so much an hour, or how often it fits."""
     whole, part = clock_seconds(left), clock_seconds(right)

@@ -39,7 +39,7 @@ def save_ledger(path):
         sheet.merge_range("A6:B6", "Both")
         sheet.write_formula("C6", "=SUBTOTAL(9,C2:C5)", None, 600)
         sheet.write_formula("C7", "=C2+C4", None, 600)
-        sheet.write_formula("C8", "=C7*0.5", None, 300)
+        sheet.write_formula("C8", "=C2*0.5", None, 300)
         for column in "CD":
             sheet.write_formula(f"{column}9", f"=SUM({column}2:{column}3)", None, 700)
         book.add_worksheet("Notes").write("A1", "Checked")

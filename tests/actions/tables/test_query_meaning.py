@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.limits import refusal_under_cap
 from tipeline.sdk import DataError
+from tipeline.workflow.templates import render
 
 ROWS = [
     {"Who": "Ann", "Code": "007", "Hours": "08:30", "Due": date(2026, 1, 31), "Paid": date(2026, 2, 10),
@@ -81,3 +82,14 @@ def test_a_result_past_the_limit_is_refused_within_little_memory(tmp_path):
 def test_a_result_that_had_to_be_counted_is_whole(act, monkeypatch):
     monkeypatch.setattr("tipeline.actions.table.sql.step._CELLS_BEFORE_COUNTING", 2)
     assert select(act, "Who FROM rows") == [row["Who"] for row in ROWS]
+
+
+def test_a_duration_is_not_multiplied_by_a_typed_24_as_in_excel(act):
+    rows = [{"Time": "08:30", "Wage": 24, "Days": 2}]
+    query = "SELECT Time * Wage AS Pay, Days * 24 AS Hours, hours(Time) * 24 AS Fee FROM rows"
+    assert act("table.query", rows=rows, sql=query) == [{"Pay": 204, "Hours": 48, "Fee": 204}]
+    assert render("{{ Time | times: Wage }} {{ Days | times: 24 }}", rows[0]) == "204 48"
+    with pytest.raises(DataError, match="24 times too much"):
+        act("table.query", rows=rows, sql="SELECT Time * 24 * Wage FROM rows")
+    with pytest.raises(DataError, match="24 times too much"):
+        render("{{ Time | times: 24 | times: Wage }}", rows[0])

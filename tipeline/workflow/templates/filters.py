@@ -111,6 +111,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "plus": operations.plus,
     "minus": operations.minus,
     "times": operations.times,
+    "_times_24": operations.times_24,
     "divided_by": operations.divided_by,
     "hours": operations.hours,
     "duration": operations.duration,

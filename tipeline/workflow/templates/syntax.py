@@ -281,10 +281,12 @@ def prepare(expression: Expression, references: list[Reference]) -> None:
             raise TemplateSyntaxError(f"A value goes through more than the limit of {MAX_FILTERS} filters.")
         for used in expression.filters:
             if used.name not in dialect().filters:
-                hint = choices_hint(used.name, sorted(dialect().filters), most=80)
+                hint = choices_hint(used.name, sorted(dialect().filters.keys() - {"_times_24"}), most=80)
                 raise TemplateSyntaxError(f"There is no filter “{used.name}”. {hint}")
             for argument in used.args:
                 argument.value = _unhidden(argument.value)
+                if used.name == "times" and getattr(argument.value, "value", None) == 24:
+                    used.name = "_times_24"
         left, first = expression.left, expression.filters[0].name
         if isinstance(left, expressions.Path) and first == "default":
             expression.left = _Optional(left.token, left.path)

@@ -30,6 +30,7 @@ _OPERATIONS: dict[str, Callable[[Value, Value], Value]] = {
     "+": operations.plus,
     "-": operations.minus,
     "*": operations.times,
+    "×": operations.times_24,
     "/": operations.divided_by,
     "%": arithmetic.remainder,
 }

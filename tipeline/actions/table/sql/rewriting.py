@@ -133,6 +133,8 @@ class _Rewriter:
     def _calculation(self, node: exp.Expr) -> exp.Expr:
         """Jan + Feb + Mar becomes one call, since SQLite allows only a few inside each other."""
         sign, left, right = _CALCULATIONS[type(node)], node.this, node.expression
+        if sign == "*" and any(side.is_number and float(side.to_py()) == 24 for side in (left, right)):
+            sign = "×"
         signs, operands, summands = "", [left], {}
         if function_name(left) == "_calculate" and len(left.expressions) < _MOST_ARGUMENTS:
             site, written_signs, *operands = left.expressions

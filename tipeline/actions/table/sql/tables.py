@@ -106,10 +106,8 @@ class Tables:
             database.execute(f"CREATE INDEX _index{number} ON {quoted(table)} (_key({quoted(column)}))")
 
     def index(self, database: "sqlite3.Connection", sql: str) -> None:
-        """The indexes that an older SQLite makes by itself miss equal texts of different lengths, as 'Ann ' is."""
-        import sqlite3
-
-        if sqlite3.sqlite_version_info >= (3, 42) or not self.matched or not (self._is_collated or "NOCASE" in sql):
+        """The indexes that SQLite 3.40 makes by itself miss equal texts of different lengths, as 'Ann ' is."""
+        if not self.matched or not (self._is_collated or "NOCASE" in sql):
             return
         if any(len(text.encode()) != len(text.strip().casefold().encode()) for text in self._texts()):
             database.execute("PRAGMA automatic_index = OFF")

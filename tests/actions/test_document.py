@@ -25,7 +25,8 @@ ROW = {
     "Total": 1234.5,
     "Due": date(2026, 3, 31),
     "Note": None,
-    "order": {"items": [{"price": 0.1}, {"price": 0.2}]},
+    "order": {"items": [{"price": 0.1, "Unit price": 1}, {"price": 0.2, "Unit price": 2}]},
+    "Net": 0.1 + 0.2,
 }
 
 
@@ -56,6 +57,10 @@ def filled(act, template, data=ROW):
             "0.3 0.3 0.1<0.2",
         ),
         ('{% if Total > 1000 %}large{% else %}small{% endif %}{{ "!" if Note }}', "large"),
+        ("{% if R&D (h) > 2 and First name == “Zoë” %}{{ R&D (h) * 2 }} {{ “First name” }}{% endif %}", "6 First name"),
+        ("{% for l in order.items if l.Unit price > 1 %}{{ l.Unit price | number(2) }}{% endfor %}", "2.00"),
+        ('[{% for line in Note %}x{% endfor %}] {{ Note | sum("price") }}', "[] 0"),
+        ("{{ Net }}", "0.3"),
     ],
 )
 def test_tags_are_filled_in(act, text, expected):
@@ -170,6 +175,8 @@ def test_a_word_field_that_would_stay_unfilled_is_refused(act, xml, message):
         ("{{ Last name }}", "no column “Last name”"),
         ("{{ order.values }}", "no value for “values”"),
         ("Pay {{ Total | money: 1 }}", "mistake in or near “Pay {{ Total"),
+        ("{{ First name }} {% if Total < 1 %}{{ 1 + }}", "near “{{ First name }} {% if Total < 1 %}{{ 1 "),
+        ("{% for letter in Name %}x{% endfor %}", "a loop needs a list, but was given “Ann”"),
         ("{{ Name * 1000000000 }}", "“Ann” is not a number"),
         ("{{ Name | safe }}", "No filter named 'safe'"),
         ("{% autoescape false %}{{ Name }}{% endautoescape %}", "turn escaping off"),

@@ -137,6 +137,24 @@ def test_a_choice_that_would_tear_a_table_apart_is_refused(act):
         filled(act, template)
 
 
+@pytest.mark.parametrize(("start", "end"), [("for line in order.items", "endfor"), ("if Note", "endif")])
+def test_a_tag_that_ends_in_another_cell_of_its_row_is_refused(act, start, end):
+    template = docx.Document()
+    first, second = template.add_table(1, 2).rows[0].cells
+    first.text, second.text = f"{{% {start} %}}a", f"b{{% {end} %}}"
+    with pytest.raises(DataError, match=f"{start} %}} in one cell") as failure:
+        filled(act, template)
+    assert "{%tr" in failure.value.fix
+
+
+def test_a_loop_over_cells_adds_columns(act):
+    template = docx.Document()
+    texts = ("Prices", "{%tc for line in order.items %}", "{{ line.price }}", "{%tc endfor %}")
+    for cell, text in zip(template.add_table(1, 4).rows[0].cells, texts, strict=True):
+        cell.text = text
+    assert [cell.text for cell in filled(act, template).tables[0].rows[0].cells] == ["Prices", "0.1", "0.2"]
+
+
 def test_the_letter_does_not_tell_where_the_templates_data_was(act):
     template = template_with(word_field("MERGEFIELD Name"))
     kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/mailMergeSource"

@@ -143,7 +143,7 @@ def test_headings_at_the_foot_of_a_page_head_the_rows_on_the_next(act):
 
 
 def test_a_row_that_a_page_break_cuts_is_one_row(act):
-    first = typed(STATEMENT[0], STATEMENT[2], ["03.03.2026", "Harbour Ltd", "12.50"])
+    first = typed(STATEMENT[0], STATEMENT[2], ["03.03.2026", "Harbour Ltd", "12.50"], top=730)
     [rows] = drawn(act, first, typed(["", "Order 4711"], STATEMENT[3]))
     assert [row[1] for row in rows] == ["Birch & Sons", "Harbour Ltd\nOrder 4711", "Rent"]
 

@@ -14,6 +14,7 @@ def as_pdf_object(value):
 
 
 HELVETICA = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": "/Helvetica", "/Encoding": "/WinAnsiEncoding"}
+BOLD = HELVETICA | {"/BaseFont": "/Helvetica-Bold"}
 
 
 def text_at(left, top, text):
@@ -30,7 +31,7 @@ def pdf_of(*pages):
             writer.append(picture)
         else:
             page, stream = writer.add_blank_page(595, 842), DecodedStreamObject()
-            page[NameObject("/Resources")] = as_pdf_object({"/Font": {"/F": HELVETICA}})
+            page[NameObject("/Resources")] = as_pdf_object({"/Font": {"/F": HELVETICA, "/B": BOLD}})
             stream.set_data(content.encode("cp1252"))
             page.replace_contents(stream)
     return writer

@@ -91,7 +91,9 @@ def goes_on_at(table: Table, page: Page, at: int) -> bool:
             [place] for place in range(len(heading.titles))
         ]
     if not pattern.has_figures:
-        return pattern.is_row(line) and not line.recurs and not (line.bold and not pattern.bold_rows)
+        is_beside_wrapped = at > 0 and 0 < line.base - page.lines[at - 1].base < line.size * 0.9
+        is_row = pattern.is_row(line) or (is_beside_wrapped and pattern.fits(line))
+        return is_row and not line.recurs and not (line.bold and not pattern.bold_rows)
     is_boxed = heading.encloses(page, line, line) and not headings.could_be_headings(line)
     if pattern.is_row(line) and not is_margin(table, line, 0):
         return True

@@ -1,13 +1,16 @@
 """The text of each cell of a table, once its columns and rows are known."""
 
 import re
-from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
-from tipeline.actions._pdf_tables.columns import Cells, cut_into_columns
+from tipeline.actions._pdf_tables.broken_words import mend_cells, mended_names
+from tipeline.actions._pdf_tables.columns import cut_into_columns
+from tipeline.actions._pdf_tables.doubts import Doubts
 from tipeline.actions._pdf_tables.kinds import Kind, is_money
 from tipeline.actions._pdf_tables.rows import Lines, RowFinder
 from tipeline.actions._pdf_tables.table import Table
+from tipeline.actions._tabular.addresses import Area
 from tipeline.actions._tabular.grid import Grid
 from tipeline.actions._tabular.words import labels_among
 from tipeline.sdk import numerals
@@ -15,13 +18,22 @@ from tipeline.sdk import numerals
 _INDENT_POINTS = 4
 
 
-def grid_of(name: str, table: Table, is_rest_of_row: Callable[[Cells, Cells], bool]) -> Grid:
+@dataclass
+class PdfGrid(Grid):
+    pages: tuple[int, int] = (1, 1)
+    """The first and the last that it is on."""
+
+
+def grid_of(name: str, table: Table, doubts: Doubts) -> PdfGrid:
     names, lines = cut_into_columns(table)
-    finder = RowFinder(lines, is_rest_of_row)
+    names = mended_names(names, table.parts[0], doubts.is_one_word)
+    mend_cells(names, lines, doubts.is_one_word)
+    finder = RowFinder(lines, doubts)
     found = finder.rows()
     rows = [
         ["\n".join(line.texts[at] for line in row if at in line.texts) for at in range(len(names))] for row in found
     ]
+    groups = _group_names(rows, found)
     for column in range(len(names)):
         if column in finder.amounts:
             _part_labels(rows, column)
@@ -31,7 +43,27 @@ def grid_of(name: str, table: Table, is_rest_of_row: Callable[[Cells, Cells], bo
     if last := max(finder.amounts, default=None):
         parents = _parents(rows, found, last)
         sums = {at + 1 for at in parents | _stressed_totals(rows, found, last, parents)}
-    return Grid(name, [[name or f"Column {at}" for at, name in enumerate(names, 1)], *map(list, rows)], sums=sums)
+    for at, text in groups.items():
+        rows[at] = [text, *[""] * (len(names) - 1)]
+    merged = [Area(at + 1, 0, at + 1, len(names) - 1) for at in groups]
+    names = [name or f"Column {at}" for at, name in enumerate(names, 1)]
+    pages = table.parts[0].page.number, table.parts[-1].page.number
+    return PdfGrid(name, [list(names), *map(list, rows)], merged=merged, sums=sums, pages=pages)
+
+
+def _group_names(rows: list[list[str]], lines: list[Lines]) -> dict[int, str]:
+    """The rows with one text over other rows, which is merged across the table, or bold where they are not."""
+    groups = {}
+    for at, (row, below) in enumerate(pairwise(lines)):
+        first, (text, *others) = row[0], filter(None, rows[at])
+        if others or not first.line.is_words or sum(map(bool, rows[at + 1])) < 2:
+            continue
+        own, next_rules = (len(each.part.page.borders(each.line, each.line)) for each in (first, below[0]))
+        under = [line.phrases[column] for line in below for column in first.phrases if column in line.phrases]
+        is_bolder = first.line.bold and not (under[0].words[0].bold if under else below[0].line.bold)
+        if is_bolder or (own <= 2 and next_rules > own and first.part.heading.borders):
+            groups[at] = text
+    return groups
 
 
 def _part_labels(rows: list[list[str]], column: int) -> None:

@@ -1,5 +1,6 @@
 """Holds the tables against the pages: what should be in one and is not."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise, product
 
@@ -11,16 +12,21 @@ from tipeline.sdk import DataError, Row
 
 _OVERPRINTED = 0.75
 """Of the letters' size."""
+_SENTENCE = re.compile(r".+ [^\W\dA-Z]{3,}[.!:]")
 
 
 def left_outside(pages: Sequence[Page], tables: Sequence[Table], passed_over: Collection[Line]) -> Iterator[Row]:
     """Lines that look like a table's rows, and what stands inside a table but could not be read."""
     parts = [part for table in tables for part in table.parts]
     taken = {line for part in parts for line in (*part.heading.lines, *part.lines)}
+    texts = {line.text for part in parts for line in part.lines}
+    adjoining = {line for table in tables for line in _adjoining(table, pages, texts)}
     for page in pages:
         begun = [table for table in tables if table.parts[0].page.number <= page.number]
         for line in page.lines:
-            if line not in taken and line not in passed_over and any(_is_row_of(each, line) for each in begun[-3:]):
+            if line in taken or line in passed_over:
+                continue
+            if line in adjoining or any(_is_row_of(each, line) for each in begun[-3:]):
                 yield {"Page": page.number, "Left out": line.text}
     for part in parts:
         yield from _unread(part)
@@ -40,12 +46,48 @@ def check_legible(name: str, part: Part) -> None:
                 )
 
 
+def _adjoining(table: Table, pages: Sequence[Page], texts: Collection[str]) -> Iterator[Line]:
+    """Lines with however few cells that stand in the table's columns, in its type, where its next row would."""
+    gaps = {round(lower.base - upper.base) for part in table.parts for upper, lower in pairwise(part.lines)}
+    headed = {part.page for part in table.parts if part.heading.main in part.page.lines}
+    usual = next((line for part in table.parts for line in part.lines), None)
+    if usual is None:
+        return
+    for part in table.parts:
+        last = (part.lines or part.heading.lines)[-1]
+        # What a row has too is no header or footer, though it stands in the same place on two pages.
+        below, later = (
+            [line for line in lines if not line.recurs or line.text in texts]
+            for lines in (
+                part.page.lines[part.page.lines.index(last) + 1 :],
+                [
+                    line
+                    for page in pages[part.page.number : part.page.number + 1]
+                    if page not in headed
+                    for line in page.lines
+                ],
+            )
+        )
+        if below:
+            near = [line for line in below[:1] if round(line.base - last.base) in gaps or not part.lines]
+        else:
+            near = later[:1]
+        for line in near:
+            if len(line.phrases) == 1 and _SENTENCE.fullmatch(line.text):
+                continue
+            is_alike = abs(line.size - usual.size) < usual.size / 20 and line.bold <= usual.bold
+            if is_alike and all(map(table.pattern.holds, line.phrases)) and not part.heading.is_crossed_by(line):
+                yield line
+
+
 def _is_row_of(table: Table, line: Line) -> bool:
     shape, pattern = shape_of(line), table.pattern
+    if len(shape) < 2 or squeezed(line.text) == squeezed(table.heading.main.text):
+        return False
     if line.recurs or len(shape) < 3 or Kind.NUMBER not in shape:
-        return False
-    if squeezed(line.text) == squeezed(table.heading.main.text):
-        return False
+        # A header, an address or a note may fit some of the columns by chance, but not all.
+        is_full = len(shape) >= max(pattern.cells - (pattern.cells > 3), 3 if line.recurs else 2)
+        return is_full and pattern.fits(line) and all(map(pattern.holds, line.phrases))
     is_priced = any(is_money(phrase.text) for phrase in line.phrases)
     return pattern.is_row(line) or (is_priced and pattern.shapes[shape] * 4 > pattern.rows)
 

@@ -25,6 +25,9 @@ class Cells:
     line: Line
     part: Part
     texts: dict[int, str]
+    phrases: dict[int, Phrase]
+    goes_on: bool = False
+    """Whether it had the rest of a word of the line before."""
 
 
 @dataclass
@@ -53,11 +56,11 @@ def cut_into_columns(table: Table) -> tuple[list[str], list[Cells]]:
     cut = []
     for part in table.parts:
         for line in part.lines:
-            texts: dict[int, str] = {}
+            phrases: dict[int, Phrase] = {}
             for phrase in line.phrases:
                 at = positions[places[phrase]]
-                texts[at] = f"{texts[at]} {phrase.text}" if at in texts else phrase.text
-            cut.append(Cells(line, part, texts))
+                phrases[at] = Phrase([*phrases[at].words, *phrase.words]) if at in phrases else phrase
+            cut.append(Cells(line, part, {at: phrase.text for at, phrase in phrases.items()}, phrases))
     return ["" if extra else titles[at].text for at, extra in columns], cut
 
 

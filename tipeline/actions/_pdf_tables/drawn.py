@@ -33,6 +33,8 @@ class Drawing:
             self._view = PdfMatrix().rotate(self._angle).scale(1, -1)
             self._read_words(text)
         self._read_rules(page)
+        _, top, _, bottom = self._view.on_rect(*page.get_bbox())
+        self.edges = top, bottom
 
     def _read_words(self, text: PdfTextPage) -> None:
         word: Word | None = None

@@ -1,6 +1,7 @@
 """Where the tables are: which lines of which pages belong to each."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from tipeline.actions._pdf_tables import belonging, headings
 from tipeline.actions._pdf_tables.belonging import FIRST_ROW, LIKE_A_ROW, NEXT_LINE
@@ -21,8 +22,9 @@ class Finder:
     def tables(self) -> list[Table]:
         if self._names:
             return self._tables
-        plain = [table for table in self._tables if table.is_plain_to_see]
-        return plain or [table for table in self._tables if table.heading.lines and table.is_list]
+        if any(table.is_plain_to_see for table in self._tables):
+            return [table for table in self._tables if table.is_plain_to_see or table.is_long_list]
+        return [table for table in self._tables if table.heading.lines and table.is_list]
 
     def read(self, page: Page) -> None:
         at = floor = 0
@@ -40,9 +42,21 @@ class Finder:
             if any(table.is_closed for table in (on_page or self._tables)[-1:]):
                 self.passed_over.add(page.lines[at])
             at += 1
-        plain = [table for table in on_page if table.is_plain_to_see]
-        waiting = [table for table in on_page if table not in plain and table.heading.lines]
-        self._open = [table for table in (plain[::-1] or self._open[:3]) + waiting[::-1] if not table.is_closed]
+        self._keep_open(on_page)
+
+    def _keep_open(self, on_page: list[Table]) -> None:
+        """The tables that the next page may go on with, the likeliest first."""
+        plain = [table for table in on_page[::-1] if table.is_plain_to_see] or self._open[:3]
+        has_plain = any(table.is_plain_to_see for table in plain)
+        waiting = [
+            table
+            for table in on_page[::-1]
+            if table not in plain and table.heading.lines
+            # A page's header or footer looks like headings that are repeated.
+            if not table.heading.main.recurs or (table.is_list and not has_plain)
+        ]
+        likely = plain + waiting if has_plain else sorted(waiting + plain, key=lambda table: -table.pattern.rows)
+        self._open = [table for table in likely if not table.is_closed]
 
     def _go_on(self, page: Page, at: int, floor: int, earlier: list[Table]) -> tuple[Table, int] | None:
         """A table from an earlier page, under its headings again or without them."""
@@ -102,6 +116,7 @@ class Finder:
         """Take in the lines from `start` to the table's last on this page, and return where the rest begins."""
         part, pattern, end, is_near = table.parts[-1], table.pattern, start, True
         page, heading, lines = part.page, part.heading, part.page.lines
+        pattern.add_headings(heading.lines)
         for at in range(start, len(lines)):
             line = lines[at]
             if line is heading.main:
@@ -128,8 +143,8 @@ class Finder:
                 is_near = True
             elif not is_enclosed and not (is_near and at == end and belonging.is_rest_of_row(table, page, at)):
                 continue
-            if was_near:
-                pattern.add_gap(min(gap, reach))
+            for upper, lower in pairwise(lines[end - 1 : at + 1] if was_near else ()):
+                pattern.add_gap(min(lower.base - upper.base, reach))
             end = at + 1
         table.take(lines[start:end])
         return end

@@ -30,5 +30,6 @@ def load_pages(run: Context, path: Path, password: str, recognizer: Callable[[],
                 pages.append(scanned_page(number, picture, picture.width / page.get_width(), recognizer(), where))
             else:
                 drawing = Drawing(page)
-                pages.append(page_of(number, drawing.words, drawing.across, drawing.down, drawing.sideways))
+                found = drawing.words, drawing.across, drawing.down, drawing.sideways
+                pages.append(page_of(number, *found, drawing.edges))
     return pages

@@ -90,6 +90,8 @@ class Page:
     """From left to right."""
     unread: list[Word] = field(default_factory=list)
     """What is there but is in no line: text on its side, and marks in a scan that were not recognised."""
+    foot: float = 0
+    """Where its lowest fifth begins."""
 
     def rules_between(self, top: float, bottom: float) -> list[Rule]:
         return self.across[bisect_right(self.across, (top,)) : bisect_left(self.across, (bottom,))]
@@ -99,7 +101,10 @@ class Page:
         return [rule.at for rule in self.down if rule.start < upper.middle and lower.middle < rule.end]
 
 
-def page_of(number: int, words: list[Word], across: list[Rule], down: list[Rule], unread: list[Word]) -> Page:
+def page_of(
+    number: int, words: list[Word], across: list[Rule], down: list[Rule], unread: list[Word], edges: tuple[float, float]
+) -> Page:
+    """`edges` are its top and bottom."""
     across, down = _joined(across), _joined(down)
     phrases = _phrases(words, down)
     panels: list[list[Line]] = []
@@ -117,7 +122,7 @@ def page_of(number: int, words: list[Word], across: list[Rule], down: list[Rule]
     for panel in reversed(panels):
         place = next((at for at, line in enumerate(lines) if line.base > panel[0].base - line.size), len(lines))
         lines[place:place] = panel
-    return Page(number, lines, across, down, unread)
+    return Page(number, lines, across, down, unread, edges[1] - (edges[1] - edges[0]) / 5)
 
 
 def _joined(rules: list[Rule]) -> list[Rule]:

@@ -15,6 +15,7 @@ class Pattern:
         self.shapes = Counter[tuple[Kind, ...]]()
         self._gaps = deque[float](maxlen=9)
         self._edges: set[tuple[int, int]] = set()
+        self._heading_edges: set[tuple[int, int]] = set()
         self._figures: list[tuple[Kind, float, float]] = []
 
     @property
@@ -34,6 +35,10 @@ class Pattern:
     def add_gap(self, gap: float) -> None:
         self._gaps.append(gap)
 
+    def add_headings(self, lines: list[Line]) -> None:
+        """Without figures to go by, they tell of the columns in which no row has had anything yet."""
+        self._heading_edges.update(edge for line in lines for phrase in line.phrases for edge in _edges(phrase))
+
     def add(self, line: Line) -> None:
         self.rows += 1
         self.bold_rows += line.bold
@@ -46,7 +51,8 @@ class Pattern:
 
     def is_in_text_column(self, phrase: Phrase) -> bool:
         near = range(-_ALIGNED_POINTS, _ALIGNED_POINTS + 1)
-        return any((side, at + off) in self._edges for side, at in _edges(phrase) for off in near)
+        edges = {(side, at + off) for side, at in _edges(phrase) for off in near}
+        return bool(edges & self._edges or (not self._figures and edges & self._heading_edges))
 
     def is_in_figure_column(self, phrase: Phrase) -> bool:
         return self._is_among_figures(phrase, FIGURES)

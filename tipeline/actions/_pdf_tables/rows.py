@@ -1,11 +1,11 @@
 """Which lines of a table make up each row: a cell may be wrapped, and its neighbours may stand at any height."""
 
 from collections import Counter
-from collections.abc import Callable
 from itertools import groupby, pairwise
 from statistics import median_low
 
 from tipeline.actions._pdf_tables.columns import Cells
+from tipeline.actions._pdf_tables.doubts import Doubts
 from tipeline.actions._pdf_tables.kinds import FIGURES, Kind, kind_of
 
 Lines = list[Cells]
@@ -16,9 +16,8 @@ _SINGLE_SPACED = 1.4
 
 
 class RowFinder:
-    def __init__(self, lines: Lines, is_rest_of_row: Callable[[Cells, Cells], bool]) -> None:
-        """`is_rest_of_row` is given a line and the one above it, where the layout does not tell."""
-        self._is_rest_of_row = is_rest_of_row
+    def __init__(self, lines: Lines, doubts: Doubts) -> None:
+        self._doubts = doubts
         votes = Counter((at, kind_of(text) in FIGURES) for line in lines for at, text in line.texts.items())
         numbers = Counter(at for line in lines for at, text in line.texts.items() if kind_of(text) is Kind.NUMBER)
         figures = {at for at, _ in votes if votes[at, True] >= votes[at, False]}
@@ -35,13 +34,25 @@ class RowFinder:
         self._is_ruled = len(self._bands) > parts and (single * 2 > len(self._bands) or not has_figures)
         self._is_spread = not any(self._is_keyed(line) and self._is_main(line) for line in lines)
         self._row_gap = self._gap_between_rows()
+        self._widest = Counter[int]()
+        for line in lines:
+            self._widest |= {at: round(phrase.right - phrase.left) for at, phrase in line.phrases.items()}
+        further = sum(
+            self._first not in line.texts and not (self._is_main(upper) and self._is_main(line))
+            for upper, line in pairwise(lines)
+        )
+        main = list(filter(self._is_main, lines))
+        self._has_tall_rows = further > max(3, len(main) / 3) or not any(self._first in line.texts for line in main)
 
     def rows(self) -> list[Lines]:
         found = [row for band in self._bands for row in ([band] if self._is_one_row(band) else self._split(band))]
         wrapping = {at for row in found for at, count in _filled(row).items() if count > 1}
+        inner = (row for part, rows in groupby(found, lambda row: row[0].part) for row in list(rows)[1:-1])
+        has_sparse = not all(map(self._is_whole, inner))
         rows = found[:1]
         for row in found[1:]:
-            if rows[-1][-1].part is not row[0].part and self._is_cut_by_page(rows[-1], row, wrapping):
+            is_next_page = rows[-1][-1].part is not row[0].part
+            if row[0].goes_on or (is_next_page and self._is_cut_by_page(rows[-1], row, wrapping, has_sparse)):
                 rows[-1] += row
             else:
                 rows.append(row)
@@ -60,6 +71,9 @@ class RowFinder:
         if self._figures:
             return self._has_figure(line)
         return self._first in line.texts and (self._has_key or len(line.texts) > 1)
+
+    def _is_whole(self, row: Lines) -> bool:
+        return any(self._is_main(line) or self._is_keyed(line) for line in row)
 
     def _is_one_row(self, band: Lines) -> bool:
         main = [line for line in band if self._is_main(line)]
@@ -87,6 +101,9 @@ class RowFinder:
     def _split(self, band: Lines) -> list[Lines]:
         rows = [[band[0]]]
         leads = self._lines_above(band)
+        inner = (pair for at, pair in enumerate(pairwise(band), 1) if leads and at not in leads)
+        if not all(self._is_further_line(*pair) for pair in inner):
+            leads = set(range(len(band)))
         for at, (upper, line) in enumerate(pairwise(band), 1):
             if self._starts_row(rows[-1], upper, line) if leads is None else at in leads:
                 rows.append([])
@@ -111,6 +128,8 @@ class RowFinder:
     def _starts_row(self, row: Lines, upper: Cells, line: Cells) -> bool:
         gap = line.line.base - upper.line.base
         is_tight = gap < self._row_gap if self._row_gap else None
+        if line.goes_on:
+            return False
         if self._has_figure(line) and any(map(self._has_figure, row)):
             return True
         if is_tight:
@@ -119,14 +138,29 @@ class RowFinder:
             return True
         if self._is_main(line):  # Its date may be on an earlier line.
             is_begun = any(map(self._is_keyed, row)) or (self._first in upper.texts and self._first not in line.texts)
-            return is_tight is False or not is_begun
+            return is_tight is False or not is_begun or not self._is_further_line(upper, line)
         if is_tight is False and gap > _SINGLE_SPACED * line.line.size:
             return True
         if self._has_key or self._first not in line.texts:
-            return gap > 2.5 * line.line.size
+            return gap > 2.5 * line.line.size or not self._is_further_line(upper, line)
         if gap > _SINGLE_SPACED * line.line.size or line.line.bold > upper.line.bold:
             return True
         return not self._continues(row, line)
+
+    def _is_further_line(self, upper: Cells, line: Cells) -> bool:
+        """Where all lines are equally far apart, one with few cells may be a row just as well."""
+        if self._has_tall_rows or line.line.base - upper.line.base <= _SINGLE_SPACED * line.line.size:
+            return True
+        return self._is_wrapped(upper, line) or self._doubts.is_rest_of_row(line, upper)
+
+    def _is_wrapped(self, upper: Cells, line: Cells) -> bool:
+        """Whether each cell goes on in small letters with a word that did not fit on the line above."""
+        return all(
+            (above := upper.phrases.get(at))
+            and phrase.text[0].islower()
+            and above.right - above.left + phrase.words[0].right - phrase.left > self._widest[at] - 3
+            for at, phrase in line.phrases.items()
+        )
 
     def _continues(self, row: Lines, line: Cells) -> bool:
         """For words in the first column, which may be a row without figures just as well."""
@@ -139,17 +173,28 @@ class RowFinder:
         is_wrapped = is_full or (phrase.text[0].islower() and not first.line.text[0].islower())
         if is_set_off or is_lighter or is_wrapped:
             return True
-        return self._is_rest_of_row(line, upper) if any(map(self._is_main, row)) else phrase.text[0].islower()
+        return self._doubts.is_rest_of_row(line, upper) if any(map(self._is_main, row)) else phrase.text[0].islower()
 
-    def _is_cut_by_page(self, upper: Lines, lower: Lines, wrapping: set[int]) -> bool:
-        """`wrapping` are the columns in which other cells have several lines."""
-        is_whole = [any(self._is_main(line) or self._is_keyed(line) for line in row) for row in (upper, lower)]
+    def _is_cut_by_page(self, upper: Lines, lower: Lines, wrapping: set[int], has_sparse: bool) -> bool:
+        """`wrapping` are the columns in which other cells have several lines.
+
+        `has_sparse` tells that rows with nothing but words also occur in the middle of a page.
+        """
+        is_whole = [self._is_whole(row) for row in (upper, lower)]
         if all(is_whole):  # Its date on one page and its amount on the next, as in other rows of this table.
             return self._is_spread and not any(map(self._is_main, upper)) and not any(map(self._is_keyed, lower))
         rest = _filled(lower if is_whole[0] else upper).keys()
         if not any(is_whole) or not (rest <= wrapping or (len(rest) == 1 and self._first not in rest)):
             return False
-        return self._has_key or self._first not in rest or (is_whole[0] and self._continues(upper, lower[0]))
+        above, line = upper[-1], lower[0]
+        whole, piece = (upper[0].line, line.line) if is_whole[0] else (line.line, above.line)
+        is_group_name = piece.bold and piece.is_words and not whole.phrases[0].words[0].bold
+        if is_group_name or (not self._has_key and self._first in rest and not is_whole[0]):
+            return False
+        is_page_full = above.line.base > above.part.page.foot
+        if is_page_full and not has_sparse:
+            return self._has_key or self._first not in rest or self._continues(upper, line)
+        return (is_page_full and self._is_wrapped(above, line)) or self._doubts.is_cut_by_page(above, line)
 
 
 def _filled(row: Lines) -> Counter[int]:

@@ -56,7 +56,8 @@ def _read(
     for left, _, right, bottom in dashes:
         words.append(Word("-", left / dots, right / dots, (bottom + capital / 3) / dots, capital / _CAPITAL / dots))
     across, down = ([Rule(*(length / dots for length in rule)) for rule in rules] for rules in (across, down))
-    return [word for found in read.values() for word in found], page_of(number, words, across, down, unread)
+    page = page_of(number, words, across, down, unread, (0, picture.height / dots))
+    return [word for found in read.values() for word in found], page
 
 
 def _recognized(

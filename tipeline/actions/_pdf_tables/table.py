@@ -42,10 +42,22 @@ class Table:
         if heading.borders or any(name.endswith(":") for name in heading.names):
             return bool(heading.borders) and any(part.lines for part in self.parts)
         is_marked = heading.is_underlined or (heading.main.bold and not self.pattern.bold_rows)
+        is_marked &= not any(": " in name for name in heading.names)
         has_figures = self.pattern.shapes.total() > 2 and all(Kind.NUMBER in shape for shape in self.pattern.shapes)
         return priced * 2 > rows or priced > 1 or has_figures or (is_marked and rows > (2 - heading.is_underlined))
 
     @property
     def is_list(self) -> bool:
         """Whether its lines stand in columns, though nothing else may mark them as a table."""
-        return self.pattern.rows > 1 and self.pattern.cells * 2 > len(self.heading.titles)
+        pattern, half = self.pattern, len(self.heading.titles) / 2
+        # Without figures, the lines of wrapped cells count as rows too.
+        wide = 0 if pattern.has_figures else sum(count for shape, count in pattern.shapes.items() if len(shape) > half)
+        return pattern.rows > 1 and (pattern.cells > half or wide > max(1, pattern.rows / 5))
+
+    @property
+    def is_long_list(self) -> bool:
+        """Too long and too wide for addresses or an invoice's details."""
+        lines = [line for part in self.parts for line in part.lines]
+        has_labels = any(": " in f"{line.text} " for line in lines)
+        is_header = all(line.recurs for line in lines)
+        return self.is_list and self.pattern.rows > 6 and self.pattern.cells > 2 and not (has_labels or is_header)

@@ -1,5 +1,6 @@
 """Putting values into a Word template."""
 
+import html
 import re
 import zipfile
 import zlib
@@ -18,13 +19,13 @@ from tipeline.actions.document.limits import check_paragraphs
 from tipeline.actions.document.links import LINK, Links
 from tipeline.actions.document.merge_fields import with_fields_as_tags
 from tipeline.actions.document.repairs import W, repair
+from tipeline.actions.document.spelling import Spelling
 from tipeline.actions.document.tags import COLUMN, Tags
 from tipeline.sdk import Context, DataError, Row, no_such_column
 
 _TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
 _MAY_HAVE_TAGS = re.compile(r"\{(?:<[^<>]*>| )*[{%#]|\}(?:<[^<>]*>| )*\}|«|fldSimple|instrText")
 _UNREADABLE = (PackageNotFoundError, zipfile.BadZipFile, zlib.error, etree.XMLSyntaxError, KeyError, ValueError)
-_TYPED = {"&amp;": "&", "&quot;": '"', "&lt;": "<", "&gt;": ">", "„": '"', "“": '"', "”": '"'}
 _DATA_SOURCES = ("mailMergeSource", "mailMergeHeaderSource", "recipientData")
 
 
@@ -41,10 +42,12 @@ def merge(run: Context, template: Path, data: Row, filled: Path) -> None:
         has_tags = document.fill()
     except jinja2.TemplateSyntaxError as error:
         # docxtpl gives each paragraph a line.
-        paragraph = text_of(error.source.split("\n")[error.lineno - 1] if error.source else "")
+        paragraph = document.spelling.as_typed(error.source.split("\n")[error.lineno - 1] if error.source else "")
+        paragraph = text_of(_TAG.sub(lambda found: html.escape(found[0]), paragraph))
         raise DataError(
             f"{template.name} has a mistake in or near “{paragraph[:200]}”: {error.message}",
-            fix='Write a value as {{ Name }}, and one with a filter as {{ Total | money("EUR") }}.',
+            fix='Write a value as {{ Name }}, and one with a filter as {{ Total | money("EUR") }}. '
+            'Names must be spelt as in the data, or be written as row["Total due"] or line["Unit price"].',
         ) from error
     except etree.XMLSyntaxError as error:
         raise DataError(
@@ -75,6 +78,7 @@ class _Template(DocxTemplate):  # type: ignore[misc]
     def __init__(self, path: Path, run: Context, data: Row) -> None:
         super().__init__(str(path))
         self._name, self._data, self._tags = path.name, data, Tags(run, data)
+        self.spelling = Spelling(data)
 
     def fill(self) -> bool:
         """Whether there was anything to fill in."""
@@ -97,13 +101,14 @@ class _Template(DocxTemplate):  # type: ignore[misc]
 
     def _fill_part(self, part: Part, language: str) -> bool:
         xml = etree.tostring(_parsed(part.blob), encoding="unicode")
-        links = Links(part, self._as_typed)
+        links = Links(part, self.spelling.as_jinja)
         if not links.tagged and not _MAY_HAVE_TAGS.search(xml):
             return False
         xml = self.patch_xml(with_fields_as_tags(_with_whole_tags(xml), language, links))
         if tag := mistyped_tag(_TAG.sub(" ", xml), self._data):
             raise DataError(f"{self._name} has {tag}, which would not be filled in.", fix="Write it as {{ Name }}.")
-        source = links.put_in(_TAG.sub(lambda found: self._as_typed(found[0]), xml))
+        _check_cells(self._name, xml)
+        source = links.put_in(_TAG.sub(lambda found: self.spelling.as_jinja(found[0]), xml))
         self._tags.filters[LINK] = links.filled
         context = {"row": self._data, **self._data, COLUMN: self._column}
         filled = self.render_xml_part(source, part, context, self._tags).encode()
@@ -126,16 +131,6 @@ class _Template(DocxTemplate):  # type: ignore[misc]
             raise no_such_column(name, self._data)
         return self._data[key]
 
-    def _as_typed(self, tag: str) -> str:
-        """Undo what Word and XML did to a tag, and let a column's name stand in it even with spaces."""
-        tag = re.sub("|".join(_TYPED), lambda found: _TYPED[found[0]], tag)
-        name, bar, filters = tag[2:-2].partition("|")
-        name = name.replace("\xa0", " ").strip()
-        is_words = re.fullmatch(r"\w+( \w+)+", name) and not {"if", "or", "and", "not", "in", "is"} & set(name.split())
-        if tag.startswith("{{") and not name.isidentifier() and (name in self._data or is_words):
-            return f"{{{{ {COLUMN}({name!r}) {bar}{filters}}}}}"
-        return tag
-
     def _forget_data_source(self) -> None:
         """Otherwise Word asks for it whenever the letter is opened, and the letter tells where it is."""
         settings = self.docx.part._settings_part
@@ -144,6 +139,26 @@ class _Template(DocxTemplate):  # type: ignore[misc]
         for key, link in list(settings.rels.items()):
             if link.reltype.endswith(_DATA_SOURCES):
                 del settings.rels[key]
+
+
+def _check_cells(name: str, xml: str) -> None:
+    """A loop or a choice from one cell of a row to another would add cells to the row, or take some away."""
+    opened: list[tuple[str, int, int]] = []
+    rows = cells = 0
+    for found in re.finditer(r"</w:t([rc])>|\{%[-+]?\s*(end)?(?:for|if)\b.*?%\}", xml, re.DOTALL):
+        if found[1]:
+            rows, cells = rows + (found[1] == "r"), cells + (found[1] == "c")
+        elif not found[2]:
+            opened.append((found[0], rows, cells))
+        elif opened:
+            tag, row, cell = opened.pop()
+            # The tags of {%tc for %} stand between the cells.
+            if row == rows and cell != cells and not xml.endswith("</w:tc>", 0, found.start()):
+                raise DataError(
+                    f"{name} has {html.unescape(tag)} in one cell of a table, and its end in another.",
+                    fix="To repeat a row, put {%tr for line in lines %} in a row of its own above it, and "
+                    "{%tr endfor %} in one below. To leave a row out, use {%tr if … %} and {%tr endif %} likewise.",
+                )
 
 
 def _with_whole_tags(xml: str) -> str:

@@ -1,7 +1,7 @@
 """What a tag in a Word template can do: Jinja in a sandbox, with the arithmetic and filters of workflows."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -22,6 +22,7 @@ FORMATTED = "_formatted"
 """The filter that applies a merge field's switches."""
 MOST_CHARACTERS = 20_000_000
 
+_ITEMS = "_items"
 _LEAST_PIECE_CHARACTERS = 20
 """What each value counts as, since it takes time however short it is."""
 # Not safe, which would let a value be markup, nor int and float, which take "n/a" for 0.
@@ -63,6 +64,7 @@ class Tags(ImmutableSandboxedEnvironment):
         self.filters |= {name: partial(self._as_in_workflows, name) for name in _WORKFLOW_FILTERS}
         self.filters |= {name: partial(_on_text, method) for name, method in _ON_TEXT.items()}
         self.filters |= {"default": _default, "round": _round, "sum": self._sum, FORMATTED: self._formatted}
+        self.filters[_ITEMS] = _items
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         """A column called "items" or "values" must not give the method of that name."""
@@ -86,6 +88,8 @@ class Tags(ImmutableSandboxedEnvironment):
         parsed = super()._parse(source, name, filename)
         if any(isinstance(node, _FORBIDDEN) for node in parsed.find_all(nodes.Stmt)):
             raise SecurityError("a tag cannot load another file or turn escaping off.")
+        for loop in list(parsed.find_all(nodes.For)):
+            loop.iter = nodes.Filter(loop.iter, _ITEMS, [], [], None, None, lineno=loop.lineno)
         return parsed
 
     def _as_in_workflows(self, name: str, value: Value, *arguments: Value) -> str:
@@ -105,7 +109,7 @@ class Tags(ImmutableSandboxedEnvironment):
             raise DataError(f"The merge field {name} cannot be filled in. {error.message}", fix=error.fix) from error
 
     def _sum(self, items: Value, attribute: str | None = None) -> Value:
-        values = [_known(item if attribute is None else self.getitem(item, attribute)) for item in items]
+        values = [_known(item if attribute is None else self.getitem(item, attribute)) for item in _items(items)]
         return figures(values, place_in(attribute or "")).calculate("sum")
 
 
@@ -127,6 +131,15 @@ def _known(value: Value) -> Value:
     return value
 
 
+def _items(value: Value) -> Value:
+    """What a loop goes through."""
+    if is_empty(value := _known(value)):
+        return []
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        raise TypeError(f"a loop needs a list, but was given “{display(value)[:60]}”.")
+    return value
+
+
 def _on_text(method: str, value: Value) -> Value:
     return getattr(display(_known(value)), method)()
 
@@ -145,6 +158,8 @@ def _as_text(_: Any, value: Value) -> Markup:
         return value
     if callable(value) and not isinstance(value, Undefined):
         raise SecurityError("a tag names something that is not a value.")
+    if isinstance(value, float) and not value.is_integer():
+        value = float(f"{value:.15g}")  # As a spreadsheet shows it: 0.1 + 0.2 is 0.3.
     text = re.sub(r"\r\n?|[\v\f]", "\n", _NOT_IN_XML.sub("", display(_known(value))))
     # docxtpl would turn {_{ in a value into {{.
     return Markup(str(escape(text)).replace("_", "&#95;"))

@@ -2,12 +2,15 @@
 
 from pathlib import Path
 
+from tipeline.actions._pdf_tables.cells import PdfGrid
 from tipeline.actions._pdf_tables.grids import pdf_grids
 from tipeline.actions._tabular.formats.choosing import ask_which, having
 from tipeline.actions._tabular.grid import Grid
 from tipeline.actions._tabular.names import find_column
 from tipeline.actions._tabular.options import Options
 from tipeline.sdk import Context, DataError, choices_hint
+
+_MOST_DESCRIBED = 12
 
 
 def read_pdf_table(run: Context, path: Path, options: Options) -> Grid:
@@ -26,4 +29,11 @@ def read_pdf_table(run: Context, path: Path, options: Options) -> Grid:
     likely = having(options.columns, tables) or tables
     if len(likely) == 1:
         return grids[next(iter(likely))]
-    return grids[ask_which(run, f"{path.name} has several tables. Which one is to be read?", likely)]
+    sizes = "; ".join(f"{title} {_extent(grids[title])}" for title in list(likely)[:_MOST_DESCRIBED])
+    return grids[ask_which(run, f"{path.name} has several tables: {sizes}. Which one is to be read?", likely)]
+
+
+def _extent(grid: PdfGrid) -> str:
+    (first, last), rows = grid.pages, len(grid.rows) - 1
+    pages = f"page {first}" if first == last else f"pages {first} to {last}"
+    return f"on {pages} with {rows:,} row{'s' * (rows != 1)}"

@@ -1,0 +1,133 @@
+"""No row of a PDF's table is lost, joined to another or taken for headings."""
+
+import random
+
+import pytest
+
+from tests.actions.conftest import Asked
+from tests.actions.test_pdf_tables import (
+    NAMES,
+    STATEMENT,
+    as_read,
+    boxed,
+    content_of,
+    drawn,
+    known_table,
+    tables_in,
+    typed,
+)
+from tests.support.pdf_tables import STYLES, Look, random_look, table_pdf
+from tests.support.pdfs import pdf_of, text_at
+
+
+def table_with_gaps(chance):
+    rows, look = known_table(chance), random_look(chance)
+    blanked = ([cell * (chance.random() >= 0.12) for cell in row] for row in rows[1:])
+    return [rows[0], *filter(any, blanked)], look
+
+
+def staff_list(chance):
+    departments, roles = ["Sales", "IT", "Human\nResources"], ["Clerk", "", "Specialist for\npayroll"]
+    rows = [
+        [chance.choice(NAMES), chance.choice(departments), chance.choice(roles), f"user{at}@example.org"]
+        for at in range(chance.randint(4, 25))
+    ]
+    return [["Name", "Department", "Role", "Email"], *rows], random_look(chance)
+
+
+@pytest.mark.parametrize("named", [False, True])
+@pytest.mark.parametrize(("make", "count"), [(table_with_gaps, 400), (staff_list, 100)])
+def test_rows_with_few_cells_or_no_figures_are_read_right_or_seldom_stop(act, make, count, named):
+    seeds, stopped = range(count // 4 if named else count), []
+    for seed in seeds:
+        rows, look = make(random.Random(seed))
+        content = table_pdf(rows, look, above=["Statement 7", "For March"], below=["Thank you for your business."])
+        expected = as_read(rows)
+        try:
+            assert tables_in(act, content, headings=list(expected[0]) if named else None) == [expected], (seed, look)
+        except Asked:
+            stopped.append(seed)
+    assert len(stopped) <= len(seeds) * 0.06
+
+
+def question_about(act, *pages, **params):
+    (act.folder / "a.pdf").write_bytes(content_of(pdf_of(*pages)))
+    return act.question("pdf.extractTables", path="a.pdf", **params)
+
+
+@pytest.mark.parametrize("repeats_headings", [False, True])
+def test_a_header_in_two_columns_does_not_end_a_table(act, repeats_headings):
+    head, *rows = [["Name", "Town", "Role"], *([name, "Leeds", "Clerk"] for name in NAMES[:6])]
+    header = typed(["Birch Ltd", "Staff list"], places=(30, 480), top=0)
+    pages = [header + boxed(*[head] * (repeats_headings or not at), *rows[at : at + 2]) for at in (0, 2, 4)]
+    assert drawn(act, *pages) == [rows]
+
+
+@pytest.mark.parametrize("params", [{}, {"headings": ["Name", "Town", "Role"]}])
+def test_a_row_of_words_outside_the_table_is_asked_about(act, params):
+    page = boxed(["Name", "Town", "Role"], ["Ann", "Leeds", "Clerk"], ["Tom", "York", "Cook"])
+    page += text_at(50, 200, "These people have joined us since the list was last brought up to date")
+    question = question_about(act, page + typed(["Eve", "Hull", "Clerk"], places=(55, 155, 255), top=300), **params)
+    assert question.rows == [{"Page": 1, "Left out": "Eve Hull Clerk"}]
+
+
+def test_words_after_a_page_that_is_not_full_are_asked_about(act):
+    pages = typed(STATEMENT[0], *STATEMENT[2:4]), typed(["", "Deposit"], STATEMENT[4])
+    join, apart = question_about(act, *pages).choices
+    assert drawn(act, *pages, **join.params)[0][1][1] == "Rent\nDeposit"
+    assert drawn(act, *pages, **apart.params)[0][2] == ["", "Deposit", "", ""]
+
+
+@pytest.mark.parametrize("way", ["merged", "bold"])
+def test_the_names_of_groups_become_a_column(act, way):
+    groups = {"Paper": [["Card", "each", "4.50"], ["Pad", "box", "6.20"]], "Desks": [["Oak", "each", "210.00"]] * 2}
+    page, top = boxed(["Item", "Unit", "Price"]), 70
+    for name, rows in groups.items():
+        if way == "merged":
+            page += f"50 {795 - top} 300 20 re S\n" + text_at(170, top, name)
+        else:
+            page += boxed([name, "", ""], top=top).replace("/F ", "/B ")
+        page += boxed(*rows, top=top + 20)
+        top += 60
+    assert drawn(act, page) == [[[*row, name] for name, rows in groups.items() for row in rows]]
+
+
+def narrow(*rows):
+    """Cells with room for 50 points of text."""
+    page = ""
+    for y, row in enumerate(rows):
+        for x, cell in enumerate(row):
+            page += f"{50 + 60 * x} {780 - 32 * (y + 1)} 60 32 re S\n"
+            page += typed(*zip(cell.split("\n")), places=[55 + 60 * x], top=32 + 32 * y, leading=12)
+    return page
+
+
+def test_what_a_narrow_column_has_broken_is_joined(act):
+    head = ["Day of\nsale", "Item", "Gesamtprei\ns"]
+    rows = [["13/03/202\n6", "Paper\nclips", "1,234,567.\n50"], ["14/03/202\n6", "Pins", "2.00"]]
+    assert tables_in(act, content_of(pdf_of(narrow(head, *rows)))) == [
+        [
+            {"Day of sale": "13/03/2026", "Item": "Paper\nclips", "Gesamtpreis": "1,234,567.50"},
+            {"Day of sale": "14/03/2026", "Item": "Pins", "Gesamtpreis": "2.00"},
+        ]
+    ]
+
+
+def test_pieces_that_may_be_one_word_or_two_are_asked_about(act):
+    page = narrow(["Item", "Unit", "Price"], ["Whiteboar\nds", "box", "1.50"], ["Pins", "box", "2.00"])
+    join, apart = question_about(act, page).choices
+    assert [drawn(act, page, **each.params)[0][0][0] for each in (join, apart)] == ["Whiteboards", "Whiteboar\nds"]
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_the_longest_word_of_a_column_is_not_joined_to_the_next(act, style):
+    rows = [["Item", "State", "Price"], ["Bolt", "Delivered\ntoday", "1.50"], ["Nut", "Open", "2.75"]]
+    assert tables_in(act, table_pdf(rows, Look(style, gap=8))) == [as_read(rows)]
+
+
+def test_the_question_about_several_tables_tells_their_pages_and_rows(act):
+    head = ["Id", "Amount"]
+    pages = boxed(head, ["7", "1.50"]), boxed(head, ["8", "2.50"]), boxed(["From", "To"], ["a", "b"])
+    (act.folder / "a.pdf").write_bytes(content_of(pdf_of(*pages)))
+    message = act.question("table.read", path="a.pdf").message
+    assert "Table 1 on pages 1 to 2 with 2 rows; Table 2 on page 3 with 1 row." in message

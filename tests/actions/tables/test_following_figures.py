@@ -230,7 +230,7 @@ def test_a_typed_tax_under_a_column_of_formulas_becomes_a_formula(act):
             page.write_row(at, 0, row)
         page.write_formula("D2", "=B2*C2", None, 10)
         page.write_formula("D3", "=B3*C3", None, 40)
-    act.answers |= {"row “VAT”": "total", "row “VAT %”": "total", "row “VAT 20%”": "total", "row “Gross”": "total"}
+    act.answers |= {"row “VAT %”": "total", "row “Gross”": "total"}
     cells = write(act, [{"Item": "c", "Qty": 3, "Price": 10}])
     assert last_column(cells)[3:] == ["=SUM(D2:D4)", "=ROUND(D5*0.2,2)", "=ROUND(D5+D6,2)"]
 

@@ -146,7 +146,7 @@ def test_a_nightly_csv_file_is_as_if_it_were_new(act, params):
 
 
 def test_a_total_that_a_workflow_appends_every_night_is_there_once(act):
-    for first in (10, 11):
+    for first, month in ((10, "March"), (11, "April")):
         act("table.write", path="a.csv", rows=[{"Item": "x", "Cost": first}, {"Item": "y", "Cost": 25}])
-        act("table.write", path="a.csv", rows=[{"Item": "Total", "Cost": first + 25}], mode="append")
-    assert (act.folder / "a.csv").read_text() == "Item,Cost\nx,11\ny,25\nTotal,36\n"
+        act("table.write", path="a.csv", rows=[{"Item": f"Total {month}", "Cost": first + 25}], mode="append")
+    assert (act.folder / "a.csv").read_text() == "Item,Cost\nx,11\ny,25\nTotal April,36\n"

@@ -112,11 +112,13 @@ class DelimitedFile:
         return [{at: row.get(name) for name, at in places.items()} for row in rows]
 
     def _total_like(self, row: Cells) -> int | None:
-        """The total under the file's rows that has the same label."""
+        """The total under the file's rows that has the same label, or one like it: Total March for Total April."""
         layout, grid = self.table.layout, self.table.grid
-        labels = {folded(value) for value in row.values() if type(value) is str and label_of(value)}
-        under = (at for at in layout.totals if at > max(layout.body[-1:], default=-1))
-        return next((at for at in under if not labels.isdisjoint(map(folded, grid.rows[at]))), None)
+        texts = [value for value in row.values() if type(value) is str and label_of(value)]
+        labels = {label for label in map(label_of, texts) if label and label.meaning == "total"}
+        under = [at for at in layout.totals if at > max(layout.body[-1:], default=-1)]
+        same = [at for at in under if not set(map(folded, texts)).isdisjoint(map(folded, grid.rows[at]))]
+        return next(iter(same or [at for at in under if not labels.isdisjoint(map(label_of, grid.rows[at]))]), None)
 
     def _fields(self, cells: Cells, given: Cells, row: int | None = None, *, anew: bool = False) -> dict[int, str]:
         fields = {}

@@ -50,6 +50,11 @@ def test_rows_with_few_cells_or_no_figures_are_read_right_or_seldom_stop(act, ma
     assert len(stopped) <= len(seeds) * 0.06
 
 
+def test_rows_without_amounts_under_a_first_row_without_a_date_are_read(act):
+    rows = [["", "Birch & Sons", "12.50"], ["02.03.2026", "Rent", ""], ["22.03.2026", "Ann Lee", ""]]
+    assert drawn(act, typed(STATEMENT[0][:3], *rows), keepAllRows=True) == [rows]
+
+
 def question_about(act, *pages, **params):
     (act.folder / "a.pdf").write_bytes(content_of(pdf_of(*pages)))
     return act.question("pdf.extractTables", path="a.pdf", **params)

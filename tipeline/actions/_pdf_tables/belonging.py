@@ -32,7 +32,8 @@ def is_margin(table: Table, line: Line, gap: float) -> bool:
     """Rows and the lines of their cells can also be the same on two pages."""
     if not line.recurs or table.pattern.has_amount(line):
         return False
-    return not 0 < gap <= max(WRAPPED * line.size, table.pattern.widest_gap * 1.1)
+    starts_first_row = not table.pattern.rows and len(line.phrases) == 1
+    return not 0 < gap <= max((NEXT_LINE if starts_first_row else WRAPPED) * line.size, table.pattern.widest_gap * 1.1)
 
 
 def is_record(table: Table, line: Line) -> bool:
@@ -43,6 +44,9 @@ def is_record(table: Table, line: Line) -> bool:
         return not pattern.has_figures and is_money(line.text) and bool(heading.above(line.phrases[0]))
     if pattern.has_figures:
         is_under_heading = any(each.kind is Kind.NUMBER and heading.above(each) for each in line.phrases)
+        first, second, *_ = line.phrases
+        if first.kind is Kind.DATE and heading.above(first) and pattern.holds(second):
+            return True  # The first row that has a date.
         return pattern.fits(line) or (is_under_heading and pattern.holds(line.phrases[0]))
     return line.has_figures or (not heading.is_crossed_by(line) and (not pattern.rows or pattern.fits(line)))
 

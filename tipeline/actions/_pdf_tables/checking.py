@@ -76,7 +76,9 @@ def _adjoining(table: Table, pages: Sequence[Page], texts: Collection[str]) -> I
             if len(line.phrases) == 1 and _SENTENCE.fullmatch(line.text):
                 continue
             is_alike = abs(line.size - usual.size) < usual.size / 20 and line.bold <= usual.bold
-            if is_alike and all(map(table.pattern.holds, line.phrases)) and not part.heading.is_crossed_by(line):
+            is_priced = table.pattern.has_amount(line) and all(map(part.heading.above, line.phrases))
+            is_in_columns = is_priced or all(map(table.pattern.holds, line.phrases))
+            if is_alike and is_in_columns and not part.heading.is_crossed_by(line):
                 yield line
 
 

@@ -90,6 +90,7 @@ SURE = {
     "brought forward in short": "Date,Invoice,Text,Amount|!2026-11-01,,B/F,1463.62|2026-11-03,A1,a,5|2026-11-04,A2,b,7",
     "newest first": "Date,Text,Amount|!2026-11-30,Kontostand,112|2026-11-29,a,5|2026-11-04,b,7"
     "|!2026-11-01,Kontostand,100",
+    "a foot of two columns": "Item,Amount|a,300|b,200|!Subtotal,500|!Discount,-50|!VAT 20%,90|!Total,540|!Paid,100",
     "a class": "Pupil,Maths,English|Ann,70,64|Bob,85,71|Cy,62,90|!Class average,72.3,75|!Highest,85,90",
     "rounded to one decimal": "Team,Cost|a,1.2|b,3.4|c,2.8|d,5.1|!Total,12.6",
     # Nothing to leave out.
@@ -102,6 +103,7 @@ SURE = {
     "a difference by chance": "Customer,Amount|a,30|b,20|Total Energies,10|Net World,4|c,7",
     "shipping is an item": "Item,Qty,Price,Amount|a,2,150,300|b,1,200,200|Shipping,,,10|!Total,,,510",
     "a last charge": "Date,Invoice,Text,Amount|2026-11-03,A1,a,5|2026-11-04,A2,b,7|,,Bank charges,1|!,,Total,13",
+    "a last group without one": "Item,Amount|a,300|b,200|!Subtotal,500|c,7|d,1|!Total,508",
     "a transfer": "Date,Text,Amount|2026-03-02,Miete,-850|2026-03-03,Übertrag,850|2026-03-05,TOTAL,-60|2026-03-06,x,1",
     "moves the balance": "Date,Text,Amount,Balance|2026-03-02,a,10,110|2026-03-03,b,20,130|2026-03-04,Total,30,160",
     "a tax return": "Box,Text,Amount|1,Sales,2000|2,Imports,0|3,Total VAT due,2000|4,Reclaimed,750|5,To pay,1250",

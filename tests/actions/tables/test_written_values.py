@@ -116,15 +116,12 @@ def test_texts_under_dates_become_dates_and_one_in_doubt_is_asked_about(act):
     assert [(row[0].day, row[0].month) for row in cells_of(path)[2:]] == [(16, 3), (3, 4), (17, 3)]
 
 
-@pytest.mark.parametrize(
-    ("title", "total", "new_total"),
-    [("Umsätze\r\n\r\n", "Summe;;1.500,50\r\n", "Summe;;1.000,50\r\n"), ("Umsätze;;\r\n", "", "")],
-)
-def test_replacing_keeps_the_form_title_and_total_of_a_csv_file(act, title, total, new_total):
+@pytest.mark.parametrize(("title", "total"), [("Umsätze\r\n\r\n", "Summe;;1.500,50\r\n"), ("Umsätze;;\r\n", "")])
+def test_replacing_keeps_the_form_and_title_of_a_csv_file_and_its_total_goes_with_the_rows(act, title, total):
     path = csv(act, title + GERMAN + total, "cp1252")
     assert act.question("table.write", path=path, rows=[{"Other": 1}]).topic == "whole file"
     act("table.write", path=path, rows=[NEW])
-    assert path.read_bytes().decode("cp1252") == f"{title}Datum;Kunde;Betrag\r\n20.03.2026;Bär;1.000,50\r\n{new_total}"
+    assert path.read_bytes().decode("cp1252") == f"{title}Datum;Kunde;Betrag\r\n20.03.2026;Bär;1.000,50\r\n"
 
 
 def test_a_plain_csv_file_keeps_its_form_unless_the_step_names_another(act):
@@ -143,6 +140,13 @@ def test_a_nightly_csv_file_is_as_if_it_were_new(act, params):
         for name in ("a.csv", f"{night}.csv"):
             act("table.write", path=name, rows=rows, **params)
         assert (act.folder / "a.csv").read_bytes() == (act.folder / f"{night}.csv").read_bytes()
+
+
+def test_a_total_that_a_workflow_adds_as_text_every_night_is_there_once(act):
+    for _ in range(2):
+        act("table.write", path="a.csv", rows=[{"Item": "x", "Cost": 10}, {"Item": "y", "Cost": 25}])
+        act("file.append", src="a.csv", data="Total,35")
+    assert (act.folder / "a.csv").read_text() == "Item,Cost\nx,10\ny,25\nTotal,35"
 
 
 def test_a_total_that_a_workflow_appends_every_night_is_there_once(act):

@@ -122,8 +122,10 @@ def month_numbers(language: str) -> dict[str, int]:
 def _weekdays() -> set[str]:
     from babel.dates import get_day_names
 
-    widths = ("wide", "abbreviated", "short")
     names = (
-        name for each in _MONTH_LANGUAGES for width in widths for name in get_day_names(width, locale=each).values()
+        name
+        for each in _MONTH_LANGUAGES
+        for width in ("wide", "abbreviated", "short")
+        for name in get_day_names(width, locale=each).values()
     )
     return {name.casefold().rstrip(".") for name in names}

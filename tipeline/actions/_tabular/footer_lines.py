@@ -7,11 +7,10 @@ from itertools import product
 from typing import NamedTuple
 
 from tipeline.actions._tabular.figures import rounds_to
-from tipeline.actions._tabular.words import plain
+from tipeline.actions._tabular.words import TAXES, plain
 from tipeline.sdk import Value
 
 _RATE = re.compile(r"(\d+(?:[.,]\d+)?) ?%")
-_TAX = re.compile(r"\b(vat|tax|gst|hst|pst|mwst|ust|mehrwertsteuer|umsatzsteuer|tva|iva|btw|moms|alv|dph|kdv)\b")
 _MOST_LINES = 6
 
 Factors = dict[int, Decimal]
@@ -30,7 +29,7 @@ class Line(NamedTuple):
 
     @property
     def is_tax(self) -> bool:
-        return any(_TAX.search(plain(cell)) for cell in self.cells if type(cell) is str)
+        return any(TAXES.intersection(plain(cell).split()) for cell in self.cells if type(cell) is str)
 
 
 def stated_share(line: Line, above: Sequence[Line]) -> Factors | None:

@@ -13,7 +13,6 @@ from tipeline.actions._tabular.changing import (
     confirm_group,
     find_row,
     place_columns,
-    subtotals,
 )
 from tipeline.actions._tabular.column_kinds import Cells, ColumnKinds
 from tipeline.actions._tabular.conventions import conventions_of
@@ -71,9 +70,9 @@ class DelimitedFile:
         self._save()
 
     def can_replace(self, names: Sequence[str]) -> bool:
-        """Whether rows with these columns fit between its title and its totals."""
+        """Whether rows with these columns fit under its title."""
         fits = not names or any(find_column(name, self.table.positions) for name in names)
-        return fits and bool(self.table.positions) and not subtotals(self.table.layout)
+        return fits and bool(self.table.positions)
 
     def has_form(self, delimiter: str, options: Options) -> bool:
         """Whether it is already written in the way that a step names."""
@@ -85,16 +84,12 @@ class DelimitedFile:
         return is_named and delimiter == self._dialect.delimiter
 
     def replace(self, names: Sequence[str], rows: list[Row]) -> None:
-        """Rows that end in a total of their own replace the totals too."""
+        """The totals go with the old rows: nothing shows whether a later step of the workflow adds them again."""
         layout = self.table.layout
         cells = self._kinds.suited(given := self._placed(names, rows))
         last = max([layout.header or 0, *layout.body[-1:]])
-        if any(self._total_like(row) is not None for row in given[-_MOST_TOTALS:]):
-            self._remove([row for row in layout.totals if row > last])
-        else:
-            self._derived.complete(cells, anew=True)
-            self._set_totals(self._totals.after_replacing(cells))
-        self._remove(range(layout.body[0], last + 1) if layout.body else ())
+        self._derived.complete(cells, anew=True)
+        self._remove([*(range(layout.body[0], last + 1) if layout.body else ()), *layout.totals])
         self._insert(last, cells, given, anew=True)
         self._save()
 

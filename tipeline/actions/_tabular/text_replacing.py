@@ -1,4 +1,4 @@
-"""Replaces the rows of a CSV file that exists. It keeps its form, and its title and total if it has any."""
+"""Replaces the rows of a CSV file that exists. It keeps its form, and its title if it has one."""
 
 import re
 from collections.abc import Sequence
@@ -13,11 +13,9 @@ from tipeline.actions._tabular.options import Options
 from tipeline.actions._tabular.reading import existing_table
 from tipeline.actions._tabular.text_editor import DelimitedFile
 from tipeline.actions._tabular.text_writing import Dialect, delimited_text, dialect_of, encoded, new_dialect
-from tipeline.actions._tabular.words import label_of
-from tipeline.sdk import Context, DataError, Row, Value
+from tipeline.sdk import Context, DataError, Row
 
 _FIRST_ROWS = 200
-_LAST_ROWS = 5
 
 
 def replace_delimited(
@@ -32,7 +30,7 @@ def replace_delimited(
         grid = parse_delimited(path.name, old.text, "")
         line_end = re.search("\r\n?|\n", old.text)
         dialect = _kept(run, grid, replace(dialect, line_end=line_end[0] if line_end else dialect.line_end), options)
-    if grid and _has_more_than_rows(grid, rows):
+    if grid and _has_title(grid):
         file = DelimitedFile(
             run, path, Options(header_row=options.header_row, answers=options.answers), escape_formulas=escape_formulas
         )
@@ -40,8 +38,8 @@ def replace_delimited(
         if file.can_replace(names) and file.has_form(dialect.delimiter, options):
             file.replace(names, rows)
             return
-        if layout.header or layout.totals:
-            message = f"{path.name} has a title or totals, which do not fit these rows or the step's settings."
+        if layout.header:
+            message = f"{path.name} has a title, which does not fit these rows or the step's settings."
             ask = Asker(grid, run.ask, options.answers)
             ask("whole file", message, {"replace": "Replace all that is in it"}, range(len(grid.rows)))
     run.files.write_bytes(path, mark + encoded(path.name, delimited_text(dialect, names, rows), encoding))
@@ -64,15 +62,7 @@ def _kept(run: Context, grid: Grid, new: Dialect, options: Options) -> Dialect:
     return new
 
 
-def _has_more_than_rows(grid: Grid, rows: list[Row]) -> bool:
-    """A file that a step wrote has a heading over every column, and a total only if its rows have one."""
+def _has_title(grid: Grid) -> bool:
+    """A file that a step wrote starts with a heading over every column."""
     counts = [count for row in grid.rows[:_FIRST_ROWS] if (count := sum(not is_blank(cell) for cell in row))]
-    if counts and counts[0] < max(counts):
-        return True
-    old = [cell for row in grid.rows[1:][-_LAST_ROWS:] for cell in row]
-    return _name_a_total(old) and not _name_a_total([value for row in rows[-_LAST_ROWS:] for value in row.values()])
-
-
-def _name_a_total(cells: Sequence[Value]) -> bool:
-    labels = filter(None, (label_of(cell) for cell in cells if type(cell) is str))
-    return any(label.meaning in ("total", "opening or closing balance") and not label.rest for label in labels)
+    return bool(counts) and counts[0] < max(counts)

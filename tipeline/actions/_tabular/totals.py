@@ -8,6 +8,7 @@ from tipeline.actions._tabular.odd_rows import OddRow, OddRows
 from tipeline.actions._tabular.profile import cell_at, kind_of
 from tipeline.actions._tabular.sums import Match, RunningSums, Series
 from tipeline.actions._tabular.verdicts import MOST_FOOT_ROWS, Verdict, Verdicts
+from tipeline.actions._tabular.words import is_adjustment
 
 _MOST_ROUNDS = 3
 _WIDEST_SPANS = 1000
@@ -91,7 +92,8 @@ def _add_foot(found: Totals, odd: OddRows, gaps: set[int]) -> None:
     totals = [at for at in range(max(start, 1), last + 1) if at in found.sure]
     for at in totals[1:]:
         has_own_rows = at in found.matches and found.matches[at].start > totals[0] and rows[at].meaning != "balance"
-        if has_own_rows or not all(rows[row].lacks or row in found.sure for row in range(totals[0], at)):
+        between = [rows[row] for row in range(totals[0], at) if row not in found.sure]
+        if has_own_rows or not all(row.lacks or is_adjustment(row.label) for row in between):
             totals = totals[totals.index(at) :]
     if not totals or not (totals[0] in found.matches or rows[totals[0]].bare or rows[totals[0]].meaning == "statistic"):
         return
@@ -104,11 +106,8 @@ def _add_foot(found: Totals, odd: OddRows, gaps: set[int]) -> None:
     for at in range(first, last + 1):
         row = rows[at]
         is_unlike_data = not row.has_figures or not row.label or (len(row.lacks) > 1 and row.lacks & odd.profile.keys)
-        if (
-            row.bare
-            or (row.lacks and (is_unlike_data or row.meaning or at < totals[-1]))
-            or (row.meaning and at in gaps)
-        ):
+        is_odd = row.lacks and (is_unlike_data or row.meaning)
+        if row.bare or is_odd or at < totals[-1] or is_adjustment(row.label) or (row.meaning and at in gaps):
             found.sure.add(at)
         elif at > totals[-1] and (row.lacks or is_final):
             found.doubts.add(at)
@@ -156,7 +155,7 @@ class _Walk:
         for at in sorted({*self._rows, *self._gaps, *totals}):
             row = self._rows.get(at)
             if at in totals or (row and at not in data):
-                match = row and self._match(sums, at, row)
+                match = self._match(sums, at, row) if row else None
                 verdict = "total" if at in totals else self._verdict(at, match, sums)
                 if verdict != "data":
                     (found.sure if verdict == "total" else found.doubts).add(at)

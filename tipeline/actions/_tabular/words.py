@@ -78,6 +78,10 @@ _FILLERS = _words(
     "to date account of for the as at on per by am vom zum für de du des au del al i iš do za по общий cộng eur usd "
     "gbp chf € £ rows this invoice facture rechnung factura order"
 )
+TAXES = _words("vat tax gst hst pst mwst ust mehrwertsteuer umsatzsteuer tva iva btw moms alv dph kdv")
+_ADJUSTMENTS = TAXES | _words(
+    "discount shipping delivery rounding paid deposit rabatt skonto versand anzahlung remise acompte descuento sconto"
+)
 _ALL = _words("all alle overall tous todos")
 _KNOWN = (
     _ALL
@@ -130,6 +134,11 @@ def labels_among(texts: Collection[str]) -> dict[str, Label]:
     has_one = re.compile("|".join(map(re.escape, found))).search
     likely = (text for text, words in zip(short, joined.split("\0"), strict=True) if has_one(words))
     return {text: label for text in likely if (label := label_of(text))}
+
+
+def is_adjustment(label: str) -> bool:
+    """Such as the tax or a discount under an invoice's subtotal."""
+    return "%" in label or not _ADJUSTMENTS.isdisjoint(plain(label).split())
 
 
 def words_of(text: str) -> frozenset[str]:

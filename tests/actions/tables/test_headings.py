@@ -19,7 +19,12 @@ QUARTERS = ["Region", "Q1 Plan", "Q1 Actual", "Q2 Plan", "Q2 Actual"]
         (",Jan 2026,,Feb 2026,|Region,A,B,A,B", ["Region", "Jan 2026 A", "Jan 2026 B", "Feb 2026 A", "Feb 2026 B"]),
         (",31.01.2026,,28.02.2026,|R,A,B,A,B", ["R", "31.01.2026 A", "31.01.2026 B", "28.02.2026 A", "28.02.2026 B"]),
         ("Region,Q1,,,Year|,Jan,Feb,Mar,", ["Region", "Q1 Jan", "Q1 Feb", "Q1 Mar", "Year"]),
-        ("Region,Unit,Net,Tax,Gross|,price,amount,rate,amount", ["Region", "Unit price", "Net amount", "Tax rate", "Gross amount"]),
+        ("Region,Unit,Net,Tax,Gross|,price,amount,rate,amount",
+         ["Region", "Unit price", "Net amount", "Tax rate", "Gross amount"]),
+        ("Sales,Sales,Net,Tax,Gross|Region,Qty,Pay,Rate,Sum",
+         ["Sales Region", "Sales Qty", "Net Pay", "Tax Rate", "Gross Sum"]),
+        ("Our,Old,New,Net,Tax|Region,Qty,Cost,Amount,Rate",
+         ["Our Region", "Old Qty", "New Cost", "Net Amount", "Tax Rate"]),
         ("Sales by region,,,,|Region,A,B,A,B", ["Region", "A", "B", "A 2", "B 2"]),
         (",,Sales,,|Region,A,B,C,D", ["Region", "A", "B", "C", "D"]),
         ("Region,A,B,C,D|,EUR,EUR,kg,%", ["Region", "A", "B", "C", "D"]),
@@ -34,6 +39,19 @@ def test_headings_in_several_rows_are_joined(read, headings, names):
 def test_a_first_row_without_values_is_no_heading(read):
     assert len(read("Name,Net,,Tax\nAnn,n/a,n/a,n/a\nBob,1,2,3\nCy,4,5,6\n")) == 3
     assert len(read("Name,Net,Tax\nAnn,open,open\nBob,1,2\nCy,4,5\n")) == 3
+
+
+def test_a_note_beside_the_headings_is_no_column(read):
+    assert read("Name,Km,,Rate,0.45\nAnn,12,,,\nBob,7,,,\n")[0] == {"Name": "Ann", "Km": 12}
+
+
+def test_a_cover_of_two_columns_is_not_taken_for_the_table(act):
+    with xlsxwriter.Workbook(act.folder / "a.xlsx") as book:
+        for title, rows in (("Cover", [["Firm", "Alder"], ["Period", "March"]]), ("Data", [[*"abc"], [1, 2, 3]])):
+            sheet = book.add_worksheet(title)
+            for at, row in enumerate(rows):
+                sheet.write_row(at, 0, row)
+    assert [choice.key for choice in act.question("table.read", path="a.xlsx").choices] == ["Cover", "Data"]
 
 
 def test_merged_headings_span_just_their_columns_and_merged_cells_count_for_each_row(act):

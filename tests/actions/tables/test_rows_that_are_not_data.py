@@ -91,6 +91,8 @@ SURE = {
     "newest first": "Date,Text,Amount|!2026-11-30,Kontostand,112|2026-11-29,a,5|2026-11-04,b,7"
     "|!2026-11-01,Kontostand,100",
     "a foot of two columns": "Item,Amount|a,300|b,200|!Subtotal,500|!Discount,-50|!VAT 20%,90|!Total,540|!Paid,100",
+    "a footer": "Name,Item,Amount|Ann,a,5|Bob,b,7|!Printed 14/03/2026,User: ann,Page 1 of 1",
+    "to the cent": "Vare,Pris|a,2551.4|b,1028.61|c,805.27|d,480.37|!Til sammen,4865.65",
     "a class": "Pupil,Maths,English|Ann,70,64|Bob,85,71|Cy,62,90|!Class average,72.3,75|!Highest,85,90",
     "rounded to one decimal": "Team,Cost|a,1.2|b,3.4|c,2.8|d,5.1|!Total,12.6",
     # Nothing to leave out.

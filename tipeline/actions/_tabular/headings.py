@@ -13,7 +13,7 @@ from tipeline.actions._tabular.cell_values import native
 from tipeline.actions._tabular.grid import Grid, is_blank
 from tipeline.actions._tabular.names import folded
 from tipeline.actions._tabular.profile import Cells, cell_at, filled, is_typed, kind_of, kinds_of, typed_columns
-from tipeline.actions._tabular.words import label_of
+from tipeline.actions._tabular.words import label_of, subject_of
 from tipeline.sdk import Value, display, numerals
 
 _MOST_TITLE_ROWS = 30
@@ -171,7 +171,8 @@ def _continues(grid: Grid, at: int, names: list[str], below: Sequence[Cells], co
     if any(map(is_typed, row)):  # Years, or else the first row of data.
         is_sequence = len({display(row[place]) for place in over_values}) > 1
         return is_sequence and _completes(over_values, names) and all(map(looks_like_data, below))
-    return _completes(places, names) or (not confirmed and is_blank(cell_at(row, filled(names)[0])))
+    is_worded = typed <= set(over_values) and sum(subject_of(display(row[at])) is not None for at in typed) > 1
+    return _completes(places, names) or (not confirmed and (is_worded or is_blank(cell_at(row, filled(names)[0]))))
 
 
 def _completes(places: Sequence[int], names: list[str]) -> bool:
@@ -191,6 +192,8 @@ def _spans(grid: Grid, at: int, names: list[str], confirmed: bool) -> bool:
         return False
     if _completes(filled(spread), names):
         return not label_of(_text(row[places[0]])) or len(places) > 1
+    if places == filled(names) and _breadth(row) > 2:  # Each heading is wrapped over two rows.
+        return not confirmed
     is_merged = any(area.top == at and area.right > area.left for area in grid.merged)
     bands = places[0] > first and all(later - earlier > 1 for earlier, later in pairwise([*places, len(names)]))
     return not confirmed and bands and (is_merged or len(places) > 1)

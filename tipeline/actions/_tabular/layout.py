@@ -10,7 +10,7 @@ from tipeline.actions._tabular import limits
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.balances import RunningBalance, balance_lines, balance_pair
 from tipeline.actions._tabular.grid import Grid, is_blank, listed
-from tipeline.actions._tabular.groups import Groups, group_headings, groups_of, unused_rows
+from tipeline.actions._tabular.groups import PAGE_NUMBER, Groups, group_headings, groups_of, unused_rows
 from tipeline.actions._tabular.headings import is_detail, is_units
 from tipeline.actions._tabular.names import folded
 from tipeline.actions._tabular.odd_rows import OddRows
@@ -26,6 +26,7 @@ _NOTE = re.compile(
     r"[*©`]|# |[=-]{3}|\(\d+ rows|(generated|exported|printed|created|page|end of) |(source|notes?|quelle)\b.*:|.*:$",
     re.I,
 )
+_FOOTER = re.compile(r"(printed|generated|exported|prepared|approved|checked|signed|gedruckt|erstellt|imprimé)\b", re.I)
 _RULE = re.compile(r"\s*[-=_*+|]{3,}[-=_*+| ]*")
 
 
@@ -135,6 +136,7 @@ def _count_notes(grid: Grid, names: Mapping[int, str], body: list[int]) -> int:
         row = rows[body[start - 1]]
         places = filled(row)
         is_remark = len(places) <= 2 and width > 2 and is_detail(row) and not typed.intersection(places[1:])
+        is_remark = is_remark or _is_footer(row, typed)
         if not is_remark and (len(places) * 2 > width or any(at in typed and is_typed(row[at]) for at in places)):
             break
         start -= 1
@@ -143,7 +145,11 @@ def _count_notes(grid: Grid, names: Mapping[int, str], body: list[int]) -> int:
         places = filled(row)
         first, after_gap = places[0], body[position] > body[position - 1] + 1
         usual_words = max((_words(other[first]) for other in sample if first < len(other)), default=math.inf)
-        if _NOTE.match(display(row[first]).strip()) or (after_gap and _words(row[first]) > usual_words):
+        if (
+            _is_footer(row, typed)
+            or _NOTE.match(display(row[first]).strip())
+            or (after_gap and _words(row[first]) > usual_words)
+        ):
             return len(body) - position
         if any(kind_of(row[at]) == "text" for at in typed.intersection(places)) and (
             first != min(names) or first in typed
@@ -151,6 +157,13 @@ def _count_notes(grid: Grid, names: Mapping[int, str], body: list[int]) -> int:
             # Text where numbers belong. The scraps just above it are part of the same remark.
             return len(body) - start
     return 0
+
+
+def _is_footer(row: Cells, typed: set[int]) -> bool:
+    """Such as "Printed today", "User: ann" and "Page 1 of 1", spread over the columns."""
+    has_only_text = {kind_of(cell_at(row, at)) for at in typed} - {None} == {"text"}
+    texts = [display(row[at]).strip() for at in filled(row)]
+    return has_only_text and bool(_FOOTER.match(texts[0]) or any(map(PAGE_NUMBER.fullmatch, texts)))
 
 
 def _settled(found: Totals, odd: OddRows, body: Sequence[int], ask: Asker) -> set[int]:

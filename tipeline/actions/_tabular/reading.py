@@ -29,7 +29,7 @@ from tipeline.actions._tabular.loading import load_grid
 from tipeline.actions._tabular.merged_cells import fill_down
 from tipeline.actions._tabular.names import column_named, folded
 from tipeline.actions._tabular.options import Options
-from tipeline.actions._tabular.profile import Cells
+from tipeline.actions._tabular.profile import Cells, is_typed
 from tipeline.actions._tabular.several_tables import chosen_table
 from tipeline.actions._tabular.text_column import TextColumn
 from tipeline.sdk import Context, DataError, Question, Row, Value, display
@@ -137,7 +137,7 @@ def _lay_out(grid: Grid, rows: range, end: int | None, options: Options, ask: As
 
 def _typed(grid: Grid, layout: Layout, headings: list[str], options: Options, ask: Asker | None) -> FoundTable:
     headings, cells = _with_groups(grid, layout if ask else replace(layout, groups=Groups()), headings)
-    positions = _positions(headings, cells)
+    positions = _positions(_without_side_note(headings, cells) if ask else headings, cells)
     if not positions:
         return FoundTable(grid, layout, {}, [], Conventions())
     chosen = {name: column_named(name, positions) for name in options.columns or positions}
@@ -242,6 +242,15 @@ def _emptied_errors(grid: Grid, body: list[int], places: set[int], empty: set[st
         list(dict.fromkeys(row for row, _ in errors)),
     )
     return set(errors.values()) if answer == "empty" else set()
+
+
+def _without_side_note(headings: list[str], cells: Sequence[Cells]) -> list[str]:
+    """Such as "Rate" and 0.45 beside the headings, beyond an empty column and with nothing under them."""
+    if "" not in headings or not cells[0]:
+        return headings
+    used = max((at for at, column in enumerate(cells) if not all(map(is_blank, column))), default=0)
+    end = next((at for at in range(used + 1, len(headings)) if not headings[at]), len(headings))
+    return headings[:end] if any(map(is_typed, headings[end:])) else headings
 
 
 def _positions(headings: Sequence[str], cells: Sequence[Cells]) -> dict[str, int]:

@@ -94,14 +94,16 @@ class Verdicts:
             is_odd = row.lacks and takes_all and match.addends > 2
             return "doubt" if is_odd or (match.strong and min(match.addends, match.digits) > 2) else "data"
         if not row.lacks or not is_rare_shape:
-            if takes_all and match.addends > 2 and (at in self._gaps or (match.columns > 1 and match.digits > 3)):
+            is_unlikely = match.digits > 3 and (match.columns > 1 or (match.addends > 3 and match.digits > 4))
+            if takes_all and match.addends > 2 and (at in self._gaps or is_unlikely):
                 return "total"
             if takes_all and (match.strong or match.addends > 3 or (match.columns > 1 and not row.lacks)):
                 return "doubt"
             return "doubt" if match.strong and match.digits > 3 and match.addends > 2 else "data"
         if match.addends < 2 or match.loose:
             return "data"
-        stands_out = at in self._gaps or row.misplaced or (self._keyed and not row.label and match.columns > 1)
+        is_exact = not row.label or match.digits > 5
+        stands_out = at in self._gaps or row.misplaced or (self._keyed and match.columns > 1 and is_exact)
         is_unnamed = self._keyed or not row.label
         if stands_out or (takes_all and ((match.strong and match.digits > 3) or (is_unnamed and match.addends > 2))):
             return "total"
@@ -150,11 +152,12 @@ class Verdicts:
             columns = sums.summarized(at)
             if columns > 1 or (columns and (row.lacks or at == self._last or self._is_labelled(at + 1))):
                 return "total"
+        _, figure, total = sums.total_before(at) or (0, 0, 0)
         if row.lacks:
             if row.bare and (row.meaning != "total" or not row.has_figures):
                 return "total"
-            return "doubt" if row.has_figures and (row.bare or self._keyed or at == self._last) else "data"
-        _, figure, total = sums.total_before(at) or (0, 0, 0)
+            is_large = at == self._last and abs(figure) * 2 > abs(total)
+            return "doubt" if row.has_figures and (row.bare or self._keyed or is_large) else "data"
         is_near = abs(figure - total) <= abs(total) / 5
         if not row.bare:
             return "doubt" if row.meaning == "total" and at == self._last and is_near else "data"

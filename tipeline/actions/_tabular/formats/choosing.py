@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 from tipeline.actions._tabular.grid import is_blank, listed
 from tipeline.actions._tabular.names import folded
+from tipeline.actions._tabular.profile import is_typed
 from tipeline.sdk import Choice, Context, Question, Value, display
 
 Rows: TypeAlias = Sequence[Sequence[Value]]
@@ -29,7 +30,7 @@ def choose_sheet(run: Context, name: str, sheets: Mapping[str, Rows], active: st
         reason = f"{name} was saved on the sheet {active}, but its first sheet is {first}."
     elif alike := [title for title in others if _are_alike(first, title, filled)]:
         reason = f"{name} has the same columns on the sheets {listed([first, *alike])}."
-    elif tables and first not in tables:
+    elif tables and (first not in tables or any(_is_cover(filled[first], filled[title]) for title in tables)):
         reason = f"The first sheet of {name}, {first}, does not look like a table."
     else:
         return first
@@ -74,6 +75,13 @@ def _is_prose(rows: Rows) -> bool:
     """As against a list of one column, such as addresses."""
     cells = [cell for row in rows[:FIRST_ROWS] for cell in row if not is_blank(cell)]
     return len(cells) < 2 or (len(cells) < 10 and any(len(display(cell).split()) > 4 for cell in cells))
+
+
+def _is_cover(rows: Rows, other: Rows) -> bool:
+    """A few lines such as "Period, March", in front of a larger table."""
+    if _width(rows[0]) == 2 and all(any(map(is_typed, row)) for row in rows[1:]):
+        return False
+    return max(map(_width, rows)) <= 2 < max(map(_width, other)) and len(rows) < min(len(other) + 3, 15)
 
 
 def _width(row: Sequence[Value]) -> int:

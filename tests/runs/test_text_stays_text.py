@@ -1,5 +1,6 @@
 """Values in commands, addresses and documents, from a workflow's file to what arrives."""
 
+import csv
 import json
 import sys
 from pathlib import Path
@@ -98,6 +99,35 @@ def test_addresses_and_bodies_arrive_with_their_values(run, web):
 def test_a_file_gets_its_values_as_its_kind_needs_them(run, flows, action, name, template, written):
     run(step(action, src=name, data=template))
     assert flows.text(name) == written
+
+
+@pytest.mark.parametrize(
+    ("texts", "data"),
+    [
+        ({"line": "1,{{ v }}"}, "a,b\n{{ line }}\n"),
+        ({"all": "a,b\n{% for n in (1..1) %}{{ n }},{{ v }}\n{% endfor %}"}, "{{ all }}"),
+        ({"all": "a,b\n1,{{ v }}\n"}, "{= all =}"),
+        ({"head": "a,b\n", "line": "1,{{ v }}\n", "all": "{{ head }}{{ line }}"}, "{{ all }}"),
+        ({"head": "a,b\n", "cell": "{{ v }}"}, "{{ head }}1,{{ cell }}\n"),
+    ],
+)
+def test_csv_that_is_put_together_in_variables_keeps_its_cells(run, flows, texts, data):
+    steps = [step("string.template", name, content=text) for name, text in texts.items()]
+    run(*steps, step("file.write", src="{{ path }}", data=data), path="a.csv")
+    assert list(csv.reader(flows.text("a.csv").splitlines())) == [["a", "b"], ["1", NAME]]
+
+
+def test_csv_may_grow_line_by_line_and_other_texts_get_no_quotes(run, flows):
+    add = step("variable.set", name="lines", value="{{ lines }}{{ name }};{{ v }}\n")
+    name = step("variable.set", name="name", value="{{ v }}; Ltd")
+    run(name, add, add, step("file.append", src="a.csv", data="{{ lines }}"), lines="")
+    assert list(csv.reader(flows.text("a.csv").splitlines(), delimiter=";")) == [[f"{NAME}; Ltd", NAME]] * 2
+
+
+def test_commas_in_earlier_lines_do_not_change_the_separator(run, flows):
+    add = step("variable.set", name="lines", value="{{ lines }}{{ w }};{{ w }}\n")
+    run(add, add, step("file.write", src="a.csv", data="{{ lines }}"), lines="", w="1,50")
+    assert flows.text("a.csv").splitlines() == ["1,50;1,50"] * 2
 
 
 def test_html_that_earlier_steps_made_is_escaped_once(run, flows):

@@ -105,6 +105,9 @@ def test_html_holds_its_values_wherever_they_stand(value):
         ("{% assign a = 'x' %}{% if a == 'x' %}{% echo v %}{% endif %}", "&lt;i&gt;\n&amp;"),
         ("<a href='{{ 'https://a.org/?b=1&c' }}'>", "<a href='https://a.org/?b=1&amp;c'>"),
         ("<script>a = '{{ '<' | escapejs }}'", "<script>a = '\\u003C'"),
+        ("<a href='{{ 'https://a.org/x' }}/pay/{{ 'A/7' }}'>", "<a href='https://a.org/x/pay/A%2F7'>"),
+        ("<a href='/pay/{{ 'A/7' }}'>", "<a href='/pay/A%2F7'>"),
+        ("<img src='pictures/{{ 'a/b c.png' }}'>", "<img src='pictures/a/b%20c.png'>"),
         ("<a href='mailto:{{ 'a+b@c.org' }}'>", "<a href='mailto:a+b@c.org'>"),
     ],
 )

@@ -4,6 +4,7 @@ from datetime import date, datetime, timedelta
 
 from tipeline.sdk import arithmetic
 from tipeline.sdk.comparisons import local_day
+from tipeline.sdk.currencies import currency_of
 from tipeline.sdk.durations import clock_seconds, clock_text
 from tipeline.sdk.errors import DataError
 from tipeline.sdk.series import is_date, wall_clock
@@ -20,6 +21,7 @@ def plus(left: Value, right: Value) -> Value:
         day, days = (left, right) if is_date(left) else (right, left)
         return _later(to_date(day), to_integer(days))
     if seconds := _both_in_seconds(left, right):
+        _check_not_minutes(left, right)
         return _like(sum(seconds), left, right)
     return arithmetic.add(left, right)
 
@@ -33,8 +35,10 @@ def minus(left: Value, right: Value) -> Value:
         return _later(to_date(left), -to_integer(right))
     if not (seconds := _both_in_seconds(left, right)):
         return arithmetic.subtract(left, right)
+    _check_not_minutes(left, right)
+    are_times = None not in (clock_seconds(left), clock_seconds(right))
     # Less than that is usual for hours worked minus hours planned, and unusual for a shift.
-    if left != 0 and seconds[0] >= 0 and seconds[0] + 12 * _HOUR <= seconds[1] < _DAY:
+    if are_times and seconds[0] >= 0 and seconds[0] + 12 * _HOUR <= seconds[1] < _DAY:
         negative = clock_text(seconds[0] - seconds[1])
         raise DataError(
             f"{left} minus {right} could be {until(right, left)} over midnight, or {negative}.",
@@ -42,6 +46,16 @@ def minus(left: Value, right: Value) -> Value:
             "turn both into numbers first, with the filter or SQL function hours.",
         )
     return _like(seconds[0] - seconds[1], left, right)
+
+
+def at_least(value: Value, least: Value) -> Value:
+    seconds = _both_in_seconds(value, least)
+    return _like(max(seconds), value, least) if seconds else max(to_number(value), to_number(least))
+
+
+def at_most(value: Value, most: Value) -> Value:
+    seconds = _both_in_seconds(value, most)
+    return _like(min(seconds), value, most) if seconds else min(to_number(value), to_number(most))
 
 
 def times(left: Value, right: Value) -> Number:
@@ -96,9 +110,24 @@ def _time_of_day(value: Value) -> int:
     return seconds
 
 
-def _both_in_seconds(left: Value, right: Value) -> tuple[int, int] | None:
-    one, other = (0 if side == 0 else clock_seconds(side) for side in (left, right))
-    return None if one is None or other is None or left == 0 == right else (one, other)
+def _both_in_seconds(left: Value, right: Value) -> tuple[Number, Number] | None:
+    """Where at least one is a duration. A number beside it is hours."""
+    one, other = clock_seconds(left), clock_seconds(right)
+    if (one is None and other is None) or currency_of(f"{left} {right}"):
+        return None
+    return (
+        arithmetic.multiply(left, _HOUR) if one is None else one,
+        arithmetic.multiply(right, _HOUR) if other is None else other,
+    )
+
+
+def _check_not_minutes(left: Value, right: Value) -> None:
+    """A day's work minus 30 is more likely a break than 30 hours."""
+    if clock_seconds(right) is None and 0 < hours(left) < 24 and hours(right) > 12:
+        raise DataError(
+            f"Beside {left}, {describe(right)} could be hours or minutes.",
+            fix="Put it through the filter or SQL function duration. Divide minutes by 60 first.",
+        )
 
 
 def _like(seconds: Number, *given: Value) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 from tipeline.sdk import choices_hint
 from tipeline.workflow.checks import check, name_problem
+from tipeline.workflow.csv_lines import quote_csv_lines
 from tipeline.workflow.encoded import encoded_variables
 from tipeline.workflow.first_values import settle_first_value
 from tipeline.workflow.identifiers import with_identifiers
@@ -39,7 +40,8 @@ def compile_workflow(source: Source, catalog: Catalog) -> Workflow:
     workflow = Workflow(source, details, variables, sections, timeout, cache, reading.problems)
     for place, variable in declared.items():
         settle_first_value(workflow, variable, f"{place}/value", reading)
-    workflow.encoded = encoded_variables(workflow)
+    workflow.encoded.update(encoded_variables(workflow))
+    quote_csv_lines(workflow)
     check(workflow, reading)
     workflow.problems.sort(key=lambda problem: problem.line or 0)
     return workflow

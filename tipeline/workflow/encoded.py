@@ -10,7 +10,7 @@ from tipeline.workflow.model import Step, Workflow
 from tipeline.workflow.templates import ENCODERS, has_template
 
 _LAST_WORD = re.compile(r"\{[{=][^{}]*?(\|\s*)?([\w-]+?)\s*-?[}=]\}")
-_COMPOSERS = {"variable.set": "value", "string.template": "content"}
+COMPOSERS = {"variable.set": "value", "string.template": "content"}
 
 
 def encoded_variables(workflow: Workflow) -> dict[str, Language]:
@@ -30,10 +30,10 @@ def encoded_variables(workflow: Workflow) -> dict[str, Language]:
 
 def _languages(step: Step, name: str) -> Iterator[Language | None]:
     """Nothing for text that is all typed, such as the empty text with which a list of rows starts."""
-    if step.action_name not in _COMPOSERS:
+    if step.action_name not in COMPOSERS:
         yield step.action.encodes
         return
-    text, format_ = step.params.get(_COMPOSERS[step.action_name]), step.params.get("format")
+    text, format_ = step.params.get(COMPOSERS[step.action_name]), step.params.get("format")
     if not isinstance(text, str):
         yield None
     elif format_ == "html":

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from tipeline.sdk import Action
 from tipeline.sdk.quoting import Language
@@ -95,7 +95,7 @@ class Workflow:
     problems: list[Problem]
     first_values: dict[str, Compiled] = field(default_factory=dict)
     """Of the variables whose `value` is a template."""
-    encoded: dict[str, Language] = field(default_factory=dict)
+    encoded: dict[str, Language | Literal["csv"]] = field(default_factory=dict)
     """The variables whose text is encoded already."""
 
     def __post_init__(self) -> None:

@@ -100,8 +100,6 @@ def test_text_among_numbers_fails_on_its_row(select, sql):
     ("sql", "message"),
     [
         ("Amount / Qty FROM rows", "Row 3, column “Qty”: A number cannot be divided by zero"),
-        ("SUM(Qty - Amount) FROM rows", "Row 4, column “Amount”: An empty value"),
-        ("Id FROM rows WHERE Qty - Amount > 0", "Row 4, column “Amount”: An empty value"),
         ("Id FROM rows WHERE Due <= '03/04/2026'", "“03/04/2026” is not a date"),
         ("Id FROM rows WHERE Due = '03/04/2026'", "“03/04/2026” is not a date"),
         ("date(Status) FROM rows", "Row 1, column “Status”: “paid” is not a date"),

@@ -2,7 +2,7 @@ from copy import deepcopy
 from datetime import date, datetime
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from tipeline.sdk import DataError, to_number
@@ -180,6 +180,27 @@ class TestCompare:
             "onlyLeft": [ledger[0], ledger[3]],
             "onlyRight": [bank[2]],
         }
+
+    @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+    @example([(0, 12), (0, 14)], [(0, 14), (0, 16)])
+    @given(*[st.lists(st.tuples(st.integers(0, 2), st.integers(10, 18)), max_size=6)] * 2)
+    def test_it_makes_the_most_pairs_and_of_those_the_closest(self, act, ours, theirs):
+        def best(ours, theirs):
+            """By trying every way. A distance is in thirds of a tolerance."""
+            ways = [best(ours[1:], theirs)] if ours else [(0, 0)]
+            for at, (amount, day) in enumerate(theirs if ours else ()):
+                if abs(amount - ours[0][0]) <= 1 and abs(day - ours[0][1]) <= 3:
+                    count, distance = best(ours[1:], theirs[:at] + theirs[at + 1 :])
+                    ways.append((count - 1, distance + 3 * abs(amount - ours[0][0]) + abs(day - ours[0][1])))
+            return min(ways)
+
+        left, right = ([{"x": x, "On": date(2026, 3, day)} for x, day in rows] for rows in (ours, theirs))
+        result = act(
+            "table.compare", left=left, right=right, amounts="x", dates="On", amountTolerance=1, dayTolerance=3
+        )
+        pairs = [(pair["left"], pair["right"]) for pair in result["matched"]]
+        distance = sum(3 * abs(a["x"] - b["x"]) + abs(a["On"] - b["On"]).days for a, b in pairs)
+        assert (-len(pairs), distance) == best(ours, theirs)
 
     def test_rows_that_share_a_key_show_where_they_differ(self, act):
         left = [{"Id": 1, "Sum": 5}, {"Id": 1, "Sum": 6}, {"Id": None, "Sum": 1}]

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import deque
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Annotated, Literal, TypeAlias
@@ -10,14 +10,18 @@ from typing import Annotated, Literal, TypeAlias
 from tipeline.actions._tabular.collector import without_collector
 from tipeline.actions._tabular.names import columns_of, find_column, match_key, match_keys
 from tipeline.actions.table.fields import ColumnPairs, MatchCase, case_help, paired_columns
+from tipeline.actions.table.pairing import Pairing
 from tipeline.sdk import Context, DataError, Effect, Field, Row, Table, Value, action, arithmetic, is_empty
 from tipeline.sdk.series import figures, moments, place_in
 
 Kind: TypeAlias = Literal["exact", "amount", "date"]
-Profile: TypeAlias = tuple[Hashable, tuple[Decimal, ...]]
+Figures: TypeAlias = tuple[Decimal, ...]
+Profile: TypeAlias = tuple[Hashable, Figures]
 """What of a row must be equal, and its figures that need only be close."""
+_Shelf: TypeAlias = dict[Figures, deque[int]]
+"""The rows of one table that agree in all that must be equal."""
 
-_MOST_CANDIDATES = 5_000_000
+_MOST_CANDIDATES = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,7 @@ def compare(
     day_tolerance: Annotated[int, Field(minimum=0)] = 0,
     match_case: MatchCase = False,
 ) -> Row:
-    """Pairs each row with at most one row of the other table, the closest first.
+    """Pairs each row with at most one row of the other table: as many as possible, and the closest.
 
     Gives `matched` and `different`, whose items have a `left` and a `right` row, and the rows `onlyLeft` and
     `onlyRight`. Rows are different when they share a key but not the rest; their `differences` say where. Without
@@ -141,42 +145,62 @@ def _agree(one: Value, other: Value, tolerance: Decimal) -> bool:
 
 
 def _pair_agreeing(run: Context, left: _Side, right: _Side, tolerances: list[Decimal]) -> dict[int, int]:
-    ours, theirs = left.by_profile(), right.by_profile()
-    pairs: dict[int, int] = {}
-
-    def pair(candidates: Iterable[tuple[Profile, Profile]]) -> None:
-        for one, other in candidates:
-            while ours[one] and theirs[other]:
+    shelves: dict[Hashable, tuple[_Shelf, _Shelf]] = {}
+    for side, profiles in enumerate((left.by_profile(), right.by_profile())):
+        for (equal, close), rows in profiles.items():
+            shelves.setdefault(equal, ({}, {}))[side][close] = rows
+    search, pairs = _Search(run, tolerances), {}
+    for ours, theirs in shelves.values():
+        for one, other, count in search.pairs(ours, theirs):
+            for _ in range(count):
                 at = ours[one].popleft()
                 pairs[at] = theirs[other].popleft()
                 del left.unpaired[at], right.unpaired[pairs[at]]
-
-    pair((profile, profile) for profile in ours if profile in theirs)
-    if tolerances:
-        pair(_close_profiles(run, [p for p in ours if ours[p]], [p for p in theirs if theirs[p]], tolerances))
     return pairs
 
 
-def _close_profiles(
-    run: Context, ours: list[Profile], theirs: list[Profile], tolerances: list[Decimal]
-) -> list[tuple[Profile, Profile]]:
-    """Every pair within the tolerances, the closest first."""
-    shelves: dict[Hashable, list[tuple[Decimal, ...]]] = {}
-    for equal, close in sorted(theirs, key=lambda profile: profile[1]):
-        shelves.setdefault(equal, []).append(close)
-    candidates, looked_at = [], 0
-    for equal, close in ours:
-        shelf = shelves.get(equal, [])
-        start = bisect_left(shelf, close[0] - tolerances[0], key=lambda figures: figures[0])
-        stop = bisect_right(shelf, close[0] + tolerances[0], key=lambda figures: figures[0])
-        run.check()
-        if (looked_at := looked_at + stop - start) > _MOST_CANDIDATES:
-            raise DataError("Too many rows are close to each other.", fix="Add a key, or lower the tolerances.")
-        for other in shelf[start:stop]:
-            gaps = [abs(a - b) / tolerance for a, b, tolerance in zip(close, other, tolerances, strict=True)]
+class _Search:
+    def __init__(self, run: Context, tolerances: list[Decimal]) -> None:
+        self._run, self._tolerances, self._looked_at = run, tolerances, 0
+
+    def pairs(self, ours: _Shelf, theirs: _Shelf) -> list[tuple[Figures, Figures, int]]:
+        """Whose rows are paired, and how many of them."""
+        equal = [(each, each, min(len(rows), len(theirs[each]))) for each, rows in ours.items() if each in theirs]
+        if sum(count for *_, count in equal) == min(sum(map(len, shelf.values())) for shelf in (ours, theirs)):
+            return equal
+        lefts, rights = sorted(ours), sorted(theirs)
+        known: dict[int, list[tuple[int, int]]] = {}
+
+        def neighbours(one: int) -> list[tuple[int, int]]:
+            if one not in known:
+                known[one] = self._close(lefts[one], rights)
+            self._count(len(known[one]) + 1)
+            return known[one]
+
+        pairing = Pairing([len(ours[each]) for each in lefts], [len(theirs[each]) for each in rights], neighbours)
+        for each, _, _ in equal:
+            pairing.pair_equal(bisect_left(lefts, each), bisect_left(rights, each))
+        for one in range(len(lefts)):
+            pairing.pair(one)
+        return [(lefts[one], rights[other], count) for one, other, count in pairing.pairs()]
+
+    def _close(self, figures: Figures, others: list[Figures]) -> list[tuple[int, int]]:
+        """The places of those within the tolerances, each with its distance in millionths of a tolerance."""
+        start = bisect_left(others, figures[0] - self._tolerances[0], key=lambda other: other[0])
+        stop = bisect_right(others, figures[0] + self._tolerances[0], key=lambda other: other[0])
+        self._count(4 * (stop - start))  # Measuring takes longer than looking again.
+        found = []
+        for at in range(start, stop):
+            gaps = [abs(a - b) / most for a, b, most in zip(figures, others[at], self._tolerances, strict=True)]
             if max(gaps) <= 1:
-                candidates.append((sum(gaps), (equal, close), (equal, other)))
-    return [(one, other) for _, one, other in sorted(candidates, key=lambda candidate: candidate[0])]
+                found.append((at, int(sum(gaps) * 1_000_000)))
+        return found
+
+    def _count(self, candidates: int) -> None:
+        self._run.check()
+        self._looked_at += candidates
+        if self._looked_at > _MOST_CANDIDATES:
+            raise DataError("Too many rows are close to each other.", fix="Add a key, or lower the tolerances.")
 
 
 def _pair_by_key(left: _Side, right: _Side) -> dict[int, int]:

@@ -70,10 +70,23 @@ def _is_figure(text: str) -> bool:
 def to_csv(text: str) -> str:
     """A value stays in its cell, and starts no formula. A value that is alone on its line is a line."""
     filled = Filled.of(text)
-    outline, values = filled.outline, iter(filled.values)
-    separator = max(";\t,", key=re.sub(r'"[^"]*"', "", outline).count)
-    if not filled.values or separator not in outline:
+    separator = max(";\t,", key=re.sub(r'"[^"]*"', "", filled.outline).count)
+    if not filled.values or separator not in filled.outline:
         return str(text)
+    pieces: list[str] = []
+    waiting: list[Part] = []
+    for part in filled.parts:
+        # Lines that a variable holds are quoted already.
+        if part.encoded == "csv" and (not waiting or waiting[-1].text.endswith("\n")):
+            pieces += _in_cells(Filled(waiting), separator), part.text
+            waiting = []
+        elif part.text or not part.typed:
+            waiting.append(part)
+    return "".join([*pieces, _in_cells(Filled(waiting), separator)])
+
+
+def _in_cells(filled: Filled, separator: str) -> str:
+    outline, values = filled.outline, iter(filled.values)
 
     def cell(found: re.Match[str]) -> str:
         typed = found[0]

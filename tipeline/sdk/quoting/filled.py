@@ -19,7 +19,7 @@ class Part:
     """The author typed it, or vouched for it with `| safe`. Any other part is a value."""
     value: Value = ""
     """What was printed as `text`, where that was a number, a list or the like."""
-    encoded: Language | Literal["script"] | None = None
+    encoded: Language | Literal["script", "csv"] | None = None
     """What it has been encoded for already, as by `| url_encode`."""
     html: str | None = None
     """How it reads in HTML, where some of it is markup, as after `| newline_to_br`."""

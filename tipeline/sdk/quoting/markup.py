@@ -13,6 +13,7 @@ from tipeline.sdk.values import describe
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&#34;", "'": "&#39;"})
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _LINKS = ("href", "src", "action")
+_ON_THE_WEB = re.compile(r"(https?:)?//", re.IGNORECASE)
 _NO_PATH = re.compile(r"\s*(data|cid|mailto|tel):[^?]*", re.IGNORECASE)
 
 _OPENING = re.compile(r"<!--|<!\[CDATA\[|<\??([A-Za-z][\w:.-]*)")
@@ -81,7 +82,9 @@ class _Writer:
         if self._attribute in _LINKS and not self._is_xml:
             plain = html.unescape(part.text) if part.encoded == "html" else part.text
             if not _NO_PATH.fullmatch(self._content):
-                plain = in_address(self._content.lstrip(), replace(part, text=plain), is_file=True)
+                before = self._content.lstrip()
+                is_page = _ON_THE_WEB.match(before) or (before.startswith("/") and self._attribute != "src")
+                plain = in_address(before, replace(part, text=plain), is_file=not is_page)
             self._content += plain
             part = Part(plain)
         text = escaped(part)

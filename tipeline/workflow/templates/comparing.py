@@ -9,6 +9,7 @@ from tipeline.sdk import DataError, Value, describe, display, is_empty, plain, s
 from tipeline.sdk.comparisons import comparable_dates
 from tipeline.sdk.currencies import check_same_currency
 from tipeline.sdk.durations import clock_seconds
+from tipeline.sdk.letter_case import holds_for_texts
 from tipeline.sdk.operations import hours
 from tipeline.sdk.series import is_word
 from tipeline.sdk.values import readings_of
@@ -50,7 +51,8 @@ def _alike(left: Value, right: Value) -> tuple[Any, Any]:
     if isinstance(left, int | float) or isinstance(right, int | float):
         return hours(left), hours(right)
     if isinstance(left, str) and isinstance(right, str):
-        return left, right
+        durations = clock_seconds(left), clock_seconds(right)
+        return (left, right) if None in durations else durations
     if type(left) is not type(right):
         raise _incomparable(left, right)
     return plain(left), plain(right)
@@ -63,13 +65,18 @@ def _incomparable(left: Value, right: Value) -> DataError:
 def _equal(left: Value, right: Value) -> bool:
     if left in (None, "") or right in (None, ""):
         return left in (None, "") and right in (None, "")
-    return bool(operator.eq(*_alike(left, right)))
+    return _same(*_alike(left, right))
+
+
+def _same(left: Value, right: Value) -> bool:
+    are_texts = isinstance(left, str) and isinstance(right, str)
+    return holds_for_texts(operator.eq, left, right) if are_texts else bool(left == right)
 
 
 def equals_wanted(value: Value, wanted: Value) -> bool:
     """As ==, against a value that the workflow names. No number or date is "n/a", so such cells can be found."""
     if isinstance(wanted, str) and wanted and is_word(wanted) and not isinstance(value, bool):
-        return bool(value == wanted)
+        return _same(value, wanted)
     return _equal(value, wanted)
 
 
@@ -97,5 +104,7 @@ def _is_number(text: str) -> bool:
 
 def _contains(whole: Value, part: Value) -> bool:
     if isinstance(whole, list):
-        return any(same(item, part) for item in whole)
-    return display(part) in (whole if isinstance(whole, dict) else display(whole))
+        return any(same(item, part) or (isinstance(part, str) and _same(item, part)) for item in whole)
+    if isinstance(whole, dict):
+        return display(part) in whole
+    return holds_for_texts(operator.contains, display(whole), display(part))

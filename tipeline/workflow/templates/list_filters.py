@@ -1,9 +1,10 @@
 """The filters on lists and rows. They compare by value, as conditions do, where Liquid's own pass over other kinds."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 from tipeline.sdk import DataError, Value, display, no_such_column, to_list, to_table
+from tipeline.sdk.comparisons import content_key
 from tipeline.sdk.series import figures, in_order, natural, place_in, sort_keys, with_numerals
 from tipeline.workflow.templates.comparing import equals_wanted, is_true
 
@@ -35,13 +36,26 @@ def _sort(items: Value, column: Value = None) -> list[Value]:
     return [items[at] for at in in_order(range(len(items)), keys)]
 
 
+def _folded(value: Value) -> Value:
+    """As in the table steps, letter case and outer spaces do not count."""
+    return value.strip().casefold() if isinstance(value, str) else value
+
+
+def _uniq(items: Value, column: Value = None) -> list[Value]:
+    items = _items(items)
+    firsts: dict[Hashable, Value] = {}
+    for item, cell in zip(items, _cells(items, column), strict=True):
+        firsts.setdefault(content_key(_folded(cell)), item)
+    return list(firsts.values())
+
+
 def _tested(rows: Value, column: Value, wanted: Value) -> Iterator[tuple[Value, bool]]:
     """Each row, and whether its cell is the wanted value or, without one, is true."""
     rows = _items(rows)
     cells = column_of(rows, column)
     for at, cell in enumerate(with_numerals(cells) if type(wanted) in (int, float) else cells):
         try:
-            found = is_true(cell) if wanted is _ANY else equals_wanted(cell, wanted)
+            found = is_true(cell) if wanted is _ANY else _folded(cell) == _folded(wanted) or equals_wanted(cell, wanted)
         except DataError as error:
             raise DataError(f"{place_in(display(column))(at)}: {error.message}", fix=error.fix) from error
         yield rows[at], found
@@ -56,10 +70,14 @@ def _reject(rows: Value, column: Value, wanted: Value = _ANY) -> list[Value]:
 
 
 def _find(rows: Value, column: Value, wanted: Value = _ANY) -> Value:
-    return next((row for row, found in _tested(rows, column, wanted) if found), None)
+    at = _find_index(rows, column, wanted)
+    return None if at is None else _items(rows)[at]
 
 
 def _find_index(rows: Value, column: Value, wanted: Value = _ANY) -> int | None:
+    """A text in the very same letters goes first, since the keys aB1 and Ab1 may both be there."""
+    if isinstance(wanted, str) and wanted in (cells := column_of(_items(rows), column)):
+        return cells.index(wanted)
     return next((at for at, (_, found) in enumerate(_tested(rows, column, wanted)) if found), None)
 
 
@@ -72,6 +90,7 @@ LIST_FILTERS: dict[str, Callable[..., Any]] = {
     "sum": _sum,
     "sort": _sort,
     "sort_natural": _sort,
+    "uniq": _uniq,
     "where": _where,
     "reject": _reject,
     "find": _find,

@@ -220,7 +220,7 @@ class _Dialect(Environment):
         self.add_tag(_Echo)
         for name, function in self.filters.items():
             bound = partial(function, environment=self) if getattr(function, "with_environment", False) else function
-            if name in ("uniq", "compact"):
+            if name == "compact":
                 bound = filters.by_column(bound)
             elif function.__module__ == text_filters.__name__ or name == "escapejs":
                 bound = filters.on_text(bound)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, datetime
+from functools import reduce
 from typing import Any
 
 from tipeline.sdk import (
@@ -21,7 +22,7 @@ from tipeline.sdk import (
 )
 from tipeline.sdk.comparisons import comparable_dates
 from tipeline.sdk.currencies import check_same_currency
-from tipeline.sdk.durations import clock_seconds
+from tipeline.sdk.durations import clock_seconds, clock_text
 from tipeline.sdk.numerals import is_identifier
 from tipeline.sdk.series import is_blank, is_date, is_word, natural, wall_clock
 from tipeline.sdk.values import readings_of
@@ -56,14 +57,24 @@ def truth(cell: Value) -> Value:
     return None if is_blank(cell) else to_boolean(cell) if isinstance(cell, str) else cell
 
 
+def folded(text: str) -> str:
+    """What 'Ann' and 'ann ' have in common, and 8:00 and 08:00."""
+    seconds = clock_seconds(text) if ":" in text else None
+    return text.strip().casefold() if seconds is None else clock_text(seconds)
+
+
 def key(cell: Value) -> str | None:
-    """What 7 and '7' have in common, and 'Ann' and 'ann '."""
-    return None if cell is None else display(cell).strip().casefold()
+    """As `folded`, and the same for 7 and '7'."""
+    return None if cell is None else folded(display(cell))
 
 
 def collate(left: str, right: str) -> int:
-    left, right = left.strip().casefold(), right.strip().casefold()
+    left, right = folded(left), folded(right)
     return (left > right) - (left < right)
+
+
+def grouped(number: str) -> str:
+    return re.sub(r"\d+", lambda digits: f"{int(digits[0]):,}", number, count=1)
 
 
 def on_text(change: Callable[[str], str]) -> Callable[[Value], str | None]:
@@ -80,15 +91,33 @@ def negated(cell: Value) -> Value:
 
 def calculate(signs: str, result: Value, *operands: Value) -> Value:
     """From left to right."""
-    for sign, operand in zip(signs, operands, strict=True):
+    for sign, operand in zip(signs.split(), operands, strict=True):
         result = _operate(sign, result, operand)
     return result
 
 
+def _with_zeros(sign: str, left: Value, right: Value) -> tuple[Value, Value]:
+    """An empty cell as 0, if the sign has a 0 on its side and the other is a figure, or a date that it is added to."""
+
+    def filled(cell: Value, other: Value) -> Value:
+        if not is_blank(cell) or is_blank(other):
+            return cell
+        if is_date(other):
+            return 0 if "+" in sign else cell
+        return cell if isinstance(other, str) and is_word(other) and not {"+", "-"} & set(sign) else 0
+
+    return filled(left, right) if sign[0] == "0" else left, filled(right, left) if sign[-1] == "0" else right
+
+
 def _operate(sign: str, left: Value, right: Value) -> Value:
     if is_blank(left) or is_blank(right):
-        return None
-    result = _OPERATIONS[sign](left, right)
+        if sign.startswith("0-") and clock_seconds(right):
+            fix = "For a shift, write until(Start, End). To count it as 0, write COALESCE(Hours, 0)."
+            raise DataError(f"An empty value minus {right} could be a shift that has no end.", fix=fix)
+        left, right = _with_zeros(sign, left, right)
+        if is_blank(left) or is_blank(right):
+            return None
+    result = _OPERATIONS[sign.strip("0")](left, right)
     if isinstance(result, date):
         return wall_clock(result).isoformat(" ") if isinstance(result, datetime) else result.isoformat()
     return result
@@ -96,10 +125,35 @@ def _operate(sign: str, left: Value, right: Value) -> Value:
 
 def compare(sign: str, left: Value, right: Value) -> bool | None:
     if is_blank(left) or is_blank(right):
-        return None
+        left, right = _with_zeros(sign, left, right)
+        if is_blank(left) or is_blank(right):
+            return None
     if isinstance(left, str) or isinstance(right, str):
         left, right = _comparable(left, right)
-    return _ORDERINGS[sign](left, right)
+    return _ORDERINGS[sign.strip("0")](left, right)
+
+
+def equal(sign: str, left: Value, right: Value) -> bool | None:
+    """Two cells. Unlike `compare`, it takes text among numbers."""
+    if is_blank(left) != is_blank(right):
+        is_zero, other = (sign[0] == "0", right) if is_blank(left) else (sign[-1] == "0", left)
+        return (other == 0 or clock_seconds(other) == 0) if is_zero and not is_date(other) else None
+    if left is None or right is None:
+        return None
+    if isinstance(left, str) == isinstance(right, str):
+        return bool(left == right) or key(left) == key(right)
+    if clock_seconds(left) is None and clock_seconds(right) is None:
+        return key(left) == key(right)
+    return operations.hours(left) == operations.hours(right)
+
+
+def extreme(name: str, *cells: Value) -> Value:
+    """MIN or MAX of several values in one row."""
+    if any(map(is_blank, cells)):
+        return None
+    if any(clock_seconds(cell) is not None for cell in cells):
+        return reduce(operations.at_most if name == "min" else operations.at_least, cells)
+    return reduce(lambda best, cell: cell if compare("<" if name == "min" else ">", cell, best) else best, cells)
 
 
 def _comparable(left: Value, right: Value) -> tuple[Any, Any]:
@@ -146,9 +200,8 @@ def _equal(cell: Value, constant: Value) -> bool:
     if isinstance(cell, str):
         if not collate(cell, constant):
             return True
-        if is_date(constant) and is_date(cell) and "-" in (cell[4], constant[4]):
-            return bool(compare("=", cell, constant))
-        return ":" in constant and (seconds := clock_seconds(constant)) is not None and seconds == clock_seconds(cell)
+        is_day = is_date(constant) and is_date(cell) and "-" in (cell[4], constant[4])
+        return is_day and bool(compare("=", cell, constant))
     if cell in (0, 1) and is_word(constant):
         with suppress(DataError):
             return bool(cell == to_boolean(constant))

@@ -17,7 +17,6 @@ from tipeline.sdk.series import (
     check_currencies,
     check_not_code,
     figures,
-    is_blank,
     is_date,
     natural,
     sort_keys,
@@ -30,7 +29,11 @@ if TYPE_CHECKING:
 _ON_CELLS: dict[str, Callable[..., Value]] = {
     "_number": cells.number, "_whole": cells.whole, "_round": cells.rounded, "_truth": cells.truth,
     "_moment": dates.moment, "_strftime": dates.strftime, "_negated": cells.negated,
-    "_compare": cells.compare, "_among": cells.among,
+    "_compare": cells.compare, "_equal": cells.equal, "_among": cells.among,
+    "_calculate": cells.calculate, "_extreme": cells.extreme,
+}  # fmt: skip
+_ON_TEXTS: dict[str, Callable[[str], str]] = {
+    "upper": str.upper, "lower": str.lower, "_folded": str.casefold, "_grouped": cells.grouped,
 }  # fmt: skip
 DURATION_FUNCTIONS: dict[str, Callable[..., Value]] = {
     "hours": operations.hours, "duration": operations.duration, "until": operations.until,
@@ -47,8 +50,6 @@ class Site:
     """The texts that were put in order or added up here, and one of the numbers."""
     has_number: bool = False
     has_positions: bool = False
-    summands: dict[int, str] = field(default_factory=dict)
-    """The operands that must all be empty or all be filled, with the name of each that is a column."""
     ranks: dict[str, Value] = field(default_factory=dict)
     texts_by_rank: dict[Value, str] = field(default_factory=dict)
 
@@ -75,10 +76,10 @@ class Functions:
                 name, function.__code__.co_argcount, function
             )  # For checking the query as written.
             database.create_function(f"_{name}", -1, partial(self.call, cells.unless_empty(function)))
-        for name, change in (("upper", str.upper), ("lower", str.lower), ("_folded", str.casefold)):
+        for name, change in _ON_TEXTS.items():
             database.create_function(name, 1, cells.on_text(change), deterministic=True)
         database.create_collation("NOCASE", cells.collate)
-        for name, method in (("_rank", self._rank), ("_unrank", self._unrank), ("_calculate", self._calculate)):
+        for name, method in (("_rank", self._rank), ("_unrank", self._unrank)):
             database.create_function(name, -1, method)
         database.create_function("_key", 1, cells.key, deterministic=True)
         database.create_window_function("_sum", 1, partial(_Sum, self))
@@ -106,17 +107,6 @@ class Functions:
             error.fix = "Correct the value, or leave such rows out, as with WHERE Amount <> 'n/a'."
         self.failure = error
         return error
-
-    def _calculate(self, site: int, signs: str, *operands: Value) -> Value:
-        summands = self.sites[site].summands
-        empty = [name for at, name in summands.items() if is_blank(operands[at])] if summands else []
-        if any(empty) and len(empty) < len(summands):
-            name = next(filter(None, empty))
-            if any(map(is_date, operands)) and not self._tables.kinds(name) & {int, float}:
-                return None  # No date can stand in for one that is missing, as for an unpaid invoice.
-            fix = f"Write COALESCE({name}, 0) to count it as 0, or leave such rows out with IS NOT NULL."
-            raise self._failed(DataError("An empty value is not a number.", fix=fix), None, [name])
-        return self.call(cells.calculate, site, signs, *operands)
 
     def _addend(self, site: int, cell: Value) -> Value:
         """A number, or the text of a duration or of an amount with a currency."""

@@ -8,7 +8,8 @@ from sqlglot import exp
 from tipeline.actions.table.sql.parsing import function_name
 
 _MAKE_TEXT = {"trim", "ltrim", "rtrim", "substr", "substring", "replace", "coalesce", "ifnull", "nullif", "iif",
-              "upper", "lower", "printf", "format", "concat", "concat_ws", "json_extract", "_unrank"}  # fmt: skip
+              "upper", "lower", "printf", "format", "concat", "concat_ws", "json_extract", "_unrank",
+              "_extreme", "_until", "_duration", "time"}  # fmt: skip
 
 
 def ignore_case(tree: exp.Expr) -> None:

@@ -11,6 +11,21 @@ from tipeline.sdk import DataError, display
 _NUMBERS = {int, float, bool, type(None)}
 
 
+def joins_rows(test: exp.Expr) -> bool:
+    """Whether it is an = that finds the rows of another table, for which SQLite needs its own."""
+    clause = test.find_ancestor(exp.Join, exp.Where, exp.Select)
+    if not isinstance(test, exp.EQ) or clause is None or isinstance(clause, exp.Select):
+        return False
+    if isinstance(clause, exp.Join):
+        return True
+    select = clause.parent
+    if not isinstance(select, exp.Select):
+        return False
+    is_inner = isinstance(select.find_ancestor(exp.From, exp.CTE, exp.Select), exp.Select)
+    conditions = (join.args.get("on") or join.args.get("using") for join in select.args.get("joins") or ())
+    return is_inner or any(not each or isinstance(each, exp.Boolean) for each in conditions)
+
+
 class Matching:
     def __init__(self, tree: exp.Expr, tables: Tables) -> None:
         self._tables = tables
@@ -71,7 +86,7 @@ class Matching:
                 raise DataError(message, fix=f"Join with ON, as in ON a.{name} = b.{name}.")
 
     def subquery(self, test: exp.In) -> None:
-        """x IN (SELECT …). A single NULL in that list would make NOT IN hold for no row at all."""
+        """x IN (SELECT …). An empty text in that list matches nothing."""
         query = test.args["query"].unnest()
         if isinstance(test.this, exp.Tuple) or not isinstance(query, exp.Query):
             return
@@ -79,7 +94,7 @@ class Matching:
         if self.need_keys(test.this, query.selects[0].unalias()):
             item = call("_key", item)
             test.set("this", call("_key", test.this))
-        filled = exp.select(item).from_("_list").where("_item IS NOT NULL")
+        filled = exp.select(item).from_("_list").where("_item <> ''")
         named = exp.TableAlias(this=exp.to_identifier("_list"), columns=[exp.to_identifier("_item")])
         filled.set("with_", exp.With(expressions=[exp.CTE(this=query, alias=named)]))
         test.set("query", filled.subquery(copy=False))

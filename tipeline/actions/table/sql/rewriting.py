@@ -4,11 +4,12 @@ import re
 
 from sqlglot import exp
 
+from tipeline.actions.table.sql.empties import mark_zeros, with_zeros
 from tipeline.actions.table.sql.functions import DURATION_FUNCTIONS, Functions, Site
 from tipeline.actions.table.sql.letter_case import ignore_case, is_exact
-from tipeline.actions.table.sql.matching import Matching
+from tipeline.actions.table.sql.matching import Matching, joins_rows
 from tipeline.actions.table.sql.parsing import call, function_name, is_constant, parsed, written
-from tipeline.actions.table.sql.shapes import filter_first, spell_out_cases, spell_out_orders
+from tipeline.actions.table.sql.shapes import filter_first, spell_out_cases, spell_out_orders, spell_out_ranges
 from tipeline.actions.table.sql.tables import Tables
 
 _CALCULATIONS: dict[type, str] = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.Mod: "%"}
@@ -19,7 +20,7 @@ _ON_NUMBERS = {"abs", "sign", "ceil", "ceiling", "floor", "trunc", "mod", "pow",
 _ON_DATES = {"date": 0, "time": 0, "datetime": 0, "julianday": 0, "unixepoch": 0, "strftime": 1}
 """Which argument is the date."""
 _HANDLE_NULL = {"coalesce", "ifnull"}
-_FORMAT = re.compile(r"%[-+ 0#,!.\d]*l*([a-zA-Z%])")
+_FORMAT = re.compile(r"%(?P<flags>[-+ 0#,!]*)(?P<width>\d*)(?P<digits>[.\d]*)l*(?P<letter>[a-zA-Z%])")
 _MOST_ARGUMENTS = 100
 
 
@@ -28,6 +29,8 @@ def rewritten(sql: str, names: list[str], tables: Tables, functions: Functions) 
     tree = spell_out_orders(parsed(sql), names)
     spell_out_cases(tree)
     filter_first(tree)
+    spell_out_ranges(tree)
+    mark_zeros(tree, tables)
     matching = Matching(tree, tables)
     rewriter = _Rewriter(matching, functions)
     for node in reversed(list(tree.dfs())):  # Each after its parts.
@@ -53,21 +56,6 @@ def _is_test(node: exp.Expr) -> bool:
     return isinstance(node.parent, exp.Where | exp.Having | exp.And | exp.Or | exp.Not)
 
 
-def _hides_null(node: exp.Expr) -> bool:
-    """Whether a NULL from here would leave its row out of a total or a selection, and the query does not see to it."""
-    while (outer := node.parent) and not isinstance(outer, exp.Select | exp.Is):
-        if function_name(outer) in _HANDLE_NULL:
-            break
-        if (
-            function_name(outer) in _TOTALS
-            or type(outer) in _ORDERINGS
-            or isinstance(outer, exp.EQ | exp.NEQ | exp.Between)
-        ):
-            return not node.find_ancestor(exp.Join)
-        node = outer
-    return False
-
-
 class _Rewriter:
     def __init__(self, matching: Matching, functions: Functions) -> None:
         self._matching, self._functions = matching, functions
@@ -90,21 +78,17 @@ class _Rewriter:
         match node:
             case exp.Neg() if not left.is_number:
                 return self.at("_negated", left)
-            case exp.Between():
-                ends = (
-                    exp.GTE(this=left.copy(), expression=node.args["low"]),
-                    exp.LTE(this=left, expression=node.args["high"]),
-                )
-                return exp.paren(exp.And(this=self._ordering(ends[0]), expression=self._ordering(ends[1])), copy=False)
             case exp.EQ() | exp.NEQ():
-                test = self._equality(left, right)
+                test = self._equality(node)
                 return test and (
                     exp.paren(exp.not_(test, copy=False), copy=False) if isinstance(node, exp.NEQ) else test
                 )
-            case exp.In() if node.args.get("query"):
-                self._matching.subquery(node)
             case exp.In() if node.expressions and all(map(is_constant, node.expressions)):
                 return self._among(left, node.expressions)
+            case exp.In():
+                if node.args.get("query"):
+                    self._matching.subquery(node)
+                return call("ifnull", node, 0)  # An empty key is in no list, so NOT IN keeps its row.
             case exp.Like():
                 text = call("ifnull", left, "") if isinstance(left, exp.Column) else left
                 node.set("this", call("_folded", text))
@@ -135,27 +119,25 @@ class _Rewriter:
         sign, left, right = _CALCULATIONS[type(node)], node.this, node.expression
         if sign == "*" and any(side.is_number and float(side.to_py()) == 24 for side in (left, right)):
             sign = "×"
-        signs, operands, summands = "", [left], {}
+        signs, operands = [], [left]
         if function_name(left) == "_calculate" and len(left.expressions) < _MOST_ARGUMENTS:
-            site, written_signs, *operands = left.expressions
-            signs, summands = written_signs.name, self._functions.sites[int(site.name)].summands
-        if sign in "+-" and _hides_null(node):
-            for at, side in ((len(signs), left), (len(signs) + 1, right)):
-                if not is_constant(side):
-                    summands.setdefault(at, self._matching.source(side) if isinstance(side, exp.Column) else "")
-        whole = self.at("_calculate", signs + sign, *operands, right)
-        self._functions.sites[-1].summands = summands
-        return whole
+            _, written_signs, *operands = left.expressions
+            signs = [written_signs.name]
+        return self.at("_calculate", " ".join([*signs, with_zeros(sign, node)]), *operands, right)
 
     def _ordering(self, node: exp.Expr) -> exp.Expr:
-        sides = node.this, node.expression
-        if all(map(self._matching.is_numeric, sides)) or any(
-            isinstance(side, exp.Collate | exp.Tuple) for side in sides
-        ):
+        sides, sign = (node.this, node.expression), with_zeros(_ORDERINGS[type(node)], node)
+        if any(isinstance(side, exp.Collate | exp.Tuple) for side in sides):
             return node
-        return self.at("_compare", _ORDERINGS[type(node)], *sides)
+        if not all(map(self._matching.is_numeric, sides)):
+            return self.at("_compare", sign, *sides)
+        if "0" in sign:  # The same as _compare, and quicker.
+            for part, side, other in (("this", *sides), ("expression", *sides[::-1])):
+                node.set(part, call("ifnull", side.copy(), exp.Mul(this=other.copy(), expression=exp.convert(0))))
+        return node
 
-    def _equality(self, left: exp.Expr, right: exp.Expr) -> exp.Expr | None:
+    def _equality(self, node: exp.Expr) -> exp.Expr | None:
+        left, right = node.this, node.expression
         if any(isinstance(side, exp.Collate | exp.Tuple | exp.Null) for side in (left, right)):
             return None
         if is_constant(left) or is_constant(right):
@@ -163,6 +145,8 @@ class _Rewriter:
             return self._among(self.at("_truth", cell) if isinstance(constant, exp.Boolean) else cell, [constant])
         if self._matching.are_days_and_times(left, right):
             return self.at("_compare", "=", left, right)
+        if not joins_rows(node) and not node.find(exp.Collate):
+            return self.at("_equal", with_zeros("=", node), left, right)
         if self._matching.need_keys(left, right):
             return exp.EQ(this=call("_key", left), expression=call("_key", right))
         return None
@@ -170,6 +154,9 @@ class _Rewriter:
     def _among(self, cell: exp.Expr, constants: list[exp.Expr]) -> exp.Expr | None:
         if isinstance(cell, exp.Collate | exp.Tuple):
             return None
+        # 0042 without quotes is that code as well as the number.
+        codes = [each.name for each in constants if each.is_int and re.fullmatch(r"0\d+", each.name)]
+        constants = [*map(exp.Literal.string, codes), *constants]
         starts = range(0, len(constants), _MOST_ARGUMENTS)
         tests = [self.at("_among", cell.copy(), *constants[at : at + _MOST_ARGUMENTS]) for at in starts]
         return exp.paren(exp.or_(*tests, copy=False), copy=False)
@@ -199,11 +186,26 @@ class _Rewriter:
         if name in DURATION_FUNCTIONS:
             return self.at(f"_{name}", *arguments)
         if name in ("printf", "format") and arguments[0].is_string:
-            letters = [letter for letter in _FORMAT.findall(arguments[0].name) if letter != "%"]
-            for letter, argument in zip(letters, arguments[1:], strict=False):
-                if letter in "diufeEgG":
-                    argument.replace(self.at("_number", argument.copy()))
+            self._format(*arguments)
         return None
+
+    def _format(self, pattern: exp.Expr, *arguments: exp.Expr) -> None:
+        """SQLite puts commas only into whole numbers."""
+        waiting = iter(arguments)
+
+        def slot(found: re.Match[str]) -> str:
+            if found["letter"] not in "%diufeEgG":
+                next(waiting, None)
+            elif found["letter"] != "%" and (argument := next(waiting, None)):
+                number = self.at("_number", argument.copy())
+                if "," in found["flags"] and found["letter"] == "f":
+                    plain = f"%{found['flags'].replace(',', '')}{found['digits']}f"
+                    argument.replace(call("_grouped", call("printf", plain, number)))
+                    return f"%{'-' * ('-' in found['flags'])}{found['width']}s"
+                argument.replace(number)
+            return found[0]
+
+        pattern.set("this", _FORMAT.sub(slot, pattern.name))
 
     def _aggregate(self, whole: exp.Expr) -> exp.Expr | None:
         node = _bare(whole)
@@ -213,6 +215,8 @@ class _Rewriter:
         if name in _TOTALS:
             node.set("this", _TOTALS[name])
         if not all(self._matching.is_numeric(value) or isinstance(value, exp.Collate) for value in values):
+            if len(values) > 1:
+                return self.at("_extreme", name, *values)
             site = self._site(*values)
             holder.set(
                 "expressions", [call("_addend" if name in _TOTALS else "_rank", site, value) for value in values]

@@ -52,6 +52,14 @@ def spell_out_cases(tree: exp.Expr) -> None:
             branch.set("this", exp.EQ(this=_enclosed(subject), expression=_enclosed(branch.this)))
 
 
+def spell_out_ranges(tree: exp.Expr) -> None:
+    """x BETWEEN 1 AND 2 becomes x >= 1 AND x <= 2."""
+    for node in reversed(list(tree.find_all(exp.Between))):
+        low = exp.GTE(this=node.this.copy(), expression=node.args["low"])
+        high = exp.LTE(this=node.this, expression=node.args["high"])
+        node.replace(exp.paren(exp.And(this=low, expression=high), copy=False))
+
+
 def _enclosed(node: exp.Expr) -> exp.Expr:
     return exp.paren(node) if isinstance(node, exp.Binary | exp.Predicate | exp.Not) else node.copy()
 

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 
 from tipeline.actions._decoding import guessed
 from tipeline.actions._tabular.names import columns_of
+from tipeline.actions.table.sql.cells import folded
 from tipeline.actions.table.sql.spelling import names_in, quoted
 from tipeline.sdk import Row, Value, arithmetic, to_json, to_text
 from tipeline.sdk.date_texts import settled_dates
 from tipeline.sdk.numerals import whole_if_possible
-from tipeline.sdk.series import are_positions, wall_clock, with_numerals
+from tipeline.sdk.series import are_positions, is_date, wall_clock, with_numerals
 from tipeline.sdk.values import Numeral
 
 if TYPE_CHECKING:
@@ -51,6 +52,9 @@ class Tables:
             self._kinds[name] = set(map(type, self.cells(name)))
         return self._kinds[name]
 
+    def has_dates(self, name: str) -> bool:
+        return bool(self.kinds(name) & {str, date, datetime}) and any(map(is_date, self.cells(name)))
+
     def in_its_column(self, text: str, names: Collection[str]) -> str:
         """A text such as 2.500 or 01/02/2026 with what its column says of it."""
         for name in names:
@@ -81,7 +85,7 @@ class Tables:
         sqlite3.register_converter(_YES_OR_NO, _to_yes_or_no)
         texts = self._texts()
         # Where no two texts differ only in case or spaces, SQLite's quick = is right.
-        self._is_collated = len(set(map(str.casefold, map(str.strip, texts)))) < len(texts)
+        self._is_collated = len(set(map(folded, texts))) < len(texts)
         collation = " COLLATE NOCASE" * self._is_collated
         for table, columns in self.columns.items():
             declared = (f"{quoted(name)} {_YES_OR_NO * self._is_yes_or_no(table, name)}{collation}" for name in columns)
@@ -109,7 +113,7 @@ class Tables:
         """The indexes that SQLite 3.40 makes by itself miss equal texts of different lengths, as 'Ann ' is."""
         if not self.matched or not (self._is_collated or "NOCASE" in sql):
             return
-        if any(len(text.encode()) != len(text.strip().casefold().encode()) for text in self._texts()):
+        if any(len(text.encode()) != len(folded(text).encode()) for text in self._texts()):
             database.execute("PRAGMA automatic_index = OFF")
             for number, (table, column) in enumerate(self._named(self.matched)):
                 for kind in ("NOCASE", "BINARY"):

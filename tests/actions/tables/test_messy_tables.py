@@ -31,16 +31,19 @@ def test_a_plain_list_of_small_numbers_with_gaps_loses_no_row_and_seldom_stops(r
         chance = random.Random(seed)
         amounts = chance.choice([range(1, 5), range(9), (10, 20, 25, 50, 100), (1, 2, 3, 5, 8)])
         width, gaps = chance.randint(1, 3), chance.choice([0, 0.1, 0.3])
+        names = [f"Total {name}" if chance.random() < (seed % 10 == 0) * 0.6 else name for name in NAMES]
         lines = [
             [
                 "" if chance.random() < gaps / 2 else name,
                 "" if chance.random() < gaps else chance.choice(["card", "cash", "post"]),
                 *(str(chance.choice(amounts)) for _ in range(width)),
             ]
-            for name in chance.sample(NAMES, chance.randint(3, len(NAMES)))
+            for name in chance.sample(names, chance.randint(3, len(names)))
         ]
         lines = [line for line in lines if line[0] or line[1]]
-        text = "".join(",".join(line) + "\n" for line in [["Name", "Way", *"ABC"[:width]], *lines])
+        text = "".join(
+            ",".join(line) + "\n" * (1 + (seed % 7 == 0)) for line in [["Name", "Way", *"ABC"[:width]], *lines]
+        )
         try:
             assert len(read(text)) == len(lines), text
         except Asked:

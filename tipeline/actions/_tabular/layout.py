@@ -66,9 +66,13 @@ def without_frame(grid: Grid, headings: range, body: list[int], names: Mapping[i
 def find_layout(grid: Grid, header: int, body: list[int], ask: Asker) -> Layout:
     if len(body) < 2:
         return Layout(header, body)
-    columns = [_hashable(column) for column in columns_in(grid, body)]
+    columns = list(map(_hashable, columns_in(grid, body)))
     odd = OddRows(grid, body, columns, ask.names)
+    if odd.are_none:
+        return Layout(header, body)
     gaps = {row for row, (before, at) in enumerate(pairwise(body), 1) if at > before + 1}
+    if len(gaps) * 2 > len(body):  # Then the table is only spaced out.
+        gaps = set()
     unused = unused_rows(odd) - odd.formulas
     totals = set(odd.formulas)
     if series := series_of(columns, odd.profile.amounts):

@@ -53,8 +53,10 @@ def _has_numbers(column: TextColumn) -> bool:
 
 def is_numbering(column: TextColumn, others_have_commas: bool, ask: Asker | None) -> bool:
     """Whether texts such as 1.1 and 1.10 number things, so that they differ."""
+    if column.wanted or column.subject in _QUANTITIES or not any("." in text for text in column.texts):
+        return False
     texts = [text for text in column.texts if not is_placeholder(text)]
-    if column.wanted or column.subject in _QUANTITIES or not all(map(_NUMBERED.fullmatch, texts)):
+    if not all(map(_NUMBERED.fullmatch, texts)):
         return False
     if not (dotted := [text for text in texts if "." in text]):
         return False

@@ -1,9 +1,10 @@
 """Finds the rows that may not be data, and describes what is odd about each."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
+from itertools import compress, filterfalse
 
 from tipeline.actions._tabular.grid import Grid, is_blank
 from tipeline.actions._tabular.profile import Cells, Profile, cell_at, filled, kind_of, kinds_of
@@ -12,6 +13,7 @@ from tipeline.sdk import Value, display
 
 _MOST_ROWS_TRIED_SINGLY = 5000
 _MOST_NUMBERED_ROWS_TRIED_SINGLY = 1000
+_has_digit = re.compile(r"\d").search
 _STARS = frozenset(("*", "**", "***", "****"))
 """How SAP marks its subtotals."""
 _MOST_GROUP_WORDS = 2000
@@ -54,6 +56,16 @@ class OddRows:
         """Without dates, nothing but arithmetic may give a total away: it can have an account number of its own."""
         self.found = {row: self._described(row) for row in sorted(self._candidates())}
 
+    @property
+    def are_none(self) -> bool:
+        """Of a long table, which is then spared the arithmetic."""
+        first, last = self.found[0], self.found[len(self.rows) - 1]
+        if len(self.rows) <= _MOST_ROWS_TRIED_SINGLY or len(self.found) > 2:
+            return False
+        are_ordinary = all(row.own and not (row.lacks or row.meaning) for row in (first, last))
+        between = frozenset().union(*(words_of(display(cell)) for row in self.rows[1:20] for cell in row))
+        return are_ordinary and not self.formulas and words_of(first.label) & words_of(last.label) <= between
+
     def leave_aside(self, column: int) -> None:
         """A row that lacks this column is not odd for that."""
         for row in self.found.values():
@@ -66,7 +78,8 @@ class OddRows:
         rows = {0, count - 1, *self.formulas, *self._labels}
         for at in profile.keys or profile.usual - profile.amounts:
             cells = self._columns[at]
-            odd = {cell for cell in _without_digits(cells) if self._is_missing(at, cell)}
+            likely = _without_digits(cells) if at in profile.typed else filterfalse(_has_digit, _texts(cells))
+            odd = {cell for cell in likely if self._is_missing(at, cell)}
             rows.update(compress(range(count), map(odd.__contains__, cells)) if odd else ())
         if count <= _MOST_ROWS_TRIED_SINGLY:
             rows.update(row for row, cells in enumerate(self.rows) if self._lacks(cells))
@@ -124,8 +137,8 @@ def _labelled_rows(columns: Sequence[Cells], kinds: Mapping[int, str]) -> dict[i
     """The rows that speak of a total or a balance, each with the column in which it does."""
     rows: dict[int, tuple[int, Label]] = {}
     for at, cells in enumerate(columns):
-        distinct = set(cells) if kinds.get(at, "text") == "text" else _without_digits(cells)
-        if labels := labels_among([cell for cell in distinct if type(cell) is str]):
+        distinct = _texts(cells) if kinds.get(at, "text") == "text" else _without_digits(cells)
+        if labels := labels_among(distinct):
             for row in compress(range(len(cells)), map(labels.__contains__, cells)):
                 if row not in rows or len(labels[cells[row]].rest) < len(rows[row][1].rest):
                     rows[row] = at, labels[cells[row]]
@@ -135,6 +148,12 @@ def _labelled_rows(columns: Sequence[Cells], kinds: Mapping[int, str]) -> dict[i
     return rows
 
 
-def _without_digits(cells: Cells) -> list[Value]:
+def _texts(cells: Cells) -> Collection[str]:
+    """The distinct ones."""
+    kinds = set(map(type, cells))
+    return set(cells) if kinds == {str} else {cell for cell in cells if type(cell) is str} if str in kinds else ()
+
+
+def _without_digits(cells: Cells) -> list[str]:
     """The distinct texts that do not both start and end with a digit, as nearly all numbers and dates do."""
-    return [cell for cell in set(cells) if type(cell) is str and not (cell[:1].isdigit() and cell[-1].isdigit())]
+    return [text for text in _texts(cells) if not (text[:1].isdigit() and text[-1].isdigit())]

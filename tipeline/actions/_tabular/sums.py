@@ -25,6 +25,8 @@ class Match(NamedTuple):
     """In how many columns it adds up."""
     digits: int
     """Its significant digits. The more there are, the less likely that it adds up by chance."""
+    differs: bool
+    """In another column it does not add up."""
     loose: bool
     """Nothing marks the row at which it starts."""
 
@@ -182,7 +184,7 @@ class RunningSums:
         addends, wrong = max((n for n, _ in right.values()), default=0), wrong - right.keys()
         if not right or (not labelled and len(wrong) > (len(right) if addends > 1 else 0)):
             return None
-        return Match(start, addends, len(right), sum(n for _, n in right.values()), False)
+        return Match(start, addends, len(right), sum(n for _, n in right.values()), bool(wrong), False)
 
 
 def _rounding(series: Series, figure: int, addends: int) -> int:

@@ -128,7 +128,8 @@ class _Walk:
             found = self._walk(totals, data | by_chance)
             verdicts = self._among_peers(found, totals)
             found.sure |= {at for at, verdict in verdicts.items() if verdict == "total"}
-            new = {at for at, verdict in verdicts.items() if verdict == "data"}
+            new = {at for at, verdict in verdicts.items() if verdict == "data"} | (self._mere_names(found) - totals)
+            found.sure -= new
             found.doubts -= found.sure | new
             by_chance |= new
             if not new:
@@ -138,6 +139,17 @@ class _Walk:
         alike = {at for at, row in self._rows.items() if row.lacks in shapes and row.has_figures}
         found.doubts |= alike - found.sure - data - by_chance  # They look like the totals, but do not add up.
         return found
+
+    def _mere_names(self, found: Totals) -> set[int]:
+        """Where Total is part of many names, or most such rows do not add up, those that do so barely are data too."""
+        named = {
+            at for at, row in self._rows.items() if row.meaning and row.has_figures and not row.own and not row.bare
+        }
+        taken = named & (found.sure | found.doubts)
+        counted = taken & (found.matches.keys() | found.doubts)
+        if len(named) < 3 or (len(counted) >= len(named) * 0.6 and len(named) * 2 <= self._last + 1):
+            return set()
+        return {at for at in taken if at not in found.matches or found.matches[at].digits < 4}
 
     def _among_peers(self, found: Totals, known: set[int]) -> dict[int, Verdict]:
         groups: dict[Hashable, dict[int, Match]] = defaultdict(dict)
@@ -182,5 +194,7 @@ class _Walk:
         is_marked = row.bare or (bool(row.lacks) and not row.own)
         match = sums.match(at, labelled=bool(row.meaning), anywhere=is_marked)
         if match and row.own and not (row.meaning or row.lacks) and at < self._last and match.digits < 4:
+            return None
+        if match and not row.bare and match.addends < 2 and match.differs:
             return None
         return match if match and (match.addends > 1 or row.meaning or row.lacks) else None

@@ -27,13 +27,15 @@ class Verdicts:
         self._labels = Counter(row.label for row in rows.values())
         self._shapes = Counter(row.lacks for row in rows.values() if row.has_figures and not (row.meaning or row.own))
         self._labelled_shapes = Counter(row.lacks for row in rows.values() if row.meaning == "total")
-        self._total_labels = sum(row.meaning == "total" and not row.own for row in rows.values())
+        labels = sum(row.meaning == "total" and not row.own for row in rows.values())
+        self._has_many_totals = 2 < labels <= (self._last + 3) / 2
+        """More than that, and Total is part of the names."""
 
     def labelled(self, at: int, match: Match | None, sums: RunningSums) -> Verdict:
         row = self._rows[at]
         if row.meaning == "opening or closing balance" and (row.bare or match or not row.own):
             return self._of_balance(at, match)
-        is_likely = not row.own and (row.bare or self._total_labels > 2)
+        is_likely = not row.own and (row.bare or self._has_many_totals)
         if is_likely and row.meaning in ("total", "result") and not match and sums.derives(at):
             return "total"
         if row.meaning == "result":
@@ -134,7 +136,7 @@ class Verdicts:
             )
         if row.bare or (match.strong and row.meaning != "hint") or (row.lacks and (at == self._last or self._keyed)):
             return "total"
-        if self._total_labels > 2 and row.meaning == "total" and not match.loose and not self._of_companies:
+        if self._has_many_totals and row.meaning == "total" and not match.loose and not self._of_companies:
             return "total"
         if match.addends > 2 and match.columns > 1 and at == self._last:
             return "total"

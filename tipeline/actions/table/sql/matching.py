@@ -12,18 +12,14 @@ _NUMBERS = {int, float, bool, type(None)}
 
 
 def joins_rows(test: exp.Expr) -> bool:
-    """Whether it is an = that finds the rows of another table, for which SQLite needs its own."""
+    """Whether it is an = that may find the rows of another table. Only SQLite's own does that quickly."""
     clause = test.find_ancestor(exp.Join, exp.Where, exp.Select)
-    if not isinstance(test, exp.EQ) or clause is None or isinstance(clause, exp.Select):
+    if not isinstance(test, exp.EQ):
         return False
-    if isinstance(clause, exp.Join):
-        return True
-    select = clause.parent
-    if not isinstance(select, exp.Select):
-        return False
-    is_inner = isinstance(select.find_ancestor(exp.From, exp.CTE, exp.Select), exp.Select)
-    conditions = (join.args.get("on") or join.args.get("using") for join in select.args.get("joins") or ())
-    return is_inner or any(not each or isinstance(each, exp.Boolean) for each in conditions)
+    if isinstance(clause, exp.Where) and (select := clause.parent):
+        is_inner = isinstance(select.find_ancestor(exp.From, exp.CTE, exp.Select), exp.Select)
+        return is_inner or bool(select.args.get("joins"))
+    return isinstance(clause, exp.Join)
 
 
 class Matching:

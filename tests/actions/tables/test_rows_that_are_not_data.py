@@ -93,6 +93,11 @@ SURE = {
     "a foot of two columns": "Item,Amount|a,300|b,200|!Subtotal,500|!Discount,-50|!VAT 20%,90|!Total,540|!Paid,100",
     "a footer": "Name,Item,Amount|Ann,a,5|Bob,b,7|!Printed 14/03/2026,User: ann,Page 1 of 1",
     "to the cent": "Vare,Pris|a,2551.4|b,1028.61|c,805.27|d,480.37|!Til sammen,4865.65",
+    "tax under each group": "Date,Item,Amount|2026-03-01,a,10|2026-03-02,b,20|!,Subtotal,30|!,VAT 20%,6|2026-03-03,c,5"
+    "|2026-03-04,d,15|!,Subtotal,20|!,VAT 20%,4|!,Total net sales,50",
+    "gross and net": "Date,Item,Amount|2026-03-01,a,10|2026-03-02,b,-4|2026-03-03,c,20|!,Gross sales,30"
+    "|!,Less returns,4"
+    "|!,Net sales,26",
     "a class": "Pupil,Maths,English|Ann,70,64|Bob,85,71|Cy,62,90|!Class average,72.3,75|!Highest,85,90",
     "rounded to one decimal": "Team,Cost|a,1.2|b,3.4|c,2.8|d,5.1|!Total,12.6",
     # Nothing to leave out.

@@ -26,10 +26,10 @@ def balance_pair(odd: OddRows, series: Sequence[Series]) -> set[int]:
     return {0, last} if share_a_word or share_a_shape else set()
 
 
-def balance_lines(odd: OddRows, column: int, rows: set[int]) -> set[int]:
+def balance_lines(odd: OddRows, balance: "RunningBalance", rows: set[int]) -> set[int]:
     """Of the rows with a running figure and no amount, a statement's. A meter's first reading or a dry day is data."""
-    is_statement = "date" in odd.profile.kinds.values() and subject_of(odd.names.get(column, "")) == "money"
-    labelled = {at for at in rows if at in odd.found and odd.found[at].meaning}
+    is_statement = "date" in odd.profile.kinds.values() and subject_of(odd.names.get(balance.column, "")) == "money"
+    labelled = {at for at, row in odd.found.items() if row.meaning and (at in rows or balance.is_alone(at))}
     return labelled | {at for at in rows if is_statement and "text" in map(kind_of, odd.rows[at])}
 
 
@@ -49,16 +49,18 @@ class RunningBalance:
         """Then the row is a payment, whatever it is called."""
         return self._steps(row, row - 1) or self._steps(row, row + 1)
 
+    def is_alone(self, row: int) -> bool:
+        return bool(self._balance[row]) and not any(amounts[row] for amounts in self._amounts)
+
     def restated(self) -> set[int]:
         """The rows that only say what the balance is."""
         figures, found = self._balance, set()
         if self._stands_between():
             return {row for row, figure in enumerate(figures) if figure}
-        for row in (row for row, figure in enumerate(figures) if figure):
-            if not any(amounts[row] for amounts in self._amounts):
-                near = [other for other in (row - 1, row + 1) if 0 <= other < len(figures)]
-                if any(figures[other] == figures[row] or self._steps(other, row) for other in near):
-                    found.add(row)
+        for row in filter(self.is_alone, range(len(figures))):
+            near = [other for other in (row - 1, row + 1) if 0 <= other < len(figures)]
+            if any(figures[other] == figures[row] or self._steps(other, row) for other in near):
+                found.add(row)
         return found
 
     def _runs(self) -> bool:

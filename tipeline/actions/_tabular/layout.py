@@ -81,7 +81,7 @@ def find_layout(grid: Grid, header: int, body: list[int], ask: Asker) -> Layout:
             odd.leave_aside(balance.column)
             payments, stated = {row for row in odd.found if balance.moved_by(row)}, balance.restated()
             unused |= {row for row in stated if len(filled(odd.rows[row])) == 1}
-            restated = balance_lines(odd, balance.column, stated)
+            restated = balance_lines(odd, balance, stated)
         found = find_totals(odd, series, gaps, totals | restated | balance_pair(odd, series), payments | unused)
         totals = (found.sure | _settled(found, odd, body, ask)) - unused
     names = group_headings(grid, body, odd, gaps, totals)

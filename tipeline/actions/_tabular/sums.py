@@ -90,7 +90,9 @@ class RunningSums:
         self._starts: dict[int, list[tuple[int, int]]] = {}
         self._by_sum: list[dict[int, int]] = [{} for _ in series]
         self._last = 0
-        self._skipped: dict[int, None] = {}
+        self._skipped: dict[int, bool] = {}
+        """The rows that were left out, each with whether that is sure."""
+        self._adjustments = [0] * len(series)
         self._balance = [0] * len(series)
         self.start(0)
 
@@ -99,16 +101,18 @@ class RunningSums:
         for starts, (total, _) in zip(self._by_sum, self._starts[row], strict=True):
             starts[total] = row
 
-    def leave_out(self, row: int, *, is_balance: bool = False) -> None:
+    def leave_out(self, row: int, *, is_sure: bool, is_balance: bool, is_adjustment: bool) -> None:
         figures = [each.values[row] for each in self._series]
         self._left_out = [(s + f, n + bool(f)) for (s, n), f in zip(self._left_out, figures, strict=True)]
-        self._skipped[row] = None
+        self._skipped[row] = is_sure
         self.start(row + 1)
+        if is_adjustment:
+            self._adjustments = [*map(sum, zip(self._adjustments, figures, strict=True))]
         if is_balance:
             self._balance = [figure - total for figure, (total, _) in zip(figures, self._before(row + 1), strict=True)]
 
     def follows_total(self, row: int) -> bool:
-        return row - 1 in self._skipped
+        return self._skipped.get(row - 1, False)
 
     def total_before(self, row: int) -> tuple[int, int, int] | None:
         """The column of the row's last figure, that figure, and what all data before it comes to there."""
@@ -130,7 +134,7 @@ class RunningSums:
                 return True
         return False
 
-    def summarized(self, row: int) -> int:
+    def summarized(self, row: int, *, only_sides: bool) -> int:
         """In how many columns it is the count or the average of the data before it, or the sum of one side of that."""
         columns = set()
         for each in self._series:
@@ -139,7 +143,8 @@ class RunningSums:
                 sides = [abs(sum(value for value in data if value * sign > 0)) for sign in (1, -1)]
                 average = sum(data) / (len(data) - data.count(0) or 1)
                 is_average = abs(average - figure) <= (_SCALE / 20 if figure % _SCALE else _SCALE / 200)
-                if is_average or figure == len(data) * _SCALE or (all(sides) and abs(figure) in sides):
+                is_count = figure == len(data) * _SCALE
+                if (all(sides) and abs(figure) in sides) or (not only_sides and (is_average or is_count)):
                     columns.add(each.column)
         return len(columns)
 
@@ -150,8 +155,9 @@ class RunningSums:
         if anywhere:
             starts += [by.get(total - f, 0) for by, (total, _), f in zip(self._by_sum, now, figures, strict=True)]
         spans = [(start, self._starts[start]) for start in dict.fromkeys(starts)]
-        if any(self._balance):  # A closing balance is the opening balance and all that came after it.
-            spans.append((0, [(-balance, 0) for balance in self._balance]))
+        for added in (self._balance, self._adjustments):  # A total may take in the opening balance, or the tax.
+            if any(added):
+                spans.append((0, [(-figure, 0) for figure in added]))
         if matches := [m for start, then in spans if (m := self._compare(figures, now, then, start, labelled))]:
             return max(matches, key=lambda match: match.columns)
         if anywhere:
@@ -183,6 +189,8 @@ class RunningSums:
                 wrong.add(each.column)
         addends, wrong = max((n for n, _ in right.values()), default=0), wrong - right.keys()
         if not right or (not labelled and len(wrong) > (len(right) if addends > 1 else 0)):
+            return None
+        if wrong and not any(digits for _, digits in right.values()):
             return None
         return Match(start, addends, len(right), sum(n for _, n in right.values()), bool(wrong), False)
 

@@ -128,8 +128,10 @@ class _Walk:
             found = self._walk(totals, data | by_chance)
             verdicts = self._among_peers(found, totals)
             found.sure |= {at for at, verdict in verdicts.items() if verdict == "total"}
-            new = {at for at, verdict in verdicts.items() if verdict == "data"} | (self._mere_names(found) - totals)
-            found.sure -= new
+            names = self._among_names(found, totals)
+            found.sure -= names.keys()
+            found.doubts |= names.keys()
+            new = {at for at, verdict in (verdicts | names).items() if verdict == "data"}
             found.doubts -= found.sure | new
             by_chance |= new
             if not new:
@@ -140,16 +142,22 @@ class _Walk:
         found.doubts |= alike - found.sure - data - by_chance  # They look like the totals, but do not add up.
         return found
 
-    def _mere_names(self, found: Totals) -> set[int]:
-        """Where Total is part of many names, or most such rows do not add up, those that do so barely are data too."""
-        named = {
-            at for at, row in self._rows.items() if row.meaning and row.has_figures and not row.own and not row.bare
-        }
-        taken = named & (found.sure | found.doubts)
-        counted = taken & (found.matches.keys() | found.doubts)
-        if len(named) < 3 or (len(counted) >= len(named) * 0.6 and len(named) * 2 <= self._last + 1):
-            return set()
-        return {at for at in taken if at not in found.matches or found.matches[at].digits < 4}
+    def _among_names(self, found: Totals, known: set[int]) -> dict[int, Verdict]:
+        """Where Total is part of many names, or most such rows do not add up, one that does may do so by chance."""
+        named = {at for at, row in self._rows.items() if row.meaning and row.has_figures and not row.bare}
+        taken = named & (found.sure | found.doubts) - known
+        are_everywhere = len(named) * 2 > self._last + 1
+        if len(named) < 3 or not (
+            are_everywhere or len(taken & (found.matches.keys() | found.doubts)) < len(named) * 0.6
+        ):
+            return {}
+        verdicts: dict[int, Verdict] = {}
+        for at in taken if are_everywhere else taken - (found.doubts - found.matches.keys()):
+            match = found.matches.get(at)
+            if match is None or match.digits < 4:
+                is_firm = match and match.addends > 1 and not (match.loose or are_everywhere)
+                verdicts[at] = "doubt" if is_firm else "data"
+        return verdicts
 
     def _among_peers(self, found: Totals, known: set[int]) -> dict[int, Verdict]:
         groups: dict[Hashable, dict[int, Match]] = defaultdict(dict)
@@ -175,7 +183,10 @@ class _Walk:
                         found.matches[at] = match
                     elif figures := sums.total_before(at):
                         found.mismatches[at] = figures
-                    sums.leave_out(at, is_balance=bool(row and "balance" in (row.meaning or "")))
+                    meaning, label = (row.meaning or "", row.label) if row else ("", "")
+                    adjusts = not meaning and is_adjustment(label)
+                    is_sure = verdict == "total" or bool(meaning or (match and match.strong))
+                    sums.leave_out(at, is_sure=is_sure, is_balance="balance" in meaning, is_adjustment=adjusts)
                     continue
             if at in self._gaps and at <= self._last:
                 sums.start(at)

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 from tipeline.actions._tabular.odd_rows import OddRow, OddRows
 from tipeline.actions._tabular.sums import Match, RunningSums, Series
-from tipeline.actions._tabular.words import words_of
+from tipeline.actions._tabular.words import is_adjustment, words_of
 
 Verdict: TypeAlias = Literal["data", "doubt", "total"]
 
@@ -41,7 +41,8 @@ class Verdicts:
         if row.meaning == "result":
             if row.own or not row.has_figures:
                 return "data"
-            if match and (is_likely or match.strong):
+            is_one_side = row.lacks and at > self._last - MOST_FOOT_ROWS and sums.summarized(at, only_sides=True)
+            if is_one_side or (match and (is_likely or match.strong)):
                 return "total"
             return "doubt" if row.lacks or (match and match.addends > 1) else "data"
         if match and (match.addends > 1 or row.lacks or row.meaning == "total"):
@@ -53,6 +54,11 @@ class Verdicts:
         row = self._rows[at]
         if row.own or not row.has_figures:
             return "data"
+        if sums.follows_total(at) and row.label and row.lacks:
+            if is_adjustment(row.label):
+                return "total"
+            if self._keyed and len(row.lacks) > 1:
+                return "doubt"
         if sums.follows_total(at) and (at == self._last or not self._has_figures(at + 1)) and sums.derives(at):
             return "doubt"
         if at == self._last > 3 and (found := sums.total_before(at)) and _is_rounded(*found[1:]):
@@ -77,7 +83,8 @@ class Verdicts:
         are_many = self._shapes[rows[0].lacks] < max(3, len(peers) * 2) or not rows[0].lacks
         are_named = all(row.has_new_label for row in rows)
         share_a_word = are_named and len(rows) > 1 and words_of(rows[0].label) & words_of(rows[1].label)
-        take_all = reach_the_end and not any(match.loose for match in peers.values()) and len(peers) > 1
+        are_weak = any(match.loose or (match.differs and match.digits < 3) for match in peers.values())
+        take_all = reach_the_end and not are_weak and len(peers) > 1
         are_exact = sum(match.digits > 3 for match in peers.values()) > 1
         verdict: Verdict | None = None
         if any(row.own for row in rows):
@@ -134,9 +141,15 @@ class Verdicts:
                 if match.strong or ((row.bare or row.lacks) and not match.loose and match.addends > 1)
                 else "data"
             )
-        if row.bare or (match.strong and row.meaning != "hint") or (row.lacks and (at == self._last or self._keyed)):
+        if row.bare or (match.strong and row.meaning != "hint") or (row.lacks and self._keyed):
             return "total"
-        if self._has_many_totals and row.meaning == "total" and not match.loose and not self._of_companies:
+        if row.lacks and at == self._last and match.addends > 1 and not match.loose and match.start == 0:
+            return "total"
+        if (
+            self._has_many_totals
+            and row.meaning == "total"
+            and not (match.loose or match.differs or self._of_companies)
+        ):
             return "total"
         if match.addends > 2 and match.columns > 1 and at == self._last:
             return "total"
@@ -151,7 +164,7 @@ class Verdicts:
             is_likely = row.lacks or at == self._last or self._labels[row.label] > 1
             return "doubt" if row.bare and row.meaning == "total" and is_likely and not is_company else "data"
         if at > self._last - MOST_FOOT_ROWS and (row.lacks or row.bare or row.meaning == "statistic"):
-            columns = sums.summarized(at)
+            columns = sums.summarized(at, only_sides=not row.bare and row.meaning != "statistic")
             if columns > 1 or (columns and (row.lacks or at == self._last or self._is_labelled(at + 1))):
                 return "total"
         _, figure, total = sums.total_before(at) or (0, 0, 0)

@@ -31,7 +31,7 @@ _TOTAL = _words(
     "ergebnis ialt yhteensä välisumma kokku kopā viso samtals razem ogółem łącznie celkem součet mezisoučet spolu "
     "celkom összesen összes részösszeg végösszeg ukupno skupaj gjithsej toplam aratoplam jumlah tổng σύνολο "
     "υποσύνολο итого итог всего подытог разом всього усього общо المجموع الإجمالي مجموع إجمالي جمع סהכ कुल σ "
-    "∑ укупно mindösszesen"
+    "∑ укупно mindösszesen warenwert endbetrag rechnungsbetrag zahlbetrag"
 )
 # Languages that join words, or put no spaces between them.
 _TOTAL_WITHIN = re.compile(
@@ -80,7 +80,8 @@ _FILLERS = _words(
 )
 TAXES = _words("vat tax gst hst pst mwst ust mehrwertsteuer umsatzsteuer tva iva btw moms alv dph kdv")
 _ADJUSTMENTS = TAXES | _words(
-    "discount shipping delivery rounding paid deposit rabatt skonto versand anzahlung remise acompte descuento sconto"
+    "discount shipping delivery rounding paid deposit rabatt skonto versand anzahlung remise acompte descuento sconto "
+    "carriage less returns commission provision versandkosten fracht"
 )
 _ALL = _words("all alle overall tous todos")
 _KNOWN = (

@@ -198,6 +198,16 @@ def test_a_formula_over_its_own_column_is_a_total_whatever_it_is_called(act):
     assert [row["Amount"] for row in act("table.read", path="a.xlsx")] == [10, 20, 5]
 
 
+def test_a_total_adds_up_with_the_signs_that_formats_show(act):
+    with xlsxwriter.Workbook(act.folder / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("A1", ["Item", "a", "b", "c", "Total"])
+        sheet.write("B1", "Amount")
+        for at, (amount, side) in enumerate([(500, "Cr"), (200, "Dr"), (30, "Cr"), (330, "Cr")], 1):
+            sheet.write(at, 1, amount, book.add_format({"num_format": f'0.00" {side}"'}))
+    assert [row["Amount"] for row in act("table.read", path="a.xlsx")] == [500, -200, 30]
+
+
 def test_a_share_of_a_sum_is_an_amount_of_its_own(act):
     with as_excel_saves(act.folder / "a.xlsx") as book:
         sheet = book.add_worksheet()

@@ -17,7 +17,7 @@ from tipeline.actions._tabular.odd_rows import OddRows
 from tipeline.actions._tabular.profile import Cells, cell_at, filled, is_typed, kind_of, typed_columns
 from tipeline.actions._tabular.sums import series_of, shown
 from tipeline.actions._tabular.totals import Totals, find_totals
-from tipeline.sdk import Value, display
+from tipeline.sdk import Value, display, numerals
 
 _MOST_NOTE_ROWS = 30
 _MOST_LABELS_ASKED_SINGLY = 3
@@ -75,7 +75,7 @@ def find_layout(grid: Grid, header: int, body: list[int], ask: Asker) -> Layout:
         gaps = set()
     unused = unused_rows(odd) - odd.formulas
     totals = set(odd.formulas)
-    if series := series_of(columns, odd.profile.amounts):
+    if series := series_of(_signed(grid, body, columns), odd.profile.amounts):
         payments, restated = set(), set()
         if balance := RunningBalance.among(series):
             odd.leave_aside(balance.column)
@@ -96,6 +96,17 @@ def _without_rules(grid: Grid, body: list[int]) -> list[int]:
     starts = (at for at in body if type(cell := rows[at][0]) is str and cell[:1] in " -=_*+|")
     rules = {at for at in starts if all(_RULE.fullmatch(display(rows[at][place])) for place in filled(rows[at]))}
     return [at for at in body if at not in rules] if rules else body
+
+
+def _signed(grid: Grid, body: Sequence[int], columns: Sequence[Cells]) -> list[Cells]:
+    """With the signs that number formats show as CR and DR."""
+    signed = list(columns)
+    for place, signs in grid.signs.items():
+        sides = {sign: numerals.side_of(sign) for sign in {"", *signs.values()}}
+        if any(sides.values()) and place < len(columns):
+            cells = zip(columns[place], (sides[signs.get(at, "")] for at in body), strict=True)
+            signed[place] = [abs(cell) * side if side and type(cell) is float else cell for cell, side in cells]
+    return signed
 
 
 def _hashable(cells: Cells) -> Cells:

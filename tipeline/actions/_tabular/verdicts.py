@@ -120,9 +120,8 @@ class Verdicts:
 
     def _of_balance(self, at: int, match: Match | None) -> Verdict:
         row = self._rows[at]
-        beside = [
-            other for place in (at - 1, at + 1) if (other := self._rows.get(place)) and other.meaning == row.meaning
-        ]
+        neighbours = filter(None, map(self._rows.get, (at - 1, at + 1)))
+        beside = [other for other in neighbours if other.meaning == row.meaning]
         if any(other.label == row.label for other in beside) and row.own and not match:
             return "doubt"  # Such as a ledger's first entries, one for each account.
         return "total" if match or at in (0, self._last) or row.lacks or beside or at in self._gaps else "doubt"
@@ -136,20 +135,14 @@ class Verdicts:
                 return "total"
             if (closes and match.strong) or (row.lacks and match.addends > 1 and self._labelled_shapes[row.lacks] > 1):
                 return "total"
-            return (
-                "doubt"
-                if match.strong or ((row.bare or row.lacks) and not match.loose and match.addends > 1)
-                else "data"
-            )
+            is_odd = (row.bare or row.lacks) and not match.loose and match.addends > 1
+            return "doubt" if match.strong or is_odd else "data"
         if row.bare or (match.strong and row.meaning != "hint") or (row.lacks and self._keyed):
             return "total"
         if row.lacks and at == self._last and match.addends > 1 and not match.loose and match.start == 0:
             return "total"
-        if (
-            self._has_many_totals
-            and row.meaning == "total"
-            and not (match.loose or match.differs or self._of_companies)
-        ):
+        is_clean = not (match.loose or match.differs or self._of_companies)
+        if self._has_many_totals and row.meaning == "total" and is_clean:
             return "total"
         if match.addends > 2 and match.columns > 1 and at == self._last:
             return "total"

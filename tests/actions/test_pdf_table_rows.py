@@ -136,3 +136,51 @@ def test_the_question_about_several_tables_tells_their_pages_and_rows(act):
     (act.folder / "a.pdf").write_bytes(content_of(pdf_of(*pages)))
     message = act.question("table.read", path="a.pdf").message
     assert "Table 1 on pages 1 to 2 with 2 rows; Table 2 on page 3 with 1 row." in message
+
+
+LINES = [["Text", "Qty", "Amount"], ["Desk", "2", "449.00"], ["Chair", "5", "189.90"]]
+
+
+def beside_lines(act, box):
+    (act.folder / "a.pdf").write_bytes(content_of(pdf_of(boxed(*box) + boxed(*LINES, top=220))))
+    return "a.pdf"
+
+
+@pytest.mark.parametrize(
+    "box",
+    [
+        [["Opening balance", "10.00"], ["Payments in", "7.50"], ["Payments out", "2.00"], ["Closing balance", "15.50"]],
+        [["Opening balance", "Paid in", "Closing balance"], ["10.00", "7.50", "17.50"]],
+        [["Order no", "Order date", "Terms", "Due date"], ["PO-5521", "02.10.2026", "30 days", "14.12.2026"]],
+        [["Kundennummer", "Datum", "Lieferschein"], ["00412", "14.10.2026", "L-77"]],
+    ],
+)
+def test_a_box_of_balances_or_details_is_passed_over_for_the_lines(act, box):
+    assert [row["Amount"] for row in act("table.read", path=beside_lines(act, box))] == [449, 189.9]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        [["Date", "Paid in", "Balance"], ["14.10.2026", "7.50", "17.50"]],
+        [["Order no", "Customer", "Quantity"], ["PO-5521", "Ann Lee", "4"]],
+        [["Region", "Sales"], ["North", "7.50"], ["South", "2.00"]],
+    ],
+)
+def test_a_small_table_of_records_is_not_passed_over(act, other):
+    assert "several tables" in act.question("table.read", path=beside_lines(act, other)).message
+
+
+@pytest.mark.parametrize("down", [0, 10, 20])
+@pytest.mark.parametrize("parts", [("1", "449.00"), ("Ann", "Lee")])
+def test_rules_decide_the_columns_under_a_merged_heading(act, down, parts):
+    def cell(column, row, text, wide=1, high=1, indent=5, down=0):
+        x, y = 50 + 100 * column, 50 + 20 * row
+        return f"{x} {815 - y - 20 * high} {100 * wide} {20 * high} re S\n{text_at(x + indent, y + down, text)}"
+
+    page = cell(0, 0, "Category", high=2, down=down) + cell(1, 0, "Code", high=2, down=down)
+    page += cell(2, 0, "Sales", wide=2) + cell(2, 1, "One") + cell(3, 1, "Two") + cell(0, 2, "Desks", high=3, down=20)
+    for row in (2, 3, 4):
+        page += cell(1, row, f"0074{row}") + cell(2, row, parts[0], indent=60) + cell(3, row, parts[1], indent=60)
+    rows = [["Category", "Code", "Sales One", "Sales Two"], *(["Desks", f"0074{row}", *parts] for row in (2, 3, 4))]
+    assert tables_in(act, content_of(pdf_of(page))) == [as_read(rows)]

@@ -241,3 +241,20 @@ def test_a_text_for_the_first_balance_stays_text(act):
         "NOW()",
         "=D2+B3-C3",
     ]
+
+
+@pytest.mark.parametrize(
+    ("formula", "row"),
+    [
+        ("=SUM($B$2:B{0})", 5),
+        ("=100+SUM(B$2:$B{0})", 5),
+        ('=SUMIF($B$2:B{0},">0")', 5),
+        ("=SUMIF($A$2:A{0},A{0},$B$2:B{0})", 4),
+        ("=B{0}/SUM($B$2:$B$4)", 4),
+    ],
+)
+def test_a_summary_follows_the_last_row_of_a_cumulative_column(act, formula, row):
+    rows = [[text, 7 * at, formula.format(at)] for at, text in enumerate("abc", 2)]
+    sheet(act, [["Text", "In", "So far"], *rows], Dash=[["Now", "=Sheet!C4"]])
+    write(act, takings(5))
+    assert openpyxl.load_workbook(act.folder / "a.xlsx")["Dash"]["B1"].value == f"=Sheet!C{row}"

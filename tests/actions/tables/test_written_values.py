@@ -6,6 +6,7 @@ import openpyxl
 import pytest
 
 from tests.support.workbooks import cells_of, save_rows
+from tipeline.sdk import DataError
 
 CR, DR = '0.00" CR"', '0.00" DR"'
 GERMAN = "Datum;Kunde;Betrag\r\n02.03.2026;Müller;1.200,50\r\n14.03.2026;Öz;300,00\r\n"
@@ -154,3 +155,45 @@ def test_a_total_that_a_workflow_appends_every_night_is_there_once(act):
         act("table.write", path="a.csv", rows=[{"Item": "x", "Cost": first}, {"Item": "y", "Cost": 25}])
         act("table.write", path="a.csv", rows=[{"Item": f"Total {month}", "Cost": first + 25}], mode="append")
     assert (act.folder / "a.csv").read_text() == "Item,Cost\nx,11\ny,25\nTotal April,36\n"
+
+
+def marked(act, kind, amounts):
+    if kind == "csv":
+        return csv(act, "Ref,Amount\n" + "".join(f"r{at},{text}\n" for at, text in enumerate(amounts, 2)))
+    parts = (text.partition(" ") for text in amounts)
+    return formatted(act, *((float(figure), {"CR": CR, "DR": DR, "": "0.00"}[side]) for figure, _, side in parts))
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+@pytest.mark.parametrize(
+    ("amounts", "new"),
+    [
+        (["200.00 CR", "500.00"], -40),
+        (["200.00 CR", "500.00"], None),
+        (["200.00 DR", "500.00", "7.00 CR"], 40),
+        (["-200.00", "500.00", "7.00 CR"], 40),
+    ],
+)
+def test_an_update_that_would_turn_the_sign_of_other_amounts_fails(act, kind, amounts, new):
+    path = marked(act, kind, amounts)
+    before, act.answers["sign of credits"] = path.read_bytes(), "positive"
+    with pytest.raises(DataError, match="sign of its unmarked amounts"):
+        act("table.update", path=path, key={"Ref": "r2"}, values={"Amount": new})
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+@pytest.mark.parametrize(
+    ("amounts", "credit", "new", "expected"),
+    [
+        (["200.00 CR", "500.00"], "negative", 40, [40, 500]),
+        (["200.00 CR", "500.00"], "positive", 40, [40, -500]),
+        (["200.00 CR", "500.00", "7.00 CR"], "positive", -40, [-40, -500, 7]),
+        (["200.00 DR", "500.00"], "positive", 40, [40, 500]),
+    ],
+)
+def test_a_mark_that_no_other_amount_needs_may_go(act, kind, amounts, credit, new, expected):
+    path = marked(act, kind, amounts)
+    act.answers["sign of credits"] = credit
+    act("table.update", path=path, key={"Ref": "r2"}, values={"Amount": new})
+    assert read(act, path, credit=credit) == expected

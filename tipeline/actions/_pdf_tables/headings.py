@@ -1,6 +1,7 @@
 """A table's headings, which may be wrapped over several lines or stand under the names of groups."""
 
 import re
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -116,6 +117,7 @@ def built(page: Page, at: int, floor: int, phrases: list[Phrase]) -> Heading:
     heading.lines, heading.titles = lines[first : last + 1], []
     for line in reversed(heading.lines):
         _put_above(page, heading, line, phrases if line is main else line.phrases, lines[last + 1 : last + 6])
+    heading.borders = max(heading.borders, _plain(page, lines[last], heading.titles).borders, key=len)
     heading.is_underlined = last + 1 < len(lines) and bool(heading.rules(page, lines[last], lines[last + 1]))
     return heading
 
@@ -166,6 +168,8 @@ def _goes_on_below(page: Page, heading: Heading, last: int) -> bool:
     gap = line.base - upper.base
     if not line.is_words or not 0 < gap < 2.6 * line.size:
         return False
+    if _divides_cells(page, heading, upper, line):
+        return True
     numbers = [phrase for row in rest for phrase in row.phrases if phrase.kind is Kind.NUMBER]
     is_over_numbers = all(any(phrase.overlaps(each.left, each.right) for each in numbers) for phrase in line.phrases)
     if is_over_numbers and len(line.phrases) > 1 and line.phrases[0].left > heading.titles[0].right:
@@ -186,6 +190,17 @@ def _goes_on_below(page: Page, heading: Heading, last: int) -> bool:
     return is_over_numbers or is_bold_row
 
 
+def _divides_cells(page: Page, heading: Heading, upper: Line, line: Line) -> bool:
+    """Whether the rules put the line's words side by side under merged headings, while other headings reach down."""
+    wide, narrow = page.borders(upper, line), page.borders(line, line)
+    cells = [bisect(wide, phrase.middle) for phrase in line.phrases]
+    divided = {bisect(wide, at) for at in narrow if at not in wide}
+    rules = page.rules_between(upper.middle, line.middle)
+    reaches_down = not all(any(rule.start < title.middle < rule.end for rule in rules) for title in heading.titles)
+    is_alike = reaches_down or (line.bold and upper.bold)
+    return bool(wide) and len(set(cells)) < len(cells) and divided.issuperset(cells) and is_alike
+
+
 def _goes_on_above(page: Page, heading: Heading, first: int) -> bool:
     line, lower = page.lines[first - 1 : first + 1]
     gap = lower.base - line.base
@@ -194,7 +209,7 @@ def _goes_on_above(page: Page, heading: Heading, first: int) -> bool:
         return False
     is_enclosed = heading.encloses(page, line, lower)
     groups = _groups(heading.titles) if lower is heading.main else []
-    if len(line.phrases) > 1 and (groups or is_enclosed):
+    if (len(line.phrases) > 1 and (groups or is_enclosed)) or _is_merged_over_some(page, line, lower):
         return True
     is_bold_row = line.bold and lower.bold and len(line.phrases) > 1
     if heading.rules(page, line, lower) or gap > (2 if is_bold_row else WRAPPED) * lower.size:
@@ -203,6 +218,14 @@ def _goes_on_above(page: Page, heading: Heading, first: int) -> bool:
     is_staggered = gap < _STAGGERED * lower.size
     is_alike = line.bold == lower.bold and not heading.is_crossed_by(line)
     return is_enclosed or is_staggered or (is_alike and (is_inset or len(line.phrases) > 1))
+
+
+def _is_merged_over_some(page: Page, line: Line, lower: Line) -> bool:
+    """As against a title, whose cell is as wide as the table."""
+    wide, narrow = page.borders(line, lower), page.borders(lower, lower)
+    cells = [bisect(wide, phrase.middle) for phrase in lower.phrases]
+    is_over_several = all(cells.count(bisect(wide, phrase.middle)) > 1 for phrase in line.phrases)
+    return len(wide) < len(narrow) and len(set(cells)) > 1 and is_over_several
 
 
 def _groups(titles: list[Title]) -> list[list[Title]]:

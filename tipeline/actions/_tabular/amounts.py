@@ -1,6 +1,7 @@
 """A new amount is shown the way that its column shows others, so that it reads back as the same value."""
 
 import re
+from collections import Counter
 from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from tipeline.actions._tabular.grid import listed
 from tipeline.actions._tabular.money import currency_of
 from tipeline.actions._tabular.profile import cell_at
 from tipeline.actions._tabular.reading import FoundTable
-from tipeline.sdk import Value, numerals
+from tipeline.sdk import DataError, Value, numerals
 
 _DIGITS = re.compile(r"\d(?:[\d.,'’ \u00a0\u202f]*\d)?")
 _ROWS_LOOKED_AT = 200
@@ -39,6 +40,8 @@ class Amounts:
         self._marks: dict[int, Marks] = {}
         self._bare: list[bool] = []
         """For each amount that is neither credit nor debit, whether it is negative."""
+        self._signs: dict[int, str] = {}
+        """By row, what shows the amount's sign."""
         for row, cell in cells.items():
             text = spelled.get(row) or signs.get(row, "")
             marks = Marks.of(text) if re.search(r"[^\d.,-]", text) else Marks(0, "")
@@ -49,8 +52,10 @@ class Amounts:
             else:
                 continue
             self._marks[row] = marks
+            self._signs[row] = _sign_shown(0 if is_zero else -1 if is_negative else 1, marks)
             if not (marks.side or is_zero):
                 self._bare.append(is_negative)
+        self._counts = Counter(self._signs.values())
         self.models = {marks: row for row, marks in self._marks.items()}
         """The last row with each kind of marks."""
         self.are_marked = any(marks != (0, "") for marks in self.models)
@@ -60,6 +65,31 @@ class Amounts:
 
         `anew` says that none of the old rows stay.
         """
+        figure, marks = self._shown(number, given, row, anew=anew)
+        if row is not None:
+            self.note_change(row, _sign_shown(figure, marks))
+        return figure, marks
+
+    def note_change(self, row: int, sign: str = "") -> None:
+        """Fails if the amounts without a mark would then read as the other side. No `sign` is for an emptied cell."""
+        were_debits = self._bare_are_debits()
+        self._counts[self._signs.get(row, "")] -= 1
+        self._signs[row] = sign
+        self._counts[sign] += 1
+        if not self._counts["+"] or were_debits == self._bare_are_debits():
+            return
+        if not were_debits or self._sign_of_credits() == 1:
+            grid = self._table.grid
+            raise DataError(
+                f"Changing “{self._ask.names.get(self._column, '')}” on {grid.where(row)} of {grid.name} would turn "
+                "the sign of its unmarked amounts, as only this cell shows whether they are credits or debits.",
+                fix="Mark every amount in the column with CR or DR, or give the negative ones a minus.",
+            )
+
+    def _bare_are_debits(self) -> bool:
+        return bool(self._counts["CR"]) and not (self._counts["DR"] or self._counts["-"])
+
+    def _shown(self, number: float, given: Value, row: int | None, *, anew: bool) -> tuple[float, Marks]:
         own = Marks.of(given) if type(given) is str else Marks(0, "")
         currency = own.currency or (self._marks[row].currency if row in self._marks else self._currency())
         marked = {marks.side for marks in self.models} - {0}
@@ -134,6 +164,11 @@ class Amounts:
             "positive": "The debits, as on a bank statement",
         }
         return -1 if self._ask("sign of credits", message, choices, sorted(self.models.values())) == "negative" else 1
+
+
+def _sign_shown(figure: float, marks: Marks) -> str:
+    """CR, DR, + or -, and nothing for a bare zero."""
+    return SIDES[marks.side].strip() or ("" if not figure else "-" if figure < 0 else "+")
 
 
 def written_like(old: str, value: Decimal, mark: numerals.Mark) -> str:

@@ -36,7 +36,8 @@ class ColumnFormulas:
         return {at: model for at, model in found.items() if model} | (self._settled if last == data.top else {})
 
     def running(self) -> set[int]:
-        return {at for at, model in self.models(self._table.end).items() if model.uses_row_above(self._sheet, at)}
+        sheet, models = self._sheet, self.models(self._table.end)
+        return {at for at, model in models.items() if model.uses_row_above(sheet, at) or model.is_cumulative(sheet)}
 
     def settle_lone_row(self, *, grows: bool, filling: Collection[int] | None = None) -> None:
         """Undoes `join_in_lone_row`, and asks about a balance that has had no second row yet."""

@@ -35,6 +35,8 @@ class SheetAmounts:
                     if amounts.are_marked or (type(text) is str and Marks.of(text).currency):
                         self._styles(column)
                         shown.append((at, column, *amounts.shown(value, text, row, anew=anew)))
+                elif row is not None:
+                    self._amounts(column).note_change(row)
         return shown
 
     def show(self, top: int, rows: Sequence[Cells], shown: Shown) -> None:

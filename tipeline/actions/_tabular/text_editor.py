@@ -123,6 +123,8 @@ class DelimitedFile:
                 figure, marks = amounts.shown(value, given.get(column), row, anew=anew)
                 fields[column] = self._dialect.quoted(amounts.text(figure, marks, self._dialect.decimal_mark))
             else:
+                if row is not None:
+                    self._amounts(column).note_change(row)
                 fields[column] = self._dialect.field(value)
         return fields
 

@@ -1,16 +1,26 @@
 """The table in a PDF."""
 
+import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from tipeline.actions._pdf_tables.cells import PdfGrid
 from tipeline.actions._pdf_tables.grids import pdf_grids
-from tipeline.actions._tabular.formats.choosing import ask_which, having
+from tipeline.actions._pdf_tables.kinds import is_money
+from tipeline.actions._tabular.formats.choosing import Rows, ask_which, having
 from tipeline.actions._tabular.grid import Grid
 from tipeline.actions._tabular.names import find_column
 from tipeline.actions._tabular.options import Options
-from tipeline.sdk import Context, DataError, choices_hint
+from tipeline.actions._tabular.words import label_of, plain
+from tipeline.sdk import Context, DataError, choices_hint, display
 
 _MOST_DESCRIBED = 12
+_MOST_BOX_ROWS = 10
+_DETAIL = re.compile(
+    r"\b(?:order|p ?o\b|invoice|customer|account|terms|due|ship|deliver|sales ?(?:rep|person)|iban|sort code|period"
+    r"|bestell|auftrag|rechnung|kunde|konto|zahlung|fa?e?llig|liefer|versand)"
+)
+_OF_A_LINE = re.compile(r"qty|quantity|amount|price|description|item|menge|anzahl|betrag|preis|bezeichnung|artikel")
 
 
 def read_pdf_table(run: Context, path: Path, options: Options) -> Grid:
@@ -26,11 +36,32 @@ def read_pdf_table(run: Context, path: Path, options: Options) -> Grid:
             raise DataError(f"{path.name} has no “{options.sheet}”. {choices_hint(options.sheet, grids)}")
         return grids[title]
     tables = {title: grid.rows for title, grid in grids.items()}
-    likely = having(options.columns, tables) or tables
+    likely = having(options.columns, tables) or _without_boxes(tables)
     if len(likely) == 1:
         return grids[next(iter(likely))]
     sizes = "; ".join(f"{title} {_extent(grids[title])}" for title in list(likely)[:_MOST_DESCRIBED])
     return grids[ask_which(run, f"{path.name} has several tables: {sizes}. Which one is to be read?", likely)]
+
+
+def _without_boxes(tables: Mapping[str, Rows]) -> Mapping[str, Rows]:
+    """The lines of a statement or an invoice, if all else only sums them up or says whose they are."""
+    others = {title: rows for title, rows in tables.items() if not _is_box([list(map(display, row)) for row in rows])}
+    return others if len(others) == 1 and all(len(rows[0]) > 2 for rows in others.values()) else tables
+
+
+def _is_box(rows: list[list[str]]) -> bool:
+    """A few labels with one value each, beside or under them."""
+    if len(rows) == 2:
+        labels, values = rows
+    elif len(rows[0]) == 2 and len(rows) <= _MOST_BOX_ROWS:
+        labels, values = [row[0] for row in rows], [row[1] for row in rows]
+    else:
+        return False
+    if sum(label.meaning == "opening or closing balance" for label in filter(None, map(label_of, labels))) > 1:
+        return True
+    names = list(map(plain, labels))
+    is_line = any(map(is_money, values)) or any(map(_OF_A_LINE.search, names))
+    return not is_line and sum(bool(_DETAIL.search(name)) for name in names) * 2 >= len(names)
 
 
 def _extent(grid: PdfGrid) -> str:

@@ -1,5 +1,6 @@
 """Columns in which every row has a formula, and which new rows therefore fill."""
 
+import re
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -9,6 +10,8 @@ from tipeline.actions._tabular.xlsx.cell_formula import Formula
 from tipeline.actions._tabular.xlsx.sheet import Sheet
 
 _ROWS_LOOKED_AT = 20
+_TO_THIS_ROW = re.compile(r"\$\d+:\$?[A-Z]+\d|:[\w.]*\[(?:\[#This Row\]|@)")
+_WITH_CONDITION = re.compile(r"[A-Z]IFS?\(")
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,11 @@ class ColumnFormula:
 
     def uses_row_above(self, sheet: Sheet, column: int) -> bool:
         return Area(self.row - 1, column, self.row - 1, column) in formulas.areas_on(self.text, sheet.title)
+
+    def is_cumulative(self, sheet: Sheet) -> bool:
+        """Such as SUM($B$2:B4), but not a sum for the row's own customer: SUMIF($A$2:A4,A4,$B$2:B4)."""
+        cells = (area for area in formulas.areas_on(self.text, sheet.title) if area.top == area.bottom == self.row)
+        return bool(_TO_THIS_ROW.search(self.text)) and not (_WITH_CONDITION.search(self.text) and list(cells))
 
     def fits(self, formula: Formula) -> bool:
         return formulas.pattern(formula.text) == formulas.pattern(self.text)

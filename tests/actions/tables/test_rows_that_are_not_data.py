@@ -98,6 +98,8 @@ SURE = {
     "gross and net": "Date,Item,Amount|2026-03-01,a,10|2026-03-02,b,-4|2026-03-03,c,20|!,Gross sales,30"
     "|!,Less returns,4"
     "|!,Net sales,26",
+    "an unknown word for net": "Code,Text,Qty,Sum|A1,a,3,101.43|A2,b,2,791.28|!,Glan,,892.71"
+    "|!,VAT 10%,,89.27|!,Total,,981.98",
     "a class": "Pupil,Maths,English|Ann,70,64|Bob,85,71|Cy,62,90|!Class average,72.3,75|!Highest,85,90",
     "rounded to one decimal": "Team,Cost|a,1.2|b,3.4|c,2.8|d,5.1|!Total,12.6",
     # Nothing to leave out.

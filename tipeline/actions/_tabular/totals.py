@@ -29,7 +29,8 @@ class Totals:
 
     def bears_out(self, rows: Collection[int]) -> bool:
         """Whether, for each of the rows, a total after it adds up with the rows around it."""
-        spans = [(match.start, at) for at, match in self.matches.items() if at in self.sure and match.addends > 1]
+        firm = {at: match for at, match in self.matches.items() if match.addends > 1 and not match.loose}
+        spans = [(match.start, at) for at, match in firm.items() if at in self.sure]
         spans = sorted(spans, key=lambda span: span[0] - span[1])[:_WIDEST_SPANS]
         return all(any(start <= row < end for start, end in spans) for row in rows)
 

@@ -111,8 +111,8 @@ class Verdicts:
             return "doubt" if match.strong and match.digits > 3 and match.addends > 2 else "data"
         if match.addends < 2 or match.loose:
             return "data"
-        is_exact = not row.label or match.digits > 5
-        stands_out = at in self._gaps or row.misplaced or (self._keyed and match.columns > 1 and is_exact)
+        is_exact = (not row.label and match.columns > 1) or (match.digits > 4 and match.columns + len(row.lacks) > 2)
+        stands_out = at in self._gaps or row.misplaced or (self._keyed and is_exact)
         is_unnamed = self._keyed or not row.label
         if stands_out or (takes_all and ((match.strong and match.digits > 3) or (is_unnamed and match.addends > 2))):
             return "total"

@@ -211,7 +211,9 @@ def test_a_variables_content_is_never_a_template(text):
 
 
 def test_html_escapes_values_but_not_the_markup():
-    page = compile_value("<b>{{ name }}</b>{{ lines | newline_to_br }}{{ tags | join: ', ' }}", read_parameter("a", Html))
+    page = compile_value(
+        "<b>{{ name }}</b>{{ lines | newline_to_br }}{{ tags | join: ', ' }}", read_parameter("a", Html)
+    )
     names = NAMES | {"lines": "<i>\nx", "tags": ["<a>", "b"]}
     assert page.evaluate(names) == "<b>Ada &amp; Co</b>&lt;i&gt;<br />\nx&lt;a&gt;, b"
 

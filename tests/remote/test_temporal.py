@@ -84,9 +84,12 @@ def test_a_hundred_runs_outlast_a_killed_and_a_frozen_worker_with_no_effect_twic
                 process.suspend()
             if count(office, mine, victim.name):
                 return stopped
-            for process in stopped:
-                process.resume()
+            thaw(stopped)
         return None
+
+    def thaw(stopped):
+        for process in reversed(stopped):  # The parent last, since it ends a child whose run it has lost.
+            process.resume()
 
     def lost_by(victim):
         return count(office, "metadata LIKE ?", f"%{victim.name}%was lost%")
@@ -96,8 +99,7 @@ def test_a_hundred_runs_outlast_a_killed_and_a_frozen_worker_with_no_effect_twic
     stopped = stop_in_mid_run(frozen)
     killed.start()
     until(lambda: lost_by(killed) and lost_by(frozen), 300)
-    for process in stopped:
-        process.resume()
+    thaw(stopped)
     until(lambda: not count(office, "status IN ('pending', 'running')"), 400)
 
     for run, n in runs.items():

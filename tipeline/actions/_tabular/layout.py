@@ -120,8 +120,9 @@ def _without_repeats(grid: Grid, headings: range, body: list[int]) -> list[int]:
     if len(places := filled(rows[headings[-1]])) < 2:
         return body
     first = folded(rows[headings[-1]][places[0]])
-    spellings = {cell for cell in (cell_at(rows[at], places[0]) for at in body) if type(cell) is str}
-    spellings = {cell for cell in spellings if cell.strip()[:1].casefold() == first[:1] and folded(cell) == first}
+    texts = (cell for at in body if type(cell := cell_at(rows[at], places[0])) is str)
+    alike = {text for text in texts if text.strip()[:1].casefold() == first[:1]}
+    spellings = {text for text in alike if folded(text) == first}
     likely = [at for at in body if display(cell_at(rows[at], places[0])) in spellings] if spellings else []
     repeats = {at for at in likely if _said(rows[at]) == _said(rows[headings[-1]])}
     titles = [_said(row) for row in rows[: headings[-1]]]

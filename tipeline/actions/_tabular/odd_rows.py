@@ -154,6 +154,6 @@ def _texts(cells: Cells) -> Collection[str]:
     return set(cells) if kinds == {str} else {cell for cell in cells if type(cell) is str} if str in kinds else ()
 
 
-def _without_digits(cells: Cells) -> list[str]:
+def _without_digits(cells: Cells) -> set[str]:
     """The distinct texts that do not both start and end with a digit, as nearly all numbers and dates do."""
-    return [text for text in _texts(cells) if not (text[:1].isdigit() and text[-1].isdigit())]
+    return {cell for cell in cells if type(cell) is str and not (cell[:1].isdigit() and cell[-1].isdigit())}

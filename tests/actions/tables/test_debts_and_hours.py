@@ -110,3 +110,11 @@ def test_a_filter_asks_where_letter_case_decides(act, condition, exact, ignoring
 def test_a_filter_does_not_ask_where_letter_case_changes_nothing(act):
     assert kept(act, 'row.Who == "O\'Brien" and row.Nr == 1') == [1]
     assert kept(act, 'row.Hours == "08:00"') == [2, 4]
+
+
+def test_a_time_is_one_key_however_it_is_typed(act):
+    rows = [{"Start": "8:00", "Parts": 1}, {"Start": "08:00", "Parts": 2}, {"Start": "08:00:00", "Parts": 4}]
+    rows.append({"Start": "08:00:30", "Parts": 8})
+    assert [row["Parts"] for row in act("table.summarize", rows=rows, by=["Start"], sum=["Parts"])] == [7, 8]
+    joined = act("table.join", rows=rows, lookup=[{"Start": "08:00", "Shift": "early"}], keys=["Start"])
+    assert [row["Shift"] for row in joined] == ["early", "early", "early", None]

@@ -6,6 +6,7 @@ from datetime import datetime, time
 from itertools import chain
 
 from tipeline.sdk import Row, StepError, Value, display, no_such_column, to_json
+from tipeline.sdk.durations import clock_seconds, clock_text
 
 _SPACING = re.compile(r"[\s_-]+")
 
@@ -51,8 +52,10 @@ def placed(error: StepError, place: str) -> None:
 
 
 def match_key(value: Value, match_case: bool = False) -> Hashable:
-    """What equal keys share. Outer spaces do not count; 7 is "7", but not "007"."""
+    """What equal keys share. Outer spaces do not count; 7 is "7", but not "007"; 8:00 is 08:00."""
     if isinstance(value, str):
+        if (seconds := clock_seconds(value)) is not None:
+            return clock_text(seconds)
         return value.strip() if match_case else value.strip().casefold()
     if isinstance(value, list | dict):
         return to_json(value)
@@ -73,6 +76,6 @@ def _keys_of(cells: list[Value], match_case: bool) -> Iterable[Hashable]:
     kinds = set(map(type, cells))
     if kinds == {int}:
         return map(str, cells)
-    if kinds == {str}:
+    if kinds == {str} and ":" not in "".join(cells):
         return map(str.strip, cells if match_case else map(str.casefold, cells))
     return [match_key(cell, match_case) for cell in cells]

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+from tipeline.actions._tabular.grid import is_blank
 from tipeline.actions._tabular.odd_rows import OddRows
-from tipeline.actions._tabular.profile import kind_of
+from tipeline.actions._tabular.profile import cell_at, kind_of
 from tipeline.actions._tabular.sums import Series, significant_digits
 from tipeline.actions._tabular.words import subject_of, words_of
 
@@ -33,6 +34,14 @@ def balance_lines(odd: OddRows, balance: "RunningBalance", rows: set[int]) -> se
     return labelled | {at for at in rows if is_statement and "text" in map(kind_of, odd.rows[at])}
 
 
+def may_open(odd: OddRows, balance: "RunningBalance") -> bool:
+    """Whether the first row's amount is its whole balance, and it lacks the reference that all the others have."""
+    first, others = odd.rows[0], odd.rows[1:_SAMPLE_ROWS]
+    codes = [at for at, name in odd.names.items() if subject_of(name) == "code" and is_blank(cell_at(first, at))]
+    is_alone = any(not any(is_blank(cell_at(row, at)) for row in others) for at in codes)
+    return is_alone and bool(odd.found[0].label) and balance.starts_from_nothing()
+
+
 class RunningBalance:
     """A column in which each figure is the one before, or after, changed by its row's amount."""
 
@@ -48,6 +57,9 @@ class RunningBalance:
     def moved_by(self, row: int) -> bool:
         """Then the row is a payment, whatever it is called."""
         return self._steps(row, row - 1) or self._steps(row, row + 1)
+
+    def starts_from_nothing(self) -> bool:
+        return any(abs(amounts[0]) == abs(self._balance[0]) > 0 for amounts in self._amounts)
 
     def is_alone(self, row: int) -> bool:
         return bool(self._balance[row]) and not any(amounts[row] for amounts in self._amounts)

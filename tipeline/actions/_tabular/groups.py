@@ -9,6 +9,8 @@ from tipeline.actions._tabular.odd_rows import OddRows
 from tipeline.actions._tabular.profile import cell_at, filled, is_typed
 from tipeline.sdk import Value, display, numerals
 
+GROUP = "Group"
+"""The heading of the column that the names get."""
 PAGE_NUMBER = re.compile(r"(page|seite|página|pagina)\W+\d+(\W+\w*\W*\d+)?", re.IGNORECASE)
 
 

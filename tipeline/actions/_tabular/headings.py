@@ -161,8 +161,12 @@ def _continues(grid: Grid, at: int, names: list[str], below: Sequence[Cells], co
     """Whether the row under the headings is more of them."""
     row = grid.rows[at]
     places, typed = filled(row), typed_columns(below)
-    if not places or not below or looks_like_data(row) or is_units(row, below):
+    if not places or not below or is_units(row, below):
         return False
+    if looks_like_data(row):  # Such as 1, 100 and 500 under "Price per quantity".
+        spans = [range(area.left, area.right + 1) for area in grid.merged if area.bottom == at - 1 == area.top]
+        under = {place for span in spans if len(span) > 1 for place in span}
+        return len(places) > 1 and under == set(places) and all(set(filled(later)) - under for later in below)
     if any(area.top < at <= area.bottom or (area.top == at - 1 and area.right > area.left) for area in grid.merged):
         return len(places) > 1 and all(kind_of(row[place]) for place in places) and _completes(places, names)
     over_values = [place for place in places if place in typed and (kind_of(row[place]) == "text" or len(typed) > 1)]

@@ -8,7 +8,7 @@ from itertools import pairwise, zip_longest
 
 from tipeline.actions._tabular import limits
 from tipeline.actions._tabular.asking import Asker
-from tipeline.actions._tabular.balances import RunningBalance, balance_lines, balance_pair
+from tipeline.actions._tabular.balances import RunningBalance, balance_lines, balance_pair, may_open
 from tipeline.actions._tabular.grid import Grid, is_blank, listed
 from tipeline.actions._tabular.groups import PAGE_NUMBER, Groups, group_headings, groups_of, unused_rows
 from tipeline.actions._tabular.headings import is_detail, is_units
@@ -83,11 +83,35 @@ def find_layout(grid: Grid, header: int, body: list[int], ask: Asker) -> Layout:
             unused |= {row for row in stated if len(filled(odd.rows[row])) == 1}
             restated = balance_lines(odd, balance, stated)
         found = find_totals(odd, series, gaps, totals | restated | balance_pair(odd, series), payments | unused)
+        if balance and 0 not in found.sure and may_open(odd, balance):
+            found.doubts.add(0)
         totals = (found.sure | _settled(found, odd, body, ask)) - unused
     names = group_headings(grid, body, odd, gaps, totals)
+    if (title := _title_after_total(odd, totals)) and min(names, default=title) == title:
+        if _is_part_of_table(odd.found[title].label, body[title:], ask):
+            names.add(title)
+        else:
+            unused |= set(range(title, len(body)))
     left_out = totals | names | unused
     data = [at for row, at in enumerate(body) if row not in left_out] if left_out else body
     return Layout(header, data, [body[row] for row in sorted(totals)], groups_of(body, odd, names, totals))
+
+
+def _title_after_total(odd: OddRows, totals: set[int]) -> int | None:
+    """Such as "Back orders", over rows that no total takes in."""
+    if not totals or not (total := odd.found.get(end := max(totals))) or not total.bare or total.meaning != "total":
+        return None
+    title = odd.found.get(end + 1)
+    if not title or not title.label or len(filled(odd.rows[end + 1])) > 1 or totals != set(range(min(totals), end + 1)):
+        return None
+    figures = (cell_at(row, at) for row in odd.rows[end + 2 : end + 5] for at in odd.profile.amounts)
+    return end + 1 if min(totals) and any(map(is_typed, figures)) else None
+
+
+def _is_part_of_table(title: str, rows: Sequence[int], ask: Asker) -> bool:
+    message = f"Under its total, {ask.grid.name} goes on with “{title}” on {ask.grid.where(rows[0])}. Do those count?"
+    choices = {"leave": "No: the table ends with its total", "read": "Yes: read them too"}
+    return ask("rows under the total", message, choices, rows) == "read"
 
 
 def _without_rules(grid: Grid, body: list[int]) -> list[int]:

@@ -13,9 +13,10 @@ from tipeline.actions._tabular.cell_values import native
 from tipeline.actions._tabular.collector import without_collector
 from tipeline.actions._tabular.columns import Typist
 from tipeline.actions._tabular.conventions import Conventions
+from tipeline.actions._tabular.dittos import without_dittos
 from tipeline.actions._tabular.field_counts import check_short_lines, refuse_long_lines
 from tipeline.actions._tabular.grid import Grid, is_blank, listed
-from tipeline.actions._tabular.groups import Groups
+from tipeline.actions._tabular.groups import GROUP, Groups
 from tipeline.actions._tabular.headings import (
     column_names,
     find_header,
@@ -30,7 +31,8 @@ from tipeline.actions._tabular.merged_cells import fill_down
 from tipeline.actions._tabular.names import column_named, folded
 from tipeline.actions._tabular.options import Options
 from tipeline.actions._tabular.profile import Cells, is_typed
-from tipeline.actions._tabular.several_tables import chosen_table
+from tipeline.actions._tabular.several_tables import chosen_table, continued_sideways
+from tipeline.actions._tabular.side_columns import with_side_columns
 from tipeline.actions._tabular.text_column import TextColumn
 from tipeline.sdk import Context, DataError, Question, Row, Value, display
 
@@ -62,6 +64,9 @@ def read_table(run: Context, path: Path, options: Options) -> list[Row]:
 
 def find_table(grid: Grid, options: Options, ask: Callable[[Question], str]) -> FoundTable:
     asker = Asker(grid, ask, options.answers)
+    header = None if options.range or grid.unit == "item" else _header(grid, options)
+    if header is not None and (blocks := continued_sideways(grid, header, asker)):
+        return _stacked([find_table(block, options, ask) for block in blocks])
     layout, headings = _locate(grid, options, asker, reading=True)
     layout.body = _without_filtered(grid, layout.body, asker)
     return _typed(grid, layout, headings, options, asker)
@@ -96,6 +101,14 @@ def rows_as_they_are(grid: Grid) -> list[Row]:
         return []
     positions = _positions(headings_of(grid, range(header, header + 1)), columns_in(grid, body))
     return [{name: native(grid.rows[row][at]) for name, at in positions.items()} for row in body]
+
+
+def _stacked(blocks: Sequence[FoundTable]) -> FoundTable:
+    first, rows = blocks[0], [row for block in blocks for row in block.rows()]
+    positions = {name: at for block in blocks for name, at in block.positions.items()} | first.positions
+    layout = Layout(first.layout.header, [at for block in blocks for at in block.layout.body])
+    values = [[row.get(name) for row in rows] for name in positions]
+    return FoundTable(first.grid, layout, positions, values, first.conventions)
 
 
 def _locate(grid: Grid, options: Options, ask: Asker, *, reading: bool) -> tuple[Layout, list[str]]:
@@ -145,6 +158,9 @@ def _typed(grid: Grid, layout: Layout, headings: list[str], options: Options, as
     if ask:
         empty |= _emptied_errors(grid, layout.body, {positions[heading] for heading in chosen.values()}, empty, ask)
     columns = {name: TextColumn(grid, layout.body, at, name, cells[at], empty) for name, at in positions.items()}
+    for name, column in columns.items() if ask else ():
+        if meant := without_dittos(column):
+            columns[name] = TextColumn(grid, layout.body, column.place, name, meant, empty)
     for name, kind in options.types.items():
         columns[column_named(name, positions)].wanted = kind
     titles = " ".join(display(cell) for row in grid.rows[: min(layout.header or 0, 50)] for cell in row)
@@ -155,7 +171,10 @@ def _typed(grid: Grid, layout: Layout, headings: list[str], options: Options, as
         for ending, values in typist.typed(columns[heading]).items()
     ]
     places = dict(zip(column_names([name for name, _, _ in parts]), (at for _, at, _ in parts), strict=True))
-    return FoundTable(grid, layout, places, [values for _, _, values in parts], typist.conventions)
+    typed = dict(zip(places, (values for _, _, values in parts), strict=True))
+    if ask:
+        typed = with_side_columns(typed, layout.body, options.credit, ask)
+    return FoundTable(grid, layout, places, list(typed.values()), typist.conventions)
 
 
 def _with_groups(grid: Grid, layout: Layout, headings: list[str]) -> tuple[list[str], list[Cells]]:
@@ -165,7 +184,7 @@ def _with_groups(grid: Grid, layout: Layout, headings: list[str]) -> tuple[list[
         place = len(cells) if groups.column is None else groups.column
         cells[place : place + 1] = [[groups.names.get(at, "") for at in layout.body]]
         headings = [*headings, *[""] * (len(cells) - len(headings))]
-        headings[place] = headings[place] or "Group"
+        headings[place] = headings[place] or GROUP
     return headings, cells
 
 

@@ -1,10 +1,11 @@
-"""A sheet on which tables stand one under the other."""
+"""A sheet on which tables stand one under the other, or side by side."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.grid import Grid, listed
-from tipeline.actions._tabular.headings import heads, is_detail, looks_like_data, rows_from
+from tipeline.actions._tabular.headings import heading_rows, heads, is_detail, looks_like_data, rows_from
 from tipeline.actions._tabular.layout import rows_under
 from tipeline.actions._tabular.names import folded
 from tipeline.actions._tabular.profile import Cells, cell_at, filled, is_typed, kind_of, kinds_of
@@ -37,6 +38,29 @@ def chosen_table(grid: Grid, headings: range, ask: Asker, *, is_named: bool) -> 
     before = next((at for at in range(end - 1, starts[chosen], -1) if len(filled(grid.rows[at])) != 1), end - 1)
     has_title = not any(map(is_typed, grid.rows[before]))
     return range(starts[chosen], before + 1 if has_title else end)
+
+
+def continued_sideways(grid: Grid, header: int, ask: Asker) -> list[Grid]:
+    """Where the same headings stand side by side and the user calls that one list: a grid for each block."""
+    places = filled(grid.rows[header])
+    names = [folded(grid.rows[header][place]) for place in places]
+    width = len(set(names))
+    if not 1 < width < len(names) <= width * _MOST_TABLES or names != names[:width] * (len(names) // width):
+        return []
+    if len(heading_rows(grid, header, confirmed=False)) > 1:  # Such as Plan and Actual under each quarter.
+        return []
+    starts = places[::width]
+    message = f"{grid.name} has the same headings {len(starts)} times side by side. Is that one list?"
+    choices = {"stack": "Yes: read the blocks one after the other", "wide": "No: each row goes right across"}
+    if ask("blocks", message, choices, rows_from(grid, header, 4)) == "wide":
+        return []
+    ends = [*starts[1:], max(map(len, grid.rows))]
+    return [_only_columns(grid, header, start, end) for start, end in zip(starts, ends, strict=True)]
+
+
+def _only_columns(grid: Grid, header: int, start: int, end: int) -> Grid:
+    rows = [[""] * start + row[start:end] if at >= header else [] for at, row in enumerate(grid.rows)]
+    return replace(grid, rows=rows)
 
 
 def _is_summary(grid: Grid, header: int) -> bool:

@@ -63,7 +63,7 @@ _OPENING_OR_CLOSING = _words(
     "opening closing beginning starting ending previous final initial brought carried forward fwd b c f d start end "
     "alter neuer letzter vormonat vorjahr ancien nouveau précédent départ inicial anterior iniziale finale vorig oud "
     "nieuw początkowe końcowe ingående utgående počáteční konečný açılış kapanış nyitó záró входящий исходящий "
-    "начальный конечный"
+    "начальный конечный last prior"
 )
 _CARRIED = _words(
     "saldovortrag anfangssaldo endsaldo schlusssaldo startsaldo eröffnungssaldo abschlusssaldo anfangsbestand "
@@ -72,11 +72,12 @@ _CARRIED = _words(
 )
 _FORWARD = ({"carried", "forward"}, {"brought", "forward"}, {"a", "reporter"}, {"suma", "y", "sigue"})
 _SHORT_FOR_FORWARD = [*map(_words, ("b/f", "c/f", "b/fwd", "c/fwd", "report à nouveau", "à nouveau", "EB-Wert"))]
+_SHORT_FOR_FORWARD += map(_words, ("account rendered", "previous statement", "last statement"))
 _FILLERS = _words(
     "grand sub sous general generale geral genel ara parcial parziale overall all alle net gross neto bruto netto "
     "brutto ht ttc incl excl inkl exkl vat tax mwst amount due page seite year month week day period quarter q ytd "
     "to date account of for the as at on per by am vom zum für de du des au del al i iš do za по общий cộng eur usd "
-    "gbp chf € £ rows this invoice facture rechnung factura order"
+    "gbp chf € £ rows this invoice facture rechnung factura order items records zu unseren ihren gunsten lasten"
 )
 TAXES = _words("vat tax gst hst pst mwst ust mehrwertsteuer umsatzsteuer tva iva btw moms alv dph kdv")
 _ADJUSTMENTS = TAXES | _words(
@@ -91,7 +92,7 @@ _KNOWN = (
     | _STATISTIC
     | _BALANCE
     | _CARRIED
-    | {"forward", "reporter", "sigue", "f", "fwd", "nouveau", "eb"}
+    | {"forward", "reporter", "sigue", "f", "fwd", "nouveau", "eb", "rendered", "statement"}
 )
 
 _SUBJECTS: dict[Subject, frozenset[str]] = {
@@ -158,7 +159,7 @@ def label_of(text: str) -> Label | None:
         return Label("opening or closing balance", frozenset())
     is_carried = words & _CARRIED or any(phrase <= words for phrase in _FORWARD)
     if is_carried or (words & _BALANCE and words & _OPENING_OR_CLOSING):
-        return Label("opening or closing balance", rest - _OPENING_OR_CLOSING - {"a", "y"})
+        return Label("opening or closing balance", rest - _OPENING_OR_CLOSING - {"a", "y", "from"})
     if count or words & _TOTAL:
         return Label("total", rest)
     if words & _RESULT or text.lstrip().startswith("net ") or _INCOME.search(text):

@@ -6,6 +6,8 @@ from typing import Annotated, Literal, TypeAlias
 
 from tipeline.actions._help import with_help
 from tipeline.actions._tabular.grid import listed
+from tipeline.actions._tabular.groups import GROUP
+from tipeline.actions._tabular.money import currency_of
 from tipeline.actions._tabular.names import columns_named, match_keys
 from tipeline.actions._tabular.words import subject_of
 from tipeline.sdk import Choice, Context, Field, Question, Row, display, numerals
@@ -27,13 +29,15 @@ def grouping(run: Context, rows: list[Row], by: list[str], amounts: Sequence[str
         return by
     names = columns_named(by, rows)
     column = next((name for name in rows[0] if _HEADING.search(name) and _is_currency(rows[0][name])), None)
+    column = column or (GROUP if currency_of(display(rows[0].get(GROUP))) else None)  # Such as "EUR account".
     amounts = [name for name in columns_named(amounts, rows) if _is_in_own_currency(name)]
     if column is None or column in names or not amounts:
         return by
     if currencies == "ask":
         firsts: dict[object, dict[str, Row]] = {}
         for key, row in zip(match_keys(rows, names), rows, strict=True):
-            if currency := display(row.get(column)).strip().upper():
+            text = display(row.get(column)).strip().upper()
+            if currency := currency_of(text) if column == GROUP else text:
                 firsts.setdefault(key, {}).setdefault(currency, row)
         mixed = next((group for group in firsts.values() if len(group) > 1), None)
         if mixed is None:

@@ -1,0 +1,76 @@
+"""A column that says whether the amount beside it is a debit or a credit."""
+
+from collections.abc import Mapping, Sequence
+
+from tipeline.actions._tabular.asking import Asker
+from tipeline.actions._tabular.options import Credit
+from tipeline.actions._tabular.words import plain, subject_of, words_of
+from tipeline.sdk import Value
+
+_WORDS = dict.fromkeys(("cr", "credit", "haben", "credito", "bij"), 1)
+_WORDS |= dict.fromkeys(("dr", "debit", "soll", "debito", "af"), -1)
+_LETTERS = {"c": 1, "h": 1, "d": -1, "s": -1}
+_OVER_LETTERS = {"dc", "cd", "sh", "hs", "drcr", "crdr", "debitcredit", "creditdebit", "sollhaben"}
+_OVER_CARDS = {"card", "method", "payment", "paid", "tender"}
+"""Under such a heading, Debit and Credit are kinds of card."""
+_SAMPLE_CELLS = 200
+
+
+def with_side_columns(
+    columns: Mapping[str, list[Value]], body: Sequence[int], credit: Credit | None, ask: Asker
+) -> dict[str, list[Value]]:
+    """Signs are given only on request, since later steps may use the column of sides themselves."""
+    signed, names = dict(columns), list(columns)
+    for at, name in enumerate(names):
+        sides = _sides(name, columns[name])
+        if len(set(sides)) < 2 or (amounts := _amounts_beside(names, at, columns)) is None:
+            continue
+        values = columns[amounts]
+        firsts = {side: row for side, row, value in zip(sides, body, values, strict=True) if _is_number(value)}
+        if len(firsts) < 2 or any(_is_number(value) and value < 0 for value in values):
+            continue
+        answer = {"negative": "credits", "positive": "debits"}.get(credit or "") or ask(
+            f"signs in “{amounts}”",
+            f"The amounts under “{amounts}” in {ask.grid.name} have no signs, and “{name}” says which are debits or "
+            "credits. Which are negative?",
+            {"credits": "The credits", "debits": "The debits", "none": "None: leave them as they are"},
+            sorted(firsts.values()),
+        )
+        if answer != "none":
+            unmarked = -sum(set(sides))  # The other side, where only one is ever marked.
+            negative = 1 if answer == "credits" else -1
+            pairs = zip(values, sides, strict=True)
+            signed[amounts] = [-v if _is_number(v) and (side or unmarked) == negative else v for v, side in pairs]
+    return signed
+
+
+def _sides(heading: str, cells: list[Value]) -> list[int]:
+    """1 for a credit, -1 for a debit, 0 for an empty cell. Nothing if the column holds anything else."""
+    if words_of(heading) & _OVER_CARDS:
+        return []
+    known = _WORDS | _LETTERS if _names_both_sides(heading) else _WORDS
+    by_cell: dict[Value, int] = {None: 0}
+    for cell in cells:
+        if cell is not None and (type(cell) is not str or cell not in by_cell):
+            if type(cell) is not str or (side := known.get(plain(cell).strip())) is None:
+                return []
+            by_cell[cell] = side
+    return list(map(by_cell.__getitem__, cells))
+
+
+def _names_both_sides(heading: str) -> bool:
+    """As "S/H" and "Soll/Haben-Kennzeichen" do. Under another heading, C and D may be grades."""
+    words = plain(heading).split()
+    return not _OVER_LETTERS.isdisjoint((words[0], "".join(words[:2]))) if words else False
+
+
+def _amounts_beside(names: list[str], at: int, columns: Mapping[str, list[Value]]) -> str | None:
+    """The next column of money to the left or right, or else the first one of the table."""
+    near = [names[other] for other in (at - 1, at + 1) if 0 <= other < len(names)]
+    likely = [name for name in [*near, *names] if subject_of(name) == "money"]
+    likely += [name for name in near if subject_of(name) is None or plain(name).strip() == "value"]
+    return next((name for name in likely if any(map(_is_number, columns[name][:_SAMPLE_CELLS]))), None)
+
+
+def _is_number(value: Value) -> bool:
+    return type(value) in (int, float)

@@ -17,6 +17,10 @@ def totals_by_answer(act, text, column="Amount"):
         "Beleg;Amount;S/H|R1;200,00;S|Z1;150,00;H|R2;120,00;S",
         "Ref,Amount,|I1,200.00,|P1,150.00,CR|I2,120.00,",
         "Type,Ref,Text,Amount|Debit,I1,a,200|Credit,P1,b,150|Debit,I2,c,120",
+        "Ref,Direction,Amount|I1,OUT,200|P1,IN,150|I2,OUT,120",
+        "Ref,Type,Amount|I1,Invoice,200|P1,Credit Note,150|I2,Invoice,120",
+        "Ref,Type,Amount|I1,Invoice,200|P1,Payment,150|I2,Invoice,120",
+        "Ref,Type,Amount|I1,Withdrawal,200|P1,Deposit,150|I2,Payment,120",
     ],
 )
 def test_a_column_of_sides_asks_for_the_signs(act, text):
@@ -29,6 +33,7 @@ def test_a_column_of_sides_asks_for_the_signs(act, text):
         ("Ref,Amount,Dr/Cr\nI1,-200,DR\nP1,150,CR\n", [-200, 150]),
         ("Ref,Amount,Dr/Cr\nI1,200,DR\nP1,150,DR\n", [200, 150]),
         ("Ref,Amount,Grade\nI1,200,C\nP1,150,D\n", [200, 150]),
+        ("Ref,Amount,Note\nI1,200,\nP1,150,Deposit\n", [200, 150]),
         ("Ref,Amount,Card type\nI1,200,Debit\nP1,150,Credit\n", [200, 150]),
     ],
 )
@@ -89,3 +94,35 @@ def test_sections_in_different_currencies_are_not_added_up_unasked(act, read):
 
 def test_a_total_may_count_its_items(read):
     assert [row["Amount"] for row in read("Article,Amount\nA1,20\nA2,15\nTotal (2 items),35\n")] == [20, 15]
+
+
+def test_the_payment_of_a_balance_is_not_dropped_unasked(act):
+    text = "Date,Details,Amount|2026-03-14,Deposit,300.00|2026-03-20,Second instalment,200.00|2026-03-28,Balance,500.00"
+    assert totals_by_answer(act, text) == {"total": 500, "data": 1000}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "rows JOIN c ON rows.Account = c.Account",
+        "c JOIN rows USING (Account)",
+        "rows WHERE Account IN (SELECT Account FROM c)",
+    ],
+)
+def test_a_query_asks_about_leading_zeros(act, source):
+    rows = [{"Account": 742, "Amount": 100}, {"Account": 815, "Amount": 50}, {"Account": 12345, "Amount": 1}]
+    accounts = [{"Account": "00742"}, {"Account": "00815"}, {"Account": 12345}]
+    given = {"sql": f"SELECT SUM(Amount) AS Total FROM {source}", "rows": rows, "tables": {"c": accounts}}
+    choices = act.question("table.query", **given).choices
+    assert {c.key: act("table.query", **given, **c.params)[0]["Total"] for c in choices} == {"ignore": 151, "count": 1}
+    assert rows[0]["Account"] == 742
+
+
+def test_a_query_asks_before_it_adds_up_currencies(act):
+    rows = [{"Id": 1, "Currency": "EUR", "Amount": 100}, {"Id": 2, "Currency": "USD", "Amount": 50}]
+    sql = "SELECT SUM(Amount) AS Total FROM rows"
+    question = act.question("table.query", sql=sql, rows=rows)
+    assert "EUR and USD" in question.message
+    assert act("table.query", sql=sql, rows=rows, **question.choices[0].params) == [{"Total": 150}]
+    for apart in ("Currency", "Id"):
+        assert act("table.query", sql=f"{sql} GROUP BY {apart}", rows=rows) == [{"Total": 100}, {"Total": 50}]

@@ -131,6 +131,8 @@ class Verdicts:
         if row.own:
             closes = at == self._last and row.meaning == "balance" and match.addends > 1
             is_daily = self._labels[row.label] > 1 and not row.has_new_key
+            if closes and row.has_new_key and not row.lacks and match.addends < 4:
+                return "doubt"  # Where half was paid in advance, the payment of the balance is the sum of the others.
             if row.bare and (row.lacks or match.strong or is_daily or closes):
                 return "total"
             if (closes and match.strong) or (row.lacks and match.addends > 1 and self._labelled_shapes[row.lacks] > 1):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 from tipeline.actions._help import with_help
 from tipeline.actions._tabular.grid import listed
@@ -23,30 +23,46 @@ _HEADING = re.compile(
 _CONVERTED = re.compile(r"base|home|local|convert|haus", re.IGNORECASE)
 
 
+class MixedTotal(NamedTuple):
+    column: str
+    """The one that names the currencies."""
+    message: str
+    rows: list[Row]
+
+
 def grouping(run: Context, rows: list[Row], by: list[str], amounts: Sequence[str], currencies: str) -> list[str]:
     """The columns to group by: `by`, and the currency if the totals would otherwise mix several."""
-    if not rows or currencies == "ignore":
-        return by
-    names = columns_named(by, rows)
-    column = next((name for name in rows[0] if _HEADING.search(name) and _is_currency(rows[0][name])), None)
-    column = column or (GROUP if currency_of(display(rows[0].get(GROUP))) else None)  # Such as "EUR account".
-    amounts = [name for name in columns_named(amounts, rows) if _is_in_own_currency(name)]
-    if column is None or column in names or not amounts:
-        return by
-    if currencies == "ask":
-        firsts: dict[object, dict[str, Row]] = {}
-        for key, row in zip(match_keys(rows, names), rows, strict=True):
-            text = display(row.get(column)).strip().upper()
-            if currency := currency_of(text) if column == GROUP else text:
-                firsts.setdefault(key, {}).setdefault(currency, row)
-        mixed = next((group for group in firsts.values() if len(group) > 1), None)
-        if mixed is None:
-            return by
-        message = f"The total of “{amounts[0]}” would add up {listed(list(mixed))}, as the column “{column}” shows."
+    if currencies == "ask" and (mixed := mixed_total(rows, by, amounts)):
         labels = {"separate": "Give each currency its own total", "ignore": "Add them up all the same"}
         choices = [Choice(key, label, {"currencies": key}) for key, label in labels.items()]
-        currencies = run.ask(Question("currencies", message, choices, list(mixed.values())[:10]))
-    return [*by, column] if currencies == "separate" else by
+        currencies = run.ask(Question("currencies", mixed.message, choices, mixed.rows))
+    column = _currency_column(rows, by, amounts) if currencies == "separate" else None
+    return by if column is None else [*by, column]
+
+
+def mixed_total(rows: list[Row], by: Sequence[str], amounts: Sequence[str]) -> MixedTotal | None:
+    """The first group that has several currencies."""
+    if (column := _currency_column(rows, by, amounts)) is None:
+        return None
+    firsts: dict[object, dict[str, Row]] = {}
+    for key, row in zip(match_keys(rows, columns_named(by, rows)), rows, strict=True):
+        text = display(row.get(column)).strip().upper()
+        if currency := currency_of(text) if column == GROUP else text:
+            firsts.setdefault(key, {}).setdefault(currency, row)
+    if (mixed := next((group for group in firsts.values() if len(group) > 1), None)) is None:
+        return None
+    amount = next(filter(_is_in_own_currency, columns_named(amounts, rows)))
+    message = f"The total of “{amount}” would add up {listed(list(mixed))}, as the column “{column}” shows."
+    return MixedTotal(column, message, list(mixed.values())[:10])
+
+
+def _currency_column(rows: list[Row], by: Sequence[str], amounts: Sequence[str]) -> str | None:
+    """None if it has no bearing on these totals."""
+    if not rows or not any(map(_is_in_own_currency, columns_named(amounts, rows))):
+        return None
+    column = next((name for name in rows[0] if _HEADING.search(name) and _is_currency(rows[0][name])), None)
+    column = column or (GROUP if currency_of(display(rows[0].get(GROUP))) else None)  # Such as "EUR account".
+    return None if column in columns_named(by, rows) else column
 
 
 def _is_currency(cell: object) -> bool:

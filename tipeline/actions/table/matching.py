@@ -50,7 +50,7 @@ def join(
     additions = [{name: row.get(column) for name, column in names.items()} for row in lookup]
     wanted, offered = match_keys(rows, own_keys, match_case), match_keys(lookup, their_keys, match_case)
     if leading_zeros != "count":
-        wanted = _with_zeros_settled(run, rows, wanted, offered, ask=leading_zeros == "ask")
+        wanted = with_zeros_settled(run, rows, wanted, offered, ask=leading_zeros == "ask")
     index: dict[Hashable, list[Row]] = {}
     for key, addition in zip(offered, additions, strict=True):
         index.setdefault(key, []).append(addition)
@@ -78,9 +78,7 @@ def join(
     return [row | added for row, matches in zip(rows, found, strict=True) for added in matches[chosen] or unmatched]
 
 
-def _with_zeros_settled(
-    run: Context, rows: list[Row], wanted: list[Key], offered: list[Key], *, ask: bool
-) -> list[Key]:
+def with_zeros_settled(run: Context, rows: list[Row], wanted: list[Key], offered: list[Key], *, ask: bool) -> list[Key]:
     """A key without a match takes the spelling of one that differs only in leading zeros, which Excel often drops."""
     if not (missing := set(wanted).difference(offered)):
         return wanted

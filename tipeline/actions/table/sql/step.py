@@ -1,7 +1,7 @@
 """Running a query."""
 
 from contextlib import closing
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from tipeline.actions._tabular.limits import MAX_CELLS
 from tipeline.actions.table.sql.functions import Functions
@@ -26,6 +26,8 @@ def query(
     rows: Table | None = None,
     tables: dict[str, Table] | None = None,
     bindings: list[Value] | None = None,
+    leading_zeros: Annotated[Literal["ask", "ignore", "count"], Field(advanced=True)] = "ask",
+    currencies: Annotated[Literal["ask", "ignore"], Field(advanced=True)] = "ask",
 ) -> list[Row]:
     """Gives the result of a SELECT in SQLite's dialect, calculated as a spreadsheet does. Write a date as '2026-03-31'.
 
@@ -34,12 +36,17 @@ def query(
         rows: A table, which the query calls `rows`.
         tables: More tables, each under the name that the query calls it.
         bindings: The values for the question marks in the query.
+        leading_zeros: Whether 742 matches another table's 000742 (ignore) or not (count). With ask, the run asks.
+        currencies: Where a currency column shows that a total would mix currencies: ask, or ignore that.
     """
     import sqlite3
 
+    from tipeline.actions.table.sql.doubts import check_totals, settle_zeros
+    from tipeline.actions.table.sql.parsing import parsed
     from tipeline.actions.table.sql.rewriting import rewritten
 
-    given = Tables(({} if rows is None else {"rows": rows}) | (tables or {}), sql)
+    named = ({} if rows is None else {"rows": rows}) | (tables or {})
+    given = Tables(named, sql)
     functions, values = Functions(given), list(map(given.stored, bindings or ()))
     with closing(sqlite3.connect(":memory:", detect_types=sqlite3.PARSE_DECLTYPES)) as database:
         database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _MOST_TEXT_BYTES)
@@ -52,6 +59,11 @@ def query(
                 names = [column[0] for column in cursor.description or ()]
             if repeated := [name for name in names if names.count(name) > 1]:
                 raise DataError(f"The query gives two columns named “{repeated[0]}”.", fix="Name one of them with AS.")
+            tree = parsed(sql)
+            if leading_zeros != "count":
+                settle_zeros(run, tree, named, ask=leading_zeros == "ask")
+            if currencies == "ask":
+                check_totals(run, tree, named)
             exact = rewritten(sql, names, given, functions)
             database.set_authorizer(None)
             given.fill(database)

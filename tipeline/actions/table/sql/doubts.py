@@ -1,0 +1,62 @@
+"""A query asks what a join or a summary of the same tables would ask."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from sqlglot import exp
+
+from tipeline.actions._tabular.names import columns_of, match_keys
+from tipeline.actions.table.currencies import mixed_total
+from tipeline.actions.table.matching import with_zeros_settled
+from tipeline.actions.table.sql.parsing import function_name
+from tipeline.sdk import Choice, Context, Question, Row, Value
+
+
+def settle_zeros(run: Context, tree: exp.Expr, tables: dict[str, list[Row]], *, ask: bool) -> None:
+    """Where 742 is to match 00742, its table is replaced by one that spells it so."""
+    for left, right in _matched_names(tree):
+        for sides in product(_places(tables, left), _places(tables, right)):
+            padded = [any(_is_padded(row.get(column)) for row in tables[table]) for table, column in sides]
+            if sides[0][0] == sides[1][0] or not any(padded):
+                continue
+            (table, column), (other, other_column) = sides if padded[1] else sides[::-1]
+            rows, offered = tables[table], match_keys(tables[other], [other_column])
+            wanted = match_keys(rows, [column])
+            keys = zip(rows, wanted, with_zeros_settled(run, rows, wanted, offered, ask=ask), strict=True)
+            tables[table] = [row if old == new else row | {column: new[0]} for row, old, new in keys]
+
+
+def check_totals(run: Context, tree: exp.Expr, tables: dict[str, list[Row]]) -> None:
+    """A query that mentions the column of currencies is taken to deal with them."""
+    totals = [call for call in tree.find_all(exp.Anonymous) if function_name(call) in ("sum", "total", "avg")]
+    summed = {column.name.lower() for call in totals for column in call.find_all(exp.Column)}
+    keys = [key for group in tree.find_all(exp.Group) for key in group.expressions]
+    keys += [key for window in tree.find_all(exp.Window) for key in window.args.get("partition_by") or ()]
+    grouped = {key.name.lower() for key in keys if isinstance(key, exp.Column)}
+    mentioned = {name.name.lower() for name in tree.find_all(exp.Identifier)}
+    for rows in tables.values() if summed else ():
+        columns = columns_of(rows)
+        by, amounts = ([name for name in columns if name.lower() in names] for names in (grouped, summed))
+        if (mixed := mixed_total(rows, by, amounts)) and mixed.column.lower() not in mentioned:
+            message = f"{mixed.message} To keep them apart, add that column to GROUP BY."
+            choice = Choice("ignore", "Add them up all the same", {"currencies": "ignore"})
+            run.ask(Question("currencies", message, [choice], mixed.rows))
+
+
+def _matched_names(tree: exp.Expr) -> Iterator[tuple[str, str]]:
+    for test in tree.find_all(exp.EQ, exp.In):
+        query = test.args.get("query")
+        other = query.selects[0].unalias() if query and query.selects else test.expression
+        if isinstance(test.this, exp.Column) and isinstance(other, exp.Column):
+            yield test.this.name, other.name
+    for join in tree.find_all(exp.Join):
+        yield from ((name.name, name.name) for name in join.args.get("using") or ())
+
+
+def _places(tables: dict[str, list[Row]], name: str) -> list[tuple[str, str]]:
+    columns = ((table, column) for table, rows in tables.items() for column in columns_of(rows))
+    return [(table, column) for table, column in columns if column.lower() == name.lower()]
+
+
+def _is_padded(cell: Value) -> bool:
+    return type(cell) is str and cell[:1] == "0" and cell.isdecimal()

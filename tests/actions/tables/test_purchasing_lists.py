@@ -126,3 +126,22 @@ def test_a_query_asks_before_it_adds_up_currencies(act):
     assert act("table.query", sql=sql, rows=rows, **question.choices[0].params) == [{"Total": 150}]
     for apart in ("Currency", "Id"):
         assert act("table.query", sql=f"{sql} GROUP BY {apart}", rows=rows) == [{"Total": 100}, {"Total": 50}]
+
+
+def test_a_sum_formula_in_one_block_takes_no_row_from_the_next(act):
+    with xlsxwriter.Workbook(act.folder / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("A1", ["Code", "A1", "A2", "Total"])
+        sheet.write_column("B1", ["Amount", 10, 20])
+        sheet.write_formula("B4", "=SUM(B2:B3)", None, 30)
+        sheet.write_column("D1", ["Code", "B1", "B2", "B3", "B4"])
+        sheet.write_column("E1", ["Amount", 1, 5, 17, 2])
+    rows = act("table.read", path="a.xlsx", answers={"blocks": "stack"})
+    assert [row["Amount"] for row in rows] == [10, 20, 1, 5, 17, 2]
+
+
+def test_a_column_of_sides_counts_even_if_the_step_does_not_list_it(act):
+    (act.folder / "a.csv").write_text("Ref,Amount,Dr/Cr\nI1,200,DR\nP1,150,CR\n")
+    given = {"path": "a.csv", "columns": ["Amount"]}
+    credits = act.question("table.read", **given).choices[0]
+    assert act("table.read", **given, **credits.params) == [{"Amount": 200}, {"Amount": -150}]

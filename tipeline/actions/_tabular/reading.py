@@ -173,7 +173,8 @@ def _typed(grid: Grid, layout: Layout, headings: list[str], options: Options, as
     places = dict(zip(column_names([name for name, _, _ in parts]), (at for _, at, _ in parts), strict=True))
     typed = dict(zip(places, (values for _, _, values in parts), strict=True))
     if ask:
-        typed = with_side_columns(typed, layout.body, options.credit, ask)
+        unlisted = {name: column for name, column in columns.items() if name not in chosen.values()}
+        typed = with_side_columns(typed, unlisted, layout.body, options.credit, ask)
     return FoundTable(grid, layout, places, list(typed.values()), typist.conventions)
 
 

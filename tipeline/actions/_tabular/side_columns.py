@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.grid import listed
 from tipeline.actions._tabular.options import Credit
+from tipeline.actions._tabular.text_column import TextColumn
 from tipeline.actions._tabular.words import plain, subject_of, words_of
 from tipeline.sdk import Value
 
@@ -20,22 +21,29 @@ _OVER_CARDS = {"card", "method", "payment", "paid", "tender"}
 """Under such a heading, Debit and Credit are kinds of card."""
 _ANSWERS = {"credits": 1, "debits": -1}
 _SAMPLE_CELLS = 200
+_MOST_MARKS = 20
 
 
 def with_side_columns(
-    columns: Mapping[str, list[Value]], body: Sequence[int], credit: Credit | None, ask: Asker
+    columns: Mapping[str, list[Value]],
+    unlisted: Mapping[str, TextColumn],
+    body: Sequence[int],
+    credit: Credit | None,
+    ask: Asker,
 ) -> dict[str, list[Value]]:
     """Signs are given only on request, since later steps may use the column of sides themselves."""
     signed, names = dict(columns), list(columns)
-    for at, name in enumerate(names):
-        sides = _sides(name, columns[name])
-        if len(set(sides)) < 2 or (amounts := _amounts_beside(names, at, columns)) is None:
+    others = {name: _tidy_cells(column) for name, column in unlisted.items() if 0 < len(column.texts) <= _MOST_MARKS}
+    for at, (name, cells) in enumerate([*columns.items(), *others.items()]):
+        sides = _sides(name, cells)
+        near = [names[other] for other in (at - 1, at + 1) if name in columns and 0 <= other < len(names)]
+        if len(set(sides)) < 2 or (amounts := _amounts_among(near, columns)) is None:
             continue
         values = columns[amounts]
         firsts = {side: row for side, row, value in zip(sides, body, values, strict=True) if _is_number(value)}
         if len(firsts) < 2 or any(_is_number(value) and value < 0 for value in values):
             continue
-        marks = dict(zip(columns[name], sides, strict=True))
+        marks = dict(zip(cells, sides, strict=True))
         labels = {key: _label([mark for mark in marks if marks[mark] == side]) for key, side in _ANSWERS.items()}
         answer = {"negative": "credits", "positive": "debits"}.get(credit or "") or ask(
             f"signs in “{amounts}”",
@@ -50,6 +58,10 @@ def with_side_columns(
             pairs = zip(values, sides, strict=True)
             signed[amounts] = [-v if _is_number(v) and (side or unmarked) == negative else v for v, side in pairs]
     return signed
+
+
+def _tidy_cells(column: TextColumn) -> list[Value]:
+    return [(column.spellings[cell] or None) if type(cell) is str else cell for cell in column.cells]
 
 
 def _label(marks: list[Value]) -> str:
@@ -81,10 +93,9 @@ def _names_both_sides(heading: str) -> bool:
     return not _OVER_LETTERS.isdisjoint((words[0], "".join(words[:2]))) if words else False
 
 
-def _amounts_beside(names: list[str], at: int, columns: Mapping[str, list[Value]]) -> str | None:
+def _amounts_among(near: list[str], columns: Mapping[str, list[Value]]) -> str | None:
     """The next column of money to the left or right, or else the first one of the table."""
-    near = [names[other] for other in (at - 1, at + 1) if 0 <= other < len(names)]
-    likely = [name for name in [*near, *names] if subject_of(name) == "money"]
+    likely = [name for name in [*near, *columns] if subject_of(name) == "money"]
     likely += [name for name in near if plain(name).strip() in ("value", "wert", "eur", "usd", "gbp", "chf", "")]
     return next((name for name in likely if any(map(_is_number, columns[name][:_SAMPLE_CELLS]))), None)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from tests.runs.steps import each, fail, inputs, put, step, steps
+from tests.runs.steps import each, fail, group, inputs, put, read, step, steps
 from tests.support.servers.mail import letter
 from tests.support.site import PASSWORD, Portal, need_browser
 
@@ -24,17 +24,24 @@ def click(label):
     return browse("clickElement", f'selector: "label={label}", waitFor: {{type: navigation}}', f"label: {label}")
 
 
+def sign_in(*body, more=""):
+    return step("browser.signIn", f"actions: {steps(*body)}", more)
+
+
 @pytest.fixture
 def portal(web, core):
     need_browser()
     portal = Portal(web)
     core.variables.set("portal", PASSWORD, secret=True)
-    portal.log_in = [
-        step("browser.launch", more="destination: b"),
+    portal.signing_in = [
         browse("goTo", f'url: "{web.url}/login"'),
         type_("User", "clerk"),
         type_("Password", "{{ _global.portal }}"),
         click("Log in"),
+    ]
+    portal.log_in = [
+        step("browser.launch", more="destination: b"),
+        sign_in(*portal.signing_in),
     ]
     portal.form = browse("goTo", f'url: "{web.url}/order"')
     return portal
@@ -72,9 +79,40 @@ def test_a_retry_asks_when_the_failed_item_had_been_submitted_and_the_failure_ha
     assert (asking.summary.question.step, portal.logins, len(portal.orders)) == ("Submit", 2, 1)
 
 
-def test_a_preview_goes_as_far_as_the_first_click(flows, portal):
-    result = flows.run(steps(*portal.log_in, portal.form, click("Submit")), preview=True)
-    assert ([change.step for change in result.changes], portal.logins) == (["Log in", "Submit"], 0)
+def test_a_preview_signs_in_and_goes_as_far_as_the_first_other_click(flows, portal):
+    result = flows.run(steps(*portal.log_in, portal.form, *order("A"), portal.form, *order("B")), preview=True)
+    assert ([change.step for change in result.changes], portal.logins, portal.orders) == (["Submit"] * 2, 1, [])
+
+
+def order(customer, between=()):
+    return [type_("Customer", customer), type_("Amount", "1"), *between, click("Submit")]
+
+
+@pytest.mark.parametrize("again", ["resume", "retry"])
+def test_a_click_before_the_loop_is_not_repeated_unasked_and_the_item_is_whole_without_it(flows, portal, again):
+    batch = [portal.form, *order("Batch"), browse("hoverElement", 'selector: "#confirmation"'), CONFIRMATION]
+    item = each("[A]", portal.form, *order("{{ x }} in {{ confirmation }}", [read("later.txt", "later")]))
+    failed = flows.run(steps(*portal.log_in, *batch, item))
+    (flows.folder / "later.txt").write_text("here")
+    result = getattr(flows, again)(failed)
+    assert (result.summary.question.kind, portal.orders) == ("changed", [("Batch", "1")])
+    result = flows.resume(result, answer="skip")
+    assert (result.status, portal.orders) == ("success", [("Batch", "1"), ("A in C-1", "1")])
+
+
+def test_a_new_try_of_a_group_signs_in_again_but_asks_before_any_other_click(flows, portal):
+    launch, signing_in = portal.log_in
+    body = [signing_in, portal.form, *order("A"), fail(kind="technical")]
+    asking = flows.run(steps(launch, group(*body, more="retry: {times: 1, wait: 0}")))
+    assert (asking.summary.question.step, portal.logins, len(portal.orders)) == ("Submit", 2, 1)
+
+
+def test_a_login_outside_the_block_is_repeated_once_the_user_agrees(flows, portal):
+    item = each("[A]", portal.form, *order("{{ x }}", [fail("when: stage == 0")]))
+    failed = flows.run(steps(portal.log_in[0], *portal.signing_in, item), variables=inputs(stage="number"))
+    asking = flows.resume(failed, variables={"stage": 1})
+    assert (asking.summary.question.lines, portal.logins) == (["flow > Log in"], 1)
+    assert (flows.resume(asking, answer="retry").status, portal.logins, portal.orders) == ("success", 2, [("A", "1")])
 
 
 def workbook(*rows):

@@ -125,6 +125,9 @@ class StepContext:
         self.hidden.append(value)
         self._run.host.secrets.remember(value)
 
+    def knows(self, text: str) -> bool:
+        return self._run.host.secrets.knows(text)
+
     def _variable(self, name: str) -> str | None:
         value = os.environ.get(name, self._run.host.environment(self._execution.site.workflow).get(name))
         if is_secret_in_environment(name):

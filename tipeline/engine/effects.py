@@ -14,7 +14,7 @@ from tipeline.engine.files.step_files import LISTING
 from tipeline.engine.files.volumes import Overlay
 from tipeline.engine.host import Entry, Journal
 from tipeline.engine.sentences import sentence
-from tipeline.engine.sessions import steered_among
+from tipeline.engine.sessions import effect_in_place, steered_among
 from tipeline.engine.signals import Aborted, DependsOn, Expired, Fault, Faulted, Signal
 from tipeline.engine.trace import Execution
 from tipeline.sdk import Effect, Row, StepError, Value
@@ -60,7 +60,7 @@ class Effects:
         if action.updates:
             protect(step, arguments, scope)
         self._run.guard.step(step, arguments)
-        effect = action.effect_of(arguments)
+        effect = effect_in_place(execution, arguments)
         if self._run.setting.preview:
             self._run.sessions.follow_in_preview(execution, effect, arguments)
         execution.session = None if effect is Effect.PURE else steered_among(arguments)
@@ -130,6 +130,7 @@ class Effects:
             folder = workflow.source.server_folder or str(workflow.folder)
             content = pack([step.action_name, sorted((step.params | given).items()), folder])
         entry = self._replay.entry(execution, "", kind, content)
+        is_new = entry.address not in self._journal.own and not execution.block.trusted
         outcome = self._replay.outcome(execution, entry)
         if outcome is None:
             self._run.sessions.catch_up(execution)
@@ -139,7 +140,7 @@ class Effects:
             execution.retries, execution.warnings = outcome.get("retries", 0), outcome.get("warnings")
             execution.skipped = outcome.get("skipped")
             if steers and not ("fault" in outcome or execution.skipped or outcome.get("changes")):
-                self._run.sessions.note_missed(execution, work, sends=kind == "external")
+                self._run.sessions.note_missed(execution, work, sends=kind == "external", was_asked=is_new)
         if "fault" in outcome:
             raise Faulted(msgspec.convert(outcome["fault"], Fault))
         return outcome.get("result")
@@ -222,7 +223,7 @@ class Effects:
         secrets.notice(given)
         for name, value in given.items():
             options = parameters[name].options or {}
-            if parameters[name].editor == "secret":
+            if parameters[name].editor == "secret" or name == execution.site.step.password:
                 secrets.remember(value)
             elif isinstance(value, dict):
                 secrets.remember([value.get(key) for key, option in options.items() if option.editor == "secret"])

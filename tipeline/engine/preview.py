@@ -28,7 +28,7 @@ def leave_out(run: "Run", execution: Execution, dependence: DependsOn) -> None:
                 run.outside.pending[name.removeprefix(GLOBAL)] = dependence.step
             else:
                 block.scope.suspend(name, dependence.step)
-        changes = has_effect(inner) and inner.action.effect is not Effect.SESSION
+        changes = has_effect(inner) and inner.action.effect_of(inner.fixed) is not Effect.SESSION
         if not listed and (changes or inner.action_name == "subtask.exec"):
             entry = run.replay.entry(execution, "", "external")
             run.host.journal.add_external(entry, execution, inner.name, f"depends on “{dependence.step}”")

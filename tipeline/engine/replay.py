@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Literal
 from tipeline.engine.host import Entry
 from tipeline.engine.inheritance import Inheritance
 from tipeline.engine.items import Items
-from tipeline.engine.sessions import is_set_up
 from tipeline.engine.signals import Paused
 from tipeline.engine.trace import Execution
 from tipeline.sdk import Row
@@ -179,8 +178,9 @@ class Replay:
         return outcome
 
     def _judge(self, execution: Execution, entry: Entry, earlier: Entry) -> Row | None:
-        if execution.session and not execution.block.trusted and (entry.kind == "reads" or is_set_up(execution)):
-            return None
+        if execution.session and not execution.block.trusted and entry.kind == "reads":
+            stands = earlier.state == "done" and earlier.fingerprint == entry.fingerprint
+            return self.journal.data(earlier) if stands and self._run.sessions.lacks_page(execution) else None
         if earlier.state == "started" or (earlier.state == "doubtful" and not execution.block.trusted):
             return None if earlier.kind != "external" or self._ask_unknown(execution, entry) else SKIPPED
         outcome = self.journal.data(earlier)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from tipeline.engine.signals import Fault
 from tipeline.sdk import Effect, Handle, Value
-from tipeline.workflow.model import Step, Workflow
+from tipeline.workflow.model import SIGN_IN, Step, Workflow
 
 if TYPE_CHECKING:
     from tipeline.engine.scope import Scope
@@ -29,7 +29,8 @@ class Site:
         self.section: str = owner.site.section if owner else block.kind
         self.inside: dict[Step, Site] = {}
         group = step.action_name.partition(".")[0]
-        self.directs = group in ("flow", "subtask", "variable", "approval") and step.action_name != "flow.wait"
+        is_flow = group in ("flow", "subtask", "variable", "approval") or step.action_name == SIGN_IN
+        self.directs = is_flow and step.action_name != "flow.wait"
         """The action only tells the engine what to do."""
         self.plain = self.directs or (
             step.action.effect is Effect.PURE and not (step.retry or step.timeout or step.cache)

@@ -22,6 +22,7 @@ from tipeline.store.runs import Pipeline
 from tipeline.store.sources import load_source
 from tipeline.workflow.bundle import Gathered, gather
 from tipeline.workflow.model import Catalog, Workflow
+from tipeline.workflow.passwords import without_typed_texts
 from tipeline.workflow.secrets import split_secrets
 from tipeline.workflow.source import Source
 
@@ -48,7 +49,7 @@ def record_run(store: Store, catalog: Catalog, plan: Plan, main: Workflow, trigg
             started_by=user_name(),
             scheduled_for=plan.scheduled_for and datetime.fromisoformat(plan.scheduled_for),
             live_log=None if columns.get("preview") else live_log_path(main.name, run_id, started).as_posix(),
-            source=split_secrets(source.document, catalog)[0],
+            source=without_typed_texts(split_secrets(source.document, catalog)[0]),
             **columns,
         )
         plan.access = read_grants(store, plan.bundle.sources)

@@ -139,6 +139,9 @@ class Secrets(Protocol):
     def hide(self, value: Value) -> None:
         """Keep a value out of every record for the rest of the run."""
 
+    def knows(self, text: str) -> bool:
+        """Whether the text holds a value that is kept out of the records as a secret."""
+
 
 class Alerts(Protocol):
     def raise_(self, key: str, title: str, message: str, level: str) -> Row: ...

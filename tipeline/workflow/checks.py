@@ -5,8 +5,9 @@ import re
 from tipeline.sdk import Effect, choices_hint
 from tipeline.sdk.comparisons import OPERATORS
 from tipeline.sdk.errors import nearest
-from tipeline.workflow.model import FOLLOWS, GLOBAL, LOOPS, Step, Workflow
+from tipeline.workflow.model import FOLLOWS, GLOBAL, LOOPS, SIGN_IN, Step, Workflow
 from tipeline.workflow.reading import Reading
+from tipeline.workflow.sign_in import check_sign_in
 
 BUILT_IN_NAMES = frozenset(
     {"_previous", "_global", "_env", "_core", "_run", "_error", "_trigger", "_now", "_today", "now", "today"}
@@ -52,6 +53,7 @@ def known_names(workflow: Workflow) -> set[str]:
 def check(workflow: Workflow, reading: Reading) -> None:
     for steps in workflow.sections.values():
         _check_block(steps, reading, in_loop=False)
+    check_sign_in(workflow, reading)
     steps = [step for step in workflow.steps() if not step.disabled]
     known = set(workflow.variables)
     for step in steps:
@@ -84,7 +86,7 @@ def _check_block(steps: list[Step], reading: Reading, *, in_loop: bool) -> None:
 
 def _check_step(step: Step, reading: Reading) -> None:
     fixed = step.fixed
-    if step.cache and (has_effect(step) or step.action_name.startswith(("flow.", "subtask.", "variable."))):
+    if step.cache and (has_effect(step) or step.action_name.startswith(("flow.", "subtask.", "variable.", SIGN_IN))):
         reading.report(f"{step.place}/cache", "Only a step that reads or calculates can be cached.")
     if "compare_as" in fixed and "operator" in fixed and fixed["operator"] not in OPERATORS[fixed["compare_as"]]:
         hint = choices_hint(fixed["operator"], OPERATORS[fixed["compare_as"]], most=30)

@@ -11,6 +11,7 @@ from tipeline.workflow.encoded import encoded_variables
 from tipeline.workflow.first_values import settle_first_value
 from tipeline.workflow.identifiers import with_identifiers
 from tipeline.workflow.model import Caching, Catalog, Workflow
+from tipeline.workflow.passwords import password_names, typed_passwords
 from tipeline.workflow.reading import Reading
 from tipeline.workflow.schema import SECTIONS, PipelineKeys, TopLevel, WorkflowCacheKeys
 from tipeline.workflow.source import Source
@@ -38,6 +39,7 @@ def compile_workflow(source: Source, catalog: Catalog) -> Workflow:
     timeout = reading.seconds("timeout", details.timeout) or None
     cache = _caching(details, variables, reading)
     workflow = Workflow(source, details, variables, sections, timeout, cache, reading.problems)
+    _mark_passwords(workflow)
     for place, variable in declared.items():
         settle_first_value(workflow, variable, f"{place}/value", reading)
     workflow.encoded.update(encoded_variables(workflow))
@@ -45,6 +47,17 @@ def compile_workflow(source: Source, catalog: Catalog) -> Workflow:
     check(workflow, reading)
     workflow.problems.sort(key=lambda problem: problem.line or 0)
     return workflow
+
+
+def _mark_passwords(workflow: Workflow) -> None:
+    """What will be typed into a password field is hidden from the start, as if it had been declared secret."""
+    passwords = typed_passwords(workflow.source.document)
+    for step in workflow.steps():
+        step.password = passwords.get(step.place)
+    variables, keys = password_names(workflow.source.document)
+    for name in variables & workflow.variables.keys():
+        workflow.variables[name].secret = True
+    workflow.details.redact = list(dict.fromkeys([*workflow.details.redact, *sorted(variables | keys)]))
 
 
 def _check_details(details: TopLevel, reading: Reading) -> None:

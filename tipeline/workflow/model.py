@@ -15,6 +15,7 @@ from tipeline.workflow.variables import Variable
 
 GLOBAL = "_global."
 LOOPS = frozenset({"flow.simpleLoop", "flow.forEachLoop", "flow.conditionalLoop"})
+SIGN_IN = "browser.signIn"
 OPENS_CHAIN = frozenset({"flow.ifConditional", "flow.switchConditional"})
 FOLLOWS = {
     "flow.elseIfConditional": ("flow.ifConditional", "flow.elseIfConditional"),
@@ -65,6 +66,8 @@ class Step:
     dynamic: dict[str, Compiled] = field(default_factory=dict)
     deferred: dict[str, Compiled] = field(default_factory=dict)
     """Formulas and conditions, which the action evaluates itself."""
+    password: str | None = None
+    """The parameter whose text it types into a password field."""
     when: Compiled | None = None
     retry: Retry | None = None
     timeout: float | None = None

@@ -6,6 +6,7 @@ from typing import Any
 from tipeline.sdk.parameters import Parameter
 from tipeline.workflow.identifiers import walk_steps
 from tipeline.workflow.model import Catalog
+from tipeline.workflow.passwords import password_names, typed_passwords
 from tipeline.workflow.source import Document, copied
 from tipeline.workflow.templates import has_template
 
@@ -29,15 +30,17 @@ def split_secrets(document: Document, catalog: Catalog) -> tuple[Document, list[
     found: list[Any] = []
     pipeline = document.get("pipeline")
     declared = pipeline.get("variables") if isinstance(pipeline, dict) else None
-    secret_names = set()
+    passwords, (secret_names, _) = typed_passwords(document), password_names(document)
     for variable in declared if isinstance(declared, list) else ():
-        if isinstance(variable, dict) and is_secret_declaration(variable):
+        if isinstance(variable, dict) and (
+            is_secret_declaration(variable) or str(variable.get("name")) in secret_names
+        ):
             secret_names.add(str(variable.get("name")))
             if variable.get("value") not in (None, ""):
                 found.append(variable.pop("value"))
         elif isinstance(variable, dict) and "value" in variable:
             variable["value"] = _emptied("", variable["value"], None, False, found)
-    for _, step, _ in walk_steps(document):
+    for place, step, _ in walk_steps(document):
         params = step.get("params")
         if not isinstance(params, dict):
             continue
@@ -46,6 +49,7 @@ def split_secrets(document: Document, catalog: Catalog) -> tuple[Document, list[
         for name, value in params.items():
             if name not in ("actions", "outputs"):
                 secret = name == "value" and (assigned in secret_names or looks_secret(assigned))
+                secret = secret or name == passwords.get(place)
                 params[name] = _emptied(name, value, action.parameters.get(name) if action else None, secret, found)
     return document, found
 

@@ -19,6 +19,7 @@ from tipeline.actions.browser.elements import (
 )
 from tipeline.actions.browser.session import DEFAULT_MS, Browser
 from tipeline.sdk import Context, DataError, Effect, Field, Html, Row, StepError, Url, action, display, to_boolean
+from tipeline.sdk.flow import Branch, Steps
 
 _Until: TypeAlias = Annotated[
     Literal["load", "domcontentloaded", "networkidle0", "networkidle2"], Field(label="Wait until", advanced=True)
@@ -70,6 +71,24 @@ def launch(
     browser = Browser(chrome_path, headless, options, timeout or DEFAULT_MS)
     run.on_close(browser.close)
     return browser
+
+
+@action(
+    Effect.PURE,
+    title="Sign in to a site",
+    sentence="Sign in with these steps",
+    everyday=True,
+    keywords="web login log password cookie banner",
+)
+def sign_in(actions: Steps = None) -> Branch:
+    """Holds the steps that sign in and lead to the right page. Put nothing here that must happen only once.
+
+    A preview does their clicks, and a resume or retry does them again without asking.
+
+    Args:
+        actions: The steps inside.
+    """
+    return Branch(taken=True)
 
 
 @action(Effect.PURE, title="Close the browser", sentence="Close {browser}", keywords="web quit")

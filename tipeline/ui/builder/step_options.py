@@ -16,7 +16,7 @@ from tipeline.ui.fields.editor import Choice, Editor
 from tipeline.ui.fields.simple import NameEditor
 from tipeline.ui.text import counted, tr
 from tipeline.ui.widgets import column
-from tipeline.workflow.model import FOLLOWS, LOOPS
+from tipeline.workflow.model import FOLLOWS, LOOPS, SIGN_IN
 from tipeline.workflow.source import Document
 
 _WAITS = ("5s", "30s", "1m", "5m")
@@ -25,6 +25,7 @@ _WAITS = ("5s", "30s", "1m", "5m")
 def common_options(node: Node, action: ActionInfo | None, scope: GetScope) -> Iterator[tuple[Option, bool]]:
     """Each with whether it is an everyday one."""
     step, is_flow = node.step, action is not None and action.group in ("flow", "subtask", "variable")
+    is_flow = is_flow or node.action == SIGN_IN
     has_result = bool((action and action.result) or step.get("destination"))
     if has_result or not is_flow:
         yield Option("destination", tr("Call the result"), partial(NameEditor, tr("Not kept"))), has_result

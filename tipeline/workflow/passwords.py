@@ -1,0 +1,84 @@
+"""The browser steps that type a password, as far as the workflow itself shows it."""
+
+import re
+from collections.abc import Iterator
+
+from tipeline.workflow.identifiers import walk_steps
+from tipeline.workflow.source import Document, copied
+from tipeline.workflow.templates import TemplateSyntaxError, compile_value
+
+_TYPED = {"typeInElement": "text", "keyboardType": "text", "keyboardSendCharacter": "char", "clickElement": "answer"}
+_PASSWORD = re.compile(
+    r"pass ?(word|wort|code|phrase)|\b(pass|passwd|pwd?|pin|secret)\b|kennwort|mot de passe|\bmdp\b|contrase[ñn]a"
+    r"|\bsenha\b|palavra passe|wachtwoord|l[öo]senord|passord|adgangskode|salasana|has[łl]o\b|\bheslo\b|jelsz[óo]"
+    r"|\bparol[aă]\b|şifre|пароль|密码|密碼|パスワード|비밀번호"
+)
+_OTHER_FIELD = re.compile(r"^label |user|mail|name|account|company|tenant|client|login (id|name)|benutzer|mandant")
+
+
+def names_password(text: str) -> bool:
+    """Whether a selector or a label speaks of one: label=Kennwort, #txtPwd, input[type=password]."""
+    return bool(_PASSWORD.search(_words(text)))
+
+
+def typed_passwords(document: Document) -> dict[str, str]:
+    """The place of each such step, with the parameter that holds the password."""
+    found: dict[str, str] = {}
+    blocks: tuple[str, ...] = ()
+    focus = ""
+    for place, step, params in _browser_steps(document):
+        name, selector = str(step.get("name")), str(params.get("selector") or "")
+        if name == "signIn":
+            blocks += (f"{place}/params/",)
+        if selector and params.get("selectorType") in ("label", "aria", "text"):
+            selector = f"label={selector}"
+        focus = selector or (focus if name in _TYPED else "")
+        if (parameter := _TYPED.get(name)) not in params:
+            continue
+        field = f"label={params.get('confirm')}" if parameter == "answer" else focus
+        # While signing in, a field that does not say what it is for may well be the one for the password.
+        unnamed = place.startswith(blocks) and not _OTHER_FIELD.search(_words(field))
+        if unnamed or names_password(field) or _is_labelled_password(step, field):
+            found[place] = str(parameter)
+    return found
+
+
+def password_names(document: Document) -> tuple[set[str], set[str]]:
+    """The variables, and the columns or keys, that those steps take the password from."""
+    variables: set[str] = set()
+    keys: set[str] = set()
+    passwords = typed_passwords(document)
+    for place, _, params in _browser_steps(document) if passwords else ():
+        try:
+            references = compile_value(params[passwords[place]]).references if place in passwords else ()
+        except TemplateSyntaxError:
+            continue  # The compiler reports it.
+        for first, *rest in references:
+            if not rest:
+                variables.add(str(first))
+            elif isinstance(rest[-1], str):
+                keys.add(rest[-1])
+    return variables, keys
+
+
+def without_typed_texts(document: Document) -> Document:
+    """A copy for a run's record, which is made before the page can show which of its fields take a password."""
+    document = copied(document)
+    for _, step, params in _browser_steps(document):
+        if (parameter := _TYPED.get(str(step.get("name")))) in params:
+            params[str(parameter)] = ""
+    return document
+
+
+def _is_labelled_password(step: Document, field: str) -> bool:
+    return names_password(str(step.get("label") or "")) and not _OTHER_FIELD.search(_words(field))
+
+
+def _browser_steps(document: Document) -> Iterator[tuple[str, Document, Document]]:
+    for place, step, _ in walk_steps(document):
+        if step.get("group") == "browser" and isinstance(step.get("params"), dict):
+            yield place, step, step["params"]
+
+
+def _words(text: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+", " ", text).lower()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from decimal import Decimal
 from functools import reduce
 
-from tipeline.sdk.currencies import check_same_currency
+from tipeline.sdk.amounts import check_same_currency
 from tipeline.sdk.errors import DataError
 from tipeline.sdk.values import Number, Value, to_number
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.grid import listed
-from tipeline.actions._tabular.money import currency_of
 from tipeline.actions._tabular.profile import cell_at
 from tipeline.actions._tabular.reading import FoundTable
 from tipeline.sdk import DataError, Value, numerals
+from tipeline.sdk.currencies import currency_of
 
 _DIGITS = re.compile(r"\d(?:[\d.,'’ \u00a0\u202f]*\d)?")
 _ROWS_LOOKED_AT = 200

@@ -7,15 +7,9 @@ from tipeline.actions._tabular.grid import listed
 from tipeline.actions._tabular.options import Credit
 from tipeline.actions._tabular.text_column import TextColumn
 from tipeline.sdk import Value, numerals
+from tipeline.sdk.currencies import currency_of, sign_of
 
 _LETTERS_OR_SYMBOLS = re.compile(r"[^\d\s.,'()%+eE-]")
-_SYMBOLS = {"€": "EUR", "£": "GBP", "$": "USD", "US$": "USD", "R$": "BRL", "¥": "JPY", "₹": "INR", "zł": "PLN"}
-_SYMBOLS |= {"Kč": "CZK", "￥": "JPY"}
-
-
-def currency_of(text: str) -> str:
-    """Its code, such as EUR for €. Empty if the text names none."""
-    return _SYMBOLS.get(found[0], found[0]) if (found := numerals.CURRENCY.search(text)) else ""
 
 
 def marks_of(column: TextColumn, values: list[Value]) -> list[str] | None:
@@ -60,8 +54,8 @@ def with_sides(
 
 def mixed_currencies(column: TextColumn, marks: list[str], ask: Asker) -> tuple[str, list[Value]] | None:
     """If the column has several: what the user wants done, and each cell's currency."""
-    by_mark = {mark: found[0] if (found := numerals.CURRENCY.search(mark)) else None for mark in set(marks)}
-    if len({_SYMBOLS.get(sign, sign) for sign in by_mark.values() if sign}) < 2:
+    by_mark = {mark: sign_of(mark) or None for mark in set(marks)}
+    if len({currency_of(sign) for sign in by_mark.values() if sign}) < 2:
         return None
     signs: list[Value] = list(map(by_mark.__getitem__, marks))
     firsts = dict(reversed(list(zip(signs, column.body, strict=True))))

@@ -7,10 +7,10 @@ from typing import Annotated, Literal, NamedTuple, TypeAlias
 from tipeline.actions._help import with_help
 from tipeline.actions._tabular.grid import listed
 from tipeline.actions._tabular.groups import GROUP
-from tipeline.actions._tabular.money import currency_of
 from tipeline.actions._tabular.names import columns_named, match_keys
 from tipeline.actions._tabular.words import subject_of
 from tipeline.sdk import Choice, Context, Field, Question, Row, display, numerals
+from tipeline.sdk.currencies import currency_of
 
 Currencies: TypeAlias = Annotated[Literal["ask", "separate", "ignore"], Field(advanced=True)]
 

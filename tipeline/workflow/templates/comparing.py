@@ -6,8 +6,8 @@ from datetime import date
 from typing import Any
 
 from tipeline.sdk import DataError, Value, describe, display, is_empty, plain, same, to_boolean, to_date, to_number
+from tipeline.sdk.amounts import check_same_currency
 from tipeline.sdk.comparisons import comparable_dates
-from tipeline.sdk.currencies import check_same_currency
 from tipeline.sdk.durations import clock_seconds
 from tipeline.sdk.letter_case import holds_for_texts
 from tipeline.sdk.operations import hours

@@ -7,7 +7,7 @@ from typing import Any
 
 from tipeline.sdk import DataError, Number, Value, arithmetic, display, is_empty, legal_filename, operations
 from tipeline.sdk import values as convert
-from tipeline.sdk.currencies import check_currency
+from tipeline.sdk.amounts import check_currency
 from tipeline.sdk.date_texts import strftime
 from tipeline.workflow.templates.list_filters import LIST_FILTERS, column_of
 

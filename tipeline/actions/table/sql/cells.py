@@ -20,8 +20,8 @@ from tipeline.sdk import (
     to_integer,
     to_number,
 )
+from tipeline.sdk.amounts import check_same_currency
 from tipeline.sdk.comparisons import comparable_dates
-from tipeline.sdk.currencies import check_same_currency
 from tipeline.sdk.durations import clock_seconds, clock_text
 from tipeline.sdk.numerals import is_identifier
 from tipeline.sdk.series import is_blank, is_date, is_word, natural, wall_clock

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from tipeline.core.pipelines import Pipelines
     from tipeline.core.plugins import Plugins
     from tipeline.core.policy import Policy
+    from tipeline.core.previews import Previews
     from tipeline.core.projects import Projects
     from tipeline.core.retention import Retention
     from tipeline.core.schedules import Schedules
@@ -82,6 +83,7 @@ class Core:
     pipelines: "Pipelines"
     plugins: "Plugins"
     policy: "Policy"
+    previews: "Previews"
     projects: "Projects"
     retention: "Retention"
     schedules: "Schedules"

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tipeline.core import answers, second_chances
+from tipeline.core import answers, previews, second_chances
 from tipeline.core.launching import Busy, holding
 from tipeline.core.operations import Operations
 from tipeline.core.requests import ResumeRequest, RunRequest
@@ -54,9 +54,12 @@ class Pipelines(Operations):
             until,
             request.breakpoints,
         )
+        plan.hidden = request.hidden
         if request.answered_in:
             plan.chosen = answers.given_in(self._core, request.answered_in)
         with self._store.writing():
+            if request.document is not None and gathered.main.source.installed:
+                plan.draft_of = previews.draft_of(self._store, gathered.main.source)
             pipeline = record_run(
                 self._store, self._core.catalog, plan, gathered.main, request.trigger, preview=request.preview
             )

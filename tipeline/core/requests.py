@@ -28,6 +28,8 @@ class RunRequest(Shape):
     """Step through the run, halting before these steps or, without any, before the first."""
     answered_in: str | None = None
     """The identifier of a preview whose answers hold for this run too."""
+    hidden: list[Any] = []
+    """Values among the inputs that the records treat as secrets, such as those of an app's password fields."""
 
 
 class ResumeRequest(Shape):

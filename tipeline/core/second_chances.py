@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from tipeline.core import answers, errands, remembering
+from tipeline.core import answers, errands, previews, remembering
 from tipeline.core.launching import holding
 from tipeline.core.requests import ResumeRequest
 from tipeline.engine.asking import Chosen
@@ -19,14 +19,12 @@ from tipeline.store.assignments import assign, assign_if_set_up, assignment_of
 from tipeline.store.records import now
 from tipeline.store.replay import DoneItem, PipelineChange
 from tipeline.store.runs import Pipeline
-from tipeline.store.sources import find_task, task_source
 from tipeline.workflow.checks import known_names
 from tipeline.workflow.compile import compile_workflow
 from tipeline.workflow.inputs import accept_inputs, accept_value
 from tipeline.workflow.model import Workflow
 from tipeline.workflow.problems import InvalidWorkflow, Refusal
 from tipeline.workflow.secrets import looks_secret
-from tipeline.workflow.source import read_source
 from tipeline.workflow.variables import Variable
 
 if TYPE_CHECKING:
@@ -105,11 +103,8 @@ def retry(core: "Core", run: str, inputs: Row, accept_labels: bool, base: str | 
     with holding(core, old.identifier) as held:
         old = held.pipeline
         before = _plan_if(core, old, "retried")
-        source = before.bundle.sources[before.bundle.main]
         with store.reading():
-            source = (
-                task_source(store, find_task(source.origin)) if source.installed else read_source(Path(source.origin))
-            )
+            source, draft_of = previews.source_to_retry(store, before)
         gathered = runnable(store, core.catalog, source)
         open_inputs = {v.name for v in gathered.main.variables.values() if v.visibility != "private" and not v.readonly}
         kept = {name: value for name, value in (before.inputs | before.corrections).items() if name in open_inputs}
@@ -124,6 +119,8 @@ def retry(core: "Core", run: str, inputs: Row, accept_labels: bool, base: str | 
             chain=[*before.chain, old.identifier],
             corrections={},
             remembered={},
+            previewed=None,
+            draft_of=draft_of,
         )
         _put_back_unfinished(core, old)
         if old.status == "paused":
@@ -131,7 +128,7 @@ def retry(core: "Core", run: str, inputs: Row, accept_labels: bool, base: str | 
         with store.writing():
             new = record_run(store, core.catalog, plan, gathered.main, "retry", retry_of_id=old.id)
             if not recovery.has_changed_files(old.id):
-                if source.installed:
+                if source.installed and draft_of is None:
                     assign_if_set_up(store, new.id, gathered.main.details)
             elif earlier := assignment_of(old.id):  # It builds on those files, so it runs where they are.
                 assign(new.id, gathered.main.details, earlier)

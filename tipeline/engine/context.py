@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from tipeline.engine.access import GuardedAccounts
 from tipeline.engine.asking import answer_to
+from tipeline.engine.files.seen import WatchedOverlay
 from tipeline.engine.files.step_files import Ledger, StepFiles
 from tipeline.engine.programs import Programs
 from tipeline.engine.signals import Signal
@@ -138,3 +139,5 @@ class StepContext:
     def close(self) -> None:
         if "files" in vars(self):
             self.files.close()
+            if isinstance(self._run.volume, WatchedOverlay):
+                self._run.volume.note_read(self.files.inputs)

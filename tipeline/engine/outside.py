@@ -32,6 +32,7 @@ class Outside:
         self._host = run.host
         self._seen: dict[str, Row] = {}
         self._seen_by = ""
+        self.has_read_clock = False
         self.pending: dict[str, str] = {}
         """In a preview: globals that a step which was not run would have written."""
 
@@ -65,7 +66,7 @@ class Outside:
             case "now" | "_now":
                 return self._now()
             case "today" | "_today":
-                return self._read("today", lambda: (date.today(), False))
+                return self._read("today", lambda: (run.setting.today or date.today(), False))
         raise KeyError(name)
 
     def write_global(self, execution: Execution, name: str, value: Value) -> None:
@@ -103,6 +104,7 @@ class Outside:
         return variable.empty_value(self._now) if variable.value is None else variable.value
 
     def _now(self) -> datetime:
+        self.has_read_clock = True
         moment: datetime = self._read("now", lambda: (datetime.now().astimezone(), False))
         return moment
 

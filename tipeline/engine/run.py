@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -13,7 +14,8 @@ from tipeline.engine.access import Guard
 from tipeline.engine.asking import Chosen
 from tipeline.engine.calls import MAX_DEPTH
 from tipeline.engine.effects import Effects
-from tipeline.engine.files.volumes import Disk, Overlay, Volume
+from tipeline.engine.files.seen import WatchedOverlay
+from tipeline.engine.files.volumes import Disk, Volume
 from tipeline.engine.host import Host, Watcher
 from tipeline.engine.outside import Outside
 from tipeline.engine.replay import Replay
@@ -53,6 +55,8 @@ class Setting:
     """The ticks before this one are a replay."""
     chosen: list[Chosen] = field(default_factory=list)
     """The answers to actions' questions, oldest first."""
+    today: date | None = None
+    """In place of the calendar's: the day of the preview that this run follows."""
 
 
 @dataclass
@@ -87,7 +91,7 @@ class Run:
         self.host = host
         self.scratch = scratch
         self.answers = answers
-        self.volume: Volume = Overlay(scratch) if setting.preview else Disk()
+        self.volume: Volume = WatchedOverlay(scratch) if setting.preview else Disk()
         self.watcher: Watcher | None = None
         self.scope: Scope | None = None
         self.current: Execution | None = None

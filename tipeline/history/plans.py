@@ -5,6 +5,7 @@ from typing import Any, Literal
 import msgspec
 
 from tipeline.engine.asking import Chosen
+from tipeline.engine.files.seen import Seen
 from tipeline.store.database import Store
 from tipeline.store.replay import Journal, PipelinePlan
 from tipeline.workflow.access import Grant
@@ -30,6 +31,14 @@ class Plan(msgspec.Struct):
     """Secrets among the inputs, where the run that started this one knew them as such."""
     samples: dict[str, Any] | None = None
     """What a preview has found."""
+    seen: Seen | None = None
+    """What a preview has looked at, unless variables were changed on its way."""
+    previewed: Seen | None = None
+    """In a real run: the `seen` of the preview that it follows."""
+    real_run: str | None = None
+    """In a preview: the identifier of the run that it has led to."""
+    draft_of: int | None = None
+    """Where the main workflow is a draft: the number of the saved version at the time."""
     access: dict[str, Grant] = {}
     """What the workflows that came from a hub may do, by origin."""
     inherited_access: list[Grant] = []
@@ -41,7 +50,7 @@ class Plan(msgspec.Struct):
 
 
 def save_plan(store: Store, pipeline_id: int, plan: Plan) -> None:
-    names = ("bundle", "access", "inherited_access", "chosen")
+    names = ("bundle", "access", "inherited_access", "chosen", "seen", "previewed")
     structs = {name: msgspec.to_builtins(getattr(plan, name)) for name in names}
     data = store.vault.seal(msgspec.structs.asdict(plan) | structs)
     with store.writing():

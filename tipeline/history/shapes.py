@@ -11,6 +11,8 @@ State: TypeAlias = Literal["pending", "running", "paused", "success", "partial",
 ChangeKind: TypeAlias = Literal["create", "replace", "move", "delete", "external"]
 
 ACTIVE: tuple[State, ...] = ("pending", "running")
+PREVIEWED = "previewed"
+"""The key of the stale question that a run asks when something has changed since its preview."""
 
 
 class Items(Shape):

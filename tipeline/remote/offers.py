@@ -28,6 +28,7 @@ _VIEW = {
     "pipelines": "has_ended summary get list failures changes variables_to_correct safe_to_resume",
     "plugins": "list",
     "policy": "get",
+    "previews": "standing",
     "projects": "list get tags",
     "retention": "usage",
     "schedules": "list get of_run upcoming slots week preview read_words read_moment zones places",
@@ -45,6 +46,7 @@ _RUN = {
     "assistant": "explain get list cancel",
     "overview": "dismiss_alike dismiss_ended leave",
     "pipelines": "start messages cancel resume retry undo dismiss",
+    "previews": "run_for_real again",
     "schedules": "run_now",
 }
 _ADMIN = {

@@ -14,6 +14,7 @@ from tipeline.engine.signals import Aborted, Fault, Paused
 from tipeline.history.changes import joining, left_behind, put_back
 from tipeline.history.recorder import Recorder
 from tipeline.history.redaction import Redactor, redactor_for
+from tipeline.history.shapes import PREVIEWED
 from tipeline.hubs.plugins.catalog import WithPluginCode
 from tipeline.sdk import Handle, Value, to_json
 from tipeline.store.database import Store
@@ -111,7 +112,7 @@ class Attempt:
         workflows = [host.workflows[plan.bundle.main], *host.workflows.values()]
         setting = Setting(
             workflows, plan.inputs, brief.facts, brief.worker, brief.preview, plan.trigger_data, brief.attempt,
-            recorded_until, plan.chosen,
+            recorded_until, plan.chosen, plan.previewed.day if plan.previewed else None,
         )  # fmt: skip
         run = Run(setting, host, place.scratch, self._answers)
         onlooker = None
@@ -121,7 +122,7 @@ class Attempt:
         ending = run.go()
         recorder.batches.commit()
         if onlooker and brief.preview:
-            records.keep_samples(onlooker.samples())
+            records.keep_samples(onlooker.samples(), onlooker.seen())
         if ending.question:
             return self._pause(ending.question, at_a_step=True)
         return records.end(self._outcome(run, ending))
@@ -129,7 +130,7 @@ class Attempt:
     def _recover(self) -> Paused | None:
         recovery, resuming = self._clerk.recovery, self._order.resuming
         if recovery.ticks() == (None, 0):
-            return None
+            return self._changed_since_preview()
         read = recovery.untouched_inputs() if resuming else {}
         if stale := [path for path, digest in read.items() if Disk().digest(Path(path)) not in (digest, None)]:
             if self._answers.take("stale", "inputs") is None:
@@ -140,6 +141,14 @@ class Attempt:
                 return Paused("stale", "inputs", message, lines=stale[:100])
             recovery.accept_stale_inputs(stale)
         return self._put_back("unfinished") or (self._put_back("cleanup") if resuming else None)
+
+    def _changed_since_preview(self) -> Paused | None:
+        previewed = self._brief.plan.previewed
+        if previewed is None or self._answers.take("stale", PREVIEWED) or not (lines := previewed.differences()):
+            return None
+        more = [f"And {len(lines) - 100:,} more."] if len(lines) > 100 else []
+        message = "The run may do something else than its preview showed. Nothing has been done yet."
+        return Paused("stale", PREVIEWED, message, lines=lines[:100] + more)
 
     def _put_back(self, leftover: Leftover) -> Paused | None:
         recovery = self._clerk.recovery

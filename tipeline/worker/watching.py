@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from tipeline.engine.files.seen import Seen, WatchedOverlay
 from tipeline.engine.run import Run
 from tipeline.engine.signals import FarEnough
 from tipeline.engine.trace import Execution
@@ -15,6 +16,7 @@ from tipeline.workflow.variables import type_of
 
 SAMPLE_ROWS = 200
 SAMPLE_TEXT = 5000
+_CLOCKS = ("datetime.getCurrentDateTime", "datetime.nowISO")
 
 
 class Onlooker:
@@ -30,13 +32,23 @@ class Onlooker:
         self._stepping_over: Execution | None = None
         self._results: dict[str, Row] = {}
         self._firsts: dict[str, Row] = {}
+        self._has_corrected = self._has_read_clock = False
 
     def samples(self) -> Row:
         variables = {name: self._sample(name, value) for name, value in (self._run.scope or {}).items()}
         return {"variables": list((variables | self._firsts).values()), "results": self._results}
 
+    def seen(self) -> Seen | None:
+        """None where the preview no longer shows what the workflow does by itself."""
+        volume = self._run.volume
+        if self._has_corrected or not isinstance(volume, WatchedOverlay):
+            return None
+        volume.seen.clock = self._has_read_clock or self._run.outside.has_read_clock
+        return volume.seen
+
     def before(self, execution: Execution) -> None:
         block = execution.block
+        self._has_read_clock |= execution.site.step.action_name in _CLOCKS
         if block.iteration == 0 and execution.position == 0 and block.owner and not block.scope.depth:
             self._sample_loop_variables(block.owner)
         if self._run.timeline.replaying:
@@ -81,6 +93,7 @@ class Onlooker:
             if isinstance(message, Cancel):
                 self._halt_next, self._stepping_over, self._breakpoints = False, None, set()
                 return self._run.timeline.check()
+            self._has_corrected |= bool(message.variables)
             try:
                 self._run.timeline.correct_now(message.variables)
                 break

@@ -183,7 +183,6 @@ def test_a_preview_says_what_would_change_and_leads_to_the_real_run(user, core):
     user.wait(lambda: names(user, "Changes") == ["Create", "Create"])
     assert not list(core.home.files.glob("*.txt"))
     user.click("Run for real")
-    user.click("Run")
     user.see("2 files written")
 
 

@@ -13,7 +13,7 @@ from tipeline.history.shapes import ApprovalRow, FailureRow, RunResult, RunSumma
 from tipeline.ui.runs.approving import ApprovalDialog
 from tipeline.ui.runs.earlier_inputs import earlier_inputs
 from tipeline.ui.runs.inputs import InputsForm
-from tipeline.ui.runs.starting import start_run
+from tipeline.ui.runs.starting import start_saved
 from tipeline.ui.runs.undo import UndoDialog
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
@@ -59,11 +59,15 @@ class RunCommands:
         """Without `inputs`, the form starts with what is still known of the run's."""
 
         def start(given: dict[str, Any]) -> None:
-            preview = result.identifier if result.summary.preview else None
-            request = RunRequest(task=result.summary.task, inputs=given, answered_in=preview)
-            start_run(self._session, self._parent, request)
+            start_saved(self._session, self._parent, RunRequest(task=result.summary.task, inputs=given))
 
         self._once(lambda core: inputs or earlier_inputs(core, result), start)
+
+    def run_for_real(self, preview: RunSummary) -> None:
+        self._once(lambda core: core.previews.run_for_real(preview.identifier), self._on_new_run)
+
+    def preview_again(self, run: RunSummary) -> None:
+        self._once(lambda core: core.previews.again(run.identifier), self._on_new_run)
 
     def answer(self, run: RunSummary, answer: Literal["retry", "skip"], for_all: bool = False) -> None:
         request = ResumeRequest(answer=answer, for_all=for_all, question=run.question.key if run.question else None)

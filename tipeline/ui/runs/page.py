@@ -9,6 +9,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QResizeEvent
 
 from tipeline.core import Core
+from tipeline.core.previews import Standing
 from tipeline.core.timeline import Detail, Line, RunVariable, Strip
 from tipeline.history.shapes import ACTIVE, RunResult
 from tipeline.ui.page import BasePage
@@ -16,7 +17,7 @@ from tipeline.ui.runs.commands import RunCommands
 from tipeline.ui.runs.panel import DetailPanel
 from tipeline.ui.runs.summary import QuestionCard, SummaryCard
 from tipeline.ui.runs.tabs import RunTabs
-from tipeline.ui.runs.words import how_started, retry_text, run_look
+from tipeline.ui.runs.words import how_started, preview_advice, retry_text, run_look
 from tipeline.ui.session import Session
 from tipeline.ui.text import duration, moment, tr
 from tipeline.ui.widgets import Badge, Button, Card, Label, Look, row
@@ -35,6 +36,8 @@ class _Content(NamedTuple):
     is_outdated: bool
     earlier_stands: bool
     """It is a retry, and the file changes of the run before it could be undone now."""
+    standing: Standing | None
+    """Of a preview that has ended."""
 
 
 def _read(run: str, core: Core) -> _Content:
@@ -43,10 +46,14 @@ def _read(run: str, core: Core) -> _Content:
     outputs = {label: result.outputs.get(name) for name, label in labels.items()}
     is_outdated = result.can_resume and result.can_retry and core.timeline.is_outdated(run)
     earlier_stands = bool(result.summary.undone and result.retry_of and core.pipelines.get(result.retry_of).can_undo)
-    return _Content(result, core.timeline.strip(run), outputs, is_outdated, earlier_stands)
+    is_previewed = result.summary.preview and result.summary.task and result.status not in (*ACTIVE, "paused")
+    standing = core.previews.standing(run) if is_previewed else None
+    return _Content(result, core.timeline.strip(run), outputs, is_outdated, earlier_stands, standing)
 
 
 def _advice(content: _Content) -> str:
+    if content.standing:
+        return preview_advice(content.standing)
     if content.earlier_stands:
         return tr(
             "Only the retry is undone: the files are as the earlier run left them. "
@@ -70,6 +77,7 @@ class RunPage(BasePage):
         self._chosen: str | None = None
         """The key of the line that the panel is about; empty while it shows a variable."""
         self._canceling = self._is_outdated = self._earlier_stands = False
+        self._standing: Standing | None = None
         self._tick = QTimer(self, singleShot=True)  # A slow step sends no notices, yet its bar grows.
         self._tick.timeout.connect(self.refresh_if_shown)
         self.header.lead_back(tr("Runs"), lambda: session.open("runs"))
@@ -133,6 +141,11 @@ class RunPage(BasePage):
             ),
             "cancel": button(tr("Cancel the run"), "stop", self._cancel),
             "again": button(tr("Run again"), "play", lambda result: commands.run_again(result, self._inputs)),
+            "real_run": button(tr("Open the real run"), "arrow-right", lambda _: self._open_real_run()),
+            "preview": button(
+                tr("Preview again"), "eye-outline", lambda result: commands.preview_again(result.summary)
+            ),
+            "real": button(tr("Run for real"), "play", lambda result: commands.run_for_real(result.summary)),
             "retry": button(tr("Retry"), "refresh", lambda result: commands.retry(result.summary)),
             "resume": button(tr("Resume"), "play", lambda result: commands.resume(result.summary, result.failures)),
         }
@@ -140,7 +153,10 @@ class RunPage(BasePage):
     def _show(self, asked_for: str, content: _Content) -> None:
         if asked_for != self._run:
             return
-        before, (result, strip, outputs, self._is_outdated, self._earlier_stands) = self._result, content
+        before, (result, strip, outputs, self._is_outdated, self._earlier_stands, self._standing) = (
+            self._result,
+            content,
+        )
         self._result, run = result, result.summary
         if before and before.summary.attempt != run.attempt:
             self._chosen = None
@@ -171,7 +187,7 @@ class RunPage(BasePage):
                 self._tabs.show_changes()
 
     def _offer(self, result: RunResult) -> None:
-        run = result.summary
+        run, standing = result.summary, self._standing
         is_open = run.status in (*ACTIVE, "paused")
         self._canceling &= run.status in ACTIVE
         resume = result.can_resume and not is_open
@@ -181,15 +197,17 @@ class RunPage(BasePage):
             "earlier": self._earlier_stands,
             "newer": bool(result.retried_by),
             "cancel": is_open,
-            "again": bool(run.task) and not (is_open or resume or result.can_retry or result.retried_by),
+            "again": bool(run.task) and not (run.preview or is_open or resume or result.can_retry or result.retried_by),
+            "real_run": bool(standing and standing.real_run),
+            "preview": bool(standing and (standing.obstacle or standing.is_outdated)),
+            "real": bool(standing and not standing.obstacle),
             "retry": result.can_retry and not is_open,
             "resume": resume,
         }
         self._buttons["cancel"].set_text(tr("Stop at once") if self._canceling else tr("Cancel the run"))
-        self._buttons["again"].set_text(tr("Run for real") if run.preview else tr("Run again"))
         self._buttons["retry"].set_text(retry_text(run))
         preferred = ("retry", "resume") if self._is_outdated else ("resume", "retry", "earlier", "again")
-        primary = next((name for name in preferred if offered[name]), None)
+        primary = next((name for name in (*preferred, "real_run", "real", "preview") if offered[name]), None)
         for name, button in self._buttons.items():
             button.setVisible(offered[name])
             button.set_kind("primary" if name == primary else "plain")
@@ -206,6 +224,10 @@ class RunPage(BasePage):
         self._commands.cancel(result.summary, at_once=self._canceling)
         self._canceling = True
         self._offer(result)
+
+    def _open_real_run(self) -> None:
+        if self._standing:
+            self.session.open("run", run=self._standing.real_run)
 
     def _allow(self, origin: str) -> None:
         from tipeline.ui.hub.access import show_access

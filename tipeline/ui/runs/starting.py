@@ -58,6 +58,24 @@ def start_run(
     session.call(parent, prepare, go_on, give_up)
 
 
+def start_saved(session: Session, parent: QWidget, request: RunRequest) -> None:
+    """Someone who has just edited the workflow expects those edits to run, so a draft is pointed out."""
+    task = str(request.task)
+
+    def start() -> None:
+        start_run(session, parent, request)
+
+    def ask(details: TaskDetails) -> None:
+        text = tr("They take effect once you save them in the builder. Until then, the last saved version runs.")
+        dialog = Dialog(parent, tr("“{}” has unsaved changes").format(details.name), text)
+        saved = tr("Preview the saved version") if request.preview else tr("Run the saved version")
+        dialog.add_button(saved, dialog.accept, "plain").clicked.connect(start)
+        dialog.add_button(tr("Open it"), dialog.accept).clicked.connect(lambda: session.open("builder", task=task))
+        dialog.open()
+
+    session.call(parent, lambda core: core.tasks.get(task), lambda found: ask(found) if found.draft else start())
+
+
 class RunDialog(Dialog):
     def __init__(
         self,

@@ -1,6 +1,7 @@
 """How runs are spoken of, wherever they are listed."""
 
 from tipeline.core.library.shapes import LastRun
+from tipeline.core.previews import Standing
 from tipeline.history.shapes import ACTIVE, RunSummary
 from tipeline.ui.text import counted, number, tr
 from tipeline.ui.widgets import Cell, Look, status_look
@@ -79,3 +80,12 @@ def retry_text(run: RunSummary) -> str:
     if run.status == "partial" and run.items:
         return counted(run.items.failed, tr("Retry {} item"), tr("Retry {} items"))
     return tr("Retry")
+
+
+def preview_advice(standing: Standing) -> str:
+    if standing.obstacle:
+        return standing.obstacle
+    if standing.is_outdated:
+        return tr("The workflow has been changed since this preview. “Run for real” runs it as it was previewed.")
+    draft = tr("This is a preview of a draft. “Run for real” runs that draft once, and does not save it.")
+    return draft if standing.is_draft else ""

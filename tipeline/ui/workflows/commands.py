@@ -10,7 +10,7 @@ from tipeline.core.actions import ActionInfo
 from tipeline.core.requests import RunRequest
 from tipeline.core.tasks import Exported, TaskDetails, TaskRow
 from tipeline.ui.hub.publishing import publish
-from tipeline.ui.runs.starting import start_run
+from tipeline.ui.runs.starting import start_run, start_saved
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Dialog, Markdown, choose_path
@@ -50,22 +50,7 @@ class WorkflowCommands:
         self._session.open("builder", task=task, step=None)
 
     def run(self, task: str, *, preview: bool = False) -> None:
-        """Someone who has just edited it expects those edits to run, so a draft is pointed out."""
-
-        def start() -> None:
-            start_run(self._session, self._parent, RunRequest(task=task, preview=preview))
-
-        def ask(details: TaskDetails) -> None:
-            text = tr("They take effect once you save them in the builder. Until then, the last saved version runs.")
-            dialog = Dialog(self._parent, tr("“{}” has unsaved changes").format(details.name), text)
-            saved = tr("Preview the saved version") if preview else tr("Run the saved version")
-            dialog.add_button(saved, dialog.accept, "plain").clicked.connect(start)
-            dialog.add_button(tr("Open it"), dialog.accept).clicked.connect(lambda: self.edit(task))
-            dialog.open()
-
-        self._session.call(
-            self._parent, lambda core: core.tasks.get(task), lambda found: ask(found) if found.draft else start()
-        )
+        start_saved(self._session, self._parent, RunRequest(task=task, preview=preview))
 
     def create(self, project: str | None = None) -> None:
         self._session.call(self._parent, lambda core: core.tasks.create(project=project), self._edit_made)

@@ -11,6 +11,7 @@ from typing import Any, BinaryIO, Literal
 import msgspec
 
 from tipeline.engine.files.changes import Change
+from tipeline.engine.files.seen import Seen
 from tipeline.engine.signals import Fault
 from tipeline.history.changes import kept_part, unseal
 from tipeline.history.endings import close_interrupted, close_run
@@ -120,9 +121,9 @@ class Records:
     def kept_part(self, digest: str, part: int) -> bytes | None:
         return kept_part(self._store, digest, part)
 
-    def keep_samples(self, samples: Row) -> None:
+    def keep_samples(self, samples: Row, seen: Seen | None) -> None:
         if plan := load_plan(self._store, self._id):
-            save_plan(self._store, self._id, msgspec.structs.replace(plan, samples=samples))
+            save_plan(self._store, self._id, msgspec.structs.replace(plan, samples=samples, seen=seen))
 
     def pause(self, question: Question, at_a_step: bool) -> None:
         with self._store.writing():

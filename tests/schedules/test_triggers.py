@@ -182,6 +182,42 @@ def test_a_follower_runs_once_for_each_run_that_ends_as_it_asks(core, tmp_path):
     assert "in.txt" in warning.outputs["said"]
 
 
+def test_a_chain_of_followers_has_the_day_of_each_caught_up_run(core):
+    days = Days(core, "2020-03-01T12:00Z")
+    for name in "ABC":
+        install(core, name, says=name + " {{ _run.today }}")
+    days.schedule("A", Timing("5 0 * * *", zone="Pacific/Auckland"), missed="all")  # The day before, in UTC.
+    followers = [days.schedule("B", Following("A")), days.schedule("C", Following("B"))]
+    days.wake("2020-03-03T12:00Z", restarted=True)
+    said = days.finish_runs()
+    for trigger in followers:
+        days.listener(trigger).look_once()
+        said += days.finish_runs()
+    assert said == [f"{name} 2020-03-0{day}" for name in "ABC" for day in (3, 4)]
+
+
+@pytest.mark.parametrize("again", ["resume", "retry"])
+def test_the_day_is_handed_on_by_a_run_that_needed_a_second_go_and_by_one_that_a_step_starts(core, tmp_path, again):
+    days = Days(core, "2020-03-01T12:00Z")
+    for name in ("Export", "Started", "Last"):
+        install(core, name, says="{{ _run.today }}")
+    start = step("subtask.exec", identifier=core.tasks.get("Started").identifier, **{"async": True})
+    install(core, "Post", step("file.read", "text", src=str(tmp_path / "in.txt")), start, says="{{ _run.today }}")
+    days.schedule("Export", cron="5 0 * * *")
+    post, last = days.schedule("Post", Following("Export")), days.schedule("Last", Following("Post"))
+    days.wake("2020-03-02T00:05Z")
+    days.finish_runs()
+    days.listener(post).look_once()
+    assert days.finish_runs() == [""]
+
+    (tmp_path / "in.txt").write_text("")
+    run = getattr(core.pipelines, again)(runs_of(core, "Post")[0].identifier)
+    assert core.pipelines.wait(run.identifier).outputs["said"] == "2020-03-02"
+    days.listener(last).look_once()
+    for name in ("Started", "Last"):
+        assert core.pipelines.wait(runs_of(core, name)[0].identifier).outputs["said"] == "2020-03-02"
+
+
 def test_workflows_cannot_follow_each_other_in_a_circle(days):
     for name in "ABC":
         install(days.core, name)

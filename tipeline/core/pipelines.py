@@ -50,7 +50,7 @@ class Pipelines(Operations):
             request.cache,
             request.trigger_data,
             scheduled,
-            scheduled,
+            request.day.isoformat() if request.day else scheduled,
             until,
             request.breakpoints,
         )

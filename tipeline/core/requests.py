@@ -1,6 +1,6 @@
 """What a front end asks of a run, and what it gets to see while stepping through one."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, Literal
 
 from tipeline.store.paging import Shape
@@ -30,6 +30,8 @@ class RunRequest(Shape):
     """The identifier of a preview whose answers hold for this run too."""
     hidden: list[Any] = []
     """Values among the inputs that the records treat as secrets, such as those of an app's password fields."""
+    day: date | None = None
+    """`_run.today`, for a run that takes it over from another."""
 
 
 class ResumeRequest(Shape):

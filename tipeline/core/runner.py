@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -33,8 +33,12 @@ class CoreRunner:
         self._core = core
         self._launching = threading.Lock()
 
-    def create(self, task: str, inputs: Row, trigger: str, event: Row | None, scheduled_for: datetime | None) -> str:
-        request = RunRequest(task=task, inputs=inputs, trigger=trigger, trigger_data=event, scheduled_for=scheduled_for)
+    def create(
+        self, task: str, inputs: Row, trigger: str, event: Row | None, scheduled_for: datetime | None, day: date | None
+    ) -> str:
+        request = RunRequest(
+            task=task, inputs=inputs, trigger=trigger, trigger_data=event, scheduled_for=scheduled_for, day=day
+        )
         return self._core.pipelines.create(request).identifier
 
     def launch_pending(self) -> None:

@@ -48,6 +48,7 @@ def record_run(store: Store, catalog: Catalog, plan: Plan, main: Workflow, trigg
             trigger=trigger,
             started_by=user_name(),
             scheduled_for=plan.scheduled_for and datetime.fromisoformat(plan.scheduled_for),
+            day=plan.day and datetime.fromisoformat(plan.day).date().isoformat(),
             live_log=None if columns.get("preview") else live_log_path(main.name, run_id, started).as_posix(),
             source=without_typed_texts(split_secrets(source.document, catalog)[0]),
             **columns,
@@ -55,6 +56,11 @@ def record_run(store: Store, catalog: Catalog, plan: Plan, main: Workflow, trigg
         plan.access = read_grants(store, plan.bundle.sources)
         save_plan(store, pipeline.id, plan)
     return pipeline
+
+
+def day_of(pipeline: Pipeline) -> str:
+    """`_run.today`, as YYYY-MM-DD. Runs of older versions and of other machines have no `day` on record."""
+    return str(pipeline.day or (pipeline.scheduled_for or pipeline.started_at).astimezone().date())
 
 
 @contextmanager

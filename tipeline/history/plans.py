@@ -19,7 +19,7 @@ class Plan(msgspec.Struct):
     trigger_data: Any = None
     scheduled_for: str | None = None
     day: str | None = None
-    """A time on the day that `_run.today` is: the scheduled one or, in a retry, that of the first run."""
+    """`_run.today`, or a time on it: the scheduled day, or that of the run which this one retries or comes from."""
     until: str | None = None
     breakpoints: list[str] | None = None
     accept_labels: bool = False

@@ -16,7 +16,7 @@ def confine(core: Core, operation: str, arguments: dict[str, Any]) -> None:
     if isinstance(request, RunRequest):
         if request.file or request.document is not None or request.breakpoints is not None:
             raise Refusal("Running a file or a draft, or stepping through a run, needs a token with the role admin.")
-        if request.trigger_data is not None or request.scheduled_for:
+        if request.trigger_data is not None or request.scheduled_for or request.day:
             raise Refusal("Standing in for a trigger or a schedule needs a token with the role admin.")
         if request.hidden:
             raise Refusal("Hiding inputs from the records needs a token with the role admin.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Protocol
 
@@ -16,7 +16,9 @@ TIME_TO_RESUME = timedelta(seconds=15)
 
 
 class Runner(Protocol):
-    def create(self, task: str, inputs: Row, trigger: str, event: Row | None, scheduled_for: datetime | None) -> str:
+    def create(
+        self, task: str, inputs: Row, trigger: str, event: Row | None, scheduled_for: datetime | None, day: date | None
+    ) -> str:
         """Add a pending run within the caller's transaction, and give its identifier. May raise a Refusal."""
 
     def launch_pending(self) -> None: ...

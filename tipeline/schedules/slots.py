@@ -1,7 +1,7 @@
 """From an occasion to its run. A slot and its run commit together, so a crash leaves both or neither."""
 
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from peewee import fn
@@ -28,6 +28,8 @@ class Occasion:
     """What templates see as `_trigger`."""
     inputs: Row = field(default_factory=dict)
     late: bool = False
+    day: str | None = None
+    """`_run.today`, as YYYY-MM-DD, where the run takes it over from another."""
 
 
 def admit(world: World, plan: Plan, occasion: Occasion) -> None:
@@ -35,7 +37,7 @@ def admit(world: World, plan: Plan, occasion: Occasion) -> None:
     if Slot.select().where(Slot.plan == plan.identifier, Slot.key == occasion.key).exists():
         return
     slot = Slot(plan=plan.identifier, task=plan.task, key=occasion.key, due_at=occasion.due_at)
-    slot.label, slot.late = occasion.label, occasion.late
+    slot.label, slot.late, slot.day = occasion.label, occasion.late, occasion.day
     if occasion.event is not None:
         slot.sealed_event = world.store.vault.seal([occasion.event, occasion.inputs])
     ahead = [] if plan.overlap == "allow" else _unfinished(plan)
@@ -100,9 +102,10 @@ def _start(world: World, plan: Plan, slot: Slot) -> None:
         event, given = store.vault.unseal(bytes(slot.sealed_event)) if slot.sealed_event else (None, {})
         trigger = plan.kind if isinstance(plan, Trigger) else "schedule"
         scheduled_for = None if isinstance(plan, Trigger) else slot.due_at.astimezone(ZoneInfo(plan.zone))
+        day = date.fromisoformat(slot.day) if slot.day else None
         with store.writing():
             slot.run = world.runner.create(
-                plan.task.identifier, inputs_of(store, plan) | given, trigger, event, scheduled_for
+                plan.task.identifier, inputs_of(store, plan) | given, trigger, event, scheduled_for, day
             )
     except Refusal as refusal:
         slot.outcome, slot.reason = "missed", f"It could not start. {refusal}"

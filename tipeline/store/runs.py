@@ -33,6 +33,8 @@ class Pipeline(Record):
     trigger = TextField()
     started_by = TextField(null=True)
     scheduled_for = time_field(null=True)
+    day = TextField(null=True)
+    """`_run.today`, as YYYY-MM-DD, where it is not simply the day on which the run started."""
     preview = BooleanField(default=False)
     attempt = IntegerField(default=1)
     interrupted = BooleanField(default=False)

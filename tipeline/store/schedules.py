@@ -81,6 +81,8 @@ class Slot(Record):
     label = TextField(default="")
     reason = TextField(default="")
     sealed_event = BlobField(null=True)
+    day = TextField(null=True)
+    """The day that its run takes over from another, as YYYY-MM-DD."""
     run = TextField(null=True)
     resumes = IntegerField(default=0)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from tipeline.history.new_runs import day_of
 from tipeline.schedules.runner import TIME_TO_RESUME
 from tipeline.schedules.shapes import Following
 from tipeline.schedules.slots import Occasion, admit
@@ -61,7 +62,16 @@ class RunListener(Listener):
 
     def _ended(self, leader: Task) -> Any:
         slots = Slot.select(Slot.key).where(Slot.plan == self.trigger.identifier, Slot.key == Pipeline.identifier)
-        columns = ("identifier", "run_id", "flow_name", "state", "finished_at", "outputs", "failure_id")
+        columns: tuple[str, ...] = (
+            "identifier",
+            "run_id",
+            "flow_name",
+            "state",
+            "finished_at",
+            "outputs",
+            "failure_id",
+        )
+        columns += ("day", "scheduled_for", "started_at")
         ended = Pipeline.select(*(getattr(Pipeline, name) for name in columns)).where(
             Pipeline.task == leader,
             Pipeline.finished_at > self.trigger.since,
@@ -82,4 +92,4 @@ class RunListener(Listener):
             "outputs": self.world.store.vault.unseal(bytes(run.outputs)) if run.outputs else {},
             "error": Failure.select(Failure.message).where(Failure.id == run.failure_id).scalar(),
         }
-        return Occasion(run.identifier, run.finished_at, run.flow_name, event)
+        return Occasion(run.identifier, run.finished_at, run.flow_name, event, day=day_of(run))

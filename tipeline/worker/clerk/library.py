@@ -4,7 +4,7 @@ from functools import cached_property
 
 import msgspec
 
-from tipeline.history.new_runs import record_run, runnable
+from tipeline.history.new_runs import day_of, record_run, runnable
 from tipeline.history.plans import Plan
 from tipeline.hubs.plugins.catalog import WithPlugins
 from tipeline.sdk import Row, StepError, Value
@@ -57,6 +57,7 @@ class Library:
     def start_run(self, origin: str, inputs: Row, hidden: list[Value], grants: list[Grant]) -> str:
         """Put a run of one of them on record. It goes to the workers if this one has."""
         plan = Plan(Bundle(origin, self.sources), inputs, self._plan.cache, hidden=hidden, inherited_access=grants)
+        plan.day = day_of(self._pipeline)
         main = compile_workflow(self.sources[origin], self.catalog)
         with self._store.writing():
             child = record_run(self._store, self.catalog, plan, main, "workflow", parent_id=self._pipeline.id)

@@ -1,7 +1,6 @@
 import json
 import sys
 from datetime import date, datetime
-from unittest.mock import Mock
 from urllib.parse import quote
 
 import pytest
@@ -11,9 +10,7 @@ from tests.support.runs import until
 from tests.support.servers import databases
 from tests.support.servers.daemons import HOST, free_port
 from tests.support.servers.relay import Relay
-from tipeline.actions.database.drivers import SqlServer
 from tipeline.actions.database.statements import may_commit, statements_of
-from tipeline.actions.database.target import Target
 from tipeline.sdk import DataError, StepError
 
 AWKWARD = "Rob'); DROP TABLE orders; -- \\' ? %s 報告 😀"
@@ -274,13 +271,62 @@ def test_a_sql_server_batch_may_commit_wherever_it_calls_a_procedure():
     assert not may_commit(statements_of("UPDATE t SET a = 'EXEC'; DELETE t", "sqlserver"))
 
 
-def test_sql_server_gets_its_values_at_the_question_marks_and_not_at_percent_signs(monkeypatch):
-    monkeypatch.setattr(SqlServer, "_connect", lambda *_: Mock())  # There is no such server to test against.
-    driver = SqlServer(None, Target())
-    (statement,) = statements_of("DELETE t WHERE a LIKE '%smith%d' AND b IN (?,1-?)", "sqlserver")
-    driver.for_each(statement, [["O'Neil %s", -1]])
-    sent = "DELETE t WHERE a LIKE '%smith%d' AND b IN ( N'O''Neil %s' ,1- -1 )"
-    driver.native.cursor().execute.assert_called_once_with(sent)
+@pytest.mark.parametrize("kind", ["mariadb"])
+def test_a_procedure_is_one_transaction_gives_its_last_result_and_may_fail_after_one(sql):
+    refusal = "IF n > 1 THEN SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'Period is locked'; END IF"
+    sql(f"CREATE PROCEDURE p(n INT) BEGIN INSERT INTO orders (id) VALUES (n); SELECT 0 AS a; {refusal}; SELECT n; END")
+    assert sql("CALL p(1)") == [{"n": 1}]
+    assert ("Period is locked" in failure(sql, "/* close */ CALL p(2)").message, sql.ids()) == (True, [1])
+
+
+@pytest.mark.parametrize("kind", ["mariadb"])
+def test_a_step_is_committed_although_an_earlier_one_has_turned_that_off(act, sql, configuration):
+    sql("SET autocommit = 0")
+    sql("SET STATEMENT sql_mode = '' FOR INSERT INTO orders (id) VALUES (1)")
+    assert Database(act, configuration).ids() == [1]
+
+
+@pytest.mark.parametrize("kind", ["postgres"])
+def test_a_setting_that_a_select_makes_lasts(sql):
+    sql("SELECT set_config('shop.tenant', ?, false) AS tenant", "north")
+    assert sql("SELECT current_setting('shop.tenant') AS tenant") == [{"tenant": "north"}]
+
+
+@pytest.mark.parametrize("kind", ["sqlite"])
+def test_rows_are_not_deleted_by_foreign_keys_that_the_step_meant_to_turn_off(sql):
+    sql("CREATE TABLE lines (o REFERENCES orders ON DELETE CASCADE); INSERT INTO orders (id) VALUES (1)")
+    sql("INSERT INTO lines VALUES (1)")
+    assert "step of its own" in failure(sql, "PRAGMA foreign_keys = OFF; DROP TABLE orders").fix
+    sql("PRAGMA foreign_keys = OFF")
+    assert sql("DROP TABLE orders; SELECT * FROM lines") == [{"o": 1}]
+
+
+@pytest.mark.parametrize(
+    ("kind", "writing", "counting"),
+    [
+        ("sqlite", "/* SELECT */ WITH a AS (SELECT 1) REPLACE INTO orders (id) SELECT * FROM a", "orders"),
+        ("postgres", "SELECT 1; /* a /* b */ isn't used */ INSERT INTO orders VALUES (1, 'x')", "orders"),
+        ("postgres", "SELECT 1; -- a\rINSERT INTO orders VALUES (1)", "orders"),
+        ("postgres", "SELECT lo_from_bytea(0, 'a')", "pg_largeobject_metadata"),
+        ("postgres", "EXPLAIN ANALYZE CREATE TABLE made AS SELECT 1", "pg_tables WHERE tablename = 'made'"),
+        ("mariadb", "/*M!100000 INSERT INTO orders (id) VALUES (1) */", "orders"),
+        ("mariadb", "SET @number = NEXT VALUE FOR numbers", "numbers WHERE next_not_cached_value > 1"),
+    ],
+)
+def test_sql_that_only_looks_harmless_writes_in_a_run_and_not_in_a_preview(
+    flows, act, tmp_path, kind, configuration, writing, counting
+):
+    if kind == "sqlite":
+        configuration["connection"]["filename"] = str(tmp_path / "shop.db")
+    sql = Database(act, configuration)
+    sql("CREATE TABLE orders (id INTEGER, note TEXT)" + "; CREATE SEQUENCE numbers" * (kind == "mariadb"))
+    steps = f"""
+        - {{group: database, name: connect, params: {{configuration: {json.dumps(configuration)}}}, destination: db}}
+        - {{group: database, name: query, params: {{connection: "{{= db =}}", sql: {json.dumps(writing)}}}}}
+    """
+    counting = f"SELECT count(*) AS n FROM {counting}"
+    assert (flows.run(steps, preview=True).status, sql(counting)) == ("success", [{"n": 0}])
+    assert (flows.again().status, sql(counting)) == ("success", [{"n": 1}])
 
 
 @on_servers

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from tipeline.actions._connecting import LONG_SECONDS, patience
-from tipeline.actions.database.drivers import DRIVERS, Driver, Result
+from tipeline.actions.database.driver import Driver, Result
+from tipeline.actions.database.drivers import DRIVERS
 from tipeline.actions.database.statements import Dialect, Statement
 from tipeline.actions.database.target import Target
 from tipeline.sdk import Context, DataError, Handle, Row, StepError, Value
@@ -105,7 +106,7 @@ class Connection(Handle, kind="dbConnection"):
             yield driver
             if transaction:
                 committing = True
-                driver.command("COMMIT")
+                driver.commit()
         except driver.module().Error as error:
             lost = driver.is_lost(error)
             failure = self._failure(run, driver, error, reading=False)
@@ -132,7 +133,7 @@ class Connection(Handle, kind="dbConnection"):
                 driver.native.close()
 
     def _failure(self, run: Context, driver: Driver, error: Exception, *, reading: bool) -> StepError:
-        said, module = driver.said(error), driver.module()
+        said = driver.said(error)
         if _TIMED_OUT.search(said):
             fix = "Make the query simpler, or give the step a longer time limit."
             return StepError("The database did not finish in time.", cause=f"It said: {said}.", fix=fix)
@@ -143,7 +144,7 @@ class Connection(Handle, kind="dbConnection"):
             cause = "A SELECT may only read, since it also runs in a preview, and again after a failure."
             fix = "If it is meant to change data, turn on “It changes data” in the step (writes: true)."
             return StepError(f"The query tried to change the database: {said}.", cause=cause, fix=fix)
-        if isinstance(error, module.IntegrityError | module.DataError):
+        if driver.is_about_data(error):
             cause = "A value does not fit its column, or breaks one of the table's rules."
             return DataError(
                 f"The database refused the data: {said}.", cause=cause, fix="Correct the data, then retry."

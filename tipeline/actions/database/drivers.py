@@ -1,99 +1,23 @@
-"""What differs between the databases. Each connection commits by itself, except between `begin` and its end."""
+"""What differs between the databases."""
 
 import sqlite3
 import time
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
 from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
-from types import ModuleType
-from typing import Any, ClassVar
+from typing import Any
 
-from tipeline.actions._connecting import reason
-from tipeline.actions._installed import optional_package
+from tipeline.actions.database.driver import Driver, Result
 from tipeline.actions.database.statements import Dialect, Statement
-from tipeline.actions.database.target import Target
 from tipeline.actions.database.tls import postgres_tls
-from tipeline.sdk import Context, Row, Value, to_json
+from tipeline.sdk import Context, Row, Value
 
 CONNECT_SECONDS = 20
 _MYSQL_BINARY_FLAG = 128
-
-Result = tuple[list[str], Iterable[Sequence[Any]]]
-"""The names of the columns, and the rows."""
-
-
-class Driver(ABC):
-    module_name: ClassVar[str]
-    extra = ""
-    quotes = '""'
-    begin_reading = "START TRANSACTION READ ONLY"
-    begin_writing = "START TRANSACTION"
-
-    def __init__(self, run: Context, target: Target, *, create: bool = False) -> None:
-        self.target = target
-        self.native = self._connect(run, self.module(), create)
-
-    @classmethod
-    def module(cls) -> ModuleType:
-        return optional_package(cls.module_name, extra=cls.extra)
-
-    @abstractmethod
-    def _connect(self, run: Context, module: Any, create: bool) -> Any: ...
-
-    @abstractmethod
-    def limit_time(self, seconds: float) -> None: ...
-
-    @abstractmethod
-    def is_lost(self, error: Exception) -> bool: ...
-
-    def command(self, sql: str) -> None:
-        with closing(self.native.cursor()) as cursor:
-            cursor.execute(sql)
-
-    def begin(self, *, reading: bool) -> None:
-        self.command(self.begin_reading if reading else self.begin_writing)
-
-    def roll_back(self) -> bool:
-        """False if some of it could not be taken back."""
-        self.command("ROLLBACK")
-        return True
-
-    @contextmanager
-    def results(self, statement: Statement, values: Sequence[Value], *, reading: bool) -> Iterator[Result]:
-        with closing(self.native.cursor()) as cursor:
-            self.execute(cursor, statement, values)
-            yield [column[0] for column in cursor.description or ()], self.rows(cursor) if cursor.description else ()
-
-    def rows(self, cursor: Iterable[Sequence[Any]]) -> Iterable[Sequence[Any]]:
-        return cursor
-
-    def execute(self, cursor: Any, statement: Statement, values: Sequence[Value]) -> None:
-        cursor.execute(self.text(statement), tuple(map(self.bound, values)))
-
-    def for_each(self, statement: Statement, rows: Sequence[Sequence[Value]]) -> None:
-        with closing(self.native.cursor()) as cursor:
-            cursor.executemany(self.text(statement), [tuple(map(self.bound, row)) for row in rows])
-
-    def text(self, statement: Statement) -> str:
-        return statement.text(lambda _: "%s", lambda part: part.replace("%", "%%"))
-
-    def bound(self, value: Value) -> Any:
-        if isinstance(value, datetime) and value.tzinfo:
-            return value.astimezone().replace(tzinfo=None)  # The driver would drop the zone, and keep its hours.
-        if isinstance(value, float) and 1e-21 < abs(value) < 1e21:
-            return Decimal(repr(value))  # As a binary fraction, it would make the whole calculation inexact.
-        return to_json(value) if isinstance(value, dict | list) else value
-
-    def name(self, name: str) -> str:
-        return self.quotes[0] + name.replace(self.quotes[1], self.quotes[1] * 2) + self.quotes[1]
-
-    @classmethod
-    def said(cls, error: Exception) -> str:
-        words = error.args[-1] if error.args else error
-        return reason(Exception(words.decode(errors="replace") if isinstance(words, bytes) else words))
+_SQL_SERVER_DATA_ERRORS = (515, 547, 2601, 2627)
+"""A NULL, a broken constraint, and a repeated key in an index or a constraint."""
 
 
 class Sqlite(Driver):
@@ -132,6 +56,9 @@ class Sqlite(Driver):
         self.command("PRAGMA query_only = 0")
         return True
 
+    def next_result(self, cursor: Any) -> bool:
+        return False
+
     def text(self, statement: Statement) -> str:
         return statement.text(lambda _: "?")
 
@@ -166,11 +93,9 @@ class Postgres(Driver):
     def is_lost(self, error: Exception) -> bool:
         return bool(self.native.closed)
 
-    @contextmanager
-    def results(self, statement: Statement, values: Sequence[Value], *, reading: bool) -> Iterator[Result]:
+    def results(self, statement: Statement, values: Sequence[Value], *, reading: bool) -> Generator[Result]:
         if not reading:
-            with super().results(statement, values, reading=reading) as result:
-                yield result
+            yield from super().results(statement, values, reading=reading)
             return
         # A stream takes one statement only, and lets a result that is too large be refused before it has all come.
         with self.native.cursor() as cursor:
@@ -215,9 +140,10 @@ class MySql(Driver):
     def limit_time(self, seconds: float) -> None:
         self.native._read_timeout = self.native._write_timeout = seconds + 1  # It has no public way to change them.
         if "MariaDB" in self.native.get_server_info():
-            self.command(f"SET max_statement_time = {seconds:.3f}")
+            limit = f"max_statement_time = {seconds:.3f}"
         else:
-            self.command(f"SET max_execution_time = {min(int(seconds * 1000) + 1, 2**31 - 1)}")
+            limit = f"max_execution_time = {min(int(seconds * 1000) + 1, 2**31 - 1)}"
+        self.command(f"SET autocommit = 1, {limit}")  # An earlier step may have turned it off.
 
     def is_lost(self, error: Exception) -> bool:
         return not self.native.open
@@ -253,7 +179,7 @@ class SqlServer(Driver):
 
     def limit_time(self, seconds: float) -> None:
         self.native._conn.query_timeout = int(seconds) + 1
-        self.command("SET XACT_ABORT ON")
+        self.command("SET XACT_ABORT ON; SET IMPLICIT_TRANSACTIONS OFF")
 
     def is_lost(self, error: Exception) -> bool:
         try:
@@ -261,6 +187,20 @@ class SqlServer(Driver):
         except self.module().Error:
             return True
         return False
+
+    def is_about_data(self, error: Exception) -> bool:
+        """By its number, since the driver tells the kind only of an error that comes before the first result."""
+        return bool(error.args) and error.args[0] in _SQL_SERVER_DATA_ERRORS
+
+    @classmethod
+    def said(cls, error: Exception) -> str:
+        """Without the driver's own remark, which follows each of the server's messages."""
+        return super().said(error).partition("DB-Lib error message 20018")[0].rstrip(". ") or super().said(error)
+
+    def commit(self) -> None:
+        """Under a transaction that the SQL has begun and left open, a COMMIT would succeed and save nothing."""
+        unpaired = "The SQL has left a transaction open, or has committed or rolled back one that it did not begin"
+        self.command(f"IF @@TRANCOUNT = 1 COMMIT ELSE RAISERROR('{unpaired}', 16, 1)")
 
     def roll_back(self) -> bool:
         self.command("IF @@TRANCOUNT > 0 ROLLBACK")
@@ -272,9 +212,9 @@ class SqlServer(Driver):
         cursor.execute(statement.text(lambda number: f" {quoted[number - 1]} "))
 
     def for_each(self, statement: Statement, rows: Sequence[Sequence[Value]]) -> None:
-        with closing(self.native.cursor()) as cursor:
-            for row in rows:
-                self.execute(cursor, statement, row)
+        for row in rows:
+            for _ in self.results(statement, row, reading=False):
+                pass  # A trigger can give a result first, and fail after it.
 
 
 DRIVERS: dict[Dialect, type[Driver]] = {"sqlite": Sqlite, "postgres": Postgres, "mysql": MySql, "sqlserver": SqlServer}

@@ -1,11 +1,12 @@
 """Connecting, asking and adding rows."""
 
 from collections.abc import Mapping
+from contextlib import closing
 from typing import Annotated, Any
 
 from tipeline.actions._help import with_help
 from tipeline.actions.database.connection import Connection, rows_of
-from tipeline.actions.database.statements import Statement, may_commit, statements_of
+from tipeline.actions.database.statements import Statement, may_commit, statements_of, takes_transaction
 from tipeline.actions.database.target import Configuration
 from tipeline.sdk import (
     Context,
@@ -66,6 +67,7 @@ def query(
     sql: Annotated[Sql, Field(label="SQL")],
     bindings: Annotated[list[Value] | None, Field(label="Values")] = None,
     writes: Annotated[bool, Field(label="It changes data", literal=True, advanced=True)] = False,
+    transaction: Annotated[bool, Field(label="All or nothing", literal=True, advanced=True)] = True,
 ) -> list[Row]:
     """Runs SQL, and gives the rows of its last statement. Several statements succeed or fail together.
 
@@ -73,25 +75,28 @@ def query(
         sql: With a ? for each value. A SELECT can only read; anything else is left out of a preview.
         bindings: One for each ?, in order. They are never read as SQL.
         writes: For a SELECT that calls a function which changes something.
+        transaction: Turn it off only for SQL that the database refuses in a transaction, such as a backup procedure.
     """
     statements, values = statements_of(sql, connection.dialect), list(bindings or ())
-    _check(statements, values)
+    _check(statements, values, transaction=transaction)
     reading = _effect({"connection": connection, "sql": sql, "writes": writes}) is Effect.READS
-    transaction = len(statements) > 1 or statements[0].is_on_rows
-    changing = connection.writing(run, transaction=transaction, revocable=not may_commit(statements))
+    revocable = transaction and not may_commit(statements)
+    changing = connection.writing(run, transaction=transaction and takes_transaction(statements), revocable=revocable)
     done = []
     with connection.reading(run) if reading else changing as driver:
         for statement in statements:
             own, values = values[: statement.placeholders], values[statement.placeholders :]
-            with driver.results(statement, own, reading=reading) as result:
-                rows = rows_of(run, result)
+            rows: list[Row] = []
+            with closing(driver.results(statement, own, reading=reading)) as results:
+                for result in results:
+                    rows = rows_of(run, result)
             done.append((statement, own))
     for statement, own in done:
         connection.remember(statement, own)
     return rows
 
 
-def _check(statements: list[Statement], values: list[Value]) -> None:
+def _check(statements: list[Statement], values: list[Value], *, transaction: bool) -> None:
     if not statements:
         raise DataError("The SQL is empty.", fix="Write a statement.")
     if any(statement.steers_transaction for statement in statements):
@@ -99,6 +104,12 @@ def _check(statements: list[Statement], values: list[Value]) -> None:
             "The SQL begins or ends a transaction, which each step does by itself.",
             cause="A transaction across steps would be lost in a crash, while its steps counted as done.",
             fix="Leave out BEGIN and COMMIT, and put the statements that belong together into one step.",
+        )
+    if transaction and len(statements) > 1 and any(statement.turns_off_foreign_keys for statement in statements):
+        raise StepError(
+            "The SQL turns foreign keys off beside other statements, where SQLite would leave them on.",
+            cause="The statements of a step are one transaction, in which that PRAGMA does nothing.",
+            fix="Put the PRAGMA into a step of its own, before this one.",
         )
     if (wanted := sum(statement.placeholders for statement in statements)) != len(values):
         fix = "Give one value for each ?. Write the ? without quotes around it."
@@ -128,8 +139,7 @@ def insert_rows(run: Context, connection: Connection, table: str, rows: Table) -
     with connection.writing(run) as driver:
         name = ".".join(map(driver.name, table.strip().split(".")))
         no_rows = Statement(connection.dialect, [f"SELECT * FROM {name} WHERE 1 = 0"])
-        with driver.results(no_rows, (), reading=False) as result:
-            known, _ = result
+        (known,) = (names for names, _ in driver.results(no_rows, (), reading=False))
         listed = ", ".join(driver.name(column) for column in _matched(columns, known, table))
         insert = Statement(
             connection.dialect, [f"INSERT INTO {name} ({listed}) VALUES (", *[", "] * (len(columns) - 1), ")"]

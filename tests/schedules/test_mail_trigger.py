@@ -54,6 +54,20 @@ def test_two_mails_start_two_runs_although_the_connection_drops_three_times(core
     assert mailbox.subjects(criteria="UNSEEN") == ["Old", "One", "Two"]
 
 
+@pytest.mark.parametrize("old", [0, 3])
+def test_old_mail_starts_no_run_on_a_server_that_does_not_say_its_next_number(core, days, mail_account, mailbox, old):
+    for _ in range(old):
+        mailbox.receive(letter("Old"), arrived=days.now - timedelta(days=400))
+    with Relay(mailbox.server.port) as line:
+        line.rewrites = {rb"\[UIDNEXT \d+\]": b""}
+        mail_account.imap = Server(HOST, line.port, "none")
+        core.accounts.save(mail_account)
+        listener = watch(days)
+        mailbox.receive(letter("New"))
+        listener.look_once()
+    assert days.finish_runs() == ["New"]
+
+
 def test_only_the_mails_asked_for_count_also_before_the_first_look(core, days, mailbox):
     schedule = days.schedule(when=MailWatch("office", sender="@shop.example", subject="prüfung", attachment="*.xlsx"))
     for number in (1, 2):

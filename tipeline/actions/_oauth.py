@@ -15,6 +15,12 @@ if TYPE_CHECKING:
 
 _MARGIN_SECONDS = 120
 _LONGEST_REPLY = 1_000_000
+_LAPSES = {
+    "invalid_grant": "The service has withdrawn the permission, as it does after a new password or a long time unused.",
+    "interaction_required": "The service wants a person to confirm the sign-in, for example with a second factor.",
+    "login_required": "The service wants a person to sign in anew.",
+    "consent_required": "The service wants a person, or an administrator, to allow the access anew.",
+}
 
 
 class Client(msgspec.Struct, rename="camel", frozen=True):
@@ -49,9 +55,8 @@ def refreshed(http: "httpx.Client", client: Client, token: Row) -> Row:
 
 
 class SignInLapsed(StepError):
-    def __init__(self, message: str) -> None:
-        cause = "The service has withdrawn the permission, as it does after a new password or a long time unused."
-        super().__init__(message, cause=cause, fix="Sign in again, then resume the run.")
+    def __init__(self, message: str, code: str = "invalid_grant") -> None:
+        super().__init__(message, cause=_LAPSES[code], fix="Sign in again, then resume the run.")
 
 
 def request_token(http: "httpx.Client", client: Client, **grant: str) -> Row:
@@ -74,6 +79,6 @@ def request_token(http: "httpx.Client", client: Client, **grant: str) -> Row:
     if not found.get("access_token"):
         said = found.get("error_description") or found.get("error") or f"HTTP {reply.status_code}"
         message = f"The sign-in service {host} refused: {str(said)[:500].rstrip('.')}."
-        raise SignInLapsed(message) if found.get("error") == "invalid_grant" else StepError(message)
+        raise SignInLapsed(message, code) if (code := str(found.get("error"))) in _LAPSES else StepError(message)
     kept = ("access_token", "refresh_token", "expires_in", "scope")
     return {key: found[key] for key in kept if found.get(key) is not None} | {"token_created_at": int(began * 1000)}

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from tipeline.actions._connecting import to_host
 from tipeline.actions._mail.account import Access, MailAccount, Server, account_names, find_account
 from tipeline.actions._mail.addresses import to_addresses
+from tipeline.actions._mail.microsoft import advice_on
 from tipeline.actions._oauth import Client
 from tipeline.actions._sign_in import SignIn
 from tipeline.core.operations import Operations
@@ -135,6 +136,8 @@ class Accounts(Operations):
                 found = diagnose(error)
                 # A step's own fix would send the user to this very form.
                 fix = (error.cause or error.fix) if error.fix else found.fix.replace(", then resume the run", "")
+                if advice := advice_on(error.message):
+                    fix = f"{advice.cause} {advice.fix}"
                 return AccountCheck(part, False, secrets.text(found.message), fix)
 
         with GuardedNetwork() as network:

@@ -13,11 +13,12 @@ from tipeline.engine.files.changes import Change, take_back
 from tipeline.engine.files.step_files import LISTING
 from tipeline.engine.files.volumes import Overlay
 from tipeline.engine.host import Entry, Journal
+from tipeline.engine.preview import check_of
 from tipeline.engine.sentences import sentence
 from tipeline.engine.sessions import effect_in_place, steered_among
 from tipeline.engine.signals import Aborted, DependsOn, Expired, Fault, Faulted, Signal
 from tipeline.engine.trace import Execution
-from tipeline.sdk import Effect, Row, StepError, Value
+from tipeline.sdk import Action, Effect, Row, StepError, Value
 from tipeline.workflow.exact import pack
 
 if TYPE_CHECKING:
@@ -50,6 +51,8 @@ class Effects:
         self._journal = run.host.journal
         self._replay = run.replay
         self._restorations = 0
+        self.left_out: set[Action] = set()
+        """Those with an effect that a preview has not run."""
 
     def perform(self, execution: Execution) -> Value:
         step, scope = execution.site.step, execution.block.scope
@@ -71,6 +74,8 @@ class Effects:
             )
 
         if effect is Effect.EXTERNAL:
+            if self._run.setting.preview and action.check:
+                self._journaled(execution, "pure", given, check_of(self._run, action, arguments))
             return self._external(execution, given, work)
         if step.cache:
             return self._journaled(

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tipeline.engine.arguments import destination_of
+from tipeline.engine.context import StepContext, Work
 from tipeline.engine.signals import DependsOn
 from tipeline.engine.trace import Execution
-from tipeline.sdk import Effect
+from tipeline.sdk import Action, Effect, Row, StepError
 from tipeline.workflow.checks import assigned_names, has_effect
 from tipeline.workflow.model import FOLLOWS, GLOBAL, OPENS_CHAIN, Step
 
@@ -29,9 +30,25 @@ def leave_out(run: "Run", execution: Execution, dependence: DependsOn) -> None:
             else:
                 block.scope.suspend(name, dependence.step)
         changes = has_effect(inner) and inner.action.effect_of(inner.fixed) is not Effect.SESSION
+        if changes or inner.action_name == "subtask.exec":
+            run.effects.left_out.add(inner.action)
         if not listed and (changes or inner.action_name == "subtask.exec"):
             entry = run.replay.entry(execution, "", "external")
             run.host.journal.add_external(entry, execution, inner.name, f"depends on “{dependence.step}”")
+
+
+def check_of(run: "Run", action: Action, arguments: Row) -> Work:
+    """The action's own check. A file may be missing only because the step that makes it was left out."""
+
+    def work(context: StepContext) -> None:
+        assert action.check
+        try:
+            action.check(context, arguments)
+        except StepError as error:
+            if not (isinstance(error.__cause__, FileNotFoundError) and run.effects.left_out - {action}):
+                raise
+
+    return work
 
 
 def _with_inner(step: Step) -> Iterator[Step]:

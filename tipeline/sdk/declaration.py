@@ -7,10 +7,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from tipeline.sdk.parameters import REQUIRED, Parameter, camel_case, read_parameter
 from tipeline.sdk.quoting import Language
+
+if TYPE_CHECKING:
+    from tipeline.sdk.context import Context
 
 
 class Effect(StrEnum):
@@ -30,6 +33,8 @@ class Effect(StrEnum):
 
 EffectRule: TypeAlias = Callable[[Mapping[str, Any]], Effect]
 """Chooses the effect from the arguments that were given, under their Python names."""
+Check: TypeAlias = Callable[["Context", Mapping[str, Any]], object]
+"""Given the same arguments, it raises what the action would raise before it connects. It changes nothing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +50,7 @@ class Action:
     updates: str | None
     writes_back: bool
     encodes: Language | None = None
+    check: Check | None = None
     plugin: str = ""
     """The name of the plugin that it comes from."""
 
@@ -90,6 +96,7 @@ def action(
     updates: str | None = None,
     writes_back: bool = False,
     encodes: Language | None = None,
+    check: Check | None = None,
 ) -> Callable[[Callable[..., Any]], Action]:
     """Declare a function as an action.
 
@@ -107,13 +114,14 @@ def action(
             copy unless no other variable could notice, which keeps collecting results in a loop linear.
         writes_back: Without a destination, the result goes back to the variable that `updates` was given.
         encodes: The result is HTML, JSON or text encoded for an address, which a template does not encode again.
+        check: What a preview calls in place of an EXTERNAL action, so that it fails where the real run would.
     """
 
     def declare(function: Callable[..., Any]) -> Action:
         identifier = name or camel_case(function.__name__)
         words = tuple(keywords.split())
         return Action(
-            function, identifier, effect, title, sentence, result, words, everyday, updates, writes_back, encodes
+            function, identifier, effect, title, sentence, result, words, everyday, updates, writes_back, encodes, check
         )
 
     return declare

@@ -392,3 +392,11 @@ def test_a_connection_that_cannot_be_closed_does_not_fail_the_run(flows, monkeyp
     steps = "- {group: database, name: connect, params: {configuration: {client: sqlite3, connection: a.db}}}"
     assert flows.run(steps).status == "success"
     until(lambda: "could not be closed" in caplog.text)
+
+
+def test_a_preview_refuses_a_change_whose_values_do_not_fit_its_question_marks(flows):
+    steps = """
+        - {group: database, name: connect, params: {configuration: {client: sqlite3, connection: a.db}}, destination: d}
+        - {group: database, name: query, params: {connection: "{= d =}", sql: "DELETE FROM t WHERE id = ?"}}
+    """
+    assert "has 1 ? but the step gives 0" in flows.run(steps, preview=True).failures[0].message

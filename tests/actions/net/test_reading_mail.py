@@ -245,6 +245,31 @@ def test_a_move_that_is_cut_off_may_have_happened(act, core, mail_account, mailb
             assert caught.value.maybe_sent is doubt
 
 
+@pytest.mark.parametrize(
+    ("capabilities", "quirk"),
+    [
+        (["MOVE"], {"rewrites": {rb"\* OK (\[COPYUID [^]]*\])[^\r]*": rb"\1"}}),
+        (["MOVE"], {"rewrites": {rb"(COPYUID \d+) (\d+) (\d+)": rb"\1 \2:\2 \3:\3"}}),
+        (["MOVE"], {"cut_after": b"MOVE"}),
+        (["UIDPLUS"], {"cut_after": b"STORE"}),
+        (["UIDPLUS"], {"cut_at": b"EXPUNGE"}),
+    ],
+)
+def test_a_mail_that_has_moved_is_not_called_failed(
+    act, core, find, mail_account, mailbox, monkeypatch, capabilities, quirk
+):
+    monkeypatch.setattr(Mailbox, "_capabilities", capabilities)
+    mailbox.receive(letter("Order"))
+    with Relay(mailbox.server.port) as line:
+        vars(line).update(quirk)
+        mail_account.imap = Server(HOST, line.port, "none")
+        core.accounts.save(mail_account)
+        (mail,) = act("email.search", account="office")
+        moved = act("email.move", account="office", message=mail, folder="Done")
+        assert (find(), act("email.search", account="office", folder="Done")[0]["id"]) == ([], moved["id"])
+    assert mailbox.subjects("Done") == ["Order"]
+
+
 def test_a_list_of_mails_is_not_taken_for_one(act):
     with pytest.raises(DataError, match="list of mails"):
         act("email.markRead", account="office", message=[{"id": "INBOX/1/1"}])

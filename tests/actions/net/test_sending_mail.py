@@ -1,4 +1,5 @@
 import email.policy
+import json
 
 import pytest
 from hypothesis import given
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 from tests.support.servers.daemons import HOST, free_port
 from tests.support.servers.mail import PASSWORD, Smtp, letter, parse
 from tests.support.servers.relay import Relay
+from tipeline.actions._mail import smtp as sending
 from tipeline.actions._mail.account import Server
 from tipeline.actions._mail.addresses import Address, one_line, to_addresses
 from tipeline.actions._mail.letters import Attachment, Letter
@@ -238,3 +240,88 @@ def test_a_preview_finds_a_wrong_address_and_a_retry_mails_only_that_one(flows, 
     assert flows.retry(first).status == "success"
     assert [mail.recipients for mail in smtp.mails] == [["anna@example.com"], ["cy@example.com"], ["bo@example.com"]]
     assert parse(smtp.mails[0].raw).get_content().strip() == "<p>&lt;b&gt;"
+
+
+@pytest.mark.parametrize(
+    ("wrong", "named"),
+    [
+        ({"to": "{{ '' }}"}, "no recipient"),
+        ({"account": "ofice"}, "no mail account"),
+        ({"from": "a@example.com, b@example.com"}, "one sender"),
+        ({"attachments": ["invoice.pdf"]}, "invoice.pdf does not exist"),
+    ],
+)
+def test_a_preview_refuses_what_the_run_would_refuse_before_connecting(flows, mail_account, smtp, wrong, named):
+    right = {"account": "office", "to": "anna@example.com", "subject": "Hi"}
+    steps = "".join(f"- {{group: email, name: send, params: {json.dumps(one)}}}\n" for one in (right, right | wrong))
+    preview = flows.run(steps, preview=True)
+    assert (preview.status, named in preview.failures[0].message, smtp.secured) == ("failed", True, 0)
+    assert flows.again().failures[0].message == preview.failures[0].message
+
+
+def test_a_preview_does_not_miss_an_attachment_that_a_step_which_it_left_out_would_make(flows, mail_account, smtp):
+    steps = """
+        - {group: script, name: runPython, params: {code: "open('made.txt', 'w').write('x')"}}
+        - {group: email, name: send, params: {account: office, to: a@example.com, subject: Hi, attachments: [made.txt]}}
+    """
+    assert (flows.run(steps, preview=True).status, flows.again().status, len(smtp.mails)) == ("success", "success", 1)
+
+
+@pytest.mark.parametrize(
+    ("host", "full", "greeting"),
+    [
+        ("pc7.firm.example", None, "pc7.firm.example"),
+        ("PC7", "PC7.firm.example", "PC7.firm.example"),
+        ("PC7", "PC7", "[127.0.0.1]"),
+        ("PC7", "localhost.localdomain", "[127.0.0.1]"),
+        ("Büro_1.local", None, "[127.0.0.1]"),
+        ("pc7", "1.0.0.127.in-addr.arpa", "[127.0.0.1]"),
+    ],
+)
+def test_the_greeting_is_the_computers_full_name_or_else_the_connections_address(
+    send, smtp, monkeypatch, host, full, greeting
+):
+    monkeypatch.setattr("socket.gethostname", lambda: host)
+    monkeypatch.setattr("socket.getfqdn", lambda: full)
+    monkeypatch.setattr(sending, "_own_name", sending._own_name.__wrapped__)
+    send()
+    assert smtp.mails[0].greeting == greeting
+
+
+_UNSUCCESSFUL = "535 5.7.139 Authentication unsuccessful,"
+_NO_PASSWORDS = "550 5.7.30 Basic authentication is not supported for Client Submission."
+
+
+@pytest.mark.parametrize(
+    ("at", "said", "advised"),
+    [
+        ("AUTH", _NO_PASSWORDS, "choose Microsoft 365"),
+        ("DATA", _NO_PASSWORDS, "choose Microsoft 365"),
+        ("AUTH", f"{_UNSUCCESSFUL} basic authentication is disabled.", "choose Microsoft 365"),
+        ("AUTH", f"{_UNSUCCESSFUL} SmtpClientAuthentication is disabled for the Tenant.", "Authenticated SMTP"),
+        ("AUTH", f"{_UNSUCCESSFUL} the request did not meet the criteria to be authenticated.", "sign-in log"),
+        ("AUTH", f"{_UNSUCCESSFUL} the user credentials were incorrect.", "Correct the account"),
+        ("DATA", "550 5.7.30 REQUIRETLS support required", "Check the sender"),
+    ],
+)
+def test_each_of_microsofts_refusals_gets_its_own_advice(act, mail_account, smtp, at, said, advised):
+    smtp.refuses[at] = said
+    with pytest.raises(StepError) as caught:
+        act("email.send", account="office", to="anna@example.com", subject="Hi")
+    assert advised in caught.value.fix
+
+
+def test_the_test_of_an_account_gives_microsofts_advice_too(core, mail_account, smtp):
+    smtp.refuses["AUTH"] = _NO_PASSWORDS
+    assert "choose Microsoft 365" in core.accounts.test(mail_account)[0].fix
+
+
+def test_a_service_that_wants_a_person_has_the_account_signed_in_again(act, core, web, smtp):
+    refusal = {"error": "interaction_required", "error_description": "AADSTS50076: You must use multi-factor."}
+    url = web.page("/token", (400, {}, refusal))
+    client = {"clientId": "app", "authEndpoint": url, "tokenEndpoint": url, "scopes": []}
+    account = {"address": "a@example.com", "smtp": {"host": HOST, "port": smtp.port}, "oauth": client}
+    core.variables.set("office", account | {"token": {"refresh_token": "invented-token"}}, "object", secret=True)
+    with pytest.raises(StepError, match="AADSTS50076") as caught:
+        act("email.send", account="office", to="anna@example.com", subject="Hi")
+    assert ("second factor" in caught.value.cause, "“office”" in caught.value.fix) == (True, True)

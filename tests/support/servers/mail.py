@@ -24,7 +24,7 @@ def parse(content):
 
 
 class Smtp:
-    """`mails` has what it accepted. `refuses` maps an address, or "DATA", to an answer."""
+    """`mails` has what it accepted. `refuses` maps an address, "AUTH" or "DATA" to an answer."""
 
     def __init__(self, sign_ins):
         self.mails, self.refuses, self._sign_ins = [], {}, sign_ins
@@ -52,6 +52,7 @@ class Smtp:
         if "DATA" not in self.refuses:
             encrypted = server.transport.get_extra_info("ssl_object") is not None
             details = {"recipients": envelope.rcpt_tos, "user": session.auth_data, "encrypted": encrypted}
+            details["greeting"] = session.host_name
             self.mails.append(SimpleNamespace(raw=envelope.content, message=parse(envelope.content), **details))
         return self.refuses.get("DATA", "250 OK")
 
@@ -63,6 +64,8 @@ class Smtp:
         return AuthResult(success=False, handled=False)
 
     def _authenticate(self, server, session, envelope, method, login):
+        if "AUTH" in self.refuses:
+            return AuthResult(success=False, handled=False, message=self.refuses["AUTH"])
         return AuthResult(success=login.password.decode() == PASSWORD, handled=False, auth_data=login.login.decode())
 
 

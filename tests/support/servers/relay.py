@@ -1,5 +1,6 @@
 """A line to a server that a test can cut."""
 
+import re
 import select
 import socket
 import socketserver
@@ -10,7 +11,10 @@ from tests.support.servers.daemons import HOST
 
 
 class Relay(socketserver.ThreadingTCPServer):
-    """`cut_at` hangs up instead of passing those bytes on. `cut_after` passes them on, and withholds the answer."""
+    """`cut_at` hangs up instead of passing those bytes on. `cut_after` passes them on, and withholds the answer.
+
+    `rewrites` maps a pattern in the server's answers to what the client gets instead.
+    """
 
     daemon_threads = True
 
@@ -18,7 +22,7 @@ class Relay(socketserver.ThreadingTCPServer):
         super().__init__((HOST, 0), None)
         self.target, self.port = target, self.server_address[1]
         self.cut_at = self.cut_after = None
-        self.cuts = 0
+        self.cuts, self.rewrites = 0, {}
         self._open = set()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -37,6 +41,8 @@ class Relay(socketserver.ThreadingTCPServer):
         with suppress(OSError), socket.create_connection((HOST, self.target)) as server:
             while data := (source := select.select([client, server], [], [])[0][0]).recv(65536):
                 if source is server:
+                    for pattern, instead in self.rewrites.items():
+                        data = re.sub(pattern, instead, data)
                     client.sendall(data)
                     continue
                 if self.cut_after and self.cut_after in data:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self, TypeAlias
 import msgspec
 
 from tipeline.actions._connecting import patience, reason
+from tipeline.actions._mail.microsoft import advice_on
 from tipeline.actions._oauth import Client, SignInLapsed, is_fresh, refreshed
 from tipeline.sdk import Context, Row, StepError, Value, choices_hint
 from tipeline.sdk.context import Accounts, Network
@@ -96,11 +97,11 @@ def find_account(accounts: Accounts, name: str) -> MailAccount:
 
 class LoginRefused(StepError):
     def __init__(self, server: Server, said: str) -> None:
-        super().__init__(
-            f"The mail server {server} refused the login: {said.rstrip('.')}.",
-            cause="The user name or password is wrong or has expired, or the service wants an app password.",
-            fix=f"Correct the account {WHERE} and test it, then resume the run.",
+        cause, fix = advice_on(said) or (
+            "The user name or password is wrong or has expired, or the service wants an app password.",
+            f"Correct the account {WHERE} and test it, then resume the run.",
         )
+        super().__init__(f"The mail server {server} refused the login: {said.rstrip('.')}.", cause=cause, fix=fix)
 
 
 class Access:
@@ -130,6 +131,15 @@ class Access:
             account = MailAccount.of(account, "account")
         found = find_account(run.accounts, account) if isinstance(account, str) else account
         return cls(found, run.network, run.accounts, name, patience(run, USUAL_SECONDS), run.secrets.hide)
+
+    def server(self, kind: Literal["smtp", "imap"]) -> Server:
+        """If the account has it, and the workflow may reach it."""
+        server = self.account.smtp if kind == "smtp" else self.account.imap
+        if server is None:
+            purpose, name = ("send with", "outgoing") if kind == "smtp" else ("read mail from", "incoming")
+            raise StepError(f"The account has no server to {purpose}.", fix=f"Add its {name} server {WHERE}.")
+        self.network.check(server.host, allow_private=True)
+        return server
 
     @property
     def user(self) -> str:

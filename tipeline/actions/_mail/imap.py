@@ -14,7 +14,7 @@ from imap_tools import FolderInfo, MailBoxFolderManager
 from imap_tools.utils import encode_folder, quote
 
 from tipeline.actions._connecting import reason
-from tipeline.actions._mail.account import WHERE, Access, LoginRefused, Server
+from tipeline.actions._mail.account import Access, LoginRefused, Server
 from tipeline.actions._mail.received import Received
 from tipeline.sdk import DataError, StepError, choices_hint
 from tipeline.sdk.text import DEFAULT_REGION
@@ -46,7 +46,8 @@ class Mailbox:
         self.client = client
         self._region = region
         self._server = server
-        self.folder, self.validity, self.next_uid = "", 0, 0
+        self.folder, self.validity = "", 0
+        self._next_uid, self._is_empty = 0, True
 
     @cached_property
     def _capabilities(self) -> list[str]:
@@ -80,11 +81,17 @@ class Mailbox:
 
     def open(self, folder: str, *, writing: bool = False) -> None:
         """Unless for writing, the server itself makes sure that nothing changes."""
-        self._expect(self.client.select(_mailbox(folder), readonly=not writing), f"open the folder “{folder}”")
-        self.folder = folder
-        self.validity, self.next_uid = (
+        count = self._expect(self.client.select(_mailbox(folder), readonly=not writing), f"open the folder “{folder}”")
+        self.folder, self._is_empty = folder, count[-1] == b"0"
+        self.validity, self._next_uid = (
             int(self.client.response(key)[1][-1] or 0) for key in ("UIDVALIDITY", "UIDNEXT")
         )
+
+    def last_uid(self) -> int:
+        """Mails that arrive from now on have higher ones. A server need not say UIDNEXT (RFC 3501, 6.3.1)."""
+        if self._next_uid or self._is_empty:
+            return max(self._next_uid - 1, 0)
+        return max(map(int, _said(self._expect(self.client.uid("SEARCH", "UID", "*"), "search")).split()), default=0)
 
     def search(self, *criteria: str) -> list[int]:
         found = self._expect(self.client.uid("SEARCH", "UNDELETED", *criteria), "search")
@@ -143,12 +150,20 @@ class Mailbox:
         can_move, can_expunge_one = "MOVE" in self._capabilities, "UIDPLUS" in self._capabilities
         with self._changing():
             self._expect(self.client.uid("MOVE" if can_move else "COPY", str(uid), _mailbox(folder)), "move the mail")
-            copied = _said(self.client.response("COPYUID")[1]).split()
+            copied = re.match(r"(\d+) \S+ (\d+)", _said(self.client.response("COPYUID")[1]))
             if not can_move:
                 self._expect(self.client.uid("STORE", str(uid), "+FLAGS", r"(\Deleted)"), "finish moving", half=True)
                 if can_expunge_one:  # A plain EXPUNGE would also take what the user has marked and may want back.
-                    self.client.uid("EXPUNGE", str(uid))
-        return Place(folder, int(copied[0]), int(copied[2])) if len(copied) == 3 else Place(folder, 0, 0)
+                    with suppress(OSError, imaplib.IMAP4.error):  # It has moved: what is marked counts as gone.
+                        self.client.uid("EXPUNGE", str(uid))
+        return Place(folder, int(copied[1]), int(copied[2])) if copied else Place(folder, 0, 0)
+
+    def moved_to(self, old: Place, message_id: str, folder: str) -> Place | None:
+        """Where a mail is, if it has both left its old place and arrived in the folder."""
+        if self.locate(old, message_id) is not None:
+            return None
+        self.open(folder)
+        return self.place(uid) if (uid := self.find_message(message_id)) else None
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
@@ -167,10 +182,7 @@ class Mailbox:
 
 @contextmanager
 def open_mailbox(access: Access, region: str = DEFAULT_REGION) -> Iterator[Mailbox]:
-    server = access.account.imap
-    if server is None:
-        raise StepError("The account has no server to read mail from.", fix=f"Add its incoming server {WHERE}.")
-    access.network.check(server.host, allow_private=True)
+    server = access.server("imap")
     try:
         client = _connect(access, server)
         try:
@@ -192,10 +204,21 @@ def open_mailbox(access: Access, region: str = DEFAULT_REGION) -> Iterator[Mailb
         raise StepError(f"The mail server {server} said: {_said(error.args).rstrip('.')}.") from error
 
 
+class _Client(imaplib.IMAP4):
+    def readline(self) -> bytes:
+        """Exchange answers a move with a bare [COPYUID …], at which imaplib would give up the connection."""
+        line = super().readline()
+        return b"* OK " + line if line.startswith(b"[") else line
+
+
+class _EncryptedClient(_Client, imaplib.IMAP4_SSL):
+    pass
+
+
 def _connect(access: Access, server: Server) -> imaplib.IMAP4:
     if server.starts_encrypted:
-        return imaplib.IMAP4_SSL(server.host, server.port, ssl_context=access.network.tls(), timeout=access.seconds)
-    return imaplib.IMAP4(server.host, server.port, access.seconds)
+        return _EncryptedClient(server.host, server.port, ssl_context=access.network.tls(), timeout=access.seconds)
+    return _Client(server.host, server.port, access.seconds)
 
 
 def _with_password(client: imaplib.IMAP4, server: Server, user: str, password: str) -> None:

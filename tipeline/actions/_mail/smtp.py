@@ -1,28 +1,29 @@
 """Handing a mail to a server: to all of its recipients or to none."""
 
 import base64
+import re
 import smtplib
+import socket
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import cache
 
 from tipeline.actions._connecting import reason
-from tipeline.actions._mail.account import WHERE, Access, LoginRefused, Server
+from tipeline.actions._mail.account import Access, LoginRefused, Server
 from tipeline.actions._mail.letters import Letter
+from tipeline.actions._mail.microsoft import advice_on
 from tipeline.sdk import DataError, StepError
 
-# smtplib would look up this computer's name, which can take seconds and tells every recipient.
-_GREETING = "[127.0.0.1]"
+_DOMAIN = re.compile(r"(?!localhost\b)[a-z0-9-]+(?:\.[a-z0-9-]+)*\.(?!arpa$)[a-z][a-z0-9-]*", re.IGNORECASE | re.ASCII)
 _BLOCK = 65_536
 
 
 @contextmanager
 def _open_smtp(access: Access) -> Iterator[smtplib.SMTP]:
-    server = access.account.smtp
-    if server is None:
-        raise StepError("The account has no server to send with.", fix=f"Add its outgoing server {WHERE}.")
-    access.network.check(server.host, allow_private=True)
+    server = access.server("smtp")
     try:
         with closing(_connect(access, server)) as client:
+            client.local_hostname = _own_name() or _own_address(client)
             client.ehlo_or_helo_if_needed()
             if server.wants_starttls(offered=client.has_extn("starttls"), logs_in=access.logs_in):
                 client.starttls(context=access.network.tls())
@@ -87,10 +88,24 @@ def _hand_over(client: smtplib.SMTP, content: bytes) -> tuple[int, bytes]:
 
 
 def _connect(access: Access, server: Server) -> smtplib.SMTP:
+    """Without a name for this computer, smtplib would look one up each time, and often end at [127.0.0.1]."""
     if server.starts_encrypted:
         context = access.network.tls()
-        return smtplib.SMTP_SSL(server.host, server.port, _GREETING, timeout=access.seconds, context=context)
-    return smtplib.SMTP(server.host, server.port, _GREETING, timeout=access.seconds)
+        return smtplib.SMTP_SSL(server.host, server.port, "", timeout=access.seconds, context=context)
+    return smtplib.SMTP(server.host, server.port, "", timeout=access.seconds)
+
+
+@cache
+def _own_name() -> str:
+    """For EHLO, which takes the computer's full name or else its address (RFC 5321, 4.1.4). A look-up can be slow."""
+    name = host if "." in (host := socket.gethostname()) else socket.getfqdn()
+    return name if _DOMAIN.fullmatch(name) else ""
+
+
+def _own_address(client: smtplib.SMTP) -> str:
+    assert client.sock
+    address = client.sock.getsockname()[0].partition("%")[0]
+    return f"[IPv6:{address}]" if ":" in address else f"[{address}]"
 
 
 def _with_password(client: smtplib.SMTP, server: Server, user: str, password: str) -> None:
@@ -128,6 +143,8 @@ def _refusal(what: str, code: int, words: bytes, *, of_address: bool = False) ->
     message = f"The mail server refused {what}: {_said(code, words)}. Nothing was sent."
     if code < 500:
         return StepError(message, cause="The server is busy, or limits how much is sent.", fix="Try again later.")
+    if advice := advice_on(message):
+        return StepError(message, cause=advice.cause, fix=advice.fix)
     if code == 530:
         return StepError(message, cause="The server wants a login.", fix="Give a user name and password.")
     if code == 552 and not of_address:

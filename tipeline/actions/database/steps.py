@@ -59,7 +59,19 @@ def _effect(arguments: Mapping[str, Any]) -> Effect:
     return Effect.READS if reads and not arguments.get("writes") else Effect.EXTERNAL
 
 
-@action(_effect, title="Run SQL", sentence="Run {sql}", result="rows", keywords="database select insert update delete")
+def _check_query(_: Context, arguments: Mapping[str, Any]) -> None:
+    statements = statements_of(arguments["sql"], arguments["connection"].dialect)
+    _check(statements, arguments.get("bindings") or [], transaction=arguments.get("transaction", True))
+
+
+@action(
+    _effect,
+    title="Run SQL",
+    sentence="Run {sql}",
+    result="rows",
+    keywords="database select insert update delete",
+    check=_check_query,
+)
 @_connection_help
 def query(
     run: Context,

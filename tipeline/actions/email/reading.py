@@ -1,7 +1,7 @@
 """Finding mails in a mailbox, and what is done with one that was found."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -11,11 +11,11 @@ from tipeline.actions._mail.account import Access
 from tipeline.actions._mail.searching import Wanted, is_named
 from tipeline.actions._placing import IfExists, destination, numbered
 from tipeline.actions.email.fields import Account, Mail, account_help, mail_help
-from tipeline.sdk import Context, DataError, Effect, Field, Folder, Row, action, to_text
+from tipeline.sdk import Context, DataError, Effect, Field, Folder, Row, StepError, action, to_text
 from tipeline.sdk.questions import Choice, Question
 
 if TYPE_CHECKING:
-    from tipeline.actions._mail.imap import Mailbox
+    from tipeline.actions._mail.imap import Mailbox, Place
 
 MOST_MAILS = 10_000
 
@@ -151,11 +151,17 @@ def save_attachments(
     return saved
 
 
+def _check_folder(folder: str) -> None:
+    if not folder.strip():
+        raise DataError("The folder's name is empty.", fix="Say where the mail should go.")
+
+
 @action(
     Effect.EXTERNAL,
     title="Move a mail",
     sentence="Move {message} to the mail folder {folder}",
     keywords="email e-mail archive file away delete trash",
+    check=lambda _, arguments: _check_folder(arguments["folder"]),
 )
 @account_help
 @mail_help
@@ -165,12 +171,24 @@ def move(run: Context, account: Account, message: Mail, folder: str) -> Row:
     Args:
         folder: Such as Done, Trash or Orders/2026. It is made if it is not there.
     """
-    if not folder.strip():
-        raise DataError("The folder's name is empty.", fix="Say where the mail should go.")
+    _check_folder(folder)
     with _located(run, account, message, writing=True) as (mailbox, uid):
         target = mailbox.find_folder(folder, create=True)
-        place = mailbox.place(uid) if target == mailbox.folder else mailbox.move(uid, target)
+        old = mailbox.place(uid)
+        try:
+            place = old if target == mailbox.folder else mailbox.move(uid, target)
+        except StepError as error:
+            if not (error.maybe_sent and (found := _look_again(run, account, message, old, target))):
+                raise
+            place = found
     return message | {"folder": target, "id": str(place)}
+
+
+def _look_again(run: Context, account: str, message: Row, old: "Place", target: str) -> "Place | None":
+    """The server has not confirmed the move, but a new connection may show that it is done."""
+    with suppress(StepError), _opened(run, account) as mailbox:
+        return mailbox.moved_to(old, to_text(message.get("messageId")), target)
+    return None
 
 
 @action(Effect.EXTERNAL, title="Mark a mail as read", sentence="Mark {message} as read", keywords="email seen unread")

@@ -1,6 +1,7 @@
 """Sending a mail, or saving it as a draft."""
 
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any
 
 from tipeline.actions._connecting import Port, to_host
 from tipeline.actions._decoding import from_base64
@@ -47,12 +48,29 @@ def _to_attachments(value: Value) -> list[Value]:
     return [value | {"encoding": encoding}]
 
 
+def _prepared(run: Context, given: Mapping[str, Any]) -> tuple[Access, "Letter"]:
+    """All that comes before connecting, from the arguments of `send`. A preview goes as far as this."""
+    from tipeline.actions._mail.letters import Letter
+
+    access = _access(run, given)
+    to, cc, bcc, reply_to = (given.get(name) or () for name in ("to", "cc", "bcc", "reply_to"))
+    if not (to or cc or bcc or given.get("draft")):
+        raise DataError("The mail has no recipient.", cause="“To” is empty.", fix="Fill in the address.")
+    access.server("imap" if given.get("draft") else "smtp")
+    sender = _sender(access, given.get("from_"))
+    subject, text, html = (given.get(name, "") for name in ("subject", "text", "html"))
+    answers = to_text((given.get("in_reply_to") or {}).get("messageId"))
+    attached = _attached(run, given.get("attachments") or [])
+    return access, Letter(sender, to, subject, text, html, cc, bcc, reply_to, attached, answers)
+
+
 @action(
     Effect.EXTERNAL,
     title="Send a mail",
     sentence="Mail {subject} to {to}",
     keywords="email e-mail smtp outlook gmail message attachment draft reply",
     everyday=True,
+    check=_prepared,
 )
 @account_help
 def send(
@@ -97,24 +115,9 @@ def send(
         pass_: The login's password.
     """
     from tipeline.actions._mail.imap import open_mailbox
-    from tipeline.actions._mail.letters import Letter
     from tipeline.actions._mail.smtp import deliver
 
-    if bool(account) == bool(host):
-        message = "The step has both an account and a server." if host else "The step has no account to send with."
-        raise StepError(message, fix=f"Give either the name of an account, set up {WHERE}, or a server.")
-    if not (to or cc or bcc or draft):
-        raise DataError("The mail has no recipient.", cause="“To” is empty.", fix="Fill in the address.")
-    if host:
-        server = Server(to_host(host), port or (465 if secure else 587), "tls" if secure else "auto")
-        access = Access.for_step(run, MailAccount(user if "@" in user else "", user=user, password=pass_, smtp=server))
-    else:
-        access = Access.for_step(run, account)
-    answers = to_text((in_reply_to or {}).get("messageId"))
-    attached = _attached(run, attachments or [])
-    letter = Letter(
-        _sender(access, from_), to, subject, text, html, cc or (), bcc or (), reply_to or (), attached, answers
-    )
+    access, letter = _prepared(run, locals())  # The arguments by their names, as a preview has them.
     if draft:
         with open_mailbox(access) as mailbox:
             mailbox.append("Drafts", letter.as_kept, r"(\Draft \Seen)")
@@ -122,6 +125,18 @@ def send(
         deliver(access, letter)
         _keep_copy(run, access, letter)
     return True
+
+
+def _access(run: Context, given: Mapping[str, Any]) -> Access:
+    account, host, user, secure = (given.get(name) or "" for name in ("account", "host", "user", "secure"))
+    if bool(account) == bool(host):
+        message = "The step has both an account and a server." if host else "The step has no account to send with."
+        raise StepError(message, fix=f"Give either the name of an account, set up {WHERE}, or a server.")
+    if account:
+        return Access.for_step(run, account)
+    server = Server(to_host(host), given.get("port") or (465 if secure else 587), "tls" if secure else "auto")
+    address = user if "@" in user else ""
+    return Access.for_step(run, MailAccount(address, user=user, password=given.get("pass_", ""), smtp=server))
 
 
 def _sender(access: Access, given: list[Address] | None) -> Address:

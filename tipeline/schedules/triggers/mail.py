@@ -98,6 +98,7 @@ class MailListener(Listener):
         else:  # The first look, or the server has numbered its mails anew. Then only the time can tell.
             since = self.trigger.since.replace(microsecond=0)
             wanted = Wanted(when.sender, subject=when.subject, attachment=when.attachment, since=since)
+            newest = mailbox.last_uid()  # Before the search, or a mail that comes between the two would be lost.
             new = mailbox.search(*wanted.criteria())
         for uid in new:
             mail = self._fetch(wanted, mailbox, uid)
@@ -110,7 +111,7 @@ class MailListener(Listener):
                 return
         if known != numbering:
             with self.admitting():
-                self._advance(f"{numbering} {max([mailbox.next_uid - 1, 0, *new])}", None)
+                self._advance(f"{numbering} {max([newest, *new])}", None)
 
     def _fetch(self, wanted: Wanted, mailbox: "Mailbox", uid: int) -> Row | None:
         """One mail that cannot be read must not hold up those behind it."""

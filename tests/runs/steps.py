@@ -55,3 +55,7 @@ def call(name, params="", more=""):
 
 def inputs(**types):
     return steps(*(f"{{name: {name}, type: {kind}, visibility: public}}" for name, kind in types.items()))
+
+
+def approval(title, params="", more=""):
+    return step("approval.request", f'title: "{title}"{params and ", "}{params}', more)

@@ -98,7 +98,11 @@ def _next(result: "RunResult") -> Iterator[str]:
     yield question.message
     yield from (f"  {line}" for line in question.lines)
     if question.kind == "approval":
-        yield f"Answer with: tipeline pipeline approve {run}   or: tipeline pipeline reject {run}"
+        from tipeline.history.shapes import ApprovalRow
+
+        request = f"{run} --request {question.key[: ApprovalRow.KEY_SHOWN]}"
+        yield f"To approve: tipeline pipeline approve {request}"
+        yield f"To reject: tipeline pipeline reject {request}"
     elif question.kind == "labels":
         yield f"To accept this: tipeline pipeline retry {run} --yes"
     elif question.kind == "stale":

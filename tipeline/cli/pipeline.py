@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypeAlias
 
 import typer
 
-from tipeline.cli.console import ALL_ROWS, cell, open_core, show, show_table
+from tipeline.cli.console import ALL_ROWS, open_core, show, show_table
 from tipeline.cli.following import follow
 from tipeline.cli.options import VarOption, parse_vars
 from tipeline.cli.outcome import STATUS_WORDS, change_text, outcome_text
@@ -15,6 +15,9 @@ app = typer.Typer()
 
 Run: TypeAlias = Annotated[str, typer.Argument(metavar="RUN", help="A run's identifier or run id, or “last”.")]
 Comment: TypeAlias = Annotated[str, typer.Option("--comment", help="A remark that the workflow gets with the answer.")]
+Request: TypeAlias = Annotated[
+    str | None, typer.Option("--request", metavar="KEY", help="Answer only if this is still the run's open request.")
+]
 Answer: TypeAlias = Literal["retry", "skip"]
 
 
@@ -109,22 +112,26 @@ def approvals() -> None:
     """List the runs that wait for an approval."""
     with open_core() as core:
         waiting = core.approvals.list()
-    rows = ((row.run, row.workflow, row.title, row.created_at, cell(row.expires_at)) for row in waiting)
-    show_table(waiting, ("Run", "Workflow", "Question", "Asked", "Open until"), rows, "No run waits for an approval.")
+    rows = (
+        (row.run, row.request[: row.KEY_SHOWN], row.workflow, row.title, row.details, row.created_at, row.expires_at)
+        for row in waiting
+    )
+    headings = ("Run", "Request", "Workflow", "Question", "Details", "Asked", "Open until")
+    show_table(waiting, headings, rows, "No run waits for an approval.")
 
 
 @app.command()
-def approve(run: Run, comment: Comment = "") -> None:
+def approve(run: Run, comment: Comment = "", request: Request = None) -> None:
     """Approve, and go on with the run."""
     with open_core() as core:
-        follow(core, core.approvals.decide(run, True, comment))
+        follow(core, core.approvals.decide(run, True, comment, request))
 
 
 @app.command()
-def reject(run: Run, comment: Comment = "") -> None:
+def reject(run: Run, comment: Comment = "", request: Request = None) -> None:
     """Reject. The run is canceled, unless its step says to go on."""
     with open_core() as core:
-        follow(core, core.approvals.decide(run, False, comment))
+        follow(core, core.approvals.decide(run, False, comment, request))
 
 
 @app.command()

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from tipeline.core import answers, previews, second_chances
+from tipeline.core.approvals import open_requests
 from tipeline.core.launching import Busy, holding
 from tipeline.core.operations import Operations
 from tipeline.core.requests import ResumeRequest, RunRequest
@@ -23,7 +24,6 @@ from tipeline.history.shapes import ACTIVE, ChangeRow, FailureRow, RunResult, Ru
 from tipeline.store.assignments import assign_if_set_up, is_offered, take_said
 from tipeline.store.paging import PAGE_SIZE, Page, page_of
 from tipeline.store.records import now
-from tipeline.store.replay import Approval
 from tipeline.store.runs import Pipeline
 from tipeline.store.sources import find_task, task_source
 from tipeline.workflow.inputs import accept_inputs
@@ -212,14 +212,10 @@ class Pipelines(Operations):
         self.close_interrupted()
         self._core.assignments.note_long_waits()
         with self._store.reading():
-            overdue = Approval.approved.is_null() & (Approval.expires_at <= now()) & (Pipeline.status == "paused")
-            waiting = builtins.list(
-                Pipeline.select(Pipeline.identifier, Pipeline.question).join(Approval).where(overdue)
-            )
-        for pipeline in waiting:
-            if pipeline.question["kind"] == "approval":
-                with suppress(Refusal):  # Another process got there first.
-                    self.resume(pipeline.identifier)
+            overdue = [row.pipeline.identifier for row in open_requests() if row.expires_at and row.expires_at <= now()]
+        for run in overdue:
+            with suppress(Refusal):  # Another process got there first.
+                self.resume(run)
 
     def _source(self, request: RunRequest) -> Source:
         if request.file:

@@ -11,7 +11,7 @@ from tipeline.core.requests import ResumeRequest
 from tipeline.engine.asking import Chosen
 from tipeline.history import recovery, runs
 from tipeline.history.changes import change_row, left_behind, note_put_back, standing_file_changes
-from tipeline.history.new_runs import record_run, runnable
+from tipeline.history.new_runs import record_run, runnable, user_name
 from tipeline.history.plans import Plan, drop_journal, load_plan, save_plan, ticks_of
 from tipeline.history.shapes import ChangeRow, Undone
 from tipeline.sdk import Row, StepError, choices_hint
@@ -65,7 +65,7 @@ def resume(core: "Core", run: str, request: ResumeRequest, *, remember: bool = F
                 plan.inputs |= corrections
             save_plan(store, pipeline.id, plan)
             if corrections or pipeline.status != "paused":
-                recovery.add_corrections(store, pipeline, corrections)
+                recovery.add_corrections(store, pipeline, corrections, user_name())
             again = Pipeline.update(attempt=Pipeline.attempt + 1, cancel_requested=0)
             again.where(Pipeline.id == pipeline.id).execute()
         held.launch(

@@ -1,29 +1,172 @@
-"""A step that waits for a person to approve."""
+"""Steps that wait for a person to approve. An approval holds only for the values that the run had at the time."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple
 
-from tipeline.engine.signals import Canceled, Paused
-from tipeline.engine.trace import Execution
-from tipeline.sdk import Row, flow
+from tipeline.engine.arguments import arguments_of, evaluate
+from tipeline.engine.scope import Scope
+from tipeline.engine.signals import Canceled, Fault, Faulted, Paused
+from tipeline.engine.trace import Block, Execution
+from tipeline.sdk import Row, StepError, Value, display, flow
+from tipeline.workflow.data_flow import called_by, influenced_by, outside_loops, with_conditions
 from tipeline.workflow.exact import pack
+from tipeline.workflow.model import GLOBAL, Step
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
 
+_MOST_CHARACTERS = 200
 
-def await_approval(run: "Run", execution: Execution, request: flow.Approval) -> Row:
-    entry = run.replay.entry(execution, "", "reads")
-    if run.setting.preview:
-        run.host.journal.add_external(entry, execution, f"Wait for approval of {request.title}", "taken as approved")
-        return {"approved": True, "comment": "", "decidedBy": "preview", "decidedAt": None}
 
-    def ask() -> Row:
-        if decision := run.host.decision(entry.address, request):
-            return decision
-        raise Paused("approval", entry.address.hex(), request.title, execution.site.step.name, execution.block.label)
+@dataclass
+class _Given:
+    execution: Execution
+    request: flow.Approval
+    effects: int
+    """How many effects the run had had before it."""
+    revision: int
 
-    decision = run.replay.recall(execution, "", ask, pack([request.title, request.details]))
-    if not decision["approved"] and request.stop_on_reject:
-        execution.warn(f"Rejected by {decision['decidedBy']}. {decision['comment']}".strip())
-        raise Canceled(execution.tick)
-    return decision
+
+class _Correction(NamedTuple):
+    scope: Scope
+    name: str
+    before: Value
+    tick: int
+
+
+class Approvals:
+    def __init__(self, run: "Run") -> None:
+        self._run = run
+        self._given: list[_Given] = []
+        self._corrected: dict[str, tuple[Value, Value]] = {}
+        """Each variable with its value before the first correction, and after the last."""
+        self._revision = 0
+        self.unconfirmed: list[_Correction] = []
+        """While there are any, no step may run before `renew`."""
+
+    def request(self, execution: Execution, request: flow.Approval) -> Row:
+        run = self._run
+        if run.setting.preview:
+            entry, sentence = run.replay.entry(execution, "", "reads"), f"Wait for approval of {request.title}"
+            run.host.journal.add_external(entry, execution, sentence, "taken as approved")
+            return {"approved": True, "comment": "", "decidedBy": "preview", "decidedAt": None}
+        decision = self._decision(execution, request)
+        if decision["approved"]:
+            self._given.append(_Given(execution, request, run.effects.count, self._revision))
+        elif request.stop_on_reject:
+            raise _rejection(execution, decision)
+        return decision
+
+    def note_correction(self, scope: Scope, name: str, before: Value) -> None:
+        if before != scope[name] and not self._run.setting.preview:
+            self._corrected[name] = (self._corrected.get(name, (before,))[0], scope[name])
+            self._revision += 1
+            self.unconfirmed.append(_Correction(scope, name, before, self._run.timeline.tick))
+
+    def renew(self, execution: Execution) -> None:
+        """Before the first step with corrected variables: ask again for each approval that still has work ahead."""
+        if execution.block.cleanup and execution.tick != self.unconfirmed[-1].tick:
+            # The run was rejected or canceled before that, so On Error and Finally get the values that were approved.
+            for scope, name, before, _ in reversed(self.unconfirmed):
+                scope[name] = before
+        else:
+            self._ask_again(execution)
+        self.unconfirmed.clear()
+
+    def pass_ended(self, block: Block) -> None:
+        """An approval is used up when its pass has acted on it, or has failed. Otherwise later steps may."""
+        count, given = self._run.effects.count, self._given
+        if given and given[-1].execution.tick > block.tick:
+            unused = block.status == "done"
+            given[:] = [one for one in given if one.execution.tick < block.tick or (unused and one.effects == count)]
+
+    def rewind(self, tick: int) -> None:
+        self._given = [given for given in self._given if given.execution.tick < tick]
+
+    def _ask_again(self, execution: Execution) -> None:
+        if passed := next(self._passed_over(execution), None):
+            message = f"The run has gone past “{passed.name}” without asking, and the corrected values may need that."
+            cause = f"Whether it asks depends on {', '.join(self._changed())}."
+            raise Faulted(Fault(message, cause, "Retry the run, which decides that anew.", "Business", fatal=True))
+        for given in [given for given in self._given if given.revision != self._revision]:
+            decision = self._decision(given.execution, self._as_it_is_now(given))
+            if not decision["approved"]:
+                raise _rejection(execution, decision)
+            given.revision, destination = self._revision, given.execution.site.step.destination
+            if destination and not destination.startswith(GLOBAL) and _is_in_open_pass(given.execution, execution):
+                given.execution.block.scope.assign(destination, decision)
+
+    def _decision(self, execution: Execution, request: flow.Approval) -> Row:
+        run, part = self._run, f"revision {self._revision}" if self._revision else ""
+        address = run.replay.entry(execution, part, "reads").address
+        if changes := [self._change_text(name) for name in self._changed()]:
+            request = replace(request, details="\n".join([request.details, *changes]).strip())
+
+        def ask() -> Row:
+            if decision := run.host.decision(address, request):
+                return decision
+            step, item = execution.site.step.name, execution.block.label
+            raise Paused("approval", address.hex(), request.title, step, item, changes)
+
+        covered = None if address in run.host.journal.own else self._what_it_covers(request)
+        return run.replay.recall(execution, part, ask, covered)
+
+    def _what_it_covers(self, request: flow.Approval) -> bytes:
+        """A retry keeps an approval only if none of this has changed, since a title need not show the amount."""
+        documents = {workflow.source.origin: workflow.source.document for workflow in self._run.setting.workflows}
+        variables = [sorted(scope.items(), key=lambda pair: pair[0]) for scope in self._run.open_scopes()]
+        return pack([request.title, request.details, documents, variables])
+
+    def _changed(self) -> list[str]:
+        return [name for name, (before, after) in self._corrected.items() if before != after]
+
+    def _change_text(self, name: str) -> str:
+        before, after = (self._shown(name, value) for value in self._corrected[name])
+        return f"Changed during the run: {name} was {before}, and is now {after}."
+
+    def _shown(self, name: str, value: Value) -> str:
+        secrets = self._run.host.secrets
+        if secrets.hides(name) or secrets.knows(value):
+            return "a secret"
+        text = display(value) or "empty"
+        return text if len(text) <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}…"
+
+    def _as_it_is_now(self, given: _Given) -> flow.Approval:
+        """Only its words are made anew: whoever corrects a variable must not thereby choose who approves."""
+        step, scope = given.execution.site.step, given.execution.block.scope
+        if not _is_in_open_pass(given.execution, self._run.current):
+            return given.request
+        try:
+            now = step.action.function(**arguments_of(step, evaluate(step, scope), scope))
+        except StepError:  # Its variables have moved on, and the list of changes says what is new.
+            return given.request
+        return replace(given.request, title=now.title, details=now.details)
+
+    def _passed_over(self, execution: Execution) -> Iterator[Step]:
+        """Approvals before this step that were not asked for, by a test on values that have now been corrected."""
+        workflows = {workflow.source.origin: workflow for workflow in self._run.setting.workflows}
+        names = influenced_by(self._changed(), workflows.values())
+        given = {given.execution.site.step for given in self._given}
+        for place in execution.lineage():
+            before = place.block.steps[: place.position]
+            sections = [(before, frozenset[str]())]
+            for step, conditions in with_conditions(before):
+                called = called_by(step, place.site.workflow, workflows)
+                sections += [(workflow.sections["steps"], frozenset(conditions)) for workflow in called]
+            for steps, around in sections:
+                open_steps = outside_loops(steps) - given
+                for step, conditions in with_conditions(steps, around):
+                    if step.action_name == "approval.request" and step in open_steps and conditions & names:
+                        yield step
+
+
+def _is_in_open_pass(approval: Execution, current: Execution | None) -> bool:
+    """Whether the loop variables around an approval still have the values that they had then."""
+    passes = [place.block for place in approval.lineage() if place.block.kind in ("item", "pass")]
+    return not passes or bool(current and any(place.block is passes[0] for place in current.lineage()))
+
+
+def _rejection(execution: Execution, decision: Row) -> Canceled:
+    execution.warn(f"Rejected by {decision['decidedBy']}. {decision['comment']}".strip())
+    return Canceled(execution.tick)

@@ -53,6 +53,8 @@ class Effects:
         self._restorations = 0
         self.left_out: set[Action] = set()
         """Those with an effect that a preview has not run."""
+        self.count = 0
+        """Of the steps so far that change files or send something, replayed ones too."""
 
     def perform(self, execution: Execution) -> Value:
         step, scope = execution.site.step, execution.block.scope
@@ -136,6 +138,7 @@ class Effects:
             content = pack([step.action_name, sorted((step.params | given).items()), folder])
         entry = self._replay.entry(execution, "", kind, content)
         is_new = entry.address not in self._journal.own and not execution.block.trusted
+        self.count += kind in ("files", "external")
         outcome = self._replay.outcome(execution, entry)
         if outcome is None:
             self._run.sessions.catch_up(execution)

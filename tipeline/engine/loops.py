@@ -166,6 +166,7 @@ class Looping:
             run.error = failed.error
             run.tally.unmended += 1
         finally:
+            run.approvals.pass_ended(block)
             if settle and block.status != "running":
                 settle()
         self._streak = self._streak + 1 if block.status == "failed" else 0

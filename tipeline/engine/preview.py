@@ -8,7 +8,8 @@ from tipeline.engine.context import StepContext, Work
 from tipeline.engine.signals import DependsOn
 from tipeline.engine.trace import Execution
 from tipeline.sdk import Action, Effect, Row, StepError
-from tipeline.workflow.checks import assigned_names, has_effect
+from tipeline.workflow.checks import has_effect
+from tipeline.workflow.data_flow import assigned_names
 from tipeline.workflow.model import FOLLOWS, GLOBAL, OPENS_CHAIN, Step
 
 if TYPE_CHECKING:

@@ -41,5 +41,6 @@ class Checkpoint:
             setattr(run.tally, name, getattr(self._tally, name))
         retry = self._execution.site.step.retry
         run.replay.rewind(self._execution.tick, even_if_sent=bool(retry and retry.even_if_sent))
+        run.approvals.rewind(self._execution.tick)
         run.effects.take_back(run.host.journal.changes_from(self._execution.tick, run.timeline.tick))
         run.sleep(self.wait)

@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import date
@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from tipeline.engine.access import Guard
+from tipeline.engine.approvals import Approvals
 from tipeline.engine.asking import Chosen
 from tipeline.engine.calls import MAX_DEPTH
 from tipeline.engine.effects import Effects
@@ -107,6 +108,7 @@ class Run:
         self.sessions = Sessions(self)
         self.effects = Effects(self)
         self.outside = Outside(self)
+        self.approvals = Approvals(self)
         self.steps = Steps(self)
 
     @cached_property
@@ -158,16 +160,17 @@ class Run:
 
     def correct(self, variables: Row) -> None:
         """Each goes to the outermost open workflow that knows its name."""
-        scopes = list(self._open_scopes())[::-1]
+        scopes = self.open_scopes()
         for name, value in variables.items():
             scope = next((scope for scope in scopes if name in known_names(scope.workflow)), scopes[0])
+            before = scope.get(name)
             scope.assign(name, value)
+            self.approvals.note_correction(scope, name, before)
 
-    def _open_scopes(self) -> Iterable[Scope]:
-        execution = self.current
-        while execution:
-            yield execution.block.scope
-            execution = execution.block.owner
+    def open_scopes(self) -> list[Scope]:
+        """The main workflow's first."""
+        places = self.current.lineage() if self.current else ()
+        return list({id(place.block.scope): place.block.scope for place in places}.values())[::-1]
 
     def _steps_ended(self, ending: Failed | Canceled | None) -> None:
         if ending is None:

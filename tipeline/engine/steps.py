@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from tipeline.engine.approvals import await_approval
 from tipeline.engine.arguments import arguments_of, as_value, destination_of, evaluate, protect
 from tipeline.engine.calls import call
 from tipeline.engine.context import StepContext
@@ -36,7 +35,7 @@ class Steps:
             flow.Stop: self._stop,
             flow.Loop: lambda execution, loop: Looping(run, execution, loop).go(),
             flow.Call: partial(call, run),
-            flow.Approval: partial(await_approval, run),
+            flow.Approval: run.approvals.request,
         }
 
     def new_block(self, kind: str, key: str, owner: Execution | None, scope: Scope) -> Block:
@@ -133,11 +132,15 @@ class Steps:
                 checkpoint.rewind()
             if self._timeline.eventful:
                 self._timeline.check()
+            if run.approvals.unconfirmed:
+                run.approvals.renew(execution)
             execution.skipped = _reason_to_skip(step, block)
             if execution.skipped:
                 return None
             if run.watcher:
                 run.watcher.before(execution)
+                if run.approvals.unconfirmed:  # While the run stood halted.
+                    run.approvals.renew(execution)
             if not execution.site.plain:
                 result = run.effects.perform(execution)
             elif step.timeout:

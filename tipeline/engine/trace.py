@@ -1,7 +1,7 @@
 """Where a run is: the blocks and steps that are open."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -130,6 +130,13 @@ class Execution:
     def address(self) -> str:
         """Its path through the blocks. It holds items' labels, so it is stored only as a keyed hash."""
         return f"{self.block.address}/{self.site.step.identifier}"
+
+    def lineage(self) -> Iterator["Execution"]:
+        """Itself, and then each step that it is inside."""
+        place: Execution | None = self
+        while place:
+            yield place
+            place = place.block.owner
 
     def warn(self, message: str) -> None:
         self.warnings = [*(self.warnings or ()), message][:100]

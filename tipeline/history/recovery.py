@@ -97,19 +97,22 @@ def add_verdict(store: Store, pipeline_id: int, event: Row) -> None:
         _add_event(store, pipeline_id, tick + _own(pipeline_id).where(ended).exists(), event)
 
 
-def add_corrections(store: Store, pipeline: Pipeline, variables: Row) -> None:
+def add_corrections(store: Store, pipeline: Pipeline, variables: Row, by: str) -> None:
     """Mark the point of resuming, with the variables that apply from there.
 
-    A step that was cut off, or has asked about its data, starts anew with them. One that has a result, or another
-    question open, keeps its values.
+    A step that was cut off, has asked about its data or waits for an approval starts anew with them. One that has a
+    result, or another question open, keeps its values.
     """
     tick, flushed = ticks_of(pipeline.id)
     if tick is None:
         settled = (Journal.tick == flushed) & (Journal.kind != "event")
         settled &= (Journal.state != "started") | (Journal.kind == "external")
-        waits = pipeline.status == "paused" and pipeline.question["kind"] != "data"
+        waits = pipeline.status == "paused" and pipeline.question["kind"] not in ("data", "approval")
         tick = flushed + (waits or _own(pipeline.id).where(settled).exists())
     _add_event(store, pipeline.id, tick, {"correct": variables})
+    if variables:
+        metadata = pipeline.metadata | {"corrected_by": sorted({*pipeline.metadata.get("corrected_by", ()), by})}
+        Pipeline.update(metadata=metadata).where(Pipeline.id == pipeline.id).execute()
 
 
 def _add_event(store: Store, pipeline_id: int, tick: int, event: Row) -> None:

@@ -1,7 +1,7 @@
 """A run as front ends see it."""
 
 from datetime import datetime
-from typing import Any, Literal, TypeAlias
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import msgspec
 
@@ -176,6 +176,10 @@ class ApprovalRow(Shape):
     approvers: list[str]
     created_at: datetime
     expires_at: datetime | None
+    request: str
+    """Its key, which an answer names. The run's question has the same."""
+
+    KEY_SHOWN: ClassVar[int] = 8
 
 
 class AlertRow(Shape):

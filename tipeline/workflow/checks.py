@@ -5,6 +5,7 @@ import re
 from tipeline.sdk import Effect, choices_hint
 from tipeline.sdk.comparisons import OPERATORS
 from tipeline.sdk.errors import nearest
+from tipeline.workflow.data_flow import assigned_names
 from tipeline.workflow.model import FOLLOWS, GLOBAL, LOOPS, SIGN_IN, Step, Workflow
 from tipeline.workflow.reading import Reading
 from tipeline.workflow.sign_in import check_sign_in
@@ -33,17 +34,6 @@ def has_effect(step: Step) -> bool:
     if not isinstance(step.action.effect, Effect) and step.dynamic.keys() & {"method", "sql"}:
         return True
     return step.action.effect_of(step.fixed) not in (Effect.PURE, Effect.READS) or bool(step.fixed.get("async_"))
-
-
-def assigned_names(step: Step) -> list[tuple[str, str]]:
-    """The variables that a step sets, each with the key that names it."""
-    names = [("destination", step.destination)] if step.destination else []
-    for parameter in step.action.parameters.values():
-        if parameter.editor == "variable" and step.fixed.get(parameter.argument):
-            names.append((f"params/{parameter.name}", step.fixed[parameter.argument]))
-    if step.action_name == "subtask.exec":
-        names += [(f"params/outputs/{name}", name) for name in step.fixed.get("outputs") or ()]
-    return names
 
 
 def known_names(workflow: Workflow) -> set[str]:

@@ -8,7 +8,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from tipeline.sdk.quoting import language_of, outline_of, to_csv
-from tipeline.workflow.checks import assigned_names
+from tipeline.workflow.data_flow import assigned_names
 from tipeline.workflow.encoded import COMPOSERS
 from tipeline.workflow.model import Step, Workflow
 from tipeline.workflow.templates import compile_value

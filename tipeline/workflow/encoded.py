@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from tipeline.sdk.quoting import Language, language_of, outline_of
-from tipeline.workflow.checks import assigned_names
+from tipeline.workflow.data_flow import assigned_names
 from tipeline.workflow.model import Step, Workflow
 from tipeline.workflow.templates import ENCODERS, has_template
 

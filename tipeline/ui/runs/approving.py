@@ -19,7 +19,7 @@ class ApprovalDialog(Dialog):
     def __init__(self, session: Session, parent: QWidget, approval: ApprovalRow, *decisions: bool) -> None:
         until = tr("Open until: {}").format(moment(approval.expires_at)) if approval.expires_at else ""
         super().__init__(parent, approval.title, " · ".join(filter(None, [approval.workflow, until])))
-        self._session, self._run = session, approval.run
+        self._session, self._approval = session, approval
         if details := approval.details.strip():
             self.body.addWidget(_text(details))
         if approval.approvers:
@@ -32,8 +32,8 @@ class ApprovalDialog(Dialog):
         self._comment.setFocus()
 
     def _decide(self, approved: bool) -> None:
-        run, comment = self._run, self._comment.text()
-        self.submit(self._session, lambda core: core.approvals.decide(run, approved, comment))
+        seen, comment = self._approval, self._comment.text()
+        self.submit(self._session, lambda core: core.approvals.decide(seen.run, approved, comment, seen.request))
 
 
 def _text(details: str) -> QWidget:

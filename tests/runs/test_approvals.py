@@ -1,0 +1,154 @@
+"""An approval covers exactly what the person saw."""
+
+import pytest
+
+from tests.runs.steps import append, approval, call, each, fail, inputs, put, step, steps, when
+from tipeline.history.new_runs import acting_as
+from tipeline.workflow.problems import Refusal
+
+VARIABLES = inputs(amount="number", broken="boolean")
+PAY, BREAK = append("paid {{ amount }};"), fail("when: broken")
+EACH_PAYMENT = steps(each("[10, 90000]", approval("Pay {{ x }}?"), append("{{ x }};")))
+
+
+def waiting(flows):
+    (request,) = flows.core.approvals.list()
+    return request
+
+
+def decide(flows, approved=True):
+    request = waiting(flows)
+    return flows.wait(flows.core.approvals.decide(request.run, approved, request=request.request).identifier)
+
+
+def nothing_paid(flows):
+    return not (flows.folder / "out.txt").exists()
+
+
+def test_an_answer_to_a_settled_request_does_not_approve_the_next(flows):
+    run = flows.run(EACH_PAYMENT).identifier
+    seen = waiting(flows)
+    decide(flows)
+    with pytest.raises(Refusal, match=r"“Pay 10\?” has already been answered .* now asks “Pay 90000\?”"):
+        flows.core.approvals.decide(run, True, request=seen.request)
+    assert flows.text("out.txt") == "10;"
+
+
+def test_an_answer_without_a_key_is_refused_when_someone_else_has_moved_the_run_on(flows):
+    run = flows.run(EACH_PAYMENT).identifier
+    with acting_as("colleague"):
+        decide(flows)
+    with pytest.raises(Refusal, match=f"--request {waiting(flows).request[:8]}"):
+        flows.core.approvals.decide(run, True)
+    flows.core.approvals.decide(run, True, request=waiting(flows).request[:8])
+    assert (flows.wait(run).status, flows.text("out.txt")) == ("success", "10;90000;")
+
+
+def test_a_second_approver_needs_no_key_for_the_only_request_that_is_theirs(flows):
+    run = flows.run(steps(approval("Pay?", "approvers: [a]"), approval("Really?", "approvers: [b]"))).identifier
+    for person in "ab":
+        with acting_as(person):
+            result = flows.wait(flows.core.approvals.decide(run, True).identifier)
+    assert result.status == "success"
+
+
+def test_a_correction_voids_the_open_request(flows):
+    paused = flows.run(steps(approval("Pay {{ amount }}"), PAY), variables=VARIABLES, inputs={"amount": 120})
+    seen = waiting(flows)
+    flows.resume(paused, variables={"amount": 77000})
+    for key in (seen.request, None):
+        with pytest.raises(Refusal, match="now asks “Pay 77000”"):
+            flows.core.approvals.decide(paused.identifier, True, request=key)
+    assert nothing_paid(flows)
+    assert (decide(flows).status, flows.text("out.txt")) == ("success", "paid 77000;")
+
+
+def test_the_new_request_says_what_was_changed_even_if_its_title_does_not(flows):
+    body = steps(put("total", "{= amount | times: 2 =}"), approval("Pay {{ total }}", "details: Rent"), PAY)
+    flows.resume(flows.run(body, variables=VARIABLES, inputs={"amount": 120}), variables={"amount": 77000})
+    assert waiting(flows).details == "Rent\nChanged during the run: amount was 120, and is now 77000."
+
+
+def test_a_corrected_secret_is_not_shown_to_the_approver(flows):
+    paused = flows.run(steps(approval("Go?")), variables=inputs(password="string"), inputs={"password": "old-horse"})
+    asking = flows.resume(paused, variables={"password": "new-horse"})
+    assert "horse" not in f"{waiting(flows)}{asking.summary.question}"
+
+
+@pytest.mark.parametrize("place", ["plain", "branch", "sub-workflow", "earlier loop"])
+def test_a_correction_voids_an_approval_that_was_given(flows, place):
+    ask = approval("Pay?", more="destination: ok")
+    flows.write(steps(ask), name="inner")
+    ask = {"plain": ask, "branch": when("a", "eq", "a", ask), "sub-workflow": call("inner")}.get(
+        place, each("[A]", ask)
+    )
+    flows.run(steps(ask, BREAK, PAY), variables=VARIABLES, inputs={"amount": 120, "broken": True})
+    asking = flows.resume(decide(flows), variables={"amount": 77000, "broken": False})
+    assert (asking.status, nothing_paid(flows), "is now 77000" in waiting(flows).details) == ("paused", True, True)
+    assert (decide(flows).status, flows.text("out.txt")) == ("success", "paid 77000;")
+
+
+def test_items_that_were_approved_and_paid_are_not_asked_about_again(flows):
+    body = steps(each("[A, B]", approval("Pay {{ x }}?"), fail("when: x == 'B' and broken"), append("{{ x }};")))
+    flows.run(body, variables=VARIABLES, inputs={"broken": True})
+    decide(flows)
+    flows.resume(decide(flows), variables={"broken": False})
+    assert waiting(flows).title == "Pay B?"
+    assert (decide(flows).status, flows.text("out.txt")) == ("success", "A;B;")
+
+
+def test_a_resume_that_changes_nothing_keeps_the_approval(flows):
+    body = steps(approval("Pay?"), step("file.read", "src: in.txt"), PAY)
+    flows.run(body, variables=VARIABLES, inputs={"amount": 120})
+    failed = decide(flows)
+    (flows.folder / "in.txt").touch()
+    assert flows.resume(failed, variables={"amount": 120}).status == "success"
+
+
+@pytest.mark.parametrize("ending", ["reject", "cancel"])
+def test_finally_gets_the_approved_values_when_the_correction_is_not_approved(flows, ending):
+    given = {"amount": 120, "broken": True}
+    flows.run(steps(approval("Pay?"), BREAK), finally_=steps(PAY), variables=VARIABLES, inputs=given)
+    run = flows.resume(decide(flows), variables={"amount": 77000, "broken": False}).identifier
+    decide(flows, False) if ending == "reject" else flows.core.pipelines.cancel(run)
+    assert (flows.wait(run).status, flows.text("out.txt")) == ("canceled", "paid 120;")
+
+
+@pytest.mark.parametrize("test", ["when", "branch", "sub-workflow"])
+def test_a_correction_does_not_get_around_an_approval_that_small_amounts_do_not_need(flows, test):
+    ask = approval("Pay {{ amount }}?", more="when: amount > 1000")
+    flows.write(steps(ask), name="inner", variables=VARIABLES)
+    asks = {
+        "when": [ask],
+        "branch": [put("size", "{{ amount }}"), when("{{ size }}", "eq", "77000", approval("Pay?"))],
+        "sub-workflow": [call("inner", 'props: {amount: "{= amount =}"}')],
+    }
+    failed = flows.run(steps(*asks[test], BREAK, PAY), variables=VARIABLES, inputs={"amount": 120, "broken": True})
+    stopped = flows.resume(failed, variables={"amount": 77000, "broken": False})
+    assert ("without asking" in stopped.summary.error, nothing_paid(flows)) == (True, True)
+    assert flows.retry(stopped).summary.question.kind == "approval"
+
+
+def test_a_correction_that_has_no_bearing_on_a_skipped_approval_goes_through(flows):
+    body = steps(approval("Pay?", more="when: amount > 1000"), BREAK, PAY)
+    failed = flows.run(body, variables=VARIABLES, inputs={"amount": 120, "broken": True})
+    assert flows.resume(failed, variables={"broken": False}).status == "success"
+
+
+@pytest.mark.parametrize(("change", "status"), [("nothing", "success"), ("input", "paused"), ("step", "paused")])
+def test_a_retry_keeps_an_approval_only_if_nothing_has_changed(flows, change, status):
+    before = [approval("Pay the rent?"), step("file.read", "src: in.txt")]
+    flows.run(steps(*before, PAY), variables=VARIABLES, inputs={"amount": 120})
+    failed = decide(flows)
+    (flows.folder / "in.txt").touch()
+    if change == "step":
+        flows.write(steps(*before, append("paid 77000;")), variables=VARIABLES)
+    assert flows.retry(failed, inputs={"amount": 77000} if change == "input" else {}).status == status
+
+
+def test_whoever_corrected_the_run_cannot_be_its_second_person(flows):
+    paused = flows.run(steps(approval("Pay?", "allowSelfApproval: false"), PAY), variables=VARIABLES)
+    with acting_as("approver"):
+        flows.resume(paused, variables={"amount": 77000})
+        with pytest.raises(Refusal, match="You changed this run's variables"):
+            decide(flows)

@@ -1,0 +1,74 @@
+"""Which steps a variable's value reaches, as far as the workflow's text shows."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from tipeline.workflow.model import FOLLOWS, LOOPS, OPENS_CHAIN, Step, Workflow, descend
+
+
+def assigned_names(step: Step) -> list[tuple[str, str]]:
+    """The variables that a step sets, each with the key that names it."""
+    names = [("destination", step.destination)] if step.destination else []
+    for parameter in step.action.parameters.values():
+        if parameter.editor == "variable" and step.fixed.get(parameter.argument):
+            names.append((f"params/{parameter.name}", step.fixed[parameter.argument]))
+    if step.action_name == "subtask.exec":
+        names += [(f"params/outputs/{name}", name) for name in step.fixed.get("outputs") or ()]
+    return names
+
+
+def names_set(step: Step) -> set[str]:
+    return {name for _, name in assigned_names(step)}
+
+
+def names_read(step: Step) -> set[str]:
+    return {str(reference[0]) for _, reference in step.references()}
+
+
+def with_conditions(steps: Sequence[Step], around: frozenset[str] = frozenset()) -> Iterator[tuple[Step, set[str]]]:
+    """Each step, parents first, with the variables that decide whether it runs."""
+    chain: set[str] = set()
+    for step in steps:
+        is_branch = step.action_name in OPENS_CHAIN or step.action_name in FOLLOWS
+        own = {str(reference[0]) for key, reference in step.references() if is_branch or key == "when"}
+        chain = own | chain if step.action_name in FOLLOWS else own
+        if not step.disabled:
+            yield step, chain | around
+            yield from with_conditions(step.body, around | chain)
+            yield from with_conditions(step.fallback, around | chain)
+
+
+def influenced_by(names: Iterable[str], workflows: Iterable[Workflow]) -> set[str]:
+    """These variables, and all that are set from them. Variables of one name count as one, in any workflow."""
+    flows = [
+        (names_read(step) | conditions, names_set(step) | _inputs_given(step))
+        for workflow in workflows
+        for section in workflow.sections.values()
+        for step, conditions in with_conditions(section)
+    ]
+    found = set(names)
+    while more := {name for sources, targets in flows if sources & found for name in targets} - found:
+        found |= more
+    return found
+
+
+def called_by(step: Step, caller: Workflow, workflows: Mapping[str, Workflow]) -> list[Workflow]:
+    """The sub-workflow of a step, and all that it calls in turn. `workflows` are known by their origins."""
+    if step.action_name != "subtask.exec":
+        return []
+    named = caller.source.links.get(str(step.fixed.get("identifier") or step.fixed.get("path")))
+    origins = [named] if named else list(caller.source.links.values())
+    for origin in origins:
+        if origin in workflows:
+            origins += [link for link in workflows[origin].source.links.values() if link not in origins]
+    return [workflows[origin] for origin in origins if origin in workflows]
+
+
+def outside_loops(steps: Sequence[Step]) -> set[Step]:
+    """Those of the steps, at any depth, that are in none of the loops among them."""
+    every = list(descend(steps))
+    return set(every).difference(*(descend(step.body) for step in every if step.action_name in LOOPS))
+
+
+def _inputs_given(step: Step) -> set[str]:
+    props = step.params.get("props") if step.action_name == "subtask.exec" else None
+    return set(props) if isinstance(props, dict) else set()

@@ -28,10 +28,13 @@ def test_a_key_that_no_longer_fits_is_a_fault(cli, core):
 
 def test_a_missing_key_is_named_and_not_replaced_and_the_advice_mends_it(cli, core):
     cli("variable", "set", "password", "hush-hush", "--secret")
-    (key := core.home.private / "key").unlink()
+    core.close()
+    core.home.key.unlink()
     said = finding(cli("doctor", "--json"), "Key")
-    assert (f"{key} is missing" in said, said.endswith("again: password."), key.exists()) == (True, True, False)
-    cli("variable", "set", "password", "hush-hush", "--secret")
+    assert (f"{core.home.key} is missing" in said, "tipeline key reset" in said) == (True, True)
+    assert cli("variable", "set", "password", "hush-hush", "--secret").code == 1
+    assert (cli("key", "reset").code, core.home.key.exists()) == (1, False)
+    assert "variables again: password" in cli("key", "reset", "--yes").out
     assert verdicts(cli("doctor", "--json"))["Key"] == "ok"
 
 

@@ -10,8 +10,9 @@ import pytest
 
 from tests.support.documents import SECRET, document, saved_as, step, with_secret
 from tipeline.core import Core
-from tipeline.core.backups import PassphraseNeeded, restore, sealed
+from tipeline.core.backups import PassphraseNeeded, restore
 from tipeline.core.requests import RunRequest
+from tipeline.store import sealed
 from tipeline.store.globals import read_global
 from tipeline.store.home import Home
 from tipeline.store.library import Task

@@ -29,7 +29,7 @@ def test_only_the_health_check_is_open(office):
     assert http.get("/healthz").json() == {"status": "ok"}
     answers = http.get("/auth/worker"), http.post("/heartbeat"), http.post("/telemetry"), http.post("/hooks/x")
     assert [answer.status_code for answer in answers] == [401, 401, 401, 404]
-    with pytest.raises(Refusal, match="missing, wrong or revoked"):
+    with pytest.raises(Refusal, match="missing, wrong, revoked"):
         try_connection(ConnectionForm("x", office.address, "tpl_wrong"))
 
 

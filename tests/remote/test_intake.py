@@ -53,6 +53,7 @@ def test_a_run_sent_twice_is_stored_once_and_the_later_attempt_wins(office, http
     answers = {report(http, log).json()["execution_id"] for log in (kinenix_log(), kinenix_log(), later, kinenix_log())}
     assert office.flows.sql("SELECT execution_id, status FROM v_runs") == [(*answers, "success")]
     assert office.flows.sql("SELECT count(*) FROM v_steps") == [(9,)]
+    office.core.tokens.allow("worker", ["another"])
     assert report(http, kinenix_log(), "another").json()["execution_id"] not in answers
 
 
@@ -92,6 +93,7 @@ def test_what_is_no_log_is_refused_and_costs_the_runs_beside_it_nothing(office, 
 
 
 def test_heartbeats_show_online_busy_and_offline_with_one_alert_for_each_silence(office, http, monkeypatch):
+    office.core.tokens.allow("worker", ["a", "b"])
     core = office.core
     http.post("/heartbeat", json={"worker_id": "a", "name": "Desk", "cpu_percent": 3, "ram_usage": 41.5})
     http.post("/heartbeat", json={"worker_id": "b", "current_task": "Invoices", "ram_usage": "1 / 4 GB"})

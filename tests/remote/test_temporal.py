@@ -27,6 +27,7 @@ class Machine:
         self.name, self.home = name, worker_home(office, name)
         with Core(self.home) as core:
             core.connections.save(ConnectionForm("office", office.address, office.token("worker", name), reports=True))
+        office.core.tokens.allow(name, labels=[options[at + 1] for at, word in enumerate(options) if word == "--label"])
         self._command = ["worker", "office", "--temporal", temporal, "--name", name, *options]
         self.start()
 

@@ -1,10 +1,12 @@
 import os
 import sqlite3
+import sys
 import threading
 from contextlib import closing
 
 import pytest
 
+from tipeline.core import Core
 from tipeline.store import database as database_module
 from tipeline.store.database import Store
 from tipeline.store.home import Home
@@ -142,6 +144,22 @@ def test_a_full_disk_says_so(core):
 
     with pytest.raises(Refusal, match="is full"):
         write()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no limit on the size of files")
+@pytest.mark.parametrize("room", [0, 200_000, 650_000])
+def test_a_new_home_without_space_says_so_and_works_once_there_is_some(room):
+    import resource
+
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    try:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, before[1]))
+        with pytest.raises(Refusal, match="Free some space"):
+            Core()
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    with Core() as core:
+        assert core.variables.set("a", 1).value == 1
 
 
 @POSIX_USER

@@ -3,6 +3,7 @@ from datetime import date
 import keyring
 import pytest
 from keyring.backend import KeyringBackend
+from keyring.errors import KeyringLocked, NoKeyringError
 
 from tipeline.store.home import Home
 from tipeline.store.vault import Vault
@@ -23,6 +24,8 @@ def system_keyring():
         entries = {}
 
         def get_password(self, service, username):
+            if error := self.entries.get("error"):
+                raise error
             return self.entries.get(username)
 
         def set_password(self, service, username, password):
@@ -58,9 +61,19 @@ def test_the_key_is_in_the_systems_keyring_where_there_is_one(home, system_keyri
     assert list(system_keyring.values()) == [key.hex()]
     assert key.hex() not in (home.private / "key").read_text()
     assert Vault.of(home).key == key
+
+
+@pytest.mark.parametrize(
+    ("error", "said"), [(KeyringLocked(), "is locked"), (NoKeyringError(), "has none"), (None, "does not have it")]
+)
+def test_a_keyring_that_does_not_give_the_key_gets_no_new_one(home, system_keyring, error, said):
+    key, entries = Vault.of(home).key, dict(system_keyring)
     system_keyring.clear()
-    with pytest.raises(Refusal, match="keyring"):
+    system_keyring["error"] = error
+    with pytest.raises(Refusal, match=said):
         Vault.of(home)
+    system_keyring.update(entries, error=None)
+    assert Vault.of(home).key == key
 
 
 @pytest.mark.parametrize("content", [b"", b"abcd", b"\xff\xfe"])

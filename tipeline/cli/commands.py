@@ -37,6 +37,7 @@ COMMANDS = {
     "doctor": "Check the home and this computer, and say how to mend what is wrong.",
     "backup": "Save the whole home in one file.",
     "restore": "Bring back a backup, or a copy of the database.",
+    "key": "Bring back the home's lost key, or start afresh without it.",
 }
 """Each is the module of that name here, imported only when called. It has either `app`, a `typer.Typer` with
 subcommands, or a function of its own name. A command ends by returning, or by raising a Refusal or `typer.Exit`.
@@ -44,7 +45,7 @@ subcommands, or a function of its own name. A command ends by returning, or by r
 
 ALIASES = {"task": "workflow"}
 
-ONLY_HERE = {"serve", "worker", "service", "token", "connection", "backup", "restore", "doctor", "mcp"}
+ONLY_HERE = {"serve", "worker", "service", "token", "connection", "backup", "restore", "key", "doctor", "mcp"}
 """These take no --connection."""
 
 _COMMON = (

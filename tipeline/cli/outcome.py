@@ -85,6 +85,8 @@ def _brief(value: object) -> str:
 
 
 def _next(result: "RunResult") -> Iterator[str]:
+    from tipeline.history.shapes import RESTORED
+
     run, question = result.run_id, result.summary.question
     if question is None:
         if result.can_resume:
@@ -107,7 +109,10 @@ def _next(result: "RunResult") -> Iterator[str]:
         yield f"To accept this: tipeline pipeline retry {run} --yes"
     elif question.kind == "stale":
         yield f"To go on all the same: tipeline pipeline resume {run} --unknown skip"
-        yield f"To read everything afresh: tipeline pipeline retry {run}"
+        if question.key == RESTORED:
+            yield f"To do nothing: tipeline pipeline cancel {run}"
+        else:
+            yield f"To read everything afresh: tipeline pipeline retry {run}"
     else:
         yield f"To do the step again: tipeline pipeline resume {run} --unknown retry"
         yield f"To skip it: tipeline pipeline resume {run} --unknown skip"

@@ -14,7 +14,8 @@ def worker(
     server: Annotated[str, typer.Argument(metavar="CONNECTION", help="The server, added with a worker's token.")],
     temporal: Annotated[str, typer.Option(metavar="HOST:PORT", envvar="TEMPORAL_ADDRESS", help="Where Temporal is.")],
     label: Annotated[
-        list[str] | None, typer.Option("--label", metavar="LABEL", help="Also take workflows with this label.")
+        list[str] | None,
+        typer.Option("--label", metavar="LABEL", help="Also take workflows with this label of its token."),
     ] = None,
     slots: Annotated[int, typer.Option(min=1, max=64, help="How many runs it does at a time.")] = 2,
     name: Annotated[str, typer.Option("--name", metavar="NAME", help="In place of the computer's name.")] = "",
@@ -37,7 +38,7 @@ def worker(
     with open_core() as core:
         site = Site(core, core.connections.endpoint(server), name.strip()[:200] or socket.gethostname())
         with Recipient(site.server) as recipient:
-            recipient.check()
+            recipient.check(site.name, labels)
         signals = stop_signals()
         ready = f"“{site.name}” is doing the runs of “{site.server.name}”. Ctrl+C stops."
         with site.in_use():

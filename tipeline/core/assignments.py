@@ -15,10 +15,12 @@ from tipeline.store.assignments import Assignment
 from tipeline.store.records import now
 from tipeline.store.runs import Pipeline
 from tipeline.worker.messages import Claim, Done, Order
+from tipeline.workflow.problems import Refusal
 
 if TYPE_CHECKING:
     from tipeline.core.core import Core
     from tipeline.core.distant import Line
+    from tipeline.core.tokens import Caller
 
 LONG_WAIT = timedelta(minutes=10)
 
@@ -49,11 +51,14 @@ class Assignments(Operations):
             queue = own_queue(found.site) if is_pinned(found) else shared_queue(found.label, found.platform)
         return queue, found.errand is not None
 
-    def claim(self, claim: Claim, line: "Line") -> None:
+    def claim(self, claim: Claim, line: "Line", caller: "Caller") -> None:
         """Returns when the worker has no more to do. If the line is cut first, Temporal offers the ticket again."""
         with self._store.writing():
             found = next(iter(_open(Assignment.ticket == claim.ticket, Assignment.turn < claim.turn)), None)
             if found:
+                self._core.tokens.require_worker(caller, claim.name, [found.label] if found.label else [])
+                if is_pinned(found) and found.site == claim.site and found.site_name != claim.name:
+                    raise Refusal(f"That run has its files on the worker “{found.site_name}”.")
                 Assignment.update(turn=claim.turn).where(Assignment.ticket == claim.ticket).execute()
         hand_out = self._errand if found and found.errand else self._run
         line.send(hand_out(found, claim, line) if found else Done())

@@ -11,8 +11,7 @@ from tipeline.sdk import StepError
 from tipeline.store.faults import damaged, storage_faults
 from tipeline.store.library import GlobalVariable
 from tipeline.store.paging import Shape
-from tipeline.store.runs import Pipeline
-from tipeline.store.vault import Vault
+from tipeline.store.vault import WAYS_ON, NoKey, Vault
 from tipeline.workflow.problems import Refusal
 
 _LOW_BYTES = 500_000_000
@@ -57,22 +56,19 @@ class Doctor(Operations):
         return Finding("Database", "fault", str(damaged(self._core.home)))
 
     def _key(self) -> Finding:
+        try:
+            vault = Vault.found_in(self._core.home)
+        except NoKey as lost:
+            return Finding("Key", "fault", lost.cause, f"{lost.fix} {WAYS_ON}")
+        if vault is None:
+            return Finding("Key", "ok", "None is needed yet.")
         with self._store.reading():
             variables = GlobalVariable.select(GlobalVariable.name, GlobalVariable.sealed_value)
             secrets = dict(variables.where(GlobalVariable.sealed_value.is_null(False)).tuples())
-            runs = Pipeline.select(Pipeline.outputs).where(Pipeline.outputs.is_null(False)).order_by(-Pipeline.id)
-            outputs = list(runs.limit(1).scalars())
-        path = self._core.home.private / "key"
-        if not (secrets or outputs or path.exists()):
-            return Finding("Key", "ok", "None is needed yet.")
-        vault = self._store.vault if path.exists() else None  # Asking for the vault would make a new key.
-        lost = sorted(name for name, data in secrets.items() if not _opens(vault, data))
-        if not lost and all(_opens(vault, data) for data in outputs):
-            return Finding("Key", "ok", "It opens what is stored.")
-        text = f"The key file {path} " + ("does not open all that is stored." if vault else "is missing.")
-        fix = "Put the old one back, or run “tipeline restore” on a backup that has a passphrase."
-        otherwise = f"enter these secret variables again: {', '.join(lost)}" if lost else "start the workflows afresh"
-        return Finding("Key", "fault", text, f"{fix} Otherwise, {otherwise}.")
+        if closed := sorted(name for name, data in secrets.items() if not _opens(vault, data)):
+            fix = f"Enter these secret variables again: {', '.join(closed)}."
+            return Finding("Key", "fault", "Some secrets were saved with an earlier key.", fix)
+        return Finding("Key", "ok", "It opens what is stored.")
 
     def _disk(self) -> Finding:
         free = shutil.disk_usage(self._core.home.root).free
@@ -90,9 +86,7 @@ class Doctor(Operations):
         return Finding("Schedules", "fault" if needed else "absent", "Nothing is firing them.", fix)
 
 
-def _opens(vault: Vault | None, data: bytes) -> bool:
-    if vault is None:
-        return False
+def _opens(vault: Vault, data: bytes) -> bool:
     try:
         vault.decrypt(bytes(data))
     except Refusal:

@@ -1,6 +1,6 @@
 """The machine to which this one reports, over HTTP."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -35,8 +35,9 @@ class Recipient:
     def __exit__(self, *_: object) -> None:
         self._client.close()
 
-    def check(self) -> None:
-        self._ask("GET", "/auth/worker")
+    def check(self, machine: str = "", labels: Sequence[str] = ()) -> None:
+        """With a `machine`, also that the token may work under that name and with those labels."""
+        self._ask("GET", f"/auth/worker?{httpx.QueryParams(machine=machine, label=[*labels])}")
 
     def beat(self, beat: Heartbeat) -> None:
         self._ask("POST", "/heartbeat", msgspec.json.encode(beat))

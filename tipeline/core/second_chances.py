@@ -13,7 +13,7 @@ from tipeline.history import recovery, runs
 from tipeline.history.changes import change_row, left_behind, note_put_back, standing_file_changes
 from tipeline.history.new_runs import record_run, runnable, user_name
 from tipeline.history.plans import Plan, drop_journal, load_plan, save_plan, ticks_of
-from tipeline.history.shapes import ChangeRow, Undone
+from tipeline.history.shapes import RESTORED, ChangeRow, Undone
 from tipeline.sdk import Row, StepError, choices_hint
 from tipeline.store.assignments import assign, assign_if_set_up, assignment_of
 from tipeline.store.records import now
@@ -30,7 +30,7 @@ from tipeline.workflow.variables import Variable
 if TYPE_CHECKING:
     from tipeline.core.core import Core
 
-_BEFORE_ANY_STEP = ("inputs", "unfinished", "cleanup")
+_BEFORE_ANY_STEP = ("inputs", "unfinished", "cleanup", RESTORED)
 """The keys of the questions that a worker asks while it recovers what an earlier attempt left."""
 
 

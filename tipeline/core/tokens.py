@@ -1,15 +1,18 @@
 """The tokens with which other machines get in."""
 
+import builtins
 import secrets
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 
+from tipeline.core import token_ties
 from tipeline.core.operations import Operations
 from tipeline.sdk import choices_hint
 from tipeline.store.faults import StorageFault
-from tipeline.store.machines import Token, digest_of
+from tipeline.store.machines import Token, TokenMachine, digest_of
 from tipeline.store.paging import Shape
 from tipeline.store.records import now, time_of
 from tipeline.workflow.problems import Refusal
@@ -22,12 +25,19 @@ Role: TypeAlias = Literal["view", "run", "admin", "worker"]
 _USE_NOTED_EVERY = timedelta(minutes=10)
 
 
-class TokenRow(Shape):
+class Caller(Shape):
     name: str
     role: Role
+
+
+class TokenRow(Caller):
     created_at: datetime
     last_used_at: datetime | None
     """To ten minutes."""
+    machines: list[str]
+    labels: list[str]
+    held: bool
+    """It came from a backup, and lets nobody in until it is allowed again."""
 
 
 class NewToken(Shape):
@@ -42,7 +52,7 @@ class Tokens(Operations):
         self._used: set[str] = set()
         self._noting = threading.Lock()
 
-    def add(self, name: str, role: str) -> NewToken:
+    def add(self, name: str, role: str, machines: Sequence[str] = (), labels: Sequence[str] = ()) -> NewToken:
         """The one time that its value is given: only a hash is kept."""
         name, role = " ".join(name.split()), role.strip().lower()
         if role not in get_args(Role):
@@ -53,26 +63,46 @@ class Tokens(Operations):
         with self._store.writing():
             if Token.get_or_none(Token.name == name):
                 raise Refusal(f"There is already a token “{name}”. Revoke it first, or choose another name.")
-            return NewToken(name, Token.create(name=name, role=role, digest=digest_of(secret)).role, secret)
+            token = Token.create(name=name, role=role, digest=digest_of(secret))
+            token_ties.grant(token, machines, labels)
+        return NewToken(name, token.role, secret)
+
+    def allow(self, name: str, machines: Sequence[str] = (), labels: Sequence[str] = ()) -> TokenRow:
+        """Takes it off hold, and adds to the machines and labels that it has."""
+        with self._store.writing():
+            token = self._find(name)
+            token.held = False
+            token_ties.grant(token, machines, labels)
+            return _row(token)
+
+    def require_worker(self, caller: Caller, machine: str, labels: Sequence[str] = ()) -> None:
+        """Raises NotTheirs unless the caller may speak for that machine, and have runs with those labels."""
+        if caller.role != "admin":
+            with self._store.writing():
+                token_ties.require(caller.name, machine, labels)
 
     def revoke(self, name: str) -> None:
         """Links that use it are closed."""
         with self._store.writing():
-            if not Token.delete().where(Token.name == name).execute():
-                raise Refusal(f"There is no token “{name}”. {choices_hint(name, [row.name for row in self.list()])}")
+            self._find(name).delete_instance()
 
-    def identify(self, secret: str) -> TokenRow | None:
+    def identify(self, secret: str) -> Caller | None:
         """It runs for every request, where building a query would cost more than the request."""
-        query = "SELECT name, role, created_at, last_used_at FROM token WHERE digest = ?"
+        query = "SELECT name, role, last_used_at FROM token WHERE digest = ? AND NOT held"
         with self._store.reading():
             found = self._store.database.execute_sql(query, (digest_of(secret),)).fetchone()
         if found is None:
             return None
-        name, role, created, used = found
-        row = TokenRow(name, role, time_of(created), used and time_of(used))
-        if row.last_used_at is None or now() - row.last_used_at > _USE_NOTED_EVERY:
+        name, role, used = found
+        if used is None or now() - time_of(used) > _USE_NOTED_EVERY:
             self._note_use(name)
-        return row
+        return Caller(name, role)
+
+    def _find(self, name: str) -> Token:
+        token: Token | None = Token.get_or_none(Token.name == name)
+        if token is None:
+            raise Refusal(f"There is no token “{name}”. {choices_hint(name, [row.name for row in self.list()])}")
+        return token
 
     def _note_use(self, name: str) -> None:
         """When many machines come at once, one thread writes for them all, and the others do not wait."""
@@ -85,10 +115,11 @@ class Tokens(Operations):
             finally:
                 self._noting.release()
 
-    def list(self) -> list[TokenRow]:
+    def list(self) -> builtins.list[TokenRow]:
         with self._store.reading():
             return [_row(token) for token in Token.select().order_by(Token.name)]
 
 
 def _row(token: Token) -> TokenRow:
-    return TokenRow(token.name, token.role, token.created_at, token.last_used_at)
+    machines = sorted(TokenMachine.select(TokenMachine.machine).where(TokenMachine.token == token.name).scalars())
+    return TokenRow(token.name, token.role, token.created_at, token.last_used_at, machines, token.labels, token.held)

@@ -13,6 +13,8 @@ ChangeKind: TypeAlias = Literal["create", "replace", "move", "delete", "external
 ACTIVE: tuple[State, ...] = ("pending", "running")
 PREVIEWED = "previewed"
 """The key of the stale question that a run asks when something has changed since its preview."""
+RESTORED = "restored"
+"""The key of the one that it asks when the home may not know all that was done before."""
 
 
 class Items(Shape):

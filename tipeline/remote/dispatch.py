@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from tipeline.core import Core
 from tipeline.core.requests import ResumeRequest, RunRequest
-from tipeline.core.tokens import TokenRow
+from tipeline.core.tokens import Caller
 from tipeline.history.new_runs import acting_as
 from tipeline.history.redaction import Redactor
 from tipeline.remote import offers
@@ -45,7 +45,7 @@ class Dispatcher:
         self._core = core
         self._stand_ins = StandIns(core)
 
-    def answer(self, call: Call, caller: TokenRow) -> Reply:
+    def answer(self, call: Call, caller: Caller) -> Reply:
         secrets = Redactor(contacts=False)
         try:
             with acting_as(caller.name):
@@ -60,7 +60,7 @@ class Dispatcher:
             reply.result = _masked(reply.result, secrets)
         return reply
 
-    def _arguments(self, call: Call, caller: TokenRow, secrets: Redactor) -> dict[str, Any]:
+    def _arguments(self, call: Call, caller: Caller, secrets: Redactor) -> dict[str, Any]:
         if (needed := offers.ROLES.get(call.operation)) is None:
             raise Refusal(f"The server does not offer {call.operation[:100]}.")
         if not offers.allows(caller.role, call.operation):
@@ -91,7 +91,7 @@ class Dispatcher:
         if isinstance(request, ScheduleRequest):
             request.inputs = as_inputs(partial(reveal, request.task), request.inputs)
 
-    def _revealed(self, call: Call, by: TokenRow, secrets: Redactor, task: str | None, document: Document) -> Document:
+    def _revealed(self, call: Call, by: Caller, secrets: Redactor, task: str | None, document: Document) -> Document:
         if by.role != "admin" or call.operation not in _GET_SECRETS:
             return document
         document = self._stand_ins.reveal(document, task)

@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection, Request
 
 from tipeline.core import Core
-from tipeline.core.tokens import Role, TokenRow
+from tipeline.core.tokens import Caller, Role
 from tipeline.store.machines import digest_of
 
 MOST_FAILURES = 10
@@ -50,9 +50,9 @@ class Gate:
     def __init__(self, core: Core) -> None:
         self._core = core
         self.attempts = Attempts()
-        self._recent: dict[str, tuple[TokenRow, float]] = {}
+        self._recent: dict[str, tuple[Caller, float]] = {}
 
-    async def admit(self, connection: HTTPConnection, roles: Collection[Role], trust_seconds: float = 0) -> TokenRow:
+    async def admit(self, connection: HTTPConnection, roles: Collection[Role], trust_seconds: float = 0) -> Caller:
         """A token that was looked up within `trust_seconds` is not looked up again."""
         refuse_browsers(connection)
         address, secret = address_of(connection), token_of(connection)
@@ -60,12 +60,12 @@ class Gate:
         caller = await self._identify(secret, trust_seconds)
         self.attempts.note(address, secret, worked=caller is not None)
         if caller is None:
-            raise HTTPException(401, "The token is missing, wrong or revoked.", {"WWW-Authenticate": "Bearer"})
+            raise HTTPException(401, "The token is missing, wrong, revoked or on hold.", {"WWW-Authenticate": "Bearer"})
         if caller.role not in roles:
             raise HTTPException(403, f"That needs a token with the role {' or '.join(roles)}, not {caller.role}.")
         return caller
 
-    async def _identify(self, secret: str, trust_seconds: float) -> TokenRow | None:
+    async def _identify(self, secret: str, trust_seconds: float) -> Caller | None:
         if (recent := self._recent.get(secret)) and time.monotonic() - recent[1] < trust_seconds:
             return recent[0]
         if caller := await run_in_threadpool(self._core.tokens.identify, secret):

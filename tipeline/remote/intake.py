@@ -9,13 +9,15 @@ from concurrent.futures import Future
 from typing import Any, NamedTuple
 
 import msgspec
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 
 from tipeline.core import Core
 from tipeline.core.endpoints import MOST_LOG_BYTES
 from tipeline.core.machines import Heartbeat
-from tipeline.core.tokens import Role
+from tipeline.core.token_ties import NotTheirs
+from tipeline.core.tokens import Caller, Role
 from tipeline.history.receiving import receive
 from tipeline.history.reported import read_report
 from tipeline.remote.gate import Gate, address_of, body_of
@@ -51,30 +53,46 @@ class Intake:
         self._thread.join()
 
     async def check_token(self, request: Request) -> JSONResponse:
-        await self._gate.admit(request, _ROLES)
+        """A worker that starts names itself and its labels, and so hears at once of what its token does not allow."""
+        caller = await self._gate.admit(request, _ROLES)
+        if machine := request.query_params.get("machine", "")[:200]:
+            labels = request.query_params.getlist("label")
+            await self._commit(lambda: self._core.tokens.require_worker(caller, machine, labels))
         return JSONResponse({"status": "ok"})
 
     async def heartbeat(self, request: Request) -> JSONResponse:
-        await self._gate.admit(request, _ROLES)
+        caller = await self._gate.admit(request, _ROLES)
         try:
             beat = msgspec.json.decode(await body_of(request, _MOST_BEAT_BYTES), type=Heartbeat, strict=False)
         except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
             raise Refusal(f"That is not a heartbeat: {error}.") from None
         beat.ip_address = beat.ip_address or address_of(request)
-        await self._commit(lambda: self._core.machines.hear(beat))
+        await self._commit(lambda: self._hear(caller, beat))
         return JSONResponse({"status": "ok", "worker_id": beat.worker_id})
 
     async def telemetry(self, request: Request) -> JSONResponse:
-        await self._gate.admit(request, _ROLES, _TRUST_SECONDS)
+        caller = await self._gate.admit(request, _ROLES, _TRUST_SECONDS)
         is_small = int(request.headers.get("content-length", MOST_LOG_BYTES)) <= _SMALL_LOG_BYTES
         async with self._room if is_small else self._room_for_large:
             body = await body_of(request, MOST_LOG_BYTES)
-            run = await self._commit(lambda: receive(read_report(body)))
+            run = await self._commit(lambda: self._receive(caller, body))
         return JSONResponse({"status": "recorded", "execution_id": run})
+
+    def _hear(self, caller: Caller, beat: Heartbeat) -> None:
+        self._core.tokens.require_worker(caller, beat.worker_id)
+        self._core.machines.hear(beat)
+
+    def _receive(self, caller: Caller, body: bytes) -> str:
+        report = read_report(body)
+        self._core.tokens.require_worker(caller, report.worker_id)
+        return receive(report)
 
     async def _commit(self, write: Callable[[], Any]) -> Any:
         self._waiting.put(job := _Job(write, Future()))
-        return await asyncio.wrap_future(job.outcome)
+        try:
+            return await asyncio.wrap_future(job.outcome)
+        except NotTheirs as refusal:  # Unlike after a 422, the sender keeps the run until this is put right.
+            raise HTTPException(403, str(refusal)) from None
 
     def _keep_storing(self) -> None:
         while first := self._waiting.get():

@@ -12,6 +12,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from tipeline import APP_NAME, __version__
 from tipeline.core import Core
+from tipeline.core.tokens import Caller
 from tipeline.remote.gate import Gate, token_of
 from tipeline.remote.visits import let_in
 from tipeline.worker.calls import MOST_LINE_BYTES
@@ -37,10 +38,10 @@ class Lines:
         self._threads.shutdown()
 
     async def serve(self, socket: WebSocket) -> None:
-        if await let_in(socket, self._gate, ("worker", "admin")) is None:
+        if (caller := await let_in(socket, self._gate, ("worker", "admin"))) is None:
             return
         line = _Line(socket)
-        self._threads.submit(self._attend, line)
+        self._threads.submit(self._attend, line, caller)
         jobs = [asyncio.create_task(job) for job in (line.read(), line.write(), self._until_revoked(socket))]
         try:
             await asyncio.wait(jobs, return_when=asyncio.FIRST_COMPLETED)
@@ -51,13 +52,13 @@ class Lines:
         with suppress(WebSocketDisconnect, RuntimeError):
             await socket.close(_REFUSED if line.refusal else 1000, line.refusal.encode()[:120].decode(errors="ignore"))
 
-    def _attend(self, line: "_Line") -> None:
+    def _attend(self, line: "_Line", caller: Caller) -> None:
         try:
             if not isinstance(claim := line.receive(), Claim):
                 raise Refusal("A line starts with a claim.")
             if claim.version != __version__:
                 raise Refusal(f"The server has {APP_NAME} {__version__}, and its workers must have the same.")
-            self._core.assignments.claim(claim, line)
+            self._core.assignments.claim(claim, line, caller)
         except Refusal as refusal:
             line.refusal = str(refusal)
         except Exception:

@@ -12,7 +12,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from tipeline import __version__
 from tipeline.core import Core
-from tipeline.core.tokens import Role, TokenRow
+from tipeline.core.tokens import Caller, Role
 from tipeline.remote.dispatch import Dispatcher
 from tipeline.remote.gate import Gate, token_of
 from tipeline.remote.offers import only_reads
@@ -72,7 +72,7 @@ class Visits:
                 loop.call_later(2 * RESEND_SECONDS, self._replies.pop, key)
         await _send(socket, await asyncio.shield(reply))
 
-    def _encoded_reply(self, call: Call, caller: TokenRow) -> bytes:
+    def _encoded_reply(self, call: Call, caller: Caller) -> bytes:
         data = encode(self._dispatcher.answer(call, caller))
         if len(data) > MOST_ANSWER_BYTES:
             return encode(Reply(call.id, refusal="The answer is too large to send. Ask for less at a time."))
@@ -85,7 +85,7 @@ class Visits:
                 return
             await _send(socket, encode(Notice(sorted(topics))))
 
-    async def _still_welcome(self, socket: WebSocket) -> TokenRow | None:
+    async def _still_welcome(self, socket: WebSocket) -> Caller | None:
         loop = asyncio.get_running_loop()
         caller = await loop.run_in_executor(self._threads, self._core.tokens.identify, token_of(socket))
         if caller is None:
@@ -93,7 +93,7 @@ class Visits:
         return caller
 
 
-async def let_in(socket: WebSocket, gate: Gate, roles: Collection[Role]) -> TokenRow | None:
+async def let_in(socket: WebSocket, gate: Gate, roles: Collection[Role]) -> Caller | None:
     """Accept it, or tell it why not."""
     try:
         caller = await gate.admit(socket, roles)

@@ -66,7 +66,8 @@ def assign_if_set_up(store: Store, pipeline_id: int, details: "TopLevel") -> Non
 def assign(pipeline_id: int, details: "TopLevel", beside: Assignment | None = None) -> None:
     """`beside` is that of a run on whose files this one builds."""
     if beside:
-        Assignment.create(pipeline=pipeline_id, site=beside.site, site_name=beside.site_name)
+        same = {name: getattr(beside, name) for name in ("label", "platform", "site", "site_name")}
+        Assignment.create(pipeline=pipeline_id, **same)
     elif (label := label_of(details.worker_label)) != SERVER_LABEL:
         Assignment.create(pipeline=pipeline_id, label=label, platform=details.platform)
 

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from tipeline.store.home import Home
 from tipeline.workflow.problems import Refusal
 
+_NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 class StorageFault(Refusal):
     pass
@@ -16,7 +18,7 @@ class StorageFault(Refusal):
 def storage_fault(home: Home, error: BaseException) -> StorageFault | None:
     """None for an error that is the program's own."""
     code = _result_code(error)
-    if code == sqlite3.SQLITE_FULL or (isinstance(error, OSError) and error.errno == errno.ENOSPC):
+    if code == sqlite3.SQLITE_FULL or (isinstance(error, OSError) and error.errno in _NO_SPACE):
         return StorageFault(f"The disk that holds {home.root} is full. Free some space, then try again.")
     if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
         return StorageFault(f"Another program keeps the database {home.database} locked. Close it, then try again.")
@@ -25,7 +27,11 @@ def storage_fault(home: Home, error: BaseException) -> StorageFault | None:
     if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
         return read_only(home)
     if code == sqlite3.SQLITE_IOERR:
-        return StorageFault(f"The database {home.database} cannot be written. Check that its disk has room and works.")
+        # SQLite reports a quota, a limit on a file's size and a full disk at some moments only as this.
+        return StorageFault(
+            f"The database {home.database} cannot be written: there is no space left for it, or its disk has failed. "
+            "Free some space, then try again."
+        )
     if isinstance(error, OSError):
         return StorageFault(
             f"The home folder {home.root} cannot be used: {error.strerror}. Set TIPELINE_HOME to another folder."
@@ -53,9 +59,10 @@ def read_only(home: Home) -> StorageFault:
 
 
 def _result_code(error: BaseException | None) -> int | None:
-    while error is not None and not hasattr(error, "sqlite_errorcode"):
+    """A full disk ends the transaction, so the rollback that follows fails too, with SQLite's general code."""
+    while error is not None and getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) == sqlite3.SQLITE_ERROR:
         error = error.__context__
-    return None if error is None else error.sqlite_errorcode & 0xFF
+    return None if error is None else vars(error)["sqlite_errorcode"] & 0xFF
 
 
 def _way_back(home: Home) -> str:

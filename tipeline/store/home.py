@@ -23,6 +23,10 @@ class Home:
         return self.private / "tipeline.db"
 
     @property
+    def key(self) -> Path:
+        return self.private / "key"
+
+    @property
     def copies(self) -> Path:
         """Copies of the database: from before each migration, and the last good one."""
         return self.private / "copies"

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from peewee import BlobField, BooleanField, CompositeKey, FloatField, ForeignKeyField, TextField
+from peewee import BlobField, BooleanField, CompositeKey, FloatField, ForeignKeyField, JSONField, TextField
 
 from tipeline.store.records import Record, now, time_field
 from tipeline.store.runs import Pipeline
@@ -20,6 +20,22 @@ class Token(Record):
     digest = TextField()
     created_at = time_field(default=now)
     last_used_at = time_field(null=True)
+    labels = JSONField(default=list)
+    """Those of the workflows that a worker with this token may be given."""
+    held = BooleanField(default=False)
+    """It came from a backup, and may have been revoked since."""
+    predates_ties = BooleanField(default=False)
+    """Made by 0.1.0, where several machines could share one."""
+
+
+class TokenMachine(Record):
+    """A machine's name, under which the token of that name may report and work."""
+
+    token = TextField()
+    machine = TextField()
+
+    class Meta:
+        primary_key = CompositeKey("machine", "token")
 
 
 class Connection(Record):

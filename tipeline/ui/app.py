@@ -2,7 +2,7 @@
 
 import gc
 import sys
-from contextlib import closing, nullcontext
+from contextlib import ExitStack, closing, nullcontext
 from enum import IntEnum
 
 from PySide6.QtCore import QByteArray, QEvent, QTimer
@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication
 from tipeline import APP_NAME
 from tipeline.core import Core
 from tipeline.store.home import Home
+from tipeline.store.vault import NoKey, Vault
 from tipeline.ui.instance import claim_window
 from tipeline.ui.schedules.tray import Tray
 from tipeline.ui.session import Session
@@ -31,6 +32,8 @@ class Next(IntEnum):
     QUIT = 0
     OPEN = 1
     RESTORE = 2
+    RESTORE_KEY = 3
+    RESET_KEY = 4
 
 
 def main() -> int:
@@ -46,12 +49,10 @@ def main() -> int:
     step, opened = Next.OPEN, False
     with closing(launches):
         while step != Next.QUIT:
-            if step == Next.RESTORE:
-                from tipeline.ui.settings.backups import RestoreDialog
-
-                RestoreDialog(home).exec()
+            if step != Next.OPEN:
+                _repair(step, home).exec()
             try:
-                core = Core(home)
+                core = open_home(home)
             except Refusal as refusal:
                 apply_theme("system")
                 step, opened = Next(cannot_open(refusal).exec()), False
@@ -61,16 +62,37 @@ def main() -> int:
     return 0 if opened else 1
 
 
+def open_home(home: Home) -> Core:
+    """Without its key, nothing in the window would work."""
+    with ExitStack() as opening:
+        core = opening.enter_context(Core(home))
+        Vault.found_in(home)
+        opening.pop_all()
+    return core
+
+
 def cannot_open(refusal: Refusal) -> Dialog:
     """Its result is a `Next`."""
     dialog = Dialog(
         None, tr("{} cannot open its data").format(APP_NAME), tr("Nothing has been changed or deleted."), 560
     )
-    dialog.error.say(str(refusal))
     dialog.cancel.set_text(tr("Quit"))
-    dialog.add_button(tr("Restore a backup…"), lambda: dialog.done(Next.RESTORE), "plain")
+    if isinstance(refusal, NoKey):
+        dialog.error.say(f"{refusal.cause} {refusal.fix}")
+        dialog.add_button(tr("Start afresh…"), lambda: dialog.done(Next.RESET_KEY), "plain")
+        dialog.add_button(tr("Take the key from a backup…"), lambda: dialog.done(Next.RESTORE_KEY), "plain")
+    else:
+        dialog.error.say(str(refusal))
+        dialog.add_button(tr("Restore a backup…"), lambda: dialog.done(Next.RESTORE), "plain")
     dialog.add_button(tr("Try again"), lambda: dialog.done(Next.OPEN))
     return dialog
+
+
+def _repair(step: Next, home: Home) -> Dialog:
+    from tipeline.ui.settings.backups import RestoreDialog
+    from tipeline.ui.settings.keys import ResetKeyDialog, RestoreKeyDialog
+
+    return {Next.RESTORE: RestoreDialog, Next.RESTORE_KEY: RestoreKeyDialog, Next.RESET_KEY: ResetKeyDialog}[step](home)
 
 
 def _start_background(core: Core) -> None:

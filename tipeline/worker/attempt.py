@@ -14,7 +14,7 @@ from tipeline.engine.signals import Aborted, Fault, Paused
 from tipeline.history.changes import joining, left_behind, put_back
 from tipeline.history.recorder import Recorder
 from tipeline.history.redaction import Redactor, redactor_for
-from tipeline.history.shapes import PREVIEWED
+from tipeline.history.shapes import PREVIEWED, RESTORED
 from tipeline.hubs.plugins.catalog import WithPluginCode
 from tipeline.sdk import Handle, Value, to_json
 from tipeline.store.database import Store
@@ -129,6 +129,10 @@ class Attempt:
 
     def _recover(self) -> Paused | None:
         recovery, resuming = self._clerk.recovery, self._order.resuming
+        if self._brief.gap_question:
+            if self._answers.take("stale", RESTORED) is None:
+                return Paused("stale", RESTORED, self._brief.gap_question)
+            recovery.close_gap()
         if recovery.ticks() == (None, 0):
             return self._changed_since_preview()
         read = recovery.untouched_inputs() if resuming else {}

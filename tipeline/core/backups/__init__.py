@@ -6,13 +6,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tipeline.core.backups.archive import Backup, write_backup
+from tipeline.core.backups.keys import KeyReset, reset_key, restore_key
 from tipeline.core.backups.restoring import PassphraseNeeded, Restored, is_sound, restore
 from tipeline.core.operations import Operations
 from tipeline.store.faults import damaged, storage_faults
 from tipeline.store.migrating import copy_database
 from tipeline.workflow.problems import Refusal
 
-__all__ = ["Backup", "Backups", "PassphraseNeeded", "Restored", "restore"]
+__all__ = ["Backup", "Backups", "KeyReset", "PassphraseNeeded", "Restored", "reset_key", "restore", "restore_key"]
 
 GOOD_COPIES = 3
 _DAY = 86_400 - 1_800  # A little short, so that a caller who comes every 24 hours is never just too early.

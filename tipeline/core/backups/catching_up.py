@@ -1,51 +1,24 @@
 """The world has moved on since a backup was made. This keeps a restored home from doing anything a second time."""
 
-import sqlite3
-from pathlib import Path
+from contextlib import closing
+from datetime import datetime
 
 from tipeline.history.shapes import ACTIVE
-from tipeline.schedules.plans import timing_of
+from tipeline.schedules.deadlines import deadline_after
+from tipeline.schedules.plans import TABLES, timing_of
 from tipeline.schedules.timing import Times
 from tipeline.store.database import Store
+from tipeline.store.gaps import note_gap
+from tipeline.store.library import Task
+from tipeline.store.machines import Token
 from tipeline.store.records import now
 from tipeline.store.replay import PipelinePlan
 from tipeline.store.runs import Pipeline
-from tipeline.store.schedules import Schedule, Slot
+from tipeline.store.schedules import Schedule, Slot, Trigger
 
-_REMEMBER = """
-BEGIN;
-INSERT OR REPLACE INTO done_item (origin, key, label, pipeline_identifier, finished, done_at)
-SELECT origin, key, label, pipeline_identifier, finished, done_at FROM later.done_item WHERE finished;
-
-INSERT OR REPLACE INTO seen_file (trigger_id, name, stamp, volume)
-SELECT own.id, name, stamp, volume
-FROM later.seen_file JOIN later.task_trigger other ON other.id = trigger_id
-JOIN main.task_trigger own USING (identifier);
-
-UPDATE main.task_trigger AS own
-SET since = other.since, position = iif(other.settings = own.settings, other.position, NULL)
-FROM later.task_trigger other WHERE other.identifier = own.identifier AND other.since > own.since;
-
-INSERT OR IGNORE INTO main.slot (plan, task_id, key, due_at, outcome, late, label, reason)
-SELECT plan, own.task_id, key, due_at, outcome, late, label, reason
-FROM later.slot JOIN main.task_trigger own ON own.identifier = plan;
-
-DELETE FROM main.pipeline_plan WHERE pipeline_id IN (
-    SELECT own.id FROM main.pipeline own JOIN later.pipeline other USING (identifier)
-    WHERE other.attempt != own.attempt OR other.status != own.status OR other.undone_at IS NOT own.undone_at
-        OR EXISTS (SELECT 1 FROM later.pipeline WHERE retry_of_id = other.id)
-);
-UPDATE main.pipeline SET status = 'canceled', question = NULL
-WHERE status = 'paused' AND id NOT IN (SELECT pipeline_id FROM main.pipeline_plan);
-COMMIT;
-"""
-
-
-def remember_later_work(database: sqlite3.Connection, later: Path) -> None:
-    """Take from the database that is being replaced, which has the same key, what has been done since."""
-    database.execute("ATTACH ? AS later", (str(later),))
-    database.executescript(_REMEMBER)
-    database.execute("DETACH later")
+_SUBJECTS = """
+SELECT identifier FROM task UNION SELECT origin FROM pipeline WHERE raw_log IS NULL UNION SELECT origin FROM done_item
+UNION SELECT identifier FROM pipeline JOIN pipeline_plan ON pipeline_id = id WHERE state != 'success'"""
 
 
 def skip_the_gap(store: Store) -> None:
@@ -62,3 +35,32 @@ def skip_the_gap(store: Store) -> None:
             schedule.next_due = Times(timing_of(schedule)).after(moment)
             schedule.enabled = schedule.next_due is not None
             schedule.save()
+        for table in TABLES:
+            for plan in table.select().where(table.next_deadline < moment):
+                plan.next_deadline = deadline_after(plan, moment)
+                plan.save()
+
+
+def hold_back(store: Store, made: datetime) -> list[str]:
+    """For a home that cannot know what happened after the backup was `made`. Gives what a person needs to know."""
+    when = f"{made.astimezone():%d %b %Y at %H:%M}"
+    notes = [
+        f"This home cannot know what was done after {when}. Unfinished runs, and workflows that go by what they have "
+        "done before, ask before they go on."
+    ]
+    with closing(store.connect()) as database:
+        note_gap(database, f"The home was restored from a backup of {when}, and knows nothing later", _SUBJECTS)
+    with store.writing():
+        if watching := sorted(set(Trigger.select(Task.name).join(Task).where(Trigger.enabled).scalars())):
+            Trigger.update(enabled=False, next_deadline=None).execute()
+            notes.append(
+                f"The triggers of these workflows are paused: {', '.join(watching)}. Before you resume one, take the "
+                "files that have been dealt with out of its folder, and renew a webhook address that you had replaced."
+            )
+        if tokens := list(Token.select(Token.name).order_by(Token.name).scalars()):
+            Token.update(held=True).execute()
+            notes.append(
+                f"These tokens may have been revoked since, and are on hold: {', '.join(tokens)}. "
+                "Let each one in again with “tipeline token allow NAME”."
+            )
+    return notes

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox
 
-from tipeline.history.shapes import ACTIVE, PREVIEWED, Question, RunResult, RunSummary
+from tipeline.history.shapes import ACTIVE, PREVIEWED, RESTORED, Question, RunResult, RunSummary
 from tipeline.ui.runs.changes import summarize
 from tipeline.ui.runs.commands import RunCommands
 from tipeline.ui.runs.questions import DataQuestion
@@ -122,6 +122,8 @@ class QuestionCard(Card):
         }
         if question.key == PREVIEWED:
             titles["stale"] = tr("Something has changed since the preview")
+        if question.key == RESTORED:
+            titles["stale"] = tr("Has this been done already?")
         place = " · ".join(filter(None, [question.step, question.item]))
         title = row(Label(titles[question.kind], "heading"), Label(place, "muted", elide=True), None)
         words = column(title, Label(question.message, wrap=True), spacing=3)
@@ -142,6 +144,8 @@ class QuestionCard(Card):
         elif question.key == PREVIEWED:
             line.addWidget(Button(tr("Run all the same"), on_click=lambda: commands.answer(run, "skip")))
             line.addWidget(Button(tr("Preview again"), kind="primary", on_click=lambda: commands.preview_again(run)))
+        elif question.key == RESTORED:
+            line.addWidget(Button(tr("Go on all the same"), on_click=lambda: commands.answer(run, "skip")))
         elif question.kind == "stale":
             line.addWidget(Button(tr("Go on all the same"), on_click=lambda: commands.answer(run, "skip")))
             line.addWidget(Button(tr("Retry with fresh data"), kind="primary", on_click=lambda: commands.retry(run)))

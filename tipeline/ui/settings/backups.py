@@ -1,5 +1,6 @@
 """Making a backup, and putting one back."""
 
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import date
 from pathlib import Path
@@ -8,12 +9,14 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from tipeline import APP_NAME
-from tipeline.core.backups import Backup, PassphraseNeeded, Restored, restore
+from tipeline.core.backups import Backup, PassphraseNeeded, restore
 from tipeline.store.home import Home
 from tipeline.ui.session import Session, as_refusal
 from tipeline.ui.text import counted, file_size, tr
 from tipeline.ui.widgets import Dialog, Notice, choose_path, column, field, holding
+from tipeline.ui.widgets.controls import Kind
 from tipeline.ui.widgets.editors import editor_for
+from tipeline.workflow.problems import Refusal
 from tipeline.workflow.variables import Variable
 
 
@@ -48,59 +51,81 @@ class BackupDialog(Dialog):
         self._session.toast(said + left_out, tone="bad" if backup.unreadable else "good")
 
 
-class RestoreDialog(Dialog):
-    """It stands alone, with no Session: the home is closed while it is replaced, and may be damaged."""
+class RepairDialog(Dialog):
+    """It stands alone, with no Session: the home is closed while it is repaired, and may be damaged."""
 
     _ended = Signal(object)
 
-    def __init__(self, home: Home) -> None:
-        text = tr("The backup takes the place of your workflows, variables and runs. What is there now is kept aside.")
-        super().__init__(None, tr("Restore a backup"), text, 560)
-        self._home = home
+    def __init__(self, title: str, text: str, button: str, kind: Kind) -> None:
+        super().__init__(None, title, text, 560)
         self._working = False
+        self.form = column(spacing=14)
+        self._form, self._outcome = holding(self.form), Notice("good")
+        self.body.addLayout(column(self._form, self._outcome))
+        self._button = self.add_button(button, self._start, kind)
+        self._ended.connect(self._report, Qt.ConnectionType.QueuedConnection)
+
+    def work(self) -> Callable[[], list[str]]:
+        """Reads the form, or raises a Refusal. What it gives runs on another thread, and gives the lines to show."""
+        raise NotImplementedError
+
+    def done(self, result: int) -> None:
+        if not self._working:
+            super().done(result)
+
+    def _start(self) -> None:
+        try:
+            work = self.work()
+        except Refusal as refusal:
+            self.refuse(refusal)
+            return
+        self._working = True
+        self.set_busy(True)
+        thread = ThreadPoolExecutor(1, "repair")
+        thread.submit(work).add_done_callback(self._ended.emit)
+        thread.shutdown(wait=False)
+
+    def _report(self, future: Future[list[str]]) -> None:
+        self._working = False
+        if error := future.exception():
+            self.refuse(as_refusal(error))
+            return
+        self._outcome.say("\n".join(future.result()))
+        for widget in (self._form, self.error, self._button):
+            widget.hide()
+        self.cancel.set_text(tr("Open {}").format(APP_NAME))
+        self.fit_height()
+
+
+class RestoreDialog(RepairDialog):
+    def __init__(self, home: Home) -> None:
+        text = tr("The backup takes the place of your workflows and variables. What is there now is kept aside.")
+        super().__init__(tr("Restore a backup"), text, tr("Restore"), "danger")
+        self._home = home
         newest = max(home.copies.glob("*.db"), key=lambda copy: copy.stat().st_mtime, default="")
         self._file = editor_for(Variable(tr("Backup"), "string", format="file"), str(newest), str(Path.home()))
         self._passphrase = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         self._without = QCheckBox(tr("Restore without the secrets"))
         self._secrets = holding(column(field(tr("Passphrase"), self._passphrase), self._without))
         self._secrets.hide()
-        self._outcome = Notice("good")
         note = tr("This is the latest of the copies that {} keeps by itself.").format(APP_NAME) if newest else ""
-        self._form = holding(column(field(tr("Backup"), self._file.widget, note), self._secrets, spacing=14))
-        self.body.addLayout(column(self._form, self._outcome))
-        self._button = self.add_button(tr("Restore"), self._restore, "danger")
-        self._ended.connect(self._report, Qt.ConnectionType.QueuedConnection)
+        self.form.addWidget(field(tr("Backup"), self._file.widget, note))
+        self.form.addWidget(self._secrets)
 
-    def done(self, result: int) -> None:
-        if not self._working:
-            super().done(result)
-
-    def _restore(self) -> None:
+    def work(self) -> Callable[[], list[str]]:
         if not (path := self._file.read()):
-            self.refuse(tr("Choose the backup to restore."))
-            return
-        self._working = True
-        self.set_busy(True)
+            raise Refusal(tr("Choose the backup to restore."))
         without = self._without.isChecked()
         passphrase = None if without else self._passphrase.text() or None
-        thread = ThreadPoolExecutor(1, "restore")
-        thread.submit(restore, self._home, Path(path), passphrase, without_secrets=without).add_done_callback(
-            self._ended.emit
-        )
-        thread.shutdown(wait=False)
 
-    def _report(self, future: Future[Restored]) -> None:
-        self._working = False
-        if error := future.exception():
-            if isinstance(error, PassphraseNeeded):
-                self._secrets.show()
-            self.refuse(as_refusal(error))
-            return
-        restored = future.result()
-        said = counted(restored.workflows, tr("Restored, with {} workflow."), tr("Restored, with {} workflows."))
-        self._outcome.say(
-            "\n".join([said, *restored.notes, tr("What was there before is in {}").format(restored.replaced)])
-        )
-        for widget in (self._form, self.error, self._button):
-            widget.hide()
-        self.cancel.set_text(tr("Open {}").format(APP_NAME))
+        def restoring() -> list[str]:
+            restored = restore(self._home, Path(path), passphrase, without_secrets=without)
+            said = counted(restored.workflows, tr("Restored, with {} workflow."), tr("Restored, with {} workflows."))
+            return [said, *restored.notes, tr("What was there before is in {}").format(restored.replaced)]
+
+        return restoring
+
+    def refuse(self, refusal: Exception | str) -> None:
+        if isinstance(refusal, PassphraseNeeded):
+            self._secrets.show()
+        super().refuse(refusal)

@@ -4,6 +4,7 @@ from datetime import datetime
 
 import msgspec
 
+from tipeline.history.gaps import gap_question
 from tipeline.history.plans import Plan, load_plan
 from tipeline.history.redaction import redaction_wishes
 from tipeline.sdk import Row
@@ -30,6 +31,7 @@ class Brief(msgspec.Struct):
     programs_locked: str | None
     files: str
     """The home's folder of that name."""
+    gap_question: str | None
 
 
 def brief_of(store: Store, pipeline: Pipeline) -> Brief:
@@ -50,6 +52,7 @@ def brief_of(store: Store, pipeline: Pipeline) -> Brief:
         region=region_setting(store),
         programs_locked=programs_locked(),
         files=str(store.home.files),
+        gap_question=gap_question(pipeline, plan),
     )
 
 

@@ -2,11 +2,12 @@
 
 from typing import Literal, TypeAlias
 
-from tipeline.history import recovery
+from tipeline.history import gaps, recovery
 from tipeline.history.changes import Obstacles, Stored
 from tipeline.history.endings import add_warnings
-from tipeline.history.plans import ticks_of
+from tipeline.history.plans import load_plan, ticks_of
 from tipeline.store.database import Store
+from tipeline.store.runs import Pipeline
 
 Leftover: TypeAlias = Literal["unfinished", "cleanup"]
 
@@ -19,6 +20,12 @@ class Recovery:
     def ticks(self) -> tuple[int | None, int]:
         with self._store.reading():
             return ticks_of(self._id)
+
+    def close_gap(self) -> None:
+        with self._store.writing():
+            plan = load_plan(self._store, self._id)
+            assert plan
+            gaps.close_gap(Pipeline.get_by_id(self._id), plan)
 
     def untouched_inputs(self) -> dict[str, str]:
         return recovery.untouched_inputs(self._store, self._id)

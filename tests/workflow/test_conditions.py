@@ -60,7 +60,7 @@ def holds(condition, **names):
         "row.amount > 100\nand limit == 100",
         "row.amount > 100 AND row.paid == FALSE",
         "row.paid == False Or limit == 1",
-        "text != 'AND'",
+        "text == 'AND'",
         True,
     ],
 )

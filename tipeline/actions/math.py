@@ -6,18 +6,14 @@ from typing import Annotated, TypeAlias
 
 from tipeline.actions._help import with_help
 from tipeline.sdk import DataError, Effect, Field, Number, Value, action, arithmetic, display, operations
-from tipeline.sdk.currencies import currency_of
 from tipeline.sdk.durations import clock_seconds
 from tipeline.sdk.series import Statistic, figures, is_date, place_in, with_numerals
-from tipeline.sdk.values import to_number, to_number_in
+from tipeline.sdk.values import note_decimal, to_number, to_number_in
 
 
 def _operand(value: Value) -> Value:
-    """A duration and a date stay as they are, and so does an amount whose currency is still to be checked."""
-    if clock_seconds(value) is not None or is_date(value):
-        return value
-    number = to_number(value)
-    return value if isinstance(value, str) and currency_of(value) else number
+    """A duration and a date stay as they are."""
+    return value if clock_seconds(value) is not None or is_date(value) else to_number(value)
 
 
 _Digits: TypeAlias = Annotated[int, Field(label="Decimals", minimum=0, maximum=20)]
@@ -136,7 +132,7 @@ def percentage(value: Number, total: Number) -> Number:
 @_number_help
 def abs_(number: Number) -> Number:
     """Makes a negative number positive."""
-    return abs(number)
+    return arithmetic.absolute(number)
 
 
 @action(Effect.PURE, title="Sign of a number", sentence="The sign of {number}", result="sign",
@@ -160,14 +156,14 @@ def round_(number: Number, digits: Annotated[int, Field(label="Decimals", minimu
 
 @action(Effect.PURE, title="Round up", sentence="Round {number} up", result="rounded", keywords="ceiling")
 @_number_help
-def ceil(number: Number) -> int:
+def ceil(number: Number) -> Number:
     """Gives the nearest whole number that is not smaller."""
     return arithmetic.ceiling(number)
 
 
 @action(Effect.PURE, title="Round down", sentence="Round {number} down", result="rounded", keywords="integer")
 @_number_help
-def floor(number: Number) -> int:
+def floor(number: Number) -> Number:
     """Gives the nearest whole number that is not larger."""
     return arithmetic.floor(number)
 
@@ -189,7 +185,8 @@ def to_fixed(number: Number, digits: _Digits) -> str:
     Args:
         digits: How many decimals to show.
     """
-    return f"{arithmetic.exact(arithmetic.rounded(number, digits)):.{digits}f}"
+    note_decimal(text := f"{arithmetic.exact(arithmetic.rounded(number, digits)):.{digits}f}")
+    return text
 
 
 @action(Effect.PURE, title="Read a number", sentence="Read {text} as a number", result="number",

@@ -14,6 +14,7 @@ from tipeline.engine.signals import DependsOn
 from tipeline.engine.trace import Execution
 from tipeline.sdk import DataError, Row, StepError, Value, is_empty
 from tipeline.sdk.parameters import to_path
+from tipeline.sdk.values import note_decimal
 from tipeline.workflow.exact import pack
 from tipeline.workflow.model import GLOBAL
 from tipeline.workflow.secrets import is_secret_in_environment
@@ -124,7 +125,8 @@ class Outside:
                 raise KeyError(key)
             return str(Path.home()) if value is None else value, is_secret_in_environment(key)
 
-        return self._read(f"_env.{key}", fetch)
+        note_decimal(setting := self._read(f"_env.{key}", fetch))
+        return setting
 
     def _read(self, name: str, fetch: Callable[[], tuple[Value, bool]], *, lasting: bool = False) -> Value:
         """One step sees one value under a name, however often it asks."""

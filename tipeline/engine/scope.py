@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from tipeline.engine.host import Secrets
 from tipeline.engine.signals import DependsOn
 from tipeline.sdk import Row, StepError, Value
+from tipeline.sdk.values import note_decimal
 from tipeline.workflow.access import Grant
 from tipeline.workflow.checks import name_problem
 from tipeline.workflow.model import Workflow
@@ -43,6 +44,8 @@ class Scope(dict[str, Value]):
         variable = self.workflow.variables[name]
         if variable.secret or type(value) in (dict, list) or self._secrets.hides(name):
             self._hide(name, value)
+        if not self.depth:  # A sub-workflow's inputs may be data.
+            note_decimal(value)
         self[name] = variable.convert(value)
 
     def assign(self, name: str, value: Value) -> None:

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from decimal import Decimal
 from functools import reduce
 
-from tipeline.sdk.amounts import check_same_currency
+from tipeline.sdk.amounts import check_same_currency, scaled
+from tipeline.sdk.currencies import UNITS, in_unit, unit_of
 from tipeline.sdk.errors import DataError
 from tipeline.sdk.values import Number, Value, to_number
 
@@ -48,12 +49,16 @@ def _calculate(
 ) -> Number:
     one, other = exact(left), exact(right)
     try:
-        if not adds:
-            return from_exact(settled(operation(one, other)))
-        check_same_currency(left, right)
-        return from_exact(settled(operation(one, other), one, other))
+        result = from_exact(settled(operation(one, other), one, other) if adds else settled(operation(one, other)))
     except decimal.DecimalException as error:
         raise _out_of_range() from error
+    if not UNITS.entries:  # Reading an amount with a currency makes the first.
+        return result
+    if adds:
+        return check_same_currency(left, right).given_to(result)
+    if operation is _round:
+        return in_unit(result, unit_of(left))
+    return scaled(result, *((right, left) if operation == _CONTEXT.multiply and unit_of(right) else (left, right)))
 
 
 def _divisor(value: Value) -> Number:
@@ -99,12 +104,16 @@ def rounded(value: Value, digits: int = 0) -> Number:
     return _calculate(_round, value, digits)
 
 
-def ceiling(value: Value) -> int:
-    return math.ceil(settled(exact(value)))
+def ceiling(value: Value) -> Number:
+    return in_unit(math.ceil(settled(exact(value))), unit_of(value))
 
 
-def floor(value: Value) -> int:
-    return math.floor(settled(exact(value)))
+def floor(value: Value) -> Number:
+    return in_unit(math.floor(settled(exact(value))), unit_of(value))
+
+
+def absolute(value: Value) -> Number:
+    return in_unit(abs(to_number(value)), unit_of(value))
 
 
 def _round(number: Decimal, places: Decimal) -> Decimal:

@@ -8,6 +8,8 @@ from datetime import date, datetime
 from typing import Any, Literal, TypeAlias
 
 from tipeline.sdk import values
+from tipeline.sdk.amounts import check_same_currency
+from tipeline.sdk.currencies import UNITS
 from tipeline.sdk.errors import DataError, StepError, choices_hint
 from tipeline.sdk.patterns import PATTERN_SECONDS, user_pattern
 from tipeline.sdk.values import Value
@@ -54,6 +56,15 @@ def local_day(day: date) -> date:
     return (day.astimezone() if day.tzinfo else day).date() if isinstance(day, datetime) else day
 
 
+def _on_amounts(test: _Test) -> _Test:
+    def checked(left: Value, right: Value) -> bool:
+        if UNITS.entries:
+            check_same_currency(left, right)
+        return test(left, right)
+
+    return checked
+
+
 def _on_dates(test: _Test) -> _Test:
     return lambda left, right: test(*comparable_dates(left, right))
 
@@ -94,7 +105,7 @@ def _unchanged(value: Value) -> Value:
 # For each kind: how the left side is converted, how the right side is, and the tests.
 _KINDS: dict[str, tuple[_Convert, _Convert, dict[str, _Test]]] = {
     "string": (values.to_text, values.to_text, _EQUALITY | _TEXT | _LENGTH),
-    "number": (values.to_number, values.to_number, _ORDER),
+    "number": (values.to_number, values.to_number, {name: _on_amounts(test) for name, test in _ORDER.items()}),
     "date": (values.to_date, values.to_date, {name: _on_dates(test) for name, test in (_EQUALITY | _TIME).items()}),
     "boolean": (values.to_boolean, values.to_boolean, _TRUTH | _EQUALITY),
     "array": (values.to_list, _unchanged, _HOLDS | _LENGTH),

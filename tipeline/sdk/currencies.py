@@ -1,6 +1,9 @@
-"""The currency that is written beside an amount."""
+"""The currency that is written beside an amount, and that stays with the numbers calculated from it."""
+
+from typing import NamedTuple
 
 from tipeline.sdk import numerals
+from tipeline.sdk.tags import Tags
 
 # The codes that each sign can stand for. Beside other amounts, it is taken for the first.
 _CODES = {
@@ -25,3 +28,33 @@ def codes_of(sign: str) -> list[str]:
 def currency_of(text: str) -> str:
     """Its code, such as EUR for € and USD for $. Empty if the text names none."""
     return codes_of(sign)[0] if (sign := sign_of(text)) else ""
+
+
+class Unit(NamedTuple):
+    sign: str
+    factor: float = 1
+    """The fractions by which the amount has been multiplied."""
+
+    @property
+    def currency(self) -> str:
+        return codes_of(self.sign)[0]
+
+
+UNITS: Tags[Unit] = Tags()
+
+
+def unit_of(amount: object) -> Unit | None:
+    if isinstance(amount, str):
+        return Unit(sign) if (sign := sign_of(amount)) else None
+    return UNITS.get(amount)
+
+
+def in_unit(number: float, unit: Unit | None) -> float:
+    if unit is not None:
+        number = number + 0.0  # A new object, which no other value shares.
+        UNITS.put(number, unit)
+    return number
+
+
+def without_unit(number: float) -> float:
+    return numerals.whole_if_possible(number + 0.0) if UNITS.get(number) else number

@@ -1,6 +1,7 @@
 """Lengths of time as people write them."""
 
 import re
+from typing import Literal, TypeAlias
 
 from tipeline.sdk.errors import DataError
 from tipeline.sdk.values import Number, Value, describe, display
@@ -10,6 +11,22 @@ _SPELLINGS = {"millisecond": "ms", "sec": "s", "second": "s", "min": "m", "minut
 _SPELLINGS |= {"day": "d", "week": "w"}
 _PART = re.compile(r"(\d{1,12}(?:\.\d+)?)\s*([a-z]+)\s*")
 _CLOCK = re.compile(r"\s*(-?)([0-9]{1,9}):([0-5][0-9])(?::([0-5][0-9]))?\s*")
+_IN_HOURS = re.compile(
+    r"(?:/|divided_by:) *60\b|hour|hrs|\(h\)|std|stunde|heure|hora|uren|plan|target|soll|contract|standard",
+    re.IGNORECASE,
+)
+_IN_MINUTES = re.compile(r"(?i:minut)|(?:(?<![a-zA-Z])(?i:min)|(?<=[a-z])Min)s?(?![a-zA-Z(])[.)\]'\"` ]*$")
+
+TimeUnit: TypeAlias = Literal["hours", "minutes", "typed"]
+
+
+def time_unit(operand: str) -> TimeUnit | None:
+    """What a number counts beside a duration, going by how a calculation names it: 8, Planned, Break (min)."""
+    if operand.isdecimal():
+        return "typed" if int(operand) > 1 else None
+    if _IN_MINUTES.search(operand) and not re.search(r"[*/]|times:|divided_by:|duration", operand):
+        return "minutes"
+    return "hours" if _IN_HOURS.search(operand) else None
 
 
 def to_seconds(value: Value) -> float:

@@ -1,14 +1,20 @@
-"""Conditions count letter case. A step can find out where that has mattered, or have it ignored."""
+"""Letter case in conditions. It counts between two values, but not against a text that the author has typed.
 
+A step can find out where it has mattered, or say for all comparisons whether it counts.
+"""
+
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
+_LONGEST_ABBREVIATION = 3
+
 
 @dataclass
 class LetterCase:
-    counts: bool
+    counts: bool | None
     has_mattered: bool = False
 
 
@@ -16,7 +22,7 @@ _current: ContextVar[LetterCase | None] = ContextVar("letter_case", default=None
 
 
 @contextmanager
-def letter_case(*, counts: bool) -> Iterator[LetterCase]:
+def letter_case(*, counts: bool | None) -> Iterator[LetterCase]:
     token = _current.set(case := LetterCase(counts))
     try:
         yield case
@@ -31,4 +37,20 @@ def holds_for_texts(test: Callable[[str, str], bool], left: str, right: str) -> 
     if case is None or not test(left.casefold(), right.casefold()):
         return False
     case.has_mattered = True
-    return not case.counts
+    return case.counts is False
+
+
+def is_typed_text(text: str, typed: str) -> bool:
+    """Outer spaces do not count either."""
+    return text == typed or (bool(text.strip()) and text.strip().casefold() == typed.casefold() and not _is_exact())
+
+
+def has_typed_words(text: str, typed: str) -> bool:
+    """Whole words only, so that "Ann" is not found in "Joanna", nor an abbreviation such as "IT" in "send it"."""
+    if not typed or (typed.isupper() and len(typed) <= _LONGEST_ABBREVIATION) or _is_exact():
+        return False
+    return re.search(rf"(?<![^\W\d_]){re.escape(typed.casefold())}(?![^\W\d_])", text.casefold()) is not None
+
+
+def _is_exact() -> bool:
+    return (case := _current.get()) is not None and case.counts is True

@@ -3,9 +3,10 @@
 from datetime import date, datetime, timedelta
 
 from tipeline.sdk import arithmetic
+from tipeline.sdk.amounts import check_same_currency
 from tipeline.sdk.comparisons import local_day
-from tipeline.sdk.currencies import currency_of
-from tipeline.sdk.durations import clock_seconds, clock_text
+from tipeline.sdk.currencies import unit_of
+from tipeline.sdk.durations import TimeUnit, clock_seconds, clock_text
 from tipeline.sdk.errors import DataError
 from tipeline.sdk.series import is_date, wall_clock
 from tipeline.sdk.values import Number, Value, describe, to_date, to_integer, to_number
@@ -14,28 +15,26 @@ _NUMBERS = (int, float)
 _HOUR, _DAY = 3600, 86_400
 
 
-def plus(left: Value, right: Value) -> Value:
+def plus(left: Value, right: Value, *, unit: TimeUnit | None = None) -> Value:
     if type(left) in _NUMBERS and type(right) in _NUMBERS:
         return arithmetic.add(left, right)
     if is_date(left) or is_date(right):
         day, days = (left, right) if is_date(left) else (right, left)
         return _later(to_date(day), to_integer(days))
-    if seconds := _both_in_seconds(left, right):
-        _check_not_minutes(left, right)
+    if seconds := _both_in_seconds(left, right := _in_hours(right, left, unit)):
         return _like(sum(seconds), left, right)
     return arithmetic.add(left, right)
 
 
-def minus(left: Value, right: Value) -> Value:
+def minus(left: Value, right: Value, *, unit: TimeUnit | None = None) -> Value:
     if type(left) in _NUMBERS and type(right) in _NUMBERS:
         return arithmetic.subtract(left, right)
     if is_date(left):
         if is_date(right):
             return _days_between(to_date(right), to_date(left))
         return _later(to_date(left), -to_integer(right))
-    if not (seconds := _both_in_seconds(left, right)):
+    if not (seconds := _both_in_seconds(left, right := _in_hours(right, left, unit))):
         return arithmetic.subtract(left, right)
-    _check_not_minutes(left, right)
     are_times = None not in (clock_seconds(left), clock_seconds(right))
     # Less than that is usual for hours worked minus hours planned, and unusual for a shift.
     if are_times and seconds[0] >= 0 and seconds[0] + 12 * _HOUR <= seconds[1] < _DAY:
@@ -50,11 +49,13 @@ def minus(left: Value, right: Value) -> Value:
 
 def at_least(value: Value, least: Value) -> Value:
     seconds = _both_in_seconds(value, least)
+    check_same_currency(value, least)
     return _like(max(seconds), value, least) if seconds else max(to_number(value), to_number(least))
 
 
 def at_most(value: Value, most: Value) -> Value:
     seconds = _both_in_seconds(value, most)
+    check_same_currency(value, most)
     return _like(min(seconds), value, most) if seconds else min(to_number(value), to_number(most))
 
 
@@ -113,7 +114,7 @@ def _time_of_day(value: Value) -> int:
 def _both_in_seconds(left: Value, right: Value) -> tuple[Number, Number] | None:
     """Where at least one is a duration. A number beside it is hours."""
     one, other = clock_seconds(left), clock_seconds(right)
-    if (one is None and other is None) or currency_of(f"{left} {right}"):
+    if (one is None and other is None) or unit_of(left) or unit_of(right):
         return None
     return (
         arithmetic.multiply(left, _HOUR) if one is None else one,
@@ -121,13 +122,23 @@ def _both_in_seconds(left: Value, right: Value) -> tuple[Number, Number] | None:
     )
 
 
-def _check_not_minutes(left: Value, right: Value) -> None:
-    """A day's work minus 30 is more likely a break than 30 hours."""
-    if clock_seconds(right) is None and 0 < hours(left) < 24 and hours(right) > 12:
-        raise DataError(
-            f"Beside {left}, {describe(right)} could be hours or minutes.",
-            fix="Put it through the filter or SQL function duration. Divide minutes by 60 first.",
-        )
+def _in_hours(value: Value, beside: Value, unit: TimeUnit | None) -> Value:
+    """A day's work minus 10 is as likely to be a break as 10 hours. Minutes are whole, and typed in fives."""
+    if clock_seconds(beside) is None or clock_seconds(value) is not None:
+        return value
+    if unit == "minutes":
+        return arithmetic.divide(value, 60)
+    size = abs(to_number(value))
+    is_a_day = 0 < hours(beside) < 24
+    if size % 1 or size <= 1 or (unit and not is_a_day):
+        return value
+    if (unit == "hours" and size <= 24) or (unit == "typed" and size <= 12 and size % 5):
+        return value
+    raise DataError(
+        f"Beside {beside}, {describe(value)} could be hours or minutes.",
+        fix="Write it like 10:00 or 00:10, or put a number of hours through the filter or SQL function duration. "
+        "Divide minutes by 60 first.",
+    )
 
 
 def _like(seconds: Number, *given: Value) -> str:

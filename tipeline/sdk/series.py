@@ -13,7 +13,8 @@ from functools import cache, partial
 from typing import Literal, TypeAlias
 
 from tipeline.sdk import arithmetic, date_texts, numerals
-from tipeline.sdk.currencies import currency_of
+from tipeline.sdk.amounts import Units
+from tipeline.sdk.currencies import UNITS
 from tipeline.sdk.durations import clock_seconds, clock_text
 from tipeline.sdk.errors import DataError
 from tipeline.sdk.values import Number, Numeral, Value, describe, display, readings_of, to_date, to_number
@@ -63,7 +64,7 @@ class Figures:
     numbers: list[Number | None]
     """None for an empty cell, and seconds for a duration."""
     written: Callable[[Number], Value] = lambda number: number
-    check: Callable[[Iterable[int]], None] = lambda _: None
+    check: Callable[[Iterable[int]], Units] = lambda _: Units()
     """Fails if the figures at these places do not go together."""
     check_amounts: Callable[[], object] = lambda: None
     """Fails if they have an order, but no sum."""
@@ -71,11 +72,11 @@ class Figures:
     def calculate(self, how: Statistic, places: Sequence[int] | None = None) -> Value:
         """Empty cells are passed over, as in a spreadsheet. Without any other, the sum is 0 and the rest is empty."""
         places = range(len(self.numbers)) if places is None else places
-        self.check(places)
+        units = self.check(places)
         if how not in ("min", "max"):
             self.check_amounts()
         filled = [number for at in places if (number := self.numbers[at]) is not None]
-        return self.written(_STATISTICS[how](filled)) if filled or how == "sum" else None
+        return self.written(units.given_to(_STATISTICS[how](filled))) if filled or how == "sum" else None
 
 
 def _total(numbers: list[Number]) -> Number:
@@ -103,7 +104,11 @@ _STATISTICS: dict[Statistic, Callable[[list[Number]], Number]] = {
 def figures(cells: Sequence[Value], place: Place) -> Figures:
     """Numbers, or durations such as 08:30. Any other text is an error: passing over it would falsify a total."""
     if set(map(type, cells)) <= _PLAIN:
-        return Figures(list(cells))
+        return (
+            Figures(list(cells), check=partial(check_currencies, cells, place))
+            if UNITS.entries
+            else Figures(list(cells))
+        )
     durations = [cell for cell in cells if clock_seconds(cell) is not None]
     if durations and len(durations) >= sum(type(cell) in (int, float) and cell != 0 for cell in cells):
         with_seconds = any(cell.count(":") == 2 for cell in durations)
@@ -130,14 +135,14 @@ def check_not_code(cell: Value) -> Value:
     return cell
 
 
-def check_currencies(cells: Sequence[Value], place: Place, places: Iterable[int]) -> None:
-    first = None
+def check_currencies(cells: Sequence[Value], place: Place, places: Iterable[int]) -> Units:
+    units = Units()
     for at in places:
-        if isinstance(cell := cells[at], str) and (currency := currency_of(cell)):
-            first = first or cell
-            if currency != currency_of(first):
-                message = f"{place(at)}: {describe(cell)} is in another currency than {describe(first)}."
-                raise DataError(message, fix="Convert the amounts to one currency, or take each currency by itself.")
+        try:
+            units.add(cells[at])
+        except DataError as error:
+            raise DataError(f"{place(at)}: {error.message}", fix=error.fix) from error
+    return units
 
 
 def _each(cells: Sequence[Value], convert: Callable[[Value], Value], place: Place) -> list[Value]:

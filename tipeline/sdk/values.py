@@ -13,8 +13,10 @@ from pathlib import PurePath
 from typing import Any, Self, TypeAlias
 
 from tipeline.sdk import date_texts, numerals
+from tipeline.sdk.currencies import in_unit, unit_of
 from tipeline.sdk.errors import DataError
 from tipeline.sdk.handles import Handle
+from tipeline.sdk.tags import Tags
 
 Value: TypeAlias = Any
 Number: TypeAlias = int | float
@@ -22,12 +24,12 @@ Row: TypeAlias = dict[str, Value]
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,300}")
 _DECIMAL = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
-# No number is printed with a 0 at the end of its decimals, so this may well be 2500.
-_PADDED = re.compile(r"[+-]?[1-9][0-9]{0,2}\.[0-9]{2}0")
+_TWO_READINGS = re.compile(r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}")
 _DURATION = re.compile(r"\s*-?\d+(:\d\d){1,2}\s*")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _EPOCH_MILLISECONDS = re.compile(r"-?\d{11,14}")
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+_DECIMALS: Tags[bool] = Tags()
 
 
 class Numeral(str):
@@ -39,6 +41,13 @@ class Numeral(str):
         numeral = super().__new__(cls, text)
         numeral.number = number
         return numeral
+
+
+def note_decimal(value: Value) -> None:
+    """Notes that a text such as 1.125 was typed for a step, or printed from a number. In data, it could be 1125."""
+    # No number is printed with a 0 at the end of its decimals, so 2.500 may well be 2500 even then.
+    if type(value) is str and value[-4:-3] == "." and value[-1] != "0":
+        _DECIMALS.put(value, True)
 
 
 def describe(value: Value) -> str:
@@ -71,7 +80,10 @@ def display(value: Value) -> str:
         text = repr(value + 0.0)  # Which takes the sign off -0.0.
         if "e" in text and 1e-21 < abs(value) < 1e21:
             return format(Decimal(text), "f")
-        return text.removesuffix(".0")
+        if text[-4:-3] != ".":
+            return text.removesuffix(".0")
+        _DECIMALS.put(text, True)
+        return text
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, list):
@@ -108,8 +120,8 @@ def _from_text(value: str) -> Number | None:
         return int(text)
     if isinstance(value, Numeral):
         if value.number is not None:
-            return value.number
-    elif _DECIMAL.fullmatch(text) and not (text[-4:-3] == "." and _PADDED.fullmatch(text)):
+            return in_unit(value.number, unit_of(text))
+    elif _DECIMAL.fullmatch(text) and (text[-4:-3] != "." or not _TWO_READINGS.fullmatch(text) or _DECIMALS.get(value)):
         return float(text)
     readings = sorted(readings_of(text).values(), key=abs)
     if len(readings) > 1:
@@ -118,7 +130,7 @@ def _from_text(value: str) -> Number | None:
             cause="Countries differ in whether a point or a comma stands before the decimals.",
             fix='Say how it is written: with the step “Read a number”, or a filter such as to_number: "de-DE".',
         )
-    return readings[0] if readings else None
+    return in_unit(readings[0], unit_of(text)) if readings else None
 
 
 def readings_of(text: str) -> dict[numerals.Mark, Number]:
@@ -140,7 +152,7 @@ def to_number_in(value: Value, locale: str) -> Number:
     except (UnknownLocaleError, ValueError) as error:
         raise DataError(f"“{locale}” is not a known locale.", fix="Use one such as en-US or de-DE.") from error
     number = numerals.parse(value, mark) if isinstance(value, str) else None
-    return to_number(value) if number is None else number
+    return to_number(value) if number is None else in_unit(number, unit_of(value))
 
 
 def to_integer(value: Value) -> int:

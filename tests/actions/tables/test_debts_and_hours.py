@@ -94,8 +94,7 @@ def kept(act, condition, **more):
 
 @pytest.mark.parametrize(
     ("condition", "exact", "ignoring"),
-    [('row.Who == "O\'Brien"', [1], [1, 3]), ('row.Who != "zed"', [1, 2, 3, 4], [1, 2, 3]),
-     ('row.Who contains "brien"', [2], [1, 2, 3])],
+    [("row.Who != row.Who | upcase", [1, 2, 4], [])   , ('row.Who contains "bri"', [2], [1, 2, 3])],
 )  # fmt: skip
 def test_a_filter_asks_where_letter_case_decides(act, condition, exact, ignoring):
     question = act.question("table.filter", rows=ROWS, where=compile_condition(condition).evaluate)

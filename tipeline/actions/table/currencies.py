@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Annotated, Literal, NamedTuple, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 from tipeline.actions._help import with_help
 from tipeline.actions._tabular.grid import listed
@@ -20,55 +20,54 @@ currencies_help = with_help(
 _HEADING = re.compile(
     r"currency|\bcurr?\b|ccy|w(ä|ae)hrung|wkz|devise|moneda|moeda|divisa|valuta|waluta", re.IGNORECASE
 )
+_NAME = re.compile(r"euro|dollar|pound|sterling|fran[ck]|kron|yen|yuan|rupee|peso|z[lł]oty", re.IGNORECASE)
 _CONVERTED = re.compile(r"base|home|local|convert|haus", re.IGNORECASE)
-
-
-class MixedTotal(NamedTuple):
-    column: str
-    """The one that names the currencies."""
-    message: str
-    rows: list[Row]
 
 
 def grouping(run: Context, rows: list[Row], by: list[str], amounts: Sequence[str], currencies: str) -> list[str]:
     """The columns to group by: `by`, and the currency if the totals would otherwise mix several."""
-    if currencies == "ask" and (mixed := mixed_total(rows, by, amounts)):
+    amount = next(filter(is_in_own_currency, columns_named(amounts, rows)), None)
+    column = currency_column(rows) if amount and currencies != "ignore" else None
+    if column is None or column in columns_named(by, rows):
+        return by
+    if currencies == "ask" and (mixed := _mixed_group(rows, by, column)):
+        message = f"The total of “{amount}” would add up {listed(list(mixed))}, as the column “{column}” shows."
         labels = {"separate": "Give each currency its own total", "ignore": "Add them up all the same"}
         choices = [Choice(key, label, {"currencies": key}) for key, label in labels.items()]
-        currencies = run.ask(Question("currencies", mixed.message, choices, mixed.rows))
-    column = _currency_column(rows, by, amounts) if currencies == "separate" else None
-    return by if column is None else [*by, column]
+        currencies = run.ask(Question("currencies", message, choices, list(mixed.values())[:10]))
+    return [*by, column] if currencies == "separate" else by
 
 
-def mixed_total(rows: list[Row], by: Sequence[str], amounts: Sequence[str]) -> MixedTotal | None:
-    """The first group that has several currencies."""
-    if (column := _currency_column(rows, by, amounts)) is None:
-        return None
+def _mixed_group(rows: list[Row], by: Sequence[str], column: str) -> dict[str, Row] | None:
+    """Of the first group that has several currencies, the first row in each."""
     firsts: dict[object, dict[str, Row]] = {}
-    for key, row in zip(match_keys(rows, columns_named(by, rows)), rows, strict=True):
-        text = display(row.get(column)).strip().upper()
-        if currency := currency_of(text) if column == GROUP else text:
+    keys = match_keys(rows, columns_named(by, rows))
+    for key, currency, row in zip(keys, currencies_in(rows, column), rows, strict=True):
+        if currency:
             firsts.setdefault(key, {}).setdefault(currency, row)
-    if (mixed := next((group for group in firsts.values() if len(group) > 1), None)) is None:
-        return None
-    amount = next(filter(_is_in_own_currency, columns_named(amounts, rows)))
-    message = f"The total of “{amount}” would add up {listed(list(mixed))}, as the column “{column}” shows."
-    return MixedTotal(column, message, list(mixed.values())[:10])
+    return next((group for group in firsts.values() if len(group) > 1), None)
 
 
-def _currency_column(rows: list[Row], by: Sequence[str], amounts: Sequence[str]) -> str | None:
-    """None if it has no bearing on these totals."""
-    if not rows or not any(map(_is_in_own_currency, columns_named(amounts, rows))):
-        return None
-    column = next((name for name in rows[0] if _HEADING.search(name) and _is_currency(rows[0][name])), None)
-    column = column or (GROUP if currency_of(display(rows[0].get(GROUP))) else None)  # Such as "EUR account".
-    return None if column in columns_named(by, rows) else column
+def currency_column(rows: list[Row]) -> str | None:
+    first = rows[0] if rows else {}
+    column = next((name for name in first if _HEADING.search(name) and _is_currency(first[name])), None)
+    return column or (GROUP if currency_of(display(first.get(GROUP))) else None)  # Such as "EUR account".
+
+
+def currencies_in(rows: list[Row], column: str) -> list[str]:
+    """Each row's. € is EUR."""
+    texts = [display(row.get(column)).strip() for row in rows]
+    codes = {
+        text: currency_of(text) or currency_of(text.upper()) or ("" if column == GROUP else text.upper())
+        for text in set(texts)
+    }
+    return [codes[text] for text in texts]
 
 
 def _is_currency(cell: object) -> bool:
-    return cell is None or (isinstance(cell, str) and len(cell.strip()) <= 3)
+    return cell is None or (isinstance(cell, str) and (len(cell.strip()) <= 3 or bool(_NAME.search(cell))))
 
 
-def _is_in_own_currency(name: str) -> bool:
+def is_in_own_currency(name: str) -> bool:
     """Not "Qty", nor "Amount EUR", which has been converted."""
     return subject_of(name) != "count" and not numerals.CURRENCY.search(name) and not _CONVERTED.search(name)

@@ -3,17 +3,16 @@
 from collections.abc import Hashable, Mapping
 from typing import Annotated, Literal
 
+from tipeline.actions._letter_case import ignores_case
 from tipeline.actions._tabular.names import column_named, columns_named, columns_of, match_keys
 from tipeline.actions.table.fields import MatchCase, case_help, rows_help
 from tipeline.actions.table.row_formulas import for_each_row
 from tipeline.sdk import (
-    Choice,
     Column,
     Context,
     DataError,
     Effect,
     Field,
-    Question,
     Row,
     RowCondition,
     RowFormula,
@@ -39,19 +38,13 @@ def filter_(
 
     Args:
         where: A condition about `row`, such as row.Amount > 100.
-        match_case: Whether "Paid" differs from "PAID". Unless given, the step asks where that decides about a row.
+        match_case: Whether "Paid" differs from "PAID". Unless given, the step asks where that is in doubt.
     """
-    with letter_case(counts=match_case is not False) as case:
+    with letter_case(counts=match_case) as case:
         kept = list(for_each_row(run, rows, where))
     if match_case is None and case.has_mattered and (unsure := _decided_by_case(run, rows, where, kept)):
-        message = f"Letter case decides whether {len(unsure):,} of the rows are kept, as with “Paid” and “PAID”."
-        choices = [
-            Choice("ignore", "Ignore letter case", {"matchCase": False}),
-            Choice("count", "Tell capitals from small letters", {"matchCase": True}),
-        ]
-        if run.ask(Question("letter case", message, choices, unsure[:10])) == "ignore":
-            with letter_case(counts=False):
-                kept = list(for_each_row(run, rows, where))
+        with letter_case(counts=not ignores_case(run, unsure, "rows", {"matchCase": False})):
+            kept = list(for_each_row(run, rows, where))
     return [row for row, keep in zip(rows, kept, strict=True) if keep]
 
 

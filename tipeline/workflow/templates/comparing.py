@@ -8,8 +8,9 @@ from typing import Any
 from tipeline.sdk import DataError, Value, describe, display, is_empty, plain, same, to_boolean, to_date, to_number
 from tipeline.sdk.amounts import check_same_currency
 from tipeline.sdk.comparisons import comparable_dates
+from tipeline.sdk.currencies import UNITS
 from tipeline.sdk.durations import clock_seconds
-from tipeline.sdk.letter_case import holds_for_texts
+from tipeline.sdk.letter_case import has_typed_words, holds_for_texts, is_typed_text
 from tipeline.sdk.operations import hours
 from tipeline.sdk.series import is_word
 from tipeline.sdk.values import readings_of
@@ -49,7 +50,10 @@ def _alike(left: Value, right: Value) -> tuple[Any, Any]:
     if isinstance(left, date) or isinstance(right, date):
         return comparable_dates(left, right)
     if isinstance(left, int | float) or isinstance(right, int | float):
-        return hours(left), hours(right)
+        numbers = hours(left), hours(right)
+        if UNITS.entries:
+            check_same_currency(*numbers)
+        return numbers
     if isinstance(left, str) and isinstance(right, str):
         durations = clock_seconds(left), clock_seconds(right)
         return (left, right) if None in durations else durations
@@ -75,9 +79,20 @@ def _same(left: Value, right: Value) -> bool:
 
 def equals_wanted(value: Value, wanted: Value) -> bool:
     """As ==, against a value that the workflow names. No number or date is "n/a", so such cells can be found."""
+    if isinstance(value, str) and isinstance(wanted, str) and is_typed_text(value, wanted):
+        return True
     if isinstance(wanted, str) and wanted and is_word(wanted) and not isinstance(value, bool):
         return _same(value, wanted)
     return _equal(value, wanted)
+
+
+def contains_wanted(whole: Value, wanted: str) -> bool:
+    """As `contains`, with a text that the workflow names."""
+    if isinstance(whole, list):
+        is_there = any(isinstance(item, str) and is_typed_text(item, wanted) for item in whole)
+    else:
+        is_there = isinstance(whole, str) and has_typed_words(whole, wanted)
+    return is_there or _contains(whole, wanted)
 
 
 def _in_order(left: Value, right: Value) -> tuple[Any, Any]:

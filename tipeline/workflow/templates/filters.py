@@ -3,12 +3,15 @@
 import calendar
 from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
-from typing import Any
+from functools import partial
+from typing import Any, get_args
 
 from tipeline.sdk import DataError, Number, Value, arithmetic, display, is_empty, legal_filename, operations
 from tipeline.sdk import values as convert
 from tipeline.sdk.amounts import check_currency
+from tipeline.sdk.currencies import without_unit
 from tipeline.sdk.date_texts import strftime
+from tipeline.sdk.durations import TimeUnit
 from tipeline.workflow.templates.list_filters import LIST_FILTERS, column_of
 
 _UNITS = ("day", "week", "month", "quarter", "year")
@@ -107,9 +110,14 @@ def _at(day: date, clock: time, like: Value) -> date:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     **LIST_FILTERS,
-    "to_number": lambda value, locale="": convert.to_number_in(value, display(locale)),
+    "to_number": lambda value, locale="": without_unit(convert.to_number_in(value, display(locale))),
     "plus": operations.plus,
     "minus": operations.minus,
+    **{
+        f"_{operation.__name__}_{unit}": partial(operation, unit=unit)
+        for operation in (operations.plus, operations.minus)
+        for unit in get_args(TimeUnit)
+    },
     "times": operations.times,
     "_times_24": operations.times_24,
     "divided_by": operations.divided_by,
@@ -120,7 +128,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "round": lambda value, digits=0: arithmetic.rounded(value, convert.to_integer(digits)),
     "ceil": arithmetic.ceiling,
     "floor": arithmetic.floor,
-    "abs": lambda value: abs(convert.to_number(value)),
+    "abs": arithmetic.absolute,
     "at_least": operations.at_least,
     "at_most": operations.at_most,
     "slice": _slice,

@@ -25,8 +25,10 @@ from liquid.token import TOKEN_EXPRESSION
 from liquid.undefined import UNDEFINED
 
 from tipeline.sdk import DataError, StepError, Value, choices_hint, display, to_integer
+from tipeline.sdk.durations import time_unit
+from tipeline.sdk.values import note_decimal
 from tipeline.workflow.templates import brackets, filters, marks
-from tipeline.workflow.templates.comparing import comparison, equals_wanted
+from tipeline.workflow.templates.comparing import comparison, contains_wanted, equals_wanted
 from tipeline.workflow.templates.compiled import Reference, TemplateSyntaxError
 from tipeline.workflow.templates.lookup import Extended, Names, UnknownName, follow
 
@@ -48,6 +50,7 @@ _SIGNS: dict[type, str] = {
     logical.LeExpression: "<=",
     logical.GtExpression: ">",
     logical.GeExpression: ">=",
+    logical.ContainsExpression: "contains",
 }
 
 # Liquid reserves words that make good names for variables and columns, so these are given a suffix before it looks.
@@ -115,8 +118,11 @@ class _ByValue(Expression):
 
     def evaluate(self, context: RenderContext) -> object:
         sides = self.plain.left.evaluate(context), self.plain.right.evaluate(context)
-        if all(isinstance(side, str | int | float | date) and not isinstance(side, bool) for side in sides):
-            sign = _SIGNS[type(self.plain)]
+        sign = _SIGNS[type(self.plain)]
+        if sign == "contains":
+            if isinstance(sides[0], str | list) and isinstance(self.plain.right, expressions.StringLiteral):
+                return contains_wanted(sides[0], sides[1])
+        elif all(isinstance(side, str | int | float | date) and not isinstance(side, bool) for side in sides):
             for at, side in enumerate((self.plain.left, self.plain.right)):
                 if sign in ("==", "!=") and isinstance(side, expressions.StringLiteral):
                     return equals_wanted(sides[1 - at], sides[at]) == (sign == "==")
@@ -281,12 +287,14 @@ def prepare(expression: Expression, references: list[Reference]) -> None:
             raise TemplateSyntaxError(f"A value goes through more than the limit of {MAX_FILTERS} filters.")
         for used in expression.filters:
             if used.name not in dialect().filters:
-                hint = choices_hint(used.name, sorted(dialect().filters.keys() - {"_times_24"}), most=80)
+                hint = choices_hint(used.name, sorted(name for name in dialect().filters if name[0] != "_"), most=80)
                 raise TemplateSyntaxError(f"There is no filter “{used.name}”. {hint}")
             for argument in used.args:
                 argument.value = _unhidden(argument.value)
                 if used.name == "times" and getattr(argument.value, "value", None) == 24:
                     used.name = "_times_24"
+                elif used.name in ("plus", "minus") and (unit := time_unit(str(argument.value))):
+                    used.name = f"_{used.name}_{unit}"
         left, first = expression.left, expression.filters[0].name
         if isinstance(left, expressions.Path) and first == "default":
             expression.left = _Optional(left.token, left.path)
@@ -296,6 +304,8 @@ def prepare(expression: Expression, references: list[Reference]) -> None:
         expression.expression = _Optional(expression.token, expression.expression.path)
     elif type(expression) is expressions.Path and isinstance(expression.path[0], str):
         references.append(tuple(unguarded(part) for part in expression.path if isinstance(part, str | int)))
+    elif isinstance(expression, expressions.StringLiteral):
+        note_decimal(expression.value)
     for slot in ("expression", "left", "right", "iterable"):
         part = getattr(expression, slot, None)
         if type(part) in _SIGNS:

@@ -27,7 +27,7 @@ from tipeline.sdk.numerals import is_identifier
 from tipeline.sdk.series import is_blank, is_date, is_word, natural, wall_clock
 from tipeline.sdk.values import readings_of
 
-_OPERATIONS: dict[str, Callable[[Value, Value], Value]] = {
+_OPERATIONS: dict[str, Callable[..., Value]] = {
     "+": operations.plus,
     "-": operations.minus,
     "*": operations.times,
@@ -110,6 +110,8 @@ def _with_zeros(sign: str, left: Value, right: Value) -> tuple[Value, Value]:
 
 
 def _operate(sign: str, left: Value, right: Value) -> Value:
+    """After a colon, the sign may say what a number counts beside a duration."""
+    sign, _, unit = sign.partition(":")
     if is_blank(left) or is_blank(right):
         if sign.startswith("0-") and clock_seconds(right):
             fix = "For a shift, write until(Start, End). To count it as 0, write COALESCE(Hours, 0)."
@@ -117,7 +119,8 @@ def _operate(sign: str, left: Value, right: Value) -> Value:
         left, right = _with_zeros(sign, left, right)
         if is_blank(left) or is_blank(right):
             return None
-    result = _OPERATIONS[sign.strip("0")](left, right)
+    operation = _OPERATIONS[sign.strip("0")]
+    result = operation(left, right, unit=unit) if unit else operation(left, right)
     if isinstance(result, date):
         return wall_clock(result).isoformat(" ") if isinstance(result, datetime) else result.isoformat()
     return result

@@ -1,4 +1,4 @@
-"""A query asks what a join or a summary of the same tables would ask."""
+"""A query asks what a join of the same tables would ask."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -6,10 +6,8 @@ from itertools import product
 from sqlglot import exp
 
 from tipeline.actions._tabular.names import columns_of, match_keys
-from tipeline.actions.table.currencies import mixed_total
 from tipeline.actions.table.matching import with_zeros_settled
-from tipeline.actions.table.sql.parsing import function_name
-from tipeline.sdk import Choice, Context, Question, Row, Value
+from tipeline.sdk import Context, Row, Value
 
 
 def settle_zeros(run: Context, tree: exp.Expr, tables: dict[str, list[Row]], *, ask: bool) -> None:
@@ -24,23 +22,6 @@ def settle_zeros(run: Context, tree: exp.Expr, tables: dict[str, list[Row]], *, 
             wanted = match_keys(rows, [column])
             keys = zip(rows, wanted, with_zeros_settled(run, rows, wanted, offered, ask=ask), strict=True)
             tables[table] = [row if old == new else row | {column: new[0]} for row, old, new in keys]
-
-
-def check_totals(run: Context, tree: exp.Expr, tables: dict[str, list[Row]]) -> None:
-    """A query that mentions the column of currencies is taken to deal with them."""
-    totals = [call for call in tree.find_all(exp.Anonymous) if function_name(call) in ("sum", "total", "avg")]
-    summed = {column.name.lower() for call in totals for column in call.find_all(exp.Column)}
-    keys = [key for group in tree.find_all(exp.Group) for key in group.expressions]
-    keys += [key for window in tree.find_all(exp.Window) for key in window.args.get("partition_by") or ()]
-    grouped = {key.name.lower() for key in keys if isinstance(key, exp.Column)}
-    mentioned = {name.name.lower() for name in tree.find_all(exp.Identifier)}
-    for rows in tables.values() if summed else ():
-        columns = columns_of(rows)
-        by, amounts = ([name for name in columns if name.lower() in names] for names in (grouped, summed))
-        if (mixed := mixed_total(rows, by, amounts)) and mixed.column.lower() not in mentioned:
-            message = f"{mixed.message} To keep them apart, add that column to GROUP BY."
-            choice = Choice("ignore", "Add them up all the same", {"currencies": "ignore"})
-            run.ask(Question("currencies", message, [choice], mixed.rows))
 
 
 def _matched_names(tree: exp.Expr) -> Iterator[tuple[str, str]]:

@@ -4,11 +4,15 @@ What is unknown stays empty: a date, a quotient, the row before the first. A NUL
 read from the query.
 """
 
+import re
+
 from sqlglot import exp
 
+from tipeline.actions._tabular.words import subject_of
 from tipeline.actions.table.sql.parsing import function_name, is_constant
 from tipeline.actions.table.sql.tables import Tables
 
+_DAYS = re.compile(r"days|terms|tage|frist|ziel|jours|délai|días|plazo|dagen", re.IGNORECASE)
 _PASS_ON = {"sum", "total", "min", "max", "abs", "round", "hours", "duration", "nullif", "coalesce", "ifnull", "iif"}
 
 
@@ -17,7 +21,10 @@ def mark_zeros(tree: exp.Expr, tables: Tables) -> None:
     for node in tree.find_all(exp.Add, exp.Sub, exp.EQ, exp.NEQ, exp.LT, exp.LTE, exp.GT, exp.GTE):
         sides = node.this, node.expression
         node.meta["zeros"] = [
-            not is_constant(side) and not (isinstance(node, exp.Predicate) and _is_fixed(other)) and amounts.holds(side)
+            not is_constant(side)
+            and not (isinstance(node, exp.Predicate) and _is_fixed(other))
+            and amounts.holds(side)
+            and not (isinstance(node, exp.Add | exp.Sub) and _may_be_a_date(side, other, tables))
             for side, other in (sides, sides[::-1])
         ]
 
@@ -26,6 +33,18 @@ def with_zeros(sign: str, node: exp.Expr) -> str:
     """The sign, with a 0 on each side where an empty cell counts as that, as in 0-0."""
     left, right = node.meta.get("zeros", (False, False))
     return f"{'0' * left}{sign}{'0' * right}"
+
+
+def _may_be_a_date(node: exp.Expr, other: exp.Expr, tables: Tables) -> bool:
+    """A column without any value shows what it holds only by its name, and by what is added to it."""
+    names = [column.name for column in node.find_all(exp.Column)]
+    if not names or not all(tables.is_empty(name.lower()) for name in names):
+        return False
+    if node.arg_key == "expression" and isinstance(node.parent, exp.Sub):
+        return subject_of(names[0]) == "date"
+    is_figure = subject_of(names[0]) not in (None, "date") and "paid" not in names[0].lower()
+    adds_days = other.is_int or isinstance(other, exp.Placeholder) or _DAYS.search(other.sql()) is not None
+    return subject_of(names[0]) == "date" or (adds_days and not is_figure)
 
 
 def _is_fixed(node: exp.Expr) -> bool:

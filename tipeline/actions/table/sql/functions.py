@@ -65,6 +65,8 @@ class Functions:
         self._tables = tables
         self._amounts: dict[str, Value] = {}
         self.sites: list[Site] = []
+        self.watched: set[Value] = set()
+        """The totals that may have mixed currencies."""
         self.failure: DataError | None = None
         """SQLite reports only that a function has failed."""
 
@@ -82,8 +84,9 @@ class Functions:
         for name, method in (("_rank", self._rank), ("_unrank", self._unrank)):
             database.create_function(name, -1, method)
         database.create_function("_key", 1, cells.key, deterministic=True)
-        database.create_window_function("_sum", 1, partial(_Sum, self))
-        database.create_window_function("_average", 1, partial(_Average, self))
+        for name, total in (("_sum", _Sum), ("_average", _Average)):
+            database.create_window_function(name, 1, partial(total, self, None))
+            database.create_window_function(f"_watched{name}", 1, partial(total, self, self.watched))
         database.create_function("_addend", 2, self._addend)
 
     def call(self, function: Callable[..., Value], site: int, *values: Value) -> Value:
@@ -166,8 +169,8 @@ class Functions:
 class _Sum:
     """In decimals. Durations give a duration."""
 
-    def __init__(self, functions: Functions) -> None:
-        self._functions, self._first_amount = functions, ""
+    def __init__(self, functions: Functions, results: set[Value] | None) -> None:
+        self._functions, self._results, self._first_amount = functions, results, ""
         self._total, self._count, self._colons = Decimal(0), 0, 0
 
     def step(self, cell: Value, sign: int = 1) -> None:
@@ -193,6 +196,8 @@ class _Sum:
         number = arithmetic.from_exact(arithmetic.settled(self._result()))
         if self._colons:
             return clock_text(number, with_seconds=self._colons > 1)
+        if self._results is not None:
+            self._results.add(number)
         return str(number) if abs(number) >= 2**63 else number
 
     def finalize(self) -> Value:

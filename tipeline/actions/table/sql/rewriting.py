@@ -8,9 +8,10 @@ from tipeline.actions.table.sql.empties import mark_zeros, with_zeros
 from tipeline.actions.table.sql.functions import DURATION_FUNCTIONS, Functions, Site
 from tipeline.actions.table.sql.letter_case import ignore_case, is_exact
 from tipeline.actions.table.sql.matching import Matching, joins_rows
-from tipeline.actions.table.sql.parsing import call, function_name, is_constant, parsed, written
+from tipeline.actions.table.sql.parsing import call, function_name, is_constant, written
 from tipeline.actions.table.sql.shapes import filter_first, spell_out_cases, spell_out_orders, spell_out_ranges
 from tipeline.actions.table.sql.tables import Tables
+from tipeline.sdk.durations import time_unit
 
 _CALCULATIONS: dict[type, str] = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.Mod: "%"}
 _ORDERINGS: dict[type, str] = {exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="}
@@ -24,13 +25,15 @@ _FORMAT = re.compile(r"%(?P<flags>[-+ 0#,!]*)(?P<width>\d*)(?P<digits>[.\d]*)l*(
 _MOST_ARGUMENTS = 100
 
 
-def rewritten(sql: str, names: list[str], tables: Tables, functions: Functions) -> str:
+def rewritten(tree: exp.Expr, names: list[str], tables: Tables, functions: Functions) -> str:
     """`names` are those of the result's columns."""
-    tree = spell_out_orders(parsed(sql), names)
+    tree = spell_out_orders(tree, names)
     spell_out_cases(tree)
     filter_first(tree)
     spell_out_ranges(tree)
     mark_zeros(tree, tables)
+    for node in tree.find_all(exp.Add, exp.Sub):
+        node.meta["unit"] = time_unit(node.expression.sql()) or ""
     matching = Matching(tree, tables)
     rewriter = _Rewriter(matching, functions)
     for node in reversed(list(tree.dfs())):  # Each after its parts.
@@ -123,7 +126,9 @@ class _Rewriter:
         if function_name(left) == "_calculate" and len(left.expressions) < _MOST_ARGUMENTS:
             _, written_signs, *operands = left.expressions
             signs = [written_signs.name]
-        return self.at("_calculate", " ".join([*signs, with_zeros(sign, node)]), *operands, right)
+        return self.at(
+            "_calculate", " ".join([*signs, f"{with_zeros(sign, node)}:{node.meta.get('unit', '')}"]), *operands, right
+        )
 
     def _ordering(self, node: exp.Expr) -> exp.Expr:
         sides, sign = (node.this, node.expression), with_zeros(_ORDERINGS[type(node)], node)
@@ -213,7 +218,7 @@ class _Rewriter:
         holder = node.expressions[0] if isinstance(node.expressions[0], exp.Distinct) else node
         values = list(holder.expressions)
         if name in _TOTALS:
-            node.set("this", _TOTALS[name])
+            node.set("this", "_watched" * node.meta.get("watched", False) + _TOTALS[name])
         if not all(self._matching.is_numeric(value) or isinstance(value, exp.Collate) for value in values):
             if len(values) > 1:
                 return self.at("_extreme", name, *values)

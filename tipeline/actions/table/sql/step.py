@@ -1,9 +1,11 @@
 """Running a query."""
 
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from tipeline.actions._tabular.limits import MAX_CELLS
+from tipeline.actions._tabular.names import columns_of
 from tipeline.actions.table.sql.functions import Functions
 from tipeline.actions.table.sql.spelling import strictly_quoted
 from tipeline.actions.table.sql.tables import Tables
@@ -11,6 +13,8 @@ from tipeline.sdk import Context, DataError, Effect, Field, Row, Sql, Table, Val
 
 if TYPE_CHECKING:
     import sqlite3
+
+    from sqlglot import exp
 
 _MOST_TEXT_BYTES = 10_000_000
 _MOST_ROWS = MAX_CELLS // 10
@@ -39,42 +43,64 @@ def query(
         leading_zeros: Whether 742 matches another table's 000742 (ignore) or not (count). With ask, the run asks.
         currencies: Where a currency column shows that a total would mix currencies: ask, or ignore that.
     """
-    import sqlite3
-
-    from tipeline.actions.table.sql.doubts import check_totals, settle_zeros
+    from tipeline.actions.table.sql.doubts import settle_zeros
+    from tipeline.actions.table.sql.mixed_totals import MixedTotals
     from tipeline.actions.table.sql.parsing import parsed
-    from tipeline.actions.table.sql.rewriting import rewritten
 
     named = ({} if rows is None else {"rows": rows}) | (tables or {})
-    given = Tables(named, sql)
-    functions, values = Functions(given), list(map(given.stored, bindings or ()))
+    given = Tables({name: [] for name in named}, sql, {name: columns_of(rows) for name, rows in named.items()})
+    with _opened(run, given) as (database, _):
+        # On the empty tables, SQLite checks the query as it was written, and names the result's columns.
+        cursor = _select(database, strictly_quoted(sql), list(map(given.stored, bindings or ())))
+        names = [column[0] for column in cursor.description or ()]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise DataError(f"The query gives two columns named “{repeated[0]}”.", fix="Name one of them with AS.")
+    tree = parsed(sql)
+    if leading_zeros != "count":
+        settle_zeros(run, tree, named, ask=leading_zeros == "ask")
+    mixed = MixedTotals(tree, named) if currencies == "ask" else None
+
+    def answer(chosen: dict[str, list[Row]]) -> tuple[list[Row], set[Value]]:
+        return _answer(run, tree, names, Tables(chosen, sql, given.columns), bindings or [])
+
+    result, totals = answer(named)
+    if mixed:
+        mixed.check(run, totals, lambda alone: answer(alone)[1])
+    return result
+
+
+@contextmanager
+def _opened(run: Context, given: Tables) -> Iterator[tuple["sqlite3.Connection", Functions]]:
+    """With the tables still empty."""
+    import sqlite3
+
+    functions = Functions(given)
     with closing(sqlite3.connect(":memory:", detect_types=sqlite3.PARSE_DECLTYPES)) as database:
         database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _MOST_TEXT_BYTES)
         database.set_progress_handler(run.check, 100_000)  # What it raises interrupts the query.
         try:
             functions.install(database)
             given.create(database)
-            # On the empty tables, SQLite checks the query as it was written, and names the result's columns.
-            with closing(_select(database, strictly_quoted(sql), values)) as cursor:
-                names = [column[0] for column in cursor.description or ()]
-            if repeated := [name for name in names if names.count(name) > 1]:
-                raise DataError(f"The query gives two columns named “{repeated[0]}”.", fix="Name one of them with AS.")
-            tree = parsed(sql)
-            if leading_zeros != "count":
-                settle_zeros(run, tree, named, ask=leading_zeros == "ask")
-            if currencies == "ask":
-                check_totals(run, tree, named)
-            exact = rewritten(sql, names, given, functions)
-            database.set_authorizer(None)
-            given.fill(database)
-            given.index(database, exact)
-            numbered = {f"p{number}": value for number, value in enumerate(values, 1)}
-            records = _records(database, exact, numbered)
+            yield database, functions
         except (sqlite3.Error, RecursionError) as error:
             run.check()
             raise functions.failure or _failure(str(error), given) from error
+
+
+def _answer(
+    run: Context, tree: "exp.Expr", names: list[str], given: Tables, bindings: list[Value]
+) -> tuple[list[Row], set[Value]]:
+    """The result, and the watched totals that came up on the way."""
+    from tipeline.actions.table.sql.rewriting import rewritten
+
+    with _opened(run, given) as (database, functions):
+        exact = rewritten(tree.copy(), names, given, functions)
+        values = {f"p{number}": given.stored(value) for number, value in enumerate(bindings, 1)}
+        given.fill(database)
+        given.index(database, exact)
+        records = _records(database, exact, values)
     functions.check_orders()
-    return [dict(zip(names, map(given.restored, record), strict=True)) for record in records]
+    return [dict(zip(names, map(given.restored, record), strict=True)) for record in records], functions.watched
 
 
 def _records(database: "sqlite3.Connection", sql: str, values: Row) -> list[Value]:

@@ -7,14 +7,14 @@ from datetime import date, datetime
 from typing import TYPE_CHECKING
 
 from tipeline.actions._decoding import guessed
-from tipeline.actions._tabular.names import columns_of
 from tipeline.actions.table.sql.cells import folded
 from tipeline.actions.table.sql.spelling import names_in, quoted
 from tipeline.sdk import Row, Value, arithmetic, to_json, to_text
+from tipeline.sdk.currencies import without_unit
 from tipeline.sdk.date_texts import settled_dates
 from tipeline.sdk.numerals import whole_if_possible
-from tipeline.sdk.series import are_positions, is_date, wall_clock, with_numerals
-from tipeline.sdk.values import Numeral
+from tipeline.sdk.series import are_positions, is_blank, is_date, wall_clock, with_numerals
+from tipeline.sdk.values import Numeral, note_decimal
 
 if TYPE_CHECKING:
     import sqlite3
@@ -26,10 +26,10 @@ _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 class Tables:
-    def __init__(self, tables: dict[str, list[Row]], sql: str) -> None:
+    def __init__(self, tables: dict[str, list[Row]], sql: str, columns: dict[str, list[str]]) -> None:
         self._tables, self._sql = tables, sql
         # A table without rows has no columns either, so it is given every name that the query mentions.
-        self.columns = {name: columns_of(rows) or names_in(sql) for name, rows in tables.items()}
+        self.columns = {name: names or names_in(sql) for name, names in columns.items()}
         self.keyed: set[str] = set()
         """The columns that are matched through `_key`, and need an index for that."""
         self.matched: set[str] = set()
@@ -55,6 +55,10 @@ class Tables:
     def has_dates(self, name: str) -> bool:
         return bool(self.kinds(name) & {str, date, datetime}) and any(map(is_date, self.cells(name)))
 
+    def is_empty(self, name: str) -> bool:
+        """Whether it is a column, and has no value in any row."""
+        return bool(kinds := self.kinds(name)) and kinds <= {str, type(None)} and all(map(is_blank, self.cells(name)))
+
     def in_its_column(self, text: str, names: Collection[str]) -> str:
         """A text such as 2.500 or 01/02/2026 with what its column says of it."""
         for name in names:
@@ -64,6 +68,8 @@ class Tables:
                 self._numerals[name] |= {cell: str(day) for cell, day in settled_dates(cells).items()}
             if text in self._numerals[name]:
                 return self._numerals[name][text]
+        if text[-4:-3] == "." and f"'{text}'" in self._sql:
+            note_decimal(text)
         return text
 
     def has_positions(self, name: str) -> bool:
@@ -135,7 +141,7 @@ class Tables:
             stored = wall_clock(value).isoformat(" ") if isinstance(value, datetime) else value.isoformat()
         else:
             stored = to_json(value) if isinstance(value, list | dict) else to_text(value)
-        self._originals[stored] = value
+        self._originals[stored] = without_unit(value)  # It comes back for every equal number.
         return stored
 
     def restored(self, cell: Value) -> Value:

@@ -4,9 +4,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from tipeline.apps.access import AppWorkflow, off_limits
-from tipeline.apps.bindings import AT_REST, RESERVED, compile_binding
-from tipeline.apps.document import AppDocument, AppPage, Component, Reaction, Runnable
+from tipeline.apps.bindings import AT_REST, RESERVED, compile_binding, outer_reads
+from tipeline.apps.document import AppDocument, AppPage, Component, Reaction, Runnable, reactions_of
 from tipeline.apps.kinds import KINDS, REACTIONS
+from tipeline.apps.passwords import has_typed_default, password_fields
+from tipeline.apps.props import unknown_names, wrong_choices
 from tipeline.sdk import StepError, choices_hint
 from tipeline.workflow.problems import Problem
 from tipeline.workflow.templates import Reference
@@ -22,14 +24,6 @@ def check_app(app: AppDocument, workflows: Mapping[str, AppWorkflow]) -> list[Pr
         for place, messages in found:
             problems += [Problem(app.name, None, text, place=f"{page.id}/{place}") for text in dict.fromkeys(messages)]
     return problems
-
-
-def reactions_of(page: AppPage) -> Iterator[Reaction]:
-    for runnable in page.runnables.values():
-        yield from (*runnable.on_success, *runnable.on_error)
-    for component in page.components:
-        for reactions in component.events.values():
-            yield from reactions
 
 
 def starting_state(app: AppDocument) -> dict[str, Any]:
@@ -60,7 +54,7 @@ class _Checker:
         yield from self._bindings([runnable.inputs, runnable.confirm])
         yield from self._reactions(runnable.on_success, result=None)
         yield from self._reactions(runnable.on_error, error=None)
-        if name in self._started_by(runnable):
+        if name in self._page.started_by(runnable.on_success + runnable.on_error):
             yield "It starts itself again when it ends. It will run only once."
 
     def component(self, component: Component) -> Iterator[str]:
@@ -73,6 +67,10 @@ class _Checker:
             yield _missing("runnable", str(followed), self._page.runnables)
         if (alias := component.props.get("workflow")) and str(alias) not in self._workflows:
             yield _missing("workflow", str(alias), self._workflows)
+        yield from wrong_choices(component.props, kind.props)
+        yield from unknown_names(component.props, kind.props)
+        if any(has_typed_default(field) for _, field in password_fields(component.type, component.props)):
+            yield "A password is not saved with the app, so this field starts empty."
         yield from self._bindings(component.props)
         for event, reactions in component.events.items():
             if event != kind.event:
@@ -83,15 +81,6 @@ class _Checker:
         if (workflow := self._workflows.get(runnable.workflow)) is None or workflow.problem:
             return None
         return dict.fromkeys(runnable.output_names or (variable.name for variable in workflow.outputs))
-
-    def _started_by(self, runnable: Runnable) -> set[str]:
-        started: set[str] = set()
-        waiting = [runnable]
-        for current in waiting:
-            names = {reaction.runnable for reaction in current.on_success + current.on_error if reaction.type == "run"}
-            waiting += [self._page.runnables[name] for name in names - started if name in self._page.runnables]
-            started |= names
-        return started
 
     def _reactions(self, reactions: list[Reaction], **extra: None) -> Iterator[str]:
         for reaction in reactions:
@@ -107,11 +96,11 @@ class _Checker:
 
     def _bindings(self, value: Any, **extra: None) -> Iterator[str]:
         try:
-            references = compile_binding(value).references
+            compile_binding(value)
         except StepError as error:
             yield error.message
         else:
-            yield from filter(None, (_unknown(self._known | extra, reference) for reference in references))
+            yield from filter(None, (_unknown(self._known | extra, reference) for reference in outer_reads(value)))
 
 
 def _missing(what: str, name: str, known: Mapping[str, Any]) -> str:

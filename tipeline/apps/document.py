@@ -97,6 +97,16 @@ class AppPage(_Part):
     def title(self) -> str:
         return self.name or self.id
 
+    def started_by(self, reactions: Iterable[Reaction]) -> set[str]:
+        """The runnables that they start, and those that the ends of these start in turn."""
+        started: set[str] = set()
+        waiting = list(reactions)
+        for reaction in waiting:
+            if reaction.type == "run" and reaction.runnable in self.runnables.keys() - started:
+                started.add(reaction.runnable)
+                waiting += self.runnables[reaction.runnable].on_success + self.runnables[reaction.runnable].on_error
+        return started
+
 
 class AppDocument(_Part):
     name: str
@@ -140,6 +150,14 @@ def read_app(document: Document, file: str = "App") -> AppDocument:
     if twice := _repeated(page.id for page in app.pages):
         raise refusal(f"Two pages have the id “{twice}”.")
     return app
+
+
+def reactions_of(page: AppPage) -> Iterator[Reaction]:
+    for runnable in page.runnables.values():
+        yield from (*runnable.on_success, *runnable.on_error)
+    for component in page.components:
+        for reactions in component.events.values():
+            yield from reactions
 
 
 def empty_app(name: str) -> Document:

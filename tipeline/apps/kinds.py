@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
-FORMATS = ("text", "number", "integer", "currency", "percent", "date")
+FORMATS = ("text", "number", "integer", "currency", "percent", "date", "datetime")
 VARIANTS = ("info", "success", "warning", "error")
-INPUT_TYPES = ("text", "textarea", "number", "date", "file", "folder")
+INPUT_TYPES = ("text", "textarea", "password", "number", "date", "file", "folder")
 FIELD_TYPES = (*INPUT_TYPES, "checkbox", "select", "list", "object")
 
 
@@ -38,17 +38,19 @@ def _choice(name: str, label: str, choices: tuple[str, ...]) -> Prop:
 _LABEL, _DATA = Prop("label", "Label"), Prop("data", "Rows", "table")
 _FORMAT, _DEFAULT = Prop("format", "Format", "choice", FORMATS), Prop("default", "Starts as", "formula")
 _OPTIONS, _KEY = Prop("options", "Choices", "list"), Prop("key", "Column", "column")
+_CURRENCY = Prop("currency", "Currency (EUR or €)")
+_VISIBLE = Prop("visible", "Shown only when", "formula")
 _FIELD = (
     Prop("name", "Name"), _LABEL, _choice("type", "Kind", FIELD_TYPES), _DEFAULT, _OPTIONS,
-    Prop("required", "Must be filled in", "boolean"),
+    Prop("required", "Must be filled in", "boolean"), Prop("help", "Note under it"),
 )  # fmt: skip
 _RULE = (
     _choice("operator", "When the value is", (">", ">=", "<", "<=", "==", "!=")),
     Prop("value", "This", "formula"),
-    _choice("color", "Colour", ("green", "amber", "red", "blue")),
+    _choice("color", "Colour", ("green", "amber", "red", "blue", "gray")),
 )
 
-KINDS = {
+_KINDS = {
     "text": Kind(
         "Text", "format-text", (12, 6),
         (Prop("content", "Text", "multiline"), Prop("markdown", "Read it as Markdown", "boolean", default=True)),
@@ -56,13 +58,14 @@ KINDS = {
     ),
     "kpi": Kind(
         "Figure", "numeric", (3, 10),
-        (_LABEL, Prop("value", "Value", "formula"), _FORMAT, Prop("currency", "Currency sign"),
+        (_LABEL, Prop("value", "Value", "formula"), _FORMAT, _CURRENCY,
          Prop("colorRules", "Colours", "list", parts=_RULE)),
         {"label": "Figure"},
     ),
     "table": Kind(
         "Table", "table", (12, 32),
-        (_LABEL, _DATA, Prop("columns", "Columns", "list", parts=(_KEY, Prop("header", "Heading"), _FORMAT)),
+        (_LABEL, _DATA,
+         Prop("columns", "Columns", "list", parts=(_KEY, Prop("header", "Heading"), _FORMAT, _CURRENCY)),
          Prop("searchable", "Has a search box", "boolean"), Prop("exportable", "Can be exported", "boolean")),
         {"searchable": True, "exportable": True}, "rowClick", "selectedRow",
     ),
@@ -77,7 +80,8 @@ KINDS = {
     ),
     "progress": Kind(
         "Progress", "progress-clock", (6, 9),
-        (_LABEL, Prop("runnable", "Follows", "runnable"), Prop("value", "Or shows this percentage", "number")),
+        (_LABEL, Prop("runnable", "Follows", "runnable"), Prop("value", "Or shows this value", "number"),
+         Prop("max", "Out of", "number", default=100)),
     ),
     "form": Kind(
         "Form", "form-select", (4, 26),
@@ -112,6 +116,7 @@ KINDS = {
         {"label": "Waiting for approval"},
     ),
 }  # fmt: skip
+KINDS = {name: kind._replace(props=(*kind.props, _VISIBLE)) for name, kind in _KINDS.items()}
 
 REACTIONS = {
     "run": ("Run a workflow", (Prop("runnable", "Which", "runnable"),)),

@@ -61,7 +61,7 @@ def _field(variable: Variable) -> Document:
         "default": None if own else variable.value,
         "options": variable.choices,
         "help": variable.description,
-        "required": (variable.required and not own) or None,
+        "required": (variable.required and not own and kind != "checkbox") or None,
     }
     return {key: msgspec.to_builtins(value) for key, value in field.items() if value is not None}
 

@@ -151,7 +151,7 @@ class Attempt:
         if previewed is None or self._answers.take("stale", PREVIEWED) or not (lines := previewed.differences()):
             return None
         more = [f"And {len(lines) - 100:,} more."] if len(lines) > 100 else []
-        message = "The run may do something else than its preview showed. Nothing has been done yet."
+        message = "The run may do something other than its preview showed. Nothing has been done yet."
         return Paused("stale", PREVIEWED, message, lines=lines[:100] + more)
 
     def _put_back(self, leftover: Leftover) -> Paused | None:

@@ -10,6 +10,7 @@ from tipeline.apps.access import AppWorkflow, off_limits
 from tipeline.apps.checks import check_app
 from tipeline.apps.document import Runnable, empty_app, read_app
 from tipeline.apps.making import make_app
+from tipeline.apps.passwords import password_paths, passwords_among, without_passwords
 from tipeline.core.apps.records import app_row, describe_task, save_app, task_behind, workflows_of
 from tipeline.core.apps.shapes import AppDetails, AppRow, Call, Checked, Outcome
 from tipeline.core.operations import Operations
@@ -84,6 +85,7 @@ class Apps(Operations):
 
     def save_draft(self, app: str, document: Document) -> None:
         read_app(document)
+        document = without_passwords(document)
         with self._store.writing():
             row = find_app(app)
             row.metadata = row.metadata | {"draft": None if document == row.source else document}
@@ -151,8 +153,11 @@ class Apps(Operations):
         if faults := off_limits(inputs, self.inputs(call), "set"):
             raise Refusal("\n".join(faults))
         preview = call.draft is not None or not runnable.persist
+        with self._store.reading():
+            paths = password_paths(read_app(call.draft or find_app(call.app).source))[call.page]
+        hidden = passwords_among(inputs, runnable.inputs, paths)
         return self._core.pipelines.start(
-            RunRequest(workflow.identifier, inputs=inputs, preview=preview, trigger="app")
+            RunRequest(workflow.identifier, inputs=inputs, preview=preview, trigger="app", hidden=hidden)
         )
 
     def outcome(self, call: Call, run: str) -> Outcome:
@@ -164,9 +169,13 @@ class Apps(Operations):
         if summary.task != workflow.identifier:
             raise Refusal(f"The run {summary.run_id} is not one of “{workflow.name}”.")
         result = self._core.pipelines.get(run)
+        if summary.status == "canceled" and result.retried_by:  # Its question was answered with a retry.
+            return self.outcome(call, result.retried_by)
         if summary.status not in ("success", "partial"):
             fix = result.failures[-1].details.suggested_fix if summary.status == "failed" and result.failures else ""
-            return Outcome(summary, error=f"{_STOPPED.get(summary.status) or summary.error} {fix}".strip())
+            error = _STOPPED.get(summary.status) or summary.error or "The run failed."
+            stop = "." if fix and error[-1] not in ".!?" else ""
+            return Outcome(summary, error=f"{error}{stop} {fix}".strip())
         if summary.preview and runnable.mode == "run" and not runnable.persist and result.changes:
             return Outcome(summary, error=_NO_LOOK_UP.format(workflow.name))
         readable = {variable.name: result.outputs.get(variable.name) for variable in workflow.outputs}

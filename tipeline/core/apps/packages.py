@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from tipeline.apps.document import read_app
+from tipeline.apps.passwords import without_passwords
 from tipeline.core.apps.records import task_behind
 from tipeline.hubs.packages import MAX_PACKAGE_BYTES, Package, unzipped, zipped
 from tipeline.store.apps import App
@@ -34,7 +35,7 @@ def pack_app(core: "Core", row: App) -> bytes:
         own = workflow_files(core, task_behind(row, ref).identifier)
         files |= {f"workflow{number}/{name}": content for name, content in own.items()}
         refs[alias] = {"file": f"workflow{number}/{next(iter(own))}"}
-    return zipped(files | {_APP_FILE: dump_yaml(row.source | {"workflows": refs}).encode()})
+    return zipped(files | {_APP_FILE: dump_yaml(without_passwords(row.source) | {"workflows": refs}).encode()})
 
 
 @contextmanager

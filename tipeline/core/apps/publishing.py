@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tipeline.apps.document import read_app
+from tipeline.apps.passwords import without_passwords
 from tipeline.core.apps.packages import workflow_files
 from tipeline.core.apps.records import task_behind
 from tipeline.core.hubs import publishing
@@ -41,12 +42,13 @@ def publish_app(core: "Core", folder: Path, row: App, version: str | None) -> It
     version = publishing.checked_version(version or row.version)
     item = Item("app", _identifier(core, folder, row), row.name, version, "", row.description, row.author)
     require_newer(folder, item)
-    publishing.refuse_secrets(core, row.name, {row.name: dump_yaml(row.source).encode()})
+    document = without_passwords(row.source)
+    publishing.refuse_secrets(core, row.name, {row.name: dump_yaml(document).encode()})
     with core.store.reading():
         tasks = {alias: task_behind(row, ref) for alias, ref in read_app(row.source).workflows.items()}
     sent = dict(row.metadata.get("sent", {}))
     refs = {alias: {"hub": _publish_workflow(core, folder, task, sent)} for alias, task in tasks.items()}
-    write_item(folder, item, dump_yaml(row.source | {"version": version, "workflows": refs}).encode(), ".yaml")
+    write_item(folder, item, dump_yaml(document | {"version": version, "workflows": refs}).encode(), ".yaml")
     with core.store.writing():
         row = App.get_by_id(row.id)
         row.metadata = row.metadata | {"publishedAs": item.identifier, "sent": sent}

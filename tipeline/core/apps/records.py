@@ -4,6 +4,7 @@ from itertools import count
 
 from tipeline.apps.access import AppWorkflow, open_to_apps
 from tipeline.apps.document import SCHEMA_VERSION, AppDocument, WorkflowRef, read_app
+from tipeline.apps.passwords import without_passwords
 from tipeline.core.apps.shapes import AppRow
 from tipeline.store.apps import App
 from tipeline.store.database import Store
@@ -25,7 +26,7 @@ def save_app(row: App, document: Document) -> App:
     taken = {folded(other.name) for other in App.select(App.id, App.name) if other.id != row.id}
     names = (name if number == 1 else f"{name} ({number})" for number in count(1))
     row.name = next(free for free in names if folded(free) not in taken)
-    row.source = {"schemaVersion": SCHEMA_VERSION} | document | {"name": row.name}
+    row.source = {"schemaVersion": SCHEMA_VERSION} | without_passwords(document) | {"name": row.name}
     row.description, row.author, row.version, row.updated_at = app.description, app.author, str(app.version), now()
     row.save()
     return row

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import msgspec
 
 from tipeline.apps.document import read_app
+from tipeline.apps.passwords import without_passwords
 from tipeline.core.apps.records import save_app
 from tipeline.core.hubs import links
 from tipeline.core.hubs.delivery import MAIN, Delivery
@@ -65,7 +66,7 @@ def _differences(before: Document, after: Document) -> Iterator[Difference]:
 
 def _parts(document: Document) -> dict[str, object]:
     """All but its name and version."""
-    app = read_app(document)
+    app = read_app(without_passwords(document))
     parts: dict[str, object] = {"Details": (app.description, app.author, app.state), "Workflows": app.workflows}
     for page in app.pages:
         parts[page.id] = (page.name, page.icon)

@@ -9,7 +9,7 @@ from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from tipeline.apps.bindings import touches
+from tipeline.apps.bindings import reads_of, touches
 from tipeline.apps.document import COLUMNS, ROW_PIXELS, AppPage, Box
 from tipeline.apps.grid import bottom, settle
 from tipeline.ui.apps.components import make_view
@@ -19,6 +19,7 @@ from tipeline.workflow.templates import Reference
 
 _GAP = 12
 _MARGIN = 22
+_SWITCHES = ("visible", "disabled")
 
 
 class Sheet(QWidget):
@@ -26,6 +27,7 @@ class Sheet(QWidget):
         super().__init__()
         self.run = PageRun(self, app, page)
         self.run.changed.connect(self._notice)
+        self.run.event_ended.connect(self._follow_runs)
         self.views: dict[str, View] = {}
         self.boxes: Mapping[str, Box] = {}
         self.spare_rows = 0
@@ -48,12 +50,12 @@ class Sheet(QWidget):
             view.hide()
             view.deleteLater()
         self.arrange(settle({component.id: component.layout for component in page.components}))
-        self._refresh()
+        self.refresh()
         self._order_tabbing()
 
     def visit(self, params: dict[str, Any]) -> None:
         self.run.values.put(("page", "params"), params)
-        self._refresh()
+        self.refresh()
         self.run.load()
 
     def arrange(self, boxes: Mapping[str, Box]) -> None:
@@ -75,11 +77,15 @@ class Sheet(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.arrange(self.boxes)
 
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
         for view in self.views.values():
             view.refresh()
             view.follow_runs()
         self._show_failures()
+
+    def _follow_runs(self) -> None:
+        for view in self.views.values():
+            view.follow_runs()
 
     def _notice(self, path: Reference) -> None:
         if path in self._changing:  # Bindings that read each other would otherwise go round for ever.
@@ -90,20 +96,19 @@ class Sheet(QWidget):
                 view.notice(path)
         finally:
             self._changing.remove(path)
-        if path[0] == "runnables":
-            self._show_failures()
+        self._show_failures()
 
     def _show_failures(self) -> None:
         """Unless the page shows a failure by itself, it goes on the component that started the run or, failing that,
         on those that read its outputs.
         """
         failures: dict[View, str] = {}
-        for name, attempt in self.run.attempts.items():
-            if (error := attempt.outcome.error) and not any(_reports(view, name) for view in self.views.values()):
-                views = self.views.values()
-                readers = [view for view in views if touches(view.references, ("runnables", name, "outputs"))]
-                source = [self.views[attempt.source]] if attempt.source in self.views else []
-                failures |= dict.fromkeys(source or readers or list(views)[:1], error)
+        views = [view for view in self.views.values() if not view.isHidden()]
+        for name, attempt in self.run.attempts.shown.items():
+            if (error := attempt.outcome.error) and not any(_reports(view, name) for view in views):
+                readers = [view for view in views if touches(view.reads, ("runnables", name, "outputs"))]
+                source = [view for view in views if view.component.id == attempt.source]
+                failures |= dict.fromkeys(source or readers or views[:1], error)
         for view in self.views.values():
             view.show_failure(failures.get(view, ""))
 
@@ -118,4 +123,5 @@ class Sheet(QWidget):
 
 def _reports(view: View, runnable: str) -> bool:
     follows = view.component.type == "progress" and view.component.props.get("runnable") == runnable
-    return follows or any(reference[:3] == ("runnables", runnable, "error") for reference in view.references)
+    shown = reads_of({name: value for name, value in view.component.props.items() if name not in _SWITCHES})
+    return follows or any(reference[:3] == ("runnables", runnable, "error") for reference in shown)

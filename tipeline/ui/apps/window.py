@@ -2,10 +2,11 @@
 
 import sys
 from contextlib import closing
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QCloseEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QFrame, QScrollArea, QStackedWidget, QTabBar, QWidget
 
 from tipeline.apps.checks import starting_state
@@ -19,7 +20,8 @@ from tipeline.ui.page import Header
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
 from tipeline.ui.toast import Toast
-from tipeline.ui.widgets import Label, column
+from tipeline.ui.widgets import Label, column, confirm
+from tipeline.workflow.templates import Reference
 
 _TONES: dict[str, theme.Tone] = {"error": "bad", "warning": "warn", "info": "accent"}
 
@@ -32,6 +34,7 @@ class AppWindow(QFrame):
         self._app = OpenApp(session, details.identifier, starting_state(self._document), details.checked.workflows)
         self.sheets: dict[str, Sheet] = {}
         self._shown: tuple[str, dict[str, Any]] | None = None
+        self._may_close = False
         self._areas: dict[str, QScrollArea] = {}
         self.setObjectName("page")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -66,6 +69,7 @@ class AppWindow(QFrame):
             sheet = self.sheets[page.id] = Sheet(self._app, page)
             sheet.run.said.connect(self._say)
             sheet.run.navigated.connect(self.go)
+            sheet.run.remembered.connect(partial(self._share, sheet))
             self._areas[page.id] = scrolled(sheet)
             self._stack.addWidget(self._areas[page.id])
             sheet.set_page(page)
@@ -76,6 +80,21 @@ class AppWindow(QFrame):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.toast.place()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        def close() -> None:
+            self._may_close = True
+            self.close()
+
+        if not self._may_close and any(sheet.run.events.has_work_left for sheet in self.sheets.values()):
+            event.ignore()
+            text = tr("A run is not finished. It goes on, but the workflows that are to follow it will not be started.")
+            confirm(self, tr("Close the app now?"), text, tr("Close it"), close)
+
+    def _share(self, origin: Sheet, path: Reference) -> None:
+        """A run on a page that was left has changed the state. Other pages catch up when they are opened."""
+        if self._shown and (shown := self.sheets[self._shown[0]]) is not origin:
+            shown.run.announce(path)
 
     def _say(self, text: str, variant: str) -> None:
         self.toast.say(text, tone_of(variant), None)

@@ -152,7 +152,7 @@ class Inspector(QFrame):
         return {"runnable": list(self._run.page.runnables), "page": pages, "workflow": list(app.workflows)}
 
     def _scope(self, *extra: Name) -> Scope:
-        return page_scope(self._run.page, self._run.values, self._run.app.workflows, *extra)
+        return page_scope(self._draft.app, self._run.page, self._run.values, self._run.app.workflows, *extra)
 
     def _change(self, place: tuple[str, ...], values: dict[str, Any]) -> None:
         if not place and "name" in values:

@@ -184,7 +184,9 @@ class AppBuilderPage(BasePage):
             self._show_problems()
 
     def _set_trying(self, trying: bool) -> None:
-        self._trying = trying
+        self._trying, self._app.is_edited = trying, not trying
+        if self.stage:
+            self.stage.sheet.refresh()
         self._try.set_text(tr("Back to editing") if trying else tr("Try it"))
         self._note.setText(tr("Runs are previews here: nothing is changed or sent.") if trying else "")
         for part in (self._palette, self._inspector, *([self.stage.canvas] if self.stage else [])):

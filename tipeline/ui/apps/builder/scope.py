@@ -5,33 +5,45 @@ from dataclasses import dataclass
 from typing import Any
 
 from tipeline.apps.access import AppWorkflow
-from tipeline.apps.bindings import RESERVED, Values
-from tipeline.apps.document import AppPage
+from tipeline.apps.bindings import RESERVED, Values, reads_of, touches
+from tipeline.apps.document import AppDocument, AppPage
+from tipeline.apps.passwords import password_paths
 from tipeline.ui.fields.scope import UNKNOWN, Name, Scope
 from tipeline.ui.text import tr
+from tipeline.workflow.templates import Reference
 
 
 @dataclass(frozen=True)
 class PageScope(Scope):
     values: Values | None = None
+    passwords: frozenset[Reference] = frozenset()
 
     def evaluate(self, value: Any) -> Any:
-        return self.values.evaluate(value) if self.values else UNKNOWN
+        reads = reads_of(value)
+        is_secret = any(touches(reads, path) for path in self.passwords)
+        return self.values.evaluate(value) if self.values and not is_secret else UNKNOWN
 
 
-def page_scope(page: AppPage, values: Values, workflows: Mapping[str, AppWorkflow], *extra: Name) -> PageScope:
-    def known(value: Any) -> Any:
-        return UNKNOWN if value is None else value
+def page_scope(
+    app: AppDocument, page: AppPage, values: Values, workflows: Mapping[str, AppWorkflow], *extra: Name
+) -> PageScope:
+    def known(path: Reference, value: Any) -> Any:
+        if path in passwords or value is None:
+            return UNKNOWN
+        if isinstance(value, dict) and touches(passwords, path):
+            return {key: "" if touches(passwords, (*path, key)) else part for key, part in value.items()}
+        return value
 
+    passwords = frozenset(password_paths(app).get(page.id, ()))
     names = [*extra, *outputs_of(page, values, workflows)]
     for owner, given in values.names.items():
         if owner == "state" or owner not in RESERVED:
-            names += [Name((owner, key), known(value)) for key, value in given.items()]
+            names += [Name((owner, key), known((owner, key), value)) for key, value in given.items()]
     for name in page.runnables:
         names.append(Name(("runnables", name, "isRunning"), type="boolean", note=tr("while it runs")))
         names.append(Name(("runnables", name, "error"), type="string", note=tr("why it failed")))
     names.append(Name(("page", "params"), type="object", note=tr("from the page before")))
-    return PageScope(names, values=values)
+    return PageScope(names, values=values, passwords=passwords)
 
 
 def outputs_of(page: AppPage, values: Values, workflows: Mapping[str, AppWorkflow]) -> Iterator[Name]:

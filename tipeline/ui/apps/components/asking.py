@@ -1,31 +1,33 @@
 """Components that take something from the user: a button, a form, single inputs and a file drop."""
 
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QDragEnterEvent, QDragLeaveEvent, QDropEvent
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QDragEnterEvent, QDragLeaveEvent, QDropEvent, QMouseEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLayout, QLineEdit, QPlainTextEdit, QTableWidget, QWidget
 
 from tipeline.apps.data import entries
-from tipeline.sdk import Row, display, is_empty
+from tipeline.sdk import DataError, Row, describe, display, is_empty
 from tipeline.ui.apps.components.base import View
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Button, Label, choose_path, clear, column, field, restyle, row, scrolling
 from tipeline.ui.widgets.controls import Kind
 from tipeline.ui.widgets.editors import editor_for
-from tipeline.workflow.templates.comparing import is_true
+from tipeline.workflow.templates.comparing import is_blank, is_true
 from tipeline.workflow.variables import Variable
 
-_LOOKS: dict[str, Kind] = {"primary": "primary", "danger": "danger", "destructive": "danger"}
+_LOOKS: dict[str, Kind] = {"primary": "primary", "danger": "danger"}
 _VARIABLES: dict[str, dict[str, Any]] = {
     "number": {"type": "number"},
     "date": {"type": "date"},
     "checkbox": {"type": "boolean"},
     "list": {"type": "array"},
     "object": {"type": "object"},
+    "password": {"secret": True},
     "textarea": {"format": "multiline"},
     "file": {"format": "file"},
     "folder": {"format": "folder"},
@@ -38,8 +40,7 @@ class Entry:
     def __init__(self, spec: Row, value: Any, folder: str, changed: Callable[[], object]) -> None:
         self.spec, self.title = spec, display(spec.get("label") or spec["name"])
         kind, options = display(spec.get("type")), spec.get("options")
-        listed = options if isinstance(options, list) else []
-        self._options = {_option(option, "label"): _option(option, "value") for option in listed}
+        self._options = _options(options) if kind != "password" else {}
         variable = replace(Variable(spec["name"], "string", label=self.title), **_VARIABLES.get(kind, {}))
         if self._options or kind == "select":
             variable.choices = list(self._options) or [""]
@@ -55,8 +56,21 @@ class Entry:
             elif isinstance(part, QTableWidget):
                 part.cellChanged.connect(lambda *_: changed())
 
+    @property
+    def is_missing(self) -> bool:
+        return not self.widget.isChecked() if isinstance(self.widget, QCheckBox) else is_blank(self.value())
+
     def value(self) -> Any:
         return self._options.get(self._read()) if self._options else self._read()
+
+
+def _options(options: Any) -> dict[str, Any]:
+    """The values by their labels. Two customers of one name are told apart by their values."""
+    if not (is_empty(options) or isinstance(options, list)):
+        raise DataError(tr("The choices must be a list, not {}.").format(describe(options)))
+    pairs = [(_option(option, "label"), _option(option, "value")) for option in options or ()]
+    times = Counter(label for label, _ in {(label, display(value)) for label, value in pairs})
+    return {label if times[label] == 1 else f"{label} ({display(value)})": value for label, value in pairs}
 
 
 def _option(option: Any, part: str) -> Any:
@@ -81,11 +95,23 @@ class _Fields(View):
         self.entries = {spec["name"]: Entry(spec, start(spec), folder, changed) for spec in specs}
 
 
+class _EventButton(Button):
+    """A quick run can be over between the two clicks of a double click. The second must not start it again."""
+
+    def __init__(self, view: View, kind: Kind, on_click: Callable[[], object]) -> None:
+        super().__init__("", kind=kind, on_click=on_click)
+        self._view = view
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if not self._view.page.events.does_work(self._view.reactions):
+            super().mouseDoubleClickEvent(event)
+
+
 class ButtonView(View):
     framed = False
 
     def build(self) -> QLayout:
-        self._button = Button("", on_click=self.fire)
+        self._button = _EventButton(self, "plain", self.fire)
         return column(self._button, None)
 
     def present(self) -> None:
@@ -103,7 +129,7 @@ class FormView(_Fields):
     def build(self) -> QLayout:
         self._heading = Label("", "strong", elide=True)
         self._fields = column(spacing=12, margins=(0, 0, 10, 0))
-        self._submit = Button("", kind="primary", on_click=self._submitted)
+        self._submit = _EventButton(self, "primary", self._submitted)
         layout = column(self._heading, scrolling(self._fields), row(self._submit, margins=(0, 0, 10, 0)), spacing=10)
         layout.setStretch(1, 1)
         return layout
@@ -129,8 +155,10 @@ class FormView(_Fields):
 
     def _submitted(self) -> None:
         required = (entry for entry in self.entries.values() if is_true(entry.spec.get("required")))
-        if gap := next((entry for entry in required if is_empty(entry.value())), None):
-            self.show_fault(tr("Fill in “{}”.").format(gap.title))
+        if gap := next((entry for entry in required if entry.is_missing), None):
+            self.show_fault(
+                (tr("Tick “{}”.") if isinstance(gap.widget, QCheckBox) else tr("Fill in “{}”.")).format(gap.title)
+            )
             gap.widget.setFocus()
         else:
             self.refresh()
@@ -160,12 +188,20 @@ class InputView(_Fields):
         self._editor = entry.widget.focusProxy() or entry.widget
         if isinstance(self._editor, QLineEdit):
             self._editor.editingFinished.connect(self._announce)
+        elif isinstance(self._editor, QPlainTextEdit):
+            self._editor.installEventFilter(self)
         self._announced = entry.value()
         self.give(self._announced)
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.FocusOut:
+            self._announce()
+        return False
+
     def _changed(self) -> None:
         self.give(self.entries["value"].value())
-        if not (isinstance(self._editor, QLineEdit) and self._editor.isModified()):
+        is_typed = isinstance(self._editor, QLineEdit) and self._editor.isModified()
+        if not (is_typed or isinstance(self._editor, QPlainTextEdit)):
             self._announce()
 
     def _announce(self) -> None:
@@ -176,6 +212,7 @@ class InputView(_Fields):
 
 class FileDropView(View):
     def build(self) -> QLayout:
+        self._taken = ""
         self.setAcceptDrops(True)
         restyle(self, role="placeholder")
         self._label, self._file = Label("", "strong", elide=True), Label("", "small", elide=True)
@@ -186,7 +223,7 @@ class FileDropView(View):
 
     def present(self) -> None:
         self._label.setText(self.title)
-        self._file.say(", ".join(self._endings()))
+        self._file.say(self._taken or ", ".join(self._endings()))
         self.setAccessibleName(self.title)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -218,6 +255,7 @@ class FileDropView(View):
             self.show_fault(tr("“{}” is not one of these: {}.").format(Path(path).name, ", ".join(endings)))
             return
         self.show_fault("")
-        self._file.say(Path(path).name)
+        self._taken = Path(path).name
+        self._file.say(self._taken)
         self.give(path)
         self.fire()

@@ -5,14 +5,16 @@ from typing import Any, ClassVar
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QLayout
 
-from tipeline.apps.bindings import references_of, touches
-from tipeline.apps.document import Component
+from tipeline.apps.bindings import reads_of, touches
+from tipeline.apps.document import Component, Reaction
 from tipeline.apps.kinds import KINDS
+from tipeline.apps.props import spelt_out, wrong_choices
 from tipeline.sdk import StepError, display, is_empty
 from tipeline.ui.apps.running import PageRun
 from tipeline.ui.text import tooltip, tr
 from tipeline.ui.widgets import Label, Notice, column, restyle
 from tipeline.workflow.templates import Reference
+from tipeline.workflow.templates.comparing import is_true
 
 
 class View(QFrame):
@@ -25,7 +27,7 @@ class View(QFrame):
         super().__init__()
         self.page, self.session, self.component = page, page.session, component
         self.props: dict[str, Any] = {}
-        self.references = references_of(component.props)
+        self.reads = reads_of(component.props)
         self._is_presented = False
         self._fault = self._failure = ""
         self.problem = Notice()
@@ -44,13 +46,17 @@ class View(QFrame):
 
     @property
     def heading(self) -> str:
-        return self.text("label") or self.text("title")
+        return self.text("label")
+
+    @property
+    def reactions(self) -> list[Reaction]:
+        return self.component.events.get(KINDS[self.component.type].event, [])
 
     @property
     def is_busy(self) -> bool:
-        """Whether a run that its event starts is under way."""
-        reactions = (reaction for reactions in self.component.events.values() for reaction in reactions)
-        return any(reaction.type == "run" and self.page.is_running(reaction.runnable) for reaction in reactions)
+        """Whether its event, or a run that it would start, is under way."""
+        names = (reaction.runnable for reaction in self.reactions if reaction.type == "run")
+        return self.page.events.is_busy(self.component.id) or any(map(self.page.attempts.is_running, names))
 
     def build(self) -> QLayout:
         raise NotImplementedError
@@ -65,7 +71,7 @@ class View(QFrame):
         return default if is_empty(value := self.props.get(prop)) else display(value)
 
     def notice(self, path: Reference) -> None:
-        if touches(self.references, path):
+        if touches(self.reads, path):
             self.refresh()
         if path[0] == "runnables":
             self.follow_runs()
@@ -78,6 +84,14 @@ class View(QFrame):
                 props[name] = self.page.values.evaluate(value)
             except StepError as error:
                 faults.append(error.message)
+        declared = KINDS[self.component.type].props
+        props = spelt_out(props, declared)
+        faults += wrong_choices(props, declared)
+        # A binding that comes to nothing hides it, but `visible:` with nothing after it is not given.
+        shown = props.pop("visible", True)
+        self.setHidden(
+            not (is_true(shown) or self.component.props.get("visible") in (None, "") or self.page.app.is_edited)
+        )
         if props != self.props or not self._is_presented or self._fault:
             self.props, self._is_presented = props, True
             try:
@@ -90,10 +104,7 @@ class View(QFrame):
         self.page.put((self.component.id, KINDS[self.component.type].gives), value)
 
     def fire(self) -> None:
-        try:
-            self.page.react(self.component.events.get(KINDS[self.component.type].event, ()), self.component.id)
-        except StepError as error:
-            self.show_fault(error.message)
+        self.page.events.fire(self.component.id, self.reactions)
 
     def show_fault(self, message: str) -> None:
         """Its own, as opposed to the failure of a workflow."""

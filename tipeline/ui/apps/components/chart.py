@@ -17,7 +17,8 @@ def _prepare(props: Row, kind: str) -> tuple[Plot, str, str]:
     try:
         whole = plot(props.get("data"), str(props.get("xKey") or ""), props.get("series"))
         if kind == "pie":
-            return _slices(whole), "", ""
+            note = tr("Only “{}”").format(whole.series[0].label) if len(whole.series) > 1 else ""
+            return _slices(whole), note, ""
     except StepError as error:
         return Plot([], []), "", error.message
     most = _MOST[kind]
@@ -55,6 +56,5 @@ class ChartView(View):
         self._heading.say(self.heading)
         self.chart.setAccessibleName(self.title)
         props, kind = self.props, self.text("chartType", "bar")
-        if kind not in (*_MOST, "pie"):
-            raise DataError(tr("“{}” is not a kind of chart. Use bar, line or pie.").format(kind))
-        self.session.load(self, lambda _: _prepare(props, kind), show)
+        if kind in (*_MOST, "pie"):  # Any other shows as a wrong choice.
+            self.session.load(self, lambda _: _prepare(props, kind), show)

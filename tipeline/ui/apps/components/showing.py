@@ -12,18 +12,10 @@ from tipeline.ui.runs.questions import asks_about_data
 from tipeline.ui.runs.words import progress, run_look
 from tipeline.ui.text import moment, tooltip, tr
 from tipeline.ui.widgets import Badge, Button, Label, Markdown, Notice, column, restyle, row, status_look
-from tipeline.workflow.templates.comparing import comparison, is_true
+from tipeline.workflow.templates.comparing import SIGNS, comparison, is_true
 
 TONES = {"success": "good", "warning": "warn", "error": "bad", "info": "accent"}
-_COLOURS = TONES | {
-    "green": "good",
-    "amber": "warn",
-    "orange": "warn",
-    "yellow": "warn",
-    "red": "bad",
-    "blue": "accent",
-}
-_SIGNS = (">", ">=", "<", "<=", "==", "!=")
+_COLOURS = {"green": "good", "amber": "warn", "red": "bad", "blue": "accent", "gray": "neutral"}
 
 
 class TextView(View):
@@ -47,14 +39,14 @@ class FigureView(View):
 
     def present(self) -> None:
         value = self.props.get("value")
-        form = self.text("format", "number" if type(value) in (int, float) else "")
+        form = self.text("format", "number" if type(value) in (int, float) and not self.text("currency") else "")
         self._label.setText(self.title)
         self._figure.setText(formatted(value, form, self.text("currency")) or "–")
         self._figure.setToolTip(tooltip(self._figure.text()))
         restyle(self._figure, ink="faint" if is_empty(value) else "")
         for rule in entries(self.props.get("colorRules"), "value") if not is_empty(value) else ():
-            if (sign := rule.get("operator", ">")) in _SIGNS and comparison(sign)(value, rule["value"]):
-                restyle(self._figure, ink=_COLOURS.get(display(rule.get("color", "green")), ""))
+            if (sign := display(rule.get("operator") or ">")) in SIGNS and comparison(sign)(value, rule["value"]):
+                restyle(self._figure, ink=_COLOURS.get(display(rule.get("color") or "green"), ""))
                 break
 
 
@@ -71,7 +63,7 @@ class AlertView(View):
 
 
 class ProgressView(View):
-    """Of the runnable that it follows, or else a percentage."""
+    """Of the runnable that it follows, or else of a value out of `max`."""
 
     margins = (16, 6, 16, 8)
 
@@ -80,10 +72,12 @@ class ProgressView(View):
         self._label = Label("", "strong")
         self._bar = QProgressBar(textVisible=False)
         self._bar.setAccessibleName(tr("Progress"))
-        self._stop = Button(tr("Stop"), kind="text", on_click=lambda: self.page.stop(self.text("runnable")))
+        self._stop = Button(tr("Stop"), kind="text", on_click=lambda: self.page.attempts.stop(self.text("runnable")))
         self._reason = Label("", "error", wrap=True)
         self._reason.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self._answer = Button(tr("Answer"), kind="primary", on_click=lambda: self.page.ask(self.text("runnable")))
+        self._answer = Button(
+            tr("Answer"), kind="primary", on_click=lambda: self.page.attempts.ask(self.text("runnable"))
+        )
         top = row(self._label, self._badge, self._words, self._answer, self._stop)
         top.setStretch(2, 1)
         return column(None, top, self._bar, self._reason, None, spacing=7)
@@ -92,13 +86,14 @@ class ProgressView(View):
         self._label.say(self.heading)
         self.follow_runs()
         if not self.text("runnable"):
-            share = to_number(self.props.get("value") or 0) / 100
+            whole = to_number(self.props["max"] if self.text("max") else 100)
+            share = to_number(self.props.get("value") or 0) / whole if whole else 0
             self._words.setText(formatted(share, "percent"))
             self._fill(share, "accent")
 
     def follow_runs(self) -> None:
-        attempt = self.page.attempts.get(name := self.text("runnable"))
-        run, running = attempt.outcome.run if attempt else None, self.page.is_running(name)
+        attempt = self.page.attempts.shown.get(name := self.text("runnable"))
+        run, running = attempt.outcome.run if attempt else None, self.page.attempts.is_running(name)
         error = attempt.outcome.error if attempt else None
         look = run_look(run) if run else status_look("pending") if running else None
         look = status_look("failed") if error and (not run or run.status == "success") else look

@@ -49,6 +49,7 @@ class TableView(View):
 
     def build(self) -> QLayout:
         self._shown = _Arranged([], [], 0)
+        self._data: object = None
         self._columns: list[Column[Row]] = []
         self._order: tuple[str, bool] | None = None
         self._heading, self._count = Label("", "strong", elide=True), Label("", "small")
@@ -81,7 +82,9 @@ class TableView(View):
         self._search.setAccessibleName(tr("Search {}").format(self.title))
         self._search.setVisible(is_true(self.props.get("searchable")))
         self._export.setVisible(is_true(self.props.get("exportable")))
-        self.give(None)
+        if self._data != (rows := self.props.get("data")):
+            self._data = rows
+            self.give(None)
         self._load()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -120,13 +123,16 @@ class TableView(View):
 
     def _column(self, spec: Row) -> Column[Row]:
         """Its share is the width that its first cells need."""
-        key, form, title = spec["key"], spec.get("format"), _heading(spec)
+        key, form, sign, title = spec["key"], spec.get("format"), display(spec.get("currency")), _heading(spec)
         if self._order and self._order[0] == key:
             title += " ↓" if self._order[1] else " ↑"
-        texts = [f"{_heading(spec)} ↑", *(formatted(row.get(key), form) for row in self._shown.rows[:_MEASURED_ROWS])]
+        texts = [
+            f"{_heading(spec)} ↑",
+            *(formatted(row.get(key), form, sign) for row in self._shown.rows[:_MEASURED_ROWS]),
+        ]
         need = min(max(map(self.fontMetrics().horizontalAdvance, texts)) + 2 * PADDING + 8, 320)
-        right = form in _NUMBERS or data.holds_numbers(self._shown.rows, key)
-        return Column(title, lambda row: formatted(row.get(key), form), right=right, share=need)
+        right = form in _NUMBERS or bool(sign) or data.holds_numbers(self._shown.rows, key)
+        return Column(title, lambda row: formatted(row.get(key), form, sign), right=right, share=need)
 
     def _sort_by(self, place: int) -> None:
         key = self._shown.specs[place]["key"]

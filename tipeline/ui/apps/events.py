@@ -1,0 +1,213 @@
+"""Events: each does its reactions in order, waits for every run, and ends at the first that does not succeed."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from tipeline.apps.bindings import reads_of
+from tipeline.apps.document import Reaction
+from tipeline.sdk import Row, StepError, display
+from tipeline.ui.apps.attempts import Attempt
+from tipeline.ui.text import counted, tr
+from tipeline.ui.widgets import Dialog
+
+if TYPE_CHECKING:
+    from tipeline.ui.apps.running import PageRun
+
+
+class _Step(NamedTuple):
+    reaction: Reaction
+    chain: tuple[str, ...] = ()
+    """The runnables whose ends led to it."""
+    extra: Row = {}
+    """`result` or `error`."""
+
+
+@dataclass(eq=False)
+class _Event:
+    source: str
+    """The component, or nothing for a runnable that the page starts by itself."""
+    reactions: Sequence[Reaction]
+    entered: Row
+    """What the components held when it began. A receipt is for what was paid, whatever has been typed since."""
+    state: Row | None
+    """Likewise, with the event's own changes. None follows the page's."""
+    steps: deque[_Step] = field(default_factory=deque)
+    """While it waits for a run, the first is that run's."""
+    results: Row = field(default_factory=dict)
+    """Of its own runs, by runnable."""
+    attempt: Attempt | None = None
+    inputs: Row | None = None
+    """Of the attempt, while that waits for its turn."""
+
+    @property
+    def is_paused(self) -> bool:
+        return bool(self.attempt and self.attempt.is_paused)
+
+
+def _is_repeat(event: _Event, earlier: _Event) -> bool:
+    """Such as a double click. Where the earlier one waits for a person, the user may mean to make a second request."""
+    source = event.source
+    return not source or (not earlier.is_paused and earlier.entered.get(source) == event.entered.get(source))
+
+
+class Events:
+    def __init__(self, page: "PageRun") -> None:
+        self._page = page
+        self._open: list[_Event] = []
+
+    def is_busy(self, source: str) -> bool:
+        return any(event.source == source and not event.is_paused for event in self._open)
+
+    @property
+    def has_work_left(self) -> bool:
+        """Whether a workflow would still be started if the page stayed open."""
+        for event in self._open:
+            left = [step.reaction for step in event.steps]
+            if event.attempt and event.inputs is None:
+                runnable = self._page.page.runnables[event.attempt.name]
+                left[:1] = runnable.on_success + runnable.on_error
+            if self.does_work(left):
+                return True
+        return False
+
+    def does_work(self, reactions: Iterable[Reaction]) -> bool:
+        """Whether they can lead to a run that is more than a look-up."""
+        runnables = self._page.page.runnables
+        return not all(runnables[name].only_looks for name in self._page.page.started_by(reactions))
+
+    def keep_only(self, names: set[str]) -> None:
+        self._open = [event for event in self._open if not event.attempt or event.attempt.name in names]
+
+    def fire(self, source: str, reactions: Sequence[Reaction]) -> None:
+        values = self._page.values
+        event = _Event(source, reactions, values.entered(), dict(values.names["state"]) if source else None)
+        event.steps.extend(map(_Step, reactions))
+        earlier = [other for other in self._open if (other.source, other.reactions) == (source, reactions)]
+        if not self.does_work(reactions):  # Only the newest look-up matters.
+            self._open = [other for other in self._open if other not in earlier]
+        elif earlier and _is_repeat(event, earlier[-1]):
+            return
+        self._open.append(event)
+        if any(other in self._open and other.is_paused and other.entered == event.entered for other in earlier):
+            text = tr("The same request is still waiting for an answer or an approval.")
+            self._ask(event, tr("Start it a second time?"), text, tr("Start another"), lambda: self._advance(event))
+        else:
+            self._advance(event)
+
+    def notice(self, attempt: Attempt) -> None:
+        """It has moved on, paused or ended."""
+        if attempt.ended and (event := next((event for event in self._open if event.attempt is attempt), None)):
+            self._conclude(event, attempt)
+        self._start_waiting()
+
+    def _advance(self, event: _Event) -> None:
+        try:
+            while event in self._open and event.steps:
+                step = event.steps[0]
+                if step.reaction.type == "run" and step.reaction.runnable not in step.chain:
+                    self._prepare(event, step)
+                    self._page.changed.emit(("runnables", step.reaction.runnable, "run"))
+                    return
+                self._react(event, event.steps.popleft())
+        except StepError as error:
+            self._page.said.emit(error.message, "error")
+        self._end(event)
+
+    def _end(self, event: _Event) -> None:
+        if event in self._open:
+            self._open.remove(event)
+            self._page.event_ended.emit()
+
+    def _react(self, event: _Event, step: _Step) -> None:
+        page, reaction = self._page, step.reaction
+        match reaction.type:
+            case "toast":
+                page.said.emit(display(self._evaluate(event, step, reaction.message)), reaction.variant)
+            case "navigate":
+                page.navigated.emit(reaction.page, self._evaluate(event, step, reaction.params))
+            case "setState":
+                self._set_state(event, step)
+            case "run":
+                pass  # It has led to this step, and would start itself for ever.
+            case other:
+                raise StepError(tr("This version cannot “{}”, so what follows it was not done.").format(other))
+
+    def _set_state(self, event: _Event, step: _Step) -> None:
+        key, shared = step.reaction.key, self._page.values.names["state"]
+        own = {} if event.state is None else event.state
+        own[key] = shared.get(key)  # So that a counter misses no other event's count.
+        own[key] = self._evaluate(event, step, step.reaction.value)
+        self._page.remember(key, own[key])
+
+    def _evaluate(self, event: _Event, step: _Step, binding: Any) -> Any:
+        values, extra = self._page.values, dict(step.extra)
+        if "result" in extra and any(path[:2] == ("result", "outputs") for path in reads_of(binding)):
+            extra["result"] = {"outputs": extra["result"]} | extra["result"]
+        if event.state is not None:
+            extra["state"] = event.state
+        return values.evaluate(
+            binding, event.entered | extra | {"runnables": values.names["runnables"] | event.results}
+        )
+
+    def _prepare(self, event: _Event, step: _Step) -> None:
+        """The run gets the inputs that the confirmation was made from."""
+
+        def line_up() -> None:
+            event.inputs = inputs
+            self._start_waiting()
+
+        name = step.reaction.runnable
+        if (runnable := self._page.page.runnables.get(name)) is None:
+            raise StepError(tr("There is no runnable “{}” on this page.").format(name))
+        event.attempt = Attempt(name, event.source)
+        try:
+            inputs, question = self._evaluate(event, step._replace(extra={}), [runnable.inputs, runnable.confirm])
+        except StepError as error:
+            self._page.attempts.fail(event.attempt, error.message)
+            return
+        if question is True or question is None:  # None: its text reads something that is not there yet.
+            self._ask(event, tr("Run it now?"), "", tr("Go ahead"), line_up)
+        elif question is not False and display(question).strip():
+            self._ask(event, display(question), "", tr("Go ahead"), line_up)
+        else:
+            line_up()
+
+    def _start_waiting(self) -> None:
+        """A runnable runs once at a time, for the oldest event first."""
+        for event in list(self._open):
+            if event.attempt and event.inputs is not None and not self._page.attempts.is_running(event.attempt.name):
+                inputs, event.inputs = event.inputs, None
+                self._page.attempts.start(event.attempt, inputs)
+
+    def _conclude(self, event: _Event, attempt: Attempt) -> None:
+        runnable, outcome = self._page.page.runnables[attempt.name], attempt.outcome
+        chain, event.attempt = (*event.steps.popleft().chain, attempt.name), None
+        event.results[attempt.name] = {"outputs": outcome.outputs, "isRunning": False, "error": outcome.error}
+        if outcome.error:
+            event.steps = deque(_Step(reaction, chain, {"error": outcome.error}) for reaction in runnable.on_error)
+        elif outcome.outputs is not None:
+            event.steps.extendleft(
+                _Step(then, chain, {"result": outcome.outputs}) for then in runnable.on_success[::-1]
+            )
+        failed = outcome.run.items.failed if outcome.run and outcome.run.items and not outcome.error else 0
+        if failed and (
+            self.does_work(step.reaction for step in event.steps) or (event.steps and not runnable.only_looks)
+        ):
+            title = counted(
+                failed, tr("{} item failed. Go on all the same?"), tr("{} items failed. Go on all the same?")
+            )
+            self._ask(event, title, "\n".join(outcome.notes), tr("Go on"), lambda: self._advance(event))
+        else:
+            self._advance(event)
+
+    def _ask(self, event: _Event, title: str, text: str, yes: str, then: Callable[[], object]) -> None:
+        """A no ends the event."""
+        dialog = Dialog(self._page.widget, title, text)
+        button = dialog.add_button(yes, dialog.accept)
+        if event.results or text:  # It comes unexpectedly, so a key that was meant for the app must not answer it.
+            button.setDefault(False)
+        dialog.accepted.connect(lambda: event in self._open and then())
+        dialog.rejected.connect(lambda: self._end(event))
+        dialog.open()

@@ -123,7 +123,9 @@ class Schedules(Operations):
         """With the schedule's inputs. While it runs, it holds up the schedule as any of its runs does."""
         with self._store.writing():
             plan = _find(schedule)
-            run = self._world.runner.create(plan.task.identifier, inputs_of(self._store, plan), "manual", None, None)
+            run = self._world.runner.create(
+                plan.task.identifier, inputs_of(self._store, plan), "manual", None, None, None
+            )
             record_run_by_hand(self._world, plan, run)
         self._core.pipelines.launch(run)
         return self._core.pipelines.get(run).summary

@@ -3,6 +3,7 @@ import socket
 import pytest
 
 from tests.support.models import SILENCE, Raw, Stopped, error
+from tests.support.servers.socks import Socks
 from tipeline.assistant.endpoints import complete_endpoint
 from tipeline.assistant.providers import ask_text, read_fields
 from tipeline.sdk import StepError
@@ -10,6 +11,11 @@ from tipeline.sdk.models import Endpoint, Prompt, object_schema
 
 SCHEMA = object_schema({"city": {"type": "string"}})
 KEY = "sk-test-0123456789"
+
+
+@pytest.fixture(autouse=True)
+def _nothing_chosen(monkeypatch):
+    monkeypatch.setattr("tipeline.assistant.listing._chosen", {})
 
 
 @pytest.fixture(params=["other", "anthropic"])
@@ -54,6 +60,70 @@ def test_deepseek_is_told_the_schema_in_words(server):
     body = server.calls[0]["body"]
     assert body["response_format"] == {"type": "json_object"}
     assert '"city"' in body["messages"][0]["content"]
+
+
+def gpt(name, created, **more):
+    return {"id": name, "object": "model", "created": created, "owned_by": "openai"} | more
+
+
+def claude(name, year, lifecycle="active"):
+    ends = None if lifecycle == "active" else "2027-01-01T00:00:00Z"
+    return {"id": name, "created_at": f"{year}-01-01T00:00:00Z", "lifecycle": lifecycle, "deprecated_at": ends}
+
+
+@pytest.mark.parametrize(
+    ("provider", "listed", "chosen"),
+    [
+        ("openai", [gpt("gpt-4.1-mini", 1), gpt("gpt-6-luna", 2), gpt("gpt-7-luna", 3)], "gpt-6-luna"),
+        ("openai", [gpt("gpt-6-luna", 2, shutdown_date="2028-01-01"), gpt("gpt-7-luna", 3)], "gpt-7-luna"),
+        (
+            "openai",
+            [gpt("gpt-7-luna", 3), gpt("gpt-8-luna", 4), gpt("gpt-8-luna-tts", 5), gpt("gpt-9", 6)],
+            "gpt-8-luna",
+        ),
+        ("openai", None, "gpt-6-luna"),
+        (
+            "anthropic",
+            [claude("claude-haiku-6", 2027), claude("claude-haiku-4-5-20251001", 2025)],
+            "claude-haiku-4-5-20251001",
+        ),
+        (
+            "anthropic",
+            [claude("claude-haiku-4-5", 2025, "deprecated"), claude("claude-haiku-6", 2027)],
+            "claude-haiku-6",
+        ),
+        ("deepseek", [{"id": "deepseek-v9-pro"}, {"id": "deepseek-v9-flash"}], "deepseek-v9-flash"),
+    ],
+)
+def test_without_a_name_the_providers_list_decides_and_is_read_once(server, provider, listed, chosen):
+    server.models = listed
+    server.say("Hi", "Hi")
+    for _ in range(2):
+        ask_text(Endpoint(provider, server.url, key=KEY), Prompt("Hello"), 60, lambda: 0)
+    assert ([call["body"]["model"] for call in server.calls], server.listings) == ([chosen] * 2, 1)
+
+
+def test_a_dearer_model_is_not_chosen_unasked(server):
+    server.models = [claude("claude-opus-9", 2030), claude("claude-haiku-4-5", 2025, "retired")]
+    with pytest.raises(StepError, match=r"no longer lists “claude-haiku-4-5”.*claude-opus-9"):
+        ask_text(Endpoint("anthropic", server.url, key=KEY), Prompt("Hello"), 60, lambda: 0)
+    assert server.calls == []
+
+
+@pytest.mark.parametrize(
+    ("provider", "off"), [("openai", {"reasoning_effort": "none"}), ("deepseek", {"thinking": {"type": "disabled"}})]
+)
+def test_the_usual_models_are_told_not_to_think_so_that_they_take_a_temperature(server, provider, off):
+    server.say("Hi")
+    ask_text(Endpoint(provider, server.url, key=KEY), Prompt("Hello", temperature=0), 60, lambda: 0)
+    assert server.calls[0]["body"].items() >= (off | {"temperature": 0}).items()
+
+
+def test_a_hosted_model_is_reached_through_a_socks_proxy(server, call, monkeypatch):
+    server.say("Hi")
+    with Socks(server.port) as proxy:
+        monkeypatch.setenv("all_proxy", f"socks://127.0.0.1:{proxy.port}/")
+        assert (call(url="http://models.test"), proxy.asked) == ("Hi", [(None, "models.test")])
 
 
 def test_a_rate_limit_is_waited_out(server, call):

@@ -5,8 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.runs import until
+from tests.support.servers.socks import Socks
+from tipeline import __version__
+from tipeline.core.endpoints import Endpoint
+from tipeline.core.recipient import Recipient
 from tipeline.remote.client import RemoteCore
-from tipeline.remote.link import LinkDown
+from tipeline.remote.link import LinkDown, dial
 from tipeline.workflow.problems import Refusal
 
 
@@ -91,3 +95,13 @@ def test_another_version_is_refused_by_name(office, monkeypatch):
     monkeypatch.setattr("tipeline.remote.visits.__version__", "99.0")
     with pytest.raises(Refusal, match=r"has Tipeline 99\.0"):
         office.visit()
+
+
+def test_a_server_is_reached_through_a_socks_proxy(office, no_proxy, monkeypatch):
+    with Socks(int(office.address.rpartition(":")[2])) as proxy:
+        monkeypatch.setenv("all_proxy", f"socks://127.0.0.1:{proxy.port}/")
+        with dial(Endpoint("office", "ws://office.test:8765", office.token("view"))) as line:
+            assert line.hello.version == __version__
+        with Recipient(Endpoint("office", "ws://office.test:8765", office.token("worker", "bot"))) as server:
+            server.check()
+    assert proxy.asked == [(None, "office.test")] * 2

@@ -36,8 +36,12 @@ class ModelServer(Web):
     def __init__(self):
         super().__init__()
         self.replies, self.calls, self.hung_up = [], [], threading.Event()
+        self.models, self.listings = None, 0
 
     def reply_to(self, request):
+        if request.method == "GET":
+            self.listings += 1
+            return (403, {}, {}) if self.models is None else {"object": "list", "data": self.models, "has_more": False}
         self.calls.append({"path": request.target, "headers": request.headers, "body": json.loads(request.body)})
         reply = self.replies.pop(0) if self.replies else error(400, "The test has nothing more to say.")
         if reply is SILENCE:

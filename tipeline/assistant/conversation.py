@@ -28,7 +28,12 @@ class Conversation:
         schema, endpoint = object_schema(properties), self._endpoint
         # A local server holds the model to the schema without showing it.
         system += "\nReply with JSON on one line: {" + ", ".join(f'"{name}": ...' for name in properties) + "}"
-        sent = Sent(f"{endpoint.model} at {endpoint.url}", self.redacted(system), self.redacted(text), schema)
+        sent = Sent(
+            f"{endpoint.model or 'The usual model'} at {endpoint.url}",
+            self.redacted(system),
+            self.redacted(text),
+            schema,
+        )
         self._sent.append(sent)
         # Hosted models may refuse a temperature, and count their thinking among the tokens.
         is_local = endpoint.provider in _LOCAL_PROVIDERS

@@ -21,14 +21,37 @@ class Known:
     key_variable: str = "modelServerApiKey"
     """A secret global variable. Each hosted provider has its own, so that a change of provider passes no key on."""
     needs_key: bool = False
+    line: str = ""
+    """A pattern for the names of `model` and its successors, among which the provider's own list decides."""
 
 
 PROVIDERS: dict[Provider, Known] = {
     "ollama": Known("Ollama", "http://localhost:11434/v1"),
     "llama.cpp": Known("llama.cpp", "http://localhost:8080/v1", "default"),
-    "openai": Known("OpenAI", "https://api.openai.com/v1", "gpt-4.1-mini", "openaiApiKey", needs_key=True),
-    "anthropic": Known("Anthropic", "https://api.anthropic.com", "claude-haiku-4-5", "anthropicApiKey", needs_key=True),
-    "deepseek": Known("DeepSeek", "https://api.deepseek.com", "deepseek-chat", "deepseekApiKey", needs_key=True),
+    "openai": Known(
+        "OpenAI",
+        "https://api.openai.com/v1",
+        "gpt-6-luna",
+        "openaiApiKey",
+        needs_key=True,
+        line=r"gpt-[\d.]+-(luna|mini)",
+    ),
+    "anthropic": Known(
+        "Anthropic",
+        "https://api.anthropic.com",
+        "claude-haiku-4-5",
+        "anthropicApiKey",
+        needs_key=True,
+        line=r"claude-haiku-[\d-]+",
+    ),
+    "deepseek": Known(
+        "DeepSeek",
+        "https://api.deepseek.com",
+        "deepseek-flash",
+        "deepseekApiKey",
+        needs_key=True,
+        line=r"deepseek-(v[\d.]+-)?flash",
+    ),
     "other": Known("OpenAI-compatible server"),
 }
 
@@ -53,7 +76,8 @@ def with_defaults(endpoint: Endpoint) -> Endpoint:
         url = url.removesuffix("/v1")
     elif url.count("/") == 2 and endpoint.provider != "deepseek":
         url += "/v1"
-    return replace(endpoint, url=url, model=endpoint.model.strip() or known.model, key=endpoint.key.strip())
+    model = endpoint.model.strip() or ("" if known.line else known.model)
+    return replace(endpoint, url=url, model=model, key=endpoint.key.strip())
 
 
 def complete_endpoint(endpoint: Endpoint) -> Endpoint:
@@ -61,7 +85,7 @@ def complete_endpoint(endpoint: Endpoint) -> Endpoint:
     endpoint, known = with_defaults(endpoint), PROVIDERS[endpoint.provider]
     if not endpoint.url.startswith(("http://", "https://")) or not host_of(endpoint.url):
         raise StepError("The model's server needs an address such as http://localhost:8080.", fix=SET_UP)
-    if not endpoint.model:
+    if not (endpoint.model or known.line):
         raise StepError("The name of the model is missing.", fix=SET_UP)
     if known.needs_key and not endpoint.key:
         raise StepError(f"{known.title} needs a key.", fix=SET_UP)

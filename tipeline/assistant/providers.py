@@ -5,11 +5,13 @@ import re
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
 from tipeline.assistant.cut_off import Reply, check_whole
 from tipeline.assistant.endpoints import SET_UP, complete_endpoint, host_of, is_local
+from tipeline.assistant.listing import usual_model
 from tipeline.history.patterns import MASK
 from tipeline.sdk import DataError, Row, StepError, from_json, to_json
 from tipeline.sdk.models import Endpoint, Prompt
@@ -20,6 +22,11 @@ MOST_CHARACTERS = 1_000_000
 _POLL_SECONDS = 0.1
 _ANTHROPIC_TOKENS = 4096
 _THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+_WITHOUT_THINKING = {
+    ("openai", "gpt-6-luna"): {"reasoning_effort": "none"},
+    ("deepseek", "deepseek-flash"): {"thinking": {"type": "disabled"}},
+}
+"""While these think, they refuse or ignore a temperature, and their thoughts use up the tokens of the reply."""
 _TRY_LARGER = "Try again, or choose a larger model."
 
 
@@ -77,8 +84,12 @@ async def _watched(call: Awaitable[Reply], seconds: float, check: Callable[[], o
 
 
 async def _call(sdk: Any, endpoint: Endpoint, prompt: Prompt) -> Reply:
-    # A redirect or a proxy would take the text and the key elsewhere than the user was told.
-    http = sdk.DefaultAsyncHttpxClient(follow_redirects=False, trust_env=not is_local(endpoint.url))
+    from tipeline.engine.network import system_trust
+    from tipeline.engine.proxies import proxy_for
+
+    # A redirect, or a proxy for a local model, would take the text and the key elsewhere than the user was told.
+    proxy = None if is_local(endpoint.url) else proxy_for(endpoint.url.partition(":")[0], host_of(endpoint.url))
+    http = sdk.DefaultAsyncHttpxClient(follow_redirects=False, trust_env=False, proxy=proxy, verify=system_trust())
     is_anthropic = endpoint.provider == "anthropic"
     # Without a key of ours, the SDKs would send the one in the environment.
     client = (sdk.AsyncAnthropic if is_anthropic else sdk.AsyncOpenAI)(
@@ -86,6 +97,7 @@ async def _call(sdk: Any, endpoint: Endpoint, prompt: Prompt) -> Reply:
     )
     try:
         async with client:
+            endpoint = replace(endpoint, model=endpoint.model or await usual_model(sdk, client, endpoint))
             return await (_anthropic if is_anthropic else _openai)(client, endpoint, prompt)
     except sdk.APIStatusError as error:
         raise _refused(endpoint, error.status_code, error.body) from None
@@ -110,6 +122,7 @@ async def _openai(client: Any, endpoint: Endpoint, prompt: Prompt) -> Reply:
         "top_p": prompt.top_p,
         "frequency_penalty": prompt.frequency_penalty,
         "presence_penalty": prompt.presence_penalty,
+        "extra_body": _WITHOUT_THINKING.get((endpoint.provider, endpoint.model)),
     }
     messages = [{"role": role, "content": text} for role, text in (("system", system), ("user", prompt.text)) if text]
     reply = await client.chat.completions.create(model=endpoint.model, messages=messages, **_given(options))

@@ -36,6 +36,13 @@ class Endpoint:
     def is_loopback(self) -> bool:
         return is_loopback(urlsplit(self.address).hostname or "")
 
+    @property
+    def proxy(self) -> str | None:
+        from tipeline.engine.proxies import proxy_for
+
+        parts = urlsplit(self.http)
+        return None if self.is_loopback else proxy_for(parts.scheme, parts.hostname or "")
+
     def tls(self) -> ssl.SSLContext | None:
         if not self.address.startswith("wss:"):
             return None

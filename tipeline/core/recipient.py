@@ -9,6 +9,7 @@ import msgspec
 
 from tipeline.core.endpoints import MOST_LOG_BYTES, Endpoint
 from tipeline.core.machines import Heartbeat
+from tipeline.engine.proxies import transport_through
 from tipeline.workflow.problems import Refusal
 
 _FAILED = b'"status":"failed"'
@@ -24,8 +25,9 @@ class Recipient:
         self._client = httpx.Client(
             base_url=endpoint.http,
             headers={"X-API-Key": endpoint.token, "Content-Type": "application/json"},
-            verify=endpoint.tls() or False,  # Without TLS, there is no need to load the authorities.
-            trust_env=not endpoint.is_loopback,
+            # Without TLS, there is no need to load the authorities.
+            transport=transport_through(endpoint.proxy, endpoint.tls() or False),
+            trust_env=False,
             timeout=httpx.Timeout(30, connect=5),
         )
 

@@ -4,7 +4,6 @@ import ipaddress
 import socket
 import ssl
 import sys
-import urllib.request
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -14,6 +13,7 @@ import httpx
 import truststore
 
 from tipeline import APP_NAME, __version__
+from tipeline.engine.proxies import proxy_for, transport_through
 from tipeline.sdk import StepError
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
@@ -26,7 +26,7 @@ class GuardedNetwork:
         self.admit = admit
         """Raises for a host that the workflow may not reach at all."""
         self._clients: dict[bool, httpx.Client] = {}
-        self.tls: Callable[[], ssl.SSLContext] = cache(_system_trust)
+        self.tls: Callable[[], ssl.SSLContext] = cache(system_trust)
 
     def __enter__(self) -> Self:
         return self
@@ -64,7 +64,7 @@ class _Routes(httpx.BaseTransport):
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         host = request.url.raw_host.decode()
         self._network.admit(host)
-        proxy = _proxy_for(request.url.scheme, host)
+        proxy = proxy_for(request.url.scheme, host)
         if not self._allow_private:
             # Behind a proxy, only the proxy may know the name. Otherwise connecting fails the same way.
             with suppress(socket.gaierror):
@@ -73,7 +73,7 @@ class _Routes(httpx.BaseTransport):
         route = (proxy, secure := request.url.scheme == "https")
         if route not in self._transports:
             trust = self._network.tls() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # Which loads nothing.
-            self._transports[route] = httpx.HTTPTransport(verify=trust, proxy=proxy)
+            self._transports[route] = transport_through(proxy, trust)
         return self._transports[route].handle_request(request)
 
     def close(self) -> None:
@@ -81,19 +81,10 @@ class _Routes(httpx.BaseTransport):
             transport.close()
 
 
-def _system_trust() -> ssl.SSLContext:
+def system_trust() -> ssl.SSLContext:
     if sys.platform in ("win32", "darwin") or not ssl.get_default_verify_paths().cafile:
         return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     return ssl.create_default_context()  # truststore would read the same file again for each connection.
-
-
-def _proxy_for(scheme: str, host: str) -> str | None:
-    """httpx alone would not heed the exceptions that Windows and macOS keep beside the proxy."""
-    proxies = urllib.request.getproxies()
-    proxy = proxies.get(scheme) or proxies.get("all")
-    if not proxy or urllib.request.proxy_bypass(host):
-        return None
-    return proxy if "://" in proxy else f"http://{proxy}"
 
 
 def _peer_check(host: str) -> Callable[[str, dict[str, Any]], None]:

@@ -164,7 +164,7 @@ def opened(endpoint: Endpoint, route: str, patience: float) -> Iterator[ClientCo
                 f"{endpoint.address}{API}/{route}",
                 ssl=endpoint.tls(),
                 additional_headers={"Authorization": f"Bearer {endpoint.token}"},
-                proxy=None if endpoint.is_loopback else True,
+                proxy=endpoint.proxy,
                 compression=None,
                 max_size=MOST_ANSWER_BYTES,
                 open_timeout=patience,

@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.servers.daemons import HOST, free_port
 from tests.support.servers.mail import parse
+from tests.support.servers.socks import Socks
 from tests.support.servers.web import HANG_UP, Web
 from tipeline.engine import network
 from tipeline.sdk import DataError, StepError
@@ -181,6 +182,23 @@ def test_the_systems_proxy_and_its_exceptions_are_heeded(ask, web, other, monkey
     assert ask(url)["data"] == f"by proxy to {url}"
     monkeypatch.setenv("no_proxy", HOST)
     assert ask(url)["data"] == "direct"
+
+
+@pytest.mark.parametrize(
+    ("variable", "scheme"),
+    [("https_proxy", "socks5h"), ("ALL_PROXY", "socks"), ("https_proxy", "socks4"), ("socks_proxy", "http")],
+)
+def test_a_socks_proxy_is_used_however_the_system_names_it(ask, trusted, no_proxy, monkeypatch, variable, scheme):
+    with Web(tls=trusted.tls) as server, Socks(server.port) as proxy:
+        monkeypatch.setenv(variable, f"{scheme}://ann:p%40ss@{HOST}:{proxy.port}/")
+        assert (ask(server.page("/", "safe"))["data"], proxy.asked) == ("safe", [("ann:p@ss", HOST)])
+
+
+def test_a_proxy_that_does_not_speak_socks_is_named_and_nothing_was_sent(ask, web, other, monkeypatch):
+    monkeypatch.setattr("tipeline.actions._web.USUAL_SECONDS", 0.3)
+    monkeypatch.setenv("all_proxy", f"socks5://{HOST}:{other.port}")
+    error = failure(ask, web.url, method="post")
+    assert ("no SOCKS 5 connection" in error.message, error.maybe_sent, web.requests) == (True, False, [])
 
 
 def test_a_certificate_that_the_system_trusts_is_accepted(ask, trusted):

@@ -1,8 +1,12 @@
+import re
+import shlex
 import sys
+from base64 import b64encode
 
 import pytest
 
-from tests.support.schedules import StandIns, install
+from tests.support.runs import until
+from tests.support.schedules import StandIns, due_now, install, runs_of, serving, step
 from tipeline.store.vault import Vault
 
 
@@ -117,3 +121,26 @@ def test_a_service_can_listen_for_other_machines(cli, core, tmp_path, monkeypatc
     assert cli(*options).code == 0
     unit = next(system.home.rglob("*.service")).read_text()
     assert f'"--listen=0.0.0.0:8765" "--certificate={tmp_path / "server.pem"}"' in unit
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the stand-ins are systemd's programs")
+def test_the_service_keeps_the_network_settings_and_no_file_shows_their_secrets(cli, core, web, tmp_path, monkeypatch):
+    given = {"http_proxy": f"http://ann:pw-Z9x7q@127.0.0.1:{web.port}", "TEMPORAL_API_KEY": "key-Z9x7q"}
+    with monkeypatch.context() as terminal:
+        (system := StandIns(tmp_path, terminal)).add("systemctl")
+        terminal.chdir(tmp_path)
+        for name, value in (given | {"TEMPORAL_CONFIG_FILE": "temporal.toml", "OTHER": "x"}).items():
+            terminal.setenv(name, value)
+        assert cli("service", "install").code == 0
+    (unit,) = system.home.rglob("*.service")
+
+    fetch = step("http.request", "reply", url=web.page("/", lambda asked: asked.target), allowPrivateNetwork=True)
+    says = "{{ reply.data }} {{ _env.TEMPORAL_CONFIG_FILE }} {{ _env.OTHER | default: 'none' }}"
+    due_now(core, install(core, "Fetch", fetch, says=says))
+    command = shlex.split(re.search("ExecStart=(.*)", unit.read_text())[1])
+    with serving(*command[command.index("serve") + 1 :]):
+        result = core.pipelines.wait(until(lambda: runs_of(core))[0].identifier)
+    assert result.outputs["said"] == f"{web.url}/ {tmp_path / 'temporal.toml'} none"
+    assert web.requests[0].headers["proxy-authorization"] == f"Basic {b64encode(b'ann:pw-Z9x7q').decode()}"
+    # Last, since closing the database's file here ends this process's locks on it.
+    assert not any(b"Z9x7q" in path.read_bytes() for path in (unit, *core.home.root.rglob("*")) if path.is_file())

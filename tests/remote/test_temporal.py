@@ -1,5 +1,6 @@
 """A real Temporal server, and `tipeline worker` in processes of their own with separate homes."""
 
+import asyncio
 import os
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from contextlib import ExitStack, suppress
 
 import psutil
 import pytest
+from temporalio.client import Client
 
 from tests.runs.steps import append, each, inputs, say, steps, wait
 from tests.support.farm import worker_home
@@ -155,3 +157,22 @@ def test_runs_wait_with_an_alert_while_temporal_is_away(office, no_proxy, monkey
         closing.callback(office.core.settings.set, "temporalAddress", "")
         closing.callback(Machine(office, address, "late").kill)
         assert (office.flows.wait(run).status, office.core.alerts.list()) == ("success", [])
+
+
+def test_heartbeats_reach_temporal_long_before_its_time_out(office, machine, temporal):
+    office.core.settings.set("workerSilenceSeconds", 3600)
+    machine("busy")
+    office.install(steps(wait(600_000, "label: Busy")))
+    office.flows.until_step(start(office, "flow"), "Busy")
+
+    async def heartbeats():
+        client, seen = await Client.connect(temporal), set()
+        while len(seen) < 3:
+            async for ticket in client.list_workflows():
+                pending = (await client.get_workflow_handle(ticket.id).describe()).raw_description.pending_activities
+                seen |= {activity.last_heartbeat_time.seconds for activity in pending} - {0}
+            await asyncio.sleep(0.2)
+        return sorted(seen)
+
+    first, _, third = asyncio.run(heartbeats())
+    assert third - first < 60  # By itself, Temporal would let a minute pass between two.

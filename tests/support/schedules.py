@@ -93,8 +93,8 @@ def due_now(core, task):
 
 
 @contextmanager
-def serving(**options):
-    command = [sys.executable, "-m", "tipeline", "serve"]
+def serving(*arguments, **options):
+    command = [sys.executable, "-m", "tipeline", "serve", *arguments]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options) as process:
         try:
             assert "Running the schedules" in process.stdout.readline(), process.stderr.read()

@@ -22,8 +22,12 @@ def serve(
     certificate: Certificate = None,
     key: Key = None,
     behind_proxy: BehindProxy = False,
+    as_service: Annotated[
+        bool, typer.Option("--as-service", help="Use the proxy and Temporal settings that “service install” has kept.")
+    ] = False,
 ) -> None:
     """Fire the schedules and triggers until Ctrl+C or SIGTERM. If a window is doing so, take over when it closes."""
+    from tipeline.schedules.autostart.environment import load_environment
     from tipeline.schedules.desktop import can_notify, notify
     from tipeline.store.settings import read_setting
     from tipeline.workflow.problems import Refusal
@@ -37,6 +41,8 @@ def serve(
             sys.stdout = sys.stderr = (core.home.logs / "service.log").open("w", 1, "utf-8")
         logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
         _ = core.store.vault  # A locked keyring ends it here, with a message, and the service manager tries again.
+        if as_service:
+            load_environment(core.store)
         if listening:
             from tipeline.remote.server import Server
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from tipeline.core.operations import Operations
 from tipeline.schedules.autostart import manager_for
+from tipeline.schedules.autostart.environment import forget_environment, keeping_environment
 from tipeline.schedules.autostart.manager import Start
 from tipeline.store.paging import Shape
 
@@ -26,8 +27,9 @@ class Service(Operations):
     def install(self, at_boot: bool = False, options: Sequence[str] = ()) -> ServiceStatus:
         """It also starts now. Before login the system's keyring is locked, so `at_boot` moves the key to a file."""
         vault, manager = self._store.vault, manager_for(self._core.home)
-        manager.command += options
-        manager.install("boot" if at_boot else "login")
+        manager.command += ["--as-service", *options]
+        with keeping_environment(self._store):
+            manager.install("boot" if at_boot else "login")
         if at_boot:
             vault.keep_in_file(self._core.home)
         return self.status()
@@ -35,4 +37,5 @@ class Service(Operations):
     def uninstall(self) -> ServiceStatus:
         if (manager := manager_for(self._core.home)).installed():
             manager.uninstall()
+        forget_environment(self._store)
         return self.status()

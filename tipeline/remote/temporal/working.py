@@ -21,6 +21,8 @@ from tipeline.remote.temporal.tickets import ACTIVITY, FOR_EVER, Job, connect
 from tipeline.workflow.problems import Refusal
 
 _LOOK_SECONDS = 0.5
+_HEARTBEAT = timedelta(seconds=1)
+"""Temporal would send one only after 0.8 of the time-out, so that a short hitch would cost the worker its run."""
 _ERRANDS = 2
 """At a time. They need no slot, since a person is waiting."""
 
@@ -47,6 +49,7 @@ class Shift:
                 identity=self._site.name,
                 max_concurrent_activities=most,
                 activity_task_poller_behavior=PollerBehaviorSimpleMaximum(1),
+                max_heartbeat_throttle_interval=_HEARTBEAT,
                 graceful_shutdown_timeout=FOR_EVER,
             )
             for queue, most in self._queues.items()

@@ -2,6 +2,7 @@ import base64
 import copy
 import html
 import json
+import random
 from datetime import date
 from urllib.parse import quote, quote_plus
 
@@ -10,10 +11,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.runs.steps import step, steps
 from tipeline.history.redaction import PREVIEW_TEXT, Redactor, redaction_wishes, redactor_for
 from tipeline.store.library import Project, Task
 from tipeline.store.settings import write_setting
 from tipeline.workflow.schema import TopLevel
+from tipeline.workflow.secrets import holds_secret
 
 PASSWORD = "pw-Z9!x/7 q"
 
@@ -144,6 +147,85 @@ def test_every_row_of_a_long_table_with_a_secret_column_is_noticed():
     redactor.notice(rows)
     redactor.notice([*rows, {"password": "appended"}])
     assert redactor.text("word-250-x appended word-900-x") == "**** **** word-900-x"
+
+
+def buried(rng, secret):
+    """A long list or mapping with the secret somewhere in one entry."""
+    size = rng.choice([51, 60, 501, 900])
+    items = [rng.choice([None, "x", 0, {"name": f"u{n}"}, [n]]) for n in range(size)]
+    items[rng.randrange(size)] = rng.choice([{"password": secret}, [{"login": {"apiKey": secret}}]])
+    return items if rng.random() < 0.5 else {f"k{n}": item for n, item in enumerate(items)}
+
+
+def test_a_secret_in_any_one_entry_of_a_long_value_is_noticed():
+    rng, redactor = random.Random(1), Redactor()
+    values = [buried(rng, f"word-{number}-x") for number in range(200)]
+    for number, value in enumerate(values):
+        redactor.notice({"reply": value})
+        assert redactor.text(f"is word-{number}-x") == "is ****"
+
+
+@pytest.mark.parametrize("position", [0, -1])
+@pytest.mark.parametrize("copied", [False, True])
+def test_a_list_that_a_loop_collects_is_read_once_and_each_new_item_is_noticed(position, copied):
+    redactor, lists = Redactor(), [[{"name": "a"} for _ in range(60)] for _ in range(2)]
+    for rows in lists:
+        redactor.notice(rows)
+    lists[0][30]["password"] = "never-read-again"
+    for number in range(100):
+        rows = lists[number % 2] = list(lists[number % 2]) if copied else lists[number % 2]
+        rows.insert(position and len(rows), {"password": f"word-{number}-x"})
+        redactor.notice(rows)
+        assert redactor.text(f"word-{number}-x never-read-again") == "**** never-read-again"
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "https://hooks.slack.com/services/T024BE7LD/B01ABCDEF/{}",
+        "http://127.0.0.1:8000/triggers/T024BE7LD/7001234/{}",
+        "https://x.logic.azure.com:443/workflows/ab12/triggers/manual/paths/invoke?api-version=1&sp=%2Frun&sig={}",
+        "https://acme.webhook.office.com/webhookb2/a@b/IncomingWebhook/{}/c",
+        "https://discord.com/api/webhooks/1234567890123456789/{}?wait=true",
+        "https://chat.googleapis.com/v1/spaces/AAA/messages?key={}",
+        "https://hooks.zapier.com/hooks/catch/123456/{}/",
+        "https://hook.eu1.make.com/{}",
+        "https://chat.example.org/hooks/{}",
+        "https://maker.ifttt.com/trigger/done/with/key/{}",
+        "https://app.azurewebsites.net/api/report?code={}&amp;month=3",
+        "https://b.s3.amazonaws.com/a.pdf?X-Amz-Expires=60&X-Amz-Signature={}",
+        "https:\\/\\/hooks.slack.com\\/hooks\\/{}",
+    ],
+)
+def test_the_secret_part_of_an_address_is_hidden_there_and_later(address):
+    secret, redactor = "x9Qm4TzR7bLw2KpV8dNc3HsJ", Redactor(contacts=False)
+    assert redactor.text(f"Post to {address.format(secret)} now") == f"Post to {address.format('****')} now"
+    assert redactor.text(f"No route {secret}") == "No route ****"
+    assert holds_secret(address.format(secret))
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "https://api.github.com/repos/acme/shop/hooks/1234567890123456789",
+        "https://n8n.example.org/webhook/new-order-from-shop-2027",
+        "https://example.org/docs/webhooks/GettingStartedWithHooks.html",
+        "https://example.org/services/tax/report?code=DE&key=customer-number-of-the-year&design=blue-and-green",
+        "https://example.org/orders/3f2b8c1e-9a4d-4e6f-8b7a-1c2d3e4f5a6b",
+    ],
+)
+def test_an_everyday_address_stays_readable(address):
+    assert (Redactor().text(address), holds_secret(address)) == (address, False)
+
+
+def test_the_programs_own_advice_stays_readable_and_the_data_in_it_does_not(flows):
+    variables = "[{name: word, type: string, secret: true, value: address}]"
+    send = step("email.send", "host: 127.0.0.1, from: me@example.org, to: 'bob@ example.org', subject: '{{ word }}'")
+    failure = flows.run(steps(send), variables=variables).failures[0]
+    said = f"{failure.message} {failure.details.root_cause} {failure.details.suggested_fix}"
+    assert ("An address looks like anna@example.com" in said, "Correct the address." in said) == (True, True)
+    advice = f"{failure.details.suggested_fix} Not bob@example.org or address."
+    assert knowing("address").explanation(advice).endswith("several. Not [email] or ****.")
 
 
 class Counted(dict):

@@ -46,8 +46,28 @@ def test_a_typed_in_secret_is_taken_out_of_a_copy(whole):
 
 
 @pytest.mark.parametrize(
+    "url",
+    [
+        "https://hooks.slack.com/services/T024/B01/%s",
+        "{{ _global.slack }}/services/T024/B01/%s",
+        "http://127.0.0.1:{{ port }}/invoke?sv=1.0&sig=%s&run={{ _run.id }}",
+        "https://api.telegram.org/bot%s/sendMessage",
+    ],
+)
+def test_the_secret_part_of_an_address_is_taken_out(url):
+    secret = "123456:" * ("telegram" in url) + "x9Qm4TzR7bLw2KpV8dNc3HsJ"
+    assert split_secrets(document(params={"url": url % secret}), BuiltIn()) == (
+        document(params={"url": url % ""}),
+        [secret],
+    )
+
+
+@pytest.mark.parametrize(
     "whole",
     [
+        document(
+            params={"url": "https://hooks.slack.com/services/T024/B01/{{ _global.slackSecret2027Abc }}?sig={{ s }}"}
+        ),
         document(params={"password": "{{ _global.password }}", "useToken": True}),
         document(params={"url": "https://me:{{pw}}@example.com:8443/a@b?token={{ token }}&page=1"}),
         document(params={"path": "a.csv", "types": {"PIN": "text"}}, action="table.read"),

@@ -17,8 +17,8 @@ def failure_write(
     """Without an execution, the failure is the run's own, and stops it."""
     details = FailureDetails(
         exception=fault.exception,
-        root_cause=redactor.preview(fault.cause),
-        suggested_fix=redactor.preview(fault.fix),
+        root_cause=redactor.explanation(fault.cause),
+        suggested_fix=redactor.explanation(fault.fix),
         screenshot=fault.screenshot,
         attempt=attempt,
         parameter=fault.parameter,
@@ -33,7 +33,7 @@ def failure_write(
         details.line, details.step_id, details.step_number = step.line, step.identifier, step.number
         details.origin, details.retries = site.workflow.source.origin, execution.retries
         details.columns = _columns_at_fault(execution, fault)
-    handled, message = execution.handled if execution else "stopped", redactor.preview(fault.message)
+    handled, message = execution.handled if execution else "stopped", redactor.explanation(fault.message)
     encoded = msgspec.json.encode(details).decode()
     return Write("failure", (tick, time_text(now()), name, action, fault.type, handled, message, encoded))
 

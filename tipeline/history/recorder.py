@@ -80,7 +80,11 @@ class Recorder:
         self._steps += 1
         if execution.status != "completed":
             self._failed += 1
-            status, skipped, error = "failed", None, redactor.preview(fault.message) if fault else "It was canceled."
+            status, skipped, error = (
+                "failed",
+                None,
+                redactor.explanation(fault.message) if fault else "It was canceled.",
+            )
             failure = self._line_failure(execution, fault) if fault else None
         elif skipped:
             self._skipped += 1
@@ -127,7 +131,7 @@ class Recorder:
         return self._place[1]
 
     def _line_failure(self, execution: Execution, fault: Fault) -> LineFailure:
-        cause, fix = self._redactor.preview(fault.cause), self._redactor.preview(fault.fix)
+        cause, fix = self._redactor.explanation(fault.cause), self._redactor.explanation(fault.fix)
         from_subflow = not execution.own_fault and execution.site.step.action_name == "subtask.exec"
         return LineFailure(fault.exception, cause, fix, fault.screenshot, execution.handled, from_subflow)
 

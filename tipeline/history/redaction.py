@@ -3,12 +3,14 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
+from tipeline.history.key_search import KeySearch
 from tipeline.history.known_values import KnownValues, fold
+from tipeline.history.own_wording import outside_own_wording
 from tipeline.history.patterns import HINT, MASK, Span, credentials, named_values, personal_data
 from tipeline.sdk.values import display
+from tipeline.workflow.addresses import address_secrets
 from tipeline.workflow.secrets import looks_secret
 
 if TYPE_CHECKING:
@@ -19,8 +21,6 @@ if TYPE_CHECKING:
 PREVIEW_CHARACTERS = 2500
 PREVIEW_TEXT = 1000
 PREVIEW_ITEMS = 20
-SAMPLE = 25
-"""`notice` looks at this many entries at each end of a long list, and at the rest only if one of them has a secret."""
 
 _KeyKind: TypeAlias = Literal["secret", "listed", "phone", ""]
 _LARGE = 10**12
@@ -42,7 +42,7 @@ class Redactor:
         self._numbers: set[float] = set()
         self._fields: set[str] = set()
         self._kinds: dict[Any, _KeyKind] = {}
-        self._walked: tuple[Any, Any, int] = (None, None, 0)
+        self._keys = KeySearch(self.hides, self._found)
         self._heads: dict[tuple[int, ...], tuple[list[Any], list[Any]]] = {}
         """The first items of long lists with their preview, by the items' ids, which holding them keeps in use."""
         self.hide_fields(fields)
@@ -52,7 +52,7 @@ class Redactor:
             self._fields |= new
             self._kinds.clear()
             self._heads.clear()
-            self._walked = (None, None, 0)
+            self._keys = KeySearch(self.hides, self._found)
 
     def remember(self, value: Any) -> None:
         """Treat it, and whatever it holds, as a secret from now on."""
@@ -61,7 +61,7 @@ class Redactor:
     def notice(self, value: Any) -> None:
         """Remember what it holds under a secret-looking or listed key."""
         if isinstance(value, dict | list):
-            self._notice(value, 0)
+            self._keys.search(value)
 
     def hides(self, name: str) -> bool:
         """Whether a value under this name is hidden."""
@@ -88,6 +88,13 @@ class Redactor:
         if kind is list and len(value) > PREVIEW_ITEMS:
             return self._long_list(value)
         return self._cut(value, [PREVIEW_CHARACTERS], 0)
+
+    def explanation(self, text: str) -> str:
+        """As `preview`, for a message or advice: the program's own words and examples stay readable."""
+        if (shown := self.preview(text)) == text or len(text) > PREVIEW_TEXT:
+            return str(shown)
+        text = text.encode(errors="replace").decode()
+        return _replaced(text, outside_own_wording(text, self._spans(text)), len(text))
 
     def whole(self, value: Any) -> Any:
         """Redacted but not cut. Dates stay dates."""
@@ -128,46 +135,19 @@ class Redactor:
             if re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?", bare) and (len(bare) > 2 or bare[0] != "0"):
                 self._numbers.add(float(bare))
 
-    def _notice(self, value: Any, depth: int) -> bool:
-        """True if it has a hidden key."""
-        if depth > _DEEPEST:
-            return False
-        if isinstance(value, dict):
-            if len(value) > 20 * SAMPLE:
-                ends = [*islice(value.items(), SAMPLE), *islice(reversed(value.items()), SAMPLE)]
-                if not self._notice_entries(ends, depth):
-                    return False
-            return self._notice_entries(value.items(), depth)
-        if len(value) <= 2 * SAMPLE:
-            return self._notice_items(value, depth)
-        first, last, length = self._walked
-        if 0 < length < len(value) <= length + SAMPLE and value[0] is first and value[length - 1] is last:
-            found = self._notice_items(value[length:], depth)  # A list that a loop is collecting.
-        else:
-            found = self._notice_items(value[:SAMPLE] + value[-SAMPLE:], depth) and self._notice_items(value, depth)
-        self._walked = (value[0], value[-1], len(value))
-        return found
+    def _found(self, key: Any, value: Any) -> None:
+        self._learn(self._secrets if self._kind(key) == "secret" else self._listed, value, shortest=4)
 
-    def _notice_items(self, items: list[Any], depth: int) -> bool:
-        found = False
-        for item in items:
-            if isinstance(item, (dict, list)):
-                found |= self._notice(item, depth + 1)
-        return found
-
-    def _notice_entries(self, entries: Iterable[tuple[Any, Any]], depth: int) -> bool:
-        found, kinds = False, self._kinds
-        for key, item in entries:
-            if kinds.get(key) != "" and (kind := self._kind(key)) in ("secret", "listed"):
-                self._learn(self._secrets if kind == "secret" else self._listed, item, shortest=4)
-                found = True
-            elif isinstance(item, (dict, list)):
-                found |= self._notice(item, depth + 1)
-        return found
+    def _in_addresses(self, text: str) -> list[Span]:
+        """They are remembered, since a server's answer may repeat them without the rest of the address."""
+        spans = [(start, end, MASK) for start, end in address_secrets(text)]
+        for start, end, _ in spans:
+            self._learn(self._secrets, text[start:end], shortest=8)
+        return spans
 
     def _spans(self, text: str) -> list[Span]:
         folded = fold(text)
-        spans: list[Span] = []
+        spans = self._in_addresses(text) if "/" in text else []
         for known in (self._secrets, self._listed):
             if known.values and (found := known.spans(folded)):
                 spans += [(start, end, MASK) for start, end in found]
@@ -179,7 +159,8 @@ class Redactor:
         return spans
 
     def _without_secrets(self, text: str) -> str:
-        spans = [(start, end, MASK) for start, end in self._secrets.spans(fold(text))]
+        spans = self._in_addresses(text) if "/" in text else []
+        spans += [(start, end, MASK) for start, end in self._secrets.spans(fold(text))]
         spans += named_values(text, lambda name: self._kind(name) == "secret")
         spans += credentials(text)
         return _replaced(text, spans, len(text)) if spans else text

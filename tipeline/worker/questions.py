@@ -18,7 +18,8 @@ def recorded(paused: Paused, redactor: Redactor) -> Question:
     if isinstance(paused, Asked):
         redactor.notice(paused.question.rows)  # The message may repeat what stands in a hidden column.
     lines = [hide(line) for line in paused.lines]
-    question = Question(paused.kind, hide(paused.message), paused.step, hide(paused.item), lines, paused.key)
+    message = redactor.explanation(paused.message)
+    question = Question(paused.kind, message, paused.step, hide(paused.item), lines, paused.key)
     if isinstance(paused, Asked):
         step = paused.site.step
         question.rows = [hide(row) for row in paused.question.rows[:MOST_ROWS]]

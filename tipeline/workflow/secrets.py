@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from tipeline.sdk.parameters import Parameter
+from tipeline.workflow.addresses import address_secrets
 from tipeline.workflow.identifiers import walk_steps
 from tipeline.workflow.model import Catalog
 from tipeline.workflow.passwords import password_names, typed_passwords
@@ -78,11 +79,21 @@ def _emptied(name: str, value: Any, parameter: Parameter | None, secret: bool, f
     if parameter and parameter.choices:
         return value
     if isinstance(value, str) and (not secret or has_template(value)):
-        return _without_login(value, found) if "://" in value else value
+        return _without_login(_without_keys(value, found), found) if "/" in value else value
     if not secret or value is None or isinstance(value, bool) or value == "":
         return value
     found.append(value)
     return ""
+
+
+def _without_keys(text: str, found: list[Any]) -> str:
+    """Empties the secret part of each webhook's address and signed link in a text."""
+    parts, position = [], 0
+    for start, end in address_secrets(text):
+        found.append(text[start:end])
+        parts.append(text[position:start])
+        position = end
+    return "".join(parts) + text[position:]
 
 
 def _without_login(text: str, found: list[Any]) -> str:

@@ -12,7 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.runs.steps import step, steps
-from tipeline.history.redaction import PREVIEW_TEXT, Redactor, redaction_wishes, redactor_for
+from tipeline.history.redaction import PREVIEW_TEXT, Redactor
+from tipeline.history.redaction_wishes import redaction_wishes, redactor_for
 from tipeline.store.library import Project, Task
 from tipeline.store.settings import write_setting
 from tipeline.workflow.schema import TopLevel

@@ -1,6 +1,8 @@
 import pytest
 
-from tests.support.hubs import Shelf, workflow, write_plugin
+from tests.support.hubs import Shelf, install, run, workflow, write_plugin
+from tipeline.core import Core
+from tipeline.store.home import Home
 from tipeline.workflow.problems import Refusal
 
 
@@ -66,3 +68,85 @@ def test_a_policy_with_a_mistake_says_so_and_locks_everything(core, policy, tmp_
     assert core.policy.get().locked == ["hubs", "plugins", "programs"]
     with pytest.raises(Refusal, match="unknown field `lcok`"):
         core.hubs.add("Mine", str(tmp_path))
+
+
+def calling(*actions):
+    return workflow(str([{"group": "acme", "name": name, "source": "plugin"} for name in actions]))
+
+
+@pytest.fixture
+def publish(core, office, tmp_path):
+    """As an author on another computer does. The policy installs the workflow, and accepts its updates."""
+    shelf = office("install: [{hub: Office, item: report, acceptUpdates: true}]")
+    (shelf.folder / "hub.json").unlink()
+    with Core(Home(tmp_path / "author")) as author:
+
+        def send(text, version, plugin_version=None, **actions):
+            if plugin_version:
+                write_plugin(author.home.plugins / "acme", plugin_version, **actions)
+                author.plugins.enable("acme")
+            (file := tmp_path / "report.yaml").write_text(text or "")
+            source = file if text else author.home.plugins / "acme"
+            author.hubs.publish(str(shelf.folder), str(source), version)
+
+        yield send
+
+
+def versions(core):
+    core.policy.apply()
+    core.hubs.check("Office")
+    return {row.name: row.version for row in core.hubs.installed()}
+
+
+def test_a_changed_plugin_goes_along_and_each_update_can_run(core, publish):
+    publish(workflow("[]"), "1.0.0")
+    assert versions(core) == {"Report": "1.0.0"}
+    publish(calling("greet"), "1.1.0", "1.0.0", greet="return 'a'")
+    assert (versions(core), run(core).status) == ({"Acme": "1.0.0", "Report": "1.1.0"}, "success")
+    with pytest.raises(Refusal, match="Raise the version in"):
+        publish(calling("stamp"), "1.2.0", "1.0.0", stamp="return 'b'")
+    publish(calling("stamp"), "1.2.0", "2.0.0", stamp="return 'b'")
+    assert (versions(core), run(core).status) == ({"Acme": "2.0.0", "Report": "1.2.0"}, "success")
+    publish(None, None, "3.0.0", other="return 'c'")
+    assert (versions(core), run(core).status) == ({"Acme": "2.0.0", "Report": "1.2.0"}, "success")
+    assert "“Report” could not run with it" in core.hubs.installed()[0].problem
+
+
+def test_the_policy_does_not_vouch_for_a_workflow_whose_plugin_lacks_a_step(core, publish):
+    publish(calling("greet"), "1.0.0", "1.0.0", greet="return 'a'")
+    versions(core)
+    publish(calling("greet", "stamp"), "1.1.0")
+    assert (versions(core), run(core).status) == ({"Acme": "1.0.0", "Report": "1.0.0"}, "success")
+    assert "has no such action" in core.alerts.list()[0].message
+
+
+def test_neither_a_trial_policy_nor_a_hub_of_the_same_name_gets_past_the_lock(core, policy, tmp_path, monkeypatch):
+    mine, offices = Shelf(tmp_path / "mine"), Shelf(tmp_path / "offices")
+    core.hubs.publish(str(mine.folder), str(write_plugin(tmp_path / "acme", shout="return 1")))
+    policy.write_text(f"hubs: [{{name: Office, target: '{mine.folder}'}}]")
+    core.hubs.list()
+    install(core, "acme", "plugin")
+    core.plugins.enable("acme")
+    monkeypatch.setattr("tipeline.store.policy._machine_folder", lambda: offices.folder)
+    rules = f"hubs: [{{name: Office, target: '{offices.folder}'}}]\nlock: [plugins]"
+    (offices.folder / "policy.yaml").write_text(rules)
+    assert "acme" not in core.catalog.groups()
+    core.policy.apply()
+    assert ("acme" in core.catalog.groups(), core.policy.get().locked) == (False, ["plugins"])
+
+
+def test_a_locked_plugin_does_not_run_once_the_user_has_edited_it(core, publish, policy):
+    publish(calling("greet"), "1.0.0", "1.0.0", greet="return 'a'")
+    policy.write_text(policy.read_text() + "\nlock: [plugins]")
+    versions(core)
+    assert run(core).status == "success"
+    write_plugin(core.home.plugins / "acme", greet="return 'mine'")
+    assert "has locked plugins" in run(core).failures[0].message
+
+
+def test_a_workflow_cannot_set_aside_the_policys_settings(flows, policy):
+    policy.write_text("settings: {redactContacts: true, aiProvider: none}")
+    say = "[{group: system, name: message, params: {text: ann@example.org}}]"
+    assert flows.said(flows.run(say, top="redactContacts: false")) == ["[email]"]
+    ask = "[{group: ai, name: prompt, params: {prompt: Hi, provider: other}}]"
+    assert "Your administrator has chosen" in flows.run(ask).failures[0].message

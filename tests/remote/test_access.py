@@ -5,7 +5,7 @@ from starlette.exceptions import HTTPException
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from tests.runs.steps import fail, say, step, steps
+from tests.runs.steps import append, call, each, fail, inputs, put, read, say, step, steps
 from tests.support.runs import until
 from tipeline.core.connections import ConnectionForm
 from tipeline.core.endpoints import read_address
@@ -70,6 +70,8 @@ def test_every_offered_operation_exists_and_those_that_take_paths_need_admin():
 def test_the_run_role_starts_saved_workflows_and_names_no_path_outside_their_folder(office):
     variables = "[{name: source, type: string, format: file, visibility: public}, {name: limit, type: number}]"
     task, core = office.install(steps(fail()), variables=variables), office.visit("run")
+    (office.core.home.files / "own").mkdir()
+    office.core.tasks.set_folder(task, str(office.core.home.files / "own"))
     draft = {"name": "x", "pipeline": {"actions": []}}
     for request in (RunRequest(file="flow.yaml"), RunRequest(task, document=draft), RunRequest(task, trigger_data={})):
         with pytest.raises(Refusal, match="role admin"):
@@ -84,6 +86,37 @@ def test_the_run_role_starts_saved_workflows_and_names_no_path_outside_their_fol
         core.pipelines.resume(run, ResumeRequest({"limit": 1}))
     with pytest.raises(Refusal, match="inside the workflow’s folder"):
         core.pipelines.retry(run, {"source": "/a.csv"})
+
+
+def test_the_run_role_reaches_no_file_of_another_workflow(office):
+    files, core = office.core.home.files, office.visit("run")
+    (files / "sales/payroll").mkdir(parents=True)
+    (files / "sales/link.csv").symlink_to(files / "salaries.csv")
+    office.core.tasks.set_folder(office.install(steps(say("a")), name="payroll"), str(files / "sales/payroll"))
+    office.flows.write(steps(read("{{ file }}", "text")), name="reader", variables=inputs(file="string"))
+    bodies = {
+        "direct": steps(read("{{ x }}", "text")),
+        "ending": steps(read("{{ x | strip }}.csv", "text")),
+        "handed-on": steps(put("y", "{{ x }}"), each('["{{ y }}"]', read("{{ z }}", "text"), name="z")),
+        "called": steps(call("reader", "props: {file: '{{ x }}'}")),
+        "part": steps(read("sales-{{ x }}.csv", "text"), append("a", "{{ x }}.txt")),
+        "no-path": steps(say("{{ x }}")),
+    }
+    for name, body in bodies.items():
+        office.install(body, name=name, variables=inputs(x="string"))
+
+    def allows(task, value):
+        try:
+            core.pipelines.wait(core.pipelines.start(RunRequest(task, inputs={"x": value}, preview=True)).identifier)
+        except Refusal as refusal:
+            return f"“{value}” is not inside the workflow’s folder" not in str(refusal) and str(refusal)
+        return True
+
+    assert [name for name in bodies if allows(name, "salaries")] == ["part", "no-path"]
+    assert [name for name in bodies if allows(name, "../../salaries")] == ["no-path"]
+    office.core.tasks.set_folder("direct", str(files / "sales"))
+    tried = ("leads.csv", "in/*.csv", "payroll/a.csv", "payroll\\a.csv", "*/a.csv", "link.csv", ".")
+    assert [value for value in tried if allows("direct", value)] == ["leads.csv", "in/*.csv"]
 
 
 def test_approvals_go_by_the_name_of_the_token(office):

@@ -8,6 +8,7 @@ from tipeline.assistant.providers import ask_text, read_fields
 from tipeline.history.redaction import Redactor
 from tipeline.sdk import Context, Row, StepError
 from tipeline.sdk.models import Endpoint, Prompt
+from tipeline.store.policy import read_policy
 
 
 class StepModels:
@@ -23,6 +24,11 @@ class StepModels:
     def text(self, prompt: Prompt, endpoint: Endpoint | None = None, *, allow_private: bool = False) -> str:
         if endpoint is None:
             endpoint, allow_private = self._chosen(), True
+        elif "aiProvider" in (policy := read_policy()).settings:
+            raise StepError(
+                f"Your administrator has chosen the language model for this computer ({policy.path}).",
+                fix="Leave the step's own provider and server empty.",
+            )
         endpoint = complete_endpoint(endpoint)
         self._run.secrets.hide(endpoint.key)
         self._run.network.check(host_of(endpoint.url), allow_private=allow_private)

@@ -6,6 +6,7 @@ from functools import partial
 import msgspec
 
 from tipeline.core.hubs import links, registry
+from tipeline.core.hubs.unattended import why_unrunnable
 from tipeline.core.operations import Operations
 from tipeline.hubs.packages import checksum
 from tipeline.schedules.shapes import ScheduleRequest
@@ -83,7 +84,12 @@ class Policy(Operations):
         for plugin in core.plugins.list():
             if plugin.group in groups and plugin.hub == hub.name and not plugin.enabled:
                 core.plugins.enable(plugin.identifier)
-        return self._schedule(entry, identifier) if kind == "task" else None
+        if kind == "task":
+            self._schedule(entry, identifier)
+            with self._store.reading():
+                if reason := why_unrunnable(core, task := find_task(identifier)):
+                    raise Refusal(f"“{task.name}” cannot run on this computer. {reason}")
+        return None
 
     def _schedule(self, entry: PolicyItem, identifier: str) -> None:
         """Set when the entry is new or has changed, so that a user can pause it in between."""

@@ -30,11 +30,10 @@ class KeySearch:
     def search(self, value: dict[Any, Any] | list[Any], depth: int = 0) -> None:
         if depth > _DEEPEST:
             return
-        if len(value) > (_LONG_MAPPING if isinstance(value, dict) else _LONG_LIST):
-            if len(value := self._new_part(value)) > _LONG_LIST:
-                self._search_all([value], depth)
-                return
-        if isinstance(value, dict):
+        long = _LONG_MAPPING if isinstance(value, dict) else _LONG_LIST
+        if len(value) > long and len(value := self._new_part(value)) > long:
+            self._search_all([value], depth)
+        elif isinstance(value, dict):
             for key, item in value.items():
                 if key not in self._plain_keys and self._hidden_among((key,)):
                     self._found(key, item)

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from tipeline.history.key_search import KeySearch
 from tipeline.history.known_values import KnownValues, fold
@@ -12,11 +12,6 @@ from tipeline.history.patterns import HINT, MASK, Span, credentials, named_value
 from tipeline.sdk.values import display
 from tipeline.workflow.addresses import address_secrets
 from tipeline.workflow.secrets import looks_secret
-
-if TYPE_CHECKING:
-    from tipeline.store.database import Store
-    from tipeline.store.library import Task
-    from tipeline.workflow.schema import TopLevel
 
 PREVIEW_CHARACTERS = 2500
 PREVIEW_TEXT = 1000
@@ -236,25 +231,6 @@ class Redactor:
         if isinstance(value, list | tuple):
             return [self._mapped(item, hide, kinds, depth + 1) for item in value]
         return self._number(value, hide) if type(value) in (int, float) else value
-
-
-def redaction_wishes(store: "Store", task: "Task | None") -> tuple[list[str], bool]:
-    """The fields that the home and the project list, and whether the nearer of them hides contacts."""
-    from tipeline.store.settings import read_setting
-
-    with store.reading():
-        project = task.project if task else None
-        fields = [*read_setting(store, "redact"), *(project.redact if project else ())]
-        contacts = project.redact_contacts if project else None
-        return fields, read_setting(store, "redactContacts") if contacts is None else contacts
-
-
-def redactor_for(wishes: tuple[list[str], bool], details: "TopLevel") -> Redactor:
-    """A workflow lists further fields, and has the last word about contacts."""
-    fields, contacts = wishes
-    return Redactor(
-        [*fields, *details.redact], contacts if details.redact_contacts is None else details.redact_contacts
-    )
 
 
 def _field_name(name: str) -> str:

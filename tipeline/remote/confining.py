@@ -1,13 +1,17 @@
 """What a token of the role `run` may ask for: saved workflows, with the inputs that their author has opened up."""
 
-from pathlib import PureWindowsPath
 from typing import Any
 
 from tipeline.core import Core
 from tipeline.core.requests import RunRequest
 from tipeline.history.new_runs import user_name
-from tipeline.sdk import Row, is_empty
+from tipeline.history.plans import load_plan
+from tipeline.history.runs import find_run
+from tipeline.remote.path_inputs import check_paths
+from tipeline.sdk import Row
+from tipeline.store.sources import find_task, task_source
 from tipeline.workflow.problems import Refusal
+from tipeline.workflow.source import Source
 from tipeline.workflow.variables import Variable
 
 
@@ -22,15 +26,20 @@ def confine(core: Core, operation: str, arguments: dict[str, Any]) -> None:
             raise Refusal("Hiding inputs from the records needs a token with the role admin.")
         if request.task:
             _check(request.inputs, core.tasks.inputs(request.task))
+            check_paths(core, _installed(core, request.task), request.inputs)
     elif operation in ("previews.run_for_real", "previews.again"):
         _check_preview(core, operation, arguments["run"])
     elif operation == "apps.start":
         if arguments["call"].draft is not None:
             raise Refusal("Running a draft needs a token with the role admin.")
         _check(arguments["inputs"], core.apps.inputs(arguments["call"]))
+        check_paths(core, _installed(core, core.apps.task_of(arguments["call"])), arguments["inputs"])
     elif operation in ("pipelines.resume", "pipelines.retry"):
         values = request.variables if request else arguments.get("inputs")
-        _check(values or {}, core.pipelines.variables_to_correct(arguments["run"]) if values else [])
+        if values:
+            _check(values, core.pipelines.variables_to_correct(arguments["run"]))
+            for source in _sources_of(core, arguments["run"]):
+                check_paths(core, source, values)
 
 
 def _check_preview(core: Core, operation: str, run: str) -> None:
@@ -43,16 +52,19 @@ def _check_preview(core: Core, operation: str, run: str) -> None:
 
 
 def _check(values: Row, inputs: list[Variable]) -> None:
-    by_name = {variable.name: variable for variable in inputs}
-    for name, value in values.items():
-        if (variable := by_name.get(name)) is None:
-            raise Refusal(f"“{name}” is not one of the workflow’s inputs.")
-        is_new = not is_empty(value) and value != variable.value
-        if variable.format in ("file", "folder") and is_new and not _stays_inside(value):
-            raise Refusal(f"For “{name}”, give a path inside the workflow’s folder. Others need the role admin.")
+    if unknown := sorted(values.keys() - {variable.name for variable in inputs}):
+        raise Refusal(f"“{unknown[0]}” is not one of the workflow’s inputs.")
 
 
-def _stays_inside(value: Any) -> bool:
-    """By Windows' rules, which know both separators."""
-    path = PureWindowsPath(text := str(value).strip())
-    return isinstance(value, str) and not (path.anchor or text.startswith("~") or ".." in map(str.strip, path.parts))
+def _installed(core: Core, task: str) -> Source:
+    with core.store.reading():
+        return task_source(core.store, find_task(task))
+
+
+def _sources_of(core: Core, run: str) -> list[Source]:
+    """A resume goes by the workflow as it was, and a retry by the workflow as it is."""
+    with core.store.reading():
+        pipeline = find_run(run)
+        plan = load_plan(core.store, pipeline.id)
+        then = [plan.bundle.sources[plan.bundle.main]] if plan else []
+        return then + ([task_source(core.store, pipeline.task)] if pipeline.task else [])

@@ -1,6 +1,7 @@
 """Models of hubs, of what was installed from them and what it may do, and of plugins."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import msgspec
 from peewee import BlobField, BooleanField, ForeignKeyField, JSONField, TextField
@@ -8,6 +9,7 @@ from peewee import BlobField, BooleanField, ForeignKeyField, JSONField, TextFiel
 from tipeline.store.apps import App
 from tipeline.store.database import Store
 from tipeline.store.library import Task
+from tipeline.store.policy import read_policy
 from tipeline.store.records import Record, now, time_field
 from tipeline.store.sources import working_folder
 from tipeline.workflow.access import Grant, Permit
@@ -28,6 +30,13 @@ class Hub(Record):
     """The machine's policy names it."""
     problem = TextField(null=True)
     catalog_digest = TextField(null=True)
+    policy_path = TextField(null=True)
+    """Of the policy that has made it `managed`. Version 0.1.0 did not note it."""
+
+
+def is_policys_own() -> Any:
+    """The condition that a Hub is from this machine's policy, and not from one that a user has tried out."""
+    return Hub.managed & (Hub.policy_path.is_null() | (Hub.policy_path == read_policy().path))
 
 
 class HubItem(Record):

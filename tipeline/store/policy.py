@@ -1,8 +1,9 @@
 """The machine's policy.yaml, in which an administrator settles things for every user."""
 
 import os
+import re
 import sys
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -56,13 +57,32 @@ class MachinePolicy(Rules):
 
 def policy_path() -> Path:
     """TIPELINE_POLICY is for trying one out. It cannot stand in for the machine's own."""
-    folders = {
-        "win32": Path(os.environ.get("PROGRAMDATA", "C:/ProgramData"), "Tipeline"),
-        "darwin": Path("/Library/Application Support/Tipeline"),
-    }
-    own = folders.get(sys.platform, Path("/etc/tipeline")) / "policy.yaml"
-    trial = os.environ.get("TIPELINE_POLICY")
-    return Path(trial) if trial and not os.path.lexists(own) else own
+    own, trial = _machine_folder() / "policy.yaml", os.environ.get("TIPELINE_POLICY")
+    return Path(trial) if trial and _is_absent(own) else own
+
+
+def _is_absent(path: Path) -> bool:
+    """One in a folder that this user may not read is still there."""
+    try:
+        path.lstat()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
+
+
+@cache
+def _machine_folder() -> Path:
+    if sys.platform == "win32":
+        import ctypes
+        import winreg
+
+        # Any user can set %PROGRAMDATA%, and also the %SystemDrive% from which Windows works out that folder.
+        profiles = r"SOFTWARE\Microsoft\Windows NT\CurrentVersion\ProfileList"
+        with winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, profiles) as key:
+            written = winreg.QueryValueEx(key, "ProgramData")[0]
+        ctypes.windll.kernel32.GetSystemWindowsDirectoryW(windows := ctypes.create_unicode_buffer(260), 260)
+        return Path(re.sub("(?i)%SystemDrive%", Path(windows.value).drive, written), "Tipeline")
+    return Path("/Library/Application Support/Tipeline" if sys.platform == "darwin" else "/etc/tipeline")
 
 
 def read_policy() -> MachinePolicy:

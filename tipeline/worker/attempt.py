@@ -13,7 +13,8 @@ from tipeline.engine.run import Answers, Ending, Run, Setting
 from tipeline.engine.signals import Aborted, Fault, Paused
 from tipeline.history.changes import joining, left_behind, put_back
 from tipeline.history.recorder import Recorder
-from tipeline.history.redaction import Redactor, redactor_for
+from tipeline.history.redaction import Redactor
+from tipeline.history.redaction_wishes import redactor_for
 from tipeline.history.shapes import PREVIEWED, RESTORED
 from tipeline.hubs.plugins.catalog import WithPluginCode
 from tipeline.sdk import Handle, Value, to_json

@@ -140,6 +140,9 @@ class Apps(Operations):
 
     # Running
 
+    def task_of(self, call: Call) -> str:
+        return self._find(call)[1].identifier
+
     def inputs(self, call: Call) -> builtins.list[Variable]:
         """Those of its workflow that a runnable may set."""
         runnable, workflow = self._find(call)

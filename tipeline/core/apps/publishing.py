@@ -70,6 +70,8 @@ def _publish_workflow(core: "Core", folder: Path, task: Task, sent: dict[str, st
     if not listed or sent.get(key) != digest:
         version = core.hubs.next_version(str(folder), task.identifier)
         identifier, sent[key] = publishing.publish_workflow(core, folder, task.identifier, version).identifier, digest
+    else:
+        publishing.publish_plugins_of(core, folder, task.identifier)
     return identifier
 
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from tipeline.core.hubs import links, registry, updating
+from tipeline.core.hubs import links, registry, unattended
 from tipeline.core.hubs.shapes import Checked
 from tipeline.store.hubs import Hub
 from tipeline.workflow.problems import Refusal
@@ -40,7 +40,7 @@ def _update_items(core: "Core", hub: Hub, checked: Checked) -> None:
         rows = [(link, links.installed_row(core.store, link)) for link in links.all_links() if link.hub.id == hub.id]
     for link, row in rows:
         if row.update and row.auto_update and row.status == "ok":
-            _advance(core, link)
+            unattended.advance(core, link)
         with core.store.reading():
             after = links.installed_row(core.store, links.fresh(link))
         if row.update:
@@ -50,19 +50,3 @@ def _update_items(core: "Core", hub: Hub, checked: Checked) -> None:
             core.alerts.raise_(alert_key(link), title, " ".join(after.held), "info")
         elif row.held and not after.held:
             core.alerts.resolve(alert_key(link))
-
-
-def _advance(core: "Core", link: links.AnyLink) -> None:
-    try:
-        delivery = updating.fetch_update(core, link)
-        review = updating.review(core, link, delivery)
-        vouched = core.policy.accepts_updates(link.hub.name, links.kind_of(link), link.identifier)
-        if not review.reasons or (vouched and not review.edited):
-            return updating.update(core, link, delivery, None, unedited=True)
-        columns: dict[str, object] = {"held": review.reasons}
-    except Refusal as refusal:
-        columns = {"held": [], "hub_status": "error", "problem": f"The update to {link.hub_version} failed. {refusal}"}
-    with core.store.writing():
-        model = links.LINKS[links.kind_of(link)]
-        model.update(**columns).where(model.item == link.item_id).execute()
-    return None

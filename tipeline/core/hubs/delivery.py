@@ -61,6 +61,13 @@ class Delivery:
     def all_permits(self) -> list[Permit]:
         return tidy([*self.permits, *(permit for other in self.plugins + self.tasks for permit in other.permits)])
 
+    @property
+    def obstacles(self) -> list[str]:
+        """Why it could not run on this computer as it is."""
+        workflows = (workflow for each in (self, *self.tasks) for workflow in each.workflows.values())
+        problems = (problem for workflow in workflows for problem in workflow.problems)
+        return list(dict.fromkeys(problem.message for problem in problems if problem.severity == "unavailable"))
+
     def state(self) -> State:
         documents = {key: stored_form(workflow.source.document) for key, workflow in self.workflows.items()}
         if self.app:

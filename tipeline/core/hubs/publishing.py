@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 from tipeline.core.library.installing import gather_file
 from tipeline.core.library.packages import export_to
 from tipeline.hubs.catalog import Item
-from tipeline.hubs.packages import unzipped, zipped
-from tipeline.hubs.plugins.manifest import own_files, read_manifest
-from tipeline.hubs.publishing import published_items, write_item
+from tipeline.hubs.packages import fetch_package, unzipped, zipped
+from tipeline.hubs.plugins.manifest import MANIFEST, own_files, read_manifest
+from tipeline.hubs.publishing import published_items, require_newer, write_item
 from tipeline.hubs.searching import searchable
+from tipeline.hubs.sources import open_source
 from tipeline.hubs.surveying import plugin_groups
-from tipeline.hubs.versions import version_key
+from tipeline.hubs.versions import is_newer, version_key
 from tipeline.sdk import Value
 from tipeline.sdk.names import slug
 from tipeline.store.globals import value_of
@@ -22,9 +23,11 @@ from tipeline.store.hubs import Plugin, TaskHubLink
 from tipeline.store.library import GlobalVariable
 from tipeline.store.sources import find_task, folded, load_source, task_source
 from tipeline.workflow.bundle import Gathered, gather
-from tipeline.workflow.identifiers import with_identifiers, with_plugin_marks
+from tipeline.workflow.identifiers import walk_steps, with_identifiers, with_plugin_marks
+from tipeline.workflow.model import Workflow
 from tipeline.workflow.problems import Refusal
 from tipeline.workflow.secrets import looks_secret, split_secrets
+from tipeline.workflow.source import Document
 
 if TYPE_CHECKING:
     from tipeline.core.core import Core
@@ -46,9 +49,11 @@ def publish_workflow(core: "Core", folder: Path, source: str, version: str | Non
     main, details = gathered.main, gathered.main.details
     version = checked_version(version or details.version)
     for workflow in gathered.workflows.values():
-        if split_secrets(workflow.source.document, core.catalog)[1]:
+        emptied, secrets = split_secrets(workflow.source.document, core.catalog)
+        if secrets:
             raise Refusal(
-                f"“{workflow.name}” has a password or another secret typed into it, so it was not published. "
+                f"“{workflow.name}” has a password, a webhook's address or another secret typed into it "
+                f"({', '.join(_places_of_secrets(workflow, emptied))}), so it was not published. "
                 "Keep the value in a secret global variable, use that in the step, and list its name under “needs”."
             )
         marked = with_plugin_marks(workflow.source.document, workflow.plugin_groups())
@@ -59,9 +64,10 @@ def publish_workflow(core: "Core", folder: Path, source: str, version: str | Non
         export_to(gathered, core.catalog, file := Path(scratch, f"workflow{suffix}"))
         content = file.read_bytes()
     refuse_secrets(core, main.name, unzipped(content, main.name) if suffix == ".zip" else {main.name: content})
-    _publish_plugins(core, folder, gathered)
     item = Item("task", item_identifier(core, folder, source, main.name, details.identifier), main.name, version)
     item.description, item.author, item.image = details.description, details.author, details.image or ""
+    require_newer(folder, item)
+    publish_plugins_of(core, folder, source)
     write_item(folder, item, content, suffix)
     if main.source.installed:
         with core.store.writing():
@@ -107,15 +113,47 @@ def _gathered(core: "Core", source: str) -> Gathered:
         return gather(task_source(core.store, find_task(source)), partial(load_source, core.store), core.catalog)
 
 
-def _publish_plugins(core: "Core", folder: Path, gathered: Gathered) -> None:
-    """Those that the workflow needs and the hub lacks. A new version of one is published by itself."""
-    listed = {item.group or item.identifier for item in published_items(folder) if item.type == "plugin"}
-    for group in (group for group in plugin_groups(gathered.workflows.values()) if group not in listed):
+def publish_plugins_of(core: "Core", folder: Path, source: str) -> None:
+    """Those that the workflow needs, where the hub lacks them or this computer's are newer."""
+    gathered = _gathered(core, source)
+    listed = {item.group or item.identifier: item for item in published_items(folder) if item.type == "plugin"}
+    due = []
+    for group in plugin_groups(gathered.workflows.values()):
         with core.store.reading():
             plugin = Plugin.get_or_none(Plugin.group == group, Plugin.status == "ok")
-        if plugin is None:
+        if plugin is None and group not in listed:
             raise Refusal(f"“{gathered.main.name}” needs the plugin “{group}”, which is neither here nor in the hub.")
-        publish_plugin(core, folder, core.home.plugins / plugin.path)
+        if plugin and _is_ahead(own := core.home.plugins / plugin.path, folder, listed.get(group)):
+            due.append(own)
+    for own in due:
+        publish_plugin(core, folder, own)
+
+
+def _is_ahead(own: Path, folder: Path, listed: Item | None) -> bool:
+    manifest = read_manifest(own)
+    if listed is None or is_newer(manifest.version, listed.version):
+        return True
+    if not is_newer(listed.version, manifest.version):
+        with open_source(str(folder), None) as hub:
+            if fetch_package(hub, listed, lambda _: None).files != own_files(own):
+                raise Refusal(
+                    f"The plugin “{manifest.name}” has changed since the hub got its version {listed.version}, so "
+                    f"nobody would get the change. Raise the version in {own / MANIFEST}, then publish again."
+                )
+    return False
+
+
+def _places_of_secrets(workflow: Workflow, emptied: Document) -> list[str]:
+    """By the numbers that the builder shows."""
+    numbers = {step.place: step.number for step in workflow.steps()}
+    pairs = zip(walk_steps(workflow.source.document), walk_steps(emptied), strict=True)
+    places = [
+        f"“{name}” in step {numbers.get(place, place)}"
+        for (place, whole, _), (_, clear, _) in pairs
+        for name, value in (whole.get("params") or {}).items()
+        if name != "actions" and value != clear["params"][name]
+    ]
+    return places[:10] or ["a variable's value"]
 
 
 def refuse_secrets(core: "Core", title: str, files: dict[str, bytes]) -> None:

@@ -12,7 +12,7 @@ from tipeline.hubs.packages import checksum
 from tipeline.hubs.sources import STARTER, EmptyFolder, HubSource, is_address, open_source, tidy_target
 from tipeline.sdk import choices_hint
 from tipeline.store.database import Store
-from tipeline.store.hubs import Hub, HubItem
+from tipeline.store.hubs import Hub, HubItem, is_policys_own
 from tipeline.store.policy import read_policy
 from tipeline.store.records import now
 from tipeline.store.sources import folded
@@ -30,7 +30,7 @@ def find_hub(ref: int | str) -> Hub:
 
 
 def usable_hubs() -> Any:
-    return Hub.select().where(Hub.managed if "hubs" in read_policy().lock else Hub.enabled).order_by(Hub.id)
+    return Hub.select().where(is_policys_own() if "hubs" in read_policy().lock else Hub.enabled).order_by(Hub.id)
 
 
 def usable_hub(ref: int | str) -> Hub:
@@ -68,15 +68,23 @@ def follow_policy(store: Store) -> None:
     policy = read_policy()
     wanted = {folded(entry.name): entry for entry in policy.hubs}
     with store.reading():
-        have = {folded(hub.name): (hub.target, _token(store, hub)) for hub in Hub.select().where(Hub.managed)}
-    if policy.problem or have == {name: (tidy_target(e.target), e.token or None) for name, e in wanted.items()}:
+        managed = Hub.select().where(Hub.managed)
+        have = {folded(hub.name): (hub.target, _token(store, hub), hub.policy_path) for hub in managed}
+    due = {name: (tidy_target(entry.target), entry.token or None, policy.path) for name, entry in wanted.items()}
+    if policy.problem or have == due:
         return
     with store.writing():
+        its_own = set(Hub.select().where(is_policys_own()))
         Hub.update(managed=False).execute()
         known = {folded(hub.name): hub for hub in Hub.select()}
         for name, entry in wanted.items():
-            describe_hub(store, hub := known.get(name) or Hub(), entry.name, entry.target, entry.token)
-            hub.managed = hub.enabled = True
+            hub = known.get(name) or Hub()
+            if hub.id and hub not in its_own and hub.target != tidy_target(entry.target):
+                # What came from the user's hub of that name must not pass for the office's.
+                Hub.update(name=f"{hub.name} (yours, {hub.id})").where(Hub.id == hub.id).execute()
+                hub = Hub()
+            describe_hub(store, hub, entry.name, entry.target, entry.token)
+            hub.managed, hub.enabled, hub.policy_path = True, True, policy.path
             hub.save()
 
 

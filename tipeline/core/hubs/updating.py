@@ -1,6 +1,6 @@
 """One installed item's life: the install, reviewing an update, carrying it out, and going back."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
@@ -75,16 +75,19 @@ def review(core: "Core", link: links.AnyLink, delivery: Delivery) -> Review:
             comparison = Comparison(core, old, new)
             found.edited, found.conflicts = comparison.edited, comparison.merged({})[1]
             found.theirs, found.mine = comparison.their_changes(), comparison.my_changes()
-            problems = (problem for workflow in delivery.workflows.values() for problem in workflow.problems)
-            found.reasons += dict.fromkeys(problem.message for problem in problems if problem.severity == "unavailable")
+            found.reasons += delivery.obstacles
         found.reasons += [EDITED] * found.edited
     return found
 
 
 def update(
-    core: "Core", link: links.AnyLink, delivery: Delivery, choices: Mapping[str, Side] | None, *, unedited: bool = False
-) -> None:
-    """`unedited` makes sure, at the last moment, that there is no work of the user's to replace."""
+    core: "Core", link: links.AnyLink, delivery: Delivery, choices: Mapping[str, Side] | None, *,
+    unedited: bool = False, check: Callable[[], None] = lambda: None,
+) -> None:  # fmt: skip
+    """`unedited` makes sure, at the last moment, that there is no work of the user's to replace.
+
+    `check` sees a new plugin in its place, and can still refuse it.
+    """
 
     def current() -> links.AnyLink:
         found = links.fresh(link)
@@ -108,6 +111,7 @@ def update(
             if lost.keys() - plugins.affected_by(found.item, delivery).keys():
                 raise Refusal(_dropped(found, lost))
         plugins.take_place(core, found.item, new, plugins.kept_folder(core, found.item, links.releases(found)[0]), undo)
+        check()
         links.add_release(found, delivery.item.version, delivery.state(), delivery.package)
         return plugins.forget_folders(core, found)
 

@@ -9,7 +9,7 @@ from tipeline.actions import BuiltIn
 from tipeline.hubs.plugins.declarations import Declared, stand_in
 from tipeline.sdk import Action, StepError
 from tipeline.store.database import Store
-from tipeline.store.hubs import Hub, Plugin, PluginHubLink
+from tipeline.store.hubs import Hub, HubRelease, Plugin, PluginHubLink, is_policys_own
 from tipeline.store.policy import read_policy
 
 
@@ -47,11 +47,26 @@ class WithPluginCode(WithPlugins):
 
         if plugin.group not in self._loaded:
             folder = self._store.home.plugins / plugin.path
+            if self._is_edited_despite_lock(plugin):
+                cause = "Its files have been changed here, and your administrator has locked plugins."
+                return _stand_ins(plugin.declarations, plugin.name, cause)
             try:
                 self._loaded[plugin.group] = load_actions(folder, plugin.name)
             except (Exception, SystemExit) as error:  # noqa: BLE001  Whatever it raises is the plugin's fault.
                 self._loaded[plugin.group] = _stand_ins(plugin.declarations, plugin.name, explain(error, folder))
         return self._loaded[plugin.group]
+
+    def _is_edited_despite_lock(self, plugin: Plugin) -> bool:
+        if "plugins" not in read_policy().lock:
+            return False
+        from tipeline.hubs.packages import Package
+        from tipeline.hubs.plugins.manifest import is_own_file, own_files
+
+        with self._store.reading():
+            releases = HubRelease.select(HubRelease.package).where(HubRelease.plugin == plugin.id)
+            package = msgspec.msgpack.decode(bytes(releases.order_by(-HubRelease.id).scalar()), type=Package)
+        delivered = {name: content for name, content in package.files.items() if is_own_file(name)}
+        return own_files(self._store.home.plugins / plugin.path) != delivered
 
 
 def usable_plugins() -> Any:
@@ -61,7 +76,7 @@ def usable_plugins() -> Any:
 def permitted_plugins() -> Any:
     """Where the policy locks plugins, only those from its own hubs."""
     if "plugins" in read_policy().lock:
-        return Plugin.select().join(PluginHubLink).join(Hub).where(Hub.managed)
+        return Plugin.select().join(PluginHubLink).join(Hub).where(is_policys_own())
     return Plugin.select()
 
 

@@ -6,7 +6,7 @@ import msgspec
 
 from tipeline.history.gaps import gap_question
 from tipeline.history.plans import Plan, load_plan
-from tipeline.history.redaction import redaction_wishes
+from tipeline.history.redaction_wishes import Wishes, redaction_wishes
 from tipeline.sdk import Row
 from tipeline.store.database import Store
 from tipeline.store.policy import read_policy
@@ -23,7 +23,7 @@ class Brief(msgspec.Struct):
     attempt: int
     preview: bool
     keeps_log: bool
-    redaction: tuple[list[str], bool]
+    redaction: Wishes
     hash_key: bytes
     most_kept_bytes: int
     model_seconds: int

@@ -118,11 +118,12 @@ def test_texts_under_dates_become_dates_and_one_in_doubt_is_asked_about(act):
 
 
 @pytest.mark.parametrize(("title", "total"), [("Umsätze\r\n\r\n", "Summe;;1.500,50\r\n"), ("Umsätze;;\r\n", "")])
-def test_replacing_keeps_the_form_and_title_of_a_csv_file_and_its_total_goes_with_the_rows(act, title, total):
+def test_replacing_keeps_the_form_title_and_total_of_a_csv_file(act, title, total):
     path = csv(act, title + GERMAN + total, "cp1252")
     assert act.question("table.write", path=path, rows=[{"Other": 1}]).topic == "whole file"
     act("table.write", path=path, rows=[NEW])
-    assert path.read_bytes().decode("cp1252") == f"{title}Datum;Kunde;Betrag\r\n20.03.2026;Bär;1.000,50\r\n"
+    total = total.replace("1.500", "1.000")
+    assert path.read_bytes().decode("cp1252") == f"{title}Datum;Kunde;Betrag\r\n20.03.2026;Bär;1.000,50\r\n{total}"
 
 
 def test_a_plain_csv_file_keeps_its_form_unless_the_step_names_another(act):

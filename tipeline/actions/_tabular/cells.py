@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 from tipeline.actions._tabular.limits import MAX_CELL_CHARACTERS
 from tipeline.sdk import DataError, Row, Value, describe, display, to_text
@@ -16,13 +16,13 @@ _FIRST_YEAR = 1904  # Earlier days are not in every workbook's calendar, and Exc
 
 
 def storable(value: Value) -> Value:
-    """None, text, a boolean, a number or a local date. What a cell cannot hold exactly becomes text."""
+    """None, text, a boolean, a number, a duration or a local date. What a cell cannot hold exactly becomes text."""
     kind = type(value)
     if kind is int:
         return value if abs(value) < _LARGEST_EXACT else str(value)
     if kind is float:
         return value if math.isfinite(value) else display(value)
-    if value is None or kind is bool:
+    if value is None or kind in (bool, timedelta):
         return value
     if isinstance(value, date):
         if value.year < _FIRST_YEAR:
@@ -50,7 +50,9 @@ def as_text(value: Value) -> str:
     return next((gap for gap in (", ", "; ") if not any(gap[0] in text for text in texts)), "\n").join(texts)
 
 
-def serial(day: date, epoch: datetime) -> float:
+def serial(day: date | timedelta, epoch: datetime) -> float:
+    if isinstance(day, timedelta):
+        return day.total_seconds() / 86_400
     moment = day if isinstance(day, datetime) else datetime(day.year, day.month, day.day)
     return (moment - epoch).total_seconds() / 86_400
 

@@ -4,12 +4,13 @@ import re
 import unicodedata
 from bisect import bisect
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import groupby
 
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.column_kinds import Cells
-from tipeline.actions._tabular.grid import listed
+from tipeline.actions._tabular.grid import Grid, is_blank, listed
 from tipeline.actions._tabular.layout import Layout
 from tipeline.actions._tabular.names import column_named, find_column, folded, match_key
 from tipeline.actions._tabular.options import Options
@@ -18,10 +19,24 @@ from tipeline.actions._tabular.reading import FoundTable
 from tipeline.sdk import Context, DataError, Row, describe
 
 _ALIKE = 0.8
+_ROWS_LOOKED_AT = 200
 
 
 def asker_for(run: Context, table: FoundTable, options: Options) -> Asker:
     return Asker(table.grid, run.ask, options.answers, {at: name for name, at in table.positions.items()})
+
+
+def cropped(grid: Grid, left: int = 0, right: int | None = None) -> Grid:
+    """A copy, since finding a table may fill in cells."""
+    stop = None if right is None else right + 1
+    return replace(grid, rows=[[""] * min(left, len(row)) + row[left:stop] for row in grid.rows])
+
+
+def blocks_of(grid: Grid) -> list[range]:
+    """The runs of columns between those that are empty from top to bottom."""
+    used = sorted({at for row in grid.rows[:_ROWS_LOOKED_AT] for at, cell in enumerate(row) if not is_blank(cell)})
+    runs = [[at for _, at in run] for _, run in groupby(enumerate(used), lambda pair: pair[1] - pair[0])]
+    return [range(run[0], run[-1] + 1) for run in runs]
 
 
 def place_columns(table: FoundTable, names: Sequence[str], ask: Asker) -> tuple[dict[str, int], list[str]]:

@@ -7,11 +7,11 @@ from datetime import date
 from tipeline.actions._tabular.addresses import Area, address, find_area
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.column_kinds import Cells
+from tipeline.actions._tabular.column_rules import is_balance
 from tipeline.actions._tabular.forecast import Cell, Forecast
 from tipeline.actions._tabular.names import match_key
 from tipeline.actions._tabular.profile import cell_at
 from tipeline.actions._tabular.sheet_table import SheetTable
-from tipeline.actions._tabular.words import label_of, plain
 from tipeline.actions._tabular.xlsx import formulas
 from tipeline.actions._tabular.xlsx.filling import ColumnFormula, column_formula
 from tipeline.actions._tabular.xlsx.sheet import Sheet
@@ -19,7 +19,6 @@ from tipeline.sdk import Value, display
 
 Models = Mapping[int, ColumnFormula]
 
-_RUNNING = re.compile(r"running|cumul|kumul|laufend|bestand|to date|ytd")
 _TERM = re.compile(r"([+-]?)(\$?[A-Z]+\$?\d+|[\d.]+)")
 
 
@@ -38,6 +37,16 @@ class ColumnFormulas:
     def running(self) -> set[int]:
         sheet, models = self._sheet, self.models(self._table.end)
         return {at for at, model in models.items() if model.uses_row_above(sheet, at) or model.is_cumulative(sheet)}
+
+    def newest_first(self) -> set[int]:
+        """The balances that go on from the row below."""
+        sheet, data = self._sheet, self._table.data
+        firsts = {at: sheet.formulas.get((data.top, at)) for at in range(data.left, data.right + 1)}
+        return {
+            at
+            for at, formula in firsts.items()
+            if formula and _goes_on_from_below(formula.text, sheet.title, data.top, at)
+        }
 
     def settle_lone_row(self, *, grows: bool, filling: Collection[int] | None = None) -> None:
         """Undoes `join_in_lone_row`, and asks about a balance that has had no second row yet."""
@@ -142,9 +151,7 @@ class ColumnFormulas:
     def _asked_running(self, column: int, model: ColumnFormula) -> str | None:
         """=C4-D4 under "Balance" may start a cash book, or be what is left of one invoice."""
         name, first = self._ask.names.get(column, ""), self._table.data.top
-        label = label_of(name)
-        is_balance = (label is not None and "balance" in label.meaning) or _RUNNING.search(plain(name))
-        if not is_balance or model.uses_row_above(self._sheet, column) or re.search(r"\$\d+:", model.text):
+        if not is_balance(name) or model.uses_row_above(self._sheet, column) or re.search(r"\$\d+:", model.text):
             return None
         text = model.text.replace(" ", "")
         if "".join(term[0] for term in _TERM.finditer(text)) == text:  # Without an opening amount.
@@ -158,6 +165,12 @@ class ColumnFormulas:
         message = f"“{name}” in {self._table.found.grid.name} has only one formula, ={model.text}. How does it go on?"
         is_running = self._ask(f"balance “{name}”", message, choices, self._table.found.layout.body) == "running"
         return address(first - 1, column) + change if is_running else None
+
+
+def _goes_on_from_below(text: str, title: str, row: int, column: int) -> bool:
+    """=D3+C2, or =SUM(C2:C$9)."""
+    below = Area(row + 1, column, row + 1, column) in formulas.areas_on(text, title)
+    return below or re.fullmatch(rf"SUM\(\$?[A-Z]+{row + 1}:\$?[A-Z]+\$\d+\)", text) is not None
 
 
 def _as_formula(value: Value) -> str:

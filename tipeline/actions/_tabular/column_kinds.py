@@ -1,8 +1,8 @@
-"""A sum passes over the text "12.5". So text that is written under numbers or dates becomes one, as if typed."""
+"""A sum passes over the text "12.5". So text that is written under numbers, dates or times becomes one, as if typed."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from datetime import date
+from datetime import date, time, timedelta
 from functools import cache
 
 from tipeline.actions._tabular import dates
@@ -12,7 +12,8 @@ from tipeline.actions._tabular.conventions import conventions_of
 from tipeline.actions._tabular.date_columns import spelled
 from tipeline.actions._tabular.reading import FoundTable
 from tipeline.actions._tabular.words import is_placeholder
-from tipeline.sdk import Value, display, numerals
+from tipeline.sdk import Value, display, numerals, operations
+from tipeline.sdk.durations import clock_seconds, time_unit
 
 Cells = Mapping[int, Value]
 """A row's values by column."""
@@ -30,8 +31,11 @@ class ColumnKinds:
 
     def suited(self, rows: Sequence[Cells]) -> list[dict[int, Value]]:
         result = [dict(row) for row in rows]
+        for column in {column for row in rows for column in row if self.kind(column) is timedelta}:
+            for row in (row for row in result if column in row):
+                row[column] = self._duration(column, row[column])
         for column in {column for row in rows for column, value in row.items() if type(value) is str}:
-            if kind := self.kind(column):
+            if (kind := self.kind(column)) in (float, date):
                 texts = list(dict.fromkeys(text for row in rows if type(text := row.get(column)) is str))
                 read = self._dates(column, texts) if kind is date else {t: self._number(column, t) for t in texts}
                 for row in result:
@@ -39,8 +43,18 @@ class ColumnKinds:
                         row[column] = read.get(text, text)
         return result
 
+    def _duration(self, column: int, value: Value) -> Value:
+        """A sheet counts them in days, so a bare 8.5 would be 204 hours."""
+        if type(value) in (int, float):
+            value = operations.plus("00:00", value, unit=time_unit(self._ask.names.get(column, "")))
+        return value if (seconds := clock_seconds(value)) is None else timedelta(seconds=seconds)
+
     def _number(self, column: int, text: str) -> Value:
         typed = text.strip()
+        if clock_seconds(typed) is not None and not self._cells(column):
+            return self._duration(column, typed)
+        if clock_seconds(typed) is not None and time_unit(self._ask.names.get(column, "")) == "hours":
+            return operations.hours(typed)
         if numerals.is_code(typed):
             return text
         readings = {mark: number for mark in numerals.MARKS if (number := numerals.parse(typed, mark)) is not None}
@@ -96,6 +110,8 @@ class ColumnKinds:
         cells = [cell for cell in cells if not (type(cell) is str and is_placeholder(cell))]
         if all(type(cell) in (int, float) for cell in cells) and (cells or column in self._summed):
             return float
+        if cells and all(isinstance(cell, time | timedelta) for cell in cells):
+            return timedelta
         return date if cells and all(isinstance(cell, date) for cell in cells) else None
 
 

@@ -1,49 +1,21 @@
 """Columns of typed numbers that follow from others: a row's total, Qty times Price, a running balance."""
 
-import math
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
 from decimal import Decimal
 from functools import cache, cached_property
-from itertools import combinations, permutations
 
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.column_kinds import Cells
-from tipeline.actions._tabular.figures import Figures, as_number, rounded_like, rounds_to
+from tipeline.actions._tabular.column_rules import Numbers, Rule, RuleFinder, is_balance, is_result, is_tax
+from tipeline.actions._tabular.figures import Figures, rounded_like, rounds_to
 from tipeline.actions._tabular.reading import FoundTable
-from tipeline.actions._tabular.words import label_of, plain, subject_of
+from tipeline.actions._tabular.words import is_adjustment, subject_of
 from tipeline.sdk import Value
+from tipeline.sdk.durations import clock_seconds
 
 _SAMPLE_ROWS = 30
-_NEAREST_COLUMNS = 6
-_USUAL = 0.75
-
-Numbers = Mapping[int, Decimal | None]
-
-
-@dataclass(frozen=True)
-class Rule:
-    signs: Mapping[int, int]
-    """The columns that it uses, each added or taken off."""
-    is_product: bool = False
-    factor: Decimal = Decimal(1)
-    step: int = 0
-    """A running balance goes on from the row before (1), or, with the newest first, from the row after (-1)."""
-
-    def result(self, row: Numbers) -> Decimal | None:
-        """For a running balance, by how much the row changes it."""
-        figures = [figure * sign for at, sign in self.signs.items() if (figure := row.get(at)) is not None]
-        if self.is_product:
-            return math.prod(figures, start=self.factor) if len(figures) == len(self.signs) else None
-        return sum(figures, Decimal(0)) if figures or self.step else None
-
-    def described(self, names: Mapping[int, str]) -> str:
-        if self.is_product:
-            factor = [f"{self.factor.normalize():f}"] * (self.factor != 1)
-            return " times ".join([*(names[at] for at in self.signs), *factor])
-        terms = " ".join(f"{'+' if sign > 0 else '-'} {names[at]}" for at, sign in self.signs.items())
-        return f"the balance before {terms}" if self.step else terms.removeprefix("+ ")
+_OWN_FIGURE = re.compile("cost|kosten|fee|freight|budget|salary|gehalt", re.IGNORECASE)
 
 
 class DerivedColumns:
@@ -51,12 +23,14 @@ class DerivedColumns:
         self._table, self._ask, self._with_formulas = table, ask, with_formulas
         self._figures = Figures(table)
         self._names = {at: name for name, at in table.positions.items()}
-        self._rule = cache(self._find_rule)
+        self._rule = cache(lambda column: self._finder.find(column, self._opening(column)))
         self._balances: dict[int, Decimal | None] = {}
         """Where each running balance stands after the rows that were added."""
 
-    def running(self) -> set[int]:
-        return {at for at in self._targets if (found := self._rule(at)) and found[0].step > 0}
+    def running(self, step: int = 1) -> set[int]:
+        """With a `step` of -1, the balances that have the newest row first."""
+        likely = [at for at in self._targets if step > 0 or is_balance(self._names[at])]
+        return {at for at in likely if (found := self._rule(at)) and found[0].step == step}
 
     def used(self) -> set[int]:
         """The columns from which later rows go on."""
@@ -64,33 +38,44 @@ class DerivedColumns:
 
     def complete(self, rows: Sequence[dict[int, Value]], *, anew: bool = False) -> None:
         """Gives new rows the figures that they lack. `anew` says that none of the old rows stay."""
-        for column in self._targets:
-            lacking = all(row.get(column) is None for row in rows)
-            if not lacking and column in self._balances:
-                self._balances[column] = self._figures.number(rows[-1].get(column))
-            if not rows or not lacking or (found := self._rule(column)) is None or not found[1]:
+        for column in self._targets if rows else ():
+            is_given = any(row.get(column) is not None for row in rows)
+            if not anew and self._finder.is_share(column) and self._rule(column) is None:
+                self._confirm_unexplained(self._table.layout.body[-1], column, self._finder.columns)
+            if is_given and column not in self._balances:
                 continue
-            rule = self._widened(column, found[0], rows)
-            if rule != found[0] and not self._is_to_follow(self._table.layout.body[-1], column, rule):
+            if (found := self._rule(column)) is None or not (found[1] or is_result(self._names[column])):
                 continue
-            balance = self._start(column, rule, anew) if rule.step > 0 else None
-            for row in rows if not rule.step or balance is not None else ():
-                result = rule.result({at: self._figures.number(row.get(at)) for at in rule.signs})
+            in_order = rows[:: found[0].step or 1]
+            if is_given:
+                self._balances[column] = self._figures.number(in_order[-1].get(column))
+                continue
+            rule = self._finder.widened(column, found[0], list(map(self._numbers, rows)))
+            if all(rule.result(self._numbers(row)) is None for row in rows):
+                continue
+            if not (found[1] and rule == found[0]) and not self._is_to_follow(
+                self._table.layout.body[-1], column, rule
+            ):
+                continue
+            balance = self._start(column, rule, anew) if rule.step else None
+            for row in in_order if not rule.step or balance is not None else ():
+                result = rule.result(self._numbers(row))
                 if result is not None and balance is not None:
                     result = balance = self._balances[column] = balance + result
                 if result is not None:
-                    row[column] = self._number(column, rule, result)
+                    row[column] = self._value(column, rule, result)
 
     def following(self, row: int, values: Cells, results: Cells) -> dict[int, dict[int, Value]]:
         """By row, all that changes when one gets these values, those included. `results` are its formulas'."""
-        changes, old = {row: dict(values)}, self._numbers(row)
+        changes, old = {row: dict(values)}, self._numbers_at(row)
         for column in self._targets:
-            new = old | {
-                at: self._figures.number(value) for at, value in {**results, **changes[row]}.items() if at in old
-            }
-            if column in values or new == old or old[column] is None or (found := self._rule(column)) is None:
+            new = old | self._numbers({**results, **changes[row]})
+            if column in values or new == old or old[column] is None:
                 continue
-            rule = self._widened(column, found[0], [values])
+            if (found := self._rule(column)) is None:
+                self._confirm_unexplained(row, column, [at for at in old if at < column and old[at] != new[at]])
+                continue
+            rule = self._finder.widened(column, found[0], [new])
             is_sure = found[1] and rule == found[0]
             before, after = rule.result(old), rule.result(new)
             if before == after or before is None:
@@ -99,111 +84,54 @@ class DerivedColumns:
             if not (is_sure and fits) and not self._is_to_follow(row, column, rule):
                 continue
             if not rule.step:
-                changes[row][column] = None if after is None else self._number(column, rule, after)
+                changes[row][column] = None if after is None else self._value(column, rule, after)
             for later in self._table.layout.body if rule.step else ():
                 if (later - row) * rule.step >= 0 and (figure := self._figures.at(later, column)) is not None:
-                    changes.setdefault(later, {})[column] = as_number(figure + (after or 0) - before)
+                    changes.setdefault(later, {})[column] = self._value(column, rule, figure + (after or 0) - before)
         return changes
 
     @cached_property
-    def _columns(self) -> list[int]:
-        """Those with numbers."""
+    def _finder(self) -> RuleFinder:
         pairs = zip(self._table.positions.items(), self._table.values, strict=True)
-        return [
-            at
-            for (name, at), values in pairs
-            if subject_of(name) not in ("code", "date") and any(type(v) in (int, float) for v in values[:_SAMPLE_ROWS])
-        ]
+        cells = {at: values[:_SAMPLE_ROWS] for (name, at), values in pairs if subject_of(name) not in ("code", "date")}
+        durations = {at for at in cells if any(clock_seconds(cell) is not None for cell in cells[at])}
+        columns = [at for at in cells if at in durations or any(type(cell) in (int, float) for cell in cells[at])]
+        sample = list(map(self._numbers_at, self._table.layout.body[:_SAMPLE_ROWS]))
+        return RuleFinder(self._names, columns, sample, durations)
 
     @cached_property
     def _targets(self) -> list[int]:
-        return [at for at in self._columns if at not in self._with_formulas]
+        return [at for at in self._finder.columns if at not in self._with_formulas]
 
-    @cached_property
-    def _sample(self) -> list[Numbers]:
-        return [self._numbers(row) for row in self._table.layout.body[:_SAMPLE_ROWS]]
-
-    def _numbers(self, row: int) -> dict[int, Decimal | None]:
+    def _numbers_at(self, row: int) -> dict[int, Decimal | None]:
         return {at: self._figures.at(row, at) for at in self._names}
 
-    def _number(self, column: int, rule: Rule, exact: Decimal) -> float:
-        """A product gets no more places than the column has."""
-        finest = min((f for row in self._sample if (f := row[column])), key=lambda f: int(f.as_tuple().exponent))
-        return as_number(rounded_like(exact, finest) if rule.is_product else exact)
+    def _numbers(self, cells: Cells) -> dict[int, Decimal | None]:
+        return {at: self._figures.number(value) for at, value in cells.items() if at in self._names}
 
-    def _widened(self, column: int, rule: Rule, rows: Sequence[Cells]) -> Rule:
-        """With the columns that get their first figure, such as a cash book's first payment. That is a guess."""
-        unused = [
-            at for at in self._names if min(rule.signs) - 1 <= at < column and not any(r[at] for r in self._sample)
-        ]
-        new = [at for at in unused if any(type(row.get(at)) in (int, float) and row[at] for row in rows)]
-        if rule.is_product or not new:
-            return rule
-        sign = -sum(rule.signs.values()) if rule.step and len(rule.signs) == 1 else 1
-        return replace(rule, signs=dict(rule.signs) | dict.fromkeys(new, sign))
+    def _value(self, column: int, rule: Rule, exact: Decimal) -> Value:
+        """A product, or a number of hours, gets no more places than the column has."""
+        rows: Sequence[Numbers] = self._finder.sample
+        model = next(at for at, row in zip(self._table.layout.body, rows, strict=False) if row[column] is not None)
+        if column not in self._finder.durations and (rule.factors or rule.is_shift):
+            figures = (figure for row in rows if (figure := row[column]) is not None)
+            exact = rounded_like(exact, min(figures, key=lambda figure: int(figure.as_tuple().exponent)))
+        return self._figures.like(model, column, exact)
 
-    def _opening(self, column: int) -> Decimal | None:
+    def _opening(self, column: int, step: int = 1) -> Decimal | None:
+        """On the nearest line before the oldest row."""
         layout = self._table.layout
-        above = (self._figures.at(row, column) for row in reversed(layout.totals) if row < layout.body[0])
-        return next((figure for figure in above if figure is not None), None)
+        lines = [row for row in layout.totals[::-step] if (row - layout.body[min(step, 0)]) * step < 0]
+        return next((figure for row in lines if (figure := self._figures.at(row, column)) is not None), None)
 
     def _start(self, column: int, rule: Rule, anew: bool) -> Decimal | None:
+        body = self._table.layout.body[:: rule.step]
         if not anew:
-            return self._balances.get(column, self._figures.at(self._table.layout.body[-1], column))
-        if (opening := self._opening(column)) is not None:
-            return opening
-        return Decimal(0) if rule.result(self._sample[0]) == self._sample[0][column] else None
-
-    def _find_rule(self, column: int) -> tuple[Rule, bool] | None:
-        """With whether it is beyond doubt: it fits every row, and the heading speaks of a result."""
-        name = self._names[column]
-        is_named = label_of(name) is not None or (subject_of(name) == "money" and not re.search("paid", plain(name)))
-        usual = None
-        for rule in self._candidates(column, is_named):
-            fits = self._fits(column, rule)
-            if len(fits) >= 2 - is_named and all(fits):
-                return rule, is_named and len(fits) > 1 and rule.factor == 1
-            if usual is None and len(fits) > 2 and sum(fits) >= len(fits) * _USUAL:
-                usual = rule, False
-        return usual
-
-    def _candidates(self, column: int, is_named: bool) -> Iterator[Rule]:
-        left = [at for at in self._columns if at < column]
-        near = left[-_NEAREST_COLUMNS:]
-        for step in (1, -1):
-            for at in near:
-                yield from (Rule({at: sign}, step=step) for sign in (1, -1))
-            yield from (Rule({plus: 1, minus: -1}, step=step) for plus, minus in permutations(near, 2))
-            yield from (Rule(dict.fromkeys(pair, 1), step=step) for pair in combinations(near, 2))
-        yield from (Rule(dict.fromkeys(left[start:], 1)) for start in range(len(left) - 1))
-        for pair in combinations(near, 2):
-            yield Rule(dict.fromkeys(pair, 1), is_product=True)
-            yield Rule(dict.fromkeys(pair, 1))
-        yield from (Rule({plus: 1, minus: -1}) for plus, minus in permutations(near, 2))
-        for three in combinations(near, 3):
-            yield from (Rule(dict(zip(three, (1, *signs), strict=True))) for signs in ((1, -1), (-1, 1), (-1, -1)))
-            yield Rule(dict.fromkeys(three, 1), is_product=True)
-        if is_named and not left and len(self._columns) > 2:
-            yield Rule(dict.fromkeys(self._columns[1:], 1))
-        for at in near:  # A tax, or a price with it.
-            pairs = {(base, figure) for row in self._sample if (base := row[at]) and (figure := row[column])}
-            if len(pairs) > 2 and (factor := round(max(pairs)[1] / max(pairs)[0], 3)) not in (0, 1):
-                yield Rule({at: 1}, is_product=True, factor=factor)
-
-    def _fits(self, column: int, rule: Rule) -> list[bool]:
-        """For each row that can tell."""
-        rows = self._sample[:: rule.step or 1]
-        before = self._opening(column) if rule.step > 0 else None if rule.step else Decimal(0)
-        fits, used = [], set()
-        for row in rows:
-            figure, result = row[column], rule.result(row)
-            if figure is not None and before is not None and (result or figure != before):
-                fits.append(result is not None and rounds_to(before + result, figure))
-                used |= {at for at in rule.signs if row[at]}
-                if fits.count(False) > len(rows) * (1 - _USUAL):
-                    return []
-            before = figure if rule.step else before
-        return fits if len(used) >= min(len(rule.signs), 2) else []
+            return self._balances.get(column, self._figures.at(body[-1], column))
+        oldest, opening = self._numbers_at(body[0]), self._opening(column, rule.step)
+        change = rule.result(oldest) or 0
+        starts = (start for start in (opening, Decimal(0)) if start is not None and start + change == oldest[column])
+        return next(starts, opening if rule.step > 0 else None)
 
     def _is_to_follow(self, row: int, column: int, rule: Rule) -> bool:
         name = self._names[column]
@@ -213,3 +141,19 @@ class DerivedColumns:
         )
         choices = {"follow": "Yes, work them out again", "keep": "No, leave them"}
         return self._ask(f"figures under “{name}”", message, choices, [row]) == "follow"
+
+    def _confirm_unexplained(self, row: int, column: int, changed: list[int]) -> None:
+        """An amount beside a quantity and a price depends on them, even if no rule shows how. So does a tax."""
+        name, finder = self._names[column], self._finder
+        left = {at: self._names[at] for at in finder.columns if at < column}
+        inputs = [at for at in left if at in finder.durations or subject_of(left[at]) in ("count", "measure")]
+        causes = [*inputs, *(at for at in left if is_adjustment(left[at]))] if len(inputs) > 1 else []
+        causes += [at for at in left if is_tax(name) and subject_of(left[at]) == "money"]
+        is_own = not is_tax(name) and (is_adjustment(name) or _OWN_FIGURE.search(name))
+        causes = list(left)[-1:] if finder.is_share(column) else causes if is_result(name) and not is_own else []
+        if (cause := next((at for at in changed if at in causes), None)) is not None:
+            message = (
+                f"“{name}” in {self._table.grid.name} has typed numbers that may depend on “{left[cause]}”, and it is "
+                "not clear how. To change them, give the new values in the step."
+            )
+            self._ask(f"figures under “{name}”", message, {"keep": "Leave it as it is"}, [row])

@@ -1,19 +1,27 @@
 """The cells of a table as exact numbers."""
 
 import re
+from datetime import timedelta
 from decimal import ROUND_HALF_UP, Decimal
 
+from tipeline.actions._tabular.cell_values import native
+from tipeline.actions._tabular.grid import Grid
 from tipeline.actions._tabular.profile import cell_at
 from tipeline.actions._tabular.reading import FoundTable
 from tipeline.sdk import Value, numerals
+from tipeline.sdk.durations import clock_seconds, clock_text
 
 
 class Figures:
-    def __init__(self, table: FoundTable) -> None:
-        self._grid = table.grid
+    def __init__(self, table: FoundTable, whole: Grid | None = None) -> None:
+        """`whole` also has the cells beside the table."""
+        self._grid = whole or table.grid
         self.mark: numerals.Mark = table.conventions.mark or _mark_of(table)
 
     def number(self, value: Value) -> Decimal | None:
+        """A duration counts as its hours."""
+        if (seconds := clock_seconds(native(value))) is not None:
+            return Decimal(seconds) / 3600
         if isinstance(value, str):
             other: numerals.Mark = "," if self.mark == "." else "."
             readings = (numerals.parse(value.strip(), mark) for mark in (self.mark, other))
@@ -25,6 +33,14 @@ class Figures:
         figure = self.number(cell_at(self._grid.rows[row], column)) if row < len(self._grid.rows) else None
         sign = self._grid.signs.get(column, {}).get(row)
         return abs(figure) * side if figure and sign and (side := numerals.side_of(sign)) else figure
+
+    def like(self, row: int, column: int, figure: Decimal) -> Value:
+        """A number, or a duration if that cell holds one."""
+        cell = cell_at(self._grid.rows[row], column) if row < len(self._grid.rows) else None
+        if clock_seconds(native(cell)) is None:
+            return as_number(figure)
+        seconds = round(figure * 3600)
+        return clock_text(seconds) if isinstance(cell, str) else timedelta(seconds=seconds)
 
 
 def as_number(value: Decimal) -> float:

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import date
+from datetime import date, timedelta
 
 from tipeline.actions._tabular.addresses import Area, address, find_area
 from tipeline.actions._tabular.cell_values import native
@@ -93,4 +93,4 @@ class Forecast:
         return token[0]
 
     def _plain(self, value: Value) -> Value:
-        return serial(value, self._sheet.package.epoch) if isinstance(value, date) else value
+        return serial(value, self._sheet.package.epoch) if isinstance(value, date | timedelta) else value

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Hashable, Iterable, Sequence
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from itertools import chain
 
 from tipeline.sdk import Row, StepError, Value, display, no_such_column, to_json
@@ -57,6 +57,8 @@ def match_key(value: Value, match_case: bool = False) -> Hashable:
         if (seconds := clock_seconds(value)) is not None:
             return clock_text(seconds)
         return value.strip() if match_case else value.strip().casefold()
+    if isinstance(value, timedelta):
+        return clock_text(value.total_seconds())
     if isinstance(value, list | dict):
         return to_json(value)
     if isinstance(value, datetime) and value.tzinfo is None and value.time() == time():

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from tipeline.actions._tabular.addresses import Area
+from tipeline.actions._tabular.changing import blocks_of, cropped
 from tipeline.actions._tabular.grid import Grid, is_blank
 from tipeline.actions._tabular.layout import Layout
 from tipeline.actions._tabular.limits import MAX_SHEET_ROWS
@@ -32,6 +33,8 @@ class SheetTable:
     """The last row that is meant for data. A form has empty ones above its total."""
     totals: set[int]
     excel: ExcelTable | None
+    whole: Grid
+    """With what stands beside the table."""
 
 
 def find_sheet_table(
@@ -45,22 +48,29 @@ def find_sheet_table(
         left, right = min([left, *beside]), max([right, *beside])
         while sheet.is_filled(header, right + 1) and not any(t.area.holds(header, right + 1) for t in sheet.tables):
             right += 1
-        found = existing_table(run, _cropped(grid, left, right), replace(options, header_row=header + 1))
+        found = existing_table(run, cropped(grid, left, right), replace(options, header_row=header + 1))
     else:
-        found = _plain_table(run, sheet, grid, wanted, options)
+        # Until its columns are known, the total of a box beside the table must not be asked about.
+        is_parted = len(blocks_of(grid)) > 1
+        found = _plain_table(run, sheet, grid, wanted, replace(options, keep_all_rows=is_parted))
         if found.layout.header is None or not found.positions:
             return None
         header, (left, right) = found.layout.header, _columns(sheet, found, wanted)
-        if any(not left <= at <= right for at in found.positions.values()):
+        iscropped = any(not left <= at <= right for at in found.positions.values())
+        if iscropped or is_parted:
             is_one_row = any(folded(name) == folded(cell_at(grid.rows[header], left)) for name in found.positions)
             again = replace(options, header_row=header + 1) if is_one_row else options
-            found = existing_table(run, _cropped(grid, left, right), again)
+            own = cropped(grid, left, right)
+            own.sums = grid.sums & _sums(sheet, Area(header + 1, left, MAX_SHEET_ROWS - 1, right)).keys()
+            found = existing_table(run, own, again)
     found = with_all_totals(found)
     named = [at for name, at in found.positions.items() if folded(name) in wanted]
     body, totals = _rows(sheet, found, Area(header + 1, left, MAX_SHEET_ROWS - 1, right), excel, named)
     opening = [row for row in totals if body and row < body[0]]
     data = Area(max([header, *opening]) + 1, left, body[-1] if body else header, right)
-    return SheetTable(_with_rows(found, header, body, totals), data, _end(sheet, data, totals, excel), totals, excel)
+    return SheetTable(
+        _with_rows(found, header, body, totals), data, _end(sheet, data, totals, excel), totals, excel, grid
+    )
 
 
 def _excel_table(sheet: Sheet, wanted: set[str], options: Options) -> ExcelTable | None:
@@ -76,13 +86,13 @@ def _plain_table(run: Context, sheet: Sheet, grid: Grid, wanted: set[str], optio
     counts = [len(wanted.intersection(map(folded, row))) for row in grid.rows[:_ROWS_SEARCHED]]
     most = max(counts, default=0)
     if options.header_row is not None or not most:
-        return existing_table(run, _cropped(grid), options)
+        return existing_table(run, cropped(grid), options)
     by_names = replace(options, header_row=counts.index(most) + 1)
     if most == len(wanted) and not any(area.bottom > area.top for area in sheet.merged.get(counts.index(most), ())):
-        return existing_table(run, _cropped(grid), by_names)
-    found = existing_table(run, _cropped(grid), options)
+        return existing_table(run, cropped(grid), by_names)
+    found = existing_table(run, cropped(grid), options)
     is_better = len(wanted.intersection(map(folded, found.positions))) >= most
-    return found if is_better else existing_table(run, _cropped(grid), by_names)
+    return found if is_better else existing_table(run, cropped(grid), by_names)
 
 
 def _columns(sheet: Sheet, found: FoundTable, wanted: set[str]) -> tuple[int, int]:
@@ -201,9 +211,3 @@ def _raw(grid: Grid, row: int, column: int) -> object:
 
 def _row(grid: Grid, row: int) -> list[object]:
     return grid.rows[row] if row < len(grid.rows) else []
-
-
-def _cropped(grid: Grid, left: int = 0, right: int | None = None) -> Grid:
-    """A copy, since finding a table may fill in cells."""
-    stop = None if right is None else right + 1
-    return replace(grid, rows=[[""] * min(left, len(row)) + row[left:stop] for row in grid.rows])

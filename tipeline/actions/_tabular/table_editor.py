@@ -1,6 +1,7 @@
 """Adds, replaces and changes the rows of a table on a sheet, so that its formulas, formats and totals still fit."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 from tipeline.actions._tabular.addresses import Area, address
 from tipeline.actions._tabular.attachments import new_places
@@ -8,17 +9,19 @@ from tipeline.actions._tabular.changing import asker_for, confirm_group, find_ro
 from tipeline.actions._tabular.column_formulas import ColumnFormulas, Models
 from tipeline.actions._tabular.column_kinds import Cells, ColumnKinds
 from tipeline.actions._tabular.derived_columns import DerivedColumns
-from tipeline.actions._tabular.figures import as_number
 from tipeline.actions._tabular.forecast import Cell
 from tipeline.actions._tabular.grid import listed
+from tipeline.actions._tabular.newest_first import cannot_go_on_top, order_on_top
 from tipeline.actions._tabular.options import Options
 from tipeline.actions._tabular.sheet_amounts import SheetAmounts
 from tipeline.actions._tabular.sheet_table import SheetTable
 from tipeline.actions._tabular.table_room import add_heading, forget_old_rows, set_length
-from tipeline.actions._tabular.typed_totals import TypedTotal, TypedTotals
+from tipeline.actions._tabular.typed_total import TypedTotal
+from tipeline.actions._tabular.typed_totals import TypedTotals
 from tipeline.actions._tabular.xlsx import formulas, notes
 from tipeline.actions._tabular.xlsx.book import Book
 from tipeline.actions._tabular.xlsx.filling import ColumnFormula
+from tipeline.actions._tabular.xlsx.raising import raise_rows
 from tipeline.actions._tabular.xlsx.sheet import Sheet
 from tipeline.sdk import Context, DataError, Row
 
@@ -33,10 +36,11 @@ class TableEditor:
         inputs = {(row, at) for row in table.totals for at in self.ask.names if any(a.holds(row, at) for a in used)}
         calculated = {at for row, at in sheet.formulas if table.data.holds(row, at)}
         self._kinds = ColumnKinds(table.found, self.ask, options.locale, summed)
-        self._totals = TypedTotals(table.found, self.ask, sheet.formulas, inputs)
         self._derived = DerivedColumns(table.found, self.ask, calculated)
         self._amounts = SheetAmounts(sheet, table.found, self.ask)
         self.formulas = ColumnFormulas(sheet, table, self.ask)
+        self._newest_first = self._derived.running(-1) | self.formulas.newest_first()
+        self._totals = TypedTotals(table.found, self.ask, table.whole, self._newest_first, sheet.formulas, inputs)
 
     def use(self, run: Context) -> None:
         """For a later step than the one that found the table."""
@@ -56,6 +60,8 @@ class TableEditor:
         table, rows = self.table, self._kinds.suited(given)
         last, end = max(table.data.bottom, table.data.top - 1), table.end
         confirm_group(table.found, rows, self.ask)
+        if order := order_on_top(table.found, rows, self._newest_first, self.ask):
+            rows, given = [rows[at] for at in order], [given[at] for at in order]
         self._derived.complete(rows)
         shown = self._amounts.plan(rows, given)
         self.formulas.settle_lone_row(grows=last + len(rows) > table.data.top, filling=filling)
@@ -66,10 +72,12 @@ class TableEditor:
         running = self._running()
         kept = self._kept(last + 1, rows, self.formulas.planned(last + 1, rows, models()))
         self._sum_by_formula(self.formulas.models(end))
-        totals = self._totals.after_adding(last, rows)
+        totals = self._totals.after_adding(last, rows[::-1] if order else rows)
         self._set_length(last + len(rows), {}, running)
         self._fill(last + 1, rows, last, kept, models())
         self._amounts.show(last + 1, rows, shown)
+        if order:
+            self._raise(len(rows))
         self._write_totals(totals)
 
     def replace(self, given: Sequence[Cells]) -> None:
@@ -157,6 +165,23 @@ class TableEditor:
         sheet.write_all([(first, at, start) for at, start in starts.items()])
         return kept
 
+    def _raise(self, count: int) -> None:
+        """The last rows go to the top, and get the formulas that stood there."""
+        sheet, data = self._sheet, self.table.data
+        merged = (area for areas in sheet.merged.values() for area in areas if area.top < area.bottom)
+        if area := next(filter(data.overlaps, (*merged, *(block.area for block in sheet.blocks))), None):
+            raise cannot_go_on_top(self.table.found, f"the cells {area} belong together")
+        columns = [at for row, at in sheet.formulas if row == data.top and data.holds(row, at)]
+        raise_rows(self._book, sheet, data, count, self._newest_first)
+        for at in columns:
+            first = sheet.formulas[data.top + count, at]
+            model = ColumnFormula(first.text, data.top + count, is_array=first.is_array, mark=first.cell.get("cm"))
+            below = sheet.formulas.get((data.top + count + 1, at))
+            for row in range(data.top, data.top + count):
+                if (row, at) in sheet.formulas or not sheet.is_filled(row, at):
+                    text = formulas.continued(below.text if below else "", model.text, row - model.row)
+                    replace(model, text=text, row=row).fill(sheet, row, at, None)
+
     def _running(self) -> set[int]:
         """The columns with a running balance."""
         return self.formulas.running() | self._derived.running()
@@ -197,7 +222,7 @@ class TableEditor:
 
     def _sum_by_formula(self, columns: Collection[int]) -> None:
         """What a column of formulas will come to is not known yet, so its typed total becomes a formula too."""
-        for total in [total for total in self._totals.found if not total.sources.keys().isdisjoint(columns)]:
+        for total in [total for total in self._totals.found if total.follows(columns)]:
             self._totals.found.remove(total)
             if total.is_formula:
                 continue
@@ -213,7 +238,9 @@ class TableEditor:
 
     def _write_totals(self, totals: list[TypedTotal]) -> None:
         for total in totals:
-            self._amounts.write_total(total.place, total.cell[1], as_number(total.value))
+            value = self._totals.written(total)
+            write = self._amounts.write_total if type(value) in (int, float) else self._sheet.write
+            write(total.place, total.cell[1], value)
 
     def _kept(
         self, top: int, rows: Sequence[Cells], texts: Mapping[Cell, str], lost: Collection[Cell] = ()

@@ -7,6 +7,7 @@ from tipeline.actions._tabular.addresses import Area, address, find_area
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.limits import MAX_SHEET_COLUMNS, MAX_SHEET_ROWS
 from tipeline.actions._tabular.sheet_table import SheetTable
+from tipeline.actions._tabular.total_rows import says_total
 from tipeline.actions._tabular.xlsx import formulas, placed
 from tipeline.actions._tabular.xlsx.book import Book
 from tipeline.actions._tabular.xlsx.cell_formula import Formula
@@ -15,7 +16,7 @@ from tipeline.actions._tabular.xlsx.resizing import begins_with_rows, resize
 from tipeline.actions._tabular.xlsx.row_change import RowChange
 from tipeline.actions._tabular.xlsx.sheet import Sheet
 
-_ADDITION = re.compile(r"\+?\$?[A-Z]+\$?\d+(\s*\+\s*\$?[A-Z]+\$?\d+)+")
+_ADDITION = re.compile(r"\+?\$?[A-Z]+\$?\d+(\s*\+\s*\$?[A-Z]+\$?\d+)*")
 
 
 def set_length(book: Book, sheet: Sheet, table: SheetTable, new_last: int, ask: Asker, running: Collection[int]) -> int:
@@ -106,7 +107,12 @@ def _settle_totals(
             if formula is None or is_balance or _is_clear(sheet, formula, used, data):
                 continue
             column = data._replace(left=used[0].left, right=used[0].left)
-            if _ADDITION.fullmatch(formula.text) and sorted(area[:2] for area in used) == list(column.cells()):
+            is_sum = "+" in formula.text[1:] or any(map(says_total, table.found.grid.rows[row : row + 1]))
+            if (
+                is_sum
+                and _ADDITION.fullmatch(formula.text)
+                and sorted(area[:2] for area in used) == list(column.cells())
+            ):
                 others = [a.short() for a in formulas.areas_on(formula.text, sheet.title) if a not in used]
                 sheet.reword(formula, "+".join([*others, f"SUM({column})"]))
                 book.expire([(sheet, formula)])

@@ -9,32 +9,42 @@ from pathlib import Path
 from tipeline.actions._tabular.amounts import Amounts, written_like
 from tipeline.actions._tabular.changing import (
     asker_for,
+    blocks_of,
     confirm_addition,
     confirm_group,
+    cropped,
     find_row,
     place_columns,
+    subtotals,
 )
 from tipeline.actions._tabular.column_kinds import Cells, ColumnKinds
 from tipeline.actions._tabular.conventions import conventions_of
 from tipeline.actions._tabular.delimited import ONE_COLUMN, parse_delimited, raw_fields, split_lines
 from tipeline.actions._tabular.derived_columns import DerivedColumns
+from tipeline.actions._tabular.grid import Grid
 from tipeline.actions._tabular.names import find_column, folded
+from tipeline.actions._tabular.newest_first import order_on_top
 from tipeline.actions._tabular.options import Options
 from tipeline.actions._tabular.reading import existing_table
 from tipeline.actions._tabular.text_writing import Dialect, dialect_of, encoded
 from tipeline.actions._tabular.total_rows import with_all_totals
-from tipeline.actions._tabular.typed_totals import TypedTotal, TypedTotals
+from tipeline.actions._tabular.typed_total import TypedTotal
+from tipeline.actions._tabular.typed_totals import TypedTotals
 from tipeline.actions._tabular.words import label_of
 from tipeline.sdk import Context, Row
 from tipeline.sdk.numerals import Mark
 
 _MOST_TOTALS = 5
+_HEADING_ROWS = 30
 
 
 class DelimitedFile:
     """New values are written the way that the file writes its own."""
 
-    def __init__(self, run: Context, path: Path, options: Options, *, escape_formulas: bool) -> None:
+    def __init__(
+        self, run: Context, path: Path, options: Options, names: Sequence[str], *, escape_formulas: bool
+    ) -> None:
+        """`names` are the step's columns."""
         self._run = run
         self._path = path
         self._content = run.files.read_bytes(path)
@@ -42,15 +52,14 @@ class DelimitedFile:
         self._decoded = run.files.read_decoded(path, options.encoding or None, options.locale)
         text = self._decoded.text
         self._lines = split_lines(text.removesuffix("\x1a"))
-        self.table = with_all_totals(
-            existing_table(self._run, parse_delimited(path.name, text, options.delimiter), options)
-        )
+        self._whole = parse_delimited(path.name, text, options.delimiter)
+        self.table = with_all_totals(existing_table(run, _own_columns(self._whole, names), options))
         line_end = found[0] if (found := re.search("\r\n?|\n", text)) else "\r\n"
         self._dialect = dialect_of(self.table, Dialect(line_end=line_end, escape_formulas=escape_formulas))
         self._ask = asker_for(run, self.table, options)
-        self._totals = TypedTotals(self.table, self._ask)
         self._kinds = ColumnKinds(self.table, self._ask, options.locale)
         self._derived = DerivedColumns(self.table, self._ask)
+        self._totals = TypedTotals(self.table, self._ask, self._whole, self._derived.running(-1))
         self._amounts = cache(lambda column: Amounts(self.table, column, self._ask))
 
     def append(self, names: Sequence[str], rows: list[Row]) -> None:
@@ -64,9 +73,12 @@ class DelimitedFile:
                 self._set(place, dict.fromkeys(self.table.positions.values(), "") | self._fields(row, row))
         elif given:
             confirm_group(self.table, given, self._ask)
-            self._derived.complete(cells := self._kinds.suited(given))
-            self._set_totals(self._totals.after_adding(last, cells))
-            self._insert(last, cells, given)
+            cells = self._kinds.suited(given)
+            if order := order_on_top(self.table, cells, self._derived.running(-1), self._ask):
+                cells, given = [cells[at] for at in order], [given[at] for at in order]
+            self._derived.complete(cells)
+            self._set_totals(self._totals.after_adding(last, cells[::-1] if order else cells))
+            self._insert(layout.body[0] - 1 if order else last, cells, given)
         self._save()
 
     def can_replace(self, names: Sequence[str]) -> bool:
@@ -84,12 +96,21 @@ class DelimitedFile:
         return is_named and delimiter == self._dialect.delimiter
 
     def replace(self, names: Sequence[str], rows: list[Row]) -> None:
-        """The totals go with the old rows: nothing shows whether a later step of the workflow adds them again."""
+        """The total stays and follows, unless the workflow brings its own."""
         layout = self.table.layout
         cells = self._kinds.suited(given := self._placed(names, rows))
         last = max([layout.header or 0, *layout.body[-1:]])
         self._derived.complete(cells, anew=True)
-        self._remove([*(range(layout.body[0], last + 1) if layout.body else ()), *layout.totals])
+        has_own_total = any(self._total_like(row) is not None for row in given[-_MOST_TOTALS:])
+        gone = layout.totals if has_own_total or self._is_total_added_as_text() else []
+        if not gone and (closing := subtotals(layout)):
+            grid = self.table.grid
+            message = f"{grid.name} has subtotals on {grid.where(*closing)}, which the new rows lack."
+            self._ask("subtotals", message, {"remove": "Remove them with the old rows"}, closing)
+            gone = layout.totals
+        if not gone:
+            self._set_totals(self._totals.after_replacing(cells))
+        self._remove([*(range(layout.body[0], last + 1) if layout.body else ()), *gone])
         self._insert(last, cells, given, anew=True)
         self._save()
 
@@ -105,6 +126,11 @@ class DelimitedFile:
     def _placed(self, names: Sequence[str], rows: list[Row]) -> list[Cells]:
         places = self._columns(names, are_new_rows=True) if rows else {}
         return [{at: row.get(name) for name, at in places.items()} for row in rows]
+
+    def _is_total_added_as_text(self) -> bool:
+        """“Add to a file” does not end its line as “Write a table” does, and will add it again."""
+        lines = [self._lines[self._span(row).start] for row in self.table.layout.totals[-1:]]
+        return self._dialect.line_end == "\r\n" and any(not line.endswith("\r\n") for line in lines)
 
     def _total_like(self, row: Cells) -> int | None:
         """The total under the file's rows that has the same label, or one like it: Total March for Total April."""
@@ -130,7 +156,7 @@ class DelimitedFile:
 
     def _insert(self, after: int, rows: Sequence[Cells], given: Sequence[Cells], *, anew: bool = False) -> None:
         dialect, last = self._dialect, self._span(after).stop - 1
-        width = max([len(self.table.grid.rows[self.table.layout.header or 0]), *(max(r) + 1 for r in rows[:1] if r)])
+        width = max([len(self._whole.rows[self.table.layout.header or 0]), *(max(r) + 1 for r in rows[:1] if r)])
         if rows and self._lines[last] and not self._lines[last].endswith(("\r", "\n")):
             self._lines[last] += dialect.line_end
         fields = (self._fields(row, raw, anew=anew) for row, raw in zip(rows, given, strict=True))
@@ -147,7 +173,12 @@ class DelimitedFile:
         if are_new_rows:
             confirm_addition(self.table, places, added, self._ask)
         if added:
-            places |= {name: at for at, name in enumerate(added, max(self.table.positions.values()) + 1)}
+            places |= {
+                name: at
+                for at, name in enumerate(
+                    added, max(*self.table.positions.values(), blocks_of(self._whole)[-1][-1]) + 1
+                )
+            }
             self._set(layout.header or 0, {places[name]: self._dialect.field(name) for name in added})
             for row in (*layout.body, *layout.totals):
                 self._set(row, {places[name]: "" for name in added})
@@ -156,9 +187,9 @@ class DelimitedFile:
     def _set_totals(self, totals: list[TypedTotal]) -> None:
         for total in totals:
             row, column = total.cell
-            old = self.table.grid.rows[row][column]
+            old, new = self._whole.rows[row][column], self._totals.written(total)
             mark: Mark = "," if self._dialect.decimal_mark == "," and old.strip().isdecimal() else self._totals.mark
-            text = written_like(old, total.value, mark)
+            text = new if isinstance(new, str) else written_like(old, total.value, mark)
             self._set(row, {column: self._dialect.quoted(text)})
 
     def _set(self, row: int, values: Mapping[int, str]) -> None:
@@ -190,3 +221,13 @@ class DelimitedFile:
             self._run.files.append(self._path, content[len(self._content) :])
         else:
             self._run.files.write_bytes(self._path, content)
+
+
+def _own_columns(grid: Grid, names: Sequence[str]) -> Grid:
+    """Without what stands beyond an empty column and has none of these headings, such as a summary."""
+    blocks, wanted = blocks_of(grid), set(map(folded, names))
+    rows = grid.rows[:_HEADING_ROWS] if len(blocks) > 1 else []
+    own = [
+        block for block in blocks if any(wanted.intersection(map(folded, r[block.start : block.stop])) for r in rows)
+    ]
+    return cropped(grid, own[0].start, own[-1][-1]) if own else grid

@@ -1,4 +1,4 @@
-"""Replaces the rows of a CSV file that exists. It keeps its form, and its title if it has one."""
+"""Replaces the rows of a CSV file that exists. It keeps its form, its title and its total."""
 
 import re
 from collections.abc import Sequence
@@ -9,13 +9,16 @@ from pathlib import Path
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.delimited import ONE_COLUMN, parse_delimited
 from tipeline.actions._tabular.grid import Grid, is_blank
+from tipeline.actions._tabular.names import folded
 from tipeline.actions._tabular.options import Options
 from tipeline.actions._tabular.reading import existing_table
 from tipeline.actions._tabular.text_editor import DelimitedFile
 from tipeline.actions._tabular.text_writing import Dialect, delimited_text, dialect_of, encoded, new_dialect
+from tipeline.actions._tabular.words import label_of
 from tipeline.sdk import Context, DataError, Row
 
 _FIRST_ROWS = 200
+_LAST_ROWS = 6
 
 
 def replace_delimited(
@@ -30,9 +33,13 @@ def replace_delimited(
         grid = parse_delimited(path.name, old.text, "")
         line_end = re.search("\r\n?|\n", old.text)
         dialect = _kept(run, grid, replace(dialect, line_end=line_end[0] if line_end else dialect.line_end), options)
-    if grid and _has_title(grid):
+    if grid and (_has_title(grid) or _keeps_total(grid, names)):
         file = DelimitedFile(
-            run, path, Options(header_row=options.header_row, answers=options.answers), escape_formulas=escape_formulas
+            run,
+            path,
+            Options(header_row=options.header_row, answers=options.answers),
+            (),
+            escape_formulas=escape_formulas,
         )
         layout = file.table.layout
         if file.can_replace(names) and file.has_form(dialect.delimiter, options):
@@ -60,6 +67,14 @@ def _kept(run: Context, grid: Grid, new: Dialect, options: Options) -> Dialect:
         mark = old.decimal_mark if is_shown and new.delimiter != "," else new.decimal_mark
         return replace(new, decimal_mark=mark, date_format=new.date_format if has_iso_dates else old.date_format)
     return new
+
+
+def _keeps_total(grid: Grid, names: Sequence[str]) -> bool:
+    """Whether it seems to end in one, and to have the same columns."""
+    headings = set(map(folded, grid.rows[0])) if grid.rows else set()
+    labels = (label_of(cell) for row in grid.rows[1:][-_LAST_ROWS:] for cell in row)
+    has_total = any(label and label.meaning in ("total", "opening or closing balance") for label in labels)
+    return has_total and headings >= set(map(folded, names))
 
 
 def _has_title(grid: Grid) -> bool:

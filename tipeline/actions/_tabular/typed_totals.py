@@ -2,59 +2,40 @@
 
 import re
 from collections.abc import Collection, Container, Mapping, Sequence
-from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import accumulate, permutations
-from typing import Literal, TypeAlias
 
 from tipeline.actions._tabular import footer_lines
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.column_kinds import Cells
 from tipeline.actions._tabular.figures import Figures, rounded_like, rounds_to
-from tipeline.actions._tabular.footer_lines import Factors, Line
+from tipeline.actions._tabular.footer_lines import Line
+from tipeline.actions._tabular.grid import Grid
+from tipeline.actions._tabular.names import match_key
 from tipeline.actions._tabular.profile import cell_at
 from tipeline.actions._tabular.reading import FoundTable
+from tipeline.actions._tabular.stated_figures import stated_totals
 from tipeline.actions._tabular.total_rows import says_total
-from tipeline.sdk import display
-
-Rule: TypeAlias = Literal["sum", "count", "average", "last", "lines"]
-Cell: TypeAlias = tuple[int, int]
-
-
-@dataclass(eq=False)
-class TypedTotal:
-    cell: Cell
-    """Where it was found."""
-    column: int
-    """The one that it stands for."""
-    value: Decimal
-    rule: Rule | None
-    """None if nothing explains it."""
-    figures: dict[int, Decimal | None]
-    """What it is made of, by row."""
-    place: int
-    """The row that it is on by now."""
-    above: list["TypedTotal"] = field(default_factory=list)
-    """The lines between it and the rows."""
-    factors: Factors | None = None
-    """How it follows from those lines. Without a rule, how it might."""
-    signs: Mapping[int, int] = field(default_factory=dict)
-    """Of a balance: the other columns that it adds or takes off."""
-    is_formula: bool = False
-    """Then it is followed only for the typed lines that build on it."""
-
-    @property
-    def sources(self) -> Mapping[int, int]:
-        return self.signs or {self.column: 1}
+from tipeline.actions._tabular.typed_total import Cell, Rule, TypedTotal
+from tipeline.sdk import Value, display
 
 
 class TypedTotals:
     def __init__(
-        self, table: FoundTable, ask: Asker, formulas: Container[Cell] = (), inputs: Container[Cell] = ()
+        self,
+        table: FoundTable,
+        ask: Asker,
+        whole: Grid,
+        newest_first: Collection[int],
+        formulas: Container[Cell] = (),
+        inputs: Container[Cell] = (),
     ) -> None:
-        """`inputs` are the cells that formulas under the table use, such as a typed charge for shipping."""
+        """`whole` also has what stands beside the table, and `newest_first` the balances that run upwards.
+
+        `inputs` are the cells that formulas under the table use, such as a typed charge for shipping.
+        """
         self._table, self._ask = table, ask
-        self._figures = Figures(table)
+        self._figures, self._step = Figures(table, whole), -1 if newest_first else 1
         self.mark, figure = self._figures.mark, self._figures.at
         self.found: list[TypedTotal] = []
         body, totals = table.layout.body, table.layout.totals
@@ -66,6 +47,11 @@ class TypedTotals:
             lines: list[TypedTotal] = []
             for row in totals:
                 if (value := figure(row, column)) is None:
+                    continue
+                if column in newest_first:  # The closing balance follows, and the opening one stays.
+                    if value == figures[body[0]] and (row, column) not in formulas:
+                        oldest_first = dict(reversed(figures.items()))
+                        self.found.append(TypedTotal((row, column), column, value, "last", oldest_first, row))
                     continue
                 rule, rows = _explained(value, row, figures, openings, totals)
                 total = TypedTotal((row, column), column, value, rule, {at: figures[at] for at in rows}, row)
@@ -79,26 +65,33 @@ class TypedTotals:
                 is_fixed = row in above or (total.cell in inputs and not self._line(total).rates)
                 if total.rule in ("sum", "lines") or not (is_fixed or total.is_formula):
                     self.found.append(total)
-            whole = sum(_numbers(figures.values()), Decimal(0))
-            for cell in [c for c in in_title if whole and rounds_to(whole, figure(*c) or Decimal(0))]:
+            exact = sum(_numbers(figures.values()), Decimal(0))
+            for cell in [c for c in in_title if exact and rounds_to(exact, figure(*c) or Decimal(0))]:
                 in_title.remove(cell)
-                self.found.append(TypedTotal(cell, column, figure(*cell) or whole, "sum", figures, cell[0]))
+                self.found.append(TypedTotal(cell, column, figure(*cell) or exact, "sum", figures, cell[0]))
         typed = {total.column for total in self.found if not total.is_formula}
         self.found = [total for total in self.found if total.column in typed]
+        self.found += stated_totals(table, whole, self._figures, formulas)
+
+    def written(self, total: TypedTotal) -> Value:
+        value = self._figures.like(*total.cell, total.value)
+        return display(value).join(total.around) if total.around else value
 
     def after_adding(self, last: int, rows: Sequence[Cells]) -> list[TypedTotal]:
         """Those that change when rows, with values by column, are added after `last`."""
         changed = []
         for total in self.found:
             if total.place > last or last in total.figures:
-                new = {at: self._share(total, row) for at, row in enumerate(rows, last + 1)}
+                new = {at: self._share(total, row) for at, row in enumerate(rows, max([last, *total.figures]) + 1)}
                 changed += self._followed(total, total.figures | new)
         return changed
 
     def after_replacing(self, rows: Sequence[Cells]) -> list[TypedTotal]:
         changed = []
         for total in self.found:
-            changed += self._followed(total, {at: self._share(total, row) for at, row in enumerate(rows)})
+            changed += self._followed(
+                total, {at: self._share(total, row) for at, row in enumerate(rows[:: self._step])}
+            )
         return changed
 
     def after_changing(self, changes: Mapping[int, Cells]) -> list[TypedTotal]:
@@ -107,7 +100,7 @@ class TypedTotals:
             new = {
                 row: self._share(total, cells, row)
                 for row, cells in changes.items()
-                if row in total.figures and not cells.keys().isdisjoint(total.sources)
+                if row in total.figures and (total.only or not cells.keys().isdisjoint(total.sources))
             }
             if new or total.rule == "lines":
                 changed += self._followed(total, total.figures | new)
@@ -117,7 +110,12 @@ class TypedTotals:
         """Of rows that have no other total between them."""
         rows, exact = list(total.figures), sum(_numbers(total.figures.values()), Decimal(0))
         is_unbroken = bool(rows) and not any(rows[0] < row < rows[-1] for row in self._table.layout.totals)
-        return total.rule == "sum" and not total.signs and is_unbroken and rounds_to(exact, total.value)
+        return (
+            total.rule == "sum"
+            and not (total.signs or total.around or total.only)
+            and is_unbroken
+            and rounds_to(exact, total.value)
+        )
 
     def leave(self, total: TypedTotal) -> None:
         """Of one that cannot follow: asks whether it may stay."""
@@ -151,6 +149,10 @@ class TypedTotals:
 
     def _share(self, total: TypedTotal, cells: Cells, row: int | None = None) -> Decimal | None:
         """What a row gives to it. Cells that are not given are those that `row` has."""
+        if total.only:
+            key = cells.get(at) if (at := total.only[0]) in cells or row is None else self._table.grid.rows[row][at]
+            if match_key(key) != total.only[1]:
+                return None
         shares = []
         for at, sign in total.sources.items():
             figure = self._figures.number(cells.get(at)) if at in cells or row is None else self._figures.at(row, at)

@@ -43,7 +43,7 @@ def write_table(
         (workbook.append if append else workbook.replace)(names, rows)
     elif suffix in WORKBOOK_SUFFIXES:
         write_new_workbook(run, path, options.sheet, names, rows, options.password)
-    elif append and exists and (file := _delimited(run, path, options, escape_formulas)).table.positions:
+    elif append and exists and (file := _delimited(run, path, options, names, escape_formulas)).table.positions:
         file.append(names, rows)
     elif exists and not append and not is_workbook(run, path):
         replace_delimited(run, path, names, rows, options, escape_formulas=escape_formulas)
@@ -63,7 +63,7 @@ def update_row(run: Context, path: Path, key: Row, values: Row, options: Options
 
         WorkbookFile(run, path, options, calculate=calculate).update(key, values)
     else:
-        _delimited(run, path, options, True).update(key, values)
+        _delimited(run, path, options, [*key, *values], True).update(key, values)
 
 
 def write_new_workbook(
@@ -93,10 +93,12 @@ def _checked_suffix(path: Path, options: Options) -> str:
     return path.suffix.lower()
 
 
-def _delimited(run: Context, path: Path, options: Options, escape_formulas: bool) -> DelimitedFile:
+def _delimited(
+    run: Context, path: Path, options: Options, names: Sequence[str], escape_formulas: bool
+) -> DelimitedFile:
     if is_workbook(run, path):
         raise DataError(f"{path.name} is a workbook, despite its name.", fix="Rename it to end with .xlsx.")
-    return DelimitedFile(run, path, replace(options, columns=()), escape_formulas=escape_formulas)
+    return DelimitedFile(run, path, replace(options, columns=()), names, escape_formulas=escape_formulas)
 
 
 def _write_json(run: Context, path: Path, rows: list[Row], *, append: bool) -> None:

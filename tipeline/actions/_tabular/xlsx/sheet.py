@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
 
 from lxml import etree
@@ -125,7 +125,7 @@ class Sheet:
         elif isinstance(value, bool):
             self.store(row, column, "b", str(int(value)))
         elif value is not None:
-            number = serial(value, self.package.epoch) if isinstance(value, date) else value
+            number = serial(value, self.package.epoch) if isinstance(value, date | timedelta) else value
             etree.SubElement(cell, self.rows.tag("v")).text = repr(number).removesuffix(".0")
 
     def write_all(self, cells: list[tuple[int, int, Value]]) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from copy import deepcopy
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from functools import cache, cached_property
 
 from lxml import etree
@@ -15,6 +15,7 @@ from tipeline.sdk import Value
 
 _FIRST_CUSTOM_FORMAT = 164
 _BUILT_IN_DATES = {*range(14, 18), 22, *range(27, 32), 36, *range(50, 59)}
+_BUILT_IN_TIMES = {*range(18, 22), *range(45, 48)}
 _LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]|general', re.IGNORECASE)
 _ORDER = "numFmts fonts fills borders cellStyleXfs cellXfs cellStyles dxfs tableStyles colors extLst"
 _PLAIN_STYLE = '<xf numFmtId="0" fontId="0" fillId="0" borderId="0"/>'
@@ -69,7 +70,7 @@ class Styles:
         return part
 
     def _derive_for_kind(self, style: int, kind: type) -> int:
-        if kind not in (int, float, date, datetime):
+        if kind not in (int, float, date, datetime, timedelta):
             return style
         variant = self._entry("cellXfs", style)
         number = int(variant.get("numFmtId", 0))
@@ -80,6 +81,10 @@ class Styles:
             if not shows_date:
                 return style
             number = 0
+        elif kind is timedelta:
+            if number in _BUILT_IN_TIMES or ("h" in code and not shows_date):
+                return style
+            number = self._format_number("[h]:mm")
         elif shows_date:
             return style
         else:

@@ -295,3 +295,11 @@ def test_a_product_inside_a_sum_gets_a_bracket(hands, form):
     hands.see("limit + (2 × 3)  =  106")
     hands.click("Use")
     assert values["value"] == "{= limit | plus: (2 | times: 3) =}"
+
+
+def test_rare_settings_are_explained_in_full_and_an_automatic_one_can_be_turned_off(hands, form):
+    values = form("table.read")
+    hands.see("It settles values such as 03/04/2026 and 2.500.")
+    for answer, value in {"No": False, "Yes": True, "Automatic": None}.items():
+        hands.select("Fill merged cells", answer)
+        assert values["fillMerged"] is value

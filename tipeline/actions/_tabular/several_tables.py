@@ -50,8 +50,8 @@ def continued_sideways(grid: Grid, header: int, ask: Asker) -> list[Grid]:
     if len(heading_rows(grid, header, confirmed=False)) > 1:  # Such as Plan and Actual under each quarter.
         return []
     starts = places[::width]
-    message = f"{grid.name} has the same headings {len(starts)} times side by side. Is that one list?"
-    choices = {"stack": "Yes: read the blocks one after the other", "wide": "No: each row goes right across"}
+    message = f"{grid.name} has {len(starts)} blocks with the same headings, side by side. Are they one list?"
+    choices = {"stack": "Yes: put them under one another", "wide": "No: keep them side by side"}
     if ask("blocks", message, choices, rows_from(grid, header, 4)) == "wide":
         return []
     ends = [*starts[1:], max(map(len, grid.rows))]

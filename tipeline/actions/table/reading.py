@@ -53,7 +53,7 @@ def read(
     delimiter: Setting = "",
     encoding: Setting = "",
     empty_values: Texts = None,
-    fill_merged: Annotated[bool | None, Field(advanced=True)] = None,
+    fill_merged: Annotated[bool | None, Field(advanced=True, label="Fill merged cells")] = None,
     keep_all_rows: Switch = False,
     credit: Credit = None,
     password: Password = "",
@@ -67,7 +67,7 @@ def read(
     Args:
         path: The file to read.
         range_: The cells to read, with the headings, such as A5:F15, or A5:F for all rows.
-        fill_merged: On, every cell of a merged block has its value; off, only the first. When empty, every row has it.
+        fill_merged: Whether every cell of a merged block has its value, or only the first. By default, each row has it.
     """
     from tipeline.actions._tabular.options import Options
     from tipeline.actions._tabular.reading import read_table

@@ -74,11 +74,18 @@ def make_editor(parameter: ParameterInfo, scope: GetScope, *, nested: bool = Fal
     return text()
 
 
+def has_three_states(parameter: ParameterInfo) -> bool:
+    """A yes or no that the step settles by itself when it is left out. A tick box could not say no."""
+    return parameter.editor == "boolean" and parameter.advanced and parameter.default is None and not parameter.required
+
+
 def _is_template(value: Any) -> bool:
     return isinstance(value, str) and has_template(value)
 
 
 def _fixed_choice(parameter: ParameterInfo) -> Editor:
+    if has_three_states(parameter):
+        return ChoiceEditor([(None, tr("Automatic")), (True, tr("Yes")), (False, tr("No"))])
     if parameter.editor == "boolean":
         return CheckEditor(parameter.label, None if parameter.required else bool(parameter.default))
     choices = [(choice, choice_label(choice)) for choice in parameter.choices]

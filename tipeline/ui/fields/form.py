@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from msgspec.structs import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
@@ -12,7 +13,7 @@ from tipeline.core.actions import ParameterInfo
 from tipeline.ui.fields.comparison import ComparisonEditor
 from tipeline.ui.fields.completing import GetScope
 from tipeline.ui.fields.editor import Editor
-from tipeline.ui.fields.factory import make_editor, parameter_of
+from tipeline.ui.fields.factory import has_three_states, make_editor, parameter_of
 from tipeline.ui.fields.scope import UNKNOWN, Scope, first_item, item_of
 from tipeline.ui.fields.switching import SwitchingEditor
 from tipeline.ui.text import tooltip, tr
@@ -25,7 +26,10 @@ _TESTED = ("firstOperand", "key")
 class Field(QWidget):
     """An editor under its title, with room for a problem."""
 
-    def __init__(self, title: str, editor: Editor, value: Any, help: str = "", *, titled: bool = True) -> None:
+    def __init__(
+        self, title: str, editor: Editor, value: Any, help: str = "", *, titled: bool = True, explained: bool = False
+    ) -> None:
+        """`explained` writes the help out, where it is otherwise a tool tip."""
         super().__init__()
         self.title, self.editor = title, editor
         self._problem, self._warning = Label("", "error", wrap=True), Notice("warn")
@@ -35,7 +39,8 @@ class Field(QWidget):
         self.setAccessibleDescription(help)
         links = [editor.links] if isinstance(editor, SwitchingEditor) else []
         head = [row(Label(title, "caption", elide=True), None, *links)] if titled else []
-        self.setLayout(column(*head, editor, self._problem, self._warning, spacing=5))
+        note = [Label(help.replace("`", ""), "small", wrap=True)] if explained and help else []
+        self.setLayout(column(*head, editor, *note, self._problem, self._warning, spacing=5))
         self._problem.hide()
         for link in links if titled else ():
             link.show()
@@ -109,12 +114,14 @@ class ParameterForm(QWidget):
         if parameter.name == "key" and parameter.editor == "text" and self._table_of(parameter):
             editor = make_editor(parameter_of("key", parameter.label, "column"), scope)
         else:
-            editor = make_editor(parameter, scope, nested=parameter.name in ("firstOperand", "secondOperand"))
+            # The help of an advanced one stands under it in full, and not cut short inside it.
+            plain = replace(parameter, help="") if parameter in self.advanced else parameter
+            editor = make_editor(plain, scope, nested=parameter.name in ("firstOperand", "secondOperand"))
         if parameter.editor == "list" and isinstance(value, str | int | float) and "{" not in str(value):
             value = [value]  # People write a single column or file without the brackets.
         editor.edited.connect(partial(self._changed, parameter.name))
-        titled = parameter.editor != "boolean" or "{" in str(value)
-        return Field(parameter.label, editor, value, parameter.help, titled=titled)
+        titled = parameter.editor != "boolean" or has_three_states(parameter) or "{" in str(value)
+        return Field(parameter.label, editor, value, parameter.help, titled=titled, explained=parameter in self.advanced)
 
     def _table_of(self, parameter: ParameterInfo) -> list[ParameterInfo]:
         """The tables whose columns a parameter may name: the one that it is named after, or else all."""

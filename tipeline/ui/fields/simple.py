@@ -128,7 +128,7 @@ class NameEditor(LineEditor):
 class CodeEditor(Editor):
     def __init__(self, parameter: ParameterInfo) -> None:
         super().__init__()
-        self.text = QPlainTextEdit(placeholderText=display(parameter.default), tabChangesFocus=True)
+        self.text = QPlainTextEdit(placeholderText=display(parameter.default) or parameter.help, tabChangesFocus=True)
         self.text.setFont(theme.fixed_font())
         self.text.setFixedHeight(150)
         self.text.textChanged.connect(self.edited)

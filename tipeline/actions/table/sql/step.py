@@ -28,8 +28,8 @@ def query(
     run: Context,
     sql: Annotated[Sql, Field(label="SQL")],
     rows: Table | None = None,
-    tables: dict[str, Table] | None = None,
-    bindings: list[Value] | None = None,
+    tables: Annotated[dict[str, Table] | None, Field(label="More tables")] = None,
+    bindings: Annotated[list[Value] | None, Field(advanced=True, label="Values for the ? marks")] = None,
     leading_zeros: Annotated[Literal["ask", "ignore", "count"], Field(advanced=True)] = "ask",
     currencies: Annotated[Literal["ask", "ignore"], Field(advanced=True)] = "ask",
 ) -> list[Row]:
@@ -40,8 +40,8 @@ def query(
         rows: A table, which the query calls `rows`.
         tables: More tables, each under the name that the query calls it.
         bindings: The values for the question marks in the query.
-        leading_zeros: Whether 742 matches another table's 000742 (ignore) or not (count). With ask, the run asks.
-        currencies: Where a currency column shows that a total would mix currencies: ask, or ignore that.
+        leading_zeros: Does 742 match another table's 000742? With ignore it does, and with count it does not.
+        currencies: When a total would mix currencies, the run asks. With ignore, it adds them up.
     """
     from tipeline.actions.table.sql.doubts import settle_zeros
     from tipeline.actions.table.sql.mixed_totals import MixedTotals

@@ -1,3 +1,4 @@
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QPlainTextEdit
@@ -27,6 +28,26 @@ def test_a_request_from_the_search_box_is_corrected_confirmed_and_kept(core, use
     assert "Ann" in (core.home.files / "April.csv").read_text()
     user.tab("History")
     user.see("Send the April reminders | Answered")
+
+
+@pytest.mark.parametrize("from_its_page", [True, False])
+def test_what_was_previewed_is_run_and_not_a_version_saved_since(core, user, reminders, from_its_page):
+    ask(user, "Send the April reminders")
+    user.type("Copy to", "Ann")
+    user.click("Preview")
+    user.see("A real run would")
+    task = core.tasks.get("Send reminders")
+    core.tasks.save(task.identifier, task.document | {"pipeline": task.document["pipeline"] | {"actions": []}})
+
+    if from_its_page:
+        user.click("Run for real")
+        user.see("1 file written")
+    user.open("assistant")
+    user.click("Run")
+
+    user.see("run for real already" if from_its_page else "Reminders sent | 7")
+    assert "Ann" in (core.home.files / "April.csv").read_text()
+    assert core.pipelines.list().total == 1
 
 
 def test_a_model_is_set_up_and_a_slow_one_is_canceled(core, user, server):

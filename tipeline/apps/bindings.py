@@ -53,7 +53,7 @@ def look_ups_of(page: AppPage) -> dict[str, list[Reference]]:
     reads = {name: reads_of(part.inputs) for name, part in following.items()}
 
     def is_circular(name: str, path: Reference) -> bool:
-        paths, met = [path], set()
+        paths, met = [path], set[str]()
         for current in paths:
             for other in reads.keys() - met:
                 if touches([current], ("runnables", other)):

@@ -54,6 +54,12 @@ class Previews(Operations):
         """With the preview's workflows, inputs, answers and day, and on its machine. It can be done once. The run
         asks before its first step if a file that the preview looked at has changed.
         """
+        real = self.create_real_run(run).identifier
+        self._core.pipelines.launch(real)
+        return self._core.pipelines.summary(real)
+
+    def create_real_run(self, run: str, trigger: str = "manual") -> RunSummary:
+        """Put it on record as pending."""
         store, catalog = self._store, self._core.catalog
         with store.writing():
             preview, plan = self._find(run)
@@ -64,7 +70,7 @@ class Previews(Operations):
                 plan, day=day, previewed=plan.seen, seen=None, samples=None, breakpoints=None
             )
             main = compile_workflow(plan.bundle.sources[plan.bundle.main], catalog)
-            new = record_run(store, catalog, real, main, "manual")
+            new = record_run(store, catalog, real, main, trigger)
             for entry in _late_sub_workflows(preview):
                 Journal.create(
                     pipeline=new.id, address=entry.address, tick=0, kind="source", state="done", data=entry.data
@@ -72,8 +78,7 @@ class Previews(Operations):
             if assignment := assignment_of(preview.id):
                 assign(new.id, main.details, assignment)
             save_plan(store, preview.id, msgspec.structs.replace(plan, real_run=new.identifier))
-        self._core.pipelines.launch(new.identifier)
-        return self._core.pipelines.summary(new.identifier)
+            return runs.summary_of(new.id)
 
     def again(self, run: str) -> RunSummary:
         """A new preview with the same inputs, of the workflow or its draft as that is now. `run` is a preview, or a

@@ -71,15 +71,20 @@ class MainWindow(QMainWindow):
             self.page.refresh()
 
     def quit(self, *, to_restore: bool = False) -> None:
-        """Asks first if that would interrupt runs, or leave the schedules with nothing to fire them."""
+        """Asks first if that would interrupt runs or an app, or leave the schedules with nothing to fire them."""
 
         def look(core: Core) -> tuple[list[str], bool]:
             return core.here.workers.active(), not to_restore and core.here.background.status().schedules_would_stop
 
         def decide(active: list[str], schedules_would_stop: bool) -> None:
+            from tipeline.ui.apps.window import AppWindow
+
             if active:
                 title = counted(len(active), tr("{} run is under way"), tr("{} runs are under way"))
                 text = tr("Closing interrupts them. You can resume each from Home, and finished steps won’t run again.")
+            elif any(app.has_work_left for app in self.findChildren(AppWindow)):
+                title = tr("An app is waiting for a run")
+                text = tr("If you close now, the workflows that are to follow that run will not be started.")
             elif schedules_would_stop:
                 title = tr("Your schedules will stop")
                 text = tr("They run only while this window is open, unless you turn on “Start at login” in Settings.")

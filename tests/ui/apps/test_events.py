@@ -159,12 +159,18 @@ def test_a_text_box_starts_its_run_when_it_is_left_and_not_at_each_key(desk, cor
     assert done(user, core) == "paid 125;"
 
 
-def test_closing_the_window_asks_while_a_workflow_is_still_to_follow(desk):
+def test_closing_the_window_asks_while_a_workflow_is_still_to_follow(desk, core, window):
     user = desk(APPROVAL, PAY)
     user.click("Pay")
     user.see("Pay 10?")
     assert not user.window.close()
     user.see("Close the app now?")
+    user.click("Cancel")
+    user.window.setParent(window, Qt.WindowType.Window)
+    user.window.show()
+    user.wait(lambda: not core.workers.active())
+    window.quit()
+    user.see("An app is waiting for a run")
     user.click("Cancel")
     user.click_row("Approvals", "Pay 10?")
     user.click("Approve")

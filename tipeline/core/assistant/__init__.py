@@ -124,10 +124,13 @@ class Assistant(Operations):
             _reopen(found, "")
         return self._work_on(found, lambda answering: answering.propose(chosen))
 
-    def confirm(self, request: int, shown: Proposal, inputs: dict[str, Any] | None = None) -> Request:
+    def confirm(
+        self, request: int, shown: Proposal, inputs: dict[str, Any] | None = None, preview: str | None = None
+    ) -> Request:
         """Carry out the proposal, once, if it is still the one that was `shown`. `inputs` replace the proposed ones.
 
-        An install is followed by a new proposal, to run or schedule what was installed.
+        An install is followed by a new proposal, to run or schedule what was installed. With a `preview` of the
+        proposed run, exactly that is run.
         """
         if shown.kind == "install":
             return self._install(request, shown)
@@ -137,7 +140,10 @@ class Assistant(Operations):
             found.details.others = []
             if shown.kind == "run":
                 wanted = RunRequest(found.task, inputs=inputs, trigger="assistant")
-                found.run = core.pipelines.create(wanted).identifier
+                run = core.previews.create_real_run(preview, "assistant") if preview else core.pipelines.create(wanted)
+                if run.task != found.task:
+                    raise Refusal(f"That is not a preview of “{found.workflow}”.")
+                found.run = run.identifier
                 _reopen(found, f"“{found.workflow}” is running.")
             elif shown.timing and found.task:
                 schedule = core.schedules.save(ScheduleRequest(found.task, shown.timing, inputs=inputs))

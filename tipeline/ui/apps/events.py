@@ -87,6 +87,9 @@ class Events:
         earlier = [other for other in self._open if (other.source, other.reactions) == (source, reactions)]
         if not self.does_work(reactions):  # Only the newest look-up matters.
             self._open = [other for other in self._open if other not in earlier]
+        elif not source and self._page.page.runnables[reactions[0].runnable].only_looks:
+            self._open = [other for other in self._open if other not in earlier or other.results]
+            earlier = []
         elif earlier and _is_repeat(event, earlier[-1]):
             return
         self._open.append(event)
@@ -147,9 +150,8 @@ class Events:
             extra["result"] = {"outputs": extra["result"]} | extra["result"]
         if event.state is not None:
             extra["state"] = event.state
-        return values.evaluate(
-            binding, event.entered | extra | {"runnables": values.names["runnables"] | event.results}
-        )
+        extra["runnables"] = values.names["runnables"] | event.results
+        return values.evaluate(binding, event.entered | extra)
 
     def _prepare(self, event: _Event, step: _Step) -> None:
         """The run gets the inputs that the confirmation was made from."""
@@ -188,16 +190,12 @@ class Events:
         if outcome.error:
             event.steps = deque(_Step(reaction, chain, {"error": outcome.error}) for reaction in runnable.on_error)
         elif outcome.outputs is not None:
-            event.steps.extendleft(
-                _Step(then, chain, {"result": outcome.outputs}) for then in runnable.on_success[::-1]
-            )
+            following = [_Step(reaction, chain, {"result": outcome.outputs}) for reaction in runnable.on_success]
+            event.steps.extendleft(reversed(following))
         failed = outcome.run.items.failed if outcome.run and outcome.run.items and not outcome.error else 0
-        if failed and (
-            self.does_work(step.reaction for step in event.steps) or (event.steps and not runnable.only_looks)
-        ):
-            title = counted(
-                failed, tr("{} item failed. Go on all the same?"), tr("{} items failed. Go on all the same?")
-            )
+        is_harmless = runnable.only_looks and not self.does_work(step.reaction for step in event.steps)
+        if failed and event.steps and not is_harmless:
+            title = f"{counted(failed, tr('{} item failed.'), tr('{} items failed.'))} {tr('Go on all the same?')}"
             self._ask(event, title, "\n".join(outcome.notes), tr("Go on"), lambda: self._advance(event))
         else:
             self._advance(event)

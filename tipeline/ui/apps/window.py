@@ -57,6 +57,10 @@ class AppWindow(QFrame):
         session.toast_wanted.connect(self._overhear)
         self.go(self._document.pages[0].id, {})
 
+    @property
+    def has_work_left(self) -> bool:
+        return any(sheet.run.events.has_work_left for sheet in self.sheets.values())
+
     def go(self, identifier: str, params: dict[str, Any]) -> None:
         """A page that is left keeps what was typed, and goes on following its runs."""
         if (page := self._document.page(identifier)) is None:
@@ -86,7 +90,7 @@ class AppWindow(QFrame):
             self._may_close = True
             self.close()
 
-        if not self._may_close and any(sheet.run.events.has_work_left for sheet in self.sheets.values()):
+        if not self._may_close and self.has_work_left:
             event.ignore()
             text = tr("A run is not finished. It goes on, but the workflows that are to follow it will not be started.")
             confirm(self, tr("Close the app now?"), text, tr("Close it"), close)

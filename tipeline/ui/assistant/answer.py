@@ -10,6 +10,7 @@ from tipeline.assistant.shapes import Proposal, Request
 from tipeline.core import Core
 from tipeline.core.requests import RunRequest
 from tipeline.core.tasks import TaskDetails
+from tipeline.history.shapes import RunSummary
 from tipeline.ui.assistant.rows import rows_table
 from tipeline.ui.runs.inputs import InputsForm
 from tipeline.ui.runs.starting import start_run
@@ -39,6 +40,15 @@ class _Shown(NamedTuple):
     variables: list[Variable]
 
 
+class _Previewed(NamedTuple):
+    """While the form still has these inputs, Run runs what that preview showed."""
+
+    request: int
+    task: str | None
+    inputs: dict[str, Any]
+    run: str
+
+
 def request_look(request: Request) -> Look:
     return {
         "running": Look(tr("Working"), "accent", "progress-clock"),
@@ -56,6 +66,7 @@ class AnswerCard(Card):
         self._session = session
         self._shown: object = None
         self._form: InputsForm | None = None
+        self._previewed: _Previewed | None = None
         self._refusal = Notice()
         self._parts = column(spacing=14, margins=(20, 14, 20, 14))
         self.body.addLayout(self._parts)
@@ -163,14 +174,20 @@ class AnswerCard(Card):
             if confirmed.details.drafted:
                 self._session.open("builder", task=confirmed.task, preview=True)
 
-        inputs = self._inputs()
-        self._act(lambda core: core.assistant.confirm(request.id, proposal, inputs), done)
+        inputs, previewed, self._previewed = self._inputs(), self._previewed, None
+        preview = previewed.run if previewed and previewed[:3] == (request.id, request.task, inputs) else None
+        self._act(lambda core: core.assistant.confirm(request.id, proposal, inputs, preview), done)
 
     def _choose(self, request: Request, place: int) -> None:
         self._act(lambda core: core.assistant.choose(request.id, place))
 
     def _preview(self, request: Request) -> None:
-        start_run(self._session, self, RunRequest(request.task, inputs=self._inputs(), preview=True), ask=False)
+        def started(run: RunSummary, inputs: dict[str, Any]) -> None:
+            self._previewed = _Previewed(request.id, request.task, inputs, run.identifier)
+            self._session.open("run", run=run.identifier, inputs=inputs)
+
+        wanted = RunRequest(request.task, inputs=self._inputs(), preview=True)
+        start_run(self._session, self, wanted, started, ask=False)
 
     def _inputs(self) -> dict[str, Any]:
         return self._form.values() if self._form else {}

@@ -121,7 +121,9 @@ class ParameterForm(QWidget):
             value = [value]  # People write a single column or file without the brackets.
         editor.edited.connect(partial(self._changed, parameter.name))
         titled = parameter.editor != "boolean" or has_three_states(parameter) or "{" in str(value)
-        return Field(parameter.label, editor, value, parameter.help, titled=titled, explained=parameter in self.advanced)
+        return Field(
+            parameter.label, editor, value, parameter.help, titled=titled, explained=parameter in self.advanced
+        )
 
     def _table_of(self, parameter: ParameterInfo) -> list[ParameterInfo]:
         """The tables whose columns a parameter may name: the one that it is named after, or else all."""

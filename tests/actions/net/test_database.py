@@ -290,6 +290,8 @@ def test_a_step_is_committed_although_an_earlier_one_has_turned_that_off(act, sq
 def test_a_setting_that_a_select_makes_lasts(sql):
     sql("SELECT set_config('shop.tenant', ?, false) AS tenant", "north")
     assert sql("SELECT current_setting('shop.tenant') AS tenant") == [{"tenant": "north"}]
+    assert "lost" in failure(sql, "SELECT pg_terminate_backend(pg_backend_pid())").message
+    assert sql("SELECT current_setting('shop.tenant') AS tenant") == [{"tenant": "north"}]
 
 
 @pytest.mark.parametrize("kind", ["sqlite"])
@@ -400,3 +402,17 @@ def test_a_preview_refuses_a_change_whose_values_do_not_fit_its_question_marks(f
         - {group: database, name: query, params: {connection: "{= d =}", sql: "DELETE FROM t WHERE id = ?"}}
     """
     assert "has 1 ? but the step gives 0" in flows.run(steps, preview=True).failures[0].message
+
+
+def test_foreign_keys_stay_off_in_a_resumed_run_and_a_preview_makes_no_file_for_that(flows, act, tmp_path):
+    configuration = {"client": "sqlite3", "connection": {"filename": str(tmp_path / "shop.db")}}
+    steps = f"""
+        - {{group: database, name: connect, params: {{configuration: {json.dumps(configuration)}}}, destination: db}}
+        - {{group: database, name: query, params: {{connection: "{{= db =}}", sql: "PRAGMA foreign_keys = OFF"}}}}
+        - {{group: database, name: query, params: {{connection: "{{= db =}}", sql: "DROP TABLE orders"}}}}
+    """
+    assert (flows.run(steps, preview=True).status, (tmp_path / "shop.db").exists()) == ("success", False)
+    failed, sql = flows.again(), Database(act, configuration)
+    sql("CREATE TABLE orders (id INTEGER PRIMARY KEY); CREATE TABLE lines (o REFERENCES orders ON DELETE CASCADE)")
+    sql("INSERT INTO orders VALUES (1); INSERT INTO lines VALUES (1)")
+    assert (failed.status, flows.resume(failed).status, sql("SELECT o FROM lines")) == ("failed", "success", [{"o": 1}])

@@ -46,6 +46,10 @@ class Connection(Handle, kind="dbConnection"):
         self._is_open = False
         self._drop()
 
+    @property
+    def is_unused_file(self) -> bool:
+        return self._is_open and not self._target.host and not self._driver
+
     def driver(self, run: Context, *, create: bool = False) -> Driver:
         """Connects, and does so again where the server has hung up meanwhile, as it does during a long wait."""
         if not self._is_open:
@@ -69,7 +73,7 @@ class Connection(Handle, kind="dbConnection"):
         try:
             self._driver = kind(run, self._target, create=create)
             for statement, values in self._settings:
-                self._driver.for_each(statement, [values])
+                self._driver.carry_out(statement, values)
             self._driver.limit_time(seconds)
         except (error_type, OSError) as error:
             self._drop()

@@ -67,6 +67,11 @@ class Driver(ABC):
                 if not self.next_result(cursor):
                     return
 
+    def carry_out(self, statement: Statement, values: Sequence[Value]) -> None:
+        """For SQL whose results are of no use. It can still give one, and fail after it."""
+        for _ in self.results(statement, values, reading=False):
+            pass
+
     def next_result(self, cursor: Any) -> bool:
         return bool(cursor.nextset())
 

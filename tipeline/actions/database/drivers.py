@@ -213,8 +213,7 @@ class SqlServer(Driver):
 
     def for_each(self, statement: Statement, rows: Sequence[Sequence[Value]]) -> None:
         for row in rows:
-            for _ in self.results(statement, row, reading=False):
-                pass  # A trigger can give a result first, and fail after it.
+            self.carry_out(statement, row)
 
 
 DRIVERS: dict[Dialect, type[Driver]] = {"sqlite": Sqlite, "postgres": Postgres, "mysql": MySql, "sqlserver": SqlServer}

@@ -87,6 +87,8 @@ class Statement:
     @property
     def is_setting(self) -> bool:
         """Whether it only sets something for its connection, so that it can be run again on a new one."""
+        if self.dialect == "sqlite":
+            return self.words[:2] == ["PRAGMA", "FOREIGN_KEYS"] and "=" in self.text(str)
         if self.dialect == "postgres" and "SET_CONFIG" in self.words:
             without_name = self.words[:-2] if "AS" in self.words[-2:] else self.words
             return _SET_CONFIG.issuperset(without_name)

@@ -91,7 +91,12 @@ def query(
     """
     statements, values = statements_of(sql, connection.dialect), list(bindings or ())
     _check(statements, values, transaction=transaction)
-    reading = _effect({"connection": connection, "sql": sql, "writes": writes}) is Effect.READS
+    effect = _effect({"connection": connection, "sql": sql, "writes": writes})
+    if effect is Effect.SESSION and connection.is_unused_file:  # It can wait, so that a preview makes no file.
+        for statement in statements:
+            connection.remember(statement, ())
+        return []
+    reading = effect is Effect.READS
     revocable = transaction and not may_commit(statements)
     changing = connection.writing(run, transaction=transaction and takes_transaction(statements), revocable=revocable)
     done = []

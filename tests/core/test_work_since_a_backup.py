@@ -13,6 +13,9 @@ from tipeline.core.backups import restore
 from tipeline.core.requests import RunRequest
 from tipeline.schedules.shapes import ScheduleRequest, Webhook
 from tipeline.store.home import Home
+from tipeline.store.records import now
+from tipeline.store.schedules import SeenFile, Slot
+from tipeline.store.vault import Vault
 
 PAYMENT = steps(step("approval.request", "title: Pay"), append("paid;"))
 INVOICES = steps(each("[a, b]", append("{{ x }}"), params="once: true"))
@@ -67,6 +70,35 @@ def test_a_run_that_has_been_removed_since_can_be_read_and_not_resumed(core, flo
         database.execute("DELETE FROM pipeline")
     restore(core.home, backup)
     assert (core.pipelines.get(run).can_resume, core.approvals.list()) == (False, [])
+
+
+def test_a_workflow_that_the_restore_removes_asks_when_it_is_installed_again(core, flows, back_up):
+    def install_and_run():
+        task = core.tasks.install(str(flows.write(INVOICES))).identifier
+        return flows.wait(core.pipelines.start(RunRequest(task)).identifier).status
+
+    backup = back_up()
+    assert install_and_run() == "success"
+    restore(core.home, backup)
+    assert install_and_run() == "paused"
+
+
+def test_what_triggers_have_seen_stays_seen_and_a_paused_one_stays_paused(core, flows, back_up, tmp_path):
+    Vault.of(core.home)
+    task = core.tasks.install(str(flows.write(PAYMENT))).identifier
+    hook = core.schedules.save(ScheduleRequest(task, Webhook())).identifier
+    with core.store.writing():
+        SeenFile.create(trigger=1, name=b"first", stamp="", volume="")
+    backup = back_up()
+    with core.store.writing():
+        SeenFile.create(trigger=1, name=b"second", stamp="", volume="")
+        Slot.create(plan=hook, task=1, key="order-7", due_at=now(), outcome="ran")
+    core.schedules.pause(hook)
+    restore(core.home, backup)
+    assert flows.sql("SELECT name FROM seen_file ORDER BY 1") == [(b"first",), (b"second",)]
+    assert flows.sql("SELECT key, enabled FROM slot JOIN task_trigger ON identifier = plan") == [("order-7", 0)]
+    restore(keyless := Home(tmp_path / "keyless"), backup)
+    assert Vault.found_in(keyless) is None
 
 
 def test_a_counter_does_not_go_back_but_a_value_that_people_set_does(core, flows, back_up):

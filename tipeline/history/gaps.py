@@ -15,7 +15,7 @@ def gap_question(pipeline: Pipeline, plan: Plan) -> str | None:
         return None
     if gap := HistoryGap.get_or_none(HistoryGap.subject.in_([pipeline.identifier, *plan.chain])):
         return f"{gap.reason}. If this run went on after that, going on here does the same steps a second time."
-    if (gap := HistoryGap.get_or_none(HistoryGap.subject == pipeline.origin)) and _remembers(plan):
+    if (gap := HistoryGap.get_or_none(_of_its_workflow(pipeline))) and _remembers(plan):
         return (
             f"{gap.reason}. This workflow may do again what it has done before. "
             "A preview shows what it would do: go on only if none of that has been done."
@@ -27,7 +27,11 @@ def close_gap(pipeline: Pipeline, plan: Plan) -> None:
     """The answer holds for later runs too. Call it inside `store.writing()`."""
     own = HistoryGap.delete().where(HistoryGap.subject.in_([pipeline.identifier, *plan.chain]))
     if not own.execute():
-        HistoryGap.delete().where(HistoryGap.subject == pipeline.origin).execute()
+        HistoryGap.delete().where(_of_its_workflow(pipeline)).execute()
+
+
+def _of_its_workflow(pipeline: Pipeline) -> Any:
+    return HistoryGap.subject.in_([pipeline.origin, pipeline.flow_name])
 
 
 def _remembers(plan: Plan) -> bool:

@@ -41,7 +41,7 @@ def abandoned(store: Store, pipeline: Pipeline) -> None:
     else:
         _, seconds = last_heard_of(store, pipeline.id)
         with store.writing():
-            add_corrections(store, pipeline, {})
+            add_corrections(store, pipeline, {}, "")
             add_warnings(store, pipeline.id, [f"{lost} during attempt {pipeline.attempt}, and the run was resumed."])
             again = Assignment.update(work={"resuming": True}, losses=Assignment.losses + 1, offered_at=now())
             again.where(Assignment.pipeline == pipeline.id).execute()

@@ -9,7 +9,7 @@ from tipeline.store.records import Record
 
 class HistoryGap(Record):
     subject = TextField(primary_key=True)
-    """A run's identifier, or a workflow's origin."""
+    """A run's identifier, or a workflow's origin or name."""
     reason = TextField()
 
 

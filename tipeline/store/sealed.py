@@ -37,7 +37,7 @@ DROPPED = {
 IN_CLEAR = {"hub_release": ("state", "package")}
 """Binary columns that need no key."""
 
-_NO_KEY = "The list of what was done went with the home's old key"
+_NO_KEY = "The list of what was done was lost with the home's old key"
 
 
 def samples(database: sqlite3.Connection) -> Iterator[bytes]:

@@ -73,9 +73,9 @@ def open_home(home: Home) -> Core:
 
 def cannot_open(refusal: Refusal) -> Dialog:
     """Its result is a `Next`."""
-    dialog = Dialog(
-        None, tr("{} cannot open its data").format(APP_NAME), tr("Nothing has been changed or deleted."), 560
-    )
+    why = tr("The key that protects your passwords and the list of what is done cannot be used. ")
+    text = why * isinstance(refusal, NoKey) + tr("Nothing has been changed or deleted.")
+    dialog = Dialog(None, tr("{} cannot open its data").format(APP_NAME), text, 560)
     dialog.cancel.set_text(tr("Quit"))
     if isinstance(refusal, NoKey):
         dialog.error.say(f"{refusal.cause} {refusal.fix}")

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from tipeline.store.gaps import note_gap
+
 _CONTINUES = """
 SELECT (SELECT applied FROM main.schema_migration ORDER BY id)
         = (SELECT applied FROM later.schema_migration ORDER BY id)
@@ -34,7 +36,7 @@ SET since = other.since, position = iif(other.settings = own.settings, other.pos
 FROM later.task_trigger other WHERE other.identifier = own.identifier AND other.since >= own.since"""
 
 # Tokens and webhook addresses that were revoked or replaced stay so. Nor is anything announced a second time.
-_TAKEN_WHOLE = ("token", "token_machine", "notified", "alert")
+_TAKEN_WHOLE = ("token", "token_machine", "notified", "alert", "history_gap")
 _ADDRESSES = """
 DELETE FROM main.webhook WHERE trigger_id IN (
     SELECT id FROM main.task_trigger WHERE identifier IN (SELECT identifier FROM later.task_trigger)
@@ -55,6 +57,10 @@ DELETE FROM main.journal;
 DELETE FROM main.pipeline_change;
 DELETE FROM main.kept_file;
 UPDATE main.pipeline SET status = 'failed', interrupted = 1, question = NULL WHERE status = 'paused' """
+# Installed again, as a policy does by itself, such a workflow has another identifier.
+_REMOVED = """
+SELECT name FROM later.task
+WHERE identifier IN (SELECT origin FROM later.done_item) AND identifier NOT IN (SELECT identifier FROM main.task)"""
 _NEXT_RUN = """
 DELETE FROM main.sqlite_sequence WHERE name = 'pipeline';
 INSERT INTO main.sqlite_sequence SELECT * FROM later.sqlite_sequence WHERE name = 'pipeline'"""
@@ -112,7 +118,10 @@ def keep_history(database: sqlite3.Connection) -> list[str]:
     _copy(database, "done_item", id="NULL")
     _copy_slots(database, "true")
     _copy(database, "settings", _MAILED)
-    _copy(database, "history_gap")
+    for table in ("schedule", "task_trigger"):
+        paused = f"SELECT identifier FROM later.{table} WHERE NOT enabled"
+        database.execute(f"UPDATE main.{table} SET enabled = 0, next_deadline = NULL WHERE identifier IN ({paused})")
+    note_gap(database, "A restore removed a workflow of this name, with its list of what was done", _REMOVED)
     return _keep_counters(database)
 
 

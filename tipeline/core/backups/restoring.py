@@ -21,8 +21,6 @@ from tipeline.store.paging import Shape
 from tipeline.store.vault import NoKey, Vault
 from tipeline.workflow.problems import Refusal
 
-_ANY_KEY = Vault(bytes(32))
-"""It opens a database only if nothing in it is sealed."""
 _NO_SECRETS = "The secrets could not be restored: their key is neither in the backup nor in this home."
 
 
@@ -71,12 +69,12 @@ def restore(home: Home, path: Path, passphrase: str | None = None, *, without_se
                 if home.database.exists() and home.database.stat().st_size and (new_key or is_lost or not sound):
                     require_closed(home)
                 with closing(store.connect()) as database:
-                    has_secrets = (brought or own or _ANY_KEY).opens(database)
+                    has_secrets = _opens(brought or own, database)
                     notes = [] if has_secrets else [_NO_SECRETS, *sealed.drop_sealed(database)]
                     [(workflows,)] = database.execute("SELECT count(*) FROM task WHERE trashed_at IS NULL")
                 skip_the_gap(store)
                 with _standing_still(home) if sound else nullcontext() as current:
-                    same_key = current is not None and has_secrets and (brought or own or _ANY_KEY).opens(current)
+                    same_key = current is not None and has_secrets and _opens(brought or own, current)
                     carried = _keep_later_work(store, home) if same_key else None
                     notes += hold_back(store, made) if carried is None else carried
                     kept = keep_current(home, sound)
@@ -121,6 +119,10 @@ def _keep_later_work(store: Store, home: Home) -> list[str] | None:
             return later_work.keep_history(database)
         later_work.keep_what_is_done(database)
     return None
+
+
+def _opens(vault: Vault | None, database: sqlite3.Connection) -> bool:
+    return vault.opens(database) if vault else not sealed.needs_key(database)
 
 
 def _own_key(home: Home, sound: bool, *, needed: bool) -> tuple[Vault | None, bool]:

@@ -31,7 +31,7 @@ def test_a_connection_is_tested_saved_and_switched_to(user, office):
     for name, text in (("Name", "Office"), ("Address", office.address), ("Token", "tpl_wrong")):
         user.type(name, text)
     user.click("Test and save")
-    user.see("missing, wrong or revoked")
+    user.see("missing, wrong, revoked")
     user.type("Token", office.token("admin"))
     user.click("Test and save")
     user.see("To work on")

@@ -44,7 +44,7 @@ class Act:
             arguments["run"] = SimpleNamespace(
                 files=files, folder=self.folder, programs=Programs(self.folder, lambda: None), seconds_left=None,
                 check=lambda: None, sleep=time.sleep, warn=self.warnings.append, render=render, network=self.network,
-                accounts=self.accounts, secrets=SimpleNamespace(hide=self.hidden.append),
+                accounts=self.accounts, secrets=SimpleNamespace(hide=self.hidden.append, knows=self.knows),
                 on_close=self.closing.callback, say=self.said.append, ask=self._ask,
             )  # fmt: skip
         with checking_office_files(self.folder) if action.effect is Effect.FILES else nullcontext():
@@ -58,6 +58,9 @@ class Act:
         with pytest.raises(Asked) as asked:
             self(identifier, **params)
         return asked.value.question
+
+    def knows(self, text):
+        return any(secret in text for secret in self.hidden if isinstance(secret, str))
 
     def _ask(self, question):
         if question.topic not in self.answers:

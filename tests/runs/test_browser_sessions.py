@@ -65,7 +65,10 @@ def test_a_resume_logs_in_and_types_again_and_asks_before_it_repeats_a_click(flo
     failed = flows.resume(failed, variables={"stage": 1})
     assert (failed.status, portal.logins, portal.orders) == ("failed", 2, [("A", "1"), ("B", "1")])
     asking = flows.resume(failed, variables={"stage": 2})
-    assert (asking.summary.question.lines, len(portal.orders)) == (["flow > For each item > Submit"], 2)
+    assert (asking.summary.question.lines, len(portal.orders)) == (
+        ["flow > For each item > Submit: Click label=Submit"],
+        2,
+    )
     assert (flows.resume(asking, answer="retry").status, len(portal.orders)) == ("success", 3)
 
 
@@ -111,8 +114,21 @@ def test_a_login_outside_the_block_is_repeated_once_the_user_agrees(flows, porta
     item = each("[A]", portal.form, *order("{{ x }}", [fail("when: stage == 0")]))
     failed = flows.run(steps(portal.log_in[0], *portal.signing_in, item), variables=inputs(stage="number"))
     asking = flows.resume(failed, variables={"stage": 1})
-    assert (asking.summary.question.lines, portal.logins) == (["flow > Log in"], 1)
+    assert (asking.summary.question.lines, portal.logins) == (["flow > Log in: Click label=Log in"], 1)
     assert (flows.resume(asking, answer="retry").status, portal.logins, portal.orders) == ("success", 2, [("A", "1")])
+
+
+def test_a_typed_password_is_in_no_file_of_the_home(flows, portal):
+    """It comes from a column with a plain name, or is written into a step whose selector gives nothing away."""
+    launch, to_login = portal.log_in[0], portal.signing_in[0]
+    (flows.folder / "users.csv").write_text("Name,Word\nclerk,grey-otter\n")
+    from_table = [step("table.read", "path: users.csv", "destination: rows"), launch, to_login]
+    keys = browse("keyboardType", 'selector: "label=Password", text: "{{ x.Word }}\\n"')
+    assert flows.run(steps(*from_table, each("rows", keys, label="{{ x.Name }}"))).status == "success"
+    written = browse("typeInElement", 'selector: "[name=p]", text: blue-heron')
+    assert "password field" in flows.run(steps(launch, to_login, written)).failures[0].message
+    kept = b"".join(path.read_bytes() for path in flows.core.home.database.parent.rglob("*") if path.is_file())
+    assert (b"clerk" in kept, b"grey-otter" in kept, b"blue-heron" in kept) == (True, False, False)
 
 
 def workbook(*rows):

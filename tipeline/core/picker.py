@@ -45,9 +45,9 @@ class Picker(Operations):
     def _watch(self, url: str, stop: threading.Event) -> None:
         pick = Pick(ended=True)
         try:
-            with closing(picking.open_picker(url)) as browser, suppress(StepError):
+            with closing(picking.Picking(url)) as page, suppress(StepError):
                 while not (stop.is_set() or pick.selector):
-                    pick.selector = picking.picked(browser, 150)
+                    pick.selector = page.picked(150)
         except StepError as error:
             pick.error = f"{error.message} {error.fix}".strip()
         finally:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from tipeline.engine.context import StepContext, Work
+from tipeline.engine.sentences import sentence
 from tipeline.engine.signals import DependsOn
 from tipeline.engine.trace import Block, Execution
 from tipeline.sdk import Effect, Handle, Row, StepError
@@ -67,8 +68,8 @@ class Sessions:
                 "something twice. If you skip them, the browser only goes to the pages and fills them in again."
             )
             address = self._run.replay.entry(execution, "session", "session").address
-            paths = [one.execution.site.path for one in clicks]
-            if not self._run.replay.ask("changed", address, message, execution, paths):
+            lines = [f"{one.execution.site.path}: {sentence(one.execution.site.step, {})}" for one in clicks]
+            if not self._run.replay.ask("changed", address, message, execution, lines):
                 for one in clicks:
                     one.declined = True
         missed = self._missed[execution.session] = _without_declined(missed, execution)

@@ -1,24 +1,13 @@
 """The browser steps that type a password, as far as the workflow itself shows it."""
 
-import re
 from collections.abc import Iterator
 
+from tipeline.sdk.field_names import names_other_field, names_password
 from tipeline.workflow.identifiers import walk_steps
 from tipeline.workflow.source import Document, copied
 from tipeline.workflow.templates import TemplateSyntaxError, compile_value
 
 _TYPED = {"typeInElement": "text", "keyboardType": "text", "keyboardSendCharacter": "char", "clickElement": "answer"}
-_PASSWORD = re.compile(
-    r"pass ?(word|wort|code|phrase)|\b(pass|passwd|pwd?|pin|secret)\b|kennwort|mot de passe|\bmdp\b|contrase[ñn]a"
-    r"|\bsenha\b|palavra passe|wachtwoord|l[öo]senord|passord|adgangskode|salasana|has[łl]o\b|\bheslo\b|jelsz[óo]"
-    r"|\bparol[aă]\b|şifre|пароль|密码|密碼|パスワード|비밀번호"
-)
-_OTHER_FIELD = re.compile(r"^label |user|mail|name|account|company|tenant|client|login (id|name)|benutzer|mandant")
-
-
-def names_password(text: str) -> bool:
-    """Whether a selector or a label speaks of one: label=Kennwort, #txtPwd, input[type=password]."""
-    return bool(_PASSWORD.search(_words(text)))
 
 
 def typed_passwords(document: Document) -> dict[str, str]:
@@ -37,7 +26,7 @@ def typed_passwords(document: Document) -> dict[str, str]:
             continue
         field = f"label={params.get('confirm')}" if parameter == "answer" else focus
         # While signing in, a field that does not say what it is for may well be the one for the password.
-        unnamed = place.startswith(blocks) and not _OTHER_FIELD.search(_words(field))
+        unnamed = place.startswith(blocks) and not names_other_field(field)
         if unnamed or names_password(field) or _is_labelled_password(step, field):
             found[place] = str(parameter)
     return found
@@ -71,14 +60,10 @@ def without_typed_texts(document: Document) -> Document:
 
 
 def _is_labelled_password(step: Document, field: str) -> bool:
-    return names_password(str(step.get("label") or "")) and not _OTHER_FIELD.search(_words(field))
+    return names_password(str(step.get("label") or "")) and not names_other_field(field)
 
 
 def _browser_steps(document: Document) -> Iterator[tuple[str, Document, Document]]:
     for place, step, _ in walk_steps(document):
         if step.get("group") == "browser" and isinstance(step.get("params"), dict):
             yield place, step, step["params"]
-
-
-def _words(text: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+", " ", text).lower()

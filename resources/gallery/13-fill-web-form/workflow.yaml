@@ -1,7 +1,7 @@
 name: Enter rows into a web form
 description: |
-  Types each row of a table into a web form, and keeps each confirmation number in a database. A row that an earlier run
-  has entered is skipped.
+  Signs in to a site, types each row of a table into its form, and keeps each confirmation number in a database. A row
+  that an earlier run has entered is skipped.
 
   The sample form is a file on this computer, so nothing is sent anywhere. It needs Chrome, Edge or Chromium, and the
   browser extra.
@@ -10,6 +10,8 @@ files: [orders.csv, portal.html]
 pipeline:
   variables:
     - {name: source, type: string, format: file, label: Orders, visibility: public, required: true, value: orders.csv}
+    - {name: user, type: string, label: User name, visibility: public, required: true, value: anna}
+    - {name: password, type: string, label: Password for the site, secret: true}
     - {name: entered, type: array, label: Entered so far, visibility: public, output: true}
   actions:
     - label: Read the orders
@@ -30,6 +32,27 @@ pipeline:
         connection: "{= database =}"
         sql: CREATE TABLE IF NOT EXISTS confirmations (number TEXT, confirmation TEXT)
     - {label: Open a browser, group: browser, name: launch, destination: browser}
+    - label: Sign in
+      group: browser
+      name: signIn
+      params:
+        actions:
+          - label: Go to the site
+            group: browser
+            name: goTo
+            params: {browser: "{= browser =}", url: "file:portal.html"}
+          - label: Type the user name
+            group: browser
+            name: typeInElement
+            params: {browser: "{= browser =}", selector: label=User name, text: "{{ user }}"}
+          - label: Type the password
+            group: browser
+            name: typeInElement
+            params: {browser: "{= browser =}", selector: label=Password, text: "{{ password }}"}
+          - label: Click Sign in
+            group: browser
+            name: clickElement
+            params: {browser: "{= browser =}", selector: label=Sign in}
     - label: For each order
       group: flow
       name: forEachLoop

@@ -362,3 +362,13 @@ def test_the_options_of_the_whole_workflow_are_set_checked_and_undone(hands, loo
     hands.see("The version should be three numbers")
     hands.click("Undo")
     assert hands.find("Version number").text() == ""
+
+
+def test_browser_steps_are_dragged_into_signing_in(hands, build):
+    build()
+    for title in ("Open a browser", "Click on the page", "Sign in to a site"):
+        hands.add(title)
+    hands.click_line("Click on the page")
+    hands.drag_selection(hands.point("Sign in to a site", x=200, down=0.9))
+    _, block = hands.document["pipeline"]["actions"]
+    assert (block["name"], [inner["name"] for inner in block["params"]["actions"]]) == ("signIn", ["clickElement"])

@@ -269,13 +269,13 @@ def test_an_element_is_picked_by_clicking_it_on_the_page(form, hands, web, monke
     from tests.support.site import HTML, need_browser
     from tipeline.actions.browser import picking
 
-    def open_and_click(url, open_picker=picking.open_picker):
-        browser = open_picker(url, headless=True)
-        browser.page.click("input")
-        return browser
+    def open_and_click(url, open_picker=picking.Picking):
+        picker = open_picker(url, headless=True)
+        picker.browser.page.click("input")
+        return picker
 
     need_browser()
-    monkeypatch.setattr(picking, "open_picker", open_and_click)
+    monkeypatch.setattr(picking, "Picking", open_and_click)
     values = form("browser.clickElement")
     hands.click_inside("Element", "Pick on page")
     hands.type("Address", web.page("/", (200, HTML, "<label>Customer <input></label>")))

@@ -2,13 +2,14 @@
 
 from typing import Annotated
 
+from tipeline.actions.browser.dialogs import Confirm, effect_of_confirming
 from tipeline.actions.browser.elements import (
     Element,
     ElementKind,
     WaitFor,
     clickable,
     find,
-    hide_if_password,
+    guard_password,
     named,
     shared_help,
     waiting,
@@ -42,16 +43,23 @@ def click_element(
     selector: Element,
     selector_type: ElementKind = "css",
     wait_for: Annotated[WaitFor | None, Field(label="Then wait for", advanced=True)] = None,
+    confirm: Confirm = None,
+    answer: Annotated[str | None, Field(label="Type into its box", advanced=True)] = None,
 ) -> bool:
-    """Clicks an element, once it can be clicked. A question that the page then asks is answered with OK."""
+    """Clicks an element, once it can be clicked.
+
+    Args:
+        answer: What to type where the page's question has a box for it. Otherwise the box keeps what it holds.
+    """
     element = clickable(run, browser, selector, selector_type)
+    browser.dialogs.allow(confirm, answer)
     with browser.sending(run, f"After clicking {named(selector)}, the page failed"), waiting(run, browser, wait_for):
         element.click()
     return True
 
 
 @action(
-    Effect.SESSION,
+    effect_of_confirming,
     title="Type into a field",
     sentence="Type {text} into {selector}",
     everyday=True,
@@ -59,16 +67,22 @@ def click_element(
 )
 @shared_help
 def type_in_element(
-    run: Context, browser: Browser, selector: Element, text: str, selector_type: ElementKind = "css"
+    run: Context,
+    browser: Browser,
+    selector: Element,
+    text: str,
+    selector_type: ElementKind = "css",
+    confirm: Confirm = None,
 ) -> bool:
-    """Replaces what a field holds. It never presses Enter. What goes into a password field is kept out of the records.
+    """Replaces what a field holds. It never presses Enter. A password is kept out of records and exports.
 
     Args:
         text: What to type.
     """
-    with browser.doing(run, f"Typing into {named(selector)} failed") as page:
-        field = find(page, selector, selector_type)
-        hide_if_password(run, field, text)
+    browser.dialogs.allow(confirm)
+    with browser.doing(run, f"Typing into {named(selector)} failed"):
+        field = find(run, browser, selector, selector_type)
+        guard_password(run, browser, text, field)
         field.fill(text)
         limit = field.get_attribute("maxlength") or ""
         if limit.isdigit() and len(text) > int(limit):
@@ -76,35 +90,55 @@ def type_in_element(
     return True
 
 
-@action(Effect.SESSION, title="Tick a box", sentence="Set {selector} to {checked}", keywords="web checkbox radio check")
+@action(
+    effect_of_confirming,
+    title="Tick a box",
+    sentence="Set {selector} to {checked}",
+    keywords="web checkbox radio check",
+)
 @shared_help
 def set_check_state(
-    run: Context, browser: Browser, selector: Element, checked: bool, selector_type: ElementKind = "css"
+    run: Context,
+    browser: Browser,
+    selector: Element,
+    checked: bool,
+    selector_type: ElementKind = "css",
+    confirm: Confirm = None,
 ) -> bool:
     """Ticks or unticks a box, or picks a radio button.
 
     Args:
         checked: Whether it is to be ticked.
     """
-    with browser.doing(run, f"{named(selector)} could not be set") as page:
-        find(page, selector, selector_type).set_checked(checked)
+    browser.dialogs.allow(confirm)
+    with browser.doing(run, f"{named(selector)} could not be set"):
+        find(run, browser, selector, selector_type).set_checked(checked)
     return True
 
 
 @action(
-    Effect.SESSION, title="Choose from a list", sentence="Choose {value} in {selector}", keywords="web select dropdown"
+    effect_of_confirming,
+    title="Choose from a list",
+    sentence="Choose {value} in {selector}",
+    keywords="web select dropdown",
 )
 @shared_help
 def set_select_state(
-    run: Context, browser: Browser, selector: Element, value: list[str], selector_type: ElementKind = "css"
+    run: Context,
+    browser: Browser,
+    selector: Element,
+    value: list[str],
+    selector_type: ElementKind = "css",
+    confirm: Confirm = None,
 ) -> bool:
     """Chooses in a drop-down list.
 
     Args:
         value: An option's value or text; several for a list that allows it.
     """
-    with browser.doing(run, f"Choosing in {named(selector)} failed") as page:
-        field = find(page, selector, selector_type)
+    browser.dialogs.allow(confirm)
+    with browser.doing(run, f"Choosing in {named(selector)} failed"):
+        field = find(run, browser, selector, selector_type)
         try:
             with browser.doing(run, f"Choosing in {named(selector)} failed"):
                 field.select_option(value)
@@ -119,7 +153,10 @@ def set_select_state(
 
 
 @action(
-    Effect.SESSION, title="Attach files on the page", sentence="Attach {filePaths} to {selector}", keywords="web upload"
+    effect_of_confirming,
+    title="Attach files on the page",
+    sentence="Attach {filePaths} to {selector}",
+    keywords="web upload",
 )
 @shared_help
 def upload_file(
@@ -128,6 +165,7 @@ def upload_file(
     selector: Element,
     file_paths: Annotated[list[InputFile], Field(label="Files")],
     selector_type: ElementKind = "css",
+    confirm: Confirm = None,
 ) -> bool:
     """Chooses files in a page's file field.
 
@@ -135,8 +173,9 @@ def upload_file(
         file_paths: The files.
     """
     files = [run.files.readable(path) for path in file_paths]
-    with browser.doing(run, f"Attaching to {named(selector)} failed") as page:
-        find(page, selector, selector_type).set_input_files(files)
+    browser.dialogs.allow(confirm)
+    with browser.doing(run, f"Attaching to {named(selector)} failed"):
+        find(run, browser, selector, selector_type).set_input_files(files)
     return True
 
 
@@ -144,8 +183,8 @@ def upload_file(
 @shared_help
 def focus_element(run: Context, browser: Browser, selector: Element, selector_type: ElementKind = "css") -> bool:
     """Makes an element the one that keys go to."""
-    with browser.doing(run, f"{named(selector)} could not be focused") as page:
-        find(page, selector, selector_type).focus()
+    with browser.doing(run, f"{named(selector)} could not be focused"):
+        find(run, browser, selector, selector_type).focus()
     return True
 
 
@@ -162,6 +201,7 @@ def run_java_script(
     browser: Browser,
     script: Annotated[str, Field(editor="multiline", literal=True)],
     context: Value = None,
+    confirm: Confirm = None,
 ) -> Value:
     """Runs the body of a function in the page, and gives what it returns.
 
@@ -169,5 +209,6 @@ def run_java_script(
         script: It may use await and return. Values reach it through `context`, never by a template.
         context: A value that the script sees as `context`.
     """
+    browser.dialogs.allow(confirm)
     with browser.sending(run, "The script failed") as page:
         return plain(page.evaluate(f"async context => {{\n{script}\n}}", plain(context)))

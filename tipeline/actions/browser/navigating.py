@@ -7,12 +7,14 @@ from typing import Annotated, Literal, TypeAlias
 from urllib.request import url2pathname
 
 from tipeline.actions._connecting import split_address
+from tipeline.actions.browser.dialogs import Confirm, effect_of_confirming
 from tipeline.actions.browser.elements import (
     Element,
     ElementKind,
     Milliseconds,
     WaitFor,
     WaitKind,
+    matches,
     shared_help,
     until_quiet,
     waiting,
@@ -68,7 +70,7 @@ def launch(
         raise DataError(f"{chrome_path} is not Chrome, Edge or Chromium.", fix="Give the path of one of them.")
     size = viewport or Viewport()
     options = {"viewport": {"width": size.width, "height": size.height}, "is_mobile": size.is_mobile}
-    browser = Browser(chrome_path, headless, options, timeout or DEFAULT_MS)
+    browser = Browser(chrome_path, headless, options, timeout or DEFAULT_MS, is_secret=run.secrets.knows)
     run.on_close(browser.close)
     return browser
 
@@ -100,7 +102,11 @@ def close(browser: Browser) -> bool:
 
 
 @action(
-    Effect.SESSION, title="Go to a web page", sentence="Go to {url}", everyday=True, keywords="navigate open visit url"
+    effect_of_confirming,
+    title="Go to a web page",
+    sentence="Go to {url}",
+    everyday=True,
+    keywords="navigate open visit url",
 )
 @shared_help
 def go_to(
@@ -110,6 +116,7 @@ def go_to(
     wait_until: _Until = "load",
     timeout: Milliseconds = None,
     any_status: Annotated[bool, Field(label="Accept an error page", advanced=True)] = False,
+    confirm: Confirm = None,
 ) -> Row:
     """Opens a page, and fails if the site answers with an error. The result has its status, such as 200.
 
@@ -118,13 +125,14 @@ def go_to(
         wait_until: When the page counts as there: loaded, read, or with no or at most two requests under way.
         any_status: Go on also with a status such as 404 or 500.
     """
+    browser.dialogs.allow(confirm)
     with browser.doing(run, f"{url} could not be opened", timeout) as page:
         reply = page.goto(_allowed(run, url.strip()), wait_until=_event(wait_until))
         _settle(run, browser, wait_until, timeout)
         if reply is None:
             return {"status": 200, "statusText": "OK", "ok": True, "url": page.url, "headers": {}}
         # Many sites show their sign-in form under 401 or 403.
-        signs_in = reply.status in (401, 403) and page.locator("input[type=password]").count()
+        signs_in = reply.status in (401, 403) and matches(page, "input[type=password]", "css")
         if reply.status >= 400 and not (any_status or signs_in):
             raise StepError(
                 f"{url} gave an error page: {reply.status} {reply.status_text}".rstrip() + ".",
@@ -144,14 +152,17 @@ def go_to(
         }
 
 
-@action(Effect.SESSION, title="Reload the page", sentence="Reload the page", keywords="web refresh")
+@action(effect_of_confirming, title="Reload the page", sentence="Reload the page", keywords="web refresh")
 @shared_help
-def reload(run: Context, browser: Browser, wait_until: _Until = "load", timeout: Milliseconds = None) -> bool:
+def reload(
+    run: Context, browser: Browser, wait_until: _Until = "load", timeout: Milliseconds = None, confirm: Confirm = None
+) -> bool:
     """Loads the page again. A form that led to it is not sent again.
 
     Args:
         wait_until: When the page counts as there.
     """
+    browser.dialogs.allow(confirm)
     with browser.doing(run, "The page could not be reloaded", timeout) as page:
         if browser.came_by_post:
             page.goto(page.url, wait_until=_event(wait_until))
@@ -161,19 +172,21 @@ def reload(run: Context, browser: Browser, wait_until: _Until = "load", timeout:
     return True
 
 
-@action(Effect.SESSION, title="Go back a page", sentence="Go back a page", keywords="web history previous")
+@action(effect_of_confirming, title="Go back a page", sentence="Go back a page", keywords="web history previous")
 @shared_help
-def go_back_page(run: Context, browser: Browser) -> bool:
+def go_back_page(run: Context, browser: Browser, confirm: Confirm = None) -> bool:
     """As the browser's Back button."""
+    browser.dialogs.allow(confirm)
     with browser.doing(run, "Going back failed") as page:
         page.go_back()
     return True
 
 
-@action(Effect.SESSION, title="Go forward a page", sentence="Go forward a page", keywords="web history next")
+@action(effect_of_confirming, title="Go forward a page", sentence="Go forward a page", keywords="web history next")
 @shared_help
-def go_forward_page(run: Context, browser: Browser) -> bool:
+def go_forward_page(run: Context, browser: Browser, confirm: Confirm = None) -> bool:
     """As the browser's Forward button."""
+    browser.dialogs.allow(confirm)
     with browser.doing(run, "Going forward failed") as page:
         page.go_forward()
     return True

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeAlias
 
+from tipeline.actions.browser.dialogs import Confirm, effect_of_confirming
 from tipeline.actions.browser.elements import (
     Element,
     ElementKind,
     clickable,
     find,
-    hide_if_password,
+    guard_password,
     named,
     shared_help,
 )
@@ -52,11 +53,12 @@ class Point:
 def _of_key(arguments: Mapping[str, Any]) -> Effect:
     """Enter, the space bar and any shortcut may send a form."""
     key = arguments.get("key", "")
-    return Effect.SESSION if key in _HARMLESS_KEYS or key.startswith(("Arrow", "Page")) else Effect.EXTERNAL
+    harmless = key in _HARMLESS_KEYS or key.startswith(("Arrow", "Page"))
+    return effect_of_confirming(arguments) if harmless else Effect.EXTERNAL
 
 
 def _of_text(arguments: Mapping[str, Any]) -> Effect:
-    return Effect.EXTERNAL if set(arguments.get("text", "")) & set("\r\n") else Effect.SESSION
+    return Effect.EXTERNAL if set(arguments.get("text", "")) & set("\r\n") else effect_of_confirming(arguments)
 
 
 @action(_of_text, title="Type on the keyboard", sentence="Type {text}", keywords="web keys")
@@ -68,6 +70,7 @@ def keyboard_type(
     selector: Element | None = None,
     selector_type: ElementKind = "css",
     options: Typing | None = None,
+    confirm: Confirm = None,
 ) -> bool:
     """Types key by key, after what is there. A line break is Enter.
 
@@ -77,8 +80,9 @@ def keyboard_type(
     """
     with browser.doing(run, "Typing failed") as page:
         if selector:
-            find(page, selector, selector_type).focus()
-        hide_if_password(run, page.locator(":focus"), text.strip())
+            find(run, browser, selector, selector_type).focus()
+        guard_password(run, browser, text)
+    browser.dialogs.allow(confirm)
     with browser.sending(run, "Typing failed"):
         page.keyboard.type(text, delay=(options or Typing()).delay)
     return True
@@ -86,12 +90,13 @@ def keyboard_type(
 
 @action(_of_key, title="Press a key", sentence="Press {key}", keywords="web keyboard enter")
 @shared_help
-def keyboard_press(run: Context, browser: Browser, key: str) -> bool:
+def keyboard_press(run: Context, browser: Browser, key: str, confirm: Confirm = None) -> bool:
     """Presses a key and lets it go.
 
     Args:
         key: Such as Enter, Tab or Control+A.
     """
+    browser.dialogs.allow(confirm)
     with browser.sending(run, f"Pressing {key} failed") as page:
         page.keyboard.press(key)
     return True
@@ -132,7 +137,7 @@ def keyboard_send_character(run: Context, browser: Browser, char: Annotated[str,
         char: Any character, also one that no key has.
     """
     with browser.doing(run, "Inserting failed") as page:
-        hide_if_password(run, page.locator(":focus"), char)
+        guard_password(run, browser, char)
         page.keyboard.insert_text(char)
     return True
 
@@ -141,14 +146,16 @@ def keyboard_send_character(run: Context, browser: Browser, char: Annotated[str,
 @shared_help
 def hover_element(run: Context, browser: Browser, selector: Element, selector_type: ElementKind = "css") -> bool:
     """Moves the pointer over an element, as to open a menu."""
-    with browser.doing(run, f"Pointing at {named(selector)} failed") as page:
-        find(page, selector, selector_type).hover()
+    with browser.doing(run, f"Pointing at {named(selector)} failed"):
+        find(run, browser, selector, selector_type).hover()
     return True
 
 
 @action(Effect.EXTERNAL, title="Click at a position", sentence="Click at {x}, {y}", keywords="web mouse")
 @shared_help
-def mouse_click(run: Context, browser: Browser, x: Number, y: Number, options: Clicking | None = None) -> bool:
+def mouse_click(
+    run: Context, browser: Browser, x: Number, y: Number, options: Clicking | None = None, confirm: Confirm = None
+) -> bool:
     """Clicks whatever is there.
 
     Args:
@@ -157,6 +164,7 @@ def mouse_click(run: Context, browser: Browser, x: Number, y: Number, options: C
         options: Which button, how often, and how long it is held in ms.
     """
     how = options or Clicking()
+    browser.dialogs.allow(confirm)
     with browser.sending(run, "Clicking failed") as page:
         page.mouse.click(x, y, button=how.button, click_count=how.count, delay=how.delay)
     return True
@@ -177,12 +185,13 @@ def mouse_down(run: Context, browser: Browser, options: Clicking | None = None) 
 
 @action(Effect.EXTERNAL, title="Let the mouse button go", sentence="Let the mouse button go", keywords="web release")
 @shared_help
-def mouse_up(run: Context, browser: Browser, options: Clicking | None = None) -> bool:
+def mouse_up(run: Context, browser: Browser, options: Clicking | None = None, confirm: Confirm = None) -> bool:
     """Lets go of a mouse button where the pointer is.
 
     Args:
         options: Which button.
     """
+    browser.dialogs.allow(confirm)
     with browser.sending(run, "Letting the mouse button go failed") as page:
         page.mouse.up(button=(options or Clicking()).button)
     return True
@@ -220,7 +229,7 @@ def mouse_wheel(run: Context, browser: Browser, options: Scrolling | None = None
 @action(Effect.EXTERNAL, title="Drag between positions", sentence="Drag from {start} to {target}", keywords="web drop")
 @shared_help
 def drag_and_drop_by_coordinates(
-    run: Context, browser: Browser, start: Point, target: Point, steps: _Steps = 5
+    run: Context, browser: Browser, start: Point, target: Point, steps: _Steps = 5, confirm: Confirm = None
 ) -> bool:
     """Drags with the left button.
 
@@ -229,6 +238,7 @@ def drag_and_drop_by_coordinates(
         target: Where to let go.
     """
     mouse = browser.page.mouse
+    browser.dialogs.allow(confirm)
     with browser.sending(run, "Dragging failed"):
         mouse.move(start.x, start.y)
         mouse.down()
@@ -248,6 +258,7 @@ def drag_and_drop_by_elements(
     target_selector: Annotated[Element, Field(label="Onto")],
     selector_type: ElementKind = "css",
     steps: _Steps = 5,
+    confirm: Confirm = None,
 ) -> bool:
     """Drags one element onto another.
 
@@ -257,6 +268,7 @@ def drag_and_drop_by_elements(
     """
     target = clickable(run, browser, target_selector, selector_type)
     source = clickable(run, browser, source_selector, selector_type)
+    browser.dialogs.allow(confirm)
     with browser.sending(run, "Dragging failed"):
         source.drag_to(target, steps=steps)
     return True

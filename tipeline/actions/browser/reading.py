@@ -3,7 +3,19 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal, TypeAlias
 
-from tipeline.actions.browser.elements import Element, ElementKind, WaitFor, find, matches, named, shared_help, waiting
+from tipeline.actions.browser.elements import (
+    Element,
+    ElementKind,
+    WaitFor,
+    find,
+    matches,
+    named,
+    only,
+    shared_help,
+    until_frames_are_there,
+    waiting,
+)
+from tipeline.actions.browser.frames import shown_text, steadily
 from tipeline.actions.browser.session import Browser
 from tipeline.actions.html import tables
 from tipeline.sdk import Context, Effect, Field, Row, Value, action, display
@@ -57,8 +69,9 @@ def get_element(
         with waiting(run, browser, wait_for if wait_for and wait_for.type != "navigation" else None):
             page.wait_for_load_state()
         if attribute == "exists":
-            return matches(page, selector, selector_type).count() > 0
-        return find(page, selector, selector_type).evaluate(_READ, attribute)
+            until_frames_are_there(run, browser)
+            return bool(matches(page, selector, selector_type))
+        return find(run, browser, selector, selector_type).evaluate(_READ, attribute)
 
 
 @action(
@@ -83,8 +96,10 @@ def get_elements(
     """
     with browser.doing(run, f"Reading {named(selector)} failed") as page:
         script = f"(all, name) => all.map(element => ({_READ})(element, name))"
-        found = matches(page, selector, selector_type).evaluate_all(script, attribute)
-    return [text for text in map(display, found) if text]
+        groups = steadily(
+            lambda: [one.evaluate_all(script, attribute) for one in matches(page, selector, selector_type)]
+        )
+    return [text for group in groups for text in map(display, group) if text]
 
 
 @action(
@@ -110,10 +125,14 @@ def extract_structured_data(
     """
     rows = []
     with browser.doing(run, f"Reading {named(item_selector)} failed") as page:
-        for item in matches(page, item_selector, selector_type).all():
+        items = [item for group in matches(page, item_selector, selector_type) for item in group.all()]
+        for number, item in enumerate(items, 1):
             run.check()
-            parts = [(matches(item, part.selector, part.selector_type), part.attribute) for part in field_selectors]
-            rows.append([found.first.evaluate(_READ, name) if found.count() else None for found, name in parts])
+            row = []
+            for part in field_selectors:
+                found = only(matches(item, part.selector, part.selector_type), part.selector, f"Entry {number}")
+                row.append(found.evaluate(_READ, part.attribute) if found else None)
+            rows.append(row)
     return rows
 
 
@@ -129,8 +148,8 @@ def get_table(
     run: Context, browser: Browser, selector: Element = "table", selector_type: ElementKind = "css"
 ) -> list[Row]:
     """Gives a table's rows, with the text of each cell under its column's heading."""
-    with browser.doing(run, f"Reading {named(selector)} failed") as page:
-        html = find(page, selector, selector_type).evaluate(
+    with browser.doing(run, f"Reading {named(selector)} failed"):
+        html = find(run, browser, selector, selector_type).evaluate(
             "element => (element.closest('table') ?? element).outerHTML"
         )
     rows: list[Row] = tables.table_to_json.function(run, html, "table")
@@ -143,8 +162,8 @@ def get_table(
 @shared_help
 def get_check_state(run: Context, browser: Browser, selector: Element, selector_type: ElementKind = "css") -> bool:
     """Gives true or false."""
-    with browser.doing(run, f"Reading {named(selector)} failed") as page:
-        return find(page, selector, selector_type).is_checked()
+    with browser.doing(run, f"Reading {named(selector)} failed"):
+        return find(run, browser, selector, selector_type).is_checked()
 
 
 @action(
@@ -159,8 +178,10 @@ def get_select_state(
     run: Context, browser: Browser, selector: Element, selector_type: ElementKind = "css"
 ) -> list[str]:
     """Gives the values of the chosen options."""
-    with browser.doing(run, f"Reading {named(selector)} failed") as page:
-        return list(find(page, selector, selector_type).evaluate("list => [...list.selectedOptions].map(o => o.value)"))
+    with browser.doing(run, f"Reading {named(selector)} failed"):
+        return list(
+            find(run, browser, selector, selector_type).evaluate("list => [...list.selectedOptions].map(o => o.value)")
+        )
 
 
 @action(
@@ -178,18 +199,19 @@ def contains(
     value: str,
     selector_type: ElementKind = "css",
 ) -> bool:
-    """Gives true or false, without waiting.
+    """Gives true or false, for the page as it is now. Its frames and its message boxes count too.
 
     Args:
         mode: What to look for, and whether it should be there.
         value: The text, or the element's selector.
     """
     with browser.doing(run, "Looking at the page failed") as page:
-        there = (
-            value in page.inner_text("body")
-            if mode.endswith("text")
-            else matches(page, value, selector_type).count() > 0
-        )
+        until_frames_are_there(run, browser)
+        if mode.endswith("text"):
+            text = "\n".join([shown_text(page), *browser.dialogs.messages])
+            there = " ".join(value.split()) in " ".join(text.split())
+        else:
+            there = bool(matches(page, value, selector_type))
     return there != mode.startswith("not")
 
 

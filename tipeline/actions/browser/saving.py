@@ -3,11 +3,14 @@
 import codecs
 import io
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from tipeline.actions._placing import free_name
+from tipeline.actions.browser.dialogs import Confirm
 from tipeline.actions.browser.elements import Element, ElementKind, clickable, find, named, shared_help
+from tipeline.actions.browser.masking import without_secrets
 from tipeline.actions.browser.session import Browser
 from tipeline.sdk import Context, DataError, Effect, Field, Folder, Html, OutputFile, action, legal_filename
 
@@ -49,13 +52,17 @@ class Printing:
 )
 @shared_help
 def take_screenshot(run: Context, browser: Browser, options: Picture) -> bool:
-    """Saves what the page shows.
+    """Saves what the page shows, with dots in place of secrets.
 
     Args:
         options: The file, whether to take the whole page, and the format if the file's name does not say it.
     """
     with browser.doing(run, "Taking the picture failed") as page:
-        return _save(run, page.screenshot(full_page=options.full_page), options)
+        return _save(
+            run,
+            without_secrets(page, browser.is_secret, partial(page.screenshot, full_page=options.full_page)),
+            options,
+        )
 
 
 @action(
@@ -68,13 +75,14 @@ def take_screenshot(run: Context, browser: Browser, options: Picture) -> bool:
 def take_screenshot_element(
     run: Context, browser: Browser, selector: Element, options: Picture, selector_type: ElementKind = "css"
 ) -> bool:
-    """Saves what one element shows.
+    """Saves what one element shows, with dots in place of secrets.
 
     Args:
         options: The file, and the format if its name does not say it.
     """
     with browser.doing(run, f"Taking a picture of {named(selector)} failed") as page:
-        return _save(run, find(page, selector, selector_type).screenshot(), options)
+        element = find(run, browser, selector, selector_type)
+        return _save(run, without_secrets(page, browser.is_secret, element.screenshot), options)
 
 
 @action(
@@ -106,6 +114,7 @@ def download_file(
     selector: Element,
     path: Annotated[Folder, Field(label="Folder")],
     selector_type: ElementKind = "css",
+    confirm: Confirm = None,
 ) -> bool:
     """Clicks a link or button, and saves the file that comes. A file of the same name that is there is kept.
 
@@ -113,9 +122,11 @@ def download_file(
         path: Where to save it.
     """
     element = clickable(run, browser, selector, selector_type)
+    browser.dialogs.allow(confirm)
     with browser.sending(run, f"Clicking {named(selector)} brought no file") as page:
         with page.expect_download() as coming:
             element.click()
+            browser.dialogs.raise_refused()  # No file will come.
         target = path / legal_filename(coming.value.suggested_filename)
         with run.files.writing(free_name(run, target)) as scratch:
             coming.value.save_as(scratch)

@@ -3,17 +3,26 @@
 import os
 import shutil
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, Self
 
 from tipeline.actions._installed import optional_package
+from tipeline.actions.browser.dialogs import Dialogs
+from tipeline.actions.browser.frames import script
+from tipeline.actions.browser.masking import without_secrets
 from tipeline.sdk import Context, Handle, Row, StepError
 
 if TYPE_CHECKING:
-    from playwright.sync_api import CDPSession, Page, Playwright, Request
+    from playwright.sync_api import CDPSession, Dialog, Frame, Page, Playwright, Request
 
 DEFAULT_MS = 30_000
+SAY_WHICH = (
+    "Pick the right one on the page. Or add “>> nth=0” for the first, “>> nth=1” for the second, "
+    "“>> nth=-1” for the last."
+)
+_SETTLING_SECONDS = 2
 
 _PROGRAMS = (
     *("google-chrome", "chrome", "msedge", "microsoft-edge", "chromium", "chromium-browser"),
@@ -25,6 +34,7 @@ _PROGRAMS = (
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
 )
 _ADVICE = {
+    "strict mode violation": ("More such elements have appeared on the page.", SAY_WHICH),
     "intercepts pointer events": ("Something else on the page covers it.", "Close that banner or dialog first."),
     "element is not enabled": ("It is greyed out.", "Fill in what the page asks for first."),
     "element is not visible": ("It is on the page, but hidden.", "Open the menu or tab that holds it first."),
@@ -40,10 +50,19 @@ _drivers = threading.local()
 class Browser(Handle, kind="browser"):
     live = steered = True
 
-    def __init__(self, path: str | None, headless: bool, options: Row, milliseconds: float = DEFAULT_MS) -> None:
+    def __init__(
+        self, path: str | None, headless: bool, options: Row, milliseconds: float = DEFAULT_MS, *,
+        is_secret: Callable[[str], bool] = lambda _: False, on_dialog: "Callable[[Dialog], None] | None" = None,
+    ) -> None:  # fmt: skip
         self.milliseconds = milliseconds
+        self.limit = milliseconds
+        """How long the present step waits for the page, in ms."""
+        self.is_secret = is_secret
+        self.dialogs = Dialogs()
         self.mobile = bool(options.get("is_mobile"))
         self.loading: set[Request] = set()
+        self.frame_requests: dict[Frame, Request] = {}
+        """Each frame's latest request for a page."""
         self.came_by_post = False
         self._devtools: dict[Page, CDPSession] = {}
         with ExitStack() as opening:
@@ -59,8 +78,8 @@ class Browser(Handle, kind="browser"):
                 self.context.on("request", lambda request: self._requested(request))
                 self.context.on("requestfinished", lambda request: self.loading.discard(request))
                 self.context.on("requestfailed", lambda request: self.loading.discard(request))
-                # Playwright would answer "Are you sure?" with no, and the click would silently do nothing.
-                self.context.on("dialog", lambda dialog: dialog.accept())
+                self.context.on("dialog", lambda dialog: (on_dialog or self.dialogs.respond)(dialog))
+                self.context.on("page", lambda page: page.on("framedetached", lambda frame: self._forget(frame)))
                 self.context.new_page()
             self._closing: ExitStack | None = opening.pop_all()
 
@@ -81,15 +100,22 @@ class Browser(Handle, kind="browser"):
     @contextmanager
     def doing(self, run: Context, what: str, milliseconds: float | None = None) -> Iterator["Page"]:
         """The page, with time-outs that end before the step's deadline, and errors in the user's words."""
-        page, left = self.page, run.seconds_left
-        limit = min(milliseconds or self.milliseconds, float("inf") if left is None else left * 1000 + 1)
-        page.set_default_timeout(limit)
+        page, left, accepted = self.page, run.seconds_left, self.dialogs.accepted
+        self.limit = min(milliseconds or self.milliseconds, float("inf") if left is None else left * 1000 + 1)
+        page.set_default_timeout(self.limit)
         try:
             with explained(what):
                 yield page
-        except StepError:
+            if self.dialogs.awaited:
+                self._settle(set(self.loading))
+            self.dialogs.raise_refused()
+        except StepError as error:
             run.check()
-            raise
+            failure = self.dialogs.refusal() or error  # A refused question is why the page did not go on.
+            failure.maybe_sent = failure.maybe_sent or self.dialogs.accepted > accepted
+            if (said := self.dialogs.messages) and said[-1] not in failure.cause:
+                failure.cause = f"{failure.cause} The page had said “{said[-1]}”.".lstrip()
+            raise failure from None
 
     @contextmanager
     def sending(self, run: Context, what: str) -> Iterator["Page"]:
@@ -97,8 +123,9 @@ class Browser(Handle, kind="browser"):
         began = False
         try:
             with self.doing(run, what) as page:
-                began = True
+                began, earlier = True, set(self.loading)
                 yield page
+                self._settle(earlier)
         except StepError as error:
             error.maybe_sent = began
             raise
@@ -114,13 +141,37 @@ class Browser(Handle, kind="browser"):
 
     def picture(self) -> bytes | None:
         with suppress(StepError), explained(""):
-            return self.page.screenshot(timeout=5000)
+            page = self.page
+            page.set_default_timeout(5000)
+            return without_secrets(page, self.is_secret, page.screenshot)
         return None
+
+    def _settle(self, earlier: "set[Request]") -> None:
+        """A page may ask only once its server has replied, and that question belongs to the step that caused it."""
+        give_up, rest = time.monotonic() + _SETTLING_SECONDS, True
+        while time.monotonic() < give_up and self.context.pages:
+            busy = any(request.resource_type in ("document", "fetch", "xhr") for request in self.loading - earlier)
+            if not (rest or busy or self.dialogs.awaited):
+                break
+            with suppress(StepError), explained(""):  # A click may close its own tab.
+                self.page.wait_for_timeout(50)
+            rest = busy  # One more turn after the last reply, for the page to act on it.
+        self.dialogs.awaited = False
 
     def _requested(self, request: "Request") -> None:
         self.loading.add(request)
         if request.is_navigation_request():
-            self.came_by_post = request.method != "GET"
+            frame, posts = None, request.method != "GET"
+            with suppress(StepError), explained(""):  # A new tab's first request has no frame yet.
+                frame = request.frame
+            if frame and frame.parent_frame:
+                self.frame_requests[frame] = request
+                self.came_by_post |= posts
+            else:
+                self.came_by_post = posts
+
+    def _forget(self, frame: "Frame") -> None:
+        self.frame_requests.pop(frame, None)
 
     def close(self) -> None:
         closing, self._closing = self._closing, None
@@ -153,6 +204,7 @@ def _driver() -> Iterator["Playwright"]:
     api = optional_package("playwright.sync_api", extra="browser")
     if not getattr(_drivers, "users", 0):
         _drivers.playwright, _drivers.users = api.sync_playwright().start(), 0
+        _drivers.playwright.selectors.register("labelled", script("labelled"))
     _drivers.users += 1
     try:
         yield _drivers.playwright

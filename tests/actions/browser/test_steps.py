@@ -3,9 +3,7 @@ from PIL import Image
 from pypdf import PdfReader
 
 from tests.support.servers.daemons import free_port
-from tests.support.site import HTML, need_browser
-from tipeline.actions.browser import picking
-from tipeline.actions.browser.session import Browser
+from tests.support.site import HTML
 from tipeline.sdk import DataError, StepError
 
 FORM = """<title>Orders</title><meta name=description content=About>
@@ -20,38 +18,24 @@ FORM = """<title>Orders</title><meta name=description content=About>
 <table><tr><th>Item<th>Price<tr><td>Nail<td>0,10</table>"""
 
 
-@pytest.fixture(scope="module")
-def _browser():
-    need_browser()
-    browser = Browser(None, True, {"viewport": {"width": 800, "height": 600}})
-    yield browser
-    browser.close()
-
-
 @pytest.fixture
-def do(act, _browser, web):
-    """Runs a browser action in a new tab that shows FORM."""
-    _browser.milliseconds = 30_000
-    tab = _browser.context.new_page()
+def do(do, web):
+    """In a tab that shows FORM."""
     web.page("/next", (200, HTML, "<title>Next</title>"))
-
-    def do(identifier, **params):
-        return act(identifier, browser=_browser, **params)
-
-    do.browser, do.reply = _browser, do("browser.goTo", url=web.page("/", (200, HTML, FORM)))
-    yield do
-    tab.close()
+    do.reply = do.show(FORM)
+    return do
 
 
 def test_a_form_is_filled_in_by_the_labels_that_a_person_sees(do, act, tmp_path):
     (tmp_path / "a.txt").write_text("a")
     for label, text in (("customer  NAME", "Äb <c>"), ("City", "Oslo"), ("Search", "nails")):
         do("browser.typeInElement", selector=f"label={label}", text=text)
+    act.hidden.append("hush-hush")
     do("browser.typeInElement", selector="#p", text="hush-hush")
     do("browser.setCheckState", selector="Paid", selectorType="label", checked=True)
     do("browser.setSelectState", selector="//select", selectorType="xpath", value="Large")
     do("browser.uploadFile", selector="#f", filePaths="a.txt")
-    do("browser.clickElement", selector="Save", selectorType="aria", waitFor={"type": "selector", "selector": "#out"})
+    do("browser.clickElement", selector="Save", selectorType="aria", confirm="Sure")
     assert do("browser.getElement", selector="#out") == "saved Äb <c>"
     assert do("browser.getElements", selector="[name=c], #s, #p") == ["Oslo", "nails", "hush-hush"]
     assert (do("browser.getCheckState", selector="#paid"), do("browser.getSelectState", selector="#size")) == (
@@ -59,7 +43,6 @@ def test_a_form_is_filled_in_by_the_labels_that_a_person_sees(do, act, tmp_path)
         ["l"],
     )
     assert do("browser.runJavaScript", script="return f.files[0].name + context.end", context={"end": "!"}) == "a.txt!"
-    assert act.hidden == ["hush-hush"]
 
 
 def test_a_page_is_read(do, web):
@@ -67,7 +50,13 @@ def test_a_page_is_read(do, web):
     assert do("browser.getTable") == [{"Item": "Nail", "Price": "0,10"}]
     parts = [{"selector": "b"}, {"selector": "i"}]
     assert do("browser.extractStructuredData", itemSelector="li", fieldSelectors=parts) == [["A", "1"], ["B", None]]
-    facts = [("#out", "data-kind"), ("a", "href"), ("#none", "exists"), ("label=Later", "enabled"), ("i", "ordinal")]
+    facts = [
+        ("#out", "data-kind"),
+        ("a >> nth=0", "href"),
+        ("#none", "exists"),
+        ("label=Later", "enabled"),
+        ("i", "ordinal"),
+    ]
     found = [do("browser.getElement", selector=selector, attribute=name) for selector, name in facts]
     assert found == ["note", f"{web.url}/next", False, False, 1]
     assert do("browser.contains", mode="contain-text", value="Nail")
@@ -88,7 +77,8 @@ def test_going_from_page_to_page(do):
 
 
 def test_reloading_does_not_send_a_form_again(do, web):
-    do("browser.goTo", url=web.page("/form", (200, HTML, "<form method=post><button>Go</button></form>")))
+    form = "<form method=post><button>Go</button></form><iframe src=/next></iframe>"
+    do("browser.goTo", url=web.page("/form", (200, HTML, form)))
     do("browser.clickElement", selector="button", waitFor={"type": "navigation"})
     do("browser.reload")
     assert [request.method for request in web.requests if request.target == "/form"] == ["GET", "POST", "GET"]
@@ -212,17 +202,3 @@ def test_a_second_browser_opens_beside_the_first_and_closes(do, act, web):
     with pytest.raises(StepError, match="has been closed"):
         act("http.downloadFile", browser=second, url=web.url, path="a", allowPrivateNetwork=True)
     assert do("browser.getPageTitle") == "Orders"
-
-
-def test_picking_gives_the_label_where_that_is_unique_and_does_not_act_on_the_page(do, web):
-    browser = picking.open_picker(f"{web.url}/", headless=True)
-    found = []
-    try:
-        for target in ("#n", "[name=c]", "a[href='/next']", "#p", "text=Twin >> nth=1"):
-            browser.page.click(target)
-            found.append(picking.picked(browser, 1))
-        assert browser.page.title() == "Orders"
-    finally:
-        browser.close()
-    assert found[:4] == ["label=Customer name", "label=City", "label=Next", "#p"]
-    assert found[4].endswith("button:nth-of-type(4)")

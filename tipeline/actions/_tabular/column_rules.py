@@ -123,7 +123,7 @@ class RuleFinder:
 
     def is_share(self, column: int) -> bool:
         """Whether it holds each row's share of a total."""
-        whole = sum(row[column] or 0 for row in self.sample)
+        whole = sum(float(row[column] or 0) for row in self.sample)
         return bool(_SHARE.search(self.names[column])) and any(abs(whole / full - 1) < 0.015 for full in (1, 100))
 
     def widened(self, column: int, rule: Rule, rows: Sequence[Numbers]) -> Rule:
@@ -170,8 +170,8 @@ class RuleFinder:
             yield Rule(dict.fromkeys(right, 1))
             yield Rule(factors=dict.fromkeys(right[:2], Factor()))
         yield from (Rule({at: 1}) for at in near if is_remainder(self.names[column]))  # Nothing is paid yet.
-        for (at, divisor), constant in product(permutations(near, 2), (1, 100)):
-            yield Rule(factors={at: Factor()}, constant=Decimal(constant), divisor=divisor)
+        for (at, divisor), times in product(permutations(near, 2), (1, 100)):
+            yield Rule(factors={at: Factor()}, constant=Decimal(times), divisor=divisor)
         yield from self._adjusted(near, most=1 + is_named)
         for at in near if not self.is_share(column) else ():  # A tax, or a price with it.
             pairs = {(base, figure) for row in self.sample if (base := row[at]) and (figure := row[column])}

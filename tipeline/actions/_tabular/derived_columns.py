@@ -142,7 +142,7 @@ class DerivedColumns:
         choices = {"follow": "Yes, work them out again", "keep": "No, leave them"}
         return self._ask(f"figures under “{name}”", message, choices, [row]) == "follow"
 
-    def _confirm_unexplained(self, row: int, column: int, changed: list[int]) -> None:
+    def _confirm_unexplained(self, row: int, column: int, changed: Sequence[int]) -> None:
         """An amount beside a quantity and a price depends on them, even if no rule shows how. So does a tax."""
         name, finder = self._names[column], self._finder
         left = {at: self._names[at] for at in finder.columns if at < column}

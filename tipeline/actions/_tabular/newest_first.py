@@ -6,7 +6,6 @@ from datetime import date
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.column_kinds import Cells
 from tipeline.actions._tabular.reading import FoundTable
-from tipeline.sdk import DataError
 from tipeline.sdk.comparisons import local_day
 
 
@@ -28,8 +27,3 @@ def order_on_top(table: FoundTable, rows: Sequence[Cells], balances: Collection[
         message = f"{table.grid.name} has its newest row first, with a running balance, and the new rows are older."
         ask("older rows", message, {"top": "Put them on top all the same"}, table.layout.body[:3])
     return sorted(places if new[0] > new[-1] else places[::-1], key=new.__getitem__, reverse=True)
-
-
-def cannot_go_on_top(table: FoundTable, cause: str) -> DataError:
-    message = f"{table.grid.name} has its newest row first, but its rows cannot move down: {cause}."
-    return DataError(message, fix="Insert the rows in Excel, or write them to a sheet of their own.")

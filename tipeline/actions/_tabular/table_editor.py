@@ -1,7 +1,6 @@
 """Adds, replaces and changes the rows of a table on a sheet, so that its formulas, formats and totals still fit."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 
 from tipeline.actions._tabular.addresses import Area, address
 from tipeline.actions._tabular.attachments import new_places
@@ -11,7 +10,7 @@ from tipeline.actions._tabular.column_kinds import Cells, ColumnKinds
 from tipeline.actions._tabular.derived_columns import DerivedColumns
 from tipeline.actions._tabular.forecast import Cell
 from tipeline.actions._tabular.grid import listed
-from tipeline.actions._tabular.newest_first import cannot_go_on_top, order_on_top
+from tipeline.actions._tabular.newest_first import order_on_top
 from tipeline.actions._tabular.options import Options
 from tipeline.actions._tabular.sheet_amounts import SheetAmounts
 from tipeline.actions._tabular.sheet_table import SheetTable
@@ -77,7 +76,7 @@ class TableEditor:
         self._fill(last + 1, rows, last, kept, models())
         self._amounts.show(last + 1, rows, shown)
         if order:
-            self._raise(len(rows))
+            raise_rows(self._book, self._sheet, table.data, len(rows), self._newest_first)
         self._write_totals(totals)
 
     def replace(self, given: Sequence[Cells]) -> None:
@@ -164,23 +163,6 @@ class TableEditor:
         sheet.write_all([(*cell, None) for cell in sheet.filled(area) if not sheet.formula_over(*cell)])
         sheet.write_all([(first, at, start) for at, start in starts.items()])
         return kept
-
-    def _raise(self, count: int) -> None:
-        """The last rows go to the top, and get the formulas that stood there."""
-        sheet, data = self._sheet, self.table.data
-        merged = (area for areas in sheet.merged.values() for area in areas if area.top < area.bottom)
-        if area := next(filter(data.overlaps, (*merged, *(block.area for block in sheet.blocks))), None):
-            raise cannot_go_on_top(self.table.found, f"the cells {area} belong together")
-        columns = [at for row, at in sheet.formulas if row == data.top and data.holds(row, at)]
-        raise_rows(self._book, sheet, data, count, self._newest_first)
-        for at in columns:
-            first = sheet.formulas[data.top + count, at]
-            model = ColumnFormula(first.text, data.top + count, is_array=first.is_array, mark=first.cell.get("cm"))
-            below = sheet.formulas.get((data.top + count + 1, at))
-            for row in range(data.top, data.top + count):
-                if (row, at) in sheet.formulas or not sheet.is_filled(row, at):
-                    text = formulas.continued(below.text if below else "", model.text, row - model.row)
-                    replace(model, text=text, row=row).fill(sheet, row, at, None)
 
     def _running(self) -> set[int]:
         """The columns with a running balance."""

@@ -172,6 +172,11 @@ def many_entries(count):
         pytest.param(lambda: many_entries(100_001), "100,000 files", id="zip"),
         pytest.param(lambda: many_entries(2_000_000), "100,000 files", id="huge zip"),
         pytest.param(lambda: gzip.compress(header("a") * 1000) * 101, "100,000 files", id="tar"),
+        pytest.param(
+            lambda: gzip.compress(header("a", size=512) + bytes(512) + header("b", size=4 * 10**9)),
+            "4 GB",
+            id="packed size",
+        ),
         pytest.param(lambda: header("huge", size=4_000_000_001), "4 GB", id="size"),
         pytest.param(lambda: header("a", type=tarfile.GNUTYPE_LONGNAME, size=2_000_000_000), "1 MB", id="header"),
         pytest.param(lambda: header("a/" * 600), "1,000 characters", id="name"),

@@ -24,6 +24,7 @@ _MOST_HEADER_BYTES = 1_000_000
 _DAMAGE = (
     tarfile.TarError, zlib.error, lzma.LZMAError, struct.error, EOFError, UnicodeError, KeyError, NotImplementedError,
 )  # fmt: skip
+_TAR_FILES = (tarfile.REGTYPE, tarfile.AREGTYPE)
 _UTF8_NAME, _ENCRYPTED = 0x800, 0x1
 _STORED_OR_DEFLATED = (0, 8)
 _ELSEWHERE = "If you trust it, unpack it with another program."
@@ -44,6 +45,7 @@ def opened(run: Context, real: Path, password: str) -> Iterator[list[Entry]]:
     import pyzipper
 
     try:
+        _check_tar_gz(run, real)
         # A tar that holds a workbook would pass for a zip, so it is asked first.
         if tarred := _as_tar(real):
             with tarred:
@@ -88,6 +90,27 @@ class _Member(tarfile.TarInfo):
         if self.type in b"LKxXg" and self.size > _MOST_HEADER_BYTES:
             raise DataError("An entry's name and details are larger than the limit of 1 MB.", fix=_ELSEWHERE)
         return super()._proc_member(tarred)  # type: ignore[misc]
+
+
+def _check_tar_gz(run: Context, real: Path) -> None:
+    """Counts the entries and their sizes several times as fast as tarfile, which is left to report any damage."""
+    from isal import igzip, igzip_lib
+
+    count = total = 0
+    unpacked: Any = igzip.IGzipFile  # The library declares no type for this, and a wrong one for its error.
+    damage: Any = igzip_lib.IsalError
+    with suppress(OSError, EOFError, ValueError, damage), unpacked(real) as file:
+        while (header := file.read(tarfile.BLOCKSIZE))[257:262] == b"ustar":
+            size, kind = int(header[124:136].strip(b"\0 "), 8), header[156:157]
+            if size < 0 or (kind not in _TAR_FILES and size > _MOST_HEADER_BYTES):
+                return
+            count, total = count + (kind not in b"LKxXg"), total + size * (kind in _TAR_FILES)
+            if count > MOST_ENTRIES or total > MOST_BYTES:
+                raise _too_large(real.name)
+            left = size + -size % tarfile.BLOCKSIZE
+            while left and (skipped := len(file.read(min(left, 1 << 18)))):
+                run.check()
+                left -= skipped
 
 
 def _as_tar(real: Path) -> tarfile.TarFile | None:

@@ -117,6 +117,60 @@ def test_csv_that_is_put_together_in_variables_keeps_its_cells(run, flows, texts
     assert list(csv.reader(flows.text("a.csv").splitlines())) == [["a", "b"], ["1", NAME]]
 
 
+def loop(items, *inside):
+    return step("flow.forEachLoop", iterable=items, currentItem="x", actions=list(inside))
+
+
+EMPTY_LIST = step("variable.set", name="list", value=[])
+PUSH = step("array.push", "list", array="{= list =}", value="1,{{ v }}")
+CELLS = step("variable.set", name="cells", value=[1, "{= v =}"])
+APPENDED = 'one | append: "," | append: v'
+
+
+@pytest.mark.parametrize(
+    ("before", "data"),
+    [
+        ([], f"{{{{ {APPENDED} }}}}\n"), ([], f"{{= {APPENDED} =}}"), ([CELLS], '{{ cells | join: "," }}'),
+        ([step("variable.set", name="line", value=f"{{= {APPENDED} =}}")], "{{ line }}\n"),
+        ([step("variable.set", name="line", value="1"),
+          step("variable.set", name="line", value='{{ line | append: "," | append: v }}')], "{{ line }}"),
+        ([EMPTY_LIST, PUSH], '{{ list | join: "\n" }}'),
+        ([EMPTY_LIST, PUSH], "{% for line in list %}{{ line }}\n{% endfor %}"),
+        ([EMPTY_LIST, PUSH, step("array.join", "all", array="{= list =}", separator="\n")], "{= all =}"),
+        ([EMPTY_LIST, PUSH, loop("{= list =}", step("variable.set", name="all", value="{{ x }}"))], "{{ all }}"),
+        ([CELLS, step("array.join", "line", array="{= cells =}")], "{{ line }}\n"),
+        ([step("string.format", "line", template="{a},{b}", values={"a": 1, "b": "{= v =}"})], "{{ line }}\n"),
+    ],
+)  # fmt: skip
+def test_a_csv_line_keeps_its_cells_however_it_is_put_together(run, flows, before, data):
+    assert run(*before, step("file.append", src="a.csv", data=data), one="1", v='Salt, "Pepper"').status == "success"
+    assert list(csv.reader(flows.text("a.csv").splitlines())) == [["1", 'Salt, "Pepper"']]
+
+
+def test_what_is_appended_beside_other_cells_is_one_cell(run, flows):
+    run(step("file.write", src="a.csv", data=f"{{{{ {APPENDED} }}}},2"), one="1", v="a")
+    assert flows.text("a.csv") == '"1,a",2'
+
+
+@pytest.mark.parametrize(
+    ("composing", "url"),
+    [
+        (step("variable.set", name="path", value="/c/{{ v }}"), "{{ base }}{{ path }}"),
+        (step("string.template", "path", content="c/{{ v }}"), "{{ base }}/{{ path }}"),
+        (step("variable.set", name="path", value="{{ base }}/c/{{ v }}"), "{= path =}"),
+        (step("string.format", "path", template="/c/{n}", values={"n": "{= v =}"}), "{{ base }}{{ path }}"),
+    ],
+)
+def test_a_path_in_a_variable_is_encoded_only_in_an_address(run, flows, web, composing, url):
+    get, note = (
+        step("http.request", url=url, allowPrivateNetwork=True),
+        step("file.write", src="a.txt", data="{{ path }}"),
+    )
+    run(composing, note, get, base=web.page("/api/c", {}).removesuffix("/c"), v="A/B #2?")
+    assert [request.target for request in web.requests] == ["/api/c/A%2FB%20%232%3F"]
+    assert flows.text("a.txt").endswith("c/A/B #2?")
+
+
 def test_csv_may_grow_line_by_line_and_other_texts_get_no_quotes(run, flows):
     add = step("variable.set", name="lines", value="{{ lines }}{{ name }};{{ v }}\n")
     name = step("variable.set", name="name", value="{{ v }}; Ltd")

@@ -17,6 +17,7 @@ from tipeline.sdk import (
     describe,
     display,
     from_json,
+    quoting,
     to_boolean,
     to_json,
     to_number,
@@ -101,6 +102,8 @@ def join(array: Items, separator: str = ",") -> str:
     Args:
         separator: What to put between them.
     """
+    if isinstance(separator, quoting.CsvPattern) and "\n" not in separator:
+        return quoting.to_csv(quoting.side_by_side((_joined([item], ",") for item in array), separator))
     return _joined(array, separator)
 
 

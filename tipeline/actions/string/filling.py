@@ -64,4 +64,6 @@ def format_(template: Multiline, values: Row) -> str:
 
     pieces = enumerate(_SLOT.split(template))
     filled = quoting.Filled(part(piece) if index % 2 else quoting.Part(piece, typed=True) for index, piece in pieces)
+    if isinstance(template, quoting.CsvPattern):
+        return quoting.to_csv(filled)
     return quoting.quoted(filled, quoting.language_of(filled.outline))

@@ -5,20 +5,23 @@ Each function takes any text. Only a `Filled` one has values, so all others come
 
 import re
 
-from tipeline.sdk.quoting.data import check_json, to_csv, to_form, to_json_text
-from tipeline.sdk.quoting.filled import SLOT, Filled, Language, Part
+from tipeline.sdk.quoting.data import CsvPattern, check_json, to_csv, to_form, to_json_text
+from tipeline.sdk.quoting.filled import SLOT, Filled, Language, Part, side_by_side
 from tipeline.sdk.quoting.markup import to_html, to_xml
-from tipeline.sdk.quoting.urls import to_url
+from tipeline.sdk.quoting.urls import as_path, may_be_path, to_url
 
 __all__ = [
     "SLOT",
+    "CsvPattern",
     "Filled",
     "Language",
     "Part",
     "check_json",
     "language_of",
+    "may_be_path",
     "outline_of",
     "quoted",
+    "side_by_side",
     "to_csv",
     "to_form",
     "to_html",
@@ -54,5 +57,5 @@ def language_of(outline: str) -> Language | None:
 
 def quoted(text: str, language: Language | None) -> str:
     if language is None:
-        return str(text)
+        return as_path(text)
     return {"html": to_html, "url": to_url, "json": to_json_text}[language](text)

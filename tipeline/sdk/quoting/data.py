@@ -67,9 +67,24 @@ def _is_figure(text: str) -> bool:
     return _SIGNED_NUMBER.fullmatch(text) is not None or is_negative_figure(text.strip(" "))
 
 
+class CsvPattern(str):
+    """A step's template or separator, where the step makes lines of a CSV file."""
+
+
+def _with_lines_opened(filled: Filled) -> Filled:
+    """A line that `append` or `join` has made counts as if it were typed out. Beside other cells, it is one cell."""
+    parts: list[Part] = []
+    for at, part in enumerate(filled.parts):
+        before, after = filled.parts[at - 1].text if at else "", "".join(p.text for p in filled.parts[at + 1 : at + 2])
+        is_line = before[-1:] in ("", "\n") and after[:1] in ("", "\r", "\n")
+        has_break = any(piece.typed and "\n" in piece.text for piece in part.pieces)
+        parts += part.pieces if len(part.pieces) > 1 and (is_line or has_break) else [part]
+    return Filled(parts)
+
+
 def to_csv(text: str) -> str:
     """A value stays in its cell, and starts no formula. A value that is alone on its line is a line."""
-    filled = Filled.of(text)
+    filled = _with_lines_opened(Filled.of(text))
     separator = max(";\t,", key=re.sub(r'"[^"]*"', "", filled.outline).count)
     if not filled.values or separator not in filled.outline:
         return str(text)

@@ -56,3 +56,8 @@ class Filled(str):
     def is_one_value(self) -> bool:
         """Then the value is the whole command or document, and is not put into one."""
         return self.outline.strip() == SLOT
+
+
+def side_by_side(values: Iterable[str], typed: str) -> Filled:
+    """With a typed text between each two."""
+    return Filled([part for value in values for part in (Part(typed, typed=True), Part(value))][1:])

@@ -1,30 +1,54 @@
 """Values in a web address."""
 
 import re
+from collections.abc import Sequence
 from urllib.parse import quote
 
 from tipeline.sdk.errors import DataError
-from tipeline.sdk.quoting.filled import Filled, Part
+from tipeline.sdk.quoting.filled import SLOT, Filled, Part
+from tipeline.sdk.tags import Tags
 from tipeline.sdk.values import Value, describe, to_text
 
 _LOOK_AHEAD = 20
 """More parts than a login and a server's name are made of."""
+_MOST_PARTS = 100
+_PATHS: Tags[tuple[Part, ...]] = Tags()
 _SCHEME = r"[a-z][a-z0-9+.-]*:"
 _IN_SERVER = re.compile(rf"({_SCHEME})?//[^/?#]*", re.IGNORECASE)
 _SERVER_NAME = re.compile(r"[\w.:\[\]-]*")
 _ENDS_PIECE = re.compile(r"[/?#]|\s*\Z")
 
 
+def may_be_path(outline: str) -> bool:
+    return "/" in outline and SLOT in outline and not re.search(r"\s", outline.strip())
+
+
+def as_path(text: str) -> str:
+    """/customers/{{ name }} may be the path of a file, so it stays as it is until it gets into an address."""
+    plain = str(text)
+    if isinstance(text, Filled) and plain != "/" and may_be_path(text.outline):  # All "/" are one object.
+        _PATHS.put(plain, tuple(_with_paths_opened(text.parts)))
+    return plain
+
+
+def _with_paths_opened(parts: Sequence[Part]) -> list[Part]:
+    """But for one in a query, or one such as {{ year }}/{{ number }} further on, which are single values."""
+    opened: list[Part] = []
+    for part in parts:
+        path = None if part.typed or any("?" in p.text for p in opened) else _PATHS.get(part.text)
+        opened += path if path and len(path) < _MOST_PARTS and (path[0].typed or not opened) else [part]
+    return opened
+
+
 def to_url(value: Value) -> str:
     """Each value is encoded for the part of the address where it stands. One that starts the address is left alone."""
-    if not isinstance(value, Filled):
-        return to_text(value)
+    parts = _with_paths_opened(value.parts if isinstance(value, Filled) else [Part(to_text(value))])
     address = ""
-    for index, part in enumerate(value.parts):
+    for index, part in enumerate(parts):
         if part.typed:
             address += part.text
         else:
-            after = Filled(value.parts[index + 1 : index + _LOOK_AHEAD]).outline
+            after = Filled(parts[index + 1 : index + _LOOK_AHEAD]).outline
             address += in_address(address.lstrip(), part, after)
     return address
 

@@ -14,7 +14,7 @@ from liquid.expression import Expression
 
 from tipeline.sdk import Value, display
 from tipeline.sdk.parameters import Parameter
-from tipeline.sdk.quoting import Filled, Language, Part, language_of, outline_of, quoted
+from tipeline.sdk.quoting import Filled, Language, Part, language_of, may_be_path, outline_of, quoted
 from tipeline.workflow.templates import marks, syntax
 from tipeline.workflow.templates.compiled import Compiled, Evaluate, Reference, TemplateSyntaxError, has_template
 from tipeline.workflow.templates.lookup import Names, UnknownName, follow
@@ -24,7 +24,7 @@ _VARIABLE = re.compile(r"\s*\{=\s*([\w-]+)\s*=\}\s*")
 # As in: base | append: "/find?name=" | append: name
 _APPENDED_QUERY = re.compile(r"""\s*\{[{=]([^{}]*?\?[\w.\[\]$-]+=[^\s"'{}]*["']\s*\|\s*append:[^{}]*?)[}=]\}\s*""")
 
-_Quoting: typing.TypeAlias = Language | typing.Literal["own"] | None
+_Quoting: typing.TypeAlias = Language | typing.Literal["own", "path"] | None
 
 
 def compile_value(value: Value, parameter: Parameter | None = None) -> Compiled:
@@ -49,7 +49,7 @@ def _quoting(text: str, parameter: Parameter | None) -> _Quoting:
     if parameter is None:
         return None
     if parameter.details.quoting == "detected":
-        return language_of(outline_of(text))
+        return language_of(outline := outline_of(text)) or ("path" if may_be_path(outline) else None)
     if parameter.editor in ("list", "mapping", "table", "options") and language_of(outline_of(text)) == "json":
         return "json"
     return parameter.details.quoting
@@ -88,7 +88,7 @@ def _text(text: str, quoting: _Quoting, references: list[Reference]) -> Evaluate
         evaluate = partial(_with_parts if marked else _joined, pieces)
     if quoting is None or quoting == "own":
         return evaluate
-    return lambda names: quoted(evaluate(names), quoting)
+    return lambda names: quoted(evaluate(names), None if quoting == "path" else quoting)
 
 
 def _joined(pieces: list[str | Evaluate], names: Names) -> str:

@@ -11,7 +11,7 @@ from liquid.expression import Expression
 from liquid.output import LimitedStringIO
 
 from tipeline.sdk import Value, arithmetic, display, to_integer, to_list
-from tipeline.sdk.quoting import Filled, Part
+from tipeline.sdk.quoting import Filled, Part, side_by_side
 from tipeline.sdk.quoting.markup import escaped
 from tipeline.workflow.templates.compiled import ENCODERS
 
@@ -87,9 +87,15 @@ def _marked(name: str, function: _Filter) -> _Filter:
             return Filled([Part(text, encoded=ENCODERS[name], html=markup)])
         if name == "join":
             separator = _html(arguments[0]) if arguments else " "
-            return Filled([Part(text, html=separator.join(map(_html, to_list(value))))])
+            cells = _as_cells(to_list(value), display(arguments[0])) if arguments else ()
+            return Filled([Part(text, html=separator.join(map(_html, to_list(value))), pieces=cells)])
         given = printed(value).parts
-        if len(given) == 1 and (given[0].encoded or given[0].typed) and all(map(_is_authors, arguments)):
+        is_marked = len(given) == 1 and (given[0].encoded or given[0].typed)
+        if (
+            is_marked
+            and not (given[0].encoded == "csv" and name in ("append", "prepend"))
+            and all(map(_is_authors, arguments))
+        ):
             markup = _html_after(name, function, value, arguments) if name == "newline_to_br" else None
             return Filled([replace(given[0], text=text, html=markup)])
         joined = {"append": (value, *arguments), "prepend": (*arguments, value)}.get(name, ())
@@ -97,6 +103,10 @@ def _marked(name: str, function: _Filter) -> _Filter:
         return Filled([Part(text, html=_html_after(name, function, value, arguments), pieces=pieces)])
 
     return apply
+
+
+def _as_cells(items: list[Value], separator: str) -> tuple[Part, ...]:
+    return side_by_side(list(map(display, items)), separator).parts if separator.strip(" ") in (",", ";", "\t") else ()
 
 
 def _html_after(name: str, function: _Filter, value: Value, arguments: tuple[Value, ...]) -> str | None:

@@ -1,6 +1,7 @@
 """Numbers, calculated as a spreadsheet does."""
 
 import math
+from datetime import date
 from random import random as random_fraction
 from typing import Annotated, TypeAlias
 
@@ -12,8 +13,11 @@ from tipeline.sdk.values import note_decimal, to_number, to_number_in
 
 
 def _operand(value: Value) -> Value:
-    """A duration and a date stay as they are."""
-    return value if clock_seconds(value) is not None or is_date(value) else to_number(value)
+    """A duration, a date and a percentage stay as they are."""
+    is_kept = isinstance(value, str | date) and (
+        clock_seconds(value) is not None or is_date(value) or operations.is_percent(value)
+    )
+    return value if is_kept else to_number(value)
 
 
 _Digits: TypeAlias = Annotated[int, Field(label="Decimals", minimum=0, maximum=20)]

@@ -23,6 +23,7 @@ def plus(left: Value, right: Value, *, unit: TimeUnit | None = None) -> Value:
         return _later(to_date(day), to_integer(days))
     if seconds := _both_in_seconds(left, right := _in_hours(right, left, unit)):
         return _like(sum(seconds), left, right)
+    _check_not_percent(left, right)
     return arithmetic.add(left, right)
 
 
@@ -34,6 +35,7 @@ def minus(left: Value, right: Value, *, unit: TimeUnit | None = None) -> Value:
             return _days_between(to_date(right), to_date(left))
         return _later(to_date(left), -to_integer(right))
     if not (seconds := _both_in_seconds(left, right := _in_hours(right, left, unit))):
+        _check_not_percent(left, right)
         return arithmetic.subtract(left, right)
     are_times = None not in (clock_seconds(left), clock_seconds(right))
     # Less than that is usual for hours worked minus hours planned, and unusual for a shift.
@@ -139,6 +141,19 @@ def _in_hours(value: Value, beside: Value, unit: TimeUnit | None) -> Value:
         fix="Write it like 10:00 or 00:10, or put a number of hours through the filter or SQL function duration. "
         "Divide minutes by 60 first.",
     )
+
+
+def is_percent(value: Value) -> bool:
+    return isinstance(value, str) and value.rstrip().endswith("%")
+
+
+def _check_not_percent(left: Value, right: Value) -> None:
+    """1 minus 10% is 0.9, but 200 minus 10% is hardly meant to be 199.9."""
+    if is_percent(right) and not is_percent(left) and abs(to_number(left)) > 1:
+        raise DataError(
+            f"Beside {describe(left)}, {describe(right)} could be a share of it, or the number {to_number(right)}.",
+            fix='For a share, multiply: amount | times: (1 | plus: "19%").',
+        )
 
 
 def _like(seconds: Number, *given: Value) -> str:

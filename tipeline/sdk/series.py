@@ -168,6 +168,8 @@ def sort_keys(cells: Sequence[Value], place: Place, text_key: Callable[[str], st
     if kinds & {int, float}:
         return _comparable(cells, place)
     texts = [None if is_blank(cell) else display(cell) for cell in cells]
+    if are_periods(texts):
+        return [text and date_texts.period_key(text) for text in texts]
     # A few words among figures are strays. A few figures among words are text.
     words = sum(is_word(text) for text in texts if text)
     others = {text.strip() for text in texts if text and not is_word(text)}
@@ -177,6 +179,11 @@ def sort_keys(cells: Sequence[Value], place: Place, text_key: Callable[[str], st
         if all(clock_seconds(text) is not None for text in others) or _are_amounts(others):
             return _comparable(texts, place)
     return [None if text is None else text_key(text) for text in texts]
+
+
+def are_periods(cells: Iterable[Value]) -> bool:
+    """Whether all that are not empty are months or quarters."""
+    return all(isinstance(cell, str) and date_texts.period_key(cell) for cell in cells if not is_blank(cell))
 
 
 def _comparable(cells: Sequence[Value], place: Place) -> list[Number | None]:

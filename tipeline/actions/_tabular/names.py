@@ -52,11 +52,11 @@ def placed(error: StepError, place: str) -> None:
 
 
 def match_key(value: Value, match_case: bool = False) -> Hashable:
-    """What equal keys share. Outer spaces do not count; 7 is "7", but not "007"; 8:00 is 08:00."""
+    """What equal keys share. Outer and doubled spaces do not count; 7 is "7", but not "007"; 8:00 is 08:00."""
     if isinstance(value, str):
         if (seconds := clock_seconds(value)) is not None:
             return clock_text(seconds)
-        return value.strip() if match_case else value.strip().casefold()
+        return " ".join((value if match_case else value.casefold()).split())
     if isinstance(value, timedelta):
         return clock_text(value.total_seconds())
     if isinstance(value, list | dict):
@@ -78,6 +78,6 @@ def _keys_of(cells: list[Value], match_case: bool) -> Iterable[Hashable]:
     kinds = set(map(type, cells))
     if kinds == {int}:
         return map(str, cells)
-    if kinds == {str} and ":" not in "".join(cells):
+    if kinds == {str} and ":" not in (joined := "/".join(cells)) and joined.isprintable() and "  " not in joined:
         return map(str.strip, cells if match_case else map(str.casefold, cells))
     return [match_key(cell, match_case) for cell in cells]

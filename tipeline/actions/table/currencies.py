@@ -1,6 +1,5 @@
-"""Amounts whose currency stands in another column."""
+"""Totals of amounts whose currency stands in another column."""
 
-import re
 from collections.abc import Sequence
 from typing import Annotated, Literal, TypeAlias
 
@@ -8,20 +7,15 @@ from tipeline.actions._help import with_help
 from tipeline.actions._tabular.grid import listed
 from tipeline.actions._tabular.groups import GROUP
 from tipeline.actions._tabular.names import columns_named, match_keys
-from tipeline.actions._tabular.words import subject_of
-from tipeline.sdk import Choice, Context, Field, Question, Row, display, numerals
+from tipeline.sdk import Choice, Context, Field, Question, Row, currency_columns, display
 from tipeline.sdk.currencies import currency_of
+from tipeline.sdk.currency_columns import currencies_in, is_in_own_currency
 
 Currencies: TypeAlias = Annotated[Literal["ask", "separate", "ignore"], Field(advanced=True)]
 
 currencies_help = with_help(
     currencies="Where a currency column shows that a total would mix currencies: keep them separate, or ignore that."
 )
-_HEADING = re.compile(
-    r"currency|\bcurr?\b|ccy|w(ä|ae)hrung|wkz|devise|moneda|moeda|divisa|valuta|waluta", re.IGNORECASE
-)
-_NAME = re.compile(r"euro|dollar|pound|sterling|fran[ck]|kron|yen|yuan|rupee|peso|z[lł]oty", re.IGNORECASE)
-_CONVERTED = re.compile(r"base|home|local|convert|haus", re.IGNORECASE)
 
 
 def grouping(run: Context, rows: list[Row], by: list[str], amounts: Sequence[str], currencies: str) -> list[str]:
@@ -49,25 +43,7 @@ def _mixed_group(rows: list[Row], by: Sequence[str], column: str) -> dict[str, R
 
 
 def currency_column(rows: list[Row]) -> str | None:
-    first = rows[0] if rows else {}
-    column = next((name for name in first if _HEADING.search(name) and _is_currency(first[name])), None)
-    return column or (GROUP if currency_of(display(first.get(GROUP))) else None)  # Such as "EUR account".
-
-
-def currencies_in(rows: list[Row], column: str) -> list[str]:
-    """Each row's. € is EUR."""
-    texts = [display(row.get(column)).strip() for row in rows]
-    codes = {
-        text: currency_of(text) or currency_of(text.upper()) or ("" if column == GROUP else text.upper())
-        for text in set(texts)
-    }
-    return [codes[text] for text in texts]
-
-
-def _is_currency(cell: object) -> bool:
-    return cell is None or (isinstance(cell, str) and (len(cell.strip()) <= 3 or bool(_NAME.search(cell))))
-
-
-def is_in_own_currency(name: str) -> bool:
-    """Not "Qty", nor "Amount EUR", which has been converted."""
-    return subject_of(name) != "count" and not numerals.CURRENCY.search(name) and not _CONVERTED.search(name)
+    """Also the one for sections such as "EUR account"."""
+    return currency_columns.currency_column(rows) or (
+        GROUP if rows and currency_of(display(rows[0].get(GROUP))) else None
+    )

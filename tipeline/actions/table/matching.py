@@ -1,6 +1,8 @@
 """Looking up rows in another table."""
 
 from collections.abc import Hashable, Sequence
+from datetime import date
+from types import NoneType
 from typing import Annotated, Literal, TypeAlias
 
 from tipeline.actions._tabular.collector import without_collector
@@ -8,6 +10,7 @@ from tipeline.actions._tabular.limits import MAX_CELLS
 from tipeline.actions._tabular.names import columns_named, columns_of, match_keys
 from tipeline.actions.table.fields import ColumnPairs, MatchCase, case_help, paired_columns, rows_help
 from tipeline.sdk import Choice, Column, Context, DataError, Effect, Field, Question, Row, Table, action, describe
+from tipeline.sdk.series import is_date, moments, place_in
 
 Key: TypeAlias = tuple[Hashable, ...]
 
@@ -48,7 +51,7 @@ def join(
     own_columns = columns_of(rows)
     names = dict(zip(_free_names(taken, own_columns), taken, strict=True))
     additions = [{name: row.get(column) for name, column in names.items()} for row in lookup]
-    wanted, offered = match_keys(rows, own_keys, match_case), match_keys(lookup, their_keys, match_case)
+    wanted, offered = paired_keys(rows, own_keys, lookup, their_keys, match_case)
     if leading_zeros != "count":
         wanted = with_zeros_settled(run, rows, wanted, offered, ask=leading_zeros == "ask")
     index: dict[Hashable, list[Row]] = {}
@@ -76,6 +79,27 @@ def join(
     chosen = {"all": slice(None), "last": slice(-1, None)}.get(take, slice(1))
     unmatched = [dict.fromkeys(names)] if if_missing == "keep" else []
     return [row | added for row, matches in zip(rows, found, strict=True) for added in matches[chosen] or unmatched]
+
+
+def paired_keys(
+    left: list[Row], left_names: Sequence[str], right: list[Row], right_names: Sequence[str], match_case: bool
+) -> tuple[list[Key], list[Key]]:
+    """Each table's keys, spelled so that the two can be compared."""
+    for one, other in zip(left_names, right_names, strict=True):
+        left, right = _alike(left, one, right, other), _alike(right, other, left, one)
+    return match_keys(left, left_names, match_case), match_keys(right, right_names, match_case)
+
+
+def _alike(rows: list[Row], name: str, others: list[Row], other_name: str) -> list[Row]:
+    """Against a column of days, a date that is text or has a time stands for its day."""
+    if not _are_days(others, other_name) or _are_days(rows, name):
+        return rows
+    days = moments([cell if is_date(cell := row.get(name)) else None for row in rows], place_in(name))
+    return [row | {name: day.date()} if day else row for row, day in zip(rows, days, strict=True)]
+
+
+def _are_days(rows: list[Row], name: str) -> bool:
+    return {type(row.get(name)) for row in rows} - {NoneType} == {date}
 
 
 def with_zeros_settled(run: Context, rows: list[Row], wanted: list[Key], offered: list[Key], *, ask: bool) -> list[Key]:

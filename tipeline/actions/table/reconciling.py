@@ -3,18 +3,17 @@
 from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Hashable
-from dataclasses import dataclass
 from decimal import Decimal
 from typing import Annotated, Literal, TypeAlias
 
 from tipeline.actions._tabular.collector import without_collector
-from tipeline.actions._tabular.names import columns_of, find_column, match_key, match_keys
+from tipeline.actions._tabular.names import columns_of, find_column
+from tipeline.actions.table.compared_columns import Compared, Kind, by_value, comparable, with_currencies
 from tipeline.actions.table.fields import ColumnPairs, MatchCase, case_help, paired_columns
+from tipeline.actions.table.matching import Key, paired_keys, with_zeros_settled
 from tipeline.actions.table.pairing import Pairing
-from tipeline.sdk import Context, DataError, Effect, Field, Row, Table, Value, action, arithmetic, is_empty
-from tipeline.sdk.series import figures, moments, place_in
+from tipeline.sdk import Context, DataError, Effect, Field, Row, Table, Value, action, arithmetic
 
-Kind: TypeAlias = Literal["exact", "amount", "date"]
 Figures: TypeAlias = tuple[Decimal, ...]
 Profile: TypeAlias = tuple[Hashable, Figures]
 """What of a row must be equal, and its figures that need only be close."""
@@ -22,14 +21,6 @@ _Shelf: TypeAlias = dict[Figures, deque[int]]
 """The rows of one table that agree in all that must be equal."""
 
 _MOST_CANDIDATES = 20_000_000
-
-
-@dataclass(frozen=True)
-class Compared:
-    left: str
-    right: str
-    kind: Kind
-    tolerance: Decimal = Decimal(0)
 
 
 @action(Effect.PURE, title="Compare two tables", sentence="Compare {left} with {right}", result="comparison",
@@ -47,6 +38,7 @@ def compare(
     amount_tolerance: Annotated[float, Field(minimum=0)] = 0,
     day_tolerance: Annotated[int, Field(minimum=0)] = 0,
     match_case: MatchCase = False,
+    leading_zeros: Annotated[Literal["ask", "ignore", "count"], Field(advanced=True)] = "ask",
 ) -> Row:
     """Pairs each row with at most one row of the other table: as many as possible, and the closest.
 
@@ -63,6 +55,7 @@ def compare(
         columns: Other columns that should agree.
         amount_tolerance: By how much amounts may differ, such as 0.01.
         day_tolerance: By how many days dates may differ.
+        leading_zeros: Does the key 742 match 000742? With ignore it does, and with count it does not.
     """
     left_keys, right_keys = paired_columns(keys or {}, left, right)
     if not (amounts or dates or columns):
@@ -84,17 +77,22 @@ def compare(
     ]
     if left and right and not compared and not keys:
         raise DataError("The tables have no column in common.", fix="Name the columns to compare, in pairs.")
-    left_side = _Side(left, left_keys, [(each.left, each) for each in compared], match_case)
-    right_side = _Side(right, right_keys, [(each.right, each) for each in compared], match_case)
+    compared = with_currencies(left, right, [by_value(each, left, right) for each in compared])
+    wanted, offered = paired_keys(left, left_keys, right, right_keys, match_case)
+    if leading_zeros != "count":
+        wanted = with_zeros_settled(run, left, wanted, offered, ask=leading_zeros == "ask")
+    left_side = _Side(left, wanted, [(each.left, each) for each in compared], match_case)
+    right_side = _Side(right, offered, [(each.right, each) for each in compared], match_case)
     matched = _pair_agreeing(run, left_side, right_side, [each.tolerance for each in compared if each.tolerance])
     different = _pair_by_key(left_side, right_side) if keys else {}
 
     def differences(one: int, other: int) -> list[Row]:
-        return [
-            {"column": each.left, "left": left[one].get(each.left), "right": right[other].get(each.right)}
+        names = {
+            each.left: each.right
             for each, ours, theirs in zip(compared, left_side.cells[one], right_side.cells[other], strict=True)
             if not _agree(ours, theirs, each.tolerance)
-        ]
+        }
+        return [{"column": name, "left": left[one].get(name), "right": right[other].get(names[name])} for name in names]
 
     return {
         "matched": [{"left": left[one], "right": right[other]} for one, other in sorted(matched.items())],
@@ -109,10 +107,10 @@ def compare(
 
 class _Side:
     def __init__(
-        self, rows: list[Row], keys: list[str], compared: list[tuple[str, Compared]], match_case: bool
+        self, rows: list[Row], keys: list[Key], compared: list[tuple[str, Compared]], match_case: bool
     ) -> None:
-        self.keys = match_keys(rows, keys, match_case)
-        columns = [_comparable(rows, name, each.kind, match_case) for name, each in compared]
+        self.keys = keys
+        columns = [comparable(rows, name, each.kind, match_case) for name, each in compared]
         self.cells = list(zip(*columns, strict=True)) if columns else [()] * len(rows)
         self.unpaired = dict.fromkeys(range(len(rows)))
         self._tolerant = [bool(each.tolerance) for _, each in compared]
@@ -127,17 +125,6 @@ class _Side:
             if cells or any(self.keys[at]):
                 profiles.setdefault(((self.keys[at], equal), close), deque()).append(at)
         return profiles
-
-
-def _comparable(rows: list[Row], name: str, kind: Kind, match_case: bool) -> list[Value]:
-    cells = [row.get(name) for row in rows]
-    if kind == "date":
-        return [moment and Decimal(moment.toordinal()) for moment in moments(cells, place_in(name))]
-    if kind == "amount":
-        return [
-            None if number is None else arithmetic.exact(number) for number in figures(cells, place_in(name)).numbers
-        ]
-    return [None if is_empty(cell) else match_key(cell, match_case) for cell in cells]
 
 
 def _agree(one: Value, other: Value, tolerance: Decimal) -> bool:

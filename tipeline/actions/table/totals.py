@@ -10,7 +10,7 @@ from tipeline.actions._tabular.names import columns_named, match_key, match_keys
 from tipeline.actions.table.currencies import Currencies, currencies_help, grouping
 from tipeline.actions.table.fields import MatchCase, case_help, picked, rows_help
 from tipeline.sdk import Column, Context, DataError, Effect, Field, Row, Table, Value, action, display, is_empty
-from tipeline.sdk.series import figures, in_order, is_blank, is_date, moments, place_in, sort_keys
+from tipeline.sdk.series import are_periods, figures, in_order, is_blank, is_date, moments, place_in, sort_keys
 
 Columns: TypeAlias = list[Column] | None
 Calculation: TypeAlias = Literal["sum", "average", "min", "max", "count", "distinct"]
@@ -108,7 +108,7 @@ def pivot(
 
     Args:
         by: The columns whose values make the rows, such as Region.
-        across: The column whose values become the headings, such as Month. Numbers and dates are put in order.
+        across: The column whose values become the headings, such as Month. Numbers, dates and months are put in order.
         value: The column to total, such as Amount. When empty, rows are counted.
         calculate: How to total it.
     """
@@ -118,7 +118,7 @@ def pivot(
     total = _calculation(rows, value, calculate) if value else len
     keys = [match_key(row.get(across), match_case) for row in rows]
     firsts = [rows[places[0]].get(across) for places in _groups(rows, [across], match_case)]
-    if not any(isinstance(first, str) for first in firsts):
+    if are_periods(firsts) or not any(isinstance(first, str) for first in firsts):
         with suppress(DataError):  # Headings of several kinds stay as they come.
             firsts = [firsts[at] for at in in_order(range(len(firsts)), sort_keys(firsts, place_in(across)))]
     headings = {match_key(first, match_case): display(first) or "(empty)" for first in firsts}

@@ -9,6 +9,7 @@ from tipeline.sdk import DataError, Value, describe, display, is_empty, plain, s
 from tipeline.sdk.amounts import check_same_currency
 from tipeline.sdk.comparisons import comparable_dates
 from tipeline.sdk.currencies import UNITS
+from tipeline.sdk.date_texts import period_keys
 from tipeline.sdk.durations import clock_seconds
 from tipeline.sdk.letter_case import has_typed_words, holds_for_texts, is_typed_text
 from tipeline.sdk.operations import hours
@@ -97,6 +98,8 @@ def contains_wanted(whole: Value, wanted: str) -> bool:
 
 def _in_order(left: Value, right: Value) -> tuple[Any, Any]:
     if isinstance(left, str) and isinstance(right, str):
+        if months := period_keys(left, right):
+            return months
         if _is_number(left) or _is_number(right):
             check_same_currency(left, right)
             return hours(left), hours(right)

@@ -5,6 +5,7 @@ from typing import Any
 
 from tipeline.sdk import DataError, Value, display, no_such_column, to_list, to_table
 from tipeline.sdk.comparisons import content_key
+from tipeline.sdk.currency_columns import currencies_in, currency_column, is_in_own_currency
 from tipeline.sdk.series import figures, in_order, natural, place_in, sort_keys, with_numerals
 from tipeline.workflow.templates.comparing import equals_wanted, is_true
 
@@ -27,6 +28,13 @@ def _cells(items: Value, column: Value) -> list[Value]:
 
 
 def _sum(items: Value, column: Value = None) -> Value:
+    rows = [] if column is None else to_table(items)
+    named = currency_column(rows) if is_in_own_currency(display(column)) else None
+    if named and len(found := sorted(set(currencies_in(rows, named)) - {""})) > 1:
+        raise DataError(
+            f"The total of “{display(column)}” would add up {' and '.join(found[:2])}, as the column “{named}” shows.",
+            fix=f'Take one currency first: where: "{named}", "{found[0]}". To add them all, use map and then sum.',
+        )
     return figures(_cells(items, column), place_in(display(column))).calculate("sum")
 
 
@@ -37,8 +45,8 @@ def _sort(items: Value, column: Value = None) -> list[Value]:
 
 
 def _folded(value: Value) -> Value:
-    """As in the table steps, letter case and outer spaces do not count."""
-    return value.strip().casefold() if isinstance(value, str) else value
+    """As in the table steps, letter case and extra spaces do not count."""
+    return " ".join(value.casefold().split()) if isinstance(value, str) else value
 
 
 def _uniq(items: Value, column: Value = None) -> list[Value]:

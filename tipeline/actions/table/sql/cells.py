@@ -22,6 +22,7 @@ from tipeline.sdk import (
 )
 from tipeline.sdk.amounts import check_same_currency
 from tipeline.sdk.comparisons import comparable_dates
+from tipeline.sdk.date_texts import period_keys
 from tipeline.sdk.durations import clock_seconds, clock_text
 from tipeline.sdk.numerals import is_identifier
 from tipeline.sdk.series import is_blank, is_date, is_word, natural, wall_clock
@@ -60,7 +61,7 @@ def truth(cell: Value) -> Value:
 def folded(text: str) -> str:
     """What 'Ann' and 'ann ' have in common, and 8:00 and 08:00."""
     seconds = clock_seconds(text) if ":" in text else None
-    return text.strip().casefold() if seconds is None else clock_text(seconds)
+    return " ".join(text.casefold().split()) if seconds is None else clock_text(seconds)
 
 
 def key(cell: Value) -> str | None:
@@ -162,6 +163,8 @@ def extreme(name: str, *cells: Value) -> Value:
 def _comparable(left: Value, right: Value) -> tuple[Any, Any]:
     if not (isinstance(left, str) and isinstance(right, str)):
         return operations.hours(left), operations.hours(right)
+    if months := period_keys(left, right):
+        return months
     if is_date(left) or is_date(right):
         # A year or a month takes in all of its days, as a day does all of its hours.
         if periods := [len(side) for side in (left, right) if len(side) < 10 and _PERIOD.fullmatch(side)]:

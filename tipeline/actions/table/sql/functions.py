@@ -12,6 +12,7 @@ from tipeline.actions.table.sql import cells, dates
 from tipeline.actions.table.sql.tables import Tables
 from tipeline.sdk import DataError, Value, arithmetic, describe, operations, to_number
 from tipeline.sdk.currencies import currency_of
+from tipeline.sdk.date_texts import period_key
 from tipeline.sdk.durations import clock_seconds, clock_text
 from tipeline.sdk.series import (
     check_currencies,
@@ -67,6 +68,8 @@ class Functions:
         self.sites: list[Site] = []
         self.watched: set[Value] = set()
         """The totals that may have mixed currencies."""
+        self.repeated: list[str] = []
+        """The columns whose total has counted a row more than once."""
         self.failure: DataError | None = None
         """SQLite reports only that a function has failed."""
 
@@ -88,6 +91,12 @@ class Functions:
             database.create_window_function(name, 1, partial(total, self, None))
             database.create_window_function(f"_watched{name}", 1, partial(total, self, self.watched))
         database.create_function("_addend", 2, self._addend)
+        database.create_function("_once", 4, self._once)
+
+    def _once(self, total: Value, column: str, counted: int, different: int) -> Value:
+        if counted > different and column not in self.repeated:
+            self.repeated.append(column)
+        return total
 
     def call(self, function: Callable[..., Value], site: int, *values: Value) -> Value:
         columns = self.sites[site].columns
@@ -142,7 +151,7 @@ class Functions:
         if site.has_positions:
             rank = natural(cell) or None
         elif rank is None and cell.strip():
-            rank = natural(cell)
+            rank = period_key(cell, alone=False) or natural(cell)
             with suppress(DataError):
                 text = self._tables.in_its_column(cell, site.columns)
                 rank = wall_clock(text).isoformat(" ") if is_date(text) else float(to_number(text))

@@ -5,8 +5,9 @@ from datetime import date, datetime
 from sqlglot import exp
 
 from tipeline.actions.table.sql.parsing import call
-from tipeline.actions.table.sql.tables import Tables
+from tipeline.actions.table.sql.tables import DAY, Tables
 from tipeline.sdk import DataError, display
+from tipeline.sdk.series import is_date
 
 _NUMBERS = {int, float, bool, type(None)}
 
@@ -51,7 +52,15 @@ class Matching:
     def are_days_and_times(self, left: exp.Expr, right: exp.Expr) -> bool:
         if not (isinstance(left, exp.Column) and isinstance(right, exp.Column)):
             return False
-        return {date, datetime} <= self._tables.kinds(self.source(left)) | self._tables.kinds(self.source(right))
+        return self._spell_days_apart({self.source(left), self.source(right)})
+
+    def _spell_days_apart(self, names: set[str]) -> bool:
+        """Whether days meet times, or texts such as 01.03.2026."""
+        kinds = set().union(*map(self._tables.kinds, names))
+        if date not in kinds or not kinds & {datetime, str}:
+            return False
+        texts = (cell for name in names for cell in self._tables.cells(name) if isinstance(cell, str))
+        return datetime in kinds or any(is_date(text) and not DAY.fullmatch(text) for text in texts)
 
     def need_keys(self, left: exp.Expr, right: exp.Expr) -> bool:
         """Whether one has as a number what the other has as text, as with 7 and '7'."""
@@ -79,6 +88,9 @@ class Matching:
             self._tables.matched.add(name.lower())
             if self._have_twins({name.lower()}):
                 message = f"“{name}” holds the same keys as numbers and as text, which this join would not match."
+                raise DataError(message, fix=f"Join with ON, as in ON a.{name} = b.{name}.")
+            if self._spell_days_apart({name.lower()}) and self._tables.has_only_days(name.lower()):
+                message = f"“{name}” holds days as well as times or dates as text, which this join would not match."
                 raise DataError(message, fix=f"Join with ON, as in ON a.{name} = b.{name}.")
 
     def subquery(self, test: exp.In) -> None:

@@ -11,14 +11,14 @@ from sqlglot import exp
 
 from tipeline.actions._tabular.grid import listed
 from tipeline.actions._tabular.names import columns_of
-from tipeline.actions.table.currencies import currencies_in, currency_column, is_in_own_currency
+from tipeline.actions.table.currencies import currency_column
 from tipeline.actions.table.sql.parsing import function_name
 from tipeline.sdk import Choice, Context, DataError, Question, Row, Value
 from tipeline.sdk.currencies import unit_of
+from tipeline.sdk.currency_columns import currencies_in, is_in_own_currency
 
 _EXCHANGE_RATE = re.compile(r"fx|exch|kurs|cambio|conver|(\b|_|to|per|rate)(eur|usd|gbp|chf)")
 _ANY_RATE = re.compile(r"rate|factor|faktor|taux")
-_WORK = re.compile(r"hours|hrs|days|stunden|tage")
 
 
 class MixedTotals:
@@ -105,7 +105,7 @@ class MixedTotals:
         if self._names_currency(node) or any(map(_EXCHANGE_RATE.search, names)):
             return True
         rates = set(filter(_ANY_RATE.fullmatch, names))
-        is_pay = not any(is_in_own_currency(name) and not _WORK.search(name) for name in names - rates)
+        is_pay = not any(map(is_in_own_currency, names - rates))
         return not is_pay and any(map(self._goes_by_currency, rates))
 
     def _goes_by_currency(self, rate: str) -> bool:

@@ -9,6 +9,7 @@ from tipeline.actions.table.sql.functions import DURATION_FUNCTIONS, Functions, 
 from tipeline.actions.table.sql.letter_case import ignore_case, is_exact
 from tipeline.actions.table.sql.matching import Matching, joins_rows
 from tipeline.actions.table.sql.parsing import call, function_name, is_constant, written
+from tipeline.actions.table.sql.repeats import with_counts
 from tipeline.actions.table.sql.shapes import filter_first, spell_out_cases, spell_out_orders, spell_out_ranges
 from tipeline.actions.table.sql.tables import Tables
 from tipeline.sdk.durations import time_unit
@@ -32,8 +33,8 @@ def rewritten(tree: exp.Expr, names: list[str], tables: Tables, functions: Funct
     filter_first(tree)
     spell_out_ranges(tree)
     mark_zeros(tree, tables)
-    for node in tree.find_all(exp.Add, exp.Sub):
-        node.meta["unit"] = time_unit(node.expression.sql()) or ""
+    for term in tree.find_all(exp.Add, exp.Sub):
+        term.meta["unit"] = time_unit(term.expression.sql()) or ""
     matching = Matching(tree, tables)
     rewriter = _Rewriter(matching, functions)
     for node in reversed(list(tree.dfs())):  # Each after its parts.
@@ -228,7 +229,9 @@ class _Rewriter:
             )
             if name not in _TOTALS:
                 return call("_unrank", site, whole)
-        return call("ifnull", whole, 0) if name == "total" else None
+        if not isinstance(whole, exp.Window):
+            whole = with_counts(whole, node)
+        return call("ifnull", whole, 0) if name == "total" else whole
 
 
 def _bare(node: exp.Expr) -> exp.Expr:

@@ -32,6 +32,7 @@ def query(
     bindings: Annotated[list[Value] | None, Field(advanced=True, label="Values for the ? marks")] = None,
     leading_zeros: Annotated[Literal["ask", "ignore", "count"], Field(advanced=True)] = "ask",
     currencies: Annotated[Literal["ask", "ignore"], Field(advanced=True)] = "ask",
+    repeated_rows: Annotated[Literal["ask", "count"], Field(advanced=True)] = "ask",
 ) -> list[Row]:
     """Gives the result of a SELECT in SQLite's dialect, calculated as a spreadsheet does. Write a date as '2026-03-31'.
 
@@ -42,10 +43,12 @@ def query(
         bindings: The values for the question marks in the query.
         leading_zeros: Does 742 match another table's 000742? With ignore it does, and with count it does not.
         currencies: When a total would mix currencies, the run asks. With ignore, it adds them up.
+        repeated_rows: When a join makes a total take in a row twice, the run asks. With count, it counts each time.
     """
     from tipeline.actions.table.sql.doubts import settle_zeros
     from tipeline.actions.table.sql.mixed_totals import MixedTotals
     from tipeline.actions.table.sql.parsing import parsed
+    from tipeline.actions.table.sql.repeats import confirm_repeats, mark_joined_totals
 
     named = ({} if rows is None else {"rows": rows}) | (tables or {})
     given = Tables({name: [] for name in named}, sql, {name: columns_of(rows) for name, rows in named.items()})
@@ -58,14 +61,18 @@ def query(
     tree = parsed(sql)
     if leading_zeros != "count":
         settle_zeros(run, tree, named, ask=leading_zeros == "ask")
+    if repeated_rows == "ask":
+        mark_joined_totals(tree, named)
     mixed = MixedTotals(tree, named) if currencies == "ask" else None
 
-    def answer(chosen: dict[str, list[Row]]) -> tuple[list[Row], set[Value]]:
+    def answer(chosen: dict[str, list[Row]]) -> tuple[list[Row], Functions]:
         return _answer(run, tree, names, Tables(chosen, sql, given.columns), bindings or [])
 
-    result, totals = answer(named)
+    result, functions = answer(named)
+    if functions.repeated:
+        confirm_repeats(run, functions.repeated)
     if mixed:
-        mixed.check(run, totals, lambda alone: answer(alone)[1])
+        mixed.check(run, functions.watched, lambda alone: answer(alone)[1].watched)
     return result
 
 
@@ -89,8 +96,8 @@ def _opened(run: Context, given: Tables) -> Iterator[tuple["sqlite3.Connection",
 
 def _answer(
     run: Context, tree: "exp.Expr", names: list[str], given: Tables, bindings: list[Value]
-) -> tuple[list[Row], set[Value]]:
-    """The result, and the watched totals that came up on the way."""
+) -> tuple[list[Row], Functions]:
+    """The result, and what the functions have noticed on the way."""
     from tipeline.actions.table.sql.rewriting import rewritten
 
     with _opened(run, given) as (database, functions):
@@ -100,7 +107,7 @@ def _answer(
         given.index(database, exact)
         records = _records(database, exact, values)
     functions.check_orders()
-    return [dict(zip(names, map(given.restored, record), strict=True)) for record in records], functions.watched
+    return [dict(zip(names, map(given.restored, record), strict=True)) for record in records], functions
 
 
 def _records(database: "sqlite3.Connection", sql: str, values: Row) -> list[Value]:

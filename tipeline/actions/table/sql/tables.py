@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 # SQLite reports this type for the column itself, but not for a sum of it. "BLOB" keeps it from converting any value.
 _YES_OR_NO = "TIPELINE_YES_OR_NO_BLOB"
 _ON_WHOLE_ROWS = {"distinct", "union", "except", "intersect", "natural"}
-_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 class Tables:
@@ -54,6 +54,11 @@ class Tables:
 
     def has_dates(self, name: str) -> bool:
         return bool(self.kinds(name) & {str, date, datetime}) and any(map(is_date, self.cells(name)))
+
+    def has_only_days(self, name: str) -> bool:
+        """In one of the tables."""
+        kinds = ({type(row.get(column)) for row in self._tables[table]} for table, column in self._named({name}))
+        return any(found - {type(None)} == {date} for found in kinds)
 
     def is_empty(self, name: str) -> bool:
         """Whether it is a column, and has no value in any row."""
@@ -153,7 +158,7 @@ class Tables:
             return arithmetic.from_exact(arithmetic.exact(float(f"{cell:.15g}")))
         if isinstance(cell, bytes):
             return cell.hex()
-        if _DAY.fullmatch(cell):
+        if DAY.fullmatch(cell):
             with suppress(ValueError):
                 return date.fromisoformat(cell)
         return cell

@@ -1,5 +1,7 @@
 import base64
 import io
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -241,3 +243,20 @@ def test_html_is_printed_with_its_own_pictures_and_nothing_else(act):
 def test_a_missing_picture_fails_the_printing(act):
     with pytest.raises(StepError, match=r"logo\.png does not exist"):
         act("pdf.fromHtml", html='<img src="logo.png">', output="a.pdf")
+
+
+def test_a_scan_is_read_in_the_language_of_the_region(act, monkeypatch, tmp_path_factory):
+    need_program("tesseract")
+    listing = subprocess.run(["tesseract", "--list-langs"], capture_output=True, text=True, check=True).stdout
+    installed, languages = Path(listing.split('"')[1]), tmp_path_factory.mktemp("languages")
+    for name in ("eng.traineddata", "osd.traineddata"):
+        shutil.copy(installed / name, languages)
+    monkeypatch.setenv("TESSDATA_PREFIX", str(languages))
+    monkeypatch.setattr("tipeline.engine.files.step_files.DEFAULT_REGION", "at")
+    stamped(act.folder / "a.pdf", "")
+    question = act.question("pdf.extractText", path="a.pdf")
+    assert "does not have German" in question.message
+    assert "does not have Polish" in act.question("table.read", path="a.pdf", locale="pl-PL").message
+    assert "Total 279.84" in act("pdf.extractText", path="a.pdf", **question.choices[0].params)
+    (languages / "eng.traineddata").rename(languages / "deu.traineddata")
+    assert "Total 279.84" in act("pdf.extractText", path="a.pdf")

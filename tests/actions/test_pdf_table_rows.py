@@ -184,3 +184,25 @@ def test_rules_decide_the_columns_under_a_merged_heading(act, down, parts):
         page += cell(1, row, f"0074{row}") + cell(2, row, parts[0], indent=60) + cell(3, row, parts[1], indent=60)
     rows = [["Category", "Code", "Sales One", "Sales Two"], *(["Desks", f"0074{row}", *parts] for row in (2, 3, 4))]
     assert tables_in(act, content_of(pdf_of(page))) == [as_read(rows)]
+
+
+PEOPLE = [["Name", "City", "Team"], ["Ann Lee", "Oslo", "x"], ["Bob Ray", "Rome", "y"], ["Cy Twombly", "Bonn", "z"]]
+PARTS = [["Item", "Colour", "Amount"], ["Bolt", "red", "10.00"], ["Nut", "blue", "5.50"], ["Washer", "green", "7.25"]]
+
+
+@pytest.mark.parametrize("rows", [PEOPLE, PARTS], ids=["words", "figures"])
+@pytest.mark.parametrize(
+    ("note", "indent"), [("Paid", 0), ("* estimated", 4), ("Thank you", 4), ("Payable within fourteen days", 4)]
+)
+def test_a_note_close_under_a_table_without_rules_is_no_part_of_it(act, rows, note, indent):
+    for distance in (6, 9, 12, 16):
+        content = table_pdf(rows, Look("bare"), below=[note], below_at=(indent, distance))
+        act.answers = {"text outside the table": "ignore"}
+        assert tables_in(act, content) == [as_read(rows)], distance
+
+
+def test_a_last_line_that_may_be_a_note_or_a_row_is_asked_about(act):
+    content = table_pdf([*PEOPLE, ["Di Ross"]], Look("bare"))
+    with pytest.raises(Asked, match="ends with “Di Ross”"):
+        tables_in(act, content)
+    assert [len(tables_in(act, content, answers={"last line": key})[0]) for key in ("note", "row")] == [3, 4]

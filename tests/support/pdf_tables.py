@@ -43,10 +43,10 @@ def random_look(random):
     )
 
 
-def table_pdf(rows, look=None, *, above=(), below=(), heading_rows=1):
+def table_pdf(rows, look=None, *, above=(), below=(), heading_rows=1, below_at=(0, 30)):
     """The file's content. The rows are texts in Windows-1252, headings first; "\\n" wraps a cell.
 
-    `above` and `below` are lines of text before and after the table.
+    `above` and `below` are lines of text before and after the table. `below_at` is from its lower left corner.
     """
     look = look or Look()
     rows = [[*row, *[""] * (max(map(len, rows)) - len(row))] for row in rows]
@@ -64,7 +64,9 @@ def table_pdf(rows, look=None, *, above=(), below=(), heading_rows=1):
         top = 70 + 14 * len(before)
         drawn, top = _table([*shown, *body[start : start + look.rows_per_page]], len(shown), top, edges, right, look)
         if number == len(starts):
-            page += "".join(_text(_LEFT, top + 30 + 14 * at, line) for at, line in enumerate(below))
+            page += "".join(
+                _text(_LEFT + below_at[0], top + below_at[1] + 14 * at, line) for at, line in enumerate(below)
+            )
         if look.letterhead:
             page += _text(_LEFT, 30, "Harbour Supplies Ltd") + _text(edges[-2], 42, "Account 4711")
             page += _text(_LEFT, 815, "Printed 31.03.2026") + _text(edges[-1], 815, f"Page {number} of {len(starts)}")

@@ -19,6 +19,7 @@ TESSERACT = Program(
     "on Debian and Ubuntu with sudo apt install tesseract-ocr.",
 )
 LANGUAGE_HELP = "The language of the text as Tesseract names it, such as eng, deu or eng+fra."
+SCAN_LANGUAGE_HELP = f"For scans. {LANGUAGE_HELP} When empty, that of your region."
 CONFIDENCE_HELP = "How sure recognition must be, from 0 to 100. With 0, whatever it makes out is used."
 LEAST_CONFIDENCE = 70
 
@@ -26,6 +27,14 @@ Confidence: TypeAlias = Annotated[int, Field(label="At least this sure", advance
 
 _WHOLE_PAGE, _LINE_BY_LINE = "1", "6"
 """Tesseract's page modes. The first finds columns and turns a page upright, but passes over a lone digit."""
+_CODES = {
+    "ar": "ara", "bg": "bul", "ca": "cat", "cs": "ces", "da": "dan", "de": "deu", "el": "ell", "es": "spa", "et": "est",
+    "fi": "fin", "fr": "fra", "he": "heb", "hr": "hrv", "hu": "hun", "is": "isl", "it": "ita", "ja": "jpn", "ko": "kor",
+    "lt": "lit", "lv": "lav", "nb": "nor", "nl": "nld", "no": "nor", "pl": "pol", "pt": "por", "ro": "ron", "ru": "rus",
+    "sk": "slk", "sl": "slv", "sr": "srp", "sv": "swe", "th": "tha", "tr": "tur", "uk": "ukr", "vi": "vie",
+    "zh": "chi_sim", "zh_Hant": "chi_tra",
+}  # fmt: skip
+"""Tesseract's names for languages."""
 _WORD_ALLOWANCE = 10
 _MOST_WORDS_SHOWN = 10
 
@@ -42,13 +51,14 @@ class Recognized(NamedTuple):
 
 
 class Recognizer:
-    def __init__(self, run: Context, language: str, least: int = LEAST_CONFIDENCE) -> None:
+    def __init__(self, run: Context, language: str, least: int = LEAST_CONFIDENCE, locale: str = "") -> None:
+        """Without a `language`, that of the `locale` or of the computer's region is read, and English."""
         self._run, self._least = run, least
         self._program = TESSERACT.path()
-        self._language = language.replace(" ", "")
         self._result = run.files.scratch() / "page"
         self._scores: list[float] = []
         installed = run.programs.run([self._program, "--list-langs"]).stdout.splitlines()[1:]
+        self._language = language.replace(" ", "") or _likely_language(run, locale, installed)
         for code in self._language.split("+"):
             if code not in installed:  # Given two languages, it would carry on with the one that it has.
                 raise StepError(
@@ -99,6 +109,25 @@ class Recognizer:
         lines = self._result.with_suffix(".tsv").read_text("utf-8").split("\n")[1:]
         boxes = [box for line in lines if line and (box := line.split("\t"))[11].strip()]
         return [Recognized(box[11].strip(), float(box[10]), *map(int, box[6:10])) for box in boxes]
+
+
+def _likely_language(run: Context, locale: str, installed: list[str]) -> str:
+    from babel import Locale
+    from babel.languages import get_official_languages
+
+    named = locale.strip().replace("_", "-").partition("-")[0].lower()
+    spoken = [named] if named else get_official_languages(run.files.region.upper(), de_facto=True)
+    if not (wanted := [each for each in spoken if each in _CODES]) or "en" in spoken[:1]:
+        return "+".join(["eng", *(_CODES[each] for each in wanted if _CODES[each] in installed)])
+    if present := [_CODES[each] for each in wanted if _CODES[each] in installed]:
+        return "+".join([*present, *["eng"] * ("eng" in installed)])
+    name, code = Locale(wanted[0]).english_name, _CODES[wanted[0]]
+    message = (
+        f"Tesseract does not have {name}, so a scan in {name} would lose its accents and other letters. Install its "
+        f"language “{code}” and resume, unless the scan is in English."
+    )
+    run.ask(Question("language of scans", message, [Choice("english", "Read it as English", {"language": "eng"})], []))
+    return "eng"
 
 
 def _about_unsure(texts: list[str], where: str) -> Question:

@@ -3,6 +3,8 @@
 import codecs
 from dataclasses import dataclass
 
+from tipeline.sdk.alphabets import WESTERN, likely_encodings
+
 DEFAULT_REGION = "us"
 
 
@@ -14,6 +16,8 @@ class Decoded:
     """Python's name for it. Encoding with it adds no byte order mark."""
     mark: bytes = b""
     """The byte order mark that the bytes began with."""
+    rivals: tuple[str, ...] = ()
+    """Other encodings that the bytes may well be in."""
 
 
 class NotUnicode(ValueError):
@@ -29,7 +33,10 @@ def decode(data: bytes, region: str, errors: str = "strict") -> Decoded:
 
     label = chardetng_py.detect(data, allow_utf8=True, tld=region.encode())
     text, encoding = webencodings.decode(data, "windows-874" if label == "cp874" else label, errors=errors)
-    return _decoded(data, text, encoding.codec_info.name)
+    if encoding.codec_info.name != WESTERN:
+        return _decoded(data, text, encoding.codec_info.name)
+    likeliest, *rivals = likely_encodings(data, region)
+    return Decoded(text if likeliest == WESTERN else data.decode(likeliest), likeliest, rivals=tuple(rivals))
 
 
 def decode_as(data: bytes, encoding: str) -> Decoded:

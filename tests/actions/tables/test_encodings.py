@@ -38,6 +38,36 @@ def test_the_locale_or_the_named_encoding_says_which_letters_are_meant(read, wor
     assert read(table(word).encode(encoding), encoding=encoding)[0]["Place"] == word
 
 
+@pytest.mark.parametrize("locale", ["", "de-DE"])
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [
+        *((word, "cp1250") for word in ("Łódź", "Gdańsk", "Opłata", "Wiśniewski", "Dąbrowski", "Sprzedaż", "Dvořák")),
+        *((word, "cp1254") for word in ("İstanbul", "Açıklama", "Müşteri", "Satış", "Diyarbakır Şahin Yıldız")),
+        *((word, "cp1252") for word in ("m³", "Nm³h", "kWh/m³a", "Price¹", "£k", "¿Qué?", "Bœuf", "Forêt", "Simões")),
+    ],
+)
+def test_a_file_that_shows_its_alphabet_is_read_in_it_under_a_western_region(read, word, encoding, locale):
+    assert read(table(word).encode(encoding), locale=locale)[0]["Place"] == word
+
+
+@pytest.mark.parametrize(
+    ("word", "encoding", "answer"),
+    [
+        ("Poznań", "cp1250", "central"),
+        ("Győr", "cp1250", "central"),
+        ("Doğan", "cp1254", "turkish"),
+        ("Staða", "cp1252", "western"),
+        ("Klaipėda", "cp1257", "baltic"),
+    ],
+)
+def test_letters_in_doubt_are_asked_about_and_the_answer_leaves_unicode_alone(act, read, word, encoding, answer):
+    (act.folder / "a.csv").write_bytes(table(word).encode(encoding))
+    (choice,) = [each for each in act.question("table.read", path="a.csv").choices if word in each.label]
+    assert (choice.key, act("table.read", path="a.csv", **choice.params)[0]["Place"]) == (answer, word)
+    assert read(table("Süd").encode(), **choice.params)[0]["Place"] == "Süd"
+
+
 @pytest.mark.parametrize(
     ("locale", "region"),
     [("de-AT", "at"), ("cs", "cz"), ("pl_PL.UTF-8", "pl"), ("zh-Hant-TW", "tw"), ("es-419", ""), ("C.UTF-8", "")],
@@ -48,10 +78,10 @@ def test_the_region_of_a_locale(locale, region):
 
 def test_the_region_setting_reaches_a_run(flows):
     flows.core.settings.set("region", "PL")
-    (flows.folder / "a.txt").write_bytes("Ełk".encode("cp1250"))
-    assert flows.said(flows.run(READ)) == ["Ełk"]
+    (flows.folder / "a.txt").write_bytes("Kęty".encode("cp1250"))
+    assert flows.said(flows.run(READ)) == ["Kęty"]
     flows.core.settings.set("region", "gb")
-    assert flows.said(flows.again()) == ["E³k"]
+    assert flows.said(flows.again()) == ["Kêty"]
     with pytest.raises(Refusal, match="two letters"):
         flows.core.settings.set("region", "Poland")
 
@@ -59,8 +89,8 @@ def test_the_region_setting_reaches_a_run(flows):
 @pytest.mark.skipif("sys.platform == 'win32'", reason="Windows has no such variable")
 def test_the_region_starts_as_that_of_the_computer(flows, monkeypatch):
     monkeypatch.setenv("LC_ALL", "pl_PL.UTF-8")
-    (flows.folder / "a.txt").write_bytes("Ełk".encode("cp1250"))
-    assert flows.said(flows.run(READ)) == ["Ełk"]
+    (flows.folder / "a.txt").write_bytes("Kęty".encode("cp1250"))
+    assert flows.said(flows.run(READ)) == ["Kęty"]
 
 
 @pytest.mark.parametrize(
@@ -68,6 +98,7 @@ def test_the_region_starts_as_that_of_the_computer(flows, monkeypatch):
     [
         ("Crème", "20 °C", "cp1252", ""),
         ("Coruña", "Cañón", "cp1252", ""),
+        ("Łódź", "Toruń", "cp1250", ""),
         ("Süd", "東京", "utf-8", ""),
         ("South", "Süd", "utf-8", "\ufeff"),
         ("Süd", "東京", "utf-16-be", "\ufeff"),
@@ -87,7 +118,7 @@ def test_text_with_zero_bytes_needs_its_encoding_named(read):
 
 
 def test_a_mail_without_a_charset_is_read_by_the_region():
-    assert Received("Subject: a\r\n\r\nEłk".encode("cp1250"), datetime.now(), "pl").text == "Ełk"
+    assert Received("Subject: a\r\n\r\nKęty".encode("cp1250"), datetime.now(), "pl").text == "Kęty"
 
 
 def test_an_env_file_that_is_not_unicode_is_refused_by_name_and_line(flows):

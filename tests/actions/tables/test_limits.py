@@ -78,6 +78,18 @@ def test_a_huge_sheet_is_refused_by_the_size_that_it_states(tmp_path):
     assert CELLS in refusal_under_cap(tmp_path, "table.read", path="a.xlsx")
 
 
+def test_a_huge_sheet_that_states_no_size_is_refused_without_being_loaded(tmp_path):
+    parts = parts_of(save_rows(tmp_path / "a.xlsx", [["a"]]))
+    start = parts.pop(SHEET).partition(b"<dimension")[0] + b"<sheetData>"
+    rows = b"".join(b"<row>" + b"<c><v>%d</v></c>" % number * 26 + b"</row>" for number in range(10_000, 20_000))
+    with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+        with archive.open(SHEET, "w") as file:
+            file.writelines([start, *[rows] * 100, b"</sheetData></worksheet>"])
+    assert CELLS in refusal_under_cap(tmp_path, "table.read", path="a.xlsx")
+
+
 def test_a_workbook_that_is_padded(tmp_path):
     parts = parts_of(save_rows(tmp_path / "a.xlsx", [["a"]]))
     parts[SHEET] = parts[SHEET].replace(b"</sheetData>", b"<row/>" * 17_000_000 + b"</sheetData>")
@@ -105,6 +117,12 @@ def test_a_stray_cell_past_the_limit_in_xlsx(tmp_path, cells):
 def test_a_stray_cell_just_within_the_limit_does_not_use_up_the_memory(tmp_path, cell):
     save_strays(tmp_path / "a.xlsx", cell)
     assert "nearly all empty" in refusal_under_cap(tmp_path, "table.read", path="a.xlsx")
+
+
+@pytest.mark.parametrize("cell", ["XFD700", "K1048576"])
+def test_a_stray_cell_within_the_limits_is_passed_over(tmp_path, cell):
+    save_strays(tmp_path / "a.xlsx", cell)
+    assert result_under_cap(tmp_path, "table.read", path="a.xlsx") == [{"Id": 1}]
 
 
 def test_a_stray_cell_past_the_limit_in_xlsb(tmp_path):

@@ -134,8 +134,12 @@ def test_an_unclosed_quote_does_not_swallow_the_rest(read):
         read('a,b\n1,x\n2,"y\n3,z\n4,"w"\n')
 
 
-def test_an_empty_file_has_no_rows_and_says_so(act, read):
-    assert (read(""), act.warnings) == ([], ["table.csv is empty."])
+@pytest.mark.parametrize("content", ["", "\ufeff", "\r\n \r\n"])
+def test_an_empty_file_is_asked_about_unlike_one_with_headings(act, read, content):
+    assert read("Id,Amount\n") == []
+    (act.folder / "table.csv").write_text(content, "utf-8")
+    (accept,) = act.question("table.read", path="table.csv").choices
+    assert (read(content, **accept.params), act.warnings) == ([], [])
 
 
 def test_options_say_where_the_table_is(act, read):

@@ -90,7 +90,7 @@ SURE = {
     "brought forward in short": "Date,Invoice,Text,Amount|!2026-11-01,,B/F,1463.62|2026-11-03,A1,a,5|2026-11-04,A2,b,7",
     "newest first": "Date,Text,Amount|!2026-11-30,Kontostand,112|2026-11-29,a,5|2026-11-04,b,7"
     "|!2026-11-01,Kontostand,100",
-    "a foot of two columns": "Item,Amount|a,300|b,200|!Subtotal,500|!Discount,-50|!VAT 20%,90|!Total,540|!Paid,100",
+    "a foot of two columns": "Item,Amount|a,300|b,200|!Subtotal,500|!VAT 20%,100|!Total,600|!Paid,100",
     "a footer": "Name,Item,Amount|Ann,a,5|Bob,b,7|!Printed 14/03/2026,User: ann,Page 1 of 1",
     "to the cent": "Vare,Pris|a,2551.4|b,1028.61|c,805.27|d,480.37|!Til sammen,4865.65",
     "tax under each group": "Date,Item,Amount|2026-03-01,a,10|2026-03-02,b,20|!,Subtotal,30|!,VAT 20%,6|2026-03-03,c,5"
@@ -102,11 +102,26 @@ SURE = {
     "|!,VAT 10%,,89.27|!,Total,,981.98",
     "a class": "Pupil,Maths,English|Ann,70,64|Bob,85,71|Cy,62,90|!Class average,72.3,75|!Highest,85,90",
     "rounded to one decimal": "Team,Cost|a,1.2|b,3.4|c,2.8|d,5.1|!Total,12.6",
+    "a count in words": "Name,City,Amount|a,x,10|b,y,20|c,z,5|d,w,9|!4 records,,",
+    "a count in other words": "Name,Amount|a,10|b,20|c,5|!Liczba wierszy: 3",
+    "a count under texts": "Name,City|a,x|b,y|c,z|!3 rows selected.",
+    "a count beside the sum": "Name,City,Amount|a,x,10|b,y,20|c,z,5|d,w,9|!4 records,,44",
+    "a total for each currency": "Id,Currency,Amount|I1,EUR,10|I2,USD,20|I3,EUR,5|I4,USD,9|!Total,EUR,15|!Total,USD,29",
+    "currencies in the labels": "Id,Currency,Amount|I1,EUR,10|I2,USD,20|I3,EUR,5|I4,GBP,9|!Total EUR,,15|!Total USD,,20"
+    "|!Total GBP,,9",
+    "a sum for each kind": "Date,Method,Amount|2026-03-01,Cash,10|2026-03-01,Card,20|2026-03-02,Cash,5"
+    "|2026-03-04,Card,9||!,Cash,15|!,Card,29|!,Total,44",
+    "two rates of tax": "Item,Qty,Price,Amount|a,1,100,100|b,2,100,200|!Net,,,300|!VAT 19% on 100.00,,,19"
+    "|!VAT 7% on 200.00,,,14|!Gross,,,333",
+    "free shipping and rounding": "Item,Qty,Price,Amount|a,2,30,60|b,1,40.02,40.02|!,,Subtotal,100.02|!,,Shipping,0.00"
+    "|!,,MWST 8.1%,8.10|!,,Rundung,-0.02|!,,Total,108.10",
+    "a payment without a subtotal": "Item,Qty,Price,Amount|a,2,30,60|b,1,40,40|!Deposit paid,,,20|!Balance due,,,80",
+    "nothing but the sum": "Item,Text,Qty,Cost,Value|A1,a,10,2,20|A3,c,5,3,15|!,,,,35",
     # Nothing to leave out.
     "a meter": "Date,Reading,Usage|2026-01-01,1000,|2026-02-01,1200,200|2026-03-01,1450,250",
     "dry days": "Day,Rain,So far|2026-03-01,3,3|2026-03-02,7,10|2026-03-03,,10|2026-03-04,4,14|2026-03-05,,14",
     "no name": "Donor,Amount,Method|Ann,25,card|Bob,25,cash|Cy,50,card|,100,cash|Di,20,card",
-    "dittos": "Date,Customer,Item,Qty|2026-03-02,Alder,a,10|,,b,10|,,c,20|2026-03-03,Birch,a,5|,,b,5",
+    "dittos": "Date,Customer,Item,Qty|2026-03-02,Alder,a,10|,,b,10|,,c,20|2026-03-03,Birch,a,5",
     "a scale": "Rating,Responses|Excellent,8|Good,14|Average,11|Poor,3",
     "first names": "First,Last,Age|Max,Meier,34|Sum,Wong,41|Tom,Park,22",
     "a difference by chance": "Customer,Amount|a,30|b,20|Total Energies,10|Net World,4|c,7",
@@ -133,7 +148,10 @@ SURE = {
     "no date yet": "Date,Text,Amount|2026-03-01,a,10|2026-03-02,b,20|2026-03-02,b,25|,c,7",
     "a rating": "Name,Rating,Score|Ann,Good,8|Bob,Average,5|Cy,Average,6",
     "a payment": "Date,Text,Amount|2026-03-01,Invoice 1,123.45|2026-03-02,Invoice 2,67.80|2026-03-09,Paid,-191.25",
-    "lines of one order": "Order,Item,Amount|A1,a,10|,b,10|A2,c,5|,d,7|,e,12|A3,f,1|,g,4",
+    "lines of one order": "Order,Item,Amount|A1,a,10|,b,10|A2,c,5|A3,f,1",
+    "an item without a price": "Item,Qty,Price|Brown bread,1,3|Milk,,|Tea,2,4|Room 4,,",
+    "a number in the last name": "Product,Stock,Price|Tea,4,5|Bun,3,7|Jam,8,9|Pack of 3,,",
+    "rooms": "Room,Floor,Rent|Room 1,,|Room 2,1,300|Room 3,,|Room 4,2,350",
 }
 GROUPED = dict.fromkeys(["compact pivot", "headings of groups", "profit", "names among ids"], "Group")
 GROUPED |= {"above their rows": "Region", "ledger": "Account"}
@@ -188,6 +206,13 @@ def test_a_row_in_doubt_is_asked_about_and_the_answer_can_be_kept_in_the_step(ac
     total, is_data = (choice.params for choice in question.choices)
     assert as_text(read(content, types=dict.fromkeys(data[0], "text"), **total)) == data
     assert len(read(content, **is_data)) == len(data) + 1
+
+
+def test_a_later_question_goes_by_the_earlier_answer(act):
+    (act.folder / "a.csv").write_text("Shop,Item,Amount\nN,a,10\nN,b,20\nSubtotal,,45\nS,c,5\nS,d,8\nTotal,,99\n")
+    first = act.question("table.read", path="a.csv")
+    for choice, above in zip(first.choices, (43, 88), strict=True):
+        assert f"above it comes to {above}." in act.question("table.read", path="a.csv", **choice.params).message
 
 
 def test_a_formula_over_its_own_column_is_a_total_whatever_it_is_called(act):

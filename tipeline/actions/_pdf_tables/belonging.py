@@ -13,6 +13,7 @@ from tipeline.actions._pdf_tables.table import Table
 
 # Of the letters' size: how far below the line before a line may stand.
 NEXT_LINE, FIRST_ROW, LIKE_A_ROW = 3.2, 6, 8
+_NOTE = re.compile(r"[*†]|(notes?|source|quelle|hinweis):|thank(s\b| you)|vielen dank", re.IGNORECASE)
 
 
 def mark_recurring(pages: Sequence[Page]) -> None:
@@ -60,6 +61,8 @@ def is_rest_of_row(table: Table, page: Page, at: int) -> bool:
     is_under_first = table.heading.above(line.phrases[0])[:1] == [0]
     if is_under_first and line.is_words and pattern.is_in_figure_column(line.phrases[0]):
         return False
+    if is_under_first and _is_note(table, page, at):
+        return False
     if table.heading.is_crossed_by(line):
         reaches_figures = any(map(pattern.is_in_figure_column, line.phrases))
         return gap <= WRAPPED * line.size and not reaches_figures and not table.heading.rules(page, before, line)
@@ -68,6 +71,19 @@ def is_rest_of_row(table: Table, page: Page, at: int) -> bool:
         return any(rule.start < title.middle < rule.end for rule in closing for title in table.heading.titles[-1:])
     is_inset = line.phrases[0].left > table.heading.titles[0].right
     return gap <= max((2 if is_inset else WRAPPED) * line.size, pattern.widest_gap * 1.1)
+
+
+def _is_note(table: Table, page: Page, at: int) -> bool:
+    """Close under the first column, it still shows by starting further left, or by running on under the next cell."""
+    line, phrase = page.lines[at], page.lines[at].phrases[0]
+    above = next((each for each in reversed(page.lines[:at]) if len(each.phrases) > 1), None)
+    if above is None or len(line.phrases) > 1 or table.heading.above(above.phrases[0])[:1] != [0]:
+        return False
+    first, second, *_ = above.phrases
+    is_outdented = phrase.left < min(first.left, table.heading.titles[0].left) - 2
+    is_centred = abs(phrase.middle - first.middle) < 2
+    runs_on = second.kind is Kind.TEXT and phrase.right > second.left
+    return (is_outdented and not is_centred) or runs_on or bool(_NOTE.match(line.text))
 
 
 def starts_another(table: Table, page: Page, at: int) -> bool:

@@ -29,7 +29,7 @@ def grid_of(name: str, table: Table, doubts: Doubts) -> PdfGrid:
     names = mended_names(names, table.parts[0], doubts.is_one_word)
     mend_cells(names, lines, doubts.is_one_word)
     finder = RowFinder(lines, doubts)
-    found = finder.rows()
+    found = _without_note(finder.rows(), doubts)
     rows = [
         ["\n".join(line.texts[at] for line in row if at in line.texts) for at in range(len(names))] for row in found
     ]
@@ -48,7 +48,24 @@ def grid_of(name: str, table: Table, doubts: Doubts) -> PdfGrid:
     merged = [Area(at + 1, 0, at + 1, len(names) - 1) for at in groups]
     names = [name or f"Column {at}" for at, name in enumerate(names, 1)]
     pages = table.parts[0].page.number, table.parts[-1].page.number
-    return PdfGrid(name, [list(names), *map(list, rows)], merged=merged, sums=sums, pages=pages)
+    return PdfGrid(name, [list(names), *map(list, rows)], merged=merged, sums=sums, has_whole_rows=True, pages=pages)
+
+
+def _without_note(rows: list[Lines], doubts: Doubts) -> list[Lines]:
+    """Without rules around it, a last row with only words in its first cell may be a note under the table."""
+
+    def is_lone(row: Lines) -> bool:
+        return all(set(line.texts) == {0} and line.line.phrases[0].kind is Kind.TEXT for line in row)
+
+    end = len(rows)
+    while end and is_lone(rows[end - 1]):
+        end -= 1
+    if end in (0, len(rows)) or any(map(is_lone, rows[:end])):
+        return rows
+    above, line = rows[end - 1][-1], rows[end][0]
+    is_boxed = above.part is not line.part or line.part.heading.encloses(line.part.page, above.line, line.line)
+    is_ruled = line.part.heading.rules(line.part.page, above.line, line.line)
+    return rows if is_boxed or is_ruled or not doubts.is_note(line, above) else rows[:end]
 
 
 def _group_names(rows: list[list[str]], lines: list[Lines]) -> dict[int, str]:

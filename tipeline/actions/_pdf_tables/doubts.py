@@ -47,6 +47,12 @@ class Doubts:
         rows: list[Row] = [{"Line": each.line.text} for each in (above, line)]
         return self._ask("lines without figures", message, choices, rows) == "join"
 
+    def is_note(self, line: Cells, above: Cells) -> bool:
+        message = f"A table on page {line.part.page.number} of {self._name} ends with “{line.line.text}”. What is that?"
+        choices = {"note": "A note under the table", "row": "A row of the table"}
+        rows: list[Row] = [{"Line": each.line.text} for each in (above, line)]
+        return self._ask("last line", message, choices, rows) == "note"
+
     def is_cut_by_page(self, above: Cells, line: Cells) -> bool:
         message = (
             f"Page {line.part.page.number} of {self._name} goes on with “{line.line.text}” after “{above.line.text}”. "

@@ -23,11 +23,12 @@ def pdf_grids(
     *,
     headings: Sequence[str] = (),
     until: str = "",
-    language: str = "eng",
+    language: str = "",
+    locale: str = "",
     min_confidence: int = LEAST_CONFIDENCE,
 ) -> list[PdfGrid]:
     """Each has its headings in the first row, and text in its cells. None only where no text stands in columns."""
-    pages = load_pages(run, path, password, cache(lambda: Recognizer(run, language, min_confidence)))
+    pages = load_pages(run, path, password, cache(lambda: Recognizer(run, language, min_confidence, locale)))
     mark_recurring(pages)
     finder = _searched(run, pages, headings, until)
     if not (tables := finder.tables()):

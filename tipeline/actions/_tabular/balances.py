@@ -22,7 +22,7 @@ def balance_pair(odd: OddRows, series: Sequence[Series]) -> set[int]:
     if last < 3 or closing.meaning == "total" or not any(_leads_from_first_to_last(each.values) for each in series):
         return set()
     between = frozenset().union(*(words_of(c) for row in rows[1:-1][:_SAMPLE_ROWS] for c in row if type(c) is str))
-    share_a_word = (words_of(opening.label) & words_of(closing.label)) - between
+    share_a_word = opening.label != closing.label and (words_of(opening.label) & words_of(closing.label)) - between
     share_a_shape = opening.lacks and opening.lacks == closing.lacks and not opening.own
     return {0, last} if share_a_word or share_a_shape else set()
 

@@ -1,16 +1,26 @@
-"""A ditto mark stands for the cell above it."""
+"""A ditto mark stands for the cell above it. So may an empty cell under the name of its group."""
 
-from itertools import accumulate
+from collections.abc import Mapping, Sequence
+from datetime import date
+from itertools import accumulate, compress, pairwise
 
-from tipeline.actions._tabular.grid import is_blank
-from tipeline.actions._tabular.profile import Cells
+from tipeline.actions._tabular.asking import Asker
+from tipeline.actions._tabular.grid import is_blank, listed
+from tipeline.actions._tabular.layout import Layout
+from tipeline.actions._tabular.profile import Cells, filled, is_typed, kind_of
 from tipeline.actions._tabular.text_column import TextColumn
-from tipeline.actions._tabular.words import words_of
+from tipeline.actions._tabular.words import plain, subject_of, words_of
 from tipeline.sdk import Value
 
 _MARKS = ('"', "''", "〃", "”", "“", "„", '-"-', '- " -', "-„-", "ditto", "Ditto", "dito", "dto.", "do.", "idem")
 _UNITS = frozenset(("unit", "units", "uom", "einheit", "unite", "symbol", "character"))
 """Under such a heading, the mark may mean inches, or itself."""
+_OVER_DAYS = frozenset((
+    "date", "day", "datum", "tag", "buchungstag", "buchungsdatum", "fecha", "data", "dato", "tarih", "booking",
+    "posting", "transaction", "entry", "order", "invoice",
+))  # fmt: skip
+"""Under another heading, such as "Paid on", an empty cell may mean not yet."""
+_SAMPLE_ROWS = 200
 
 
 def without_dittos(column: TextColumn) -> Cells | None:
@@ -23,3 +33,67 @@ def without_dittos(column: TextColumn) -> Cells | None:
         return above if type(cell) is str and cell in marks and not is_blank(above) else cell
 
     return list(accumulate(column.cells, meant))
+
+
+def filled_down(
+    columns: Mapping[str, list[Value]], places: Mapping[str, int], cells: Sequence[Cells], layout: Layout, ask: Asker
+) -> dict[str, list[Value]]:
+    """The first columns, if a name or a date stands in them only on the first row of its group."""
+    first = min(ask.names, default=0)
+    if ask.grid.unit == "item" or len(cells) < first + 2 or "" not in cells[first][:_SAMPLE_ROWS]:
+        return {}
+    empty = [is_blank(cell) for cell in cells[first]]
+    lone = (row for at in compress(layout.body, empty) if len(filled(row := ask.grid.rows[at])) == 1)
+    if not all(any(map(is_typed, row)) for row in lone):
+        return {}
+    leading = [first] if _names_groups(cells[first], empty, ask.names.get(first, "")) else []
+    while leading and (place := leading[-1] + 1) < len(cells) - 1:
+        if not _names_groups(cells[place], empty, ask.names.get(place, "")):
+            break
+        leading.append(place)
+    if not (names := [name for name, place in places.items() if place in leading]):
+        return {}
+    is_closed = _end_with_totals(empty, layout)
+    runs = sum(is_empty and not before for before, is_empty in pairwise(empty))
+    said = [cell for cell in cells[first] if not is_blank(cell)]
+    if not is_closed and (runs < 2 or sum(empty) * 3 < len(empty) or len(set(said)) * 4 < len(said) * 3):
+        return {}
+    is_diary = places[names[0]] == first and _OVER_DAYS.issuperset(plain(names[0]).split())
+    if not is_closed and not (is_diary and _are_days_in_order(columns[names[0]])):
+        message = (
+            f"Many rows of {ask.grid.name} have nothing under {listed([f'“{name}”' for name in names])}. "
+            "Does such a cell mean the same as the one above it?"
+        )
+        choices = {"fill": "Yes: repeat the value above", "keep": "No: it is empty"}
+        start = empty.index(True) - 1
+        if ask("empty first cells", message, choices, layout.body[start : start + 6]) == "keep":
+            return {}
+    return {
+        name: list(accumulate(columns[name], lambda above, value: above if value is None else value)) for name in names
+    }
+
+
+def _names_groups(cells: Cells, empty: list[bool], heading: str) -> bool:
+    """Whether it is filled where each group starts, has gaps, and holds no amounts."""
+    blanks = list(map(is_blank, cells))
+    if (
+        blanks[0]
+        or not any(blanks)
+        or any(blank and not is_empty for blank, is_empty in zip(blanks, empty, strict=True))
+    ):
+        return False
+    return kind_of(cells[0]) != "number" or subject_of(heading) in ("code", "date")
+
+
+def _end_with_totals(empty: list[bool], layout: Layout) -> bool:
+    """Whether there are several groups, and a total stands between each and the next."""
+    starts = [row for row, is_empty in enumerate(empty) if row and not is_empty]
+    totals, body = set(layout.totals), layout.body
+    return bool(starts) and all(not totals.isdisjoint(range(body[row - 1], body[row])) for row in starts)
+
+
+def _are_days_in_order(values: list[Value]) -> bool:
+    days = [value for value in values if value is not None]
+    if not all(type(day) is date for day in days):
+        return False
+    return all(a < b for a, b in pairwise(days)) or all(a > b for a, b in pairwise(days))

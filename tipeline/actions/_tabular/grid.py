@@ -10,6 +10,7 @@ from tipeline.sdk import Value
 
 EPOCH_1900 = datetime(1899, 12, 30)
 EPOCH_1904 = datetime(1904, 1, 1)
+_MANY_CELLS = 100_000
 
 
 @dataclass
@@ -34,6 +35,8 @@ class Grid:
     """The columns whose numbers are shown with leading zeros. Those cells hold the text that they show."""
     errors: dict[tuple[int, int], str] = field(default_factory=dict)
     """By row and column, the cells that hold an error. Each also has its text, such as "#DIV/0!", in `rows`."""
+    has_whole_rows: bool = False
+    """The lines of wrapped cells are joined already, as in a PDF's table."""
 
     def number(self, index: int) -> int:
         return self.numbers[index] if self.numbers else index + 1
@@ -46,6 +49,19 @@ class Grid:
         if len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1:
             return f"{self.unit}s {numbers[0]} to {numbers[-1]}"
         return f"{self.unit}s {listed(list(map(str, numbers)))}"
+
+    def drop_padding(self) -> None:
+        """One stray cell far from a table gives a sheet millions of empty ones, which each search would go through."""
+        rows, width = self.rows, len(self.rows[0]) if self.rows else 0
+        sample = rows[:: len(rows) // 20 + 1]
+        if len(rows) * width < _MANY_CELLS or sum(row.count("") for row in sample) < len(sample) * width * 0.8:
+            return
+        empty, merged = [""] * width, max((area.right + 1 for area in self.merged), default=0)
+        for row in rows:
+            end = 0 if row == empty else width
+            while end > merged and row[(half := max(end // 2, merged)) : end] == empty[half:end]:
+                end = half
+            del row[end:]
 
     def fill_merged(self) -> None:
         for area in self.merged:

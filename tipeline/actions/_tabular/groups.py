@@ -2,24 +2,20 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from tipeline.actions._tabular.grid import Grid, is_blank
 from tipeline.actions._tabular.odd_rows import OddRows
-from tipeline.actions._tabular.profile import cell_at, filled, is_typed
+from tipeline.actions._tabular.profile import Cells, cell_at, filled, is_typed
+from tipeline.actions._tabular.sections import is_beyond_section
 from tipeline.sdk import Value, display, numerals
 
 GROUP = "Group"
 """The heading of the column that the names get."""
 PAGE_NUMBER = re.compile(r"(page|seite|página|pagina)\W+\d+(\W+\w*\W*\d+)?", re.IGNORECASE)
 
-
-@dataclass
-class Groups:
-    names: dict[int, Value] = field(default_factory=dict)
-    """For each row of the grid that is in a group."""
-    column: int | None = None
-    """Where the names have a column to themselves."""
+Groups: TypeAlias = dict[int | None, dict[int, Value]]
+"""By column and row of the grid, what the titles say of each row. None is a new column, and comes last."""
 
 
 def unused_rows(odd: OddRows) -> set[int]:
@@ -58,22 +54,38 @@ def groups_of(body: Sequence[int], odd: OddRows, headings: set[int], totals: set
     """What the headings say of the rows under them. Subtotals that stand above their rows are headings too."""
     if 0 in totals and not odd.found[0].meaning and odd.found[0].label and len(totals) > 1:
         headings = headings | {at for at in totals if at in odd.found and not odd.found[at].meaning}
-    headings = {at for at in headings if odd.found[at].label and not PAGE_NUMBER.fullmatch(odd.found[at].label)}
-    if not headings:
-        return Groups()
-    names: dict[int, Value] = {}
-    name, is_news = "", False
+    said = {at: _title_cells(odd, at, at in totals) for at in sorted(headings)}
+    if not (said := {at: cells for at, cells in said.items() if cells}):
+        return {}
+    data = [at for at in range(len(body)) if at not in said and at not in totals]
+    places = sorted({place for cells in said.values() for place in cells})
+    free = [place for place in places if all(is_blank(cell_at(odd.rows[at], place)) for at in data)]
+    groups: Groups = {place: {} for place in (*free, None)}
+    current: dict[int | None, Value] = {}
+    is_news, title = False, 0
     for at, cells in enumerate(odd.rows):
-        if at in headings:
-            name = odd.found[at].label if at in totals else " ".join(display(cells[p]).strip() for p in filled(cells))
-        elif at not in totals and name:
-            names[body[at]] = name
-            is_news = is_news or name not in cells
-    place = filled(odd.rows[min(headings)])[0]
-    data = (cells for at, cells in enumerate(odd.rows) if at not in headings and at not in totals)
-    if all(is_blank(cell_at(cells, place)) for cells in data):
-        return Groups(names, place)
-    return Groups(names) if is_news and len(set(names.values())) > 1 else Groups()
+        if at in said:
+            title = at
+            current |= {place: cell for place, cell in said[at].items() if place in free}
+            if others := [cell for place, cell in said[at].items() if place not in free]:
+                current[None] = others[0] if len(others) == 1 else " ".join(map(display, others))
+        elif current and not is_beyond_section(odd.rows[title], odd.rows[title + 1], cells):
+            for place, name in current.items():
+                groups[place][body[at]] = name
+            is_news = is_news or (at not in totals and current.get(None) not in cells)
+    if not is_news or len(set(map(display, groups[None].values()))) < 2:
+        del groups[None]
+    return groups
+
+
+def _title_cells(odd: OddRows, at: int, is_subtotal: bool) -> dict[int, Value]:
+    cells: Cells = odd.rows[at]
+    label = odd.found[at].label if at in odd.found else ""
+    if PAGE_NUMBER.fullmatch(label):
+        return {}
+    if is_subtotal:
+        return {filled(cells)[0]: label} if label else {}
+    return {place: cell.strip() if type(cell := cells[place]) is str else cell for place in filled(cells)}
 
 
 def _is_nothing(cell: Value) -> bool:

@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from typing import IO
 
 from tipeline.sdk import DataError
 
@@ -18,6 +19,8 @@ MAX_SHEET_COLUMNS = 16_384
 MAX_CELL_CHARACTERS = 32_767
 
 _LARGE_PART_BYTES = 100_000_000
+_FEWEST_CELL_BYTES = 15
+_PIECE_BYTES = 500_000
 
 
 def check_bytes(name: str, size: int, *, unpacked: bool = False) -> None:
@@ -67,9 +70,7 @@ def check_markup(name: str, size: int) -> None:
 
 
 def check_packing(name: str, content: bytes) -> None:
-    """Refuses a workbook with a huge part that is padding, or that says it has too many cells, without unpacking it."""
-    from tipeline.actions._tabular.addresses import find_area
-
+    """Refuses a workbook with a huge part that is padding, or that has too many cells, before it is loaded."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         for part in archive.infolist():
             if part.file_size <= _LARGE_PART_BYTES:
@@ -79,8 +80,24 @@ def check_packing(name: str, content: bytes) -> None:
                     f"{name} unpacks to more than the limit of {MAX_PACKING_RATIO} times its size.",
                     fix="Open it in Excel and save it again.",
                 )
-            with archive.open(part) as file:
-                claim = re.search(rb'dimension ref="([A-Z0-9:]+)"', file.read(5000))
-            # Each cell takes at least 15 bytes, so a smaller part claims cells that it does not have.
-            if claim and (area := find_area(claim[1].decode())) and part.file_size > 15 * MAX_CELLS:
-                check_cells(name, area.bottom + 1, area.right + 1)
+            if part.file_size > _FEWEST_CELL_BYTES * MAX_CELLS:
+                with archive.open(part) as file:
+                    _check_large_sheet(name, file)
+
+
+def _check_large_sheet(name: str, file: IO[bytes]) -> None:
+    """By the size that it states, or else by its rows and the width of its first ones. It is never held whole."""
+    from tipeline.actions._tabular.addresses import find_area
+
+    piece = file.read(5000)
+    claim = re.search(rb'dimension ref="([A-Z0-9:]+)"', piece)
+    if claim and (area := find_area(claim[1].decode())) and area.bottom:
+        check_cells(name, area.bottom + 1, area.right + 1)
+    elif root := re.search(rb"<(\w+:|)worksheet\b", piece):
+        piece += file.read(_PIECE_BYTES)
+        row_end, rows = b"</%brow>" % root[1], 0
+        columns = max(row.count(b"</%bc>" % root[1]) for row in piece.split(row_end))
+        while piece:
+            rows += piece.count(row_end)
+            check_values(name, rows * columns)
+            piece = file.read(_PIECE_BYTES)

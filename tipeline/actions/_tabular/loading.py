@@ -10,6 +10,7 @@ from tipeline.actions._tabular.formats.json_lists import parse_json
 from tipeline.actions._tabular.formats.markup import as_declared, markup_of, pages_of
 from tipeline.actions._tabular.formats.passwords import COMPOUND_FILE
 from tipeline.actions._tabular.grid import Grid
+from tipeline.actions._tabular.letters import with_chosen_letters
 from tipeline.actions._tabular.options import Options
 from tipeline.sdk import Context, DataError
 from tipeline.sdk.text import region_of
@@ -25,7 +26,9 @@ def load_grid(run: Context, path: Path, options: Options) -> Grid:
     if is_workbook(run, path):
         from tipeline.actions._tabular.sheets import read_sheet
 
-        return read_sheet(run, path.name, run.files.read_bytes(path), options)
+        grid = read_sheet(run, path.name, run.files.read_bytes(path), options)
+        grid.drop_padding()
+        return grid
     beginning = _beginning(run, path)
     if beginning.startswith(b"%PDF-"):
         from tipeline.actions._tabular.formats.pdf import read_pdf_table
@@ -64,6 +67,8 @@ def check_text_size(run: Context, path: Path, delimiter: str) -> None:
 def _read_text(run: Context, path: Path, options: Options) -> Grid:
     check_text_size(run, path, options.delimiter)
     decoded = run.files.read_decoded(path, options.encoding or None, options.locale)
+    if decoded.rivals and not markup_of(decoded.text):
+        decoded = with_chosen_letters(run, path, decoded, options.answers)
     if _is_json(path, decoded.text):
         return parse_json(run, path.name, decoded.text, options.sheet)
     markup = markup_of(decoded.text)

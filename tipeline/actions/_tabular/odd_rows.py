@@ -1,22 +1,26 @@
 """Finds the rows that may not be data, and describes what is odd about each."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress, filterfalse
 
 from tipeline.actions._tabular.grid import Grid, is_blank
-from tipeline.actions._tabular.profile import Cells, Profile, cell_at, filled, kind_of, kinds_of
+from tipeline.actions._tabular.profile import Cells, Profile, cell_at, counts_rows, filled, is_typed, kind_of, kinds_of
 from tipeline.actions._tabular.words import Label, Meaning, label_of, labels_among, words_of
 from tipeline.sdk import Value, display
 
+MOST_FOOT_ROWS = 10
 _MOST_ROWS_TRIED_SINGLY = 5000
 _MOST_NUMBERED_ROWS_TRIED_SINGLY = 1000
 _has_digit = re.compile(r"\d").search
 _STARS = frozenset(("*", "**", "***", "****"))
 """How SAP marks its subtotals."""
 _MOST_GROUP_WORDS = 2000
+_LONGEST_GROUP = 200
+_MOST_ROWS_OF_A_SHORT_TABLE = 40
 
 
 @dataclass
@@ -48,8 +52,12 @@ class OddRows:
         self._heading_words = words_of(" ".join(names.values()))
         self.formulas = {row for row, at in enumerate(body) if at in grid.sums} if grid.sums else set()
         self._labels = _labelled_rows(columns, kinds_of(rows[:: len(rows) // 50 + 1]))
+        for at, cell in enumerate(rows[-1]):  # Such as "4 records" beside their sum.
+            if kind_of(cell) == "text" and counts_rows(display(cell), len(rows) - 1, rows[-20:-1]):
+                self._labels.setdefault(len(rows) - 1, (at, Label("hint", frozenset())))
         marked = self.formulas | {row for row, (_, label) in self._labels.items() if not label.rest}
-        self.profile = Profile([cells for row, cells in enumerate(rows) if row not in marked] or rows, names)
+        ordinary = [cells for row, cells in enumerate(rows[: _foot_start(rows, marked)]) if row not in marked]
+        self.profile = Profile(ordinary or rows, names)
         self._group_words: frozenset[str] = frozenset()
         most = _MOST_NUMBERED_ROWS_TRIED_SINGLY if self.profile.keys else _MOST_ROWS_TRIED_SINGLY
         self.has_every_row = len(rows) <= most and "date" not in map(self.profile.kinds.get, self.profile.keys)
@@ -129,8 +137,25 @@ class OddRows:
     def _words_around(self, row: int) -> frozenset[str]:
         """Those of the headings, of the rows next to this one, and of the headings between the rows."""
         near = [self.rows[at] for at in (row - 1, row + 1) if 0 <= at < len(self.rows)]
+        if row in self._labels:  # A group's name may stand only on its first row.
+            above = (self.rows[at] for at in range(row - 1, max(row - _LONGEST_GROUP, -1), -1))
+            near.append(next((cells[:1] for cells in above if not is_blank(cells[0])), []))
         texts = [cell for cells in near for cell in cells if type(cell) is str and not label_of(cell)]
         return self._heading_words.union(self._group_words, *map(words_of, texts))
+
+
+def _foot_start(rows: Sequence[Cells], marked: set[int]) -> int:
+    """Where the rows end that have a value in each column. A short table's foot would else pass for its usual rows."""
+    if len(rows) > _MOST_ROWS_OF_A_SHORT_TABLE:
+        return len(rows)
+    typed = [{at for at in filled(cells) if is_typed(cells[at])} for cells in rows]
+    for start in range(max(len(rows) - MOST_FOOT_ROWS, 1), len(rows) - 1):
+        above = Counter(at for row in range(start) if row not in marked for at in typed[row])
+        below = set[int]().union(*typed[start:])
+        ended = [at for at in typed[start - 1] - below if above[at] * 2 > start]
+        if below <= above.keys() and len(ended) + any(row >= start for row in marked) > 1 and ended:
+            return start
+    return len(rows)
 
 
 def _labelled_rows(columns: Sequence[Cells], kinds: Mapping[int, str]) -> dict[int, tuple[int, Label]]:

@@ -24,6 +24,8 @@ class Options:
     """None fills them down, but not across."""
     keep_all_rows: bool = False
     password: str = ""
+    language: str = ""
+    """Of a scan."""
     credit: Credit | None = None
     answers: Mapping[str, str] = field(default_factory=dict)
     """To the reader's questions, by topic."""

@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 
 from tipeline.actions._tabular import dates
 from tipeline.actions._tabular.grid import is_blank
-from tipeline.actions._tabular.words import is_placeholder, subject_of
+from tipeline.actions._tabular.words import is_placeholder, plain, subject_of
 from tipeline.sdk import Value, display, numerals
 
 Kind: TypeAlias = Literal["number", "date", "text"]
@@ -26,7 +26,7 @@ class Profile:
 
     def __init__(self, rows: Sequence[Cells], names: Mapping[int, str]) -> None:
         sample = rows[:: len(rows) // _SAMPLE_ROWS + 1 | 1]  # An odd step, so that alternating rows are both seen.
-        if len(names) > 2 and len(several := [row for row in sample if len(filled(row)) > 1]) * 2 >= len(sample):
+        if len(names) > 2 and len(several := [row for row in sample if len(filled(row)) > 1]) * 4 >= len(sample):
             sample = several
         self.kinds = kinds_of(sample)
         self.typed = {at for at, kind in self.kinds.items() if kind != "text"}
@@ -83,6 +83,15 @@ def filled(row: Cells) -> list[int]:
 
 def cell_at(row: Cells, at: int) -> Value:
     return row[at] if at < len(row) else ""
+
+
+def counts_rows(text: str, count: int, above: Sequence[Cells]) -> bool:
+    """Such as "4 records" under four rows, in any language. "Room 4" under "Room 3" is one more of them."""
+    numbers = [re.sub(r"\D", "", number) for number in re.findall(r"\d+(?:[.,' ]\d{3})*", text[:100])]
+    words = set(plain(text).split())
+    others = " ".join(cell for row in above for cell in row if type(cell) is str)
+    is_new = numbers == [str(count)] and words.isdisjoint(plain(others).split())
+    return count > 1 and is_new and any(len(word) > 2 for word in words)
 
 
 @lru_cache(10_000)

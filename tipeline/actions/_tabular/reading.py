@@ -13,10 +13,12 @@ from tipeline.actions._tabular.cell_values import native
 from tipeline.actions._tabular.collector import without_collector
 from tipeline.actions._tabular.columns import Typist
 from tipeline.actions._tabular.conventions import Conventions
-from tipeline.actions._tabular.dittos import without_dittos
+from tipeline.actions._tabular.directions import stated_figures
+from tipeline.actions._tabular.dittos import filled_down, without_dittos
 from tipeline.actions._tabular.field_counts import check_short_lines, refuse_long_lines
+from tipeline.actions._tabular.frame import without_frame
 from tipeline.actions._tabular.grid import Grid, is_blank, listed
-from tipeline.actions._tabular.groups import GROUP, Groups
+from tipeline.actions._tabular.groups import GROUP
 from tipeline.actions._tabular.headings import (
     column_names,
     find_header,
@@ -25,7 +27,7 @@ from tipeline.actions._tabular.headings import (
     is_headless,
     rows_from,
 )
-from tipeline.actions._tabular.layout import Layout, columns_in, find_layout, rows_under, without_frame
+from tipeline.actions._tabular.layout import Layout, columns_in, find_layout, rows_under
 from tipeline.actions._tabular.loading import load_grid
 from tipeline.actions._tabular.merged_cells import fill_down
 from tipeline.actions._tabular.names import column_named, folded
@@ -57,8 +59,6 @@ def read_table(run: Context, path: Path, options: Options) -> list[Row]:
         grid = load_grid(run, path, options)
         run.check()
         table = find_table(grid, options, run.ask)
-    if not table.positions and grid.unit != "item":
-        run.warn(f"{grid.name} is empty.")
     return table.rows()
 
 
@@ -68,6 +68,9 @@ def find_table(grid: Grid, options: Options, ask: Callable[[Question], str]) -> 
     if header is not None and (blocks := continued_sideways(grid, header, asker)):
         return _stacked([find_table(block, options, ask) for block in blocks])
     layout, headings = _locate(grid, options, asker, reading=True)
+    if not headings and not layout.body and grid.unit != "item":
+        message = f"{grid.name} is empty: it has not even headings. What made it may have failed, or not finished."
+        asker("empty file", message, {"accept": "Go on with no rows"}, [])
     layout.body = _without_filtered(grid, layout.body, asker)
     return _typed(grid, layout, headings, options, asker)
 
@@ -86,9 +89,8 @@ def text_rows(
     header = next(iter(rows_from(grid, 0, 1)), None)
     if header is None:
         return []
-    layout, headings = _lay_out(
-        grid, heading_rows(grid, header, confirmed=False), None, options, Asker(grid, run.ask, options.answers)
-    )
+    asker = Asker(grid, run.ask, options.answers)
+    layout, headings = _lay_out(grid, heading_rows(grid, header, confirmed=False), None, options, asker, reading=True)
     headings, cells = _with_groups(grid, layout, headings)
     positions = _positions(headings, cells)
     return [{name: cells[at][row] for name, at in positions.items()} for row in range(len(layout.body))]
@@ -127,10 +129,12 @@ def _locate(grid: Grid, options: Options, ask: Asker, *, reading: bool) -> tuple
         rows, end = heading_rows(grid, table.start, confirmed=is_confirmed), table.stop
     if not reading:
         options = replace(options, fill_merged=False)
-    return _lay_out(grid, rows, end, options, ask)
+    return _lay_out(grid, rows, end, options, ask, reading=reading)
 
 
-def _lay_out(grid: Grid, rows: range, end: int | None, options: Options, ask: Asker) -> tuple[Layout, list[str]]:
+def _lay_out(
+    grid: Grid, rows: range, end: int | None, options: Options, ask: Asker, *, reading: bool
+) -> tuple[Layout, list[str]]:
     headings = headings_of(grid, rows)
     ask.names = {at: name for at, name in enumerate(column_names(headings)) if headings[at]}
     if options.fill_merged:
@@ -143,13 +147,15 @@ def _lay_out(grid: Grid, rows: range, end: int | None, options: Options, ask: As
     if not options.keep_all_rows:
         body = without_frame(grid, rows, body, ask.names)
     refuse_long_lines(grid, body, len(headings))
-    layout = Layout(rows[-1], body) if options.keep_all_rows else find_layout(grid, rows[-1], body, ask)
+    layout = Layout(rows[-1], body)
+    if not options.keep_all_rows:
+        layout = find_layout(grid, rows[-1], body, ask, reading=reading)
     check_short_lines(grid, layout.body, ask)
     return layout, headings
 
 
 def _typed(grid: Grid, layout: Layout, headings: list[str], options: Options, ask: Asker | None) -> FoundTable:
-    headings, cells = _with_groups(grid, layout if ask else replace(layout, groups=Groups()), headings)
+    headings, cells = _with_groups(grid, layout if ask else replace(layout, groups={}), headings)
     positions = _positions(_without_side_note(headings, cells) if ask else headings, cells)
     if not positions:
         return FoundTable(grid, layout, {}, [], Conventions())
@@ -174,16 +180,21 @@ def _typed(grid: Grid, layout: Layout, headings: list[str], options: Options, as
     typed = dict(zip(places, (values for _, _, values in parts), strict=True))
     if ask:
         unlisted = {name: column for name, column in columns.items() if name not in chosen.values()}
-        typed = with_side_columns(typed, unlisted, layout.body, options.credit, ask)
+        mark = typist.conventions.mark or "."
+        others = {name: column.plain_values(mark) for name, column in unlisted.items() if name not in typed}
+        stated = stated_figures(grid, layout.totals, {name: positions[name] for name in others} | places, mark)
+        typed = with_side_columns(typed, others, stated, layout.body, options.credit, ask)
+        if not options.keep_all_rows and options.fill_merged is not False:
+            typed |= filled_down(typed, places, cells, layout, ask)
     return FoundTable(grid, layout, places, list(typed.values()), typist.conventions)
 
 
 def _with_groups(grid: Grid, layout: Layout, headings: list[str]) -> tuple[list[str], list[Cells]]:
     """The headings and the columns. The names of groups go into their own column, or else into a new one."""
-    cells, groups = columns_in(grid, layout.body, len(headings)), layout.groups
-    if groups.names:
-        place = len(cells) if groups.column is None else groups.column
-        cells[place : place + 1] = [[groups.names.get(at, "") for at in layout.body]]
+    cells = columns_in(grid, layout.body, len(headings))
+    for column, names in layout.groups.items():
+        place = len(cells) if column is None else column
+        cells[place : place + 1] = [[names.get(at, "") for at in layout.body]]
         headings = [*headings, *[""] * (len(cells) - len(headings))]
         headings[place] = headings[place] or GROUP
     return headings, cells

@@ -1,70 +1,118 @@
 """A column that says whether the amount beside it is a debit or a credit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 
 from tipeline.actions._tabular.asking import Asker
+from tipeline.actions._tabular.directions import SAMPLE_ROWS, Columns, Directions, by_balance, by_total, is_number
 from tipeline.actions._tabular.grid import listed
 from tipeline.actions._tabular.options import Credit
-from tipeline.actions._tabular.text_column import TextColumn
 from tipeline.actions._tabular.words import plain, subject_of, words_of
 from tipeline.sdk import Value
 
-_WORDS = dict.fromkeys(("cr", "credit", "haben", "credito", "bij"), 1)
-_WORDS |= dict.fromkeys(("dr", "debit", "soll", "debito", "af"), -1)
+_WORDS = dict.fromkeys(("+", "cr", "credit", "haben", "credito", "bij", "haber", "abono", "avere", "alacak"), 1)
+_WORDS |= dict.fromkeys(("-", "dr", "debit", "soll", "debito", "af", "debe", "cargo", "dare", "borc"), -1)
+_ALONE_NO_SIDE = {"+", "-", "cargo"}
 _BILLS = ("invoice", "rechnung", "charge")
 _KINDS = dict.fromkeys(("in", "income", "deposit", "einnahme", "eingang", "credit note", "gutschrift", "refund"), 1)
 _KINDS |= dict.fromkeys(("out", "expense", "withdrawal", "ausgabe", "ausgang", "lastschrift", "payment", *_BILLS), -1)
 """One of these alone, among empty cells, is only a remark."""
+_KINDS |= dict.fromkeys(plain(
+    "incoming inflow inbound received receipt einnahmen einzahlung recette entrée ingreso entrada entrata receita "
+    "inkomsten inkomst wpływ przychód uznanie příjem gelir giriş bevétel доход приход"
+).split(), 1)  # fmt: skip
+_KINDS |= dict.fromkeys(plain(
+    "outgoing outflow outbound sent expenses expenditure ausgaben auszahlung dépense sortie gasto egreso salida uscita "
+    "saída despesa uitgaven utgift wydatek rozchód obciążenie výdaj gider çıkış kiadás расход"
+).split(), -1)  # fmt: skip
 _LETTERS = {"c": 1, "h": 1, "d": -1, "s": -1}
 _OVER_LETTERS = {"dc", "cd", "sh", "hs", "drcr", "crdr", "debitcredit", "creditdebit", "sollhaben"}
 _OVER_CARDS = {"card", "method", "payment", "paid", "tender"}
 """Under such a heading, Debit and Credit are kinds of card."""
 _ANSWERS = {"credits": 1, "debits": -1}
-_SAMPLE_CELLS = 200
-_MOST_MARKS = 20
 
 
 def with_side_columns(
-    columns: Mapping[str, list[Value]],
-    unlisted: Mapping[str, TextColumn],
+    columns: Columns,
+    unlisted: Columns,
+    stated: Mapping[str, list[float]],
     body: Sequence[int],
     credit: Credit | None,
     ask: Asker,
 ) -> dict[str, list[Value]]:
-    """Signs are given only on request, since later steps may use the column of sides themselves."""
-    signed, names = dict(columns), list(columns)
-    others = {name: _tidy_cells(column) for name, column in unlisted.items() if 0 < len(column.texts) <= _MOST_MARKS}
-    for at, (name, cells) in enumerate([*columns.items(), *others.items()]):
-        sides = _sides(name, cells)
-        near = [names[other] for other in (at - 1, at + 1) if name in columns and 0 <= other < len(names)]
-        if len(set(sides)) < 2 or (amounts := _amounts_among(near, columns)) is None:
+    """Signs are given only on request, since later steps may use the column of sides themselves.
+
+    `stated` has, for each column, the figures of the totals and balances.
+    """
+    signed, every = dict(columns), {**columns, **unlisted}
+    seen = set()
+    worded = list(_by_words(columns, every))
+    for found in chain(worded, by_balance(every, stated), by_total(every, stated)):
+        amounts, sides, values = found.amounts, found.sides, columns.get(found.amounts, [])
+        if not values or amounts in seen or any(is_number(value) and value < 0 for value in values):
             continue
-        values = columns[amounts]
-        firsts = {side: row for side, row, value in zip(sides, body, values, strict=True) if _is_number(value)}
-        if len(firsts) < 2 or any(_is_number(value) and value < 0 for value in values):
+        firsts = {side: row for side, row, value in zip(sides, body, values, strict=True) if is_number(value)}
+        given = credit if found in worded else None  # What raises a balance is a debit in some accounts.
+        is_settled = given or ask.knows(_topic(amounts))
+        if len(firsts) < 2 and not (is_settled and any(firsts)):
             continue
-        marks = dict(zip(cells, sides, strict=True))
-        labels = {key: _label([mark for mark in marks if marks[mark] == side]) for key, side in _ANSWERS.items()}
-        answer = {"negative": "credits", "positive": "debits"}.get(credit or "") or ask(
-            f"signs in “{amounts}”",
-            f"The amounts under “{amounts}” in {ask.grid.name} have no signs, and “{name}” says which way each goes. "
-            "Which are negative?",
-            labels | {"none": "None: leave them as they are"},
+        seen.add(amounts)
+        answer = {"negative": "credits", "positive": "debits"}.get(given or "") or ask(
+            _topic(amounts),
+            f"The amounts under “{amounts}” in {ask.grid.name} have no signs, and “{found.teller}” says which way each "
+            "goes. Which are negative?",
+            {key: _label(found, side) for key, side in _ANSWERS.items()} | {"none": "None: leave them as they are"},
             sorted(firsts.values()),
         )
         if answer != "none":
             unmarked = -sum(set(sides))  # The other side, where only one is ever marked.
+            if 0 in firsts and found.marks is None:
+                unmarked = _side_of_oldest(amounts, firsts[0], ask)
             negative = _ANSWERS[answer]
             pairs = zip(values, sides, strict=True)
-            signed[amounts] = [-v if _is_number(v) and (side or unmarked) == negative else v for v, side in pairs]
+            signed[amounts] = [-v if is_number(v) and (side or unmarked) == negative else v for v, side in pairs]
+    for name, values in columns.items():
+        if name not in seen and ask.knows(_topic(name)) in _ANSWERS and _all_go_out(name, values, body, ask):
+            signed[name] = [-value if is_number(value) else value for value in values]
     return signed
 
 
-def _tidy_cells(column: TextColumn) -> list[Value]:
-    return [(column.spellings[cell] or None) if type(cell) is str else cell for cell in column.cells]
+def _topic(amounts: str) -> str:
+    return f"signs in “{amounts}”"
 
 
-def _label(marks: list[Value]) -> str:
+def _all_go_out(amounts: str, values: list[Value], body: Sequence[int], ask: Asker) -> bool:
+    """For a file that does not show the directions that the step's answer is about, as when all go the same way."""
+    numbers = [value for value in values if is_number(value)]
+    if not any(numbers) or min(numbers) < 0:
+        return False
+    message = (
+        f"The step gives signs to the amounts under “{amounts}”, but {ask.grid.name} does not show that they go both "
+        "ways. Which sign do they have?"
+    )
+    choices = {"positive": "All are positive", "negative": "All are negative"}
+    return ask(f"one sign in “{amounts}”", message, choices, body, lambda _: {}) == "negative"
+
+
+def _by_words(columns: Columns, every: Columns) -> Iterator[Directions]:
+    names = list(columns)
+    for at, (name, cells) in enumerate(every.items()):
+        sides = _sides(name, cells)
+        near = [names[other] for other in (at - 1, at + 1) if name in columns and 0 <= other < len(names)]
+        if any(sides) and (amounts := _amounts_among(near, columns)) is not None:
+            yield Directions(amounts, sides, name, cells)
+
+
+def _side_of_oldest(amounts: str, row: int, ask: Asker) -> int:
+    message = f"{ask.grid.name} has no balance before {ask.grid.where(row)}. Which way does its “{amounts}” go?"
+    choices = {"up": "It raised the balance", "down": "It lowered the balance"}
+    return 1 if ask("first amount", message, choices, [row], lambda _: {}) == "up" else -1
+
+
+def _label(found: Directions, side: int) -> str:
+    if found.marks is None:
+        return f"Those that {'raise' if side > 0 else 'lower'} “{found.teller}”"
+    marks = [mark for mark, its in dict(zip(found.marks, found.sides, strict=True)).items() if its == side and mark]
     return f"Those marked {listed([f'“{mark}”' for mark in marks])}" if marks else "Those with no mark"
 
 
@@ -76,13 +124,13 @@ def _sides(heading: str, cells: list[Value]) -> list[int]:
     words: dict[Value, str] = {}
     for cell in cells:
         if cell is not None and (type(cell) is not str or cell not in words):
-            if type(cell) is not str or (word := plain(cell).strip()) not in known:
+            if type(cell) is not str or (word := plain(cell).strip() or cell) not in known:
                 return []
             words[cell] = word
     if not set(_BILLS).isdisjoint(words.values()):
         known["payment"] = 1  # It settles a bill. On a bank statement, it is money that goes out.
     by_cell = {cell: known[word] for cell, word in words.items()}
-    if len(set(by_cell.values())) < 2 and not _KINDS.keys().isdisjoint(words.values()):
+    if len(set(by_cell.values())) < 2 and not (_KINDS.keys() | _ALONE_NO_SIDE).isdisjoint(words.values()):
         return []
     return [by_cell.get(cell, 0) for cell in cells]
 
@@ -97,8 +145,4 @@ def _amounts_among(near: list[str], columns: Mapping[str, list[Value]]) -> str |
     """The next column of money to the left or right, or else the first one of the table."""
     likely = [name for name in [*near, *columns] if subject_of(name) == "money"]
     likely += [name for name in near if plain(name).strip() in ("value", "wert", "eur", "usd", "gbp", "chf", "")]
-    return next((name for name in likely if any(map(_is_number, columns[name][:_SAMPLE_CELLS]))), None)
-
-
-def _is_number(value: Value) -> bool:
-    return type(value) in (int, float)
+    return next((name for name in likely if any(map(is_number, columns[name][:SAMPLE_ROWS]))), None)

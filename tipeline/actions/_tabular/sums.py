@@ -13,6 +13,7 @@ from tipeline.sdk import Value, numerals
 
 _SCALE = 10_000
 """Figures are whole ten-thousandths, so that sums are exact."""
+CENT = _SCALE // 100
 _LONGEST_UNMARKED_GROUP = 200
 _MOST_TERMS = 3
 

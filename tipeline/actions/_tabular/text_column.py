@@ -8,7 +8,7 @@ from tipeline.actions._tabular.cell_values import tidied
 from tipeline.actions._tabular.grid import Grid
 from tipeline.actions._tabular.options import ColumnType
 from tipeline.actions._tabular.words import is_placeholder, subject_of
-from tipeline.sdk import Value, display
+from tipeline.sdk import Value, display, numerals
 
 Style = TypeVar("Style")
 
@@ -37,6 +37,13 @@ class TextColumn:
         sample = list(islice(said, _SAMPLE_CELLS))
         misfits = [display(cell) for cell in sample if not (fits(cell) if type(cell) is str else type(cell) in kinds)]
         return misfits if sample and len(misfits) * 2 <= len(sample) else None
+
+    def plain_values(self, mark: numerals.Mark) -> list[Value]:
+        """Of a column that the step does not read, and that only tells how another is meant."""
+        has_numbers = self.subject == "money"
+        numbers = {text: numerals.parse(text, mark) for text in self.texts} if has_numbers else {}
+        texts = (self.spellings[cell] or None if type(cell) is str else cell for cell in self.cells)
+        return [numbers.get(text, text) if type(text) is str else text for text in texts]
 
     def rows_with(self, *values: Value) -> list[int]:
         """The places in the grid of the cells that hold one of them."""

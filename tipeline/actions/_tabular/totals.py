@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from tipeline.actions._tabular.odd_rows import OddRow, OddRows
+from tipeline.actions._tabular.odd_rows import MOST_FOOT_ROWS, OddRow, OddRows
 from tipeline.actions._tabular.profile import cell_at, kind_of
 from tipeline.actions._tabular.sums import Match, RunningSums, Series
-from tipeline.actions._tabular.verdicts import MOST_FOOT_ROWS, Verdict, Verdicts
-from tipeline.actions._tabular.words import is_adjustment
+from tipeline.actions._tabular.verdicts import Verdict, Verdicts
+from tipeline.actions._tabular.words import is_adjustment, is_plain_tax
 
 _MOST_ROUNDS = 3
 _WIDEST_SPANS = 1000
@@ -94,7 +94,8 @@ def _add_foot(found: Totals, odd: OddRows, gaps: set[int]) -> None:
     for at in totals[1:]:
         has_own_rows = at in found.matches and found.matches[at].start > totals[0] and rows[at].meaning != "balance"
         between = [rows[row] for row in range(totals[0], at) if row not in found.sure]
-        if has_own_rows or not all(row.lacks or is_adjustment(row.label) for row in between):
+        has_tax = any(is_plain_tax(row.label) for row in between)
+        if has_own_rows or not (has_tax or all(row.lacks or is_adjustment(row.label) for row in between)):
             totals = totals[totals.index(at) :]
     if not totals or not (totals[0] in found.matches or rows[totals[0]].bare or rows[totals[0]].meaning == "statistic"):
         return

@@ -5,13 +5,12 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, TypeAlias
 
-from tipeline.actions._tabular.odd_rows import OddRow, OddRows
+from tipeline.actions._tabular.odd_rows import MOST_FOOT_ROWS, OddRow, OddRows
 from tipeline.actions._tabular.sums import Match, RunningSums, Series
 from tipeline.actions._tabular.words import is_adjustment, words_of
 
 Verdict: TypeAlias = Literal["data", "doubt", "total"]
 
-MOST_FOOT_ROWS = 10
 _COMPANIES = re.compile(r"vendor|supplier|merchant|brand|company|payee|lieferant|fournisseur", re.IGNORECASE)
 
 
@@ -98,7 +97,9 @@ class Verdicts:
         return {at: verdict or self._alone(at, match, are_many) for at, match in peers.items()}
 
     def _alone(self, at: int, match: Match, is_rare_shape: bool) -> Verdict:
-        row, takes_all = self._rows[at], at == self._last and match.start == 0
+        row = self._rows[at]
+        takes_all = match.start == 0 and (at == self._last or self._starts_foot(at))
+        is_rare_shape = is_rare_shape or (takes_all and at < self._last)
         if row.own:
             is_odd = row.lacks and takes_all and match.addends > 2
             return "doubt" if is_odd or (match.strong and min(match.addends, match.digits) > 2) else "data"
@@ -112,11 +113,21 @@ class Verdicts:
         if match.addends < 2 or match.loose:
             return "data"
         is_exact = (not row.label and match.columns > 1) or (match.digits > 4 and match.columns + len(row.lacks) > 2)
-        stands_out = at in self._gaps or row.misplaced or (self._keyed and is_exact)
+        is_figure_alone = takes_all and not row.label and len(row.lacks) > 1
+        stands_out = at in self._gaps or row.misplaced or (self._keyed and is_exact) or is_figure_alone
         is_unnamed = self._keyed or not row.label
         if stands_out or (takes_all and ((match.strong and match.digits > 3) or (is_unnamed and match.addends > 2))):
             return "total"
-        return "doubt" if match.strong or (takes_all and (is_unnamed or match.addends > 2)) else "data"
+        return "doubt" if match.strong or (takes_all and (is_unnamed or match.addends + len(row.lacks) > 3)) else "data"
+
+    def _starts_foot(self, at: int) -> bool:
+        """Whether it and the few rows after it lack what the rows before it have."""
+        if at <= self._last - MOST_FOOT_ROWS:
+            return False
+        foot = [self._rows.get(row) for row in range(at, self._last + 1)]
+        lacks = frozenset.intersection(*(row.lacks if row and not row.own else frozenset() for row in foot))
+        before = [row for earlier, row in self._rows.items() if earlier < at and row.has_figures]
+        return bool(lacks.difference(*(row.lacks for row in before)))
 
     def _of_balance(self, at: int, match: Match | None) -> Verdict:
         row = self._rows[at]

@@ -38,7 +38,9 @@ _TOTAL_WITHIN = re.compile(
     plain("合計 合计 小計 小计 総計 總計 总计 累計 累计 集計 汇总 합계 소계 총계 รวม").replace(" ", "|")
     + r"|\w*summen?\b|\bgesamt\w*|\w+(?:ergebnis|total)\b|\b(?:zwischen|deel|tussen)tota\w+|\btotaal\w+"
 )
+_DUE = ("amount due", "amount payable", "amount to pay")
 _STEMS = (
+    *_DUE,
     *plain("計 计 汇总 계 รวม summe gesamt ergebnis tota durchschnitt").split(),
     "s a l d o",
     "t o t a l",
@@ -79,12 +81,26 @@ _FILLERS = _words(
     "to date account of for the as at on per by am vom zum für de du des au del al i iš do za по общий cộng eur usd "
     "gbp chf € £ rows this invoice facture rechnung factura order items records zu unseren ihren gunsten lasten"
 )
-TAXES = _words("vat tax gst hst pst mwst ust mehrwertsteuer umsatzsteuer tva iva btw moms alv dph kdv")
-_ADJUSTMENTS = TAXES | _words(
-    "discount shipping delivery rounding paid deposit rabatt skonto versand anzahlung remise acompte descuento sconto "
-    "carriage less returns commission provision versandkosten fracht"
+TAXES = _words(
+    "vat tax taxes taxe gst hst pst qst tps tvq cgst sgst igst mwst ust steuer mehrwertsteuer umsatzsteuer tva iva btw "
+    "moms mva alv dph kdv ptu áfa ddv pdv pvm pvn impuesto impuestos imposta imposto igic ндс пдв φπα 消費税 增值税"
 )
-_ALL = _words("all alle overall tous todos")
+_OF_TAXES = _words(
+    "sales value added state county local federal provincial amount standard reduced rate estimated included plus add "
+    "zzgl inkl incl enthaltene gesetzl gesetzliche betrag montant importe"
+)
+_SETTLEMENTS = _words(
+    "rounding round rounded rundung rundungsdifferenz arrondi arrotondamento redondeo afronding öresavrundning "
+    "zaokrouhlení paid payment payments prepaid deposit received anzahlung bezahlt gezahlt acompte payé pagado acconto "
+    "betaald cash tendered change"
+)
+_CHARGES = _words(
+    "discount shipping delivery rabatt skonto versand remise descuento sconto carriage less returns commission "
+    "provision versandkosten fracht freight postage packing surcharge porto verpackung"
+)
+_ADJUSTMENTS = TAXES | _CHARGES | _words("rounding paid deposit anzahlung acompte")
+_WITH_TAX = re.compile(r"\w +(incl|inkl|excl|exkl|zzgl|including|excluding|plus)\b")
+_ALL = _words("all alle overall tous todos ytd cumulative cumul kumuliert")
 _KNOWN = (
     _ALL
     | _TOTAL
@@ -143,6 +159,23 @@ def is_adjustment(label: str) -> bool:
     return "%" in label or not _ADJUSTMENTS.isdisjoint(plain(label).split())
 
 
+def _names_tax(label: str) -> bool:
+    """Unlike "Shipping incl. VAT"."""
+    words = (text := plain(label)).split()
+    return not TAXES.isdisjoint(words) and words[0] not in _CHARGES - {"less"} and not _WITH_TAX.search(text)
+
+
+def is_plain_tax(label: str) -> bool:
+    """Unlike "Road tax", which may be one of the rows."""
+    return _names_tax(label) and ("%" in label or words_of(label) <= TAXES | _OF_TAXES)
+
+
+def is_settlement(label: str) -> bool:
+    """A payment or a rounding, which changes what is due but not what was bought."""
+    words = words_of(label)
+    return bool(words & _SETTLEMENTS) and not words & _CHARGES - {"less"} and not words & {"fee", "charge"}
+
+
 def words_of(text: str) -> frozenset[str]:
     return _words(text[:_LONGEST_LABEL]) - _FILLERS
 
@@ -160,6 +193,8 @@ def label_of(text: str) -> Label | None:
     is_carried = words & _CARRIED or any(phrase <= words for phrase in _FORWARD)
     if is_carried or (words & _BALANCE and words & _OPENING_OR_CLOSING):
         return Label("opening or closing balance", rest - _OPENING_OR_CLOSING - {"a", "y", "from"})
+    if " ".join(text.split()) in _DUE:
+        return Label("total", frozenset())
     if count or words & _TOTAL:
         return Label("total", rest)
     if words & _RESULT or text.lstrip().startswith("net ") or _INCOME.search(text):

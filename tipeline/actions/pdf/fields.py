@@ -3,7 +3,7 @@
 from typing import Annotated, TypeAlias
 
 from tipeline.actions._help import with_help
-from tipeline.actions._tesseract import CONFIDENCE_HELP, LANGUAGE_HELP
+from tipeline.actions._tesseract import CONFIDENCE_HELP, SCAN_LANGUAGE_HELP
 from tipeline.sdk import Field, InputFile, OutputFile, Secret
 
 Source: TypeAlias = Annotated[InputFile, Field(label="PDF")]
@@ -12,4 +12,4 @@ Password: TypeAlias = Annotated[Secret, Field(advanced=True)]
 Language: TypeAlias = Annotated[str, Field(advanced=True)]
 
 source_help = with_help(path="The PDF file.", password="For a PDF that asks for one.")
-scan_help = with_help(language=LANGUAGE_HELP, min_confidence=CONFIDENCE_HELP)
+scan_help = with_help(language=SCAN_LANGUAGE_HELP, min_confidence=CONFIDENCE_HELP)

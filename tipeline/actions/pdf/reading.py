@@ -16,7 +16,7 @@ def extract_text(
     run: Context,
     path: Source,
     ocr: Annotated[Literal["auto", "always", "never", "skip"], Field(label="Recognise scans")] = "auto",
-    language: Language = "eng",
+    language: Language = "",
     password: Password = "",
     min_confidence: Confidence = LEAST_CONFIDENCE,
 ) -> str:

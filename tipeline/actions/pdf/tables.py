@@ -22,7 +22,7 @@ def extract_tables(
     password: Password = "",
     keep_all_rows: Annotated[bool, Field(advanced=True)] = False,
     answers: Answers = None,
-    language: Language = "eng",
+    language: Language = "",
     min_confidence: Confidence = LEAST_CONFIDENCE,
 ) -> list[list[Row]]:
     """Gives a list of tables, each a list of rows with the text of each cell under its column's heading.

@@ -33,6 +33,7 @@ _reading_help = with_help(
     keep_all_rows="Read everything under the headings as data, even what looks like a total or a note.",
     credit="The sign of an amount that is marked CR. When empty, credits are positive and debits negative.",
     password="The password that opens the file.",
+    language="For a scanned PDF, its language as Tesseract names it, such as deu. When empty, it follows the locale.",
 )
 
 
@@ -58,6 +59,7 @@ def read(
     credit: Credit = None,
     password: Password = "",
     answers: Answers = None,
+    language: Setting = "",
 ) -> list[Row]:
     """Gives the rows of an Excel, OpenDocument, CSV, JSON or PDF file, each with its values under the headings.
 
@@ -86,6 +88,7 @@ def read(
         keep_all_rows=keep_all_rows,
         credit=credit,
         password=password,
+        language=language,
         answers=answers or {},
     )
     return read_table(run, path, options)
@@ -111,6 +114,7 @@ def read_folder(
     credit: Credit = None,
     password: Password = "",
     answers: Answers = None,
+    language: Setting = "",
 ) -> list[Row]:
     """Gives the rows of all Excel and CSV files in a folder as one table, each with the name of its file.
 
@@ -141,6 +145,7 @@ def read_folder(
         keep_all_rows=keep_all_rows,
         credit=credit,
         password=password,
+        language=language,
         answers=answers or {},
     )
     return read_tables(run, folder, paths, options, file_column)

@@ -25,7 +25,7 @@ _OF_A_LINE = re.compile(r"qty|quantity|amount|price|description|item|menge|anzah
 
 def read_pdf_table(run: Context, path: Path, options: Options) -> Grid:
     """Of several, the one that the step names as its sheet, or the one with its columns."""
-    found = pdf_grids(run, path, options.password, options.answers)
+    found = pdf_grids(run, path, options.password, options.answers, language=options.language, locale=options.locale)
     grids = {f"Table {number}": grid for number, grid in enumerate(found, 1)}
     if not found:
         raise DataError(f"{path.name} has no table.", fix="Read its text instead.")

@@ -1,0 +1,133 @@
+"""What stands around a table's rows: repeated headings, rules, units and notes."""
+
+import re
+from collections.abc import Mapping
+
+from tipeline.actions._tabular.grid import Grid
+from tipeline.actions._tabular.groups import PAGE_NUMBER
+from tipeline.actions._tabular.headings import is_detail, is_units
+from tipeline.actions._tabular.names import folded
+from tipeline.actions._tabular.profile import Cells, cell_at, counts_rows, filled, is_typed, kind_of, typed_columns
+from tipeline.actions._tabular.words import label_of, plain
+from tipeline.sdk import Value, display
+
+_MOST_NOTE_ROWS = 30
+_SAMPLE_ROWS = 20
+_NOTE = re.compile(
+    r"[*©`]|# |[=-]{3}|\(\d+ rows|(generated|exported|printed|created|page|end of) |(source|notes?|quelle)\b.*:|.*:$",
+    re.I,
+)
+_FOOTER = re.compile(r"(printed|generated|exported|prepared|approved|checked|signed|gedruckt|erstellt|imprimé)\b", re.I)
+_COUNTED = frozenset(
+    plain(
+        "records record rows row lines items entries results transactions count total datensätze zeilen einträge "
+        "positionen buchungen anzahl lignes enregistrements registros filas linhas righe rijen regels rader poster "
+        "wierszy rekordów záznamů řádků kayıt satır записей строк"
+    ).split()
+)
+_RULE = re.compile(r"\s*[-=_*+|]{3,}[-=_*+| ]*")
+
+
+def without_frame(grid: Grid, headings: range, body: list[int], names: Mapping[int, str]) -> list[int]:
+    """Without repeated headings, rules, units and notes."""
+    body = _without_rules(grid, _without_repeats(grid, headings, body))
+    if len(body) > 1 and is_units(grid.rows[body[0]], [grid.rows[at] for at in body[1:_SAMPLE_ROWS]]):
+        del body[0]
+    body = body[: len(body) - _count_notes(grid, names, body)]
+    return body[:-1] if _is_count(grid, body) else body
+
+
+def _is_count(grid: Grid, body: list[int]) -> bool:
+    """Whether the last row only says how many there are, as "4 records" does."""
+    if len(body) < 3:
+        return False
+    last, above = grid.rows[body[-1]], [grid.rows[at] for at in body[-_SAMPLE_ROWS:-1]]
+    is_sparse = len(filled(last)) < min(3, *(len(filled(row)) for row in above[:2]))
+    numbers = [at for at in filled(last) if is_typed(last[at])]
+    if not is_sparse or typed_columns(above).intersection(numbers):
+        return False
+    text = " ".join(display(last[at]) for at in filled(last))
+    if ":" not in text and _COUNTED.isdisjoint(plain(text).split()):  # "Pack of 3" may be the fourth product.
+        return False
+    has_total = any(label_of(cell) for cell in above[-1] if type(cell) is str)
+    return any(counts_rows(text, len(body) - 1 - less, above) for less in {0, has_total})
+
+
+def _without_rules(grid: Grid, body: list[int]) -> list[int]:
+    """Rows of dashes or stars."""
+    rows = grid.rows
+    starts = (at for at in body if type(cell := rows[at][0]) is str and cell[:1] in " -=_*+|")
+    rules = {at for at in starts if all(_RULE.fullmatch(display(rows[at][place])) for place in filled(rows[at]))}
+    return [at for at in body if at not in rules] if rules else body
+
+
+def _without_repeats(grid: Grid, headings: range, body: list[int]) -> list[int]:
+    """Printed reports repeat their headings, and their titles, on each page."""
+    rows = grid.rows
+    if len(places := filled(rows[headings[-1]])) < 2:
+        return body
+    first = folded(rows[headings[-1]][places[0]])
+    texts = (cell for at in body if type(cell := cell_at(rows[at], places[0])) is str)
+    alike = {text for text in texts if text.strip()[:1].casefold() == first[:1]}
+    spellings = {text for text in alike if folded(text) == first}
+    likely = [at for at in body if display(cell_at(rows[at], places[0])) in spellings] if spellings else []
+    repeats = {at for at in likely if _said(rows[at]) == _said(rows[headings[-1]])}
+    titles = [_said(row) for row in rows[: headings[-1]]]
+    typed = typed_columns([rows[at] for at in body[:_SAMPLE_ROWS]]) if repeats else set()
+
+    def heads_a_page(row: Cells) -> bool:
+        kinds = {kind_of(cell_at(row, place)) for place in typed} - {None}
+        return not filled(row) or _said(row) in titles or kinds == {"text"}
+
+    for at in list(repeats):
+        while (at := at - 1) > headings[-1] and at not in repeats and heads_a_page(rows[at]):
+            repeats.add(at)
+    return [at for at in body if at not in repeats] if repeats else body
+
+
+def _said(row: Cells) -> dict[int, str]:
+    return {at: folded(row[at]) for at in filled(row)}
+
+
+def _count_notes(grid: Grid, names: Mapping[int, str], body: list[int]) -> int:
+    """The last rows, if they are too sparse to be data and something marks them as remarks."""
+    rows, width = grid.rows, len(names)
+    sample = [rows[at] for at in body[:_SAMPLE_ROWS] if len(filled(rows[at])) * 2 > width]
+    typed = typed_columns(sample)
+    start = len(body)
+    while width and sample and start > max(1, len(body) - _MOST_NOTE_ROWS):
+        row = rows[body[start - 1]]
+        places = filled(row)
+        is_remark = len(places) <= 2 and width > 2 and is_detail(row) and not typed.intersection(places[1:])
+        is_remark = is_remark or _is_footer(row, typed)
+        if not is_remark and (len(places) * 2 > width or any(at in typed and is_typed(row[at]) for at in places)):
+            break
+        start -= 1
+    for position in range(start, len(body)):
+        row = rows[body[position]]
+        places = filled(row)
+        first, after_gap = places[0], body[position] > body[position - 1] + 1
+        usual_words = max(_words(cell_at(other, first)) for other in sample)
+        if (
+            _is_footer(row, typed)
+            or _NOTE.match(display(row[first]).strip())
+            or (after_gap and _words(row[first]) > usual_words)
+        ):
+            return len(body) - position
+        if any(kind_of(row[at]) == "text" for at in typed.intersection(places)) and (
+            first != min(names) or first in typed
+        ):
+            # Text where numbers belong. The scraps just above it are part of the same remark.
+            return len(body) - start
+    return 0
+
+
+def _is_footer(row: Cells, typed: set[int]) -> bool:
+    """Such as "Printed today", "User: ann" and "Page 1 of 1", spread over the columns."""
+    has_only_text = {kind_of(cell_at(row, at)) for at in typed} - {None} == {"text"}
+    texts = [display(row[at]).strip() for at in filled(row)]
+    return has_only_text and bool(_FOOTER.match(texts[0]) or any(map(PAGE_NUMBER.fullmatch, texts)))
+
+
+def _words(cell: Value) -> int:
+    return len(display(cell).split())

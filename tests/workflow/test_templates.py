@@ -13,7 +13,6 @@ from tipeline.workflow.templates import (
     Extended,
     Lazy,
     TemplateSyntaxError,
-    UnknownName,
     compile_condition,
     compile_value,
     render,
@@ -155,7 +154,7 @@ def test_what_is_not_a_number_is_never_zero(template, bad):
     ("template", "message"),
     [
         ("{{ nmae }}", "There is no variable “nmae”. Did you mean “name”?"),
-        ("{= row.Qty =}", "row has no “Qty”. Did you mean “qty”? There are: Unit price, qty"),
+        ("{= row.Qtty =}", "row has no “Qtty”. Did you mean “qty”? There are: Unit price, qty"),
         ("{{ letters[3] }}", "it is a list of 3, counted from 0"),
         ("{{ name.first }}", "name has no “first”"),
         ("{% for r in rows %}{{ r.cty }}{% endfor %}", "Did you mean “city”?"),
@@ -163,7 +162,7 @@ def test_what_is_not_a_number_is_never_zero(template, bad):
         ("{% if missing == 1 %}x{% endif %}", "There is no variable “missing”"),
         ("{{ missing | upcase | default: 'x' }}", "There is no variable “missing”"),
         ("{{ rows | map: 'amont' }}", "There is no column “amont”"),
-        ("{{ rows | where: 'City', 'Oslo' }}", "There is no column “City”"),
+        ("{{ rows | where: 'Town', 'Oslo' }}", "There is no column “Town”"),
         ("{{ name.__class__ }}", "has no “__class__”"),
         ("{{ 1 | divided_by: 0 }}", "divided by zero"),
         ("{{ '03/04/2026' | add_days: 1 }}", "is not a date"),
@@ -201,8 +200,8 @@ def test_if_compares_numbers_and_dates_by_value(test, expected):
 
 
 def test_a_column_called_size_is_not_answered_with_a_count():
-    with pytest.raises(UnknownName):
-        value_of("{{ shirt.size }}", shirt={"Size": "XL"})
+    assert value_of("{{ shirt.size }}", shirt={"Size": "XL"}) == "XL"
+    assert value_of("{% for shirt in shirts %}{{ shirt.size }}{% endfor %}", shirts=[{"SIZE": "XL"}]) == "XL"
 
 
 @given(st.text() | st.sampled_from(["{{ name }}", "{= n =}", "{% if %}"]))

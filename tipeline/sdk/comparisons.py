@@ -12,6 +12,7 @@ from tipeline.sdk.amounts import check_same_currency
 from tipeline.sdk.currencies import UNITS
 from tipeline.sdk.errors import DataError, StepError, choices_hint
 from tipeline.sdk.patterns import PATTERN_SECONDS, user_pattern
+from tipeline.sdk.same_text import are_same, by_wording
 from tipeline.sdk.values import Value
 
 CompareAs: TypeAlias = Literal["string", "number", "date", "boolean", "array", "object", "any"]
@@ -74,6 +75,10 @@ def _matches(text: str, pattern: str, flags: str = "") -> bool:
         return compiled.search(text, timeout=PATTERN_SECONDS) is not None
 
 
+def _is_item(item: Value, wanted: Value) -> bool:
+    return are_same(item, wanted) if isinstance(item, str) and isinstance(wanted, str) else same(item, wanted)
+
+
 def _negated(test: _Test) -> _Test:
     return lambda left, right: not test(left, right)
 
@@ -89,12 +94,13 @@ def _with_opposites(tests: dict[str, _Test]) -> dict[str, _Test]:
 _EQUALITY: dict[str, _Test] = {"eq": op.eq, "neq": op.ne}
 _ORDER: dict[str, _Test] = _EQUALITY | {"gt": op.gt, "gte": op.ge, "lt": op.lt, "lte": op.le}
 _LENGTH = {f"length{name.capitalize()}": _on_length(test) for name, test in _ORDER.items()}
-_TEXT = _with_opposites(
-    {"contains": op.contains, "startsWith": str.startswith, "endsWith": str.endswith, "matchesRegex": _matches}
+_SEARCHES: dict[str, _Test] = {"contains": op.contains, "startsWith": str.startswith, "endsWith": str.endswith}
+_TEXT = {"eq": are_same, "neq": _negated(are_same)} | _with_opposites(
+    {name: by_wording(search) for name, search in _SEARCHES.items()} | {"matchesRegex": _matches}
 )
 _TIME: dict[str, _Test] = {"after": op.gt, "afterOrEqual": op.ge, "before": op.lt, "beforeOrEqual": op.le}
 _TRUTH: dict[str, _Test] = {"isTrue": lambda left, _: left, "isFalse": lambda left, _: not left}
-_HOLDS = _with_opposites({"contains": lambda items, wanted: any(same(item, wanted) for item in items)})
+_HOLDS = _with_opposites({"contains": lambda items, wanted: any(_is_item(item, wanted) for item in items)})
 _PRESENCE = _with_opposites({"exists": lambda left, _: left is not None, "empty": lambda left, _: is_empty(left)})
 
 
@@ -104,7 +110,7 @@ def _unchanged(value: Value) -> Value:
 
 # For each kind: how the left side is converted, how the right side is, and the tests.
 _KINDS: dict[str, tuple[_Convert, _Convert, dict[str, _Test]]] = {
-    "string": (values.to_text, values.to_text, _EQUALITY | _TEXT | _LENGTH),
+    "string": (values.to_text, values.to_text, _TEXT | _LENGTH),
     "number": (values.to_number, values.to_number, {name: _on_amounts(test) for name, test in _ORDER.items()}),
     "date": (values.to_date, values.to_date, {name: _on_dates(test) for name, test in (_EQUALITY | _TIME).items()}),
     "boolean": (values.to_boolean, values.to_boolean, _TRUTH | _EQUALITY),

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
+from tipeline.sdk.same_text import are_same, by_wording
+
 _LONGEST_ABBREVIATION = 3
 
 
@@ -41,15 +43,19 @@ def holds_for_texts(test: Callable[[str, str], bool], left: str, right: str) -> 
 
 
 def is_typed_text(text: str, typed: str) -> bool:
-    """Outer spaces do not count either."""
-    return text == typed or (bool(text.strip()) and text.strip().casefold() == typed.casefold() and not _is_exact())
+    is_alike = bool(text.strip()) and (text.strip() == typed or are_same(text.casefold(), typed.casefold()))
+    return text == typed or (is_alike and not _is_exact())
 
 
 def has_typed_words(text: str, typed: str) -> bool:
     """Whole words only, so that "Ann" is not found in "Joanna", nor an abbreviation such as "IT" in "send it"."""
     if not typed or (typed.isupper() and len(typed) <= _LONGEST_ABBREVIATION) or _is_exact():
         return False
-    return re.search(rf"(?<![^\W\d_]){re.escape(typed.casefold())}(?![^\W\d_])", text.casefold()) is not None
+    return by_wording(_has_words)(text.casefold(), typed.casefold())
+
+
+def _has_words(text: str, words: str) -> bool:
+    return re.search(rf"(?<![^\W\d_]){re.escape(words)}(?![^\W\d_])", text) is not None
 
 
 def _is_exact() -> bool:

@@ -56,7 +56,9 @@ def test_select_keeps_drops_and_renames(act):
 def test_dedupe_keeps_the_first_or_the_last(act):
     assert act("table.dedupe", rows=SALES + SALES) == SALES
     assert act("table.dedupe", rows=SALES, by="Region", keep="last") == [SALES[1], SALES[3]]
-    assert act("table.dedupe", rows=table("x", 7, "7", "007", True, 1)) == table("x", 7, "007", True, 1)
+    assert act("table.dedupe", rows=table("x", 7, "7", "007", True, 1), leadingZeros="count") == table(
+        "x", 7, "007", True, 1
+    )
 
 
 def test_combine_lines_columns_up_by_name(act):
@@ -133,6 +135,7 @@ class TestJoin:
 
     def join(self, act, extra=(), **params):
         lookup = [*self.CUSTOMERS, *extra]
+        params["leadingZeros"] = "count"
         return [
             row["Name"] for row in act("table.join", rows=self.ORDERS, lookup=lookup, keys={"Customer": "Id"}, **params)
         ]
@@ -147,7 +150,7 @@ class TestJoin:
     def test_several_matches_do_not_multiply_rows_unasked(self, act):
         twin = [{"Id": 7, "Name": "Amy"}]
         params = {"rows": self.ORDERS, "lookup": [*self.CUSTOMERS, *twin], "keys": {"Customer": "Id"}}
-        question = act.question("table.join", **params)
+        question = act.question("table.join", **params, leadingZeros="count")
         assert "where Customer is “7”. Its Name is “Ann” or “Amy”" in question.message
         assert question.rows == [self.CUSTOMERS[0], *twin]
         for choice in question.choices:

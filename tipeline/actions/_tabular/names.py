@@ -7,6 +7,7 @@ from itertools import chain
 
 from tipeline.sdk import Row, StepError, Value, display, no_such_column, to_json
 from tipeline.sdk.durations import clock_seconds, clock_text
+from tipeline.sdk.same_text import text_key, wording
 
 _SPACING = re.compile(r"[\s_-]+")
 
@@ -19,7 +20,7 @@ def columns_of(rows: Sequence[Row]) -> list[str]:
 
 
 def folded(name: Value) -> str:
-    return _SPACING.sub("", display(name)).casefold()
+    return _SPACING.sub("", text_key(display(name)))
 
 
 def find_column(name: str, columns: Collection[str]) -> str | None:
@@ -52,11 +53,11 @@ def placed(error: StepError, place: str) -> None:
 
 
 def match_key(value: Value, match_case: bool = False) -> Hashable:
-    """What equal keys share. Outer and doubled spaces do not count; 7 is "7", but not "007"; 8:00 is 08:00."""
+    """What equal keys share. Texts go by `text_key`; 7 is "7", but not "007"; 8:00 is 08:00."""
     if isinstance(value, str):
         if (seconds := clock_seconds(value)) is not None:
             return clock_text(seconds)
-        return " ".join((value if match_case else value.casefold()).split())
+        return text_key(value, match_case)
     if isinstance(value, timedelta):
         return clock_text(value.total_seconds())
     if isinstance(value, list | dict):
@@ -78,6 +79,6 @@ def _keys_of(cells: list[Value], match_case: bool) -> Iterable[Hashable]:
     kinds = set(map(type, cells))
     if kinds == {int}:
         return map(str, cells)
-    if kinds == {str} and ":" not in (joined := "/".join(cells)) and joined.isprintable() and "  " not in joined:
+    if kinds == {str} and ":" not in (joined := "/".join(cells)) and wording(joined) == joined:
         return map(str.strip, cells if match_case else map(str.casefold, cells))
     return [match_key(cell, match_case) for cell in cells]

@@ -3,16 +3,15 @@
 from collections.abc import Hashable, Sequence
 from datetime import date
 from types import NoneType
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal
 
 from tipeline.actions._tabular.collector import without_collector
 from tipeline.actions._tabular.limits import MAX_CELLS
 from tipeline.actions._tabular.names import columns_named, columns_of, match_keys
 from tipeline.actions.table.fields import ColumnPairs, MatchCase, case_help, paired_columns, rows_help
+from tipeline.actions.table.leading_zeros import Key, LeadingZeros, with_zeros_settled, zeros_help
 from tipeline.sdk import Choice, Column, Context, DataError, Effect, Field, Question, Row, Table, action, describe
 from tipeline.sdk.series import is_date, moments, place_in
-
-Key: TypeAlias = tuple[Hashable, ...]
 
 _CHOICES = {"first": "Take the first match", "last": "Take the last match", "all": "Repeat the row for each match"}
 
@@ -21,6 +20,7 @@ _CHOICES = {"first": "Take the first match", "last": "Take the last match", "all
         result="rows", keywords="join vlookup xlookup merge match enrich", everyday=True)  # fmt: skip
 @rows_help
 @case_help
+@zeros_help
 @without_collector()
 def join(
     run: Context,
@@ -31,7 +31,7 @@ def join(
     if_missing: Literal["keep", "drop", "fail"] = "keep",
     if_several: Annotated[Literal["ask", "first", "last", "all", "fail"], Field(advanced=True)] = "ask",
     match_case: MatchCase = False,
-    leading_zeros: Annotated[Literal["ask", "ignore", "count"], Field(advanced=True)] = "ask",
+    leading_zeros: LeadingZeros = "ask",
 ) -> list[Row]:
     """Adds to each row the columns of its match in another table, as VLOOKUP does.
 
@@ -44,7 +44,6 @@ def join(
         if_missing: Whether a row without a match stays with empty cells, is dropped, or fails the step.
         if_several: Whether a row with several matches takes the first, the last, is repeated for all, or fails.
             With ask, the run asks where the matches differ in what is taken from them.
-        leading_zeros: Whether 742 matches 000742 (ignore) or not (count). With ask, the run asks where it matters.
     """
     own_keys, their_keys = paired_columns(keys, rows, lookup)
     taken = columns_named(columns, lookup) if columns else [c for c in columns_of(lookup) if c not in their_keys]
@@ -100,29 +99,6 @@ def _alike(rows: list[Row], name: str, others: list[Row], other_name: str) -> li
 
 def _are_days(rows: list[Row], name: str) -> bool:
     return {type(row.get(name)) for row in rows} - {NoneType} == {date}
-
-
-def with_zeros_settled(run: Context, rows: list[Row], wanted: list[Key], offered: list[Key], *, ask: bool) -> list[Key]:
-    """A key without a match takes the spelling of one that differs only in leading zeros, which Excel often drops."""
-    if not (missing := set(wanted).difference(offered)):
-        return wanted
-    spellings: dict[Key, set[Key]] = {}
-    for key in set(offered).difference(wanted):  # Rows that have both 7 and 007 tell them apart.
-        spellings.setdefault(_without_zeros(key), set()).add(key)
-    twins = {key: next(iter(found)) for key in missing if len(found := spellings.get(_without_zeros(key), ())) == 1}
-    if twins and ask:
-        places = [at for at, key in enumerate(wanted) if key in twins]
-        own, other = (" and ".join(map(str, key)) for key in (wanted[places[0]], twins[wanted[places[0]]]))
-        message = f"Row {places[0] + 1} has the key {own}, and the other table has {other}. Are those the same?"
-        labels = {"ignore": "Yes: leading zeros do not count", "count": "No: they differ"}
-        choices = [Choice(key, label, {"leadingZeros": key}) for key, label in labels.items()]
-        if run.ask(Question("leading zeros", message, choices, [rows[at] for at in places[:10]])) == "count":
-            return wanted
-    return [twins.get(key, key) for key in wanted]
-
-
-def _without_zeros(key: Key) -> Key:
-    return tuple(part.lstrip("0") or "0" if isinstance(part, str) and part.isdecimal() else part for part in key)
 
 
 def _in_doubt(index: dict[Hashable, list[Row]], wanted: Sequence[Hashable], *, even_if_equal: bool) -> list[int]:

@@ -10,7 +10,8 @@ from tipeline.actions._tabular.collector import without_collector
 from tipeline.actions._tabular.names import columns_of, find_column
 from tipeline.actions.table.compared_columns import Compared, Kind, by_value, comparable, with_currencies
 from tipeline.actions.table.fields import ColumnPairs, MatchCase, case_help, paired_columns
-from tipeline.actions.table.matching import Key, paired_keys, with_zeros_settled
+from tipeline.actions.table.leading_zeros import Key, with_zeros_settled
+from tipeline.actions.table.matching import paired_keys
 from tipeline.actions.table.pairing import Pairing
 from tipeline.sdk import Context, DataError, Effect, Field, Row, Table, Value, action, arithmetic
 

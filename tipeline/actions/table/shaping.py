@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from tipeline.actions._letter_case import ignores_case
 from tipeline.actions._tabular.names import column_named, columns_named, columns_of, match_keys
 from tipeline.actions.table.fields import MatchCase, case_help, rows_help
+from tipeline.actions.table.leading_zeros import LeadingZeros, with_zeros_restored, zeros_help
 from tipeline.actions.table.row_formulas import for_each_row
 from tipeline.sdk import (
     Column,
@@ -122,8 +123,14 @@ def select(
         keywords="unique distinct repeated double clean", everyday=True)  # fmt: skip
 @rows_help
 @case_help
+@zeros_help
 def dedupe(
-    rows: Table, by: list[Column] | None = None, keep: Literal["first", "last"] = "first", match_case: MatchCase = False
+    run: Context,
+    rows: Table,
+    by: list[Column] | None = None,
+    keep: Literal["first", "last"] = "first",
+    match_case: MatchCase = False,
+    leading_zeros: LeadingZeros = "ask",
 ) -> list[Row]:
     """Gives one row of each set of equal rows. As in Excel, letter case does not count.
 
@@ -131,6 +138,7 @@ def dedupe(
         by: The columns that must be equal. When empty, all.
         keep: Which of the equal rows stays.
     """
+    rows = with_zeros_restored(run, rows, by or columns_of(rows), leading_zeros, match_case)
     chosen: dict[Hashable, int] = {}
     for at, key in enumerate(match_keys(rows, columns_named(by, rows) if by else columns_of(rows), match_case)):
         if keep == "last" or key not in chosen:

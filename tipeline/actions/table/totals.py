@@ -9,6 +9,7 @@ from tipeline.actions._tabular.collector import without_collector
 from tipeline.actions._tabular.names import columns_named, match_key, match_keys
 from tipeline.actions.table.currencies import Currencies, currencies_help, grouping
 from tipeline.actions.table.fields import MatchCase, case_help, picked, rows_help
+from tipeline.actions.table.leading_zeros import LeadingZeros, with_zeros_restored, zeros_help
 from tipeline.sdk import Column, Context, DataError, Effect, Field, Row, Table, Value, action, display, is_empty
 from tipeline.sdk.series import are_periods, figures, in_order, is_blank, is_date, moments, place_in, sort_keys
 
@@ -20,13 +21,17 @@ Calculation: TypeAlias = Literal["sum", "average", "min", "max", "count", "disti
         keywords="split per each bucket collect", everyday=True)  # fmt: skip
 @rows_help
 @case_help
+@zeros_help
 @without_collector()
-def group(rows: Table, by: list[Column], match_case: MatchCase = False) -> list[Row]:
+def group(
+    run: Context, rows: Table, by: list[Column], match_case: MatchCase = False, leading_zeros: LeadingZeros = "ask"
+) -> list[Row]:
     """Gives one object for each group, in order of appearance, with the values it is grouped by and its `rows`.
 
     Args:
         by: The columns whose values the rows of a group share. Letter case does not count.
     """
+    rows = with_zeros_restored(run, rows, by, leading_zeros, match_case)
     names = columns_named(by, rows)
     _check_distinct([*by, "rows"])
     return [
@@ -39,6 +44,7 @@ def group(rows: Table, by: list[Column], match_case: MatchCase = False) -> list[
         keywords="total subtotal sum sumif add up per column count average aggregate group", everyday=True)  # fmt: skip
 @rows_help
 @case_help
+@zeros_help
 @currencies_help
 @without_collector()
 def summarize(
@@ -53,6 +59,7 @@ def summarize(
     count: Annotated[str, Field(label="Name of the count", advanced=True)] = "Count",
     match_case: MatchCase = False,
     currencies: Currencies = "ask",
+    leading_zeros: LeadingZeros = "ask",
 ) -> list[Row]:
     """Gives one row for each group, with its number of rows and its totals. Empty cells are passed over.
 
@@ -72,6 +79,8 @@ def summarize(
         "max": max_,
         "distinct": distinct,
     }
+    for key in (by or [], *([*(by or ()), name] for name in distinct or ())):
+        rows = with_zeros_restored(run, rows, key, leading_zeros, match_case)
     by = grouping(run, rows, by or [], [*(sum_ or ()), *(average or ())], currencies)
     names = columns_named(by, rows)
     totals = [
@@ -92,6 +101,7 @@ def summarize(
         keywords="crosstab matrix cross table wide")  # fmt: skip
 @rows_help
 @case_help
+@zeros_help
 @currencies_help
 @without_collector()
 def pivot(
@@ -103,6 +113,7 @@ def pivot(
     calculate: Calculation = "sum",
     match_case: MatchCase = False,
     currencies: Currencies = "ask",
+    leading_zeros: LeadingZeros = "ask",
 ) -> list[Row]:
     """Gives a row for each group and a column for each value of `across`, with totals where they cross.
 
@@ -112,6 +123,8 @@ def pivot(
         value: The column to total, such as Amount. When empty, rows are counted.
         calculate: How to total it.
     """
+    for key in (by, [across], *[[*by, across, value]] * (bool(value) and calculate == "distinct")):
+        rows = with_zeros_restored(run, rows, key, leading_zeros, match_case)
     amounts = [value] if value and calculate in ("sum", "average") else []
     across, *by = grouping(run, rows, [across, *by], amounts, currencies)
     *names, across = columns_named([*by, across], rows)

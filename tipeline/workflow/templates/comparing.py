@@ -13,6 +13,7 @@ from tipeline.sdk.date_texts import period_keys
 from tipeline.sdk.durations import clock_seconds
 from tipeline.sdk.letter_case import has_typed_words, holds_for_texts, is_typed_text
 from tipeline.sdk.operations import hours
+from tipeline.sdk.same_text import are_same, by_wording
 from tipeline.sdk.series import is_word
 from tipeline.sdk.values import readings_of
 
@@ -75,7 +76,7 @@ def _equal(left: Value, right: Value) -> bool:
 
 def _same(left: Value, right: Value) -> bool:
     are_texts = isinstance(left, str) and isinstance(right, str)
-    return holds_for_texts(operator.eq, left, right) if are_texts else bool(left == right)
+    return holds_for_texts(are_same, left, right) if are_texts else bool(left == right)
 
 
 def equals_wanted(value: Value, wanted: Value) -> bool:
@@ -125,4 +126,4 @@ def _contains(whole: Value, part: Value) -> bool:
         return any(same(item, part) or (isinstance(part, str) and _same(item, part)) for item in whole)
     if isinstance(whole, dict):
         return display(part) in whole
-    return holds_for_texts(operator.contains, display(whole), display(part))
+    return holds_for_texts(by_wording(operator.contains), display(whole), display(part))

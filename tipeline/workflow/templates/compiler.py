@@ -122,8 +122,8 @@ def _path(path: expressions.Path) -> Evaluate:
     segments = [
         compile_expression(part) if isinstance(part, expressions.Path) else syntax.unguarded(part) for part in path.path
     ]
-    if any(map(callable, segments)):
-        return lambda names: follow(names, [part(names) if callable(part) else part for part in segments])
+    if keys := {depth for depth, part in enumerate(segments) if callable(part)}:
+        return lambda names: follow(names, [part(names) if callable(part) else part for part in segments], keys)
     return lambda names: follow(names, segments)
 
 

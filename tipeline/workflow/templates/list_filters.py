@@ -6,6 +6,7 @@ from typing import Any
 from tipeline.sdk import DataError, Value, display, no_such_column, to_list, to_table
 from tipeline.sdk.comparisons import content_key
 from tipeline.sdk.currency_columns import currencies_in, currency_column, is_in_own_currency
+from tipeline.sdk.same_text import only_alike, text_key
 from tipeline.sdk.series import figures, in_order, natural, place_in, sort_keys, with_numerals
 from tipeline.workflow.templates.comparing import equals_wanted, is_true
 
@@ -15,7 +16,9 @@ _ANY: Any = object()
 def column_of(rows: Value, name: Value) -> list[Value]:
     table, column = to_table(rows), display(name)
     if table and not any(column in row for row in table):
-        raise no_such_column(column, table[0])
+        if (alike := only_alike(column, table[0])) is None:
+            raise no_such_column(column, table[0])
+        column = alike
     return [row.get(column) for row in table]
 
 
@@ -46,7 +49,7 @@ def _sort(items: Value, column: Value = None) -> list[Value]:
 
 def _folded(value: Value) -> Value:
     """As in the table steps, letter case and extra spaces do not count."""
-    return " ".join(value.casefold().split()) if isinstance(value, str) else value
+    return text_key(value) if isinstance(value, str) else value
 
 
 def _uniq(items: Value, column: Value = None) -> list[Value]:

@@ -1,11 +1,14 @@
 """Following a name such as `order.rows[0].price` to its value."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 from tipeline.sdk import StepError, Value, choices_hint, describe, display
+from tipeline.sdk.same_text import only_alike
 
 Names: TypeAlias = Mapping[str, Value]
+
+_MOST_HEADINGS = 500
 
 
 class UnknownName(StepError):
@@ -45,7 +48,8 @@ class Lazy(Mapping[str, Value]):
         return len(list(self._names()))
 
 
-def follow(names: Names, path: Sequence[Value]) -> Value:
+def follow(names: Names, path: Sequence[Value], keys: Container[int] = ()) -> Value:
+    """A heading is found in any letter case. `keys` are the places of parts that come from data, and may be codes."""
     try:
         value = names[path[0]]
     except (KeyError, TypeError):
@@ -57,19 +61,23 @@ def follow(names: Names, path: Sequence[Value]) -> Value:
     for depth in range(1, len(path)):
         segment = path[depth]
         try:
-            value = value[segment] if type(value) is dict and segment in value else _part(value, segment)
+            is_there = type(value) is dict and segment in value
+            value = value[segment] if is_there else _part(value, segment, depth in keys)
         except (LookupError, TypeError):
             raise _no_part(value, ".".join(map(str, path[:depth])), segment) from None
     return dict(value) if type(value) is Lazy else value
 
 
-def _part(value: Value, segment: Value) -> Value:
+def _part(value: Value, segment: Value, exact: bool) -> Value:
     if isinstance(segment, float) and segment.is_integer():
         segment = int(segment)
     if isinstance(value, Mapping):
         try:
             return value[display(segment)]
         except KeyError:
+            is_row = isinstance(value, dict) and len(value) <= _MOST_HEADINGS
+            if is_row and not exact and (alike := only_alike(display(segment), value)) is not None:
+                return value[alike]
             # A column "Size" must not be answered with the number of columns.
             if segment != "size" or any(str(key).casefold() == "size" for key in value):
                 raise

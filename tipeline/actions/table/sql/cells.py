@@ -25,6 +25,7 @@ from tipeline.sdk.comparisons import comparable_dates
 from tipeline.sdk.date_texts import period_keys
 from tipeline.sdk.durations import clock_seconds, clock_text
 from tipeline.sdk.numerals import is_identifier
+from tipeline.sdk.same_text import is_wording, text_key, wording
 from tipeline.sdk.series import is_blank, is_date, is_word, natural, wall_clock
 from tipeline.sdk.values import readings_of
 
@@ -61,12 +62,19 @@ def truth(cell: Value) -> Value:
 def folded(text: str) -> str:
     """What 'Ann' and 'ann ' have in common, and 8:00 and 08:00."""
     seconds = clock_seconds(text) if ":" in text else None
-    return " ".join(text.casefold().split()) if seconds is None else clock_text(seconds)
+    return text_key(text) if seconds is None else clock_text(seconds)
 
 
 def key(cell: Value) -> str | None:
     """As `folded`, and the same for 7 and '7'."""
     return None if cell is None else folded(display(cell))
+
+
+def for_like(cell: Value, pattern: Value) -> str | None:
+    if cell is None:
+        return None
+    text = display(cell).casefold()
+    return wording(text) if is_wording(display(pattern)) else text
 
 
 def collate(left: str, right: str) -> int:

@@ -1,4 +1,4 @@
-"""A query asks what a join of the same tables would ask."""
+"""A query asks what a join or a summary of the same tables would ask."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -6,15 +6,18 @@ from itertools import product
 from sqlglot import exp
 
 from tipeline.actions._tabular.names import columns_of, match_keys
-from tipeline.actions.table.matching import with_zeros_settled
-from tipeline.sdk import Context, Row, Value
+from tipeline.actions.table.leading_zeros import is_padded, with_zeros_restored, with_zeros_settled
+from tipeline.sdk import Context, Row
 
 
 def settle_zeros(run: Context, tree: exp.Expr, tables: dict[str, list[Row]], *, ask: bool) -> None:
     """Where 742 is to match 00742, its table is replaced by one that spells it so."""
+    for name in dict.fromkeys(_grouped_names(tree)):
+        for table, column in _places(tables, name):
+            tables[table] = with_zeros_restored(run, tables[table], [column], "ask" if ask else "ignore")
     for left, right in _matched_names(tree):
         for sides in product(_places(tables, left), _places(tables, right)):
-            padded = [any(_is_padded(row.get(column)) for row in tables[table]) for table, column in sides]
+            padded = [any(is_padded(row.get(column)) for row in tables[table]) for table, column in sides]
             if sides[0][0] == sides[1][0] or not any(padded):
                 continue
             (table, column), (other, other_column) = sides if padded[1] else sides[::-1]
@@ -22,6 +25,18 @@ def settle_zeros(run: Context, tree: exp.Expr, tables: dict[str, list[Row]], *, 
             wanted = match_keys(rows, [column])
             keys = zip(rows, wanted, with_zeros_settled(run, rows, wanted, offered, ask=ask), strict=True)
             tables[table] = [row if old == new else row | {column: new[0]} for row, old, new in keys]
+
+
+def _grouped_names(tree: exp.Expr) -> Iterator[str]:
+    """Those in GROUP BY, DISTINCT and PARTITION BY."""
+    keys = [key for each in tree.find_all(exp.Distinct) for key in each.expressions]
+    keys += [key for each in tree.find_all(exp.Window) for key in each.args.get("partition_by") or ()]
+    for select in tree.find_all(exp.Select):
+        results = {name: each for at, each in enumerate(select.selects, 1) for name in (str(at), each.alias.lower())}
+        group = select.args.get("group")
+        keys += [results.get(key.name.lower() or "?", key) for key in (group.expressions if group else ())]
+        keys += select.selects if select.args.get("distinct") else []
+    return (key.unalias().name for key in keys if isinstance(key.unalias(), exp.Column))
 
 
 def _matched_names(tree: exp.Expr) -> Iterator[tuple[str, str]]:
@@ -37,7 +52,3 @@ def _matched_names(tree: exp.Expr) -> Iterator[tuple[str, str]]:
 def _places(tables: dict[str, list[Row]], name: str) -> list[tuple[str, str]]:
     columns = ((table, column) for table, rows in tables.items() for column in columns_of(rows))
     return [(table, column) for table, column in columns if column.lower() == name.lower()]
-
-
-def _is_padded(cell: Value) -> bool:
-    return type(cell) is str and cell[:1] == "0" and cell.isdecimal()

@@ -34,7 +34,7 @@ _ON_CELLS: dict[str, Callable[..., Value]] = {
     "_calculate": cells.calculate, "_extreme": cells.extreme,
 }  # fmt: skip
 _ON_TEXTS: dict[str, Callable[[str], str]] = {
-    "upper": str.upper, "lower": str.lower, "_folded": str.casefold, "_grouped": cells.grouped,
+    "upper": str.upper, "lower": str.lower, "_grouped": cells.grouped,
 }  # fmt: skip
 DURATION_FUNCTIONS: dict[str, Callable[..., Value]] = {
     "hours": operations.hours, "duration": operations.duration, "until": operations.until,
@@ -86,6 +86,7 @@ class Functions:
         database.create_collation("NOCASE", cells.collate)
         for name, method in (("_rank", self._rank), ("_unrank", self._unrank)):
             database.create_function(name, -1, method)
+        database.create_function("_folded", 2, cells.for_like, deterministic=True)
         database.create_function("_key", 1, cells.key, deterministic=True)
         for name, total in (("_sum", _Sum), ("_average", _Average)):
             database.create_window_function(name, 1, partial(total, self, None))

@@ -95,8 +95,8 @@ class _Rewriter:
                 return call("ifnull", node, 0)  # An empty key is in no list, so NOT IN keeps its row.
             case exp.Like():
                 text = call("ifnull", left, "") if isinstance(left, exp.Column) else left
-                node.set("this", call("_folded", text))
-                node.set("expression", call("_folded", right))
+                node.set("this", call("_folded", text, right.copy()))
+                node.set("expression", call("_folded", right, right.copy()))
             case exp.Glob() if isinstance(left, exp.Column):
                 node.set("this", call("ifnull", left, ""))
             case exp.DPipe() if function_name(_outside(node)) not in _HANDLE_NULL:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from tipeline.actions._tabular.limits import MAX_CELLS
 from tipeline.actions._tabular.names import columns_of
+from tipeline.actions.table.leading_zeros import LeadingZeros, zeros_help
 from tipeline.actions.table.sql.functions import Functions
 from tipeline.actions.table.sql.spelling import strictly_quoted
 from tipeline.actions.table.sql.tables import Tables
@@ -24,13 +25,14 @@ _CELLS_BEFORE_COUNTING = 2_000_000
 # READS, since SQL can ask for the time and for random numbers.
 @action(Effect.READS, title="Query tables with SQL", sentence="Query tables with {sql}", result="rows",
         keywords="select sqlite join where group")  # fmt: skip
+@zeros_help
 def query(
     run: Context,
     sql: Annotated[Sql, Field(label="SQL")],
     rows: Table | None = None,
     tables: Annotated[dict[str, Table] | None, Field(label="More tables")] = None,
     bindings: Annotated[list[Value] | None, Field(advanced=True, label="Values for the ? marks")] = None,
-    leading_zeros: Annotated[Literal["ask", "ignore", "count"], Field(advanced=True)] = "ask",
+    leading_zeros: LeadingZeros = "ask",
     currencies: Annotated[Literal["ask", "ignore"], Field(advanced=True)] = "ask",
     repeated_rows: Annotated[Literal["ask", "count"], Field(advanced=True)] = "ask",
 ) -> list[Row]:
@@ -41,17 +43,20 @@ def query(
         rows: A table, which the query calls `rows`.
         tables: More tables, each under the name that the query calls it.
         bindings: The values for the question marks in the query.
-        leading_zeros: Does 742 match another table's 000742? With ignore it does, and with count it does not.
         currencies: When a total would mix currencies, the run asks. With ignore, it adds them up.
         repeated_rows: When a join makes a total take in a row twice, the run asks. With count, it counts each time.
     """
     from tipeline.actions.table.sql.doubts import settle_zeros
+    from tipeline.actions.table.sql.empty_tables import with_expected_columns
     from tipeline.actions.table.sql.mixed_totals import MixedTotals
     from tipeline.actions.table.sql.parsing import parsed
     from tipeline.actions.table.sql.repeats import confirm_repeats, mark_joined_totals
 
     named = ({} if rows is None else {"rows": rows}) | (tables or {})
-    given = Tables({name: [] for name in named}, sql, {name: columns_of(rows) for name, rows in named.items()})
+    columns = {name: columns_of(rows) for name, rows in named.items()}
+    if not all(columns.values()):
+        columns = with_expected_columns(parsed(sql), columns)
+    given = Tables({name: [] for name in named}, sql, columns)
     with _opened(run, given) as (database, _):
         # On the empty tables, SQLite checks the query as it was written, and names the result's columns.
         cursor = _select(database, strictly_quoted(sql), list(map(given.stored, bindings or ())))

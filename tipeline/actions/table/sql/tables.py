@@ -28,8 +28,8 @@ DAY = re.compile(r"\d{4}-\d\d-\d\d")
 class Tables:
     def __init__(self, tables: dict[str, list[Row]], sql: str, columns: dict[str, list[str]]) -> None:
         self._tables, self._sql = tables, sql
-        # A table without rows has no columns either, so it is given every name that the query mentions.
-        self.columns = {name: names or names_in(sql) for name, names in columns.items()}
+        # SQLite has no table without columns.
+        self.columns = {name: names or [f"_{name}"] for name, names in columns.items()}
         self.keyed: set[str] = set()
         """The columns that are matched through `_key`, and need an index for that."""
         self.matched: set[str] = set()

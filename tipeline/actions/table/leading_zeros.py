@@ -1,0 +1,63 @@
+"""Keys such as 742 and 000742, of which one may have lost its zeros in Excel."""
+
+from collections.abc import Hashable, Sequence
+from typing import Annotated, Literal, TypeAlias
+
+from tipeline.actions._help import with_help
+from tipeline.actions._tabular.names import columns_named, match_keys
+from tipeline.sdk import Choice, Context, Field, Question, Row
+
+Key: TypeAlias = tuple[Hashable, ...]
+LeadingZeros: TypeAlias = Annotated[Literal["ask", "ignore", "count"], Field(advanced=True)]
+
+zeros_help = with_help(
+    leading_zeros="Whether 742 is 000742 (ignore) or not (count). With ask, the run asks where it matters."
+)
+
+
+def with_zeros_settled(run: Context, rows: list[Row], wanted: list[Key], offered: list[Key], *, ask: bool) -> list[Key]:
+    """A key without a match takes the spelling of one in the other table that differs only in leading zeros."""
+    if not (missing := set(wanted).difference(offered)):
+        return wanted
+    spellings: dict[Key, set[Key]] = {}
+    for key in set(offered):
+        spellings.setdefault(_without_zeros(key), set()).add(key)
+    twins = {key: next(iter(found)) for key in missing if len(found := spellings.get(_without_zeros(key), ())) == 1}
+    if twins and ask and not _are_same(run, rows, wanted, twins, "the other table"):
+        return wanted
+    return [twins.get(key, key) for key in wanted]
+
+
+def with_zeros_restored(
+    run: Context, rows: list[Row], columns: Sequence[str], leading_zeros: str, match_case: bool = False
+) -> list[Row]:
+    """Rows whose keys differ only in leading zeros all get the longest spelling, so that they make one group."""
+    names = columns_named(columns, rows)
+    padded = [name for name in names if any(is_padded(row.get(name)) for row in rows)]
+    if leading_zeros == "count" or not padded:
+        return rows
+    keys = match_keys(rows, names, match_case)
+    models = dict(zip(keys, rows, strict=True))
+    longest = {_without_zeros(key): key for key in sorted(models, key=lambda key: len(str(key)))}
+    twins = {key: other for key in models if (other := longest[_without_zeros(key)]) != key}
+    if not twins or (leading_zeros == "ask" and not _are_same(run, rows, keys, twins, "another row")):
+        return rows
+    restored = {key: {name: models[other].get(name) for name in padded} for key, other in twins.items()}
+    return [row | restored[key] if key in restored else row for row, key in zip(rows, keys, strict=True)]
+
+
+def is_padded(cell: object) -> bool:
+    return type(cell) is str and cell[:1] == "0" and cell.isdecimal()
+
+
+def _are_same(run: Context, rows: list[Row], keys: list[Key], twins: dict[Key, Key], where: str) -> bool:
+    places = [at for at, key in enumerate(keys) if key in twins]
+    own, other = (" and ".join(map(str, key)) for key in (keys[places[0]], twins[keys[places[0]]]))
+    message = f"Row {places[0] + 1} has the key {own}, and {where} has {other}. Are those the same?"
+    labels = {"ignore": "Yes: leading zeros do not count", "count": "No: they differ"}
+    choices = [Choice(key, label, {"leadingZeros": key}) for key, label in labels.items()]
+    return run.ask(Question("leading zeros", message, choices, [rows[at] for at in places[:10]])) == "ignore"
+
+
+def _without_zeros(key: Key) -> Key:
+    return tuple(part.lstrip("0") or "0" if isinstance(part, str) and part.isdecimal() else part for part in key)

@@ -10,6 +10,7 @@ from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.columns import ORDER_NAMES
 from tipeline.actions._tabular.conventions import conventions_of
 from tipeline.actions._tabular.date_columns import spelled
+from tipeline.actions._tabular.percentages import shifted
 from tipeline.actions._tabular.reading import FoundTable
 from tipeline.actions._tabular.words import is_placeholder
 from tipeline.sdk import Value, display, numerals, operations
@@ -41,7 +42,22 @@ class ColumnKinds:
                 for row in result:
                     if type(text := row.get(column)) is str:
                         row[column] = read.get(text, text)
+        for column, formats in self._table.grid.percents.items():
+            if any(formats.get(at) == "literal" for at in self._table.layout.body[-1:]):
+                for row, given in zip(result, rows, strict=True):
+                    if type(row.get(column)) in (int, float):
+                        row[column] = self._before_percent_sign(column, row[column], given[column])
         return result
+
+    def _before_percent_sign(self, column: int, number: float, given: Value) -> float:
+        """Where the format only adds the sign, 0.08 has to be stored as 8."""
+        if abs(number) > 1 and "%" not in display(given):
+            name = self._ask.names.get(column, "")
+            message = f"{display(number)} is to go under “{name}”, which has percentages. Which is meant?"
+            choices = {"percent": f"{display(number)}%", "number": f"{display(shifted(number, 2))}%"}
+            if self._ask(f"percent in “{name}”", message, choices, ()) == "percent":
+                return number
+        return shifted(number, 2)
 
     def _duration(self, column: int, value: Value) -> Value:
         """A sheet counts them in days, so a bare 8.5 would be 204 hours."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 
-from tipeline.actions._tabular import date_columns, dates, money, number_columns
+from tipeline.actions._tabular import date_columns, dates, money, number_columns, percentages
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.cell_values import native
 from tipeline.actions._tabular.conventions import Conventions, conventions_of
@@ -32,12 +32,13 @@ class Typist:
         self._ask = ask
         self._credit = options.credit
         self._given = conventions_of(options.locale)
+        is_year_first = ask is not None and ask.knows(DATE_ORDER) == ORDER_NAMES["ymd"]
         with_texts = [column for column in columns if column.texts]
         self._numbers = {column: found for column in with_texts if (found := number_columns.as_numbers(column))}
         self._dates = {
             column: days
             for column in with_texts
-            if column not in self._numbers and (days := date_columns.as_dates(column, self._given))
+            if column not in self._numbers and (days := date_columns.as_dates(column, self._given, is_year_first))
         }
         self._commas = {column for column, found in self._numbers.items() if found.styles == [","]}
         self.conventions = self._conventions(titles)
@@ -105,7 +106,13 @@ class Typist:
             order = self.conventions.order if readings.styles else self._given.order
             # Whoever writes points in dates, or decimal commas, puts the day first.
             is_continental = dates.uses_points(text) or (self.conventions.mark == "," and readings.styles)
-            order = order if order in meanings else "dmy" if is_continental and not order else None
+            order = (
+                order
+                if order in meanings
+                else "dmy"
+                if is_continental and not order and "ymd" not in meanings
+                else None
+            )
             if order is None:
                 if self._ask is None:
                     return column.texts
@@ -128,6 +135,8 @@ class Typist:
             for value in values:
                 if value is not None and type(value) not in (int, float):
                     raise _misfit(column, value)
+        if self._ask:
+            values = percentages.as_fractions(column, values, self._ask)
         if self._ask is None or (marks := money.marks_of(column, values)) is None:
             return {"": values}
         values = money.with_sides(column, values, marks, self._credit, self._ask)

@@ -21,18 +21,20 @@ _NEAR_YEARS = 10
 _FIRST_SURELY_PAST = 70
 
 
-def as_dates(column: TextColumn, given: Conventions) -> Readings[Order] | None:
+def as_dates(column: TextColumn, given: Conventions, is_year_first: bool = False) -> Readings[Order] | None:
     """None if it is no column of dates. A text among them, such as "open", has no reading."""
     if column.subject == "code" and not column.wanted and dates.has_short_year(column.texts[0]):
         return None  # The item 01.02.03.
     expected = column.wanted == "date" or column.subject == "date"
-    orders = [*dates.ORDERS, "ymd"] if given.order == "ymd" else dates.ORDERS
+    orders = [*dates.ORDERS, "ymd"] if given.order == "ymd" or is_year_first else dates.ORDERS
 
     def fits(text: str) -> bool:
         return any(dates.parse(text, order, given.language, expected=expected) for order in orders)
 
     if column.wanted != "date" and (column.wanted or column.mostly(fits, (date, datetime)) is None):
         return None
+    if "ymd" not in orders and not given.order and dates.may_start_with_year(column.texts):
+        orders = [*orders, "ymd"]
     return Readings(column.texts, dates.parse_all(column.texts, orders, given.language, expected=expected))
 
 

@@ -69,6 +69,21 @@ def has_short_year(text: str) -> bool:
     return _SHORT_YEAR.search(text) is not None
 
 
+def may_start_with_year(texts: Collection[str]) -> bool:
+    """Whether texts such as 26-04-15 lie much closer to each other and to today with the year first than last."""
+    short = []
+    for found in filter(None, map(_DIGITS.fullmatch, texts)):
+        if len(found["last"]) == 4 or (first := parse(found[0], "ymd", expected=True)) is None:
+            return False
+        short.append((first.year, 2000 + int(found["last"])))
+    if not short:
+        return False
+    firsts, lasts = map(set, zip(*short, strict=True))
+    today = date.today().year
+    near, far = (max(today, *years) - min(today, *years) for years in (firsts, lasts))
+    return far > 2 * near + 3 or (near <= min(far, 1) and len(firsts) < len(lasts))
+
+
 def uses_points(text: str) -> bool:
     """Whether it is written like 03.04.2026, which has the day first wherever it is the custom."""
     match = _DIGITS.search(text)

@@ -43,7 +43,7 @@ def settled(
 
 def _what_is_odd(found: Totals, odd: OddRows, at: int) -> str:
     row = odd.found[at]
-    if at in found.matches:
+    if at in found.matches or at in odd.like_data:
         return "is the sum of other rows"
     if row.meaning == "total" and at in found.mismatches:
         column, figure, total = found.mismatches[at]

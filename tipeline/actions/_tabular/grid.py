@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from tipeline.actions._tabular.addresses import Area
 from tipeline.sdk import Value
@@ -11,6 +11,9 @@ from tipeline.sdk import Value
 EPOCH_1900 = datetime(1899, 12, 30)
 EPOCH_1904 = datetime(1904, 1, 1)
 _MANY_CELLS = 100_000
+
+Percent: TypeAlias = Literal["fraction", "literal"]
+"""Whether a cell that shows 8% holds 0.08, or holds 8 and has the sign as a text in its format."""
 
 
 @dataclass
@@ -27,10 +30,16 @@ class Grid:
     epoch: datetime = EPOCH_1900
     filtered: set[int] = field(default_factory=set)
     """The rows that an active filter hides."""
+    struck: set[tuple[int, int]] = field(default_factory=set)
+    """By row and column, the cells that are struck out."""
     sums: set[int] = field(default_factory=set)
     """The rows in which a formula such as SUM or SUBTOTAL takes in other rows of its own column."""
+    lone_sums: set[int] = field(default_factory=set)
+    """Those of them, such as =C2+C3, that only pick some cells and have nothing to do with the other sums."""
     signs: dict[int, dict[int, str]] = field(default_factory=dict)
     """By column and row, the text that a number's format shows beside it, such as "Cr" or "$"."""
+    percents: dict[int, dict[int, Percent]] = field(default_factory=dict)
+    """By column and row, the numbers that their format shows with a % sign."""
     codes: set[int] = field(default_factory=set)
     """The columns whose numbers are shown with leading zeros. Those cells hold the text that they show."""
     errors: dict[tuple[int, int], str] = field(default_factory=dict)

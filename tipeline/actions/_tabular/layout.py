@@ -58,8 +58,8 @@ def find_layout(grid: Grid, header: int, body: list[int], ask: Asker, *, reading
     gaps = {row for row, (before, at) in enumerate(pairwise(body), 1) if at > before + 1}
     if len(gaps) * 2 > len(body):  # Then the table is only spaced out.
         gaps = set()
-    unused = unused_rows(odd) - odd.formulas
-    totals, charges = set(odd.formulas), set[int]()
+    unused = unused_rows(odd) - odd.formulas - odd.like_data
+    totals, charges = odd.formulas | odd.like_data, set[int]()
     if series := series_of(_signed(grid, body, columns), odd.profile.amounts):
         search = _Search(odd, series, gaps, unused)
         found, unused = search.totals(set(), set()), search.unused
@@ -106,6 +106,7 @@ class _Search:
     def totals(self, known: set[int], data: set[int]) -> Totals:
         data = data | self._payments | self.unused
         found = find_totals(self._odd, self._series, self._gaps, self._known | known, data)
+        found.doubts |= self._odd.like_data - found.sure - data
         if self._may_open and 0 not in found.sure:
             found.doubts.add(0)
         return found

@@ -63,6 +63,9 @@ class OddRows:
         self.has_every_row = len(rows) <= most and "date" not in map(self.profile.kinds.get, self.profile.keys)
         """Without dates, nothing but arithmetic may give a total away: it can have an account number of its own."""
         self.found = {row: self._described(row) for row in sorted(self._candidates())}
+        self.like_data = self._like_data({row for row in self.formulas if body[row] in grid.lone_sums})
+        """The rows of which nothing but a formula says that they are totals. They are not among `formulas`."""
+        self.formulas -= self.like_data
 
     @property
     def are_none(self) -> bool:
@@ -78,6 +81,17 @@ class OddRows:
         """A row that lacks this column is not odd for that."""
         for row in self.found.values():
             row.lacks -= {column}
+
+    def _like_data(self, lone: set[int]) -> set[int]:
+        def is_ordinary(at: int) -> bool:
+            row = self.found.get(at)
+            if row and at in self.formulas and not row.has_figures:  # They have not been calculated.
+                return not row.meaning and row.lacks <= self.profile.amounts
+            return at < len(self.rows) and (row is None or (row.has_figures and not (row.meaning or row.lacks)))
+
+        alike = {at for at in self.formulas if is_ordinary(at) and self.found[at].label}
+        is_amid_data = len(self.formulas) == 1 and is_ordinary(min(self.formulas) + 1)
+        return alike if is_amid_data else alike & lone
 
     def _candidates(self) -> set[int]:
         profile, count = self.profile, len(self.rows)

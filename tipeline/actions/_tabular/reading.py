@@ -32,7 +32,7 @@ from tipeline.actions._tabular.loading import load_grid
 from tipeline.actions._tabular.merged_cells import fill_down
 from tipeline.actions._tabular.names import column_named, folded
 from tipeline.actions._tabular.options import Options
-from tipeline.actions._tabular.profile import Cells, is_typed
+from tipeline.actions._tabular.profile import Cells, cell_at, is_typed
 from tipeline.actions._tabular.several_tables import chosen_table, continued_sideways
 from tipeline.actions._tabular.side_columns import with_side_columns
 from tipeline.actions._tabular.text_column import TextColumn
@@ -71,7 +71,7 @@ def find_table(grid: Grid, options: Options, ask: Callable[[Question], str]) -> 
     if not headings and not layout.body and grid.unit != "item":
         message = f"{grid.name} is empty: it has not even headings. What made it may have failed, or not finished."
         asker("empty file", message, {"accept": "Go on with no rows"}, [])
-    layout.body = _without_filtered(grid, layout.body, asker)
+    layout.body = _without_struck(grid, _without_filtered(grid, layout.body, asker), asker)
     return _typed(grid, layout, headings, options, asker)
 
 
@@ -258,6 +258,15 @@ def _without_filtered(grid: Grid, body: list[int], ask: Asker) -> list[int]:
         [at for at in body if at in grid.filtered],
     )
     return body if answer == "all" else visible
+
+
+def _without_struck(grid: Grid, body: list[int], ask: Asker) -> list[int]:
+    struck = {row for row, at in grid.struck if row < len(grid.rows) and not is_blank(cell_at(grid.rows[row], at))}
+    if not struck or not (rows := [at for at in body if at in struck]):
+        return body
+    message = f"{grid.name} has cells that are struck out, on {grid.where(*rows)}. Do such rows count?"
+    answer = ask("struck out", message, {"leave": "No: leave them out", "read": "Yes: read them"}, rows)
+    return body if answer == "read" else [at for at in body if at not in struck]
 
 
 def _emptied_errors(grid: Grid, body: list[int], places: set[int], empty: set[str], ask: Asker) -> set[str]:

@@ -131,6 +131,8 @@ def _rows(
     sums = _sums(sheet, area)
     last = max(body, default=area.top)
     sums = {row: cells for row, cells in sums.items() if cells.top <= last or cells.top in sums}  # Not a later table's.
+    if len(found.layout.body) > 2:  # The user has said that these are data.
+        sums = {row: cells for row, cells in sums.items() if row not in found.grid.sums or row not in found.layout.body}
     totals |= sums.keys()
     if sums and _starts_footer(sheet, sums, body, totals):
         totals |= {row for row in body if row > min(sums)}

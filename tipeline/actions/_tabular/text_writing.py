@@ -86,7 +86,8 @@ def dialect_of(table: FoundTable, dialect: Dialect) -> Dialect:
     mark: Mark = conventions.mark or ("," if delimiter == ";" and not with_points else ".")
     date_format = dialect.date_format
     if written := next(filter(None, map(_DATE_IN_DIGITS.match, sample)), None):
-        order = conventions.order or ("dmy" if dates.uses_points(written[0].strip()) else None)
+        is_day_first = dates.uses_points(written[0].strip()) and not dates.may_start_with_year(sample)
+        order = conventions.order or ("dmy" if is_day_first else None)
         if order in dates.ORDERS:
             date_format = written[1].join(("%d", "%m", "%Y") if order == "dmy" else ("%m", "%d", "%Y"))
     return replace(dialect, delimiter=delimiter, decimal_mark=mark, date_format=date_format)

@@ -174,7 +174,9 @@ class Verdicts:
             if columns > 1 or (columns and (row.lacks or at == self._last or self._is_labelled(at + 1))):
                 return "total"
         _, figure, total = sums.total_before(at) or (0, 0, 0)
-        if row.lacks:
+        above = self._rows.get(at - 1)
+        is_like_above = above and above.lacks == row.lacks and above.has_figures and not (above.meaning or self._keyed)
+        if row.lacks and (row.bare or not is_like_above or is_adjustment(above.label if above else "")):
             if row.bare and (row.meaning != "total" or not row.has_figures):
                 return "total"
             is_large = at == self._last and abs(figure) * 2 > abs(total)

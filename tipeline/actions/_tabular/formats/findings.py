@@ -30,6 +30,7 @@ class Findings:
     """In A1 notation. Those that cannot be sums may be left out."""
     total_rows: set[int] = field(default_factory=set)
     """Those of Excel tables."""
+    struck: set[Cell] = field(default_factory=set)
     hidden: set[int] = field(default_factory=set)
     filters: list[range] = field(default_factory=list)
     """The rows under each filter that has a condition."""
@@ -39,10 +40,12 @@ class Findings:
         for (row, column), text in (dict.fromkeys(self.uncalculated, "") | self.errors).items():
             if _value(grid, row, column) is not None:
                 grid.rows[row][column] = text
-        grid.errors = self.errors
+        grid.errors, grid.struck = self.errors, self.struck
         grid.merged = grid.merged or self.merged
         grid.filtered = {row for row in self.hidden if row < len(grid.rows) and any(row in f for f in self.filters)}
-        grid.sums = {row for row in sum_rows(self.formulas) | self.total_rows if row < len(grid.rows)}
+        sums, lone = sum_rows(self.formulas)
+        grid.sums = {row for row in sums | self.total_rows if row < len(grid.rows)}
+        grid.lone_sums = lone - self.total_rows
         self._apply_formats(grid)
         return grid
 
@@ -51,6 +54,8 @@ class Findings:
         for (row, column), format_ in self.formats.items():
             if type(number := _value(grid, row, column)) in (int, float):
                 section = section_for(format_, number)
+                if section.percent:
+                    grid.percents.setdefault(column, {})[row] = section.percent
                 if section.sign:
                     grid.signs.setdefault(column, {})[row] = section.sign
                 elif section.code and _is_whole(number):

@@ -1,4 +1,4 @@
-"""What an Excel number format adds to the meaning of a number: a sign such as Cr or $, or the zeros of a code."""
+"""What an Excel number format adds to the meaning of a number: a sign such as Cr, $ or %, or the zeros of a code."""
 
 import operator
 import re
@@ -7,7 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-BUILT_IN = dict.fromkeys((5, 6, 7, 8, 42, 44), '"$"0')
+from tipeline.actions._tabular.grid import Percent
+
+BUILT_IN = dict.fromkeys((5, 6, 7, 8, 42, 44), '"$"0') | dict.fromkeys((9, 10), "0%")
 """The formats with a sign that a file need not spell out, by their numbers."""
 
 _TOKEN = re.compile(
@@ -31,6 +33,7 @@ class Section:
     code: tuple[str | None, ...] = ()
     """For a code: its texts, and None for each digit."""
     zeros: int = 0
+    percent: Percent | None = None
 
     def shown(self, number: int) -> str:
         digits, shown = list(str(number).zfill(self.zeros)), []
@@ -44,7 +47,7 @@ class Section:
 
 
 def has_meaning(format_: str) -> bool:
-    return any(section.sign or section.code for section in _sections(format_))
+    return any(section.sign or section.code or section.percent for section in _sections(format_))
 
 
 def by_style(styles: Sequence[int], formats: Mapping[int, str]) -> dict[int, str]:
@@ -97,6 +100,8 @@ def _section(tokens: list[re.Match[str]]) -> Section:
     if number.endswith(","):  # It shows thousands or millions and says so, but the cell holds the whole number.
         after = re.sub(r"^\s*[^\W\d]+\.?", "", after)
     sign = " ".join(filter(None, (_meaningful(before), _meaningful(after))))
+    if "%" in number + before + after:
+        return Section(condition, sign, percent="fraction" if "%" in number else "literal")
     zeros = len(number) - number.index("0") if "0" in number else 0
     is_amount = any(unicodedata.category(letter) == "Sc" for letter in sign) or (_meaningful(after) and zeros < 4)
     is_fraction = "/" in within and "?" in number

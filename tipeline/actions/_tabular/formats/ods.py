@@ -17,6 +17,7 @@ MAIN = "content.xml"
 
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
+_STYLE = "{urn:oasis:names:tc:opendocument:xmlns:style:1.0}"
 _CALC_TYPE = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}value-type"
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][\d,.]*)(?:[.,]\d+)?")
 _ERROR = re.compile(r"#[A-Z/0]+[!?]?|Err:\d+")
@@ -31,11 +32,23 @@ class OdsDetails:
         self._name = package.name
         self._sheets, titles = [Findings()], []
         self._row = self._right = self._filled = 0
-        tags = (f"{_TABLE}table-row", f"{_TABLE}table")
+        self._struck: set[str | None] = set()
+        tags = (f"{_TABLE}table-row", f"{_TABLE}table", f"{_STYLE}style", f"{_TABLE}table-column")
+        self._columns: list[str | None] = []
         for _, element in etree.iterparse(io.BytesIO(package.read(MAIN)), tag=tags, resolve_entities=False):
             if element.tag == tags[0]:
                 self._add_row(element, self._sheets[-1])
+            elif element.tag == tags[2]:
+                if any(each.get(f"{_STYLE}text-line-through-style", "none") != "none" for each in element):
+                    self._struck.add(element.get(f"{_STYLE}name"))
+            elif element.tag == tags[3]:
+                count = min(
+                    int(element.get(f"{_TABLE}number-columns-repeated", 1)),
+                    limits.MAX_SHEET_COLUMNS - len(self._columns),
+                )
+                self._columns += [element.get(f"{_TABLE}default-cell-style-name")] * count
             else:
+                self._columns = []
                 titles.append(element.get(f"{_TABLE}name"))
                 self._sheets.append(Findings())
                 self._row = self._right = self._filled = 0
@@ -56,6 +69,10 @@ class OdsDetails:
                 self._right, self._filled = max(self._right, columns.stop), self._filled + 1
                 limits.check_sheet(self._name, rows.stop, self._right, self._filled)
                 _add_cell(cell, rows, columns, found)
+                if (
+                    cell.get(f"{_TABLE}style-name") or next(iter(self._columns[columns[0] : left]), "")
+                ) in self._struck:
+                    found.struck.update(product(rows, columns))
         if row.get(f"{_TABLE}visibility") == "filter" and rows.stop <= limits.MAX_CELLS:
             found.hidden.update(rows)
             found.filters = [range(rows.stop)]
@@ -66,6 +83,8 @@ def _add_cell(cell: Element, rows: range, columns: range, found: Findings) -> No
     if down * across > 1:
         found.merged.append(Area(rows[0], columns[0], rows[0] + down - 1, columns[0] + across - 1))
     formula, is_number = cell.get(f"{_TABLE}formula"), cell.get(f"{_OFFICE}value-type") in ("float", "currency")
+    if cell.get(f"{_OFFICE}value-type") == "percentage":
+        found.formats |= dict.fromkeys(product(rows, columns), "0%")
     if not formula and not is_number:
         return
     if not len(cell) and not cell.get(f"{_OFFICE}value-type"):

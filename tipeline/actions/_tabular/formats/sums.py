@@ -32,8 +32,8 @@ def may_be_sum(formula: str, column: int) -> bool:
     return own.search(formula) is not None and ("(" in formula or other.search(formula) is None)
 
 
-def sum_rows(formulas: Mapping[tuple[int, int], str]) -> set[int]:
-    """Formulas are in A1 notation, by row and column. The order of their terms does not matter."""
+def sum_rows(formulas: Mapping[tuple[int, int], str]) -> tuple[set[int], set[int]]:
+    """All, and those that only pick some cells, as a bundle's price does. Formulas are in A1 notation, by cell."""
     likely = {cell: _terms(text, *cell) for cell, text in formulas.items() if may_be_sum(text, cell[1])}
     found = {cell: terms for cell, terms in likely.items() if _adds_up(terms, *cell)}
     filled_down = set()
@@ -45,7 +45,14 @@ def sum_rows(formulas: Mapping[tuple[int, int], str]) -> set[int]:
     for (row, column), terms in sorted(likely.items()) if sums else ():  # Such as the tax on the total above it.
         if (row - 1, column) in sums and all(area[:2] == area[2:] and area[:2] in sums for area in terms.areas):
             sums.add((row, column))
-    return {row for row, _ in sums}
+    picked = {area[:2] for cell in sums for area in likely[cell].areas if area[:2] == area[2:]}
+    firm = {
+        cell[0]
+        for cell in sums
+        if cell in picked or likely[cell].words & _AGGREGATES or any(area[:2] in sums for area in likely[cell].areas)
+    }
+    rows = {row for row, _ in sums}
+    return rows, rows - firm
 
 
 @cache

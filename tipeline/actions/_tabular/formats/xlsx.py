@@ -5,6 +5,7 @@ Parsing a sheet's XML takes many times the time and memory of searching its byte
 
 import html
 import re
+from collections.abc import Collection, Iterable
 
 from tipeline.actions._tabular import limits
 from tipeline.actions._tabular.addresses import Area, column_number, find_area, letters
@@ -43,9 +44,9 @@ class XlsxDetails:
             _add_formulas(xml, found, columns, distrusted=asks_for_calculation(package))
         if b't="e"' in xml:
             _add_errors(xml, found)
-        if formats := self._formats():
-            styled = re.compile(_CELL + rb'[^>]*? s="(%b)"[^>/]*>' % "|".join(map(str, formats)).encode())
-            found.formats = {_cell(cell): formats[int(cell[3])] for cell in styled.finditer(xml)}
+        formats, struck = self._styles()
+        found.formats = {_cell(cell): formats[int(cell[3])] for cell in _styled(xml, formats)}
+        found.struck = set(map(_cell, _styled(xml, struck)))
         found.filters += _filters(xml[xml.rfind(b"</sheetData>") :].partition(b"<customSheetViews")[0])
         if not found.filters and re.search(rb'<sheetPr\b[^>]* filterMode="(?:1|true)"', xml[:5000]):
             found.filters.append(range(limits.MAX_SHEET_ROWS))  # An advanced filter.
@@ -53,16 +54,21 @@ class XlsxDetails:
             found.hidden = {int(row) - 1 for row in _HIDDEN_ROW.findall(xml)}
         return found
 
-    def _formats(self) -> dict[int, str]:
+    def _styles(self) -> tuple[dict[int, str], list[int]]:
+        """The number formats with a meaning, and the styles that strike their text out."""
         package = self._package
         for part in package.related(package.main, "styles"):
             if part in package.parts() and package.read(part).strip():
                 sheet = package.tree(part)
                 own = sheet.iterfind("{*}numFmts/{*}numFmt")
                 formats = {int(each.get("numFmtId", 0)): each.get("formatCode", "") for each in own}
-                styles = [int(style.get("numFmtId", 0)) for style in sheet.iterfind("{*}cellXfs/{*}xf")]
-                return number_formats.by_style(styles, number_formats.BUILT_IN | formats)
-        return {}
+                styles, fonts = sheet.findall("{*}cellXfs/{*}xf"), enumerate(sheet.iterfind("{*}fonts/{*}font"))
+                numbers = [int(style.get("numFmtId", 0)) for style in styles]
+                lines = ((str(at), line) for at, font in fonts for line in font.iterfind("{*}strike"))
+                crossed = {at for at, line in lines if line.get("val") not in ("0", "false")}
+                struck = [at for at, style in enumerate(styles) if style.get("fontId") in crossed]
+                return number_formats.by_style(numbers, number_formats.BUILT_IN | formats), struck
+        return {}, []
 
     def _add_tables(self, part: str, found: Findings) -> dict[tuple[str, str], str]:
         """Gives the cells of each column, by the names of its table and itself."""
@@ -81,6 +87,11 @@ class XlsxDetails:
 
 def _cell(match: re.Match[bytes]) -> Cell:
     return int(match[2]) - 1, column_number(match[1].decode())
+
+
+def _styled(xml: bytes, styles: Collection[int]) -> Iterable[re.Match[bytes]]:
+    """The filled cells that have one of them."""
+    return re.finditer(_CELL + rb'[^>]*? s="(%b)"[^>/]*>' % "|".join(map(str, styles)).encode(), xml) if styles else ()
 
 
 def _add_formulas(xml: bytes, found: Findings, columns: dict[tuple[str, str], str], *, distrusted: bool) -> None:

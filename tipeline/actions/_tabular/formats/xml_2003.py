@@ -17,7 +17,7 @@ from tipeline.sdk import Context, Value
 
 _SS = "{urn:schemas-microsoft-com:office:spreadsheet}"
 _REFERENCE = re.compile(r"(?<![\w.])R(\[-?\d+\]|\d*)C(\[-?\d+\]|\d*)(?![\w(])")
-_NAMED_FORMATS = {"Euro Currency": '"€"0', "Currency": '"¤"0'}
+_NAMED_FORMATS = {"Euro Currency": '"€"0', "Currency": '"¤"0', "Percent": "0%"}
 _NAMED_DATES = ("General Date", "Long Date", "Medium Date", "Short Date")
 _TIME_BASE = datetime(1899, 12, 31)
 
@@ -50,7 +50,10 @@ class _Book:
         self.active = dict(enumerate(self.sheets)).get(active, "")
         self._epoch = EPOCH_1900 if root.find("{*}ExcelWorkbook/{*}Date1904") is None else EPOCH_1904
         self._formats: dict[str, str] = {}
+        self._struck: set[str] = set()
         for style in root.iterfind("{*}Styles/{*}Style"):
+            if any(_get(font, "StrikeThrough") == "1" for font in style.iterfind("{*}Font")):
+                self._struck.add(_get(style, "ID"))
             own = style.find("{*}NumberFormat")
             format_ = self._formats.get(_get(style, "Parent"), "") if own is None else _get(own, "Format")
             self._formats[_get(style, "ID")] = format_
@@ -69,6 +72,8 @@ class _Book:
                     limits.check_cells(self._name, top + 1, width := max(width, left + 1))
                     grid.rows += [[] for _ in range(top + 1 - len(grid.rows))]
                     grid.rows[top] += [""] * (left - len(grid.rows[top])) + [value]
+                if style in self._struck:
+                    found.struck.add((top, left))
                 down, across = int(_get(cell, "MergeDown") or 0), int(_get(cell, "MergeAcross") or 0)
                 if down or across:
                     found.merged.append(Area(top, left, top + down, left + across))

@@ -12,13 +12,16 @@ from tipeline.actions._tabular.forecast import Cell
 from tipeline.actions._tabular.grid import listed
 from tipeline.actions._tabular.newest_first import order_on_top
 from tipeline.actions._tabular.options import Options
+from tipeline.actions._tabular.period_totals import PeriodTotals
 from tipeline.actions._tabular.sheet_amounts import SheetAmounts
 from tipeline.actions._tabular.sheet_table import SheetTable
 from tipeline.actions._tabular.table_room import add_heading, forget_old_rows, set_length
 from tipeline.actions._tabular.typed_total import TypedTotal
 from tipeline.actions._tabular.typed_totals import TypedTotals
+from tipeline.actions._tabular.varying_formulas import VaryingFormulas
 from tipeline.actions._tabular.xlsx import formulas, notes
 from tipeline.actions._tabular.xlsx.book import Book
+from tipeline.actions._tabular.xlsx.cell_formula import Formula
 from tipeline.actions._tabular.xlsx.filling import ColumnFormula
 from tipeline.actions._tabular.xlsx.raising import raise_rows
 from tipeline.actions._tabular.xlsx.sheet import Sheet
@@ -38,6 +41,8 @@ class TableEditor:
         self._derived = DerivedColumns(table.found, self.ask, calculated)
         self._amounts = SheetAmounts(sheet, table.found, self.ask)
         self.formulas = ColumnFormulas(sheet, table, self.ask)
+        self._varying = VaryingFormulas(sheet, table, self.ask)
+        self._periods = PeriodTotals(table.found, self.ask)
         self._newest_first = self._derived.running(-1) | self.formulas.newest_first()
         self._totals = TypedTotals(table.found, self.ask, table.whole, self._newest_first, sheet.formulas, inputs)
 
@@ -69,11 +74,18 @@ class TableEditor:
             return {at: model for at, model in self.formulas.models(end).items() if filling is None or at in filling}
 
         running = self._running()
-        kept = self._kept(last + 1, rows, self.formulas.planned(last + 1, rows, models()))
+        sources = self._varying.sources(last + 1, rows, models())
+        planned, own = self.formulas.planned(last + 1, rows, models()), self._varying.copies(sources)
+        planned = {cell: text for cell, text in planned.items() if cell not in own}
+        planned |= {cell: formula.text for cell, formula in own.items() if formula}
+        kept = self._kept(last + 1, rows, planned)
+        self._periods.note(rows)
+        closed = self._periods.closed_formulas(self._book, self._sheet, table)
+        self._totals.found = self._periods.open_ones(self._totals.found, table.whole.rows)
         self._sum_by_formula(self.formulas.models(end))
         totals = self._totals.after_adding(last, rows[::-1] if order else rows)
-        self._set_length(last + len(rows), {}, running)
-        self._fill(last + 1, rows, last, kept, models())
+        self._set_length(last + len(rows), {}, running, closed)
+        self._fill(last + 1, rows, last, kept, models(), self._varying.copies(sources))
         self._amounts.show(last + 1, rows, shown)
         if order:
             raise_rows(self._book, self._sheet, table.data, len(rows), self._newest_first)
@@ -89,6 +101,7 @@ class TableEditor:
             )
         self.formulas.settle_lone_row(grows=len(rows) > 1)
         models = self.formulas.models(table.end)
+        models = {at: model for at, model in models.items() if self._varying.is_for_all_rows(at, model)}
         running = self._running()
         starts, has_opening = self.formulas.starts(models, rows)
         table.data = table.data._replace(top=table.data.top + has_opening)
@@ -108,7 +121,7 @@ class TableEditor:
         self._set_length(first + max(len(rows), 1) - 1, places, running)
         if len(rows) > 1:
             models |= {at: model for at, model in self.formulas.models(min(end, table.end)).items() if at in models}
-        self._fill(first, rows, max(min(last, table.data.bottom), first), kept, models)
+        self._fill(first, rows, max(min(last, table.data.bottom), first), kept, models, {})
         self._amounts.show(first, rows, shown)
         if table.end == first:
             self.formulas.join_in_lone_row(models, typed)
@@ -168,7 +181,13 @@ class TableEditor:
         """The columns with a running balance."""
         return self.formulas.running() | self._derived.running()
 
-    def _set_length(self, new_last: int, places: Mapping[int, int | None], running: Collection[int]) -> None:
+    def _set_length(
+        self,
+        new_last: int,
+        places: Mapping[int, int | None],
+        running: Collection[int],
+        closed: Collection[Formula] = (),
+    ) -> None:
         """`places` are the new rows of the old ones that have links or notes."""
         data, end = self.table.data, self.table.end
 
@@ -178,27 +197,36 @@ class TableEditor:
 
         if new_last < data.bottom:
             move_notes()
-        down = set_length(self._book, self._sheet, self.table, new_last, self.ask, running)
+        down = set_length(self._book, self._sheet, self.table, new_last, self.ask, running, closed)
         if new_last >= data.bottom:
             move_notes()
         for total in self._totals.found:
             total.place += down * (total.place > end)
 
-    def _fill(self, top: int, rows: Sequence[Cells], model: int, kept: set[int], models: Models) -> None:
-        """Cells without a style of their own get that of the row `model`."""
+    def _fill(
+        self,
+        top: int,
+        rows: Sequence[Cells],
+        model: int,
+        kept: set[int],
+        models: Models,
+        others: Mapping[Cell, ColumnFormula | None],
+    ) -> None:
+        """Cells without a style of their own get that of the row `model`. `others` go before the column's formula."""
         sheet, data = self._sheet, self.table.data
         for column in sorted({*range(data.left, data.right + 1), *(at for row in rows[:1] for at in row)}):
             self._run.check()
             style = sheet.style(model, column) if model >= data.top else None
             for at, row in enumerate(rows, top):
-                value = None if column in kept else row.get(column)
+                formula = others.get((at, column), models.get(column))
+                value = None if column in kept and others.get((at, column), True) else row.get(column)
                 own = (sheet.style(at, column) if sheet.cell(at, column) is not None else 0) or style
                 if value is not None:
                     sheet.write(at, column, value, own)
                 elif sheet.formula_over(at, column) or sheet.is_filled(at, column):
                     continue
-                elif column in models:
-                    models[column].fill(sheet, at, column, own)
+                elif formula:
+                    formula.fill(sheet, at, column, own)
                 else:
                     sheet.write(at, column, None, own)
 

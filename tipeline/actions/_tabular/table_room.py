@@ -19,10 +19,18 @@ from tipeline.actions._tabular.xlsx.sheet import Sheet
 _ADDITION = re.compile(r"\+?\$?[A-Z]+\$?\d+(\s*\+\s*\$?[A-Z]+\$?\d+)*")
 
 
-def set_length(book: Book, sheet: Sheet, table: SheetTable, new_last: int, ask: Asker, running: Collection[int]) -> int:
+def set_length(
+    book: Book,
+    sheet: Sheet,
+    table: SheetTable,
+    new_last: int,
+    ask: Asker,
+    running: Collection[int],
+    closed: Collection[Formula],
+) -> int:
     """Has the data end on this row. Returns how far that moved what is under it.
 
-    What uses the last cell of a `running` balance goes on to use the new last one.
+    What uses the last cell of a `running` balance goes on to use the new last one. The `closed` totals stay.
     """
     data, end = table.data, table.end
     address(new_last, 0)  # Refuses a table that is longer than a sheet.
@@ -34,9 +42,9 @@ def set_length(book: Book, sheet: Sheet, table: SheetTable, new_last: int, ask: 
     down = 0 if is_open or (end > data.bottom and new_last <= end) else new_last - end
     if down:
         under = _with_surroundings(sheet, data, under, min(new_last, end))
-    any_range = _settle_totals(book, sheet, table, data._replace(top=group), ask, running)
+    any_range = _settle_totals(book, sheet, table, data._replace(top=group), ask, running, closed)
     change = RowChange(data._replace(top=group), end, new_last, under, down)
-    resize(book, sheet, change, table.totals, ask, any_range=any_range, running=running)
+    resize(book, sheet, change, table.totals, ask, any_range=any_range, running=running, closed=closed)
     table.data = data._replace(bottom=new_last)
     table.end = new_last if down or end == data.bottom else max(end, new_last)
     table.totals = {row + down * (row > end) for row in table.totals}
@@ -95,7 +103,13 @@ def _with_surroundings(sheet: Sheet, data: Area, under: Area, cut: int) -> Area:
 
 
 def _settle_totals(
-    book: Book, sheet: Sheet, table: SheetTable, data: Area, ask: Asker, running: Collection[int]
+    book: Book,
+    sheet: Sheet,
+    table: SheetTable,
+    data: Area,
+    ask: Asker,
+    running: Collection[int],
+    closed: Collection[Formula],
 ) -> bool:
     """Asks about totals that take in only some rows. Returns whether those take in the new rows too."""
     extended = False
@@ -104,7 +118,7 @@ def _settle_totals(
             formula = sheet.formulas.get(cell)
             used = [a for a in formulas.areas_on(formula.text, sheet.title) if a.overlaps(data)] if formula else []
             is_balance = len(used) == 1 and used[0].top == data.bottom and used[0].left in running
-            if formula is None or is_balance or _is_clear(sheet, formula, used, data):
+            if formula is None or formula in closed or is_balance or _is_clear(sheet, formula, used, data):
                 continue
             column = data._replace(left=used[0].left, right=used[0].left)
             is_sum = "+" in formula.text[1:] or any(map(says_total, table.found.grid.rows[row : row + 1]))

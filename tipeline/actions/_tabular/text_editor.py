@@ -25,6 +25,7 @@ from tipeline.actions._tabular.grid import Grid
 from tipeline.actions._tabular.names import find_column, folded
 from tipeline.actions._tabular.newest_first import order_on_top
 from tipeline.actions._tabular.options import Options
+from tipeline.actions._tabular.period_totals import PeriodTotals
 from tipeline.actions._tabular.reading import existing_table
 from tipeline.actions._tabular.text_writing import Dialect, dialect_of, encoded
 from tipeline.actions._tabular.total_rows import with_all_totals
@@ -77,6 +78,8 @@ class DelimitedFile:
             if order := order_on_top(self.table, cells, self._derived.running(-1), self._ask):
                 cells, given = [cells[at] for at in order], [given[at] for at in order]
             self._derived.complete(cells)
+            (periods := PeriodTotals(self.table, self._ask)).note(cells)
+            self._totals.found = periods.open_ones(self._totals.found, self._whole.rows)
             self._set_totals(self._totals.after_adding(last, cells[::-1] if order else cells))
             self._insert(layout.body[0] - 1 if order else last, cells, given)
         self._save()

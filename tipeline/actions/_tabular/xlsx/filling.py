@@ -23,6 +23,10 @@ class ColumnFormula:
     is_array: bool = False
     mark: str | None = None
 
+    @classmethod
+    def like(cls, formula: Formula, above: str = "") -> "ColumnFormula":
+        return cls(formula.text, formula.area.top, above, formula.is_array, formula.cell.get("cm"))
+
     def uses_row_above(self, sheet: Sheet, column: int) -> bool:
         return Area(self.row - 1, column, self.row - 1, column) in formulas.areas_on(self.text, sheet.title)
 
@@ -45,7 +49,7 @@ def column_formula(sheet: Sheet, column: int, first: int, last: int) -> ColumnFo
     """That of the last rows. One row's exception, such as a value typed over the formula, is passed over."""
     rows = range(last, max(first, last - _ROWS_LOOKED_AT) - 1, -1)
     found = [formula for row in rows if (formula := sheet.formulas.get((row, column))) and not formula.is_block]
-    found = [formula for formula in found if not _is_mere_arithmetic(formula.text)]
+    found = [formula for formula in found if not is_mere_arithmetic(formula.text)]
     table = next((table for table in sheet.tables if table.area.holds(first, column)), None)
     if table and (declared := table.column_formula(column)):
         # The table's own text is for its first row, which matters only where it names cells.
@@ -59,14 +63,10 @@ def column_formula(sheet: Sheet, column: int, first: int, last: int) -> ColumnFo
             return None
     for formula, above in pairwise(found):
         if above.area.top + 1 == formula.area.top and formulas.pattern(above.text) == formulas.pattern(formula.text):
-            return _like(formula, above.text)
-    return _like(found[0], "")
+            return ColumnFormula.like(formula, above.text)
+    return ColumnFormula.like(found[0])
 
 
-def _like(formula: Formula, above: str) -> ColumnFormula:
-    return ColumnFormula(formula.text, formula.area.top, above, formula.is_array, formula.cell.get("cm"))
-
-
-def _is_mere_arithmetic(text: str) -> bool:
+def is_mere_arithmetic(text: str) -> bool:
     """Such as 12.5+3, which is one row's amount."""
     return not any(t["area"] or t["columns"] or t["name"] or t["function"] for t in formulas.tokens(text))

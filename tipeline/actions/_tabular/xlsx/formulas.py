@@ -82,7 +82,13 @@ def with_rows(written: str, top: int, bottom: int) -> str:
 
 def areas_on(formula: str, sheet: str) -> list[Area]:
     """What a formula uses of the sheet that it is on."""
-    own = (t for t in tokens(formula) if t["area"] and [n.casefold() for n in sheets_in(t)] in ([], [sheet.casefold()]))
+    return areas_of(formula, sheet, sheet)
+
+
+def areas_of(formula: str, home: str, sheet: str) -> list[Area]:
+    """What a formula on `home` uses of `sheet`."""
+    wanted = [sheet.casefold()]
+    own = (t for t in tokens(formula) if t["area"] and [n.casefold() for n in sheets_in(t) or [home]] == wanted)
     return [area for token in own if (area := find_area(token["area"]))]
 
 

@@ -33,12 +33,16 @@ def resize(
     *,
     any_range: bool = False,
     running: Collection[int] = (),
+    closed: Collection[Formula] = (),
 ) -> None:
     """`any_range` extends every range of a total that ends on the last row, wherever it begins.
 
-    `running` are the columns with a running balance. Without `ask`, all that was on the sheet is given up.
+    `running` are the columns with a running balance. The `closed` formulas take in no new rows.
+    Without `ask`, all that was on the sheet is given up.
     """
-    follower = _Follower(book, sheet, change, totals, any_range, LastRow(book, sheet, change, running, ask), ask)
+    follower = _Follower(
+        book, sheet, change, totals, any_range, LastRow(book, sheet, change, running, ask), ask, closed
+    )
     others = [(each, follower.reference(each)) for each in references(book.package)]
     cells = [
         (home, formula, follower.formula(home, formula))
@@ -74,6 +78,7 @@ class _Follower:
     any_range: bool
     last_row: LastRow
     ask: Asker | None
+    closed: Collection[Formula]
 
     def formula(self, home: Sheet, formula: Formula) -> str:
         row, column = formula.area[:2]
@@ -87,6 +92,8 @@ class _Follower:
             area = self._area(token, home.title, where)
             if area is None:
                 return token["area"]
+            if formula in self.closed:
+                return self._followed(token["area"], area, where, grows=False)
             is_total = is_here and row in self.totals and row > self.change.table.bottom
             if is_total:
                 grows = self._in_total(token, area, formula)

@@ -109,6 +109,22 @@ class Sheet:
                 if (area is None or area.left <= column <= area.right) and self.is_filled(row, column):
                     yield row, column
 
+    def labels(self, row: int, column: int) -> list[str]:
+        """The typed texts to the left of a cell or, without any, the one above it."""
+        left = [self._text(row, at) for _, at in self.filled(Area(row, 0, row, column))]
+        return list(filter(None, left)) or [self._text(row - 1, column)]
+
+    def _text(self, row: int, column: int) -> str:
+        cell = self.cell(row, column)
+        if cell is not None and cell.get("t") == "s":
+            return "".join(self._shared_texts[int(cell.findtext("{*}v", "0"))].itertext("{*}t"))
+        return "" if cell is None else "".join(cell.itertext("{*}t"))
+
+    @cached_property
+    def _shared_texts(self) -> list[Element]:
+        parts = self.package.related(self.package.main, "sharedStrings")
+        return [text for part in parts for text in self.package.tree(part).iterfind("{*}si")]
+
     def write(self, row: int, column: int, value: Value, style: int | None = None) -> None:
         """Text is always stored as text, whatever it begins with."""
         value = storable(value)

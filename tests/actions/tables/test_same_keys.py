@@ -88,6 +88,7 @@ def test_a_lost_zero_is_made_up_for_in_totals_and_lookups(act):
         ("SELECT Amount FROM rows WHERE No NOT IN (SELECT No FROM paid)", [10, 20]),
         ("SELECT substr(Due, 6, 2) AS m FROM rows LEFT JOIN paid ON Invoice = No GROUP BY m", ["03", "04"]),
         ("WITH p AS (SELECT * FROM paid WHERE Paid > 0) SELECT Amount FROM rows LEFT JOIN p ON Invoice = No", [10, 20]),
+        ("SELECT Amount FROM (SELECT * FROM paid UNION ALL SELECT * FROM rows)", [10, 20]),
         ("SELECT count(*) FROM paid", [0]),
     ],
 )

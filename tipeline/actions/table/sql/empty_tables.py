@@ -29,6 +29,12 @@ def with_expected_columns(tree: exp.Expr, columns: dict[str, list[str]]) -> dict
         if empty and not any(name.lower() in names for _, names in found):
             expected[empty[0]][name.lower()] = name
 
+    for union in tree.find_all(exp.SetOperation):  # With SELECT *, its tables have the same columns.
+        sources = [source for select in union.find_all(exp.Select) if select.is_star for source in _sources(select)]
+        used = {source.name.lower() for source in sources}
+        for heading in next((names for table, names in columns.items() if names and table.lower() in used), ()):
+            for source in sources:
+                expect(heading, [source])
     for join in tree.find_all(exp.Join):
         for name in join.args.get("using") or ():
             expect(name.name, [join.this])

@@ -1,5 +1,6 @@
 """What copying, moving and deleting have in common for files and folders."""
 
+import filecmp
 from collections.abc import Callable, Iterator
 from itertools import count
 from pathlib import Path
@@ -8,24 +9,33 @@ from typing import Annotated, Literal, TypeAlias
 from tipeline.actions._finding import has_wildcard
 from tipeline.sdk import Context, DataError, Field, StepError
 
-IfExists: TypeAlias = Annotated[Literal["replace", "keepBoth", "skip", "fail"], Field(label="If it exists")]
+_Rule: TypeAlias = Literal["replace", "keepBoth", "skip", "fail"]
+IfExists: TypeAlias = Annotated[_Rule, Field(label="If it exists")]
+IfExistsOrUsual: TypeAlias = Annotated[_Rule | None, Field(label="If it exists")]
 
 
-def move(run: Context, source: Path, target: Path, rule: IfExists) -> bool:
+def move(run: Context, source: Path, target: Path, rule: IfExistsOrUsual) -> bool:
     """False when it was skipped."""
     if run.files.exists(source) and _only_respelt(run, source, target):
         if source.name != target.name:
             run.files.move(source, target)
         return True
+    if rule is None and (taken := _different_file(run, source, target)):
+        raise DataError(
+            f"{taken} already exists, and is another file than the one that is to be moved there.",
+            fix="Move it away, or set “If it exists” to keepBoth, replace or skip.",
+        )
     return _place(run, run.files.move, source, target, rule)
 
 
-def copy(run: Context, source: Path, target: Path, rule: IfExists) -> bool:
+def copy(run: Context, source: Path, target: Path, rule: IfExistsOrUsual) -> bool:
     """False when it was skipped."""
     return _place(run, run.files.copy, source, target, rule)
 
 
-def _place(run: Context, transfer: Callable[[Path, Path], None], source: Path, target: Path, rule: IfExists) -> bool:
+def _place(
+    run: Context, transfer: Callable[[Path, Path], None], source: Path, target: Path, rule: IfExistsOrUsual
+) -> bool:
     # For a source that is missing, it is the transfer that says so.
     place = destination(run, target, rule) if run.files.exists(source) else target
     if place:
@@ -33,9 +43,11 @@ def _place(run: Context, transfer: Callable[[Path, Path], None], source: Path, t
     return place is not None
 
 
-def destination(run: Context, target: Path, rule: IfExists) -> Path | None:
+def destination(run: Context, target: Path, rule: IfExistsOrUsual) -> Path | None:
     """Where a file or folder that is meant for `target` goes. None when it is skipped."""
-    if rule == "replace" or not run.files.exists(target):
+    if rule == "replace":
+        run.files.allow_replacing(target)
+    if rule in (None, "replace") or not run.files.exists(target):
         return target
     if rule == "keepBoth":
         return free_name(run, target)
@@ -73,6 +85,16 @@ def refuse_vital(path: Path) -> None:
 
 def need_folder(run: Context, path: Path) -> None:
     run.files.entries(path)  # It says what is wrong with anything but a folder.
+
+
+def _different_file(run: Context, source: Path, target: Path) -> Path | None:
+    """The first file that moving `source` to `target` would lose."""
+    if run.files.is_folder(source) and run.files.is_folder(target):
+        found = (_different_file(run, entry, target / entry.name) for entry in run.files.entries(source))
+        return next(filter(None, found), None)
+    if not (run.files.is_file(source) and run.files.is_file(target)):
+        return None
+    return None if filecmp.cmp(run.files.readable(source), run.files.readable(target), shallow=False) else target
 
 
 def _only_respelt(run: Context, source: Path, target: Path) -> bool:

@@ -5,7 +5,7 @@ from typing import Annotated, TypeAlias
 
 from tipeline.actions import _placing
 from tipeline.actions._finding import in_name_order, matches
-from tipeline.actions._placing import IfExists
+from tipeline.actions._placing import IfExistsOrUsual
 from tipeline.sdk import Context, Effect, Field, Folder, action
 
 Source: TypeAlias = Annotated[Folder, Field(label="Folder")]
@@ -93,26 +93,27 @@ def empty(run: Context, src: Source) -> bool:
 
 @action(Effect.FILES, title="Copy a folder", sentence="Copy the folder {src} to {dest}",
         keywords="directory duplicate backup")  # fmt: skip
-def copy(run: Context, src: Source, dest: Target, if_exists: IfExists = "replace") -> bool:
+def copy(run: Context, src: Source, dest: Target, if_exists: IfExistsOrUsual = None) -> bool:
     """Copies a folder with everything in it.
 
     Args:
         src: The folder to copy.
         dest: The path of the copy, its own name included.
-        if_exists: When that folder is already there. Replace merges the two, and replaces files of the same name.
+        if_exists: When that folder is there. If empty, the two are merged, and files of the same name are replaced.
     """
     _placing.need_folder(run, src)
     return _placing.copy(run, src, dest, if_exists)
 
 
 @action(Effect.FILES, title="Move a folder", sentence="Move the folder {src} to {dest}", keywords="directory archive")
-def move(run: Context, src: Source, dest: Target, if_exists: IfExists = "replace") -> bool:
+def move(run: Context, src: Source, dest: Target, if_exists: IfExistsOrUsual = None) -> bool:
     """Moves a folder with everything in it.
 
     Args:
         src: The folder to move.
         dest: Its new path, its own name included.
-        if_exists: When that folder is already there. Replace merges the two, and replaces files of the same name.
+        if_exists: When that folder is there. If empty, the two are merged, but the step fails on different files of
+            one name. Replace replaces those.
     """
     _placing.need_folder(run, src)
     return _placing.move(run, src, dest, if_exists)
@@ -120,13 +121,14 @@ def move(run: Context, src: Source, dest: Target, if_exists: IfExists = "replace
 
 @action(Effect.FILES, title="Rename a folder", sentence="Rename the folder {oldPath} to {newPath}",
         keywords="directory name")  # fmt: skip
-def rename(run: Context, old_path: Folder, new_path: Folder, if_exists: IfExists = "replace") -> bool:
+def rename(run: Context, old_path: Folder, new_path: Folder, if_exists: IfExistsOrUsual = None) -> bool:
     """Gives a folder another name.
 
     Args:
         old_path: The folder as it is called now.
         new_path: Its whole new path.
-        if_exists: When that folder is already there. Replace merges the two, and replaces files of the same name.
+        if_exists: When that folder is there. If empty, the two are merged, but the step fails on different files of
+            one name. Replace replaces those.
     """
     _placing.need_folder(run, old_path)
     return _placing.move(run, old_path, new_path, if_exists)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypeAlias
 
 import typer
 
-from tipeline.cli.console import ALL_ROWS, open_core, show, show_table
+from tipeline.cli.console import ALL_ROWS, PARTIAL, open_core, show, show_table
 from tipeline.cli.following import follow
 from tipeline.cli.options import VarOption, parse_vars
 from tipeline.cli.outcome import STATUS_WORDS, change_text, outcome_text
@@ -98,13 +98,15 @@ def retry(
 
 @app.command()
 def undo(run: Run) -> None:
-    """Put back the files that a run changed. A file that has been changed since is left alone."""
+    """Put back the files that a run changed. The exit code is 3 if anything was sent, or has been changed since."""
     with open_core() as core:
         undone = core.pipelines.undo(run)
     lines = [f"Took back {len(undone.restored):,} of its changes.", *map(change_text, undone.restored[:100])]
     if undone.left:
-        lines += ["Left as they are:", *map(change_text, undone.left)]
+        lines += [f"Left {len(undone.left):,} as they are:", *map(change_text, undone.left)]
     show(undone, "\n".join(lines))
+    if undone.left:
+        raise typer.Exit(PARTIAL)
 
 
 @app.command()

@@ -33,8 +33,11 @@ def put_back(core: "Core", pipeline_id: int, which: Errand) -> tuple[list[Stored
     with store.reading():
         assignment = assignment_of(pipeline_id)
     if stored and assignment:
-        return stored, _send(store, assignment, which)
-    return stored, changes.put_back(stored, changes.joining(partial(changes.kept_part, store)), store.home.scratch)
+        obstacles = _send(store, assignment, which)
+    else:
+        obstacles = changes.undo_changes(stored, changes.joining(partial(changes.kept_part, store)), store.home)
+    # A folder that stays is no hindrance to a step that runs again.
+    return stored, {change: why for change, why in obstacles.items() if which == "all" or why != changes.HOLDS_FILES}
 
 
 def changes_for(store: Store, pipeline_id: int, which: Errand) -> list[Stored]:

@@ -10,7 +10,7 @@ from tipeline.core.launching import holding
 from tipeline.core.requests import ResumeRequest
 from tipeline.engine.asking import Chosen
 from tipeline.history import recovery, runs
-from tipeline.history.changes import change_row, left_behind, note_put_back, standing_file_changes
+from tipeline.history.changes import HOLDS_FILES, change_row, left_behind, note_put_back, standing_file_changes
 from tipeline.history.new_runs import record_run, runnable, user_name
 from tipeline.history.plans import Plan, drop_journal, load_plan, save_plan, ticks_of
 from tipeline.history.shapes import RESTORED, ChangeRow, Undone
@@ -166,7 +166,7 @@ def undo(core: "Core", run: str) -> Undone:
         stored, obstacles = errands.put_back(core, pipeline.id, "all")
         note_put_back(store, stored, obstacles)
         left = left_behind(stored, obstacles) + left
-        if not left:
+        if all(row.note == HOLDS_FILES for row in left):
             with store.writing():  # Its items are as if never done.
                 DoneItem.delete().where(DoneItem.pipeline_identifier == pipeline.identifier).execute()
     restored = [msgspec.structs.replace(found.shown, undone=True) for found in stored if found.id not in obstacles]

@@ -1,6 +1,7 @@
 """Running a step that is more than a calculation: behind the barrier, through the journal, or only on paper."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from tipeline.engine.context import StepContext, Work
 from tipeline.engine.files.changes import Change, take_back
 from tipeline.engine.files.step_files import LISTING
 from tipeline.engine.files.volumes import Overlay
+from tipeline.engine.files.write_locks import Overtaken
 from tipeline.engine.host import Entry, Journal
 from tipeline.engine.preview import check_of
 from tipeline.engine.sentences import sentence
@@ -23,6 +25,8 @@ from tipeline.workflow.exact import pack
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
+
+_MOST_STARTS = 6
 
 
 class _Ledger:
@@ -62,6 +66,8 @@ class Effects:
         given = evaluate(step, scope)
         self._hide_secrets(execution, given)
         arguments = arguments_of(step, given, scope)
+        for checkpoint in self._run.checkpoints:
+            checkpoint.keep_handles(arguments)
         if action.updates:
             protect(step, arguments, scope)
         self._run.guard.step(step, arguments)
@@ -115,6 +121,8 @@ class Effects:
             raise
         finally:
             context.close()
+        for change in context.files.changes:
+            self._run.overwriting.note_change(None, change)
         for earlier in unwound:
             self._journal.mark(earlier, "undone")
         entry.state = "done"
@@ -151,6 +159,7 @@ class Effects:
                 self._run.sessions.note_missed(execution, work, sends=kind == "external", was_asked=is_new)
         if "fault" in outcome:
             raise Faulted(msgspec.convert(outcome["fault"], Fault))
+        self._run.overwriting.note(execution, given, outcome)
         return outcome.get("result")
 
     def _run_live(self, execution: Execution, entry: Entry, given: Row, work: Work) -> Row:
@@ -162,7 +171,7 @@ class Effects:
                 self._journal.write(entry, _origin(execution))
                 self._journal.add_external(entry, execution, sentence(execution.site.step, given), None)
                 self._journal.commit(sync=True)
-            outcome, fault = self._try(execution, entry, work)
+            outcome, fault = self._try_until_not_overtaken(execution, entry, given, work)
             if fault is None:
                 break
             doubtful = doubtful or fault.maybe_sent
@@ -187,38 +196,65 @@ class Effects:
             self._journal.commit(sync=external)
         return outcome
 
-    def _try(self, execution: Execution, entry: Entry, work: Work) -> tuple[Row, Fault | None]:
+    def _try_until_not_overtaken(
+        self, execution: Execution, entry: Entry, given: Row, work: Work
+    ) -> tuple[Row, Fault | None]:
+        """A step first works without locks, so that reading holds nobody up. If it is overtaken, it starts anew
+        with those files locked from its first look to its last change.
+        """
+        contested, warnings = set[str](), execution.warnings
+        for _ in range(1 if entry.kind == "external" or execution.session else _MOST_STARTS):
+            try:
+                return self._try(execution, entry, given, work, contested)
+            except Overtaken as overtaken:
+                contested |= overtaken.paths
+                execution.warnings = warnings
+        message = f"{Path(min(contested)).name} was changed by someone else while this step was at work on it."
+        fix = "Resume the run when nobody else is changing the file."
+        return {}, Fault(message, "The step has changed no file.", fix, maybe_sent=entry.kind == "external")
+
+    def _try(
+        self, execution: Execution, entry: Entry, given: Row, work: Work, contested: set[str]
+    ) -> tuple[Row, Fault | None]:
         run, step, external = self._run, execution.site.step, entry.kind == "external"
         changing = external or entry.kind == "files"
         ledger = _Ledger(self._journal, entry, execution, preview=run.setting.preview) if changing else None
         context = StepContext(run, execution, ledger, external=external)
+        files = context.files
+        files.vet = partial(run.overwriting.check, execution, given, files, context.ask)
         if changing and self._journal.inherited:
-            context.files.on_touch = lambda path: self._replay.inheritance.make_way(execution, path)
+            files.on_touch = lambda path: self._replay.inheritance.make_way(execution, path)
         try:
-            with run.timeline.within(step.timeout, execution.tick, step.name):
+            with run.timeline.within(step.timeout, execution.tick, step.name), run.volume.locked(contested):
                 context.check()
                 result = context.carry_out(work)
         except Aborted:
             raise
+        except Overtaken as overtaken:
+            self._journal.took_back(overtaken.unmade)
+            self.take_back(files.changes[::-1])
+            raise
         except Signal as signal:
-            self.take_back(context.files.changes[::-1])
+            self.take_back(files.changes[::-1])
             if not isinstance(signal, Expired):
                 raise
             signal.maybe_sent = external
             if signal.owner != execution.tick:
                 raise
             return {"hidden": context.hidden}, signal.fault()
-        except Exception as error:  # noqa: BLE001  Whatever an action raises is a failure of its step.
+        except Exception as error:
             fault = run.host.diagnose(error)
-            self.take_back(context.files.changes[::-1], fault)
+            self.take_back(files.changes[::-1], fault)
+            if not external and (changed := files.overtaken(files.inputs)):  # It may have read two versions.
+                raise Overtaken(changed) from error
             fault.maybe_sent = external and (fault.maybe_sent or not isinstance(error, StepError))
             return {"hidden": context.hidden}, fault
         finally:
             context.close()
         if entry.kind == "reads":
-            self._note_inputs(context.files.inputs)
-        changes = msgspec.to_builtins(context.files.changes)
-        return {"result": result, "hidden": context.hidden, "inputs": context.files.inputs, "changes": changes}, None
+            self._note_inputs(files.inputs)
+        changes = msgspec.to_builtins(files.changes)
+        return {"result": result, "hidden": context.hidden, "inputs": files.inputs, "changes": changes}, None
 
     def _note_inputs(self, inputs: dict[str, str]) -> None:
         """So that a resume can tell when a file is no longer what the run read."""

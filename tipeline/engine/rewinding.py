@@ -1,10 +1,11 @@
 """Going back to the start of a step that has steps inside, to try it again."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from tipeline.engine.trace import Execution
-from tipeline.sdk import Handle
+from tipeline.sdk import Handle, Row
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
@@ -18,25 +19,34 @@ class Checkpoint:
         self._execution = execution
         self._scope = execution.block.scope
         self._variables = dict(self._scope)
-        self._states = {
-            name: value.state() for name, value in self._scope.items() if isinstance(value, Handle) and not value.live
-        }
+        self._handles: dict[int, tuple[Handle, Any, Mapping[str, str]]] = {}
+        self._files = dict(run.overwriting.files)
         self._tally = replace(run.tally)
         self.wait = 0.0
 
     def __enter__(self) -> Self:
         self._run.replay.retrying += 1
+        self._run.checkpoints.append(self)
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._run.checkpoints.pop()
         self._run.replay.end_retrying()
+
+    def keep_handles(self, arguments: Row) -> None:
+        """Before a step can change them, wherever they are held: a caller's workbook may come in a list."""
+        for value in arguments.values():
+            if isinstance(value, Handle) and not value.live and id(value) not in self._handles:
+                self._handles[id(value)] = (value, value.state(), value.opened_from)
 
     def rewind(self) -> None:
         run = self._run
         self._scope.clear()
         self._scope.update(self._variables)
-        for name, state in self._states.items():
-            self._scope[name] = self._variables[name].from_state(state)
+        for handle, state, opened_from in self._handles.values():
+            handle.__dict__ = vars(handle.from_state(state))  # In place, so that all who hold it keep the same one.
+            handle.opened_from = opened_from
+        run.overwriting.files = dict(self._files)
         for name in self._tally.__slots__:
             setattr(run.tally, name, getattr(self._tally, name))
         retry = self._execution.site.step.retry

@@ -17,9 +17,12 @@ from tipeline.engine.calls import MAX_DEPTH
 from tipeline.engine.effects import Effects
 from tipeline.engine.files.seen import WatchedOverlay
 from tipeline.engine.files.volumes import Disk, Volume
+from tipeline.engine.files.write_locks import WriteLocks
 from tipeline.engine.host import Host, Watcher
 from tipeline.engine.outside import Outside
+from tipeline.engine.overwriting import Overwriting
 from tipeline.engine.replay import Replay
+from tipeline.engine.rewinding import Checkpoint
 from tipeline.engine.scope import Scope
 from tipeline.engine.sections import new_scope, run_sections
 from tipeline.engine.sessions import Sessions
@@ -49,6 +52,8 @@ class Setting:
     facts: Row
     """The part of `_run` that does not change."""
     worker: str
+    locks: Path
+    """The folder of the locks that the runs on this computer share."""
     preview: bool = False
     trigger_data: Value = None
     attempt: int = 1
@@ -92,7 +97,6 @@ class Run:
         self.host = host
         self.scratch = scratch
         self.answers = answers
-        self.volume: Volume = WatchedOverlay(scratch) if setting.preview else Disk()
         self.watcher: Watcher | None = None
         self.scope: Scope | None = None
         self.current: Execution | None = None
@@ -103,6 +107,11 @@ class Run:
         self._status = "running"
         self._closing = ExitStack()
         self.timeline = Timeline(host, setting.live_from, self.correct)
+        locks = WriteLocks(setting.locks, self.timeline.check)
+        self.volume: Volume = WatchedOverlay(scratch) if setting.preview else Disk(locks)
+        self.overwriting = Overwriting(self)
+        self.checkpoints: list[Checkpoint] = []
+        """Of the open steps that may be tried again."""
         self.guard = Guard(self)
         self.replay = Replay(self)
         self.sessions = Sessions(self)

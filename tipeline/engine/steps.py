@@ -95,6 +95,8 @@ class Steps:
         """Evaluate the step's templates and call its action, which only calculates."""
         step, scope = execution.site.step, execution.block.scope
         arguments = arguments_of(step, evaluate(step, scope), scope)
+        for checkpoint in self._run.checkpoints:
+            checkpoint.keep_handles(arguments)
         if step.action.updates:
             protect(step, arguments, scope)
         if not step.action.takes_context:

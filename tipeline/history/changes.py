@@ -1,6 +1,6 @@
 """The changes that a run made to files and to the world outside, and the old content that was kept for undo."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,8 +10,10 @@ import msgspec
 
 from tipeline.engine.files.changes import NOT_KEPT, Change, KeptContent, take_back
 from tipeline.engine.files.volumes import Disk
+from tipeline.engine.files.write_locks import WriteLocks
 from tipeline.history.shapes import ChangeKind, ChangeRow
 from tipeline.store.database import Store
+from tipeline.store.home import Home
 from tipeline.store.replay import KeptFile, PipelineChange
 from tipeline.workflow.exact import pack
 
@@ -21,6 +23,7 @@ Obstacles: TypeAlias = dict[int, str]
 UNCOUNTED = ("mkdir", "rmdir", "restore")
 APPENDED = "added to its end"
 FOLDER = "a folder"
+HOLDS_FILES = "The folder still holds files."
 _SHOWN_AS: dict[str, tuple[ChangeKind, str | None]] = {
     "create": ("create", None),
     "replace": ("replace", None),
@@ -89,11 +92,19 @@ def joining(part_of: Callable[[str, int], bytes | None]) -> KeptContent:
     return content
 
 
-def put_back(stored: Iterable[Stored], kept: KeptContent, scratch: Path) -> Obstacles:
+def put_back(stored: Iterable[Stored], kept: KeptContent, home: Home) -> Obstacles:
     """Take back changes to this computer's files, given newest first."""
     changes = [found.change for found in stored if found.change]
-    with TemporaryDirectory(dir=scratch) as folder:
-        return {change.id: why for change, why in take_back(Disk(), changes, kept, Path(folder)) if why}
+    with TemporaryDirectory(dir=home.scratch) as folder:
+        results = take_back(Disk(WriteLocks(home.locks)), changes, kept, Path(folder))
+        return {change.id: why for change, why in results if why}
+
+
+def undo_changes(stored: Sequence[Stored], kept: KeptContent, home: Home) -> Obstacles:
+    """As `put_back`, and a new folder that has to stay is named too."""
+    obstacles = put_back(stored, kept, home)
+    folders = (found.change for found in stored if found.change and found.change.kind == "mkdir")
+    return {change.id: HOLDS_FILES for change in folders if Path(change.target).is_dir()} | obstacles
 
 
 def note_put_back(store: Store, stored: Iterable[Stored], obstacles: Obstacles) -> None:

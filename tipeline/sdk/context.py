@@ -28,7 +28,8 @@ class FileInfo:
 class Files(Protocol):
     """Files and folders. Only a FILES step may change them, and a step that fails has changed nothing.
 
-    Missing parent folders are made. A missing or locked file raises a StepError that names it.
+    Missing parent folders are made. A missing or locked file raises a StepError that names it. If someone else
+    changes a file between the step's look at it and the step's change, the step starts anew.
     """
 
     @property
@@ -59,6 +60,15 @@ class Files(Protocol):
 
     def encoding_for(self, path: Path, text: str) -> str:
         """The encoding in which to add the text to a file: the file's own, or UTF-8 for one that shows none."""
+
+    def starts_anew(self, path: Path, sheet: str = "") -> None:
+        """Say that the step's write drops what the file, or that sheet, holds, although the step reads the file.
+
+        A file that a step reads and then writes otherwise counts as updated, with nothing lost.
+        """
+
+    def allow_replacing(self, path: Path) -> None:
+        """Say that the user wants what is there replaced, even if another item of the run has made it."""
 
     def writing(self, path: Path) -> AbstractContextManager[Path]:
         """A scratch path to write to. When the block ends well, it takes the place of `path` in one move."""

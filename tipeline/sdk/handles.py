@@ -1,6 +1,8 @@
 """Values that stand for something open, such as a workbook or an image."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
 
@@ -18,6 +20,8 @@ class Handle(ABC):
     steered: ClassVar[bool] = False
     """A live one whose steps build on each other, as a browser's do. A resumed run goes through them again."""
     kinds: ClassVar[dict[str, type["Handle"]]] = {}
+    opened_from: Mapping[str, str] = MappingProxyType({})
+    """Kept by the engine: the digest that each file had when this was read from it, or last saved to it."""
 
     def __init_subclass__(cls, *, kind: str) -> None:
         cls.kind = kind

@@ -112,8 +112,8 @@ class Attempt:
         host = RunHost(place, recorder, self.redactor)
         workflows = [host.workflows[plan.bundle.main], *host.workflows.values()]
         setting = Setting(
-            workflows, plan.inputs, brief.facts, brief.worker, brief.preview, plan.trigger_data, brief.attempt,
-            recorded_until, plan.chosen, plan.previewed.day if plan.previewed else None,
+            workflows, plan.inputs, brief.facts, brief.worker, place.home.locks, brief.preview, plan.trigger_data,
+            brief.attempt, recorded_until, plan.chosen, plan.previewed.day if plan.previewed else None,
         )  # fmt: skip
         run = Run(setting, host, place.scratch, self._answers)
         onlooker = None
@@ -158,7 +158,7 @@ class Attempt:
     def _put_back(self, leftover: Leftover) -> Paused | None:
         recovery = self._clerk.recovery
         stored = recovery.changes(leftover)
-        obstacles = put_back(stored, joining(self._clerk.records.kept_part), self._place.home.scratch)
+        obstacles = put_back(stored, joining(self._clerk.records.kept_part), self._place.home)
         left = list(
             dict.fromkeys(f"{row.target} was left as it is. {row.note}" for row in left_behind(stored, obstacles))
         )

@@ -9,7 +9,7 @@ from filelock import FileLock
 
 from tipeline.engine.files.volumes import Disk
 from tipeline.engine.signals import Aborted
-from tipeline.history.changes import joining, put_back
+from tipeline.history.changes import joining, undo_changes
 from tipeline.store.home import Home
 from tipeline.worker.calls import Companions, Distant, Errand
 from tipeline.worker.folders import Folders
@@ -88,4 +88,4 @@ class GuestFolders(Folders):
 
 def run_errand(home: Home, link: Link) -> None:
     errand = cast(Errand, Distant(link, "errand"))
-    errand.report(put_back(errand.changes(), joining(errand.kept_part), home.scratch))
+    errand.report(undo_changes(errand.changes(), joining(errand.kept_part), home))

@@ -72,6 +72,8 @@ class Step:
     retry: Retry | None = None
     timeout: float | None = None
     cache: Caching | None = None
+    overwrite: bool = False
+    """It may replace what another item has made, and a file that is too large to keep for undo."""
     body: list["Step"] = field(default_factory=list)
     fallback: list["Step"] = field(default_factory=list)
 

@@ -58,6 +58,7 @@ class StepKeys(Keys):
     timeout: str | float | None = None
     fallback: list[Any] = []
     when: str | bool | None = None
+    overwrite: bool = False
 
 
 class RetryKeys(Keys):

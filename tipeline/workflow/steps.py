@@ -64,6 +64,7 @@ class StepCompiler:
             destination=keys.destination or None,
             on_error=keys.on_error,
             params=params,
+            overwrite=keys.overwrite,
             body=body,
             fallback=fallback,
         )

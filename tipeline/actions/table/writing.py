@@ -77,6 +77,8 @@ def write(
         password=password,
         answers=answers or {},
     )
+    if mode == "replace":
+        run.files.starts_anew(path, sheet)
     write_table(run, path, rows, options, append=mode == "append", escape_formulas=escape_formulas, calculate=calculate)
     return path
 

@@ -35,6 +35,12 @@ class Change(msgspec.Struct, omit_defaults=True):
     head: bytes = b""
     restoring: bool = False
     """It takes back what an earlier run of a retry chain wrote."""
+    writer: str = ""
+    """Part of the name of its temporary file."""
+    sheet: str = ""
+    """The only part of the file that it is about."""
+    seen: bool = False
+    """The content that goes is what the run had read."""
     id: int = 0
     """Given by the Host; later changes have higher ones."""
 
@@ -48,9 +54,9 @@ def perform(volume: Volume, change: Change, content: Path | bytes | None, *, wit
     if isinstance(content, bytes):
         volume.append(target, content)
     elif content is not None:
-        volume.put(target, content, with_times=with_times)
+        volume.put(target, content, with_times=with_times, writer=change.writer)
     elif change.source:
-        volume.rename(Path(change.source), target)
+        volume.rename(Path(change.source), target, change.writer)
     elif change.kind == "mkdir":
         volume.make_folder(target)
     else:
@@ -66,7 +72,8 @@ def take_back(
         obstacle = next((blocked[path] for path in change.paths if path in blocked), None)
         if obstacle is None:
             try:
-                obstacle = _revert(volume, change, kept, scratch)
+                with volume.locked(change.paths, patient=True):
+                    obstacle = _revert(volume, change, kept, scratch)
             except OSError as error:
                 obstacle = f"{error.strerror}."
         if obstacle:
@@ -83,7 +90,7 @@ def is_as_left(volume: Volume, path: str, last: Change) -> bool:
 
 def _revert(volume: Volume, change: Change, kept: KeptContent, scratch: Path) -> str | None:
     target = Path(change.target)
-    volume.tidy(target)
+    volume.tidy(target, change.writer)
     if change.kind == "append":
         return _revert_append(volume, change)
     if change.kind == "move":
@@ -120,7 +127,7 @@ def _restore(volume: Volume, change: Change, kept: KeptContent, scratch: Path) -
             os.utime(old, ns=(change.modified_ns, change.modified_ns))
             old.chmod(change.mode)
         _make_folders(volume, target.parent)
-        volume.put(target, old, with_times=True)
+        volume.put(target, old, with_times=True, writer=change.writer)
 
 
 def _revert_append(volume: Volume, change: Change) -> str | None:
@@ -139,11 +146,11 @@ def _revert_append(volume: Volume, change: Change) -> str | None:
 
 def _revert_move(volume: Volume, change: Change) -> str | None:
     source, target = Path(change.source or ""), Path(change.target)
-    volume.tidy(source)
+    volume.tidy(source, change.writer)
     there, here = volume.digest(source), volume.digest(target)
     if here == change.after and (there is None or is_same_file(volume, source, target)):
         _make_folders(volume, source.parent)
-        volume.rename(target, source)
+        volume.rename(target, source, change.writer)
     elif here == there == change.after:  # Between two disks, a move is a copy and then a delete.
         volume.delete(target)
     elif there != change.after:

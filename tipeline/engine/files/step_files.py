@@ -5,7 +5,7 @@ import hashlib
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from itertools import islice
@@ -14,12 +14,15 @@ from typing import Literal, Protocol
 
 from tipeline.engine.files.changes import Change, is_same_file, perform
 from tipeline.engine.files.locks import wait_until_free
-from tipeline.engine.files.volumes import Overlay, Volume, digest_of
+from tipeline.engine.files.volumes import Overlay, Volume, digest_of, is_temporary, new_writer
+from tipeline.engine.files.write_locks import Overtaken
 from tipeline.sdk import DataError, FileInfo, StepError
 from tipeline.sdk.errors import nearest
 from tipeline.sdk.text import DEFAULT_REGION, Decoded, decode, decode_as, region_of
 
 _SAMPLE_LINES = 50
+_CHANGES_AT_ONCE = 32
+"""A folder of many files is changed in portions, so that other runs get their turn."""
 MAX_READ_BYTES = 1_000_000_000
 LISTING = "listing:"
 
@@ -61,6 +64,11 @@ class StepFiles:
         """Told of each path before the step first looks at it."""
         self.admit: Callable[[Literal["read", "change"], Path], None] = lambda *_: None
         """Raises for a path that the workflow may not use in that way."""
+        self.vet: Callable[[Sequence[Change]], None] = lambda _: None
+        """Raises for changes that are not to be made unasked."""
+        self._versions: dict[str, object] = {}
+        self._anew: dict[str, str] = {}
+        self._replaceable: list[Path] = []
 
     def close(self) -> None:
         for folder in self._scratch:
@@ -88,7 +96,7 @@ class StepFiles:
         found = self._existing(self._followed(folder), "folder")
         if self._volume.kind(found) != "folder":
             raise StepError(f"{folder} is a file, not a folder.", fix="Give the path of a folder.")
-        return [folder / entry.name for entry in self._listed(found)]
+        return [folder / entry.name for entry in self._listed(found) if not is_temporary(entry)]
 
     def readable(self, path: Path) -> Path:
         found = self._existing(self._followed(path))
@@ -136,6 +144,24 @@ class StepFiles:
             lines = [file.read(2)] if text.isascii() else file
             sample = b"".join(islice((line for line in lines if not line.isascii()), _SAMPLE_LINES))
         return decode(sample, self.region, errors="replace").encoding if sample else "utf-8"
+
+    def starts_anew(self, path: Path, sheet: str = "") -> None:
+        self._anew[str(self._followed(path))] = sheet.casefold()
+
+    def allow_replacing(self, path: Path) -> None:
+        self._replaceable.append(path.resolve())
+
+    def builds_on(self, path: str) -> bool:
+        """Whether what the step writes to a file takes in what the file holds."""
+        return path in self.inputs and path not in self._anew
+
+    def may_replace(self, path: str) -> bool:
+        return any(Path(path).is_relative_to(allowed) for allowed in self._replaceable)
+
+    def overtaken(self, paths: Iterable[str]) -> list[str]:
+        """Those that someone else has changed since the step first looked at them."""
+        seen = self._versions
+        return [path for path in paths if path in seen and seen[path] != self._volume.version(Path(path))]
 
     @contextmanager
     def writing(self, path: Path) -> Iterator[Path]:
@@ -218,6 +244,8 @@ class StepFiles:
         self.admit("read", path)
         if self.on_touch:
             self.on_touch(path)
+        if self._ledger and str(path) not in self._versions and not isinstance(self._volume, Overlay):
+            self._versions[str(path)] = self._volume.version(path)
         return path
 
     def _existing(self, path: Path, noun: str = "file") -> Path:
@@ -271,7 +299,7 @@ class StepFiles:
 
     def _replacement(self, target: Path, content: Path) -> Change:
         change = self._loss("replace", target) if self._volume.kind(target) else Change("create", str(target))
-        change.after = digest_of(content)
+        change.after, change.sheet = digest_of(content), self._anew.get(str(target), "")
         return change
 
     def _loss(self, kind: Literal["replace", "delete"], path: Path) -> Change:
@@ -310,11 +338,29 @@ class StepFiles:
             if change.kind != "mkdir" or change is changes[-1]:  # Parents are made on the way to what is allowed.
                 for path in filter(None, (change.target, change.source)):
                     self.admit("change", Path(path))
-        self._writer().intend(changes)
-        self.changes += changes
-        for change, content in plan:
-            try:
-                perform(self._volume, change, content, with_times=with_times)
-            except OSError as error:
-                error.filename, error.filename2 = change.source or change.target, None
-                raise
+        if overtaken := self.overtaken(path for change in changes for path in change.paths):
+            raise Overtaken(overtaken)
+        self.vet(changes)
+        for start in range(0, len(plan), _CHANGES_AT_ONCE):
+            self._make(plan[start : start + _CHANGES_AT_ONCE], with_times)
+
+    def _make(self, plan: Sequence[tuple[Change, Path | bytes | None]], with_times: bool) -> None:
+        changes, writer = [change for change, _ in plan], new_writer()
+        paths = [path for change in changes for path in change.paths]
+        for change in changes:
+            change.writer = writer
+        with self._volume.locked(paths):
+            if self.overtaken(paths):
+                raise Overtaken(paths)
+            self._writer().intend(changes)
+            if self.overtaken(paths):  # Other programs and other computers take no lock, and the barrier is slow.
+                raise Overtaken(paths, changes)
+            self.changes += changes
+            for path in paths:
+                self._versions.pop(path, None)
+            for change, content in plan:
+                try:
+                    perform(self._volume, change, content, with_times=with_times)
+                except OSError as error:
+                    error.filename, error.filename2 = change.source or change.target, None
+                    raise

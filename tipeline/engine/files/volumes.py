@@ -3,18 +3,36 @@
 import errno
 import hashlib
 import os
+import re
 import shutil
 import stat
 import sys
 import tempfile
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+if TYPE_CHECKING:
+    from tipeline.engine.files.write_locks import WriteLocks
 
 Kind: TypeAlias = Literal["file", "folder", "link"] | None
 
 LINK = "link:"
 """A symbolic link's digest is this, followed by where it points."""
+
+
+_TEMPORARY = re.compile(r"\.~[0-9a-f]{12,}\.part")
+
+
+def new_writer() -> str:
+    return os.urandom(4).hex()
+
+
+def is_temporary(path: Path) -> bool:
+    """Whether it is a file that some run is still writing."""
+    return bool(_TEMPORARY.fullmatch(path.name))
 
 
 def digest_of(real: Path) -> str:
@@ -37,21 +55,37 @@ class Volume(ABC):
         """Where the content of `path` can be read."""
 
     @abstractmethod
-    def put(self, path: Path, content: Path, *, with_times: bool = False) -> None: ...
+    def put(self, path: Path, content: Path, *, with_times: bool = False, writer: str | None = None) -> None:
+        """The `writer` is part of the temporary name, so that `tidy` finds this writer's file and no other's."""
+
     @abstractmethod
     def append(self, path: Path, data: bytes) -> None: ...
     @abstractmethod
     def truncate(self, path: Path, length: int) -> None: ...
     @abstractmethod
-    def rename(self, source: Path, target: Path) -> None: ...
+    def rename(self, source: Path, target: Path, writer: str | None = None) -> None: ...
     @abstractmethod
     def delete(self, path: Path) -> None: ...
     @abstractmethod
     def make_folder(self, path: Path) -> None: ...
 
     @abstractmethod
-    def tidy(self, path: Path) -> None:
+    def tidy(self, path: Path, writer: str) -> None:
         """Remove what an interrupted `put` left behind."""
+
+    def locked(self, paths: Iterable[str], *, patient: bool = False) -> AbstractContextManager[None]:
+        """Meanwhile no other run changes these paths."""
+        return nullcontext()
+
+    def version(self, path: Path) -> tuple[int, int, int] | None:
+        """It differs after any change to a file, and is quick to get."""
+        if self.kind(path) != "file":
+            return None
+        try:
+            found = self.real(path).stat()
+        except FileNotFoundError:
+            return None
+        return found.st_ino, found.st_size, found.st_mtime_ns
 
     def digest(self, path: Path) -> str | None:
         kind = self.kind(path)
@@ -60,6 +94,9 @@ class Volume(ABC):
 
 class Disk(Volume):
     """The real file system. A change has reached the disk when its method returns."""
+
+    def __init__(self, locks: "WriteLocks | None" = None) -> None:
+        self._locks = locks
 
     def kind(self, path: Path) -> Kind:
         try:
@@ -74,8 +111,8 @@ class Disk(Volume):
     def real(self, path: Path) -> Path:
         return path
 
-    def put(self, path: Path, content: Path, *, with_times: bool = False) -> None:
-        beside = self._beside(path)
+    def put(self, path: Path, content: Path, *, with_times: bool = False, writer: str | None = None) -> None:
+        beside = self._beside(path, new_writer() if writer is None else writer)
         try:
             beside.unlink(missing_ok=True)
             shutil.copyfile(content, beside, follow_symlinks=False)
@@ -102,13 +139,13 @@ class Disk(Volume):
             file.truncate(length)
             os.fsync(file.fileno())
 
-    def rename(self, source: Path, target: Path) -> None:
+    def rename(self, source: Path, target: Path, writer: str | None = None) -> None:
         try:
             source.rename(target)
         except OSError as error:
             if error.errno != errno.EXDEV:
                 raise
-            self.put(target, source, with_times=True)
+            self.put(target, source, with_times=True, writer=writer)
             source.unlink()
         for folder in {source.parent, target.parent}:
             _sync_folder(folder)
@@ -124,13 +161,16 @@ class Disk(Volume):
         path.mkdir(exist_ok=True)
         _sync_folder(path.parent)
 
-    def tidy(self, path: Path) -> None:
-        if self.kind(self._beside(path)):
-            self._beside(path).unlink()
+    def tidy(self, path: Path, writer: str) -> None:
+        if self.kind(beside := self._beside(path, writer)):
+            beside.unlink()
+
+    def locked(self, paths: Iterable[str], *, patient: bool = False) -> AbstractContextManager[None]:
+        return self._locks.holding(paths, patient=patient) if self._locks else nullcontext()
 
     @staticmethod
-    def _beside(path: Path) -> Path:
-        return path.with_name(f".~{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:12]}.part")
+    def _beside(path: Path, writer: str) -> Path:
+        return path.with_name(f".~{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:12]}{writer}.part")
 
 
 def _sync_folder(folder: Path) -> None:
@@ -168,7 +208,7 @@ class Overlay(Volume):
             return self._store
         return backing if backing.name == path.name else self._own(path, backing)
 
-    def put(self, path: Path, content: Path, *, with_times: bool = False) -> None:
+    def put(self, path: Path, content: Path, *, with_times: bool = False, writer: str | None = None) -> None:
         earlier = self.changed.get(path)
         self._own(path, content)
         if isinstance(earlier, Path) and earlier.is_relative_to(self._store):
@@ -181,7 +221,7 @@ class Overlay(Volume):
     def truncate(self, path: Path, length: int) -> None:
         os.truncate(self._writable(path), length)
 
-    def rename(self, source: Path, target: Path) -> None:
+    def rename(self, source: Path, target: Path, writer: str | None = None) -> None:
         self.changed[target] = self.changed.get(source, source)
         self.changed[source] = None
 
@@ -191,7 +231,7 @@ class Overlay(Volume):
     def make_folder(self, path: Path) -> None:
         self.changed[path] = "folder"
 
-    def tidy(self, path: Path) -> None:
+    def tidy(self, path: Path, writer: str) -> None:
         """An overlay is never interrupted: it goes with its process."""
 
     def _writable(self, path: Path) -> Path:

@@ -41,6 +41,8 @@ def common_options(node: Node, action: ActionInfo | None, scope: GetScope) -> It
     rare = [time_limit(("10s", "30s", "1m", "5m", "15m", "1h"))]
     if "cache" in step or (action and action.effect in ("reads", "varies") and not is_flow):
         rare.append(cache_option(tr("Later runs with the same values take the stored result.")))
+    if "overwrite" in step or (action and action.effect == "files"):
+        rare.append(check_option("overwrite", tr("May replace files for good")))
     fallback = check_option("fallback", tr("Run other steps in its place if it fails"))._replace(
         read=lambda step: "fallback" in step, write=lambda _, wanted: {"fallback": [] if wanted else None}
     )

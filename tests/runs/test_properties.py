@@ -89,7 +89,7 @@ class Saboteur:
     """Ends an attempt at a chosen moment as a kill would: nothing that is not yet committed ever will be."""
 
     def __init__(self, monkeypatch, chance):
-        self.moments, self.in_vain, self.strike_at, self._batches = 0, 0, None, None
+        self.moments, self.in_vain, self.strike_at, self._batches = 0, set(), None, None
         began, commit, perform = Recorder.began, Batches.commit, step_files.perform
 
         def around_step(recorder, execution):
@@ -137,9 +137,10 @@ def test_a_run_interrupted_anywhere_and_resumed_ends_as_one_left_alone(flows, in
         answer = None
         if result.status == "paused":  # The user checks whether it got through, and answers truthfully.
             assert result.summary.question.kind == "unknown"
-            tried = flows.core.pipelines.get(result.identifier).change_counts["external"] - saboteur.in_vain
-            answer = "skip" if len(inbox.received) == tried else "retry"
-            saboteur.in_vain += answer == "retry"
+            begun = flows.core.pipelines.get(result.identifier).change_counts["external"]
+            # An answer that a kill has swallowed is asked for again, about the same send.
+            answer = "skip" if len(inbox.received) == begun - len(saboteur.in_vain - {begun}) else "retry"
+            saboteur.in_vain |= {begun} if answer == "retry" else set()
         result = flows.resume(result, answer=answer)
     assert strikes
     found = world.state(result)

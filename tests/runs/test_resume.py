@@ -8,7 +8,7 @@ OK = inputs(ok="boolean")
 
 
 def test_resume_goes_on_inside_nested_loops_and_sub_workflows(flows, inbox):
-    inbox.answer = lambda body: 500 if body == "B2" and inbox.attempts.count(body) == 1 else 200
+    inbox.answer = lambda body: 503 if body == "B2" and inbox.attempts.count(body) == 1 else 200
     inner = each("[1, 2, 3]", append("{{ who }}{{ y }};"), inbox.post("{{ who }}{{ y }}"), name="y", label="")
     flows.write(steps(inner), name="inner", variables=inputs(who="string"))
     failed = flows.run(steps(each("[A, B, C]", call("inner", 'props: {who: "{{ x }}"}'))))

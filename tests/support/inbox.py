@@ -8,17 +8,21 @@ class Inbox(Web):
 
     def __init__(self):
         super().__init__()
-        self.received, self.attempts = [], []
+        self.received, self.attempts, self.keys = [], [], []
         self.answer = lambda body: 200
 
     def reply_to(self, request):
         self.attempts.append(body := request.body.decode())
+        self.keys.append(request.headers.get("Idempotency-Key"))
         status = self.answer(body)
         if status in (200, None):
             self.received.append(body)
-        return (status, {}, f'{{"number": {len(self.received)}}}') if status else HANG_UP
+        headers = {"Retry-After": "3600"} if status == 503 else {}  # So it is known not to have been done.
+        return (status, headers, f'{{"number": {len(self.received)}}}') if status else HANG_UP
 
-    def post(self, data, more=""):
+    def post(self, data, more="", params=""):
         """A step, on one line."""
-        params = f'{{url: "{self.url}", method: post, data: "{data}", allowPrivateNetwork: true}}'
+        params = (
+            f'{{url: "{self.url}", method: post, data: "{data}", allowPrivateNetwork: true{params and ", "}{params}}}'
+        )
         return f"{{group: http, name: request, params: {params}{more and ', '}{more}}}"

@@ -27,8 +27,12 @@ AllowPrivate: TypeAlias = Annotated[bool, Field(label="Allow private addresses",
 Headers: TypeAlias = Annotated[dict[str, str] | None, Field(advanced=True)]
 private_help = with_help(allow_private_network="Reach this computer and the local network too.")
 
-_MAYBE_HANDLED = (502, 504)
-"""A gateway gave up on the server behind it, which may have done the work all the same."""
+Idempotent: TypeAlias = Annotated[bool, Field(label="Send an idempotency key", advanced=True)]
+idempotent_help = with_help(
+    idempotency_key="Adds the header Idempotency-Key, which stays the same when the request is repeated. A service "
+    "that knows it then does the work only once."
+)
+
 _FOR_ANY_SERVER = ("accept", "accept-language", "content-type", "range", "user-agent")
 
 
@@ -55,6 +59,7 @@ class Exchange:
     """0 waits for ever."""
     shares_cookies: bool = False
     cookies_for: Callable[[str], str] | None = None
+    idempotent: bool = False
     asked: "httpx.URL" = field(init=False)
     """The address of the first request."""
     _handled: bool = field(default=False, init=False)
@@ -113,8 +118,9 @@ class Exchange:
             said = b"".join(self.parts(reply, 1000, "")).decode(reply.encoding or "utf-8", "replace")
         if wait := _asked_wait(reply):
             said = f"It asks to wait {wait:.0f} s. {said}"
+        maybe_done = reply.is_server_error and wait is None  # It may have broken down after doing the work.
         message = f"{reply.url.host} answered with HTTP {reply.status_code} {reply.reason_phrase}".strip()
-        raise StepError(f"{message}. {said}".strip(), maybe_sent=reply.status_code in _MAYBE_HANDLED)
+        raise StepError(f"{message}. {said}".strip(), maybe_sent=maybe_done)
 
     def _follow(self, client: "httpx.Client", request: "httpx.Request") -> "httpx.Response":
         """httpx would follow redirects itself, but with every header, and reading each body whatever its size."""
@@ -167,7 +173,10 @@ class Exchange:
         headers = {name.strip(): value.strip() for name, value in (self.headers or {}).items()}
         if broken := next((name for name, value in headers.items() if set(name + value) & set("\r\n\0")), None):
             raise DataError(f"The header “{broken}” holds a line break.", fix="Give it one line of text.")
-        return httpx.Headers(headers, encoding="utf-8")
+        given = httpx.Headers(headers, encoding="utf-8")
+        if self.idempotent:
+            given.setdefault("Idempotency-Key", self.run.idempotency_key)
+        return given
 
     def _build(self, client: "httpx.Client") -> "httpx.Request":
         import httpx

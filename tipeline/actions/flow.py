@@ -117,6 +117,10 @@ def for_each_loop(
     index_variable: _Index = None,
     item_label: _Label = None,
     once: _Once = False,
+    once_key: Annotated[Formula | None, Field(label="Recognise done items by", advanced=True)] = None,
+    if_changed: Annotated[
+        Literal["ask", "skip", "do"], Field(label="If a done item's name comes with other values", advanced=True)
+    ] = "ask",
     stop_after_failures: _Streak = None,
     actions: Steps = None,
 ) -> Loop:
@@ -125,8 +129,12 @@ def for_each_loop(
     Args:
         iterable: What to go through.
         current_item: The variable that holds the item during its pass.
+        once_key: A value that only one item has, such as a file's checksum. If empty, the name and the item's values.
+        if_changed: Skip it as the same item, do it as a new one, or ask.
     """
-    return Loop(iterable, current_item, index_variable, item_label, once, stop_after_failures)
+    loop = Loop(iterable, current_item, index_variable, item_label, once, stop_after_failures)
+    loop.once_key, loop.if_changed = once_key, if_changed
+    return loop
 
 
 @action(

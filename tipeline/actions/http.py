@@ -9,7 +9,17 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 from tipeline.actions._bodies import Body, reply_text
 from tipeline.actions._downloads import check_content, check_status, has_password_field, is_web_page, leads_to_login
-from tipeline.actions._web import ONLY_READ, AllowPrivate, Exchange, Headers, NoReply, basic_credentials, private_help
+from tipeline.actions._web import (
+    ONLY_READ,
+    AllowPrivate,
+    Exchange,
+    Headers,
+    Idempotent,
+    NoReply,
+    basic_credentials,
+    idempotent_help,
+    private_help,
+)
 from tipeline.sdk import (
     Context,
     DataError,
@@ -63,6 +73,7 @@ def _to_encoding(value: Value) -> str:
     everyday=True,
 )
 @private_help
+@idempotent_help
 def request(
     run: Context,
     url: Url,
@@ -80,6 +91,7 @@ def request(
         str, Field(label="Encoding of the reply", convert=lambda name: name and _to_encoding(name), advanced=True)
     ] = "",
     fail_on_http_error: Annotated[bool, Field(label="Fail on an error status", advanced=True)] = True,
+    idempotency_key: Idempotent = False,
     allow_private_network: AllowPrivate = False,
 ) -> Row:
     """Sends a request to a web address. The result has the reply's status, headers and data.
@@ -106,6 +118,7 @@ def request(
     uploads = {field: (path.name, run.files.read_bytes(path)) for field, path in (files or {}).items()}
     headers = _with_login(run, headers, auth)
     exchange = Exchange(run, method, address, allow_private_network, headers, params, data, uploads)
+    exchange.idempotent = idempotency_key
     exchange.seconds, exchange.shares_cookies = timeout and timeout / 1000, with_credentials
     try:
         with exchange.reply() as reply:

@@ -16,7 +16,7 @@ class DoneRow(Shape):
     run: str
     done_at: datetime
     finished: bool
-    """If not, a run has begun it and was cut off."""
+    """If not, a run has begun it, and has failed or was cut off."""
 
 
 class DoneItems(Operations):

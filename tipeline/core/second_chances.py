@@ -11,13 +11,14 @@ from tipeline.core.requests import ResumeRequest
 from tipeline.engine.asking import Chosen
 from tipeline.history import recovery, runs
 from tipeline.history.changes import HOLDS_FILES, change_row, left_behind, note_put_back, standing_file_changes
+from tipeline.history.item_progress import forget_undone
 from tipeline.history.new_runs import record_run, runnable, user_name
 from tipeline.history.plans import Plan, drop_journal, load_plan, save_plan, ticks_of
 from tipeline.history.shapes import RESTORED, ChangeRow, Undone
 from tipeline.sdk import Row, StepError, choices_hint
 from tipeline.store.assignments import assign, assign_if_set_up, assignment_of
 from tipeline.store.records import now
-from tipeline.store.replay import DoneItem, PipelineChange
+from tipeline.store.replay import PipelineChange
 from tipeline.store.runs import Pipeline
 from tipeline.workflow.checks import known_names
 from tipeline.workflow.compile import compile_workflow
@@ -166,9 +167,7 @@ def undo(core: "Core", run: str) -> Undone:
         stored, obstacles = errands.put_back(core, pipeline.id, "all")
         note_put_back(store, stored, obstacles)
         left = left_behind(stored, obstacles) + left
-        if all(row.note == HOLDS_FILES for row in left):
-            with store.writing():  # Its items are as if never done.
-                DoneItem.delete().where(DoneItem.pipeline_identifier == pipeline.identifier).execute()
+        forget_undone(store, pipeline, wholly=all(row.note == HOLDS_FILES for row in left))
     restored = [msgspec.structs.replace(found.shown, undone=True) for found in stored if found.id not in obstacles]
     return Undone(restored, left)
 

@@ -38,7 +38,7 @@ def call(run: "Run", execution: Execution, request: flow.Call) -> bool:
         if source in scope:
             run.steps.assign(execution, name, scope[source])
         elif name.startswith(GLOBAL):
-            run.outside.pending[name.removeprefix(GLOBAL)] = scope.pending[source]
+            run.globals.pending[name.removeprefix(GLOBAL)] = scope.pending[source]
         else:
             caller.suspend(name, scope.pending[source])
     return True

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
+from uuid import UUID
 
 from tipeline.engine.access import GuardedAccounts
 from tipeline.engine.asking import answer_to
@@ -16,6 +17,7 @@ from tipeline.engine.trace import Execution
 from tipeline.sdk import DataError, Question, Value
 from tipeline.sdk.context import Accounts, Alerts, Network
 from tipeline.sdk.models import Models
+from tipeline.workflow.exact import pack
 from tipeline.workflow.secrets import is_secret_in_environment
 from tipeline.workflow.templates import render
 
@@ -39,6 +41,7 @@ class StepContext:
         self._unanswered: Signal | None = None
         self.hidden: list[Value] = []
         self.has_asked = False
+        self.fingerprint: bytes | None = None
 
     def carry_out(self, work: Work) -> Value:
         try:
@@ -85,6 +88,15 @@ class StepContext:
     @property
     def seconds_left(self) -> float | None:
         return self._run.timeline.seconds_left
+
+    @property
+    def idempotency_key(self) -> str:
+        run, execution = self._run, self._execution
+        if items := run.replay.progress:
+            place = [items[-1].first_run, items[-1].key, items[-1].place(execution)]
+        else:
+            place = [run.setting.first_run, execution.place]
+        return str(UUID(bytes=run.host.journal.digest(pack([*place, self.fingerprint]))[:16], version=4))
 
     def check(self) -> None:
         if self._run.timeline.eventful:

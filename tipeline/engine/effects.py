@@ -133,14 +133,16 @@ class Effects:
         if not self._run.setting.preview:
             return self._journaled(execution, "external", given, work, steers=execution.session is not None)
         entry = self._replay.entry(execution, "", "external")
-        self._journal.add_external(entry, execution, sentence(execution.site.step, given), None)
+        is_done = any(progress.earlier(execution, "") for progress in self._replay.progress)
+        note = "begun or done by an earlier run, so not repeated unasked" if is_done else None
+        self._journal.add_external(entry, execution, sentence(execution.site.step, given), note)
         execution.skipped = "A preview does not run it."
         raise DependsOn(execution.site.step.name)
 
     def _journaled(self, execution: Execution, kind: str, given: Row, work: Work, *, steers: bool = False) -> Value:
         step = execution.site.step
         content = None
-        if kind != "pure" and not self._run.setting.preview:
+        if kind != "pure" and (self._replay.progress or not self._run.setting.preview):
             workflow = execution.site.workflow
             folder = workflow.source.server_folder or str(workflow.folder)
             content = pack([step.action_name, sorted((step.params | given).items()), folder])
@@ -149,6 +151,8 @@ class Effects:
         self.count += kind in ("files", "external")
         outcome = self._replay.outcome(execution, entry)
         if outcome is None:
+            if kind in ("files", "external"):
+                self._run.globals.confirm(execution)
             self._run.sessions.catch_up(execution)
             outcome = self._run_live(execution, entry, given, work)
         else:
@@ -157,6 +161,8 @@ class Effects:
             execution.skipped = outcome.get("skipped")
             if steers and not ("fault" in outcome or execution.skipped or outcome.get("changes")):
                 self._run.sessions.note_missed(execution, work, sends=kind == "external", was_asked=is_new)
+        for progress in self._replay.progress:
+            progress.note(execution, "", entry, outcome)
         if "fault" in outcome:
             raise Faulted(msgspec.convert(outcome["fault"], Fault))
         self._run.overwriting.note(execution, given, outcome)
@@ -220,7 +226,7 @@ class Effects:
         changing = external or entry.kind == "files"
         ledger = _Ledger(self._journal, entry, execution, preview=run.setting.preview) if changing else None
         context = StepContext(run, execution, ledger, external=external)
-        files = context.files
+        context.fingerprint, files = entry.fingerprint, context.files
         files.vet = partial(run.overwriting.check, execution, given, files, context.ask)
         if changing and self._journal.inherited:
             files.on_touch = lambda path: self._replay.inheritance.make_way(execution, path)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal, Protocol, TypeAlias
 
 from tipeline.engine.files.changes import Change
+from tipeline.engine.remembered import Claim, Identity, ItemProgress, Remembered
 from tipeline.engine.signals import Fault
 from tipeline.engine.trace import Block, Execution, Tally
 from tipeline.sdk import Row, Value
@@ -103,16 +104,25 @@ class Memory(Protocol):
     def read_global(self, name: str) -> tuple[Value, bool]:
         """The value, and whether it is secret. Raises KeyError."""
 
-    def write_global(self, name: str, value: Value, entry: Entry | None) -> None:
-        """Commits together with the entry."""
+    def write_global(self, name: str, value: Value, entry: Entry | None, data: Row) -> None:
+        """Commits together with the entry and its data."""
+
+    def lock_global(self, name: str) -> bool:
+        """False if another run still has it after a moment. The lock ends with the attempt at the latest."""
+
+    def unlock_global(self, name: str) -> None: ...
 
     def cached(self, key: bytes) -> Row | None: ...
     def cache(self, key: bytes, kind: str, owner: str, label: str, seconds: float, data: Row) -> None: ...
 
-    def claim(self, key: bytes, label: str, *, force: bool = False) -> str | None:
-        """Take an item of a loop with `once`. Returns why it must be skipped instead."""
+    def remembered(self, name: bytes) -> list[Remembered]:
+        """The items of loops with `once` that go by this name, oldest first."""
 
-    def release(self, key: bytes, *, done: bool) -> None: ...
+    def claim(self, identity: Identity, label: str, *, force: bool = False) -> Claim: ...
+    def finish(self, key: bytes) -> None: ...
+
+    def release(self, key: bytes, progress: ItemProgress | None) -> None:
+        """The item is not done, and any run may go on with it."""
 
 
 class Watcher(Protocol):

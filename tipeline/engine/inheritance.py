@@ -24,8 +24,7 @@ class Inheritance:
     def __init__(self, run: "Run") -> None:
         self._run = run
         self._journal = run.host.journal
-        self.globals: set[str] = set()
-        """The globals that they wrote."""
+        self._written_from: set[bytes | str] = set()
         self._by_fingerprint: dict[tuple[bytes | None, bytes | None], list[Entry]] = defaultdict(list)
         self._orphans: dict[tuple[bytes | None, str], list[Entry]] = defaultdict(list)
         self._changes: dict[Entry, list[Change]] = {}
@@ -34,7 +33,8 @@ class Inheritance:
         self._cleared: set[str] = set()
         for entry in self._journal.inherited.values():
             if entry.kind == "global":
-                self.globals.add(self._journal.data(entry)["name"])
+                written = self._journal.data(entry)
+                self._written_from.update(written.get("reads", [written["name"]]))
             elif entry.kind in ("files", "external") and entry.state != "failed":
                 self._index(entry, self._journal.data(entry))
 
@@ -66,6 +66,10 @@ class Inheritance:
             candidates += alike[:1] + self._orphans.get((entry.item, execution.site.step.action_name), [])
         usable = (found for found in candidates if execution.block.trusted or not found.cleanup)
         return next((found for found in usable if found.state in _OPEN), None)
+
+    def wrote_from(self, read: bytes, name: str) -> bool:
+        """Whether they wrote the global after this read. It is then read as before, or a counter would count twice."""
+        return read in self._written_from or name in self._written_from
 
     def take(self, earlier: Entry) -> None:
         if earlier.state != "undone":

@@ -5,13 +5,49 @@ from collections.abc import Callable, Iterator
 from itertools import count
 from typing import TYPE_CHECKING
 
-from tipeline.engine.items import Item, item_key, labelled
-from tipeline.engine.signals import Failed, Jumped
+from tipeline.engine.items import Item, labelled
+from tipeline.engine.once import Recognising
+from tipeline.engine.progress import Progress
+from tipeline.engine.remembered import Claim
+from tipeline.engine.scope import Scope
+from tipeline.engine.signals import Failed, Jumped, Stopped
 from tipeline.engine.trace import Block, Execution, Pass
 from tipeline.sdk import DataError, Row, StepError, Value, display, flow
+from tipeline.workflow.model import Step
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
+
+
+class _ItemVariables:
+    """What is set only inside a loop starts each pass unset. Afterwards it has the last value that a pass set."""
+
+    def __init__(self, run: "Run", loop: Step, scope: Scope) -> None:
+        self._run = run
+        self._scope = scope
+        unset = {name for name in loop.set_before if name not in scope and name not in scope.pending}
+        self._names = loop.item_variables - (loop.set_before - unset)
+        self._values: Row = {}
+        self._pending: dict[str, str] = {}
+        self._first_error = self._last_error = run.error
+
+    def unset(self) -> None:
+        run, scope = self._run, self._scope
+        for name in self._names:
+            if name in scope:
+                self._values[name] = scope.pop(name)
+                scope.pending.pop(name, None)
+            elif name in scope.pending:
+                self._pending[name] = scope.pending.pop(name)
+                self._values.pop(name, None)
+        if run.error is not self._first_error:
+            self._last_error, run.error = run.error, self._first_error
+
+    def end(self) -> None:
+        self.unset()
+        self._scope.update(self._values)
+        self._scope.pending.update(self._pending)
+        self._run.error = self._last_error
 
 
 class Looping:
@@ -24,8 +60,19 @@ class Looping:
         self._of = None if loop.values is None else len(loop.values)
         self._streak = 0
         self._counts = {"done": 0, "failed": 0, "skipped": 0}
+        self._recognising = Recognising(run, execution, loop)
+        self._variables = _ItemVariables(run, self._step, self._scope)
 
     def go(self) -> Value:
+        try:
+            result = self._passes()
+        except Stopped:
+            self._variables.end()
+            raise
+        self._variables.end()  # Not after a failure, whose handlers must not see the item before.
+        return result
+
+    def _passes(self) -> Value:
         loop = self._loop
         if loop.item_label is None:
             passes = 0
@@ -68,6 +115,7 @@ class Looping:
                 yield replay.items.recognise(self._execution, item)
             return
         items = replay.items.plan(self._execution, list(fresh))
+        self._recognising.expect(items if self._loop.once else ())
         self._of = len(items)
         tally.total += len(items)
         yield from items
@@ -97,36 +145,49 @@ class Looping:
         labels = f"{outer.labels if outer else ''}/{item.key}"
         trusted = item.trusted or self._execution.block.trusted
         here = Pass(index, self._of, label, labels, item.value, self._loop.variable, trusted)
-        claim = self._claim(item, here) if self._loop.once and not trusted else {}
+        key, claim = self._claim(item, here) if self._loop.once and not trusted else (None, Claim())
         block = self._block("item", item.key, here, item.value)
-        if claim.get("refused"):
-            block.status, block.reason = "skipped", claim["refused"]
+        if claim.refused:
+            block.status, block.reason = "skipped", claim.refused
             run.steps.block(block, ())
             run.tally.total -= 1
             self._counts["skipped"] += 1
             return True
+        progress = Progress(run, key, block, claim.progress) if key else None
+        if progress:
+            run.replay.note_claim(progress)
+            run.replay.progress.append(progress)
         try:
-            return self._pass(block, lambda: self._settle(item, block, claim.get("key")))
+            return self._pass(block, lambda: self._settle(item, block, progress))
         finally:
             here.value = None
+            if progress:
+                run.replay.progress.pop()
 
-    def _claim(self, item: Item, here: Pass) -> Row:
+    def _claim(self, item: Item, here: Pass) -> tuple[bytes, Claim]:
         """`once` is checked against other runs as the item begins, and again if it is still open after a resume."""
-        run, memory = self._run, self._run.host.memory
-        key = run.host.journal.digest(f"{here.labels.rpartition('/')[0]}/{item_key(item.label, 0)}".encode())
-        part = f"once{self._execution.retries}{item.key}"
-        claim = run.replay.recall(self._execution, part, lambda: {"key": key, "refused": memory.claim(key, item.label)})
-        if claim["refused"]:
-            return claim
-        run.replay.note_claim(key)
-        reopened = run.timeline.replaying and not run.replay.items.has_ended(self._execution, item)
-        if reopened and (reason := memory.claim(key, item.label)):
+        run, memory, outer = self._run, self._run.host.memory, here.labels.rpartition("/")[0]
+        live: list[Claim] = []
+
+        def take() -> Row:
+            identity = self._recognising.identity(item, outer)
+            live.append(memory.claim(identity, item.label))
+            return {"key": identity.key, "refused": live[0].refused}
+
+        noted = run.replay.recall(self._execution, f"once{self._execution.retries}{item.key}", take)
+        key = noted["key"]
+        if live or noted["refused"]:
+            return key, live[0] if live else Claim(noted["refused"])
+        if run.replay.items.has_ended(self._execution, item):
+            return key, Claim()
+        identity = self._recognising.described(item, outer, key)
+        if reason := (claim := memory.claim(identity, item.label)).refused:
             message = f"The item {item.label} was unfinished when this run stopped. {reason}"
             run.replay.ask("stale", key, message, self._execution)
-            memory.claim(key, item.label, force=True)
-        return claim
+            claim = memory.claim(identity, item.label, force=True)
+        return key, claim
 
-    def _settle(self, item: Item, block: Block, claim: bytes | None) -> None:
+    def _settle(self, item: Item, block: Block, progress: Progress | None) -> None:
         run = self._run
         run.sessions.item_ended(block)
         if block.status == "done":
@@ -138,11 +199,14 @@ class Looping:
             self._counts[block.status] += 1
         if not run.timeline.replaying or not run.replay.items.has_ended(self._execution, item):
             run.replay.items.ended(self._execution, item, done=block.status == "done")
-            if claim:
-                run.host.memory.release(claim, done=block.status == "done")
+            if progress and block.status == "done":
+                run.host.memory.finish(progress.key)
+            elif progress:
+                run.host.memory.release(progress.key, progress.kept())
 
     def _block(self, kind: str, key: str, here: Pass, value: Value) -> Block:
         loop = self._loop
+        self._variables.unset()
         if loop.variable:
             self._scope.assign(loop.variable, value)
         if loop.index_variable:
@@ -167,6 +231,7 @@ class Looping:
             run.tally.unmended += 1
         finally:
             run.approvals.pass_ended(block)
+            run.globals.pass_ended(block)
             if settle and block.status != "running":
                 settle()
         self._streak = self._streak + 1 if block.status == "failed" else 0

@@ -15,7 +15,6 @@ from tipeline.engine.trace import Execution
 from tipeline.sdk import DataError, Row, StepError, Value, is_empty
 from tipeline.sdk.parameters import to_path
 from tipeline.sdk.values import note_decimal
-from tipeline.workflow.exact import pack
 from tipeline.workflow.model import GLOBAL
 from tipeline.workflow.secrets import is_secret_in_environment
 from tipeline.workflow.templates import Lazy
@@ -34,8 +33,6 @@ class Outside:
         self._seen: dict[str, Row] = {}
         self._seen_by = ""
         self.has_read_clock = False
-        self.pending: dict[str, str] = {}
-        """In a preview: globals that a step which was not run would have written."""
 
     def give_first_values(self, scope: Scope, inputs: Row) -> None:
         for name, variable in scope.workflow.variables.items():
@@ -71,21 +68,8 @@ class Outside:
         raise KeyError(name)
 
     def write_global(self, execution: Execution, name: str, value: Value) -> None:
-        self._run.guard.require("variable", name)
-        replay = self._run.replay
         self._seen_by = ""
-        self.pending.pop(name, None)
-        if self._run.setting.preview:
-            self._host.memory.write_global(name, value, None)
-            return
-        entry = replay.entry(execution, f"!{name}{execution.retries}", "global", pack(value))
-        if entry.address in self._host.journal.own:
-            return
-        earlier = self._host.journal.inherited.get(entry.address)
-        if earlier and (execution.block.trusted or (earlier.fingerprint == entry.fingerprint and not entry.cleanup)):
-            self._host.journal.write(entry, {"name": name})
-        else:
-            self._host.memory.write_global(name, value, entry)
+        self._run.globals.write(execution, name, value)
 
     def _first_value(self, scope: Scope, variable: Variable) -> Value:
         try:
@@ -110,11 +94,13 @@ class Outside:
         return moment
 
     def _global(self, name: str) -> Value:
-        if name in self.pending:
-            raise DependsOn(self.pending[name])
-        # What the earlier run wrote itself is read as it was before, so that a counter does not count twice.
-        lasting = name in self._run.replay.inheritance.globals
-        return self._read(f"{GLOBAL}{name}", lambda: self._host.memory.read_global(name), lasting=lasting)
+        def read(part: str) -> Row:
+            found = self._run.globals.read(name, part)
+            if found.get("secret"):
+                self._run.guard.require("secret", name)
+            return found
+
+        return self._once_a_step(f"{GLOBAL}{name}", read)
 
     def _env(self, scope: Scope, key: str, file: str | None = None) -> Value:
         def fetch() -> tuple[Value, bool]:
@@ -128,25 +114,27 @@ class Outside:
         note_decimal(setting := self._read(f"_env.{key}", fetch))
         return setting
 
-    def _read(self, name: str, fetch: Callable[[], tuple[Value, bool]], *, lasting: bool = False) -> Value:
-        """One step sees one value under a name, however often it asks."""
-
+    def _read(self, name: str, fetch: Callable[[], tuple[Value, bool]]) -> Value:
         def read() -> Row:
             try:
                 value, secret = fetch()
             except KeyError:
                 return {}
             if secret:
-                self._run.guard.require("secret", name.removeprefix(GLOBAL))
+                self._run.guard.require("secret", name)
             return {"value": value, "secret": secret}
 
+        return self._once_a_step(name, lambda part: self._run.replay.recall(self._run.current, part, read))
+
+    def _once_a_step(self, name: str, read: Callable[[str], Row]) -> Value:
+        """One step sees one value under a name, however often it asks."""
         execution = self._run.current
         asker = f"{execution.tick}?{execution.retries}.{execution.round}" if execution else "?"
         if asker != self._seen_by:
             self._seen, self._seen_by = {}, asker
         if name not in self._seen:
             part = f"?{asker.partition('?')[2]}{name}"
-            self._seen[name] = found = self._run.replay.recall(execution, part, read, b"" if lasting else None)
+            self._seen[name] = found = read(part)
             (self._host.secrets.remember if found.get("secret") else self._host.secrets.notice)(found.get("value"))
         if not self._seen[name]:
             raise KeyError(name)

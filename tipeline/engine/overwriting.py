@@ -81,7 +81,7 @@ class Overwriting:
             self.files[path] = replace(file, read={**file.read, reader: _Content(digest)}, read_at=execution.tick)
         for change in changes:
             self.note_change(execution, change)
-        written = {change.target: change.after for change in changes if change.kind in ("create", "replace")}
+        written = {change.target: change.after or "" for change in changes if change.kind in ("create", "replace")}
         if isinstance(opened := outcome.get("result"), Handle):
             opened.opened_from = inputs | written
         for handle in _handles(given):

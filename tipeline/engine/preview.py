@@ -27,7 +27,7 @@ def leave_out(run: "Run", execution: Execution, dependence: DependsOn) -> None:
     for inner in _with_inner(step):
         for name in filter(None, [destination_of(inner), *(name for _, name in assigned_names(inner))]):
             if name.startswith(GLOBAL):
-                run.outside.pending[name.removeprefix(GLOBAL)] = dependence.step
+                run.globals.pending[name.removeprefix(GLOBAL)] = dependence.step
             else:
                 block.scope.suspend(name, dependence.step)
         changes = has_effect(inner) and inner.action.effect_of(inner.fixed) is not Effect.SESSION

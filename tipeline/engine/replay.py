@@ -1,6 +1,5 @@
 """Decides from the journal whether a step is taken as already done. When in doubt it asks; it never guesses."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
@@ -8,6 +7,8 @@ from typing import TYPE_CHECKING, Literal
 from tipeline.engine.host import Entry
 from tipeline.engine.inheritance import Inheritance
 from tipeline.engine.items import Items
+from tipeline.engine.progress import Progress
+from tipeline.engine.remembered import DoneStep
 from tipeline.engine.signals import Paused
 from tipeline.engine.trace import Execution
 from tipeline.sdk import Row
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
 
 SKIPPED: Row = {"skipped": "Its outcome was unknown, and you chose to skip it."}
 _LEFT_OUT: Row = {"skipped": "Its item was already done, and you chose to skip it."}
-_TRY = re.compile(r"/~\d+")
 
 
 @dataclass
@@ -39,9 +39,10 @@ class Replay:
         self.journal = run.host.journal
         self.inheritance = Inheritance(run)
         self.items = Items(self)
-        self.retrying = 0
+        self.progress: list[Progress] = []
+        """Of the open items of loops with `once`, outermost first."""
         self._sent: list[_Sent] = []
-        self._claims: list[tuple[int, bytes]] = []
+        self._claims: list[Progress] = []
 
     def entry(self, execution: Execution | None, part: str, kind: str, fingerprint: bytes | None = None) -> Entry:
         digest, block = self.journal.digest, execution.block if execution else None
@@ -78,7 +79,10 @@ class Replay:
         if own := self.journal.own.get(entry.address):
             found = self._own(execution, entry, own)
         else:
-            found = self._of_earlier_try(execution, entry) or self._inherited(execution, entry)
+            found = self._of_earlier_try(execution, entry)
+            if found is None:
+                done = self._done_for_item(execution, entry)
+                found = self._of_earlier_run(execution, entry, *done) if done else self._inherited(execution, entry)
             if found:
                 self.write(entry, found)
         if found:
@@ -86,34 +90,36 @@ class Replay:
         return found
 
     def note_sent(self, execution: Execution, entry: Entry, outcome: Row) -> None:
-        stays = entry.kind == "external" or (entry.kind == "files" and execution.note == "earlier")
-        if self.retrying and stays and "fault" not in outcome:
-            place = _TRY.sub("/", execution.address)
+        is_earlier = execution.note == "earlier" or "earlier" in outcome
+        stays = entry.kind == "external" or (entry.kind == "files" and is_earlier)
+        if self._run.checkpoints and stays and "fault" not in outcome:
+            place = execution.place
             for sent in self._sent:
                 if sent.spare and sent.place == place:
                     self._sent.remove(sent)
                     break
             self._sent.append(_Sent(entry.tick, place, entry.fingerprint, outcome, execution.session is not None))
 
-    def note_claim(self, key: bytes) -> None:
-        if self.retrying:
-            self._claims.append((self._run.timeline.tick, key))
+    def note_claim(self, progress: Progress) -> None:
+        if self._run.checkpoints:
+            self._claims.append(progress)
 
     def rewind(self, tick: int, *, even_if_sent: bool) -> None:
-        while self._claims and self._claims[-1][0] >= tick:
-            _, key = self._claims.pop()
+        for progress in self.progress:
+            progress.rewind(tick)
+        while self._claims and self._claims[-1].tick >= tick:
+            progress = self._claims.pop()
+            progress.rewind(tick)
             if not self._run.timeline.replaying:
-                self._run.host.memory.release(key, done=False)
+                self._run.host.memory.release(progress.key, progress.kept())
         if even_if_sent:  # Then a session's steps, which are no use singly, are all done again.
             self._sent = [sent for sent in self._sent if sent.tick < tick or not sent.in_session]
         for sent in self._sent:
             sent.spare = sent.spare or sent.tick >= tick
 
     def end_retrying(self) -> None:
-        self.retrying -= 1
-        if not self.retrying:
-            self._sent.clear()
-            self._claims.clear()
+        self._sent.clear()
+        self._claims.clear()
 
     def ask(
         self,
@@ -138,17 +144,17 @@ class Replay:
             self.write(entry, SKIPPED)
             return SKIPPED
         outcome = self.journal.data(own)
+        entry.state = "done" if own.state == "taken" else own.state
         if own.fingerprint != entry.fingerprint and own.kind != "pure":
             if self._ask_changed(execution, entry, "was already done in this run, with other values than it has now"):
                 return None
-            entry.state = own.state
             self.write(entry, outcome)
         return outcome
 
     def _of_earlier_try(self, execution: Execution, entry: Entry) -> Row | None:
         if not self._sent:
             return None
-        place = _TRY.sub("/", execution.address)
+        place = execution.place
         sent = next((sent for sent in self._sent if sent.spare and sent.place == place), None)
         if sent is None:
             return None
@@ -159,6 +165,33 @@ class Replay:
             execution, entry, reason
         )
         return None if again else sent.outcome
+
+    def _done_for_item(self, execution: Execution, entry: Entry) -> tuple[Progress, DoneStep, Row] | None:
+        for progress in reversed(self.progress):
+            if not entry.cleanup and (found := progress.counterpart(execution, entry)):
+                return progress, *found
+        return None
+
+    def _of_earlier_run(
+        self, execution: Execution, entry: Entry, progress: Progress, step: DoneStep, outcome: Row
+    ) -> Row | None:
+        """An earlier run has done this step, and failed further on in the item."""
+        # Its file changes belong to that run: this one must neither undo them nor do them again.
+        outcome = {name: value for name, value in outcome.items() if name not in ("changes", "inputs")}
+        if self._run.setting.preview:
+            again = False
+        elif step.state == "doubtful":
+            again, outcome = self._ask_unknown(execution, entry), SKIPPED
+        elif execution.session:
+            again = self._ask_changed(execution, entry, "was done by an earlier run. The page may have acted on it")
+        else:
+            reason = "was done by an earlier run, with other values than it has now"
+            again = step.fingerprint != entry.fingerprint and self._ask_changed(execution, entry, reason)
+        progress.meet(execution, step)
+        if again:
+            return None
+        execution.note = "earlier"
+        return outcome | {"earlier": True}
 
     def _inherited(self, execution: Execution, entry: Entry) -> Row | None:
         inheritance, trusted = self.inheritance, execution.block.trusted

@@ -20,31 +20,34 @@ class Checkpoint:
         self._scope = execution.block.scope
         self._variables = dict(self._scope)
         self._handles: dict[int, tuple[Handle, Any, Mapping[str, str]]] = {}
+        self._serial = next(Handle.serials)
         self._files = dict(run.overwriting.files)
         self._tally = replace(run.tally)
         self.wait = 0.0
 
     def __enter__(self) -> Self:
-        self._run.replay.retrying += 1
         self._run.checkpoints.append(self)
         return self
 
     def __exit__(self, *_: object) -> None:
         self._run.checkpoints.pop()
-        self._run.replay.end_retrying()
+        if not self._run.checkpoints:
+            self._run.replay.end_retrying()
+            self._run.globals.end_retrying()
 
     def keep_handles(self, arguments: Row) -> None:
         """Before a step can change them, wherever they are held: a caller's workbook may come in a list."""
         for value in arguments.values():
-            if isinstance(value, Handle) and not value.live and id(value) not in self._handles:
-                self._handles[id(value)] = (value, value.state(), value.opened_from)
+            is_older = isinstance(value, Handle) and not value.live and value.serial < self._serial
+            if is_older and value.serial not in self._handles:
+                self._handles[value.serial] = (value, value.state(), value.opened_from)
 
     def rewind(self) -> None:
         run = self._run
         self._scope.clear()
         self._scope.update(self._variables)
         for handle, state, opened_from in self._handles.values():
-            handle.__dict__ = vars(handle.from_state(state))  # In place, so that all who hold it keep the same one.
+            handle.restore(state)
             handle.opened_from = opened_from
         run.overwriting.files = dict(self._files)
         for name in self._tally.__slots__:

@@ -18,6 +18,7 @@ from tipeline.engine.effects import Effects
 from tipeline.engine.files.seen import WatchedOverlay
 from tipeline.engine.files.volumes import Disk, Volume
 from tipeline.engine.files.write_locks import WriteLocks
+from tipeline.engine.globals import Globals
 from tipeline.engine.host import Host, Watcher
 from tipeline.engine.outside import Outside
 from tipeline.engine.overwriting import Overwriting
@@ -52,6 +53,8 @@ class Setting:
     facts: Row
     """The part of `_run` that does not change."""
     worker: str
+    first_run: str
+    """Its own identifier or, in a retry, that of the first run of the chain."""
     locks: Path
     """The folder of the locks that the runs on this computer share."""
     preview: bool = False
@@ -116,6 +119,7 @@ class Run:
         self.replay = Replay(self)
         self.sessions = Sessions(self)
         self.effects = Effects(self)
+        self.globals = Globals(self)
         self.outside = Outside(self)
         self.approvals = Approvals(self)
         self.steps = Steps(self)

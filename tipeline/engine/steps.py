@@ -88,6 +88,8 @@ class Steps:
         finally:
             if execution.status != "paused":
                 self._records.ended(execution, result, self._timeline.advance())
+                if run.globals.holds:
+                    run.globals.step_ended(execution)
         if run.watcher:
             run.watcher.after(execution, result)
 

@@ -60,12 +60,13 @@ class Block:
 
     __slots__ = (
         "chain", "cleanup", "in_loop", "iteration", "key", "kind", "loop", "owner", "previous", "reason", "scope",
-        "sites", "started", "status", "steps", "switch", "tick",
+        "sites", "started", "status", "steps", "switch", "tick", "try_number",
     )  # fmt: skip
 
     def __init__(self, kind: str, key: str, owner: "Execution | None", scope: "Scope", tick: int) -> None:
         self.kind = kind
-        self.key = f"~{owner.retries}{key}" if owner and owner.retries else key
+        self.key = key
+        self.try_number = owner.retries if owner else 0
         self.owner = owner
         self.scope = scope
         self.tick = tick
@@ -87,7 +88,12 @@ class Block:
 
     @property
     def address(self) -> str:
-        return f"{self.owner.address if self.owner else ''}/{self.key}"
+        key = f"~{self.try_number}{self.key}" if self.try_number else self.key
+        return f"{self.owner.address if self.owner else ''}/{key}"
+
+    @property
+    def place(self) -> str:
+        return f"{self.owner.place if self.owner else ''}/{self.key}"
 
     @property
     def label(self) -> str | None:
@@ -130,6 +136,11 @@ class Execution:
     def address(self) -> str:
         """Its path through the blocks. It holds items' labels, so it is stored only as a keyed hash."""
         return f"{self.block.address}/{self.site.step.identifier}"
+
+    @property
+    def place(self) -> str:
+        """As its address, but the same in each try of the steps around it."""
+        return f"{self.block.place}/{self.site.step.identifier}"
 
     def lineage(self) -> Iterator["Execution"]:
         """Itself, and then each step that it is inside."""

@@ -97,7 +97,7 @@ def add_verdict(store: Store, pipeline_id: int, event: Row) -> None:
         _add_event(store, pipeline_id, tick + _own(pipeline_id).where(ended).exists(), event)
 
 
-def add_corrections(store: Store, pipeline: Pipeline, variables: Row, by: str) -> None:
+def add_corrections(store: Store, pipeline: Pipeline, variables: Row, by: str = "") -> None:
     """Mark the point of resuming, with the variables that apply from there.
 
     A step that was cut off, has asked about its data or waits for an approval starts anew with them. One that has a

@@ -10,11 +10,11 @@ from tipeline.store.vault import Vault
 
 Statement: TypeAlias = Literal[
     "step", "failure", "entry", "mark", "forget", "stop", "change", "drop_change", "undone", "keep", "done", "release",
-    "hit",
+    "hit", "keep_progress",
 ]  # fmt: skip
 
 _ONE_ENTRY = "pipeline_id = {run} AND inherited = ? AND address = ?"
-_ONE_ITEM = "key = ? AND (origin, pipeline_identifier) = (SELECT origin, identifier FROM pipeline WHERE id = {run})"
+_ONE_ITEM = "key = ?1 AND (origin, pipeline_identifier) = (SELECT origin, identifier FROM pipeline WHERE id = {run})"
 
 # {run} is the run's id, and {row} the id of one of its rows, so no value can make a statement touch another run.
 _SQL: dict[Statement, str] = {
@@ -38,8 +38,9 @@ _SQL: dict[Statement, str] = {
         UPDATE journal SET state = 'undone' WHERE pipeline_id = {run} AND inherited = 0 AND kind = 'files'
             AND state = 'done' AND address = (SELECT address FROM pipeline_change WHERE id = {row})""",
     "keep": "INSERT OR IGNORE INTO kept_file VALUES (NULL, {run}, ?, ?, ?)",
-    "done": f"UPDATE done_item SET finished = 1, done_at = ? WHERE {_ONE_ITEM}",
+    "done": f"UPDATE done_item SET finished = 1, done_at = ?2 WHERE {_ONE_ITEM}",
     "release": f"DELETE FROM done_item WHERE {_ONE_ITEM}",
+    "keep_progress": f"UPDATE done_item SET finished = 0, failed = 1, progress = ?2 WHERE {_ONE_ITEM}",
     "hit": "UPDATE cache_entries SET hits = hits + 1, last_hit_at = ? WHERE key = ?",
 }
 _BLOCK = """

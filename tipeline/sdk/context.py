@@ -182,6 +182,10 @@ class Context(Protocol):
     def seconds_left(self) -> float | None:
         """Until the step's deadline, if it has one."""
 
+    @property
+    def idempotency_key(self) -> str:
+        """A UUID for what this step sends. It stays the same whenever the step is done again with the same values."""
+
     def check(self) -> None:
         """Raises when the run was canceled or the deadline has passed. Call it now and then in long work."""
 

@@ -48,6 +48,8 @@ class Loop(Instruction):
     stop_after_failures: int | None
     holds: bool = True
     max_passes: int = 0
+    once_key: Formula | None = None
+    if_changed: str = "ask"
 
 
 @dataclass(slots=True)

@@ -1,7 +1,8 @@
 """Values that stand for something open, such as a workbook or an image."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import count
 from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
@@ -23,6 +24,15 @@ class Handle(ABC):
     opened_from: Mapping[str, str] = MappingProxyType({})
     """Kept by the engine: the digest that each file had when this was read from it, or last saved to it."""
 
+    serials: ClassVar[Iterator[int]] = count()
+    serial: int
+    """Tells the handles that a step has made from those that were there before it."""
+
+    def __new__(cls, *_: Any, **__: Any) -> Self:
+        handle = super().__new__(cls)
+        handle.serial = next(Handle.serials)
+        return handle
+
     def __init_subclass__(cls, *, kind: str) -> None:
         cls.kind = kind
         Handle.kinds[kind] = cls
@@ -34,6 +44,10 @@ class Handle(ABC):
     @classmethod
     @abstractmethod
     def from_state(cls, state: Any) -> Self: ...
+
+    def restore(self, state: Any) -> None:
+        """Go back to a state in place, so that all who hold the handle still share it."""
+        self.__dict__ = vars(self.from_state(state)) | {"serial": self.serial}
 
     def picture(self) -> bytes | None:
         """What a steered session shows, as PNG. It is kept with a failure."""

@@ -74,7 +74,7 @@ class Alert(Record):
 
 
 class DoneItem(Record):
-    """An item of a loop with `once`: claimed by a run that is at work on it, or `finished`."""
+    """An item of a loop with `once`: claimed by a run at work on it, `finished`, or `failed` after an effect."""
 
     origin = TextField()
     key = BlobField()
@@ -82,6 +82,11 @@ class DoneItem(Record):
     pipeline_identifier = TextField()
     finished = BooleanField()
     done_at = time_field(default=now)
+    name = BlobField(null=True)
+    loop = TextField(null=True)
+    fields = JSONField(null=True)
+    failed = BooleanField(default=False)
+    progress = BlobField(null=True)
 
 
 class CacheEntry(Record):

@@ -112,8 +112,9 @@ class Attempt:
         host = RunHost(place, recorder, self.redactor)
         workflows = [host.workflows[plan.bundle.main], *host.workflows.values()]
         setting = Setting(
-            workflows, plan.inputs, brief.facts, brief.worker, place.home.locks, brief.preview, plan.trigger_data,
-            brief.attempt, recorded_until, plan.chosen, plan.previewed.day if plan.previewed else None,
+            workflows, plan.inputs, brief.facts, brief.worker, [*plan.chain, brief.facts["id"]][0], place.home.locks,
+            brief.preview, plan.trigger_data, brief.attempt, recorded_until, plan.chosen,
+            plan.previewed.day if plan.previewed else None,
         )  # fmt: skip
         run = Run(setting, host, place.scratch, self._answers)
         onlooker = None

@@ -13,6 +13,7 @@ from tipeline.history.writing import Batch
 from tipeline.sdk import DataError, Handle, Row, StepError
 from tipeline.store.faults import StorageFault
 from tipeline.worker.clerk import Clerk
+from tipeline.worker.clerk.items import Items
 from tipeline.worker.clerk.library import Library
 from tipeline.worker.clerk.memory import Memory
 from tipeline.worker.clerk.records import Records
@@ -62,7 +63,11 @@ _OFFERED: dict[str, tuple[type, str]] = {
         "break_off",
     ),
     "recovery": (Recovery, "ticks close_gap untouched_inputs accept_stale_inputs changes strike drop warn"),
-    "memory": (Memory, "global_names read_global check_global write_global cached cache claim decision"),
+    "memory": (
+        Memory,
+        "global_names read_global check_global write_global lock_global unlock_global cached cache decision",
+    ),
+    "items": (Items, "remembered claim"),
     "library": (Library, "sub_workflow start_run grants refused model"),
     "alerts": (AlertBoard, "raise_ resolve"),
     "accounts": (Accounts, "names get hold let_go"),
@@ -147,6 +152,7 @@ class _DistantClerk(Distant):
         self.records, self.accounts = _DistantRecords(link), _DistantAccounts(link, "accounts")
         self.recovery, self.memory = Distant(link, "recovery"), Distant(link, "memory")
         self.library, self.alerts = Distant(link, "library"), Distant(link, "alerts")
+        self.items = Distant(link, "items")
 
 
 def distant_clerk(link: Link) -> Clerk:

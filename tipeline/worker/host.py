@@ -40,7 +40,7 @@ class RunHost:
         self.records = recorder
         self.secrets = redactor
         self.journal = RunJournal(clerk.records, brief, recorder, redactor, place.scratch)
-        self.memory = RunMemory(clerk.memory, brief, recorder, redactor)
+        self.memory = RunMemory(clerk.memory, clerk.items, brief, recorder, redactor)
         self.region = brief.region
         self.accounts = clerk.accounts
         self.alerts = _RedactedAlerts(clerk.alerts, redactor)

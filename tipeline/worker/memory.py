@@ -1,12 +1,15 @@
 """What outlasts a run, as the run sees it: a preview's changes stay in here, and secrets are learnt on the way."""
 
 from tipeline.engine.host import Entry
+from tipeline.engine.remembered import Claim, Identity, ItemProgress, Remembered
+from tipeline.history.item_progress import packed_progress
 from tipeline.history.recorder import Recorder
 from tipeline.history.redaction import Redactor
 from tipeline.history.writing import Write
 from tipeline.sdk import Row, Value
 from tipeline.store.records import now, time_text
 from tipeline.worker.clerk.brief import Brief
+from tipeline.worker.clerk.items import Items
 from tipeline.worker.clerk.memory import Memory
 from tipeline.worker.journal import entry_write
 from tipeline.workflow.exact import pack, unpack
@@ -15,8 +18,9 @@ from tipeline.workflow.exact import pack, unpack
 class RunMemory:
     """Implements `engine.host.Memory`."""
 
-    def __init__(self, stored: Memory, brief: Brief, recorder: Recorder, redactor: Redactor) -> None:
+    def __init__(self, stored: Memory, items: Items, brief: Brief, recorder: Recorder, redactor: Redactor) -> None:
         self._stored = stored
+        self._items = items
         self._preview = brief.preview
         self._cache = brief.plan.cache
         self._batches = recorder.batches
@@ -37,7 +41,7 @@ class RunMemory:
             raise KeyError(name)
         return found.value, found.secret
 
-    def write_global(self, name: str, value: Value, entry: Entry | None) -> None:
+    def write_global(self, name: str, value: Value, entry: Entry | None, data: Row) -> None:
         self._redactor.notice({name: value})
         with self._batches.aborting():
             found = self._stored.read_global(name)
@@ -49,7 +53,15 @@ class RunMemory:
             return
         self._batches.commit()
         with self._batches.aborting():
-            self._stored.write_global(name, value, self._redactor.knows(value), entry_write(entry, {"name": name}))
+            self._stored.write_global(name, value, self._redactor.knows(value), entry_write(entry, data))
+
+    def lock_global(self, name: str) -> bool:
+        with self._batches.aborting():
+            return self._stored.lock_global(name)
+
+    def unlock_global(self, name: str) -> None:
+        with self._batches.aborting():
+            self._stored.unlock_global(name)
 
     def cached(self, key: bytes) -> Row | None:
         if self._cache != "use":
@@ -69,15 +81,28 @@ class RunMemory:
             with self._batches.aborting():
                 self._stored.cache(key, kind, owner, label, seconds, packed)
 
-    def claim(self, key: bytes, label: str, *, force: bool = False) -> str | None:
+    def remembered(self, name: bytes) -> list[Remembered]:
         self._batches.commit()
-        if key in self._previewed_items:
-            return "An item of this name comes earlier in this run."
         with self._batches.aborting():
-            return self._stored.claim(key, self._redactor.mask_secrets(label), force)
+            return self._items.remembered(name)
 
-    def release(self, key: bytes, *, done: bool) -> None:
+    def claim(self, identity: Identity, label: str, *, force: bool = False) -> Claim:
+        self._batches.commit()
+        if identity.key in self._previewed_items:
+            return Claim("The same item comes earlier in this run.")
+        with self._batches.aborting():
+            return self._items.claim(identity, self._redactor.mask_secrets(label), force)
+
+    def finish(self, key: bytes) -> None:
         if self._preview:
-            (self._previewed_items.add if done else self._previewed_items.discard)(key)
+            self._previewed_items.add(key)
         else:
-            self._queue(Write("done", (time_text(now()), key)) if done else Write("release", (key,)))
+            self._queue(Write("done", (key, time_text(now()))))
+
+    def release(self, key: bytes, progress: ItemProgress | None) -> None:
+        if self._preview:
+            self._previewed_items.discard(key)
+        elif progress:
+            self._queue(Write("keep_progress", (key,), packed_progress(progress)))
+        else:
+            self._queue(Write("release", (key,)))

@@ -49,6 +49,7 @@ def parts_of(clerk: Clerk, held: ExitStack) -> dict[str, Any]:
         "records": clerk.records,
         "recovery": clerk.recovery,
         "alerts": clerk.alerts,
+        "items": clerk.items,
         "memory": clerk.memory,
         "memory.read_global": guard.read_global,
         "memory.write_global": guard.write_global,

@@ -10,6 +10,7 @@ from tipeline.workflow.csv_lines import quote_csv_lines
 from tipeline.workflow.encoded import encoded_variables
 from tipeline.workflow.first_values import settle_first_value
 from tipeline.workflow.identifiers import with_identifiers
+from tipeline.workflow.item_variables import mark_item_variables
 from tipeline.workflow.model import Caching, Catalog, Workflow
 from tipeline.workflow.passwords import password_names, typed_passwords
 from tipeline.workflow.reading import Reading
@@ -44,6 +45,7 @@ def compile_workflow(source: Source, catalog: Catalog) -> Workflow:
         settle_first_value(workflow, variable, f"{place}/value", reading)
     workflow.encoded.update(encoded_variables(workflow))
     quote_csv_lines(workflow)
+    mark_item_variables(workflow, reading)
     check(workflow, reading)
     workflow.problems.sort(key=lambda problem: problem.line or 0)
     return workflow

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from tipeline.workflow.model import FOLLOWS, LOOPS, OPENS_CHAIN, Step, Workflow, descend
+from tipeline.workflow.model import FOLLOWS, GLOBAL, LOOPS, OPENS_CHAIN, Step, Workflow, descend
 
 
 def assigned_names(step: Step) -> list[tuple[str, str]]:
@@ -21,7 +21,13 @@ def names_set(step: Step) -> set[str]:
 
 
 def names_read(step: Step) -> set[str]:
-    return {str(reference[0]) for _, reference in step.references()}
+    """Without those that the action itself gives to a formula, such as `row`."""
+    parameters = step.action.parameters
+    return {
+        str(name)
+        for key, (name, *_) in step.references()
+        if key == "when" or name not in (parameters[key].details.provides or ())
+    }
 
 
 def with_conditions(steps: Sequence[Step], around: frozenset[str] = frozenset()) -> Iterator[tuple[Step, set[str]]]:
@@ -63,6 +69,29 @@ def called_by(step: Step, caller: Workflow, workflows: Mapping[str, Workflow]) -
     return [workflows[origin] for origin in origins if origin in workflows]
 
 
+def writes_global(step: Step, name: str, caller: Workflow, workflows: Mapping[str, Workflow]) -> bool:
+    """Whether the step may, by itself or through the steps and sub-workflows inside it."""
+    inside = list(descend([step]))
+    called = [inner for one in inside for workflow in called_by(one, caller, workflows) for inner in workflow.steps()]
+    return any(
+        f"{GLOBAL}{name}" in names_set(one) or _names_a_global(one) for one in inside + called if not one.disabled
+    )
+
+
+def fields_used(steps: Sequence[Step], variable: str | None) -> set[str] | None:
+    """The fields of a variable that the steps work with, not counting their tests. None if they take it whole."""
+    references = [
+        reference
+        for step in descend(steps)
+        if step.action_name not in OPENS_CHAIN and step.action_name not in FOLLOWS
+        for key, reference in step.references()
+        if key != "when" and reference[0] == variable
+    ]
+    if any(len(reference) == 1 for reference in references):
+        return None
+    return {str(reference[1]).strip().casefold() for reference in references}
+
+
 def outside_loops(steps: Sequence[Step]) -> set[Step]:
     """Those of the steps, at any depth, that are in none of the loops among them."""
     every = list(descend(steps))
@@ -72,3 +101,8 @@ def outside_loops(steps: Sequence[Step]) -> set[Step]:
 def _inputs_given(step: Step) -> set[str]:
     props = step.params.get("props") if step.action_name == "subtask.exec" else None
     return set(props) if isinstance(props, dict) else set()
+
+
+def _names_a_global(step: Step) -> bool:
+    is_named_by_template = step.action_name == "variable.set" and "name" in step.dynamic
+    return is_named_by_template and str(step.params["name"]).startswith(GLOBAL)

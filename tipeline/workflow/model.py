@@ -74,6 +74,10 @@ class Step:
     cache: Caching | None = None
     overwrite: bool = False
     """It may replace what another item has made, and a file that is too large to keep for undo."""
+    item_variables: frozenset[str] = frozenset()
+    """Of a loop: the variables that its steps set, and that no pass is to take over from the one before."""
+    set_before: frozenset[str] = frozenset()
+    """Those of them that are declared, or that a step before the loop may have set. They go on if they have a value."""
     body: list["Step"] = field(default_factory=list)
     fallback: list["Step"] = field(default_factory=list)
 

@@ -31,6 +31,7 @@ pipeline:
         currentItem: invoice
         itemLabel: "{{ invoice.Invoice }}"
         once: true
+        ifChanged: skip
         actions:
           - label: Write the reminder
             group: email

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from tipeline.actions._bodies import Body, reply_text
 from tipeline.actions._downloads import is_web_page
-from tipeline.actions._web import ONLY_READ, AllowPrivate, Exchange, Headers, private_help
+from tipeline.actions._web import ONLY_READ, AllowPrivate, Exchange, Headers, Idempotent, idempotent_help, private_help
 from tipeline.sdk import (
     Context,
     DataError,
@@ -36,6 +36,7 @@ def _of_endpoint(arguments: Mapping[str, Any]) -> Effect:
 
 @action(_of_method, title="Call a web service", sentence="Call {method} {url}", result="reply", keywords="rest json")
 @private_help
+@idempotent_help
 def request(
     run: Context,
     url: Url,
@@ -43,6 +44,7 @@ def request(
     parameters: Annotated[Row | None, Field(label="Query")] = None,
     body: Body = None,
     headers: Headers = None,
+    idempotency_key: Idempotent = False,
     allow_private_network: AllowPrivate = False,
 ) -> Value:
     """Sends a request, and gives the JSON that comes back.
@@ -54,7 +56,8 @@ def request(
         body: An object or list to send as JSON.
         headers: Further headers, such as Authorization.
     """
-    return _call(Exchange(run, method.lower(), url, allow_private_network, headers, parameters, body))
+    exchange = Exchange(run, method.lower(), url, allow_private_network, headers, parameters, body)
+    return _call(exchange, idempotency_key)
 
 
 @action(
@@ -65,6 +68,7 @@ def request(
     keywords="openapi swagger rest endpoint",
 )
 @private_help
+@idempotent_help
 def invoke(
     run: Context,
     endpoints: Annotated[Row, Field(label="Operations")],
@@ -73,6 +77,7 @@ def invoke(
     parameters: Annotated[Row | None, Field(label="Query")] = None,
     body: Body = None,
     headers: Headers = None,
+    idempotency_key: Idempotent = False,
     allow_private_network: AllowPrivate = False,
 ) -> Value:
     """Calls one of the operations that a service's description lists, and gives the JSON that comes back.
@@ -97,15 +102,14 @@ def invoke(
         return quote(value, safe="")
 
     url = re.sub(r"\{([^{}]+)\}", filled, to_text(endpoint["url"]))
-    return _call(
-        Exchange(run, to_text(endpoint["method"]).lower(), url, allow_private_network, headers, parameters, body)
-    )
+    exchange = Exchange(run, to_text(endpoint["method"]).lower(), url, allow_private_network, headers, parameters, body)
+    return _call(exchange, idempotency_key)
 
 
-def _call(exchange: Exchange) -> Value:
+def _call(exchange: Exchange, idempotent: bool) -> Value:
     given = {name.lower(): value for name, value in (exchange.headers or {}).items()}
     json = {"accept": "application/json"} | ({} if exchange.data is None else {"content-type": "application/json"})
-    exchange.headers = json | given
+    exchange.headers, exchange.idempotent = json | given, idempotent
     reply, content = exchange.fetch()
     text = reply_text(exchange.run, reply, content)
     try:

@@ -9,6 +9,7 @@ from tipeline.store.accounts import StoredAccounts
 from tipeline.store.database import Store
 from tipeline.store.runs import Pipeline
 from tipeline.worker.clerk.brief import Brief, brief_of
+from tipeline.worker.clerk.items import Items
 from tipeline.worker.clerk.library import Library
 from tipeline.worker.clerk.memory import Memory
 from tipeline.worker.clerk.records import Records
@@ -24,7 +25,8 @@ class Clerk:
             self._brief = brief_of(store, pipeline)
         self.records = Records(store, pipeline)
         self.recovery = Recovery(store, pipeline_id)
-        self.memory = Memory(store, pipeline, self._brief.plan, self.records)
+        self.memory = Memory(store, pipeline, self.records)
+        self.items = Items(store, pipeline, self._brief.plan.chain)
         self.library = Library(store, pipeline, self._brief.plan)
         self.accounts = StoredAccounts(store)
         self.alerts = AlertBoard(store, pipeline.flow_name, pipeline.identifier)
@@ -33,4 +35,5 @@ class Clerk:
         return self._brief
 
     def close(self) -> None:
+        self.memory.close()
         self.records.close()

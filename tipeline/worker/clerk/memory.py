@@ -1,12 +1,12 @@
-"""What outlasts a run, in the database: globals, the cache, the items of loops with `once`, and approvals."""
+"""What outlasts a run, in the database: globals, the cache and approvals."""
 
 import base64
 import math
 from datetime import timedelta
 
+from filelock import BaseFileLock, FileLock, Timeout
 from peewee import fn
 
-from tipeline.history.plans import Plan
 from tipeline.history.writing import Batch, Write
 from tipeline.sdk import Row, Value
 from tipeline.sdk.flow import Approval as ApprovalRequest
@@ -14,18 +14,36 @@ from tipeline.store import globals as stored_globals
 from tipeline.store.database import Store
 from tipeline.store.globals import Global
 from tipeline.store.records import now
-from tipeline.store.replay import Approval, CacheEntry, DoneItem
+from tipeline.store.replay import Approval, CacheEntry
 from tipeline.store.runs import Pipeline
 from tipeline.store.settings import read_setting
 from tipeline.worker.clerk.records import Records
 
 
 class Memory:
-    def __init__(self, store: Store, pipeline: Pipeline, plan: Plan, records: Records) -> None:
+    def __init__(self, store: Store, pipeline: Pipeline, records: Records) -> None:
         self._store = store
         self._pipeline = pipeline
-        self._plan = plan
         self._records = records
+        self._locks: dict[str, BaseFileLock] = {}
+
+    def close(self) -> None:
+        for name in list(self._locks):
+            self.unlock_global(name)
+
+    def lock_global(self, name: str) -> bool:
+        """False if another run still has it after a moment."""
+        path = self._store.home.locks / f"global-{self._store.vault.digest(name.encode()).hex()[:16]}"
+        lock = FileLock(path, thread_local=False)
+        try:
+            lock.acquire(0.1, poll_interval=0.002)
+        except Timeout:
+            return False
+        self._locks[name] = lock
+        return True
+
+    def unlock_global(self, name: str) -> None:
+        self._locks.pop(name).release()
 
     def global_names(self) -> list[str]:
         return stored_globals.global_names(self._store)
@@ -60,21 +78,6 @@ class Memory:
                 key=key.hex(), kind=kind, owner=owner, label=label, value=value, size_bytes=len(value),
                 ttl_seconds=math.ceil(seconds), source_pipeline=self._pipeline.identifier,
             ).execute()  # fmt: skip
-
-    def claim(self, key: bytes, label: str, force: bool) -> str | None:
-        """Returns why the item must be skipped instead."""
-        pipeline = self._pipeline
-        with self._store.writing():
-            row = DoneItem.get_or_none((DoneItem.origin == pipeline.origin) & (DoneItem.key == key))
-            if row and not force:
-                if row.finished:
-                    return f"It was done on {row.done_at.astimezone():%Y-%m-%d at %H:%M}."
-                if row.pipeline_identifier not in (pipeline.identifier, *self._plan.chain):
-                    return "Another run has begun it and not finished. Resume that run, or forget the item."
-            if not pipeline.preview:
-                mine = {"pipeline_identifier": pipeline.identifier, "finished": False}
-                DoneItem.replace(origin=pipeline.origin, key=key, label=self._store.vault.seal(label), **mine).execute()
-        return None
 
     def decision(self, address: bytes, request: ApprovalRequest) -> Row | None:
         """None while nobody has answered."""

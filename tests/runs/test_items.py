@@ -1,0 +1,221 @@
+"""No item gets another's data, and none is sent twice."""
+
+import pytest
+
+from tests.runs.steps import append, each, fail, group, inputs, put, read, say, step, steps, when
+from tipeline.core.requests import ResumeRequest
+
+READ = step("table.read", "path: rows.csv", "destination: rows")
+NEXT = "onError: nextItem"
+SCAN = step("file.read", 'src: "{{ x }}.scan"')
+
+
+def rows(flows, *lines):
+    (flows.folder / "rows.csv").write_text("\n".join(["Name,Invoice,State", *lines]))
+
+
+def billing(*body, params=""):
+    body = body or [append("{{ x.Invoice }};")]
+    return steps(READ, each("rows", *body, label="{{ x.Name }}", params=f"once: true{params}", more=NEXT))
+
+
+def once(*body, values="[A]", more=NEXT):
+    return each(values, *body, params="once: true", more=more)
+
+
+def scan(flows, name="A"):
+    (flows.folder / f"{name}.scan").touch()
+
+
+@pytest.mark.parametrize("label", ["{{ x }}", ""])
+@pytest.mark.parametrize(
+    "sets",
+    [
+        put("v", "{{ x }}", "when: x == 'A'"),
+        when("{{ x }}", "eq", "A", put("v", "A")),
+        step("file.read", 'src: "{{ x }}.txt"', "destination: v, onError: continue"),
+        each("[1]", put("v", "A", "when: x == 'A'"), name="y", label=""),
+    ],
+)
+def test_what_is_set_only_inside_a_loop_starts_each_item_unset(flows, sets, label):
+    (flows.folder / "A.txt").write_text("A")
+    loop = each("[A, B]", sets, say("{{ v | default: 'none' }}"), label=label)
+    assert flows.said(flows.run(steps(loop, loop, say("last {{ v }}")))) == ["A", "none", "A", "none", "last A"]
+
+
+def test_an_item_that_lacks_a_value_fails_and_names_it(flows):
+    result = flows.run(steps(each("[A, B]", put("number", "1", "when: x == 'A'"), append("{{ number }}"), more=NEXT)))
+    assert [(failure.item, "number" in failure.message) for failure in result.failures] == [("B", True)]
+
+
+@pytest.mark.parametrize(("start", "variables"), [([put("sum", "0")], "[]"), ([], inputs(sum="number")), ([], "[]")])
+def test_totals_go_on_from_item_to_item(flows, start, variables):
+    loop = each("[1, 2, 4]", put("sum", "{= sum | default: 0 | plus: x =}"))
+    assert flows.said(flows.run(steps(*start, loop, say("{{ sum }}")), variables=variables)) == ["7"]
+
+
+def test_a_subtotal_of_an_inner_loop_starts_anew_for_each_outer_item(flows):
+    inner = each("[1, 2]", put("sum", "{= sum | default: 0 | plus: y =}"), name="y", label="")
+    assert flows.said(flows.run(steps(each("[A, B]", inner, say("{{ sum }}"))))) == ["3", "3"]
+
+
+def test_a_while_loop_keeps_what_steers_it(flows):
+    body = [say("{{ page | default: 0 }}"), put("page", "{= i | plus: 1 =}"), put("more", "{{ i }}")]
+    test = 'firstOperand: "{{ more }}", compareAs: string, operator: neq, secondOperand: "2", indexVariable: i'
+    loop = step("flow.conditionalLoop", f"{test}, actions: {steps(*body)}")
+    assert flows.said(flows.run(steps(put("more", "0"), loop))) == ["0", "1", "2"]
+
+
+def test_an_item_does_not_see_the_error_of_the_one_before(flows):
+    loop = each("[A, B]", fail("when: x == 'A', onError: continue"), say("{{ _error.message | default: 'fine' }}"))
+    assert flows.said(flows.run(steps(loop, say("{{ _error.item }}")))) == ["No", "fine", "A"]
+
+
+def test_on_error_does_not_get_the_values_of_the_item_before(flows):
+    loop = each("[A, B]", fail("when: x == 'B'"), put("v", "{{ x }}"))
+    assert flows.said(flows.run(steps(loop), on_error=steps(say("{{ v | default: 'none' }}")))) == ["none"]
+
+
+def test_different_items_with_one_label_are_each_done_once(flows):
+    rows(flows, "Alder,1,", "Alder,2,", "Birch,3,", "Alder,2,")
+    assert flows.run(billing(), preview=True).items.total == 3
+    flows.again()
+    rows(flows, "Alder,2,Sent", "Alder,4,", "Birch,3,Sent", "Alder,1,")
+    assert (flows.again().status, flows.text("out.txt")) == ("success", "1;2;3;4;")
+
+
+@pytest.mark.parametrize(("answer", "billed"), [("do", "1;2;3;"), ("skip", "1;")])
+def test_a_done_label_with_other_values_asks_once_and_can_be_remembered(flows, answer, billed):
+    rows(flows, "Alder,1,")
+    flows.run(billing())
+    rows(flows, "Alder,2,")
+    asking = flows.again()
+    assert (asking.summary.question.rows[0]["Invoice"], flows.text("out.txt")) == (2, "1;")
+    flows.wait(flows.core.pipelines.resume_and_remember(asking.identifier, ResumeRequest(choice=answer)).identifier)
+    for invoice in "23":
+        rows(flows, f"Alder,{invoice},")
+        assert flows.again().status == "success"
+    assert flows.text("out.txt") == billed
+
+
+def test_a_row_that_is_passed_on_whole_is_the_same_after_its_state_is_filled_in(flows):
+    rows(flows, "Alder,1,")
+    flows.run(billing(step("table.write", 'path: log.csv, mode: append, rows: ["{= x =}"]')))
+    rows(flows, "Alder,1,Sent")
+    assert (flows.again().status, len(flows.text("log.csv").split())) == ("success", 2)
+
+
+def test_a_key_recognises_items_whatever_their_labels(flows):
+    rows(flows, "Alder,1,")
+    flows.run(billing(params=', onceKey: "{{ x.Invoice }}"'))
+    rows(flows, "Alder Ltd,1,", "Alder,2,")
+    assert (flows.again().status, flows.text("out.txt")) == ("success", "1;2;")
+
+
+def test_two_loops_remember_their_items_apart_and_a_renamed_loop_keeps_its_own(flows):
+    flows.run(steps(once(append("mail;"), more="label: Mail"), once(append("file;"), more="label: File")))
+    flows.run(steps(once(append("mail;"), more="label: Post"), once(append("file;"), more="label: File")))
+    assert flows.text("out.txt") == "mail;file;"
+
+
+@pytest.mark.parametrize("more", [NEXT, ""])
+def test_an_item_that_failed_after_sending_goes_on_from_there_in_later_runs(flows, inbox, more):
+    flows.core.variables.set("n", 0, type="number")
+    draw, post = put("_global.n", "{= _global.n | plus: 1 =}"), inbox.post("{{ x }}{{ _global.n }}", "destination: r")
+    flows.write(steps(once(draw, post, append("row;"), SCAN, append("{{ r.data.number }};"), more=more)))
+    for _ in range(3):
+        assert flows.again().status in ("partial", "failed")
+    assert "not repeated" in flows.again(preview=True).changes[0].note
+    scan(flows)
+    assert (flows.again().status, flows.again().items.total) == ("success", 0)
+    assert (inbox.received, flows.text("out.txt"), flows.sql("SELECT value FROM global_variable")) == (
+        ["A1"],
+        "row;1;",
+        [("1",)],
+    )
+
+
+def test_an_item_that_has_moved_its_file_goes_on_without_it(flows, inbox):
+    (flows.folder / "A.txt").write_text("text")
+    move = step("file.move", "src: A.txt, dest: done/")
+    flows.run(steps(once(read("A.txt", "t"), move, SCAN, inbox.post("{{ t }}"))))
+    scan(flows)
+    assert (flows.again().status, inbox.received) == ("success", ["text"])
+
+
+def test_a_file_that_was_cleared_away_is_made_again_for_the_rest_of_the_item(flows, inbox):
+    loop = once(step("file.write", "src: tmp, data: x"), SCAN, read("tmp", "t"), inbox.post("{{ t }}"))
+    flows.run(steps(loop), finally_=steps(step("file.remove", "src: tmp")))
+    scan(flows)
+    assert (flows.again().status, inbox.received) == ("success", ["x"])
+
+
+@pytest.mark.parametrize(("answer", "sent"), [("skip", ["1"]), ("retry", ["1", "2"])])
+def test_a_corrected_item_asks_before_it_sends_other_values(flows, inbox, answer, sent):
+    rows(flows, "Alder,1,")
+    flows.run(billing(inbox.post("{{ x.Invoice }}"), fail("when: x.Invoice == 1")))
+    rows(flows, "Alder,2,")
+    asking = flows.again()
+    assert (asking.summary.question.kind, inbox.received) == ("changed", ["1"])
+    assert (flows.resume(asking, answer=answer).status, inbox.received) == ("success", sent)
+
+
+def test_what_may_have_got_through_is_asked_about_by_the_next_run(flows, inbox):
+    inbox.answer = lambda body: 500
+    flows.run(steps(once(inbox.post("A", params="idempotencyKey: true"))))
+    inbox.answer = lambda body: 200
+    asking = flows.again()
+    assert (asking.summary.question.kind, inbox.attempts) == ("unknown", ["A"])
+    assert flows.resume(asking, answer="retry").status == "success"
+    assert inbox.keys[0] == inbox.keys[1] is not None
+
+
+def test_a_resume_knows_how_far_a_later_run_has_taken_its_item(flows, inbox):
+    first = flows.run(steps(once(inbox.post("one"), SCAN, inbox.post("two"), read("B.scan", "b"), more="")))
+    scan(flows)
+    flows.again()
+    scan(flows, "B")
+    assert (flows.resume(first).status, inbox.received) == ("success", ["one", "two"])
+
+
+def test_a_retry_keeps_the_row_of_an_item_that_a_later_run_has_finished(flows):
+    loop = once(fail("when: x == 'B' and broken"), append("{{ x }};"), SCAN, values="[B, A]")
+    first = flows.run(steps(loop), variables=inputs(broken="boolean"), inputs={"broken": True})
+    scan(flows)
+    scan(flows, "B")
+    flows.again(inputs={"broken": True})
+    assert (flows.retry(first, inputs={"broken": False}).status, flows.text("out.txt")) == ("success", "A;B;")
+
+
+def test_after_an_undo_an_item_writes_its_files_again_but_sends_nothing_again(flows, inbox):
+    first = flows.run(steps(once(inbox.post("A"), append("before;"), SCAN, append("after;"))))
+    flows.core.pipelines.undo(first.identifier)
+    scan(flows)
+    flows.core.pipelines.undo(flows.again().identifier)
+    assert (flows.again().status, flows.text("out.txt"), inbox.received) == ("success", "before;after;", ["A"])
+
+
+def test_an_item_of_an_abandoned_try_is_not_sent_again_by_the_next_run(flows, inbox):
+    inbox.answer = lambda body: 503 if body == "gate" and len(inbox.attempts) == 3 else 200
+    gate = step("http.request", f'url: "{inbox.url}", allowPrivateNetwork: true, data: gate')
+    loop = once(inbox.post("{{ x }}"), append("{{ x }};"))
+    flows.run(steps(group(gate, loop, fail("when: broken", kind="technical"), more="retry: {times: 1}")),
+              variables=inputs(broken="boolean"), inputs={"broken": True})  # fmt: skip
+    assert (flows.again().status, inbox.received.count("A"), flows.text("out.txt")) == ("success", 1, "A;")
+
+
+@pytest.mark.parametrize("status", [500, 501, 502, 504, 507])
+def test_a_post_that_met_a_server_error_may_have_been_done(flows, inbox, status):
+    inbox.answer = lambda body: status
+    failed = flows.run(steps(inbox.post("pay", "retry: {times: 2}")))
+    assert (flows.resume(failed).summary.question.kind, inbox.attempts) == ("unknown", ["pay"])
+
+
+def test_an_idempotency_key_is_the_same_for_each_repeat_of_a_request_and_for_no_other(flows, inbox):
+    inbox.answer = lambda body: 500 if 1 < len(inbox.attempts) < 6 else 200
+    post = inbox.post("pay", "retry: {times: 1, evenIfSent: true}", "idempotencyKey: true")
+    failed = flows.resume(flows.run(steps(each("[A, B]", post))), answer="retry")
+    assert flows.resume(flows.retry(failed), answer="retry").status == "success"
+    flows.again()
+    first, *repeats, third, fourth = inbox.keys
+    assert (len(repeats), len(set(repeats)), len({first, repeats[0], third, fourth})) == (5, 1, 4)

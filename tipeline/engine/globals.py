@@ -1,0 +1,256 @@
+"""Global variables. From reading one to its last write that may follow, a run has it to itself."""
+
+import time
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from tipeline.engine.host import Entry
+from tipeline.engine.signals import DependsOn
+from tipeline.engine.trace import Block, Execution, Site
+from tipeline.sdk import Row, StepError, Value
+from tipeline.workflow.data_flow import names_set, writes_global
+from tipeline.workflow.exact import pack
+from tipeline.workflow.model import GLOBAL, Step
+
+if TYPE_CHECKING:
+    from tipeline.engine.run import Run
+
+WAIT_SECONDS = 600.0
+_WAIT_WHILE_HOLDING_SECONDS = 30.0
+"""The other run may be waiting for a variable that this one holds."""
+
+
+class _Read(NamedTuple):
+    execution: Execution | None
+    entry: Entry
+    found: Row
+
+
+@dataclass
+class _Hold:
+    until: Step | None
+    """None stands for the end of the run."""
+    tick: int
+    """Of the block that this step is in."""
+    expected: str | None = None
+    """A digest of the value that the run builds on."""
+    locked: bool = False
+    repeating: bool = False
+    """The run is going through what an earlier try or run has done, so the stored value is ahead of it."""
+    reads: list[_Read] = field(default_factory=list)
+
+
+class Globals:
+    def __init__(self, run: "Run") -> None:
+        self._run = run
+        self._memory = run.host.memory
+        self._journal = run.host.journal
+        self._last_writers: dict[tuple[Site | None, str], tuple[int, Step | None] | None] = {}
+        self._written: dict[str, tuple[int, Row]] = {}
+        self._tried: dict[str, tuple[str, bytes | None, Row]] = {}
+        self.holds: dict[str, _Hold] = {}
+        self.pending: dict[str, str] = {}
+        """In a preview: globals that a step which was not run would have written."""
+
+    def read(self, name: str, part: str) -> Row:
+        """Its `value` and whether it is `secret`, or nothing."""
+        run, execution = self._run, self._run.current
+        if name in self.pending:
+            raise DependsOn(self.pending[name])
+        hold = None if run.setting.preview else self.holds.get(name) or self._new_hold(execution, name)
+        entry = run.replay.entry(execution, part, "reads")
+        earlier = self._earlier(execution, f"?{name}")
+        is_inherited = run.replay.inheritance.wrote_from(entry.address, name)
+
+        def fetch() -> Row:
+            if earlier:
+                return earlier[1]
+            if hold is None and name in self._written and not _is_in_while_loop(execution):
+                return self._written[name][1]  # Not the number that another run has drawn since.
+            if hold:
+                self._lock(name, hold)
+            return self._stored(name)
+
+        if hold and execution and self._was_cut_off(execution, name):
+            found = fetch()
+            run.replay.write(entry, found)
+        else:
+            found = run.replay.recall(execution, part, fetch, b"" if is_inherited else None)
+        if hold:
+            repeating = bool(earlier or is_inherited or (execution and execution.block.trusted))
+            is_source = execution is not None and f"{GLOBAL}{name}" in names_set(execution.site.step)
+            if hold.expected is None or hold.repeating or is_source:
+                hold.expected, hold.repeating = self._digest(found), repeating
+            hold.reads.append(_Read(execution, entry, found))
+        return found
+
+    def write(self, execution: Execution, name: str, value: Value) -> None:
+        run = self._run
+        run.guard.require("variable", name)
+        self.pending.pop(name, None)
+        if run.setting.preview:
+            self._memory.write_global(name, value, None, {})
+            return
+        hold, entry = self.holds.get(name), self._write_entry(execution, name, value)
+        data: Row = {"name": name, "reads": [read.entry.address for read in hold.reads] if hold else []}
+        if own := self._journal.own.get(entry.address):
+            data = self._journal.data(own)
+        elif (earlier := self._earlier_write(execution, entry, name)) and earlier[0] == entry.fingerprint:
+            data |= {"stored": earlier[1].get("stored"), "earlier": True}
+            self._journal.write(entry, data)
+        else:
+            if hold:
+                if earlier and earlier[1].get("stored"):
+                    hold.expected = self._digest(earlier[1]["stored"])
+                self._confirm(execution, name, hold)
+            self._memory.write_global(name, value, entry, data | {"stored": {"value": value}})
+            data["stored"] = self._stored(name)
+            self._journal.write(entry, data)
+        run.effects.count += 1
+        self._keep(execution, f"!{name}", entry, data)
+        self._written.pop(name, None)
+        if hold and data.get("stored"):
+            hold.expected, hold.repeating = self._digest(data["stored"]), bool(data.get("earlier"))
+            self._written[name] = (execution.tick, data["stored"])
+            for read in hold.reads:
+                if read.execution:
+                    self._keep(read.execution, f"?{name}", read.entry, read.found)
+            hold.reads.clear()
+
+    def confirm(self, execution: Execution) -> None:
+        """Before anything is sent after a pause, during which another run may have drawn the same number."""
+        for name, hold in self.holds.items():
+            if not (hold.locked or hold.repeating):
+                self._confirm(execution, name, hold)
+
+    def step_ended(self, execution: Execution) -> None:
+        for name, hold in list(self.holds.items()):
+            if execution.site.step is hold.until or execution.tick < hold.tick:
+                self._release(name)
+
+    def pass_ended(self, block: Block) -> None:
+        for name in [name for name, hold in self.holds.items() if hold.tick >= block.tick]:
+            self._release(name)
+        for name in [name for name, (tick, _) in self._written.items() if tick > block.tick]:
+            del self._written[name]
+
+    def end_retrying(self) -> None:
+        self._tried.clear()
+
+    def _new_hold(self, execution: Execution | None, name: str) -> _Hold | None:
+        site = execution.site if execution else None
+        if (site, name) not in self._last_writers:
+            self._last_writers[site, name] = self._last_writer(execution, name)
+        if (found := self._last_writers[site, name]) is None:
+            return None
+        depth, step = found
+        blocks = [place.block for place in execution.lineage()] if execution and step else []
+        self.holds[name] = _Hold(step, blocks[depth].tick if blocks else 0)
+        return self.holds[name]
+
+    def _last_writer(self, execution: Execution | None, name: str) -> tuple[int, Step | None] | None:
+        """In the nearest block where a write may follow: how far out that block is, and its last step that writes."""
+        workflows = {workflow.source.origin: workflow for workflow in self._run.setting.workflows}
+        main = self._run.setting.workflows[0]
+        for depth, place in enumerate(execution.lineage() if execution else ()):
+            assigns = f"{GLOBAL}{name}" in names_set(place.site.step)
+            later = place.block.steps[place.position + (depth > 0 and not assigns) :]
+            if writers := [step for step in later if writes_global(step, name, place.site.workflow, workflows)]:
+                return depth, writers[-1]
+        if execution and execution.block.cleanup:
+            return None
+        for section in ("finally", "on_error", *(() if execution else ("steps",))):
+            if writers := [step for step in main.sections[section] if writes_global(step, name, main, workflows)]:
+                return 0, writers[-1] if section == "steps" else None
+        return None
+
+    def _write_entry(self, execution: Execution, name: str, value: Value) -> Entry:
+        return self._run.replay.entry(execution, f"!{name}{execution.retries}", "global", pack(value))
+
+    def _was_cut_off(self, execution: Execution, name: str) -> bool:
+        """A step that calculates the new value, and has read but not written before a kill, simply reads again."""
+        step = execution.site.step
+        if self._run.timeline.replaying or not execution.site.plain or f"{GLOBAL}{name}" not in names_set(step):
+            return False
+        is_written = self._write_entry(execution, name, None).address in self._journal.own
+        return not (is_written or self._journal.inherited or step.action_name == "subtask.exec")
+
+    def _earlier(self, execution: Execution | None, part: str) -> tuple[bytes | None, Row] | None:
+        """From an earlier try of a step around this one, or from an earlier run of the item."""
+        if execution is None or not (self._tried or self._run.replay.progress):
+            return None
+        tried = self._tried.get(f"{execution.place} {part}")
+        if tried and tried[0] != f"{execution.address} {execution.retries}":
+            return tried[1:]
+        for progress in reversed(self._run.replay.progress):
+            if found := progress.earlier(execution, part):
+                return found[0].fingerprint, found[1]
+        return None
+
+    def _earlier_write(self, execution: Execution, entry: Entry, name: str) -> tuple[bytes | None, Row] | None:
+        if found := self._earlier(execution, f"!{name}"):
+            return found
+        inherited, trusted = self._journal.inherited.get(entry.address), execution.block.trusted
+        if inherited is None:
+            return None
+        fingerprint = entry.fingerprint if trusted else None if entry.cleanup else inherited.fingerprint
+        return fingerprint, self._journal.data(inherited)
+
+    def _keep(self, execution: Execution, part: str, entry: Entry, data: Row) -> None:
+        if self._run.checkpoints:
+            tried = (f"{execution.address} {execution.retries}", entry.fingerprint, data)
+            self._tried[f"{execution.place} {part}"] = tried
+        for progress in self._run.replay.progress:
+            progress.note(
+                execution, part, Entry(entry.address, entry.tick, "global", "done", None, entry.fingerprint), data
+            )
+
+    def _confirm(self, execution: Execution, name: str, hold: _Hold) -> None:
+        self._lock(name, hold)
+        if (now := self._digest(self._stored(name))) == hold.expected:
+            return
+        replay, part = self._run.replay, f"changed {name} {now}"
+        message = (
+            f"The global variable “{name}” has been changed since this run read it. Going on would use the old value, "
+            "and write over that change."
+        )
+
+        def ask() -> Row:
+            replay.ask("stale", replay.entry(execution, part, "reads").address, message, execution)
+            return {}
+
+        replay.recall(execution, part, ask)
+        hold.expected = now
+
+    def _lock(self, name: str, hold: _Hold) -> None:
+        seconds = _WAIT_WHILE_HOLDING_SECONDS if any(one.locked for one in self.holds.values()) else WAIT_SECONDS
+        give_up = time.monotonic() + seconds
+        while not (hold.locked or self._memory.lock_global(name)):
+            if time.monotonic() > give_up:
+                raise StepError(
+                    f"Another run is still using the global variable “{name}”.",
+                    cause=f"That run has read it and has yet to write it. This one has waited {seconds:g} seconds.",
+                    fix="Resume this run when the other one has ended.",
+                )
+            self._run.timeline.check()
+        hold.locked = True
+
+    def _release(self, name: str) -> None:
+        if self.holds.pop(name).locked:
+            self._memory.unlock_global(name)
+
+    def _stored(self, name: str) -> Row:
+        try:
+            value, secret = self._memory.read_global(name)
+        except KeyError:
+            return {}
+        return {"value": value, "secret": secret}
+
+    def _digest(self, found: Row) -> str:
+        return self._journal.digest(pack(found.get("value"))).hex()
+
+
+def _is_in_while_loop(execution: Execution | None) -> bool:
+    """Such a loop may be waiting for another run to change the variable."""
+    places = execution.lineage() if execution else ()
+    return any(place.site.step.action_name == "flow.conditionalLoop" for place in places)

@@ -1,0 +1,44 @@
+"""How far the failed items of loops with `once` have got, and what an undo makes of that."""
+
+import msgspec
+
+from tipeline.engine.remembered import ItemProgress
+from tipeline.store.database import Store
+from tipeline.store.replay import DoneItem, PipelineChange
+from tipeline.store.runs import Pipeline
+
+
+def packed_progress(progress: ItemProgress) -> bytes:
+    return msgspec.json.encode(progress)
+
+
+def sealed_progress(store: Store, progress: ItemProgress | None) -> bytes | None:
+    return store.vault.encrypt(packed_progress(progress)) if progress and progress.steps else None
+
+
+def progress_of(store: Store, item: DoneItem) -> ItemProgress | None:
+    if item.progress is None:
+        return None
+    return msgspec.json.decode(store.vault.decrypt(bytes(item.progress)), type=ItemProgress)
+
+
+def forget_undone(store: Store, pipeline: Pipeline, *, wholly: bool) -> None:
+    """After an undo. If it has left nothing behind, the run's items are as the runs before it had left them."""
+    with store.writing():
+        changes = PipelineChange.select(PipelineChange.address).where(PipelineChange.pipeline == pipeline.id)
+        undone = {bytes(address) for address in changes.where(PipelineChange.taken_back).scalars()}
+        mine = DoneItem.pipeline_identifier == pipeline.identifier
+        for item in list(DoneItem.select().where(mine | (DoneItem.origin == pipeline.origin) & ~DoneItem.finished)):
+            is_forgotten = wholly and item.pipeline_identifier == pipeline.identifier
+            if progress := progress_of(store, item):
+                gone = [step for step in progress.steps if step.run == pipeline.identifier and step.address in undone]
+                # What it read before those changes is there to be read again.
+                gone += [step for step in progress.steps if gone and step.kind == "reads" and step.run == gone[0].run]
+                progress.steps = [step for step in progress.steps if step not in gone]
+                item.progress = sealed_progress(store, progress)
+            if item.progress is None and (is_forgotten or item.failed):
+                item.delete_instance()
+            elif progress:
+                if is_forgotten:
+                    item.finished, item.failed = False, True
+                item.save()

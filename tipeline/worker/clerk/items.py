@@ -1,0 +1,65 @@
+"""The items of loops with `once`, in the database."""
+
+import msgspec
+
+from tipeline.engine.remembered import Claim, DoneStep, Identity, ItemProgress, Remembered
+from tipeline.history.item_progress import progress_of, sealed_progress
+from tipeline.store.database import Store
+from tipeline.store.replay import DoneItem, Journal
+from tipeline.store.runs import Pipeline
+
+
+class Items:
+    def __init__(self, store: Store, pipeline: Pipeline, chain: list[str]) -> None:
+        self._store = store
+        self._pipeline = pipeline
+        self._chain = (pipeline.identifier, *chain)
+        self._mine = DoneItem.origin == pipeline.origin
+
+    def remembered(self, name: bytes) -> list[Remembered]:
+        """Oldest first."""
+        with self._store.reading():
+            return [
+                Remembered(Identity(bytes(row.key), name, row.loop, row.fields), row.finished, row.done_at)
+                for row in DoneItem.select().where(self._mine & (DoneItem.name == name)).order_by(DoneItem.id)
+            ]
+
+    def claim(self, identity: Identity, label: str, force: bool) -> Claim:
+        pipeline, about = self._pipeline, {"name": identity.name, "loop": identity.loop, "fields": identity.fields}
+        with self._store.writing():
+            row = DoneItem.get_or_none(self._mine & (DoneItem.key == identity.key))
+            if row and not force:
+                if row.finished:
+                    if row.fields != identity.fields and not pipeline.preview:  # So that nobody is asked twice.
+                        DoneItem.update(fields=identity.fields).where(DoneItem.id == row.id).execute()
+                    return Claim(f"It was done on {row.done_at.astimezone():%Y-%m-%d at %H:%M}.")
+                if not row.failed and row.pipeline_identifier not in self._chain:
+                    return Claim("Another run has begun it and not finished. Resume that run, or forget the item.")
+            progress = self._taken_over(found) if row and (found := progress_of(self._store, row)) else None
+            if not pipeline.preview:
+                DoneItem.replace(
+                    origin=pipeline.origin, key=identity.key, label=self._store.vault.seal(label), finished=False,
+                    pipeline_identifier=pipeline.identifier, progress=sealed_progress(self._store, progress), **about,
+                ).execute()  # fmt: skip
+        return Claim(None, progress)
+
+    def _taken_over(self, progress: ItemProgress) -> ItemProgress:
+        steps = []
+        for step in progress.steps:
+            if step.kind != "files" or self._keep_file_changes(step):
+                steps.append(msgspec.structs.replace(step, handed_on=step.handed_on or step.run not in self._chain))
+        return ItemProgress(progress.first_run, steps)
+
+    def _keep_file_changes(self, step: DoneStep) -> bool:
+        """False if a retry of the step's run has taken them back. From now on, no retry of another chain does."""
+        maker = Pipeline.select(Pipeline.id).where(Pipeline.identifier == step.run).scalar()
+        if maker is None or step.handed_on:
+            return True
+        since = Pipeline.select(Pipeline.id).where((Pipeline.origin == self._pipeline.origin) & (Pipeline.id >= maker))
+        entry = Journal.pipeline.in_(since) & (Journal.address == step.address) & (Journal.kind == "files")
+        entry &= Journal.inherited == (Journal.pipeline != maker)
+        if Journal.select().where(entry & (Journal.state == "undone")).exists():
+            return False
+        if step.run not in self._chain and not self._pipeline.preview:
+            Journal.update(state="taken").where(entry & (Journal.state == "done")).execute()
+        return True

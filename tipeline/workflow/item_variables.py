@@ -1,0 +1,64 @@
+"""Which variables belong to one pass of a loop, so that no item gets the values of the item before."""
+
+from collections.abc import Sequence
+
+from tipeline.workflow.data_flow import names_read, names_set, with_conditions
+from tipeline.workflow.model import GLOBAL, LOOPS, Step, Workflow, descend
+from tipeline.workflow.reading import Reading
+
+
+def mark_item_variables(workflow: Workflow, reading: Reading) -> None:
+    before = set(workflow.variables)
+    for steps in workflow.sections.values():
+        _walk(steps, before, workflow, reading)
+
+
+def _walk(steps: Sequence[Step], before: set[str], workflow: Workflow, reading: Reading) -> None:
+    """`before` gains what the steps set outside their loops."""
+    for step in steps:
+        if step.action_name in LOOPS:
+            _mark(step, before | names_set(step), workflow, reading)
+            _walk(step.body, before | names_set(step), workflow, reading)
+            before.update([step.destination] if step.destination else ())
+        elif not step.disabled:
+            _walk(step.body, before, workflow, reading)
+            before |= names_set(step)
+        _walk(step.fallback, before, workflow, reading)
+
+
+def _mark(loop: Step, before: set[str], workflow: Workflow, reading: Reading) -> None:
+    names: set[str] = set()
+    read: set[str] = set()
+    read_first: dict[str, Step] = {}
+    builds_on_itself: set[str] = set()
+    for step, conditions in with_conditions(loop.body):
+        read |= names_read(step) - (names_set(step) if step.action_name in LOOPS else set())
+        for name in names_set(step) - names:
+            if name in read:
+                read_first[name] = step
+                builds_on_itself |= {name} & (names_read(step) | conditions)
+        names |= {name for name in names_set(step) if not name.startswith(GLOBAL)}
+    names -= _carried(loop, names & read_first.keys(), builds_on_itself, workflow)
+    loop.item_variables, loop.set_before = frozenset(names), frozenset(names & before)
+    for name in sorted(names & read_first.keys() - before):
+        if not any(name in _set_by_loop(inner) for inner in descend(loop.body)):
+            message = (
+                f"“{name}” is used before it is set, and each pass of the loop starts without it. "
+                "To keep it from pass to pass, set it before the loop."
+            )
+            reading.report(read_first[name].place, message, "warning")
+
+
+def _carried(loop: Step, read_first: set[str], builds_on_itself: set[str], workflow: Workflow) -> set[str]:
+    """A total that is used after the loop, and whatever steers a While loop, such as the next page to fetch."""
+    if loop.action_name == "flow.conditionalLoop" and not loop.is_labelled_loop:
+        return read_first
+    if not builds_on_itself:
+        return set()
+    inside = set(descend(loop.body))
+    return builds_on_itself & {name for step in workflow.steps() if step not in inside for name in names_read(step)}
+
+
+def _set_by_loop(step: Step) -> set[str]:
+    """An inner loop speaks for the variables that it sets."""
+    return {name for inner in descend(step.body) for name in names_set(inner)} if step.action_name in LOOPS else set()

@@ -271,3 +271,10 @@ def test_a_loop_with_once_does_nothing_if_an_item_has_no_name_to_be_remembered_b
     result = flows.run(steps(each('[a, " ", c]', say("{{ x }}"), params="once: true")))
     assert (result.status, flows.said(result)) == ("failed", [])
     assert result.summary.error.startswith("Item 2 has no name")
+
+
+@pytest.mark.parametrize("label", ["{{ x }}", ""])
+def test_a_loop_that_is_tried_again_sends_no_pass_again(flows, inbox, label):
+    inbox.answer = lambda body: 503 if inbox.attempts == ["A", "B"] else 200
+    flows.run(steps(each("[A, B, C]", inbox.post("{{ x }}"), label=label, more="retry: {times: 1}")))
+    assert inbox.attempts == ["A", "B", "B", "C"]

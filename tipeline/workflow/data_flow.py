@@ -25,7 +25,7 @@ def names_read(step: Step) -> set[str]:
     parameters = step.action.parameters
     return {
         str(name)
-        for key, (name, *_) in step.references()
+        for key, (name, *_) in step.reads()
         if key == "when" or name not in (parameters[key].details.provides or ())
     }
 
@@ -35,7 +35,7 @@ def with_conditions(steps: Sequence[Step], around: frozenset[str] = frozenset())
     chain: set[str] = set()
     for step in steps:
         is_branch = step.action_name in OPENS_CHAIN or step.action_name in FOLLOWS
-        own = {str(reference[0]) for key, reference in step.references() if is_branch or key == "when"}
+        own = {str(reference[0]) for key, reference in step.reads() if is_branch or key == "when"}
         chain = own | chain if step.action_name in FOLLOWS else own
         if not step.disabled:
             yield step, chain | around
@@ -84,7 +84,7 @@ def fields_used(steps: Sequence[Step], variable: str | None) -> set[str] | None:
         reference
         for step in descend(steps)
         if step.action_name not in OPENS_CHAIN and step.action_name not in FOLLOWS
-        for key, reference in step.references()
+        for key, reference in step.reads()
         if key != "when" and reference[0] == variable
     ]
     if any(len(reference) == 1 for reference in references):

@@ -11,6 +11,7 @@ from tipeline.workflow.problems import Problem
 from tipeline.workflow.schema import TopLevel
 from tipeline.workflow.source import Source
 from tipeline.workflow.templates import Compiled, Reference
+from tipeline.workflow.templates.compiled import MayBeMissing
 from tipeline.workflow.variables import Variable
 
 GLOBAL = "_global."
@@ -86,9 +87,13 @@ class Step:
         return "itemLabel" in self.deferred
 
     def references(self) -> Iterator[tuple[str, Reference]]:
+        """Those of its `reads` that must exist."""
+        return (read for read in self.reads() if not isinstance(read[1], MayBeMissing))
+
+    def reads(self) -> Iterator[tuple[str, Reference]]:
         """Each name that the step reads, with the parameter (or "when") that reads it."""
         for name, compiled in (*self.dynamic.items(), *self.deferred.items(), ("when", self.when)):
-            for reference in compiled.references if compiled else ():
+            for reference in compiled.reads if compiled else ():
                 yield name, reference
 
 

@@ -39,7 +39,7 @@ def password_names(document: Document) -> tuple[set[str], set[str]]:
     passwords = typed_passwords(document)
     for place, _, params in _browser_steps(document) if passwords else ():
         try:
-            references = compile_value(params[passwords[place]]).references if place in passwords else ()
+            references = compile_value(params[passwords[place]]).reads if place in passwords else ()
         except TemplateSyntaxError:
             continue  # The compiler reports it.
         for first, *rest in references:

@@ -16,6 +16,10 @@ ENCODERS: dict[str, Language] = {"escape": "html", "escape_once": "html", "url_e
 """The filters after which a value is not encoded again."""
 
 
+class MayBeMissing(tuple[str | int, ...]):
+    """A reference that has a default, or is only tested."""
+
+
 class TemplateSyntaxError(StepError):
     pass
 
@@ -23,12 +27,17 @@ class TemplateSyntaxError(StepError):
 @dataclass(frozen=True, slots=True)
 class Compiled:
     evaluate: Evaluate
-    references: tuple[Reference, ...]
+    reads: tuple[Reference, ...]
     source: Value
     variable: str | None = None
     """The variable's name, when the whole value is just `{= name =}`."""
     quotes: bool = False
     """It is a text whose values are told from what is typed."""
+
+    @property
+    def references(self) -> list[Reference]:
+        """What it reads that must exist."""
+        return [reference for reference in self.reads if not isinstance(reference, MayBeMissing)]
 
 
 def has_template(value: Value) -> bool:

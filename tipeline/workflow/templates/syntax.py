@@ -29,7 +29,7 @@ from tipeline.sdk.durations import time_unit
 from tipeline.sdk.values import note_decimal
 from tipeline.workflow.templates import brackets, filters, marks
 from tipeline.workflow.templates.comparing import comparison, contains_wanted, equals_wanted
-from tipeline.workflow.templates.compiled import Reference, TemplateSyntaxError
+from tipeline.workflow.templates.compiled import MayBeMissing, Reference, TemplateSyntaxError
 from tipeline.workflow.templates.lookup import Extended, Names, UnknownName, follow
 
 MAX_OUTPUT_BYTES = 50_000_000
@@ -256,7 +256,7 @@ def dialect(marked: bool = False) -> Environment:
 
 
 def parse(text: str, marked: bool, references: list[Reference]) -> BoundTemplate:
-    """Parse a template, and add the names that it needs to `references`."""
+    """Parse a template, and add the names that it reads to `references`."""
     with parsing(text):
         template = dialect(marked).from_string(text)
     context = _Context(template)
@@ -281,7 +281,7 @@ def parse(text: str, marked: bool, references: list[Reference]) -> BoundTemplate
 
 
 def prepare(expression: Expression, references: list[Reference]) -> None:
-    """Check an expression's filters, mark the names that may be missing, and note those that may not."""
+    """Check an expression's filters, mark the names that may be missing, and note all names."""
     if isinstance(expression, expressions.FilteredExpression) and expression.filters:
         if len(expression.filters) > MAX_FILTERS:
             raise TemplateSyntaxError(f"A value goes through more than the limit of {MAX_FILTERS} filters.")
@@ -302,8 +302,9 @@ def prepare(expression: Expression, references: list[Reference]) -> None:
             expression.left = expressions.Path(left.token, [f"_{left.value}"])  # As a name, the journal keeps it.
     elif isinstance(expression, expressions.BooleanExpression) and isinstance(expression.expression, expressions.Path):
         expression.expression = _Optional(expression.token, expression.expression.path)
-    elif type(expression) is expressions.Path and isinstance(expression.path[0], str):
-        references.append(tuple(unguarded(part) for part in expression.path if isinstance(part, str | int)))
+    elif isinstance(expression, expressions.Path) and isinstance(expression.path[0], str):
+        kind = tuple if type(expression) is expressions.Path else MayBeMissing
+        references.append(kind(unguarded(part) for part in expression.path if isinstance(part, str | int)))
     elif isinstance(expression, expressions.StringLiteral):
         note_decimal(expression.value)
     for slot in ("expression", "left", "right", "iterable"):

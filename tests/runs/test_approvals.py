@@ -152,3 +152,12 @@ def test_whoever_corrected_the_run_cannot_be_its_second_person(flows):
         flows.resume(paused, variables={"amount": 77000})
         with pytest.raises(Refusal, match="You changed this run's variables"):
             decide(flows)
+
+
+def test_a_retry_asks_again_for_what_was_rejected_but_not_for_done_items(flows):
+    flows.run(EACH_PAYMENT, variables=VARIABLES, inputs={"amount": 1})
+    flows.resume(flows.wait(waiting(flows).run), variables={"amount": 2})
+    decide(flows)
+    flows.retry(decide(flows, False))
+    assert waiting(flows).title == "Pay 90000?"
+    assert (decide(flows).status, flows.text("out.txt")) == ("success", "10;90000;")

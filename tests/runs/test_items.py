@@ -1,5 +1,7 @@
 """No item gets another's data, and none is sent twice."""
 
+import threading
+
 import pytest
 
 from tests.runs.steps import append, each, fail, group, inputs, put, read, say, step, steps, when
@@ -219,3 +221,41 @@ def test_an_idempotency_key_is_the_same_for_each_repeat_of_a_request_and_for_no_
     flows.again()
     first, *repeats, third, fourth = inbox.keys
     assert (len(repeats), len(set(repeats)), len({first, repeats[0], third, fourth})) == (5, 1, 4)
+
+
+def test_a_send_that_a_cancel_has_cut_off_is_asked_about_by_the_next_run(flows, inbox):
+    arrived, released = threading.Event(), threading.Event()
+    inbox.answer = lambda body: arrived.set() or (released.wait(30) and 500)
+    flows.write(steps(once(inbox.post("A", "retry: {times: 1, evenIfSent: true}"))))
+    run = flows.start()
+    arrived.wait(30)
+    flows.core.pipelines.cancel(run)
+    released.set()
+    assert flows.wait(run).status in ("canceled", "partial")
+    assert flows.again().summary.question.kind == "unknown"
+
+
+def test_done_items_keep_the_values_that_they_were_sent_with_when_a_retry_corrects_them(flows, inbox):
+    body = [SCAN, inbox.post("{{ x }}{{ fee }}"), append("{{ x }}{{ fee }};"), put("sum", "{= sum | plus: fee =}")]
+    loop = each("[A, B]", *body, more=NEXT)
+    scan(flows, "B")
+    workflow = steps(put("sum", "0"), put("fee", "{= rate | times: 2 =}"), loop, say("{{ sum }} {{ fee }}"))
+    first = flows.run(workflow, variables=inputs(rate="number"), inputs={"rate": 1})
+    scan(flows)
+    second = flows.retry(first, inputs={"rate": 4})
+    assert (inbox.received, flows.text("out.txt"), flows.said(second)) == (["B2", "A8"], "A8;B2;", ["10 8"])
+
+
+def test_a_retry_knows_what_was_sent_in_a_later_try_of_a_step(flows, inbox):
+    inbox.answer = lambda body: 503 if len(inbox.attempts) == 1 else 200
+    loop = each("[A]", group(inbox.post("{{ n }}"), more="retry: {times: 1}"), SCAN, more=NEXT)
+    first = flows.run(steps(loop), variables=inputs(n="number"), inputs={"n": 1})
+    assert (flows.retry(first, inputs={"n": 2}).summary.question.kind, inbox.received) == ("changed", ["1"])
+
+
+def test_a_done_item_that_needed_two_tries_is_gone_through_alike_by_each_retry(flows, inbox):
+    inbox.answer = lambda body: 503 if len(inbox.attempts) == 1 else 200
+    tries = group(inbox.post("{{ x }}"), append("{{ x }};"), more="retry: {times: 1}")
+    scan(flows)
+    third = flows.retry(flows.retry(flows.run(steps(each("[A, B]", SCAN, tries, more=NEXT)))))
+    assert (third.status, inbox.received, flows.text("out.txt")) == ("partial", ["A"], "A;")

@@ -51,7 +51,11 @@ class Approvals:
             entry, sentence = run.replay.entry(execution, "", "reads"), f"Wait for approval of {request.title}"
             run.host.journal.add_external(entry, execution, sentence, "taken as approved")
             return {"approved": True, "comment": "", "decidedBy": "preview", "decidedAt": None}
-        decision = self._decision(execution, request)
+        last = run.replay.entry(execution, "last", "reads")
+        earlier = run.host.journal.inherited.get(last.address) if execution.block.trusted else None
+        decision = run.host.journal.data(earlier) if earlier else self._decision(execution, request)
+        if execution.block.label:  # For a retry, whatever corrections came before it.
+            run.replay.write(last, decision)
         if decision["approved"]:
             self._given.append(_Given(execution, request, run.effects.count, self._revision))
         elif request.stop_on_reject:
@@ -109,7 +113,11 @@ class Approvals:
             step, item = execution.site.step.name, execution.block.label
             raise Paused("approval", address.hex(), request.title, step, item, changes)
 
-        covered = None if address in run.host.journal.own else self._what_it_covers(request)
+        journal = run.host.journal
+        earlier = journal.inherited.get(address)
+        if earlier and request.stop_on_reject and not journal.data(earlier)["approved"]:
+            earlier.fingerprint = None  # That no has stopped the earlier run, so the retry asks again.
+        covered = None if address in journal.own else self._what_it_covers(request)
         return run.replay.recall(execution, part, ask, covered)
 
     def _what_it_covers(self, request: flow.Approval) -> bytes:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import PurePath
 
 from tipeline.engine.scope import Scope
-from tipeline.sdk import Row, StepError, Value
+from tipeline.sdk import Handle, Row, StepError, Value
 from tipeline.sdk.comparisons import Missing
 from tipeline.sdk.parameters import bind
 from tipeline.sdk.quoting import Filled, Part
@@ -33,6 +33,10 @@ def arguments_of(step: Step, given: Row, scope: Scope) -> Row:
     for name, compiled in step.deferred.items():
         arguments[parameters[name].argument] = _with_names(compiled, scope)
     return arguments
+
+
+def handles_among(given: Row) -> list[Handle]:
+    return [value for value in given.values() if isinstance(value, Handle)]
 
 
 def updated_variable(step: Step) -> str | None:

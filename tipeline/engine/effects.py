@@ -1,13 +1,14 @@
 """Running a step that is more than a calculation: behind the barrier, through the journal, or only on paper."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
 
-from tipeline.engine.arguments import arguments_of, as_value, evaluate, protect
+from tipeline.engine.arguments import arguments_of, as_value, evaluate, handles_among, protect
 from tipeline.engine.caching import through_cache
 from tipeline.engine.context import StepContext, Work
 from tipeline.engine.files.changes import Change, take_back
@@ -20,7 +21,7 @@ from tipeline.engine.sentences import sentence
 from tipeline.engine.sessions import effect_in_place, steered_among
 from tipeline.engine.signals import Aborted, DependsOn, Expired, Fault, Faulted, Signal
 from tipeline.engine.trace import Execution
-from tipeline.sdk import Action, Effect, Row, StepError, Value
+from tipeline.sdk import Action, Effect, Handle, Row, StepError, Value
 from tipeline.workflow.exact import pack
 
 if TYPE_CHECKING:
@@ -32,7 +33,8 @@ _MOST_STARTS = 6
 class _Ledger:
     """Puts the barrier before each of a step's file changes."""
 
-    def __init__(self, journal: Journal, entry: Entry, execution: Execution, *, preview: bool) -> None:
+    def __init__(self, journal: Journal, entry: Entry, execution: Execution, origin: Row, *, preview: bool) -> None:
+        self._origin = origin
         self._journal = journal
         self._entry = entry
         self._execution = execution
@@ -45,7 +47,7 @@ class _Ledger:
         self._journal.add_changes(self._entry, self._execution, changes)
         if not self._preview:
             self._entry.state = "started"
-            self._journal.write(self._entry, _origin(self._execution))
+            self._journal.write(self._entry, self._origin)
             self._journal.commit(sync=True)
 
 
@@ -93,6 +95,9 @@ class Effects:
             return self._journaled(execution, "reads", given, work, steers=True)
         # What only calculates, or opens a connection, is done again in a replay. Only its failure is kept.
         kind = effect.value if effect in (Effect.READS, Effect.FILES) else "pure"
+        if execution.site.edits:
+            return self._run.edits.make(execution, arguments, partial(self._journaled, execution, kind, given, work))
+        execution.handles = handles_among(given)
         return self._journaled(execution, kind, given, work)
 
     def external(self, execution: Execution, given: Row, work: Callable[[], Value]) -> None:
@@ -113,7 +118,7 @@ class Effects:
         """Take back an earlier run's file changes, as a change of this run like any other."""
         self._restorations += 1
         entry = self._replay.entry(execution, f"restore{self._run.setting.attempt}.{self._restorations}", "restore")
-        context = StepContext(self._run, execution, _Ledger(self._journal, entry, execution, preview=False))
+        context = StepContext(self._run, execution, _Ledger(self._journal, entry, execution, {}, preview=False))
         try:
             context.files.restore(wanted)
         except BaseException:
@@ -166,6 +171,8 @@ class Effects:
         if "fault" in outcome:
             raise Faulted(msgspec.convert(outcome["fault"], Fault))
         self._run.overwriting.note(execution, given, outcome)
+        if "saved" in outcome:
+            self._run.edits.note_save(execution, entry, outcome)
         return outcome.get("result")
 
     def _run_live(self, execution: Execution, entry: Entry, given: Row, work: Work) -> Row:
@@ -174,9 +181,11 @@ class Effects:
         while True:
             if external:
                 entry.state = "started"
-                self._journal.write(entry, _origin(execution))
+                self._journal.write(entry, self._origin(execution))
                 self._journal.add_external(entry, execution, sentence(execution.site.step, given), None)
                 self._journal.commit(sync=True)
+                for progress in self._replay.progress:  # A cancel or a time-out leaves it so.
+                    progress.note(execution, "", replace(entry, state="doubtful"), self._origin(execution))
             outcome, fault = self._try_until_not_overtaken(execution, entry, given, work)
             if fault is None:
                 break
@@ -191,10 +200,12 @@ class Effects:
                 break
             if not doubtful:
                 self._journal.forget(entry)
+                for progress in self._replay.progress:
+                    progress.note(execution, "", replace(entry, state="failed"), {})
             self._run.sleep(execution.next_wait())
             execution.retries += 1
         entry.state = "done" if fault is None else "doubtful" if doubtful else "failed"
-        outcome |= _origin(execution) | {"retries": execution.retries, "warnings": execution.warnings}
+        outcome |= self._origin(execution) | {"retries": execution.retries, "warnings": execution.warnings}
         if entry.kind != "pure" or fault:
             self._replay.write(entry, outcome)
         self._replay.note_sent(execution, entry, outcome)
@@ -224,7 +235,8 @@ class Effects:
     ) -> tuple[Row, Fault | None]:
         run, step, external = self._run, execution.site.step, entry.kind == "external"
         changing = external or entry.kind == "files"
-        ledger = _Ledger(self._journal, entry, execution, preview=run.setting.preview) if changing else None
+        origin = self._origin(execution)
+        ledger = _Ledger(self._journal, entry, execution, origin, preview=run.setting.preview) if changing else None
         context = StepContext(run, execution, ledger, external=external)
         context.fingerprint, files = entry.fingerprint, context.files
         files.vet = partial(run.overwriting.check, execution, given, files, context.ask)
@@ -259,8 +271,11 @@ class Effects:
             context.close()
         if entry.kind == "reads":
             self._note_inputs(files.inputs)
+            if isinstance(result, Handle):
+                run.edits.note_opened(files.inputs)
         changes = msgspec.to_builtins(files.changes)
-        return {"result": result, "hidden": context.hidden, "inputs": files.inputs, "changes": changes}, None
+        outcome = {"result": result, "hidden": context.hidden, "inputs": files.inputs, "changes": changes}
+        return outcome | run.edits.about_save(execution, files.changes), None
 
     def _note_inputs(self, inputs: dict[str, str]) -> None:
         """So that a resume can tell when a file is no longer what the run read."""
@@ -278,6 +293,8 @@ class Effects:
             elif isinstance(value, dict):
                 secrets.remember([value.get(key) for key, option in options.items() if option.editor == "secret"])
 
-
-def _origin(execution: Execution) -> Row:
-    return {"step": execution.site.step.identifier, "action": execution.site.step.action_name}
+    def _origin(self, execution: Execution) -> Row:
+        """What a retry recognises the step by, if its address is another."""
+        step = execution.site.step
+        origin = {"step": step.identifier, "action": step.action_name}
+        return origin | {"place": self._replay.inheritance.place_of(execution)} if self._run.checkpoints else origin

@@ -8,7 +8,7 @@ from tipeline.engine.host import Entry
 from tipeline.engine.signals import DependsOn
 from tipeline.engine.trace import Block, Execution, Site
 from tipeline.sdk import Row, StepError, Value
-from tipeline.workflow.data_flow import names_set, writes_global
+from tipeline.workflow.data_flow import influenced_by, names_set, writes_global
 from tipeline.workflow.exact import pack
 from tipeline.workflow.model import GLOBAL, Step
 
@@ -46,6 +46,7 @@ class Globals:
         self._memory = run.host.memory
         self._journal = run.host.journal
         self._last_writers: dict[tuple[Site | None, str], tuple[int, Step | None] | None] = {}
+        self._influences: dict[Step, set[str]] = {}
         self._written: dict[str, tuple[int, Row]] = {}
         self._tried: dict[str, tuple[str, bytes | None, Row]] = {}
         self.holds: dict[str, _Hold] = {}
@@ -57,7 +58,8 @@ class Globals:
         run, execution = self._run, self._run.current
         if name in self.pending:
             raise DependsOn(self.pending[name])
-        hold = None if run.setting.preview else self.holds.get(name) or self._new_hold(execution, name)
+        is_own = self._is_own_value(execution, name)
+        hold = None if run.setting.preview or is_own else self.holds.get(name) or self._new_hold(execution, name)
         entry = run.replay.entry(execution, part, "reads")
         earlier = self._earlier(execution, f"?{name}")
         is_inherited = run.replay.inheritance.wrote_from(entry.address, name)
@@ -65,8 +67,8 @@ class Globals:
         def fetch() -> Row:
             if earlier:
                 return earlier[1]
-            if hold is None and name in self._written and not _is_in_while_loop(execution):
-                return self._written[name][1]  # Not the number that another run has drawn since.
+            if is_own:
+                return self._written[name][1]
             if hold:
                 self._lock(name, hold)
             return self._stored(name)
@@ -137,7 +139,20 @@ class Globals:
     def end_retrying(self) -> None:
         self._tried.clear()
 
+    def _is_own_value(self, execution: Execution | None, name: str) -> bool:
+        """Whether the step uses the number that this run has just drawn, whatever other runs have drawn since."""
+        if execution is None or name not in self._written or _is_in_while_loop(execution):
+            return False
+        if (hold := self._hold_for(execution, name)) is None:
+            return True
+        return hold.tick < self._written[name][0] and not self._leads_to_write(execution, name)
+
     def _new_hold(self, execution: Execution | None, name: str) -> _Hold | None:
+        if hold := self._hold_for(execution, name):
+            self.holds[name] = hold
+        return hold
+
+    def _hold_for(self, execution: Execution | None, name: str) -> _Hold | None:
         site = execution.site if execution else None
         if (site, name) not in self._last_writers:
             self._last_writers[site, name] = self._last_writer(execution, name)
@@ -145,8 +160,7 @@ class Globals:
             return None
         depth, step = found
         blocks = [place.block for place in execution.lineage()] if execution and step else []
-        self.holds[name] = _Hold(step, blocks[depth].tick if blocks else 0)
-        return self.holds[name]
+        return _Hold(step, blocks[depth].tick if blocks else 0)
 
     def _last_writer(self, execution: Execution | None, name: str) -> tuple[int, Step | None] | None:
         """In the nearest block where a write may follow: how far out that block is, and its last step that writes."""
@@ -163,6 +177,11 @@ class Globals:
             if writers := [step for step in main.sections[section] if writes_global(step, name, main, workflows)]:
                 return 0, writers[-1] if section == "steps" else None
         return None
+
+    def _leads_to_write(self, execution: Execution, name: str) -> bool:
+        if (step := execution.site.step) not in self._influences:
+            self._influences[step] = influenced_by(names_set(step), self._run.setting.workflows)
+        return f"{GLOBAL}{name}" in self._influences[step]
 
     def _write_entry(self, execution: Execution, name: str, value: Value) -> Entry:
         return self._run.replay.entry(execution, f"!{name}{execution.retries}", "global", pack(value))

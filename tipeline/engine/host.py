@@ -124,6 +124,9 @@ class Memory(Protocol):
     def release(self, key: bytes, progress: ItemProgress | None) -> None:
         """The item is not done, and any run may go on with it."""
 
+    def release_later(self, key: bytes, progress: ItemProgress | None) -> None:
+        """The same after a pause or a resume, which may know less of its progress than is stored."""
+
 
 class Watcher(Protocol):
     """Looks on at each step, to halt the run or to take samples."""

@@ -1,6 +1,7 @@
 """What a retry knows of the effects of the runs before it."""
 
 from collections import defaultdict
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
@@ -12,10 +13,13 @@ from tipeline.engine.files.step_files import LISTING, listing_digest
 from tipeline.engine.files.volumes import Overlay
 from tipeline.engine.host import Entry
 from tipeline.engine.trace import Execution
-from tipeline.sdk import Row
+from tipeline.sdk import Handle, Row
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
+
+VOID = "void"
+"""In an outcome: it holds only for one try of a step, because it was taken back or repeats that of an earlier try."""
 
 _OPEN = ("done", "started", "doubtful", "failed")
 
@@ -26,11 +30,15 @@ class Inheritance:
         self._journal = run.host.journal
         self._written_from: set[bytes | str] = set()
         self._by_fingerprint: dict[tuple[bytes | None, bytes | None], list[Entry]] = defaultdict(list)
+        self._by_place: dict[str | None, list[Entry]] = defaultdict(list)
+        self._void: set[Entry] = set()
         self._orphans: dict[tuple[bytes | None, str], list[Entry]] = defaultdict(list)
         self._changes: dict[Entry, list[Change]] = {}
         self._by_path: dict[str, list[Entry]] = defaultdict(list)
         self._movers: set[bytes | None] = set()
         self._cleared: set[str] = set()
+        self.saves: set[Entry] = set()
+        """Those that wrote an open workbook back to its file."""
         for entry in self._journal.inherited.values():
             if entry.kind == "global":
                 written = self._journal.data(entry)
@@ -39,9 +47,15 @@ class Inheritance:
                 self._index(entry, self._journal.data(entry))
 
     def _index(self, entry: Entry, outcome: Row) -> None:
+        if VOID in outcome:
+            self._void.add(entry)
+            return
         self._by_fingerprint[entry.item, entry.fingerprint].append(entry)
+        self._by_place[outcome.get("place")].append(entry)
         if "step" in outcome and outcome["step"] not in self._run.step_identifiers:
             self._orphans[entry.item, outcome["action"]].append(entry)
+        if "saved" in outcome:
+            self.saves.add(entry)
         changes = msgspec.convert(outcome.get("changes", ()), list[Change])
         if changes := [change for change in changes if change.kind not in ("mkdir", "rmdir")]:
             self._changes[entry] = changes
@@ -56,6 +70,8 @@ class Inheritance:
         Content comes first because rows shift when one is added. Kind catches a step that was renamed and corrected.
         """
         placed = self._journal.inherited.get(entry.address)
+        if placed in self._void and not execution.block.trusted:
+            placed = None
         candidates = [placed] if placed and placed.kind == entry.kind else []
         if entry.kind != "reads":
             alike = self._by_fingerprint.get((entry.item, entry.fingerprint), [])
@@ -63,9 +79,15 @@ class Inheritance:
                 del alike[0]
             if not (execution.block.trusted or (placed and placed.fingerprint == entry.fingerprint)):
                 candidates = alike[:1] + candidates
+            if not execution.block.trusted:  # In another try. One that got through counts before one that failed.
+                candidates += self._by_place.get(self.place_of(execution), [])
+                candidates.sort(key=lambda found: found.state == "failed")
             candidates += alike[:1] + self._orphans.get((entry.item, execution.site.step.action_name), [])
         usable = (found for found in candidates if execution.block.trusted or not found.cleanup)
         return next((found for found in usable if found.state in _OPEN), None)
+
+    def place_of(self, execution: Execution) -> str:
+        return self._journal.digest(execution.place.encode(errors="surrogatepass")).hex()
 
     def wrote_from(self, read: bytes, name: str) -> bool:
         """Whether they wrote the global after this read. It is then read as before, or a counter would count twice."""
@@ -79,6 +101,10 @@ class Inheritance:
         placed = self._journal.inherited.get(entry.address)
         return bool(placed and placed.state == "undone")
 
+    def repeats_unwound(self, outcome: Row) -> bool:
+        is_repeat = outcome.get(VOID) == "repeated" and "place" in outcome
+        return is_repeat and any(entry.state == "undone" for entry in self._by_place.get(outcome["place"], ()))
+
     def moved_files(self, labels: str) -> bool:
         return self._journal.digest(labels.encode()) in self._movers
 
@@ -89,6 +115,24 @@ class Inheritance:
     def changed_only_by_earlier_run(self, outcome: Row) -> bool:
         """Reading such a file afresh would read that run's own results, or find the file gone."""
         return any(path in self._by_path for path, _ in _inputs(outcome)) and self.inputs_stand(outcome)
+
+    def saves_to(self, path: str) -> list[Entry]:
+        return [entry for entry in self._by_path.get(path, ()) if entry in self.saves and entry.state == "done"]
+
+    def must_reopen(self, execution: Execution, outcome: Row) -> bool:
+        """Whether saving a workbook as the earlier run opened it could drop what has to stay in its file."""
+        for path, _ in _inputs(outcome) if isinstance(outcome.get("result"), Handle) else ():
+            saves = [entry for entry in self._by_path.get(path, ()) if entry in self.saves]
+            if any(entry.state == "undone" for entry in saves):
+                return True
+            # With `once`, another run may have built on a save without changing the file.
+            if not execution.block.trusted and (self._run.edits.is_kept(path) or (saves and self._has_once)):
+                return True
+        return False
+
+    @cached_property
+    def _has_once(self) -> bool:
+        return any(step.params.get("once") for workflow in self._run.setting.workflows for step in workflow.steps())
 
     def make_way(self, execution: Execution, path: Path) -> None:
         """Before a step touches a file, take back what the earlier run did to it from here on.
@@ -104,7 +148,8 @@ class Inheritance:
         """Take back an effect with those that build on it, all or none. Returns what stands in the way."""
         entries = self._built_on(first)
         changes = [change for entry in reversed(entries) for change in reversed(self._changes[entry])]
-        with TemporaryDirectory(dir=self._run.scratch) as folder:
+        paths = {path for change in changes for path in change.paths}
+        with self._run.volume.locked(paths), TemporaryDirectory(dir=self._run.scratch) as folder:
             wanted = Overlay(Path(folder))
             for change, obstacle in take_back(wanted, changes, self._journal.kept, Path(folder)):
                 if obstacle:

@@ -20,6 +20,8 @@ class Item:
     key: str
     value: Value
     trusted: bool = False
+    saw: str | None = None
+    """Of a done one: the key of the `OuterValues` that it was done with."""
 
 
 def item_key(label: str, occurrence: int) -> str:
@@ -54,13 +56,14 @@ class Items:
 
     def recognise(self, loop: Execution, item: Item) -> Item:
         earlier = self._earlier(loop, item.key)
-        item.trusted = bool(earlier and earlier.state == "done")
+        if earlier and earlier.state == "done":
+            item.trusted, item.saw = True, self._journal.data(earlier).get("saw")
         return item
 
-    def ended(self, loop: Execution, item: Item, *, done: bool) -> None:
+    def ended(self, loop: Execution, item: Item, *, done: bool, saw: str | None) -> None:
         entry = self._entry(loop, item.key)
         entry.state = "done" if done or item.trusted else "failed"
-        self._replay.write(entry, {"value": item.value})
+        self._replay.write(entry, {"value": item.value, "saw": saw})
 
     def has_ended(self, loop: Execution, item: Item) -> bool:
         return self._entry(loop, item.key).address in self._journal.own
@@ -81,7 +84,8 @@ class Items:
             done = bool(earlier and earlier.state == "done")
             # An item that moved its own file away before it failed has not vanished.
             if earlier and (done or (not match and self._replay.inheritance.moved_files(f"{outer}/{key}"))):
-                items.append(Item(label, key, self._journal.data(earlier)["value"], trusted=done))
+                data = self._journal.data(earlier)
+                items.append(Item(label, key, data["value"], done, data.get("saw") if done else None))
             elif match is None:
                 doubts.append(f"No longer there, so it is left out: {_named(label)}")
             else:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from tipeline.engine.items import Item, labelled
 from tipeline.engine.once import Recognising
+from tipeline.engine.outer_values import OuterValues
 from tipeline.engine.progress import Progress
 from tipeline.engine.remembered import Claim
 from tipeline.engine.scope import Scope
@@ -61,6 +62,7 @@ class Looping:
         self._streak = 0
         self._counts = {"done": 0, "failed": 0, "skipped": 0}
         self._recognising = Recognising(run, execution, loop)
+        self._outer = OuterValues(run, execution)
         self._variables = _ItemVariables(run, self._step, self._scope)
 
     def go(self) -> Value:
@@ -158,7 +160,8 @@ class Looping:
             run.replay.note_claim(progress)
             run.replay.progress.append(progress)
         try:
-            return self._pass(block, lambda: self._settle(item, block, progress))
+            with self._outer.as_seen_by(item):
+                return self._pass(block, lambda: self._settle(item, block, progress))
         finally:
             here.value = None
             if progress:
@@ -197,11 +200,13 @@ class Looping:
             run.tally.failed += 1
         if block.status in self._counts:
             self._counts[block.status] += 1
+        is_done = block.status == "done"
+        waits = progress and not is_done and run.edits.release_once_saved(progress)
         if not run.timeline.replaying or not run.replay.items.has_ended(self._execution, item):
-            run.replay.items.ended(self._execution, item, done=block.status == "done")
-            if progress and block.status == "done":
+            run.replay.items.ended(self._execution, item, done=is_done, saw=self._outer.kept(item))
+            if progress and is_done:
                 run.host.memory.finish(progress.key)
-            elif progress:
+            elif progress and not waits:
                 run.host.memory.release(progress.key, progress.kept())
 
     def _block(self, kind: str, key: str, here: Pass, value: Value) -> Block:

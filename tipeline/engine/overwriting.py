@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
+from tipeline.engine.arguments import handles_among
 from tipeline.engine.files.changes import Change
 from tipeline.engine.files.step_files import LISTING, StepFiles
 from tipeline.engine.trace import Block, Execution
@@ -84,7 +85,7 @@ class Overwriting:
         written = {change.target: change.after or "" for change in changes if change.kind in ("create", "replace")}
         if isinstance(opened := outcome.get("result"), Handle):
             opened.opened_from = inputs | written
-        for handle in _handles(given):
+        for handle in handles_among(given):
             handle.opened_from = {path: written.get(path, digest) for path, digest in handle.opened_from.items()}
 
     def note_change(self, execution: Execution | None, change: Change) -> None:
@@ -112,7 +113,7 @@ class Overwriting:
         """Before a step's changes are recorded or made. Raises if one of them is not to be made unasked."""
         moved_in = {change.target: change.after for change in plan if change.kind == "move"}
         own = {path for change in files.changes for path in change.paths}
-        opened = {path: digest for handle in _handles(given) for path, digest in handle.opened_from.items()}
+        opened = {path: digest for handle in handles_among(given) for path, digest in handle.opened_from.items()}
         for change in plan:
             path, before = (change.source, change.after) if change.source else (change.target, change.before)
             after = moved_in.get(path, change.after) if change.kind != "move" else None
@@ -148,10 +149,6 @@ class Overwriting:
             return {}
 
         run.replay.recall(execution, part, ask)
-
-
-def _handles(given: Row) -> list[Handle]:
-    return [value for value in given.values() if isinstance(value, Handle)]
 
 
 def _is_item(block: Block) -> bool:

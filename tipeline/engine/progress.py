@@ -9,13 +9,13 @@ from tipeline.engine.files.changes import Change
 from tipeline.engine.host import Entry
 from tipeline.engine.remembered import DoneStep, ItemProgress
 from tipeline.engine.trace import Block, Execution
-from tipeline.sdk import Row
+from tipeline.sdk import Handle, Row
 from tipeline.workflow.exact import pack, unpack
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
 
-_EFFECTS = ("external", "files", "global")
+_EFFECTS = ("external", "files", "global", "edit")
 
 
 class Progress:
@@ -63,13 +63,24 @@ class Progress:
     def note(self, execution: Execution, part: str, entry: Entry, outcome: Row) -> None:
         self._unmet.pop(self.place(execution, part), None)
         if entry.state in ("done", "doubtful") and not entry.cleanup:
-            is_earlier = execution.note == "earlier" or bool(outcome.get("earlier"))
+            is_earlier = bool(outcome.get("earlier"))
             self._noted[self.place(execution, part)] = (entry, outcome, is_earlier)
+        elif entry.kind == "external":
+            self._noted.pop(self.place(execution, part), None)
 
-    def rewind(self, tick: int) -> None:
-        """The file changes from that tick on have been taken back."""
+    def note_edit(self, execution: Execution, save: Entry, content: str, path: str) -> None:
+        """A change to an open workbook is in its file."""
+        entry = Entry(save.address, save.tick, "edit", "done", fingerprint=bytes.fromhex(content))
+        self._noted[self.place(execution, "edit")] = (entry, {"path": path}, execution.note == "earlier")
+
+    def rewind(self, tick: int, staying: set[bytes]) -> None:
+        """The file changes from that tick on have been taken back, but for those of the steps at these addresses."""
         noted = self._noted.items()
-        self._noted = {place: one for place, one in noted if one[0].tick < tick or one[0].kind != "files" or one[2]}
+        self._noted = {
+            place: (entry, outcome, is_earlier)
+            for place, (entry, outcome, is_earlier) in noted
+            if entry.tick < tick or entry.kind not in ("files", "edit") or is_earlier or entry.address in staying
+        }
 
     def kept(self) -> ItemProgress | None:
         """None if the item can simply start anew."""
@@ -77,10 +88,21 @@ class Progress:
         changed = {
             path for _, outcome, _ in self._noted.values() for change in _changes(outcome) for path in change.paths
         }
+        only_saved = changed - {
+            path
+            for _, outcome, _ in self._noted.values()
+            if "saved" not in outcome
+            for change in _changes(outcome)
+            for path in change.paths
+        }
         for place, (entry, outcome, is_earlier) in self._noted.items():
+            if _workbook_files(outcome) & only_saved:
+                continue  # The next run opens and saves it for itself, and leaves out the changes that are in it.
             state: Literal["done", "doubtful"] = "done" if entry.state == "done" else "doubtful"
             if is_earlier and place in steps:
-                steps[place] = msgspec.structs.replace(steps[place], fingerprint=entry.fingerprint, state=state)
+                was = steps[place]
+                packed = was.outcome if was.state == state else pack(outcome)  # A doubt has been settled.
+                steps[place] = msgspec.structs.replace(was, fingerprint=entry.fingerprint, state=state, outcome=packed)
             elif entry.kind in _EFFECTS or changed & outcome.get("inputs", {}).keys():
                 # A file that the item has changed or moved away is not there to be read as it was.
                 steps[place] = DoneStep(
@@ -100,6 +122,13 @@ class Progress:
         others = (change for other in self._stored.values() for change in _changes(unpack(other.outcome)))
         removed = {change.source or change.target for change in others if change.kind in ("move", "delete")}
         return not any(change.target in removed or self._run.volume.kind(Path(change.target)) for change in made)
+
+
+def _workbook_files(outcome: Row) -> set[str]:
+    """What a step has opened as a workbook, or has saved one back to."""
+    if isinstance(outcome.get("result"), Handle):
+        return set(outcome.get("inputs", ()))
+    return {outcome["saved"]["path"]} if "saved" in outcome else set()
 
 
 def _changes(outcome: Row) -> list[Change]:

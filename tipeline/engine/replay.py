@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from tipeline.engine.host import Entry
-from tipeline.engine.inheritance import Inheritance
+from tipeline.engine.inheritance import VOID, Inheritance
 from tipeline.engine.items import Items
 from tipeline.engine.progress import Progress
 from tipeline.engine.remembered import DoneStep
@@ -43,6 +43,8 @@ class Replay:
         """Of the open items of loops with `once`, outermost first."""
         self._sent: list[_Sent] = []
         self._claims: list[Progress] = []
+        self._written: list[tuple[Entry, Row]] = []
+        """The file steps of the open tries."""
 
     def entry(self, execution: Execution | None, part: str, kind: str, fingerprint: bytes | None = None) -> Entry:
         digest, block = self.journal.digest, execution.block if execution else None
@@ -90,26 +92,37 @@ class Replay:
         return found
 
     def note_sent(self, execution: Execution, entry: Entry, outcome: Row) -> None:
-        is_earlier = execution.note == "earlier" or "earlier" in outcome
-        stays = entry.kind == "external" or (entry.kind == "files" and is_earlier)
-        if self._run.checkpoints and stays and "fault" not in outcome:
+        if not self._run.checkpoints or "fault" in outcome or outcome.get(VOID) == "taken back":
+            return
+        stays = entry.kind == "external" or (entry.kind == "files" and "earlier" in outcome)
+        if stays:
             place = execution.place
             for sent in self._sent:
                 if sent.spare and sent.place == place:
                     self._sent.remove(sent)
                     break
             self._sent.append(_Sent(entry.tick, place, entry.fingerprint, outcome, execution.session is not None))
+        elif entry.kind == "files":
+            self._written.append((entry, outcome))
 
     def note_claim(self, progress: Progress) -> None:
         if self._run.checkpoints:
             self._claims.append(progress)
 
-    def rewind(self, tick: int, *, even_if_sent: bool) -> None:
+    def rewind(self, tick: int, left: set[int], *, even_if_sent: bool) -> None:
+        """The file changes from that tick on have been taken back for another try, but for those that are `left`."""
+        staying = set[bytes]()
+        while self._written and self._written[-1][0].tick >= tick:
+            entry, outcome = self._written.pop()
+            if any(change.get("id") in left for change in outcome.get("changes", ())):
+                staying.add(entry.address)
+            else:
+                self.write(entry, outcome | {VOID: "taken back"})
         for progress in self.progress:
-            progress.rewind(tick)
+            progress.rewind(tick, staying)
         while self._claims and self._claims[-1].tick >= tick:
             progress = self._claims.pop()
-            progress.rewind(tick)
+            progress.rewind(tick, staying)
             if not self._run.timeline.replaying:
                 self._run.host.memory.release(progress.key, progress.kept())
         if even_if_sent:  # Then a session's steps, which are no use singly, are all done again.
@@ -118,6 +131,7 @@ class Replay:
             sent.spare = sent.spare or sent.tick >= tick
 
     def end_retrying(self) -> None:
+        self._written.clear()
         self._sent.clear()
         self._claims.clear()
 
@@ -145,8 +159,9 @@ class Replay:
             return SKIPPED
         outcome = self.journal.data(own)
         entry.state = "done" if own.state == "taken" else own.state
+        execution.note = "earlier" if "earlier" in outcome and VOID not in outcome else execution.note
         if own.fingerprint != entry.fingerprint and own.kind != "pure":
-            if self._ask_changed(execution, entry, "was already done in this run, with other values than it has now"):
+            if self.ask_changed(execution, entry, "was already done in this run, with other values than it has now"):
                 return None
             self.write(entry, outcome)
         return outcome
@@ -161,10 +176,10 @@ class Replay:
         reason = "was already done in an earlier try, with other values"
         if execution.session:
             reason = "was already done in an earlier try"
-        again = bool(execution.session or sent.fingerprint != entry.fingerprint) and self._ask_changed(
+        again = bool(execution.session or sent.fingerprint != entry.fingerprint) and self.ask_changed(
             execution, entry, reason
         )
-        return None if again else sent.outcome
+        return None if again else sent.outcome | {VOID: "repeated", "earlier": True}
 
     def _done_for_item(self, execution: Execution, entry: Entry) -> tuple[Progress, DoneStep, Row] | None:
         for progress in reversed(self.progress):
@@ -183,10 +198,10 @@ class Replay:
         elif step.state == "doubtful":
             again, outcome = self._ask_unknown(execution, entry), SKIPPED
         elif execution.session:
-            again = self._ask_changed(execution, entry, "was done by an earlier run. The page may have acted on it")
+            again = self.ask_changed(execution, entry, "was done by an earlier run. The page may have acted on it")
         else:
             reason = "was done by an earlier run, with other values than it has now"
-            again = step.fingerprint != entry.fingerprint and self._ask_changed(execution, entry, reason)
+            again = step.fingerprint != entry.fingerprint and self.ask_changed(execution, entry, reason)
         progress.meet(execution, step)
         if again:
             return None
@@ -201,14 +216,17 @@ class Replay:
         if earlier is None:
             if not trusted or entry.kind == "reads" or inheritance.was_unwound(entry):
                 return None
+            if saved := self._run.edits.earlier_save(execution, entry):
+                return None if self._run.edits.has_more_to_save(execution, {}) else saved
             reason = "has no record in the earlier run, which finished this item"
-            return None if self._ask_changed(execution, entry, reason) else _LEFT_OUT
-        outcome = self._judge(execution, entry, earlier)
-        inheritance.take(earlier)
+            return None if self.ask_changed(execution, entry, reason) else _LEFT_OUT
+        outcome, state = self._judge(execution, entry, earlier), earlier.state
+        if outcome or earlier not in inheritance.saves:  # What is still in the file stays on record.
+            inheritance.take(earlier)
         if outcome:
             execution.note = "earlier"
-            entry.state = earlier.state if "fault" in outcome else "done"
-        return outcome
+            entry.state = state if "fault" in outcome else "done"
+        return outcome and outcome | {"earlier": True}
 
     def _judge(self, execution: Execution, entry: Entry, earlier: Entry) -> Row | None:
         if execution.session and not execution.block.trusted and entry.kind == "reads":
@@ -217,7 +235,10 @@ class Replay:
         if earlier.state == "started" or (earlier.state == "doubtful" and not execution.block.trusted):
             return None if earlier.kind != "external" or self._ask_unknown(execution, entry) else SKIPPED
         outcome = self.journal.data(earlier)
-        if execution.block.trusted:
+        if self.inheritance.must_reopen(execution, outcome) or self.inheritance.repeats_unwound(outcome):
+            return None
+        saves_more = "saved" in outcome and self._run.edits.has_more_to_save(execution, outcome)
+        if execution.block.trusted and not saves_more:
             return outcome
         if earlier.state == "failed":
             return None
@@ -228,20 +249,20 @@ class Replay:
             return outcome
         if entry.kind == "files":
             obstacle = self.inheritance.unwind(execution, earlier)
-            if obstacle is None:
+            if obstacle is None or "saved" in outcome:  # A save asks for itself if the file has been changed.
                 return None
             reason = f"was done by the earlier run with other values, and that cannot be taken back. {obstacle}"
         elif execution.session:
             reason = "was done by the earlier run, before that failed. The page may have acted on it"
         else:
             reason = "was done by the earlier run, with other values than it has now"
-        return None if self._ask_changed(execution, entry, reason) else outcome
+        return None if self.ask_changed(execution, entry, reason) else outcome
 
     def _ask_unknown(self, execution: Execution, entry: Entry) -> bool:
         message = f"{_named(execution)} was cut off, and may or may not have got through. Check, then say what to do."
         return self.ask("unknown", entry.address, message, execution)
 
-    def _ask_changed(self, execution: Execution, entry: Entry, reason: str) -> bool:
+    def ask_changed(self, execution: Execution, entry: Entry, reason: str) -> bool:
         return self.ask("changed", entry.address, f"{_named(execution)} {reason.rstrip('.')}.", execution)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
+from tipeline.engine.signals import Faulted
 from tipeline.engine.trace import Execution
 from tipeline.sdk import Handle, Row
 
@@ -52,8 +53,14 @@ class Checkpoint:
         run.overwriting.files = dict(self._files)
         for name in self._tally.__slots__:
             setattr(run.tally, name, getattr(self._tally, name))
-        retry = self._execution.site.step.retry
-        run.replay.rewind(self._execution.tick, even_if_sent=bool(retry and retry.even_if_sent))
-        run.approvals.rewind(self._execution.tick)
-        run.effects.take_back(run.host.journal.changes_from(self._execution.tick, run.timeline.tick))
+        tick, retry = self._execution.tick, self._execution.site.step.retry
+        try:
+            run.effects.take_back(run.host.journal.changes_from(tick, run.timeline.tick))
+        except Faulted:
+            left = {change.id for change in run.host.journal.changes_from(tick, run.timeline.tick)}
+            run.replay.rewind(tick, left, even_if_sent=False)
+            raise
+        run.replay.rewind(tick, set(), even_if_sent=bool(retry and retry.even_if_sent))
+        run.edits.rewind(tick)
+        run.approvals.rewind(tick)
         run.sleep(self.wait)

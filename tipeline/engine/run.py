@@ -14,6 +14,8 @@ from tipeline.engine.access import Guard
 from tipeline.engine.approvals import Approvals
 from tipeline.engine.asking import Chosen
 from tipeline.engine.calls import MAX_DEPTH
+from tipeline.engine.corrections import Corrections
+from tipeline.engine.edits import Edits
 from tipeline.engine.effects import Effects
 from tipeline.engine.files.seen import WatchedOverlay
 from tipeline.engine.files.volumes import Disk, Volume
@@ -33,7 +35,6 @@ from tipeline.engine.timeline import Timeline
 from tipeline.engine.trace import Execution
 from tipeline.sdk import Row, StepError, Value
 from tipeline.sdk.context import Network
-from tipeline.workflow.checks import known_names
 from tipeline.workflow.model import Workflow
 from tipeline.workflow.schema import MAX_NESTING
 
@@ -109,7 +110,8 @@ class Run:
         self.step_identifiers = {step.identifier for workflow in setting.workflows for step in workflow.steps()}
         self._status = "running"
         self._closing = ExitStack()
-        self.timeline = Timeline(host, setting.live_from, self.correct)
+        self.corrections = Corrections(self)
+        self.timeline = Timeline(host, setting.live_from, self.corrections.apply)
         locks = WriteLocks(setting.locks, self.timeline.check)
         self.volume: Volume = WatchedOverlay(scratch) if setting.preview else Disk(locks)
         self.overwriting = Overwriting(self)
@@ -119,6 +121,7 @@ class Run:
         self.replay = Replay(self)
         self.sessions = Sessions(self)
         self.effects = Effects(self)
+        self.edits = Edits(self)
         self.globals = Globals(self)
         self.outside = Outside(self)
         self.approvals = Approvals(self)
@@ -149,14 +152,17 @@ class Run:
                 run_sections(self, self.scope, None, self._steps_ended)
         except Failed as failed:
             self.host.journal.stops_at(failed.tick)
+            self.edits.run_ended(failed.tick)
             return Ending("failed", failed=failed)
         except Canceled as canceled:
             self.host.journal.stops_at(canceled.tick)
+            self.edits.run_ended(canceled.tick)
             return Ending("canceled")
         except Paused as question:
             return Ending("paused", question)
         except FarEnough:
             pass
+        self.edits.run_ended(0)
         return Ending("completed")
 
     def outputs(self) -> Row:
@@ -170,15 +176,6 @@ class Run:
 
     def sleep(self, seconds: float) -> None:
         self.timeline.sleep(0 if self.setting.preview else seconds)
-
-    def correct(self, variables: Row) -> None:
-        """Each goes to the outermost open workflow that knows its name."""
-        scopes = self.open_scopes()
-        for name, value in variables.items():
-            scope = next((scope for scope in scopes if name in known_names(scope.workflow)), scopes[0])
-            before = scope.get(name)
-            scope.assign(name, value)
-            self.approvals.note_correction(scope, name, before)
 
     def open_scopes(self) -> list[Scope]:
         """The main workflow's first."""

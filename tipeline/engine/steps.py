@@ -14,7 +14,7 @@ from tipeline.engine.rewinding import Checkpoint
 from tipeline.engine.scope import Scope
 from tipeline.engine.signals import Aborted, Canceled, DependsOn, Expired, Failed, Faulted, Jumped, Paused, Stopped
 from tipeline.engine.trace import Block, Execution, Site
-from tipeline.sdk import Value, flow
+from tipeline.sdk import Row, Value, flow
 from tipeline.workflow.model import FOLLOWS, GLOBAL, OPENS_CHAIN, Step
 
 if TYPE_CHECKING:
@@ -101,6 +101,12 @@ class Steps:
             checkpoint.keep_handles(arguments)
         if step.action.updates:
             protect(step, arguments, scope)
+        if execution.site.edits:
+            return self._run.edits.make(execution, arguments, partial(self._call, execution, arguments))
+        return self._call(execution, arguments)
+
+    def _call(self, execution: Execution, arguments: Row) -> Any:
+        step = execution.site.step
         if not step.action.takes_context:
             return step.action.function(**arguments)
         context = StepContext(self._run, execution)

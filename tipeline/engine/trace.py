@@ -18,7 +18,7 @@ CLEANUP = ("on_error", "finally")
 class Site:
     """A step, as reached by one chain of calls. What is the same for each of its executions is worked out once."""
 
-    __slots__ = ("directs", "inside", "path", "plain", "record", "section", "step", "subflow", "workflow")
+    __slots__ = ("directs", "edits", "inside", "path", "plain", "record", "section", "step", "subflow", "workflow")
 
     def __init__(self, step: Step, block: "Block") -> None:
         self.step = step
@@ -36,6 +36,8 @@ class Site:
             step.action.effect is Effect.PURE and not (step.retry or step.timeout or step.cache)
         )
         """Its function is simply called, and called again in a replay."""
+        self.edits = step.action.effect is Effect.PURE and step.action.gives_handle
+        """It may change an open workbook."""
         self.record: Any = None
         """For the Host's own use."""
 
@@ -108,8 +110,8 @@ class Execution:
     """One step being run."""
 
     __slots__ = (
-        "block", "fault", "handled", "note", "own_fault", "position", "retries", "round", "session", "site", "skipped",
-        "started", "status", "tick", "try_tick", "warnings",
+        "block", "fault", "handled", "handles", "note", "own_fault", "position", "retries", "round", "session", "site",
+        "skipped", "started", "status", "tick", "try_tick", "warnings",
     )  # fmt: skip
 
     def __init__(self, site: Site, block: Block, position: int, tick: int) -> None:
@@ -131,6 +133,8 @@ class Execution:
         self.handled: str | None = None
         self.session: Handle | None = None
         """The steered session that it uses."""
+        self.handles: Sequence[Handle] = ()
+        """Those that it is given, if it changes files."""
 
     @property
     def address(self) -> str:

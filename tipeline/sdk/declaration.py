@@ -9,6 +9,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from tipeline.sdk.handles import Handle
 from tipeline.sdk.parameters import REQUIRED, Parameter, camel_case, read_parameter
 from tipeline.sdk.quoting import Language
 
@@ -57,6 +58,11 @@ class Action:
     @cached_property
     def takes_context(self) -> bool:
         return "run" in inspect.signature(self.function).parameters
+
+    @cached_property
+    def gives_handle(self) -> bool:
+        returned = typing.get_type_hints(self.function).get("return")
+        return returned in Handle.kinds.values()
 
     @cached_property
     def help(self) -> str:

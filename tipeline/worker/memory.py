@@ -106,3 +106,11 @@ class RunMemory:
             self._queue(Write("keep_progress", (key,), packed_progress(progress)))
         else:
             self._queue(Write("release", (key,)))
+
+    def release_later(self, key: bytes, progress: ItemProgress | None) -> None:
+        if self._preview:
+            self._previewed_items.discard(key)
+            return
+        self._batches.commit()
+        with self._batches.aborting():
+            self._items.release(key, progress)

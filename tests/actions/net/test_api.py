@@ -125,7 +125,7 @@ def test_two_processes_renew_a_token_in_a_global_once(core, tmp_path, client, si
     flows.write(f"""
         - {{group: variable, name: set, params: {{name: old, value: "{{= _global.crm =}}"}}}}
         - {{group: http, name: request, params: {{url: "{meet}", allowPrivateNetwork: true}}}}
-        - {{group: api, name: auth, params: {client | {"token": "{= old =}"}}, destination: _global.crm}}
+        - {{group: api, name: auth, params: {client | {"token": "{= old =}"}}, destination: token}}
     """)
     runs = [flows.start(), flows.start()]
     assert [flows.wait(run).status for run in runs] == ["success", "success"]

@@ -88,7 +88,8 @@ def test_a_wrong_request_is_refused_before_anything_is_sent(ask, web, params):
     ("reply", "doubt"),
     [
         ((400, {}, "bad"), False),
-        ((503, {}, ""), False),
+        ((503, {"Retry-After": "3600"}, ""), False),
+        ((503, {}, ""), True),
         ((504, {}, ""), True),
         (HANG_UP, True),
         (to("/gone", 303), True),

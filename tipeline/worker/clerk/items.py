@@ -4,6 +4,7 @@ import msgspec
 
 from tipeline.engine.remembered import Claim, DoneStep, Identity, ItemProgress, Remembered
 from tipeline.history.item_progress import progress_of, sealed_progress
+from tipeline.history.runs import retry_of
 from tipeline.store.database import Store
 from tipeline.store.replay import DoneItem, Journal
 from tipeline.store.runs import Pipeline
@@ -35,6 +36,8 @@ class Items:
                     return Claim(f"It was done on {row.done_at.astimezone():%Y-%m-%d at %H:%M}.")
                 if not row.failed and row.pipeline_identifier not in self._chain:
                     return Claim("Another run has begun it and not finished. Resume that run, or forget the item.")
+                if row.progress and self._is_being_retried(row.pipeline_identifier):
+                    return Claim("Another run has begun it, and is being retried just now.")
             progress = self._taken_over(found) if row and (found := progress_of(self._store, row)) else None
             if not pipeline.preview:
                 DoneItem.replace(
@@ -42,6 +45,28 @@ class Items:
                     pipeline_identifier=pipeline.identifier, progress=sealed_progress(self._store, progress), **about,
                 ).execute()  # fmt: skip
         return Claim(None, progress)
+
+    def release(self, key: bytes, progress: ItemProgress | None) -> None:
+        """Adds to the stored progress, unless the item has gone to another run."""
+        held = (DoneItem.key == key) & (DoneItem.pipeline_identifier == self._pipeline.identifier) & ~DoneItem.finished
+        with self._store.writing():
+            if (row := DoneItem.get_or_none(self._mine & held)) is None:
+                return
+            stored = progress_of(self._store, row)
+            if stored and progress:
+                known = {(step.place, step.state, step.fingerprint) for step in stored.steps if step.handed_on}
+                new = [step for step in progress.steps if (step.place, step.state, step.fingerprint) not in known]
+                stored.steps = list({step.place: step for step in (*stored.steps, *new)}.values())
+            row.failed, row.progress = True, sealed_progress(self._store, stored or progress)
+            row.save() if row.progress else row.delete_instance()
+
+    def _is_being_retried(self, identifier: str) -> bool:
+        """Such a retry may take back the item's file changes at any moment."""
+        run = Pipeline.get_or_none(Pipeline.identifier == identifier)
+        while run and (later := retry_of(run)):
+            run = later
+        is_retry = run is not None and run.retry_of_id is not None and run.identifier not in self._chain
+        return is_retry and run.status in ("pending", "running")
 
     def _taken_over(self, progress: ItemProgress) -> ItemProgress:
         steps = []

@@ -1,0 +1,28 @@
+"""Mixed workflows against their model, with real kills: python -m tests.benchmarks.mixed [KILLS] [FIRST SEED]"""
+
+import itertools
+import sys
+from collections import Counter
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tests.support.inbox import Inbox
+from tests.support.mixed_runs import Operator
+from tests.support.runs import Flows
+from tipeline.core import Core
+from tipeline.store.home import Home
+
+if __name__ == "__main__":
+    kills, first = (*map(int, sys.argv[1:]), *(2000, 10_000)[len(sys.argv) - 1 :])
+    events, seeds = Counter(), itertools.count(first)
+    while events["kill"] < kills:
+        with TemporaryDirectory() as folder, Core(Home(Path(folder, "home"))) as core, Inbox() as inbox:
+            operator = Operator(Flows(core, Path(folder)), inbox, seed := next(seeds), kills=True)
+            try:
+                operator.work()
+            except AssertionError as error:
+                events["BROKEN"] += 1
+                print(f"Seed {seed}: {error}", *operator.story, sep="\n", flush=True)
+            events.update(operator.events, workflow=1)
+    print(dict(events))
+    sys.exit(events["BROKEN"] > 0)

@@ -3,7 +3,7 @@
 import pytest
 
 from tipeline.sdk import StepError
-from tipeline.workflow.templates import compile_condition
+from tipeline.workflow.templates import compile_condition, compile_value
 
 NAME = "Zoë O'Neill-Li"
 SPELLINGS = ["Zoë O’Neill-Li", "Zoë  O'Neill-Li", "Zoë\u00a0O'Neill–Li ", "Zoe\u0308 O'Nei\u200bll-Li"]
@@ -46,6 +46,8 @@ def test_a_heading_is_found_in_another_letter_case():
     with pytest.raises(StepError, match="has no “Amount”"):
         holds("row.Amount == 5", row={"AMOUNT": 5, "amount": 6})
     assert holds("counts[code] | default: 0 == 0", counts={"aB1": 3}, code="Ab1")
+    tagged = compile_value("{% if counts[code] %}found{% else %}new{% endif %}")
+    assert tagged.evaluate({"counts": {"aB1": 3}, "code": "Ab1"}) == "new"
 
 
 @pytest.mark.parametrize(

@@ -35,9 +35,9 @@ class Compiled:
     """It is a text whose values are told from what is typed."""
 
     @property
-    def references(self) -> list[Reference]:
+    def references(self) -> tuple[Reference, ...]:
         """What it reads that must exist."""
-        return [reference for reference in self.reads if not isinstance(reference, MayBeMissing)]
+        return tuple(reference for reference in self.reads if not isinstance(reference, MayBeMissing))
 
 
 def has_template(value: Value) -> bool:

@@ -103,6 +103,22 @@ class _Optional(expressions.Path):
             return None
 
 
+class _Code(str):
+    """A part of a path that comes from data. Unlike a heading, it is not found in another letter case."""
+
+    __slots__ = ()
+
+
+class _Key(expressions.Path):
+    """A name between the brackets of another."""
+
+    __slots__ = ()
+
+    def evaluate(self, context: RenderContext) -> object:
+        value = super().evaluate(context)
+        return _Code(value) if isinstance(value, str) else value
+
+
 def is_optional(path: Expression) -> bool:
     return isinstance(path, _Optional)
 
@@ -181,7 +197,7 @@ class _Context(RenderContext):
             own = self.scope.get(path[0], UNDEFINED)
             if own is not UNDEFINED:
                 names = {plain[0]: own}
-        return follow(names, plain)
+        return follow(names, plain, {place for place, part in enumerate(path) if type(part) is _Code})
 
 
 class _OutputNode(OutputNode):
@@ -303,7 +319,8 @@ def prepare(expression: Expression, references: list[Reference]) -> None:
     elif isinstance(expression, expressions.BooleanExpression) and isinstance(expression.expression, expressions.Path):
         expression.expression = _Optional(expression.token, expression.expression.path)
     elif isinstance(expression, expressions.Path) and isinstance(expression.path[0], str):
-        kind = tuple if type(expression) is expressions.Path else MayBeMissing
+        expression.path = [_Key(p.token, p.path) if isinstance(p, expressions.Path) else p for p in expression.path]
+        kind = MayBeMissing if is_optional(expression) else tuple
         references.append(kind(unguarded(part) for part in expression.path if isinstance(part, str | int)))
     elif isinstance(expression, expressions.StringLiteral):
         note_decimal(expression.value)

@@ -42,15 +42,17 @@ class MessyTable:
     merged: list = field(default_factory=list)
     """Runs of lines whose first cells are one."""
     title: list = field(default_factory=list)
+    first_title: list = field(default_factory=list)
+    """Of the first block, under the table's own title."""
     notes: list = field(default_factory=list)
     signs: str = "minus"
     german: bool = False
 
 
 def messy_table(random, kind):
-    table = random.choice([_statement, _sales, _plan, _price_list])(random, random.choice(LANGUAGES), kind)
+    table = random.choice([_statement, _sales, _plan, _price_list, _ledger])(random, random.choice(LANGUAGES), kind)
     table.german = random.random() < 0.5
-    table.title = random.choice([[], [], ["Monthly report"], ["Harbour Supplies", "March 2026"]])
+    table.title = random.choice([[], [], ["Monthly report"], ["Harbour Supplies", "March 2026"]]) + table.first_title
     table.notes = random.choice([[], [], ["Source: ledger"], ["* All prices exclude tax"]])
     return table
 
@@ -111,6 +113,37 @@ def _sales(random, words, kind):
     if random.random() < 0.8:
         lines.append(total(words[1], rows, 0))
     return _table(["Region", "Invoice", "Customer", "Qty", "Amount"], rows, lines, merged=merged)
+
+
+def _ledger(random, words, kind):
+    """Each supplier's name stands once: in a title, on its opening balance, or over repeated headings."""
+    way = random.choice(["title", "two cells", "second line", "months", "opening", *["headings"] * (kind != "pdf")])
+    names, rows, lines, number = ["Date", "Ref", "Text", "Amount"], [], [], 4100
+    suppliers = random.sample([*NAMES, *LOOKALIKES[:2]], random.randint(2, 4))
+    has_totals = way == "opening" or random.random() < 0.7
+    for at, name in enumerate(suppliers):
+        phone = "Tel 0113 496 0000" if at == 1 else None
+        opening = _money(random) if way == "opening" else 0
+        lines += {
+            "two cells": [[f"S0{at}", name]],
+            "second line": [[name], *[[phone]] * bool(phone)],
+            "opening": [[name, date(2026, 1, 1), None, "Balance b/f", Sum(opening)]],
+            "headings": [[], [name], names] * bool(at),
+        }.get(way, [[name]])
+        first = len(rows)
+        for month, title in enumerate(["January", "February"][: random.randint(1, 2) if at else 2], 1):
+            lines += [[title]] * (way == "months")
+            for day in sorted(random.sample(range(13, 28), random.randint(1, 3))):
+                row = [date(2026, month, day), f"R{(number := number + 1)}", "Invoice", _money(random)]
+                lines.append([None] * (way == "opening") + row)
+                groups = {"two cells": [f"S0{at} {name}"], "second line": [name, phone], "months": [name, title]}
+                rows.append([name, *row] if way == "opening" else row + groups.get(way, [name]))
+        total = Sum(opening + sum(row[3 + (way == "opening")] for row in rows[first:]))
+        lines += [[None] * (2 + (way == "opening")) + [words[0].format(name), total]] * has_totals
+    headings = ["Supplier"] * (way == "opening") + names
+    table = _table([*headings, "Group", "Group 2"][: len(rows[0])], rows, lines)
+    table.headings, table.first_title = [headings], suppliers[:1] * (way == "headings")
+    return table
 
 
 def _plan(random, words, kind):

@@ -155,6 +155,14 @@ SURE = {
 }
 GROUPED = dict.fromkeys(["compact pivot", "headings of groups", "profit", "names among ids"], "Group")
 GROUPED |= {"above their rows": "Region", "ledger": "Account"}
+NAMED_BY_TOTALS = {
+    "unknown language, two columns": "Jumla A|Jumla A|Jumla B|Jumla B",
+    "stars": "Personal|Personal|Raum",
+    "net": "current|current|||liabilities|liabilities",
+    "numbered totals": "1x Erde|1x Erde|2x Beton|2x Beton",
+    "accounts that add up": "Hardware|Hardware|Software|Software",
+    "a balance sheet": "assets|assets|liabilities|liabilities|liabilities",
+}
 IN_DOUBT = {
     "a total that is off": (
         "Region,Item,Amount|N,a,10|N,b,20|!Total,,45",
@@ -192,6 +200,8 @@ def test_only_the_data_is_read(act, read, case):
     rows = as_text(read(content, types=dict.fromkeys(data[0], "text")))
     if case in GROUPED:
         data = [row | {GROUPED[case]: name} for row, name in zip(data, ["North"] * 2 + ["South"] * 2, strict=True)]
+    if case in NAMED_BY_TOTALS:
+        data = [row | {"Group": name} for row, name in zip(data, NAMED_BY_TOTALS[case].split("|"), strict=True)]
     assert (rows, act.warnings) == (data, [])
 
 

@@ -33,6 +33,8 @@ def is_margin(table: Table, line: Line, gap: float) -> bool:
     """Rows and the lines of their cells can also be the same on two pages."""
     if not line.recurs or table.pattern.has_amount(line):
         return False
+    if not table.pattern.rows and len(line.phrases) > 2 and is_money(line.phrases[-1].text):
+        return False  # On a copy, the first row stands in the same place.
     starts_first_row = not table.pattern.rows and len(line.phrases) == 1
     return not 0 < gap <= max((NEXT_LINE if starts_first_row else WRAPPED) * line.size, table.pattern.widest_gap * 1.1)
 

@@ -8,6 +8,7 @@ from tipeline.actions._pdf_tables.broken_words import mend_cells, mended_names
 from tipeline.actions._pdf_tables.columns import cut_into_columns
 from tipeline.actions._pdf_tables.doubts import Doubts
 from tipeline.actions._pdf_tables.kinds import Kind, is_money
+from tipeline.actions._pdf_tables.page_titles import page_titles
 from tipeline.actions._pdf_tables.rows import Lines, RowFinder
 from tipeline.actions._pdf_tables.table import Table
 from tipeline.actions._tabular.addresses import Area
@@ -48,7 +49,12 @@ def grid_of(name: str, table: Table, doubts: Doubts) -> PdfGrid:
     merged = [Area(at + 1, 0, at + 1, len(names) - 1) for at in groups]
     names = [name or f"Column {at}" for at, name in enumerate(names, 1)]
     pages = table.parts[0].page.number, table.parts[-1].page.number
-    return PdfGrid(name, [list(names), *map(list, rows)], merged=merged, sums=sums, has_whole_rows=True, pages=pages)
+    grid = PdfGrid(name, [list(names), *map(list, rows)], merged=merged, sums=sums, has_whole_rows=True, pages=pages)
+    titles = page_titles(table)
+    starts = {row[0].part: at for at, row in reversed(list(enumerate(found, 1)))}
+    if len(starts) > 1:
+        grid.blocks = {at: titles.get(part, []) for part, at in starts.items()}
+    return grid
 
 
 def _without_note(rows: list[Lines], doubts: Doubts) -> list[Lines]:

@@ -11,6 +11,7 @@ from tipeline.actions._pdf_tables.doubts import Doubts
 from tipeline.actions._pdf_tables.finding import Finder
 from tipeline.actions._pdf_tables.loading import load_pages
 from tipeline.actions._pdf_tables.page import Page
+from tipeline.actions._pdf_tables.page_titles import take_titles_at_breaks
 from tipeline.actions._tesseract import LEAST_CONFIDENCE, Recognizer
 from tipeline.sdk import Context, DataError
 
@@ -35,6 +36,9 @@ def pdf_grids(
         if headings or sum(len(line.phrases) > 1 for page in pages for line in page.lines) > 1:
             raise _none_found(run, path, pages, headings)
         return []
+    taken = {line for table in tables for part in table.parts for line in (*part.heading.lines, *part.lines)}
+    for table in tables:
+        take_titles_at_breaks(table, taken)
     doubts = Doubts(run, path.name, answers or {})
     doubts.confirm_left_out(list(left_outside(pages, tables, finder.passed_over)))
     for table in tables:

@@ -113,8 +113,14 @@ class RowFinder:
     def _lines_above(self, band: Lines) -> set[int] | None:
         """Where evenly spaced rows start, if their figures stand at the foot or in the middle of a wrapped cell."""
         main = [at for at, line in enumerate(band) if self._is_main(line)]
-        if self._row_gap or len(main) < 2 or any(self._first in line.texts for line in band if not self._is_main(line)):
+        if self._row_gap or len(main) < 2:
             return None
+        if begun := [at for at, line in enumerate(band) if self._first in line.texts and not self._is_main(line)]:
+            # A bank gives each day once, on a first line, and each amount on a last one.
+            follow_figures = all(self._is_main(upper) for upper, line in pairwise(band) if self._first in line.texts)
+            is_ended = self._is_main(band[-1]) or band is not self._bands[-1]
+            are_days = all(self._is_keyed(band[at]) for at in begun)
+            return {at + 1 for at in main} if follow_figures and is_ended and are_days else None
         if len({round(lower.line.base - upper.line.base) // 2 for upper, lower in pairwise(band)}) > 2:
             return None
         starts = [0]

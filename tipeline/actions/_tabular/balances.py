@@ -1,7 +1,8 @@
 """Opening, closing and running balances, which show by their arithmetic."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from functools import cached_property
+from itertools import combinations, pairwise
 
 from tipeline.actions._tabular.grid import is_blank
 from tipeline.actions._tabular.odd_rows import OddRows
@@ -56,7 +57,19 @@ class RunningBalance:
 
     def moved_by(self, row: int) -> bool:
         """Then the row is a payment, whatever it is called."""
-        return self._steps(row, row - 1) or self._steps(row, row + 1)
+        return self._steps(row, row - 1) or self._steps(row, row + 1) or row in self._within_days
+
+    @cached_property
+    def _within_days(self) -> set[int]:
+        """Where only a day's last payment has the balance: those that lead from one balance to the next."""
+        found: set[int] = set()
+        for before, end in pairwise(row for row, figure in enumerate(self._balance) if figure):
+            if end > before + 1 and any(amounts[end] for amounts in self._amounts):
+                sums = [sum(amounts[before + 1 : end + 1]) for amounts in self._amounts]
+                step = abs(self._balance[end] - self._balance[before])
+                if step and any(abs(one - other) == step for one, other in combinations([0, *sums], 2)):
+                    found.update(row for row in range(before + 1, end + 1) if any(a[row] for a in self._amounts))
+        return found
 
     def starts_from_nothing(self) -> bool:
         return any(abs(amounts[0]) == abs(self._balance[0]) > 0 for amounts in self._amounts)
@@ -78,6 +91,8 @@ class RunningBalance:
     def _runs(self) -> bool:
         moved = [row for row in self._moved() if self._balance[row]]
         counts = [sum(self._steps(row, row + side) for row in moved) for side in (-1, 1)]
+        if len(moved) < len(self._moved()):
+            counts[0] += len(self._within_days.intersection(moved))
         return max(counts) >= max(2, len(moved) * 0.6) or self._stands_between()
 
     def _stands_between(self) -> bool:

@@ -70,7 +70,7 @@ def counted_charges(odd: OddRows, series: Sequence[Series], found: Totals, body:
     labels = list(dict.fromkeys(f"“{odd.found[at].label}”" for at in charges))
     message = (
         f"{ask.grid.name} has {listed(labels)} among its totals, on {ask.grid.where(*(body[at] for at in charges))}. "
-        "Do such charges and discounts count as rows?"
+        "Do such charges, discounts or payments count as rows?"
     )
     choices = {"read": "Yes: read them as rows", "leave": "No: only the rows above them"}
     around = range(min(charges) - 1, min(max(charges) + 3, len(body)))
@@ -97,6 +97,7 @@ def _charges(odd: OddRows, series: Sequence[Series], found: Totals, foot: list[i
         lines, figures = [-1, *lines], [data, *figures]
     signs: dict[int, int] = {}
     results = set()
+    is_statement = "date" in map(odd.profile.kinds.get, odd.profile.keys)
     for end in range(1, len(lines)):
         if terms := _terms(figures[:end], figures[end]):
             results.add(lines[end])
@@ -106,8 +107,9 @@ def _charges(odd: OddRows, series: Sequence[Series], found: Totals, foot: list[i
         for place, at in enumerate(lines[1:], 1)
         if _may_be_charge(odd, found, at) and at not in results and data not in figures[place + 1 :]
         if at in signs or (is_adjustment(odd.found[at].label) and "%" not in display(odd.rows[at][each.column]))
-        # Unlike a payment or a rounding, "Bottle deposit" adds to the bill.
-        if not is_settlement(odd.found[at].label) or each.values[at] * signs.get(at, 0) >= _LARGEST_ROUNDING
+        # Unlike a payment or a rounding, "Bottle deposit" adds to the bill. A statement's payments are entries.
+        if not is_settlement(odd.found[at].label)
+        or (abs(each.values[at]) if is_statement else each.values[at] * signs.get(at, 0)) >= _LARGEST_ROUNDING
     }
 
 

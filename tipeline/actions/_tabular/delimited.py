@@ -135,7 +135,9 @@ def _regularity(sample: str, delimiter: str) -> int:
     if not split:
         return 0
     if len(rows[0]) == 1:  # A title, or the heading of the only column.
-        if len(split) * 2 <= len(rows) - rows.index(split[0]):
+        priced = [row for row in split if len(row) == len(split[0]) > 2 and numerals.looks_like_number(row[-1])]
+        is_headed = len(priced) > 1 and not any(map(str.isdigit, "".join(split[0])))  # With many titles between.
+        if len(split) * 2 <= len(rows) - rows.index(split[0]) and not is_headed:
             return 0
         if delimiter == "," and all(numerals.looks_like_number(",".join(row)) for row in split):
             return 0

@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date
-from itertools import accumulate, compress, pairwise
+from itertools import accumulate, compress, pairwise, starmap
 
 from tipeline.actions._tabular.asking import Asker
-from tipeline.actions._tabular.grid import is_blank, listed
+from tipeline.actions._tabular.grid import Grid, is_blank, listed
 from tipeline.actions._tabular.layout import Layout
 from tipeline.actions._tabular.profile import Cells, filled, is_typed, kind_of
 from tipeline.actions._tabular.text_column import TextColumn
-from tipeline.actions._tabular.words import plain, subject_of, words_of
-from tipeline.sdk import Value
+from tipeline.actions._tabular.titles import is_total_of
+from tipeline.actions._tabular.words import labels_among, plain, subject_of, words_of
+from tipeline.sdk import Value, display
 
 _MARKS = ('"', "''", "〃", "”", "“", "„", '-"-', '- " -', "-„-", "ditto", "Ditto", "dito", "dto.", "do.", "idem")
 _UNITS = frozenset(("unit", "units", "uom", "einheit", "unite", "symbol", "character"))
@@ -53,13 +54,18 @@ def filled_down(
         leading.append(place)
     if not (names := [name for name, place in places.items() if place in leading]):
         return {}
-    is_closed = _end_with_totals(empty, layout)
+    is_closed = _end_with_totals(cells[first], layout, ask.grid)
     runs = sum(is_empty and not before for before, is_empty in pairwise(empty))
     said = [cell for cell in cells[first] if not is_blank(cell)]
-    if not is_closed and (runs < 2 or sum(empty) * 3 < len(empty) or len(set(said)) * 4 < len(said) * 3):
-        return {}
     is_diary = places[names[0]] == first and _OVER_DAYS.issuperset(plain(names[0]).split())
-    if not is_closed and not (is_diary and _are_days_in_order(columns[names[0]])):
+    is_diary = is_diary and _are_days_in_order(columns[names[0]])
+    is_statement = is_diary and any(label.meaning == "balance" for label in labels_among(columns).values())
+    is_rare = runs < 2 or sum(empty) * 3 < len(empty) or len(set(said)) * 4 < len(said) * 3
+    if is_rare and not is_closed:
+        if not is_statement or empty[-1]:
+            return {}
+        del names[1:]
+    if not is_closed and not is_diary:
         message = (
             f"Many rows of {ask.grid.name} have nothing under {listed([f'“{name}”' for name in names])}. "
             "Does such a cell mean the same as the one above it?"
@@ -85,11 +91,21 @@ def _names_groups(cells: Cells, empty: list[bool], heading: str) -> bool:
     return kind_of(cells[0]) != "number" or subject_of(heading) in ("code", "date")
 
 
-def _end_with_totals(empty: list[bool], layout: Layout) -> bool:
-    """Whether there are several groups, and a total stands between each and the next."""
-    starts = [row for row, is_empty in enumerate(empty) if row and not is_empty]
-    totals, body = set(layout.totals), layout.body
-    return bool(starts) and all(not totals.isdisjoint(range(body[row - 1], body[row])) for row in starts)
+def _end_with_totals(names: Cells, layout: Layout, grid: Grid) -> bool:
+    """Whether there are several groups, and totals stand between them all, or name each that has more than one row."""
+    starts, body = [row for row, name in enumerate(names) if not is_blank(name)], layout.body
+
+    def sums_before(row: int) -> list[Cells]:
+        end = body[row] if row < len(body) else max(layout.totals, default=0) + 1
+        return [cells for cells in grid.rows[body[row - 1] + 1 : end] if any(map(is_typed, cells))]
+
+    def is_named(start: int, end: int) -> bool:
+        return any(is_total_of(display(cell), display(names[start])) for cells in sums_before(end) for cell in cells)
+
+    groups = [(start, end) for start, end in pairwise([*starts, len(body)]) if end > start + 1]
+    if len(starts) < 2 or not layout.totals:
+        return False
+    return all(map(sums_before, starts[1:])) or all(starmap(is_named, groups))
 
 
 def _are_days_in_order(values: list[Value]) -> bool:

@@ -1,12 +1,17 @@
 """Lines of a text file with too many or too few fields, whose values may stand in the wrong columns."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.grid import Grid
-from tipeline.actions._tabular.profile import Profile, kind_of
+from tipeline.actions._tabular.profile import Profile, cell_at, kind_of
 from tipeline.sdk import DataError
+
+_THOUSANDS = re.compile(r"[-(]?[$£€]?[1-9]\d{0,2}")
+_REST = re.compile(r"\d{3}\.\d\d\)?")
+_CENTS = re.compile(r".*\d\.\d\d\)?")
 
 
 def refuse_long_lines(grid: Grid, body: Sequence[int], width: int) -> None:
@@ -25,6 +30,30 @@ def refuse_long_lines(grid: Grid, body: Sequence[int], width: int) -> None:
             fix="Put that value in quotation marks, or export the file again. "
             "If the headings or the delimiter were mistaken, set Header row or Delimiter.",
         )
+
+
+def join_split_amounts(grid: Grid, body: Sequence[int], headings: Sequence[str], ask: Asker) -> None:
+    """1,080.00 without quotes makes no line too long where lines end with a delimiter, or leave off empty fields."""
+    rows = grid.rows
+    if grid.delimiter != "," or (headings[-1] and all(len(rows[at]) >= len(headings) for at in body)):
+        return
+    splits: dict[int, int] = {}
+    for place in range(min(len(headings), max((len(rows[at]) for at in body), default=0)) - 1):
+        pairs = {at: pair for at in body if len(pair := rows[at][place : place + 2]) == 2 and pair[0]}
+        likely = [at for at, (one, two) in pairs.items() if _THOUSANDS.fullmatch(one) and _REST.fullmatch(two)]
+        others = [cell for at in set(body).difference(likely) if (cell := cell_at(rows[at], place))] if likely else []
+        have_cents = bool(others) and all(map(_CENTS.fullmatch, others))
+        splits |= {at: place for at in likely if have_cents or pairs[at][1].startswith("0")}
+    if not splits:
+        return
+    first = min(splits)
+    one, two = rows[first][splits[first] : splits[first] + 2]
+    message = f"Line {grid.number(first)} of {grid.name} has “{one},{two}” without quotation marks. Is that one amount?"
+    choices = {"join": "One amount", "apart": f"Two values: {one} and {two}"}
+    if ask("split amounts", message, choices, sorted(splits)) == "join":
+        for at, place in splits.items():
+            rows[at][place : place + 2] = ["".join(rows[at][place : place + 2])]
+            rows[at].append("")
 
 
 def check_short_lines(grid: Grid, body: Sequence[int], ask: Asker) -> None:

@@ -1,15 +1,15 @@
-"""What stands around a table's rows: repeated headings, rules, units and notes."""
+"""What stands around a table's rows: rules, units and notes."""
 
 import re
 from collections.abc import Mapping
 
 from tipeline.actions._tabular.grid import Grid
-from tipeline.actions._tabular.groups import PAGE_NUMBER
 from tipeline.actions._tabular.headings import is_detail, is_units
-from tipeline.actions._tabular.names import folded
 from tipeline.actions._tabular.profile import Cells, cell_at, counts_rows, filled, is_typed, kind_of, typed_columns
+from tipeline.actions._tabular.titles import FOOTER, PAGE_NUMBER
 from tipeline.actions._tabular.words import label_of, plain
 from tipeline.sdk import Value, display
+from tipeline.sdk.currencies import currency_of
 
 _MOST_NOTE_ROWS = 30
 _SAMPLE_ROWS = 20
@@ -17,7 +17,6 @@ _NOTE = re.compile(
     r"[*©`]|# |[=-]{3}|\(\d+ rows|(generated|exported|printed|created|page|end of) |(source|notes?|quelle)\b.*:|.*:$",
     re.I,
 )
-_FOOTER = re.compile(r"(printed|generated|exported|prepared|approved|checked|signed|gedruckt|erstellt|imprimé)\b", re.I)
 _COUNTED = frozenset(
     plain(
         "records record rows row lines items entries results transactions count total datensätze zeilen einträge "
@@ -28,11 +27,14 @@ _COUNTED = frozenset(
 _RULE = re.compile(r"\s*[-=_*+|]{3,}[-=_*+| ]*")
 
 
-def without_frame(grid: Grid, headings: range, body: list[int], names: Mapping[int, str]) -> list[int]:
-    """Without repeated headings, rules, units and notes."""
-    body = _without_rules(grid, _without_repeats(grid, headings, body))
+def without_frame(grid: Grid, body: list[int], names: Mapping[int, str]) -> list[int]:
+    """Without rules, units and notes."""
+    body = _without_rules(grid, body)
     if len(body) > 1 and is_units(grid.rows[body[0]], [grid.rows[at] for at in body[1:_SAMPLE_ROWS]]):
-        del body[0]
+        own = filled(grid.rows[body[0]])  # "GBP" may be a title, with "EUR" further down.
+        later = (grid.rows[at] for at in body[1:] if len(own) == 1 and filled(grid.rows[at]) == own)
+        if not any(currency_of(display(row[own[0]])) for row in later):
+            del body[0]
     body = body[: len(body) - _count_notes(grid, names, body)]
     return body[:-1] if _is_count(grid, body) else body
 
@@ -59,34 +61,6 @@ def _without_rules(grid: Grid, body: list[int]) -> list[int]:
     starts = (at for at in body if type(cell := rows[at][0]) is str and cell[:1] in " -=_*+|")
     rules = {at for at in starts if all(_RULE.fullmatch(display(rows[at][place])) for place in filled(rows[at]))}
     return [at for at in body if at not in rules] if rules else body
-
-
-def _without_repeats(grid: Grid, headings: range, body: list[int]) -> list[int]:
-    """Printed reports repeat their headings, and their titles, on each page."""
-    rows = grid.rows
-    if len(places := filled(rows[headings[-1]])) < 2:
-        return body
-    first = folded(rows[headings[-1]][places[0]])
-    texts = (cell for at in body if type(cell := cell_at(rows[at], places[0])) is str)
-    alike = {text for text in texts if text.strip()[:1].casefold() == first[:1]}
-    spellings = {text for text in alike if folded(text) == first}
-    likely = [at for at in body if display(cell_at(rows[at], places[0])) in spellings] if spellings else []
-    repeats = {at for at in likely if _said(rows[at]) == _said(rows[headings[-1]])}
-    titles = [_said(row) for row in rows[: headings[-1]]]
-    typed = typed_columns([rows[at] for at in body[:_SAMPLE_ROWS]]) if repeats else set()
-
-    def heads_a_page(row: Cells) -> bool:
-        kinds = {kind_of(cell_at(row, place)) for place in typed} - {None}
-        return not filled(row) or _said(row) in titles or kinds == {"text"}
-
-    for at in list(repeats):
-        while (at := at - 1) > headings[-1] and at not in repeats and heads_a_page(rows[at]):
-            repeats.add(at)
-    return [at for at in body if at not in repeats] if repeats else body
-
-
-def _said(row: Cells) -> dict[int, str]:
-    return {at: folded(row[at]) for at in filled(row)}
 
 
 def _count_notes(grid: Grid, names: Mapping[int, str], body: list[int]) -> int:
@@ -126,7 +100,7 @@ def _is_footer(row: Cells, typed: set[int]) -> bool:
     """Such as "Printed today", "User: ann" and "Page 1 of 1", spread over the columns."""
     has_only_text = {kind_of(cell_at(row, at)) for at in typed} - {None} == {"text"}
     texts = [display(row[at]).strip() for at in filled(row)]
-    return has_only_text and bool(_FOOTER.match(texts[0]) or any(map(PAGE_NUMBER.fullmatch, texts)))
+    return has_only_text and bool(FOOTER.match(texts[0]) or any(map(PAGE_NUMBER.fullmatch, texts)))
 
 
 def _words(cell: Value) -> int:

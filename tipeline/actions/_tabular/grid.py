@@ -14,6 +14,8 @@ _MANY_CELLS = 100_000
 
 Percent: TypeAlias = Literal["fraction", "literal"]
 """Whether a cell that shows 8% holds 0.08, or holds 8 and has the sign as a text in its format."""
+Blocks: TypeAlias = dict[int, list[str]]
+"""By the row at which the headings are repeated, the lines of the title there. The first block is at 0."""
 
 
 @dataclass
@@ -46,6 +48,8 @@ class Grid:
     """By row and column, the cells that hold an error. Each also has its text, such as "#DIV/0!", in `rows`."""
     has_whole_rows: bool = False
     """The lines of wrapped cells are joined already, as in a PDF's table."""
+    blocks: Blocks = field(default_factory=dict)
+    """Where the repeated headings and their titles are not among the rows, as in a PDF's table."""
 
     def number(self, index: int) -> int:
         return self.numbers[index] if self.numbers else index + 1

@@ -11,12 +11,21 @@ from tipeline.actions._tabular.breakdowns import without_breakdowns
 from tipeline.actions._tabular.charges import bill_foot, counted_charges, deductions
 from tipeline.actions._tabular.doubtful_rows import settled
 from tipeline.actions._tabular.grid import Grid, is_blank
-from tipeline.actions._tabular.groups import Groups, group_headings, groups_of, unused_rows
+from tipeline.actions._tabular.groups import (
+    Groups,
+    group_headings,
+    groups_of,
+    hand_down_names,
+    names_in_totals,
+    unused_rows,
+)
 from tipeline.actions._tabular.odd_rows import OddRows
+from tipeline.actions._tabular.outline import Outline
 from tipeline.actions._tabular.profile import Cells, cell_at, filled, is_typed
-from tipeline.actions._tabular.sections import section_sums, section_titles
+from tipeline.actions._tabular.sections import opening_titles, section_sums, section_titles, stray_titles
 from tipeline.actions._tabular.sums import Series, series_of
 from tipeline.actions._tabular.sums_by_key import sums_by_key
+from tipeline.actions._tabular.titles import Level
 from tipeline.actions._tabular.totals import Totals, find_totals
 from tipeline.actions._tabular.wrapped_lines import join_lines, sort_loose_lines
 from tipeline.sdk import display, numerals
@@ -31,6 +40,8 @@ class Layout:
     totals: list[int] = field(default_factory=list)
     """The totals and balances, between the data and around it."""
     groups: Groups = field(default_factory=dict)
+    levels: list[Level] = field(default_factory=list)
+    """The titles that need new columns, the outermost first."""
 
 
 def rows_under(grid: Grid, header: int | None) -> list[int]:
@@ -69,22 +80,31 @@ def find_layout(grid: Grid, header: int, body: list[int], ask: Asker, *, reading
         totals = found.sure - unused
         if reading:
             charges = counted_charges(odd, series, found, body, ask)
-    names = group_headings(grid, body, odd, gaps, totals) | section_titles(odd, totals | unused)
+    names = opening_titles(odd, totals | unused, gaps)
+    totals -= names
+    names |= group_headings(grid, body, odd, gaps, totals) | section_titles(odd, totals | unused)
     if (title := _title_after_total(odd, totals)) and min(names, default=title) == title:
         if _is_part_of_table(odd.found[title].label, body[title:], ask):
             names.add(title)
         else:
             unused |= set(range(title, len(body)))
-    wrapped: set[int] = set()
+    wrapped, titles = set[int](), set[int]()
     if reading and not grid.has_whole_rows:
         wrapped, titles = sort_loose_lines(odd, totals | names | unused, gaps, body, ask)
         names |= titles
         join_lines(odd.rows, wrapped)
-    groups = groups_of(body, odd, names, totals)
-    totals -= charges
-    left_out = totals | names | unused | wrapped
+    if reading and names:
+        titles |= stray_titles(odd, totals | names | unused | wrapped, body, ask)
+        names |= titles
+    left_out = (totals - charges) | names | unused | wrapped
     data = [at for row, at in enumerate(body) if row not in left_out] if left_out else body
-    return Layout(header, data, [body[row] for row in sorted(totals)], groups)
+    layout = Layout(header, data, [body[row] for row in sorted(totals - charges)])
+    if reading:
+        layout.groups, layout.levels = groups_of(Outline(odd, series, totals, gaps, body, ask), names, titles)
+        hand_down_names(odd, totals)
+        if not (names or layout.groups or layout.levels):
+            layout.levels = names_in_totals(odd, series, totals - charges, body)
+    return layout
 
 
 class _Search:

@@ -5,12 +5,18 @@ from itertools import pairwise
 
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.text_column import Readings, TextColumn
-from tipeline.actions._tabular.words import is_placeholder
+from tipeline.actions._tabular.words import is_placeholder, plain
 from tipeline.sdk import Value, display, numerals
 from tipeline.sdk.numerals import Mark
 
 _NUMBERED = re.compile(r"[0-9]{1,6}(?:\.[0-9]{1,4})*\.?")
 _SHORTENED = re.compile(r"[1-9](?:[.,][0-9]{1,9})?E\+(?:1[1-9]|2[0-9])")
+_DOCUMENTS = frozenset(
+    plain(
+        "invoice inv order document doc voucher receipt bill job po rechnung beleg auftrag facture factura fattura "
+        "factuur faktura"
+    ).split()
+)
 _QUANTITIES = ("money", "measure", "count")
 
 
@@ -61,6 +67,8 @@ def is_numbering(column: TextColumn, others_have_commas: bool, ask: Asker | None
     if not (dotted := [text for text in texts if "." in text]):
         return False
     endings = [text.rpartition(".")[2] for text in dotted]
+    if len(dotted) == len(texts) and _count_documents(column.name, texts):
+        return True
     if all(numerals.parse(text, ",") is not None for text in dotted):  # The points may stand between thousands.
         return column.subject == "code"
     if any(text.count(".") > 1 for text in dotted):
@@ -82,6 +90,22 @@ def is_numbering(column: TextColumn, others_have_commas: bool, ask: Asker | None
     choices = {"text": "Codes: keep them as they are written", "number": "Numbers"}
     topic, rows = f"type of “{column.name}”", column.rows_with(text, short)
     return ask is None or ask(topic, message, choices, rows, lambda key: {"types": {column.name: key}}) == "text"
+
+
+def _count_documents(heading: str, texts: list[str]) -> bool:
+    """Such as 2026.009 and 2026.010. Under "Invoice" there may also be amounts."""
+    stems, _, endings = zip(*(text.partition(".") for text in texts), strict=True)
+    if len(set(map(len, endings))) > 1 or len(endings[0]) < 2:
+        return False
+    are_years = all(re.fullmatch(r"20[0-4]\d", stem) for stem in stems) and len(set(stems)) < max(len(texts), 2)
+    are_padded = len(endings[0]) > 2 and any(ending[0] == "0" and int(ending) for ending in endings)
+    if _DOCUMENTS.isdisjoint(plain(heading).split()):
+        return are_years and are_padded and len(texts) > 2 and _run_on(sorted(map(int, endings)))
+    return are_years or (are_padded and len(set(stems)) < 3)
+
+
+def _run_on(numbers: list[int]) -> bool:
+    return all(later == earlier + 1 for earlier, later in pairwise(numbers))
 
 
 def likely_mark(column: TextColumn, doubtful: str) -> Mark | None:

@@ -9,15 +9,16 @@ from pathlib import Path
 from tipeline.actions._tabular import limits
 from tipeline.actions._tabular.addresses import address, parse_area
 from tipeline.actions._tabular.asking import Asker
+from tipeline.actions._tabular.blocks import with_block_titles, without_copies, without_repeats
 from tipeline.actions._tabular.cell_values import native
 from tipeline.actions._tabular.collector import without_collector
 from tipeline.actions._tabular.columns import Typist
 from tipeline.actions._tabular.conventions import Conventions
 from tipeline.actions._tabular.directions import stated_figures
 from tipeline.actions._tabular.dittos import filled_down, without_dittos
-from tipeline.actions._tabular.field_counts import check_short_lines, refuse_long_lines
+from tipeline.actions._tabular.field_counts import check_short_lines, join_split_amounts, refuse_long_lines
 from tipeline.actions._tabular.frame import without_frame
-from tipeline.actions._tabular.grid import Grid, is_blank, listed
+from tipeline.actions._tabular.grid import Blocks, Grid, is_blank, listed
 from tipeline.actions._tabular.groups import GROUP
 from tipeline.actions._tabular.headings import (
     column_names,
@@ -144,18 +145,23 @@ def _lay_out(
     body = rows_under(grid, rows[-1])
     if end is not None:
         body = [at for at in body if at < end]
+    blocks: Blocks = {}
     if not options.keep_all_rows:
-        body = without_frame(grid, rows, body, ask.names)
+        body, blocks = without_repeats(grid, rows, body, ask if reading else None)
+        body = without_frame(grid, without_copies(grid, body, blocks, ask) if reading else body, ask.names)
     refuse_long_lines(grid, body, len(headings))
+    if reading:
+        join_split_amounts(grid, body, headings, ask)
     layout = Layout(rows[-1], body)
     if not options.keep_all_rows:
         layout = find_layout(grid, rows[-1], body, ask, reading=reading)
+        layout.levels = with_block_titles(layout.levels, blocks, layout.body) if reading else []
     check_short_lines(grid, layout.body, ask)
     return layout, headings
 
 
 def _typed(grid: Grid, layout: Layout, headings: list[str], options: Options, ask: Asker | None) -> FoundTable:
-    headings, cells = _with_groups(grid, layout if ask else replace(layout, groups={}), headings)
+    headings, cells = _with_groups(grid, layout, headings)
     positions = _positions(_without_side_note(headings, cells) if ask else headings, cells)
     if not positions:
         return FoundTable(grid, layout, {}, [], Conventions())
@@ -190,10 +196,9 @@ def _typed(grid: Grid, layout: Layout, headings: list[str], options: Options, as
 
 
 def _with_groups(grid: Grid, layout: Layout, headings: list[str]) -> tuple[list[str], list[Cells]]:
-    """The headings and the columns. The names of groups go into their own column, or else into a new one."""
+    """The headings and the columns. The names of groups go into their own column, or else into new ones."""
     cells = columns_in(grid, layout.body, len(headings))
-    for column, names in layout.groups.items():
-        place = len(cells) if column is None else column
+    for place, names in [*layout.groups.items(), *enumerate(layout.levels, len(cells))]:
         cells[place : place + 1] = [[names.get(at, "") for at in layout.body]]
         headings = [*headings, *[""] * (len(cells) - len(headings))]
         headings[place] = headings[place] or GROUP

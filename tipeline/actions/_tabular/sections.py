@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.grid import is_blank
 from tipeline.actions._tabular.odd_rows import OddRows
 from tipeline.actions._tabular.profile import Cells, cell_at, filled, kind_of
@@ -34,13 +35,48 @@ def section_titles(odd: OddRows, left_out: set[int]) -> set[int]:
         if not cells and place < min(filled(row)[0] for row in data):  # The column holds only titles.
             alike = {at for at, row in enumerate(rows) if at not in left_out and not is_blank(cell_at(row, place))}
             titles |= set() if any(has_amount(odd, at) or at == last or at + 1 in alike for at in alike) else alike
-        elif (word := _numbered_word(first[place])) and word not in map(_numbered_word, cells):
-            same = {at for at in alike if _numbered_word(rows[at][place]) == word}
+        elif (word := numbered_word(first[place])) and word not in map(numbered_word, cells):
+            same = {at for at in alike if numbered_word(rows[at][place]) == word}
             is_wordy = all(len(display(cell).split()) + 1 < len(display(first[place]).split()) for cell in cells)
             has_no_key = odd.profile.keys and (not odd.found[bare[0]].own or (place in odd.profile.keys and is_wordy))
             if (len(same) > 1 or has_no_key) and not any(at + 1 in same for at in same):
                 titles |= same
     return titles
+
+
+def opening_titles(odd: OddRows, totals: set[int], gaps: set[int]) -> set[int]:
+    """Whatever they say, rows without an amount that open the table and its sections, and are unlike its rows."""
+    rows, last = odd.rows, len(odd.rows) - 1
+    bare = {
+        at
+        for at, row in odd.found.items()
+        if at < last and not (has_amount(odd, at) or at in odd.formulas or row.meaning == "opening or closing balance")
+        if row.lacks & odd.profile.keys and (not row.own or _has_no_day(odd, rows[at]))
+    }
+    if 0 not in bare or 0 in totals:
+        return set()
+    sums = totals - bare
+    found = {at for at in bare if not at or (at - 1 in sums and at + 1 not in sums and at < max(sums))}
+    if _has_no_day(odd, rows[0]):
+        found |= {at for at in bare - totals if _has_no_day(odd, rows[at]) and filled(rows[at]) == filled(rows[0])}
+    found |= {at for at in (bare & gaps) - totals if filled(rows[at]) == filled(rows[0])}
+    return found if len(found) > 1 else set()
+
+
+def stray_titles(odd: OddRows, left_out: set[int], body: Sequence[int], ask: Asker) -> set[int]:
+    """Where there are titles, one that was taken for a row would leave its rows to the title before it."""
+    rows = [at for at in odd.found if at not in left_out and not has_amount(odd, at) and _has_no_day(odd, odd.rows[at])]
+    if not rows:
+        return set()
+    message = f"{ask.grid.where(body[rows[0]]).capitalize()} of {ask.grid.name} has no date and no amount. What is it?"
+    choices = {"title": "A title of the rows below", "row": "A row of its own"}
+    return set(rows) if ask("lines without dates", message, choices, [body[at] for at in rows]) == "title" else set()
+
+
+def _has_no_day(odd: OddRows, cells: Cells) -> bool:
+    """Whether it has something else where the rows have their date."""
+    days = (place for place in odd.profile.keys if odd.profile.kinds[place] == "date")
+    return any(kind_of(cell_at(cells, place)) in ("text", "number") for place in days)
 
 
 def section_sums(odd: OddRows, series: Sequence[Series]) -> set[int]:
@@ -102,7 +138,7 @@ def _is_lone_date(odd: OddRows, cells: Cells) -> bool:
     return not others and kind_of(cells[place]) == "date" != odd.profile.kinds.get(place, "date")
 
 
-def _numbered_word(cell: Value) -> str:
+def numbered_word(cell: Value) -> str:
     """The first word of a text that has a number or a colon too. All such as "2. Concrete" have the same one."""
     if type(cell) is str and _NUMBERED.match(cell) and kind_of(cell) == "text":
         return "1."

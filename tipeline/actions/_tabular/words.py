@@ -206,6 +206,12 @@ def label_of(text: str) -> Label | None:
     return Label("hint", rest) if _ALL.intersection(text.split()[:1]) else None
 
 
+def is_period(text: str) -> bool:
+    """Such as "March 2026", "Q1" or "Week 12"."""
+    words = _words(text[:_LONGEST_LABEL])
+    return bool(words) and words <= _months() | {"q", "quarter", "week", "kw", "month", "period"}
+
+
 @cache
 def _months() -> frozenset[str]:
     from tipeline.actions._tabular.dates import month_numbers

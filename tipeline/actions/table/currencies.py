@@ -44,6 +44,6 @@ def _mixed_group(rows: list[Row], by: Sequence[str], column: str) -> dict[str, R
 
 def currency_column(rows: list[Row]) -> str | None:
     """Also the one for sections such as "EUR account"."""
-    return currency_columns.currency_column(rows) or (
-        GROUP if rows and currency_of(display(rows[0].get(GROUP))) else None
-    )
+    titles = (name for row in rows[:1] for name in row if name.rstrip(" 0123456789") == GROUP)
+    named = (name for name in titles if any(map(currency_of, {display(row.get(name)) for row in rows})))
+    return currency_columns.currency_column(rows) or next(named, None)

@@ -35,12 +35,18 @@ def read_pdf_table(run: Context, path: Path, options: Options) -> Grid:
         if (title := find_column(options.sheet, grids)) is None:
             raise DataError(f"{path.name} has no “{options.sheet}”. {choices_hint(options.sheet, grids)}")
         return grids[title]
-    tables = {title: grid.rows for title, grid in grids.items()}
+    tables = _without_copies({title: grid.rows for title, grid in grids.items()})
     likely = having(options.columns, tables) or _without_boxes(tables)
     if len(likely) == 1:
         return grids[next(iter(likely))]
     sizes = "; ".join(f"{title} {_extent(grids[title])}" for title in list(likely)[:_MOST_DESCRIBED])
     return grids[ask_which(run, f"{path.name} has several tables: {sizes}. Which one is to be read?", likely)]
+
+
+def _without_copies(tables: Mapping[str, Rows]) -> dict[str, Rows]:
+    """Of tables that are the same, it does not matter which is read."""
+    firsts: dict[str, str] = {}
+    return {title: rows for title, rows in tables.items() if firsts.setdefault(repr(rows), title) == title}
 
 
 def _without_boxes(tables: Mapping[str, Rows]) -> Mapping[str, Rows]:
@@ -58,6 +64,8 @@ def _is_box(rows: list[list[str]]) -> bool:
     else:
         return False
     if sum(label.meaning == "opening or closing balance" for label in filter(None, map(label_of, labels))) > 1:
+        return True
+    if len(rows) == 2 and len(values) > 2 and all(map(is_money, filter(None, values))):  # Such as debts by their age.
         return True
     names = list(map(plain, labels))
     is_line = any(map(is_money, values)) or any(map(_OF_A_LINE.search, names))

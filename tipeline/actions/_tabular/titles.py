@@ -1,0 +1,38 @@
+"""What the wording of a title tells."""
+
+import re
+from collections.abc import Iterable
+from typing import TypeAlias
+
+from tipeline.actions._tabular.words import label_of, words_of
+from tipeline.sdk import Value
+
+Level: TypeAlias = dict[int, Value]
+"""By row, what the titles of one rank say of it."""
+
+PAGE_NUMBER = re.compile(r"(page|seite|página|pagina)\W+\d+(\W+\w*\W*\d+)?", re.IGNORECASE)
+FOOTER = re.compile(r"(printed|generated|exported|prepared|approved|checked|signed|gedruckt|erstellt|imprimé)\b", re.I)
+_CONTINUED = re.compile(r"\W*\b(continued|cont(['’]?d|\.)|fortsetzung|forts\.|vervolg)(?!\w).*|\(suite\)", re.I)
+_REMARK = re.compile(
+    r"\W*(tel|phone|telephone|telefon|fax|e-?mail|contact|attn|terms|credit limit|vat (no|reg)|iban|note)\b[ .]*[:\d+(]"
+    r"|.*(\w@\w|\b(on (hold|stop)|disputed|see|gesperrt|siehe)\b)",
+    re.IGNORECASE,
+)
+
+
+def title_text(cells: Iterable[str]) -> str:
+    """Without what changes from page to page."""
+    text = " ".join(cell for cell in cells if not FOOTER.match(cell.strip()))
+    return " ".join(_CONTINUED.sub("", PAGE_NUMBER.sub("", text[:500])).split()).strip(" -–,|")
+
+
+def is_remark(text: str) -> bool:
+    """Such as a telephone number or "On hold", which is said of a name and is none itself."""
+    return bool(_REMARK.match(text[:200]))
+
+
+def is_total_of(label: str, title: str) -> bool:
+    """As "Total Alder" is of "Alder Ltd"."""
+    said = found.rest if (found := label_of(label)) else words_of(label)
+    name = words_of(title)
+    return bool(said and name) and (said <= name or name <= said)

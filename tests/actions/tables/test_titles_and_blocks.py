@@ -53,6 +53,7 @@ TITLED = {
     "rows after an inner total": (
         f"{HEAD}|North|Leeds|{A}|Total Leeds,,450.60|{B}|Total North,,504.35|South|{C}|Total South,,7.75",
         "North > Leeds", "North", "South"),
+    "totals of months": (f"{HEAD}|{A}|,January movement,450.60|{B}|,February movement,53.75", "", ""),
     "only pages": (f"Ledger,,Page 1|{HEAD}|{A}||Ledger (continued),,Page 2|{HEAD}|{B}", "", ""),
 }  # fmt: skip
 
@@ -131,6 +132,14 @@ def test_currencies_in_the_titles_of_blocks_are_not_added_up(act, read):
 def test_a_name_stands_once_for_its_group(read, text):
     rows = read(lines(f"Supplier,Date,Ref,Amount|{text}"))
     assert [f"{row['Supplier']} {row['Ref']}" for row in rows] == ["Alder A1", "Alder A2", "Birch B1", "Cedar C1"]
+
+
+def test_a_name_on_an_opening_balance_holds_for_several_rows(read):
+    text = (
+        "Alder,2026-01-14,A1,120|,2026-01-20,A2,330|,,Closing balance,450|Birch,2026-01-01,Opening balance,50"
+        "|,2026-01-15,B1,51|,2026-01-16,B2,52|,,Closing balance,153"
+    )
+    assert [row["Supplier"] for row in read(lines(f"Supplier,{HEAD}|{text}"))] == ["Alder", "Alder", "Birch", "Birch"]
 
 
 def test_a_payment_under_a_statements_total_is_not_dropped_unasked(act):

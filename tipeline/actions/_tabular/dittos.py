@@ -92,7 +92,7 @@ def _names_groups(cells: Cells, empty: list[bool], heading: str) -> bool:
 
 
 def _end_with_totals(names: Cells, layout: Layout, grid: Grid) -> bool:
-    """Whether there are several groups, and totals stand between them all, or name each that has more than one row."""
+    """Whether there are several groups, and totals stand between them all, or name each that has empty cells."""
     starts, body = [row for row, name in enumerate(names) if not is_blank(name)], layout.body
 
     def sums_before(row: int) -> list[Cells]:
@@ -102,7 +102,8 @@ def _end_with_totals(names: Cells, layout: Layout, grid: Grid) -> bool:
     def is_named(start: int, end: int) -> bool:
         return any(is_total_of(display(cell), display(names[start])) for cells in sums_before(end) for cell in cells)
 
-    groups = [(start, end) for start, end in pairwise([*starts, len(body)]) if end > start + 1]
+    starts[1:] = [row for before, row in pairwise(starts) if names[row] != names[before] or sums_before(row)]
+    groups = [(start, end) for start, end in pairwise([*starts, len(body)]) if any(map(is_blank, names[start:end]))]
     if len(starts) < 2 or not layout.totals:
         return False
     return all(map(sums_before, starts[1:])) or all(starmap(is_named, groups))

@@ -109,7 +109,8 @@ def names_in_totals(odd: OddRows, series: Sequence[Series], totals: set[int], bo
         said = [words_of(name) for name, _ in sections]
         common = frozenset.intersection(*said) if said else frozenset()
         for words, (_, rows) in zip(said, sections, strict=True):
-            if (own := words - common) and all(own.isdisjoint(words_of(display(cell))) for cell in odd.rows[rows[0]]):
+            own, known = words - common, map(words_of, map(display, odd.rows[rows[0]]))
+            if own and not is_period(" ".join(own)) and all(map(own.isdisjoint, known)):
                 return [{body[row]: name for name, rows in sections for row in rows}]
     return []
 

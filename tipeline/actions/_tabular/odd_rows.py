@@ -63,7 +63,8 @@ class OddRows:
         self.has_every_row = len(rows) <= most and "date" not in map(self.profile.kinds.get, self.profile.keys)
         """Without dates, nothing but arithmetic may give a total away: it can have an account number of its own."""
         self.found = {row: self._described(row) for row in sorted(self._candidates())}
-        self.like_data = self._like_data({row for row in self.formulas if body[row] in grid.lone_sums})
+        lone = {row for row in self.formulas if body[row] in grid.lone_sums}
+        self.like_data = set() if grid.has_whole_rows else self._like_data(lone)  # A PDF's sums show by their type.
         """The rows of which nothing but a formula says that they are totals. They are not among `formulas`."""
         self.formulas -= self.like_data
 

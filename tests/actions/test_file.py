@@ -77,6 +77,14 @@ def test_a_move_onto_an_existing_file_follows_its_rule(act, rule, done, after):
     assert act.warnings == []
 
 
+def test_a_move_replaces_only_an_equal_file_unless_it_is_told_to(act):
+    make_tree(act.folder, {"a.txt": "new", "b.txt": "old", "c.txt": "new"})
+    with pytest.raises(DataError, match=r"b\.txt"):
+        act("file.move", src="a.txt", dest="b.txt")
+    act("file.move", src="a.txt", dest="c.txt")
+    assert read_tree(act.folder) == {"b.txt": "old", "c.txt": "new"}
+
+
 def test_a_copy_can_be_told_to_fail_on_an_existing_file(act):
     make_tree(act.folder, {"a.txt": "new", "b.txt": "old"})
     with pytest.raises(DataError, match=r"b\.txt already exists"):

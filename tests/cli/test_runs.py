@@ -73,6 +73,17 @@ def test_waiting_for_a_person_is_exit_code_4(cli, write):
         assert (cli("pipeline", "resume", "last", "--unknown", "skip").code, inbox.attempts) == (0, ["a"])
 
 
+def test_an_answer_names_its_request_and_an_undo_that_leaves_a_file_is_exit_code_3(cli, write, tmp_path):
+    cli("workflow", "run", write(steps(each("[10, 900]", step("approval.request", "title: Pay"), append("{{ x }};")))))
+    (first,) = cli("pipeline", "approvals", "--json").json
+    assert cli("pipeline", "approve", "last", "--request", first["request"]).code == 4
+    assert cli("pipeline", "approve", "last", "--request", first["request"]).code not in (0, 4)
+    assert (tmp_path / "out.txt").read_text() == "10;"
+    cli("pipeline", "cancel", "last")
+    (tmp_path / "out.txt").write_text("mine")
+    assert (cli("pipeline", "undo", "last").code, (tmp_path / "out.txt").read_text()) == (3, "mine")
+
+
 def test_cache_alerts_and_remembered_items_can_be_listed_and_cleared(cli, write):
     body = [
         step("math.random", more="cache: {ttl: 1h}"),

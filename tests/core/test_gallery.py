@@ -125,6 +125,17 @@ def test_the_template_invoice_register(template):
     ]
 
 
+def test_the_invoice_register_knows_a_file_by_its_content(core):
+    template = Installed(core, "invoice-register")
+    pdfs = {path.stem: path.read_bytes() for path in (template.folder / "Invoices").iterdir()}
+    for name, number in [("invoice", "BP-7741"), ("invoice", "CC-0192"), ("again", "BP-7741")]:
+        for path in (template.folder / "Invoices").iterdir():
+            path.unlink()
+        (template.folder / f"Invoices/{name}.pdf").write_bytes(pdfs[number])
+        template.run()
+    assert [row[0] for rows in template.sheets("Register.xlsx").values() for row in rows] == ["BP-7741", "CC-0192"]
+
+
 def test_the_template_look_up_prices(template):
     assert template.run().outputs == {"total": 328.4}
     sheets = template.sheets("Priced lines.xlsx")

@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from tests.runs.steps import append, each, fail, group, inputs, put, read, say, step, steps, when
+from tests.support.apps import parsed
 from tipeline.core.requests import ResumeRequest
 
 READ = step("table.read", "path: rows.csv", "destination: rows")
@@ -66,6 +67,12 @@ def test_a_while_loop_keeps_what_steers_it(flows):
     test = 'firstOperand: "{{ more }}", compareAs: string, operator: neq, secondOperand: "2", indexVariable: i'
     loop = step("flow.conditionalLoop", f"{test}, actions: {steps(*body)}")
     assert flows.said(flows.run(steps(put("more", "0"), loop))) == ["0", "1", "2"]
+
+
+def test_a_value_that_is_meant_to_come_from_the_pass_before_is_pointed_out(flows):
+    flows.write(steps(each("[A, B]", say("{{ last | default: '' }}"), put("last", "{{ x }}"))))
+    (problem,) = flows.core.tasks.validate(parsed(flows.text("flow.yaml")))
+    assert "“last” is used before it is set" in problem.message
 
 
 def test_an_item_does_not_see_the_error_of_the_one_before(flows):

@@ -3,6 +3,7 @@ from datetime import date
 from PIL import Image
 from PySide6.QtGui import QFont, QFontMetrics
 
+from tests.runs.steps import append, approval, each, steps
 from tests.support.sample_runs import COPY, LETTERS, PAYMENT, add, letters, run, tidy, write_invoices
 from tipeline.schedules.shapes import ScheduleRequest, Timing
 from tipeline.ui import theme
@@ -128,6 +129,19 @@ def test_rejecting_an_approval_from_home_stops_the_run(user, core):
     user.wait(lambda: core.pipelines.get("last").status == "canceled")
     user.see("Nothing needs you")
     assert not (core.home.files / "paid.txt").exists()
+
+
+def test_a_dialog_that_was_left_open_does_not_approve_the_next_request(user, core, flows):
+    run = flows.run(steps(each("[10, 90000]", approval("Pay {{ x }}?"), append("{{ x }};")))).identifier
+    user.open("home")
+    user.click("Approve")
+    user.see("Comment")
+    flows.wait(core.approvals.decide(run, True).identifier)
+
+    user.click("Approve")
+
+    user.see("“Pay 10?” has already been answered")
+    assert (flows.wait(run).status, flows.text("out.txt")) == ("paused", "10;")
 
 
 def test_an_alert_stays_text_and_can_be_dismissed(user, core):

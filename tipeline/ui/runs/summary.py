@@ -116,7 +116,7 @@ class QuestionCard(Card):
             "approval": tr("Approval is needed"),
             "unknown": tr("Did this step get through?"),
             "changed": tr("This step was done before, with other values"),
-            "stale": tr("Something has changed since the run stopped"),
+            "stale": tr("Something has changed in the meantime"),
             "labels": tr("The items are not the same as before"),
             "data": tr("A question about the data"),
         }

@@ -54,6 +54,7 @@ TITLED = {
         f"{HEAD}|North|Leeds|{A}|Total Leeds,,450.60|{B}|Total North,,504.35|South|{C}|Total South,,7.75",
         "North > Leeds", "North", "South"),
     "totals of months": (f"{HEAD}|{A}|,January movement,450.60|{B}|,February movement,53.75", "", ""),
+    "like a page's footer": (f"{HEAD}|Prepared foods|{A}|Continued care|{B}", "Prepared foods", "Continued care"),
     "only pages": (f"Ledger,,Page 1|{HEAD}|{A}||Ledger (continued),,Page 2|{HEAD}|{B}", "", ""),
 }  # fmt: skip
 
@@ -108,6 +109,12 @@ def test_a_line_over_repeated_headings_that_may_end_the_block_above_is_asked_abo
 def test_a_title_unlike_the_others_is_asked_about(act):
     rows = by_answer(act, f"{HEAD}|Alder|{A}|Birch,Leeds,|{B}|Cedar|{C}")
     assert [row[-1] for row in rows["title"]] == ["Alder", "Alder", "Birch Leeds", "Birch Leeds", "Cedar"]
+
+
+def test_titles_in_a_long_table_of_equal_groups(read):
+    groups = (f"Shop x{n}|January|2026-01-14,A{n},{n}.25|February|2026-02-15,B{n},7" for n in range(2000))
+    rows = read(lines("|".join([HEAD, *groups])))
+    assert (len(rows), rows[-1]["Group"], rows[-1]["Group 2"]) == (4000, "Shop x1999", "February")
 
 
 def test_currencies_in_the_titles_of_blocks_are_not_added_up(act, read):

@@ -9,7 +9,7 @@ from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.grid import Blocks, Grid
 from tipeline.actions._tabular.names import folded
 from tipeline.actions._tabular.profile import Cells, cell_at, filled, is_typed, kind_of, kinds_of
-from tipeline.actions._tabular.titles import FOOTER, Level, is_remark, title_text
+from tipeline.actions._tabular.titles import STAMP, Level, is_remark, title_text
 from tipeline.actions._tabular.words import label_of
 from tipeline.sdk import display
 
@@ -131,7 +131,7 @@ def _titles(
     for start, head in later.items():
         own = [at for at in head if texts[at] not in headers]
         if not first:
-            unexplained.update(at for at in own if not any(FOOTER.match(display(cell)) for cell in rows[at]))
+            unexplained.update(at for at in own if not any(STAMP.match(display(cell)) for cell in rows[at]))
         elif has_inner_titles and start + 1 < len(rows) and len(filled(rows[start + 1])) > 1:
             unexplained.update(own)  # The page has ended between a title and its rows.
         else:

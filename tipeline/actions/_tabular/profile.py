@@ -1,5 +1,6 @@
 """What the ordinary rows of a table look like, against which an odd one shows."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -25,7 +26,10 @@ class Profile:
     """Each set holds places of columns."""
 
     def __init__(self, rows: Sequence[Cells], names: Mapping[int, str]) -> None:
-        sample = rows[:: len(rows) // _SAMPLE_ROWS + 1 | 1]  # An odd step, so that alternating rows are both seen.
+        step = len(rows) // _SAMPLE_ROWS + 1 | 1
+        while step > 1 and math.gcd(step, 2 * 3 * 5 * 7) > 1 and len(rows) // (step + 2) > _SAMPLE_ROWS // 4:
+            step += 2  # Or else it may meet only the titles of groups that are all equally long.
+        sample = rows[::step]
         if len(names) > 2 and len(several := [row for row in sample if len(filled(row)) > 1]) * 4 >= len(sample):
             sample = several
         self.kinds = kinds_of(sample)

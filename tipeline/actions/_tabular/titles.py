@@ -10,20 +10,27 @@ from tipeline.sdk import Value
 Level: TypeAlias = dict[int, Value]
 """By row, what the titles of one rank say of it."""
 
+_LONGEST_HEADER = 300
 PAGE_NUMBER = re.compile(r"(page|seite|página|pagina)\W+\d+(\W+\w*\W*\d+)?", re.IGNORECASE)
 FOOTER = re.compile(r"(printed|generated|exported|prepared|approved|checked|signed|gedruckt|erstellt|imprimé)\b", re.I)
-_CONTINUED = re.compile(r"\W*\b(continued|cont(['’]?d|\.)|fortsetzung|forts\.|vervolg)(?!\w).*|\(suite\)", re.I)
+STAMP = re.compile(FOOTER.pattern + r"\s*(:|\d|(on|at|by|am|von|le|today)\b)", re.IGNORECASE)
+"""Unlike "Prepared foods"."""
+_CONTINUED = re.compile(
+    r"\W*\b(continued|cont(['’]?d|\.)|fortsetzung|forts\.|vervolg)(\W*$| (on|from|overleaf|auf|von)\b.*)|\(suite\)",
+    re.IGNORECASE,
+)
 _REMARK = re.compile(
     r"\W*(tel|phone|telephone|telefon|fax|e-?mail|contact|attn|terms|credit limit|vat (no|reg)|iban|note)\b[ .]*[:\d+(]"
-    r"|.*(\w@\w|\b(on (hold|stop)|disputed|see|gesperrt|siehe)\b)",
+    r"|.*(\w@\w|\b(on (hold|stop)|disputed|see \w+|gesperrt|siehe)\b)",
     re.IGNORECASE,
 )
 
 
 def title_text(cells: Iterable[str]) -> str:
     """Without what changes from page to page."""
-    text = " ".join(cell for cell in cells if not FOOTER.match(cell.strip()))
-    return " ".join(_CONTINUED.sub("", PAGE_NUMBER.sub("", text[:500])).split()).strip(" -–,|")
+    text = " ".join(cell for cell in cells if not STAMP.match(cell.strip()))
+    rest = _CONTINUED.sub("", PAGE_NUMBER.sub("", text)) if len(text) < _LONGEST_HEADER else text
+    return " ".join((rest if rest == text else rest.strip(" -–,|")).split())
 
 
 def is_remark(text: str) -> bool:

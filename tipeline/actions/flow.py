@@ -41,7 +41,7 @@ _steps_help = with_help(actions="The steps inside.")
 _loop_help = with_help(
     index_variable="A variable for the number of the pass, from 0.",
     item_label="What to call each item, such as its invoice number. Named items are counted and can be retried.",
-    once="Remember the names of done items, and skip them in later runs.",
+    once="Remember the done items, and skip them in later runs.",
     stop_after_failures="Stop the loop when this many passes in a row have failed.",
 )
 
@@ -119,7 +119,7 @@ def for_each_loop(
     once: _Once = False,
     once_key: Annotated[Formula | None, Field(label="Recognise done items by", advanced=True)] = None,
     if_changed: Annotated[
-        Literal["ask", "skip", "do"], Field(label="If a done item's name comes with other values", advanced=True)
+        Literal["ask", "skip", "do"], Field(label="If a done item has other values", advanced=True)
     ] = "ask",
     stop_after_failures: _Streak = None,
     actions: Steps = None,

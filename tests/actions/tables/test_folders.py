@@ -51,3 +51,10 @@ def test_a_report_saved_among_the_files_is_not_counted_twice(act, months):
     with pytest.raises(DataError, match=r"9\.csv has “Day”, and all\.csv does not"):
         act("table.readFolder", folder=".")
     assert act("table.readFolder", folder=".", columns=["amount"], fileColumn="") == [{"amount": 1.5}] * 2
+
+
+def test_only_some_of_the_files_may_have_titles(act):
+    (act.folder / "a.csv").write_text("Item,Amount\nNorth,\nPens,5\nInk,7\nTotal,12\nSouth,\nTape,3\nGlue,1\nTotal,4\n")
+    (act.folder / "b.csv").write_text("Item,Amount\nPaper,9\n")
+    rows = act("table.readFolder", folder=".")
+    assert [(row["Group"], row["Amount"]) for row in rows][1:] == [("North", 7), ("South", 3), ("South", 1), (None, 9)]

@@ -9,6 +9,7 @@ from pathlib import Path
 from tipeline.actions._tabular.collector import without_collector
 from tipeline.actions._tabular.columns import DATE_ORDER, DECIMAL_MARK, MARK_NAMES, ORDER_NAMES
 from tipeline.actions._tabular.grid import listed
+from tipeline.actions._tabular.groups import GROUP
 from tipeline.actions._tabular.headings import find_header
 from tipeline.actions._tabular.loading import load_grid
 from tipeline.actions._tabular.names import find_column, placed
@@ -23,7 +24,7 @@ _STRAY = "If a file does not belong, such as a report made from the others, move
 def read_tables(run: Context, folder: Path, paths: Sequence[Path], options: Options, file_column: str) -> list[Row]:
     """Files with other columns are refused, since a report saved among them would be counted twice."""
     names = [path.relative_to(folder).as_posix() for path in paths]
-    tables = _read_all(run, dict(zip(names, paths, strict=True)), options)
+    tables, headings = _read_all(run, dict(zip(names, paths, strict=True)), options)
     for name, table in zip(names, tables, strict=True):
         if file_column and table and find_column(file_column, table[0]):
             raise DataError(
@@ -32,7 +33,8 @@ def read_tables(run: Context, folder: Path, paths: Sequence[Path], options: Opti
             )
     rows, lacking = stacked(tables)
     for name, missing in zip(names, lacking, strict=True):
-        if missing:
+        # A column of titles is the reader's own, and only files with titles have it.
+        if missing := [one for one in missing if one.rstrip(" 0123456789") != GROUP or one in headings]:
             other = next(n for n, t, m in zip(names, tables, lacking, strict=True) if t and missing[0] not in m)
             raise DataError(
                 f"The files have different columns: {other} has “{missing[0]}”, and {name} does not.",
@@ -49,8 +51,12 @@ class _Postponed(Exception):
     """Another file of the folder may answer the question."""
 
 
-def _read_all(run: Context, files: Mapping[str, Path], options: Options) -> list[list[Row]]:
-    """A month with no day after the 12th is read as the files with the same headings and delimiter are."""
+def _read_all(run: Context, files: Mapping[str, Path], options: Options) -> tuple[list[list[Row]], set[str]]:
+    """The tables, and the headings that stand in them.
+
+    A month with no day after the 12th is read as the files with the same headings and delimiter are.
+    """
+    headings: set[str] = set()
     tables: dict[str, list[Row]] = {}
     shown: dict[Hashable, set[tuple[str, str]]] = defaultdict(set)
     postponed: dict[str, Hashable] = {}
@@ -64,7 +70,8 @@ def _read_all(run: Context, files: Mapping[str, Path], options: Options) -> list
         with _naming(name), without_collector():
             grid = load_grid(run, path, options)
             header = find_header(grid)
-            look: Hashable = (grid.delimiter, header is not None and tuple(map(display, grid.rows[header])))
+            headings.update(own := () if header is None else tuple(map(display, grid.rows[header])))
+            look: Hashable = (grid.delimiter, own)
             try:
                 table = find_table(grid, options, ask_later)
             except _Postponed:
@@ -79,7 +86,7 @@ def _read_all(run: Context, files: Mapping[str, Path], options: Options) -> list
         agreed = {topic: answer for topic, answer in shown[look] if counts[topic] == 1}
         with _naming(name):
             tables[name] = read_table(run, files[name], replace(options, answers={**agreed, **options.answers}))
-    return [tables[name] for name in files]
+    return [tables[name] for name in files], headings
 
 
 @contextmanager

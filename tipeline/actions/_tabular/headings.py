@@ -22,6 +22,12 @@ _SAMPLE_ROWS = 20
 _UNIT = re.compile(
     r"[(\[].{1,20}[)\]]|(in )?(%|°?[CF]|[kmcµ]?[gmlsWV][²³23]?|t|h|min|kWh|pcs|Stk\.?|days|units?)|[-=]+"
 )
+_FIELD = re.compile(
+    r"(name|employee|staff|worker|payroll|claimant|driver|manager|department|dept|team|site|branch|project|client"
+    r"|customer|supplier|account|week|month|period|mitarbeiter|personal|abteilung|monat|nom)"
+    r"( ?(name|no|nr|number|nummer|id|code|ending|commencing))?[.:]*",
+    re.IGNORECASE,
+)
 
 
 def find_header(grid: Grid, expected: Collection[str] = ()) -> int | None:
@@ -38,12 +44,16 @@ def find_header(grid: Grid, expected: Collection[str] = ()) -> int | None:
         below = [rows[later] for later in used[position + 1 : position + 6]]
         after_gap = at > used[position - 1] + 1
         so_far = rows[header] if at == header + 1 else _with_second_row(rows[header], rows[header + 1])
-        if _breadth(rows[at]) >= widest and _outranks(rows[at], so_far, widest, below, after_gap):
+        if below and looks_like_data(rows[used[position - 1]]) and _is_form_line(rows[at], below[0], below[1:]):
+            continue  # Of a later block.
+        if header == used[position - 1] and _is_form_line(rows[header], rows[at], below):
+            header, widest = at, 0
+        elif _breadth(rows[at]) >= widest and _outranks(rows[at], so_far, widest, below, after_gap):
             header = at
         elif _follows_details(rows[at], rows[header], below, after_gap):
             header, widest = at, 0
         widest = max(widest, _breadth(rows[at]))
-    return header
+    return next(at for at in used if at == header or _is_repeat(rows[header], rows[at]))
 
 
 def rows_from(grid: Grid, first: int, count: int = _SAMPLE_ROWS) -> list[int]:
@@ -129,6 +139,27 @@ def heads(row: Cells, below: Sequence[Cells]) -> bool:
     return is_over_values and not looks_like_data(row) and not is_detail(row) and not is_units(row, below)
 
 
+def _is_repeat(row: Cells, header: Cells) -> bool:
+    """Of the headings, over a later block."""
+    places = filled(header)
+    return len(places) > 1 and filled(row) == places and all(folded(row[at]) == folded(header[at]) for at in places)
+
+
+def _is_form_line(row: Cells, lower: Cells, below: Sequence[Cells]) -> bool:
+    """Such as Name, Ann Bell, Staff No, E101, over headings that are complete without it."""
+    texts = [_text(row[at]) for at in filled(row)]
+    if len(texts) < 2 or not all(map(_FIELD.fullmatch, texts[::2])) or not heads(lower, below):
+        return False
+    if any(subject_of(text) or _FIELD.fullmatch(text) for text in texts[1::2]):
+        return False
+    names = list(map(_text, lower))
+    if _completes(list(typed_columns(below)), names) or _FIELD.fullmatch(
+        f"{texts[0]} {cell_at(names, filled(row)[0])}"
+    ):
+        return False
+    return sum(subject_of(name) is not None for name in names) >= min(len(filled(lower)) - 1, 2)
+
+
 def _follows_details(row: Cells, header: Cells, below: Sequence[Cells], after_gap: bool) -> bool:
     """An export's details, with its date and page, may be as wide as the table or wider."""
     if not (looks_like_data(header) or (after_gap and is_detail(header))) or not heads(row, below):
@@ -190,6 +221,8 @@ def _spans(grid: Grid, at: int, names: list[str], confirmed: bool) -> bool:
     row = grid.rows[at]
     places = filled(row)
     if not places or is_detail(row) or looks_like_data(row) or places[-1] >= len(names):
+        return False
+    if _is_form_line(row, names, [grid.rows[later] for later in rows_from(grid, at + 2, 5)]):
         return False
     spread, first = _spread(grid, at, names), min(filled(names), default=0)
     if len(set(spread[first:]) - {""}) == 1 and places[0] <= first and cell_at(names, places[0]):

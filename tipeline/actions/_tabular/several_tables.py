@@ -71,12 +71,17 @@ def _is_summary(grid: Grid, header: int) -> bool:
 def _tables_above(grid: Grid, header: int) -> list[int]:
     """Details such as an account's number and balance are no table."""
     used = [at for at in rows_from(grid, 0, header) if at < header and len(filled(grid.rows[at])) > 1]
-    found = []
+    own, found = kinds_of([grid.rows[at] for at in rows_from(grid, header + 1)]), []
     for at in used:
         rows: list[Cells] = []
         while (later := at + len(rows) + 1) in used:
             rows.append(grid.rows[later])
-        if at - 1 not in used and len(rows) > 1 and heads(grid.rows[at], rows) and not any(map(is_detail, rows)):
+        if not heads(grid.rows[at], rows) or (found and all(row in used for row in range(found[-1], at))):
+            continue
+        alike = [row for row in rows if kinds_of([row]) == own and not is_detail(row)]
+        if len(alike) > 1 or (alike and "date" in own.values()):
+            found.append(at)  # Its rows are just like those of the table.
+        elif at - 1 not in used and len(rows) > 1 and not any(map(is_detail, rows)):
             is_summary = labels_among([display(row[filled(row)[0]]) for row in rows])
             kinds = kinds_of(rows)
             is_regular = all(kind_of(cell_at(row, place)) in (kinds[place], None) for row in rows for place in kinds)

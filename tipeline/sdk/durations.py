@@ -11,6 +11,7 @@ _SPELLINGS = {"millisecond": "ms", "sec": "s", "second": "s", "min": "m", "minut
 _SPELLINGS |= {"day": "d", "week": "w"}
 _PART = re.compile(r"(\d{1,12}(?:\.\d+)?)\s*([a-z]+)\s*")
 _CLOCK = re.compile(r"\s*(-?)([0-9]{1,9}):([0-5][0-9])(?::([0-5][0-9]))?\s*")
+_AM_PM = re.compile(r"\s*(0?[1-9]|1[0-2])(?:[:.]([0-5][0-9])(?::([0-5][0-9]))?)?\s?([ap])\.?m\.?\s*", re.IGNORECASE)
 _IN_HOURS = re.compile(
     r"(?:/|divided_by:) *60\b|hour|hrs|\(h\)|std|stunde|heure|hora|uren|plan|target|soll|contract|standard",
     re.IGNORECASE,
@@ -41,12 +42,26 @@ def to_seconds(value: Value) -> float:
 
 
 def clock_seconds(value: Value) -> int | None:
-    """The seconds of a duration as a spreadsheet shows it: 08:30, 37:30:15, -0:45. None for any other value."""
-    found = _CLOCK.fullmatch(value) if isinstance(value, str) else None
-    if found is None:
+    """The seconds of a duration as a spreadsheet shows it: 08:30, 37:30:15, -0:45, or since midnight: 5:30 PM.
+
+    None for any other value.
+    """
+    if not isinstance(value, str):
         return None
+    if (found := _CLOCK.fullmatch(value)) is None:
+        if (found := _AM_PM.fullmatch(value)) is None:
+            return None
+        return (int(found[1]) % 12 + 12 * (found[4] in "pP")) * 3600 + int(found[2] or 0) * 60 + int(found[3] or 0)
     seconds = int(found[2]) * 3600 + int(found[3]) * 60 + int(found[4] or 0)
     return -seconds if found[1] else seconds
+
+
+def may_end_after_noon(start: Value, end: Value) -> bool:
+    """As 9:00 to 5:00 does, rather than on the next morning."""
+    if not isinstance(end, str) or not _CLOCK.fullmatch(end):
+        return False
+    first, last = clock_seconds(start) or 0, clock_seconds(end) or 0
+    return 3600 <= last < first < 13 * 3600 and last < 12 * 3600
 
 
 def clock_text(seconds: Number, *, with_seconds: bool = False) -> str:

@@ -1,15 +1,16 @@
 """Plus, minus, times and divided by, for numbers, durations such as 08:30, and dates."""
 
+import re
 from datetime import date, datetime, timedelta
 
 from tipeline.sdk import arithmetic
 from tipeline.sdk.amounts import check_same_currency
 from tipeline.sdk.comparisons import local_day
 from tipeline.sdk.currencies import unit_of
-from tipeline.sdk.durations import TimeUnit, clock_seconds, clock_text
+from tipeline.sdk.durations import TimeUnit, clock_seconds, clock_text, may_end_after_noon
 from tipeline.sdk.errors import DataError
 from tipeline.sdk.series import is_date, wall_clock
-from tipeline.sdk.values import Number, Value, describe, to_date, to_integer, to_number
+from tipeline.sdk.values import Number, Value, describe, display, to_date, to_integer, to_number
 
 _NUMBERS = (int, float)
 _HOUR, _DAY = 3600, 86_400
@@ -102,13 +103,28 @@ def until(start: Value, end: Value) -> str:
     """From one time of day to the next, also over midnight; or from one date with a time to another."""
     if is_date(start) and is_date(end):
         return clock_text((wall_clock(end).astimezone() - wall_clock(start).astimezone()).total_seconds())
-    span = -_time_of_day(start) + _time_of_day(end)
+    are_digits = any(re.fullmatch(r"\d{3,4}", display(each)) for each in (start, end))
+    first, last = (each if are_digits else _with_colon(each) for each in (start, end))
+    span = -_time_of_day(first, _DAY) + _time_of_day(last, 2 * _DAY)
+    if may_end_after_noon(first, last):
+        raise DataError(
+            f"From {first} until {last} could be {clock_text(span + _DAY / 2)} or {clock_text(span + _DAY)}.",
+            fix=f"Write the end as {last} PM or {last} AM.",
+        )
     return _like(span + _DAY * (span < 0), start, end)
 
 
-def _time_of_day(value: Value) -> int:
-    seconds = clock_seconds(value)
-    if seconds is None or not 0 <= seconds <= _DAY:
+def _with_colon(value: Value) -> Value:
+    """9 and 8.30 are times. 8.50 and 8.25 may be decimals, and 0.3 a part of a day."""
+    found = re.fullmatch(r"(0?[1-9]|1\d|2[0-4]|0$)(?:[.,]([0-4]0?|[0134]5|55))?", display(value).strip())
+    return f"{found[1]}:{found[2] or '':0<2}" if found else value
+
+
+def _time_of_day(value: Value, latest: int) -> int:
+    """Also 0830. A sheet may hold the next morning as 30:00."""
+    digits = re.fullmatch(r"(\d\d?)(\d\d)", "0000" if value == 0 else display(value))
+    seconds = clock_seconds(f"{digits[1]}:{digits[2]}" if digits else value)
+    if seconds is None or not 0 <= seconds <= (_DAY if digits else latest):
         raise DataError(f"A time of day is needed, but {describe(value)} is not one.", fix="Write it like 22:00.")
     return seconds
 

@@ -58,3 +58,46 @@ def test_only_some_of_the_files_may_have_titles(act):
     (act.folder / "b.csv").write_text("Item,Amount\nPaper,9\n")
     rows = act("table.readFolder", folder=".")
     assert [(row["Group"], row["Amount"]) for row in rows][1:] == [("North", 7), ("South", 3), ("South", 1), (None, 9)]
+
+
+def folder(act, files, **params):
+    for name, text in files.items():
+        (act.folder / name).write_text(text, "utf-8")
+    return act("table.readFolder", folder=".", **params)
+
+
+@pytest.mark.parametrize(
+    "form", ["Staff,Amount\nAnn,{0} {1}\nBob,{0} 3\n", "Staff,Amount\n,{0}\nAnn,{1}\nBob,3\n",
+             "Amounts in {0}\n\nStaff,Amount\nAnn,{1}\nBob,3\n"],
+)  # fmt: skip
+def test_files_in_different_currencies(act, form):
+    assert list(folder(act, {"a.csv": form.format("GBP", 10), "b.csv": form.format("£", 5)})[0]) == [
+        "Staff", "Amount", "File",
+    ]  # fmt: skip
+    act.answers["currencies in “Amount”"] = "split"
+    rows = folder(act, {"b.csv": form.format("€", 5)})
+    assert [(row["Amount"], row["Amount currency"]) for row in rows] == [(10, "GBP"), (3, "GBP"), (5, "€"), (3, "€")]
+
+
+def test_dates_that_would_scatter_over_the_year_are_asked_about(act):
+    act.answers["date order of “b.csv”"] = "month-first"
+    days = {"a.csv": ["13/04", "02/04"], "b.csv": ["04/01", "04/07", "04/10"], "c.csv": ["01/05", "09/05"]}
+    files = {name: "Date,Amount\n" + "".join(f"{day}/2026,5\n" for day in days[name]) for name in days}
+    assert [f"{row['Date']:%d %b}" for row in folder(act, files)][2:] == [
+        "01 Apr",
+        "07 Apr",
+        "10 Apr",
+        "01 May",
+        "09 May",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "more", "answer", "total"),
+    [("Leeds (1).csv", "", "leave", 30), ("Leeds - Copy.csv", "2026-04-15,5\n", "replace", 35),
+     ("Monday's.csv", "", "both", 60), ("Sheffield.csv", "2026-04-15,5\n", None, 65)],
+)  # fmt: skip
+def test_a_copied_file_is_not_counted_twice_unasked(act, name, more, answer, total):
+    text = "Date,Amount\n2026-04-13,10\n2026-04-14,20\n"
+    act.answers = {f"copy “{name}”": answer} if answer else {}
+    assert sum(row["Amount"] for row in folder(act, {"Leeds.csv": text, name: text + more})) == total

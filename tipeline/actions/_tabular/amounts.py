@@ -9,8 +9,9 @@ from typing import NamedTuple
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.grid import listed
 from tipeline.actions._tabular.profile import cell_at
+from tipeline.actions._tabular.read_amounts import other_currency
 from tipeline.actions._tabular.reading import FoundTable
-from tipeline.sdk import DataError, Value, numerals
+from tipeline.sdk import DataError, Value, display, numerals
 from tipeline.sdk.currencies import currency_of
 
 _DIGITS = re.compile(r"\d(?:[\d.,'’ \u00a0\u202f]*\d)?")
@@ -55,7 +56,7 @@ class Amounts:
             self._signs[row] = _sign_shown(0 if is_zero else -1 if is_negative else 1, marks)
             if not (marks.side or is_zero):
                 self._bare.append(is_negative)
-        self._counts = Counter(self._signs.values())
+        self._counts, self._is_confirmed = Counter(self._signs.values()), False
         self.models = {marks: row for row, marks in self._marks.items()}
         """The last row with each kind of marks."""
         self.are_marked = any(marks != (0, "") for marks in self.models)
@@ -92,6 +93,8 @@ class Amounts:
     def _shown(self, number: float, given: Value, row: int | None, *, anew: bool) -> tuple[float, Marks]:
         own = Marks.of(given) if type(given) is str else Marks(0, "")
         currency = own.currency or (self._marks[row].currency if row in self._marks else self._currency())
+        if currency and not own.currency and not anew:
+            self._confirm_currency(number, currency)
         marked = {marks.side for marks in self.models} - {0}
         if not marked or (len(marked) == 1 and any(self._bare)):
             return number, Marks(0, currency)
@@ -153,6 +156,18 @@ class Amounts:
         choices = {currency: currency for currency in currencies} | {"none": "Write them without a currency"}
         answer = self._ask(f"currency of “{name}”", message, choices, sorted(self.models.values()))
         return answer if answer in currencies else ""
+
+    def _confirm_currency(self, number: float, currency: str) -> None:
+        """There is one answer only, since a resumed run no longer knows the currency that was read."""
+        if self._is_confirmed or not (sign := other_currency(number, currency)):
+            return
+        name = self._ask.names.get(self._column, "")
+        message = (
+            f"{display(number)} was read as an amount in {sign}, but “{name}” in {self._table.grid.name} is in "
+            f"{currency}. If it has to be converted, cancel the run."
+        )
+        self._ask(f"other currency in “{name}”", message, {"same": f"Write the figures as {currency}"}, ())
+        self._is_confirmed = True
 
     def _sign_of_credits(self) -> int:
         message = (

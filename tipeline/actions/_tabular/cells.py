@@ -1,15 +1,17 @@
 """What a value becomes in a workbook's cell."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, timedelta
 
 from tipeline.actions._tabular.limits import MAX_CELL_CHARACTERS
 from tipeline.sdk import DataError, Row, Value, describe, display, to_text
+from tipeline.sdk.durations import clock_seconds
 from tipeline.sdk.numerals import MAX_DIGITS
 
 DATE_FORMAT = "yyyy-mm-dd"
 DATE_TIME_FORMAT = "yyyy-mm-dd hh:mm:ss"
+DURATION_FORMAT = "[h]:mm"
 
 _LARGEST_EXACT = 10**MAX_DIGITS
 _FIRST_YEAR = 1904  # Earlier days are not in every workbook's calendar, and Excel's 1900 has a day too many.
@@ -35,6 +37,26 @@ def storable(value: Value) -> Value:
             fix="Shorten it, or write a CSV file.",
         )
     return text or None
+
+
+def are_durations(values: Iterable[Value]) -> bool:
+    """Whether they are texts such as 7:30, which a sheet can add up and show. It cannot show negative ones."""
+    found = False
+    for value in values:
+        if value is not None and value != "":
+            if (seconds := clock_seconds(value)) is not None and seconds >= 0:
+                found = True
+            elif seconds is not None or type(value) is not str or any(map(str.isdigit, value)):
+                return False
+    return found
+
+
+def cells_under(name: str, rows: Sequence[Row]) -> Iterator[Value]:
+    """For a new column, in which texts such as 7:30 become durations."""
+    values = (row.get(name) for row in rows)
+    if not are_durations(row.get(name) for row in rows):
+        return values
+    return (value if (seconds := clock_seconds(value)) is None else timedelta(seconds=seconds) for value in values)
 
 
 def as_text(value: Value) -> str:

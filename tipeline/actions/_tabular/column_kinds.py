@@ -7,14 +7,16 @@ from functools import cache
 
 from tipeline.actions._tabular import dates
 from tipeline.actions._tabular.asking import Asker
+from tipeline.actions._tabular.cells import are_durations
 from tipeline.actions._tabular.columns import ORDER_NAMES
 from tipeline.actions._tabular.conventions import conventions_of
 from tipeline.actions._tabular.date_columns import spelled
 from tipeline.actions._tabular.percentages import shifted
 from tipeline.actions._tabular.reading import FoundTable
-from tipeline.actions._tabular.words import is_placeholder
+from tipeline.actions._tabular.time_columns import has_dotted_hours
+from tipeline.actions._tabular.words import is_placeholder, subject_of
 from tipeline.sdk import Value, display, numerals, operations
-from tipeline.sdk.durations import clock_seconds, time_unit
+from tipeline.sdk.durations import clock_seconds, clock_text, time_unit
 
 Cells = Mapping[int, Value]
 """A row's values by column."""
@@ -32,11 +34,12 @@ class ColumnKinds:
 
     def suited(self, rows: Sequence[Cells]) -> list[dict[int, Value]]:
         result = [dict(row) for row in rows]
-        for column in {column for row in rows for column in row if self.kind(column) is timedelta}:
+        kinds = {at: self.kind(at) or self._first_kind(at, rows) for at in {at for row in rows for at in row}}
+        for column in (column for column, kind in kinds.items() if kind is timedelta):
             for row in (row for row in result if column in row):
                 row[column] = self._duration(column, row[column])
         for column in {column for row in rows for column, value in row.items() if type(value) is str}:
-            if (kind := self.kind(column)) in (float, date):
+            if (kind := kinds[column]) in (float, date):
                 texts = list(dict.fromkeys(text for row in rows if type(text := row.get(column)) is str))
                 read = self._dates(column, texts) if kind is date else {t: self._number(column, t) for t in texts}
                 for row in result:
@@ -48,6 +51,17 @@ class ColumnKinds:
                     if type(row.get(column)) in (int, float):
                         row[column] = self._before_percent_sign(column, row[column], given[column])
         return result
+
+    def _first_kind(self, column: int, rows: Sequence[Cells]) -> type | None:
+        """Of a sheet's column that is still empty."""
+        if self._is_text_file or self._cells(column):
+            return None
+        if are_durations(row.get(column) for row in rows):
+            return timedelta
+        subject = subject_of(self._ask.names.get(column, ""))
+        if subject in ("money", "measure", "count"):
+            return timedelta if any(clock_seconds(row.get(column)) is not None for row in rows) else float
+        return date if subject == "date" else None
 
     def _before_percent_sign(self, column: int, number: float, given: Value) -> float:
         """Where the format only adds the sign, 0.08 has to be stored as 8."""
@@ -69,8 +83,12 @@ class ColumnKinds:
         typed = text.strip()
         if clock_seconds(typed) is not None and not self._cells(column):
             return self._duration(column, typed)
+        if (seconds := clock_seconds(typed)) is not None and has_dotted_hours(self._ask.names.get(column, "")):
+            return float(clock_text(round(seconds / 60) * 60).replace(":", "."))
         if clock_seconds(typed) is not None and time_unit(self._ask.names.get(column, "")) == "hours":
             return operations.hours(typed)
+        if (seconds := clock_seconds(typed)) is not None and time_unit(self._ask.names.get(column, "")) == "minutes":
+            return numerals.whole_if_possible(seconds / 60)
         if numerals.is_code(typed):
             return text
         readings = {mark: number for mark in numerals.MARKS if (number := numerals.parse(typed, mark)) is not None}
@@ -93,7 +111,8 @@ class ColumnKinds:
         readings: dict[str, dict[dates.Order, date]] = {}
         for text in texts:
             parsed = {order: dates.parse(text.strip(), order, self._given.language) for order in dates.ORDERS}
-            readings[text] = {order: day for order, day in parsed.items() if day}
+            month = None if self._is_text_file else dates.first_of_month(text.strip(), self._given.language)
+            readings[text] = {order: found for order, day in parsed.items() if (found := day or month)}
         shown = {next(iter(days)) for days in readings.values() if len(days) == 1}
         order = shown.pop() if len(shown) == 1 else self._given.order or own
         shapes = {_shape(cell) for cell in self._cells(column) if type(cell) is str}

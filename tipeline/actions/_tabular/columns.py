@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
 
 from tipeline.actions._tabular import date_columns, dates, money, number_columns, percentages
 from tipeline.actions._tabular.asking import Asker
@@ -12,6 +12,7 @@ from tipeline.actions._tabular.dates import Order
 from tipeline.actions._tabular.options import Options
 from tipeline.actions._tabular.text_column import Readings, Style, TextColumn
 from tipeline.sdk import DataError, Value, describe, display, numerals, to_json
+from tipeline.sdk.currencies import sign_of
 from tipeline.sdk.numerals import Mark
 
 DECIMAL_MARK, DATE_ORDER = "decimal mark", "date order"
@@ -29,7 +30,9 @@ class Typist:
     """Without `ask`, what is in doubt stays text."""
 
     def __init__(self, columns: Sequence[TextColumn], titles: str, options: Options, ask: Asker | None) -> None:
-        self._ask = ask
+        self._ask, self._titles = ask, titles
+        self.currencies: dict[TextColumn, str] = {}
+        """Of the columns typed so far that show just one."""
         self._credit = options.credit
         self._given = conventions_of(options.locale)
         is_year_first = ask is not None and ask.knows(DATE_ORDER) == ORDER_NAMES["ymd"]
@@ -49,6 +52,8 @@ class Typist:
         if self._ask and number_columns.check_not_shortened(column, self._ask):
             self._numbers.pop(column, None)
         values = _values(column, self._converted(column))
+        if not column.kinds.isdisjoint((date, datetime)) and not column.kinds.isdisjoint((time, timedelta)):
+            values = [date_columns.as_duration(value, column.grid.epoch) for value in values]
         if column.wanted == "text":
             return {"": [_as_text(value) for value in values]}
         if column.wanted == "date" or (not column.wanted and date_columns.are_day_counts(column, values)):
@@ -137,14 +142,17 @@ class Typist:
                     raise _misfit(column, value)
         if self._ask:
             values = percentages.as_fractions(column, values, self._ask)
+            self.currencies[column] = money.stated_currency(column, self._titles)
         if self._ask is None or (marks := money.marks_of(column, values)) is None:
             return {"": values}
         values = money.with_sides(column, values, marks, self._credit, self._ask)
         if (mixed := money.mixed_currencies(column, marks, self._ask)) is None:
+            self.currencies[column] = next(filter(None, map(sign_of, dict.fromkeys(marks))), self.currencies[column])
             return {"": values}
         answer, currencies = mixed
+        del self.currencies[column]
         if answer == "split":
-            return {"": values, " currency": currencies}
+            return {"": values, money.CURRENCY_ENDING: currencies}
         pairs = zip(values, currencies, strict=True)
         return {"": [f"{display(value)} ({sign})" if sign else _as_text(value) for value, sign in pairs]}
 

@@ -6,8 +6,11 @@ from datetime import date, datetime, timedelta
 
 from tipeline.actions._tabular import dates
 from tipeline.actions._tabular.asking import Asker
+from tipeline.actions._tabular.cell_values import native
+from tipeline.actions._tabular.cells import serial
 from tipeline.actions._tabular.conventions import Conventions
 from tipeline.actions._tabular.dates import Order
+from tipeline.actions._tabular.grid import EPOCH_1900
 from tipeline.actions._tabular.text_column import Readings, TextColumn
 from tipeline.actions._tabular.words import plain
 from tipeline.sdk import Value, display
@@ -90,6 +93,14 @@ def from_number(number: Value, epoch: datetime) -> date | None:
     if type(number) in (int, float) and _FIRST_SERIAL <= number <= _LAST_SERIAL:
         return epoch + timedelta(seconds=round(number * 86_400))
     return dates.parse(re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", display(number)), "ymd")
+
+
+def as_duration(value: Value, epoch: datetime) -> Value:
+    """Among times, 26:00 in the format h:mm comes as 2:00 on the calendar's first day."""
+    if not isinstance(value, date) or value.year > epoch.year + 1:
+        return value
+    days = serial(value, epoch) - (epoch == EPOCH_1900)  # Until its 29 February 1900, Excel is a day behind.
+    return native(timedelta(days=days)) if 0 < days < _FIRST_SERIAL - 1 else value
 
 
 def with_dates_alike(values: list[Value]) -> list[Value]:

@@ -61,6 +61,15 @@ def parse_all(
     return {orders[0]: first} | others
 
 
+def first_of_month(text: str, language: str = "") -> date | None:
+    """What a spreadsheet makes of Apr 2026, Apr-26, 04/2026 and 2026-04."""
+    if found := re.fullmatch(rf"{_NAME}(?:[ /-](?P<long>\d{{4}})|-(?P<short>\d\d))", text):
+        return parse(f"1 {found['name']} {found['long'] or '20' + found['short']}", "dmy", language)
+    if re.fullmatch(r"\d\d?[/.-]\d{4}", text):
+        return parse(f"1{text[-5]}{text}", "dmy")
+    return parse(f"{text}-01", "dmy") if re.fullmatch(r"\d{4}-\d\d", text) else None
+
+
 def looks_like_date(text: str) -> bool:
     return any(parse(text, order) for order in ORDERS)
 

@@ -6,15 +6,17 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.collector import without_collector
 from tipeline.actions._tabular.columns import DATE_ORDER, DECIMAL_MARK, MARK_NAMES, ORDER_NAMES
-from tipeline.actions._tabular.grid import listed
+from tipeline.actions._tabular.file_conflicts import fits_better_swapped, part_currencies, span_of, without_copied_files
+from tipeline.actions._tabular.grid import Grid, listed
 from tipeline.actions._tabular.groups import GROUP
 from tipeline.actions._tabular.headings import find_header
 from tipeline.actions._tabular.loading import load_grid
 from tipeline.actions._tabular.names import find_column, placed
 from tipeline.actions._tabular.options import Options
-from tipeline.actions._tabular.reading import find_table, read_table
+from tipeline.actions._tabular.reading import FoundTable, find_table
 from tipeline.actions._tabular.stacking import stacked
 from tipeline.sdk import Context, DataError, Question, Row, StepError, display
 
@@ -23,8 +25,11 @@ _STRAY = "If a file does not belong, such as a report made from the others, move
 
 def read_tables(run: Context, folder: Path, paths: Sequence[Path], options: Options, file_column: str) -> list[Row]:
     """Files with other columns are refused, since a report saved among them would be counted twice."""
-    names = [path.relative_to(folder).as_posix() for path in paths]
-    tables, headings = _read_all(run, dict(zip(names, paths, strict=True)), options)
+    found, signs, headings = _read_all(run, {path.relative_to(folder).as_posix(): path for path in paths}, options)
+    ask = Asker(Grid(folder.name, []), run.ask, options.answers)
+    found = without_copied_files(found, ask)
+    part_currencies(found, signs, ask)
+    names, tables = list(found), list(found.values())
     for name, table in zip(names, tables, strict=True):
         if file_column and table and find_column(file_column, table[0]):
             raise DataError(
@@ -51,15 +56,25 @@ class _Postponed(Exception):
     """Another file of the folder may answer the question."""
 
 
-def _read_all(run: Context, files: Mapping[str, Path], options: Options) -> tuple[list[list[Row]], set[str]]:
-    """The tables, and the headings that stand in them.
+def _read_all(
+    run: Context, files: Mapping[str, Path], options: Options
+) -> tuple[dict[str, list[Row]], dict[str, dict[str, str]], set[str]]:
+    """The tables, the currencies of their columns, and the headings that stand in them.
 
-    A month with no day after the 12th is read as the files with the same headings and delimiter are.
+    A month with no day after the 12th is read as the files with the same headings and delimiter are, unless its dates
+    are then unlike theirs.
     """
     headings: set[str] = set()
     tables: dict[str, list[Row]] = {}
     shown: dict[Hashable, set[tuple[str, str]]] = defaultdict(set)
     postponed: dict[str, Hashable] = {}
+    signs: dict[str, dict[str, str]] = {}
+    spans: list[tuple[int, int]] = []
+
+    def keep(name: str, table: FoundTable) -> None:
+        run.check()
+        table.note_currencies(run)
+        tables[name], signs[name] = table.rows(), table.currencies
 
     def ask_later(question: Question) -> str:
         if question.topic in (DECIMAL_MARK, DATE_ORDER):
@@ -77,16 +92,35 @@ def _read_all(run: Context, files: Mapping[str, Path], options: Options) -> tupl
             except _Postponed:
                 postponed[name] = look
                 continue
-        run.check()
-        tables[name], mark, order = table.rows(), table.conventions.mark, table.conventions.order
+        keep(name, table)
+        spans += span_of(tables[name])
+        mark, order = table.conventions.mark, table.conventions.order
         shown[look] |= {(DECIMAL_MARK, MARK_NAMES[mark])} if mark else set()
         shown[look] |= {(DATE_ORDER, ORDER_NAMES[order])} if order else set()
     for name, look in postponed.items():
         counts = Counter(topic for topic, _ in shown[look])
         agreed = {topic: answer for topic, answer in shown[look] if counts[topic] == 1}
-        with _naming(name):
-            tables[name] = read_table(run, files[name], replace(options, answers={**agreed, **options.answers}))
-    return [tables[name] for name in files], headings
+        with _naming(name), without_collector():
+            table = _read_like(run, files[name], options, agreed)
+            if (usual := agreed.pop(DATE_ORDER, None)) and fits_better_swapped(table.rows(), spans):
+                table = _read_like(run, files[name], options, agreed | _own_order(run, table, usual, options))
+        keep(name, table)
+    return {name: tables[name] for name in files}, signs, headings
+
+
+def _read_like(run: Context, path: Path, options: Options, agreed: Mapping[str, str]) -> FoundTable:
+    options = replace(options, answers={**agreed, **options.answers})
+    return find_table(load_grid(run, path, options), options, run.ask)
+
+
+def _own_order(run: Context, table: FoundTable, usual: str, options: Options) -> dict[str, str]:
+    """The answer holds for this file only."""
+    name, ask = table.grid.name, Asker(table.grid, run.ask, options.answers)
+    if table.conventions.order or ask.knows(DATE_ORDER):
+        return {DATE_ORDER: usual}
+    message = f"The other files have their dates {usual}, but those of {name} are much more like them the other way."
+    choices = {ORDER_NAMES["dmy"]: "It has the day first", ORDER_NAMES["mdy"]: "It has the month first"}
+    return {DATE_ORDER: ask(f"{DATE_ORDER} of “{name}”", message, choices, table.layout.body)}
 
 
 @contextmanager

@@ -24,12 +24,15 @@ _COUNTED = frozenset(
         "wierszy rekordów záznamů řádků kayıt satır записей строк"
     ).split()
 )
+_NOTHING = re.compile(r"(no|keine|aucune?) [^\W\d]{3}|(nil|none|nothing)\b", re.IGNORECASE)
 _RULE = re.compile(r"\s*[-=_*+|]{3,}[-=_*+| ]*")
 
 
 def without_frame(grid: Grid, body: list[int], names: Mapping[int, str]) -> list[int]:
     """Without rules, units and notes."""
     body = _without_rules(grid, body)
+    if len(body) == 1 < len(names) and _is_nil_return(grid.rows[body[0]]):
+        return []
     if len(body) > 1 and is_units(grid.rows[body[0]], [grid.rows[at] for at in body[1:_SAMPLE_ROWS]]):
         own = filled(grid.rows[body[0]])  # "GBP" may be a title, with "EUR" further down.
         later = (grid.rows[at] for at in body[1:] if len(own) == 1 and filled(grid.rows[at]) == own)
@@ -37,6 +40,11 @@ def without_frame(grid: Grid, body: list[int], names: Mapping[int, str]) -> list
             del body[0]
     body = body[: len(body) - _count_notes(grid, names, body)]
     return body[:-1] if _is_count(grid, body) else body
+
+
+def _is_nil_return(row: Cells) -> bool:
+    """Such as "No claims this month"."""
+    return len(places := filled(row)) == 1 and bool(_NOTHING.match(display(row[places[0]]).strip()))
 
 
 def _is_count(grid: Grid, body: list[int]) -> bool:

@@ -26,7 +26,9 @@ Groups: TypeAlias = dict[int, Level]
 def unused_rows(odd: OddRows) -> set[int]:
     """Rows of a form that hold nothing but the 0 of a formula that was filled down."""
     if not odd.profile.usual - odd.profile.amounts:
-        return set()
+        is_blank_form = len(odd.names) > len(odd.profile.kinds) and len(odd.found) == len(odd.rows)
+        rest = {at for at, row in odd.found.items() if not row.bare}
+        return rest if is_blank_form and all(all(map(_is_nothing, odd.rows[at])) for at in rest) else set()
     return {at for at, row in odd.found.items() if row.lacks and all(map(_is_nothing, odd.rows[at]))}
 
 

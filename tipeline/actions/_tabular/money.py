@@ -5,11 +5,15 @@ import re
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.grid import listed
 from tipeline.actions._tabular.options import Credit
+from tipeline.actions._tabular.profile import cell_at
 from tipeline.actions._tabular.text_column import TextColumn
-from tipeline.sdk import Value, numerals
+from tipeline.sdk import Value, display, numerals
 from tipeline.sdk.currencies import currency_of, sign_of
 
 _LETTERS_OR_SYMBOLS = re.compile(r"[^\d\s.,'()%+eE-]")
+CURRENCY_CHOICES = {"split": "Put the currency in a column of its own", "text": "Keep them as text"}
+CURRENCY_ENDING = " currency"
+_STATED = re.compile(r"\b(?:in|currency|währung|devise)\b[ :]*([^\s).,]+)", re.IGNORECASE)
 
 
 def marks_of(column: TextColumn, values: list[Value]) -> list[str] | None:
@@ -52,6 +56,14 @@ def with_sides(
     return [abs(value) * side * sign if side else value for value, side in zip(values, sides, strict=True)]
 
 
+def stated_currency(column: TextColumn, titles: str) -> str:
+    """That in a row of units, or in a title such as "Amounts in EUR"."""
+    top = column.body[0] if column.body else 0
+    said = [display(cell_at(row, column.place)).strip(" ()[]") for row in column.grid.rows[max(top - 1, 0) : top]]
+    said += _STATED.findall(titles) if column.subject == "money" else []
+    return next(filter(numerals.CURRENCY.fullmatch, said), "")
+
+
 def mixed_currencies(column: TextColumn, marks: list[str], ask: Asker) -> tuple[str, list[Value]] | None:
     """If the column has several: what the user wants done, and each cell's currency."""
     by_mark = {mark: sign_of(mark) or None for mark in set(marks)}
@@ -63,7 +75,7 @@ def mixed_currencies(column: TextColumn, marks: list[str], ask: Asker) -> tuple[
     answer = ask(
         f"currencies in “{column.name}”",
         f"The column “{column.name}” of {column.grid.name} has amounts in {listed(names)}, which cannot be added up.",
-        {"split": "Put the currency in a column of its own", "text": "Keep them as text"},
+        CURRENCY_CHOICES,
         [firsts[name] for name in names],
     )
     return answer, signs

@@ -1,13 +1,21 @@
 """A workbook made from nothing, row by row."""
 
 from collections.abc import Callable, Sequence
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from pathlib import Path
 
 import xlsxwriter
 
 from tipeline.actions._tabular.addresses import address
-from tipeline.actions._tabular.cells import DATE_FORMAT, DATE_TIME_FORMAT, fitted_widths, serial, storable
+from tipeline.actions._tabular.cells import (
+    DATE_FORMAT,
+    DATE_TIME_FORMAT,
+    DURATION_FORMAT,
+    cells_under,
+    fitted_widths,
+    serial,
+    storable,
+)
 from tipeline.actions._tabular.grid import EPOCH_1900
 from tipeline.actions._tabular.xlsx.origin import AUTHOR
 from tipeline.actions._tabular.xlsx.titles import check_title
@@ -24,8 +32,10 @@ def write_new(run: Context, real_path: Path, title: str, names: Sequence[str], r
         book.set_properties({"author": AUTHOR})
         sheet = book.add_worksheet(title)
         bold = book.add_format({"bold": True})
-        formats = {date: book.add_format({"num_format": DATE_FORMAT})}
+        formats: dict[type, object] = {date: book.add_format({"num_format": DATE_FORMAT})}
         formats[datetime] = book.add_format({"num_format": DATE_TIME_FORMAT})
+        formats[timedelta] = book.add_format({"num_format": DURATION_FORMAT})
+        with_seconds = book.add_format({"num_format": f"{DURATION_FORMAT}:ss"})
         for column, (name, width) in enumerate(zip(names, fitted_widths(names, rows), strict=True)):
             sheet.set_column(column, column, width)
             sheet.write_string(0, column, name, bold)
@@ -38,11 +48,12 @@ def write_new(run: Context, real_path: Path, title: str, names: Sequence[str], r
             float: sheet.write_number,
             bool: sheet.write_boolean,
         }
-        for number, row in enumerate(rows, 1):
+        for number, row in enumerate(zip(*(cells_under(name, rows) for name in names), strict=True), 1):
             if number % 10_000 == 0:
                 run.check()
-            for column, value in enumerate(map(storable, map(row.get, names))):
+            for column, value in enumerate(map(storable, row)):
                 if write := writers.get(type(value)):
                     write(number, column, value)
                 elif value is not None:
-                    sheet.write_number(number, column, serial(value, EPOCH_1900), formats[type(value)])
+                    shown = with_seconds if type(value) is timedelta and value.seconds % 60 else formats[type(value)]
+                    sheet.write_number(number, column, serial(value, EPOCH_1900), shown)

@@ -2,11 +2,11 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import repeat, zip_longest
 from pathlib import Path
 
-from tipeline.actions._tabular import limits
+from tipeline.actions._tabular import limits, read_amounts
 from tipeline.actions._tabular.addresses import address, parse_area
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.blocks import with_block_titles, without_copies, without_repeats
@@ -37,6 +37,7 @@ from tipeline.actions._tabular.profile import Cells, cell_at, is_typed
 from tipeline.actions._tabular.several_tables import chosen_table, continued_sideways
 from tipeline.actions._tabular.side_columns import with_side_columns
 from tipeline.actions._tabular.text_column import TextColumn
+from tipeline.actions._tabular.time_columns import with_times
 from tipeline.sdk import Context, DataError, Question, Row, Value, display
 
 
@@ -49,6 +50,13 @@ class FoundTable:
     values: list[list[Value]]
     """Column by column."""
     conventions: Conventions
+    currencies: dict[str, str] = field(default_factory=dict)
+    """The sign of each column that shows just one."""
+
+    def note_currencies(self, run: Context) -> None:
+        for name, values in zip(self.positions, self.values, strict=True):
+            if name in self.currencies:
+                read_amounts.note(run, self.currencies[name], values)
 
     def rows(self) -> list[Row]:
         with without_collector():
@@ -60,6 +68,7 @@ def read_table(run: Context, path: Path, options: Options) -> list[Row]:
         grid = load_grid(run, path, options)
         run.check()
         table = find_table(grid, options, run.ask)
+    table.note_currencies(run)
     return table.rows()
 
 
@@ -111,7 +120,7 @@ def _stacked(blocks: Sequence[FoundTable]) -> FoundTable:
     positions = {name: at for block in blocks for name, at in block.positions.items()} | first.positions
     layout = Layout(first.layout.header, [at for block in blocks for at in block.layout.body])
     values = [[row.get(name) for row in rows] for name in positions]
-    return FoundTable(first.grid, layout, positions, values, first.conventions)
+    return FoundTable(first.grid, layout, positions, values, first.conventions, first.currencies)
 
 
 def _locate(grid: Grid, options: Options, ask: Asker, *, reading: bool) -> tuple[Layout, list[str]]:
@@ -185,6 +194,7 @@ def _typed(grid: Grid, layout: Layout, headings: list[str], options: Options, as
     places = dict(zip(column_names([name for name, _, _ in parts]), (at for _, at, _ in parts), strict=True))
     typed = dict(zip(places, (values for _, _, values in parts), strict=True))
     if ask:
+        typed |= with_times(typed, {name: columns[heading] for name, heading in chosen.items()}, ask)
         unlisted = {name: column for name, column in columns.items() if name not in chosen.values()}
         mark = typist.conventions.mark or "."
         others = {name: column.plain_values(mark) for name, column in unlisted.items() if name not in typed}
@@ -192,7 +202,8 @@ def _typed(grid: Grid, layout: Layout, headings: list[str], options: Options, as
         typed = with_side_columns(typed, others, stated, layout.body, options.credit, ask)
         if not options.keep_all_rows and options.fill_merged is not False:
             typed |= filled_down(typed, places, cells, layout, ask)
-    return FoundTable(grid, layout, places, list(typed.values()), typist.conventions)
+    signs = {name: sign for name, heading in chosen.items() if (sign := typist.currencies.get(columns[heading]))}
+    return FoundTable(grid, layout, places, list(typed.values()), typist.conventions, signs)
 
 
 def _with_groups(grid: Grid, layout: Layout, headings: list[str]) -> tuple[list[str], list[Cells]]:

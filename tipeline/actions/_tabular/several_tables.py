@@ -71,7 +71,8 @@ def _is_summary(grid: Grid, header: int) -> bool:
 def _tables_above(grid: Grid, header: int) -> list[int]:
     """Details such as an account's number and balance are no table."""
     used = [at for at in rows_from(grid, 0, header) if at < header and len(filled(grid.rows[at])) > 1]
-    own, found = kinds_of([grid.rows[at] for at in rows_from(grid, header + 1)]), []
+    own = kinds_of([grid.rows[at] for at in rows_from(grid, header + 1)])
+    found: list[int] = []
     for at in used:
         rows: list[Cells] = []
         while (later := at + len(rows) + 1) in used:

@@ -111,7 +111,8 @@ class Verdicts:
                 return "doubt"
             return "doubt" if match.strong and match.digits > 3 and match.addends > 2 else "data"
         if match.addends < 2 or match.loose:
-            return "data"
+            is_undated = self._keyed and row.label and row.has_new_label
+            return "doubt" if takes_all and is_undated and not match.loose else "data"
         is_exact = (not row.label and match.columns > 1) or (match.digits > 4 and match.columns + len(row.lacks) > 2)
         is_figure_alone = takes_all and not row.label and len(row.lacks) > 1
         stands_out = at in self._gaps or row.misplaced or (self._keyed and is_exact) or is_figure_alone
@@ -174,6 +175,8 @@ class Verdicts:
             if columns > 1 or (columns and (row.lacks or at == self._last or self._is_labelled(at + 1))):
                 return "total"
         _, figure, total = sums.total_before(at) or (0, 0, 0)
+        if row.bare and row.meaning == "total" and at == self._last and not (figure or total):
+            return "total"  # Of a form that was left empty.
         above = self._rows.get(at - 1)
         is_like_above = above and above.lacks == row.lacks and above.has_figures and not (above.meaning or self._keyed)
         if row.lacks and (row.bare or not is_like_above or is_adjustment(above.label if above else "")):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tipeline.actions._tabular.addresses import Area, address
-from tipeline.actions._tabular.cells import fitted_widths
+from tipeline.actions._tabular.cells import cells_under, fitted_widths
 from tipeline.actions._tabular.limits import MAX_SHEET_COLUMNS, MAX_SHEET_ROWS
 from tipeline.actions._tabular.names import folded
 from tipeline.actions._tabular.xlsx import notes
@@ -33,8 +33,8 @@ def write_sheet(
         same = last is None or [folded(name)] == [folded(heading) for heading in old_headings[column : column + 1]]
         sheet.write(0, column, name, sheet.styles.bold(sheet.style(0, column) if same else 0))
         first = sheet.style(1, column)
-        for at, row in enumerate(rows, 1):
-            sheet.write(at, column, row.get(name), (sheet.style(at, column) or first) if same else 0)
+        for at, value in enumerate(cells_under(name, rows), 1):
+            sheet.write(at, column, value, (sheet.style(at, column) or first) if same else 0)
 
 
 def _lay_out(sheet: Sheet, widths: list[int]) -> None:

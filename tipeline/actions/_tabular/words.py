@@ -38,7 +38,7 @@ _TOTAL_WITHIN = re.compile(
     plain("合計 合计 小計 小计 総計 總計 总计 累計 累计 集計 汇总 합계 소계 총계 รวม").replace(" ", "|")
     + r"|\w*summen?\b|\bgesamt\w*|\w+(?:ergebnis|total)\b|\b(?:zwischen|deel|tussen)tota\w+|\btotaal\w+"
 )
-_DUE = ("amount due", "amount payable", "amount to pay")
+_DUE = ("amount due", "amount payable", "amount to pay", "amount claimed", "to be refunded", "to be reimbursed")
 _STEMS = (
     *_DUE,
     *plain("計 计 汇总 계 รวม summe gesamt ergebnis tota durchschnitt").split(),

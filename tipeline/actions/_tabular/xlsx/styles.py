@@ -8,7 +8,7 @@ from functools import cache, cached_property
 
 from lxml import etree
 
-from tipeline.actions._tabular.cells import DATE_FORMAT, DATE_TIME_FORMAT
+from tipeline.actions._tabular.cells import DATE_FORMAT, DATE_TIME_FORMAT, DURATION_FORMAT
 from tipeline.actions._tabular.formats.number_formats import BUILT_IN
 from tipeline.actions._tabular.xlsx.package import MAIN, Element, Package, add_child, add_in_order
 from tipeline.sdk import Value
@@ -16,6 +16,7 @@ from tipeline.sdk import Value
 _FIRST_CUSTOM_FORMAT = 164
 _BUILT_IN_DATES = {*range(14, 18), 22, *range(27, 32), 36, *range(50, 59)}
 _BUILT_IN_TIMES = {*range(18, 22), *range(45, 48)}
+_BUILT_IN_ELAPSED = 46
 _LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]|general', re.IGNORECASE)
 _ORDER = "numFmts fonts fills borders cellStyleXfs cellXfs cellStyles dxfs tableStyles colors extLst"
 _PLAIN_STYLE = '<xf numFmtId="0" fontId="0" fillId="0" borderId="0"/>'
@@ -32,12 +33,12 @@ _DEFAULTS = {
 class Styles:
     def __init__(self, package: Package) -> None:
         self._package = package
-        self._for_kind: Callable[[int, type], int] = cache(self._derive_for_kind)
+        self._for_kind: Callable[[int, type, bool], int] = cache(self._derive_for_kind)
         self.format_of: Callable[[int], str] = cache(self._format_of)
 
     def suited(self, style: int, value: Value) -> int:
         """The style, or a variant of it, in which a date is shown as a date and a number as a number."""
-        return self._for_kind(style, type(value))
+        return self._for_kind(style, type(value), type(value) is timedelta and value.days > 0)
 
     def with_format(self, style: int, code: str) -> int:
         variant = self._entry("cellXfs", style)
@@ -69,7 +70,7 @@ class Styles:
                 entries.set("count", str(len(entries)))
         return part
 
-    def _derive_for_kind(self, style: int, kind: type) -> int:
+    def _derive_for_kind(self, style: int, kind: type, is_over_a_day: bool) -> int:
         if kind not in (int, float, date, datetime, timedelta):
             return style
         variant = self._entry("cellXfs", style)
@@ -82,9 +83,10 @@ class Styles:
                 return style
             number = 0
         elif kind is timedelta:
-            if number in _BUILT_IN_TIMES or ("h" in code and not shows_date):
+            shows_time = number in _BUILT_IN_TIMES or ("h" in code and not shows_date)
+            if number == _BUILT_IN_ELAPSED or "[" in code or (shows_time and not is_over_a_day):
                 return style
-            number = self._format_number("[h]:mm")
+            number = self._format_number(DURATION_FORMAT)
         elif shows_date:
             return style
         else:

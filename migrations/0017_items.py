@@ -8,6 +8,7 @@ SCHEMA = """
 ALTER TABLE done_item ADD COLUMN name BLOB;
 ALTER TABLE done_item ADD COLUMN loop TEXT;
 ALTER TABLE done_item ADD COLUMN fields TEXT;
+ALTER TABLE done_item ADD COLUMN marks TEXT;
 ALTER TABLE done_item ADD COLUMN failed INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE done_item ADD COLUMN progress BLOB;
 UPDATE done_item SET name = key;

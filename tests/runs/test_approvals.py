@@ -161,3 +161,30 @@ def test_a_retry_asks_again_for_what_was_rejected_but_not_for_done_items(flows):
     flows.retry(decide(flows, False))
     assert waiting(flows).title == "Pay 90000?"
     assert (decide(flows).status, flows.text("out.txt")) == ("success", "10;90000;")
+
+
+@pytest.mark.parametrize("marks_rows", [False, True])
+def test_an_approval_does_not_lead_to_paying_from_a_table_that_was_corrected_meanwhile(flows, marks_rows):
+    table = flows.folder / "rows.csv"
+    table.write_text("Id,Amount,State\nA,1,\nB,2,\nC,300,\n")
+    mark = [step("table.update", 'path: rows.csv, key: {Id: "{{ x.Id }}"}, values: {State: paid}')] * marks_rows
+    body = [approval("Pay {{ x.Id }}?", more="when: x.Id != 'C'"), append("{{ x.Amount }};"), *mark]
+    flows.run(steps(step("table.read", "path: rows.csv", "destination: rows"), each("rows", *body, label="{{ x.Id }}")))
+    assert decide(flows).summary.question.kind == "approval"
+    table.write_text(table.read_text().replace("300", "30"))
+    asking = decide(flows)
+    assert ("rows.csv has been changed" in asking.summary.question.message, flows.text("out.txt")) == (True, "1;")
+    flows.retry(asking)
+    assert (decide(flows).status, flows.text("out.txt")) == ("success", "1;2;30;")
+
+
+@pytest.mark.parametrize("shown", ["_global.account", "account"])
+def test_a_global_that_the_request_showed_is_not_used_with_another_value(flows, shown):
+    flows.core.variables.set("account", "ONE")
+    copy = put("account", "{{ _global.account }}")
+    flows.run(steps(copy, approval(f"Pay from {{{{ {shown} }}}}?"), append("{{ _global.account }}")))
+    flows.core.variables.set("account", "TWO")
+    failed = decide(flows)
+    assert ("“account” has been changed" in failed.summary.error, nothing_paid(flows)) == (True, True)
+    flows.retry(failed)
+    assert (waiting(flows).title, decide(flows).status, flows.text("out.txt")) == ("Pay from TWO?", "success", "TWO")

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from tests.runs.steps import append, each, fail, group, inputs, put, read, say, step, steps, when
+from tests.runs.steps import append, approval, each, fail, group, inputs, put, read, say, step, steps, when
 from tests.support.apps import parsed
 from tipeline.core.requests import ResumeRequest
 
@@ -266,3 +266,65 @@ def test_a_done_item_that_needed_two_tries_is_gone_through_alike_by_each_retry(f
     scan(flows)
     third = flows.retry(flows.retry(flows.run(steps(each("[A, B]", SCAN, tries, more=NEXT)))))
     assert (third.status, inbox.received, flows.text("out.txt")) == ("partial", ["A"], "A;")
+
+
+def test_an_item_stays_with_a_retry_that_has_not_got_as_far_as_the_run_before_it(flows, inbox):
+    scan(flows)
+    write = step("file.write", "src: A.scan, data: x")
+    paused = flows.run(steps(once(SCAN, inbox.post("A"), approval("File it?"), write)))
+    (flows.folder / "A.scan").write_text("changed")
+    asking = flows.wait(flows.core.approvals.decide(paused.identifier, True).identifier)
+    (flows.folder / "A.scan").unlink()
+    assert flows.retry(asking).status == "partial"
+    scan(flows)
+    skipping = flows.again()
+    assert ("A was skipped. Another run has begun it" in skipping.warnings[0], inbox.received) == (True, ["A"])
+
+
+def test_a_send_is_asked_about_by_the_next_run_when_its_own_question_was_canceled(flows, inbox):
+    inbox.answer = lambda body: 500
+    asking = flows.resume(flows.run(steps(once(inbox.post("A"), more=""))))
+    flows.core.pipelines.cancel(asking.identifier)
+    assert flows.wait(asking.identifier).status == "canceled"
+    assert (flows.again().summary.question.kind, inbox.attempts) == ("unknown", ["A"])
+
+
+@pytest.mark.parametrize(
+    ("lists", "path"),
+    [(step("file.find", "folder: in", "destination: files"), "{{ x }}"),
+     (step("folder.getFiles", "src: in", "destination: files"), "in/{{ x }}")],
+)  # fmt: skip
+def test_another_file_of_a_done_name_is_not_taken_for_it(flows, inbox, lists, path):
+    (flows.folder / "in").mkdir()
+    stamp = step("file.write", f'src: "{path}", data: "{{{{ text }}}} paid"')
+    flows.write(steps(lists, once(read(path, "text"), inbox.post("{{ text }}"), stamp, values="files")))
+    (flows.folder / "in/invoice.txt").write_text("1")
+    assert [flows.again().items.total, flows.again().items.total] == [1, 0]
+    (flows.folder / "in/invoice.txt").write_text("2")
+    assert (flows.resume(flows.again(), choice="do").status, inbox.received) == ("success", ["1", "2"])
+    assert flows.again().items.total == 0
+
+
+@pytest.mark.parametrize("change", ["label", "key", "letter case", "zeros", "file name"])
+@pytest.mark.parametrize(("answer", "times"), [("skip", 1), ("do", 2)])
+def test_a_done_item_that_comes_under_another_name_is_asked_about_once(flows, change, answer, times):
+    def bill(name="inv-07", label="{{ x.Name }}", params=""):
+        rows(flows, f"{name},1,")
+        flows.write(steps(READ, each("rows", append("{{ x.Invoice }};"), label=label, params=f"once: true{params}")))
+
+    bill()
+    flows.again()
+    changes = {"label": {"label": "Bill {{ x.Name }}"}, "key": {"params": ', onceKey: "{{ x.Invoice }}"'}}
+    bill(**{**changes, "letter case": {"name": "INV-07"}, "zeros": {"name": "inv-7"}}.get(change, {}))
+    name = "renamed" if change == "file name" else "flow"
+    (flows.folder / "flow.yaml").rename(flows.folder / f"{name}.yaml")
+    assert flows.resume(flows.again(name), choice=answer).status == "success"
+    assert (flows.again(name).status, flows.text("out.txt")) == ("success", "1;" * times)
+
+
+def test_items_that_only_resemble_done_ones_are_not_asked_about(flows):
+    flows.write(steps(each("codes", append("{{ x }};"), label="{{ month }} {{ x }}", params="once: true")),
+                variables=inputs(codes="array", month="string"))  # fmt: skip
+    for month, codes in [("May", ["aB"]), ("May", ["aB", "Ab"]), ("June", ["aB"])]:
+        assert flows.again(inputs={"codes": codes, "month": month}).status == "success"
+    assert flows.text("out.txt") == "aB;Ab;aB;"

@@ -55,12 +55,12 @@ def counter(flows):
 
 @pytest.mark.parametrize("file", ["log.xlsx", "log.csv", "log.json"])
 def test_two_processes_that_append_to_one_table_lose_no_row(processes, file):
-    add = write_rows(file, '[{Who: "{{ who }}", N: "{= x =}"}]', "mode: append")
+    add = write_rows(file, '[{Who: "{{ who }}", N: "n{{ x }}"}]', "mode: append")
     assert together(processes, each(TEN, add)) == ["success"] * 2
     rows = processes.run(
         steps(step("table.read", f"path: {file}", "destination: rows")), variables=inputs(rows="array")
     )
-    assert sorted((row["Who"], row["N"]) for row in rows.outputs["rows"]) == [(w, n) for w in "AB" for n in range(10)]
+    assert sorted(r["Who"] + r["N"] for r in rows.outputs["rows"]) == [f"{w}n{n}" for w in "AB" for n in range(10)]
 
 
 def test_two_runs_that_copy_to_one_file_both_succeed_and_leave_one_whole_copy(flows):
@@ -92,6 +92,8 @@ def test_a_workbook_that_changed_during_an_approval_is_not_saved_over_unasked(fl
     new_book(flows, "old", "theirs")
     asking = approve(flows, paused)
     assert ("book.xlsx has been changed" in asking.summary.question.message, names(flows)) == (True, ["old", "theirs"])
+    asking = flows.resume(asking, answer="skip")
+    assert "that change is lost" in asking.summary.question.message
     ended = approve(flows, flows.retry(asking)) if answer == "retry" else flows.resume(asking, answer="skip")
     assert (ended.status, names(flows)) == ("success", expected)
 
@@ -100,7 +102,7 @@ def test_an_answer_covers_only_the_change_that_it_was_about(flows):
     (flows.folder / "a.txt").write_text("first")
     paused = flows.run(steps(read("a.txt", "text"), approval("Go?"), write("a.txt", "{{ text }}!")))
     (flows.folder / "a.txt").write_text("second")
-    asking = approve(flows, paused)
+    asking = flows.resume(approve(flows, paused), answer="skip")
     (flows.folder / "a.txt").write_text("third")
     assert (flows.resume(asking, answer="skip").status, flows.text("a.txt")) == ("paused", "third")
 
@@ -119,7 +121,7 @@ def test_rows_that_were_added_after_the_read_outlast_updates_and_are_asked_about
     mark = step("table.update", "path: list.csv, key: {Id: A}, values: {State: paid}")
     paused = flows.run(steps(step("table.read", "path: list.csv", "destination: rows"), approval("Go?"), mark, loses))
     (flows.folder / "list.csv").write_text("Id,State\nA,\nB,\n")
-    assert approve(flows, paused).summary.question.kind == "stale"
+    assert "Going on would" in flows.resume(approve(flows, paused), answer="skip").summary.question.message
     assert flows.text("list.csv").split() == ["Id,State", "A,paid", "B,"]
 
 
@@ -261,3 +263,10 @@ def test_a_run_that_only_reads_a_global_waits_for_nobody_and_a_writer_not_for_ev
     assert "Another run is still using" in waiting.summary.error
     (flows.folder / "go").touch()
     assert (flows.wait(holder).status, flows.resume(waiting).status, counter(flows)) == ("success", "success", 2)
+
+
+def test_undo_does_not_take_a_changed_file_of_the_old_length_for_the_old_one(flows):
+    (flows.folder / "out.txt").write_text("first;")
+    result = flows.run(steps(append("mine;")))
+    (flows.folder / "out.txt").write_text("x;mine")
+    assert (len(flows.core.pipelines.undo(result.identifier).left), flows.text("out.txt")) == (1, "x;mine")

@@ -136,7 +136,7 @@ def test_a_run_interrupted_anywhere_and_resumed_ends_as_one_left_alone(flows, in
         saboteur.moments, saboteur.strike_at = 0, chance.randint(1, moments) if strikes < 5 else None
         answer = None
         if result.status == "paused":  # The user checks whether it got through, and answers truthfully.
-            assert result.summary.question.kind == "unknown"
+            assert result.summary.question.kind == "unknown", result.summary.question.lines
             begun = flows.core.pipelines.get(result.identifier).change_counts["external"]
             # An answer that a kill has swallowed is asked for again, about the same send.
             answer = "skip" if len(inbox.received) == begun - len(saboteur.in_vain - {begun}) else "retry"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.runs.steps import each, step, steps
+from tests.runs.steps import approval, each, step, steps
 from tests.runs.test_no_write_is_lost import OPEN, SAVE, add_row, names, new_book
 
 NEXT = "onError: nextItem"
@@ -53,3 +53,14 @@ def test_an_undo_lets_the_next_run_add_the_row_again(flows):
     flows.core.pipelines.undo(flows.run(layouts(ADD, GATE, params="once: true")[0]).identifier)
     mend(flows)
     assert (flows.again().status, names(flows)) == ("success", ["A", "B", "C"])
+
+
+def test_a_rejection_that_leaves_the_rows_of_done_items_unsaved_fails_the_run(flows):
+    new_book(flows)
+    loop = each("[A, B]", approval("Pay?", more="when: x == 'B'"), ADD, params="once: true")
+    run = flows.run(steps(OPEN, loop, SAVE)).identifier
+    stopped = flows.wait(flows.core.approvals.decide(run, False).identifier)
+    assert (stopped.status, "lacks the changes for 1 done item" in stopped.summary.error) == ("failed", True)
+    flows.resume(stopped)
+    flows.core.approvals.decide(run, True)
+    assert (flows.wait(run).status, names(flows)) == ("success", ["A", "B"])

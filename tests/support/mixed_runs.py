@@ -16,7 +16,7 @@ from tests.support.runs import until
 from tipeline.core.requests import ResumeRequest
 from tipeline.workflow.problems import Refusal
 
-_BAD_ROUNDS, _MOST_ROUNDS = 14, 90
+_BAD_ROUNDS, _MOST_ROUNDS_OF_KILLS, _MOST_ROUNDS = 14, 12, 150
 
 
 class Operator:
@@ -46,7 +46,7 @@ class Operator:
 
     @property
     def _is_bad_day(self):
-        return self._round < _BAD_ROUNDS
+        return self._round - min(self.events["kill"], _MOST_ROUNDS_OF_KILLS) < _BAD_ROUNDS
 
     def _answer(self, chance, body):
         """Now and then the server is busy, fails after doing it or before, or hangs up."""

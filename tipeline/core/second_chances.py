@@ -18,7 +18,7 @@ from tipeline.history.shapes import RESTORED, ChangeRow, Undone
 from tipeline.sdk import Row, StepError, choices_hint
 from tipeline.store.assignments import assign, assign_if_set_up, assignment_of
 from tipeline.store.records import now
-from tipeline.store.replay import PipelineChange
+from tipeline.store.replay import Approval, PipelineChange
 from tipeline.store.runs import Pipeline
 from tipeline.workflow.checks import known_names
 from tipeline.workflow.compile import compile_workflow
@@ -60,6 +60,8 @@ def resume(core: "Core", run: str, request: ResumeRequest, *, remember: bool = F
             plan.inputs |= corrections
             return answers.preview_again(core, pipeline, plan)
         with store.writing():
+            given = Approval.select(Approval.address).where((Approval.pipeline == pipeline.id) & Approval.approved)
+            approved = kind == "approval" and key in {bytes(address).hex() for address in given.scalars()}
             resume_tick, recorded = ticks_of(pipeline.id)
             plan.corrections |= corrections
             if resume_tick == 0 or not recorded:
@@ -72,6 +74,7 @@ def resume(core: "Core", run: str, request: ResumeRequest, *, remember: bool = F
         held.launch(
             # A question about data invites correcting a file, which an earlier step may have read already.
             resuming=pipeline.status != "paused" or key in _BEFORE_ANY_STEP or kind == "data",
+            approved=approved,
             question_kind=kind if request.answer else None,
             question_key=key,
             answer=request.answer,

@@ -8,8 +8,8 @@ from tipeline.engine.arguments import arguments_of, evaluate
 from tipeline.engine.scope import Scope
 from tipeline.engine.signals import Canceled, Fault, Faulted, Paused
 from tipeline.engine.trace import Block, Execution
-from tipeline.sdk import Row, StepError, Value, display, flow
-from tipeline.workflow.data_flow import called_by, influenced_by, outside_loops, with_conditions
+from tipeline.sdk import DataError, Row, StepError, Value, display, flow
+from tipeline.workflow.data_flow import called_by, influenced_by, names_read, names_set, outside_loops, with_conditions
 from tipeline.workflow.exact import pack
 from tipeline.workflow.model import GLOBAL, Step
 
@@ -26,6 +26,8 @@ class _Given:
     effects: int
     """How many effects the run had had before it."""
     revision: int
+    shown: dict[str, Row]
+    """The global variables that went into the request, as they were then."""
 
 
 class _Correction(NamedTuple):
@@ -42,6 +44,7 @@ class Approvals:
         self._corrected: dict[str, tuple[Value, Value]] = {}
         """Each variable with its value before the first correction, and after the last."""
         self._revision = 0
+        self._globals: dict[tuple[str, Step], Row] = {}
         self.unconfirmed: list[_Correction] = []
         """While there are any, no step may run before `renew`."""
 
@@ -57,10 +60,25 @@ class Approvals:
         if execution.block.label:  # For a retry, whatever corrections came before it.
             run.replay.write(last, decision)
         if decision["approved"]:
-            self._given.append(_Given(execution, request, run.effects.count, self._revision))
+            self._given.append(
+                _Given(execution, request, run.effects.count, self._revision, self._globals_in(execution))
+            )
         elif request.stop_on_reject:
             raise _rejection(execution, decision)
         return decision
+
+    def note_global(self, execution: Execution | None, name: str, found: Row, *, is_own: bool) -> None:
+        """A step has read it. `is_own` says that this workflow writes it, which is guarded otherwise."""
+        if is_own or execution is None or found.get("secret"):
+            return
+        step = execution.site.step
+        self._globals[name, step] = found
+        for given in self._given if step.action_name != "approval.request" else ():
+            if given.shown.get(name, found) != found:
+                raise DataError(
+                    f"The global variable “{name}” has been changed since “{given.request.title}” was asked.",
+                    fix="Retry the run, which asks for the approval again.",
+                )
 
     def note_correction(self, scope: Scope, name: str, before: Value) -> None:
         if before != scope[name] and not self._run.setting.preview:
@@ -87,6 +105,14 @@ class Approvals:
 
     def rewind(self, tick: int) -> None:
         self._given = [given for given in self._given if given.execution.tick < tick]
+
+    def _globals_in(self, execution: Execution) -> dict[str, Row]:
+        request, workflows = execution.site.step, self._run.setting.workflows
+        return {
+            name: found
+            for (name, step), found in self._globals.items()
+            if step is request or names_read(request) & influenced_by(names_set(step), workflows)
+        }
 
     def _ask_again(self, execution: Execution) -> None:
         if passed := next(self._passed_over(execution), None):

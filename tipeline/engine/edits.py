@@ -6,12 +6,13 @@ That is right for a workbook as it was first read. One that is read anew already
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tipeline.engine.arguments import handles_among
 from tipeline.engine.files.changes import Change
 from tipeline.engine.host import Entry
 from tipeline.engine.progress import Progress
+from tipeline.engine.signals import Fault
 from tipeline.engine.trace import Execution
 from tipeline.sdk import Handle, Row, Value
 from tipeline.workflow.exact import pack_typed
@@ -26,6 +27,8 @@ class _Edit(NamedTuple):
     place: str
     content: str
     """Of the item and the values."""
+    items: list[str]
+    """The keys of the items with `once` that it is for."""
 
 
 @dataclass(eq=False)
@@ -48,9 +51,9 @@ class _Kept:
     unmet: Counter[str] = field(default_factory=Counter)
     by_place: dict[str, str] = field(default_factory=dict)
 
-    def add(self, edits: Iterable[Sequence[str]]) -> None:
-        for place, content in edits:
-            self.edits.append(_Edit(place, content))
+    def add(self, edits: Iterable[Sequence[Any]]) -> None:
+        for place, content, items in edits:
+            self.edits.append(_Edit(place, content, items))
             self.unmet[content] += 1
             self.by_place[place] = content
 
@@ -73,12 +76,13 @@ class Edits:
         step, digest, loop = execution.site.step, self._journal.digest, execution.block.loop
         values = sorted(pair for pair in arguments.items() if pair[1] is not handle)
         content = pack_typed([step.action_name, values, loop.labels if loop else ""], str)
-        edit = _Edit(self._run.replay.inheritance.place_of(execution), digest(content).hex())
+        replay = self._run.replay
+        edit = _Edit(replay.inheritance.place_of(execution), digest(content).hex(), replay.open_items())
         if self._is_in_file(execution, edit, handle):
             return handle
         result = work()
         if result is handle:
-            self._unsaved.append(_Made(edit, execution, handle.serial, list(self._run.replay.progress)))
+            self._unsaved.append(_Made(edit, execution, handle.serial, list(replay.progress)))
         return result
 
     def about_save(self, execution: Execution, changes: Sequence[Change]) -> Row:
@@ -89,7 +93,7 @@ class Edits:
         return {}
 
     def note_save(self, execution: Execution, entry: Entry, outcome: Row) -> None:
-        places = {place for place, _ in outcome["saved"]["edits"]}
+        places = {place for place, *_ in outcome["saved"]["edits"]}
         saved = [made for made in self._unsaved_of(execution.handles) if made.edit.place in places]
         for made in saved:
             made.saved_at = execution.tick
@@ -101,7 +105,7 @@ class Edits:
 
     def has_more_to_save(self, execution: Execution, outcome: Row) -> bool:
         """Whether this retry has made changes that the earlier run's save knew nothing of."""
-        known = {place for place, _ in outcome["saved"]["edits"]} if "saved" in outcome else set()
+        known = {place for place, *_ in outcome["saved"]["edits"]} if "saved" in outcome else set()
         unsaved = self._unsaved_of(execution.handles)
         return any(not (made.edit.place in known or made.execution.block.trusted) for made in unsaved)
 
@@ -129,11 +133,25 @@ class Edits:
             for save in saves:
                 replay.inheritance.take(save)
 
+    def unmet(self, item: bytes) -> set[bytes]:
+        """The contents of a `once` item's saved changes that this run has not come to."""
+        edits = (edit for kept in self._kept.values() for edit in kept.edits if kept.unmet[edit.content])
+        return {bytes.fromhex(edit.content) for edit in edits if item.hex() in edit.items}
+
     def release_once_saved(self, item: Progress) -> bool:
         """Until a failed item's changes are saved, another run could not know whether to make them."""
         if any(item in made.items for made in self._unsaved[-1:]):
             self._failed_items[item] = self._run.timeline.tick
         return item in self._failed_items
+
+    def owed(self) -> Fault | None:
+        """For a run that is canceled. Later runs skip the items that it has done, and would not notice."""
+        items = {item for made in self._unsaved for item in made.items if item.is_done}
+        if not items:
+            return None
+        count = "1 done item" if len(items) == 1 else f"{len(items):,} done items"
+        message = f"The run was stopped before it saved its workbook, which lacks the changes for {count}."
+        return Fault(message, "A new run would skip those items.", "Resume or retry this run, so that it saves them.")
 
     def run_ended(self, tick: int) -> None:
         """At that tick. A resume would still save the changes of the items before it."""
@@ -153,7 +171,7 @@ class Edits:
     def _release(self, items: Iterable[Progress]) -> None:
         for item in list(items):
             del self._failed_items[item]
-            self._run.host.memory.release_later(item.key, item.kept())
+            item.release(later=True)
 
     def _unsaved_of(self, handles: Sequence[Handle]) -> list[_Made]:
         return [made for handle in handles for made in self._unsaved if made.handle == handle.serial]

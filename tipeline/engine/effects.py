@@ -107,9 +107,14 @@ class Effects:
     def take_back(self, changes: Sequence[Change], after: Fault | None = None) -> None:
         """If one has to be left, the run fails, since later steps and tries would build on a half-written file."""
         run = self._run
-        results = list(take_back(run.volume, changes, self._journal.kept, run.scratch))
-        self._journal.took_back([change for change, obstacle in results if obstacle is None])
-        if left := {change.target: obstacle for change, obstacle in results if obstacle}:
+        left = {}
+        for change, obstacle in take_back(run.volume, changes, self._journal.kept, run.scratch):
+            if obstacle:
+                left[change.target] = obstacle
+            else:  # Noted at once: after a kill, an older state of the file would look like someone else's.
+                self._journal.took_back([change])
+                self._journal.commit()
+        if left:
             message = " ".join(f"The change to {path} could not be taken back. {why}" for path, why in left.items())
             cause = after.message if after else "The step did not finish."
             raise Faulted(Fault(message, cause, "Put the file right by hand, then retry the run.", fatal=True))
@@ -280,7 +285,7 @@ class Effects:
     def _note_inputs(self, inputs: dict[str, str]) -> None:
         """So that a resume can tell when a file is no longer what the run read."""
         for path, digest in inputs.items():
-            if not digest.startswith(LISTING):
+            if not (digest.startswith(LISTING) or self._replay.may_take_back(path)):
                 self._replay.write(self._replay.entry(None, f"input {path}", "input"), {"path": path, "digest": digest})
 
     def _hide_secrets(self, execution: Execution, given: Row) -> None:
@@ -296,5 +301,7 @@ class Effects:
     def _origin(self, execution: Execution) -> Row:
         """What a retry recognises the step by, if its address is another."""
         step = execution.site.step
-        origin = {"step": step.identifier, "action": step.action_name}
+        origin: Row = {"step": step.identifier, "action": step.action_name}
+        if self._replay.progress:
+            origin["items"] = {item.key.hex(): item.place(execution) for item in self._replay.progress}
         return origin | {"place": self._replay.inheritance.place_of(execution)} if self._run.checkpoints else origin

@@ -46,6 +46,8 @@ class Globals:
         self._memory = run.host.memory
         self._journal = run.host.journal
         self._last_writers: dict[tuple[Site | None, str], tuple[int, Step | None] | None] = {}
+        steps = (step for workflow in run.setting.workflows for step in workflow.steps())
+        self._set_names = {name[len(GLOBAL) :] for step in steps for name in names_set(step) if name.startswith(GLOBAL)}
         self._influences: dict[Step, set[str]] = {}
         self._written: dict[str, tuple[int, Row]] = {}
         self._tried: dict[str, tuple[str, bytes | None, Row]] = {}
@@ -84,6 +86,7 @@ class Globals:
             if hold.expected is None or hold.repeating or is_source:
                 hold.expected, hold.repeating = self._digest(found), repeating
             hold.reads.append(_Read(execution, entry, found))
+        run.approvals.note_global(execution, name, found, is_own=name in self._set_names)
         return found
 
     def write(self, execution: Execution, name: str, value: Value) -> None:
@@ -95,6 +98,7 @@ class Globals:
             return
         hold, entry = self.holds.get(name), self._write_entry(execution, name, value)
         data: Row = {"name": name, "reads": [read.entry.address for read in hold.reads] if hold else []}
+        data["items"] = run.replay.open_items()
         if own := self._journal.own.get(entry.address):
             data = self._journal.data(own)
         elif (earlier := self._earlier_write(execution, entry, name)) and earlier[0] == entry.fingerprint:

@@ -118,8 +118,13 @@ class Memory(Protocol):
     def remembered(self, name: bytes) -> list[Remembered]:
         """The items of loops with `once` that go by this name, oldest first."""
 
+    def remembered_by(self, workflow: str) -> list[Remembered]:
+        """All of this workflow's, and those of its copies, which have this mark."""
+
     def claim(self, identity: Identity, label: str, *, force: bool = False) -> Claim: ...
-    def finish(self, key: bytes) -> None: ...
+
+    def finish(self, key: bytes, content: str | None) -> None:
+        """`content` is the mark of the item's file, if that is still there."""
 
     def release(self, key: bytes, progress: ItemProgress | None) -> None:
         """The item is not done, and any run may go on with it."""

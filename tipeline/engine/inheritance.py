@@ -31,10 +31,12 @@ class Inheritance:
         self._written_from: set[bytes | str] = set()
         self._by_fingerprint: dict[tuple[bytes | None, bytes | None], list[Entry]] = defaultdict(list)
         self._by_place: dict[str | None, list[Entry]] = defaultdict(list)
+        self._by_item: dict[str, list[Entry]] = defaultdict(list)
         self._void: set[Entry] = set()
         self._orphans: dict[tuple[bytes | None, str], list[Entry]] = defaultdict(list)
         self._changes: dict[Entry, list[Change]] = {}
         self._by_path: dict[str, list[Entry]] = defaultdict(list)
+        self._begun: set[bytes | None] = set()
         self._movers: set[bytes | None] = set()
         self._cleared: set[str] = set()
         self.saves: set[Entry] = set()
@@ -43,6 +45,8 @@ class Inheritance:
             if entry.kind == "global":
                 written = self._journal.data(entry)
                 self._written_from.update(written.get("reads", [written["name"]]))
+                for key in () if written.get("earlier") else written.get("items", ()):
+                    self._by_item[key].append(entry)
             elif entry.kind in ("files", "external") and entry.state != "failed":
                 self._index(entry, self._journal.data(entry))
 
@@ -51,7 +55,10 @@ class Inheritance:
             self._void.add(entry)
             return
         self._by_fingerprint[entry.item, entry.fingerprint].append(entry)
+        self._begun.add(entry.item)
         self._by_place[outcome.get("place")].append(entry)
+        for key in outcome.get("items", ()):
+            self._by_item[key].append(entry)
         if "step" in outcome and outcome["step"] not in self._run.step_identifiers:
             self._orphans[entry.item, outcome["action"]].append(entry)
         if "saved" in outcome:
@@ -86,6 +93,10 @@ class Inheritance:
         usable = (found for found in candidates if execution.block.trusted or not found.cleanup)
         return next((found for found in usable if found.state in _OPEN), None)
 
+    def unreached(self, item: bytes) -> set[bytes]:
+        """The addresses of a `once` item's effects that this run has not come to."""
+        return {entry.address for entry in self._by_item.get(item.hex(), ()) if entry.state in _OPEN}
+
     def place_of(self, execution: Execution) -> str:
         return self._journal.digest(execution.place.encode(errors="surrogatepass")).hex()
 
@@ -104,6 +115,9 @@ class Inheritance:
     def repeats_unwound(self, outcome: Row) -> bool:
         is_repeat = outcome.get(VOID) == "repeated" and "place" in outcome
         return is_repeat and any(entry.state == "undone" for entry in self._by_place.get(outcome["place"], ()))
+
+    def has_effects(self, labels: str) -> bool:
+        return self._journal.digest(labels.encode()) in self._begun
 
     def moved_files(self, labels: str) -> bool:
         return self._journal.digest(labels.encode()) in self._movers

@@ -87,7 +87,8 @@ class Items:
                 data = self._journal.data(earlier)
                 items.append(Item(label, key, data["value"], done, data.get("saw") if done else None))
             elif match is None:
-                doubts.append(f"No longer there, so it is left out: {_named(label)}")
+                begun = " Its earlier steps were done." * self._replay.inheritance.has_effects(f"{outer}/{key}")
+                doubts.append(f"No longer there, so it is left out: {_named(label)}{begun and '.'}{begun}")
             else:
                 items.append(match)
                 if max(then[label], now[label]) > 1:

@@ -152,6 +152,8 @@ class Looping:
         if claim.refused:
             block.status, block.reason = "skipped", claim.refused
             run.steps.block(block, ())
+            if claim.is_held:
+                self._execution.warn(f"{label} was skipped. {claim.refused}")
             run.tally.total -= 1
             self._counts["skipped"] += 1
             return True
@@ -175,7 +177,7 @@ class Looping:
         def take() -> Row:
             identity = self._recognising.identity(item, outer)
             live.append(memory.claim(identity, item.label))
-            return {"key": identity.key, "refused": live[0].refused}
+            return {"key": identity.key, "refused": live[0].refused, "content": identity.content}
 
         noted = run.replay.recall(self._execution, f"once{self._execution.retries}{item.key}", take)
         key = noted["key"]
@@ -183,7 +185,7 @@ class Looping:
             return key, live[0] if live else Claim(noted["refused"])
         if run.replay.items.has_ended(self._execution, item):
             return key, Claim()
-        identity = self._recognising.described(item, outer, key)
+        identity = self._recognising.described(item, outer, noted.get("content"), key)
         if reason := (claim := memory.claim(identity, item.label)).refused:
             message = f"The item {item.label} was unfinished when this run stopped. {reason}"
             run.replay.ask("stale", key, message, self._execution)
@@ -201,13 +203,15 @@ class Looping:
         if block.status in self._counts:
             self._counts[block.status] += 1
         is_done = block.status == "done"
+        if progress:
+            progress.is_done = is_done
         waits = progress and not is_done and run.edits.release_once_saved(progress)
         if not run.timeline.replaying or not run.replay.items.has_ended(self._execution, item):
             run.replay.items.ended(self._execution, item, done=is_done, saw=self._outer.kept(item))
             if progress and is_done:
-                run.host.memory.finish(progress.key)
+                run.host.memory.finish(progress.key, self._recognising.content_of(item.value))
             elif progress and not waits:
-                run.host.memory.release(progress.key, progress.kept())
+                progress.release()
 
     def _block(self, kind: str, key: str, here: Pass, value: Value) -> Block:
         loop = self._loop

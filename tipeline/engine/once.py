@@ -1,21 +1,26 @@
 """Which remembered item an item of a loop with `once` is, if any. A label alone does not always tell."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tipeline.engine.asking import answer_to
 from tipeline.engine.items import Item, item_key
-from tipeline.engine.remembered import Fields, Identity, Remembered
+from tipeline.engine.remembered import Fields, Identity, Marks, Remembered
 from tipeline.engine.trace import Execution
-from tipeline.sdk import Choice, DataError, Question, Value, display, flow, is_empty
+from tipeline.sdk import Choice, DataError, Question, Row, StepError, Value, display, flow, is_empty
+from tipeline.sdk.same_text import text_key
 from tipeline.workflow.data_flow import fields_used
 from tipeline.workflow.exact import pack
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
 
+_LEADING_ZEROS = re.compile(r"(?<![\d.,])0+(?=\d)")
 _CHOICES = [
     Choice("skip", "It is the same item: skip it", {"ifChanged": "skip"}),
     Choice("do", "It is another item: do it", {"ifChanged": "do"}),
@@ -31,37 +36,78 @@ class Recognising:
         self._digest = run.host.journal.digest
         self._values: dict[str, list[Value]] = defaultdict(list)
         self._fields: dict[str, list[Fields]] = {}
+        self._items: list[Item] = []
+        self._names: set[bytes] | None = None
 
     def expect(self, items: Iterable[Item]) -> None:
         for item in items:
             self._values[item.label].append(item.value)
+            self._items.append(item)
 
-    def described(self, item: Item, outer_labels: str, key: bytes | None = None) -> Identity:
+    def described(self, item: Item, outer_labels: str, content: str | None, key: bytes | None = None) -> Identity:
         """Without a `key`, as a new item."""
-        known_by = self._once_key(item) if self._loop.once_key else item.label
-        name = self._digest(f"{outer_labels}/{item_key(known_by, 0)}".encode())
-        fields = {} if self._loop.once_key else self._fields_of(item.value)
-        used = sorted((field, value) for field, value in fields.items() if self._is_used(field))
-        loop = self._step.identifier
-        return Identity(key or self._digest(pack([name, loop, used])), name, loop, fields)
+        known_by, fields, loop = self._known_by(item), self._fields_of(item.value), self._step.identifier
+        name = self._name(known_by, outer_labels)
+        used = [] if self._loop.once_key else sorted(pair for pair in fields.items() if self._is_used(pair[0]))
+        naming = str(self._step.params.get("onceKey") or self._step.params["itemLabel"])
+        spelling = _LEADING_ZEROS.sub("", text_key(known_by).replace(" ", ""))
+        workflow = self._short(self._run.setting.workflows[0].name)
+        marks = Marks(workflow, self._short(naming), self._short(f"{outer_labels}/{spelling}"), content)
+        return Identity(key or self._digest(pack([name, loop, used, content])), name, loop, fields, marks)
 
     def identity(self, item: Item, outer_labels: str) -> Identity:
         """Asks where it may be an item that was done, or a new one."""
-        identity, steps = self.described(item, outer_labels), self._run.step_identifiers
+        identity = self.described(item, outer_labels, self.content_of(item.value))
         remembered = self._run.host.memory.remembered(identity.name)
-        # Another loop of the workflow does other work. One that is gone may be this one, renamed.
-        known = [
-            found for found in remembered if found.identity.loop == identity.loop or found.identity.loop not in steps
-        ]
-        if known and (same := self._same(item, identity.fields or {}, known)):
-            identity.key = same.identity.key
+        if known := [found for found in remembered if self._is_of_this_loop(found)]:
+            same = self._same(item, identity, known)
+        else:
+            same = self._under_another_name(item, identity, outer_labels)
+        if same:
+            identity.key, identity.is_adopted = same.identity.key, same.is_elsewhere
+            if identity.marks:  # The file may have been moved away.
+                identity.marks.content = identity.content or same.identity.content
         elif any(found.identity.key == identity.key for found in remembered):  # That item has changed since.
             identity.key = self._digest(pack([identity.key, len(remembered)]))
         return identity
 
-    def _same(self, item: Item, fields: Fields, known: list[Remembered]) -> Remembered | None:
+    def content_of(self, value: Value) -> str | None:
+        """Of the file that an item names, in a folder that the run has listed."""
+        name = value.get("path") if isinstance(value, dict) else value
+        if self._loop.once_key or not isinstance(name, str) or "\0" in name:
+            return None
+        listed, volume = self._run.overwriting.listed, self._run.volume
+        paths = [Path(name)] if Path(name).is_absolute() else (Path(folder, name) for folder in listed)
+        for path in paths:
+            with suppress(OSError):  # The step that reads it says what is wrong.
+                if str(path.parent.resolve()) in listed and volume.kind(path := path.resolve()) == "file":
+                    return self._short(str(volume.digest(path)))
+        return None
+
+    def _is_of_this_loop(self, found: Remembered) -> bool:
+        """Another loop of the workflow does other work. One that is gone may be this one, renamed."""
+        return found.identity.loop == self._step.identifier or found.identity.loop not in self._run.step_identifiers
+
+    def _under_another_name(self, item: Item, identity: Identity, outer_labels: str) -> Remembered | None:
+        for found, reason in self._run.lookalikes.of(identity):
+            if self._names is None:
+                self._names = {self._name(key, outer_labels) for one in self._items if (key := self._key_of(one))}
+            is_taken = found.identity.name in self._names and not found.is_elsewhere
+            if self._is_of_this_loop(found) and not is_taken:
+                message = f"{item.label} may have been {_fate(found)}, {reason}. Is this the same item?"
+                choices = [Choice(choice.key, choice.label) for choice in _CHOICES]
+                question = Question("another name", message, choices, _rows(item))
+                is_same = answer_to(self._run, self._execution, question, has_read_files=False) == "skip"
+                return found if is_same else None
+        return None
+
+    def _same(self, item: Item, identity: Identity, known: list[Remembered]) -> Remembered | None:
         if self._loop.once_key:
             return known[0]
+        fields, content = identity.fields or {}, identity.content
+        if content and not (alike := [found for found in known if found.identity.content in (content, None)]):
+            return known[-1] if self._rule(item, known[-1], "another file") == "skip" else None
+        known = alike if content else known
         if item.label not in self._fields:
             self._fields[item.label] = [self._fields_of(value) for value in self._values[item.label]]
         present = self._fields[item.label] or [fields]
@@ -78,29 +124,35 @@ class Recognising:
             return None
         if unfinished := [found for found in gone if not found.finished]:
             return unfinished[0]  # It has been corrected. Each step that it did with other values asks for itself.
-        return gone[-1] if self._rule(item, gone[-1]) == "skip" else None
+        return gone[-1] if self._rule(item, gone[-1], "other values") == "skip" else None
 
-    def _rule(self, item: Item, done: Remembered) -> str:
+    def _rule(self, item: Item, done: Remembered, difference: str) -> str:
         if self._loop.if_changed != "ask":
             return self._loop.if_changed
         message = (
-            f"An item named {item.label} was done on {done.at.astimezone():%Y-%m-%d}, with other values than this one "
-            "has. Is this the same item?"
+            f"An item named {item.label} was {_fate(done)}, with {difference} than this one has. Is this the same item?"
         )
-        rows = [item.value if isinstance(item.value, dict) else {"Item": item.value}]
-        return answer_to(
-            self._run, self._execution, Question("same name", message, _CHOICES, rows), has_read_files=False
+        question = Question("same name", message, _CHOICES, _rows(item))
+        return answer_to(self._run, self._execution, question, has_read_files=False)
+
+    def _name(self, known_by: str, outer_labels: str) -> bytes:
+        return self._digest(f"{outer_labels}/{item_key(known_by, 0)}".encode())
+
+    def _known_by(self, item: Item) -> str:
+        if key := self._key_of(item, strict=True):
+            return key
+        raise DataError(
+            f"The item {item.label} has nothing to be recognised by, so every run would do it again.",
+            fix="Fill in that value, or recognise the items by another.",
         )
 
-    def _once_key(self, item: Item) -> str:
-        assert self._loop.once_key
-        key = display(self._loop.once_key({self._loop.variable: item.value} if self._loop.variable else {})).strip()
-        if not key:
-            raise DataError(
-                f"The item {item.label} has nothing to be recognised by, so every run would do it again.",
-                fix="Fill in that value, or recognise the items by another.",
-            )
-        return key
+    def _key_of(self, item: Item, *, strict: bool = False) -> str:
+        loop = self._loop
+        if loop.once_key is None:
+            return item.label
+        with suppress(*() if strict else (StepError,)):
+            return display(loop.once_key({loop.variable: item.value} if loop.variable else {})).strip()
+        return ""
 
     def _are_equal(self, then: Fields | None, now: Fields, *, but_for_new: bool = False) -> bool:
         if then is None:
@@ -128,3 +180,11 @@ class Recognising:
 
     def _short(self, text: str) -> str:
         return self._digest(text.encode(errors="surrogatepass")).hex()[:16]
+
+
+def _fate(found: Remembered) -> str:
+    return f"{'done' if found.finished else 'begun'} on {found.at.astimezone():%Y-%m-%d}"
+
+
+def _rows(item: Item) -> list[Row]:
+    return [item.value if isinstance(item.value, dict) else {"Item": item.value}]

@@ -66,6 +66,8 @@ class Overwriting:
     def __init__(self, run: "Run") -> None:
         self._run = run
         self.files: dict[str, _File] = {}
+        self.listed: dict[str, None] = {}
+        """The folders that the run has looked into, in that order."""
 
     def note(self, execution: Execution, given: Row, outcome: Row) -> None:
         """Take in what a step has read and changed, now or according to the journal."""
@@ -76,6 +78,8 @@ class Overwriting:
             for path, digest in outcome.get("inputs", {}).items()
             if path not in changed and not digest.startswith(LISTING)
         }
+        read = outcome.get("inputs", {}).items()
+        self.listed.update((path, None) for path, digest in read if digest.startswith(LISTING))
         reader = execution.site.step.destination or execution.site.step.identifier
         for path, digest in inputs.items():
             file = self.files.get(path, _File())

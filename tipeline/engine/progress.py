@@ -1,12 +1,13 @@
 """The steps that an item of a loop with `once` has done, so that the next run goes on where this one fails."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
 from tipeline.engine.files.changes import Change
-from tipeline.engine.host import Entry
+from tipeline.engine.host import Entry, EntryState
 from tipeline.engine.remembered import DoneStep, ItemProgress
 from tipeline.engine.trace import Block, Execution
 from tipeline.sdk import Handle, Row
@@ -25,6 +26,7 @@ class Progress:
         self._start = len(block.place)
         self.key = key
         self.tick = block.tick
+        self.is_done = False
         self.first_run = stored.first_run if stored else self._id
         self._stored = {step.place: step for step in stored.steps} if stored else {}
         self._unmet = {place: step for place, step in self._stored.items() if step.handed_on}
@@ -82,7 +84,24 @@ class Progress:
             if entry.tick < tick or entry.kind not in ("files", "edit") or is_earlier or entry.address in staying
         }
 
-    def kept(self) -> ItemProgress | None:
+    def release(self, *, later: bool = False) -> None:
+        """Let other runs go on with the item.
+
+        It stays with this chain of retries if a run that was killed or paused in it got further than this one has.
+        """
+        run = self._run
+        for entry, outcome in run.replay.cut_off(self.key):
+            if "saved" in outcome:
+                return
+            state: EntryState = "done" if entry.state == "done" else "doubtful"
+            self._noted[outcome["items"][self.key.hex()]] = (replace(entry, state=state), outcome, "earlier" in outcome)
+        kept = self._kept()
+        steps = kept.steps if kept else []
+        unreached = run.replay.inheritance.unreached(self.key) - {step.address for step in steps}
+        if not (unreached or run.edits.unmet(self.key) - {step.fingerprint for step in steps}):
+            (run.host.memory.release_later if later else run.host.memory.release)(self.key, kept)
+
+    def _kept(self) -> ItemProgress | None:
         """None if the item can simply start anew."""
         steps = dict(self._stored)
         changed = {

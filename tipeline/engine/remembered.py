@@ -9,18 +9,40 @@ Fields: TypeAlias = dict[str, str]
 """For each of an item's fields that has a value: a keyed digest of its name, and one of its value."""
 
 
+class Marks(msgspec.Struct):
+    """Keyed digests that show an item which may be a done one, although it goes by another name."""
+
+    workflow: str
+    """Of the workflow's name, which an installed or renamed copy shares."""
+    naming: str
+    """Of the way in which the loop names its items."""
+    spelling: str
+    """Of its name, less letter case, spaces and leading zeros."""
+    content: str | None = None
+    """Of the file that the item is."""
+
+
 class Identity(msgspec.Struct):
     key: bytes
     name: bytes
     """A keyed digest of its label, which other items may share."""
     loop: str | None = None
     fields: Fields | None = None
+    marks: Marks | None = None
+    is_adopted: bool = False
+    """Its key is that of an item of another copy of the workflow."""
+
+    @property
+    def content(self) -> str | None:
+        return self.marks.content if self.marks else None
 
 
 class Remembered(msgspec.Struct):
     identity: Identity
     finished: bool
     at: datetime
+    is_elsewhere: bool = False
+    """Another copy of the workflow remembers it."""
 
 
 class DoneStep(msgspec.Struct):
@@ -48,3 +70,5 @@ class Claim(msgspec.Struct):
     refused: str | None = None
     """Why the item must be skipped."""
     progress: ItemProgress | None = None
+    is_held: bool = False
+    """It is refused although it is not done."""

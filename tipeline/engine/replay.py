@@ -1,7 +1,8 @@
 """Decides from the journal whether a step is taken as already done. When in doubt it asks; it never guesses."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import TYPE_CHECKING, Literal
 
 from tipeline.engine.host import Entry
@@ -41,6 +42,10 @@ class Replay:
         self.items = Items(self)
         self.progress: list[Progress] = []
         """Of the open items of loops with `once`, outermost first."""
+        last = (entry for entry in self.journal.own.values() if entry.tick >= run.setting.live_from - 1)
+        self._last_effects = [
+            entry for entry in last if entry.kind in ("external", "files") and entry.state != "failed"
+        ]
         self._sent: list[_Sent] = []
         self._claims: list[Progress] = []
         self._written: list[tuple[Entry, Row]] = []
@@ -80,6 +85,8 @@ class Replay:
         """How the step ended before, if that stands. None when it is to run."""
         if own := self.journal.own.get(entry.address):
             found = self._own(execution, entry, own)
+            if own in self._last_effects:
+                self._last_effects.remove(own)
         else:
             found = self._of_earlier_try(execution, entry)
             if found is None:
@@ -105,9 +112,30 @@ class Replay:
         elif entry.kind == "files":
             self._written.append((entry, outcome))
 
+    def open_items(self) -> list[str]:
+        """The keys of those with `once`."""
+        return [progress.key.hex() for progress in self.progress]
+
+    def cut_off(self, item: bytes) -> Iterator[tuple[Entry, Row]]:
+        """An item's effects at the end of an earlier attempt. A cancel ends the item before a replay comes to them."""
+        for entry in self._last_effects:
+            if item.hex() in (outcome := self.journal.data(entry)).get("items", ()) and VOID not in outcome:
+                yield entry, outcome
+
     def note_claim(self, progress: Progress) -> None:
         if self._run.checkpoints:
             self._claims.append(progress)
+
+    def may_take_back(self, path: str) -> bool:
+        """Whether an open try has changed the file."""
+        return any(change["target"] == path for _, outcome in self._written for change in outcome.get("changes", ()))
+
+    def reopen_files(self, tick: int) -> None:
+        """Before the file changes from that tick on are taken back. After a kill, they then count as unfinished."""
+        if self._written and not self._run.setting.preview:
+            for entry, outcome in takewhile(lambda written: written[0].tick >= tick, reversed(self._written)):
+                self.write(replace(entry, state="started"), outcome)
+            self.journal.commit(sync=True)
 
     def rewind(self, tick: int, left: set[int], *, even_if_sent: bool) -> None:
         """The file changes from that tick on have been taken back for another try, but for those that are `left`."""
@@ -116,6 +144,7 @@ class Replay:
             entry, outcome = self._written.pop()
             if any(change.get("id") in left for change in outcome.get("changes", ())):
                 staying.add(entry.address)
+                self.write(entry, outcome)
             else:
                 self.write(entry, outcome | {VOID: "taken back"})
         for progress in self.progress:
@@ -124,7 +153,7 @@ class Replay:
             progress = self._claims.pop()
             progress.rewind(tick, staying)
             if not self._run.timeline.replaying:
-                self._run.host.memory.release(progress.key, progress.kept())
+                progress.release()
         if even_if_sent:  # Then a session's steps, which are no use singly, are all done again.
             self._sent = [sent for sent in self._sent if sent.tick < tick or not sent.in_session]
         for sent in self._sent:

@@ -54,6 +54,7 @@ class Checkpoint:
         for name in self._tally.__slots__:
             setattr(run.tally, name, getattr(self._tally, name))
         tick, retry = self._execution.tick, self._execution.site.step.retry
+        run.replay.reopen_files(tick)
         try:
             run.effects.take_back(run.host.journal.changes_from(tick, run.timeline.tick))
         except Faulted:

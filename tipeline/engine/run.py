@@ -22,6 +22,7 @@ from tipeline.engine.files.volumes import Disk, Volume
 from tipeline.engine.files.write_locks import WriteLocks
 from tipeline.engine.globals import Globals
 from tipeline.engine.host import Host, Watcher
+from tipeline.engine.lookalikes import Lookalikes
 from tipeline.engine.outside import Outside
 from tipeline.engine.overwriting import Overwriting
 from tipeline.engine.replay import Replay
@@ -91,7 +92,7 @@ class Ending:
     status: Literal["completed", "failed", "canceled", "paused"]
     question: Paused | None = None
     fault: Fault | None = None
-    """Of a failure before any step, which nothing has recorded yet."""
+    """Of a failure outside any step, which nothing has recorded yet."""
     failed: Failed | None = None
 
 
@@ -122,6 +123,7 @@ class Run:
         self.sessions = Sessions(self)
         self.effects = Effects(self)
         self.edits = Edits(self)
+        self.lookalikes = Lookalikes(self)
         self.globals = Globals(self)
         self.outside = Outside(self)
         self.approvals = Approvals(self)
@@ -157,7 +159,7 @@ class Run:
         except Canceled as canceled:
             self.host.journal.stops_at(canceled.tick)
             self.edits.run_ended(canceled.tick)
-            return Ending("canceled")
+            return Ending("failed", fault=owed) if (owed := self.edits.owed()) else Ending("canceled")
         except Paused as question:
             return Ending("paused", question)
         except FarEnough:

@@ -71,15 +71,30 @@ def cut(store: Store, pipeline_id: int, obstacles: Obstacles) -> None:
         fresh.where(PipelinePlan.pipeline == pipeline_id).execute()
 
 
-def untouched_inputs(store: Store, pipeline_id: int) -> dict[str, str]:
-    """The files that the run has read and not changed, each with the digest that it had."""
+def inputs(store: Store, pipeline_id: int) -> dict[str, list[str]]:
+    """The files that the run has read, each with the digests that it can have if nobody else has changed it since.
+
+    Those that the run has appended to, moved or deleted are left out.
+    """
     with store.reading():
         resume, flushed = ticks_of(pipeline_id)
         before = Journal.tick < (flushed + 1 if resume is None else resume)
-        read = [_data(store, entry) for entry in _own(pipeline_id).where((Journal.kind == "input") & before)]
-        changes = [unseal(store, row.data).change for row in standing_file_changes(pipeline_id)] if read else []
-    touched = {path for change in changes if change for path in change.paths}
-    return {found["path"]: found["digest"] for found in read if found["path"] not in touched}
+        entries = _own(pipeline_id).where((Journal.kind == "input") & before)
+        read = [(entry.tick, _data(store, entry)) for entry in entries]
+        rows = list(standing_file_changes(pipeline_id))[::-1] if read else []
+    ticks = {found["path"]: tick for tick, found in read}
+    digests = {found["path"]: [found["digest"]] for _, found in read}
+    for row in rows:
+        change = unseal(store, row.data).change
+        for path in change.paths if change else ():
+            if change and path in digests and row.tick >= ticks[path]:
+                if change.kind != "replace":
+                    del digests[path]
+                elif change.before in digests[path]:
+                    digests[path].append(change.after or "")  # The older ones stay, since it may have been cut off.
+                else:
+                    digests[path].clear()
+    return digests
 
 
 def accept_stale_inputs(store: Store, pipeline_id: int, paths: list[str]) -> None:

@@ -38,7 +38,10 @@ _SQL: dict[Statement, str] = {
         UPDATE journal SET state = 'undone' WHERE pipeline_id = {run} AND inherited = 0 AND kind = 'files'
             AND state = 'done' AND address = (SELECT address FROM pipeline_change WHERE id = {row})""",
     "keep": "INSERT OR IGNORE INTO kept_file VALUES (NULL, {run}, ?, ?, ?)",
-    "done": f"UPDATE done_item SET finished = 1, done_at = ?2 WHERE {_ONE_ITEM}",
+    "done": f"""
+        UPDATE done_item SET finished = 1, done_at = ?2,
+            marks = iif(?3 IS NULL, marks, json_set(marks, '$.content', ?3))
+        WHERE {_ONE_ITEM}""",
     "release": f"DELETE FROM done_item WHERE {_ONE_ITEM}",
     "keep_progress": f"UPDATE done_item SET finished = 0, failed = 1, progress = ?2 WHERE {_ONE_ITEM}",
     "hit": "UPDATE cache_entries SET hits = hits + 1, last_hit_at = ? WHERE key = ?",

@@ -85,6 +85,7 @@ class DoneItem(Record):
     name = BlobField(null=True)
     loop = TextField(null=True)
     fields = JSONField(null=True)
+    marks = JSONField(null=True)
     failed = BooleanField(default=False)
     progress = BlobField(null=True)
 

@@ -137,11 +137,11 @@ class Attempt:
             recovery.close_gap()
         if recovery.ticks() == (None, 0):
             return self._changed_since_preview()
-        read = recovery.untouched_inputs() if resuming else {}
-        if stale := [path for path, digest in read.items() if Disk().digest(Path(path)) not in (digest, None)]:
+        read = recovery.inputs() if resuming or self._order.approved else {}
+        if stale := [path for path, digests in read.items() if Disk().digest(Path(path)) not in (*digests, None)]:
             if self._answers.take("stale", "inputs") is None:
                 message = (
-                    "A file has changed since this run read it. Resuming goes on with what was read then; "
+                    f"{Path(stale[0]).name} has been changed since this run read it. Going on uses what was read then; "
                     "to use the new content, retry the run instead."
                 )
                 return Paused("stale", "inputs", message, lines=stale[:100])

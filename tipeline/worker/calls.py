@@ -62,12 +62,12 @@ _OFFERED: dict[str, tuple[type, str]] = {
         "commit log keep_picture entries entry_data last_change_id changes_from kept_part keep_samples pause end "
         "break_off",
     ),
-    "recovery": (Recovery, "ticks close_gap untouched_inputs accept_stale_inputs changes strike drop warn"),
+    "recovery": (Recovery, "ticks close_gap inputs accept_stale_inputs changes strike drop warn"),
     "memory": (
         Memory,
         "global_names read_global check_global write_global lock_global unlock_global cached cache decision",
     ),
-    "items": (Items, "remembered claim release"),
+    "items": (Items, "remembered remembered_by claim release"),
     "library": (Library, "sub_workflow start_run grants refused model"),
     "alerts": (AlertBoard, "raise_ resolve"),
     "accounts": (Accounts, "names get hold let_go"),

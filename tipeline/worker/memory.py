@@ -86,6 +86,11 @@ class RunMemory:
         with self._batches.aborting():
             return self._items.remembered(name)
 
+    def remembered_by(self, workflow: str) -> list[Remembered]:
+        self._batches.commit()
+        with self._batches.aborting():
+            return self._items.remembered_by(workflow)
+
     def claim(self, identity: Identity, label: str, *, force: bool = False) -> Claim:
         self._batches.commit()
         if identity.key in self._previewed_items:
@@ -93,11 +98,11 @@ class RunMemory:
         with self._batches.aborting():
             return self._items.claim(identity, self._redactor.mask_secrets(label), force)
 
-    def finish(self, key: bytes) -> None:
+    def finish(self, key: bytes, content: str | None) -> None:
         if self._preview:
             self._previewed_items.add(key)
         else:
-            self._queue(Write("done", (key, time_text(now()))))
+            self._queue(Write("done", (key, time_text(now()), content)))
 
     def release(self, key: bytes, progress: ItemProgress | None) -> None:
         if self._preview:

@@ -24,6 +24,8 @@ class Order(Message):
     """What a machine says that it is busy with."""
     resuming: bool = False
     """The user resumes a stopped run. Otherwise it starts, or goes on from exactly where its record ends."""
+    approved: bool = False
+    """It goes on after an approval, which may have been a long time coming."""
     question_kind: str | None = None
     question_key: str | None = None
     answer: str | None = None

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -33,6 +34,8 @@ class Change(msgspec.Struct, omit_defaults=True):
     """An append's old length; `added` and `head` tell a half-written append from someone else's."""
     added: int = 0
     head: bytes = b""
+    end: int | None = None
+    """A checksum of the bytes before an append, since a changed file can have the same length."""
     restoring: bool = False
     """It takes back what an earlier run of a retry chain wrote."""
     writer: str = ""
@@ -88,6 +91,12 @@ def is_as_left(volume: Volume, path: str, last: Change) -> bool:
     return volume.digest(Path(path)) == (last.after if path == last.target else None)
 
 
+def checksum_before(real: Path, offset: int) -> int:
+    with real.open("rb") as file:
+        file.seek(start := max(offset - 512, 0))
+        return zlib.crc32(file.read(offset - start))
+
+
 def _revert(volume: Volume, change: Change, kept: KeptContent, scratch: Path) -> str | None:
     target = Path(change.target)
     volume.tidy(target, change.writer)
@@ -132,6 +141,8 @@ def _restore(volume: Volume, change: Change, kept: KeptContent, scratch: Path) -
 
 def _revert_append(volume: Volume, change: Change) -> str | None:
     size = _size(volume, Path(change.target))
+    if size and change.end not in (None, checksum_before(volume.real(Path(change.target)), change.length)):
+        return CHANGED_SINCE
     if size == change.length:
         return None
     if size is None or not change.length < size <= change.length + change.added:

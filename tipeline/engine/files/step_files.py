@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal, Protocol
 
-from tipeline.engine.files.changes import Change, is_same_file, perform
+from tipeline.engine.files.changes import Change, checksum_before, is_same_file, perform
 from tipeline.engine.files.locks import wait_until_free
 from tipeline.engine.files.volumes import Overlay, Volume, digest_of, is_temporary, new_writer
 from tipeline.engine.files.write_locks import Overtaken
@@ -182,6 +182,7 @@ class StepFiles:
             self._claim(target)
             length, digest = self._volume.real(target).stat().st_size, hashlib.sha256(data).hexdigest()
             change = Change("append", str(target), after=digest, length=length, added=len(data), head=data[:256])
+            change.end = checksum_before(self._volume.real(target), length)
             self._apply([(change, data)])
 
     def copy(self, source: Path, target: Path) -> None:

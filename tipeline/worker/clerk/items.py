@@ -1,8 +1,9 @@
 """The items of loops with `once`, in the database."""
 
 import msgspec
+from peewee import Expression, fn
 
-from tipeline.engine.remembered import Claim, DoneStep, Identity, ItemProgress, Remembered
+from tipeline.engine.remembered import Claim, DoneStep, Identity, ItemProgress, Marks, Remembered
 from tipeline.history.item_progress import progress_of, sealed_progress
 from tipeline.history.runs import retry_of
 from tipeline.store.database import Store
@@ -19,23 +20,30 @@ class Items:
 
     def remembered(self, name: bytes) -> list[Remembered]:
         """Oldest first."""
-        with self._store.reading():
-            return [
-                Remembered(Identity(bytes(row.key), name, row.loop, row.fields), row.finished, row.done_at)
-                for row in DoneItem.select().where(self._mine & (DoneItem.name == name)).order_by(DoneItem.id)
-            ]
+        return self._found(self._mine & (DoneItem.name == name))
+
+    def remembered_by(self, workflow: str) -> list[Remembered]:
+        return self._found(self._mine | (fn.json_extract(DoneItem.marks, "$.workflow") == workflow))
 
     def claim(self, identity: Identity, label: str, force: bool) -> Claim:
-        pipeline, about = self._pipeline, {"name": identity.name, "loop": identity.loop, "fields": identity.fields}
+        pipeline, marks = self._pipeline, msgspec.to_builtins(identity.marks)
+        about = {"name": identity.name, "loop": identity.loop, "fields": identity.fields, "marks": marks}
         with self._store.writing():
-            row = DoneItem.get_or_none(self._mine & (DoneItem.key == identity.key))
+            same_key = DoneItem.select().where(DoneItem.key == identity.key)
+            row = same_key.where(self._mine).first()
+            if row is None and identity.is_adopted:
+                row = same_key.order_by(DoneItem.finished.desc()).first()
             if row and not force:
                 if row.finished:
-                    if row.fields != identity.fields and not pipeline.preview:  # So that nobody is asked twice.
-                        DoneItem.update(fields=identity.fields).where(DoneItem.id == row.id).execute()
+                    is_known = (row.origin, row.fields, row.marks) == (pipeline.origin, identity.fields, marks)
+                    if not (is_known or pipeline.preview):  # So that nobody is asked twice.
+                        own_id = {"id": row.id if row.origin == pipeline.origin else None, "origin": pipeline.origin}
+                        DoneItem.replace(**row.__data__ | about | own_id).execute()
                     return Claim(f"It was done on {row.done_at.astimezone():%Y-%m-%d at %H:%M}.")
                 if not row.failed and row.pipeline_identifier not in self._chain:
-                    return Claim("Another run has begun it and not finished. Resume that run, or forget the item.")
+                    return Claim(
+                        "Another run has begun it and not finished. Resume that run, or forget the item.", is_held=True
+                    )
                 if row.progress and self._is_being_retried(row.pipeline_identifier):
                     return Claim("Another run has begun it, and is being retried just now.")
             progress = self._taken_over(found) if row and (found := progress_of(self._store, row)) else None
@@ -59,6 +67,17 @@ class Items:
                 stored.steps = list({step.place: step for step in (*stored.steps, *new)}.values())
             row.failed, row.progress = True, sealed_progress(self._store, stored or progress)
             row.save() if row.progress else row.delete_instance()
+
+    def _found(self, condition: Expression) -> list[Remembered]:
+        with self._store.reading():
+            rows = list(DoneItem.select().where(condition).order_by(DoneItem.id))
+        return [
+            Remembered(
+                Identity(bytes(row.key), bytes(row.name), row.loop, row.fields, row.marks and Marks(**row.marks)),
+                row.finished, row.done_at, row.origin != self._pipeline.origin,
+            )
+            for row in rows
+        ]  # fmt: skip
 
     def _is_being_retried(self, identifier: str) -> bool:
         """Such a retry may take back the item's file changes at any moment."""

@@ -27,8 +27,8 @@ class Recovery:
             assert plan
             gaps.close_gap(Pipeline.get_by_id(self._id), plan)
 
-    def untouched_inputs(self) -> dict[str, str]:
-        return recovery.untouched_inputs(self._store, self._id)
+    def inputs(self) -> dict[str, list[str]]:
+        return recovery.inputs(self._store, self._id)
 
     def accept_stale_inputs(self, paths: list[str]) -> None:
         recovery.accept_stale_inputs(self._store, self._id, paths)

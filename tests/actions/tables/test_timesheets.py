@@ -35,6 +35,11 @@ def test_rows_over_other_headings_do_not_vanish(act, first):
     assert act.question("table.read", path="a.csv").topic == "table"
 
 
+def test_a_single_undated_row_over_other_headings_does_not_vanish(act):
+    (act.folder / "a.csv").write_text("Item,Amount\nTaxi,30\n\nItem,Cost\nBus,4\nMeal,12\n")
+    assert act.question("table.read", path="a.csv").topic == "table"
+
+
 def test_a_line_of_names_and_values_is_no_part_of_the_headings(act):
     days = [[date(2026, 4, day), time(9), time(17), 8] for day in (13, 14)]
     save_rows(

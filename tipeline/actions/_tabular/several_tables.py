@@ -8,7 +8,7 @@ from tipeline.actions._tabular.grid import Grid, listed
 from tipeline.actions._tabular.headings import heading_rows, heads, is_detail, looks_like_data, rows_from
 from tipeline.actions._tabular.layout import rows_under
 from tipeline.actions._tabular.names import folded
-from tipeline.actions._tabular.profile import Cells, cell_at, filled, is_typed, kind_of, kinds_of
+from tipeline.actions._tabular.profile import Cells, cell_at, filled, is_typed, kind_of, kinds_of, typed_columns
 from tipeline.actions._tabular.words import labels_among, subject_of
 from tipeline.sdk import display
 
@@ -71,7 +71,7 @@ def _is_summary(grid: Grid, header: int) -> bool:
 def _tables_above(grid: Grid, header: int) -> list[int]:
     """Details such as an account's number and balance are no table."""
     used = [at for at in rows_from(grid, 0, header) if at < header and len(filled(grid.rows[at])) > 1]
-    own = kinds_of([grid.rows[at] for at in rows_from(grid, header + 1)])
+    shapes = [kinds_of([row]) for at in rows_from(grid, header + 1, 5) if looks_like_data(row := grid.rows[at])]
     found: list[int] = []
     for at in used:
         rows: list[Cells] = []
@@ -79,8 +79,9 @@ def _tables_above(grid: Grid, header: int) -> list[int]:
             rows.append(grid.rows[later])
         if not heads(grid.rows[at], rows) or (found and all(row in used for row in range(found[-1], at))):
             continue
-        alike = [row for row in rows if kinds_of([row]) == own and not is_detail(row)]
-        if len(alike) > 1 or (alike and "date" in own.values()):
+        alike = [row for row in rows if kinds_of([row]) in shapes and not is_detail(row)]
+        is_known = any(subject_of(display(cell_at(grid.rows[at], place))) for place in typed_columns(alike))
+        if len(alike) > 1 or is_known or "date" in kinds_of(alike).values():
             found.append(at)  # Its rows are just like those of the table.
         elif at - 1 not in used and len(rows) > 1 and not any(map(is_detail, rows)):
             is_summary = labels_among([display(row[filled(row)[0]]) for row in rows])

@@ -1,7 +1,7 @@
 """The Context that one step's action is given."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -40,6 +40,7 @@ class StepContext:
         self._external = external
         self._unanswered: Signal | None = None
         self.hidden: list[Value] = []
+        self.amounts: dict[str, list[float]] = {}
         self.has_asked = False
         self.fingerprint: bytes | None = None
 
@@ -104,6 +105,12 @@ class StepContext:
 
     def sleep(self, seconds: float) -> None:
         self._run.sleep(seconds)
+
+    def note_amounts(self, sign: str, values: Iterable[Value]) -> None:
+        self.amounts.setdefault(sign, []).extend({abs(value) for value in values if type(value) in (int, float)} - {0})
+
+    def signs_of(self, amount: float) -> list[str]:
+        return [sign for sign, amounts in self._run.amounts.items() if abs(amount) in amounts]
 
     def on_close(self, close: Callable[[], object]) -> None:
         self._run.on_close(close)

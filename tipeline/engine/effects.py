@@ -176,6 +176,7 @@ class Effects:
         if "fault" in outcome:
             raise Faulted(msgspec.convert(outcome["fault"], Fault))
         self._run.overwriting.note(execution, given, outcome)
+        self._run.note_amounts(outcome.get("amounts", {}))
         if "saved" in outcome:
             self._run.edits.note_save(execution, entry, outcome)
         return outcome.get("result")
@@ -280,6 +281,8 @@ class Effects:
                 run.edits.note_opened(files.inputs)
         changes = msgspec.to_builtins(files.changes)
         outcome = {"result": result, "hidden": context.hidden, "inputs": files.inputs, "changes": changes}
+        if context.amounts:
+            outcome["amounts"] = context.amounts
         return outcome | run.edits.about_save(execution, files.changes), None
 
     def _note_inputs(self, inputs: dict[str, str]) -> None:

@@ -107,6 +107,8 @@ class Run:
         self.current: Execution | None = None
         self.tally = host.records.tally
         self.error: Value = None
+        self.amounts: dict[str, set[float]] = {}
+        """Those that were read with a currency's sign, by that sign."""
         self.failures: deque[Value] = deque(maxlen=1000)
         self.step_identifiers = {step.identifier for workflow in setting.workflows for step in workflow.steps()}
         self._status = "running"
@@ -175,6 +177,10 @@ class Run:
         tally = self.tally
         items = {"total": tally.total, "done": tally.done, "failed": tally.failed}
         return self.setting.facts | {"status": self._status, "items": items, "failures": list(self.failures)}
+
+    def note_amounts(self, amounts: dict[str, list[float]]) -> None:
+        for sign, numbers in amounts.items():
+            self.amounts.setdefault(sign, set()).update(numbers)
 
     def sleep(self, seconds: float) -> None:
         self.timeline.sleep(0 if self.setting.preview else seconds)

@@ -113,6 +113,7 @@ class Steps:
         try:
             return context.carry_out(partial(step.action.function, **arguments))
         finally:
+            self._run.note_amounts(context.amounts)
             context.close()
 
     def assign(self, execution: Execution, name: str, value: Value) -> None:

@@ -1,6 +1,6 @@
 """An action's only way to the world. Atomic writes, preview, undo and limits live behind it, once."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
@@ -191,6 +191,12 @@ class Context(Protocol):
 
     def sleep(self, seconds: float) -> None:
         """Wait, unless this is a preview. Ends early as `check` does."""
+
+    def note_amounts(self, sign: str, values: Iterable[Value]) -> None:
+        """The step has read these numbers with a currency's sign. Rows hold bare numbers, and cannot tell a writer."""
+
+    def signs_of(self, amount: float) -> list[str]:
+        """The currency signs with which earlier steps of the run have read this amount."""
 
     def on_close(self, close: Callable[[], object]) -> None:
         """Have something that the step opened closed when the run ends or pauses, after Finally, newest first.

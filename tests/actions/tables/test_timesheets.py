@@ -6,6 +6,7 @@ from itertools import product
 import openpyxl
 import pytest
 
+from tests.runs.steps import step, steps
 from tests.support.workbooks import cells_of, save_rows
 from tipeline.sdk import DataError
 from tipeline.workflow.templates import render
@@ -154,9 +155,12 @@ def test_a_nil_return_has_no_rows(read, rows):
     assert read(f"Staff,Date,Amount\n{rows}\n") == []
 
 
-def test_euros_do_not_become_pounds_unasked(act, read):
-    formatted(act.folder / "a.xlsx", "Amount", [(1, '"£"0.00'), (2, '"£"0.00')])
-    act("table.write", path="a.xlsx", mode="append", rows=read("Staff,Amount\nBob,£5.00\n"))
-    question = act.question("table.write", path="a.xlsx", mode="append", rows=read("Staff,Amount\nCy,€10.00\n"))
-    assert "10 was read as an amount in €" in question.message
-    assert [row[1] for row in cells_of(act.folder / "a.xlsx")] == ["Amount", 1, 2, 5]
+def test_euros_do_not_become_pounds_unasked_even_after_a_pause(flows):
+    formatted(flows.folder / "a.xlsx", "Amount", [(1, '"£"0.00'), (2, '"£"0.00')])
+    adds = step("table.write", 'path: a.xlsx, mode: append, rows: "{= rows =}"')
+    flows.write(steps(step("table.read", "path: in.csv", "destination: rows"), adds))
+    for amount in ("£5.00", "€10.00"):
+        (flows.folder / "in.csv").write_text(f"Staff,Amount\nBob,{amount}\n", encoding="utf-8")
+        result = flows.again()
+    assert "10 was read as an amount in €" in flows.resume(result).summary.question.message
+    assert [row[1] for row in cells_of(flows.folder / "a.xlsx")] == ["Amount", 1, 2, 5]

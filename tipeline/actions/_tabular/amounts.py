@@ -9,10 +9,9 @@ from typing import NamedTuple
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.grid import listed
 from tipeline.actions._tabular.profile import cell_at
-from tipeline.actions._tabular.read_amounts import other_currency
 from tipeline.actions._tabular.reading import FoundTable
 from tipeline.sdk import DataError, Value, display, numerals
-from tipeline.sdk.currencies import currency_of
+from tipeline.sdk.currencies import codes_of, currency_of
 
 _DIGITS = re.compile(r"\d(?:[\d.,'’ \u00a0\u202f]*\d)?")
 _ROWS_LOOKED_AT = 200
@@ -158,12 +157,12 @@ class Amounts:
         return answer if answer in currencies else ""
 
     def _confirm_currency(self, number: float, currency: str) -> None:
-        """There is one answer only, since a resumed run no longer knows the currency that was read."""
-        if self._is_confirmed or not (sign := other_currency(number, currency)):
+        signs = [] if self._is_confirmed else self._ask.signs_of(number)
+        if not signs or any(currency in codes_of(sign) for sign in signs):
             return
         name = self._ask.names.get(self._column, "")
         message = (
-            f"{display(number)} was read as an amount in {sign}, but “{name}” in {self._table.grid.name} is in "
+            f"{display(number)} was read as an amount in {signs[0]}, but “{name}” in {self._table.grid.name} is in "
             f"{currency}. If it has to be converted, cancel the run."
         )
         self._ask(f"other currency in “{name}”", message, {"same": f"Write the figures as {currency}"}, ())

@@ -19,6 +19,8 @@ class Asker:
     answers: Mapping[str, str]
     names: Mapping[int, str] = field(default_factory=dict)
     """The headings, once they are known."""
+    signs_of: Callable[[float], list[str]] = lambda _: []
+    """For a writer: the currency signs with which the run has read an amount."""
 
     def knows(self, topic: str) -> str | None:
         return next((key for name, key in self.answers.items() if _spelled(name) == _spelled(topic)), None)

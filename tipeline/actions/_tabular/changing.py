@@ -23,7 +23,8 @@ _ROWS_LOOKED_AT = 200
 
 
 def asker_for(run: Context, table: FoundTable, options: Options) -> Asker:
-    return Asker(table.grid, run.ask, options.answers, {at: name for name, at in table.positions.items()})
+    names = {at: name for name, at in table.positions.items()}
+    return Asker(table.grid, run.ask, options.answers, names, run.signs_of)
 
 
 def cropped(grid: Grid, left: int = 0, right: int | None = None) -> Grid:

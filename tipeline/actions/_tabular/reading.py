@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import repeat, zip_longest
 from pathlib import Path
 
-from tipeline.actions._tabular import limits, read_amounts
+from tipeline.actions._tabular import limits
 from tipeline.actions._tabular.addresses import address, parse_area
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.blocks import with_block_titles, without_copies, without_repeats
@@ -56,7 +56,7 @@ class FoundTable:
     def note_currencies(self, run: Context) -> None:
         for name, values in zip(self.positions, self.values, strict=True):
             if name in self.currencies:
-                read_amounts.note(run, self.currencies[name], values)
+                run.note_amounts(self.currencies[name], values)
 
     def rows(self) -> list[Row]:
         with without_collector():

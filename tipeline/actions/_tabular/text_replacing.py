@@ -47,7 +47,7 @@ def replace_delimited(
             return
         if layout.header:
             message = f"{path.name} has a title, which does not fit these rows or the step's settings."
-            ask = Asker(grid, run.ask, options.answers)
+            ask = Asker(grid, run.ask, options.answers, signs_of=run.signs_of)
             ask("whole file", message, {"replace": "Replace all that is in it"}, range(len(grid.rows)))
     run.files.write_bytes(path, mark + encoded(path.name, delimited_text(dialect, names, rows), encoding))
 

@@ -182,7 +182,7 @@ class WorkbookFile:
         return grid
 
     def _ask(self, grid: Grid) -> Asker:
-        return Asker(grid, self._run.ask, self._options.answers)
+        return Asker(grid, self._run.ask, self._options.answers, signs_of=self._run.signs_of)
 
 
 def _share_of_columns(grid: Grid, names: Sequence[str]) -> float:

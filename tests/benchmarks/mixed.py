@@ -24,5 +24,5 @@ if __name__ == "__main__":
                 events["BROKEN"] += 1
                 print(f"Seed {seed}: {error}", *operator.story, sep="\n", flush=True)
             events.update(operator.events, workflow=1)
-    print(dict(events))
+            print(f"Up to seed {seed}: {dict(events)}", flush=True)
     sys.exit(events["BROKEN"] > 0)

@@ -128,10 +128,11 @@ class Edits:
                 outcome = self._journal.data(save)
                 kept.add(outcome["saved"]["edits"])
                 kept.saves[save.address.hex()] = outcome["result"]
-            if saves:
-                replay.write(self._entry_of(path), {"edits": kept.edits, "saves": kept.saves})
-            for save in saves:
-                replay.inheritance.take(save)
+            with self._journal.together():
+                if saves:
+                    replay.write(self._entry_of(path), {"edits": kept.edits, "saves": kept.saves})
+                for save in saves:
+                    replay.inheritance.take(save)
 
     def unmet(self, item: bytes) -> set[bytes]:
         """The contents of a `once` item's saved changes that this run has not come to."""

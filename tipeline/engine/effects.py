@@ -133,10 +133,11 @@ class Effects:
             context.close()
         for change in context.files.changes:
             self._run.overwriting.note_change(None, change)
-        for earlier in unwound:
-            self._journal.mark(earlier, "undone")
-        entry.state = "done"
-        self._journal.write(entry, {})
+        with self._journal.together():
+            for earlier in unwound:
+                self._journal.mark(earlier, "undone")
+            entry.state = "done"
+            self._journal.write(entry, {})
         self._journal.commit()
 
     def _external(self, execution: Execution, given: Row, work: Work) -> Value:

@@ -1,6 +1,7 @@
 """All that the engine needs from outside. It knows no database."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol, TypeAlias
@@ -51,6 +52,9 @@ class Journal(Protocol):
     def digest(self, data: bytes) -> bytes: ...
     def data(self, entry: Entry) -> Row: ...
     def write(self, entry: Entry, data: Row) -> None: ...
+    def together(self) -> AbstractContextManager[None]:
+        """No kill parts the writes that are made meanwhile."""
+
     def mark(self, entry: Entry, state: EntryState) -> None: ...
     def forget(self, entry: Entry) -> None: ...
 

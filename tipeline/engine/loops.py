@@ -207,11 +207,14 @@ class Looping:
             progress.is_done = is_done
         waits = progress and not is_done and run.edits.release_once_saved(progress)
         if not run.timeline.replaying or not run.replay.items.has_ended(self._execution, item):
-            run.replay.items.ended(self._execution, item, done=is_done, saw=self._outer.kept(item))
-            if progress and is_done:
-                run.host.memory.finish(progress.key, self._recognising.content_of(item.value))
-            elif progress and not waits:
-                progress.release()
+            saw = self._outer.kept(item)
+            content = self._recognising.content_of(item.value) if progress and is_done else None
+            with run.host.journal.together():
+                run.replay.items.ended(self._execution, item, done=is_done, saw=saw)
+                if progress and is_done:
+                    run.host.memory.finish(progress.key, content)
+                elif progress and not waits:
+                    progress.release()
 
     def _block(self, kind: str, key: str, here: Pass, value: Value) -> Block:
         loop = self._loop

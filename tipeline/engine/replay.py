@@ -89,11 +89,16 @@ class Replay:
                 self._last_effects.remove(own)
         else:
             found = self._of_earlier_try(execution, entry)
-            if found is None:
-                done = self._done_for_item(execution, entry)
-                found = self._of_earlier_run(execution, entry, *done) if done else self._inherited(execution, entry)
-            if found:
-                self.write(entry, found)
+            replaced: list[Entry] = []
+            if found is None and (done := self._done_for_item(execution, entry)):
+                found = self._of_earlier_run(execution, entry, *done)
+            elif found is None:
+                found = self._inherited(execution, entry, replaced)
+            with self.journal.together():
+                for earlier in replaced:
+                    self.inheritance.take(earlier)
+                if found:
+                    self.write(entry, found)
         if found:
             self.note_sent(execution, entry, found)
         return found
@@ -237,7 +242,8 @@ class Replay:
         execution.note = "earlier"
         return outcome | {"earlier": True}
 
-    def _inherited(self, execution: Execution, entry: Entry) -> Row | None:
+    def _inherited(self, execution: Execution, entry: Entry, replaced: list[Entry]) -> Row | None:
+        """`replaced` gains the earlier entry that this one is to stand for."""
         inheritance, trusted = self.inheritance, execution.block.trusted
         if not self.journal.inherited or entry.kind == "pure" or (entry.cleanup and not trusted):
             return None
@@ -249,12 +255,12 @@ class Replay:
                 return None if self._run.edits.has_more_to_save(execution, {}) else saved
             reason = "has no record in the earlier run, which finished this item"
             return None if self.ask_changed(execution, entry, reason) else _LEFT_OUT
-        outcome, state = self._judge(execution, entry, earlier), earlier.state
+        outcome = self._judge(execution, entry, earlier)
         if outcome or earlier not in inheritance.saves:  # What is still in the file stays on record.
-            inheritance.take(earlier)
+            replaced.append(earlier)
         if outcome:
             execution.note = "earlier"
-            entry.state = state if "fault" in outcome else "done"
+            entry.state = earlier.state if "fault" in outcome else "done"
         return outcome and outcome | {"earlier": True}
 
     def _judge(self, execution: Execution, entry: Entry, earlier: Entry) -> Row | None:

@@ -37,6 +37,12 @@ class Batches:
             self.due = time.time() + BATCH_SECONDS
 
     @contextmanager
+    def together(self) -> Iterator[None]:
+        """What is queued meanwhile goes into one batch. Nothing may be committed meanwhile."""
+        with self._lock:
+            yield
+
+    @contextmanager
     def aborting(self) -> Iterator[None]:
         """Once one write is lost, the run must not go on: no later effect could be recorded truthfully."""
         if self._fault:

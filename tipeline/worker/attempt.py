@@ -137,6 +137,8 @@ class Attempt:
             recovery.close_gap()
         if recovery.ticks() == (None, 0):
             return self._changed_since_preview()
+        if left := self._put_back("unfinished"):  # First, since a retry takes it that the user has heard of it.
+            return left
         read = recovery.inputs() if resuming or self._order.approved else {}
         if stale := [path for path, digests in read.items() if Disk().digest(Path(path)) not in (*digests, None)]:
             if self._answers.take("stale", "inputs") is None:
@@ -146,7 +148,7 @@ class Attempt:
                 )
                 return Paused("stale", "inputs", message, lines=stale[:100])
             recovery.accept_stale_inputs(stale)
-        return self._put_back("unfinished") or (self._put_back("cleanup") if resuming else None)
+        return self._put_back("cleanup") if resuming else None
 
     def _changed_since_preview(self) -> Paused | None:
         previewed = self._brief.plan.previewed

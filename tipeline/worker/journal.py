@@ -42,6 +42,7 @@ class RunJournal:
         self._change_id = records.last_change_id()
         self._hash_key = brief.hash_key
         self.commit = recorder.batches.commit
+        self.together = recorder.batches.together
         self.own: dict[bytes, Entry] = {}
         self.inherited: dict[bytes, Entry] = {}
         for row in records.entries():

@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tests.support.forked_workers import forked_workers
 from tests.support.inbox import Inbox
 from tests.support.mixed_runs import Operator
 from tests.support.runs import Flows
@@ -15,6 +16,7 @@ from tipeline.store.home import Home
 if __name__ == "__main__":
     kills, first = (*map(int, sys.argv[1:]), *(2000, 10_000)[len(sys.argv) - 1 :])
     events, seeds = Counter(), itertools.count(first)
+    forked_workers().start()
     while events["kill"] < kills:
         with TemporaryDirectory() as folder, Core(Home(Path(folder, "home"))) as core, Inbox() as inbox:
             operator = Operator(Flows(core, Path(folder)), inbox, seed := next(seeds), kills=True)

@@ -154,7 +154,7 @@ class Operator:
         for _ in range(effects):
             before = self._traces()
             until(lambda before=before: self._traces() != before or drive.ended.is_set())
-        drive.ended.wait(delay * (0.02 if effects else 0.4))
+        drive.ended.wait(delay * (0.02 if effects else 0.2))
         if not kills:
             with suppress(Refusal):  # It has ended.
                 self._pipelines.cancel(run)

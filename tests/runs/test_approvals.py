@@ -188,3 +188,13 @@ def test_a_global_that_the_request_showed_is_not_used_with_another_value(flows, 
     assert ("“account” has been changed" in failed.summary.error, nothing_paid(flows)) == (True, True)
     flows.retry(failed)
     assert (waiting(flows).title, decide(flows).status, flows.text("out.txt")) == ("Pay from TWO?", "success", "TWO")
+
+
+def test_the_key_of_a_canceled_request_does_not_fit_that_of_its_retry(flows):
+    paused = flows.run(steps(approval("Pay {{ amount }}?"), PAY), variables=VARIABLES, inputs={"amount": 2000})
+    seen = waiting(flows)
+    flows.core.pipelines.cancel(paused.identifier)
+    retried = flows.retry(flows.wait(paused.identifier), inputs={"amount": 9000})
+    with pytest.raises(Refusal, match="no such request"):
+        flows.core.approvals.decide(retried.identifier, True, request=seen.request)
+    assert (decide(flows).status, flows.text("out.txt")) == ("success", "paid 9000;")

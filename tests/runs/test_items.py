@@ -315,7 +315,7 @@ def test_a_done_item_that_comes_under_another_name_is_asked_about_once(flows, ch
     bill()
     flows.again()
     changes = {"label": {"label": "Bill {{ x.Name }}"}, "key": {"params": ', onceKey: "{{ x.Invoice }}"'}}
-    bill(**{**changes, "letter case": {"name": "INV-07"}, "zeros": {"name": "inv-7"}}.get(change, {}))
+    bill(**{**changes, "letter case": {"name": "INV-07"}, "zeros": {"name": "inv7"}}.get(change, {}))
     name = "renamed" if change == "file name" else "flow"
     (flows.folder / "flow.yaml").rename(flows.folder / f"{name}.yaml")
     assert flows.resume(flows.again(name), choice=answer).status == "success"
@@ -328,3 +328,26 @@ def test_items_that_only_resemble_done_ones_are_not_asked_about(flows):
     for month, codes in [("May", ["aB"]), ("May", ["aB", "Ab"]), ("June", ["aB"])]:
         assert flows.again(inputs={"codes": codes, "month": month}).status == "success"
     assert flows.text("out.txt") == "aB;Ab;aB;"
+
+
+@pytest.mark.parametrize("second", ["run", "retry"])
+def test_a_half_done_item_that_its_own_mark_lets_pass_is_not_called_done_unasked(flows, second):
+    rows(flows, "Alder,1,")
+    mark = step("table.update", "path: rows.csv, key: {Invoice: 1}, values: {State: Sent}")
+    first = flows.run(billing(step("flow.next", more="when: x.State == 'Sent'"), mark, read("missing", "text")))
+    rows(flows, "Alder,1,Sent", "", "")
+    asking = flows.again() if second == "run" else flows.retry(first)
+    assert "failed in the middle of Alder" in asking.summary.question.message
+    flows.core.pipelines.cancel(asking.identifier)
+    assert flows.wait(asking.identifier).status == "canceled"
+    assert flows.resume(flows.resume(asking), answer="skip").status == "success"
+    assert flows.again().items.total == 0
+
+
+def test_a_retry_asks_about_a_file_of_a_failed_item_that_is_gone(flows):
+    first = flows.run(steps(each("[A]", step("file.write", "src: letter.txt, data: Dear"), SCAN, more=NEXT)))
+    (flows.folder / "letter.txt").unlink()
+    scan(flows)
+    asking = flows.retry(first)
+    assert "letter.txt is gone" in asking.summary.question.message
+    assert (flows.resume(asking, answer="retry").status, flows.text("letter.txt")) == ("success", "Dear")

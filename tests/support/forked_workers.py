@@ -1,4 +1,4 @@
-"""Workers that are forked from a process which has loaded the libraries. They start ten times as fast. Not on Windows."""
+"""Workers that are forked from a process which has loaded the libraries, to start sooner. Not on Windows."""
 
 import multiprocessing
 import os

@@ -210,7 +210,7 @@ def _plan_if(core: "Core", pipeline: Pipeline, done: str) -> Plan:
         "success": "it has ended well",
         "partial": "it has reached its end. Retry its failed items instead",
         "pending": "it has yet to start",
-        "paused": "it is waiting for an approval",
+        "paused": "it is waiting for an approval. Cancel it first",
     }
     if pipeline.preview or pipeline.undone_at:
         reason = "it is a preview" if pipeline.preview else "it has been undone"

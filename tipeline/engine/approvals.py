@@ -130,14 +130,18 @@ class Approvals:
     def _decision(self, execution: Execution, request: flow.Approval) -> Row:
         run, part = self._run, f"revision {self._revision}" if self._revision else ""
         address = run.replay.entry(execution, part, "reads").address
+        # A retry's request has a key of its own, so that an answer to the earlier run's does not fit it.
+        identifier = run.setting.facts["id"]
+        asked = run.replay.entry(execution, part if identifier == run.setting.first_run else part + identifier, "reads")
         if changes := [self._change_text(name) for name in self._changed()]:
             request = replace(request, details="\n".join([request.details, *changes]).strip())
 
         def ask() -> Row:
-            if decision := run.host.decision(address, request):
+            if decision := run.host.decision(asked.address, request):
+                run.replay.write(asked, decision)
                 return decision
             step, item = execution.site.step.name, execution.block.label
-            raise Paused("approval", address.hex(), request.title, step, item, changes)
+            raise Paused("approval", asked.address.hex(), request.title, step, item, changes)
 
         journal = run.host.journal
         earlier = journal.inherited.get(address)

@@ -130,6 +130,12 @@ class Inheritance:
         """Reading such a file afresh would read that run's own results, or find the file gone."""
         return any(path in self._by_path for path, _ in _inputs(outcome)) and self.inputs_stand(outcome)
 
+    def gone_file(self, earlier: Entry) -> str | None:
+        """The name of a file that the step made, and that someone else has removed or picked up."""
+        made = (Path(change.target) for change in self._changes.get(earlier, ()) if change.kind == "create")
+        missing = (path for path in made if self._by_path[str(path)] == [earlier] and not self._run.volume.kind(path))
+        return next((path.name for path in missing), None)
+
     def saves_to(self, path: str) -> list[Entry]:
         return [entry for entry in self._by_path.get(path, ()) if entry in self.saves and entry.state == "done"]
 

@@ -194,6 +194,8 @@ class Looping:
 
     def _settle(self, item: Item, block: Block, progress: Progress | None) -> None:
         run = self._run
+        if progress and block.status == "done" and not run.setting.preview and progress.is_passed_over():
+            self._confirm_passing_over(item)
         run.sessions.item_ended(block)
         if block.status == "done":
             run.tally.done += 1
@@ -215,6 +217,16 @@ class Looping:
                     run.host.memory.finish(progress.key, content)
                 elif progress and not waits:
                     progress.release()
+
+    def _confirm_passing_over(self, item: Item) -> None:
+        """A test at its start may have met a mark that the item itself has left."""
+        replay, loop, part = self._run.replay, self._execution, f"passed over {item.key}"
+        message = (
+            f"An earlier run failed in the middle of {item.label}, and this run has passed over its steps. "
+            "Do the rest of it by hand. Going on counts it as done."
+        )
+        if not replay.items.has_ended(loop, item):
+            replay.ask("stale", replay.entry(loop, part, "reads").address, message, loop)
 
     def _block(self, kind: str, key: str, here: Pass, value: Value) -> Block:
         loop = self._loop

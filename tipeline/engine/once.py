@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from tipeline.engine.run import Run
 
 _LEADING_ZEROS = re.compile(r"(?<![\d.,])0+(?=\d)")
+_SEPARATORS = re.compile(r"(?<!\d)[\W_]+|[\W_]+(?!\d)")
+"""Not between digits: 1-11 is not 11-1."""
 _CHOICES = [
     Choice("skip", "It is the same item: skip it", {"ifChanged": "skip"}),
     Choice("do", "It is another item: do it", {"ifChanged": "do"}),
@@ -50,7 +52,7 @@ class Recognising:
         name = self._name(known_by, outer_labels)
         used = [] if self._loop.once_key else sorted(pair for pair in fields.items() if self._is_used(pair[0]))
         naming = str(self._step.params.get("onceKey") or self._step.params["itemLabel"])
-        spelling = _LEADING_ZEROS.sub("", text_key(known_by).replace(" ", ""))
+        spelling = _SEPARATORS.sub("", _LEADING_ZEROS.sub("", text_key(known_by).replace(" ", "")))
         workflow = self._short(self._run.setting.workflows[0].name)
         marks = Marks(workflow, self._short(naming), self._short(f"{outer_labels}/{spelling}"), content)
         return Identity(key or self._digest(pack([name, loop, used, content])), name, loop, fields, marks)

@@ -17,7 +17,7 @@ class Marks(msgspec.Struct):
     naming: str
     """Of the way in which the loop names its items."""
     spelling: str
-    """Of its name, less letter case, spaces and leading zeros."""
+    """Of its name, less letter case, separators and leading zeros."""
     content: str | None = None
     """Of the file that the item is."""
 

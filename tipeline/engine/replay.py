@@ -10,7 +10,7 @@ from tipeline.engine.inheritance import VOID, Inheritance
 from tipeline.engine.items import Items
 from tipeline.engine.progress import Progress
 from tipeline.engine.remembered import DoneStep
-from tipeline.engine.signals import Paused
+from tipeline.engine.signals import Canceled, Paused
 from tipeline.engine.trace import Execution
 from tipeline.sdk import Row
 
@@ -179,6 +179,8 @@ class Replay:
     ) -> bool:
         """Whether the user wants the step done again. Pauses the run if they have yet to say."""
         answer = self._run.answers.take(kind, address.hex())
+        if answer is None and self._run.timeline.canceled_here():
+            raise Canceled(self._run.timeline.tick)
         if answer is None:
             raise Paused(kind, address.hex(), message, execution.site.step.name, execution.block.label, list(lines))
         return answer == "retry"
@@ -280,6 +282,9 @@ class Replay:
         same = earlier.fingerprint == entry.fingerprint and not execution.session  # The page is a new one.
         if entry.kind == "reads":
             return outcome if same and self.inheritance.changed_only_by_earlier_run(outcome) else None
+        if same and (gone := self.inheritance.gone_file(earlier)):
+            reason = f"was done by the earlier run, but {gone} is gone"
+            return None if self.ask_changed(execution, entry, reason) else outcome
         if same and self.inheritance.inputs_stand(outcome):
             return outcome
         if entry.kind == "files":

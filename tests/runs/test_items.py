@@ -351,3 +351,11 @@ def test_a_retry_asks_about_a_file_of_a_failed_item_that_is_gone(flows):
     asking = flows.retry(first)
     assert "letter.txt is gone" in asking.summary.question.message
     assert (flows.resume(asking, answer="retry").status, flows.text("letter.txt")) == ("success", "Dear")
+
+
+def test_a_row_that_another_run_has_built_on_stays_known_through_a_resume_and_a_retry(flows):
+    first = flows.run(steps(once(append("row;"), SCAN, more="")))
+    flows.again()
+    failed = flows.resume(first)
+    scan(flows)
+    assert (flows.retry(failed).status, flows.text("out.txt")) == ("success", "row;")

@@ -125,8 +125,9 @@ class Progress:
             if _workbook_files(outcome) & only_saved:
                 continue  # The next run opens and saves it for itself, and leaves out the changes that are in it.
             state: Literal["done", "doubtful"] = "done" if entry.state == "done" else "doubtful"
-            if is_earlier and place in steps:
-                was = steps[place]
+            was = steps.get(place)
+            # A resume replays its own steps, on which another run may have built meanwhile.
+            if was and (is_earlier or (was.handed_on and was.fingerprint == entry.fingerprint and was.run == self._id)):
                 packed = was.outcome if was.state == state else pack(outcome)  # A doubt has been settled.
                 steps[place] = msgspec.structs.replace(was, fingerprint=entry.fingerprint, state=state, outcome=packed)
             elif entry.kind in _EFFECTS or changed & outcome.get("inputs", {}).keys():

@@ -270,3 +270,11 @@ def test_undo_does_not_take_a_changed_file_of_the_old_length_for_the_old_one(flo
     result = flows.run(steps(append("mine;")))
     (flows.folder / "out.txt").write_text("x;mine")
     assert (len(flows.core.pipelines.undo(result.identifier).left), flows.text("out.txt")) == (1, "x;mine")
+
+
+def test_a_retry_does_not_count_again_what_a_later_try_had_counted(flows, inbox):
+    flows.core.variables.set("n", 0, type="number")
+    inbox.answer = lambda body: 200 if len(inbox.attempts) > 1 else 503
+    failed = flows.run(steps(group(inbox.post("A"), COUNT, more="retry: {times: 1}"), read("in.txt", "text")))
+    (flows.folder / "in.txt").touch()
+    assert (flows.retry(failed).status, counter(flows)) == ("success", 1)

@@ -99,6 +99,10 @@ class Globals:
         hold, entry = self.holds.get(name), self._write_entry(execution, name, value)
         data: Row = {"name": name, "reads": [read.entry.address for read in hold.reads] if hold else []}
         data["items"] = run.replay.open_items()
+        if run.checkpoints and not entry.cleanup:  # A retry may come here in another try, at another address.
+            place_of, reads = run.replay.inheritance.place_of, hold.reads if hold else []
+            data["place"] = f"{place_of(execution)} !{name}"
+            data["found"] = {f"{place_of(read.execution)} ?{name}": read.found for read in reads if read.execution}
         if own := self._journal.own.get(entry.address):
             data = self._journal.data(own)
         elif (earlier := self._earlier_write(execution, entry, name)) and earlier[0] == entry.fingerprint:
@@ -199,8 +203,8 @@ class Globals:
         return not (is_written or self._journal.inherited or step.action_name == "subtask.exec")
 
     def _earlier(self, execution: Execution | None, part: str) -> tuple[bytes | None, Row] | None:
-        """From an earlier try of a step around this one, or from an earlier run of the item."""
-        if execution is None or not (self._tried or self._run.replay.progress):
+        """From an earlier try of a step around this one, or from an earlier run."""
+        if execution is None or not (self._tried or self._run.replay.progress or self._journal.inherited):
             return None
         tried = self._tried.get(f"{execution.place} {part}")
         if tried and tried[0] != f"{execution.address} {execution.retries}":
@@ -208,7 +212,7 @@ class Globals:
         for progress in reversed(self._run.replay.progress):
             if found := progress.earlier(execution, part):
                 return found[0].fingerprint, found[1]
-        return None
+        return None if execution.block.trusted else self._run.replay.inheritance.global_in_any_try(execution, part)
 
     def _earlier_write(self, execution: Execution, entry: Entry, name: str) -> tuple[bytes | None, Row] | None:
         if found := self._earlier(execution, f"!{name}"):

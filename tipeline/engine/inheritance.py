@@ -31,6 +31,7 @@ class Inheritance:
         self._written_from: set[bytes | str] = set()
         self._by_fingerprint: dict[tuple[bytes | None, bytes | None], list[Entry]] = defaultdict(list)
         self._by_place: dict[str | None, list[Entry]] = defaultdict(list)
+        self._globals: dict[str, tuple[bytes | None, Row]] = {}
         self._by_item: dict[str, list[Entry]] = defaultdict(list)
         self._void: set[Entry] = set()
         self._orphans: dict[tuple[bytes | None, str], list[Entry]] = defaultdict(list)
@@ -45,6 +46,10 @@ class Inheritance:
             if entry.kind == "global":
                 written = self._journal.data(entry)
                 self._written_from.update(written.get("reads", [written["name"]]))
+                if "place" in written:
+                    self._globals.setdefault(written["place"], (entry.fingerprint, written))
+                    for place, found in written["found"].items():
+                        self._globals.setdefault(place, (None, found))
                 for key in () if written.get("earlier") else written.get("items", ()):
                     self._by_item[key].append(entry)
             elif entry.kind in ("files", "external") and entry.state != "failed":
@@ -99,6 +104,10 @@ class Inheritance:
 
     def place_of(self, execution: Execution) -> str:
         return self._journal.digest(execution.place.encode(errors="surrogatepass")).hex()
+
+    def global_in_any_try(self, execution: Execution, part: str) -> tuple[bytes | None, Row] | None:
+        """A write of a global at this place, or a read that led to one."""
+        return self._globals.get(f"{self.place_of(execution)} {part}") if self._globals else None
 
     def wrote_from(self, read: bytes, name: str) -> bool:
         """Whether they wrote the global after this read. It is then read as before, or a counter would count twice."""

@@ -98,7 +98,9 @@ class Progress:
         """
         run = self._run
         for entry, outcome in run.replay.cut_off(self.key):
-            if "saved" in outcome:
+            if any(noted.address == entry.address for noted, _, _ in self._noted.values()):
+                continue
+            if "saved" in outcome or entry.kind == "global":
                 return
             state: EntryState = "done" if entry.state == "done" else "doubtful"
             self._noted[outcome["items"][self.key.hex()]] = (replace(entry, state=state), outcome, "earlier" in outcome)

@@ -17,6 +17,7 @@ from tipeline.sdk import Row
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
 
+_EFFECTS = ("external", "files", "global")
 SKIPPED: Row = {"skipped": "Its outcome was unknown, and you chose to skip it."}
 _LEFT_OUT: Row = {"skipped": "Its item was already done, and you chose to skip it."}
 
@@ -43,9 +44,7 @@ class Replay:
         self.progress: list[Progress] = []
         """Of the open items of loops with `once`, outermost first."""
         last = (entry for entry in self.journal.own.values() if entry.tick >= run.setting.live_from - 1)
-        self._last_effects = [
-            entry for entry in last if entry.kind in ("external", "files") and entry.state != "failed"
-        ]
+        self._last_effects = [entry for entry in last if entry.kind in _EFFECTS and entry.state != "failed"]
         self._sent: list[_Sent] = []
         self._claims: list[Progress] = []
         self._written: list[tuple[Entry, Row]] = []

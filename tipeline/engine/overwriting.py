@@ -88,9 +88,9 @@ class Overwriting:
             self.note_change(execution, change)
         written = {change.target: change.after or "" for change in changes if change.kind in ("create", "replace")}
         if isinstance(opened := outcome.get("result"), Handle):
-            opened.opened_from = inputs | written
+            opened.note_files(inputs | written)
         for handle in handles_among(given):
-            handle.opened_from = {path: written.get(path, digest) for path, digest in handle.opened_from.items()}
+            handle.note_files({path: written.get(path, digest) for path, digest in handle.opened_from.items()})
 
     def note_change(self, execution: Execution | None, change: Change) -> None:
         file = self.files.get(change.target, _File())

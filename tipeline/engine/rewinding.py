@@ -49,7 +49,7 @@ class Checkpoint:
         self._scope.update(self._variables)
         for handle, state, opened_from in self._handles.values():
             handle.restore(state)
-            handle.opened_from = opened_from
+            handle.note_files(opened_from)
         run.overwriting.files = dict(self._files)
         for name in self._tally.__slots__:
             setattr(run.tally, name, getattr(self._tally, name))

@@ -30,7 +30,7 @@ class Handle(ABC):
 
     def __new__(cls, *_: Any, **__: Any) -> Self:
         handle = super().__new__(cls)
-        handle.serial = next(Handle.serials)
+        vars(handle)["serial"] = next(Handle.serials)  # A subclass may be frozen.
         return handle
 
     def __init_subclass__(cls, *, kind: str) -> None:
@@ -47,7 +47,11 @@ class Handle(ABC):
 
     def restore(self, state: Any) -> None:
         """Go back to a state in place, so that all who hold the handle still share it."""
-        self.__dict__ = vars(self.from_state(state)) | {"serial": self.serial}
+        object.__setattr__(self, "__dict__", vars(self.from_state(state)) | {"serial": self.serial})
+
+    def note_files(self, digests: Mapping[str, str]) -> None:
+        """For the engine: sets `opened_from`."""
+        vars(self)["opened_from"] = digests
 
     def picture(self) -> bytes | None:
         """What a steered session shows, as PNG. It is kept with a failure."""

@@ -359,3 +359,12 @@ def test_a_row_that_another_run_has_built_on_stays_known_through_a_resume_and_a_
     failed = flows.resume(first)
     scan(flows)
     assert (flows.retry(failed).status, flows.text("out.txt")) == ("success", "row;")
+
+
+def test_an_undo_leaves_the_file_of_an_item_that_a_later_run_has_finished(flows, inbox):
+    loop = once(step("file.write", 'src: "{{ x }}.txt", data: x'), SCAN, inbox.post("{{ x }}"), values="[A, B]")
+    first = flows.run(steps(loop))
+    scan(flows)
+    flows.again()
+    (left,) = flows.core.pipelines.undo(first.identifier).left
+    assert ("later run" in left.note, [path.name for path in flows.folder.glob("*.txt")]) == (True, ["A.txt"])

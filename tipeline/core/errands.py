@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from tipeline.history import changes
 from tipeline.history.changes import Obstacles, Stored
+from tipeline.history.item_progress import built_on
 from tipeline.history.recovery import unfinished_changes
 from tipeline.store.assignments import Assignment, Errand, assignment_of, new_ticket
 from tipeline.store.database import Store
@@ -43,9 +44,10 @@ def put_back(core: "Core", pipeline_id: int, which: Errand) -> tuple[list[Stored
 def changes_for(store: Store, pipeline_id: int, which: Errand) -> list[Stored]:
     if which == "unfinished":
         return unfinished_changes(store, pipeline_id)
+    needed = built_on(store, pipeline_id)
     with store.reading():
         rows = changes.standing_file_changes(pipeline_id) if which == "all" else ()
-        return [changes.unseal(store, row.data) for row in rows]
+        return [changes.unseal(store, row.data) for row in rows if bytes(row.address) not in needed]
 
 
 class ErrandDesk:

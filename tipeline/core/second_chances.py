@@ -11,7 +11,7 @@ from tipeline.core.requests import ResumeRequest
 from tipeline.engine.asking import Chosen
 from tipeline.history import recovery, runs
 from tipeline.history.changes import HOLDS_FILES, change_row, left_behind, note_put_back, standing_file_changes
-from tipeline.history.item_progress import forget_undone
+from tipeline.history.item_progress import built_on, forget_undone
 from tipeline.history.new_runs import record_run, runnable, user_name
 from tipeline.history.plans import Plan, drop_journal, load_plan, save_plan, ticks_of
 from tipeline.history.shapes import RESTORED, ChangeRow, Undone
@@ -31,6 +31,7 @@ from tipeline.workflow.variables import Variable
 if TYPE_CHECKING:
     from tipeline.core.core import Core
 
+_BUILT_ON = "A later run has finished this item, and needs it."
 _BEFORE_ANY_STEP = ("inputs", "unfinished", "cleanup", RESTORED)
 """The keys of the questions that a worker asks while it recovers what an earlier attempt left."""
 
@@ -169,7 +170,11 @@ def undo(core: "Core", run: str) -> Undone:
                 chain = runs.retry_of(chain)
         stored, obstacles = errands.put_back(core, pipeline.id, "all")
         note_put_back(store, stored, obstacles)
-        left = left_behind(stored, obstacles) + left
+        needed = built_on(store, pipeline.id)
+        with store.reading():
+            rows = standing_file_changes(pipeline.id)
+            stay = [change_row(store, row) for row in rows if bytes(row.address) in needed]
+        left = left_behind(stored, obstacles) + [_noted(row, _BUILT_ON) for row in stay] + left
         forget_undone(store, pipeline, wholly=all(row.note == HOLDS_FILES for row in left))
     restored = [msgspec.structs.replace(found.shown, undone=True) for found in stored if found.id not in obstacles]
     return Undone(restored, left)

@@ -22,6 +22,18 @@ def progress_of(store: Store, item: DoneItem) -> ItemProgress | None:
     return msgspec.json.decode(store.vault.decrypt(bytes(item.progress)), type=ItemProgress)
 
 
+def built_on(store: Store, pipeline_id: int) -> set[bytes]:
+    """The addresses of a run's file steps from which a later run has gone on, and which that run still needs."""
+    with store.reading():
+        pipeline = Pipeline.get_by_id(pipeline_id)
+        undone = Pipeline.select(Pipeline.identifier).where(Pipeline.undone_at.is_null(False))
+        others = (DoneItem.pipeline_identifier != pipeline.identifier) & DoneItem.pipeline_identifier.not_in(undone)
+        items = DoneItem.select().where((DoneItem.origin == pipeline.origin) & DoneItem.finished & others)
+        found = [progress_of(store, item) for item in items.where(DoneItem.progress.is_null(False))]
+    steps = (step for progress in found if progress for step in progress.steps)
+    return {step.address for step in steps if step.handed_on and step.run == pipeline.identifier}
+
+
 def forget_undone(store: Store, pipeline: Pipeline, *, wholly: bool) -> None:
     """After an undo. If it has left nothing behind, the run's items are as the runs before it had left them."""
     with store.writing():

@@ -31,6 +31,7 @@ class WriteLocks:
     def __init__(self, folder: Path, check: Callable[[], None] = lambda: None) -> None:
         self._folder = folder
         self._check = check
+        self._locks: dict[int, BaseFileLock] = {}
         self._held: dict[int, BaseFileLock] = {}
 
     @contextmanager
@@ -51,7 +52,8 @@ class WriteLocks:
     def _take(self, number: int, patient: bool) -> bool:
         """Locks that are taken in rising order cannot deadlock. For any other, the wait is short."""
         in_order, began = number > max(self._held, default=-1), time.monotonic()
-        lock = FileLock(self._folder / f"file-{number}", thread_local=False)
+        if (lock := self._locks.get(number)) is None:
+            lock = self._locks[number] = FileLock(self._folder / f"file-{number}", thread_local=False)
         while in_order or time.monotonic() - began < _OUT_OF_ORDER_SECONDS:
             try:
                 lock.acquire(0.1, poll_interval=0.002)

@@ -92,6 +92,8 @@ def claude(name, year, lifecycle="active"):
             [claude("claude-haiku-4-5", 2025, "deprecated"), claude("claude-haiku-6", 2027)],
             "claude-haiku-6",
         ),
+        ("anthropic", "<html>A gateway without a list</html>", "claude-haiku-4-5"),
+        ("deepseek", "<html>A gateway without a list</html>", "deepseek-flash"),
         ("deepseek", [{"id": "deepseek-v9-pro"}, {"id": "deepseek-v9-flash"}], "deepseek-v9-flash"),
     ],
 )

@@ -41,6 +41,8 @@ class ModelServer(Web):
     def reply_to(self, request):
         if request.method == "GET":
             self.listings += 1
+            if isinstance(self.models, str):
+                return 200, {"Content-Type": "text/html"}, self.models
             return (403, {}, {}) if self.models is None else {"object": "list", "data": self.models, "has_more": False}
         self.calls.append({"path": request.target, "headers": request.headers, "body": json.loads(request.body)})
         reply = self.replies.pop(0) if self.replies else error(400, "The test has nothing more to say.")

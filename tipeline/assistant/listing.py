@@ -30,6 +30,8 @@ async def _offers(sdk: Any, client: Any) -> list[Offer]:
         if error.status_code in (401, 403, 404, 405):
             return []
         raise
+    except (AttributeError, TypeError, ValueError):  # A gateway's web page, which the SDKs pass on as it came.
+        return []
     return [_offer(model) for model in listed if getattr(model, "lifecycle", None) != "retired"]
 
 

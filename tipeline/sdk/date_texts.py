@@ -6,14 +6,12 @@ from contextlib import suppress
 from datetime import date, datetime, time
 
 from tipeline.sdk.errors import DataError
+from tipeline.sdk.month_names import month_number, spelled
 
-_MONTHS = ("january", "february", "march", "april", "may", "june", "july", "august", "september", "october",
-           "november", "december")  # fmt: skip
-_NUMBERS = {name[:length]: number for number, name in enumerate(_MONTHS, 1) for length in (3, 4, 9)}
-_MONTH = rf"(?P<month>{'|'.join(_NUMBERS)})\.?"
+_MONTH = r"(?P<month>[^\W\d_]{3,12})\.?"
 _YEAR = r"(?P<year>(?:19|2\d)\d\d)"
 _CLOCK = r"(?:,? (?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?)?"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|º)?"
 _EITHER_WAY = re.compile(rf"(?P<day>\d\d?)([/-])(?P<month>\d\d?)\2{_YEAR}{_CLOCK}")
 _ONE_WAY = (
     re.compile(rf"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?{_YEAR}{_CLOCK}"),
@@ -21,13 +19,13 @@ _ONE_WAY = (
         re.compile(spelling + _CLOCK, re.IGNORECASE)
         for spelling in (
             rf"{_YEAR}[/.](?P<month>\d\d?)[/.](?P<day>\d\d?)",
-            rf"{_DAY}\.?[ -]{_MONTH}[ -]{_YEAR}",
+            rf"{_DAY}(?:\.|\.?[ -]| de ){_MONTH}(?:[ -]| de ){_YEAR}",
             rf"{_MONTH} {_DAY},? {_YEAR}",
         )
     ),
 )
 _PERIODS = (
-    re.compile(rf"{_MONTH}(?:[ /-]{_YEAR})?", re.IGNORECASE),
+    re.compile(rf"{_MONTH}(?:(?:[ /-]| de ){_YEAR})?", re.IGNORECASE),
     re.compile(rf"(?P<month>0?[1-9]|1[0-2])/{_YEAR}"),
     re.compile(rf"[QH](?P<month>[1-4])[ /-]{_YEAR}"),
 )
@@ -42,9 +40,14 @@ def readings(text: str) -> dict[bool, date]:
         both = {True: _date(found, month, day), False: _date(found, day, month)}
         return {day_first: each for day_first, each in both.items() if each}
     if found := next(filter(None, (spelling.fullmatch(text) for spelling in _ONE_WAY)), None):
-        only = _date(found, _NUMBERS.get(found["month"].lower()) or int(found["month"]), int(found["day"]))
+        only = _date(found, _month(found), int(found["day"]))
         return {True: only, False: only} if only else {}
     return {}
+
+
+def _month(found: re.Match[str]) -> int:
+    """0 for a word that is no month."""
+    return int(found["month"]) if found["month"].isdecimal() else month_number(found["month"]) or 0
 
 
 def _date(found: re.Match[str], month: int, day: int) -> date | None:
@@ -59,10 +62,9 @@ def _date(found: re.Match[str], month: int, day: int) -> date | None:
 def period_key(text: str, *, alone: bool = True) -> str | None:
     """What puts Mar 2026, 03/2026 and Q1 2026 in order. With `alone`, also March, which may be someone's name."""
     found = next(filter(None, (spelling.fullmatch(text.strip()) for spelling in _PERIODS)), None)
-    if found is None or not (alone or found["year"]):
+    if found is None or not (alone or found["year"]) or not (month := _month(found)):
         return None
-    month = found["month"].lower()
-    return f"{found['year'] or ''}-{_NUMBERS.get(month) or int(month):02}"
+    return f"{found['year'] or ''}-{month:02}"
 
 
 def period_keys(left: str, right: str) -> tuple[str, str] | None:
@@ -82,14 +84,23 @@ def settled_dates(cells: Iterable[object]) -> dict[str, date]:
     return {text: each[day_first] for text, each in found.items() if each}
 
 
-def strftime(moment: datetime, pattern: str) -> str:
-    """Python's own would print what it does not know as it stands."""
+def strftime(moment: datetime, pattern: str, locale: str = "") -> str:
+    """Python's own would print what it does not know as it stands. `locale` is that of the names of months and days."""
     fix = "Write it like %d/%m/%Y %H:%M. %b and %B give the month's name."
     codes = _CODE.findall(pattern)
     if not codes or re.search(r"\b(yyyy|YYYY|MM|dd|DD)\b", pattern):
         raise DataError(f"The date pattern “{pattern}” needs % codes here.", fix=fix)
     if unknown := [code for code in codes if code not in _KNOWN_CODES]:
         raise DataError(f"The date pattern “{pattern}” has the unknown code %{unknown[0]}.", fix=fix)
+    if locale:
+        month = "M" if {"d", "e"} & set(codes) else "L"  # Some languages decline it after a day.
+        names = {"a": "EEE", "A": "EEEE", "b": month * 3, "h": month * 3, "B": month * 4}
+
+        def named(code: re.Match[str]) -> str:
+            name = spelled(moment, names[code[1]], locale) if code[1] in names else code[0]
+            return name.upper() if code[1] in names and "^" in code[0] else name
+
+        pattern = _CODE.sub(named, pattern)
     # Windows does not know %-d.
     unpadded = re.sub(r"%%|%-([dmHIMSj])", lambda f: str(int(moment.strftime(f"%{f[1]}"))) if f[1] else f[0], pattern)
     return moment.strftime(unpadded)

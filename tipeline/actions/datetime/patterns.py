@@ -8,6 +8,7 @@ from babel import Locale, dates
 
 from tipeline.actions._locales import find_locale
 from tipeline.sdk import DataError, describe
+from tipeline.sdk.month_names import month_number
 
 _TOKEN = re.compile(r"'(?P<quoted>(?:[^']|'')*)'|(?P<field>do|([A-SU-Za-z])\3*)|.", re.DOTALL)
 _EXAMPLE = "Write it like dd/MM/yyyy HH:mm, with other words in 'single quotes'."
@@ -114,9 +115,10 @@ def _names(field: str, locale: Locale) -> dict[str, int]:
 def _expression(field: str, locale: Locale, *, packed: bool) -> str:
     """`packed`: no separator tells where the field ends, so it needs all its digits."""
     if names := _names(field, locale):
-        return "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+        own = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+        return own + r"|[^\W\d_]{3,12}\.?" * (field[0] in "ML")  # Or a month in another language.
     if field == "do":
-        return r"\d\d?(?:st|nd|rd|th|\.)"
+        return r"\d\d?(?:st|nd|rd|th|er|\.)"
     if field[0] == "y":
         return r"\d\d" if field == "yy" else r"\d{4}"
     if field[0] == "S":
@@ -134,7 +136,7 @@ def _assembled(texts: dict[str, str], locale: Locale) -> date:
     for field, text in texts.items():
         letter = field[0].replace("L", "M")
         if names := _names(field, locale):
-            parts[letter] = names[text.lower()]
+            parts[letter] = names[text.lower()] if text.lower() in names else month_number(text) or 0
         elif letter in "XxZ":
             zone = datetime.fromisoformat(f"2000-01-01T00:00{text.upper()}").tzinfo
         elif field == "yy":

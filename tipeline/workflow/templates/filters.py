@@ -81,8 +81,8 @@ def _zoned(day: date) -> date:
     return day.astimezone() if isinstance(day, datetime) else day
 
 
-def _date(value: Value, pattern: Value = "%Y-%m-%d") -> str:
-    return "" if is_empty(value) else strftime(convert.to_moment(value).astimezone(), display(pattern))
+def _date(value: Value, pattern: Value = "%Y-%m-%d", locale: Value = "") -> str:
+    return "" if is_empty(value) else strftime(convert.to_moment(value).astimezone(), display(pattern), display(locale))
 
 
 def _months_later(day: date, months: int) -> date:

@@ -29,7 +29,7 @@ RESULTS = [
     ("array.join", {"array": ["a", "b"], "separator": ""}, "ab"),
     ("array.length", {"array": ROWS}, 3),
     ("array.contains", {"array": [1, 2], "value": "2"}, True),
-    ("array.contains", {"array": ["007"], "value": 7}, False),
+    ("array.contains", {"array": ["007"], "value": 7}, True),
     ("array.indexOf", {"array": [{"a": 1, "b": 2}], "value": {"b": 2, "a": 1.0}}, 0),
     ("array.indexOf", {"array": [""], "value": None}, -1),
     ("array.get", {"array": ROWS, "index": -1}, CY),

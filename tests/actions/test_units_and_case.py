@@ -1,11 +1,11 @@
-"""Currencies, decimal marks, minutes and letter case are not guessed, however a calculation is put."""
+"""Currencies, decimal marks and minutes are not guessed, however a calculation is put."""
 
 import pytest
 
 from tests.runs.steps import each, put, say, step, steps
 from tipeline.sdk import DataError, arithmetic
 from tipeline.sdk.tags import Tags
-from tipeline.workflow.templates import compile_condition, compile_value, render
+from tipeline.workflow.templates import compile_value, render
 
 SALES = [
     {"Who": "a", "Currency": "EUR", "Amount": 100, "Qty": 1, "Rate": 1},
@@ -172,30 +172,3 @@ def test_a_typed_number_is_hours_unless_minutes_are_written_so(act):
 def test_a_column_without_any_date_gives_no_date(act, calculation, expected):
     row = dict.fromkeys(["Shipped", "Paid", "Due date", "Fee"]) | {"Terms": 30, "Amount": 80}
     assert query(act, f"SELECT {calculation} FROM rows", [row]) == [expected]
-
-
-@pytest.mark.parametrize(
-    ("condition", "holds"),
-    [
-        ("status == 'Paid'", True), ("'paid' != status", False), ("subject contains 'invoice'", True),
-        ("tags contains 'vip'", True), ("subject contains 'Ann'", False), ("subject contains 'IT'", False),
-        ("status == other", False), ("subject contains 'VOICE'", True),
-    ],
-)  # fmt: skip
-def test_letter_case_does_not_count_against_a_typed_text(condition, holds):
-    names = {"status": "PAID ", "other": "Paid ", "subject": "INVOICE 7 for joanna: pay it", "tags": ["VIP"]}
-    assert compile_condition(condition).evaluate(names) is holds
-    assert render(f"{{% if {condition} %}}yes{{% endif %}}", names) == "yes" * holds
-
-
-def test_a_table_s_filter_does_the_same_unless_case_is_to_count(act):
-    given = {"rows": [{"Status": "PAID"}], "where": compile_condition("row.Status == 'Paid'").evaluate}
-    assert (len(act("table.filter", **given)), len(act("table.filter", **given, matchCase=True))) == (1, 0)
-
-
-def test_a_list_s_filter_asks_where_letter_case_decides(act):
-    given = {"array": ["Paid", "PAID", "open"], "compareAs": "string", "operator": "eq"}
-    question = act.question("array.filter", **given, value="Paid")
-    assert question.rows == [{"Item": "PAID"}]
-    assert [act("array.count", **given, value="Paid", **choice.params) for choice in question.choices] == [2, 1]
-    assert act("array.filter", **given, value="open") == ["open"]

@@ -9,7 +9,7 @@ from tipeline.sdk.comparisons import Missing
 @pytest.mark.parametrize(
     ("kind", "operator", "second", "passing", "failing"),
     [
-        ("string", "eq", "7", 7.0, "07"),
+        ("string", "eq", "7", 7.0, "70"),
         ("string", "contains", "b", "abc", "aBc"),
         ("string", "notStartsWith", "a", "ba", "ab"),
         ("string", "endsWith", "a", "ba", "ab"),
@@ -45,7 +45,7 @@ def test_an_operator_tells_these_apart(kind, operator, second, passing, failing)
 )
 def test_letter_case_can_be_ignored(kind, operator, first, second):
     assert comparison(kind, operator, second, ignore_case=True)(first)
-    assert not comparison(kind, operator, second)(first)
+    assert not comparison(kind, operator, second, ignore_case=False)(first)
 
 
 def test_a_side_that_cannot_be_converted_fails_instead_of_being_unequal():

@@ -68,7 +68,7 @@ def test_a_condition_holds(condition):
     assert holds(condition) is True
 
 
-@pytest.mark.parametrize("condition", ["row.paid", "row.note", "row.flag", "'007' == '7'", "row.note == 0", False])
+@pytest.mark.parametrize("condition", ["row.paid", "row.note", "row.flag", "'1.10' == '1.1'", "row.note == 0", False])
 def test_a_condition_does_not_hold(condition):
     assert holds(condition) is False
 

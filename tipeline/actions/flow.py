@@ -57,7 +57,7 @@ def if_conditional(
     compare_as: Kind,
     operator: Operator,
     second_operand: Other = None,
-    ignore_case: IgnoreCase = False,
+    ignore_case: IgnoreCase = None,
     actions: Steps = None,
 ) -> Branch:
     """Runs the steps inside when the test holds."""
@@ -96,7 +96,7 @@ def case_conditional(match: Annotated[str, Field(label="Value")], actions: Steps
     """Runs the steps inside when the chosen value is this one.
 
     Args:
-        match: The text to match exactly.
+        match: The text to match. Letter case and leading zeros do not count.
     """
     return Case(match)
 
@@ -185,7 +185,7 @@ def conditional_loop(
     compare_as: Kind,
     operator: Operator,
     second_operand: Other = None,
-    ignore_case: IgnoreCase = False,
+    ignore_case: IgnoreCase = None,
     index_variable: _Index = None,
     max_passes: Annotated[int, Field(label="Most passes", minimum=1, advanced=True)] = MAX_PASSES,
     item_label: _Label = None,

@@ -15,6 +15,7 @@ from tipeline.engine.scope import Scope
 from tipeline.engine.signals import Aborted, Canceled, DependsOn, Expired, Failed, Faulted, Jumped, Paused, Stopped
 from tipeline.engine.trace import Block, Execution, Site
 from tipeline.sdk import Row, Value, flow
+from tipeline.sdk.likeness import are_alike
 from tipeline.workflow.model import FOLLOWS, GLOBAL, OPENS_CHAIN, Step
 
 if TYPE_CHECKING:
@@ -216,7 +217,8 @@ class Steps:
         raise Stopped
 
     def _case(self, execution: Execution, case: flow.Case) -> bool:
-        return self._branch(execution, flow.Branch(execution.block.switch == case.match))
+        chosen = execution.block.switch
+        return self._branch(execution, flow.Branch(chosen is not None and are_alike(chosen, case.match)))
 
     def _switch(self, execution: Execution, switch: flow.Switch) -> str:
         execution.block.switch = switch.value

@@ -2,17 +2,20 @@
 
 import json
 import operator as op
+from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import partial
 from typing import Any, Literal, TypeAlias
 
 from tipeline.sdk import values
 from tipeline.sdk.amounts import check_same_currency
 from tipeline.sdk.currencies import UNITS
 from tipeline.sdk.errors import DataError, StepError, choices_hint
+from tipeline.sdk.likeness import are_alike, is_cased_code, is_found, strictness, without_zeros
 from tipeline.sdk.patterns import PATTERN_SECONDS, user_pattern
-from tipeline.sdk.same_text import are_same, by_wording
+from tipeline.sdk.same_text import text_key
 from tipeline.sdk.values import Value
 
 CompareAs: TypeAlias = Literal["string", "number", "date", "boolean", "array", "object", "any"]
@@ -41,6 +44,23 @@ def content_key(value: Value) -> Hashable:
     if isinstance(value, list | dict):
         return (json.dumps(values.plain(value), sort_keys=True),)
     return None if value is None else values.display(value)
+
+
+def is_item(item: Value, wanted: Value) -> bool:
+    """As `same`, but texts need only be alike."""
+    one, other = content_key(item), content_key(wanted)
+    return are_alike(one, other) if isinstance(one, str) and isinstance(other, str) else one == other
+
+
+def item_keys(*lists: list[Value]) -> list[list[Hashable]]:
+    """For each list, what its items share with those that are alike. 101 is not 0101 where one list has both."""
+    exact = [list(map(content_key, items)) for items in lists]
+    texts = [{key for key in keys if isinstance(key, str)} for keys in exact]
+    loose = {text: without_zeros(text_key(text)) or text for text in set[str]().union(*texts)}
+    codes = [set(filter(is_cased_code, loose)), *({text for text in own if text.isdecimal()} for own in texts)]
+    apart = {key for own in codes for key, count in Counter(map(loose.get, own)).items() if count > 1}
+    shared: dict[Hashable, Hashable] = {text: key for text, key in loose.items() if key not in apart}
+    return [[shared.get(key, key) for key in keys] for keys in exact]
 
 
 def comparable_dates(left: Value, right: Value) -> tuple[date, date]:
@@ -75,10 +95,6 @@ def _matches(text: str, pattern: str, flags: str = "") -> bool:
         return compiled.search(text, timeout=PATTERN_SECONDS) is not None
 
 
-def _is_item(item: Value, wanted: Value) -> bool:
-    return are_same(item, wanted) if isinstance(item, str) and isinstance(wanted, str) else same(item, wanted)
-
-
 def _negated(test: _Test) -> _Test:
     return lambda left, right: not test(left, right)
 
@@ -95,12 +111,12 @@ _EQUALITY: dict[str, _Test] = {"eq": op.eq, "neq": op.ne}
 _ORDER: dict[str, _Test] = _EQUALITY | {"gt": op.gt, "gte": op.ge, "lt": op.lt, "lte": op.le}
 _LENGTH = {f"length{name.capitalize()}": _on_length(test) for name, test in _ORDER.items()}
 _SEARCHES: dict[str, _Test] = {"contains": op.contains, "startsWith": str.startswith, "endsWith": str.endswith}
-_TEXT = {"eq": are_same, "neq": _negated(are_same)} | _with_opposites(
-    {name: by_wording(search) for name, search in _SEARCHES.items()} | {"matchesRegex": _matches}
+_TEXT = {"eq": are_alike, "neq": _negated(are_alike)} | _with_opposites(
+    {name: partial(is_found, search) for name, search in _SEARCHES.items()} | {"matchesRegex": _matches}
 )
 _TIME: dict[str, _Test] = {"after": op.gt, "afterOrEqual": op.ge, "before": op.lt, "beforeOrEqual": op.le}
 _TRUTH: dict[str, _Test] = {"isTrue": lambda left, _: left, "isFalse": lambda left, _: not left}
-_HOLDS = _with_opposites({"contains": lambda items, wanted: any(_is_item(item, wanted) for item in items)})
+_HOLDS = _with_opposites({"contains": lambda items, wanted: any(is_item(item, wanted) for item in items)})
 _PRESENCE = _with_opposites({"exists": lambda left, _: left is not None, "empty": lambda left, _: is_empty(left)})
 
 
@@ -126,8 +142,13 @@ PRESENCE_OPERATORS = frozenset(_PRESENCE)
 UNARY_OPERATORS = frozenset({*_TRUTH, *_PRESENCE, "isValid"})
 
 
-def comparison(compare_as: str, operator: str, second: Value, ignore_case: bool = False) -> Callable[[Value], bool]:
-    """A test of any first operand against `second`. A side that cannot be converted raises DataError."""
+def comparison(
+    compare_as: str, operator: str, second: Value, ignore_case: bool | None = None
+) -> Callable[[Value], bool]:
+    """A test of any first operand against `second`. A side that cannot be converted raises DataError.
+
+    Texts compare as in a condition. If `ignore_case` is false, letter case and leading zeros count.
+    """
     convert_left, convert_right, tests = _KINDS[compare_as]
     if operator not in OPERATORS[compare_as]:
         hint = choices_hint(operator, OPERATORS[compare_as], most=30)
@@ -143,7 +164,15 @@ def comparison(compare_as: str, operator: str, second: Value, ignore_case: bool 
         return lambda first: _matches(convert_left(_present(first)), str(right), "i") == (operator == "matchesRegex")
     fold = _folded if ignore_case and operator not in _LENGTH else _unchanged
     right = fold(right)
-    return lambda first: test(fold(convert_left(_present(first))), right)
+
+    def passes(first: Value) -> bool:
+        return test(fold(convert_left(_present(first))), right)
+
+    def passes_exactly(first: Value) -> bool:
+        with strictness(case=True, zeros=True):
+            return passes(first)
+
+    return passes_exactly if ignore_case is False else passes
 
 
 def _present(value: Value) -> Value:

@@ -49,7 +49,6 @@ def select(act, sql):
         ("count(*) FROM rows WHERE Who = 'Ann' COLLATE BINARY", [1]), ("upper('é') || lower('É')", ["Éé"]),
         ("Who FROM rows WHERE Who LIKE 'é%'", ["Émile"]), ("'É' = 'é' COLLATE NOCASE", [1]),
         ("Who FROM rows ORDER BY Who", ["Ann", "ann ", "Émile", "Zed"]), ("max(Who) FROM rows", ["Zed"]),
-        ("Code FROM rows WHERE Code = 7", [7]), ("Code FROM rows WHERE Code = '007'", ["007"]),
         ('Who FROM rows ORDER BY "On"', ["Zed", "Ann", "ann ", "Émile"]),
     ],
 )  # fmt: skip

@@ -6,12 +6,12 @@ from typing import Annotated, Literal, TypeAlias
 from tipeline.actions._help import with_help
 from tipeline.actions.array.fields import Items, list_help
 from tipeline.sdk import DataError, Effect, Field, Value, action
-from tipeline.sdk.comparisons import content_key
+from tipeline.sdk.comparisons import is_item, same
 
 _Index: TypeAlias = Annotated[int, Field(label="Position")]
 
 _index_help = with_help(index="0 is the first item, -1 the last.")
-_wanted_help = with_help(value="What to look for. The number 2 matches the text “2”.")
+_wanted_help = with_help(value="What to look for. The number 2 matches the text “2”, and Paid matches PAID.")
 
 
 @action(Effect.PURE, title="Add to a list", sentence="Add {value} to {array}", result="list",
@@ -88,7 +88,7 @@ def length(array: Items) -> int:
 @list_help
 def contains(array: Items, value: Value) -> bool:
     """Tells whether a list holds a value."""
-    return content_key(value) in map(content_key, array)
+    return any(is_item(item, value) for item in array)
 
 
 @action(Effect.PURE, title="Position in a list", sentence="The position of {value} in {array}", result="position",
@@ -97,8 +97,7 @@ def contains(array: Items, value: Value) -> bool:
 @list_help
 def index_of(array: Items, value: Value) -> int:
     """Gives the first position of a value, counting from 0, or -1 when the list does not hold it."""
-    wanted = content_key(value)
-    return next((index for index, item in enumerate(array) if content_key(item) == wanted), -1)
+    return next((index for test in (same, is_item) for index, item in enumerate(array) if test(item, value)), -1)
 
 
 @action(Effect.READS, title="Pick an item at random", sentence="Pick one of {array}", result="item",

@@ -8,7 +8,7 @@ from typing import Annotated, TypeAlias
 from tipeline.actions._help import with_help
 from tipeline.actions.array.fields import Items, list_help
 from tipeline.sdk import Effect, Field, Value, action
-from tipeline.sdk.comparisons import content_key
+from tipeline.sdk.comparisons import item_keys
 
 _Lists: TypeAlias = Annotated[list[list[Value]], Field(label="Lists")]
 
@@ -86,7 +86,7 @@ def compact(array: Items) -> list[Value]:
 @list_help
 def unique(array: Items) -> list[Value]:
     """Keeps the first of each value. Objects are compared by content."""
-    return list(_by_content(array).values())
+    return _distinct(array)
 
 
 @action(Effect.PURE, title="Join lists", sentence="Join {arrays} into one list", result="list",
@@ -102,7 +102,7 @@ def concat(arrays: _Lists) -> list[Value]:
 @_lists_help
 def union(arrays: _Lists) -> list[Value]:
     """Gives each value that is in at least one of the lists, once."""
-    return list(_by_content(chain.from_iterable(arrays)).values())
+    return _distinct(chain.from_iterable(arrays))
 
 
 @action(Effect.PURE, title="Items in every list", sentence="The items in all of {arrays}", result="common",
@@ -110,8 +110,9 @@ def union(arrays: _Lists) -> list[Value]:
 @_lists_help
 def intersection(arrays: _Lists) -> list[Value]:
     """Gives each value that is in all of the lists, once."""
-    first, *others = map(_by_content, arrays or [[]])
-    return [item for key, item in first.items() if all(key in other for other in others)]
+    own, *others = item_keys(*arrays or [[]])
+    common = set(own).intersection(*others)
+    return _distinct(item for items in arrays[:1] for item, key in zip(items, own, strict=True) if key in common)
 
 
 @action(Effect.PURE, title="Items not in another list", sentence="The items of {array} not in {exclude}",
@@ -123,12 +124,14 @@ def difference(array: Items, exclude: list[Value]) -> list[Value]:
     Args:
         exclude: The values to leave out.
     """
-    excluded = _by_content(exclude)
-    return [item for item in array if content_key(item) not in excluded]
+    own, others = item_keys(array, exclude)
+    excluded = set(others)
+    return [item for item, key in zip(array, own, strict=True) if key not in excluded]
 
 
-def _by_content(items: Iterable[Value]) -> dict[Hashable, Value]:
+def _distinct(values: Iterable[Value]) -> list[Value]:
+    items = list(values)
     firsts: dict[Hashable, Value] = {}
-    for item in items:
-        firsts.setdefault(content_key(item), item)
-    return firsts
+    for item, key in zip(items, *item_keys(items), strict=True):
+        firsts.setdefault(key, item)
+    return list(firsts.values())

@@ -3,17 +3,19 @@
 import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 from jinja2 import StrictUndefined, Template, Undefined, nodes, pass_context
 from jinja2.exceptions import SecurityError
 from jinja2.runtime import LoopContext
 from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2.visitor import NodeTransformer
 from markupsafe import Markup, escape
 
 from tipeline.actions.document.switches import formatted
 from tipeline.sdk import Context, DataError, Row, Value, arithmetic, choices_hint, display, is_empty, to_integer
+from tipeline.sdk.by_meaning import comparison, equals_wanted
 from tipeline.sdk.series import figures, place_in
 
 COLUMN = "_column"
@@ -23,6 +25,10 @@ FORMATTED = "_formatted"
 MOST_CHARACTERS = 20_000_000
 
 _ITEMS = "_items"
+_COMPARED = "_compared"
+_SIGNS = {"eq": "==", "ne": "!=", "gt": ">", "gteq": ">=", "lt": "<", "lteq": "<=", "in": "in", "notin": "not in"}
+_TESTS = {"equalto": "==", "greaterthan": ">", "ge": ">=", "lessthan": "<", "le": "<="}
+_TESTS |= {name: sign for key, sign in _SIGNS.items() for name in (key, sign)}
 _LEAST_PIECE_CHARACTERS = 20
 """What each value counts as, since it takes time however short it is."""
 # Not safe, which would let a value be markup, nor int and float, which take "n/a" for 0.
@@ -52,6 +58,21 @@ class _Limited(Template):
             yield piece
 
 
+class _ByMeaning(NodeTransformer):
+    """Has each comparison made as in a workflow's condition."""
+
+    def visit_Compare(self, node: nodes.Compare) -> nodes.Node:
+        self.generic_visit(node)
+        tests: list[nodes.Expr] = []
+        for left, right in zip([node.expr, *(each.expr for each in node.ops)], node.ops, strict=False):
+            first, second, sign = left, right.expr, _SIGNS[right.op]
+            if isinstance(first, nodes.Const) and sign in ("==", "!="):
+                first, second = second, first
+            arguments = [nodes.Const(sign), second, nodes.Const(isinstance(second, nodes.Const))]
+            tests.append(nodes.Filter(first, _COMPARED, arguments, [], None, None))
+        return reduce(nodes.And, tests).set_lineno(node.lineno)
+
+
 class Tags(ImmutableSandboxedEnvironment):
     template_class = _Limited
     intercepted_binops = frozenset(_OPERATORS)
@@ -64,7 +85,9 @@ class Tags(ImmutableSandboxedEnvironment):
         self.filters |= {name: partial(self._as_in_workflows, name) for name in _WORKFLOW_FILTERS}
         self.filters |= {name: partial(_on_text, method) for name, method in _ON_TEXT.items()}
         self.filters |= {"default": _default, "round": _round, "sum": self._sum, FORMATTED: self._formatted}
-        self.filters[_ITEMS] = _items
+        self.filters |= {_ITEMS: _items, _COMPARED: _compared}
+        tests: dict[str, Any] = {name: partial(_tested, sign) for name, sign in _TESTS.items()}
+        self.tests |= tests
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         """A column called "items" or "values" must not give the method of that name."""
@@ -90,6 +113,7 @@ class Tags(ImmutableSandboxedEnvironment):
             raise SecurityError("a tag cannot load another file or turn escaping off.")
         for loop in list(parsed.find_all(nodes.For)):
             loop.iter = nodes.Filter(loop.iter, _ITEMS, [], [], None, None, lineno=loop.lineno)
+        _ByMeaning().visit(parsed)
         return parsed
 
     def _as_in_workflows(self, name: str, value: Value, *arguments: Value) -> str:
@@ -138,6 +162,19 @@ def _items(value: Value) -> Value:
     if isinstance(value, str) or not isinstance(value, Iterable):
         raise TypeError(f"a loop needs a list, but was given “{display(value)[:60]}”.")
     return value
+
+
+def _compared(left: Value, sign: str, right: Value, is_typed: bool) -> bool:
+    left, right = _known(left), _known(right)
+    if sign in ("in", "not in"):
+        return comparison("contains")(list(right) if isinstance(right, tuple) else right, left) == (sign == "in")
+    if is_typed and sign in ("==", "!="):
+        return equals_wanted(left, right) == (sign == "==")
+    return comparison(sign)(left, right)
+
+
+def _tested(sign: str, left: Value, right: Value) -> bool:
+    return _compared(left, sign, right, True)
 
 
 def _on_text(method: str, value: Value) -> Value:

@@ -3,11 +3,11 @@
 import re
 from typing import Annotated, TypeAlias
 
-from tipeline.actions._comparing import IgnoreCase
 from tipeline.actions._help import with_help
 from tipeline.actions.string.fields import Text, from_units, text_help, to_units
 from tipeline.sdk import DataError, Effect, Field, Value, action, describe
 
+_IgnoreCase: TypeAlias = Annotated[bool, Field(label="Ignore upper and lower case", advanced=True)]
 _Default: TypeAlias = Annotated[Value, Field(label="When not found", advanced=True)]
 _Marker: TypeAlias = Annotated[str, Field(label="Look for")]
 
@@ -30,7 +30,7 @@ def after(
     string: Text,
     search: _Marker,
     one_line: Annotated[bool, Field(label="Only to the end of the line")] = False,
-    ignore_case: IgnoreCase = False,
+    ignore_case: _IgnoreCase = False,
     default_value: _Default = None,
 ) -> Value:
     """Gives what follows the first place where some words stand, without the spaces around it.
@@ -52,7 +52,7 @@ def before(
     string: Text,
     search: _Marker,
     one_line: Annotated[bool, Field(label="Only from the start of the line")] = False,
-    ignore_case: IgnoreCase = False,
+    ignore_case: _IgnoreCase = False,
     default_value: _Default = None,
 ) -> Value:
     """Gives what comes before the first place where some words stand, without the spaces around it.
@@ -74,7 +74,7 @@ def between(
     string: Text,
     start: Annotated[str, Field(label="After")],
     end: Annotated[str, Field(label="Before")],
-    ignore_case: IgnoreCase = False,
+    ignore_case: _IgnoreCase = False,
     default_value: _Default = None,
 ) -> Value:
     """Gives what stands between two markers, without the spaces around it.

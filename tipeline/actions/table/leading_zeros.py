@@ -1,11 +1,12 @@
 """Keys such as 742 and 000742, of which one may have lost its zeros in Excel."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Annotated, Literal, TypeAlias
 
 from tipeline.actions._help import with_help
 from tipeline.actions._tabular.names import columns_named, match_keys
-from tipeline.sdk import Choice, Context, Field, Question, Row
+from tipeline.sdk import Choice, Context, Field, Question, Row, Value
+from tipeline.sdk.likeness import strictness, without_zeros
 
 Key: TypeAlias = tuple[Hashable, ...]
 LeadingZeros: TypeAlias = Annotated[Literal["ask", "ignore", "count"], Field(advanced=True)]
@@ -46,6 +47,20 @@ def with_zeros_restored(
     return [row | restored[key] if key in restored else row for row, key in zip(rows, keys, strict=True)]
 
 
+def passing(
+    run: Context, items: list[Value], test: Callable[[], list[bool]], leading_zeros: str, match_case: bool | None = None
+) -> list[bool]:
+    """What `test` says of each item. 101 is 0101, unless the items have both: then the run asks."""
+    with strictness(case=match_case, zeros=leading_zeros == "count") as strict:
+        passed = test()
+    if leading_zeros != "ask" or not (rivals := strict.rivals()):
+        return passed
+    exact = passing(run, items, test, "count", match_case)
+    unsure = [item for item, one, other in zip(items, passed, exact, strict=True) if one != other]
+    rows = [item if isinstance(item, dict) else {"Item": item} for item in unsure[:10]]
+    return passed if not rows or _ask(run, f"There is both {rivals[0]} and {rivals[-1]}.", rows) else exact
+
+
 def is_padded(cell: object) -> bool:
     return type(cell) is str and cell[:1] == "0" and cell.isdecimal()
 
@@ -53,11 +68,15 @@ def is_padded(cell: object) -> bool:
 def _are_same(run: Context, rows: list[Row], keys: list[Key], twins: dict[Key, Key], where: str) -> bool:
     places = [at for at, key in enumerate(keys) if key in twins]
     own, other = (" and ".join(map(str, key)) for key in (keys[places[0]], twins[keys[places[0]]]))
-    message = f"Row {places[0] + 1} has the key {own}, and {where} has {other}. Are those the same?"
+    message = f"Row {places[0] + 1} has the key {own}, and {where} has {other}."
+    return _ask(run, message, [rows[at] for at in places[:10]])
+
+
+def _ask(run: Context, message: str, rows: list[Row]) -> bool:
     labels = {"ignore": "Yes: leading zeros do not count", "count": "No: they differ"}
     choices = [Choice(key, label, {"leadingZeros": key}) for key, label in labels.items()]
-    return run.ask(Question("leading zeros", message, choices, [rows[at] for at in places[:10]])) == "ignore"
+    return run.ask(Question("leading zeros", f"{message} Are those the same?", choices, rows)) == "ignore"
 
 
 def _without_zeros(key: Key) -> Key:
-    return tuple(part.lstrip("0") or "0" if isinstance(part, str) and part.isdecimal() else part for part in key)
+    return tuple(without_zeros(part) if isinstance(part, str) else part for part in key)

@@ -1,12 +1,11 @@
 """Choosing and ordering rows and columns."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from typing import Annotated, Literal
 
-from tipeline.actions._letter_case import ignores_case
 from tipeline.actions._tabular.names import column_named, columns_named, columns_of, match_keys
 from tipeline.actions.table.fields import MatchCase, case_help, rows_help
-from tipeline.actions.table.leading_zeros import LeadingZeros, with_zeros_restored, zeros_help
+from tipeline.actions.table.leading_zeros import LeadingZeros, passing, with_zeros_restored, zeros_help
 from tipeline.actions.table.row_formulas import for_each_row
 from tipeline.sdk import (
     Column,
@@ -17,48 +16,31 @@ from tipeline.sdk import (
     Row,
     RowCondition,
     RowFormula,
-    StepError,
     Table,
-    Value,
     action,
 )
-from tipeline.sdk.letter_case import letter_case
 from tipeline.sdk.series import in_order, natural, place_in, sort_keys
 
 
 @action(Effect.PURE, title="Filter rows", sentence="Keep the rows of {rows} where {where}", result="rows",
         keywords="where select find keep remove condition", everyday=True)  # fmt: skip
 @rows_help
+@zeros_help
 def filter_(
     run: Context,
     rows: Table,
     where: Annotated[RowCondition, Field(label="Keep a row if")],
     match_case: Annotated[bool | None, Field(advanced=True)] = None,
+    leading_zeros: LeadingZeros = "ask",
 ) -> list[Row]:
     """Gives the rows that meet a condition.
 
     Args:
         where: A condition about `row`, such as row.Amount > 100.
-        match_case: Whether "Paid" differs from "PAID". Unless given, the step asks where that is in doubt.
+        match_case: Whether "Paid" differs from "PAID". Unless given, only codes such as aB1 and Ab1 do.
     """
-    with letter_case(counts=match_case) as case:
-        kept = list(for_each_row(run, rows, where))
-    if match_case is None and case.has_mattered and (unsure := _decided_by_case(run, rows, where, kept)):
-        with letter_case(counts=not ignores_case(run, unsure, "rows", {"matchCase": False})):
-            kept = list(for_each_row(run, rows, where))
+    kept = passing(run, rows, lambda: list(for_each_row(run, rows, where)), leading_zeros, match_case)
     return [row for row, keep in zip(rows, kept, strict=True) if keep]
-
-
-def _decided_by_case(run: Context, rows: list[Row], where: RowCondition, kept: list[bool]) -> list[Row]:
-    def attempt(names: Mapping[str, Value]) -> bool | None:
-        try:
-            return where(names)
-        except StepError:  # In a part of the condition that only another letter case leads to.
-            return None
-
-    with letter_case(counts=False):
-        otherwise = list(for_each_row(run, rows, attempt))
-    return [row for row, one, other in zip(rows, kept, otherwise, strict=True) if one != other]
 
 
 @action(Effect.PURE, title="Add a column", sentence="Add the column {name} to {rows}", result="rows",

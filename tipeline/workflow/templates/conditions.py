@@ -7,8 +7,8 @@ from liquid.builtin import expressions
 from liquid.token import TOKEN_EXPRESSION, TOKEN_STRING
 
 from tipeline.sdk import Value, display
+from tipeline.sdk.by_meaning import SIGNS, comparison, equals_wanted, is_blank, is_true
 from tipeline.workflow.templates import syntax
-from tipeline.workflow.templates.comparing import SIGNS, comparison, contains_wanted, equals_wanted, is_blank, is_true
 from tipeline.workflow.templates.compiled import Compiled, Evaluate, Reference, TemplateSyntaxError
 from tipeline.workflow.templates.compiler import compile_expression
 
@@ -87,8 +87,6 @@ class _Parser:
         if sign in ("==", "!=", "<>") and (starts_with_text or ends_with_text):
             value, wanted = (left, right) if ends_with_text else (right, left)
             return lambda names: equals_wanted(value(names), wanted(names)) == (sign == "==")
-        if sign == "contains" and ends_with_text:
-            return lambda names: contains_wanted(left(names), display(right(names)))
         return lambda names: compare(left(names), right(names))
 
     def _operand(self) -> Evaluate:

@@ -4,11 +4,12 @@ from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 from tipeline.sdk import DataError, Value, display, no_such_column, to_list, to_table
-from tipeline.sdk.comparisons import content_key
+from tipeline.sdk.by_meaning import equals_wanted, is_true
+from tipeline.sdk.comparisons import item_keys
 from tipeline.sdk.currency_columns import currencies_in, currency_column, is_in_own_currency
-from tipeline.sdk.same_text import only_alike, text_key
+from tipeline.sdk.likeness import strictness
+from tipeline.sdk.same_text import only_alike
 from tipeline.sdk.series import figures, in_order, natural, place_in, sort_keys, with_numerals
-from tipeline.workflow.templates.comparing import equals_wanted, is_true
 
 _ANY: Any = object()
 
@@ -47,16 +48,11 @@ def _sort(items: Value, column: Value = None) -> list[Value]:
     return [items[at] for at in in_order(range(len(items)), keys)]
 
 
-def _folded(value: Value) -> Value:
-    """As in the table steps, letter case and extra spaces do not count."""
-    return text_key(value) if isinstance(value, str) else value
-
-
 def _uniq(items: Value, column: Value = None) -> list[Value]:
     items = _items(items)
     firsts: dict[Hashable, Value] = {}
-    for item, cell in zip(items, _cells(items, column), strict=True):
-        firsts.setdefault(content_key(_folded(cell)), item)
+    for item, key in zip(items, *item_keys(_cells(items, column)), strict=True):
+        firsts.setdefault(key, item)
     return list(firsts.values())
 
 
@@ -66,18 +62,29 @@ def _tested(rows: Value, column: Value, wanted: Value) -> Iterator[tuple[Value, 
     cells = column_of(rows, column)
     for at, cell in enumerate(with_numerals(cells) if type(wanted) in (int, float) else cells):
         try:
-            found = is_true(cell) if wanted is _ANY else _folded(cell) == _folded(wanted) or equals_wanted(cell, wanted)
+            found = is_true(cell) if wanted is _ANY else equals_wanted(cell, wanted)
         except DataError as error:
             raise DataError(f"{place_in(display(column))(at)}: {error.message}", fix=error.fix) from error
         yield rows[at], found
 
 
+def _all_tested(rows: Value, column: Value, wanted: Value) -> list[tuple[Value, bool]]:
+    with strictness() as strict:
+        tested = list(_tested(rows, column, wanted))
+    if rivals := strict.rivals():
+        raise DataError(
+            f"The column “{display(column)}” has both {rivals[0]} and {rivals[-1]}, which may or may not be the same.",
+            fix="Use the step “Filter rows”, which asks.",
+        )
+    return tested
+
+
 def _where(rows: Value, column: Value, wanted: Value = _ANY) -> list[Value]:
-    return [row for row, found in _tested(rows, column, wanted) if found]
+    return [row for row, found in _all_tested(rows, column, wanted) if found]
 
 
 def _reject(rows: Value, column: Value, wanted: Value = _ANY) -> list[Value]:
-    return [row for row, found in _tested(rows, column, wanted) if not found]
+    return [row for row, found in _all_tested(rows, column, wanted) if not found]
 
 
 def _find(rows: Value, column: Value, wanted: Value = _ANY) -> Value:
@@ -86,8 +93,8 @@ def _find(rows: Value, column: Value, wanted: Value = _ANY) -> Value:
 
 
 def _find_index(rows: Value, column: Value, wanted: Value = _ANY) -> int | None:
-    """A text in the very same letters goes first, since the keys aB1 and Ab1 may both be there."""
-    if isinstance(wanted, str) and wanted in (cells := column_of(_items(rows), column)):
+    """The very same spelling goes first, since the keys 101 and 0101 may both be there."""
+    if type(wanted) in (str, int) and wanted in (cells := column_of(_items(rows), column)):
         return cells.index(wanted)
     return next((at for at, (_, found) in enumerate(_tested(rows, column, wanted)) if found), None)
 

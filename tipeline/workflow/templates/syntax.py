@@ -25,10 +25,10 @@ from liquid.token import TOKEN_EXPRESSION
 from liquid.undefined import UNDEFINED
 
 from tipeline.sdk import DataError, StepError, Value, choices_hint, display, to_integer
+from tipeline.sdk.by_meaning import comparison, equals_wanted
 from tipeline.sdk.durations import time_unit
 from tipeline.sdk.values import note_decimal
 from tipeline.workflow.templates import brackets, filters, marks
-from tipeline.workflow.templates.comparing import comparison, contains_wanted, equals_wanted
 from tipeline.workflow.templates.compiled import MayBeMissing, Reference, TemplateSyntaxError
 from tipeline.workflow.templates.lookup import Extended, Names, UnknownName, follow
 
@@ -136,8 +136,8 @@ class _ByValue(Expression):
         sides = self.plain.left.evaluate(context), self.plain.right.evaluate(context)
         sign = _SIGNS[type(self.plain)]
         if sign == "contains":
-            if isinstance(sides[0], str | list) and isinstance(self.plain.right, expressions.StringLiteral):
-                return contains_wanted(sides[0], sides[1])
+            if isinstance(sides[0], str | list) and isinstance(sides[1], str | int | float):
+                return comparison(sign)(*sides)
         elif all(isinstance(side, str | int | float | date) and not isinstance(side, bool) for side in sides):
             for at, side in enumerate((self.plain.left, self.plain.right)):
                 if sign in ("==", "!=") and isinstance(side, expressions.StringLiteral):

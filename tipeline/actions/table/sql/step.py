@@ -65,7 +65,7 @@ def query(
         raise DataError(f"The query gives two columns named “{repeated[0]}”.", fix="Name one of them with AS.")
     tree = parsed(sql)
     if leading_zeros != "count":
-        settle_zeros(run, tree, named, ask=leading_zeros == "ask")
+        settle_zeros(run, tree, named, bindings or [], ask=leading_zeros == "ask")
     if repeated_rows == "ask":
         mark_joined_totals(tree, named)
     mixed = MixedTotals(tree, named) if currencies == "ask" else None

@@ -12,12 +12,12 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLayout, QLineEdit, QPlainTe
 
 from tipeline.apps.data import entries
 from tipeline.sdk import DataError, Row, describe, display, is_empty
+from tipeline.sdk.by_meaning import is_blank, is_true
 from tipeline.ui.apps.components.base import View
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Button, Label, choose_path, clear, column, field, restyle, row, scrolling
 from tipeline.ui.widgets.controls import Kind
 from tipeline.ui.widgets.editors import editor_for
-from tipeline.workflow.templates.comparing import is_blank, is_true
 from tipeline.workflow.variables import Variable
 
 _LOOKS: dict[str, Kind] = {"primary": "primary", "danger": "danger"}

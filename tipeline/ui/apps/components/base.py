@@ -10,11 +10,11 @@ from tipeline.apps.document import Component, Reaction
 from tipeline.apps.kinds import KINDS
 from tipeline.apps.props import spelt_out, wrong_choices
 from tipeline.sdk import StepError, display, is_empty
+from tipeline.sdk.by_meaning import is_true
 from tipeline.ui.apps.running import PageRun
 from tipeline.ui.text import tooltip, tr
 from tipeline.ui.widgets import Label, Notice, column, restyle
 from tipeline.workflow.templates import Reference
-from tipeline.workflow.templates.comparing import is_true
 
 
 class View(QFrame):

@@ -6,13 +6,13 @@ from PySide6.QtWidgets import QLayout, QProgressBar
 from tipeline.apps.data import entries
 from tipeline.history.shapes import ACTIVE
 from tipeline.sdk import display, is_empty, to_number
+from tipeline.sdk.by_meaning import SIGNS, comparison, is_true
 from tipeline.ui.apps.components.base import View
 from tipeline.ui.apps.components.formats import formatted
 from tipeline.ui.runs.questions import asks_about_data
 from tipeline.ui.runs.words import progress, run_look
 from tipeline.ui.text import moment, tooltip, tr
 from tipeline.ui.widgets import Badge, Button, Label, Markdown, Notice, column, restyle, row, status_look
-from tipeline.workflow.templates.comparing import SIGNS, comparison, is_true
 
 TONES = {"success": "good", "warning": "warn", "error": "bad", "info": "accent"}
 _COLOURS = {"green": "good", "amber": "warn", "red": "bad", "blue": "accent", "gray": "neutral"}

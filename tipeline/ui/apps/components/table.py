@@ -13,13 +13,13 @@ from tipeline.apps import data
 from tipeline.core import Core
 from tipeline.history.queries import Answer
 from tipeline.sdk import Row, StepError, display, to_json
+from tipeline.sdk.by_meaning import is_true
 from tipeline.ui.apps.components.base import View
 from tipeline.ui.apps.components.formats import formatted
 from tipeline.ui.insights.exporting import ExportButton
 from tipeline.ui.text import counted, number, tr
 from tipeline.ui.widgets import Column, Label, SearchBox, Table, column, holding, row
 from tipeline.ui.widgets.cells import PADDING
-from tipeline.workflow.templates.comparing import is_true
 
 _MEASURED_ROWS = 30
 _NARROW = 480

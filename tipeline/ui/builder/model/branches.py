@@ -24,11 +24,11 @@ def has_several_tests(node: Node) -> bool:
 
 
 def own_test(node: Node) -> Check | None:
-    """None for a test that a condition cannot make, such as one that ignores letter case."""
+    """None for a test that a condition cannot make, such as one that says whether letter case counts."""
     given = str(node.params.get("operator"))
     operator = _FOR_DATES.get(given, given)
     left, right = (_operand(node.params.get(name)) for name in ("firstOperand", "secondOperand"))
-    if operator not in FORMS or node.params.get("ignoreCase") or left is None or right is None:
+    if operator not in FORMS or node.params.get("ignoreCase") is not None or left is None or right is None:
         return None
     return Check(left, operator, right)
 

@@ -5,17 +5,16 @@ from collections.abc import Callable
 from datetime import date
 from typing import Any
 
-from tipeline.sdk import DataError, Value, describe, display, is_empty, plain, same, to_boolean, to_date, to_number
 from tipeline.sdk.amounts import check_same_currency
-from tipeline.sdk.comparisons import comparable_dates
+from tipeline.sdk.comparisons import comparable_dates, is_empty, is_item
 from tipeline.sdk.currencies import UNITS
 from tipeline.sdk.date_texts import period_keys
 from tipeline.sdk.durations import clock_seconds
-from tipeline.sdk.letter_case import has_typed_words, holds_for_texts, is_typed_text
+from tipeline.sdk.errors import DataError
+from tipeline.sdk.likeness import are_alike, is_found
 from tipeline.sdk.operations import hours
-from tipeline.sdk.same_text import are_same, by_wording
 from tipeline.sdk.series import is_word
-from tipeline.sdk.values import readings_of
+from tipeline.sdk.values import Value, describe, display, plain, readings_of, to_boolean, to_date, to_number
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 SIGNS = frozenset({"==", "!=", "<>", "contains", *_ORDERINGS})
@@ -71,30 +70,21 @@ def _incomparable(left: Value, right: Value) -> DataError:
 def _equal(left: Value, right: Value) -> bool:
     if left in (None, "") or right in (None, ""):
         return left in (None, "") and right in (None, "")
+    if {type(left), type(right)} in ({int}, {int, str}) and str(left).isdecimal() and str(right).isdecimal():
+        return are_alike(str(left), str(right))
     return _same(*_alike(left, right))
 
 
 def _same(left: Value, right: Value) -> bool:
     are_texts = isinstance(left, str) and isinstance(right, str)
-    return holds_for_texts(are_same, left, right) if are_texts else bool(left == right)
+    return are_alike(left, right) if are_texts else bool(left == right)
 
 
 def equals_wanted(value: Value, wanted: Value) -> bool:
     """As ==, against a value that the workflow names. No number or date is "n/a", so such cells can be found."""
-    if isinstance(value, str) and isinstance(wanted, str) and is_typed_text(value, wanted):
-        return True
     if isinstance(wanted, str) and wanted and is_word(wanted) and not isinstance(value, bool):
         return _same(value, wanted)
     return _equal(value, wanted)
-
-
-def contains_wanted(whole: Value, wanted: str) -> bool:
-    """As `contains`, with a text that the workflow names."""
-    if isinstance(whole, list):
-        is_there = any(isinstance(item, str) and is_typed_text(item, wanted) for item in whole)
-    else:
-        is_there = isinstance(whole, str) and has_typed_words(whole, wanted)
-    return is_there or _contains(whole, wanted)
 
 
 def _in_order(left: Value, right: Value) -> tuple[Any, Any]:
@@ -123,7 +113,7 @@ def _is_number(text: str) -> bool:
 
 def _contains(whole: Value, part: Value) -> bool:
     if isinstance(whole, list):
-        return any(same(item, part) or (isinstance(part, str) and _same(item, part)) for item in whole)
+        return any(is_item(item, part) for item in whole)
     if isinstance(whole, dict):
         return display(part) in whole
-    return holds_for_texts(by_wording(operator.contains), display(whole), display(part))
+    return is_found(operator.contains, display(whole), display(part))

@@ -368,3 +368,23 @@ def test_an_undo_leaves_the_file_of_an_item_that_a_later_run_has_finished(flows,
     flows.again()
     (left,) = flows.core.pipelines.undo(first.identifier).left
     assert ("later run" in left.note, [path.name for path in flows.folder.glob("*.txt")]) == (True, ["A.txt"])
+
+
+def test_a_declared_variable_that_only_the_loop_sets_starts_each_item_empty(flows):
+    loop = each("[A, B]", put("v", "{{ x }}", "when: x == 'A'"), say("{{ x }}:{{ v }}"))
+    result = flows.run(steps(loop, say("last {{ v }}")), variables="[{name: v, type: string}]")
+    assert flows.said(result) == ["A:A", "B:", "last A"]
+
+
+def test_done_items_of_an_inner_loop_keep_a_long_list_as_it_was(flows):
+    def prices(price):
+        (flows.folder / "prices.csv").write_text("Code,Price\n" + "".join(f"P{n},{price}\n" for n in range(300)))
+
+    inner = each("[A, B]", SCAN, put("sum", "{= sum | plus: prices[0].Price =}"), more=NEXT)
+    reading = step("table.read", "path: prices.csv", "destination: prices")
+    prices(1)
+    scan(flows)
+    first = flows.run(steps(reading, put("sum", "0"), each("[1]", inner, name="o", label="{{ o }}"), say("{{ sum }}")))
+    prices(10)
+    scan(flows, "B")
+    assert flows.said(flows.retry(first)) == ["11"]

@@ -99,7 +99,9 @@ def test_a_file_too_large_to_keep_is_said_to_be_so(flows):
     for name, size in (("large", 5_000_001), ("kept", 4_500_000)):
         (flows.folder / name).write_bytes(bytes(range(250)) * (size // 250) + bytes(size % 250))
     kept = (flows.folder / "kept").read_bytes()
-    result = flows.run(steps(step("file.remove", "src: large"), step("file.remove", "src: kept")))
+    asking = flows.run(steps(step("file.remove", "src: large"), step("file.remove", "src: kept")))
+    assert ("deleted for good" in asking.summary.question.message, (flows.folder / "large").exists()) == (True, True)
+    result = flows.resume(asking, choice="delete")
     assert "too large to keep" in result.warnings[0]
     assert [change.note for change in flows.core.pipelines.undo(result.identifier).left] == [
         "It was too large to keep a copy."

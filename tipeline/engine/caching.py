@@ -29,11 +29,12 @@ def through_cache(run: "Run", execution: Execution, given: Row, arguments: Row, 
             execution.note, execution.warnings = "cached", found["warnings"]
             context.hide(found["hidden"])
             context.amounts = found.get("amounts", {})
+            context.files.inputs |= found.get("inputs", {})
             return found["result"]
         result = work(context)
         if not isinstance(result, Handle) and not context.has_asked:  # The next run may answer otherwise.
             data = {"result": result, "hidden": context.hidden, "warnings": execution.warnings}
-            data["amounts"] = context.amounts
+            data |= {"amounts": context.amounts, "inputs": context.files.inputs}
             memory.cache(key, "action", workflow.name, step.name, caching.seconds, data)
         return result
 

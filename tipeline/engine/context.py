@@ -14,7 +14,7 @@ from tipeline.engine.files.step_files import Ledger, StepFiles
 from tipeline.engine.programs import Programs
 from tipeline.engine.signals import Signal
 from tipeline.engine.trace import Execution
-from tipeline.sdk import DataError, Question, Value
+from tipeline.sdk import DataError, Question, Row, StepError, Value
 from tipeline.sdk.context import Accounts, Alerts, Network
 from tipeline.sdk.models import Models
 from tipeline.workflow.exact import pack
@@ -160,3 +160,17 @@ class StepContext:
             self.files.close()
             if isinstance(self._run.volume, WatchedOverlay):
                 self._run.volume.note_read(self.files.inputs)
+
+
+def is_there(run: "Run", execution: Execution, arguments: Row) -> bool | None:
+    """What the action says of its earlier work. None if it cannot tell, as when the file cannot be read just now."""
+    look, context = execution.site.step.action.is_there, StepContext(run, execution, external=True)
+    warnings = execution.warnings
+    try:
+        found = look(context, arguments) if look else None
+    except (StepError, OSError):
+        return None
+    finally:
+        execution.warnings = warnings
+        context.close()
+    return None if found is None else bool(found)

@@ -9,9 +9,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tipeline.engine.arguments import handles_among
+from tipeline.engine.context import is_there
 from tipeline.engine.files.changes import Change
 from tipeline.engine.host import Entry
 from tipeline.engine.progress import Progress
+from tipeline.engine.replay import TAKEN_OUT
 from tipeline.engine.signals import Fault
 from tipeline.engine.trace import Execution
 from tipeline.sdk import Handle, Row, Value
@@ -78,7 +80,7 @@ class Edits:
         content = pack_typed([step.action_name, values, loop.labels if loop else ""], str)
         replay = self._run.replay
         edit = _Edit(replay.inheritance.place_of(execution), digest(content).hex(), replay.open_items())
-        if self._is_in_file(execution, edit, handle):
+        if self._is_in_file(execution, edit, handle, arguments):
             return handle
         result = work()
         if result is handle:
@@ -177,7 +179,7 @@ class Edits:
     def _unsaved_of(self, handles: Sequence[Handle]) -> list[_Made]:
         return [made for handle in handles for made in self._unsaved if made.handle == handle.serial]
 
-    def _is_in_file(self, execution: Execution, edit: _Edit, handle: Handle) -> bool:
+    def _is_in_file(self, execution: Execution, edit: _Edit, handle: Handle, arguments: Row) -> bool:
         run, replay = self._run, self._run.replay
         if not (self._journal.own or self._journal.inherited or replay.progress):
             return False
@@ -194,14 +196,21 @@ class Edits:
         elif content is None:
             return False
         else:
-            reason = "was done and saved by an earlier run, with other values than it has now"
-            is_same = content == edit.content or execution.block.trusted or run.setting.preview
-            is_in = is_same or not replay.ask_changed(execution, entry, reason)
+            if execution.block.trusted or run.setting.preview:
+                reason = None
+            elif content != edit.content:
+                reason = "was done and saved by an earlier run, with other values than it has now"
+            else:
+                reason = TAKEN_OUT if is_there(run, execution, arguments) is False else None
+            is_in = not (reason and replay.ask_changed(execution, entry, reason))
             replay.write(entry, {"is in": is_in})
         if is_in:
             execution.note = "earlier"
             for item in replay.progress if content else ():
                 item.note_edit(execution, entry, content or "", path)
+        else:
+            for item in replay.progress:
+                item.forget_edit(execution)
         return is_in
 
     def _saved_as(self, execution: Execution, edit: _Edit, handle: Handle) -> tuple[str, str | None]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,7 @@ import msgspec
 
 from tipeline.engine.arguments import arguments_of, as_value, evaluate, handles_among, protect
 from tipeline.engine.caching import through_cache
-from tipeline.engine.context import StepContext, Work
+from tipeline.engine.context import StepContext, Work, is_there
 from tipeline.engine.files.changes import Change, take_back
 from tipeline.engine.files.step_files import LISTING
 from tipeline.engine.files.volumes import Overlay
@@ -98,6 +99,8 @@ class Effects:
         if execution.site.edits:
             return self._run.edits.make(execution, arguments, partial(self._journaled, execution, kind, given, work))
         execution.handles = handles_among(given)
+        if action.is_there:
+            execution.is_there = partial(is_there, self._run, execution, arguments)
         return self._journaled(execution, kind, given, work)
 
     def external(self, execution: Execution, given: Row, work: Callable[[], Value]) -> None:
@@ -177,6 +180,8 @@ class Effects:
         if "fault" in outcome:
             raise Faulted(msgspec.convert(outcome["fault"], Fault))
         self._run.overwriting.note(execution, given, outcome)
+        if kind == "reads" and not steers:
+            self._run.sources.note(execution, work, outcome)
         self._run.note_amounts(outcome.get("amounts", {}))
         if "saved" in outcome:
             self._run.edits.note_save(execution, entry, outcome)
@@ -252,7 +257,11 @@ class Effects:
         try:
             with run.timeline.within(step.timeout, execution.tick, step.name), run.volume.locked(contested):
                 context.check()
+                if changing:
+                    run.sources.check(execution)
+                unchanged = run.sources.unchanged() if changing else []
                 result = context.carry_out(work)
+                run.sources.note_own_changes(unchanged, files.changes)
         except Aborted:
             raise
         except Overtaken as overtaken:
@@ -306,6 +315,9 @@ class Effects:
         """What a retry recognises the step by, if its address is another."""
         step = execution.site.step
         origin: Row = {"step": step.identifier, "action": step.action_name}
+        if (loop := execution.block.loop) and loop.labels.count("/") > 1:
+            around = accumulate(f"/{key}" for key in loop.labels.split("/")[1:-1])
+            origin["within"] = [self._journal.digest(labels.encode()) for labels in around]
         if self._replay.progress:
             origin["items"] = {item.key.hex(): item.place(execution) for item in self._replay.progress}
         return origin | {"place": self._replay.inheritance.place_of(execution)} if self._run.checkpoints else origin

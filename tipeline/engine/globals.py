@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from tipeline.engine.host import Entry
 from tipeline.engine.signals import DependsOn
 from tipeline.engine.trace import Block, Execution, Site
-from tipeline.sdk import Row, StepError, Value
+from tipeline.sdk import Row, StepError, Value, display
 from tipeline.workflow.data_flow import influenced_by, names_set, writes_global
 from tipeline.workflow.exact import pack
 from tipeline.workflow.model import GLOBAL, Step
@@ -103,16 +103,20 @@ class Globals:
             place_of, reads = run.replay.inheritance.place_of, hold.reads if hold else []
             data["place"] = f"{place_of(execution)} !{name}"
             data["found"] = {f"{place_of(read.execution)} ?{name}": read.found for read in reads if read.execution}
+        if hold and hold.reads and _is_count(before := hold.reads[-1].found.get("value"), value):
+            data["counted from"] = before
         if own := self._journal.own.get(entry.address):
             data = self._journal.data(own)
-        elif (earlier := self._earlier_write(execution, entry, name)) and earlier[0] == entry.fingerprint:
+        elif (earlier := self._earlier_write(execution, entry, name)) and self._stands(execution, entry, *earlier):
             data |= {"stored": earlier[1].get("stored"), "earlier": True}
             self._journal.write(entry, data)
         else:
             if hold:
-                if earlier and earlier[1].get("stored"):
+                if earlier and earlier[1].get("stored") and earlier[0] != entry.fingerprint:
                     hold.expected = self._digest(earlier[1]["stored"])
                 self._confirm(execution, name, hold)
+            if "counted from" in data and not earlier:
+                self._confirm_number(execution, entry, name, value)
             self._memory.write_global(name, value, entry, data | {"stored": {"value": value}})
             data["stored"] = self._stored(name)
             self._journal.write(entry, data)
@@ -223,6 +227,24 @@ class Globals:
         fingerprint = entry.fingerprint if trusted else None if entry.cleanup else inherited.fingerprint
         return fingerprint, self._journal.data(inherited)
 
+    def _stands(self, execution: Execution, entry: Entry, fingerprint: bytes | None, earlier: Row) -> bool:
+        """A counter that someone has set back to before this write would give its number again."""
+        if fingerprint != entry.fingerprint:
+            return False
+        if execution.block.trusted or "counted from" not in earlier:
+            return True
+        is_set_back = self._stored(earlier["name"]).get("value") == earlier["counted from"]
+        reason = f"was done by an earlier run, but “{earlier['name']}” is back at {display(earlier['counted from'])}"
+        return not (is_set_back and self._run.replay.ask_changed(execution, entry, reason))
+
+    def _confirm_number(self, execution: Execution, entry: Entry, name: str, number: Value) -> None:
+        if holder := self._run.half_done.holder(name, number):
+            message = (
+                f"“{name}” is about to give {display(number)} again: the half-done item {holder} has that number. "
+                f"To avoid that, set “{name}” to the last number in use, and retry this run."
+            )
+            self._run.replay.ask("stale", entry.address, message, execution)
+
     def _keep(self, execution: Execution, part: str, entry: Entry, data: Row) -> None:
         if self._run.checkpoints:
             tried = (f"{execution.address} {execution.retries}", entry.fingerprint, data)
@@ -275,6 +297,10 @@ class Globals:
 
     def _digest(self, found: Row) -> str:
         return self._journal.digest(pack(found.get("value"))).hex()
+
+
+def _is_count(before: Value, after: Value) -> bool:
+    return isinstance(before, int) and isinstance(after, int) and after == before + 1 and not isinstance(after, bool)
 
 
 def _is_in_while_loop(execution: Execution | None) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, Protocol, TypeAlias
 
 from tipeline.engine.files.changes import Change
-from tipeline.engine.remembered import Claim, Identity, ItemProgress, Remembered
+from tipeline.engine.remembered import Claim, HalfDone, Identity, ItemProgress, Remembered
 from tipeline.engine.signals import Fault
 from tipeline.engine.trace import Block, Execution, Tally
 from tipeline.sdk import Row, Value
@@ -124,6 +124,12 @@ class Memory(Protocol):
 
     def remembered_by(self, workflow: str) -> list[Remembered]:
         """All of this workflow's, and those of its copies, which have this mark."""
+
+    def half_done(self, key: bytes | None = None) -> list[HalfDone]:
+        """All of this workflow's that no run is at work on, or the one with that key."""
+
+    def leave_half_done(self, key: bytes) -> None:
+        """It is not asked about again, unless it comes back into its list."""
 
     def claim(self, identity: Identity, label: str, *, force: bool = False) -> Claim: ...
 

@@ -1,14 +1,13 @@
 """What a retry knows of the effects of the runs before it."""
 
+import hashlib
 from collections import defaultdict
-from functools import cached_property
+from itertools import pairwise, starmap
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-import msgspec
-
-from tipeline.engine.files.changes import Change, is_as_left, take_back
+from tipeline.engine.files.changes import Change, changes_in, is_as_left, take_back
 from tipeline.engine.files.step_files import LISTING, listing_digest
 from tipeline.engine.files.volumes import Overlay
 from tipeline.engine.host import Entry
@@ -37,7 +36,7 @@ class Inheritance:
         self._orphans: dict[tuple[bytes | None, str], list[Entry]] = defaultdict(list)
         self._changes: dict[Entry, list[Change]] = {}
         self._by_path: dict[str, list[Entry]] = defaultdict(list)
-        self._begun: set[bytes | None] = set()
+        self._begun: dict[bytes | None, list[Entry]] = defaultdict(list)
         self._movers: set[bytes | None] = set()
         self._cleared: set[str] = set()
         self.saves: set[Entry] = set()
@@ -60,7 +59,8 @@ class Inheritance:
             self._void.add(entry)
             return
         self._by_fingerprint[entry.item, entry.fingerprint].append(entry)
-        self._begun.add(entry.item)
+        for item in (entry.item, *outcome.get("within", ())):
+            self._begun[item].append(entry)
         self._by_place[outcome.get("place")].append(entry)
         for key in outcome.get("items", ()):
             self._by_item[key].append(entry)
@@ -68,7 +68,7 @@ class Inheritance:
             self._orphans[entry.item, outcome["action"]].append(entry)
         if "saved" in outcome:
             self.saves.add(entry)
-        changes = msgspec.convert(outcome.get("changes", ()), list[Change])
+        changes = changes_in(outcome)
         if changes := [change for change in changes if change.kind not in ("mkdir", "rmdir")]:
             self._changes[entry] = changes
             for path in dict.fromkeys(path for change in changes for path in change.paths):
@@ -128,6 +128,12 @@ class Inheritance:
     def has_effects(self, labels: str) -> bool:
         return self._journal.digest(labels.encode()) in self._begun
 
+    def leave(self, labels: str) -> None:
+        """The item will not be gone through, so what it has written must not be taken back."""
+        for entry in self._begun.get(self._journal.digest(labels.encode()), ()):
+            if entry.kind == "files" and entry.state == "done" and entry not in self.saves:
+                self.take(entry)
+
     def moved_files(self, labels: str) -> bool:
         return self._journal.digest(labels.encode()) in self._movers
 
@@ -137,7 +143,12 @@ class Inheritance:
 
     def changed_only_by_earlier_run(self, outcome: Row) -> bool:
         """Reading such a file afresh would read that run's own results, or find the file gone."""
-        return any(path in self._by_path for path, _ in _inputs(outcome)) and self.inputs_stand(outcome)
+        changed = [(path, then) for path, then in _inputs(outcome) if path in self._by_path]
+        return bool(changed) and self.inputs_stand(outcome) and not any(starmap(self._changed_between, changed))
+
+    def others_have_changed(self, earlier: Entry) -> bool:
+        """Whether a file that the step changed is not as the earlier runs left it."""
+        return not all(self._as_left(change.target) for change in self._changes.get(earlier, ()))
 
     def gone_file(self, earlier: Entry) -> str | None:
         """The name of a file that the step made, and that someone else has removed or picked up."""
@@ -155,13 +166,9 @@ class Inheritance:
             if any(entry.state == "undone" for entry in saves):
                 return True
             # With `once`, another run may have built on a save without changing the file.
-            if not execution.block.trusted and (self._run.edits.is_kept(path) or (saves and self._has_once)):
+            if not execution.block.trusted and (self._run.edits.is_kept(path) or (saves and self._run.has_once)):
                 return True
         return False
-
-    @cached_property
-    def _has_once(self) -> bool:
-        return any(step.params.get("once") for workflow in self._run.setting.workflows for step in workflow.steps())
 
     def make_way(self, execution: Execution, path: Path) -> None:
         """Before a step touches a file, take back what the earlier run did to it from here on.
@@ -199,6 +206,23 @@ class Inheritance:
         standing = [entry for entry in self._by_path.get(path, ()) if entry.state != "undone"]
         last = [change for entry in standing[-1:] for change in self._changes[entry] if path in change.paths]
         return bool(last) and is_as_left(self._run.volume, path, last[-1])
+
+    def _changed_between(self, path: str, then: str) -> bool:
+        """Whether someone else changed the file after it was read, and the earlier run went on to change it too."""
+        standing = (entry for entry in self._by_path[path] if entry.state != "undone")
+        changes = [change for entry in standing for change in self._changes[entry] if path in change.paths]
+        if any(change.kind != "append" for change in changes) or not changes:
+            return any(change.kind == "replace" and not change.seen for change in changes)
+        changes.sort(key=lambda change: change.length)
+        if any(one.length + one.added != following.length for one, following in pairwise(changes)):
+            return True
+        content = hashlib.sha256()
+        with self._run.volume.real(Path(path)).open("rb") as file:
+            for size in (changes[0].length, *(change.added for change in changes)):
+                content.update(file.read(size))
+                if content.hexdigest() == then:
+                    return False
+        return True
 
     def _digest(self, path: str, then: str) -> str | None:
         volume = self._run.volume

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING
 
+from tipeline.engine.gone_items import GoneItems
 from tipeline.engine.items import Item, labelled
 from tipeline.engine.once import Recognising
 from tipeline.engine.outer_values import OuterValues
@@ -12,6 +14,7 @@ from tipeline.engine.progress import Progress
 from tipeline.engine.remembered import Claim
 from tipeline.engine.scope import Scope
 from tipeline.engine.signals import Failed, Jumped, Stopped
+from tipeline.engine.stopped_runs import confirm_skipping
 from tipeline.engine.trace import Block, Execution, Pass
 from tipeline.sdk import DataError, Row, StepError, Value, display, flow
 from tipeline.workflow.model import Step
@@ -28,6 +31,7 @@ class _ItemVariables:
         self._scope = scope
         unset = {name for name in loop.set_before if name not in scope and name not in scope.pending}
         self._names = loop.item_variables - (loop.set_before - unset)
+        self._empty = {name: scope[name] for name in loop.only_declared if name in scope and not scope[name]}
         self._values: Row = {}
         self._pending: dict[str, str] = {}
         self._first_error = self._last_error = run.error
@@ -41,6 +45,9 @@ class _ItemVariables:
             elif name in scope.pending:
                 self._pending[name] = scope.pending.pop(name)
                 self._values.pop(name, None)
+        for name, empty in self._empty.items():
+            if name in scope and scope[name] is not empty:
+                self._values[name], scope[name] = scope[name], empty
         if run.error is not self._first_error:
             self._last_error, run.error = run.error, self._first_error
 
@@ -62,6 +69,8 @@ class Looping:
         self._streak = 0
         self._counts = {"done": 0, "failed": 0, "skipped": 0}
         self._recognising = Recognising(run, execution, loop)
+        self._gone = GoneItems(run, execution, loop, self._recognising)
+        self._stopped_runs: set[str] = set()
         self._outer = OuterValues(run, execution)
         self._variables = _ItemVariables(run, self._step, self._scope)
 
@@ -116,8 +125,9 @@ class Looping:
                 tally.total += 1
                 yield replay.items.recognise(self._execution, item)
             return
-        items = replay.items.plan(self._execution, list(fresh))
-        self._recognising.expect(items if self._loop.once else ())
+        listed = list(fresh)
+        items = replay.items.plan(self._execution, listed + self._gone.find(listed, seen), self._gone.is_left)
+        self._recognising.expect(item for item in items if self._loop.once and not item.is_gone)
         self._of = len(items)
         tally.total += len(items)
         yield from items
@@ -147,7 +157,10 @@ class Looping:
         labels = f"{outer.labels if outer else ''}/{item.key}"
         trusted = item.trusted or self._execution.block.trusted
         here = Pass(index, self._of, label, labels, item.value, self._loop.variable, trusted)
-        key, claim = self._claim(item, here) if self._loop.once and not trusted else (None, Claim())
+        if self._loop.once and not trusted:
+            key, claim = self._claim(item, here)
+        else:
+            key, claim = None, Claim(self._gone.reason_to_leave(item) if item.is_gone and not trusted else None)
         block = self._block("item", item.key, here, item.value)
         if claim.refused:
             block.status, block.reason = "skipped", claim.refused
@@ -157,7 +170,7 @@ class Looping:
             run.tally.total -= 1
             self._counts["skipped"] += 1
             return True
-        progress = Progress(run, key, block, claim.progress) if key else None
+        progress = Progress(run, key, block, claim.progress, partial(self._gone.listing, item)) if key else None
         if progress:
             run.replay.note_claim(progress)
             run.replay.progress.append(progress)
@@ -175,12 +188,17 @@ class Looping:
         live: list[Claim] = []
 
         def take() -> Row:
-            identity = self._recognising.identity(item, outer)
+            if item.is_gone and (refused := self._gone.reason_to_leave(item)):
+                return {"key": b"", "refused": refused}
+            identity = self._gone.identity(item) if item.is_gone else self._recognising.identity(item, outer)
             live.append(memory.claim(identity, item.label))
+            if (stopped := live[0].done_by) and stopped.run_id not in self._stopped_runs:
+                confirm_skipping(run, self._execution, stopped)
+                self._stopped_runs.add(stopped.run_id)
             return {"key": identity.key, "refused": live[0].refused, "content": identity.content}
 
         noted = run.replay.recall(self._execution, f"once{self._execution.retries}{item.key}", take)
-        key = noted["key"]
+        self._gone.claimed.add(key := noted["key"])
         if live or noted["refused"]:
             return key, live[0] if live else Claim(noted["refused"])
         if run.replay.items.has_ended(self._execution, item):

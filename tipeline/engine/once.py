@@ -12,7 +12,7 @@ from tipeline.engine.asking import answer_to
 from tipeline.engine.items import Item, item_key
 from tipeline.engine.remembered import Fields, Identity, Marks, Remembered
 from tipeline.engine.trace import Execution
-from tipeline.sdk import Choice, DataError, Question, Row, StepError, Value, display, flow, is_empty
+from tipeline.sdk import Choice, DataError, Question, StepError, Value, display, flow, is_empty
 from tipeline.sdk.same_text import text_key
 from tipeline.workflow.data_flow import fields_used
 from tipeline.workflow.exact import pack
@@ -45,6 +45,9 @@ class Recognising:
         for item in items:
             self._values[item.label].append(item.value)
             self._items.append(item)
+
+    def names_of(self, items: Iterable[Item], outer_labels: str) -> set[bytes]:
+        return {self._name(key, outer_labels) for item in items if (key := self._key_of(item))}
 
     def described(self, item: Item, outer_labels: str, content: str | None, key: bytes | None = None) -> Identity:
         """Without a `key`, as a new item."""
@@ -93,12 +96,12 @@ class Recognising:
     def _under_another_name(self, item: Item, identity: Identity, outer_labels: str) -> Remembered | None:
         for found, reason in self._run.lookalikes.of(identity):
             if self._names is None:
-                self._names = {self._name(key, outer_labels) for one in self._items if (key := self._key_of(one))}
+                self._names = self.names_of(self._items, outer_labels)
             is_taken = found.identity.name in self._names and not found.is_elsewhere
             if self._is_of_this_loop(found) and not is_taken:
                 message = f"{item.label} may have been {_fate(found)}, {reason}. Is this the same item?"
                 choices = [Choice(choice.key, choice.label) for choice in _CHOICES]
-                question = Question("another name", message, choices, _rows(item))
+                question = Question("another name", message, choices, item.as_rows())
                 is_same = answer_to(self._run, self._execution, question, has_read_files=False) == "skip"
                 return found if is_same else None
         return None
@@ -134,7 +137,7 @@ class Recognising:
         message = (
             f"An item named {item.label} was {_fate(done)}, with {difference} than this one has. Is this the same item?"
         )
-        question = Question("same name", message, _CHOICES, _rows(item))
+        question = Question("same name", message, _CHOICES, item.as_rows())
         return answer_to(self._run, self._execution, question, has_read_files=False)
 
     def _name(self, known_by: str, outer_labels: str) -> bytes:
@@ -186,7 +189,3 @@ class Recognising:
 
 def _fate(found: Remembered) -> str:
     return f"{'done' if found.finished else 'begun'} on {found.at.astimezone():%Y-%m-%d}"
-
-
-def _rows(item: Item) -> list[Row]:
-    return [item.value if isinstance(item.value, dict) else {"Item": item.value}]

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from tipeline.engine.arguments import destination_of
 from tipeline.engine.host import Entry
 from tipeline.engine.items import Item
 from tipeline.engine.trace import Execution
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from tipeline.engine.run import Run
 
 _MOST_ENTRIES_IN_INNER_LOOPS = 200
-"""A longer list would be written out again for each item of the loop around."""
+"""A longer list is kept by itself, or it would be written out again for each item of the loop around."""
 
 
 class OuterValues:
@@ -33,21 +34,20 @@ class OuterValues:
         self._earlier: dict[str, Row] = {}
 
     def kept(self, item: Item) -> str | None:
-        """The key under which the journal has the values that this item has had."""
+        """The keys, joined by spaces, under which the journal has the values that this item has had."""
         run = self._run
         if item.trusted or run.setting.preview:
             return item.saw
         if self._kept is None or self._kept[0] != run.corrections.count:
             values = {name: self._scope[name] for name in self._names if self._can_keep(name)}
-            key = run.host.journal.digest(pack(values)).hex() if values else None
-            if key:
-                run.replay.write(self._entry(key), values)
-            self._kept = (run.corrections.count, key)
+            keys = [self._keep_long(name, values.pop(name)) for name in list(values) if self._is_long(values[name])]
+            keys += [self._keep(values)] if values else []
+            self._kept = (run.corrections.count, " ".join(keys) or None)
         return self._kept[1]
 
     @contextmanager
     def as_seen_by(self, item: Item) -> Iterator[None]:
-        then = self._values(item.saw) if item.saw else {}
+        then = {name: value for key in (item.saw or "").split() for name, value in self._values(key).items()}
         now = {name: self._scope[name] for name in self._names if name in then and name in self._scope}
         if not now:
             yield
@@ -77,12 +77,33 @@ class OuterValues:
         entry.tick = 0  # It outlasts a resume from any point.
         return entry
 
+    def _keep(self, values: Row) -> str:
+        key = self._run.host.journal.digest(pack(values)).hex()
+        self._run.replay.write(self._entry(key), values)
+        return key
+
+    def _keep_long(self, name: str, value: Value) -> str:
+        kept = self._run.long_values
+        if name not in kept or kept[name][0] is not value:
+            kept[name] = (value, self._keep({name: value}))
+        return kept[name][1]
+
+    def _is_long(self, value: Value) -> bool:
+        is_long = isinstance(value, list | dict) and len(value) > _MOST_ENTRIES_IN_INNER_LOOPS
+        return is_long and self._loop.block.loop is not None
+
     def _can_keep(self, name: str) -> bool:
+        """A long list that the items around collect is made again by them."""
         if name not in self._scope:
             return False
         value = self._scope[name]
-        is_long = isinstance(value, list | dict) and len(value) > _MOST_ENTRIES_IN_INNER_LOOPS
-        return not ((is_long and self._loop.block.loop) or _holds_handle(value))
+        if not self._is_long(value):
+            return not _holds_handle(value)
+        if (kept := self._run.long_values.get(name)) and kept[0] is value:
+            return True
+        around = [place.block.steps for place in self._loop.lineage() if place.block.kind in ("item", "pass")]
+        grows = any(name in {destination_of(step), *names_set(step)} & names_read(step) for step in descend(around[-1]))
+        return not (grows or _holds_handle(value))
 
 
 def _holds_handle(value: Value) -> bool:

@@ -7,10 +7,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-import msgspec
-
 from tipeline.engine.arguments import handles_among
-from tipeline.engine.files.changes import Change
+from tipeline.engine.files.changes import Change, changes_in
 from tipeline.engine.files.step_files import LISTING, StepFiles
 from tipeline.engine.trace import Block, Execution
 from tipeline.sdk import Choice, DataError, Handle, Question, Row
@@ -71,7 +69,7 @@ class Overwriting:
 
     def note(self, execution: Execution, given: Row, outcome: Row) -> None:
         """Take in what a step has read and changed, now or according to the journal."""
-        changes = msgspec.convert(outcome.get("changes", ()), list[Change])
+        changes = changes_in(outcome)
         changed = {path for change in changes for path in change.paths}
         inputs = {
             path: digest
@@ -131,12 +129,12 @@ class Overwriting:
             if not is_update and (opened[path] != before if path in opened else not change.seen):
                 self._ask_about_change(execution, change, Path(path), before)
                 change.seen = True
-            if after is None or execution.site.step.overwrite:
+            if change.kind == "move" or execution.site.step.overwrite:
                 continue
-            if not (is_update or path in opened or files.may_replace(path)):
+            if after and not (is_update or path in opened or files.may_replace(path)):
                 _refuse_other_items(execution, file, Path(path), change.sheet, after)
             if not (change.kept or file.is_new):
-                ask(_about_size(Path(path), real))
+                ask(_about_size(Path(path), real, "replace" if after else "delete"))
 
     def _ask_about_change(self, execution: Execution, change: Change, path: Path, digest: str) -> None:
         run = self._run
@@ -186,9 +184,9 @@ def _refuse_other_items(execution: Execution, file: _File, path: Path, sheet: st
                 )
 
 
-def _about_size(path: Path, real: Path) -> Question:
+def _about_size(path: Path, real: Path, verb: str) -> Question:
     message = (
-        f"{path} would be replaced for good: at {real.stat().st_size / 1e6:,.0f} MB, it is too large to keep a copy "
+        f"{path} would be {verb}d for good: at {real.stat().st_size / 1e6:,.0f} MB, it is too large to keep a copy "
         f"for undo. {_SETTING}"
     )
-    return Question("too large to undo", message, [Choice("replace", "Replace it")])
+    return Question("too large to undo", message, [Choice(verb, f"{verb.capitalize()} it")])

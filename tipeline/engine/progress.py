@@ -1,14 +1,15 @@
 """The steps that an item of a loop with `once` has done, so that the next run goes on where this one fails."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
-from tipeline.engine.files.changes import Change
+from tipeline.engine.files.changes import changes_in
 from tipeline.engine.host import Entry, EntryState
-from tipeline.engine.remembered import DoneStep, ItemProgress
+from tipeline.engine.remembered import DoneStep, ItemProgress, Listing
 from tipeline.engine.trace import Block, Execution
 from tipeline.sdk import Handle, Row
 from tipeline.workflow.exact import pack, unpack
@@ -20,10 +21,13 @@ _EFFECTS = ("external", "files", "global", "edit")
 
 
 class Progress:
-    def __init__(self, run: "Run", key: bytes, block: Block, stored: ItemProgress | None) -> None:
+    def __init__(
+        self, run: "Run", key: bytes, block: Block, stored: ItemProgress | None, listing: Callable[[], Listing]
+    ) -> None:
         self._run = run
         self._id = run.setting.facts["id"]
         self._start = len(block.place)
+        self._listing = listing
         self.key = key
         self.tick = block.tick
         self.is_done = False
@@ -50,12 +54,15 @@ class Progress:
         placed = (step for step in steps if step.place == place)
         renamed = (step for step in steps if self._is_renamed(step, action))
         step = next(iter(alike), None) or (None if entry.kind == "reads" else next(placed, None) or next(renamed, None))
-        if step is None:
-            return None
-        outcome = unpack(step.outcome)
-        if self._is_worthless(step, outcome):
-            return None
-        return step, outcome
+        return (step, unpack(step.outcome)) if step else None
+
+    def gone_file(self, outcome: Row) -> str | None:
+        """The name of a file that an earlier run made for the item, and that someone else has removed or picked up."""
+        own = (change for step in self._stored.values() for change in changes_in(unpack(step.outcome)))
+        removed = {change.source or change.target for change in own if change.kind in ("move", "delete")}
+        made = (change.target for change in changes_in(outcome) if change.kind == "create")
+        gone = (Path(path) for path in made if path not in removed and not self._run.volume.kind(Path(path)))
+        return next((path.name for path in gone), None)
 
     def meet(self, execution: Execution, step: DoneStep) -> None:
         """The step has been taken as done, or is being done again at the user's word."""
@@ -74,6 +81,11 @@ class Progress:
         """A change to an open workbook is in its file."""
         entry = Entry(save.address, save.tick, "edit", "done", fingerprint=bytes.fromhex(content))
         self._noted[self.place(execution, "edit")] = (entry, {"path": path}, execution.note == "earlier")
+
+    def forget_edit(self, execution: Execution) -> None:
+        """The user wants it made again."""
+        self._unmet.pop(self.place(execution, "edit"), None)
+        self._stored.pop(self.place(execution, "edit"), None)
 
     def rewind(self, tick: int, staying: set[bytes]) -> None:
         """The file changes from that tick on have been taken back, but for those of the steps at these addresses."""
@@ -114,13 +126,13 @@ class Progress:
         """None if the item can simply start anew."""
         steps = dict(self._stored)
         changed = {
-            path for _, outcome, _ in self._noted.values() for change in _changes(outcome) for path in change.paths
+            path for _, outcome, _ in self._noted.values() for change in changes_in(outcome) for path in change.paths
         }
         only_saved = changed - {
             path
             for _, outcome, _ in self._noted.values()
             if "saved" not in outcome
-            for change in _changes(outcome)
+            for change in changes_in(outcome)
             for path in change.paths
         }
         for place, (entry, outcome, is_earlier) in self._noted.items():
@@ -137,20 +149,11 @@ class Progress:
                 steps[place] = DoneStep(
                     place, entry.address, entry.kind, state, entry.fingerprint, pack(outcome), self._id
                 )
-        return ItemProgress(self.first_run, list(steps.values())) if steps else None
+        return ItemProgress(self.first_run, list(steps.values()), self._listing()) if steps else None
 
     def _is_renamed(self, step: DoneStep, action: str) -> bool:
         outcome = unpack(step.outcome)
         return outcome.get("action") == action and outcome.get("step") not in self._run.step_identifiers
-
-    def _is_worthless(self, step: DoneStep, outcome: Row) -> bool:
-        """Whether it only made files that have been cleared away since, and that later steps may need."""
-        made = [change for change in _changes(outcome) if change.kind != "mkdir"]
-        if step.kind != "files" or not made or any(change.kind != "create" for change in made):
-            return False
-        others = (change for other in self._stored.values() for change in _changes(unpack(other.outcome)))
-        removed = {change.source or change.target for change in others if change.kind in ("move", "delete")}
-        return not any(change.target in removed or self._run.volume.kind(Path(change.target)) for change in made)
 
 
 def _workbook_files(outcome: Row) -> set[str]:
@@ -158,7 +161,3 @@ def _workbook_files(outcome: Row) -> set[str]:
     if isinstance(outcome.get("result"), Handle):
         return set(outcome.get("inputs", ()))
     return {outcome["saved"]["path"]} if "saved" in outcome else set()
-
-
-def _changes(outcome: Row) -> list[Change]:
-    return msgspec.convert(outcome.get("changes", ()), list[Change])

@@ -59,11 +59,35 @@ class DoneStep(msgspec.Struct):
     """A run other than that one and its retries has built on it, so their journal no longer speaks for it."""
 
 
+class Listing(msgspec.Struct):
+    """An item as its loop had it, so that it can be finished after it has left the list."""
+
+    label: str
+    value: bytes
+    """Packed."""
+    list_digest: str
+    """Of the items around it, and the inputs that its list comes from. Where they differ, the list is another one."""
+
+
 class ItemProgress(msgspec.Struct):
     """What an item that is not finished has done."""
 
     first_run: str
     steps: list[DoneStep] = []
+    listing: Listing | None = None
+    """None once the user has said that the item is to stay as it is."""
+
+
+class HalfDone(msgspec.Struct):
+    """An item that has failed after an effect."""
+
+    identity: Identity
+    progress: ItemProgress
+
+
+class StoppedRun(msgspec.Struct):
+    run_id: str
+    is_interrupted: bool
 
 
 class Claim(msgspec.Struct):
@@ -72,3 +96,5 @@ class Claim(msgspec.Struct):
     progress: ItemProgress | None = None
     is_held: bool = False
     """It is refused although it is not done."""
+    done_by: StoppedRun | None = None
+    """The run that did it, if that has not come to its end, and no run has since."""

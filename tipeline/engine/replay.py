@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _EFFECTS = ("external", "files", "global")
 SKIPPED: Row = {"skipped": "Its outcome was unknown, and you chose to skip it."}
+TAKEN_OUT = "was done by an earlier run, but what it added is no longer in the file"
 _LEFT_OUT: Row = {"skipped": "Its item was already done, and you chose to skip it."}
 
 
@@ -226,6 +227,7 @@ class Replay:
         self, execution: Execution, entry: Entry, progress: Progress, step: DoneStep, outcome: Row
     ) -> Row | None:
         """An earlier run has done this step, and failed further on in the item."""
+        gone = progress.gone_file(outcome)
         # Its file changes belong to that run: this one must neither undo them nor do them again.
         outcome = {name: value for name, value in outcome.items() if name not in ("changes", "inputs")}
         if self._run.setting.preview:
@@ -234,9 +236,12 @@ class Replay:
             again, outcome = self._ask_unknown(execution, entry), SKIPPED
         elif execution.session:
             again = self.ask_changed(execution, entry, "was done by an earlier run. The page may have acted on it")
+        elif step.fingerprint != entry.fingerprint:
+            again = self.ask_changed(execution, entry, "was done by an earlier run, with other values than it has now")
+        elif gone:
+            again = self.ask_changed(execution, entry, f"was done by an earlier run, but {gone} is gone")
         else:
-            reason = "was done by an earlier run, with other values than it has now"
-            again = step.fingerprint != entry.fingerprint and self.ask_changed(execution, entry, reason)
+            again = execution.is_there() is False and self.ask_changed(execution, entry, TAKEN_OUT)
         progress.meet(execution, step)
         if again:
             return None
@@ -284,7 +289,10 @@ class Replay:
         if same and (gone := self.inheritance.gone_file(earlier)):
             reason = f"was done by the earlier run, but {gone} is gone"
             return None if self.ask_changed(execution, entry, reason) else outcome
-        if same and self.inheritance.inputs_stand(outcome):
+        is_there = execution.is_there() if same and self.inheritance.others_have_changed(earlier) else None
+        if is_there is False:
+            return None if self.ask_changed(execution, entry, TAKEN_OUT) else outcome
+        if is_there or (same and self.inheritance.inputs_stand(outcome)):
             return outcome
         if entry.kind == "files":
             obstacle = self.inheritance.unwind(execution, earlier)
@@ -298,7 +306,7 @@ class Replay:
         return None if self.ask_changed(execution, entry, reason) else outcome
 
     def _ask_unknown(self, execution: Execution, entry: Entry) -> bool:
-        message = f"{_named(execution)} was cut off, and may or may not have got through. Check, then say what to do."
+        message = f"{_named(execution)} may or may not have got through. Check, then say what to do."
         return self.ask("unknown", entry.address, message, execution)
 
     def ask_changed(self, execution: Execution, entry: Entry, reason: str) -> bool:

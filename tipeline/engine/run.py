@@ -21,6 +21,7 @@ from tipeline.engine.files.seen import WatchedOverlay
 from tipeline.engine.files.volumes import Disk, Volume
 from tipeline.engine.files.write_locks import WriteLocks
 from tipeline.engine.globals import Globals
+from tipeline.engine.half_done import HalfDoneItems
 from tipeline.engine.host import Host, Watcher
 from tipeline.engine.lookalikes import Lookalikes
 from tipeline.engine.outside import Outside
@@ -31,6 +32,7 @@ from tipeline.engine.scope import Scope
 from tipeline.engine.sections import new_scope, run_sections
 from tipeline.engine.sessions import Sessions
 from tipeline.engine.signals import Canceled, Failed, FarEnough, Fault, Paused
+from tipeline.engine.sources import Sources
 from tipeline.engine.steps import Steps
 from tipeline.engine.timeline import Timeline
 from tipeline.engine.trace import Execution
@@ -126,6 +128,10 @@ class Run:
         self.effects = Effects(self)
         self.edits = Edits(self)
         self.lookalikes = Lookalikes(self)
+        self.half_done = HalfDoneItems(self)
+        self.sources = Sources(self)
+        self.long_values: dict[str, tuple[Value, str]] = {}
+        """Those that the journal has for the items of inner loops, each with its key."""
         self.globals = Globals(self)
         self.outside = Outside(self)
         self.approvals = Approvals(self)
@@ -136,6 +142,10 @@ class Run:
         from tipeline.engine.network import GuardedNetwork
 
         return self._closing.enter_context(GuardedNetwork(self.guard.host))
+
+    @cached_property
+    def has_once(self) -> bool:
+        return any(step.params.get("once") for workflow in self.setting.workflows for step in workflow.steps())
 
     def on_close(self, close: Callable[[], object]) -> None:
         @self._closing.callback

@@ -1,7 +1,7 @@
 """Where a run is: the blocks and steps that are open."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -102,16 +102,24 @@ class Block:
         return self.loop.label if self.loop else None
 
     @property
+    def labels(self) -> str:
+        return self.loop.labels if self.loop else ""
+
+    @property
     def trusted(self) -> bool:
         return bool(self.loop and self.loop.trusted)
+
+
+def _cannot_tell() -> None:
+    return None
 
 
 class Execution:
     """One step being run."""
 
     __slots__ = (
-        "block", "fault", "handled", "handles", "note", "own_fault", "position", "retries", "round", "session", "site",
-        "skipped", "started", "status", "tick", "try_tick", "warnings",
+        "block", "fault", "handled", "handles", "is_there", "note", "own_fault", "position", "retries", "round",
+        "session", "site", "skipped", "started", "status", "tick", "try_tick", "warnings",
     )  # fmt: skip
 
     def __init__(self, site: Site, block: Block, position: int, tick: int) -> None:
@@ -135,6 +143,8 @@ class Execution:
         """The steered session that it uses."""
         self.handles: Sequence[Handle] = ()
         """Those that it is given, if it changes files."""
+        self.is_there: Callable[[], bool | None] = _cannot_tell
+        """Whether what it added to a file, in an earlier run, is still in that."""
 
     @property
     def address(self) -> str:

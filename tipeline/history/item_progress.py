@@ -3,6 +3,7 @@
 import msgspec
 
 from tipeline.engine.remembered import ItemProgress
+from tipeline.history.changes import standing_file_changes, unseal
 from tipeline.store.database import Store
 from tipeline.store.replay import DoneItem, PipelineChange
 from tipeline.store.runs import Pipeline
@@ -20,6 +21,12 @@ def progress_of(store: Store, item: DoneItem) -> ItemProgress | None:
     if item.progress is None:
         return None
     return msgspec.json.decode(store.vault.decrypt(bytes(item.progress)), type=ItemProgress)
+
+
+def deleted_by(store: Store, run: str) -> set[str]:
+    rows = standing_file_changes(Pipeline.select(Pipeline.id).where(Pipeline.identifier == run).scalar() or 0)
+    changes = (unseal(store, row.data).change for row in rows)
+    return {change.target for change in changes if change and change.kind == "delete"}
 
 
 def built_on(store: Store, pipeline_id: int) -> set[bytes]:

@@ -35,7 +35,7 @@ class Effect(StrEnum):
 EffectRule: TypeAlias = Callable[[Mapping[str, Any]], Effect]
 """Chooses the effect from the arguments that were given, under their Python names."""
 Check: TypeAlias = Callable[["Context", Mapping[str, Any]], object]
-"""Given the same arguments, it raises what the action would raise before it connects. It changes nothing."""
+"""Given the same arguments, it looks at what the action would do or has done. It changes nothing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +52,7 @@ class Action:
     writes_back: bool
     encodes: Language | None = None
     check: Check | None = None
+    is_there: Check | None = None
     plugin: str = ""
     """The name of the plugin that it comes from."""
 
@@ -103,6 +104,7 @@ def action(
     writes_back: bool = False,
     encodes: Language | None = None,
     check: Check | None = None,
+    is_there: Check | None = None,
 ) -> Callable[[Callable[..., Any]], Action]:
     """Declare a function as an action.
 
@@ -121,13 +123,16 @@ def action(
         writes_back: Without a destination, the result goes back to the variable that `updates` was given.
         encodes: The result is HTML, JSON or text encoded for an address, which a template does not encode again.
         check: What a preview calls in place of an EXTERNAL action, so that it fails where the real run would.
+        is_there: Whether what the action added to a file is still in it, or None if it cannot tell. It is asked before
+            a half-done item goes on without this step.
     """
 
     def declare(function: Callable[..., Any]) -> Action:
         identifier = name or camel_case(function.__name__)
         words = tuple(keywords.split())
         return Action(
-            function, identifier, effect, title, sentence, result, words, everyday, updates, writes_back, encodes, check
-        )
+            function, identifier, effect, title, sentence, result, words, everyday, updates, writes_back, encodes,
+            check, is_there,
+        )  # fmt: skip
 
     return declare

@@ -1,7 +1,7 @@
 """What outlasts a run, as the run sees it: a preview's changes stay in here, and secrets are learnt on the way."""
 
 from tipeline.engine.host import Entry
-from tipeline.engine.remembered import Claim, Identity, ItemProgress, Remembered
+from tipeline.engine.remembered import Claim, HalfDone, Identity, ItemProgress, Remembered
 from tipeline.history.item_progress import packed_progress
 from tipeline.history.recorder import Recorder
 from tipeline.history.redaction import Redactor
@@ -90,6 +90,16 @@ class RunMemory:
         self._batches.commit()
         with self._batches.aborting():
             return self._items.remembered_by(workflow)
+
+    def half_done(self, key: bytes | None = None) -> list[HalfDone]:
+        self._batches.commit()
+        with self._batches.aborting():
+            return self._items.half_done(key)
+
+    def leave_half_done(self, key: bytes) -> None:
+        if not self._preview:
+            with self._batches.aborting():
+                self._items.leave_half_done(key)
 
     def claim(self, identity: Identity, label: str, *, force: bool = False) -> Claim:
         self._batches.commit()

@@ -92,6 +92,14 @@ def fields_used(steps: Sequence[Step], variable: str | None) -> set[str] | None:
     return {str(reference[1]).strip().casefold() for reference in references}
 
 
+def collected_by(loop: Step) -> set[str]:
+    """The variables that its passes may set or change in place, as a list or an open workbook is."""
+    inside = list(descend(loop.body))
+    editors = (step for step in inside if step.action.updates or step.action.gives_handle or "props" in step.params)
+    names = set[str]().union(*map(names_set, inside), *map(names_read, editors))
+    return {name for name in names - names_set(loop) if not name.startswith("_")}
+
+
 def outside_loops(steps: Sequence[Step]) -> set[Step]:
     """Those of the steps, at any depth, that are in none of the loops among them."""
     every = list(descend(steps))

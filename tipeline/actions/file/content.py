@@ -1,8 +1,9 @@
 """What is in a file."""
 
 import base64 as codec
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 from tipeline.actions._decoding import from_base64
 from tipeline.sdk import (
@@ -65,7 +66,13 @@ def write(run: Context, src: Target, data: Text, encoding: Encoding = "utf-8") -
     return True
 
 
-@action(Effect.FILES, title="Add to a text file", sentence="Add {data} to the end of {src}", keywords="append log line")
+def _has_text(run: Context, given: Mapping[str, Any]) -> bool:
+    held = run.files.read_text(given["src"], given.get("encoding"))
+    return all(line.strip() in held for line in _for_file(given["src"], given["data"]).splitlines())
+
+
+@action(Effect.FILES, title="Add to a text file", sentence="Add {data} to the end of {src}", keywords="append log line",
+        is_there=_has_text)  # fmt: skip
 def append(run: Context, src: Target, data: Text, new_line: bool = False, encoding: Encoding = "") -> bool:
     """Adds text to the end of a file, which is made if it is not there.
 

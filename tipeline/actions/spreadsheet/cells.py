@@ -1,7 +1,9 @@
 """Cells and ranges of an open workbook."""
 
-from typing import Annotated, TypeAlias
+from collections.abc import Mapping
+from typing import Annotated, Any, TypeAlias
 
+from tipeline.actions._added_rows import has_rows
 from tipeline.actions._tabular.addresses import Area, address, parse_area, parse_cell
 from tipeline.actions.spreadsheet.workbook import ColumnIndex, Index, Workbook, cell_help, range_help, sheet_help
 from tipeline.actions.table.fields import Answers, answers_help
@@ -78,8 +80,12 @@ def get_cell_address(row: Index, col: ColumnIndex) -> str:
     return address(row, col)
 
 
+def _has_row(run: Context, given: Mapping[str, Any]) -> bool:
+    return has_rows(given["workbook"].opened.grid(run, given["sheet"]).rows, [given["values"]])
+
+
 @action(Effect.PURE, title="Add a row to a sheet", sentence="Add the row {values} to {sheet}",
-        keywords="excel append bottom")  # fmt: skip
+        keywords="excel append bottom", is_there=_has_row)  # fmt: skip
 @sheet_help
 @answers_help
 def append_row(run: Context, workbook: Workbook, sheet: str, values: list[Value], answers: Answers = None) -> Workbook:

@@ -1,8 +1,10 @@
 """Writing tables to files. The writer is imported when a step runs, so that listing the group is quick."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
+from tipeline.actions._added_rows import has_rows
 from tipeline.actions._help import with_help
 from tipeline.actions.table.fields import (
     Answers,
@@ -26,6 +28,7 @@ from tipeline.sdk import (
     action,
 )
 
+_WHERE_THE_ROWS_ARE = ("sheet", "header_row", "locale", "delimiter", "encoding", "password", "answers")
 _change_help = with_help(
     header_row="The number of the row that has the file's headings. When empty, it is found.",
     locale="Such as de-DE, for a CSV file with semicolons and decimal commas.",
@@ -34,8 +37,21 @@ _change_help = with_help(
 )
 
 
+def _has_appended_rows(run: Context, given: Mapping[str, Any]) -> bool | None:
+    from tipeline.actions._tabular.options import Options
+    from tipeline.actions._tabular.reading import read_table
+
+    if given.get("mode") != "append":
+        return None
+    options = Options(**{name: given[name] for name in _WHERE_THE_ROWS_ARE if given.get(name)})
+    columns = given.get("columns")
+    added = ([cell for name, cell in row.items() if not columns or name in columns] for row in given["rows"])
+    return has_rows((row.values() for row in read_table(run, given["path"], options)), added)
+
+
 @action(Effect.FILES, title="Write a table", sentence="Write {rows} to {path}", result="path", everyday=True,
-        keywords="excel xlsx csv tsv json spreadsheet sheet save export append report")  # fmt: skip
+        keywords="excel xlsx csv tsv json spreadsheet sheet save export append report",
+        is_there=_has_appended_rows)  # fmt: skip
 @file_help
 @_change_help
 @answers_help

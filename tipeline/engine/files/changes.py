@@ -3,10 +3,10 @@
 import hashlib
 import os
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import msgspec
 
@@ -50,6 +50,11 @@ class Change(msgspec.Struct, omit_defaults=True):
     @property
     def paths(self) -> tuple[str, ...]:
         return (self.target, self.source) if self.source else (self.target,)
+
+
+def changes_in(outcome: Mapping[str, Any]) -> list[Change]:
+    """Those of a step, from its record in the journal."""
+    return msgspec.convert(outcome.get("changes", ()), list[Change])
 
 
 def perform(volume: Volume, change: Change, content: Path | bytes | None, *, with_times: bool = False) -> None:

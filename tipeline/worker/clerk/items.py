@@ -3,12 +3,14 @@
 import msgspec
 from peewee import Expression, fn
 
-from tipeline.engine.remembered import Claim, DoneStep, Identity, ItemProgress, Marks, Remembered
-from tipeline.history.item_progress import progress_of, sealed_progress
-from tipeline.history.runs import retry_of
+from tipeline.engine.files.changes import changes_in
+from tipeline.engine.remembered import Claim, DoneStep, HalfDone, Identity, ItemProgress, Marks, Remembered, StoppedRun
+from tipeline.history.item_progress import deleted_by, progress_of, sealed_progress
+from tipeline.history.runs import can_retry, retry_of, standing_retry
 from tipeline.store.database import Store
 from tipeline.store.replay import DoneItem, Journal
 from tipeline.store.runs import Pipeline
+from tipeline.workflow.exact import unpack
 
 
 class Items:
@@ -17,6 +19,7 @@ class Items:
         self._pipeline = pipeline
         self._chain = (pipeline.identifier, *chain)
         self._mine = DoneItem.origin == pipeline.origin
+        self._cleared: dict[str, set[str]] = {}
 
     def remembered(self, name: bytes) -> list[Remembered]:
         """Oldest first."""
@@ -24,6 +27,19 @@ class Items:
 
     def remembered_by(self, workflow: str) -> list[Remembered]:
         return self._found(self._mine | (fn.json_extract(DoneItem.marks, "$.workflow") == workflow))
+
+    def half_done(self, key: bytes | None) -> list[HalfDone]:
+        with self._store.reading():
+            failed = DoneItem.select().where(self._mine & DoneItem.failed & ~DoneItem.finished).order_by(DoneItem.id)
+            rows = list(failed if key is None else failed.where(DoneItem.key == key))
+        return [HalfDone(_identity(row), progress) for row in rows if (progress := progress_of(self._store, row))]
+
+    def leave_half_done(self, key: bytes) -> None:
+        with self._store.writing():
+            for item in self.half_done(key):
+                item.progress.listing = None
+                left = DoneItem.update(progress=sealed_progress(self._store, item.progress))
+                left.where(self._mine & (DoneItem.key == key)).execute()
 
     def claim(self, identity: Identity, label: str, force: bool) -> Claim:
         pipeline, marks = self._pipeline, msgspec.to_builtins(identity.marks)
@@ -39,7 +55,8 @@ class Items:
                     if not (is_known or pipeline.preview):  # So that nobody is asked twice.
                         own_id = {"id": row.id if row.origin == pipeline.origin else None, "origin": pipeline.origin}
                         DoneItem.replace(**row.__data__ | about | own_id).execute()
-                    return Claim(f"It was done on {row.done_at.astimezone():%Y-%m-%d at %H:%M}.")
+                    done = f"It was done on {row.done_at.astimezone():%Y-%m-%d at %H:%M}."
+                    return Claim(done, done_by=self._stopped(row.pipeline_identifier))
                 if not row.failed and row.pipeline_identifier not in self._chain:
                     return Claim(
                         "Another run has begun it and not finished. Resume that run, or forget the item.", is_held=True
@@ -71,13 +88,19 @@ class Items:
     def _found(self, condition: Expression) -> list[Remembered]:
         with self._store.reading():
             rows = list(DoneItem.select().where(condition).order_by(DoneItem.id))
-        return [
-            Remembered(
-                Identity(bytes(row.key), bytes(row.name), row.loop, row.fields, row.marks and Marks(**row.marks)),
-                row.finished, row.done_at, row.origin != self._pipeline.origin,
-            )
-            for row in rows
-        ]  # fmt: skip
+        origin = self._pipeline.origin
+        return [Remembered(_identity(row), row.finished, row.done_at, row.origin != origin) for row in rows]
+
+    def _stopped(self, identifier: str) -> StoppedRun | None:
+        run = None if identifier in self._chain else Pipeline.get_or_none(Pipeline.identifier == identifier)
+        if run is None or run.status == "completed":
+            return None
+        run = standing_retry(identifier) or run
+        if run.identifier in self._chain or run.status not in ("failed", "canceled") or not can_retry(run):
+            return None
+        later = Pipeline.select().where((Pipeline.origin == run.origin) & (Pipeline.id > run.id) & ~Pipeline.preview)
+        has_gone_on = later.where(Pipeline.status == "completed").exists()
+        return None if has_gone_on else StoppedRun(run.run_id, run.interrupted)
 
     def _is_being_retried(self, identifier: str) -> bool:
         """Such a retry may take back the item's file changes at any moment."""
@@ -90,9 +113,20 @@ class Items:
     def _taken_over(self, progress: ItemProgress) -> ItemProgress:
         steps = []
         for step in progress.steps:
-            if step.kind != "files" or self._keep_file_changes(step):
+            if step.kind != "files" or (not self._was_cleared_away(step, progress) and self._keep_file_changes(step)):
                 steps.append(msgspec.structs.replace(step, handed_on=step.handed_on or step.run not in self._chain))
-        return ItemProgress(progress.first_run, steps)
+        return msgspec.structs.replace(progress, steps=steps)
+
+    def _was_cleared_away(self, step: DoneStep, progress: ItemProgress) -> bool:
+        """Whether it only made files that its run removed after the item, as Finally does. It is done again."""
+        made = [change for change in changes_in(unpack(step.outcome)) if change.kind != "mkdir"]
+        if not made or any(change.kind != "create" for change in made):
+            return False
+        if step.run not in self._cleared:
+            self._cleared[step.run] = deleted_by(self._store, step.run)
+        of_item = (change for other in progress.steps for change in changes_in(unpack(other.outcome)))
+        cleared = self._cleared[step.run] - {change.target for change in of_item if change.kind == "delete"}
+        return all(change.target in cleared for change in made)
 
     def _keep_file_changes(self, step: DoneStep) -> bool:
         """False if a retry of the step's run has taken them back. From now on, no retry of another chain does."""
@@ -107,3 +141,7 @@ class Items:
         if step.run not in self._chain and not self._pipeline.preview:
             Journal.update(state="taken").where(entry & (Journal.state == "done")).execute()
         return True
+
+
+def _identity(row: DoneItem) -> Identity:
+    return Identity(bytes(row.key), bytes(row.name), row.loop, row.fields, row.marks and Marks(**row.marks))

@@ -1,0 +1,164 @@
+"""An item that failed after an effect is finished or asked about, whatever people do to its files meanwhile."""
+
+import openpyxl
+import pytest
+
+from tests.runs.steps import append, each, inputs, put, read, say, step, steps
+from tests.runs.test_items import NEXT, READ, SCAN, once, rows, scan
+
+OPEN = step("table.filter", 'rows: "{= rows =}", where: row.State == empty', "destination: rows")
+MARK = step("table.update", 'path: rows.csv, key: {Name: "{{ x.Name }}"}, values: {State: Sent}')
+ITS_SCAN = step("file.read", 'src: "{{ x.Name }}.scan"')
+BOOK = step("spreadsheet.open", "path: book.xlsx", "destination: book")
+ADD = step("spreadsheet.appendRow", 'workbook: "{= book =}", sheet: Sheet, values: ["{{ x }}", 5]')
+SAVE = step("spreadsheet.save", 'workbook: "{= book =}", path: book.xlsx')
+
+
+def by_name(*body, is_once=True):
+    return each("rows", *body, label="{{ x.Name }}", params="once: true" * is_once, more=NEXT)
+
+
+def book(flows, *lines):
+    workbook = openpyxl.Workbook()
+    for line in [("Name", "Amount"), ("Old", 1), *lines]:
+        workbook.active.append(line)
+    workbook.save(flows.folder / "book.xlsx")
+
+
+def names_in_book(flows):
+    return [name for name, _ in openpyxl.load_workbook(flows.folder / "book.xlsx").active.values][2:]
+
+
+@pytest.mark.parametrize(("answer", "filed"), [("finish", "2;1;"), ("leave", "2;")])
+def test_one_that_its_own_mark_has_taken_off_the_list_is_asked_about_once(flows, inbox, answer, filed):
+    rows(flows, "Alder,1,")
+    flows.run(steps(READ, OPEN, by_name(inbox.post("{{ x.Invoice }}"), MARK, ITS_SCAN, append("{{ x.Invoice }};"))))
+    rows(flows, "Alder,1,Sent", "Birch,2,")
+    scan(flows, "Alder")
+    scan(flows, "Birch")
+    asking = flows.again()
+    assert ("middle of Alder" in asking.summary.question.message, inbox.received) == (True, ["1", "2"])
+    assert (flows.resume(asking, choice=answer).status, flows.again().status) == ("success", "success")
+    assert (flows.text("out.txt"), inbox.received) == (filed, ["1", "2"])
+
+
+@pytest.mark.parametrize("is_once", [True, False])
+@pytest.mark.parametrize(
+    ("answer", "lines"), [("finish", ["1", "1 filed", "2", "2 filed"]), ("leave", ["1", "2", "2 filed"])]
+)
+def test_a_retry_asks_about_one_that_was_removed_and_keeps_what_it_wrote(flows, is_once, answer, lines):
+    rows(flows, "Birch,,", "Alder,1,")
+    body = [append("{{ x.Invoice | plus: 0 }};"), ITS_SCAN, append("{{ x.Invoice }} filed;")]
+    gate = step("flow.fail", "message: Empty", "when: x.Invoice == empty")
+    first = flows.run(steps(READ, by_name(gate, *body, is_once=is_once)))
+    rows(flows, "Birch,2,")
+    scan(flows, "Alder")
+    scan(flows, "Birch")
+    assert flows.resume(flows.retry(first), choice=answer).status == "success"
+    assert sorted(flows.text("out.txt").split(";")[:-1]) == lines
+
+
+def test_one_of_another_file_is_not_missed(flows, inbox):
+    loop = each("names", inbox.post("{{ x }}"), SCAN, params="once: true", more=NEXT)
+    flows.run(steps(loop), variables=inputs(names="array"), inputs={"names": ["A"]})
+    scan(flows, "B")
+    assert flows.again(inputs={"names": ["B"]}).status == "success"
+
+
+def test_one_that_was_renamed_is_finished_once(flows, inbox):
+    rows(flows, "inv-07,1,")
+    flows.run(steps(READ, by_name(inbox.post("{{ x.Invoice }}"), step("file.read", "src: A.scan"), append("row;"))))
+    rows(flows, "INV7,1,")
+    scan(flows)
+    assert flows.resume(flows.again(), choice="skip").status == "success"
+    assert (inbox.received, flows.text("out.txt")) == (["1"], "row;")
+
+
+@pytest.mark.parametrize("listed", ["B,A", "A"])
+def test_a_counter_that_was_set_back_does_not_give_its_number_to_another(flows, inbox, listed):
+    flows.core.variables.set("n", 100, type="number")
+    body = [put("_global.n", "{= _global.n | plus: 1 =}"), SCAN, inbox.post("{{ x }}{{ _global.n }}")]
+    flows.run(steps(once(*body)))
+    flows.core.variables.set("n", 100, type="number")
+    scan(flows)
+    scan(flows, "B")
+    asking = flows.run(steps(once(*body, values=f"[{listed}]")))
+    if listed == "A":
+        assert flows.resume(asking, answer="retry").status == "success"
+        flows.run(steps(once(*body, values="[A, B]")))
+    else:
+        assert "about to give 101 again" in asking.summary.question.message
+        flows.core.variables.set("n", 101, type="number")
+        flows.retry(asking)
+    assert sorted(inbox.received) == ["A101", "B102"]
+
+
+@pytest.mark.parametrize("second", ["run", "retry"])
+@pytest.mark.parametrize("is_deleted", [True, False])
+@pytest.mark.parametrize("kind", ["table", "workbook"])
+def test_a_row_that_a_colleague_has_deleted_is_asked_about_and_no_other(flows, second, is_deleted, kind):
+    book(flows)
+    write = step("table.write", 'path: book.xlsx, mode: append, rows: [{Name: "{{ x }}", Amount: 5}]')
+    first = flows.run(steps(once(write, SCAN)) if kind == "table" else steps(BOOK, once(ADD, SCAN), SAVE))
+    book(flows, ("Hand", 9), *[("A", 5)] * (not is_deleted))
+    scan(flows)
+    result = flows.again() if second == "run" else flows.retry(first)
+    if is_deleted:
+        assert "no longer in the file" in result.summary.question.message
+        result = flows.resume(result, answer="retry")
+    assert (result.status, names_in_book(flows)) == ("success", ["Hand", "A"])
+
+
+def test_a_line_that_was_taken_out_of_a_text_file_is_asked_about(flows):
+    flows.run(steps(once(append("row;"), SCAN)))
+    (flows.folder / "out.txt").write_text("hand;")
+    scan(flows)
+    assert (flows.resume(flows.again(), answer="retry").status, flows.text("out.txt")) == ("success", "hand;row;")
+
+
+def test_a_file_that_another_program_has_picked_up_is_not_written_again_unasked(flows):
+    flows.run(steps(once(step("file.write", "src: payment.xml, data: pay"), SCAN)))
+    (flows.folder / "payment.xml").unlink()
+    scan(flows)
+    asking = flows.again()
+    assert "payment.xml is gone" in asking.summary.question.message
+    assert (flows.resume(asking, answer="skip").status, (flows.folder / "payment.xml").exists()) == ("success", False)
+
+
+def test_a_new_run_does_not_skip_unasked_what_a_stopped_run_never_saved(flows, inbox):
+    book(flows)
+    first = flows.run(steps(BOOK, once(inbox.post("{{ x }}"), ADD), step("file.read", "src: A.scan"), SAVE))
+    scan(flows)
+    asking = flows.again()
+    assert first.run_id in asking.summary.question.message
+    assert (flows.resume(first).status, flows.again().status) == ("success", "success")
+    assert (names_in_book(flows), inbox.received) == (["A"], ["A"])
+
+
+def test_items_that_collect_nothing_are_skipped_after_a_stopped_run(flows):
+    flows.run(steps(once(append("row;")), step("file.read", "src: A.scan"), append("end;")))
+    scan(flows)
+    assert (flows.again().status, flows.text("out.txt")) == ("success", "row;end;")
+
+
+@pytest.mark.parametrize("marks", [[], [MARK]])
+def test_a_row_that_is_corrected_while_the_run_works_is_not_sent_with_its_old_value(flows, inbox, marks):
+    def correct(body):
+        if body == "1":
+            rows(flows, "Alder,1,", "Birch,25,", "Cedar,3,")
+        return 200
+
+    rows(flows, "Alder,1,", "Birch,20,", "Cedar,3,")
+    inbox.answer = correct
+    first = flows.run(steps(READ, by_name(inbox.post("{{ x.Invoice }}"), *marks)))
+    assert ([failure.item for failure in first.failures], inbox.received) == (["Birch"], ["1", "3"])
+    assert (flows.retry(first).status, inbox.received) == ("success", ["1", "3", "25"])
+
+
+def test_a_retry_reads_what_a_colleague_added_between_the_earlier_run_s_own_lines(flows, inbox):
+    log = flows.folder / "out.txt"
+    log.write_text("old;")
+    inbox.answer = lambda body: log.write_text(log.read_text().replace("old", "new")) and 200
+    first = flows.run(steps(read("out.txt", "t"), inbox.post("A"), append("row;"), read("A.scan", "s"), say("{{ t }}")))
+    scan(flows)
+    assert flows.said(flows.retry(first))[0].startswith("new;")

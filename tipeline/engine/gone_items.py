@@ -1,0 +1,80 @@
+"""Items that an earlier run has left half done, and that are no longer in the list, perhaps through their own mark."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from tipeline.engine.asking import answer_to
+from tipeline.engine.items import Item, labelled
+from tipeline.engine.once import Recognising
+from tipeline.engine.remembered import Identity, Listing
+from tipeline.engine.trace import Execution
+from tipeline.sdk import Choice, Question, Row, flow
+from tipeline.workflow.exact import pack, unpack
+
+if TYPE_CHECKING:
+    from tipeline.engine.run import Run
+
+_CHOICES = [Choice("finish", "Finish it, with the values that it had"), Choice("leave", "Leave it half done")]
+
+
+class GoneItems:
+    def __init__(self, run: "Run", execution: Execution, loop: flow.Loop, recognising: Recognising) -> None:
+        self._run = run
+        self._execution = execution
+        self._once = loop.once
+        self._recognising = recognising
+        self._outer_labels = execution.block.labels
+        self.claimed: set[bytes] = set()
+        """The keys of the loop's items so far."""
+
+    def find(self, listed: list[Item], seen: Counter[str]) -> list[Item]:
+        """Those that `once` remembers. A replay finds the same."""
+        run, loop = self._run, self._execution
+        if not self._once or loop.block.trusted:
+            return []
+        entry, gone = run.replay.entry(loop, f"gone{loop.retries}", "plan"), []
+        if own := run.host.journal.own.get(entry.address):
+            gone = run.host.journal.data(own)["items"]
+        elif not run.replay.items.is_planned(loop) and (gone := self._remembered(listed)):
+            run.replay.write(entry, {"items": gone})
+        return [
+            replace(labelled(row["label"], row["value"], seen), is_gone=True, remembered_as=row["key"]) for row in gone
+        ]
+
+    def listing(self, item: Item) -> Listing:
+        """What a later run needs, should the item leave the list."""
+        digest = self._run.half_done.list_digest(self._execution.site.step, self._outer_labels)
+        return Listing(item.label, pack(item.value), digest)
+
+    def identity(self, item: Item) -> Identity:
+        if item.remembered_as:
+            return self._recognising.described(item, self._outer_labels, None, item.remembered_as)
+        return self._recognising.identity(item, self._outer_labels)
+
+    def is_left(self, item: Item) -> bool:
+        return self.reason_to_leave(item) is not None
+
+    def reason_to_leave(self, item: Item) -> str | None:
+        """Asks, unless there is nothing left to finish."""
+        memory, key = self._run.host.memory, self.identity(item).key if self._once else None
+        if key in self.claimed:
+            return "It is in the list under another name."
+        if key and not any(found.progress.listing for found in memory.half_done(key)):
+            return "It is no longer in the list, and has been dealt with."
+        message = f"An earlier run failed in the middle of {item.label}, which is no longer in the list."
+        question = Question("no longer in the list", message, _CHOICES, item.as_rows())
+        if answer_to(self._run, self._execution, question, has_read_files=False) == "finish":
+            return None
+        if key:
+            memory.leave_half_done(key)
+        return "It is no longer in the list, and you chose to leave it half done."
+
+    def _remembered(self, listed: list[Item]) -> list[Row]:
+        half_done = self._run.half_done.of_list(self._execution.site.step, self._outer_labels)
+        names = self._recognising.names_of(listed, self._outer_labels) if half_done else set()
+        return [
+            {"key": item.identity.key, "label": listing.label, "value": unpack(listing.value)}
+            for item in half_done
+            if item.identity.name not in names and (listing := item.progress.listing)
+        ]

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
-from tipeline.sdk.same_text import are_same, by_wording
+from tipeline.sdk.same_text import are_same, by_wording, wording
 
 _LONGEST_ABBREVIATION = 3
 _SHORTEST_STEM = 5
@@ -73,17 +73,13 @@ def is_found(search: Callable[[str, str], bool], text: str, sought: str) -> bool
         return True
     if _case_counts(text, sought) or not by_wording(search)(text.casefold(), sought.casefold()):
         return False
-    if _given_case() is False or len(sought) >= _SHORTEST_STEM:
+    if _given_case() is False or len(sought) >= _SHORTEST_STEM or sought.islower():
         return True
-    if sought.isalpha() and sought.isupper() and len(sought) <= _LONGEST_ABBREVIATION:
-        # Not in a code or a file's name, such as inv-7 or scan.pdf.
+    is_abbreviation = sought.isalpha() and sought.isupper() and len(sought) <= _LONGEST_ABBREVIATION
+    if is_abbreviation:  # It is still found in a code or a file's name, such as inv-7 or scan.pdf.
         text = " ".join(word for word in text.split() if not word.strip(".,;:!?()\"'").isalpha())
-    return by_wording(_has_words)(text.casefold(), sought.casefold())
-
-
-def _has_words(text: str, words: str) -> bool:
-    before, after = r"(?<![^\W\d_])" * words[0].isalpha(), r"(?![^\W\d_])" * words[-1].isalpha()
-    return re.search(before + re.escape(words) + after, text) is not None
+    before, after = r"(?<![^\W\d_])" * sought[0].isalpha(), r"(?![^\W\d_])" * is_abbreviation
+    return re.search(before + re.escape(wording(sought.casefold())) + after, wording(text.casefold())) is not None
 
 
 def _given_case() -> bool | None:

@@ -96,14 +96,8 @@ def kept(act, condition, **more):
     ("condition", "exact", "ignoring"),
     [("row.Who != row.Who | upcase", [1, 2, 4], [])   , ('row.Who contains "bri"', [2], [1, 2, 3])],
 )  # fmt: skip
-def test_a_filter_asks_where_letter_case_decides(act, condition, exact, ignoring):
-    question = act.question("table.filter", rows=ROWS, where=compile_condition(condition).evaluate)
-    assert [row["Nr"] for row in question.rows] == sorted({*exact} ^ {*ignoring})
-    for choice, expected in zip(question.choices, (ignoring, exact), strict=True):
-        act.answers = {}
-        assert kept(act, condition, **choice.params) == expected
-        act.answers = {question.topic: choice.key}
-        assert kept(act, condition) == expected
+def test_letter_case_counts_in_a_filter_only_if_it_says_so(act, condition, exact, ignoring):
+    assert (kept(act, condition), kept(act, condition, matchCase=True)) == (ignoring, exact)
 
 
 def test_a_filter_does_not_ask_where_letter_case_changes_nothing(act):

@@ -90,6 +90,8 @@ def _values_in(node: exp.Expr) -> list[exp.Expr] | None:
             return list(node.expressions)
         case exp.Case():
             return [*(branch.args["true"] for branch in node.args["ifs"]), node.args.get("default") or exp.Null()]
+        case exp.Anonymous() if function_name(node) == "_once":
+            return node.expressions[:1]
         case exp.Anonymous() if (name := function_name(node)) in _PASS_ON:
             return list(node.expressions[name == "iif" :])
     return None

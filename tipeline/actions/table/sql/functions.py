@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from tipeline.actions._tabular.names import placed
 from tipeline.actions.table.sql import cells, dates
+from tipeline.actions.table.sql.repeated_rows import Findings, Repeats
 from tipeline.actions.table.sql.tables import Tables
 from tipeline.sdk import DataError, Value, arithmetic, describe, operations, to_number
 from tipeline.sdk.currencies import currency_of
@@ -68,8 +69,7 @@ class Functions:
         self.sites: list[Site] = []
         self.watched: set[Value] = set()
         """The totals that may have mixed currencies."""
-        self.repeated: list[str] = []
-        """The columns whose total has counted a row more than once."""
+        self.repeats = Findings()
         self.failure: DataError | None = None
         """SQLite reports only that a function has failed."""
 
@@ -92,12 +92,8 @@ class Functions:
             database.create_window_function(name, 1, partial(total, self, None))
             database.create_window_function(f"_watched{name}", 1, partial(total, self, self.watched))
         database.create_function("_addend", 2, self._addend)
-        database.create_function("_once", 4, self._once)
-
-    def _once(self, total: Value, column: str, counted: int, different: int) -> Value:
-        if counted > different and column not in self.repeated:
-            self.repeated.append(column)
-        return total
+        database.create_window_function("_repeats", -1, Repeats)  # type: ignore[arg-type]
+        database.create_function("_once", 4, self.repeats.note)
 
     def call(self, function: Callable[..., Value], site: int, *values: Value) -> Value:
         columns = self.sites[site].columns

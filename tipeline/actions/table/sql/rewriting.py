@@ -9,7 +9,6 @@ from tipeline.actions.table.sql.functions import DURATION_FUNCTIONS, Functions, 
 from tipeline.actions.table.sql.letter_case import ignore_case, is_exact
 from tipeline.actions.table.sql.matching import Matching, joins_rows
 from tipeline.actions.table.sql.parsing import call, function_name, is_constant, written
-from tipeline.actions.table.sql.repeats import with_counts
 from tipeline.actions.table.sql.shapes import filter_first, spell_out_cases, spell_out_orders, spell_out_ranges
 from tipeline.actions.table.sql.tables import Tables
 from tipeline.sdk.durations import time_unit
@@ -229,8 +228,6 @@ class _Rewriter:
             )
             if name not in _TOTALS:
                 return call("_unrank", site, whole)
-        if not isinstance(whole, exp.Window):
-            whole = with_counts(whole, node)
         return call("ifnull", whole, 0) if name == "total" else whole
 
 

@@ -50,7 +50,7 @@ def query(
     from tipeline.actions.table.sql.empty_tables import with_expected_columns
     from tipeline.actions.table.sql.mixed_totals import MixedTotals
     from tipeline.actions.table.sql.parsing import parsed
-    from tipeline.actions.table.sql.repeats import confirm_repeats, mark_joined_totals
+    from tipeline.actions.table.sql.repeats import confirm_repeats, watch_totals
 
     named = ({} if rows is None else {"rows": rows}) | (tables or {})
     columns = {name: columns_of(rows) for name, rows in named.items()}
@@ -66,16 +66,17 @@ def query(
     tree = parsed(sql)
     if leading_zeros != "count":
         settle_zeros(run, tree, named, bindings or [], ask=leading_zeros == "ask")
-    if repeated_rows == "ask":
-        mark_joined_totals(tree, named)
     mixed = MixedTotals(tree, named) if currencies == "ask" else None
+    headings = {name.lower(): [column.lower() for column in own] for name, own in given.columns.items()}
+    if repeated_rows == "ask":
+        watch_totals(tree, headings)
 
     def answer(chosen: dict[str, list[Row]]) -> tuple[list[Row], Functions]:
         return _answer(run, tree, names, Tables(chosen, sql, given.columns), bindings or [])
 
     result, functions = answer(named)
-    if functions.repeated:
-        confirm_repeats(run, functions.repeated)
+    if functions.repeats.doubtful:
+        confirm_repeats(run, functions.repeats.doubtful[0])
     if mixed:
         mixed.check(run, functions.watched, lambda alone: answer(alone)[1].watched)
     return result

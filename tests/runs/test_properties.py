@@ -122,7 +122,7 @@ class Saboteur:
             raise self._batches._fault
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", [*range(12), 51])
 def test_a_run_interrupted_anywhere_and_resumed_ends_as_one_left_alone(flows, inbox, monkeypatch, seed):
     world, chance = World(flows, inbox, seed), random.Random(seed)
     saboteur = Saboteur(monkeypatch, chance)

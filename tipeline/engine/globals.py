@@ -51,6 +51,7 @@ class Globals:
         self._influences: dict[Step, set[str]] = {}
         self._written: dict[str, tuple[int, Row]] = {}
         self._tried: dict[str, tuple[str, bytes | None, Row]] = {}
+        self._last_write = max((one.tick for one in self._journal.own.values() if one.kind == "global"), default=0)
         self.holds: dict[str, _Hold] = {}
         self.pending: dict[str, str] = {}
         """In a preview: globals that a step which was not run would have written."""
@@ -133,6 +134,8 @@ class Globals:
 
     def confirm(self, execution: Execution) -> None:
         """Before anything is sent after a pause, during which another run may have drawn the same number."""
+        if self._run.timeline.replaying and execution.tick < self._last_write:
+            return  # A kill has cut off the rollback of a try. What is stored comes from the run's own later writes.
         for name, hold in self.holds.items():
             if not (hold.locked or hold.repeating):
                 self._confirm(execution, name, hold)

@@ -166,6 +166,7 @@ def test_a_corrected_item_asks_before_it_sends_other_values(flows, inbox, answer
     rows(flows, "Alder,2,")
     asking = flows.again()
     assert (asking.summary.question.kind, inbox.received) == ("changed", ["1"])
+    assert asking.summary.question.lines == ["data: 1 before, 2 now"]
     assert (flows.resume(asking, answer=answer).status, inbox.received) == ("success", sent)
 
 
@@ -318,7 +319,9 @@ def test_a_done_item_that_comes_under_another_name_is_asked_about_once(flows, ch
     bill(**{**changes, "letter case": {"name": "INV-07"}, "zeros": {"name": "inv7"}}.get(change, {}))
     name = "renamed" if change == "file name" else "flow"
     (flows.folder / "flow.yaml").rename(flows.folder / f"{name}.yaml")
-    assert flows.resume(flows.again(name), choice=answer).status == "success"
+    asking = flows.again(name)
+    assert " as inv-07, " in asking.summary.question.message
+    assert flows.resume(asking, choice=answer).status == "success"
     assert (flows.again(name).status, flows.text("out.txt")) == ("success", "1;" * times)
 
 
@@ -388,3 +391,11 @@ def test_done_items_of_an_inner_loop_keep_a_long_list_as_it_was(flows):
     prices(10)
     scan(flows, "B")
     assert flows.said(flows.retry(first)) == ["11"]
+
+
+def test_the_values_that_a_question_compares_are_redacted(flows, inbox):
+    flows.core.variables.set("code", "first-hidden-value", secret=True)
+    flows.run(steps(once(inbox.post("{{ _global.code }} 1"), SCAN)))
+    flows.core.variables.set("code", "second-hidden-value", secret=True)
+    asking = flows.run(steps(once(inbox.post("{{ _global.code }} 2"), SCAN)))
+    assert asking.summary.question.lines == ["data: **** 1 before, **** 2 now"]

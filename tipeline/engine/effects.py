@@ -160,6 +160,8 @@ class Effects:
             workflow = execution.site.workflow
             folder = workflow.source.server_folder or str(workflow.folder)
             content = pack([step.action_name, sorted((step.params | given).items()), folder])
+            if kind == "external" or (kind == "files" and self._replay.progress):
+                execution.shown = self._run.host.secrets.preview(step.params | given)
         entry = self._replay.entry(execution, "", kind, content)
         is_new = entry.address not in self._journal.own and not execution.block.trusted
         self.count += kind in ("files", "external")
@@ -218,6 +220,8 @@ class Effects:
             execution.retries += 1
         entry.state = "done" if fault is None else "doubtful" if doubtful else "failed"
         outcome |= self._origin(execution) | {"retries": execution.retries, "warnings": execution.warnings}
+        if execution.shown:
+            outcome["shown"] = execution.shown
         if entry.kind != "pure" or fault:
             self._replay.write(entry, outcome)
         self._replay.note_sent(execution, entry, outcome)

@@ -96,6 +96,9 @@ class Secrets(Protocol):
     def notice(self, value: Value) -> None:
         """Remember what stands under a key that looks secret."""
 
+    def preview(self, value: Value) -> Value:
+        """Redacted, and cut to a few KB."""
+
     def hides(self, name: str) -> bool: ...
     def knows(self, value: Value) -> bool: ...
 

@@ -41,6 +41,7 @@ class Remembered(msgspec.Struct):
     identity: Identity
     finished: bool
     at: datetime
+    label: str
     is_elsewhere: bool = False
     """Another copy of the workflow remembers it."""
 

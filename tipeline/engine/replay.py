@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import TYPE_CHECKING, Literal
 
 from tipeline.engine.host import Entry
@@ -10,6 +10,7 @@ from tipeline.engine.inheritance import VOID, Inheritance
 from tipeline.engine.items import Items
 from tipeline.engine.progress import Progress
 from tipeline.engine.remembered import DoneStep
+from tipeline.engine.sentences import differences
 from tipeline.engine.signals import Canceled, Paused
 from tipeline.engine.trace import Execution
 from tipeline.sdk import Row
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from tipeline.engine.run import Run
 
 _EFFECTS = ("external", "files", "global")
+_MOST_DIFFERENCES = 20
 SKIPPED: Row = {"skipped": "Its outcome was unknown, and you chose to skip it."}
 TAKEN_OUT = "was done by an earlier run, but what it added is no longer in the file"
 _LEFT_OUT: Row = {"skipped": "Its item was already done, and you chose to skip it."}
@@ -197,7 +199,8 @@ class Replay:
         entry.state = "done" if own.state == "taken" else own.state
         execution.note = "earlier" if "earlier" in outcome and VOID not in outcome else execution.note
         if own.fingerprint != entry.fingerprint and own.kind != "pure":
-            if self.ask_changed(execution, entry, "was already done in this run, with other values than it has now"):
+            reason = "was already done in this run, with other values than it has now"
+            if self.ask_changed(execution, entry, reason, outcome):
                 return None
             self.write(entry, outcome)
         return outcome
@@ -213,7 +216,7 @@ class Replay:
         if execution.session:
             reason = "was already done in an earlier try"
         again = bool(execution.session or sent.fingerprint != entry.fingerprint) and self.ask_changed(
-            execution, entry, reason
+            execution, entry, reason, sent.outcome
         )
         return None if again else sent.outcome | {VOID: "repeated", "earlier": True}
 
@@ -237,7 +240,8 @@ class Replay:
         elif execution.session:
             again = self.ask_changed(execution, entry, "was done by an earlier run. The page may have acted on it")
         elif step.fingerprint != entry.fingerprint:
-            again = self.ask_changed(execution, entry, "was done by an earlier run, with other values than it has now")
+            reason = "was done by an earlier run, with other values than it has now"
+            again = self.ask_changed(execution, entry, reason, outcome)
         elif gone:
             again = self.ask_changed(execution, entry, f"was done by an earlier run, but {gone} is gone")
         else:
@@ -303,14 +307,17 @@ class Replay:
             reason = "was done by the earlier run, before that failed. The page may have acted on it"
         else:
             reason = "was done by the earlier run, with other values than it has now"
-        return None if self.ask_changed(execution, entry, reason) else outcome
+        return None if self.ask_changed(execution, entry, reason, outcome) else outcome
 
     def _ask_unknown(self, execution: Execution, entry: Entry) -> bool:
         message = f"{_named(execution)} may or may not have got through. Check, then say what to do."
         return self.ask("unknown", entry.address, message, execution)
 
-    def ask_changed(self, execution: Execution, entry: Entry, reason: str) -> bool:
-        return self.ask("changed", entry.address, f"{_named(execution)} {reason.rstrip('.')}.", execution)
+    def ask_changed(self, execution: Execution, entry: Entry, reason: str, earlier: Row | None = None) -> bool:
+        """`earlier` is the outcome that the step had then."""
+        then = earlier.get("shown") if earlier and execution.shown else None
+        lines = list(islice(differences(then, execution.shown), _MOST_DIFFERENCES)) if then else []
+        return self.ask("changed", entry.address, f"{_named(execution)} {reason.rstrip('.')}.", execution, lines)
 
 
 def _named(execution: Execution) -> str:

@@ -1,6 +1,7 @@
-"""How the list of changes names a step with an outside effect."""
+"""How the list of changes and the run's questions describe a step with an effect."""
 
 import re
+from collections.abc import Iterator
 
 from tipeline.sdk import Row, Value, display
 from tipeline.sdk.quoting import Filled
@@ -26,3 +27,15 @@ def _short(value: Value) -> str:
         return ", ".join(map(_short, value)) if few else f"{len(value):,} items"
     text = "…" if isinstance(value, dict) else display(value)
     return text if len(text) <= 1000 else f"a text of {len(text):,} characters"
+
+
+def differences(then: Value, now: Value, name: str = "") -> Iterator[str]:
+    """A line for each value that differs, such as "data.amount: 20 before, 25 now"."""
+    if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
+        for one, other in zip(then, now, strict=True):
+            yield from differences(one, other, name)
+    elif isinstance(then, dict) and isinstance(now, dict):
+        for key in then | now:
+            yield from differences(then.get(key), now.get(key), f"{name}.{key}" if name else key)
+    elif then != now:
+        yield f"{name}: {display(then) or 'empty'} before, {display(now) or 'empty'} now"

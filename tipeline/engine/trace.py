@@ -119,7 +119,7 @@ class Execution:
 
     __slots__ = (
         "block", "fault", "handled", "handles", "is_there", "note", "own_fault", "position", "retries", "round",
-        "session", "site", "skipped", "started", "status", "tick", "try_tick", "warnings",
+        "session", "shown", "site", "skipped", "started", "status", "tick", "try_tick", "warnings",
     )  # fmt: skip
 
     def __init__(self, site: Site, block: Block, position: int, tick: int) -> None:
@@ -143,6 +143,8 @@ class Execution:
         """The steered session that it uses."""
         self.handles: Sequence[Handle] = ()
         """Those that it is given, if it changes files."""
+        self.shown: Value = None
+        """Its parameters, redacted, for a later run that has others."""
         self.is_there: Callable[[], bool | None] = _cannot_tell
         """Whether what it added to a file, in an earlier run, is still in that."""
 

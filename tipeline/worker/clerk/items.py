@@ -88,8 +88,11 @@ class Items:
     def _found(self, condition: Expression) -> list[Remembered]:
         with self._store.reading():
             rows = list(DoneItem.select().where(condition).order_by(DoneItem.id))
-        origin = self._pipeline.origin
-        return [Remembered(_identity(row), row.finished, row.done_at, row.origin != origin) for row in rows]
+        origin, unseal = self._pipeline.origin, self._store.vault.unseal
+        return [
+            Remembered(_identity(row), row.finished, row.done_at, unseal(bytes(row.label)), row.origin != origin)
+            for row in rows
+        ]
 
     def _stopped(self, identifier: str) -> StoppedRun | None:
         run = None if identifier in self._chain else Pipeline.get_or_none(Pipeline.identifier == identifier)

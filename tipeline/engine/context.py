@@ -12,7 +12,7 @@ from tipeline.engine.asking import answer_to
 from tipeline.engine.files.seen import WatchedOverlay
 from tipeline.engine.files.step_files import Ledger, StepFiles
 from tipeline.engine.programs import Programs
-from tipeline.engine.signals import Signal
+from tipeline.engine.signals import Asked, Signal
 from tipeline.engine.trace import Execution
 from tipeline.sdk import DataError, Question, Row, StepError, Value
 from tipeline.sdk.context import Accounts, Alerts, Network
@@ -162,15 +162,20 @@ class StepContext:
                 self._run.volume.note_read(self.files.inputs)
 
 
-def is_there(run: "Run", execution: Execution, arguments: Row) -> bool | None:
-    """What the action says of its earlier work. None if it cannot tell, as when the file cannot be read just now."""
-    look, context = execution.site.step.action.is_there, StepContext(run, execution, external=True)
-    warnings = execution.warnings
+def look(run: "Run", execution: Execution, work: Work) -> Value:
+    """Read on a step's behalf, outside its record. None if that fails or would ask, as when a file is being saved."""
+    context, warnings = StepContext(run, execution), execution.warnings
     try:
-        found = look(context, arguments) if look else None
-    except (StepError, OSError):
+        return context.carry_out(work)
+    except (StepError, OSError, Asked):
         return None
     finally:
         execution.warnings = warnings
         context.close()
+
+
+def is_there(run: "Run", execution: Execution, arguments: Row) -> bool | None:
+    """What the action says of its earlier work. None if it cannot tell."""
+    check = execution.site.step.action.is_there
+    found = look(run, execution, lambda context: check(context, arguments)) if check else None
     return None if found is None else bool(found)

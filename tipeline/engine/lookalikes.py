@@ -26,7 +26,7 @@ class Lookalikes:
             if found.is_elsewhere:
                 yield found, "by another copy of this workflow"
             else:
-                yield found, "a name that differs only in letter case, separators or leading zeros"
+                yield found, "but the names differ only in letter case, separators or leading zeros"
         for naming, by_field in by_naming.items():
             if naming != marks.naming:
                 sharing = [by_field[field] for field in fields.items() if field in by_field]

@@ -99,9 +99,9 @@ class Recognising:
                 self._names = self.names_of(self._items, outer_labels)
             is_taken = found.identity.name in self._names and not found.is_elsewhere
             if self._is_of_this_loop(found) and not is_taken:
-                message = (
-                    f"{item.label} may have been {_fate(found)} as {found.label}, {reason}. Is this the same item?"
-                )
+                is_hidden = self._run.host.secrets.preview(item.label) != item.label
+                then = _fate(found) if is_hidden else f"{_fate(found)} as {found.label}"
+                message = f"{item.label} may have been {then}, {reason}. Is this the same item?"
                 choices = [Choice(choice.key, choice.label) for choice in _CHOICES]
                 question = Question("another name", message, choices, item.as_rows())
                 is_same = answer_to(self._run, self._execution, question, has_read_files=False) == "skip"

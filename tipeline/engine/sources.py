@@ -7,11 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tipeline.engine.context import StepContext, Work
+from tipeline.engine.context import Work, look
 from tipeline.engine.files.changes import Change
 from tipeline.engine.files.step_files import LISTING
 from tipeline.engine.trace import Execution, Pass, Site
-from tipeline.sdk import DataError, Row, StepError, display
+from tipeline.sdk import DataError, Row, display
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
@@ -75,16 +75,10 @@ class Sources:
     def _refresh(self, source: _Source) -> None:
         if (versions := self._versions(source)) == source.versions:
             return
-        context, warnings = StepContext(self._run, source.execution, external=True), source.execution.warnings
-        try:
-            rows = context.carry_out(source.read)
-        except (StepError, OSError):  # It is being saved, or has been moved away. The next item looks again.
-            return
-        finally:
-            source.execution.warnings = warnings
-            context.close()
+        if not isinstance(rows := look(self._run, source.execution, source.read), list):
+            return  # The next item looks again.
         columns = [name for name in source.rows[0] if name.casefold() in self._text] or list(source.rows[0])
-        now = {_cells(row, columns) for row in rows if isinstance(row, dict)} if isinstance(rows, list) else set()
+        now = {_cells(row, columns) for row in rows if isinstance(row, dict)}
         source.changed = [row for row in source.rows if isinstance(row, dict) and _cells(row, columns) not in now]
         source.versions = versions
 

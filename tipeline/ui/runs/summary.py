@@ -115,7 +115,7 @@ class QuestionCard(Card):
         titles = {
             "approval": tr("Approval is needed"),
             "unknown": tr("Did this step get through?"),
-            "changed": tr("This step was done before, with other values"),
+            "changed": tr("This step was done before"),
             "stale": tr("Something has changed in the meantime"),
             "labels": tr("The items are not the same as before"),
             "data": tr("A question about the data"),

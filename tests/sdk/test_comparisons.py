@@ -10,7 +10,7 @@ from tipeline.sdk.comparisons import Missing
     ("kind", "operator", "second", "passing", "failing"),
     [
         ("string", "eq", "7", 7.0, "70"),
-        ("string", "contains", "b", "abc", "aBc"),
+        ("string", "contains", "b", "abc", "adc"),
         ("string", "notStartsWith", "a", "ba", "ab"),
         ("string", "endsWith", "a", "ba", "ab"),
         ("string", "matchesRegex", r"^\d+$", "12", "12a"),

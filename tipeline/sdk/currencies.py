@@ -1,5 +1,6 @@
 """The currency that is written beside an amount, and that stays with the numbers calculated from it."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from tipeline.sdk import numerals
@@ -54,6 +55,13 @@ def in_unit(number: float, unit: Unit | None) -> float:
         number = number + 0.0  # A new object, which no other value shares.
         UNITS.put(number, unit)
     return number
+
+
+def with_unit(cells: Iterable[object], unit: Unit) -> list[object]:
+    """0 goes with any currency."""
+    return [
+        in_unit(cell, unit) if cell and isinstance(cell, int | float) and cell is not True else cell for cell in cells
+    ]
 
 
 def without_unit(number: float) -> float:

@@ -33,11 +33,20 @@ def currencies_in(rows: list[Row], column: str) -> list[str]:
     return [codes[text] for text in texts]
 
 
+def is_counted(name: str) -> bool:
+    """Whether the column has pieces, hours or the like."""
+    return _NO_MONEY.search(_words(name)) is not None
+
+
+def _words(name: str) -> str:
+    return " ".join(_WORD.findall(re.sub("(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+
+
 def is_in_own_currency(name: str) -> bool:
     """Not "Qty", nor "Amount EUR", which has been converted."""
-    words = " ".join(_WORD.findall(re.sub("(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+    words = _words(name)
     return not (
-        _NO_MONEY.search(words)
+        is_counted(name)
         or _CONVERTED.search(words)
         or numerals.CURRENCY.search(name)
         or numerals.CURRENCY.search(words.upper())

@@ -14,7 +14,7 @@ from typing import Literal, TypeAlias
 
 from tipeline.sdk import arithmetic, date_texts, numerals
 from tipeline.sdk.amounts import Units
-from tipeline.sdk.currencies import UNITS
+from tipeline.sdk.currencies import UNITS, sign_of, unit_of
 from tipeline.sdk.durations import clock_seconds, clock_text
 from tipeline.sdk.errors import DataError
 from tipeline.sdk.values import Number, Numeral, Value, describe, display, readings_of, to_date, to_number
@@ -116,7 +116,22 @@ def figures(cells: Sequence[Value], place: Place) -> Figures:
     return Figures(
         _each(with_numerals(cells), to_number, place),
         check=partial(check_currencies, cells, place),
-        check_amounts=cache(lambda: _each(cells, check_not_code, place)),
+        check_amounts=cache(lambda: _check_amounts(cells, place)),
+    )
+
+
+def _check_amounts(cells: Sequence[Value], place: Place) -> None:
+    _each(cells, check_not_code, place)
+    marked = [at for at, cell in enumerate(cells) if isinstance(cell, str) and sign_of(cell)]
+    bare = sum(cell not in (0, "0") and not is_blank(cell) and not unit_of(cell) for cell in cells) if marked else 0
+    if len(marked) < bare:
+        raise among_bare_amounts(cells[marked[0]], place(marked[0]))
+
+
+def among_bare_amounts(amount: str, place: str) -> DataError:
+    return DataError(
+        f"{place}: {describe(amount)} names its currency, so the others may be in another.",
+        fix="Convert it. If they are all in the same, take the sign off: with to_number, or in SQL with + 0.",
     )
 
 

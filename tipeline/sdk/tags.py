@@ -1,7 +1,7 @@
 """What is known about one particular number or text, such as the currency that it was written in.
 
 It is kept beside the value, so that the value stays a plain float or str, which every writer and library takes. A copy
-has no tag. A resumed run finds the same tags, since it does the steps that only calculate again.
+has no tag. A resumed run finds the same tags, since it calculates again, and the journal keeps currencies.
 """
 
 import sys

@@ -16,14 +16,14 @@ from tipeline.sdk import Row
 from tipeline.store.vault import keyed_digest
 from tipeline.worker.clerk.brief import Brief
 from tipeline.worker.clerk.records import Records
-from tipeline.workflow.exact import pack, unpack
+from tipeline.workflow.exact import pack_with_currencies, unpack
 
 _PART_BYTES = 4_000_000
 
 
 def entry_write(entry: Entry, data: Row) -> Write:
     facts = (entry.address, entry.tick, entry.kind, entry.state, entry.item, entry.fingerprint, entry.cleanup)
-    return Write("entry", facts, pack(data))
+    return Write("entry", facts, pack_with_currencies(data))
 
 
 class RunJournal:

@@ -12,7 +12,7 @@ from tipeline.worker.clerk.brief import Brief
 from tipeline.worker.clerk.items import Items
 from tipeline.worker.clerk.memory import Memory
 from tipeline.worker.journal import entry_write
-from tipeline.workflow.exact import pack, unpack
+from tipeline.workflow.exact import pack_with_currencies, unpack
 
 
 class RunMemory:
@@ -77,7 +77,7 @@ class RunMemory:
 
     def cache(self, key: bytes, kind: str, owner: str, label: str, seconds: float, data: Row) -> None:
         if self._cache != "off" and not self._preview:
-            packed = pack(data)
+            packed = pack_with_currencies(data)
             with self._batches.aborting():
                 self._stored.cache(key, kind, owner, label, seconds, packed)
 

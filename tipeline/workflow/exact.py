@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from tipeline.sdk import Handle, StepError, Value
+from tipeline.sdk.currencies import UNITS, Unit, in_unit
 
 _TAG = "\0type"
 _ENCODED_TAG = json.dumps(_TAG).encode()
@@ -19,6 +20,7 @@ _READERS: dict[str, Callable[[Any], Value]] = {
     "date": date.fromisoformat,
     "time": time.fromisoformat,
     "bytes": base64.b64decode,
+    "amount": lambda parts: in_unit(parts[0], Unit(*parts[1:])),
     "handle": lambda parts: Handle.kinds[parts[0]].from_state(parts[1]),
 }
 
@@ -43,6 +45,20 @@ _encode = json.JSONEncoder(default=_tagged, separators=(",", ":")).encode
 
 def pack(value: Value) -> bytes:
     return _encode(value).encode()
+
+
+def pack_with_currencies(value: Value) -> bytes:
+    """For a step's result, which a resumed run must see as the first one did."""
+    return pack(_with_currencies(value) if UNITS.entries else value)
+
+
+def _with_currencies(value: Value) -> Value:
+    kind = type(value)
+    if kind is dict:
+        return {name: _with_currencies(part) for name, part in value.items()}
+    if kind is list:
+        return list(map(_with_currencies, value))
+    return {_TAG: "amount", "value": [value, *unit]} if kind is float and (unit := UNITS.get(value)) else value
 
 
 def unpack(data: bytes, *, handles: bool = True) -> Value:

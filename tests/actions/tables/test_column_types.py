@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from tests.actions.conftest import Asked
 from tipeline.sdk import DataError
+from tipeline.sdk.currencies import without_unit
 
 PI_DAY = date(2026, 3, 14)
 
@@ -77,7 +78,7 @@ def answered(column):
 )
 def test_numbers_are_read_however_they_are_written(act, column, cells, values):
     read = column(*cells)
-    assert (read, list(map(type, read))) == (values, list(map(type, values)))
+    assert (read, [type(without_unit(cell)) for cell in read]) == (values, list(map(type, values)))
     assert act.warnings == []
 
 

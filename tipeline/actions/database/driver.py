@@ -13,6 +13,7 @@ from tipeline.actions._installed import optional_package
 from tipeline.actions.database.statements import Statement
 from tipeline.actions.database.target import Target
 from tipeline.sdk import Context, Value, to_json
+from tipeline.sdk.currencies import without_unit
 
 Result = tuple[list[str], Iterable[Sequence[Any]]]
 """The names of the columns, and the rows."""
@@ -92,7 +93,7 @@ class Driver(ABC):
         if isinstance(value, datetime) and value.tzinfo:
             return value.astimezone().replace(tzinfo=None)  # The driver would drop the zone, and keep its hours.
         if isinstance(value, float) and 1e-21 < abs(value) < 1e21:
-            return Decimal(repr(value))  # As a binary fraction, it would make the whole calculation inexact.
+            return Decimal(repr(without_unit(value)))  # As a binary fraction, it would make the calculation inexact.
         return to_json(value) if isinstance(value, dict | list) else value
 
     def name(self, name: str) -> str:

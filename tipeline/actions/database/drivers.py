@@ -13,6 +13,7 @@ from tipeline.actions.database.driver import Driver, Result
 from tipeline.actions.database.statements import Dialect, Statement
 from tipeline.actions.database.tls import postgres_tls
 from tipeline.sdk import Context, Row, Value
+from tipeline.sdk.currencies import without_unit
 
 CONNECT_SECONDS = 20
 _MYSQL_BINARY_FLAG = 128
@@ -66,7 +67,7 @@ class Sqlite(Driver):
         if isinstance(value, int) and not -(2**63) <= value < 2**63:
             return str(value)
         if isinstance(value, float):
-            return value
+            return without_unit(value)  # €100 is 100, not 100.0.
         return value.isoformat() if isinstance(value, date) else super().bound(value)
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from tipeline.actions._tabular.names import columns_of, find_column
 from tipeline.actions._tabular.stacking import stacked
+from tipeline.actions.table.currencies import with_currency_column
 from tipeline.sdk import (
     Choice,
     Context,
@@ -27,6 +28,8 @@ def combine(
     if_different: Annotated[Literal["ask", "keep"], Field(label="If columns differ", advanced=True)] = "ask",
 ) -> list[Row]:
     """Gives the rows of several tables as one. Columns are lined up by name, whatever their order and letter case.
+
+    If their amounts are in different currencies, the column Currency is added.
 
     Args:
         tables: A list of tables. The rows of one that lacks a column are empty there.
@@ -53,7 +56,7 @@ def combine(
         other = others[[choice.key for choice in choices].index(answer)]
         tables = [_renamed(table, {other: name}) for table in tables]
         rows, lacking = stacked(tables)
-    return rows
+    return with_currency_column(rows)
 
 
 def _renamed(rows: list[Row], new_names: dict[str, str]) -> list[Row]:

@@ -1,14 +1,14 @@
-"""Totals of amounts whose currency stands in another column."""
+"""The currency of the amounts in a table: as they were read, or in another column."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias, cast
 
 from tipeline.actions._help import with_help
 from tipeline.actions._tabular.grid import listed
 from tipeline.actions._tabular.groups import GROUP
-from tipeline.actions._tabular.names import columns_named, match_keys
-from tipeline.sdk import Choice, Context, Field, Question, Row, currency_columns, display
-from tipeline.sdk.currencies import currency_of
+from tipeline.actions._tabular.names import columns_named, find_column, match_keys
+from tipeline.sdk import Choice, Context, Field, Question, Row, Value, currency_columns, display
+from tipeline.sdk.currencies import UNITS, Unit, currency_of, with_unit, without_unit
 from tipeline.sdk.currency_columns import currencies_in, is_in_own_currency
 
 Currencies: TypeAlias = Annotated[Literal["ask", "separate", "ignore"], Field(advanced=True)]
@@ -18,18 +18,50 @@ currencies_help = with_help(
 )
 
 
-def grouping(run: Context, rows: list[Row], by: list[str], amounts: Sequence[str], currencies: str) -> list[str]:
-    """The columns to group by: `by`, and the currency if the totals would otherwise mix several."""
+class _KeepingCurrencies:
+    def __init__(self, run: Context) -> None:
+        self._run = run
+
+    def __getattr__(self, name: str) -> Value:
+        return getattr(self._run, name)
+
+    def note_amounts(self, sign: str, column: list[Value]) -> None:
+        self._run.note_amounts(sign, column)
+        column[:] = with_unit(column, Unit(sign))
+
+
+def keeping_currencies(run: Context) -> Context:
+    """For the reader, which tells it of each column in one currency before it makes the rows."""
+    return cast(Context, _KeepingCurrencies(run))
+
+
+def with_currency_column(rows: list[Row]) -> list[Row]:
+    """Where one column has amounts in several currencies. No file that they are written to would show that."""
+    if not UNITS.entries or not rows or currency_column(rows) or find_column("Currency", rows[0]):
+        return rows
+    for name in rows[0]:
+        found = [unit.currency if (unit := UNITS.get(row[name])) and unit.factor == 1 else None for row in rows]
+        if len(set(found) - {None}) > 1:
+            return [row | {"Currency": currency} for row, currency in zip(rows, found, strict=True)]
+    return rows
+
+
+def grouping(
+    run: Context, rows: list[Row], by: list[str], amounts: Sequence[str], currencies: str
+) -> tuple[list[Row], list[str]]:
+    """The rows, and the columns to group by: `by`, and the currency if the totals would otherwise mix several."""
     amount = next(filter(is_in_own_currency, columns_named(amounts, rows)), None)
     column = currency_column(rows) if amount and currencies != "ignore" else None
-    if column is None or column in columns_named(by, rows):
-        return by
-    if currencies == "ask" and (mixed := _mixed_group(rows, by, column)):
+    if column in columns_named(by, rows):
+        return rows, by
+    if column and currencies == "ask" and (mixed := _mixed_group(rows, by, column)):
         message = f"The total of “{amount}” would add up {listed(list(mixed))}, as the column “{column}” shows."
         labels = {"separate": "Give each currency its own total", "ignore": "Add them up all the same"}
         choices = [Choice(key, label, {"currencies": key}) for key, label in labels.items()]
         currencies = run.ask(Question("currencies", message, choices, list(mixed.values())[:10]))
-    return [*by, column] if currencies == "separate" else by
+    if currencies == "ignore" and UNITS.entries:
+        rows = [{name: without_unit(cell) for name, cell in row.items()} for row in rows]
+    return rows, [*by, column] if column and currencies == "separate" else by
 
 
 def _mixed_group(rows: list[Row], by: Sequence[str], column: str) -> dict[str, Row] | None:

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from tipeline.actions._finding import in_name_order, matching
 from tipeline.actions._help import with_help
+from tipeline.actions.table.currencies import keeping_currencies
 from tipeline.actions.table.fields import Answers, Columns, HeaderRow, Setting, Switch, answers_help, file_help
 from tipeline.sdk import (
     Context,
@@ -91,7 +92,7 @@ def read(
         language=language,
         answers=answers or {},
     )
-    return read_table(run, path, options)
+    return read_table(keeping_currencies(run), path, options)
 
 
 @action(Effect.READS, title="Read a folder of tables", sentence="Read all tables in {folder}", result="rows",
@@ -148,4 +149,4 @@ def read_folder(
         language=language,
         answers=answers or {},
     )
-    return read_tables(run, folder, paths, options, file_column)
+    return read_tables(keeping_currencies(run), folder, paths, options, file_column)

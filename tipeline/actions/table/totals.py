@@ -81,7 +81,7 @@ def summarize(
     }
     for key in (by or [], *([*(by or ()), name] for name in distinct or ())):
         rows = with_zeros_restored(run, rows, key, leading_zeros, match_case)
-    by = grouping(run, rows, by or [], [*(sum_ or ()), *(average or ())], currencies)
+    rows, by = grouping(run, rows, by or [], [*(sum_ or ()), *(average or ())], currencies)
     names = columns_named(by, rows)
     totals = [
         (name if how == "sum" else f"{how.capitalize()} {name}", _calculation(rows, name, how))
@@ -126,7 +126,7 @@ def pivot(
     for key in (by, [across], *[[*by, across, value]] * (bool(value) and calculate == "distinct")):
         rows = with_zeros_restored(run, rows, key, leading_zeros, match_case)
     amounts = [value] if value and calculate in ("sum", "average") else []
-    across, *by = grouping(run, rows, [across, *by], amounts, currencies)
+    rows, (across, *by) = grouping(run, rows, [across, *by], amounts, currencies)
     *names, across = columns_named([*by, across], rows)
     total = _calculation(rows, value, calculate) if value else len
     keys = [match_key(row.get(across), match_case) for row in rows]

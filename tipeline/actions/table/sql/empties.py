@@ -71,11 +71,11 @@ class _Amounts:
                 self._known[name] = True  # For SUM(Paid) AS Paid.
                 self._known[name] = not self._tables.has_dates(name) and all(map(self.holds, self._named.get(name, ())))
             return self._known[name]
-        parts = _values_in(node)
+        parts = values_in(node)
         return is_constant(node) if parts is None else all(map(self.holds, parts))
 
 
-def _values_in(node: exp.Expr) -> list[exp.Expr] | None:
+def values_in(node: exp.Expr) -> list[exp.Expr] | None:
     """The parts whose emptiness it passes on, if it has no other reason to be empty."""
     match node:
         case exp.Add() | exp.Sub() | exp.Mul():

@@ -16,6 +16,7 @@ from tipeline.sdk.currencies import currency_of
 from tipeline.sdk.date_texts import period_key
 from tipeline.sdk.durations import clock_seconds, clock_text
 from tipeline.sdk.series import (
+    among_bare_amounts,
     check_currencies,
     check_not_code,
     figures,
@@ -136,6 +137,10 @@ class Functions:
             raise
         return self._amounts[text]
 
+    def refuse_lone(self, amount: str) -> None:
+        self.failure = among_bare_amounts(amount, self._tables.place_of(amount, ()) or "In the query")
+        raise self.failure
+
     def _rank(self, number: int, cell: Value) -> Value:
         """What SQLite can order a value by. Whether all of them have an order shows only at the end."""
         site = self.sites[number]
@@ -178,11 +183,15 @@ class _Sum:
     def __init__(self, functions: Functions, results: set[Value] | None) -> None:
         self._functions, self._results, self._first_amount = functions, results, ""
         self._total, self._count, self._colons = Decimal(0), 0, 0
+        self._more_bare = 0
 
     def step(self, cell: Value, sign: int = 1) -> None:
         if isinstance(cell, str) and currency_of(cell):
             self._first_amount = self._first_amount or cell
             cell = self._functions.amount(cell, self._first_amount)
+            self._more_bare -= sign
+        elif cell:
+            self._more_bare += sign
         if isinstance(cell, str):
             self._colons = max(self._colons, cell.count(":"))
             cell = clock_seconds(cell) if ":" in cell else int(cell)
@@ -199,6 +208,8 @@ class _Sum:
     def value(self) -> Value:
         if not self._count:
             return None
+        if self._first_amount and self._more_bare > 0:
+            self._functions.refuse_lone(self._first_amount)
         number = arithmetic.from_exact(arithmetic.settled(self._result()))
         if self._colons:
             return clock_text(number, with_seconds=self._colons > 1)

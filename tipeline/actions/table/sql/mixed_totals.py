@@ -21,15 +21,22 @@ _EXCHANGE_RATE = re.compile(r"fx|exch|kurs|cambio|conver|(\b|_|to|per|rate)(eur|
 _ANY_RATE = re.compile(r"rate|factor|faktor|taux")
 
 
+def confirm_mixing(run: Context, message: str, rows: list[Row]) -> None:
+    choice = Choice("ignore", "Add them up all the same", {"currencies": "ignore"})
+    run.ask(Question("currencies", message, [choice], rows))
+
+
 class MixedTotals:
-    def __init__(self, tree: exp.Expr, tables: dict[str, list[Row]]) -> None:
-        """Marks the totals that are in doubt as `watched`."""
+    def __init__(self, tree: exp.Expr, tables: dict[str, list[Row]], is_single: Callable[[exp.Expr], bool]) -> None:
+        """Marks the totals that are in doubt as `watched`. `is_single` tells those of amounts read in one currency."""
         self._tree, self._tables = tree, tables
         self._columns = {name: currency_column(rows) for name, rows in tables.items()}
         self._names = {column.lower() for column in self._columns.values() if column}
         self._amounts: dict[str, str] = {}
         for total in tree.find_all(exp.Anonymous):
-            if function_name(total) in ("sum", "total", "avg") and not self._is_for_one_currency(total):
+            if function_name(total) not in ("sum", "total", "avg") or self._is_for_one_currency(total):
+                continue
+            if self._names or not is_single(total):
                 amounts = {name.lower(): name for name in self._amounts_in(total, set())}
                 total.meta["watched"] = bool(amounts)
                 self._amounts |= amounts
@@ -56,8 +63,7 @@ class MixedTotals:
         message = f"The total of “{next(iter(self._amounts.values()))}” would add up {listed(list(firsts))}."
         if column := next(filter(None, self._columns.values()), None):
             message += f" To keep them apart, add “{column}” to GROUP BY."
-        choice = Choice("ignore", "Add them up all the same", {"currencies": "ignore"})
-        run.ask(Question("currencies", message, [choice], list(firsts.values())[:10]))
+        confirm_mixing(run, message, list(firsts.values())[:10])
 
     def _currencies(self, table: str) -> list[str]:
         """Each row's: from its column, or else from the amounts themselves."""

@@ -48,9 +48,10 @@ def query(
     """
     from tipeline.actions.table.sql.doubts import settle_zeros
     from tipeline.actions.table.sql.empty_tables import with_expected_columns
-    from tipeline.actions.table.sql.mixed_totals import MixedTotals
+    from tipeline.actions.table.sql.mixed_totals import MixedTotals, confirm_mixing
     from tipeline.actions.table.sql.parsing import parsed
     from tipeline.actions.table.sql.repeats import confirm_repeats, watch_totals
+    from tipeline.actions.table.sql.result_currencies import ResultCurrencies
 
     named = ({} if rows is None else {"rows": rows}) | (tables or {})
     columns = {name: columns_of(rows) for name, rows in named.items()}
@@ -66,8 +67,9 @@ def query(
     tree = parsed(sql)
     if leading_zeros != "count":
         settle_zeros(run, tree, named, bindings or [], ask=leading_zeros == "ask")
-    mixed = MixedTotals(tree, named) if currencies == "ask" else None
     headings = {name.lower(): [column.lower() for column in own] for name, own in given.columns.items()}
+    units = ResultCurrencies(tree, named, headings)
+    mixed = MixedTotals(tree, named, units.is_single) if currencies == "ask" else None
     if repeated_rows == "ask":
         watch_totals(tree, headings)
 
@@ -79,7 +81,9 @@ def query(
         confirm_repeats(run, functions.repeats.doubtful[0])
     if mixed:
         mixed.check(run, functions.watched, lambda alone: answer(alone)[1].watched)
-    return result
+        if result and units.clash:
+            confirm_mixing(run, f"The query would add up {' and '.join(units.clash)}.", [])
+    return units.given_to(result)
 
 
 @contextmanager

@@ -56,7 +56,7 @@ def filled(act, template, data=ROW):
             '{{ order.items | sum("price") }} {{ 0.1 + 0.2 }} {{ order.items | map(attribute="price") | join("<") }}',
             "0.3 0.3 0.1<0.2",
         ),
-        ('{% if Name == "ANN " and "an" not in Name|upper and "ann" in ["Bo", Name] %}yes{% endif %}', "yes"),
+        ('{% if Name == "ANN " and "bo" not in Name|upper and "ann" in ["Bo", Name] %}yes{% endif %}', "yes"),
         ('{% if "2026-03-01" <= Due <= "31.03.2026" and Total != "n/a" and Net > "0.25" %}yes{% endif %}', "yes"),
         ('{{ order.items | selectattr("Unit price", "equalto", "02") | sum("price") }}', "0.2"),
         ('{{ Due | date("%-d. %B %Y", "de") }}', "31. März 2026"),

@@ -13,7 +13,7 @@ from tipeline.sdk.durations import clock_seconds
 from tipeline.sdk.errors import DataError
 from tipeline.sdk.likeness import are_alike, is_found
 from tipeline.sdk.operations import hours
-from tipeline.sdk.series import is_word
+from tipeline.sdk.series import is_word, natural
 from tipeline.sdk.values import Value, describe, display, plain, readings_of, to_boolean, to_date, to_number
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -34,6 +34,11 @@ def is_blank(value: Value) -> bool:
 
 def is_true(value: Value) -> bool:
     return to_boolean(value) if _converts(value, to_boolean) else bool(value)
+
+
+def says_no(value: Value) -> bool:
+    """A word such as "no" or "FALSE", which a tag must not take for true."""
+    return isinstance(value, str) and value.strip().lower() in ("no", "false", "off")
 
 
 def _converts(value: Value, convert: Callable[[Value], Any]) -> bool:
@@ -101,6 +106,7 @@ def _in_order(left: Value, right: Value) -> tuple[Any, Any]:
         # Dates in another spelling would be put in the order of their characters.
         if not (left[:1].isalpha() and right[:1].isalpha()):
             raise _incomparable(left, right)
+        return natural(left), natural(right)
     pair = _alike(left, right)
     if pair[0] is None or isinstance(pair[0], bool | list | dict):
         raise _incomparable(left, right)

@@ -4,6 +4,7 @@ import re
 
 from tipeline.sdk import numerals
 from tipeline.sdk.currencies import currency_of
+from tipeline.sdk.errors import DataError
 from tipeline.sdk.values import Row, display
 
 _HEADING = re.compile(
@@ -31,6 +32,16 @@ def currencies_in(rows: list[Row], column: str) -> list[str]:
         for text in set(texts)
     }
     return [codes[text] for text in texts]
+
+
+def check_one_currency(rows: list[Row], amounts: str) -> None:
+    """For a total in a template, which cannot ask."""
+    named = currency_column(rows) if is_in_own_currency(amounts) else None
+    if named and len(found := sorted(set(currencies_in(rows, named)) - {""})) > 1:
+        raise DataError(
+            f"The total of “{amounts}” would add up {' and '.join(found[:2])}, as the column “{named}” shows.",
+            fix=f"Take the rows of one currency first, such as {found[0]}. To add them all, use map and then sum.",
+        )
 
 
 def is_counted(name: str) -> bool:

@@ -90,6 +90,10 @@ def strftime(moment: datetime, pattern: str, locale: str = "") -> str:
     codes = _CODE.findall(pattern)
     if not codes or re.search(r"\b(yyyy|YYYY|MM|dd|DD)\b", pattern):
         raise DataError(f"The date pattern “{pattern}” needs % codes here.", fix=fix)
+    if ("M" in codes and {"d", "y", "Y"} & set(codes) and not set(codes) & set("HIklmbB")) or re.search(
+        "%[HI]:%m", pattern
+    ):
+        raise DataError(f"In the date pattern “{pattern}”, %m is the month and %M the minutes.", fix=fix)
     if unknown := [code for code in codes if code not in _KNOWN_CODES]:
         raise DataError(f"The date pattern “{pattern}” has the unknown code %{unknown[0]}.", fix=fix)
     if locale:

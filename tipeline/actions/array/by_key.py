@@ -1,10 +1,12 @@
 """Lists of objects, arranged by one of their parts."""
 
+from collections.abc import Hashable
 from typing import Annotated, Literal
 
 from tipeline.actions._help import with_help
 from tipeline.actions.array.fields import Items, Key, list_help, values_at
 from tipeline.sdk import Choice, Context, Effect, Field, Question, Row, Value, action, display
+from tipeline.sdk.comparisons import item_keys
 from tipeline.sdk.series import in_order, place_in, sort_keys
 
 _key_help = with_help(key="A name, or a path such as customer.name.")
@@ -24,14 +26,19 @@ def pluck(array: Items, key: Key) -> list[Value]:
 @_key_help
 @list_help
 def group_by(array: Items, key: Key) -> dict[str, list[Value]]:
-    """Makes an object that holds, under each value of the key, the list of items that have it."""
-    return _grouped(array, key)
+    """Makes an object that holds, under each value of the key, the list of items that have it.
+
+    Paid and PAID are one group, under the spelling that comes first.
+    """
+    names = list(map(_as_name, values_at(array, key)))
+    spellings: dict[Hashable, str] = {}
+    return _grouped(array, [spellings.setdefault(*pair) for pair in zip(*item_keys(names), names, strict=True)])
 
 
-def _grouped(array: list[Value], key: str) -> dict[str, list[Value]]:
+def _grouped(array: list[Value], names: list[str]) -> dict[str, list[Value]]:
     groups: dict[str, list[Value]] = {}
-    for item, value in zip(array, values_at(array, key), strict=True):
-        groups.setdefault(_as_name(value), []).append(item)
+    for item, name in zip(array, names, strict=True):
+        groups.setdefault(name, []).append(item)
     return groups
 
 
@@ -50,7 +57,7 @@ def key_by(
     Args:
         if_several: Where different items have the same key: ask, or keep the first or the last of them.
     """
-    groups = _grouped(array, key)
+    groups = _grouped(array, list(map(_as_name, values_at(array, key))))
     clashes = {name: items for name, items in groups.items() if items.count(items[0]) < len(items)}
     keep: str = if_several
     if clashes and keep == "ask":

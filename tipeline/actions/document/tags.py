@@ -1,21 +1,34 @@
 """What a tag in a Word template can do: Jinja in a sandbox, with the arithmetic and filters of workflows."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
-from functools import partial, reduce
+from functools import partial
 from typing import Any
 
 from jinja2 import StrictUndefined, Template, Undefined, nodes, pass_context
 from jinja2.exceptions import SecurityError
 from jinja2.runtime import LoopContext
 from jinja2.sandbox import ImmutableSandboxedEnvironment
-from jinja2.visitor import NodeTransformer
 from markupsafe import Markup, escape
 
+from tipeline.actions.document.list_filters import LIST_FILTERS
+from tipeline.actions.document.meaning import COMPARED, IN_BRACKETS, SIGNS, TEXT, TRUTH, ByMeaning, LeftToRight
 from tipeline.actions.document.switches import formatted
-from tipeline.sdk import Context, DataError, Row, Value, arithmetic, choices_hint, display, is_empty, to_integer
-from tipeline.sdk.by_meaning import comparison, equals_wanted
+from tipeline.sdk import (
+    Context,
+    DataError,
+    Row,
+    Value,
+    arithmetic,
+    choices_hint,
+    display,
+    is_empty,
+    operations,
+    to_integer,
+)
+from tipeline.sdk.by_meaning import comparison, equals_wanted, says_no
+from tipeline.sdk.currency_columns import check_one_currency
 from tipeline.sdk.series import figures, place_in
 
 COLUMN = "_column"
@@ -25,19 +38,19 @@ FORMATTED = "_formatted"
 MOST_CHARACTERS = 20_000_000
 
 _ITEMS = "_items"
-_COMPARED = "_compared"
-_SIGNS = {"eq": "==", "ne": "!=", "gt": ">", "gteq": ">=", "lt": "<", "lteq": "<=", "in": "in", "notin": "not in"}
 _TESTS = {"equalto": "==", "greaterthan": ">", "ge": ">=", "lessthan": "<", "le": "<="}
-_TESTS |= {name: sign for key, sign in _SIGNS.items() for name in (key, sign)}
+_TESTS |= {name: sign for key, sign in SIGNS.items() for name in (key, sign)}
 _LEAST_PIECE_CHARACTERS = 20
 """What each value counts as, since it takes time however short it is."""
 # Not safe, which would let a value be markup, nor int and float, which take "n/a" for 0.
-_JINJA_FILTERS = ("first", "groupby", "items", "last", "length", "list", "map", "max", "min", "reject", "rejectattr",
-                  "reverse", "select", "selectattr", "sort", "unique")  # fmt: skip
+_JINJA_FILTERS = ("first", "items", "last", "length", "list", "map", "reject", "rejectattr", "reverse", "select",
+                  "selectattr")  # fmt: skip
 _WORKFLOW_FILTERS = ("money", "number", "date", "add_days", "add_months", "start_of", "end_of", "join")
 _ON_TEXT = {"upper": "upper", "lower": "lower", "capitalize": "capitalize", "title": "title", "trim": "strip"}
-_OPERATORS = {"+": arithmetic.add, "-": arithmetic.subtract, "*": arithmetic.multiply, "/": arithmetic.divide,
-              "%": arithmetic.remainder, "**": arithmetic.power}  # fmt: skip
+_OPERATORS: dict[str, Callable[..., Value]] = {
+    "+": operations.plus, "-": operations.minus, "*": operations.times, "/": operations.divided_by,
+    "%": arithmetic.remainder, "**": arithmetic.power,
+}  # fmt: skip
 _FORBIDDEN = (nodes.EvalContextModifier, nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends)
 _NOT_IN_XML = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -58,21 +71,6 @@ class _Limited(Template):
             yield piece
 
 
-class _ByMeaning(NodeTransformer):
-    """Has each comparison made as in a workflow's condition."""
-
-    def visit_Compare(self, node: nodes.Compare) -> nodes.Node:
-        self.generic_visit(node)
-        tests: list[nodes.Expr] = []
-        for left, right in zip([node.expr, *(each.expr for each in node.ops)], node.ops, strict=False):
-            first, second, sign = left, right.expr, _SIGNS[right.op]
-            if isinstance(first, nodes.Const) and sign in ("==", "!="):
-                first, second = second, first
-            arguments = [nodes.Const(sign), second, nodes.Const(isinstance(second, nodes.Const))]
-            tests.append(nodes.Filter(first, _COMPARED, arguments, [], None, None))
-        return reduce(nodes.And, tests).set_lineno(node.lineno)
-
-
 class Tags(ImmutableSandboxedEnvironment):
     template_class = _Limited
     intercepted_binops = frozenset(_OPERATORS)
@@ -85,7 +83,8 @@ class Tags(ImmutableSandboxedEnvironment):
         self.filters |= {name: partial(self._as_in_workflows, name) for name in _WORKFLOW_FILTERS}
         self.filters |= {name: partial(_on_text, method) for name, method in _ON_TEXT.items()}
         self.filters |= {"default": _default, "round": _round, "sum": self._sum, FORMATTED: self._formatted}
-        self.filters |= {_ITEMS: _items, _COMPARED: _compared}
+        self.filters |= {_ITEMS: _items, COMPARED: _compared, TRUTH: _truth, TEXT: lambda value: display(_known(value))}
+        self.filters |= {IN_BRACKETS: lambda value: value, **LIST_FILTERS}
         tests: dict[str, Any] = {name: partial(_tested, sign) for name, sign in _TESTS.items()}
         self.tests |= tests
 
@@ -108,12 +107,12 @@ class Tags(ImmutableSandboxedEnvironment):
         return _OPERATORS[operator](_known(left), _known(right))
 
     def _parse(self, source: str, name: str | None, filename: str | None) -> nodes.Template:
-        parsed = super()._parse(source, name, filename)
+        parsed = LeftToRight(self, source, name, filename).parse()
         if any(isinstance(node, _FORBIDDEN) for node in parsed.find_all(nodes.Stmt)):
             raise SecurityError("a tag cannot load another file or turn escaping off.")
         for loop in list(parsed.find_all(nodes.For)):
             loop.iter = nodes.Filter(loop.iter, _ITEMS, [], [], None, None, lineno=loop.lineno)
-        _ByMeaning().visit(parsed)
+        ByMeaning().visit(parsed)
         return parsed
 
     def _as_in_workflows(self, name: str, value: Value, *arguments: Value) -> str:
@@ -133,7 +132,10 @@ class Tags(ImmutableSandboxedEnvironment):
             raise DataError(f"The merge field {name} cannot be filled in. {error.message}", fix=error.fix) from error
 
     def _sum(self, items: Value, attribute: str | None = None) -> Value:
-        values = [_known(item if attribute is None else self.getitem(item, attribute)) for item in _items(items)]
+        rows = list(_items(items))
+        values = [_known(item if attribute is None else self.getitem(item, attribute)) for item in rows]
+        if attribute and all(isinstance(row, dict) for row in rows):
+            check_one_currency(rows, attribute)
         return figures(values, place_in(attribute or "")).calculate("sum")
 
 
@@ -171,6 +173,10 @@ def _compared(left: Value, sign: str, right: Value, is_typed: bool) -> bool:
     if is_typed and sign in ("==", "!="):
         return equals_wanted(left, right) == (sign == "==")
     return comparison(sign)(left, right)
+
+
+def _truth(value: Value) -> Value:
+    return False if says_no(value) else value
 
 
 def _tested(sign: str, left: Value, right: Value) -> bool:

@@ -19,6 +19,7 @@ from tipeline.sdk import (
     Table,
     action,
 )
+from tipeline.sdk.same_text import only_alike
 from tipeline.sdk.series import in_order, natural, place_in, sort_keys
 
 
@@ -53,6 +54,8 @@ def add_column(run: Context, rows: Table, name: str, value: RowFormula) -> list[
         name: The column's name. If the table has it already, its values are replaced.
         value: What to put into it. `row` is the row, as in {= row.Price | times: row.Quantity =}.
     """
+    if rows and name not in rows[0]:
+        name = only_alike(name, rows[0]) or name
     return [row | {name: result} for row, result in zip(rows, for_each_row(run, rows, value), strict=True)]
 
 

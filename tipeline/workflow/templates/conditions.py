@@ -58,13 +58,13 @@ class _Parser:
         tests, joins = [self._single()], set()
         while self._next() in ("and", "or"):
             joins.add(self._tokens.pop().value)
-            tests.append(self._single())
+            tests.append(self._single(is_joined=True))
         if len(joins) > 1:
             raise self._wrong("it mixes “and” with “or”, so it needs parentheses")
         join = any if "or" in joins else all
         return (lambda names: join(test(names) for test in tests)) if joins else tests[0]
 
-    def _single(self) -> Evaluate:
+    def _single(self, *, is_joined: bool = False) -> Evaluate:
         if self._next() == "not":
             self._tokens.pop()
             negated = self._single()
@@ -76,8 +76,11 @@ class _Parser:
                 raise self._wrong("a parenthesis is not closed")
             self._tokens.pop()
             return inner
+        waiting, first = len(self._tokens), self._next()
         starts_with_text, left = self._at_text(), self._operand()
         if self._next() not in SIGNS:
+            if is_joined and waiting - len(self._tokens) == 1 and (starts_with_text or first[:1].isdigit()):
+                raise self._wrong('a value alone is no test. Repeat the name, as in: a == "x" or a == "y"')
             return lambda names: is_true(left(names))
         sign = self._tokens.pop().value
         if self._next() in ("empty", "blank") and sign in ("==", "!=", "<>"):

@@ -6,7 +6,7 @@ from typing import Any
 from tipeline.sdk import DataError, Value, display, no_such_column, to_list, to_table
 from tipeline.sdk.by_meaning import equals_wanted, is_true
 from tipeline.sdk.comparisons import item_keys
-from tipeline.sdk.currency_columns import currencies_in, currency_column, is_in_own_currency
+from tipeline.sdk.currency_columns import check_one_currency
 from tipeline.sdk.likeness import strictness
 from tipeline.sdk.same_text import only_alike
 from tipeline.sdk.series import figures, in_order, natural, place_in, sort_keys, with_numerals
@@ -32,13 +32,8 @@ def _cells(items: Value, column: Value) -> list[Value]:
 
 
 def _sum(items: Value, column: Value = None) -> Value:
-    rows = [] if column is None else to_table(items)
-    named = currency_column(rows) if is_in_own_currency(display(column)) else None
-    if named and len(found := sorted(set(currencies_in(rows, named)) - {""})) > 1:
-        raise DataError(
-            f"The total of “{display(column)}” would add up {' and '.join(found[:2])}, as the column “{named}” shows.",
-            fix=f'Take one currency first: where: "{named}", "{found[0]}". To add them all, use map and then sum.',
-        )
+    if column is not None:
+        check_one_currency(to_table(items), display(column))
     return figures(_cells(items, column), place_in(display(column))).calculate("sum")
 
 

@@ -25,7 +25,7 @@ from liquid.token import TOKEN_EXPRESSION
 from liquid.undefined import UNDEFINED
 
 from tipeline.sdk import DataError, StepError, Value, choices_hint, display, to_integer
-from tipeline.sdk.by_meaning import comparison, equals_wanted
+from tipeline.sdk.by_meaning import comparison, equals_wanted, says_no
 from tipeline.sdk.durations import time_unit
 from tipeline.sdk.values import note_decimal
 from tipeline.workflow.templates import brackets, filters, marks
@@ -43,6 +43,7 @@ _HINTS = {
     r"unexpected '[“”„‘’]'": "Put text in straight quotes.",
     r"found word": 'Write a name with spaces as row["Unit price"].',
 }
+_ON_TESTS = (expressions.BooleanExpression, logical.LogicalAndExpression, logical.LogicalOrExpression)
 _SIGNS: dict[type, str] = {
     logical.EqExpression: "==",
     logical.NeExpression: "!=",
@@ -147,6 +148,23 @@ class _ByValue(Expression):
 
     def children(self) -> list[Expression]:
         return [self.plain.left, self.plain.right]
+
+
+class _Truth(Expression):
+    """A name that is a test by itself."""
+
+    __slots__ = ("path",)
+
+    def __init__(self, path: Expression) -> None:
+        super().__init__(path.token)
+        self.path = path
+
+    def evaluate(self, context: RenderContext) -> object:
+        value = self.path.evaluate(context)
+        return False if says_no(value) else value
+
+    def children(self) -> list[Expression]:
+        return [self.path]
 
 
 class _When(Expression):
@@ -328,6 +346,8 @@ def prepare(expression: Expression, references: list[Reference]) -> None:
         part = getattr(expression, slot, None)
         if type(part) in _SIGNS:
             setattr(expression, slot, _ByValue(part))
+        elif isinstance(part, expressions.Path) and isinstance(expression, _ON_TESTS):
+            setattr(expression, slot, _Truth(part))
         elif type(part) is RangeLiteral:
             setattr(expression, slot, _Range(part.token, part.start, part.stop))
     for child in expression.children():

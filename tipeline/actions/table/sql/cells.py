@@ -214,7 +214,10 @@ def _equal(cell: Value, constant: Value) -> bool:
     if isinstance(cell, str):
         if not collate(cell, constant):
             return True
-        is_day = is_date(constant) and is_date(cell) and "-" in (cell[4], constant[4])
+        if cell.isdecimal() and constant.isdecimal():
+            return not (_is_code(cell) or _is_code(constant)) and cell.lstrip("0") == constant.lstrip("0")
+        is_day = is_date(cell) and (is_date(constant) or bool(_PERIOD.fullmatch(constant)))
+        is_day = is_day and "-" in (cell[4], constant[4:5])
         return is_day and bool(compare("=", cell, constant))
     if cell in (0, 1) and is_word(constant):
         with suppress(DataError):

@@ -92,6 +92,8 @@ class Functions:
         for name, total in (("_sum", _Sum), ("_average", _Average)):
             database.create_window_function(name, 1, partial(total, self, None))
             database.create_window_function(f"_watched{name}", 1, partial(total, self, self.watched))
+        database.create_aggregate("_different", 1, _Different)  # type: ignore[arg-type]
+        database.create_function("_single", 3, self._single)
         database.create_function("_addend", 2, self._addend)
         database.create_window_function("_repeats", -1, Repeats)  # type: ignore[arg-type]
         database.create_function("_once", 4, self.repeats.note)
@@ -137,6 +139,12 @@ class Functions:
             raise
         return self._amounts[text]
 
+    def _single(self, different: str | None, message: str, fix: str) -> bool:
+        if different:
+            self.failure = DataError(f"{message}: {different}.", fix=fix)
+            raise self.failure
+        return True
+
     def refuse_lone(self, amount: str) -> None:
         self.failure = among_bare_amounts(amount, self._tables.place_of(amount, ()) or "In the query")
         raise self.failure
@@ -175,6 +183,20 @@ class Functions:
 
     def _place(self, seen: list[Value], site: Site, at: int) -> str:
         return self._tables.place_of(seen[at], site.columns) or "In the query"
+
+
+class _Different:
+    """Names two values that differ, if there are any."""
+
+    def __init__(self) -> None:
+        self._found: dict[str | None, Value] = {}
+
+    def step(self, cell: Value) -> None:
+        if cell is not None and len(self._found) < 2:
+            self._found.setdefault(cells.key(cell), cell)
+
+    def finalize(self) -> str | None:
+        return " and ".join(map(describe, self._found.values())) if len(self._found) > 1 else None
 
 
 class _Sum:

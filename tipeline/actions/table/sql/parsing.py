@@ -11,6 +11,7 @@ from tipeline.sdk import DataError
 # Keywords of other databases, which in SQLite can be the names of columns.
 _ONLY_NAMES = {"ANY", "CUBE", "FETCH", "FOR", "GRANT", "ILIKE", "INTERVAL", "LATERAL", "LOCK", "QUALIFY", "REVOKE",
                "RLIKE", "ROLLBACK", "ROLLUP", "TABLESAMPLE", "UNCACHE", "XOR"}  # fmt: skip
+_AGGREGATES = {"sum", "total", "avg", "count", "group_concat", "string_agg", "json_group_array", "json_group_object"}
 
 
 class _Parser(SQLiteParser):
@@ -51,6 +52,11 @@ def call(name: str, *arguments: exp.Expr | str | int) -> exp.Expr:
 
 def function_name(node: exp.Expr | None) -> str:
     return node.name.lower() if isinstance(node, exp.Anonymous) else ""
+
+
+def is_aggregate(node: exp.Expr) -> bool:
+    name = function_name(node)
+    return name in _AGGREGATES or (name in ("min", "max") and len(node.expressions) < 2)
 
 
 def is_constant(node: exp.Expr) -> bool:

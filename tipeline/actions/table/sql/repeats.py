@@ -11,7 +11,7 @@ from typing import TypeAlias
 from sqlglot import exp
 
 from tipeline.actions._tabular.words import subject_of
-from tipeline.actions.table.sql.parsing import call, function_name
+from tipeline.actions.table.sql.parsing import call, function_name, is_aggregate
 from tipeline.actions.table.sql.sources import Source, home_of, sources_of
 from tipeline.sdk import Choice, Context, Question
 
@@ -19,7 +19,6 @@ _Rows: TypeAlias = list[exp.Expr]
 """The numbers of a row in some sources. A total is in doubt if it takes in a row of each of them twice."""
 
 _KINDS = {"sum": "total", "total": "total", "avg": "average", "count": "count"}
-_AGGREGATES = {*_KINDS, "min", "max", "group_concat"}
 
 
 def watch_totals(tree: exp.Expr, tables: dict[str, list[str]]) -> None:
@@ -40,7 +39,9 @@ class _Watcher:
         return len(sources) > 1 or any(self.is_joined(source.query) for source in sources)
 
     def watch(self, select: exp.Select) -> None:
-        totals = [each for each in select.find_all(exp.Anonymous) if each.parent_select is select and _adds_up(each)]
+        totals = [
+            each for each in select.find_all(exp.Anonymous) if each.parent_select is select and is_aggregate(each)
+        ]
         sources, group = sources_of(select, self._tables), select.args.get("group")
         if select.is_star and not all(source.table for source in sources):
             return  # The numbers of a subquery's rows would become a column of the result.
@@ -118,7 +119,7 @@ class _Watcher:
         at = named[0] if named else 0
         query = sources[at].query
         is_plain = (
-            isinstance(query, exp.Select) and not any(map(_adds_up, query.walk())) and not query.args.get("group")
+            isinstance(query, exp.Select) and not any(map(is_aggregate, query.walk())) and not query.args.get("group")
         )
         if is_plain and self.is_joined(query) and (inner := self._opened(sources[at])):
             return [self._handed_out(inner, row) for row in self._counted(inner, heading, is_alone)]
@@ -155,10 +156,6 @@ class _Watcher:
         return exp.column(name)
 
 
-def _adds_up(node: exp.Expr) -> bool:
-    return function_name(node) in _AGGREGATES and len(node.expressions) < 2
-
-
 def _counts_rows(total: exp.Expr) -> bool:
     return function_name(total) == "count" and not total.find(exp.Column)
 
@@ -188,7 +185,7 @@ def _columns(term: exp.Expr) -> list[exp.Column]:
 
 def _homes(term: exp.Expr, sources: list[Source]) -> list[int]:
     """The sources that it takes values from, row by row."""
-    if term.find(exp.Select, exp.Distinct, exp.Window) or any(map(_adds_up, term.walk())):
+    if term.find(exp.Select, exp.Distinct, exp.Window) or any(map(is_aggregate, term.walk())):
         return []
     homes = {home_of(column, sources) for column in _columns(term)}
     return [] if None in homes else sorted(home for home in homes if home is not None)

@@ -2,7 +2,10 @@
 
 from sqlglot import exp
 
-from tipeline.actions.table.sql.parsing import is_constant
+from tipeline.actions.table.sql.parsing import call, function_name, is_constant
+from tipeline.sdk import DataError
+
+_TESTS = (exp.Predicate, exp.And, exp.Or, exp.Not)
 
 
 def spell_out_orders(tree: exp.Expr, names: list[str]) -> exp.Expr:
@@ -58,6 +61,20 @@ def spell_out_ranges(tree: exp.Expr) -> None:
         low = exp.GTE(this=node.this.copy(), expression=node.args["low"])
         high = exp.LTE(this=node.this, expression=node.args["high"])
         node.replace(exp.paren(exp.And(this=low, expression=high), copy=False))
+
+
+def mend_slips(tree: exp.Expr, columns: set[str]) -> None:
+    """In plain SQL, these run and give something that nobody means. `columns` are in small letters."""
+    for test in reversed(list(tree.find_all(exp.EQ, exp.NEQ, exp.Like, exp.In))):
+        left, others = test.this, test.expressions or [test.expression]
+        if left.is_string and left.name.lower() in columns and all(isinstance(each, exp.Literal) for each in others):
+            fix = f'Put the name of a column in double quotes: "{left.name}".'
+            raise DataError(f"In single quotes, '{left.name}' is a text, and not the column.", fix=fix)
+        if isinstance(test.expression, exp.Null) and isinstance(test, exp.EQ | exp.NEQ):
+            test.set("expression", exp.Literal.string(""))
+    for count in (each for each in list(tree.find_all(exp.Anonymous)) if function_name(each) == "count"):
+        if count.expressions and isinstance(test := count.expressions[0].unnest(), _TESTS):
+            count.set("expressions", [call("nullif", test, 0)])  # It would count the rows that fail the test too.
 
 
 def _enclosed(node: exp.Expr) -> exp.Expr:

@@ -52,6 +52,7 @@ def query(
     from tipeline.actions.table.sql.parsing import parsed
     from tipeline.actions.table.sql.repeats import confirm_repeats, watch_totals
     from tipeline.actions.table.sql.result_currencies import ResultCurrencies
+    from tipeline.actions.table.sql.shapes import mend_slips
 
     named = ({} if rows is None else {"rows": rows}) | (tables or {})
     columns = {name: columns_of(rows) for name, rows in named.items()}
@@ -65,6 +66,7 @@ def query(
     if repeated := [name for name in names if names.count(name) > 1]:
         raise DataError(f"The query gives two columns named “{repeated[0]}”.", fix="Name one of them with AS.")
     tree = parsed(sql)
+    mend_slips(tree, {name.lower() for own in columns.values() for name in own})
     if leading_zeros != "count":
         settle_zeros(run, tree, named, bindings or [], ask=leading_zeros == "ask")
     headings = {name.lower(): [column.lower() for column in own] for name, own in given.columns.items()}

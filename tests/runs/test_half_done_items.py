@@ -3,7 +3,7 @@
 import openpyxl
 import pytest
 
-from tests.runs.steps import append, each, inputs, put, read, say, step, steps
+from tests.runs.steps import append, approval, each, inputs, put, read, say, step, steps
 from tests.runs.test_items import NEXT, READ, SCAN, once, rows, scan
 
 OPEN = step("table.filter", 'rows: "{= rows =}", where: row.State == empty', "destination: rows")
@@ -162,3 +162,17 @@ def test_a_retry_reads_what_a_colleague_added_between_the_earlier_run_s_own_line
     first = flows.run(steps(read("out.txt", "t"), inbox.post("A"), append("row;"), read("A.scan", "s"), say("{{ t }}")))
     scan(flows)
     assert flows.said(flows.retry(first))[0].startswith("new;")
+
+
+@pytest.mark.parametrize("is_once", [True, False])
+def test_a_retry_can_finish_one_in_which_the_run_was_waiting(flows, inbox, is_once):
+    rows(flows, "Alder,1,")
+    waiting = flows.run(
+        steps(READ, OPEN, by_name(MARK, approval("Send?"), inbox.post("{{ x.Name }}"), is_once=is_once))
+    )
+    flows.core.pipelines.cancel(waiting.identifier, at_once=True)
+    rows(flows, "Alder,1,Sent", "Birch,2,Sent")
+    asking = flows.retry(waiting)
+    waiting = flows.resume(asking, choice="finish")
+    assert flows.wait(flows.core.approvals.decide(waiting.identifier, True).identifier).status == "success"
+    assert inbox.received == ["Alder"]

@@ -95,6 +95,9 @@ class Operator:
             return self._go_on(result, {})
         if question.kind == "approval":
             return self._decide(result, question)
+        if question.kind == "data":  # To finish an item, or to skip those of a run that will be seen through too.
+            self._note(choice := question.choices[0].key, result.run_id)
+            return self._flows.start_resuming(result, choice=choice)
         if question.kind in ("stale", "labels"):  # Going on all the same would be the operator's own loss.
             return self._retry(result, {})
         answer = chance.choice(["skip", "skip", "retry"]) if question.step.startswith("send") else "skip"

@@ -11,6 +11,13 @@ from tests.runs.steps import append, approval, call, each, group, inputs, put, r
 ITEMS = ["a", "b", "c", "d"]
 _PASSED = {"who": "string", "amount": "number", "x": "string", "y": "string"}
 _SAVE = step("spreadsheet.save", 'workbook: "{= book =}", path: book.xlsx')
+_OPEN_ITEMS = [
+    step("table.read", "path: todo.csv", "destination: todo"),
+    step("table.filter", 'rows: "{= todo =}", where: row.State == empty', "destination: todo"),
+    put("names", "{= todo | map: 'Name' =}"),
+]
+_MARK = step("table.update", 'path: todo.csv, key: {Name: "{{ x }}"}, values: {State: begun}')
+"""It takes its item off the list of later runs, wherever it stands among the item's steps."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,7 @@ class Mixed:
         self._main = self._steps()
 
     def write(self, flows):
+        (flows.folder / "todo.csv").write_text("Name,State\n" + "".join(f"{item},\n" for item in ITEMS))
         for name, body in self._called.items():
             flows.write(steps(*body), name=name, variables=self._variables)
         flows.write(steps(*self._main), variables=inputs(who="string", amount="number"))
@@ -54,7 +62,12 @@ class Mixed:
             saves.append(_SAVE)
             body += [self._gate()] * (chance.random() < 0.3)
         more = "onError: nextItem" * (chance.random() < 0.5)
-        return [*before, each(str(ITEMS), *body, params="once: true" * self.once, more=more), *after]
+        items = str(ITEMS)
+        if self.once and chance.random() < 0.5:
+            before += _OPEN_ITEMS
+            body.insert(chance.randint(1, len(body)), _MARK)
+            items = "names"
+        return [*before, each(items, *body, params="once: true" * self.once, more=more), *after]
 
     def _block(self, depth, passes):
         return [self._step(depth, passes) for _ in range(self._chance.randint(1, 3))]

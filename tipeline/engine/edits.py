@@ -64,6 +64,8 @@ class Edits:
     def __init__(self, run: "Run") -> None:
         self._run = run
         self._journal = run.host.journal
+        self.count = 0
+        """Of the changes so far, also those that were in their file already."""
         self._unsaved: list[_Made] = []
         self._saved: list[_Made] = []
         self._met: list[tuple[int, _Kept, str]] = []
@@ -75,6 +77,7 @@ class Edits:
         handle = next((handle for handle in handles_among(arguments) if handle.opened_from), None)
         if handle is None:
             return work()
+        self.count += 1
         step, digest, loop = execution.site.step, self._journal.digest, execution.block.loop
         values = sorted(pair for pair in arguments.items() if pair[1] is not handle)
         content = pack_typed([step.action_name, values, loop.labels if loop else ""], str)
@@ -238,6 +241,4 @@ class Edits:
         return self._kept[path]
 
     def _entry_of(self, path: str) -> Entry:
-        entry = self._run.replay.entry(None, f"kept in {path}", "plan")
-        entry.tick = 0  # It outlasts a resume from any point.
-        return entry
+        return self._run.replay.lasting_entry(f"kept in {path}")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from tipeline.engine.appended_rows import AppendedRows
 from tipeline.engine.arguments import arguments_of, as_value, evaluate, handles_among, protect
 from tipeline.engine.caching import through_cache
 from tipeline.engine.context import StepContext, Work, is_there
@@ -80,6 +81,8 @@ class Effects:
         execution.session = None if effect is Effect.PURE else steered_among(arguments)
 
         def work(context: StepContext) -> Value:
+            if action.appends and execution.appended:
+                return as_value(action.function(context, **arguments | {action.appends: execution.appended.missing()}))
             return as_value(
                 action.function(context, **arguments) if action.takes_context else action.function(**arguments)
             )
@@ -101,6 +104,8 @@ class Effects:
         execution.handles = handles_among(given)
         if action.is_there:
             execution.is_there = partial(is_there, self._run, execution, arguments)
+        if action.appends and self._run.tally.counted:
+            execution.appended = AppendedRows(self._run, execution, arguments[action.appends])
         return self._journaled(execution, kind, given, work)
 
     def external(self, execution: Execution, given: Row, work: Callable[[], Value]) -> None:
@@ -166,6 +171,10 @@ class Effects:
         is_new = entry.address not in self._journal.own and not execution.block.trusted
         self.count += kind in ("files", "external")
         outcome = self._replay.outcome(execution, entry)
+        for carried in self._run.carried if kind in ("files", "external") else ():
+            carried.before_effect(execution, is_new=outcome is None)
+            if outcome and kind == "external" and execution.block.trusted:
+                carried.confirm_recalculating(execution, outcome)
         if outcome is None:
             if kind in ("files", "external"):
                 self._run.globals.confirm(execution)
@@ -220,6 +229,8 @@ class Effects:
             execution.retries += 1
         entry.state = "done" if fault is None else "doubtful" if doubtful else "failed"
         outcome |= self._origin(execution) | {"retries": execution.retries, "warnings": execution.warnings}
+        if execution.appended:
+            outcome["rows added"] = execution.appended.marks()
         if execution.shown:
             outcome["shown"] = execution.shown
         if entry.kind != "pure" or fault:

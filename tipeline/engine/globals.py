@@ -37,6 +37,7 @@ class _Hold:
     locked: bool = False
     repeating: bool = False
     """The run is going through what an earlier try or run has done, so the stored value is ahead of it."""
+    is_confirmed: bool = False
     reads: list[_Read] = field(default_factory=list)
 
 
@@ -139,6 +140,8 @@ class Globals:
         for name, hold in self.holds.items():
             if not (hold.locked or hold.repeating):
                 self._confirm(execution, name, hold)
+            elif hold.repeating and hold.reads:
+                self._confirm_count(execution, name, hold)
 
     def step_ended(self, execution: Execution) -> None:
         for name, hold in list(self.holds.items()):
@@ -239,6 +242,23 @@ class Globals:
         is_set_back = self._stored(earlier["name"]).get("value") == earlier["counted from"]
         reason = f"was done by an earlier run, but “{earlier['name']}” is back at {display(earlier['counted from'])}"
         return not (is_set_back and self._run.replay.ask_changed(execution, entry, reason))
+
+    def _confirm_count(self, execution: Execution, name: str, hold: _Hold) -> None:
+        """A retry's items count on from a value that was read before their loop, and stored after it."""
+        read, replay = hold.reads[0], self._run.replay
+        if read.execution is None or read.execution.block.labels == execution.block.labels or hold.is_confirmed:
+            return
+        hold.is_confirmed = True
+        if left := replay.inheritance.stored_after(read.entry.address):
+            self._lock(name, hold)
+            if (now := self._digest(self._stored(name))) != self._digest(left):
+                part = f"counted on {name} {now}"
+                message = (
+                    f"The global variable “{name}” has been changed since the run that is being retried. Going on "
+                    "would count on from its old value. To avoid that, cancel this run, and do its items in a new one."
+                )
+                address = replay.entry(read.execution, part, "reads").address
+                replay.recall(read.execution, part, lambda: {"asked": replay.ask("stale", address, message, execution)})
 
     def _confirm_number(self, execution: Execution, entry: Entry, name: str, number: Value) -> None:
         if holder := self._run.half_done.holder(name, number):

@@ -57,18 +57,25 @@ class GoneItems:
 
     def reason_to_leave(self, item: Item) -> str | None:
         """Asks, unless there is nothing left to finish."""
-        memory, key = self._run.host.memory, self.identity(item).key if self._once else None
-        if key in self.claimed:
+        identity = self.identity(item) if self._once else None
+        if identity and identity.key in self.claimed:
             return "It is in the list under another name."
-        if key and not any(found.progress.listing for found in memory.half_done(key)):
+        if identity and self._is_dealt_with(identity):
             return "It is no longer in the list, and has been dealt with."
         message = f"An earlier run failed in the middle of {item.label}, which is no longer in the list."
         question = Question("no longer in the list", message, _CHOICES, item.as_rows())
         if answer_to(self._run, self._execution, question, has_read_files=False) == "finish":
             return None
-        if key:
-            memory.leave_half_done(key)
+        if identity:
+            self._run.host.memory.leave_half_done(identity.key)
         return "It is no longer in the list, and you chose to leave it half done."
+
+    def _is_dealt_with(self, identity: Identity) -> bool:
+        """Finished, forgotten, or left at the user's word."""
+        memory = self._run.host.memory
+        if failed := memory.half_done(identity.key):
+            return failed[0].progress.listing is None
+        return all(found.finished for found in memory.remembered(identity.name) if found.identity.key == identity.key)
 
     def _remembered(self, listed: list[Item]) -> list[Row]:
         half_done = self._run.half_done.of_list(self._execution.site.step, self._outer_labels)

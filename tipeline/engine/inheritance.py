@@ -2,7 +2,8 @@
 
 import hashlib
 from collections import defaultdict
-from itertools import pairwise, starmap
+from collections.abc import Iterable, Sequence
+from itertools import pairwise, starmap, takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
@@ -28,6 +29,7 @@ class Inheritance:
         self._run = run
         self._journal = run.host.journal
         self._written_from: set[bytes | str] = set()
+        self._stored_after: dict[bytes, Row] = {}
         self._by_fingerprint: dict[tuple[bytes | None, bytes | None], list[Entry]] = defaultdict(list)
         self._by_place: dict[str | None, list[Entry]] = defaultdict(list)
         self._globals: dict[str, tuple[bytes | None, Row]] = {}
@@ -39,12 +41,17 @@ class Inheritance:
         self._begun: dict[bytes | None, list[Entry]] = defaultdict(list)
         self._movers: set[bytes | None] = set()
         self._cleared: set[str] = set()
+        self._read_by_items: set[str] = set()
+        self._changed_by_items: set[str] = set()
+        self._no_item = self._journal.digest(b"")
         self.saves: set[Entry] = set()
         """Those that wrote an open workbook back to its file."""
         for entry in self._journal.inherited.values():
             if entry.kind == "global":
                 written = self._journal.data(entry)
                 self._written_from.update(written.get("reads", [written["name"]]))
+                for read in written.get("reads", ()):
+                    self._stored_after.setdefault(read, written.get("stored") or {})
                 if "place" in written:
                     self._globals.setdefault(written["place"], (entry.fingerprint, written))
                     for place, found in written["found"].items():
@@ -98,6 +105,15 @@ class Inheritance:
         usable = (found for found in candidates if execution.block.trusted or not found.cleanup)
         return next((found for found in usable if found.state in _OPEN), None)
 
+    def note_use(self, read: Iterable[str], changes: Sequence[Change]) -> None:
+        """By a step of an item. A file that items both read and change holds a count or a balance that they share."""
+        written = {change.target for change in changes if change.kind in ("create", "replace", "append")}
+        read, written = set(read) - self._read_by_items, written - self._changed_by_items
+        self._read_by_items |= read
+        self._changed_by_items |= written
+        for path in (read & self._changed_by_items) | (written & self._read_by_items):
+            self._run.replay.write(self._run.replay.lasting_entry(f"shared {path}"), {})
+
     def unreached(self, item: bytes) -> set[bytes]:
         """The addresses of a `once` item's effects that this run has not come to."""
         return {entry.address for entry in self._by_item.get(item.hex(), ()) if entry.state in _OPEN}
@@ -112,6 +128,10 @@ class Inheritance:
     def wrote_from(self, read: bytes, name: str) -> bool:
         """Whether they wrote the global after this read. It is then read as before, or a counter would count twice."""
         return read in self._written_from or name in self._written_from
+
+    def stored_after(self, read: bytes) -> Row | None:
+        """What they wrote to the global after this read."""
+        return self._stored_after.get(read)
 
     def take(self, earlier: Entry) -> None:
         if earlier.state != "undone":
@@ -141,9 +161,13 @@ class Inheritance:
         """Whether each file that the step read is unchanged since, but for what the earlier run itself did to it."""
         return all(self._digest(path, then) == then or self._as_left(path) for path, then in _inputs(outcome))
 
-    def changed_only_by_earlier_run(self, outcome: Row) -> bool:
+    def changed_only_by_earlier_run(self, execution: Execution, outcome: Row) -> bool:
         """Reading such a file afresh would read that run's own results, or find the file gone."""
         changed = [(path, then) for path, then in _inputs(outcome) if path in self._by_path]
+        if execution.block.labels:  # What other items have made of a shared file counts, unless this one was first.
+            own = [entry for entry in self._of_item(execution) if entry.state == "done"]
+            if any(self._is_shared(path) and not set(own) & set(self._by_path[path]) for path, _ in changed):
+                return False
         return bool(changed) and self.inputs_stand(outcome) and not any(starmap(self._changed_between, changed))
 
     def others_have_changed(self, earlier: Entry) -> bool:
@@ -176,8 +200,11 @@ class Inheritance:
         Those steps then run again when they are reached, so the file comes out as after one whole run.
         """
         if str(path) in self._by_path and str(path) not in self._cleared:
-            if ahead := next((entry for entry in self._by_path[str(path)] if entry.state == "done"), None):
-                self.unwind(execution, ahead)  # If the user has changed the file since, it is built on as it is.
+            ahead = [entry for entry in self._by_path[str(path)] if entry.state == "done"]
+            if execution.block.labels and self._must_stay(str(path)):
+                ahead = list(takewhile(lambda entry: entry.item == self._no_item, reversed(ahead)))[::-1]
+            if ahead:
+                self.unwind(execution, ahead[0])  # If the user has changed the file since, it is built on as it is.
             self._cleared.add(str(path))
 
     def unwind(self, execution: Execution, first: Entry) -> str | None:
@@ -185,6 +212,9 @@ class Inheritance:
         entries = self._built_on(first)
         changes = [change for entry in reversed(entries) for change in reversed(self._changes[entry])]
         paths = {path for change in changes for path in change.paths}
+        others = {entry for entry in entries if entry.item != self._no_item}.difference(self._of_item(execution))
+        if execution.block.labels and others and (path := next(filter(self._must_stay, sorted(paths)), None)):
+            return f"{Path(path).name}: Other items have built on it."
         with self._run.volume.locked(paths), TemporaryDirectory(dir=self._run.scratch) as folder:
             wanted = Overlay(Path(folder))
             for change, obstacle in take_back(wanted, changes, self._journal.kept, Path(folder)):
@@ -192,6 +222,16 @@ class Inheritance:
                     return f"{Path(change.target).name}: {obstacle}"
             self._run.effects.restore(execution, wanted, entries)
         return None
+
+    def _must_stay(self, path: str) -> bool:
+        """Whether other items, made to write to the file again, might not write the same."""
+        return self._run.replay.steps_changed or self._is_shared(path)
+
+    def _is_shared(self, path: str) -> bool:
+        return self._run.replay.lasting_entry(f"shared {path}").address in self._journal.inherited
+
+    def _of_item(self, execution: Execution) -> list[Entry]:
+        return self._begun.get(self._journal.digest(execution.block.labels.encode()), [])
 
     def _built_on(self, first: Entry) -> list[Entry]:
         found, paths = [], set[str]()

@@ -1,13 +1,15 @@
 """The items of a labelled loop in the journal, and how a retry matches them with freshly read ones."""
 
-from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import TYPE_CHECKING, Any
 
 from tipeline.engine.host import Entry
 from tipeline.engine.trace import Execution
 from tipeline.sdk import Row, Value
+from tipeline.workflow.exact import pack
 
 if TYPE_CHECKING:
     from tipeline.engine.replay import Replay
@@ -23,6 +25,10 @@ class Item:
     trusted: bool = False
     saw: str | None = None
     """Of a done one: the key of the `OuterValues` that it was done with."""
+    index: int | None = None
+    """Its number in the list of the run that first had it, where that is not its place in this one."""
+    earlier_states: list[Value] | None = None
+    """Of a failed one that later items have built on: each `CarriedValues.state` that it had."""
     is_gone: bool = False
     """It is half done, and no longer in the list."""
     remembered_as: bytes | None = None
@@ -48,7 +54,7 @@ class Items:
         self._journal = replay.journal
 
     def plan(self, loop: Execution, fresh: list[Item], is_left: Callable[[Item], bool]) -> list[Item]:
-        """The items to go through: in a retry, those of the earlier run in their order, and then new ones."""
+        """The items to go through: in a retry, those of the earlier run, and then new ones."""
         entry = self._replay.entry(loop, f"plan{loop.retries}", "plan")
         own, earlier = self._journal.own.get(entry.address), self._journal.inherited.get(entry.address)
         items = fresh
@@ -62,7 +68,8 @@ class Items:
                 if item.is_gone and not own and is_left(item):
                     self._replay.inheritance.leave(f"{loop.block.labels}/{item.key}")
         if not own:
-            self._replay.write(entry, {"items": [[item.label, item.key] for item in items]})
+            rows = [[item.label, item.key, *([] if item.index is None else [item.index])] for item in items]
+            self._replay.write(entry, {"items": rows})
         return items
 
     def is_planned(self, loop: Execution) -> bool:
@@ -75,10 +82,14 @@ class Items:
             item.trusted, item.saw = True, self._journal.data(earlier).get("saw")
         return item
 
-    def ended(self, loop: Execution, item: Item, *, done: bool, saw: str | None) -> None:
+    def began(self, loop: Execution, item: Item, *, is_half_done: bool) -> None:
+        """So that a retry can finish it even if the run waits or is killed in it, and it then leaves the list."""
+        self._replay.write(self._beginning(loop, item.key), {"value": item.value, "is half done": is_half_done})
+
+    def ended(self, loop: Execution, item: Item, *, done: bool, saw: str | None, states: list[Value]) -> None:
         entry = self._entry(loop, item.key)
         entry.state = "done" if done or item.trusted else "failed"
-        self._replay.write(entry, {"value": item.value, "saw": saw})
+        self._replay.write(entry, {"value": item.value, "saw": saw} | ({"states": states} if states else {}))
 
     def has_ended(self, loop: Execution, item: Item) -> bool:
         return self._entry(loop, item.key).address in self._journal.own
@@ -86,33 +97,88 @@ class Items:
     def _entry(self, loop: Execution, key: str) -> Entry:
         return self._replay.entry(loop, f"item{loop.retries}{key}", "item")
 
+    def _beginning(self, loop: Execution, key: str) -> Entry:
+        return self._replay.entry(loop, f"began{loop.retries}{key}", "plan")
+
     def _earlier(self, loop: Execution, key: str) -> Entry | None:
         return self._journal.inherited.get(self._entry(loop, key).address) if self._journal.inherited else None
 
-    def _merge(self, loop: Execution, old: list[list[str]], fresh: list[Item]) -> tuple[list[Item], list[str]]:
-        unmatched = {item.key: item for item in fresh}
-        then, now = Counter(label for label, _ in old), Counter(item.label for item in fresh)
-        outer = loop.block.labels
+    def _half_done(self, loop: Execution, label: str, key: str) -> Item | None:
+        entry = self._journal.inherited.get(self._beginning(loop, key).address) or self._earlier(loop, key)
+        data = self._journal.data(entry) if entry else {}
+        is_begun = data.get("is half done") or self._replay.inheritance.has_effects(f"{loop.block.labels}/{key}")
+        return Item(label, key, data["value"], is_gone=True) if data and is_begun else None
+
+    def _merge(self, loop: Execution, old: list[list[Any]], fresh: list[Item]) -> tuple[list[Item], list[str]]:
+        matches, new, ambiguous = self._match(loop, [(label, key) for label, key, *_ in old], fresh)
         items, doubts = [], []
-        for label, key in old:
-            earlier, match = self._earlier(loop, key), unmatched.pop(key, None)
+        for position, (label, key, *index) in enumerate(old):
+            earlier, item = self._earlier(loop, key), matches.get(key)
             done = bool(earlier and earlier.state == "done")
-            has_effects = self._replay.inheritance.has_effects(f"{outer}/{key}")
             # An item that moved its own file away before it failed has not vanished.
-            if earlier and (done or (not match and self._replay.inheritance.moved_files(f"{outer}/{key}"))):
+            if earlier and (done or (not item and self._replay.inheritance.moved_files(f"{loop.block.labels}/{key}"))):
                 data = self._journal.data(earlier)
-                items.append(Item(label, key, data["value"], done, data.get("saw") if done else None))
-            elif match is None and earlier and has_effects:
-                items.append(Item(label, key, self._journal.data(earlier)["value"], is_gone=True))
-            elif match is None:
-                begun = " Its earlier steps were done." * has_effects
-                doubts.append(f"No longer there, so it is left out: {_named(label)}{begun and '.'}{begun}")
+                item = Item(label, key, data["value"], done, data.get("saw") if done else None)
+            if item := item or self._half_done(loop, label, key):
+                items.append(replace(item, key=key, index=index[0] if index else position))
             else:
-                items.append(match)
-                if max(then[label], now[label]) > 1:
+                doubts.append(f"No longer there, so it is left out: {_named(label)}")
+        doubts += ambiguous
+        doubts += [f"New, so it will be done: {_named(item.label)}" for item in new if not item.is_gone]
+        first = max((row[2] if len(row) > 2 else position for position, row in enumerate(old)), default=-1) + 1
+        new = [replace(item, index=index) for index, item in enumerate(new, first)]
+        return self._in_order(loop, items) + new, list(dict.fromkeys(doubts))
+
+    def _match(
+        self, loop: Execution, old: list[tuple[str, str]], fresh: list[Item]
+    ) -> tuple[dict[str, Item], list[Item], list[str]]:
+        """The fresh item for each old key, the new items, and doubts. Items of one label go by their values first."""
+        keys, by_label = defaultdict[str, list[str]](list), defaultdict[str, list[Item]](list)
+        for label, key in old:
+            keys[label].append(key)
+        for item in fresh:
+            by_label[item.label].append(item)
+        matches, doubts = dict[str, Item](), []
+        for label, open_keys in keys.items():
+            candidates = by_label[label]
+            if max(len(open_keys), len(candidates)) > 1:
+                values = {key: self._value_then(loop, key) for key in open_keys}
+                alike = defaultdict[bytes, deque[Item]](deque)
+                for item in candidates:
+                    alike[pack(item.value)].append(item)
+                matches |= {key: alike[then].popleft() for key, then in values.items() if alike.get(then)}
+                taken = {matches[key].key for key in open_keys if key in matches}
+                candidates = [item for item in candidates if item.key not in taken]
+                open_keys = [key for key in open_keys if key not in matches]
+                if candidates and max(len(open_keys), len(candidates)) > 1 and any(map(values.get, open_keys)):
                     doubts.append(f"Several items have this name, so they are matched by their order: {_named(label)}")
-        doubts += [f"New, so it will be done: {_named(item.label)}" for item in unmatched.values() if not item.is_gone]
-        return items + list(unmatched.values()), list(dict.fromkeys(doubts))
+            matches |= zip(open_keys, candidates, strict=False)
+        matched, old_keys = {item.key for item in matches.values()}, {key for _, key in old}
+        new, occurrences = [], defaultdict[str, Iterator[int]](count)
+        for item in (item for item in fresh if item.key not in matched):
+            free = (item_key(item.label, occurrence) for occurrence in occurrences[item.label])
+            new.append(replace(item, key=next(key for key in free if key not in old_keys)))
+        return matches, new, doubts
+
+    def _value_then(self, loop: Execution, key: str) -> bytes:
+        """Packed, or empty if the item was never begun."""
+        entry = self._earlier(loop, key) or self._journal.inherited.get(self._beginning(loop, key).address)
+        return pack(self._journal.data(entry)["value"]) if entry else b""
+
+    def _in_order(self, loop: Execution, items: list[Item]) -> list[Item]:
+        """Where items count on from each other, a failed one that has taken no number yet follows those that have."""
+        begun = [place for place, item in enumerate(items) if item.trusted or self._value_then(loop, item.key)]
+        end, later = begun[-1] + 1 if begun else 0, []
+        for place, item in enumerate(items[: end - 1] if end else ()):
+            earlier = None if item.trusted else self._earlier(loop, item.key)
+            states = self._journal.data(earlier).get("states", ()) if earlier else ()
+            if len(states) == 1:
+                later.append(place)
+            elif states:
+                item.earlier_states = states
+        moved = set(later)
+        staying = [item for place, item in enumerate(items[:end]) if place not in moved]
+        return staying + [items[place] for place in later] + items[end:]
 
 
 def _named(label: str) -> str:

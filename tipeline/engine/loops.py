@@ -6,6 +6,7 @@ from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING
 
+from tipeline.engine.carried_values import CarriedValues
 from tipeline.engine.gone_items import GoneItems
 from tipeline.engine.items import Item, labelled
 from tipeline.engine.once import Recognising
@@ -17,7 +18,8 @@ from tipeline.engine.signals import Failed, Jumped, Stopped
 from tipeline.engine.stopped_runs import confirm_skipping
 from tipeline.engine.trace import Block, Execution, Pass
 from tipeline.sdk import DataError, Row, StepError, Value, display, flow
-from tipeline.workflow.model import Step
+from tipeline.workflow.checks import may_have_effect
+from tipeline.workflow.model import Step, descend
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
@@ -70,6 +72,8 @@ class Looping:
         self._counts = {"done": 0, "failed": 0, "skipped": 0}
         self._recognising = Recognising(run, execution, loop)
         self._gone = GoneItems(run, execution, loop, self._recognising)
+        self._may_have_effects = loop.item_label is not None and any(map(may_have_effect, descend(self._step.body)))
+        self._carried = CarriedValues(run, execution) if loop.item_label else None
         self._stopped_runs: set[str] = set()
         self._outer = OuterValues(run, execution)
         self._variables = _ItemVariables(run, self._step, self._scope)
@@ -91,6 +95,8 @@ class Looping:
                 if not self._pass(self._block("pass", str(passes), Pass(passes, self._of), value)):
                     break
             return passes
+        if not self._run.tally.counted:
+            self._run.replay.note_steps()
         self._run.tally.counted = True
         for index, item in enumerate(self._items(), 1):
             if not self._item(index, item):
@@ -161,7 +167,7 @@ class Looping:
             key, claim = self._claim(item, here)
         else:
             key, claim = None, Claim(self._gone.reason_to_leave(item) if item.is_gone and not trusted else None)
-        block = self._block("item", item.key, here, item.value)
+        block = self._block("item", item.key, here, item.value, item.index)
         if claim.refused:
             block.status, block.reason = "skipped", claim.refused
             run.steps.block(block, ())
@@ -171,14 +177,20 @@ class Looping:
             self._counts["skipped"] += 1
             return True
         progress = Progress(run, key, block, claim.progress, partial(self._gone.listing, item)) if key else None
+        if self._may_have_effects and not trusted and not run.timeline.replaying:
+            run.replay.items.began(self._execution, item, is_half_done=item.is_gone or claim.progress is not None)
         if progress:
             run.replay.note_claim(progress)
             run.replay.progress.append(progress)
+        assert self._carried
+        self._carried.begin(item)
+        run.carried.append(self._carried)
         try:
             with self._outer.as_seen_by(item):
                 return self._pass(block, lambda: self._settle(item, block, progress))
         finally:
             here.value = None
+            run.carried.pop()
             if progress:
                 run.replay.progress.pop()
 
@@ -227,10 +239,10 @@ class Looping:
             progress.is_done = is_done
         waits = progress and not is_done and run.edits.release_once_saved(progress)
         if not run.timeline.replaying or not run.replay.items.has_ended(self._execution, item):
-            saw = self._outer.kept(item)
+            saw, states = self._outer.kept(item), run.carried[-1].end() if not is_done else []
             content = self._recognising.content_of(item.value) if progress and is_done else None
             with run.host.journal.together():
-                run.replay.items.ended(self._execution, item, done=is_done, saw=saw)
+                run.replay.items.ended(self._execution, item, done=is_done, saw=saw, states=states)
                 if progress and is_done:
                     run.host.memory.finish(progress.key, content)
                 elif progress and not waits:
@@ -246,13 +258,13 @@ class Looping:
         if not replay.items.has_ended(loop, item):
             replay.ask("stale", replay.entry(loop, part, "reads").address, message, loop)
 
-    def _block(self, kind: str, key: str, here: Pass, value: Value) -> Block:
+    def _block(self, kind: str, key: str, here: Pass, value: Value, index: int | None = None) -> Block:
         loop = self._loop
         self._variables.unset()
         if loop.variable:
             self._scope.assign(loop.variable, value)
         if loop.index_variable:
-            self._scope.assign(loop.index_variable, here.index - 1)
+            self._scope.assign(loop.index_variable, here.index - 1 if index is None else index)
         block = self._run.steps.new_block(kind, key, self._execution, self._scope)
         block.iteration = here.index - 1
         if kind == "item" or not (block.loop and block.loop.label):

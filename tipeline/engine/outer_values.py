@@ -73,9 +73,7 @@ class OuterValues:
         return self._earlier[key]
 
     def _entry(self, key: str) -> Entry:
-        entry = self._run.replay.entry(None, f"outer values {key}", "plan")
-        entry.tick = 0  # It outlasts a resume from any point.
-        return entry
+        return self._run.replay.lasting_entry(f"outer values {key}")
 
     def _keep(self, values: Row) -> str:
         key = self._run.host.journal.digest(pack(values)).hex()

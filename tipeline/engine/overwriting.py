@@ -84,6 +84,8 @@ class Overwriting:
             self.files[path] = replace(file, read={**file.read, reader: _Content(digest)}, read_at=execution.tick)
         for change in changes:
             self.note_change(execution, change)
+        if execution.block.labels:
+            self._run.replay.inheritance.note_use(inputs, changes)
         written = {change.target: change.after or "" for change in changes if change.kind in ("create", "replace")}
         if isinstance(opened := outcome.get("result"), Handle):
             opened.note_files(inputs | written)

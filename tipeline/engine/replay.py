@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice, takewhile
 from typing import TYPE_CHECKING, Literal
 
@@ -14,6 +15,7 @@ from tipeline.engine.sentences import differences
 from tipeline.engine.signals import Canceled, Paused
 from tipeline.engine.trace import Execution
 from tipeline.sdk import Row
+from tipeline.workflow.exact import pack
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
@@ -52,6 +54,27 @@ class Replay:
         self._claims: list[Progress] = []
         self._written: list[tuple[Entry, Row]] = []
         """The file steps of the open tries."""
+
+    @cached_property
+    def steps_changed(self) -> bool:
+        """Whether the workflow has been edited since the first run of this chain of retries."""
+        digest, entry = self._steps_mark()
+        earlier = self.journal.inherited.get(entry.address)
+        return earlier is not None and self.journal.data(earlier)["digest"] != digest
+
+    def note_steps(self) -> None:
+        """In the first run of a chain."""
+        digest, entry = self._steps_mark()
+        if not (self.journal.inherited or entry.address in self.journal.own):
+            self.write(entry, {"digest": digest})
+
+    def _steps_mark(self) -> tuple[bytes, Entry]:
+        documents = [workflow.source.document.get("pipeline") for workflow in self._run.setting.workflows]
+        return self.journal.digest(pack(documents)), self.lasting_entry("steps")
+
+    def lasting_entry(self, name: str) -> Entry:
+        """It outlasts a resume from any point."""
+        return replace(self.entry(None, name, "plan"), tick=0)
 
     def entry(self, execution: Execution | None, part: str, kind: str, fingerprint: bytes | None = None) -> Entry:
         digest, block = self.journal.digest, execution.block if execution else None
@@ -289,7 +312,7 @@ class Replay:
             return None
         same = earlier.fingerprint == entry.fingerprint and not execution.session  # The page is a new one.
         if entry.kind == "reads":
-            return outcome if same and self.inheritance.changed_only_by_earlier_run(outcome) else None
+            return outcome if same and self.inheritance.changed_only_by_earlier_run(execution, outcome) else None
         if same and (gone := self.inheritance.gone_file(earlier)):
             reason = f"was done by the earlier run, but {gone} is gone"
             return None if self.ask_changed(execution, entry, reason) else outcome
@@ -301,6 +324,8 @@ class Replay:
         if entry.kind == "files":
             obstacle = self.inheritance.unwind(execution, earlier)
             if obstacle is None or "saved" in outcome:  # A save asks for itself if the file has been changed.
+                return None
+            if execution.appended and execution.appended.keep(outcome):
                 return None
             reason = f"was done by the earlier run with other values, and that cannot be taken back. {obstacle}"
         elif execution.session:

@@ -14,6 +14,7 @@ from tipeline.engine.access import Guard
 from tipeline.engine.approvals import Approvals
 from tipeline.engine.asking import Chosen
 from tipeline.engine.calls import MAX_DEPTH
+from tipeline.engine.carried_values import CarriedValues
 from tipeline.engine.corrections import Corrections
 from tipeline.engine.edits import Edits
 from tipeline.engine.effects import Effects
@@ -122,6 +123,8 @@ class Run:
         self.overwriting = Overwriting(self)
         self.checkpoints: list[Checkpoint] = []
         """Of the open steps that may be tried again."""
+        self.carried: list[CarriedValues] = []
+        """Of the open items, outermost first."""
         self.guard = Guard(self)
         self.replay = Replay(self)
         self.sessions = Sessions(self)

@@ -10,6 +10,7 @@ from tipeline.sdk import Effect, Handle, Value
 from tipeline.workflow.model import SIGN_IN, Step, Workflow
 
 if TYPE_CHECKING:
+    from tipeline.engine.appended_rows import AppendedRows
     from tipeline.engine.scope import Scope
 
 CLEANUP = ("on_error", "finally")
@@ -118,8 +119,8 @@ class Execution:
     """One step being run."""
 
     __slots__ = (
-        "block", "fault", "handled", "handles", "is_there", "note", "own_fault", "position", "retries", "round",
-        "session", "shown", "site", "skipped", "started", "status", "tick", "try_tick", "warnings",
+        "appended", "block", "fault", "handled", "handles", "is_there", "note", "own_fault", "position", "retries",
+        "round", "session", "shown", "site", "skipped", "started", "status", "tick", "try_tick", "warnings",
     )  # fmt: skip
 
     def __init__(self, site: Site, block: Block, position: int, tick: int) -> None:
@@ -143,6 +144,7 @@ class Execution:
         """The steered session that it uses."""
         self.handles: Sequence[Handle] = ()
         """Those that it is given, if it changes files."""
+        self.appended: AppendedRows | None = None
         self.shown: Value = None
         """Its parameters, redacted, for a later run that has others."""
         self.is_there: Callable[[], bool | None] = _cannot_tell

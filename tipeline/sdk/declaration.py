@@ -53,6 +53,7 @@ class Action:
     encodes: Language | None = None
     check: Check | None = None
     is_there: Check | None = None
+    appends: str | None = None
     plugin: str = ""
     """The name of the plugin that it comes from."""
 
@@ -105,6 +106,7 @@ def action(
     encodes: Language | None = None,
     check: Check | None = None,
     is_there: Check | None = None,
+    appends: str | None = None,
 ) -> Callable[[Callable[..., Any]], Action]:
     """Declare a function as an action.
 
@@ -125,6 +127,8 @@ def action(
         check: What a preview calls in place of an EXTERNAL action, so that it fails where the real run would.
         is_there: Whether what the action added to a file is still in it, or None if it cannot tell. It is asked before
             a half-done item goes on without this step.
+        appends: The list parameter whose entries it adds, wherever `is_there` can tell. A retry that cannot take back
+            the earlier ones is given only those that are new.
     """
 
     def declare(function: Callable[..., Any]) -> Action:
@@ -132,7 +136,7 @@ def action(
         words = tuple(keywords.split())
         return Action(
             function, identifier, effect, title, sentence, result, words, everyday, updates, writes_back, encodes,
-            check, is_there,
+            check, is_there, appends,
         )  # fmt: skip
 
     return declare

@@ -27,6 +27,10 @@ def name_problem(name: str) -> str | None:
     return None
 
 
+def may_have_effect(step: Step) -> bool:
+    return has_effect(step) or step.action_name == "subtask.exec"
+
+
 def has_effect(step: Step) -> bool:
     """Whether the step is known to change something outside the run."""
     if any(name.startswith(GLOBAL) for _, name in assigned_names(step)) or step.action_name == "approval.request":

@@ -40,6 +40,7 @@ def _mark(loop: Step, before: set[str], workflow: Workflow, reading: Reading) ->
         names |= {name for name in names_set(step) if not name.startswith(GLOBAL)}
     names -= _carried(loop, names & read_first.keys(), builds_on_itself, workflow)
     loop.item_variables, loop.set_before = frozenset(names), frozenset(names & before)
+    loop.carried = frozenset(name for name in read_first.keys() - (names - before) if not name.startswith(GLOBAL))
     declared = {name for name in names - read_first.keys() if name in workflow.variables}
     inside = set(descend(loop.body))
     loop.only_declared = frozenset(declared.difference(*(names_set(s) for s in workflow.steps() if s not in inside)))

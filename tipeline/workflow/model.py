@@ -79,6 +79,8 @@ class Step:
     """Of a loop: the variables that its steps set, and that no pass is to take over from the one before."""
     set_before: frozenset[str] = frozenset()
     """Those of them that are declared, or that a step before the loop may have set. They go on if they have a value."""
+    carried: frozenset[str] = frozenset()
+    """Of a loop: the variables that a pass reads as the pass before has left them."""
     only_declared: frozenset[str] = frozenset()
     """Those of the declared ones that no other step sets. If one is empty before the loop, it is so for each pass."""
     body: list["Step"] = field(default_factory=list)

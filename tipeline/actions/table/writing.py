@@ -1,6 +1,6 @@
 """Writing tables to files. The writer is imported when a step runs, so that listing the group is quick."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -38,20 +38,28 @@ _change_help = with_help(
 
 
 def _has_appended_rows(run: Context, given: Mapping[str, Any]) -> bool | None:
+    if given.get("mode") != "append":
+        return None
+    columns = given.get("columns")
+    added = ([cell for name, cell in row.items() if not columns or name in columns] for row in given["rows"])
+    return has_rows(_rows_in_file(run, given), added)
+
+
+def _has_updated_row(run: Context, given: Mapping[str, Any]) -> bool:
+    return has_rows(_rows_in_file(run, given), [(given["key"] | given["values"]).values()])
+
+
+def _rows_in_file(run: Context, given: Mapping[str, Any]) -> list[Iterable[Value]]:
     from tipeline.actions._tabular.options import Options
     from tipeline.actions._tabular.reading import read_table
 
-    if given.get("mode") != "append":
-        return None
     options = Options(**{name: given[name] for name in _WHERE_THE_ROWS_ARE if given.get(name)})
-    columns = given.get("columns")
-    added = ([cell for name, cell in row.items() if not columns or name in columns] for row in given["rows"])
-    return has_rows((row.values() for row in read_table(run, given["path"], options)), added)
+    return [row.values() for row in read_table(run, given["path"], options)]
 
 
 @action(Effect.FILES, title="Write a table", sentence="Write {rows} to {path}", result="path", everyday=True,
         keywords="excel xlsx csv tsv json spreadsheet sheet save export append report",
-        is_there=_has_appended_rows)  # fmt: skip
+        is_there=_has_appended_rows, appends="rows")  # fmt: skip
 @file_help
 @_change_help
 @answers_help
@@ -100,7 +108,8 @@ def write(
 
 
 @action(Effect.FILES, title="Update a row", sentence="Set {values} in the row of {path} with {key}", result="path",
-        keywords="excel csv change edit mark status sent done cell", everyday=True)  # fmt: skip
+        keywords="excel csv change edit mark status sent done cell", everyday=True,
+        is_there=_has_updated_row)  # fmt: skip
 @file_help
 @_change_help
 @answers_help

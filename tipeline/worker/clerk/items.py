@@ -58,6 +58,9 @@ class Items:
                     done = f"It was done on {row.done_at.astimezone():%Y-%m-%d at %H:%M}."
                     return Claim(done, done_by=self._stopped(row.pipeline_identifier))
                 if not row.failed and row.pipeline_identifier not in self._chain:
+                    holder = Pipeline.get_or_none(Pipeline.identifier == row.pipeline_identifier)
+                    if holder and holder.status == "running":
+                        return Claim("Another run is at work on it.", is_held=True)
                     return Claim(
                         "Another run has begun it and not finished. Resume that run, or forget the item.", is_held=True
                     )

@@ -55,6 +55,8 @@ def are_alike(left: str, right: str) -> bool:
         return _are_same_number(one, other)
     if left == right:
         return True
+    if left.isascii() and right.isascii() and left.lower().split() != right.lower().split():
+        return False  # As below, and quicker.
     return are_same(left, right) if _case_counts(left, right) else are_same(left.casefold(), right.casefold())
 
 

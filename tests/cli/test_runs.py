@@ -42,6 +42,12 @@ def test_json_is_one_document_and_messages_go_to_stderr(cli, write, tmp_path):
     assert [run["status"] for run in cli("pipeline", "list", "--json").json] == ["success"]
 
 
+def test_info_lists_the_rows_that_a_step_has_left_out(cli, write, tmp_path):
+    (tmp_path / "a.csv").write_text("Item,Amount\nPen,10\nCup,25\nTotal,35\n")
+    cli("workflow", "run", write("[{group: table, name: read, params: {path: a.csv}}]"))
+    assert "Left out of a.csv: line 4 (total, balance or tax)." in cli("pipeline", "info", "last").out
+
+
 def test_a_failure_says_what_to_do_and_resume_retry_and_undo_follow(cli, write, tmp_path):
     loop = each("[A, B]", append("{{ x }}"), fail("when: x == bad"), more="onError: nextItem")
     path = write(steps(fail("when: bad == ''", "Nothing chosen"), loop), variables=inputs(bad="string"))

@@ -46,8 +46,8 @@ def sheet(rows, hidden=(), after=b""):
     return record(129) + extent + record(145) + body + record(146) + after + record(130)
 
 
-def save_xlsb(path, sheets, formats=(), active=0):
-    """The style 1 has the first of `formats`, and so on."""
+def save_xlsb(path, sheets, formats=(), active=0, struck=()):
+    """The style 1 has the first of `formats`, and so on. The `struck` styles have a font that is struck out."""
 
     def links(*targets):
         each = (
@@ -60,13 +60,17 @@ def save_xlsb(path, sheets, formats=(), active=0):
     def counted(begin, records):
         return record(begin, struct.pack("<I", len(records))) + b"".join(records) + record(begin + 1)
 
-    def style(parent, format_):
-        return record(47, struct.pack("<2H10xH", parent, format_, 1))
+    def style(parent, format_, font=0):
+        return record(47, struct.pack("<3H8xH", parent, format_, font, 1))
+
+    def font(flags):
+        return record(43, struct.pack("<4H13x", 220, flags, 400, 0) + text("Calibri"))
 
     styles = (
         counted(615, [record(44, struct.pack("<H", key) + text(code)) for key, code in enumerate(formats, 164)])
+        + counted(611, [font(0), font(0x08)])
         + counted(626, [style(0xFFFF, 0)])
-        + counted(617, [style(0, key) for key in (0, *range(164, 164 + len(formats)))])
+        + counted(617, [style(0, 163 + at if at else 0, at in struck) for at in range(len(formats) + 1)])
     )
     view = record(135) + record(158, struct.pack("<7IB", 0, 0, 9000, 9000, 600, 0, active, 0x78)) + record(136)
     listed = (record(156, struct.pack("<2I", 0, n + 1) + text(f"rId{n}") + text(t)) for n, t in enumerate(sheets))

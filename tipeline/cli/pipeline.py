@@ -43,7 +43,8 @@ def info(run: Run) -> None:
     """Show how a run went: its failures, changes and outputs."""
     with open_core() as core:
         result = core.pipelines.get(run)
-    show(result, outcome_text(result) + (f"\nLog: {result.log_path}" if result.log_path else ""))
+    log = [f"Log: {result.log_path}"] if result.log_path else []
+    show(result, "\n".join([outcome_text(result), *result.notes, *log]))
 
 
 @app.command()

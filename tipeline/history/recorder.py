@@ -21,6 +21,9 @@ from tipeline.store.faults import StorageFault
 _OPENED, _ACTION_ENDED, _BLOCK_ENDED, _FAILED, _WRITE = range(5)
 """What is queued: (one of these, a tick, what there is to write)."""
 
+_MOST_SAID = 20
+_TABLE_READERS = ("table.", "spreadsheet.", "pdf.")
+
 _encode = msgspec.json.Encoder().encode
 
 
@@ -41,6 +44,7 @@ class Recorder:
         self._open: dict[int, tuple[Block | Execution, LoopPlace | None]] = {}
         self._shown: set[int] = set()
         self._told: tuple[object, float] = (None, 0.0)
+        self._said: list[str] = []
         self.batches = Batches(self._gather, commit)
         self._queue = self.batches.queue.append
 
@@ -69,6 +73,11 @@ class Recorder:
         place = self._place_of(execution.block)
         self._queue((_FAILED, tick, failure_write(self._attempt, self._redactor, fault, execution, place)))
 
+    def said(self, message: str) -> None:
+        """A step that reads a table says which rows it has left out. That is kept as its note."""
+        if len(self._said) < _MOST_SAID:
+            self._said.append(message)
+
     def ended(self, execution: Execution, result: Value, tick: int) -> None:
         now, redactor, site, fault = time.time(), self._redactor, execution.site, execution.fault
         kind = type(result)
@@ -94,6 +103,11 @@ class Recorder:
             warnings = _encode([redactor.preview(warning) for warning in execution.warnings]).decode()
         (started, local_start), (finished, local_end) = _times(execution.started), _times(now)
         seconds, step = round(now - execution.started, 6), site.step
+        note = execution.note
+        if self._said:
+            if step.action_name.startswith(_TABLE_READERS) and not fault:
+                note = note or redactor.preview("\n".join(dict.fromkeys(self._said)))
+            self._said.clear()
         if self._log and tick > self._recorded_until:
             line = StepLine(
                 step.identifier, step.name, step.action_name, status, local_start, local_end, seconds, site.section,
@@ -108,7 +122,7 @@ class Recorder:
         row = (
             execution.tick, execution.block.tick, execution.position, step.identifier, execution.status,
             None if output is None else _encode(output).decode(), error, started, finished, site.record, self._steps,
-            seconds, len(result) if kind is list else None, execution.retries, skipped, execution.note, warnings, tick,
+            seconds, len(result) if kind is list else None, execution.retries, skipped, note, warnings, tick,
         )  # fmt: skip
         self._queue((_ACTION_ENDED, tick, row))
         if now > self.batches.due:

@@ -10,7 +10,7 @@ from peewee import JOIN, fn
 from tipeline.history.changes import UNCOUNTED, change_row, shown_as, standing_file_changes, unseal
 from tipeline.history.plans import has_plan
 from tipeline.history.shapes import ACTIVE, FailureDetails, FailureRow, Items, Question, RunResult, RunSummary
-from tipeline.history.warnings import warning_count, warnings_of
+from tipeline.history.warnings import notes_of, warning_count, warnings_of
 from tipeline.store.database import Store
 from tipeline.store.library import Task
 from tipeline.store.replay import PipelineChange
@@ -129,6 +129,7 @@ def result_of(store: Store, pipeline: Pipeline) -> RunResult:
         retry_of=earlier,
         retried_by=later.identifier if later else None,
         file_counts={} if pipeline.state in ACTIVE else _file_counts(store, pipeline, counts),
+        notes=[] if pipeline.state in ACTIVE else notes_of(pipeline),
     )
 
 

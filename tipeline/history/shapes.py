@@ -162,6 +162,8 @@ class RunResult(Shape):
     retried_by: str | None
     file_counts: dict[str, int] = {}
     """As `change_counts`, but a file that was written several times counts once. Empty while the run is under way."""
+    notes: list[str] = []
+    """Which rows its steps have left out of the tables that they read. Empty while the run is under way."""
 
 
 class Undone(Shape):

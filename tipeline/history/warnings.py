@@ -1,4 +1,4 @@
-"""A run's warnings: those about the run as a whole, which are in its metadata, and those of its steps."""
+"""A run's warnings (those about the run as a whole, which are in its metadata, and those of its steps) and notes."""
 
 from typing import Any
 
@@ -22,3 +22,10 @@ def warnings_of(run: Pipeline) -> list[str]:
         rows = rows.where((PipelineAction.pipeline == run.id) & PipelineAction.warnings.is_null(False))
         found += (f"{name}: {text}" for name, texts in rows.distinct().limit(MOST).tuples() for text in texts)
     return list(dict.fromkeys(found))[:MOST]
+
+
+def notes_of(run: Pipeline) -> list[str]:
+    """What its first steps that read have left out, each text once."""
+    rows = PipelineAction.select(PipelineStep.name, PipelineAction.note).join(PipelineStep)
+    rows = rows.where((PipelineAction.pipeline == run.id) & PipelineAction.note.not_in(("cached", "earlier")))
+    return [f"{name}: {text}" for name, text in rows.distinct().limit(MOST).tuples()]

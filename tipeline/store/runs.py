@@ -127,7 +127,7 @@ class PipelineAction(Record):
     retries = IntegerField(default=0)
     skipped_reason = TextField(null=True)
     note = TextField(null=True)
-    """cached, or earlier (taken over from the run that this one retries)."""
+    """cached, earlier (taken over from the run that this one retries), or what a reading step has left out."""
     warnings = JSONField(null=True)
     end_tick = IntegerField(null=True)
 

@@ -100,6 +100,7 @@ class RunHost:
             return self._clerk.records.keep_picture(png, tick) if self._place.brief.keeps_log else ""
 
     def say(self, message: str) -> None:
+        self.records.said(message)
         self._link.send(Said(self.secrets.text(message)))
 
     def expect(self, owner: int | None, seconds: float) -> None:

@@ -37,7 +37,7 @@ def new(*people, day=APRIL):
         ("Ann Bo Li Ann Bo Li", "5% 6% 8% 5% 6% 8%", ["=C8*5%", "=C9*6%"]),
         ("Ann Bo Li Ann Bo Li", "$H$2 $H$3 $H$4 $H$2 $H$3 $H$4", ["=C8*$H$2", "=C9*$H$3"]),
         ("Ann Bo Ann Bo", "Rates!B2 Rates!B3 Rates!B2 Rates!B3", ["=C6*Rates!B2", "=C7*Rates!B3"]),
-        ("Bo Li Ann", "Rates!B2 Rates!B3 Rates!B4", ["=C5*Rates!B5", "=C6*Rates!B6"]),
+        ("Bo Bo Ann", "Rates!B2 Rates!B3 Rates!B4", ["=C5*Rates!B5", "=C6*Rates!B6"]),
         ("Ann Bo Ann Bo", "5% - 5% -", ["=C6*5%", None]),
         ("Ann Bo Ann Bo", "5% 5% 6% 6%", ["=C6*6%", "=C7*6%"]),
         ("Ann Bo Li Ann Bo Li", "- - - 5% 5% 5%", ["=C8*5%", "=C9*5%"]),
@@ -57,6 +57,10 @@ def test_new_rows_get_the_formula_that_is_meant_for_them(act, people, factors, e
         ("Ann Ann Li Li", "5% 5% 8% 8%", "Ann", "own", "=C6*5%"),
         ("Ann Li Ann Li", "5% 8% 5% 8%", "Tom", "last", "=C6*8%"),
         ("Ann Bo Li", "- - 0.5", "Li", "empty", None),
+        ("Bo Ann Li", "Rates!B2 Rates!B3 Rates!B4", "Ann", "own", "=C5*Rates!B3"),
+        ("Bo Ann Li", "Rates!B2 Rates!B3 Rates!B4", "Tom", "next", "=C5*Rates!B5"),
+        ("Bo Ann Li", "Rates!B2 Rates!B3 Rates!B4", "Tom", "empty", None),
+        ("Bo", "Rates!B2", "Bo", "own", "=C3*Rates!B2"),
     ],
 )
 def test_an_unclear_formula_is_asked_about(act, people, factors, rep, answer, expected):

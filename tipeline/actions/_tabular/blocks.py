@@ -3,13 +3,13 @@
 import re
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.grid import Blocks, Grid
 from tipeline.actions._tabular.names import folded
 from tipeline.actions._tabular.profile import Cells, cell_at, filled, is_typed, kind_of, kinds_of
-from tipeline.actions._tabular.titles import STAMP, Level, is_remark, title_text
+from tipeline.actions._tabular.titles import STAMP, Level, is_remark, start_anew, title_text
 from tipeline.actions._tabular.words import label_of
 from tipeline.sdk import display
 
@@ -47,6 +47,8 @@ def without_repeats(grid: Grid, headings: range, body: list[int], ask: Asker | N
         while start - 1 > before and is_over_block(start - 1):
             start -= 1
         heads[repeat] = [at for at in range(start, repeat) if filled(rows[at])]
+    if doubts and _are_blocks(grid, body, heads, doubts):
+        doubts.clear()
     upper = known[headings[0] :]
     lines = (at for at in (*top, *(at for head in heads.values() for at in head)) if _said(rows[at]) not in upper)
     texts = {at: text for at in lines if not _is_sum(rows[at]) and (text := _text(rows[at]))}
@@ -65,6 +67,16 @@ def without_repeats(grid: Grid, headings: range, body: list[int], ask: Asker | N
             unexplained -= set(unsure) if answer == "note" else set()
     left_out = set(repeats).union(*heads.values()) - unexplained
     return [at for at in body if at not in left_out], blocks
+
+
+def _are_blocks(grid: Grid, body: list[int], heads: dict[int, list[int]], lines: set[int]) -> bool:
+    """Rather than pages, which would hardly all end with a row that has only a name."""
+    if not all(len(head) == 1 for head in heads.values()):
+        return False
+    place, over = filled(grid.rows[min(lines)])[0], set(heads).union(*heads.values())
+    runs = (run for is_over, run in groupby(body, over.__contains__) if not is_over)
+    sections = [[display(cell_at(grid.rows[at], place)) for at in run] for run in runs]
+    return len(heads) > 2 or start_anew(sections, [display(cell_at(grid.rows[at], place)) for at in lines])
 
 
 def without_copies(grid: Grid, body: list[int], blocks: Blocks, ask: Asker) -> list[int]:

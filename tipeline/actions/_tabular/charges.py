@@ -9,7 +9,7 @@ from tipeline.actions._tabular.odd_rows import MOST_FOOT_ROWS, OddRows
 from tipeline.actions._tabular.profile import filled, kind_of
 from tipeline.actions._tabular.sums import CENT, Series, shown
 from tipeline.actions._tabular.totals import Totals
-from tipeline.actions._tabular.words import is_adjustment, is_plain_tax, is_settlement
+from tipeline.actions._tabular.words import is_adjustment, is_levy, is_plain_tax, is_settlement
 from tipeline.sdk import Value, display
 
 _MOST_TERMS = 7
@@ -84,7 +84,7 @@ def counted_charges(odd: OddRows, series: Sequence[Series], found: Totals, body:
 def _may_be_charge(odd: OddRows, found: Totals, at: int) -> bool:
     row = odd.found[at]
     is_sum = row.meaning or at in odd.formulas or (at in found.matches and not is_adjustment(row.label))
-    return bool(row.label) and row.has_figures and not (is_sum or is_plain_tax(row.label))
+    return bool(row.label) and row.has_figures and not is_sum and (is_levy(row.label) or not is_plain_tax(row.label))
 
 
 def _charges(odd: OddRows, series: Sequence[Series], found: Totals, foot: list[int]) -> dict[int, tuple[Series, int]]:

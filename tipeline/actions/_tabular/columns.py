@@ -146,13 +146,14 @@ class Typist:
         if self._ask is None or (marks := money.marks_of(column, values)) is None:
             return {"": values}
         values = money.with_sides(column, values, marks, self._credit, self._ask)
-        if (mixed := money.mixed_currencies(column, marks, self._ask)) is None:
+        units = money.mixed_units(column, marks, self._ask)
+        if (mixed := units or money.mixed_currencies(column, marks, self._ask)) is None:
             self.currencies[column] = next(filter(None, map(sign_of, dict.fromkeys(marks))), self.currencies[column])
             return {"": values}
         answer, currencies = mixed
         del self.currencies[column]
         if answer == "split":
-            return {"": values, money.CURRENCY_ENDING: currencies}
+            return {"": values, " unit" if units else money.CURRENCY_ENDING: currencies}
         pairs = zip(values, currencies, strict=True)
         return {"": [f"{display(value)} ({sign})" if sign else _as_text(value) for value, sign in pairs]}
 

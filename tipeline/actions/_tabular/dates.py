@@ -90,7 +90,7 @@ def may_start_with_year(texts: Collection[str]) -> bool:
     firsts, lasts = map(set, zip(*short, strict=True))
     today = date.today().year
     near, far = (max(today, *years) - min(today, *years) for years in (firsts, lasts))
-    return far > 2 * near + 3 or (near <= min(far, 1) and len(firsts) < len(lasts))
+    return far > 2 * near + 3 or (near <= min(far, 1) and (near < far or len(firsts) < len(lasts)))
 
 
 def uses_points(text: str) -> bool:

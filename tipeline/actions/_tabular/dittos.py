@@ -54,7 +54,7 @@ def filled_down(
         leading.append(place)
     if not (names := [name for name, place in places.items() if place in leading]):
         return {}
-    is_closed = _end_with_totals(cells[first], layout, ask.grid)
+    is_closed = _end_with_totals(cells[first], layout, ask.grid) or _are_set_apart(empty, layout.body, ask.grid)
     runs = sum(is_empty and not before for before, is_empty in pairwise(empty))
     said = [cell for cell in cells[first] if not is_blank(cell)]
     is_diary = places[names[0]] == first and _OVER_DAYS.issuperset(plain(names[0]).split())
@@ -107,6 +107,12 @@ def _end_with_totals(names: Cells, layout: Layout, grid: Grid) -> bool:
     if len(starts) < 2 or not layout.totals:
         return False
     return all(map(sums_before, starts[1:])) or all(starmap(is_named, groups))
+
+
+def _are_set_apart(empty: list[bool], body: list[int], grid: Grid) -> bool:
+    """Whether each name but the first stands under an empty row, and no other row does."""
+    gaps = [at > before + 1 and all(map(is_blank, grid.rows[at - 1])) for before, at in pairwise(body)]
+    return any(gaps) and all(gap != is_empty for gap, is_empty in zip(gaps, empty[1:], strict=True))
 
 
 def _are_days_in_order(values: list[Value]) -> bool:

@@ -35,7 +35,11 @@ def settled(
         answered[ask(topic, message, _CHOICES, [body[row] for row in around])].update(rows)
         asked += 1
         if not is_last and len(topics) > 1:
-            found = find(found.sure | answered["total"], answered["data"])
+            before, found = found, find(found.sure | answered["total"], answered["data"])
+            if first in answered["total"]:  # Then its like do not add up by chance, though they now stand alone.
+                alike = before.doubts & before.matches.keys() & found.by_chance
+                found.doubts |= alike
+                found.matches |= {at: before.matches[at] for at in alike}
         found.sure = (found.sure | answered["total"]) - answered["data"]
         found.doubts -= found.sure | answered["data"]
     return found

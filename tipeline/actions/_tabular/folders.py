@@ -1,11 +1,14 @@
 """The files of a folder as one table."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from tipeline.actions._finding import in_name_order, matches
+from tipeline.actions._tabular import limits
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.collector import without_collector
 from tipeline.actions._tabular.columns import DATE_ORDER, DECIMAL_MARK, MARK_NAMES, ORDER_NAMES
@@ -13,6 +16,7 @@ from tipeline.actions._tabular.file_conflicts import fits_better_swapped, part_c
 from tipeline.actions._tabular.grid import Grid, listed
 from tipeline.actions._tabular.groups import GROUP
 from tipeline.actions._tabular.headings import find_header
+from tipeline.actions._tabular.left_out import account_of, tell
 from tipeline.actions._tabular.loading import load_grid
 from tipeline.actions._tabular.names import find_column, placed
 from tipeline.actions._tabular.options import Options
@@ -20,13 +24,23 @@ from tipeline.actions._tabular.reading import FoundTable, find_table
 from tipeline.actions._tabular.stacking import stacked
 from tipeline.sdk import Context, DataError, Question, Row, StepError, display
 
+_TABLE_FILES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".csv", ".tsv")
+_TEXT_FILES = (".txt", ".tab", ".dat")
+_BEGINNING = 20_000
 _STRAY = "If a file does not belong, such as a report made from the others, move it out or narrow Files."
 
 
 def read_tables(run: Context, folder: Path, paths: Sequence[Path], options: Options, file_column: str) -> list[Row]:
     """Files with other columns are refused, since a report saved among them would be counted twice."""
-    found, signs, headings = _read_all(run, {path.relative_to(folder).as_posix(): path for path in paths}, options)
     ask = Asker(Grid(folder.name, []), run.ask, options.answers)
+    found, signs, headings, accounts = _read_all(run, folder, paths, options)
+    if texts := _texts_alike(run, paths, headings, options):
+        names = [path.relative_to(folder).as_posix() for path in texts]
+        message = f"{folder.name} also has text files with the same headings: {listed(names)}. Do they count?"
+        if ask("text files", message, {"read": "Yes: read them too", "leave": "No: leave them out"}, ()) == "read":
+            found, signs, headings, accounts = _read_all(run, folder, in_name_order([*paths, *texts]), options)
+        else:
+            accounts.insert(0, f"Left out: {listed(names)}.")
     found = without_copied_files(found, ask)
     part_currencies(found, signs, ask)
     names, tables = list(found), list(found.values())
@@ -49,7 +63,28 @@ def read_tables(run: Context, folder: Path, paths: Sequence[Path], options: Opti
     if file_column:
         for row, name in zip(rows, (n for n, table in zip(names, tables, strict=True) for _ in table), strict=True):
             row[file_column] = name
+    tell(run, accounts)
     return rows
+
+
+def _texts_alike(run: Context, paths: Sequence[Path], headings: set[str], options: Options) -> list[Path]:
+    """The .txt files with these headings, beside files of which the step reads every table."""
+    others = [path for parent in {path.parent for path in paths} for path in run.files.entries(parent)]
+    others = [path for path in set(others).difference(paths) if matches(path.name, "*") and run.files.is_file(path)]
+    wanted = {heading.strip().casefold() for heading in options.columns or headings} - {""}
+    if not wanted or any(path.suffix.lower() in _TABLE_FILES for path in others):
+        return []
+
+    def has_headings(path: Path) -> bool:
+        if run.files.info(path).size > limits.MAX_FILE_BYTES:
+            return False
+        try:
+            text = run.files.read_decoded(path, None, options.locale).text[:_BEGINNING].casefold()
+        except DataError:
+            return False  # It is no text.
+        return any(wanted <= {cell.strip(' "') for cell in re.split(r"[\t;|,]", line)} for line in text.splitlines())
+
+    return [path for path in in_name_order(others) if path.suffix.lower() in _TEXT_FILES and has_headings(path)]
 
 
 class _Postponed(Exception):
@@ -57,14 +92,16 @@ class _Postponed(Exception):
 
 
 def _read_all(
-    run: Context, files: Mapping[str, Path], options: Options
-) -> tuple[dict[str, list[Row]], dict[str, dict[str, str]], set[str]]:
-    """The tables, the currencies of their columns, and the headings that stand in them.
+    run: Context, folder: Path, paths: Sequence[Path], options: Options
+) -> tuple[dict[str, list[Row]], dict[str, dict[str, str]], set[str], list[str]]:
+    """The tables, the currencies of their columns, the headings that stand in them, and what each has left out.
 
     A month with no day after the 12th is read as the files with the same headings and delimiter are, unless its dates
     are then unlike theirs.
     """
+    files = {path.relative_to(folder).as_posix(): path for path in paths}
     headings: set[str] = set()
+    accounts: list[str] = []
     tables: dict[str, list[Row]] = {}
     shown: dict[Hashable, set[tuple[str, str]]] = defaultdict(set)
     postponed: dict[str, Hashable] = {}
@@ -75,6 +112,7 @@ def _read_all(
         run.check()
         table.note_currencies(run)
         tables[name], signs[name] = table.rows(), table.currencies
+        accounts.append(account_of(table.grid))
 
     def ask_later(question: Question) -> str:
         if question.topic in (DECIMAL_MARK, DATE_ORDER):
@@ -105,7 +143,7 @@ def _read_all(
             if (usual := agreed.pop(DATE_ORDER, None)) and fits_better_swapped(table.rows(), spans):
                 table = _read_like(run, files[name], options, agreed | _own_order(run, table, usual, options))
         keep(name, table)
-    return {name: tables[name] for name in files}, signs, headings
+    return {name: tables[name] for name in files}, signs, headings, accounts
 
 
 def _read_like(run: Context, path: Path, options: Options, agreed: Mapping[str, str]) -> FoundTable:

@@ -1,22 +1,39 @@
 """What stands around a table's rows: rules, units and notes."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.grid import Grid
 from tipeline.actions._tabular.headings import is_detail, is_units
-from tipeline.actions._tabular.profile import Cells, cell_at, counts_rows, filled, is_typed, kind_of, typed_columns
-from tipeline.actions._tabular.titles import FOOTER, PAGE_NUMBER
+from tipeline.actions._tabular.profile import (
+    Cells,
+    cell_at,
+    counts_rows,
+    filled,
+    is_typed,
+    kind_of,
+    kinds_of,
+    typed_columns,
+)
+from tipeline.actions._tabular.titles import FOOTER, PAGE_NUMBER, STAMP
 from tipeline.actions._tabular.words import label_of, plain
 from tipeline.sdk import Value, display
 from tipeline.sdk.currencies import currency_of
 
 _MOST_NOTE_ROWS = 30
 _SAMPLE_ROWS = 20
+_ROWS_COMPARED = 200
 _NOTE = re.compile(
     r"[*©`]|# |[=-]{3}|\(\d+ rows|(generated|exported|printed|created|page|end of) |(source|notes?|quelle)\b.*:|.*:$",
     re.I,
 )
+_NO_RECORD = re.compile(
+    r"[©`]|# |[=-]{3}|\(\d+ rows|end of |(source|notes?|quelle|date|datum|name)\W*$|(source|notes?|quelle)\b.*:|.*:$"
+    r"|.*(___|\b(signature|signed|unterschrift|confidential|by$))",
+    re.I,
+)
+_WITH_AMOUNT = re.compile(r"[^\W\d][^\d:=]* \W?\d+[.,]\d\d")
 _COUNTED = frozenset(
     plain(
         "records record rows row lines items entries results transactions count total datensätze zeilen einträge "
@@ -28,18 +45,55 @@ _NOTHING = re.compile(r"(no|keine|aucune?) [^\W\d]{3}|(nil|none|nothing)\b", re.
 _RULE = re.compile(r"\s*[-=_*+|]{3,}[-=_*+| ]*")
 
 
-def without_frame(grid: Grid, body: list[int], names: Mapping[int, str]) -> list[int]:
-    """Without rules, units and notes."""
-    body = _without_rules(grid, body)
+def without_frame(grid: Grid, body: list[int], names: Mapping[int, str]) -> tuple[list[int], list[int]]:
+    """The rows without rules, units and notes, and then the notes."""
+    body = grid.narrowed(body, _without_rules(grid, body), "a rule")
     if len(body) == 1 < len(names) and _is_nil_return(grid.rows[body[0]]):
-        return []
+        return grid.narrowed(body, [], "note"), []
     if len(body) > 1 and is_units(grid.rows[body[0]], [grid.rows[at] for at in body[1:_SAMPLE_ROWS]]):
         own = filled(grid.rows[body[0]])  # "GBP" may be a title, with "EUR" further down.
         later = (grid.rows[at] for at in body[1:] if len(own) == 1 and filled(grid.rows[at]) == own)
         if not any(currency_of(display(row[own[0]])) for row in later):
-            del body[0]
-    body = body[: len(body) - _count_notes(grid, names, body)]
-    return body[:-1] if _is_count(grid, body) else body
+            body = grid.narrowed(body, body[1:], "units")
+    end = len(body) - _count_notes(grid, names, body)
+    if _is_count(grid, body[:end]):
+        return grid.narrowed(body, body[: end - 1], "note"), []
+    return grid.narrowed(body, body[:end], "note"), body[end:]
+
+
+def records_among(notes: Sequence[int], body: Sequence[int], ask: Asker) -> list[int]:
+    """Those that are shaped like a row with empty cells, if the user calls them that."""
+    grid = ask.grid
+    above = [grid.rows[at] for at in body[-_ROWS_COMPARED:]] if notes else []
+    if not (rows := [at for at in notes if _may_be_record(grid.rows[at], above, ask.names)]):
+        return []
+    text = ", ".join(display(grid.rows[rows[0]][at]).strip() for at in filled(grid.rows[rows[0]]))
+    message = f"“{text}” on {grid.where(rows[0])} of {grid.name} fills only a few columns. What is such a line?"
+    choices = {"note": "A note: leave it out", "row": "A row of the table"}
+    return rows if ask("lines under the table", message, choices, [*body[-2:], *rows]) == "row" else []
+
+
+def _may_be_record(row: Cells, above: Sequence[Cells], names: Mapping[int, str]) -> bool:
+    texts, kinds = {at: display(row[at]).strip() for at in filled(row)}, kinds_of(above)
+    if not texts.keys() <= names.keys() or any(
+        _NO_RECORD.match(text) or STAMP.match(text) or PAGE_NUMBER.fullmatch(text) or label_of(text)
+        for text in texts.values()
+    ):
+        return False
+    fitting = [
+        text
+        for at, text in texts.items()
+        if kinds.get(at) == "text" and _words(text) <= max(_words(cell_at(other, at)) for other in above) + 2
+    ]
+    if len(texts) > 1:
+        return bool(fitting)
+    [(at, text)] = texts.items()
+    if _words(text) < 4 and _WITH_AMOUNT.fullmatch(text):
+        return True
+    if kinds.get(at) == "number" and at != min(names):  # Such as "about 50".
+        return _words(text) < 3 and any(map(str.isdigit, text))
+    is_name = text.istitle() and text[0].isalpha() and not any(char.isdigit() or char == ":" for char in text)
+    return bool(fitting) and is_name and not any(label_of(display(cell)) for cell in above[-1])
 
 
 def _is_nil_return(row: Cells) -> bool:
@@ -94,6 +148,7 @@ def _count_notes(grid: Grid, names: Mapping[int, str], body: list[int]) -> int:
             _is_footer(row, typed)
             or _NOTE.match(display(row[first]).strip())
             or (after_gap and _words(row[first]) > usual_words)
+            or (places == [min(names)] and _is_sentence(display(row[first]).strip(), usual_words))
         ):
             return len(body) - position
         if any(kind_of(row[at]) == "text" for at in typed.intersection(places)) and (
@@ -109,6 +164,10 @@ def _is_footer(row: Cells, typed: set[int]) -> bool:
     has_only_text = {kind_of(cell_at(row, at)) for at in typed} - {None} == {"text"}
     texts = [display(row[at]).strip() for at in filled(row)]
     return has_only_text and bool(FOOTER.match(texts[0]) or any(map(PAGE_NUMBER.fullmatch, texts)))
+
+
+def _is_sentence(text: str, usual_words: int) -> bool:
+    return text[0].isupper() and _words(text) > usual_words + 3 and bool(re.search(r"[a-z]{2}[.!]$", text))
 
 
 def _words(cell: Value) -> int:

@@ -1,6 +1,6 @@
 """What every file format is read into, before anything is known about headings and types."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, TypeAlias
@@ -50,6 +50,17 @@ class Grid:
     """The lines of wrapped cells are joined already, as in a PDF's table."""
     blocks: Blocks = field(default_factory=dict)
     """Where the repeated headings and their titles are not among the rows, as in a PDF's table."""
+    left_out: dict[int, str] = field(default_factory=dict)
+    """By row, why the reader has not taken it as data."""
+
+    def leave_out(self, rows: Iterable[int], reason: str) -> None:
+        self.left_out |= dict.fromkeys(rows, reason)
+
+    def narrowed(self, body: list[int], rest: list[int], reason: str) -> list[int]:
+        """Gives the `rest`, and notes why the other rows are left out."""
+        if len(rest) < len(body):
+            self.leave_out(set(body).difference(rest), reason)
+        return rest
 
     def number(self, index: int) -> int:
         return self.numbers[index] if self.numbers else index + 1

@@ -11,7 +11,7 @@ from tipeline.actions._tabular.outline import Outline
 from tipeline.actions._tabular.profile import Cells, cell_at, filled, is_typed, kind_of
 from tipeline.actions._tabular.sections import is_beyond_section
 from tipeline.actions._tabular.sums import Series
-from tipeline.actions._tabular.titles import PAGE_NUMBER, Level, title_text
+from tipeline.actions._tabular.titles import PAGE_NUMBER, Level, start_anew, title_text
 from tipeline.actions._tabular.words import is_period, label_of, words_of
 from tipeline.sdk import Value, display, numerals
 
@@ -46,6 +46,8 @@ def group_headings(grid: Grid, body: Sequence[int], odd: OddRows, gaps: set[int]
             opening.add(at)
     if 0 in sparse and all(odd.found[at].misplaced and at + 1 not in sparse and at < last for at in sparse):
         opening = set(sparse)  # Names where the other rows have their ids.
+    if 0 in sparse and all(at + 1 not in sparse and at < last for at in sparse) and _start_anew(odd, sorted(sparse)):
+        opening = set(sparse)
     are_marked = len(totals) > 1 or (len(opening) > 1 and all(at + 1 not in sparse for at in opening))
     across = {area.top for area in grid.merged if area.right > area.left}
     found = {at for at in opening if are_marked}
@@ -55,6 +57,16 @@ def group_headings(grid: Grid, body: Sequence[int], odd: OddRows, gaps: set[int]
         if not others and (is_apart or place in profile.typed or body[at] in across or is_page_number):
             found.add(at)
     return found
+
+
+def _start_anew(odd: OddRows, lines: Sequence[int]) -> bool:
+    """Whether the rows under each line begin alike, as with Monday under each name."""
+    if len(places := {place for at in lines for place in filled(odd.rows[at])}) > 1 or len(odd.names) < 2:
+        return False
+    cells = [display(cell_at(row, min(places))) for row in odd.rows]
+    return start_anew(
+        [cells[start + 1 : end] for start, end in pairwise([*lines, len(cells)])], [cells[at] for at in lines]
+    )
 
 
 def groups_of(outline: Outline, headings: set[int], said_so: set[int]) -> tuple[Groups, list[Level]]:

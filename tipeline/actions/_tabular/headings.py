@@ -13,6 +13,7 @@ from tipeline.actions._tabular.cell_values import native
 from tipeline.actions._tabular.grid import Grid, is_blank
 from tipeline.actions._tabular.names import folded
 from tipeline.actions._tabular.profile import Cells, cell_at, filled, is_typed, kind_of, kinds_of, typed_columns
+from tipeline.actions._tabular.samples import is_sample
 from tipeline.actions._tabular.words import label_of, subject_of
 from tipeline.sdk import Value, display, numerals
 
@@ -192,7 +193,7 @@ def _continues(grid: Grid, at: int, names: list[str], below: Sequence[Cells], co
     """Whether the row under the headings is more of them."""
     row = grid.rows[at]
     places, typed = filled(row), typed_columns(below)
-    if not places or not below or is_units(row, below):
+    if not places or not below or is_units(row, below) or is_sample(row):
         return False
     if looks_like_data(row):  # Such as 1, 100 and 500 under "Price per quantity".
         spans = [range(area.left, area.right + 1) for area in grid.merged if area.bottom == at - 1 == area.top]

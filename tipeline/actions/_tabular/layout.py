@@ -43,6 +43,13 @@ class Layout:
     levels: list[Level] = field(default_factory=list)
     """The titles that need new columns, the outermost first."""
 
+    def extend(self, rows: Sequence[int]) -> None:
+        """With rows that follow the last one, and so stand under its titles."""
+        for level in (*self.groups.values(), *self.levels):
+            if self.body[-1] in level:
+                level |= dict.fromkeys(rows, level[self.body[-1]])
+        self.body = [*self.body, *rows]
+
 
 def rows_under(grid: Grid, header: int | None) -> list[int]:
     """Those that are not empty."""
@@ -75,7 +82,7 @@ def find_layout(grid: Grid, header: int, body: list[int], ask: Asker, *, reading
         search = _Search(odd, series, gaps, unused)
         found, unused = search.totals(set(), set()), search.unused
         if reading and (rest := without_breakdowns(odd, series, found.sure, body, ask)) != body:
-            return find_layout(grid, header, rest, ask, reading=True)
+            return find_layout(grid, header, grid.narrowed(body, rest, "counted in other rows"), ask, reading=True)
         found = settled(found, search.totals, odd, body, ask)
         totals = found.sure - unused
         if reading:
@@ -88,6 +95,7 @@ def find_layout(grid: Grid, header: int, body: list[int], ask: Asker, *, reading
             names.add(title)
         else:
             unused |= set(range(title, len(body)))
+            grid.leave_out(body[title:], "under the total")
     wrapped, titles = set[int](), set[int]()
     if reading and not grid.has_whole_rows:
         wrapped, titles = sort_loose_lines(odd, totals | names | unused, gaps, body, ask)
@@ -97,6 +105,13 @@ def find_layout(grid: Grid, header: int, body: list[int], ask: Asker, *, reading
         titles |= stray_titles(odd, totals | names | unused | wrapped, body, ask)
         names |= titles
     left_out = (totals - charges) | names | unused | wrapped
+    for rows, reason in (
+        ({row for row in unused if body[row] not in grid.left_out}, "no entry"),
+        (totals - charges, "total, balance or tax"),
+        (names, "title or note"),
+        (wrapped, "joined to the row above"),
+    ):
+        grid.leave_out((body[row] for row in rows), reason)
     data = [at for row, at in enumerate(body) if row not in left_out] if left_out else body
     layout = Layout(header, data, [body[row] for row in sorted(totals - charges)])
     if reading:

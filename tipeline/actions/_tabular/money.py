@@ -7,12 +7,17 @@ from tipeline.actions._tabular.grid import listed
 from tipeline.actions._tabular.options import Credit
 from tipeline.actions._tabular.profile import cell_at
 from tipeline.actions._tabular.text_column import TextColumn
+from tipeline.actions._tabular.words import plain
 from tipeline.sdk import Value, display, numerals
 from tipeline.sdk.currencies import currency_of, sign_of
 
 _LETTERS_OR_SYMBOLS = re.compile(r"[^\d\s.,'()%+eE-]")
 CURRENCY_CHOICES = {"split": "Put the currency in a column of its own", "text": "Keep them as text"}
 CURRENCY_ENDING = " currency"
+_SPELLED_UNITS = {
+    "mile": "mi", "kilometre": "km", "kilometer": "km", "hour": "h", "hr": "h", "day": "d", "tage": "tag", "litre": "l",
+    "liter": "l", "piece": "pc", "boxe": "box",
+}  # fmt: skip
 _STATED = re.compile(r"\b(?:in|currency|währung|devise)\b[ :]*([^\s).,]+)", re.IGNORECASE)
 
 
@@ -56,6 +61,18 @@ def with_sides(
     return [abs(value) * side * sign if side else value for value, side in zip(values, sides, strict=True)]
 
 
+def mixed_units(column: TextColumn, marks: list[str], ask: Asker) -> tuple[str, list[Value]] | None:
+    """As `mixed_currencies`, for what number formats show beside the numbers, such as km and mi."""
+    shown = set(column.grid.signs.get(column.place, {}).values()).intersection(marks)
+    units = {
+        mark: plain(mark).strip().removesuffix("s") for mark in shown if not (sign_of(mark) or numerals.side_of(mark))
+    }
+    if len({_SPELLED_UNITS.get(unit, unit) for unit in units.values()} - {""}) < 2:
+        return None
+    choices = CURRENCY_CHOICES | {"split": "Put the unit in a column of its own"}
+    return _asked("units", column, [mark if mark in units else None for mark in marks], choices, ask)
+
+
 def stated_currency(column: TextColumn, titles: str) -> str:
     """That in a row of units, or in a title such as "Amounts in EUR"."""
     top = column.body[0] if column.body else 0
@@ -69,13 +86,18 @@ def mixed_currencies(column: TextColumn, marks: list[str], ask: Asker) -> tuple[
     by_mark = {mark: sign_of(mark) or None for mark in set(marks)}
     if len({currency_of(sign) for sign in by_mark.values() if sign}) < 2:
         return None
-    signs: list[Value] = list(map(by_mark.__getitem__, marks))
+    return _asked("currencies", column, list(map(by_mark.__getitem__, marks)), CURRENCY_CHOICES, ask)
+
+
+def _asked(
+    what: str, column: TextColumn, signs: list[Value], choices: dict[str, str], ask: Asker
+) -> tuple[str, list[Value]]:
     firsts = dict(reversed(list(zip(signs, column.body, strict=True))))
     names = sorted(filter(None, firsts), key=firsts.__getitem__)
     answer = ask(
-        f"currencies in “{column.name}”",
+        f"{what} in “{column.name}”",
         f"The column “{column.name}” of {column.grid.name} has amounts in {listed(names)}, which cannot be added up.",
-        CURRENCY_CHOICES,
+        choices,
         [firsts[name] for name in names],
     )
     return answer, signs

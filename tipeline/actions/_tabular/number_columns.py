@@ -10,6 +10,9 @@ from tipeline.sdk import Value, display, numerals
 from tipeline.sdk.numerals import Mark
 
 _NUMBERED = re.compile(r"[0-9]{1,6}(?:\.[0-9]{1,4})*\.?")
+_SIGNED_AFTER = re.compile(r"[0-9]+[-+]|\([0-9]+\)")
+_DECIMALS = re.compile(r"[0-9][.,][0-9]")
+_REFERENCE = re.compile(r"[A-Z]{1,2}[-/]?[0-9]{3,}|[0-9]{3,}[-/][0-9A-Z]+")
 _SHORTENED = re.compile(r"[1-9](?:[.,][0-9]{1,9})?E\+(?:1[1-9]|2[0-9])")
 _DOCUMENTS = frozenset(
     plain(
@@ -28,6 +31,8 @@ def as_numbers(column: TextColumn) -> Readings[Mark] | None:
     spelled = numerals.with_sides_spelled_out(texts)
     if readings := numerals.parse_plain(spelled):
         return Readings(texts, readings)
+    if not forced and _are_references(column):
+        return None
     is_padded = column.subject in _QUANTITIES and all("." in text or "," in text for text in texts)
     if not (forced or is_padded) and any(map(numerals.is_code, texts)):
         return None
@@ -36,6 +41,20 @@ def as_numbers(column: TextColumn) -> Readings[Mark] | None:
         for at in (at for at, text in enumerate(texts) if text.endswith("+") and text[:-1].isdecimal()):
             meanings["."][at] = meanings[","][at] = None
     return Readings(texts, meanings)
+
+
+def _are_references(column: TextColumn) -> bool:
+    """Whether the minus of 4410- or the brackets of (4410) are part of a reference, and no sign."""
+    texts = [text for text in column.texts if not is_placeholder(text)]
+    if column.subject in _QUANTITIES or not any(map(_SIGNED_AFTER.fullmatch, texts)):
+        return False
+    if any(map(_DECIMALS.search, texts)) or any(type(cell) is float and cell % 1 for cell in column.cells):
+        return False
+    digits = {
+        len(re.sub(r"\D", "", text)) for text in (*texts, *(display(c) for c in column.cells if type(c) is float))
+    }
+    are_documents = len(digits) == 1 and min(digits) > 3 and not _DOCUMENTS.isdisjoint(plain(column.name).split())
+    return column.subject == "code" or are_documents or any(map(_REFERENCE.fullmatch, texts))
 
 
 def _has_numbers(column: TextColumn) -> bool:

@@ -10,7 +10,7 @@ from tipeline.actions._tabular.odd_rows import OddRows
 from tipeline.actions._tabular.profile import filled, kind_of
 from tipeline.actions._tabular.sections import numbered_word
 from tipeline.actions._tabular.sums import Series
-from tipeline.actions._tabular.titles import is_remark, is_total_of
+from tipeline.actions._tabular.titles import is_remark, is_total_of, reads_as_note
 from tipeline.actions._tabular.words import is_period
 from tipeline.sdk import Value, display
 
@@ -98,12 +98,17 @@ class Outline:
     def _notes(self, said: set[int]) -> set[int]:
         """A lone line amid a group's rows is no title where the subtotals, or the other titles, speak against it."""
         lone = {run[0] for run in self._runs if len(run) == 1 and run[0] and not self._is_set_off(run[0])} - said
+        worded = {at for at in self._titles if reads_as_note(self._text(at))}
+        if 0 in self._titles.keys() - worded or len(self._titles) == 1:  # Else they may be "Not paid" and "Paid late".
+            lone |= {run[0] for run in self._runs if len(run) == 1 and run[0] and run[0] in worded} - said
+        else:
+            worded = set()
         are_set_off = any(run[0] and self._is_set_off(run[0]) for run in self._runs)
         doubts, end, above = [], -1, list[int]()
         for run in self._runs:
             if (at := run[0]) in lone and at not in self._ends and at not in self.totals and len(above) < 2:
                 is_alone = len(self._runs) == 1 or (are_set_off and not self._look(at)[-1])  # No month or "Order 2".
-                if is_remark(self._text(at)) or end > at or is_alone:
+                if is_remark(self._text(at)) or at in worded or end > at or is_alone:
                     doubts.append(at)
                     continue
             end, above = self._ends.get(at, -1), run

@@ -17,7 +17,7 @@ from tipeline.actions._tabular.conventions import Conventions
 from tipeline.actions._tabular.directions import stated_figures
 from tipeline.actions._tabular.dittos import filled_down, without_dittos
 from tipeline.actions._tabular.field_counts import check_short_lines, join_split_amounts, refuse_long_lines
-from tipeline.actions._tabular.frame import without_frame
+from tipeline.actions._tabular.frame import records_among, without_frame
 from tipeline.actions._tabular.grid import Blocks, Grid, is_blank, listed
 from tipeline.actions._tabular.groups import GROUP
 from tipeline.actions._tabular.headings import (
@@ -29,11 +29,13 @@ from tipeline.actions._tabular.headings import (
     rows_from,
 )
 from tipeline.actions._tabular.layout import Layout, columns_in, find_layout, rows_under
+from tipeline.actions._tabular.left_out import account_of, tell
 from tipeline.actions._tabular.loading import load_grid
 from tipeline.actions._tabular.merged_cells import fill_down
 from tipeline.actions._tabular.names import column_named, folded
 from tipeline.actions._tabular.options import Options
 from tipeline.actions._tabular.profile import Cells, cell_at, is_typed
+from tipeline.actions._tabular.samples import without_samples
 from tipeline.actions._tabular.several_tables import chosen_table, continued_sideways
 from tipeline.actions._tabular.side_columns import with_side_columns
 from tipeline.actions._tabular.text_column import TextColumn
@@ -69,6 +71,7 @@ def read_table(run: Context, path: Path, options: Options) -> list[Row]:
         run.check()
         table = find_table(grid, options, run.ask)
     table.note_currencies(run)
+    tell(run, [account_of(grid)])
     return table.rows()
 
 
@@ -76,7 +79,10 @@ def find_table(grid: Grid, options: Options, ask: Callable[[Question], str]) -> 
     asker = Asker(grid, ask, options.answers)
     header = None if options.range or grid.unit == "item" else _header(grid, options)
     if header is not None and (blocks := continued_sideways(grid, header, asker)):
-        return _stacked([find_table(block, options, ask) for block in blocks])
+        tables = [find_table(block, options, ask) for block in blocks]
+        grid.leave_out(range(header), "above the headings")
+        grid.left_out |= {at: reason for block in blocks for at, reason in block.left_out.items() if at > header}
+        return replace(_stacked(tables), grid=grid)
     layout, headings = _locate(grid, options, asker, reading=True)
     if not headings and not layout.body and grid.unit != "item":
         message = f"{grid.name} is empty: it has not even headings. What made it may have failed, or not finished."
@@ -103,6 +109,7 @@ def text_rows(
     layout, headings = _lay_out(grid, heading_rows(grid, header, confirmed=False), None, options, asker, reading=True)
     headings, cells = _with_groups(grid, layout, headings)
     positions = _positions(headings, cells)
+    tell(run, [account_of(grid)])
     return [{name: cells[at][row] for name, at in positions.items()} for row in range(len(layout.body))]
 
 
@@ -151,19 +158,28 @@ def _lay_out(
         grid.fill_merged()
     elif options.fill_merged is None:
         fill_down(grid, rows.stop, ask)
+    grid.leave_out(range(rows[0]), "above the headings")
     body = rows_under(grid, rows[-1])
     if end is not None:
-        body = [at for at in body if at < end]
+        body = grid.narrowed(body, [at for at in body if at < end], "another table")
     blocks: Blocks = {}
+    notes: list[int] = []
     if not options.keep_all_rows:
-        body, blocks = without_repeats(grid, rows, body, ask if reading else None)
-        body = without_frame(grid, without_copies(grid, body, blocks, ask) if reading else body, ask.names)
+        rest, blocks = without_repeats(grid, rows, body, ask if reading else None)
+        body = grid.narrowed(body, rest, "repeated headings and their titles")
+        if reading:
+            body = grid.narrowed(body, without_copies(grid, body, blocks, ask), "a copy")
+            body = grid.narrowed(body, without_samples(grid, body, ask), "an example")
+        body, notes = without_frame(grid, body, ask.names)
     refuse_long_lines(grid, body, len(headings))
     if reading:
         join_split_amounts(grid, body, headings, ask)
     layout = Layout(rows[-1], body)
     if not options.keep_all_rows:
         layout = find_layout(grid, rows[-1], body, ask, reading=reading)
+        if reading and layout.body and (records := records_among(notes, body, ask)):
+            layout.extend(records)
+            grid.left_out = {at: reason for at, reason in grid.left_out.items() if at not in records}
         layout.levels = with_block_titles(layout.levels, blocks, layout.body) if reading else []
     check_short_lines(grid, layout.body, ask)
     return layout, headings
@@ -273,7 +289,7 @@ def _without_filtered(grid: Grid, body: list[int], ask: Asker) -> list[int]:
         {"all": f"All {len(body):,} rows", "visible": f"Only the {len(visible):,} shown"},
         [at for at in body if at in grid.filtered],
     )
-    return body if answer == "all" else visible
+    return body if answer == "all" else grid.narrowed(body, visible, "hidden by the filter")
 
 
 def _without_struck(grid: Grid, body: list[int], ask: Asker) -> list[int]:
@@ -282,7 +298,7 @@ def _without_struck(grid: Grid, body: list[int], ask: Asker) -> list[int]:
         return body
     message = f"{grid.name} has cells that are struck out, on {grid.where(*rows)}. Do such rows count?"
     answer = ask("struck out", message, {"leave": "No: leave them out", "read": "Yes: read them"}, rows)
-    return body if answer == "read" else [at for at in body if at not in struck]
+    return body if answer == "read" else grid.narrowed(body, [at for at in body if at not in struck], "struck out")
 
 
 def _emptied_errors(grid: Grid, body: list[int], places: set[int], empty: set[str], ask: Asker) -> set[str]:

@@ -60,7 +60,7 @@ def continued_sideways(grid: Grid, header: int, ask: Asker) -> list[Grid]:
 
 def _only_columns(grid: Grid, header: int, start: int, end: int) -> Grid:
     rows = [[""] * start + row[start:end] if at >= header else [] for at, row in enumerate(grid.rows)]
-    return replace(grid, rows=rows, sums=set())  # A row's SUM may stand in another block.
+    return replace(grid, rows=rows, sums=set(), left_out={})  # A row's SUM may stand in another block.
 
 
 def _is_summary(grid: Grid, header: int) -> bool:

@@ -1,5 +1,7 @@
 """A column that says whether the amount beside it is a debit or a credit."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
@@ -25,6 +27,24 @@ _KINDS |= dict.fromkeys(plain(
     "outgoing outflow outbound sent expenses expenditure ausgaben auszahlung dépense sortie gasto egreso salida uscita "
     "saída despesa uitgaven utgift wydatek rozchód obciążenie výdaj gider çıkış kiadás расход"
 ).split(), -1)  # fmt: skip
+_KINDS |= dict.fromkeys(plain(
+    "credits deposits receipts refunds incomings plus increase addition earning earnings sell sold sale verkauf zugang "
+    "tulo indtægt inntekt intäkt insättning inbetalning storting ontvangst ontvangen venta vente"
+).split(), 1)  # fmt: skip
+_KINDS |= dict.fromkeys(plain(
+    "debits withdrawals payments outgoings minus decrease deduction deductions buy bought purchase kauf einkauf abgang "
+    "spent spend meno udgift uttag utbetalning opname uitgave betaald compra achat"
+).split(), -1)  # fmt: skip
+_WAYS = dict.fromkeys(("in", "inward", "ein"), 1) | dict.fromkeys(("out", "outward", "aus", "uit", "ut"), -1)
+_WITHIN = re.compile(
+    r"(?:money|cash|paid|pay|payment|payments|funds|transfer|bank|amount|float) ?(?P<way>in|out)"
+    r"|(?:payment|money|cash|transfer|funds|direct) (?P<last>received|sent|spent|debit|credit)"
+    r"|(?P<first>incoming|outgoing|inbound|outbound) \w+"
+    r"|\w+?(?P<end>eingang|ausgang|einnahmen?|ausgaben?|(?:ein|aus)zahlung)"
+)
+_OVER_DIRECTIONS = re.compile(r"\b(direction|richtung|sens|sentido|in +(or +)?out|ein +aus|af +bij)\b")
+_OVER_STATES = {"status", "state"}
+_MOST_KINDS = 8
 _LETTERS = {"c": 1, "h": 1, "d": -1, "s": -1}
 _OVER_LETTERS = {"dc", "cd", "sh", "hs", "drcr", "crdr", "debitcredit", "creditdebit", "sollhaben"}
 _OVER_CARDS = {"card", "method", "payment", "paid", "tender"}
@@ -54,6 +74,11 @@ def with_side_columns(
         firsts = {side: row for side, row, value in zip(sides, body, values, strict=True) if is_number(value)}
         given = credit if found in worded else None  # What raises a balance is a debit in some accounts.
         is_settled = given or ask.knows(_topic(amounts))
+        unknown = _unknown_marks(found, values, body)
+        if unknown and not any(sides):
+            seen.add(amounts)
+            signed[amounts] = _with_asked_signs(found, unknown, values, values, ask)
+            continue
         if len(firsts) < 2 and not (is_settled and any(firsts)):
             continue
         seen.add(amounts)
@@ -71,6 +96,8 @@ def with_side_columns(
             negative = _ANSWERS[answer]
             pairs = zip(values, sides, strict=True)
             signed[amounts] = [-v if is_number(v) and (side or unmarked) == negative else v for v, side in pairs]
+            if unknown:
+                signed[amounts] = _with_asked_signs(found, unknown, values, signed[amounts], ask)
     for name, values in columns.items():
         if name not in seen and ask.knows(_topic(name)) in _ANSWERS and _all_go_out(name, values, body, ask):
             signed[name] = [-value if is_number(value) else value for value in values]
@@ -79,6 +106,27 @@ def with_side_columns(
 
 def _topic(amounts: str) -> str:
     return f"signs in “{amounts}”"
+
+
+def _unknown_marks(found: Directions, values: list[Value], body: Sequence[int]) -> dict[Value, int]:
+    """Such as Fee among Deposit and Withdrawal, each with a row that has it."""
+    rows = zip(found.marks or (), found.sides, values, body, strict=False)
+    return {mark: row for mark, side, value, row in rows if mark is not None and not side and is_number(value)}
+
+
+def _with_asked_signs(
+    found: Directions, unknown: Mapping[Value, int], values: list[Value], signed: list[Value], ask: Asker
+) -> list[Value]:
+    signs = {}
+    for mark, row in unknown.items():
+        message = (
+            f"The amounts under “{found.amounts}” in {ask.grid.name} have no signs, and “{found.teller}” says which "
+            f"way each goes. Which sign do those marked “{mark}” have?"
+        )
+        answer = ask(f"sign of “{mark}”", message, {"positive": "Positive", "negative": "Negative"}, [row])
+        signs[mark] = -1 if answer == "negative" else 1
+    rows = zip(found.marks or (), values, signed, strict=True)
+    return [value * signs[mark] if mark in signs and is_number(value) else other for mark, value, other in rows]
 
 
 def _all_go_out(amounts: str, values: list[Value], body: Sequence[int], ask: Asker) -> bool:
@@ -99,7 +147,7 @@ def _by_words(columns: Columns, every: Columns) -> Iterator[Directions]:
     for at, (name, cells) in enumerate(every.items()):
         sides = _sides(name, cells)
         near = [names[other] for other in (at - 1, at + 1) if name in columns and 0 <= other < len(names)]
-        if any(sides) and (amounts := _amounts_among(near, columns)) is not None:
+        if sides and (amounts := _amounts_among(near, columns)) is not None:
             yield Directions(amounts, sides, name, cells)
 
 
@@ -117,22 +165,30 @@ def _label(found: Directions, side: int) -> str:
 
 
 def _sides(heading: str, cells: list[Value]) -> list[int]:
-    """1 for a credit, -1 for a debit, 0 for an empty cell. Nothing if the column holds anything else."""
+    """1 for a credit, -1 for a debit, 0 for an empty cell or another word. Nothing if it is no column of directions."""
     if words_of(heading) & _OVER_CARDS:
         return []
-    known = _WORDS | _KINDS | (_LETTERS if _names_both_sides(heading) else {})
+    known = _WORDS | _KINDS | _WAYS | (_LETTERS if _names_both_sides(heading) else {})
     words: dict[Value, str] = {}
     for cell in cells:
         if cell is not None and (type(cell) is not str or cell not in words):
-            if type(cell) is not str or (word := plain(cell).strip() or cell) not in known:
+            if type(cell) is not str:
                 return []
-            words[cell] = word
+            words[cell] = word = " ".join(plain(cell).split()) or cell
+            if word not in known and (within := _WITHIN.fullmatch(word)):
+                known[word] = known[within[within.lastindex or 0]]
+            if word not in known and len(set(words.values()) - known.keys()) > _MOST_KINDS:
+                return []
     if not set(_BILLS).isdisjoint(words.values()):
         known["payment"] = 1  # It settles a bill. On a bank statement, it is money that goes out.
-    by_cell = {cell: known[word] for cell, word in words.items()}
-    if len(set(by_cell.values())) < 2 and not (_KINDS.keys() | _ALONE_NO_SIDE).isdisjoint(words.values()):
-        return []
-    return [by_cell.get(cell, 0) for cell in cells]
+    by_cell = {cell: known.get(word, 0) for cell, word in words.items()}
+    sides = [by_cell.get(cell, 0) for cell in cells]
+    if 0 in by_cell.values():
+        counts = Counter(side for side, cell in zip(sides, cells, strict=True) if cell is not None)
+        are_most = counts[1] and counts[-1] and counts[0] * 2 <= counts.total() and not words_of(heading) & _OVER_STATES
+        return sides if are_most or (len(set(words.values())) == 2 and _OVER_DIRECTIONS.search(plain(heading))) else []
+    is_remark = not all(word in _LETTERS or word in _WORDS.keys() - _ALONE_NO_SIDE for word in words.values())
+    return sides if words and not (len(set(by_cell.values())) < 2 and is_remark) else []
 
 
 def _names_both_sides(heading: str) -> bool:

@@ -53,7 +53,10 @@ def _hours(column: TextColumn, values: list[Value], ask: Asker) -> list[Value]:
     has_clocks = any(clock_seconds(text) is not None for text in texts)
     minutes = {number: round(abs(number) % 1 * 100, 6) for number in numbers}
     are_dotted = has_dotted_hours(column.name)
-    if not are_dotted and {0} < {0, *minutes.values()} <= {0, 15, 30, 45}:
+    parts = set(minutes.values()) - {0}
+    is_plain_half = parts <= {25, 50} and (25 in parts or not any(text[-3:] in (".50", ",50") for text in column.texts))
+    may_be_minutes = parts <= {15, 30, 45} or (has_clocks and max(parts, default=0) < 60 and not is_plain_half)
+    if parts and may_be_minutes and not are_dotted:
         number = next(value for value in values if type(value) is float and minutes[value])
         choices = {"minutes": "Hours and minutes: 7.30 is 7:30", "decimal": "Decimals: 7.50 is 7:30"}
         message = f"“{column.name}” in {column.grid.name} has {number:.2f}. Do minutes or decimals follow the hours?"
@@ -63,6 +66,8 @@ def _hours(column: TextColumn, values: list[Value], ask: Asker) -> list[Value]:
     for number in numbers if are_dotted else ():
         seconds = (int(abs(number)) * 60 + minutes[number]) * (60 if number > 0 else -60)
         meant[number] = clock_text(seconds) if minutes[number] < 60 else f"{number} (not h.mm)"
+    if has_clocks and parts and not are_dotted:
+        meant = {number: clock_text(number * 3600) for number in numbers}
     spelled = {text: total for text in texts if (total := _spelled_minutes(text)) is not None}
     for text, total in spelled.items():
         meant[text] = clock_text(total * 60) if has_clocks or are_dotted else numerals.whole_if_possible(total / 60)

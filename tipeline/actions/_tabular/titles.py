@@ -1,7 +1,7 @@
 """What the wording of a title tells."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 from tipeline.actions._tabular.words import label_of, words_of
@@ -24,6 +24,11 @@ _REMARK = re.compile(
     r"|.*(\w@\w|\b(on (hold|stop)|disputed|see \w+|gesperrt|siehe)\b)",
     re.IGNORECASE,
 )
+_NOTE = re.compile(
+    r"[(*]|.*(!|[a-z]{4}\.)$|.*\b(paid|late|early|overdue|cancell?ed|checked|chased?|left|moved|sent|awaiting|please|not"
+    r"|is|was|were|will|to be|bezahlt|storniert|bitte|nicht|wird|wurde)\b",
+    re.IGNORECASE,
+)
 
 
 def title_text(cells: Iterable[str]) -> str:
@@ -36,6 +41,19 @@ def title_text(cells: Iterable[str]) -> str:
 def is_remark(text: str) -> bool:
     """Such as a telephone number or "On hold", which is said of a name and is none itself."""
     return bool(_REMARK.match(text[:200]))
+
+
+def reads_as_note(text: str) -> bool:
+    """Such as "Paid late", which says something where a title only names."""
+    return len(text.split()) > 1 and not text.istitle() and not text.isupper() and bool(_NOTE.match(text[:200]))
+
+
+def start_anew(sections: Sequence[Sequence[str]], titles: Iterable[str]) -> bool:
+    """Whether a column goes through the same things, such as weekdays, under each of the titles that stand in it."""
+    distinct = [set(section) - {""} for section in sections]
+    if len(sections) < 2 or any(len(own) < len(section) for own, section in zip(distinct, sections, strict=True)):
+        return False
+    return all(own & distinct[0] for own in distinct) and set().union(*distinct).isdisjoint(titles)
 
 
 def is_total_of(label: str, title: str) -> bool:

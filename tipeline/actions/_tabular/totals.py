@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from tipeline.actions._tabular.chance import entries_among
 from tipeline.actions._tabular.odd_rows import MOST_FOOT_ROWS, OddRow, OddRows
 from tipeline.actions._tabular.profile import cell_at, kind_of
 from tipeline.actions._tabular.sums import Match, RunningSums, Series
 from tipeline.actions._tabular.verdicts import Verdict, Verdicts
 from tipeline.actions._tabular.words import is_adjustment, is_plain_tax
 
-_MOST_ROUNDS = 3
+_MOST_ROUNDS = 5
 _WIDEST_SPANS = 1000
 
 
@@ -168,6 +169,9 @@ class _Walk:
                 groups[self._rows[at].lacks][at] = match
         verdicts: dict[int, Verdict] = {}
         for peers in groups.values():
+            if entries := entries_among(peers, self._rows, self._series, found.sure):
+                verdicts |= dict.fromkeys(entries, "data")
+                continue  # They have spoilt the sums of the others, which the next walk weighs.
             rest = range(max(peers) + 1, self._last + 1)
             verdicts |= self._verdicts.among(peers, all(at in found.sure or at in found.doubts for at in rest))
         return verdicts

@@ -11,12 +11,13 @@ from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.column_kinds import Cells
 from tipeline.actions._tabular.forecast import Cell
 from tipeline.actions._tabular.names import match_key
-from tipeline.actions._tabular.profile import cell_at
+from tipeline.actions._tabular.profile import cell_at, kind_of
 from tipeline.actions._tabular.sheet_table import SheetTable
-from tipeline.actions._tabular.words import subject_of
+from tipeline.actions._tabular.words import is_period, subject_of
 from tipeline.actions._tabular.xlsx import formulas
 from tipeline.actions._tabular.xlsx.filling import ColumnFormula, is_mere_arithmetic
 from tipeline.actions._tabular.xlsx.sheet import Sheet
+from tipeline.sdk import display
 
 Variants = Mapping[int, str]
 """By row, what its formula has in common with its copies. That is "" for an empty cell."""
@@ -41,17 +42,21 @@ class VaryingFormulas:
         """For the new cells that are not to get their column's formula: the row whose formula they get, or None."""
         found: dict[Cell, int | None] = {}
         for column, model in models.items():
-            if not (variants := self._variants(column, model)):
+            variants, series = self._variants(column, model), self._series(column, model, top)
+            if not variants and not series:
                 continue
+            owners = {at: known for at, known in self._keys(series) if known}
             keys, latest = dict(self._keys(variants)), {variant: row for row, variant in variants.items()}
             shapes = {at: self._shape(self._sheet.formulas[at, column].text) for at in variants if variants[at]}
             # Rates!B3 under Rates!B2 is then another person's rate, and does not go on to Rates!B4.
             is_repeated = not _is_series(shapes) and self._shape(model.text_for(top)) != self._shape(model.text)
             for at, row in enumerate(rows, top):
                 if at > self._table.end or (at, column) not in self._sheet.formulas:
-                    variant = self._chosen(column, model, variants, keys, row)
+                    variant = self._chosen(column, model, variants, keys, row) if variants else _MODEL
                     if variant != _MODEL or is_repeated:
                         found[at, column] = latest[variant] if variant else None
+                    elif row.get(column) is None:
+                        found |= self._in_series((at, column), model, series, owners, row)
         return found
 
     def copies(self, sources: Mapping[Cell, int | None]) -> dict[Cell, ColumnFormula | None]:
@@ -95,6 +100,39 @@ class VaryingFormulas:
         shown = sorted({variant: at for at, variant in variants.items() if at < len(grid.rows)}.values())
         topic = f"formula of “{name}”" + " for unlike rows" * ("own" not in choices)
         return meanings[self._ask(topic, message, choices, shown)]
+
+    def _series(self, column: int, model: ColumnFormula, top: int) -> Variants:
+        """Empty unless each row uses other cells outside the table, and the next row would use yet others."""
+        if self._shape(model.text_for(top)) == self._shape(model.text):
+            return {}
+        rows = range(max(self._table.data.top, self._table.end - _ROWS_LOOKED_AT), self._table.end + 1)
+        own = ((row, self._sheet.formulas.get((row, column))) for row in rows if row not in self._between)
+        shapes = {row: shape for row, formula in own if formula and (shape := self._shape(formula.text))}
+        return shapes if _is_series(shapes) else {}
+
+    def _in_series(
+        self,
+        cell: Cell,
+        model: ColumnFormula,
+        series: Variants,
+        owners: Mapping[int, Mapping[Hashable, list[str]]],
+        row: Cells,
+    ) -> dict[Cell, int | None]:
+        """Under Rates!B2 and Rates!B3, where each row has a name of its own, Rates!B4 may be someone else's rate."""
+        named = [at for at in owners if type(name := row.get(at)) is str and kind_of(name) == "text"]
+        if not (named := [at for at in named if not is_period(display(row[at]))]):
+            return {}
+        own = {shape: at for at in named for shape in owners[at].get(match_key(row[at]), ())}
+        name, grid = self._ask.names.get(cell[1], ""), self._table.found.grid
+        following = model.text_for(self._table.end + 1)  # The same for all new rows, so that it is asked once.
+        choices = {"next": f"Go on row by row: ={following}", "empty": "None: leave the cell empty"}
+        if len(own) == 1:
+            choices = {"own": f"What the row with the same “{self._ask.names[min(own.values())]}” has", **choices}
+        message = f"Under “{name}”, each row of {grid.name} uses other cells outside the table. Which do new rows get?"
+        topic = f"series in “{name}”" + " for unlike rows" * ("own" not in choices)
+        answer = self._ask(topic, message, choices, [at for at in series if at < len(grid.rows)])
+        source = next(at for at, shape in series.items() if shape in own) if answer == "own" else None
+        return {} if answer == "next" else {cell: source}
 
     def _variants(self, column: int, model: ColumnFormula) -> Variants:
         """Empty if all rows agree. Typed values are passed over, and so is the start of a running figure."""

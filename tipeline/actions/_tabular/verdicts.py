@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, TypeAlias
 
 from tipeline.actions._tabular.odd_rows import MOST_FOOT_ROWS, OddRow, OddRows
-from tipeline.actions._tabular.sums import Match, RunningSums, Series
+from tipeline.actions._tabular.sums import Match, RunningSums, Series, significant_digits
 from tipeline.actions._tabular.words import is_adjustment, words_of
 
 Verdict: TypeAlias = Literal["data", "doubt", "total"]
@@ -58,7 +58,8 @@ class Verdicts:
                 return "total"
             if self._keyed and len(row.lacks) > 1:
                 return "doubt"
-        if sums.follows_total(at) and (at == self._last or not self._has_figures(at + 1)) and sums.derives(at):
+        is_last = at == self._last or not self._has_figures(at + 1)
+        if sums.follows_total(at) and is_last and (row.lacks or self._labels[row.label] < 2) and sums.derives(at):
             return "doubt"
         if at == self._last > 3 and (found := sums.total_before(at)) and _is_rounded(*found[1:]):
             return "doubt"
@@ -199,4 +200,4 @@ class Verdicts:
 
 
 def _is_rounded(figure: int, total: int) -> bool:
-    return abs(figure - total) < abs(total) / 1000
+    return abs(figure - total) < abs(total) / 1000 and (figure != total or significant_digits(figure) > 2)

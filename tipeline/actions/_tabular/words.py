@@ -85,6 +85,7 @@ TAXES = _words(
     "vat tax taxes taxe gst hst pst qst tps tvq cgst sgst igst mwst ust steuer mehrwertsteuer umsatzsteuer tva iva btw "
     "moms mva alv dph kdv ptu áfa ddv pdv pvm pvn impuesto impuestos imposta imposto igic ндс пдв φπα 消費税 增值税"
 )
+_ANY_TAX = _words("tax taxes taxe steuer impuesto impuestos imposta imposto")
 _OF_TAXES = _words(
     "sales value added state county local federal provincial amount standard reduced rate estimated included plus add "
     "zzgl inkl incl enthaltene gesetzl gesetzliche betrag montant importe"
@@ -168,6 +169,12 @@ def _names_tax(label: str) -> bool:
 def is_plain_tax(label: str) -> bool:
     """Unlike "Road tax", which may be one of the rows."""
     return _names_tax(label) and ("%" in label or words_of(label) <= TAXES | _OF_TAXES)
+
+
+def is_levy(label: str) -> bool:
+    """Such as "City tax 5%", which is a cost of its own, unlike VAT or sales tax."""
+    is_general = _words(label) & (TAXES - _ANY_TAX | {"sales", "value"})
+    return not is_general and bool(words_of(label) - TAXES - _OF_TAXES - {"less", "goods"})
 
 
 def is_settlement(label: str) -> bool:

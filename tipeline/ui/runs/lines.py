@@ -57,7 +57,12 @@ def name_cell(line: Line, *, in_outline: bool = False) -> Cell:
 def outcome_cell(line: Line) -> Cell:
     notes = {"cached": tr("from the cache"), "earlier": tr("done in the earlier run")}
     retried = line.retries and counted(line.retries, tr("{} retry"), tr("{} retries"))
-    parts = (_outcome(line), notes.get(line.note or ""), retried, line.warnings and tr("warning"))
+    parts = (
+        _outcome(line),
+        line.note and notes.get(line.note, tr("some left out")),
+        retried,
+        line.warnings and tr("warning"),
+    )
     return Cell(" · ".join(part for part in parts if part), token="warn" if line.warnings else "muted")
 
 

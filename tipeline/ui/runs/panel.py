@@ -101,6 +101,8 @@ class DetailPanel(Card):
             self._add_text(tr("When"), " · ".join(filter(None, [moment(line.started_at), duration(line.seconds)])))
             if line.message or line.passes or line.note or line.size is not None:
                 self._add_text(tr("Outcome"), outcome_cell(line).text)
+            if line.note and line.note not in ("cached", "earlier"):
+                self._add_text(tr("Not read as data"), line.note)
         for warning in line.warnings[:5]:
             self._parts.addWidget(notice := Notice("warn"))
             notice.say(warning[:_LONGEST_TEXT])

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _FORMAT = re.compile(r"""mso-number-format:\s*(?:"((?:\\.|[^"\\])*)"|'((?:\\.|[^'\\])*)'|((?:\\.|[^;}\\])*))""", re.I)
 _CLASS = re.compile(r"\.([\w-]+)\s*\{([^{}]*)\}")
+_LINE_THROUGH = re.compile(r"text-decoration[\w-]*\s*:[^;]*line-through|text-line-through\s*:\s*(single|double)", re.I)
 _ESCAPE = re.compile(r"\\([0-9A-Fa-f]{4})|\\(.)")
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,2})?")
 _ERROR = re.compile(r"#(?:NULL!|DIV/0!|VALUE!|REF!|NAME\?|NUM!|N/A)")
@@ -45,6 +46,7 @@ class _Table:
         ]
         self.found.errors |= {(row + down, column): text for (row, column), text in found.errors.items()}
         self.found.formats |= {(row + down, column): text for (row, column), text in found.formats.items()}
+        self.found.struck |= {(row + down, column) for row, column in found.struck if row >= skipped}
 
 
 def read_web_table(run: Context, name: str, pages: list[str], options: Options) -> Grid:
@@ -135,7 +137,7 @@ def _tables(name: str, number: int, text: str) -> list[_Table]:
     if page.body is None:
         return []
     prepare(page.body)
-    tables, taken = [], set()
+    tables, taken, struck = [], set(), _struck_cells(page.body, styles)
     for node in page.css("table"):
         rows, inner = rows_of(node), node.css("table")[1:] if node.mem_id not in taken else []
         if node.mem_id in taken or (inner and not _holds_data(rows, inner)):
@@ -143,10 +145,30 @@ def _tables(name: str, number: int, text: str) -> list[_Table]:
         taken |= {table.mem_id for table in inner}
         caption = next((shown_text(child) for child in node.iter() if child.tag == "caption"), "")
         table = _Table((number, caption), any(len(cells_of(row)) > 1 and is_heading(row) for row in rows[:5]))
-        _fill(name, table, rows, classes, is_filtered="<x:FilterOn" in text)
+        _fill(name, table, rows, classes, struck, is_filtered="<x:FilterOn" in text)
         if choosing.filled_rows(table.rows):
             tables.append(table)
     return tables
+
+
+def _struck_cells(body: "LexborNode", styles: str) -> set[int]:
+    """The cells that are struck out, wholly or in part, or whose row is."""
+    classes = {key for key, rule in _CLASS.findall(styles) if _LINE_THROUGH.search(rule)}
+    styled = body.css("[style*='line-through' i]" + ", [class]" * bool(classes))
+    cells: set[int] = set()
+    for node in [*body.css("s, strike, del"), *(node for node in styled if _has_line(node, classes))]:
+        if node.tag == "tr":
+            cells.update(cell.mem_id for cell in cells_of(node))
+        elif shown_text(node):
+            while node.tag not in ("td", "th") and node.parent is not None:
+                node = node.parent
+            cells.add(node.mem_id)
+    return cells
+
+
+def _has_line(node: "LexborNode", classes: set[str]) -> bool:
+    style, own = (node.attributes.get(name) or "" for name in ("style", "class"))
+    return bool(_LINE_THROUGH.search(style)) or not classes.isdisjoint(own.split())
 
 
 def _holds_data(rows: list["LexborNode"], inner: list["LexborNode"]) -> bool:
@@ -154,12 +176,16 @@ def _holds_data(rows: list["LexborNode"], inner: list["LexborNode"]) -> bool:
     return len(full) > 1 and (is_heading(full[0]) or len(full) > max(len(rows_of(table)) for table in inner))
 
 
-def _fill(name: str, table: _Table, rows: list["LexborNode"], classes: dict[str, str], *, is_filtered: bool) -> None:
+def _fill(
+    name: str, table: _Table, rows: list["LexborNode"], classes: dict[str, str], struck: set[int], *, is_filtered: bool
+) -> None:
     table.rows, found, width = [[] for _ in rows], table.found, 0
     for node, top, left, below, beyond in placed_cells(rows):
         value: Value = shown_text(node)
         if value:  # A title may claim more columns than there are.
             limits.check_cells(name, len(rows), width := max(width, left + 1))
+            if node.mem_id in struck:
+                found.struck.add((top, left))
             if attributes := node.attributes:
                 format_ = _format_in(attributes.get("style") or "") or classes.get(attributes.get("class") or "")
                 # Excel shows such a number with its format, unless the page has done so already.

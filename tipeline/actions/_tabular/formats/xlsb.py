@@ -16,6 +16,7 @@ MAIN = "xl/workbook.bin"
 _PROPERTIES, _SHEET, _VIEW, _FORMAT, _STYLE, _CELL_STYLES = 153, 156, 158, 44, 47, 617
 _ROW, _ERROR, _NUMBER_FORMULA, _ERROR_FORMULA, _SHARED_FORMULA = 0, 3, 9, 11, 427
 _MERGED, _FILTER, _TABLE, _CUSTOM_VIEWS, _CUSTOM_VIEWS_END = 176, 161, 343, 422, 425
+_FONT, _IS_STRUCK = 43, 0x08
 _VALUES = range(2, 12)
 _CONDITIONS = (165, 168, 169, 170, 171, 172)
 
@@ -33,16 +34,19 @@ class XlsbDetails:
                 self.active = struct.unpack_from("<I", data, 24)[0]
             elif kind == _PROPERTIES and data[0] & 1:
                 self.epoch = EPOCH_1904
-        formats, styles = dict(number_formats.BUILT_IN), []
+        formats, styles, fonts = dict(number_formats.BUILT_IN), [], []
         for part in package.related(MAIN, "styles"):
             for kind, data in self._records(part):
                 if kind == _FORMAT:
                     formats[struct.unpack_from("<H", data)[0]] = _text(data, 2)
+                elif kind == _FONT:
+                    fonts.append(data[2] & _IS_STRUCK)
                 elif kind == _STYLE:
-                    styles.append(struct.unpack_from("<H", data, 2)[0])
+                    styles.append(struct.unpack_from("<2H", data, 2))
                 elif kind == _CELL_STYLES:  # Those before it belong to named styles.
                     styles.clear()
-        self._formats = number_formats.by_style(styles, formats)
+        self._formats = number_formats.by_style([format_ for format_, _ in styles], formats)
+        self._struck = {style for style, (_, font) in enumerate(styles) if any(fonts[font : font + 1])}
 
     def findings(self, index: int) -> Findings:
         found, formulas = Findings(), BinaryFormulas(XLSB)
@@ -54,6 +58,8 @@ class XlsbDetails:
                 bottom, right, filled = max(bottom, row), max(right, column), filled + 1
                 if style in self._formats:
                     found.formats[row, column] = self._formats[style]
+                if style in self._struck:
+                    found.struck.add((row, column))
                 if kind in (_ERROR, _ERROR_FORMULA):
                     found.errors[row, column] = ERROR_CODES.get(data[8], "#N/A")
                 elif kind == _NUMBER_FORMULA:

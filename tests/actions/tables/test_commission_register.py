@@ -38,6 +38,8 @@ def new(*people, day=APRIL):
         ("Ann Bo Li Ann Bo Li", "$H$2 $H$3 $H$4 $H$2 $H$3 $H$4", ["=C8*$H$2", "=C9*$H$3"]),
         ("Ann Bo Ann Bo", "Rates!B2 Rates!B3 Rates!B2 Rates!B3", ["=C6*Rates!B2", "=C7*Rates!B3"]),
         ("Bo Bo Ann", "Rates!B2 Rates!B3 Rates!B4", ["=C5*Rates!B5", "=C6*Rates!B6"]),
+        ("Li", "5%", ["=C3*5%", "=C4*5%"]),
+        ("Li", "Rates!$B$2", ["=C3*Rates!$B$2", "=C4*Rates!$B$2"]),
         ("Ann Bo Ann Bo", "5% - 5% -", ["=C6*5%", None]),
         ("Ann Bo Ann Bo", "5% 5% 6% 6%", ["=C6*6%", "=C7*6%"]),
         ("Ann Bo Li Ann Bo Li", "- - - 5% 5% 5%", ["=C8*5%", "=C9*5%"]),

@@ -33,6 +33,11 @@ def test_nothing_is_said_of_a_plain_table(act, read):
     assert act.said == []
 
 
+def test_an_empty_json_file_is_asked_about_and_an_empty_list_is_not(act, read):
+    assert read("[]", "a.json") == read("", "a.json", answers={"empty file": "accept"}) == []
+    assert act.question("table.read", path="a.json").topic == "empty file"
+
+
 def test_a_long_account_is_cut_short(act):
     text = "Item,Amount\n" + "".join(f"Pen,{n}1\nCup,{n}3\nTotal,{20 * n + 4}\n" for n in range(1, 201))
     for number in range(30):

@@ -18,6 +18,7 @@ def column(rows, name="Amount"):
     [
         ("Paid in", "Paid out"), ("Money In", "Money Out"), ("Zahlungseingang", "Zahlungsausgang"), ("Tulo", "Meno"),
         ("Incoming transfer", "Outgoing transfer"), ("Payment received", "Payment sent"), ("Sell", "Buy"),
+        ("Sale", "Refund"), ("Payment", "Purchase"),
     ],
 )  # fmt: skip
 def test_words_for_the_two_directions_give_signs(act, read, up, down):

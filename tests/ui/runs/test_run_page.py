@@ -57,6 +57,15 @@ def test_a_partly_done_run_opens_at_its_first_failure_with_the_good_items_folded
     user.wait(lambda: names(user)[2:] == ["N1", "N2", "N3", "N4", "Check", "N5", "N6"])
 
 
+def test_a_step_shows_the_rows_that_it_has_left_out(user, core, tmp_path):
+    (tmp_path / "a.csv").write_text("Item,Amount\nPen,10\nCup,25\nTotal,35\n")
+    step = {"label": "Read", "group": "table", "name": "read", "params": {"path": str(tmp_path / "a.csv")}}
+    user.open("run", run=run(core, core.tasks.create({"name": "Sales", "pipeline": {"actions": [step]}}).identifier))
+
+    user.click_row("Steps", "Read")
+    user.see("Left out of a.csv: line 4 (total, balance or tax).")
+
+
 def test_each_tab_shows_its_side_of_the_run(user, core):
     user.open("run", run=run(core, letters(core, 1, 500)))
 

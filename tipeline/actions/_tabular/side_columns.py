@@ -15,7 +15,8 @@ from tipeline.sdk import Value
 _WORDS = dict.fromkeys(("+", "cr", "credit", "haben", "credito", "bij", "haber", "abono", "avere", "alacak"), 1)
 _WORDS |= dict.fromkeys(("-", "dr", "debit", "soll", "debito", "af", "debe", "cargo", "dare", "borc"), -1)
 _ALONE_NO_SIDE = {"+", "-", "cargo"}
-_BILLS = ("invoice", "rechnung", "charge")
+_BILLS = ("invoice", "rechnung", "charge", "purchase")
+_SALES = {"sale", "sales", "sold", "verkauf"}
 _KINDS = dict.fromkeys(("in", "income", "deposit", "einnahme", "eingang", "credit note", "gutschrift", "refund"), 1)
 _KINDS |= dict.fromkeys(("out", "expense", "withdrawal", "ausgabe", "ausgang", "lastschrift", "payment", *_BILLS), -1)
 """One of these alone, among empty cells, is only a remark."""
@@ -28,11 +29,11 @@ _KINDS |= dict.fromkeys(plain(
     "saída despesa uitgaven utgift wydatek rozchód obciążenie výdaj gider çıkış kiadás расход"
 ).split(), -1)  # fmt: skip
 _KINDS |= dict.fromkeys(plain(
-    "credits deposits receipts refunds incomings plus increase addition earning earnings sell sold sale verkauf zugang "
-    "tulo indtægt inntekt intäkt insättning inbetalning storting ontvangst ontvangen venta vente"
+    "credits deposits receipts refunds incomings plus increase addition earning earnings sell sold sale sales "
+    "verkauf zugang tulo indtægt inntekt intäkt insättning inbetalning storting ontvangst ontvangen venta vente"
 ).split(), 1)  # fmt: skip
 _KINDS |= dict.fromkeys(plain(
-    "debits withdrawals payments outgoings minus decrease deduction deductions buy bought purchase kauf einkauf abgang "
+    "debits withdrawals payments outgoings minus decrease deduction deductions buy bought kauf einkauf abgang "
     "spent spend meno udgift uttag utbetalning opname uitgave betaald compra achat"
 ).split(), -1)  # fmt: skip
 _WAYS = dict.fromkeys(("in", "inward", "ein"), 1) | dict.fromkeys(("out", "outward", "aus", "uit", "ut"), -1)
@@ -170,6 +171,7 @@ def _sides(heading: str, cells: list[Value]) -> list[int]:
         return []
     known = _WORDS | _KINDS | _WAYS | (_LETTERS if _names_both_sides(heading) else {})
     words: dict[Value, str] = {}
+    others = 0
     for cell in cells:
         if cell is not None and (type(cell) is not str or cell not in words):
             if type(cell) is not str:
@@ -177,10 +179,12 @@ def _sides(heading: str, cells: list[Value]) -> list[int]:
             words[cell] = word = " ".join(plain(cell).split()) or cell
             if word not in known and (within := _WITHIN.fullmatch(word)):
                 known[word] = known[within[within.lastindex or 0]]
-            if word not in known and len(set(words.values()) - known.keys()) > _MOST_KINDS:
+            if word not in known and (others := others + 1) > _MOST_KINDS:
                 return []
     if not set(_BILLS).isdisjoint(words.values()):
         known["payment"] = 1  # It settles a bill. On a bank statement, it is money that goes out.
+    if not _SALES.isdisjoint(words.values()):
+        known |= dict.fromkeys(("refund", "refunds", "return", "returns", "retoure", "credit note", "gutschrift"), -1)
     by_cell = {cell: known.get(word, 0) for cell, word in words.items()}
     sides = [by_cell.get(cell, 0) for cell in cells]
     if 0 in by_cell.values():

@@ -42,7 +42,7 @@ class VaryingFormulas:
         """For the new cells that are not to get their column's formula: the row whose formula they get, or None."""
         found: dict[Cell, int | None] = {}
         for column, model in models.items():
-            variants, series = self._variants(column, model), self._series(column, model, top)
+            variants, series = self._variants(column, model), self._series(column, model)
             if not variants and not series:
                 continue
             owners = {at: known for at, known in self._keys(series) if known}
@@ -101,9 +101,13 @@ class VaryingFormulas:
         topic = f"formula of “{name}”" + " for unlike rows" * ("own" not in choices)
         return meanings[self._ask(topic, message, choices, shown)]
 
-    def _series(self, column: int, model: ColumnFormula, top: int) -> Variants:
+    def _series(self, column: int, model: ColumnFormula) -> Variants:
         """Empty unless each row uses other cells outside the table, and the next row would use yet others."""
-        if self._shape(model.text_for(top)) == self._shape(model.text):
+
+        def moved(token: re.Match[str]) -> str:
+            return token["area"] if self._is_in_table(token) else formulas.shifted(token["area"], 1, 0)
+
+        if formulas.with_areas(model.text, moved) == model.text:
             return {}
         rows = range(max(self._table.data.top, self._table.end - _ROWS_LOOKED_AT), self._table.end + 1)
         own = ((row, self._sheet.formulas.get((row, column))) for row in rows if row not in self._between)

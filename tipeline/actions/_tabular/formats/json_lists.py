@@ -20,7 +20,8 @@ _PAGING = {"page", "limit", "offset", "skip", "perpage", "pagesize", "startat"}
 
 def parse_json(run: Context, name: str, text: str, key: str = "") -> Grid:
     """A list of objects or of lists, an object that holds such a list under `key`, or one object on each line."""
-    documents = _documents(name, text)
+    if not (documents := _documents(name, text)):
+        return Grid(name, [])  # Unlike [], it does not say that there are no rows.
     items = documents[0] if len(documents) == 1 else documents
     if isinstance(items, dict):
         items = _list_within(run, name, items, key)

@@ -47,6 +47,7 @@ def test_a_query(act, sql, expected):
     [
         ("(SELECT Days FROM terms t WHERE t.Customer = rows.Customer) FROM rows", "values of “Days”: “30” and “14”"),
         ("Net, COUNT(*) FROM rows GROUP BY Customer", "“Net” is neither grouped by nor totalled.*“1000.1” and"),
+        ("Customer, SUM(Net) FROM rows", "“Customer” is neither grouped by nor totalled"),
         ("No FROM rows WHERE 'Status' = 'open'", "is a text, and not the column"),
         ("strftime('%Y-%M', Date) FROM rows", "%m is the month"),
     ],

@@ -198,3 +198,10 @@ def test_the_key_of_a_canceled_request_does_not_fit_that_of_its_retry(flows):
     with pytest.raises(Refusal, match="no such request"):
         flows.core.approvals.decide(retried.identifier, True, request=seen.request)
     assert (decide(flows).status, flows.text("out.txt")) == ("success", "paid 9000;")
+
+
+def test_the_key_of_another_run_s_request_is_refused(flows):
+    seen = flows.run(steps(approval("Pay {{ amount }}?")), variables=inputs(amount="number"), inputs={"amount": 10})
+    other = flows.again(inputs={"amount": 90000})
+    with pytest.raises(Refusal):
+        flows.core.approvals.decide(other.identifier, True, request=seen.summary.question.key)

@@ -176,3 +176,35 @@ def test_a_retry_can_finish_one_in_which_the_run_was_waiting(flows, inbox, is_on
     waiting = flows.resume(asking, choice="finish")
     assert flows.wait(flows.core.approvals.decide(waiting.identifier, True).identifier).status == "success"
     assert inbox.received == ["Alder"]
+
+
+@pytest.mark.parametrize("kind", ["row", "file"])
+def test_a_loop_that_marks_its_items_last_does_not_send_one_again_without_once(flows, inbox, kind):
+    rows(flows, "Alder,1,")
+    (flows.folder / "in").mkdir()
+    (flows.folder / "in/Alder").write_text("1")
+    gate, post = read("A.scan", "s"), inbox.post("Alder")
+    move = step("file.move", 'src: "{{ x }}", dest: done/, ifExists: keepBoth')
+    by_file = [step("file.find", "folder: in", "destination: files"), each("files", post, gate, move, more=NEXT)]
+    flows.run(steps(*by_file) if kind == "file" else steps(READ, OPEN, by_name(post, gate, MARK, is_once=False)))
+    scan(flows)
+    assert (flows.again().status, inbox.received) == ("success", ["Alder"])
+    rows(flows, "Alder,1,")  # Someone wants it done again.
+    (flows.folder / "in/Alder").write_text("1")
+    assert (flows.again().status, inbox.received) == ("success", ["Alder", "Alder"])
+
+
+def test_a_second_run_of_such_a_loop_leaves_the_item_that_the_first_is_in(flows, inbox):
+    rows(flows, "Alder,1,")
+    waiting = flows.run(steps(READ, OPEN, by_name(inbox.post("Alder"), approval("File?"), MARK, is_once=False)))
+    assert (waiting.status, flows.again().items.total, inbox.received) == ("paused", 0, ["Alder"])
+
+
+def test_a_resume_asks_before_it_finishes_what_a_later_run_of_such_a_loop_has(flows, inbox):
+    (flows.folder / "in").mkdir()
+    (flows.folder / "in/Alder").write_text("1")
+    body = [inbox.post("Alder"), read("A.scan", "s"), append("row;"), step("file.move", 'src: "{{ x }}", dest: done/')]
+    first = flows.run(steps(step("file.find", "folder: in", "destination: files"), each("files", *body)))
+    scan(flows)
+    flows.again()
+    assert ("has finished it" in flows.resume(first).summary.question.message, flows.text("out.txt")) == (True, "row;")

@@ -129,3 +129,36 @@ def test_rows_that_are_appended_together_are_not_added_again_after_a_colleague_s
         "success",
         ["A,paid", "Hand,typed", "B,paid", "C,paid"],
     )
+
+
+BUDGET = step("table.read", "path: budget.csv", "destination: b")
+SPEND = step("table.update", 'path: budget.csv, key: {Dept: Ops}, values: {Left: "{= b[0].Left | minus: cost =}"}')
+
+
+def budget(flows, left=None, other=500):
+    if left is not None:
+        (flows.folder / "budget.csv").write_text(f"Dept,Left\nOps,{left}\nIT,{other}\n")
+    return flows.text("budget.csv").split()[1:]
+
+
+@pytest.mark.parametrize(("typed", "failures", "left"), [((200, 500), 1, "Ops,190"), ((100, 600), 0, "Ops,90")])
+def test_an_update_does_not_write_over_a_cell_that_was_changed_after_it_was_read(flows, inbox, typed, failures, left):
+    budget(flows, 100)
+    inbox.answer = lambda body: budget(flows, *typed) and 200
+    result = flows.run(steps(put("cost", "10"), each("[A]", BUDGET, inbox.post("A"), SPEND, more=NEXT)))
+    assert len(result.failures) == failures
+    result = flows.retry(result) if failures else result
+    assert (result.status, budget(flows), inbox.received) == ("success", [left, f"IT,{typed[1]}"], ["A"])
+
+
+@pytest.mark.parametrize("second", ["run", "retry"])
+def test_a_corrected_booking_that_is_done_again_does_not_wipe_a_later_item_s(flows, second):
+    budget(flows, 100)
+    scan(flows, "A")
+    scan(flows, "C")
+    workflow = steps(batch(BUDGET, SPEND, SCAN, params="once: true"))
+    first = flows.run(workflow, variables=inputs(cost="number"), inputs={"cost": 10})
+    scan(flows, "B")
+    asking = flows.again(inputs={"cost": 15}) if second == "run" else flows.retry(first, inputs={"cost": 15})
+    (failure,) = flows.resume(asking, answer="retry").failures
+    assert ("from 80 to 70" in failure.message, budget(flows)[0]) == (True, "Ops,70")

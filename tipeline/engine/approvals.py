@@ -44,9 +44,24 @@ class Approvals:
         self._corrected: dict[str, tuple[Value, Value]] = {}
         """Each variable with its value before the first correction, and after the last."""
         self._revision = 0
+        self._key_part = ""
         self._globals: dict[tuple[str, Step], Row] = {}
         self.unconfirmed: list[_Correction] = []
         """While there are any, no step may run before `renew`."""
+
+    def begin(self) -> None:
+        """Each run's requests have keys of their own, so that an answer to another run's does not fit them.
+
+        A run that an older version has paused keeps the keys that it has asked with.
+        """
+        run, journal = self._run, self._run.host.journal
+        steps = (step for workflow in run.setting.workflows for step in workflow.steps())
+        entry, identifier = run.replay.lasting_entry("own request keys"), run.setting.facts["id"]
+        if not journal.own and any(step.action_name == "approval.request" for step in steps):
+            run.replay.write(entry, {})
+            self._key_part = identifier
+        elif entry.address in journal.own or identifier != run.setting.first_run:
+            self._key_part = identifier
 
     def request(self, execution: Execution, request: flow.Approval) -> Row:
         run = self._run
@@ -130,9 +145,7 @@ class Approvals:
     def _decision(self, execution: Execution, request: flow.Approval) -> Row:
         run, part = self._run, f"revision {self._revision}" if self._revision else ""
         address = run.replay.entry(execution, part, "reads").address
-        # A retry's request has a key of its own, so that an answer to the earlier run's does not fit it.
-        identifier = run.setting.facts["id"]
-        asked = run.replay.entry(execution, part if identifier == run.setting.first_run else part + identifier, "reads")
+        asked = run.replay.entry(execution, part + self._key_part, "reads")
         if changes := [self._change_text(name) for name in self._changed()]:
             request = replace(request, details="\n".join([request.details, *changes]).strip())
 

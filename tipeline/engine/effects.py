@@ -83,6 +83,8 @@ class Effects:
         def work(context: StepContext) -> Value:
             if action.appends and execution.appended:
                 return as_value(action.function(context, **arguments | {action.appends: execution.appended.missing()}))
+            if execution.update and context.files.exists(arguments["path"]):  # A retry has made way by then.
+                self._run.sources.check_update(execution, execution.update)
             return as_value(
                 action.function(context, **arguments) if action.takes_context else action.function(**arguments)
             )
@@ -104,6 +106,9 @@ class Effects:
         execution.handles = handles_among(given)
         if action.is_there:
             execution.is_there = partial(is_there, self._run, execution, arguments)
+        if step.action_name == "table.update":
+            path = str(arguments["path"].resolve())
+            execution.update = {"path": path, "key": arguments["key"], "values": arguments["values"]}
         if action.appends and self._run.tally.counted:
             execution.appended = AppendedRows(self._run, execution, arguments[action.appends])
         return self._journaled(execution, kind, given, work)
@@ -175,6 +180,7 @@ class Effects:
             carried.before_effect(execution, is_new=outcome is None)
             if outcome and kind == "external" and execution.block.trusted:
                 carried.confirm_recalculating(execution, outcome)
+        is_live = outcome is None
         if outcome is None:
             if kind in ("files", "external"):
                 self._run.globals.confirm(execution)
@@ -192,7 +198,8 @@ class Effects:
             raise Faulted(msgspec.convert(outcome["fault"], Fault))
         self._run.overwriting.note(execution, given, outcome)
         if kind == "reads" and not steers:
-            self._run.sources.note(execution, work, outcome)
+            self._run.sources.note(execution, work, outcome, is_live=is_live)
+        self._run.sources.note_update(outcome)
         self._run.note_amounts(outcome.get("amounts", {}))
         if "saved" in outcome:
             self._run.edits.note_save(execution, entry, outcome)
@@ -229,6 +236,8 @@ class Effects:
             execution.retries += 1
         entry.state = "done" if fault is None else "doubtful" if doubtful else "failed"
         outcome |= self._origin(execution) | {"retries": execution.retries, "warnings": execution.warnings}
+        if execution.update and not fault:
+            outcome["updated"] = execution.update
         if execution.appended:
             outcome["rows added"] = execution.appended.marks()
         if execution.shown:

@@ -9,7 +9,7 @@ from tipeline.engine.items import Item, labelled
 from tipeline.engine.once import Recognising
 from tipeline.engine.remembered import Identity, Listing
 from tipeline.engine.trace import Execution
-from tipeline.sdk import Choice, Question, Row, flow
+from tipeline.sdk import Choice, Question, Row
 from tipeline.workflow.exact import pack, unpack
 
 if TYPE_CHECKING:
@@ -19,10 +19,10 @@ _CHOICES = [Choice("finish", "Finish it, with the values that it had"), Choice("
 
 
 class GoneItems:
-    def __init__(self, run: "Run", execution: Execution, loop: flow.Loop, recognising: Recognising) -> None:
+    def __init__(self, run: "Run", execution: Execution, recognising: Recognising, *, once: bool) -> None:
         self._run = run
         self._execution = execution
-        self._once = loop.once
+        self._once = once
         self._recognising = recognising
         self._outer_labels = execution.block.labels
         self.claimed: set[bytes] = set()
@@ -57,7 +57,7 @@ class GoneItems:
 
     def reason_to_leave(self, item: Item) -> str | None:
         """Asks, unless there is nothing left to finish."""
-        identity = self.identity(item) if self._once else None
+        identity = self.identity(item) if self._once and item.label else None
         if identity and identity.key in self.claimed:
             return "It is in the list under another name."
         if identity and self._is_dealt_with(identity):

@@ -70,8 +70,10 @@ class Looping:
         self._of = None if loop.values is None else len(loop.values)
         self._streak = 0
         self._counts = {"done": 0, "failed": 0, "skipped": 0}
+        self._remembers = loop.once or self._step.marks_items
+        """Without `once`, an item is forgotten as soon as it is done."""
         self._recognising = Recognising(run, execution, loop)
-        self._gone = GoneItems(run, execution, loop, self._recognising)
+        self._gone = GoneItems(run, execution, self._recognising, once=self._remembers)
         self._may_have_effects = loop.item_label is not None and any(map(may_have_effect, descend(self._step.body)))
         self._carried = CarriedValues(run, execution) if loop.item_label else None
         self._stopped_runs: set[str] = set()
@@ -133,7 +135,7 @@ class Looping:
             return
         listed = list(fresh)
         items = replay.items.plan(self._execution, listed + self._gone.find(listed, seen), self._gone.is_left)
-        self._recognising.expect(item for item in items if self._loop.once and not item.is_gone)
+        self._recognising.expect(item for item in items if self._remembers and not item.is_gone)
         self._of = len(items)
         tally.total += len(items)
         yield from items
@@ -163,7 +165,7 @@ class Looping:
         labels = f"{outer.labels if outer else ''}/{item.key}"
         trusted = item.trusted or self._execution.block.trusted
         here = Pass(index, self._of, label, labels, item.value, self._loop.variable, trusted)
-        if self._loop.once and not trusted:
+        if self._remembers and item.label and not trusted:
             key, claim = self._claim(item, here)
         else:
             key, claim = None, Claim(self._gone.reason_to_leave(item) if item.is_gone and not trusted else None)
@@ -200,6 +202,8 @@ class Looping:
         live: list[Claim] = []
 
         def take() -> Row:
+            if run.replay.items.has_ended(self._execution, item):  # In a run of a version that did not remember it.
+                return {"key": b"", "refused": None}
             if item.is_gone and (refused := self._gone.reason_to_leave(item)):
                 return {"key": b"", "refused": refused}
             identity = self._gone.identity(item) if item.is_gone else self._recognising.identity(item, outer)
@@ -216,7 +220,9 @@ class Looping:
         if run.replay.items.has_ended(self._execution, item):
             return key, Claim()
         identity = self._recognising.described(item, outer, noted.get("content"), key)
-        if reason := (claim := memory.claim(identity, item.label)).refused:
+        is_forgotten = not (self._loop.once or memory.remembered(identity.name)) and run.replay.has_done(here.labels)
+        claim = Claim("Another run has finished it since.") if is_forgotten else memory.claim(identity, item.label)
+        if reason := claim.refused:
             message = f"The item {item.label} was unfinished when this run stopped. {reason}"
             run.replay.ask("stale", key, message, self._execution)
             claim = memory.claim(identity, item.label, force=True)
@@ -243,7 +249,9 @@ class Looping:
             content = self._recognising.content_of(item.value) if progress and is_done else None
             with run.host.journal.together():
                 run.replay.items.ended(self._execution, item, done=is_done, saw=saw, states=states)
-                if progress and is_done:
+                if progress and is_done and not self._loop.once:
+                    run.host.memory.release(progress.key, None)
+                elif progress and is_done:
                     run.host.memory.finish(progress.key, content)
                 elif progress and not waits:
                     progress.release()

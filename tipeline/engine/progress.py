@@ -64,6 +64,11 @@ class Progress:
         gone = (Path(path) for path in made if path not in removed and not self._run.volume.kind(Path(path)))
         return next((path.name for path in gone), None)
 
+    def file_changed_since(self, outcome: Row) -> str | None:
+        written = (change for change in changes_in(outcome) if change.kind in ("create", "replace"))
+        changed = (change for change in written if self._run.volume.digest(Path(change.target)) != change.after)
+        return next((Path(change.target).name for change in changed), None)
+
     def meet(self, execution: Execution, step: DoneStep) -> None:
         """The step has been taken as done, or is being done again at the user's word."""
         del self._unmet[step.place], self._stored[step.place]

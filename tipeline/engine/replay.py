@@ -152,6 +152,11 @@ class Replay:
             if item.hex() in (outcome := self.journal.data(entry)).get("items", ()) and VOID not in outcome:
                 yield entry, outcome
 
+    def has_done(self, labels: str) -> bool:
+        """Whether an earlier attempt has had an effect in this item."""
+        item, own = self.journal.digest(labels.encode()), self.journal.own.values()
+        return any(entry.item == item and entry.kind in _EFFECTS and entry.state == "done" for entry in own)
+
     def note_claim(self, progress: Progress) -> None:
         if self._run.checkpoints:
             self._claims.append(progress)
@@ -253,9 +258,11 @@ class Replay:
         self, execution: Execution, entry: Entry, progress: Progress, step: DoneStep, outcome: Row
     ) -> Row | None:
         """An earlier run has done this step, and failed further on in the item."""
-        gone = progress.gone_file(outcome)
+        gone, replaced = progress.gone_file(outcome), progress.file_changed_since(outcome)
+        self._run.sources.note_update(outcome)
         # Its file changes belong to that run: this one must neither undo them nor do them again.
-        outcome = {name: value for name, value in outcome.items() if name not in ("changes", "inputs")}
+        read = {"read then": outcome["inputs"]} if entry.kind == "reads" and "inputs" in outcome else {}
+        outcome = read | {name: value for name, value in outcome.items() if name not in ("changes", "inputs")}
         if self._run.setting.preview:
             again = False
         elif step.state == "doubtful":
@@ -264,6 +271,10 @@ class Replay:
             again = self.ask_changed(execution, entry, "was done by an earlier run. The page may have acted on it")
         elif step.fingerprint != entry.fingerprint:
             reason = "was done by an earlier run, with other values than it has now"
+            if execution.appended or (execution.is_there() is not None and not execution.update):
+                reason += ". Doing it again adds to the file, and leaves what that run added"
+            elif replaced:
+                reason += f". {replaced} has been changed since, and doing it again may write over that"
             again = self.ask_changed(execution, entry, reason, outcome)
         elif gone:
             again = self.ask_changed(execution, entry, f"was done by an earlier run, but {gone} is gone")
@@ -322,6 +333,7 @@ class Replay:
         if is_there or (same and self.inheritance.inputs_stand(outcome)):
             return outcome
         if entry.kind == "files":
+            self._run.sources.note_update(outcome)
             obstacle = self.inheritance.unwind(execution, earlier)
             if obstacle is None or "saved" in outcome:  # A save asks for itself if the file has been changed.
                 return None

@@ -148,7 +148,8 @@ class Run:
 
     @cached_property
     def has_once(self) -> bool:
-        return any(step.params.get("once") for workflow in self.setting.workflows for step in workflow.steps())
+        steps = (step for workflow in self.setting.workflows for step in workflow.steps())
+        return any(step.params.get("once") or step.marks_items for step in steps)
 
     def on_close(self, close: Callable[[], object]) -> None:
         @self._closing.callback
@@ -159,6 +160,7 @@ class Run:
                 logger.warning("Something that a step opened could not be closed: %s", type(error).__name__)
 
     def go(self) -> Ending:
+        self.approvals.begin()
         try:
             self.scope = new_scope(self, self.setting.workflows[0], 0, self.setting.inputs)
         except StepError as error:

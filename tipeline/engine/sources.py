@@ -1,7 +1,7 @@
-"""The tables that a loop's items come from, so that no item is done with a row that has been corrected meanwhile."""
+"""The tables that a run has read, so that it neither acts on a row that has changed since nor writes over it."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +11,8 @@ from tipeline.engine.context import Work, look
 from tipeline.engine.files.changes import Change
 from tipeline.engine.files.step_files import LISTING
 from tipeline.engine.trace import Execution, Pass, Site
-from tipeline.sdk import DataError, Row, display
+from tipeline.sdk import DataError, Row, Value, display
+from tipeline.sdk.comparisons import is_item
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
@@ -24,6 +25,9 @@ class _Source:
     rows: list[Row]
     versions: dict[str, object]
     """Of its files, when they were last known to hold no change by someone else."""
+    has_other_changes: bool
+    """Someone else has changed its files since it was read, or may have."""
+    is_of_item: bool
     changed: list[Row] = field(default_factory=list)
     """Those of its rows that the files no longer have."""
 
@@ -32,16 +36,40 @@ class Sources:
     def __init__(self, run: "Run") -> None:
         self._run = run
         self._sources: dict[Site, _Source] = {}
+        self._written: dict[tuple[str, Hashable, str], Value] = {}
+        """By file, key and column: what the run, or an earlier one for the same item, has put into a cell."""
         self._checked: Pass | None = None
 
-    def note(self, execution: Execution, read: Work, outcome: Row) -> None:
+    def note(self, execution: Execution, read: Work, outcome: Row, *, is_live: bool) -> None:
         rows, volume = outcome.get("result"), self._run.volume
-        paths = [path for path, digest in outcome.get("inputs", {}).items() if not digest.startswith(LISTING)]
-        is_table = isinstance(rows, list) and rows and isinstance(rows[0], dict)
-        if is_table and paths and not (_outermost_item(execution) or self._run.setting.preview):
-            assert isinstance(rows, list)
+        inputs = outcome.get("inputs") or outcome.get("read then", {})
+        paths = [path for path, digest in inputs.items() if not digest.startswith(LISTING)]
+        if isinstance(rows, list) and rows and isinstance(rows[0], dict) and paths and not self._run.setting.preview:
             versions: dict[str, object] = {path: volume.version(Path(path)) for path in paths}
-            self._sources[execution.site] = _Source(execution, read, rows, versions)
+            is_of_item = _outermost_item(execution) is not None
+            self._sources.pop(execution.site, None)  # The newest comes last.
+            self._sources[execution.site] = _Source(execution, read, rows, versions, not is_live, is_of_item)
+
+    def note_update(self, outcome: Row) -> None:
+        if update := outcome.get("updated"):
+            for column, value in update["values"].items():
+                self._written[update["path"], _key_of(update["key"]), column.casefold()] = value
+
+    def check_update(self, execution: Execution, update: Row) -> None:
+        """Before “Update a row” writes. Its values may come from what the run has read, as a balance does."""
+        path, key = update["path"], update["key"]
+        for source in () if execution.block.trusted else reversed(self._sources.values()):
+            if path not in source.versions or (then := _row_with(source.rows, key)) is None:
+                continue
+            if source.has_other_changes or source.versions != self._versions(source):
+                rows = look(self._run, source.execution, source.read)
+                now = _row_with(rows, key) if isinstance(rows, list) else None
+                for column in map(str.casefold, update["values"] if now else ()):
+                    was, cell = then.get(column), now and now.get(column)
+                    written = self._written.get((path, _key_of(key), column), was)
+                    if not (_is_same(cell, was) or _is_same(cell, written)):
+                        raise _overwritten(update, column, written, cell)
+            return
 
     def check(self, execution: Execution) -> None:
         """Before a step changes a file or sends. An item is looked at once, since its own steps may mark its row."""
@@ -49,7 +77,7 @@ class Sources:
         if item is None or item is self._checked or item.trusted or not isinstance(item.value, dict):
             return
         for source in self._sources.values():
-            if _shares_columns(source.rows[0], item.value):
+            if not source.is_of_item and _shares_columns(source.rows[0], item.value):
                 self._refresh(source)
                 if any(_is_row_of(row, item.value) for row in source.changed):
                     names = ", ".join(Path(path).name for path in source.versions)
@@ -80,7 +108,7 @@ class Sources:
         columns = [name for name in source.rows[0] if name.casefold() in self._text] or list(source.rows[0])
         now = {_cells(row, columns) for row in rows if isinstance(row, dict)}
         source.changed = [row for row in source.rows if isinstance(row, dict) and _cells(row, columns) not in now]
-        source.versions = versions
+        source.versions, source.has_other_changes = versions, True
 
     @cached_property
     def _text(self) -> str:
@@ -105,3 +133,30 @@ def _shares_columns(row: Row, item: Row) -> bool:
 
 def _is_row_of(row: Row, item: Row) -> bool:
     return all(row[name] == item[name] for name in row.keys() & item.keys())
+
+
+def _key_of(key: Row) -> Hashable:
+    return tuple(sorted((name.casefold(), display(value).casefold()) for name, value in key.items()))
+
+
+def _is_same(one: Value, other: Value) -> bool:
+    return is_item(display(one).strip(), display(other).strip())
+
+
+def _row_with(rows: list[Row], key: Row) -> Row | None:
+    """With its columns' names in lower case."""
+    names = {name.casefold(): name for name in rows[0]} if rows and isinstance(rows[0], dict) else {}
+    wanted = [(names.get(name.casefold(), ""), value) for name, value in key.items()]
+    found = (row for row in rows if all(name and _is_same(row.get(name), value) for name, value in wanted))
+    return next(({name.casefold(): cell for name, cell in row.items()} for row in found), None)
+
+
+def _overwritten(update: Row, column: str, then: Value, now: Value) -> DataError:
+    name = next(name for name in update["values"] if name.casefold() == column)
+    row = ", ".join(map(display, update["key"].values()))
+    return DataError(
+        f"“{name}” of {row} in {Path(update['path']).name} has been changed since it was read, "
+        f"from {display(then) or 'empty'} to {display(now) or 'empty'}.",
+        cause=f"Writing {display(update['values'][name]) or 'nothing'} would lose that change.",
+        fix="Retry the run, which reads the table afresh. If an earlier run did this step, correct the cell by hand.",
+    )

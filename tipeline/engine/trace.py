@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from tipeline.engine.signals import Fault
-from tipeline.sdk import Effect, Handle, Value
+from tipeline.sdk import Effect, Handle, Row, Value
 from tipeline.workflow.model import SIGN_IN, Step, Workflow
 
 if TYPE_CHECKING:
@@ -120,7 +120,7 @@ class Execution:
 
     __slots__ = (
         "appended", "block", "fault", "handled", "handles", "is_there", "note", "own_fault", "position", "retries",
-        "round", "session", "shown", "site", "skipped", "started", "status", "tick", "try_tick", "warnings",
+        "round", "session", "shown", "site", "skipped", "started", "status", "tick", "try_tick", "update", "warnings",
     )  # fmt: skip
 
     def __init__(self, site: Site, block: Block, position: int, tick: int) -> None:
@@ -145,6 +145,8 @@ class Execution:
         self.handles: Sequence[Handle] = ()
         """Those that it is given, if it changes files."""
         self.appended: AppendedRows | None = None
+        self.update: Row | None = None
+        """The path, key and values of “Update a row”."""
         self.shown: Value = None
         """Its parameters, redacted, for a later run that has others."""
         self.is_there: Callable[[], bool | None] = _cannot_tell

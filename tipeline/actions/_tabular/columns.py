@@ -147,7 +147,9 @@ class Typist:
             return {"": values}
         values = money.with_sides(column, values, marks, self._credit, self._ask)
         units = money.mixed_units(column, marks, self._ask)
-        if (mixed := units or money.mixed_currencies(column, marks, self._ask)) is None:
+        mixed = units or money.mixed_currencies(column, marks, self._ask)
+        mixed = mixed or money.lone_currency(column, values, marks, self.currencies[column], self._ask)
+        if mixed is None:
             self.currencies[column] = next(filter(None, map(sign_of, dict.fromkeys(marks))), self.currencies[column])
             return {"": values}
         answer, currencies = mixed

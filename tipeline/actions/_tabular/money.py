@@ -101,3 +101,24 @@ def _asked(
         [firsts[name] for name in names],
     )
     return answer, signs
+
+
+def lone_currency(
+    column: TextColumn, values: list[Value], marks: list[str], stated: str, ask: Asker
+) -> tuple[str, list[Value]] | None:
+    """A few amounts name a currency, so the others may be in another. Accounts have the sign on the first row only."""
+    by_mark = {mark: sign_of(mark) for mark in set(marks)}
+    amounts = [(at, by_mark[mark]) for at, mark, value in zip(column.body, marks, values, strict=True) if value]
+    marked = [(at, sign) for at, sign in amounts if sign]
+    if not marked or 2 * len(marked) >= len(amounts) or marked == amounts[:1]:
+        return None
+    sign = marked[0][1]
+    if currency_of(sign) in (currency_of(stated), currency_of(column.name)):
+        return None
+    answer = ask(
+        f"bare amounts in “{column.name}”",
+        f"A few amounts under “{column.name}” in {column.grid.name} are marked {sign}. Are the others in {sign} too?",
+        {"same": "Yes", "split": "No: put the currency in a column of its own"},
+        [at for at, _ in marked[:5]],
+    )
+    return None if answer == "same" else (answer, [by_mark[mark] or "?" for mark in marks])

@@ -1,5 +1,6 @@
 """The currency of the amounts in a table: as they were read, or in another column."""
 
+import re
 from collections.abc import Sequence
 from typing import Annotated, Literal, TypeAlias, cast
 
@@ -9,13 +10,19 @@ from tipeline.actions._tabular.groups import GROUP
 from tipeline.actions._tabular.names import columns_named, find_column, match_keys
 from tipeline.sdk import Choice, Context, Field, Question, Row, Value, currency_columns, display
 from tipeline.sdk.currencies import UNITS, Unit, currency_of, with_unit, without_unit
-from tipeline.sdk.currency_columns import currencies_in, is_in_own_currency
+from tipeline.sdk.currency_columns import currencies_in, is_counted, is_in_own_currency
 
 Currencies: TypeAlias = Annotated[Literal["ask", "separate", "ignore"], Field(advanced=True)]
 
 currencies_help = with_help(
-    currencies="Where a currency column shows that a total would mix currencies: keep them separate, or ignore that."
+    currencies="Where a column shows that a total would mix currencies or units: keep them separate, or ignore that."
 )
+
+_UNIT = re.compile(r"units?( of measure)?|uom|(mengen)?einheit|me|unité|unidad|eenheid", re.IGNORECASE)
+_MEASURE = re.compile(r"dist|mileage|length|volume|duration|strecke|länge|gewicht|dauer", re.IGNORECASE)
+_MEASURES = {"km", "mi", "mile", "m", "cm", "kg", "g", "t", "lb", "l", "ml", "litre", "h", "hr", "hour", "min", "day",
+             "box", "boxe", "case", "pack", "pallet", "dozen", "karton"}  # fmt: skip
+"""A column of business units has none of these."""
 
 
 class _KeepingCurrencies:
@@ -50,11 +57,12 @@ def grouping(
     run: Context, rows: list[Row], by: list[str], amounts: Sequence[str], currencies: str
 ) -> tuple[list[Row], list[str]]:
     """The rows, and the columns to group by: `by`, and the currency if the totals would otherwise mix several."""
+    by = by + _unit_to_group_by(run, rows, by, amounts, currencies)
     amount = next(filter(is_in_own_currency, columns_named(amounts, rows)), None)
     column = currency_column(rows) if amount and currencies != "ignore" else None
     if column in columns_named(by, rows):
         return rows, by
-    if column and currencies == "ask" and (mixed := _mixed_group(rows, by, column)):
+    if column and currencies == "ask" and (mixed := _mixed_group(rows, by, currencies_in(rows, column))):
         message = f"The total of “{amount}” would add up {listed(list(mixed))}, as the column “{column}” shows."
         labels = {"separate": "Give each currency its own total", "ignore": "Add them up all the same"}
         choices = [Choice(key, label, {"currencies": key}) for key, label in labels.items()]
@@ -64,11 +72,29 @@ def grouping(
     return rows, [*by, column] if column and currencies == "separate" else by
 
 
-def _mixed_group(rows: list[Row], by: Sequence[str], column: str) -> dict[str, Row] | None:
-    """Of the first group that has several currencies, the first row in each."""
+def _unit_to_group_by(run: Context, rows: list[Row], by: list[str], amounts: Sequence[str], rule: str) -> list[str]:
+    """A column such as Unit, if a total of quantities would otherwise add miles to kilometres."""
+    column = next(filter(_UNIT.fullmatch, rows[0] if rows else ()), None)
+    if column is None or rule == "ignore" or column in columns_named(by, rows):
+        return []
+    quantity = next((name for name in columns_named(amounts, rows) if is_counted(name) or _MEASURE.search(name)), None)
+    units = [display(row.get(column)).strip(" .").casefold().removesuffix("s") for row in rows]
+    if not (quantity and _MEASURES.intersection(units) and (mixed := _mixed_group(rows, by, units))):
+        return []
+    if rule == "ask":
+        names = listed([display(row[column]) for row in mixed.values()])
+        labels = {"separate": "Give each unit its own total", "ignore": "Add them up all the same"}
+        choices = [Choice(key, label, {"currencies": key}) for key, label in labels.items()]
+        message = f"The total of “{quantity}” would add up {names}, as the column “{column}” shows."
+        rule = run.ask(Question("units", message, choices, list(mixed.values())[:10]))
+    return [column] if rule == "separate" else []
+
+
+def _mixed_group(rows: list[Row], by: Sequence[str], currencies: Sequence[str]) -> dict[str, Row] | None:
+    """Of the first group that has several currencies or units, the first row in each."""
     firsts: dict[object, dict[str, Row]] = {}
     keys = match_keys(rows, columns_named(by, rows))
-    for key, currency, row in zip(keys, currencies_in(rows, column), rows, strict=True):
+    for key, currency, row in zip(keys, currencies, rows, strict=True):
         if currency:
             firsts.setdefault(key, {}).setdefault(currency, row)
     return next((group for group in firsts.values() if len(group) > 1), None)

@@ -10,7 +10,7 @@ from tipeline.actions.table.sql.letter_case import ignore_case, is_exact
 from tipeline.actions.table.sql.matching import Matching, joins_rows
 from tipeline.actions.table.sql.parsing import call, function_name, is_constant, written
 from tipeline.actions.table.sql.shapes import filter_first, spell_out_cases, spell_out_orders, spell_out_ranges
-from tipeline.actions.table.sql.single_values import loose_numbers, may_match_several, with_one_match, with_one_number
+from tipeline.actions.table.sql.single_values import loose_columns, may_match_several, with_one_match, with_one_value
 from tipeline.actions.table.sql.tables import Tables
 from tipeline.sdk.durations import time_unit
 
@@ -38,7 +38,7 @@ def rewritten(tree: exp.Expr, names: list[str], tables: Tables, functions: Funct
     matching = Matching(tree, tables)
     rewriter = _Rewriter(matching, functions)
     for select in tree.find_all(exp.Select):
-        select.meta["loose"] = loose_numbers(select, matching)
+        select.meta["loose"] = loose_columns(select)
     for subquery in filter(may_match_several, tree.find_all(exp.Subquery)):
         subquery.meta["value"] = subquery.selects[0].alias_or_name or "its column"
     for node in reversed(list(tree.dfs())):  # Each after its parts.
@@ -116,7 +116,7 @@ class _Rewriter:
                 with_one_match(node, name)
             case exp.Select():
                 for column in node.meta.get("loose", ()):
-                    with_one_number(node, column)
+                    with_one_value(node, column)
             case exp.Join():
                 self._matching.check_using(node)
             case exp.CurrentDate():

@@ -1,9 +1,12 @@
 """Where a query wants one value and there are several, SQLite takes any. Here that fails."""
 
+import sqlite3
+
 from sqlglot import exp
 
-from tipeline.actions.table.sql.matching import Matching
 from tipeline.actions.table.sql.parsing import call, is_aggregate
+
+_HAS_BARE_HAVING = sqlite3.sqlite_version_info >= (3, 39)
 
 
 def may_match_several(subquery: exp.Subquery) -> bool:
@@ -28,27 +31,26 @@ def with_one_match(subquery: exp.Subquery, name: str) -> None:
     subquery.set("this", checked)
 
 
-def loose_numbers(select: exp.Select, matching: Matching) -> list[exp.Column]:
-    """The columns of numbers that are neither grouped by nor totalled. Beside MIN or MAX, they are that row's."""
+def loose_columns(select: exp.Select) -> list[exp.Column]:
+    """The columns that are neither grouped by nor totalled. Beside MIN or MAX, they are that row's."""
     group = select.args.get("group")
     totals = [each for each in select.find_all(exp.Anonymous) if each.parent_select is select and is_aggregate(each)]
-    if not group or not totals or any(each.name.lower() in ("min", "max") for each in totals):
+    is_one_group = _HAS_BARE_HAVING and select.parent is None and select.find(exp.Window) is None
+    if not (group or is_one_group) or not totals or any(each.name.lower() in ("min", "max") for each in totals):
         return []
     results = {name: each for at, each in enumerate(select.selects, 1) for name in (str(at), each.alias.lower())}
-    keys = [
-        *group.expressions,
-        *(results[key.name.lower()] for key in group.expressions if key.name.lower() in results.keys() - {""}),
-    ]
+    keys = group.expressions if group else []
+    keys = [*keys, *(results[key.name.lower()] for key in keys if key.name.lower() in results.keys() - {""})]
     grouped = {column.name.lower() for key in keys for column in key.find_all(exp.Column)}
     return [
         node.copy()
         for result in select.selects
         for node in result.walk(prune=_is_over_rows)
-        if isinstance(node, exp.Column) and node.name.lower() not in grouped and matching.is_numeric(node)
+        if isinstance(node, exp.Column) and node.name.lower() not in grouped and not node.is_star
     ]
 
 
-def with_one_number(select: exp.Select, column: exp.Column) -> None:
+def with_one_value(select: exp.Select, column: exp.Column) -> None:
     message = f"“{column.name}” is neither grouped by nor totalled, and has different values in one group"
     select.having(_check(column, message, "Put it into SUM, MIN or MAX, or add it to GROUP BY."), copy=False)
 

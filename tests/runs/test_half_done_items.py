@@ -3,7 +3,7 @@
 import openpyxl
 import pytest
 
-from tests.runs.steps import append, approval, each, inputs, put, read, say, step, steps
+from tests.runs.steps import append, approval, each, fail, inputs, put, read, say, step, steps
 from tests.runs.test_items import NEXT, READ, SCAN, once, rows, scan
 
 OPEN = step("table.filter", 'rows: "{= rows =}", where: row.State == empty', "destination: rows")
@@ -208,3 +208,13 @@ def test_a_resume_asks_before_it_finishes_what_a_later_run_of_such_a_loop_has(fl
     scan(flows)
     flows.again()
     assert ("has finished it" in flows.resume(first).summary.question.message, flows.text("out.txt")) == (True, "row;")
+
+
+def test_a_second_retry_keeps_the_row_of_an_item_that_a_later_run_has_finished(flows):
+    loop = once(fail("when: x == 'B' and broken"), append("{{ x }};"), SCAN, values="[A, B]")
+    first = flows.run(steps(loop), variables=inputs(broken="boolean"), inputs={"broken": True})
+    second = flows.retry(first)
+    scan(flows)
+    scan(flows, "B")
+    flows.again(inputs={"broken": True})
+    assert (flows.retry(second, inputs={"broken": False}).status, flows.text("out.txt")) == ("success", "A;B;")

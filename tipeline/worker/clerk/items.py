@@ -141,7 +141,10 @@ class Items:
             return True
         since = Pipeline.select(Pipeline.id).where((Pipeline.origin == self._pipeline.origin) & (Pipeline.id >= maker))
         entry = Journal.pipeline.in_(since) & (Journal.address == step.address) & (Journal.kind == "files")
-        entry &= Journal.inherited == (Journal.pipeline != maker)
+        chain = [Pipeline.get_by_id(maker)]
+        while later := retry_of(chain[-1]):  # A retry that has come to the step has made the entry its own.
+            chain.append(later)
+        entry &= Journal.inherited | Journal.pipeline.in_([run.id for run in chain])
         if Journal.select().where(entry & (Journal.state == "undone")).exists():
             return False
         if step.run not in self._chain and not self._pipeline.preview:

@@ -207,7 +207,7 @@ def test_a_resume_asks_before_it_finishes_what_a_later_run_of_such_a_loop_has(fl
     first = flows.run(steps(step("file.find", "folder: in", "destination: files"), each("files", *body)))
     scan(flows)
     flows.again()
-    assert ("has finished it" in flows.resume(first).summary.question.message, flows.text("out.txt")) == (True, "row;")
+    assert ("It was done on" in flows.resume(first).summary.question.message, flows.text("out.txt")) == (True, "row;")
 
 
 def test_a_second_retry_keeps_the_row_of_an_item_that_a_later_run_has_finished(flows):

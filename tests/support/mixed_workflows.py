@@ -62,12 +62,12 @@ class Mixed:
             saves.append(_SAVE)
             body += [self._gate()] * (chance.random() < 0.3)
         more = "onError: nextItem" * (chance.random() < 0.5)
-        items = str(ITEMS)
+        items, says_once = str(ITEMS), self.once
         if self.once and chance.random() < 0.5:
             before += _OPEN_ITEMS
             body.insert(chance.randint(1, len(body)), _MARK)
-            items = "names"
-        return [*before, each(items, *body, params="once: true" * self.once, more=more), *after]
+            items, says_once = "names", chance.random() < 0.5
+        return [*before, each(items, *body, params="once: true" * says_once, more=more), *after]
 
     def _block(self, depth, passes):
         return [self._step(depth, passes) for _ in range(self._chance.randint(1, 3))]

@@ -34,6 +34,9 @@ class HalfDoneItems:
             and any(step.kind != "global" for step in item.progress.steps)
         ]
 
+    def exist(self) -> bool:
+        return bool(self._items)
+
     def holder(self, name: str, number: Value) -> str | None:
         """The label of another item that has drawn this number from the global variable."""
         item = self._numbers.get((name, number))

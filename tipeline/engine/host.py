@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, Protocol, TypeAlias
 
 from tipeline.engine.files.changes import Change
-from tipeline.engine.remembered import Claim, HalfDone, Identity, ItemProgress, Remembered
+from tipeline.engine.remembered import Claim, Force, HalfDone, Identity, ItemProgress, Remembered, StoppedRun
 from tipeline.engine.signals import Fault
 from tipeline.engine.trace import Block, Execution, Tally
 from tipeline.sdk import Row, Value
@@ -134,7 +134,10 @@ class Memory(Protocol):
     def leave_half_done(self, key: bytes) -> None:
         """It is not asked about again, unless it comes back into its list."""
 
-    def claim(self, identity: Identity, label: str, *, force: bool = False) -> Claim: ...
+    def claim(self, identity: Identity, label: str, force: Force = "no") -> Claim: ...
+
+    def stopped_in(self, loop: str) -> StoppedRun | None:
+        """A run that did items of that loop and has not come to its end, if no run has since."""
 
     def finish(self, key: bytes, content: str | None) -> None:
         """`content` is the mark of the item's file, if that is still there."""

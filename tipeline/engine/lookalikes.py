@@ -14,11 +14,16 @@ class Lookalikes:
     def __init__(self, run: "Run") -> None:
         self._run = run
         self._by_spelling: dict[str, list[Remembered]] = defaultdict(list)
+        self._unfinished: list[Remembered] = []
         self._by_naming: dict[str, dict[tuple[str, str], list[Remembered]]] | None = None
         """For each way of naming, by each field with its value."""
 
-    def of(self, identity: Identity) -> Iterator[tuple[Remembered, str]]:
+    def of(self, identity: Identity, *, with_done: bool) -> Iterator[tuple[Remembered, str]]:
         """Newest first, each with the reason why it was not recognised."""
+        if with_done or self._run.half_done.exist():
+            yield from (pair for pair in self._all(identity) if with_done or not pair[0].finished)
+
+    def _all(self, identity: Identity) -> Iterator[tuple[Remembered, str]]:
         marks, fields = identity.marks, identity.fields or {}
         assert marks
         by_naming = self._load(marks.workflow)
@@ -34,12 +39,20 @@ class Lookalikes:
                     then = found.identity.fields or {}
                     if all(fields.get(name, value) == value for name, value in then.items()):
                         yield found, "when the loop named its items in another way"
+        for found in self._unfinished:
+            then = found.identity.fields or {}
+            differing = [name for name in then.keys() | fields.keys() if then.get(name) != fields.get(name)]
+            if marks.content and marks.content == found.identity.content:
+                yield found, "which had the same content"
+            elif len(differing) == 1 and len(fields) > 2:
+                yield found, "which had the same values but for its name"
 
     def _load(self, workflow: str) -> dict[str, dict[tuple[str, str], list[Remembered]]]:
         if self._by_naming is None:
             self._by_naming = defaultdict(lambda: defaultdict(list))
             for found in self._run.host.memory.remembered_by(workflow):
                 if marks := found.identity.marks:
+                    self._unfinished += [found] * (not found.finished and not found.is_elsewhere)
                     self._by_spelling[marks.spelling].append(found)
                     for field in (found.identity.fields or {}).items():
                         self._by_naming[marks.naming][field].append(found)

@@ -7,6 +7,7 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from tipeline.engine.carried_values import CarriedValues
+from tipeline.engine.claims import Claims
 from tipeline.engine.gone_items import GoneItems
 from tipeline.engine.items import Item, labelled
 from tipeline.engine.once import Recognising
@@ -15,7 +16,6 @@ from tipeline.engine.progress import Progress
 from tipeline.engine.remembered import Claim
 from tipeline.engine.scope import Scope
 from tipeline.engine.signals import Failed, Jumped, Stopped
-from tipeline.engine.stopped_runs import confirm_skipping
 from tipeline.engine.trace import Block, Execution, Pass
 from tipeline.sdk import DataError, Row, StepError, Value, display, flow
 from tipeline.workflow.checks import may_have_effect
@@ -70,13 +70,12 @@ class Looping:
         self._of = None if loop.values is None else len(loop.values)
         self._streak = 0
         self._counts = {"done": 0, "failed": 0, "skipped": 0}
-        self._remembers = loop.once or self._step.marks_items
-        """Without `once`, an item is forgotten as soon as it is done."""
+        self._remembers = loop.once or (loop.item_label is not None and self._step in run.marking)
         self._recognising = Recognising(run, execution, loop)
         self._gone = GoneItems(run, execution, self._recognising, once=self._remembers)
         self._may_have_effects = loop.item_label is not None and any(map(may_have_effect, descend(self._step.body)))
         self._carried = CarriedValues(run, execution) if loop.item_label else None
-        self._stopped_runs: set[str] = set()
+        self._claims = Claims(run, execution, self._recognising, self._gone, once=loop.once)
         self._outer = OuterValues(run, execution)
         self._variables = _ItemVariables(run, self._step, self._scope)
 
@@ -134,6 +133,7 @@ class Looping:
                 yield replay.items.recognise(self._execution, item)
             return
         listed = list(fresh)
+        self._claims.before_items()
         items = replay.items.plan(self._execution, listed + self._gone.find(listed, seen), self._gone.is_left)
         self._recognising.expect(item for item in items if self._remembers and not item.is_gone)
         self._of = len(items)
@@ -166,7 +166,7 @@ class Looping:
         trusted = item.trusted or self._execution.block.trusted
         here = Pass(index, self._of, label, labels, item.value, self._loop.variable, trusted)
         if self._remembers and item.label and not trusted:
-            key, claim = self._claim(item, here)
+            key, claim = self._claims.take(item)
         else:
             key, claim = None, Claim(self._gone.reason_to_leave(item) if item.is_gone and not trusted else None)
         block = self._block("item", item.key, here, item.value, item.index)
@@ -196,38 +196,6 @@ class Looping:
             if progress:
                 run.replay.progress.pop()
 
-    def _claim(self, item: Item, here: Pass) -> tuple[bytes, Claim]:
-        """`once` is checked against other runs as the item begins, and again if it is still open after a resume."""
-        run, memory, outer = self._run, self._run.host.memory, here.labels.rpartition("/")[0]
-        live: list[Claim] = []
-
-        def take() -> Row:
-            if run.replay.items.has_ended(self._execution, item):  # In a run of a version that did not remember it.
-                return {"key": b"", "refused": None}
-            if item.is_gone and (refused := self._gone.reason_to_leave(item)):
-                return {"key": b"", "refused": refused}
-            identity = self._gone.identity(item) if item.is_gone else self._recognising.identity(item, outer)
-            live.append(memory.claim(identity, item.label))
-            if (stopped := live[0].done_by) and stopped.run_id not in self._stopped_runs:
-                confirm_skipping(run, self._execution, stopped)
-                self._stopped_runs.add(stopped.run_id)
-            return {"key": identity.key, "refused": live[0].refused, "content": identity.content}
-
-        noted = run.replay.recall(self._execution, f"once{self._execution.retries}{item.key}", take)
-        self._gone.claimed.add(key := noted["key"])
-        if live or noted["refused"]:
-            return key, live[0] if live else Claim(noted["refused"])
-        if run.replay.items.has_ended(self._execution, item):
-            return key, Claim()
-        identity = self._recognising.described(item, outer, noted.get("content"), key)
-        is_forgotten = not (self._loop.once or memory.remembered(identity.name)) and run.replay.has_done(here.labels)
-        claim = Claim("Another run has finished it since.") if is_forgotten else memory.claim(identity, item.label)
-        if reason := claim.refused:
-            message = f"The item {item.label} was unfinished when this run stopped. {reason}"
-            run.replay.ask("stale", key, message, self._execution)
-            claim = memory.claim(identity, item.label, force=True)
-        return key, claim
-
     def _settle(self, item: Item, block: Block, progress: Progress | None) -> None:
         run = self._run
         if progress and block.status == "done" and not run.setting.preview and progress.is_passed_over():
@@ -249,7 +217,7 @@ class Looping:
             content = self._recognising.content_of(item.value) if progress and is_done else None
             with run.host.journal.together():
                 run.replay.items.ended(self._execution, item, done=is_done, saw=saw, states=states)
-                if progress and is_done and not self._loop.once:
+                if progress and is_done and not (self._loop.once or progress.has_effects()):
                     run.host.memory.release(progress.key, None)
                 elif progress and is_done:
                     run.host.memory.finish(progress.key, content)

@@ -23,10 +23,6 @@ if TYPE_CHECKING:
 _LEADING_ZEROS = re.compile(r"(?<![\d.,])0+(?=\d)")
 _SEPARATORS = re.compile(r"(?<!\d)[\W_]+|[\W_]+(?!\d)")
 """Not between digits: 1-11 is not 11-1."""
-_CHOICES = [
-    Choice("skip", "It is the same item: skip it", {"ifChanged": "skip"}),
-    Choice("do", "It is another item: do it", {"ifChanged": "do"}),
-]
 
 
 class Recognising:
@@ -39,6 +35,7 @@ class Recognising:
         self._values: dict[str, list[Value]] = defaultdict(list)
         self._fields: dict[str, list[Fields]] = {}
         self._items: list[Item] = []
+        self._adopted: set[bytes] = set()
         self._names: set[bytes] | None = None
 
     def expect(self, items: Iterable[Item]) -> None:
@@ -64,6 +61,8 @@ class Recognising:
         """Asks where it may be an item that was done, or a new one."""
         identity = self.described(item, outer_labels, self.content_of(item.value))
         remembered = self._run.host.memory.remembered(identity.name)
+        # Without `once`, the list says what is done. Only the very same item is still worth knowing.
+        remembered = [found for found in remembered if self._loop.once or not found.finished]
         if known := [found for found in remembered if self._is_of_this_loop(found)]:
             same = self._same(item, identity, known)
         else:
@@ -94,17 +93,19 @@ class Recognising:
         return found.identity.loop == self._step.identifier or found.identity.loop not in self._run.step_identifiers
 
     def _under_another_name(self, item: Item, identity: Identity, outer_labels: str) -> Remembered | None:
-        for found, reason in self._run.lookalikes.of(identity):
+        for found, reason in self._run.lookalikes.of(identity, with_done=self._loop.once):
             if self._names is None:
                 self._names = self.names_of(self._items, outer_labels)
             is_taken = found.identity.name in self._names and not found.is_elsewhere
-            if self._is_of_this_loop(found) and not is_taken:
+            if self._is_of_this_loop(found) and not is_taken and found.identity.key not in self._adopted:
                 is_hidden = self._run.host.secrets.preview(item.label) != item.label
                 then = _fate(found) if is_hidden else f"{_fate(found)} as {found.label}"
                 message = f"{item.label} may have been {then}, {reason}. Is this the same item?"
-                choices = [Choice(choice.key, choice.label) for choice in _CHOICES]
+                choices = [Choice(choice.key, choice.label) for choice in _choices(found)]
                 question = Question("another name", message, choices, item.as_rows())
                 is_same = answer_to(self._run, self._execution, question, has_read_files=False) == "skip"
+                if is_same and not found.finished:
+                    self._adopted.add(found.identity.key)
                 return found if is_same else None
         return None
 
@@ -139,7 +140,7 @@ class Recognising:
         message = (
             f"An item named {item.label} was {_fate(done)}, with {difference} than this one has. Is this the same item?"
         )
-        question = Question("same name", message, _CHOICES, item.as_rows())
+        question = Question("same name", message, _choices(done), item.as_rows())
         return answer_to(self._run, self._execution, question, has_read_files=False)
 
     def _name(self, known_by: str, outer_labels: str) -> bytes:
@@ -187,6 +188,13 @@ class Recognising:
 
     def _short(self, text: str) -> str:
         return self._digest(text.encode(errors="surrogatepass")).hex()[:16]
+
+
+def _choices(found: Remembered) -> list[Choice]:
+    return [
+        Choice("skip", f"It is the same item: {'skip' if found.finished else 'go on with'} it", {"ifChanged": "skip"}),
+        Choice("do", "It is another item: do it", {"ifChanged": "do"}),
+    ]
 
 
 def _fate(found: Remembered) -> str:

@@ -101,9 +101,12 @@ class Progress:
             if entry.tick < tick or entry.kind not in ("files", "edit") or is_earlier or entry.address in staying
         }
 
+    def has_effects(self) -> bool:
+        return any(entry.kind in _EFFECTS for entry, _, _ in self._noted.values())
+
     def is_passed_over(self) -> bool:
         """Whether the item has had no effect now, although an earlier run failed in it after some."""
-        if any(entry.kind in _EFFECTS for entry, _, _ in self._noted.values()):
+        if self.has_effects():
             return False
         unmet = any(step.kind in _EFFECTS for step in self._unmet.values())
         return unmet or bool(self._run.replay.inheritance.unreached(self.key))

@@ -91,11 +91,31 @@ class StoppedRun(msgspec.Struct):
     is_interrupted: bool
 
 
+Force: TypeAlias = Literal["no", "go on", "anew"]
+"""Whether to take an item that is refused, and whether with the steps that it has done."""
+
+
+class DoneBy(msgspec.Struct):
+    """The run that has done an item."""
+
+    run_id: str
+    is_own: bool = False
+    """This run, or one that it retries."""
+    is_since: bool = False
+    """It did the item after this run began."""
+    is_undone: bool = False
+    has_ended_well: bool = True
+    """It or its last retry."""
+    stopped: StoppedRun | None = None
+    """It or its last retry, if that has not come to its end, and no run has since."""
+
+
 class Claim(msgspec.Struct):
     refused: str | None = None
     """Why the item must be skipped."""
     progress: ItemProgress | None = None
     is_held: bool = False
     """It is refused although it is not done."""
-    done_by: StoppedRun | None = None
-    """The run that did it, if that has not come to its end, and no run has since."""
+    is_done: bool = False
+    done_by: DoneBy | None = None
+    """Unless that run has been removed from the history."""

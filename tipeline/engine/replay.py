@@ -152,11 +152,6 @@ class Replay:
             if item.hex() in (outcome := self.journal.data(entry)).get("items", ()) and VOID not in outcome:
                 yield entry, outcome
 
-    def has_done(self, labels: str) -> bool:
-        """Whether an earlier attempt has had an effect in this item."""
-        item, own = self.journal.digest(labels.encode()), self.journal.own.values()
-        return any(entry.item == item and entry.kind in _EFFECTS and entry.state == "done" for entry in own)
-
     def note_claim(self, progress: Progress) -> None:
         if self._run.checkpoints:
             self._claims.append(progress)

@@ -39,7 +39,8 @@ from tipeline.engine.timeline import Timeline
 from tipeline.engine.trace import Execution
 from tipeline.sdk import Row, StepError, Value
 from tipeline.sdk.context import Network
-from tipeline.workflow.model import Workflow
+from tipeline.workflow.marking_loops import Marking, marking_loops
+from tipeline.workflow.model import Step, Workflow
 from tipeline.workflow.schema import MAX_NESTING
 
 RECURSION_LIMIT = 12 * MAX_NESTING * (MAX_DEPTH + 1)
@@ -149,7 +150,11 @@ class Run:
     @cached_property
     def has_once(self) -> bool:
         steps = (step for workflow in self.setting.workflows for step in workflow.steps())
-        return any(step.params.get("once") or step.marks_items for step in steps)
+        return any(step.params.get("once") for step in steps) or bool(self.marking)
+
+    @cached_property
+    def marking(self) -> dict[Step, Marking]:
+        return marking_loops(self.setting.workflows)
 
     def on_close(self, close: Callable[[], object]) -> None:
         @self._closing.callback

@@ -1,7 +1,7 @@
 """What outlasts a run, as the run sees it: a preview's changes stay in here, and secrets are learnt on the way."""
 
 from tipeline.engine.host import Entry
-from tipeline.engine.remembered import Claim, HalfDone, Identity, ItemProgress, Remembered
+from tipeline.engine.remembered import Claim, DoneBy, Force, HalfDone, Identity, ItemProgress, Remembered, StoppedRun
 from tipeline.history.item_progress import packed_progress
 from tipeline.history.recorder import Recorder
 from tipeline.history.redaction import Redactor
@@ -101,10 +101,14 @@ class RunMemory:
             with self._batches.aborting():
                 self._items.leave_half_done(key)
 
-    def claim(self, identity: Identity, label: str, *, force: bool = False) -> Claim:
+    def stopped_in(self, loop: str) -> StoppedRun | None:
+        with self._batches.aborting():
+            return self._items.stopped_in(loop)
+
+    def claim(self, identity: Identity, label: str, force: Force = "no") -> Claim:
         self._batches.commit()
-        if identity.key in self._previewed_items:
-            return Claim("The same item comes earlier in this run.")
+        if identity.key in self._previewed_items and force == "no":
+            return Claim("The same item comes earlier in this run.", is_done=True, done_by=DoneBy("", is_own=True))
         with self._batches.aborting():
             return self._items.claim(identity, self._redactor.mask_secrets(label), force)
 

@@ -11,7 +11,6 @@ from tipeline.workflow.encoded import encoded_variables
 from tipeline.workflow.first_values import settle_first_value
 from tipeline.workflow.identifiers import with_identifiers
 from tipeline.workflow.item_variables import mark_item_variables
-from tipeline.workflow.marking_loops import note_marking_loops
 from tipeline.workflow.model import Caching, Catalog, Workflow
 from tipeline.workflow.passwords import password_names, typed_passwords
 from tipeline.workflow.reading import Reading
@@ -47,7 +46,6 @@ def compile_workflow(source: Source, catalog: Catalog) -> Workflow:
     workflow.encoded.update(encoded_variables(workflow))
     quote_csv_lines(workflow)
     mark_item_variables(workflow, reading)
-    note_marking_loops(workflow)
     check(workflow, reading)
     workflow.problems.sort(key=lambda problem: problem.line or 0)
     return workflow

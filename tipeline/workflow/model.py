@@ -79,8 +79,6 @@ class Step:
     """Of a loop: the variables that its steps set, and that no pass is to take over from the one before."""
     set_before: frozenset[str] = frozenset()
     """Those of them that are declared, or that a step before the loop may have set. They go on if they have a value."""
-    marks_items: bool = False
-    """Of a labelled loop: its steps take each item off its list, so it remembers those that are half done."""
     carried: frozenset[str] = frozenset()
     """Of a loop: the variables that a pass reads as the pass before has left them."""
     only_declared: frozenset[str] = frozenset()

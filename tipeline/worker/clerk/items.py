@@ -4,7 +4,18 @@ import msgspec
 from peewee import Expression, fn
 
 from tipeline.engine.files.changes import changes_in
-from tipeline.engine.remembered import Claim, DoneStep, HalfDone, Identity, ItemProgress, Marks, Remembered, StoppedRun
+from tipeline.engine.remembered import (
+    Claim,
+    DoneBy,
+    DoneStep,
+    Force,
+    HalfDone,
+    Identity,
+    ItemProgress,
+    Marks,
+    Remembered,
+    StoppedRun,
+)
 from tipeline.history.item_progress import deleted_by, progress_of, sealed_progress
 from tipeline.history.runs import can_retry, retry_of, standing_retry
 from tipeline.store.database import Store
@@ -41,7 +52,16 @@ class Items:
                 left = DoneItem.update(progress=sealed_progress(self._store, item.progress))
                 left.where(self._mine & (DoneItem.key == key)).execute()
 
-    def claim(self, identity: Identity, label: str, force: bool) -> Claim:
+    def stopped_in(self, loop: str) -> StoppedRun | None:
+        with self._store.reading():
+            runs = Pipeline.select(Pipeline.id).where((Pipeline.origin == self._pipeline.origin) & ~Pipeline.preview)
+            completed = runs.where(Pipeline.status == "completed").order_by(Pipeline.id.desc()).limit(1).scalar() or 0
+            since = runs.where(Pipeline.id > completed).select(Pipeline.identifier)
+            done = self._mine & DoneItem.finished & (DoneItem.loop == loop) & DoneItem.pipeline_identifier.in_(since)
+            doers = DoneItem.select(DoneItem.pipeline_identifier).where(done).distinct().scalars()
+            return next(filter(None, map(self._stopped, list(doers))), None)
+
+    def claim(self, identity: Identity, label: str, force: Force) -> Claim:
         pipeline, marks = self._pipeline, msgspec.to_builtins(identity.marks)
         about = {"name": identity.name, "loop": identity.loop, "fields": identity.fields, "marks": marks}
         with self._store.writing():
@@ -49,14 +69,14 @@ class Items:
             row = same_key.where(self._mine).first()
             if row is None and identity.is_adopted:
                 row = same_key.order_by(DoneItem.finished.desc()).first()
-            if row and not force:
+            if row and force == "no":
                 if row.finished:
                     is_known = (row.origin, row.fields, row.marks) == (pipeline.origin, identity.fields, marks)
                     if not (is_known or pipeline.preview):  # So that nobody is asked twice.
                         own_id = {"id": row.id if row.origin == pipeline.origin else None, "origin": pipeline.origin}
                         DoneItem.replace(**row.__data__ | about | own_id).execute()
                     done = f"It was done on {row.done_at.astimezone():%Y-%m-%d at %H:%M}."
-                    return Claim(done, done_by=self._stopped(row.pipeline_identifier))
+                    return Claim(done, is_done=True, done_by=self._done_by(row))
                 if not row.failed and row.pipeline_identifier not in self._chain:
                     holder = Pipeline.get_or_none(Pipeline.identifier == row.pipeline_identifier)
                     if holder and holder.status == "running":
@@ -66,7 +86,8 @@ class Items:
                     )
                 if row.progress and self._is_being_retried(row.pipeline_identifier):
                     return Claim("Another run has begun it, and is being retried just now.")
-            progress = self._taken_over(found) if row and (found := progress_of(self._store, row)) else None
+            found = progress_of(self._store, row) if row and force != "anew" else None
+            progress = self._taken_over(found) if found else None
             if not pipeline.preview:
                 DoneItem.replace(
                     origin=pipeline.origin, key=identity.key, label=self._store.vault.seal(label), finished=False,
@@ -96,6 +117,15 @@ class Items:
             Remembered(_identity(row), row.finished, row.done_at, unseal(bytes(row.label)), row.origin != origin)
             for row in rows
         ]
+
+    def _done_by(self, row: DoneItem) -> DoneBy | None:
+        if row.pipeline_identifier in self._chain:
+            return DoneBy(self._pipeline.run_id, is_own=True)
+        if (run := Pipeline.get_or_none(Pipeline.identifier == row.pipeline_identifier)) is None:
+            return None
+        has_ended_well = run.state == "success" or (standing_retry(run.identifier) or run).state == "success"
+        is_since, stopped = row.done_at >= self._pipeline.started_at, self._stopped(run.identifier)
+        return DoneBy(run.run_id, False, is_since, run.undone_at is not None, has_ended_well, stopped)
 
     def _stopped(self, identifier: str) -> StoppedRun | None:
         run = None if identifier in self._chain else Pipeline.get_or_none(Pipeline.identifier == identifier)

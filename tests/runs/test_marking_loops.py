@@ -1,0 +1,89 @@
+"""Loops without `once` whose workflow notes the done items itself."""
+
+import pytest
+
+from tests.runs.steps import append, approval, call, each, inputs, put, read, step, steps
+from tests.runs.test_half_done_items import MARK, OPEN, by_name
+from tests.runs.test_items import NEXT, READ, rows, scan
+
+GATE = read("A.scan", "s")
+PAY = "{{ x.Name }}"
+
+
+def marking(*body):
+    return by_name(*body, is_once=False)
+
+
+@pytest.mark.parametrize("kind", ["sub-workflow", "register"])
+def test_a_half_done_item_is_not_sent_again_however_it_is_noted(flows, inbox, kind):
+    rows(flows, "Alder,1,", "Birch,2,")
+    (flows.folder / "out.txt").write_text("Birch;")
+    flows.write(steps(MARK), name="mark", variables=inputs(x="object"))
+    if kind == "register":
+        skip = step("flow.next", more="when: done contains x.Name")
+        workflow = [READ, read("out.txt", "done"), marking(skip, inbox.post(PAY), GATE, append(f"{PAY};"))]
+    else:
+        rows(flows, "Alder,1,", "Birch,2,Sent")
+        workflow = [READ, OPEN, marking(inbox.post(PAY), GATE, call("mark", 'props: {x: "{= x =}"}'))]
+    flows.run(steps(*workflow))
+    scan(flows)
+    assert (flows.again().status, flows.again().status, inbox.received) == ("success", "success", ["Alder"])
+
+
+def test_what_one_loop_has_sent_and_the_next_has_not_marked_is_asked_about(flows, inbox):
+    rows(flows, "Alder,1,")
+    flows.run(steps(READ, OPEN, marking(inbox.post(PAY)), marking(GATE, MARK)))
+    scan(flows)
+    assert (flows.resume(flows.again(), choice="skip").status, inbox.received) == ("success", ["Alder"])
+    assert flows.text("rows.csv").split()[1] == "Alder,1,Sent"
+
+
+def test_a_total_of_items_that_a_stopped_run_has_marked_is_not_sent_as_zero(flows, inbox):
+    rows(flows, "Alder,5,")
+    loop = marking(put("sum", "{= sum | plus: x.Invoice =}"), MARK)
+    first = flows.run(steps(READ, OPEN, put("sum", "0"), loop, GATE, inbox.post("{{ sum }}")))
+    scan(flows)
+    assert (first.run_id in flows.again().summary.question.message, inbox.received) == (True, [])
+
+
+def test_an_item_that_another_run_did_during_a_wait_is_skipped(flows, inbox):
+    rows(flows, "Alder,1,", "Birch,2,")
+    ask = approval("Pay?", more="when: x.Invoice == 1")
+    waiting = flows.run(steps(READ, OPEN, marking(ask, inbox.post(PAY), MARK)))
+    flows.again()
+    asking = flows.wait(flows.core.approvals.decide(waiting.identifier, True).identifier)
+    assert (flows.resume(asking, answer="skip").status, inbox.received) == ("success", ["Birch", "Alder"])
+
+
+@pytest.mark.parametrize("is_once", [True, False])
+@pytest.mark.parametrize(("answer", "times"), [("skip", 1), ("do", 2)])
+def test_after_an_undo_a_run_asks_about_what_was_sent(flows, inbox, is_once, answer, times):
+    rows(flows, "Alder,1,")
+    flows.core.pipelines.undo(flows.run(steps(READ, OPEN, by_name(inbox.post(PAY), MARK, is_once=is_once))).identifier)
+    assert (flows.resume(flows.again(), choice=answer).status, inbox.received) == ("success", ["Alder"] * times)
+    assert flows.again().status == ("paused" if answer == "skip" and not is_once else "success")
+    assert inbox.received == ["Alder"] * times
+
+
+@pytest.mark.parametrize("kind", ["row", "file"])
+def test_a_half_done_item_that_was_renamed_is_asked_about_before_it_is_sent(flows, inbox, kind):
+    (flows.folder / "in").mkdir()
+    (flows.folder / "in/scan1").write_text("text")
+    (flows.folder / "rows.csv").write_text("Name,Amount,Town,State\nB,5,Leeds,\n")
+    move = step("file.move", 'src: "{{ x }}", dest: done/')
+    files = [
+        step("file.find", "folder: in", "destination: files"),
+        each("files", inbox.post("5"), GATE, move, more=NEXT),
+    ]
+    flows.run(steps(*files) if kind == "file" else steps(READ, OPEN, marking(inbox.post("5"), GATE, MARK)))
+    (flows.folder / "in/scan1").rename(flows.folder / "in/birch")
+    (flows.folder / "rows.csv").write_text("Name,Amount,Town,State\nB2,5,Leeds,\n")
+    scan(flows)
+    assert (flows.resume(flows.again(), choice="skip").status, inbox.received) == ("success", ["5"])
+
+
+def test_a_loop_that_notes_nothing_does_everything_each_time(flows, inbox):
+    rows(flows, "Alder,1,")
+    flows.run(steps(READ, marking(inbox.post(PAY), append("log;"), GATE)))
+    scan(flows)
+    assert (flows.again().status, inbox.received) == ("success", ["Alder", "Alder"])

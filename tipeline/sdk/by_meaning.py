@@ -8,11 +8,11 @@ from typing import Any
 from tipeline.sdk.amounts import check_same_currency
 from tipeline.sdk.comparisons import comparable_dates, is_empty, is_item
 from tipeline.sdk.currencies import UNITS
-from tipeline.sdk.date_texts import period_keys
 from tipeline.sdk.durations import clock_seconds
 from tipeline.sdk.errors import DataError
 from tipeline.sdk.likeness import are_alike, is_found
 from tipeline.sdk.operations import hours
+from tipeline.sdk.periods import period_keys
 from tipeline.sdk.series import is_word, natural
 from tipeline.sdk.values import Value, describe, display, plain, readings_of, to_boolean, to_date, to_number
 

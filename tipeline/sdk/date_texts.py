@@ -24,11 +24,6 @@ _ONE_WAY = (
         )
     ),
 )
-_PERIODS = (
-    re.compile(rf"{_MONTH}(?:(?:[ /-]| de ){_YEAR})?", re.IGNORECASE),
-    re.compile(rf"(?P<month>0?[1-9]|1[0-2])/{_YEAR}"),
-    re.compile(rf"[QH](?P<month>[1-4])[ /-]{_YEAR}"),
-)
 _CODE = re.compile(r"%[-_0^#]?(.?)", re.DOTALL)
 _KNOWN_CODES = frozenset("aAbBcCdDefFgGhHIjklmMnpPrRsStTuUVwWxXyYzZ%")
 
@@ -57,20 +52,6 @@ def _date(found: re.Match[str], month: int, day: int) -> date | None:
             return whole
         return datetime.combine(whole, time(int(found["hour"]), int(found["minute"]), int(found["second"] or 0)))
     return None
-
-
-def period_key(text: str, *, alone: bool = True) -> str | None:
-    """What puts Mar 2026, 03/2026 and Q1 2026 in order. With `alone`, also March, which may be someone's name."""
-    found = next(filter(None, (spelling.fullmatch(text.strip()) for spelling in _PERIODS)), None)
-    if found is None or not (alone or found["year"]) or not (month := _month(found)):
-        return None
-    return f"{found['year'] or ''}-{month:02}"
-
-
-def period_keys(left: str, right: str) -> tuple[str, str] | None:
-    """If both are months or quarters of a year."""
-    one, other = period_key(left, alone=False), period_key(right, alone=False)
-    return (one, other) if one and other else None
 
 
 def settled_dates(cells: Iterable[object]) -> dict[str, date]:

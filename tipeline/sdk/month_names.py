@@ -10,6 +10,7 @@ _ENGLISH = ("january", "february", "march", "april", "may", "june", "july", "aug
             "november", "december")  # fmt: skip
 _USUAL = {name[:length]: number for number, name in enumerate(_ENGLISH, 1) for length in (3, 4, 9)}
 _USUAL |= {"mrz": 3, "maerz": 3}
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _LANGUAGES = ("de", "de_AT", "fr", "es", "it", "nl", "pt", "sv", "da", "nb", "pl")
 
 
@@ -17,6 +18,21 @@ def month_number(name: str) -> int | None:
     """Whole or shortened, with or without its accents."""
     key = _plain(name)
     return _USUAL.get(key) or _foreign().get(key)
+
+
+def weekday_number(name: str) -> int | None:
+    """From 1 for Monday. English ones may be shortened."""
+    key = _plain(name)
+    english = (number for number, day in enumerate(_WEEKDAYS, 1) if len(key) > 2 and day.startswith(key))
+    return next(english, None) or _foreign_days().get(key)
+
+
+@cache
+def _foreign_days() -> dict[str, int]:
+    from babel.dates import get_day_names
+
+    names = (get_day_names("wide", locale=language) for language in _LANGUAGES)
+    return {_plain(name): number + 1 for each in names for number, name in each.items()}
 
 
 @cache

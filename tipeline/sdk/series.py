@@ -12,7 +12,7 @@ from decimal import Decimal
 from functools import cache, partial
 from typing import Literal, TypeAlias
 
-from tipeline.sdk import arithmetic, date_texts, numerals
+from tipeline.sdk import arithmetic, date_texts, numerals, periods
 from tipeline.sdk.amounts import Units
 from tipeline.sdk.currencies import UNITS, sign_of, unit_of
 from tipeline.sdk.durations import clock_seconds, clock_text
@@ -183,22 +183,22 @@ def sort_keys(cells: Sequence[Value], place: Place, text_key: Callable[[str], st
     if kinds & {int, float}:
         return _comparable(cells, place)
     texts = [None if is_blank(cell) else display(cell) for cell in cells]
-    if are_periods(texts):
-        return [text and date_texts.period_key(text) for text in texts]
+    if keys := periods.keys_of(texts):
+        periods.check_order(keys)
+        return [text and keys[text] for text in texts]
     # A few words among figures are strays. A few figures among words are text.
     words = sum(is_word(text) for text in texts if text)
     others = {text.strip() for text in texts if text and not is_word(text)}
     if others and words <= (len(texts) - texts.count(None)) / 2:
+        if all(map(periods.period_key, others)) and (keys := periods.keys_of(others)):
+            at = next(at for at, text in enumerate(texts) if text and text.strip() not in keys)
+            message = f"{place(at)}: {describe(texts[at])} has no place in the order of dates such as “{min(keys)}”."
+            raise DataError(message, fix="Correct it, or leave that row out first.")
         if all(map(is_date, others)):
             return moments(texts, place)
         if all(clock_seconds(text) is not None for text in others) or _are_amounts(others):
             return _comparable(texts, place)
     return [None if text is None else text_key(text) for text in texts]
-
-
-def are_periods(cells: Iterable[Value]) -> bool:
-    """Whether all that are not empty are months or quarters."""
-    return all(isinstance(cell, str) and date_texts.period_key(cell) for cell in cells if not is_blank(cell))
 
 
 def _comparable(cells: Sequence[Value], place: Place) -> list[Number | None]:

@@ -10,7 +10,7 @@ from tests.support import xlsb
 from tests.support.grids import grid_of
 from tests.support.programs import need_program
 from tests.support.workbooks import as_excel_saves, parts_of, rewrite_part
-from tipeline.actions._tabular.formats.sums import sum_rows
+from tipeline.actions._tabular.formats.sums import sum_cells
 
 SHEET = "xl/worksheets/sheet1.xml"
 LEDGER = [
@@ -193,14 +193,14 @@ def test_most_of_a_column_decides_whether_it_holds_codes(tmp_path):
     ],
 )
 def test_which_formulas_in_c9_are_sums(formula, is_sum):
-    assert sum_rows({(8, 2): formula})[0] == ({8} if is_sum else set())
+    assert sum_cells({(8, 2): formula})[0] == ({(8, 2)} if is_sum else set())
 
 
 def test_formulas_that_are_filled_down_are_no_sums_but_totals_under_each_other_are():
-    assert sum_rows({(row, 0): f"A{row - 1}+A{row}" for row in range(2, 9)})[0] == set()
-    assert sum_rows({(row, 0): f"AVERAGE(A$1:A{row})" for row in range(2, 9)})[0] == set()
-    assert sum_rows({(7, 2): "C2+C4+C6", (8, 2): "C3+C5+C7"})[0] == {7, 8}
-    assert sum_rows({(3, 2): "SUBTOTAL(9,C2:C3)", (4, 2): "SUBTOTAL(9,C2:C4)"})[0] == {3, 4}
+    assert sum_cells({(row, 0): f"A{row - 1}+A{row}" for row in range(2, 9)})[0] == set()
+    assert sum_cells({(row, 0): f"AVERAGE(A$1:A{row})" for row in range(2, 9)})[0] == set()
+    assert sum_cells({(7, 2): "C2+C4+C6", (8, 2): "C3+C5+C7"})[0] == {(7, 2), (8, 2)}
+    assert sum_cells({(3, 2): "SUBTOTAL(9,C2:C3)", (4, 2): "SUBTOTAL(9,C2:C4)"})[0] == {(3, 2), (4, 2)}
 
 
 def test_a_shared_formula_counts_in_each_of_its_cells(tmp_path):

@@ -65,8 +65,10 @@ def test_blocks_side_by_side_can_be_one_list(act):
     assert totals_by_answer(act, text)["stack"] == 73
 
 
-def test_a_ditto_mark_is_the_value_above_except_as_a_unit(read):
-    rows = read('Supplier,Unit,Amount\nAcme,mm,45\n"""","""",24\n〃,mm,9\nBolt,mm,〃\n')
+def test_a_ditto_mark_is_the_value_above_unless_it_means_inches(read):
+    rows = read(
+        'Supplier,Unit,Amount\nAcme,mm,45\n"""","""",24\n〃,mm,9\nBolt,mm,〃\n', answers={"ditto marks in Unit": "keep"}
+    )
     assert [tuple(row.values()) for row in rows] == [
         ("Acme", "mm", 45), ("Acme", '"', 24), ("Acme", "mm", 9), ("Bolt", "mm", 9)
     ]  # fmt: skip

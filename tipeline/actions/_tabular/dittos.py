@@ -1,5 +1,6 @@
 """A ditto mark stands for the cell above it. So may an empty cell under the name of its group."""
 
+import re
 from collections.abc import Mapping, Sequence
 from datetime import date
 from itertools import accumulate, compress, pairwise, starmap
@@ -12,10 +13,18 @@ from tipeline.actions._tabular.text_column import TextColumn
 from tipeline.actions._tabular.titles import is_total_of
 from tipeline.actions._tabular.words import labels_among, plain, subject_of, words_of
 from tipeline.sdk import Value, display
+from tipeline.sdk.periods import keys_of
 
-_MARKS = ('"', "''", "〃", "”", "“", "„", '-"-', '- " -', "-„-", "ditto", "Ditto", "dito", "dto.", "do.", "idem")
-_UNITS = frozenset(("unit", "units", "uom", "einheit", "unite", "symbol", "character"))
-"""Under such a heading, the mark may mean inches, or itself."""
+_MARKS = frozenset((
+    '"', '""', "''", "’’", "〃", "″", "”", "“", "„", '-"-', '- " -', "-„-", "ditto", "Ditto", "DITTO", "ditto.", "dito",
+    "dto.", "do", "do.", "Do.", "-do-", "idem", "as above", "As above", "same as above", "Same as above",
+))  # fmt: skip
+_MAY_BE_WORDS = frozenset(("Do", "DO", "same", "Same", "SAME"))
+_BESIDE_THURSDAY = frozenset(("mo", "mo.", "di", "di.", "mi", "mi.", "fr.", "plan", "re"))
+"""Among these, "do" is a word."""
+_UNITS = frozenset(("unit", "units", "uom", "einheit", "unite"))
+_LENGTHS = frozenset(("mm", "cm", "m", "ft", "yd", "'", "’", "′"))
+_SYMBOLS = frozenset(("symbol", "character"))
 _OVER_DAYS = frozenset((
     "date", "day", "datum", "tag", "buchungstag", "buchungsdatum", "fecha", "data", "dato", "tarih", "booking",
     "posting", "transaction", "entry", "order", "invoice",
@@ -24,16 +33,53 @@ _OVER_DAYS = frozenset((
 _SAMPLE_ROWS = 200
 
 
-def without_dittos(column: TextColumn) -> Cells | None:
+def without_dittos(column: TextColumn, left: TextColumn | None, ask: Asker) -> Cells | None:
     """None if the column has no such marks."""
-    marks = {mark for mark in _MARKS if mark in column.spellings}
-    if not marks or words_of(column.name) & _UNITS:
+    marks = {text for text, tidy in column.spellings.items() if tidy in _MARKS or text in _MARKS}
+    marks |= _MAY_BE_WORDS.intersection(column.spellings)
+    if not marks:
+        return None
+    if not _BESIDE_THURSDAY.isdisjoint(map(str.casefold, column.texts)):
+        marks -= {"do", "do.", "Do.", "Do", "DO"}
+    rows = [at for at, cell in enumerate(column.cells) if type(cell) is str and cell in marks]
+    if not rows:
         return None
 
     def meant(above: Value, cell: Value) -> Value:
         return above if type(cell) is str and cell in marks and not is_blank(above) else cell
 
-    return list(accumulate(column.cells, meant))
+    down, choices = list(accumulate(column.cells, meant)), {"above": "The value above it"}
+    if left and _are_alike(left, column) and any(left.cells[at] not in ("", down[at]) for at in rows):
+        choices["left"] = "The value to its left"
+    may_be_inches = words_of(column.name) & _UNITS and not _LENGTHS.isdisjoint(map(str.casefold, column.texts))
+    if (may_be_inches or words_of(column.name) & _SYMBOLS) and not any(map(str.isalpha, "".join(marks))):
+        choices["keep"] = "Itself, as for inches"
+    elif not marks.isdisjoint(_MAY_BE_WORDS):
+        choices["keep"] = "Itself: it is a word"
+    if len(choices) == 1:
+        return down
+    message = f"What does {column.where(column.spellings[column.cells[rows[0]]])} stand for?"
+    answer = ask(
+        "ditto marks" if "left" in choices else f"ditto marks in “{column.name}”",
+        message,
+        choices,
+        column.body[max(rows[0] - 1, 0) :],
+    )
+    if answer == "left" and left:
+        return [
+            other if type(cell) is str and cell in marks else cell
+            for other, cell in zip(left.cells, column.cells, strict=True)
+        ]
+    return down if answer == "above" else None
+
+
+def _are_alike(left: TextColumn, column: TextColumn) -> bool:
+    """As the columns of months or weeks are, or two that often have the same value."""
+    names = (left.name, column.name)
+    if keys_of(names) or len({re.sub(r"\d+", "", name) for name in names}) == 1:
+        return True
+    pairs = list(zip(left.cells[:_SAMPLE_ROWS], column.cells, strict=False))
+    return sum(one == other != "" for one, other in pairs) * 2 >= len(pairs)
 
 
 def filled_down(

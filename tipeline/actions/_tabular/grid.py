@@ -1,9 +1,10 @@
 """What every file format is read into, before anything is known about headings and types."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal, TypeAlias
+from itertools import starmap
+from typing import Literal, TypeAlias, TypeVar
 
 from tipeline.actions._tabular.addresses import Area
 from tipeline.sdk import Value
@@ -11,6 +12,7 @@ from tipeline.sdk import Value
 EPOCH_1900 = datetime(1899, 12, 30)
 EPOCH_1904 = datetime(1904, 1, 1)
 _MANY_CELLS = 100_000
+_Mark = TypeVar("_Mark")
 
 Percent: TypeAlias = Literal["fraction", "literal"]
 """Whether a cell that shows 8% holds 0.08, or holds 8 and has the sign as a text in its format."""
@@ -36,12 +38,16 @@ class Grid:
     """By row and column, the cells that are struck out."""
     sums: set[int] = field(default_factory=set)
     """The rows in which a formula such as SUM or SUBTOTAL takes in other rows of its own column."""
+    sum_cells: set[tuple[int, int]] = field(default_factory=set)
+    """By row and column, those formulas."""
     lone_sums: set[int] = field(default_factory=set)
     """Those of them, such as =C2+C3, that only pick some cells and have nothing to do with the other sums."""
     signs: dict[int, dict[int, str]] = field(default_factory=dict)
     """By column and row, the text that a number's format shows beside it, such as "Cr" or "$"."""
     percents: dict[int, dict[int, Percent]] = field(default_factory=dict)
     """By column and row, the numbers that their format shows with a % sign."""
+    reversed_signs: dict[int, set[int]] = field(default_factory=dict)
+    """By column, the rows whose format shows a number with the other sign, as 50 in -50 or (50)."""
     codes: set[int] = field(default_factory=set)
     """The columns whose numbers are shown with leading zeros. Those cells hold the text that they show."""
     errors: dict[tuple[int, int], str] = field(default_factory=dict)
@@ -52,6 +58,8 @@ class Grid:
     """Where the repeated headings and their titles are not among the rows, as in a PDF's table."""
     left_out: dict[int, str] = field(default_factory=dict)
     """By row, why the reader has not taken it as data."""
+    beside: str = ""
+    """The columns that the reader has left out, as a message names them."""
 
     def leave_out(self, rows: Iterable[int], reason: str) -> None:
         self.left_out |= dict.fromkeys(rows, reason)
@@ -86,6 +94,31 @@ class Grid:
             while end > merged and row[(half := max(end // 2, merged)) : end] == empty[half:end]:
                 end = half
             del row[end:]
+
+    def move_cells(self, rows: Collection[int], places: Mapping[int, int]) -> None:
+        """In those rows, to the new place of each column, with all that is known about them."""
+        width = max(places.values()) + 1
+        for at in rows:
+            moved = {places[place]: cell for place, cell in enumerate(self.rows[at]) if place in places}
+            self.rows[at] = [moved.get(place, "") for place in range(width)]
+
+        def new(row: int, place: int) -> tuple[int, int]:
+            return row, places.get(place, place) if row in rows else place
+
+        def by_column(old: dict[int, dict[int, _Mark]]) -> dict[int, dict[int, _Mark]]:
+            marks: dict[int, dict[int, _Mark]] = {}
+            for place, column in old.items():
+                for row, mark in column.items():
+                    marks.setdefault(new(row, place)[1], {})[row] = mark
+            return marks
+
+        self.signs, self.percents = by_column(self.signs), by_column(self.percents)
+        self.struck = set(starmap(new, self.struck))
+        self.errors = {new(*cell): text for cell, text in self.errors.items()}
+        self.merged = [
+            area._replace(left=(at := new(area.top, area.left)[1]), right=at) if area.left == area.right else area
+            for area in self.merged
+        ]
 
     def fill_merged(self) -> None:
         for area in self.merged:

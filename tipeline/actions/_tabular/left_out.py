@@ -18,6 +18,7 @@ def account_of(grid: Grid) -> str:
         if not all(map(is_blank, grid.rows[at])):
             by_reason[reason].append(at)
     parts = [f"{_places(grid, rows)} ({reason})" for reason, rows in by_reason.items()]
+    parts += [f"{grid.beside} (beside the table)"] * bool(grid.beside)
     return f"Left out of {grid.name}: {'; '.join(parts)}." if parts else ""
 
 

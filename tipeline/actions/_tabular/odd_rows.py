@@ -62,6 +62,7 @@ class OddRows:
         most = _MOST_NUMBERED_ROWS_TRIED_SINGLY if self.profile.keys else _MOST_ROWS_TRIED_SINGLY
         self.has_every_row = len(rows) <= most and "date" not in map(self.profile.kinds.get, self.profile.keys)
         """Without dates, nothing but arithmetic may give a total away: it can have an account number of its own."""
+        self._remarked: set[int] = set()
         self.found = {row: self._described(row) for row in sorted(self._candidates())}
         lone = {row for row in self.formulas if body[row] in grid.lone_sums}
         self.like_data = set() if grid.has_whole_rows else self._like_data(lone)  # A PDF's sums show by their type.
@@ -92,7 +93,7 @@ class OddRows:
 
         alike = {at for at in self.formulas if is_ordinary(at) and self.found[at].label}
         is_amid_data = len(self.formulas) == 1 and is_ordinary(min(self.formulas) + 1)
-        return alike if is_amid_data else alike & lone
+        return alike if is_amid_data else alike & (lone | self._remarked)
 
     def _candidates(self) -> set[int]:
         profile, count = self.profile, len(self.rows)
@@ -132,6 +133,12 @@ class OddRows:
         own = bool(names) and not lacks
         if keys:
             own = len(keys & lacks) * 2 < len(keys) and not (label and place in keys)
+        is_aside = place not in profile.usual or (
+            any(at < place for at in names) and "number" in map(kind_of, cells[place + 1 :])
+        )
+        if label and own and keys and not lacks and is_aside and place > min(profile.amounts or {0}):
+            label = None  # A remark on a whole record, or a box beside it.
+            self._remarked.add(row)
         return OddRow(
             label=texts.get(place, ""),
             meaning=label and label.meaning,

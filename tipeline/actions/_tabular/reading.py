@@ -3,11 +3,11 @@
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import repeat, zip_longest
+from itertools import pairwise, repeat, zip_longest
 from pathlib import Path
 
 from tipeline.actions._tabular import limits
-from tipeline.actions._tabular.addresses import address, parse_area
+from tipeline.actions._tabular.addresses import address, letters, parse_area
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.blocks import with_block_titles, without_copies, without_repeats
 from tipeline.actions._tabular.cell_values import native
@@ -36,7 +36,8 @@ from tipeline.actions._tabular.names import column_named, folded
 from tipeline.actions._tabular.options import Options
 from tipeline.actions._tabular.profile import Cells, cell_at, is_typed
 from tipeline.actions._tabular.samples import without_samples
-from tipeline.actions._tabular.several_tables import chosen_table, continued_sideways
+from tipeline.actions._tabular.several_tables import align_blocks, chosen_table, continued_sideways, first_block
+from tipeline.actions._tabular.side_boxes import drop_side_boxes
 from tipeline.actions._tabular.side_columns import with_side_columns
 from tipeline.actions._tabular.text_column import TextColumn
 from tipeline.actions._tabular.time_columns import with_times
@@ -78,11 +79,14 @@ def read_table(run: Context, path: Path, options: Options) -> list[Row]:
 def find_table(grid: Grid, options: Options, ask: Callable[[Question], str]) -> FoundTable:
     asker = Asker(grid, ask, options.answers)
     header = None if options.range or grid.unit == "item" else _header(grid, options)
+    _settle_shown_signs(grid, header, options, asker)
     if header is not None and (blocks := continued_sideways(grid, header, asker)):
         tables = [find_table(block, options, ask) for block in blocks]
         grid.leave_out(range(header), "above the headings")
         grid.left_out |= {at: reason for block in blocks for at, reason in block.left_out.items() if at > header}
         return replace(_stacked(tables), grid=grid)
+    if header is not None and not options.keep_all_rows:
+        drop_side_boxes(grid, header, options.columns, asker)
     layout, headings = _locate(grid, options, asker, reading=True)
     if not headings and not layout.body and grid.unit != "item":
         message = f"{grid.name} is empty: it has not even headings. What made it may have failed, or not finished."
@@ -142,6 +146,9 @@ def _locate(grid: Grid, options: Options, ask: Asker, *, reading: bool) -> tuple
     if header is None:
         return Layout(None, rows_under(grid, None)), []
     rows, end = heading_rows(grid, header, confirmed=is_confirmed), None
+    if reading and not options.keep_all_rows and len(rows) == 1:
+        first = header if options.header_row else first_block(grid, header)
+        rows = range(first, first + 1) if align_blocks(grid, first, ask) else rows
     if not options.keep_all_rows and (table := chosen_table(grid, rows, ask, is_named=is_confirmed)):
         rows, end = heading_rows(grid, table.start, confirmed=is_confirmed), table.stop
     if not reading:
@@ -195,9 +202,9 @@ def _typed(grid: Grid, layout: Layout, headings: list[str], options: Options, as
     if ask:
         empty |= _emptied_errors(grid, layout.body, {positions[heading] for heading in chosen.values()}, empty, ask)
     columns = {name: TextColumn(grid, layout.body, at, name, cells[at], empty) for name, at in positions.items()}
-    for name, column in columns.items() if ask else ():
-        if meant := without_dittos(column):
-            columns[name] = TextColumn(grid, layout.body, column.place, name, meant, empty)
+    for left, name in pairwise(["", *columns]):
+        if ask and (meant := without_dittos(columns[name], columns.get(left), ask)):
+            columns[name] = TextColumn(grid, layout.body, positions[name], name, meant, empty)
     for name, kind in options.types.items():
         columns[column_named(name, positions)].wanted = kind
     titles = " ".join(display(cell) for row in grid.rows[: min(layout.header or 0, 50)] for cell in row)
@@ -277,6 +284,26 @@ def _has_headings(grid: Grid, header: int, ask: Asker, reading: bool) -> bool:
         )
         == "headings"
     )
+
+
+def _settle_shown_signs(grid: Grid, header: int | None, options: Options, ask: Asker) -> None:
+    marked, grid.reversed_signs = grid.reversed_signs, {}
+    for place, rows in sorted(marked.items()):
+        name = "" if header is None else display(cell_at(grid.rows[header], place)).strip()
+        rows = {at for at in rows if (header is None or at > header) and type(grid.rows[at][place]) in (int, float)}
+        if options.range and ":" in options.range:
+            rows = {at for at in rows if parse_area(options.range).holds(at, place)}
+        if not rows:
+            continue
+        number = grid.rows[min(rows)][place]
+        message = (
+            f"{address(min(rows), place)} of {grid.name} holds {display(number)}, but its format shows it as "
+            f"{'negative' if number > 0 else 'positive'}. Which counts in such cells?"
+        )
+        choices = {"shown": f"What is shown: {display(-number)}", "stored": f"What Excel adds up: {display(number)}"}
+        if ask(f"shown signs in “{name or letters(place)}”", message, choices, sorted(rows)) == "shown":
+            for at in rows:
+                grid.rows[at][place] *= -1
 
 
 def _without_filtered(grid: Grid, body: list[int], ask: Asker) -> list[int]:

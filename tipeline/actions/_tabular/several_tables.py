@@ -1,7 +1,7 @@
 """A sheet on which tables stand one under the other, or side by side."""
 
 from dataclasses import replace
-from itertools import pairwise
+from itertools import count, pairwise
 
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.grid import Grid, listed
@@ -38,6 +38,53 @@ def chosen_table(grid: Grid, headings: range, ask: Asker, *, is_named: bool) -> 
     before = next((at for at in range(end - 1, starts[chosen], -1) if len(filled(grid.rows[at])) != 1), end - 1)
     has_title = not any(map(is_typed, grid.rows[before]))
     return range(starts[chosen], before + 1 if has_title else end)
+
+
+def first_block(grid: Grid, header: int) -> int:
+    """The first row with nearly these headings. Those of a later block are found first if they are more."""
+    names = set(map(folded, grid.rows[header])) - {""}
+    return next((at for at in range(header) if len(names.intersection(map(folded, grid.rows[at]))) > 2), header)
+
+
+def align_blocks(grid: Grid, header: int, ask: Asker) -> bool:
+    """Gives the same columns to blocks that have their headings in another order, or a few more or fewer of them."""
+
+    def places_in(at: int) -> dict[str, int]:
+        places = {folded(grid.rows[at][place]): place for place in filled(grid.rows[at])}
+        return places if len(places) == len(filled(grid.rows[at])) else {}
+
+    own = places_in(header)
+    known = {text for cell in grid.rows[header] if type(cell) is str for text in (cell, cell.upper(), cell.lower())}
+    known.discard("")
+    lead = min(own.values(), default=0)
+    likely = (at for at, row in enumerate(grid.rows) if type(cell := cell_at(row, lead)) is str and cell in known)
+    starts = [at for at in likely if at > header and len(own.keys() & places_in(at)) > 2]
+    blocks = {at: places_in(at) for at in (header, *starts)}
+    if all(places == own for places in blocks.values()):
+        return False
+    if not set(_tables_below(grid, header, rows_under(grid, header))) <= blocks.keys():
+        return False
+    if unlike := [at for at, places in blocks.items() if places.keys() != own.keys()]:
+        if any(len(own.keys() & blocks[at]) < max(len(own.keys() ^ blocks[at]) + 1, 3) for at in unlike):
+            return False
+        message = f"{grid.name} has nearly the same headings again on {grid.where(*unlike)}. Is it all one list?"
+        choices = {"stack": "Yes: read it as one", "apart": "No: they are different tables"}
+        if ask("other headings", message, choices, [header, *unlike]) == "apart":
+            return False
+    width = max(len(row) for row in grid.rows[header:])
+    first_end = max(place for row in grid.rows[header : starts[0]] for place in filled(row)) + 1
+    headings = {name: grid.rows[at][place] for at, places in reversed(blocks.items()) for name, place in places.items()}
+    added = dict.fromkeys(name for places in blocks.values() for name in places if name not in own)
+    every = own | {name: place for place, name in enumerate(added, first_end)}
+    for start, end in pairwise([*blocks, len(grid.rows)]):
+        places = {place: every[name] for name, place in blocks[start].items()}
+        unnamed = [place for place in range(width) if place not in places]
+        places |= zip(unnamed, (place for place in count() if place not in every.values()), strict=False)
+        rows = {at for at in range(start, end) if len(used := filled(grid.rows[at])) > 1 or used > [lead]}
+        grid.move_cells(rows, places | {-1: max(every.values())})
+        for name, place in every.items():
+            grid.rows[start][place] = headings[name]
+    return True
 
 
 def continued_sideways(grid: Grid, header: int, ask: Asker) -> list[Grid]:

@@ -7,7 +7,7 @@ from functools import cache
 from tipeline.actions._tabular.amounts import SIDES, Amounts, Marks
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.column_kinds import Cells
-from tipeline.actions._tabular.formats.number_formats import section_for
+from tipeline.actions._tabular.formats.number_formats import reverses_sign, section_for
 from tipeline.actions._tabular.profile import cell_at
 from tipeline.actions._tabular.reading import FoundTable
 from tipeline.actions._tabular.xlsx.sheet import Sheet
@@ -45,6 +45,17 @@ class SheetAmounts:
             if (top + at, column) not in self._sheet.formulas:
                 self._write(top + at, column, figure, marks)
         self._store_codes(top, rows)
+        self._show_own_signs(top, rows)
+
+    def _show_own_signs(self, top: int, rows: Sequence[Cells]) -> None:
+        """A new row does not take over the minus from the format of a refund above it."""
+        sheet, body = self._sheet, self._table.layout.body
+        for column, marked in self._table.grid.reversed_signs.items():
+            plain = next((row for row in body if row not in marked and row < top), None)
+            for at, row in enumerate(rows, top) if plain is not None and top > body[-1] else ():
+                value, format_ = row.get(column, ""), sheet.styles.format_of(sheet.style(at, column))
+                if type(value) in (int, float) and (at, column) not in sheet.formulas and reverses_sign(format_, value):
+                    sheet.write(at, column, value, sheet.style(plain or 0, column))
 
     def _write(self, row: int, column: int, figure: float, marks: Marks) -> None:
         sheet, amounts = self._sheet, self._amounts(column)

@@ -34,6 +34,10 @@ class TypedTotal:
     """Then it is followed only for the typed lines that build on it."""
     around: tuple[str, str] | None = None
     """The text before and after it, in a label such as Total (2 items)."""
+    spelled: str = ""
+    """How it is written there, such as 2,925.00."""
+    label: str = ""
+    """Of one of which only the value tells that it is about the rows. It changes only if the user agrees."""
     only: tuple[int, Hashable] | None = None
     """The column and the key of the rows that it is for."""
 

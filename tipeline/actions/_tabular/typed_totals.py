@@ -6,9 +6,10 @@ from decimal import Decimal
 from itertools import accumulate, permutations
 
 from tipeline.actions._tabular import footer_lines
+from tipeline.actions._tabular.amounts import written_like
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.column_kinds import Cells
-from tipeline.actions._tabular.figures import Figures, rounded_like, rounds_to
+from tipeline.actions._tabular.figures import Figures, as_number, rounded_like, rounds_to
 from tipeline.actions._tabular.footer_lines import Line
 from tipeline.actions._tabular.grid import Grid
 from tipeline.actions._tabular.names import match_key
@@ -71,10 +72,13 @@ class TypedTotals:
                 self.found.append(TypedTotal(cell, column, figure(*cell) or exact, "sum", figures, cell[0]))
         typed = {total.column for total in self.found if not total.is_formula}
         self.found = [total for total in self.found if total.column in typed]
-        self.found += stated_totals(table, whole, self._figures, formulas)
+        known = {total.cell for total in self.found}
+        self.found += [each for each in stated_totals(table, whole, self._figures, formulas) if each.cell not in known]
 
     def written(self, total: TypedTotal) -> Value:
         value = self._figures.like(*total.cell, total.value)
+        if total.spelled:
+            value = written_like(total.spelled, total.value, self.mark)
         return display(value).join(total.around) if total.around else value
 
     def after_adding(self, last: int, rows: Sequence[Cells]) -> list[TypedTotal]:
@@ -177,9 +181,20 @@ class TypedTotals:
             value += sum(new) - sum(old)
         elif rule == "last" or (not old and not new and figures.keys() != total.figures.keys()):
             self.leave(total)
+        if total.label and value != total.value and not self._follows_rows(total, value):
+            value = total.value
         total.figures = figures
         is_changed, total.value = value != total.value, value
         return [total] if is_changed and not total.is_formula else []
+
+    def _follows_rows(self, total: TypedTotal, new: Decimal) -> bool:
+        grid, row = self._table.grid, total.cell[0]
+        what = "number of rows" if total.rule == "count" else f"{total.rule} of “{self._ask.names.get(total.column)}”"
+        message = (
+            f"{display(as_number(total.value))} on {grid.where(row)} of {grid.name} is the {what}. Does it follow?"
+        )
+        choices = {"follow": f"Yes: make it {display(as_number(new))}", "keep": "No: it does not depend on the rows"}
+        return self._ask(f"figure “{total.label}”", message, choices, [row]) == "follow"
 
     def _chosen_rule(self, total: TypedTotal) -> Rule | None:
         """Only a first total can change by as much as its column. What comes after it may include a tax."""

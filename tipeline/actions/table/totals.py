@@ -11,7 +11,8 @@ from tipeline.actions.table.currencies import Currencies, currencies_help, group
 from tipeline.actions.table.fields import MatchCase, case_help, picked, rows_help
 from tipeline.actions.table.leading_zeros import LeadingZeros, with_zeros_restored, zeros_help
 from tipeline.sdk import Column, Context, DataError, Effect, Field, Row, Table, Value, action, display, is_empty
-from tipeline.sdk.series import are_periods, figures, in_order, is_blank, is_date, moments, place_in, sort_keys
+from tipeline.sdk.periods import keys_of
+from tipeline.sdk.series import figures, in_order, is_blank, is_date, moments, place_in, sort_keys
 
 Columns: TypeAlias = list[Column] | None
 Calculation: TypeAlias = Literal["sum", "average", "min", "max", "count", "distinct"]
@@ -131,7 +132,7 @@ def pivot(
     total = _calculation(rows, value, calculate) if value else len
     keys = [match_key(row.get(across), match_case) for row in rows]
     firsts = [rows[places[0]].get(across) for places in _groups(rows, [across], match_case)]
-    if are_periods(firsts) or not any(isinstance(first, str) for first in firsts):
+    if keys_of(firsts) or not any(isinstance(first, str) for first in firsts):
         with suppress(DataError):  # Headings of several kinds stay as they come.
             firsts = [firsts[at] for at in in_order(range(len(firsts)), sort_keys(firsts, place_in(across)))]
     headings = {match_key(first, match_case): display(first) or "(empty)" for first in firsts}

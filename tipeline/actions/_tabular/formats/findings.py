@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from tipeline.actions._tabular.addresses import Area
-from tipeline.actions._tabular.formats.number_formats import section_for
-from tipeline.actions._tabular.formats.sums import sum_rows
+from tipeline.actions._tabular.formats.number_formats import reverses_sign, section_for
+from tipeline.actions._tabular.formats.sums import sum_cells
 from tipeline.actions._tabular.grid import Grid
 from tipeline.sdk import Value
 
@@ -43,7 +43,8 @@ class Findings:
         grid.errors, grid.struck = self.errors, self.struck
         grid.merged = grid.merged or self.merged
         grid.filtered = {row for row in self.hidden if row < len(grid.rows) and any(row in f for f in self.filters)}
-        sums, lone = sum_rows(self.formulas)
+        grid.sum_cells, lone = sum_cells(self.formulas)
+        sums = {row for row, _ in grid.sum_cells}
         grid.sums = {row for row in sums | self.total_rows if row < len(grid.rows)}
         grid.lone_sums = lone - self.total_rows
         self._apply_formats(grid)
@@ -54,6 +55,8 @@ class Findings:
         for (row, column), format_ in self.formats.items():
             if type(number := _value(grid, row, column)) in (int, float):
                 section = section_for(format_, number)
+                if reverses_sign(format_, number):
+                    grid.reversed_signs.setdefault(column, set()).add(row)
                 if section.percent:
                     grid.percents.setdefault(column, {})[row] = section.percent
                 if section.sign:

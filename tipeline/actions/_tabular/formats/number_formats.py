@@ -34,6 +34,8 @@ class Section:
     """For a code: its texts, and None for each digit."""
     zeros: int = 0
     percent: Percent | None = None
+    has_minus: bool = False
+    """Or brackets."""
 
     def shown(self, number: int) -> str:
         digits, shown = list(str(number).zfill(self.zeros)), []
@@ -47,7 +49,14 @@ class Section:
 
 
 def has_meaning(format_: str) -> bool:
-    return any(section.sign or section.code or section.percent for section in _sections(format_))
+    return reverses_sign(format_, 1) or any(each.sign or each.code or each.percent for each in _sections(format_))
+
+
+def reverses_sign(format_: str, number: float) -> bool:
+    """Whether it shows a positive number as negative, or does that and shows this negative one as positive."""
+    if not number or not section_for(format_, abs(number)).has_minus:
+        return False
+    return number > 0 or not section_for(format_, number).has_minus
 
 
 def by_style(styles: Sequence[int], formats: Mapping[int, str]) -> dict[int, str]:
@@ -100,15 +109,20 @@ def _section(tokens: list[re.Match[str]]) -> Section:
     if number.endswith(","):  # It shows thousands or millions and says so, but the cell holds the whole number.
         after = re.sub(r"^\s*[^\W\d]+\.?", "", after)
     sign = " ".join(filter(None, (_meaningful(before), _meaningful(after))))
+    has_minus = bool(
+        (re.search("[-−]", before) and not re.search(r"[^\W\d]-", before))
+        or (after.strip() in ("-", "−") and ".0" in number)
+        or ("(" in before and ")" in after and ")" not in before)
+    )
     if "%" in number + before + after:
-        return Section(condition, sign, percent="fraction" if "%" in number else "literal")
+        return Section(condition, sign, percent="fraction" if "%" in number else "literal", has_minus=has_minus)
     zeros = len(number) - number.index("0") if "0" in number else 0
     is_amount = any(unicodedata.category(letter) == "Sc" for letter in sign) or (_meaningful(after) and zeros < 4)
     is_fraction = "/" in within and "?" in number
     if set(number) <= set(_DIGITS) and (zeros > 1 or "-" in within) and not is_amount and not is_fraction:
         code = tuple(None if token["number"] else text for token, text in zip(tokens, texts, strict=True))
         return Section(condition, code=code, zeros=zeros)
-    return Section(condition, sign)
+    return Section(condition, sign, has_minus=has_minus)
 
 
 def _meaningful(text: str) -> str:

@@ -32,8 +32,8 @@ def may_be_sum(formula: str, column: int) -> bool:
     return own.search(formula) is not None and ("(" in formula or other.search(formula) is None)
 
 
-def sum_rows(formulas: Mapping[tuple[int, int], str]) -> tuple[set[int], set[int]]:
-    """All, and those that only pick some cells, as a bundle's price does. Formulas are in A1 notation, by cell."""
+def sum_cells(formulas: Mapping[tuple[int, int], str]) -> tuple[set[tuple[int, int]], set[int]]:
+    """All, and the rows of those that only pick some cells, as a bundle's price does. Formulas are in A1 notation."""
     likely = {cell: _terms(text, *cell) for cell, text in formulas.items() if may_be_sum(text, cell[1])}
     found = {cell: terms for cell, terms in likely.items() if _adds_up(terms, *cell)}
     filled_down = set()
@@ -51,8 +51,7 @@ def sum_rows(formulas: Mapping[tuple[int, int], str]) -> tuple[set[int], set[int
         for cell in sums
         if cell in picked or likely[cell].words & _AGGREGATES or any(area[:2] in sums for area in likely[cell].areas)
     }
-    rows = {row for row, _ in sums}
-    return rows, rows - firm
+    return sums, {row for row, _ in sums} - firm
 
 
 @cache

@@ -22,9 +22,9 @@ from tipeline.sdk import (
 )
 from tipeline.sdk.amounts import check_same_currency
 from tipeline.sdk.comparisons import comparable_dates
-from tipeline.sdk.date_texts import period_keys
 from tipeline.sdk.durations import clock_seconds, clock_text
 from tipeline.sdk.numerals import is_identifier
+from tipeline.sdk.periods import month_of, period_keys
 from tipeline.sdk.same_text import is_wording, text_key, wording
 from tipeline.sdk.series import is_blank, is_date, is_word, natural, wall_clock
 from tipeline.sdk.values import readings_of
@@ -216,6 +216,8 @@ def _equal(cell: Value, constant: Value) -> bool:
             return True
         if cell.isdecimal() and constant.isdecimal():
             return not (_is_code(cell) or _is_code(constant)) and cell.lstrip("0") == constant.lstrip("0")
+        if month := month_of(cell):
+            return month == month_of(constant) or constant in (month, f"{month}-01")
         is_day = is_date(cell) and (is_date(constant) or bool(_PERIOD.fullmatch(constant)))
         is_day = is_day and "-" in (cell[4], constant[4:5])
         return is_day and bool(compare("=", cell, constant))

@@ -13,7 +13,6 @@ from tipeline.actions.table.sql.repeated_rows import Findings, Repeats
 from tipeline.actions.table.sql.tables import Tables
 from tipeline.sdk import DataError, Value, arithmetic, describe, operations, to_number
 from tipeline.sdk.currencies import currency_of
-from tipeline.sdk.date_texts import period_key
 from tipeline.sdk.durations import clock_seconds, clock_text
 from tipeline.sdk.series import (
     among_bare_amounts,
@@ -161,7 +160,7 @@ class Functions:
         if site.has_positions:
             rank = natural(cell) or None
         elif rank is None and cell.strip():
-            rank = period_key(cell, alone=False) or natural(cell)
+            rank = self._tables.period_key(cell, site.columns) or natural(cell)
             with suppress(DataError):
                 text = self._tables.in_its_column(cell, site.columns)
                 rank = wall_clock(text).isoformat(" ") if is_date(text) else float(to_number(text))

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 from tipeline.actions._decoding import guessed
 from tipeline.actions.table.sql.cells import folded
 from tipeline.actions.table.sql.spelling import names_in, quoted
-from tipeline.sdk import Row, Value, arithmetic, to_json, to_text
+from tipeline.sdk import Row, Value, arithmetic, periods, to_json, to_text
 from tipeline.sdk.currencies import without_unit
 from tipeline.sdk.date_texts import settled_dates
 from tipeline.sdk.numerals import whole_if_possible
-from tipeline.sdk.series import are_positions, is_blank, is_date, wall_clock, with_numerals
+from tipeline.sdk.series import are_positions, is_blank, is_date, is_word, wall_clock, with_numerals
 from tipeline.sdk.values import Numeral, note_decimal
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ class Tables:
         self.matched: set[str] = set()
         """The columns on either side of an =."""
         self._is_collated = False
+        self._periods: dict[tuple[str, str], dict[str, str | None]] = {}
         self._originals: dict[Value, Value] = {}
         self._kinds: dict[str, set[type]] = {}
         self._numerals: dict[str, dict[str, str]] = {}
@@ -76,6 +77,19 @@ class Tables:
         if text[-4:-3] == "." and f"'{text}'" in self._sql:
             note_decimal(text)
         return text
+
+    def period_key(self, text: str, names: Collection[str]) -> str | None:
+        """As its column has it: May is no month among names."""
+        if not (alone := periods.period_key(text)):
+            return None
+        for place in [*self._named(names), *self._named(None)]:
+            if place not in self._periods:
+                texts = {cell for row in self._tables[place[0]] if type(cell := row.get(place[1])) is str}
+                keys = periods.keys_of(texts) or periods.keys_of(text for text in texts if not is_word(text))
+                self._periods[place] = dict.fromkeys(texts) | keys
+            if text in self._periods[place]:
+                return self._periods[place][text]
+        return alone
 
     def has_positions(self, name: str) -> bool:
         return self.kinds(name) <= {str, type(None)} and are_positions(set(filter(None, self.cells(name))))

@@ -27,7 +27,7 @@ _LONGEST = 30
 
 def period_key(text: str) -> str | None:
     """Of a text by itself. It may be something else among other texts, as May and Sun are among names."""
-    return _with_year(text) or _with_day(text) or _month(text) or _weekday(text)
+    return _with_year(text) or _with_day(text) or _month(text) or _weekday(text) or _month_and_year(text)
 
 
 def month_of(text: str) -> str | None:
@@ -42,10 +42,21 @@ def keys_of(cells: Iterable[object]) -> dict[str, str]:
     if not all(isinstance(cell, str) for cell in cells):
         return {}
     texts = [text for text in dict.fromkeys(map(str, cells)) if text.strip()]
-    for reading in (_with_year, _with_day, _month, _weekday):
+    for reading in (_with_year, _with_day, _month, _weekday, _month_and_year):
         if all(map(reading, texts)):
-            return {text: reading(text) or "" for text in texts}
+            keys = {text: reading(text) or "" for text in texts}
+            if reading is _month_and_year and len({key[:4] for key in keys.values()}) > 2:
+                return {}  # Days, as Americans write them.
+            return _over_new_year(keys) if reading is _month else keys
     return {}
+
+
+def _over_new_year(keys: dict[str, str]) -> dict[str, str]:
+    """Months that are listed one after the other, as Nov, Dec, Jan, stay in that order."""
+    months = [int(key[1:]) for key in dict.fromkeys(keys.values())]
+    if len(months) < 3 or any(later != earlier % 12 + 1 for earlier, later in pairwise(months)):
+        return keys
+    return {text: f"~{key}" if int(key[1:]) < months[0] else key for text, key in keys.items()}
 
 
 def check_order(keys: dict[str, str]) -> None:
@@ -86,6 +97,11 @@ def _with_year(text: str) -> str | None:
     if not number or number > _MOST_IN_A_YEAR.get(unit, 12):
         return None
     return f"{year if year > 99 else year + (2000 if year < 69 else 1900)}-{unit}{number:02}"
+
+
+def _month_and_year(text: str) -> str | None:
+    found = re.fullmatch(r"(0[1-9]|1[0-2])/([23]\d)", text.strip())
+    return f"20{found[2]}-{found[1]}" if found else None
 
 
 def _with_day(text: str) -> str | None:

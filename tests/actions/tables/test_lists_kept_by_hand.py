@@ -183,3 +183,9 @@ def test_a_block_with_one_more_column_can_be_read_with_the_others(act):
     stack, _ = act.question("table.read", path="a.xlsx").choices
     assert column(act, "Paid", **stack.params) == [900, 1000, 1200, 1000]
     assert column(act, "Service", **stack.params) == [None, None, 50, 60]
+
+
+@pytest.mark.parametrize("months", [["Nov", "Dec", "Jan", "Nov"], ["11/25", "12/25", "01/26", "11/25"]])
+def test_months_that_run_over_the_new_year_keep_their_order(act, months):
+    found = act("table.query", sql="SELECT Month FROM rows ORDER BY Month DESC", rows=[{"Month": m} for m in months])
+    assert [row["Month"] for row in found] == [months[2], months[1], months[0], months[0]]

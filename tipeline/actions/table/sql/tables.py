@@ -84,9 +84,9 @@ class Tables:
             return None
         for place in [*self._named(names), *self._named(None)]:
             if place not in self._periods:
-                texts = {cell for row in self._tables[place[0]] if type(cell := row.get(place[1])) is str}
+                texts = dict.fromkeys(cell for row in self._tables[place[0]] if type(cell := row.get(place[1])) is str)
                 keys = periods.keys_of(texts) or periods.keys_of(text for text in texts if not is_word(text))
-                self._periods[place] = dict.fromkeys(texts) | keys
+                self._periods[place] = texts | keys
             if text in self._periods[place]:
                 return self._periods[place][text]
         return alone

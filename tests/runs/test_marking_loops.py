@@ -87,3 +87,16 @@ def test_a_loop_that_notes_nothing_does_everything_each_time(flows, inbox):
     flows.run(steps(READ, marking(inbox.post(PAY), append("log;"), GATE)))
     scan(flows)
     assert (flows.again().status, inbox.received) == ("success", ["Alder", "Alder"])
+
+
+@pytest.mark.parametrize("is_corrected_before", [True, False])
+def test_after_an_undo_a_corrected_item_is_asked_about_too(flows, inbox, is_corrected_before):
+    rows(flows, "Alder,1,")
+    workflow = steps(READ, OPEN, marking(append("row;"), GATE, inbox.post("{{ x.Invoice }}"), MARK))
+    if is_corrected_before:
+        flows.run(workflow)
+        rows(flows, "Alder,2,")
+    scan(flows)
+    flows.core.pipelines.undo(flows.run(workflow).identifier)
+    rows(flows, "Alder,2,")
+    assert ("have been undone" in flows.again().summary.question.message, len(inbox.received)) == (True, 1)

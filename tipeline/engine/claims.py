@@ -79,8 +79,7 @@ class Claims:
     def _doubt(self, done: DoneBy) -> str | None:
         if done.is_undone:
             return f"the run {done.run_id}, whose file changes have been undone. What it sent could not be."
-        is_unmarked = self._run.marking.get(self._loop.site.step) == "after" and not done.has_ended_well
-        if is_unmarked and not (self._once or done.is_since):
+        if done.has_lost_mark(self._run.marking.get(self._loop.site.step)) and not (self._once or done.is_since):
             return f"the run {done.run_id} in “{self._loop.site.step.name}”, but that run has not noted it as done."
         return None
 

@@ -103,6 +103,8 @@ class Effects:
         kind = effect.value if effect in (Effect.READS, Effect.FILES) else "pure"
         if execution.site.edits:
             return self._run.edits.make(execution, arguments, partial(self._journaled, execution, kind, given, work))
+        if kind == "reads":
+            self._run.numbering.before_reading(execution, arguments)
         execution.handles = handles_among(given)
         if action.is_there:
             execution.is_there = partial(is_there, self._run, execution, arguments)
@@ -146,6 +148,7 @@ class Effects:
             context.close()
         for change in context.files.changes:
             self._run.overwriting.note_change(None, change)
+            self._run.numbering.note_taken_back(Path(change.target))
         with self._journal.together():
             for earlier in unwound:
                 self._journal.mark(earlier, "undone")
@@ -194,6 +197,7 @@ class Effects:
                 self._run.sessions.note_missed(execution, work, sends=kind == "external", was_asked=is_new)
         for progress in self._replay.progress:
             progress.note(execution, "", entry, outcome)
+        self._run.numbering.note(kind, entry.state, outcome)
         if "fault" in outcome:
             raise Faulted(msgspec.convert(outcome["fault"], Fault))
         self._run.overwriting.note(execution, given, outcome)
@@ -240,8 +244,6 @@ class Effects:
             outcome["updated"] = execution.update
         if execution.appended:
             outcome["rows added"] = execution.appended.marks()
-        if execution.shown:
-            outcome["shown"] = execution.shown
         if entry.kind != "pure" or fault:
             self._replay.write(entry, outcome)
         self._replay.note_sent(execution, entry, outcome)
@@ -283,6 +285,7 @@ class Effects:
                 context.check()
                 if changing:
                     run.sources.check(execution)
+                    run.numbering.check(execution)
                 unchanged = run.sources.unchanged() if changing else []
                 result = context.carry_out(work)
                 run.sources.note_own_changes(unchanged, files.changes)
@@ -339,6 +342,8 @@ class Effects:
         """What a retry recognises the step by, if its address is another."""
         step = execution.site.step
         origin: Row = {"step": step.identifier, "action": step.action_name}
+        if execution.shown:
+            origin["shown"] = execution.shown
         if (loop := execution.block.loop) and loop.labels.count("/") > 1:
             around = accumulate(f"/{key}" for key in loop.labels.split("/")[1:-1])
             origin["within"] = [self._journal.digest(labels.encode()) for labels in around]

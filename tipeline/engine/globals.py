@@ -143,6 +143,18 @@ class Globals:
             elif hold.repeating and hold.reads:
                 self._confirm_count(execution, name, hold)
 
+    def wait_for(self, lock: str, what: str) -> None:
+        seconds = _WAIT_WHILE_HOLDING_SECONDS if any(one.locked for one in self.holds.values()) else WAIT_SECONDS
+        give_up = time.monotonic() + seconds
+        while not self._memory.lock_global(lock):
+            if time.monotonic() > give_up:
+                raise StepError(
+                    f"Another run is still using {what}.",
+                    cause=f"That run has read it and has yet to write it. This one has waited {seconds:g} seconds.",
+                    fix="Resume this run when the other one has ended.",
+                )
+            self._run.timeline.check()
+
     def step_ended(self, execution: Execution) -> None:
         for name, hold in list(self.holds.items()):
             if execution.site.step is hold.until or execution.tick < hold.tick:
@@ -295,16 +307,8 @@ class Globals:
         hold.expected = now
 
     def _lock(self, name: str, hold: _Hold) -> None:
-        seconds = _WAIT_WHILE_HOLDING_SECONDS if any(one.locked for one in self.holds.values()) else WAIT_SECONDS
-        give_up = time.monotonic() + seconds
-        while not (hold.locked or self._memory.lock_global(name)):
-            if time.monotonic() > give_up:
-                raise StepError(
-                    f"Another run is still using the global variable “{name}”.",
-                    cause=f"That run has read it and has yet to write it. This one has waited {seconds:g} seconds.",
-                    fix="Resume this run when the other one has ended.",
-                )
-            self._run.timeline.check()
+        if not hold.locked:
+            self.wait_for(name, f"the global variable “{name}”")
         hold.locked = True
 
     def _release(self, name: str) -> None:

@@ -257,11 +257,17 @@ class Looping:
         except Failed as failed:
             if failed.owner or block.kind != "item" or self._step.on_error != "nextItem":
                 raise
+            if run.numbering.stops_loop(block):
+                self._execution.warn(
+                    f"The loop has stopped, since the next item would get the number of {block.label}."
+                )
+                raise
             run.error = failed.error
             run.tally.unmended += 1
         finally:
             run.approvals.pass_ended(block)
             run.globals.pass_ended(block)
+            run.numbering.pass_ended(block)
             if settle and block.status != "running":
                 settle()
         self._streak = self._streak + 1 if block.status == "failed" else 0

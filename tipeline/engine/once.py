@@ -62,11 +62,14 @@ class Recognising:
         identity = self.described(item, outer_labels, self.content_of(item.value))
         remembered = self._run.host.memory.remembered(identity.name)
         # Without `once`, the list says what is done. Only the very same item is still worth knowing.
+        done = [found for found in remembered if found.finished and self._is_of_this_loop(found)]
         remembered = [found for found in remembered if self._loop.once or not found.finished]
         if known := [found for found in remembered if self._is_of_this_loop(found)]:
             same = self._same(item, identity, known)
         else:
             same = self._under_another_name(item, identity, outer_labels)
+        if not (same or self._loop.once):
+            same = self._done_but_not_marked(item, identity, done)
         if same:
             identity.key, identity.is_adopted = same.identity.key, same.is_elsewhere
             if identity.marks:  # The file may have been moved away.
@@ -91,6 +94,21 @@ class Recognising:
     def _is_of_this_loop(self, found: Remembered) -> bool:
         """Another loop of the workflow does other work. One that is gone may be this one, renamed."""
         return found.identity.loop == self._step.identifier or found.identity.loop not in self._run.step_identifiers
+
+    def _done_but_not_marked(self, item: Item, identity: Identity, done: list[Remembered]) -> Remembered | None:
+        """The very same item, or else one of its name that may have been corrected after its mark was lost."""
+        for found in reversed(done):
+            if (
+                self._are_equal(found.identity.fields, identity.fields or {})
+                and found.identity.content == identity.content
+            ):
+                return found
+        present = [self._fields_of(value) for value in self._values[item.label]] if done else []
+        for found in reversed(done):
+            is_listed = not identity.content and any(self._are_equal(found.identity.fields, now) for now in present)
+            if found.done_by and not is_listed and found.done_by.has_lost_mark(self._run.marking.get(self._step)):
+                return found
+        return None
 
     def _under_another_name(self, item: Item, identity: Identity, outer_labels: str) -> Remembered | None:
         for found, reason in self._run.lookalikes.of(identity, with_done=self._loop.once):

@@ -44,6 +44,7 @@ class Remembered(msgspec.Struct):
     label: str
     is_elsewhere: bool = False
     """Another copy of the workflow remembers it."""
+    done_by: "DoneBy | None" = None
 
 
 class DoneStep(msgspec.Struct):
@@ -108,6 +109,10 @@ class DoneBy(msgspec.Struct):
     """It or its last retry."""
     stopped: StoppedRun | None = None
     """It or its last retry, if that has not come to its end, and no run has since."""
+
+    def has_lost_mark(self, marking: str | None) -> bool:
+        """Whether the item may be in the list again although nobody wants it done again."""
+        return self.is_undone or (marking == "after" and not self.has_ended_well)
 
 
 class Claim(msgspec.Struct):

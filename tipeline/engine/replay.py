@@ -6,12 +6,13 @@ from functools import cached_property
 from itertools import islice, takewhile
 from typing import TYPE_CHECKING, Literal
 
+from tipeline.engine.files.changes import changes_in
 from tipeline.engine.host import Entry
 from tipeline.engine.inheritance import VOID, Inheritance
 from tipeline.engine.items import Items
 from tipeline.engine.progress import Progress
 from tipeline.engine.remembered import DoneStep
-from tipeline.engine.sentences import differences
+from tipeline.engine.sentences import differences, values_of
 from tipeline.engine.signals import Canceled, Paused
 from tipeline.engine.trace import Execution
 from tipeline.sdk import Row
@@ -212,7 +213,8 @@ class Replay:
 
     def _own(self, execution: Execution, entry: Entry, own: Entry) -> Row | None:
         if own.state == "started":
-            if own.kind != "external" or self._run.timeline.has_verdict() or self._ask_unknown(execution, entry):
+            is_again = own.kind != "external" or self._run.timeline.has_verdict()
+            if is_again or self._ask_unknown(execution, entry, own.fingerprint, self.journal.data(own)):
                 if not self._run.timeline.has_verdict():
                     self.journal.forget(entry)  # The answer holds even if another question comes before the step.
                 return None
@@ -257,11 +259,12 @@ class Replay:
         self._run.sources.note_update(outcome)
         # Its file changes belong to that run: this one must neither undo them nor do them again.
         read = {"read then": outcome["inputs"]} if entry.kind == "reads" and "inputs" in outcome else {}
+        read |= {"wrote then": [change.target for change in changes_in(outcome)]}
         outcome = read | {name: value for name, value in outcome.items() if name not in ("changes", "inputs")}
         if self._run.setting.preview:
             again = False
         elif step.state == "doubtful":
-            again, outcome = self._ask_unknown(execution, entry), SKIPPED
+            again, outcome = self._ask_unknown(execution, entry, step.fingerprint, outcome), SKIPPED
         elif execution.session:
             again = self.ask_changed(execution, entry, "was done by an earlier run. The page may have acted on it")
         elif step.fingerprint != entry.fingerprint:
@@ -307,7 +310,13 @@ class Replay:
             stands = earlier.state == "done" and earlier.fingerprint == entry.fingerprint
             return self.journal.data(earlier) if stands and self._run.sessions.lacks_page(execution) else None
         if earlier.state == "started" or (earlier.state == "doubtful" and not execution.block.trusted):
-            return None if earlier.kind != "external" or self._ask_unknown(execution, entry) else SKIPPED
+            if earlier.kind != "external":
+                return None
+            return (
+                None
+                if self._ask_unknown(execution, entry, earlier.fingerprint, self.journal.data(earlier))
+                else SKIPPED
+            )
         outcome = self.journal.data(earlier)
         if self.inheritance.must_reopen(execution, outcome) or self.inheritance.repeats_unwound(outcome):
             return None
@@ -341,9 +350,13 @@ class Replay:
             reason = "was done by the earlier run, with other values than it has now"
         return None if self.ask_changed(execution, entry, reason, outcome) else outcome
 
-    def _ask_unknown(self, execution: Execution, entry: Entry) -> bool:
+    def _ask_unknown(self, execution: Execution, entry: Entry, fingerprint: bytes | None, earlier: Row) -> bool:
         message = f"{_named(execution)} may or may not have got through. Check, then say what to do."
-        return self.ask("unknown", entry.address, message, execution)
+        then = earlier.get("shown")
+        lines = list(differences(then, execution.shown)) if then and execution.shown else []
+        if fingerprint not in (None, entry.fingerprint):
+            message += " It had other values then. If you skip it, the later steps still use the new ones."
+        return self.ask("unknown", entry.address, message, execution, [*lines, *values_of(then)][:_MOST_DIFFERENCES])
 
     def ask_changed(self, execution: Execution, entry: Entry, reason: str, earlier: Row | None = None) -> bool:
         """`earlier` is the outcome that the step had then."""

@@ -25,6 +25,7 @@ from tipeline.engine.globals import Globals
 from tipeline.engine.half_done import HalfDoneItems
 from tipeline.engine.host import Host, Watcher
 from tipeline.engine.lookalikes import Lookalikes
+from tipeline.engine.numbering import Numbering
 from tipeline.engine.outside import Outside
 from tipeline.engine.overwriting import Overwriting
 from tipeline.engine.replay import Replay
@@ -133,6 +134,7 @@ class Run:
         self.edits = Edits(self)
         self.lookalikes = Lookalikes(self)
         self.half_done = HalfDoneItems(self)
+        self.numbering = Numbering(self)
         self.sources = Sources(self)
         self.long_values: dict[str, tuple[Value, str]] = {}
         """Those that the journal has for the items of inner loops, each with its key."""

@@ -39,3 +39,12 @@ def differences(then: Value, now: Value, name: str = "") -> Iterator[str]:
             yield from differences(then.get(key), now.get(key), f"{name}.{key}" if name else key)
     elif then != now:
         yield f"{name}: {display(then) or 'empty'} before, {display(now) or 'empty'} now"
+
+
+def values_of(value: Value, name: str = "") -> Iterator[str]:
+    """A line for each, such as "data.amount: 20"."""
+    if isinstance(value, dict):
+        for key, part in value.items():
+            yield from values_of(part, f"{name}.{key}" if name else key)
+    elif name and not isinstance(value, bool):
+        yield f"{name}: {display(value)}"

@@ -1,7 +1,7 @@
 """The items of loops with `once`, in the database."""
 
 import msgspec
-from peewee import Expression, fn
+from peewee import fn
 
 from tipeline.engine.files.changes import changes_in
 from tipeline.engine.remembered import (
@@ -34,10 +34,14 @@ class Items:
 
     def remembered(self, name: bytes) -> list[Remembered]:
         """Oldest first."""
-        return self._found(self._mine & (DoneItem.name == name))
+        with self._store.reading():
+            rows = DoneItem.select().where(self._mine & (DoneItem.name == name)).order_by(DoneItem.id)
+            return [self._remembered(row, self._done_by(row) if row.finished else None) for row in rows]
 
     def remembered_by(self, workflow: str) -> list[Remembered]:
-        return self._found(self._mine | (fn.json_extract(DoneItem.marks, "$.workflow") == workflow))
+        with self._store.reading():
+            of_copies = fn.json_extract(DoneItem.marks, "$.workflow") == workflow
+            return list(map(self._remembered, DoneItem.select().where(self._mine | of_copies).order_by(DoneItem.id)))
 
     def half_done(self, key: bytes | None) -> list[HalfDone]:
         with self._store.reading():
@@ -81,9 +85,8 @@ class Items:
                     holder = Pipeline.get_or_none(Pipeline.identifier == row.pipeline_identifier)
                     if holder and holder.status == "running":
                         return Claim("Another run is at work on it.", is_held=True)
-                    return Claim(
-                        "Another run has begun it and not finished. Resume that run, or forget the item.", is_held=True
-                    )
+                    other = f"Another run has begun it and not finished{f' ({holder.run_id})' if holder else ''}."
+                    return Claim(f"{other} Go on with that run, or forget the item.", is_held=True)
                 if row.progress and self._is_being_retried(row.pipeline_identifier):
                     return Claim("Another run has begun it, and is being retried just now.")
             found = progress_of(self._store, row) if row and force != "anew" else None
@@ -109,14 +112,9 @@ class Items:
             row.failed, row.progress = True, sealed_progress(self._store, stored or progress)
             row.save() if row.progress else row.delete_instance()
 
-    def _found(self, condition: Expression) -> list[Remembered]:
-        with self._store.reading():
-            rows = list(DoneItem.select().where(condition).order_by(DoneItem.id))
-        origin, unseal = self._pipeline.origin, self._store.vault.unseal
-        return [
-            Remembered(_identity(row), row.finished, row.done_at, unseal(bytes(row.label)), row.origin != origin)
-            for row in rows
-        ]
+    def _remembered(self, row: DoneItem, done_by: DoneBy | None = None) -> Remembered:
+        label, is_elsewhere = self._store.vault.unseal(bytes(row.label)), row.origin != self._pipeline.origin
+        return Remembered(_identity(row), row.finished, row.done_at, label, is_elsewhere, done_by)
 
     def _done_by(self, row: DoneItem) -> DoneBy | None:
         if row.pipeline_identifier in self._chain:

@@ -1,0 +1,71 @@
+"""Each item takes the register's last number plus one, sends it, and then adds its row."""
+
+import pytest
+
+from tests.runs.steps import each, inputs, put, step, steps
+from tests.runs.test_items import NEXT, READ, rows
+from tests.support.runs import until
+
+DRAW = [step("table.read", "path: register.csv", "destination: register"), put("n", "{= register.last.No | plus: 1 =}")]
+ENTER = step("table.write", 'path: register.csv, mode: append, rows: [{No: "{= n =}", Name: "{{ x }}"}]')
+
+
+@pytest.fixture
+def register(flows, inbox):
+    path = flows.folder / "register.csv"
+    path.write_text("No,Name\n100,Old\n")
+    loop = each("names", *DRAW, inbox.post("{{ n }},{{ x }}"), ENTER, more=NEXT)
+    flows.write(steps(loop), variables=inputs(names="array"))
+    return path
+
+
+@pytest.mark.parametrize("recover", ["resume", "retry"])
+def test_an_item_that_may_have_sent_its_number_holds_up_the_next(flows, inbox, register, recover):
+    inbox.answer = lambda body: None if body == "102,B" else 200
+    failed = flows.again(inputs={"names": ["A", "B", "C"]})
+    assert (failed.status, inbox.received) == ("failed", ["101,A", "102,B"])
+    asking = getattr(flows, recover)(failed)
+    assert "data: 102,B" in asking.summary.question.lines
+    assert flows.resume(asking, answer="skip").status == "success"
+    assert register.read_text().split()[2:] == inbox.received == ["101,A", "102,B", "103,C"]
+
+
+def test_an_item_that_was_refused_leaves_its_number_to_the_next(flows, inbox, register):
+    inbox.answer = lambda body: 422 if body.endswith("B") else 200
+    assert (flows.again(inputs={"names": ["B", "C"]}).status, inbox.received) == ("partial", ["101,C"])
+
+
+def test_two_runs_take_turns(flows, inbox, register):
+    second = []
+
+    def start_another(body):
+        if not second:
+            second.append(flows.start(inputs={"names": ["B"]}))
+            until(lambda: flows.core.pipelines.summary(second[0]).current_step)
+        return 200
+
+    inbox.answer = start_another
+    assert (flows.again(inputs={"names": ["A"]}).status, flows.wait(second[0]).status) == ("success", "success")
+    assert register.read_text().split()[2:] == inbox.received == ["101,A", "102,B"]
+
+
+def test_a_number_that_a_colleague_has_taken_meanwhile_is_not_entered(flows, inbox, register):
+    inbox.answer = lambda body: register.write_text("No,Name\n100,Old\n101,Hand\n") and 200
+    (failure,) = flows.again(inputs={"names": ["A"]}).failures
+    assert ("since the last number was read" in failure.message, register.read_text().count("101")) == (True, 1)
+
+
+def test_the_question_of_an_unknown_outcome_shows_what_has_been_corrected_since(flows, inbox):
+    rows(flows, "Alder,20,")
+    inbox.answer = lambda body: 500
+    first = flows.run(steps(READ, each("rows", inbox.post("{{ x.Invoice }}"), label="{{ x.Name }}", more=NEXT)))
+    rows(flows, "Alder,25,")
+    question = flows.retry(first).summary.question
+    assert ("other values then" in question.message, question.lines[0]) == (True, "data: 20 before, 25 now")
+
+
+def test_a_retry_writes_a_corrected_row_under_the_number_that_it_had(flows, register):
+    workflow = steps(*DRAW, ENTER, step("file.read", "src: A.scan"))
+    first = flows.run(workflow, variables=inputs(x="string"), inputs={"x": "A"})
+    (flows.folder / "A.scan").touch()
+    assert (flows.retry(first, inputs={"x": "B"}).status, register.read_text().split()[2:]) == ("success", ["101,B"])

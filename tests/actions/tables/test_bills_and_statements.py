@@ -22,10 +22,10 @@ def lines(text):
     return text.replace("|", "\n") + "\n"
 
 
-def by_answer(act, text):
+def by_answer(act, text, only=None):
     """For each choice, the rows without their headings."""
     (act.folder / "a.csv").write_text(lines(text), "utf-8")
-    choices = act.question("table.read", path="a.csv").choices
+    choices = [c for c in act.question("table.read", path="a.csv").choices if not only or c.key in only]
     return {c.key: [tuple(row.values()) for row in act("table.read", path="a.csv", **c.params)] for c in choices}
 
 
@@ -182,9 +182,8 @@ def test_other_empty_first_cells_are_asked_about(act):
 
 
 def test_an_amount_and_its_parts_are_not_both_counted_unasked(act):
-    rows = by_answer(
-        act, "Id,Payee,Kind,Amount|T1,Shop,Split,-100|,,Food,-60|,,Home,-40|T2,Rent,Home,-500|Total,,,-600"
-    )
+    text = "Id,Payee,Kind,Amount|T1,Shop,Split,-100|,,Food,-60|,,Home,-40|T2,Rent,Home,-500|Total,,,-600"
+    rows = by_answer(act, text, only=("whole", "parts"))
     assert rows["whole"] == [("T1", "Shop", "Split", -100), ("T2", "Rent", "Home", -500)]
     assert rows["parts"] == [("T1", "Shop", "Food", -60), ("T1", "Shop", "Home", -40), ("T2", "Rent", "Home", -500)]
 

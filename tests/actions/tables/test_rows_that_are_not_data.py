@@ -197,7 +197,8 @@ def as_text(rows):
 @pytest.mark.parametrize("case", SURE)
 def test_only_the_data_is_read(act, read, case):
     content, data = saved(SURE[case])
-    rows = as_text(read(content, types=dict.fromkeys(data[0], "text")))
+    answers = {"empty first cells": "keep"} if case in ("dittos", "a last charge") else {}
+    rows = as_text(read(content, types=dict.fromkeys(data[0], "text"), answers=answers))
     if case in GROUPED:
         data = [row | {GROUPED[case]: name} for row, name in zip(data, ["North"] * 2 + ["South"] * 2, strict=True)]
     if case in NAMED_BY_TOTALS:

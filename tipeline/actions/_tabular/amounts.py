@@ -98,7 +98,9 @@ class Amounts:
         if not marked or (len(marked) == 1 and any(self._bare)):
             return number, Marks(0, currency)
         side = -1 if number < 0 else 1
-        if len(marked) == 2 or not self._bare:
+        if len(marked) == 2 and self._bare:
+            return abs(number), Marks(own.side or side * self._sign_of_credits(), currency)
+        if not self._bare:
             return abs(number), Marks(side, currency)
         # The amounts without a mark are the other side.
         credit = self._sign_of_credits() if marked == {1} else 1
@@ -171,7 +173,7 @@ class Amounts:
     def _sign_of_credits(self) -> int:
         message = (
             f"Some amounts under “{self._ask.names.get(self._column, '')}” in {self._table.grid.name} are marked as "
-            "credits, so those without a mark are debits. Which of the two are negative in the new values?"
+            "credits, and some have no mark. Are credits or debits negative in the new values?"
         )
         choices = {
             "negative": "The credits, as on a credit card bill",

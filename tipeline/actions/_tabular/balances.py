@@ -1,9 +1,11 @@
 """Opening, closing and running balances, which show by their arithmetic."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import combinations, pairwise
 
+from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.grid import is_blank
 from tipeline.actions._tabular.odd_rows import OddRows
 from tipeline.actions._tabular.profile import cell_at, kind_of
@@ -12,13 +14,16 @@ from tipeline.actions._tabular.words import subject_of, words_of
 
 _SAMPLE_ROWS = 200
 _MOST_COLUMNS = 12
+_PENDING = re.compile(r"pending|processing|uncleared|vorgemerkt|en attente", re.IGNORECASE)
 
 
 def balance_pair(odd: OddRows, series: Sequence[Series]) -> set[int]:
     """The first and the last row, if both say Balance, or look alike and all between leads from one to the other."""
     rows, last = odd.rows, len(odd.rows) - 1
     opening, closing = odd.found[0], odd.found[last]
-    if last > 1 and all(row.bare and "balance" in (row.meaning or "") for row in (opening, closing)):
+    if last > 1 and all(
+        row.bare and "balance" in (row.meaning or "") and not row.is_balance_paid for row in (opening, closing)
+    ):
         return {0, last}
     if last < 3 or closing.meaning == "total" or not any(_leads_from_first_to_last(each.values) for each in series):
         return set()
@@ -41,6 +46,33 @@ def may_open(odd: OddRows, balance: "RunningBalance") -> bool:
     codes = [at for at, name in odd.names.items() if subject_of(name) == "code" and is_blank(cell_at(first, at))]
     is_alone = any(not any(is_blank(cell_at(row, at)) for row in others) for at in codes)
     return is_alone and bool(odd.found[0].label) and balance.starts_from_nothing()
+
+
+def pending_rows(
+    odd: OddRows, balance: "RunningBalance | None", others: set[int], body: Sequence[int], ask: Asker
+) -> set[int]:
+    """A statement's payments that its balance does not take in, if the user wants them left out."""
+    day = next((at for at, kind in odd.profile.kinds.items() if kind == "date"), None)
+    if balance is None or day is None or subject_of(odd.names.get(balance.column, "")) != "money":
+        return set()
+    days = [cell_at(row, day) for row in odd.rows]
+    are_stated = [kind_of(cell_at(row, balance.column)) == "number" for row in odd.rows]
+    closed = {day for day, is_stated in zip(days, are_stated, strict=True) if is_stated}
+
+    def is_open(at: int) -> bool:
+        """Some banks give one balance for each day."""
+        return days[at] not in closed or any(_PENDING.search(cell) for cell in odd.rows[at] if type(cell) is str)
+
+    lacking = (at for at, is_stated in enumerate(are_stated) if not is_stated and at not in others)
+    if not (rows := [at for at in lacking if balance.leaves_out(at) and is_open(at)]):
+        return set()
+    places = [body[at] for at in rows]
+    message = (
+        f"“{odd.names[balance.column]}” in {ask.grid.name} does not take in the amount on {ask.grid.where(*places)}, "
+        "so that may be pending. Does it count?"
+    )
+    choices = {"leave": "No: leave it out", "read": "Yes: read it"}
+    return set(rows) if ask("rows without a balance", message, choices, places) == "leave" else set()
 
 
 class RunningBalance:
@@ -70,6 +102,14 @@ class RunningBalance:
                 if step and any(abs(one - other) == step for one, other in combinations([0, *sums], 2)):
                     found.update(row for row in range(before + 1, end + 1) if any(a[row] for a in self._amounts))
         return found
+
+    def leaves_out(self, row: int) -> bool:
+        """Whether a row without a balance has an amount that leads to no later one."""
+        return any(amounts[row] for amounts in self._amounts) and row not in self._within_days and self._is_on_payments
+
+    @cached_property
+    def _is_on_payments(self) -> bool:
+        return not self._stands_between()
 
     def starts_from_nothing(self) -> bool:
         return any(abs(amounts[0]) == abs(self._balance[0]) > 0 for amounts in self._amounts)

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime, time, timedelta
+from functools import partial
 
 from tipeline.actions._tabular import date_columns, dates, money, number_columns, percentages
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.cell_values import native
 from tipeline.actions._tabular.conventions import Conventions, conventions_of
 from tipeline.actions._tabular.dates import Order
+from tipeline.actions._tabular.directions import stated_figures
 from tipeline.actions._tabular.options import Options
 from tipeline.actions._tabular.text_column import Readings, Style, TextColumn
 from tipeline.sdk import DataError, Value, describe, display, numerals, to_json
@@ -29,8 +31,17 @@ _DATE_WITHIN = re.compile(r"\b\d\d?([/-])\d\d?\1\d{4}\b")
 class Typist:
     """Without `ask`, what is in doubt stays text."""
 
-    def __init__(self, columns: Sequence[TextColumn], titles: str, options: Options, ask: Asker | None) -> None:
-        self._ask, self._titles = ask, titles
+    def __init__(
+        self,
+        columns: Sequence[TextColumn],
+        titles: str,
+        options: Options,
+        ask: Asker | None,
+        totals: Sequence[int] = (),
+    ) -> None:
+        self._ask, self._titles, self._totals = ask, titles, totals
+        self._starts: Sequence[Value] = ()
+        """The dates of the last column with a heading such as From."""
         self.currencies: dict[TextColumn, str] = {}
         """Of the columns typed so far that show just one."""
         self._credit = options.credit
@@ -62,6 +73,7 @@ class Typist:
             if self._ask and column in self._dates and column.kinds != {str}:
                 values = date_columns.with_swaps_undone(column, values, self._ask)
             values = date_columns.with_dates_alike(values)
+            self._starts = values if date_columns.is_start(column) else self._starts
         elif column in self._numbers or not column.kinds.isdisjoint((int, float)) or column.wanted:
             return self._amounts(column, values)
         return {"": values}
@@ -124,7 +136,7 @@ class Typist:
                 labels = {order: f"{text} is {date_columns.spelled(day)}" for order, day in meanings.items()}
                 order = self._chosen(self._ask, DATE_ORDER, column, text, ORDER_NAMES, labels)
         days = readings.values(order)
-        return date_columns.with_centuries(column, days, self._ask) if self._ask else days
+        return date_columns.with_centuries(column, days, self._starts, self._ask) if self._ask else days
 
     @staticmethod
     def _chosen(
@@ -145,10 +157,14 @@ class Typist:
             self.currencies[column] = money.stated_currency(column, self._titles)
         if self._ask is None or (marks := money.marks_of(column, values)) is None:
             return {"": values}
-        values = money.with_sides(column, values, marks, self._credit, self._ask)
-        units = money.mixed_units(column, marks, self._ask)
+        mark = self.conventions.mark or "."
+        totals = stated_figures(column.grid, self._totals, {"": column.place}, mark)[""]
+        values = money.with_sides(column, values, marks, self._credit, totals, self._ask)
+        units = money.mixed_units(column, values, marks, totals, self._ask)
         mixed = units or money.mixed_currencies(column, marks, self._ask)
-        mixed = mixed or money.lone_currency(column, values, marks, self.currencies[column], self._ask)
+        if mixed is None and not money.adds_up(values, totals):
+            usual = partial(money.usual_currencies, column, self.currencies[column], self._totals, self._titles)
+            mixed = money.lone_currency(column, values, marks, usual, self._ask)
         if mixed is None:
             self.currencies[column] = next(filter(None, map(sign_of, dict.fromkeys(marks))), self.currencies[column])
             return {"": values}

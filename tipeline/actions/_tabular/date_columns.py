@@ -19,6 +19,8 @@ _FIRST_SERIAL = 61  # Before it, Excel counts a 29 February 1900.
 _LAST_SERIAL = 2_957_003  # The end of 9999 in a 1904 workbook.
 _PAST = re.compile(r"birth|born|\bdob\b|geb|naiss|nacim|nascit|hired?\b|since|joined|eintritt|founded|built")
 _FUTURE = re.compile(r"\bdue\b|expir|matur|until|\bend|fallig|ablauf|echeance|venc|retire|renew")
+_START = re.compile(r"\b(from|start|begin|commenc|von\b|ab\b|debut|desde)")
+_END = re.compile(r"\b(to\b|till\b|until|through|end|finish|expir|bis\b|fin\b|hasta)")
 _DATE_NUMBERS = ((10_000, 75_000), (19_000_000, 21_000_000))
 _NEAR_YEARS = 10
 _FIRST_SURELY_PAST = 70
@@ -41,13 +43,21 @@ def as_dates(column: TextColumn, given: Conventions, is_year_first: bool = False
     return Readings(column.texts, dates.parse_all(column.texts, orders, given.language, expected=expected))
 
 
-def with_centuries(column: TextColumn, days: Sequence[Value], ask: Asker) -> Sequence[Value]:
-    """A year of two digits was read as one of this century."""
+def is_start(column: TextColumn) -> bool:
+    return bool(_START.search(plain(column.name)))
+
+
+def with_centuries(column: TextColumn, days: Sequence[Value], starts: Sequence[Value], ask: Asker) -> Sequence[Value]:
+    """A year of two digits was read as one of this century. An end follows the start that its row has."""
     this_year, heading = date.today().year, plain(column.name)
     ahead = [at for at, day in enumerate(days) if isinstance(day, date) and day.year > this_year]
     if not (ahead := [at for at in ahead if dates.has_short_year(column.texts[at])]):
         return days
     last = this_year if _PAST.search(heading) else 1999 + _FIRST_SURELY_PAST
+    pairs = zip(column.cells, starts if _END.search(heading) else (), strict=False)
+    began = {column.spellings[cell]: day.year for cell, day in pairs if type(cell) is str and isinstance(day, date)}
+    ended = {at for at in ahead if began.get(column.texts[at], this_year) <= days[at].year - 100}
+    ahead = [at for at in ahead if column.texts[at] not in began]
     unsure = [at for at in ahead if this_year + _NEAR_YEARS < days[at].year <= last]
     if unsure and not _FUTURE.search(heading):
         text, year = column.texts[unsure[0]], days[unsure[0]].year
@@ -55,7 +65,7 @@ def with_centuries(column: TextColumn, days: Sequence[Value], ask: Asker) -> Seq
         choices = {"past": f"In the past: {year - 100}", "future": f"In the future: {year}"}
         if ask(f"century in “{column.name}”", message, choices, column.rows_with(text)) == "past":
             last = this_year + _NEAR_YEARS
-    earlier = {at for at in ahead if days[at].year > last}
+    earlier = ended | {at for at in ahead if days[at].year > last}
     return [day.replace(year=day.year - 100) if at in earlier else day for at, day in enumerate(days)]
 
 

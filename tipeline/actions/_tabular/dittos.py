@@ -11,7 +11,7 @@ from tipeline.actions._tabular.layout import Layout
 from tipeline.actions._tabular.profile import Cells, filled, is_typed, kind_of
 from tipeline.actions._tabular.text_column import TextColumn
 from tipeline.actions._tabular.titles import is_total_of
-from tipeline.actions._tabular.words import labels_among, plain, subject_of, words_of
+from tipeline.actions._tabular.words import is_adjustment, labels_among, plain, subject_of, words_of
 from tipeline.sdk import Value, display
 from tipeline.sdk.periods import keys_of
 
@@ -87,7 +87,7 @@ def filled_down(
 ) -> dict[str, list[Value]]:
     """The first columns, if a name or a date stands in them only on the first row of its group."""
     first = min(ask.names, default=0)
-    if ask.grid.unit == "item" or len(cells) < first + 2 or "" not in cells[first][:_SAMPLE_ROWS]:
+    if ask.grid.unit == "item" or len(cells) < first + 2 or "" not in cells[first]:
         return {}
     empty = [is_blank(cell) for cell in cells[first]]
     lone = (row for at in compress(layout.body, empty) if len(filled(row := ask.grid.rows[at])) == 1)
@@ -108,12 +108,16 @@ def filled_down(
     is_statement = is_diary and any(label.meaning == "balance" for label in labels_among(columns).values())
     is_rare = runs < 2 or sum(empty) * 3 < len(empty) or len(set(said)) * 4 < len(said) * 3
     if is_rare and not is_closed:
-        if not is_statement or empty[-1]:
-            return {}
-        del names[1:]
+        if is_statement and not empty[-1]:
+            del names[1:]
+        else:
+            names, is_diary = _left_to_first_line(places, cells, empty, layout, ask), False
+            if len(names) < 2:
+                return {}
     if not is_closed and not is_diary:
         message = (
-            f"Many rows of {ask.grid.name} have nothing under {listed([f'“{name}”' for name in names])}. "
+            f"{ask.grid.name} has nothing under {listed([f'“{name}”' for name in names])} on "
+            f"{ask.grid.where(*compress(layout.body, empty))}. "
             "Does such a cell mean the same as the one above it?"
         )
         choices = {"fill": "Yes: repeat the value above", "keep": "No: it is empty"}
@@ -123,6 +127,22 @@ def filled_down(
     return {
         name: list(accumulate(columns[name], lambda above, value: above if value is None else value)) for name in names
     }
+
+
+def _left_to_first_line(
+    places: Mapping[str, int], cells: Sequence[Cells], empty: list[bool], layout: Layout, ask: Asker
+) -> list[str]:
+    """Such as the date and the key, which only the second line of a job lacks. It has its own text and figure."""
+    body, rows = layout.body, ask.grid.rows
+    lines = list(compress(range(len(body)), empty))
+    if not all(
+        body[at] == body[at - 1] + 1 and {"number", "text"} <= set(map(kind_of, rows[body[at]])) for at in lines
+    ):
+        return []
+    if empty[-1] and any(is_adjustment(cell) for cell in rows[body[-1]] if type(cell) is str):
+        return []
+    named = {name: cells[at] for name, at in places.items() if _names_groups(cells[at], empty, name)}
+    return [name for name, column in named.items() if all(is_blank(column[at]) for at in lines)]
 
 
 def _names_groups(cells: Cells, empty: list[bool], heading: str) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.grid import listed
 from tipeline.actions._tabular.odd_rows import OddRows
+from tipeline.actions._tabular.profile import cell_at, kind_of
 from tipeline.actions._tabular.sums import shown
 from tipeline.actions._tabular.totals import Totals
 from tipeline.sdk import display
@@ -52,7 +53,10 @@ def _what_is_odd(found: Totals, odd: OddRows, at: int) -> str:
     if row.meaning == "total" and at in found.mismatches:
         column, figure, total = found.mismatches[at]
         place = f" under “{odd.names[column]}”" if column in odd.names else ""
-        return f"says {display(shown(figure))}{place}, but all data above it comes to {display(shown(total))}"
+        cells = (cell_at(cells, column) for row, cells in enumerate(odd.rows[:at]) if row not in found.sure)
+        unread = [f"“{display(cell).strip()}”" for cell in cells if kind_of(cell) == "text"]
+        without = f" without {listed(unread)}, which cannot be read as a number" if unread else ""
+        return f"says {display(shown(figure))}{place}, but all data above it comes to {display(shown(total))}{without}"
     if lacking := [f"“{odd.names[place]}”" for place in sorted(row.lacks) if place in odd.names]:
         return f"lacks what the others have under {listed(lacking)}"
     if row.meaning:

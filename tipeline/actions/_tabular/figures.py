@@ -6,6 +6,7 @@ from decimal import ROUND_HALF_UP, Decimal
 
 from tipeline.actions._tabular.cell_values import native
 from tipeline.actions._tabular.grid import Grid
+from tipeline.actions._tabular.prices import as_amount
 from tipeline.actions._tabular.profile import cell_at
 from tipeline.actions._tabular.reading import FoundTable
 from tipeline.sdk import Value, numerals
@@ -24,7 +25,7 @@ class Figures:
             return Decimal(seconds) / 3600
         if isinstance(value, str):
             other: numerals.Mark = "," if self.mark == "." else "."
-            readings = (numerals.parse(value.strip(), mark) for mark in (self.mark, other))
+            readings = (numerals.parse(as_amount(value.strip()), mark) for mark in (self.mark, other))
             value = next((number for number in readings if number is not None), None)
         return Decimal(f"{value:.15g}") if type(value) in (int, float) else None
 

@@ -85,6 +85,8 @@ def _may_be_record(row: Cells, above: Sequence[Cells], names: Mapping[int, str])
         for at, text in texts.items()
         if kinds.get(at) == "text" and _words(text) <= max(_words(cell_at(other, at)) for other in above) + 2
     ]
+    if len(texts) == 2 and kinds.get(min(texts)) == "date" and kind_of(row[max(texts)]) == "number":
+        return False  # A label in place of a date, and its figure.
     if len(texts) > 1:
         return bool(fitting)
     [(at, text)] = texts.items()

@@ -60,6 +60,8 @@ class Grid:
     """By row, why the reader has not taken it as data."""
     beside: str = ""
     """The columns that the reader has left out, as a message names them."""
+    region: str = ""
+    """The country of the step's locale, or else the user's."""
 
     def leave_out(self, rows: Iterable[int], reason: str) -> None:
         self.left_out |= dict.fromkeys(rows, reason)

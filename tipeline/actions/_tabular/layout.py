@@ -6,7 +6,8 @@ from itertools import pairwise, zip_longest
 
 from tipeline.actions._tabular import limits
 from tipeline.actions._tabular.asking import Asker
-from tipeline.actions._tabular.balances import RunningBalance, balance_lines, balance_pair, may_open
+from tipeline.actions._tabular.balances import RunningBalance, balance_lines, balance_pair, may_open, pending_rows
+from tipeline.actions._tabular.box_below import box_below
 from tipeline.actions._tabular.breakdowns import without_breakdowns
 from tipeline.actions._tabular.charges import bill_foot, counted_charges, deductions
 from tipeline.actions._tabular.doubtful_rows import settled
@@ -83,10 +84,16 @@ def find_layout(grid: Grid, header: int, body: list[int], ask: Asker, *, reading
         found, unused = search.totals(set(), set()), search.unused
         if reading and (rest := without_breakdowns(odd, series, found.sure, body, ask)) != body:
             return find_layout(grid, header, grid.narrowed(body, rest, "counted in other rows"), ask, reading=True)
+        if box := box_below(odd, series, gaps, found, body, ask):
+            search.known |= box
+            found = search.totals(set(), set())
         found = settled(found, search.totals, odd, body, ask)
         totals = found.sure - unused
         if reading:
             charges = counted_charges(odd, series, found, body, ask)
+            pending = pending_rows(odd, search.balance, totals | unused, body, ask)
+            grid.leave_out((body[row] for row in pending), "pending")
+            unused = unused | pending
     names = opening_titles(odd, totals | unused, gaps)
     totals -= names
     names |= group_headings(grid, body, odd, gaps, totals) | section_titles(odd, totals | unused)
@@ -128,19 +135,20 @@ class _Search:
     def __init__(self, odd: OddRows, series: list[Series], gaps: set[int], unused: set[int]) -> None:
         self._odd, self._series, self._gaps = odd, series, gaps
         self.unused, self._payments, restated = set(unused), set[int](), set[int]()
-        if balance := RunningBalance.among(series):
+        self.balance = balance = RunningBalance.among(series)
+        if balance:
             odd.leave_aside(balance.column)
             self._payments, stated = {row for row in odd.found if balance.moved_by(row)}, balance.restated()
             self.unused |= {row for row in stated if len(filled(odd.rows[row])) == 1}
             restated = balance_lines(odd, balance, stated)
-        self._known = odd.formulas | restated | balance_pair(odd, series)
-        self._known |= bill_foot(odd, series) | deductions(odd, series)
-        self._known |= sums_by_key(odd, series) | section_sums(odd, series)
+        self.known = odd.formulas | restated | balance_pair(odd, series)
+        self.known |= bill_foot(odd, series) | deductions(odd, series)
+        self.known |= sums_by_key(odd, series) | section_sums(odd, series)
         self._may_open = balance is not None and may_open(odd, balance)
 
     def totals(self, known: set[int], data: set[int]) -> Totals:
         data = data | self._payments | self.unused
-        found = find_totals(self._odd, self._series, self._gaps, self._known | known, data)
+        found = find_totals(self._odd, self._series, self._gaps, self.known | known, data)
         found.doubts |= self._odd.like_data - found.sure - data
         if self._may_open and 0 not in found.sure:
             found.doubts.add(0)

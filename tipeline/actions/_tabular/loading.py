@@ -22,6 +22,12 @@ _JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 
 
 def load_grid(run: Context, path: Path, options: Options) -> Grid:
+    grid = _load(run, path, options)
+    grid.region = _region(run, options)
+    return grid
+
+
+def _load(run: Context, path: Path, options: Options) -> Grid:
     """The content decides the format, since an "Excel export" is often text or a web page."""
     if is_workbook(run, path):
         from tipeline.actions._tabular.sheets import read_sheet

@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 
 from tipeline.actions._tabular.asking import Asker
+from tipeline.actions._tabular.prices import as_amount, as_amounts
 from tipeline.actions._tabular.text_column import Readings, TextColumn
 from tipeline.actions._tabular.words import is_placeholder, plain
 from tipeline.sdk import Value, display, numerals
@@ -28,7 +29,7 @@ def as_numbers(column: TextColumn) -> Readings[Mark] | None:
     texts, forced = column.texts, column.wanted == "number"
     if not forced and (column.wanted or column.place in column.grid.codes or not _has_numbers(column)):
         return None
-    spelled = numerals.with_sides_spelled_out(texts)
+    spelled = as_amounts(numerals.with_sides_spelled_out(texts), column.name, column.cells)
     if readings := numerals.parse_plain(spelled):
         return Readings(texts, readings)
     if not forced and _are_references(column):
@@ -62,7 +63,7 @@ def _has_numbers(column: TextColumn) -> bool:
     if not column.kinds <= {str, int, float} or (only_text and numerals.are_codes(column.texts)):
         return False
     is_lettered = numerals.with_sides_spelled_out(column.texts) is not column.texts
-    misfits = column.mostly(lambda text: is_lettered or numerals.looks_like_number(text), (int, float))
+    misfits = column.mostly(lambda text: is_lettered or numerals.looks_like_number(as_amount(text)), (int, float))
     if misfits is None or column.subject in _QUANTITIES or not only_text:
         return misfits is not None
     if column.subject == "code" and column.texts[0].startswith("+"):
@@ -71,7 +72,7 @@ def _has_numbers(column: TextColumn) -> bool:
         return True
     # House and article numbers: 12, 14, 14a. They are all text, so that they sort and match alike.
     others = [text for text in column.texts if not (text.isdecimal() or is_placeholder(text))]
-    if any(map(numerals.looks_like_number, others[:200])) or is_lettered:
+    if any(numerals.looks_like_number(as_amount(text)) for text in others[:200]) or is_lettered:
         return not (misfits and column.subject == "code")
     return not others if column.subject == "code" else not any(char.isdigit() for text in others for char in text)
 

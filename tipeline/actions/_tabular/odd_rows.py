@@ -40,6 +40,13 @@ class OddRow:
     """No other kind of row has its label in a cell."""
     has_new_key: bool
     """Its date or id is not that of the row above."""
+    has_record_cells: bool
+    """Besides its label, it has an id or a name where the records have theirs."""
+
+    @property
+    def is_balance_paid(self) -> bool:
+        """Whether "Balance" may be the rest of a price, as after a deposit."""
+        return self.meaning == "balance" and self.has_record_cells
 
 
 class OddRows:
@@ -149,7 +156,13 @@ class OddRows:
             has_figures=has_figures,
             has_new_label=place in texts and (not lacks or (place, texts[place]) not in self._ordinary_texts),
             has_new_key=any(cell_at(cells, at) != cell_at(self.rows[row - 1], at) for at in keys),
+            has_record_cells=any(self._names_record(at, cells[at]) for at in profile.usual - lacks - {place}),
         )
+
+    def _names_record(self, at: int, cell: Value) -> bool:
+        if self.profile.kinds[at] == "date" or at in self.profile.amounts or label_of(display(cell)):
+            return False
+        return len(set(self._columns[at][:_LONGEST_GROUP]) - {""}) > 1  # Unlike a statement's account or currency.
 
     @cached_property
     def _ordinary_texts(self) -> set[tuple[int, str]]:

@@ -11,6 +11,7 @@ from typing import Literal, TypeAlias
 
 from tipeline.actions._tabular import dates
 from tipeline.actions._tabular.grid import is_blank
+from tipeline.actions._tabular.prices import as_amount
 from tipeline.actions._tabular.words import is_placeholder, plain, subject_of
 from tipeline.sdk import Value, display, numerals
 
@@ -104,7 +105,7 @@ def _kind_of_text(text: str) -> Kind | None:
         return None
     if not any(map(str.isdigit, text)):
         return "text"
-    if numerals.looks_like_number(text) or numerals.LETTERED.fullmatch(text) or DURATION.fullmatch(text):
+    if numerals.looks_like_number(as_amount(text)) or numerals.LETTERED.fullmatch(text) or DURATION.fullmatch(text):
         return "number"
     return "date" if dates.looks_like_date(text) else "text"
 

@@ -208,7 +208,7 @@ def _typed(grid: Grid, layout: Layout, headings: list[str], options: Options, as
     for name, kind in options.types.items():
         columns[column_named(name, positions)].wanted = kind
     titles = " ".join(display(cell) for row in grid.rows[: min(layout.header or 0, 50)] for cell in row)
-    typist = Typist(list(columns.values()), titles, options, ask)
+    typist = Typist(list(columns.values()), titles, options, ask, layout.totals)
     parts = [
         (name + ending, positions[heading], values)
         for name, heading in chosen.items()

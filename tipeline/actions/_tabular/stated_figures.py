@@ -68,6 +68,7 @@ def _around(table: FoundTable, whole: Grid, figures: Figures, formulas: Containe
     numbers = {at: [part for part in parts.values() if part is not None] for at, parts in columns.items()}
     sums = {at: sum(numbers[at], Decimal(0)) for at in columns}
     keys = {at: list(map(match_key, values[at])) for at in values if at not in columns}
+    places = {each.value: each.place for each in reversed(stated)}
 
     def explained(total: TypedTotal) -> Iterator[TypedTotal]:
         label, value = total.label, total.value
@@ -78,6 +79,9 @@ def _around(table: FoundTable, whole: Grid, figures: Figures, formulas: Containe
             if (meaning or len(numbers[at]) > 1) and rounds_to(sums[at], value):
                 is_sure = meaning == "total" or (meaning and is_beside)
                 yield replace(sure if is_sure else total, column=at, rule="sum", figures=parts)
+            if sums[at] and places.get(value + sums[at], total.place) < total.place:
+                taken = {row: part and -part for row, part in parts.items()}  # What is left of a budget.
+                yield replace(total, column=at, rule="sum", figures=taken, signs={at: -1})
             if meaning == "statistic" and rounds_to(sums[at] / len(numbers[at]), value):
                 yield replace(sure, column=at, rule="average", figures=parts)
             for named in (named for named in keys if key in keys[named]):

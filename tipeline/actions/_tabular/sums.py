@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import accumulate, islice
 from typing import NamedTuple
 
+from tipeline.actions._tabular.prices import as_amount
 from tipeline.actions._tabular.profile import DURATION, Cells
 from tipeline.sdk import Value, numerals
 
@@ -212,5 +213,5 @@ def _figure(cell: Value, mark: numerals.Mark) -> int | None:
         if clock := DURATION.fullmatch(cell := cell.strip()[:100]):
             cell = (int(clock[2]) * 3600 + int(clock[3]) * 60 + int(clock[4] or 0)) * (-1 if clock[1] else 1)
         else:
-            cell = numerals.parse(numerals.with_side_spelled_out(cell), mark)
+            cell = numerals.parse(numerals.with_side_spelled_out(as_amount(cell)), mark)
     return round(cell * _SCALE) if type(cell) in (int, float) and abs(cell) < 1e30 else None

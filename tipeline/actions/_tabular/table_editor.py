@@ -44,7 +44,11 @@ class TableEditor:
         self._varying = VaryingFormulas(sheet, table, self.ask)
         self._periods = PeriodTotals(table.found, self.ask)
         self._newest_first = self._derived.running(-1) | self.formulas.newest_first()
-        self._totals = TypedTotals(table.found, self.ask, table.whole, self._newest_first, sheet.formulas, inputs)
+        sums = {
+            f.area[:2] for f in under if f.text == f"SUM({table.data._replace(left=f.area.left, right=f.area.left)})"
+        }
+        sums = sums if not subtotals(table.found.layout) else set()
+        self._totals = TypedTotals(table.found, self.ask, table.whole, self._newest_first, sheet.formulas, inputs, sums)
 
     def use(self, run: Context) -> None:
         """For a later step than the one that found the table."""

@@ -8,6 +8,7 @@ from tipeline.actions._tabular.asking import Asker
 from tipeline.actions._tabular.limits import MAX_SHEET_COLUMNS, MAX_SHEET_ROWS
 from tipeline.actions._tabular.sheet_table import SheetTable
 from tipeline.actions._tabular.total_rows import says_total
+from tipeline.actions._tabular.words import label_of
 from tipeline.actions._tabular.xlsx import formulas, placed
 from tipeline.actions._tabular.xlsx.book import Book
 from tipeline.actions._tabular.xlsx.cell_formula import Formula
@@ -16,6 +17,7 @@ from tipeline.actions._tabular.xlsx.resizing import begins_with_rows, resize
 from tipeline.actions._tabular.xlsx.row_change import RowChange
 from tipeline.actions._tabular.xlsx.sheet import Sheet
 
+_DIVISOR = re.compile(r"/\s*(\d+)(?=\s*(?:[,)]|$))")
 _ADDITION = re.compile(r"\+?\$?[A-Z]+\$?\d+(\s*\+\s*\$?[A-Z]+\$?\d+)*")
 
 
@@ -42,6 +44,7 @@ def set_length(
     down = 0 if is_open or (end > data.bottom and new_last <= end) else new_last - end
     if down:
         under = _with_surroundings(sheet, data, under, min(new_last, end))
+    _settle_divisors(book, sheet, table, ask)
     any_range = _settle_totals(book, sheet, table, data._replace(top=group), ask, running, closed)
     change = RowChange(data._replace(top=group), end, new_last, under, down)
     resize(book, sheet, change, table.totals, ask, any_range=any_range, running=running, closed=closed)
@@ -100,6 +103,35 @@ def _with_surroundings(sheet: Sheet, data: Area, under: Area, cut: int) -> Area:
     return under._replace(
         left=left, right=min((at - 1 for at in above if at > data.right), default=MAX_SHEET_COLUMNS - 1)
     )
+
+
+def _settle_divisors(book: Book, sheet: Sheet, table: SheetTable, ask: Asker) -> None:
+    """An average such as =B5/3 has the number of rows typed into it. From now on it counts them."""
+    data, grid = table.data, table.whole
+    count = data.bottom - data.top + 1
+    for (row, column), formula in list(sheet.formulas.items()) if count > 1 else ():
+        found = None if data.holds(row, column) else _DIVISOR.search(formula.text)
+        if not found or int(found[1]) != count:
+            continue
+        used = formulas.areas_on(formula.text[: found.start()], sheet.title)
+        sums = [
+            a
+            for a in used
+            if data.left <= a.left <= data.right and (a.top in table.totals or (a.overlaps(data) and a.top < a.bottom))
+        ]
+        if not sums:
+            continue
+        shown = [row] if row < len(grid.rows) else []
+        labels = (label_of(cell) for at in shown for cell in grid.rows[at] if type(cell) is str)
+        message = (
+            f"{address(row, column)} of {grid.name}, ={formula.text}, divides by {count}. Is that the number of rows?"
+        )
+        choices = {"rows": "Yes: have it count the rows", "keep": f"No: leave it at {count}"}
+        is_average = any(label and label.meaning == "statistic" for label in labels)
+        if is_average or ask("divisor", message, choices, [at for at in shown if at < len(ask.grid.rows)]) == "rows":
+            rows = data._replace(left=sums[0].left, right=sums[0].left)
+            sheet.reword(formula, f"{formula.text[: found.start()]}/ROWS({rows}){formula.text[found.end() :]}")
+            book.expire([(sheet, formula)])
 
 
 def _settle_totals(

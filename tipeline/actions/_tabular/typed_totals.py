@@ -30,10 +30,12 @@ class TypedTotals:
         newest_first: Collection[int],
         formulas: Container[Cell] = (),
         inputs: Container[Cell] = (),
+        sums: Container[Cell] = (),
     ) -> None:
         """`whole` also has what stands beside the table, and `newest_first` the balances that run upwards.
 
-        `inputs` are the cells that formulas under the table use, such as a typed charge for shipping.
+        `inputs` are the cells that formulas under the table use, such as a typed charge for shipping. `sums` are the
+        formulas that add up a whole column, whose results the file may not hold.
         """
         self._table, self._ask = table, ask
         self._figures, self._step = Figures(table, whole), -1 if newest_first else 1
@@ -46,8 +48,9 @@ class TypedTotals:
             figures = {row: figure(row, column) for row in body}
             openings = [opening for row in above if (opening := figure(row, column)) is not None]
             lines: list[TypedTotal] = []
+            exact = sum(_numbers(figures.values()), Decimal(0))
             for row in totals:
-                if (value := figure(row, column)) is None:
+                if (value := exact if (row, column) in sums else figure(row, column)) is None:
                     continue
                 if column in newest_first:  # The closing balance follows, and the opening one stays.
                     if value == figures[body[0]] and (row, column) not in formulas:
@@ -59,6 +62,8 @@ class TypedTotals:
                 total.is_formula = total.cell in formulas
                 if row > max(body, default=-1):
                     self._explain_by_lines(total, lines, len(rows) == len(body))
+                    if total.rule is None or (total.rule == "lines" and not self._line(total).rates):
+                        self._explain_as_rest(total, lines, exact)
                     if total.rule is None and openings:
                         self._explain_by_columns(total, openings[-1])
                     lines = [*lines, total]
@@ -66,7 +71,6 @@ class TypedTotals:
                 is_fixed = row in above or (total.cell in inputs and not self._line(total).rates)
                 if total.rule in ("sum", "lines") or not (is_fixed or total.is_formula):
                     self.found.append(total)
-            exact = sum(_numbers(figures.values()), Decimal(0))
             for cell in [c for c in in_title if exact and rounds_to(exact, figure(*c) or Decimal(0))]:
                 in_title.remove(cell)
                 self.found.append(TypedTotal(cell, column, figure(*cell) or exact, "sum", figures, cell[0]))
@@ -140,6 +144,14 @@ class TypedTotals:
         if sure or (has_shares and total.rule == "sum"):
             total.rule = "lines" if sure else None
 
+    def _explain_as_rest(self, total: TypedTotal, above: list[TypedTotal], spent: Decimal) -> None:
+        """What the rows leave of a figure such as a budget, which stays as it is."""
+        given = (line for line in above if line.rule is None and not says_total(self._line(line).cells))
+        if spent and (start := next((line for line in given if rounds_to(line.value - spent, total.value)), None)):
+            self.found = [each for each in self.found if each is not start]
+            total.rule, total.signs = "sum", {total.column: -1}
+            total.figures = {row: self._share(total, {}, row) for row in self._table.layout.body}
+
     def _explain_by_columns(self, total: TypedTotal, opening: Decimal) -> None:
         """A closing balance in a column of its own is the opening one, plus what came in, less what went out."""
         body, others = self._table.layout.body, set(self._table.positions.values()) - {total.column}
@@ -190,6 +202,7 @@ class TypedTotals:
     def _follows_rows(self, total: TypedTotal, new: Decimal) -> bool:
         grid, row = self._table.grid, total.cell[0]
         what = "number of rows" if total.rule == "count" else f"{total.rule} of “{self._ask.names.get(total.column)}”"
+        what = f"rest after the {what}" if total.signs else what
         message = (
             f"{display(as_number(total.value))} on {grid.where(row)} of {grid.name} is the {what}. Does it follow?"
         )

@@ -44,6 +44,8 @@ class Verdicts:
             if is_one_side or (match and (is_likely or match.strong)):
                 return "total"
             return "doubt" if row.lacks or (match and match.addends > 1) else "data"
+        if match and row.is_balance_paid and not row.own and (match.addends < 2 or match.loose):
+            return "doubt"
         if match and (match.addends > 1 or row.lacks or row.meaning == "total"):
             return self._adding_up(at, match)
         return "data" if row.meaning == "hint" else self._not_adding_up(at, sums)
@@ -137,6 +139,8 @@ class Verdicts:
         beside = [other for other in neighbours if other.meaning == row.meaning]
         if any(other.label == row.label for other in beside) and row.own and not match:
             return "doubt"  # Such as a ledger's first entries, one for each account.
+        if row.has_record_cells and at == self._last and not (match or beside):
+            return "doubt"  # Such as the final balance of a price.
         return "total" if match or at in (0, self._last) or row.lacks or beside or at in self._gaps else "doubt"
 
     def _adding_up(self, at: int, match: Match) -> Verdict:
@@ -182,7 +186,7 @@ class Verdicts:
         is_like_above = above and above.lacks == row.lacks and above.has_figures and not (above.meaning or self._keyed)
         if row.lacks and (row.bare or not is_like_above or is_adjustment(above.label if above else "")):
             if row.bare and (row.meaning != "total" or not row.has_figures):
-                return "total"
+                return "doubt" if row.has_record_cells and row.has_figures else "total"
             is_large = at == self._last and abs(figure) * 2 > abs(total)
             return "doubt" if row.has_figures and (row.bare or self._keyed or is_large) else "data"
         is_near = abs(figure - total) <= abs(total) / 5

@@ -100,3 +100,10 @@ def test_after_an_undo_a_corrected_item_is_asked_about_too(flows, inbox, is_corr
     flows.core.pipelines.undo(flows.run(workflow).identifier)
     rows(flows, "Alder,2,")
     assert ("have been undone" in flows.again().summary.question.message, len(inbox.received)) == (True, 1)
+
+
+def test_the_rows_of_a_file_that_is_archived_after_its_loop_are_not_sent_again_unasked(flows, inbox):
+    rows(flows, "Alder,1,")
+    flows.run(steps(READ, marking(inbox.post(PAY)), GATE, step("file.move", "src: rows.csv, dest: done/")))
+    scan(flows)
+    assert (flows.resume(flows.again(), choice="skip").status, inbox.received) == ("success", ["Alder"])

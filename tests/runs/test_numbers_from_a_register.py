@@ -69,3 +69,43 @@ def test_a_retry_writes_a_corrected_row_under_the_number_that_it_had(flows, regi
     first = flows.run(workflow, variables=inputs(x="string"), inputs={"x": "A"})
     (flows.folder / "A.scan").touch()
     assert (flows.retry(first, inputs={"x": "B"}).status, register.read_text().split()[2:]) == ("success", ["101,B"])
+
+
+def test_a_new_run_does_not_give_out_a_number_that_a_stopped_run_has_sent(flows, inbox, register):
+    inbox.answer = lambda body: None if body == "101,A" else 200
+    failed = flows.again(inputs={"names": ["A"]})
+    second = flows.again(inputs={"names": ["B"]})
+    assert (failed.run_id in second.failures[0].message, inbox.received) == (True, ["101,A"])
+    assert (flows.resume(flows.resume(failed), answer="skip").status, flows.retry(second).status) == ("success",) * 2
+    assert register.read_text().split()[2:] == inbox.received == ["101,A", "102,B"]
+
+
+def test_a_number_that_was_refused_is_free_for_the_next_run(flows, inbox, register):
+    inbox.answer = lambda body: 422 if body.endswith("A") else 200
+    flows.again(inputs={"names": ["A"]})
+    assert (flows.again(inputs={"names": ["B"]}).status, inbox.received) == ("success", ["101,B"])
+
+
+@pytest.mark.parametrize("is_sent_first", [True, False])
+def test_a_register_that_is_read_before_the_loop_is_watched_to_its_end(flows, inbox, register, is_sent_first):
+    def enter_by_hand(body):
+        return register.write_text(register.read_text() + "103,Hand\n") and 200 if body == "102,B" else 200
+
+    body = [inbox.post("{{ n }},{{ x }}"), ENTER]
+    loop = each("names", put("n", "{= n | plus: 1 =}"), *(body if is_sent_first else body[::-1]), more=NEXT)
+    workflow = steps(DRAW[0], put("n", "{= register.last.No =}"), loop)
+    inbox.answer = enter_by_hand
+    result = flows.run(workflow, variables=inputs(names="array"), inputs={"names": ["A", "B", "C"]})
+    assert (result.failures[-1].item, inbox.received) == ("C", ["101,A", "102,B"])
+    assert flows.again(inputs={"names": ["D"]}).status == "success"
+
+
+def test_a_global_that_is_saved_after_the_send_is_not_given_out_again(flows, inbox):
+    flows.core.variables.set("last", 100, type="number")
+    inbox.answer = lambda body: None if body == "101,A" else 200
+    body = [put("n", "{= _global.last | plus: 1 =}"), inbox.post("{{ n }},{{ x }}"), put("_global.last", "{= n =}")]
+    failed = flows.run(
+        steps(each("names", *body, more=NEXT)), variables=inputs(names="array"), inputs={"names": ["A", "B"]}
+    )
+    assert (flows.again(inputs={"names": ["C"]}).status, inbox.received) == ("partial", ["101,A"])
+    assert (flows.resume(flows.retry(failed), answer="skip").status, inbox.received) == ("success", ["101,A", "102,B"])

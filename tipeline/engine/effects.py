@@ -148,7 +148,7 @@ class Effects:
             context.close()
         for change in context.files.changes:
             self._run.overwriting.note_change(None, change)
-            self._run.numbering.note_taken_back(Path(change.target))
+            self._run.numbering.note_own_change(Path(change.target))
         with self._journal.together():
             for earlier in unwound:
                 self._journal.mark(earlier, "undone")
@@ -197,7 +197,7 @@ class Effects:
                 self._run.sessions.note_missed(execution, work, sends=kind == "external", was_asked=is_new)
         for progress in self._replay.progress:
             progress.note(execution, "", entry, outcome)
-        self._run.numbering.note(kind, entry.state, outcome)
+        self._run.numbering.note(execution, entry, outcome)
         if "fault" in outcome:
             raise Faulted(msgspec.convert(outcome["fault"], Fault))
         self._run.overwriting.note(execution, given, outcome)
@@ -215,6 +215,7 @@ class Effects:
         while True:
             if external:
                 entry.state = "started"
+                self._run.numbering.before_sending(execution)
                 self._journal.write(entry, self._origin(execution))
                 self._journal.add_external(entry, execution, sentence(execution.site.step, given), None)
                 self._journal.commit(sync=True)

@@ -88,6 +88,8 @@ class Globals:
             if hold.expected is None or hold.repeating or is_source:
                 hold.expected, hold.repeating = self._digest(found), repeating
             hold.reads.append(_Read(execution, entry, found))
+            if execution:
+                run.numbering.global_read(execution, name, found.get("value"))
         run.approvals.note_global(execution, name, found, is_own=name in self._set_names)
         return found
 
@@ -123,6 +125,7 @@ class Globals:
             data["stored"] = self._stored(name)
             self._journal.write(entry, data)
         run.effects.count += 1
+        run.numbering.global_written(name)
         self._keep(execution, f"!{name}", entry, data)
         self._written.pop(name, None)
         if hold and data.get("stored"):

@@ -62,7 +62,7 @@ class GoneItems:
             return "It is in the list under another name."
         if identity and self._is_dealt_with(identity):
             return "It is no longer in the list, and has been dealt with."
-        message = f"An earlier run failed in the middle of {item.label}, which is no longer in the list."
+        message = f"An earlier run stopped in the middle of {item.label}, which is no longer in the list."
         question = Question("no longer in the list", message, _CHOICES, item.as_rows())
         if answer_to(self._run, self._execution, question, has_read_files=False) == "finish":
             return None

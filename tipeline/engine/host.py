@@ -136,6 +136,9 @@ class Memory(Protocol):
 
     def claim(self, identity: Identity, label: str, force: Force = "no") -> Claim: ...
 
+    def other_sender(self, address: bytes, item: bytes | None) -> str | None:
+        """Another run whose journal has that entry, for another item."""
+
     def stopped_in(self, loop: str) -> StoppedRun | None:
         """A run that did items of that loop and has not come to its end, if no run has since."""
 

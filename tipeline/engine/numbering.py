@@ -1,15 +1,18 @@
-"""From reading a file's last number to writing the next, a run has that file to itself, as it has a global."""
+"""Numbers that are counted on from a file or a global. Between reading the last and writing the next, nobody else
+may take one: no other run, and no other item once the number has been sent.
+"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tipeline.engine.files.changes import changes_in
+from tipeline.engine.host import Entry
 from tipeline.engine.trace import Block, Execution
-from tipeline.sdk import DataError, Row
-from tipeline.workflow.model import Step
-from tipeline.workflow.numbering import numbering_reads
+from tipeline.sdk import DataError, Row, Value
+from tipeline.workflow.exact import pack
+from tipeline.workflow.numbering import Counters, counters_in, uses_any
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
@@ -18,57 +21,97 @@ if TYPE_CHECKING:
 @dataclass
 class _Draw:
     tick: int
+    numbers: set[str]
+    """The variables that may hold its number."""
+    last: Value = None
+    """Of a global: its value."""
     is_locked: bool = False
     version: object = None
-    """Of the file, if this attempt has read it."""
+    """Of a file that this attempt has read."""
     has_sent: bool = False
+    is_entered: bool = False
+    """It was read before a loop, whose present item has written its number back."""
+    entered_in: int | None = None
+    """The tick of the last item that has."""
 
 
 class Numbering:
     def __init__(self, run: "Run") -> None:
         self._run = run
-        self._draws: dict[Path, _Draw] = {}
+        self._draws: dict[Path | str, _Draw] = {}
+        """By file, or by the name of the global."""
+        self._noted: list[Entry] = []
+        """For the step that is being sent."""
 
     def before_reading(self, execution: Execution, arguments: Row) -> None:
-        if execution.site.step in self._reads and not self._run.setting.preview:
+        if (numbers := self._counters.files.get(execution.site.step)) and not self._run.setting.preview:
             path = (arguments.get("path") or arguments["src"]).resolve()
-            draw = self._draws.setdefault(path, _Draw(execution.tick))
+            draw = self._draws.setdefault(path, _Draw(execution.tick, numbers))
             if not (self._run.timeline.replaying or execution.block.trusted):
                 if not draw.is_locked:
                     self._run.globals.wait_for(f"/{path}", path.name)
                 draw.is_locked, draw.version = True, self._run.volume.version(path)
 
-    def check(self, execution: Execution) -> None:
-        """Before a step changes a file or sends. Other programs take no lock.
+    def global_read(self, execution: Execution, name: str, value: Value) -> None:
+        """One that the run goes on to write. `Globals` holds other runs off meanwhile."""
+        if numbers := self._counters.globals.get(name):
+            self._draws.setdefault(name, _Draw(execution.tick, numbers, value))
 
-        A number that is read before a loop is counted on for as long as that takes, so only others' runs are held off.
-        """
-        for path, draw in self._draws.items():
-            is_of_item = not execution.block.labels or any(
-                place.block.kind == "item" and place.block.tick < draw.tick for place in execution.lineage()
-            )
-            if is_of_item and draw.version not in (None, self._run.volume.version(path)):
+    def global_written(self, name: str) -> None:
+        self._draws.pop(name, None)
+
+    def check(self, execution: Execution) -> None:
+        """Before a step changes a file or sends. Other programs take no lock, and a run that has stopped holds none."""
+        for source, draw in list(self._draws.items()):
+            if draw.entered_in and not _pass_since(draw, execution):
+                self._end(source)
+            elif isinstance(source, Path) and draw.version not in (None, self._run.volume.version(source)):
                 raise DataError(
-                    f"{path.name} has been changed since the last number was read from it.",
+                    f"{source.name} has been changed since the last number was read from it.",
                     cause="Someone else may have taken the same number.",
                     fix="Retry the run, which reads the file afresh.",
                 )
+        for source, draw in self._open_draws(execution):
+            entry = self._entry(execution, source, draw)
+            if run := self._run.host.memory.other_sender(entry.address, entry.item):
+                name = source.name if isinstance(source, Path) else f"the global variable “{source}”"
+                raise DataError(
+                    f"The run {run} has sent the next number of {name}, and stopped before it entered that number.",
+                    cause="This item would get the same number.",
+                    fix="Resume or retry that run, or enter its number by hand. Then retry this one.",
+                )
 
-    def note(self, kind: str, state: str, outcome: Row) -> None:
-        if self._draws and kind == "external" and state != "failed":
-            for draw in self._draws.values():
-                draw.has_sent = True
-        for path in outcome.get("wrote then", ()) if self._draws else ():
-            self._end(Path(path))
-        for change in changes_in(outcome) if self._draws else ():
-            self._end(Path(change.target))
+    def before_sending(self, execution: Execution) -> None:
+        """On record for other runs, for as long as the file or global stays as it is."""
+        first = [(source, draw) for source, draw in self._open_draws(execution) if not draw.has_sent]
+        self._noted = [self._entry(execution, source, draw) for source, draw in first]
+        for entry in self._noted:
+            self._run.replay.write(entry, {})
 
-    def note_taken_back(self, path: Path) -> None:
+    def note(self, execution: Execution, entry: Entry, outcome: Row) -> None:
+        if not self._draws:
+            return
+        if entry.kind == "external" and entry.state == "failed":
+            for noted in self._noted:
+                self._run.host.journal.forget(noted)
+        elif entry.kind == "external":
+            for _, used in self._open_draws(execution):
+                used.has_sent = True
+        self._noted = []
+        for path in map(Path, [*outcome.get("wrote then", ()), *(change.target for change in changes_in(outcome))]):
+            draw = self._draws.get(path)
+            if draw and (item := _pass_since(draw, execution)):  # The next item counts on from this one.
+                draw.has_sent, draw.is_entered, draw.entered_in = False, True, item.tick
+                self.note_own_change(path)
+            else:
+                self._end(path)
+
+    def note_own_change(self, path: Path) -> None:
         if (draw := self._draws.get(path)) and draw.version is not None:
             draw.version = self._run.volume.version(path)
 
     def stops_loop(self, item: Block) -> bool:
-        """Whether a failed item has sent a number that is not in its file, so that the next would take it too."""
+        """Whether a failed item has sent a number that it has not entered, so that the next would take it too."""
         replay = self._run.replay
         if not any(draw.has_sent and draw.tick > item.tick for draw in self._draws.values()):
             return False
@@ -79,13 +122,34 @@ class Numbering:
         return True
 
     def pass_ended(self, block: Block) -> None:
-        for path in [path for path, draw in self._draws.items() if draw.tick > block.tick]:
-            self._end(path)
+        for source, draw in list(self._draws.items()):
+            if draw.tick > block.tick:
+                self._end(source)
+            elif draw.entered_in == block.tick:
+                draw.is_entered = False
 
-    def _end(self, path: Path) -> None:
-        if (draw := self._draws.pop(path, None)) and draw.is_locked:
-            self._run.host.memory.unlock_global(f"/{path}")
+    def _open_draws(self, execution: Execution) -> list[tuple[Path | str, _Draw]]:
+        """Those whose number the step uses, and that have yet to be written back."""
+        step = execution.site.step
+        return [
+            (key, draw) for key, draw in self._draws.items() if not draw.is_entered and uses_any(step, draw.numbers)
+        ]
+
+    def _entry(self, execution: Execution, source: Path | str, draw: _Draw) -> Entry:
+        last = self._run.volume.digest(source) if isinstance(source, Path) else pack(draw.last).decode()
+        entry = self._run.replay.lasting_entry(f"number sent {source} {last}")
+        return replace(entry, item=self._run.host.journal.digest(execution.block.labels.encode()))
+
+    def _end(self, source: Path | str) -> None:
+        if (draw := self._draws.pop(source, None)) and draw.is_locked:
+            self._run.host.memory.unlock_global(f"/{source}")
 
     @cached_property
-    def _reads(self) -> set[Step]:
-        return numbering_reads(self._run.setting.workflows)
+    def _counters(self) -> Counters:
+        return counters_in(self._run.setting.workflows)
+
+
+def _pass_since(draw: _Draw, execution: Execution) -> Block | None:
+    """The innermost one around the step, if it has begun since the last number was read."""
+    passes = (place.block for place in execution.lineage() if place.block.kind in ("item", "pass"))
+    return block if (block := next(passes, None)) and block.tick > draw.tick else None

@@ -101,6 +101,10 @@ class RunMemory:
             with self._batches.aborting():
                 self._items.leave_half_done(key)
 
+    def other_sender(self, address: bytes, item: bytes | None) -> str | None:
+        with self._batches.aborting():
+            return self._items.other_sender(address, item)
+
     def stopped_in(self, loop: str) -> StoppedRun | None:
         with self._batches.aborting():
             return self._items.stopped_in(loop)

@@ -18,7 +18,7 @@ _TABLES = ("table.read", "file.readCSV", "file.read", "spreadsheet.open")
 _FOLDERS = ("file.find", "folder.getFiles", "table.readFolder")
 _LISTS_OF = {
     **dict.fromkeys(("table.update", "table.write", "file.append", "spreadsheet.save"), _TABLES),
-    **dict.fromkeys(("file.move", "file.remove", "file.rename", "folder.empty"), _FOLDERS),
+    **dict.fromkeys(("file.move", "file.remove", "file.rename", "folder.empty"), _FOLDERS + _TABLES),
     **dict.fromkeys(("email.move", "email.markRead"), ("email.search",)),
     **dict.fromkeys(("database.query", "database.insertRows"), ("database.query",)),
 }

@@ -1,23 +1,51 @@
-"""Steps that read the last number from a register or a file, to which the workflow then writes the next."""
+"""Where a workflow takes the last number from a register, a file or a global, counts on, and writes that back."""
 
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-from tipeline.workflow.data_flow import names_read, names_set
-from tipeline.workflow.model import Step, Workflow
+from tipeline.workflow.data_flow import names_set
+from tipeline.workflow.model import GLOBAL, Step, Workflow
 
 _READERS = ("table.read", "file.read", "file.readCSV")
 _WRITERS = ("table.write", "table.update", "file.write", "file.append")
 _ADDS_ONE = re.compile(r"(plus: *|\+ *)1(?![\d.])")
 
 
-def numbering_reads(workflows: Sequence[Workflow]) -> set[Step]:
-    steps = [step for workflow in workflows for step in workflow.steps() if not step.disabled]
+@dataclass
+class Counters:
+    """Each with the variables that may hold a number which was counted on from it."""
+
+    files: dict[Step, set[str]] = field(default_factory=dict)
+    """By the step that reads the file."""
+    globals: dict[str, set[str]] = field(default_factory=dict)
+
+
+def counters_in(workflows: Sequence[Workflow]) -> Counters:
+    """Not through a loop's item, nor through a test: only a value that is worked out from the whole file counts."""
+    steps = [step for workflow in workflows for step in workflow.steps() if not (step.disabled or step.body)]
+    counting, found = [step for step in steps if _adds_one(step)], Counters()
+    if not counting:
+        return found
+
+    def numbers_from(source: set[str]) -> set[str]:
+        values = _reached_from(source, steps)
+        takers = [step for step in counting if _values_read(step) & values]
+        return _reached_from(set[str]().union(*map(names_set, takers), *map(_values_read, takers)) & values, steps)
+
     written = {_path_of(step) for step in steps if step.action_name in _WRITERS}
-    readers = [step for step in steps if step.action_name in _READERS and _path_of(step) in written]
-    counting = [step for step in steps if not step.body and _adds_one(step)] if readers else []
-    return {reader for reader in readers if any(_takes_from(reader, step, steps) for step in counting)}
+    for step in steps:
+        if step.action_name in _READERS and _path_of(step) in written and (names := numbers_from(names_set(step))):
+            found.files[step] = names
+        for name in names_set(step):
+            if name.startswith(GLOBAL) and (names := numbers_from({name})):
+                found.globals[name.removeprefix(GLOBAL)] = names
+    return found
+
+
+def uses_any(step: Step, names: set[str]) -> bool:
+    return bool(_values_read(step) & names)
 
 
 def _path_of(step: Step) -> str:
@@ -28,10 +56,19 @@ def _adds_one(step: Step) -> bool:
     return step.action_name == "math.increment" or bool(_ADDS_ONE.search(json.dumps(step.params, default=str)))
 
 
-def _takes_from(reader: Step, counting: Step, steps: Sequence[Step]) -> bool:
-    """Not through a loop's item, nor through a test: only a value that is worked out from the whole file counts."""
-    flows = [(names_read(step), names_set(step)) for step in steps if not step.body]
-    names = names_set(reader)
+def _values_read(step: Step) -> set[str]:
+    """A global goes by its whole name."""
+    references = [reference for key, reference in step.reads() if key != "when"]
+    return {".".join(map(str, found[:2])) if f"{found[0]}." == GLOBAL else str(found[0]) for found in references}
+
+
+def _reached_from(source: set[str], steps: Sequence[Step]) -> set[str]:
+    flows, names = [(_values_read(step), _values_set(step)) for step in steps], set(source)
     while more := {name for sources, targets in flows if sources & names for name in targets} - names:
         names |= more
-    return any(reference[0] in names for key, reference in counting.reads() if key != "when")
+    return names
+
+
+def _values_set(step: Step) -> set[str]:
+    props = step.params.get("props")
+    return names_set(step) | (set(props) if isinstance(props, dict) else set())

@@ -19,7 +19,7 @@ from tipeline.engine.remembered import (
 from tipeline.history.item_progress import deleted_by, progress_of, sealed_progress
 from tipeline.history.runs import can_retry, retry_of, standing_retry
 from tipeline.store.database import Store
-from tipeline.store.replay import DoneItem, Journal
+from tipeline.store.replay import DoneItem, Journal, PipelinePlan
 from tipeline.store.runs import Pipeline
 from tipeline.workflow.exact import unpack
 
@@ -55,6 +55,17 @@ class Items:
                 item.progress.listing = None
                 left = DoneItem.update(progress=sealed_progress(self._store, item.progress))
                 left.where(self._mine & (DoneItem.key == key)).execute()
+
+    def other_sender(self, address: bytes, item: bytes | None) -> str | None:
+        with self._store.reading():
+            unfinished = Journal.pipeline.in_(PipelinePlan.select(PipelinePlan.pipeline))
+            entries = Journal.select(Journal.pipeline).where(unfinished & Journal.inherited.in_((False, True)))
+            entries = entries.where(Journal.address == address)
+            if item != self._store.vault.digest(b""):  # Outside a loop, each run is an item of its own.
+                entries = entries.where(Journal.item != item)
+            others = Pipeline.id.in_(entries) & Pipeline.identifier.not_in(self._chain) & (Pipeline.state != "success")
+            run: str | None = Pipeline.select(Pipeline.run_id).where(others).scalar()
+        return run
 
     def stopped_in(self, loop: str) -> StoppedRun | None:
         with self._store.reading():

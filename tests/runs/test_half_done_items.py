@@ -218,3 +218,11 @@ def test_a_second_retry_keeps_the_row_of_an_item_that_a_later_run_has_finished(f
     scan(flows, "B")
     flows.again(inputs={"broken": True})
     assert (flows.retry(second, inputs={"broken": False}).status, flows.text("out.txt")) == ("success", "A;B;")
+
+
+def test_one_of_another_pass_of_an_outer_loop_is_not_missed(flows, inbox):
+    inner = each("names", inbox.post("{{ x }}"), SCAN, params="once: true", more=NEXT)
+    scan(flows, "A")
+    flows.run(steps(each("[[A], [B]]", inner, name="names", label="")))
+    scan(flows, "B")
+    assert (flows.again().status, inbox.received) == ("success", ["A", "B"])

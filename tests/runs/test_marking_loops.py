@@ -107,3 +107,55 @@ def test_the_rows_of_a_file_that_is_archived_after_its_loop_are_not_sent_again_u
     flows.run(steps(READ, marking(inbox.post(PAY)), GATE, step("file.move", "src: rows.csv, dest: done/")))
     scan(flows)
     assert (flows.resume(flows.again(), choice="skip").status, inbox.received) == ("success", ["Alder"])
+
+
+def test_a_copy_of_the_workflow_asks_about_a_half_done_item(flows, inbox):
+    rows(flows, "Alder,1,")
+    flows.run(steps(READ, OPEN, marking(inbox.post(PAY), GATE, MARK)))
+    (flows.folder / "flow.yaml").rename(flows.folder / "renamed.yaml")
+    scan(flows)
+    assert (flows.resume(flows.again("renamed"), choice="skip").status, inbox.received) == ("success", ["Alder"])
+
+
+@pytest.mark.parametrize(("during", "sent"), [("check", ["check"]), ("900", ["check", "900"])])
+def test_a_row_that_is_corrected_in_the_middle_of_its_item_is_neither_sent_nor_marked(flows, inbox, during, sent):
+    rows(flows, "Alder,900,")
+    inbox.answer = lambda body: (body == during and rows(flows, "Alder,90,")) or 200
+    result = flows.run(
+        steps(READ, OPEN, marking(append("letter"), inbox.post("check"), inbox.post("{{ x.Invoice }}"), MARK))
+    )
+    assert (result.status, inbox.received, flows.text("rows.csv").split()[1]) == ("partial", sent, "Alder,90,")
+
+
+def test_an_item_s_own_mark_is_no_correction(flows, inbox):
+    rows(flows, "Alder,900,")
+    inbox.answer = lambda body: rows(flows, "Alder,900,Sent", "Birch,2,") or 200
+    assert flows.run(steps(READ, OPEN, marking(MARK, inbox.post("one"), inbox.post("two")))).status == "success"
+
+
+def test_a_retry_does_not_take_a_new_row_for_a_done_one_of_its_name(flows, inbox):
+    rows(flows, "Alder,1,", "Birch,2,")
+    gate = step("file.read", "src: A.scan", "when: x.Invoice == 2")
+    first = flows.run(steps(READ, marking(gate, inbox.post("{{ x.Invoice }}"))))
+    rows(flows, "Birch,2,", "Alder,4,")
+    scan(flows)
+    asking = flows.resume(flows.retry(first), choice="another")
+    assert (flows.retry(asking, accept_labels=True).status, inbox.received) == ("success", ["1", "2", "4"])
+
+
+def test_a_retry_does_not_take_a_new_file_for_a_done_one_of_its_name(flows, inbox):
+    (flows.folder / "in").mkdir()
+    for name in "12":
+        (flows.folder / "in" / name).write_text(name)
+    gate, move = step("file.read", "src: A.scan", "when: t == '2'"), 'src: "{{ x }}", dest: done/, ifExists: keepBoth'
+    loop = each("files", read("{{ x }}", "t"), gate, inbox.post("{{ t }}"), step("file.move", move), more=NEXT)
+    first = flows.run(steps(step("file.find", "folder: in", "destination: files"), loop))
+    (flows.folder / "in/1").write_text("new")
+    scan(flows)
+    assert (flows.retry(first, accept_labels=True).status, inbox.received) == ("success", ["1", "2", "new"])
+
+
+def test_a_loop_that_the_run_goes_through_twice_does_a_failed_item_twice(flows, inbox):
+    rows(flows, "Alder,1,")
+    flows.run(steps(READ, OPEN, each("[1, 2]", marking(inbox.post("{{ y }}"), GATE, MARK), name="y", label="")))
+    assert inbox.received == ["1", "2"]

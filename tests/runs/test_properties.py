@@ -65,6 +65,8 @@ class World:
         (self.work / "a.txt").write_text("first")
         (self.work / "b.txt").write_text("second")
         self.inbox.received.clear()
+        remembered = self.flows.core.done_items
+        remembered.forget([item.id for item in remembered.list(str(self.flows.folder / "flow.yaml")).rows])
         self.flows.core.variables.set("count", 0, type="number")
 
     def state(self, result):

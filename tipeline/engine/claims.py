@@ -36,6 +36,7 @@ class Claims:
     def take(self, item: Item) -> tuple[bytes, Claim]:
         """It is checked against other runs as it begins, and again if it is still open after a resume."""
         run, loop, outer = self._run, self._loop, self._loop.block.labels
+        place = f"{loop.place}/{item.key}"
         live: list[Claim] = []
 
         def claim_now() -> Row:
@@ -44,12 +45,16 @@ class Claims:
             if item.is_gone and (refused := self._gone.reason_to_leave(item)):
                 return {"key": b"", "refused": refused}
             identity = self._gone.identity(item) if item.is_gone else self._recognising.identity(item, outer)
+            if not self._once and run.claimed_at.get(identity.key, place) != place:
+                return {"key": b"", "refused": None}  # The run goes through it a second time, which is other work.
             live.append(self._claim(item, identity))
             return {"key": identity.key, "refused": live[0].refused, "content": identity.content}
 
         noted = run.replay.recall(loop, f"once{loop.retries}{item.key}", claim_now)
         self._gone.claimed.add(key := noted["key"])
-        if live or noted["refused"]:
+        if not self._once:
+            run.claimed_at.setdefault(key, place)
+        if live or noted["refused"] or not key:
             return key, live[0] if live else Claim(noted["refused"])
         if run.replay.items.has_ended(loop, item):
             return key, Claim()

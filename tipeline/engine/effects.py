@@ -128,6 +128,8 @@ class Effects:
                 left[change.target] = obstacle
             else:  # Noted at once: after a kill, an older state of the file would look like someone else's.
                 self._journal.took_back([change])
+                for path in change.paths:
+                    run.numbering.note_own_change(Path(path))
                 self._journal.commit()
         if left:
             message = " ".join(f"The change to {path} could not be taken back. {why}" for path, why in left.items())
@@ -285,7 +287,7 @@ class Effects:
             with run.timeline.within(step.timeout, execution.tick, step.name), run.volume.locked(contested):
                 context.check()
                 if changing:
-                    run.sources.check(execution)
+                    run.sources.check(execution, sends=external)
                     run.numbering.check(execution)
                 unchanged = run.sources.unchanged() if changing else []
                 result = context.carry_out(work)

@@ -44,7 +44,7 @@ class GoneItems:
 
     def listing(self, item: Item) -> Listing:
         """What a later run needs, should the item leave the list."""
-        digest = self._run.half_done.list_digest(self._execution.site.step, self._outer_labels)
+        digest = self._run.half_done.list_digest(self._execution)
         return Listing(item.label, pack(item.value), digest)
 
     def identity(self, item: Item) -> Identity:
@@ -78,7 +78,7 @@ class GoneItems:
         return all(found.finished for found in memory.remembered(identity.name) if found.identity.key == identity.key)
 
     def _remembered(self, listed: list[Item]) -> list[Row]:
-        half_done = self._run.half_done.of_list(self._execution.site.step, self._outer_labels)
+        half_done = self._run.half_done.of_list(self._execution)
         names = self._recognising.names_of(listed, self._outer_labels) if half_done else set()
         return [
             {"key": item.identity.key, "label": listing.label, "value": unpack(listing.value)}

@@ -125,7 +125,7 @@ class Memory(Protocol):
     def remembered(self, name: bytes) -> list[Remembered]:
         """The items of loops with `once` that go by this name, oldest first."""
 
-    def remembered_by(self, workflow: str) -> list[Remembered]:
+    def remembered_by(self, workflow: str, with_done: bool) -> list[Remembered]:
         """All of this workflow's, and those of its copies, which have this mark."""
 
     def half_done(self, key: bytes | None = None) -> list[HalfDone]:

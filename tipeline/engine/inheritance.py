@@ -154,6 +154,13 @@ class Inheritance:
             if entry.kind == "files" and entry.state == "done" and entry not in self.saves:
                 self.take(entry)
 
+    def moved_away(self, labels: str, name: str) -> list[Path]:
+        """The files of that name which the item has moved or deleted."""
+        entries = self._begun.get(self._journal.digest(labels.encode()), ())
+        changes = (change for entry in entries for change in self._changes.get(entry, ()))
+        paths = (Path(change.source or change.target) for change in changes if change.kind in ("move", "delete"))
+        return [path for path in paths if path.name == name]
+
     def moved_files(self, labels: str) -> bool:
         return self._journal.digest(labels.encode()) in self._movers
 
@@ -190,7 +197,7 @@ class Inheritance:
             if any(entry.state == "undone" for entry in saves):
                 return True
             # With `once`, another run may have built on a save without changing the file.
-            if not execution.block.trusted and (self._run.edits.is_kept(path) or (saves and self._run.has_once)):
+            if not execution.block.trusted and (self._run.edits.is_kept(path) or (saves and self._run.remembers_items)):
                 return True
         return False
 

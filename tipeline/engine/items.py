@@ -4,15 +4,20 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import count
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tipeline.engine.asking import answer_to
 from tipeline.engine.host import Entry
 from tipeline.engine.trace import Execution
-from tipeline.sdk import Row, Value
+from tipeline.sdk import Choice, Question, Row, Value, display, is_empty
+from tipeline.workflow.data_flow import fields_used
 from tipeline.workflow.exact import pack
+from tipeline.workflow.model import descend
 
 if TYPE_CHECKING:
     from tipeline.engine.replay import Replay
+    from tipeline.engine.run import Run
 
 _MOST_LINES = 200
 
@@ -49,7 +54,8 @@ def labelled(label: str, value: Value, seen: Counter[str]) -> Item:
 
 
 class Items:
-    def __init__(self, replay: "Replay") -> None:
+    def __init__(self, run: "Run", replay: "Replay") -> None:
+        self._run = run
         self._replay = replay
         self._journal = replay.journal
 
@@ -153,12 +159,32 @@ class Items:
                 if candidates and max(len(open_keys), len(candidates)) > 1 and any(map(values.get, open_keys)):
                     doubts.append(f"Several items have this name, so they are matched by their order: {_named(label)}")
             matches |= zip(open_keys, candidates, strict=False)
+        matches = {key: item for key, item in matches.items() if not self._is_another(loop, key, item)}
         matched, old_keys = {item.key for item in matches.values()}, {key for _, key in old}
         new, occurrences = [], defaultdict[str, Iterator[int]](count)
         for item in (item for item in fresh if item.key not in matched):
             free = (item_key(item.label, occurrence) for occurrence in occurrences[item.label])
             new.append(replace(item, key=next(key for key in free if key not in old_keys)))
         return matches, new, doubts
+
+    def _is_another(self, loop: Execution, key: str, item: Item) -> bool:
+        """A done item may have left the list, and a new one have come under its name."""
+        earlier = self._earlier(loop, key)
+        if earlier is None or earlier.state != "done" or loop.block.trusted:
+            return False
+        then, run = self._journal.data(earlier)["value"], self._run
+        if isinstance(then, str):
+            moved = run.replay.inheritance.moved_away(f"{loop.block.labels}/{key}", Path(then).name)
+            # A folder that only the earlier run has changed is listed as it was, with the files that it moved.
+            return bool(moved) and bool(
+                self._replay.recall(loop, f"another {key}", lambda: {"is": any(map(run.volume.kind, moved))})["is"]
+            )
+        if not (isinstance(then, dict) and isinstance(item.value, dict) and _differs(loop, then, item.value)):
+            return False
+        message = f"An item named {item.label} is done, with other values than this one has. Is this the same item?"
+        choices = [Choice("same", "It is the same item: skip it"), Choice("another", "It is another item: do it")]
+        question = Question("same name in a retry", message, choices, [then, item.value])
+        return answer_to(run, loop, question, has_read_files=False) == "another"
 
     def _value_then(self, loop: Execution, key: str) -> bytes:
         """Packed, or empty if the item was never begun."""
@@ -179,6 +205,20 @@ class Items:
         moved = set(later)
         staying = [item for place, item in enumerate(items[:end]) if place not in moved]
         return staying + [items[place] for place in later] + items[end:]
+
+
+def _differs(loop: Execution, then: Row, now: Row) -> bool:
+    """In a field that the steps work with. Flags, marks and fields that were empty are what doing an item changes."""
+    body, variable = loop.site.step.body, loop.site.step.fixed.get("current_item")
+    used = fields_used(body, variable)
+    updates = (step.params.get("values") for step in descend(body) if step.action_name == "table.update")
+    marks = {name.casefold() for values in updates if isinstance(values, dict) for name in values}
+    return any(
+        display(cell) != display(now.get(name))
+        for name, cell in then.items()
+        if not (is_empty(cell) or isinstance(cell, bool) or name.casefold() in marks)
+        if used is None or name.strip().casefold() in used
+    )
 
 
 def _named(label: str) -> str:

@@ -20,8 +20,7 @@ class Lookalikes:
 
     def of(self, identity: Identity, *, with_done: bool) -> Iterator[tuple[Remembered, str]]:
         """Newest first, each with the reason why it was not recognised."""
-        if with_done or self._run.half_done.exist():
-            yield from (pair for pair in self._all(identity) if with_done or not pair[0].finished)
+        yield from (pair for pair in self._all(identity) if with_done or not pair[0].finished)
 
     def _all(self, identity: Identity) -> Iterator[tuple[Remembered, str]]:
         marks, fields = identity.marks, identity.fields or {}
@@ -50,7 +49,7 @@ class Lookalikes:
     def _load(self, workflow: str) -> dict[str, dict[tuple[str, str], list[Remembered]]]:
         if self._by_naming is None:
             self._by_naming = defaultdict(lambda: defaultdict(list))
-            for found in self._run.host.memory.remembered_by(workflow):
+            for found in self._run.host.memory.remembered_by(workflow, self._run.says_once):
                 if marks := found.identity.marks:
                     self._unfinished += [found] * (not found.finished and not found.is_elsewhere)
                     self._by_spelling[marks.spelling].append(found)

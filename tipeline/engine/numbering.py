@@ -98,7 +98,9 @@ class Numbering:
             for _, used in self._open_draws(execution):
                 used.has_sent = True
         self._noted = []
-        for path in map(Path, [*outcome.get("wrote then", ()), *(change.target for change in changes_in(outcome))]):
+        for path in map(
+            Path, [*outcome.get("wrote then", ()), *(one for change in changes_in(outcome) for one in change.paths)]
+        ):
             draw = self._draws.get(path)
             if draw and (item := _pass_since(draw, execution)):  # The next item counts on from this one.
                 draw.has_sent, draw.is_entered, draw.entered_in = False, True, item.tick

@@ -46,7 +46,7 @@ class Replay:
         self._run = run
         self.journal = run.host.journal
         self.inheritance = Inheritance(run)
-        self.items = Items(self)
+        self.items = Items(run, self)
         self.progress: list[Progress] = []
         """Of the open items of loops with `once`, outermost first."""
         last = (entry for entry in self.journal.own.values() if entry.tick >= run.setting.live_from - 1)

@@ -133,6 +133,8 @@ class Run:
         self.effects = Effects(self)
         self.edits = Edits(self)
         self.lookalikes = Lookalikes(self)
+        self.claimed_at: dict[bytes, str] = {}
+        """For the items of loops that mark them: where the run first met each."""
         self.half_done = HalfDoneItems(self)
         self.numbering = Numbering(self)
         self.sources = Sources(self)
@@ -150,9 +152,12 @@ class Run:
         return self._closing.enter_context(GuardedNetwork(self.guard.host))
 
     @cached_property
-    def has_once(self) -> bool:
-        steps = (step for workflow in self.setting.workflows for step in workflow.steps())
-        return any(step.params.get("once") for step in steps) or bool(self.marking)
+    def says_once(self) -> bool:
+        return any(step.params.get("once") for workflow in self.setting.workflows for step in workflow.steps())
+
+    @property
+    def remembers_items(self) -> bool:
+        return self.says_once or bool(self.marking)
 
     @cached_property
     def marking(self) -> dict[Step, Marking]:

@@ -1,11 +1,11 @@
 """The tables that a run has read, so that it neither acts on a row that has changed since nor writes over it."""
 
 import json
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from tipeline.engine.context import Work, look
 from tipeline.engine.files.changes import Change
@@ -16,6 +16,8 @@ from tipeline.sdk.comparisons import is_item
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
+
+_Key: TypeAlias = tuple[tuple[str, str], ...]
 
 
 @dataclass(eq=False)
@@ -30,13 +32,14 @@ class _Source:
     is_of_item: bool
     changed: list[Row] = field(default_factory=list)
     """Those of its rows that the files no longer have."""
+    now: list[Row] = field(default_factory=list)
 
 
 class Sources:
     def __init__(self, run: "Run") -> None:
         self._run = run
         self._sources: dict[Site, _Source] = {}
-        self._written: dict[tuple[str, Hashable, str], Value] = {}
+        self._written: dict[tuple[str, _Key, str], Value] = {}
         """By file, key and column: what the run, or an earlier one for the same item, has put into a cell."""
         self._checked: Pass | None = None
 
@@ -71,22 +74,38 @@ class Sources:
                         raise _overwritten(update, column, written, cell)
             return
 
-    def check(self, execution: Execution) -> None:
-        """Before a step changes a file or sends. An item is looked at once, since its own steps may mark its row."""
+    def check(self, execution: Execution, *, sends: bool) -> None:
+        """Before an item's first effect, each send, and its mark. Its other files are to say what it did send."""
         item = _outermost_item(execution) if self._sources else None
-        if item is None or item is self._checked or item.trusted or not isinstance(item.value, dict):
+        if item is None or item.trusted or not isinstance(item.value, dict):
             return
         for source in self._sources.values():
-            if not source.is_of_item and _shares_columns(source.rows[0], item.value):
+            is_mark = execution.update is not None and execution.update["path"] in source.versions
+            is_due = sends or is_mark or item is not self._checked
+            if is_due and not source.is_of_item and _shares_columns(source.rows[0], item.value):
                 self._refresh(source)
-                if any(_is_row_of(row, item.value) for row in source.changed):
+                if any(_is_row_of(row, item.value) and not self._is_own_work(source, row) for row in source.changed):
                     names = ", ".join(Path(path).name for path in source.versions)
                     raise DataError(
                         f"The row of {item.label} has been changed or removed since this run read {names}.",
-                        cause="The item would have been done with the old values.",
+                        cause="The item has the old values.",
                         fix="Retry the run, which reads the rows afresh.",
                     )
         self._checked = item
+
+    def _is_own_work(self, source: _Source, row: Row) -> bool:
+        """Whether the row differs only in cells that the run has written."""
+        cells = {name.casefold(): display(cell).casefold() for name, cell in row.items()}
+        own = {
+            column
+            for path, key, column in self._written
+            if path in source.versions and all(cells.get(name) == value for name, value in key)
+        }
+        others = [name for name in self._columns(source) if name.casefold() not in own]
+        return bool(own) and any(_cells(now, others) == _cells(row, others) for now in source.now)
+
+    def _columns(self, source: _Source) -> list[str]:
+        return [name for name in source.rows[0] if name.casefold() in self._text] or list(source.rows[0])
 
     def unchanged(self) -> list[_Source]:
         return [source for source in self._sources.values() if source.versions == self._versions(source)]
@@ -105,8 +124,8 @@ class Sources:
             return
         if not isinstance(rows := look(self._run, source.execution, source.read), list):
             return  # The next item looks again.
-        columns = [name for name in source.rows[0] if name.casefold() in self._text] or list(source.rows[0])
-        now = {_cells(row, columns) for row in rows if isinstance(row, dict)}
+        columns, source.now = self._columns(source), [row for row in rows if isinstance(row, dict)]
+        now = {_cells(row, columns) for row in source.now}
         source.changed = [row for row in source.rows if isinstance(row, dict) and _cells(row, columns) not in now]
         source.versions, source.has_other_changes = versions, True
 
@@ -135,7 +154,7 @@ def _is_row_of(row: Row, item: Row) -> bool:
     return all(row[name] == item[name] for name in row.keys() & item.keys())
 
 
-def _key_of(key: Row) -> Hashable:
+def _key_of(key: Row) -> _Key:
     return tuple(sorted((name.casefold(), display(value).casefold()) for name, value in key.items()))
 
 

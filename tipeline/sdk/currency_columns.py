@@ -18,6 +18,10 @@ _COUNTED = r"qty|quantity|quantité|cantidad|count|anzahl|units|hours|hrs|days|t
 _NO_MONEY = re.compile(rf"^(?!.*(\d days|\d tage|amount|cost|price|value))(.*\b({_COUNTED})\b|(number|no) of )")
 
 
+def is_currency_heading(name: str) -> bool:
+    return _HEADING.search(name) is not None
+
+
 def currency_column(rows: list[Row]) -> str | None:
     named = filter(_HEADING.search, rows[0] if rows else ())
     return next((name for name in named if _is_currency(next(filter(None, (r.get(name) for r in rows)), ""))), None)
@@ -26,7 +30,7 @@ def currency_column(rows: list[Row]) -> str | None:
 def currencies_in(rows: list[Row], column: str) -> list[str]:
     """Each row's. € and Euro are EUR."""
     texts = [display(row.get(column)).strip() for row in rows]
-    is_named = _HEADING.search(column) is not None
+    is_named = is_currency_heading(column)
     codes = {
         text: currency_of(text) or currency_of(text.upper()) or (_code_for(text) if is_named else "")
         for text in set(texts)

@@ -86,10 +86,10 @@ class RunMemory:
         with self._batches.aborting():
             return self._items.remembered(name)
 
-    def remembered_by(self, workflow: str) -> list[Remembered]:
+    def remembered_by(self, workflow: str, with_done: bool) -> list[Remembered]:
         self._batches.commit()
         with self._batches.aborting():
-            return self._items.remembered_by(workflow)
+            return self._items.remembered_by(workflow, with_done)
 
     def half_done(self, key: bytes | None = None) -> list[HalfDone]:
         self._batches.commit()

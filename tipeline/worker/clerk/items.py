@@ -38,10 +38,11 @@ class Items:
             rows = DoneItem.select().where(self._mine & (DoneItem.name == name)).order_by(DoneItem.id)
             return [self._remembered(row, self._done_by(row) if row.finished else None) for row in rows]
 
-    def remembered_by(self, workflow: str) -> list[Remembered]:
+    def remembered_by(self, workflow: str, with_done: bool) -> list[Remembered]:
         with self._store.reading():
             of_copies = fn.json_extract(DoneItem.marks, "$.workflow") == workflow
-            return list(map(self._remembered, DoneItem.select().where(self._mine | of_copies).order_by(DoneItem.id)))
+            rows = DoneItem.select().where(self._mine | of_copies).order_by(DoneItem.id)
+            return list(map(self._remembered, rows if with_done else rows.where(~DoneItem.finished)))
 
     def half_done(self, key: bytes | None) -> list[HalfDone]:
         with self._store.reading():

@@ -5,6 +5,7 @@ import sqlite3
 from sqlglot import exp
 
 from tipeline.actions.table.sql.parsing import call, is_aggregate
+from tipeline.sdk.currency_columns import is_currency_heading
 
 _HAS_BARE_HAVING = sqlite3.sqlite_version_info >= (3, 39)
 
@@ -47,6 +48,7 @@ def loose_columns(select: exp.Select) -> list[exp.Column]:
         for result in select.selects
         for node in result.walk(prune=_is_over_rows)
         if isinstance(node, exp.Column) and node.name.lower() not in grouped and not node.is_star
+        if not is_currency_heading(node.name)  # A total of several currencies asks for itself.
     ]
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.runs.steps import append, approval, call, each, inputs, put, read, step, steps
-from tests.runs.test_half_done_items import MARK, OPEN, by_name
+from tests.runs.test_half_done_items import ADD, BOOK, MARK, OPEN, SAVE, book, by_name
 from tests.runs.test_items import NEXT, READ, rows, scan
 
 GATE = read("A.scan", "s")
@@ -159,3 +159,16 @@ def test_a_loop_that_the_run_goes_through_twice_does_a_failed_item_twice(flows, 
     rows(flows, "Alder,1,")
     flows.run(steps(READ, OPEN, each("[1, 2]", marking(inbox.post("{{ y }}"), GATE, MARK), name="y", label="")))
     assert inbox.received == ["1", "2"]
+
+
+def test_a_workbook_that_is_only_passed_on_beside_the_item_is_no_list_of_done_items(flows, inbox):
+    book(flows)
+    flows.write(
+        steps(step("file.read", "src: A.scan", "when: x == 'A'")),
+        name="inner",
+        variables=inputs(x="string", book="workbook"),
+    )
+    loop = each("[A]", inbox.post("A"), ADD, call("inner", 'props: {x: "{= x =}", book: "{= book =}"}'), more=NEXT)
+    flows.run(steps(BOOK, loop, SAVE))
+    scan(flows)
+    assert (flows.again().status, inbox.received) == ("success", ["A", "A"])

@@ -1,5 +1,6 @@
 """Which steps a variable's value reaches, as far as the workflow's text shows."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from tipeline.workflow.model import FOLLOWS, GLOBAL, LOOPS, OPENS_CHAIN, Step, Workflow, descend
@@ -46,10 +47,11 @@ def with_conditions(steps: Sequence[Step], around: frozenset[str] = frozenset())
 def influenced_by(names: Iterable[str], workflows: Iterable[Workflow]) -> set[str]:
     """These variables, and all that are set from them. Variables of one name count as one, in any workflow."""
     flows = [
-        (names_read(step) | conditions, names_set(step) | _inputs_given(step))
+        (sources | conditions, targets)
         for workflow in workflows
         for section in workflow.sections.values()
         for step, conditions in with_conditions(section)
+        for sources, targets in [(names_read(step), names_set(step)), *inputs_given(step, names_read(step))]
     ]
     found = set(names)
     while more := {name for sources, targets in flows if sources & found for name in targets} - found:
@@ -106,9 +108,11 @@ def outside_loops(steps: Sequence[Step]) -> set[Step]:
     return set(every).difference(*(descend(step.body) for step in every if step.action_name in LOOPS))
 
 
-def _inputs_given(step: Step) -> set[str]:
+def inputs_given(step: Step, read: set[str]) -> Iterator[tuple[set[str], set[str]]]:
+    """Each input of a sub-workflow, after those of the names that the step has `read` which go into it."""
     props = step.params.get("props") if step.action_name == "subtask.exec" else None
-    return set(props) if isinstance(props, dict) else set()
+    for name, value in props.items() if isinstance(props, dict) else ():
+        yield {source for source in read if re.search(rf"(?<!\w){re.escape(source)}(?!\w)", str(value))}, {name}
 
 
 def _names_a_global(step: Step) -> bool:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from tipeline.workflow.data_flow import names_set
+from tipeline.workflow.data_flow import inputs_given, names_set
 from tipeline.workflow.model import GLOBAL, Step, Workflow
 
 _READERS = ("table.read", "file.read", "file.readCSV")
@@ -63,12 +63,8 @@ def _values_read(step: Step) -> set[str]:
 
 
 def _reached_from(source: set[str], steps: Sequence[Step]) -> set[str]:
-    flows, names = [(_values_read(step), _values_set(step)) for step in steps], set(source)
+    flows, names = [(_values_read(step), names_set(step)) for step in steps], set(source)
+    flows += [flow for step in steps for flow in inputs_given(step, _values_read(step))]
     while more := {name for sources, targets in flows if sources & names for name in targets} - names:
         names |= more
     return names
-
-
-def _values_set(step: Step) -> set[str]:
-    props = step.params.get("props")
-    return names_set(step) | (set(props) if isinstance(props, dict) else set())

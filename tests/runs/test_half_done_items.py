@@ -70,7 +70,7 @@ def test_one_that_was_renamed_is_finished_once(flows, inbox):
     flows.run(steps(READ, by_name(inbox.post("{{ x.Invoice }}"), step("file.read", "src: A.scan"), append("row;"))))
     rows(flows, "INV7,1,")
     scan(flows)
-    assert flows.resume(flows.again(), choice="skip").status == "success"
+    assert flows.resume(flows.again(), choice="same").status == "success"
     assert (inbox.received, flows.text("out.txt")) == (["1"], "row;")
 
 

@@ -164,7 +164,7 @@ def test_a_corrected_item_asks_before_it_sends_other_values(flows, inbox, answer
     rows(flows, "Alder,1,")
     flows.run(billing(inbox.post("{{ x.Invoice }}"), fail("when: x.Invoice == 1")))
     rows(flows, "Alder,2,")
-    asking = flows.again()
+    asking = flows.resume(flows.again(), choice="same")
     assert (asking.summary.question.kind, inbox.received) == ("changed", ["1"])
     assert asking.summary.question.lines == ["data: 1 before, 2 now"]
     assert (flows.resume(asking, answer=answer).status, inbox.received) == ("success", sent)

@@ -79,7 +79,7 @@ def test_a_half_done_item_that_was_renamed_is_asked_about_before_it_is_sent(flow
     (flows.folder / "in/scan1").rename(flows.folder / "in/birch")
     (flows.folder / "rows.csv").write_text("Name,Amount,Town,State\nB2,5,Leeds,\n")
     scan(flows)
-    assert (flows.resume(flows.again(), choice="skip").status, inbox.received) == ("success", ["5"])
+    assert (flows.resume(flows.again(), choice="same").status, inbox.received) == ("success", ["5"])
 
 
 def test_a_loop_that_notes_nothing_does_everything_each_time(flows, inbox):
@@ -97,7 +97,8 @@ def test_after_an_undo_a_corrected_item_is_asked_about_too(flows, inbox, is_corr
         flows.run(workflow)
         rows(flows, "Alder,2,")
     scan(flows)
-    flows.core.pipelines.undo(flows.run(workflow).identifier)
+    result = flows.run(workflow)
+    flows.core.pipelines.undo((flows.resume(result, choice="same") if is_corrected_before else result).identifier)
     rows(flows, "Alder,2,")
     assert ("have been undone" in flows.again().summary.question.message, len(inbox.received)) == (True, 1)
 
@@ -114,7 +115,7 @@ def test_a_copy_of_the_workflow_asks_about_a_half_done_item(flows, inbox):
     flows.run(steps(READ, OPEN, marking(inbox.post(PAY), GATE, MARK)))
     (flows.folder / "flow.yaml").rename(flows.folder / "renamed.yaml")
     scan(flows)
-    assert (flows.resume(flows.again("renamed"), choice="skip").status, inbox.received) == ("success", ["Alder"])
+    assert (flows.resume(flows.again("renamed"), choice="same").status, inbox.received) == ("success", ["Alder"])
 
 
 @pytest.mark.parametrize(("during", "sent"), [("check", ["check"]), ("900", ["check", "900"])])
@@ -172,3 +173,32 @@ def test_a_workbook_that_is_only_passed_on_beside_the_item_is_no_list_of_done_it
     flows.run(steps(BOOK, loop, SAVE))
     scan(flows)
     assert (flows.again().status, inbox.received) == ("success", ["A", "A"])
+
+
+@pytest.mark.parametrize(("file", "month", "is_once"), [("rows", 2, False), ("rows", 2, True), ("feb", 1, False)])
+def test_next_month_s_item_does_not_go_without_what_a_half_done_one_has_sent(flows, inbox, file, month, is_once):
+    reading = step("table.read", 'path: "{{ list }}.csv"', "destination: rows")
+    loop = by_name(
+        inbox.post(PAY), GATE, append("{{ x.Invoice }}"), MARK.replace("rows.csv", '"{{ list }}.csv"'), is_once=is_once
+    )
+    rows(flows, "Alder,1,")
+    flows.run(steps(reading, OPEN, loop), variables=inputs(list="string"), inputs={"list": "rows"})
+    (flows.folder / f"{file}.csv").write_text(f"Name,Invoice,State\nAlder,{month},\n")
+    scan(flows)
+    result = flows.resume(flows.again(inputs={"list": file}), choice="do")
+    assert (result.status, inbox.received) == ("success", ["Alder", "Alder"])
+
+
+def test_a_retry_goes_on_with_a_half_done_item_that_was_renamed(flows, inbox):
+    (flows.folder / "rows.csv").write_text("Name,Amount,Town,State\nBob,5,Leeds,\n")
+    first = flows.run(steps(READ, OPEN, marking(inbox.post("5"), append("row;"), GATE, MARK)))
+    (flows.folder / "rows.csv").write_text("Name,Amount,Town,State\nRob,5,Leeds,\n")
+    scan(flows)
+    result = flows.resume(flows.retry(first, accept_labels=True), choice="same")
+    assert (result.status, inbox.received, flows.text("out.txt")) == ("success", ["5"], "row;")
+
+
+def test_a_row_that_is_listed_twice_is_asked_about_before_it_is_sent_again(flows, inbox):
+    rows(flows, "Alder,1,", "Alder,1,")
+    asking = flows.run(steps(READ, OPEN, marking(inbox.post(PAY), MARK)))
+    assert ("in the list twice" in asking.summary.question.message, inbox.received) == (True, ["Alder"])

@@ -109,3 +109,10 @@ def test_a_global_that_is_saved_after_the_send_is_not_given_out_again(flows, inb
     )
     assert (flows.again(inputs={"names": ["C"]}).status, inbox.received) == ("partial", ["101,A"])
     assert (flows.resume(flows.retry(failed), answer="skip").status, inbox.received) == ("success", ["101,A", "102,B"])
+
+
+def test_after_an_undo_a_run_asks_before_it_gives_out_a_number_that_was_sent(flows, inbox, register):
+    flows.core.pipelines.undo(flows.again(inputs={"names": ["A"]}).identifier)
+    assert "has sent numbers" in flows.again(inputs={"names": ["B"]}).summary.question.message
+    register.write_text("No,Name\n100,Old\n101,A\n")
+    assert (flows.again(inputs={"names": ["B"]}).status, inbox.received) == ("success", ["101,A", "102,B"])

@@ -45,8 +45,10 @@ class Claims:
             if item.is_gone and (refused := self._gone.reason_to_leave(item)):
                 return {"key": b"", "refused": refused}
             identity = self._gone.identity(item) if item.is_gone else self._recognising.identity(item, outer)
-            if not self._once and run.claimed_at.get(identity.key, place) != place:
-                return {"key": b"", "refused": None}  # The run goes through it a second time, which is other work.
+            if not self._once and (first := run.claimed_at.get(identity.key, place)) != place:
+                # A second time through the whole loop is other work.
+                is_skipped = first.rpartition("/")[0] == loop.place and self._skips_duplicate(item)
+                return {"key": b"", "refused": "It is in the list twice." if is_skipped else None}
             live.append(self._claim(item, identity))
             return {"key": identity.key, "refused": live[0].refused, "content": identity.content}
 
@@ -63,6 +65,14 @@ class Claims:
             run.replay.ask("stale", key, f"The item {item.label} was unfinished when this run stopped. {reason}", loop)
             claim = self._memory.claim(identity, item.label, "go on")
         return key, claim
+
+    def _skips_duplicate(self, item: Item) -> bool:
+        """A list of plain values, such as quantities, may well have one twice."""
+        if not isinstance(item.value, dict):
+            return False
+        choices = [Choice("skip", "Do it only once"), Choice("do", "Do it again")]
+        question = Question("listed twice", f"{item.label} is in the list twice.", choices, item.as_rows() * 2)
+        return answer_to(self._run, self._loop, question, has_read_files=False) == "skip"
 
     def _claim(self, item: Item, identity: Identity) -> Claim:
         claim = self._memory.claim(identity, item.label)

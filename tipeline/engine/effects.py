@@ -189,6 +189,8 @@ class Effects:
         if outcome is None:
             if kind in ("files", "external"):
                 self._run.globals.confirm(execution)
+            if kind == "external":
+                self._run.numbering.confirm(execution)
             self._run.sessions.catch_up(execution)
             outcome = self._run_live(execution, entry, given, work)
         else:

@@ -25,6 +25,7 @@ class GoneItems:
         self._once = once
         self._recognising = recognising
         self._outer_labels = execution.block.labels
+        self._renamed: set[str] = set()
         self.claimed: set[bytes] = set()
         """The keys of the loop's items so far."""
 
@@ -52,13 +53,18 @@ class GoneItems:
             return self._recognising.described(item, self._outer_labels, None, item.remembered_as)
         return self._recognising.identity(item, self._outer_labels)
 
-    def is_left(self, item: Item) -> bool:
+    def is_left(self, item: Item, new: list[Item]) -> bool:
+        """In a retry. One of the `new` items may be this one, under another name."""
+        if self._once and item.label:
+            keys = {self._recognising.identity(one, self._outer_labels).key for one in new if one.label}
+            if self.identity(item).key in keys:
+                self._renamed.add(item.key)
         return self.reason_to_leave(item) is not None
 
     def reason_to_leave(self, item: Item) -> str | None:
         """Asks, unless there is nothing left to finish."""
         identity = self.identity(item) if self._once and item.label else None
-        if identity and identity.key in self.claimed:
+        if identity and (identity.key in self.claimed or self._is_renamed(item)):
             return "It is in the list under another name."
         if identity and self._is_dealt_with(identity):
             return "It is no longer in the list, and has been dealt with."
@@ -69,6 +75,12 @@ class GoneItems:
         if identity:
             self._run.host.memory.leave_half_done(identity.key)
         return "It is no longer in the list, and you chose to leave it half done."
+
+    def _is_renamed(self, item: Item) -> bool:
+        entry = self._run.replay.entry(self._execution, f"renamed {item.key}", "reads")
+        if item.key in self._renamed:
+            self._run.replay.write(entry, {})
+        return item.key in self._renamed or entry.address in self._run.host.journal.own
 
     def _is_dealt_with(self, identity: Identity) -> bool:
         """Finished, forgotten, or left at the user's word."""

@@ -139,6 +139,9 @@ class Memory(Protocol):
     def other_sender(self, address: bytes, item: bytes | None) -> str | None:
         """Another run whose journal has that entry, for another item."""
 
+    def undone_sender(self, path: str, digest: str, size: int) -> str | None:
+        """A run of this workflow that has sent something, and whose undo has put the file back to that content."""
+
     def stopped_in(self, loop: str) -> StoppedRun | None:
         """A run that did items of that loop and has not come to its end, if no run has since."""
 

@@ -34,6 +34,8 @@ class Item:
     """Its number in the list of the run that first had it, where that is not its place in this one."""
     earlier_states: list[Value] | None = None
     """Of a failed one that later items have built on: each `CarriedValues.state` that it had."""
+    is_retried: bool = False
+    """The run that is being retried had it too."""
     is_gone: bool = False
     """It is half done, and no longer in the list."""
     remembered_as: bytes | None = None
@@ -59,7 +61,7 @@ class Items:
         self._replay = replay
         self._journal = replay.journal
 
-    def plan(self, loop: Execution, fresh: list[Item], is_left: Callable[[Item], bool]) -> list[Item]:
+    def plan(self, loop: Execution, fresh: list[Item], is_left: Callable[[Item, list[Item]], bool]) -> list[Item]:
         """The items to go through: in a retry, those of the earlier run, and then new ones."""
         entry = self._replay.entry(loop, f"plan{loop.retries}", "plan")
         own, earlier = self._journal.own.get(entry.address), self._journal.inherited.get(entry.address)
@@ -70,8 +72,9 @@ class Items:
                 message = f"The items of “{loop.site.step.name}” are not the same as in the run that is being retried."
                 more = [f"… and {len(doubts) - _MOST_LINES:,} more"] if len(doubts) > _MOST_LINES else []
                 self._replay.ask("labels", entry.address, message, loop, doubts[:_MOST_LINES] + more)
+            new = [item for item in items if not (item.is_retried or item.is_gone)]
             for item in items:  # Before any item takes back what the earlier run wrote.
-                if item.is_gone and not own and is_left(item):
+                if item.is_gone and not own and is_left(item, new):
                     self._replay.inheritance.leave(f"{loop.block.labels}/{item.key}")
         if not own:
             rows = [[item.label, item.key, *([] if item.index is None else [item.index])] for item in items]
@@ -126,7 +129,7 @@ class Items:
                 data = self._journal.data(earlier)
                 item = Item(label, key, data["value"], done, data.get("saw") if done else None)
             if item := item or self._half_done(loop, label, key):
-                items.append(replace(item, key=key, index=index[0] if index else position))
+                items.append(replace(item, key=key, is_retried=True, index=index[0] if index else position))
             else:
                 doubts.append(f"No longer there, so it is left out: {_named(label)}")
         doubts += ambiguous

@@ -134,6 +134,7 @@ class Looping:
             return
         listed = list(fresh)
         self._claims.before_items()
+        self._recognising.expect(listed if self._remembers else ())
         items = replay.items.plan(self._execution, listed + self._gone.find(listed, seen), self._gone.is_left)
         self._recognising.expect(item for item in items if self._remembers and not item.is_gone)
         self._of = len(items)

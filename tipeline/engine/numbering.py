@@ -7,10 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tipeline.engine.asking import answer_to
 from tipeline.engine.files.changes import changes_in
 from tipeline.engine.host import Entry
 from tipeline.engine.trace import Block, Execution
-from tipeline.sdk import DataError, Row, Value
+from tipeline.sdk import Choice, DataError, Question, Row, Value
 from tipeline.workflow.exact import pack
 from tipeline.workflow.numbering import Counters, counters_in, uses_any
 
@@ -78,8 +79,21 @@ class Numbering:
                 raise DataError(
                     f"The run {run} has sent the next number of {name}, and stopped before it entered that number.",
                     cause="This item would get the same number.",
-                    fix="Resume or retry that run, or enter its number by hand. Then retry this one.",
+                    fix="Resume or retry that run, or finish its item by hand. Then retry this one.",
                 )
+
+    def confirm(self, execution: Execution) -> None:
+        """Before a send. An undo puts a register back, but the numbers that were sent remain."""
+        for source, _ in self._open_draws(execution):
+            if not (isinstance(source, Path) and (last := self._run.volume.digest(source))):
+                continue
+            if run := self._run.host.memory.undone_sender(str(source), last, source.stat().st_size):
+                message = (
+                    f"The run {run} has sent numbers, and its undo has taken them out of {source.name}. "
+                    "To keep them from being given out again, cancel this run and enter them by hand."
+                )
+                question = Question("undone numbers", message, [Choice("again", "Give them out again")])
+                answer_to(self._run, execution, question, has_read_files=False)
 
     def before_sending(self, execution: Execution) -> None:
         """On record for other runs, for as long as the file or global stays as it is."""

@@ -15,7 +15,7 @@ from tipeline.engine.trace import Execution
 from tipeline.sdk import Choice, DataError, Question, StepError, Value, display, flow, is_empty
 from tipeline.sdk.same_text import text_key
 from tipeline.workflow.data_flow import fields_used
-from tipeline.workflow.exact import pack
+from tipeline.workflow.exact import pack, unpack
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
@@ -23,6 +23,11 @@ if TYPE_CHECKING:
 _LEADING_ZEROS = re.compile(r"(?<![\d.,])0+(?=\d)")
 _SEPARATORS = re.compile(r"(?<!\d)[\W_]+|[\W_]+(?!\d)")
 """Not between digits: 1-11 is not 11-1."""
+_DONE = [
+    Choice("skip", "It is the same item: skip it", {"ifChanged": "skip"}),
+    Choice("do", "It is another item: do it", {"ifChanged": "do"}),
+]
+_HALF_DONE = [Choice("same", "It is the same item: go on with it"), Choice("do", "It is another item: do all of it")]
 
 
 class Recognising:
@@ -35,10 +40,12 @@ class Recognising:
         self._values: dict[str, list[Value]] = defaultdict(list)
         self._fields: dict[str, list[Fields]] = {}
         self._items: list[Item] = []
-        self._adopted: set[bytes] = set()
+        self._adopted: dict[bytes, str] = {}
+        """Half-done items, each with the key of the item that it now is."""
         self._names: set[bytes] | None = None
 
     def expect(self, items: Iterable[Item]) -> None:
+        self._values, self._fields, self._items, self._names = defaultdict(list), {}, [], None
         for item in items:
             self._values[item.label].append(item.value)
             self._items.append(item)
@@ -65,7 +72,8 @@ class Recognising:
         done = [found for found in remembered if found.finished and self._is_of_this_loop(found)]
         remembered = [found for found in remembered if self._loop.once or not found.finished]
         if known := [found for found in remembered if self._is_of_this_loop(found)]:
-            same = self._same(item, identity, known)
+            same = self._same(item, identity, sorted(known, key=self._is_of_another_list))
+            same = same if same and (same.finished or self._is_half_done(item, identity, same)) else None
         else:
             same = self._under_another_name(item, identity, outer_labels)
         if not (same or self._loop.once):
@@ -95,6 +103,31 @@ class Recognising:
         """Another loop of the workflow does other work. One that is gone may be this one, renamed."""
         return found.identity.loop == self._step.identifier or found.identity.loop not in self._run.step_identifiers
 
+    def _is_of_another_list(self, found: Remembered) -> bool:
+        """With `once`, an item is the same in whichever list it comes."""
+        half_done = [] if self._loop.once else self._run.host.memory.half_done(found.identity.key)
+        listing = half_done[0].progress.listing if half_done else None
+        return listing is not None and listing.list_digest != self._run.half_done.list_digest(self._execution)
+
+    def _is_half_done(self, item: Item, identity: Identity, found: Remembered) -> bool:
+        """Other values may be a correction, or next month's item, which must not go without the steps done so far."""
+        if item.is_retried or item.is_gone or self._loop.once_key or identity.content != found.identity.content:
+            return True  # A retry is about this very item, and another file has been asked about.
+        if found.identity.key in self._run.claimed_at:
+            return True  # This run has left it so, and takes nothing over from itself.
+        is_equal = self._are_equal(found.identity.fields, identity.fields or {}, but_for_new=True)
+        if is_equal and not self._is_of_another_list(found):
+            return True
+        half_done = self._run.host.memory.half_done(found.identity.key)
+        if not any(step.kind != "global" for one in half_done for step in one.progress.steps):
+            return is_equal or not self._is_of_another_list(found)
+        listing = half_done[0].progress.listing
+        then = Item("", "", unpack(listing.value)).as_rows() if listing else []
+        difference = "in another list" if is_equal else "with other values than this one has"
+        message = f"An item named {item.label} was {_fate(found)}, {difference}. Is this the same item?"
+        question = Question("half done", message, _HALF_DONE, then + item.as_rows())
+        return answer_to(self._run, self._execution, question, has_read_files=False) == "same"
+
     def _done_but_not_marked(self, item: Item, identity: Identity, done: list[Remembered]) -> Remembered | None:
         """The very same item, or else one of its name that may have been corrected after its mark was lost."""
         for found in reversed(done):
@@ -115,15 +148,19 @@ class Recognising:
             if self._names is None:
                 self._names = self.names_of(self._items, outer_labels)
             is_taken = found.identity.name in self._names and not found.is_elsewhere
-            if self._is_of_this_loop(found) and not is_taken and found.identity.key not in self._adopted:
+            if (
+                self._is_of_this_loop(found)
+                and not is_taken
+                and self._adopted.get(found.identity.key, item.key) == item.key
+            ):
                 is_hidden = self._run.host.secrets.preview(item.label) != item.label
                 then = _fate(found) if is_hidden else f"{_fate(found)} as {found.label}"
                 message = f"{item.label} may have been {then}, {reason}. Is this the same item?"
-                choices = [Choice(choice.key, choice.label) for choice in _choices(found)]
-                question = Question("another name", message, choices, item.as_rows())
-                is_same = answer_to(self._run, self._execution, question, has_read_files=False) == "skip"
+                choices = [Choice(choice.key, choice.label) for choice in _DONE] if found.finished else _HALF_DONE
+                question = Question("another name" if found.finished else "renamed", message, choices, item.as_rows())
+                is_same = answer_to(self._run, self._execution, question, has_read_files=False) != "do"
                 if is_same and not found.finished:
-                    self._adopted.add(found.identity.key)
+                    self._adopted[found.identity.key] = item.key
                 return found if is_same else None
         return None
 
@@ -132,7 +169,7 @@ class Recognising:
             return known[0]
         fields, content = identity.fields or {}, identity.content
         if content and not (alike := [found for found in known if found.identity.content in (content, None)]):
-            return known[-1] if self._rule(item, known[-1], "another file") == "skip" else None
+            return known[-1] if self._rule(item, known[-1], "another file") != "do" else None
         known = alike if content else known
         if item.label not in self._fields:
             self._fields[item.label] = [self._fields_of(value) for value in self._values[item.label]]
@@ -153,12 +190,13 @@ class Recognising:
         return gone[-1] if self._rule(item, gone[-1], "other values") == "skip" else None
 
     def _rule(self, item: Item, done: Remembered, difference: str) -> str:
-        if self._loop.if_changed != "ask":
+        if self._loop.if_changed != "ask" and done.finished:
             return self._loop.if_changed
         message = (
             f"An item named {item.label} was {_fate(done)}, with {difference} than this one has. Is this the same item?"
         )
-        question = Question("same name", message, _choices(done), item.as_rows())
+        topic, choices = ("same name", _DONE) if done.finished else ("half done", _HALF_DONE)
+        question = Question(topic, message, choices, item.as_rows())
         return answer_to(self._run, self._execution, question, has_read_files=False)
 
     def _name(self, known_by: str, outer_labels: str) -> bytes:
@@ -206,13 +244,6 @@ class Recognising:
 
     def _short(self, text: str) -> str:
         return self._digest(text.encode(errors="surrogatepass")).hex()[:16]
-
-
-def _choices(found: Remembered) -> list[Choice]:
-    return [
-        Choice("skip", f"It is the same item: {'skip' if found.finished else 'go on with'} it", {"ifChanged": "skip"}),
-        Choice("do", "It is another item: do it", {"ifChanged": "do"}),
-    ]
 
 
 def _fate(found: Remembered) -> str:

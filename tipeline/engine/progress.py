@@ -33,7 +33,9 @@ class Progress:
         self.is_done = False
         self.first_run = stored.first_run if stored else self._id
         self._stored = {step.place: step for step in stored.steps} if stored else {}
-        self._unmet = {place: step for place, step in self._stored.items() if step.handed_on}
+        # Under another label, a retry's journal does not know the steps of its own chain.
+        is_renamed = bool(stored and stored.listing and stored.listing.label != block.label)
+        self._unmet = {place: step for place, step in self._stored.items() if step.handed_on or is_renamed}
         self._noted: dict[str, tuple[Entry, Row, bool]] = {}
         """Each with whether it is the work of a run before this one."""
 

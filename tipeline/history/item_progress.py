@@ -29,6 +29,20 @@ def deleted_by(store: Store, run: str) -> set[str]:
     return {change.target for change in changes if change and change.kind == "delete"}
 
 
+def put_back_after_sending(store: Store, origin: str) -> dict[tuple[str, str | int], str]:
+    """The undone runs that had sent something, by each file with its old digest or, after an append, its old size."""
+    with store.reading():
+        sent = PipelineChange.select(PipelineChange.pipeline).where(PipelineChange.kind == "external")
+        undone = Pipeline.select().where((Pipeline.origin == origin) & Pipeline.undone_at.is_null(False))
+        return {
+            (change.target, change.before or change.length): run.run_id
+            for run in undone
+            if sent.where(PipelineChange.pipeline == run.id).exists()
+            for row in PipelineChange.select().where((PipelineChange.pipeline == run.id) & PipelineChange.taken_back)
+            if (change := unseal(store, row.data).change) and change.kind in ("replace", "append")
+        }
+
+
 def built_on(store: Store, pipeline_id: int) -> set[bytes]:
     """The addresses of a run's file steps from which a later run has gone on, and which that run still needs."""
     with store.reading():

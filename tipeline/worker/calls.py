@@ -67,7 +67,10 @@ _OFFERED: dict[str, tuple[type, str]] = {
         Memory,
         "global_names read_global check_global write_global lock_global unlock_global cached cache decision",
     ),
-    "items": (Items, "remembered remembered_by half_done leave_half_done other_sender stopped_in claim release"),
+    "items": (
+        Items,
+        "remembered remembered_by half_done leave_half_done other_sender undone_sender stopped_in claim release",
+    ),
     "library": (Library, "sub_workflow start_run grants refused model"),
     "alerts": (AlertBoard, "raise_ resolve"),
     "accounts": (Accounts, "names get hold let_go"),

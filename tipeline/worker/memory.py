@@ -105,6 +105,10 @@ class RunMemory:
         with self._batches.aborting():
             return self._items.other_sender(address, item)
 
+    def undone_sender(self, path: str, digest: str, size: int) -> str | None:
+        with self._batches.aborting():
+            return self._items.undone_sender(path, digest, size)
+
     def stopped_in(self, loop: str) -> StoppedRun | None:
         with self._batches.aborting():
             return self._items.stopped_in(loop)

@@ -16,7 +16,7 @@ from tipeline.engine.remembered import (
     Remembered,
     StoppedRun,
 )
-from tipeline.history.item_progress import deleted_by, progress_of, sealed_progress
+from tipeline.history.item_progress import deleted_by, progress_of, put_back_after_sending, sealed_progress
 from tipeline.history.runs import can_retry, retry_of, standing_retry
 from tipeline.store.database import Store
 from tipeline.store.replay import DoneItem, Journal, PipelinePlan
@@ -30,6 +30,7 @@ class Items:
         self._pipeline = pipeline
         self._chain = (pipeline.identifier, *chain)
         self._mine = DoneItem.origin == pipeline.origin
+        self._put_back: dict[tuple[str, str | int], str] | None = None
         self._cleared: dict[str, set[str]] = {}
 
     def remembered(self, name: bytes) -> list[Remembered]:
@@ -67,6 +68,11 @@ class Items:
             others = Pipeline.id.in_(entries) & Pipeline.identifier.not_in(self._chain) & (Pipeline.state != "success")
             run: str | None = Pipeline.select(Pipeline.run_id).where(others).scalar()
         return run
+
+    def undone_sender(self, path: str, digest: str, size: int) -> str | None:
+        if self._put_back is None:
+            self._put_back = put_back_after_sending(self._store, self._pipeline.origin)
+        return self._put_back.get((path, digest)) or self._put_back.get((path, size))
 
     def stopped_in(self, loop: str) -> StoppedRun | None:
         with self._store.reading():

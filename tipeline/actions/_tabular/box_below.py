@@ -13,7 +13,10 @@ from tipeline.actions._tabular.totals import Totals
 def box_below(
     odd: OddRows, series: Sequence[Series], gaps: set[int], found: Totals, body: Sequence[int], ask: Asker
 ) -> set[int]:
-    """Its rows. It asks unless they have neither the shape of records nor figures that are independent of them."""
+    """Its rows. It asks unless they have neither the shape of records nor figures that are independent of them.
+
+    Those that the user calls records are noted in `found`.
+    """
     count = len(odd.rows)
     tail = range(max(count - MOST_FOOT_ROWS, 1), count)
     for start in sorted(tail, key=lambda at: at not in gaps):
@@ -42,9 +45,10 @@ def box_below(
             f"Under its list, {ask.grid.name} has labels and figures on {ask.grid.where(*rows)}. Are they records?"
         )
         choices = {"leave": "No: they are about the list", "read": "Yes: they are rows of it"}
-        return (
-            set(box) if ask("figures under the list", message, choices, [body[start - 1], *rows]) == "leave" else set()
-        )
+        if ask("figures under the list", message, choices, [body[start - 1], *rows]) == "leave":
+            return set(box)
+        found.answered |= set(box)
+        break
     return set()
 
 

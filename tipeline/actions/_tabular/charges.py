@@ -9,7 +9,7 @@ from tipeline.actions._tabular.odd_rows import MOST_FOOT_ROWS, OddRows
 from tipeline.actions._tabular.profile import filled, kind_of
 from tipeline.actions._tabular.sums import CENT, Series, shown
 from tipeline.actions._tabular.totals import Totals
-from tipeline.actions._tabular.words import is_adjustment, is_levy, is_plain_tax, is_settlement
+from tipeline.actions._tabular.words import is_adjustment, is_comparison, is_levy, is_plain_tax, is_settlement
 from tipeline.sdk import Value, display
 
 _MOST_TERMS = 7
@@ -24,7 +24,7 @@ def bill_foot(odd: OddRows, series: Sequence[Series]) -> set[int]:
         figures = each.values[start:]
         if len(rows) < len(figures) or not figures[0] or figures[0] != sum(each.values[:start]):
             continue
-        ends = [end for end in range(2, len(rows)) if figures[end] and len(_terms(figures[:end], figures[end])) > 1]
+        ends = [end for end in range(2, len(rows)) if figures[end] and len(terms_of(figures[:end], figures[end])) > 1]
         if not ends:
             continue
         lines = [rows[place] for place in range(1, ends[-1]) if place not in ends]
@@ -52,7 +52,7 @@ def deductions(odd: OddRows, series: Sequence[Series]) -> set[int]:
             break
         start -= 1
     for values in (each.values for each in series):
-        terms = _terms([sum(values[:start]), *values[start:last]], values[last])
+        terms = terms_of([sum(values[:start]), *values[start:last]], values[last])
         if 0 in terms and any(sign < 0 < values[start + place - 1] for place, sign in terms.items()):
             return set(range(start, last + 1))
     return set()
@@ -93,15 +93,20 @@ def _charges(odd: OddRows, series: Sequence[Series], found: Totals, foot: list[i
     data = sum(value for at, value in enumerate(each.values[: foot[0]]) if at not in found.sure) if foot[1:] else 0
     lines = [at for at in foot if each.values[at]]
     figures = [each.values[at] for at in lines]
+    rest = [odd.found[at] for at in lines if _may_be_charge(odd, found, at)]
+    are_names = len(rest) > 1 and (len({row.label for row in rest}) == 1 or not any(row.has_new_label for row in rest))
+    if are_names and sum(figures[-len(rest) :]) == data:  # The total once more, by supplier or item.
+        return {}
     if lines and _may_be_charge(odd, found, lines[0]):  # There is no subtotal.
         lines, figures = [-1, *lines], [data, *figures]
     signs: dict[int, int] = {}
     results = set()
     is_statement = "date" in map(odd.profile.kinds.get, odd.profile.keys)
     for end in range(1, len(lines)):
-        if terms := _terms(figures[:end], figures[end]):
+        if terms := terms_of(figures[:end], figures[end]):
             results.add(lines[end])
-            signs = {lines[place]: sign for place, sign in terms.items()} | signs
+            if not is_comparison(odd.found[lines[end]].label):
+                signs = {lines[place]: sign for place, sign in terms.items()} | signs
     return {
         at: (each, signs.get(at, 1))
         for place, at in enumerate(lines[1:], 1)
@@ -113,7 +118,7 @@ def _charges(odd: OddRows, series: Sequence[Series], found: Totals, foot: list[i
     }
 
 
-def _terms(above: Sequence[int], figure: int) -> dict[int, int]:
+def terms_of(above: Sequence[int], figure: int) -> dict[int, int]:
     """By place, the signs with which the last lines above a figure add up to it."""
     for start in reversed(range(max(len(above) - _MOST_TERMS, 0), len(above))):
         for signs in product((1, -1), repeat=len(above) - start - 1):

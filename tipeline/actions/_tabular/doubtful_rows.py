@@ -20,7 +20,7 @@ def settled(
 ) -> Totals:
     """After each answer, `find` looks again with the known totals and data, since that answer changes later sums."""
     answered: dict[str, set[int]] = {"total": set(), "data": set()}
-    asked = 0
+    asked, earlier = 0, found.answered
     while found.doubts:
         topics: dict[str, list[int]] = {}
         for row in sorted(found.doubts):
@@ -43,6 +43,7 @@ def settled(
                 found.matches |= {at: before.matches[at] for at in alike}
         found.sure = (found.sure | answered["total"]) - answered["data"]
         found.doubts -= found.sure | answered["data"]
+    found.answered = earlier | answered["total"] | answered["data"]
     return found
 
 

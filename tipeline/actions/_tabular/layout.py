@@ -20,9 +20,12 @@ from tipeline.actions._tabular.groups import (
     names_in_totals,
     unused_rows,
 )
+from tipeline.actions._tabular.item_totals import item_totals
 from tipeline.actions._tabular.odd_rows import OddRows
 from tipeline.actions._tabular.outline import Outline
 from tipeline.actions._tabular.profile import Cells, cell_at, filled, is_typed
+from tipeline.actions._tabular.reconciling import reconciled
+from tipeline.actions._tabular.references import References
 from tipeline.actions._tabular.sections import opening_titles, section_sums, section_titles, stray_titles
 from tipeline.actions._tabular.sums import Series, series_of
 from tipeline.actions._tabular.sums_by_key import sums_by_key
@@ -87,7 +90,10 @@ def find_layout(grid: Grid, header: int, body: list[int], ask: Asker, *, reading
         if box := box_below(odd, series, gaps, found, body, ask):
             search.known |= box
             found = search.totals(set(), set())
-        found = settled(found, search.totals, odd, body, ask)
+        search.certain |= box | found.answered
+        found = settled(search.references.checked(found, search.certain), search.checked, odd, body, ask)
+        if reading and search.by_key.isdisjoint(found.sure):
+            found.sure = reconciled(odd, series, found, unused, body, ask)
         totals = found.sure - unused
         if reading:
             charges = counted_charges(odd, series, found, body, ask)
@@ -143,16 +149,24 @@ class _Search:
             restated = balance_lines(odd, balance, stated)
         self.known = odd.formulas | restated | balance_pair(odd, series)
         self.known |= bill_foot(odd, series) | deductions(odd, series)
-        self.known |= sums_by_key(odd, series) | section_sums(odd, series)
+        per_item, self._like_totals = item_totals(odd, series)
+        self.by_key = sums_by_key(odd, series) | per_item
+        self.references = References(odd, series)
+        self.known |= self.by_key | section_sums(odd, series) | self.references.foot(gaps)
+        self.certain = self.known | self.unused | self._payments
+        """What their shape does not put in doubt."""
         self._may_open = balance is not None and may_open(odd, balance)
 
     def totals(self, known: set[int], data: set[int]) -> Totals:
         data = data | self._payments | self.unused
         found = find_totals(self._odd, self._series, self._gaps, self.known | known, data)
-        found.doubts |= self._odd.like_data - found.sure - data
+        found.doubts |= (self._odd.like_data | self._like_totals) - found.sure - data
         if self._may_open and 0 not in found.sure:
             found.doubts.add(0)
         return found
+
+    def checked(self, known: set[int], data: set[int]) -> Totals:
+        return self.references.checked(self.totals(known, data), self.certain | known | data)
 
 
 def _title_after_total(odd: OddRows, totals: set[int]) -> int | None:

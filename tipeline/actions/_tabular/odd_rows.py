@@ -8,7 +8,17 @@ from functools import cached_property
 from itertools import compress, filterfalse
 
 from tipeline.actions._tabular.grid import Grid, is_blank
-from tipeline.actions._tabular.profile import Cells, Profile, cell_at, counts_rows, filled, is_typed, kind_of, kinds_of
+from tipeline.actions._tabular.profile import (
+    Cells,
+    Profile,
+    cell_at,
+    counts_rows,
+    filled,
+    is_day_without_year,
+    is_typed,
+    kind_of,
+    kinds_of,
+)
 from tipeline.actions._tabular.words import Label, Meaning, label_of, labels_among, words_of
 from tipeline.sdk import Value, display
 
@@ -86,6 +96,12 @@ class OddRows:
         between = frozenset().union(*(words_of(display(cell)) for row in self.rows[1:20] for cell in row))
         return are_ordinary and not self.formulas and words_of(first.label) & words_of(last.label) <= between
 
+    def described(self, row: int) -> OddRow:
+        """Also one that did not seem odd at first."""
+        if row not in self.found:
+            self.found = dict(sorted({**self.found, row: self._described(row)}.items()))
+        return self.found[row]
+
     def leave_aside(self, column: int) -> None:
         """A row that lacks this column is not odd for that."""
         for row in self.found.values():
@@ -117,7 +133,11 @@ class OddRows:
         return rows
 
     def _lacks(self, cells: Cells) -> frozenset[int]:
-        return frozenset(at for at in self.profile.usual if self._is_missing(at, cell_at(cells, at)))
+        profile = self.profile
+        lacks = frozenset(at for at in profile.usual if self._is_missing(at, cell_at(cells, at)))
+        if len(lacks) == 1 and len(profile.usual - profile.amounts) > 1 and profile.kinds[min(lacks)] == "date":
+            return frozenset() if is_day_without_year(cell_at(cells, min(lacks))) else lacks
+        return lacks
 
     def _is_missing(self, at: int, cell: Value) -> bool:
         kind, profile = kind_of(cell), self.profile

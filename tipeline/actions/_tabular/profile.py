@@ -12,7 +12,7 @@ from typing import Literal, TypeAlias
 from tipeline.actions._tabular import dates
 from tipeline.actions._tabular.grid import is_blank
 from tipeline.actions._tabular.prices import as_amount
-from tipeline.actions._tabular.words import is_placeholder, plain, subject_of
+from tipeline.actions._tabular.words import is_placeholder, label_of, plain, subject_of
 from tipeline.sdk import Value, display, numerals
 
 Kind: TypeAlias = Literal["number", "date", "text"]
@@ -20,6 +20,7 @@ Cells: TypeAlias = Sequence[Value]
 
 DURATION = re.compile(r"(-?)(\d+):([0-5]\d)(?::([0-5]\d))?")
 _NUMBERED = re.compile(r"[0-9]{1,19}(\.[0-9]{1,3})?")
+_DAY = re.compile(r"(?:[^\W\d]+[.,]? )?\d\d?[/.-]\d\d?\.?")
 _SAMPLE_ROWS = 300
 
 
@@ -36,7 +37,7 @@ class Profile:
         self.kinds = kinds_of(sample)
         self.typed = {at for at, kind in self.kinds.items() if kind != "text"}
         values = {at: [row[at] for row in sample if at < len(row) and not is_blank(row[at])] for at in self.kinds}
-        ids = {
+        self.ids = ids = {
             at
             for at, kind in self.kinds.items()
             if _identifies(kind, names.get(at, ""), values[at], at == min(self.kinds))
@@ -80,6 +81,14 @@ def typed_columns(rows: Sequence[Cells]) -> set[int]:
 
 def is_typed(cell: Value) -> bool:
     return type(cell) is bool or kind_of(cell) in ("number", "date")
+
+
+def is_day_without_year(cell: Value) -> bool:
+    """Such as 16/12 or 16th Dec."""
+    text = display(cell).strip()[:100]
+    names_month = not dates.month_numbers("").keys().isdisjoint(re.findall(r"[^\W\d]+", text.casefold()))
+    is_day = _DAY.fullmatch(text) or (names_month and [len(n) < 3 for n in re.findall(r"\d+", text)] == [True])
+    return bool(is_day) and not label_of(text)
 
 
 def filled(row: Cells) -> list[int]:

@@ -184,7 +184,7 @@ class RunningSums:
         wrong = set()
         for each, figure, (total, count), (earlier, counted) in zip(self._series, figures, now, then, strict=True):
             addends = count - counted
-            slack = _rounding(each, figure, addends) if labelled else 0
+            slack = rounding(each, figure, addends) if labelled else 0
             if addends and abs(total - earlier - figure) <= slack and (figure or (labelled and addends > 1)):
                 right[each.column] = addends, significant_digits(figure)
             elif figure:
@@ -197,7 +197,7 @@ class RunningSums:
         return Match(start, addends, len(right), sum(n for _, n in right.values()), bool(wrong), False)
 
 
-def _rounding(series: Series, figure: int, addends: int) -> int:
+def rounding(series: Series, figure: int, addends: int) -> int:
     """How far a total may be off, where it was made before its parts were rounded."""
     is_whole = figure % _SCALE == 0 and abs(figure) >= 500 * _SCALE
     unit = _SCALE if is_whole else _SCALE // (10 if series.has_one_decimal else 100)

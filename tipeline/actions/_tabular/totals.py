@@ -27,6 +27,8 @@ class Totals:
     """Of the totals and doubts that add up."""
     mismatches: dict[int, tuple[int, int, int]] = field(default_factory=dict)
     """Of the doubts that do not: a column, its figure, and what the data above comes to."""
+    answered: set[int] = field(default_factory=set)
+    """The rows that the user has settled."""
 
     def bears_out(self, rows: Collection[int]) -> bool:
         """Whether, for each of the rows, a total after it adds up with the rows around it."""

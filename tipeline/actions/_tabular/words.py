@@ -73,6 +73,7 @@ _CARRIED = _words(
     "期首残高 期末残高 繰越 前月繰越 次月繰越 期初余额 期末余额"
 )
 _FORWARD = ({"carried", "forward"}, {"brought", "forward"}, {"a", "reporter"}, {"suma", "y", "sigue"})
+_ABBREVIATED_FORWARD = re.compile(r"(?<![\w/-])[bc]/(?:f|fwd)(?![\w/-])", re.IGNORECASE)
 _SHORT_FOR_FORWARD = [*map(_words, ("b/f", "c/f", "b/fwd", "c/fwd", "report à nouveau", "à nouveau", "EB-Wert"))]
 _SHORT_FOR_FORWARD += map(_words, ("account rendered", "previous statement", "last statement"))
 _FILLERS = _words(
@@ -101,6 +102,7 @@ _CHARGES = _words(
 )
 _ADJUSTMENTS = TAXES | _CHARGES | _words("rounding paid deposit anzahlung acompte")
 _WITH_TAX = re.compile(r"\w +(incl|inkl|excl|exkl|zzgl|including|excluding|plus)\b")
+_COMPARISONS = _words("difference variance movement remaining differenz abweichung écart diferencia verschil")
 _ALL = _words("all alle overall tous todos ytd cumulative cumul kumuliert")
 _KNOWN = (
     _ALL
@@ -160,6 +162,11 @@ def is_adjustment(label: str) -> bool:
     return "%" in label or not _ADJUSTMENTS.isdisjoint(plain(label).split())
 
 
+def is_comparison(label: str) -> bool:
+    """Such as "Variance", under a total and a budget."""
+    return not _COMPARISONS.isdisjoint(words_of(label))
+
+
 def _names_tax(label: str) -> bool:
     """Unlike "Shipping incl. VAT"."""
     words = (text := plain(label)).split()
@@ -191,7 +198,7 @@ def words_of(text: str) -> frozenset[str]:
 def label_of(text: str) -> Label | None:
     if len(text) > _LONGEST_LABEL:
         return None
-    text = plain(text)
+    text = plain(_ABBREVIATED_FORWARD.sub("carried forward", text))
     without, count = _TOTAL_WITHIN.subn(" ", _SPACED_OUT.sub("", text) if len(text.split()) > 4 else text)
     words = set(without.split())
     rest = frozenset(words - _KNOWN - _FILLERS - _months())

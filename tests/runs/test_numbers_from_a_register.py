@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.runs.steps import each, inputs, put, step, steps
+from tests.runs.steps import call, each, inputs, put, step, steps
 from tests.runs.test_items import NEXT, READ, rows
 from tests.support.runs import until
 
@@ -116,3 +116,18 @@ def test_after_an_undo_a_run_asks_before_it_gives_out_a_number_that_was_sent(flo
     assert "has sent numbers" in flows.again(inputs={"names": ["B"]}).summary.question.message
     register.write_text("No,Name\n100,Old\n101,A\n")
     assert (flows.again(inputs={"names": ["B"]}).status, inbox.received) == ("success", ["101,A", "102,B"])
+
+
+@pytest.mark.parametrize("kind", ["sub-workflow", "row count"])
+def test_other_ways_of_taking_the_next_number_hold_up_the_next_item_too(flows, inbox, register, kind):
+    flows.write(
+        steps(DRAW[0], put("next", "{= register.last.No | plus: 1 =}")), name="draw", variables=inputs(next="number")
+    )
+    draw = (
+        [call("draw", "outputs: {n: next}")]
+        if kind == "sub-workflow"
+        else [DRAW[0], put("n", "{= register.size | plus: 100 =}")]
+    )
+    inbox.answer = lambda body: None
+    assert flows.run(steps(each("[A, B]", *draw, inbox.post("{{ n }},{{ x }}"), ENTER, more=NEXT))).status == "failed"
+    assert inbox.received == ["101,A"]

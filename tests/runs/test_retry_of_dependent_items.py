@@ -162,3 +162,16 @@ def test_a_corrected_booking_that_is_done_again_does_not_wipe_a_later_item_s(flo
     asking = flows.again(inputs={"cost": 15}) if second == "run" else flows.retry(first, inputs={"cost": 15})
     (failure,) = flows.resume(asking, answer="retry").failures
     assert ("from 80 to 70" in failure.message, budget(flows)[0]) == (True, "Ops,70")
+
+
+def test_a_row_is_not_rewritten_unasked_with_values_that_were_never_sent(flows, inbox):
+    loop = each("[A]", inbox.post("{{ fee }}"), append("{{ fee }};"), SCAN, more=NEXT)
+    first = flows.run(steps(loop), variables=inputs(fee="number"), inputs={"fee": 1})
+    scan(flows)
+    asking = flows.resume(flows.retry(first, inputs={"fee": 2}), answer="skip")
+    assert asking.summary.question.lines == ["data: 1; before, 2; now"]
+    assert (flows.resume(asking, answer="skip").status, flows.text("out.txt"), inbox.received) == (
+        "success",
+        "1;",
+        ["1"],
+    )

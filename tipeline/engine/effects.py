@@ -175,7 +175,7 @@ class Effects:
             workflow = execution.site.workflow
             folder = workflow.source.server_folder or str(workflow.folder)
             content = pack([step.action_name, sorted((step.params | given).items()), folder])
-            if kind == "external" or (kind == "files" and self._replay.progress):
+            if kind == "external" or (kind == "files" and execution.block.labels):
                 execution.shown = self._run.host.secrets.preview(step.params | given)
         entry = self._replay.entry(execution, "", kind, content)
         is_new = entry.address not in self._journal.own and not execution.block.trusted

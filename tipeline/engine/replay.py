@@ -52,6 +52,8 @@ class Replay:
         last = (entry for entry in self.journal.own.values() if entry.tick >= run.setting.live_from - 1)
         self._last_effects = [entry for entry in last if entry.kind in _EFFECTS and entry.state != "failed"]
         self._sent: list[_Sent] = []
+        self._sent_otherwise: set[str] = set()
+        """The labels of the items whose send stays as an earlier run made it, although their values have changed."""
         self._claims: list[Progress] = []
         self._written: list[tuple[Entry, Row]] = []
         """The file steps of the open tries."""
@@ -125,6 +127,8 @@ class Replay:
                     self.inheritance.take(earlier)
                 if found:
                     self.write(entry, found)
+        if found and "sent otherwise" in found:
+            self._sent_otherwise.add(execution.block.labels)
         if found:
             self.note_sent(execution, entry, found)
         return found
@@ -336,6 +340,10 @@ class Replay:
             return None if self.ask_changed(execution, entry, TAKEN_OUT) else outcome
         if is_there or (same and self.inheritance.inputs_stand(outcome)):
             return outcome
+        if entry.kind == "files" and not same and execution.block.labels in self._sent_otherwise:
+            reason = "was done by the earlier run with the values that it sent. Skip it to keep those"
+            if not self.ask_changed(execution, entry, reason, outcome):
+                return outcome
         if entry.kind == "files":
             self._run.sources.note_update(outcome)
             obstacle = self.inheritance.unwind(execution, earlier)
@@ -348,6 +356,7 @@ class Replay:
             reason = "was done by the earlier run, before that failed. The page may have acted on it"
         else:
             reason = "was done by the earlier run, with other values than it has now"
+            outcome = outcome | {"sent otherwise": True}
         return None if self.ask_changed(execution, entry, reason, outcome) else outcome
 
     def _ask_unknown(self, execution: Execution, entry: Entry, fingerprint: bytes | None, earlier: Row) -> bool:
@@ -362,7 +371,9 @@ class Replay:
         """`earlier` is the outcome that the step had then."""
         then = earlier.get("shown") if earlier and execution.shown else None
         lines = list(islice(differences(then, execution.shown), _MOST_DIFFERENCES)) if then else []
-        return self.ask("changed", entry.address, f"{_named(execution)} {reason.rstrip('.')}.", execution, lines)
+        later = " If you skip it, the later steps still use the new values." * bool(lines and entry.kind == "external")
+        message = f"{_named(execution)} {reason.rstrip('.')}.{later}"
+        return self.ask("changed", entry.address, message, execution, lines)
 
 
 def _named(execution: Execution) -> str:

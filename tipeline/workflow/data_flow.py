@@ -1,7 +1,7 @@
 """Which steps a variable's value reaches, as far as the workflow's text shows."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from tipeline.workflow.model import FOLLOWS, GLOBAL, LOOPS, OPENS_CHAIN, Step, Workflow, descend
 
@@ -44,7 +44,7 @@ def with_conditions(steps: Sequence[Step], around: frozenset[str] = frozenset())
             yield from with_conditions(step.fallback, around | chain)
 
 
-def influenced_by(names: Iterable[str], workflows: Iterable[Workflow]) -> set[str]:
+def influenced_by(names: Iterable[str], workflows: Collection[Workflow]) -> set[str]:
     """These variables, and all that are set from them. Variables of one name count as one, in any workflow."""
     flows = [
         (sources | conditions, targets)
@@ -53,6 +53,7 @@ def influenced_by(names: Iterable[str], workflows: Iterable[Workflow]) -> set[st
         for step, conditions in with_conditions(section)
         for sources, targets in [(names_read(step), names_set(step)), *inputs_given(step, names_read(step))]
     ]
+    flows += outputs_taken(workflows)
     found = set(names)
     while more := {name for sources, targets in flows if sources & found for name in targets} - found:
         found |= more
@@ -106,6 +107,17 @@ def outside_loops(steps: Sequence[Step]) -> set[Step]:
     """Those of the steps, at any depth, that are in none of the loops among them."""
     every = list(descend(steps))
     return set(every).difference(*(descend(step.body) for step in every if step.action_name in LOOPS))
+
+
+def outputs_taken(workflows: Collection[Workflow]) -> Iterator[tuple[set[str], set[str]]]:
+    """The outputs of sub-workflows, each before the caller's variable that takes it."""
+    by_origin = {workflow.source.origin: workflow for workflow in workflows}
+    for caller in workflows if len(workflows) > 1 else ():
+        for step in caller.steps():
+            for called in called_by(step, caller, by_origin)[:1]:
+                yield from (({output}, {name}) for name, output in (step.fixed.get("outputs") or {}).items())
+                if step.destination:
+                    yield set(called.output_names()), {step.destination}
 
 
 def inputs_given(step: Step, read: set[str]) -> Iterator[tuple[set[str], set[str]]]:

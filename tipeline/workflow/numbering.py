@@ -5,12 +5,17 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from tipeline.workflow.data_flow import inputs_given, names_set
+from tipeline.workflow.data_flow import inputs_given, names_set, outputs_taken
 from tipeline.workflow.model import GLOBAL, Step, Workflow
 
 _READERS = ("table.read", "file.read", "file.readCSV")
 _WRITERS = ("table.write", "table.update", "file.write", "file.append")
-_ADDS_ONE = re.compile(r"(plus: *|\+ *)1(?![\d.])")
+_COUNTS_ON = re.compile(
+    r"(plus: *|\+ *)1(?![\d.])|\b1 *(\| *plus|\+)"
+    r"|\b(size|count|max|last)\b[^,]*(plus: *|\+ *)\d|\d *\| *plus:[^,]*\.size",
+    re.IGNORECASE,
+)
+"""The last number plus one, or the number of rows plus the first number."""
 
 
 @dataclass
@@ -25,14 +30,18 @@ class Counters:
 def counters_in(workflows: Sequence[Workflow]) -> Counters:
     """Not through a loop's item, nor through a test: only a value that is worked out from the whole file counts."""
     steps = [step for workflow in workflows for step in workflow.steps() if not (step.disabled or step.body)]
-    counting, found = [step for step in steps if _adds_one(step)], Counters()
+    counting, found = [step for step in steps if _counts_on(step)], Counters()
     if not counting:
         return found
 
+    flows = [(_values_read(step), names_set(step)) for step in steps]
+    flows += [flow for step in steps for flow in inputs_given(step, _values_read(step))]
+    flows += outputs_taken(workflows)
+
     def numbers_from(source: set[str]) -> set[str]:
-        values = _reached_from(source, steps)
+        values = _reached_from(source, flows)
         takers = [step for step in counting if _values_read(step) & values]
-        return _reached_from(set[str]().union(*map(names_set, takers), *map(_values_read, takers)) & values, steps)
+        return _reached_from(set[str]().union(*map(names_set, takers), *map(_values_read, takers)) & values, flows)
 
     written = {_path_of(step) for step in steps if step.action_name in _WRITERS}
     for step in steps:
@@ -52,8 +61,8 @@ def _path_of(step: Step) -> str:
     return str(step.params.get("path") or step.params.get("src"))
 
 
-def _adds_one(step: Step) -> bool:
-    return step.action_name == "math.increment" or bool(_ADDS_ONE.search(json.dumps(step.params, default=str)))
+def _counts_on(step: Step) -> bool:
+    return step.action_name == "math.increment" or bool(_COUNTS_ON.search(json.dumps(step.params, default=str)))
 
 
 def _values_read(step: Step) -> set[str]:
@@ -62,9 +71,8 @@ def _values_read(step: Step) -> set[str]:
     return {".".join(map(str, found[:2])) if f"{found[0]}." == GLOBAL else str(found[0]) for found in references}
 
 
-def _reached_from(source: set[str], steps: Sequence[Step]) -> set[str]:
-    flows, names = [(_values_read(step), names_set(step)) for step in steps], set(source)
-    flows += [flow for step in steps for flow in inputs_given(step, _values_read(step))]
+def _reached_from(source: set[str], flows: Sequence[tuple[set[str], set[str]]]) -> set[str]:
+    names = set(source)
     while more := {name for sources, targets in flows if sources & names for name in targets} - names:
         names |= more
     return names

@@ -1,8 +1,11 @@
 """A file change that cannot be taken back must not be built on unnoticed."""
 
+import random
+
 import pytest
 
 from tests.runs.steps import append, each, fail, group, say, steps
+from tests.runs.test_properties import Saboteur
 from tests.support.doubts import add, enable_doubts
 from tipeline.workflow.problems import Refusal
 
@@ -75,3 +78,14 @@ def test_a_run_that_was_cut_off_is_not_retried_on_a_half_written_file(flows, loc
     lock.holds = False
     flows.resume(flows.retry(half_written), choice="drop")
     assert flows.text("out.txt") == "old;sum=3;"
+
+
+def test_a_cancel_does_not_free_an_item_whose_cut_off_line_has_stayed(flows, lock, monkeypatch):
+    saboteur = Saboteur(monkeypatch, random.Random(0))
+    saboteur.strike_at = 5  # Two steps begin, the barrier is passed, and the line is written.
+    cut_off = flows.run(steps(each("[A]", append("line;"), params="once: true")))
+    assert (cut_off.status, flows.text("out.txt")) == ("interrupted", "old;line;")
+    flows.core.pipelines.cancel(flows.resume(cut_off).identifier)
+    assert flows.wait(cut_off.identifier).status == "canceled"
+    flows.again()
+    assert flows.text("out.txt") == "old;line;"

@@ -158,7 +158,9 @@ class Pipelines(Operations):
                 return
             with self._store.reading():
                 resume_tick, recorded = ticks_of(pipeline.id)
-            if at_once or pipeline.preview or resume_tick is not None or not recorded:
+            # Going on to Finally would free the item for other runs, with a change that is on no record of its own.
+            has_left_change = pipeline.status == "paused" and pipeline.question["key"] == "unfinished"
+            if at_once or pipeline.preview or resume_tick is not None or not recorded or has_left_change:
                 close_run(self._store, pipeline.id, "canceled")
             elif pipeline.status == "paused" or not found.cancel_requested:
                 add_verdict(self._store, pipeline.id, {"cancel": True})

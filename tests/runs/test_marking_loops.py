@@ -202,3 +202,28 @@ def test_a_row_that_is_listed_twice_is_asked_about_before_it_is_sent_again(flows
     rows(flows, "Alder,1,", "Alder,1,")
     asking = flows.run(steps(READ, OPEN, marking(inbox.post(PAY), MARK)))
     assert ("in the list twice" in asking.summary.question.message, inbox.received) == (True, ["Alder"])
+
+
+@pytest.mark.parametrize(
+    "prepare",
+    ['table.addColumn; rows: "{= rows =}", name: Invoice, value: "{= row.Invoice | times: 2 =}"',
+     'table.query; rows: "{= rows =}", sql: "SELECT upper(Name) AS Name, Invoice * 2 AS Invoice FROM rows"'],
+)  # fmt: skip
+def test_a_corrected_row_is_noticed_although_a_step_has_changed_its_values(flows, inbox, prepare):
+    rows(flows, "Alder,1,", "Birch,20,", "Cedar,3,")
+    inbox.answer = lambda body: rows(flows, "Alder,1,", "Birch,2,", "Cedar,3,") or 200
+    flows.run(steps(READ, step(*prepare.split("; "), "destination: rows"), marking(inbox.post("{{ x.Invoice }}"))))
+    assert inbox.received == ["2", "6"]
+
+
+def test_an_item_that_a_colleague_enters_in_the_register_meanwhile_is_not_sent(flows, inbox):
+    rows(flows, "Alder,1,", "Birch,2,", "Cedar,3,")
+    register = flows.folder / "register.csv"
+    register.write_text("Name,By\nOld,hand\n")
+    inbox.answer = lambda body: (body != "Alder" or register.write_text("Name,By\nOld,hand\nCedar,hand\n")) and 200
+    done = [step("table.read", "path: register.csv", "destination: done"), put("done", "{= done | map: 'Name' =}")]
+    enter = step("table.write", f'path: register.csv, mode: append, rows: [{{Name: "{PAY}", By: run}}]')
+    loop = marking(step("flow.next", more="when: done contains x.Name"), inbox.post(PAY), enter)
+    first = flows.run(steps(READ, *done, loop))
+    assert ([failure.item for failure in first.failures], inbox.received) == (["Cedar"], ["Alder", "Birch"])
+    assert (flows.retry(first).status, inbox.received) == ("success", ["Alder", "Birch"])

@@ -131,10 +131,9 @@ class Recognising:
     def _done_but_not_marked(self, item: Item, identity: Identity, done: list[Remembered]) -> Remembered | None:
         """The very same item, or else one of its name that may have been corrected after its mark was lost."""
         for found in reversed(done):
-            if (
-                self._are_equal(found.identity.fields, identity.fields or {})
-                and found.identity.content == identity.content
-            ):
+            is_moved = identity.content is None and bool(found.done_by and found.done_by.is_since)
+            is_same_file = is_moved or found.identity.content == identity.content
+            if is_same_file and self._are_equal(found.identity.fields, identity.fields or {}):
                 return found
         present = [self._fields_of(value) for value in self._values[item.label]] if done else []
         for found in reversed(done):

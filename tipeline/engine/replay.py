@@ -365,6 +365,8 @@ class Replay:
         lines = list(differences(then, execution.shown)) if then and execution.shown else []
         if fingerprint not in (None, entry.fingerprint):
             message += " It had other values then. If you skip it, the later steps still use the new ones."
+            if not self.journal.inherited and entry.address not in self.journal.own:
+                message += " To keep a number that it drew, cancel this run and retry the run that began the item."
         return self.ask("unknown", entry.address, message, execution, [*lines, *values_of(then)][:_MOST_DIFFERENCES])
 
     def ask_changed(self, execution: Execution, entry: Entry, reason: str, earlier: Row | None = None) -> bool:

@@ -17,6 +17,7 @@ from tipeline.sdk.comparisons import is_item
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
 
+_RETRY = "Retry the run, which reads the rows afresh."
 _Key: TypeAlias = tuple[tuple[str, str], ...]
 
 
@@ -33,6 +34,26 @@ class _Source:
     changed: list[Row] = field(default_factory=list)
     """Those of its rows that the files no longer have."""
     now: list[Row] = field(default_factory=list)
+    added: set[str] = field(default_factory=set)
+    """The cells of the rows that have been added."""
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """The columns of texts or whole numbers that tell all its rows apart."""
+        columns = {name: [row.get(name) for row in self.rows] for name in self.rows[0]}
+        return [
+            name
+            for name, cells in columns.items()
+            if all(type(cell) in (str, int) for cell in cells) and len(set(map(_plain, cells))) == len(cells)
+        ]
+
+    def gave(self, row: Row, item: Row, label: str) -> bool:
+        """Whether the item has come from the row or has looked it up. Steps may have changed its other values."""
+        shared = row.keys() & item.keys()
+        if (shared == row.keys() or shared == item.keys()) and all(row[name] == item[name] for name in shared):
+            return True
+        naming = (name for name in self.keys if isinstance(row[name], str) or _plain(row[name]) == _plain(label))
+        return any(_plain(row[name]) == _plain(item.get(name, label)) for name in naming)
 
 
 class Sources:
@@ -41,13 +62,21 @@ class Sources:
         self._sources: dict[Site, _Source] = {}
         self._written: dict[tuple[str, _Key, str], Value] = {}
         """By file, key and column: what the run, or an earlier one for the same item, has put into a cell."""
+        self._labels: set[str] = set()
+        """Of the items so far, whose own rows may have been added."""
         self._checked: Pass | None = None
 
     def note(self, execution: Execution, read: Work, outcome: Row, *, is_live: bool) -> None:
         rows, volume = outcome.get("result"), self._run.volume
         inputs = outcome.get("inputs") or outcome.get("read then", {})
         paths = [path for path, digest in inputs.items() if not digest.startswith(LISTING)]
-        if isinstance(rows, list) and rows and isinstance(rows[0], dict) and paths and not self._run.setting.preview:
+        if (
+            isinstance(rows, list)
+            and rows
+            and all(isinstance(row, dict) for row in rows)
+            and paths
+            and not self._run.setting.preview
+        ):
             versions: dict[str, object] = {path: volume.version(Path(path)) for path in paths}
             is_of_item = _outermost_item(execution) is not None
             self._sources.pop(execution.site, None)  # The newest comes last.
@@ -82,16 +111,20 @@ class Sources:
         for source in self._sources.values():
             is_mark = execution.update is not None and execution.update["path"] in source.versions
             is_due = sends or is_mark or item is not self._checked
-            if is_due and not source.is_of_item and _shares_columns(source.rows[0], item.value):
+            if is_due and not source.is_of_item:
                 self._refresh(source)
-                if any(_is_row_of(row, item.value) and not self._is_own_work(source, row) for row in source.changed):
-                    names = ", ".join(Path(path).name for path in source.versions)
-                    raise DataError(
-                        f"The row of {item.label} has been changed or removed since this run read {names}.",
-                        cause="The item has the old values.",
-                        fix="Retry the run, which reads the rows afresh.",
-                    )
+                self._check_rows(source, item, item.value)
+        self._labels.add(_plain(item.label))
         self._checked = item
+
+    def _check_rows(self, source: _Source, item: Pass, value: Row) -> None:
+        label, names = item.label or "", ", ".join(Path(path).name for path in source.versions)
+        if any(source.gave(row, value, label) and not self._is_own_work(source, row) for row in source.changed):
+            message = f"The row of {label} has been changed or removed since this run read {names}."
+            raise DataError(message, cause="The item has the old values.", fix=_RETRY)
+        if _plain(label) in source.added and _plain(label) not in self._labels and self._run.marking:
+            message = f"{label} has been entered in {names} since this run read it."
+            raise DataError(message, cause="Someone else may have done this item.", fix=_RETRY)
 
     def _is_own_work(self, source: _Source, row: Row) -> bool:
         """Whether the row differs only in cells that the run has written."""
@@ -127,6 +160,8 @@ class Sources:
         columns, source.now = self._columns(source), [row for row in rows if isinstance(row, dict)]
         now = {_cells(row, columns) for row in source.now}
         source.changed = [row for row in source.rows if isinstance(row, dict) and _cells(row, columns) not in now]
+        then = {_plain(cell) for row in source.rows if isinstance(row, dict) for cell in row.values()}
+        source.added = {_plain(cell) for row in source.now for cell in row.values()} - then
         source.versions, source.has_other_changes = versions, True
 
     @cached_property
@@ -145,13 +180,8 @@ def _cells(row: Row, columns: Sequence[str]) -> tuple[str, ...]:
     return tuple(display(row.get(name)) for name in columns)
 
 
-def _shares_columns(row: Row, item: Row) -> bool:
-    """Steps between the reading and the loop may have added columns, or left some out."""
-    return bool(item) and (row.keys() <= item.keys() or item.keys() <= row.keys())
-
-
-def _is_row_of(row: Row, item: Row) -> bool:
-    return all(row[name] == item[name] for name in row.keys() & item.keys())
+def _plain(cell: Value) -> str:
+    return display(cell).strip().casefold()
 
 
 def _key_of(key: Row) -> _Key:

@@ -118,7 +118,7 @@ def test_after_an_undo_a_run_asks_before_it_gives_out_a_number_that_was_sent(flo
     assert (flows.again(inputs={"names": ["B"]}).status, inbox.received) == ("success", ["101,A", "102,B"])
 
 
-@pytest.mark.parametrize("kind", ["sub-workflow", "row count"])
+@pytest.mark.parametrize("kind", ["sub-workflow", "row count", "steps"])
 def test_other_ways_of_taking_the_next_number_hold_up_the_next_item_too(flows, inbox, register, kind):
     flows.write(
         steps(DRAW[0], put("next", "{= register.last.No | plus: 1 =}")), name="draw", variables=inputs(next="number")
@@ -128,6 +128,9 @@ def test_other_ways_of_taking_the_next_number_hold_up_the_next_item_too(flows, i
         if kind == "sub-workflow"
         else [DRAW[0], put("n", "{= register.size | plus: 100 =}")]
     )
+    if kind == "steps":
+        count = step("array.length", 'array: "{= register =}"', "destination: count")
+        draw = [DRAW[0], count, step("math.add", 'augend: "{= count =}", addend: 100', "destination: n")]
     inbox.answer = lambda body: None
     assert flows.run(steps(each("[A, B]", *draw, inbox.post("{{ n }},{{ x }}"), ENTER, more=NEXT))).status == "failed"
     assert inbox.received == ["101,A"]

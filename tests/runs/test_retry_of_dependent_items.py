@@ -175,3 +175,13 @@ def test_a_row_is_not_rewritten_unasked_with_values_that_were_never_sent(flows, 
         "1;",
         ["1"],
     )
+
+
+def test_a_balance_that_is_read_anew_does_not_have_the_done_items_taken_off_again(flows):
+    ledger = flows.folder / "ledger.csv"
+    ledger.write_text("Name,Left\nStart,1000\n")
+    enter = step("table.write", 'path: ledger.csv, mode: append, rows: [{Name: "{{ x }}", Left: "{= n =}"}]')
+    start = [step("table.read", "path: ledger.csv", "destination: lines"), put("n", "{= lines.last.Left =}")]
+    workflow = steps(*start, batch(SCAN, put("n", "{= n | minus: 100 =}"), enter))
+    result = fail_b_then_retry(flows, workflow, lambda: ledger.write_text(ledger.read_text() + "Hand,793\n"))
+    assert (result.status, ledger.read_text().split()[2:]) == ("success", ["A,900", "C,800", "Hand,793", "B,693"])

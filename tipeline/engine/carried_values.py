@@ -3,6 +3,8 @@
 A retry must give each done item the same of these as it had, and must not give that to a failed item too.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from tipeline.engine.asking import answer_to
@@ -12,6 +14,7 @@ from tipeline.engine.trace import Execution
 from tipeline.sdk import Choice, Question, Row, Value, display
 from tipeline.workflow.checks import may_have_effect
 from tipeline.workflow.data_flow import influenced_by, names_read, with_conditions
+from tipeline.workflow.numbering import written_back
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
@@ -35,10 +38,24 @@ class CarriedValues:
         )
         self._item: Item | None = None
         self._states: list[Value] = []
+        self._counted = [
+            name
+            for name in step.carried
+            if any(written_back(name, reader, workflow) for reader in run.replay.inheritance.read_anew)
+        ]
+        """Those that a retry has taken from a file which has the done items in it already."""
 
-    def begin(self, item: Item) -> None:
+    @contextmanager
+    def during(self, item: Item) -> Iterator[None]:
         self._item, self._states = item, []
         self._note()
+        before = {name: self._scope[name] for name in self._counted if item.trusted and name in self._scope}
+        self._run.carried.append(self)
+        try:
+            yield
+        finally:
+            self._run.carried.pop()
+            self._scope.update(before)
 
     def end(self) -> list[Value]:
         """The item's states, or none if the items do not depend on each other."""

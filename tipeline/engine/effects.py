@@ -207,6 +207,7 @@ class Effects:
         self._run.overwriting.note(execution, given, outcome)
         if kind == "reads" and not steers:
             self._run.sources.note(execution, work, outcome, is_live=is_live)
+            self._replay.inheritance.note_read(execution, outcome)
         self._run.sources.note_update(outcome)
         self._run.note_amounts(outcome.get("amounts", {}))
         if "saved" in outcome:

@@ -14,6 +14,7 @@ from tipeline.engine.files.volumes import Overlay
 from tipeline.engine.host import Entry
 from tipeline.engine.trace import Execution
 from tipeline.sdk import Handle, Row
+from tipeline.workflow.model import Step
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
@@ -44,6 +45,8 @@ class Inheritance:
         self._read_by_items: set[str] = set()
         self._changed_by_items: set[str] = set()
         self._no_item = self._journal.digest(b"")
+        self.read_anew: set[Step] = set()
+        """The steps outside any item that have read a file with the earlier runs' changes in it."""
         self.saves: set[Entry] = set()
         """Those that wrote an open workbook back to its file."""
         for entry in self._journal.inherited.values():
@@ -104,6 +107,11 @@ class Inheritance:
             candidates += alike[:1] + self._orphans.get((entry.item, execution.site.step.action_name), [])
         usable = (found for found in candidates if execution.block.trusted or not found.cleanup)
         return next((found for found in usable if found.state in _OPEN), None)
+
+    def note_read(self, execution: Execution, outcome: Row) -> None:
+        is_anew = "earlier" not in outcome and not execution.block.labels
+        if is_anew and any(path in self._by_path for path, _ in _inputs(outcome)):
+            self.read_anew.add(execution.site.step)
 
     def note_use(self, read: Iterable[str], changes: Sequence[Change]) -> None:
         """By a step of an item. A file that items both read and change holds a count or a balance that they share."""

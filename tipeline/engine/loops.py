@@ -186,14 +186,11 @@ class Looping:
             run.replay.note_claim(progress)
             run.replay.progress.append(progress)
         assert self._carried
-        self._carried.begin(item)
-        run.carried.append(self._carried)
         try:
-            with self._outer.as_seen_by(item):
+            with self._outer.as_seen_by(item), self._carried.during(item):
                 return self._pass(block, lambda: self._settle(item, block, progress))
         finally:
             here.value = None
-            run.carried.pop()
             if progress:
                 run.replay.progress.pop()
 

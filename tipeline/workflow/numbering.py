@@ -5,11 +5,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from tipeline.workflow.data_flow import inputs_given, names_set, outputs_taken
+from tipeline.workflow.data_flow import influenced_by, inputs_given, names_set, outputs_taken
 from tipeline.workflow.model import GLOBAL, Step, Workflow
 
 _READERS = ("table.read", "file.read", "file.readCSV")
 _WRITERS = ("table.write", "table.update", "file.write", "file.append")
+_GIVING_THE_LAST = ("array.length", "math.max")
 _COUNTS_ON = re.compile(
     r"(plus: *|\+ *)1(?![\d.])|\b1 *(\| *plus|\+)"
     r"|\b(size|count|max|last)\b[^,]*(plus: *|\+ *)\d|\d *\| *plus:[^,]*\.size",
@@ -30,7 +31,8 @@ class Counters:
 def counters_in(workflows: Sequence[Workflow]) -> Counters:
     """Not through a loop's item, nor through a test: only a value that is worked out from the whole file counts."""
     steps = [step for workflow in workflows for step in workflow.steps() if not (step.disabled or step.body)]
-    counting, found = [step for step in steps if _counts_on(step)], Counters()
+    lasts = {name for step in steps if step.action_name in _GIVING_THE_LAST for name in names_set(step)}
+    counting, found = [step for step in steps if _counts_on(step, lasts)], Counters()
     if not counting:
         return found
 
@@ -53,6 +55,13 @@ def counters_in(workflows: Sequence[Workflow]) -> Counters:
     return found
 
 
+def written_back(name: str, reader: Step, workflow: Workflow) -> bool:
+    """Whether the variable starts from what the step reads, and the workflow writes it to that file again."""
+    writers = (step for step in workflow.steps() if step.action_name in _WRITERS and _path_of(step) == _path_of(reader))
+    values = influenced_by([name], [workflow])
+    return name in influenced_by(names_set(reader), [workflow]) and any(uses_any(step, values) for step in writers)
+
+
 def uses_any(step: Step, names: set[str]) -> bool:
     return bool(_values_read(step) & names)
 
@@ -61,8 +70,13 @@ def _path_of(step: Step) -> str:
     return str(step.params.get("path") or step.params.get("src"))
 
 
-def _counts_on(step: Step) -> bool:
-    return step.action_name == "math.increment" or bool(_COUNTS_ON.search(json.dumps(step.params, default=str)))
+def _counts_on(step: Step, lasts: set[str]) -> bool:
+    """`lasts` are the variables that hold a largest value or a number of rows."""
+    text = json.dumps(step.params, default=str)
+    if step.action_name == "math.add":
+        return any(str(value).isdecimal() for value in step.params.values())
+    is_added_to = uses_any(step, lasts) and re.search(r"(plus: *|\+ *)\d", text) is not None
+    return step.action_name == "math.increment" or is_added_to or bool(_COUNTS_ON.search(text))
 
 
 def _values_read(step: Step) -> set[str]:

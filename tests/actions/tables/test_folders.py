@@ -95,7 +95,7 @@ def test_dates_that_would_scatter_over_the_year_are_asked_about(act):
 @pytest.mark.parametrize(
     ("name", "more", "answer", "total"),
     [("Leeds (1).csv", "", "leave", 30), ("Leeds - Copy.csv", "2026-04-15,5\n", "replace", 35),
-     ("Monday's.csv", "", "both", 60), ("Sheffield.csv", "2026-04-15,5\n", None, 65)],
+     ("Monday's.csv", "", "both", 60), ("Sheffield.csv", "2026-04-15,5\n", "replace", 35)],
 )  # fmt: skip
 def test_a_copied_file_is_not_counted_twice_unasked(act, name, more, answer, total):
     text = "Date,Amount\n2026-04-13,10\n2026-04-14,20\n"

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, permutations
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from tipeline.actions._tabular.grid import Grid
 from tipeline.actions._tabular.profile import cell_at
@@ -28,6 +28,7 @@ class Directions(NamedTuple):
     """The column that tells."""
     marks: list[Value] | None
     """Its cells, unless it is the balance."""
+    source: Literal["words", "credit notes", "balance", "total"] = "words"
 
 
 def is_number(value: Value) -> bool:
@@ -57,7 +58,7 @@ def by_balance(columns: Columns, stated: Mapping[str, list[float]]) -> Iterator[
             first = next(filter(None, (_side(oldest, before, start) for before in [*stated[balance], 0])), 0)
             sides = [first, *later][::order]
             marked = next(_marking(amounts, sides, columns), None)
-            yield marked or Directions(amounts, sides, balance, None)
+            yield marked or Directions(amounts, sides, balance, None, "balance")
 
 
 def by_total(columns: Columns, stated: Mapping[str, list[float]]) -> Iterator[Directions]:
@@ -74,7 +75,7 @@ def by_total(columns: Columns, stated: Mapping[str, list[float]]) -> Iterator[Di
             for mark, value in zip(marks, values, strict=True):
                 sums[mark] += value if is_number(value) else 0
             if signs := next(filter(None, (signs_that_give(sums, net) for net in nets if net)), None):
-                yield Directions(amounts, [signs[mark] for mark in marks], name, marks)
+                yield Directions(amounts, [signs[mark] for mark in marks], name, marks, "total")
 
 
 def _steps(values: Sequence[Value], figures: Sequence[Value]) -> list[int]:
@@ -101,7 +102,7 @@ def _marking(amounts: str, sides: list[int], columns: Columns) -> Iterator[Direc
             (mark, side) for mark, side, value in zip(marks, sides, columns[amounts], strict=True) if side and value
         }
         if len(by_mark := dict(pairs)) == len(pairs) and by_mark.keys() == set(marks):
-            yield Directions(amounts, [by_mark[mark] for mark in marks], name, marks)
+            yield Directions(amounts, [by_mark[mark] for mark in marks], name, marks, "balance")
 
 
 def _with_few_marks(columns: Columns, amounts: str) -> Iterator[tuple[str, list[Value]]]:

@@ -1,7 +1,7 @@
 """What shows only when the files of a folder are held against each other."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import date
 
@@ -18,23 +18,29 @@ _FEWEST_UNDATED_ROWS = 3
 
 
 def without_copied_files(tables: Mapping[str, list[Row]], ask: Asker) -> dict[str, list[Row]]:
-    """A file may be a copy if it has another's rows, or some of them and a name such as "Leeds (1)"."""
+    """A file may be a copy if one has the other's rows, or some of them and a name such as "Leeds (1)"."""
     kept: dict[str, list[Row]] = {}
     contents: dict[str, frozenset[int]] = {}
-    kin = defaultdict[object, list[str]](list)
+    holders = defaultdict[int, list[str]](list)
+    stems = {name: _COPY_MARKS.sub("", name.casefold().replace("_", " ")) for name in tables}
     for name in sorted(tables, key=len):
         rows = kept[name] = tables[name]
         columns = sorted(rows[0], key=folded) if rows else []
         own = contents[name] = frozenset(hash(repr([row[column] for column in columns])) for row in rows)
-        marks: list[object] = [_COPY_MARKS.sub("", name.casefold().replace("_", " "))]
-        marks += [own] if len(rows) >= _FEWEST_UNDATED_ROWS or _days(rows[:1]) else []
-        if other := next((n for mark in marks for n in kin[mark] if n in kept and own & contents[n]), None):
+        is_dated = bool(_days(rows[:1]))
+        for other, shared in Counter(other for row in own for other in holders.get(row, ())).most_common():
+            changed = min(len(own), len(contents[other])) - shared
+            is_within = not changed and (is_dated or min(len(rows), len(tables[other])) >= _FEWEST_UNDATED_ROWS)
+            is_corrected = is_dated and changed == 1 and shared > 1
+            if other not in kept or not (is_within or is_corrected or stems[name] == stems[other]):
+                continue
             message = f"{name} has {'the same rows as' if own == contents[other] else 'some of the rows of'} {other}."
             choices = {"leave": f"Only {other}", "replace": f"Only {name}", "both": "Both"}
             if (answer := ask(f"copy “{name}”", f"{message} Which counts?", choices, ())) != "both":
                 del kept[name if answer == "leave" else other]
-        for mark in marks:
-            kin[mark].append(name)
+            break
+        for row in own:
+            holders[row].append(name)
     return {name: kept[name] for name in tables if name in kept}
 
 

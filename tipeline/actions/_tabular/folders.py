@@ -18,6 +18,7 @@ from tipeline.actions._tabular.groups import GROUP
 from tipeline.actions._tabular.headings import find_header
 from tipeline.actions._tabular.left_out import account_of, tell
 from tipeline.actions._tabular.loading import load_grid
+from tipeline.actions._tabular.money import CURRENCY_ENDING
 from tipeline.actions._tabular.names import find_column, placed
 from tipeline.actions._tabular.options import Options
 from tipeline.actions._tabular.reading import FoundTable, find_table
@@ -52,8 +53,7 @@ def read_tables(run: Context, folder: Path, paths: Sequence[Path], options: Opti
             )
     rows, lacking = stacked(tables)
     for name, missing in zip(names, lacking, strict=True):
-        # A column of titles is the reader's own, and only files with titles have it.
-        if missing := [one for one in missing if one.rstrip(" 0123456789") != GROUP or one in headings]:
+        if missing := [one for one in missing if one in headings or not _is_added(one)]:
             other = next(n for n, t, m in zip(names, tables, lacking, strict=True) if t and missing[0] not in m)
             raise DataError(
                 f"The files have different columns: {other} has “{missing[0]}”, and {name} does not.",
@@ -65,6 +65,11 @@ def read_tables(run: Context, folder: Path, paths: Sequence[Path], options: Opti
             row[file_column] = name
     tell(run, accounts)
     return rows
+
+
+def _is_added(column: str) -> bool:
+    """The reader gives a column of titles, currencies or units only to the files that need one."""
+    return column.rstrip(" 0123456789") == GROUP or column.endswith((CURRENCY_ENDING, " unit"))
 
 
 def _texts_alike(run: Context, paths: Sequence[Path], headings: set[str], options: Options) -> list[Path]:

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
 from tipeline.actions._tabular.asking import Asker
+from tipeline.actions._tabular.credit_notes import by_credit_notes
 from tipeline.actions._tabular.directions import SAMPLE_ROWS, Columns, Directions, by_balance, by_total, is_number
 from tipeline.actions._tabular.grid import listed
 from tipeline.actions._tabular.options import Credit
 from tipeline.actions._tabular.words import plain, subject_of, words_of
-from tipeline.sdk import Value
+from tipeline.sdk import Row, Value, display
 
 _WORDS = dict.fromkeys(("+", "cr", "credit", "haben", "credito", "bij", "haber", "abono", "avere", "alacak"), 1)
 _WORDS |= dict.fromkeys(("-", "dr", "debit", "soll", "debito", "af", "debe", "cargo", "dare", "borc"), -1)
@@ -51,6 +52,10 @@ _OVER_LETTERS = {"dc", "cd", "sh", "hs", "drcr", "crdr", "debitcredit", "creditd
 _OVER_CARDS = {"card", "method", "payment", "paid", "tender"}
 """Under such a heading, Debit and Credit are kinds of card."""
 _ANSWERS = {"credits": 1, "debits": -1}
+_BY_WORD = "words"
+_UNFIT = {"credit notes": ("debits",), "total": ("credits", "debits")}
+"""Answers that may be meant for another layout: what lowers a total of invoices is a credit, not a debit."""
+_MOVES = {1: "raises the balance", -1: "lowers the balance"}
 
 
 def with_side_columns(
@@ -67,40 +72,27 @@ def with_side_columns(
     """
     signed, every = dict(columns), {**columns, **unlisted}
     seen = set()
-    worded = list(_by_words(columns, every))
-    for found in chain(worded, by_balance(every, stated), by_total(every, stated)):
-        amounts, sides, values = found.amounts, found.sides, columns.get(found.amounts, [])
-        if not values or amounts in seen or any(is_number(value) and value < 0 for value in values):
+    for found in chain(
+        _by_words(columns, every),
+        by_credit_notes(columns, every),
+        by_balance(every, stated),
+        by_total(every, stated),
+        _by_answers(columns, every, ask),
+    ):
+        values = columns.get(found.amounts, [])
+        if not values or found.amounts in seen or _have_signs(found, values):
             continue
-        firsts = {side: row for side, row, value in zip(sides, body, values, strict=True) if is_number(value)}
-        given = credit if found in worded else None  # What raises a balance is a debit in some accounts.
-        is_settled = given or ask.knows(_topic(amounts))
-        unknown = _unknown_marks(found, values, body)
-        if unknown and not any(sides):
-            seen.add(amounts)
-            signed[amounts] = _with_asked_signs(found, unknown, values, values, ask)
-            continue
-        if len(firsts) < 2 and not (is_settled and any(firsts)):
-            continue
-        seen.add(amounts)
-        answer = {"negative": "credits", "positive": "debits"}.get(given or "") or ask(
-            _topic(amounts),
-            f"The amounts under “{amounts}” in {ask.grid.name} have no signs, and “{found.teller}” says which way each "
-            "goes. Which are negative?",
-            {key: _label(found, side) for key, side in _ANSWERS.items()} | {"none": "None: leave them as they are"},
-            sorted(firsts.values()),
-        )
-        if answer != "none":
-            unmarked = -sum(set(sides))  # The other side, where only one is ever marked.
-            if 0 in firsts and found.marks is None:
-                unmarked = _side_of_oldest(amounts, firsts[0], ask)
-            negative = _ANSWERS[answer]
-            pairs = zip(values, sides, strict=True)
-            signed[amounts] = [-v if is_number(v) and (side or unmarked) == negative else v for v, side in pairs]
-            if unknown:
-                signed[amounts] = _with_asked_signs(found, unknown, values, signed[amounts], ask)
+        if (signs := _signs(found, values, body, credit, ask)) is not None:
+            seen.add(found.amounts)
+            signed[found.amounts] = [
+                -v if is_number(v) and sign < 0 else v for v, sign in zip(values, signs, strict=True)
+            ]
     for name, values in columns.items():
-        if name not in seen and ask.knows(_topic(name)) in _ANSWERS and _all_go_out(name, values, body, ask):
+        if (
+            name not in seen
+            and ask.knows(_topic(name)) in (*_ANSWERS, _BY_WORD)
+            and _all_go_out(name, values, body, ask)
+        ):
             signed[name] = [-value if is_number(value) else value for value in values]
     return signed
 
@@ -109,25 +101,86 @@ def _topic(amounts: str) -> str:
     return f"signs in “{amounts}”"
 
 
-def _unknown_marks(found: Directions, values: list[Value], body: Sequence[int]) -> dict[Value, int]:
-    """Such as Fee among Deposit and Withdrawal, each with a row that has it."""
-    rows = zip(found.marks or (), found.sides, values, body, strict=False)
-    return {mark: row for mark, side, value, row in rows if mark is not None and not side and is_number(value)}
+def _word_topic(word: str) -> str:
+    return f"sign of “{word}”"
 
 
-def _with_asked_signs(
-    found: Directions, unknown: Mapping[Value, int], values: list[Value], signed: list[Value], ask: Asker
-) -> list[Value]:
-    signs = {}
-    for mark, row in unknown.items():
-        message = (
-            f"The amounts under “{found.amounts}” in {ask.grid.name} have no signs, and “{found.teller}” says which "
-            f"way each goes. Which sign do those marked “{mark}” have?"
+def _have_signs(found: Directions, values: list[Value]) -> bool:
+    """A few corrections among the invoices do not show that the credit notes have their signs."""
+    negative = [side for side, value in zip(found.sides, values, strict=True) if is_number(value) and value < 0]
+    are_corrections = found.source == "credit notes" and 1 not in negative and len(negative) * 2 < found.sides.count(-1)
+    return bool(negative) and not are_corrections
+
+
+def _signs(
+    found: Directions, values: list[Value], body: Sequence[int], credit: Credit | None, ask: Asker
+) -> list[int] | None:
+    """That of each row. None if these directions settle nothing.
+
+    An answer is remembered word by word, since what counts as a credit differs from one layout to the next.
+    """
+    amounts, sides, words = found.amounts, found.sides, _words_of_rows(found)
+    rows = [row for row in zip(words, sides, body, values, strict=True) if is_number(row[-1])]
+    firsts = {side: row for _, side, row, _ in rows}
+    marks = set(found.marks or ())
+    unknown = {word for word, side, _, _ in rows if not side and word in marks}
+    given = credit if found.source in ("words", "credit notes") else None  # What raises a balance may be a debit.
+    stored = ask.knows(_topic(amounts))
+    if len(firsts) < 2 and not unknown and not ((given or stored) and any(firsts)):
+        return None
+    if stored in _UNFIT.get(found.source, ()):
+        stored = _BY_WORD
+    intro = f"The amounts under “{amounts}” in {ask.grid.name} have no signs"
+    intro += f", and “{found.teller}” says which way each goes."
+    unmarked = -sum(set(sides))  # The other side, where only one is ever marked.
+    by_word = {word: side or unmarked for word, side, _, _ in rows if word and word not in unknown}
+
+    def remembered(key: str) -> Row:
+        if key == "none":
+            return {"answers": {_topic(amounts): key}}
+        each = {_word_topic(w): "negative" if side == _ANSWERS[key] else "positive" for w, side in by_word.items()}
+        return {"answers": {_topic(amounts): _BY_WORD} | each}
+
+    signs: dict[str, int] = {}
+    if stored != _BY_WORD and any(sides):
+        if len(firsts) < 2 and not any(firsts):
+            return None
+        choices = {key: _label(found, side) for key, side in _ANSWERS.items()} | {
+            "none": "None: leave them as they are"
+        }
+        answer = {"negative": "credits", "positive": "debits"}.get(given or "") or ask(
+            _topic(amounts), f"{intro} Which are negative?", choices, sorted(firsts.values()), remembered
         )
-        answer = ask(f"sign of “{mark}”", message, {"positive": "Positive", "negative": "Negative"}, [row])
-        signs[mark] = -1 if answer == "negative" else 1
-    rows = zip(found.marks or (), values, signed, strict=True)
-    return [value * signs[mark] if mark in signs and is_number(value) else other for mark, value, other in rows]
+        if answer == "none":
+            return [1] * len(values)
+        by_word |= {word: side for side, word in _MOVES.items()} if found.source == "balance" else {}
+        signs = {word: -1 if side == _ANSWERS[answer] else 1 for word, side in by_word.items()}
+    if 0 in firsts and found.marks is None:
+        oldest = _MOVES[_side_of_oldest(amounts, firsts[0], ask)]
+        words = [word or oldest for word in words]
+    for word, row, value in zip(words, body, values, strict=True):
+        if word not in signs and is_number(value):
+            choices = {"positive": "Positive", "negative": "Negative"}
+            answer = ask(_word_topic(word), f"{intro} Which sign goes with “{word}”?", choices, [row])
+            signs[word] = -1 if answer == "negative" else 1
+    return [signs.get(word, 1) for word in words]
+
+
+def _words_of_rows(found: Directions) -> list[str]:
+    """What each row's direction is called. An empty cell means the opposite of what the others say."""
+    if found.source == "balance" or found.marks is None:
+        return [_MOVES.get(side, "") for side in found.sides]
+    empty = "not " + " or ".join(sorted({display(mark) for mark in set(found.marks) - {None, ""}}))
+    return [empty if mark in (None, "") else display(mark) for mark in found.marks]
+
+
+def _by_answers(columns: Columns, every: Columns, ask: Asker) -> Iterator[Directions]:
+    """A column with a word whose sign the step has been told, as in a month that has only invoices."""
+    for amounts in (name for name in columns if ask.knows(_topic(name)) == _BY_WORD):
+        for name, cells in every.items():
+            texts = {cell for cell in cells if type(cell) is str}
+            if len(texts) <= _MOST_KINDS and any(ask.knows(_word_topic(text)) for text in texts):
+                yield Directions(amounts, [0] * len(cells), name, [c if type(c) is str else None for c in cells])
 
 
 def _all_go_out(amounts: str, values: list[Value], body: Sequence[int], ask: Asker) -> bool:

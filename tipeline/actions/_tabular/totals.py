@@ -9,7 +9,7 @@ from tipeline.actions._tabular.odd_rows import MOST_FOOT_ROWS, OddRow, OddRows
 from tipeline.actions._tabular.profile import cell_at, kind_of
 from tipeline.actions._tabular.sums import Match, RunningSums, Series
 from tipeline.actions._tabular.verdicts import Verdict, Verdicts
-from tipeline.actions._tabular.words import is_adjustment, is_plain_tax
+from tipeline.actions._tabular.words import is_adjustment, is_comparison, is_plain_tax, is_settlement
 
 _MOST_ROUNDS = 5
 _WIDEST_SPANS = 1000
@@ -112,10 +112,19 @@ def _add_foot(found: Totals, odd: OddRows, gaps: set[int]) -> None:
         row = rows[at]
         is_unlike_data = not row.has_figures or not row.label or (len(row.lacks) > 1 and row.lacks & odd.profile.keys)
         is_odd = row.lacks and (is_unlike_data or row.meaning)
-        if row.bare or is_odd or at < totals[-1] or is_adjustment(row.label) or (row.meaning and at in gaps):
+        may_be_entry = row.lacks and row.has_figures and not row.meaning and at > totals[-1] and _is_like_entry(row)
+        if may_be_entry and at not in found.sure:
+            found.doubts.add(at)
+        elif row.bare or is_odd or at < totals[-1] or is_adjustment(row.label) or (row.meaning and at in gaps):
             found.sure.add(at)
         elif at > totals[-1] and (row.lacks or is_final):
             found.doubts.add(at)
+
+
+def _is_like_entry(row: OddRow) -> bool:
+    """Such as a cost that came late, and was typed under the total without a date or a number."""
+    is_about_total = is_adjustment(row.label) or is_settlement(row.label) or is_comparison(row.label)
+    return row.has_record_cells or bool(row.label and not is_about_total)
 
 
 class _Walk:

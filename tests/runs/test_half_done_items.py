@@ -226,3 +226,12 @@ def test_one_of_another_pass_of_an_outer_loop_is_not_missed(flows, inbox):
     flows.run(steps(each("[[A], [B]]", inner, name="names", label="")))
     scan(flows, "B")
     assert (flows.again().status, inbox.received) == ("success", ["A", "B"])
+
+
+def test_a_row_that_a_retry_has_written_anew_is_not_written_again_by_the_next_run(flows):
+    loop = once(fail("when: x == 'B' and broken"), append("{{ x }};"), SCAN, values="[B, A]")
+    first = flows.run(steps(loop), variables=inputs(broken="boolean"), inputs={"broken": True})
+    scan(flows, "B")
+    flows.retry(first, inputs={"broken": False})
+    scan(flows)
+    assert (flows.again().status, flows.text("out.txt")) == ("success", "B;A;")

@@ -281,7 +281,9 @@ class Replay:
         elif gone:
             again = self.ask_changed(execution, entry, f"was done by an earlier run, but {gone} is gone")
         else:
-            again = execution.is_there() is False and self.ask_changed(execution, entry, TAKEN_OUT)
+            # If it was once skipped with other values, the file has the old ones.
+            is_missing = outcome.get("shown", execution.shown) == execution.shown and execution.is_there() is False
+            again = is_missing and self.ask_changed(execution, entry, TAKEN_OUT)
         progress.meet(execution, step)
         if again:
             return None

@@ -190,7 +190,8 @@ class Items:
         chain = [Pipeline.get_by_id(maker)]
         while later := retry_of(chain[-1]):  # A retry that has come to the step has made the entry its own.
             chain.append(later)
-        entry &= Journal.inherited | Journal.pipeline.in_([run.id for run in chain])
+        own = ~Journal.inherited & Journal.pipeline.in_([run.id for run in chain])
+        entry &= own | (Journal.inherited & (Journal.pipeline != maker))
         if Journal.select().where(entry & (Journal.state == "undone")).exists():
             return False
         if step.run not in self._chain and not self._pipeline.preview:

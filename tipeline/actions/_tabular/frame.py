@@ -67,6 +67,9 @@ def records_among(notes: Sequence[int], body: Sequence[int], ask: Asker) -> list
     above = [grid.rows[at] for at in body[-_ROWS_COMPARED:]] if notes else []
     if not (rows := [at for at in notes if _may_be_record(grid.rows[at], above, ask.names)]):
         return []
+    others = {filled(grid.rows[at])[0] for at in notes if at not in rows and filled(grid.rows[at])}
+    if others - {min(ask.names)} and all(len(filled(grid.rows[at])) <= 2 for at in rows):
+        return []  # The words of a remark that is strewn over the columns.
     text = ", ".join(display(grid.rows[rows[0]][at]).strip() for at in filled(grid.rows[rows[0]]))
     message = f"“{text}” on {grid.where(rows[0])} of {grid.name} fills only a few columns. What is such a line?"
     choices = {"note": "A note: leave it out", "row": "A row of the table"}

@@ -94,15 +94,17 @@ class References:
             known = set[tuple[int, str]]().union(*map(self._names, [*records[:_SAMPLE_ROWS], *records[-_SAMPLE_ROWS:]]))
             strays = {at for at in strays if not (names := self._names(at)) or not names <= known}
             strays -= self._with_quantity(strays, records)
-        if not found.sure:  # With no total to be about, a dated last line is an entry, such as a bank's fee.
-            strays -= {at for at in strays if at > records[-1] and self._is_dated(at)}
+        if not found.sure:  # With no total to be about, a dated last line with no empty cell is an entry: a bank's fee.
+            strays -= {at for at in strays if at > records[-1] and self._is_dated_and_full(at)}
         for total in found.sure:
             strays.update(takewhile(lacking.__contains__, range(total + 1, len(self._odd.rows))))
         amid = sum(records[0] < at < records[-1] for at in lacking - strays - found.doubts)
         return set() if amid >= (amid + len(records)) * _COMMON * (2 if amid == 1 else 1) else strays
 
-    def _is_dated(self, row: int) -> bool:
-        return any(kind_of(cell) == "date" for cell in self._odd.rows[row])
+    def _is_dated_and_full(self, row: int) -> bool:
+        cells = self._odd.rows[row]
+        is_full = all(display(cell_at(cells, place)).strip() for place in self._odd.profile.kinds)
+        return is_full and any(kind_of(cell) == "date" for cell in cells)
 
     def _with_quantity(self, rows: set[int], records: Sequence[int]) -> set[int]:
         """Those with a quantity and an amount of the records' size, which a budget or a balance does not have."""

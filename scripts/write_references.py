@@ -160,8 +160,8 @@ def cli_page(core: Core) -> str:
 
 def references(core: Core) -> dict[Path, str]:
     return {
-        ROOT / "docs/actions.md": actions_page(core),
-        ROOT / "docs/cli.md": cli_page(core),
+        ROOT / "docs/reference/actions.md": actions_page(core),
+        ROOT / "docs/reference/cli.md": cli_page(core),
         ROOT / "resources/workflow.schema.json": json.dumps(json_schema(core.catalog), ensure_ascii=False) + "\n",
     }
 

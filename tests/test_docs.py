@@ -15,7 +15,7 @@ from tipeline.workflow.source import Source
 from tipeline.workflow.yaml_text import parse_yaml
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def blocks(page, kind):
@@ -24,7 +24,7 @@ def blocks(page, kind):
 
 def test_the_tutorial_gives_what_it_says(tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
-    page = ROOT / "docs/tutorial.md"
+    page = ROOT / "docs/guides/tutorial.md"
     for name, kind in (("invoices.csv", "csv"), ("reminders.yaml", "yaml")):
         (tmp_path / name).write_text(blocks(page, kind)[0], "utf-8")
     for command, *expected in map(str.splitlines, "".join(blocks(page, "console")).split("$ ")[1:]):
@@ -48,4 +48,15 @@ def test_workflows_and_steps_in_the_manual_have_no_error(page):
 def test_every_link_leads_to_a_file_and_the_readme_lists_every_page():
     links = {page: re.findall(r"\]\((?!\w+:)([^)#]+)", page.read_text("utf-8")) for page in PAGES}
     assert [(page.name, link) for page in PAGES for link in links[page] if not (page.parent / link).exists()] == []
-    assert {f"docs/{page.name}" for page in PAGES[1:]} - set(links[PAGES[0]]) == set()
+    assert {page.relative_to(ROOT).as_posix() for page in PAGES[1:]} - set(links[PAGES[0]]) == set()
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_every_link_to_a_section_leads_to_a_heading(page):
+    links = re.findall(r"\]\((?!\w+:)([^)#]*)#([^)]+)", page.read_text("utf-8"))
+    assert [(name, anchor) for name, anchor in links if anchor not in anchors(page.parent / (name or page.name))] == []

@@ -61,5 +61,5 @@ def test_the_schema_finds_a_misspelling(schema, step):
 
 @pytest.mark.parametrize("page", ["workflows.md", "templates.md"])
 def test_the_workflows_in_the_manual_are_valid(core, page):
-    examples = re.findall(r"```yaml\n(name: .*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
+    examples = re.findall(r"```yaml\n(name: .*?)```", (ROOT / "docs/reference" / page).read_text("utf-8"), re.DOTALL)
     assert [core.tasks.validate_text(example) for example in examples] == [[]] * max(len(examples), 1)

@@ -24,4 +24,6 @@ def test_the_database_and_the_dictionary_agree_in_both_directions(core):
 
 
 def test_the_page_in_the_docs_is_the_one_that_is_shipped():
-    assert (ROOT / "docs/data-dictionary.md").read_bytes() == (ROOT / "resources/data-dictionary.md").read_bytes()
+    assert (ROOT / "docs/reference/data-dictionary.md").read_bytes() == (
+        ROOT / "resources/data-dictionary.md"
+    ).read_bytes()

@@ -133,7 +133,7 @@ def test_folders_that_are_no_plugin_are_listed_with_the_reason(core):
 
 
 def test_the_tutorial_can_be_followed(core, tmp_path):
-    tutorial = (ROOT / "docs/plugins.md").read_text("utf-8")
+    tutorial = (ROOT / "docs/admin/plugins.md").read_text("utf-8")
     blocks = dict(reversed(re.findall(r"```(python|yaml)\n(.*?)```", tutorial, re.DOTALL)))
     folder = Path(core.plugins.new("acme").path)
     with (folder / "actions.py").open("a", encoding="utf-8") as file:
@@ -148,7 +148,7 @@ def test_the_tutorial_can_be_followed(core, tmp_path):
 
 def test_the_manuals_question_is_asked_and_answered(core, flows):
     (example,) = re.findall(
-        r"## Asking.*?```python\n(.*?)```", (ROOT / "docs/plugins.md").read_text("utf-8"), re.DOTALL
+        r"## Asking.*?```python\n(.*?)```", (ROOT / "docs/admin/plugins.md").read_text("utf-8"), re.DOTALL
     )
     imports = "from typing import Literal\nfrom tipeline.sdk import Choice, Context, Question, Table\n"
     write_plugin(core.home.plugins / "acme", top=imports + example)

@@ -13,8 +13,8 @@ from tempfile import TemporaryDirectory
 
 from tests.releases.surface import surface
 from tipeline import __version__
-from tipeline.core import Core
-from tipeline.store.home import Home
+from tipeline.db.home import Home
+from tipeline.services import Services
 
 RELEASES = Path(__file__).parents[1] / "tests/releases"
 WORKFLOWS = {
@@ -73,6 +73,6 @@ def make_home(folder: Path) -> Path:
 if __name__ == "__main__":
     with TemporaryDirectory() as name:
         home = make_home(Path(name))
-        with Core(Home(home)) as core:
-            (RELEASES / f"{__version__}.txt").write_text("".join(f"{line}\n" for line in sorted(surface(core))))
+        with Services(Home(home)) as services:
+            (RELEASES / f"{__version__}.txt").write_text("".join(f"{line}\n" for line in sorted(surface(services))))
         shutil.make_archive(str(RELEASES / __version__), "zip", home)

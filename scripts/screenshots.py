@@ -19,12 +19,12 @@ os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
 from PySide6.QtCore import QLocale
 from PySide6.QtWidgets import QApplication, QLabel, QPushButton
 
-from tipeline.core import Core
-from tipeline.core.projects import ProjectForm
-from tipeline.core.requests import RunRequest
-from tipeline.schedules.shapes import ScheduleRequest, Timing
-from tipeline.store.home import Home
-from tipeline.store.runs import Pipeline
+from tipeline.db.home import Home
+from tipeline.db.models.runs import RunRecord
+from tipeline.features.runs.requests import RunRequest
+from tipeline.features.schedules.schemas import ScheduleRequest, Timing
+from tipeline.features.workflows.projects import ProjectForm
+from tipeline.services import Services
 from tipeline.ui.session import Session
 from tipeline.ui.theme import apply_theme
 from tipeline.ui.window import MainWindow
@@ -103,33 +103,33 @@ def invoices(count: int, faulty: tuple[int, ...] = ()) -> str:
     return "\n".join(["Number,Customer,Amount,Days", *lines])
 
 
-def fill(core: Core) -> tuple[str, str]:
+def fill(services: Services) -> tuple[str, str]:
     """Gives the identifiers of the reminders workflow and of its partly done run."""
 
     def add(text: str, project: str, timing: Timing) -> str:
-        task = core.tasks.create(core.tasks.from_yaml(text), project).identifier
-        core.schedules.save(ScheduleRequest(task, timing))
+        task = services.workflows.create(services.workflows.from_yaml(text), project).identifier
+        services.schedules.save(ScheduleRequest(task, timing))
         return task
 
     def run(task: str, days_ago: int = 0) -> str:
-        identifier = core.pipelines.start(RunRequest(task=task, trigger="schedule")).identifier
-        summary = core.pipelines.wait(identifier).summary
+        identifier = services.runs.start(RunRequest(task=task, trigger="schedule")).identifier
+        summary = services.runs.wait(identifier).summary
         if days_ago and summary.finished_at:
             start, end = (moment - timedelta(days_ago) for moment in (summary.started_at, summary.finished_at))
-            with core.store.writing():
-                moved = Pipeline.update(started_at=start, finished_at=end, dismissed_at=end)
-                moved.where(Pipeline.identifier == identifier).execute()
+            with services.store.writing():
+                moved = RunRecord.update(started_at=start, finished_at=end, dismissed_at=end)
+                moved.where(RunRecord.identifier == identifier).execute()
         return identifier
 
-    core.workers.keep_spare()
+    services.processes.keep_spare()
     for name in ("Finance", "Office"):
-        core.projects.create(ProjectForm(name))
+        services.projects.create(ProjectForm(name))
     reminders = add(REMINDERS, "Finance", Timing(cron="0 6 * * 1-5"))
     sales = add(SALES, "Finance", Timing(cron="0 2 * * *"))
     payments = add(PAYMENTS, "Finance", Timing(cron="0 16 * * *", working_day=-1))
     scans = add(NOTE.format("Archive scans"), "Office", Timing(cron="30 17 * * *"))
     rates = add(NOTE.format("Exchange rates"), "Office", Timing(every_seconds=6 * 3600))
-    files = core.home.files
+    files = services.home.files
     for days_ago in range(13, -1, -1):
         heading = "Area" if days_ago in (0, 9) else "Region"
         (files / "sales.csv").write_text(f"{heading},Amount\nNorth,120\nSouth,80\n")
@@ -152,7 +152,7 @@ def settle(session: Session, seconds: float = 0.6) -> None:
             busy_at = time.monotonic()
 
 
-def preview(core: Core, window: MainWindow) -> None:
+def preview(services: Services, window: MainWindow) -> None:
     def click() -> None:
         buttons = (QApplication.activeModalWidget() or window).findChildren(QPushButton)
         next(button for button in buttons if button.isVisible() and button.accessibleName() == "Preview").click()
@@ -161,7 +161,7 @@ def preview(core: Core, window: MainWindow) -> None:
     click()
     if QApplication.activeModalWidget():
         click()
-    while core.workers.active():
+    while services.processes.active():
         settle(window.session)
     settle(window.session, 2)
 
@@ -171,17 +171,21 @@ def main(folder: Path) -> None:
     QLocale.setDefault(QLocale("en_GB"))
     apply_theme("light")
     folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory() as root, Core(Home(Path(root).resolve())) as core, closing(Session(core)) as session:
-        task, run = fill(core)
-        step = core.pipelines.get(run).failures[0].details.step_id
+    with (
+        TemporaryDirectory() as root,
+        Services(Home(Path(root).resolve())) as services,
+        closing(Session(services)) as session,
+    ):
+        task, run = fill(services)
+        step = services.runs.get(run).failures[0].details.step_id
         window = MainWindow(session)
         window.show()
         for page, arguments in (("home", {}), ("run", {"run": run}), ("builder", {"task": task, "step": step})):
             session.open(page, **arguments)
             settle(session, 2)
             if page == "builder":
-                (core.home.files / "invoices.csv").write_text(invoices(14))
-                preview(core, window)
+                (services.home.files / "invoices.csv").write_text(invoices(14))
+                preview(services, window)
             shown = [label.text() for label in window.findChildren(QLabel) if label.isVisible()]
             assert not any(Path(root).name in text for text in shown), "A path of this computer is on screen"
             window.grab().save(str(folder / f"{page}.png"))

@@ -8,10 +8,10 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from tipeline.cli.commands import COMMANDS, load_command
-from tipeline.core import Core
-from tipeline.core.actions import ActionInfo, ParameterInfo
+from tipeline.db.home import Home
+from tipeline.features.workflows.actions import ActionInfo, ParameterInfo
 from tipeline.sdk import to_json
-from tipeline.store.home import Home
+from tipeline.services import Services
 from tipeline.workflow.json_schema import json_schema
 
 ROOT = Path(__file__).parents[1]
@@ -109,8 +109,10 @@ def action_parts(action: ActionInfo) -> Iterator[str]:
     yield table(["Parameter", "Takes", "Default", "Meaning"], rows)
 
 
-def actions_page(core: Core) -> str:
-    topics = [(topic, list(actions)) for topic, actions in groupby(core.actions.list(), lambda action: action.topic)]
+def actions_page(services: Services) -> str:
+    topics = [
+        (topic, list(actions)) for topic, actions in groupby(services.actions.list(), lambda action: action.topic)
+    ]
     index = [
         [
             f"[{topic}](#{topic.lower().replace(',', '').replace(' ', '-')})",
@@ -144,7 +146,7 @@ def command_parts(words: str, command: Any) -> Iterator[str]:
     yield table(["Argument", "Meaning"], rows)
 
 
-def cli_page(core: Core) -> str:
+def cli_page(services: Services) -> str:
     parts = [
         COMMAND_LINE,
         table(["Command", "Purpose"], ([f"[{name}](#{name})", text] for name, text in COMMANDS.items())),
@@ -152,22 +154,22 @@ def cli_page(core: Core) -> str:
     for name in COMMANDS:
         parts += [f"## {name}", *command_parts(name, load_command(name))]
         if name == "settings":
-            settings = (row.setting for row in core.settings.list())
+            settings = (row.setting for row in services.settings.list())
             rows = ([f"`{s.key}`", f"`{to_json(s.default)}`", f"{s.label}. {s.help}"] for s in settings)
             parts += ["### Keys", table(["Key", "Default", "Meaning"], rows)]
     return page(parts)
 
 
-def references(core: Core) -> dict[Path, str]:
+def references(services: Services) -> dict[Path, str]:
     return {
-        ROOT / "docs/reference/actions.md": actions_page(core),
-        ROOT / "docs/reference/cli.md": cli_page(core),
-        ROOT / "resources/workflow.schema.json": json.dumps(json_schema(core.catalog), ensure_ascii=False) + "\n",
+        ROOT / "docs/reference/actions.md": actions_page(services),
+        ROOT / "docs/reference/cli.md": cli_page(services),
+        ROOT / "resources/workflow.schema.json": json.dumps(json_schema(services.catalog), ensure_ascii=False) + "\n",
     }
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as folder, Core(Home(Path(folder))) as core:
-        for path, text in references(core).items():
+    with TemporaryDirectory() as folder, Services(Home(Path(folder))) as services:
+        for path, text in references(services).items():
             path.write_text(text, "utf-8", newline="\n")
             print(path.relative_to(ROOT))

@@ -35,7 +35,7 @@ def _runs_in_threads(request, monkeypatch):
     from tests.support.runs import ThreadWorker
 
     if "real_workers" not in request.fixturenames:
-        monkeypatch.setattr("tipeline.core.workers.WorkerProcess", ThreadWorker)
+        monkeypatch.setattr("tipeline.features.runs.process_pool.RunProcess", ThreadWorker)
 
 
 @pytest.fixture
@@ -45,8 +45,8 @@ def real_workers():
 
 @pytest.fixture(scope="session")
 def _empty_database(tmp_path_factory):
-    from tipeline.store.database import Store
-    from tipeline.store.home import Home
+    from tipeline.db.database import Store
+    from tipeline.db.home import Home
 
     return Store.open(Home(tmp_path_factory.mktemp("empty"))).home.database
 
@@ -54,7 +54,7 @@ def _empty_database(tmp_path_factory):
 @pytest.fixture
 def migrated_home(_own_home, _empty_database):
     """The test's home as after a first start. Copying its database is much quicker than migrating it."""
-    from tipeline.store.home import Home
+    from tipeline.db.home import Home
 
     (home := Home.default()).create()
     shutil.copy(_empty_database, home.database)
@@ -62,18 +62,18 @@ def migrated_home(_own_home, _empty_database):
 
 
 @pytest.fixture
-def core(migrated_home):
-    from tipeline.core import Core
+def services(migrated_home):
+    from tipeline.services import Services
 
-    with Core(migrated_home) as core:
-        yield core
+    with Services(migrated_home) as services:
+        yield services
 
 
 @pytest.fixture
-def flows(core, tmp_path):
+def flows(services, tmp_path):
     from tests.support.runs import Flows
 
-    return Flows(core, tmp_path)
+    return Flows(services, tmp_path)
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ import pytest
 
 from tests.support.ooxml import checking_office_files
 from tipeline.actions import BuiltIn
+from tipeline.connectors.network import GuardedNetwork
+from tipeline.connectors.programs import ProgramRunner
+from tipeline.engine.files.filesystem import Disk
 from tipeline.engine.files.step_files import StepFiles
-from tipeline.engine.files.volumes import Disk
-from tipeline.engine.network import GuardedNetwork
-from tipeline.engine.programs import Programs
 from tipeline.sdk import Effect
 from tipeline.sdk.parameters import bind
 from tipeline.workflow.templates import render
@@ -42,7 +42,7 @@ class Act:
         files = StepFiles(self.volume, self.scratch, ledger, time.sleep, self.warnings.append)
         if action.takes_context:
             arguments["run"] = SimpleNamespace(
-                files=files, folder=self.folder, programs=Programs(self.folder, lambda: None), seconds_left=None,
+                files=files, folder=self.folder, programs=ProgramRunner(self.folder, lambda: None), seconds_left=None,
                 check=lambda: None, sleep=time.sleep, warn=self.warnings.append, render=render, network=self.network,
                 accounts=self.accounts, secrets=SimpleNamespace(hide=self.hidden.append, knows=self.knows),
                 on_close=self.closing.callback, say=self.said.append, ask=self._ask,

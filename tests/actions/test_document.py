@@ -14,8 +14,8 @@ from pypdf import PdfReader
 from tests.support.folder_server import serving
 from tests.support.folders import make_tree
 from tests.support.programs import need_program
-from tipeline.actions import _office
-from tipeline.actions._installed import Program
+from tipeline.connectors import libreoffice
+from tipeline.connectors.optional_dependencies import Program
 from tipeline.sdk import DataError, StepError
 
 ROW = {
@@ -233,8 +233,8 @@ def test_a_document_is_printed_beside_itself(act):
 def test_a_libreoffice_that_hangs_is_stopped(act, monkeypatch):
     (program := act.folder / "office").write_text("#!/bin/sh\nexec sleep 600")
     program.chmod(0o755)
-    monkeypatch.setattr(_office, "LIBREOFFICE", Program("LibreOffice", str(program), (), ""))
-    monkeypatch.setattr("tipeline.actions._connecting.LONG_SECONDS", 0)
+    monkeypatch.setattr(libreoffice, "LIBREOFFICE", Program("LibreOffice", str(program), (), ""))
+    monkeypatch.setattr("tipeline.connectors.servers.LONG_SECONDS", 0)
     (act.folder / "a.txt").write_text("Minutes")
     with pytest.raises(StepError, match="was stopped"):
         act("document.toPdf", path="a.txt")
@@ -242,7 +242,7 @@ def test_a_libreoffice_that_hangs_is_stopped(act, monkeypatch):
 
 def test_without_libreoffice_the_step_says_what_to_install(act, monkeypatch):
     monkeypatch.setattr(
-        _office, "LIBREOFFICE", Program("LibreOffice", "no-such-program", (), _office.LIBREOFFICE.advice)
+        libreoffice, "LIBREOFFICE", Program("LibreOffice", "no-such-program", (), libreoffice.LIBREOFFICE.advice)
     )
     template_of("Minutes").save(act.folder / "a.docx")
     with pytest.raises(StepError, match="needs LibreOffice") as failure:

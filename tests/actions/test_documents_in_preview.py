@@ -2,7 +2,7 @@ import docx
 
 from tests.support.folders import read_tree
 from tests.support.pdfs import pdf_of, text_at
-from tipeline.engine.files.volumes import Overlay
+from tipeline.engine.files.filesystem import Overlay
 
 
 def test_each_step_sees_what_the_one_before_would_write_and_the_disk_stays_as_it_is(act, tmp_path_factory):

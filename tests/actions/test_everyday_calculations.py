@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tipeline.schedules.shapes import Timing
-from tipeline.schedules.timing import checked
-from tipeline.schedules.workdays import Workdays
+from tipeline.features.schedules.schemas import Timing
+from tipeline.features.schedules.timing import checked
+from tipeline.features.schedules.workdays import Workdays
 from tipeline.sdk import DataError, arithmetic
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 from tipeline.workflow.templates import render
 
 VALUES = {"due": date(2026, 1, 31), "qty": 3, "names": ["Zed", "Émile", "abc"]}
@@ -104,7 +104,7 @@ def test_the_region_is_asked_for_only_where_most_regions_have_a_day_off(act):
 
 
 def test_a_schedule_needs_the_region_of_such_a_country_and_a_stored_one_keeps_its_usual_holidays():
-    with pytest.raises(Refusal, match="GB-ENG"):
+    with pytest.raises(UserError, match="GB-ENG"):
         checked(Timing(cron="0 9 * * *", holidays="GB"), datetime(2026, 1, 1, tzinfo=UTC))
     assert not Workdays("GB", [], None).allow(date(2026, 8, 31))
 

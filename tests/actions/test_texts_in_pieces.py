@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.quoting import filled
 from tipeline.actions import BuiltIn
-from tipeline.actions._bodies import body_text
+from tipeline.connectors.http.bodies import body_text
 from tipeline.sdk import DataError
 from tipeline.sdk.quoting import Filled, Part, to_csv, to_json_text, to_url
 from tipeline.workflow.templates import compile_value

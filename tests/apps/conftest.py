@@ -4,5 +4,5 @@ from tests.support.apps import SALES, parsed
 
 
 @pytest.fixture
-def sales(core):
-    return core.tasks.create(parsed(SALES)).identifier
+def sales(services):
+    return services.workflows.create(parsed(SALES)).identifier

@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.apps import parsed
-from tipeline.apps import data
-from tipeline.apps.bindings import Values
-from tipeline.apps.document import Box, empty_app, read_app
-from tipeline.apps.editing import Draft
-from tipeline.apps.grid import overlap, settle
+from tipeline.app_document import data
+from tipeline.app_document.bindings import Values
+from tipeline.app_document.document import Box, empty_app, read_app
+from tipeline.app_document.editing import Draft
+from tipeline.app_document.grid import overlap, settle
 from tipeline.sdk import StepError
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 
 boxes = st.builds(Box, st.integers(-2, 14), st.integers(0, 40), st.integers(0, 14), st.integers(1, 20))
 
@@ -39,7 +39,7 @@ def test_no_component_covers_another_and_the_held_one_stays(listed):
     ],
 )
 def test_a_document_that_cannot_be_shown_is_refused_with_the_cause(text, message):
-    with pytest.raises(Refusal, match=message):
+    with pytest.raises(UserError, match=message):
         read_app(parsed(text))
 
 

@@ -3,9 +3,9 @@
 import zipfile
 
 from tests.support.apps import parsed
-from tipeline.apps.document import read_app
-from tipeline.apps.passwords import password_paths, passwords_among
-from tipeline.store.apps import App
+from tipeline.app_document.document import read_app
+from tipeline.app_document.passwords import password_paths, passwords_among
+from tipeline.db.models.apps import App
 
 DOCUMENT = """
     name: Desk
@@ -30,15 +30,15 @@ def test_it_is_followed_through_params_and_state_and_what_stands_beside_it_stays
     assert sorted(passwords_among(inputs, bindings, paths)) == ["first", "xsecond"]
 
 
-def test_one_that_is_written_into_the_app_is_not_saved_drafted_or_exported(core, tmp_path):
-    app = core.apps.create(parsed(DOCUMENT)).identifier
-    assert "A password is not saved" in core.apps.check(app, parsed(DOCUMENT)).problems[0].message
-    core.apps.save_draft(app, parsed(DOCUMENT) | {"author": "Bo"})
-    assert "plum-orchard" not in str(core.apps.get(app))
+def test_one_that_is_written_into_the_app_is_not_saved_drafted_or_exported(services, tmp_path):
+    app = services.apps.create(parsed(DOCUMENT)).identifier
+    assert "A password is not saved" in services.apps.check(app, parsed(DOCUMENT)).problems[0].message
+    services.apps.save_draft(app, parsed(DOCUMENT) | {"author": "Bo"})
+    assert "plum-orchard" not in str(services.apps.get(app))
 
-    with core.store.writing():  # As an earlier version stored it.
+    with services.store.writing():  # As an earlier version stored it.
         App.update(source=parsed(DOCUMENT)).execute()
-    core.apps.export_file(app, str(tmp_path / "desk.zip"))
+    services.apps.export_file(app, str(tmp_path / "desk.zip"))
     with zipfile.ZipFile(tmp_path / "desk.zip") as archive:
         exported = archive.read("app.yaml")
     assert (b"Ann" in exported, b"plum-orchard" in exported) == (True, False)

@@ -27,24 +27,24 @@ def server():
 
 
 @pytest.fixture
-def model(core, server):
+def model(services, server):
     """The home's model is the test's server."""
-    core.assistant.set_model("llama.cpp", server.url)
+    services.assistant.set_model("llama.cpp", server.url)
     return server
 
 
 @pytest.fixture
-def reminders(core, flows):
-    return core.tasks.create(core.tasks.from_yaml(REMINDERS))
+def reminders(services, flows):
+    return services.workflows.create(services.workflows.from_yaml(REMINDERS))
 
 
 @pytest.fixture
-def ask(core):
-    return lambda words: core.assistant.wait(core.assistant.ask(words).id, 60)
+def ask(services):
+    return lambda words: services.assistant.wait(services.assistant.ask(words).id, 60)
 
 
 @pytest.fixture
-def confirm(core):
-    return lambda asked, inputs=None: core.assistant.wait(
-        core.assistant.confirm(asked.id, asked.details.proposal, inputs).id, 60
+def confirm(services):
+    return lambda asked, inputs=None: services.assistant.wait(
+        services.assistant.confirm(asked.id, asked.details.proposal, inputs).id, 60
     )

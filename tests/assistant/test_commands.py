@@ -37,9 +37,9 @@ async def call(client, tool, **arguments):
     return result.content[0].text if result.is_error else json.loads(result.content[0].text)
 
 
-def test_a_real_mcp_client_lists_previews_and_runs_only_what_the_user_allows(core, cli, reminders):
+def test_a_real_mcp_client_lists_previews_and_runs_only_what_the_user_allows(services, cli, reminders):
     asked = {"workflow": "Send reminders", "inputs": {"month": "April"}}
-    written = core.home.files / "April.csv"
+    written = services.home.files / "April.csv"
 
     async def session():
         command = StdioServerParameters(command=sys.executable, args=["-m", "tipeline", "mcp"], env=dict(os.environ))
@@ -60,15 +60,15 @@ def test_a_real_mcp_client_lists_previews_and_runs_only_what_the_user_allows(cor
     asyncio.run(session())
 
 
-def test_mcp_describes_and_validates_and_gives_away_no_secret(core, reminders):
+def test_mcp_describes_and_validates_and_gives_away_no_secret(services, reminders):
     document = reminders.document | {"description": "Ask ann@example.com."}
     document["pipeline"]["variables"][2]["value"] = "hunter2-hunter2"
-    core.tasks.save(reminders.identifier, document)
-    core.mcp_access.set_open(reminders.identifier, True)
-    core.tasks.duplicate(reminders.identifier)
+    services.workflows.save(reminders.identifier, document)
+    services.mcp_access.set_open(reminders.identifier, True)
+    services.workflows.duplicate(reminders.identifier)
 
     async def session():
-        async with Client(make_server(core)) as client:
+        async with Client(make_server(services)) as client:
             assert [row["canRun"] for row in await call(client, "list_workflows")] == [True, False]
             described = await call(client, "describe_workflow", workflow="send reminders")
             assert [variable["name"] for variable in described["inputs"]] == ["month", "copy", "password"]

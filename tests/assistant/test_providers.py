@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.models import SILENCE, Raw, Stopped, error
 from tests.support.servers.socks import Socks
-from tipeline.assistant.endpoints import complete_endpoint
-from tipeline.assistant.providers import ask_text, read_fields
+from tipeline.features.language_models.endpoints import complete_endpoint
+from tipeline.features.language_models.providers import ask_text, read_fields
 from tipeline.sdk import StepError
 from tipeline.sdk.models import Endpoint, Prompt, object_schema
 
@@ -15,7 +15,7 @@ KEY = "sk-test-0123456789"
 
 @pytest.fixture(autouse=True)
 def _nothing_chosen(monkeypatch):
-    monkeypatch.setattr("tipeline.assistant.listing._chosen", {})
+    monkeypatch.setattr("tipeline.features.language_models.model_list._chosen", {})
 
 
 @pytest.fixture(params=["other", "anthropic"])
@@ -176,7 +176,7 @@ def test_a_text_that_the_model_read_only_in_part_fails(server, call, text, whole
 
 
 def test_a_server_that_is_not_running_is_named(call, monkeypatch):
-    monkeypatch.setattr("tipeline.assistant.providers.RETRIES", 0)
+    monkeypatch.setattr("tipeline.features.language_models.providers.RETRIES", 0)
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{held.getsockname()[1]}"

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tipeline.assistant.finding import best_matches
-from tipeline.assistant.history import is_common
-from tipeline.assistant.privacy import Veiled
-from tipeline.assistant.timing import split_timing
-from tipeline.history.redaction import Redactor
-from tipeline.workflow.problems import Refusal
+from tipeline.features.assistant.history import is_common
+from tipeline.features.assistant.privacy import Veiled
+from tipeline.features.assistant.timing import split_timing
+from tipeline.features.assistant.workflow_choice import best_matches
+from tipeline.redaction.redactor import Redactor
+from tipeline.workflow.problems import UserError
 
 NOW = datetime(2026, 4, 15, 12, tzinfo=UTC)
 
@@ -51,7 +51,7 @@ def test_words_about_the_data_are_no_timing(words):
     ],
 )
 def test_a_timing_that_is_not_wholly_understood_never_becomes_now_or_another_time(words):
-    with pytest.raises(Refusal, match="sounds like a schedule"):
+    with pytest.raises(UserError, match="sounds like a schedule"):
         split_timing(words, NOW)
 
 

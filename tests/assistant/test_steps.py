@@ -20,8 +20,8 @@ def step(flows):
     return run
 
 
-def test_a_prompt_goes_to_the_home_s_model_with_its_secrets_masked(core, model, step):
-    core.variables.set("portal", "hunter2-hunter2", secret=True)
+def test_a_prompt_goes_to_the_home_s_model_with_its_secrets_masked(services, model, step):
+    services.variables.set("portal", "hunter2-hunter2", secret=True)
     model.say("Hello, Ann.")
     result = step("ai.prompt", prompt="Greet ann@example.com with {{ _global.portal }}", temperature=0.5)
     assert result.outputs == {"result": "Hello, Ann."}
@@ -58,12 +58,12 @@ def test_a_class_is_always_one_of_the_categories(model, step):
     assert "which is no category" in step("ai.classify", **asked).summary.error
 
 
-def test_canceling_a_run_ends_its_wait_for_the_model(core, model, flows):
+def test_canceling_a_run_ends_its_wait_for_the_model(services, model, flows):
     model.say(SILENCE)
     flows.write(steps("ai.prompt", prompt="Hi"))
     run = flows.start()
     until(lambda: model.calls)
-    core.pipelines.cancel(run)
+    services.runs.cancel(run)
     assert flows.wait(run).status == "canceled"
     assert model.hung_up.wait(30)
 

@@ -13,9 +13,9 @@ from tempfile import TemporaryDirectory
 
 from PySide6.QtWidgets import QApplication, QLineEdit
 
-from tipeline.apps.document import empty_app
-from tipeline.core import Core
-from tipeline.store.home import Home
+from tipeline.app_document.document import empty_app
+from tipeline.db.home import Home
+from tipeline.services import Services
 from tipeline.ui.app import SWITCH_SECONDS
 from tipeline.ui.apps.window import AppWindow
 from tipeline.ui.session import Session
@@ -47,8 +47,8 @@ def main():
     ]
     props = {"data": "{{ state.rows }}", "searchable": True}
     document["pages"][0]["components"] = [{"id": "t", "type": "table", "layout": {"h": 60}, "props": props}]
-    with TemporaryDirectory() as home, Core(Home(Path(home))) as core, closing(Session(core)) as session:
-        (window := AppWindow(session, core.apps.create(document))).show()
+    with TemporaryDirectory() as home, Services(Home(Path(home))) as services, closing(Session(services)) as session:
+        (window := AppWindow(session, services.apps.create(document))).show()
         sheet = window.sheets["main"]
         table, search = sheet.views["t"].table, sheet.views["t"].findChild(QLineEdit)
         header, bar = table.horizontalHeader(), table.verticalScrollBar()

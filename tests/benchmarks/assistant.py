@@ -9,14 +9,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tipeline.assistant.conversation import Conversation
-from tipeline.assistant.finding import choose
-from tipeline.assistant.providers import Nonsense
-from tipeline.core import Core
-from tipeline.core.assistant.candidates import find_workflows
-from tipeline.history.redaction import Redactor
+from tipeline.db.home import Home
+from tipeline.features.assistant.candidates import find_workflows
+from tipeline.features.assistant.conversation import Conversation
+from tipeline.features.assistant.workflow_choice import choose
+from tipeline.features.language_models.providers import Nonsense
+from tipeline.redaction.redactor import Redactor
 from tipeline.sdk.models import Endpoint
-from tipeline.store.home import Home
+from tipeline.services import Services
 
 REQUESTS = {
     "order-check": [
@@ -99,18 +99,20 @@ def measure(title, installed, first_choice):
 
 
 def main():
-    with tempfile.TemporaryDirectory() as folder, Core(Home(Path(folder))) as core:
-        installed = {template.key: core.gallery.install(template.key).identifier for template in core.gallery.list()}
+    with tempfile.TemporaryDirectory() as folder, Services(Home(Path(folder))) as services:
+        installed = {
+            template.key: services.gallery.install(template.key).identifier for template in services.gallery.list()
+        }
         print(f"{len(installed)} workflows")
 
         def by_search(words):
-            proposal = core.assistant.wait(core.assistant.ask(words).id).details.proposal
+            proposal = services.assistant.wait(services.assistant.ask(words).id).details.proposal
             return proposal and proposal.workflow
 
         def by_model(words):
             """The assistant's own choice, without the second call that fills in the form."""
             model = Conversation(Endpoint("llama.cpp", sys.argv[1]), Redactor(), 600, lambda: None, [])
-            matches, unmatched = find_workflows(core, words)
+            matches, unmatched = find_workflows(services, words)
             try:
                 return choose(model, words, matches + unmatched)
             except Nonsense as nonsense:

@@ -19,8 +19,8 @@ from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QListView, QTextEdit
 
-from tipeline.core import Core
-from tipeline.store.home import Home
+from tipeline.db.home import Home
+from tipeline.services import Services
 from tipeline.ui.app import SWITCH_SECONDS
 from tipeline.ui.session import Session
 from tipeline.ui.theme import apply_theme
@@ -68,21 +68,25 @@ def report(what, times):
     print(f"{what:<40} {waited} ms   (processor: {used})")
 
 
-def measure(core, window):
+def measure(services, window):
     session = window.session
 
     def open_(task):
         session.open("builder", task=task, step=None)
         page = window.page
-        spin(until=lambda: window.page is not page or (page.bench.task and page.bench.task.identifier == task))
+        spin(
+            until=lambda: (
+                window.page is not page or (page.editor_state.task and page.editor_state.task.identifier == task)
+            )
+        )
         assert window.page is page
         window.repaint()
 
     def rest():
         spin(0.6, lambda: session.idle)
 
-    tasks = [core.tasks.create(workflow()).identifier for _ in range(2)]
-    report("The first visit, which makes the page", [timed(lambda: open_(core.tasks.create().identifier))])
+    tasks = [services.workflows.create(workflow()).identifier for _ in range(2)]
+    report("The first visit, which makes the page", [timed(lambda: open_(services.workflows.create().identifier))])
     times = []
     for number in range(ROUNDS):
         rest()
@@ -113,11 +117,11 @@ def main():
     sys.setswitchinterval(SWITCH_SECONDS)
     app = QApplication([])
     apply_theme("light")
-    with tempfile.TemporaryDirectory() as folder, Core(Home(Path(folder))) as core:
-        session = Session(core)
+    with tempfile.TemporaryDirectory() as folder, Services(Home(Path(folder))) as services:
+        session = Session(services)
         window = MainWindow(session)
         window.show()
-        measure(core, window)
+        measure(services, window)
         session.close()
     app.quit()
 

@@ -14,11 +14,11 @@ from pathlib import Path
 import psutil
 
 from tests.support.history import add_run
-from tipeline.core import Core
-from tipeline.core.requests import RunRequest
-from tipeline.history.queries import Query
-from tipeline.store.home import Home
-from tipeline.store.library import Task
+from tipeline.db.home import Home
+from tipeline.db.models.workflows import WorkflowRecord
+from tipeline.features.insights.queries import Query
+from tipeline.features.runs.requests import RunRequest
+from tipeline.services import Services
 
 RUNS, WORKFLOWS, DAYS = 20_000, 40, 89
 LOOP = """
@@ -39,7 +39,7 @@ pipeline:
 """
 
 
-def fill(core):
+def fill(services):
     """Each run has 100 steps and a row of 3 KB. One in twenty fails, and one in twenty has five failed items."""
     chance = random.Random(1)
     steps = [(f"Step {number}", chance.random(), 10) for number in range(10)]
@@ -47,13 +47,13 @@ def fill(core):
         "failed": [("Step 9", None, "It is locked.")],
         "partial": [("Step 3", f"R{n}", "No.") for n in range(5)],
     }
-    with core.store.writing():
-        tasks = [Task.create(name=f"Workflow {number}", source={}) for number in range(WORKFLOWS)]
+    with services.store.writing():
+        tasks = [WorkflowRecord.create(name=f"Workflow {number}", source={}) for number in range(WORKFLOWS)]
         for number in range(RUNS):
             task, [state] = chance.choice(tasks), chance.choices(("success", "failed", "partial"), (18, 1, 1))
             facts = {"task": task, "origin": task.identifier, "source": {"description": "x" * 2500}, "steps": steps}
             hours = (RUNS - number) * DAYS * 24 / RUNS
-            add_run(core, task.name, state, hours_ago=hours, failures=failures.get(state, ()), **facts)
+            add_run(services, task.name, state, hours_ago=hours, failures=failures.get(state, ()), **facts)
 
 
 def report(name, work):
@@ -67,23 +67,23 @@ def report(name, work):
     print(f"{name}: {clock:.0f} ms, {processor:.0f} ms of processor time")
 
 
-def questions(core):
-    fill(core)
-    print(f"{RUNS:,} runs, {RUNS * 100:,} steps, {core.retention.usage().database_bytes / 1e6:.0f} MB")
-    core.retention.apply()
+def questions(services):
+    fill(services)
+    print(f"{RUNS:,} runs, {RUNS * 100:,} steps, {services.retention.usage().database_bytes / 1e6:.0f} MB")
+    services.retention.apply()
     for name, work in {
-        "Failures since yesterday": lambda: core.insights.query(Query("v_failures", since="yesterday")),
-        "A page of runs": core.pipelines.list,
-        "The newest 50 steps": lambda: core.insights.query(Query("v_steps", limit=50)),
-        "The digest since last night": lambda: core.insights.digest("last night"),
-        "Asking whether retention is due": core.retention.apply_if_due,
-        "A retention pass with nothing to remove": core.retention.apply,
+        "Failures since yesterday": lambda: services.insights.query(Query("v_failures", since="yesterday")),
+        "A page of runs": services.runs.list,
+        "The newest 50 steps": lambda: services.insights.query(Query("v_steps", limit=50)),
+        "The digest since last night": lambda: services.insights.digest("last night"),
+        "Asking whether retention is due": services.retention.apply_if_due,
+        "A retention pass with nothing to remove": services.retention.apply,
     }.items():
         report(name, work)
-    pages(core)
+    pages(services)
 
 
-def pages(core):
+def pages(services):
     """From the visit until the page is filled and painted."""
     from PySide6.QtWidgets import QApplication, QComboBox
 
@@ -93,7 +93,7 @@ def pages(core):
 
     app = QApplication(["benchmark", "-platform", "offscreen"])
     apply_theme("light")
-    session = Session(core)
+    session = Session(services)
     window = MainWindow(session)
     window.show()
 
@@ -111,21 +111,21 @@ def pages(core):
     session.close()
 
 
-def memory(core):
-    workflow = core.home.files / "loop.yaml"
+def memory(services):
+    workflow = services.home.files / "loop.yaml"
     workflow.write_text(LOOP)
     for steps in (10_000, 1_000_000):
-        run = core.pipelines.start(RunRequest(file=str(workflow), inputs={"n": steps // 2})).identifier
+        run = services.runs.start(RunRequest(file=str(workflow), inputs={"n": steps // 2})).identifier
         peak = 0
-        while not core.pipelines.has_ended(run, 0.01):
+        while not services.runs.has_ended(run, 0.01):
             with suppress(psutil.NoSuchProcess):
                 peak = max([peak, *(worker.memory_info().rss for worker in psutil.Process().children())])
-        summary = core.pipelines.get(run).summary
+        summary = services.runs.get(run).summary
         print(f"{summary.step_count:,} steps ({summary.status}): the worker's peak was {peak / 1e6:.1f} MB")
 
 
 if __name__ == "__main__":
     for part in (questions, memory):
         if sys.argv[1:] in ([], [part.__name__]):
-            with tempfile.TemporaryDirectory() as folder, Core(Home(Path(folder))) as core:
-                part(core)
+            with tempfile.TemporaryDirectory() as folder, Services(Home(Path(folder))) as services:
+                part(services)

@@ -5,8 +5,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from tipeline.core import Core
-from tipeline.store.home import Home
+from tipeline.db.home import Home
+from tipeline.services import Services
 
 ITEMS = 5_000
 
@@ -19,12 +19,12 @@ def measure(title, work):
     )
 
 
-with tempfile.TemporaryDirectory() as folder, Core(Home(Path(folder, "home"))) as core:
+with tempfile.TemporaryDirectory() as folder, Services(Home(Path(folder, "home"))) as services:
     usual = {"type": "task", "version": "1.0.0", "file": "x.yaml", "description": "Checks the orders of a day. " * 8}
     items = [usual | {"identifier": f"item-{number}", "name": f"Report {number}"} for number in range(ITEMS)]
     Path(folder, "hub.json").write_text(json.dumps({"items": items}))
-    core.hubs.list()
-    measure("Read a new catalog", lambda: core.hubs.add("Office", folder))
-    measure("Check an unchanged one", lambda: core.hubs.check("Office"))
-    measure("List its last page", lambda: core.hubs.catalog(offset=ITEMS - 200))
-    measure("Search it", lambda: core.hubs.catalog(search="orders 4242"))
+    services.hubs.list()
+    measure("Read a new catalog", lambda: services.hubs.add("Office", folder))
+    measure("Check an unchanged one", lambda: services.hubs.check("Office"))
+    measure("List its last page", lambda: services.hubs.catalog(offset=ITEMS - 200))
+    measure("Search it", lambda: services.hubs.catalog(search="orders 4242"))

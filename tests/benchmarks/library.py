@@ -8,8 +8,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from tipeline.core import Core
-from tipeline.store.home import Home
+from tipeline.db.home import Home
+from tipeline.services import Services
 
 
 def processor_seconds():
@@ -38,14 +38,14 @@ def main():
         for n in range(1000)
     ]
     document = {"name": "Long", "pipeline": {"actions": steps}}
-    with tempfile.TemporaryDirectory() as folder, Core(Home(Path(folder))) as core:
-        core.tasks.create(document)
-        text = core.tasks.to_yaml(document)
-        report("Open", lambda: core.tasks.get("Long"))
-        report("Check", lambda: core.tasks.validate(document, "Long"))
-        report("Save a draft", lambda: core.tasks.save_draft("Long", document))
-        report("Write as YAML", lambda: core.tasks.to_yaml(document))
-        report("Read from YAML", lambda: core.tasks.from_yaml(text))
+    with tempfile.TemporaryDirectory() as folder, Services(Home(Path(folder))) as services:
+        services.workflows.create(document)
+        text = services.workflows.to_yaml(document)
+        report("Open", lambda: services.workflows.get("Long"))
+        report("Check", lambda: services.workflows.validate(document, "Long"))
+        report("Save a draft", lambda: services.workflows.save_draft("Long", document))
+        report("Write as YAML", lambda: services.workflows.to_yaml(document))
+        report("Read from YAML", lambda: services.workflows.from_yaml(text))
         for words in (["--help"], ["workflow", "list", "--json"]):
             command, env = [sys.executable, "-m", "tipeline", *words], os.environ | {"TIPELINE_HOME": folder}
             report(

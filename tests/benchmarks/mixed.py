@@ -10,16 +10,16 @@ from tests.support.forked_workers import forked_workers
 from tests.support.inbox import Inbox
 from tests.support.mixed_runs import Operator
 from tests.support.runs import Flows
-from tipeline.core import Core
-from tipeline.store.home import Home
+from tipeline.db.home import Home
+from tipeline.services import Services
 
 if __name__ == "__main__":
     kills, first = (*map(int, sys.argv[1:]), *(2000, 10_000)[len(sys.argv) - 1 :])
     events, seeds = Counter(), itertools.count(first)
     forked_workers().start()
     while events["kill"] < kills:
-        with TemporaryDirectory() as folder, Core(Home(Path(folder, "home"))) as core, Inbox() as inbox:
-            operator = Operator(Flows(core, Path(folder)), inbox, seed := next(seeds), kills=True)
+        with TemporaryDirectory() as folder, Services(Home(Path(folder, "home"))) as services, Inbox() as inbox:
+            operator = Operator(Flows(services, Path(folder)), inbox, seed := next(seeds), kills=True)
             try:
                 operator.work()
             except AssertionError as error:

@@ -22,7 +22,7 @@ from itertools import count
 import psutil
 
 from tests.support.reports import kinenix_log
-from tipeline.core import Core
+from tipeline.services import Services
 
 MACHINES = 50
 
@@ -66,8 +66,8 @@ async def measure(machines, server, port, rate, seconds):
 
 
 def main(rate=0, seconds=10):
-    with Core() as core:
-        machines = [Machine(number, core.tokens.add(f"pc-{number}", "worker").token) for number in range(MACHINES)]
+    with Services() as services:
+        machines = [Machine(number, services.tokens.add(f"pc-{number}", "worker").token) for number in range(MACHINES)]
     command = [sys.executable, "-m", "tipeline", "serve", "--listen", "127.0.0.1:0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
@@ -77,7 +77,7 @@ def main(rate=0, seconds=10):
             took, work = asyncio.run(measure(machines, psutil.Process(server.pid), port, rate, seconds))
         finally:
             server.kill()  # What was answered must be on the disk already.
-    with closing(sqlite3.connect(core.home.database)) as database:
+    with closing(sqlite3.connect(services.home.database)) as database:
         stored = {run for (run,) in database.execute("SELECT execution_id FROM v_runs WHERE failure_count = 2")}
     waits = {run: wait for machine in machines for run, wait in machine.waits.items()}
     median, slow = statistics.median(waits.values()), statistics.quantiles(waits.values(), n=100)[-1]

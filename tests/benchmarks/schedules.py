@@ -16,16 +16,16 @@ from peewee import fn
 
 from tests.support.runs import until
 from tests.support.schedules import install, runs_of, serving
-from tipeline.core import Core
-from tipeline.schedules.shapes import ScheduleRequest, Timing
-from tipeline.store.runs import Pipeline, PipelineAction
+from tipeline.db.models.runs import RunRecord, StepRunRecord
+from tipeline.features.schedules.schemas import ScheduleRequest, Timing
+from tipeline.services import Services
 
 SCHEDULES = 1000
 IDLE_SECONDS = 60
 
 
-def daily(core, moment):
-    core.schedules.save(ScheduleRequest("Report", Timing(f"{moment:%S %M %H} * * *", zone="UTC")))
+def daily(services, moment):
+    services.schedules.save(ScheduleRequest("Report", Timing(f"{moment:%S %M %H} * * *", zone="UTC")))
 
 
 def cpu_seconds(processes):
@@ -44,29 +44,29 @@ def report_idle(server, title):
             print(f"  {measure.upper()}: {' + '.join(f'{size:.0f}' for size in sizes)} = {sum(sizes):.0f} MB")
 
 
-def delays(core):
-    with core.store.reading():
-        first = PipelineAction.select(fn.MIN(PipelineAction.started_at)).where(PipelineAction.pipeline == Pipeline.id)
-        rows = Pipeline.select(Pipeline.scheduled_for, first).tuples()
+def delays(services):
+    with services.store.reading():
+        first = StepRunRecord.select(fn.MIN(StepRunRecord.started_at)).where(StepRunRecord.pipeline == RunRecord.id)
+        rows = RunRecord.select(RunRecord.scheduled_for, first).tuples()
         return sorted((datetime.fromisoformat(f"{began}Z") - due).total_seconds() * 1000 for due, began in rows)
 
 
 def main(runs=100, apart=3):
     with tempfile.TemporaryDirectory() as home:
         os.environ |= {"TIPELINE_HOME": home, "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring"}
-        with Core() as core:
-            install(core)
-            with core.store.writing():
+        with Services() as services:
+            install(services)
+            with services.store.writing():
                 for number in range(SCHEDULES - runs):
-                    daily(core, datetime.now(UTC) + timedelta(hours=3, minutes=number))
+                    daily(services, datetime.now(UTC) + timedelta(hours=3, minutes=number))
             with serving() as process:
                 first = datetime.now(UTC) + timedelta(seconds=20)
-                with core.store.writing():
+                with services.store.writing():
                     for number in range(runs):
-                        daily(core, first + timedelta(seconds=number * apart))
+                        daily(services, first + timedelta(seconds=number * apart))
                 time.sleep(20 + runs * apart)
-                until(lambda: not runs_of(core, None, "pending", "running"))
-                found = delays(core)
+                until(lambda: not runs_of(services, None, "pending", "running"))
+                found = delays(services)
                 share = {p: found[math.ceil(len(found) * p / 100) - 1] for p in (50, 90, 99, 100)}
                 print(f"{len(found)} of {runs} runs, {apart} s apart. From the due time to the first step:")
                 print("  " + ", ".join(f"p{p} {delay:.0f} ms" for p, delay in share.items()))

@@ -39,8 +39,8 @@ def make_rows(count):
 def step(identifier, **arguments):
     """An action on real files, as the engine calls it."""
     from tipeline.actions import BuiltIn
+    from tipeline.engine.files.filesystem import Disk
     from tipeline.engine.files.step_files import StepFiles
-    from tipeline.engine.files.volumes import Disk
 
     group, name = identifier.split(".")
     action = BuiltIn().actions(group)[name]

@@ -25,10 +25,10 @@ import psutil
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QCheckBox
 
-from tipeline.core import Core
-from tipeline.core.requests import RunRequest
-from tipeline.history.shapes import ACTIVE
-from tipeline.store.home import Home
+from tipeline.db.home import Home
+from tipeline.features.runs.requests import RunRequest
+from tipeline.features.runs.schemas import ACTIVE
+from tipeline.services import Services
 from tipeline.ui.app import SWITCH_SECONDS
 from tipeline.ui.session import Session
 from tipeline.ui.theme import apply_theme
@@ -125,21 +125,23 @@ def main(steps):
     sys.setswitchinterval(SWITCH_SECONDS)
     apply_theme("light")
     with TemporaryDirectory() as root:
-        with Core(Home(Path(root))) as core, closing(Session(core)) as session:
-            task = core.tasks.create(core.tasks.from_yaml(LOOP.replace("PASSES", str(steps // 3)))).identifier
+        with Services(Home(Path(root))) as services, closing(Session(services)) as session:
+            task = services.workflows.create(
+                services.workflows.from_yaml(LOOP.replace("PASSES", str(steps // 3)))
+            ).identifier
             window = MainWindow(session)
             window.show()
             session.open("runs")
             gc.freeze()
-            run = core.pipelines.start(RunRequest(task=task)).identifier
+            run = services.runs.start(RunRequest(task=task)).identifier
             session.open("run", run=run)
             pause(300)
             ended = []
             with stalls("While it records at full speed"):
                 while not any(ended):
                     browse(window, chance)
-                    session.call(window, lambda core: core.pipelines.summary(run).status not in ACTIVE, ended.append)
-            summary = core.pipelines.wait(run).summary
+                    session.call(window, lambda services: services.runs.summary(run).status not in ACTIVE, ended.append)
+            summary = services.runs.wait(run).summary
             print(f"{summary.step_count:,} steps and {summary.failure_count:,} failures were recorded")
             session.open("runs")
             while not session.idle:

@@ -7,8 +7,8 @@ from tests.support.documents import SECRET
 from tipeline import __version__
 from tipeline.cli import starts_a_run_here
 from tipeline.cli.commands import COMMANDS
-from tipeline.core.variables import Variables
-from tipeline.store.home import Home
+from tipeline.db.home import Home
+from tipeline.features.variables.service import Variables
 
 
 def imported_by(*arguments):
@@ -25,7 +25,7 @@ def imported_by(*arguments):
 def test_help_imports_no_command_and_a_command_neither_qt_nor_rich():
     assert imported_by("--help") & {"peewee", "rich", "tipeline.cli.workflow"} == set()
     modules = imported_by("workflow", "list", "--json")
-    assert "tipeline.core.tasks" in modules
+    assert "tipeline.features.workflows.service" in modules
     assert modules & {"PySide6", "rich", "liquid", "tipeline.cli.variable"} == set()
 
 

@@ -1,16 +1,16 @@
 import zipfile
 
 from tests.support.documents import SECRET
-from tipeline.store.globals import read_global
+from tipeline.db.globals import read_global
 
 
-def test_variables_are_set_listed_and_removed(cli, core):
+def test_variables_are_set_listed_and_removed(cli, services):
     assert cli("variable", "set", "offset", "-5", "--type", "number", "--readonly").code == 0
     cli("variable", "set", "code", "-", "--secret", stdin=f"{SECRET}\r\n")
     listed = [(row["name"], row["value"], row["readonly"]) for row in cli("variable", "list", "--json").json]
     assert listed == [("code", None, False), ("offset", -5, True)]
     assert "(secret)" in cli("variable", "list").out
-    assert read_global(core.store, "code").value == SECRET
+    assert read_global(services.store, "code").value == SECRET
     assert [cli("variable", "remove", "code").code for _ in range(2)] == [0, 1]
 
 
@@ -33,8 +33,8 @@ def test_actions_are_listed_and_explained(cli):
     assert "Did you mean “read”" in cli("action", "info", "table.raed").err
 
 
-def test_a_backup_without_a_locked_file_is_only_partly_done(cli, core, tmp_path, monkeypatch):
-    (core.home.files / "locked.xlsx").write_text("1")
+def test_a_backup_without_a_locked_file_is_only_partly_done(cli, services, tmp_path, monkeypatch):
+    (services.home.files / "locked.xlsx").write_text("1")
     write = zipfile.ZipFile.write
 
     def refusing(self, file, name):

@@ -49,7 +49,7 @@ def test_a_machine_without_a_service_reports_on_demand(cli, office, tmp_path):
     office.cut()
     assert cli("connection", "send").code == 1
     office.mend()
-    assert (cli("connection", "send").code, office.core.pipelines.list().total) == (0, 1)
+    assert (cli("connection", "send").code, office.services.runs.list().total) == (0, 1)
     assert (cli("connection", "remove", "hq").code, cli("connection", "list", "--json").json) == (0, [])
 
 

@@ -5,11 +5,13 @@ from tests.support.history import add_run
 
 
 @pytest.fixture(autouse=True)
-def _history(core):
-    add_run(core, "Sales", "failed", hours_ago=2, failures=[("Save", None, "sales.xlsx is open in another program.")])
-    add_run(core, "Sales", hours_ago=200)
-    add_run(core, "Reminders", "partial", failures=[("Send", f"INV-{n}", "No address.") for n in range(60)])
-    add_run(core, "Rates")
+def _history(services):
+    add_run(
+        services, "Sales", "failed", hours_ago=2, failures=[("Save", None, "sales.xlsx is open in another program.")]
+    )
+    add_run(services, "Sales", hours_ago=200)
+    add_run(services, "Reminders", "partial", failures=[("Send", f"INV-{n}", "No address.") for n in range(60)])
+    add_run(services, "Rates")
 
 
 def test_the_default_is_a_short_table_of_the_columns_that_matter(cli):

@@ -8,7 +8,7 @@ from tests.support.doubts import SUM, add, enable_doubts
 
 @pytest.fixture
 def asking(flows):
-    enable_doubts(flows.core)
+    enable_doubts(flows.services)
     return flows.write(steps(add()), variables=SUM)
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.runs import until
 from tests.support.schedules import StandIns, due_now, install, runs_of, serving, step
-from tipeline.store.vault import Vault
+from tipeline.db.vault import Vault
 
 
 @pytest.mark.parametrize(
@@ -42,8 +42,8 @@ def test_preview_gives_utc_times(cli, options, times):
     assert cli("schedule", "preview", *options, "--count", 2, "--json").json == times
 
 
-def test_a_schedule_is_set_said_back_paused_resumed_and_removed(cli, core):
-    install(core, inputs=[{"name": "to"}])
+def test_a_schedule_is_set_said_back_paused_resumed_and_removed(cli, services):
+    install(services, inputs=[{"name": "to"}])
     made = cli("schedule", "set", "report", "--when", "every weekday at 8:30", "--var", "to=Ann", "--missed", "all")
     assert "Every weekday at 08:30" in made.out
     assert "Nothing is running the schedules" in made.err
@@ -61,13 +61,15 @@ def test_a_schedule_is_set_said_back_paused_resumed_and_removed(cli, core):
     assert cli("schedule", "list").out == "There are no schedules.\n"
 
 
-def test_triggers_stand_beside_a_schedule_and_a_folder_starts_where_the_command_does(cli, core, tmp_path, monkeypatch):
-    install(core, inputs=[{"name": "source", "format": "file", "required": True}])
+def test_triggers_stand_beside_a_schedule_and_a_folder_starts_where_the_command_does(
+    cli, services, tmp_path, monkeypatch
+):
+    install(services, inputs=[{"name": "source", "format": "file", "required": True}])
     monkeypatch.chdir(tmp_path)
     when = cli("schedule", "set", "Report", "--watch", ".", "--pattern", "*.csv", "--json").json["when"]
     assert (when["folder"], when["input"]) == (str(tmp_path), "source")
     cli("schedule", "set", "Report", "--every", "1h", "--var", "source=a.csv")
-    cli("schedule", "set", install(core, "Warn"), "--following", "Report", "--on", "fails")
+    cli("schedule", "set", install(services, "Warn"), "--following", "Report", "--on", "fails")
     assert [row["description"] for row in cli("schedule", "list", "--json").json] == [
         f"When a file like *.csv arrives in {tmp_path.name}",
         "Every hour",
@@ -90,28 +92,28 @@ def test_triggers_stand_beside_a_schedule_and_a_folder_starts_where_the_command_
         (("--every", "1h", "--expect-by", "25:00"), 1, "not a time of day"),
     ],
 )
-def test_wrong_options_get_one_message_and_change_nothing(cli, core, options, code, message):
-    before = cli("schedule", "set", install(core), "--cron", "0 7 * * *", "--json").json
+def test_wrong_options_get_one_message_and_change_nothing(cli, services, options, code, message):
+    before = cli("schedule", "set", install(services), "--cron", "0 7 * * *", "--json").json
     outcome = cli("schedule", "set", "Report", *options)
     assert (outcome.code, message in outcome.err) == (code, True)
     assert cli("schedule", "list", "--json").json == [before]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the stand-ins are systemd's programs")
-def test_a_service_that_starts_at_boot_finds_the_key_without_the_keyring(cli, core, tmp_path, monkeypatch):
+def test_a_service_that_starts_at_boot_finds_the_key_without_the_keyring(cli, services, tmp_path, monkeypatch):
     StandIns(tmp_path, monkeypatch).add("systemctl", "loginctl")
     keyring = {}
     with monkeypatch.context() as logged_in:
         logged_in.setattr("keyring.set_password", lambda _, name, key: keyring.update({name: key}))
         logged_in.setattr("keyring.get_password", lambda _, name: keyring[name])
         assert "starts at boot" in cli("service", "install", "--at-boot").out
-    assert [Vault.of(core.home).key.hex()] == list(keyring.values())
+    assert [Vault.of(services.home).key.hex()] == list(keyring.values())
     assert cli("service", "status", "--json").json["installed"]
     assert cli("service", "uninstall").out == "The service is not installed.\n"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the stand-ins are systemd's programs")
-def test_a_service_can_listen_for_other_machines(cli, core, tmp_path, monkeypatch):
+def test_a_service_can_listen_for_other_machines(cli, services, tmp_path, monkeypatch):
     (system := StandIns(tmp_path, monkeypatch)).add("systemctl", "loginctl")
     monkeypatch.chdir(tmp_path)
     options = ("service", "install", "--listen", "0.0.0.0:8765", "--certificate", "server.pem")
@@ -124,7 +126,9 @@ def test_a_service_can_listen_for_other_machines(cli, core, tmp_path, monkeypatc
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the stand-ins are systemd's programs")
-def test_the_service_keeps_the_network_settings_and_no_file_shows_their_secrets(cli, core, web, tmp_path, monkeypatch):
+def test_the_service_keeps_the_network_settings_and_no_file_shows_their_secrets(
+    cli, services, web, tmp_path, monkeypatch
+):
     given = {"http_proxy": f"http://ann:pw-Z9x7q@127.0.0.1:{web.port}", "TEMPORAL_API_KEY": "key-Z9x7q"}
     with monkeypatch.context() as terminal:
         (system := StandIns(tmp_path, terminal)).add("systemctl")
@@ -136,11 +140,11 @@ def test_the_service_keeps_the_network_settings_and_no_file_shows_their_secrets(
 
     fetch = step("http.request", "reply", url=web.page("/", lambda asked: asked.target), allowPrivateNetwork=True)
     says = "{{ reply.data }} {{ _env.TEMPORAL_CONFIG_FILE }} {{ _env.OTHER | default: 'none' }}"
-    due_now(core, install(core, "Fetch", fetch, says=says))
+    due_now(services, install(services, "Fetch", fetch, says=says))
     command = shlex.split(re.search("ExecStart=(.*)", unit.read_text())[1])
     with serving(*command[command.index("serve") + 1 :]):
-        result = core.pipelines.wait(until(lambda: runs_of(core))[0].identifier)
+        result = services.runs.wait(until(lambda: runs_of(services))[0].identifier)
     assert result.outputs["said"] == f"{web.url}/ {tmp_path / 'temporal.toml'} none"
     assert web.requests[0].headers["proxy-authorization"] == f"Basic {b64encode(b'ann:pw-Z9x7q').decode()}"
     # Last, since closing the database's file here ends this process's locks on it.
-    assert not any(b"Z9x7q" in path.read_bytes() for path in (unit, *core.home.root.rglob("*")) if path.is_file())
+    assert not any(b"Z9x7q" in path.read_bytes() for path in (unit, *services.home.root.rglob("*")) if path.is_file())

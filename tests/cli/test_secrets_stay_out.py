@@ -132,32 +132,32 @@ def secrets(mark):
 @given(secrets("g"), secrets("e"), secrets("v"))
 @example("pw-Z9!x/7 q", "env-s3cr3t", "long-" + "0123456789" * 150)
 def test_a_secret_that_passes_through_a_sub_workflow_into_failing_steps_is_written_nowhere(
-    cli, core, server, tmp_path, given, from_env, vaulted
+    cli, services, server, tmp_path, given, from_env, vaulted
 ):
     (tmp_path / "login.yaml").write_text(LOGIN)
     (tmp_path / "send.yaml").write_text(SEND)
-    core.home.env.write_text("SHOP_API_KEY='{}'".format(from_env.replace("\\", "\\\\")), encoding="utf-8")
+    services.home.env.write_text("SHOP_API_KEY='{}'".format(from_env.replace("\\", "\\\\")), encoding="utf-8")
     run = ("workflow", "run", tmp_path / "login.yaml", "--var", f"given={given}", "--var", f"url={server.url}")
-    with core.store.reading():  # An open reader keeps every page that is written in the write-ahead log.
-        core.store.database.execute_sql("SELECT count(*) FROM pipeline").fetchall()
+    with services.store.reading():  # An open reader keeps every page that is written in the write-ahead log.
+        services.store.database.execute_sql("SELECT count(*) FROM pipeline").fetchall()
         outcomes = [cli("variable", "set", "vaulted", "-", "--secret", stdin=vaulted)]
         outcomes += [cli(*run, "--preview"), cli(*run, "--verbose"), cli("pipeline", "resume", "last", "--json")]
         outcomes += [cli("pipeline", "info", "last"), cli("report"), cli("report", "--since", "today")]
         outcomes += [cli("query", view, "--format", "csv") for view in ("v_runs", "v_steps", "v_failures")]
         assert [outcome.code for outcome in outcomes] == [0, 1, 1, 1, 0, 0, 0, 0, 0, 0], outcomes
-        assert leaks((given, from_env, vaulted), core.home.root, outcomes) == []
+        assert leaks((given, from_env, vaulted), services.home.root, outcomes) == []
     sent = {base64.b64decode(heard["as"]).decode() for heard in server.heard}
     assert {f"ann:{secret}" for secret in (given, from_env, vaulted)} <= sent
     assert "“****” is not a number" in outcomes[-1].out
 
 
-def test_a_token_from_a_reply_reaches_the_server_but_not_the_history(cli, core, server, tmp_path):
+def test_a_token_from_a_reply_reaches_the_server_but_not_the_history(cli, services, server, tmp_path):
     (tmp_path / "relay.yaml").write_text(RELAY)
     outcome = cli("workflow", "run", tmp_path / "relay.yaml", "--var", f"url={server.url}")
     assert (outcome.code, server.heard[-1]["body"]) == (0, "tok-55aa77")
     steps = cli("query", "SELECT output FROM v_steps", "--json")
     assert ["****" in step["output"] for step in steps.json] == [True, True, True]
-    assert leaks(["tok-55aa77"], core.home.root, [outcome, steps]) == []
+    assert leaks(["tok-55aa77"], services.home.root, [outcome, steps]) == []
 
 
 def test_the_shells_current_folder_is_not_taken_for_a_password(cli, tmp_path, monkeypatch):

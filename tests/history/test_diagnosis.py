@@ -6,7 +6,7 @@ import ssl
 import httpx
 import pytest
 
-from tipeline.history.diagnosis import diagnose
+from tipeline.diagnosis import diagnose
 from tipeline.sdk import DataError, StepError
 
 

@@ -3,15 +3,15 @@ from contextlib import closing
 from pathlib import Path
 
 from tests.support.history import add_run
-from tipeline.history.dictionary import dictionary
-from tipeline.history.shapes import FailureDetails
+from tipeline.features.insights.dictionary import dictionary
+from tipeline.features.runs.schemas import FailureDetails
 
 ROOT = Path(__file__).parents[2]
 
 
-def test_the_database_and_the_dictionary_agree_in_both_directions(core):
-    add_run(core, "Sales", steps=[("Read", 1, 1)])
-    with closing(core.store.connect()) as connection:
+def test_the_database_and_the_dictionary_agree_in_both_directions(services):
+    add_run(services, "Sales", steps=[("Read", 1, 1)])
+    with closing(services.store.connect()) as connection:
         names = connection.execute("SELECT name FROM sqlite_master WHERE type = 'view' OR name = 'failures'").fetchall()
         actual = {name: {row[1] for row in connection.execute(f"PRAGMA table_info({name})")} for (name,) in names}
         keys = {"failures": FailureDetails.__struct_fields__}

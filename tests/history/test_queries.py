@@ -5,20 +5,20 @@ import openpyxl
 import pytest
 
 from tests.support.history import add_run
-from tipeline.history import queries
-from tipeline.history.periods import period_end, period_start
-from tipeline.history.queries import Answer, Query
-from tipeline.store.records import now, time_text
-from tipeline.workflow.problems import Refusal
+from tipeline.db.models.base import now, time_text
+from tipeline.features.insights import queries
+from tipeline.features.insights.periods import period_end, period_start
+from tipeline.features.insights.queries import Query, QueryResult
+from tipeline.workflow.problems import UserError
 
 
 @pytest.fixture
-def ask(core):
-    add_run(core, "Sales", "failed", hours_ago=2, steps=[("Save", 1, 1)], failures=[("Save", None, "Locked")])
-    add_run(core, "Sales", hours_ago=100, worker_id="pi")
-    add_run(core, "Übersicht", "partial", hours_ago=3, failures=[("Send", "A-1", "x" * 900)])
-    add_run(core, "Sales", "failed", preview=True, steps=[("Save", 1, 1)], failures=[("Save", None, "Preview")])
-    return lambda text, **options: core.insights.query(Query(text, **options))
+def ask(services):
+    add_run(services, "Sales", "failed", hours_ago=2, steps=[("Save", 1, 1)], failures=[("Save", None, "Locked")])
+    add_run(services, "Sales", hours_ago=100, worker_id="pi")
+    add_run(services, "Übersicht", "partial", hours_ago=3, failures=[("Send", "A-1", "x" * 900)])
+    add_run(services, "Sales", "failed", preview=True, steps=[("Save", 1, 1)], failures=[("Save", None, "Preview")])
+    return lambda text, **options: services.insights.query(Query(text, **options))
 
 
 def test_previews_stay_out_of_every_view(ask):
@@ -77,25 +77,25 @@ def test_an_answer_says_when_there_are_more_rows(ask):
     ],
 )
 def test_a_question_that_cannot_be_answered_is_refused_with_the_reason(ask, text, options, words):
-    with pytest.raises(Refusal, match=words):
+    with pytest.raises(UserError, match=words):
         ask(text, **options)
     assert len(ask("v_runs").rows) == 3
 
 
-def test_sealed_columns_read_as_empty_and_the_answer_says_so(core, ask):
-    add_run(core, "Sealed", outputs=b"sealed")
+def test_sealed_columns_read_as_empty_and_the_answer_says_so(services, ask):
+    add_run(services, "Sealed", outputs=b"sealed")
     answer = ask("SELECT count(outputs), count(*) FROM pipeline")
     assert answer.rows == [[0, 5]]
     assert "pipeline.outputs" in answer.notes[0]
 
 
-def test_an_endless_query_is_stopped(core):
+def test_an_endless_query_is_stopped(services):
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n"
-    with pytest.raises(Refusal, match="was stopped after"):
-        queries.ask(core.home, Query(endless), seconds=0.05)
+    with pytest.raises(UserError, match="was stopped after"):
+        queries.ask(services.home, Query(endless), seconds=0.05)
 
 
-def test_custom_views_are_read_from_the_home_and_a_broken_one_harms_no_other(core, ask):
+def test_custom_views_are_read_from_the_home_and_a_broken_one_harms_no_other(services, ask):
     files = {
         "custom_bad": "SELEKT 1",
         "custom_bare": "\ufeff-- Runs that failed\r\nSELECT * FROM custom_named WHERE status = 'failed';\r\n",
@@ -103,36 +103,36 @@ def test_custom_views_are_read_from_the_home_and_a_broken_one_harms_no_other(cor
         "custom_private": "SELECT * FROM global_variable",
     }
     for name, sql in files.items():
-        (core.home.views / f"{name}.sql").write_text(sql, encoding="utf-8")
+        (services.home.views / f"{name}.sql").write_text(sql, encoding="utf-8")
     assert len(ask("custom_bare", since="12h").rows) == 1
-    listed = {view.name: view for view in core.insights.views()}
+    listed = {view.name: view for view in services.insights.views()}
     assert listed["custom_bare"].description == "Runs that failed"
     assert [name for name, view in listed.items() if view.problem] == ["custom_bad", "custom_private"]
-    with pytest.raises(Refusal, match=r"custom_bad\.sql must hold one SELECT"):
+    with pytest.raises(UserError, match=r"custom_bad\.sql must hold one SELECT"):
         ask("custom_bad")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_custom_view_may_be_saved_as_any_editor_does(core, ask, encoding):
+def test_a_custom_view_may_be_saved_as_any_editor_does(services, ask, encoding):
     sql = "-- Läufe für die Übersicht\r\nSELECT * FROM v_runs WHERE flow_name = 'Übersicht';\r\n"
-    (core.home.views / "Custom_Mine.SQL").write_bytes(sql.encode(encoding))
+    (services.home.views / "Custom_Mine.SQL").write_bytes(sql.encode(encoding))
     assert len(ask("custom_mine").rows) == 1
 
 
-def test_a_custom_view_that_is_not_unicode_is_refused_by_name_and_line(core, ask):
-    (core.home.views / "custom_old.sql").write_bytes("SELECT 1\r\nWHERE 'Süd'".encode("cp1252"))
-    with pytest.raises(Refusal, match=r"custom_old\.sql: Line 2 is not Unicode"):
+def test_a_custom_view_that_is_not_unicode_is_refused_by_name_and_line(services, ask):
+    (services.home.views / "custom_old.sql").write_bytes("SELECT 1\r\nWHERE 'Süd'".encode("cp1252"))
+    with pytest.raises(UserError, match=r"custom_old\.sql: Line 2 is not Unicode"):
         ask("custom_old")
 
 
-def test_a_worker_is_offline_after_ninety_seconds_of_silence(core):
-    with core.store.writing():
+def test_a_worker_is_offline_after_ninety_seconds_of_silence(services):
+    with services.store.writing():
         for name, task, silence in (("a", None, 80), ("b", "Sales", 80), ("c", "Sales", 100)):
-            core.store.database.execute_sql(
+            services.store.database.execute_sql(
                 "INSERT INTO worker (id, current_task, last_heartbeat) VALUES (?, ?, ?)",
                 (name, task, time_text(now() - timedelta(seconds=silence))),
             )
-    answer = core.insights.query(Query("SELECT status FROM workers ORDER BY id"))
+    answer = services.insights.query(Query("SELECT status FROM workers ORDER BY id"))
     assert answer.rows == [["online"], ["busy"], ["offline"]]
 
 
@@ -153,15 +153,15 @@ def test_periods_are_read_in_local_time(words, start, end):
     assert [f"{edge(words, at):%m-%d %H:%M}" for edge in (period_start, period_end)] == [start, end]
 
 
-def test_exported_text_stays_text_and_numbers_and_times_keep_their_type(core):
+def test_exported_text_stays_text_and_numbers_and_times_keep_their_type(services):
     moment = datetime(2026, 1, 2, 3, 4, 5)
-    answer = Answer(["=a", "b", "c", "d"], [["=1+1", -5, "00742", time_text(moment.replace(tzinfo=UTC))]])
-    cells = openpyxl.load_workbook(io.BytesIO(core.insights.export(answer, "xlsx"))).active[2]
+    answer = QueryResult(["=a", "b", "c", "d"], [["=1+1", -5, "00742", time_text(moment.replace(tzinfo=UTC))]])
+    cells = openpyxl.load_workbook(io.BytesIO(services.insights.export(answer, "xlsx"))).active[2]
     assert [(cell.value, cell.data_type) for cell in cells] == [("=1+1", "s"), (-5, "n"), ("00742", "s"), (moment, "d")]
-    assert core.insights.export(answer, "csv").decode("utf-8-sig").startswith("'=a,b,c,d\r\n'=1+1,-5,00742,")
-    markdown = core.insights.export(Answer(["a"], [["x|y\n<b>![i](u)"]]), "md").decode()
+    assert services.insights.export(answer, "csv").decode("utf-8-sig").startswith("'=a,b,c,d\r\n'=1+1,-5,00742,")
+    markdown = services.insights.export(QueryResult(["a"], [["x|y\n<b>![i](u)"]]), "md").decode()
     assert markdown.splitlines()[2] == r"| x\|y \<b>![i\](u) |"
 
 
-def test_every_example_question_can_be_asked(core, ask):
-    assert all(ask(question.sql).rows for question in core.insights.questions())
+def test_every_example_question_can_be_asked(services, ask):
+    assert all(ask(question.sql).rows for question in services.insights.questions())

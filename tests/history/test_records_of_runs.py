@@ -12,12 +12,12 @@ import pytest
 
 from tests.support.history import add_run
 from tests.support.programs import need_program
-from tipeline.core import Core
-from tipeline.core.requests import ResumeRequest, RunRequest
-from tipeline.history.final_log import write_records
-from tipeline.history.queries import Query
-from tipeline.store.home import Home
-from tipeline.store.settings import write_setting
+from tipeline.db.home import Home
+from tipeline.db.settings import write_setting
+from tipeline.features.insights.queries import Query
+from tipeline.features.runs.history.final_log import write_records
+from tipeline.features.runs.requests import ResumeRequest, RunRequest
+from tipeline.services import Services
 
 SCHEMA = json.loads(files("tipeline.resources").joinpath("execution_log.schema.json").read_text())
 
@@ -71,11 +71,11 @@ EXAMPLE_QUERIES = (
 )
 
 
-def run_quotes(core, folder, *, preview=False, **inputs):
+def run_quotes(services, folder, *, preview=False, **inputs):
     (folder / "quotes.yaml").write_text(QUOTES)
     (folder / "price.yaml").write_text(PRICE)
     request = RunRequest(file=str(folder / "quotes.yaml"), inputs=inputs, preview=preview)
-    return core.pipelines.wait(core.pipelines.start(request).identifier)
+    return services.runs.wait(services.runs.start(request).identifier)
 
 
 def log_of(result):
@@ -88,12 +88,13 @@ def log_of(result):
 def history(tmp_path_factory):
     """A success, a partial run, a failed one and a preview."""
     folder = tmp_path_factory.mktemp("quotes")
-    with Core(Home(folder / "home")) as core:
+    with Services(Home(folder / "home")) as services:
         runs = [
-            run_quotes(core, folder, **inputs) for inputs in ({}, {"bad": "R2"}, {"bad": "R3", "source": "prices.yaml"})
+            run_quotes(services, folder, **inputs)
+            for inputs in ({}, {"bad": "R2"}, {"bad": "R3", "source": "prices.yaml"})
         ]
-        run_quotes(core, folder, preview=True, bad="R1")
-        yield core, folder, runs
+        run_quotes(services, folder, preview=True, bad="R1")
+        yield services, folder, runs
 
 
 def test_the_example_queries_give_the_right_answers_in_the_sqlite_shell(history):
@@ -113,12 +114,14 @@ def test_the_example_queries_give_the_right_answers_in_the_sqlite_shell(history)
 
 
 def test_final_logs_follow_the_schema_and_agree_with_the_views(history):
-    core, _, runs = history
+    services, _, runs = history
     for result, status in zip(runs, ("success", "partial", "failed"), strict=True):
         log = log_of(result)
         assert re.search(rf"logs.quotes.\d{{4}}-\d\d-\d\d.\d{{6}}_{status}\.json$", result.log_path)
         sql = f"SELECT step_path, status FROM v_steps WHERE run_id = '{result.run_id}' ORDER BY seq"
-        assert [[step["path"], step["status"]] for step in log["step_results"]] == core.insights.query(Query(sql)).rows
+        assert [[step["path"], step["status"]] for step in log["step_results"]] == services.insights.query(
+            Query(sql)
+        ).rows
         for word, kind in (("successful", "success"), ("failed", "failed"), ("skipped", "skipped")):
             assert log["metrics"][f"{word}_steps"] == sum(step["status"] == kind for step in log["step_results"])
 
@@ -139,8 +142,8 @@ def test_on_error_can_attach_the_log_so_far(history):
 
 
 def test_the_report_says_what_failed_and_what_followed(history):
-    core, _, runs = history
-    report = core.insights.report(runs[2].identifier)
+    services, _, runs = history
+    report = services.insights.report(runs[2].identifier)
     lines = report.splitlines()
     assert re.fullmatch(r"# Quotes, \d{4}-\d\d-\d\d \d\d:\d\d [+-]\d\d:\d\d \(failed\)", lines[0])
     assert lines[2:4] == [
@@ -149,7 +152,7 @@ def test_the_report_says_what_failed_and_what_followed(history):
     ]
     assert lines[4].startswith('- Failed: "Read back" (line 24), run stopped: ')
     assert lines[-2:] == ["- On Error: Attach the log succeeded", "- Finally: Tidy up succeeded"]
-    assert core.insights.query(Query("SELECT report_md FROM v_runs WHERE status = 'failed'")).rows == [[report]]
+    assert services.insights.query(Query("SELECT report_md FROM v_runs WHERE status = 'failed'")).rows == [[report]]
 
 
 def test_the_slowest_steps_leave_out_those_that_only_hold_others(history):
@@ -157,21 +160,21 @@ def test_the_slowest_steps_leave_out_those_that_only_hold_others(history):
     assert (steps["Pause"], "Each car" in steps) == (3, False)
 
 
-def test_a_resumed_run_replaces_its_final_log_and_report(core, tmp_path):
-    failed = run_quotes(core, tmp_path, source="missing.txt")
-    core.pipelines.resume(failed.identifier, ResumeRequest({"source": "price.yaml"}))
-    resumed = core.pipelines.wait(failed.identifier)
-    assert [str(path) for path in core.home.logs.rglob("*.json")] == [resumed.log_path]
+def test_a_resumed_run_replaces_its_final_log_and_report(services, tmp_path):
+    failed = run_quotes(services, tmp_path, source="missing.txt")
+    services.runs.resume(failed.identifier, ResumeRequest({"source": "price.yaml"}))
+    resumed = services.runs.wait(failed.identifier)
+    assert [str(path) for path in services.home.logs.rglob("*.json")] == [resumed.log_path]
     log = log_of(resumed)
     assert (log["status"], log["attempt"], log["failure_details"]) == ("success", 2, None)
-    assert "- No failures\n- Resumed after 1 earlier failure\n- Finally" in core.insights.report("last")
+    assert "- No failures\n- Resumed after 1 earlier failure\n- Finally" in services.insights.report("last")
 
 
-def test_a_second_final_log_of_the_same_second_gets_a_number(core):
-    first = add_run(core, "Twin")
-    for run in (first, add_run(core, "Twin", started_at=first.started_at), first):
-        write_records(core.store, run.id)
-    assert sorted(path.name[7:] for path in core.home.logs.rglob("*.*")) == ["success-2.json", "success.json"]
+def test_a_second_final_log_of_the_same_second_gets_a_number(services):
+    first = add_run(services, "Twin")
+    for run in (first, add_run(services, "Twin", started_at=first.started_at), first):
+        write_records(services.store, run.id)
+    assert sorted(path.name[7:] for path in services.home.logs.rglob("*.*")) == ["success-2.json", "success.json"]
 
 
 BULKY = """
@@ -184,17 +187,17 @@ pipeline:
 
 
 @pytest.mark.usefixtures("real_workers")
-def test_the_home_stays_under_its_size_limit_while_runs_go_on_and_a_page_is_open(core, tmp_path):
-    write_setting(core.store, "historySizeMb", 4)
+def test_the_home_stays_under_its_size_limit_while_runs_go_on_and_a_page_is_open(services, tmp_path):
+    write_setting(services.store, "historySizeMb", 4)
     (tmp_path / "bulk.txt").write_text(os.urandom(500_000).hex())
     (tmp_path / "bulky.yaml").write_text(BULKY)
-    core.workers.keep_spare()
-    core.notices.subscribe(lambda _: (core.pipelines.list(), core.insights.overview("7d")))
+    services.processes.keep_spare()
+    services.change_feed.subscribe(lambda _: (services.runs.list(), services.insights.overview("7d")))
     sizes = []
     for _ in range(7):
-        core.pipelines.wait(core.pipelines.start(RunRequest(file=str(tmp_path / "bulky.yaml"))).identifier)
-        sizes.append(sum(path.stat().st_size for path in core.home.root.rglob("*") if path.is_file()))
+        services.runs.wait(services.runs.start(RunRequest(file=str(tmp_path / "bulky.yaml"))).identifier)
+        sizes.append(sum(path.stat().st_size for path in services.home.root.rglob("*") if path.is_file()))
     assert sizes[-1] > 2_000_000
     assert min(sizes[-2:]) < 6_000_000  # A reader may keep the write-ahead log from being emptied once.
-    assert 2 <= core.pipelines.list().total <= 4
-    assert core.pipelines.get("last").can_resume
+    assert 2 <= services.runs.list().total <= 4
+    assert services.runs.get("last").can_resume

@@ -12,10 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.runs.steps import step, steps
-from tipeline.history.redaction import PREVIEW_TEXT, Redactor
-from tipeline.history.redaction_wishes import redaction_wishes, redactor_for
-from tipeline.store.library import Project, Task
-from tipeline.store.settings import write_setting
+from tipeline.db.models.workflows import Project, WorkflowRecord
+from tipeline.db.settings import write_setting
+from tipeline.features.settings.redaction_rules import redaction_rules, redactor_for
+from tipeline.redaction.redactor import PREVIEW_TEXT, Redactor
 from tipeline.workflow.schema import TopLevel
 from tipeline.workflow.secrets import holds_secret
 
@@ -279,19 +279,21 @@ def test_any_preview_is_small_and_fits_json(value):
     assert len(msgspec.json.encode(knowing(PASSWORD).preview(value))) < 25_000
 
 
-def test_the_lists_of_home_project_and_workflow_add_up_and_the_nearest_decides_on_contacts(core):
-    write_setting(core.store, "redact", ["a"])
-    with core.store.writing():
-        task = Task.create(name="T", source={}, project=Project.create(name="P", redact=["b"], redact_contacts=False))
+def test_the_lists_of_home_project_and_workflow_add_up_and_the_nearest_decides_on_contacts(services):
+    write_setting(services.store, "redact", ["a"])
+    with services.store.writing():
+        task = WorkflowRecord.create(
+            name="T", source={}, project=Project.create(name="P", redact=["b"], redact_contacts=False)
+        )
     row = {"a": 1, "b": 2, "c": 3, "d": "x@example.com"}
-    assert redactor_for(redaction_wishes(core.store, task), TopLevel("T", {}, redact=["c"])).preview(
+    assert redactor_for(redaction_rules(services.store, task), TopLevel("T", {}, redact=["c"])).preview(
         row
     ) == row | dict.fromkeys("abc", "****")
     assert (
-        redactor_for(redaction_wishes(core.store, task), TopLevel("T", {}, redact_contacts=True)).preview(row)["d"]
+        redactor_for(redaction_rules(services.store, task), TopLevel("T", {}, redact_contacts=True)).preview(row)["d"]
         == "[email]"
     )
-    assert redactor_for(redaction_wishes(core.store, None), TopLevel("T", {})).preview(row) == row | {
+    assert redactor_for(redaction_rules(services.store, None), TopLevel("T", {})).preview(row) == row | {
         "a": "****",
         "d": "[email]",
     }

@@ -4,11 +4,11 @@ from tests.support.hubs import Shelf
 
 
 @pytest.fixture
-def shelf(core, tmp_path):
+def shelf(services, tmp_path):
     """The folder of the hub "Office", which is the home's only one."""
     shelf = Shelf(tmp_path / "hub")
-    core.hubs.remove("Starter")
-    core.hubs.add("Office", str(shelf.folder))
+    services.hubs.remove("Starter")
+    services.hubs.add("Office", str(shelf.folder))
     return shelf
 
 

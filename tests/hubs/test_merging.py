@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tipeline.hubs.merging import ARRANGEMENT, merge, same
+from tipeline.features.hubs.merge import ARRANGEMENT, merge, same
 from tipeline.workflow.identifiers import walk_steps
 
 

@@ -1,9 +1,9 @@
 import pytest
 
 from tests.support.hubs import Shelf, install, run, workflow, write_plugin
-from tipeline.core import Core
-from tipeline.store.home import Home
-from tipeline.workflow.problems import Refusal
+from tipeline.db.home import Home
+from tipeline.services import Services
+from tipeline.workflow.problems import UserError
 
 
 @pytest.fixture
@@ -18,56 +18,56 @@ def office(tmp_path, policy):
     return rule
 
 
-def test_the_policy_installs_and_schedules_once_and_follows_a_change(core, office):
+def test_the_policy_installs_and_schedules_once_and_follows_a_change(services, office):
     entry = "install: [{hub: Office, item: nothing}, {hub: Office, item: report, schedule: %s, inputs: {region: N}}]"
     office(entry % "every day at 6")
-    status = core.policy.apply()
-    assert (status.installed, len(status.problems), len(core.alerts.list())) == (["Report"], 1, 1)
-    core.schedules.pause("Report")
-    assert core.policy.apply().installed == []
-    assert [(row.enabled, row.inputs) for row in core.schedules.list().rows] == [(False, {"region": "N"})]
+    status = services.policy.apply()
+    assert (status.installed, len(status.problems), len(services.alerts.list())) == (["Report"], 1, 1)
+    services.schedules.pause("Report")
+    assert services.policy.apply().installed == []
+    assert [(row.enabled, row.inputs) for row in services.schedules.list().rows] == [(False, {"region": "N"})]
     office(entry % "every day at 17:30")
-    core.policy.apply()
-    assert [row.when.cron for row in core.schedules.list().rows] == ["30 17 * * *"]
-    with pytest.raises(Refusal, match="administrator"):
-        core.hubs.uninstall("Report")
+    services.policy.apply()
+    assert [row.when.cron for row in services.schedules.list().rows] == ["30 17 * * *"]
+    with pytest.raises(UserError, match="administrator"):
+        services.hubs.uninstall("Report")
 
 
-def test_the_policy_can_vouch_for_major_updates(core, office):
+def test_the_policy_can_vouch_for_major_updates(services, office):
     shelf = office("install: [{hub: Office, item: report, acceptUpdates: true}]")
-    core.policy.apply()
+    services.policy.apply()
     shelf.put(workflow("[]"), "2.0.0")
-    assert [row.version for row in core.hubs.check("Office").updated] == ["2.0.0"]
+    assert [row.version for row in services.hubs.check("Office").updated] == ["2.0.0"]
 
 
-def test_what_is_locked_or_set_cannot_be_changed(core, office, tmp_path):
+def test_what_is_locked_or_set_cannot_be_changed(services, office, tmp_path):
     office("lock: [hubs, plugins]\nsettings: {historyDays: 30}")
-    write_plugin(core.home.plugins / "acme", shout="return 1")
-    assert core.settings.get("historyDays") == 30
-    assert [(hub.name, hub.enabled) for hub in core.hubs.list()] == [("Starter", False), ("Office", True)]
+    write_plugin(services.home.plugins / "acme", shout="return 1")
+    assert services.settings.get("historyDays") == 30
+    assert [(hub.name, hub.enabled) for hub in services.hubs.list()] == [("Starter", False), ("Office", True)]
     for change in (
-        lambda: core.settings.set("historyDays", 5),
-        lambda: core.hubs.add("Mine", str(tmp_path)),
-        lambda: core.hubs.remove("Office"),
-        lambda: core.hubs.offer("Starter", "plugin", "bank"),
-        lambda: core.plugins.enable("acme"),
+        lambda: services.settings.set("historyDays", 5),
+        lambda: services.hubs.add("Mine", str(tmp_path)),
+        lambda: services.hubs.remove("Office"),
+        lambda: services.hubs.offer("Starter", "plugin", "bank"),
+        lambda: services.plugins.enable("acme"),
     ):
-        with pytest.raises(Refusal, match="Your administrator"):
+        with pytest.raises(UserError, match="Your administrator"):
             change()
 
 
-def test_the_policys_own_plugin_is_enabled_despite_the_lock(core, office, tmp_path):
+def test_the_policys_own_plugin_is_enabled_despite_the_lock(services, office, tmp_path):
     shelf = office("lock: [plugins]\ninstall: [{hub: Office, type: plugin, item: acme}]")
-    core.hubs.publish(str(shelf.folder), str(write_plugin(tmp_path / "acme", shout="return 1")))
-    assert core.policy.apply().problems == []
-    assert "acme" in core.catalog.groups()
+    services.hubs.publish(str(shelf.folder), str(write_plugin(tmp_path / "acme", shout="return 1")))
+    assert services.policy.apply().problems == []
+    assert "acme" in services.catalog.groups()
 
 
-def test_a_policy_with_a_mistake_says_so_and_locks_everything(core, policy, tmp_path):
+def test_a_policy_with_a_mistake_says_so_and_locks_everything(services, policy, tmp_path):
     policy.write_text("lcok: [hubs]")
-    assert core.policy.get().locked == ["hubs", "plugins", "programs"]
-    with pytest.raises(Refusal, match="unknown field `lcok`"):
-        core.hubs.add("Mine", str(tmp_path))
+    assert services.policy.get().locked == ["hubs", "plugins", "programs"]
+    with pytest.raises(UserError, match="unknown field `lcok`"):
+        services.hubs.add("Mine", str(tmp_path))
 
 
 def calling(*actions):
@@ -75,11 +75,11 @@ def calling(*actions):
 
 
 @pytest.fixture
-def publish(core, office, tmp_path):
+def publish(services, office, tmp_path):
     """As an author on another computer does. The policy installs the workflow, and accepts its updates."""
     shelf = office("install: [{hub: Office, item: report, acceptUpdates: true}]")
     (shelf.folder / "hub.json").unlink()
-    with Core(Home(tmp_path / "author")) as author:
+    with Services(Home(tmp_path / "author")) as author:
 
         def send(text, version, plugin_version=None, **actions):
             if plugin_version:
@@ -92,56 +92,56 @@ def publish(core, office, tmp_path):
         yield send
 
 
-def versions(core):
-    core.policy.apply()
-    core.hubs.check("Office")
-    return {row.name: row.version for row in core.hubs.installed()}
+def versions(services):
+    services.policy.apply()
+    services.hubs.check("Office")
+    return {row.name: row.version for row in services.hubs.installed()}
 
 
-def test_a_changed_plugin_goes_along_and_each_update_can_run(core, publish):
+def test_a_changed_plugin_goes_along_and_each_update_can_run(services, publish):
     publish(workflow("[]"), "1.0.0")
-    assert versions(core) == {"Report": "1.0.0"}
+    assert versions(services) == {"Report": "1.0.0"}
     publish(calling("greet"), "1.1.0", "1.0.0", greet="return 'a'")
-    assert (versions(core), run(core).status) == ({"Acme": "1.0.0", "Report": "1.1.0"}, "success")
-    with pytest.raises(Refusal, match="Raise the version in"):
+    assert (versions(services), run(services).status) == ({"Acme": "1.0.0", "Report": "1.1.0"}, "success")
+    with pytest.raises(UserError, match="Raise the version in"):
         publish(calling("stamp"), "1.2.0", "1.0.0", stamp="return 'b'")
     publish(calling("stamp"), "1.2.0", "2.0.0", stamp="return 'b'")
-    assert (versions(core), run(core).status) == ({"Acme": "2.0.0", "Report": "1.2.0"}, "success")
+    assert (versions(services), run(services).status) == ({"Acme": "2.0.0", "Report": "1.2.0"}, "success")
     publish(None, None, "3.0.0", other="return 'c'")
-    assert (versions(core), run(core).status) == ({"Acme": "2.0.0", "Report": "1.2.0"}, "success")
-    assert "“Report” could not run with it" in core.hubs.installed()[0].problem
+    assert (versions(services), run(services).status) == ({"Acme": "2.0.0", "Report": "1.2.0"}, "success")
+    assert "“Report” could not run with it" in services.hubs.installed()[0].problem
 
 
-def test_the_policy_does_not_vouch_for_a_workflow_whose_plugin_lacks_a_step(core, publish):
+def test_the_policy_does_not_vouch_for_a_workflow_whose_plugin_lacks_a_step(services, publish):
     publish(calling("greet"), "1.0.0", "1.0.0", greet="return 'a'")
-    versions(core)
+    versions(services)
     publish(calling("greet", "stamp"), "1.1.0")
-    assert (versions(core), run(core).status) == ({"Acme": "1.0.0", "Report": "1.0.0"}, "success")
-    assert "has no such action" in core.alerts.list()[0].message
+    assert (versions(services), run(services).status) == ({"Acme": "1.0.0", "Report": "1.0.0"}, "success")
+    assert "has no such action" in services.alerts.list()[0].message
 
 
-def test_neither_a_trial_policy_nor_a_hub_of_the_same_name_gets_past_the_lock(core, policy, tmp_path, monkeypatch):
+def test_neither_a_trial_policy_nor_a_hub_of_the_same_name_gets_past_the_lock(services, policy, tmp_path, monkeypatch):
     mine, offices = Shelf(tmp_path / "mine"), Shelf(tmp_path / "offices")
-    core.hubs.publish(str(mine.folder), str(write_plugin(tmp_path / "acme", shout="return 1")))
+    services.hubs.publish(str(mine.folder), str(write_plugin(tmp_path / "acme", shout="return 1")))
     policy.write_text(f"hubs: [{{name: Office, target: '{mine.folder}'}}]")
-    core.hubs.list()
-    install(core, "acme", "plugin")
-    core.plugins.enable("acme")
-    monkeypatch.setattr("tipeline.store.policy._machine_folder", lambda: offices.folder)
+    services.hubs.list()
+    install(services, "acme", "plugin")
+    services.plugins.enable("acme")
+    monkeypatch.setattr("tipeline.db.policy._machine_folder", lambda: offices.folder)
     rules = f"hubs: [{{name: Office, target: '{offices.folder}'}}]\nlock: [plugins]"
     (offices.folder / "policy.yaml").write_text(rules)
-    assert "acme" not in core.catalog.groups()
-    core.policy.apply()
-    assert ("acme" in core.catalog.groups(), core.policy.get().locked) == (False, ["plugins"])
+    assert "acme" not in services.catalog.groups()
+    services.policy.apply()
+    assert ("acme" in services.catalog.groups(), services.policy.get().locked) == (False, ["plugins"])
 
 
-def test_a_locked_plugin_does_not_run_once_the_user_has_edited_it(core, publish, policy):
+def test_a_locked_plugin_does_not_run_once_the_user_has_edited_it(services, publish, policy):
     publish(calling("greet"), "1.0.0", "1.0.0", greet="return 'a'")
     policy.write_text(policy.read_text() + "\nlock: [plugins]")
-    versions(core)
-    assert run(core).status == "success"
-    write_plugin(core.home.plugins / "acme", greet="return 'mine'")
-    assert "has locked plugins" in run(core).failures[0].message
+    versions(services)
+    assert run(services).status == "success"
+    write_plugin(services.home.plugins / "acme", greet="return 'mine'")
+    assert "has locked plugins" in run(services).failures[0].message
 
 
 def test_a_workflow_cannot_set_aside_the_policys_settings(flows, policy):

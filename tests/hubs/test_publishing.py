@@ -7,15 +7,15 @@ import pytest
 
 from tests.support.hubs import workflow
 from tests.support.runs import contents
-from tipeline.hubs.packages import checksum, zipped
-from tipeline.workflow.problems import Refusal
+from tipeline.features.hubs.fetch import checksum, zipped
+from tipeline.workflow.problems import UserError
 
 
 @pytest.fixture
-def publish(core, shelf, tmp_path):
+def publish(services, shelf, tmp_path):
     def publish(text, version=None, file="report.yaml"):
         (tmp_path / file).write_text(text)
-        return core.hubs.publish("Office", str(tmp_path / file), version)
+        return services.hubs.publish("Office", str(tmp_path / file), version)
 
     return publish
 
@@ -27,7 +27,7 @@ def listed(shelf):
 def test_an_item_is_written_with_version_and_checksum_beside_the_entries_of_others(shelf, publish):
     shelf.write({"type": "app", "theirOwn": 1})
     publish(workflow("[]"))
-    with pytest.raises(Refusal, match=r"such as 1\.1\.0"):
+    with pytest.raises(UserError, match=r"such as 1\.1\.0"):
         publish(workflow("[]"))
     publish(workflow("[]"), "1.1.0")
     other, item = listed(shelf)
@@ -36,8 +36,8 @@ def test_an_item_is_written_with_version_and_checksum_beside_the_entries_of_othe
     assert b"1.1.0" in data
 
 
-def test_a_secrets_value_is_never_published(core, shelf, publish, tmp_path):
-    core.variables.set("bankLogin", "hunter2hunter2", secret=True)
+def test_a_secrets_value_is_never_published(services, shelf, publish, tmp_path):
+    services.variables.set("bankLogin", "hunter2hunter2", secret=True)
     (tmp_path / "notes.txt").write_text("it is hunter2hunter2")
     before = contents(shelf.folder)
     for text, message in [
@@ -45,27 +45,27 @@ def test_a_secrets_value_is_never_published(core, shelf, publish, tmp_path):
         (workflow("- {group: system, name: message, params: {text: hunter2hunter2}}"), "“bankLogin”"),
         (workflow("[]", top="files: [notes.txt]"), "notes.txt holds the value"),
     ]:
-        with pytest.raises(Refusal, match=message):
+        with pytest.raises(UserError, match=message):
             publish(text)
     assert contents(shelf.folder) == before
 
 
-def test_a_secret_is_found_inside_a_zip_file_and_across_words_runs(core, publish, tmp_path):
-    core.variables.set("bankLogin", "hunter2&hunter2", secret=True)
+def test_a_secret_is_found_inside_a_zip_file_and_across_words_runs(services, publish, tmp_path):
+    services.variables.set("bankLogin", "hunter2&hunter2", secret=True)
     letter = docx.Document()
     paragraph = letter.add_paragraph("It is hunter2&")
     paragraph.add_run("hunter2").bold = True
     letter.save(tmp_path / "letter.docx")
     (tmp_path / "all.zip").write_bytes(zipped({"letter.docx": (tmp_path / "letter.docx").read_bytes()}))
     for name in ("letter.docx", "all.zip"):
-        with pytest.raises(Refusal, match=f"{name} holds the value"):
+        with pytest.raises(UserError, match=f"{name} holds the value"):
             publish(workflow("[]", top=f"files: [{name}]"))
 
 
 def test_a_publication_that_fails_halfway_leaves_the_old_catalog_whole(shelf, publish):
     publish(workflow("[]"))
     (shelf.folder / "tasks" / "report-1.1.0.yaml").mkdir()
-    with pytest.raises(Refusal, match="cannot be written"):
+    with pytest.raises(UserError, match="cannot be written"):
         publish(workflow("[]"), "1.1.0")
     assert [item["version"] for item in listed(shelf)] == ["1.0.0"]
     assert not list(Path(shelf.folder).rglob("*.part"))

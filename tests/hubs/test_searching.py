@@ -3,8 +3,8 @@ import io
 import docx
 import xlsxwriter
 
-from tipeline.hubs.packages import zipped
-from tipeline.hubs.searching import searchable
+from tipeline.features.hubs.fetch import zipped
+from tipeline.features.hubs.text_extraction import searchable
 
 SECRET = "hünter<2>&co"
 

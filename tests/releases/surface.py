@@ -5,16 +5,16 @@ import sqlite3
 from contextlib import ExitStack, closing
 
 from tipeline import sdk
+from tipeline.api import server
 from tipeline.cli.commands import COMMANDS, load_command
-from tipeline.history.shapes import ChangeRow, FailureRow, RunResult, RunSummary
-from tipeline.remote import server
+from tipeline.features.runs.schemas import ChangeRow, FailureRow, RunResult, RunSummary
 from tipeline.sdk import context
 from tipeline.workflow import schema
 from tipeline.workflow.variables import Variable
 
 
-def surface(core):
-    return {*_commands(), *_actions(core), *_sdk(), *_keys(), *_views(core), *_routes(core)}
+def surface(services):
+    return {*_commands(), *_actions(services), *_sdk(), *_keys(), *_views(services), *_routes(services)}
 
 
 def _commands(commands=None, words="tipeline"):
@@ -26,8 +26,8 @@ def _commands(commands=None, words="tipeline"):
             yield from _commands(command.commands, f"{words} {name}")
 
 
-def _actions(core):
-    for action in core.actions.list():
+def _actions(services):
+    for action in services.actions.list():
         yield f"action {action.key}"
         for parameter in action.parameters:
             yield f"action {action.key} {parameter.name}"
@@ -48,14 +48,14 @@ def _keys():
         yield from (f"{use} {kind.__name__} {key}" for kind in kinds for key in kind.__struct_encode_fields__)
 
 
-def _views(core):
+def _views(services):
     columns = "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c"
-    with closing(sqlite3.connect(core.home.database)) as connection:
+    with closing(sqlite3.connect(services.home.database)) as connection:
         found = connection.execute(f"{columns} WHERE t.type = 'view' OR t.name IN ('failures', 'workers')")
         yield from (f"view {view} {column}" for view, column in found)
 
 
-def _routes(core):
+def _routes(services):
     with ExitStack() as parts:
-        for mount in server._application(core, parts).routes:
+        for mount in server._application(services, parts).routes:
             yield from (f"route {mount.path}{route.path}" for route in mount.routes)

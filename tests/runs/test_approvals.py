@@ -3,8 +3,8 @@
 import pytest
 
 from tests.runs.steps import append, approval, call, each, fail, inputs, put, step, steps, when
-from tipeline.history.new_runs import acting_as
-from tipeline.workflow.problems import Refusal
+from tipeline.features.runs.history.new_runs import acting_as
+from tipeline.workflow.problems import UserError
 
 VARIABLES = inputs(amount="number", broken="boolean")
 PAY, BREAK = append("paid {{ amount }};"), fail("when: broken")
@@ -12,13 +12,13 @@ EACH_PAYMENT = steps(each("[10, 90000]", approval("Pay {{ x }}?"), append("{{ x 
 
 
 def waiting(flows):
-    (request,) = flows.core.approvals.list()
+    (request,) = flows.services.approvals.list()
     return request
 
 
 def decide(flows, approved=True):
     request = waiting(flows)
-    return flows.wait(flows.core.approvals.decide(request.run, approved, request=request.request).identifier)
+    return flows.wait(flows.services.approvals.decide(request.run, approved, request=request.request).identifier)
 
 
 def nothing_paid(flows):
@@ -29,8 +29,8 @@ def test_an_answer_to_a_settled_request_does_not_approve_the_next(flows):
     run = flows.run(EACH_PAYMENT).identifier
     seen = waiting(flows)
     decide(flows)
-    with pytest.raises(Refusal, match=r"“Pay 10\?” has already been answered .* now asks “Pay 90000\?”"):
-        flows.core.approvals.decide(run, True, request=seen.request)
+    with pytest.raises(UserError, match=r"“Pay 10\?” has already been answered .* now asks “Pay 90000\?”"):
+        flows.services.approvals.decide(run, True, request=seen.request)
     assert flows.text("out.txt") == "10;"
 
 
@@ -38,9 +38,9 @@ def test_an_answer_without_a_key_is_refused_when_someone_else_has_moved_the_run_
     run = flows.run(EACH_PAYMENT).identifier
     with acting_as("colleague"):
         decide(flows)
-    with pytest.raises(Refusal, match=f"--request {waiting(flows).request[:8]}"):
-        flows.core.approvals.decide(run, True)
-    flows.core.approvals.decide(run, True, request=waiting(flows).request[:8])
+    with pytest.raises(UserError, match=f"--request {waiting(flows).request[:8]}"):
+        flows.services.approvals.decide(run, True)
+    flows.services.approvals.decide(run, True, request=waiting(flows).request[:8])
     assert (flows.wait(run).status, flows.text("out.txt")) == ("success", "10;90000;")
 
 
@@ -48,7 +48,7 @@ def test_a_second_approver_needs_no_key_for_the_only_request_that_is_theirs(flow
     run = flows.run(steps(approval("Pay?", "approvers: [a]"), approval("Really?", "approvers: [b]"))).identifier
     for person in "ab":
         with acting_as(person):
-            result = flows.wait(flows.core.approvals.decide(run, True).identifier)
+            result = flows.wait(flows.services.approvals.decide(run, True).identifier)
     assert result.status == "success"
 
 
@@ -57,8 +57,8 @@ def test_a_correction_voids_the_open_request(flows):
     seen = waiting(flows)
     flows.resume(paused, variables={"amount": 77000})
     for key in (seen.request, None):
-        with pytest.raises(Refusal, match="now asks “Pay 77000”"):
-            flows.core.approvals.decide(paused.identifier, True, request=key)
+        with pytest.raises(UserError, match="now asks “Pay 77000”"):
+            flows.services.approvals.decide(paused.identifier, True, request=key)
     assert nothing_paid(flows)
     assert (decide(flows).status, flows.text("out.txt")) == ("success", "paid 77000;")
 
@@ -110,7 +110,7 @@ def test_finally_gets_the_approved_values_when_the_correction_is_not_approved(fl
     given = {"amount": 120, "broken": True}
     flows.run(steps(approval("Pay?"), BREAK), finally_=steps(PAY), variables=VARIABLES, inputs=given)
     run = flows.resume(decide(flows), variables={"amount": 77000, "broken": False}).identifier
-    decide(flows, False) if ending == "reject" else flows.core.pipelines.cancel(run)
+    decide(flows, False) if ending == "reject" else flows.services.runs.cancel(run)
     assert (flows.wait(run).status, flows.text("out.txt")) == ("canceled", "paid 120;")
 
 
@@ -150,7 +150,7 @@ def test_whoever_corrected_the_run_cannot_be_its_second_person(flows):
     paused = flows.run(steps(approval("Pay?", "allowSelfApproval: false"), PAY), variables=VARIABLES)
     with acting_as("approver"):
         flows.resume(paused, variables={"amount": 77000})
-        with pytest.raises(Refusal, match="You changed this run's variables"):
+        with pytest.raises(UserError, match="You changed this run's variables"):
             decide(flows)
 
 
@@ -180,10 +180,10 @@ def test_an_approval_does_not_lead_to_paying_from_a_table_that_was_corrected_mea
 
 @pytest.mark.parametrize("shown", ["_global.account", "account"])
 def test_a_global_that_the_request_showed_is_not_used_with_another_value(flows, shown):
-    flows.core.variables.set("account", "ONE")
+    flows.services.variables.set("account", "ONE")
     copy = put("account", "{{ _global.account }}")
     flows.run(steps(copy, approval(f"Pay from {{{{ {shown} }}}}?"), append("{{ _global.account }}")))
-    flows.core.variables.set("account", "TWO")
+    flows.services.variables.set("account", "TWO")
     failed = decide(flows)
     assert ("“account” has been changed" in failed.summary.error, nothing_paid(flows)) == (True, True)
     flows.retry(failed)
@@ -193,15 +193,15 @@ def test_a_global_that_the_request_showed_is_not_used_with_another_value(flows, 
 def test_the_key_of_a_canceled_request_does_not_fit_that_of_its_retry(flows):
     paused = flows.run(steps(approval("Pay {{ amount }}?"), PAY), variables=VARIABLES, inputs={"amount": 2000})
     seen = waiting(flows)
-    flows.core.pipelines.cancel(paused.identifier)
+    flows.services.runs.cancel(paused.identifier)
     retried = flows.retry(flows.wait(paused.identifier), inputs={"amount": 9000})
-    with pytest.raises(Refusal, match="no such request"):
-        flows.core.approvals.decide(retried.identifier, True, request=seen.request)
+    with pytest.raises(UserError, match="no such request"):
+        flows.services.approvals.decide(retried.identifier, True, request=seen.request)
     assert (decide(flows).status, flows.text("out.txt")) == ("success", "paid 9000;")
 
 
 def test_the_key_of_another_run_s_request_is_refused(flows):
     seen = flows.run(steps(approval("Pay {{ amount }}?")), variables=inputs(amount="number"), inputs={"amount": 10})
     other = flows.again(inputs={"amount": 90000})
-    with pytest.raises(Refusal):
-        flows.core.approvals.decide(other.identifier, True, request=seen.summary.question.key)
+    with pytest.raises(UserError):
+        flows.services.approvals.decide(other.identifier, True, request=seen.summary.question.key)

@@ -29,10 +29,10 @@ def sign_in(*body, more=""):
 
 
 @pytest.fixture
-def portal(web, core):
+def portal(web, services):
     need_browser()
     portal = Portal(web)
-    core.variables.set("portal", PASSWORD, secret=True)
+    services.variables.set("portal", PASSWORD, secret=True)
     portal.signing_in = [
         browse("goTo", f'url: "{web.url}/login"'),
         type_("User", "clerk"),
@@ -127,7 +127,7 @@ def test_a_typed_password_is_in_no_file_of_the_home(flows, portal):
     assert flows.run(steps(*from_table, each("rows", keys, label="{{ x.Name }}"))).status == "success"
     written = browse("typeInElement", 'selector: "[name=p]", text: blue-heron')
     assert "password field" in flows.run(steps(launch, to_login, written)).failures[0].message
-    kept = b"".join(path.read_bytes() for path in flows.core.home.database.parent.rglob("*") if path.is_file())
+    kept = b"".join(path.read_bytes() for path in flows.services.home.database.parent.rglob("*") if path.is_file())
     assert (b"clerk" in kept, b"grey-otter" in kept, b"blue-heron" in kept) == (True, False, False)
 
 
@@ -178,5 +178,5 @@ def test_a_whole_nightly_job_with_two_rows_corrected_and_retried(processes, port
     assert portal.orders == [("A", "10"), ("C", "30"), ("B", "20"), ("D", "40")]
     assert [row["code"] for row in second.outputs["confirmed"]] == ["C-1", "C-3", "C-2", "C-4"]
     assert [mail.message["Subject"] for mail in smtp.mails] == ["Total 40", "Total 100"]
-    logs = b"".join(path.read_bytes() for path in processes.core.home.logs.rglob("*.json*"))
+    logs = b"".join(path.read_bytes() for path in processes.services.home.logs.rglob("*.json*"))
     assert PASSWORD.encode() not in logs

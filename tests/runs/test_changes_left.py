@@ -7,7 +7,7 @@ import pytest
 from tests.runs.steps import append, each, fail, group, say, steps
 from tests.runs.test_properties import Saboteur
 from tests.support.doubts import add, enable_doubts
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 
 
 class Lock:
@@ -18,7 +18,7 @@ class Lock:
 
 @pytest.fixture
 def lock(flows, monkeypatch):
-    from tipeline.engine.files.volumes import Disk
+    from tipeline.engine.files.filesystem import Disk
 
     lock, truncate = Lock(), Disk.truncate
 
@@ -43,7 +43,7 @@ def test_a_try_that_cannot_be_rewound_fails_the_run_whatever_would_handle_it(flo
 @pytest.fixture
 def half_written(flows, lock):
     """The step has appended, and then asked."""
-    enable_doubts(flows.core)
+    enable_doubts(flows.services)
     failed = flows.run(steps(each("[1]", add(action="note", params="path: out.txt"), more="onError: nextItem")))
     assert (failed.status, flows.text("out.txt")) == ("failed", "old;sum=")
     return failed
@@ -60,7 +60,7 @@ def test_a_resume_asks_until_the_change_can_be_taken_back(flows, lock, half_writ
 
 
 def test_the_user_can_go_on_all_the_same_or_cancel(flows, lock, half_written):
-    flows.core.pipelines.cancel(flows.resume(half_written).identifier)
+    flows.services.runs.cancel(flows.resume(half_written).identifier)
     assert flows.wait(half_written.identifier).status == "canceled"
     assert flows.resume(half_written).summary.question.kind == "stale"
     (flows.folder / "out.txt").write_text("put right by hand;")
@@ -71,9 +71,9 @@ def test_the_user_can_go_on_all_the_same_or_cancel(flows, lock, half_written):
 
 
 def test_a_run_that_was_cut_off_is_not_retried_on_a_half_written_file(flows, lock, half_written):
-    with flows.core.store.writing():
-        flows.core.store.database.execute_sql("UPDATE pipeline SET interrupted = 1")
-    with pytest.raises(Refusal, match=r"out\.txt could not be put back"):
+    with flows.services.store.writing():
+        flows.services.store.database.execute_sql("UPDATE pipeline SET interrupted = 1")
+    with pytest.raises(UserError, match=r"out\.txt could not be put back"):
         flows.retry(half_written)
     lock.holds = False
     flows.resume(flows.retry(half_written), choice="drop")
@@ -85,7 +85,7 @@ def test_a_cancel_does_not_free_an_item_whose_cut_off_line_has_stayed(flows, loc
     saboteur.strike_at = 5  # Two steps begin, the barrier is passed, and the line is written.
     cut_off = flows.run(steps(each("[A]", append("line;"), params="once: true")))
     assert (cut_off.status, flows.text("out.txt")) == ("interrupted", "old;line;")
-    flows.core.pipelines.cancel(flows.resume(cut_off).identifier)
+    flows.services.runs.cancel(flows.resume(cut_off).identifier)
     assert flows.wait(cut_off.identifier).status == "canceled"
     flows.again()
     assert flows.text("out.txt") == "old;line;"

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.runs.steps import append, call, each, fail, group, inputs, put, say, step, steps, wait, when
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 
 
 def handled(result):
@@ -227,7 +227,7 @@ def test_an_async_sub_workflow_is_a_run_of_its_own(flows):
 def test_globals_and_the_environment_reach_templates(flows, monkeypatch):
     monkeypatch.setenv("FROM_PROCESS", "p")
     (flows.folder / ".env").write_text("FROM_PROCESS=hidden\nBESIDE=b\n")
-    flows.core.home.env.write_text("BESIDE=hidden\nIN_HOME=h\n")
+    flows.services.home.env.write_text("BESIDE=hidden\nIN_HOME=h\n")
     flows.run(steps(put("_global.kept", "g")), name="first")
     result = flows.run(
         steps(say("{{ _env.FROM_PROCESS }}{{ _env.BESIDE }}{{ _env.IN_HOME }}{{ _global.kept }}{{ v }}{{ w }}")),
@@ -238,9 +238,9 @@ def test_globals_and_the_environment_reach_templates(flows, monkeypatch):
 
 
 def test_a_wrong_input_is_refused_and_nothing_is_recorded(flows):
-    with pytest.raises(Refusal, match="has no input “m”"):
+    with pytest.raises(UserError, match="has no input “m”"):
         flows.run(steps(say("a")), variables=inputs(n="number"), inputs={"m": 1})
-    assert flows.core.pipelines.list().total == 0
+    assert flows.services.runs.list().total == 0
 
 
 def test_two_runs_in_one_second_have_two_logs(flows):

@@ -76,10 +76,10 @@ def test_one_that_was_renamed_is_finished_once(flows, inbox):
 
 @pytest.mark.parametrize("listed", ["B,A", "A"])
 def test_a_counter_that_was_set_back_does_not_give_its_number_to_another(flows, inbox, listed):
-    flows.core.variables.set("n", 100, type="number")
+    flows.services.variables.set("n", 100, type="number")
     body = [put("_global.n", "{= _global.n | plus: 1 =}"), SCAN, inbox.post("{{ x }}{{ _global.n }}")]
     flows.run(steps(once(*body)))
-    flows.core.variables.set("n", 100, type="number")
+    flows.services.variables.set("n", 100, type="number")
     scan(flows)
     scan(flows, "B")
     asking = flows.run(steps(once(*body, values=f"[{listed}]")))
@@ -88,7 +88,7 @@ def test_a_counter_that_was_set_back_does_not_give_its_number_to_another(flows, 
         flows.run(steps(once(*body, values="[A, B]")))
     else:
         assert "about to give 101 again" in asking.summary.question.message
-        flows.core.variables.set("n", 101, type="number")
+        flows.services.variables.set("n", 101, type="number")
         flows.retry(asking)
     assert sorted(inbox.received) == ["A101", "B102"]
 
@@ -170,11 +170,11 @@ def test_a_retry_can_finish_one_in_which_the_run_was_waiting(flows, inbox, is_on
     waiting = flows.run(
         steps(READ, OPEN, by_name(MARK, approval("Send?"), inbox.post("{{ x.Name }}"), is_once=is_once))
     )
-    flows.core.pipelines.cancel(waiting.identifier, at_once=True)
+    flows.services.runs.cancel(waiting.identifier, at_once=True)
     rows(flows, "Alder,1,Sent", "Birch,2,Sent")
     asking = flows.retry(waiting)
     waiting = flows.resume(asking, choice="finish")
-    assert flows.wait(flows.core.approvals.decide(waiting.identifier, True).identifier).status == "success"
+    assert flows.wait(flows.services.approvals.decide(waiting.identifier, True).identifier).status == "success"
     assert inbox.received == ["Alder"]
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.runs.steps import append, approval, each, fail, group, inputs, put, read, say, step, steps, when
 from tests.support.apps import parsed
-from tipeline.core.requests import ResumeRequest
+from tipeline.features.runs.requests import ResumeRequest
 
 READ = step("table.read", "path: rows.csv", "destination: rows")
 NEXT = "onError: nextItem"
@@ -71,7 +71,7 @@ def test_a_while_loop_keeps_what_steers_it(flows):
 
 def test_a_value_that_is_meant_to_come_from_the_pass_before_is_pointed_out(flows):
     flows.write(steps(each("[A, B]", say("{{ last | default: '' }}"), put("last", "{{ x }}"))))
-    (problem,) = flows.core.tasks.validate(parsed(flows.text("flow.yaml")))
+    (problem,) = flows.services.workflows.validate(parsed(flows.text("flow.yaml")))
     assert "“last” is used before it is set" in problem.message
 
 
@@ -100,7 +100,7 @@ def test_a_done_label_with_other_values_asks_once_and_can_be_remembered(flows, a
     rows(flows, "Alder,2,")
     asking = flows.again()
     assert (asking.summary.question.rows[0]["Invoice"], flows.text("out.txt")) == (2, "1;")
-    flows.wait(flows.core.pipelines.resume_and_remember(asking.identifier, ResumeRequest(choice=answer)).identifier)
+    flows.wait(flows.services.runs.resume_and_remember(asking.identifier, ResumeRequest(choice=answer)).identifier)
     for invoice in "23":
         rows(flows, f"Alder,{invoice},")
         assert flows.again().status == "success"
@@ -129,7 +129,7 @@ def test_two_loops_remember_their_items_apart_and_a_renamed_loop_keeps_its_own(f
 
 @pytest.mark.parametrize("more", [NEXT, ""])
 def test_an_item_that_failed_after_sending_goes_on_from_there_in_later_runs(flows, inbox, more):
-    flows.core.variables.set("n", 0, type="number")
+    flows.services.variables.set("n", 0, type="number")
     draw, post = put("_global.n", "{= _global.n | plus: 1 =}"), inbox.post("{{ x }}{{ _global.n }}", "destination: r")
     flows.write(steps(once(draw, post, append("row;"), SCAN, append("{{ r.data.number }};"), more=more)))
     for _ in range(3):
@@ -199,9 +199,9 @@ def test_a_retry_keeps_the_row_of_an_item_that_a_later_run_has_finished(flows):
 
 def test_after_an_undo_an_item_writes_its_files_again_but_sends_nothing_again(flows, inbox):
     first = flows.run(steps(once(inbox.post("A"), append("before;"), SCAN, append("after;"))))
-    flows.core.pipelines.undo(first.identifier)
+    flows.services.runs.undo(first.identifier)
     scan(flows)
-    flows.core.pipelines.undo(flows.again().identifier)
+    flows.services.runs.undo(flows.again().identifier)
     assert (flows.again().status, flows.text("out.txt"), inbox.received) == ("success", "before;after;", ["A"])
 
 
@@ -237,7 +237,7 @@ def test_a_send_that_a_cancel_has_cut_off_is_asked_about_by_the_next_run(flows, 
     flows.write(steps(once(inbox.post("A", "retry: {times: 1, evenIfSent: true}"))))
     run = flows.start()
     arrived.wait(30)
-    flows.core.pipelines.cancel(run)
+    flows.services.runs.cancel(run)
     released.set()
     assert flows.wait(run).status in ("canceled", "partial")
     assert flows.again().summary.question.kind == "unknown"
@@ -274,7 +274,7 @@ def test_an_item_stays_with_a_retry_that_has_not_got_as_far_as_the_run_before_it
     write = step("file.write", "src: A.scan, data: x")
     paused = flows.run(steps(once(SCAN, inbox.post("A"), approval("File it?"), write)))
     (flows.folder / "A.scan").write_text("changed")
-    asking = flows.wait(flows.core.approvals.decide(paused.identifier, True).identifier)
+    asking = flows.wait(flows.services.approvals.decide(paused.identifier, True).identifier)
     (flows.folder / "A.scan").unlink()
     assert flows.retry(asking).status == "partial"
     scan(flows)
@@ -285,7 +285,7 @@ def test_an_item_stays_with_a_retry_that_has_not_got_as_far_as_the_run_before_it
 def test_a_send_is_asked_about_by_the_next_run_when_its_own_question_was_canceled(flows, inbox):
     inbox.answer = lambda body: 500
     asking = flows.resume(flows.run(steps(once(inbox.post("A"), more=""))))
-    flows.core.pipelines.cancel(asking.identifier)
+    flows.services.runs.cancel(asking.identifier)
     assert flows.wait(asking.identifier).status == "canceled"
     assert (flows.again().summary.question.kind, inbox.attempts) == ("unknown", ["A"])
 
@@ -341,7 +341,7 @@ def test_a_half_done_item_that_its_own_mark_lets_pass_is_not_called_done_unasked
     rows(flows, "Alder,1,Sent", "", "")
     asking = flows.again() if second == "run" else flows.retry(first)
     assert "failed in the middle of Alder" in asking.summary.question.message
-    flows.core.pipelines.cancel(asking.identifier)
+    flows.services.runs.cancel(asking.identifier)
     assert flows.wait(asking.identifier).status == "canceled"
     assert flows.resume(flows.resume(asking), answer="skip").status == "success"
     assert flows.again().items.total == 0
@@ -369,7 +369,7 @@ def test_an_undo_leaves_the_file_of_an_item_that_a_later_run_has_finished(flows,
     first = flows.run(steps(loop))
     scan(flows)
     flows.again()
-    (left,) = flows.core.pipelines.undo(first.identifier).left
+    (left,) = flows.services.runs.undo(first.identifier).left
     assert ("later run" in left.note, [path.name for path in flows.folder.glob("*.txt")]) == (True, ["A.txt"])
 
 
@@ -394,8 +394,8 @@ def test_done_items_of_an_inner_loop_keep_a_long_list_as_it_was(flows):
 
 
 def test_the_values_that_a_question_compares_are_redacted(flows, inbox):
-    flows.core.variables.set("code", "first-hidden-value", secret=True)
+    flows.services.variables.set("code", "first-hidden-value", secret=True)
     flows.run(steps(once(inbox.post("{{ _global.code }} 1"), SCAN)))
-    flows.core.variables.set("code", "second-hidden-value", secret=True)
+    flows.services.variables.set("code", "second-hidden-value", secret=True)
     asking = flows.run(steps(once(inbox.post("{{ _global.code }} 2"), SCAN)))
     assert asking.summary.question.lines == ["data: **** 1 before, **** 2 now"]

@@ -51,7 +51,7 @@ def test_an_item_that_another_run_did_during_a_wait_is_skipped(flows, inbox):
     ask = approval("Pay?", more="when: x.Invoice == 1")
     waiting = flows.run(steps(READ, OPEN, marking(ask, inbox.post(PAY), MARK)))
     flows.again()
-    asking = flows.wait(flows.core.approvals.decide(waiting.identifier, True).identifier)
+    asking = flows.wait(flows.services.approvals.decide(waiting.identifier, True).identifier)
     assert (flows.resume(asking, answer="skip").status, inbox.received) == ("success", ["Birch", "Alder"])
 
 
@@ -59,7 +59,7 @@ def test_an_item_that_another_run_did_during_a_wait_is_skipped(flows, inbox):
 @pytest.mark.parametrize(("answer", "times"), [("skip", 1), ("do", 2)])
 def test_after_an_undo_a_run_asks_about_what_was_sent(flows, inbox, is_once, answer, times):
     rows(flows, "Alder,1,")
-    flows.core.pipelines.undo(flows.run(steps(READ, OPEN, by_name(inbox.post(PAY), MARK, is_once=is_once))).identifier)
+    flows.services.runs.undo(flows.run(steps(READ, OPEN, by_name(inbox.post(PAY), MARK, is_once=is_once))).identifier)
     assert (flows.resume(flows.again(), choice=answer).status, inbox.received) == ("success", ["Alder"] * times)
     assert flows.again().status == ("paused" if answer == "skip" and not is_once else "success")
     assert inbox.received == ["Alder"] * times
@@ -98,7 +98,7 @@ def test_after_an_undo_a_corrected_item_is_asked_about_too(flows, inbox, is_corr
         rows(flows, "Alder,2,")
     scan(flows)
     result = flows.run(workflow)
-    flows.core.pipelines.undo((flows.resume(result, choice="same") if is_corrected_before else result).identifier)
+    flows.services.runs.undo((flows.resume(result, choice="same") if is_corrected_before else result).identifier)
     rows(flows, "Alder,2,")
     assert ("have been undone" in flows.again().summary.question.message, len(inbox.received)) == (True, 1)
 

@@ -39,7 +39,7 @@ def names(flows):
 
 
 def approve(flows, result):
-    return flows.wait(flows.core.approvals.decide(result.identifier, True).identifier)
+    return flows.wait(flows.services.approvals.decide(result.identifier, True).identifier)
 
 
 def together(flows, *body, people="AB"):
@@ -50,7 +50,7 @@ def together(flows, *body, people="AB"):
 
 
 def counter(flows):
-    return next(row.value for row in flows.core.variables.list().rows if row.name == "n")
+    return next(row.value for row in flows.services.variables.list().rows if row.name == "n")
 
 
 @pytest.mark.parametrize("file", ["log.xlsx", "log.csv", "log.json"])
@@ -194,7 +194,7 @@ def test_items_may_each_write_a_sheet_of_one_workbook_but_not_the_same_sheet(flo
 
 
 def test_a_file_that_is_too_large_for_undo_is_not_replaced_unasked(flows):
-    flows.core.settings.set("keptFileMb", 1)
+    flows.services.settings.set("keptFileMb", 1)
     (flows.folder / "big").write_text("x" * 1_100_000)
     asking = flows.run(steps(write("big", "small")))
     assert ("too large" in asking.summary.question.message, len(flows.text("big"))) == (True, 1_100_000)
@@ -206,7 +206,7 @@ def test_a_file_that_is_too_large_for_undo_is_not_replaced_unasked(flows):
 def test_undo_names_a_new_folder_that_has_to_stay(flows):
     result = flows.run(steps(write("new/a.txt", "a")))
     (flows.folder / "new" / "mine.txt").touch()
-    undone = flows.core.pipelines.undo(result.identifier)
+    undone = flows.services.runs.undo(result.identifier)
     assert [[row.target.rpartition("new")[2][1:] for row in rows] for rows in (undone.restored, undone.left)] == [
         ["a.txt"],
         [""],
@@ -221,13 +221,13 @@ def test_undo_names_a_new_folder_that_has_to_stay(flows):
     ],
 )
 def test_processes_that_share_a_counter_each_draw_their_own_numbers(processes, draws):
-    processes.core.variables.set("n", 0, type="number")
+    processes.services.variables.set("n", 0, type="number")
     assert together(processes, each(TEN, *draws), people="ABC") == ["success"] * 3
     assert (counter(processes), sorted(map(int, processes.text("out.txt").split(";")[:-1]))) == (30, [*range(1, 31)])
 
 
 def test_a_number_that_another_run_has_drawn_during_a_pause_is_not_used_unasked(flows, inbox):
-    flows.core.variables.set("n", 5, type="number")
+    flows.services.variables.set("n", 5, type="number")
     draw = put("next", "{= _global.n | plus: 1 =}")
     paused = flows.run(steps(draw, approval("Go?"), inbox.post("{{ next }}"), put("_global.n", "{= next =}")))
     flows.run(steps(COUNT), name="other")
@@ -237,14 +237,14 @@ def test_a_number_that_another_run_has_drawn_during_a_pause_is_not_used_unasked(
 
 
 def test_a_steps_second_try_does_not_count_again(flows, inbox):
-    flows.core.variables.set("n", 0, type="number")
+    flows.services.variables.set("n", 0, type="number")
     inbox.answer = lambda body: 200 if len(inbox.attempts) > 1 else 503
     flows.run(steps(group(COUNT, inbox.post("{{ _global.n }}"), more="retry: {times: 2}")))
     assert (inbox.attempts, counter(flows)) == (["1", "1"], 1)
 
 
 def test_a_retry_does_not_write_over_what_later_items_have_counted(flows):
-    flows.core.variables.set("n", 0, type="number")
+    flows.services.variables.set("n", 0, type="number")
     body = [put("was", "{= _global.n =}"), fail("when: x == 'B' and broken"), put("_global.n", "{= was | plus: 1 =}")]
     loop = each("[A, B, C]", *body, more="onError: nextItem")
     first = flows.run(steps(loop), variables=inputs(broken="boolean"), inputs={"broken": True})
@@ -253,11 +253,11 @@ def test_a_retry_does_not_write_over_what_later_items_have_counted(flows):
 
 def test_a_run_that_only_reads_a_global_waits_for_nobody_and_a_writer_not_for_ever(flows, monkeypatch):
     monkeypatch.setattr(engine_globals, "WAIT_SECONDS", 0.2)
-    flows.core.variables.set("n", 0, type="number")
+    flows.services.variables.set("n", 0, type="number")
     waits = step("file.waitFor", "src: go, unchangedFor: 0", "label: Wait")
     flows.write(steps(put("was", "{= _global.n =}"), waits, put("_global.n", "{= was | plus: 1 =}")))
     holder = flows.start()
-    until(lambda: flows.core.pipelines.summary(holder).current_step == "Wait")
+    until(lambda: flows.services.runs.summary(holder).current_step == "Wait")
     assert flows.said(flows.run(steps(when("a", "eq", "a", say("{{ _global.n }}"))), name="reader")) == ["0"]
     waiting = flows.run(steps(COUNT), name="writer")
     assert "Another run is still using" in waiting.summary.error
@@ -269,11 +269,11 @@ def test_undo_does_not_take_a_changed_file_of_the_old_length_for_the_old_one(flo
     (flows.folder / "out.txt").write_text("first;")
     result = flows.run(steps(append("mine;")))
     (flows.folder / "out.txt").write_text("x;mine")
-    assert (len(flows.core.pipelines.undo(result.identifier).left), flows.text("out.txt")) == (1, "x;mine")
+    assert (len(flows.services.runs.undo(result.identifier).left), flows.text("out.txt")) == (1, "x;mine")
 
 
 def test_a_retry_does_not_count_again_what_a_later_try_had_counted(flows, inbox):
-    flows.core.variables.set("n", 0, type="number")
+    flows.services.variables.set("n", 0, type="number")
     inbox.answer = lambda body: 200 if len(inbox.attempts) > 1 else 503
     failed = flows.run(steps(group(inbox.post("A"), COUNT, more="retry: {times: 1}"), read("in.txt", "text")))
     (flows.folder / "in.txt").touch()

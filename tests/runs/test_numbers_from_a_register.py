@@ -41,7 +41,7 @@ def test_two_runs_take_turns(flows, inbox, register):
     def start_another(body):
         if not second:
             second.append(flows.start(inputs={"names": ["B"]}))
-            until(lambda: flows.core.pipelines.summary(second[0]).current_step)
+            until(lambda: flows.services.runs.summary(second[0]).current_step)
         return 200
 
     inbox.answer = start_another
@@ -101,7 +101,7 @@ def test_a_register_that_is_read_before_the_loop_is_watched_to_its_end(flows, in
 
 
 def test_a_global_that_is_saved_after_the_send_is_not_given_out_again(flows, inbox):
-    flows.core.variables.set("last", 100, type="number")
+    flows.services.variables.set("last", 100, type="number")
     inbox.answer = lambda body: None if body == "101,A" else 200
     body = [put("n", "{= _global.last | plus: 1 =}"), inbox.post("{{ n }},{{ x }}"), put("_global.last", "{= n =}")]
     failed = flows.run(
@@ -112,7 +112,7 @@ def test_a_global_that_is_saved_after_the_send_is_not_given_out_again(flows, inb
 
 
 def test_after_an_undo_a_run_asks_before_it_gives_out_a_number_that_was_sent(flows, inbox, register):
-    flows.core.pipelines.undo(flows.again(inputs={"names": ["A"]}).identifier)
+    flows.services.runs.undo(flows.again(inputs={"names": ["A"]}).identifier)
     assert "has sent numbers" in flows.again(inputs={"names": ["B"]}).summary.question.message
     register.write_text("No,Name\n100,Old\n101,A\n")
     assert (flows.again(inputs={"names": ["B"]}).status, inbox.received) == ("success", ["101,A", "102,B"])

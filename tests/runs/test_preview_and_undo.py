@@ -2,7 +2,7 @@ import pytest
 
 from tests.runs.steps import append, each, fail, inputs, put, read, say, step, steps, wait, when
 from tests.support.runs import contents, until
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 
 CHANGES = steps(
     step("file.write", "src: new/a.txt, data: a"),
@@ -28,7 +28,7 @@ def test_a_preview_lists_what_would_change_lets_later_steps_see_it_and_changes_n
     result = flows.again(preview=True)
     assert [change.kind for change in result.changes] == ["create", "create", "replace", "replace", "move", "delete"]
     assert (flows.said(result), contents(flows.folder)) == (["a moved"], before)
-    assert (flows.core.pipelines.list().total, flows.sql("SELECT * FROM v_runs")) == (0, [])
+    assert (flows.services.runs.list().total, flows.sql("SELECT * FROM v_runs")) == (0, [])
 
 
 def test_a_preview_lists_outside_steps_and_what_depends_on_them(flows, inbox):
@@ -54,7 +54,7 @@ def test_a_preview_lists_outside_steps_and_what_depends_on_them(flows, inbox):
 def test_a_preview_gives_samples_and_can_end_at_a_step(flows):
     flows.write(steps(each("[A, B]", put("last", "{{ x }}")), put("n", "{= 2 =}", "identifier: here"), append("no")))
     result = flows.again(preview=True, until="here")
-    samples = flows.core.debugger.samples(result.identifier)
+    samples = flows.services.debugger.samples(result.identifier)
     assert {sample.name: sample.value for sample in samples.variables} == {"x": "A", "last": "B", "n": 2}
     assert (samples.results["here"].value, result.changes) == (2, [])
 
@@ -66,7 +66,7 @@ def test_stepping_through_halts_shows_and_changes_variables(flows):
         say("{{ n }}", "label: End"),
     )
     flows.write(body, variables=inputs(n="number"))
-    run, debugger, seen = flows.start(breakpoints=[]), flows.core.debugger, []
+    run, debugger, seen = flows.start(breakpoints=[]), flows.services.debugger, []
     for how, variables in (("into", {}), ("over", {}), ("continue", {"n": "x"}), ("continue", {"n": "5"})):
         halt = until(lambda: debugger.halt(run))
         seen.append((halt.name, halt.variables[0].value, bool(halt.refusal)))
@@ -78,7 +78,7 @@ def test_stepping_through_halts_shows_and_changes_variables(flows):
 def test_undo_puts_every_file_back(flows, before):
     result = flows.again()
     assert (result.can_undo, contents(flows.folder) != before) == (True, True)
-    undone = flows.core.pipelines.undo(result.identifier)
+    undone = flows.services.runs.undo(result.identifier)
     assert (len(undone.restored), undone.left, contents(flows.folder)) == (6, [], before)
     assert not flows.wait(result.identifier).can_undo
 
@@ -86,16 +86,16 @@ def test_undo_puts_every_file_back(flows, before):
 def test_undo_leaves_a_file_that_was_changed_since_and_names_what_was_sent(flows, inbox):
     result = flows.run(steps(append("a", "a.txt"), append("b", "b.txt"), inbox.post("x"), fail()))
     (flows.folder / "a.txt").write_text("mine")
-    undone = flows.core.pipelines.undo(result.identifier)
+    undone = flows.services.runs.undo(result.identifier)
     assert [change.note for change in undone.left] == ["It has been changed since.", "This cannot be undone."]
     assert (flows.text("a.txt"), (flows.folder / "b.txt").exists()) == ("mine", False)
     for again in (flows.resume, flows.retry):
-        with pytest.raises(Refusal, match="it has been undone"):
+        with pytest.raises(UserError, match="it has been undone"):
             again(result)
 
 
 def test_a_file_too_large_to_keep_is_said_to_be_so(flows):
-    flows.core.settings.set("keptFileMb", 5)
+    flows.services.settings.set("keptFileMb", 5)
     for name, size in (("large", 5_000_001), ("kept", 4_500_000)):
         (flows.folder / name).write_bytes(bytes(range(250)) * (size // 250) + bytes(size % 250))
     kept = (flows.folder / "kept").read_bytes()
@@ -103,7 +103,7 @@ def test_a_file_too_large_to_keep_is_said_to_be_so(flows):
     assert ("deleted for good" in asking.summary.question.message, (flows.folder / "large").exists()) == (True, True)
     result = flows.resume(asking, choice="delete")
     assert "too large to keep" in result.warnings[0]
-    assert [change.note for change in flows.core.pipelines.undo(result.identifier).left] == [
+    assert [change.note for change in flows.services.runs.undo(result.identifier).left] == [
         "It was too large to keep a copy."
     ]
     assert (flows.folder / "kept").read_bytes() == kept
@@ -111,5 +111,5 @@ def test_a_file_too_large_to_keep_is_said_to_be_so(flows):
 
 def test_undo_of_a_run_that_only_sent_lists_that_and_leaves_it_resumable(flows, inbox):
     result = flows.run(steps(inbox.post("x"), fail()))
-    undone = flows.core.pipelines.undo(result.identifier)
+    undone = flows.services.runs.undo(result.identifier)
     assert (undone.restored, len(undone.left), flows.wait(result.identifier).can_resume) == ([], 1, True)

@@ -8,10 +8,10 @@ import pytest
 
 from tests.runs.steps import append, call, each, fail, group, inputs, put, read, step, steps, when
 from tests.support.runs import contents
+from tipeline.engine.control_flow import Aborted
 from tipeline.engine.files import step_files
-from tipeline.engine.signals import Aborted
-from tipeline.history.batches import Batches
-from tipeline.history.recorder import Recorder
+from tipeline.features.runs.history.batch_queue import Batches
+from tipeline.features.runs.history.recorder import Recorder
 
 VARIABLES = inputs(n="number", seen="array", x="string", healed="boolean")
 
@@ -65,9 +65,9 @@ class World:
         (self.work / "a.txt").write_text("first")
         (self.work / "b.txt").write_text("second")
         self.inbox.received.clear()
-        remembered = self.flows.core.done_items
+        remembered = self.flows.services.done_items
         remembered.forget([item.id for item in remembered.list(str(self.flows.folder / "flow.yaml")).rows])
-        self.flows.core.variables.set("count", 0, type="number")
+        self.flows.services.variables.set("count", 0, type="number")
 
     def state(self, result):
         count = self.flows.sql("SELECT value FROM global_variable")
@@ -139,7 +139,7 @@ def test_a_run_interrupted_anywhere_and_resumed_ends_as_one_left_alone(flows, in
         answer = None
         if result.status == "paused":  # The user checks whether it got through, and answers truthfully.
             assert result.summary.question.kind == "unknown", result.summary.question.lines
-            begun = flows.core.pipelines.get(result.identifier).change_counts["external"]
+            begun = flows.services.runs.get(result.identifier).change_counts["external"]
             # An answer that a kill has swallowed is asked for again, about the same send.
             answer = "skip" if len(inbox.received) == begun - len(saboteur.in_vain - {begun}) else "retry"
             saboteur.in_vain |= {begun} if answer == "retry" else set()
@@ -164,6 +164,6 @@ def test_preview_and_undo_leave_the_folder_byte_for_byte_as_it_was(flows, inbox,
     result = flows.again()
     assert (preview.outputs, preview.items) == (result.outputs, result.items)
     if result.can_undo:
-        flows.core.pipelines.undo(result.identifier)
+        flows.services.runs.undo(result.identifier)
     assert contents(flows.folder) == before
     assert world.work.is_dir()

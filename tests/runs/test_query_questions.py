@@ -4,7 +4,7 @@ import pytest
 
 from tests.runs.steps import append, each, fail, step, steps
 from tests.support.runs import contents
-from tipeline.core.requests import ResumeRequest
+from tipeline.features.runs.requests import ResumeRequest
 
 ZEROS = (
     "sql: 'SELECT COUNT(*) AS n FROM rows JOIN stock USING (Code)', rows: [{Code: 742}, {Code: 9}], "
@@ -40,7 +40,7 @@ def test_it_waits_before_later_steps_and_the_resumed_run_can_be_undone(flows, pa
     assert (paused.status, flows.text("out.txt")) == ("paused", "first;")
     done = flows.resume(paused, choice=choice)
     assert (done.status, flows.text("out.txt")) == ("success", f"first;{result}")
-    flows.core.pipelines.undo(done.identifier)
+    flows.services.runs.undo(done.identifier)
     assert contents(flows.folder) == before
 
 
@@ -61,6 +61,6 @@ def test_a_retry_does_not_ask_again(flows, params, choice, remembered, result):
 
 def test_a_remembered_answer_is_written_into_the_step(flows, params, choice, remembered, result):
     paused = flows.run(steps(query(params), NOTE))
-    flows.wait(flows.core.pipelines.resume_and_remember(paused.identifier, ResumeRequest(choice=choice)).identifier)
+    flows.wait(flows.services.runs.resume_and_remember(paused.identifier, ResumeRequest(choice=choice)).identifier)
     assert remembered in flows.text("flow.yaml")
     assert (flows.again().status, flows.text("out.txt")) == ("success", result * 2)

@@ -8,14 +8,14 @@ import pytest
 from tests.runs.steps import append, call, each, fail, group, read, say, step, steps, wait
 from tests.support.doubts import ROWS, SUM, add, add_file, enable_doubts
 from tests.support.runs import contents, until
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 
 PER_ITEM = '[{name: a, amount: 1}, {name: "total {{ x }}", amount: 10}]'
 
 
 @pytest.fixture(autouse=True)
-def _doubts(core):
-    enable_doubts(core)
+def _doubts(services):
+    enable_doubts(services)
 
 
 def asked(result):
@@ -57,7 +57,7 @@ def test_a_step_that_changes_files_has_changed_none_while_it_waits_and_can_be_un
     assert (asked(paused).step, paused.changes, contents(flows.folder)) == ("Note the sum", [], before)
     done = flows.resume(paused, choice="drop")
     assert flows.text("out.txt") == "old;sum=3;"
-    flows.core.pipelines.undo(done.identifier)
+    flows.services.runs.undo(done.identifier)
     assert contents(flows.folder) == before
 
 
@@ -81,9 +81,9 @@ def test_each_item_keeps_its_own_answer_and_one_for_all_settles_only_later_ones(
 def test_an_answer_is_only_for_the_question_that_was_seen(flows):
     first = flows.run(steps(each("[1, 2]", add(PER_ITEM))))
     second = flows.resume(first, choice="keep", question=asked(first).key)
-    with pytest.raises(Refusal, match="no longer open"):
+    with pytest.raises(UserError, match="no longer open"):
         flows.resume(first, choice="keep", question=asked(first).key)
-    assert flows.core.pipelines.summary(first.identifier).question == asked(second)
+    assert flows.services.runs.summary(first.identifier).question == asked(second)
 
 
 def test_a_file_that_has_changed_since_the_question_is_asked_about_again(flows):
@@ -96,13 +96,13 @@ def test_a_file_that_has_changed_since_the_question_is_asked_about_again(flows):
 @pytest.mark.parametrize("request_", [{"choice": "maybe"}, {"answer": "skip"}, {"for_all": True}])
 def test_what_is_no_answer_is_refused_with_the_choices(flows, request_):
     paused = flows.run(steps(add()))
-    with pytest.raises(Refusal, match=r"keep \(Keep it\), drop \(Leave it out\)"):
+    with pytest.raises(UserError, match=r"keep \(Keep it\), drop \(Leave it out\)"):
         flows.resume(paused, **request_)
-    assert flows.core.pipelines.summary(paused.identifier) == paused.summary
+    assert flows.services.runs.summary(paused.identifier) == paused.summary
 
 
 def test_a_choice_is_refused_where_nothing_was_asked(flows):
-    with pytest.raises(Refusal, match="does not wait for"):
+    with pytest.raises(UserError, match="does not wait for"):
         flows.resume(flows.run(steps(fail())), choice="keep")
 
 
@@ -146,7 +146,7 @@ def test_an_answer_holds_through_a_kill(processes):
     paused = processes.run(steps(add(), wait(600_000, "label: Slow, when: pause")), variables=variables)
     run = processes.start_resuming(paused, choice="drop")
     processes.until_step(run, "Slow")
-    psutil.Process(until(lambda: processes.core.workers.drive_of(run).worker).pid).kill()
+    psutil.Process(until(lambda: processes.services.processes.supervisor_of(run).worker).pid).kill()
     assert processes.resume(processes.wait(run), variables={"pause": False}).outputs == {"sum": 3}
 
 
@@ -173,13 +173,13 @@ def test_a_question_in_the_cleanup_can_be_answered_or_canceled(flows, section):
     assert flows.resume(flows.again(), choice="drop").summary.error == "No"
     assert flows.text("out.txt") == "a;3;"
     paused = flows.again()
-    flows.core.pipelines.cancel(paused.identifier)
+    flows.services.runs.cancel(paused.identifier)
     assert flows.wait(paused.identifier).status in ("failed", "canceled")
 
 
 def test_canceling_a_waiting_run_runs_finally_and_it_can_still_be_resumed(flows):
     paused = flows.run(steps(add(), append("{{ sum }}")), finally_=steps(append("end", "end.txt")))
-    flows.core.pipelines.cancel(paused.identifier)
+    flows.services.runs.cancel(paused.identifier)
     assert (flows.wait(paused.identifier).status, flows.text("end.txt")) == ("canceled", "end")
     asked(flows.resume(paused))
     assert (flows.resume(paused, choice="keep").status, flows.text("out.txt")) == ("success", "6")
@@ -223,12 +223,12 @@ def test_a_preview_stops_at_the_question_and_its_answer_gives_a_new_preview(flow
         "2 is 1.txt",
     ]
     assert list(contents(flows.folder)) == ["flow.yaml"]
-    assert flows.core.overview.count_needs() == 0
+    assert flows.services.overview.count_needs() == 0
 
 
 def test_a_preview_that_was_never_answered_is_removed_like_any_other(flows):
     flows.run(steps(add()), preview=True)
     flows.again(preview=True)
-    with flows.core.store.writing():
-        flows.core.store.database.execute_sql("UPDATE pipeline SET started_at = '2001' || substr(started_at, 5)")
-    assert flows.core.retention.apply().removed == 2
+    with flows.services.store.writing():
+        flows.services.store.database.execute_sql("UPDATE pipeline SET started_at = '2001' || substr(started_at, 5)")
+    assert flows.services.retention.apply().removed == 2

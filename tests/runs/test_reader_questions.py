@@ -3,7 +3,7 @@
 import pytest
 
 from tests.runs.steps import append, read, step, steps
-from tipeline.core.requests import ResumeRequest
+from tipeline.features.runs.requests import ResumeRequest
 
 # The file, an answer, and what the amounts then come to.
 CASES = {
@@ -45,6 +45,6 @@ def test_a_remembered_answer_is_not_asked_for_again(flows, case):
     topic, choice, total = case
     paused = flows.run(steps(READ, NOTE_SUM))
     assert (paused.status, (flows.folder / "out.txt").exists()) == ("paused", False)
-    flows.wait(flows.core.pipelines.resume_and_remember(paused.identifier, ResumeRequest(choice=choice)).identifier)
+    flows.wait(flows.services.runs.resume_and_remember(paused.identifier, ResumeRequest(choice=choice)).identifier)
     assert topic in flows.text("flow.yaml")
     assert (flows.again().status, flows.text("out.txt")) == ("success", f"{total};{total};")

@@ -7,8 +7,8 @@ import pytest
 
 from tests.runs.steps import append, call, each, steps
 from tests.support.doubts import ROWS, SUM, add, enable_doubts
-from tipeline.core.requests import ResumeRequest, RunRequest
-from tipeline.workflow.problems import Refusal
+from tipeline.features.runs.requests import ResumeRequest, RunRequest
+from tipeline.workflow.problems import UserError
 
 BLOCK = f"""\
 # Adds up.
@@ -28,19 +28,19 @@ pipeline:
 
 
 @pytest.fixture(autouse=True)
-def _doubts(core):
-    enable_doubts(core)
+def _doubts(services):
+    enable_doubts(services)
 
 
 def remember(flows, result, choice):
     return flows.wait(
-        flows.core.pipelines.resume_and_remember(result.identifier, ResumeRequest(choice=choice)).identifier
+        flows.services.runs.resume_and_remember(result.identifier, ResumeRequest(choice=choice)).identifier
     )
 
 
 def install(flows, text):
-    task = flows.core.tasks.install(str(flows.write(text, variables=SUM)))
-    return task, flows.wait(flows.core.pipelines.start(RunRequest(task=task.identifier)).identifier)
+    task = flows.services.workflows.install(str(flows.write(text, variables=SUM)))
+    return task, flows.wait(flows.services.runs.start(RunRequest(task=task.identifier)).identifier)
 
 
 def params_of(document):
@@ -90,13 +90,13 @@ def test_it_goes_into_the_sub_workflow_and_settles_the_rest_of_the_run(flows):
 
 def test_an_installed_workflow_gets_a_version_and_its_draft_follows(flows):
     task, paused = install(flows, steps(add(params="rules: {a: b}")))
-    flows.core.tasks.save_draft(task.identifier, task.document | {"description": "Not saved yet"})
+    flows.services.workflows.save_draft(task.identifier, task.document | {"description": "Not saved yet"})
     assert remember(flows, paused, "drop").outputs == {"sum": 3}
-    after = flows.core.tasks.get(task.identifier)
+    after = flows.services.workflows.get(task.identifier)
     wanted = {"rows": json.loads(ROWS), "totals": "drop", "rules": {"a": "b", "last": "007"}}
     assert (params_of(after.document), params_of(after.draft)) == (wanted, wanted)
     assert (after.document.get("description"), after.draft["description"]) == (None, "Not saved yet")
-    assert flows.core.tasks.versions(task.identifier).rows[0].note == "Answered “Leave it out”"
+    assert flows.services.workflows.versions(task.identifier).rows[0].note == "Answered “Leave it out”"
 
 
 def test_from_a_preview_it_changes_the_step_and_nothing_else(flows):
@@ -114,7 +114,7 @@ def test_a_real_run_can_take_the_answers_of_its_preview(flows):
 def test_two_waiting_runs_can_remember_the_same_answer_but_not_different_ones(flows):
     first, second, third = flows.run(steps(add())), flows.again(), flows.again()
     assert [remember(flows, run, "keep").status for run in (first, second)] == ["success"] * 2
-    with pytest.raises(Refusal, match="has been changed"):
+    with pytest.raises(UserError, match="has been changed"):
         remember(flows, third, "drop")
 
 
@@ -122,9 +122,9 @@ def test_two_waiting_runs_can_remember_the_same_answer_but_not_different_ones(fl
 def test_it_is_refused_before_anything_happens_if_the_step_is_another_by_now(flows, now):
     paused = flows.run(steps(add()))
     text = flows.write(steps(now)).read_text()
-    with pytest.raises(Refusal, match="changed or removed since it asked"):
+    with pytest.raises(UserError, match="changed or removed since it asked"):
         remember(flows, paused, "keep")
-    assert (flows.text("flow.yaml"), flows.core.pipelines.summary(paused.identifier)) == (text, paused.summary)
+    assert (flows.text("flow.yaml"), flows.services.runs.summary(paused.identifier)) == (text, paused.summary)
 
 
 def test_parameters_that_another_step_shares_are_left_alone(flows):
@@ -132,7 +132,7 @@ def test_parameters_that_another_step_shares_are_left_alone(flows):
         f"- {{group: doubts, name: add, params: &both {{rows: {ROWS}}}}}\n- {{group: doubts, name: add, params: *both}}"
     )
     text = flows.write(shared).read_text()
-    with pytest.raises(Refusal, match="alias"):
+    with pytest.raises(UserError, match="alias"):
         remember(flows, flows.again(), "keep")
     assert flows.text("flow.yaml") == text
 
@@ -151,5 +151,5 @@ def test_it_is_offered_only_where_the_step_can_take_it(flows, asking, offered):
     paused = flows.run(steps(asking))
     assert [choice.key for choice in paused.summary.question.choices if choice.params] == offered
     if "drop" not in offered:
-        with pytest.raises(Refusal, match="cannot be written into the step"):
+        with pytest.raises(UserError, match="cannot be written into the step"):
             remember(flows, paused, "drop")

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.runs.steps import append, call, each, fail, inputs, put, read, say, step, steps, wait
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 
 UNLESS_OK = "when: ok == false"
 OK = inputs(ok="boolean")
@@ -43,18 +43,18 @@ def test_a_correction_applies_from_the_point_of_resuming_and_outlasts_later_resu
 def test_a_wrong_correction_is_refused_and_the_run_stays_as_it_was(flows):
     failed = flows.run(steps(fail(UNLESS_OK)), variables=OK)
     for variables, message in (({"okay": True}, "Did you mean “ok”"), ({"ok": "perhaps"}, "not yes or no")):
-        with pytest.raises(Refusal, match=message):
+        with pytest.raises(UserError, match=message):
             flows.resume(failed, variables=variables)
     assert flows.wait(failed.identifier).summary == failed.summary
 
 
 def test_what_was_read_from_outside_is_the_same_after_a_resume(flows):
-    flows.core.variables.set("rate", "1")
+    flows.services.variables.set("rate", "1")
     body = steps(
         put("a", "{{ now }} {{ _global.rate }}"), append("{{ a }}"), fail(UNLESS_OK), append("{{ a }}", "2.txt")
     )
     failed = flows.run(body, variables=OK)
-    flows.core.variables.set("rate", "2")
+    flows.services.variables.set("rate", "2")
     assert flows.resume(failed, variables={"ok": True}).status == "success"
     assert flows.text("out.txt") == flows.text("2.txt")
 
@@ -117,7 +117,7 @@ def test_a_canceled_run_runs_finally_and_can_be_resumed(flows):
     flows.write(body, variables=inputs(pause="number"), on_error=steps(say("error")), finally_=steps(say("finally")))
     run = flows.start(inputs={"pause": 60_000})
     flows.until_step(run, "Slow")
-    flows.core.pipelines.cancel(run)
+    flows.services.runs.cancel(run)
     canceled = flows.wait(run)
     assert (canceled.status, flows.said(canceled)) == ("canceled", ["finally"])
     assert flows.resume(canceled, variables={"pause": 0}).status == "success"
@@ -137,10 +137,10 @@ def test_a_run_that_failed_before_its_first_step_can_be_resumed(flows):
     variables = "[{name: key, type: string, required: true, valueFromGlobal: key}]"
     failed = flows.run(steps(say("{{ key }}")), variables=variables)
     assert "needs a value for “key”" in failed.summary.error
-    flows.core.variables.set("key", "k")
+    flows.services.variables.set("key", "k")
     assert flows.said(flows.resume(failed)) == ["k"]
 
 
 def test_a_run_that_ended_well_cannot_be_resumed(flows):
-    with pytest.raises(Refusal, match="it has ended well"):
+    with pytest.raises(UserError, match="it has ended well"):
         flows.resume(flows.run(steps(say("a"))))

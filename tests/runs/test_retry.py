@@ -1,7 +1,7 @@
 import pytest
 
 from tests.runs.steps import append, each, fail, inputs, put, read, say, step, steps
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 
 READ = step("table.read", "path: rows.csv", "destination: rows")
 ADD = put("total", "{= total | plus: x.amount =}")
@@ -41,7 +41,7 @@ def test_retry_touches_only_the_failed_item(flows, inbox):
 def test_only_the_newest_run_of_a_chain_can_be_retried(flows):
     first = flows.run(steps(each("[A]", fail(), more="onError: nextItem")))
     second = flows.retry(first)
-    with pytest.raises(Refusal, match=f"{second.run_id} has retried it"):
+    with pytest.raises(UserError, match=f"{second.run_id} has retried it"):
         flows.retry(first)
 
 
@@ -53,9 +53,9 @@ def test_corrected_data_gives_whole_totals_and_a_report_with_each_row_once(flows
     rows(flows, "A,1", "B,2", "C,4")
     second = flows.retry(first)
     assert (second.status, second.outputs, flows.text("out.txt")) == ("success", {"total": 7}, "head;A;B;C;total 7")
-    flows.core.pipelines.undo(second.identifier)
+    flows.services.runs.undo(second.identifier)
     assert flows.text("out.txt") == "head;A;C;total 5"
-    flows.core.pipelines.undo(first.identifier)
+    flows.services.runs.undo(first.identifier)
     assert not (flows.folder / "out.txt").exists()
 
 
@@ -175,8 +175,8 @@ def test_once_skips_items_that_earlier_runs_have_done_until_they_are_forgotten(f
     rows(flows, "A,1", "B,2", "C,4")
     second = flows.again()
     assert (flows.text("out.txt"), second.items.total) == ("A;B;C;", 2)
-    remembered = flows.core.done_items.list(str(flows.folder / "flow.yaml"), search="b").rows
-    flows.core.done_items.forget([row.id for row in remembered])
+    remembered = flows.services.done_items.list(str(flows.folder / "flow.yaml"), search="b").rows
+    flows.services.done_items.forget([row.id for row in remembered])
     flows.again()
     assert flows.text("out.txt") == "A;B;C;B;"
 

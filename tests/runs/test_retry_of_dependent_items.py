@@ -26,7 +26,7 @@ def fail_b_then_retry(flows, workflow, between=lambda: None, **parts):
 @pytest.mark.parametrize("once", ["", "once: true"])
 @pytest.mark.parametrize(("order", "numbers"), [([SCAN, COUNT], "A1 C2 B3"), ([COUNT, SCAN], "A1 C3 B2")])
 def test_a_number_that_is_counted_in_a_variable_is_given_once(flows, inbox, once, order, numbers):
-    flows.core.variables.set("last", 0, type="number")
+    flows.services.variables.set("last", 0, type="number")
     loop = batch(*order, inbox.post("{{ x }}{{ n }}"), append("{{ x }}{{ n }} "), params=once)
     result = fail_b_then_retry(flows, steps(put("n", "{= _global.last =}"), loop, put("_global.last", "{= n =}")))
     assert (result.status, inbox.received) == ("success", numbers.split())
@@ -35,10 +35,10 @@ def test_a_number_that_is_counted_in_a_variable_is_given_once(flows, inbox, once
 
 
 def test_a_retry_asks_if_another_run_has_counted_on_meanwhile(flows, inbox):
-    flows.core.variables.set("last", 0, type="number")
+    flows.services.variables.set("last", 0, type="number")
     loop = batch(SCAN, COUNT, inbox.post("{{ x }}{{ n }}"))
     workflow = steps(put("n", "{= _global.last =}"), loop, put("_global.last", "{= n =}"))
-    asking = fail_b_then_retry(flows, workflow, lambda: flows.core.variables.set("last", 7, type="number"))
+    asking = fail_b_then_retry(flows, workflow, lambda: flows.services.variables.set("last", 7, type="number"))
     assert (asking.summary.question.kind, inbox.received) == ("stale", ["A1", "C2"])
 
 

@@ -50,7 +50,7 @@ def test_a_row_that_finally_has_saved_is_not_added_again(flows):
 
 def test_an_undo_lets_the_next_run_add_the_row_again(flows):
     new_book(flows)
-    flows.core.pipelines.undo(flows.run(layouts(ADD, GATE, params="once: true")[0]).identifier)
+    flows.services.runs.undo(flows.run(layouts(ADD, GATE, params="once: true")[0]).identifier)
     mend(flows)
     assert (flows.again().status, names(flows)) == ("success", ["A", "B", "C"])
 
@@ -59,8 +59,8 @@ def test_a_rejection_that_leaves_the_rows_of_done_items_unsaved_fails_the_run(fl
     new_book(flows)
     loop = each("[A, B]", approval("Pay?", more="when: x == 'B'"), ADD, params="once: true")
     run = flows.run(steps(OPEN, loop, SAVE)).identifier
-    stopped = flows.wait(flows.core.approvals.decide(run, False).identifier)
+    stopped = flows.wait(flows.services.approvals.decide(run, False).identifier)
     assert (stopped.status, "lacks the changes for 1 done item" in stopped.summary.error) == ("failed", True)
     flows.resume(stopped)
-    flows.core.approvals.decide(run, True)
+    flows.services.approvals.decide(run, True)
     assert (flows.wait(run).status, names(flows)) == ("success", ["A", "B"])

@@ -7,11 +7,11 @@ import pytest
 
 from tests.runs.steps import append, each, fail, inputs, read, say, step, steps
 from tests.support.runs import until
-from tipeline.core.requests import RunRequest
-from tipeline.history.plans import load_plan, save_plan
-from tipeline.history.runs import find_run
-from tipeline.store.runs import Pipeline
-from tipeline.workflow.problems import Refusal
+from tipeline.db.models.runs import RunRecord
+from tipeline.features.runs.history.lookup import find_run
+from tipeline.features.runs.history.snapshot import load_snapshot, save_snapshot
+from tipeline.features.runs.requests import RunRequest
+from tipeline.workflow.problems import UserError
 from tipeline.workflow.yaml_text import parse_yaml
 
 
@@ -20,30 +20,30 @@ def document(flows, body, **parts):
 
 
 def install(flows, body, **parts):
-    return flows.core.tasks.create(document(flows, body, **parts)).identifier
+    return flows.services.workflows.create(document(flows, body, **parts)).identifier
 
 
 def preview(flows, task, **request):
-    return flows.wait(flows.core.pipelines.start(RunRequest(task, preview=True, **request)).identifier)
+    return flows.wait(flows.services.runs.start(RunRequest(task, preview=True, **request)).identifier)
 
 
 def for_real(flows, previewed):
-    return flows.wait(flows.core.previews.run_for_real(previewed.identifier).identifier)
+    return flows.wait(flows.services.previews.run_for_real(previewed.identifier).identifier)
 
 
 def written(flows):
-    return (flows.core.home.files / "out.txt").read_text()
+    return (flows.services.home.files / "out.txt").read_text()
 
 
 def move_back(flows, previewed, hours):
     """As if it had been made that long ago, on the day before."""
-    store = flows.core.store
+    store = flows.services.store
     with store.writing():
         run = find_run(previewed.identifier)
-        plan, then = load_plan(store, run.id), run.started_at - timedelta(hours=hours)
+        plan, then = load_snapshot(store, run.id), run.started_at - timedelta(hours=hours)
         plan.seen.day -= timedelta(days=1)
-        save_plan(store, run.id, msgspec.structs.replace(plan, day=plan.seen.day.isoformat()))
-        Pipeline.update(started_at=then).where(Pipeline.id == run.id).execute()
+        save_snapshot(store, run.id, msgspec.structs.replace(plan, day=plan.seen.day.isoformat()))
+        RunRecord.update(started_at=then).where(RunRecord.id == run.id).execute()
 
 
 def test_it_runs_the_draft_and_the_inputs_once_and_saves_nothing(flows):
@@ -51,14 +51,14 @@ def test_it_runs_the_draft_and_the_inputs_once_and_saves_nothing(flows):
     task = install(flows, steps(append("saved {{ to }}")), **parts)
     draft = document(flows, steps(append("draft {{ to }}")), **parts)
     previewed = preview(flows, task, document=draft, inputs={"to": "Ann"})
-    assert flows.core.previews.standing(previewed.identifier).is_draft
+    assert flows.services.previews.standing(previewed.identifier).is_draft
 
     real = for_real(flows, previewed)
 
     assert (real.status, real.summary.task, written(flows)) == ("success", task, "draft Ann")
-    assert flows.core.tasks.get(task).revision == 1
-    assert flows.core.previews.standing(previewed.identifier).real_run == real.identifier
-    with pytest.raises(Refusal, match="for real already"):
+    assert flows.services.workflows.get(task).revision == 1
+    assert flows.services.previews.standing(previewed.identifier).real_run == real.identifier
+    with pytest.raises(UserError, match="for real already"):
         for_real(flows, previewed)
 
 
@@ -68,10 +68,10 @@ def test_workflows_that_were_saved_since_run_as_they_were_previewed(flows, named
     call = step("subtask.exec", f'identifier: "{named.replace("SUB", sub)}"')
     task = install(flows, steps(call, append("old main")), variables=inputs(which="string"))
     previewed = preview(flows, task, inputs={"which": sub})
-    assert not flows.core.previews.standing(previewed.identifier).is_outdated
-    flows.core.tasks.save(sub, document(flows, steps(append("new sub;")), name="sub"))
-    assert flows.core.previews.standing(previewed.identifier).is_outdated
-    flows.core.tasks.save(task, document(flows, steps(append("new main"))))
+    assert not flows.services.previews.standing(previewed.identifier).is_outdated
+    flows.services.workflows.save(sub, document(flows, steps(append("new sub;")), name="sub"))
+    assert flows.services.previews.standing(previewed.identifier).is_outdated
+    flows.services.workflows.save(task, document(flows, steps(append("new main"))))
 
     for_real(flows, previewed)
 
@@ -81,8 +81,8 @@ def test_workflows_that_were_saved_since_run_as_they_were_previewed(flows, named
 def test_a_workflow_that_has_been_removed_is_not_run(flows):
     task = install(flows, steps(append("a")))
     previewed = preview(flows, task)
-    flows.core.tasks.trash(task)
-    with pytest.raises(Refusal, match="in the Trash"):
+    flows.services.workflows.trash(task)
+    with pytest.raises(UserError, match="in the Trash"):
         for_real(flows, previewed)
 
 
@@ -103,9 +103,9 @@ def test_a_preview_that_is_old_or_did_not_show_everything_is_not_run(flows):
     task = install(flows, steps(first, fail("when: stop")), variables=inputs(stop="boolean"))
     old = preview(flows, task)
     move_back(flows, old, 25)
-    stepped = flows.core.pipelines.start(RunRequest(task, preview=True, breakpoints=[], inputs={"stop": True}))
-    until(lambda: flows.core.debugger.halt(stepped.identifier))
-    flows.core.debugger.proceed(stepped.identifier, "continue", {"stop": False})
+    stepped = flows.services.runs.start(RunRequest(task, preview=True, breakpoints=[], inputs={"stop": True}))
+    until(lambda: flows.services.debugger.halt(stepped.identifier))
+    flows.services.debugger.proceed(stepped.identifier, "continue", {"stop": False})
     refused = [
         (old, "more than a day old"),
         (preview(flows, task, until="first"), "did not reach the end"),
@@ -113,9 +113,9 @@ def test_a_preview_that_is_old_or_did_not_show_everything_is_not_run(flows):
         (flows.wait(stepped.identifier), "Variables were changed"),
     ]
     for previewed, reason in refused:
-        with pytest.raises(Refusal, match=reason):
+        with pytest.raises(UserError, match=reason):
             for_real(flows, previewed)
-    assert flows.core.pipelines.list().total == 0
+    assert flows.services.runs.list().total == 0
 
 
 LISTING = step("folder.getFiles", "src: inbox")
@@ -170,7 +170,7 @@ def test_the_answer_to_go_on_outlasts_an_approval(flows, folder):
     previewed = flows.run(steps(approval, read("in.txt", "x"), append("{{ x }}")), preview=True)
     (folder / "in.txt").write_text("second")
     waiting = flows.resume(for_real(flows, previewed), answer="skip")
-    flows.wait(flows.core.approvals.decide(waiting.identifier, True).identifier)
+    flows.wait(flows.services.approvals.decide(waiting.identifier, True).identifier)
     assert flows.text("out.txt") == "second"
 
 
@@ -178,8 +178,8 @@ def test_previewing_again_cancels_the_run_that_asked(flows, folder):
     previewed = flows.run(steps(read("in.txt", "x"), append("{{ x }}")), preview=True)
     (folder / "in.txt").write_text("second")
     asking = for_real(flows, previewed)
-    again = flows.wait(flows.core.previews.again(asking.identifier).identifier)
-    assert flows.core.pipelines.summary(asking.identifier).status == "canceled"
+    again = flows.wait(flows.services.previews.again(asking.identifier).identifier)
+    assert flows.services.runs.summary(asking.identifier).status == "canceled"
     assert (for_real(flows, again).status, flows.text("out.txt")) == ("success", "second")
 
 
@@ -188,7 +188,7 @@ def test_a_retry_keeps_to_the_draft_until_another_version_is_saved(flows):
         body = fail("when: x == bad"), append(f"{word} {{{{ x }}}};")
         return document(flows, steps(each("[a, b]", *body, more="onError: nextItem")), variables=inputs(bad="string"))
 
-    tasks = flows.core.tasks
+    tasks = flows.services.workflows
     task = tasks.create(loop("saved")).identifier
     tasks.save_draft(task, loop("draft"))
     real = for_real(flows, preview(flows, task, document=loop("draft"), inputs={"bad": "b"}))
@@ -198,7 +198,7 @@ def test_a_retry_keeps_to_the_draft_until_another_version_is_saved(flows):
     real = for_real(flows, preview(flows, task, document=loop("draft"), inputs={"bad": "b"}))
     tasks.save(task, loop("mended"))
     tasks.save_draft(task, loop("later"))
-    with pytest.raises(Refusal, match="Save or discard the draft"):
+    with pytest.raises(UserError, match="Save or discard the draft"):
         flows.retry(real)
     tasks.discard_draft(task)
     flows.retry(real, inputs={"bad": ""})

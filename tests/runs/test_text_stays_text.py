@@ -9,10 +9,10 @@ import pytest
 
 from tests.support.quoting import AWKWARD, filled
 from tests.support.servers.mail import parse
-from tipeline.actions.database.target import Configuration
+from tipeline.connectors.database.target import Configuration
 from tipeline.sdk.parameters import read_parameter
-from tipeline.workflow.exact import pack
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
+from tipeline.workflow.serialization import pack
 
 NAME = 'Salt & "Pepper" <#2>'
 ESCAPED = "Salt &amp; &#34;Pepper&#34; &lt;#2&gt;"
@@ -278,5 +278,5 @@ def test_a_template_in_a_first_value_is_filled_in(flows, monkeypatch):
     ],
 )
 def test_a_first_value_that_cannot_be_filled_in_is_refused_by_name(flows, declared, said):
-    with pytest.raises(Refusal, match=f"first value of “a” holds a template.*{said}"):
+    with pytest.raises(UserError, match=f"first value of “a” holds a template.*{said}"):
         flows.run("[]", variables=f"[{declared}]")

@@ -16,8 +16,8 @@ import pytest
 from tests.runs.steps import append, each, group, say, step, steps, wait
 from tests.support.crashes import crash
 from tests.support.runs import until
-from tipeline.core import Core
-from tipeline.workflow.problems import Refusal
+from tipeline.services import Services
+from tipeline.workflow.problems import UserError
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 SLOW = wait(600_000, "label: Slow")
@@ -25,11 +25,11 @@ SLOW = wait(600_000, "label: Slow")
 
 @pytest.fixture(autouse=True)
 def _short_grace(monkeypatch):
-    monkeypatch.setattr("tipeline.core.driving.GRACE_SECONDS", 0.5)
+    monkeypatch.setattr("tipeline.features.runs.supervisor.GRACE_SECONDS", 0.5)
 
 
 def worker_of(flows, run):
-    return psutil.Process(until(lambda: flows.core.workers.drive_of(run).worker).pid)
+    return psutil.Process(until(lambda: flows.services.processes.supervisor_of(run).worker).pid)
 
 
 def gone(process):
@@ -53,7 +53,7 @@ def test_killed_after_the_third_of_five_a_resume_sends_four_and_five(processes, 
     worker_of(processes, run).kill()
     interrupted = processes.wait(run)
     assert (interrupted.status, Path(interrupted.log_path).name[6:]) == ("interrupted", "_interrupted.json")
-    assert processes.core.pipelines.safe_to_resume(run)
+    assert processes.services.runs.safe_to_resume(run)
     assert processes.resume(interrupted, variables={"pause": False}).status == "success"
     assert inbox.received == ["1", "2", "3", "4", "5"]
 
@@ -61,12 +61,12 @@ def test_killed_after_the_third_of_five_a_resume_sends_four_and_five(processes, 
 def test_killed_during_a_send_nothing_is_resent_unasked(processes, inbox):
     def answer(body):
         if body == "2":
-            worker_of(processes, "".join(processes.core.workers.active())).kill()
+            worker_of(processes, "".join(processes.services.processes.active())).kill()
         return 200
 
     inbox.answer = answer
     interrupted = processes.run(steps(each("[1, 2, 3]", inbox.post("{{ x }}"))))
-    assert not processes.core.pipelines.safe_to_resume(interrupted.identifier)
+    assert not processes.services.runs.safe_to_resume(interrupted.identifier)
     asking = processes.resume(interrupted)
     assert (asking.summary.question.kind, inbox.received) == ("unknown", ["1", "2"])
 
@@ -81,7 +81,7 @@ def test_a_step_that_ignores_a_cancel_is_killed_with_its_children_and_finally_ru
     worker = worker_of(processes, run)
     (program,) = until(worker.children)
     worker.suspend()
-    processes.core.pipelines.cancel(run)
+    processes.services.runs.cancel(run)
     assert (processes.wait(run).status, processes.text("out.txt")) == ("canceled", "a;end")
     until(lambda: gone(worker) and gone(program))
 
@@ -107,17 +107,17 @@ def test_two_processes_cannot_resume_the_same_run(processes):
     failed = processes.run(steps(failing, SLOW), variables="[{name: ok, type: boolean}]")
     outcomes, start = [], threading.Barrier(2)
 
-    def resume(core):
-        from tipeline.core.requests import ResumeRequest
+    def resume(services):
+        from tipeline.features.runs.requests import ResumeRequest
 
         start.wait()
         try:
-            outcomes.append(core.pipelines.resume(failed.identifier, ResumeRequest({"ok": True})).attempt)
-        except Refusal as refusal:
+            outcomes.append(services.runs.resume(failed.identifier, ResumeRequest({"ok": True})).attempt)
+        except UserError as refusal:
             outcomes.append("at work" in str(refusal))
 
-    with Core() as one, Core() as other:
-        threads = [threading.Thread(target=resume, args=(core,)) for core in (one, other)]
+    with Services() as one, Services() as other:
+        threads = [threading.Thread(target=resume, args=(services,)) for services in (one, other)]
         for thread in threads:
             thread.start()
         for thread in threads:
@@ -130,7 +130,7 @@ def command(processes):
     processes.write(steps(SLOW), finally_=steps(append("end")))
     line = [sys.executable, "-m", "tipeline", "workflow", "run", str(processes.folder / "flow.yaml")]
     with subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        until(lambda: processes.core.pipelines.list().rows)
+        until(lambda: processes.services.runs.list().rows)
         processes.until_step("last", "Slow")
         yield process
         process.kill()
@@ -140,13 +140,13 @@ def test_a_run_whose_process_died_is_closed_by_the_next_one_to_open_the_home(pro
     (worker,) = psutil.Process(command.pid).children()
     command.kill()
     until(lambda: gone(worker))
-    with Core():
-        result = processes.core.pipelines.get("last")
+    with Services():
+        result = processes.services.runs.get("last")
     assert (result.status, result.can_resume, Path(result.log_path).suffix) == ("interrupted", True, ".json")
 
 
 def test_a_run_is_canceled_from_another_process(processes, command):
-    processes.core.pipelines.cancel("last")
+    processes.services.runs.cancel("last")
     assert (command.wait(), processes.wait("last").status, processes.text("out.txt")) == (1, "canceled", "end")
 
 
@@ -157,19 +157,19 @@ def test_ctrl_c_cancels_the_run_and_runs_finally(processes, command):
 
 
 def test_a_locked_database_ends_the_run_before_an_effect_that_could_not_be_recorded(flows, inbox, monkeypatch):
-    monkeypatch.setattr("tipeline.store.database.BUSY_SECONDS", 0.2)
-    with closing(sqlite3.connect(flows.core.home.database, check_same_thread=False)) as other:
+    monkeypatch.setattr("tipeline.db.database.BUSY_SECONDS", 0.2)
+    with closing(sqlite3.connect(flows.services.home.database, check_same_thread=False)) as other:
         inbox.answer = lambda body: (body == "1" and other.execute("BEGIN IMMEDIATE") and 200) or 200
         flows.write(steps(each("[1, 2]", inbox.post("{{ x }}"))))
         run = flows.start()
-        until(lambda: flows.core.workers.drive_of(run).fault)
+        until(lambda: flows.services.processes.supervisor_of(run).fault)
     result = flows.wait(run)
     assert (result.status, inbox.received) == ("interrupted", ["1"])
     assert "keeps the database" in result.summary.error
 
 
 def test_a_full_disk_ends_the_run_before_an_effect_that_could_not_be_recorded(flows, monkeypatch):
-    from tipeline.store.database import Store
+    from tipeline.db.database import Store
 
     def connect_with_little_room(store, connect=Store.connect):
         connection = connect(store)

@@ -4,6 +4,6 @@ from tests.support.schedules import Days
 
 
 @pytest.fixture
-def days(core):
+def days(services):
     """It is Monday, 20:00 UTC."""
-    return Days(core, "2026-06-01T20:00Z")
+    return Days(services, "2026-06-01T20:00Z")

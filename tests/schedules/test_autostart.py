@@ -6,12 +6,12 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.support.schedules import StandIns
-from tipeline.schedules.autostart import launchd
-from tipeline.schedules.autostart.launchd import Launchd
-from tipeline.schedules.autostart.systemd import Systemd
-from tipeline.schedules.autostart.windows import TaskScheduler
-from tipeline.store.home import Home
-from tipeline.workflow.problems import Refusal
+from tipeline.db.home import Home
+from tipeline.features.admin.autostart import launchd
+from tipeline.features.admin.autostart.launchd import Launchd
+from tipeline.features.admin.autostart.systemd import Systemd
+from tipeline.features.admin.autostart.windows import TaskScheduler
+from tipeline.workflow.problems import UserError
 
 
 @pytest.fixture
@@ -62,10 +62,10 @@ def test_each_home_has_a_service_of_its_own(system, home):
 
 
 def test_a_manager_that_is_missing_or_refuses_leaves_nothing_behind(system, home):
-    with pytest.raises(Refusal, match="has no systemd"):
+    with pytest.raises(UserError, match="has no systemd"):
         Systemd(home).install("login")
     system.add("systemctl", then="sys.exit('Failed to connect to bus')")
-    with pytest.raises(Refusal, match="systemd refused: Failed to connect to bus"):
+    with pytest.raises(UserError, match="systemd refused: Failed to connect to bus"):
         Systemd(home).install("login")
     assert units(system) == []
 

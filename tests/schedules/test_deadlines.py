@@ -3,24 +3,24 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.support.schedules import Days, install
-from tipeline.core.requests import RunRequest
-from tipeline.schedules.shapes import Watch
-from tipeline.store.runs import Pipeline
+from tipeline.db.models.runs import RunRecord
+from tipeline.features.runs.requests import RunRequest
+from tipeline.features.schedules.schemas import Watch
 
 LATE = "“Report” was not done by 06:00"
 
 
 @pytest.fixture(autouse=True)
-def _report(core):
-    install(core)
+def _report(services):
+    install(services)
 
 
 def finish(days):
     """The runs really end now, so their time is moved to that of the test's clock."""
     days.finish_runs()
-    with days.core.store.writing():
-        just_now = Pipeline.finished_at > datetime.now(UTC) - timedelta(minutes=5)
-        Pipeline.update(finished_at=days.now).where(just_now).execute()
+    with days.services.store.writing():
+        just_now = RunRecord.finished_at > datetime.now(UTC) - timedelta(minutes=5)
+        RunRecord.update(finished_at=days.now).where(just_now).execute()
 
 
 def test_a_hung_run_raises_an_alert_which_its_success_resolves(days):
@@ -30,10 +30,10 @@ def test_a_hung_run_raises_an_alert_which_its_success_resolves(days):
     assert days.alerts() == []
     days.wake(minutes=1)
     assert days.alerts() == [LATE]
-    assert "cancel it" in days.core.alerts.list()[0].message
+    assert "cancel it" in days.services.alerts.list()[0].message
     finish(days)
     days.wake(seconds=2)
-    assert (days.alerts(), days.core.schedules.get("Report").overdue_since) == ([], None)
+    assert (days.alerts(), days.services.schedules.get("Report").overdue_since) == ([], None)
 
 
 def test_a_success_counts_for_its_own_night_only(days):
@@ -62,15 +62,15 @@ def test_a_deadline_that_passed_during_sleep_is_noticed(days):
 def test_a_run_by_hand_makes_up_for_a_canceled_one(days):
     days.schedule(cron="0 2 * * *", expect_by="06:00")
     days.wake("2026-06-02T02:00Z")
-    days.core.pipelines.cancel("last")
-    days.core.pipelines.create(RunRequest("Report"))
+    days.services.runs.cancel("last")
+    days.services.runs.create(RunRequest("Report"))
     finish(days)
     days.wake("2026-06-02T06:00Z")
     assert days.alerts() == []
 
 
-def test_a_file_that_never_came_raises_an_alert(core, tmp_path):
-    days = Days(core, "2026-06-01T20:00Z")
+def test_a_file_that_never_came_raises_an_alert(services, tmp_path):
+    days = Days(services, "2026-06-01T20:00Z")
     days.schedule(when=Watch(str(tmp_path), zone="Europe/Berlin"), expect_by="06:00")
     days.wake("2026-06-02T04:00Z")
     assert days.alerts() == [LATE]

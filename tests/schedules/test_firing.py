@@ -4,18 +4,18 @@ from datetime import timedelta
 import pytest
 
 from tests.support.schedules import Days, install, runs_of
-from tipeline.core import Core
-from tipeline.schedules import slots
-from tipeline.schedules.firing import fire
-from tipeline.schedules.shapes import Timing
-from tipeline.store.schedules import Slot
+from tipeline.db.models.schedules import Slot
+from tipeline.features.schedules import slots
+from tipeline.features.schedules.firing import fire
+from tipeline.features.schedules.schemas import Timing
+from tipeline.services import Services
 
 THURSDAY = "2026-06-04T08:00Z"
 
 
 @pytest.fixture(autouse=True)
-def _report(core):
-    install(core, says="{{ _run.scheduledFor }}")
+def _report(services):
+    install(services, says="{{ _run.scheduledFor }}")
 
 
 def test_after_days_asleep_only_the_last_time_runs_and_the_others_show_as_missed(days):
@@ -34,7 +34,7 @@ def test_all_missed_times_run_in_turn_each_for_its_own_time_and_a_second_restart
     assert [said[:16] for said in days.finish_runs()] == [f"2026-06-0{day}T21:00" for day in (1, 2, 3)]
     days.wake(minutes=1, restarted=True)
     assert days.slots() == ["Mon 21:00 ran", "Tue 21:00 ran", "Wed 21:00 ran"]
-    assert len(runs_of(days.core)) == 3
+    assert len(runs_of(days.services)) == 3
 
 
 def test_catching_up_does_not_cost_the_next_time_its_run(days):
@@ -52,8 +52,8 @@ def test_with_skip_a_missed_time_is_only_recorded_and_one_a_moment_late_still_ru
     assert days.slots() == ["Mon 21:00 ran", "Tue 21:00 missed", "Wed 21:00 missed"]
 
 
-def test_a_restart_does_not_move_an_interval(core):
-    days = Days(core, "2026-06-01T00:00Z")
+def test_a_restart_does_not_move_an_interval(services):
+    days = Days(services, "2026-06-01T00:00Z")
     days.schedule(every=13 * 3600, overlap="allow")
     for moment in ("01T05:17", "01T13:00", "01T22:41", "02T02:00", "02T15:00"):
         days.wake(f"2026-06-{moment}Z", restarted=True)
@@ -72,7 +72,7 @@ def test_ending_the_run_frees_the_schedule(days):
     days.schedule(cron="*/5 * * * *")
     days.wake(minutes=5)
     days.wake(minutes=5)
-    days.core.pipelines.cancel("last", at_once=True)
+    days.services.runs.cancel("last", at_once=True)
     days.wake(minutes=5)
     assert days.slots() == ["Mon 20:05 ran", "Mon 20:10 skipped", "Mon 20:15 ran"]
 
@@ -85,10 +85,10 @@ def test_two_schedules_of_one_workflow_do_not_hold_each_other_up(days):
 
 def test_several_cores_that_fire_at_once_start_one_run(days):
     schedule = days.schedule(cron="0 21 * * *", overlap="allow")
-    with Core() as second, Core() as third, ThreadPoolExecutor(6) as pool:
-        others = [Days(core, "2026-06-01T21:00Z") for core in (days.core, second, third)] * 2
-        list(pool.map(lambda other: fire(other.world, schedule, other.now), others))
-    assert len(runs_of(days.core)) == 1
+    with Services() as second, Services() as third, ThreadPoolExecutor(6) as pool:
+        others = [Days(services, "2026-06-01T21:00Z") for services in (days.services, second, third)] * 2
+        list(pool.map(lambda other: fire(other.context, schedule, other.now), others))
+    assert len(runs_of(days.services)) == 1
 
 
 def test_a_crash_at_the_moment_of_firing_leaves_the_time_due(days, monkeypatch):
@@ -97,9 +97,9 @@ def test_a_crash_at_the_moment_of_firing_leaves_the_time_due(days, monkeypatch):
         patch.setattr(Slot, "save", lambda _: pytest.exit("The power went off after the run was written"))
         with pytest.raises(pytest.exit.Exception):
             days.wake(hours=1)
-    assert (days.slots(), runs_of(days.core)) == ([], [])
+    assert (days.slots(), runs_of(days.services)) == ([], [])
     days.wake(seconds=30, restarted=True)
-    assert (days.slots(), len(runs_of(days.core))) == (["Mon 21:00 ran"], 1)
+    assert (days.slots(), len(runs_of(days.services))) == (["Mon 21:00 ran"], 1)
 
 
 def test_a_clock_that_is_set_back_fires_nothing_again(days):
@@ -112,49 +112,49 @@ def test_a_clock_that_is_set_back_fires_nothing_again(days):
 def test_a_single_time_turns_its_schedule_off(days):
     days.schedule(when=Timing(run_at=days.now + timedelta(hours=1)))
     days.wake(THURSDAY)
-    row = days.core.schedules.get("Report")
+    row = days.services.schedules.get("Report")
     assert (days.slots(), row.enabled, row.next_run_at, row.last_run_at) == (["Mon 21:00 ran"], False, None, days.now)
 
 
 def test_times_during_a_pause_are_not_made_up_for(days):
     days.schedule(cron="0 21 * * *", missed="all")
-    days.core.schedules.pause("Report")
+    days.services.schedules.pause("Report")
     days.wake(THURSDAY)
-    days.core.schedules.resume("Report")
+    days.services.schedules.resume("Report")
     days.wake(hours=13)
     assert days.slots() == ["Thu 21:00 ran"]
 
 
 def test_a_workflow_in_the_trash_does_not_fire(days):
     days.schedule(cron="0 21 * * *")
-    days.core.tasks.trash("Report")
+    days.services.workflows.trash("Report")
     days.wake(THURSDAY)
-    assert (runs_of(days.core), days.alerts(), days.core.schedules.upcoming()) == ([], [], [])
-    days.core.tasks.restore("Report")
+    assert (runs_of(days.services), days.alerts(), days.services.schedules.upcoming()) == ([], [], [])
+    days.services.workflows.restore("Report")
     days.wake(hours=13)
     assert days.slots() == ["Wed 21:00 skipped", "Thu 21:00 ran"]
 
 
 def test_a_workflow_that_becomes_a_draft_does_not_fire_until_it_is_ready(days):
     days.schedule(cron="0 21 * * *")
-    days.core.tasks.set_tags("Report", ["Draft"])
+    days.services.workflows.set_tags("Report", ["Draft"])
     days.wake(hours=1)
-    assert (runs_of(days.core), days.alerts()) == ([], ["“Report” could not start"])
-    days.core.tasks.set_tags("Report", [])
+    assert (runs_of(days.services), days.alerts()) == ([], ["“Report” could not start"])
+    days.services.workflows.set_tags("Report", [])
     days.wake(days=1)
     assert (days.slots(), days.alerts()) == (["Mon 21:00 missed", "Tue 21:00 ran"], [])
 
 
 def test_a_workflow_that_can_no_longer_start_says_why_until_it_can(days):
-    core = days.core
+    services = days.services
     days.schedule(cron="0 21 * * *")
-    document = core.tasks.version("Report", 1)
+    document = services.workflows.version("Report", 1)
     document["pipeline"]["variables"].append({"name": "to", "type": "string", "visibility": "public", "required": True})
-    core.tasks.save("Report", document)
+    services.workflows.save("Report", document)
     days.wake(hours=1)
-    assert "“to” needs a value" in core.schedules.slots("Report").rows[0].reason
+    assert "“to” needs a value" in services.schedules.slots("Report").rows[0].reason
     assert days.alerts() == ["“Report” could not start"]
-    core.tasks.restore_version("Report", 1)
+    services.workflows.restore_version("Report", 1)
     days.wake(days=1)
     assert (days.slots(), days.alerts()) == (["Mon 21:00 missed", "Tue 21:00 ran"], [])
 
@@ -162,8 +162,8 @@ def test_a_workflow_that_can_no_longer_start_says_why_until_it_can(days):
 def test_a_year_away_from_a_schedule_of_seconds_lists_only_the_last_times(days):
     days.schedule(cron="* * * * * *")
     days.wake(days=365)
-    page = days.core.schedules.slots("Report", offset=slots.MOST_WAITING)
-    assert (page.total, len(runs_of(days.core))) == (slots.MOST_WAITING + 1, 1)
+    page = days.services.schedules.slots("Report", offset=slots.MOST_WAITING)
+    assert (page.total, len(runs_of(days.services))) == (slots.MOST_WAITING + 1, 1)
     assert "also stands for" in page.rows[0].reason
 
 
@@ -173,20 +173,20 @@ def test_old_slots_are_pruned_but_never_one_whose_run_has_not_ended(days, monkey
     for _ in range(5):
         days.wake(f"{days.now:%F}T21:00Z")
         days.wake(days=0.5)
-    slots.prune(days.world)
+    slots.prune(days.context)
     assert days.slots() == ["Mon 21:00 ran", "Thu 21:00 skipped", "Fri 21:00 skipped"]
 
 
 def test_runs_beyond_the_limit_wait_and_go_oldest_first_after_a_restart(days):
-    days.core.settings.set("maxRuns", 1)
+    days.services.settings.set("maxRuns", 1)
     days.schedule(cron="*/5 * * * *", overlap="allow")
     for _ in range(3):
         days.wake(minutes=5)
     said = []
-    with Core() as restarted:
-        runner = Days(restarted, THURSDAY).world.runner
+    with Services() as restarted:
+        runner = Days(restarted, THURSDAY).context.runner
         for waiting in (2, 1, 0):
             runner.launch_pending()
             assert len(runs_of(restarted, None, "pending")) == waiting
-            said.append(restarted.pipelines.wait(runs_of(restarted)[-1].identifier).outputs["said"][11:16])
+            said.append(restarted.runs.wait(runs_of(restarted)[-1].identifier).outputs["said"][11:16])
     assert said == ["20:05", "20:10", "20:15"]

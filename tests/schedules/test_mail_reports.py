@@ -3,34 +3,34 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.support.schedules import Days, install, step
-from tipeline.core.requests import RunRequest
-from tipeline.schedules.mail_reports import MailReports
-from tipeline.store.replay import Alert
+from tipeline.db.models.journal import Alert
+from tipeline.features.runs.requests import RunRequest
+from tipeline.features.schedules.mail_reports import MailReports
 
 
 @pytest.fixture
-def days(core, mail_account):
-    install(core, "Orders", step("flow.fail", message="No <b>price</b> for *A-1*"))
-    core.settings.set("reportAccount", "office")
-    core.settings.set("digestAt", "")
-    return Days(core, datetime.now(UTC).isoformat())
+def days(services, mail_account):
+    install(services, "Orders", step("flow.fail", message="No <b>price</b> for *A-1*"))
+    services.settings.set("reportAccount", "office")
+    services.settings.set("digestAt", "")
+    return Days(services, datetime.now(UTC).isoformat())
 
 
-def fail(core, trigger="schedule"):
-    core.pipelines.wait(core.pipelines.start(RunRequest(task="Orders", trigger=trigger)).identifier)
+def fail(services, trigger="schedule"):
+    services.runs.wait(services.runs.start(RunRequest(task="Orders", trigger=trigger)).identifier)
 
 
 def later(days, reports=None, **span):
     """Without `reports`, as after a restart."""
     days.now += timedelta(**span)
-    (reports or MailReports(days.world)).send_due()
+    (reports or MailReports(days.context)).send_due()
 
 
-def test_a_failure_that_nobody_saw_is_mailed_once(core, days, smtp, mailbox):
-    fail(core, "manual")
+def test_a_failure_that_nobody_saw_is_mailed_once(services, days, smtp, mailbox):
+    fail(services, "manual")
     later(days, minutes=2)
     assert smtp.mails == []
-    fail(core)
+    fail(services)
     later(days, minutes=2)
     later(days, hours=1)
     (mail,) = smtp.mails
@@ -39,10 +39,10 @@ def test_a_failure_that_nobody_saw_is_mailed_once(core, days, smtp, mailbox):
     assert "No &lt;b&gt;price&lt;/b&gt; for *A-1*" in mail.message.get_body(["html"]).get_content()
 
 
-def test_failures_in_quick_succession_wait_for_one_later_mail(core, days, smtp):
-    core.settings.set("failuresMailedUntil", (days.now - timedelta(minutes=1)).isoformat())
-    fail(core)
-    fail(core)
+def test_failures_in_quick_succession_wait_for_one_later_mail(services, days, smtp):
+    services.settings.set("failuresMailedUntil", (days.now - timedelta(minutes=1)).isoformat())
+    fail(services)
+    fail(services)
     later(days, minutes=5)
     assert smtp.mails == []
     later(days, minutes=10)
@@ -50,9 +50,9 @@ def test_failures_in_quick_succession_wait_for_one_later_mail(core, days, smtp):
     assert "2 failed" in mail.message.get_body(["plain"]).get_content()
 
 
-def test_a_report_that_cannot_be_sent_raises_an_alert_and_is_sent_later(core, days, smtp):
-    fail(core)
-    smtp.refuses["DATA"], reports = "451 Try later", MailReports(days.world)
+def test_a_report_that_cannot_be_sent_raises_an_alert_and_is_sent_later(services, days, smtp):
+    fail(services)
+    smtp.refuses["DATA"], reports = "451 Try later", MailReports(days.context)
     later(days, reports, minutes=2)
     smtp.refuses.clear()
     later(days, reports, minutes=2)
@@ -61,9 +61,9 @@ def test_a_report_that_cannot_be_sent_raises_an_alert_and_is_sent_later(core, da
     assert (days.alerts(), len(smtp.mails)) == ([], 1)
 
 
-def test_the_digest_comes_once_a_day_from_its_time_on(core, days, smtp):
-    core.settings.set("digestAt", "7 am")
-    core.settings.set("reportTo", "anna@example.com; bo@example.com")
+def test_the_digest_comes_once_a_day_from_its_time_on(services, days, smtp):
+    services.settings.set("digestAt", "7 am")
+    services.settings.set("reportTo", "anna@example.com; bo@example.com")
     days.now = datetime(2030, 1, 7, 6, 58).astimezone()
     sent = []
     for minutes in (1, 2, 600, 840):
@@ -78,7 +78,7 @@ def text_of(mail):
     return mail.message.get_body(["plain"]).get_content()
 
 
-def test_a_missed_run_and_a_missed_deadline_are_mailed_once(core, days, smtp):
+def test_a_missed_run_and_a_missed_deadline_are_mailed_once(services, days, smtp):
     days.now = datetime(2026, 6, 1, 9, tzinfo=UTC)
     days.schedule("Orders", cron="0 10 * * *", expect_by="11:00", missed="skip")
     days.wake(hours=3, restarted=True)
@@ -90,10 +90,10 @@ def test_a_missed_run_and_a_missed_deadline_are_mailed_once(core, days, smtp):
     assert "(open alert): “Orders” was not done by 11:00" in text_of(mail)
 
 
-def test_an_alert_that_counts_up_is_mailed_again_only_on_another_day(core, days, smtp):
+def test_an_alert_that_counts_up_is_mailed_again_only_on_another_day(services, days, smtp):
     def raise_at(moment):
-        core.alerts.raise_("stock", "Low\nstock")
-        with core.store.writing():
+        services.alerts.raise_("stock", "Low\nstock")
+        with services.store.writing():
             Alert.update(updated_at=moment.astimezone()).execute()
         later(days, minutes=20)
         return len(smtp.mails)
@@ -103,8 +103,8 @@ def test_an_alert_that_counts_up_is_mailed_again_only_on_another_day(core, days,
     assert smtp.mails[0].message["Subject"] == "Tipeline: Low stock"
 
 
-def test_an_alert_that_could_not_be_mailed_goes_later_without_the_complaint_about_that(core, days, smtp):
-    core.alerts.raise_("stock", "Low stock")
+def test_an_alert_that_could_not_be_mailed_goes_later_without_the_complaint_about_that(services, days, smtp):
+    services.alerts.raise_("stock", "Low stock")
     smtp.refuses["DATA"] = "451 Try later"
     later(days, minutes=2)
     smtp.refuses.clear()
@@ -115,12 +115,12 @@ def test_an_alert_that_could_not_be_mailed_goes_later_without_the_complaint_abou
     assert "could not be mailed" not in text_of(mail)
 
 
-def test_a_run_that_waits_while_nobody_watches_is_mailed_once_with_the_way_to_it(core, days, smtp):
-    install(core, "Pay", step("approval.request", title="Pay 18 invoices?"))
-    core.pipelines.wait(core.pipelines.start(RunRequest("Pay")).identifier)
+def test_a_run_that_waits_while_nobody_watches_is_mailed_once_with_the_way_to_it(services, days, smtp):
+    install(services, "Pay", step("approval.request", title="Pay 18 invoices?"))
+    services.runs.wait(services.runs.start(RunRequest("Pay")).identifier)
     later(days, minutes=2)
     assert smtp.mails == []
-    run = core.pipelines.wait(core.pipelines.start(RunRequest("Pay", trigger="schedule")).identifier)
+    run = services.runs.wait(services.runs.start(RunRequest("Pay", trigger="schedule")).identifier)
     for _ in range(2):
         later(days, minutes=20)
     (mail,) = smtp.mails

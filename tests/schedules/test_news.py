@@ -4,17 +4,17 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.support.schedules import StandIns, install, step
-from tipeline.core.requests import RunRequest
-from tipeline.schedules.desktop import notify
-from tipeline.schedules.news import claim_news
-from tipeline.schedules.shapes import News
-from tipeline.store.runs import Pipeline
+from tipeline.db.models.runs import RunRecord
+from tipeline.features.runs.requests import RunRequest
+from tipeline.features.schedules.desktop import notify
+from tipeline.features.schedules.notifications import claim_news
+from tipeline.features.schedules.schemas import News
 
 
-def fail(core, task, trigger="schedule", minutes=0):
-    run = core.pipelines.create(RunRequest(task, trigger=trigger)).identifier
-    with core.store.writing():
-        Pipeline.update(status="failed", finished_at=later(minutes)).where(Pipeline.identifier == run).execute()
+def fail(services, task, trigger="schedule", minutes=0):
+    run = services.runs.create(RunRequest(task, trigger=trigger)).identifier
+    with services.store.writing():
+        RunRecord.update(status="failed", finished_at=later(minutes)).where(RunRecord.identifier == run).execute()
     return run
 
 
@@ -22,43 +22,43 @@ def later(minutes):
     return datetime.now(UTC) + timedelta(minutes=minutes)
 
 
-def test_a_workflow_that_keeps_failing_is_mentioned_once_an_hour(core):
-    install(core)
+def test_a_workflow_that_keeps_failing_is_mentioned_once_an_hour(services):
+    install(services)
     told = []
     for minute in range(0, 130, 10):
-        run = fail(core, "Report", minutes=minute)
-        if news := claim_news(core.store, later(minute)):
+        run = fail(services, "Report", minutes=minute)
+        if news := claim_news(services.store, later(minute)):
             assert (news.title, news.run) == ("“Report” failed", run)
             told.append(minute)
     assert told == [0, 60, 120]
-    assert claim_news(core.store, later(600)) is None
+    assert claim_news(services.store, later(600)) is None
 
 
-def test_what_comes_within_a_minute_is_told_together(core):
-    core.alerts.raise_("first", "“Backup” missed a run")
-    assert claim_news(core.store, later(0)).title == "“Backup” missed a run"
+def test_what_comes_within_a_minute_is_told_together(services):
+    services.alerts.raise_("first", "“Backup” missed a run")
+    assert claim_news(services.store, later(0)).title == "“Backup” missed a run"
     for name in "ABCDE":
-        fail(core, install(core, name))
-    assert claim_news(core.store, later(0.5)) is None
-    news = claim_news(core.store, later(1.1))
+        fail(services, install(services, name))
+    assert claim_news(services.store, later(0.5)) is None
+    news = claim_news(services.store, later(1.1))
     assert (news.title, news.text.splitlines()[-1]) == ("5 things in Tipeline need you", "and 2 more")
 
 
-def test_a_run_that_was_started_by_hand_or_dismissed_is_no_news(core):
-    fail(core, install(core, "A"), "manual")
-    fail(core, "A", "cli")
-    core.pipelines.dismiss(fail(core, install(core, "B")))
-    assert core.background.news() is None
+def test_a_run_that_was_started_by_hand_or_dismissed_is_no_news(services):
+    fail(services, install(services, "A"), "manual")
+    fail(services, "A", "cli")
+    services.runs.dismiss(fail(services, install(services, "B")))
+    assert services.background.news() is None
 
 
-def test_an_approval_is_told_once_and_not_while_notifications_are_off(core):
-    install(core, "Pay", step("approval.request", title="Pay 18 invoices?"))
-    core.pipelines.wait(core.pipelines.start(RunRequest("Pay")).identifier)
-    core.settings.set("notifications", False)
-    assert core.background.news() is None
-    core.settings.set("notifications", True)
-    assert core.background.news().title == "“Pay” waits for your approval"
-    assert claim_news(core.store, later(90)) is None
+def test_an_approval_is_told_once_and_not_while_notifications_are_off(services):
+    install(services, "Pay", step("approval.request", title="Pay 18 invoices?"))
+    services.runs.wait(services.runs.start(RunRequest("Pay")).identifier)
+    services.settings.set("notifications", False)
+    assert services.background.news() is None
+    services.settings.set("notifications", True)
+    assert services.background.news().title == "“Pay” waits for your approval"
+    assert claim_news(services.store, later(90)) is None
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="notify-send is Linux's")

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tipeline.schedules.describing import describe
-from tipeline.schedules.shapes import EVERY_WORKING_DAY, Timing
-from tipeline.schedules.timing import Times, checked
-from tipeline.workflow.problems import Refusal
+from tipeline.features.schedules.description import describe
+from tipeline.features.schedules.schemas import EVERY_WORKING_DAY, Timing
+from tipeline.features.schedules.timing import Times, checked
+from tipeline.workflow.problems import UserError
 
 NOW = datetime(2027, 1, 4, 12, tzinfo=UTC)
 
@@ -114,7 +114,7 @@ def test_cron_is_read_as_cron_reads_it(cron, times):
     ],
 )
 def test_a_timing_that_cannot_work_is_refused(timing, message):
-    with pytest.raises(Refusal, match=message):
+    with pytest.raises(UserError, match=message):
         checked(timing, NOW)
 
 

@@ -4,10 +4,10 @@ import pytest
 
 from tests.support.runs import until
 from tests.support.schedules import Days, install, runs_of, step
-from tipeline.core.requests import RunRequest
-from tipeline.schedules.shapes import Following, Timing, Watch
-from tipeline.store.faults import StorageFault
-from tipeline.workflow.problems import Refusal
+from tipeline.db.errors import StorageError
+from tipeline.features.runs.requests import RunRequest
+from tipeline.features.schedules.schemas import Following, Timing, Watch
+from tipeline.workflow.problems import UserError
 
 SOURCE = {"name": "source", "format": "file", "required": True}
 
@@ -19,8 +19,10 @@ def inbox(tmp_path):
 
 
 @pytest.fixture
-def reader(core):
-    return install(core, "Report", step("file.read", "text", src="{{ source }}"), inputs=[SOURCE], says="{{ text }}")
+def reader(services):
+    return install(
+        services, "Report", step("file.read", "text", src="{{ source }}"), inputs=[SOURCE], says="{{ text }}"
+    )
 
 
 def look(days, listener, seconds=5):
@@ -30,7 +32,7 @@ def look(days, listener, seconds=5):
 
 
 def arrivals(days):
-    return [slot.label for slot in days.core.schedules.slots("Report").rows[::-1]]
+    return [slot.label for slot in days.services.schedules.slots("Report").rows[::-1]]
 
 
 def test_a_growing_file_starts_one_run_on_the_whole_of_it(days, inbox, reader):
@@ -45,7 +47,7 @@ def test_a_growing_file_starts_one_run_on_the_whole_of_it(days, inbox, reader):
     assert arrivals(days) == []
     look(days, listener, 10)
     assert arrivals(days) == ["a.csv"]
-    assert days.core.pipelines.wait("last").outputs == {"said": "abcd"}
+    assert days.services.runs.wait("last").outputs == {"said": "abcd"}
 
 
 def test_a_restart_fires_the_files_that_came_meanwhile_and_no_others(days, inbox, reader):
@@ -59,7 +61,7 @@ def test_a_restart_fires_the_files_that_came_meanwhile_and_no_others(days, inbox
     look(days, days.listener(trigger))
     days.finish_runs()
     assert arrivals(days) == ["a.csv", "b.csv", "c.csv"]
-    assert [days.core.pipelines.get(run.identifier).outputs["said"] for run in runs_of(days.core)] == ["1", "b", "c"]
+    assert [days.services.runs.get(run.identifier).outputs["said"] for run in runs_of(days.services)] == ["1", "b", "c"]
 
 
 def test_a_file_that_is_replaced_or_put_back_fires_again(days, inbox, reader):
@@ -88,7 +90,7 @@ def test_a_share_that_goes_away_shows_since_when_and_fires_nothing_again_on_its_
     listener, gone_at = days.listener(days.schedule(when=Watch(str(inbox)))), days.now
     share = inbox.rename(inbox.with_name("share"))
     look(days, listener)
-    row = days.core.schedules.get("Report")
+    row = days.services.schedules.get("Report")
     assert ("cannot be read" in row.problem, row.problem_since, days.alerts()) == (True, gone_at, [])
     days.wake(minutes=5)
     look(days, listener)
@@ -98,7 +100,7 @@ def test_a_share_that_goes_away_shows_since_when_and_fires_nothing_again_on_its_
     inbox.rmdir()
     share.rename(inbox)
     look(days, listener)
-    assert (arrivals(days), days.core.schedules.get("Report").problem, days.alerts()) == ([], None, [])
+    assert (arrivals(days), days.services.schedules.get("Report").problem, days.alerts()) == ([], None, [])
 
 
 def test_a_trigger_outlasts_a_database_that_cannot_be_written(days, inbox, reader, monkeypatch):
@@ -106,16 +108,16 @@ def test_a_trigger_outlasts_a_database_that_cannot_be_written(days, inbox, reade
 
     def locked():
         refused.append(True)
-        raise StorageFault("Another program keeps the database locked.")
+        raise StorageError("Another program keeps the database locked.")
 
-    monkeypatch.setattr("tipeline.schedules.triggers.listener.LOOK_SECONDS", 0.01)
+    monkeypatch.setattr("tipeline.features.schedules.triggers.listener.LOOK_SECONDS", 0.01)
     inbox.rmdir()
     with monkeypatch.context() as patch:
-        patch.setattr(days.core.store, "writing", locked)
+        patch.setattr(days.services.store, "writing", locked)
         listener.start()
         until(lambda: len(refused) > 1)
     try:
-        assert "cannot be read" in until(lambda: days.core.schedules.get("Report").problem)
+        assert "cannot be read" in until(lambda: days.services.schedules.get("Report").problem)
     finally:
         listener.stop()
         listener.join()
@@ -133,11 +135,11 @@ def test_an_unexpected_fault_raises_an_alert_that_goes_with_its_trigger(days, in
 
 
 def test_a_workflow_is_not_set_off_by_what_it_saves_in_the_folder(days, inbox):
-    install(days.core, "Report", step("file.write", src="{{ _trigger.path }}.txt", data="{{ _trigger.name }}"))
+    install(days.services, "Report", step("file.write", src="{{ _trigger.path }}.txt", data="{{ _trigger.name }}"))
     listener = days.listener(days.schedule(when=Watch(str(inbox))))
     (inbox / "a.csv").write_text("1")
     look(days, listener)
-    days.core.pipelines.wait("last")
+    days.services.runs.wait("last")
     look(days, listener)
     assert ((inbox / "a.csv.txt").read_text(), arrivals(days)) == ("a.csv", ["a.csv"])
 
@@ -145,47 +147,47 @@ def test_a_workflow_is_not_set_off_by_what_it_saves_in_the_folder(days, inbox):
 def test_a_paused_trigger_fires_nothing_until_it_is_resumed(days, inbox, reader):
     listener = days.listener(trigger := days.schedule(when=Watch(str(inbox))))
     days.wake(seconds=1)
-    days.core.schedules.pause("Report")
+    days.services.schedules.pause("Report")
     (inbox / "a.csv").write_text("1")
     look(days, listener)
     assert arrivals(days) == []
-    days.core.schedules.resume("Report")
+    days.services.schedules.resume("Report")
     look(days, days.listener(trigger))
     assert arrivals(days) == ["a.csv"]
 
 
 def test_a_folder_that_is_not_there_is_refused(days, inbox, reader):
-    with pytest.raises(Refusal, match="cannot be read"):
+    with pytest.raises(UserError, match="cannot be read"):
         days.schedule(when=Watch(str(inbox / "typo")))
-    assert days.core.schedules.list().rows == []
+    assert days.services.schedules.list().rows == []
 
 
-def test_a_follower_runs_once_for_each_run_that_ends_as_it_asks(core, tmp_path):
-    days = Days(core, datetime.now(UTC).isoformat())
-    install(core, "Import", step("file.read", "text", src=str(tmp_path / "in.txt")), says="{{ text }}")
-    install(core, "Report", says="{{ _trigger.status }}: {{ _trigger.outputs.said }}")
-    install(core, "Warn", says="{{ _trigger.workflowName }}: {{ _trigger.error }}")
+def test_a_follower_runs_once_for_each_run_that_ends_as_it_asks(services, tmp_path):
+    days = Days(services, datetime.now(UTC).isoformat())
+    install(services, "Import", step("file.read", "text", src=str(tmp_path / "in.txt")), says="{{ text }}")
+    install(services, "Report", says="{{ _trigger.status }}: {{ _trigger.outputs.said }}")
+    install(services, "Warn", says="{{ _trigger.workflowName }}: {{ _trigger.error }}")
     triggers = [days.schedule("Report", Following("import")), days.schedule("Warn", Following("Import", "fails"))]
 
-    core.pipelines.wait(core.pipelines.start(RunRequest("Import")).identifier)
+    services.runs.wait(services.runs.start(RunRequest("Import")).identifier)
     (tmp_path / "in.txt").write_text("7 rows")
     for preview in (True, False):
-        core.pipelines.wait(core.pipelines.start(RunRequest("Import", preview=preview)).identifier)
+        services.runs.wait(services.runs.start(RunRequest("Import", preview=preview)).identifier)
     for trigger in triggers * 2:
         days.listener(trigger).look_once()
 
     (report,), (warning,) = (
-        [core.pipelines.wait(run.identifier) for run in runs_of(core, n)] for n in ("Report", "Warn")
+        [services.runs.wait(run.identifier) for run in runs_of(services, n)] for n in ("Report", "Warn")
     )
     assert report.outputs["said"] == "success: 7 rows"
     assert warning.outputs["said"].startswith("Import: ")
     assert "in.txt" in warning.outputs["said"]
 
 
-def test_a_chain_of_followers_has_the_day_of_each_caught_up_run(core):
-    days = Days(core, "2020-03-01T12:00Z")
+def test_a_chain_of_followers_has_the_day_of_each_caught_up_run(services):
+    days = Days(services, "2020-03-01T12:00Z")
     for name in "ABC":
-        install(core, name, says=name + " {{ _run.today }}")
+        install(services, name, says=name + " {{ _run.today }}")
     days.schedule("A", Timing("5 0 * * *", zone="Pacific/Auckland"), missed="all")  # The day before, in UTC.
     followers = [days.schedule("B", Following("A")), days.schedule("C", Following("B"))]
     days.wake("2020-03-03T12:00Z", restarted=True)
@@ -197,12 +199,12 @@ def test_a_chain_of_followers_has_the_day_of_each_caught_up_run(core):
 
 
 @pytest.mark.parametrize("again", ["resume", "retry"])
-def test_the_day_is_handed_on_by_a_run_that_needed_a_second_go_and_by_one_that_a_step_starts(core, tmp_path, again):
-    days = Days(core, "2020-03-01T12:00Z")
+def test_the_day_is_handed_on_by_a_run_that_needed_a_second_go_and_by_one_that_a_step_starts(services, tmp_path, again):
+    days = Days(services, "2020-03-01T12:00Z")
     for name in ("Export", "Started", "Last"):
-        install(core, name, says="{{ _run.today }}")
-    start = step("subtask.exec", identifier=core.tasks.get("Started").identifier, **{"async": True})
-    install(core, "Post", step("file.read", "text", src=str(tmp_path / "in.txt")), start, says="{{ _run.today }}")
+        install(services, name, says="{{ _run.today }}")
+    start = step("subtask.exec", identifier=services.workflows.get("Started").identifier, **{"async": True})
+    install(services, "Post", step("file.read", "text", src=str(tmp_path / "in.txt")), start, says="{{ _run.today }}")
     days.schedule("Export", cron="5 0 * * *")
     post, last = days.schedule("Post", Following("Export")), days.schedule("Last", Following("Post"))
     days.wake("2020-03-02T00:05Z")
@@ -211,25 +213,25 @@ def test_the_day_is_handed_on_by_a_run_that_needed_a_second_go_and_by_one_that_a
     assert days.finish_runs() == [""]
 
     (tmp_path / "in.txt").write_text("")
-    run = getattr(core.pipelines, again)(runs_of(core, "Post")[0].identifier)
-    assert core.pipelines.wait(run.identifier).outputs["said"] == "2020-03-02"
+    run = getattr(services.runs, again)(runs_of(services, "Post")[0].identifier)
+    assert services.runs.wait(run.identifier).outputs["said"] == "2020-03-02"
     days.listener(last).look_once()
     for name in ("Started", "Last"):
-        assert core.pipelines.wait(runs_of(core, name)[0].identifier).outputs["said"] == "2020-03-02"
+        assert services.runs.wait(runs_of(services, name)[0].identifier).outputs["said"] == "2020-03-02"
 
 
 def test_workflows_cannot_follow_each_other_in_a_circle(days):
     for name in "ABC":
-        install(days.core, name)
+        install(days.services, name)
     days.schedule("B", Following("A"))
     days.schedule("C", Following("B"))
     for leader in "AC":
-        with pytest.raises(Refusal, match="for ever"):
+        with pytest.raises(UserError, match="for ever"):
             days.schedule("A", Following(leader))
 
 
 def test_a_follower_says_when_its_leader_is_in_the_trash(days):
-    trigger = days.schedule(install(days.core), Following(install(days.core, "Import")))
-    days.core.tasks.trash("Import")
+    trigger = days.schedule(install(days.services), Following(install(days.services, "Import")))
+    days.services.workflows.trash("Import")
     days.listener(trigger).look_once()
-    assert days.core.schedules.get(trigger).problem == "The workflow that it follows is in the Trash."
+    assert days.services.schedules.get(trigger).problem == "The workflow that it follows is in the Trash."

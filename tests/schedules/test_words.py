@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tipeline.schedules.describing import describe
-from tipeline.schedules.routines import Routine
-from tipeline.schedules.timing import Times, checked
-from tipeline.schedules.words import read_words
-from tipeline.workflow.problems import Refusal
+from tipeline.features.schedules.cron_presets import Routine
+from tipeline.features.schedules.description import describe
+from tipeline.features.schedules.phrase_parser import read_words
+from tipeline.features.schedules.timing import Times, checked
+from tipeline.workflow.problems import UserError
 
 NOW = datetime(2027, 1, 4, 12, tzinfo=UTC)  # A Monday, 13:00 in Berlin.
 
@@ -109,7 +109,7 @@ def test_an_interval_within_hours_goes_by_the_clock(words, cron):
     ],
 )
 def test_words_that_leave_doubt_are_refused(words, message):
-    with pytest.raises(Refusal, match=message):
+    with pytest.raises(UserError, match=message):
         understood(words)
 
 
@@ -134,6 +134,6 @@ SOME_WORDS = "every last second 0 2 31 99th at 9 8:30 day month week minutes mon
 def test_any_words_give_a_time_or_a_refusal(words):
     try:
         timing = understood(" ".join(words))
-    except Refusal:
+    except UserError:
         return
     assert Times(timing).after(NOW) > NOW

@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from tests.support.schedules import Days, install
-from tipeline.schedules.shapes import Timing
-from tipeline.schedules.timing import Times
+from tipeline.features.schedules.schemas import Timing
+from tipeline.features.schedules.timing import Times
 
 ZONES = ["Europe/Berlin", "America/New_York", "Australia/Sydney", "America/Santiago", "Australia/Lord_Howe"]
 START, END = datetime(2026, 1, 1, tzinfo=UTC), datetime(2027, 1, 1, tzinfo=UTC)
@@ -56,14 +56,14 @@ def test_a_years_times_are_those_of_a_cron_daemon(zone):
 
 
 @pytest.mark.parametrize("zone", ZONES)
-def test_a_year_of_sleeping_and_restarting_doubles_no_slot_and_loses_none(core, zone):
-    days, chance = Days(core, START.isoformat()), random.Random(zone)
-    install(core)
+def test_a_year_of_sleeping_and_restarting_doubles_no_slot_and_loses_none(services, zone):
+    days, chance = Days(services, START.isoformat()), random.Random(zone)
+    install(services)
     schedules = {cron: days.schedule(when=Timing(cron, zone=zone)) for cron in FIXED}
     while days.now < END:
         sleep = timedelta(seconds=chance.choice([1, 1800, 40_000, 86_400, 2_000_000]) * chance.uniform(1, 2))
         days.wake(min(days.now + sleep, END).isoformat(), restarted=chance.random() < 0.5)
     for cron, schedule in schedules.items():
-        slots = core.schedules.slots(schedule, limit=1000).rows[::-1]
+        slots = services.schedules.slots(schedule, limit=1000).rows[::-1]
         assert [slot.due_at for slot in slots] == as_a_cron_daemon_would(cron, zone)
     assert len(as_a_cron_daemon_would("30 2 * * *", zone)) == 365

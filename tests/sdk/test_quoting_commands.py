@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 
 from tests.support.quoting import AWKWARD, awkward_texts, filled
-from tipeline.engine.programs import command_line
+from tipeline.connectors.programs import command_line
 from tipeline.sdk import DataError
 from tipeline.sdk.quoting.commands import to_words
 from tipeline.sdk.quoting.posix_shell import to_shell_line

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from tests.runs.steps import append, each, steps
 from tests.support.runs import until
-from tipeline.core.requests import ResumeRequest
+from tipeline.features.runs.requests import ResumeRequest
 
 ITEMS = [f"item{number}" for number in range(50)]
 
@@ -25,7 +25,7 @@ def crash(flows, inbox, kills, chance):
     """Asserts that nothing is done twice or lost unreported, and returns the figures."""
     figures = Crashes()
     flows.write(steps(each(f"[{', '.join(ITEMS)}]", inbox.post("{{ x }}", "label: Post"), append("{{ x }};"))))
-    flows.core.workers.keep_spare()
+    flows.services.processes.keep_spare()
     while figures.kills < kills:
         inbox.received.clear()
         (flows.folder / "out.txt").unlink(missing_ok=True)
@@ -59,12 +59,12 @@ def _one_run(flows, inbox, chance, figures, kills):
             assert (result.status, killed) == ("interrupted", True)
             figures.kills += 1
             may_ask = True
-        flows.core.pipelines.resume(run, ResumeRequest(answer=answer))
+        flows.services.runs.resume(run, ResumeRequest(answer=answer))
 
 
 def _kill(flows, run, inbox, chance):
     """Mostly amid the items; now and then sooner, while the worker recovers from the kill before."""
-    drive = flows.core.workers.drive_of(run)
+    drive = flows.services.processes.supervisor_of(run)
     worker = until(lambda: drive.worker)
     if chance.random() < 0.8:
         wanted = len(inbox.attempts) + chance.randint(1, 8)

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.runs.steps import step
-from tipeline.hubs.plugins.preparing import prepare
+from tipeline.features.plugins.preparation import prepare
 
 ACTIONS = '''
 import json
@@ -75,8 +75,8 @@ def add_file(path="rows.json", more="", params=""):
     return step("doubts.read", f'path: "{path}"{params and ", "}{params}', f"destination: sum{more and ', '}{more}")
 
 
-def enable_doubts(core):
-    folder = core.home.plugins / "doubts"
+def enable_doubts(services):
+    folder = services.home.plugins / "doubts"
     folder.mkdir()
     (folder / "plugin.yaml").write_text("identifier: doubts\ngroup: doubts\nname: Doubts\nversion: 1.0.0\n")
     (folder / "actions.py").write_text(ACTIONS, encoding="utf-8")
@@ -86,5 +86,5 @@ def enable_doubts(core):
         return _declared
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("tipeline.core.plugins.prepare", prepared_once)
-        core.plugins.enable("doubts")
+        patch.setattr("tipeline.features.plugins.service.prepare", prepared_once)
+        services.plugins.enable("doubts")

@@ -7,12 +7,12 @@ from contextlib import ExitStack, nullcontext
 import pytest
 
 from tests.support.runs import until
-from tipeline.core import Core
-from tipeline.core.endpoints import Endpoint
-from tipeline.core.requests import RunRequest
-from tipeline.remote.site import Site
-from tipeline.store.home import Home
-from tipeline.store.migrating import copy_database
+from tipeline.api.worker_agent import WorkerAgent
+from tipeline.db.home import Home
+from tipeline.db.migration import copy_database
+from tipeline.features.machines.endpoints import ServerEndpoint
+from tipeline.features.runs.requests import RunRequest
+from tipeline.services import Services
 
 
 def worker_home(office, name):
@@ -23,20 +23,20 @@ def worker_home(office, name):
 
 class Farm:
     def __init__(self, office, closing):
-        self.office, self.core, self.flows = office, office.core, office.flows
+        self.office, self.services, self.flows = office, office.services, office.flows
         self._closing, self._turns = closing, itertools.count(1)
         self._threads = closing.enter_context(ThreadPoolExecutor(8))
         closing.callback(office.cut)
-        self.core.settings.set("temporalAddress", "never-asked")
+        self.services.settings.set("temporalAddress", "never-asked")
         self.north, self.south = self._site("north"), self._site("south")
 
     def start(self, steps=None, *, inputs=None, preview=False, name="flow", **parts):
         if steps:
             self.office.install(steps, name=name, **parts)
-        return self.core.pipelines.start(RunRequest(task=name, inputs=inputs or {}, preview=preview)).identifier
+        return self.services.runs.start(RunRequest(task=name, inputs=inputs or {}, preview=preview)).identifier
 
     def ticket(self):
-        return until(self.core.assignments.open_tickets)[0]
+        return until(self.services.assignments.open_tickets)[0]
 
     def give(self, site, turn=None):
         """The future of the queue to which the server sends the oldest ticket on."""
@@ -53,22 +53,24 @@ class Farm:
         done = self._threads.submit(operation)
         given = None
         for _ in range(count):
-            given = until(lambda: set(self.core.assignments.open_tickets()) - {given}).pop()  # noqa: B023
+            given = until(lambda: set(self.services.assignments.open_tickets()) - {given}).pop()  # noqa: B023
             site.work_on(given, next(self._turns))
         return done.result(60)
 
     def until_state(self, run, state):
-        until(lambda: self.core.pipelines.summary(run).status == state)
+        until(lambda: self.services.runs.summary(run).status == state)
 
     def _site(self, name):
-        core = self._closing.enter_context(Core(worker_home(self.office, name)))
-        site = Site(core, Endpoint("office", f"ws://{self.office.address}", self.office.token("worker", name)), name)
-        site.home, site.files = core.home, core.home.files
+        services = self._closing.enter_context(Services(worker_home(self.office, name)))
+        site = WorkerAgent(
+            services, ServerEndpoint("office", f"ws://{self.office.address}", self.office.token("worker", name)), name
+        )
+        site.home, site.files = services.home, services.home.files
         return site
 
 
 @pytest.fixture
 def farm(request, monkeypatch, no_proxy):
-    monkeypatch.setattr("tipeline.remote.server.dispatching", lambda core: nullcontext())
+    monkeypatch.setattr("tipeline.api.server.dispatching", lambda services: nullcontext())
     with ExitStack() as closing:
         yield Farm(request.getfixturevalue("office"), closing)

@@ -12,7 +12,7 @@ from unittest.mock import patch
 import tipeline
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_UNUSED = ("tipeline.ui", "tipeline.cli", "tipeline.remote", "tipeline.migrations", "tipeline.actions.browser")
+_UNUSED = ("tipeline.ui", "tipeline.cli", "tipeline.api", "tipeline.migrations", "tipeline.actions.browser")
 _LIBRARIES = ["babel.numbers", "chardetng_py", "cryptography.hazmat.primitives.ciphers.aead", "httpcore", "openpyxl"]
 
 
@@ -21,7 +21,7 @@ def forked_workers():
     modules = [name for name in found if not (name.startswith(_UNUSED) or name.endswith("__main__"))]
     _CONTEXT.set_forkserver_preload(["__main__", *_LIBRARIES, *modules])
     launching = SimpleNamespace(Popen=_Forked, PIPE=subprocess.PIPE, DEVNULL=subprocess.DEVNULL)
-    return patch("tipeline.worker.process.subprocess", launching)
+    return patch("tipeline.features.runs.process.handle.subprocess", launching)
 
 
 class _Forked:
@@ -45,4 +45,4 @@ def _work(orders, replies):
     os.dup2(orders.fileno(), 0)
     os.dup2(replies.fileno(), 1)
     sys.stdin = os.fdopen(0)
-    runpy.run_module("tipeline.worker")
+    runpy.run_module("tipeline.features.runs.process")

@@ -4,14 +4,16 @@ import itertools
 import json
 from datetime import timedelta
 
-from tipeline.store.records import now, time_text
-from tipeline.store.runs import ROW_SPAN, Failure, Pipeline, PipelineBlock, PipelineStep
+from tipeline.db.models.base import now, time_text
+from tipeline.db.models.runs import ROW_SPAN, BlockRecord, FailureRecord, RunRecord, StepRecord
 
 _NUMBERS = itertools.count()
 _STATUS = {"success": "completed", "partial": "completed", "interrupted": "failed"}
 
 
-def add_run(core, flow, state="success", *, hours_ago=1.0, seconds=2.0, steps=(), failures=(), log_bytes=0, **columns):
+def add_run(
+    services, flow, state="success", *, hours_ago=1.0, seconds=2.0, steps=(), failures=(), log_bytes=0, **columns
+):
     """`steps` are (name, seconds, times), and `failures` are (step, item, message)."""
     started = now() - timedelta(hours=hours_ago)
     letters = "".join(chr(97 + number // 26**place % 26) for number in [next(_NUMBERS)] for place in range(4))
@@ -32,14 +34,14 @@ def add_run(core, flow, state="success", *, hours_ago=1.0, seconds=2.0, steps=()
         facts |= {"items_total": 10 + len(failures), "items_done": 10, "items_failed": len(failures) or 1}
     if log_bytes:
         facts["live_log"] = f"logs/{flow}/{started:%Y-%m-%d}/{started:%H%M%S}_{run_id}.jsonl"
-        (core.home.root / facts["live_log"]).parent.mkdir(parents=True, exist_ok=True)
-        (core.home.root / facts["live_log"]).write_bytes(b" " * log_bytes)
-    with core.store.writing():
-        run = Pipeline.create(flow_name=flow, run_id=run_id, **facts | columns)
-        results = _add_steps(core, run, steps)
+        (services.home.root / facts["live_log"]).parent.mkdir(parents=True, exist_ok=True)
+        (services.home.root / facts["live_log"]).write_bytes(b" " * log_bytes)
+    with services.store.writing():
+        run = RunRecord.create(flow_name=flow, run_id=run_id, **facts | columns)
+        results = _add_steps(services, run, steps)
         for step, item, message in failures:
             stopped = item is None and state != "success"
-            failure = Failure.create(
+            failure = FailureRecord.create(
                 execution_id=run.identifier,
                 step_result_id=results.get(step),
                 failed_at=started,
@@ -53,23 +55,23 @@ def add_run(core, flow, state="success", *, hours_ago=1.0, seconds=2.0, steps=()
                 details={"v": 1, "loop_item": item, "step_path": f"{flow} > {step}", "suggested_fix": "Correct it."},
             )
             if stopped:
-                Pipeline.update(failure_id=failure.id).where(Pipeline.id == run.id).execute()
+                RunRecord.update(failure_id=failure.id).where(RunRecord.id == run.id).execute()
     return run
 
 
-def _add_steps(core, run, steps):
+def _add_steps(services, run, steps):
     base, at, rows, results = run.id * ROW_SPAN, time_text(run.started_at), [], {}
-    PipelineBlock.insert(id=base, pipeline=run, kind="steps", status="done", started_at=at).execute()
+    BlockRecord.insert(id=base, pipeline=run, kind="steps", status="done", started_at=at).execute()
     for number, (name, seconds, times) in enumerate(steps):
         facts = {"name": name, "path": f"{run.flow_name} > {name}", "runs": times, "seconds": seconds * times}
         facts |= {"id": base + number, "identifier": name, "action": "file.read", "section": "steps"}
-        PipelineStep.insert(pipeline=run, **facts).execute()
+        StepRecord.insert(pipeline=run, **facts).execute()
         results[name] = base + len(rows)
         rows += [
             (base + seq, run.id, base, number, name, json.dumps(f"result {seq}"), at, base + number, seq + 1, seconds)
             for seq in range(len(rows), len(rows) + times)
         ]
-    core.store.database.cursor().executemany(
+    services.store.database.cursor().executemany(
         """INSERT INTO pipeline_action (id, pipeline_id, block_id, position, identifier, result, started_at, step_id,
         seq, duration_seconds, status) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'completed')""",
         rows,

@@ -4,8 +4,8 @@ import json
 import textwrap
 from pathlib import Path
 
-from tipeline.core.requests import RunRequest
-from tipeline.hubs.packages import checksum
+from tipeline.features.hubs.fetch import checksum
+from tipeline.features.runs.requests import RunRequest
 from tipeline.workflow.identifiers import walk_steps
 
 PLUGIN = "identifier: acme\ngroup: acme\nname: Acme\nversion: {version}\n{more}"
@@ -50,27 +50,27 @@ class Shelf:
         (self.folder / "hub.json").write_text(json.dumps({"items": [*self.items.values(), *more]}))
 
 
-def install(core, item="report", kind="task", hub="Office"):
-    return core.hubs.install(hub, kind, item, core.hubs.offer(hub, kind, item).digest)
+def install(services, item="report", kind="task", hub="Office"):
+    return services.hubs.install(hub, kind, item, services.hubs.offer(hub, kind, item).digest)
 
 
-def update(core, item="Report", how=None, choices=None):
-    return core.hubs.update(item, core.hubs.review(item).digest, how, choices)
+def update(services, item="Report", how=None, choices=None):
+    return services.hubs.update(item, services.hubs.review(item).digest, how, choices)
 
 
-def run(core, task="Report", **inputs):
-    return core.pipelines.wait(core.pipelines.start(RunRequest(task=task, inputs=inputs)).identifier, 100)
+def run(services, task="Report", **inputs):
+    return services.runs.wait(services.runs.start(RunRequest(task=task, inputs=inputs)).identifier, 100)
 
 
 def params(document, label):
     return next(step["params"] for _, step, _ in walk_steps(document) if step.get("label") == label)
 
 
-def edit(core, label, task="Report", **changes):
-    document = core.tasks.get(task).document
+def edit(services, label, task="Report", **changes):
+    document = services.workflows.get(task).document
     params(document, label).update(changes)
-    core.tasks.save(task, document)
+    services.workflows.save(task, document)
 
 
-def folder_of(core, task="Report"):
-    return Path(core.tasks.get(task).folder)
+def folder_of(services, task="Report"):
+    return Path(services.workflows.get(task).folder)

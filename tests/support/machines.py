@@ -7,24 +7,24 @@ import pytest
 
 from tests.support.runs import Flows
 from tests.support.servers.relay import Relay
-from tipeline.core import Core
-from tipeline.core.connections import ConnectionForm
-from tipeline.remote.client import RemoteCore
-from tipeline.remote.listening import Listening
-from tipeline.remote.server import Server
-from tipeline.store.home import Home
-from tipeline.store.migrating import copy_database
+from tipeline.api.bind_address import Listening
+from tipeline.api.remote_services import RemoteServices
+from tipeline.api.server import ApiServer
+from tipeline.db.home import Home
+from tipeline.db.migration import copy_database
+from tipeline.features.machines.connections import ConnectionForm
+from tipeline.services import Services
 
 
 class Office:
-    """`core` is the server's, and `here` the visitor's. Links go through `relay`, which a test can cut."""
+    """`services` is the server's, and `here` the visitor's. Links go through `relay`, which a test can cut."""
 
     def __init__(self, here, folder, closing):
         self.here, self._closing = here, closing
         (home := Home(folder / "office")).create()
         copy_database(here.home.database, home.database)  # It is still empty, and this is quicker than migrating.
-        self.core = closing.enter_context(Core(home))
-        self.flows = Flows(self.core, folder)
+        self.services = closing.enter_context(Services(home))
+        self.flows = Flows(self.services, folder)
         self.server = None
         self.relay = closing.enter_context(Relay(0))
         self.address = f"127.0.0.1:{self.relay.port}"
@@ -32,7 +32,7 @@ class Office:
         closing.callback(self.stop)
 
     def start(self):
-        self.server = Server(self.core, Listening("127.0.0.1", 0))
+        self.server = ApiServer(self.services, Listening("127.0.0.1", 0))
         self.relay.target = self.server.port
         self.mend()
 
@@ -48,14 +48,14 @@ class Office:
         self.relay.cut_at = None
 
     def token(self, role, name=None):
-        return self.core.tokens.add(name or role, role).token
+        return self.services.tokens.add(name or role, role).token
 
     def add_connection(self, role="admin", name=None):
         form = ConnectionForm(name or role, self.address, self.token(role, name), reports=role == "worker")
         return self.here.connections.save(form).name
 
     def visit(self, role="admin", name=None, patience=30):
-        return self._closing.enter_context(RemoteCore(self.here, self.add_connection(role, name), patience))
+        return self._closing.enter_context(RemoteServices(self.here, self.add_connection(role, name), patience))
 
     def http(self, role=None):
         headers = {"X-API-Key": self.token(role)} if role else {}
@@ -63,10 +63,10 @@ class Office:
         return self._closing.enter_context(client)
 
     def install(self, steps, **parts):
-        return self.core.tasks.install(str(self.flows.write(steps, **parts))).identifier
+        return self.services.workflows.install(str(self.flows.write(steps, **parts))).identifier
 
 
 @pytest.fixture
-def office(core, tmp_path):
+def office(services, tmp_path):
     with ExitStack() as closing:
-        yield Office(core, tmp_path, closing)
+        yield Office(services, tmp_path, closing)

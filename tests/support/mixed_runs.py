@@ -13,15 +13,15 @@ import pytest
 from tests.support.mixed_model import FILES, Model
 from tests.support.mixed_workflows import Mixed
 from tests.support.runs import until
-from tipeline.core.requests import ResumeRequest
-from tipeline.workflow.problems import Refusal
+from tipeline.features.runs.requests import ResumeRequest
+from tipeline.workflow.problems import UserError
 
 _BAD_ROUNDS, _MOST_ROUNDS_OF_KILLS, _MOST_ROUNDS = 14, 12, 150
 
 
 class Operator:
     def __init__(self, flows, inbox, seed, *, kills=False):
-        self._flows, self._pipelines, self._inbox, self._kills = flows, flows.core.pipelines, inbox, kills
+        self._flows, self._pipelines, self._inbox, self._kills = flows, flows.services.runs, inbox, kills
         self._chance, self._amounts, self._round = random.Random(seed), itertools.count(101), 0
         self._workflow = Mixed(self._chance, inbox)
         self._model = Model(flows.folder, self._workflow)
@@ -33,7 +33,7 @@ class Operator:
         """Returns how often each thing has happened."""
         flows, chance = self._flows, self._chance
         self._workflow.write(flows)
-        flows.core.variables.set("n", 0, type="number")
+        flows.services.variables.set("n", 0, type="number")
         people = ["all" if self._workflow.once else who for who in "AB"[: chance.choice([1, 2, 2])]]
         self._see_through(people)
         self._model.check_at_end(people, int(flows.sql("SELECT value FROM global_variable")[0][0]))
@@ -127,7 +127,7 @@ class Operator:
         self._note("retry", result.run_id, corrections)
         try:
             run = self._pipelines.retry(result.identifier, inputs=corrections, accept_labels=True).identifier
-        except Refusal as refusal:
+        except UserError as refusal:
             if "could not be put back" not in str(refusal):
                 raise
             return self._flows.start_resuming(result)
@@ -135,10 +135,10 @@ class Operator:
         return run
 
     def _decide(self, result, question):
-        approvals = self._flows.core.approvals
+        approvals = self._flows.services.approvals
         for run, key in self._answered[-2:]:  # A dialog that was left open.
             if run == result.identifier and key != question.key:
-                with pytest.raises(Refusal):
+                with pytest.raises(UserError):
                     approvals.decide(run, True, request=key)
         self._answered.append((result.identifier, question.key))
         approved = not self._is_bad_day or self._chance.random() < 0.9
@@ -149,7 +149,7 @@ class Operator:
 
     def _interrupt(self, run):
         """Mostly just after an effect; now and then sooner, while the worker recovers from the time before."""
-        chance, drive = self._chance, self._flows.core.workers.drive_of(run)
+        chance, drive = self._chance, self._flows.services.processes.supervisor_of(run)
         kills, cancels = self._kills and chance.random() < 0.8, chance.random() < 0.15
         effects, delay = chance.choice([0, 1, 1, 1, 2]), chance.random()
         if not (drive and (kills or cancels)):
@@ -159,7 +159,7 @@ class Operator:
             until(lambda before=before: self._traces() != before or drive.ended.is_set())
         drive.ended.wait(delay * (0.02 if effects else 0.2))
         if not kills:
-            with suppress(Refusal):  # It has ended.
+            with suppress(UserError):  # It has ended.
                 self._pipelines.cancel(run)
                 self._note("cancel")
         elif (worker := drive.worker) and worker.alive and not drive.ended.is_set():

@@ -8,11 +8,11 @@ import time
 from contextlib import closing
 from types import SimpleNamespace
 
-from tipeline.core.requests import ResumeRequest, RunRequest
-from tipeline.worker.attempt import work
-from tipeline.worker.messages import Answer, Cancel, Order
+from tipeline.features.runs.process.attempt import work
+from tipeline.features.runs.process.messages import Cancel, StartRun, StorageReply
+from tipeline.features.runs.requests import ResumeRequest, RunRequest
 
-_KILLED = Answer(error=("StorageFault", ["The worker was killed."]))
+_KILLED = StorageReply(error=("StorageFault", ["The worker was killed."]))
 
 
 class ThreadWorker:
@@ -26,10 +26,10 @@ class ThreadWorker:
         self._thread, self._cancel, self._canceled = None, None, False
 
     def send(self, message):
-        if isinstance(message, Order):
+        if isinstance(message, StartRun):
             self._thread = threading.Thread(target=self._work, args=(message,), daemon=True)
             self._thread.start()
-        elif isinstance(message, Answer):
+        elif isinstance(message, StorageReply):
             self._answers.put(message)
         else:
             self._canceled = self._canceled or isinstance(message, Cancel)
@@ -70,8 +70,8 @@ class ThreadWorker:
 class Flows:
     """Writes workflows into a folder, and runs them to their end."""
 
-    def __init__(self, core, folder):
-        self.core, self.folder = core, folder
+    def __init__(self, services, folder):
+        self.services, self.folder = services, folder
 
     def write(self, steps, *, name="flow", variables="[]", top="", on_error="[]", finally_="[]"):
         sections = {"variables": variables, "actions": steps, "onError": on_error, "finally": finally_}
@@ -83,7 +83,7 @@ class Flows:
         return path
 
     def start(self, name="flow", **request):
-        return self.core.pipelines.start(RunRequest(file=str(self.folder / f"{name}.yaml"), **request)).identifier
+        return self.services.runs.start(RunRequest(file=str(self.folder / f"{name}.yaml"), **request)).identifier
 
     def again(self, name="flow", **request):
         return self.wait(self.start(name, **request))
@@ -93,31 +93,31 @@ class Flows:
         return self.again(parts.get("name", "flow"), inputs=inputs or {}, preview=preview)
 
     def wait(self, run):
-        result = self.core.pipelines.wait(run, 120)
+        result = self.services.runs.wait(run, 120)
         assert result.status not in ("pending", "running")
         return result
 
     def start_resuming(self, result, **request):
-        return self.core.pipelines.resume(result.identifier, ResumeRequest(**request)).identifier
+        return self.services.runs.resume(result.identifier, ResumeRequest(**request)).identifier
 
     def resume(self, result, **request):
         return self.wait(self.start_resuming(result, **request))
 
     def retry(self, result, **options):
-        return self.wait(self.core.pipelines.retry(result.identifier, **options).identifier)
+        return self.wait(self.services.runs.retry(result.identifier, **options).identifier)
 
     def said(self, result):
-        return self.core.pipelines.messages(result.identifier)
+        return self.services.runs.messages(result.identifier)
 
     def text(self, name):
         return (self.folder / name).read_text(encoding="utf-8")
 
     def sql(self, query, *parameters):
-        with closing(sqlite3.connect(self.core.home.database)) as connection:
+        with closing(sqlite3.connect(self.services.home.database)) as connection:
             return connection.execute(query, parameters).fetchall()
 
     def until_step(self, run, name):
-        until(lambda: self.core.pipelines.summary(run).current_step == name)
+        until(lambda: self.services.runs.summary(run).current_step == name)
 
 
 def until(condition, seconds=60):

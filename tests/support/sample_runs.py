@@ -1,6 +1,6 @@
 """Small workflows that end in each of the ways that the window has to show."""
 
-from tipeline.core.requests import RunRequest
+from tipeline.features.runs.requests import RunRequest
 
 LETTERS = """
 name: Letters
@@ -55,26 +55,26 @@ pipeline:
 """
 
 
-def add(core, text):
-    return core.tasks.create(core.tasks.from_yaml(text)).identifier
+def add(services, text):
+    return services.workflows.create(services.workflows.from_yaml(text)).identifier
 
 
-def write_invoices(core, *amounts):
+def write_invoices(services, *amounts):
     lines = (f"N{number},{amount}\n" for number, amount in enumerate(amounts, 1))
-    (core.home.files / "invoices.csv").write_text("Number,Amount\n" + "".join(lines))
+    (services.home.files / "invoices.csv").write_text("Number,Amount\n" + "".join(lines))
 
 
-def letters(core, *amounts, once=False):
+def letters(services, *amounts, once=False):
     """An amount over 100 fails."""
-    write_invoices(core, *amounts)
-    return add(core, LETTERS.replace("ONCE", str(once).lower()))
+    write_invoices(services, *amounts)
+    return add(services, LETTERS.replace("ONCE", str(once).lower()))
 
 
-def run(core, task, **inputs):
-    return core.pipelines.wait(core.pipelines.start(RunRequest(task=task, inputs=inputs)).identifier).identifier
+def run(services, task, **inputs):
+    return services.runs.wait(services.runs.start(RunRequest(task=task, inputs=inputs)).identifier).identifier
 
 
-def tidy(core):
+def tidy(services):
     """It succeeds with one warning."""
     step = {"label": "Tidy up", "group": "file", "name": "remove", "params": {"src": "old.txt"}}
-    return core.tasks.create({"name": "Tidying", "pipeline": {"actions": [step]}}).identifier
+    return services.workflows.create({"name": "Tidying", "pipeline": {"actions": [step]}}).identifier

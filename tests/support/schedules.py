@@ -8,14 +8,14 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tipeline.core.runner import CoreRunner
-from tipeline.schedules.deadlines import check_deadlines
-from tipeline.schedules.firing import due_schedules, fire
-from tipeline.schedules.plans import find_plan
-from tipeline.schedules.runner import World
-from tipeline.schedules.shapes import ScheduleRequest, Timing
-from tipeline.schedules.slots import release_waiting
-from tipeline.schedules.triggers import KINDS
+from tipeline.features.schedules.context import SchedulerContext
+from tipeline.features.schedules.deadlines import check_deadlines
+from tipeline.features.schedules.firing import due_schedules, fire
+from tipeline.features.schedules.repository import find_plan
+from tipeline.features.schedules.run_queue import RunQueue
+from tipeline.features.schedules.schemas import ScheduleRequest, Timing
+from tipeline.features.schedules.slots import release_waiting
+from tipeline.features.schedules.triggers import KINDS
 
 
 def step(action, destination=None, **params):
@@ -23,40 +23,42 @@ def step(action, destination=None, **params):
     return {"group": group, "name": name, "params": params} | ({"destination": destination} if destination else {})
 
 
-def install(core, name="Report", *steps, inputs=(), says="done"):
+def install(services, name="Report", *steps, inputs=(), says="done"):
     """Its output `said` is the template `says`."""
     variables = [{"type": "string", "visibility": "public"} | declared for declared in inputs]
     variables.append({"name": "said", "type": "string", "visibility": "public", "output": True})
     actions = [*steps, step("variable.set", name="said", value=says)]
-    core.tasks.create({"name": name, "pipeline": {"variables": variables, "actions": actions}})
+    services.workflows.create({"name": name, "pipeline": {"variables": variables, "actions": actions}})
     return name
 
 
-def runs_of(core, task=None, *states):
+def runs_of(services, task=None, *states):
     """Oldest first."""
-    return core.pipelines.list(task, states).rows[::-1]
+    return services.runs.list(task, states).rows[::-1]
 
 
 class Days:
     """Does by hand what the background does, on a clock of its own. Runs stay pending until they are launched."""
 
-    def __init__(self, core, start):
-        self.core, self._finished = core, set()
+    def __init__(self, services, start):
+        self.services, self._finished = services, set()
         self.now = self.present_since = datetime.fromisoformat(start)
-        self.world = core.schedules._world = World(core.store, CoreRunner(core), lambda: self.now)
+        self.context = services.schedules._context = SchedulerContext(
+            services.store, RunQueue(services), lambda: self.now
+        )
 
     def schedule(self, task="Report", when=None, *, cron=None, every=None, **options):
         when = when or Timing(cron, every, zone="UTC")
-        return self.core.schedules.save(ScheduleRequest(task, when, **options)).identifier
+        return self.services.schedules.save(ScheduleRequest(task, when, **options)).identifier
 
     def wake(self, at=None, *, restarted=False, **later):
         self.now = datetime.fromisoformat(at) if at else self.now + timedelta(**later)
         if restarted:
             self.present_since = self.now
-        release_waiting(self.world)
-        for identifier in due_schedules(self.world):
-            fire(self.world, identifier, self.present_since)
-        check_deadlines(self.world)
+        release_waiting(self.context)
+        for identifier in due_schedules(self.context):
+            fire(self.context, identifier, self.present_since)
+        check_deadlines(self.context)
 
     def finish_runs(self):
         """One after the other, until no slot waits. Gives what each run since the last call said.
@@ -65,30 +67,32 @@ class Days:
         """
         said = []
         while True:
-            release_waiting(self.world)
-            runs = [run.identifier for run in runs_of(self.core) if run.identifier not in self._finished]
+            release_waiting(self.context)
+            runs = [run.identifier for run in runs_of(self.services) if run.identifier not in self._finished]
             if not runs:
                 return said
             self._finished.add(runs[0])
-            self.core.pipelines.launch(runs[0])
-            said.append(self.core.pipelines.wait(runs[0]).outputs.get("said"))
+            self.services.runs.launch(runs[0])
+            said.append(self.services.runs.wait(runs[0]).outputs.get("said"))
 
     def slots(self, schedule="Report", pattern="%a %H:%M"):
-        return [f"{slot.due_at:{pattern}} {slot.outcome}" for slot in self.core.schedules.slots(schedule).rows[::-1]]
+        return [
+            f"{slot.due_at:{pattern}} {slot.outcome}" for slot in self.services.schedules.slots(schedule).rows[::-1]
+        ]
 
     def listener(self, schedule):
         """As after a restart."""
-        with self.core.store.reading():
+        with self.services.store.reading():
             trigger = find_plan(schedule)
-        return KINDS[trigger.kind](self.world, trigger)
+        return KINDS[trigger.kind](self.context, trigger)
 
     def alerts(self):
-        return [alert.title for alert in self.core.alerts.list()]
+        return [alert.title for alert in self.services.alerts.list()]
 
 
-def due_now(core, task):
+def due_now(services, task):
     """A single time that has just come, however slow the machine is."""
-    days = Days(core, (datetime.now(UTC) - timedelta(seconds=1)).isoformat())
+    days = Days(services, (datetime.now(UTC) - timedelta(seconds=1)).isoformat())
     days.schedule(task, Timing(run_at=datetime.now(UTC)))
 
 

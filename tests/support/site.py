@@ -3,7 +3,7 @@
 import random
 
 from tests.support.programs import need_program
-from tipeline.actions.browser.session import installed
+from tipeline.connectors.browser.session import installed
 from tipeline.sdk import StepError
 
 PASSWORD = "s3cret-Portal!"

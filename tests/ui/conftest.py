@@ -6,28 +6,28 @@ import pytest
 from PySide6.QtCore import QEvent, QLocale
 
 from tests.ui.driver import Driver
-from tipeline.core import Core
+from tipeline.services import Services
 from tipeline.ui.session import Session
 from tipeline.ui.theme import apply_theme
 from tipeline.ui.window import MainWindow
 
 
 @pytest.fixture
-def core(migrated_home):
+def services(migrated_home):
     """As elsewhere, but no thread may outlive it."""
     before = set(threading.enumerate())
-    with Core(migrated_home) as core:
-        yield core
+    with Services(migrated_home) as services:
+        yield services
     for thread in set(threading.enumerate()) - before:
         thread.join(5)
         assert not thread.is_alive(), f"The thread {thread.name} was left running"
 
 
 @pytest.fixture
-def session(qapp, core, caplog):
+def session(qapp, services, caplog):
     QLocale.setDefault(QLocale("en_GB"))
     apply_theme("light")
-    session = Session(core)
+    session = Session(services)
     yield session
     session.close()
     qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)

@@ -4,12 +4,12 @@ from PySide6.QtWidgets import QApplication, QComboBox
 from tests.support.schedules import install
 from tests.support.servers.daemons import HOST
 from tests.support.servers.mail import PASSWORD
-from tipeline.ui.builder.bench import Library
+from tipeline.ui.builder.editor_state import Library
 from tipeline.ui.fields.factory import make_editor
-from tipeline.ui.fields.scope import Scope
+from tipeline.ui.fields.scope import FieldScope
 
 
-def test_an_account_is_tested_corrected_saved_and_deleted(user, core, smtp, mailbox):
+def test_an_account_is_tested_corrected_saved_and_deleted(user, services, smtp, mailbox):
     user.open("variables")
     user.tab("Mail accounts")
     user.see("No mail accounts yet")
@@ -27,7 +27,7 @@ def test_an_account_is_tested_corrected_saved_and_deleted(user, core, smtp, mail
     assert "does not work" not in user.text()
     user.click("Test")
     user.see("Sending works. Reading works.")
-    assert core.accounts.list() == []
+    assert services.accounts.list() == []
     user.click("Save")
     user.see(f"office | {HOST} | Send and read")
 
@@ -54,7 +54,7 @@ def test_the_port_follows_the_security_until_one_is_typed(user):
     user.click("Cancel")
 
 
-def test_a_sign_in_goes_through_the_browser(user, core, provider, sign_ins, mailbox, monkeypatch):
+def test_a_sign_in_goes_through_the_browser(user, services, provider, sign_ins, mailbox, monkeypatch):
     opened = []
     monkeypatch.setattr(QDesktopServices, "openUrl", lambda url: not opened.append(url.toEncoded().data().decode()))
     user.open("variables")
@@ -69,26 +69,26 @@ def test_a_sign_in_goes_through_the_browser(user, core, provider, sign_ins, mail
     user.see("Sending works. Reading works.")
     user.click("Save")
     user.wait(lambda: not QApplication.activeModalWidget())
-    assert core.accounts.get("office").signed_in
+    assert services.accounts.get("office").signed_in
 
 
-def test_a_workflow_is_set_to_run_when_a_mail_arrives(user, core, mail_account):
-    install(core)
+def test_a_workflow_is_set_to_run_when_a_mail_arrives(user, services, mail_account):
+    install(services)
     user.open("schedules")
     user.click("New schedule")
     user.find("When").setCurrentText("When a mail arrives")
     user.type("Only with an attachment like", "*.xlsx")
     user.see("One run for each mail")
     user.click("Save")
-    assert user.wait(lambda: not QApplication.activeModalWidget() and core.schedules.get("Report")).description == (
+    assert user.wait(lambda: not QApplication.activeModalWidget() and services.schedules.get("Report")).description == (
         "When a mail with *.xlsx arrives in office"
     )
 
 
-def test_a_mail_step_offers_the_accounts(qtbot, core, mail_account):
-    library = Library.read(core)
+def test_a_mail_step_offers_the_accounts(qtbot, services, mail_account):
+    library = Library.read(services)
     parameter = next(one for one in library.actions["email.search"].parameters if one.name == "account")
-    qtbot.addWidget(editor := make_editor(parameter, lambda: Scope(accounts=library.accounts)))
+    qtbot.addWidget(editor := make_editor(parameter, lambda: FieldScope(accounts=library.accounts)))
     editor.set_value(None)
     qtbot.keyClicks(editor.findChild(QComboBox), "o")
     assert editor.value() == "office"

@@ -3,8 +3,8 @@
 import subprocess
 import sys
 
-from tipeline.core import Core
-from tipeline.store.home import Home
+from tipeline.db.home import Home
+from tipeline.services import Services
 from tipeline.ui.instance import claim_window
 
 LAUNCH = """
@@ -70,10 +70,10 @@ def test_a_damaged_home_is_explained_and_left_alone():
 
 
 def test_a_deleted_database_is_not_made_anew_and_comes_back_from_its_copy():
-    with Core() as core:
-        core.tasks.create({"name": "Payroll"})
-        core.backups.keep_good_copy()
-    for file in core.home.private.glob("tipeline.db*"):
+    with Services() as services:
+        services.workflows.create({"name": "Payroll"})
+        services.backups.keep_good_copy()
+    for file in services.home.private.glob("tipeline.db*"):
         file.unlink()
 
     steps = ("yield 'is gone'", "click('Restore a backup…')", "yield 'kept aside'", "click('Restore')")
@@ -83,10 +83,10 @@ def test_a_deleted_database_is_not_made_anew_and_comes_back_from_its_copy():
 
 
 def test_a_damaged_home_is_put_right_from_the_last_good_copy():
-    with Core() as core:
-        core.tasks.create({"name": "Payroll"})
-        core.backups.keep_good_copy()
-    core.home.database.write_bytes(b"not a database" * 100)
+    with Services() as services:
+        services.workflows.create({"name": "Payroll"})
+        services.backups.keep_good_copy()
+    services.home.database.write_bytes(b"not a database" * 100)
 
     steps = ("yield 'is damaged'", "click('Restore a backup…')", "yield 'kept aside'", "click('Restore')")
     done = launch(*steps, "yield 'with 1 workflow'", "click('Open Tipeline')", "yield 'no runs'", "top.close()")

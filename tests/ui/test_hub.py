@@ -8,12 +8,12 @@ def report(text, top=""):
 
 
 @pytest.fixture
-def shelf(core, tmp_path):
-    core.hubs.remove("Starter")
+def shelf(services, tmp_path):
+    services.hubs.remove("Starter")
     return Shelf(tmp_path / "hub")
 
 
-def test_a_hub_is_added_and_its_workflow_installed_with_what_it_needs(user, core, shelf):
+def test_a_hub_is_added_and_its_workflow_installed_with_what_it_needs(user, services, shelf):
     shelf.put(report("hi", "needs: [apiKey]"))
     user.open("hub")
     user.see("Nothing on offer yet")
@@ -26,17 +26,17 @@ def test_a_hub_is_added_and_its_workflow_installed_with_what_it_needs(user, core
     user.type("apiKey", "abc")
     user.click("Save")
     user.wait(lambda: user.rows("Catalog")[0][2] == "Installed")
-    assert core.variables.get("apiKey").secret
+    assert services.variables.get("apiKey").secret
 
 
-def test_a_conflict_is_settled_in_the_review_and_the_update_taken_back(user, core, shelf):
+def test_a_conflict_is_settled_in_the_review_and_the_update_taken_back(user, services, shelf):
     def said():
-        return params(core.tasks.get("Report").document, "Say")["text"]
+        return params(services.workflows.get("Report").document, "Say")["text"]
 
     shelf.put(report("old"))
-    core.hubs.add("Office", str(shelf.folder))
-    install(core)
-    edit(core, "Say", text="mine")
+    services.hubs.add("Office", str(shelf.folder))
+    install(services)
+    edit(services, "Say", text="mine")
     shelf.put(report("new"), "1.1.0")
     user.open("hub")
     user.click("Check now")
@@ -53,38 +53,38 @@ def test_a_conflict_is_settled_in_the_review_and_the_update_taken_back(user, cor
     user.wait(lambda: said() == "mine")
 
 
-def test_what_a_run_was_refused_is_allowed_from_its_page(user, core, shelf, tmp_path):
+def test_what_a_run_was_refused_is_allowed_from_its_page(user, services, shelf, tmp_path):
     steps = "- {group: file, name: write, params: {src: '{{ to }}', data: x}}"
     shelf.put(workflow(steps, variables="[{name: to, type: string, visibility: public}]"))
-    core.hubs.add("Office", str(shelf.folder))
-    install(core)
-    user.open("run", run=run(core, to=str(tmp_path / "a.txt")).identifier)
+    services.hubs.add("Office", str(shelf.folder))
+    install(services)
+    user.open("run", run=run(services, to=str(tmp_path / "a.txt")).identifier)
     user.click("Allow it…")
     user.see(f"Read, change and delete files in {tmp_path}")
     user.click("Allow")
-    user.wait(lambda: core.hubs.permissions("Report").allowed)
+    user.wait(lambda: services.hubs.permissions("Report").allowed)
     user.find("Resume")
 
 
-def test_a_held_update_is_reviewed_and_taken_from_home(user, core, shelf):
+def test_a_held_update_is_reviewed_and_taken_from_home(user, services, shelf):
     shelf.put(report("old"))
-    core.hubs.add("Office", str(shelf.folder))
-    install(core)
+    services.hubs.add("Office", str(shelf.folder))
+    install(services)
     shelf.put(report("new"), "2.0.0")
-    core.hubs.check()
+    services.hubs.check()
     user.open("home")
 
     user.click("Review")
     user.click("Update")
 
     user.see("Nothing needs you")
-    assert core.hubs.installed()[0].version == "2.0.0"
+    assert services.hubs.installed()[0].version == "2.0.0"
 
 
-def test_a_held_update_is_offered_where_the_item_was_installed_from(user, core, shelf):
+def test_a_held_update_is_offered_where_the_item_was_installed_from(user, services, shelf):
     shelf.put(report("old"))
-    core.hubs.add("Office", str(shelf.folder))
-    install(core)
+    services.hubs.add("Office", str(shelf.folder))
+    install(services)
     shelf.put(report("new"), "2.0.0")
     user.open("hub")
     user.click("Check now")
@@ -95,20 +95,20 @@ def test_a_held_update_is_offered_where_the_item_was_installed_from(user, core, 
     user.wait(lambda: user.rows("Catalog")[0][2] == "Installed")
 
 
-def test_a_workflow_is_published_from_the_workflows_page(user, core, shelf):
-    core.hubs.add("Office", str(shelf.folder))
-    core.tasks.create({"name": "Mine"})
+def test_a_workflow_is_published_from_the_workflows_page(user, services, shelf):
+    services.hubs.add("Office", str(shelf.folder))
+    services.workflows.create({"name": "Mine"})
     user.open("workflows")
     user.click("Publish")
     user.wait(lambda: user.find("Version").text() == "1.0.0")
     user.click("Publish")
-    user.wait(lambda: [row.name for row in core.hubs.catalog().rows] == ["Mine"])
+    user.wait(lambda: [row.name for row in services.hubs.catalog().rows] == ["Mine"])
 
 
-def test_a_plugin_is_enabled_after_a_warning(user, core):
+def test_a_plugin_is_enabled_after_a_warning(user, services):
     user.open("plugins")
     user.see("No plugins yet")
-    write_plugin(core.home.plugins / "acme", shout="return 1")
+    write_plugin(services.home.plugins / "acme", shout="return 1")
     user.click("Rescan")
     user.click_row("Plugins", "Disabled")
     user.choose("Enable…")

@@ -3,16 +3,16 @@ import pytest
 from PySide6.QtWidgets import QComboBox
 
 from tests.support.history import add_run
-from tipeline.store.runs import ROW_SPAN
+from tipeline.db.models.runs import ROW_SPAN
 from tipeline.ui import theme
 
 
 @pytest.fixture
-def failed(core):
-    add_run(core, "Rates", seconds=3, minutes_saved=90)
-    add_run(core, "Sales", hours_ago=200, seconds=40)
+def failed(services):
+    add_run(services, "Rates", seconds=3, minutes_saved=90)
+    add_run(services, "Sales", hours_ago=200, seconds=40)
     steps = [("Read", 0.5, 1), ("Save", 4, 1)]
-    return add_run(core, "Sales", "failed", steps=steps, failures=[("Save", None, "<b>sales.xlsx</b> is open.")])
+    return add_run(services, "Sales", "failed", steps=steps, failures=[("Save", None, "<b>sales.xlsx</b> is open.")])
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def test_an_empty_history_says_what_the_page_is_for(user):
     user.see("Nothing failed in this period")
 
 
-def test_the_overview_follows_the_period_the_workflow_and_new_runs(core, user, failed):
+def test_the_overview_follows_the_period_the_workflow_and_new_runs(services, user, failed):
     user.open("insights")
     user.see("66.7%")
     user.see("1.5 h")
@@ -40,7 +40,7 @@ def test_the_overview_follows_the_period_the_workflow_and_new_runs(core, user, f
     user.see("Sales | 1 |")
     user.click_row("Workflows", "Sales", column=-1)
     user.wait(lambda: len(user.rows("Workflows")) == 1)
-    add_run(core, "Sales")
+    add_run(services, "Sales")
     user.see("Sales | 2 |")
 
 
@@ -71,7 +71,7 @@ def test_every_row_leads_to_its_run_and_step(user, failed, opened):
     assert opened == [("run", {"run": failed.identifier}), step, step, step, step]
 
 
-def test_a_question_is_asked_saved_and_deleted(core, user, opened):
+def test_a_question_is_asked_saved_and_deleted(services, user, opened):
     user.tab("SQL")
     user.type("Question", "DELETE FROM failures")
     user.click("Ask")
@@ -83,12 +83,12 @@ def test_a_question_is_asked_saved_and_deleted(core, user, opened):
     user.type("Name", "Counts")
     user.click("Save")
     user.find("Delete the question")
-    assert core.insights.questions()[0].name == "Counts"
+    assert services.insights.questions()[0].name == "Counts"
     user.click("Delete the question")
     user.see("Deleted “Counts”")
-    assert not core.insights.questions()[0].saved
+    assert not services.insights.questions()[0].saved
     user.click("Undo")
-    user.wait(lambda: core.insights.questions()[0].saved)
+    user.wait(lambda: services.insights.questions()[0].saved)
 
 
 def test_tables_are_exported_as_a_workbook_or_csv(user, opened, tmp_path):

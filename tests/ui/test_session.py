@@ -16,7 +16,7 @@ def test_work_runs_off_the_gui_thread_and_its_answer_arrives_on_it(user, session
 
 
 def test_a_refusal_is_shown(user, session):
-    session.call(session, lambda core: core.tasks.get("Payroll"))
+    session.call(session, lambda services: services.workflows.get("Payroll"))
 
     user.see("There is no installed workflow “Payroll”")
 
@@ -41,10 +41,10 @@ def test_of_a_flood_of_loads_only_the_first_and_the_last_are_made(user, session)
     assert answers == [0, 99]
 
 
-def test_closing_carries_out_what_was_asked_for_in_order(session, core):
+def test_closing_carries_out_what_was_asked_for_in_order(session, services):
     for number in range(20):
-        session.call(session, lambda core, number=number: core.variables.set("n", number), in_order=True)
+        session.call(session, lambda services, number=number: services.variables.set("n", number), in_order=True)
 
     session.close()
 
-    assert core.variables.get("n").value == 19
+    assert services.variables.get("n").value == 19

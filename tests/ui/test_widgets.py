@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QLocale
 from PySide6.QtWidgets import QFileDialog, QToolButton, QToolTip
 
-from tipeline.store.paging import PAGE_SIZE, Page
+from tipeline.db.paging import PAGE_SIZE, Page
 from tipeline.ui import text, theme
 from tipeline.ui.widgets import Card, Column, Dialog, Label, Markdown, Table, ValueView, choose_path
 from tipeline.ui.widgets.dialogs import open_folder

@@ -4,13 +4,13 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QApplication, QComboBox, QLineEdit, QTabBar, QTableView
 
 from tests.support.sample_runs import SLOW, add, letters, run
-from tipeline.core.requests import RunRequest
+from tipeline.features.runs.requests import RunRequest
 from tipeline.ui.navigation import PAGES
 
 
 @pytest.mark.parametrize("entry", [entry for entry in PAGES if not entry.under], ids=lambda entry: entry.name)
-def test_every_page_opens_from_the_side_bar_fits_a_small_screen_and_names_its_controls(user, core, entry):
-    letters(core)
+def test_every_page_opens_from_the_side_bar_fits_a_small_screen_and_names_its_controls(user, services, entry):
+    letters(services)
     user.window.resize(user.window.minimumSize())
 
     user.click(entry.title)
@@ -37,9 +37,9 @@ def test_the_side_bar_folds_to_its_icons_in_a_narrow_window(user):
 
 
 @pytest.mark.parametrize("page", ["run", "builder"])
-def test_no_tab_is_cut_off_in_the_smallest_window(user, core, page):
-    task = letters(core)
-    arguments = {"run": run(core, task)} if page == "run" else {"task": task}
+def test_no_tab_is_cut_off_in_the_smallest_window(user, services, page):
+    task = letters(services)
+    arguments = {"run": run(services, task)} if page == "run" else {"task": task}
     user.window.resize(user.window.minimumSize())
 
     user.open(page, **arguments)
@@ -48,10 +48,10 @@ def test_no_tab_is_cut_off_in_the_smallest_window(user, core, page):
         assert bar.visibleRegion().boundingRect().width() >= bar.sizeHint().width()
 
 
-def test_a_long_table_in_a_record_says_how_many_rows_it_really_had(user, core):
-    (core.home.files / "many.csv").write_text("\n".join(["Number", *map(str, range(1200))]))
+def test_a_long_table_in_a_record_says_how_many_rows_it_really_had(user, services):
+    (services.home.files / "many.csv").write_text("\n".join(["Number", *map(str, range(1200))]))
     steps = "[{group: table, name: read, params: {path: many.csv}, destination: many}]"
-    user.open("run", run=run(core, add(core, f"name: Many\npipeline: {{actions: {steps}}}")))
+    user.open("run", run=run(services, add(services, f"name: Many\npipeline: {{actions: {steps}}}")))
 
     user.tab("Variables")
     user.see("many | 1,200 rows")
@@ -67,9 +67,9 @@ def search(user, text):
     return user.find("Search everything")
 
 
-def test_ctrl_k_finds_things_of_every_kind_and_opens_them_by_keyboard(user, core):
-    run(core, letters(core, 500))
-    core.variables.set("letterhead", "Example Ltd")
+def test_ctrl_k_finds_things_of_every_kind_and_opens_them_by_keyboard(user, services):
+    run(services, letters(services, 500))
+    services.variables.set("letterhead", "Example Ltd")
     user.open("runs")
 
     box = search(user, "letter")
@@ -84,8 +84,8 @@ def test_ctrl_k_finds_things_of_every_kind_and_opens_them_by_keyboard(user, core
 
 
 @pytest.mark.usefixtures("real_workers")
-def test_closing_while_a_run_is_under_way_asks_first(user, core, qtbot):
-    core.pipelines.start(RunRequest(task=add(core, SLOW)))
+def test_closing_while_a_run_is_under_way_asks_first(user, services, qtbot):
+    services.runs.start(RunRequest(task=add(services, SLOW)))
 
     user.window.close()
     user.see("1 run is under way")

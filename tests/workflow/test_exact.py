@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tipeline.sdk import StepError
-from tipeline.workflow.exact import pack, unpack
+from tipeline.workflow.serialization import pack, unpack
 
 SIMPLE = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text() | st.binary()
 TIMES = st.dates() | st.times().map(lambda at: at.replace(fold=0))

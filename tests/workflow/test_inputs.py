@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from tipeline.workflow.inputs import accept_inputs
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def test_an_empty_field_leaves_the_default(workflow):
 
 
 def test_all_wrong_inputs_are_named_at_once_and_no_secret_is_repeated(workflow):
-    with pytest.raises(Refusal) as refused:
+    with pytest.raises(UserError) as refused:
         accept_inputs(workflow, {"limt": 1, "limit": "12 kg", "size": "XL", "own": "x", "code": "hunter2"}, None)
     message = str(refused.value)
     for part in (

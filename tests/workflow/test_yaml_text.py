@@ -4,8 +4,8 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from tipeline.workflow.exact import pack
 from tipeline.workflow.problems import InvalidWorkflow
+from tipeline.workflow.serialization import pack
 from tipeline.workflow.source import read_source
 from tipeline.workflow.yaml_text import dump_yaml, parse_yaml
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Annotated
 
-from tipeline.actions._web import AllowPrivate, private_help
+from tipeline.connectors.http.request import AllowPrivate, private_help
 from tipeline.sdk import (
     Context,
     DataError,

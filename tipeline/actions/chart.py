@@ -7,8 +7,7 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
-from tipeline.actions._installed import optional_package
-from tipeline.actions._tabular.names import columns_named
+from tipeline.connectors.optional_dependencies import optional_package
 from tipeline.sdk import (
     Column,
     Context,
@@ -24,6 +23,7 @@ from tipeline.sdk import (
     to_moment,
     to_number,
 )
+from tipeline.tables.names import columns_named
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,9 +5,9 @@ import hashlib
 import hmac
 from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 
-from tipeline.actions._decoding import from_base64
-from tipeline.actions._help import with_help
+from tipeline.actions._shared.decoding import from_base64
 from tipeline.sdk import Context, DataError, Effect, Field, InputFile, Multiline, OutputFile, Secret, action
+from tipeline.sdk.shared_help import with_help
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.ciphers import Cipher, modes

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Literal, TypeAlias
 
-from tipeline.actions._comparing import IgnoreCase, Kind, Operator, Other, comparing_help
-from tipeline.actions._help import with_help
+from tipeline.actions._shared.comparison_fields import IgnoreCase, Kind, Operator, Other, comparing_help
 from tipeline.sdk import (
     Context,
     DataError,
@@ -22,6 +21,7 @@ from tipeline.sdk import (
     comparison,
 )
 from tipeline.sdk.flow import Branch, Case, Jump, Loop, Steps, Stop, Switch
+from tipeline.sdk.shared_help import with_help
 
 MAX_PASSES = 10_000
 _MAX_FRACTIONAL_PASSES = 1_000_000

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Annotated, TypeAlias
 
-from tipeline.actions import _placing
-from tipeline.actions._finding import in_name_order, matches
-from tipeline.actions._placing import IfExistsOrUsual
+from tipeline.actions._shared import copy_move
+from tipeline.actions._shared.copy_move import IfExistsOrUsual
+from tipeline.connectors.file_search import in_name_order, matches
 from tipeline.sdk import Context, Effect, Field, Folder, action
 
 Source: TypeAlias = Annotated[Folder, Field(label="Folder")]
@@ -72,8 +72,8 @@ def delete(run: Context, src: Source) -> bool:
         src: The folder to delete.
     """
     if run.files.exists(src):
-        _placing.need_folder(run, src)
-    _placing.delete(run, src)
+        copy_move.need_folder(run, src)
+    copy_move.delete(run, src)
     return True
 
 
@@ -84,7 +84,7 @@ def empty(run: Context, src: Source) -> bool:
     Args:
         src: The folder to empty.
     """
-    _placing.refuse_vital(src)
+    copy_move.refuse_vital(src)
     run.files.make_folder(src)
     for entry in run.files.entries(src):
         run.files.remove(entry)
@@ -101,8 +101,8 @@ def copy(run: Context, src: Source, dest: Target, if_exists: IfExistsOrUsual = N
         dest: The path of the copy, its own name included.
         if_exists: When that folder is there. If empty, the two are merged, and files of the same name are replaced.
     """
-    _placing.need_folder(run, src)
-    return _placing.copy(run, src, dest, if_exists)
+    copy_move.need_folder(run, src)
+    return copy_move.copy(run, src, dest, if_exists)
 
 
 @action(Effect.FILES, title="Move a folder", sentence="Move the folder {src} to {dest}", keywords="directory archive")
@@ -115,8 +115,8 @@ def move(run: Context, src: Source, dest: Target, if_exists: IfExistsOrUsual = N
         if_exists: When that folder is there. If empty, the two are merged, but the step fails on different files of
             one name. Replace replaces those.
     """
-    _placing.need_folder(run, src)
-    return _placing.move(run, src, dest, if_exists)
+    copy_move.need_folder(run, src)
+    return copy_move.move(run, src, dest, if_exists)
 
 
 @action(Effect.FILES, title="Rename a folder", sentence="Rename the folder {oldPath} to {newPath}",
@@ -130,5 +130,5 @@ def rename(run: Context, old_path: Folder, new_path: Folder, if_exists: IfExists
         if_exists: When that folder is there. If empty, the two are merged, but the step fails on different files of
             one name. Replace replaces those.
     """
-    _placing.need_folder(run, old_path)
-    return _placing.move(run, old_path, new_path, if_exists)
+    copy_move.need_folder(run, old_path)
+    return copy_move.move(run, old_path, new_path, if_exists)

@@ -7,9 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
-from tipeline.actions._bodies import Body, reply_text
-from tipeline.actions._downloads import check_content, check_status, has_password_field, is_web_page, leads_to_login
-from tipeline.actions._web import (
+from tipeline.connectors.http.bodies import Body, reply_text
+from tipeline.connectors.http.downloads import (
+    check_content,
+    check_status,
+    has_password_field,
+    is_web_page,
+    leads_to_login,
+)
+from tipeline.connectors.http.request import (
     ONLY_READ,
     AllowPrivate,
     Exchange,

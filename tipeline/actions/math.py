@@ -5,10 +5,10 @@ from datetime import date
 from random import random as random_fraction
 from typing import Annotated, TypeAlias
 
-from tipeline.actions._help import with_help
 from tipeline.sdk import DataError, Effect, Field, Number, Value, action, arithmetic, display, operations
 from tipeline.sdk.durations import clock_seconds
 from tipeline.sdk.series import Statistic, figures, is_date, place_in, with_numerals
+from tipeline.sdk.shared_help import with_help
 from tipeline.sdk.values import note_decimal, to_number, to_number_in
 
 
@@ -233,7 +233,7 @@ def format_number(
         minimum_fraction_digits: Zeros are added up to this many decimals.
         maximum_fraction_digits: The number is rounded to this many decimals; 3 when empty.
     """
-    from tipeline.actions._locales import formatted_number
+    from tipeline.sdk.locales import formatted_number
 
     fewest = minimum_fraction_digits
     most = max(fewest, 3) if maximum_fraction_digits is None else maximum_fraction_digits

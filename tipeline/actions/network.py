@@ -8,9 +8,9 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
-from tipeline.actions._connecting import Host, Port, patience, reason
-from tipeline.actions._help import with_help
+from tipeline.connectors.servers import Host, Port, patience, reason
 from tipeline.sdk import Context, DataError, Effect, Field, Number, Row, StepError, Value, action
+from tipeline.sdk.shared_help import with_help
 
 if TYPE_CHECKING:
     from cryptography import x509

@@ -3,9 +3,9 @@
 from functools import reduce
 from typing import Annotated, TypeAlias
 
-from tipeline.actions._help import with_help
-from tipeline.actions._properties import ABSENT, assign, delete, lookup, sifted, steps_in
+from tipeline.actions._shared.property_paths import ABSENT, assign, delete, lookup, sifted, steps_in
 from tipeline.sdk import Effect, Field, Multiline, Row, Value, action, from_json, to_object
+from tipeline.sdk.shared_help import with_help
 
 # A path may start with a position, so a list will do as well.
 _Nested: TypeAlias = Annotated[Row, Field(convert=lambda value: value if isinstance(value, list) else to_object(value))]

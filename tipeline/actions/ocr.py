@@ -2,11 +2,17 @@
 
 from typing import Annotated
 
-from tipeline.actions._help import with_help
-from tipeline.actions._tesseract import CONFIDENCE_HELP, LANGUAGE_HELP, LEAST_CONFIDENCE, Confidence, Recognizer
-from tipeline.actions._web import AllowPrivate, Exchange, private_help
+from tipeline.connectors.http.request import AllowPrivate, Exchange, private_help
+from tipeline.connectors.imaging.tesseract import (
+    CONFIDENCE_HELP,
+    LANGUAGE_HELP,
+    LEAST_CONFIDENCE,
+    Confidence,
+    Recognizer,
+)
 from tipeline.sdk import Context, DataError, Effect, Field, Row, action
 from tipeline.sdk.parameters import to_path
+from tipeline.sdk.shared_help import with_help
 
 
 @action(Effect.READS, title="Read the text in a picture", sentence="Read the text in {source}", result="scan",
@@ -25,7 +31,7 @@ def recognize(
     Args:
         source: A file, or a web address.
     """
-    from tipeline.actions._pdfium import pages_as_pictures
+    from tipeline.connectors.imaging.pdfium import pages_as_pictures
 
     recognizer = Recognizer(run, language, min_confidence)
     if source.lower().startswith(("http://", "https://")):

@@ -79,7 +79,7 @@ def _codes(run: Context, path: Path) -> Iterator[tuple[int, str]]:
     """With the number of its page, each from top to bottom."""
     import zxingcpp
 
-    from tipeline.actions._pdfium import pages_as_pictures
+    from tipeline.connectors.imaging.pdfium import pages_as_pictures
 
     wanted = zxingcpp.BarcodeFormats(zxingcpp.BarcodeFormat.QRCode)
     for number, page in enumerate(pages_as_pictures(run, run.files.read_bytes(path), path.name), 1):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
-from tipeline.actions._connecting import last_lines, program_seconds
+from tipeline.connectors.servers import last_lines, program_seconds
 from tipeline.sdk import (
     Context,
     DataError,
@@ -60,7 +60,7 @@ def notify(run: Context, title: str, text: Annotated[str, Field(editor="multilin
         title: Its heading.
         text: A line or two below.
     """
-    from tipeline.actions._notifying import notification
+    from tipeline.connectors.notifications import notification
 
     command, environment = notification(title, text)
     try:

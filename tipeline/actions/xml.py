@@ -5,7 +5,7 @@ from typing import Annotated, NoReturn, TypeAlias
 from xml.etree.ElementTree import Element, TreeBuilder, tostring
 from xml.parsers import expat
 
-from tipeline.actions._decoding import guessed
+from tipeline.actions._shared.decoding import guessed
 from tipeline.sdk import DataError, Effect, Field, Row, Value, action
 
 MOST_LEVELS = 100

@@ -26,9 +26,9 @@ def _run(arguments: list[str]) -> int:
     with ExitStack() as ending:
         worker = None
         if starts_a_run_here(arguments):  # The worker loads while this process does.
-            from tipeline.worker.process import WorkerProcess
+            from tipeline.features.runs.process.handle import RunProcess
 
-            worker = WorkerProcess()
+            worker = RunProcess()
             ending.callback(worker.end)
         from tipeline.cli.commands import run
 

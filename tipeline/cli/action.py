@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from tipeline.cli.console import facts, open_core, show, show_table, table
+from tipeline.cli.console import facts, open_services, show, show_table, table
 
 app = typer.Typer()
 
@@ -15,10 +15,10 @@ def list_(
     search: Annotated[str | None, typer.Option(metavar="WORDS", help="Best matches first, such as vlookup.")] = None,
 ) -> None:
     """List the actions."""
-    with open_core() as core:
-        actions = core.actions.list(group)
+    with open_services() as services:
+        actions = services.actions.list(group)
         if search:
-            actions = [action for action in core.actions.search(search) if action in actions]
+            actions = [action for action in services.actions.search(search) if action in actions]
     rows = ((action.key, action.effect, action.title) for action in actions)
     show_table(actions, ("Action", "Effect", "Title"), rows, "No action matches.")
 
@@ -26,8 +26,8 @@ def list_(
 @app.command()
 def info(name: Annotated[str, typer.Argument(metavar="GROUP.NAME", help="Such as table.read.")]) -> None:
     """Show what an action does, and its parameters."""
-    with open_core() as core:
-        action = core.actions.get(name)
+    with open_services() as services:
+        action = services.actions.get(name)
     rows = ((p.name, p.choices or p.editor, "required" if p.required else p.default, p.help) for p in action.parameters)
     parts = (
         facts([("Action", action.key), ("Title", action.title), ("Effect", action.effect)]),

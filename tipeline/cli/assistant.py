@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn, TypeAlias
 
 import typer
 
-from tipeline.cli.console import FAILED, WAITING, cell, open_core, say, show, show_table, table, wants_json, warn
+from tipeline.cli.console import FAILED, WAITING, cell, open_services, say, show, show_table, table, wants_json, warn
 from tipeline.cli.options import TaskArgument, VarOption, parse_vars, read_secret
 from tipeline.cli.outcome import exit_code
 
 if TYPE_CHECKING:
-    from tipeline.assistant.shapes import Request
-    from tipeline.core import Core
+    from tipeline.features.assistant.schemas import Request
+    from tipeline.services import Services
 
 app = typer.Typer()
 
@@ -25,38 +25,38 @@ _ROWS_SHOWN = 20
 @app.command()
 def prompt(words: Annotated[list[str], typer.Argument(help="What to do or to know, in plain words.")]) -> None:
     """Ask the assistant. Nothing is run, scheduled or installed until you confirm it."""
-    with open_core() as core:
-        _follow(core, core.assistant.ask(" ".join(words)))
+    with open_services() as services:
+        _follow(services, services.assistant.ask(" ".join(words)))
 
 
 @app.command()
 def confirm(request: Number, var: VarOption = None) -> None:
     """Carry out what a request proposes. --var adds to its inputs, or corrects them."""
     inputs = parse_vars(var)
-    with open_core() as core:
-        _confirm(core, core.assistant.get(request), inputs)
+    with open_services() as services:
+        _confirm(services, services.assistant.get(request), inputs)
 
 
 @app.command()
 def cancel(request: Number) -> None:
     """Turn a proposal down, or stop waiting for an answer."""
-    with open_core() as core:
-        found = core.assistant.cancel(request)
+    with open_services() as services:
+        found = services.assistant.cancel(request)
     show(found, found.error or found.answer)
 
 
 @app.command()
 def explain(run: Annotated[str, typer.Argument(help="A run's identifier or id.")] = "last") -> None:
     """Explain why a run failed."""
-    with open_core() as core:
-        _follow(core, core.assistant.explain(run))
+    with open_services() as services:
+        _follow(services, services.assistant.explain(run))
 
 
 @app.command()
 def history(limit: Annotated[int, typer.Option(min=1)] = 20) -> None:
     """List earlier requests, newest first."""
-    with open_core() as core:
-        rows = core.assistant.list(limit=limit).rows
+    with open_services() as services:
+        rows = services.assistant.list(limit=limit).rows
     lines = ((row.id, row.created_at, row.status, row.prompt, row.workflow) for row in rows)
     show_table(rows, ("Request", "Asked", "Status", "Words", "Workflow"), lines)
 
@@ -64,8 +64,8 @@ def history(limit: Annotated[int, typer.Option(min=1)] = 20) -> None:
 @app.command()
 def sent(request: Number) -> None:
     """Show all that was sent to a model for a request, and its replies."""
-    with open_core() as core:
-        messages = core.assistant.get(request).details.sent
+    with open_services() as services:
+        messages = services.assistant.get(request).details.sent
     show(messages, "\n\n".join(message.transcript for message in messages) or "Nothing was sent to a model.")
 
 
@@ -82,62 +82,62 @@ def model(
     if not provider and (url or key):
         raise typer.BadParameter("name the provider too.")
     secret = read_secret("-", "Key") if key else ""
-    with open_core() as core:
-        info = core.assistant.set_model(provider, url, name, secret) if provider else core.assistant.model()
+    with open_services() as services:
+        info = services.assistant.set_model(provider, url, name, secret) if provider else services.assistant.model()
     show(info, info.words)
 
 
 @app.command()
 def ready(task: TaskArgument) -> None:
     """Mark a draft as ready, so that it can be scheduled."""
-    with open_core() as core:
-        core.assistant.mark_ready(task)
+    with open_services() as services:
+        services.assistant.mark_ready(task)
     show({"ready": True}, "It is marked as ready.")
 
 
 @app.command()
 def allow(task: TaskArgument, off: Annotated[bool, typer.Option("--off", help="Take it back.")] = False) -> None:
     """Let other programs run a workflow through `tipeline mcp`."""
-    with open_core() as core:
-        row = core.mcp_access.set_open(task, not off)
+    with open_services() as services:
+        row = services.mcp_access.set_open(task, not off)
     show(row, f"Other programs may {'now' if row.can_run else 'not'} run “{row.name}”.")
 
 
-def _confirm(core: "Core", request: "Request", inputs: dict[str, Any]) -> NoReturn:
+def _confirm(services: "Services", request: "Request", inputs: dict[str, Any]) -> NoReturn:
     from tipeline.workflow.inputs import accept_value
-    from tipeline.workflow.problems import Refusal
+    from tipeline.workflow.problems import UserError
 
     if (proposal := request.details.proposal) is None:
-        raise Refusal(f"Request {request.id} has no open proposal.")
+        raise UserError(f"Request {request.id} has no open proposal.")
     # A path that is typed here starts here; one from the request starts at the workflow's folder, as in the window.
-    for variable in core.tasks.inputs(request.task) if request.task else ():
+    for variable in services.workflows.inputs(request.task) if request.task else ():
         if variable.name in inputs and variable.format in ("file", "folder"):
             inputs[variable.name] = accept_value(variable, inputs[variable.name], Path.cwd())
-    _follow(core, core.assistant.confirm(request.id, proposal, proposal.inputs | inputs), confirmed=True)
+    _follow(services, services.assistant.confirm(request.id, proposal, proposal.inputs | inputs), confirmed=True)
 
 
-def _follow(core: "Core", request: "Request", *, confirmed: bool = False) -> NoReturn:
+def _follow(services: "Services", request: "Request", *, confirmed: bool = False) -> NoReturn:
     run = request.run if confirmed else None
     try:
-        request = core.assistant.wait(request.id)
+        request = services.assistant.wait(request.id)
     except KeyboardInterrupt:
-        core.assistant.cancel(request.id)
-        if run and not core.pipelines.has_ended(run):
-            core.pipelines.cancel(run)
-            core.pipelines.wait(run)
+        services.assistant.cancel(request.id)
+        if run and not services.runs.has_ended(run):
+            services.runs.cancel(run)
+            services.runs.wait(run)
         raise
-    while active := core.workers.active():  # Sub-workflows that run on their own would end with this process.
-        core.pipelines.wait(active[0])
+    while active := services.processes.active():  # Sub-workflows that run on their own would end with this process.
+        services.runs.wait(active[0])
     show(request, "\n".join(filter(None, _lines(request))))
     if request.status == "proposed":
         if sys.stdin.isatty() and not wants_json() and typer.confirm("Go ahead?"):
-            _confirm(core, request, {})
+            _confirm(services, request, {})
         say(f"To go ahead: tipeline assistant confirm {request.id}")
         raise typer.Exit(WAITING)
     if request.error:
         warn(request.error)
         raise typer.Exit(FAILED)
-    raise typer.Exit(exit_code(core.pipelines.summary(run).status) if run else 0)
+    raise typer.Exit(exit_code(services.runs.summary(run).status) if run else 0)
 
 
 def _lines(request: "Request") -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import Annotated, TypeAlias
 
 import typer
 
-from tipeline.cli.console import PARTIAL, hide, open_core, show, warn
+from tipeline.cli.console import PARTIAL, hide, open_services, show, warn
 
 PassphraseOption: TypeAlias = Annotated[
     bool,
@@ -34,8 +34,8 @@ def backup(
 ) -> None:
     """Save the whole home in one file, also while it is in use. Secrets travel only under a passphrase."""
     typed = read_passphrase(passphrase, twice=True)
-    with open_core() as core:
-        saved = core.backups.create(file, typed)
+    with open_services() as services:
+        saved = services.backups.create(file, typed)
     if saved.left_out:
         warn(f"Left out: {', '.join(saved.left_out)}")
     secrets = "The secrets need its passphrase." if saved.has_secrets else "Its secrets work only in this home."

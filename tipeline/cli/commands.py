@@ -12,7 +12,7 @@ from tipeline import APP_NAME, __version__
 from tipeline.cli import console, errors
 
 if TYPE_CHECKING:
-    from tipeline.worker.process import WorkerProcess
+    from tipeline.features.runs.process.handle import RunProcess
 
 COMMANDS = {
     "workflow": "Run, check, install and export workflows.",
@@ -74,7 +74,7 @@ class _Commands(TyperGroup):
         return name, load_command(str(name)), rest
 
 
-def run(arguments: list[str], worker: "WorkerProcess | None" = None) -> int:
+def run(arguments: list[str], worker: "RunProcess | None" = None) -> int:
     """`worker` has been started ahead, for the run that the command is expected to start."""
     with console.invocation(arguments, worker) as rest:
         if rest == ["--version"]:

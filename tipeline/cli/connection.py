@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import typer
 
-from tipeline.cli.console import FAILED, open_core, show, show_table
+from tipeline.cli.console import FAILED, open_services, show, show_table
 from tipeline.cli.options import read_secret
 
 if TYPE_CHECKING:
-    from tipeline.core.connections import ConnectionRow
+    from tipeline.features.machines.connections import ConnectionRow
 
 app = typer.Typer()
 
@@ -25,14 +25,14 @@ def add(
     check: Annotated[bool, typer.Option(help="Try it before saving it.")] = True,
 ) -> None:
     """Remember another machine that runs “tipeline serve --listen”. One of the same name is replaced."""
-    from tipeline.core.connections import ConnectionForm
-    from tipeline.remote.client import try_connection
+    from tipeline.api.remote_services import try_connection
+    from tipeline.features.machines.connections import ConnectionForm
 
     form = ConnectionForm(name, address, read_secret(token, "Token"), certificate, report)
     if check:
         try_connection(form)
-    with open_core() as core:
-        row = core.connections.save(form)
+    with open_services() as services:
+        row = services.connections.save(form)
     use = "Runs that end from now on are reported to it." if report else "Give its name to --connection."
     show(row, f"{row.name} is saved. {use}")
 
@@ -40,16 +40,16 @@ def add(
 @app.command("list")
 def list_() -> None:
     """List the connections, with the runs that wait to be reported."""
-    with open_core() as core:
-        _show(core.connections.list())
+    with open_services() as services:
+        _show(services.connections.list())
 
 
 @app.command()
 def send() -> None:
     """Report the runs that wait, on a machine where neither the window nor the service is running."""
-    with open_core() as core:
-        core.connections.send()
-        _show(rows := core.connections.list())
+    with open_services() as services:
+        services.connections.send()
+        _show(rows := services.connections.list())
     if any(row.problem for row in rows):
         raise typer.Exit(FAILED)
 
@@ -57,8 +57,8 @@ def send() -> None:
 @app.command()
 def remove(name: Name) -> None:
     """Forget a connection, with whatever was waiting to be sent to it."""
-    with open_core() as core:
-        core.connections.remove(name)
+    with open_services() as services:
+        services.connections.remove(name)
     show({"name": name}, f"{name} is removed.")
 
 

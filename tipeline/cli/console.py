@@ -10,8 +10,8 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tipeline.core import Core
-    from tipeline.worker.process import WorkerProcess
+    from tipeline.features.runs.process.handle import RunProcess
+    from tipeline.services import Services
 
 FAILED, PARTIAL, WAITING = 1, 3, 4
 """Exit codes. Typer gives 2, for wrong usage."""
@@ -27,7 +27,7 @@ class Invocation:
     json: bool
     verbose: bool
     connection: str | None
-    worker: "WorkerProcess | None"
+    worker: "RunProcess | None"
     secrets: list[str] = field(default_factory=list)
     shown: bool = False
 
@@ -36,7 +36,7 @@ _current: ContextVar[Invocation] = ContextVar("invocation")
 
 
 @contextmanager
-def invocation(arguments: list[str], worker: "WorkerProcess | None") -> Iterator[list[str]]:
+def invocation(arguments: list[str], worker: "RunProcess | None") -> Iterator[list[str]]:
     """Takes the common options out of a command line, wherever they stand before `--`, and gives the rest."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
@@ -72,18 +72,18 @@ def wants_json() -> bool:
     return current().json
 
 
-def open_core() -> "Core":
+def open_services() -> "Services":
     """Use it as `with open_core() as core:`."""
-    from tipeline.core import Core
+    from tipeline.services import Services
 
     if (name := connection()) is not None:
-        from tipeline.remote.client import RemoteCore
+        from tipeline.api.remote_services import RemoteServices
 
-        return RemoteCore.alone(name, _LINK_PATIENCE_SECONDS)
-    core = Core()
+        return RemoteServices.alone(name, _LINK_PATIENCE_SECONDS)
+    services = Services()
     if worker := current().worker:
-        core.workers.warm_up(worker)
-    return core
+        services.processes.warm_up(worker)
+    return services
 
 
 def show(result: Any, text: str | None = None) -> None:

@@ -26,14 +26,14 @@ def fail(error: BaseException) -> int:
 
 def _explained(error: BaseException) -> tuple[str, int]:
     from tipeline.sdk import StepError
-    from tipeline.workflow.problems import Refusal
+    from tipeline.workflow.problems import UserError
 
     if isinstance(error, KeyboardInterrupt | typer.Abort):
         return "Canceled.", FAILED
     if hasattr(error, "exit_code") and hasattr(error, "show"):  # Typer does not export the class of its usage errors.
         error.show(text := io.StringIO())
         return text.getvalue().rstrip(), error.exit_code
-    if isinstance(error, Refusal):
+    if isinstance(error, UserError):
         return str(error), FAILED
     if isinstance(error, StepError):
         return f"{error.message} {error.fix}".strip(), FAILED
@@ -45,7 +45,7 @@ def _explained(error: BaseException) -> tuple[str, int]:
 def _masked(text: str) -> str:
     if not (secrets := current().secrets):
         return text
-    from tipeline.history.redaction import Redactor
+    from tipeline.redaction.redactor import Redactor
 
     redactor = Redactor(contacts=False)
     redactor.remember(secrets)

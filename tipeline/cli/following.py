@@ -13,45 +13,45 @@ from tipeline.cli.console import say, show, warn
 from tipeline.cli.outcome import exit_code, outcome_text
 
 if TYPE_CHECKING:
-    from tipeline.core import Core
-    from tipeline.history.shapes import RunSummary
+    from tipeline.features.runs.schemas import RunSummary
+    from tipeline.services import Services
 
 
-def follow(core: "Core", started: "RunSummary") -> NoReturn:
+def follow(services: "Services", started: "RunSummary") -> NoReturn:
     """Show the run until it ends or needs a person, and exit with its code."""
     with _interrupts() as interrupts, _progress(started.workflow) as update:
         heeded = 0
-        for run in _with_children(core, started.identifier):
+        for run in _with_children(services, started.identifier):
             while True:
-                ended = core.pipelines.has_ended(run, 0.1)
-                for message in core.pipelines.messages(run):
+                ended = services.runs.has_ended(run, 0.1)
+                for message in services.runs.messages(run):
                     say(message)
                 if ended:
                     break
                 if len(interrupts) > heeded:
                     heeded = len(interrupts)
-                    _cancel(core, run, at_once=heeded > 1)
+                    _cancel(services, run, at_once=heeded > 1)
                 if update:
-                    update(core.pipelines.summary(run))
-    result = core.pipelines.get(started.identifier)
+                    update(services.runs.summary(run))
+    result = services.runs.get(started.identifier)
     show(result, outcome_text(result))
     raise typer.Exit(exit_code(result.status))
 
 
-def _with_children(core: "Core", run: str) -> Iterator[str]:
+def _with_children(services: "Services", run: str) -> Iterator[str]:
     """Sub-workflows that run on their own would be interrupted if this process ended before them."""
     yield run
-    while active := core.workers.active():
+    while active := services.processes.active():
         yield active[0]
 
 
-def _cancel(core: "Core", followed: str, *, at_once: bool) -> None:
-    from tipeline.workflow.problems import Refusal
+def _cancel(services: "Services", followed: str, *, at_once: bool) -> None:
+    from tipeline.workflow.problems import UserError
 
     warn("Ending it at once." if at_once else "Canceling. Press Ctrl+C again to skip Finally.")
-    for run in dict.fromkeys([followed, *core.workers.active()]):
-        with suppress(Refusal):  # It has just ended by itself.
-            core.pipelines.cancel(run, at_once)
+    for run in dict.fromkeys([followed, *services.processes.active()]):
+        with suppress(UserError):  # It has just ended by itself.
+            services.runs.cancel(run, at_once)
 
 
 @contextmanager

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 
 import typer
 
-from tipeline.cli.console import ALL_ROWS, FAILED, open_core, say, show, show_table, table, warn
+from tipeline.cli.console import ALL_ROWS, FAILED, open_services, say, show, show_table, table, warn
 from tipeline.cli.options import TaskArgument, read_secret
 
 if TYPE_CHECKING:
-    from tipeline.core.hubs.shapes import AccessRow, InstalledRow, Outcome, Review
+    from tipeline.features.hubs.schemas import AccessRow, InstalledRow, InstallOutcome, Review
 
 app = typer.Typer()
 
@@ -35,12 +35,12 @@ def add(
     token: Token = None,
 ) -> None:
     """Add a hub, and fetch its catalog."""
-    from tipeline.hubs.sources import is_address
+    from tipeline.features.hubs.sources import is_address
 
     if _TYPES.get(kind.lower()) != (fits := "remote" if is_address(target) else "local_folder"):
         raise typer.BadParameter(f"for that target it is {fits}.", param_hint="TYPE")
-    with open_core() as core:
-        row = core.hubs.add(name, target, token and read_secret(token, "Token"))
+    with open_services() as services:
+        row = services.hubs.add(name, target, token and read_secret(token, "Token"))
     show(row, f"The hub “{row.name}” is added. Items: {row.item_count:,}.")
 
 
@@ -49,16 +49,16 @@ def edit(
     hub: Hub, target: Annotated[str | None, typer.Option(help="Where it has moved to.")] = None, token: Token = None
 ) -> None:
     """Give a hub a new place or token. Without --token, it has none."""
-    with open_core() as core:
-        row = core.hubs.edit(hub, target, token and read_secret(token, "Token"))
+    with open_services() as services:
+        row = services.hubs.edit(hub, target, token and read_secret(token, "Token"))
     show(row, f"The hub “{row.name}” is changed.")
 
 
 @app.command("list")
 def list_() -> None:
     """List the hubs."""
-    with open_core() as core:
-        rows = core.hubs.list()
+    with open_services() as services:
+        rows = services.hubs.list()
     lines = ((r.id, r.name, r.target, r.enabled, r.item_count, r.last_checked_at, r.problem) for r in rows)
     show_table(rows, ("Id", "Name", "Place", "Enabled", "Items", "Checked", "Problem"), lines, "There are no hubs.")
 
@@ -66,22 +66,22 @@ def list_() -> None:
 @app.command()
 def enable(hub: Hub) -> None:
     """Browse and check a hub again."""
-    with open_core() as core:
-        show(row := core.hubs.set_enabled(hub, True), f"The hub “{row.name}” is enabled.")
+    with open_services() as services:
+        show(row := services.hubs.set_enabled(hub, True), f"The hub “{row.name}” is enabled.")
 
 
 @app.command()
 def disable(hub: Hub) -> None:
     """Neither browse nor check a hub."""
-    with open_core() as core:
-        show(row := core.hubs.set_enabled(hub, False), f"The hub “{row.name}” is disabled.")
+    with open_services() as services:
+        show(row := services.hubs.set_enabled(hub, False), f"The hub “{row.name}” is disabled.")
 
 
 @app.command()
 def remove(hub: Hub) -> None:
     """Remove a hub. What was installed from it stays."""
-    with open_core() as core:
-        core.hubs.remove(hub)
+    with open_services() as services:
+        services.hubs.remove(hub)
     show({"hub": hub}, "The hub is removed.")
 
 
@@ -90,10 +90,10 @@ def catalog(
     hub: Hub, search: Annotated[str, typer.Option(metavar="WORDS", help="Only items with these.")] = ""
 ) -> None:
     """List what a hub offers. If it cannot be reached, this is its last catalog."""
-    with open_core() as core:
-        if problem := core.hubs.refresh(hub).problem:
+    with open_services() as services:
+        if problem := services.hubs.refresh(hub).problem:
             warn(f"{problem} This is the last catalog that could be read.")
-        rows = core.hubs.catalog(hub, search, limit=ALL_ROWS).rows
+        rows = services.hubs.catalog(hub, search, limit=ALL_ROWS).rows
     lines = ((r.type, r.identifier, r.name, r.version, r.installed_version, r.problem) for r in rows)
     show_table(rows, ("Type", "Identifier", "Name", "Version", "Installed", "Problem"), lines, "There are no items.")
 
@@ -106,34 +106,34 @@ def install(
     yes: Yes = False,
 ) -> None:
     """Show what an item may do, and install it with all that it needs."""
-    with open_core() as core:
-        offer = core.hubs.offer(hub, kind, item)
+    with open_services() as services:
+        offer = services.hubs.offer(hub, kind, item)
         _say_access(f"“{offer.item.name}” {offer.item.version} may:", offer.access)
         _consent(yes)
-        _show_outcome(core.hubs.install(hub, kind, item, offer.digest), "is installed")
+        _show_outcome(services.hubs.install(hub, kind, item, offer.digest), "is installed")
 
 
 @app.command()
 def installed() -> None:
     """List what is installed from hubs."""
-    with open_core() as core:
-        _show_items(core.hubs.installed(), "Nothing is installed from a hub.")
+    with open_services() as services:
+        _show_items(services.hubs.installed(), "Nothing is installed from a hub.")
 
 
 @app.command()
 def uninstall(item: Installed) -> None:
     """Move a hub's workflow to the Trash, or delete its plugin."""
-    with open_core() as core:
-        core.hubs.uninstall(item)
+    with open_services() as services:
+        services.hubs.uninstall(item)
     show({"item": item}, "It is removed.")
 
 
 @app.command()
 def check(hub: Annotated[str | None, typer.Argument(metavar="[HUB]", help="At first: all.")] = None) -> None:
     """Apply the machine's policy, fetch the catalogs, and install the updates that need no review."""
-    with open_core() as core:
-        policy = core.policy.apply()
-        checked = core.hubs.check(hub)
+    with open_services() as services:
+        policy = services.policy.apply()
+        checked = services.hubs.check(hub)
     lines = [f"“{name}” is installed by the policy." for name in policy.installed]
     lines += [f"“{row.name}” is updated to {row.version}." for row in checked.updated]
     lines += [f"“{row.name}” could go to {row.update}. {_note(row)}".strip() for row in checked.waiting]
@@ -149,15 +149,15 @@ def check(hub: Annotated[str | None, typer.Argument(metavar="[HUB]", help="At fi
 @app.command()
 def updates() -> None:
     """List the updates that the last check found and did not install."""
-    with open_core() as core:
-        _show_items([row for row in core.hubs.installed() if row.update], "There are no updates.")
+    with open_services() as services:
+        _show_items([row for row in services.hubs.installed() if row.update], "There are no updates.")
 
 
 @app.command()
 def review(item: Installed) -> None:
     """Compare an update with what is installed."""
-    with open_core() as core:
-        show(found := core.hubs.review(item), _review_text(found))
+    with open_services() as services:
+        show(found := services.hubs.review(item), _review_text(found))
 
 
 @app.command()
@@ -172,30 +172,30 @@ def update(
     """Show an update, and install it."""
     if merge + mine + theirs > 1 or (prefer and not merge):
         raise typer.BadParameter("give one of --merge (with or without --prefer), --mine and --theirs.")
-    with open_core() as core:
+    with open_services() as services:
         if mine:
-            return _show_outcome(core.hubs.update(item, "", "mine"), "stays as it is")
-        found = core.hubs.review(item)
+            return _show_outcome(services.hubs.update(item, "", "mine"), "stays as it is")
+        found = services.hubs.review(item)
         say(_review_text(found))
         if found.new_access or found.affected:
             _consent(yes)
         choices = {conflict.key: prefer for conflict in found.conflicts} if prefer else {}
-        outcome = core.hubs.update(item, found.digest, "merge" if merge else "theirs" if theirs else None, choices)
+        outcome = services.hubs.update(item, found.digest, "merge" if merge else "theirs" if theirs else None, choices)
         return _show_outcome(outcome, "is installed")
 
 
 @app.command()
 def rollback(item: Installed) -> None:
     """Take back the last update. It needs no connection to the hub."""
-    with open_core() as core:
-        _show_outcome(core.hubs.roll_back(item), "is back")
+    with open_services() as services:
+        _show_outcome(services.hubs.roll_back(item), "is back")
 
 
 @app.command("auto-update")
 def auto_update(item: Installed, on: Annotated[bool, typer.Option("--on/--off")] = True) -> None:
     """Say whether patch and minor versions install on their own."""
-    with open_core() as core:
-        show(row := core.hubs.set_auto_update(item, on), f"Auto-update of “{row.name}” is {'on' if on else 'off'}.")
+    with open_services() as services:
+        show(row := services.hubs.set_auto_update(item, on), f"Auto-update of “{row.name}” is {'on' if on else 'off'}.")
 
 
 @app.command()
@@ -207,13 +207,13 @@ def allow(
     """Show what a hub's workflow may do, and allow what its runs were refused."""
     from tipeline.workflow.access import Permit
 
-    with open_core() as core:
-        found = core.hubs.permissions(task)
+    with open_services() as services:
+        found = services.hubs.permissions(task)
         if found.asked and not reset:
             _say_access(f"“{found.name}” has asked to:", found.asked)
             _consent(yes)
         rows = [] if reset else found.allowed + found.asked
-        found = core.hubs.set_allowed(task, [Permit(row.kind, row.target) for row in rows])
+        found = services.hubs.set_allowed(task, [Permit(row.kind, row.target) for row in rows])
     _say_access(f"“{found.name}” may:", found.accepted + found.allowed)
     show(found)
 
@@ -225,20 +225,20 @@ def publish(
     version: Annotated[str | None, typer.Option(metavar="1.2.0", help="At first: the workflow's own.")] = None,
 ) -> None:
     """Write a workflow, an app or a plugin into a folder hub."""
-    with open_core() as core:
-        done = core.hubs.publish(hub, source, version)
+    with open_services() as services:
+        done = services.hubs.publish(hub, source, version)
     show(done, f"“{done.name}” {done.version} is published in {done.hub} as {done.identifier}.")
 
 
 def _consent(yes: bool) -> None:
-    from tipeline.workflow.problems import Refusal
+    from tipeline.workflow.problems import UserError
 
     if not yes and not (sys.stdin.isatty() and typer.confirm("Accept?", err=True)):
-        raise Refusal("Nothing has been changed. To accept this, add --yes.")
+        raise UserError("Nothing has been changed. To accept this, add --yes.")
 
 
 def _access_lines(rows: "list[AccessRow]") -> list[str]:
-    from tipeline.core.hubs.shapes import FULL_RIGHTS
+    from tipeline.features.hubs.schemas import FULL_RIGHTS
 
     return [f"  - {row.words}" for row in rows] + [FULL_RIGHTS] * any(row.unlimited for row in rows)
 
@@ -257,7 +257,7 @@ def _show_items(rows: "list[InstalledRow]", empty: str) -> None:
     show_table(rows, ("Type", "Name", "Hub", "Version", "Update", "Status", "Note"), lines, empty)
 
 
-def _show_outcome(outcome: "Outcome", verb: str) -> None:
+def _show_outcome(outcome: "InstallOutcome", verb: str) -> None:
     import msgspec
 
     lines = [f"“{outcome.item.name}” {outcome.item.version} {verb}."]

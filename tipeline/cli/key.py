@@ -25,28 +25,29 @@ def restore(
     passphrase: PassphraseOption = False,
 ) -> None:
     """Take only the key from a backup. Workflows, runs and files stay as they are now."""
-    from tipeline.core import backups
-    from tipeline.store.home import Home
+    from tipeline.db.home import Home
+    from tipeline.features.backups.keys import restore_key
+    from tipeline.features.backups.restore import PassphraseNeeded
 
     try:
-        backups.restore_key(Home.default(), Path(file), read_passphrase(passphrase))
-    except backups.PassphraseNeeded as needed:
+        restore_key(Home.default(), Path(file), read_passphrase(passphrase))
+    except PassphraseNeeded as needed:
         if not sys.stdin.isatty():
-            raise backups.PassphraseNeeded(f"{needed} The option is --passphrase.") from None
-        backups.restore_key(Home.default(), Path(file), read_passphrase(True))
+            raise PassphraseNeeded(f"{needed} The option is --passphrase.") from None
+        restore_key(Home.default(), Path(file), read_passphrase(True))
     show({"restored": True}, "The key is back. Nothing else has been changed.")
 
 
 @app.command()
 def reset(yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False) -> None:
     """Start afresh with a new key, giving up the secrets and the list of what is already done."""
-    from tipeline.core import backups
-    from tipeline.store.home import Home
-    from tipeline.workflow.problems import Refusal
+    from tipeline.db.home import Home
+    from tipeline.features.backups.keys import reset_key
+    from tipeline.workflow.problems import UserError
 
     if not yes:
         warn(_LOSSES)
         if not (sys.stdin.isatty() and typer.confirm("Start afresh?", err=True)):
-            raise Refusal("Nothing has been changed. To start afresh, add --yes.")
-    done = backups.reset_key(Home.default())
+            raise UserError("Nothing has been changed. To start afresh, add --yes.")
+    done = reset_key(Home.default())
     show(done, "\n".join(["The home has a new key.", *done.notes, f"What was there before is in {done.replaced}"]))

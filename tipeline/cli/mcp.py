@@ -5,13 +5,13 @@ from functools import wraps
 from typing import TYPE_CHECKING, Any, ParamSpec
 
 from tipeline import APP_NAME, __version__
-from tipeline.cli.console import open_core
-from tipeline.workflow.problems import Refusal
+from tipeline.cli.console import open_services
+from tipeline.workflow.problems import UserError
 
 if TYPE_CHECKING:
     from mcp.server import MCPServer
 
-    from tipeline.core import Core
+    from tipeline.services import Services
 
 P = ParamSpec("P")
 
@@ -27,29 +27,29 @@ _INSTRUCTIONS = (
 
 def mcp() -> None:
     """Serve the Model Context Protocol on stdin and stdout. `tipeline assistant allow` opens a workflow to it."""
-    with open_core() as core:
-        make_server(core).run("stdio")
+    with open_services() as services:
+        make_server(services).run("stdio")
 
 
-def make_server(core: "Core") -> "MCPServer":
+def make_server(services: "Services") -> "MCPServer":
     try:
         from mcp.server import MCPServer
         from mcp.server.mcpserver.exceptions import ToolError
         from mcp.types import ToolAnnotations
     except ImportError:
-        raise Refusal("This needs the Python package mcp. Install it with: pip install tipeline[mcp]") from None
-    from tipeline.history.queries import Query
+        raise UserError("This needs the Python package mcp. Install it with: pip install tipeline[mcp]") from None
+    from tipeline.features.insights.queries import Query
     from tipeline.sdk import to_json
 
     server = MCPServer(APP_NAME, instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
-    access = core.mcp_access
+    access = services.mcp_access
 
     def tool(function: Callable[P, Any]) -> None:
         @wraps(function)
         def call(*arguments: P.args, **named: P.kwargs) -> str:
             try:
                 return to_json(access.redacted(function(*arguments, **named)))
-            except Refusal as refusal:
+            except UserError as refusal:
                 raise ToolError(access.redacted(str(refusal))) from None
 
         hints = ToolAnnotations(read_only_hint=function.__name__ != "run_workflow")
@@ -63,26 +63,26 @@ def make_server(core: "Core") -> "MCPServer":
     @tool
     def describe_workflow(workflow: str) -> Any:
         """The inputs and the YAML of a workflow, given by its name or identifier."""
-        identifier = core.tasks.get(workflow).identifier
+        identifier = services.workflows.get(workflow).identifier
         return access.redacted(
-            {"inputs": core.tasks.inputs(identifier), "yaml": core.tasks.export(identifier)}, identifier
+            {"inputs": services.workflows.inputs(identifier), "yaml": services.workflows.export(identifier)}, identifier
         )
 
     @tool
     def list_actions(search: str = "") -> Any:
         """The actions that steps are made of, or those that match a search."""
-        actions = core.actions.search(search) if search.strip() else core.actions.list()
+        actions = services.actions.search(search) if search.strip() else services.actions.list()
         return [{"action": action.key, "title": action.title, "effect": action.effect} for action in actions]
 
     @tool
     def describe_action(action: str) -> Any:
         """The help and the parameters of an action, given as group.name."""
-        return core.actions.get(action)
+        return services.actions.get(action)
 
     @tool
     def validate_workflow(yaml: str) -> Any:
         """Check the text of a workflow. Nothing is saved or run."""
-        problems = core.tasks.validate_text(yaml)
+        problems = services.workflows.validate_text(yaml)
         return {"valid": all(problem.severity == "warning" for problem in problems), "problems": problems}
 
     @tool
@@ -103,11 +103,11 @@ def make_server(core: "Core") -> "MCPServer":
     @tool
     def describe_history() -> Any:
         """The views of the run history, with the meaning of their columns."""
-        return core.insights.views()
+        return services.insights.views()
 
     @tool
     def query_history(query: str, since: str | None = None, limit: int = 100) -> Any:
         """Read the run history: a view's name or one SQLite SELECT. `since` is like yesterday, 12h or 2026-03-31."""
-        return core.insights.query(Query(query, since, limit=max(0, min(limit, MOST_ROWS)), brief=True))
+        return services.insights.query(Query(query, since, limit=max(0, min(limit, MOST_ROWS)), brief=True))
 
     return server

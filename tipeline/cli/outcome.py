@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from tipeline.cli.console import FAILED, PARTIAL, WAITING, cell, table
 
 if TYPE_CHECKING:
-    from tipeline.history.shapes import ChangeRow, FailureRow, Question, RunResult
+    from tipeline.features.runs.schemas import ChangeRow, FailureRow, RunQuestion, RunResult
 
 STATUS_WORDS = {
     "pending": "waiting to start",
@@ -85,7 +85,7 @@ def _brief(value: object) -> str:
 
 
 def _next(result: "RunResult") -> Iterator[str]:
-    from tipeline.history.shapes import RESTORED
+    from tipeline.features.runs.schemas import RESTORED
 
     run, question = result.run_id, result.summary.question
     if question is None:
@@ -100,7 +100,7 @@ def _next(result: "RunResult") -> Iterator[str]:
     yield question.message
     yield from (f"  {line}" for line in question.lines)
     if question.kind == "approval":
-        from tipeline.history.shapes import ApprovalRow
+        from tipeline.features.runs.schemas import ApprovalRow
 
         request = f"{run} --request {question.key[: ApprovalRow.KEY_SHOWN]}"
         yield f"To approve: tipeline pipeline approve {request}"
@@ -118,7 +118,7 @@ def _next(result: "RunResult") -> Iterator[str]:
         yield f"To skip it: tipeline pipeline resume {run} --unknown skip"
 
 
-def _data_question(question: "Question", run: str, *, preview: bool) -> Iterator[str]:
+def _data_question(question: "RunQuestion", run: str, *, preview: bool) -> Iterator[str]:
     yield f"“{question.step}”{f', item {question.item},' if question.item else ''} asks: {question.message}"
     columns = list(dict.fromkeys(name for row in question.rows for name in row))
     rows = table(columns, ([row.get(name) for name in columns] for row in question.rows))

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypeAlias
 
 import typer
 
-from tipeline.cli.console import ALL_ROWS, PARTIAL, open_core, show, show_table
+from tipeline.cli.console import ALL_ROWS, PARTIAL, open_services, show, show_table
 from tipeline.cli.following import follow
 from tipeline.cli.options import VarOption, parse_vars
 from tipeline.cli.outcome import STATUS_WORDS, change_text, outcome_text
@@ -27,8 +27,8 @@ def list_(
     limit: Annotated[int, typer.Option("--limit", min=1, help="How many to show.")] = 50,
 ) -> None:
     """List runs, newest first."""
-    with open_core() as core:
-        runs = core.pipelines.list(task=workflow, limit=limit).rows
+    with open_services() as services:
+        runs = services.runs.list(task=workflow, limit=limit).rows
     rows = (
         (run.run_id, run.workflow, STATUS_WORDS[run.status], run.started_at,
          run.items and f"{run.items.done}/{run.items.total}", run.warning_count or None, run.trigger)
@@ -41,8 +41,8 @@ def list_(
 @app.command()
 def info(run: Run) -> None:
     """Show how a run went: its failures, changes and outputs."""
-    with open_core() as core:
-        result = core.pipelines.get(run)
+    with open_services() as services:
+        result = services.runs.get(run)
     log = [f"Log: {result.log_path}"] if result.log_path else []
     show(result, "\n".join([outcome_text(result), *result.notes, *log]))
 
@@ -50,10 +50,10 @@ def info(run: Run) -> None:
 @app.command()
 def cancel(run: Run, now: Annotated[bool, typer.Option("--now", help="Do not run Finally.")] = False) -> None:
     """Stop a run, in whichever process it is at work."""
-    with open_core() as core:
-        identifier = core.pipelines.summary(run).identifier
-        core.pipelines.cancel(identifier, now)
-        result = core.pipelines.wait(identifier, 90)
+    with open_services() as services:
+        identifier = services.runs.summary(run).identifier
+        services.runs.cancel(identifier, now)
+        result = services.runs.wait(identifier, 90)
     show(result, outcome_text(result))
 
 
@@ -77,12 +77,12 @@ def resume(
     ] = None,
 ) -> None:
     """Go on with a run from where it stopped. Nothing that was done is done again."""
-    from tipeline.core.requests import ResumeRequest
+    from tipeline.features.runs.requests import ResumeRequest
 
     request = ResumeRequest(parse_vars(var), str(Path.cwd()), unknown, for_all, answer, question)
-    with open_core() as core:
-        go_on = core.pipelines.resume_and_remember if remember else core.pipelines.resume
-        follow(core, go_on(run, request))
+    with open_services() as services:
+        go_on = services.runs.resume_and_remember if remember else services.runs.resume
+        follow(services, go_on(run, request))
 
 
 @app.command()
@@ -93,15 +93,15 @@ def retry(
 ) -> None:
     """Do what a run left undone, on the current workflow and freshly read data."""
     inputs = parse_vars(var)
-    with open_core() as core:
-        follow(core, core.pipelines.retry(run, inputs, yes, str(Path.cwd())))
+    with open_services() as services:
+        follow(services, services.runs.retry(run, inputs, yes, str(Path.cwd())))
 
 
 @app.command()
 def undo(run: Run) -> None:
     """Put back the files that a run changed. The exit code is 3 if anything was sent, or has been changed since."""
-    with open_core() as core:
-        undone = core.pipelines.undo(run)
+    with open_services() as services:
+        undone = services.runs.undo(run)
     lines = [f"Took back {len(undone.restored):,} of its changes.", *map(change_text, undone.restored[:100])]
     if undone.left:
         lines += [f"Left {len(undone.left):,} as they are:", *map(change_text, undone.left)]
@@ -113,8 +113,8 @@ def undo(run: Run) -> None:
 @app.command()
 def approvals() -> None:
     """List the runs that wait for an approval."""
-    with open_core() as core:
-        waiting = core.approvals.list()
+    with open_services() as services:
+        waiting = services.approvals.list()
     rows = (
         (row.run, row.request[: row.KEY_SHOWN], row.workflow, row.title, row.details, row.created_at, row.expires_at)
         for row in waiting
@@ -126,24 +126,24 @@ def approvals() -> None:
 @app.command()
 def approve(run: Run, comment: Comment = "", request: Request = None) -> None:
     """Approve, and go on with the run."""
-    with open_core() as core:
-        follow(core, core.approvals.decide(run, True, comment, request))
+    with open_services() as services:
+        follow(services, services.approvals.decide(run, True, comment, request))
 
 
 @app.command()
 def reject(run: Run, comment: Comment = "", request: Request = None) -> None:
     """Reject. The run is canceled, unless its step says to go on."""
-    with open_core() as core:
-        follow(core, core.approvals.decide(run, False, comment, request))
+    with open_services() as services:
+        follow(services, services.approvals.decide(run, False, comment, request))
 
 
 @app.command()
 def alerts(dismiss: Annotated[int | None, typer.Option("--dismiss", metavar="ID", help="Close one.")] = None) -> None:
     """List the open alerts."""
-    with open_core() as core:
+    with open_services() as services:
         if dismiss is not None:
-            core.alerts.dismiss(dismiss)
-        found = core.alerts.list()
+            services.alerts.dismiss(dismiss)
+        found = services.alerts.list()
     rows = ((row.id, row.level, row.title, row.count, row.workflow, row.updated_at) for row in found)
     show_table(found, ("Id", "Level", "Alert", "Times", "Workflow", "Last"), rows, "There is no open alert.")
 
@@ -156,15 +156,15 @@ def remembered(
     ] = None,
 ) -> None:
     """List the items that a workflow's loops with “once” will skip."""
-    with open_core() as core:
+    with open_services() as services:
         for label in forget or ():
             matches = [
-                row.id for row in core.done_items.list(workflow, label, limit=ALL_ROWS).rows if row.label == label
+                row.id for row in services.done_items.list(workflow, label, limit=ALL_ROWS).rows if row.label == label
             ]
             if not matches:
                 raise typer.BadParameter(f"there is no remembered item “{label}”.", param_hint="--forget")
-            core.done_items.forget(matches)
-        found = core.done_items.list(workflow, limit=1000).rows
+            services.done_items.forget(matches)
+        found = services.done_items.list(workflow, limit=1000).rows
     rows = ((row.label, row.done_at, row.finished) for row in found)
     show_table(found, ("Item", "When", "Finished"), rows, "No item is remembered.")
 

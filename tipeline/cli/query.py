@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal, TypeAlias, get_args
 
 import typer
 
-from tipeline.cli.console import open_core, say, show, show_table, table, wants_json, warn
-from tipeline.core import Core
-from tipeline.history.exports import as_objects, stored_time
-from tipeline.history.queries import MOST_ROWS, Answer, Query
+from tipeline.cli.console import open_services, say, show, show_table, table, wants_json, warn
+from tipeline.features.insights.exports import as_objects, stored_time
+from tipeline.features.insights.queries import MOST_ROWS, Query, QueryResult
 from tipeline.sdk.errors import choices_hint
-from tipeline.workflow.problems import Refusal
+from tipeline.services import Services
+from tipeline.workflow.problems import UserError
 
 TABLE_ROWS = 50
 _CELL_WIDTH = 100
@@ -36,19 +36,19 @@ def query(
     describe: Annotated[bool, typer.Option("--describe", help="Explain the columns of one view, or all.")] = False,
 ) -> None:
     """Ask the run history a question. A query can only read, and is stopped after ten seconds."""
-    with open_core() as core:
+    with open_services() as services:
         if describe:
-            return _describe(core, text)
+            return _describe(services, text)
         if listing or text is None:
-            views = core.insights.views()
+            views = services.insights.views()
             return show_table(views, ("View", "Holds"), ((v.name, v.problem or v.description) for v in views))
         kind = _format(kind, output)
         if limit is None:
             limit = TABLE_ROWS if kind == "table" and not output else MOST_ROWS
         pairs = [_pair(pair) for pair in filters or ()]
         question = Query(text, since, until, flow, worker, status, pairs, limit, brief=kind == "table")
-        answer = core.insights.query(question)
-        content = _table(answer).encode() if kind == "table" else core.insights.export(answer, kind)
+        answer = services.insights.query(question)
+        content = _table(answer).encode() if kind == "table" else services.insights.export(answer, kind)
     if output:
         output.write_bytes(content)
         show({"path": output.resolve(), "rows": len(answer.rows)}, f"Rows written to {output}: {len(answer.rows):,}")
@@ -79,7 +79,7 @@ def _pair(text: str) -> tuple[str, str]:
     return column, value.strip()
 
 
-def _table(answer: Answer) -> str:
+def _table(answer: QueryResult) -> str:
     return (table(answer.columns, ([*map(_readable, row)] for row in answer.rows)) or "No rows.") + "\n"
 
 
@@ -93,11 +93,11 @@ def _readable(value: Any) -> Any:
     return value if len(value) <= _CELL_WIDTH else value[: _CELL_WIDTH - 3] + "..."
 
 
-def _describe(core: Core, name: str | None) -> None:
-    views = core.insights.views()
+def _describe(services: Services, name: str | None) -> None:
+    views = services.insights.views()
     chosen = [view for view in views if name is None or view.name.lower() == name.lower()]
     if not chosen:
-        raise Refusal(f"There is no view “{name}”. {choices_hint(str(name), (view.name for view in views), most=40)}")
+        raise UserError(f"There is no view “{name}”. {choices_hint(str(name), (view.name for view in views), most=40)}")
     texts = (
         f"{view.name}: {view.problem or view.description}\n\n{table(('Column', 'Meaning'), view.columns.items())}"
         for view in chosen

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from tipeline.cli.console import open_core, show
+from tipeline.cli.console import open_services, show
 
 
 def report(
@@ -18,6 +18,6 @@ def report(
     """Print the report of a run, or a digest of all runs since a time, in Markdown."""
     if run and (flow or since):
         raise typer.BadParameter("give a run, or --flow and --since, but not both.")
-    with open_core() as core:
-        text = core.insights.digest(since, flow) if since else core.insights.report(run or "last", flow)
+    with open_services() as services:
+        text = services.insights.digest(since, flow) if since else services.insights.report(run or "last", flow)
     show({"report": text}, text.rstrip())

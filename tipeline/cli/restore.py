@@ -17,15 +17,15 @@ def restore(
     without_secrets: Annotated[bool, typer.Option("--without-secrets", help="If the passphrase is lost.")] = False,
 ) -> None:
     """Put a backup in the place of what the home holds now, which is kept."""
-    from tipeline.core import backups
-    from tipeline.store.home import Home
+    from tipeline.db.home import Home
+    from tipeline.features.backups.restore import PassphraseNeeded, restore_home
 
-    attempt = partial(backups.restore, Home.default(), Path(file), without_secrets=without_secrets)
+    attempt = partial(restore_home, Home.default(), Path(file), without_secrets=without_secrets)
     try:
         restored = attempt(read_passphrase(passphrase))
-    except backups.PassphraseNeeded as needed:
+    except PassphraseNeeded as needed:
         if not sys.stdin.isatty():
-            raise backups.PassphraseNeeded(f"{needed} The options are --passphrase and --without-secrets.") from None
+            raise PassphraseNeeded(f"{needed} The options are --passphrase and --without-secrets.") from None
         restored = attempt(read_passphrase(True))
     summary = f"Restored. Workflows: {restored.workflows:,}. Files: {restored.files:,}."
     show(restored, "\n".join([summary, *restored.notes, f"What was there before is in {restored.replaced}"]))

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from tipeline.cli.console import facts, open_core, show
+from tipeline.cli.console import facts, open_services, show
 
 
 def retention(
@@ -13,12 +13,12 @@ def retention(
     apply: Annotated[bool, typer.Option("--apply", help="Remove what is too old or too large now.")] = False,
 ) -> None:
     """Show or change how much history is kept."""
-    with open_core() as core:
+    with open_services() as services:
         for key, value in (("historyDays", days), ("historySizeMb", size)):
             if value:
-                core.settings.set(key, value)
-        cleanup = core.retention.apply() if apply else None
-        usage = cleanup.usage if cleanup else core.retention.usage()
+                services.settings.set(key, value)
+        cleanup = services.retention.apply() if apply else None
+        usage = cleanup.usage if cleanup else services.retention.usage()
     lines = [
         ("Kept for", f"{usage.days:,} days, up to {_megabytes(usage.limit_bytes)}"),
         ("Runs", f"{usage.runs:,}"),

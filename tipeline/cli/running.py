@@ -5,7 +5,7 @@ from typing import Annotated, Any, TypeAlias
 
 import typer
 
-from tipeline.cli.console import open_core
+from tipeline.cli.console import open_services
 from tipeline.cli.following import follow
 from tipeline.cli.options import TaskArgument, VarOption, parse_vars
 
@@ -41,9 +41,9 @@ def exec_(
 
 
 def _start(which: dict[str, Any], var: list[str] | None, preview: bool, no_cache: bool, refresh_cache: bool) -> None:
-    from tipeline.core.requests import RunRequest
+    from tipeline.features.runs.requests import RunRequest
 
     request = RunRequest(inputs=parse_vars(var), base=str(Path.cwd()), preview=preview, trigger="cli", **which)
     request.cache = "off" if no_cache else "refresh" if refresh_cache else "use"
-    with open_core() as core:
-        follow(core, core.pipelines.start(request))
+    with open_services() as services:
+        follow(services, services.runs.start(request))

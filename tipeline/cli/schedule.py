@@ -9,9 +9,9 @@ from zoneinfo import ZoneInfo
 import msgspec
 import typer
 
-from tipeline.cli.console import ALL_ROWS, cell, facts, open_core, show, show_table, warn
+from tipeline.cli.console import ALL_ROWS, cell, facts, open_services, show, show_table, warn
 from tipeline.cli.options import VarOption, parse_vars
-from tipeline.schedules.shapes import (
+from tipeline.features.schedules.schemas import (
     Ending,
     Following,
     MailWatch,
@@ -27,7 +27,7 @@ from tipeline.schedules.shapes import (
 )
 
 if TYPE_CHECKING:
-    from tipeline.core import Core
+    from tipeline.services import Services
 
 app = typer.Typer()
 
@@ -66,19 +66,19 @@ class _TimingOptions:
     def choices(self) -> dict[str, str | None]:
         return {"--cron": self.cron, "--every": self.every, "--at": self.at, "--when": self.words}
 
-    def timing(self, core: "Core", after: datetime | None = None) -> Timing:
-        from tipeline.schedules.words import whole_seconds
+    def timing(self, services: "Services", after: datetime | None = None) -> Timing:
+        from tipeline.features.schedules.phrase_parser import whole_seconds
 
         if self.words is not None:
-            timing = core.schedules.read_words(self.words, self.zone, after)
+            timing = services.schedules.read_words(self.words, self.zone, after)
         elif self.at is not None:
-            timing = Timing(run_at=core.schedules.read_moment(self.at, self.zone, after))
+            timing = Timing(run_at=services.schedules.read_moment(self.at, self.zone, after))
         else:
             timing = Timing(self.cron, None if self.every is None else whole_seconds(self.every))
         if self.starting and not timing.every_seconds:
             raise typer.BadParameter("it goes only with an interval.", param_hint="--starting")
         if self.starting:
-            timing.starts_at = core.schedules.read_moment(self.starting, self.zone, after)
+            timing.starts_at = services.schedules.read_moment(self.starting, self.zone, after)
         timing.zone, timing.holidays = self.zone, self.holidays
         timing.days_off = [_day(day) for days in self.days_off or () for day in days.split(",")]
         return timing
@@ -127,7 +127,7 @@ def set_(
     if name := next((name for name, value in misplaced.items() if value), None):
         raise typer.BadParameter(f"it does not go with {chosen}.", param_hint=name)
     inputs = parse_vars(variables)
-    with open_core() as core:
+    with open_services() as services:
         when: When
         if watch is not None:
             when = Watch(watch, pattern or "*", into, zone=zone)
@@ -138,11 +138,11 @@ def set_(
         elif following is not None:
             when = Following(following, on or "finishes", zone=zone)
         else:
-            when = options.timing(core)
+            when = options.timing(services)
         request = ScheduleRequest(task, when, None, inputs, str(Path.cwd()), missed, overlap, expect_by)
-        row = core.schedules.save(request) if add else core.schedules.set(request)
-        is_attended = core.background.status().others
-        path = core.webhooks.new_address(row.identifier, only_first=True) if webhook else None
+        row = services.schedules.save(request) if add else services.schedules.set(request)
+        is_attended = services.background.status().others
+        path = services.webhooks.new_address(row.identifier, only_first=True) if webhook else None
     if path:
         show(msgspec.to_builtins(row) | {"address": path}, f"{_details(row)}\n{_address_text(path)}")
     else:
@@ -154,8 +154,8 @@ def set_(
 @app.command()
 def address(task: Which) -> None:
     """Give a webhook a new secret address. The earlier one stops working."""
-    with open_core() as core:
-        path = core.webhooks.new_address(task)
+    with open_services() as services:
+        path = services.webhooks.new_address(task)
     show({"address": path}, _address_text(str(path)))
 
 
@@ -179,9 +179,9 @@ def preview(
     """Show a timing in words, with its next times."""
     options = _TimingOptions(cron, every, at, words, starting, zone, holidays, days_off)
     _one_of(options.choices)
-    with open_core() as core:
-        moment = core.schedules.read_moment(after, zone) if after else None
-        found = core.schedules.preview(options.timing(core, moment), moment, count)
+    with open_services() as services:
+        moment = services.schedules.read_moment(after, zone) if after else None
+        found = services.schedules.preview(options.timing(services, moment), moment, count)
     lines = [f"{found.description} ({found.timing.zone})", *(_local(time, found.timing.zone) for time in found.times)]
     show(found.times, "\n  ".join(lines))
 
@@ -189,8 +189,8 @@ def preview(
 @app.command("list")
 def list_(task: Annotated[str | None, typer.Argument(metavar="TASK", help="Only this workflow's.")] = None) -> None:
     """List the schedules and triggers."""
-    with open_core() as core:
-        rows = core.schedules.list(task, limit=ALL_ROWS).rows
+    with open_services() as services:
+        rows = services.schedules.list(task, limit=ALL_ROWS).rows
     lines = (
         (row.workflow, row.description, _state(row), row.next_run_at, _outcome(row.last_slot), row.identifier)
         for row in rows
@@ -201,8 +201,8 @@ def list_(task: Annotated[str | None, typer.Argument(metavar="TASK", help="Only 
 @app.command()
 def history(task: Which, limit: Annotated[int, typer.Option(min=1, help="How many.")] = 50) -> None:
     """Show what came of each time or event, newest first."""
-    with open_core() as core:
-        slots = core.schedules.slots(task, limit=limit).rows
+    with open_services() as services:
+        slots = services.schedules.slots(task, limit=limit).rows
     lines = ((slot.due_at, _outcome(slot), slot.run, f"{slot.label} {slot.reason}") for slot in slots)
     show_table(slots, ("Due", "Outcome", "Run", "Note"), lines, "It has not been due yet.")
 
@@ -210,24 +210,24 @@ def history(task: Which, limit: Annotated[int, typer.Option(min=1, help="How man
 @app.command()
 def pause(task: Which) -> None:
     """Keep a schedule, but stop it from firing."""
-    with open_core() as core:
-        row = core.schedules.pause(task)
+    with open_services() as services:
+        row = services.schedules.pause(task)
     show(row, _details(row))
 
 
 @app.command()
 def resume(task: Which) -> None:
     """Let a paused schedule fire again."""
-    with open_core() as core:
-        row = core.schedules.resume(task)
+    with open_services() as services:
+        row = services.schedules.resume(task)
     show(row, _details(row))
 
 
 @app.command()
 def remove(task: Which) -> None:
     """Delete a schedule. Its runs stay in the history."""
-    with open_core() as core:
-        row = core.schedules.remove(task)
+    with open_services() as services:
+        row = services.schedules.remove(task)
     show(row, f"Removed from “{row.workflow}”: {row.description}.")
 
 

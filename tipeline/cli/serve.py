@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from tipeline.cli.console import open_core, say, show, warn
+from tipeline.cli.console import open_services, say, show, warn
 from tipeline.cli.serving import BehindProxy, Certificate, Key, Listen, read_listening, stop_signals
 
 NEWS_SECONDS = 10.0
@@ -27,39 +27,39 @@ def serve(
     ] = False,
 ) -> None:
     """Fire the schedules and triggers until Ctrl+C or SIGTERM. If a window is doing so, take over when it closes."""
-    from tipeline.schedules.autostart.environment import load_environment
-    from tipeline.schedules.desktop import can_notify, notify
-    from tipeline.store.settings import read_setting
-    from tipeline.workflow.problems import Refusal
+    from tipeline.db.settings import read_setting
+    from tipeline.features.admin.autostart.environment import load_environment
+    from tipeline.features.schedules.desktop import can_notify, notify
+    from tipeline.workflow.problems import UserError
 
     listening = read_listening(listen, certificate, key, behind_proxy)
     if home:
         os.environ["TIPELINE_HOME"] = str(home)
     signals = stop_signals()
-    with open_core() as core, ExitStack() as serving:
+    with open_services() as services, ExitStack() as serving:
         if sys.stdout is None:  # Windows has started it without a console.
-            sys.stdout = sys.stderr = (core.home.logs / "service.log").open("w", 1, "utf-8")
+            sys.stdout = sys.stderr = (services.home.logs / "service.log").open("w", 1, "utf-8")
         logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-        _ = core.store.vault  # A locked keyring ends it here, with a message, and the service manager tries again.
+        _ = services.store.vault  # A locked keyring ends it here, with a message, and the service manager tries again.
         if as_service:
-            load_environment(core.store)
+            load_environment(services.store)
         if listening:
-            from tipeline.remote.server import Server
+            from tipeline.api.server import ApiServer
 
-            say(f"Listening on {serving.enter_context(Server(core, listening)).address}.")
-        elif read_setting(core.store, "temporalAddress").strip():
+            say(f"Listening on {serving.enter_context(ApiServer(services, listening)).address}.")
+        elif read_setting(services.store, "temporalAddress").strip():
             warn("Runs go to the workers, which can fetch them only from a server that has --listen.")
-        core.background.start()
-        core.workers.keep_spare()
-        say(f"Running the schedules of {core.home.root}. Ctrl+C stops.")
+        services.background.start()
+        services.processes.keep_spare()
+        say(f"Running the schedules of {services.home.root}. Ctrl+C stops.")
         next_news = 0.0
         while not signals:
             time.sleep(0.25)
             if time.monotonic() >= next_news:
                 next_news = time.monotonic() + NEWS_SECONDS
                 try:
-                    if can_notify() and (news := core.background.news()):
+                    if can_notify() and (news := services.background.news()):
                         notify(news)
-                except Refusal as refusal:
+                except UserError as refusal:
                     logging.warning("%s", refusal)
     show({"stopped": True}, "Stopped.")

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tipeline.cli.console import open_core, show
+from tipeline.cli.console import open_services, show
 from tipeline.cli.serving import BehindProxy, Certificate, Key, Listen, read_listening
 
 if TYPE_CHECKING:
-    from tipeline.core.service import ServiceStatus
+    from tipeline.features.admin.system_service import ServiceStatus
 
 app = typer.Typer()
 
@@ -28,24 +28,24 @@ def install(
 ) -> None:
     """Run the schedules in the background, from now and from each login on."""
     listening = read_listening(listen, certificate, key, behind_proxy)
-    with open_core() as core:
-        found = core.service.install(at_boot, listening.options() if listening else ())
+    with open_services() as services:
+        found = services.system_service.install(at_boot, listening.options() if listening else ())
     show(found, _installation(found))
 
 
 @app.command()
 def uninstall() -> None:
     """Stop the service, and no longer start it."""
-    with open_core() as core:
-        found = core.service.uninstall()
+    with open_services() as services:
+        found = services.system_service.uninstall()
     show(found, _installation(found))
 
 
 @app.command()
 def status() -> None:
     """Say whether the service is installed, and whether anything is firing the schedules."""
-    with open_core() as core:
-        found = core.service.status()
+    with open_services() as services:
+        found = services.system_service.status()
     firing = "The schedules are running." if found.running else "Nothing is running the schedules at present."
     show(found, f"{_installation(found)} {firing}")
 

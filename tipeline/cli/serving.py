@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 import typer
 
 if TYPE_CHECKING:
-    from tipeline.remote.listening import Listening
+    from tipeline.api.bind_address import Listening
 
 Listen: TypeAlias = Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Also serve other machines there.")]
 Certificate: TypeAlias = Annotated[Path | None, typer.Option(metavar="FILE", help="For TLS, in PEM form.")]
@@ -18,7 +18,7 @@ BehindProxy: TypeAlias = Annotated[bool, typer.Option("--behind-proxy", help="A 
 def read_listening(
     listen: str | None, certificate: Path | None, key: Path | None, behind_proxy: bool
 ) -> "Listening | None":
-    from tipeline.remote.listening import Listening
+    from tipeline.api.bind_address import Listening
 
     if listen is None and (certificate or key or behind_proxy):
         raise typer.BadParameter("--certificate, --key and --behind-proxy go only with it.", param_hint="--listen")

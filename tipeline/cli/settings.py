@@ -4,7 +4,7 @@ from typing import Annotated, TypeAlias
 
 import typer
 
-from tipeline.cli.console import cell, open_core, show, show_table
+from tipeline.cli.console import cell, open_services, show, show_table
 
 app = typer.Typer()
 
@@ -14,8 +14,8 @@ Key: TypeAlias = Annotated[str, typer.Argument(metavar="KEY", help="A key from â
 @app.command("list")
 def list_() -> None:
     """List the settings with their values."""
-    with open_core() as core:
-        rows = core.settings.list()
+    with open_services() as services:
+        rows = services.settings.list()
     lines = ((row.setting.key, row.value, f"{row.setting.label}. {row.setting.help}") for row in rows)
     show_table({row.setting.key: row.value for row in rows}, ("Key", "Value", "Meaning"), lines)
 
@@ -23,22 +23,22 @@ def list_() -> None:
 @app.command()
 def get(key: Key) -> None:
     """Print the value of a setting."""
-    with open_core() as core:
-        value = core.settings.get(key)
+    with open_services() as services:
+        value = services.settings.get(key)
     show(value, cell(value))
 
 
 @app.command("set")
 def set_(key: Key, value: Annotated[str, typer.Argument(metavar="VALUE", help="For a list: salary,iban")]) -> None:
     """Change a setting."""
-    with open_core() as core:
-        stored = core.settings.set(key, value)
+    with open_services() as services:
+        stored = services.settings.set(key, value)
     show({key: stored}, f"{key} is now {cell(stored) or 'empty'}.")
 
 
 @app.command()
 def reset(key: Key) -> None:
     """Put a setting back to its default."""
-    with open_core() as core:
-        stored = core.settings.set(key, None)
+    with open_services() as services:
+        stored = services.settings.set(key, None)
     show({key: stored}, f"{key} is now {cell(stored) or 'empty'}.")

@@ -4,7 +4,7 @@ from typing import Annotated, TypeAlias
 
 import typer
 
-from tipeline.cli.console import facts, open_core, show, show_table, wants_json, warn
+from tipeline.cli.console import facts, open_services, show, show_table, wants_json, warn
 
 app = typer.Typer()
 
@@ -26,8 +26,8 @@ def add(
     label: Labels = None,
 ) -> None:
     """Make a token, and print it this one time."""
-    with open_core() as core:
-        made = core.tokens.add(name, role, machine or (), label or ())
+    with open_services() as services:
+        made = services.tokens.add(name, role, machine or (), label or ())
     show(made, made.token)
     if not wants_json():
         warn("Copy it now: it cannot be shown again.")
@@ -36,16 +36,16 @@ def add(
 @app.command()
 def allow(name: Name, machine: Machines = None, label: Labels = None) -> None:
     """Give a worker's token further machines or labels, or let in a token that a restore has put on hold."""
-    with open_core() as core:
-        row = core.tokens.allow(name, machine or (), label or ())
+    with open_services() as services:
+        row = services.tokens.allow(name, machine or (), label or ())
     show(row, f"{row.name} may get in.\n{facts([('Machines', row.machines), ('Labels', row.labels)])}".rstrip())
 
 
 @app.command("list")
 def list_() -> None:
     """List the tokens, without their values."""
-    with open_core() as core:
-        rows = core.tokens.list()
+    with open_services() as services:
+        rows = services.tokens.list()
     lines = (
         (row.name, row.role + " (on hold)" * row.held, row.created_at, row.last_used_at, row.machines, row.labels)
         for row in rows
@@ -56,6 +56,6 @@ def list_() -> None:
 @app.command()
 def revoke(name: Name) -> None:
     """Delete a token. Whoever is connected with it is cut off."""
-    with open_core() as core:
-        core.tokens.revoke(name)
+    with open_services() as services:
+        services.tokens.revoke(name)
     show({"name": name}, f"{name} is revoked.")

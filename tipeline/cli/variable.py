@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import typer
 
-from tipeline.cli.console import ALL_ROWS, hide, open_core, show, show_table
+from tipeline.cli.console import ALL_ROWS, hide, open_services, show, show_table
 from tipeline.cli.options import read_unseen
 
 if TYPE_CHECKING:
-    from tipeline.core.variables import VariableRow
+    from tipeline.features.variables.service import VariableRow
 
 app = typer.Typer()
 
@@ -40,16 +40,16 @@ def set_(
         value = read_unseen("Value")
     if secret:
         hide(value)
-    with open_core() as core:
-        row = core.variables.set(name, value, kind, secret, readonly, description)
+    with open_services() as services:
+        row = services.variables.set(name, value, kind, secret, readonly, description)
     show(row, f"{row.name} is set{', and is secret' * row.secret}.")
 
 
 @app.command("list")
 def list_() -> None:
     """List the global variables. A secret's value is not shown."""
-    with open_core() as core:
-        rows = core.variables.list(limit=ALL_ROWS).rows
+    with open_services() as services:
+        rows = services.variables.list(limit=ALL_ROWS).rows
     lines = ((row.name, row.type, _shown(row), row.readonly, row.description) for row in rows)
     show_table(rows, ("Name", "Type", "Value", "Read-only", "Description"), lines, "There are no global variables.")
 
@@ -66,6 +66,6 @@ def _shown(row: "VariableRow") -> Any:
 @app.command()
 def remove(name: Name) -> None:
     """Delete a global variable."""
-    with open_core() as core:
-        core.variables.remove(name)
+    with open_services() as services:
+        services.variables.remove(name)
     show({"name": name}, f"{name} is removed.")

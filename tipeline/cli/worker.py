@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from tipeline.cli.console import open_core, say, show
+from tipeline.cli.console import open_services, say, show
 from tipeline.cli.serving import stop_signals
 
 
@@ -23,21 +23,21 @@ def worker(
     """Do a server's runs. Ctrl+C or SIGTERM lets those under way end first; a second one hands them over."""
     import asyncio
 
-    from tipeline.core.recipient import Recipient
-    from tipeline.remote.site import Site
-    from tipeline.remote.temporal import require_extra
-    from tipeline.store.assignments import SERVER_LABEL, label_of
+    from tipeline.api.temporal import require_extra
+    from tipeline.api.worker_agent import WorkerAgent
+    from tipeline.db.models.assignments import SERVER_LABEL, label_of
+    from tipeline.features.machines.telemetry.client import TelemetryClient
 
     require_extra()
-    from tipeline.remote.temporal.working import Shift
+    from tipeline.api.temporal.worker import Shift
 
     labels = [found for typed in label or () for part in typed.split(",") if (found := label_of(part))]
     if SERVER_LABEL in labels:
         raise typer.BadParameter(f"A workflow with the label {SERVER_LABEL} stays on the server.", param_hint="--label")
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    with open_core() as core:
-        site = Site(core, core.connections.endpoint(server), name.strip()[:200] or socket.gethostname())
-        with Recipient(site.server) as recipient:
+    with open_services() as services:
+        site = WorkerAgent(services, services.connections.endpoint(server), name.strip()[:200] or socket.gethostname())
+        with TelemetryClient(site.server) as recipient:
             recipient.check(site.name, labels)
         signals = stop_signals()
         ready = f"“{site.name}” is doing the runs of “{site.server.name}”. Ctrl+C stops."

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 import typer
 
 from tipeline.cli import running
-from tipeline.cli.console import ALL_ROWS, FAILED, cell, facts, open_core, show, show_table, table, wants_json, warn
+from tipeline.cli.console import ALL_ROWS, FAILED, cell, facts, open_services, show, show_table, table, wants_json, warn
 from tipeline.cli.options import InProject, TaskArgument
 
 if TYPE_CHECKING:
-    from tipeline.core.tasks import Difference
+    from tipeline.workflow.diff import Difference
 
 app = typer.Typer()
 app.add_typer(running.app)
@@ -23,8 +23,8 @@ File: TypeAlias = Annotated[
 @app.command()
 def validate(file: File) -> None:
     """Check a workflow and its sub-workflows, and report all problems with their lines."""
-    with open_core() as core:
-        problems = core.tasks.validate_file(file)
+    with open_services() as services:
+        problems = services.workflows.validate_file(file)
     valid = all(problem.severity == "warning" for problem in problems)
     for problem in problems:
         warn(str(problem))
@@ -35,11 +35,11 @@ def validate(file: File) -> None:
 @app.command()
 def install(file: File, project: InProject = None) -> None:
     """Take a workflow into the home, with its sub-workflows and companion files."""
-    with open_core() as core:
-        task = core.tasks.install(file, project)
-        for problem in core.tasks.validate(task.document, task.identifier):
+    with open_services() as services:
+        task = services.workflows.install(file, project)
+        for problem in services.workflows.validate(task.document, task.identifier):
             warn(str(problem))
-        for name in core.tasks.needs(task.identifier):
+        for name in services.workflows.needs(task.identifier):
             warn(f"It needs a global variable. Set it with: tipeline variable set {name} -")
     text = f"Installed “{task.name}” as {task.identifier}. Its relative paths start at {task.folder}."
     show({"identifier": task.identifier, "name": task.name}, text)
@@ -53,8 +53,8 @@ def list_(
     trash: Annotated[bool, typer.Option("--trash", help="List the Trash.")] = False,
 ) -> None:
     """List the installed workflows."""
-    with open_core() as core:
-        tasks = core.tasks.list(search, project, tag, trashed=trash, limit=ALL_ROWS).rows
+    with open_services() as services:
+        tasks = services.workflows.list(search, project, tag, trashed=trash, limit=ALL_ROWS).rows
     rows = ((t.identifier, t.name, t.version, t.project_name, t.last_run and t.last_run.status) for t in tasks)
     show_table(tasks, ("Identifier", "Name", "Version", "Project", "Last run"), rows, "There are no such workflows.")
 
@@ -64,9 +64,9 @@ def info(task: TaskArgument) -> None:
     """Show a workflow's details and inputs."""
     import msgspec
 
-    with open_core() as core:
-        details = core.tasks.get(task)
-        inputs = core.tasks.inputs(details.identifier)
+    with open_services() as services:
+        details = services.workflows.get(task)
+        inputs = services.workflows.inputs(details.identifier)
     last = details.last_run
     about = facts(
         [
@@ -105,23 +105,23 @@ def export(
     ] = None,
 ) -> None:
     """Print a workflow as YAML, or save it. Secrets are left out."""
-    with open_core() as core:
+    with open_services() as services:
         if output:
-            saved = core.tasks.export_file(task, output)
+            saved = services.workflows.export_file(task, output)
             show(saved, f"Saved {saved.path}." + " Its secrets were left out." * bool(saved.secrets_left_out))
         elif wants_json():
-            show(core.tasks.from_yaml(core.tasks.export(task)))
+            show(services.workflows.from_yaml(services.workflows.export(task)))
         else:
-            sys.stdout.write(core.tasks.export(task))
-        if not (output or "").lower().endswith(".zip") and core.tasks.export_name(task).endswith(".zip"):
+            sys.stdout.write(services.workflows.export(task))
+        if not (output or "").lower().endswith(".zip") and services.workflows.export_name(task).endswith(".zip"):
             warn("It also needs sub-workflows or companion files. --output NAME.zip saves them with it.")
 
 
 @app.command()
 def reload(task: TaskArgument, file: File) -> None:
     """Save a file as the next version of an installed workflow."""
-    with open_core() as core:
-        saved = core.tasks.reload(task, file)
+    with open_services() as services:
+        saved = services.workflows.reload(task, file)
     result = {"identifier": saved.identifier, "name": saved.name, "revision": saved.revision}
     show(result, f"“{saved.name}” is at version {saved.revision}.")
 
@@ -133,14 +133,14 @@ def history(
     restore: Annotated[int | None, typer.Option(metavar="N", help="Save this version again, as the newest.")] = None,
 ) -> None:
     """List a workflow's saved versions, compare with one, or go back to one."""
-    with open_core() as core:
+    with open_services() as services:
         if restore is not None:
-            task = core.tasks.restore_version(task, restore).identifier
+            task = services.workflows.restore_version(task, restore).identifier
         if diff is not None:
-            differences = core.tasks.diff(task, diff)
+            differences = services.workflows.diff(task, diff)
             show(differences, "\n".join(map(_difference, differences)) or "Nothing has changed.")
             return
-        versions = core.tasks.versions(task, limit=ALL_ROWS).rows
+        versions = services.workflows.versions(task, limit=ALL_ROWS).rows
     show_table(
         versions,
         ("Number", "Saved", "Version", "Note"),
@@ -161,12 +161,12 @@ def uninstall(
     purge: Annotated[bool, typer.Option("--purge", help="Delete it for good. Its runs and files stay.")] = False,
 ) -> None:
     """Move a workflow to the Trash."""
-    with open_core() as core:
-        details = core.tasks.get(task)
+    with open_services() as services:
+        details = services.workflows.get(task)
         if not details.trashed_at:
-            core.tasks.trash(details.identifier)
+            services.workflows.trash(details.identifier)
         if purge:
-            core.tasks.purge(details.identifier)
+            services.workflows.purge(details.identifier)
     if details.used_by:
         warn(f"These workflows call it, and cannot run without it: {cell(details.used_by)}.")
     text = f"“{details.name}” is deleted." if purge else f"“{details.name}” is in the Trash."
@@ -176,19 +176,19 @@ def uninstall(
 @app.command()
 def restore(task: TaskArgument) -> None:
     """Take a workflow out of the Trash."""
-    with open_core() as core:
-        details = core.tasks.restore(task)
+    with open_services() as services:
+        details = services.workflows.restore(task)
     show({"identifier": details.identifier, "name": details.name}, f"“{details.name}” is back.")
 
 
 @app.command()
 def template(key: Annotated[str | None, typer.Argument(metavar="KEY", help="The template to install.")] = None) -> None:
     """List the ready-made workflows, or install one with its sample data."""
-    with open_core() as core:
+    with open_services() as services:
         if key is None:
-            templates = core.gallery.list()
+            templates = services.gallery.list()
             show_table(templates, ("Key", "Name", "What it does"), ((t.key, t.name, t.summary) for t in templates))
         else:
-            task = core.gallery.install(key)
+            task = services.gallery.install(key)
             text = f"Installed “{task.name}”. Its sample data is in {task.folder}."
             show({"identifier": task.identifier, "name": task.name}, text)

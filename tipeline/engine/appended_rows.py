@@ -4,10 +4,10 @@ import hashlib
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from tipeline.engine.host import Entry
-from tipeline.engine.trace import Execution
+from tipeline.engine.frames import Execution
+from tipeline.engine.host import JournalEntry
 from tipeline.sdk import Row, Value
-from tipeline.workflow.exact import pack
+from tipeline.workflow.serialization import pack
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
@@ -45,5 +45,5 @@ class AppendedRows:
             rows += [row] * (staying[mark] < 0)
         return rows
 
-    def _entry(self) -> Entry:
+    def _entry(self) -> JournalEntry:
         return self._run.replay.lasting_entry(f"rows staying {self._execution.place}")

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from tipeline.engine.arguments import arguments_of, evaluate
+from tipeline.engine.control_flow import ActionFailed, Canceled, ErrorInfo, Paused
+from tipeline.engine.frames import Block, Execution
 from tipeline.engine.scope import Scope
-from tipeline.engine.signals import Canceled, Fault, Faulted, Paused
-from tipeline.engine.trace import Block, Execution
 from tipeline.sdk import DataError, Row, StepError, Value, display, flow
 from tipeline.workflow.data_flow import called_by, influenced_by, names_read, names_set, outside_loops, with_conditions
-from tipeline.workflow.exact import pack
 from tipeline.workflow.model import GLOBAL, Step
+from tipeline.workflow.serialization import pack
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
@@ -37,7 +37,7 @@ class _Correction(NamedTuple):
     tick: int
 
 
-class Approvals:
+class ApprovalSteps:
     def __init__(self, run: "Run") -> None:
         self._run = run
         self._given: list[_Given] = []
@@ -133,7 +133,9 @@ class Approvals:
         if passed := next(self._passed_over(execution), None):
             message = f"The run has gone past “{passed.name}” without asking, and the corrected values may need that."
             cause = f"Whether it asks depends on {', '.join(self._changed())}."
-            raise Faulted(Fault(message, cause, "Retry the run, which decides that anew.", "Business", fatal=True))
+            raise ActionFailed(
+                ErrorInfo(message, cause, "Retry the run, which decides that anew.", "Business", fatal=True)
+            )
         for given in [given for given in self._given if given.revision != self._revision]:
             decision = self._decision(given.execution, self._as_it_is_now(given))
             if not decision["approved"]:

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from tipeline.engine.signals import Asked, Canceled
-from tipeline.engine.trace import Execution
+from tipeline.engine.control_flow import Asked, Canceled
+from tipeline.engine.frames import Execution
 from tipeline.sdk import Effect, Question
-from tipeline.workflow.exact import pack
+from tipeline.workflow.serialization import pack
 from tipeline.workflow.step_edits import step_content
 
 if TYPE_CHECKING:

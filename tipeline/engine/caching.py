@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tipeline.engine.context import StepContext, Work
-from tipeline.engine.files.volumes import Volume
+from tipeline.engine.files.filesystem import Volume
+from tipeline.engine.frames import Execution
 from tipeline.engine.scope import Scope
 from tipeline.engine.sections import run_sections
-from tipeline.engine.trace import Execution
 from tipeline.sdk import Handle, Row, Value
-from tipeline.workflow.exact import pack
+from tipeline.workflow.serialization import pack
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run

@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from tipeline.engine.caching import run_cached
+from tipeline.engine.frames import Execution
 from tipeline.engine.sections import new_scope, run_sections
-from tipeline.engine.trace import Execution
 from tipeline.sdk import StepError, flow
 from tipeline.workflow.bundle import call_fault
 from tipeline.workflow.model import GLOBAL

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from tipeline.engine.asking import answer_to
-from tipeline.engine.items import Item
+from tipeline.engine.frames import Execution
+from tipeline.engine.items import JournalItem
 from tipeline.engine.stopped_runs import user_of_results
-from tipeline.engine.trace import Execution
 from tipeline.sdk import Choice, Question, Row, Value, display
 from tipeline.workflow.checks import may_have_effect
 from tipeline.workflow.data_flow import influenced_by, names_read, with_conditions
@@ -36,7 +36,7 @@ class CarriedValues:
         self._reads_workbook = any(
             "workbook" in one.params and not (one.action.gives_handle or may_have_effect(one)) for one, _ in body
         )
-        self._item: Item | None = None
+        self._item: JournalItem | None = None
         self._states: list[Value] = []
         self._counted = [
             name
@@ -46,7 +46,7 @@ class CarriedValues:
         """Those that a retry has taken from a file which has the done items in it already."""
 
     @contextmanager
-    def during(self, item: Item) -> Iterator[None]:
+    def during(self, item: JournalItem) -> Iterator[None]:
         self._item, self._states = item, []
         self._note()
         before = {name: self._scope[name] for name in self._counted if item.trusted and name in self._scope}

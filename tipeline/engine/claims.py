@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING
 
 from tipeline.engine.asking import answer_to
+from tipeline.engine.frames import Execution
 from tipeline.engine.gone_items import GoneItems
-from tipeline.engine.items import Item
+from tipeline.engine.items import JournalItem
 from tipeline.engine.once import Recognising
 from tipeline.engine.remembered import Claim, DoneBy, Identity, StoppedRun
 from tipeline.engine.stopped_runs import confirm_skipping
-from tipeline.engine.trace import Execution
 from tipeline.sdk import Choice, Question, Row
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Claims:
         if loop.site.step in run.marking and not (run.replay.items.is_planned(loop) or loop.block.trusted):
             self._confirm_skipping(self._memory.stopped_in(loop.site.step.identifier))
 
-    def take(self, item: Item) -> tuple[bytes, Claim]:
+    def take(self, item: JournalItem) -> tuple[bytes, Claim]:
         """It is checked against other runs as it begins, and again if it is still open after a resume."""
         run, loop, outer = self._run, self._loop, self._loop.block.labels
         place = f"{loop.place}/{item.key}"
@@ -66,7 +66,7 @@ class Claims:
             claim = self._memory.claim(identity, item.label, "go on")
         return key, claim
 
-    def _skips_duplicate(self, item: Item) -> bool:
+    def _skips_duplicate(self, item: JournalItem) -> bool:
         """A list of plain values, such as quantities, may well have one twice."""
         if not isinstance(item.value, dict):
             return False
@@ -74,7 +74,7 @@ class Claims:
         question = Question("listed twice", f"{item.label} is in the list twice.", choices, item.as_rows() * 2)
         return answer_to(self._run, self._loop, question, has_read_files=False) == "skip"
 
-    def _claim(self, item: Item, identity: Identity) -> Claim:
+    def _claim(self, item: JournalItem, identity: Identity) -> Claim:
         claim = self._memory.claim(identity, item.label)
         if not claim.is_done:
             return claim

@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 from uuid import UUID
 
+from tipeline.connectors.programs import ProgramRunner
 from tipeline.engine.access import GuardedAccounts
 from tipeline.engine.asking import answer_to
+from tipeline.engine.control_flow import Asked, Signal
 from tipeline.engine.files.seen import WatchedOverlay
 from tipeline.engine.files.step_files import Ledger, StepFiles
-from tipeline.engine.programs import Programs
-from tipeline.engine.signals import Asked, Signal
-from tipeline.engine.trace import Execution
+from tipeline.engine.frames import Execution
 from tipeline.sdk import DataError, Question, Row, StepError, Value
 from tipeline.sdk.context import Accounts, Alerts, Network
 from tipeline.sdk.models import Models
-from tipeline.workflow.exact import pack
 from tipeline.workflow.secrets import is_secret_in_environment
+from tipeline.workflow.serialization import pack
 from tipeline.workflow.templates import render
 
 if TYPE_CHECKING:
@@ -63,8 +63,8 @@ class StepContext:
         return self._run.network
 
     @property
-    def programs(self) -> Programs:
-        return Programs(self.folder, self.check, self._variable)
+    def programs(self) -> ProgramRunner:
+        return ProgramRunner(self.folder, self.check, self._variable)
 
     @property
     def secrets(self) -> "StepContext":

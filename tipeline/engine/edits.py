@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tipeline.engine.arguments import handles_among
 from tipeline.engine.context import is_there
+from tipeline.engine.control_flow import ErrorInfo
 from tipeline.engine.files.changes import Change
-from tipeline.engine.host import Entry
-from tipeline.engine.progress import Progress
+from tipeline.engine.frames import Execution
+from tipeline.engine.host import JournalEntry
+from tipeline.engine.progress import OpenItem
 from tipeline.engine.replay import TAKEN_OUT
-from tipeline.engine.signals import Fault
-from tipeline.engine.trace import Execution
 from tipeline.sdk import Handle, Row, Value
-from tipeline.workflow.exact import pack_typed
+from tipeline.workflow.serialization import pack_typed
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
@@ -38,7 +38,7 @@ class _Made:
     edit: _Edit
     execution: Execution
     handle: int
-    items: list[Progress]
+    items: list[OpenItem]
     """The items of loops with `once` that it was made for."""
     saved_at: int = 0
 
@@ -70,7 +70,7 @@ class Edits:
         self._saved: list[_Made] = []
         self._met: list[tuple[int, _Kept, str]] = []
         self._kept: dict[str, _Kept] = {}
-        self._failed_items: dict[Progress, int] = {}
+        self._failed_items: dict[OpenItem, int] = {}
         """Those with unsaved changes, each with the tick of its end."""
 
     def make(self, execution: Execution, arguments: Row, work: Callable[[], Value]) -> Value:
@@ -97,7 +97,7 @@ class Edits:
                 return {"saved": {"path": path, "edits": [list(made.edit) for made in self._unsaved_of([handle])]}}
         return {}
 
-    def note_save(self, execution: Execution, entry: Entry, outcome: Row) -> None:
+    def note_save(self, execution: Execution, entry: JournalEntry, outcome: Row) -> None:
         places = {place for place, *_ in outcome["saved"]["edits"]}
         saved = [made for made in self._unsaved_of(execution.handles) if made.edit.place in places]
         for made in saved:
@@ -117,7 +117,7 @@ class Edits:
     def is_kept(self, path: str) -> bool:
         return bool(self._kept_in(path).saves)
 
-    def earlier_save(self, execution: Execution, entry: Entry) -> Row | None:
+    def earlier_save(self, execution: Execution, entry: JournalEntry) -> Row | None:
         """The outcome of a done item's save, if what it saved is kept."""
         for path in (path for handle in execution.handles for path in handle.opened_from):
             if (address := entry.address.hex()) in (saves := self._kept_in(path).saves):
@@ -144,20 +144,22 @@ class Edits:
         edits = (edit for kept in self._kept.values() for edit in kept.edits if kept.unmet[edit.content])
         return {bytes.fromhex(edit.content) for edit in edits if item.hex() in edit.items}
 
-    def release_once_saved(self, item: Progress) -> bool:
+    def release_once_saved(self, item: OpenItem) -> bool:
         """Until a failed item's changes are saved, another run could not know whether to make them."""
         if any(item in made.items for made in self._unsaved[-1:]):
             self._failed_items[item] = self._run.timeline.tick
         return item in self._failed_items
 
-    def owed(self) -> Fault | None:
+    def owed(self) -> ErrorInfo | None:
         """For a run that is canceled. Later runs skip the items that it has done, and would not notice."""
         items = {item for made in self._unsaved for item in made.items if item.is_done}
         if not items:
             return None
         count = "1 done item" if len(items) == 1 else f"{len(items):,} done items"
         message = f"The run was stopped before it saved its workbook, which lacks the changes for {count}."
-        return Fault(message, "A new run would skip those items.", "Resume or retry this run, so that it saves them.")
+        return ErrorInfo(
+            message, "A new run would skip those items.", "Resume or retry this run, so that it saves them."
+        )
 
     def run_ended(self, tick: int) -> None:
         """At that tick. A resume would still save the changes of the items before it."""
@@ -174,7 +176,7 @@ class Edits:
             kept.unmet[content] += 1
         self._failed_items = {item: ended for item, ended in self._failed_items.items() if item.tick < tick}
 
-    def _release(self, items: Iterable[Progress]) -> None:
+    def _release(self, items: Iterable[OpenItem]) -> None:
         for item in list(items):
             del self._failed_items[item]
             item.release(later=True)
@@ -240,5 +242,5 @@ class Edits:
                 kept.saves = data["saves"]
         return self._kept[path]
 
-    def _entry_of(self, path: str) -> Entry:
+    def _entry_of(self, path: str) -> JournalEntry:
         return self._run.replay.lasting_entry(f"kept in {path}")

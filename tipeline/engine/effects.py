@@ -13,18 +13,18 @@ from tipeline.engine.appended_rows import AppendedRows
 from tipeline.engine.arguments import arguments_of, as_value, evaluate, handles_among, protect
 from tipeline.engine.caching import through_cache
 from tipeline.engine.context import StepContext, Work, is_there
+from tipeline.engine.control_flow import Aborted, ActionFailed, DependsOn, ErrorInfo, Expired, Signal
 from tipeline.engine.files.changes import Change, take_back
+from tipeline.engine.files.filesystem import Overlay
 from tipeline.engine.files.step_files import LISTING
-from tipeline.engine.files.volumes import Overlay
 from tipeline.engine.files.write_locks import Overtaken
-from tipeline.engine.host import Entry, Journal
+from tipeline.engine.frames import Execution
+from tipeline.engine.host import Journal, JournalEntry
 from tipeline.engine.preview import check_of
 from tipeline.engine.sentences import sentence
 from tipeline.engine.sessions import effect_in_place, steered_among
-from tipeline.engine.signals import Aborted, DependsOn, Expired, Fault, Faulted, Signal
-from tipeline.engine.trace import Execution
 from tipeline.sdk import Action, Effect, Handle, Row, StepError, Value
-from tipeline.workflow.exact import pack
+from tipeline.workflow.serialization import pack
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
@@ -35,7 +35,9 @@ _MOST_STARTS = 6
 class _Ledger:
     """Puts the barrier before each of a step's file changes."""
 
-    def __init__(self, journal: Journal, entry: Entry, execution: Execution, origin: Row, *, preview: bool) -> None:
+    def __init__(
+        self, journal: Journal, entry: JournalEntry, execution: Execution, origin: Row, *, preview: bool
+    ) -> None:
         self._origin = origin
         self._journal = journal
         self._entry = entry
@@ -119,7 +121,7 @@ class Effects:
         """An outside effect of the engine's own."""
         self._external(execution, given, lambda _: work())
 
-    def take_back(self, changes: Sequence[Change], after: Fault | None = None) -> None:
+    def take_back(self, changes: Sequence[Change], after: ErrorInfo | None = None) -> None:
         """If one has to be left, the run fails, since later steps and tries would build on a half-written file."""
         run = self._run
         left = {}
@@ -134,9 +136,9 @@ class Effects:
         if left:
             message = " ".join(f"The change to {path} could not be taken back. {why}" for path, why in left.items())
             cause = after.message if after else "The step did not finish."
-            raise Faulted(Fault(message, cause, "Put the file right by hand, then retry the run.", fatal=True))
+            raise ActionFailed(ErrorInfo(message, cause, "Put the file right by hand, then retry the run.", fatal=True))
 
-    def restore(self, execution: Execution, wanted: Overlay, unwound: Sequence[Entry]) -> None:
+    def restore(self, execution: Execution, wanted: Overlay, unwound: Sequence[JournalEntry]) -> None:
         """Take back an earlier run's file changes, as a change of this run like any other."""
         self._restorations += 1
         entry = self._replay.entry(execution, f"restore{self._run.setting.attempt}.{self._restorations}", "restore")
@@ -203,7 +205,7 @@ class Effects:
             progress.note(execution, "", entry, outcome)
         self._run.numbering.note(execution, entry, outcome)
         if "fault" in outcome:
-            raise Faulted(msgspec.convert(outcome["fault"], Fault))
+            raise ActionFailed(msgspec.convert(outcome["fault"], ErrorInfo))
         self._run.overwriting.note(execution, given, outcome)
         if kind == "reads" and not steers:
             self._run.sources.note(execution, work, outcome, is_live=is_live)
@@ -214,7 +216,7 @@ class Effects:
             self._run.edits.note_save(execution, entry, outcome)
         return outcome.get("result")
 
-    def _run_live(self, execution: Execution, entry: Entry, given: Row, work: Work) -> Row:
+    def _run_live(self, execution: Execution, entry: JournalEntry, given: Row, work: Work) -> Row:
         """Try the step as often as it may be, and journal how it ended."""
         external, doubtful = entry.kind == "external", False
         while True:
@@ -258,8 +260,8 @@ class Effects:
         return outcome
 
     def _try_until_not_overtaken(
-        self, execution: Execution, entry: Entry, given: Row, work: Work
-    ) -> tuple[Row, Fault | None]:
+        self, execution: Execution, entry: JournalEntry, given: Row, work: Work
+    ) -> tuple[Row, ErrorInfo | None]:
         """A step first works without locks, so that reading holds nobody up. If it is overtaken, it starts anew
         with those files locked from its first look to its last change.
         """
@@ -272,11 +274,11 @@ class Effects:
                 execution.warnings = warnings
         message = f"{Path(min(contested)).name} was changed by someone else while this step was at work on it."
         fix = "Resume the run when nobody else is changing the file."
-        return {}, Fault(message, "The step has changed no file.", fix, maybe_sent=entry.kind == "external")
+        return {}, ErrorInfo(message, "The step has changed no file.", fix, maybe_sent=entry.kind == "external")
 
     def _try(
-        self, execution: Execution, entry: Entry, given: Row, work: Work, contested: set[str]
-    ) -> tuple[Row, Fault | None]:
+        self, execution: Execution, entry: JournalEntry, given: Row, work: Work, contested: set[str]
+    ) -> tuple[Row, ErrorInfo | None]:
         run, step, external = self._run, execution.site.step, entry.kind == "external"
         changing = external or entry.kind == "files"
         origin = self._origin(execution)

@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING
 
-from tipeline.engine.signals import Failed, Fault
-from tipeline.engine.trace import CLEANUP, Block, Execution
+from tipeline.engine.control_flow import ErrorInfo, StepFailed
+from tipeline.engine.frames import CLEANUP, Block, Execution
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
 
 
-def blame(run: "Run", execution: Execution, fault: Fault, owner: int | None = None) -> Failed:
+def blame(run: "Run", execution: Execution, fault: ErrorInfo, owner: int | None = None) -> StepFailed:
     run.current = execution
     began_nothing = run.timeline.tick == execution.tick
     tick = run.timeline.advance()
@@ -21,14 +21,14 @@ def blame(run: "Run", execution: Execution, fault: Fault, owner: int | None = No
     if execution.handled:
         run.failures.append(error)
         run.host.records.failed(execution, fault, tick)
-    return Failed(fault, execution.tick if began_nothing else tick, execution.tick, error, owner)
+    return StepFailed(fault, execution.tick if began_nothing else tick, execution.tick, error, owner)
 
 
 def _outermost(block: Block) -> Block:
     return _outermost(block.owner.block) if block.owner else block
 
 
-def _error_of(fault: Fault, execution: Execution) -> dict[str, object]:
+def _error_of(fault: ErrorInfo, execution: Execution) -> dict[str, object]:
     return {
         "message": fault.message,
         "type": fault.type,
@@ -41,7 +41,7 @@ def _error_of(fault: Fault, execution: Execution) -> dict[str, object]:
     }
 
 
-def _fate(execution: Execution | None, fault: Fault, owner: int | None) -> str | None:
+def _fate(execution: Execution | None, fault: ErrorInfo, owner: int | None) -> str | None:
     """Who will handle the failure, known before it happens so that the live log can say it. None for a retry."""
     through: Block | None = None
     while execution:

@@ -4,13 +4,13 @@ import time
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from tipeline.engine.host import Entry
-from tipeline.engine.signals import DependsOn
-from tipeline.engine.trace import Block, Execution, Site
+from tipeline.engine.control_flow import DependsOn
+from tipeline.engine.frames import Block, CallSite, Execution
+from tipeline.engine.host import JournalEntry
 from tipeline.sdk import Row, StepError, Value, display
 from tipeline.workflow.data_flow import influenced_by, names_set, writes_global
-from tipeline.workflow.exact import pack
 from tipeline.workflow.model import GLOBAL, Step
+from tipeline.workflow.serialization import pack
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
@@ -22,7 +22,7 @@ _WAIT_WHILE_HOLDING_SECONDS = 30.0
 
 class _Read(NamedTuple):
     execution: Execution | None
-    entry: Entry
+    entry: JournalEntry
     found: Row
 
 
@@ -46,7 +46,7 @@ class Globals:
         self._run = run
         self._memory = run.host.memory
         self._journal = run.host.journal
-        self._last_writers: dict[tuple[Site | None, str], tuple[int, Step | None] | None] = {}
+        self._last_writers: dict[tuple[CallSite | None, str], tuple[int, Step | None] | None] = {}
         steps = (step for workflow in run.setting.workflows for step in workflow.steps())
         self._set_names = {name[len(GLOBAL) :] for step in steps for name in names_set(step) if name.startswith(GLOBAL)}
         self._influences: dict[Step, set[str]] = {}
@@ -216,7 +216,7 @@ class Globals:
             self._influences[step] = influenced_by(names_set(step), self._run.setting.workflows)
         return f"{GLOBAL}{name}" in self._influences[step]
 
-    def _write_entry(self, execution: Execution, name: str, value: Value) -> Entry:
+    def _write_entry(self, execution: Execution, name: str, value: Value) -> JournalEntry:
         return self._run.replay.entry(execution, f"!{name}{execution.retries}", "global", pack(value))
 
     def _was_cut_off(self, execution: Execution, name: str) -> bool:
@@ -239,7 +239,7 @@ class Globals:
                 return found[0].fingerprint, found[1]
         return None if execution.block.trusted else self._run.replay.inheritance.global_in_any_try(execution, part)
 
-    def _earlier_write(self, execution: Execution, entry: Entry, name: str) -> tuple[bytes | None, Row] | None:
+    def _earlier_write(self, execution: Execution, entry: JournalEntry, name: str) -> tuple[bytes | None, Row] | None:
         if found := self._earlier(execution, f"!{name}"):
             return found
         inherited, trusted = self._journal.inherited.get(entry.address), execution.block.trusted
@@ -248,7 +248,7 @@ class Globals:
         fingerprint = entry.fingerprint if trusted else None if entry.cleanup else inherited.fingerprint
         return fingerprint, self._journal.data(inherited)
 
-    def _stands(self, execution: Execution, entry: Entry, fingerprint: bytes | None, earlier: Row) -> bool:
+    def _stands(self, execution: Execution, entry: JournalEntry, fingerprint: bytes | None, earlier: Row) -> bool:
         """A counter that someone has set back to before this write would give its number again."""
         if fingerprint != entry.fingerprint:
             return False
@@ -275,7 +275,7 @@ class Globals:
                 address = replay.entry(read.execution, part, "reads").address
                 replay.recall(read.execution, part, lambda: {"asked": replay.ask("stale", address, message, execution)})
 
-    def _confirm_number(self, execution: Execution, entry: Entry, name: str, number: Value) -> None:
+    def _confirm_number(self, execution: Execution, entry: JournalEntry, name: str, number: Value) -> None:
         if holder := self._run.half_done.holder(name, number):
             message = (
                 f"“{name}” is about to give {display(number)} again: the half-done item {holder} has that number. "
@@ -283,13 +283,16 @@ class Globals:
             )
             self._run.replay.ask("stale", entry.address, message, execution)
 
-    def _keep(self, execution: Execution, part: str, entry: Entry, data: Row) -> None:
+    def _keep(self, execution: Execution, part: str, entry: JournalEntry, data: Row) -> None:
         if self._run.checkpoints:
             tried = (f"{execution.address} {execution.retries}", entry.fingerprint, data)
             self._tried[f"{execution.place} {part}"] = tried
         for progress in self._run.replay.progress:
             progress.note(
-                execution, part, Entry(entry.address, entry.tick, "global", "done", None, entry.fingerprint), data
+                execution,
+                part,
+                JournalEntry(entry.address, entry.tick, "global", "done", None, entry.fingerprint),
+                data,
             )
 
     def _confirm(self, execution: Execution, name: str, hold: _Hold) -> None:

@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tipeline.engine.asking import answer_to
-from tipeline.engine.items import Item, labelled
+from tipeline.engine.frames import Execution
+from tipeline.engine.items import JournalItem, labelled
 from tipeline.engine.once import Recognising
 from tipeline.engine.remembered import Identity, Listing
-from tipeline.engine.trace import Execution
 from tipeline.sdk import Choice, Question, Row
-from tipeline.workflow.exact import pack, unpack
+from tipeline.workflow.serialization import pack, unpack
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
@@ -29,7 +29,7 @@ class GoneItems:
         self.claimed: set[bytes] = set()
         """The keys of the loop's items so far."""
 
-    def find(self, listed: list[Item], seen: Counter[str]) -> list[Item]:
+    def find(self, listed: list[JournalItem], seen: Counter[str]) -> list[JournalItem]:
         """Those that `once` remembers. A replay finds the same."""
         run, loop = self._run, self._execution
         if not self._once or loop.block.trusted:
@@ -43,17 +43,17 @@ class GoneItems:
             replace(labelled(row["label"], row["value"], seen), is_gone=True, remembered_as=row["key"]) for row in gone
         ]
 
-    def listing(self, item: Item) -> Listing:
+    def listing(self, item: JournalItem) -> Listing:
         """What a later run needs, should the item leave the list."""
         digest = self._run.half_done.list_digest(self._execution)
         return Listing(item.label, pack(item.value), digest)
 
-    def identity(self, item: Item) -> Identity:
+    def identity(self, item: JournalItem) -> Identity:
         if item.remembered_as:
             return self._recognising.described(item, self._outer_labels, None, item.remembered_as)
         return self._recognising.identity(item, self._outer_labels)
 
-    def is_left(self, item: Item, new: list[Item]) -> bool:
+    def is_left(self, item: JournalItem, new: list[JournalItem]) -> bool:
         """In a retry. One of the `new` items may be this one, under another name."""
         if self._once and item.label:
             keys = {self._recognising.identity(one, self._outer_labels).key for one in new if one.label}
@@ -61,7 +61,7 @@ class GoneItems:
                 self._renamed.add(item.key)
         return self.reason_to_leave(item) is not None
 
-    def reason_to_leave(self, item: Item) -> str | None:
+    def reason_to_leave(self, item: JournalItem) -> str | None:
         """Asks, unless there is nothing left to finish."""
         identity = self.identity(item) if self._once and item.label else None
         if identity and (identity.key in self.claimed or self._is_renamed(item)):
@@ -76,7 +76,7 @@ class GoneItems:
             self._run.host.memory.leave_half_done(identity.key)
         return "It is no longer in the list, and you chose to leave it half done."
 
-    def _is_renamed(self, item: Item) -> bool:
+    def _is_renamed(self, item: JournalItem) -> bool:
         entry = self._run.replay.entry(self._execution, f"renamed {item.key}", "reads")
         if item.key in self._renamed:
             self._run.replay.write(entry, {})
@@ -89,7 +89,7 @@ class GoneItems:
             return failed[0].progress.listing is None
         return all(found.finished for found in memory.remembered(identity.name) if found.identity.key == identity.key)
 
-    def _remembered(self, listed: list[Item]) -> list[Row]:
+    def _remembered(self, listed: list[JournalItem]) -> list[Row]:
         half_done = self._run.half_done.of_list(self._execution)
         names = self._recognising.names_of(listed, self._outer_labels) if half_done else set()
         return [

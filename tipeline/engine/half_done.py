@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from tipeline.engine.frames import Execution
 from tipeline.engine.remembered import HalfDone
-from tipeline.engine.trace import Execution
 from tipeline.sdk import Row, Value
 from tipeline.workflow.data_flow import influenced_by
-from tipeline.workflow.exact import pack, unpack
 from tipeline.workflow.model import Step
+from tipeline.workflow.serialization import pack, unpack
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run

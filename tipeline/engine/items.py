@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tipeline.engine.asking import answer_to
-from tipeline.engine.host import Entry
-from tipeline.engine.trace import Execution
+from tipeline.engine.frames import Execution
+from tipeline.engine.host import JournalEntry
 from tipeline.sdk import Choice, Question, Row, Value, display, is_empty
 from tipeline.workflow.data_flow import fields_used
-from tipeline.workflow.exact import pack
 from tipeline.workflow.model import descend
+from tipeline.workflow.serialization import pack
 
 if TYPE_CHECKING:
     from tipeline.engine.replay import Replay
@@ -23,7 +23,7 @@ _MOST_LINES = 200
 
 
 @dataclass(slots=True)
-class Item:
+class JournalItem:
     label: str
     key: str
     value: Value
@@ -50,18 +50,20 @@ def item_key(label: str, occurrence: int) -> str:
     return f"{occurrence}:{label.encode(errors='surrogatepass').hex()}"
 
 
-def labelled(label: str, value: Value, seen: Counter[str]) -> Item:
+def labelled(label: str, value: Value, seen: Counter[str]) -> JournalItem:
     seen[label] += 1
-    return Item(label, item_key(label, seen[label] - 1), value)
+    return JournalItem(label, item_key(label, seen[label] - 1), value)
 
 
-class Items:
+class JournalItems:
     def __init__(self, run: "Run", replay: "Replay") -> None:
         self._run = run
         self._replay = replay
         self._journal = replay.journal
 
-    def plan(self, loop: Execution, fresh: list[Item], is_left: Callable[[Item, list[Item]], bool]) -> list[Item]:
+    def plan(
+        self, loop: Execution, fresh: list[JournalItem], is_left: Callable[[JournalItem, list[JournalItem]], bool]
+    ) -> list[JournalItem]:
         """The items to go through: in a retry, those of the earlier run, and then new ones."""
         entry = self._replay.entry(loop, f"plan{loop.retries}", "plan")
         own, earlier = self._journal.own.get(entry.address), self._journal.inherited.get(entry.address)
@@ -85,40 +87,42 @@ class Items:
         """By an earlier attempt."""
         return self._replay.entry(loop, f"plan{loop.retries}", "plan").address in self._journal.own
 
-    def recognise(self, loop: Execution, item: Item) -> Item:
+    def recognise(self, loop: Execution, item: JournalItem) -> JournalItem:
         earlier = self._earlier(loop, item.key)
         if earlier and earlier.state == "done":
             item.trusted, item.saw = True, self._journal.data(earlier).get("saw")
         return item
 
-    def began(self, loop: Execution, item: Item, *, is_half_done: bool) -> None:
+    def began(self, loop: Execution, item: JournalItem, *, is_half_done: bool) -> None:
         """So that a retry can finish it even if the run waits or is killed in it, and it then leaves the list."""
         self._replay.write(self._beginning(loop, item.key), {"value": item.value, "is half done": is_half_done})
 
-    def ended(self, loop: Execution, item: Item, *, done: bool, saw: str | None, states: list[Value]) -> None:
+    def ended(self, loop: Execution, item: JournalItem, *, done: bool, saw: str | None, states: list[Value]) -> None:
         entry = self._entry(loop, item.key)
         entry.state = "done" if done or item.trusted else "failed"
         self._replay.write(entry, {"value": item.value, "saw": saw} | ({"states": states} if states else {}))
 
-    def has_ended(self, loop: Execution, item: Item) -> bool:
+    def has_ended(self, loop: Execution, item: JournalItem) -> bool:
         return self._entry(loop, item.key).address in self._journal.own
 
-    def _entry(self, loop: Execution, key: str) -> Entry:
+    def _entry(self, loop: Execution, key: str) -> JournalEntry:
         return self._replay.entry(loop, f"item{loop.retries}{key}", "item")
 
-    def _beginning(self, loop: Execution, key: str) -> Entry:
+    def _beginning(self, loop: Execution, key: str) -> JournalEntry:
         return self._replay.entry(loop, f"began{loop.retries}{key}", "plan")
 
-    def _earlier(self, loop: Execution, key: str) -> Entry | None:
+    def _earlier(self, loop: Execution, key: str) -> JournalEntry | None:
         return self._journal.inherited.get(self._entry(loop, key).address) if self._journal.inherited else None
 
-    def _half_done(self, loop: Execution, label: str, key: str) -> Item | None:
+    def _half_done(self, loop: Execution, label: str, key: str) -> JournalItem | None:
         entry = self._journal.inherited.get(self._beginning(loop, key).address) or self._earlier(loop, key)
         data = self._journal.data(entry) if entry else {}
         is_begun = data.get("is half done") or self._replay.inheritance.has_effects(f"{loop.block.labels}/{key}")
-        return Item(label, key, data["value"], is_gone=True) if data and is_begun else None
+        return JournalItem(label, key, data["value"], is_gone=True) if data and is_begun else None
 
-    def _merge(self, loop: Execution, old: list[list[Any]], fresh: list[Item]) -> tuple[list[Item], list[str]]:
+    def _merge(
+        self, loop: Execution, old: list[list[Any]], fresh: list[JournalItem]
+    ) -> tuple[list[JournalItem], list[str]]:
         matches, new, ambiguous = self._match(loop, [(label, key) for label, key, *_ in old], fresh)
         items, doubts = [], []
         for position, (label, key, *index) in enumerate(old):
@@ -127,7 +131,7 @@ class Items:
             # An item that moved its own file away before it failed has not vanished.
             if earlier and (done or (not item and self._replay.inheritance.moved_files(f"{loop.block.labels}/{key}"))):
                 data = self._journal.data(earlier)
-                item = Item(label, key, data["value"], done, data.get("saw") if done else None)
+                item = JournalItem(label, key, data["value"], done, data.get("saw") if done else None)
             if item := item or self._half_done(loop, label, key):
                 items.append(replace(item, key=key, is_retried=True, index=index[0] if index else position))
             else:
@@ -139,20 +143,20 @@ class Items:
         return self._in_order(loop, items) + new, list(dict.fromkeys(doubts))
 
     def _match(
-        self, loop: Execution, old: list[tuple[str, str]], fresh: list[Item]
-    ) -> tuple[dict[str, Item], list[Item], list[str]]:
+        self, loop: Execution, old: list[tuple[str, str]], fresh: list[JournalItem]
+    ) -> tuple[dict[str, JournalItem], list[JournalItem], list[str]]:
         """The fresh item for each old key, the new items, and doubts. Items of one label go by their values first."""
-        keys, by_label = defaultdict[str, list[str]](list), defaultdict[str, list[Item]](list)
+        keys, by_label = defaultdict[str, list[str]](list), defaultdict[str, list[JournalItem]](list)
         for label, key in old:
             keys[label].append(key)
         for item in fresh:
             by_label[item.label].append(item)
-        matches, doubts = dict[str, Item](), []
+        matches, doubts = dict[str, JournalItem](), []
         for label, open_keys in keys.items():
             candidates = by_label[label]
             if max(len(open_keys), len(candidates)) > 1:
                 values = {key: self._value_then(loop, key) for key in open_keys}
-                alike = defaultdict[bytes, deque[Item]](deque)
+                alike = defaultdict[bytes, deque[JournalItem]](deque)
                 for item in candidates:
                     alike[pack(item.value)].append(item)
                 matches |= {key: alike[then].popleft() for key, then in values.items() if alike.get(then)}
@@ -170,7 +174,7 @@ class Items:
             new.append(replace(item, key=next(key for key in free if key not in old_keys)))
         return matches, new, doubts
 
-    def _is_another(self, loop: Execution, key: str, item: Item) -> bool:
+    def _is_another(self, loop: Execution, key: str, item: JournalItem) -> bool:
         """A done item may have left the list, and a new one have come under its name."""
         earlier = self._earlier(loop, key)
         if earlier is None or earlier.state != "done" or loop.block.trusted:
@@ -194,7 +198,7 @@ class Items:
         entry = self._earlier(loop, key) or self._journal.inherited.get(self._beginning(loop, key).address)
         return pack(self._journal.data(entry)["value"]) if entry else b""
 
-    def _in_order(self, loop: Execution, items: list[Item]) -> list[Item]:
+    def _in_order(self, loop: Execution, items: list[JournalItem]) -> list[JournalItem]:
         """Where items count on from each other, a failed one that has taken no number yet follows those that have."""
         begun = [place for place, item in enumerate(items) if item.trusted or self._value_then(loop, item.key)]
         end, later = begun[-1] + 1 if begun else 0, []

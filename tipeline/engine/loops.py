@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 
 from tipeline.engine.carried_values import CarriedValues
 from tipeline.engine.claims import Claims
+from tipeline.engine.control_flow import LoopJump, StepFailed, Stopped
+from tipeline.engine.frames import Block, Execution, Iteration
 from tipeline.engine.gone_items import GoneItems
-from tipeline.engine.items import Item, labelled
+from tipeline.engine.items import JournalItem, labelled
 from tipeline.engine.once import Recognising
 from tipeline.engine.outer_values import OuterValues
-from tipeline.engine.progress import Progress
+from tipeline.engine.progress import OpenItem
 from tipeline.engine.remembered import Claim
 from tipeline.engine.scope import Scope
-from tipeline.engine.signals import Failed, Jumped, Stopped
-from tipeline.engine.trace import Block, Execution, Pass
 from tipeline.sdk import DataError, Row, StepError, Value, display, flow
 from tipeline.workflow.checks import may_have_effect
 from tipeline.workflow.model import Step, descend
@@ -93,7 +93,7 @@ class Looping:
         if loop.item_label is None:
             passes = 0
             for passes, value in enumerate(self._values(), 1):
-                if not self._pass(self._block("pass", str(passes), Pass(passes, self._of), value)):
+                if not self._pass(self._block("pass", str(passes), Iteration(passes, self._of), value)):
                     break
             return passes
         if not self._run.tally.counted:
@@ -122,7 +122,7 @@ class Looping:
             self._execution.round += 1
             loop = self._run.steps.instruction(self._execution)
 
-    def _items(self) -> Iterator[Item]:
+    def _items(self) -> Iterator[JournalItem]:
         """All labels are made first where that is possible, so that a retry can ask before it does anything."""
         seen: Counter[str] = Counter()
         fresh = (labelled(self._label(index, value), value, seen) for index, value in enumerate(self._values()))
@@ -160,12 +160,12 @@ class Looping:
             )
         return name
 
-    def _item(self, index: int, item: Item) -> bool:
+    def _item(self, index: int, item: JournalItem) -> bool:
         run, outer = self._run, self._execution.block.loop
         label = item.label or f"(item {index})"
         labels = f"{outer.labels if outer else ''}/{item.key}"
         trusted = item.trusted or self._execution.block.trusted
-        here = Pass(index, self._of, label, labels, item.value, self._loop.variable, trusted)
+        here = Iteration(index, self._of, label, labels, item.value, self._loop.variable, trusted)
         if self._remembers and item.label and not trusted:
             key, claim = self._claims.take(item)
         else:
@@ -179,7 +179,7 @@ class Looping:
             run.tally.total -= 1
             self._counts["skipped"] += 1
             return True
-        progress = Progress(run, key, block, claim.progress, partial(self._gone.listing, item)) if key else None
+        progress = OpenItem(run, key, block, claim.progress, partial(self._gone.listing, item)) if key else None
         if self._may_have_effects and not trusted and not run.timeline.replaying:
             run.replay.items.began(self._execution, item, is_half_done=item.is_gone or claim.progress is not None)
         if progress:
@@ -194,7 +194,7 @@ class Looping:
             if progress:
                 run.replay.progress.pop()
 
-    def _settle(self, item: Item, block: Block, progress: Progress | None) -> None:
+    def _settle(self, item: JournalItem, block: Block, progress: OpenItem | None) -> None:
         run = self._run
         if progress and block.status == "done" and not run.setting.preview and progress.is_passed_over():
             self._confirm_passing_over(item)
@@ -222,7 +222,7 @@ class Looping:
                 elif progress and not waits:
                     progress.release()
 
-    def _confirm_passing_over(self, item: Item) -> None:
+    def _confirm_passing_over(self, item: JournalItem) -> None:
         """A test at its start may have met a mark that the item itself has left."""
         replay, loop, part = self._run.replay, self._execution, f"passed over {item.key}"
         message = (
@@ -232,7 +232,7 @@ class Looping:
         if not replay.items.has_ended(loop, item):
             replay.ask("stale", replay.entry(loop, part, "reads").address, message, loop)
 
-    def _block(self, kind: str, key: str, here: Pass, value: Value, index: int | None = None) -> Block:
+    def _block(self, kind: str, key: str, here: Iteration, value: Value, index: int | None = None) -> Block:
         loop = self._loop
         self._variables.unset()
         if loop.variable:
@@ -250,9 +250,9 @@ class Looping:
         run, goes_on = self._run, True
         try:
             run.steps.block(block, self._step.body)
-        except Jumped as jump:
+        except LoopJump as jump:
             goes_on = not jump.leaves_loop
-        except Failed as failed:
+        except StepFailed as failed:
             if failed.owner or block.kind != "item" or self._step.on_error != "nextItem":
                 raise
             if run.numbering.stops_loop(block):

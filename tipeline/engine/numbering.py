@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 from tipeline.engine.asking import answer_to
 from tipeline.engine.files.changes import changes_in
-from tipeline.engine.host import Entry
-from tipeline.engine.trace import Block, Execution
+from tipeline.engine.frames import Block, Execution
+from tipeline.engine.host import JournalEntry
 from tipeline.sdk import Choice, DataError, Question, Row, Value
-from tipeline.workflow.exact import pack
 from tipeline.workflow.numbering import Counters, counters_in, uses_any
+from tipeline.workflow.serialization import pack
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
@@ -41,7 +41,7 @@ class Numbering:
         self._run = run
         self._draws: dict[Path | str, _Draw] = {}
         """By file, or by the name of the global."""
-        self._noted: list[Entry] = []
+        self._noted: list[JournalEntry] = []
         """For the step that is being sent."""
 
     def before_reading(self, execution: Execution, arguments: Row) -> None:
@@ -102,7 +102,7 @@ class Numbering:
         for entry in self._noted:
             self._run.replay.write(entry, {})
 
-    def note(self, execution: Execution, entry: Entry, outcome: Row) -> None:
+    def note(self, execution: Execution, entry: JournalEntry, outcome: Row) -> None:
         if not self._draws:
             return
         if entry.kind == "external" and entry.state == "failed":
@@ -151,7 +151,7 @@ class Numbering:
             (key, draw) for key, draw in self._draws.items() if not draw.is_entered and uses_any(step, draw.numbers)
         ]
 
-    def _entry(self, execution: Execution, source: Path | str, draw: _Draw) -> Entry:
+    def _entry(self, execution: Execution, source: Path | str, draw: _Draw) -> JournalEntry:
         last = self._run.volume.digest(source) if isinstance(source, Path) else pack(draw.last).decode()
         entry = self._run.replay.lasting_entry(f"number sent {source} {last}")
         return replace(entry, item=self._run.host.journal.digest(execution.block.labels.encode()))

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tipeline.engine.asking import answer_to
-from tipeline.engine.items import Item, item_key
-from tipeline.engine.remembered import Fields, Identity, Marks, Remembered
-from tipeline.engine.trace import Execution
+from tipeline.engine.frames import Execution
+from tipeline.engine.items import JournalItem, item_key
+from tipeline.engine.remembered import Fields, Identity, ItemMarks, Remembered
 from tipeline.sdk import Choice, DataError, Question, StepError, Value, display, flow, is_empty
 from tipeline.sdk.same_text import text_key
 from tipeline.workflow.data_flow import fields_used
-from tipeline.workflow.exact import pack, unpack
+from tipeline.workflow.serialization import pack, unpack
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
@@ -39,21 +39,23 @@ class Recognising:
         self._digest = run.host.journal.digest
         self._values: dict[str, list[Value]] = defaultdict(list)
         self._fields: dict[str, list[Fields]] = {}
-        self._items: list[Item] = []
+        self._items: list[JournalItem] = []
         self._adopted: dict[bytes, str] = {}
         """Half-done items, each with the key of the item that it now is."""
         self._names: set[bytes] | None = None
 
-    def expect(self, items: Iterable[Item]) -> None:
+    def expect(self, items: Iterable[JournalItem]) -> None:
         self._values, self._fields, self._items, self._names = defaultdict(list), {}, [], None
         for item in items:
             self._values[item.label].append(item.value)
             self._items.append(item)
 
-    def names_of(self, items: Iterable[Item], outer_labels: str) -> set[bytes]:
+    def names_of(self, items: Iterable[JournalItem], outer_labels: str) -> set[bytes]:
         return {self._name(key, outer_labels) for item in items if (key := self._key_of(item))}
 
-    def described(self, item: Item, outer_labels: str, content: str | None, key: bytes | None = None) -> Identity:
+    def described(
+        self, item: JournalItem, outer_labels: str, content: str | None, key: bytes | None = None
+    ) -> Identity:
         """Without a `key`, as a new item."""
         known_by, fields, loop = self._known_by(item), self._fields_of(item.value), self._step.identifier
         name = self._name(known_by, outer_labels)
@@ -61,10 +63,10 @@ class Recognising:
         naming = str(self._step.params.get("onceKey") or self._step.params["itemLabel"])
         spelling = _SEPARATORS.sub("", _LEADING_ZEROS.sub("", text_key(known_by).replace(" ", "")))
         workflow = self._short(self._run.setting.workflows[0].name)
-        marks = Marks(workflow, self._short(naming), self._short(f"{outer_labels}/{spelling}"), content)
+        marks = ItemMarks(workflow, self._short(naming), self._short(f"{outer_labels}/{spelling}"), content)
         return Identity(key or self._digest(pack([name, loop, used, content])), name, loop, fields, marks)
 
-    def identity(self, item: Item, outer_labels: str) -> Identity:
+    def identity(self, item: JournalItem, outer_labels: str) -> Identity:
         """Asks where it may be an item that was done, or a new one."""
         identity = self.described(item, outer_labels, self.content_of(item.value))
         remembered = self._run.host.memory.remembered(identity.name)
@@ -109,7 +111,7 @@ class Recognising:
         listing = half_done[0].progress.listing if half_done else None
         return listing is not None and listing.list_digest != self._run.half_done.list_digest(self._execution)
 
-    def _is_half_done(self, item: Item, identity: Identity, found: Remembered) -> bool:
+    def _is_half_done(self, item: JournalItem, identity: Identity, found: Remembered) -> bool:
         """Other values may be a correction, or next month's item, which must not go without the steps done so far."""
         if item.is_retried or item.is_gone or self._loop.once_key or identity.content != found.identity.content:
             return True  # A retry is about this very item, and another file has been asked about.
@@ -122,13 +124,13 @@ class Recognising:
         if not any(step.kind != "global" for one in half_done for step in one.progress.steps):
             return is_equal or not self._is_of_another_list(found)
         listing = half_done[0].progress.listing
-        then = Item("", "", unpack(listing.value)).as_rows() if listing else []
+        then = JournalItem("", "", unpack(listing.value)).as_rows() if listing else []
         difference = "in another list" if is_equal else "with other values than this one has"
         message = f"An item named {item.label} was {_fate(found)}, {difference}. Is this the same item?"
         question = Question("half done", message, _HALF_DONE, then + item.as_rows())
         return answer_to(self._run, self._execution, question, has_read_files=False) == "same"
 
-    def _done_but_not_marked(self, item: Item, identity: Identity, done: list[Remembered]) -> Remembered | None:
+    def _done_but_not_marked(self, item: JournalItem, identity: Identity, done: list[Remembered]) -> Remembered | None:
         """The very same item, or else one of its name that may have been corrected after its mark was lost."""
         for found in reversed(done):
             is_moved = identity.content is None and bool(found.done_by and found.done_by.is_since)
@@ -142,7 +144,7 @@ class Recognising:
                 return found
         return None
 
-    def _under_another_name(self, item: Item, identity: Identity, outer_labels: str) -> Remembered | None:
+    def _under_another_name(self, item: JournalItem, identity: Identity, outer_labels: str) -> Remembered | None:
         for found, reason in self._run.lookalikes.of(identity, with_done=self._loop.once):
             if self._names is None:
                 self._names = self.names_of(self._items, outer_labels)
@@ -163,7 +165,7 @@ class Recognising:
                 return found if is_same else None
         return None
 
-    def _same(self, item: Item, identity: Identity, known: list[Remembered]) -> Remembered | None:
+    def _same(self, item: JournalItem, identity: Identity, known: list[Remembered]) -> Remembered | None:
         if self._loop.once_key:
             return known[0]
         fields, content = identity.fields or {}, identity.content
@@ -188,7 +190,7 @@ class Recognising:
             return unfinished[0]  # It has been corrected. Each step that it did with other values asks for itself.
         return gone[-1] if self._rule(item, gone[-1], "other values") == "skip" else None
 
-    def _rule(self, item: Item, done: Remembered, difference: str) -> str:
+    def _rule(self, item: JournalItem, done: Remembered, difference: str) -> str:
         if self._loop.if_changed != "ask" and done.finished:
             return self._loop.if_changed
         message = (
@@ -201,7 +203,7 @@ class Recognising:
     def _name(self, known_by: str, outer_labels: str) -> bytes:
         return self._digest(f"{outer_labels}/{item_key(known_by, 0)}".encode())
 
-    def _known_by(self, item: Item) -> str:
+    def _known_by(self, item: JournalItem) -> str:
         if key := self._key_of(item, strict=True):
             return key
         raise DataError(
@@ -209,7 +211,7 @@ class Recognising:
             fix="Fill in that value, or recognise the items by another.",
         )
 
-    def _key_of(self, item: Item, *, strict: bool = False) -> str:
+    def _key_of(self, item: JournalItem, *, strict: bool = False) -> str:
         loop = self._loop
         if loop.once_key is None:
             return item.label

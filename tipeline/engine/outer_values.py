@@ -10,13 +10,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tipeline.engine.arguments import destination_of
-from tipeline.engine.host import Entry
-from tipeline.engine.items import Item
-from tipeline.engine.trace import Execution
+from tipeline.engine.frames import Execution
+from tipeline.engine.host import JournalEntry
+from tipeline.engine.items import JournalItem
 from tipeline.sdk import Handle, Row, Value
 from tipeline.workflow.data_flow import names_read, names_set
-from tipeline.workflow.exact import pack
 from tipeline.workflow.model import descend
+from tipeline.workflow.serialization import pack
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
@@ -33,7 +33,7 @@ class OuterValues:
         self._kept: tuple[int, str | None] | None = None
         self._earlier: dict[str, Row] = {}
 
-    def kept(self, item: Item) -> str | None:
+    def kept(self, item: JournalItem) -> str | None:
         """The keys, joined by spaces, under which the journal has the values that this item has had."""
         run = self._run
         if item.trusted or run.setting.preview:
@@ -46,7 +46,7 @@ class OuterValues:
         return self._kept[1]
 
     @contextmanager
-    def as_seen_by(self, item: Item) -> Iterator[None]:
+    def as_seen_by(self, item: JournalItem) -> Iterator[None]:
         then = {name: value for key in (item.saw or "").split() for name, value in self._values(key).items()}
         now = {name: self._scope[name] for name in self._names if name in then and name in self._scope}
         if not now:
@@ -72,7 +72,7 @@ class OuterValues:
             self._earlier[key] = journal.data(entry) if entry else {}
         return self._earlier[key]
 
-    def _entry(self, key: str) -> Entry:
+    def _entry(self, key: str) -> JournalEntry:
         return self._run.replay.lasting_entry(f"outer values {key}")
 
     def _keep(self, values: Row) -> str:

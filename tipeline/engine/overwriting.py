@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from tipeline.engine.arguments import handles_among
 from tipeline.engine.files.changes import Change, changes_in
 from tipeline.engine.files.step_files import LISTING, StepFiles
-from tipeline.engine.trace import Block, Execution
+from tipeline.engine.frames import Block, Execution
 from tipeline.sdk import Choice, DataError, Handle, Question, Row
 
 if TYPE_CHECKING:

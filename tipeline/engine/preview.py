@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from tipeline.engine.arguments import destination_of
 from tipeline.engine.context import StepContext, Work
-from tipeline.engine.signals import DependsOn
-from tipeline.engine.trace import Execution
+from tipeline.engine.control_flow import DependsOn
+from tipeline.engine.frames import Execution
 from tipeline.sdk import Action, Effect, Row, StepError
 from tipeline.workflow.checks import has_effect
 from tipeline.workflow.data_flow import assigned_names

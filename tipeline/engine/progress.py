@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 
 from tipeline.engine.files.changes import changes_in
-from tipeline.engine.host import Entry, EntryState
+from tipeline.engine.frames import Block, Execution
+from tipeline.engine.host import EntryState, JournalEntry
 from tipeline.engine.remembered import DoneStep, ItemProgress, Listing
-from tipeline.engine.trace import Block, Execution
 from tipeline.sdk import Handle, Row
-from tipeline.workflow.exact import pack, unpack
+from tipeline.workflow.serialization import pack, unpack
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _EFFECTS = ("external", "files", "global", "edit")
 
 
-class Progress:
+class OpenItem:
     def __init__(
         self, run: "Run", key: bytes, block: Block, stored: ItemProgress | None, listing: Callable[[], Listing]
     ) -> None:
@@ -36,7 +36,7 @@ class Progress:
         # Under another label, a retry's journal does not know the steps of its own chain.
         is_renamed = bool(stored and stored.listing and stored.listing.label != block.label)
         self._unmet = {place: step for place, step in self._stored.items() if step.handed_on or is_renamed}
-        self._noted: dict[str, tuple[Entry, Row, bool]] = {}
+        self._noted: dict[str, tuple[JournalEntry, Row, bool]] = {}
         """Each with whether it is the work of a run before this one."""
 
     def place(self, execution: Execution, part: str = "") -> str:
@@ -46,7 +46,7 @@ class Progress:
         step = self._unmet.get(self.place(execution, part))
         return (step, unpack(step.outcome)) if step else None
 
-    def counterpart(self, execution: Execution, entry: Entry) -> tuple[DoneStep, Row] | None:
+    def counterpart(self, execution: Execution, entry: JournalEntry) -> tuple[DoneStep, Row] | None:
         """What an earlier run did in this step's stead: the same in content, else in place, else in kind."""
         place, action = self.place(execution), execution.site.step.action_name
         steps = [step for step in self._unmet.values() if step.kind == entry.kind]
@@ -76,7 +76,7 @@ class Progress:
         del self._unmet[step.place], self._stored[step.place]
         self._stored[self.place(execution)] = msgspec.structs.replace(step, place=self.place(execution))
 
-    def note(self, execution: Execution, part: str, entry: Entry, outcome: Row) -> None:
+    def note(self, execution: Execution, part: str, entry: JournalEntry, outcome: Row) -> None:
         self._unmet.pop(self.place(execution, part), None)
         if entry.state in ("done", "doubtful") and not entry.cleanup:
             is_earlier = bool(outcome.get("earlier"))
@@ -84,9 +84,9 @@ class Progress:
         elif entry.kind == "external":
             self._noted.pop(self.place(execution, part), None)
 
-    def note_edit(self, execution: Execution, save: Entry, content: str, path: str) -> None:
+    def note_edit(self, execution: Execution, save: JournalEntry, content: str, path: str) -> None:
         """A change to an open workbook is in its file."""
-        entry = Entry(save.address, save.tick, "edit", "done", fingerprint=bytes.fromhex(content))
+        entry = JournalEntry(save.address, save.tick, "edit", "done", fingerprint=bytes.fromhex(content))
         self._noted[self.place(execution, "edit")] = (entry, {"path": path}, execution.note == "earlier")
 
     def forget_edit(self, execution: Execution) -> None:

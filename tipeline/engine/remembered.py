@@ -9,7 +9,7 @@ Fields: TypeAlias = dict[str, str]
 """For each of an item's fields that has a value: a keyed digest of its name, and one of its value."""
 
 
-class Marks(msgspec.Struct):
+class ItemMarks(msgspec.Struct):
     """Keyed digests that show an item which may be a done one, although it goes by another name."""
 
     workflow: str
@@ -28,7 +28,7 @@ class Identity(msgspec.Struct):
     """A keyed digest of its label, which other items may share."""
     loop: str | None = None
     fields: Fields | None = None
-    marks: Marks | None = None
+    marks: ItemMarks | None = None
     is_adopted: bool = False
     """Its key is that of an item of another copy of the workflow."""
 

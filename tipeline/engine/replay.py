@@ -6,17 +6,17 @@ from functools import cached_property
 from itertools import islice, takewhile
 from typing import TYPE_CHECKING, Literal
 
+from tipeline.engine.control_flow import Canceled, Paused
 from tipeline.engine.files.changes import changes_in
-from tipeline.engine.host import Entry
-from tipeline.engine.inheritance import VOID, Inheritance
-from tipeline.engine.items import Items
-from tipeline.engine.progress import Progress
+from tipeline.engine.frames import Execution
+from tipeline.engine.host import JournalEntry
+from tipeline.engine.items import JournalItems
+from tipeline.engine.prior_effects import VOID, Inheritance
+from tipeline.engine.progress import OpenItem
 from tipeline.engine.remembered import DoneStep
 from tipeline.engine.sentences import differences, values_of
-from tipeline.engine.signals import Canceled, Paused
-from tipeline.engine.trace import Execution
 from tipeline.sdk import Row
-from tipeline.workflow.exact import pack
+from tipeline.workflow.serialization import pack
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
@@ -46,16 +46,16 @@ class Replay:
         self._run = run
         self.journal = run.host.journal
         self.inheritance = Inheritance(run)
-        self.items = Items(run, self)
-        self.progress: list[Progress] = []
+        self.items = JournalItems(run, self)
+        self.progress: list[OpenItem] = []
         """Of the open items of loops with `once`, outermost first."""
         last = (entry for entry in self.journal.own.values() if entry.tick >= run.setting.live_from - 1)
         self._last_effects = [entry for entry in last if entry.kind in _EFFECTS and entry.state != "failed"]
         self._sent: list[_Sent] = []
         self._sent_otherwise: set[str] = set()
         """The labels of the items whose send stays as an earlier run made it, although their values have changed."""
-        self._claims: list[Progress] = []
-        self._written: list[tuple[Entry, Row]] = []
+        self._claims: list[OpenItem] = []
+        self._written: list[tuple[JournalEntry, Row]] = []
         """The file steps of the open tries."""
 
     @cached_property
@@ -71,17 +71,19 @@ class Replay:
         if not (self.journal.inherited or entry.address in self.journal.own):
             self.write(entry, {"digest": digest})
 
-    def _steps_mark(self) -> tuple[bytes, Entry]:
+    def _steps_mark(self) -> tuple[bytes, JournalEntry]:
         documents = [workflow.source.document.get("pipeline") for workflow in self._run.setting.workflows]
         return self.journal.digest(pack(documents)), self.lasting_entry("steps")
 
-    def lasting_entry(self, name: str) -> Entry:
+    def lasting_entry(self, name: str) -> JournalEntry:
         """It outlasts a resume from any point."""
         return replace(self.entry(None, name, "plan"), tick=0)
 
-    def entry(self, execution: Execution | None, part: str, kind: str, fingerprint: bytes | None = None) -> Entry:
+    def entry(
+        self, execution: Execution | None, part: str, kind: str, fingerprint: bytes | None = None
+    ) -> JournalEntry:
         digest, block = self.journal.digest, execution.block if execution else None
-        return Entry(
+        return JournalEntry(
             digest(f"{execution.address if execution else ''} {part}".encode(errors="surrogatepass")),
             self._run.timeline.tick,
             kind,
@@ -91,7 +93,7 @@ class Replay:
             cleanup=bool(block and block.cleanup),
         )
 
-    def write(self, entry: Entry, data: Row) -> None:
+    def write(self, entry: JournalEntry, data: Row) -> None:
         if not self._run.setting.preview:
             self.journal.write(entry, data)
 
@@ -109,7 +111,7 @@ class Replay:
         self.write(entry, data)
         return data
 
-    def outcome(self, execution: Execution, entry: Entry) -> Row | None:
+    def outcome(self, execution: Execution, entry: JournalEntry) -> Row | None:
         """How the step ended before, if that stands. None when it is to run."""
         if own := self.journal.own.get(entry.address):
             found = self._own(execution, entry, own)
@@ -117,7 +119,7 @@ class Replay:
                 self._last_effects.remove(own)
         else:
             found = self._of_earlier_try(execution, entry)
-            replaced: list[Entry] = []
+            replaced: list[JournalEntry] = []
             if found is None and (done := self._done_for_item(execution, entry)):
                 found = self._of_earlier_run(execution, entry, *done)
             elif found is None:
@@ -133,7 +135,7 @@ class Replay:
             self.note_sent(execution, entry, found)
         return found
 
-    def note_sent(self, execution: Execution, entry: Entry, outcome: Row) -> None:
+    def note_sent(self, execution: Execution, entry: JournalEntry, outcome: Row) -> None:
         if not self._run.checkpoints or "fault" in outcome or outcome.get(VOID) == "taken back":
             return
         stays = entry.kind == "external" or (entry.kind == "files" and "earlier" in outcome)
@@ -151,13 +153,13 @@ class Replay:
         """The keys of those with `once`."""
         return [progress.key.hex() for progress in self.progress]
 
-    def cut_off(self, item: bytes) -> Iterator[tuple[Entry, Row]]:
+    def cut_off(self, item: bytes) -> Iterator[tuple[JournalEntry, Row]]:
         """An item's effects at the end of an earlier attempt. A cancel ends the item before a replay comes to them."""
         for entry in self._last_effects:
             if item.hex() in (outcome := self.journal.data(entry)).get("items", ()) and VOID not in outcome:
                 yield entry, outcome
 
-    def note_claim(self, progress: Progress) -> None:
+    def note_claim(self, progress: OpenItem) -> None:
         if self._run.checkpoints:
             self._claims.append(progress)
 
@@ -215,7 +217,7 @@ class Replay:
             raise Paused(kind, address.hex(), message, execution.site.step.name, execution.block.label, list(lines))
         return answer == "retry"
 
-    def _own(self, execution: Execution, entry: Entry, own: Entry) -> Row | None:
+    def _own(self, execution: Execution, entry: JournalEntry, own: JournalEntry) -> Row | None:
         if own.state == "started":
             is_again = own.kind != "external" or self._run.timeline.has_verdict()
             if is_again or self._ask_unknown(execution, entry, own.fingerprint, self.journal.data(own)):
@@ -234,7 +236,7 @@ class Replay:
             self.write(entry, outcome)
         return outcome
 
-    def _of_earlier_try(self, execution: Execution, entry: Entry) -> Row | None:
+    def _of_earlier_try(self, execution: Execution, entry: JournalEntry) -> Row | None:
         if not self._sent:
             return None
         place = execution.place
@@ -249,14 +251,14 @@ class Replay:
         )
         return None if again else sent.outcome | {VOID: "repeated", "earlier": True}
 
-    def _done_for_item(self, execution: Execution, entry: Entry) -> tuple[Progress, DoneStep, Row] | None:
+    def _done_for_item(self, execution: Execution, entry: JournalEntry) -> tuple[OpenItem, DoneStep, Row] | None:
         for progress in reversed(self.progress):
             if not entry.cleanup and (found := progress.counterpart(execution, entry)):
                 return progress, *found
         return None
 
     def _of_earlier_run(
-        self, execution: Execution, entry: Entry, progress: Progress, step: DoneStep, outcome: Row
+        self, execution: Execution, entry: JournalEntry, progress: OpenItem, step: DoneStep, outcome: Row
     ) -> Row | None:
         """An earlier run has done this step, and failed further on in the item."""
         gone, replaced = progress.gone_file(outcome), progress.file_changed_since(outcome)
@@ -290,7 +292,7 @@ class Replay:
         execution.note = "earlier"
         return outcome | {"earlier": True}
 
-    def _inherited(self, execution: Execution, entry: Entry, replaced: list[Entry]) -> Row | None:
+    def _inherited(self, execution: Execution, entry: JournalEntry, replaced: list[JournalEntry]) -> Row | None:
         """`replaced` gains the earlier entry that this one is to stand for."""
         inheritance, trusted = self.inheritance, execution.block.trusted
         if not self.journal.inherited or entry.kind == "pure" or (entry.cleanup and not trusted):
@@ -311,7 +313,7 @@ class Replay:
             entry.state = earlier.state if "fault" in outcome else "done"
         return outcome and outcome | {"earlier": True}
 
-    def _judge(self, execution: Execution, entry: Entry, earlier: Entry) -> Row | None:
+    def _judge(self, execution: Execution, entry: JournalEntry, earlier: JournalEntry) -> Row | None:
         if execution.session and not execution.block.trusted and entry.kind == "reads":
             stands = earlier.state == "done" and earlier.fingerprint == entry.fingerprint
             return self.journal.data(earlier) if stands and self._run.sessions.lacks_page(execution) else None
@@ -361,7 +363,7 @@ class Replay:
             outcome = outcome | {"sent otherwise": True}
         return None if self.ask_changed(execution, entry, reason, outcome) else outcome
 
-    def _ask_unknown(self, execution: Execution, entry: Entry, fingerprint: bytes | None, earlier: Row) -> bool:
+    def _ask_unknown(self, execution: Execution, entry: JournalEntry, fingerprint: bytes | None, earlier: Row) -> bool:
         message = f"{_named(execution)} may or may not have got through. Check, then say what to do."
         then = earlier.get("shown")
         lines = list(differences(then, execution.shown)) if then and execution.shown else []
@@ -371,7 +373,7 @@ class Replay:
                 message += " To keep a number that it drew, cancel this run and retry the run that began the item."
         return self.ask("unknown", entry.address, message, execution, [*lines, *values_of(then)][:_MOST_DIFFERENCES])
 
-    def ask_changed(self, execution: Execution, entry: Entry, reason: str, earlier: Row | None = None) -> bool:
+    def ask_changed(self, execution: Execution, entry: JournalEntry, reason: str, earlier: Row | None = None) -> bool:
         """`earlier` is the outcome that the step had then."""
         then = earlier.get("shown") if earlier and execution.shown else None
         lines = list(islice(differences(then, execution.shown), _MOST_DIFFERENCES)) if then else []

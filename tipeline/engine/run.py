@@ -11,33 +11,33 @@ from pathlib import Path
 from typing import Literal
 
 from tipeline.engine.access import Guard
-from tipeline.engine.approvals import Approvals
+from tipeline.engine.approvals import ApprovalSteps
 from tipeline.engine.asking import Chosen
+from tipeline.engine.builtin_variables import Outside
 from tipeline.engine.calls import MAX_DEPTH
 from tipeline.engine.carried_values import CarriedValues
+from tipeline.engine.control_flow import Canceled, ErrorInfo, Paused, PreviewStop, StepFailed
 from tipeline.engine.corrections import Corrections
 from tipeline.engine.edits import Edits
 from tipeline.engine.effects import Effects
+from tipeline.engine.files.filesystem import Disk, Volume
 from tipeline.engine.files.seen import WatchedOverlay
-from tipeline.engine.files.volumes import Disk, Volume
 from tipeline.engine.files.write_locks import WriteLocks
+from tipeline.engine.frames import Execution
 from tipeline.engine.globals import Globals
 from tipeline.engine.half_done import HalfDoneItems
 from tipeline.engine.host import Host, Watcher
 from tipeline.engine.lookalikes import Lookalikes
 from tipeline.engine.numbering import Numbering
-from tipeline.engine.outside import Outside
 from tipeline.engine.overwriting import Overwriting
 from tipeline.engine.replay import Replay
-from tipeline.engine.rewinding import Checkpoint
 from tipeline.engine.scope import Scope
 from tipeline.engine.sections import new_scope, run_sections
 from tipeline.engine.sessions import Sessions
-from tipeline.engine.signals import Canceled, Failed, FarEnough, Fault, Paused
 from tipeline.engine.sources import Sources
+from tipeline.engine.step_rollback import Checkpoint
 from tipeline.engine.steps import Steps
 from tipeline.engine.timeline import Timeline
-from tipeline.engine.trace import Execution
 from tipeline.sdk import Row, StepError, Value
 from tipeline.sdk.context import Network
 from tipeline.workflow.marking_loops import Marking, marking_loops
@@ -51,7 +51,7 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass
-class Setting:
+class RunConfig:
     """What an attempt is given."""
 
     workflows: list[Workflow]
@@ -93,16 +93,16 @@ class Answers:
 
 
 @dataclass
-class Ending:
+class AttemptResult:
     status: Literal["completed", "failed", "canceled", "paused"]
     question: Paused | None = None
-    fault: Fault | None = None
+    fault: ErrorInfo | None = None
     """Of a failure outside any step, which nothing has recorded yet."""
-    failed: Failed | None = None
+    failed: StepFailed | None = None
 
 
 class Run:
-    def __init__(self, setting: Setting, host: Host, scratch: Path, answers: Answers) -> None:
+    def __init__(self, setting: RunConfig, host: Host, scratch: Path, answers: Answers) -> None:
         self.setting = setting
         self.host = host
         self.scratch = scratch
@@ -142,12 +142,12 @@ class Run:
         """Those that the journal has for the items of inner loops, each with its key."""
         self.globals = Globals(self)
         self.outside = Outside(self)
-        self.approvals = Approvals(self)
+        self.approvals = ApprovalSteps(self)
         self.steps = Steps(self)
 
     @cached_property
     def network(self) -> Network:
-        from tipeline.engine.network import GuardedNetwork
+        from tipeline.connectors.network import GuardedNetwork
 
         return self._closing.enter_context(GuardedNetwork(self.guard.host))
 
@@ -171,30 +171,30 @@ class Run:
             except Exception as error:  # noqa: BLE001  The steps are over, and their outcome must stand.
                 logger.warning("Something that a step opened could not be closed: %s", type(error).__name__)
 
-    def go(self) -> Ending:
+    def go(self) -> AttemptResult:
         self.approvals.begin()
         try:
             self.scope = new_scope(self, self.setting.workflows[0], 0, self.setting.inputs)
         except StepError as error:
             self.host.journal.stops_at(0)
-            return Ending("failed", fault=self.host.diagnose(error))
+            return AttemptResult("failed", fault=self.host.diagnose(error))
         try:
             with self._closing:
                 run_sections(self, self.scope, None, self._steps_ended)
-        except Failed as failed:
+        except StepFailed as failed:
             self.host.journal.stops_at(failed.tick)
             self.edits.run_ended(failed.tick)
-            return Ending("failed", failed=failed)
+            return AttemptResult("failed", failed=failed)
         except Canceled as canceled:
             self.host.journal.stops_at(canceled.tick)
             self.edits.run_ended(canceled.tick)
-            return Ending("failed", fault=owed) if (owed := self.edits.owed()) else Ending("canceled")
+            return AttemptResult("failed", fault=owed) if (owed := self.edits.owed()) else AttemptResult("canceled")
         except Paused as question:
-            return Ending("paused", question)
-        except FarEnough:
+            return AttemptResult("paused", question)
+        except PreviewStop:
             pass
         self.edits.run_ended(0)
-        return Ending("completed")
+        return AttemptResult("completed")
 
     def outputs(self) -> Row:
         scope: Row = self.scope or {}
@@ -217,9 +217,9 @@ class Run:
         places = self.current.lineage() if self.current else ()
         return list({id(place.block.scope): place.block.scope for place in places}.values())[::-1]
 
-    def _steps_ended(self, ending: Failed | Canceled | None) -> None:
+    def _steps_ended(self, ending: StepFailed | Canceled | None) -> None:
         if ending is None:
             self._status = "partial" if self.tally.failed else "success"
         else:
-            self._status = "failed" if isinstance(ending, Failed) else "canceled"
+            self._status = "failed" if isinstance(ending, StepFailed) else "canceled"
             self.host.journal.stops_at(ending.tick)

@@ -4,8 +4,8 @@ import sys
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from tipeline.engine.host import Secrets
-from tipeline.engine.signals import DependsOn
+from tipeline.engine.control_flow import DependsOn
+from tipeline.engine.host import SecretTracker
 from tipeline.sdk import Row, StepError, Value
 from tipeline.sdk.values import note_decimal
 from tipeline.workflow.access import Grant
@@ -22,7 +22,7 @@ class Scope(dict[str, Value]):
     __slots__ = ("_built_in", "_rules", "_secrets", "depth", "grants", "pending", "workflow")
 
     def __init__(
-        self, workflow: Workflow, depth: int, secrets: Secrets, built_in: Callable[["Scope", str], Value]
+        self, workflow: Workflow, depth: int, secrets: SecretTracker, built_in: Callable[["Scope", str], Value]
     ) -> None:
         self.workflow = workflow
         self.depth = depth

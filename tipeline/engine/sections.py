@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from tipeline.engine.outside import PLATFORM
+from tipeline.engine.builtin_variables import PLATFORM
+from tipeline.engine.control_flow import Canceled, StepFailed, Stopped
+from tipeline.engine.frames import Block, Execution
 from tipeline.engine.scope import Scope
-from tipeline.engine.signals import Canceled, Failed, Stopped
-from tipeline.engine.trace import Block, Execution
 from tipeline.sdk import Row, StepError
 from tipeline.workflow.model import Step, Workflow
 
@@ -24,18 +24,21 @@ def new_scope(run: "Run", workflow: Workflow, depth: int, inputs: Row) -> Scope:
 
 
 def run_sections(
-    run: "Run", scope: Scope, owner: Execution | None, on_end: Callable[[Failed | Canceled | None], None] | None = None
+    run: "Run",
+    scope: Scope,
+    owner: Execution | None,
+    on_end: Callable[[StepFailed | Canceled | None], None] | None = None,
 ) -> None:
     """The steps; On Error if they failed; then Finally. `on_end` hears how the steps ended before the other two run."""
     workflow = scope.workflow
-    ending: Failed | Canceled | None = None
+    ending: StepFailed | Canceled | None = None
     block = run.steps.new_block("steps", "steps", owner, scope)
     try:
         with run.timeline.within(workflow.timeout, block.tick, workflow.name):
             run.steps.block(block, workflow.sections["steps"])
     except Stopped:
         pass
-    except Failed as failed:
+    except StepFailed as failed:
         ending, run.error = failed, failed.error
         if failed.owner == block.tick:
             failed.owner = None
@@ -43,26 +46,26 @@ def run_sections(
         ending = canceled
     if on_end:
         on_end(ending)
-    if isinstance(ending, Failed):
+    if isinstance(ending, StepFailed):
         _clean_up(run, "on_error", scope, owner)
     if ending := _first(ending, _clean_up(run, "finally", scope, owner)):
         raise ending
 
 
-def _first(*endings: Failed | Canceled | None) -> Failed | Canceled | None:
+def _first(*endings: StepFailed | Canceled | None) -> StepFailed | Canceled | None:
     return next((ending for ending in endings if ending is not None), None)
 
 
-def _clean_up(run: "Run", section: str, scope: Scope, owner: Execution | None) -> Failed | Canceled | None:
+def _clean_up(run: "Run", section: str, scope: Scope, owner: Execution | None) -> StepFailed | Canceled | None:
     """Each step runs, whether or not the one before it failed. Returns the first failure."""
-    failures: list[Failed] = []
+    failures: list[StepFailed] = []
     error = run.error
 
     def each(step: Step, position: int, block: Block) -> None:
         run.error = error
         try:
             run.steps.step(step, position, block)
-        except Failed as failed:
+        except StepFailed as failed:
             block.status = "failed"
             failures.append(failed)
 

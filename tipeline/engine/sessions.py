@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from tipeline.engine.context import StepContext, Work
+from tipeline.engine.control_flow import DependsOn
+from tipeline.engine.frames import Block, Execution
 from tipeline.engine.sentences import sentence
-from tipeline.engine.signals import DependsOn
-from tipeline.engine.trace import Block, Execution
 from tipeline.sdk import Effect, Handle, Row, StepError
 from tipeline.workflow.model import SIGN_IN
 from tipeline.workflow.sign_in import is_repeatable

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from tipeline.engine.context import Work, look
 from tipeline.engine.files.changes import Change
 from tipeline.engine.files.step_files import LISTING
-from tipeline.engine.trace import Execution, Pass, Site
+from tipeline.engine.frames import CallSite, Execution, Iteration
 from tipeline.sdk import DataError, Row, Value, display
 from tipeline.sdk.comparisons import is_item
 
@@ -59,12 +59,12 @@ class _Source:
 class Sources:
     def __init__(self, run: "Run") -> None:
         self._run = run
-        self._sources: dict[Site, _Source] = {}
+        self._sources: dict[CallSite, _Source] = {}
         self._written: dict[tuple[str, _Key, str], Value] = {}
         """By file, key and column: what the run, or an earlier one for the same item, has put into a cell."""
         self._labels: set[str] = set()
         """Of the items so far, whose own rows may have been added."""
-        self._checked: Pass | None = None
+        self._checked: Iteration | None = None
 
     def note(self, execution: Execution, read: Work, outcome: Row, *, is_live: bool) -> None:
         rows, volume = outcome.get("result"), self._run.volume
@@ -117,7 +117,7 @@ class Sources:
         self._labels.add(_plain(item.label))
         self._checked = item
 
-    def _check_rows(self, source: _Source, item: Pass, value: Row) -> None:
+    def _check_rows(self, source: _Source, item: Iteration, value: Row) -> None:
         label, names = item.label or "", ", ".join(Path(path).name for path in source.versions)
         if any(source.gave(row, value, label) and not self._is_own_work(source, row) for row in source.changed):
             message = f"The row of {label} has been changed or removed since this run read {names}."
@@ -171,7 +171,7 @@ class Sources:
         return json.dumps(documents, ensure_ascii=False, default=str).casefold()
 
 
-def _outermost_item(execution: Execution) -> Pass | None:
+def _outermost_item(execution: Execution) -> Iteration | None:
     items = [place.block.loop for place in execution.lineage() if place.block.kind == "item"]
     return items[-1] if items else None
 

@@ -7,13 +7,23 @@ from typing import TYPE_CHECKING, Any
 from tipeline.engine.arguments import arguments_of, as_value, destination_of, evaluate, protect
 from tipeline.engine.calls import call
 from tipeline.engine.context import StepContext
+from tipeline.engine.control_flow import (
+    Aborted,
+    ActionFailed,
+    Canceled,
+    DependsOn,
+    Expired,
+    LoopJump,
+    Paused,
+    StepFailed,
+    Stopped,
+)
 from tipeline.engine.failures import blame
+from tipeline.engine.frames import Block, CallSite, Execution
 from tipeline.engine.loops import Looping
 from tipeline.engine.preview import leave_out
-from tipeline.engine.rewinding import Checkpoint
 from tipeline.engine.scope import Scope
-from tipeline.engine.signals import Aborted, Canceled, DependsOn, Expired, Failed, Faulted, Jumped, Paused, Stopped
-from tipeline.engine.trace import Block, Execution, Site
+from tipeline.engine.step_rollback import Checkpoint
 from tipeline.sdk import Row, Value, flow
 from tipeline.sdk.likeness import are_alike
 from tipeline.workflow.model import FOLLOWS, GLOBAL, OPENS_CHAIN, Step
@@ -51,7 +61,7 @@ class Steps:
         try:
             for position, step in enumerate(steps):
                 each(step, position, block)
-        except Failed:
+        except StepFailed:
             block.status = "failed"
             raise
         except Canceled:
@@ -69,14 +79,14 @@ class Steps:
 
     def step(self, step: Step, position: int, block: Block) -> None:
         run = self._run
-        site = block.sites.get(step) or block.sites.setdefault(step, Site(step, block))
+        site = block.sites.get(step) or block.sites.setdefault(step, CallSite(step, block))
         run.current = execution = Execution(site, block, position, self._timeline.advance())
         self._records.began(execution)
         result = None
         try:
             try:
                 result = self._tries(execution) if step.retry and site.directs else self._try(execution)
-            except Failed as failed:
+            except StepFailed as failed:
                 self._handle(execution, failed)
         except DependsOn as dependence:
             leave_out(run, execution, dependence)
@@ -129,7 +139,7 @@ class Steps:
             while True:
                 try:
                     return self._try(execution, checkpoint)
-                except Failed as failed:
+                except StepFailed as failed:
                     if failed.owner not in (None, execution.try_tick) or not execution.may_retry(failed.fault):
                         raise
                 checkpoint.wait = execution.next_wait()
@@ -167,7 +177,7 @@ class Steps:
                     block.previous = result
         except Expired as expired:
             raise blame(run, execution, expired.fault(), expired.owner) from None
-        except Faulted as faulted:
+        except ActionFailed as faulted:
             raise blame(run, execution, faulted.fault) from None
         except Exception as error:  # noqa: BLE001  Whatever an action raises is a failure of its step.
             raise blame(run, execution, run.host.diagnose(error)) from None
@@ -177,7 +187,7 @@ class Steps:
         result = self.instruction(execution)
         return self._instructions[type(result)](execution, result) if execution.site.directs else as_value(result)
 
-    def _handle(self, execution: Execution, failed: Failed) -> None:
+    def _handle(self, execution: Execution, failed: StepFailed) -> None:
         step, block = execution.site.step, execution.block
         execution.status, execution.fault = "failed", failed.fault
         if step.action_name in OPENS_CHAIN or step.action_name in FOLLOWS:
@@ -189,7 +199,7 @@ class Steps:
         if step.fallback:
             try:
                 return self.block(self.new_block("fallback", "fallback", execution, block.scope), step.fallback)
-            except Failed as again:
+            except StepFailed as again:
                 if again.owner:
                     raise
                 failed, self._run.error = again, again.error
@@ -197,7 +207,7 @@ class Steps:
             raise failed
         self._run.tally.unmended += 1
         if step.on_error == "nextItem":
-            raise Jumped(leaves_loop=False)
+            raise LoopJump(leaves_loop=False)
         return None
 
     def _assign(self, execution: Execution, assignment: flow.Assign) -> Value:
@@ -243,4 +253,4 @@ def _reason_to_skip(step: Step, block: Block) -> str | None:
 
 
 def _jump(_: Execution, jump: flow.Jump) -> None:
-    raise Jumped(jump.leaves_loop)
+    raise LoopJump(jump.leaves_loop)

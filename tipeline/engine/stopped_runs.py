@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from tipeline.engine.asking import answer_to
+from tipeline.engine.frames import Execution
 from tipeline.engine.remembered import StoppedRun
-from tipeline.engine.trace import Execution
 from tipeline.sdk import Choice, Question
 from tipeline.workflow.checks import may_have_effect
 from tipeline.workflow.data_flow import collected_by, influenced_by, names_read, names_set

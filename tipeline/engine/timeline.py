@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from tipeline.engine.host import Entry, Host
-from tipeline.engine.signals import Canceled, Expired
+from tipeline.engine.control_flow import Canceled, Expired
+from tipeline.engine.host import Host, JournalEntry
 from tipeline.sdk import Row
 
 
@@ -154,4 +154,4 @@ class Timeline:
         return Canceled(self.tick)
 
     def _journal(self, event: Row) -> None:
-        self._host.journal.write(Entry(os.urandom(16), self.tick, "event", "done"), event)
+        self._host.journal.write(JournalEntry(os.urandom(16), self.tick, "event", "done"), event)

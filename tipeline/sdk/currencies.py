@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tipeline.sdk import numerals
+from tipeline.sdk import number_parser
 from tipeline.sdk.tags import Tags
 
 # The codes that each sign can stand for. Beside other amounts, it is taken for the first.
@@ -19,7 +19,7 @@ _CODES = {
 
 def sign_of(text: str) -> str:
     """The currency as it is written. Empty if the text names none."""
-    return found[0] if (found := numerals.CURRENCY.search(text)) else ""
+    return found[0] if (found := number_parser.CURRENCY.search(text)) else ""
 
 
 def codes_of(sign: str) -> list[str]:
@@ -65,4 +65,4 @@ def with_unit(cells: Iterable[object], unit: Unit) -> list[object]:
 
 
 def without_unit(number: float) -> float:
-    return numerals.whole_if_possible(number + 0.0) if UNITS.get(number) else number
+    return number_parser.whole_if_possible(number + 0.0) if UNITS.get(number) else number

@@ -2,7 +2,7 @@
 
 import re
 
-from tipeline.sdk import numerals
+from tipeline.sdk import number_parser
 from tipeline.sdk.currencies import currency_of
 from tipeline.sdk.errors import DataError
 from tipeline.sdk.values import Row, display
@@ -63,8 +63,8 @@ def is_in_own_currency(name: str) -> bool:
     return not (
         is_counted(name)
         or _CONVERTED.search(words)
-        or numerals.CURRENCY.search(name)
-        or numerals.CURRENCY.search(words.upper())
+        or number_parser.CURRENCY.search(name)
+        or number_parser.CURRENCY.search(words.upper())
     )
 
 

@@ -12,7 +12,7 @@ from decimal import Decimal
 from functools import cache, partial
 from typing import Literal, TypeAlias
 
-from tipeline.sdk import arithmetic, date_texts, numerals, periods
+from tipeline.sdk import arithmetic, date_texts, number_parser, periods
 from tipeline.sdk.amounts import Units
 from tipeline.sdk.currencies import UNITS, sign_of, unit_of
 from tipeline.sdk.durations import clock_seconds, clock_text
@@ -54,8 +54,8 @@ def with_numerals(cells: Sequence[Value]) -> list[Value]:
     return [settled.get(cell, cell) if type(cell) is str else cell for cell in cells]
 
 
-def _only_mark(text: str) -> list[numerals.Mark]:
-    fitting = [mark for mark in numerals.MARKS if numerals.parse(text, mark) is not None]
+def _only_mark(text: str) -> list[number_parser.Mark]:
+    fitting = [mark for mark in number_parser.MARKS if number_parser.parse(text, mark) is not None]
     return fitting if len(fitting) == 1 else []
 
 
@@ -144,7 +144,7 @@ def _to_duration(cell: Value) -> int:
 
 
 def check_not_code(cell: Value) -> Value:
-    if isinstance(cell, str) and numerals.is_identifier(cell):
+    if isinstance(cell, str) and number_parser.is_identifier(cell):
         fix = "Count codes instead. If it is an amount, make it a number first: with to_number, or in SQL with + 0."
         raise DataError(f"{describe(cell)} is a code, and cannot be added up.", fix=fix)
     return cell
@@ -221,7 +221,7 @@ def moments(cells: Sequence[Value], place: Place) -> list[datetime | None]:
 
 
 def _are_amounts(texts: set[str]) -> bool:
-    if not all(map(numerals.looks_like_number, texts)) or any(map(numerals.is_code, texts)):
+    if not all(map(number_parser.looks_like_number, texts)) or any(map(number_parser.is_code, texts)):
         return False
     return not are_positions(texts)
 

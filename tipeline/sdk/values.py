@@ -12,7 +12,7 @@ from decimal import Decimal
 from pathlib import PurePath
 from typing import Any, Self, TypeAlias
 
-from tipeline.sdk import date_texts, numerals
+from tipeline.sdk import date_texts, number_parser
 from tipeline.sdk.currencies import in_unit, unit_of
 from tipeline.sdk.errors import DataError
 from tipeline.sdk.handles import Handle
@@ -133,11 +133,11 @@ def _from_text(value: str) -> Number | None:
     return in_unit(readings[0], unit_of(text)) if readings else None
 
 
-def readings_of(text: str) -> dict[numerals.Mark, Number]:
+def readings_of(text: str) -> dict[number_parser.Mark, Number]:
     """The different numbers that a text can mean, each under its decimal mark. A code such as CR-1042 has none."""
-    if text[:1].isalpha() and numerals.is_code(text):
+    if text[:1].isalpha() and number_parser.is_code(text):
         return {}
-    marks = {number: mark for mark in numerals.MARKS if (number := numerals.parse(text, mark)) is not None}
+    marks = {number: mark for mark in number_parser.MARKS if (number := number_parser.parse(text, mark)) is not None}
     return {mark: number for number, mark in marks.items()}
 
 
@@ -148,10 +148,10 @@ def to_number_in(value: Value, locale: str) -> Number:
     from babel import UnknownLocaleError, numbers
 
     try:
-        mark: numerals.Mark = "," if numbers.get_decimal_symbol(locale.strip().replace("-", "_")) == "," else "."
+        mark: number_parser.Mark = "," if numbers.get_decimal_symbol(locale.strip().replace("-", "_")) == "," else "."
     except (UnknownLocaleError, ValueError) as error:
         raise DataError(f"“{locale}” is not a known locale.", fix="Use one such as en-US or de-DE.") from error
-    number = numerals.parse(value, mark) if isinstance(value, str) else None
+    number = number_parser.parse(value, mark) if isinstance(value, str) else None
     return to_number(value) if number is None else in_unit(number, unit_of(value))
 
 

@@ -10,9 +10,9 @@ from PySide6.QtNetwork import QLocalServer
 from PySide6.QtWidgets import QApplication
 
 from tipeline import APP_NAME
-from tipeline.core import Core
-from tipeline.store.home import Home
-from tipeline.store.vault import NoKey, Vault
+from tipeline.db.home import Home
+from tipeline.db.vault import NoKey, Vault
+from tipeline.services import Services
 from tipeline.ui.instance import claim_window
 from tipeline.ui.schedules.tray import Tray
 from tipeline.ui.session import Session
@@ -20,7 +20,7 @@ from tipeline.ui.text import tr
 from tipeline.ui.theme import application, apply_theme, logo
 from tipeline.ui.widgets import Dialog
 from tipeline.ui.window import MainWindow
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 
 SWITCH_SECONDS = 0.0002
 """Qt takes the GIL for every cell that it paints. At the usual 5 ms, one busy thread makes a repaint take seconds."""
@@ -52,26 +52,26 @@ def main() -> int:
             if step != Next.OPEN:
                 _repair(step, home).exec()
             try:
-                core = open_home(home)
-            except Refusal as refusal:
+                services = open_home(home)
+            except UserError as refusal:
                 apply_theme("system")
                 step, opened = Next(cannot_open(refusal).exec()), False
             else:
-                with core:
-                    step, opened = _work(core, launches), True
+                with services:
+                    step, opened = _work(services, launches), True
     return 0 if opened else 1
 
 
-def open_home(home: Home) -> Core:
+def open_home(home: Home) -> Services:
     """Without its key, nothing in the window would work."""
     with ExitStack() as opening:
-        core = opening.enter_context(Core(home))
+        services = opening.enter_context(Services(home))
         Vault.found_in(home)
         opening.pop_all()
-    return core
+    return services
 
 
-def cannot_open(refusal: Refusal) -> Dialog:
+def cannot_open(refusal: UserError) -> Dialog:
     """Its result is a `Next`."""
     why = tr("The key that protects your passwords and the list of what is done cannot be used. ")
     text = why * isinstance(refusal, NoKey) + tr("Nothing has been changed or deleted.")
@@ -95,27 +95,27 @@ def _repair(step: Next, home: Home) -> Dialog:
     return {Next.RESTORE: RestoreDialog, Next.RESTORE_KEY: RestoreKeyDialog, Next.RESET_KEY: ResetKeyDialog}[step](home)
 
 
-def _start_background(core: Core) -> None:
-    core.here.workers.keep_spare()
-    core.here.background.start()
+def _start_background(services: Services) -> None:
+    services.here.processes.keep_spare()
+    services.here.background.start()
     gc.freeze()  # Each full collection would otherwise walk all that was imported, and hold up the window.
 
 
-def _work(here: Core, launches: QLocalServer) -> Next:
+def _work(here: Services, launches: QLocalServer) -> Next:
     """Each machine that is switched to gets a new window. This computer's runs and schedules go on meanwhile."""
-    step: Core | Next = here
-    while isinstance(step, Core):
-        with nullcontext(here) if step is here else step as core:
-            step = _show(core, launches)
+    step: Services | Next = here
+    while isinstance(step, Services):
+        with nullcontext(here) if step is here else step as services:
+            step = _show(services, launches)
     return step
 
 
-def _show(core: Core, launches: QLocalServer) -> Core | Next:
+def _show(services: Services, launches: QLocalServer) -> Services | Next:
     app = application()
-    apply_theme(core.settings.get("theme"))
-    with closing(Session(core)) as session:
+    apply_theme(services.settings.get("theme"))
+    with closing(Session(services)) as session:
         window = MainWindow(session)
-        window.restoreGeometry(QByteArray.fromBase64(core.settings.get("windowGeometry").encode()))
+        window.restoreGeometry(QByteArray.fromBase64(services.settings.get("windowGeometry").encode()))
         window.ended.connect(lambda to_restore: app.exit(Next.RESTORE if to_restore else Next.QUIT))
         launches.newConnection.connect(window.present)
         session.open("home")

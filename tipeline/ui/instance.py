@@ -5,7 +5,7 @@ import os
 
 from PySide6.QtNetwork import QLocalServer, QLocalSocket
 
-from tipeline.store.home import Home
+from tipeline.db.home import Home
 
 _PATIENCE_MS = 1000
 

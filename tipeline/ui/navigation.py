@@ -14,7 +14,7 @@ from tipeline.ui.widgets import Label, column, restyle, row
 
 
 @dataclass(frozen=True)
-class Entry:
+class PageEntry:
     name: str
     place: str
     """`module:Class` under tipeline.ui, imported on the first visit."""
@@ -25,23 +25,23 @@ class Entry:
     """For a page that is not in the side bar: the entry to highlight."""
 
 
-_MACHINES = Entry("machines", "machines.page:MachinesPage", "Machines", "laptop", under="runs")
+_MACHINES = PageEntry("machines", "machines.page:MachinesPage", "Machines", "laptop", under="runs")
 PAGES = (
-    Entry("home", "home.page:HomePage", "Home", "home-outline"),
-    Entry("assistant", "assistant.page:AssistantPage", "Assistant", "message-text-outline"),
-    Entry("workflows", "workflows.page:WorkflowsPage", "Workflows", "sitemap-outline", "Build"),
-    Entry("builder", "builder.page:BuilderPage", under="workflows"),
-    Entry("apps", "apps.page:AppsPage", "Apps", "view-dashboard-outline", "Build"),
-    Entry("app_builder", "apps.builder.page:AppBuilderPage", under="apps"),
-    Entry("runs", "runs.list_page:RunsPage", "Runs", "play-circle-outline", "Operate"),
-    Entry("run", "runs.page:RunPage", under="runs"),
-    Entry("schedules", "schedules.page:SchedulesPage", "Schedules", "calendar-clock-outline", "Operate"),
-    Entry("insights", "insights.page:InsightsPage", "Insights", "chart-line", "Operate"),
-    Entry("variables", "variables.page:VariablesPage", "Variables", "variable", "Resources"),
+    PageEntry("home", "home.page:HomePage", "Home", "home-outline"),
+    PageEntry("assistant", "assistant.page:AssistantPage", "Assistant", "message-text-outline"),
+    PageEntry("workflows", "workflows.page:WorkflowsPage", "Workflows", "sitemap-outline", "Build"),
+    PageEntry("builder", "builder.page:BuilderPage", under="workflows"),
+    PageEntry("apps", "apps.page:AppsPage", "Apps", "view-dashboard-outline", "Build"),
+    PageEntry("app_builder", "apps.builder.page:AppBuilderPage", under="apps"),
+    PageEntry("runs", "runs.list_page:RunsPage", "Runs", "play-circle-outline", "Operate"),
+    PageEntry("run", "runs.page:RunPage", under="runs"),
+    PageEntry("schedules", "schedules.page:SchedulesPage", "Schedules", "calendar-clock-outline", "Operate"),
+    PageEntry("insights", "insights.page:InsightsPage", "Insights", "chart-line", "Operate"),
+    PageEntry("variables", "variables.page:VariablesPage", "Variables", "variable", "Resources"),
     _MACHINES,
-    Entry("plugins", "plugins.page:PluginsPage", "Plugins", "puzzle-outline", "Resources"),
-    Entry("hub", "hub.page:HubPage", "Hub", "storefront-outline", "Resources"),
-    Entry("settings", "settings.page:SettingsPage", "Settings", "cog-outline", "Resources"),
+    PageEntry("plugins", "plugins.page:PluginsPage", "Plugins", "puzzle-outline", "Resources"),
+    PageEntry("hub", "hub.page:HubPage", "Hub", "storefront-outline", "Resources"),
+    PageEntry("settings", "settings.page:SettingsPage", "Settings", "cog-outline", "Resources"),
 )
 
 
@@ -73,7 +73,7 @@ class SideBar(QFrame):
         layout.addWidget(switcher)
         layout.addWidget(self._machines)
         self._arrange()
-        session.load(self, lambda core: core.here is core, self._set_local)
+        session.load(self, lambda services: services.here is services, self._set_local)
 
     def highlight(self, name: str) -> None:
         for key, link in self.links.items():
@@ -88,7 +88,7 @@ class SideBar(QFrame):
         self._is_local = local
         self._arrange()
 
-    def _link(self, entry: Entry) -> "_Link":
+    def _link(self, entry: PageEntry) -> "_Link":
         link = _Link(entry)
         link.clicked.connect(lambda: self._session.open(entry.name))
         return link
@@ -104,7 +104,7 @@ class SideBar(QFrame):
 
 
 class _Link(QPushButton):
-    def __init__(self, entry: Entry) -> None:
+    def __init__(self, entry: PageEntry) -> None:
         super().__init__()
         self._icon = entry.icon
         self.setProperty("kind", "link")

@@ -9,14 +9,14 @@ from typing import Any, TypeAlias, TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 from shiboken6 import isValid
 
-from tipeline.core import Core
+from tipeline.services import Services
 from tipeline.ui.text import tr
 from tipeline.ui.theme import Tone
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 
 T = TypeVar("T")
-Work: TypeAlias = Callable[[Core], T]
-Failed: TypeAlias = Callable[[Refusal], object]
+Work: TypeAlias = Callable[[Services], T]
+Failed: TypeAlias = Callable[[UserError], object]
 
 logger = logging.getLogger(__name__)
 
@@ -32,16 +32,18 @@ class Session(QObject):
     """The Core, of this computer or another, that the window is to work on."""
     _arrived = Signal(object)
 
-    def __init__(self, core: Core) -> None:
+    def __init__(self, services: Services) -> None:
         super().__init__()
-        self._core = core
+        self._services = services
         self._pool = ThreadPoolExecutor(4, "operation")
         self._queue = ThreadPoolExecutor(1, "ordered-operation")
         self._loading: dict[Hashable, Callable[[], None] | None] = {}
         self._pending = 0
         self._closed = False
         self._arrived.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
-        self._unsubscribe = core.notices.subscribe(lambda topics: self._post(partial(self.changed.emit, topics)))
+        self._unsubscribe = services.change_feed.subscribe(
+            lambda topics: self._post(partial(self.changed.emit, topics))
+        )
 
     @property
     def idle(self) -> bool:
@@ -88,7 +90,7 @@ class Session(QObject):
         """Say briefly that something was done, perhaps with a button such as Undo."""
         self.toast_wanted.emit(text, tone, action)
 
-    def refuse(self, refusal: Refusal) -> None:
+    def refuse(self, refusal: UserError) -> None:
         self.toast(str(refusal), tone="bad")
 
     def close(self) -> None:
@@ -106,7 +108,7 @@ class Session(QObject):
 
         if not self._closed:
             self._pending += 1
-            threads.submit(work, self._core).add_done_callback(lambda future: self._post(partial(arrive, future)))
+            threads.submit(work, self._services).add_done_callback(lambda future: self._post(partial(arrive, future)))
 
     def _post(self, callback: Callable[[], object]) -> None:
         self._arrived.emit(callback)
@@ -126,8 +128,8 @@ class Session(QObject):
         (failed if failed and isValid(owner) else self.refuse)(as_refusal(error))
 
 
-def as_refusal(error: BaseException) -> Refusal:
-    if isinstance(error, Refusal):
+def as_refusal(error: BaseException) -> UserError:
+    if isinstance(error, UserError):
         return error
     logger.error("An operation failed", exc_info=error)
-    return Refusal(tr("Something went wrong inside the program: {}").format(error))
+    return UserError(tr("Something went wrong inside the program: {}").format(error))

@@ -10,7 +10,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from tipeline import APP_NAME
-from tipeline.core import Core
+from tipeline.services import Services
 from tipeline.ui.navigation import PAGES, SideBar
 from tipeline.ui.page import BasePage, Throttle
 from tipeline.ui.session import Session
@@ -33,7 +33,7 @@ class MainWindow(QMainWindow):
         self.session = session
         self.stays_in_tray: Callable[[], bool] = lambda: False
         """While it says so, closing the window only hides it."""
-        self.successor: Core | None = None
+        self.successor: Services | None = None
         """Set when the window has ended in order to work on another machine."""
         self.setWindowTitle(APP_NAME)
         self.setWindowIcon(logo())
@@ -73,8 +73,11 @@ class MainWindow(QMainWindow):
     def quit(self, *, to_restore: bool = False) -> None:
         """Asks first if that would interrupt runs or an app, or leave the schedules with nothing to fire them."""
 
-        def look(core: Core) -> tuple[list[str], bool]:
-            return core.here.workers.active(), not to_restore and core.here.background.status().schedules_would_stop
+        def look(services: Services) -> tuple[list[str], bool]:
+            return (
+                services.here.processes.active(),
+                not to_restore and services.here.background.status().schedules_would_stop,
+            )
 
         def decide(active: list[str], schedules_would_stop: bool) -> None:
             from tipeline.ui.apps.window import AppWindow
@@ -135,14 +138,14 @@ class MainWindow(QMainWindow):
         page.refresh()
         self._recount.request()
 
-    def _switch(self, core: Core) -> None:
-        self.successor = core
+    def _switch(self, services: Services) -> None:
+        self.successor = services
         self._end(False)
 
     def _search(self) -> None:
-        from tipeline.ui.finder import Finder
+        from tipeline.ui.command_palette import CommandPalette
 
-        Finder(self.session, self).open()
+        CommandPalette(self.session, self).open()
 
     def _notice(self, topics: frozenset[str]) -> None:
         if topics & {"runs", "alerts"}:
@@ -152,16 +155,16 @@ class MainWindow(QMainWindow):
 
     def _count_needs(self) -> None:
         self.session.load(
-            self.side_bar, lambda core: core.overview.count_needs(), self.side_bar.links["home"].set_count
+            self.side_bar, lambda services: services.overview.count_needs(), self.side_bar.links["home"].set_count
         )
 
     def _follow_theme(self) -> None:
-        self.session.load(self, lambda core: core.settings.get("theme"), apply_theme)
+        self.session.load(self, lambda services: services.settings.get("theme"), apply_theme)
 
     def _remember(self) -> None:
         geometry = self.saveGeometry().toBase64().toStdString()
-        self.session.call(self, lambda core: core.settings.set("windowGeometry", geometry), in_order=True)
-        self.session.call(self, lambda core: core.overview.leave(), in_order=True)
+        self.session.call(self, lambda services: services.settings.set("windowGeometry", geometry), in_order=True)
+        self.session.call(self, lambda services: services.overview.leave(), in_order=True)
 
     def _end(self, to_restore: bool) -> None:
         if self.page:

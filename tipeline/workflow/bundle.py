@@ -8,7 +8,7 @@ from tipeline.sdk import choices_hint
 from tipeline.workflow.checks import has_effect
 from tipeline.workflow.compile import compile_workflow
 from tipeline.workflow.model import Catalog, Step, Workflow
-from tipeline.workflow.problems import InvalidWorkflow, Problem, Refusal
+from tipeline.workflow.problems import InvalidWorkflow, Problem, UserError
 from tipeline.workflow.source import Bundle, Source
 
 Loader: TypeAlias = Callable[[Source, str | None, str | None], Source]
@@ -46,7 +46,7 @@ def gather(main: Source, load: Loader, catalog: Catalog) -> Gathered:
                 continue
             try:
                 source = load(caller.source, identifier, path)
-            except Refusal as refusal:
+            except UserError as refusal:
                 found = refusal.problems if isinstance(refusal, InvalidWorkflow) else []
                 if found and found[0].line:
                     problems += found

@@ -6,7 +6,7 @@ from pathlib import Path
 from tipeline.sdk import Row, StepError, Value, choices_hint, is_empty
 from tipeline.sdk.parameters import to_path
 from tipeline.workflow.model import Workflow
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 from tipeline.workflow.variables import Variable
 
 
@@ -32,7 +32,7 @@ def accept_inputs(workflow: Workflow, given: Mapping[str, Value], base: Path | N
         if variable.required and is_empty(accepted.get(name, variable.value)) and not variable.has_outside_source:
             faults.append(f"The input “{name}”{f' ({variable.label})' if variable.label else ''} needs a value.")
     if faults:
-        raise Refusal("\n".join(faults))
+        raise UserError("\n".join(faults))
     return accepted
 
 

@@ -22,11 +22,11 @@ class Problem(msgspec.Struct, frozen=True, rename="camel"):
         return f"{where}: {'warning: ' if self.severity == 'warning' else ''}{self.message}"
 
 
-class Refusal(Exception):
+class UserError(Exception):
     """A request that cannot be met. The message names the cause, and is shown to the user as it is."""
 
 
-class InvalidWorkflow(Refusal):
+class InvalidWorkflow(UserError):
     def __init__(self, problems: Sequence[Problem]) -> None:
         super().__init__("\n".join(map(str, problems)))
         self.problems = list(problems)

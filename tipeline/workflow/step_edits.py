@@ -3,9 +3,9 @@
 from typing import Any
 
 from tipeline.sdk import Row
-from tipeline.workflow.exact import pack
 from tipeline.workflow.identifiers import walk_steps
 from tipeline.workflow.model import Step
+from tipeline.workflow.serialization import pack
 from tipeline.workflow.source import Document, copied
 
 _TEMPLATE_MARKS = ("{{", "{%", "{=")

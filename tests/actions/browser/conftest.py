@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.site import HTML, need_browser
-from tipeline.actions.browser.session import Browser
+from tipeline.connectors.browser.session import Browser
 
 
 @pytest.fixture(scope="module")

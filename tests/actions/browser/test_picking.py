@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.site import HTML, need_browser
-from tipeline.actions.browser.picking import Picking
+from tipeline.connectors.browser.picker import Picking
 
 FORM = """<form method=post action=/save onsubmit="return confirm('Book it?')">
 <label>Cost centre <select><option>Admin<option>Sales</select></label> <button>Save</button></form>"""

@@ -2,9 +2,9 @@ import pytest
 
 
 @pytest.fixture
-def act(act, core, no_proxy):
+def act(act, services, no_proxy):
     """With the accounts of a real home."""
-    from tipeline.store.accounts import StoredAccounts
+    from tipeline.db.accounts import StoredAccounts
 
-    act.accounts = StoredAccounts(core.store)
+    act.accounts = StoredAccounts(services.store)
     return act

@@ -2,8 +2,8 @@ import pytest
 
 from tests.support.runs import Flows, until
 from tipeline.actions import BuiltIn
+from tipeline.db.accounts import StoredAccounts
 from tipeline.sdk import DataError, Effect, StepError
-from tipeline.store.accounts import StoredAccounts
 
 PETS = """
 openapi: 3.0.3
@@ -118,10 +118,10 @@ def test_a_malformed_address_is_named(act, client):
 
 
 @pytest.mark.usefixtures("real_workers")
-def test_two_processes_renew_a_token_in_a_global_once(core, tmp_path, client, sign_ins, web):
-    core.variables.set("crm", sign_ins.issue("clerk", age=7200), "oauthToken")
+def test_two_processes_renew_a_token_in_a_global_once(services, tmp_path, client, sign_ins, web):
+    services.variables.set("crm", sign_ins.issue("clerk", age=7200), "oauthToken")
     meet = web.page("/", lambda _: until(lambda: len(web.requests) == 2) and "")
-    flows = Flows(core, tmp_path)
+    flows = Flows(services, tmp_path)
     flows.write(f"""
         - {{group: variable, name: set, params: {{name: old, value: "{{= _global.crm =}}"}}}}
         - {{group: http, name: request, params: {{url: "{meet}", allowPrivateNetwork: true}}}}
@@ -130,4 +130,4 @@ def test_two_processes_renew_a_token_in_a_global_once(core, tmp_path, client, si
     runs = [flows.start(), flows.start()]
     assert [flows.wait(run).status for run in runs] == ["success", "success"]
     assert sign_ins.refreshes == ["clerk"]
-    assert sign_ins.users[StoredAccounts(core.store).get("crm")["access_token"]] == "clerk"
+    assert sign_ins.users[StoredAccounts(services.store).get("crm")["access_token"]] == "clerk"

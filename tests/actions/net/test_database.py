@@ -10,7 +10,7 @@ from tests.support.runs import until
 from tests.support.servers import databases
 from tests.support.servers.daemons import HOST, free_port
 from tests.support.servers.relay import Relay
-from tipeline.actions.database.statements import may_commit, statements_of
+from tipeline.connectors.database.statements import may_commit, statements_of
 from tipeline.sdk import DataError, StepError
 
 AWKWARD = "Rob'); DROP TABLE orders; -- \\' ? %s 報告 😀"
@@ -117,7 +117,7 @@ def test_a_select_cannot_write_unless_the_step_says_that_it_does(sql, kind):
 
 @pytest.mark.parametrize("kind", ["sqlite"])
 def test_sqlite_itself_stops_a_write_that_is_taken_for_a_read(sql, monkeypatch):
-    monkeypatch.setattr("tipeline.actions.database.statements.Statement.only_reads", True)
+    monkeypatch.setattr("tipeline.connectors.database.statements.Statement.only_reads", True)
     assert "tried to change" in failure(sql, "INSERT INTO orders (id) VALUES (1)").message
 
 
@@ -151,7 +151,7 @@ def test_reading_is_told_from_writing(dialect, text, reads):
 @everywhere
 def test_a_result_past_the_limit_is_refused_and_the_connection_lives_on(sql, monkeypatch):
     sql.add([{"id": number} for number in range(30)])
-    monkeypatch.setattr("tipeline.actions.database.connection.MOST_ROWS", 100)
+    monkeypatch.setattr("tipeline.connectors.database.connection.MOST_ROWS", 100)
     assert "limit of 100 rows" in failure(sql, "SELECT a.id FROM orders a, orders b, orders c").message
     assert len(sql.ids()) == 30
 
@@ -159,7 +159,7 @@ def test_a_result_past_the_limit_is_refused_and_the_connection_lives_on(sql, mon
 @everywhere
 def test_a_query_without_end_is_stopped(sql, monkeypatch):
     sql.add([{"id": number} for number in range(1000)])
-    monkeypatch.setattr("tipeline.actions.database.connection.LONG_SECONDS", 0.2)
+    monkeypatch.setattr("tipeline.connectors.database.connection.LONG_SECONDS", 0.2)
     assert (
         "in time"
         in failure(sql, "SELECT sum(a.id + b.id + c.id + d.id) FROM orders a, orders b, orders c, orders d").message
@@ -378,19 +378,19 @@ def test_a_preview_writes_nothing_a_resume_writes_once_and_the_run_hangs_up(flow
     assert (flows.resume(failed).status, sql.ids(), len(sql("SELECT * FROM later"))) == ("success", [1], 1)
 
 
-def test_the_password_of_an_address_is_in_no_record(flows, core, postgres, monkeypatch):
+def test_the_password_of_an_address_is_in_no_record(flows, services, postgres, monkeypatch):
     given = postgres["connection"]
     escaped = quote(given["password"], safe="")
     monkeypatch.setenv("SHOP_URL", f"postgres://clerk:{escaped}@{HOST}:{given['port']}/nowhere")
     configuration = '{client: pg, connection: "{{ _env.SHOP_URL }}"}'
     result = flows.run(f"- {{group: database, name: connect, params: {{configuration: {configuration}}}}}")
     assert '"nowhere" does not exist' in result.failures[0].message
-    stored = b"".join(path.read_bytes() for path in core.home.root.rglob("*") if path.is_file())
+    stored = b"".join(path.read_bytes() for path in services.home.root.rglob("*") if path.is_file())
     assert not any(form.encode() in stored for form in (escaped, given["password"]))
 
 
 def test_a_connection_that_cannot_be_closed_does_not_fail_the_run(flows, monkeypatch, caplog):
-    monkeypatch.setattr("tipeline.actions.database.connection.Connection.close", lambda _: 1 / 0)
+    monkeypatch.setattr("tipeline.connectors.database.connection.DatabaseConnection.close", lambda _: 1 / 0)
     steps = "- {group: database, name: connect, params: {configuration: {client: sqlite3, connection: a.db}}}"
     assert flows.run(steps).status == "success"
     until(lambda: "could not be closed" in caplog.text)

@@ -12,7 +12,7 @@ from tests.support.servers.daemons import HOST, free_port
 from tests.support.servers.mail import parse
 from tests.support.servers.socks import Socks
 from tests.support.servers.web import HANG_UP, Web
-from tipeline.engine import network
+from tipeline.connectors import network
 from tipeline.sdk import DataError, StepError
 
 
@@ -196,7 +196,7 @@ def test_a_socks_proxy_is_used_however_the_system_names_it(ask, trusted, no_prox
 
 
 def test_a_proxy_that_does_not_speak_socks_is_named_and_nothing_was_sent(ask, web, other, monkeypatch):
-    monkeypatch.setattr("tipeline.actions._web.USUAL_SECONDS", 0.3)
+    monkeypatch.setattr("tipeline.connectors.http.request.USUAL_SECONDS", 0.3)
     monkeypatch.setenv("all_proxy", f"socks5://{HOST}:{other.port}")
     error = failure(ask, web.url, method="post")
     assert ("no SOCKS 5 connection" in error.message, error.maybe_sent, web.requests) == (True, False, [])
@@ -214,7 +214,7 @@ def test_an_unknown_certificate_is_refused(ask, authority):
 
 
 def test_a_reply_past_the_limit_is_refused_however_it_comes(ask, web, monkeypatch):
-    monkeypatch.setattr("tipeline.actions._web.MAX_REPLY_BYTES", 1_000_000)
+    monkeypatch.setattr("tipeline.connectors.http.request.MAX_REPLY_BYTES", 1_000_000)
     packed = (200, {"Content-Encoding": "gzip"}, gzip.compress(bytes(2_000_000)))
     for reply in ((200, {}, itertools.repeat(bytes(65536))), (200, {"Content-Length": 10**12}, ""), packed):
         assert "limit of 1 MB" in failure(ask, web.page("/", reply)).message

@@ -12,7 +12,7 @@ import pytest
 from tests.support.programs import need_program
 from tests.support.servers.daemons import HOST, free_port
 from tests.support.servers.web import Web
-from tipeline.actions._connecting import to_host
+from tipeline.connectors.servers import to_host
 from tipeline.sdk import DataError, StepError
 
 ZONE = {

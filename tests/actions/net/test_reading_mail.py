@@ -7,9 +7,9 @@ from tests.support.outlook import msg, winmail
 from tests.support.servers.daemons import HOST
 from tests.support.servers.mail import letter
 from tests.support.servers.relay import Relay
-from tipeline.actions._mail.account import Server
-from tipeline.actions._mail.imap import Mailbox
-from tipeline.actions._mail.received import Received
+from tipeline.connectors.mail.account import MailServer
+from tipeline.connectors.mail.imap import Mailbox
+from tipeline.connectors.mail.received import Received
 from tipeline.sdk import DataError, StepError
 
 pytestmark = pytest.mark.usefixtures("mail_account")
@@ -233,11 +233,11 @@ def test_in_a_rebuilt_folder_a_mail_is_known_by_its_message_id(act, mailbox):
     assert mailbox.subjects(criteria="SEEN") == ["Second"]
 
 
-def test_a_move_that_is_cut_off_may_have_happened(act, core, mail_account, mailbox):
+def test_a_move_that_is_cut_off_may_have_happened(act, services, mail_account, mailbox):
     mailbox.receive(letter())
     with Relay(mailbox.server.port) as line:
-        mail_account.imap = Server(HOST, line.port, "none")
-        core.accounts.save(mail_account)
+        mail_account.imap = MailServer(HOST, line.port, "none")
+        services.accounts.save(mail_account)
         (mail,) = act("email.search", account="office")
         for line.cut_at, doubt in ((b"SELECT", False), (b"MOVE", True)):
             with pytest.raises(StepError) as caught:
@@ -256,14 +256,14 @@ def test_a_move_that_is_cut_off_may_have_happened(act, core, mail_account, mailb
     ],
 )
 def test_a_mail_that_has_moved_is_not_called_failed(
-    act, core, find, mail_account, mailbox, monkeypatch, capabilities, quirk
+    act, services, find, mail_account, mailbox, monkeypatch, capabilities, quirk
 ):
     monkeypatch.setattr(Mailbox, "_capabilities", capabilities)
     mailbox.receive(letter("Order"))
     with Relay(mailbox.server.port) as line:
         vars(line).update(quirk)
-        mail_account.imap = Server(HOST, line.port, "none")
-        core.accounts.save(mail_account)
+        mail_account.imap = MailServer(HOST, line.port, "none")
+        services.accounts.save(mail_account)
         (mail,) = act("email.search", account="office")
         moved = act("email.move", account="office", message=mail, folder="Done")
         assert (find(), act("email.search", account="office", folder="Done")[0]["id"]) == ([], moved["id"])

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from tests.support.servers.daemons import HOST, free_port
 from tests.support.servers.mail import PASSWORD, Smtp, letter, parse
 from tests.support.servers.relay import Relay
-from tipeline.actions._mail import smtp as sending
-from tipeline.actions._mail.account import Server
-from tipeline.actions._mail.addresses import Address, one_line, to_addresses
-from tipeline.actions._mail.letters import Attachment, Letter
+from tipeline.connectors.mail import smtp as sending
+from tipeline.connectors.mail.account import MailServer
+from tipeline.connectors.mail.addresses import Address, one_line, to_addresses
+from tipeline.connectors.mail.outgoing import Attachment, OutgoingMessage
 from tipeline.sdk import DataError, StepError
 
 
@@ -85,7 +85,9 @@ _TEXTS = st.lists(st.text(max_size=8) | st.sampled_from(["\r\n", "X: y", "=?utf-
 def test_no_text_changes_which_headers_a_mail_has(text):
     def headers(text):
         who = Address(one_line(text), "a@example.com")
-        made = Letter(who, [who], text + ".", "body", attachments=[Attachment(text, b"1")], answers=f"<{text}>")
+        made = OutgoingMessage(
+            who, [who], text + ".", "body", attachments=[Attachment(text, b"1")], answers=f"<{text}>"
+        )
         return [part.keys() for part in email.message_from_bytes(made.as_sent).walk()]
 
     assert headers(text) == headers("plain")
@@ -171,11 +173,11 @@ def test_an_unknown_certificate_stops_the_mail(send, smtp, monkeypatch):
 
 def test_a_password_does_not_leave_this_computer_unencrypted_unless_that_was_chosen():
     with pytest.raises(StepError, match="offers no encryption"):
-        Server("mail.example.com", 587).wants_starttls(offered=False, logs_in=True)
+        MailServer("mail.example.com", 587).wants_starttls(offered=False, logs_in=True)
     with pytest.raises(StepError, match="offers no encryption"):
-        Server(HOST, 587, "starttls").wants_starttls(offered=False, logs_in=False)
-    assert not Server("mail.example.com", 25).wants_starttls(offered=False, logs_in=False)
-    assert not Server("mail.example.com", 25, "none").wants_starttls(offered=False, logs_in=True)
+        MailServer(HOST, 587, "starttls").wants_starttls(offered=False, logs_in=False)
+    assert not MailServer("mail.example.com", 25).wants_starttls(offered=False, logs_in=False)
+    assert not MailServer("mail.example.com", 25, "none").wants_starttls(offered=False, logs_in=True)
 
 
 def test_a_missing_or_huge_attachment_stops_the_mail(send, smtp, tmp_path):
@@ -198,9 +200,9 @@ def test_an_account_logs_in_and_keeps_a_copy_in_the_folder_that_is_for_sent_mail
     assert PASSWORD in act.hidden[0]
 
 
-def test_a_copy_that_cannot_be_kept_is_only_a_warning(act, core, mail_account, smtp):
-    mail_account.imap = Server(HOST, free_port())
-    core.accounts.save(mail_account)
+def test_a_copy_that_cannot_be_kept_is_only_a_warning(act, services, mail_account, smtp):
+    mail_account.imap = MailServer(HOST, free_port())
+    services.accounts.save(mail_account)
     assert act("email.send", account="office", to="anna@example.com", subject="Offer")
     assert len(smtp.mails) == 1
     assert act.warnings[0].startswith("The mail was sent, but no copy")
@@ -311,17 +313,17 @@ def test_each_of_microsofts_refusals_gets_its_own_advice(act, mail_account, smtp
     assert advised in caught.value.fix
 
 
-def test_the_test_of_an_account_gives_microsofts_advice_too(core, mail_account, smtp):
+def test_the_test_of_an_account_gives_microsofts_advice_too(services, mail_account, smtp):
     smtp.refuses["AUTH"] = _NO_PASSWORDS
-    assert "choose Microsoft 365" in core.accounts.test(mail_account)[0].fix
+    assert "choose Microsoft 365" in services.accounts.test(mail_account)[0].fix
 
 
-def test_a_service_that_wants_a_person_has_the_account_signed_in_again(act, core, web, smtp):
+def test_a_service_that_wants_a_person_has_the_account_signed_in_again(act, services, web, smtp):
     refusal = {"error": "interaction_required", "error_description": "AADSTS50076: You must use multi-factor."}
     url = web.page("/token", (400, {}, refusal))
     client = {"clientId": "app", "authEndpoint": url, "tokenEndpoint": url, "scopes": []}
     account = {"address": "a@example.com", "smtp": {"host": HOST, "port": smtp.port}, "oauth": client}
-    core.variables.set("office", account | {"token": {"refresh_token": "invented-token"}}, "object", secret=True)
+    services.variables.set("office", account | {"token": {"refresh_token": "invented-token"}}, "object", secret=True)
     with pytest.raises(StepError, match="AADSTS50076") as caught:
         act("email.send", account="office", to="anna@example.com", subject="Hi")
     assert ("second factor" in caught.value.cause, "“office”" in caught.value.fix) == (True, True)

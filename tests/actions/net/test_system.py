@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.limits import refusal_under_cap
 from tests.support.runs import until
-from tipeline.engine.programs import Programs
+from tipeline.connectors.programs import ProgramRunner
 from tipeline.sdk import StepError
 
 AWKWARD = ["a b", "$(touch made)", "; touch made", "'\"", "*", ""]
@@ -70,7 +70,7 @@ def test_what_cannot_be_started_is_named(act, command, said):
 
 def test_a_program_out_of_time_is_ended_with_what_it_started(tmp_path):
     child = tmp_path / "child"
-    programs = Programs(tmp_path, lambda: until(lambda: child.exists() and child.read_text()))
+    programs = ProgramRunner(tmp_path, lambda: until(lambda: child.exists() and child.read_text()))
     with pytest.raises(StepError, match="was stopped") as caught:
         programs.run(["sleep 600 & echo $! > child; wait"], shell=True, seconds=0)
     assert caught.value.maybe_sent

@@ -1,8 +1,7 @@
 import pytest
 
 from tests.support.programs import need_program
-from tipeline.actions import _office
-from tipeline.actions._installed import Program
+from tipeline.connectors.optional_dependencies import Program
 
 
 @pytest.fixture
@@ -23,4 +22,7 @@ def libreoffice():
 
 @pytest.fixture
 def no_libreoffice(monkeypatch):
-    monkeypatch.setattr(_office, "LIBREOFFICE", Program("LibreOffice", "no-such-office-program", (), "Install it."))
+    monkeypatch.setattr(
+        "tipeline.connectors.libreoffice.LIBREOFFICE",
+        Program("LibreOffice", "no-such-office-program", (), "Install it."),
+    )

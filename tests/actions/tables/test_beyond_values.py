@@ -10,7 +10,7 @@ from tests.support import xlsb
 from tests.support.grids import grid_of
 from tests.support.programs import need_program
 from tests.support.workbooks import as_excel_saves, parts_of, rewrite_part
-from tipeline.actions._tabular.formats.sums import sum_cells
+from tipeline.tables.formats.sums import sum_cells
 
 SHEET = "xl/worksheets/sheet1.xml"
 LEDGER = [

@@ -2,10 +2,10 @@ from datetime import datetime
 
 import pytest
 
-from tipeline.actions._mail.received import Received
+from tipeline.connectors.mail.received import Received
 from tipeline.sdk import DataError
 from tipeline.sdk.text import region_of
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 
 READ = """
 - {group: file, name: read, params: {src: a.txt}, destination: text}
@@ -77,13 +77,13 @@ def test_the_region_of_a_locale(locale, region):
 
 
 def test_the_region_setting_reaches_a_run(flows):
-    flows.core.settings.set("region", "PL")
+    flows.services.settings.set("region", "PL")
     (flows.folder / "a.txt").write_bytes("Kęty".encode("cp1250"))
     assert flows.said(flows.run(READ)) == ["Kęty"]
-    flows.core.settings.set("region", "gb")
+    flows.services.settings.set("region", "gb")
     assert flows.said(flows.again()) == ["Kêty"]
-    with pytest.raises(Refusal, match="two letters"):
-        flows.core.settings.set("region", "Poland")
+    with pytest.raises(UserError, match="two letters"):
+        flows.services.settings.set("region", "Poland")
 
 
 @pytest.mark.skipif("sys.platform == 'win32'", reason="Windows has no such variable")

@@ -5,8 +5,8 @@ import xlsxwriter
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from tests.support.workbooks import as_excel_saves, cells_of, parts_of, rewrite_part, save_rows
-from tipeline.actions._tabular.xlsx import formulas
 from tipeline.sdk import DataError, StepError
+from tipeline.tables.xlsx import formulas
 
 
 @pytest.fixture

@@ -61,7 +61,7 @@ def test_the_account_stays_with_its_step(flows):
     result = flows.resume(failed)
     account = "Left out of a.csv: line 4 (total, balance or tax)."
     assert (result.status, result.warnings, result.notes) == ("success", [], [f"Orders: {account}"])
-    log = flows.core.timeline.log(result.identifier, "", 0, 10)
+    log = flows.services.run_details.log(result.identifier, "", 0, 10)
     assert [line.note for line in log.rows] == [None, account, None]
 
 

@@ -7,8 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.actions.conftest import Asked
-from tipeline.actions._tabular import limits
 from tipeline.sdk import DataError
+from tipeline.tables import limits
 
 CLEAN = "Name,Amount,Due\nMüller,1234.56,2026-03-14\nZoë Größe,-7,2026-04-03\nAnn,12.5,2026-01-25\n"
 GERMAN = (

@@ -8,8 +8,8 @@ import xlsxwriter
 from openpyxl.utils.datetime import CALENDAR_MAC_1904, CALENDAR_WINDOWS_1900
 
 from tests.support.workbooks import as_excel_saves, save_rows
-from tipeline.actions._tabular import limits
 from tipeline.sdk import DataError
+from tipeline.tables import limits
 
 
 @pytest.fixture(params=["UTC", "Pacific/Kiritimati", "America/Los_Angeles"])

@@ -7,8 +7,8 @@ import pytest
 
 from tests.support.folders import make_tree
 from tipeline.engine.files.changes import take_back
+from tipeline.engine.files.filesystem import Disk, Overlay
 from tipeline.engine.files.step_files import StepFiles
-from tipeline.engine.files.volumes import Disk, Overlay
 
 
 class Workspace:

@@ -7,8 +7,8 @@ import pytest
 from tests.support.folders import read_tree
 from tipeline.engine.files import locks, step_files
 from tipeline.engine.files.changes import take_back
+from tipeline.engine.files.filesystem import Disk, Overlay
 from tipeline.engine.files.step_files import StepFiles
-from tipeline.engine.files.volumes import Disk, Overlay
 from tipeline.sdk import DataError, StepError
 
 not_on_windows = pytest.mark.skipif(sys.platform == "win32", reason="Windows has real locks instead of markers")

@@ -75,26 +75,28 @@ def mailbox(imap):
 
 
 @pytest.fixture
-def mail_account(core, smtp, mailbox, no_proxy):
+def mail_account(services, smtp, mailbox, no_proxy):
     """The account “office”, saved in the home: it sends through `smtp` and reads `mailbox`."""
     from tests.support.servers.mail import PASSWORD
-    from tipeline.core.accounts import AccountForm, Server
+    from tipeline.connectors.mail.account import MailServer
+    from tipeline.features.variables.accounts import AccountForm
 
-    servers = Server("127.0.0.1", smtp.port, "starttls"), Server("127.0.0.1", mailbox.server.tls_port, "tls")
+    servers = MailServer("127.0.0.1", smtp.port, "starttls"), MailServer("127.0.0.1", mailbox.server.tls_port, "tls")
     form = AccountForm("office", mailbox.address, "", "Büro Nord", "", PASSWORD, *servers)
-    core.accounts.save(form)
+    services.accounts.save(form)
     return form
 
 
 @pytest.fixture
-def provider(core, sign_ins, smtp, imap, no_proxy, monkeypatch):
+def provider(services, sign_ins, smtp, imap, no_proxy, monkeypatch):
     """Microsoft 365, with the servers on loopback in the place of its own."""
-    from tipeline.core.accounts import PROVIDERS, Provider, Server
+    from tipeline.connectors.mail.account import MailServer
+    from tipeline.features.variables.accounts import PROVIDERS, Provider
 
-    servers = Server("127.0.0.1", smtp.port, "starttls"), Server("127.0.0.1", imap.tls_port, "tls")
+    servers = MailServer("127.0.0.1", smtp.port, "starttls"), MailServer("127.0.0.1", imap.tls_port, "tls")
     endpoints = sign_ins.client["authEndpoint"], sign_ins.client["tokenEndpoint"]
     monkeypatch.setitem(PROVIDERS, "microsoft", Provider(*servers, *endpoints, ["mail"], {}))
-    core.settings.set("microsoftClientId", "app")
+    services.settings.set("microsoftClientId", "app")
     return "microsoft"
 
 

@@ -6,17 +6,17 @@ from tipeline.ui.apps.window import AppWindow
 
 
 @pytest.fixture
-def sales(core):
-    return core.tasks.create(parsed(SALES)).identifier
+def sales(services):
+    return services.workflows.create(parsed(SALES)).identifier
 
 
 @pytest.fixture
-def use(core, session, sales, qtbot):
+def use(services, session, sales, qtbot):
     """Opens an app with this page, and gives its user."""
     windows = []
 
     def use(page, **top):
-        windows.append(AppWindow(session, core.apps.create(app_on(sales, page, **top))))
+        windows.append(AppWindow(session, services.apps.create(app_on(sales, page, **top))))
         windows[-1].show()
         return Driver(qtbot, windows[-1])
 

@@ -4,14 +4,14 @@ from PySide6.QtWidgets import QComboBox
 
 from tests.support.apps import app_on
 from tests.ui.apps.hands import drag
-from tipeline.apps.document import Box
-from tipeline.apps.kinds import KINDS
+from tipeline.app_document.document import Box
+from tipeline.app_document.kinds import KINDS
 from tipeline.ui.fields.suggestions import Suggestions
 
 
-def test_moving_and_resizing_are_undone_and_an_unknown_type_survives_saving(user, core, sales):
+def test_moving_and_resizing_are_undone_and_an_unknown_type_survives_saving(user, services, sales):
     unknown = "{id: map, type: worldMap, theirOwn: [1], props: {zoom: '{{ x'}, layout: {x: 0, y: 0, w: 4, h: 10}}"
-    app = core.apps.create(
+    app = services.apps.create(
         app_on(sales, f"components: [{unknown}, {{id: k, type: kpi, layout: {{x: 4, w: 3, h: 10}}}}]")
     )
     page = user.open("app_builder", app=app.identifier)
@@ -28,16 +28,16 @@ def test_moving_and_resizing_are_undone_and_an_unknown_type_survives_saving(user
     for _ in range(3):
         user.click("Undo")
     user.open("apps")
-    assert core.apps.get(app.identifier).document == app.document, "only the draft has changed"
-    assert core.apps.get(app.identifier).has_draft
+    assert services.apps.get(app.identifier).document == app.document, "only the draft has changed"
+    assert services.apps.get(app.identifier).has_draft
     user.open("app_builder", app=app.identifier)
     user.click("Save")
     user.see("Saved")
-    kept = core.apps.get(app.identifier).document["pages"][0]["components"][0]
+    kept = services.apps.get(app.identifier).document["pages"][0]["components"][0]
     assert kept == app.document["pages"][0]["components"][0] | {"layout": {"x": 0, "y": 10, "w": 4, "h": 10}}
 
 
-def test_an_app_is_built_from_nothing_with_completion_problems_and_a_live_preview(user, core, sales):
+def test_an_app_is_built_from_nothing_with_completion_problems_and_a_live_preview(user, services, sales):
     user.open("apps")
     user.click("Empty app")
     user.click("Use a workflow")
@@ -57,17 +57,17 @@ def test_an_app_is_built_from_nothing_with_completion_problems_and_a_live_previe
     user.click("Try it")
     user.click("Run")
     user.see("Sum 520")
-    assert core.pipelines.list().total == 0
+    assert services.runs.list().total == 0
 
 
-def test_every_kind_can_be_added_and_has_no_problem_as_it_comes(user, core, sales):
-    page = user.open("app_builder", app=core.apps.make(sales).identifier)
+def test_every_kind_can_be_added_and_has_no_problem_as_it_comes(user, services, sales):
+    page = user.open("app_builder", app=services.apps.make(sales).identifier)
     for kind in KINDS.values():
         user.click(f"Add {kind.title}")
     user.click("Save")
     user.see("Saved")
     assert {view.problem.text() for view in page.stage.sheet.views.values()} == {""}
-    assert core.apps.get("Regional sales").checked.problems == []
+    assert services.apps.get("Regional sales").checked.problems == []
     user.click("Add a page")
     user.click("Add Text")
     assert len(page.draft.app.pages[1].components) == 1

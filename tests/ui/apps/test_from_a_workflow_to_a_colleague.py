@@ -4,20 +4,20 @@ from PySide6.QtCore import QEvent
 
 from tests.ui.apps.hands import drag_from_palette
 from tests.ui.driver import Driver
-from tipeline.apps.document import Box
-from tipeline.core import Core
-from tipeline.store.home import Home
+from tipeline.app_document.document import Box
+from tipeline.db.home import Home
+from tipeline.services import Services
 from tipeline.ui.apps.window import AppWindow
 from tipeline.ui.session import Session
 from tipeline.ui.window import MainWindow
 
 
-def test_an_app_is_made_given_a_chart_published_and_used_in_a_second_home(user, core, sales, tmp_path, qtbot, qapp):
+def test_an_app_is_made_given_a_chart_published_and_used_in_a_second_home(user, services, sales, tmp_path, qtbot, qapp):
     (hub := tmp_path / "hub").mkdir()
-    document = core.tasks.get(sales).document
+    document = services.workflows.get(sales).document
     document["pipeline"]["variables"] = [v for v in document["pipeline"]["variables"] if not v.get("secret")]
-    core.tasks.save(sales, document)
-    core.hubs.add("Office", str(hub))
+    services.workflows.save(sales, document)
+    services.hubs.add("Office", str(hub))
     user.open("workflows")
     user.click_row("Workflows", "Regional sales", -1)
     user.choose("Make an app")
@@ -34,7 +34,7 @@ def test_an_app_is_made_given_a_chart_published_and_used_in_a_second_home(user, 
     user.click("Publish")
     user.see("“Regional sales” 1.0.0 is published.")
 
-    with Core(Home(tmp_path / "second")) as second, closing(Session(second)) as session:
+    with Services(Home(tmp_path / "second")) as second, closing(Session(second)) as session:
         second.hubs.remove("Starter")
         second.hubs.add("Office", str(hub))
         (window := MainWindow(session)).show()
@@ -52,7 +52,7 @@ def test_an_app_is_made_given_a_chart_published_and_used_in_a_second_home(user, 
         app.see("1,300")
         app.see("North | 1000")
         app.wait(lambda: app.find("By region").accessibleDescription() == "North: Amount 1,000; South: Amount 300")
-        assert [(run.trigger, run.status) for run in second.pipelines.list().rows] == [("app", "success")]
+        assert [(run.trigger, run.status) for run in second.runs.list().rows] == [("app", "success")]
         session.close()
         window.deleteLater()
         qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QLineEdit, QPr
 
 from tests.runs.steps import inputs, say, step, steps
 from tests.support.apps import parsed
-from tipeline.apps.kinds import KINDS
-from tipeline.core.requests import RunRequest
+from tipeline.app_document.kinds import KINDS
+from tipeline.features.runs.requests import RunRequest
 
 ROWS = [{"Town": "Bath", "Zone": "West", "Net": 5, "Tax": 1}, {"Town": "York", "Zone": "West", "Net": 7, "Tax": 3}]
 BASE = {
@@ -42,10 +42,10 @@ def show(use, *components, **top):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_every_declared_property_changes_what_is_shown(use, core, flows, sales, kind):
-    waiting = core.tasks.install(str(flows.write(steps(step("approval.request", "title: Pay"))))).identifier
+def test_every_declared_property_changes_what_is_shown(use, services, flows, sales, kind):
+    waiting = services.workflows.install(str(flows.write(steps(step("approval.request", "title: Pay"))))).identifier
     if kind in ("runs", "approvals"):
-        flows.wait(core.pipelines.start(RunRequest(waiting)).identifier)
+        flows.wait(services.runs.start(RunRequest(waiting)).identifier)
     base = BASE.get(kind, {})
     changes = {prop.name: OTHER.get(f"{kind}.{prop.name}", OTHER.get(prop.name)) for prop in KINDS[kind].props}
     parts = [component(name, kind, base | {name: value}) for name, value in changes.items()]
@@ -153,9 +153,11 @@ def test_a_form_shows_its_notes_needs_its_ticks_and_tells_choices_of_one_name_ap
     user.see("Id 1")
 
 
-def test_a_password_is_masked_and_is_in_no_file_of_the_home(use, core, flows):
+def test_a_password_is_masked_and_is_in_no_file_of_the_home(use, services, flows):
     body = steps(say("{{ word }} {{ kept }} {{ all.key }} {{ all.user }}"))
-    task = core.tasks.install(str(flows.write(body, variables=inputs(word="string", kept="string", all="object"))))
+    task = services.workflows.install(
+        str(flows.write(body, variables=inputs(word="string", kept="string", all="object")))
+    )
     page = parsed("""
         id: main
         runnables:
@@ -181,6 +183,6 @@ def test_a_password_is_masked_and_is_in_no_file_of_the_home(use, core, flows):
     user.click("Submit")
     user.see("Signed in")
 
-    stored = b"".join(path.read_bytes() for path in core.home.root.rglob("*") if path.is_file()).lower()
+    stored = b"".join(path.read_bytes() for path in services.home.root.rglob("*") if path.is_file()).lower()
     assert b"annabel" in stored
     assert [word for word in (b"plum-orchard", b"quince-meadow", b"written-into-the-app") if word in stored] == []

@@ -17,10 +17,10 @@ PAGE = """
 
 
 @pytest.fixture
-def sales(core, flows):
-    enable_doubts(core)
+def sales(services, flows):
+    enable_doubts(services)
     variables = "[{name: sum, type: number, visibility: public, output: true}]"
-    return core.tasks.install(str(flows.write(steps(add()), variables=variables))).identifier
+    return services.workflows.install(str(flows.write(steps(add()), variables=variables))).identifier
 
 
 @pytest.mark.parametrize("persist", ["true", "false"])
@@ -34,10 +34,10 @@ def test_the_question_comes_up_and_can_be_put_off(use, persist):
     user.wait(lambda: user.window.sheets["main"].run.values.names["runnables"]["go"].get("outputs") == {"sum": 3})
 
 
-def test_a_run_in_the_list_can_be_answered_or_canceled(use, core):
+def test_a_run_in_the_list_can_be_answered_or_canceled(use, services):
     user = use(PAGE.replace("PERSIST", "true"))
     user.click("Go")
     user.click("Later")
     user.click_row("Runs", "Click to answer: Is “total” data?")
     user.click("Cancel the run")
-    user.wait(lambda: core.pipelines.summary("last").status == "canceled")
+    user.wait(lambda: services.runs.summary("last").status == "canceled")

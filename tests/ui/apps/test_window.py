@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QComboBox, QTableView
 
 from tests.support.apps import parsed
-from tipeline.apps.kinds import KINDS
+from tipeline.app_document.kinds import KINDS
 from tipeline.ui.apps.components import VIEWS
 
 DESK = """
@@ -40,7 +40,7 @@ def test_every_kind_of_component_has_a_widget():
     assert VIEWS.keys() == KINDS.keys()
 
 
-def test_a_fault_shows_on_its_component_and_the_rest_keeps_working(use, core):
+def test_a_fault_shows_on_its_component_and_the_rest_keeps_working(use, services):
     user = use(DESK)
     assert "There is no variable “runables”" in view(user, "broken").problem.text()
     user.see("cannot show a “worldMap”")
@@ -55,7 +55,7 @@ def test_a_fault_shows_on_its_component_and_the_rest_keeps_working(use, core):
     assert "Picked" not in user.text()
     user.click_row("Rows", "South")
     user.see("Picked South")
-    assert core.pipelines.list().total == 1, "a double click runs it once"
+    assert services.runs.list().total == 1, "a double click runs it once"
     user.type("Factor", "-1")
     user.click("Go")
     user.see("Sorry: The factor is below zero.")
@@ -63,7 +63,7 @@ def test_a_fault_shows_on_its_component_and_the_rest_keeps_working(use, core):
     user.wait(lambda: user.rows("Rows") == [])
 
 
-def test_a_look_up_follows_its_input_and_a_row_leads_to_another_page(use, core):
+def test_a_look_up_follows_its_input_and_a_row_leads_to_another_page(use, services):
     page = """
         runnables:
           look: {workflow: sales, trigger: load, persist: false, inputs: {factor: "{{ size.value }}"}}
@@ -87,7 +87,7 @@ def test_a_look_up_follows_its_input_and_a_row_leads_to_another_page(use, core):
     user.find("Size", QComboBox).setCurrentIndex(1)
     user.click_row("Rows", "500")
     user.see("In North")
-    assert core.pipelines.list().total == 0
+    assert services.runs.list().total == 0
 
 
 def test_data_in_a_markdown_text_stays_text(use):
@@ -96,7 +96,7 @@ def test_data_in_a_markdown_text_stays_text(use):
     user.see(f"From {said}")
 
 
-def test_a_dropped_file_runs_after_a_confirmation_and_an_approval(use, core, tmp_path):
+def test_a_dropped_file_runs_after_a_confirmation_and_an_approval(use, services, tmp_path):
     asking = """
         name: Ask
         pipeline:
@@ -115,7 +115,7 @@ def test_a_dropped_file_runs_after_a_confirmation_and_an_approval(use, core, tmp
           - {id: asked, type: approvals, layout: {h: 16}}
           - {id: runs, type: runs, layout: {h: 16}}
     """
-    user = use(page, workflows={"ask": {"identifier": core.tasks.create(parsed(asking)).identifier}})
+    user = use(page, workflows={"ask": {"identifier": services.workflows.create(parsed(asking)).identifier}})
 
     def drop(name):
         (carried := QMimeData()).setUrls([QUrl.fromLocalFile(name)])

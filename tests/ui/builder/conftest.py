@@ -17,18 +17,20 @@ def hands(qtbot, window):
 
 
 @pytest.fixture
-def orders(core):
-    path = core.home.files / "orders.csv"
+def orders(services):
+    path = services.home.files / "orders.csv"
     path.write_text(ORDERS, "utf-8")
     return path
 
 
 @pytest.fixture
-def build(core, hands):
+def build(services, hands):
     """Makes a workflow of these steps, and opens it."""
 
     def build(*steps, variables=(), **sections):
-        task = core.tasks.create({"pipeline": {"variables": list(variables), "actions": list(steps), **sections}})
+        task = services.workflows.create(
+            {"pipeline": {"variables": list(variables), "actions": list(steps), **sections}}
+        )
         hands.open("builder", task=task.identifier, step=None)
         return task.identifier
 

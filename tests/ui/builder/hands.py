@@ -14,7 +14,7 @@ PLAIN = Qt.KeyboardModifier.NoModifier
 class Hands(Driver):
     @property
     def document(self):
-        return self.window.page.bench.document
+        return self.window.page.editor_state.document
 
     def activate(self):
         """There is no window manager to give the keyboard back after a dialog."""
@@ -64,11 +64,11 @@ class Hands(Driver):
 
     def add(self, title):
         """From the palette, by searching for it."""
-        count, palette = len(self.window.page.bench.outline.nodes), self.find("Steps to add", QListWidget)
+        count, palette = len(self.window.page.editor_state.outline.nodes), self.find("Steps to add", QListWidget)
         self.type("Find a step", title)
         self.wait(lambda: palette.entries and palette.entries[0].kind == "found" and self.window.session.idle)
         self._click_item(palette, title)
-        assert len(self.window.page.bench.outline.nodes) == count + 1
+        assert len(self.window.page.editor_state.outline.nodes) == count + 1
 
     def lines(self):
         model = self.find("Steps", QListView).model()

@@ -174,7 +174,7 @@ def test_setting_another_variable_is_not_a_renaming(hands, build):
     assert [line.partition(": ")[2] for line in hands.lines()[:3]] == ["Set total to 1", "Set other to 2", "Show total"]
 
 
-def test_problems_appear_on_the_step_and_its_field_and_keep_it_from_being_saved(hands, build, core):
+def test_problems_appear_on_the_step_and_its_field_and_keep_it_from_being_saved(hands, build, services):
     task = build(read(into="invoices"), step("table.write", "write", path="a.xlsx", rows="{= invoces =}"))
     hands.see_line("Did you mean “invoices”?")
     hands.click_line("Write a table")
@@ -185,7 +185,7 @@ def test_problems_appear_on_the_step_and_its_field_and_keep_it_from_being_saved(
     hands.click_line("Read a table")
     hands.click("Save")
     hands.see("2  Write a table | Fill in “File”.")
-    assert (hands.window.page.bench.current.identifier, core.tasks.get(task).revision) == ("write", 1)
+    assert (hands.window.page.editor_state.current.identifier, services.workflows.get(task).revision) == ("write", 1)
 
 
 def test_a_failure_is_handled_by_choosing_from_lists(hands, loop):
@@ -206,7 +206,7 @@ def test_a_failure_is_handled_by_choosing_from_lists(hands, loop):
     assert (inner["retry"], inner["timeout"], inner["when"]) == ({"times": 2, "wait": "30s"}, "1m", "n == 2")
 
 
-def test_an_input_is_declared_used_and_renamed(hands, build, core):
+def test_an_input_is_declared_used_and_renamed(hands, build, services):
     task = build(say("greet"))
     hands.tab("Inputs")
     hands.click("Add an input")
@@ -222,7 +222,7 @@ def test_an_input_is_declared_used_and_renamed(hands, build, core):
     hands.type("Variable", "floor")
     hands.click("Save")
     hands.see("Saved · version 2")
-    (asked,) = core.tasks.inputs(task)
+    (asked,) = services.workflows.inputs(task)
     assert (asked.name, asked.label, asked.type, asked.value, asked.required) == (
         "floor",
         "Lowest amount",
@@ -230,7 +230,7 @@ def test_an_input_is_declared_used_and_renamed(hands, build, core):
         100,
         True,
     )
-    assert core.tasks.get(task).document["pipeline"]["actions"][0]["params"]["text"] == "Hello{{ floor }}"
+    assert services.workflows.get(task).document["pipeline"]["actions"][0]["params"]["text"] == "Hello{{ floor }}"
 
 
 def test_the_yaml_tab_follows_the_steps_and_the_steps_follow_it(hands, loop):
@@ -248,7 +248,7 @@ def test_the_yaml_tab_follows_the_steps_and_the_steps_follow_it(hands, loop):
     assert shape(hands.document) == "first loop(inner) quick"
 
 
-def test_yaml_that_cannot_be_read_names_its_line_and_is_neither_taken_nor_lost(hands, loop, core):
+def test_yaml_that_cannot_be_read_names_its_line_and_is_neither_taken_nor_lost(hands, loop, services):
     hands.tab("YAML")
     text, before = hands.find("YAML"), hands.document
     hands.wait(text.toPlainText)
@@ -257,7 +257,7 @@ def test_yaml_that_cannot_be_read_names_its_line_and_is_neither_taken_nor_lost(h
     hands.tab("Steps")
     hands.click("Run")
     hands.see("The YAML cannot be read yet")
-    assert (hands.document, core.pipelines.list().total) == (before, 0)
+    assert (hands.document, services.runs.list().total) == (before, 0)
     assert hands.find("YAML").toPlainText().startswith("tags: [a")
 
 
@@ -275,12 +275,12 @@ def test_tab_goes_through_a_form_from_top_to_bottom_even_after_rows_were_added(h
     assert stops[:5] == ["Condition 1", "Remove condition 1", "Test 1", "Compared with 1", "Add a condition"]
 
 
-def test_a_sub_workflow_is_chosen_by_name_and_offers_its_inputs_and_results(hands, build, core):
+def test_a_sub_workflow_is_chosen_by_name_and_offers_its_inputs_and_results(hands, build, services):
     variables = [
         {"name": "amount", "type": "number", "visibility": "public"},
         {"name": "tax", "type": "number", "visibility": "public", "output": True},
     ]
-    callee = core.tasks.create(workflow(say("a"), variables=variables) | {"name": "Work out tax"}).identifier
+    callee = services.workflows.create(workflow(say("a"), variables=variables) | {"name": "Work out tax"}).identifier
     build()
     hands.add("Run a workflow")
     hands.see_line("Choose a workflow")
@@ -297,7 +297,7 @@ def test_a_sub_workflow_is_chosen_by_name_and_offers_its_inputs_and_results(hand
     hands.see_line("Run Work out tax")
 
 
-def test_every_step_of_every_template_opens_without_changing_or_flashing_a_window(hands, core):
+def test_every_step_of_every_template_opens_without_changing_or_flashing_a_window(hands, services):
     class Watcher(QObject):
         def eventFilter(self, watched, event):
             if event.type() == QEvent.Type.Show and watched.isWidgetType() and watched.isWindow():
@@ -305,16 +305,16 @@ def test_every_step_of_every_template_opens_without_changing_or_flashing_a_windo
             return False
 
     flashed, seen, watcher = [], set(), Watcher()
-    for template in core.gallery.list():
-        task = core.gallery.install(template.key)
+    for template in services.gallery.list():
+        task = services.gallery.install(template.key)
         page = hands.open("builder", task=task.identifier, step=None)
         assert not [line for line in hands.lines() if "{{" in line or "{=" in line]
-        for node in (node for node in page.bench.outline.nodes.values() if node.action not in seen):
+        for node in (node for node in page.editor_state.outline.nodes.values() if node.action not in seen):
             seen.add(node.action)
             QApplication.instance().installEventFilter(watcher)
-            page.bench.select([node.identifier])
+            page.editor_state.select([node.identifier])
             QApplication.instance().removeEventFilter(watcher)
-        assert (page.bench.history.can_undo, flashed) == (False, []), template.key
+        assert (page.editor_state.history.can_undo, flashed) == (False, []), template.key
 
 
 def test_a_step_of_an_unknown_kind_is_shown_and_kept(hands, build):

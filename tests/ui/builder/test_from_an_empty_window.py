@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 
 
 @pytest.mark.usefixtures("real_workers")
-def test_a_workflow_is_built_previewed_run_broken_fixed_and_restored(hands, core, orders, monkeypatch):
+def test_a_workflow_is_built_previewed_run_broken_fixed_and_restored(hands, services, orders, monkeypatch):
     typed, key_clicks = [], QTest.keyClicks
     monkeypatch.setattr(QTest, "keyClicks", lambda widget, text: (typed.append(text), key_clicks(widget, text)))
     folder = orders.parent
@@ -63,7 +63,7 @@ def test_a_workflow_is_built_previewed_run_broken_fixed_and_restored(hands, core
         ("A-3", "Cedar A/S", 1200, 5),
     ]
 
-    (task,) = core.tasks.list().rows
+    (task,) = services.workflows.list().rows
     hands.click("Workflows")
     hands.click_row("Workflows", "Thank big customers")
     hands.click_line("is more than 100")
@@ -92,5 +92,5 @@ def test_a_workflow_is_built_previewed_run_broken_fixed_and_restored(hands, core
     hands.see("Saved · version 5")
     hands.tab("Steps")
     hands.see_line("order › Amount is more than 100")
-    assert core.tasks.get(task.identifier).document == core.tasks.version(task.identifier, 2)
+    assert services.workflows.get(task.identifier).document == services.workflows.version(task.identifier, 2)
     assert not set("{}|%") & set("".join(typed))

@@ -8,7 +8,7 @@ FILES = {
 }
 
 
-def test_monthly_files_are_read_tidied_filtered_and_totalled(hands, build, core, tmp_path):
+def test_monthly_files_are_read_tidied_filtered_and_totalled(hands, build, services, tmp_path):
     (months := tmp_path / "months").mkdir()
     for name, text in FILES.items():
         (months / name).write_text(text, "utf-8")
@@ -45,8 +45,8 @@ def test_monthly_files_are_read_tidied_filtered_and_totalled(hands, build, core,
     hands.type("Add up 1", "Amount")
     hands.add("Write a table")
     hands.type("File", "report.xlsx")
-    hands.see(f"In {core.home.files}")
+    hands.see(f"In {services.home.files}")
     hands.click("Save and run")
     hands.see("1 file written")
-    report = openpyxl.load_workbook(core.home.files / "report.xlsx").active
+    report = openpyxl.load_workbook(services.home.files / "report.xlsx").active
     assert list(report.values) == [("Region", "Count", "Amount"), ("North", 2, 3021.3)]

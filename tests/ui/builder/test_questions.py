@@ -19,19 +19,21 @@ def params(hands, place):
 
 
 @pytest.fixture
-def doubts(core):
-    enable_doubts(core)
+def doubts(services):
+    enable_doubts(services)
 
 
-def test_sampling_shows_the_question_on_its_step_and_an_answer_is_one_edit(hands, build, core, orders):
-    (core.home.files / "towns.csv").write_text("Order,Town\nA-1,Leeds\nA-1,York\n")
+def test_sampling_shows_the_question_on_its_step_and_an_answer_is_one_edit(hands, build, services, orders):
+    (services.home.files / "towns.csv").write_text("Order,Town\nA-1,Leeds\nA-1,York\n")
     join = step("table.join", "join", keys={"destination": "all"}, rows="{= orders =}", lookup="{= towns =}")
     join["params"]["keys"] = {"Order": "Order"}
     build(read(), read("towns", "towns.csv", "towns"), join)
     hands.click_line("Has a question")
     hands.see("This step has a question")
     assert [row[-1] for row in hands.rows("Data")] == ["Leeds", "York"]
-    (choice,) = (choice for choice in hands.window.page.bench.asked_by("join").question.choices if choice.key == "last")
+    (choice,) = (
+        choice for choice in hands.window.page.editor_state.asked_by("join").question.choices if choice.key == "last"
+    )
     hands.click(choice.label)
     assert params(hands, 2) == join["params"] | choice.params
     hands.see("A-1 | Alder Ltd | 250.5 | 2 | York")
@@ -39,7 +41,7 @@ def test_sampling_shows_the_question_on_its_step_and_an_answer_is_one_edit(hands
     hands.press("Ctrl+Z")
     assert params(hands, 2) == join["params"]
     hands.see("This step has a question")
-    assert core.overview.count_needs() == 0
+    assert services.overview.count_needs() == 0
 
 
 def test_a_preview_stops_at_the_question_and_goes_on_with_the_answer_in_the_step(doubts, hands, build):
@@ -61,8 +63,8 @@ def test_an_answer_that_the_step_cannot_keep_holds_for_the_preview(doubts, hands
     assert hands.document is before
 
 
-def test_a_sub_workflows_question_is_answered_on_the_previews_page(doubts, hands, build, core):
-    inner = core.tasks.create({"name": "Inner", "pipeline": {"actions": [asking(), WRITE]}}).identifier
+def test_a_sub_workflows_question_is_answered_on_the_previews_page(doubts, hands, build, services):
+    inner = services.workflows.create({"name": "Inner", "pipeline": {"actions": [asking(), WRITE]}}).identifier
     build(step("subtask.exec", "call") | {"params": {"identifier": inner}})
     hands.click("Preview")
     hands.see("“Add up” waits for an answer: Is “total” data?")
@@ -70,4 +72,4 @@ def test_a_sub_workflows_question_is_answered_on_the_previews_page(doubts, hands
     hands.click("Remember the answer in the step")
     hands.click("Keep it")
     hands.see("6.txt")
-    assert core.tasks.get(inner).document["pipeline"]["actions"][0]["params"]["totals"] == "keep"
+    assert services.workflows.get(inner).document["pipeline"]["actions"][0]["params"]["totals"] == "keep"

@@ -15,19 +15,19 @@ def previewed(hands, build, orders):
     hands.see("This is a preview of a draft.")
 
 
-def test_the_draft_runs_and_running_again_points_out_that_it_is_not_saved(hands, core, previewed):
+def test_the_draft_runs_and_running_again_points_out_that_it_is_not_saved(hands, services, previewed):
     hands.click("Run for real")
     hands.see("5 files written")
-    assert (core.home.files / "A-1.txt").read_text() == "draft"
+    assert (services.home.files / "A-1.txt").read_text() == "draft"
     hands.click("Run again")
     hands.see("has unsaved changes")
 
 
-def test_a_changed_file_is_named_before_anything_is_done(hands, core, orders, previewed):
+def test_a_changed_file_is_named_before_anything_is_done(hands, services, orders, previewed):
     orders.write_text(orders.read_text() + "A-6,Fir Ltd,1,1\n")
     hands.click("Run for real")
     hands.see("Something has changed since the preview")
-    assert not list(core.home.files.glob("*.txt"))
+    assert not list(services.home.files.glob("*.txt"))
     hands.click("Preview again")
     hands.see("A real run would write 6 files.")
     hands.click("Run for real")

@@ -97,8 +97,8 @@ def test_variables_that_are_changed_at_a_breakpoint_are_used(hands, letters, ord
 
 
 @pytest.mark.usefixtures("real_workers")
-def test_leaving_the_builder_ends_a_halted_run(hands, letters, core):
+def test_leaving_the_builder_ends_a_halted_run(hands, letters, services):
     hands.click("Step through")
     hands.see("Before “Read a table”")
     hands.open("workflows")
-    hands.wait(lambda: not core.workers.active())
+    hands.wait(lambda: not services.processes.active())

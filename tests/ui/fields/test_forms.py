@@ -14,7 +14,7 @@ from tipeline.ui.fields.editor import Editor
 from tipeline.ui.fields.factory import make_editor, parameter_of
 from tipeline.ui.fields.form import ParameterForm
 from tipeline.ui.fields.rows import MOST_ROWS
-from tipeline.ui.fields.scope import Name, Scope
+from tipeline.ui.fields.scope import FieldScope, Name
 from tipeline.ui.widgets import column, holding
 
 ROW = {"Customer": "Alder Ltd", "Unit price": 2.5, "Quantity": 3, "Due": date(2031, 1, 31)}
@@ -22,8 +22,8 @@ NAMES = [Name(("order",), ROW), Name(("orders",), [ROW, ROW]), Name(("limit",), 
 
 
 @pytest.fixture
-def scope(core, tmp_path):
-    return Scope(NAMES, folder=str(tmp_path), comparisons=core.actions.comparisons())
+def scope(services, tmp_path):
+    return FieldScope(NAMES, folder=str(tmp_path), comparisons=services.actions.comparisons())
 
 
 @pytest.fixture
@@ -37,11 +37,11 @@ def hands(qtbot, session):
 
 
 @pytest.fixture
-def form(core, hands, scope):
+def form(services, hands, scope):
     """Shows an action's form, and gives the values as they are edited."""
 
     def show(action, **values):
-        made = ParameterForm(core.actions.get(action).parameters, values, lambda: scope)
+        made = ParameterForm(services.actions.get(action).parameters, values, lambda: scope)
         made.edited.connect(values.update)
         hands.window.layout().addLayout(column(made, *made.make_fields(made.advanced), None))
         return values
@@ -49,8 +49,8 @@ def form(core, hands, scope):
     return show
 
 
-def test_every_action_gets_a_form_that_changes_nothing_by_being_shown(core, session, scope):
-    for action in core.actions.list():
+def test_every_action_gets_a_form_that_changes_nothing_by_being_shown(services, session, scope):
+    for action in services.actions.list():
         made, edits = ParameterForm(action.parameters, {}, lambda: scope), []
         made.edited.connect(edits.append)
         for field in made.make_fields(made.advanced):
@@ -267,15 +267,15 @@ def test_a_typed_secret_is_not_shown(hands, form):
 
 def test_an_element_is_picked_by_clicking_it_on_the_page(form, hands, web, monkeypatch):
     from tests.support.site import HTML, need_browser
-    from tipeline.actions.browser import picking
+    from tipeline.connectors.browser import picker
 
-    def open_and_click(url, open_picker=picking.Picking):
+    def open_and_click(url, open_picker=picker.Picking):
         picker = open_picker(url, headless=True)
         picker.browser.page.click("input")
         return picker
 
     need_browser()
-    monkeypatch.setattr(picking, "Picking", open_and_click)
+    monkeypatch.setattr(picker, "Picking", open_and_click)
     values = form("browser.clickElement")
     hands.click_inside("Element", "Pick on page")
     hands.type("Address", web.page("/", (200, HTML, "<label>Customer <input></label>")))

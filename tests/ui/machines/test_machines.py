@@ -6,16 +6,16 @@ from tests.runs.steps import each, fail, steps, when
 from tests.support.reports import kinenix_log
 from tests.ui.driver import Driver
 from tests.ui.test_app import launch
-from tipeline.core.machines import Heartbeat
-from tipeline.core.requests import RunRequest
+from tipeline.features.machines.service import Heartbeat
+from tipeline.features.runs.requests import RunRequest
 from tipeline.ui.navigation import PAGES
 from tipeline.ui.session import Session
 from tipeline.ui.window import MainWindow
 
 
 @contextmanager
-def window_on(qtbot, core):
-    with closing(Session(core)) as session:
+def window_on(qtbot, services):
+    with closing(Session(services)) as session:
         window = MainWindow(session)
         window.show()
         yield Driver(qtbot, window)
@@ -48,7 +48,7 @@ def test_a_connection_is_tested_saved_and_switched_to(user, office):
 
 def test_every_page_opens_on_a_remote_core_without_a_refusal(qtbot, session, office):
     task = office.install(steps(each("[A, B]", when("{{ x }}", "eq", "B", fail()), more="onError: nextItem")))
-    run = office.flows.wait(office.core.pipelines.start(RunRequest(task)).identifier).identifier
+    run = office.flows.wait(office.services.runs.start(RunRequest(task)).identifier).identifier
     reported = office.http("worker").post("/telemetry", json={"worker_id": "rpi4", "payload": kinenix_log()}).json()
     with window_on(qtbot, office.visit()) as user:
         toasts = []
@@ -63,7 +63,7 @@ def test_every_page_opens_on_a_remote_core_without_a_refusal(qtbot, session, off
 
 def test_a_dropped_link_is_shown_and_an_edit_made_meanwhile_arrives(qtbot, session, office):
     task = office.install(steps(fail(message="Before")))
-    step = office.core.tasks.get(task).document["pipeline"]["actions"][0]["identifier"]
+    step = office.services.workflows.get(task).document["pipeline"]["actions"][0]["identifier"]
     with window_on(qtbot, office.visit(patience=0)) as user:
         user.open("builder", task=task, step=step)
         user.find("Message")
@@ -73,30 +73,32 @@ def test_a_dropped_link_is_shown_and_an_edit_made_meanwhile_arrives(qtbot, sessi
         user.open("runs")
         office.mend()
         user.wait(lambda: "Trying again" not in user.text())
-        draft = user.wait(lambda: office.core.tasks.get(task).draft)
+        draft = user.wait(lambda: office.services.workflows.get(task).draft)
     assert draft["pipeline"]["actions"][0]["params"]["message"] == "After"
 
 
-def test_the_workers_table_follows_the_heartbeats(user, core):
+def test_the_workers_table_follows_the_heartbeats(user, services):
     user.open("machines")
     user.see("No machine reports here")
-    core.machines.hear(Heartbeat("a", "Front desk", current_task="Invoices", cpu_percent=12.4, ram_usage="3 / 8 GB"))
+    services.machines.hear(
+        Heartbeat("a", "Front desk", current_task="Invoices", cpu_percent=12.4, ram_usage="3 / 8 GB")
+    )
     user.see("Front desk | Busy | Invoices | 12% · 3 / 8 GB")
 
 
-def test_a_webhook_shows_its_address_once(user, core):
-    core.tasks.create({"name": "Orders"})
+def test_a_webhook_shows_its_address_once(user, services):
+    services.workflows.create({"name": "Orders"})
     user.open("schedules")
     user.click("New schedule")
     user.find("When").setCurrentText("When an address is called")
     user.click("Save")
-    assert core.webhooks.knows(user.find("Path").text().removeprefix("/api/v1/hooks/"))
+    assert services.webhooks.knows(user.find("Path").text().removeprefix("/api/v1/hooks/"))
     user.click("Close")
     user.see("Orders | Watching")
 
 
 def test_the_program_goes_to_another_machine_and_back(office):
-    office.core.tasks.create({"name": "Only there"})
+    office.services.workflows.create({"name": "Only there"})
     office.add_connection(name="Office")
     there = "yield 'Welcome'", "from tipeline.ui.machines.switcher import switch", "switch(top.session, 'Office')"
     back = "yield 'no runs'", "switch(top.session, None)", "yield 'Welcome'", "top.close()"

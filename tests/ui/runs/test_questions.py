@@ -4,23 +4,23 @@ import pytest
 
 from tests.runs.steps import append, each, read, steps
 from tests.support.doubts import ROWS, SUM, add, add_file, enable_doubts
-from tipeline.core.requests import RunRequest
+from tipeline.features.runs.requests import RunRequest
 
 PER_ITEM = '[{name: "total {{ x }}", amount: 10}]'
 
 
 @pytest.fixture
-def start(core, flows):
-    enable_doubts(core)
+def start(services, flows):
+    enable_doubts(services)
 
     def start(text, **request):
-        task = core.tasks.install(str(flows.write(text, variables=SUM))).identifier
-        return flows.wait(core.pipelines.start(RunRequest(task=task, **request)).identifier)
+        task = services.workflows.install(str(flows.write(text, variables=SUM))).identifier
+        return flows.wait(services.runs.start(RunRequest(task=task, **request)).identifier)
 
     return start
 
 
-def test_home_leads_to_the_question_and_a_remembered_answer_is_not_asked_for_again(user, core, flows, start):
+def test_home_leads_to_the_question_and_a_remembered_answer_is_not_asked_for_again(user, services, flows, start):
     paused = start(steps(add()))
     user.open("home")
     user.see("Is “total” data?")
@@ -30,10 +30,10 @@ def test_home_leads_to_the_question_and_a_remembered_answer_is_not_asked_for_aga
     user.click("Leave it out")
     user.see("sum: 3")
     assert "The rows concerned" not in user.text()
-    assert flows.wait(core.pipelines.start(RunRequest(task=paused.summary.task)).identifier).outputs == {"sum": 3}
+    assert flows.wait(services.runs.start(RunRequest(task=paused.summary.task)).identifier).outputs == {"sum": 3}
 
 
-def test_one_answer_can_settle_the_rest_and_leaves_the_step_as_it_is(user, core, start):
+def test_one_answer_can_settle_the_rest_and_leaves_the_step_as_it_is(user, services, start):
     paused = start(steps(each("[1, 2, 3]", add(PER_ITEM))))
     user.open("run", run=paused.identifier)
     user.click("Keep it")
@@ -41,7 +41,7 @@ def test_one_answer_can_settle_the_rest_and_leaves_the_step_as_it_is(user, core,
     user.click("Same answer for the rest of this run")
     user.click("Leave it out")
     user.see("3 of 3 items done")
-    assert core.tasks.get(paused.summary.task).revision == 1
+    assert services.workflows.get(paused.summary.task).revision == 1
 
 
 @pytest.mark.parametrize(
@@ -49,10 +49,10 @@ def test_one_answer_can_settle_the_rest_and_leaves_the_step_as_it_is(user, core,
     [steps(add_file()), steps(read("name.txt", "name"), add('[{name: "{{ name }}", amount: 6}]'))],
     ids=["read by the step", "read before it"],
 )
-def test_looking_again_sees_the_corrected_file(user, core, start, text):
+def test_looking_again_sees_the_corrected_file(user, services, start, text):
     def save(name):
-        (core.home.files / "rows.json").write_text(ROWS.replace("total", name))
-        (core.home.files / "name.txt").write_text(name)
+        (services.home.files / "rows.json").write_text(ROWS.replace("total", name))
+        (services.home.files / "name.txt").write_text(name)
 
     save("total")
     user.open("run", run=start(text).identifier)
@@ -69,9 +69,9 @@ def test_a_waiting_run_can_be_canceled_and_remembering_is_not_offered_where_it_c
     user.see("Canceled")
 
 
-def test_a_preview_goes_on_with_its_answer_and_the_real_run_does_not_ask_again(user, core, start):
+def test_a_preview_goes_on_with_its_answer_and_the_real_run_does_not_ask_again(user, services, start):
     user.open("run", run=start(steps(add(), append("{{ sum }}")), preview=True).identifier)
     user.click("Leave it out")
     user.click("Run for real")
     user.see("sum: 3")
-    assert (core.home.files / "out.txt").read_text() == "3"
+    assert (services.home.files / "out.txt").read_text() == "3"

@@ -9,8 +9,8 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 
 from tests.support.sample_runs import COPY, PAYMENT, SLOW, add, letters, run, write_invoices
-from tipeline.core.requests import RunRequest
-from tipeline.schedules.shapes import ScheduleRequest, Timing
+from tipeline.features.runs.requests import RunRequest
+from tipeline.features.schedules.schemas import ScheduleRequest, Timing
 
 
 def names(user, table="Steps"):
@@ -18,7 +18,7 @@ def names(user, table="Steps"):
 
 
 @pytest.mark.usefixtures("real_workers")
-def test_order_totals_imported_and_run_by_clicks_gives_the_known_result(user, core, shared, tmp_path):
+def test_order_totals_imported_and_run_by_clicks_gives_the_known_result(user, services, shared, tmp_path):
     user.open("workflows")
     user.click("Import")
     user.pick_path(shared / "examples" / "order-totals.yaml")
@@ -41,8 +41,8 @@ def test_order_totals_imported_and_run_by_clicks_gives_the_known_result(user, co
     assert (len(totals), totals[10248], totals[10250]) == (758, 440, 1552.6)
 
 
-def test_a_partly_done_run_opens_at_its_first_failure_with_the_good_items_folded(user, core):
-    user.open("run", run=run(core, letters(core, 1, 2, 3, 500, 5, 6)))
+def test_a_partly_done_run_opens_at_its_first_failure_with_the_good_items_folded(user, services):
+    user.open("run", run=run(services, letters(services, 1, 2, 3, 500, 5, 6)))
 
     user.wait(lambda: names(user) == ["Read", "Each invoice", "N1 … N3", "N4", "Check", "N5 … N6"])
     assert user.find("Steps").currentIndex().row() == 4
@@ -57,17 +57,20 @@ def test_a_partly_done_run_opens_at_its_first_failure_with_the_good_items_folded
     user.wait(lambda: names(user)[2:] == ["N1", "N2", "N3", "N4", "Check", "N5", "N6"])
 
 
-def test_a_step_shows_the_rows_that_it_has_left_out(user, core, tmp_path):
+def test_a_step_shows_the_rows_that_it_has_left_out(user, services, tmp_path):
     (tmp_path / "a.csv").write_text("Item,Amount\nPen,10\nCup,25\nTotal,35\n")
     step = {"label": "Read", "group": "table", "name": "read", "params": {"path": str(tmp_path / "a.csv")}}
-    user.open("run", run=run(core, core.tasks.create({"name": "Sales", "pipeline": {"actions": [step]}}).identifier))
+    user.open(
+        "run",
+        run=run(services, services.workflows.create({"name": "Sales", "pipeline": {"actions": [step]}}).identifier),
+    )
 
     user.click_row("Steps", "Read")
     user.see("Left out of a.csv: line 4 (total, balance or tax).")
 
 
-def test_each_tab_shows_its_side_of_the_run(user, core):
-    user.open("run", run=run(core, letters(core, 1, 500)))
+def test_each_tab_shows_its_side_of_the_run(user, services):
+    user.open("run", run=run(services, letters(services, 1, 500)))
 
     user.tab("Changes")
     user.wait(lambda: [(c[0], c[1][-6:], c[2]) for c in user.rows("Changes")] == [("Created", "N1.txt", "N1 · Write")])
@@ -80,8 +83,8 @@ def test_each_tab_shows_its_side_of_the_run(user, core):
     user.wait(lambda: "500 is too much." in QGuiApplication.clipboard().text())
 
 
-def test_a_click_on_the_strip_goes_to_that_item(user, core):
-    user.open("run", run=run(core, letters(core, 500, 2, 700)))
+def test_a_click_on_the_strip_goes_to_that_item(user, services):
+    user.open("run", run=run(services, letters(services, 500, 2, 700)))
     user.see("Step 2.1 · item N1")
 
     QTest.mouseClick(user.find("How each item went"), Qt.MouseButton.LeftButton, pos=QPoint(66, 8))
@@ -89,10 +92,10 @@ def test_a_click_on_the_strip_goes_to_that_item(user, core):
     user.see("Step 2.1 · item N3")
 
 
-def test_edit_this_step_opens_the_builder_at_the_step_that_failed(user, core, qtbot):
-    task = letters(core, 500)
-    user.open("run", run=run(core, task))
-    check = core.tasks.get(task).document["pipeline"]["actions"][1]["params"]["actions"][0]
+def test_edit_this_step_opens_the_builder_at_the_step_that_failed(user, services, qtbot):
+    task = letters(services, 500)
+    user.open("run", run=run(services, task))
+    check = services.workflows.get(task).document["pipeline"]["actions"][1]["params"]["actions"][0]
 
     with qtbot.waitSignal(user.window.session.page_wanted) as wanted:
         user.click("Edit this step")
@@ -101,8 +104,8 @@ def test_edit_this_step_opens_the_builder_at_the_step_that_failed(user, core, qt
 
 
 @pytest.mark.usefixtures("real_workers")
-def test_a_run_is_followed_live_and_can_be_canceled(user, core):
-    add(core, SLOW)
+def test_a_run_is_followed_live_and_can_be_canceled(user, services):
+    add(services, SLOW)
     user.open("workflows")
     user.click_row("Workflows", "Slow", column=-2)
     user.see("now at “Wait a long time”")
@@ -111,12 +114,12 @@ def test_a_run_is_followed_live_and_can_be_canceled(user, core):
     user.click("Cancel the run")
 
     user.see("Canceled")
-    assert core.pipelines.get("last").status == "canceled"
+    assert services.runs.get("last").status == "canceled"
 
 
-def test_resume_takes_a_corrected_value_and_repeats_nothing(user, core):
-    (core.home.files / "note.txt").write_text("Hello")
-    user.open("run", run=run(core, add(core, COPY), note="nose.txt"))
+def test_resume_takes_a_corrected_value_and_repeats_nothing(user, services):
+    (services.home.files / "note.txt").write_text("Hello")
+    user.open("run", run=run(services, add(services, COPY), note="nose.txt"))
     user.see("The run stopped here.")
 
     user.click("Resume")
@@ -124,24 +127,24 @@ def test_resume_takes_a_corrected_value_and_repeats_nothing(user, core):
     user.click("Resume")
 
     user.see("Run again")
-    assert (core.home.files / "copy.txt").read_text() == "Hello"
-    assert (core.home.files / "begun.txt").read_text() == "x"
+    assert (services.home.files / "copy.txt").read_text() == "Hello"
+    assert (services.home.files / "begun.txt").read_text() == "x"
     assert "The run stopped here." not in user.text()
 
 
-def test_a_run_that_stopped_shows_no_results(user, core):
-    task = letters(core, 1)
-    (core.home.files / "invoices.csv").unlink()
-    user.open("run", run=run(core, task))
+def test_a_run_that_stopped_shows_no_results(user, services):
+    task = letters(services, 1)
+    (services.home.files / "invoices.csv").unlink()
+    user.open("run", run=run(services, task))
     user.see("The run stopped here.")
     assert "Letters written" not in user.text()
 
 
-def test_a_scheduled_run_lists_its_files_and_is_run_again_with_the_schedules_inputs(user, core):
-    schedule = core.schedules.save(
-        ScheduleRequest(letters(core, 1, 500), Timing(cron="0 2 * * *"), inputs={"limit": 700})
+def test_a_scheduled_run_lists_its_files_and_is_run_again_with_the_schedules_inputs(user, services):
+    schedule = services.schedules.save(
+        ScheduleRequest(letters(services, 1, 500), Timing(cron="0 2 * * *"), inputs={"limit": 700})
     )
-    user.open("run", run=core.schedules.run_now(schedule.identifier).identifier)
+    user.open("run", run=services.schedules.run_now(schedule.identifier).identifier)
     user.wait(lambda: names(user, "Files written") == ["N1.txt", "N2.txt"])
 
     user.click("Run again")
@@ -149,39 +152,39 @@ def test_a_scheduled_run_lists_its_files_and_is_run_again_with_the_schedules_inp
     assert user.find("Highest amount").text() == "700"
 
 
-def test_retry_shows_new_items_first_and_then_does_only_what_is_left(user, core):
-    user.open("run", run=run(core, letters(core, 1, 500)))
-    write_invoices(core, 1, 50, 3)
+def test_retry_shows_new_items_first_and_then_does_only_what_is_left(user, services):
+    user.open("run", run=run(services, letters(services, 1, 500)))
+    write_invoices(services, 1, 50, 3)
 
     user.click("Retry 1 item")
     user.click("Retry")
     user.see("The items are not the same as before")
-    assert not (core.home.files / "N2.txt").exists()
+    assert not (services.home.files / "N2.txt").exists()
     user.click("Go on with these")
 
     user.see("3 of 3 items done")
     user.see("Letters written: 3")
-    assert [(core.home.files / f"N{number}.txt").read_text() for number in (1, 2, 3)] == ["Pay"] * 3
+    assert [(services.home.files / f"N{number}.txt").read_text() for number in (1, 2, 3)] == ["Pay"] * 3
 
 
-def test_undo_lists_the_changes_first_and_names_what_it_left(user, core):
-    user.open("run", run=run(core, letters(core, 1, 2)))
-    (core.home.files / "N2.txt").write_text("Changed by hand")
+def test_undo_lists_the_changes_first_and_names_what_it_left(user, services):
+    user.open("run", run=run(services, letters(services, 1, 2)))
+    (services.home.files / "N2.txt").write_text("Changed by hand")
 
     user.click("Undo file changes")
     user.wait(lambda: len(user.rows("Changes to undo")) == 2)
-    assert (core.home.files / "N1.txt").exists()
+    assert (services.home.files / "N1.txt").exists()
     user.click("Undo")
 
     user.see("1 was left as it is")
     assert ["N2.txt" in cells[1] for cells in user.rows("Changes to undo")] == [True]
-    assert not (core.home.files / "N1.txt").exists()
+    assert not (services.home.files / "N1.txt").exists()
     user.click("Close")
     user.see("Undone")
 
 
-def test_a_preview_says_what_would_change_and_leads_to_the_real_run(user, core):
-    letters(core, 1, 500)
+def test_a_preview_says_what_would_change_and_leads_to_the_real_run(user, services):
+    letters(services, 1, 500)
     user.open("workflows")
     user.click_row("Workflows", "Letters", column=-2)
     user.type("Highest amount", "1,000")
@@ -190,13 +193,13 @@ def test_a_preview_says_what_would_change_and_leads_to_the_real_run(user, core):
     user.see("Nothing was changed.")
     user.see("A real run would write 2 files.")
     user.wait(lambda: names(user, "Changes") == ["Create", "Create"])
-    assert not list(core.home.files.glob("*.txt"))
+    assert not list(services.home.files.glob("*.txt"))
     user.click("Run for real")
     user.see("2 files written")
 
 
-def test_approving_lets_the_run_go_on(user, core):
-    user.open("run", run=run(core, add(core, PAYMENT)))
+def test_approving_lets_the_run_go_on(user, services):
+    user.open("run", run=run(services, add(services, PAYMENT)))
     user.see("Pay 12 EUR?")
 
     user.click("Approve")
@@ -221,15 +224,15 @@ def server_that_hangs_up(received):
             server.shutdown()
 
 
-def test_an_unknown_outcome_is_asked_about_and_a_skipped_step_is_not_sent_again(user, core):
+def test_an_unknown_outcome_is_asked_about_and_a_skipped_step_is_not_sent_again(user, services):
     with server_that_hangs_up(received := []) as url:
         post = {
             "group": "http",
             "name": "request",
             "params": {"url": url, "method": "post", "allowPrivateNetwork": True},
         }
-        task = core.tasks.create({"name": "Post", "pipeline": {"actions": [post]}}).identifier
-        user.open("run", run=run(core, task))
+        task = services.workflows.create({"name": "Post", "pipeline": {"actions": [post]}}).identifier
+        user.open("run", run=run(services, task))
 
         user.click("Resume")
         user.see("Did this step get through?")
@@ -239,8 +242,8 @@ def test_an_unknown_outcome_is_asked_about_and_a_skipped_step_is_not_sent_again(
     assert len(received) == 1
 
 
-def test_a_wrong_input_is_named_and_the_form_keeps_what_was_typed(user, core):
-    letters(core, 1)
+def test_a_wrong_input_is_named_and_the_form_keeps_what_was_typed(user, services):
+    letters(services, 1)
     user.open("workflows")
     user.click_row("Workflows", "Letters", column=-2)
 
@@ -249,11 +252,11 @@ def test_a_wrong_input_is_named_and_the_form_keeps_what_was_typed(user, core):
 
     user.see("“12,5o” is not a number")
     assert user.find("Highest amount").text() == "12,5o"
-    assert core.pipelines.list().total == 0
+    assert services.runs.list().total == 0
 
 
-def test_a_double_click_starts_one_run(user, core):
-    add(core, PAYMENT)
+def test_a_double_click_starts_one_run(user, services):
+    add(services, PAYMENT)
     user.open("workflows")
     table = user.find("Workflows")
     user.wait(lambda: user.rows(table))
@@ -261,14 +264,14 @@ def test_a_double_click_starts_one_run(user, core):
         table.clicked.emit(table.model().index(0, 3))
 
     user.see("Approval is needed")
-    assert core.pipelines.list().total == 1
+    assert services.runs.list().total == 1
 
 
-def test_the_list_of_runs_is_filtered_and_leads_to_a_run(user, core):
+def test_the_list_of_runs_is_filtered_and_leads_to_a_run(user, services):
     user.open("runs")
     user.see("No runs yet")
-    run(core, letters(core, 500))
-    core.pipelines.create(RunRequest(task=add(core, SLOW)))
+    run(services, letters(services, 500))
+    services.runs.create(RunRequest(task=add(services, SLOW)))
     user.wait(lambda: names(user, "Runs") == ["Slow", "Letters"])
 
     user.find("Status").setCurrentText("Partly done")

@@ -5,7 +5,7 @@ from PySide6.QtCore import QDate, QTime
 from PySide6.QtWidgets import QApplication, QComboBox, QDateEdit, QTimeEdit
 
 from tests.support.schedules import Days, install
-from tipeline.schedules.shapes import Following, ScheduleRequest, Timing, Watch
+from tipeline.features.schedules.schemas import Following, ScheduleRequest, Timing, Watch
 
 SOURCE = {"name": "source", "format": "file", "label": "Order lines", "required": True}
 
@@ -16,14 +16,14 @@ def pick(user, name, text):
     choice.setCurrentText(text)
 
 
-def save(user, core):
+def save(user, services):
     user.click("Save")
     user.wait(lambda: not QApplication.activeModalWidget())
-    return core.schedules.get("Report")
+    return services.schedules.get("Report")
 
 
-def test_the_picker_says_back_what_was_picked_and_saves_it_with_its_inputs(user, core):
-    install(core, inputs=[{"name": "to", "label": "Send to", "required": True}])
+def test_the_picker_says_back_what_was_picked_and_saves_it_with_its_inputs(user, services):
+    install(services, inputs=[{"name": "to", "label": "Send to", "required": True}])
     user.open("schedules")
     user.click("Set a schedule")
     pick(user, "When", "Every month")
@@ -39,7 +39,7 @@ def test_the_picker_says_back_what_was_picked_and_saves_it_with_its_inputs(user,
     user.click("Save")
     user.see("“to” (Send to) needs a value")
     user.type("Send to", "Ann")
-    row = save(user, core)
+    row = save(user, services)
     expected = Timing(
         "0 17 * * *", working_day=-1, holidays="DE-BY", days_off=[date(2031, 12, 24)], zone="Europe/Berlin"
     )
@@ -47,31 +47,31 @@ def test_the_picker_says_back_what_was_picked_and_saves_it_with_its_inputs(user,
     user.see("Report | On")
 
 
-def test_words_are_read_as_they_are_typed(user, core):
-    install(core)
-    user.open("schedules", task=core.tasks.get("Report").identifier)
+def test_words_are_read_as_they_are_typed(user, services):
+    install(services)
+    user.open("schedules", task=services.workflows.get("Report").identifier)
     pick(user, "When", "In my own words")
     user.type("In words", "every weekday")
     user.see("Say at what time")
     user.type("In words", "every weekday at 8:30")
     user.see("Every weekday at 08:30")
-    assert save(user, core).when.cron == "30 8 * * 1-5"
+    assert save(user, services).when.cron == "30 8 * * 1-5"
 
 
-def test_a_watched_file_goes_to_the_file_input_which_is_then_not_asked_for(user, core, tmp_path):
-    install(core, inputs=[SOURCE])
+def test_a_watched_file_goes_to_the_file_input_which_is_then_not_asked_for(user, services, tmp_path):
+    install(services, inputs=[SOURCE])
     user.open("schedules")
     user.click("New schedule")
     user.see("Order lines")
     pick(user, "When", "When a file arrives")
     user.wait(lambda: "Order lines" not in user.text())
     user.type("Folder", tmp_path)
-    row = save(user, core)
+    row = save(user, services)
     assert (row.when.folder, row.when.input, row.overlap) == (str(tmp_path), "source", "queue")
 
 
-def test_opening_and_saving_any_schedule_changes_nothing(user, core, tmp_path):
-    install(core, inputs=[{"name": "to"}])
+def test_opening_and_saving_any_schedule_changes_nothing(user, services, tmp_path):
+    install(services, inputs=[{"name": "to"}])
     zone, start = "Australia/Sydney", datetime(2031, 10, 5, 1, 30, 7)
     user.open("schedules")
     for when in (
@@ -85,28 +85,28 @@ def test_opening_and_saving_any_schedule_changes_nothing(user, core, tmp_path):
         Timing(every_seconds=14 * 86400, starts_at=start, keeps_time=True, zone=zone),
         Timing(run_at=start, zone=zone),
         Watch(str(tmp_path), "*.csv", "to", zone=zone),
-        Following(install(core, "Import"), "fails", zone=zone),
+        Following(install(services, "Import"), "fails", zone=zone),
     ):
         inputs = {} if isinstance(when, Watch) else {"to": "Ann"}
         request = ScheduleRequest("Report", when, inputs=inputs, missed="all", overlap="allow", expect_by="7:15")
-        before = core.schedules.save(request)
+        before = services.schedules.save(request)
         user.wait(lambda: [user.window.page._table.rows.row(0)] == [before])  # noqa: B023
         user.click_row("Schedules", "Report")
         user.find("Save")
         user.settle()
-        assert save(user, core) == before
-        core.schedules.remove("Report")
+        assert save(user, services) == before
+        services.schedules.remove("Report")
 
 
-def test_a_schedule_is_paused_run_and_deleted_from_its_row(user, core):
-    core.schedules.save(ScheduleRequest(install(core), Timing("0 2 * * *")))
+def test_a_schedule_is_paused_run_and_deleted_from_its_row(user, services):
+    services.schedules.save(ScheduleRequest(install(services), Timing("0 2 * * *")))
     user.open("schedules")
     user.see("Schedules run only while Tipeline is open.")
     user.click_row("Schedules", "Report", -1)
     user.choose("Pause")
     user.see("Report | Paused")
     user.click_row("Schedules", "Report", -2)
-    user.wait(lambda: core.pipelines.list(states=["success"]).rows)
+    user.wait(lambda: services.runs.list(states=["success"]).rows)
     user.open("schedules")
     user.see("Paused |  | Done")
     user.click_row("Schedules", "Report", -1)
@@ -116,10 +116,10 @@ def test_a_schedule_is_paused_run_and_deleted_from_its_row(user, core):
 
 
 @pytest.fixture
-def slept(core):
+def slept(services):
     """Through the last two times of a daily schedule, a week ago."""
-    days = Days(core, (datetime.now(UTC) - timedelta(days=8)).isoformat())
-    days.schedule(install(core), every=86400, missed="skip")
+    days = Days(services, (datetime.now(UTC) - timedelta(days=8)).isoformat())
+    days.schedule(install(services), every=86400, missed="skip")
     days.wake(days=2.5)
     return days
 

@@ -3,8 +3,8 @@ import sys
 import pytest
 
 from tests.support.schedules import StandIns, install
-from tipeline.core import Core
-from tipeline.schedules.shapes import ScheduleRequest, Timing
+from tipeline.features.schedules.schemas import ScheduleRequest, Timing
+from tipeline.services import Services
 from tipeline.ui.schedules.tray import Tray
 
 
@@ -14,8 +14,8 @@ def system(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def endings(window, core):
-    core.schedules.save(ScheduleRequest(install(core), Timing("0 2 * * *")))
+def endings(window, services):
+    services.schedules.save(ScheduleRequest(install(services), Timing("0 2 * * *")))
     window.ended.connect((endings := []).append)
     return endings
 
@@ -29,7 +29,7 @@ def test_without_a_tray_closing_warns_that_the_schedules_will_stop(user, window,
 
 
 def test_there_is_no_warning_when_another_process_would_go_on(user, window, endings):
-    with Core() as service:
+    with Services() as service:
         service.background.start()
         window.close()
         user.wait(lambda: endings)
@@ -46,14 +46,14 @@ def test_with_a_tray_closing_only_hides_the_window(user, window, endings, monkey
     user.see("Report | On")
 
 
-def test_news_is_shown_in_the_window_when_the_desktop_cannot_show_it(user, window, core, system):
-    core.alerts.raise_("missed", "“Report” missed a run")
+def test_news_is_shown_in_the_window_when_the_desktop_cannot_show_it(user, window, services, system):
+    services.alerts.raise_("missed", "“Report” missed a run")
     Tray(window).ask_for_news()
     user.see("“Report” missed a run")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the stand-in is systemd's program")
-def test_the_switch_in_settings_installs_the_service_and_goes_back_when_refused(user, core, system):
+def test_the_switch_in_settings_installs_the_service_and_goes_back_when_refused(user, services, system):
     user.open("settings")
     switch = user.find("Start at login")
     switch.click()
@@ -63,4 +63,4 @@ def test_the_switch_in_settings_installs_the_service_and_goes_back_when_refused(
     for installed in (True, False):
         switch.click()
         user.settle()
-        assert (switch.isChecked(), core.service.status().installed) == (installed, installed)
+        assert (switch.isChecked(), services.system_service.status().installed) == (installed, installed)

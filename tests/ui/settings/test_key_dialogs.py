@@ -2,18 +2,18 @@ import shutil
 
 import pytest
 
-from tipeline.core import Core
-from tipeline.store.home import Home
-from tipeline.store.vault import NoKey
+from tipeline.db.home import Home
+from tipeline.db.vault import NoKey
+from tipeline.services import Services
 from tipeline.ui.app import Next, cannot_open, open_home
 from tipeline.ui.settings.keys import ResetKeyDialog, RestoreKeyDialog
 
 
 @pytest.fixture
-def home(core, tmp_path):
+def home(services, tmp_path):
     (home := Home(tmp_path / "keyless")).create()
-    shutil.copy(core.home.database, home.database)
-    with Core(home) as other:
+    shutil.copy(services.home.database, home.database)
+    with Services(home) as other:
         other.variables.set("password", "hunter22")
     home.key.rename(tmp_path / "key")
     return home
@@ -33,8 +33,8 @@ def test_the_window_names_a_lost_key_and_takes_it_from_a_copy(user, home, tmp_pa
     user.click("Take the key")
     user.see("The key is back.")
     user.click("Open Tipeline")
-    with open_home(home) as core:
-        assert core.variables.get("password").has_value
+    with open_home(home) as services:
+        assert services.variables.get("password").has_value
 
 
 def test_starting_afresh_takes_a_tick(user, home):
@@ -46,5 +46,5 @@ def test_starting_afresh_takes_a_tick(user, home):
     user.click("Start afresh")
     user.see("Enter the secrets of these variables again: password.")
     user.click("Open Tipeline")
-    with open_home(home) as core:
-        assert not core.variables.get("password").has_value
+    with open_home(home) as services:
+        assert not services.variables.get("password").has_value

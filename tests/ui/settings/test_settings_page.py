@@ -2,14 +2,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from tests.support.sample_runs import PAYMENT, add, run
-from tipeline.core import Core
-from tipeline.store.globals import read_global
-from tipeline.store.home import Home
+from tipeline.db.globals import read_global
+from tipeline.db.home import Home
+from tipeline.services import Services
 from tipeline.ui import theme
 from tipeline.ui.settings.backups import RestoreDialog
 
 
-def test_each_kind_of_setting_is_saved_at_once(user, core):
+def test_each_kind_of_setting_is_saved_at_once(user, services):
     user.open("settings")
 
     user.click("Hide contact details")
@@ -20,13 +20,17 @@ def test_each_kind_of_setting_is_saved_at_once(user, core):
     user.find("Theme").setCurrentText("Dark")
 
     user.wait(theme.is_dark)
-    assert [core.settings.get(key) for key in ("redactContacts", "redact", "maxRuns")] == [False, ["salary", "iban"], 2]
+    assert [services.settings.get(key) for key in ("redactContacts", "redact", "maxRuns")] == [
+        False,
+        ["salary", "iban"],
+        2,
+    ]
     assert user.window.grab().toImage().pixelColor(100, 600) == theme.color("surface")
 
 
-def test_the_cache_is_listed_and_cleared(user, core):
+def test_the_cache_is_listed_and_cleared(user, services):
     step = {"label": "Add up", "group": "math", "name": "sum", "params": {"array": [1, 2]}, "cache": {"ttl": "1h"}}
-    run(core, core.tasks.create({"pipeline": {"actions": [step]}}).identifier)
+    run(services, services.workflows.create({"pipeline": {"actions": [step]}}).identifier)
     user.open("settings")
     user.tab("Cache")
     user.see("Add up")
@@ -36,9 +40,9 @@ def test_the_cache_is_listed_and_cleared(user, core):
     user.see("The cache is empty")
 
 
-def test_a_backup_made_in_the_window_is_restored_elsewhere_with_its_passphrase(user, core, tmp_path):
-    add(core, PAYMENT)
-    core.variables.set("password", "hunter22")
+def test_a_backup_made_in_the_window_is_restored_elsewhere_with_its_passphrase(user, services, tmp_path):
+    add(services, PAYMENT)
+    services.variables.set("password", "hunter22")
     user.open("settings")
     user.click("Make a backup…")
     user.type("Passphrase", "correct horse")
@@ -58,5 +62,5 @@ def test_a_backup_made_in_the_window_is_restored_elsewhere_with_its_passphrase(u
     user.see("Restored, with 1 workflow.")
     user.click("Open Tipeline")
 
-    with Core(other) as restored:
+    with Services(other) as restored:
         assert read_global(restored.store, "password").value == "hunter22"

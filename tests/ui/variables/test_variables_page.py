@@ -1,10 +1,10 @@
 from PySide6.QtWidgets import QLineEdit
 
 from tests.support.sample_runs import letters, run
-from tipeline.store.globals import read_global
+from tipeline.db.globals import read_global
 
 
-def test_a_typed_variable_is_made_changed_and_deleted(user, core):
+def test_a_typed_variable_is_made_changed_and_deleted(user, services):
     user.open("variables")
     user.click("New variable")
     user.type("Name", "rate")
@@ -20,14 +20,14 @@ def test_a_typed_variable_is_made_changed_and_deleted(user, core):
     user.type("Name", "vat")
     user.click("Save")
     user.see("vat | 0.19")
-    assert read_global(core.store, "vat").value == 0.19
+    assert read_global(services.store, "vat").value == 0.19
 
     user.click_row("Global variables", "vat", column=-1)
     user.click("Delete")
     user.see("No variables yet")
 
 
-def test_a_password_is_secret_by_itself_is_never_shown_and_survives_an_edit(user, core):
+def test_a_password_is_secret_by_itself_is_never_shown_and_survives_an_edit(user, services):
     user.open("variables")
     user.click("New variable")
     user.type("Name", "mailPassword")
@@ -40,12 +40,12 @@ def test_a_password_is_secret_by_itself_is_never_shown_and_survives_an_edit(user
     user.type("Description", "Office mailbox")
     user.click("Save")
 
-    user.wait(lambda: core.variables.get("mailPassword").description)
-    assert read_global(core.store, "mailPassword").value == "hunter22"
+    user.wait(lambda: services.variables.get("mailPassword").description)
+    assert read_global(services.store, "mailPassword").value == "hunter22"
 
 
-def test_a_new_variable_never_replaces_one_of_the_same_name(user, core):
-    core.variables.set("city", "Bonn")
+def test_a_new_variable_never_replaces_one_of_the_same_name(user, services):
+    services.variables.set("city", "Bonn")
     user.open("variables")
     user.click("New variable")
     user.type("Name", "city")
@@ -54,11 +54,11 @@ def test_a_new_variable_never_replaces_one_of_the_same_name(user, core):
     user.click("Save")
 
     user.see("There is already a variable “city”")
-    assert core.variables.get("city").value == "Bonn"
+    assert services.variables.get("city").value == "Bonn"
 
 
-def test_a_forgotten_item_is_done_again(user, core):
-    run(core, task := letters(core, 1, 2, once=True))
+def test_a_forgotten_item_is_done_again(user, services):
+    run(services, task := letters(services, 1, 2, once=True))
     user.open("variables")
     user.tab("Remembered items")
 
@@ -66,5 +66,5 @@ def test_a_forgotten_item_is_done_again(user, core):
     user.click("Forget")
 
     user.wait(lambda: [cells[0] for cells in user.rows("Remembered items")] == ["N1"])
-    run(core, task)
-    assert [(core.home.files / name).read_text() for name in ("N1.txt", "N2.txt")] == ["Pay", "PayPay"]
+    run(services, task)
+    assert [(services.home.files / name).read_text() for name in ("N1.txt", "N2.txt")] == ["Pay", "PayPay"]

@@ -31,29 +31,29 @@ def test_a_file_dropped_anywhere_on_the_window_is_imported(user, tmp_path):
     user.wait(lambda: names(user) == ["Copy a note"])
 
 
-def test_a_broken_file_is_refused_with_its_line(user, core, tmp_path):
+def test_a_broken_file_is_refused_with_its_line(user, services, tmp_path):
     (tmp_path / "broken.yaml").write_text(COPY.replace("name: read", "name: raed"))
 
     drop(user.window, tmp_path / "broken.yaml")
 
     user.see("“broken.yaml” was not imported")
     user.see("broken.yaml:8")
-    assert core.tasks.list().total == 0
+    assert services.workflows.list().total == 0
 
 
-def test_a_new_workflow_opens_in_the_builder(user, core, qtbot):
+def test_a_new_workflow_opens_in_the_builder(user, services, qtbot):
     user.open("workflows")
     user.see("No workflows yet")
 
     with qtbot.waitSignal(user.window.session.page_wanted) as wanted:
         user.click("New workflow")
 
-    assert wanted.args == ["builder", {"task": core.tasks.get("New workflow").identifier, "step": None}]
+    assert wanted.args == ["builder", {"task": services.workflows.get("New workflow").identifier, "step": None}]
 
 
-def test_workflows_are_found_by_words_project_and_tag(user, core):
-    letters(core)
-    add(core, PAYMENT)
+def test_workflows_are_found_by_words_project_and_tag(user, services):
+    letters(services)
+    add(services, PAYMENT)
     user.open("workflows")
     user.click("New project")
     user.type("Name", "Finance")
@@ -77,8 +77,8 @@ def test_workflows_are_found_by_words_project_and_tag(user, core):
     user.wait(lambda: names(user) == ["Bills"])
 
 
-def test_a_workflow_is_duplicated_and_exported(user, core, tmp_path):
-    add(core, PAYMENT)
+def test_a_workflow_is_duplicated_and_exported(user, services, tmp_path):
+    add(services, PAYMENT)
     user.open("workflows")
 
     pick(user, "Payment", "Duplicate")
@@ -86,11 +86,11 @@ def test_a_workflow_is_duplicated_and_exported(user, core, tmp_path):
     user.pick_path(tmp_path / "out.yaml")
 
     user.see("Saved as out.yaml.")
-    assert core.tasks.from_yaml((tmp_path / "out.yaml").read_text())["name"] == "Payment (copy)"
+    assert services.workflows.from_yaml((tmp_path / "out.yaml").read_text())["name"] == "Payment (copy)"
 
 
-def test_a_deleted_workflow_comes_back_by_undo_or_from_the_trash_until_that_is_emptied(user, core):
-    add(core, PAYMENT)
+def test_a_deleted_workflow_comes_back_by_undo_or_from_the_trash_until_that_is_emptied(user, services):
+    add(services, PAYMENT)
     user.open("workflows")
 
     pick(user, "Payment", "Move to the Trash")
@@ -100,33 +100,33 @@ def test_a_deleted_workflow_comes_back_by_undo_or_from_the_trash_until_that_is_e
     user.tab("Trash")
     user.click_row("Trash", "Payment", column=-2)
     user.see("Nothing in the Trash")
-    assert core.tasks.list().total == 1
+    assert services.workflows.list().total == 1
 
-    core.tasks.trash("Payment")
+    services.workflows.trash("Payment")
     user.click("Empty the Trash")
     user.click("Delete for good")
     user.see("Nothing in the Trash")
-    assert core.tasks.list(trashed=True).total == core.tasks.list().total == 0
+    assert services.workflows.list(trashed=True).total == services.workflows.list().total == 0
 
 
-def test_trying_a_template_twice_adds_it_once(user, core):
-    name = core.gallery.list()[0].name
+def test_trying_a_template_twice_adds_it_once(user, services):
+    name = services.gallery.list()[0].name
     for _ in range(2):
         user.open("workflows", templates=True)
         user.click(f"Try “{name}”")
         user.see("Copy report")
 
-    assert (core.tasks.list().total, core.pipelines.list().total) == (1, 2)
+    assert (services.workflows.list().total, services.runs.list().total) == (1, 2)
 
 
-def test_running_a_workflow_with_a_draft_says_that_the_draft_is_not_what_runs(user, core):
-    task = core.tasks.create({"name": "Edited"})
-    core.tasks.save_draft(task.identifier, task.document | {"description": "Not saved"})
+def test_running_a_workflow_with_a_draft_says_that_the_draft_is_not_what_runs(user, services):
+    task = services.workflows.create({"name": "Edited"})
+    services.workflows.save_draft(task.identifier, task.document | {"description": "Not saved"})
     user.open("workflows")
 
     pick(user, "Edited", "Run")
 
     user.see("“Edited” has unsaved changes")
-    assert core.pipelines.list().rows == []
+    assert services.runs.list().rows == []
     user.click("Run the saved version")
-    user.wait(lambda: core.pipelines.list().rows)
+    user.wait(lambda: services.runs.list().rows)

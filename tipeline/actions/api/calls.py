@@ -5,9 +5,17 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
-from tipeline.actions._bodies import Body, reply_text
-from tipeline.actions._downloads import is_web_page
-from tipeline.actions._web import ONLY_READ, AllowPrivate, Exchange, Headers, Idempotent, idempotent_help, private_help
+from tipeline.connectors.http.bodies import Body, reply_text
+from tipeline.connectors.http.downloads import is_web_page
+from tipeline.connectors.http.request import (
+    ONLY_READ,
+    AllowPrivate,
+    Exchange,
+    Headers,
+    Idempotent,
+    idempotent_help,
+    private_help,
+)
 from tipeline.sdk import (
     Context,
     DataError,

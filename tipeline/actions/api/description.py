@@ -9,7 +9,7 @@ from urllib.parse import urljoin
 
 import msgspec
 
-from tipeline.actions._web import AllowPrivate, Exchange, Headers, private_help
+from tipeline.connectors.http.request import AllowPrivate, Exchange, Headers, private_help
 from tipeline.sdk import Context, DataError, Effect, Field, Row, Url, Value, action, from_json
 
 MAX_DESCRIPTION_BYTES = 30_000_000

@@ -4,9 +4,9 @@ import hashlib
 import time
 from typing import Annotated, Literal
 
-from tipeline.actions._connecting import patience
-from tipeline.actions._oauth import Client, SignInLapsed, is_fresh, refreshed
-from tipeline.actions._web import basic_credentials
+from tipeline.connectors.http.request import basic_credentials
+from tipeline.connectors.oauth.tokens import Client, SignInLapsed, is_fresh, refreshed
+from tipeline.connectors.servers import patience
 from tipeline.sdk import Context, Effect, Field, Row, Secret, StepError, Url, action
 
 SIGN_IN_SECONDS = 300.0
@@ -96,7 +96,7 @@ def _grant(token: Row) -> str:
 def _signed_in(run: Context, client: Client, port: int) -> Row:
     import webbrowser
 
-    from tipeline.actions._sign_in import SignIn
+    from tipeline.connectors.oauth.sign_in import SignIn
 
     end = time.monotonic() + patience(run, SIGN_IN_SECONDS)
     with SignIn(client, port) as sign_in:

@@ -5,7 +5,7 @@ import io
 from collections.abc import Callable
 from typing import Annotated, Literal
 
-from tipeline.actions._decoding import guessed
+from tipeline.actions._shared.decoding import guessed
 from tipeline.actions.array.fields import Items, list_help
 from tipeline.sdk import (
     DataError,

@@ -3,11 +3,11 @@
 from collections.abc import Hashable
 from typing import Annotated, Literal
 
-from tipeline.actions._help import with_help
 from tipeline.actions.array.fields import Items, Key, list_help, values_at
 from tipeline.sdk import Choice, Context, Effect, Field, Question, Row, Value, action, display
 from tipeline.sdk.comparisons import item_keys
 from tipeline.sdk.series import in_order, place_in, sort_keys
+from tipeline.sdk.shared_help import with_help
 
 _key_help = with_help(key="A name, or a path such as customer.name.")
 

@@ -2,9 +2,9 @@
 
 from typing import Annotated, TypeAlias
 
-from tipeline.actions._help import with_help
-from tipeline.actions._properties import ABSENT, lookup
+from tipeline.actions._shared.property_paths import ABSENT, lookup
 from tipeline.sdk import DataError, Field, Value, choices_hint
+from tipeline.sdk.shared_help import with_help
 
 Items: TypeAlias = Annotated[list[Value], Field(label="List")]
 Key: TypeAlias = Annotated[str, Field(label="Column or property")]

@@ -3,10 +3,10 @@
 import random
 from typing import Annotated, Literal, TypeAlias
 
-from tipeline.actions._help import with_help
 from tipeline.actions.array.fields import Items, list_help
 from tipeline.sdk import DataError, Effect, Field, Value, action
 from tipeline.sdk.comparisons import is_item, same
+from tipeline.sdk.shared_help import with_help
 
 _Index: TypeAlias = Annotated[int, Field(label="Position")]
 

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from itertools import compress
 
-from tipeline.actions._comparing import IgnoreCase, Kind, Operator, Other, comparing_help
-from tipeline.actions._help import with_help
-from tipeline.actions._properties import lookup
-from tipeline.actions._tabular.names import placed
+from tipeline.actions._shared.comparison_fields import IgnoreCase, Kind, Operator, Other, comparing_help
+from tipeline.actions._shared.property_paths import lookup
 from tipeline.actions.array.fields import Items, Key, values_at
 from tipeline.actions.table.leading_zeros import LeadingZeros, passing, zeros_help
 from tipeline.sdk import Context, DataError, Effect, Value, action, comparison
 from tipeline.sdk.comparisons import PRESENCE_OPERATORS
 from tipeline.sdk.series import is_blank, place_in, with_numerals
+from tipeline.sdk.shared_help import with_help
+from tipeline.tables.names import placed
 
 _TEST = "{key} {operator} {value}"
 _test_help = with_help(

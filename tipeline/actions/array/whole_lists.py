@@ -5,10 +5,10 @@ from collections.abc import Hashable, Iterable, Iterator
 from itertools import chain
 from typing import Annotated, TypeAlias
 
-from tipeline.actions._help import with_help
 from tipeline.actions.array.fields import Items, list_help
 from tipeline.sdk import Effect, Field, Value, action
 from tipeline.sdk.comparisons import item_keys
+from tipeline.sdk.shared_help import with_help
 
 _Lists: TypeAlias = Annotated[list[list[Value]], Field(label="Lists")]
 

@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
-from tipeline.actions.browser.dialogs import Confirm, effect_of_confirming
-from tipeline.actions.browser.elements import (
+from tipeline.connectors.browser.dialogs import Confirm, effect_of_confirming
+from tipeline.connectors.browser.elements import (
     Element,
     ElementKind,
     WaitFor,
@@ -14,7 +14,7 @@ from tipeline.actions.browser.elements import (
     shared_help,
     waiting,
 )
-from tipeline.actions.browser.session import Browser
+from tipeline.connectors.browser.session import Browser
 from tipeline.sdk import (
     Context,
     DataError,

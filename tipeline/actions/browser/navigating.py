@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
 from urllib.request import url2pathname
 
-from tipeline.actions._connecting import split_address
-from tipeline.actions.browser.dialogs import Confirm, effect_of_confirming
-from tipeline.actions.browser.elements import (
+from tipeline.connectors.browser.dialogs import Confirm, effect_of_confirming
+from tipeline.connectors.browser.elements import (
     Element,
     ElementKind,
     Milliseconds,
@@ -19,7 +18,8 @@ from tipeline.actions.browser.elements import (
     until_quiet,
     waiting,
 )
-from tipeline.actions.browser.session import DEFAULT_MS, Browser
+from tipeline.connectors.browser.session import DEFAULT_MS, Browser
+from tipeline.connectors.servers import split_address
 from tipeline.sdk import Context, DataError, Effect, Field, Html, Row, StepError, Url, action, display, to_boolean
 from tipeline.sdk.flow import Branch, Steps
 

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal, TypeAlias
 
-from tipeline.actions.browser.elements import (
+from tipeline.actions.html import tables
+from tipeline.connectors.browser.elements import (
     Element,
     ElementKind,
     WaitFor,
@@ -15,9 +16,8 @@ from tipeline.actions.browser.elements import (
     until_frames_are_there,
     waiting,
 )
-from tipeline.actions.browser.frames import shown_text, steadily
-from tipeline.actions.browser.session import Browser
-from tipeline.actions.html import tables
+from tipeline.connectors.browser.frames import shown_text, steadily
+from tipeline.connectors.browser.session import Browser
 from tipeline.sdk import Context, Effect, Field, Row, Value, action, display
 
 _Attribute: TypeAlias = Annotated[str, Field(label="What to read")]
@@ -37,7 +37,7 @@ _READ = """(element, name) => {
 
 
 @dataclass(frozen=True)
-class Part:
+class ElementPart:
     selector: str
     selector_type: ElementKind = "css"
     attribute: _Attribute = "text"
@@ -114,7 +114,7 @@ def extract_structured_data(
     run: Context,
     browser: Browser,
     item_selector: Element,
-    field_selectors: Annotated[list[Part], Field(label="Parts")],
+    field_selectors: Annotated[list[ElementPart], Field(label="Parts")],
     selector_type: ElementKind = "css",
 ) -> list[list[Value]]:
     """Gives, for each element that matches, a list of its parts. A part that is not there is empty.

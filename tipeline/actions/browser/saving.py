@@ -7,18 +7,18 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from tipeline.actions._placing import free_name
-from tipeline.actions.browser.dialogs import Confirm
-from tipeline.actions.browser.elements import Element, ElementKind, clickable, find, named, shared_help
-from tipeline.actions.browser.masking import without_secrets
-from tipeline.actions.browser.session import Browser
+from tipeline.actions._shared.copy_move import free_name
+from tipeline.connectors.browser.dialogs import Confirm
+from tipeline.connectors.browser.elements import Element, ElementKind, clickable, find, named, shared_help
+from tipeline.connectors.browser.masking import without_secrets
+from tipeline.connectors.browser.session import Browser
 from tipeline.sdk import Context, DataError, Effect, Field, Folder, Html, OutputFile, action, legal_filename
 
 _NEVER_A_PAGE = (".pdf", ".csv", ".xlsx", ".docx", ".zip", ".json", ".png", ".jpg", ".jpeg")
 
 
 @dataclass(frozen=True)
-class Picture:
+class PictureOptions:
     path: OutputFile
     full_page: bool = False
     quality: Annotated[int, Field(minimum=0, maximum=100)] = 85
@@ -51,7 +51,7 @@ class Printing:
     Effect.FILES, title="Take a picture of the page", sentence="Take a picture of the page", keywords="web screenshot"
 )
 @shared_help
-def take_screenshot(run: Context, browser: Browser, options: Picture) -> bool:
+def take_screenshot(run: Context, browser: Browser, options: PictureOptions) -> bool:
     """Saves what the page shows, with dots in place of secrets.
 
     Args:
@@ -73,7 +73,7 @@ def take_screenshot(run: Context, browser: Browser, options: Picture) -> bool:
 )
 @shared_help
 def take_screenshot_element(
-    run: Context, browser: Browser, selector: Element, options: Picture, selector_type: ElementKind = "css"
+    run: Context, browser: Browser, selector: Element, options: PictureOptions, selector_type: ElementKind = "css"
 ) -> bool:
     """Saves what one element shows, with dots in place of secrets.
 
@@ -145,7 +145,7 @@ def _refuse_page(content: Path, target: Path) -> None:
         )
 
 
-def _save(run: Context, png: bytes, options: Picture) -> bool:
+def _save(run: Context, png: bytes, options: PictureOptions) -> bool:
     kind = options.type or {".jpg": "jpeg", ".jpeg": "jpeg", ".webp": "webp"}.get(options.path.suffix.lower())
     with run.files.writing(options.path) as scratch:
         if kind in (None, "png"):

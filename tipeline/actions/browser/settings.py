@@ -3,8 +3,8 @@
 from dataclasses import asdict, dataclass
 from typing import Annotated, Any
 
-from tipeline.actions.browser.elements import shared_help
-from tipeline.actions.browser.session import Browser
+from tipeline.connectors.browser.elements import shared_help
+from tipeline.connectors.browser.session import Browser
 from tipeline.sdk import Context, DataError, Effect, Field, Number, Row, Secret, action, choices_hint
 
 _FAILED = "The browser did not take the setting"

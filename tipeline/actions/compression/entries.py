@@ -31,7 +31,7 @@ _ELSEWHERE = "If you trust it, unpack it with another program."
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class ArchiveEntry:
     name: str
     kind: Literal["file", "folder", "other"]
     size: int
@@ -41,7 +41,7 @@ class Entry:
 
 
 @contextmanager
-def opened(run: Context, real: Path, password: str) -> Iterator[list[Entry]]:
+def opened(run: Context, real: Path, password: str) -> Iterator[list[ArchiveEntry]]:
     import pyzipper
 
     try:
@@ -66,7 +66,7 @@ def opened(run: Context, real: Path, password: str) -> Iterator[list[Entry]]:
         ) from error
 
 
-def _within_limits(run: Context, archive: str, entries: Iterable[Entry]) -> list[Entry]:
+def _within_limits(run: Context, archive: str, entries: Iterable[ArchiveEntry]) -> list[ArchiveEntry]:
     listed, size = [], 0
     for entry in entries:
         run.check()
@@ -120,7 +120,7 @@ def _as_tar(real: Path) -> tarfile.TarFile | None:
         return None
 
 
-def _tar_entries(tarred: tarfile.TarFile) -> Iterator[Entry]:
+def _tar_entries(tarred: tarfile.TarFile) -> Iterator[ArchiveEntry]:
     files: dict[str, tarfile.TarInfo] = {}
     for member in tarred:
         member.pax_headers = {}  # They have been applied, and would add up.
@@ -129,9 +129,9 @@ def _tar_entries(tarred: tarfile.TarFile) -> Iterator[Entry]:
         content = files.get(member.linkname, member) if member.islnk() else member
         if content.isfile():
             files[member.name] = content
-            yield Entry(name, "file", content.size, partial(tarred.extractfile, content), updates=True)
+            yield ArchiveEntry(name, "file", content.size, partial(tarred.extractfile, content), updates=True)
         else:
-            yield Entry(name, "folder" if member.isdir() else "other", member.size, tuple)
+            yield ArchiveEntry(name, "folder" if member.isdir() else "other", member.size, tuple)
     if not tarred.offset:  # So is a download that holds only zeros so far.
         raise EOFError("It is empty")
     # tarfile takes a damaged or missing header for the end, and stops before the checksum of a packed tar.
@@ -159,7 +159,7 @@ def _check_zip_directory(real: Path) -> None:
             raise _too_large(real.name)
 
 
-def _zip_entry(zipped: Any, member: Any, password: str) -> Entry:
+def _zip_entry(zipped: Any, member: Any, password: str) -> ArchiveEntry:
     name = member.filename
     if not member.flag_bits & _UTF8_NAME:
         with suppress(UnicodeError):  # macOS writes UTF-8 without saying so.
@@ -177,4 +177,4 @@ def _zip_entry(zipped: Any, member: Any, password: str) -> Entry:
 
     is_link = member.external_attr >> 28 == 0o12
     kind: Any = "other" if is_link else "folder" if name.endswith(("/", "\\")) else "file"
-    return Entry(name, kind, member.file_size, open_member)
+    return ArchiveEntry(name, kind, member.file_size, open_member)

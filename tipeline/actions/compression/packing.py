@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Literal
 
-from tipeline.actions._finding import expand, fixed_part, has_wildcard, walk
 from tipeline.actions.compression.links import SkipLinks, leave_out_links
+from tipeline.connectors.file_search import expand, fixed_part, has_wildcard, walk
 from tipeline.sdk import Context, DataError, Effect, Field, OutputFile, Secret, action
 
 

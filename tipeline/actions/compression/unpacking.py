@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO, Annotated, Literal, TypeAlias
 from unicodedata import normalize
 
-from tipeline.actions.compression.entries import Entry, opened
+from tipeline.actions.compression.entries import ArchiveEntry, opened
 from tipeline.actions.compression.links import SkipLinks, leave_out_links
 from tipeline.sdk import (
     Choice,
@@ -69,7 +69,9 @@ def _copy(run: Context, packed: IO[bytes], content: Path) -> None:
             file.write(block)
 
 
-def _placed(run: Context, archive: str, entries: list[Entry], destination: Path) -> Iterator[tuple[Path, Entry]]:
+def _placed(
+    run: Context, archive: str, entries: list[ArchiveEntry], destination: Path
+) -> Iterator[tuple[Path, ArchiveEntry]]:
     inside = destination.resolve()
     for entry in entries:
         run.check()
@@ -89,11 +91,11 @@ def _placed(run: Context, archive: str, entries: list[Entry], destination: Path)
 
 
 def _one_for_each_name(
-    run: Context, archive: str, files: list[tuple[Path, Entry]], duplicates: str | None
-) -> list[tuple[Path, Entry]]:
+    run: Context, archive: str, files: list[tuple[Path, ArchiveEntry]], duplicates: str | None
+) -> list[tuple[Path, ArchiveEntry]]:
     newest = {entry.name: entry for _, entry in files}
     files = [(target, entry) for target, entry in files if not entry.updates or newest[entry.name] is entry]
-    plan: dict[str, tuple[Path, Entry]] = {}
+    plan: dict[str, tuple[Path, ArchiveEntry]] = {}
     repeated = [item for item in files if plan.setdefault(_key(item[0]), item) is not item]
     if repeated and not duplicates:
         choices = [

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from contextlib import closing
 from typing import Annotated, Any
 
-from tipeline.actions._help import with_help
-from tipeline.actions.database.connection import Connection, rows_of
-from tipeline.actions.database.statements import Statement, may_commit, statements_of, takes_transaction
-from tipeline.actions.database.target import Configuration
+from tipeline.connectors.database.connection import DatabaseConnection, rows_of
+from tipeline.connectors.database.statements import Statement, may_commit, statements_of, takes_transaction
+from tipeline.connectors.database.target import Configuration
 from tipeline.sdk import (
     Context,
     DataError,
@@ -22,6 +21,7 @@ from tipeline.sdk import (
     action,
     choices_hint,
 )
+from tipeline.sdk.shared_help import with_help
 
 _BATCH = 1000
 
@@ -35,7 +35,7 @@ _connection_help = with_help(connection="The result of â€œConnect to a databaseâ
     result="database",
     keywords="sql sqlite postgres postgresql mysql mariadb mssql server open",
 )
-def connect(run: Context, configuration: Annotated[Configuration, Field(label="Database")]) -> Connection:
+def connect(run: Context, configuration: Annotated[Configuration, Field(label="Database")]) -> DatabaseConnection:
     """Connects to SQLite, PostgreSQL, MySQL, MariaDB or SQL Server, until the run ends.
 
     Args:
@@ -43,7 +43,7 @@ def connect(run: Context, configuration: Annotated[Configuration, Field(label="D
     """
     target = configuration.target(run.folder)
     run.secrets.hide(target.password)
-    connection = Connection(configuration.dialect, target)
+    connection = DatabaseConnection(configuration.dialect, target)
     run.on_close(connection.close)
     if target.host:  # A file is opened by the first step that uses it, and made only by one that writes.
         connection.driver(run)
@@ -75,7 +75,7 @@ def _check_query(_: Context, arguments: Mapping[str, Any]) -> None:
 @_connection_help
 def query(
     run: Context,
-    connection: Connection,
+    connection: DatabaseConnection,
     sql: Annotated[Sql, Field(label="SQL")],
     bindings: Annotated[list[Value] | None, Field(label="Values")] = None,
     writes: Annotated[bool, Field(label="It changes data", literal=True, advanced=True)] = False,
@@ -143,7 +143,7 @@ def _check(statements: list[Statement], values: list[Value], *, transaction: boo
     keywords="sql insert bulk import load",
 )
 @_connection_help
-def insert_rows(run: Context, connection: Connection, table: str, rows: Table) -> int:
+def insert_rows(run: Context, connection: DatabaseConnection, table: str, rows: Table) -> int:
     """Adds all of the rows to a table, or none of them, and gives their number.
 
     Args:
@@ -181,6 +181,6 @@ def _matched(columns: list[str], known: list[str], table: str) -> list[str]:
 
 @action(Effect.SESSION, title="Close a database", sentence="Close {connection}", keywords="sql disconnect")
 @_connection_help
-def close(connection: Connection) -> None:
+def close(connection: DatabaseConnection) -> None:
     """Closes the connection before the run ends, which would close it anyway."""
     connection.close()

@@ -5,9 +5,9 @@ from datetime import date, datetime, time, tzinfo
 from typing import Annotated, Any, TypeAlias
 from zoneinfo import ZoneInfo
 
-from tipeline.actions._help import with_help
 from tipeline.actions.datetime.fields import Day, moment_help, within_calendar
 from tipeline.sdk import DataError, Effect, Field, Value, action, describe, to_text
+from tipeline.sdk.shared_help import with_help
 
 
 def _to_zone(value: Value) -> tzinfo | None:

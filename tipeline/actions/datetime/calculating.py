@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from typing import Annotated, Literal, TypeAlias, get_args
 
-from tipeline.actions._help import with_help
 from tipeline.actions.datetime.fields import Day, moment_help, within_calendar
 from tipeline.sdk import Effect, Field, Number, action
 from tipeline.sdk.comparisons import comparable_dates
 from tipeline.sdk.series import wall_clock
+from tipeline.sdk.shared_help import with_help
 from tipeline.sdk.values import to_moment
 
 _Period: TypeAlias = Literal["day", "week", "month", "quarter", "year"]

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from datetime import date, datetime
 from typing import Annotated, TypeAlias
 
-from tipeline.actions._help import with_help
 from tipeline.sdk import DataError, Field
+from tipeline.sdk.shared_help import with_help
 
 Moment: TypeAlias = Annotated[datetime, Field(label="Date")]
 Day: TypeAlias = Annotated[date, Field(label="Date")]

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from babel import Locale, dates
 
-from tipeline.actions._locales import find_locale
 from tipeline.sdk import DataError, describe
+from tipeline.sdk.locales import find_locale
 from tipeline.sdk.month_names import month_number
 
 _TOKEN = re.compile(r"'(?P<quoted>(?:[^']|'')*)'|(?P<field>do|([A-SU-Za-z])\3*)|.", re.DOTALL)

@@ -5,11 +5,11 @@ from datetime import date, timedelta
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
-from tipeline.actions._help import with_help
 from tipeline.actions.datetime.fields import Day, moment_help, within_calendar
 from tipeline.sdk import Choice, Context, DataError, Effect, Field, Question, action, choices_hint
 from tipeline.sdk.comparisons import local_day
 from tipeline.sdk.regional_holidays import widely_kept
+from tipeline.sdk.shared_help import with_help
 
 if TYPE_CHECKING:
     from holidays import HolidayBase

@@ -4,8 +4,8 @@ import shutil
 from pathlib import Path
 from typing import Annotated
 
-from tipeline.actions import _office
 from tipeline.actions.document.limits import DOCUMENT, TEMPLATE, checked
+from tipeline.connectors import libreoffice
 from tipeline.sdk import Context, DataError, Effect, Field, InputFile, OutputFile, Row, action
 
 _PRINTABLE = (".docx", ".doc", ".odt", ".rtf", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".pptx", ".ppt", ".odp")
@@ -35,7 +35,7 @@ def fill(
     filled = run.files.scratch() / f"{output.stem}.docx"
     merge(run, checked(run, template, TEMPLATE), data, filled)
     if output.suffix.lower() == ".pdf":
-        filled = _office.convert(run, filled, "pdf")
+        filled = libreoffice.convert(run, filled, "pdf")
     return _copy(run, filled, output)
 
 
@@ -58,7 +58,7 @@ def to_pdf(
     if path.suffix.lower() == ".txt":
         source = run.files.scratch() / path.name
         source.write_text(run.files.read_text(path), "utf-8-sig", newline="")
-    return _copy(run, _office.convert(run, source, "pdf"), output or path.with_suffix(".pdf"))
+    return _copy(run, libreoffice.convert(run, source, "pdf"), output or path.with_suffix(".pdf"))
 
 
 def _copy(run: Context, real: Path, output: Path) -> Path:

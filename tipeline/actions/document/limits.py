@@ -16,18 +16,18 @@ _PARAGRAPH = re.compile(rb"<(?:w|text):p[ />]")
 _XML_START = re.compile(rb"(\xef\xbb\xbf)?\s*(<|$)|\xff\xfe<|\xfe\xff\0<")
 
 
-class Limits(NamedTuple):
+class DocumentLimits(NamedTuple):
     """In MB, unpacked."""
 
     whole: int
     text: int
 
 
-DOCUMENT = Limits(500, 50)
-TEMPLATE = Limits(250, 5)
+DOCUMENT = DocumentLimits(500, 50)
+TEMPLATE = DocumentLimits(250, 5)
 
 
-def checked(run: Context, path: Path, limits: Limits) -> Path:
+def checked(run: Context, path: Path, limits: DocumentLimits) -> Path:
     """The real path of a document that is within the limits."""
     too_large = DataError(
         f"Unpacked, {path.name} is larger than the limit of {limits.whole} MB, "

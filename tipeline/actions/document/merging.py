@@ -20,7 +20,7 @@ from tipeline.actions.document.links import LINK, Links
 from tipeline.actions.document.merge_fields import with_fields_as_tags
 from tipeline.actions.document.repairs import W, repair
 from tipeline.actions.document.spelling import Spelling
-from tipeline.actions.document.tags import COLUMN, Tags
+from tipeline.actions.document.tags import COLUMN, TemplateTags
 from tipeline.sdk import Context, DataError, Row, no_such_column
 
 _TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
@@ -77,7 +77,7 @@ class _Template(DocxTemplate):  # type: ignore[misc]
 
     def __init__(self, path: Path, run: Context, data: Row) -> None:
         super().__init__(str(path))
-        self._name, self._data, self._tags = path.name, data, Tags(run, data)
+        self._name, self._data, self._tags = path.name, data, TemplateTags(run, data)
         self.spelling = Spelling(data)
 
     def fill(self) -> bool:

@@ -56,7 +56,7 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class _Limited(Template):
-    environment: "Tags"
+    environment: "TemplateTags"
 
     def render(self, *args: Any, **kwargs: Any) -> str:
         return "".join(self._counted(self.generate(*args, **kwargs)))
@@ -71,7 +71,7 @@ class _Limited(Template):
             yield piece
 
 
-class Tags(ImmutableSandboxedEnvironment):
+class TemplateTags(ImmutableSandboxedEnvironment):
     template_class = _Limited
     intercepted_binops = frozenset(_OPERATORS)
 

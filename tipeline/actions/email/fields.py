@@ -2,9 +2,9 @@
 
 from typing import Annotated, TypeAlias
 
-from tipeline.actions._help import with_help
-from tipeline.actions._mail.addresses import to_addresses
+from tipeline.connectors.mail.addresses import to_addresses
 from tipeline.sdk import DataError, Field, Row, Value, describe, to_object, to_text
+from tipeline.sdk.shared_help import with_help
 
 
 def _to_account(value: Value) -> str | Row:

@@ -7,15 +7,15 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from tipeline.actions._mail.account import Access
-from tipeline.actions._mail.searching import Wanted, is_named
-from tipeline.actions._placing import IfExists, destination, numbered
+from tipeline.actions._shared.copy_move import IfExists, destination, numbered
 from tipeline.actions.email.fields import Account, Mail, account_help, mail_help
+from tipeline.connectors.mail.account import Access
+from tipeline.connectors.mail.search import SearchCriteria, is_named
 from tipeline.sdk import Context, DataError, Effect, Field, Folder, Row, StepError, action, to_text
 from tipeline.sdk.questions import Choice, Question
 
 if TYPE_CHECKING:
-    from tipeline.actions._mail.imap import Mailbox, Place
+    from tipeline.connectors.mail.imap import Mailbox, Place
 
 MOST_MAILS = 10_000
 
@@ -63,7 +63,7 @@ def search(
         newest_first: Start with the latest mail.
         skip_unreadable: Otherwise the step asks about one that is damaged, encrypted or too large.
     """
-    wanted = Wanted(from_, to, subject, text, unread or None, since, before, attachment)
+    wanted = SearchCriteria(from_, to, subject, text, unread or None, since, before, attachment)
     found: list[Row] = []
     unreadable: list[Row] = []
     with _opened(run, account) as mailbox:
@@ -207,7 +207,7 @@ def mark_read(run: Context, account: Account, message: Mail, read: bool = True) 
 
 @contextmanager
 def _opened(run: Context, account: str) -> Iterator["Mailbox"]:
-    from tipeline.actions._mail.imap import open_mailbox
+    from tipeline.connectors.mail.imap import open_mailbox
 
     with open_mailbox(Access.for_step(run, account), run.files.region) as mailbox:
         yield mailbox
@@ -215,7 +215,7 @@ def _opened(run: Context, account: str) -> Iterator["Mailbox"]:
 
 @contextmanager
 def _located(run: Context, account: str, message: Row, *, writing: bool = False) -> Iterator[tuple["Mailbox", int]]:
-    from tipeline.actions._mail.imap import Place
+    from tipeline.connectors.mail.imap import Place
 
     folder, validity, number = message["id"].rsplit("/", 2)
     with _opened(run, account) as mailbox:

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any
 
-from tipeline.actions._connecting import Port, to_host
-from tipeline.actions._decoding import from_base64
-from tipeline.actions._mail.account import WHERE, Access, MailAccount, Server
-from tipeline.actions._mail.addresses import Address, to_addresses
+from tipeline.actions._shared.decoding import from_base64
 from tipeline.actions.email.fields import Account, Addresses, Mail, account_help
+from tipeline.connectors.mail.account import WHERE, Access, MailAccount, MailServer
+from tipeline.connectors.mail.addresses import Address, to_addresses
+from tipeline.connectors.servers import Port, to_host
 from tipeline.sdk import (
     Context,
     DataError,
@@ -27,7 +27,7 @@ from tipeline.sdk import (
 from tipeline.sdk.parameters import to_path
 
 if TYPE_CHECKING:
-    from tipeline.actions._mail.letters import Attachment, Letter
+    from tipeline.connectors.mail.outgoing import Attachment, OutgoingMessage
 
 MAX_ATTACHED_BYTES = 100_000_000
 
@@ -48,9 +48,9 @@ def _to_attachments(value: Value) -> list[Value]:
     return [value | {"encoding": encoding}]
 
 
-def _prepared(run: Context, given: Mapping[str, Any]) -> tuple[Access, "Letter"]:
+def _prepared(run: Context, given: Mapping[str, Any]) -> tuple[Access, "OutgoingMessage"]:
     """All that comes before connecting, from the arguments of `send`. A preview goes as far as this."""
-    from tipeline.actions._mail.letters import Letter
+    from tipeline.connectors.mail.outgoing import OutgoingMessage
 
     access = _access(run, given)
     to, cc, bcc, reply_to = (given.get(name) or () for name in ("to", "cc", "bcc", "reply_to"))
@@ -61,7 +61,7 @@ def _prepared(run: Context, given: Mapping[str, Any]) -> tuple[Access, "Letter"]
     subject, text, html = (given.get(name, "") for name in ("subject", "text", "html"))
     answers = to_text((given.get("in_reply_to") or {}).get("messageId"))
     attached = _attached(run, given.get("attachments") or [])
-    return access, Letter(sender, to, subject, text, html, cc, bcc, reply_to, attached, answers)
+    return access, OutgoingMessage(sender, to, subject, text, html, cc, bcc, reply_to, attached, answers)
 
 
 @action(
@@ -114,8 +114,8 @@ def send(
         user: The login, on a server that asks for one.
         pass_: The login's password.
     """
-    from tipeline.actions._mail.imap import open_mailbox
-    from tipeline.actions._mail.smtp import deliver
+    from tipeline.connectors.mail.imap import open_mailbox
+    from tipeline.connectors.mail.smtp import deliver
 
     access, letter = _prepared(run, locals())  # The arguments by their names, as a preview has them.
     if draft:
@@ -134,7 +134,7 @@ def _access(run: Context, given: Mapping[str, Any]) -> Access:
         raise StepError(message, fix=f"Give either the name of an account, set up {WHERE}, or a server.")
     if account:
         return Access.for_step(run, account)
-    server = Server(to_host(host), given.get("port") or (465 if secure else 587), "tls" if secure else "auto")
+    server = MailServer(to_host(host), given.get("port") or (465 if secure else 587), "tls" if secure else "auto")
     address = user if "@" in user else ""
     return Access.for_step(run, MailAccount(address, user=user, password=given.get("pass_", ""), smtp=server))
 
@@ -147,7 +147,7 @@ def _sender(access: Access, given: list[Address] | None) -> Address:
 
 
 def _attached(run: Context, given: list[Value]) -> list["Attachment"]:
-    from tipeline.actions._mail.letters import Attachment
+    from tipeline.connectors.mail.outgoing import Attachment
 
     paths = [to_path(one.get("path"), run.folder) if one.get("content") is None else None for one in given]
     inline = sum(len(to_text(one.get("content"))) for one in given)
@@ -166,9 +166,9 @@ def _attached(run: Context, given: list[Value]) -> list["Attachment"]:
     return found
 
 
-def _keep_copy(run: Context, access: Access, letter: "Letter") -> None:
+def _keep_copy(run: Context, access: Access, letter: "OutgoingMessage") -> None:
     """The mail has gone, so nothing here may fail the step and have it sent again."""
-    from tipeline.actions._mail.imap import open_mailbox
+    from tipeline.connectors.mail.imap import open_mailbox
 
     if access.account.imap and not access.account.files_sent_mail:
         try:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
-from tipeline.actions._decoding import from_base64
+from tipeline.actions._shared.decoding import from_base64
 from tipeline.sdk import (
     Context,
     DataError,

@@ -6,8 +6,8 @@ from datetime import datetime
 from pathlib import Path, PurePath
 from typing import Annotated, Literal
 
-from tipeline.actions._finding import expand, in_name_order, matching
-from tipeline.actions._placing import need_folder
+from tipeline.actions._shared.copy_move import need_folder
+from tipeline.connectors.file_search import expand, in_name_order, matching
 from tipeline.sdk import Context, Effect, Field, FileInfo, Folder, InputFile, StepError, action, display, to_seconds
 
 _LOOK_EVERY_SECONDS = 0.25

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Annotated, TypeAlias
 
-from tipeline.actions import _placing
-from tipeline.actions._placing import IfExistsOrUsual
+from tipeline.actions._shared import copy_move
+from tipeline.actions._shared.copy_move import IfExistsOrUsual
 from tipeline.sdk import Context, Effect, Field, InputFile, OutputFile, action
 from tipeline.sdk.parameters import to_path
 
@@ -23,7 +23,7 @@ def copy(run: Context, src: Source, dest: Target, if_exists: IfExistsOrUsual = N
         if_exists: When a file of that name is there. If empty, it is replaced, unless another item of the run made
             it. Keeping both numbers the new one: “report (2).pdf”.
     """
-    return _placing.copy(run, src, _target(run, src, dest), if_exists)
+    return copy_move.copy(run, src, _target(run, src, dest), if_exists)
 
 
 @action(Effect.FILES, title="Move a file", sentence="Move {src} to {dest}", keywords="archive sort", everyday=True)
@@ -36,7 +36,7 @@ def move(run: Context, src: Source, dest: Target, if_exists: IfExistsOrUsual = N
         if_exists: When a file of that name is there. If empty, the step fails, unless the two are the same. Keeping
             both numbers the new one: “report (2).pdf”.
     """
-    return _placing.move(run, src, _target(run, src, dest), if_exists)
+    return copy_move.move(run, src, _target(run, src, dest), if_exists)
 
 
 @action(Effect.FILES, title="Rename a file", sentence="Rename {oldPath} to {newPath}", keywords="name")
@@ -49,7 +49,7 @@ def rename(run: Context, old_path: InputFile, new_path: OutputFile, if_exists: I
         if_exists: When a file of that name is there. If empty, the step fails, unless the two are the same. Keeping
             both numbers the new one: “report (2).pdf”.
     """
-    return _placing.move(run, old_path, new_path, if_exists)
+    return copy_move.move(run, old_path, new_path, if_exists)
 
 
 @action(Effect.FILES, title="Delete a file", sentence="Delete {src}", keywords="remove erase")
@@ -59,7 +59,7 @@ def remove(run: Context, src: Source) -> bool:
     Args:
         src: The file to delete.
     """
-    _placing.delete(run, src)
+    copy_move.delete(run, src)
     return True
 
 

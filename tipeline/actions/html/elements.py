@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from tipeline.actions._help import with_help
-from tipeline.actions.html.page import Source, page_help, parsed, select, selector_help, text_of
+from tipeline.connectors.html.page import Source, page_help, parsed, select, selector_help, text_of
 from tipeline.sdk import Effect, Row, action
+from tipeline.sdk.shared_help import with_help
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborNode

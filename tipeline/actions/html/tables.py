@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from tipeline.actions._grids import named_rows
-from tipeline.actions._html_tables import cells_of, is_heading, placed_cells, prepare, rows_of, shown_text
-from tipeline.actions.html.page import Source, page_help, parsed, select
+from tipeline.actions._shared.named_rows import named_rows
+from tipeline.connectors.html.page import Source, page_help, parsed, select
+from tipeline.connectors.html.tables import cells_of, is_heading, placed_cells, prepare, rows_of, shown_text
 from tipeline.sdk import Choice, Context, DataError, Effect, Question, Row, action, describe
 
 if TYPE_CHECKING:

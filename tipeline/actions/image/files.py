@@ -6,10 +6,10 @@ from dataclasses import replace
 from numbers import Real
 from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias, get_args
 
-from tipeline.actions._help import with_help
 from tipeline.actions.image.picture import Picture, image_help
 from tipeline.sdk import Context, DataError, Effect, Field, InputFile, OutputFile, Row, Value, action
 from tipeline.sdk.questions import Choice, Question
+from tipeline.sdk.shared_help import with_help
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -32,7 +32,7 @@ def load(run: Context, path: InputFile, page: Annotated[int | None, Field(minimu
         path: A JPEG, PNG, WebP, TIFF, GIF, BMP, AVIF or HEIC file.
         page: Which page of a scan, or frame of an animation. When empty, the step asks if there are several.
     """
-    from tipeline.actions._pictures import opened_picture, pixels_of
+    from tipeline.connectors.imaging.pictures import opened_picture, pixels_of
 
     content = run.files.read_bytes(path)
     with opened_picture(content, path.name) as opened:
@@ -121,7 +121,7 @@ def to_file(run: Context, image: Picture, output: OutputFile, quality: _Quality 
 
 
 def _encoded(image: Picture, format: str, quality: int) -> bytes:
-    from tipeline.actions._pictures import enable_heif, on_white
+    from tipeline.connectors.imaging.pictures import enable_heif, on_white
 
     if format == "heif":
         enable_heif()

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
-from tipeline.actions._help import with_help
 from tipeline.sdk import Handle, Row
+from tipeline.sdk.shared_help import with_help
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -40,7 +40,7 @@ class Picture(Handle, kind="image"):
 
     @classmethod
     def from_state(cls, state: Any) -> Self:
-        from tipeline.actions._pictures import opened_picture, pixels_of
+        from tipeline.connectors.imaging.pictures import opened_picture, pixels_of
 
         with opened_picture(state["content"], "The image") as opened:
             return cls(pixels_of(opened), state["format"], state["details"], state["content"])

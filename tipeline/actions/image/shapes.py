@@ -3,10 +3,10 @@
 import math
 from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 
-from tipeline.actions._help import with_help
 from tipeline.actions.image.picture import Picture, image_help
 from tipeline.sdk import Context, DataError, Effect, Field, InputFile, Number, action, describe
 from tipeline.sdk.questions import Choice, Question
+from tipeline.sdk.shared_help import with_help
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -36,7 +36,7 @@ def resize(
     """
     from PIL import Image, ImageOps
 
-    from tipeline.actions._pictures import check_size
+    from tipeline.connectors.imaging.pictures import check_size
 
     pixels, smoothly = image.pixels, Image.Resampling.LANCZOS
     if not (width and height) or fit == "inside":
@@ -58,7 +58,7 @@ def rotate(image: Picture, angle: Number, background: Annotated[str, Field(advan
     """
     from PIL import Image
 
-    from tipeline.actions._pictures import check_size
+    from tipeline.connectors.imaging.pictures import check_size
 
     width, height = image.pixels.size
     cos, sin = abs(math.cos(math.radians(angle))), abs(math.sin(math.radians(angle)))
@@ -120,7 +120,7 @@ def extend(
     """Adds a margin in one colour."""
     from PIL import ImageOps
 
-    from tipeline.actions._pictures import check_size
+    from tipeline.connectors.imaging.pictures import check_size
 
     check_size(left + image.pixels.width + right, top + image.pixels.height + bottom)
     pixels, colour = _with_colour(image.pixels, background)
@@ -145,7 +145,7 @@ def composite(
         overlay: The picture's file. The image shows through where that is transparent.
         if_too_large: Make it smaller, or cut off what reaches outside the image.
     """
-    from tipeline.actions._pictures import opened_picture, pixels_of
+    from tipeline.connectors.imaging.pictures import opened_picture, pixels_of
 
     with opened_picture(run.files.read_bytes(overlay), overlay.name) as opened:
         upper = pixels_of(opened).convert("RGBA")

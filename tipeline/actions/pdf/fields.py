@@ -2,9 +2,9 @@
 
 from typing import Annotated, TypeAlias
 
-from tipeline.actions._help import with_help
-from tipeline.actions._tesseract import CONFIDENCE_HELP, SCAN_LANGUAGE_HELP
+from tipeline.connectors.imaging.tesseract import CONFIDENCE_HELP, SCAN_LANGUAGE_HELP
 from tipeline.sdk import Field, InputFile, OutputFile, Secret
+from tipeline.sdk.shared_help import with_help
 
 Source: TypeAlias = Annotated[InputFile, Field(label="PDF")]
 Target: TypeAlias = Annotated[OutputFile, Field(label="Save as")]

@@ -55,7 +55,7 @@ class Lock:
 def editable(run: Context, path: Path, password: str, lock: Lock) -> Iterator["PdfReader"]:
     import pypdf
 
-    from tipeline.actions._pdfium import opened_pdf, unreadable
+    from tipeline.connectors.imaging.pdfium import opened_pdf, unreadable
 
     real = run.files.readable(path)
     check_size(path.name, real.stat().st_size)

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from tipeline.actions._finding import expand, has_wildcard
 from tipeline.actions.pdf.fields import Password, Source, Target, source_help
 from tipeline.actions.pdf.files import Lock, check_size, editable, save
+from tipeline.connectors.file_search import expand, has_wildcard
 from tipeline.sdk import Context, DataError, Effect, Field, Folder, InputFile, action, legal_filename
 
 

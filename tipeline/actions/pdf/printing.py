@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from tipeline.actions import _office
-from tipeline.actions._decoding import from_base64
-from tipeline.actions.html.page import parsed
+from tipeline.actions._shared.decoding import from_base64
 from tipeline.actions.pdf.fields import Target
+from tipeline.connectors import libreoffice
+from tipeline.connectors.html.page import parsed
 from tipeline.sdk import Choice, Context, Effect, Field, Html, Question, action
 from tipeline.sdk.parameters import to_path
 
@@ -61,7 +61,7 @@ def from_html(
     style = f"@page {{ size: {width}mm {height}mm; margin: {_MARGIN_MILLIMETRES}mm }}"
     source = run.files.scratch() / "page.html"
     source.write_text(f'<html><head><meta charset="utf-8"><style>{style}</style></head><body>{body}</body>', "utf-8")
-    printed = _office.convert(run, source, "pdf:writer_pdf_Export", import_filter="HTML (StarWriter)")
+    printed = libreoffice.convert(run, source, "pdf:writer_pdf_Export", import_filter="HTML (StarWriter)")
     run.files.write_bytes(output, printed.read_bytes())
     return output
 
@@ -114,7 +114,7 @@ def _without_references(tag: str, attribute: str, value: str) -> str | None:
 
 
 def _embed(run: Context, element: "LexborNode", line_pixels: float) -> None:
-    from tipeline.actions._pictures import opened_picture, pixels_of
+    from tipeline.connectors.imaging.pictures import opened_picture, pixels_of
 
     source = element.attributes.get("src") or ""
     if source.startswith("data:"):

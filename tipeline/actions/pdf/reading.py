@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from tipeline.actions._tesseract import LEAST_CONFIDENCE, Confidence, Recognizer
 from tipeline.actions.pdf.fields import Language, Password, Source, scan_help, source_help
+from tipeline.connectors.imaging.tesseract import LEAST_CONFIDENCE, Confidence, Recognizer
 from tipeline.sdk import Choice, Context, DataError, Effect, Field, Folder, Question, action
 
 
@@ -26,8 +26,8 @@ def extract_text(
         ocr: auto recognises the pages that are scans, and always every page. At a scan, never stops to ask,
             and skip goes on without what it says.
     """
-    from tipeline.actions._pdfium import opened_pdf, pdf_pages, rendered
-    from tipeline.actions._scans import is_garbled, is_scan, text_of, without_text
+    from tipeline.connectors.imaging.pdfium import opened_pdf, pdf_pages, rendered
+    from tipeline.connectors.imaging.scans import is_garbled, is_scan, text_of, without_text
 
     texts, recognizer = [], None
     with opened_pdf(run.files.readable(path), path.name, password) as document:
@@ -59,7 +59,7 @@ def _about_scan(where: str) -> Question:
 @source_help
 def get_page_count(run: Context, path: Source, password: Password = "") -> int:
     """Gives the number of pages."""
-    from tipeline.actions._pdfium import opened_pdf
+    from tipeline.connectors.imaging.pdfium import opened_pdf
 
     with opened_pdf(run.files.readable(path), path.name, password) as document:
         return len(document)
@@ -76,8 +76,8 @@ def extract_image(run: Context, path: Source, output: Folder, password: Password
     """
     from pypdfium2 import raw
 
-    from tipeline.actions._pdfium import opened_pdf, pdf_pages
-    from tipeline.actions._pictures import check_size
+    from tipeline.connectors.imaging.pdfium import opened_pdf, pdf_pages
+    from tipeline.connectors.imaging.pictures import check_size
 
     saved = []
     with opened_pdf(run.files.readable(path), path.name, password) as document:

@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
-from tipeline.actions._tabular.reading import text_rows
-from tipeline.actions._tesseract import LEAST_CONFIDENCE, Confidence
 from tipeline.actions.pdf.fields import Language, Password, Source, scan_help, source_help
 from tipeline.actions.table.fields import Answers, answers_help
+from tipeline.connectors.imaging.tesseract import LEAST_CONFIDENCE, Confidence
 from tipeline.sdk import Context, Effect, Field, Row, action
+from tipeline.tables.reading import text_rows
 
 
 @action(Effect.READS, title="Read the tables in a PDF", sentence="Read the tables in {path}", result="tables",
@@ -35,7 +35,7 @@ def extract_tables(
         until: How the first line after the table starts, such as Total, if the table is to end there.
         keep_all_rows: Give everything under the headings, even totals, balances and notes.
     """
-    from tipeline.actions._pdf_tables.grids import pdf_grids
+    from tipeline.tables.pdf.grids import pdf_grids
 
     grids = pdf_grids(run, path, password, answers, headings=headings or (), until=until, language=language,
                       min_confidence=min_confidence)  # fmt: skip

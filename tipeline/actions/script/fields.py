@@ -3,8 +3,8 @@
 import re
 from typing import Annotated, TypeAlias
 
-from tipeline.actions._help import with_help
 from tipeline.sdk import DataError, Field, Handle, Row, Value, to_object
+from tipeline.sdk.shared_help import with_help
 
 
 def _to_context(value: Value) -> Row:

@@ -7,8 +7,8 @@ from datetime import date, datetime
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
-from tipeline.actions._connecting import patience
 from tipeline.actions.script.fields import Code, Names, context_help, reserved_name
+from tipeline.connectors.servers import patience
 from tipeline.sdk import Context, DataError, Effect, Row, StepError, Value, action, to_json
 
 if TYPE_CHECKING:

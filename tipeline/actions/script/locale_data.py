@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 
 from babel import Locale, dates, numbers
 
-from tipeline.actions._locales import find_locale
 from tipeline.sdk import DataError, Row, Value
+from tipeline.sdk.locales import find_locale
 
 # Babel does not tell these two.
 _OTHER_CALENDARS = ("th", "fa", "ps")

@@ -4,8 +4,8 @@ import sys
 from keyword import iskeyword
 from pathlib import Path
 
-from tipeline.actions._connecting import last_lines, program_seconds
 from tipeline.actions.script.fields import Code, Names, context_help, reserved_name
+from tipeline.connectors.servers import last_lines, program_seconds
 from tipeline.sdk import Context, DataError, Effect, StepError, Value, action, from_json, to_json
 
 _MOST_LINES = 1000

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeAlias
 
-from tipeline.actions._added_rows import has_rows
-from tipeline.actions._tabular.addresses import Area, address, parse_area, parse_cell
+from tipeline.actions._shared.added_rows import has_rows
 from tipeline.actions.spreadsheet.workbook import ColumnIndex, Index, Workbook, cell_help, range_help, sheet_help
 from tipeline.actions.table.fields import Answers, answers_help
 from tipeline.sdk import Context, Effect, Field, Value, action
+from tipeline.tables.addresses import Area, address, parse_area, parse_cell
 
 CellRef: TypeAlias = Annotated[str, Field(label="Cell")]
 
@@ -66,7 +66,7 @@ def set_cell_formula(workbook: Workbook, sheet: str, cell_ref: CellRef, formula:
         cell_ref: Such as B7.
         formula: With English names and commas, such as =ROUND(SUM(B2:B6),2).
     """
-    from tipeline.actions._tabular.xlsx.typed_formulas import enter
+    from tipeline.tables.xlsx.typed_formulas import enter
 
     enter(formula, workbook.opened.edit(), workbook.sheet_to_change(sheet), parse_cell(cell_ref))
     return workbook

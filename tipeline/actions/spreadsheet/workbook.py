@@ -2,18 +2,18 @@
 
 from typing import TYPE_CHECKING, Annotated, Any, Self, TypeAlias
 
-from tipeline.actions._help import with_help
 from tipeline.sdk import Field, Handle
+from tipeline.sdk.shared_help import with_help
 
 if TYPE_CHECKING:
-    from tipeline.actions._tabular.xlsx.sheet import Sheet
+    from tipeline.tables.xlsx.sheet import Sheet
 
 
 class Workbook(Handle, kind="workbook"):
     """Steps change it in place, so every variable that holds it sees the change."""
 
     def __init__(self, name: str, content: bytes, password: str = "") -> None:
-        from tipeline.actions._tabular.open_workbook import OpenWorkbook
+        from tipeline.tables.open_workbook import OpenWorkbook
 
         self.opened = OpenWorkbook(name, content)
         self.password = password

@@ -9,14 +9,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Annotated
 
-from tipeline.actions._connecting import LONG_SECONDS, last_lines, patience, reason
-from tipeline.actions._help import with_help
-from tipeline.actions.ssh.connection import Config, Connection
+from tipeline.connectors.servers import LONG_SECONDS, last_lines, patience, reason
+from tipeline.connectors.ssh import Config, SshConnection
 from tipeline.sdk import Context, Effect, Field, InputFile, OutputFile, Row, StepError, action, legal_filename
 from tipeline.sdk.quoting import Filled
 from tipeline.sdk.quoting.commands import command_of, with_arguments
 from tipeline.sdk.quoting.posix_shell import to_shell_line
 from tipeline.sdk.quoting.windows_shell import to_cmd_line
+from tipeline.sdk.shared_help import with_help
 from tipeline.sdk.text import decode
 
 if TYPE_CHECKING:
@@ -30,13 +30,13 @@ _connection_help = with_help(connection="The result of “Connect over SSH”.")
 
 
 @action(Effect.SESSION, title="Connect over SSH", sentence="Connect over SSH", result="server", keywords="sftp remote")
-def connect(run: Context, config: Annotated[Config, Field(label="Server")]) -> Connection:
+def connect(run: Context, config: Annotated[Config, Field(label="Server")]) -> SshConnection:
     """Logs in to another computer, until the run ends. Its fingerprint must be given, or be in known_hosts.
 
     Args:
         config: The server, the user, and a password or key.
     """
-    connection = Connection(config)
+    connection = SshConnection(config)
     run.on_close(connection.close)
     connection.transport(run)
     return connection
@@ -53,7 +53,7 @@ def connect(run: Context, config: Annotated[Config, Field(label="Server")]) -> C
 @_connection_help
 def exec_(
     run: Context,
-    connection: Connection,
+    connection: SshConnection,
     command: Annotated[str, Field(quoting="own")],
     args: Annotated[list[str] | None, Field(label="Arguments")] = None,
     ok_codes: Annotated[list[int] | None, Field(label="Exit codes that mean success", advanced=True)] = None,
@@ -127,7 +127,7 @@ def _output(run: Context, channel: "paramiko.Channel") -> tuple[str, str]:
 @_connection_help
 def upload(
     run: Context,
-    connection: Connection,
+    connection: SshConnection,
     path: Annotated[InputFile, Field(label="File")],
     remote_path: Annotated[str, Field(label="Place on the server")],
 ) -> str:
@@ -168,7 +168,7 @@ def upload(
 @_connection_help
 def download(
     run: Context,
-    connection: Connection,
+    connection: SshConnection,
     remote_path: Annotated[str, Field(label="File on the server")],
     path: Annotated[OutputFile, Field(label="Save as")],
 ) -> Path:
@@ -188,14 +188,14 @@ def download(
 
 @action(Effect.SESSION, title="Close an SSH connection", sentence="Close {connection}", keywords="disconnect")
 @_connection_help
-def close(connection: Connection) -> bool:
+def close(connection: SshConnection) -> bool:
     """Closes the connection before the run ends, which would close it anyway."""
     connection.close()
     return True
 
 
 @contextmanager
-def _transfer(run: Context, connection: Connection, remote_path: str) -> Iterator["paramiko.SFTPClient"]:
+def _transfer(run: Context, connection: SshConnection, remote_path: str) -> Iterator["paramiko.SFTPClient"]:
     import paramiko
 
     host = connection.config.host

@@ -3,9 +3,9 @@
 import re
 from typing import Annotated, TypeAlias
 
-from tipeline.actions._help import with_help
 from tipeline.actions.string.fields import Text, from_units, text_help, to_units
 from tipeline.sdk import DataError, Effect, Field, Value, action, describe
+from tipeline.sdk.shared_help import with_help
 
 _IgnoreCase: TypeAlias = Annotated[bool, Field(label="Ignore upper and lower case", advanced=True)]
 _Default: TypeAlias = Annotated[Value, Field(label="When not found", advanced=True)]

@@ -3,8 +3,8 @@
 import re
 from typing import Annotated, TypeAlias
 
-from tipeline.actions._help import with_help
 from tipeline.sdk import Field
+from tipeline.sdk.shared_help import with_help
 
 Text: TypeAlias = Annotated[str, Field(label="Text")]
 

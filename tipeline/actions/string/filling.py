@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Literal
 
-from tipeline.actions._properties import ABSENT, lookup
+from tipeline.actions._shared.property_paths import ABSENT, lookup
 from tipeline.sdk import Context, DataError, Effect, Field, Multiline, Row, action, choices_hint, display, quoting
 
 _SLOT = re.compile(r"\{(\w[\w .\[\]-]*)\}")

@@ -2,9 +2,9 @@
 
 from typing import Annotated, TypeAlias
 
-from tipeline.actions._help import with_help
 from tipeline.actions.string.fields import Text, text_help, to_units
 from tipeline.sdk import PATTERN_SECONDS, Effect, Field, action, user_pattern
+from tipeline.sdk.shared_help import with_help
 
 _Wanted: TypeAlias = Annotated[str, Field(label="Look for")]
 _Position: TypeAlias = Annotated[int, Field(advanced=True)]

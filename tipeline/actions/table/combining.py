@@ -4,8 +4,6 @@ from difflib import get_close_matches
 from itertools import combinations
 from typing import Annotated, Literal
 
-from tipeline.actions._tabular.names import columns_of, find_column
-from tipeline.actions._tabular.stacking import stacked
 from tipeline.actions.table.currencies import with_currency_column
 from tipeline.sdk import (
     Choice,
@@ -17,6 +15,8 @@ from tipeline.sdk import (
     Table,
     action,
 )
+from tipeline.tables.names import columns_of, find_column
+from tipeline.tables.stacking import stacked
 
 
 @action(Effect.PURE, title="Combine tables", sentence="Put {tables} one under the other", result="rows",

@@ -5,12 +5,12 @@ from datetime import date
 from decimal import Decimal
 from typing import Literal, TypeAlias
 
-from tipeline.actions._tabular.names import match_key
 from tipeline.sdk import Row, Value, arithmetic, is_empty
 from tipeline.sdk.currencies import unit_of
 from tipeline.sdk.currency_columns import currencies_in, currency_column, is_in_own_currency
-from tipeline.sdk.numerals import is_code, looks_like_number
+from tipeline.sdk.number_parser import is_code, looks_like_number
 from tipeline.sdk.series import figures, is_date, moments, place_in
+from tipeline.tables.names import match_key
 
 Kind: TypeAlias = Literal["exact", "amount", "date", "currency"]
 

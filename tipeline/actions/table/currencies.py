@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from typing import Annotated, Literal, TypeAlias, cast
 
-from tipeline.actions._help import with_help
-from tipeline.actions._tabular.grid import listed
-from tipeline.actions._tabular.groups import GROUP
-from tipeline.actions._tabular.names import columns_named, find_column, match_keys
 from tipeline.sdk import Choice, Context, Field, Question, Row, Value, currency_columns, display
 from tipeline.sdk.currencies import UNITS, Unit, currency_of, with_unit, without_unit
 from tipeline.sdk.currency_columns import currencies_in, is_counted, is_in_own_currency
+from tipeline.sdk.shared_help import with_help
+from tipeline.tables.grid import listed
+from tipeline.tables.groups import GROUP
+from tipeline.tables.names import columns_named, find_column, match_keys
 
 Currencies: TypeAlias = Annotated[Literal["ask", "separate", "ignore"], Field(advanced=True)]
 

@@ -2,10 +2,9 @@
 
 from typing import Annotated, Literal, TypeAlias
 
-from tipeline.actions._finding import in_name_order, matching
-from tipeline.actions._help import with_help
 from tipeline.actions.table.currencies import keeping_currencies
 from tipeline.actions.table.fields import Answers, Columns, HeaderRow, Setting, Switch, answers_help, file_help
+from tipeline.connectors.file_search import in_name_order, matching
 from tipeline.sdk import (
     Context,
     DataError,
@@ -17,6 +16,7 @@ from tipeline.sdk import (
     Secret,
     action,
 )
+from tipeline.sdk.shared_help import with_help
 
 Types: TypeAlias = Annotated[dict[str, Literal["text", "number", "date"]] | None, Field(advanced=True)]
 Texts: TypeAlias = Annotated[list[str] | None, Field(advanced=True)]
@@ -72,10 +72,10 @@ def read(
         range_: The cells to read, with the headings, such as A5:F15, or A5:F for all rows.
         fill_merged: Whether every cell of a merged block has its value, or only the first. By default, each row has it.
     """
-    from tipeline.actions._tabular.options import Options
-    from tipeline.actions._tabular.reading import read_table
+    from tipeline.tables.options import ReadOptions
+    from tipeline.tables.reading import read_table
 
-    options = Options(
+    options = ReadOptions(
         sheet=sheet,
         header_row=header_row,
         range=range_,
@@ -128,15 +128,15 @@ def read_folder(
         subfolders: Read the folders inside it too.
         file_column: The column that is added to tell where a row came from. When empty, there is none.
     """
-    from tipeline.actions._tabular.folders import read_tables
-    from tipeline.actions._tabular.options import Options
+    from tipeline.tables.folders import read_tables
+    from tipeline.tables.options import ReadOptions
 
     run.files.entries(folder)  # It says what is wrong with anything but a folder.
     patterns = [["**"] * subfolders + [one.strip()] for one in (pattern or _SPREADSHEETS).split(";")]
     found = in_name_order({path for parts in patterns for path in matching(run, folder, parts)})
     if not (paths := [path for path in found if run.files.is_file(path)]):
         raise DataError(f"There is no file like {pattern} in {folder}.", fix="Correct Folder or Files.")
-    options = Options(
+    options = ReadOptions(
         sheet=sheet,
         header_row=header_row,
         columns=columns or (),

@@ -6,14 +6,14 @@ from collections.abc import Hashable
 from decimal import Decimal
 from typing import Annotated, Literal, TypeAlias
 
-from tipeline.actions._tabular.collector import without_collector
-from tipeline.actions._tabular.names import columns_of, find_column
 from tipeline.actions.table.compared_columns import Compared, Kind, by_value, comparable, with_currencies
 from tipeline.actions.table.fields import ColumnPairs, MatchCase, case_help, paired_columns
 from tipeline.actions.table.leading_zeros import Key, with_zeros_settled
 from tipeline.actions.table.matching import paired_keys
 from tipeline.actions.table.pairing import Pairing
 from tipeline.sdk import Context, DataError, Effect, Field, Row, Table, Value, action, arithmetic
+from tipeline.tables.gc_pause import without_collector
+from tipeline.tables.names import columns_of, find_column
 
 Figures: TypeAlias = tuple[Decimal, ...]
 Profile: TypeAlias = tuple[Hashable, Figures]

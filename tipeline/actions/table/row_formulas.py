@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from tipeline.actions.table.fields import in_row
 from tipeline.sdk import Context, Row, StepError, Value, describe
-from tipeline.sdk.numerals import looks_like_number
+from tipeline.sdk.number_parser import looks_like_number
 from tipeline.sdk.series import with_numerals
 from tipeline.sdk.values import Numeral
 

@@ -3,7 +3,6 @@
 from collections.abc import Hashable
 from typing import Annotated, Literal
 
-from tipeline.actions._tabular.names import column_named, columns_named, columns_of, match_keys
 from tipeline.actions.table.fields import MatchCase, case_help, rows_help
 from tipeline.actions.table.leading_zeros import LeadingZeros, passing, with_zeros_restored, zeros_help
 from tipeline.actions.table.row_formulas import for_each_row
@@ -21,6 +20,7 @@ from tipeline.sdk import (
 )
 from tipeline.sdk.same_text import only_alike
 from tipeline.sdk.series import in_order, natural, place_in, sort_keys
+from tipeline.tables.names import column_named, columns_named, columns_of, match_keys
 
 
 @action(Effect.PURE, title="Filter rows", sentence="Keep the rows of {rows} where {where}", result="rows",

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Annotated, Literal, TypeAlias
 
-from tipeline.actions._tabular.names import columns_named, match_key
 from tipeline.actions.table.fields import rows_help
 from tipeline.sdk import Column, Effect, Field, Row, Table, Value, action, is_empty
+from tipeline.tables.names import columns_named, match_key
 
 LetterCase: TypeAlias = Literal["capitalizeEachWord", "upperCase", "lowerCase", "unchanged"]
 

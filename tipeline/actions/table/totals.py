@@ -5,14 +5,14 @@ from contextlib import suppress
 from functools import partial
 from typing import Annotated, Literal, TypeAlias
 
-from tipeline.actions._tabular.collector import without_collector
-from tipeline.actions._tabular.names import columns_named, match_key, match_keys
 from tipeline.actions.table.currencies import Currencies, currencies_help, grouping
 from tipeline.actions.table.fields import MatchCase, case_help, picked, rows_help
 from tipeline.actions.table.leading_zeros import LeadingZeros, with_zeros_restored, zeros_help
 from tipeline.sdk import Column, Context, DataError, Effect, Field, Row, Table, Value, action, display, is_empty
 from tipeline.sdk.periods import keys_of
 from tipeline.sdk.series import figures, in_order, is_blank, is_date, moments, place_in, sort_keys
+from tipeline.tables.gc_pause import without_collector
+from tipeline.tables.names import columns_named, match_key, match_keys
 
 Columns: TypeAlias = list[Column] | None
 Calculation: TypeAlias = Literal["sum", "average", "min", "max", "count", "distinct"]

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from tipeline.actions._added_rows import has_rows
-from tipeline.actions._help import with_help
+from tipeline.actions._shared.added_rows import has_rows
 from tipeline.actions.table.fields import (
     Answers,
     Columns,
@@ -27,6 +26,7 @@ from tipeline.sdk import (
     Value,
     action,
 )
+from tipeline.sdk.shared_help import with_help
 
 _WHERE_THE_ROWS_ARE = ("sheet", "header_row", "locale", "delimiter", "encoding", "password", "answers")
 _change_help = with_help(
@@ -50,10 +50,10 @@ def _has_updated_row(run: Context, given: Mapping[str, Any]) -> bool:
 
 
 def _rows_in_file(run: Context, given: Mapping[str, Any]) -> list[Iterable[Value]]:
-    from tipeline.actions._tabular.options import Options
-    from tipeline.actions._tabular.reading import read_table
+    from tipeline.tables.options import ReadOptions
+    from tipeline.tables.reading import read_table
 
-    options = Options(**{name: given[name] for name in _WHERE_THE_ROWS_ARE if given.get(name)})
+    options = ReadOptions(**{name: given[name] for name in _WHERE_THE_ROWS_ARE if given.get(name)})
     return [row.values() for row in read_table(run, given["path"], options)]
 
 
@@ -88,10 +88,10 @@ def write(
         columns: The columns to write, in order. With them, a table without rows still gets its headings.
         escape_formulas: In a CSV file, put an apostrophe before text that a spreadsheet would run as a formula.
     """
-    from tipeline.actions._tabular.options import Options
-    from tipeline.actions._tabular.writing import write_table
+    from tipeline.tables.options import ReadOptions
+    from tipeline.tables.writing import write_table
 
-    options = Options(
+    options = ReadOptions(
         sheet,
         header_row,
         columns=columns or (),
@@ -134,10 +134,10 @@ def update(
         key: The columns and values that find the row, such as Invoice: 1042. Exactly one row must have them.
         values: The columns to change, and their new values. A column that the file lacks is added.
     """
-    from tipeline.actions._tabular.options import Options
-    from tipeline.actions._tabular.writing import update_row
+    from tipeline.tables.options import ReadOptions
+    from tipeline.tables.writing import update_row
 
-    options = Options(
+    options = ReadOptions(
         sheet,
         header_row,
         locale=locale,

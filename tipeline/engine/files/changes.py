@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias
 
 import msgspec
 
-from tipeline.engine.files.volumes import LINK, Volume
+from tipeline.engine.files.filesystem import LINK, Volume
 
 KeptContent: TypeAlias = Callable[[str], Iterable[bytes]]
 """Gives back the content that was kept under a digest."""

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import msgspec
 
+from tipeline.engine.files.filesystem import Disk, Kind, Overlay
 from tipeline.engine.files.step_files import LISTING
-from tipeline.engine.files.volumes import Disk, Kind, Overlay
 
 _LITTER = ("~$", ".~", ".DS_Store", "Thumbs.db", "desktop.ini")
 """Such files come and go when somebody opens a document or looks into a folder."""

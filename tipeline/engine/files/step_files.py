@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 from tipeline.engine.files.changes import Change, checksum_before, is_same_file, perform
+from tipeline.engine.files.filesystem import Overlay, Volume, digest_of, is_temporary, new_writer
 from tipeline.engine.files.locks import wait_until_free
-from tipeline.engine.files.volumes import Overlay, Volume, digest_of, is_temporary, new_writer
 from tipeline.engine.files.write_locks import Overtaken
 from tipeline.sdk import DataError, FileInfo, StepError
 from tipeline.sdk.errors import nearest

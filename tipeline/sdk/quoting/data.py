@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 
 from tipeline.sdk.errors import DataError
-from tipeline.sdk.numerals import is_negative_figure
+from tipeline.sdk.number_parser import is_negative_figure
 from tipeline.sdk.quoting.filled import SLOT, Filled, Part
 from tipeline.sdk.quoting.urls import in_query
 from tipeline.sdk.values import from_json, to_json

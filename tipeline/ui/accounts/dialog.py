@@ -4,11 +4,11 @@ from PySide6.QtCore import QTimer, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from tipeline.core.accounts import AccountCheck, AccountForm, AccountRow, SignInStart
+from tipeline.features.variables.accounts import AccountCheck, AccountForm, AccountRow, SignInStart
 from tipeline.ui.accounts.server import ServerFields
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
-from tipeline.ui.widgets import Button, Choice, Dialog, Label, Notice, column, field, holding, row
+from tipeline.ui.widgets import Button, Dialog, DropDown, Label, Notice, column, field, holding, row
 
 _POLL_MILLISECONDS = 200
 _WIDTH = 600
@@ -29,7 +29,7 @@ class AccountDialog(Dialog):
 
         self._name = QLineEdit(shown.name)
         self._name.setEnabled(old is None)
-        self._provider = Choice(tr("Service"))
+        self._provider = DropDown(tr("Service"))
         self._provider.offer((word, key) for key, word in provider_words().items())
         self._provider.setCurrentIndex(self._provider.findData(shown.provider))
         self._address = QLineEdit(shown.address, placeholderText="anna@example.com")
@@ -113,11 +113,11 @@ class AccountDialog(Dialog):
         self._show_checks([])
         self.set_busy(True)
         self._test.set_text(tr("Testing…"))
-        self._session.call(self, lambda core: core.accounts.test(form, new), end, end)
+        self._session.call(self, lambda services: services.accounts.test(form, new), end, end)
 
     def _save(self) -> None:
         form, new = self._form(), self._saved is None
-        self.submit(self._session, lambda core: core.accounts.save(form, new))
+        self.submit(self._session, lambda services: services.accounts.save(form, new))
 
     def _begin_sign_in(self) -> None:
         def begun(start: SignInStart) -> None:
@@ -131,7 +131,7 @@ class AccountDialog(Dialog):
 
         form, new = self._form(), self._saved is None
         self._follow_form()
-        self._session.call(self, lambda core: core.accounts.begin_sign_in(form, new), begun, self.refuse)
+        self._session.call(self, lambda services: services.accounts.begin_sign_in(form, new), begun, self.refuse)
 
     def _ask_for_sign_in(self) -> None:
         def answered(outcome: AccountRow | Exception | None) -> None:
@@ -149,12 +149,12 @@ class AccountDialog(Dialog):
                 self.refuse(outcome)
 
         if identifier := self._sign_in:
-            self._session.call(self, lambda core: core.accounts.finish_sign_in(identifier), answered, answered)
+            self._session.call(self, lambda services: services.accounts.finish_sign_in(identifier), answered, answered)
 
     def _cancel_sign_in(self) -> None:
         identifier, self._sign_in = self._sign_in, None
         if identifier:
-            self._session.call(self, lambda core: core.accounts.cancel_sign_in(identifier))
+            self._session.call(self, lambda services: services.accounts.cancel_sign_in(identifier))
 
 
 def _pair(left: QWidget, right: QWidget) -> QWidget:

@@ -3,20 +3,20 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 
-from tipeline.core.accounts import Server
+from tipeline.connectors.mail.account import MailServer
 from tipeline.ui.text import tr
-from tipeline.ui.widgets import Choice, field, row
+from tipeline.ui.widgets import DropDown, field, row
 
 
 class ServerFields(QWidget):
     changed = Signal()
 
-    def __init__(self, title: str, example: str, ports: dict[str, int], server: Server | None) -> None:
+    def __init__(self, title: str, example: str, ports: dict[str, int], server: MailServer | None) -> None:
         """`ports` has the usual one for each kind of security, the most usual kind first."""
         super().__init__()
         self._ports = ports
         self._host = QLineEdit(server.host if server else "", placeholderText=example)
-        self._security = Choice("")
+        self._security = DropDown("")
         kinds = [("TLS", "tls"), ("STARTTLS", "starttls"), (tr("None"), "none")]
         self._security.offer(kinds + [(tr("Automatic"), "auto")] * bool(server and server.security == "auto"))
         self._security.setCurrentIndex(self._security.findData(server.security if server else next(iter(ports))))
@@ -31,9 +31,9 @@ class ServerFields(QWidget):
         for signal in (self._host.textChanged, self._security.currentIndexChanged, self._port.valueChanged):
             signal.connect(lambda: self.changed.emit())
 
-    def read(self) -> Server | None:
+    def read(self) -> MailServer | None:
         host = self._host.text().strip()
-        return Server(host, self._port.value(), self._security.currentData()) if host else None
+        return MailServer(host, self._port.value(), self._security.currentData()) if host else None
 
     def _follow_security(self) -> None:
         if self._port.value() in self._ports.values():

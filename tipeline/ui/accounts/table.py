@@ -1,6 +1,6 @@
 """The mail accounts, as a tab of the Variables page."""
 
-from tipeline.core.accounts import AccountRow
+from tipeline.features.variables.accounts import AccountRow
 from tipeline.ui.accounts.dialog import AccountDialog, provider_words
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
@@ -38,7 +38,7 @@ class AccountsTable(Table[AccountRow]):
             self._accounts = accounts
             self.set_rows([one for one in accounts if self._search in f"{one.name} {one.address}".casefold()])
 
-        self._session.load(self, lambda core: core.accounts.list(), show)
+        self._session.load(self, lambda services: services.accounts.list(), show)
 
     def named(self, name: str) -> AccountRow | None:
         return next((account for account in self._accounts if account.name == name), None)
@@ -52,7 +52,7 @@ class AccountsTable(Table[AccountRow]):
             tr("Delete “{}”?").format(account.name),
             tr("The mailbox itself stays as it is. A workflow that uses the account will fail."),
             tr("Delete"),
-            lambda: self._session.call(self, lambda core: core.accounts.remove(account.name)),
+            lambda: self._session.call(self, lambda services: services.accounts.remove(account.name)),
         )
 
 

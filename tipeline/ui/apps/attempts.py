@@ -7,24 +7,24 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject
 
-from tipeline.core.apps import Call, Outcome
-from tipeline.history.shapes import ACTIVE, RunSummary, State
+from tipeline.features.apps.schemas import AppOutcome, RunnableRef
+from tipeline.features.runs.schemas import ACTIVE, RunStatus, RunSummary
 from tipeline.ui.page import Throttle
 from tipeline.ui.runs.questions import QuestionDialog, asks_about_data
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 
 if TYPE_CHECKING:
     from tipeline.ui.apps.running import PageRun
 
 
 @dataclass(eq=False)
-class Attempt:
+class AppRun:
     """One start of a runnable."""
 
     name: str
     source: str = ""
     """The component whose event started it."""
-    outcome: Outcome = field(default_factory=Outcome)
+    outcome: AppOutcome = field(default_factory=AppOutcome)
     ended: bool = False
     asked: tuple[str, int] | None = None
     """The run and attempt whose question has been shown."""
@@ -36,15 +36,15 @@ class Attempt:
         return bool(self.outcome.run and self.outcome.run.status == "paused")
 
 
-class Attempts(QObject):
+class AppRuns(QObject):
     """A runnable can have several under way, when earlier ones wait for a person."""
 
-    def __init__(self, page: "PageRun", moved_on: Callable[[Attempt], object]) -> None:
+    def __init__(self, page: "PageRun", moved_on: Callable[[AppRun], object]) -> None:
         super().__init__(page)
         self._page, self._session, self._moved_on = page, page.session, moved_on
-        self.shown: dict[str, Attempt] = {}
+        self.shown: dict[str, AppRun] = {}
         """For each runnable, the one that has last started, paused or ended."""
-        self._open: list[Attempt] = []
+        self._open: list[AppRun] = []
         self._following = Throttle(self, self._follow_all)
         self._session.changed.connect(self._notice)
 
@@ -55,7 +55,7 @@ class Attempts(QObject):
     def is_running(self, name: str) -> bool:
         return any(attempt.name == name and not attempt.is_paused for attempt in self._open)
 
-    def start(self, attempt: Attempt, inputs: dict[str, Any]) -> None:
+    def start(self, attempt: AppRun, inputs: dict[str, Any]) -> None:
         name, call = attempt.name, self._call(attempt.name)
         self._open.append(attempt)
         self.shown[name] = attempt
@@ -63,20 +63,20 @@ class Attempts(QObject):
         self._page.put(("runnables", name, "isRunning"), True)
         refused = partial(self._refused, attempt)
         if self._page.page.runnables[name].mode == "history":
-            self._session.call(self, lambda core: core.apps.latest(call), partial(self._take, attempt), refused)
+            self._session.call(self, lambda services: services.apps.latest(call), partial(self._take, attempt), refused)
         else:
             self._session.call(
-                self, lambda core: core.apps.start(call, inputs), partial(self._started, attempt), refused
+                self, lambda services: services.apps.start(call, inputs), partial(self._started, attempt), refused
             )
 
-    def fail(self, attempt: Attempt, message: str) -> None:
+    def fail(self, attempt: AppRun, message: str) -> None:
         """One that cannot be started."""
         self._open.append(attempt)
-        self._take(attempt, Outcome(error=message))
+        self._take(attempt, AppOutcome(error=message))
 
     def stop(self, name: str) -> None:
         if (attempt := self.shown.get(name)) and (run := attempt.outcome.run):
-            self._session.call(self, lambda core: core.pipelines.cancel(run.identifier))
+            self._session.call(self, lambda services: services.runs.cancel(run.identifier))
 
     def ask(self, name: str) -> None:
         """Show the question that the runnable's run waits on."""
@@ -89,22 +89,22 @@ class Attempts(QObject):
     def borrow_latest(self, name: str) -> None:
         """Show what the workflow last gave."""
 
-        def show(outcome: Outcome) -> None:
+        def show(outcome: AppOutcome) -> None:
             if name in self._page.page.runnables and name not in self.shown:
                 self._page.put(("runnables", name, "outputs"), outcome.outputs)
 
         call = self._call(name)
-        self._session.call(self, lambda core: core.apps.latest(call), show, lambda _: show(Outcome()))
+        self._session.call(self, lambda services: services.apps.latest(call), show, lambda _: show(AppOutcome()))
 
-    def _call(self, name: str) -> Call:
-        return Call(self._page.app.identifier, self._page.page.id, name, self._page.app.draft)
+    def _call(self, name: str) -> RunnableRef:
+        return RunnableRef(self._page.app.identifier, self._page.page.id, name, self._page.app.draft)
 
-    def _started(self, attempt: Attempt, run: RunSummary) -> None:
+    def _started(self, attempt: AppRun, run: RunSummary) -> None:
         if attempt in self._open:
-            attempt.outcome = Outcome(run)
+            attempt.outcome = AppOutcome(run)
             self._follow(attempt)
 
-    def _leave_question(self, attempt: Attempt, _: int) -> None:
+    def _leave_question(self, attempt: AppRun, _: int) -> None:
         attempt.is_in_dialog = False
         self._follow(attempt)
 
@@ -119,8 +119,8 @@ class Attempts(QObject):
             if attempt.ended and self._page.page.runnables[name].mode == "history":
                 self._watch_history(attempt)
 
-    def _follow(self, attempt: Attempt) -> None:
-        def take(outcome: Outcome) -> None:
+    def _follow(self, attempt: AppRun) -> None:
+        def take(outcome: AppOutcome) -> None:
             current = attempt.outcome.run
             if run and current and current.identifier == run.identifier and not attempt.is_in_dialog:
                 self._take(attempt, outcome)
@@ -128,29 +128,29 @@ class Attempts(QObject):
         if (run := attempt.outcome.run) and attempt in self._open:
             call, refused = self._call(attempt.name), partial(self._refused, attempt)
             self._session.load(
-                self, lambda core: core.apps.outcome(call, run.identifier), take, refused, run.identifier
+                self, lambda services: services.apps.outcome(call, run.identifier), take, refused, run.identifier
             )
 
-    def _watch_history(self, attempt: Attempt) -> None:
+    def _watch_history(self, attempt: AppRun) -> None:
         """No event waits for the newer run that this shows, so no reactions follow. They could start yet another."""
 
         def compare(runs: list[RunSummary]) -> None:
             shown = attempt.outcome.run
             if self.shown.get(name) is attempt and runs and (not shown or shown.identifier != runs[0].identifier):
-                self.start(Attempt(name, attempt.source), {})
+                self.start(AppRun(name, attempt.source), {})
 
         name, page = attempt.name, self._page
         if (workflow := page.app.workflows.get(page.page.runnables[name].workflow)) and not workflow.problem:
             task, refused = workflow.identifier, partial(self._refused, attempt)
-            ended: list[State] = ["success", "partial"]
+            ended: list[RunStatus] = ["success", "partial"]
             self._session.load(
-                self, lambda core: core.pipelines.list(task, ended, limit=1).rows, compare, refused, name
+                self, lambda services: services.runs.list(task, ended, limit=1).rows, compare, refused, name
             )
 
-    def _refused(self, attempt: Attempt, refusal: Refusal) -> None:
-        self._take(attempt, Outcome(error=str(refusal)))
+    def _refused(self, attempt: AppRun, refusal: UserError) -> None:
+        self._take(attempt, AppOutcome(error=str(refusal)))
 
-    def _take(self, attempt: Attempt, outcome: Outcome) -> None:
+    def _take(self, attempt: AppRun, outcome: AppOutcome) -> None:
         if attempt not in self._open:
             return
         name, run, was_paused = attempt.name, outcome.run, attempt.is_paused

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tipeline.apps.bindings import reads_of
-from tipeline.apps.document import Reaction
+from tipeline.app_document.bindings import reads_of
+from tipeline.app_document.document import Reaction
 from tipeline.sdk import Row, StepError, display
-from tipeline.ui.apps.attempts import Attempt
+from tipeline.ui.apps.attempts import AppRun
 from tipeline.ui.text import counted, tr
 from tipeline.ui.widgets import Dialog
 
@@ -37,7 +37,7 @@ class _Event:
     """While it waits for a run, the first is that run's."""
     results: Row = field(default_factory=dict)
     """Of its own runs, by runnable."""
-    attempt: Attempt | None = None
+    attempt: AppRun | None = None
     inputs: Row | None = None
     """Of the attempt, while that waits for its turn."""
 
@@ -99,7 +99,7 @@ class Events:
         else:
             self._advance(event)
 
-    def notice(self, attempt: Attempt) -> None:
+    def notice(self, attempt: AppRun) -> None:
         """It has moved on, paused or ended."""
         if attempt.ended and (event := next((event for event in self._open if event.attempt is attempt), None)):
             self._conclude(event, attempt)
@@ -163,7 +163,7 @@ class Events:
         name = step.reaction.runnable
         if (runnable := self._page.page.runnables.get(name)) is None:
             raise StepError(tr("There is no runnable “{}” on this page.").format(name))
-        event.attempt = Attempt(name, event.source)
+        event.attempt = AppRun(name, event.source)
         try:
             inputs, question = self._evaluate(event, step._replace(extra={}), [runnable.inputs, runnable.confirm])
         except StepError as error:
@@ -183,7 +183,7 @@ class Events:
                 inputs, event.inputs = event.inputs, None
                 self._page.attempts.start(event.attempt, inputs)
 
-    def _conclude(self, event: _Event, attempt: Attempt) -> None:
+    def _conclude(self, event: _Event, attempt: AppRun) -> None:
         runnable, outcome = self._page.page.runnables[attempt.name], attempt.outcome
         chain, event.attempt = (*event.steps.popleft().chain, attempt.name), None
         event.results[attempt.name] = {"outputs": outcome.outputs, "isRunning": False, "error": outcome.error}

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from tipeline.core.apps import AppDetails, AppRow
-from tipeline.core.projects import ProjectRow
-from tipeline.core.tasks import TaskRow
+from tipeline.features.apps.schemas import AppDetails, AppRow
+from tipeline.features.workflows.projects import ProjectRow
+from tipeline.features.workflows.schemas import WorkflowRow
 from tipeline.sdk import legal_filename
 from tipeline.ui.apps.choosing import choose_workflow
 from tipeline.ui.apps.window import open_app
@@ -16,9 +16,9 @@ from tipeline.ui.widgets import (
     Button,
     Card,
     Cell,
-    Choice,
     Column,
     Dialog,
+    DropDown,
     EmptyState,
     SearchBox,
     Table,
@@ -39,7 +39,7 @@ class AppsPage(BasePage):
         self._search = SearchBox(tr("Search apps"))
         self._search.setFixedWidth(220)
         self._search.searched.connect(self._query)
-        self._project = Choice(tr("Project"), flat=True)
+        self._project = DropDown(tr("Project"), flat=True)
         self._project.currentIndexChanged.connect(self._query)
         self.header.add(
             self._project,
@@ -70,7 +70,7 @@ class AppsPage(BasePage):
 
     def refresh(self) -> None:
         self._table.refresh()
-        self.session.load(self, lambda core: core.projects.list(), self._offer_projects)
+        self.session.load(self, lambda services: services.projects.list(), self._offer_projects)
 
     def _offer_projects(self, projects: list[ProjectRow]) -> None:
         self._projects = projects
@@ -87,11 +87,11 @@ class AppsPage(BasePage):
         else:
             purpose = tr("An app puts a form and a dashboard on a workflow, for colleagues who need not see its steps.")
             self._empty.say(tr("No apps yet"), purpose)
-        self._table.set_source(self.session, lambda core, at, n: core.apps.list(search, project, at, n))
+        self._table.set_source(self.session, lambda services, at, n: services.apps.list(search, project, at, n))
 
     def _menu(self, app: AppRow) -> list[MenuItem]:
         def duplicate() -> None:
-            self.session.call(self, lambda core: core.apps.duplicate(app.identifier), self._announce)
+            self.session.call(self, lambda services: services.apps.duplicate(app.identifier), self._announce)
 
         move: MenuItem = (tr("Move to a project…"), "folder-move-outline", lambda: self._move(app))
         return [
@@ -114,17 +114,17 @@ class AppsPage(BasePage):
 
     def _create(self) -> None:
         project = self._project.currentData()
-        self.session.call(self, lambda core: core.apps.create(project=project), self._edit)
+        self.session.call(self, lambda services: services.apps.create(project=project), self._edit)
 
     def _make(self) -> None:
-        def make(task: TaskRow) -> None:
-            self.session.call(self, lambda core: core.apps.make(task.identifier), self._edit)
+        def make(task: WorkflowRow) -> None:
+            self.session.call(self, lambda services: services.apps.make(task.identifier), self._edit)
 
         choose_workflow(self.session, self, tr("Make an app from a workflow"), make)
 
     def _import(self) -> None:
         def install(path: str) -> None:
-            self.session.call(self, lambda core: core.apps.install(path, project), self._announce)
+            self.session.call(self, lambda services: services.apps.install(path, project), self._announce)
 
         project = self._project.currentData()
         choose_path(self, tr("Import an app"), install, kinds=tr("Apps") + " (*.zip *.yaml *.yml *.json)")
@@ -136,7 +136,9 @@ class AppsPage(BasePage):
         def write(path: str) -> None:
             said = tr("Saved as {}, with its workflows and without secrets.").format(Path(path).name)
             self.session.call(
-                self, lambda core: core.apps.export_file(app.identifier, path), lambda _: self.session.toast(said)
+                self,
+                lambda services: services.apps.export_file(app.identifier, path),
+                lambda _: self.session.toast(said),
             )
 
         start = Path.home() / legal_filename(f"{app.name}.zip")
@@ -145,9 +147,9 @@ class AppsPage(BasePage):
     def _move(self, app: AppRow) -> None:
         def move() -> None:
             project = choice.currentData()
-            dialog.submit(self.session, lambda core: core.apps.set_project(app.identifier, project))
+            dialog.submit(self.session, lambda services: services.apps.set_project(app.identifier, project))
 
-        dialog, choice = Dialog(self, tr("Move “{}”").format(app.name)), Choice(tr("Project"))
+        dialog, choice = Dialog(self, tr("Move “{}”").format(app.name)), DropDown(tr("Project"))
         choice.offer([(tr("No project"), None), *((row.name, row.identifier) for row in self._projects)])
         choice.setCurrentIndex(max(choice.findData(app.project), 0))
         dialog.body.addWidget(field(tr("Project"), choice))
@@ -160,7 +162,7 @@ class AppsPage(BasePage):
             tr("Delete “{}” for good?").format(app.name),
             tr("Its workflows and their runs stay."),
             tr("Delete for good"),
-            lambda: self.session.call(self, lambda core: core.apps.remove(app.identifier)),
+            lambda: self.session.call(self, lambda services: services.apps.remove(app.identifier)),
         )
 
 

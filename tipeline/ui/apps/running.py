@@ -6,10 +6,10 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from tipeline.apps.access import AppWorkflow
-from tipeline.apps.bindings import Values, look_ups_of, touches
-from tipeline.apps.document import AppPage, Reaction
-from tipeline.ui.apps.attempts import Attempts
+from tipeline.app_document.access import AppWorkflow
+from tipeline.app_document.bindings import Values, look_ups_of, touches
+from tipeline.app_document.document import AppPage, Reaction
+from tipeline.ui.apps.attempts import AppRuns
 from tipeline.ui.apps.events import Events
 from tipeline.ui.session import Session
 from tipeline.workflow.source import Document
@@ -47,7 +47,7 @@ class PageRun(QObject):
         self.widget, self.app, self.session = parent, app, app.session
         self.values = Values(app.state, {})
         self.events = Events(self)
-        self.attempts = Attempts(self, self.events.notice)
+        self.attempts = AppRuns(self, self.events.notice)
         self._loaded: dict[str, str] = {}
         self._outdated: set[str] = set()
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_MS)

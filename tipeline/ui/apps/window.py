@@ -9,13 +9,13 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QCloseEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QFrame, QScrollArea, QStackedWidget, QTabBar, QWidget
 
-from tipeline.apps.checks import starting_state
-from tipeline.apps.document import read_app
-from tipeline.core import Core
-from tipeline.core.apps import AppDetails
+from tipeline.app_document.checks import starting_state
+from tipeline.app_document.document import read_app
+from tipeline.features.apps.schemas import AppDetails
+from tipeline.services import Services
 from tipeline.ui import theme
+from tipeline.ui.apps.page_view import PageView
 from tipeline.ui.apps.running import OpenApp
-from tipeline.ui.apps.sheet import Sheet
 from tipeline.ui.page import Header
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
@@ -32,7 +32,7 @@ class AppWindow(QFrame):
         self.session, self.details = session, details
         self._document = read_app(details.document)
         self._app = OpenApp(session, details.identifier, starting_state(self._document), details.checked.workflows)
-        self.sheets: dict[str, Sheet] = {}
+        self.sheets: dict[str, PageView] = {}
         self._shown: tuple[str, dict[str, Any]] | None = None
         self._may_close = False
         self._areas: dict[str, QScrollArea] = {}
@@ -70,7 +70,7 @@ class AppWindow(QFrame):
             return
         self._shown = (identifier, params)
         if page.id not in self.sheets:
-            sheet = self.sheets[page.id] = Sheet(self._app, page)
+            sheet = self.sheets[page.id] = PageView(self._app, page)
             sheet.run.said.connect(self._say)
             sheet.run.navigated.connect(self.go)
             sheet.run.remembered.connect(partial(self._share, sheet))
@@ -95,7 +95,7 @@ class AppWindow(QFrame):
             text = tr("A run is not finished. It goes on, but the workflows that are to follow it will not be started.")
             confirm(self, tr("Close the app now?"), text, tr("Close it"), close)
 
-    def _share(self, origin: Sheet, path: Reference) -> None:
+    def _share(self, origin: PageView, path: Reference) -> None:
         """A run on a page that was left has changed the state. Other pages catch up when they are opened."""
         if self._shown and (shown := self.sheets[self._shown[0]]) is not origin:
             shown.run.announce(path)
@@ -113,7 +113,7 @@ def tone_of(variant: str) -> theme.Tone:
     return _TONES.get(variant, "good")
 
 
-def scrolled(sheet: Sheet) -> QScrollArea:
+def scrolled(sheet: PageView) -> QScrollArea:
     area = QScrollArea(widgetResizable=True)
     area.setFrameShape(QFrame.Shape.NoFrame)
     area.setWidget(sheet)
@@ -133,21 +133,21 @@ def open_app(session: Session, parent: QWidget, app: str) -> None:
         window.raise_()
         window.activateWindow()
 
-    session.call(parent, lambda core: core.apps.get(app), show, in_order=True)
+    session.call(parent, lambda services: services.apps.get(app), show, in_order=True)
 
 
-def run_alone(core: Core, details: AppDetails) -> None:
+def run_alone(services: Services, details: AppDetails) -> None:
     """Until the window is closed, and the runs that it started have come to their end."""
     from tipeline.ui.app import SWITCH_SECONDS
 
     application = QApplication.instance() or QApplication(sys.argv[:1])
     sys.setswitchinterval(SWITCH_SECONDS)
-    theme.apply_theme(core.settings.get("theme"))
-    with closing(Session(core)) as session:
+    theme.apply_theme(services.settings.get("theme"))
+    with closing(Session(services)) as session:
         window = AppWindow(session, details)
         window.setWindowIcon(theme.logo())
         window.show()
-        session.call(window, lambda core: core.workers.keep_spare())
+        session.call(window, lambda services: services.processes.keep_spare())
         application.exec()
-    for run in core.workers.active():
-        core.pipelines.wait(run)
+    for run in services.processes.active():
+        services.runs.wait(run)

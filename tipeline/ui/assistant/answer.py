@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from tipeline.assistant.shapes import Proposal, Request
-from tipeline.core import Core
-from tipeline.core.requests import RunRequest
-from tipeline.core.tasks import TaskDetails
-from tipeline.history.shapes import RunSummary
+from tipeline.features.assistant.schemas import Proposal, Request
+from tipeline.features.runs.requests import RunRequest
+from tipeline.features.runs.schemas import RunSummary
+from tipeline.features.workflows.schemas import WorkflowDetails
+from tipeline.services import Services
 from tipeline.ui.assistant.rows import rows_table
 from tipeline.ui.runs.inputs import InputsForm
 from tipeline.ui.runs.starting import start_run
@@ -29,14 +29,14 @@ from tipeline.ui.widgets import (
     column,
     row,
 )
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 from tipeline.workflow.schema import DRAFT_TAG
 from tipeline.workflow.variables import Variable
 
 
 class _Shown(NamedTuple):
     request: Request
-    task: TaskDetails | None
+    task: WorkflowDetails | None
     variables: list[Variable]
 
 
@@ -142,7 +142,7 @@ class AnswerCard(Card):
 
     def _buttons(self, request: Request, *, is_draft: bool) -> list[Button]:
         buttons, go_to = [], self._session.open
-        cancel = partial(self._act, lambda core: core.assistant.cancel(request.id))
+        cancel = partial(self._act, lambda services: services.assistant.cancel(request.id))
         if proposal := request.details.proposal:
             text, icon = {
                 "run": (tr("Run"), "play"),
@@ -163,7 +163,7 @@ class AnswerCard(Card):
                 Button(tr("Open in the builder"), "pencil-outline", on_click=partial(go_to, "builder", task=task))
             )
             if is_draft:
-                ready = partial(self._act, lambda core: core.assistant.mark_ready(task))
+                ready = partial(self._act, lambda services: services.assistant.mark_ready(task))
                 buttons.append(Button(tr("Mark as ready"), "check", on_click=ready))
         if request.status == "running":
             buttons.append(Button(tr("Stop waiting") if request.run else tr("Cancel"), on_click=cancel))
@@ -176,10 +176,10 @@ class AnswerCard(Card):
 
         inputs, previewed, self._previewed = self._inputs(), self._previewed, None
         preview = previewed.run if previewed and previewed[:3] == (request.id, request.task, inputs) else None
-        self._act(lambda core: core.assistant.confirm(request.id, proposal, inputs, preview), done)
+        self._act(lambda services: services.assistant.confirm(request.id, proposal, inputs, preview), done)
 
     def _choose(self, request: Request, place: int) -> None:
-        self._act(lambda core: core.assistant.choose(request.id, place))
+        self._act(lambda services: services.assistant.choose(request.id, place))
 
     def _preview(self, request: Request) -> None:
         def started(run: RunSummary, inputs: dict[str, Any]) -> None:
@@ -192,13 +192,13 @@ class AnswerCard(Card):
     def _inputs(self) -> dict[str, Any]:
         return self._form.values() if self._form else {}
 
-    def _act(self, work: Callable[[Core], Any], then: Callable[[Any], object] = lambda _: None) -> None:
+    def _act(self, work: Callable[[Services], Any], then: Callable[[Any], object] = lambda _: None) -> None:
         def done(result: Any) -> None:
             self.setEnabled(True)
             self.refresh()
             then(result)
 
-        def failed(refusal: Refusal) -> None:
+        def failed(refusal: UserError) -> None:
             self.setEnabled(True)
             self._refusal.say(str(refusal))
 
@@ -206,13 +206,13 @@ class AnswerCard(Card):
         self._session.call(self, work, done, failed)
 
 
-def _load(number: int, core: Core) -> _Shown:
-    request = core.assistant.get(number)
+def _load(number: int, services: Services) -> _Shown:
+    request = services.assistant.get(number)
     if request.task is None or not (request.details.proposal or request.details.drafted):
         return _Shown(request, None, [])
     try:
-        return _Shown(request, core.tasks.get(request.task), core.tasks.inputs(request.task))
-    except Refusal as refusal:  # It has been deleted since.
+        return _Shown(request, services.workflows.get(request.task), services.workflows.inputs(request.task))
+    except UserError as refusal:  # It has been deleted since.
         request.error = str(refusal)
         return _Shown(request, None, [])
 

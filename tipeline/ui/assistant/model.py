@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from tipeline.assistant.shapes import ModelInfo
+from tipeline.features.assistant.schemas import ModelInfo
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
-from tipeline.ui.widgets import Choice, Dialog, Notice, column, field, holding
+from tipeline.ui.widgets import Dialog, DropDown, Notice, column, field, holding
 
 
 class ModelDialog(Dialog):
@@ -13,7 +13,7 @@ class ModelDialog(Dialog):
         text = tr("With Ollama or llama.cpp on this computer, nothing leaves it. AI steps use this model too.")
         super().__init__(parent, tr("Model"), text, 500)
         self._session, self._info = session, info
-        self._provider = Choice(tr("Provider"))
+        self._provider = DropDown(tr("Provider"))
         self._provider.addItem(tr("No model"), "none")
         for known in info.providers:
             self._provider.addItem(tr(known.title), known.provider)
@@ -49,4 +49,4 @@ class ModelDialog(Dialog):
 
     def _save(self) -> None:
         chosen = (self._provider.currentData(), self._url.text(), self._model.text(), self._key.text())
-        self.submit(self._session, lambda core: core.assistant.set_model(*chosen))
+        self.submit(self._session, lambda services: services.assistant.set_model(*chosen))

@@ -4,8 +4,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from tipeline.assistant.shapes import ModelInfo, Request
-from tipeline.core.mcp_access import McpWorkflow
+from tipeline.features.assistant.mcp_access import McpWorkflow
+from tipeline.features.assistant.schemas import ModelInfo, Request
 from tipeline.ui.assistant.answer import AnswerCard, request_look
 from tipeline.ui.assistant.model import ModelDialog
 from tipeline.ui.page import MARGINS, BasePage
@@ -25,7 +25,7 @@ from tipeline.ui.widgets import (
     row,
     scrolling,
 )
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 
 
 class AssistantPage(BasePage):
@@ -60,13 +60,15 @@ class AssistantPage(BasePage):
         self._tabs.select(self._asking)
         self._box.setFocus()
         if explain:
-            self.session.call(self, lambda core: core.assistant.explain(explain, failure), self._open)
+            self.session.call(self, lambda services: services.assistant.explain(explain, failure), self._open)
         elif ask:
             self._ask(ask)
 
     def refresh(self) -> None:
-        self.session.load(self, lambda core: core.assistant.model(), lambda info: self._model.setText(info.words))
-        self.session.load(self._programs, lambda core: core.mcp_access.workflows(), self._programs.set_rows)
+        self.session.load(
+            self, lambda services: services.assistant.model(), lambda info: self._model.setText(info.words)
+        )
+        self.session.load(self._programs, lambda services: services.mcp_access.workflows(), self._programs.set_rows)
         self._history.refresh()
         self._card.refresh()
 
@@ -77,7 +79,7 @@ class AssistantPage(BasePage):
             Column(tr("Asked"), lambda r: Cell(moment(r.created_at), token="muted"), 170),
         ]
         self._history = Table(tr("Requests"), columns, row_height=56)
-        self._history.set_source(self.session, lambda core, offset, limit: core.assistant.list(offset, limit))
+        self._history.set_source(self.session, lambda services, offset, limit: services.assistant.list(offset, limit))
         self._history.set_empty(EmptyState("history", tr("No requests yet"), tr("What you ask is listed here.")))
         self._history.opened.connect(self._open)
         return holding(column(Card("", self._history), margins=MARGINS))
@@ -103,19 +105,21 @@ class AssistantPage(BasePage):
         return holding(parts)
 
     def _turn(self, workflow: McpWorkflow) -> None:
-        self.session.call(self, lambda core: core.mcp_access.set_open(workflow.identifier, not workflow.can_run))
+        self.session.call(
+            self, lambda services: services.mcp_access.set_open(workflow.identifier, not workflow.can_run)
+        )
 
     def _ask_typed(self) -> None:
         if words := self._box.text().strip():
             self._ask(words)
 
     def _ask(self, words: str) -> None:
-        def failed(refusal: Refusal) -> None:
+        def failed(refusal: UserError) -> None:
             self._box.setText(words)
             self.session.refuse(refusal)
 
         self._box.clear()
-        self.session.call(self, lambda core: core.assistant.ask(words), self._open, failed, in_order=True)
+        self.session.call(self, lambda services: services.assistant.ask(words), self._open, failed, in_order=True)
 
     def _open(self, request: Request) -> None:
         self._tabs.select(self._asking)
@@ -126,7 +130,7 @@ class AssistantPage(BasePage):
         def show(info: ModelInfo) -> None:
             ModelDialog(self.session, self, info).open()
 
-        self.session.call(self, lambda core: core.assistant.model(), show)
+        self.session.call(self, lambda services: services.assistant.model(), show)
 
 
 def _switch(workflow: McpWorkflow) -> Cell:

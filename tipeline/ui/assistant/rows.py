@@ -5,8 +5,8 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from tipeline.history.queries import Answer
-from tipeline.store.records import time_of
+from tipeline.db.models.base import time_of
+from tipeline.features.insights.queries import QueryResult
 from tipeline.ui.session import Session
 from tipeline.ui.text import moment, tr
 from tipeline.ui.widgets import (
@@ -25,7 +25,7 @@ _ROWS_AT_ONCE = 8
 _SHARES = {"message": 7, "flow_name": 5, "step_name": 4, "loop_item": 2}
 
 
-def rows_table(session: Session, found: Answer) -> QWidget:
+def rows_table(session: Session, found: QueryResult) -> QWidget:
     columns: list[Column[list[Any]]] = [
         Column(_title(name), partial(_cell, name, place), share=_SHARES.get(name, 3))
         for place, name in enumerate(found.columns)

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication
 
-from tipeline.ui.builder.bench import Bench
+from tipeline.ui.builder.editor_state import EditorState
 from tipeline.ui.builder.model import edits
 from tipeline.ui.builder.model.lines import heading_key, holds_steps, slot_key, visible_lines
 from tipeline.ui.builder.model.names import all_names, read_by, set_by
 from tipeline.ui.builder.model.new_steps import handing_on, new_step
-from tipeline.ui.builder.model.outline import Block, Node, Outline, Spot
+from tipeline.ui.builder.model.outline import Node, Outline, Spot, StepBlock
 from tipeline.ui.builder.model.scopes import names_at
 from tipeline.ui.fields.paths import shortest_path
 from tipeline.ui.text import tr
@@ -47,9 +47,9 @@ class StepCommands(QObject):
     data_wanted = Signal()
     preview_wanted = Signal(str)
 
-    def __init__(self, bench: Bench) -> None:
-        super().__init__(bench)
-        self._bench = bench
+    def __init__(self, editor_state: EditorState) -> None:
+        super().__init__(editor_state)
+        self._state = editor_state
 
     def groups(self) -> list[list[Command]]:
         """The menu, between its dividing lines."""
@@ -81,52 +81,54 @@ class StepCommands(QObject):
 
     def target(self, action: str = "") -> Spot:
         """Where a new step goes: after the selected one or, if that holds steps, at the end of those."""
-        bench, outline = self._bench, self._bench.outline
-        key = bench.selection[-1] if bench.selection else ""
-        if bench.aim:
-            return bench.aim
+        editor_state, outline = self._state, self._state.outline
+        key = editor_state.selection[-1] if editor_state.selection else ""
+        if editor_state.aim:
+            return editor_state.aim
         if node := outline.nodes.get(key):
             if follows := next((outer for outer in node.lineage() if outer.action in FOLLOWS.get(action, ())), None):
                 last = outline.chain(follows)[-1]
                 return Spot(last.block, last.position + (last.action in FOLLOWS[action]))
-            is_open = holds_steps(node, bench.actions) and key not in bench.folded
-            return outline.end_of(Block(key)) if is_open else outline.after(node)
-        lines = visible_lines(outline, bench.actions, bench.folded)
-        return outline.end_of(next((line.block for line in lines if line.key == key), Block()))
+            is_open = holds_steps(node, editor_state.actions) and key not in editor_state.folded
+            return outline.end_of(StepBlock(key)) if is_open else outline.after(node)
+        lines = visible_lines(outline, editor_state.actions, editor_state.folded)
+        return outline.end_of(next((line.block for line in lines if line.key == key), StepBlock()))
 
     def add(self, action: str, spot: Spot | None = None, params: dict[str, Any] | None = None) -> None:
-        bench = self._bench
-        bench.settling.emit()
+        editor_state = self._state
+        editor_state.settling.emit()
         spot = spot or self.target(action)
-        names = names_at(bench.outline, bench.actions, bench.samples, spot)
-        step, declared = new_step(bench.actions[action], names, all_names(bench.outline, bench.actions))
+        names = names_at(editor_state.outline, editor_state.actions, editor_state.samples, spot)
+        step, declared = new_step(
+            editor_state.actions[action], names, all_names(editor_state.outline, editor_state.actions)
+        )
         step["params"] |= params or {}
-        outline = bench.outline
+        outline = editor_state.outline
         for following in outline.children(spot.block)[spot.position :][:1]:
-            if changes := handing_on(step, bench.actions[action], following):
+            if changes := handing_on(step, editor_state.actions[action], following):
                 outline = Outline(edits.change_step(outline, following, {"params": following.params | changes}))
-                bench.session.toast(tr("The next step now works on “{}”.").format(step["destination"]))
+                editor_state.session.toast(tr("The next step now works on “{}”.").format(step["destination"]))
         self._insert(spot, [step], declared, outline)
         self.added.emit()
 
     def add_reader(self, path: str, spot: Spot | None = None) -> None:
-        if (reader := reader_of(path)) and self._bench.task:
-            self.add(reader[0], spot, {reader[1]: shortest_path(path, self._bench.task.folder)})
+        if (reader := reader_of(path)) and self._state.task:
+            self.add(reader[0], spot, {reader[1]: shortest_path(path, self._state.task.folder)})
             self.data_wanted.emit()
 
     def move(self, identifiers: Sequence[str], spot: Spot) -> None:
-        self._bench.settling.emit()
-        outline = self._bench.outline
+        self._state.settling.emit()
+        outline = self._state.outline
         nodes = outline.units(identifiers)
         if (moved := edits.move(outline, nodes, spot)) != outline.document:
-            self._bench.edit(moved, [key for key in identifiers if key in outline.nodes])
+            self._state.edit(moved, [key for key in identifiers if key in outline.nodes])
 
     def nudge(self, direction: str) -> None:
-        outline = self._bench.outline
+        outline = self._state.outline
         if (nodes := self._chosen()) and (spot := edits.beside(outline, nodes, direction)):
             owner = outline.nodes.get(spot.block.owner)
-            if owner is None or spot.block.key == "fallback" or holds_steps(owner, self._bench.actions):
-                self.move(self._bench.selection, spot)
+            if owner is None or spot.block.key == "fallback" or holds_steps(owner, self._state.actions):
+                self.move(self._state.selection, spot)
 
     def copy(self) -> None:
         if nodes := self._chosen():
@@ -147,44 +149,44 @@ class StepCommands(QObject):
 
     def delete(self) -> None:
         if nodes := self._chosen():
-            document, first = edits.remove(self._bench.outline, nodes), nodes[0]
+            document, first = edits.remove(self._state.outline, nodes), nodes[0]
             left = Outline(document).children(first.block)
             following = left[min(first.position, len(left) - 1)].identifier if left else slot_key(first.block)
-            self._bench.edit(document, [following])
+            self._state.edit(document, [following])
 
     def toggle_off(self) -> None:
-        nodes, document = self._chosen(), self._bench.document
+        nodes, document = self._chosen(), self._state.document
         off = None if all(node.step.get("disabled") for node in nodes) else True
         for node in nodes:
             document = edits.put(document, node.path, edits.merged(node.step, {"disabled": off}))
-        self._bench.edit(document)
+        self._state.edit(document)
 
     def toggle_breakpoint(self) -> None:
-        self._bench.toggle_breakpoints(key for key in self._bench.selection if key in self._bench.outline.nodes)
+        self._state.toggle_breakpoints(key for key in self._state.selection if key in self._state.outline.nodes)
 
     def _preview(self) -> None:
-        if node := self._bench.current:
+        if node := self._state.current:
             self.preview_wanted.emit(node.identifier)
 
     def _aim(self, offset: int) -> None:
         if nodes := self._chosen():
             node = nodes[-offset]
-            self._bench.aim = self._bench.outline.after(node) if offset else Spot(node.block, node.position)
+            self._state.aim = self._state.outline.after(node) if offset else Spot(node.block, node.position)
         self.search_wanted.emit()
 
     def _chosen(self) -> list[Node]:
-        self._bench.settling.emit()
-        return self._bench.outline.units(self._bench.selection)
+        self._state.settling.emit()
+        return self._state.outline.units(self._state.selection)
 
     def _as_text(self, nodes: list[Node]) -> str:
-        outline, actions = self._bench.outline, self._bench.actions
+        outline, actions = self._state.outline, self._state.actions
         chosen = set(nodes)
         inside = [node for node in outline.nodes.values() if chosen.intersection(node.lineage())]
         used = {str(path[0]) for node in inside for _, path in read_by(node, actions)}
         return edits.to_clipboard(outline, nodes, used | {name for node in inside for _, name in set_by(node, actions)})
 
     def _insert(self, spot: Spot, steps: list[Document], declared: list[Document], into: Outline | None = None) -> None:
-        bench = self._bench
-        bench.folded -= {heading_key(spot.block)}
-        document = edits.declare(edits.insert(into or bench.outline, spot, steps), declared)
-        bench.edit(document, [step["identifier"] for step in steps])
+        editor_state = self._state
+        editor_state.folded -= {heading_key(spot.block)}
+        document = edits.declare(edits.insert(into or editor_state.outline, spot, steps), declared)
+        editor_state.edit(document, [step["identifier"] for step in steps])

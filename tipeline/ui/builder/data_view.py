@@ -4,7 +4,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from tipeline.ui.builder.bench import Bench
+from tipeline.ui.builder.editor_state import EditorState
 from tipeline.ui.builder.model.names import read_by
 from tipeline.ui.builder.model.outline import Node
 from tipeline.ui.fields.scope import UNKNOWN, Name
@@ -14,9 +14,9 @@ from tipeline.ui.widgets import Label, ValueView, column, row
 
 
 class DataView(QWidget):
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, editor_state: EditorState) -> None:
         super().__init__()
-        self._bench = bench
+        self._state = editor_state
         self._shown: Any = UNKNOWN
         self._name, self._about = Label("", "strong"), Label("", "muted", wrap=True)
         self._value = ValueView(tr("Data"))
@@ -25,12 +25,12 @@ class DataView(QWidget):
         layout = column(head, self._value, None, spacing=0)
         layout.setStretch(1, 1000)
         self.setLayout(layout)
-        for signal in (bench.opened, bench.changed, bench.selected, bench.sampled):
+        for signal in (editor_state.opened, editor_state.changed, editor_state.selected, editor_state.sampled):
             signal.connect(self._show)
 
     def _show(self) -> None:
-        bench, node = self._bench, self._bench.current
-        if node and (asked := bench.asked_by(node.identifier)) and asked.question.rows:
+        editor_state, node = self._state, self._state.current
+        if node and (asked := editor_state.asked_by(node.identifier)) and asked.question.rows:
             self._name.say(tr("The rows that the question is about"))
             self._about.setText("")
             self._value.show()
@@ -42,7 +42,7 @@ class DataView(QWidget):
         if node is None or name is None:
             self._about.setText(self._why_not(node))
             return
-        notes, is_rough = [], node.identifier in bench.rough and bool(node.step.get("destination"))
+        notes, is_rough = [], node.identifier in editor_state.rough and bool(node.step.get("destination"))
         if isinstance(name.sample, list) and not is_rough:
             notes.append(size_label(name.sample, name.size))
             if name.size and name.size > len(name.sample):
@@ -60,19 +60,19 @@ class DataView(QWidget):
             self._value.set_value(value)
 
     def _subject(self, node: Node) -> Name | None:
-        bench = self._bench
-        destination, result = node.step.get("destination"), bench.samples.results.get(node.identifier)
+        editor_state = self._state
+        destination, result = node.step.get("destination"), editor_state.samples.results.get(node.identifier)
         if destination and result:
             return Name((destination,), result.value, size=result.size)
-        if node.identifier in bench.unread and destination:
+        if node.identifier in editor_state.unread and destination:
             return None
-        used = [path[0] for _, path in read_by(node, bench.actions)]
+        used = [path[0] for _, path in read_by(node, editor_state.actions)]
         used += [str(outer.params.get("currentItem")) for outer in node.lineage()]
-        known = {name.path[0]: name for name in bench.scope(node.identifier).names if not name.path[1:]}
+        known = {name.path[0]: name for name in editor_state.scope(node.identifier).names if not name.path[1:]}
         found = (known[root] for root in used if root in known and known[root].sample is not UNKNOWN)
         return next((name for name in found if isinstance(name.sample, list | dict)), None)
 
     def _why_not(self, node: Node | None) -> str:
         if node is None:
             return tr("Choose a step to see its data here.")
-        return self._bench.unread.get(node.identifier) or tr("“Preview this step” shows its data here.")
+        return self._state.unread.get(node.identifier) or tr("“Preview this step” shows its data here.")

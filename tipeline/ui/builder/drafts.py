@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from tipeline.core import Core
-from tipeline.core.tasks import TaskDetails
-from tipeline.ui.builder.bench import Bench, Library
+from tipeline.features.workflows.schemas import WorkflowDetails
+from tipeline.services import Services
+from tipeline.ui.builder.editor_state import EditorState, Library
 from tipeline.ui.builder.model.outline import identify, is_outlined
 from tipeline.ui.text import tr
-from tipeline.workflow.problems import InvalidWorkflow, Refusal
+from tipeline.workflow.problems import InvalidWorkflow, UserError
 from tipeline.workflow.source import Document
 
 _PAUSE_MS = 300
@@ -22,43 +22,43 @@ class Drafts(QObject):
     refused = Signal()
     """A save met problems."""
 
-    def __init__(self, bench: Bench) -> None:
-        super().__init__(bench)
-        self._bench, self._session = bench, bench.session
-        self._saved: Document = bench.document
-        self._kept: Document | None = bench.document
+    def __init__(self, editor_state: EditorState) -> None:
+        super().__init__(editor_state)
+        self._state, self._session = editor_state, editor_state.session
+        self._saved: Document = editor_state.document
+        self._kept: Document | None = editor_state.document
         """What the database has or is about to have, as a draft or as the saved version."""
         self.failure = ""
         """Why the draft could not be kept."""
         self._writing = 0
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._flush_when_free)
-        bench.changed.connect(self._changed)
+        editor_state.changed.connect(self._changed)
 
     @property
     def is_draft(self) -> bool:
-        return self._bench.document != self._saved
+        return self._state.document != self._saved
 
-    def open(self, task: str, then: Callable[[], object], failed: Callable[[Refusal], object]) -> None:
+    def open(self, task: str, then: Callable[[], object], failed: Callable[[UserError], object]) -> None:
         """A workflow that is open already, and that nobody else has changed, keeps its undo history."""
-        bench = self._bench
+        editor_state = self._state
         self.flush()
-        if bench.task and task != bench.task.identifier:
+        if editor_state.task and task != editor_state.task.identifier:
             self._take(None, {"name": ""})
-        known = bench.document
+        known = editor_state.document
 
-        def read(core: Core) -> tuple[TaskDetails, Library]:
-            details = core.tasks.get(task)
+        def read(services: Services) -> tuple[WorkflowDetails, Library]:
+            details = services.workflows.get(task)
             if details.trashed_at:
-                raise Refusal(tr("“{}” is in the Trash. Restore it to edit it.").format(details.name))
-            return details, Library.read(core)
+                raise UserError(tr("“{}” is in the Trash. Restore it to edit it.").format(details.name))
+            return details, Library.read(services)
 
-        def show(found: tuple[TaskDetails, Library]) -> None:
-            details, bench.library = found
+        def show(found: tuple[WorkflowDetails, Library]) -> None:
+            details, editor_state.library = found
             document = details.draft if details.draft and is_outlined(details.draft) else details.document
-            if bench.task and bench.task.identifier == details.identifier and document == known:
-                bench.task, self._saved = details, details.document
-                bench.set_samples(bench.samples)
+            if editor_state.task and editor_state.task.identifier == details.identifier and document == known:
+                editor_state.task, self._saved = details, details.document
+                editor_state.set_samples(editor_state.samples)
                 self.status_changed.emit()
             else:
                 self._take(details, identify(document) if document is details.draft else document)
@@ -68,22 +68,22 @@ class Drafts(QObject):
 
     def catch_up(self) -> None:
         """Take a version that was saved elsewhere, unless there are edits here that it would replace."""
-        task, known = self._bench.task, self._bench.document
+        task, known = self._state.task, self._state.document
 
-        def take(details: TaskDetails) -> None:
-            bench = self._bench
-            if bench.task and self._is_open(details) and details.revision > bench.task.revision:
-                is_untouched = not self.is_draft and bench.document is known and not details.draft
-                bench.task, self._saved = details, details.document
+        def take(details: WorkflowDetails) -> None:
+            editor_state = self._state
+            if editor_state.task and self._is_open(details) and details.revision > editor_state.task.revision:
+                is_untouched = not self.is_draft and editor_state.document is known and not details.draft
+                editor_state.task, self._saved = details, details.document
                 if is_untouched:
                     self._kept = details.document
-                    bench.edit(details.document)
+                    editor_state.edit(details.document)
                 self.status_changed.emit()
 
         if task:
             self._session.call(
                 self,
-                lambda core: core.tasks.get(task.identifier),
+                lambda services: services.workflows.get(task.identifier),
                 take,
                 lambda no: self._report(str(no)),
                 in_order=True,
@@ -91,13 +91,13 @@ class Drafts(QObject):
 
     def flush(self) -> None:
         self._pause.stop()
-        document, task = self._bench.document, self._bench.task
+        document, task = self._state.document, self._state.task
         if task and document is not self._kept:
             self._kept = document
             self._writing += 1
             self._session.call(
                 self,
-                lambda core: core.tasks.save_draft(task.identifier, document),
+                lambda services: services.workflows.save_draft(task.identifier, document),
                 lambda _: self._written(""),
                 lambda refusal: self._written(str(refusal)),
                 in_order=True,
@@ -105,18 +105,18 @@ class Drafts(QObject):
 
     def save(self, then: Callable[[], object] | None = None) -> None:
         """Make the draft the next version."""
-        self._bench.settling.emit()
+        self._state.settling.emit()
         self.flush()
-        document, task = self._bench.document, self._bench.task
+        document, task = self._state.document, self._state.task
 
-        def done(details: TaskDetails) -> None:
+        def done(details: WorkflowDetails) -> None:
             if self._is_open(details):
-                self._bench.task, self._saved = details, document
+                self._state.task, self._saved = details, document
                 self._report("")
                 if then:
                     then()
 
-        def failed(refusal: Refusal) -> None:
+        def failed(refusal: UserError) -> None:
             if isinstance(refusal, InvalidWorkflow):
                 self.refused.emit()
             else:
@@ -124,44 +124,44 @@ class Drafts(QObject):
 
         if task:
             self._session.call(
-                self, lambda core: core.tasks.save(task.identifier, document), done, failed, in_order=True
+                self, lambda services: services.workflows.save(task.identifier, document), done, failed, in_order=True
             )
 
     def discard(self) -> None:
         """It is an edit like any other, so Undo brings the draft back."""
-        self._bench.settling.emit()
-        self._bench.edit(self._saved)
+        self._state.settling.emit()
+        self._state.edit(self._saved)
         self.flush()
         self._session.toast(tr("The draft is discarded."), self._undo_offer())
 
     def restore(self, number: int) -> None:
-        def done(details: TaskDetails) -> None:
+        def done(details: WorkflowDetails) -> None:
             if self._is_open(details):
-                self._bench.task, self._saved, self._kept = details, details.document, details.document
-                self._bench.edit(details.document)
+                self._state.task, self._saved, self._kept = details, details.document, details.document
+                self._state.edit(details.document)
                 self._session.toast(tr("Version {} is back, as version {}.").format(number, details.revision))
 
         self.flush()
-        if task := self._bench.task:
+        if task := self._state.task:
             self._session.call(
-                self, lambda core: core.tasks.restore_version(task.identifier, number), done, in_order=True
+                self, lambda services: services.workflows.restore_version(task.identifier, number), done, in_order=True
             )
 
     def _undo_offer(self) -> tuple[str, Callable[[], object]]:
-        document = self._bench.document
+        document = self._state.document
 
         def undo() -> None:
-            if self._bench.document is document:
-                self._bench.undo()
+            if self._state.document is document:
+                self._state.undo()
 
         return tr("Undo"), undo
 
-    def _is_open(self, details: TaskDetails) -> bool:
-        return self._bench.task is not None and self._bench.task.identifier == details.identifier
+    def _is_open(self, details: WorkflowDetails) -> bool:
+        return self._state.task is not None and self._state.task.identifier == details.identifier
 
-    def _take(self, details: TaskDetails | None, document: Document) -> None:
+    def _take(self, details: WorkflowDetails | None, document: Document) -> None:
         self._saved, self._kept, self.failure = details.document if details else document, document, ""
-        self._bench.open(details, document)
+        self._state.open(details, document)
         self.status_changed.emit()
 
     def _flush_when_free(self) -> None:

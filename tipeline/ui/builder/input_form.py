@@ -7,13 +7,13 @@ from typing import Any, NamedTuple, TypeAlias
 from PySide6.QtWidgets import QWidget
 
 from tipeline.sdk.fields import Editor as EditorKind
-from tipeline.ui.builder.bench import Bench
+from tipeline.ui.builder.editor_state import EditorState
 from tipeline.ui.builder.model import edits
 from tipeline.ui.builder.model.names import all_names, free_name, name_for_label, rename
 from tipeline.ui.fields.editor import Editor
 from tipeline.ui.fields.factory import make_editor, parameter_of
-from tipeline.ui.fields.form import Field
-from tipeline.ui.fields.scope import Scope
+from tipeline.ui.fields.form import FormField
+from tipeline.ui.fields.scope import FieldScope
 from tipeline.ui.fields.simple import CheckEditor, ChoiceEditor, LineEditor, NameEditor
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Disclosure, Notice, column, holding
@@ -26,22 +26,22 @@ Role: TypeAlias = tuple[str | None, bool | None]
 """A visibility, and whether it is an output."""
 
 
-class Kind(NamedTuple):
+class InputKind(NamedTuple):
     title: str
     editor: EditorKind
 
 
-def kinds() -> dict[KindKey, Kind]:
+def kinds() -> dict[KindKey, InputKind]:
     return {
-        ("string", None): Kind(tr("Text"), "text"),
-        ("string", "multiline"): Kind(tr("Long text"), "multiline"),
-        ("number", None): Kind(tr("Number"), "number"),
-        ("boolean", None): Kind(tr("Yes or no"), "boolean"),
-        ("date", None): Kind(tr("Date"), "date"),
-        ("string", "file"): Kind(tr("File"), "outputFile"),
-        ("string", "folder"): Kind(tr("Folder"), "folder"),
-        ("array", None): Kind(tr("List"), "list"),
-        ("object", None): Kind(tr("Names and values"), "mapping"),
+        ("string", None): InputKind(tr("Text"), "text"),
+        ("string", "multiline"): InputKind(tr("Long text"), "multiline"),
+        ("number", None): InputKind(tr("Number"), "number"),
+        ("boolean", None): InputKind(tr("Yes or no"), "boolean"),
+        ("date", None): InputKind(tr("Date"), "date"),
+        ("string", "file"): InputKind(tr("File"), "outputFile"),
+        ("string", "folder"): InputKind(tr("Folder"), "folder"),
+        ("array", None): InputKind(tr("List"), "list"),
+        ("object", None): InputKind(tr("Names and values"), "mapping"),
     }
 
 
@@ -54,9 +54,9 @@ def roles() -> dict[Role, str]:
     }
 
 
-def kind_of(variable: Document) -> tuple[KindKey, Kind]:
+def kind_of(variable: Document) -> tuple[KindKey, InputKind]:
     key = str(variable.get("type")), str(variable["format"]) if variable.get("format") else None
-    return key, kinds().get(key) or Kind(key[0], "any")
+    return key, kinds().get(key) or InputKind(key[0], "any")
 
 
 def role_of(variable: Document) -> Role:
@@ -66,17 +66,17 @@ def role_of(variable: Document) -> Role:
 
 
 class InputForm(QWidget):
-    def __init__(self, bench: Bench, place: int) -> None:
+    def __init__(self, editor_state: EditorState, place: int) -> None:
         super().__init__()
-        self._bench, self.place = bench, place
-        self.shown = variable = bench.outline.variables[place]
+        self._state, self.place = editor_state, place
+        self.shown = variable = editor_state.outline.variables[place]
         """The declaration as this form last saw or wrote it."""
         self._retired = False
         (key, kind), role = kind_of(variable), role_of(variable)
         self._name, self._problems, label = NameEditor(required=True), Notice(), LineEditor(tr("As on the run form"))
         titles = {other: known.title for other, known in kinds().items()} | {key: kind.title}
         start = LineEditor(secret=True) if is_secret_declaration(variable) else self._plain(kind.editor)
-        stored = [(None, tr("None")), *((name.path[1], str(name.path[1])) for name in bench.library.globals)]
+        stored = [(None, tr("None")), *((name.path[1], str(name.path[1])) for name in editor_state.library.globals)]
         more = column(
             self._keyed(tr("Help text"), LineEditor(), "description"),
             self._keyed(tr("Allowed values"), self._plain("list", item=parameter_of("", "", kind.editor)), "choices"),
@@ -110,50 +110,50 @@ class InputForm(QWidget):
 
     def show_findings(self) -> None:
         here = f"pipeline/variables/{self.place}/"
-        self._problems.say("\n".join(f.message for f in self._bench.findings if f"{f.place}/".startswith(here)))
+        self._problems.say("\n".join(f.message for f in self._state.findings if f"{f.place}/".startswith(here)))
 
-    def _field(self, title: str, editor: Editor, value: Any, write: Callable[[Any], object]) -> Field:
+    def _field(self, title: str, editor: Editor, value: Any, write: Callable[[Any], object]) -> FormField:
         editor.edited.connect(lambda: self._retired or write(editor.value()))
-        return Field(title, editor, value, titled=not isinstance(editor, CheckEditor))
+        return FormField(title, editor, value, titled=not isinstance(editor, CheckEditor))
 
-    def _keyed(self, title: str, editor: Editor, key: str) -> Field:
+    def _keyed(self, title: str, editor: Editor, key: str) -> FormField:
         return self._field(title, editor, self.shown.get(key), partial(self._set, key))
 
-    def _check(self, title: str, key: str) -> Field:
+    def _check(self, title: str, key: str) -> FormField:
         return self._keyed(title, CheckEditor(title), key)
 
     def _plain(self, kind: EditorKind, **details: Any) -> Editor:
         """A declaration cannot refer to variables."""
-        scope = Scope(folder=self._bench.task.folder if self._bench.task else "")
+        scope = FieldScope(folder=self._state.task.folder if self._state.task else "")
         return make_editor(parameter_of("", tr("Yes"), kind, literal=True, **details), lambda: scope)
 
     def _write(self, document: Document, typing_in: str | None = None) -> None:
         self.shown = document["pipeline"]["variables"][self.place]
-        self._bench.edit(document, typing_in=typing_in and ("variable", self.place, typing_in))
+        self._state.edit(document, typing_in=typing_in and ("variable", self.place, typing_in))
 
     def _set(self, key: str, value: Any) -> None:
-        self._write(edits.change_variable(self._bench.document, self.place, {key: value}), key)
+        self._write(edits.change_variable(self._state.document, self.place, {key: value}), key)
 
     def _reshape(self, changes: Document) -> None:
         """An edit after which the form has other fields, and so is made anew."""
-        self._bench.edit(edits.change_variable(self._bench.document, self.place, changes))
+        self._state.edit(edits.change_variable(self._state.document, self.place, changes))
 
     def _set_label(self, label: str | None) -> None:
         """The name follows the label, until someone gives it a name of its own."""
-        bench, document, old = self._bench, self._bench.document, str(self.shown.get("name"))
+        editor_state, document, old = self._state, self._state.document, str(self.shown.get("name"))
         if old.rstrip("0123456789") == name_for_label(self.shown.get("label")).rstrip("0123456789"):
-            new = free_name(name_for_label(label), all_names(bench.outline, bench.actions) - {old})
-            document = rename(document, bench.actions, old, new)
+            new = free_name(name_for_label(label), all_names(editor_state.outline, editor_state.actions) - {old})
+            document = rename(document, editor_state.actions, old, new)
             self._name.set_value(new)
         self._write(edits.change_variable(document, self.place, {"label": label}), "label")
 
     def _rename(self, new: str) -> None:
-        bench, old = self._bench, str(self.shown.get("name"))
-        if new in all_names(bench.outline, bench.actions):
+        editor_state, old = self._state, str(self.shown.get("name"))
+        if new in all_names(editor_state.outline, editor_state.actions):
             self._name.set_value(old)
             self._name.refuse(tr("There is already a variable “{}”.").format(new))
         else:
-            self._write(rename(bench.document, bench.actions, old, new))
+            self._write(rename(editor_state.document, editor_state.actions, old, new))
 
     def _set_kind(self, kind: KindKey) -> None:
         unfit = {} if kind[0] == self.shown.get("type") else {"value": None, "choices": None}

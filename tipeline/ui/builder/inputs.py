@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from tipeline.ui.builder.bench import Bench
+from tipeline.ui.builder.editor_state import EditorState
 from tipeline.ui.builder.input_form import InputForm, kind_of, role_of, roles
 from tipeline.ui.builder.model import edits
 from tipeline.ui.builder.model.names import all_names, free_name, name_for_label
@@ -15,9 +15,9 @@ from tipeline.workflow.source import Document
 
 
 class InputsTab(QWidget):
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, editor_state: EditorState) -> None:
         super().__init__()
-        self._bench = bench
+        self._state = editor_state
         self._place = 0
         self._form: InputForm | None = None
         columns: list[Column[tuple[int, Document]]] = [
@@ -44,10 +44,10 @@ class InputsTab(QWidget):
         self._side.setObjectName("inspector")
         self._side.setFixedWidth(318)
         self.setLayout(row(column(card, margins=(18, 14, 18, 14)), self._side, spacing=0))
-        for signal in (bench.opened, bench.changed):
+        for signal in (editor_state.opened, editor_state.changed):
             signal.connect(self._follow)
-        bench.marked.connect(lambda: self._form and self._form.show_findings())
-        bench.settling.connect(self._commit)
+        editor_state.marked.connect(lambda: self._form and self._form.show_findings())
+        editor_state.settling.connect(self._commit)
 
     def showEvent(self, event: object) -> None:
         self._follow()
@@ -63,7 +63,7 @@ class InputsTab(QWidget):
             self._follow()
 
     def _follow(self) -> None:
-        variables, form = self._bench.outline.variables, self._form
+        variables, form = self._state.outline.variables, self._form
         self._place = max(min(self._place, len(variables) - 1), 0)
         if form and not (variables and form.place == self._place and form.shown is variables[self._place]):
             form.retire()
@@ -77,32 +77,34 @@ class InputsTab(QWidget):
         self._table.blockSignals(False)
         self._side.setHidden(not variables)
         if variables and not self._form:
-            self._form = InputForm(self._bench, self._place)
+            self._form = InputForm(self._state, self._place)
             self._holder.addWidget(self._form)
             self._form.show()
 
     def _add(self) -> None:
         self._commit()
-        bench = self._bench
-        name = free_name(name_for_label(None), all_names(bench.outline, bench.actions))
-        self._place = len(bench.outline.variables)
-        bench.edit(edits.declare(bench.document, [{"name": name, "type": "string", "visibility": "public"}]))
+        editor_state = self._state
+        name = free_name(name_for_label(None), all_names(editor_state.outline, editor_state.actions))
+        self._place = len(editor_state.outline.variables)
+        editor_state.edit(
+            edits.declare(editor_state.document, [{"name": name, "type": "string", "visibility": "public"}])
+        )
         if self._form:
             self._form.setFocus()
 
     def _remove(self) -> None:
-        outline = self._bench.outline
-        self._bench.edit(
+        outline = self._state.outline
+        self._state.edit(
             edits.set_variables(outline, outline.variables[: self._place] + outline.variables[self._place + 1 :])
         )
 
     def _move(self, by: int) -> None:
         self._commit()
-        variables = list(self._bench.outline.variables)
+        variables = list(self._state.outline.variables)
         if 0 <= self._place + by < len(variables):
             variables.insert(self._place + by, variables.pop(self._place))
             self._place += by
-            self._bench.edit(edits.set_variables(self._bench.outline, variables))
+            self._state.edit(edits.set_variables(self._state.outline, variables))
 
 
 def _name_cell(variable: Document) -> Cell:

@@ -3,17 +3,17 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFrame, QWidget
 
-from tipeline.ui.builder.bench import Bench
 from tipeline.ui.builder.commands import StepCommands
+from tipeline.ui.builder.editor_state import EditorState
 from tipeline.ui.builder.step_form import StepForm
 from tipeline.ui.text import counted, tr
 from tipeline.ui.widgets import Button, EmptyState, clear, column, scrolling
 
 
 class Inspector(QFrame):
-    def __init__(self, bench: Bench, commands: StepCommands) -> None:
+    def __init__(self, editor_state: EditorState, commands: StepCommands) -> None:
         super().__init__()
-        self._bench, self._commands = bench, commands
+        self._state, self._commands = editor_state, commands
         self.form: StepForm | None = None
         self._count: int | None = None
         self.setObjectName("inspector")
@@ -22,11 +22,11 @@ class Inspector(QFrame):
         self._area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setLayout(column(self._area))
-        for signal in (bench.opened, bench.changed, bench.selected):
+        for signal in (editor_state.opened, editor_state.changed, editor_state.selected):
             signal.connect(self._follow)
-        bench.settling.connect(lambda: self.form and self.form.commit())
-        bench.sampled.connect(lambda: self.form and self.form.refresh())
-        bench.marked.connect(lambda: self.form and self.form.show_findings())
+        editor_state.settling.connect(lambda: self.form and self.form.commit())
+        editor_state.sampled.connect(lambda: self.form and self.form.refresh())
+        editor_state.marked.connect(lambda: self.form and self.form.show_findings())
         self._follow()
 
     def focus_form(self) -> None:
@@ -35,8 +35,8 @@ class Inspector(QFrame):
             self.form.focusNextChild()
 
     def _follow(self) -> None:
-        node, form = self._bench.current, self.form
-        count = sum(key in self._bench.outline.nodes for key in self._bench.selection)
+        node, form = self._state.current, self.form
+        count = sum(key in self._state.outline.nodes for key in self._state.selection)
         is_same = bool(node and form and form.identifier == node.identifier)
         if (node and form and is_same and (form.writing or form.shown is node.step)) or (
             not node and count == self._count
@@ -53,7 +53,7 @@ class Inspector(QFrame):
         if node is None:
             self._content.addWidget(self._several(count) if count else _hint())
             return
-        self.form = StepForm(self._bench, node, self._commands.preview_wanted.emit)
+        self.form = StepForm(self._state, node, self._commands.preview_wanted.emit)
         self.form.focus_moved.connect(self._area.ensureWidgetVisible)
         self.form.replaced.connect(self.focus_form)
         self._content.addWidget(self.form)

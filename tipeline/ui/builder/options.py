@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from tipeline.ui.fields.editor import Editor
-from tipeline.ui.fields.form import Field
+from tipeline.ui.fields.form import FormField
 from tipeline.ui.fields.simple import CheckEditor, ChoiceEditor
 from tipeline.ui.text import counted, tr
 from tipeline.workflow.source import Document
@@ -20,9 +20,9 @@ class Option(NamedTuple):
     """Where the editor's value is not simply that of the key."""
     write: Callable[[Document, Any], Document] | None = None
 
-    def field(self, owner: Document) -> Field:
+    def field(self, owner: Document) -> FormField:
         editor, value = self.make(), self.read(owner) if self.read else owner.get(self.key)
-        return Field(self.title, editor, value, self.help, titled=not isinstance(editor, CheckEditor))
+        return FormField(self.title, editor, value, self.help, titled=not isinstance(editor, CheckEditor))
 
     def changes(self, owner: Document, value: Any) -> Document:
         return self.write(owner, value) if self.write else {self.key: value}

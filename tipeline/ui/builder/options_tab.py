@@ -4,13 +4,13 @@ from functools import partial
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from tipeline.ui.builder.bench import Bench
+from tipeline.ui.builder.editor_state import EditorState
 from tipeline.ui.builder.model.edits import merged
 from tipeline.ui.builder.options import Option, cache_option, check_option, time_limit
 from tipeline.ui.fields.editor import Editor
 from tipeline.ui.fields.factory import parameter_of
-from tipeline.ui.fields.form import Field
-from tipeline.ui.fields.scope import Scope
+from tipeline.ui.fields.form import FormField
+from tipeline.ui.fields.scope import FieldScope
 from tipeline.ui.fields.simple import ChoiceEditor, LineEditor, WordsEditor
 from tipeline.ui.fields.text import TextEditor
 from tipeline.ui.text import tr
@@ -23,7 +23,7 @@ _ACROSS = 2
 def _groups() -> dict[str, list[Option]]:
     platforms = [(None, tr("Any system")), ("windows", "Windows"), ("macos", "macOS"), ("linux", "Linux")]
     contacts = [(None, tr("As in its project or the Settings")), (True, tr("Hide them")), (False, tr("Show them"))]
-    minutes = partial(TextEditor, parameter_of("", "", "number", literal=True), Scope)
+    minutes = partial(TextEditor, parameter_of("", "", "number", literal=True), FieldScope)
     return {
         tr("Running"): [
             Option("minutesSaved", tr("Minutes saved"), minutes,
@@ -53,24 +53,24 @@ def _groups() -> dict[str, list[Option]]:
 
 
 class OptionsTab(QWidget):
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, editor_state: EditorState) -> None:
         super().__init__()
-        self._bench = bench
+        self._state = editor_state
         self._shown: Document | None = None
         """The document as the fields last saw or wrote it."""
-        self._fields: dict[str, Field] = {}
+        self._fields: dict[str, FormField] = {}
         self._cards = column(spacing=14)
         self.setLayout(column(scrolling(column(self._cards, None, margins=(18, 14, 18, 14)))))
-        for signal in (bench.opened, bench.changed):
+        for signal in (editor_state.opened, editor_state.changed):
             signal.connect(self._follow)
-        bench.marked.connect(self._show_findings)
+        editor_state.marked.connect(self._show_findings)
 
     def showEvent(self, event: object) -> None:
         self._follow()
 
     def _follow(self) -> None:
-        if self.isVisible() and self._shown is not self._bench.document:
-            self._shown = self._bench.document
+        if self.isVisible() and self._shown is not self._state.document:
+            self._shown = self._state.document
             clear(self._cards)
             for title, options in _groups().items():
                 self._cards.addWidget(self._card(title, options))
@@ -80,7 +80,7 @@ class OptionsTab(QWidget):
         card, grid = Card(title, margins=(16, 14, 16, 12)), QGridLayout()
         grid.setSpacing(16)
         for place, option in enumerate(options):
-            self._fields[option.key] = field = option.field(self._bench.document)
+            self._fields[option.key] = field = option.field(self._state.document)
             field.editor.edited.connect(partial(self._write, option, field.editor))
             notes = [Label(option.help, "small", wrap=True)] if option.help else []
             grid.addLayout(column(field, *notes, None, spacing=5), *divmod(place, _ACROSS))
@@ -89,10 +89,10 @@ class OptionsTab(QWidget):
         return card
 
     def _write(self, option: Option, editor: Editor) -> None:
-        document = self._bench.document
+        document = self._state.document
         self._shown = merged(document, option.changes(document, editor.value()))
-        self._bench.edit(self._shown, typing_in=("option", option.key))
+        self._state.edit(self._shown, typing_in=("option", option.key))
 
     def _show_findings(self) -> None:
         for key, field in self._fields.items():
-            field.report(" ".join(f.message for f in self._bench.findings if f.place.partition("/")[0] == key))
+            field.report(" ".join(f.message for f in self._state.findings if f.place.partition("/")[0] == key))

@@ -7,27 +7,27 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QSplitter, QWidget
 
-from tipeline.ui.builder.bench import Bench
 from tipeline.ui.builder.checking import Checker
 from tipeline.ui.builder.commands import StepCommands
 from tipeline.ui.builder.drafts import Drafts
+from tipeline.ui.builder.editor_state import EditorState
 from tipeline.ui.builder.inputs import InputsTab
 from tipeline.ui.builder.inspector import Inspector
 from tipeline.ui.builder.options_tab import OptionsTab
-from tipeline.ui.builder.palette import Palette
+from tipeline.ui.builder.palette import StepPalette
+from tipeline.ui.builder.preview_controller import PreviewController
 from tipeline.ui.builder.results import Results
 from tipeline.ui.builder.sampler import Sampler
 from tipeline.ui.builder.schedule_tab import ScheduleTab
 from tipeline.ui.builder.step_list import StepList
 from tipeline.ui.builder.toolbar import Toolbar
-from tipeline.ui.builder.trials import Trials
 from tipeline.ui.builder.versions import VersionsTab
 from tipeline.ui.builder.yaml_tab import YamlTab
 from tipeline.ui.page import BasePage
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Button, Label, Tabs, column, holding, row
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 
 _ROOMY = 1080
 
@@ -35,14 +35,21 @@ _ROOMY = 1080
 class BuilderPage(BasePage):
     def __init__(self, session: Session) -> None:
         super().__init__(session, "")
-        self.bench = bench = Bench(session, self)
+        self.editor_state = editor_state = EditorState(session, self)
         self._run: str | None = None
-        self._drafts, self._checker, self._commands = Drafts(bench), Checker(bench), StepCommands(bench)
-        self._sampler, self._trials = Sampler(bench, self._checker), Trials(bench, self._checker, self)
-        self._toolbar = Toolbar(self, bench, self._drafts, self._trials, self._save)
-        self._palette, self._steps = Palette(bench), StepList(bench, self._commands)
-        self._inspector, self._results = Inspector(bench, self._commands), Results(bench, self._trials)
-        self._yaml = YamlTab(bench)
+        self._drafts, self._checker, self._commands = (
+            Drafts(editor_state),
+            Checker(editor_state),
+            StepCommands(editor_state),
+        )
+        self._sampler, self._trials = (
+            Sampler(editor_state, self._checker),
+            PreviewController(editor_state, self._checker, self),
+        )
+        self._toolbar = Toolbar(self, editor_state, self._drafts, self._trials, self._save)
+        self._palette, self._steps = StepPalette(editor_state), StepList(editor_state, self._commands)
+        self._inspector, self._results = Inspector(editor_state, self._commands), Results(editor_state, self._trials)
+        self._yaml = YamlTab(editor_state)
         self._lay_out()
         self._connect()
 
@@ -51,14 +58,14 @@ class BuilderPage(BasePage):
 
         def opened() -> None:
             self._sampler.set_active(self.isVisible())
-            last = self.bench.task.last_run if self.bench.task and step else None
+            last = self.editor_state.task.last_run if self.editor_state.task and step else None
             self._run = last.identifier if last and last.status in ("failed", "partial") else None
             self._way_back.setHidden(self._run is None)
-            self.bench.point_at(step)
+            self.editor_state.point_at(step)
             if preview:
                 self._trials.preview()
 
-        def failed(refusal: Refusal) -> None:
+        def failed(refusal: UserError) -> None:
             self.session.refuse(refusal)
             self.session.open("workflows")
 
@@ -68,7 +75,7 @@ class BuilderPage(BasePage):
         self._drafts.open(task, opened, failed)
 
     def leave(self) -> None:
-        self.bench.settling.emit()
+        self.editor_state.settling.emit()
         self._drafts.flush()
         self._sampler.set_active(False)
         self._trials.abandon()
@@ -96,10 +103,10 @@ class BuilderPage(BasePage):
         self._tabs = Tabs()
         self._tabs.setObjectName("builderTabs")
         self._tabs.add(tr("Steps"), self._steps_tab)
-        self._tabs.add(tr("Inputs"), _OnDemand(partial(InputsTab, self.bench)))
-        self._tabs.add(tr("Schedule"), _OnDemand(partial(ScheduleTab, self.bench, self._drafts)))
-        self._tabs.add(tr("Options"), _OnDemand(partial(OptionsTab, self.bench)))
-        self._tabs.add(tr("Versions"), _OnDemand(partial(VersionsTab, self.bench, self._drafts)))
+        self._tabs.add(tr("Inputs"), _OnDemand(partial(InputsTab, self.editor_state)))
+        self._tabs.add(tr("Schedule"), _OnDemand(partial(ScheduleTab, self.editor_state, self._drafts)))
+        self._tabs.add(tr("Options"), _OnDemand(partial(OptionsTab, self.editor_state)))
+        self._tabs.add(tr("Versions"), _OnDemand(partial(VersionsTab, self.editor_state, self._drafts)))
         self._tabs.add(tr("YAML"), self._yaml)
         self._tabs.stack.setMinimumWidth(320)
         across = _splitter(Qt.Orientation.Horizontal, self._tabs, self._inspector)
@@ -124,10 +131,10 @@ class BuilderPage(BasePage):
         QShortcut(QKeySequence(QKeySequence.StandardKey.Find), self, self._palette.start_search)
 
     def _save(self, then: Callable[[], object] | None = None) -> None:
-        self.bench.settling.emit()
+        self.editor_state.settling.emit()
         if self._yaml.is_broken:
             self._tabs.select(self._yaml)
-            self.session.refuse(Refusal(tr("The YAML cannot be read yet, so nothing was saved.")))
+            self.session.refuse(UserError(tr("The YAML cannot be read yet, so nothing was saved.")))
         else:
             self._drafts.save(then)
 
@@ -139,7 +146,7 @@ class BuilderPage(BasePage):
         self.session.open("run", run=self._run)
 
     def _tab_changed(self) -> None:
-        self.bench.settling.emit()
+        self.editor_state.settling.emit()
         if (focused := self.window().focusWidget()) and self._inspector.isAncestorOf(focused):
             self.setFocus()  # Qt would go on to a field of the new tab, and select its text.
         self._inspector.setHidden(self._tabs.current() is not self._steps_tab)
@@ -154,9 +161,9 @@ class BuilderPage(BasePage):
         def show() -> None:
             self._tabs.select(self._steps_tab)
             self._results.select(self._results.problems)
-            if first := next((finding for finding in self.bench.findings if finding.blocks), None):
-                self.session.refuse(Refusal(tr("Put this right first: {}").format(first.message)))
-                self.bench.point_at(first.step)
+            if first := next((finding for finding in self.editor_state.findings if finding.blocks), None):
+                self.session.refuse(UserError(tr("Put this right first: {}").format(first.message)))
+                self.editor_state.point_at(first.step)
 
         self._checker.check(show)
 

@@ -7,9 +7,9 @@ from PySide6.QtCore import QEvent, QMimeData, QObject, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter
 from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from tipeline.core.actions import ActionInfo
+from tipeline.features.workflows.actions import ActionInfo
 from tipeline.ui import theme
-from tipeline.ui.builder.bench import Bench
+from tipeline.ui.builder.editor_state import EditorState
 from tipeline.ui.builder.sentences import action_icon, topic_icon
 from tipeline.ui.builder.step_list import ACTION_TYPE
 from tipeline.ui.text import tooltip, tr
@@ -21,7 +21,7 @@ from tipeline.workflow.summaries import summary_of
 _OPEN_AT_FIRST = ("Spreadsheets", "Conditions and loops")
 
 
-class Entry(NamedTuple):
+class PaletteEntry(NamedTuple):
     kind: Literal["topic", "action", "found", "more"]
     key: str
     text: str
@@ -29,14 +29,14 @@ class Entry(NamedTuple):
     is_open: bool = False
 
 
-class Palette(QFrame):
+class StepPalette(QFrame):
     chosen = Signal(str)
     aiming = Signal(bool)
     """The pointer or the keyboard has come here, or has left."""
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, editor_state: EditorState) -> None:
         super().__init__()
-        self._bench = bench
+        self._state = editor_state
         self._open, self._whole = set(_OPEN_AT_FIRST), set[str]()
         self._offered: list[str] = []
         self.setObjectName("palette")
@@ -51,7 +51,7 @@ class Palette(QFrame):
         self.search.installEventFilter(self)
         self._list.itemClicked.connect(self._take)
         self._list.entered_by_key.connect(self._take)
-        bench.opened.connect(self._follow_library)
+        editor_state.opened.connect(self._follow_library)
 
     def start_search(self) -> None:
         self.search.setFocus()
@@ -76,24 +76,24 @@ class Palette(QFrame):
         self.aiming.emit(self.search.hasFocus())
 
     def _follow_library(self) -> None:
-        if self._offered != list(self._bench.actions) or self.search.text():
-            self._offered = list(self._bench.actions)
+        if self._offered != list(self._state.actions) or self.search.text():
+            self._offered = list(self._state.actions)
             self.search.clear()
             self._show_topics()
 
     def _show_topics(self) -> None:
         topics: dict[str, list[ActionInfo]] = {}
-        for action in self._bench.actions.values():
+        for action in self._state.actions.values():
             topics.setdefault(action.topic, []).append(action)
         entries = []
         for topic, actions in topics.items():
-            entries.append(Entry("topic", topic, tr(topic), topic_icon(topic), topic in self._open))
+            entries.append(PaletteEntry("topic", topic, tr(topic), topic_icon(topic), topic in self._open))
             if topic in self._open:
                 everyday = [action for action in actions if action.everyday]
                 rest = [action for action in actions if not action.everyday]
                 shown = everyday + rest if topic in self._whole or not everyday else everyday
-                entries += [Entry("action", action.key, action.title) for action in shown]
-                entries += [Entry("more", topic, tr("{} more…").format(len(rest)))] * (len(shown) < len(actions))
+                entries += [PaletteEntry("action", action.key, action.title) for action in shown]
+                entries += [PaletteEntry("more", topic, tr("{} more…").format(len(rest)))] * (len(shown) < len(actions))
         self._nothing.say("")
         self._show(entries)
 
@@ -101,25 +101,25 @@ class Palette(QFrame):
         def show(found: list[ActionInfo]) -> None:
             if text != self.search.text().strip():
                 return
-            self._show([Entry("found", action.key, action.title, action_icon(action)[0]) for action in found])
+            self._show([PaletteEntry("found", action.key, action.title, action_icon(action)[0]) for action in found])
             self._list.scrollToTop()
             self._nothing.say("" if found else tr("No step matches “{}”. Try another word for it.").format(text))
             if take_first and found:
                 self._take(self._list.item(0))
 
         if text:
-            self._bench.session.call(self, lambda core: core.actions.search(text), show)
+            self._state.session.call(self, lambda services: services.actions.search(text), show)
         else:
             self._show_topics()
 
-    def _show(self, entries: Sequence[Entry]) -> None:
+    def _show(self, entries: Sequence[PaletteEntry]) -> None:
         row, position = self._list.currentRow(), self._list.verticalScrollBar().value()
         self._list.clear()
         self._list.entries = entries
         for entry in entries:
             self._list.addItem(item := QListWidgetItem(entry.text))
             if entry.kind in ("action", "found"):
-                item.setToolTip(tooltip(summary_of(self._bench.actions[entry.key].help)))
+                item.setToolTip(tooltip(summary_of(self._state.actions[entry.key].help)))
             else:
                 item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsDragEnabled)
         self._list.setCurrentRow(min(row, len(entries) - 1))
@@ -144,7 +144,7 @@ class _Entries(QListWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.entries: Sequence[Entry] = ()
+        self.entries: Sequence[PaletteEntry] = ()
         self.setAccessibleName(tr("Steps to add"))
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setMouseTracking(True)
@@ -194,5 +194,5 @@ class _Delegate(QStyledItemDelegate):
         painter.setPen(theme.color({"topic": "text", "more": "muted"}.get(entry.kind, "soft_text")))
         painter.drawText(self._text_box(entry, box), self._WRAPPED, entry.text)
 
-    def _text_box(self, entry: Entry, box: QRect) -> QRect:
+    def _text_box(self, entry: PaletteEntry, box: QRect) -> QRect:
         return box.adjusted(42, 0, -28 if entry.kind == "topic" else -10, 0)

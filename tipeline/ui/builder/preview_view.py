@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from tipeline.history.shapes import FailureRow, RunResult
-from tipeline.ui.builder.bench import Bench
-from tipeline.ui.builder.trials import Trials
-from tipeline.ui.builder.watch import Progress
+from tipeline.features.runs.schemas import FailureRow, RunResult
+from tipeline.ui.builder.editor_state import EditorState
+from tipeline.ui.builder.preview_controller import PreviewController
+from tipeline.ui.builder.watch import RunProgress
 from tipeline.ui.runs.changes import change_columns, summarize
 from tipeline.ui.text import counted, tr
 from tipeline.ui.widgets import Button, Cell, Column, Label, Table, column, holding, row
@@ -17,9 +17,9 @@ def note(text: str) -> QWidget:
 
 
 class PreviewView(QStackedWidget):
-    def __init__(self, bench: Bench, trials: Trials) -> None:
+    def __init__(self, editor_state: EditorState, trials: PreviewController) -> None:
         super().__init__()
-        self._bench, self._trials = bench, trials
+        self._state, self._trials = editor_state, trials
         self._result: RunResult | None = None
         self.is_waiting = False
         self._lead, self._summary = Label("", "strong"), Label("", wrap=True)
@@ -33,7 +33,7 @@ class PreviewView(QStackedWidget):
             Column(tr("Item"), lambda f: Cell(f.item or "", token="muted"), 130),
         ]
         self._failures = Table(tr("What would fail"), columns, header=False)
-        self._failures.opened.connect(lambda f: bench.point_at(f.details.step_id))
+        self._failures.opened.connect(lambda f: editor_state.point_at(f.details.step_id))
         head = row(self._lead, self._summary, self._stop, self._details, spacing=5, margins=(16, 8, 12, 2))
         head.setStretch(1, 1)
         content = column(head, row(self._stale, margins=(16, 0, 16, 0)), self._failures, self._changes, None, spacing=0)
@@ -42,7 +42,7 @@ class PreviewView(QStackedWidget):
         self.addWidget(holding(content))
         trials.started.connect(self._started)
         trials.progressed.connect(self._progress)
-        bench.changed.connect(self._mark_stale)
+        editor_state.changed.connect(self._mark_stale)
 
     def reset(self) -> None:
         self.is_waiting = False
@@ -57,7 +57,7 @@ class PreviewView(QStackedWidget):
         self._stop.show()
         self.setCurrentIndex(1)
 
-    def _progress(self, progress: Progress) -> None:
+    def _progress(self, progress: RunProgress) -> None:
         result = self._result = progress.result
         run, preview = result.identifier, result.summary.preview
         if progress.samples is None:
@@ -69,20 +69,20 @@ class PreviewView(QStackedWidget):
         self._details.show()
         self._lead.setText(tr("Nothing was changed.") if preview else tr("The run has ended."))
         self._summary.setText(_outcome(result, whole=not self._trials.request.until))
-        self._failures.set_source(self._bench.session, lambda core, at, most: core.pipelines.failures(run, at, most))
+        self._failures.set_source(self._state.session, lambda services, at, most: services.runs.failures(run, at, most))
         self._failures.setFixedHeight(35 * min(len(result.failures), 2) + 10 * (len(result.failures) > 2))
         self._failures.setHidden(not result.failures)
         self._changes.set_columns(change_columns(preview))
-        self._changes.set_source(self._bench.session, lambda core, at, most: core.pipelines.changes(run, at, most))
+        self._changes.set_source(self._state.session, lambda services, at, most: services.runs.changes(run, at, most))
         self._changes.setHidden(not result.changes)
         self._mark_stale()
 
     def _mark_stale(self) -> None:
-        self._stale.setHidden(self.is_waiting or self._trials.tried is self._bench.document)
+        self._stale.setHidden(self.is_waiting or self._trials.tried is self._state.document)
 
     def _open_run(self) -> None:
         if self._result:
-            self._bench.session.open("run", run=self._result.identifier)
+            self._state.session.open("run", run=self._result.identifier)
 
 
 def _outcome(result: RunResult, *, whole: bool) -> str:

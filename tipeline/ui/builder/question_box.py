@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from tipeline.history.shapes import Choice
-from tipeline.ui.builder.bench import Asked, Bench
+from tipeline.features.runs.schemas import RunChoice
+from tipeline.ui.builder.editor_state import DraftQuestion, EditorState
 from tipeline.ui.builder.model import edits
 from tipeline.ui.runs.questions import choice_button
 from tipeline.ui.text import tr
@@ -14,15 +14,15 @@ _LONGEST_LABEL = 32
 
 
 class QuestionBox(Card):
-    def __init__(self, bench: Bench, step: str) -> None:
+    def __init__(self, editor_state: EditorState, step: str) -> None:
         super().__init__(margins=(12, 10, 12, 10))
-        self._bench, self._step = bench, step
-        self._shown: Asked | None = None
+        self._state, self._step = editor_state, step
+        self._shown: DraftQuestion | None = None
         restyle(self, asking=True)
         self.hide()
 
     def refresh(self) -> None:
-        asked = self._bench.asked_by(self._step)
+        asked = self._state.asked_by(self._step)
         if asked is self._shown:
             return
         self._shown = asked
@@ -42,13 +42,15 @@ class QuestionBox(Card):
             note = tr("Your answer is written into the step.")
         self.body.addWidget(Label(note, "small", wrap=True))
 
-    def _choose(self, asked: Asked, choice: Choice) -> None:
-        bench = self._bench
-        bench.settling.emit()
-        if asked is not bench.asked_by(self._step):
+    def _choose(self, asked: DraftQuestion, choice: RunChoice) -> None:
+        editor_state = self._state
+        editor_state.settling.emit()
+        if asked is not editor_state.asked_by(self._step):
             return
-        bench.set_asked(asked.by, None)
+        editor_state.set_asked(asked.by, None)
         if choice.params:
-            node = bench.outline.nodes[self._step]
-            bench.edit(edits.change_step(bench.outline, node, {"params": merged(node.params, choice.params)}))
+            node = editor_state.outline.nodes[self._step]
+            editor_state.edit(
+                edits.change_step(editor_state.outline, node, {"params": merged(node.params, choice.params)})
+            )
         asked.go_on(choice)

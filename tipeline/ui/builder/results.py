@@ -1,38 +1,38 @@
 """The panel under the steps: data, the preview, problems and, while stepping through, the variables."""
 
-from tipeline.ui.builder.bench import Bench
 from tipeline.ui.builder.data_view import DataView
+from tipeline.ui.builder.editor_state import EditorState
 from tipeline.ui.builder.model.findings import QUESTION, Finding
+from tipeline.ui.builder.preview_controller import PreviewController
 from tipeline.ui.builder.preview_view import PreviewView, note
 from tipeline.ui.builder.sentences import title_of
 from tipeline.ui.builder.stepping import Stepping
-from tipeline.ui.builder.trials import Trials
-from tipeline.ui.builder.watch import Progress
+from tipeline.ui.builder.watch import RunProgress
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Cell, Column, Table, Tabs
 
 
 class Results(Tabs):
-    def __init__(self, bench: Bench, trials: Trials) -> None:
+    def __init__(self, editor_state: EditorState, trials: PreviewController) -> None:
         super().__init__()
-        self._bench, self._trials = bench, trials
-        self.data = DataView(bench)
-        self.preview = PreviewView(bench, trials)
-        self.stepping = Stepping(bench, trials)
+        self._state, self._trials = editor_state, trials
+        self.data = DataView(editor_state)
+        self.preview = PreviewView(editor_state, trials)
+        self.stepping = Stepping(editor_state, trials)
         columns: list[Column[Finding]] = [
             Column(tr("Where"), self._where, share=2),
             Column(tr("Problem"), _problem, share=5),
         ]
         self.problems = Table(tr("Problems"), columns, header=False)
         self.problems.set_empty(note(tr("No problems were found.")))
-        self.problems.opened.connect(lambda finding: bench.point_at(finding.step))
+        self.problems.opened.connect(lambda finding: editor_state.point_at(finding.step))
         self.add(tr("Data"), self.data)
         self.add(tr("Preview"), self.preview)
         self.add(tr("Problems"), self.problems)
         self.add(tr("Step through"), self.stepping)
         self._show_stepping(False)
-        bench.marked.connect(self._list_problems)
-        bench.opened.connect(self._reset)
+        editor_state.marked.connect(self._list_problems)
+        editor_state.opened.connect(self._reset)
         trials.started.connect(self._started)
         trials.progressed.connect(self._progress)
 
@@ -50,7 +50,7 @@ class Results(Tabs):
         self._show_stepping(self._trials.is_stepping)
         self.select(self.stepping if self._trials.is_stepping else self.preview)
 
-    def _progress(self, progress: Progress) -> None:
+    def _progress(self, progress: RunProgress) -> None:
         if progress.samples is None:
             return
         self._show_stepping(False)
@@ -58,8 +58,8 @@ class Results(Tabs):
         gives_data = until in progress.samples.results and progress.samples.results[until].value is not None
         is_quiet = not progress.result.failures and not progress.result.changes
         question = progress.result.summary.question
-        if question and self._bench.asked_by(question.step_id):
-            self._bench.point_at(question.step_id)
+        if question and self._state.asked_by(question.step_id):
+            self._state.point_at(question.step_id)
             self.select(self.data if question.rows else self.preview)
         else:
             self.select(self.data if gives_data and is_quiet and not question else self.preview)
@@ -68,13 +68,13 @@ class Results(Tabs):
         self.bar.setTabVisible(self.stack.indexOf(self.stepping), shown)
 
     def _list_problems(self) -> None:
-        findings = self._bench.findings
+        findings = self._state.findings
         self.problems.set_rows(findings)
         self.rename(self.problems, tr("Problems ({})").format(len(findings)) if findings else tr("Problems"))
 
     def _where(self, finding: Finding) -> Cell:
-        if node := self._bench.outline.nodes.get(finding.step or ""):
-            return Cell(f"{node.number}  {title_of(node, self._bench.actions.get(node.action))}")
+        if node := self._state.outline.nodes.get(finding.step or ""):
+            return Cell(f"{node.number}  {title_of(node, self._state.actions.get(node.action))}")
         return Cell(tr("Inputs") if finding.place.startswith("pipeline/variables") else tr("The workflow"))
 
 

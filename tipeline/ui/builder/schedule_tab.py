@@ -2,17 +2,17 @@
 
 from PySide6.QtWidgets import QWidget
 
-from tipeline.schedules.shapes import ScheduleRow
-from tipeline.ui.builder.bench import Bench
+from tipeline.features.schedules.schemas import ScheduleRow
 from tipeline.ui.builder.drafts import Drafts
+from tipeline.ui.builder.editor_state import EditorState
 from tipeline.ui.text import moment, tr
 from tipeline.ui.widgets import Button, Card, Cell, Column, EmptyState, Notice, Table, column
 
 
 class ScheduleTab(QWidget):
-    def __init__(self, bench: Bench, drafts: Drafts) -> None:
+    def __init__(self, editor_state: EditorState, drafts: Drafts) -> None:
         super().__init__()
-        self._bench, self._drafts = bench, drafts
+        self._state, self._drafts = editor_state, drafts
         columns: list[Column[ScheduleRow]] = [Column(tr("When"), _when), Column(tr("State"), _state, 150)]
         self._table = Table(tr("Schedules"), columns, row_height=56, header=False)
         self._table.opened.connect(self._edit)
@@ -21,14 +21,14 @@ class ScheduleTab(QWidget):
         self._table.set_empty(EmptyState("calendar-clock-outline", tr("It runs only when you start it"), text, first))
         card = Card(tr("When it runs"), self._table)
         card.heading.addWidget(
-            Button(tr("All schedules"), kind="text", on_click=lambda: bench.session.open("schedules"))
+            Button(tr("All schedules"), kind="text", on_click=lambda: editor_state.session.open("schedules"))
         )
         card.heading.addSpacing(8)
         card.heading.addWidget(Button(tr("Add a schedule"), "plus", "text", lambda: self._edit(None)))
         self._notice = Notice("warn")
         self.setLayout(column(self._notice, card, spacing=12, margins=(18, 14, 18, 14)))
         drafts.status_changed.connect(self._follow)
-        bench.session.changed.connect(self._notice_arrived)
+        editor_state.session.changed.connect(self._notice_arrived)
 
     def showEvent(self, event: object) -> None:
         self._follow()
@@ -38,19 +38,19 @@ class ScheduleTab(QWidget):
             self._follow()
 
     def _follow(self) -> None:
-        if (task := self._bench.task) and self.isVisible():
-            self._bench.session.load(self, lambda core: core.schedules.list(task.identifier).rows, self._show)
+        if (task := self._state.task) and self.isVisible():
+            self._state.session.load(self, lambda services: services.schedules.list(task.identifier).rows, self._show)
 
     def _show(self, schedules: list[ScheduleRow]) -> None:
-        task, warning = self._bench.task, tr("Schedules run version {}, not your draft, until you save it.")
+        task, warning = self._state.task, tr("Schedules run version {}, not your draft, until you save it.")
         self._notice.say(warning.format(task.revision) if task and schedules and self._drafts.is_draft else "")
         self._table.set_rows(schedules)
 
     def _edit(self, schedule: ScheduleRow | None) -> None:
         from tipeline.ui.schedules.dialog import edit_schedule
 
-        if task := self._bench.task:
-            edit_schedule(self._bench.session, self, schedule, task.identifier)
+        if task := self._state.task:
+            edit_schedule(self._state.session, self, schedule, task.identifier)
 
 
 def _when(schedule: ScheduleRow) -> Cell:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PureWindowsPath
 from typing import Any, Literal, NamedTuple
 
-from tipeline.core.actions import ActionInfo, ParameterInfo
+from tipeline.features.workflows.actions import ActionInfo, ParameterInfo
 from tipeline.ui.builder.model.branches import has_several_tests
 from tipeline.ui.builder.model.outline import Node
 from tipeline.ui.builder.model.scopes import sole_path
@@ -50,7 +50,7 @@ _MOST_ENTRIES = 6
 _LONGEST_TEXT = 40
 
 
-class Word(NamedTuple):
+class SentenceWord(NamedTuple):
     text: str
     style: Literal["text", "chip", "gap"] = "text"
     """A gap is something still to fill in."""
@@ -71,23 +71,23 @@ def title_of(node: Node, action: ActionInfo | None) -> str:
     return str(node.step.get("label") or (action.title if action else node.action))
 
 
-def sentence(node: Node, action: ActionInfo | None, wordings: Mapping[str, str]) -> list[Word]:
+def sentence(node: Node, action: ActionInfo | None, wordings: Mapping[str, str]) -> list[SentenceWord]:
     """`wordings` has the words for operators and the names of workflows."""
     if action is None:
-        return [Word(tr("This kind of step is not installed"))]
+        return [SentenceWord(tr("This kind of step is not installed"))]
     is_all_tests = has_several_tests(node)
     words = list(condition_words(node.step["when"]) if is_all_tests else _filled(node, action, wordings))
     destination = node.step.get("destination")
     goes_back = sole_path(node.params.get(action.updates or "")) == (destination,)
     if destination and not goes_back and action.result != "path":
-        words += [Word(f" {tr('into')} "), Word(chip_label(str(destination)), "chip")]
+        words += [SentenceWord(f" {tr('into')} "), SentenceWord(chip_label(str(destination)), "chip")]
     if node.step.get("when") not in (None, "") and not is_all_tests:
-        words += [Word(f"; {tr('only if')} "), *condition_words(node.step["when"])]
+        words += [SentenceWord(f"; {tr('only if')} "), *condition_words(node.step["when"])]
     after = {"nextItem": tr("on a failure, go to the next item"), "continue": tr("on a failure, carry on")}
-    return words + ([Word(f"; {after[choice]}")] if (choice := str(node.step.get("onError"))) in after else [])
+    return words + ([SentenceWord(f"; {after[choice]}")] if (choice := str(node.step.get("onError"))) in after else [])
 
 
-def _filled(node: Node, action: ActionInfo, wordings: Mapping[str, str]) -> Iterator[Word]:
+def _filled(node: Node, action: ActionInfo, wordings: Mapping[str, str]) -> Iterator[SentenceWord]:
     parameters = {parameter.name: parameter for parameter in action.parameters}
     repeats_title = action.sentence == title_of(node, action)
     text = action.help.partition("\n")[0].rstrip(".") if repeats_title else action.sentence
@@ -99,83 +99,83 @@ def _filled(node: Node, action: ActionInfo, wordings: Mapping[str, str]) -> Iter
             text = re.sub(rf"(?:,? (?:{_JOINING}))? \{{{name}\}}(?!\{{)", "", text)
     for place, piece in enumerate(re.split(r"\{(\w+)\}", text)):
         if place % 2 == 0 or piece not in parameters:
-            yield Word(piece)
+            yield SentenceWord(piece)
         elif (value := node.params.get(piece, parameters[piece].default)) not in (None, ""):
             yield from _value(value, parameters[piece], wordings)
         elif parameters[piece].required:
-            yield Word("…", "gap")
+            yield SentenceWord("…", "gap")
 
 
-def _value(value: Any, parameter: ParameterInfo, wordings: Mapping[str, str]) -> Iterator[Word]:
+def _value(value: Any, parameter: ParameterInfo, wordings: Mapping[str, str]) -> Iterator[SentenceWord]:
     kind, is_plain = parameter.editor, isinstance(value, str) and "{" not in value
     if kind == "condition":
         yield from condition_words(value)
     elif is_plain and kind == "variable":
-        yield Word(chip_label(value), "chip")
+        yield SentenceWord(chip_label(value), "chip")
     elif (is_plain and kind == "secret") or (looks_secret(parameter.name) and not has_template(value)):
-        yield Word("••••")
+        yield SentenceWord("••••")
     elif is_plain and kind in ("operator", "workflow"):
-        yield Word(wordings.get(value, value))
+        yield SentenceWord(wordings.get(value, value))
     elif is_plain and kind == "choice":
-        yield Word(label.lower() if (label := choice_label(value)) != value else label)
+        yield SentenceWord(label.lower() if (label := choice_label(value)) != value else label)
     elif is_plain and kind in ("inputFile", "outputFile", "folder", "path") and PureWindowsPath(value).root:
-        yield Word(PureWindowsPath(value).name or value)  # It reads both kinds of slash.
+        yield SentenceWord(PureWindowsPath(value).name or value)  # It reads both kinds of slash.
     elif isinstance(value, str) and kind in ("text", "multiline", "html", "sql") and not lone_chip(split(value)):
-        yield from (Word("“"), *_shortened(value_words(value)), Word("”"))
+        yield from (SentenceWord("“"), *_shortened(value_words(value)), SentenceWord("”"))
     else:
         yield from value_words(value, counts=kind == "options")
 
 
-def _shortened(words: Iterator[Word]) -> Iterator[Word]:
+def _shortened(words: Iterator[SentenceWord]) -> Iterator[SentenceWord]:
     """So that a long text leaves room for the rest of the sentence."""
     room = _LONGEST_TEXT
     for word in words:
         if len(word.text) > room and (word.style == "text" or room < 10):
-            yield Word(word.text[:room].rstrip() + "…" if word.style == "text" else "…")
+            yield SentenceWord(word.text[:room].rstrip() + "…" if word.style == "text" else "…")
             return
         yield word
         room = max(room - len(word.text), 0)
 
 
-def value_words(value: Any, *, counts: bool = False) -> Iterator[Word]:
+def value_words(value: Any, *, counts: bool = False) -> Iterator[SentenceWord]:
     """With `counts`, a mapping such as {days: 3} reads “3 days”."""
     if isinstance(value, str):
         yield from _parts(split(value[:2000]))
     elif isinstance(value, list | dict):
         entries = value.items() if isinstance(value, dict) else [("", item) for item in value]
         for place, (key, item) in enumerate(list(entries)[:_MOST_ENTRIES]):
-            yield Word(", " * bool(place) + (f"{key}: " if key and not counts else ""))
+            yield SentenceWord(", " * bool(place) + (f"{key}: " if key and not counts else ""))
             is_secret = looks_secret(str(key)) and not has_template(item)
-            yield from [Word("••••")] if is_secret else value_words(item)
-            yield Word(f" {key}" if key and counts else "")
-        yield Word(" …" * (len(value) > _MOST_ENTRIES))
+            yield from [SentenceWord("••••")] if is_secret else value_words(item)
+            yield SentenceWord(f" {key}" if key and counts else "")
+        yield SentenceWord(" …" * (len(value) > _MOST_ENTRIES))
     else:
-        yield Word(brief(value))
+        yield SentenceWord(brief(value))
 
 
-def _parts(parts: list[Part]) -> Iterator[Word]:
+def _parts(parts: list[Part]) -> Iterator[SentenceWord]:
     for part in parts:
         if isinstance(part, Chip):
-            yield Word(chip_label(part.source, short=True), "chip")
+            yield SentenceWord(chip_label(part.source, short=True), "chip")
         else:
-            yield Word(re.sub(r"\s+", " ", part))
+            yield SentenceWord(re.sub(r"\s+", " ", part))
 
 
-def condition_words(value: Any) -> Iterator[Word]:
+def condition_words(value: Any) -> Iterator[SentenceWord]:
     condition = read_condition(value) if isinstance(value, str) else None
     if condition is None:
-        yield Word(brief(value))
+        yield SentenceWord(brief(value))
         return
     for place, check in enumerate(condition.checks):
-        yield Word(f" {tr('or') if condition.joint == 'or' else tr('and')} " * bool(place))
+        yield SentenceWord(f" {tr('or') if condition.joint == 'or' else tr('and')} " * bool(place))
         yield from _operand(check.left)
-        yield Word(f" {operator_labels()[check.operator]}{'' if check.unary else ' '}")
+        yield SentenceWord(f" {operator_labels()[check.operator]}{'' if check.unary else ' '}")
         yield from () if check.unary else _operand(check.right)
 
 
-def _operand(source: str) -> Iterable[Word]:
-    return _parts(from_operand(source)) if source else [Word("…", "gap")]
+def _operand(source: str) -> Iterable[SentenceWord]:
+    return _parts(from_operand(source)) if source else [SentenceWord("…", "gap")]
 
 
-def plain_text(words: list[Word]) -> str:
+def plain_text(words: list[SentenceWord]) -> str:
     return "".join(word.text for word in words).strip()

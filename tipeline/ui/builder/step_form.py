@@ -7,8 +7,8 @@ from typing import Any
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from tipeline.core.tasks import TaskDetails
-from tipeline.ui.builder.bench import Bench
+from tipeline.features.workflows.schemas import WorkflowDetails
+from tipeline.ui.builder.editor_state import EditorState
 from tipeline.ui.builder.model import branches, edits
 from tipeline.ui.builder.model.findings import QUESTION
 from tipeline.ui.builder.model.names import all_names, introduces, rename
@@ -18,12 +18,12 @@ from tipeline.ui.builder.question_box import QuestionBox
 from tipeline.ui.builder.sentences import action_icon
 from tipeline.ui.builder.step_options import common_options
 from tipeline.ui.fields.editor import Editor
-from tipeline.ui.fields.form import Field, ParameterForm
+from tipeline.ui.fields.form import FormField, ParameterForm
 from tipeline.ui.fields.simple import NameEditor
 from tipeline.ui.text import tooltip, tr
 from tipeline.ui.widgets import Button, Disclosure, IconTile, Label, Notice, column, holding, row
 from tipeline.workflow.model import GLOBAL
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 from tipeline.workflow.summaries import summary_of
 
 _MOST_WARNINGS = 5
@@ -33,23 +33,23 @@ class StepForm(QWidget):
     focus_moved = Signal(QWidget)
     replaced = Signal()
 
-    def __init__(self, bench: Bench, node: Node, preview: Callable[[str], object]) -> None:
+    def __init__(self, editor_state: EditorState, node: Node, preview: Callable[[str], object]) -> None:
         super().__init__()
-        self._bench = bench
+        self._state = editor_state
         self.identifier = node.identifier
         self.shown = node.step
         """The step as this form last saw or wrote it."""
         self.writing = False
-        action, scope = bench.actions.get(node.action), partial(bench.scope, node.identifier)
+        action, scope = editor_state.actions.get(node.action), partial(editor_state.scope, node.identifier)
         self._variables = [p.name for p in action.parameters if p.editor == "variable"] if action else []
         parameters, values = action.parameters if action else [], node.params
         if branches.has_several_tests(node):
             parameters, values = [], {}
         self._form = ParameterForm(parameters, values, scope)
         self._form.edited.connect(self._parameters_edited)
-        self._fields: dict[str, Field] = {}
+        self._fields: dict[str, FormField] = {}
         self._notice, self._warnings = Notice(), Notice("warn")
-        self._question = QuestionBox(bench, node.identifier)
+        self._question = QuestionBox(editor_state, node.identifier)
         self._more = column(spacing=14)
         self._later: list[Option] = []
         self._more_content = holding(self._more)
@@ -110,7 +110,7 @@ class StepForm(QWidget):
 
     def show_findings(self) -> None:
         self._question.refresh()
-        findings = self._bench.findings_on.get(self.identifier, [])
+        findings = self._state.findings_on.get(self.identifier, [])
         tucked = [*(parameter.name for parameter in self._form.advanced), *(option.key for option in self._later)]
         if any(finding.field in tucked for finding in findings):
             self.open_more()
@@ -137,7 +137,7 @@ class StepForm(QWidget):
             self._more.addWidget(Label(tr("Action: {}").format(node.action), "small"))
 
     def _head(self, node: Node) -> QWidget:
-        action = self._bench.actions.get(node.action)
+        action = self._state.actions.get(node.action)
         title = QLineEdit(str(node.step.get("label") or ""), placeholderText=action.title if action else node.action)
         title.setObjectName("stepTitle")
         title.setAccessibleName(tr("Name of the step"))
@@ -148,7 +148,7 @@ class StepForm(QWidget):
         about.setToolTip(tooltip(action.help if action else ""))
         return holding(column(row(IconTile(*action_icon(action)), title, spacing=6), about, spacing=6))
 
-    def _field(self, option: Option, node: Node) -> Field:
+    def _field(self, option: Option, node: Node) -> FormField:
         self._fields[option.key] = field = option.field(node.step)
         field.editor.edited.connect(partial(self._option_edited, option, field.editor))
         return field
@@ -160,7 +160,7 @@ class StepForm(QWidget):
             else:
                 self.open_more()
                 words = tr("This kind of test stands alone. Put further ones under “Only if”; all must then hold.")
-                self._bench.session.refuse(Refusal(words))
+                self._state.session.refuse(UserError(words))
 
     def _keep_one_test(self) -> None:
         if node := self._node():
@@ -168,11 +168,11 @@ class StepForm(QWidget):
 
     def _reshape(self, node: Node, changes: dict[str, Any]) -> None:
         """An edit after which the step has other fields, so that the inspector makes a new form."""
-        self._bench.edit(edits.change_step(self._bench.outline, node, changes))
+        self._state.edit(edits.change_step(self._state.outline, node, changes))
         self.replaced.emit()
 
     def _node(self) -> Node | None:
-        return self._bench.outline.nodes.get(self.identifier)
+        return self._state.outline.nodes.get(self.identifier)
 
     def _option_edited(self, option: Option, editor: Editor) -> None:
         if node := self._node():
@@ -190,39 +190,39 @@ class StepForm(QWidget):
     def _learn_of_callee(self, params: dict[str, Any]) -> None:
         """So that a sub-workflow's inputs and results are offered by name."""
 
-        def offer(task: TaskDetails) -> None:
+        def offer(task: WorkflowDetails) -> None:
             declared = [v for v in Outline(task.document).variables if v.get("visibility") in ("public", "protected")]
             inputs = {v["name"]: v.get("label") for v in declared if not v.get("output")}
             results = {v["name"]: v.get("label") for v in declared if v.get("output")} or inputs
             self._form.hints = {"props": {"keys": inputs}, "outputs": {"words": results, "names": []}}
 
         node, callee = self._node(), str(params.get("identifier"))
-        if node and node.action == "subtask.exec" and callee in self._bench.library.workflows:
-            self._bench.session.load(self, lambda core: core.tasks.get(callee), offer)
+        if node and node.action == "subtask.exec" and callee in self._state.library.workflows:
+            self._state.session.load(self, lambda services: services.workflows.get(callee), offer)
 
     def _write(self, changes: dict[str, Any], field: str | None, renamed: tuple[Any, Any] | None = None) -> None:
-        bench, node = self._bench, self._node()
+        editor_state, node = self._state, self._node()
         if node is None:
             return
         if renamed and self._is_renaming(node, *renamed):
-            document, field = rename(bench.document, bench.actions, *renamed), None
+            document, field = rename(editor_state.document, editor_state.actions, *renamed), None
             rewritten = Outline(document).nodes[self.identifier]
             self._form.follow(rewritten.params)
         elif edits.merged(node.step, changes) != node.step:
-            document = edits.change_step(bench.outline, node, changes)
+            document = edits.change_step(editor_state.outline, node, changes)
         else:
             return
         self.writing = True
-        bench.edit(document, typing_in=field and (self.identifier, field))
+        editor_state.edit(document, typing_in=field and (self.identifier, field))
         self.writing = False
-        self.shown = bench.outline.nodes[self.identifier].step
+        self.shown = editor_state.outline.nodes[self.identifier].step
 
     def _is_renaming(self, node: Node, old: Any, new: Any) -> bool:
         """Otherwise the step is being pointed at another variable, and the old one's uses stay as they are."""
-        bench = self._bench
-        if not old or not new or GLOBAL in old + new or new in all_names(bench.outline, bench.actions):
+        editor_state = self._state
+        if not old or not new or GLOBAL in old + new or new in all_names(editor_state.outline, editor_state.actions):
             return False
         is_own = node.action != "variable.set" and not any(
-            v.get("name") == old and v.get("visibility") for v in bench.outline.variables
+            v.get("name") == old and v.get("visibility") for v in editor_state.outline.variables
         )
-        return is_own or introduces(bench.outline, bench.actions, node, old)
+        return is_own or introduces(editor_state.outline, editor_state.actions, node, old)

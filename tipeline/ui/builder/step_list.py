@@ -26,8 +26,8 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QFrame, QListView
 
 from tipeline.ui import theme
-from tipeline.ui.builder.bench import Bench
 from tipeline.ui.builder.commands import TABLE_SUFFIXES, StepCommands, reader_of
+from tipeline.ui.builder.editor_state import EditorState
 from tipeline.ui.builder.model import edits
 from tipeline.ui.builder.model.lines import Line, gaps_below, holds_steps
 from tipeline.ui.builder.model.outline import Spot
@@ -55,17 +55,17 @@ _EMPTY_LINES = 110
 class StepList(QListView):
     form_wanted = Signal()
 
-    def __init__(self, bench: Bench, commands: StepCommands) -> None:
+    def __init__(self, editor_state: EditorState, commands: StepCommands) -> None:
         super().__init__()
-        self._bench, self._commands = bench, commands
+        self._state, self._commands = editor_state, commands
         self._following = False
         self._mark: tuple[int, int] | None = None
         """Where a step would land: under this row, at this depth."""
-        self.steps = StepModel(bench)
+        self.steps = StepModel(editor_state)
         self.setObjectName("steps")
         self.setAccessibleName(tr("Steps"))
         self.setModel(self.steps)
-        self.setItemDelegate(StepPainter(self.steps, bench))
+        self.setItemDelegate(StepPainter(self.steps, editor_state))
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setViewportMargins(0, GAP, 0, GAP)
         self.setMouseTracking(True)
@@ -81,16 +81,16 @@ class StepList(QListView):
         self.viewport().setLayout(column(self._invitation, margins=(0, _EMPTY_LINES, 0, 0)))
         self._invitation.hide()
         self._menu = [[self._action(*command) for command in group] for group in commands.groups()]
-        for signal in (bench.opened, bench.changed, bench.folded_changed):
+        for signal in (editor_state.opened, editor_state.changed, editor_state.folded_changed):
             signal.connect(self._follow)
-        for signal in (bench.marked, bench.sampled):
+        for signal in (editor_state.marked, editor_state.sampled):
             signal.connect(self.viewport().update)
-        bench.opened.connect(self.scrollToTop)
-        bench.selected.connect(self._show_selection)
+        editor_state.opened.connect(self.scrollToTop)
+        editor_state.selected.connect(self._show_selection)
 
     def show_target(self, shown: bool) -> None:
         """Mark where a step from the palette would go."""
-        outline, spot = self._bench.outline, self._commands.target()
+        outline, spot = self._state.outline, self._commands.target()
         rows = range(-1, len(self.steps.lines)) if shown and self.steps.lines and outline.children(spot.block) else ()
         places = (
             (row, depth) for row in rows for depth, gap in gaps_below(outline, self.steps.lines, row) if gap == spot
@@ -100,7 +100,7 @@ class StepList(QListView):
     def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
         super().selectionChanged(selected, deselected)
         if not self._following:
-            self._bench.select([self.steps.lines[row].key for row in self._selected_rows()])
+            self._state.select([self.steps.lines[row].key for row in self._selected_rows()])
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         point = event.position().toPoint()
@@ -117,9 +117,9 @@ class StepList(QListView):
             if line.kind != "step":
                 self._activate(line)
             elif number_area(card).contains(point):
-                self._bench.toggle_breakpoints([line.key])
+                self._state.toggle_breakpoints([line.key])
             elif fold_area(card).contains(point):
-                self._fold(line, line.key not in self._bench.folded)
+                self._fold(line, line.key not in self._state.folded)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         line = self.steps.lines[self.currentIndex().row()] if self.currentIndex().isValid() else None
@@ -131,7 +131,7 @@ class StepList(QListView):
             super().keyPressEvent(event)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        popup, has_steps = menu(self), bool(self._bench.outline.units(self._bench.selection))
+        popup, has_steps = menu(self), bool(self._state.outline.units(self._state.selection))
         for group in self._menu:
             popup.addActions([action for action in group if has_steps or action.text() == tr("Paste")])
             popup.addSeparator()
@@ -145,8 +145,8 @@ class StepList(QListView):
         point, bar = event.position().toPoint(), self.verticalScrollBar()
         bar.setValue(bar.value() + 14 * ((point.y() > self.viewport().height() - _EDGE) - (point.y() < _EDGE)))
         row, depth, spot = self._landing(point)
-        moved = self._bench.outline.units(_text(event.mimeData(), STEPS_TYPE).split("\n"))
-        allowed = not moved or edits.can_move(self._bench.outline, moved, spot)
+        moved = self._state.outline.units(_text(event.mimeData(), STEPS_TYPE).split("\n"))
+        allowed = not moved or edits.can_move(self._state.outline, moved, spot)
         self._set_mark((row, depth) if allowed else None)
         if event.mimeData().hasUrls():  # A move would have the file manager delete the file.
             event.setDropAction(Qt.DropAction.CopyAction)
@@ -160,7 +160,7 @@ class StepList(QListView):
         self._set_mark(None)
         if data.hasFormat(STEPS_TYPE):
             self._commands.move(_text(data, STEPS_TYPE).split("\n"), spot)
-        elif (action := _text(data, ACTION_TYPE)) in self._bench.actions:
+        elif (action := _text(data, ACTION_TYPE)) in self._state.actions:
             self._commands.add(action, spot)
         for path in reversed(_readable_files(data)):
             self._commands.add_reader(path, spot)
@@ -181,7 +181,7 @@ class StepList(QListView):
 
     def _landing(self, point: QPoint) -> tuple[int, int, Spot]:
         """The nearest gap; of several under one line, the one whose depth the pointer is at."""
-        lines, outline, index = self.steps.lines, self._bench.outline, self.indexAt(QPoint(MARGIN, point.y()))
+        lines, outline, index = self.steps.lines, self._state.outline, self.indexAt(QPoint(MARGIN, point.y()))
         if not index.isValid():
             row = next(row for row, line in enumerate(lines) if line.kind == "slot" and not line.depth) - 1
             return (
@@ -211,24 +211,24 @@ class StepList(QListView):
         return action
 
     def _choose_file(self) -> None:
-        folder = self._bench.task.folder if self._bench.task else ""
+        folder = self._state.task.folder if self._state.task else ""
         kinds = f"{tr('Spreadsheets')} ({' '.join(f'*{suffix}' for suffix in TABLE_SUFFIXES)})"
         choose_path(self, tr("Choose a spreadsheet"), self._commands.add_reader, kinds=kinds, start=folder)
 
     def _choose_folder(self) -> None:
-        folder = self._bench.task.folder if self._bench.task else ""
+        folder = self._state.task.folder if self._state.task else ""
         choose_path(self, tr("Choose a folder of spreadsheets"), self._commands.add_reader, "folder", start=folder)
 
     def _activate(self, line: Line) -> None:
         if line.kind == "heading":
-            self._fold(line, line.key not in self._bench.folded)
+            self._fold(line, line.key not in self._state.folded)
         else:
             (self._commands.search_wanted if line.kind == "slot" else self.form_wanted).emit()
 
     def _fold(self, line: Line, folded: bool) -> None:
-        node = self._bench.outline.nodes.get(line.key)
-        if line.kind == "heading" or (node and holds_steps(node, self._bench.actions)):
-            self._bench.fold([line.key], folded)
+        node = self._state.outline.nodes.get(line.key)
+        if line.kind == "heading" or (node and holds_steps(node, self._state.actions)):
+            self._state.fold([line.key], folded)
 
     def _selected_rows(self) -> list[int]:
         return sorted(index.row() for index in self.selectionModel().selectedIndexes())
@@ -241,19 +241,19 @@ class StepList(QListView):
             self.verticalScrollBar().setValue(position)
             self._show_selection(scroll=False)
         self._following = False
-        self._invitation.setVisible(len(self.steps.lines) == 3 and not self._bench.outline.nodes)
+        self._invitation.setVisible(len(self.steps.lines) == 3 and not self._state.outline.nodes)
         self._repaint_changed()
 
     def _repaint_changed(self) -> None:
         """While one step is being typed in, only its line."""
-        node = self._bench.current
-        if node and self._bench.is_typing and self.isVisible() and node.identifier in self.steps.rows:
+        node = self._state.current
+        if node and self._state.is_typing and self.isVisible() and node.identifier in self.steps.rows:
             self.update(self.steps.index(self.steps.rows[node.identifier]))
         else:
             self.viewport().update()
 
     def _show_selection(self, *, scroll: bool = True) -> None:
-        rows = sorted(self.steps.rows[key] for key in self._bench.selection if key in self.steps.rows)
+        rows = sorted(self.steps.rows[key] for key in self._state.selection if key in self.steps.rows)
         if rows != self._selected_rows():
             self._following, selection = True, QItemSelection()
             for row in rows:

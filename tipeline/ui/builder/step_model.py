@@ -9,7 +9,7 @@ from PySide6.QtCore import (
     Qt,
 )
 
-from tipeline.ui.builder.bench import Bench
+from tipeline.ui.builder.editor_state import EditorState
 from tipeline.ui.builder.model.lines import Line, visible_lines
 from tipeline.ui.builder.sentences import plain_text, sentence, title_of
 from tipeline.ui.builder.step_labels import badges, line_text
@@ -24,18 +24,20 @@ _TOP = QModelIndex()
 class StepModel(QAbstractListModel):
     """A line is put into words only when it is drawn or read out."""
 
-    def __init__(self, bench: Bench) -> None:
-        super().__init__(bench)
-        self._bench = bench
+    def __init__(self, editor_state: EditorState) -> None:
+        super().__init__(editor_state)
+        self._state = editor_state
         self.lines: list[Line] = []
         self.rows: dict[str, int] = {}
         self.wordings: dict[str, str] = {}
 
     def follow(self) -> bool:
         """Whether the lines are others than they were."""
-        bench = self._bench
-        self.wordings = bench.library.wordings()
-        lines = visible_lines(bench.outline, bench.actions, bench.folded) if bench.task else []
+        editor_state = self._state
+        self.wordings = editor_state.library.wordings()
+        lines = (
+            visible_lines(editor_state.outline, editor_state.actions, editor_state.folded) if editor_state.task else []
+        )
         if lines == self.lines:
             return False
         self.beginResetModel()
@@ -57,14 +59,20 @@ class StepModel(QAbstractListModel):
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole):
             return None
-        bench, line = self._bench, self.lines[index.row()]
-        if (node := bench.outline.nodes.get(line.key)) is None:
-            return line_text(line, bench) if role == Qt.ItemDataRole.DisplayRole and line.kind != "step" else None
-        action = bench.actions.get(node.action)
+        editor_state, line = self._state, self.lines[index.row()]
+        if (node := editor_state.outline.nodes.get(line.key)) is None:
+            return (
+                line_text(line, editor_state) if role == Qt.ItemDataRole.DisplayRole and line.kind != "step" else None
+            )
+        action = editor_state.actions.get(node.action)
         words = plain_text(sentence(node, action, self.wordings))
         if role == Qt.ItemDataRole.ToolTipRole:
-            return tooltip("\n".join([words, *(finding.message for finding in bench.findings_on.get(line.key, ()))]))
-        marks = [look.text for look in badges(node, bench)] + [tr("Breakpoint")] * (line.key in bench.breakpoints)
+            return tooltip(
+                "\n".join([words, *(finding.message for finding in editor_state.findings_on.get(line.key, ()))])
+            )
+        marks = [look.text for look in badges(node, editor_state)] + [tr("Breakpoint")] * (
+            line.key in editor_state.breakpoints
+        )
         return " · ".join([f"{node.number} {title_of(node, action)}: {words}", *marks])
 
     def supportedDragActions(self) -> Qt.DropAction:

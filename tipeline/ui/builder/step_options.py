@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from tipeline.core.actions import ActionInfo
+from tipeline.features.workflows.actions import ActionInfo
 from tipeline.ui.builder.model.branches import IFS, has_several_tests
 from tipeline.ui.builder.model.edits import merged
 from tipeline.ui.builder.model.outline import Node
@@ -12,7 +12,7 @@ from tipeline.ui.builder.options import Option, cache_option, check_option, dura
 from tipeline.ui.fields.completing import GetScope
 from tipeline.ui.fields.condition_rows import ConditionEditor
 from tipeline.ui.fields.conditions import Check
-from tipeline.ui.fields.editor import Choice, Editor
+from tipeline.ui.fields.editor import Editor, ValueChoice
 from tipeline.ui.fields.simple import NameEditor
 from tipeline.ui.text import counted, tr
 from tipeline.ui.widgets import column
@@ -60,12 +60,12 @@ class FailureEditor(Editor):
             self._thens["nextItem"] = tr("go to the next item")
         if any(outer.step.get("onError") == "nextItem" and outer.action in LOOPS for outer in list(node.lineage())[1:]):
             self._thens["throw"] = tr("do as the loop says")
-        self._choice = Choice()
+        self._choice = ValueChoice()
         waits = [
             (0, tr("Try again at once")),
             *((wait, tr("Wait {} between tries").format(duration_label(wait))) for wait in _WAITS),
         ]
-        self._wait = Choice(tr("Wait between tries"), waits)
+        self._wait = ValueChoice(tr("Wait between tries"), waits)
         self.setLayout(column(self._choice, self._wait, spacing=6))
         self.setFocusProxy(self._choice)
         for box in (self._choice, self._wait):

@@ -7,10 +7,10 @@ from PySide6.QtGui import QFontMetrics, QPainter, QPen
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from tipeline.ui import theme
-from tipeline.ui.builder.bench import Bench
+from tipeline.ui.builder.editor_state import EditorState
 from tipeline.ui.builder.model.lines import Line, holds_steps
 from tipeline.ui.builder.model.outline import Node
-from tipeline.ui.builder.sentences import Word, action_icon, sentence, title_of
+from tipeline.ui.builder.sentences import SentenceWord, action_icon, sentence, title_of
 from tipeline.ui.builder.step_labels import badges, line_text
 from tipeline.ui.builder.step_model import StepModel
 from tipeline.ui.fields.chips import chip_width, paint_chip
@@ -42,9 +42,9 @@ def fold_area(card: QRect) -> QRect:
 
 
 class StepPainter(QStyledItemDelegate):
-    def __init__(self, model: StepModel, bench: Bench) -> None:
+    def __init__(self, model: StepModel, editor_state: EditorState) -> None:
         super().__init__(model)
-        self._model, self._bench = model, bench
+        self._model, self._state = model, editor_state
         self._sizes = {kind: QSize(0, height) for kind, height in _HEIGHTS.items()}
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
@@ -58,18 +58,18 @@ class StepPainter(QStyledItemDelegate):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         self._paint_rails(painter, option.rect, index.row())
         if line.kind == "step":
-            self._paint_step(painter, card, self._bench.outline.nodes[line.key], selected, hovered)
+            self._paint_step(painter, card, self._state.outline.nodes[line.key], selected, hovered)
         elif line.kind == "slot":
             _frame(painter, card, "accent_solid" if selected or hovered else "faint", style=Qt.PenStyle.DashLine)
             token = "accent" if selected or hovered else "muted"
-            _write(painter, card, f"+  {line_text(line, self._bench)}", token, 13, 400, Qt.AlignmentFlag.AlignCenter)
+            _write(painter, card, f"+  {line_text(line, self._state)}", token, 13, 400, Qt.AlignmentFlag.AlignCenter)
         else:
             self._paint_heading(painter, card, line, selected or hovered)
         painter.restore()
 
     def _paint_rails(self, painter: QPainter, box: QRect, row: int) -> None:
         """A rail runs beside the steps inside another, and on to the next link of its chain."""
-        line, outline = self._model.lines[row], self._bench.outline
+        line, outline = self._model.lines[row], self._state.outline
         above = self._model.lines[row - 1].depth if row else 0
         shade = theme.color("accent_solid")
         shade.setAlphaF(0.55 if theme.is_dark() else 0.3)
@@ -80,28 +80,28 @@ class StepPainter(QStyledItemDelegate):
             painter.fillRect(QRect(indent_of(line.depth) + 18, box.top(), 2, GAP), shade)
 
     def _paint_heading(self, painter: QPainter, box: QRect, line: Line, lit: bool) -> None:
-        token, is_folded = "accent" if lit else "muted", line.key in self._bench.folded
+        token, is_folded = "accent" if lit else "muted", line.key in self._state.folded
         chevron = theme.icon("chevron-right" if is_folded else "chevron-down", token)
         chevron.paint(painter, QRect(box.left() - 3, box.center().y() - 7, 16, 16))
-        _write(painter, box.adjusted(16, 0, 0, 0), line_text(line, self._bench), token, 13, 600)
+        _write(painter, box.adjusted(16, 0, 0, 0), line_text(line, self._state), token, 13, 600)
 
     def _paint_step(self, painter: QPainter, card: QRect, node: Node, selected: bool, hovered: bool) -> None:
-        bench, action = self._bench, self._bench.actions.get(node.action)
-        paint_rounded(painter, card, "selected" if bench.halted_at == node.identifier else "surface", 9)
+        editor_state, action = self._state, self._state.actions.get(node.action)
+        paint_rounded(painter, card, "selected" if editor_state.halted_at == node.identifier else "surface", 9)
         _frame(painter, card, "accent_solid" if selected else "outline" if hovered else "border", 2 if selected else 1)
         left = card.left() + max(42, QFontMetrics(theme.font(11)).horizontalAdvance(node.number) + 20)
-        if node.identifier in bench.breakpoints:
+        if node.identifier in editor_state.breakpoints:
             theme.icon("record-circle", "bad_solid").paint(
                 painter, QRect(card.left() + 12, card.center().y() - 7, 16, 16)
             )
         else:
             _write(painter, card.adjusted(13, 0, 0, 0), node.number, "muted", 11)
         right = card.right() - 12
-        if holds_steps(node, bench.actions):
-            chevron = theme.icon("chevron-right" if node.identifier in bench.folded else "chevron-down", "muted")
+        if holds_steps(node, editor_state.actions):
+            chevron = theme.icon("chevron-right" if node.identifier in editor_state.folded else "chevron-down", "muted")
             chevron.paint(painter, QRect(right - 15, card.center().y() - 7, 16, 16))
             right -= 24
-        words, looks = sentence(node, action, self._model.wordings), badges(node, bench)
+        words, looks = sentence(node, action, self._model.wordings), badges(node, editor_state)
         # Where room is short the badges share the title's line, and leave the sentence its whole one.
         is_narrow = sum(map(_width, words)) + sum(badge_width(look) + 6 for look in looks) > right - left - 40
         strip = QRect(left + 40, card.top() - 10 * is_narrow, right - left - 40, card.height())
@@ -135,7 +135,7 @@ def _paint_badges(painter: QPainter, strip: QRect, looks: Sequence[Look]) -> int
     return right
 
 
-def paint_words(painter: QPainter, box: QRect, words: Sequence[Word], token: str = "muted") -> None:
+def paint_words(painter: QPainter, box: QRect, words: Sequence[SentenceWord], token: str = "muted") -> None:
     left = box.left()
     for word in (word for word in words if word.text):
         width, room = _width(word), box.right() - left
@@ -149,7 +149,7 @@ def paint_words(painter: QPainter, box: QRect, words: Sequence[Word], token: str
         left += width
 
 
-def _width(word: Word) -> int:
+def _width(word: SentenceWord) -> int:
     return (
         QFontMetrics(theme.font(12)).horizontalAdvance(word.text) if word.style == "text" else chip_width(word.text, 12)
     )

@@ -5,12 +5,12 @@ from typing import Any, Literal
 
 from PySide6.QtWidgets import QWidget
 
-from tipeline.core.requests import Halt, Sample
-from tipeline.history.patterns import MASK
+from tipeline.features.runs.requests import Halt, Sample
+from tipeline.redaction.secret_patterns import MASK
 from tipeline.sdk import StepError, plain
-from tipeline.ui.builder.bench import Bench
-from tipeline.ui.builder.trials import Trials
-from tipeline.ui.builder.watch import Progress
+from tipeline.ui.builder.editor_state import EditorState
+from tipeline.ui.builder.preview_controller import PreviewController
+from tipeline.ui.builder.watch import RunProgress
 from tipeline.ui.fields.wording import size_label
 from tipeline.ui.text import brief, tr
 from tipeline.ui.widgets import (
@@ -35,7 +35,7 @@ _MOST_COLUMNS = 60
 
 
 class Stepping(QWidget):
-    def __init__(self, bench: Bench, trials: Trials) -> None:
+    def __init__(self, editor_state: EditorState, trials: PreviewController) -> None:
         super().__init__()
         self._trials = trials
         self._halt: Halt | None = None
@@ -71,7 +71,7 @@ class Stepping(QWidget):
         trials.started.connect(lambda: self._show(None))
         trials.progressed.connect(self._progress)
 
-    def _progress(self, progress: Progress) -> None:
+    def _progress(self, progress: RunProgress) -> None:
         if progress.halt is not self._halt and progress.halt is not self._left:
             self._show(progress.halt)
 

@@ -6,11 +6,11 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
-from tipeline.core.requests import RunRequest
-from tipeline.ui.builder.bench import Bench
+from tipeline.features.runs.requests import RunRequest
 from tipeline.ui.builder.drafts import Drafts
+from tipeline.ui.builder.editor_state import EditorState
 from tipeline.ui.builder.model.edits import merged
-from tipeline.ui.builder.trials import Trials
+from tipeline.ui.builder.preview_controller import PreviewController
 from tipeline.ui.page import BasePage
 from tipeline.ui.runs.starting import start_run
 from tipeline.ui.text import tooltip, tr
@@ -20,13 +20,18 @@ from tipeline.ui.widgets.controls import MenuItem
 
 class Toolbar(QObject):
     def __init__(
-        self, page: BasePage, bench: Bench, drafts: Drafts, trials: Trials, save: Callable[..., object]
+        self,
+        page: BasePage,
+        editor_state: EditorState,
+        drafts: Drafts,
+        trials: PreviewController,
+        save: Callable[..., object],
     ) -> None:
         super().__init__(page)
-        self._page, self._bench, self._drafts, self._trials, self._save = page, bench, drafts, trials, save
+        self._page, self._state, self._drafts, self._trials, self._save = page, editor_state, drafts, trials, save
         self._status = Label("", "small")
-        self._undo = Button(tr("Undo"), "undo", on_click=bench.undo, icon_only=True)
-        self._redo = Button(tr("Redo"), "redo", on_click=bench.redo, icon_only=True)
+        self._undo = Button(tr("Undo"), "undo", on_click=editor_state.undo, icon_only=True)
+        self._redo = Button(tr("Redo"), "redo", on_click=editor_state.redo, icon_only=True)
         self._more = Button(tr("More"), "dots-horizontal", on_click=self._show_menu, icon_only=True)
         self._keep = Button(tr("Save"), on_click=save)
         self._step = Button(tr("Step through"), "bug-outline", on_click=trials.step_through)
@@ -34,11 +39,16 @@ class Toolbar(QObject):
         self._run = Button(tr("Run"), "play", "primary", lambda: save(self._start_run))
         self._name = Button(tr("Rename"), "pencil-outline", "quiet", self._describe, icon_only=True)
         restyle(self._name, narrow=True)
-        page.header.lead_back(tr("Workflows"), lambda: bench.session.open("workflows"))
+        page.header.lead_back(tr("Workflows"), lambda: editor_state.session.open("workflows"))
         page.header.notes.addWidget(self._name)
         page.header.notes.addWidget(self._status)
         page.header.add(self._keep, self._undo, self._redo, self._more, self._step, self._preview, self._run)
-        shortcuts = {"Ctrl+Z": bench.undo, "Ctrl+Y": bench.redo, "Ctrl+Shift+Z": bench.redo, "Ctrl+S": save}
+        shortcuts = {
+            "Ctrl+Z": editor_state.undo,
+            "Ctrl+Y": editor_state.redo,
+            "Ctrl+Shift+Z": editor_state.redo,
+            "Ctrl+S": save,
+        }
         for keys, do in (shortcuts | {"Ctrl+P": trials.preview}).items():
             QShortcut(QKeySequence(keys), page, lambda do=do: do())
         drafts.status_changed.connect(self._follow)
@@ -48,33 +58,33 @@ class Toolbar(QObject):
         self._step.set_icon_only(not is_roomy)
 
     def _follow(self) -> None:
-        bench, is_draft, failure = self._bench, self._drafts.is_draft, self._drafts.failure
-        self._page.header.title.setText(str(bench.document.get("name", "")))
-        saved = tr("Saved · version {}").format(bench.task.revision) if bench.task else ""
+        editor_state, is_draft, failure = self._state, self._drafts.is_draft, self._drafts.failure
+        self._page.header.title.setText(str(editor_state.document.get("name", "")))
+        saved = tr("Saved · version {}").format(editor_state.task.revision) if editor_state.task else ""
         self._status.setText(tr("The draft could not be kept") if failure else tr("Draft") if is_draft else saved)
         about = tr("A draft is kept as you work. Schedules run the last saved version.")
         self._status.setToolTip(tooltip(failure or about))
         restyle(self._status, role="error" if failure else "small")
         self._keep.setHidden(not is_draft)
         self._run.set_text(tr("Save and run") if is_draft else tr("Run"))
-        self._undo.setEnabled(bench.history.can_undo)
-        self._redo.setEnabled(bench.history.can_redo)
+        self._undo.setEnabled(editor_state.history.can_undo)
+        self._redo.setEnabled(editor_state.history.can_redo)
         for button in (self._step, self._preview, self._run):
-            button.setEnabled(bool(bench.outline.nodes))
+            button.setEnabled(bool(editor_state.outline.nodes))
         for button in (self._more, self._name):
-            button.setEnabled(bench.task is not None)
+            button.setEnabled(editor_state.task is not None)
 
     def _start_run(self) -> None:
-        if task := self._bench.task:
-            start_run(self._bench.session, self._page, RunRequest(task=task.identifier, inputs=self._bench.answers()))
+        if task := self._state.task:
+            start_run(self._state.session, self._page, RunRequest(task=task.identifier, inputs=self._state.answers()))
 
     def _show_menu(self) -> None:
-        bench, trials = self._bench, self._trials
-        task = bench.task.identifier if bench.task else None
+        editor_state, trials = self._state, self._trials
+        task = editor_state.task.identifier if editor_state.task else None
         discard: list[MenuItem] = [None, (tr("Discard the draft"), "file-undo-outline", self._drafts.discard)]
         items: list[MenuItem] = [
             (tr("Name and description…"), "pencil-outline", self._describe),
-            (tr("Show its runs"), "history", lambda: bench.session.open("runs", task=task)),
+            (tr("Show its runs"), "history", lambda: editor_state.session.open("runs", task=task)),
             None,
             (tr("Preview with other inputs…"), "eye-outline", lambda: trials.preview(ask=True)),
             (
@@ -87,9 +97,9 @@ class Toolbar(QObject):
         menu(self._more, *items).popup(self._more.mapToGlobal(self._more.rect().bottomLeft()))
 
     def _describe(self) -> None:
-        bench, dialog = self._bench, Dialog(self._page, tr("Name and description"))
-        name = QLineEdit(str(bench.document.get("name", "")))
-        about = QPlainTextEdit(str(bench.document.get("description", "")), tabChangesFocus=True)
+        editor_state, dialog = self._state, Dialog(self._page, tr("Name and description"))
+        name = QLineEdit(str(editor_state.document.get("name", "")))
+        about = QPlainTextEdit(str(editor_state.document.get("description", "")), tabChangesFocus=True)
         dialog.body.addWidget(field(tr("Name"), name))
         dialog.body.addWidget(
             field(tr("Description"), about, tr("Shown in the list of workflows and on the run form."))
@@ -99,8 +109,8 @@ class Toolbar(QObject):
             if not name.text().strip():
                 dialog.refuse(tr("A workflow needs a name."))
                 return
-            bench.edit(
-                merged(bench.document, {"name": name.text().strip(), "description": about.toPlainText() or None})
+            editor_state.edit(
+                merged(editor_state.document, {"name": name.text().strip(), "description": about.toPlainText() or None})
             )
             dialog.accept()
 

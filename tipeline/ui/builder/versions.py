@@ -10,15 +10,16 @@ from PySide6.QtCore import QRect
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QWidget
 
-from tipeline.core import Core
-from tipeline.core.tasks import Difference, VersionRow
-from tipeline.ui.builder.bench import Bench
+from tipeline.features.workflows.schemas import VersionRow
+from tipeline.services import Services
 from tipeline.ui.builder.drafts import Drafts
-from tipeline.ui.builder.sentences import Word, condition_words, plain_text, value_words
+from tipeline.ui.builder.editor_state import EditorState
+from tipeline.ui.builder.sentences import SentenceWord, condition_words, plain_text, value_words
 from tipeline.ui.builder.step_painter import paint_words
-from tipeline.ui.fields.editor import Choice
+from tipeline.ui.fields.editor import ValueChoice
 from tipeline.ui.text import moment, tr
 from tipeline.ui.widgets import Button, Card, Cell, Column, EmptyState, Look, Table, column, confirm, row
+from tipeline.workflow.diff import Difference
 
 _LONG_START = 20
 _PIECES = {True: r"\S+\s*|\s+", False: r".+"}
@@ -29,14 +30,14 @@ class DifferenceLine(NamedTuple):
     look: Look | None
     name: str
     field: str = ""
-    before: list[Word] = []
-    after: list[Word] = []
+    before: list[SentenceWord] = []
+    after: list[SentenceWord] = []
 
 
 class VersionsTab(QWidget):
-    def __init__(self, bench: Bench, drafts: Drafts) -> None:
+    def __init__(self, editor_state: EditorState, drafts: Drafts) -> None:
         super().__init__()
-        self._bench, self._drafts = bench, drafts
+        self._state, self._drafts = editor_state, drafts
         self._listed: tuple[str, int] | None = None
         self._versions: Table[VersionRow] = Table(
             tr("Versions"), [Column(tr("Version"), _version_cell)], row_height=56, header=False
@@ -45,7 +46,7 @@ class VersionsTab(QWidget):
         self._versions.rows.loaded.connect(self._choose_newest)
         listing = Card("", self._versions)
         listing.setFixedWidth(210)
-        self._mode = Choice(
+        self._mode = ValueChoice(
             tr("Comparison"), [(False, tr("What this version changed")), (True, tr("What has changed since"))]
         )
         self._mode.setFixedWidth(220)
@@ -65,14 +66,14 @@ class VersionsTab(QWidget):
             self._versions.selectRow(0)
 
     def _follow(self) -> None:
-        task = self._bench.task
+        task = self._state.task
         if not task or not self.isVisible():
             return
         if self._listed != (task.identifier, task.revision):
             self._listed = (task.identifier, task.revision)
             self._versions.clearSelection()
             self._versions.set_source(
-                self._bench.session, lambda core, at, most: core.tasks.versions(task.identifier, at, most)
+                self._state.session, lambda services, at, most: services.workflows.versions(task.identifier, at, most)
             )
         if self._drafts.is_draft:
             self._mode.set_value(True)
@@ -80,22 +81,22 @@ class VersionsTab(QWidget):
 
     def _compare(self, *_: object) -> None:
         model, index = self._versions.rows, self._versions.currentIndex()
-        version, task = model.row(index.row()) if index.isValid() else None, self._bench.task
+        version, task = model.row(index.row()) if index.isValid() else None, self._state.task
         self._restore.setEnabled(version is not None and (not version.current or self._drafts.is_draft))
         if version is None or task is None:
             return
-        since, document, number = self._mode.value(), self._bench.document, version.number
+        since, document, number = self._mode.value(), self._state.document, version.number
 
-        def compare(core: Core) -> list[Difference]:
-            own = core.tasks.version(task.identifier, number)
+        def compare(services: Services) -> list[Difference]:
+            own = services.workflows.version(task.identifier, number)
             if since:
-                return core.tasks.compare(own, document)
-            return core.tasks.compare(
-                core.tasks.version(task.identifier, number - 1) if number > 1 else own | {"pipeline": {}}, own
+                return services.workflows.compare(own, document)
+            return services.workflows.compare(
+                services.workflows.version(task.identifier, number - 1) if number > 1 else own | {"pipeline": {}}, own
             )
 
-        wordings = self._bench.library.wordings()
-        self._bench.session.load(
+        wordings = self._state.library.wordings()
+        self._state.session.load(
             self,
             compare,
             lambda found: self._changes.set_rows([line for d in found for line in difference_lines(d, wordings)]),
@@ -142,9 +143,9 @@ def difference_lines(difference: Difference, wordings: dict[str, str]) -> Iterat
         "throw": tr("stop the run"),
     }
 
-    def words(key: str, value: Any) -> list[Word]:
+    def words(key: str, value: Any) -> list[SentenceWord]:
         if value is None:
-            return [Word(tr("not set"))]
+            return [SentenceWord(tr("not set"))]
         if key in ("when", "params.where"):
             return list(condition_words(value))
         is_worded = key in ("onError", "params.operator", "params.identifier")
@@ -161,22 +162,31 @@ def difference_lines(difference: Difference, wordings: dict[str, str]) -> Iterat
         )
 
 
-def _from_first_difference(before: list[Word], after: list[Word]) -> list[list[Word]]:
+def _from_first_difference(before: list[SentenceWord], after: list[SentenceWord]) -> list[list[SentenceWord]]:
     """Two long texts that begin alike would look the same in a cell."""
     sides = [
-        [Word(piece, word.style) for word in words for piece in re.findall(_PIECES[word.style == "text"], word.text)]
+        [
+            SentenceWord(piece, word.style)
+            for word in words
+            for piece in re.findall(_PIECES[word.style == "text"], word.text)
+        ]
         for words in (before, after)
     ]
     shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(*sides, strict=False)))
     is_long = len(plain_text(sides[0][:shared])) > _LONG_START and shared > 1
-    return [[Word("… "), *side[shared - 1 :]] for side in sides] if is_long else [before, after]
+    return [[SentenceWord("… "), *side[shared - 1 :]] for side in sides] if is_long else [before, after]
 
 
 def _values_cell(line: DifferenceLine) -> Cell:
     def paint(painter: QPainter, box: QRect) -> None:
-        paint_words(painter, QRect(box.left(), box.top() + 8, box.width(), 18), [Word(f"{tr('Was')}  "), *line.before])
         paint_words(
-            painter, QRect(box.left(), box.top() + 29, box.width(), 18), [Word(f"{tr('Now')}  "), *line.after], "text"
+            painter, QRect(box.left(), box.top() + 8, box.width(), 18), [SentenceWord(f"{tr('Was')}  "), *line.before]
+        )
+        paint_words(
+            painter,
+            QRect(box.left(), box.top() + 29, box.width(), 18),
+            [SentenceWord(f"{tr('Now')}  "), *line.after],
+            "text",
         )
 
     text = f"{plain_text(line.before)} → {plain_text(line.after)}"

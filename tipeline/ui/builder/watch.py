@@ -4,23 +4,23 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from tipeline.core import Core
-from tipeline.core.requests import Halt, Samples
-from tipeline.history.shapes import ACTIVE, RunResult
+from tipeline.features.runs.requests import Halt, Samples
+from tipeline.features.runs.schemas import ACTIVE, RunResult
+from tipeline.services import Services
 from tipeline.ui.session import Session
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 
 _LOOK_MS = 120
 
 
-class Progress(NamedTuple):
+class RunProgress(NamedTuple):
     result: RunResult
     halt: Halt | None
     samples: Samples | None
     """Once it has ended."""
 
 
-class Watch(QObject):
+class RunWatch(QObject):
     progressed = Signal(object)
 
     def __init__(self, session: Session, parent: QObject) -> None:
@@ -46,20 +46,20 @@ class Watch(QObject):
     def _look(self) -> None:
         run = self.run or ""
 
-        def read(core: Core) -> Progress:
-            result = core.pipelines.get(run)
-            return Progress(
-                result, core.debugger.halt(run), None if result.status in ACTIVE else core.debugger.samples(run)
+        def read(services: Services) -> RunProgress:
+            result = services.runs.get(run)
+            return RunProgress(
+                result, services.debugger.halt(run), None if result.status in ACTIVE else services.debugger.samples(run)
             )
 
-        def show(progress: Progress) -> None:
+        def show(progress: RunProgress) -> None:
             if run == self.run:
                 if progress.samples is not None:
                     self.run = None
                     self._timer.stop()
                 self.progressed.emit(progress)
 
-        def failed(refusal: Refusal) -> None:
+        def failed(refusal: UserError) -> None:
             self.abandon()
             self._session.refuse(refusal)
 
@@ -68,4 +68,4 @@ class Watch(QObject):
 
 def cancel(session: Session, owner: QObject, run: str, *, at_once: bool) -> None:
     """It is refused only when the run has ended meanwhile, which is as good."""
-    session.call(owner, lambda core: core.pipelines.cancel(run, at_once), failed=lambda _: None)
+    session.call(owner, lambda services: services.runs.cancel(run, at_once), failed=lambda _: None)

@@ -6,9 +6,9 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QSyntaxHighlighter
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from tipeline.core import Core
+from tipeline.services import Services
 from tipeline.ui import theme
-from tipeline.ui.builder.bench import Bench
+from tipeline.ui.builder.editor_state import EditorState
 from tipeline.ui.builder.model.outline import identify, is_outlined
 from tipeline.ui.fields.chips import utf16_length
 from tipeline.ui.text import tr
@@ -26,9 +26,9 @@ _COLOURS = (
 
 
 class YamlTab(QWidget):
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, editor_state: EditorState) -> None:
         super().__init__()
-        self._bench = bench
+        self._state = editor_state
         self._shown: Document | None = None
         """The document that the text stands for, or was typed over."""
         self._unread = False
@@ -41,14 +41,14 @@ class YamlTab(QWidget):
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._read)
         self._text.textChanged.connect(self._typed)
-        for signal in (bench.opened, bench.changed):
+        for signal in (editor_state.opened, editor_state.changed):
             signal.connect(self._write)
-        bench.settling.connect(self._read_now)
+        editor_state.settling.connect(self._read_now)
 
     @property
     def is_broken(self) -> bool:
         """It holds typing that the workflow could not take."""
-        return self._unread and self._shown is self._bench.document
+        return self._unread and self._shown is self._state.document
 
     def showEvent(self, event: object) -> None:
         self._colours.rehighlight()
@@ -58,10 +58,10 @@ class YamlTab(QWidget):
         self._read_now()
 
     def _write(self) -> None:
-        document = self._bench.document
+        document = self._state.document
 
         def show(text: str) -> None:
-            if document is self._bench.document:
+            if document is self._state.document:
                 position = self._text.verticalScrollBar().value()
                 self._text.setPlainText(text)
                 self._text.verticalScrollBar().setValue(position)
@@ -72,7 +72,7 @@ class YamlTab(QWidget):
 
         if self.isVisible() and document is not self._shown:
             self._text.setReadOnly(True)
-            self._bench.session.load(self, lambda core: core.tasks.to_yaml(document), show, key="write")
+            self._state.session.load(self, lambda services: services.workflows.to_yaml(document), show, key="write")
 
     def _typed(self) -> None:
         if self._text.document().isModified():
@@ -80,11 +80,13 @@ class YamlTab(QWidget):
             self._pause.start()
 
     def _read(self) -> None:
-        text, task = self._text.toPlainText(), self._bench.task
+        text, task = self._text.toPlainText(), self._state.task
 
-        def read(core: Core) -> tuple[Document | None, list[Problem]]:
+        def read(services: Services) -> tuple[Document | None, list[Problem]]:
             try:
-                return core.tasks.from_yaml(text), core.tasks.validate_text(text, task.identifier if task else None)
+                return services.workflows.from_yaml(text), services.workflows.validate_text(
+                    text, task.identifier if task else None
+                )
             except InvalidWorkflow as invalid:
                 return None, invalid.problems
 
@@ -92,7 +94,7 @@ class YamlTab(QWidget):
             if text == self._text.toPlainText():
                 self._take(*found)
 
-        self._bench.session.load(self, read, take)
+        self._state.session.load(self, read, take)
 
     def _read_now(self) -> None:
         """For the moment between the last key and the pause, in which Save or another tab must not miss it."""
@@ -105,7 +107,7 @@ class YamlTab(QWidget):
                 self._take(None, invalid.problems)
 
     def _take(self, document: Document | None, problems: list[Problem]) -> None:
-        if self._shown is not self._bench.document:
+        if self._shown is not self._state.document:
             return
         self._text.document().setModified(False)
         lines = [
@@ -115,9 +117,9 @@ class YamlTab(QWidget):
             lines.append(tr("Until this is put right, the workflow stays as it was."))
         else:
             self._unread = False
-            if identify(document) != self._bench.document:
+            if identify(document) != self._state.document:
                 self._shown = document
-                self._bench.edit(document, typing_in="yaml")
+                self._state.edit(document, typing_in="yaml")
         self._notice.say("\n".join(lines))
 
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from tipeline.sdk import StepError
 from tipeline.ui.fields.completing import GetScope, VariableEdit
-from tipeline.ui.fields.editor import Choice
+from tipeline.ui.fields.editor import ValueChoice
 from tipeline.ui.fields.expressions import (
     Calculation,
     Chip,
@@ -138,13 +138,13 @@ class _Line(QWidget):
         super().__init__()
         self._known = operations()
         self._more = used.arguments[1:]
-        self.operation = Choice(tr("Operation {}").format(number), ((k, v.title) for k, v in self._known.items()))
+        self.operation = ValueChoice(tr("Operation {}").format(number), ((k, v.title) for k, v in self._known.items()))
         self.operation.set_value(used.name)
         self.operation.setFixedWidth(_FIRST_WIDTH)
         self.argument = operand_edit(scope, tr("Value {}").format(number), "", calculates=True)
         self.argument.set_prompt(tr("A value, or ( for a bracket"))
         self.argument.values = lambda: columns() if self.operation.value() in ("sum", "map") else {}
-        self._preset = Choice(tr("Value {}").format(number))
+        self._preset = ValueChoice(tr("Value {}").format(number))
         self._filler = QWidget()
         remove = Button(tr("Remove line {}").format(number), "close", "quiet", self.removed.emit, icon_only=True)
         layout = row(self.operation, self.argument, self._preset, self._filler, remove)

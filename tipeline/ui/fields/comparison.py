@@ -5,7 +5,7 @@ from typing import Any
 
 from tipeline.sdk import display
 from tipeline.ui.fields.completing import GetScope
-from tipeline.ui.fields.editor import Choice, Editor
+from tipeline.ui.fields.editor import Editor, ValueChoice
 from tipeline.ui.fields.scope import UNKNOWN
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import field, row
@@ -18,8 +18,8 @@ class ComparisonEditor(Editor):
     def __init__(self, scope: GetScope) -> None:
         super().__init__()
         self._comparisons = {comparison.compare_as: comparison for comparison in scope().comparisons}
-        self._kind = Choice("", ((name, comparison.label) for name, comparison in self._comparisons.items()))
-        self._operator = Choice()
+        self._kind = ValueChoice("", ((name, comparison.label) for name, comparison in self._comparisons.items()))
+        self._operator = ValueChoice()
         layout = row(field(tr("Compare as"), self._kind), field(tr("Test"), self._operator))
         layout.setStretch(0, 2)
         layout.setStretch(1, 3)

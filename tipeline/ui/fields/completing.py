@@ -10,12 +10,12 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
 
 from tipeline.ui.fields.chips import CHIP, ChipEdit, utf16_length
 from tipeline.ui.fields.expressions import Chip, Part, lone_chip, plain_value, split, write_path
-from tipeline.ui.fields.scope import Name, Scope
+from tipeline.ui.fields.scope import FieldScope, Name
 from tipeline.ui.fields.suggestions import Suggestion, Suggestions
 from tipeline.ui.fields.wording import path_label, sample_label
 from tipeline.ui.text import brief, tr
 
-GetScope: TypeAlias = Callable[[], Scope]
+GetScope: TypeAlias = Callable[[], FieldScope]
 Calculate: TypeAlias = Callable[["VariableEdit", str, Callable[[str], object]], object]
 """Opens the calculation editor on an expression, and calls back with the new one."""
 

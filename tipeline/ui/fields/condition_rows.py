@@ -10,7 +10,7 @@ from tipeline.sdk import display
 from tipeline.ui.fields.calculation import operand_edit
 from tipeline.ui.fields.completing import GetScope
 from tipeline.ui.fields.conditions import Check, Condition, read_condition
-from tipeline.ui.fields.editor import Choice, Editor
+from tipeline.ui.fields.editor import Editor, ValueChoice
 from tipeline.ui.fields.expressions import read_path, to_operand
 from tipeline.ui.fields.rows import remove_button
 from tipeline.ui.fields.simple import LineEditor
@@ -28,7 +28,7 @@ class ConditionEditor(Editor):
         self._rows: list[_CheckRow] = []
         self._written = LineEditor()
         self._written.edited.connect(self.edited)
-        self._joint = Choice(tr("And or or"), [("and", tr("All of these (and)")), ("or", tr("Any of these (or)"))])
+        self._joint = ValueChoice(tr("And or or"), [("and", tr("All of these (and)")), ("or", tr("Any of these (or)"))])
         self._joint.activated.connect(self.edited)
         self._list = column(spacing=6)
         self._add = Button(tr("Add a condition"), "plus", "text", lambda: self._append(Check()).left.pick())
@@ -89,7 +89,7 @@ class _CheckRow(QFrame):
         self.setProperty("role", "entry")
         self.left = operand_edit(scope, "", check.left, calculates=True)
         self.left.set_prompt(tr("Choose a column or variable"))
-        self._operator = Choice("", operator_labels().items())
+        self._operator = ValueChoice("", operator_labels().items())
         self._operator.set_value(check.operator)
         self._right = operand_edit(scope, "", check.right, calculates=True)
         self._right.set_prompt(tr("Type or choose a value"))

@@ -33,7 +33,7 @@ class Editor(QWidget):
         """The scope has changed."""
 
 
-class Choice(QComboBox):
+class ValueChoice(QComboBox):
     """A drop-down list of any values. It fits a narrow form, and scrolling past it does not change it."""
 
     def __init__(self, name: str = "", choices: Iterable[tuple[Any, str]] = ()) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from tipeline.core.actions import ParameterInfo
+from tipeline.features.workflows.actions import ParameterInfo
 from tipeline.ui.fields.completing import GetScope
 from tipeline.ui.fields.text import TextEditor
 from tipeline.ui.session import Session
@@ -14,7 +14,7 @@ from tipeline.ui.text import tr
 from tipeline.ui.widgets import Dialog, Label
 
 if TYPE_CHECKING:
-    from tipeline.core.picker import Pick
+    from tipeline.features.workflows.picker import Pick
 
 
 class ElementEditor(TextEditor):
@@ -43,7 +43,7 @@ class PickDialog(Dialog):
         self.body.setSpacing(4)
         self.add_button(tr("Open the page"), self._start)
         self._timer = QTimer(self, interval=200)
-        self._timer.timeout.connect(lambda: session.load(self, lambda core: core.picker.progress(), self._show))
+        self._timer.timeout.connect(lambda: session.load(self, lambda services: services.picker.progress(), self._show))
         self.rejected.connect(self._stop)
 
     def _start(self) -> None:
@@ -51,12 +51,16 @@ class PickDialog(Dialog):
         address = address if "://" in address or not address else f"https://{address}"
         self.set_busy(True)
         self._session.call(
-            self, lambda core: core.picker.start(address), lambda _: self._timer.start(), self.refuse, in_order=True
+            self,
+            lambda services: services.picker.start(address),
+            lambda _: self._timer.start(),
+            self.refuse,
+            in_order=True,
         )
 
     def _stop(self) -> None:
         if self._timer.isActive():
-            self._session.call(self._session, lambda core: core.picker.stop(), in_order=True)
+            self._session.call(self._session, lambda services: services.picker.stop(), in_order=True)
 
     def _show(self, pick: "Pick") -> None:
         if not pick.ended or not self._timer.isActive():

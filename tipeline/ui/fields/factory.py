@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from tipeline.core.actions import ParameterInfo
+from tipeline.features.workflows.actions import ParameterInfo
 from tipeline.sdk.fields import Editor as Kind
 from tipeline.ui.fields.completing import GetScope
 from tipeline.ui.fields.condition_rows import ConditionEditor

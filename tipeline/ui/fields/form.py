@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from tipeline.core.actions import ParameterInfo
+from tipeline.features.workflows.actions import ParameterInfo
 from tipeline.ui.fields.comparison import ComparisonEditor
 from tipeline.ui.fields.completing import GetScope
 from tipeline.ui.fields.editor import Editor
 from tipeline.ui.fields.factory import has_three_states, make_editor, parameter_of
-from tipeline.ui.fields.scope import UNKNOWN, Scope, first_item, item_of
+from tipeline.ui.fields.scope import UNKNOWN, FieldScope, first_item, item_of
 from tipeline.ui.fields.switching import SwitchingEditor
 from tipeline.ui.text import tooltip, tr
 from tipeline.ui.widgets import Label, Notice, column, row
@@ -23,7 +23,7 @@ _COMPARED = ("secondOperand", "value")
 _TESTED = ("firstOperand", "key")
 
 
-class Field(QWidget):
+class FormField(QWidget):
     """An editor under its title, with room for a problem."""
 
     def __init__(
@@ -64,7 +64,7 @@ class ParameterForm(QWidget):
         self._values = dict(values)
         self._scope = scope
         self._comparison: ComparisonEditor | None = None
-        self.fields: dict[str, Field] = {}
+        self.fields: dict[str, FormField] = {}
         self.setLayout(layout := column(spacing=14))
         ordered = self._in_order()
         self.advanced = [parameter for parameter in ordered if parameter.advanced and not parameter.required]
@@ -72,7 +72,7 @@ class ParameterForm(QWidget):
             layout.addWidget(field)
         self._hide_unused()
 
-    def make_fields(self, parameters: Sequence[ParameterInfo]) -> list[Field]:
+    def make_fields(self, parameters: Sequence[ParameterInfo]) -> list[FormField]:
         self.fields |= {parameter.name: self._field(parameter) for parameter in parameters}
         return [self.fields[parameter.name] for parameter in parameters]
 
@@ -105,12 +105,12 @@ class ParameterForm(QWidget):
                 ordered.insert([parameter.name for parameter in ordered].index("operator"), key)
         return ordered
 
-    def _field(self, parameter: ParameterInfo) -> Field:
+    def _field(self, parameter: ParameterInfo) -> FormField:
         scope, value = partial(self._scope_of, parameter), self._values.get(parameter.name)
         if parameter.editor == "operator":
             self._comparison = ComparisonEditor(scope)
             self._comparison.edited.connect(self._comparison_changed)
-            return Field(tr("Comparison"), self._comparison, self._values, titled=False)
+            return FormField(tr("Comparison"), self._comparison, self._values, titled=False)
         if parameter.name == "key" and parameter.editor == "text" and self._table_of(parameter):
             editor = make_editor(parameter_of("key", parameter.label, "column"), scope)
         else:
@@ -121,7 +121,7 @@ class ParameterForm(QWidget):
             value = [value]  # People write a single column or file without the brackets.
         editor.edited.connect(partial(self._changed, parameter.name))
         titled = parameter.editor != "boolean" or has_three_states(parameter) or "{" in str(value)
-        return Field(
+        return FormField(
             parameter.label, editor, value, parameter.help, titled=titled, explained=parameter in self.advanced
         )
 
@@ -134,7 +134,7 @@ class ParameterForm(QWidget):
         ]
         return [table for table in tables if parameter.name.startswith(table.name)] or tables
 
-    def _scope_of(self, parameter: ParameterInfo) -> Scope:
+    def _scope_of(self, parameter: ParameterInfo) -> FieldScope:
         scope = dataclasses.replace(self._scope(), **self.hints.get(parameter.name, {}))
         tables = [scope.sample(self._values.get(table.name)) for table in self._table_of(parameter)] or [UNKNOWN]
         rows = map(first_item, tables)

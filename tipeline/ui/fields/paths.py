@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from tipeline.core.actions import ParameterInfo
+from tipeline.features.workflows.actions import ParameterInfo
 from tipeline.ui.fields.completing import GetScope
 from tipeline.ui.fields.expressions import Chip, lone_chip, write_path
 from tipeline.ui.fields.scope import Name

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Final
 
-from tipeline.core.actions import Comparison
+from tipeline.features.workflows.actions import ComparisonKind
 from tipeline.sdk import StepError
 from tipeline.workflow.templates import Reference, compile_value
 from tipeline.workflow.variables import type_of
@@ -48,7 +48,7 @@ class Name:
 
 
 @dataclass(frozen=True)
-class Scope:
+class FieldScope:
     names: Sequence[Name] = ()
     """The most useful first."""
     _: KW_ONLY
@@ -62,7 +62,7 @@ class Scope:
     """Where relative paths start."""
     workflows: Mapping[str, str] = field(default_factory=dict)
     """Names by identifier."""
-    comparisons: Sequence[Comparison] = ()
+    comparisons: Sequence[ComparisonKind] = ()
     page: str = ""
     """The web address that an earlier step has gone to."""
     accounts: Sequence[str] = ()

@@ -5,10 +5,10 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit
 
-from tipeline.core.actions import ParameterInfo
+from tipeline.features.workflows.actions import ParameterInfo
 from tipeline.sdk import display
 from tipeline.ui import theme
-from tipeline.ui.fields.editor import Choice, Editor
+from tipeline.ui.fields.editor import Editor, ValueChoice
 from tipeline.ui.fields.expressions import as_name
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Label, column, row
@@ -20,7 +20,7 @@ class ChoiceEditor(Editor):
     def __init__(self, choices: Iterable[tuple[Any, str]], default: Any = None) -> None:
         super().__init__()
         self._default = default
-        self.box = Choice("", choices)
+        self.box = ValueChoice("", choices)
         self.box.setPlaceholderText(tr("Choose"))
         self.box.activated.connect(self.edited)
         self.setLayout(column(self.box))

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import QDate, QLocale, Qt
 from PySide6.QtWidgets import QCalendarWidget
 
-from tipeline.core.actions import ParameterInfo
+from tipeline.features.workflows.actions import ParameterInfo
 from tipeline.sdk import display
 from tipeline.ui.fields.calculation import calculate
 from tipeline.ui.fields.completing import GetScope, VariableEdit

@@ -9,11 +9,11 @@ from PySide6.QtGui import QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QStackedWidget
 
 from tipeline import APP_NAME
-from tipeline.core import Core
-from tipeline.core.gallery import TemplateRow
-from tipeline.core.overview import Activity, Needs, Workflows
-from tipeline.schedules.shapes import Upcoming
-from tipeline.ui.home.needs import NeedsCard
+from tipeline.features.home.overview import Activity, Needs, WorkflowGlances
+from tipeline.features.schedules.schemas import Upcoming
+from tipeline.features.workflows.gallery import TemplateRow
+from tipeline.services import Services
+from tipeline.ui.home.attention_list import NeedsCard
 from tipeline.ui.home.results import DaysCard, WorkflowsCard
 from tipeline.ui.page import BasePage
 from tipeline.ui.schedules.words import state_look
@@ -35,7 +35,7 @@ from tipeline.ui.widgets import (
     scrolling,
 )
 from tipeline.ui.workflows.commands import WorkflowCommands
-from tipeline.ui.workflows.gallery import Gallery
+from tipeline.ui.workflows.gallery import GalleryView
 
 _COMING = 4
 _MARGINS = (22, 22, 22, 18)
@@ -44,22 +44,22 @@ _MARGINS = (22, 22, 22, 18)
 class _Content(NamedTuple):
     needs: Needs
     activity: Activity
-    workflows: Workflows
+    workflows: WorkflowGlances
     templates: list[TemplateRow]
     """Only while there is nothing else to show."""
 
 
-def _read(core: Core) -> _Content:
-    needs, activity, workflows = core.overview.needs(), core.overview.activity(), core.overview.workflows()
-    templates = [] if workflows.total or needs.total or activity.runs else core.gallery.list()
+def _read(services: Services) -> _Content:
+    needs, activity, workflows = services.overview.needs(), services.overview.activity(), services.overview.workflows()
+    templates = [] if workflows.total or needs.total or activity.runs else services.gallery.list()
     return _Content(needs, activity, workflows, templates)
 
 
-def _read_plans(core: Core) -> tuple[list[Upcoming], dict[str, str]]:
-    plans = core.schedules.list().rows
+def _read_plans(services: Services) -> tuple[list[Upcoming], dict[str, str]]:
+    plans = services.schedules.list().rows
     timings = {plan.task: state_look(plan).text for plan in plans if not plan.enabled}
     timings |= {plan.task: plan.description for plan in reversed(plans) if plan.enabled}
-    return core.schedules.upcoming(_COMING), timings
+    return services.schedules.upcoming(_COMING), timings
 
 
 class HomePage(BasePage):
@@ -152,7 +152,7 @@ class HomePage(BasePage):
         words = column(Label(sample.name, "heading"), Label(sample.summary, "muted", wrap=True), spacing=3)
         offer = row(IconTile("rocket-launch-outline", "accent", 44), 6, words, 6, look, run)
         offer.setStretch(2, 1)
-        card, gallery = Card(margins=(16, 14, 16, 14)), Gallery(self._commands)
+        card, gallery = Card(margins=(16, 14, 16, 14)), GalleryView(self._commands)
         card.body.addLayout(offer)
         gallery.show_templates(others)
         title = Label(tr("Welcome to {}").format(APP_NAME), "headline")

@@ -9,8 +9,8 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from tipeline.core.overview import DAYS, RECENT_RUNS, Activity, Glance, Workflows
-from tipeline.history.figures import Tally
+from tipeline.features.home.overview import DAYS, RECENT_RUNS, Activity, Glance, WorkflowGlances
+from tipeline.features.insights.statistics import RunCounts
 from tipeline.ui import theme
 from tipeline.ui.insights.charts import outcomes
 from tipeline.ui.runs.words import last_run_cell
@@ -69,7 +69,7 @@ class WorkflowsCard(Card):
         self._timings = defaultdict(lambda: tr("By hand"), timings)
         self._table.viewport().update()
 
-    def show_workflows(self, workflows: Workflows) -> None:
+    def show_workflows(self, workflows: WorkflowGlances) -> None:
         self._all.set_text(tr("All {}").format(number(workflows.total)))
         self._table.set_rows(workflows.rows)
         self._table.fit_height()
@@ -109,9 +109,9 @@ class DaysCard(Card):
 class _DayBars(QWidget):
     def __init__(self) -> None:
         super().__init__(accessibleName=tr("Runs on each day"), minimumHeight=110)
-        self._days: Sequence[tuple[datetime, Tally]] = ()
+        self._days: Sequence[tuple[datetime, RunCounts]] = ()
 
-    def show_days(self, days: Sequence[tuple[datetime, Tally]]) -> None:
+    def show_days(self, days: Sequence[tuple[datetime, RunCounts]]) -> None:
         self._days = days
         self.setAccessibleDescription("; ".join(f"{day(when)}: {tally.runs}" for when, tally in days))
         self.update()

@@ -2,13 +2,13 @@
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from tipeline.core import Core
-from tipeline.core.hubs.shapes import FULL_RIGHTS, AccessRow, Permissions
+from tipeline.features.hubs.schemas import FULL_RIGHTS, AccessRow, Permissions
+from tipeline.services import Services
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Dialog, IconTile, Label, Notice, column, holding, row, scrolling
 from tipeline.workflow.access import Permit
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 
 _ICONS = {
     "read": "folder-eye-outline",
@@ -38,13 +38,13 @@ def access_list(title: str, rows: list[AccessRow]) -> QWidget:
 def show_access(session: Session, parent: QWidget, task: str, caller: str | None = None) -> None:
     """A workflow that has no list of its own is held to its `caller`'s."""
 
-    def read(core: Core) -> Permissions:
+    def read(services: Services) -> Permissions:
         try:
-            return core.hubs.permissions(task)
-        except Refusal:
+            return services.hubs.permissions(task)
+        except UserError:
             if not caller:
                 raise
-            return core.hubs.permissions(caller)
+            return services.hubs.permissions(caller)
 
     session.call(parent, read, lambda found: _AccessDialog(session, parent, found).open())
 
@@ -79,7 +79,9 @@ class _AccessDialog(Dialog):
         allowed = [Permit(each.kind, each.target) for box, each in self._boxes.items() if box.isChecked()]
         said = tr("Saved. Resume or retry a run that was refused.")
         self.submit(
-            self._session, lambda core: core.hubs.set_allowed(workflow, allowed), lambda _: self._session.toast(said)
+            self._session,
+            lambda services: services.hubs.set_allowed(workflow, allowed),
+            lambda _: self._session.toast(said),
         )
 
 

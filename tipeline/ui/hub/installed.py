@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from tipeline.core.hubs.shapes import InstalledRow, Outcome
+from tipeline.features.hubs.schemas import InstalledRow, InstallOutcome
 from tipeline.ui.hub.access import show_access
 from tipeline.ui.hub.installing import kind_word
 from tipeline.ui.hub.reviewing import review_update
@@ -56,7 +56,7 @@ class InstalledTable(Table[InstalledRow]):
         review_update(self._session, self, item.identifier)
 
     def _go_back(self, item: InstalledRow) -> None:
-        def done(outcome: Outcome) -> None:
+        def done(outcome: InstallOutcome) -> None:
             self._session.toast(tr("“{}” is back at {}.").format(item.name, outcome.item.version))
 
         confirm(
@@ -66,7 +66,7 @@ class InstalledTable(Table[InstalledRow]):
                 item.version
             ),
             tr("Go back"),
-            lambda: self._session.call(self, lambda core: core.hubs.roll_back(item.identifier), done),
+            lambda: self._session.call(self, lambda services: services.hubs.roll_back(item.identifier), done),
             "primary",
         )
 
@@ -79,7 +79,7 @@ class InstalledTable(Table[InstalledRow]):
             tr("Remove “{}”?").format(item.name),
             text,
             tr("Remove"),
-            lambda: self._session.call(self, lambda core: core.hubs.uninstall(item.identifier)),
+            lambda: self._session.call(self, lambda services: services.hubs.uninstall(item.identifier)),
         )
 
 

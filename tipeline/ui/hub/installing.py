@@ -4,8 +4,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from tipeline.core import Core
-from tipeline.core.hubs.shapes import CatalogRow, Offer, Outcome
+from tipeline.features.hubs.schemas import CatalogRow, InstallOffer, InstallOutcome
+from tipeline.services import Services
 from tipeline.ui.hub.access import access_list
 from tipeline.ui.plugins.enabling import confirm_enabling
 from tipeline.ui.session import Session
@@ -33,14 +33,17 @@ class OfferDialog(Dialog):
         else:
             waiting.say(tr("Finding out what it may do…"))
             session.call(
-                self, lambda core: core.hubs.offer(item.hub, item.type, item.identifier), self._show, self.refuse
+                self,
+                lambda services: services.hubs.offer(item.hub, item.type, item.identifier),
+                self._show,
+                self.refuse,
             )
 
     def refuse(self, refusal: Exception | str) -> None:
         self._waiting.hide()
         super().refuse(refusal)
 
-    def _show(self, offer: Offer) -> None:
+    def _show(self, offer: InstallOffer) -> None:
         self._waiting.hide()
         self.body.addWidget(access_list(tr("If you install it, it may"), offer.access))
         brings = [
@@ -57,11 +60,13 @@ class OfferDialog(Dialog):
     def _install(self, digest: str) -> None:
         item = self._item
 
-        def installed(outcome: Outcome) -> None:
+        def installed(outcome: InstallOutcome) -> None:
             follow_up(self._session, self._parent, outcome, tr("“{}” is installed.").format(outcome.item.name))
 
         self.submit(
-            self._session, lambda core: core.hubs.install(item.hub, item.type, item.identifier, digest), installed
+            self._session,
+            lambda services: services.hubs.install(item.hub, item.type, item.identifier, digest),
+            installed,
         )
 
 
@@ -69,7 +74,7 @@ def kind_word(kind: str) -> str:
     return {"task": tr("Workflow"), "plugin": tr("Plugin"), "app": tr("App")}.get(kind, kind)
 
 
-def follow_up(session: Session, parent: QWidget, outcome: Outcome, done: str) -> None:
+def follow_up(session: Session, parent: QWidget, outcome: InstallOutcome, done: str) -> None:
     if outcome.needs or outcome.disabled_plugins:
         _SetUpDialog(session, parent, outcome, done).open()
     elif outcome.item.type == "task":
@@ -81,7 +86,7 @@ def follow_up(session: Session, parent: QWidget, outcome: Outcome, done: str) ->
 
 
 class _SetUpDialog(Dialog):
-    def __init__(self, session: Session, parent: QWidget, outcome: Outcome, done: str) -> None:
+    def __init__(self, session: Session, parent: QWidget, outcome: InstallOutcome, done: str) -> None:
         super().__init__(parent, done, tr("Before it can run, it needs the following."), 520)
         self._session = session
         self._values = {name: QLineEdit() for name in outcome.needs}
@@ -113,8 +118,8 @@ class _SetUpDialog(Dialog):
     def _save(self) -> None:
         values = {name: editor.text() for name, editor in self._values.items() if editor.text()}
 
-        def save(core: Core) -> None:
+        def save(services: Services) -> None:
             for name, value in values.items():
-                core.variables.set(name, value, secret=looks_secret(name) or None)
+                services.variables.set(name, value, secret=looks_secret(name) or None)
 
         self.submit(self._session, save)

@@ -1,16 +1,16 @@
 """What the hubs offer, what is installed from them, and the hubs themselves."""
 
-from tipeline.core import Core
-from tipeline.core.hubs.shapes import CatalogRow, Checked, HubRow, InstalledRow
+from tipeline.features.hubs.schemas import CatalogRow, HubRow, InstalledRow, UpdateCheck
+from tipeline.services import Services
+from tipeline.ui.hub.hub_sources import HubDialog, HubsTable
 from tipeline.ui.hub.installed import InstalledTable
 from tipeline.ui.hub.installing import OfferDialog, kind_word
-from tipeline.ui.hub.places import HubDialog, HubsTable
 from tipeline.ui.hub.reviewing import review_update
 from tipeline.ui.page import BasePage
 from tipeline.ui.session import Session
 from tipeline.ui.text import counted, tr
-from tipeline.ui.widgets import Button, Card, Cell, Choice, Column, EmptyState, Look, Notice, SearchBox, Table, Tabs
-from tipeline.workflow.problems import Refusal
+from tipeline.ui.widgets import Button, Card, Cell, Column, DropDown, EmptyState, Look, Notice, SearchBox, Table, Tabs
+from tipeline.workflow.problems import UserError
 from tipeline.workflow.summaries import summary_of
 
 
@@ -25,7 +25,7 @@ class HubPage(BasePage):
         self._check = Button(tr("Check now"), "refresh", on_click=self._check_now)
         self._add = Button(tr("Add a hub"), "plus", "primary", lambda: HubDialog(session, self).open())
         self.header.add(self._search, self._check, self._add)
-        self._which = Choice(tr("Which hub"), flat=True)
+        self._which = DropDown(tr("Which hub"), flat=True)
         self._which.currentIndexChanged.connect(self._query)
         self._waiting: list[InstalledRow] = []
         self._catalog, self._hubs = self._catalog_table(), HubsTable(session)
@@ -44,9 +44,9 @@ class HubPage(BasePage):
         self._query()
 
     def refresh(self) -> None:
-        def read(core: Core) -> tuple[list[HubRow], list[InstalledRow], list[str], bool]:
-            policy = core.policy.get()
-            return core.hubs.list(), core.hubs.installed(), policy.problems, "hubs" in policy.locked
+        def read(services: Services) -> tuple[list[HubRow], list[InstalledRow], list[str], bool]:
+            policy = services.policy.get()
+            return services.hubs.list(), services.hubs.installed(), policy.problems, "hubs" in policy.locked
 
         self._catalog.refresh()
         self.session.load(self, read, lambda found: self._show(*found))
@@ -102,17 +102,17 @@ class HubPage(BasePage):
         else:
             purpose = tr("A hub is where an office shares its workflows. Add yours, or publish to it from Workflows.")
             self._nothing.say(tr("Nothing on offer yet"), purpose)
-        self._catalog.set_source(self.session, lambda core, at, most: core.hubs.catalog(hub, search, at, most))
+        self._catalog.set_source(self.session, lambda services, at, most: services.hubs.catalog(hub, search, at, most))
         self.refresh()
 
     def _check_now(self) -> None:
-        def check(core: Core) -> Checked:
-            core.policy.apply()
-            return core.hubs.check()
+        def check(services: Services) -> UpdateCheck:
+            services.policy.apply()
+            return services.hubs.check()
 
-        def ended(result: Checked | Refusal) -> None:
+        def ended(result: UpdateCheck | UserError) -> None:
             self._check.setEnabled(True)
-            if isinstance(result, Refusal):
+            if isinstance(result, UserError):
                 return self.session.refuse(result)
             unread = any(hub.problem for hub in result.hubs)
             show = (tr("Show"), self._show_installed) if result.updated or result.waiting else None
@@ -126,7 +126,7 @@ class HubPage(BasePage):
         self.session.open("hub")
 
 
-def _news(checked: Checked, unread: bool) -> str:
+def _news(checked: UpdateCheck, unread: bool) -> str:
     updated, waiting = len(checked.updated), len(checked.waiting)
     parts = [
         updated and counted(updated, tr("{} item was updated."), tr("{} items were updated.")),

@@ -4,24 +4,24 @@ from typing import TypeAlias
 
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
-from tipeline.core import Core
-from tipeline.core.apps import AppRow
-from tipeline.core.hubs.shapes import HubRow, Publication
-from tipeline.core.tasks import TaskRow
-from tipeline.ui.hub.places import HubDialog
+from tipeline.features.apps.schemas import AppRow
+from tipeline.features.hubs.schemas import HubRow, Publication
+from tipeline.features.workflows.schemas import WorkflowRow
+from tipeline.services import Services
+from tipeline.ui.hub.hub_sources import HubDialog
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Dialog, confirm, field
 
-Rows: TypeAlias = list[TaskRow] | list[AppRow]
+Rows: TypeAlias = list[WorkflowRow] | list[AppRow]
 
 _MOST_LISTED = 5_000
 
 
 def publish(session: Session, parent: QWidget, task: str | None, *, apps: bool = False) -> None:
-    def read(core: Core) -> tuple[list[HubRow], Rows]:
-        rows = (core.apps if apps else core.tasks).list(limit=_MOST_LISTED).rows
-        return [hub for hub in core.hubs.list() if hub.can_publish], rows
+    def read(services: Services) -> tuple[list[HubRow], Rows]:
+        rows = (services.apps if apps else services.workflows).list(limit=_MOST_LISTED).rows
+        return [hub for hub in services.hubs.list() if hub.can_publish], rows
 
     def add_hub() -> None:
         dialog = HubDialog(session, parent)
@@ -68,7 +68,9 @@ class PublishDialog(Dialog):
 
     def _suggest(self) -> None:
         hub, task = self._hub.currentData(), self._task.currentData()
-        self._session.load(self, lambda core: core.hubs.next_version(hub, task), self._version.setText, self.refuse)
+        self._session.load(
+            self, lambda services: services.hubs.next_version(hub, task), self._version.setText, self.refuse
+        )
 
     def _publish(self) -> None:
         hub, task, version = self._hub.currentData(), self._task.currentData(), self._version.text()
@@ -76,4 +78,4 @@ class PublishDialog(Dialog):
         def published(done: Publication) -> None:
             self._session.toast(tr("“{}” {} is published.").format(done.name, done.version))
 
-        self.submit(self._session, lambda core: core.hubs.publish(hub, task, version), published)
+        self.submit(self._session, lambda services: services.hubs.publish(hub, task, version), published)

@@ -4,8 +4,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QButtonGroup, QRadioButton, QWidget
 
-from tipeline.core.hubs.shapes import MORE_ACCESS, Changes, Conflict, Outcome, Resolution, Review
-from tipeline.hubs.merging import Side
+from tipeline.features.hubs.merge import Side
+from tipeline.features.hubs.schemas import MORE_ACCESS, Changes, Conflict, InstallOutcome, Resolution, Review
 from tipeline.ui.builder.versions import DifferenceLine, difference_columns, difference_lines
 from tipeline.ui.hub.access import access_list
 from tipeline.ui.hub.installing import follow_up
@@ -17,7 +17,7 @@ from tipeline.ui.widgets import Card, Dialog, EmptyState, Label, Look, Notice, T
 def review_update(session: Session, parent: QWidget, item: str) -> None:
     window = parent.window()  # What is left to set up afterwards must outlast the line that asked.
     session.call(
-        parent, lambda core: core.hubs.review(item), lambda found: _ReviewDialog(session, window, found).open()
+        parent, lambda services: services.hubs.review(item), lambda found: _ReviewDialog(session, window, found).open()
     )
 
 
@@ -73,11 +73,11 @@ class _ReviewDialog(Dialog):
     def _do(self, how: Resolution | None) -> None:
         item, digest, choices = self._review.item.identifier, self._review.digest, dict(self._choices)
 
-        def done(outcome: Outcome) -> None:
+        def done(outcome: InstallOutcome) -> None:
             text = tr("“{}” stays at {}.") if how == "mine" else tr("“{}” is now at {}.")
             follow_up(self._session, self._parent, outcome, text.format(outcome.item.name, outcome.item.version))
 
-        self.submit(self._session, lambda core: core.hubs.update(item, digest, how, choices), done)
+        self.submit(self._session, lambda services: services.hubs.update(item, digest, how, choices), done)
 
 
 def _table(name: str, changes: list[Changes], files: list[str]) -> Table[DifferenceLine]:

@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from tipeline.history.figures import Tally
+from tipeline.features.insights.statistics import RunCounts
 from tipeline.ui import theme
 from tipeline.ui.text import clock, day, duration, moment, number, percent, tooltip, tr
 
@@ -16,7 +16,7 @@ _Align = Qt.AlignmentFlag
 _TIME_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)
 
 
-def paint_outcomes(painter: QPainter, box: QRect, tally: Tally) -> None:
+def paint_outcomes(painter: QPainter, box: QRect, tally: RunCounts) -> None:
     """One bar, shared among the outcomes."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(Qt.PenStyle.NoPen)
@@ -29,7 +29,7 @@ def paint_outcomes(painter: QPainter, box: QRect, tally: Tally) -> None:
         left += width + 2
 
 
-def outcomes(tally: Tally) -> list[tuple[int, str]]:
+def outcomes(tally: RunCounts) -> list[tuple[int, str]]:
     """Those that occur, each as its count and colour."""
     parts = ((tally.succeeded, "good_solid"), (tally.partial, "warn_solid"), (tally.failed, "bad_solid"))
     return [(count, token) for count, token in parts if count]
@@ -45,11 +45,11 @@ class _Chart(QWidget):
 
     def __init__(self, name: str) -> None:
         super().__init__(accessibleName=name, mouseTracking=True, minimumHeight=170)
-        self._timeline: Sequence[tuple[datetime, Tally]] = ()
+        self._timeline: Sequence[tuple[datetime, RunCounts]] = ()
         self._hourly = False
         self._hovered: int | None = None
 
-    def set_timeline(self, timeline: Sequence[tuple[datetime, Tally]], hourly: bool) -> None:
+    def set_timeline(self, timeline: Sequence[tuple[datetime, RunCounts]], hourly: bool) -> None:
         self._timeline, self._hourly, self._hovered = timeline, hourly, None
         said = (self._sentence(place) for place, (_, tally) in enumerate(timeline) if self._value(tally))
         self.setAccessibleDescription("; ".join(said))
@@ -106,7 +106,7 @@ class _Chart(QWidget):
             box = QRectF(self._slot(place).center().x() - 40, plot.bottom() + 6, 80, 16)
             painter.drawText(box, _Align.AlignCenter, clock(start) if self._hourly else day(start))
 
-    def _value(self, tally: Tally) -> float:
+    def _value(self, tally: RunCounts) -> float:
         raise NotImplementedError
 
     def _step(self, least: float) -> float:
@@ -116,7 +116,7 @@ class _Chart(QWidget):
     def _label(self, value: float) -> str:
         raise NotImplementedError
 
-    def _words(self, tally: Tally) -> str:
+    def _words(self, tally: RunCounts) -> str:
         raise NotImplementedError
 
     def _paint_marks(self, painter: QPainter, scale: float) -> None:
@@ -124,7 +124,7 @@ class _Chart(QWidget):
 
 
 class RunsChart(_Chart):
-    def _value(self, tally: Tally) -> float:
+    def _value(self, tally: RunCounts) -> float:
         return tally.runs
 
     def _step(self, least: float) -> float:
@@ -133,7 +133,7 @@ class RunsChart(_Chart):
     def _label(self, value: float) -> str:
         return number(round(value))
 
-    def _words(self, tally: Tally) -> str:
+    def _words(self, tally: RunCounts) -> str:
         if not tally.runs:
             return tr("no runs")
         counts = map(number, (tally.succeeded, tally.partial, tally.failed))
@@ -153,7 +153,7 @@ class RunsChart(_Chart):
 
 
 class DurationChart(_Chart):
-    def _value(self, tally: Tally) -> float:
+    def _value(self, tally: RunCounts) -> float:
         return tally.average_seconds or 0
 
     def _step(self, least: float) -> float:
@@ -167,7 +167,7 @@ class DurationChart(_Chart):
         units = ((7200, 3600, tr("{} h")), (120, 60, tr("{} min")), (0, 1, tr("{} s")))
         return next(text.format(number(round(value / unit, 1))) for least, unit, text in units if value >= least)
 
-    def _words(self, tally: Tally) -> str:
+    def _words(self, tally: RunCounts) -> str:
         return tr("{} on average").format(duration(tally.average_seconds)) if tally.timed else tr("no finished runs")
 
     def _paint_marks(self, painter: QPainter, scale: float) -> None:

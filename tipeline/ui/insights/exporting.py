@@ -3,19 +3,19 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from tipeline.core import Core
-from tipeline.history.exports import Format
-from tipeline.history.queries import Answer
+from tipeline.features.insights.exports import Format
+from tipeline.features.insights.queries import QueryResult
+from tipeline.services import Services
 from tipeline.ui.session import Session
 from tipeline.ui.text import counted, tr
 from tipeline.ui.widgets import Button, choose_path, menu
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 
 
 class ExportButton(Button):
     """`source` is called when the user clicks. What it gives fetches the whole table, off the GUI thread."""
 
-    def __init__(self, session: Session, name: str, source: Callable[[], Callable[[Core], Answer]]) -> None:
+    def __init__(self, session: Session, name: str, source: Callable[[], Callable[[Services], QueryResult]]) -> None:
         super().__init__(tr("Export"), "tray-arrow-down", "quiet", self._offer)
         self.setAccessibleName(tr("Export {}").format(name))
         self._session = session
@@ -33,22 +33,22 @@ class ExportButton(Button):
         fetch = self._source()
 
         def save(path: str) -> None:
-            self._session.call(self, lambda core: _write(core, fetch(core), Path(path), kind), self._saved)
+            self._session.call(self, lambda services: _write(services, fetch(services), Path(path), kind), self._saved)
 
         choose_path(self, tr("Export"), save, "save", f"{kinds} (*.{kind})", f"{self._name}.{kind}")
 
-    def _saved(self, answer: Answer) -> None:
+    def _saved(self, answer: QueryResult) -> None:
         if answer.more:
             self._session.toast(counted(len(answer.rows), "", tr("Exported only the first {} rows, the most at once.")))
         else:
             self._session.toast(counted(len(answer.rows), tr("Exported {} row."), tr("Exported {} rows.")))
 
 
-def _write(core: Core, answer: Answer, path: Path, kind: Format) -> Answer:
+def _write(services: Services, answer: QueryResult, path: Path, kind: Format) -> QueryResult:
     if not path.suffix and not path.with_suffix(f".{kind}").exists():
         path = path.with_suffix(f".{kind}")
     try:
-        path.write_bytes(core.insights.export(answer, kind))
+        path.write_bytes(services.insights.export(answer, kind))
     except OSError as error:
-        raise Refusal(tr("{} could not be saved: {}.").format(path.name, error.strerror)) from error
+        raise UserError(tr("{} could not be saved: {}.").format(path.name, error.strerror)) from error
     return answer

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from tipeline.core import Core
-from tipeline.history.figures import FailureLine
-from tipeline.history.queries import Answer, Query
+from tipeline.features.insights.queries import Query, QueryResult
+from tipeline.features.insights.statistics import FailureLine
+from tipeline.services import Services
 from tipeline.ui.insights.exporting import ExportButton
 from tipeline.ui.session import Session
 from tipeline.ui.text import moment, tr
@@ -38,11 +38,13 @@ class FailuresTab(Card):
             self._table.refresh()
         else:
             self._query = query
-            self._table.set_source(self._session, lambda core, *page: core.insights.failures(since, flow, *page))
+            self._table.set_source(
+                self._session, lambda services, *page: services.insights.failures(since, flow, *page)
+            )
 
-    def _exported(self) -> Callable[[Core], Answer]:
+    def _exported(self) -> Callable[[Services], QueryResult]:
         query = self._query or Query("v_failures")
-        return lambda core: core.insights.query(query)
+        return lambda services: services.insights.query(query)
 
 
 def _where(failure: FailureLine) -> Cell:

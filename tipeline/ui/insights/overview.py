@@ -5,9 +5,9 @@ from collections.abc import Callable
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from tipeline.core import Core
-from tipeline.history.figures import Overview, WorkflowFigures
-from tipeline.history.queries import Answer
+from tipeline.features.insights.queries import QueryResult
+from tipeline.features.insights.statistics import PeriodStatistics, WorkflowFigures
+from tipeline.services import Services
 from tipeline.ui.insights.charts import DurationChart, RunsChart, paint_outcomes
 from tipeline.ui.insights.exporting import ExportButton
 from tipeline.ui.session import Session
@@ -78,9 +78,9 @@ class OverviewTab(QWidget):
         self._empty.hide()
 
     def load(self, since: str, flow: str | None) -> None:
-        self._session.load(self, lambda core: core.insights.overview(since, flow), self._fill)
+        self._session.load(self, lambda services: services.insights.overview(since, flow), self._fill)
 
-    def _fill(self, overview: Overview) -> None:
+    def _fill(self, overview: PeriodStatistics) -> None:
         total = overview.total
         self._content.setVisible(total.runs > 0)
         self._empty.setVisible(total.runs == 0)
@@ -115,13 +115,13 @@ class OverviewTab(QWidget):
             Column("", lambda _: chart, 56, on_click=lambda workflow: self.focused.emit(workflow.name)),
         ]
 
-    def _exported(self) -> Callable[[Core], Answer]:
+    def _exported(self) -> Callable[[Services], QueryResult]:
         names = "flow_name runs succeeded partial failed success_rate average_seconds items_done hours_saved"
         rows = [
             [name, t.runs, t.succeeded, t.partial, t.failed, t.success_rate, t.average_seconds, t.items, hours]
             for name, t, hours in ((w.name, w.tally, w.tally.minutes_saved / 60) for w in self._workflows)
         ]
-        return lambda _: Answer(names.split(), rows)
+        return lambda _: QueryResult(names.split(), rows)
 
 
 def _saved(minutes: float) -> str:

@@ -7,7 +7,7 @@ from tipeline.ui.insights.steps import StepsTab
 from tipeline.ui.page import MARGINS, BasePage
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
-from tipeline.ui.widgets import Choice
+from tipeline.ui.widgets import DropDown
 
 _REST_MS = 700
 """A run under way reports too often to add up the whole history each time."""
@@ -18,10 +18,10 @@ class InsightsPage(BasePage):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, tr("Insights"))
-        self._flow = Choice(tr("Workflow"))
+        self._flow = DropDown(tr("Workflow"))
         self._flow.setFixedWidth(220)
         self._flow.addItem(tr("All workflows"))
-        self._period = Choice(tr("Period"))
+        self._period = DropDown(tr("Period"))
         self._period.setMinimumWidth(160)
         self._period.addItem(tr("Since last night"), "last night")
         self._period.addItem(tr("Since yesterday"), "yesterday")
@@ -45,7 +45,7 @@ class InsightsPage(BasePage):
 
     def refresh(self) -> None:
         since, flow, tab = self._period.currentData(), self._flow.currentData(), self._tabs.current()
-        self.session.load(self, lambda core: core.insights.workflows(), self._add_workflows, key="names")
+        self.session.load(self, lambda services: services.insights.workflows(), self._add_workflows, key="names")
         if isinstance(tab, OverviewTab | FailuresTab | StepsTab):
             tab.load(since, flow)
 

@@ -2,25 +2,18 @@
 
 from collections.abc import Callable
 
-from tipeline.history.dictionary import ViewInfo
+from tipeline.features.insights.dictionary import ViewInfo
 from tipeline.ui.text import tr
-from tipeline.ui.widgets import (
-    Card,
-    Cell,
-    Choice,
-    Column,
-    Notice,
-    Table,
-)
+from tipeline.ui.widgets import Card, Cell, Column, DropDown, Notice, Table
 
 
-class Reference(Card):
+class ColumnReference(Card):
     """The data dictionary, a view at a time. A click puts a column's name into the question."""
 
     def __init__(self, insert: Callable[[str], object]) -> None:
         super().__init__(tr("Columns"))
         self.setFixedWidth(280)
-        self._views = Choice(tr("View"))
+        self._views = DropDown(tr("View"))
         self._views.currentIndexChanged.connect(self._choose)
         self._problem = Notice()
         columns: list[Column[tuple[str, str]]] = [Column(tr("Column"), lambda pair: Cell(*pair, tip=pair[1]))]

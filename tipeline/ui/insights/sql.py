@@ -10,13 +10,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QWidget
 
-from tipeline.core import Core
-from tipeline.history.exports import stored_time
-from tipeline.history.queries import MOST_ROWS, Answer, Query
-from tipeline.history.questions import Question
+from tipeline.features.insights.exports import stored_time
+from tipeline.features.insights.queries import MOST_ROWS, Query, QueryResult
+from tipeline.features.insights.saved_queries import NamedQuery
+from tipeline.services import Services
 from tipeline.ui import theme
 from tipeline.ui.insights.exporting import ExportButton
-from tipeline.ui.insights.reference import Reference
+from tipeline.ui.insights.reference import ColumnReference
 from tipeline.ui.session import Session
 from tipeline.ui.text import brief, counted, moment, tr
 from tipeline.ui.widgets import (
@@ -75,15 +75,17 @@ class SqlTab(QWidget):
         answer.heading.addWidget(self._export)
         left = column(asking, spacing=16)
         left.addWidget(answer, 1)
-        self._reference = Reference(self._editor.insertPlainText)
+        self._reference = ColumnReference(self._editor.insertPlainText)
         self.setLayout(row(left, self._reference, spacing=16))
 
     def load(self, select: str = "") -> None:
         select = select or self._questions.currentText()
-        self._session.load(self, lambda core: core.insights.questions(), partial(self._list, select), key="questions")
-        self._session.load(self, lambda core: core.insights.views(), self._reference.fill, key="views")
+        self._session.load(
+            self, lambda services: services.insights.questions(), partial(self._list, select), key="questions"
+        )
+        self._session.load(self, lambda services: services.insights.views(), self._reference.fill, key="views")
 
-    def _list(self, select: str, questions: list[Question]) -> None:
+    def _list(self, select: str, questions: list[NamedQuery]) -> None:
         self._questions.clear()
         for question in questions:
             icon = theme.icon("bookmark-outline" if question.saved else "lightbulb-outline", "muted")
@@ -91,8 +93,8 @@ class SqlTab(QWidget):
         self._questions.setCurrentIndex(self._questions.findText(select))
         self._remove.setVisible(self._saved() is not None)
 
-    def _saved(self) -> Question | None:
-        question: Question | None = self._questions.currentData()
+    def _saved(self) -> NamedQuery | None:
+        question: NamedQuery | None = self._questions.currentData()
         return question if question and question.saved else None
 
     def _pick(self) -> None:
@@ -104,9 +106,11 @@ class SqlTab(QWidget):
     def _run(self) -> None:
         query = Query(self._editor.toPlainText().strip() or self._editor.placeholderText(), limit=SHOWN_ROWS)
         self._count.setText(tr("Asking…"))
-        self._session.load(self, lambda core: core.insights.query(query), partial(self._show, query), self._refuse)
+        self._session.load(
+            self, lambda services: services.insights.query(query), partial(self._show, query), self._refuse
+        )
 
-    def _show(self, query: Query, answer: Answer) -> None:
+    def _show(self, query: Query, answer: QueryResult) -> None:
         self._query, self._names = query, answer.columns
         self._error.say("")
         self._export.show()
@@ -124,7 +128,7 @@ class SqlTab(QWidget):
         self._empty.say(tr("No answer"), tr("Correct the question, then ask again."))
         self._table.set_rows([])
 
-    def _column(self, answer: Answer, place: int) -> Column[list[Any]]:
+    def _column(self, answer: QueryResult, place: int) -> Column[list[Any]]:
         name, values = answer.columns[place], [line[place] for line in answer.rows[:50]]
         widest = max(map(self.fontMetrics().horizontalAdvance, [name, *(_cell(value).text for value in values)]))
         numeric = any(isinstance(value, int | float) for value in values)
@@ -135,9 +139,9 @@ class SqlTab(QWidget):
         if run := named.get("execution_id") or named.get("run_id"):
             self._session.open("run", run=str(run), step_result=named.get("step_result_id"))
 
-    def _exported(self) -> Callable[[Core], Answer]:
+    def _exported(self) -> Callable[[Services], QueryResult]:
         query = replace(self._query, limit=MOST_ROWS)
-        return lambda core: core.insights.query(query)
+        return lambda services: services.insights.query(query)
 
     def _ask_name(self) -> None:
         saved, sql = self._saved(), self._editor.toPlainText()
@@ -147,7 +151,9 @@ class SqlTab(QWidget):
 
         def save() -> None:
             text = name.text().strip()
-            dialog.submit(self._session, lambda core: core.insights.save_question(text, sql), lambda _: self.load(text))
+            dialog.submit(
+                self._session, lambda services: services.insights.save_question(text, sql), lambda _: self.load(text)
+            )
 
         dialog.add_button(tr("Save"), save)
         dialog.open()
@@ -158,14 +164,16 @@ class SqlTab(QWidget):
 
         def restore() -> None:
             self._session.call(
-                self, lambda core: core.insights.save_question(question.name, question.sql), lambda _: self.load()
+                self,
+                lambda services: services.insights.save_question(question.name, question.sql),
+                lambda _: self.load(),
             )
 
         def deleted(_: object) -> None:
             self.load()
             self._session.toast(tr("Deleted “{}”.").format(question.name), (tr("Undo"), restore))
 
-        self._session.call(self, lambda core: core.insights.remove_question(question.name), deleted)
+        self._session.call(self, lambda services: services.insights.remove_question(question.name), deleted)
 
 
 def _cell(value: Any) -> Cell:

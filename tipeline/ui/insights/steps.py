@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QWidget
 
-from tipeline.history.figures import RUNS_TIMED, FailingStep, SlowStep
-from tipeline.history.queries import Answer
+from tipeline.features.insights.queries import QueryResult
+from tipeline.features.insights.statistics import RUNS_TIMED, FailingStep, SlowStep
 from tipeline.ui.insights.exporting import ExportButton
 from tipeline.ui.session import Session
 from tipeline.ui.text import duration, number, tr
@@ -14,7 +14,7 @@ class StepsTab(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._failing_answer = self._slow_answer = Answer([], [])
+        self._failing_answer = self._slow_answer = QueryResult([], [])
         failing: list[Column[FailingStep]] = [
             Column(tr("Step"), lambda s: Cell(s.step, f"{s.workflow} · {s.message}", strong=True, tip=s.message)),
             Column(tr("Failures"), lambda step: number(step.failures), 90, right=True),
@@ -42,18 +42,18 @@ class StepsTab(QWidget):
     def load(self, since: str, flow: str | None) -> None:
         self._session.load(
             self,
-            lambda core: (core.insights.overview(since, flow).failing, core.insights.slowest(since, flow)),
+            lambda services: (services.insights.overview(since, flow).failing, services.insights.slowest(since, flow)),
             lambda found: self._fill(*found),
         )
 
     def _fill(self, failing: list[FailingStep], slowest: list[SlowStep]) -> None:
         self._failing.set_rows(failing)
         self._slow.set_rows(slowest)
-        self._failing_answer = Answer(
+        self._failing_answer = QueryResult(
             ["flow_name", "step_name", "failures", "last_message"],
             [[step.workflow, step.step, step.failures, step.message] for step in failing],
         )
-        self._slow_answer = Answer(
+        self._slow_answer = QueryResult(
             ["flow_name", "step_name", "executions", "average_seconds"],
             [[step.workflow, step.step, step.executions, step.average_seconds] for step in slowest],
         )
@@ -61,6 +61,6 @@ class StepsTab(QWidget):
     def _open_slow(self, step: SlowStep) -> None:
         self._session.call(
             self,
-            lambda core: core.insights.slowest_result(step.key),
+            lambda services: services.insights.slowest_result(step.key),
             lambda result: self._session.open("run", run=step.run, step_result=result),
         )

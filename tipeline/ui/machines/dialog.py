@@ -2,12 +2,12 @@
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from tipeline.core import Core
-from tipeline.core.connections import ConnectionForm
+from tipeline.features.machines.connections import ConnectionForm
+from tipeline.services import Services
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
-from tipeline.ui.widgets import Button, Choice, Dialog, choose_path, field, holding, row
-from tipeline.workflow.problems import Refusal
+from tipeline.ui.widgets import Button, Dialog, DropDown, choose_path, field, holding, row
+from tipeline.workflow.problems import UserError
 
 
 class ConnectionDialog(Dialog):
@@ -19,7 +19,7 @@ class ConnectionDialog(Dialog):
         self._address = QLineEdit(placeholderText="office-pc:8765")
         self._token = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         self._certificate = QLineEdit()
-        self._use = Choice(tr("Use it to"))
+        self._use = DropDown(tr("Use it to"))
         self._use.offer([(tr("Work on that machine"), False), (tr("Report this computer’s runs"), True)])
         title = tr("Choose the certificate")
         pick = Button(
@@ -44,13 +44,13 @@ class ConnectionDialog(Dialog):
         name, address, token, certificate = texts
         form = ConnectionForm(name, address, token, certificate.strip('"'), self._use.currentData())
 
-        def save(core: Core) -> None:
-            from tipeline.remote.client import try_connection
+        def save(services: Services) -> None:
+            from tipeline.api.remote_services import try_connection
 
-            if any(known.name.casefold() == name.casefold() for known in core.connections.list()):
-                raise Refusal(tr("There is already a connection “{}”.").format(name))
+            if any(known.name.casefold() == name.casefold() for known in services.connections.list()):
+                raise UserError(tr("There is already a connection “{}”.").format(name))
             try_connection(form)
-            core.connections.save(form)
+            services.connections.save(form)
 
         self.set_busy(True)
         self._session.call(self, save, lambda _: self.accept(), self.refuse)

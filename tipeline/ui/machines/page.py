@@ -2,8 +2,8 @@
 
 from PySide6.QtCore import QTimer
 
-from tipeline.core.connections import ConnectionRow
-from tipeline.core.machines import MachineRow
+from tipeline.features.machines.connections import ConnectionRow
+from tipeline.features.machines.service import MachineRow
 from tipeline.ui.machines.dialog import ConnectionDialog
 from tipeline.ui.machines.switcher import switch
 from tipeline.ui.page import BasePage
@@ -51,8 +51,8 @@ class MachinesPage(BasePage):
         timer.start()
 
     def refresh(self) -> None:
-        self.session.load(self._workers, lambda core: core.machines.list(), self._workers.set_rows)
-        self.session.load(self._connections, lambda core: core.connections.list(), self._connections.set_rows)
+        self.session.load(self._workers, lambda services: services.machines.list(), self._workers.set_rows)
+        self.session.load(self._connections, lambda services: services.connections.list(), self._connections.set_rows)
 
     def _connection_menu(self, connection: ConnectionRow) -> list[MenuItem]:
         work: MenuItem = (tr("Work on it"), "server-network", lambda: switch(self.session, connection.name))
@@ -60,11 +60,11 @@ class MachinesPage(BasePage):
         return [remove] if connection.reports else [work, remove]
 
     def _forget(self, machine: MachineRow) -> None:
-        self.session.call(self, lambda core: core.machines.forget(machine.id))
+        self.session.call(self, lambda services: services.machines.forget(machine.id))
 
     def _remove(self, connection: ConnectionRow) -> None:
         def remove() -> None:
-            self.session.call(self, lambda core: core.connections.remove(connection.name))
+            self.session.call(self, lambda services: services.connections.remove(connection.name))
 
         text = tr("Its token is deleted from this computer, with any run or draft that has not been sent to it.")
         confirm(self, tr("Remove “{}”?").format(connection.name), text, tr("Remove"), remove)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 
-from tipeline.core import Core
+from tipeline.services import Services
 from tipeline.ui.session import Session
 from tipeline.ui.text import tooltip, tr
 from tipeline.ui.theme import icon
@@ -14,7 +14,7 @@ from tipeline.ui.widgets import Notice, column, menu, row
 from tipeline.ui.widgets.controls import MenuItem
 
 if TYPE_CHECKING:
-    from tipeline.remote.client import RemoteCore
+    from tipeline.api.remote_services import RemoteServices
 
 _NAME_WIDTH = 112
 
@@ -76,21 +76,21 @@ class Switcher(QWidget):
 def switch(session: Session, name: str | None) -> None:
     """The window stays where it is unless the other machine lets it in."""
 
-    def reach(core: Core) -> Core:
-        from tipeline.remote.client import RemoteCore
+    def reach(services: Services) -> Services:
+        from tipeline.api.remote_services import RemoteServices
 
-        return RemoteCore(core.here, name) if name else core.here
+        return RemoteServices(services.here, name) if name else services.here
 
     session.call(session, reach, session.switch_wanted.emit)
 
 
-def _names(core: Core) -> list[str]:
-    return [connection.name for connection in core.connections.list() if not connection.reports]
+def _names(services: Services) -> list[str]:
+    return [connection.name for connection in services.connections.list() if not connection.reports]
 
 
-def _state(core: Core) -> _State:
-    if core.here is core:
+def _state(services: Services) -> _State:
+    if services.here is services:
         return _State()
-    remote = cast("RemoteCore", core)
+    remote = cast("RemoteServices", services)
     hello = remote.link.hello
     return _State(remote.name, tr("As {}, with the role {}").format(hello.user, hello.role), remote.link.problem)

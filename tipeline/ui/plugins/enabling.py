@@ -17,6 +17,6 @@ def confirm_enabling(
         "Enable it only if you trust where it comes from."
     )
     dialog = Dialog(parent, tr("Enable “{}”?").format(name), text)
-    dialog.add_button(tr("Enable"), lambda: dialog.submit(session, lambda core: core.plugins.enable(plugin)))
+    dialog.add_button(tr("Enable"), lambda: dialog.submit(session, lambda services: services.plugins.enable(plugin)))
     dialog.accepted.connect(then)
     dialog.open()

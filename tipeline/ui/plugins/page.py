@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QLineEdit
 
-from tipeline.core.plugins import PluginRow
+from tipeline.features.plugins.service import PluginRow
 from tipeline.ui.page import BasePage
 from tipeline.ui.plugins.enabling import confirm_enabling
 from tipeline.ui.session import Session
@@ -50,14 +50,14 @@ class PluginsPage(BasePage):
         self.body.addWidget(Card("", self._table), 1)
 
     def enter(self) -> None:
-        self.session.load(self, lambda core: core.plugins.rescan(), lambda _: self.refresh(), key="rescan")
+        self.session.load(self, lambda services: services.plugins.rescan(), lambda _: self.refresh(), key="rescan")
 
     def _rescan(self) -> None:
         def done(_: object) -> None:
             self.refresh()
             self.session.toast(tr("The plugins folder has been read again."))
 
-        self.session.call(self, lambda core: core.plugins.rescan(), done)
+        self.session.call(self, lambda services: services.plugins.rescan(), done)
 
     def refresh(self) -> None:
         def show(found: tuple[list[PluginRow], bool]) -> None:
@@ -66,7 +66,9 @@ class PluginsPage(BasePage):
             self._new.setHidden(locked)
             self._locked.say(tr("Your administrator allows only plugins from the office's hubs.") if locked else "")
 
-        self.session.load(self, lambda core: (core.plugins.list(), "plugins" in core.policy.get().locked), show)
+        self.session.load(
+            self, lambda services: (services.plugins.list(), "plugins" in services.policy.get().locked), show
+        )
 
     def _menu(self, plugin: PluginRow) -> list[MenuItem]:
         items: list[MenuItem] = []
@@ -84,7 +86,7 @@ class PluginsPage(BasePage):
 
     def _disable(self, plugin: PluginRow) -> None:
         def disable() -> None:
-            self.session.call(self, lambda core: core.plugins.disable(plugin.identifier))
+            self.session.call(self, lambda services: services.plugins.disable(plugin.identifier))
 
         if not plugin.used_by:
             return disable()
@@ -96,7 +98,7 @@ class PluginsPage(BasePage):
             tr("Remove “{}”?").format(plugin.name),
             _consequence(plugin) if plugin.used_by else tr("No workflow uses it."),
             tr("Remove"),
-            lambda: self.session.call(self, lambda core: core.plugins.remove(plugin.identifier)),
+            lambda: self.session.call(self, lambda services: services.plugins.remove(plugin.identifier)),
         )
 
     def _ask_for_name(self) -> None:
@@ -109,7 +111,7 @@ class PluginsPage(BasePage):
 
         def make() -> None:
             word = name.text().strip()
-            dialog.submit(self.session, lambda core: core.plugins.new(word[:1].lower() + word[1:]), made)
+            dialog.submit(self.session, lambda services: services.plugins.new(word[:1].lower() + word[1:]), made)
 
         dialog.add_button(tr("Make it"), make)
         dialog.open()

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from tipeline.history.shapes import ApprovalRow
+from tipeline.features.runs.schemas import ApprovalRow
 from tipeline.ui.session import Session
 from tipeline.ui.text import moment, tr
 from tipeline.ui.widgets import Dialog, Label, column, field, scrolling
@@ -33,7 +33,9 @@ class ApprovalDialog(Dialog):
 
     def _decide(self, approved: bool) -> None:
         seen, comment = self._approval, self._comment.text()
-        self.submit(self._session, lambda core: core.approvals.decide(seen.run, approved, comment, seen.request))
+        self.submit(
+            self._session, lambda services: services.approvals.decide(seen.run, approved, comment, seen.request)
+        )
 
 
 def _text(details: str) -> QWidget:

@@ -5,8 +5,8 @@ from pathlib import PurePath
 
 from PySide6.QtGui import QGuiApplication
 
-from tipeline.history.changes import APPENDED, FOLDER
-from tipeline.history.shapes import ChangeRow
+from tipeline.features.runs.history.changes import APPENDED, FOLDER
+from tipeline.features.runs.schemas import ChangeRow
 from tipeline.ui.text import counted, tr
 from tipeline.ui.widgets import Cell, Column
 from tipeline.ui.widgets.controls import MenuItem

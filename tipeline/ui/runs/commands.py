@@ -7,9 +7,9 @@ from typing import Any, Literal, TypeAlias
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
-from tipeline.core import Core
-from tipeline.core.requests import ResumeRequest, RunRequest
-from tipeline.history.shapes import ApprovalRow, FailureRow, RunResult, RunSummary
+from tipeline.features.runs.requests import ResumeRequest, RunRequest
+from tipeline.features.runs.schemas import ApprovalRow, FailureRow, RunResult, RunSummary
+from tipeline.services import Services
 from tipeline.ui.runs.approving import ApprovalDialog
 from tipeline.ui.runs.earlier_inputs import earlier_inputs
 from tipeline.ui.runs.inputs import InputsForm
@@ -18,10 +18,10 @@ from tipeline.ui.runs.undo import UndoDialog
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Dialog, Label
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 from tipeline.workflow.variables import Variable
 
-_GoOn: TypeAlias = Callable[[Core, dict[str, Any]], RunSummary]
+_GoOn: TypeAlias = Callable[[Services, dict[str, Any]], RunSummary]
 
 
 class RunCommands:
@@ -39,8 +39,8 @@ class RunCommands:
         self._session.open("run", run=run.identifier)
 
     def resume(self, run: RunSummary, failures: list[FailureRow]) -> None:
-        def go_on(core: Core, values: dict[str, Any]) -> RunSummary:
-            return core.pipelines.resume(run.identifier, ResumeRequest(values))
+        def go_on(services: Services, values: dict[str, Any]) -> RunSummary:
+            return services.runs.resume(run.identifier, ResumeRequest(values))
 
         text = tr("The steps that are finished won’t run again. A value that you correct applies from here on.")
         stopped_in_item = any(failure.item and failure.handled == "stopped" for failure in failures)
@@ -49,8 +49,8 @@ class RunCommands:
         self._continue(run, go_on, tr("Resume “{}”"), text, tr("Resume"))
 
     def retry(self, run: RunSummary) -> None:
-        def go_on(core: Core, values: dict[str, Any]) -> RunSummary:
-            return core.pipelines.retry(run.identifier, values)
+        def go_on(services: Services, values: dict[str, Any]) -> RunSummary:
+            return services.runs.retry(run.identifier, values)
 
         text = tr("A new run uses the workflow and the data as they are now. What was done won’t be done again.")
         self._continue(run, go_on, tr("Retry “{}”"), text, tr("Retry"))
@@ -61,24 +61,24 @@ class RunCommands:
         def start(given: dict[str, Any]) -> None:
             start_saved(self._session, self._parent, RunRequest(task=result.summary.task, inputs=given))
 
-        self._once(lambda core: inputs or earlier_inputs(core, result), start)
+        self._once(lambda services: inputs or earlier_inputs(services, result), start)
 
     def run_for_real(self, preview: RunSummary) -> None:
-        self._once(lambda core: core.previews.run_for_real(preview.identifier), self._on_new_run)
+        self._once(lambda services: services.previews.run_for_real(preview.identifier), self._on_new_run)
 
     def preview_again(self, run: RunSummary) -> None:
-        self._once(lambda core: core.previews.again(run.identifier), self._on_new_run)
+        self._once(lambda services: services.previews.again(run.identifier), self._on_new_run)
 
     def answer(self, run: RunSummary, answer: Literal["retry", "skip"], for_all: bool = False) -> None:
         request = ResumeRequest(answer=answer, for_all=for_all, question=run.question.key if run.question else None)
-        self._once(lambda core: core.pipelines.resume(run.identifier, request))
+        self._once(lambda services: services.runs.resume(run.identifier, request))
 
-    def go_on(self, run: RunSummary, answer: Callable[[Core], RunSummary]) -> None:
+    def go_on(self, run: RunSummary, answer: Callable[[Services], RunSummary]) -> None:
         """An answer may lead to a new run, whose page then opens."""
         self._once(answer, lambda now: now.identifier != run.identifier and self._on_new_run(now))
 
     def cancel(self, run: RunSummary, *, at_once: bool = False) -> None:
-        self._session.call(self._parent, lambda core: core.pipelines.cancel(run.identifier, at_once))
+        self._session.call(self._parent, lambda services: services.runs.cancel(run.identifier, at_once))
 
     def undo(self, result: RunResult) -> None:
         UndoDialog(self._session, self._parent, result).open()
@@ -88,7 +88,7 @@ class RunCommands:
             QGuiApplication.clipboard().setText(report)
             self._session.toast(tr("The report is on the clipboard."))
 
-        self._session.call(self._parent, lambda core: core.insights.report(run.identifier), copy)
+        self._session.call(self._parent, lambda services: services.insights.report(run.identifier), copy)
 
     def decide(self, run: RunSummary, approved: bool) -> None:
         """Shows the whole request first."""
@@ -97,14 +97,14 @@ class RunCommands:
             if approval := next((found for found in approvals if found.run == run.identifier), None):
                 ApprovalDialog(self._session, self._parent, approval, approved).open()
             else:
-                self._session.refuse(Refusal(tr("This run no longer waits for approval.")))
+                self._session.refuse(UserError(tr("This run no longer waits for approval.")))
 
-        self._once(lambda core: core.approvals.list(), ask)
+        self._once(lambda services: services.approvals.list(), ask)
 
     def _continue(self, run: RunSummary, go_on: _GoOn, title: str, text: str, button: str) -> None:
         def ask(variables: list[Variable]) -> None:
             if not variables:
-                self._once(lambda core: go_on(core, {}), self.open)
+                self._once(lambda services: go_on(services, {}), self.open)
                 return
             dialog, form = Dialog(self._parent, title.format(run.workflow), text), InputsForm(variables)
             dialog.body.addWidget(form)
@@ -115,14 +115,14 @@ class RunCommands:
 
             def submit() -> None:
                 values = form.values()
-                dialog.submit(self._session, lambda core: go_on(core, values), self.open)
+                dialog.submit(self._session, lambda services: go_on(services, values), self.open)
 
             dialog.add_button(button, submit)
             dialog.open()
 
-        self._once(lambda core: core.pipelines.variables_to_correct(run.identifier), ask)
+        self._once(lambda services: services.runs.variables_to_correct(run.identifier), ask)
 
-    def _once(self, work: Callable[[Core], Any], then: Callable[[Any], object] | None = None) -> None:
+    def _once(self, work: Callable[[Services], Any], then: Callable[[Any], object] | None = None) -> None:
         """A second click while the first is being carried out does nothing."""
 
         def finish(report: Callable[[Any], object] | None, answer: object) -> None:

@@ -2,29 +2,29 @@
 
 from typing import Any
 
-from tipeline.core import Core
-from tipeline.history.patterns import HIDDEN
-from tipeline.history.shapes import RunResult
+from tipeline.features.runs.schemas import RunResult
+from tipeline.redaction.secret_patterns import HIDDEN
+from tipeline.services import Services
 
 
-def earlier_inputs(core: Core, result: RunResult) -> dict[str, Any]:
+def earlier_inputs(services: Services, result: RunResult) -> dict[str, Any]:
     """Those of the schedule behind it, and the files and folders that it worked with."""
-    return _of_schedule(core, result) | _paths(core, result)
+    return _of_schedule(services, result) | _paths(services, result)
 
 
-def _of_schedule(core: Core, result: RunResult) -> dict[str, Any]:
+def _of_schedule(services: Services, result: RunResult) -> dict[str, Any]:
     while result.retry_of:
-        result = core.pipelines.get(result.retry_of)
-    schedule = core.schedules.of_run(result.identifier)
+        result = services.runs.get(result.retry_of)
+    schedule = services.schedules.of_run(result.identifier)
     return schedule.inputs if schedule else {}
 
 
-def _paths(core: Core, result: RunResult) -> dict[str, str]:
+def _paths(services: Services, result: RunResult) -> dict[str, str]:
     """The history holds variables as the run left them, which for a counter or a list is no place to start from."""
-    inputs = core.tasks.inputs(result.summary.task) if result.summary.task else []
+    inputs = services.workflows.inputs(result.summary.task) if result.summary.task else []
     names = {variable.name for variable in inputs if variable.format in ("file", "folder")}
     names -= {variable.name for variable in inputs if variable.has_outside_source}
-    recorded = core.timeline.variables(result.identifier)
+    recorded = services.run_details.variables(result.identifier)
     return {
         variable.name: variable.value for variable in recorded if variable.name in names and _is_whole(variable.value)
     }

@@ -3,14 +3,14 @@
 from functools import cache
 from pathlib import PurePath
 
-from tipeline.core.timeline import Line
+from tipeline.features.runs.history.step_pages import StepLine
 from tipeline.ui.text import brief, counted, duration, number, tr
 from tipeline.ui.widgets import Cell, Look
 
 _INDENT = 20
 
 
-def line_look(line: Line) -> Look:
+def line_look(line: StepLine) -> Look:
     return _look("troubled" if line.status == "done" and line.passes.get("failed") else line.status)
 
 
@@ -27,7 +27,7 @@ def _look(status: str) -> Look:
     }[status]
 
 
-def line_name(line: Line) -> str:
+def line_name(line: StepLine) -> str:
     if line.key[0] == "f":
         if line.kind == "item":
             return f"{line.name} … {line.last_name}"
@@ -41,7 +41,7 @@ def line_name(line: Line) -> str:
     return names.get(line.kind, line.name)
 
 
-def name_cell(line: Line, *, in_outline: bool = False) -> Cell:
+def name_cell(line: StepLine, *, in_outline: bool = False) -> Cell:
     look, name = line_look(line), line_name(line)
     return Cell(
         name,
@@ -54,7 +54,7 @@ def name_cell(line: Line, *, in_outline: bool = False) -> Cell:
     )
 
 
-def outcome_cell(line: Line) -> Cell:
+def outcome_cell(line: StepLine) -> Cell:
     notes = {"cached": tr("from the cache"), "earlier": tr("done in the earlier run")}
     retried = line.retries and counted(line.retries, tr("{} retry"), tr("{} retries"))
     parts = (
@@ -66,11 +66,11 @@ def outcome_cell(line: Line) -> Cell:
     return Cell(" · ".join(part for part in parts if part), token="warn" if line.warnings else "muted")
 
 
-def duration_cell(line: Line) -> Cell:
+def duration_cell(line: StepLine) -> Cell:
     return Cell(duration(line.seconds), token="muted")
 
 
-def _outcome(line: Line) -> str:
+def _outcome(line: StepLine) -> str:
     if line.key[0] == "f":
         words = (tr("{} item"), tr("{} items")) if line.kind == "item" else (tr("{} pass"), tr("{} passes"))
         amount = counted(line.size or 0, *words)

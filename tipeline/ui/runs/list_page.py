@@ -1,11 +1,11 @@
 """Every run, newest first."""
 
-from tipeline.history.shapes import RunSummary, State
+from tipeline.features.runs.schemas import RunStatus, RunSummary
 from tipeline.ui.page import BasePage
 from tipeline.ui.runs.words import how_started, outcome, run_look
 from tipeline.ui.session import Session
 from tipeline.ui.text import counted, duration, moment, tr
-from tipeline.ui.widgets import Button, Card, Cell, Choice, Column, EmptyState, SearchBox, Table
+from tipeline.ui.widgets import Button, Card, Cell, Column, DropDown, EmptyState, SearchBox, Table
 
 
 class RunsPage(BasePage):
@@ -14,7 +14,7 @@ class RunsPage(BasePage):
     def __init__(self, session: Session) -> None:
         super().__init__(session, tr("Runs"))
         self._task: str | None = None
-        self._filters: dict[str, tuple[State, ...]] = {
+        self._filters: dict[str, tuple[RunStatus, ...]] = {
             tr("All runs"): (),
             tr("Under way"): ("pending", "running", "paused"),
             tr("Done"): ("success",),
@@ -22,7 +22,7 @@ class RunsPage(BasePage):
             tr("Failed"): ("failed", "interrupted"),
             tr("Canceled"): ("canceled",),
         }
-        self._status = Choice(tr("Status"))
+        self._status = DropDown(tr("Status"))
         self._status.addItems(list(self._filters))
         self._status.currentIndexChanged.connect(self._query)
         self._search = SearchBox(tr("Search runs"))
@@ -53,7 +53,7 @@ class RunsPage(BasePage):
             title = self.header.title
             self.session.load(
                 self,
-                lambda core: core.tasks.get(task).name,
+                lambda services: services.workflows.get(task).name,
                 lambda name: title.setText(tr("Runs of “{}”").format(name)),
             )
         self._query()
@@ -70,7 +70,7 @@ class RunsPage(BasePage):
             self._empty.say(tr("No runs yet"), tr("Each run appears here with what it did, what failed and why."))
         self._first.setHidden(narrowed)
         self._table.set_source(
-            self.session, lambda core, offset, limit: core.pipelines.list(task, states, search, None, offset, limit)
+            self.session, lambda services, offset, limit: services.runs.list(task, states, search, None, offset, limit)
         )
 
 

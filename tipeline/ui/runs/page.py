@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QResizeEvent
 
-from tipeline.core import Core
-from tipeline.core.previews import Standing
-from tipeline.core.timeline import Detail, Line, RunVariable, Strip
-from tipeline.history.shapes import ACTIVE, RunResult
+from tipeline.features.runs.history.step_pages import Detail, RunVariable, StepLine, Strip
+from tipeline.features.runs.previews import Standing
+from tipeline.features.runs.schemas import ACTIVE, RunResult
+from tipeline.services import Services
 from tipeline.ui.page import BasePage
 from tipeline.ui.runs.commands import RunCommands
 from tipeline.ui.runs.panel import DetailPanel
@@ -21,7 +21,7 @@ from tipeline.ui.runs.words import how_started, preview_advice, retry_text, run_
 from tipeline.ui.session import Session
 from tipeline.ui.text import duration, moment, tr
 from tipeline.ui.widgets import Badge, Button, Card, Label, Look, row
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 
 _TICK_MS = 1000
 _STEPS_PER_MS = 150
@@ -40,15 +40,17 @@ class _Content(NamedTuple):
     """Of a preview that has ended."""
 
 
-def _read(run: str, core: Core) -> _Content:
-    result = core.pipelines.get(run)
-    labels = core.timeline.result_labels(run) if result.outputs and result.status in ("success", "partial") else {}
+def _read(run: str, services: Services) -> _Content:
+    result = services.runs.get(run)
+    labels = (
+        services.run_details.result_labels(run) if result.outputs and result.status in ("success", "partial") else {}
+    )
     outputs = {label: result.outputs.get(name) for name, label in labels.items()}
-    is_outdated = result.can_resume and result.can_retry and core.timeline.is_outdated(run)
-    earlier_stands = bool(result.summary.undone and result.retry_of and core.pipelines.get(result.retry_of).can_undo)
+    is_outdated = result.can_resume and result.can_retry and services.run_details.is_outdated(run)
+    earlier_stands = bool(result.summary.undone and result.retry_of and services.runs.get(result.retry_of).can_undo)
     is_previewed = result.summary.preview and result.summary.task and result.status not in (*ACTIVE, "paused")
-    standing = core.previews.standing(run) if is_previewed else None
-    return _Content(result, core.timeline.strip(run), outputs, is_outdated, earlier_stands, standing)
+    standing = services.previews.standing(run) if is_previewed else None
+    return _Content(result, services.run_details.strip(run), outputs, is_outdated, earlier_stands, standing)
 
 
 def _advice(content: _Content) -> str:
@@ -120,7 +122,7 @@ class RunPage(BasePage):
         self._panel.setFixedWidth(max(round(self.width() * 0.32), 300))
         self._fit_buttons()
 
-    def _give_up(self, refusal: Refusal) -> None:
+    def _give_up(self, refusal: UserError) -> None:
         if self.isVisible():
             self.session.refuse(refusal)
             self.session.open("runs")
@@ -234,7 +236,7 @@ class RunPage(BasePage):
 
         show_access(self.session, self, origin, self._result.summary.task if self._result else None)
 
-    def _choose_line(self, line: Line) -> None:
+    def _choose_line(self, line: StepLine) -> None:
         self._explain(line.key)
 
     def _choose_variable(self, variable: RunVariable) -> None:
@@ -244,8 +246,8 @@ class RunPage(BasePage):
     def _reveal_item(self, place: int) -> None:
         run = self._run
 
-        def key_of(core: Core) -> str:
-            return core.timeline.items(run, offset=place, limit=1).rows[0].key
+        def key_of(services: Services) -> str:
+            return services.run_details.items(run, offset=place, limit=1).rows[0].key
 
         self._tabs.select(self._tabs.steps)
         self.session.call(self, key_of, partial(self._explain, reveal=True))
@@ -268,4 +270,4 @@ class RunPage(BasePage):
             if reveal:
                 self._tabs.steps.reveal(detail.id)
 
-        self.session.load(self._panel, lambda core: core.timeline.detail(run, key), show)
+        self.session.load(self._panel, lambda services: services.run_details.detail(run, key), show)

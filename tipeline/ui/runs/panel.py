@@ -7,9 +7,9 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLayout, QWidget
 
-from tipeline.core.timeline import Detail, RunVariable
-from tipeline.history.runs import FIRST
-from tipeline.history.shapes import ChangeRow, FailureRow
+from tipeline.features.runs.history.lookup import FIRST
+from tipeline.features.runs.history.step_pages import Detail, RunVariable
+from tipeline.features.runs.schemas import ChangeRow, FailureRow
 from tipeline.ui.runs.changes import written_files
 from tipeline.ui.runs.lines import line_look, outcome_cell
 from tipeline.ui.text import brief, duration, moment, tr

@@ -6,9 +6,9 @@ from typing import TypeAlias
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from tipeline.core import Core
-from tipeline.core.requests import ResumeRequest
-from tipeline.history.shapes import Choice, Question, RunSummary
+from tipeline.features.runs.requests import ResumeRequest
+from tipeline.features.runs.schemas import RunChoice, RunQuestion, RunSummary
+from tipeline.services import Services
 from tipeline.ui.session import Session, Work
 from tipeline.ui.text import tooltip, tr
 from tipeline.ui.widgets import Button, Dialog, Label, ValueView, column, row
@@ -20,7 +20,7 @@ _ROWS_IN_SIGHT = 5
 _CHARACTERS_ACROSS = 80
 
 
-def choice_button(choice: Choice, on_click: Callable[[], object], longest: int) -> Button:
+def choice_button(choice: RunChoice, on_click: Callable[[], object], longest: int) -> Button:
     is_long = len(choice.label) > longest
     button = Button(f"{choice.label[: longest - 1]}…" if is_long else choice.label, on_click=on_click)
     button.setAccessibleName(choice.label)
@@ -31,7 +31,7 @@ def choice_button(choice: Choice, on_click: Callable[[], object], longest: int) 
 class DataQuestion(QWidget):
     """All of a question but its message."""
 
-    def __init__(self, run: RunSummary, question: Question, go_on: GoOn, *, may_edit: bool = True) -> None:
+    def __init__(self, run: RunSummary, question: RunQuestion, go_on: GoOn, *, may_edit: bool = True) -> None:
         super().__init__()
         self._run, self._question, self._go_on = run, question, go_on
         self._for_all = QCheckBox(tr("Same answer for the rest of this run"))
@@ -57,17 +57,17 @@ class DataQuestion(QWidget):
         for choice, button in self._buttons:
             button.setEnabled(bool(choice.params) or not remember)
 
-    def _choose(self, choice: Choice) -> None:
+    def _choose(self, choice: RunChoice) -> None:
         run, remember = self._run.identifier, self._remember.isChecked()
         request = ResumeRequest(choice=choice.key, for_all=self._for_all.isChecked(), question=self._question.key)
         self._go_on(
-            lambda core: (core.pipelines.resume_and_remember if remember else core.pipelines.resume)(run, request)
+            lambda services: (services.runs.resume_and_remember if remember else services.runs.resume)(run, request)
         )
 
-    def _look_again(self, core: Core) -> RunSummary:
+    def _look_again(self, services: Services) -> RunSummary:
         if self._question.rereads or self._run.preview:
-            return core.pipelines.resume(self._run.identifier, ResumeRequest(question=self._question.key))
-        return core.pipelines.retry(self._run.identifier)
+            return services.runs.resume(self._run.identifier, ResumeRequest(question=self._question.key))
+        return services.runs.retry(self._run.identifier)
 
 
 class QuestionDialog(Dialog):
@@ -83,7 +83,7 @@ class QuestionDialog(Dialog):
             self.submit(session, work, then)
 
         def stop() -> None:
-            self.submit(session, lambda core: core.pipelines.cancel(run.identifier))
+            self.submit(session, lambda services: services.runs.cancel(run.identifier))
 
         self.body.addWidget(Label(" · ".join(filter(None, [run.question.item, run.question.message])), wrap=True))
         self._question = DataQuestion(run, run.question, submit, may_edit=False)
@@ -113,7 +113,7 @@ def _in_lines(buttons: list[Button]) -> list[list[Button]]:
     return lines
 
 
-def _rows_view(question: Question) -> ValueView:
+def _rows_view(question: RunQuestion) -> ValueView:
     """In a low window it gives way to the buttons."""
     view = ValueView(tr("The rows concerned"))
     table = view.table

@@ -6,16 +6,16 @@ from typing import Any, TypeAlias
 from msgspec.structs import replace
 from PySide6.QtWidgets import QWidget
 
-from tipeline.core import Core
-from tipeline.core.requests import RunRequest
-from tipeline.core.tasks import TaskDetails
-from tipeline.history.shapes import RunSummary
+from tipeline.features.runs.requests import RunRequest
+from tipeline.features.runs.schemas import RunSummary
+from tipeline.features.workflows.schemas import WorkflowDetails
 from tipeline.sdk import is_empty
+from tipeline.services import Services
 from tipeline.ui.runs.inputs import InputsForm
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Button, Dialog
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 from tipeline.workflow.summaries import summary_of
 from tipeline.workflow.variables import Variable
 
@@ -36,22 +36,22 @@ def start_run(
     parent.setProperty(_STARTING, True)
     then = started or (lambda run, inputs: session.open("run", run=run.identifier, inputs=inputs))
 
-    def prepare(core: Core) -> RunSummary | tuple[TaskDetails, list[Variable]]:
+    def prepare(services: Services) -> RunSummary | tuple[WorkflowDetails, list[Variable]]:
         assert request.task
-        variables = core.tasks.inputs(request.task, request.document)
+        variables = services.workflows.inputs(request.task, request.document)
         if any(ask or (v.required and is_empty(request.inputs.get(v.name, v.value))) for v in variables):
-            return core.tasks.get(request.task), variables
+            return services.workflows.get(request.task), variables
         names = {variable.name for variable in variables}
-        return core.pipelines.start(replace(request, inputs={k: v for k, v in request.inputs.items() if k in names}))
+        return services.runs.start(replace(request, inputs={k: v for k, v in request.inputs.items() if k in names}))
 
-    def go_on(answer: RunSummary | tuple[TaskDetails, list[Variable]]) -> None:
+    def go_on(answer: RunSummary | tuple[WorkflowDetails, list[Variable]]) -> None:
         parent.setProperty(_STARTING, False)
         if isinstance(answer, RunSummary):
             then(answer, request.inputs)
         else:
             RunDialog(session, parent, request, *answer, then, offer_preview=not started).open()
 
-    def give_up(refusal: Refusal) -> None:
+    def give_up(refusal: UserError) -> None:
         parent.setProperty(_STARTING, False)
         session.refuse(refusal)
 
@@ -65,7 +65,7 @@ def start_saved(session: Session, parent: QWidget, request: RunRequest) -> None:
     def start() -> None:
         start_run(session, parent, request)
 
-    def ask(details: TaskDetails) -> None:
+    def ask(details: WorkflowDetails) -> None:
         text = tr("They take effect once you save them in the builder. Until then, the last saved version runs.")
         dialog = Dialog(parent, tr("“{}” has unsaved changes").format(details.name), text)
         saved = tr("Preview the saved version") if request.preview else tr("Run the saved version")
@@ -73,7 +73,9 @@ def start_saved(session: Session, parent: QWidget, request: RunRequest) -> None:
         dialog.add_button(tr("Open it"), dialog.accept).clicked.connect(lambda: session.open("builder", task=task))
         dialog.open()
 
-    session.call(parent, lambda core: core.tasks.get(task), lambda found: ask(found) if found.draft else start())
+    session.call(
+        parent, lambda services: services.workflows.get(task), lambda found: ask(found) if found.draft else start()
+    )
 
 
 class RunDialog(Dialog):
@@ -82,7 +84,7 @@ class RunDialog(Dialog):
         session: Session,
         parent: QWidget,
         request: RunRequest,
-        task: TaskDetails,
+        task: WorkflowDetails,
         variables: list[Variable],
         started: Started,
         *,
@@ -104,5 +106,5 @@ class RunDialog(Dialog):
     def _start(self, preview: bool) -> None:
         request = replace(self._request, inputs=self._form.values(), preview=preview)
         self.submit(
-            self._session, lambda core: core.pipelines.start(request), lambda run: self._started(run, request.inputs)
+            self._session, lambda services: services.runs.start(request), lambda run: self._started(run, request.inputs)
         )

@@ -7,8 +7,9 @@ from msgspec.structs import replace
 from PySide6.QtCore import QModelIndex, QRect, QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent, QPainter
 
-from tipeline.core.timeline import Line, View
-from tipeline.history.shapes import RunSummary
+from tipeline.features.runs.history.outline import OutlineView
+from tipeline.features.runs.history.step_pages import StepLine
+from tipeline.features.runs.schemas import RunSummary
 from tipeline.ui.runs.lines import duration_cell, line_look, name_cell, outcome_cell
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
@@ -16,11 +17,11 @@ from tipeline.ui.widgets import Cell, Column, EmptyState, Table
 from tipeline.ui.widgets.badges import paint_rounded
 
 
-class StepsTable(Table[Line]):
+class StepsTable(Table[StepLine]):
     """A click, Enter or the left and right keys open and close a line."""
 
     def __init__(self, session: Session) -> None:
-        columns: list[Column[Line]] = [
+        columns: list[Column[StepLine]] = [
             Column(tr("Step"), partial(name_cell, in_outline=True), share=3),
             Column(tr("Outcome"), outcome_cell, share=2),
             Column(tr("When"), lambda line: Cell(line_look(line).text, paint=partial(self._paint_span, line)), share=1),
@@ -29,7 +30,7 @@ class StepsTable(Table[Line]):
         super().__init__(tr("Steps"), columns, header=False)
         self._session = session
         self._run = ""
-        self._view = View()
+        self._view = OutlineView()
         self._span = (datetime.now(UTC),) * 2
         self._wanted: int | None = None
         self.set_empty(EmptyState("format-list-checks", tr("No steps yet"), tr("They appear here as they run.")))
@@ -38,7 +39,7 @@ class StepsTable(Table[Line]):
 
     def show_run(self, run: str) -> None:
         self._run, self._wanted = run, None
-        self._look(View(self._view.fold))
+        self._look(OutlineView(self._view.fold))
 
     def set_span(self, run: RunSummary) -> None:
         self._span = (run.started_at, run.finished_at or datetime.now(UTC))
@@ -48,14 +49,14 @@ class StepsTable(Table[Line]):
         self._look(replace(self._view, fold=fold))
 
     def reveal(self, step: int) -> None:
-        run, view = self._run, View(self._view.fold, reveal=step)
+        run, view = self._run, OutlineView(self._view.fold, reveal=step)
 
         def found(position: int | None) -> None:
             if run == self._run:
                 self._wanted = position
                 self._look(view)
 
-        self._session.load(self, lambda core: core.timeline.position(run, view), found)
+        self._session.load(self, lambda services: services.run_details.position(run, view), found)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if (line := self.current()) and event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
@@ -63,11 +64,13 @@ class StepsTable(Table[Line]):
         else:
             super().keyPressEvent(event)
 
-    def _look(self, view: View) -> None:
+    def _look(self, view: OutlineView) -> None:
         run, self._view = self._run, view
-        self.set_source(self._session, lambda core, offset, limit: core.timeline.outline(run, view, offset, limit))
+        self.set_source(
+            self._session, lambda services, offset, limit: services.run_details.outline(run, view, offset, limit)
+        )
 
-    def _unfold(self, line: Line, is_open: bool) -> None:
+    def _unfold(self, line: StepLine, is_open: bool) -> None:
         if line.open is not None and line.open != is_open:
             self._look(replace(self._view, opened=self._view.opened | {line.key: is_open}))
 
@@ -79,7 +82,7 @@ class StepsTable(Table[Line]):
                 self.setCurrentIndex(index)
             self.scrollTo(index, self.ScrollHint.PositionAtCenter)
 
-    def _paint_span(self, line: Line, painter: QPainter, box: QRect) -> None:
+    def _paint_span(self, line: StepLine, painter: QPainter, box: QRect) -> None:
         start, end = self._span
         scale = box.width() / max((end - start).total_seconds(), 0.001)
         is_unended = line.seconds is None and line.status in ("running", "canceled")

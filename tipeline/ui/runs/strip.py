@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from tipeline.core.timeline import Strip
+from tipeline.features.runs.history.step_pages import Strip
 from tipeline.ui import theme
 from tipeline.ui.text import tr
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox
 
-from tipeline.history.shapes import ACTIVE, PREVIEWED, RESTORED, Question, RunResult, RunSummary
+from tipeline.features.runs.schemas import ACTIVE, PREVIEWED, RESTORED, RunQuestion, RunResult, RunSummary
 from tipeline.ui.runs.changes import summarize
 from tipeline.ui.runs.commands import RunCommands
 from tipeline.ui.runs.questions import DataQuestion
@@ -97,7 +97,7 @@ class QuestionCard(Card):
     def __init__(self, commands: RunCommands) -> None:
         super().__init__(margins=(16, 10, 16, 10))
         self._commands = commands
-        self._shown: tuple[str, int, Question] | None = None
+        self._shown: tuple[str, int, RunQuestion] | None = None
         restyle(self, asking=True)
         self.hide()
 
@@ -110,7 +110,7 @@ class QuestionCard(Card):
             if run and asked:
                 self._ask(run, asked[2])
 
-    def _ask(self, run: RunSummary, question: Question) -> None:
+    def _ask(self, run: RunSummary, question: RunQuestion) -> None:
         commands = self._commands
         titles = {
             "approval": tr("Approval is needed"),

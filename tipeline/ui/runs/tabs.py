@@ -3,8 +3,8 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from tipeline.core.timeline import Line, RunVariable
-from tipeline.history.shapes import ChangeRow, RunResult
+from tipeline.features.runs.history.step_pages import RunVariable, StepLine
+from tipeline.features.runs.schemas import ChangeRow, RunResult
 from tipeline.ui.runs.changes import change_columns, change_menu
 from tipeline.ui.runs.lines import duration_cell, name_cell, outcome_cell
 from tipeline.ui.runs.steps import StepsTable
@@ -87,13 +87,15 @@ class RunTabs(Tabs):
         self._only_failed.setVisible(shown is self._items)
         self._search.setVisible(shown in (self._items, self._log))
         if shown is self._items:
-            self._items.set_source(session, lambda core, at, n: core.timeline.items(run, failed, search, at, n))
+            self._items.set_source(
+                session, lambda services, at, n: services.run_details.items(run, failed, search, at, n)
+            )
         elif shown is self._log:
-            self._log.set_source(session, lambda core, at, n: core.timeline.log(run, search, at, n))
+            self._log.set_source(session, lambda services, at, n: services.run_details.log(run, search, at, n))
         elif shown is self._changes:
-            self._changes.set_source(session, lambda core, at, n: core.pipelines.changes(run, at, n))
+            self._changes.set_source(session, lambda services, at, n: services.runs.changes(run, at, n))
         elif shown is self._variables:
-            session.load(self, lambda core: core.timeline.variables(run), self._show_variables)
+            session.load(self, lambda services: services.run_details.variables(run), self._show_variables)
         else:
             self.steps.refresh()
 
@@ -103,8 +105,8 @@ class RunTabs(Tabs):
         self._variables.set_rows(results + variables)
 
 
-def _item_table() -> Table[Line]:
-    columns: list[Column[Line]] = [
+def _item_table() -> Table[StepLine]:
+    columns: list[Column[StepLine]] = [
         Column("#", lambda line: Cell(number(line.index or 0), token="muted"), 84),
         Column(tr("Item"), name_cell),
         Column(tr("Outcome"), lambda line: Cell(line.message or "", token="muted"), share=2),
@@ -116,8 +118,8 @@ def _item_table() -> Table[Line]:
     return table
 
 
-def _log_table() -> Table[Line]:
-    columns: list[Column[Line]] = [
+def _log_table() -> Table[StepLine]:
+    columns: list[Column[StepLine]] = [
         Column(tr("Time"), lambda line: Cell(f"{line.started_at.astimezone():%H:%M:%S}", token="muted"), 94),
         Column(tr("Step"), name_cell, share=4),
         Column(tr("Item"), lambda line: Cell(line.item or "", token="muted"), share=2),

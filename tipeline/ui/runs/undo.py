@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from tipeline.history.shapes import RunResult, Undone
+from tipeline.features.runs.schemas import RunResult, Undone
 from tipeline.ui.runs.changes import change_columns
 from tipeline.ui.session import Session
 from tipeline.ui.text import counted, tr
@@ -29,7 +29,7 @@ class UndoDialog(Dialog):
         self._table.setProperty("boxed", True)
         self._table.setMinimumHeight(280)
         self._table.set_source(
-            session, lambda core, offset, limit: core.pipelines.changes(run.identifier, offset, limit)
+            session, lambda services, offset, limit: services.runs.changes(run.identifier, offset, limit)
         )
         for widget in (self._text, self._left, self._table):
             self.body.addWidget(widget)
@@ -37,7 +37,7 @@ class UndoDialog(Dialog):
 
     def _undo(self) -> None:
         self.set_busy(True)
-        self._session.call(self, lambda core: core.pipelines.undo(self._run), self._report, self.refuse)
+        self._session.call(self, lambda services: services.runs.undo(self._run), self._report, self.refuse)
 
     def _report(self, undone: Undone) -> None:
         said = counted(len(undone.restored), tr("{} change was undone."), tr("{} changes were undone."))

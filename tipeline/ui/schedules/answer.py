@@ -2,14 +2,14 @@
 
 from zoneinfo import ZoneInfo
 
-from tipeline.schedules.shapes import MailWatch, Preview, Watch, Webhook, When
+from tipeline.features.schedules.schemas import MailWatch, Preview, Watch, Webhook, When
 from tipeline.ui.schedules.words import full_moment
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Card, IconTile, Label, Notice, clear, column, row
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 
 
-class Answer(Card):
+class ScheduleSummary(Card):
     """The schedule in words, with its next runs."""
 
     def __init__(self) -> None:
@@ -32,10 +32,10 @@ class Answer(Card):
         self._ticket += 1
         return self._ticket
 
-    def refuse(self, refusal: Refusal) -> None:
+    def refuse(self, refusal: UserError) -> None:
         self.take(self.ask(), refusal)
 
-    def take(self, ticket: int, answer: Preview | When | Refusal) -> None:
+    def take(self, ticket: int, answer: Preview | When | UserError) -> None:
         if ticket != self._ticket:
             return
         words = note = ""
@@ -54,13 +54,13 @@ class Answer(Card):
         elif isinstance(answer, Webhook):
             icon, words = "webhook", tr("One run for each call")
             note = tr("Its steps have what was sent as _trigger.body.")
-        elif not isinstance(answer, Refusal):
+        elif not isinstance(answer, UserError):
             icon, words = "arrow-decision-outline", tr("One run for each of the other’s runs")
             note = tr("Its steps can use the other run’s status, results and error. Previews do not count.")
         self._tile.set_icon(icon, "accent")
         self._words.say(words)
         self._note.say(note)
-        self._problem.say(str(answer) if isinstance(answer, Refusal) else "")
+        self._problem.say(str(answer) if isinstance(answer, UserError) else "")
         self._heading.say(tr("Next runs") if times else "")
         clear(self._times)
         for text in times:

@@ -7,13 +7,13 @@ from zoneinfo import ZoneInfo
 from PySide6.QtCore import QDateTime, QLocale, QTime, QTimeZone
 from PySide6.QtWidgets import QCheckBox, QDateTimeEdit, QTimeEdit
 
-from tipeline.schedules.routines import LAST, Routine
-from tipeline.schedules.shapes import EVERY_WORKING_DAY, Timing, When
-from tipeline.schedules.timing import DAY, MAX_WORKING_DAY
+from tipeline.features.schedules.cron_presets import LAST, Routine
+from tipeline.features.schedules.schemas import EVERY_WORKING_DAY, Timing, When
+from tipeline.features.schedules.timing import DAY, MAX_WORKING_DAY
 from tipeline.ui.schedules.forms import WhenForm
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Button, Label, column, row
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 
 
 class _AtTime(WhenForm):
@@ -67,7 +67,7 @@ class Weekly(_AtTime):
 
     def read(self) -> Timing:
         if not (weekdays := tuple(number for number, button in enumerate(self._days) if button.isChecked())):
-            raise Refusal(tr("Choose at least one day."))
+            raise UserError(tr("Choose at least one day."))
         return self._timing(weekdays=weekdays)
 
     def _load(self, routine: Routine, working_day: int | None) -> bool:

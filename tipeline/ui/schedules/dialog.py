@@ -6,19 +6,19 @@ from functools import partial
 from msgspec.structs import replace
 from PySide6.QtWidgets import QApplication, QWidget
 
-from tipeline.core import Core
-from tipeline.schedules.shapes import Preview, ScheduleRequest, ScheduleRow, Timing, Webhook, When
+from tipeline.features.schedules.schemas import Preview, ScheduleRequest, ScheduleRow, Timing, Webhook, When
+from tipeline.services import Services
 from tipeline.ui.runs.inputs import InputsForm
 from tipeline.ui.schedules import clock_forms, forms
-from tipeline.ui.schedules.answer import Answer
+from tipeline.ui.schedules.answer import ScheduleSummary
 from tipeline.ui.schedules.mail_form import MailArrival
-from tipeline.ui.schedules.options import Options
+from tipeline.ui.schedules.options import ScheduleOptions
 from tipeline.ui.schedules.webhook import Called, give_address
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
-from tipeline.ui.widgets import Choice, Dialog, Disclosure, Label
+from tipeline.ui.widgets import Dialog, Disclosure, DropDown, Label
 from tipeline.ui.widgets.layouts import clear, column, field, holding, row, scrolling
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 from tipeline.workflow.variables import Variable
 
 
@@ -31,10 +31,10 @@ class _Choices:
 
 
 def edit_schedule(session: Session, parent: QWidget, old: ScheduleRow | None = None, task: str | None = None) -> None:
-    def gather(core: Core) -> _Choices:
-        workflows = [(found.name, found.identifier) for found in core.tasks.list(limit=100_000).rows]
-        accounts = [account.name for account in core.accounts.list() if account.imap]
-        return _Choices(workflows, core.schedules.zones(), core.schedules.places(), accounts)
+    def gather(services: Services) -> _Choices:
+        workflows = [(found.name, found.identifier) for found in services.workflows.list(limit=100_000).rows]
+        accounts = [account.name for account in services.accounts.list() if account.imap]
+        return _Choices(workflows, services.schedules.zones(), services.schedules.places(), accounts)
 
     def show(choices: _Choices) -> None:
         if not choices.workflows:
@@ -52,7 +52,7 @@ class ScheduleDialog(Dialog):
     ) -> None:
         super().__init__(parent, tr("Edit the schedule") if old else tr("New schedule"), width=820)
         self._session, self._old = session, old
-        self._workflow = Choice(tr("Workflow"))
+        self._workflow = DropDown(tr("Workflow"))
         self._workflow.offer(choices.workflows)
         self._workflow.setCurrentIndex(max(self._workflow.findData(old.task if old else task), 0))
         self._workflow.setEnabled(old is None)
@@ -71,15 +71,15 @@ class ScheduleDialog(Dialog):
             tr("By a cron expression"): forms.Expression(),
         }
         chosen = self._form_for(old.when) if old else tr("Every day")
-        self._kind = Choice(tr("When"))
+        self._kind = DropDown(tr("When"))
         self._kind.addItems(list(self._forms))
         self._kind.setCurrentText(chosen)
-        self._options = Options(session, choices.zones, choices.countries, old)
+        self._options = ScheduleOptions(session, choices.zones, choices.countries, old)
         self._variables: list[Variable] = []
         self._asked: list[Variable] = []
         self._folder = ""
         self._inputs, self._inputs_place = InputsForm([]), column()
-        self._answer = Answer()
+        self._answer = ScheduleSummary()
 
         top = row(field(tr("Workflow"), self._workflow), field(tr("When"), self._kind))
         self._more = Disclosure("", self._options)
@@ -132,7 +132,11 @@ class ScheduleDialog(Dialog):
 
         task = self._workflow.currentData()
         self._session.load(
-            self, lambda core: (core.tasks.inputs(task), core.tasks.get(task).folder), show, self.refuse, key="inputs"
+            self,
+            lambda services: (services.workflows.inputs(task), services.workflows.get(task).folder),
+            show,
+            self.refuse,
+            key="inputs",
         )
 
     def _ask_for_inputs(self) -> None:
@@ -150,14 +154,14 @@ class ScheduleDialog(Dialog):
         self.error.say("")
         try:
             said = self._form.read()
-        except Refusal as refusal:
+        except UserError as refusal:
             self._answer.refuse(refusal)
             return
         calendar = self._options.calendar()
 
-        def work(core: Core) -> Preview | When:
-            when = _settled(core, said, calendar)
-            return core.schedules.preview(when, count=6) if isinstance(when, Timing) else when
+        def work(services: Services) -> Preview | When:
+            when = _settled(services, said, calendar)
+            return services.schedules.preview(when, count=6) if isinstance(when, Timing) else when
 
         ticket = self._answer.ask()
         self._session.load(
@@ -167,7 +171,7 @@ class ScheduleDialog(Dialog):
     def _save(self) -> None:
         try:
             said = self._form.read()
-        except Refusal as refusal:
+        except UserError as refusal:
             self.refuse(refusal)
             return
         old, calendar = self._old, self._options.calendar()
@@ -177,7 +181,7 @@ class ScheduleDialog(Dialog):
         request = replace(self._options.applied_to(request), inputs=unshown | self._inputs.values())
         self.submit(
             self._session,
-            lambda core: core.schedules.save(replace(request, when=_settled(core, said, calendar))),
+            lambda services: services.schedules.save(replace(request, when=_settled(services, said, calendar))),
             self._saved,
         )
 
@@ -186,8 +190,8 @@ class ScheduleDialog(Dialog):
             give_address(self._session, parent, schedule.identifier, only_first=True)
 
 
-def _settled(core: Core, said: When | str, calendar: Timing) -> When:
-    when = core.schedules.read_words(said, calendar.zone) if isinstance(said, str) else said
+def _settled(services: Services, said: When | str, calendar: Timing) -> When:
+    when = services.schedules.read_words(said, calendar.zone) if isinstance(said, str) else said
     if isinstance(when, Timing):
         return replace(when, zone=calendar.zone, holidays=calendar.holidays, days_off=calendar.days_off)
     return replace(when, zone=calendar.zone)

@@ -5,10 +5,10 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 
-from tipeline.schedules.shapes import Following, Timing, Watch, When
+from tipeline.features.schedules.schemas import Following, Timing, Watch, When
 from tipeline.ui.text import tr
-from tipeline.ui.widgets import Button, Choice, Label, choose_path, column, field, holding, row
-from tipeline.workflow.problems import Refusal
+from tipeline.ui.widgets import Button, DropDown, Label, choose_path, column, field, holding, row
+from tipeline.workflow.problems import UserError
 from tipeline.workflow.variables import Variable
 
 
@@ -23,8 +23,8 @@ class WhenForm(QWidget):
         """False if this form cannot show it without losing something."""
         return False
 
-    def _choice(self, name: str, *choices: tuple[str, Any]) -> Choice:
-        choice = Choice(name)
+    def _choice(self, name: str, *choices: tuple[str, Any]) -> DropDown:
+        choice = DropDown(name)
         choice.offer(choices)
         choice.currentIndexChanged.connect(lambda: self.changed.emit())
         return choice
@@ -50,7 +50,7 @@ class Words(WhenForm):
 
     def read(self) -> str:
         if not self._words.text().strip():
-            raise Refusal(tr("Type it in English, such as “every weekday at 8:30” or “tomorrow at 8”."))
+            raise UserError(tr("Type it in English, such as “every weekday at 8:30” or “tomorrow at 8”."))
         return self._words.text()
 
 
@@ -136,7 +136,7 @@ class AfterRun(WhenForm):
 
     def read(self) -> Following:
         if not self._leader.currentData():
-            raise Refusal(tr("Choose the workflow that comes first."))
+            raise UserError(tr("Choose the workflow that comes first."))
         return Following(self._leader.currentData(), self._on.currentData())
 
     def load(self, when: When) -> bool:

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from tipeline.schedules.shapes import SlotRow
+from tipeline.features.schedules.schemas import SlotRow
 from tipeline.ui.page import Throttle
 from tipeline.ui.schedules.words import latest_look
 from tipeline.ui.session import Session
@@ -25,7 +25,7 @@ class HistoryDialog(Dialog):
                 "history", tr("Nothing has been due yet"), tr("Each time will be listed here, whether it ran or not.")
             )
         )
-        table.set_source(session, lambda core, offset, limit: core.schedules.slots(schedule, offset, limit))
+        table.set_source(session, lambda services, offset, limit: services.schedules.slots(schedule, offset, limit))
         table.opened.connect(self._open)
         self._refreshing = Throttle(self, table.refresh)
         session.changed.connect(self._notice)

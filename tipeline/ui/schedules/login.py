@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QCheckBox
 
-from tipeline.core.service import ServiceStatus
+from tipeline.features.admin.system_service import ServiceStatus
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 
 
 class LoginSwitch(QCheckBox):
@@ -16,19 +16,22 @@ class LoginSwitch(QCheckBox):
         self.clicked.connect(self._turn)
 
     def refresh(self) -> None:
-        self._session.load(self, lambda core: core.service.status(), self._show)
+        self._session.load(self, lambda services: services.system_service.status(), self._show)
 
     def _show(self, status: ServiceStatus) -> None:
         self.setEnabled(True)
         self.setChecked(status.installed)
 
     def _turn(self, on: bool) -> None:
-        def refused(refusal: Refusal) -> None:
+        def refused(refusal: UserError) -> None:
             self._session.refuse(refusal)
             self.setEnabled(True)
             self.setChecked(not on)
 
         self.setEnabled(False)
         self._session.call(
-            self, lambda core: core.service.install() if on else core.service.uninstall(), self._show, refused
+            self,
+            lambda services: services.system_service.install() if on else services.system_service.uninstall(),
+            self._show,
+            refused,
         )

@@ -1,10 +1,10 @@
 """The form for “When a mail arrives”."""
 
-from tipeline.schedules.shapes import MailWatch, When
+from tipeline.features.schedules.schemas import MailWatch, When
 from tipeline.ui.schedules.forms import WhenForm
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import column, field, row
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 
 
 class MailArrival(WhenForm):
@@ -27,7 +27,7 @@ class MailArrival(WhenForm):
 
     def read(self) -> MailWatch:
         if not self._account.currentData():
-            raise Refusal(tr("There is no account that reads mail yet. Add one under Variables, Mail accounts."))
+            raise UserError(tr("There is no account that reads mail yet. Add one under Variables, Mail accounts."))
         return MailWatch(self._account.currentData(), *(line.text() for line in self._lines))
 
     def load(self, when: When) -> bool:

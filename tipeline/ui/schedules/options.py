@@ -6,10 +6,10 @@ from msgspec.structs import replace
 from PySide6.QtCore import QDate, QLocale, QSignalBlocker, Qt, QTime, Signal
 from PySide6.QtWidgets import QCheckBox, QDateEdit, QListWidget, QListWidgetItem, QTimeEdit, QWidget
 
-from tipeline.schedules.shapes import ScheduleRequest, ScheduleRow, Timing
+from tipeline.features.schedules.schemas import ScheduleRequest, ScheduleRow, Timing
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
-from tipeline.ui.widgets import Button, Choice, column, field, holding, row
+from tipeline.ui.widgets import Button, DropDown, column, field, holding, row
 
 
 class DaysOff(QWidget):
@@ -22,7 +22,7 @@ class DaysOff(QWidget):
         self._session = session
         self._days = set(timing.days_off)
         country, _, self._stored_region = timing.holidays.partition("-")
-        self._country, self._region = Choice(tr("Public holidays")), Choice(tr("Region"))
+        self._country, self._region = DropDown(tr("Public holidays")), DropDown(tr("Region"))
         self._country.offer([(tr("None"), ""), *sorted((name, code) for code, name in countries.items())])
         self._country.setCurrentIndex(max(self._country.findData(country), 0))
         self._country.currentIndexChanged.connect(lambda: self._load_regions(""))
@@ -66,7 +66,7 @@ class DaysOff(QWidget):
         with QSignalBlocker(self._region):
             self._region.setCurrentIndex(self._region.findData(chosen))
         if country:
-            self._session.load(self, lambda core: core.schedules.places(country), show)
+            self._session.load(self, lambda services: services.schedules.places(country), show)
 
     def _add_day(self) -> None:
         picked = self._date.date()
@@ -89,15 +89,15 @@ class DaysOff(QWidget):
         self.changed.emit()
 
 
-class Options(QWidget):
+class ScheduleOptions(QWidget):
     changed = Signal()
 
     def __init__(self, session: Session, zones: list[str], countries: dict[str, str], old: ScheduleRow | None) -> None:
         super().__init__()
-        self._zone = Choice(tr("Time zone"))
+        self._zone = DropDown(tr("Time zone"))
         self._zone.offer((zone.replace("_", " "), zone) for zone in zones)
         self._days_off = DaysOff(session, countries, old.when if old and isinstance(old.when, Timing) else Timing())
-        self._missed, self._overlap = Choice(""), Choice("")
+        self._missed, self._overlap = DropDown(""), DropDown("")
         self._missed.offer(
             [(tr("Run once, late"), "once"), (tr("Run for each time"), "all"), (tr("Do not run"), "skip")]
         )

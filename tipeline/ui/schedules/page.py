@@ -1,8 +1,8 @@
 """The Schedules page: a list, and a week."""
 
 from tipeline import APP_NAME
-from tipeline.history.shapes import RunSummary
-from tipeline.schedules.shapes import DayEntry, ScheduleRow, Watch, Webhook
+from tipeline.features.runs.schemas import RunSummary
+from tipeline.features.schedules.schemas import DayEntry, ScheduleRow, Watch, Webhook
 from tipeline.ui.page import BasePage
 from tipeline.ui.schedules.dialog import edit_schedule
 from tipeline.ui.schedules.history import HistoryDialog
@@ -26,7 +26,7 @@ from tipeline.ui.widgets import (
     row,
 )
 from tipeline.ui.widgets.controls import MenuItem
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 
 
 class SchedulesPage(BasePage):
@@ -50,7 +50,7 @@ class SchedulesPage(BasePage):
         text = tr("Let a workflow run every night, on the last working day of the month, or whenever a file arrives.")
         first = Button(tr("Set a schedule"), kind="primary", on_click=lambda: edit_schedule(session, self))
         self._table.set_empty(EmptyState("calendar-clock-outline", tr("Nothing is scheduled yet"), text, first))
-        self._table.set_source(session, lambda core, offset, limit: core.schedules.list(None, offset, limit))
+        self._table.set_source(session, lambda services, offset, limit: services.schedules.list(None, offset, limit))
         self._week = WeekView(session)
         self._week.opened.connect(self._open_entry)
         self._tabs = Tabs()
@@ -73,7 +73,7 @@ class SchedulesPage(BasePage):
                 edit_schedule(self.session, self, found[0] if found else None, task)
 
         if task:
-            self.session.call(self, lambda core: core.schedules.list(task).rows, edit)
+            self.session.call(self, lambda services: services.schedules.list(task).rows, edit)
         elif new:
             edit_schedule(self.session, self)
 
@@ -81,7 +81,9 @@ class SchedulesPage(BasePage):
         shows_week = self._tabs.current() is self._week
         self._week.controls.setVisible(shows_week)
         (self._week if shows_week else self._table).refresh()
-        self.session.load(self, lambda core: core.background.status().schedules_would_stop, self._hint.setVisible)
+        self.session.load(
+            self, lambda services: services.background.status().schedules_would_stop, self._hint.setVisible
+        )
 
     def _menu(self, schedule: ScheduleRow) -> list[MenuItem]:
         turn = (tr("Pause"), "pause") if schedule.enabled else (tr("Turn on"), "calendar-check-outline")
@@ -107,25 +109,25 @@ class SchedulesPage(BasePage):
             self.session.open("run", run=entry.run)
         else:
             then = self._show_history if entry.outcome else self._edit
-            self.session.call(self, lambda core: core.schedules.get(entry.schedule), then)
+            self.session.call(self, lambda services: services.schedules.get(entry.schedule), then)
 
     def _run(self, schedule: ScheduleRow) -> None:
-        def end(outcome: RunSummary | Refusal) -> None:
+        def end(outcome: RunSummary | UserError) -> None:
             self._is_starting = False
-            if isinstance(outcome, Refusal):
+            if isinstance(outcome, UserError):
                 self.session.refuse(outcome)
             else:
                 self.session.open("run", run=outcome.identifier)
 
         if not self._is_starting:  # A double click is one wish.
             self._is_starting = True
-            self.session.call(self, lambda core: core.schedules.run_now(schedule.identifier), end, end)
+            self.session.call(self, lambda services: services.schedules.run_now(schedule.identifier), end, end)
 
     def _turn(self, schedule: ScheduleRow) -> None:
         if schedule.enabled:
-            self.session.call(self, lambda core: core.schedules.pause(schedule.identifier), in_order=True)
+            self.session.call(self, lambda services: services.schedules.pause(schedule.identifier), in_order=True)
         else:
-            self.session.call(self, lambda core: core.schedules.resume(schedule.identifier), in_order=True)
+            self.session.call(self, lambda services: services.schedules.resume(schedule.identifier), in_order=True)
 
     def _remove(self, schedule: ScheduleRow) -> None:
         confirm(
@@ -133,7 +135,7 @@ class SchedulesPage(BasePage):
             tr("Delete this schedule of “{}”?").format(schedule.workflow),
             tr("{}. The workflow and its runs stay.").format(schedule.description),
             tr("Delete"),
-            lambda: self.session.call(self, lambda core: core.schedules.remove(schedule.identifier)),
+            lambda: self.session.call(self, lambda services: services.schedules.remove(schedule.identifier)),
         )
 
 

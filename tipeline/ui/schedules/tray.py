@@ -4,9 +4,9 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
 from tipeline import APP_NAME
-from tipeline.core import Core
-from tipeline.schedules import desktop
-from tipeline.schedules.shapes import News
+from tipeline.features.schedules import desktop
+from tipeline.features.schedules.schemas import News
+from tipeline.services import Services
 from tipeline.ui.text import tr
 from tipeline.ui.theme import logo
 from tipeline.ui.window import MainWindow
@@ -39,8 +39,8 @@ class Tray(QSystemTrayIcon):
     def ask_for_news(self) -> None:
         has_balloons = self.isVisible() and self.supportsMessages()
 
-        def fetch(core: Core) -> News | None:
-            news = core.background.news()
+        def fetch(services: Services) -> News | None:
+            news = services.background.news()
             return None if news and not has_balloons and desktop.notify(news) else news
 
         def tell(news: News | None) -> None:

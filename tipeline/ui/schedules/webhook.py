@@ -3,7 +3,7 @@
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from tipeline.schedules.shapes import Webhook, When
+from tipeline.features.schedules.schemas import Webhook, When
 from tipeline.ui.schedules.forms import WhenForm
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
@@ -29,7 +29,7 @@ def give_address(session: Session, parent: QWidget, schedule: str, *, only_first
         if path:
             _address_dialog(parent, path).open()
 
-    session.call(parent, lambda core: core.webhooks.new_address(schedule, only_first), show)
+    session.call(parent, lambda services: services.webhooks.new_address(schedule, only_first), show)
 
 
 def renew_address(session: Session, parent: QWidget, schedule: str) -> None:

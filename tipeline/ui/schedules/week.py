@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from PySide6.QtCore import QDate, QLocale, Qt, Signal
 from PySide6.QtWidgets import QWidget
 
-from tipeline.schedules.shapes import DayEntry
+from tipeline.features.schedules.schemas import DayEntry
 from tipeline.ui.schedules.words import slot_look
 from tipeline.ui.session import Session
 from tipeline.ui.text import calendar_day, clock, number, tr
@@ -53,7 +53,9 @@ class WeekView(QWidget):
         today = date.today()
         since_start = (today.isoweekday() - QLocale().firstDayOfWeek().value) % 7
         first = today + timedelta(days=7 * self._weeks_ahead - since_start)
-        self._session.load(self, lambda core: (first, core.schedules.week(first)), lambda found: self._show(*found))
+        self._session.load(
+            self, lambda services: (first, services.schedules.week(first)), lambda found: self._show(*found)
+        )
 
     def _go(self, weeks_ahead: int) -> None:
         self._weeks_ahead = weeks_ahead

@@ -4,13 +4,13 @@ from datetime import datetime
 
 from PySide6.QtCore import QDate, QLocale, QTime
 
-from tipeline.history.shapes import State
-from tipeline.schedules.shapes import Outcome, ScheduleRow, SlotRow, Timing
+from tipeline.features.runs.schemas import RunStatus
+from tipeline.features.schedules.schemas import Outcome, ScheduleRow, SlotRow, Timing
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Look, status_look
 
 
-def slot_look(outcome: Outcome, run_status: State | None) -> Look:
+def slot_look(outcome: Outcome, run_status: RunStatus | None) -> Look:
     if run_status:
         return status_look(run_status)
     return {

@@ -9,14 +9,15 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from tipeline import APP_NAME
-from tipeline.core.backups import Backup, PassphraseNeeded, restore
-from tipeline.store.home import Home
+from tipeline.db.home import Home
+from tipeline.features.backups.archive import Backup
+from tipeline.features.backups.restore import PassphraseNeeded, restore_home
 from tipeline.ui.session import Session, as_refusal
 from tipeline.ui.text import counted, file_size, tr
 from tipeline.ui.widgets import Dialog, Notice, choose_path, column, field, holding
 from tipeline.ui.widgets.controls import Kind
 from tipeline.ui.widgets.editors import editor_for
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 from tipeline.workflow.variables import Variable
 
 
@@ -41,7 +42,7 @@ class BackupDialog(Dialog):
 
     def _write(self, path: str) -> None:
         passphrase = self._passphrase.text() or None
-        self.submit(self._session, lambda core: core.backups.create(path, passphrase), self._done)
+        self.submit(self._session, lambda services: services.backups.create(path, passphrase), self._done)
 
     def _done(self, backup: Backup) -> None:
         said = tr("Saved {} ({}).").format(Path(backup.path).name, file_size(backup.size_bytes))
@@ -76,7 +77,7 @@ class RepairDialog(Dialog):
     def _start(self) -> None:
         try:
             work = self.work()
-        except Refusal as refusal:
+        except UserError as refusal:
             self.refuse(refusal)
             return
         self._working = True
@@ -114,12 +115,12 @@ class RestoreDialog(RepairDialog):
 
     def work(self) -> Callable[[], list[str]]:
         if not (path := self._file.read()):
-            raise Refusal(tr("Choose the backup to restore."))
+            raise UserError(tr("Choose the backup to restore."))
         without = self._without.isChecked()
         passphrase = None if without else self._passphrase.text() or None
 
         def restoring() -> list[str]:
-            restored = restore(self._home, Path(path), passphrase, without_secrets=without)
+            restored = restore_home(self._home, Path(path), passphrase, without_secrets=without)
             said = counted(restored.workflows, tr("Restored, with {} workflow."), tr("Restored, with {} workflows."))
             return [said, *restored.notes, tr("What was there before is in {}").format(restored.replaced)]
 

@@ -1,6 +1,6 @@
 """The results that steps and workflows have kept for reuse."""
 
-from tipeline.core.cache import CacheRow
+from tipeline.features.runs.cache import CacheRow
 from tipeline.ui.session import Session
 from tipeline.ui.text import file_size, moment, number, tr
 from tipeline.ui.widgets import Button, Cell, Column, EmptyState, Table
@@ -23,7 +23,7 @@ class CacheTable(Table[CacheRow]):
         text = tr("A slow step can be set to reuse its result for a while. Those results are listed here.")
         self.set_empty(EmptyState("cached", tr("The cache is empty"), text))
         self.rows.loaded.connect(lambda: self.clear_all.setEnabled(self.rows.rowCount() > 0))
-        self.set_source(session, lambda core, offset, limit: core.cache.list(offset, limit))
+        self.set_source(session, lambda services, offset, limit: services.cache.list(offset, limit))
 
     def _clear(self, key: str | None) -> None:
-        self._session.call(self, lambda core: core.cache.clear(key))
+        self._session.call(self, lambda services: services.cache.clear(key))

@@ -7,11 +7,11 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit, QSpinBox, QWidget
 
-from tipeline.core.settings import SettingRow
-from tipeline.store.settings import Setting
+from tipeline.db.settings import Setting
+from tipeline.features.settings.service import SettingRow
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
-from tipeline.ui.widgets import Card, Choice, Label, column, holding, row
+from tipeline.ui.widgets import Card, DropDown, Label, column, holding, row
 
 
 def setting_line(title: str, text: str, *controls: QWidget) -> QFrame:
@@ -31,7 +31,7 @@ class SettingsForm(QWidget):
         self.setLayout(self._cards)
 
     def refresh(self) -> None:
-        self._session.load(self, lambda core: core.settings.list(), self._show)
+        self._session.load(self, lambda services: services.settings.list(), self._show)
 
     def _show(self, rows: list[SettingRow]) -> None:
         for found in rows:
@@ -54,14 +54,14 @@ class SettingsForm(QWidget):
 
     def _control(self, setting: Setting) -> tuple[QWidget, Callable[[Any], object]]:
         def save(value: Any) -> None:
-            self._session.call(self, lambda core: core.settings.set(setting.key, value), in_order=True)
+            self._session.call(self, lambda services: services.settings.set(setting.key, value), in_order=True)
 
         if setting.type == "boolean":
             box = QCheckBox(tr("On"))
             box.toggled.connect(save)
             return box, box.setChecked
         if setting.type == "choice":
-            choice = Choice(tr(setting.label))
+            choice = DropDown(tr(setting.label))
             choice.setFixedWidth(150)
             choice.addItems([tr(text.capitalize()) for text in setting.choices])
             choice.currentIndexChanged.connect(lambda place: save(setting.choices[place]))

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
-from tipeline.core.backups import reset_key, restore_key
-from tipeline.store.home import Home
+from tipeline.db.home import Home
+from tipeline.features.backups.keys import reset_key, restore_key
 from tipeline.ui.settings.backups import RepairDialog
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import field
 from tipeline.ui.widgets.editors import editor_for
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 from tipeline.workflow.variables import Variable
 
 
@@ -27,7 +27,7 @@ class RestoreKeyDialog(RepairDialog):
 
     def work(self) -> Callable[[], list[str]]:
         if not (path := self._file.read()):
-            raise Refusal(tr("Choose the backup that has the key."))
+            raise UserError(tr("Choose the backup that has the key."))
         passphrase = self._passphrase.text() or None
 
         def restoring() -> list[str]:
@@ -50,7 +50,7 @@ class ResetKeyDialog(RepairDialog):
 
     def work(self) -> Callable[[], list[str]]:
         if not self._sure.isChecked():
-            raise Refusal(tr("Tick the box first. If the keyring is only locked, unlock it instead."))
+            raise UserError(tr("Tick the box first. If the keyring is only locked, unlock it instead."))
 
         def resetting() -> list[str]:
             done = reset_key(self._home)

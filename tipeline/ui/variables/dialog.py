@@ -2,14 +2,14 @@
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from tipeline.core import Core
-from tipeline.core.variables import VariableRow
-from tipeline.ui.fields.editor import Choice
+from tipeline.features.variables.service import VariableRow
+from tipeline.services import Services
+from tipeline.ui.fields.editor import ValueChoice
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Dialog, clear, column, field
-from tipeline.ui.widgets.editors import Editor, editor_for
-from tipeline.workflow.problems import Refusal
+from tipeline.ui.widgets.editors import VariableEditor, editor_for
+from tipeline.workflow.problems import UserError
 from tipeline.workflow.secrets import looks_secret
 from tipeline.workflow.variables import Variable
 
@@ -31,7 +31,7 @@ class VariableDialog(Dialog):
         super().__init__(parent, tr("Edit the variable") if old else tr("New variable"))
         self._session, self._old = session, old
         self._name = QLineEdit(old.name if old else "", placeholderText="vatRate")
-        self._type = Choice("", type_words().items())
+        self._type = ValueChoice("", type_words().items())
         self._type.set_value(old.type if old else "string")
         self._description = QLineEdit(old.description if old else "")
         self._secret = QCheckBox(tr("Secret: encrypted, and never shown again"))
@@ -54,7 +54,7 @@ class VariableDialog(Dialog):
         if looks_secret(name):
             self._secret.setChecked(True)
 
-    def _place_editor(self, value: object) -> Editor:
+    def _place_editor(self, value: object) -> VariableEditor:
         variable = Variable("value", self._type.value(), secret=self._secret.isChecked())
         editor = editor_for(variable, value)
         is_kept = self._old and self._old.secret and self._old.has_value and variable.secret
@@ -78,12 +78,12 @@ class VariableDialog(Dialog):
             value = False
         taken = tr("There is already a variable “{}”. Choose another name.").format(name)
 
-        def save(core: Core) -> None:
-            if not old and any(other.name == name for other in core.variables.list(name).rows):
-                raise Refusal(taken)
-            core.variables.set(old.name if old else name, value, kind, *options)
+        def save(services: Services) -> None:
+            if not old and any(other.name == name for other in services.variables.list(name).rows):
+                raise UserError(taken)
+            services.variables.set(old.name if old else name, value, kind, *options)
             if old and old.name != name:
-                core.variables.rename(old.name, name)
+                services.variables.rename(old.name, name)
 
         self.set_busy(True)
         self._session.call(self, save, lambda _: self.accept(), self.refuse)

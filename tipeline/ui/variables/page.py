@@ -1,6 +1,6 @@
 """Global variables, which every workflow can use."""
 
-from tipeline.core.variables import VariableRow
+from tipeline.features.variables.service import VariableRow
 from tipeline.ui.accounts.table import AccountsTable
 from tipeline.ui.page import BasePage
 from tipeline.ui.session import Session
@@ -51,7 +51,7 @@ class VariablesPage(BasePage):
     def enter(self, name: str | None = None) -> None:
         if name:
             self._tabs.select(self._table)
-            self.session.call(self, lambda core: core.variables.get(name), self._edit)
+            self.session.call(self, lambda services: services.variables.get(name), self._edit)
         self._query()
 
     def refresh(self) -> None:
@@ -68,7 +68,9 @@ class VariablesPage(BasePage):
         elif self._tabs.current() is self._accounts:
             self._accounts.search(search)
         else:
-            self._table.set_source(self.session, lambda core, offset, limit: core.variables.list(search, offset, limit))
+            self._table.set_source(
+                self.session, lambda services, offset, limit: services.variables.list(search, offset, limit)
+            )
 
     def _edit(self, variable: VariableRow | None) -> None:
         if variable and (account := self._accounts.named(variable.name)):
@@ -82,7 +84,7 @@ class VariablesPage(BasePage):
             tr("Delete “{}”?").format(variable.name),
             tr("This cannot be undone, and a workflow that uses the variable will fail."),
             tr("Delete"),
-            lambda: self.session.call(self, lambda core: core.variables.remove(variable.name)),
+            lambda: self.session.call(self, lambda services: services.variables.remove(variable.name)),
         )
 
 

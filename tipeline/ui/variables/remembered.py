@@ -1,11 +1,11 @@
 """The items that loops have remembered as done, so as to skip them in later runs."""
 
-from tipeline.core.done_items import DoneRow
-from tipeline.core.tasks import TaskRow
-from tipeline.store.paging import Page
+from tipeline.db.paging import Page
+from tipeline.features.runs.done_items import DoneRow
+from tipeline.features.workflows.schemas import WorkflowRow
 from tipeline.ui.session import Session
 from tipeline.ui.text import moment, tr
-from tipeline.ui.widgets import Cell, Choice, Column, EmptyState, Table, confirm
+from tipeline.ui.widgets import Cell, Column, DropDown, EmptyState, Table, confirm
 
 _MOST_WORKFLOWS = 5000
 
@@ -24,7 +24,7 @@ class RememberedItems(Table[DoneRow]):
         super().__init__(tr("Remembered items"), columns, row_height=42)
         self._session = session
         self._search = ""
-        self.workflow = Choice(tr("Workflow"), flat=True)
+        self.workflow = DropDown(tr("Workflow"), flat=True)
         self.workflow.setPlaceholderText(tr("No workflows yet"))
         self.workflow.currentIndexChanged.connect(self._query)
         self.menu_for = lambda item: [
@@ -37,9 +37,9 @@ class RememberedItems(Table[DoneRow]):
 
     def search(self, text: str) -> None:
         self._search = text
-        self._session.load(self, lambda core: core.tasks.list(limit=_MOST_WORKFLOWS), self._offer)
+        self._session.load(self, lambda services: services.workflows.list(limit=_MOST_WORKFLOWS), self._offer)
 
-    def _offer(self, tasks: Page[TaskRow]) -> None:
+    def _offer(self, tasks: Page[WorkflowRow]) -> None:
         self.workflow.offer((task.name, task.identifier) for task in tasks.rows)
         self._query()
 
@@ -47,7 +47,7 @@ class RememberedItems(Table[DoneRow]):
         task, search = self.workflow.currentData(), self._search
         if task:
             self.set_source(
-                self._session, lambda core, offset, limit: core.done_items.list(task, search, offset, limit)
+                self._session, lambda services, offset, limit: services.done_items.list(task, search, offset, limit)
             )
         else:
             self.set_rows([])
@@ -58,5 +58,7 @@ class RememberedItems(Table[DoneRow]):
             tr("Forget “{}”?").format(item.label),
             tr("The next run does this item again, with everything that it sends or writes."),
             tr("Forget"),
-            lambda: self._session.call(self, lambda core: core.done_items.forget([item.id]), lambda _: self.refresh()),
+            lambda: self._session.call(
+                self, lambda services: services.done_items.forget([item.id]), lambda _: self.refresh()
+            ),
         )

@@ -2,7 +2,7 @@
 
 from tipeline.ui.widgets.badges import Badge, IconTile, Look, paint_badge, status_look
 from tipeline.ui.widgets.cells import Cell, Column, menu_column
-from tipeline.ui.widgets.controls import Button, Choice, Disclosure, MenuItem, SearchBox, Tabs, menu
+from tipeline.ui.widgets.controls import Button, Disclosure, DropDown, MenuItem, SearchBox, Tabs, menu
 from tipeline.ui.widgets.dialogs import Dialog, choose_path, confirm
 from tipeline.ui.widgets.labels import Label, Markdown, Notice
 from tipeline.ui.widgets.layouts import clear, column, field, holding, restyle, row, scrolling
@@ -15,10 +15,10 @@ __all__ = [
     "Button",
     "Card",
     "Cell",
-    "Choice",
     "Column",
     "Dialog",
     "Disclosure",
+    "DropDown",
     "EmptyState",
     "IconTile",
     "Label",

@@ -75,7 +75,7 @@ def menu(parent: QWidget, *items: MenuItem) -> QMenu:
     return made
 
 
-class Choice(QComboBox):
+class DropDown(QComboBox):
     """A `flat` one has no border, for the corner of `Tabs`."""
 
     def __init__(self, name: str, *, flat: bool = False) -> None:

@@ -26,31 +26,31 @@ from tipeline.ui.widgets.layouts import holding, row
 from tipeline.workflow.variables import Variable
 
 
-class Editor(NamedTuple):
+class VariableEditor(NamedTuple):
     widget: QWidget
     read: Callable[[], Any]
 
 
-def editor_for(variable: Variable, value: Any, folder: str = "") -> Editor:
+def editor_for(variable: Variable, value: Any, folder: str = "") -> VariableEditor:
     """Untouched, it gives `value` itself, so that nothing changes by being shown. Pickers open in `folder`."""
     widget, read = _editor(variable, value, folder)
     shown = read()
-    return Editor(widget, lambda: value if (typed := read()) == shown else typed)
+    return VariableEditor(widget, lambda: value if (typed := read()) == shown else typed)
 
 
-def _editor(variable: Variable, value: Any, folder: str) -> Editor:
+def _editor(variable: Variable, value: Any, folder: str) -> VariableEditor:
     if variable.secret:
         line = QLineEdit(display(value), echoMode=QLineEdit.EchoMode.Password)
-        return Editor(line, line.text)
+        return VariableEditor(line, line.text)
     if variable.choices:
         return _choice(variable.choices, value)
     if variable.type == "boolean":
         box = QCheckBox(tr("Yes"))
         box.setChecked(value is True)
-        return Editor(box, box.isChecked)
+        return VariableEditor(box, box.isChecked)
     if variable.type == "number":
         line = QLineEdit(brief(value))
-        return Editor(line, lambda: _number(line.text().strip()))
+        return VariableEditor(line, lambda: _number(line.text().strip()))
     if variable.type == "date":
         return _date(value)
     if variable.type != "string":
@@ -60,14 +60,14 @@ def _editor(variable: Variable, value: Any, folder: str) -> Editor:
     if variable.format == "multiline" or "\n" in display(value):
         return _text_box(display(value))
     line = QLineEdit(display(value))
-    return Editor(line, line.text)
+    return VariableEditor(line, line.text)
 
 
-def _choice(choices: list[Any], value: Any) -> Editor:
+def _choice(choices: list[Any], value: Any) -> VariableEditor:
     box = QComboBox(placeholderText=tr("Choose…"))
     box.addItems([brief(choice) for choice in choices])
     box.setCurrentIndex(next((place for place, choice in enumerate(choices) if same(choice, value)), -1))
-    return Editor(box, lambda: choices[box.currentIndex()] if box.currentIndex() >= 0 else None)
+    return VariableEditor(box, lambda: choices[box.currentIndex()] if box.currentIndex() >= 0 else None)
 
 
 def _number(text: str) -> Any:
@@ -76,7 +76,7 @@ def _number(text: str) -> Any:
     return whole if is_whole else fraction if is_number else text
 
 
-def _date(value: Any) -> Editor:
+def _date(value: Any) -> VariableEditor:
     pattern = QLocale().dateFormat(QLocale.FormatType.ShortFormat).replace("yyyy", "yy").replace("yy", "yyyy")
     bare = QDate.fromString(display(value), "yyyy-MM-dd")
     line = QLineEdit(QLocale().toString(bare, pattern) if bare.isValid() else display(value))
@@ -97,10 +97,10 @@ def _date(value: Any) -> Editor:
         popup.popup(line.mapToGlobal(line.rect().bottomLeft()))
 
     widget = _with_button(line, Button(tr("Pick a date"), "calendar-outline", on_click=pick, icon_only=True))
-    return Editor(widget, lambda: typed().toString("yyyy-MM-dd") if typed().isValid() else line.text().strip())
+    return VariableEditor(widget, lambda: typed().toString("yyyy-MM-dd") if typed().isValid() else line.text().strip())
 
 
-def _path(variable: Variable, text: str, folder: str) -> Editor:
+def _path(variable: Variable, text: str, folder: str) -> VariableEditor:
     line = QLineEdit(text)
     title = tr("Choose “{}”").format(variable.title)
 
@@ -108,7 +108,7 @@ def _path(variable: Variable, text: str, folder: str) -> Editor:
         choose_path(line, title, line.setText, "folder" if variable.format == "folder" else "any", start=folder)
 
     widget = _with_button(line, Button(title, "folder-outline", on_click=pick, icon_only=True))
-    return Editor(widget, lambda: line.text().strip().strip('"'))  # Windows quotes a path that it copies.
+    return VariableEditor(widget, lambda: line.text().strip().strip('"'))  # Windows quotes a path that it copies.
 
 
 def _with_button(line: QLineEdit, button: Button) -> QWidget:
@@ -117,13 +117,13 @@ def _with_button(line: QLineEdit, button: Button) -> QWidget:
     return widget
 
 
-def _text_box(text: str, prompt: str = "") -> Editor:
+def _text_box(text: str, prompt: str = "") -> VariableEditor:
     box = QPlainTextEdit(text, tabChangesFocus=True, placeholderText=prompt)
     box.setFixedHeight(96)
-    return Editor(box, box.toPlainText)
+    return VariableEditor(box, box.toPlainText)
 
 
-def _collection(is_list: bool, value: Any) -> Editor:
+def _collection(is_list: bool, value: Any) -> VariableEditor:
     """Texts are edited as lines or rows. Anything else is JSON, which keeps each part's type."""
     if not value or not isinstance(value, list if is_list else dict):
         value = [] if is_list else {}
@@ -132,10 +132,10 @@ def _collection(is_list: bool, value: Any) -> Editor:
     if not is_list:
         return _pairs(value)
     box, read = _text_box("\n".join(value), tr("One on each line"))
-    return Editor(box, lambda: [line.strip() for line in read().splitlines() if line.strip()])
+    return VariableEditor(box, lambda: [line.strip() for line in read().splitlines() if line.strip()])
 
 
-def _pairs(value: dict[str, str]) -> Editor:
+def _pairs(value: dict[str, str]) -> VariableEditor:
     grid = QTableWidget(len(value) + 1, 2)
     grid.setTabKeyNavigation(False)
     grid.setProperty("boxed", True)
@@ -151,4 +151,6 @@ def _pairs(value: dict[str, str]) -> Editor:
     def cell(place: int, side: int) -> str:
         return item.text() if (item := grid.item(place, side)) else ""
 
-    return Editor(grid, lambda: {cell(n, 0).strip(): cell(n, 1) for n in range(grid.rowCount()) if cell(n, 0).strip()})
+    return VariableEditor(
+        grid, lambda: {cell(n, 0).strip(): cell(n, 1) for n in range(grid.rowCount()) if cell(n, 0).strip()}
+    )

@@ -6,14 +6,14 @@ from typing import Any, Generic, TypeAlias, TypeVar
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt, Signal
 
-from tipeline.core import Core
-from tipeline.store.paging import PAGE_SIZE, Page
+from tipeline.db.paging import PAGE_SIZE, Page
+from tipeline.services import Services
 from tipeline.ui.session import Session
 from tipeline.ui.text import tooltip
 from tipeline.ui.widgets.cells import Cell, Column, Index
 
 T = TypeVar("T")
-Fetch: TypeAlias = Callable[[Core, int, int], Page[T]]
+Fetch: TypeAlias = Callable[[Services, int, int], Page[T]]
 """Given an offset and a limit. It runs off the GUI thread."""
 
 _ROOT = QModelIndex()
@@ -101,7 +101,7 @@ class PagedModel(QAbstractTableModel, Generic[T]):
         # Two neighbouring pages can be on screen. One that was scrolled past before its turn came is forgotten.
         self._asked = {asked for asked in self._asked if asked % 2 != page % 2} | {page}
         arrive = partial(self._arrive, self._generation, page)
-        session.load(self, lambda core: fetch(core, page * PAGE_SIZE, PAGE_SIZE), arrive, key=str(page % 2))
+        session.load(self, lambda services: fetch(services, page * PAGE_SIZE, PAGE_SIZE), arrive, key=str(page % 2))
 
     def _arrive(self, generation: int, number: int, page: Page[T]) -> None:
         # While there is nothing to show, the answer to the query before is better than a longer wait.

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from tipeline.core import Core
-from tipeline.core.actions import ActionInfo
-from tipeline.core.requests import RunRequest
-from tipeline.core.tasks import Exported, TaskDetails, TaskRow
+from tipeline.features.runs.requests import RunRequest
+from tipeline.features.workflows.actions import ActionInfo
+from tipeline.features.workflows.schemas import Exported, WorkflowDetails, WorkflowRow
+from tipeline.services import Services
 from tipeline.ui.hub.publishing import publish
 from tipeline.ui.runs.starting import start_run, start_saved
 from tipeline.ui.session import Session
@@ -17,7 +17,7 @@ from tipeline.ui.widgets import Dialog, Markdown, choose_path
 from tipeline.ui.widgets.controls import MenuItem
 from tipeline.ui.widgets.dialogs import open_folder
 from tipeline.ui.workflows.details import DetailsDialog
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 
 _MOST_LINES = 12
 
@@ -27,7 +27,7 @@ class WorkflowCommands:
         self._session = session
         self._parent = parent
 
-    def menu(self, task: TaskRow) -> list[MenuItem]:
+    def menu(self, task: WorkflowRow) -> list[MenuItem]:
         key = task.identifier
         return [
             (tr("Edit"), "pencil-outline", lambda: self.edit(key)),
@@ -53,24 +53,24 @@ class WorkflowCommands:
         start_saved(self._session, self._parent, RunRequest(task=task, preview=preview))
 
     def create(self, project: str | None = None) -> None:
-        self._session.call(self._parent, lambda core: core.tasks.create(project=project), self._edit_made)
+        self._session.call(self._parent, lambda services: services.workflows.create(project=project), self._edit_made)
 
     def make_app(self, task: str) -> None:
         self._session.call(
             self._parent,
-            lambda core: core.apps.make(task),
+            lambda services: services.apps.make(task),
             lambda app: self._session.open("app_builder", app=app.identifier),
         )
 
     def use_template(self, key: str) -> None:
-        self._session.call(self._parent, lambda core: core.gallery.install(key), self._edit_made)
+        self._session.call(self._parent, lambda services: services.gallery.install(key), self._edit_made)
 
     def try_template(self, key: str) -> None:
         """Runs it on its sample data, adding it first if it is not among the workflows yet."""
 
-        def installed(core: Core) -> str:
-            known = next(template.installed for template in core.gallery.list() if template.key == key)
-            return known or core.gallery.install(key).identifier
+        def installed(services: Services) -> str:
+            known = next(template.installed for template in services.gallery.list() if template.key == key)
+            return known or services.gallery.install(key).identifier
 
         def run(task: str) -> None:
             start_run(self._session, self._parent, RunRequest(task=task), ask=False)
@@ -87,16 +87,18 @@ class WorkflowCommands:
             dialog.cancel.set_text(tr("Close"))
             dialog.open()
 
-        self._session.call(self._parent, lambda core: core.actions.get(key), show)
+        self._session.call(self._parent, lambda services: services.actions.get(key), show)
 
-    def describe(self, task: TaskRow) -> None:
+    def describe(self, task: WorkflowRow) -> None:
         session, parent = self._session, self._parent
         session.call(
-            parent, lambda core: core.projects.list(), lambda all: DetailsDialog(session, parent, task, all).open()
+            parent,
+            lambda services: services.projects.list(),
+            lambda all: DetailsDialog(session, parent, task, all).open(),
         )
 
     def duplicate(self, task: str) -> None:
-        self._session.call(self._parent, lambda core: core.tasks.duplicate(task), self._announce)
+        self._session.call(self._parent, lambda services: services.workflows.duplicate(task), self._announce)
 
     def choose_import(self, project: str | None = None) -> None:
         kinds = tr("Workflows") + " (*.yaml *.yml *.json *.zip)"
@@ -104,7 +106,7 @@ class WorkflowCommands:
 
     def import_files(self, paths: Sequence[str], project: str | None = None) -> None:
         def install(path: str) -> None:
-            def refused(refusal: Refusal) -> None:
+            def refused(refusal: UserError) -> None:
                 lines = str(refusal).splitlines()
                 dialog = Dialog(self._parent, tr("“{}” was not imported").format(Path(path).name), width=600)
                 dialog.cancel.set_text(tr("Close"))
@@ -112,7 +114,11 @@ class WorkflowCommands:
                 dialog.open()
 
             self._session.call(
-                self._parent, lambda core: core.tasks.install(path, project), self._announce, refused, in_order=True
+                self._parent,
+                lambda services: services.workflows.install(path, project),
+                self._announce,
+                refused,
+                in_order=True,
             )
 
         for path in paths:
@@ -120,7 +126,7 @@ class WorkflowCommands:
 
     def export(self, task: str) -> None:
         def write(path: str) -> None:
-            self._session.call(self._parent, lambda core: core.tasks.export_file(task, path), done)
+            self._session.call(self._parent, lambda services: services.workflows.export_file(task, path), done)
 
         def done(exported: Exported) -> None:
             text = tr("Saved as {}, without its secrets.") if exported.secrets_left_out else tr("Saved as {}.")
@@ -129,23 +135,23 @@ class WorkflowCommands:
         def ask(name: str) -> None:
             choose_path(self._parent, tr("Export the workflow"), write, "save", start=str(Path.home() / name))
 
-        self._session.call(self._parent, lambda core: core.tasks.export_name(task), ask)
+        self._session.call(self._parent, lambda services: services.workflows.export_name(task), ask)
 
-    def trash(self, task: TaskRow) -> None:
+    def trash(self, task: WorkflowRow) -> None:
         def done(_: None) -> None:
             self._session.toast(tr("“{}” is in the Trash.").format(task.name), (tr("Undo"), lambda: self.restore(task)))
 
-        self._session.call(self._parent, lambda core: core.tasks.trash(task.identifier), done)
+        self._session.call(self._parent, lambda services: services.workflows.trash(task.identifier), done)
 
-    def restore(self, task: TaskRow) -> None:
+    def restore(self, task: WorkflowRow) -> None:
         self._session.call(
             self._parent,
-            lambda core: core.tasks.restore(task.identifier),
+            lambda services: services.workflows.restore(task.identifier),
             lambda back: self._session.toast(tr("“{}” is back among the workflows.").format(back.name)),
         )
 
-    def _edit_made(self, task: TaskDetails) -> None:
+    def _edit_made(self, task: WorkflowDetails) -> None:
         self.edit(task.identifier)
 
-    def _announce(self, task: TaskDetails) -> None:
+    def _announce(self, task: WorkflowDetails) -> None:
         self._session.toast(tr("Added “{}”.").format(task.name), (tr("Open"), lambda: self._edit_made(task)))

@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from tipeline.core import Core
-from tipeline.core.projects import ProjectRow
-from tipeline.core.tasks import TaskRow
-from tipeline.ui.fields.editor import Choice
+from tipeline.features.workflows.projects import ProjectRow
+from tipeline.features.workflows.schemas import WorkflowRow
+from tipeline.services import Services
+from tipeline.ui.fields.editor import ValueChoice
 from tipeline.ui.fields.simple import WordsEditor
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
@@ -15,11 +15,11 @@ from tipeline.workflow.variables import Variable
 
 
 class DetailsDialog(Dialog):
-    def __init__(self, session: Session, parent: QWidget, task: TaskRow, projects: list[ProjectRow]) -> None:
+    def __init__(self, session: Session, parent: QWidget, task: WorkflowRow, projects: list[ProjectRow]) -> None:
         super().__init__(parent, tr("Name, project and tags"))
         self._session, self._task = session, task
         self._name = QLineEdit(task.name)
-        self._project = Choice("", [(None, tr("No project")), *((p.identifier, p.name) for p in projects)])
+        self._project = ValueChoice("", [(None, tr("No project")), *((p.identifier, p.name) for p in projects)])
         self._project.set_value(task.project)
         self._tags = WordsEditor()
         self._tags.set_value(task.tags)
@@ -41,14 +41,14 @@ class DetailsDialog(Dialog):
         name, tags = self._name.text().strip(), self._tags.value() or []
         project, folder = self._project.value(), self._folder.read()
 
-        def save(core: Core) -> None:
+        def save(services: Services) -> None:
             if folder != task.folder:
-                core.tasks.set_folder(key, folder)
+                services.workflows.set_folder(key, folder)
             if name != task.name:
-                core.tasks.rename(key, name)
+                services.workflows.rename(key, name)
             if tags != task.tags:
-                core.tasks.set_tags(key, tags)
-            core.tasks.set_project(key, project)
+                services.workflows.set_tags(key, tags)
+            services.workflows.set_project(key, project)
 
         self.set_busy(True)
         self._session.call(self, save, lambda _: self.accept(), self.refuse)

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from tipeline.core.gallery import TemplateRow
+from tipeline.features.workflows.gallery import TemplateRow
 from tipeline.ui.text import counted, tr
 from tipeline.ui.theme import Tone
 from tipeline.ui.widgets import Button, Card, IconTile, Label, clear, column, row
@@ -21,7 +21,7 @@ _LOOKS: dict[str, tuple[str, Tone]] = {
 """A template takes the look of the first of these groups that it uses."""
 
 
-class Gallery(QWidget):
+class GalleryView(QWidget):
     def __init__(self, commands: WorkflowCommands) -> None:
         super().__init__()
         self._commands = commands

@@ -2,8 +2,8 @@
 
 from PySide6.QtGui import QCursor
 
-from tipeline.core.projects import ProjectRow, TagRow
-from tipeline.core.tasks import TaskRow
+from tipeline.features.workflows.projects import ProjectRow, TagRow
+from tipeline.features.workflows.schemas import WorkflowRow
 from tipeline.ui.hub.publishing import publish
 from tipeline.ui.page import BasePage
 from tipeline.ui.runs.words import last_run_cell
@@ -13,8 +13,8 @@ from tipeline.ui.widgets import (
     Button,
     Card,
     Cell,
-    Choice,
     Column,
+    DropDown,
     EmptyState,
     Label,
     SearchBox,
@@ -25,7 +25,7 @@ from tipeline.ui.widgets import (
     scrolling,
 )
 from tipeline.ui.workflows.commands import WorkflowCommands
-from tipeline.ui.workflows.gallery import Gallery
+from tipeline.ui.workflows.gallery import GalleryView
 from tipeline.ui.workflows.project_dialog import ProjectDialog
 
 
@@ -39,8 +39,8 @@ class WorkflowsPage(BasePage):
         self._search = SearchBox(tr("Search workflows"))
         self._search.setFixedWidth(260)
         self._search.searched.connect(self._query)
-        self._project = Choice(tr("Project"), flat=True)
-        self._tag = Choice(tr("Tag"), flat=True)
+        self._project = DropDown(tr("Project"), flat=True)
+        self._tag = DropDown(tr("Tag"), flat=True)
         for choice in (self._project, self._tag):
             choice.currentIndexChanged.connect(self._query)
         self.header.add(
@@ -53,7 +53,7 @@ class WorkflowsPage(BasePage):
         )
         self._edit_project = Button("", kind="text", on_click=self._open_project)
         self._empty_trash = Button(tr("Empty the Trash"), "delete-forever-outline", "text", self._confirm_emptying)
-        self._gallery = Gallery(commands)
+        self._gallery = GalleryView(commands)
         intro = Label(tr("Each template comes with sample data and runs as it is."), "muted")
         self._templates = scrolling(column(intro, self._gallery, None, spacing=14, margins=16))
         self._table, self._trash = self._workflow_table(), self._trash_table()
@@ -65,21 +65,25 @@ class WorkflowsPage(BasePage):
         for widget in (self._edit_project, self._project, self._tag, self._empty_trash):
             self._tabs.corner.addWidget(widget)
         self.body.addWidget(Card("", self._tabs))
-        session.call(self, lambda core: core.actions.list())  # Half of the builder's first visit, done beforehand.
+        session.call(
+            self, lambda services: services.actions.list()
+        )  # Half of the builder's first visit, done beforehand.
 
     def enter(self, templates: bool = False) -> None:
         self._tabs.select(self._templates if templates else self._table)
-        self.session.load(self._gallery, lambda core: core.gallery.list(), self._gallery.show_templates)
+        self.session.load(self._gallery, lambda services: services.gallery.list(), self._gallery.show_templates)
         self._query()
 
     def refresh(self) -> None:
         self._table.refresh()
         self._trash.refresh()
-        self.session.load(self, lambda core: (core.projects.list(), core.projects.tags()), self._offer_filters)
+        self.session.load(
+            self, lambda services: (services.projects.list(), services.projects.tags()), self._offer_filters
+        )
 
-    def _workflow_table(self) -> Table[TaskRow]:
+    def _workflow_table(self) -> Table[WorkflowRow]:
         commands = self._commands
-        columns: list[Column[TaskRow]] = [
+        columns: list[Column[WorkflowRow]] = [
             Column(tr("Name"), _name),
             Column(tr("Last run"), lambda task: last_run_cell(task.last_run), 165),
             Column(
@@ -103,9 +107,9 @@ class WorkflowsPage(BasePage):
         table.set_empty(self._empty)
         return table
 
-    def _trash_table(self) -> Table[TaskRow]:
+    def _trash_table(self) -> Table[WorkflowRow]:
         restore, purge = self._commands.restore, self._confirm_purge
-        columns: list[Column[TaskRow]] = [
+        columns: list[Column[WorkflowRow]] = [
             Column(tr("Name"), _name),
             Column(tr("Deleted"), lambda task: Cell(moment(task.trashed_at or task.updated_at), token="muted"), 180),
             Column("", lambda _: Cell(tr("Restore"), button="restore"), 42, on_click=restore),
@@ -149,10 +153,10 @@ class WorkflowsPage(BasePage):
             )
         )
         self._table.set_source(
-            self.session, lambda core, at, n: core.tasks.list(search, project, tag, offset=at, limit=n)
+            self.session, lambda services, at, n: services.workflows.list(search, project, tag, offset=at, limit=n)
         )
         self._trash.set_source(
-            self.session, lambda core, at, n: core.tasks.list(search, trashed=True, offset=at, limit=n)
+            self.session, lambda services, at, n: services.workflows.list(search, trashed=True, offset=at, limit=n)
         )
 
     def _open_project(self) -> None:
@@ -161,13 +165,13 @@ class WorkflowsPage(BasePage):
         )
         ProjectDialog(self.session, self, chosen).open()
 
-    def _confirm_purge(self, task: TaskRow) -> None:
+    def _confirm_purge(self, task: WorkflowRow) -> None:
         confirm(
             self,
             tr("Delete “{}” for good?").format(task.name),
             tr("Its versions and schedules go with it. Its runs and files stay."),
             tr("Delete for good"),
-            lambda: self.session.call(self, lambda core: core.tasks.purge(task.identifier)),
+            lambda: self.session.call(self, lambda services: services.workflows.purge(task.identifier)),
         )
 
     def _confirm_emptying(self) -> None:
@@ -176,11 +180,11 @@ class WorkflowsPage(BasePage):
             tr("Empty the Trash?"),
             tr("The workflows in it are deleted for good. Their runs and files stay."),
             tr("Delete for good"),
-            lambda: self.session.call(self, lambda core: core.tasks.empty_trash()),
+            lambda: self.session.call(self, lambda services: services.workflows.empty_trash()),
         )
 
 
-def _name(task: TaskRow) -> Cell:
+def _name(task: WorkflowRow) -> Cell:
     facts = [
         task.has_draft and tr("Has unsaved changes"),
         task.project_name,

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from tipeline.core.projects import ProjectForm, ProjectRow
-from tipeline.ui.fields.editor import Choice
+from tipeline.features.workflows.projects import ProjectForm, ProjectRow
+from tipeline.ui.fields.editor import ValueChoice
 from tipeline.ui.fields.simple import WordsEditor
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
@@ -20,7 +20,7 @@ class ProjectDialog(Dialog):
         self._description = QLineEdit(old.description)
         self._hidden = WordsEditor()
         self._hidden.set_value(old.redact)
-        self._contacts = Choice(
+        self._contacts = ValueChoice(
             "", [(None, tr("As in the Settings")), (True, tr("Hide them")), (False, tr("Show them"))]
         )
         self._contacts.set_value(old.redact_contacts)
@@ -43,14 +43,18 @@ class ProjectDialog(Dialog):
         self.set_busy(True)
         self._session.call(
             self,
-            lambda core: core.projects.update(project.identifier, form) if project else core.projects.create(form),
+            lambda services: (
+                services.projects.update(project.identifier, form) if project else services.projects.create(form)
+            ),
             lambda _: self.accept(),
             self.refuse,
         )
 
     def _remove(self, project: ProjectRow) -> None:
         def remove() -> None:
-            self._session.call(self, lambda core: core.projects.remove(project.identifier), lambda _: self.accept())
+            self._session.call(
+                self, lambda services: services.projects.remove(project.identifier), lambda _: self.accept()
+            )
 
         title = tr("Delete the project “{}”?").format(project.name)
         confirm(self, title, tr("Its workflows stay, in no project."), tr("Delete"), remove)

@@ -21,7 +21,7 @@ _TRIMMERS = ("strip", "lstrip", "rstrip", "strip_newlines", "squish")
 _EDITORS = ("append", "prepend", "upcase", "downcase", "capitalize", "truncate", "truncatewords")
 
 
-class Recorder(LimitedStringIO):
+class MarkedOutput(LimitedStringIO):
     """Liquid's output, which keeps the parts. What tags write by themselves counts as typed."""
 
     def __init__(self, limit: int) -> None:

@@ -205,7 +205,7 @@ class _Context(RenderContext):
     def get_buffer(self, buf: TextIO | None = None) -> LimitedStringIO:
         """Liquid's own would change the line ends in a value."""
         room = MAX_OUTPUT_BYTES - getattr(buf, "size", 0)
-        return marks.Recorder(room) if isinstance(self.env, _MarkingDialect) else LimitedStringIO(room, newline="")
+        return marks.MarkedOutput(room) if isinstance(self.env, _MarkingDialect) else LimitedStringIO(room, newline="")
 
     def get(self, path: list[object], *, token: Token | None, default: object = UNDEFINED) -> object:
         names = self.globals
@@ -223,7 +223,7 @@ class _OutputNode(OutputNode):
 
     def render_to_output(self, context: RenderContext, buffer: TextIO) -> int:
         value = self.expression.evaluate(context)
-        return buffer.write(marks.printed(value) if isinstance(buffer, marks.Recorder) else display(value))
+        return buffer.write(marks.printed(value) if isinstance(buffer, marks.MarkedOutput) else display(value))
 
 
 class _CycleNode(CycleNode):

@@ -2,5 +2,5 @@ import pytest
 
 
 @pytest.fixture
-def actions(core):
-    return {action.key: action for action in core.actions.list()}
+def actions(services):
+    return {action.key: action for action in services.actions.list()}

@@ -8,7 +8,7 @@ from tests.ui.builder.documents import each, if_, otherwise, say, shape, workflo
 from tipeline.ui.builder.model import edits
 from tipeline.ui.builder.model.history import History
 from tipeline.ui.builder.model.lines import gaps_below, visible_lines
-from tipeline.ui.builder.model.outline import Block, Outline, Spot, identify, is_outlined
+from tipeline.ui.builder.model.outline import Outline, Spot, StepBlock, identify, is_outlined
 
 DOCUMENT = workflow(say("a"), each("loop", if_("if", say("b")), otherwise("else", say("c")), say("d")), say("e"))
 
@@ -32,19 +32,19 @@ def test_steps_are_numbered_as_the_run_records_number_them():
 
 
 def test_an_if_moves_with_its_otherwise():
-    assert moved(["if"], Spot(Block(), 3)) == "a loop(d) e if(b) else(c)"
+    assert moved(["if"], Spot(StepBlock(), 3)) == "a loop(d) e if(b) else(c)"
 
 
 def test_nothing_lands_between_an_if_and_its_otherwise():
-    assert moved(["a"], Spot(Block("loop"), 1)) == "loop(if(b) else(c) a d) e"
+    assert moved(["a"], Spot(StepBlock("loop"), 1)) == "loop(if(b) else(c) a d) e"
 
 
 def test_steps_from_several_levels_move_together_in_their_order():
-    assert moved(["e", "b", "a"], Spot(Block("else"), 1)) == "loop(if else(c a b e) d)"
+    assert moved(["e", "b", "a"], Spot(StepBlock("else"), 1)) == "loop(if else(c a b e) d)"
 
 
 def test_a_loop_does_not_go_into_itself():
-    assert moved(["loop"], Spot(Block("if"), 0)) == shape(DOCUMENT)
+    assert moved(["loop"], Spot(StepBlock("if"), 0)) == shape(DOCUMENT)
 
 
 @pytest.mark.parametrize(

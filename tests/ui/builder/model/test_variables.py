@@ -1,12 +1,12 @@
 import pytest
 
 from tests.ui.builder.documents import each, read, say, step, workflow
-from tipeline.core.requests import Sample, Samples
+from tipeline.features.runs.requests import Sample, Samples
 from tipeline.ui.builder.model.findings import locate
-from tipeline.ui.builder.model.misfits import against_samples
 from tipeline.ui.builder.model.names import all_names, one_of, rename
 from tipeline.ui.builder.model.new_steps import new_step
 from tipeline.ui.builder.model.outline import Outline
+from tipeline.ui.builder.model.sample_warnings import against_samples
 from tipeline.ui.builder.model.sampling import sampling_document
 from tipeline.ui.builder.model.scopes import names_before
 from tipeline.ui.fields.scope import Name
@@ -36,14 +36,14 @@ def test_the_row_of_a_filter_is_not_the_variable_of_that_name(actions):
     assert params == {"rows": "{= order.lines =}", "where": "row.x > 1"}
 
 
-def test_renaming_any_variable_of_any_template_leaves_it_without_problems(core, actions):
-    for template in core.gallery.list():
-        task = core.gallery.install(template.key)
+def test_renaming_any_variable_of_any_template_leaves_it_without_problems(services, actions):
+    for template in services.gallery.list():
+        task = services.gallery.install(template.key)
         document = task.document
         for name in all_names(Outline(document), actions):
             document = rename(document, actions, name, f"{name}X")
         assert document != task.document
-        assert core.tasks.validate(document, task.identifier) == [], template.key
+        assert services.workflows.validate(document, task.identifier) == [], template.key
 
 
 def test_a_step_is_offered_what_comes_before_it_and_a_loops_item_only_inside(actions):
@@ -65,11 +65,11 @@ def test_a_new_result_gets_a_free_name_and_a_copy_keeps_both_files(actions):
     assert new_step(actions["file.copy"], [], set())[0]["params"] == {"ifExists": "keepBoth"}
 
 
-def test_no_new_step_starts_with_a_problem_other_than_an_empty_field(core, actions):
+def test_no_new_step_starts_with_a_problem_other_than_an_empty_field(services, actions):
     lone = [a for a in actions.values() if a.group not in ("flow", "subtask")]
     made = [new_step(action, [], set()) for action in lone]
     outline = Outline(workflow(*(step for step, _ in made), variables=[v for _, declared in made for v in declared]))
-    findings = locate(outline, actions, core.tasks.validate(outline.document))
+    findings = locate(outline, actions, services.workflows.validate(outline.document))
     assert findings
     assert [finding.message for finding in findings if not finding.message.startswith("Fill in")] == []
 

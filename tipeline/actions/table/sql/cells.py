@@ -23,7 +23,7 @@ from tipeline.sdk import (
 from tipeline.sdk.amounts import check_same_currency
 from tipeline.sdk.comparisons import comparable_dates
 from tipeline.sdk.durations import clock_seconds, clock_text
-from tipeline.sdk.numerals import is_identifier
+from tipeline.sdk.number_parser import is_identifier
 from tipeline.sdk.periods import month_of, period_keys
 from tipeline.sdk.same_text import is_wording, text_key, wording
 from tipeline.sdk.series import is_blank, is_date, is_word, natural, wall_clock

@@ -1,4 +1,4 @@
-"""The functions that a rewritten query calls. The first argument of each is the number of its `Site`."""
+"""The functions that a rewritten query calls. The first argument of each is the number of its `FunctionCall`."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -7,9 +7,8 @@ from decimal import Decimal
 from functools import partial
 from typing import TYPE_CHECKING
 
-from tipeline.actions._tabular.names import placed
 from tipeline.actions.table.sql import cells, dates
-from tipeline.actions.table.sql.repeated_rows import Findings, Repeats
+from tipeline.actions.table.sql.repeated_rows import RepeatedTotals, Repeats
 from tipeline.actions.table.sql.tables import Tables
 from tipeline.sdk import DataError, Value, arithmetic, describe, operations, to_number
 from tipeline.sdk.currencies import currency_of
@@ -24,6 +23,7 @@ from tipeline.sdk.series import (
     sort_keys,
     wall_clock,
 )
+from tipeline.tables.names import placed
 
 if TYPE_CHECKING:
     import sqlite3
@@ -43,7 +43,7 @@ DURATION_FUNCTIONS: dict[str, Callable[..., Value]] = {
 
 
 @dataclass
-class Site:
+class FunctionCall:
     """A place in the query where one of the functions is called."""
 
     columns: list[str]
@@ -66,10 +66,10 @@ class Functions:
     def __init__(self, tables: Tables) -> None:
         self._tables = tables
         self._amounts: dict[str, Value] = {}
-        self.sites: list[Site] = []
+        self.sites: list[FunctionCall] = []
         self.watched: set[Value] = set()
         """The totals that may have mixed currencies."""
-        self.repeats = Findings()
+        self.repeats = RepeatedTotals()
         self.failure: DataError | None = None
         """SQLite reports only that a function has failed."""
 
@@ -180,7 +180,7 @@ class Functions:
             settled = [self._tables.in_its_column(each, site.columns) if type(each) is str else each for each in seen]
             check(settled, partial(self._place, seen, site))
 
-    def _place(self, seen: list[Value], site: Site, at: int) -> str:
+    def _place(self, seen: list[Value], site: FunctionCall, at: int) -> str:
         return self._tables.place_of(seen[at], site.columns) or "In the query"
 
 

@@ -7,7 +7,7 @@ from tipeline.sdk import Value
 _TWICE, _SEVERAL = 1, 2
 
 
-class Findings:
+class RepeatedTotals:
     def __init__(self) -> None:
         self.doubtful: list[str] = []
         self._found: dict[int, int] = {}

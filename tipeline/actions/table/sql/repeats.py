@@ -10,10 +10,10 @@ from typing import TypeAlias
 
 from sqlglot import exp
 
-from tipeline.actions._tabular.words import subject_of
 from tipeline.actions.table.sql.parsing import call, function_name, is_aggregate
-from tipeline.actions.table.sql.sources import Source, home_of, sources_of
+from tipeline.actions.table.sql.sources import QuerySource, home_of, sources_of
 from tipeline.sdk import Choice, Context, Question
+from tipeline.tables.words import subject_of
 
 _Rows: TypeAlias = list[exp.Expr]
 """The numbers of a row in some sources. A total is in doubt if it takes in a row of each of them twice."""
@@ -137,7 +137,7 @@ class _Watcher:
                 rows.append(self._handed_out(inner, exp.Window(this=call("row_number"), over="OVER")))
         return rows
 
-    def _opened(self, source: Source) -> exp.Select | None:
+    def _opened(self, source: QuerySource) -> exp.Select | None:
         """Its SELECT, which can be given more columns."""
         query = source.query
         if not isinstance(query, exp.Select) or query.args.get("distinct"):
@@ -146,7 +146,7 @@ class _Watcher:
             return query
         return None if source.definition.alias_column_names else self._replaced(source, query.copy())
 
-    def _replaced(self, source: Source, select: exp.Select) -> exp.Select:
+    def _replaced(self, source: QuerySource, select: exp.Select) -> exp.Select:
         source.node.replace(select.subquery(exp.to_identifier(source.name or None, quoted=True), copy=False))
         return select
 
@@ -183,7 +183,7 @@ def _columns(term: exp.Expr) -> list[exp.Column]:
     return [each for each in values if isinstance(each, exp.Column)] or list(term.find_all(exp.Column))
 
 
-def _homes(term: exp.Expr, sources: list[Source]) -> list[int]:
+def _homes(term: exp.Expr, sources: list[QuerySource]) -> list[int]:
     """The sources that it takes values from, row by row."""
     if term.find(exp.Select, exp.Distinct, exp.Window) or any(map(is_aggregate, term.walk())):
         return []

@@ -5,7 +5,7 @@ import re
 from sqlglot import exp
 
 from tipeline.actions.table.sql.empties import mark_zeros, with_zeros
-from tipeline.actions.table.sql.functions import DURATION_FUNCTIONS, Functions, Site
+from tipeline.actions.table.sql.functions import DURATION_FUNCTIONS, FunctionCall, Functions
 from tipeline.actions.table.sql.letter_case import ignore_case, is_exact
 from tipeline.actions.table.sql.matching import Matching, joins_rows
 from tipeline.actions.table.sql.parsing import call, function_name, is_constant, written
@@ -70,7 +70,7 @@ class _Rewriter:
 
     def _site(self, *arguments: exp.Expr | str) -> int:
         columns = [column for each in arguments if isinstance(each, exp.Expr) for column in each.find_all(exp.Column)]
-        self._functions.sites.append(Site(list(dict.fromkeys(map(self._matching.source, reversed(columns))))))
+        self._functions.sites.append(FunctionCall(list(dict.fromkeys(map(self._matching.source, reversed(columns))))))
         return len(self._functions.sites) - 1
 
     def at(self, name: str, *arguments: exp.Expr | str) -> exp.Expr:

@@ -7,7 +7,7 @@ from sqlglot import exp
 
 
 @dataclass
-class Source:
+class QuerySource:
     node: exp.Expr
     tables: dict[str, list[str]]
     """The columns of the step's tables. All names here are in small letters."""
@@ -60,9 +60,9 @@ def selects_in(query: exp.Expr | None) -> list[exp.Select]:
     return [query] if isinstance(query, exp.Select) else []
 
 
-def sources_of(select: exp.Expr, tables: dict[str, list[str]]) -> list[Source]:
+def sources_of(select: exp.Expr, tables: dict[str, list[str]]) -> list[QuerySource]:
     parts = [select.args.get("from_"), *(select.args.get("joins") or ())]
-    return [Source(part.this, tables) for part in parts if part]
+    return [QuerySource(part.this, tables) for part in parts if part]
 
 
 def results_of(select: exp.Select, tables: dict[str, list[str]]) -> list[tuple[str, exp.Expr]]:
@@ -80,6 +80,6 @@ def results_of(select: exp.Select, tables: dict[str, list[str]]) -> list[tuple[s
     return results
 
 
-def home_of(column: exp.Column, sources: list[Source]) -> int | None:
+def home_of(column: exp.Column, sources: list[QuerySource]) -> int | None:
     table, name = column.table.lower(), column.name.lower()
     return next((at for at, each in enumerate(sources) if table in ("", each.name) and name in each.columns), None)

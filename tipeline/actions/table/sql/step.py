@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from tipeline.actions._tabular.limits import MAX_CELLS
-from tipeline.actions._tabular.names import columns_of
 from tipeline.actions.table.leading_zeros import LeadingZeros, zeros_help
 from tipeline.actions.table.sql.functions import Functions
 from tipeline.actions.table.sql.spelling import strictly_quoted
 from tipeline.actions.table.sql.tables import Tables
 from tipeline.sdk import Context, DataError, Effect, Field, Row, Sql, Table, Value, action, choices_hint
+from tipeline.tables.limits import MAX_CELLS
+from tipeline.tables.names import columns_of
 
 if TYPE_CHECKING:
     import sqlite3

@@ -6,13 +6,13 @@ from contextlib import suppress
 from datetime import date, datetime
 from typing import TYPE_CHECKING
 
-from tipeline.actions._decoding import guessed
+from tipeline.actions._shared.decoding import guessed
 from tipeline.actions.table.sql.cells import folded
 from tipeline.actions.table.sql.spelling import names_in, quoted
 from tipeline.sdk import Row, Value, arithmetic, periods, to_json, to_text
 from tipeline.sdk.currencies import without_unit
 from tipeline.sdk.date_texts import settled_dates
-from tipeline.sdk.numerals import whole_if_possible
+from tipeline.sdk.number_parser import whole_if_possible
 from tipeline.sdk.series import are_positions, is_blank, is_date, is_word, wall_clock, with_numerals
 from tipeline.sdk.values import Numeral, note_decimal
 

@@ -7,10 +7,10 @@ from PySide6.QtCore import QEvent, QObject, QPoint, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from tipeline.apps.document import COLUMNS, ROW_PIXELS, Box
-from tipeline.apps.grid import settle
+from tipeline.app_document.document import COLUMNS, ROW_PIXELS, Box
+from tipeline.app_document.grid import settle
 from tipeline.ui import theme
-from tipeline.ui.apps.sheet import Sheet
+from tipeline.ui.apps.page_view import PageView
 from tipeline.ui.text import tr
 
 _Key, _Cursor = Qt.Key, Qt.CursorShape
@@ -39,7 +39,7 @@ class Canvas(QWidget):
     removed = Signal(str)
     menu_wanted = Signal(str, QPoint)
 
-    def __init__(self, sheet: Sheet) -> None:
+    def __init__(self, sheet: PageView) -> None:
         super().__init__(sheet, mouseTracking=True, focusPolicy=Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName(tr("Page layout"))
         self.setAccessibleDescription(tr("Space selects the next component. Arrows move it, and resize it with Shift."))

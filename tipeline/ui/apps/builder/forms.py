@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, TypeAlias, cast
 
-from tipeline.apps.kinds import REACTIONS, Prop
-from tipeline.core.actions import ParameterInfo
+from tipeline.app_document.kinds import REACTIONS, Prop
+from tipeline.features.workflows.actions import ParameterInfo
 from tipeline.sdk.fields import Editor as EditorKind
 from tipeline.ui.fields.completing import GetScope
-from tipeline.ui.fields.editor import Choice, Editor
+from tipeline.ui.fields.editor import Editor, ValueChoice
 from tipeline.ui.fields.factory import OptionsEditor, parameter_of
 from tipeline.ui.fields.rows import RowsEditor
 from tipeline.ui.text import tr
@@ -35,7 +35,7 @@ class _ReactionEditor(Editor):
     def __init__(self, own: Callable[[], Own], scope: GetScope) -> None:
         super().__init__()
         self._own, self._scope, self._name = own, scope, ""
-        self._type = Choice("", [(name, tr(title)) for name, (title, _) in REACTIONS.items()])
+        self._type = ValueChoice("", [(name, tr(title)) for name, (title, _) in REACTIONS.items()])
         self._type.setPlaceholderText(tr("Choose what happens"))
         self._type.activated.connect(self._retype)
         self._details: Editor

@@ -7,22 +7,22 @@ from typing import Any, NamedTuple
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
-from tipeline.apps.access import AppWorkflow
-from tipeline.apps.editing import Draft
-from tipeline.apps.kinds import KINDS
-from tipeline.core.actions import ParameterInfo
+from tipeline.app_document.access import AppWorkflow
+from tipeline.app_document.editing import Draft
+from tipeline.app_document.kinds import KINDS
+from tipeline.features.workflows.actions import ParameterInfo
 from tipeline.ui.apps.builder.forms import Own, parameter, reactions_editor
 from tipeline.ui.apps.builder.scope import outputs_of, page_scope
 from tipeline.ui.apps.running import PageRun
 from tipeline.ui.fields.editor import Editor
 from tipeline.ui.fields.factory import parameter_of
-from tipeline.ui.fields.form import Field, ParameterForm
-from tipeline.ui.fields.scope import Name, Scope
+from tipeline.ui.fields.form import FormField, ParameterForm
+from tipeline.ui.fields.scope import FieldScope, Name
 from tipeline.ui.fields.simple import ChoiceEditor
 from tipeline.ui.fields.text import TextEditor
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Button, IconTile, Label, Notice, clear, column, row, scrolling
-from tipeline.workflow.problems import Refusal
+from tipeline.workflow.problems import UserError
 
 
 class Selection(NamedTuple):
@@ -31,7 +31,7 @@ class Selection(NamedTuple):
     name: str = ""
 
 
-class Inspector(QFrame):
+class ComponentInspector(QFrame):
     selected = Signal(object)
     removal_wanted = Signal(object)
     workflow_wanted = Signal()
@@ -115,7 +115,7 @@ class Inspector(QFrame):
             "author": tr("Author"),
         }
         self._form((), [plain(*pair) for pair in details.items()], only=True)
-        prose = TextEditor(parameter_of("", "", "multiline", literal=True), Scope)
+        prose = TextEditor(parameter_of("", "", "multiline", literal=True), FieldScope)
         self._field((), "description", tr("Description"), prose)
 
     def _title(self, icon: str, title: str, note: str) -> None:
@@ -139,11 +139,11 @@ class Inspector(QFrame):
         self._body.addWidget(form)
 
     def _field(self, place: tuple[str, ...], key: str, title: str, editor: Editor) -> None:
-        self._body.addWidget(Field(title, editor, self._draft.part(*place).get(key)))
+        self._body.addWidget(FormField(title, editor, self._draft.part(*place).get(key)))
         editor.edited.connect(lambda: self._change(place, {key: editor.value()}))
 
     def _reactions(self, place: tuple[str, ...], key: str, title: str, *extra: Name) -> None:
-        scope: Callable[[], Scope] = partial(self._scope, *extra)
+        scope: Callable[[], FieldScope] = partial(self._scope, *extra)
         self._field(place, key, title, reactions_editor(self._own, scope))
 
     def _own(self) -> Own:
@@ -151,7 +151,7 @@ class Inspector(QFrame):
         pages = [page.id for page in app.pages]
         return {"runnable": list(self._run.page.runnables), "page": pages, "workflow": list(app.workflows)}
 
-    def _scope(self, *extra: Name) -> Scope:
+    def _scope(self, *extra: Name) -> FieldScope:
         return page_scope(self._draft.app, self._run.page, self._run.values, self._run.app.workflows, *extra)
 
     def _change(self, place: tuple[str, ...], values: dict[str, Any]) -> None:
@@ -160,7 +160,7 @@ class Inspector(QFrame):
         self.is_editing = True
         try:
             self._draft.change(place, values)
-        except Refusal as refusal:
+        except UserError as refusal:
             self.problems.say(str(refusal))
         finally:
             self.is_editing = False

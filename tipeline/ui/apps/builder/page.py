@@ -4,13 +4,13 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QTabBar
 
-from tipeline.apps.checks import starting_state
-from tipeline.apps.document import empty_app
-from tipeline.apps.editing import Draft
-from tipeline.core.apps import AppDetails, Checked
-from tipeline.core.tasks import TaskRow
-from tipeline.ui.apps.builder.inspector import Inspector, Selection
-from tipeline.ui.apps.builder.palette import Palette
+from tipeline.app_document.checks import starting_state
+from tipeline.app_document.document import empty_app
+from tipeline.app_document.editing import Draft
+from tipeline.features.apps.schemas import AppCheck, AppDetails
+from tipeline.features.workflows.schemas import WorkflowRow
+from tipeline.ui.apps.builder.inspector import ComponentInspector, Selection
+from tipeline.ui.apps.builder.palette import ComponentPalette
 from tipeline.ui.apps.builder.stage import Stage
 from tipeline.ui.apps.choosing import choose_workflow
 from tipeline.ui.apps.running import OpenApp
@@ -19,7 +19,7 @@ from tipeline.ui.page import BasePage
 from tipeline.ui.session import Session
 from tipeline.ui.text import counted, tr
 from tipeline.ui.widgets import Button, Cell, Column, Label, Table, clear, column, holding, row
-from tipeline.workflow.problems import Problem, Refusal
+from tipeline.workflow.problems import Problem, UserError
 
 _PAUSE_MS = 300
 _PROBLEM_ROW = 30
@@ -42,12 +42,12 @@ class AppBuilderPage(BasePage):
         self._make_body()
 
     def enter(self, app: str) -> None:
-        def refused(refusal: Refusal) -> None:
+        def refused(refusal: UserError) -> None:
             self.session.open("apps")
             self.session.refuse(refusal)
 
         self.setEnabled(False)
-        self.session.call(self, lambda core: core.apps.get(app), self._begin, refused, in_order=True)
+        self.session.call(self, lambda services: services.apps.get(app), self._begin, refused, in_order=True)
 
     def refresh(self) -> None:
         if self.stage:
@@ -78,7 +78,7 @@ class AppBuilderPage(BasePage):
             QShortcut(key, self, button.click)
 
     def _make_body(self) -> None:
-        self._palette, self._inspector = Palette(), Inspector()
+        self._palette, self._inspector = ComponentPalette(), ComponentInspector()
         self._palette.chosen.connect(lambda kind: self.stage.add(kind) if self.stage else None)
         self._palette.dragged.connect(lambda kind, point: self.stage.drag(kind, point) if self.stage else None)
         self._palette.dropped.connect(lambda kind, point: self.stage.drop(kind, point) if self.stage else None)
@@ -121,7 +121,7 @@ class AppBuilderPage(BasePage):
 
     def _show_page(self, page: str, params: dict[str, object] | None = None) -> None:
         if self.draft.app.page(page) is None:
-            self.session.refuse(Refusal(tr("This app has no page “{}”.").format(page)))
+            self.session.refuse(UserError(tr("This app has no page “{}”.").format(page)))
             return
         clear(self._middle)
         self.stage = stage = Stage(self._app, self.draft, page)
@@ -195,7 +195,7 @@ class AppBuilderPage(BasePage):
     def _add_page(self) -> None:
         self._show_page(self.draft.add_page(tr("Page {}").format(len(self.draft.app.pages) + 1)))
 
-    def _use(self, task: TaskRow) -> None:
+    def _use(self, task: WorkflowRow) -> None:
         if self.stage:
             self._select(Selection("runnables", self.draft.add_runnable(self.stage.page, task.identifier, task.name)))
             self._keep_and_check()
@@ -214,10 +214,10 @@ class AppBuilderPage(BasePage):
         app, document = self._app.identifier, self.draft.document
         if document != self._kept:
             self._kept = document
-            self.session.call(self, lambda core: core.apps.save_draft(app, document), in_order=True)
+            self.session.call(self, lambda services: services.apps.save_draft(app, document), in_order=True)
 
     def _keep_and_check(self) -> None:
-        def show(checked: Checked) -> None:
+        def show(checked: AppCheck) -> None:
             if self.stage and app == self._app.identifier:
                 others = checked.workflows != self._app.workflows
                 self._problems, self._app.workflows = checked.problems, checked.workflows
@@ -228,7 +228,7 @@ class AppBuilderPage(BasePage):
 
         self._keep()
         app, document = self._app.identifier, self.draft.document
-        self.session.load(self, lambda core: core.apps.check(app, document), show)
+        self.session.load(self, lambda services: services.apps.check(app, document), show)
 
     def _show_problems(self) -> None:
         if not (stage := self.stage):
@@ -264,7 +264,7 @@ class AppBuilderPage(BasePage):
                 open_app(self.session, self, app)
 
         app, document = self._app.identifier, self.draft.document
-        self.session.call(self, lambda core: core.apps.save(app, document), saved, in_order=True)
+        self.session.call(self, lambda services: services.apps.save(app, document), saved, in_order=True)
 
     def _open(self) -> None:
         if self.draft.document == self._saved:

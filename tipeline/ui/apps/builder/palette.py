@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint, QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QFrame, QPushButton
 
-from tipeline.apps.kinds import KINDS
+from tipeline.app_document.kinds import KINDS
 from tipeline.ui import theme
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Label, column, scrolling
@@ -13,7 +13,7 @@ _SECTIONS = {"text": "Show", "form": "Ask", "runs": "Follow"}
 """Each begins at that kind."""
 
 
-class Palette(QFrame):
+class ComponentPalette(QFrame):
     chosen = Signal(str)
     dragged = Signal(str, QPoint)
     dropped = Signal(str, QPoint)
@@ -33,7 +33,7 @@ class Palette(QFrame):
 
 
 class _Piece(QPushButton):
-    def __init__(self, palette: Palette, kind: str) -> None:
+    def __init__(self, palette: ComponentPalette, kind: str) -> None:
         super().__init__(theme.icon(KINDS[kind].icon, "soft_text"), f"  {tr(KINDS[kind].title)}")
         self._palette, self._kind = palette, kind
         self.setProperty("kind", "link")

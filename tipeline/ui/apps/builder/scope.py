@@ -4,17 +4,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from tipeline.apps.access import AppWorkflow
-from tipeline.apps.bindings import RESERVED, Values, reads_of, touches
-from tipeline.apps.document import AppDocument, AppPage
-from tipeline.apps.passwords import password_paths
-from tipeline.ui.fields.scope import UNKNOWN, Name, Scope
+from tipeline.app_document.access import AppWorkflow
+from tipeline.app_document.bindings import RESERVED, Values, reads_of, touches
+from tipeline.app_document.document import AppDocument, AppPage
+from tipeline.app_document.passwords import password_paths
+from tipeline.ui.fields.scope import UNKNOWN, FieldScope, Name
 from tipeline.ui.text import tr
 from tipeline.workflow.templates import Reference
 
 
 @dataclass(frozen=True)
-class PageScope(Scope):
+class PageScope(FieldScope):
     values: Values | None = None
     passwords: frozenset[Reference] = frozenset()
 

@@ -3,14 +3,14 @@
 from PySide6.QtCore import QPoint, Signal
 from PySide6.QtWidgets import QFrame
 
-from tipeline.apps.document import Box
-from tipeline.apps.editing import Draft
-from tipeline.apps.kinds import KINDS
-from tipeline.apps.making import binding
+from tipeline.app_document.document import Box
+from tipeline.app_document.editing import Draft
+from tipeline.app_document.kinds import KINDS
+from tipeline.app_document.making import binding
 from tipeline.ui.apps.builder.canvas import Canvas
 from tipeline.ui.apps.builder.scope import outputs_of
+from tipeline.ui.apps.page_view import PageView
 from tipeline.ui.apps.running import OpenApp
-from tipeline.ui.apps.sheet import Sheet
 from tipeline.ui.apps.window import scrolled
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import column, menu
@@ -28,7 +28,7 @@ class Stage(QFrame):
     def __init__(self, app: OpenApp, draft: Draft, page: str) -> None:
         super().__init__()
         self._draft, self.page = draft, page
-        self.sheet = Sheet(app, draft.page(page))
+        self.sheet = PageView(app, draft.page(page))
         self.canvas = Canvas(self.sheet)
         self.canvas.picked.connect(self.picked)
         self.canvas.placed.connect(lambda name, box: draft.place(page, name, box))

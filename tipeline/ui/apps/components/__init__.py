@@ -1,11 +1,11 @@
 """The widget of each kind of component."""
 
-from tipeline.apps.document import Component
-from tipeline.ui.apps.components.asking import ButtonView, FileDropView, FormView, InputView
+from tipeline.app_document.document import Component
 from tipeline.ui.apps.components.base import Unknown, View
 from tipeline.ui.apps.components.chart import ChartView
+from tipeline.ui.apps.components.displays import AlertView, FigureView, ProgressView, TextView
 from tipeline.ui.apps.components.history import ApprovalsView, RunsView
-from tipeline.ui.apps.components.showing import AlertView, FigureView, ProgressView, TextView
+from tipeline.ui.apps.components.inputs import ButtonView, FileDropView, FormView, InputView
 from tipeline.ui.apps.components.table import TableView
 from tipeline.ui.apps.running import PageRun
 

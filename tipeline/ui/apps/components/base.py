@@ -5,10 +5,10 @@ from typing import Any, ClassVar
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QLayout
 
-from tipeline.apps.bindings import reads_of, touches
-from tipeline.apps.document import Component, Reaction
-from tipeline.apps.kinds import KINDS
-from tipeline.apps.props import spelt_out, wrong_choices
+from tipeline.app_document.bindings import reads_of, touches
+from tipeline.app_document.document import Component, Reaction
+from tipeline.app_document.kinds import KINDS
+from tipeline.app_document.props import spelt_out, wrong_choices
 from tipeline.sdk import StepError, display, is_empty
 from tipeline.sdk.by_meaning import is_true
 from tipeline.ui.apps.running import PageRun

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QLayout
 
-from tipeline.apps.data import Plot, Series, plot
+from tipeline.app_document.data import ChartSeries, Plot, plot
 from tipeline.sdk import DataError, Row, StepError
 from tipeline.ui.apps.components.base import View
 from tipeline.ui.apps.components.drawing import INKS, Chart
@@ -23,7 +23,7 @@ def _prepare(props: Row, kind: str) -> tuple[Plot, str, str]:
         return Plot([], []), "", error.message
     most = _MOST[kind]
     note = tr("The first {} of {}").format(number(most), number(len(whole.labels))) if len(whole.labels) > most else ""
-    return Plot(whole.labels[:most], [Series(label, values[:most]) for label, values in whole.series]), note, ""
+    return Plot(whole.labels[:most], [ChartSeries(label, values[:most]) for label, values in whole.series]), note, ""
 
 
 def _slices(whole: Plot) -> Plot:
@@ -36,7 +36,7 @@ def _slices(whole: Plot) -> Plot:
     parts.sort(key=lambda part: -part[0])
     if len(parts) > len(INKS):
         parts[len(INKS) - 1 :] = [(sum(value for value, _ in parts[len(INKS) - 1 :]), tr("Others"))]
-    return Plot([label for _, label in parts], [Series(whole.series[0].label, [value for value, _ in parts])])
+    return Plot([label for _, label in parts], [ChartSeries(whole.series[0].label, [value for value, _ in parts])])
 
 
 class ChartView(View):

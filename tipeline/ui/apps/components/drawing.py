@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from tipeline.apps.data import Plot, Series
+from tipeline.app_document.data import ChartSeries, Plot
 from tipeline.ui import theme
 from tipeline.ui.apps.components.formats import formatted
 from tipeline.ui.insights.charts import round_step
@@ -97,7 +97,7 @@ class Chart(QWidget):
         painter.drawText(box.adjusted(16, 0, 0, 0), _Align.AlignVCenter, text)
         return 16 + painter.fontMetrics().horizontalAdvance(text)
 
-    def _paint_bars(self, painter: QPainter, area: QRectF, place: int, series: Series) -> None:
+    def _paint_bars(self, painter: QPainter, area: QRectF, place: int, series: ChartSeries) -> None:
         count = len(self.plot.series)
         width = min(area.width() / len(self.plot.labels) * 0.72 / count, 44)
         painter.setPen(Qt.PenStyle.NoPen)
@@ -107,7 +107,7 @@ class Chart(QWidget):
             bar = QRectF(foot.x() + (place - count / 2) * width, head.y(), width * 0.94, foot.y() - head.y())
             painter.drawRoundedRect(bar.normalized(), min(3, width / 4), min(3, width / 4))
 
-    def _paint_line(self, painter: QPainter, area: QRectF, place: int, series: Series) -> None:
+    def _paint_line(self, painter: QPainter, area: QRectF, place: int, series: ChartSeries) -> None:
         points = [self._point(area, spot, value) for spot, value in enumerate(series.values) if value is not None]
         # Qt is many times slower to draw a long line that is wider than a pixel.
         painter.setPen(QPen(_ink(place), 2 if len(points) <= 200 else 1, j=Qt.PenJoinStyle.RoundJoin))

@@ -5,9 +5,9 @@ from typing import Any, Generic, TypeVar
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout
 
-from tipeline.core import Core
-from tipeline.history.shapes import ApprovalRow, RunSummary
+from tipeline.features.runs.schemas import ApprovalRow, RunSummary
 from tipeline.sdk import StepError
+from tipeline.services import Services
 from tipeline.ui.apps.components.base import View
 from tipeline.ui.page import Throttle
 from tipeline.ui.runs.approving import ApprovalDialog
@@ -29,7 +29,7 @@ class _Listing(View, Generic[T]):
         raise NotImplementedError
 
     @staticmethod
-    def fetch(core: Core, tasks: list[str]) -> list[Any]:
+    def fetch(services: Services, tasks: list[str]) -> list[Any]:
         raise NotImplementedError
 
     def build(self) -> QLayout:
@@ -58,7 +58,9 @@ class _Listing(View, Generic[T]):
         alias, fetch = self.text("workflow"), self.fetch
         found = {workflow.identifier for name, workflow in self.page.app.workflows.items() if alias in ("", name)}
         tasks = sorted(found - {""})
-        self.session.load(self, lambda core: fetch(core, tasks), self.table.set_rows, lambda r: self.show_fault(str(r)))
+        self.session.load(
+            self, lambda services: fetch(services, tasks), self.table.set_rows, lambda r: self.show_fault(str(r))
+        )
 
 
 class RunsView(_Listing[RunSummary]):
@@ -77,8 +79,8 @@ class RunsView(_Listing[RunSummary]):
             QuestionDialog(self.session, self, run).open()
 
     @staticmethod
-    def fetch(core: Core, tasks: list[str]) -> list[Any]:
-        runs = [run for task in tasks for run in core.pipelines.list(task, limit=_MOST_RUNS).rows]
+    def fetch(services: Services, tasks: list[str]) -> list[Any]:
+        runs = [run for task in tasks for run in services.runs.list(task, limit=_MOST_RUNS).rows]
         return sorted(runs, key=lambda run: run.started_at, reverse=True)[:_MOST_RUNS]
 
 
@@ -93,8 +95,8 @@ class ApprovalsView(_Listing[ApprovalRow]):
         return table, tr("Nothing is waiting")
 
     @staticmethod
-    def fetch(core: Core, tasks: list[str]) -> list[Any]:
-        return [asked for asked in core.approvals.list() if core.pipelines.summary(asked.run).task in tasks]
+    def fetch(services: Services, tasks: list[str]) -> list[Any]:
+        return [asked for asked in services.approvals.list() if services.runs.summary(asked.run).task in tasks]
 
     def _ask(self, asked: ApprovalRow) -> None:
         dialog = ApprovalDialog(self.session, self, asked, False, True)

@@ -9,11 +9,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QLayout
 
-from tipeline.apps import data
-from tipeline.core import Core
-from tipeline.history.queries import Answer
+from tipeline.app_document import data
+from tipeline.features.insights.queries import QueryResult
 from tipeline.sdk import Row, StepError, display, to_json
 from tipeline.sdk.by_meaning import is_true
+from tipeline.services import Services
 from tipeline.ui.apps.components.base import View
 from tipeline.ui.apps.components.formats import formatted
 from tipeline.ui.insights.exporting import ExportButton
@@ -143,14 +143,14 @@ class TableView(View):
         self.give(picked)
         self.fire()
 
-    def _answer(self) -> Callable[[Core], Answer]:
+    def _answer(self) -> Callable[[Services], QueryResult]:
         specs, rows, *_ = self._shown
 
         def cells(row: Row) -> list[object]:
             values = (row.get(spec["key"]) for spec in specs)
             return [to_json(value) if isinstance(value, list | dict) else value for value in values]
 
-        return lambda _: Answer([_heading(spec) for spec in specs], [cells(row) for row in rows])
+        return lambda _: QueryResult([_heading(spec) for spec in specs], [cells(row) for row in rows])
 
 
 def _heading(spec: Row) -> str:

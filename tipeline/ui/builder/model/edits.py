@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tipeline.sdk import plain
-from tipeline.ui.builder.model.outline import Block, Node, Outline, Path, Spot, action_of, are_steps
+from tipeline.ui.builder.model.outline import Node, Outline, Path, Spot, StepBlock, action_of, are_steps
 from tipeline.workflow.identifiers import new_identifier, walk_steps
 from tipeline.workflow.model import FOLLOWS
 from tipeline.workflow.secrets import is_secret_declaration
@@ -99,7 +99,7 @@ def beside(outline: Outline, nodes: Sequence[Node], direction: str) -> Spot | No
     if above is None or (direction == "in" and above is first.parent):
         return None
     if direction == "in":
-        return outline.end_of(Block(above.identifier))
+        return outline.end_of(StepBlock(above.identifier))
     return Spot(above.block, (above if first.action in FOLLOWS else outline.chain(above)[0]).position)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from tipeline.ui.builder.model.names import Actions
-from tipeline.ui.builder.model.outline import Block, Node, Outline, Spot
+from tipeline.ui.builder.model.outline import Node, Outline, Spot, StepBlock
 from tipeline.workflow.schema import SECTIONS
 
 
@@ -14,15 +14,15 @@ class Line(NamedTuple):
     key: str
     """It stays the same from one edit to the next. A step's is its identifier."""
     depth: int
-    block: Block
+    block: StepBlock
     """That a step is in, that a slot ends, or that a heading begins."""
 
 
-def heading_key(block: Block) -> str:
+def heading_key(block: StepBlock) -> str:
     return f"heading {block.owner} {block.key}"
 
 
-def slot_key(block: Block) -> str:
+def slot_key(block: StepBlock) -> str:
     return f"slot {block.owner} {block.key}"
 
 
@@ -32,22 +32,22 @@ def holds_steps(node: Node, actions: Actions) -> bool:
 
 
 def visible_lines(outline: Outline, actions: Actions, folded: Collection[str]) -> list[Line]:
-    def headed(block: Block, depth: int) -> Iterator[Line]:
+    def headed(block: StepBlock, depth: int) -> Iterator[Line]:
         yield Line("heading", heading_key(block), depth, block)
         if heading_key(block) not in folded:
             yield from content(block, depth)
 
-    def content(block: Block, depth: int) -> Iterator[Line]:
+    def content(block: StepBlock, depth: int) -> Iterator[Line]:
         for node in outline.children(block):
             yield Line("step", node.identifier, depth, block)
             if node.identifier not in folded and holds_steps(node, actions):
-                yield from content(Block(node.identifier), depth + 1)
+                yield from content(StepBlock(node.identifier), depth + 1)
             if "fallback" in node.step:
-                yield from headed(Block(node.identifier, "fallback"), depth + 1)
+                yield from headed(StepBlock(node.identifier, "fallback"), depth + 1)
         if not block.owner or not outline.children(block):
             yield Line("slot", slot_key(block), depth, block)
 
-    main, *others = (Block("", section) for section in SECTIONS)
+    main, *others = (StepBlock("", section) for section in SECTIONS)
     return [*content(main, 0), *(line for block in others for line in headed(block, 0))]
 
 
@@ -60,7 +60,7 @@ def hiding(node: Node) -> Iterator[str]:
 def gaps_below(outline: Outline, lines: Sequence[Line], row: int) -> list[tuple[int, Spot]]:
     """The spots under a line, each with its depth. A loop's last step has one inside it and one outside."""
     if row < 0:
-        return [(0, Spot(Block(), 0))]
+        return [(0, Spot(StepBlock(), 0))]
     line, following = lines[row], lines[row + 1] if row + 1 < len(lines) else None
     if line.kind == "heading":
         return [(line.depth, Spot(line.block, 0))]

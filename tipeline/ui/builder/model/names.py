@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
-from tipeline.core.actions import ActionInfo
+from tipeline.features.workflows.actions import ActionInfo
 from tipeline.ui.builder.model.edits import put
 from tipeline.ui.builder.model.outline import Node, Outline, action_of
 from tipeline.ui.fields.expressions import as_name, paths_in, paths_in_value, rename_in_expression, rename_in_value

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tipeline.core.actions import ActionInfo, ParameterInfo
+from tipeline.features.workflows.actions import ActionInfo, ParameterInfo
 from tipeline.ui.builder.model.names import free_name, one_of
 from tipeline.ui.builder.model.outline import Node
 from tipeline.ui.builder.model.scopes import sole_path

@@ -13,7 +13,7 @@ Path: TypeAlias = tuple[str | int, ...]
 """The keys that lead from the top of a document to one of its values."""
 
 
-class Block(NamedTuple):
+class StepBlock(NamedTuple):
     """A list of steps: a section, whose `owner` is empty, or a step's `actions` or `fallback`."""
 
     owner: str = ""
@@ -23,7 +23,7 @@ class Block(NamedTuple):
 class Spot(NamedTuple):
     """The gap before the step at `position`."""
 
-    block: Block
+    block: StepBlock
     position: int
 
 
@@ -34,7 +34,7 @@ class Node:
     action: str
     """As group.name."""
     parent: "Node | None"
-    block: Block
+    block: StepBlock
     position: int
     path: Path
     number: str
@@ -70,24 +70,24 @@ class Outline:
         self.document = document
         self.nodes: dict[str, Node] = {}
         """In the order in which they are shown."""
-        self._blocks: dict[Block, list[Node]] = {}
+        self._blocks: dict[StepBlock, list[Node]] = {}
         for section in SECTIONS:
             self._top = self._inside = 0
-            self._read(Block("", section), document.get("pipeline", {}).get(section), None)
+            self._read(StepBlock("", section), document.get("pipeline", {}).get(section), None)
 
     @property
     def variables(self) -> list[Document]:
         return self.document.get("pipeline", {}).get("variables") or []
 
-    def children(self, block: Block) -> list[Node]:
+    def children(self, block: StepBlock) -> list[Node]:
         return self._blocks.get(block, [])
 
-    def path_of(self, block: Block) -> Path:
+    def path_of(self, block: StepBlock) -> Path:
         if not block.owner:
             return ("pipeline", block.key)
         return self.nodes[block.owner].path + (("params", "actions") if block.key == "actions" else (block.key,))
 
-    def end_of(self, block: Block) -> Spot:
+    def end_of(self, block: StepBlock) -> Spot:
         return Spot(block, len(self.children(block)))
 
     def chain(self, node: Node) -> list[Node]:
@@ -117,7 +117,7 @@ class Outline:
         found = (node for identifier, node in self.nodes.items() if identifier in chosen)
         return [node for node in found if sum(outer.identifier in chosen for outer in node.lineage()) == 1]
 
-    def _read(self, block: Block, steps: list[Document] | None, parent: Node | None) -> None:
+    def _read(self, block: StepBlock, steps: list[Document] | None, parent: Node | None) -> None:
         if not steps:
             return
         nodes = self._blocks[block] = []
@@ -130,9 +130,9 @@ class Outline:
             self.nodes[identifier] = node
             nodes.append(node)
             if inside := node.params.get("actions"):
-                self._read(Block(identifier), inside, node)
+                self._read(StepBlock(identifier), inside, node)
             if "fallback" in step:
-                self._read(Block(identifier, "fallback"), step["fallback"], node)
+                self._read(StepBlock(identifier, "fallback"), step["fallback"], node)
 
 
 def action_of(step: Document) -> str:

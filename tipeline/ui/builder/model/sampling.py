@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Collection, Iterable
 
-from tipeline.core.requests import Samples
+from tipeline.features.runs.requests import Samples
 from tipeline.ui.builder.model.edits import merged
 from tipeline.ui.builder.model.findings import Finding
 from tipeline.ui.builder.model.names import Actions

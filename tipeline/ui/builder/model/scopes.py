@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tipeline.core.requests import Sample, Samples
+from tipeline.features.runs.requests import Sample, Samples
 from tipeline.ui.builder.model.edits import insert
 from tipeline.ui.builder.model.names import Actions, set_by
 from tipeline.ui.builder.model.outline import Node, Outline, Spot

@@ -1,0 +1,1 @@
+"""What the actions of several groups share."""

@@ -1,0 +1,64 @@
+"""Files that the caller names, on their way to or from a server."""
+
+import io
+import os
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+from tipeline.api.wire import MOST_CALL_BYTES, Attachment
+from tipeline.app_document.document import read_app
+from tipeline.features.workflows.installation import gather_file
+from tipeline.services import Services
+from tipeline.workflow.bundled_files import companions
+from tipeline.workflow.problems import InvalidWorkflow, UserError
+from tipeline.workflow.source import read_source
+
+
+def wrap(here: Services, path: Path, *, is_app: bool) -> Attachment:
+    """A file that names workflow files or companion files goes with them, as one zip file."""
+    path = path.expanduser().resolve()
+    files = [path] if path.suffix.lower() == ".zip" else (_app_files if is_app else _belongings)(here, path)
+    try:
+        if sum(file.stat().st_size for file in files) > MOST_CALL_BYTES:
+            raise UserError(f"{path} and its files are too large to send. Install it on the server itself.")
+        if len(files) == 1:
+            return Attachment(path.name, path.read_bytes())
+        root, content = os.path.commonpath(files), io.BytesIO()
+        with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as package:
+            for file in files:
+                name = file.relative_to(root)
+                package.write(file, name.with_stem("app") if is_app and file == path else name)
+    except OSError as error:
+        raise UserError(f"{error.filename} cannot be read: {error.strerror}.") from error
+    return Attachment(f"{path.stem}.zip", content.getvalue())
+
+
+def unwrap(attachment: Attachment, path: Path) -> None:
+    path = path.expanduser()
+    partial = path.with_name(f"{path.name}.part")
+    try:
+        partial.write_bytes(attachment.content)
+        partial.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            partial.unlink()
+        raise UserError(f"{path} cannot be written: {error.strerror}.") from error
+
+
+def _app_files(here: Services, path: Path) -> list[Path]:
+    named = read_app(read_source(path).document, path.name).workflows.values()
+    workflows = [
+        (path.parent / ref.file.replace("\\", "/")).resolve() for ref in named if ref.file and ref.file == ref.key
+    ]
+    return list(dict.fromkeys([path, *(file for workflow in workflows for file in _belongings(here, workflow))]))
+
+
+def _belongings(here: Services, path: Path) -> list[Path]:
+    files = [path]
+    with suppress(InvalidWorkflow):  # The server finds the same fault, and reports it as the operation would.
+        for origin, workflow in gather_file(here.store, here.catalog, path).workflows.items():
+            if not workflow.source.installed:
+                files.append(Path(origin).resolve())
+                files += [file for file, name in companions(workflow) if name.name != ".env"]
+    return list(dict.fromkeys(files))

@@ -1,0 +1,126 @@
+"""A machine that does a server's runs. It starts worker processes, and joins each to the server by a line."""
+
+import hashlib
+import shutil
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+import msgspec
+from filelock import FileLock, Timeout
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.client import ClientConnection
+
+from tipeline import __version__
+from tipeline.api.rpc_client import LinkDown, opened
+from tipeline.features.machines.endpoints import ServerEndpoint
+from tipeline.features.runs.locks import remove_lock_files
+from tipeline.features.runs.process import messages
+from tipeline.features.runs.process.handle import RunProcess
+from tipeline.services import Services
+from tipeline.workflow.problems import UserError
+
+_FRAME_BYTES = 1_000_000
+_PING_SECONDS = 20
+
+_decode = msgspec.json.Decoder(messages.FromServer).decode
+
+
+class WorkerAgent:
+    def __init__(self, services: Services, server: ServerEndpoint, name: str) -> None:
+        self.name = name
+        self.server = server
+        self.id = hashlib.sha256(f"{name}\0{services.home.root}".encode(errors="replace")).hexdigest()[:24]
+        """A run that has changed files goes on only under the same name and in the same home."""
+        self._services = services
+        self._lock = threading.Lock()
+        self._guests: dict[int | str, _Guest] = {}
+        self._sockets: set[ClientConnection] = set()
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        home = self._services.home
+        with ExitStack() as held:
+            try:
+                held.enter_context(FileLock(home.locks / "site", blocking=False))
+            except Timeout:
+                raise UserError(f"A worker is at work in {home.root} already. Give that one more --slots.") from None
+            for left in home.scratch.glob("run-*"):  # By a worker that was killed.
+                if not left.name.removeprefix("run-").isdigit():
+                    shutil.rmtree(left, ignore_errors=True)
+            self._services.processes.keep_spare()
+            yield
+
+    @property
+    def busy_with(self) -> list[str]:
+        with self._lock:
+            return [guest.title for guest in self._guests.values()]
+
+    def work_on(self, ticket: str, turn: float) -> str | None:
+        """Returns the queue to which the ticket must go instead. Raises a Refusal if the line does not last."""
+        with ExitStack() as held, ExitStack() as hosting:
+            socket = held.enter_context(opened(self.server, "work", _PING_SECONDS))
+            self._sockets.add(socket)
+            held.callback(self._sockets.discard, socket)
+            try:
+                socket.send(messages.TicketClaim(ticket, turn, self.id, self.name, __version__).line())
+                guest = None
+                while not isinstance(message := _decode(socket.recv()), messages.Done):
+                    if isinstance(message, messages.StartRun | messages.Kill):
+                        hosting.close()
+                    if isinstance(message, messages.StartRun):
+                        guest = hosting.enter_context(self._hosting(message, socket))
+                    elif guest and not isinstance(message, messages.Kill):
+                        guest.process.send(message)
+            except ConnectionClosed as closed:
+                reason = closed.rcvd.reason if closed.rcvd else ""
+                raise LinkDown(f"The line to “{self.server.name}” was cut. {reason}".strip()) from closed
+        return message.elsewhere
+
+    def cut_lines(self) -> None:
+        """Their runs stop at once, and the server offers them again."""
+        for socket in list(self._sockets):
+            socket.close()
+
+    @contextmanager
+    def _hosting(self, order: messages.StartRun, socket: ClientConnection) -> Iterator["_Guest"]:
+        home, run = self._services.home, order.run
+        with self._lock:
+            if earlier := self._guests.get(run):  # It has been replaced, and has yet to hear of it.
+                earlier.end()
+            self._guests[run] = guest = _Guest(self._services.processes.take(), order, socket)
+        guest.process.send(msgspec.structs.replace(order, home=str(home.root)))
+        self._services.processes.replenish()
+        try:
+            yield guest
+        finally:
+            with self._lock:
+                guest.end()
+                if self._guests.get(run) is guest:
+                    del self._guests[run]
+                    shutil.rmtree(home.scratch_of(run), ignore_errors=True)
+                    remove_lock_files(home, run)
+            guest.passing_on.join()
+
+
+class _Guest:
+    """A worker process, all of whose messages go to the server."""
+
+    def __init__(self, process: RunProcess, order: messages.StartRun, socket: ClientConnection) -> None:
+        self.process, self.title = process, order.title
+        self._has_ended = False
+        self.passing_on = threading.Thread(target=self._pass_on, args=(socket,), name="guest", daemon=True)
+        self.passing_on.start()
+
+    def end(self) -> None:
+        if not self._has_ended:
+            self._has_ended = True
+            self.process.end()
+
+    def _pass_on(self, socket: ClientConnection) -> None:
+        with suppress(ConnectionClosed):  # Whoever reads from it meets that too.
+            while message := self.process.inbox.get():
+                line = message.line()
+                for start in range(0, len(line), _FRAME_BYTES):
+                    socket.send(line[start : start + _FRAME_BYTES])
+            socket.send(messages.Ended().line())

@@ -1,0 +1,150 @@
+"""Bindings: the templates of workflows, over what an open page knows."""
+
+import re
+import secrets
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from tipeline.app_document.document import AppPage
+from tipeline.app_document.kinds import KINDS
+from tipeline.sdk import StepError, display
+from tipeline.workflow.templates import Compiled, Reference, compile_value, has_template
+from tipeline.workflow.templates.lookup import follow
+
+if TYPE_CHECKING:
+    from tipeline.workflow.templates.reads import Reads
+
+RESERVED = ("state", "runnables", "page", "result", "error")
+AT_REST = {"outputs": None, "isRunning": False, "error": None}
+
+_LONE = re.compile(r"\s*\{\{(?!-)((?:(?!\{\{|\}\}).)+)(?<!-)\}\}\s*", re.DOTALL)
+_TYPED = re.compile(r"\s*\{=(.*)=\}\s*", re.DOTALL)
+_NAME = re.compile(r"""\s*\{[{=]\s*[\w-]+(\.[\w-]+|\["[^"]*"\]|\['[^']*'\])*\s*[}=]\}\s*""")
+_OUTPUT = re.compile(r"\{\{.+?\}\}", re.DOTALL)
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+
+
+def compile_binding(value: Any) -> Compiled:
+    """A lone {{ … }} keeps its value's type, as {= … =} does."""
+    return compile_value(_typed(value))
+
+
+def reads_of(value: Any) -> list[Reference]:
+    """All that it depends on, in any branch. A faulty binding reads nothing: its fault shows when it is evaluated."""
+    return [path for reads in _reads(value) for path in reads.paths]
+
+
+def outer_reads(value: Any) -> list[Reference]:
+    """Without the names that its own tags set."""
+    return [path for reads in _reads(value) for path in reads.paths if path and path[0] not in reads.own]
+
+
+def lone_reference(value: Any) -> Reference | None:
+    """The name, if the binding is nothing but that."""
+    return next(iter(reads_of(value)), None) if isinstance(value, str) and _NAME.fullmatch(value) else None
+
+
+def look_ups_of(page: AppPage) -> dict[str, list[Reference]]:
+    """The look-ups that follow their inputs, with what those read. One may follow the outputs of another, unless
+    these depend on its own.
+    """
+    following = {name: part for name, part in page.runnables.items() if part.trigger == "load" and not part.persist}
+    reads = {name: reads_of(part.inputs) for name, part in following.items()}
+
+    def is_circular(name: str, path: Reference) -> bool:
+        paths, met = [path], set[str]()
+        for current in paths:
+            for other in reads.keys() - met:
+                if touches([current], ("runnables", other)):
+                    met.add(other)
+                    paths += reads[other]
+        return name in met
+
+    return {name: [path for path in paths if not is_circular(name, path)] for name, paths in reads.items()}
+
+
+def touches(references: Iterable[Reference], path: Reference) -> bool:
+    """Whether one of them reads that value, a part of it, or something that holds it."""
+    return any(reference[: len(path)] == path[: len(reference)] for reference in references)
+
+
+class Values:
+    """All that the bindings of one page can read."""
+
+    def __init__(self, state: dict[str, Any], params: dict[str, Any]) -> None:
+        self.names: dict[str, Any] = {"state": state, "page": {"params": params}, "runnables": {}}
+
+    def follow_page(self, page: AppPage) -> None:
+        """Makes room for its runnables and components. Those that were there keep their values."""
+        old = self.names
+        self.names = {name: old[name] for name in ("state", "page")}
+        self.names["runnables"] = {name: old["runnables"].get(name, dict(AT_REST)) for name in page.runnables}
+        for component in page.components:
+            if (kind := KINDS.get(component.type)) and kind.gives and component.id not in RESERVED:
+                self.names[component.id] = {kind.gives: old.get(component.id, {}).get(kind.gives)}
+
+    def entered(self) -> dict[str, Any]:
+        """The values of the components and the page's params, as they are at this moment."""
+        return {name: dict(values) for name, values in self.names.items() if name not in ("state", "runnables")}
+
+    def put(self, path: Reference, value: Any) -> bool:
+        """Whether that is a change."""
+        holder: Any = self.names
+        for step in path[:-1]:
+            holder = holder.get(step, {})
+        changed = path[-1] not in holder or holder[path[-1]] != value
+        holder[path[-1]] = value
+        return changed
+
+    def evaluate(self, value: Any, extra: Mapping[str, Any] = {}) -> Any:
+        """What reads from something that is not there yet, such as a run's outputs or a row that nobody has clicked,
+        comes to None. Any other fault raises StepError.
+        """
+        if isinstance(value, dict):
+            return {key: self.evaluate(part, extra) for key, part in value.items()}
+        if isinstance(value, list):
+            return [self.evaluate(part, extra) for part in value]
+        binding, names = compile_binding(value), {**self.names, **extra}
+        try:
+            return binding.evaluate(names)
+        except StepError:
+            if any(_is_awaited(names, reference) for reference in reads_of(value)):
+                return None
+            raise
+
+    def markdown(self, template: str) -> str:
+        """What bindings put into it stays text. A binding that stands alone is the Markdown itself."""
+        if _LONE.fullmatch(template):
+            return display(self.evaluate(template))
+        mark = secrets.token_hex(8)
+        pieces = display(self.evaluate(_OUTPUT.sub(rf"{mark}\g<0>{mark}", template))).split(mark)
+        return "".join(
+            _PUNCTUATION.sub(r"\\\g<0>", piece) if place % 2 else piece for place, piece in enumerate(pieces)
+        )
+
+
+def _is_awaited(names: dict[str, Any], reference: Reference) -> bool:
+    try:
+        return any(follow(names, reference[:depth]) is None for depth in range(2, len(reference) + 1))
+    except StepError:
+        return False
+
+
+def _typed(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _typed(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return [_typed(part) for part in value]
+    return f"{{= {lone[1]} =}}" if isinstance(value, str) and (lone := _LONE.fullmatch(value)) else value
+
+
+def _reads(value: Any) -> Iterator["Reads"]:
+    if isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _reads(part)
+    elif has_template(value):
+        from tipeline.workflow.templates import reads
+
+        with suppress(StepError):
+            yield reads.reads_of(f"{{{{ {typed[1]} }}}}" if (typed := _TYPED.fullmatch(value)) else value)

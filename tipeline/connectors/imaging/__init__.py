@@ -1,0 +1,1 @@
+"""Pictures, scanned pages and the text in them."""

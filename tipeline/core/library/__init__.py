@@ -1,1 +1,0 @@
-"""What the operations on workflows are made of."""

@@ -1,0 +1,18 @@
+"""Workflows and runs of which the home may not know all that they have done, after a restore or the loss of its key."""
+
+import sqlite3
+
+from peewee import TextField
+
+from tipeline.db.models.base import Record
+
+
+class HistoryGap(Record):
+    subject = TextField(primary_key=True)
+    """A run's identifier, or a workflow's origin or name."""
+    reason = TextField()
+
+
+def note_gap(database: sqlite3.Connection, reason: str, subjects: str) -> None:
+    """`subjects` is a query for them."""
+    database.execute(f"INSERT OR IGNORE INTO history_gap (reason, subject) SELECT ?, * FROM ({subjects})", (reason,))

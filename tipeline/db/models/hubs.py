@@ -1,0 +1,171 @@
+"""Models of hubs, of what was installed from them and what it may do, and of plugins."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+from peewee import BlobField, BooleanField, ForeignKeyField, JSONField, TextField
+
+from tipeline.db.database import Store
+from tipeline.db.models.apps import App
+from tipeline.db.models.base import Record, now, time_field
+from tipeline.db.models.workflows import WorkflowRecord
+from tipeline.db.policy import read_policy
+from tipeline.db.sources import working_folder
+from tipeline.workflow.access import Grant, Permit
+
+_MOST_ASKED = 50
+
+
+class Hub(Record):
+    name = TextField()
+    type = TextField()
+    target = TextField()
+    enabled = BooleanField(default=True)
+    last_checked_at = time_field(null=True)
+    created_at = time_field(default=now)
+    updated_at = time_field(default=now)
+    sealed_token = BlobField(null=True)
+    managed = BooleanField(default=False)
+    """The machine's policy names it."""
+    problem = TextField(null=True)
+    catalog_digest = TextField(null=True)
+    policy_path = TextField(null=True)
+    """Of the policy that has made it `managed`. Version 0.1.0 did not note it."""
+
+
+def is_policys_own() -> Any:
+    """The condition that a Hub is from this machine's policy, and not from one that a user has tried out."""
+    return Hub.managed & (Hub.policy_path.is_null() | (Hub.policy_path == read_policy().path))
+
+
+class HubItem(Record):
+    """An entry of the last catalog that could be read. A hub's entries are stored in order of name."""
+
+    hub = ForeignKeyField(Hub)
+    type = TextField()
+    identifier = TextField()
+    words = TextField()
+    data = TextField()
+
+
+class Plugin(Record):
+    identifier = TextField()
+    group = TextField()
+    name = TextField()
+    description = TextField(default="")
+    author = TextField(default="")
+    version = TextField()
+    image = TextField(null=True)
+    enabled = BooleanField(default=False)
+    path = TextField()
+    """The name of its folder in the home's plugins folder."""
+    status = TextField(null=True)
+    """ok, missing or error."""
+    created_at = time_field(default=now)
+    updated_at = time_field(default=now)
+    problem = TextField(null=True)
+    declarations = TextField(default="[]")
+    digest = TextField(null=True)
+    """Of its files when `declarations` were read from them."""
+
+
+class HubLink(Record):
+    hub_version = TextField(null=True)
+    hub_status = TextField(default="ok")
+    auto_update = BooleanField(default=True)
+    hub_user = TextField(null=True)
+    last_synced_at = time_field(null=True)
+    created_at = time_field(default=now)
+    updated_at = time_field(default=now)
+    held = JSONField(default=list)
+    """Why `hub_version` waits for a review."""
+    skipped_version = TextField(null=True)
+    """One that the user has turned down or gone back from."""
+    problem = TextField(null=True)
+
+
+class WorkflowHubLink(HubLink):
+    item = ForeignKeyField(WorkflowRecord, primary_key=True, column_name="task_id", object_id_name="item_id")
+    hub = ForeignKeyField(Hub)
+    identifier = TextField(column_name="hub_task_identifier")
+
+    class Meta:
+        table_name = "task_hub_link"
+
+
+class PluginHubLink(HubLink):
+    item = ForeignKeyField(Plugin, primary_key=True, column_name="plugin_id", object_id_name="item_id")
+    hub = ForeignKeyField(Hub)
+    identifier = TextField(column_name="hub_plugin_identifier")
+
+
+class AppHubLink(HubLink):
+    item = ForeignKeyField(App, primary_key=True, column_name="app_id", object_id_name="item_id")
+    hub = ForeignKeyField(Hub)
+    identifier = TextField(column_name="hub_app_identifier")
+
+
+class HubRelease(Record):
+    """A version of an item as its hub gave it. The newest is the installed one; the others are the way back."""
+
+    task = ForeignKeyField(WorkflowRecord, null=True)
+    plugin = ForeignKeyField(Plugin, null=True)
+    app = ForeignKeyField(App, null=True)
+    version = TextField()
+    created_at = time_field(default=now)
+    state = BlobField()
+    package = BlobField()
+
+
+class WorkflowAccess(Record):
+    """It outlasts the link: removing a hub frees none of its workflows from their limits."""
+
+    task = ForeignKeyField(WorkflowRecord, primary_key=True)
+    accepted = JSONField(default=list)
+    """With the installed version."""
+    allowed = JSONField(default=list)
+    """Later, after a refusal."""
+    sealed_asked = BlobField(null=True)
+
+    class Meta:
+        table_name = "task_access"
+
+
+def permits(stored: object) -> list[Permit]:
+    return msgspec.convert(stored, list[Permit])
+
+
+def read_grants(store: Store, origins: Iterable[str]) -> dict[str, Grant]:
+    """Of those workflows that came from a hub, by themselves or as part of another."""
+    grants = {}
+    with store.reading():
+        for task in WorkflowRecord.select(WorkflowRecord.identifier, WorkflowRecord.metadata).where(
+            WorkflowRecord.identifier.in_(list(origins))
+        ):
+            if access := access_of(task.metadata.get("partOf", task.identifier)):
+                owner, folder = access.task, str(working_folder(store, access.task))
+                listed = permits(access.accepted + access.allowed)
+                grants[task.identifier] = Grant(owner.identifier, owner.name, folder, listed)
+    return grants
+
+
+def access_of(identifier: str) -> WorkflowAccess | None:
+    found: WorkflowAccess | None = (
+        WorkflowAccess.select().join(WorkflowRecord).where(WorkflowRecord.identifier == identifier).first()
+    )
+    return found
+
+
+def asked_for(store: Store, access: WorkflowAccess) -> list[Permit]:
+    """What runs were refused. It is sealed, because a path or an address can come from private data."""
+    return permits(store.vault.unseal(bytes(access.sealed_asked))) if access.sealed_asked else []
+
+
+def note_refusal(store: Store, grant: Grant, permit: Permit) -> None:
+    with store.writing():
+        if access := access_of(grant.owner):
+            asked = asked_for(store, access)
+            if permit not in asked:
+                access.sealed_asked = store.vault.seal(msgspec.to_builtins([*asked, permit][-_MOST_ASKED:]))
+                access.save()

@@ -1,0 +1,100 @@
+"""Models of what users make: workflows, projects, tags, global variables and settings."""
+
+from peewee import BlobField, BooleanField, CompositeKey, ForeignKeyField, IntegerField, JSONField, TextField
+
+from tipeline.db.models.base import Record, now, time_field
+from tipeline.workflow.identifiers import new_identifier
+
+
+class Project(Record):
+    identifier = TextField(default=new_identifier)
+    name = TextField()
+    description = TextField(default="")
+    color = TextField(null=True)
+    created_at = time_field(default=now)
+    updated_at = time_field(default=now)
+    redact = JSONField(default=list)
+    redact_contacts = BooleanField(null=True)
+
+
+class HoldsDocument(Record):
+    """Read and write the document through `store.sources`."""
+
+    source = JSONField()
+    """Without the secrets that were typed into it; `sealed_source` is the whole document when there are any."""
+    sealed_source = BlobField(null=True)
+
+
+class WorkflowRecord(HoldsDocument):
+    identifier = TextField(default=new_identifier)
+    name = TextField()
+    description = TextField(default="")
+    author = TextField(default="")
+    version = TextField(default="1.0.0")
+    platform = TextField(null=True)
+    metadata = JSONField(default=dict)
+    """`links`: the installed sub-workflow behind each `path`. `installedFrom`: its file. `cameAlong`: with a caller."""
+    project = ForeignKeyField(Project, null=True)
+    created_at = time_field(default=now)
+    updated_at = time_field(default=now)
+    folder = TextField(null=True)
+    """The working folder, relative to the home's files folder if it lies in there, so that a home can be moved."""
+    trashed_at = time_field(null=True)
+
+    class Meta:
+        table_name = "task"
+
+
+class WorkflowVersion(HoldsDocument):
+    task = ForeignKeyField(WorkflowRecord)
+    number = IntegerField()
+    note = TextField(default="")
+    created_at = time_field(default=now)
+
+    class Meta:
+        table_name = "task_version"
+
+
+class WorkflowDraft(HoldsDocument):
+    task = ForeignKeyField(WorkflowRecord, primary_key=True)
+    updated_at = time_field(default=now)
+
+    class Meta:
+        table_name = "task_draft"
+
+
+class Tag(Record):
+    label = TextField()
+    created_at = time_field(default=now)
+
+
+class WorkflowTag(Record):
+    task = ForeignKeyField(WorkflowRecord)
+    tag = ForeignKeyField(Tag)
+
+    class Meta:
+        primary_key = CompositeKey("task", "tag")
+        table_name = "task_tag"
+
+
+class GlobalVariable(Record):
+    identifier = TextField(default=new_identifier)
+    name = TextField()
+    description = TextField(default="")
+    metadata = JSONField(default=dict)
+    type = TextField()
+    value = TextField(null=True)
+    secret = BooleanField(default=False)
+    readonly = BooleanField(default=False)
+    created_by = TextField(null=True)
+    created_at = time_field(default=now)
+    updated_at = time_field(default=now)
+    sealed_value = BlobField(null=True)
+
+
+class SettingRecord(Record):
+    key = TextField(primary_key=True)
+    value = TextField(null=True)
+
+    class Meta:
+        table_name = "settings"

@@ -1,0 +1,168 @@
+"""Encryption at rest, for secrets and for everything that holds a run's exact values."""
+
+import hashlib
+import os
+import secrets
+import sqlite3
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Self
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from tipeline import APP_NAME
+from tipeline.db import encrypted_columns
+from tipeline.db.errors import storage_errors
+from tipeline.db.home import Home
+from tipeline.sdk import Value
+from tipeline.workflow.problems import UserError
+from tipeline.workflow.serialization import pack, unpack
+
+_NONCE_BYTES = 12
+_IN_KEYRING = "keyring:"
+_PUT_BACK = "Put the old file back."
+
+WAYS_ON = (
+    "Or take the key from a backup that has a passphrase, with “tipeline key restore BACKUP”. If it is gone for "
+    "good, “tipeline key reset” starts afresh, without the secrets and without the list of what is already done."
+)
+
+
+class NoKey(UserError):
+    """The home's key is not to be had. `cause` says why, and `fix` how to get it back without this program's help."""
+
+    def __init__(self, cause: str, fix: str) -> None:
+        super().__init__(f"{cause} {fix} {WAYS_ON}")
+        self.cause, self.fix = cause, fix
+
+
+class Vault:
+    def __init__(self, key: bytes) -> None:
+        self.key = key
+        self._cipher = AESGCM(key)
+        self.hash_key = hashlib.sha256(b"hash" + key).digest()
+        """Workers on other machines get this one. The key cannot be found from it."""
+
+    @classmethod
+    def of(cls, home: Home) -> Self:
+        """A key is made only for a home that has never needed one."""
+        if vault := cls.found_in(home):
+            return vault
+        from filelock import FileLock
+
+        with FileLock(home.locks / "key"):
+            if not (vault := cls.stored_in(home.key)):
+                (vault := cls(secrets.token_bytes(32))).keep(home)
+        return vault
+
+    @classmethod
+    def found_in(cls, home: Home) -> Self | None:
+        """None for a home that has no key and needs none. Raises NoKey unless it is the key of what is stored."""
+        if not home.database.exists():
+            return cls.stored_in(home.key)
+        with storage_errors(home), closing(sqlite3.connect(home.database, 15)) as database:
+            # In this order, since another process may be making the first key and using it just now.
+            needed, vault = encrypted_columns.needs_key(database), cls.stored_in(home.key)
+            if vault is None and needed:
+                raise NoKey(f"The key file {home.key} is missing.", _PUT_BACK)
+            if vault and not vault.opens(database):
+                raise NoKey(f"The key file {home.key} is not the one that this home's data was saved with.", _PUT_BACK)
+        return vault
+
+    @classmethod
+    def stored_in(cls, path: Path) -> Self | None:
+        """A key file holds the key itself or, where the system has a keyring, its name there."""
+        try:
+            entry = path.read_text("ascii").strip()
+            return cls(bytes.fromhex(_from_keyring(entry) if entry.startswith(_IN_KEYRING) else entry))
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise NoKey(f"The key file {path} cannot be read: {error.strerror}.", "Allow reading it.") from error
+        except ValueError:
+            raise NoKey(f"The key file {path} is damaged.", _PUT_BACK) from None
+
+    def opens(self, database: sqlite3.Connection) -> bool:
+        """Whether this is the key of what is sealed in a database. With nothing sealed, any key is."""
+        is_empty = True
+        for data in encrypted_columns.samples(database):
+            with suppress(UserError):
+                self.decrypt(data)
+                return True
+            is_empty = False
+        return is_empty
+
+    def keep(self, home: Home) -> None:
+        """Make this the home's key."""
+        _write_private(home.key, _placed(self.key.hex()))
+
+    def keep_in_file(self, home: Home) -> None:
+        """For a service that starts before anyone has logged in and unlocked the keyring."""
+        _write_private(home.key, self.key.hex())
+
+    def encrypt(self, data: bytes) -> bytes:
+        nonce = os.urandom(_NONCE_BYTES)
+        return nonce + self._cipher.encrypt(nonce, data, None)
+
+    def decrypt(self, data: bytes) -> bytes:
+        try:
+            return self._cipher.decrypt(data[:_NONCE_BYTES], data[_NONCE_BYTES:], None)
+        except InvalidTag:
+            raise UserError(
+                "A stored value cannot be decrypted: it was saved with another key than this home has now. "
+                "Restore a backup, or enter the value again."
+            ) from None
+
+    def seal(self, value: Value) -> bytes:
+        """A workflow value, exact and encrypted."""
+        return self.encrypt(pack(value))
+
+    def unseal(self, data: bytes) -> Value:
+        return unpack(self.decrypt(data))
+
+    def digest(self, data: bytes) -> bytes:
+        """A hash from which the data cannot be guessed without the key."""
+        return keyed_digest(self.hash_key, data)
+
+
+def keyed_digest(key: bytes, data: bytes) -> bytes:
+    return hashlib.blake2b(data, key=key, digest_size=16).digest()
+
+
+def _placed(key: str) -> str:
+    import keyring
+    from keyring.errors import KeyringError
+
+    name = secrets.token_hex(8)
+    try:
+        keyring.set_password(APP_NAME, name, key)
+        return f"{_IN_KEYRING}{name}" if keyring.get_password(APP_NAME, name) == key else key
+    except KeyringError:  # There is none, as on a Linux server.
+        return key
+
+
+def _from_keyring(entry: str) -> str:
+    import keyring
+    from keyring.errors import KeyringError, NoKeyringError
+
+    kept = "The key of this home is kept in the system's keyring"
+    try:
+        key = keyring.get_password(APP_NAME, entry.removeprefix(_IN_KEYRING))
+    except NoKeyringError as error:
+        raise NoKey(f"{kept}, and this session has none.", "Log in at the desktop, and try again there.") from error
+    except KeyringError as error:
+        raise NoKey(f"{kept}, which is locked.", "Unlock it, and try again.") from error
+    if key is None:
+        raise NoKey(f"{kept}, and this user's keyring does not have it.", "Log in as the user who made the home.")
+    return key
+
+
+def _write_private(path: Path, text: str) -> None:
+    partial = path.with_suffix(".part")
+    partial.touch(mode=0o600)
+    with partial.open("w", encoding="ascii") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(path)

@@ -1,0 +1,1 @@
+"""Looking after a computer: its policy, the system service and the doctor."""

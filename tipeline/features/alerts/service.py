@@ -1,0 +1,39 @@
+"""Things that need a person, raised by workflows and by the scheduler."""
+
+from tipeline.db.models.base import now
+from tipeline.db.models.journal import Alert
+from tipeline.features.alerts.board import AlertBoard
+from tipeline.features.operations import Operations
+from tipeline.features.runs.schemas import AlertRow
+from tipeline.redaction.redactor import Redactor
+
+
+class AlertList(Operations):
+    def list(self) -> list[AlertRow]:
+        """The open ones, newest first."""
+        with self._store.reading():
+            newest = Alert.select().where(Alert.resolved_at.is_null()).order_by(Alert.updated_at.desc())
+            return [
+                AlertRow(
+                    row.id, row.title, row.message, row.level, row.count, row.flow_name, row.pipeline_identifier,
+                    row.updated_at,
+                )
+                for row in newest.limit(500)
+            ]  # fmt: skip
+
+    def id_of(self, key: str) -> int | None:
+        """Of the open alert with this key."""
+        return AlertBoard(self._store).id_of(key)
+
+    def dismiss(self, id: int) -> None:
+        with self._store.writing():
+            Alert.update(resolved_at=now()).where((Alert.id == id) & Alert.resolved_at.is_null()).execute()
+
+    def raise_(
+        self, key: str, title: str, message: str = "", level: str = "warning", workflow: str | None = None
+    ) -> None:
+        hide = Redactor().preview
+        AlertBoard(self._store, workflow).raise_(key, hide(title), hide(message), level)
+
+    def resolve(self, key: str) -> bool:
+        return AlertBoard(self._store).resolve(key)

@@ -1,0 +1,1 @@
+"""Apps: a form and a dashboard on workflows."""

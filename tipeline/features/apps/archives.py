@@ -1,0 +1,61 @@
+"""An app with its workflows as one zip file: app.yaml, and a folder for each workflow."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+from tipeline.app_document.document import read_app
+from tipeline.app_document.passwords import without_passwords
+from tipeline.db.models.apps import App
+from tipeline.features.apps.repository import workflow_behind
+from tipeline.features.hubs.fetch import MAX_PACKAGE_BYTES, Package, unzipped, zipped
+from tipeline.workflow.problems import InvalidWorkflow, UserError
+from tipeline.workflow.source import read_source
+from tipeline.workflow.yaml_text import dump_yaml
+
+if TYPE_CHECKING:
+    from tipeline.services import Services
+
+_APP_FILE = "app.yaml"
+
+
+def workflow_files(services: "Services", task: str) -> dict[str, bytes]:
+    """All that it needs, without secrets. The first is the workflow itself."""
+    with TemporaryDirectory(dir=services.home.scratch) as scratch:
+        exported = services.workflows.export_file(task, str(Path(scratch, "workflow.zip")))
+        return unzipped(Path(exported.path).read_bytes(), exported.workflows[0])
+
+
+def pack_app(services: "Services", row: App) -> bytes:
+    files: dict[str, bytes] = {}
+    refs = {}
+    for number, (alias, ref) in enumerate(read_app(row.source).workflows.items(), 1):
+        own = workflow_files(services, workflow_behind(row, ref).identifier)
+        files |= {f"workflow{number}/{name}": content for name, content in own.items()}
+        refs[alias] = {"file": f"workflow{number}/{next(iter(own))}"}
+    return zipped(files | {_APP_FILE: dump_yaml(without_passwords(row.source) | {"workflows": refs}).encode()})
+
+
+@contextmanager
+def app_file(path: Path, scratch: Path) -> Iterator[Path]:
+    """The file itself or, of a zip file, the app in it, unpacked for the time being."""
+    if path.suffix.lower() != ".zip" or not path.is_file():
+        yield path
+        return
+    if path.stat().st_size > MAX_PACKAGE_BYTES:
+        raise UserError(f"{path} is larger than the limit of {MAX_PACKAGE_BYTES // 1_000_000} MB for an app.")
+    files = unzipped(path.read_bytes(), path.name)
+    with Package("", files).unpacked(scratch) as folder:
+        if not (main := next(filter(_is_app, (folder / name for name in sorted(files, key=len))), None)):
+            raise UserError(f"{path} holds no app.")
+        yield main
+
+
+def _is_app(file: Path) -> bool:
+    if file.name == _APP_FILE:
+        return True
+    with suppress(InvalidWorkflow):  # It may be a workflow's companion file.
+        return file.suffix.lower() in (".yaml", ".yml", ".json") and "pages" in read_source(file).document
+    return False

@@ -1,0 +1,51 @@
+"""Apps as front ends see them."""
+
+from datetime import datetime
+from typing import Any
+
+from tipeline.app_document.access import AppWorkflow
+from tipeline.db.paging import Schema
+from tipeline.features.runs.schemas import RunSummary
+from tipeline.workflow.problems import Problem
+
+
+class AppRow(Schema):
+    identifier: str
+    name: str
+    description: str
+    version: str
+    project: str | None
+    project_name: str | None
+    has_draft: bool
+    updated_at: datetime
+
+
+class AppCheck(Schema):
+    workflows: dict[str, AppWorkflow]
+    """By alias."""
+    problems: list[Problem]
+
+
+class AppDetails(AppRow):
+    document: dict[str, Any]
+    draft: dict[str, Any] | None
+    checked: AppCheck
+
+
+class RunnableRef(Schema):
+    """Names one runnable of an app."""
+
+    app: str
+    page: str
+    runnable: str
+    draft: dict[str, Any] | None = None
+    """In place of the saved document. What a draft starts is always a preview."""
+
+
+class AppOutcome(Schema):
+    run: RunSummary | None = None
+    outputs: dict[str, Any] | None = None
+    """Once it has ended well, or with some items failed."""
+    error: str | None = None
+    notes: list[str] = []
+    """What went wrong with the first few items."""

@@ -1,0 +1,271 @@
+"""Requests in plain words. Only `confirm` runs, schedules, installs or saves anything."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
+
+from tipeline.db.models.assistant import AgentRun
+from tipeline.db.models.base import now
+from tipeline.db.models.runs import FailureRecord
+from tipeline.db.paging import PAGE_SIZE, Page, page_of
+from tipeline.db.settings import read_setting
+from tipeline.features.assistant import repository
+from tipeline.features.assistant.answers import Answering
+from tipeline.features.assistant.model_settings import choose_model, model_info
+from tipeline.features.assistant.privacy import home_redactor
+from tipeline.features.assistant.schemas import Candidate, ModelInfo, Proposal, Request, RequestDetails
+from tipeline.features.operations import Operations
+from tipeline.features.runs.history import lookup
+from tipeline.features.runs.requests import RunRequest
+from tipeline.features.schedules.schemas import ScheduleRequest
+from tipeline.sdk import StepError
+from tipeline.workflow.problems import UserError
+from tipeline.workflow.schema import DRAFT_TAG
+
+if TYPE_CHECKING:
+    from tipeline.services import Services
+
+LONGEST_REQUEST = 2000
+
+_CANCELED = "Canceled. Nothing was changed."
+_INTERRUPTED = "The program ended before the answer was ready."
+
+logger = logging.getLogger(__name__)
+
+
+class _Stopped(Exception):
+    pass
+
+
+class Assistant(Operations):
+    """A request is answered in the background: `wait` for it, or `get` it on notices of the topic "assistant"."""
+
+    def __init__(self, services: "Services") -> None:
+        super().__init__(services)
+        self._threads: WeakSet[threading.Thread] = WeakSet()
+        self._closing = threading.Event()
+        services.on_close(self._close)
+
+    def ask(self, prompt: str) -> Request:
+        if not (prompt := " ".join(prompt.split())):
+            raise UserError("Say what you would like to do or to know.")
+        if len(prompt) > LONGEST_REQUEST:
+            raise UserError(f"Say it in {LONGEST_REQUEST:,} characters at most.")
+        prompt = home_redactor(self._store).mask_secrets(prompt.encode(errors="replace").decode())
+        return self._work_on(self._record(prompt=prompt), Answering.answer)
+
+    def explain(self, run: str, failure: int | None = None) -> Request:
+        """Without a `failure`, the one that stopped the run, or else its first."""
+        with self._store.reading():
+            record = lookup.find_run(run)
+            failures, wanted = lookup.failures_of(record), failure or record.failure_id
+            if (found := (failures.where(FailureRecord.id == wanted) if wanted else failures).first()) is None:
+                raise UserError(f"The run {record.run_id} has no such failure to explain.")
+            row, summary = lookup.failure_row(found), lookup.summary_of(record.id)
+        request = self._record(
+            prompt=f"Explain why “{row.step or summary.workflow}” failed",
+            task_identifier=summary.task,
+            task_name=summary.workflow,
+            pipeline_identifier=summary.identifier,
+        )
+        return self._work_on(request, lambda answering: answering.explain(row))
+
+    def get(self, request: int) -> Request:
+        self._close_abandoned()
+        with self._store.reading():
+            return repository.find_request(request)
+
+    def list(self, offset: int = 0, limit: int = PAGE_SIZE) -> Page[Request]:
+        """Newest first, without their details."""
+        self._close_abandoned()
+
+        def brief(row: AgentRun) -> Request:
+            row.details = {}
+            return repository.request_of(row)
+
+        columns = [field for field in AgentRun._meta.sorted_fields if field is not AgentRun.details]
+        with self._store.reading():
+            return page_of(AgentRun.select(*columns).order_by(AgentRun.id.desc()), brief, offset, limit)
+
+    def wait(self, request: int, seconds: float = 3600) -> Request:
+        give_up, pause = time.monotonic() + seconds, 0.01
+        while (found := self.get(request)).status == "running" and time.monotonic() < give_up:
+            time.sleep(pause := min(1.5 * pause, 0.25))
+        return found
+
+    def cancel(self, request: int) -> Request:
+        """Stop waiting for the model, or turn a proposal down. A run that was confirmed is canceled on its own page."""
+        with self._store.writing():
+            found = repository.find_request(request)
+            if found.status == "proposed":
+                found.status, found.answer, found.details.proposal = "done", "Not confirmed. Nothing was changed.", None
+                found.details.notes, found.details.others = [], []
+            elif found.status == "running":
+                found.status, found.error = "error", "No longer waiting for the answer." if found.run else _CANCELED
+            else:
+                return found
+            repository.save_request(found)
+        return found
+
+    def choose(self, request: int, other: int) -> Request:
+        """Propose the workflow at this place in `details.others` instead."""
+        with self._store.writing():
+            found = repository.find_request(request)
+            details = found.details
+            if found.status == "running" or not 0 <= other < len(details.others):
+                raise UserError("That workflow is not on offer for this request.")
+            chosen, earlier = details.others.pop(other), details.proposal and details.proposal.workflow
+            details.others[:0] = [earlier] if earlier else []
+            _reopen(found, "")
+        return self._work_on(found, lambda answering: answering.propose(chosen))
+
+    def confirm(
+        self, request: int, shown: Proposal, inputs: dict[str, Any] | None = None, preview: str | None = None
+    ) -> Request:
+        """Carry out the proposal, once, if it is still the one that was `shown`. `inputs` replace the proposed ones.
+
+        An install is followed by a new proposal, to run or schedule what was installed. With a `preview` of the
+        proposed run, exactly that is run.
+        """
+        if shown.kind == "install":
+            return self._install(request, shown)
+        services, inputs = self._services, shown.inputs if inputs is None else inputs
+        with self._store.writing():
+            found = _proposed(request, shown)
+            found.details.others = []
+            if shown.kind == "run":
+                wanted = RunRequest(found.task, inputs=inputs, trigger="assistant")
+                run = (
+                    services.previews.create_real_run(preview, "assistant") if preview else services.runs.create(wanted)
+                )
+                if run.task != found.task:
+                    raise UserError(f"That is not a preview of “{found.workflow}”.")
+                found.run = run.identifier
+                _reopen(found, f"“{found.workflow}” is running.")
+            elif shown.timing and found.task:
+                schedule = services.schedules.save(ScheduleRequest(found.task, shown.timing, inputs=inputs))
+                _conclude(found, f"“{found.workflow}” is scheduled: {schedule.description}.")
+            else:
+                task = services.workflows.create(services.workflows.from_yaml(shown.yaml))
+                found.task, found.workflow, found.details.drafted = task.identifier, task.name, True
+                _conclude(found, f"“{task.name}” is saved as a draft. Check its preview, then mark it as ready.")
+        if found.run is None:
+            return found
+        try:
+            services.runs.launch(found.run)
+        except UserError as refusal:
+            return self._end(found, str(refusal))
+        return self._work_on(found, Answering.report)
+
+    def mark_ready(self, task: str) -> None:
+        """Takes the tag off a draft, so that it can be scheduled."""
+        found = self._services.workflows.get(task)
+        if (tags := [tag for tag in found.tags if tag.casefold() != DRAFT_TAG]) == found.tags:
+            raise UserError(f"“{found.name}” is not marked as a draft.")
+        self._services.workflows.set_tags(found.identifier, tags)
+
+    def model(self) -> ModelInfo:
+        return model_info(self._store)
+
+    def set_model(self, provider: str, url: str = "", model: str = "", key: str = "") -> ModelInfo:
+        """What is empty is the provider's usual. Without a `key`, the stored one stays if the server does."""
+        choose_model(self._services, provider, url, model, key)
+        return self.model()
+
+    def _install(self, request: int, shown: Proposal) -> Request:
+        with self._store.writing():
+            found = _proposed(request, shown)
+            before = repository.find_request(request)
+            found.details.others = []
+            _reopen(found, "")
+        item = shown.workflow
+        assert item
+        try:
+            if item.hub is None:
+                identifier = self._services.gallery.install(item.key).identifier
+            else:
+                identifier = self._services.hubs.install(item.hub, "task", item.key, shown.digest).item.identifier
+        except UserError:
+            with self._store.writing():
+                repository.save_request(before)
+            raise
+        installed = Candidate("installed", identifier, self._services.workflows.get(identifier).name, item.summary)
+        return self._work_on(found, lambda answering: answering.propose(installed))
+
+    def _record(self, **columns: Any) -> Request:
+        with self._store.writing():
+            oldest = now() - timedelta(days=read_setting(self._store, "historyDays"))
+            AgentRun.delete().where(AgentRun.created_at < oldest).execute()
+            return repository.request_of(AgentRun.create(process=os.getpid(), **columns))
+
+    def _work_on(self, request: Request, work: Callable[[Answering], object]) -> Request:
+        def check() -> None:
+            with self._store.reading():
+                if self._closing.is_set() or not self._is_running(request):
+                    raise _Stopped
+
+        def answer() -> None:
+            error = None
+            try:
+                work(Answering(self._services, request, check))
+            except _Stopped:
+                error = _INTERRUPTED
+            except (UserError, StepError) as fault:
+                error = f"{fault} {getattr(fault, 'fix', '')}".strip()
+            except Exception as fault:
+                logger.exception("A request to the assistant failed")
+                error = f"Something went wrong inside the program: {fault}"
+            self._end(request, error)
+
+        started = self.get(request.id)
+        self._threads.add(thread := threading.Thread(target=answer, name="assistant"))
+        thread.start()
+        return started
+
+    def _is_running(self, request: Request) -> bool:
+        return bool(AgentRun.select().where(AgentRun.id == request.id, AgentRun.status == "running").exists())
+
+    def _end(self, request: Request, error: str | None) -> Request:
+        with self._store.writing():
+            if not self._is_running(request):  # It was canceled. What was sent is still put on record.
+                sent, request = request.details.sent, repository.find_request(request.id)
+                request.details.sent = sent
+            elif error:
+                request.status, request.error, request.details.proposal = "error", error, None
+            repository.save_request(request)
+        return request
+
+    def _close_abandoned(self) -> None:
+        with self._store.reading():
+            abandoned = repository.abandoned()
+        for request in abandoned:
+            self._end(request, _INTERRUPTED)
+
+    def _close(self) -> None:
+        self._closing.set()
+        for thread in [*self._threads]:
+            thread.join()
+
+
+def _proposed(request: int, shown: Proposal) -> Request:
+    found = repository.find_request(request)
+    if found.status != "proposed" or found.details.proposal != shown:
+        raise UserError("This proposal is no longer open.")
+    return found
+
+
+def _reopen(request: Request, answer: str) -> None:
+    request.status, request.answer, request.error = "running", answer, None
+    request.details = RequestDetails(others=request.details.others, sent=request.details.sent)
+    repository.save_request(request)
+
+
+def _conclude(request: Request, answer: str) -> None:
+    request.status, request.answer = "done", answer
+    request.details.proposal, request.details.notes = None, []
+    repository.save_request(request)

@@ -1,0 +1,1 @@
+"""The work that a long-lived process does by itself."""

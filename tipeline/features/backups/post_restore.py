@@ -1,0 +1,70 @@
+"""The world has moved on since a backup was made. This keeps a restored home from doing anything a second time."""
+
+from contextlib import closing
+from datetime import datetime
+
+from tipeline.db.database import Store
+from tipeline.db.models.base import now
+from tipeline.db.models.gaps import note_gap
+from tipeline.db.models.journal import SnapshotRecord
+from tipeline.db.models.machines import Token
+from tipeline.db.models.runs import RunRecord
+from tipeline.db.models.schedules import Schedule, Slot, Trigger
+from tipeline.db.models.workflows import WorkflowRecord
+from tipeline.features.runs.schemas import ACTIVE
+from tipeline.features.schedules.deadlines import deadline_after
+from tipeline.features.schedules.repository import TABLES, timing_of
+from tipeline.features.schedules.timing import Times
+
+_SUBJECTS = """
+SELECT identifier FROM task UNION SELECT origin FROM pipeline WHERE raw_log IS NULL UNION SELECT origin FROM done_item
+UNION SELECT identifier FROM pipeline JOIN pipeline_plan ON pipeline_id = id WHERE state != 'success'"""
+
+
+def skip_the_gap(store: Store) -> None:
+    """Runs that were under way went on after the backup, and times that were due may have had their runs."""
+    moment = now()
+    with store.writing():
+        active = RunRecord.status.in_(ACTIVE)
+        SnapshotRecord.delete().where(
+            SnapshotRecord.pipeline.in_(RunRecord.select(RunRecord.id).where(active))
+        ).execute()
+        RunRecord.update(status="failed", interrupted=True, finished_at=moment, current_step=None).where(
+            active
+        ).execute()
+        Slot.update(outcome="skipped", reason="A backup was restored.").where(Slot.outcome == "waiting").execute()
+        for schedule in Schedule.select().where(Schedule.enabled, Schedule.next_due < moment):
+            schedule.next_due = Times(timing_of(schedule)).after(moment)
+            schedule.enabled = schedule.next_due is not None
+            schedule.save()
+        for table in TABLES:
+            for plan in table.select().where(table.next_deadline < moment):
+                plan.next_deadline = deadline_after(plan, moment)
+                plan.save()
+
+
+def hold_back(store: Store, made: datetime) -> list[str]:
+    """For a home that cannot know what happened after the backup was `made`. Gives what a person needs to know."""
+    when = f"{made.astimezone():%d %b %Y at %H:%M}"
+    notes = [
+        f"This home cannot know what was done after {when}. Unfinished runs, and workflows that go by what they have "
+        "done before, ask before they go on."
+    ]
+    with closing(store.connect()) as database:
+        note_gap(database, f"The home was restored from a backup of {when}, and knows nothing later", _SUBJECTS)
+    with store.writing():
+        if watching := sorted(
+            set(Trigger.select(WorkflowRecord.name).join(WorkflowRecord).where(Trigger.enabled).scalars())
+        ):
+            Trigger.update(enabled=False, next_deadline=None).execute()
+            notes.append(
+                f"The triggers of these workflows are paused: {', '.join(watching)}. Before you resume one, take the "
+                "files that have been dealt with out of its folder, and renew a webhook address that you had replaced."
+            )
+        if tokens := list(Token.select(Token.name).order_by(Token.name).scalars()):
+            Token.update(held=True).execute()
+            notes.append(
+                f"These tokens may have been revoked since, and are on hold: {', '.join(tokens)}. "
+                "Let each one in again with “tipeline token allow NAME”."
+            )
+    return notes

@@ -1,0 +1,1 @@
+"""What looks across features: the Home page and the search over everything."""

@@ -1,0 +1,1 @@
+"""Sharing workflows, plugins and apps through hubs."""

@@ -1,0 +1,68 @@
+"""A workflow's companion files, from one release to another. What the user has changed is never overwritten."""
+
+import itertools
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+from tipeline.features.hubs.fetch import checksum
+from tipeline.workflow.problems import UserError
+
+
+def changed_files(before: dict[str, str], after: dict[str, str]) -> list[str]:
+    return sorted(name for name in before | after if before.get(name) != after.get(name))
+
+
+def clashing_files(root: Path, before: dict[str, str], after: dict[str, str]) -> list[str]:
+    """Those that both the release and the user have changed."""
+    wanted = (name for name in changed_files(before, after) if name in after)
+    return [name for name in wanted if _on_disk(root / name) not in (None, before.get(name), after[name])]
+
+
+def place_files(
+    root: Path, before: dict[str, str], files: dict[str, bytes], keep: Collection[str], undo: ExitStack
+) -> None:
+    """A file of the user's that is not among `keep` makes way, and stays beside the new one."""
+    for name in changed_files(before, {name: checksum(content) for name, content in files.items()}):
+        path = root / name
+        present = _on_disk(path)
+        is_ours = present == before.get(name)
+        if name in keep or (present == checksum(files[name]) if name in files else not is_ours):
+            continue
+        try:
+            if present and is_ours:
+                undo.callback(path.write_bytes, path.read_bytes())
+            elif present:
+                aside = next(other for other in _earlier_names(path) if not other.exists())
+                undo.callback(path.replace(aside).replace, path)
+            else:
+                undo.callback(_remove, path)
+            _write(path, files[name]) if name in files else path.unlink()
+        except OSError as error:
+            raise UserError(f"{path} cannot be written: {error.strerror}.") from error
+
+
+def _on_disk(path: Path) -> str | None:
+    try:
+        return checksum(path.read_bytes()) if path.is_file() else None
+    except OSError as error:
+        raise UserError(f"{path} cannot be read: {error.strerror}.") from error
+
+
+def _earlier_names(path: Path) -> Iterator[Path]:
+    return (path.with_stem(f"{path.stem} (earlier {number})") for number in itertools.count(1))
+
+
+def _remove(path: Path) -> None:
+    if path.is_file():
+        path.unlink()
+
+
+def _write(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.part")
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,56 @@
+"""The hourly check. What goes wrong with one hub or item is noted on it, and the others go on."""
+
+from typing import TYPE_CHECKING
+
+from tipeline.db.models.hubs import Hub
+from tipeline.features.hubs import installed_items, registry, unattended
+from tipeline.features.hubs.schemas import UpdateCheck
+from tipeline.workflow.problems import UserError
+
+if TYPE_CHECKING:
+    from tipeline.services import Services
+
+
+def check(services: "Services", hubs: list[Hub]) -> UpdateCheck:
+    checked = UpdateCheck([], [], [])
+    for hub in hubs:
+        try:
+            registry.refresh(services.store, hub)
+        except UserError:
+            pass  # The hub and its links keep it as their problem.
+        else:
+            _update_items(services, hub, checked)
+        with services.store.reading():
+            checked.hubs += [registry.hub_row(found) for found in Hub.select().where(Hub.id == hub.id)]
+    return checked
+
+
+def alert_key(link: installed_items.AnyLink) -> str:
+    return f"hub update {installed_items.kind_of(link)} {link.item_id}"
+
+
+def held_updates(services: "Services") -> dict[int, str]:
+    """The item that each alert of a held update is about, by the alert's id."""
+    held = (link for link in installed_items.all_links() if link.held)
+    return {alert: link.item.identifier for link in held if (alert := services.alerts.id_of(alert_key(link)))}
+
+
+def _update_items(services: "Services", hub: Hub, checked: UpdateCheck) -> None:
+    with services.store.reading():
+        rows = [
+            (link, installed_items.installed_row(services.store, link))
+            for link in installed_items.all_links()
+            if link.hub.id == hub.id
+        ]
+    for link, row in rows:
+        if row.update and row.auto_update and row.status == "ok":
+            unattended.advance(services, link)
+        with services.store.reading():
+            after = installed_items.installed_row(services.store, installed_items.fresh(link))
+        if row.update:
+            (checked.waiting if after.update else checked.updated).append(after)
+        if after.held and after.held != row.held:
+            title = f"An update of “{row.name}” waits for you"
+            services.alerts.raise_(alert_key(link), title, " ".join(after.held), "info")
+        elif row.held and not after.held:
+            services.alerts.resolve(alert_key(link))

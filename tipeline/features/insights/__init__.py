@@ -1,0 +1,1 @@
+"""Questions about past runs: queries, statistics and the digest."""

@@ -1,0 +1,1 @@
+"""Language models, for the assistant and for the steps that ask one."""

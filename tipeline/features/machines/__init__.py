@@ -1,0 +1,1 @@
+"""Other machines: connections, tokens, remote workers and their reports."""

@@ -1,0 +1,123 @@
+"""The runs that belong on the workers: what waits for one, and a worker's claim to it.
+
+Temporal decides which worker gets a ticket, and when another gets it instead. The run itself never passes through it.
+"""
+
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+from tipeline.db.models.assignments import Assignment
+from tipeline.db.models.base import now
+from tipeline.db.models.runs import RunRecord
+from tipeline.features.operations import Operations
+from tipeline.features.runs.launcher import lock_run
+from tipeline.features.runs.process.messages import Done, StartRun, TicketClaim
+from tipeline.features.runs.remote import rollback
+from tipeline.features.runs.remote.requeue import awaited, is_pinned
+from tipeline.features.runs.schemas import ACTIVE
+from tipeline.workflow.problems import UserError
+
+if TYPE_CHECKING:
+    from tipeline.features.machines.tokens import Caller
+    from tipeline.features.runs.remote.supervisor import Channel
+    from tipeline.services import Services
+
+LONG_WAIT = timedelta(minutes=10)
+
+
+def shared_queue(label: str | None, platform: str | None) -> str:
+    return f"tipeline/{platform or 'any'}/{label or ''}"
+
+
+def own_queue(site: str) -> str:
+    return f"tipeline@{site}"
+
+
+class Assignments(Operations):
+    def __init__(self, services: "Services") -> None:
+        super().__init__(services)
+        self._alerted: set[str] = set()
+
+    def open_tickets(self) -> list[str]:
+        """Those that wait for a worker or are with one, oldest first."""
+        with self._store.reading():
+            return [assignment.ticket for assignment in _open()]
+
+    def route_of(self, ticket: str) -> tuple[str, bool] | None:
+        """Its queue, and whether it is an errand."""
+        with self._store.reading():
+            if (found := Assignment.get_or_none(Assignment.ticket == ticket)) is None:
+                return None
+            queue = own_queue(found.site) if is_pinned(found) else shared_queue(found.label, found.platform)
+        return queue, found.rollback is not None
+
+    def claim(self, claim: TicketClaim, line: "Channel", caller: "Caller") -> None:
+        """Returns when the worker has no more to do. If the line is cut first, Temporal offers the ticket again."""
+        with self._store.writing():
+            found = next(iter(_open(Assignment.ticket == claim.ticket, Assignment.turn < claim.turn)), None)
+            if found:
+                self._services.tokens.require_worker(caller, claim.name, [found.label] if found.label else [])
+                if is_pinned(found) and found.site == claim.site and found.site_name != claim.name:
+                    raise UserError(f"That run has its files on the worker “{found.site_name}”.")
+                Assignment.update(turn=claim.turn).where(Assignment.ticket == claim.ticket).execute()
+        hand_out = self._rollback if found and found.rollback else self._run
+        line.send(hand_out(found, claim, line) if found else Done())
+
+    def note_long_waits(self) -> None:
+        """One alert for each kind of worker that is missing, until nothing waits long for it any more."""
+        with self._store.reading():
+            long_ago = Assignment.offered_at < now() - LONG_WAIT
+            waiting = Assignment.select().join(RunRecord).where(RunRecord.status == "pending", long_ago)
+            missing = {awaited(assignment) for assignment in waiting}
+        for whom in missing - self._alerted:
+            message = (
+                "Check that it is running and has a free slot, that Temporal is, "
+                "and that this machine runs “tipeline serve --listen”."
+            )
+            self._services.alerts.raise_(f"awaited:{whom}", f"Runs have waited ten minutes for {whom}", message)
+        for whom in self._alerted - missing:
+            self._services.alerts.resolve(f"awaited:{whom}")
+        self._alerted = missing
+
+    def _run(self, assignment: Assignment, claim: TicketClaim, line: "Channel") -> Done:
+        from tipeline.features.runs.remote.supervisor import RemoteSupervisor
+
+        run = assignment.pipeline.identifier
+        if isinstance(earlier := self._services.processes.supervisor_of(run), RemoteSupervisor):
+            earlier.line.cut()  # Temporal has given up on that worker.
+            earlier.ended.wait()
+        with lock_run(self._services, run) as held:
+            with self._store.writing():
+                mine = (Assignment.ticket == claim.ticket) & (Assignment.turn == claim.turn)
+                if held.record.status != "pending" or (found := Assignment.get_or_none(mine)) is None:
+                    return Done()
+                if found.site != claim.site and is_pinned(found):
+                    return Done(own_queue(found.site))
+                Assignment.update(site=claim.site, site_name=claim.name).where(mine).execute()
+            order = StartRun("", None, run, held.record.flow_name, **found.work)
+            supervisor = RemoteSupervisor(self._services, found.pipeline_id, order, held.lock, line)
+            first = {"started_at": now()} if held.record.attempt == 1 and not held.record.step_count else {}
+            held.supervisor(supervisor, worker_id=claim.name, current_step=None, **first)
+        supervisor.ended.wait()
+        return Done()
+
+    def _rollback(self, assignment: Assignment, claim: TicketClaim, line: "Channel") -> Done:
+        from tipeline.features.runs.remote.supervisor import RemoteProcess
+
+        if assignment.site != claim.site:
+            return Done(own_queue(assignment.site))
+        worker = RemoteProcess(line, lambda _: {"rollback": rollback.RollbackStorage(self._store, assignment)})
+        worker.send(StartRun("", None, assignment.pipeline.identifier, "Putting files back", rollback=True))
+        while worker.inbox.get():
+            pass
+        with self._store.writing():
+            Assignment.update(rollback=None).where(Assignment.ticket == claim.ticket).execute()
+        return Done()
+
+
+def _open(*conditions: Any) -> list[Assignment]:
+    """In two queries, each of which has an index."""
+    every = Assignment.select(Assignment, RunRecord.id, RunRecord.identifier).join(RunRecord).order_by(RunRecord.id)
+    every = every.where(Assignment.ticket.is_null(False), *conditions)
+    recent = Assignment.offered_at > now() - timedelta(seconds=rollback.WAIT_SECONDS)
+    return [*every.where(Assignment.rollback.is_null(False), recent), *every.where(RunRecord.status.in_(ACTIVE))]

@@ -1,0 +1,98 @@
+"""The machines that report to this one."""
+
+import time
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
+
+import msgspec
+
+from tipeline.db.models.base import now
+from tipeline.db.models.machines import Machine
+from tipeline.db.paging import Schema
+from tipeline.features.machines.telemetry.log_schema import Name
+from tipeline.features.operations import Operations
+from tipeline.workflow.problems import UserError
+
+if TYPE_CHECKING:
+    from tipeline.services import Services
+
+SILENCE = timedelta(seconds=90)
+"""As in the view `workers`."""
+
+_Text: TypeAlias = Annotated[str, msgspec.Meta(max_length=2000)] | None
+
+
+class Heartbeat(msgspec.Struct):
+    worker_id: Name
+    name: _Text = None
+    ip_address: _Text = None
+    os_info: _Text = None
+    cpu_percent: float | None = None
+    ram_usage: _Text | float = None
+    current_task: _Text = None
+
+
+class MachineRow(Schema):
+    id: str
+    name: str
+    status: Literal["online", "busy", "offline"]
+    current_task: str | None
+    ip_address: str | None
+    os_info: str | None
+    cpu_percent: float | None
+    ram_usage: str | None
+    last_heartbeat: datetime
+
+
+class Machines(Operations):
+    def __init__(self, services: "Services") -> None:
+        super().__init__(services)
+        self._attentive_since = time.monotonic()
+
+    def hear(self, beat: Heartbeat) -> None:
+        columns = msgspec.structs.asdict(beat)
+        with self._store.writing():
+            if Machine.select().where(Machine.id == beat.worker_id, Machine.silence_noted).exists():
+                self._services.alerts.resolve(_alert_key(beat.worker_id))
+            Machine.replace(id=columns.pop("worker_id"), last_heartbeat=now(), **columns).execute()
+
+    def note_silence(self) -> None:
+        """One alert for each silence. None just after this process started: it may be the one that was away."""
+        if time.monotonic() - self._attentive_since < SILENCE.total_seconds():
+            return
+        silent = Machine.select().where(~Machine.silence_noted, Machine.last_heartbeat < now() - SILENCE)
+        with self._store.reading():
+            if not silent.exists():
+                return
+        with self._store.writing():
+            for machine in list(silent):
+                heard = f"It was last heard from on {machine.last_heartbeat.astimezone():%d %b at %H:%M}."
+                title = f"“{machine.name or machine.id}” has gone silent"
+                self._services.alerts.raise_(
+                    _alert_key(machine.id), title, f"{heard} Check that it is on and connected."
+                )
+                Machine.update(silence_noted=True).where(Machine.id == machine.id).execute()
+
+    def forget(self, id: str) -> None:
+        """Its runs stay. It comes back with its next heartbeat."""
+        with self._store.writing():
+            if not Machine.delete().where(Machine.id == id).execute():
+                raise UserError(f"There is no machine “{id}”.")
+            self._services.alerts.resolve(_alert_key(id))
+
+    def list(self) -> list[MachineRow]:
+        with self._store.reading():
+            return sorted(map(_row, Machine.select()), key=lambda row: row.name.casefold())
+
+
+def _alert_key(id: str) -> str:
+    return f"silent:{id}"
+
+
+def _row(machine: Machine) -> MachineRow:
+    is_silent = now() - machine.last_heartbeat > SILENCE
+    return MachineRow(
+        machine.id, machine.name or machine.id,
+        "offline" if is_silent else "busy" if machine.current_task else "online", machine.current_task,
+        machine.ip_address, machine.os_info, machine.cpu_percent, machine.ram_usage, machine.last_heartbeat,
+    )  # fmt: skip

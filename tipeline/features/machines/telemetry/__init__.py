@@ -1,0 +1,1 @@
+"""Reporting finished runs to another machine, and taking such reports in."""

@@ -1,0 +1,124 @@
+"""Sends finished runs and heartbeats. A run leaves the outbox only once the other machine has it on its disk."""
+
+import logging
+import platform
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from tipeline.db.models.machines import ConnectionRecord, Outbox
+from tipeline.db.models.runs import RunRecord
+from tipeline.features.machines.endpoints import ServerEndpoint
+from tipeline.features.machines.service import Heartbeat
+from tipeline.workflow.problems import UserError
+
+if TYPE_CHECKING:
+    from tipeline.features.machines.telemetry.client import TelemetryClient
+    from tipeline.services import Services
+
+BEAT_SECONDS = 30.0
+_LOOK_SECONDS = 1.0
+_AT_A_TIME = 100
+
+logger = logging.getLogger(__name__)
+
+
+class Reporter:
+    def __init__(self, services: "Services") -> None:
+        self._services, self._store = services, services.store
+        self._stopping, self._stirred = threading.Event(), threading.Event()
+        self._tried: dict[tuple[int, object], tuple[float, str | None]] = {}
+        """When each connection last had its turn, and what this machine was doing then."""
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        unsubscribe = self._services.change_feed.subscribe(self._notice)
+        thread = threading.Thread(target=self._keep_sending, name="reporter", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            unsubscribe()
+            self._stopping.set()
+            self._stirred.set()
+            thread.join()
+
+    def send(self, connection: ConnectionRecord, beat: Heartbeat | None = None) -> None:
+        """All that waits. What goes wrong is noted on the connection."""
+        from tipeline.features.machines.telemetry.client import TelemetryClient
+
+        problem = None
+        try:
+            with TelemetryClient(ServerEndpoint.of(self._store, connection)) as recipient:
+                if beat:
+                    recipient.beat(beat)
+                while self._send_some(connection, recipient):
+                    if beat:  # A long backlog must not look like silence.
+                        recipient.beat(beat)
+        except UserError as refusal:
+            problem = str(refusal)
+        if problem != connection.problem:
+            with self._store.writing():
+                ConnectionRecord.update(problem=problem).where(ConnectionRecord.id == connection.id).execute()
+
+    def _send_some(self, connection: ConnectionRecord, recipient: "TelemetryClient") -> bool:
+        """True if there may be more."""
+        from tipeline.features.machines.telemetry.client import Unwanted
+
+        with self._store.reading():
+            columns = (Outbox.id, RunRecord.run_id, RunRecord.worker_id, RunRecord.log_path)
+            waiting = Outbox.select(*columns).join(RunRecord).where(Outbox.connection == connection)
+            runs = list(waiting.order_by(Outbox.id).limit(_AT_A_TIME).tuples())
+        for id, run_id, worker_id, log_path in runs:
+            if self._stopping.is_set():
+                return False
+            refusal = None
+            try:
+                recipient.report(worker_id, self._store.home.root / log_path)
+            except Unwanted as unwanted:
+                refusal = str(unwanted)
+            with self._store.writing():
+                if Outbox.delete().where(Outbox.id == id).execute() and refusal:
+                    title = f"A run could not be reported to “{connection.name}”"
+                    self._services.alerts.raise_(f"unreported:{connection.id}", title, f"The run {run_id}. {refusal}")
+        return len(runs) == _AT_A_TIME
+
+    def _notice(self, topics: frozenset[str]) -> None:
+        if "connections" in topics or (self._tried and "runs" in topics):
+            self._stirred.set()
+
+    def _keep_sending(self) -> None:
+        while not self._stopping.is_set():
+            self._stirred.clear()
+            try:
+                self._go_round()
+            except Exception:
+                logger.exception("Reporting failed, and will be tried again")
+            if not self._stopping.wait(_LOOK_SECONDS):
+                self._stirred.wait(BEAT_SECONDS / 10 if self._tried else BEAT_SECONDS)
+
+    def _go_round(self) -> None:
+        """A machine that cannot be reached is tried again with each heartbeat."""
+        with self._store.reading():
+            connections = list(ConnectionRecord.select().where(ConnectionRecord.reports))
+            have_mail = set(Outbox.select(Outbox.connection).distinct().scalars())
+            running = RunRecord.select(RunRecord.flow_name).where(RunRecord.status == "running", ~RunRecord.preview)
+            task = ", ".join(running.order_by(RunRecord.id).limit(3).scalars()) or None
+        for connection in connections:
+            key = (connection.id, connection.updated_at)
+            at, last_task = self._tried.get(key, (None, None))
+            has_news = connection.id in have_mail or task != last_task
+            if at is None or time.monotonic() - at >= BEAT_SECONDS or (has_news and not connection.problem):
+                self._tried[key] = (time.monotonic(), task)
+                self.send(connection, heartbeat(socket.gethostname(), task))
+
+
+def heartbeat(name: str, task: str | None) -> Heartbeat:
+    import psutil
+
+    memory = psutil.virtual_memory()
+    ram = f"{(memory.total - memory.available) / 2**30:.1f} / {memory.total / 2**30:.1f} GB"
+    return Heartbeat(name, name, None, f"{platform.system()} {platform.release()}", psutil.cpu_percent(), ram, task)

@@ -1,0 +1,1 @@
+"""Runs: starting, supervising, recording, resuming, retrying and undoing them."""

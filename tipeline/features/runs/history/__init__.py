@@ -1,0 +1,1 @@
+"""What a run leaves behind: its rows, logs, journal and changes to files."""

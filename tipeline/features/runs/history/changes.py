@@ -1,0 +1,129 @@
+"""The changes that a run made to files and to the world outside, and the old content that was kept for undo."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypeAlias
+
+import msgspec
+
+from tipeline.db.database import Store
+from tipeline.db.home import Home
+from tipeline.db.models.journal import ChangeRecord, KeptFile
+from tipeline.engine.files.changes import NOT_KEPT, Change, KeptContent, take_back
+from tipeline.engine.files.filesystem import Disk
+from tipeline.engine.files.write_locks import WriteLocks
+from tipeline.features.runs.schemas import ChangeKind, ChangeRow
+from tipeline.workflow.serialization import pack
+
+Obstacles: TypeAlias = dict[int, str]
+"""Why changes had to be left as they are, by their ids."""
+
+UNCOUNTED = ("mkdir", "rmdir", "restore")
+APPENDED = "added to its end"
+FOLDER = "a folder"
+HOLDS_FILES = "The folder still holds files."
+_SHOWN_AS: dict[str, tuple[ChangeKind, str | None]] = {
+    "create": ("create", None),
+    "replace": ("replace", None),
+    "append": ("replace", APPENDED),
+    "move": ("move", None),
+    "delete": ("delete", None),
+    "mkdir": ("create", FOLDER),
+    "rmdir": ("delete", FOLDER),
+}
+
+
+class Stored(msgspec.Struct, array_like=True):
+    """`pipeline_change.data`, before it is encrypted."""
+
+    shown: ChangeRow
+    change: Change | None = None
+
+    @property
+    def id(self) -> int:
+        return self.change.id if self.change else 0
+
+
+def shown_as(kind: str) -> ChangeKind:
+    return _SHOWN_AS[kind][0] if kind in _SHOWN_AS else "external"
+
+
+def describe(change: Change) -> ChangeRow:
+    kind, note = _SHOWN_AS[change.kind]
+    note = "put back, to be done again" if change.restoring else note if change.kept else NOT_KEPT
+    return ChangeRow(kind, change.target, change.source, note=note)
+
+
+def packed(stored: Stored) -> bytes:
+    # In the vault's own format, which holds even a file name that is not valid Unicode.
+    return pack(msgspec.to_builtins(stored))
+
+
+def unseal(store: Store, data: Any) -> Stored:
+    return msgspec.convert(store.vault.unseal(bytes(data)), Stored)
+
+
+def change_row(store: Store, row: ChangeRecord) -> ChangeRow:
+    return msgspec.structs.replace(unseal(store, row.data).shown, undone=row.taken_back)
+
+
+def kept_part(store: Store, digest: str, part: int) -> bytes | None:
+    """From whichever run has kept the file: a retry takes back what earlier runs wrote. Empty past its end."""
+    mine = KeptFile.digest == store.vault.digest(digest.encode())
+    with store.reading():
+        whole = KeptFile.select(KeptFile.pipeline).where(mine & (KeptFile.part == 0)).scalar()
+        row = KeptFile.get_or_none(mine & (KeptFile.pipeline == whole) & (KeptFile.part == part))
+    return None if whole is None else store.vault.decrypt(bytes(row.data)) if row else b""
+
+
+def joining(part_of: Callable[[str, int], bytes | None]) -> KeptContent:
+    """The content of kept files, from the parts that `kept_part` gives."""
+
+    def content(digest: str) -> Iterator[bytes]:
+        for part in count():
+            if (data := part_of(digest, part)) is None:
+                raise FileNotFoundError(2, "The copy of its old content is no longer kept")
+            if not data:
+                return
+            yield data
+
+    return content
+
+
+def put_back(stored: Iterable[Stored], kept: KeptContent, home: Home) -> Obstacles:
+    """Take back changes to this computer's files, given newest first."""
+    changes = [found.change for found in stored if found.change]
+    with TemporaryDirectory(dir=home.scratch) as folder:
+        results = take_back(Disk(WriteLocks(home.locks)), changes, kept, Path(folder))
+        return {change.id: why for change, why in results if why}
+
+
+def undo_changes(stored: Sequence[Stored], kept: KeptContent, home: Home) -> Obstacles:
+    """As `put_back`, and a new folder that has to stay is named too."""
+    obstacles = put_back(stored, kept, home)
+    folders = (found.change for found in stored if found.change and found.change.kind == "mkdir")
+    return {change.id: HOLDS_FILES for change in folders if Path(change.target).is_dir()} | obstacles
+
+
+def note_put_back(store: Store, stored: Iterable[Stored], obstacles: Obstacles) -> None:
+    with store.writing():
+        for found in stored:
+            if found.id not in obstacles:
+                ChangeRecord.update(taken_back=True).where(ChangeRecord.id == found.id).execute()
+
+
+def left_behind(stored: Iterable[Stored], obstacles: Obstacles) -> list[ChangeRow]:
+    """Each with the reason as its note."""
+    left = (found for found in stored if found.id in obstacles)
+    return [msgspec.structs.replace(found.shown, note=obstacles[found.id]) for found in left]
+
+
+def standing_file_changes(run_pk: int) -> Any:
+    return (
+        ChangeRecord.select()
+        .where((ChangeRecord.pipeline == run_pk) & ~ChangeRecord.taken_back)
+        .where(ChangeRecord.kind != "external")
+        .order_by(ChangeRecord.id.desc())
+    )

@@ -1,0 +1,44 @@
+"""The row of one failure."""
+
+import msgspec
+
+from tipeline.db.models.base import now, time_text
+from tipeline.engine.control_flow import ErrorInfo
+from tipeline.engine.frames import Execution
+from tipeline.features.runs.history.batch_writer import Write
+from tipeline.features.runs.history.live_log import LoopPlace
+from tipeline.features.runs.schemas import FailureDetails
+from tipeline.redaction.redactor import Redactor
+
+
+def failure_write(
+    attempt: int, redactor: Redactor, fault: ErrorInfo, execution: Execution | None, place: LoopPlace | None = None
+) -> Write:
+    """Without an execution, the failure is the run's own, and stops it."""
+    details = FailureDetails(
+        exception=fault.exception,
+        root_cause=redactor.explanation(fault.cause),
+        suggested_fix=redactor.explanation(fault.fix),
+        screenshot=fault.screenshot,
+        attempt=attempt,
+        parameter=fault.parameter,
+    )
+    if place:
+        details.loop_item, details.loop_index, details.loop_of = place.item, place.index, place.of
+    tick = name = action = None
+    if execution:
+        site, step = execution.site, execution.site.step
+        tick, name, action = execution.tick, step.name, step.action_name
+        details.section, details.step_path, details.subflow = site.section, site.path, site.subflow
+        details.line, details.step_id, details.step_number = step.line, step.identifier, step.number
+        details.origin, details.retries = site.workflow.source.origin, execution.retries
+        details.columns = _columns_at_fault(execution, fault)
+    handled, message = execution.handled if execution else "stopped", redactor.explanation(fault.message)
+    encoded = msgspec.json.encode(details).decode()
+    return Write("failure", (tick, time_text(now()), name, action, fault.type, handled, message, encoded))
+
+
+def _columns_at_fault(execution: Execution, fault: ErrorInfo) -> list[str]:
+    item = execution.block.loop
+    read = (path for parameter, path in execution.site.step.references() if parameter == fault.parameter)
+    return list(dict.fromkeys(str(path[1]) for path in read if item and len(path) > 1 and path[0] == item.variable))

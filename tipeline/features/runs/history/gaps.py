@@ -1,0 +1,46 @@
+"""The question that a run asks first if the home may not know all that was done before it."""
+
+from typing import Any
+
+from tipeline.db.models.gaps import HistoryGap
+from tipeline.db.models.runs import RunRecord
+from tipeline.features.runs.history.snapshot import RunSnapshot
+from tipeline.workflow.identifiers import walk_steps
+from tipeline.workflow.model import GLOBAL
+
+
+def gap_question(record: RunRecord, plan: RunSnapshot) -> str | None:
+    """Call it inside a transaction."""
+    if record.preview or record.cancel_requested:
+        return None
+    if gap := HistoryGap.get_or_none(HistoryGap.subject.in_([record.identifier, *plan.chain])):
+        return f"{gap.reason}. If this run went on after that, going on here does the same steps a second time."
+    if (gap := HistoryGap.get_or_none(_of_its_workflow(record))) and _remembers(plan):
+        return (
+            f"{gap.reason}. This workflow may do again what it has done before. "
+            "A preview shows what it would do: go on only if none of that has been done."
+        )
+    return None
+
+
+def close_gap(record: RunRecord, plan: RunSnapshot) -> None:
+    """The answer holds for later runs too. Call it inside `store.writing()`."""
+    own = HistoryGap.delete().where(HistoryGap.subject.in_([record.identifier, *plan.chain]))
+    if not own.execute():
+        HistoryGap.delete().where(_of_its_workflow(record)).execute()
+
+
+def _of_its_workflow(record: RunRecord) -> Any:
+    return HistoryGap.subject.in_([record.origin, record.flow_name])
+
+
+def _remembers(plan: RunSnapshot) -> bool:
+    """Whether it goes by what earlier runs have left in the home: done items, or a global such as a counter."""
+    steps = (step for source in plan.bundle.sources.values() for _, step, _ in walk_steps(source.document))
+    return any(map(_leaves_a_mark, steps))
+
+
+def _leaves_a_mark(step: dict[str, Any]) -> bool:
+    params = step["params"] if isinstance(step.get("params"), dict) else {}
+    names = (step.get("destination"), params.get("name"))
+    return bool(params.get("once")) or any(str(name).startswith(GLOBAL) for name in names)

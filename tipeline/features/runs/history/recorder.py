@@ -1,0 +1,230 @@
+"""Turns what the engine reports into redacted rows and live log lines. This is the hot path of every run."""
+
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from tipeline.db.errors import StorageError
+from tipeline.engine.control_flow import ErrorInfo
+from tipeline.engine.frames import Block, CallSite, Execution, ItemTally
+from tipeline.features.runs.history.batch_queue import BATCH_SECONDS, Batches
+from tipeline.features.runs.history.batch_writer import Batch, Write
+from tipeline.features.runs.history.failures import failure_write
+from tipeline.features.runs.history.live_log import LineFailure, LoopPlace, StepLine
+from tipeline.redaction.redactor import Redactor
+from tipeline.sdk import Value
+
+_OPENED, _ACTION_ENDED, _BLOCK_ENDED, _FAILED, _WRITE = range(5)
+"""What is queued: (one of these, a tick, what there is to write)."""
+
+_MOST_SAID = 20
+_TABLE_READERS = ("table.", "spreadsheet.", "pdf.")
+
+_encode = msgspec.json.Encoder().encode
+
+
+class Recorder:
+    """Implements `engine.host.Records`. What a replay reports is already on record, so it is only counted."""
+
+    def __init__(
+        self, attempt: int, redactor: Redactor, recorded_until: int, commit: Callable[[Batch, bool], None],
+        log: Callable[[bytes], None] | None,
+    ) -> None:  # fmt: skip
+        self.tally = ItemTally()
+        self._attempt = attempt
+        self._redactor = redactor
+        self._log = log
+        self._recorded_until = recorded_until
+        self._steps = self._failed = self._skipped = self._warned = 0
+        self._place: tuple[object, LoopPlace | None] = (None, None)
+        self._open: dict[int, tuple[Block | Execution, LoopPlace | None]] = {}
+        self._shown: set[int] = set()
+        self._told: tuple[object, float] = (None, 0.0)
+        self._said: list[str] = []
+        self.batches = Batches(self._gather, commit)
+        self._queue = self.batches.queue.append
+
+    def write(self, write: Write) -> None:
+        """It is committed together with the history up to it."""
+        self._queue((_WRITE, 0, write))
+
+    def opened(self, block: Block) -> None:
+        self._queue((_OPENED, block.tick, (block, self._place_of(block))))
+
+    def began(self, execution: Execution) -> None:
+        if execution.site.record is None:
+            self._introduce(execution.site, execution.tick)
+        self._queue((_OPENED, execution.tick, (execution, None)))
+
+    def closed(self, block: Block, tick: int) -> None:
+        details = None
+        if block.reason:
+            details = _encode({"reason": self._redactor.text(block.reason)}).decode()
+        elif block.kind == "item" and block.status == "failed" and block.loop:
+            details = _encode({"value": self._redactor.preview(block.loop.value)}).decode()
+        row = self._block_row(block, self._place_of(block), details, block.status, _utc(time.time()), tick)
+        self._queue((_BLOCK_ENDED, tick, row))
+
+    def failed(self, execution: Execution, fault: ErrorInfo, tick: int) -> None:
+        place = self._place_of(execution.block)
+        self._queue((_FAILED, tick, failure_write(self._attempt, self._redactor, fault, execution, place)))
+
+    def said(self, message: str) -> None:
+        """A step that reads a table says which rows it has left out. That is kept as its note."""
+        if len(self._said) < _MOST_SAID:
+            self._said.append(message)
+
+    def ended(self, execution: Execution, result: Value, tick: int) -> None:
+        now, redactor, site, fault = time.time(), self._redactor, execution.site, execution.fault
+        kind = type(result)
+        if kind is list or kind is dict:
+            redactor.notice(result)
+        output = None if result is None else redactor.preview(result)
+        skipped = execution.skipped
+        status, error, warnings, failure = "success", None, None, None
+        self._steps += 1
+        if execution.status != "completed":
+            self._failed += 1
+            status, skipped, error = (
+                "failed",
+                None,
+                redactor.explanation(fault.message) if fault else "It was canceled.",
+            )
+            failure = self._line_failure(execution, fault) if fault else None
+        elif skipped:
+            self._skipped += 1
+            status, skipped = "skipped", redactor.text(skipped)
+        if execution.warnings:
+            self._warned += len(execution.warnings)
+            warnings = _encode([redactor.preview(warning) for warning in execution.warnings]).decode()
+        (started, local_start), (finished, local_end) = _times(execution.started), _times(now)
+        seconds, step = round(now - execution.started, 6), site.step
+        note = execution.note
+        if self._said:
+            if step.action_name.startswith(_TABLE_READERS) and not fault:
+                note = note or redactor.preview("\n".join(dict.fromkeys(self._said)))
+            self._said.clear()
+        if self._log and tick > self._recorded_until:
+            line = StepLine(
+                step.identifier, step.name, step.action_name, status, local_start, local_end, seconds, site.section,
+                output, error, fault.type if fault else None, step.line, site.path, site.subflow,
+                self._place_of(execution.block), execution.retries, failure, skipped, self._attempt,
+            )  # fmt: skip
+            try:
+                self._log(_encode(line) + b"\n")
+            except StorageError:
+                with self.batches.aborting():
+                    raise
+        row = (
+            execution.tick, execution.block.tick, execution.position, step.identifier, execution.status,
+            None if output is None else _encode(output).decode(), error, started, finished, site.record, self._steps,
+            seconds, len(result) if kind is list else None, execution.retries, skipped, note, warnings, tick,
+        )  # fmt: skip
+        self._queue((_ACTION_ENDED, tick, row))
+        if now > self.batches.due:
+            self.batches.commit()
+
+    def _introduce(self, site: CallSite, tick: int) -> None:
+        step, site.record = site.step, tick
+        row = (
+            tick, step.identifier, step.name, step.action_name, site.path, site.subflow, step.line, site.section,
+            step.number, site.workflow.source.origin,
+        )  # fmt: skip
+        if tick > self._recorded_until:
+            self.write(Write("step", row))
+
+    def _place_of(self, block: Block) -> LoopPlace | None:
+        loop = block.loop
+        if loop is not self._place[0]:
+            label = self._redactor.preview(loop.label) if loop and loop.label else None
+            self._place = (loop, LoopPlace(loop.index, loop.of, label) if loop else None)
+        return self._place[1]
+
+    def _line_failure(self, execution: Execution, fault: ErrorInfo) -> LineFailure:
+        cause, fix = self._redactor.explanation(fault.cause), self._redactor.explanation(fault.fix)
+        from_subflow = not execution.own_fault and execution.site.step.action_name == "subtask.exec"
+        return LineFailure(fault.exception, cause, fix, fault.screenshot, execution.handled, from_subflow)
+
+    def _block_row(
+        self, block: Block, place: LoopPlace | None, details: str | None, status: str, end: str | None, tick: int | None
+    ) -> tuple[Any, ...]:
+        owner = block.owner
+        return (
+            block.tick, owner and owner.block.tick, owner and owner.position, block.iteration, details,
+            owner and owner.tick, block.kind, status, place and place.item, place and place.index, place and place.of,
+            _utc(block.started), end, tick,
+        )  # fmt: skip
+
+    def _running_row(self, execution: Execution) -> tuple[Any, ...]:
+        return (
+            execution.tick, execution.block.tick, execution.position, execution.site.step.identifier, "running", None,
+            None, _utc(execution.started), None, execution.site.record, None, None, None, 0, None, None, None, None,
+        )  # fmt: skip
+
+    def _gather(self, queued: list[Any]) -> Batch:
+        """A step that began and ended within one batch costs one row. May run on another thread than the run's."""
+        batch, failures, still_open = Batch(), 0, self._open
+        blocks, actions, last = batch.blocks, batch.actions, 0
+        for kind, tick, payload in queued:
+            last = tick or last
+            if kind == _OPENED:
+                still_open[tick] = payload
+            elif kind == _WRITE:
+                batch.writes.append(payload)
+            else:
+                if kind != _FAILED:
+                    del still_open[payload[0]]
+                if tick <= self._recorded_until:
+                    continue
+                if kind == _ACTION_ENDED:
+                    actions.append(payload)
+                elif kind == _BLOCK_ENDED:
+                    blocks.append(payload)
+                else:
+                    batch.writes.append(payload)
+                    failures += 1
+        if not last or last < self._recorded_until:
+            return Batch(batch.writes)
+        for tick in still_open.keys() - self._shown:
+            opened, place = still_open[tick]
+            if isinstance(opened, Block):
+                blocks.append(self._block_row(opened, place, None, "running", None, None))
+            else:
+                actions.append(self._running_row(opened))
+        self._shown = set(still_open)
+        blocks.sort()
+        batch.last_tick, batch.progress = last, self._progress(failures)
+        return batch
+
+    def _progress(self, failures: int) -> tuple[Any, ...] | None:
+        """None for a barrier that would only count a few more steps: each page that it writes has to be synced."""
+        tally = self.tally
+        items = (tally.total, tally.done, tally.failed) if tally.counted else (None, None, None)
+        names = (opened.site.step.name for opened, _ in reversed(self._open.values()) if isinstance(opened, Execution))
+        state = (self._failed, self._skipped, self._warned, failures, name := next(names, None), *items)
+        if name and not failures and state == self._told[0] and time.monotonic() < self._told[1]:
+            return None
+        self._told = (state, time.monotonic() + BATCH_SECONDS)
+        return (self._steps, *state)
+
+
+@lru_cache(maxsize=8)
+def _second(second: int) -> tuple[str, str, str]:
+    moment = datetime.fromtimestamp(second, UTC)
+    local = moment.astimezone().isoformat(" ")
+    return f"{moment:%Y-%m-%d %H:%M:%S}", local[:19], local[19:]
+
+
+def _times(moment: float) -> tuple[str, str]:
+    """In UTC, and local with its offset; several times faster than through a datetime."""
+    utc, local, offset = _second(int(moment))
+    fraction = f".{int(moment % 1 * 1e6):06}"
+    return utc + fraction, f"{local}{fraction}{offset}"
+
+
+def _utc(moment: float) -> str:
+    return _times(moment)[0]

@@ -1,0 +1,31 @@
+"""A run's warnings (those about the run as a whole, which are in its metadata, and those of its steps) and notes."""
+
+from typing import Any
+
+from peewee import fn
+
+from tipeline.db.models.runs import RunRecord, StepRecord, StepRunRecord
+
+MOST = 100
+
+
+def warning_count() -> Any:
+    """An expression for queries on Pipeline."""
+    return RunRecord.warning_count + fn.COALESCE(fn.json_array_length(RunRecord.metadata, "$.warnings"), 0)
+
+
+def warnings_of(run: RunRecord) -> list[str]:
+    """The first ones, each text once. Call it inside a transaction."""
+    found = list(run.metadata.get("warnings", ()))
+    if run.warning_count:
+        rows = StepRunRecord.select(StepRecord.name, StepRunRecord.warnings).join(StepRecord)
+        rows = rows.where((StepRunRecord.pipeline == run.id) & StepRunRecord.warnings.is_null(False))
+        found += (f"{name}: {text}" for name, texts in rows.distinct().limit(MOST).tuples() for text in texts)
+    return list(dict.fromkeys(found))[:MOST]
+
+
+def notes_of(run: RunRecord) -> list[str]:
+    """What its first steps that read have left out, each text once."""
+    rows = StepRunRecord.select(StepRecord.name, StepRunRecord.note).join(StepRecord)
+    rows = rows.where((StepRunRecord.pipeline == run.id) & StepRunRecord.note.not_in(("cached", "earlier")))
+    return [f"{name}: {text}" for name, text in rows.distinct().limit(MOST).tuples()]

@@ -1,0 +1,203 @@
+"""A worker's life: recover what an earlier attempt left, run, and record the ending."""
+
+import os
+import shutil
+import traceback
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import msgspec
+
+from tipeline.db.database import Store
+from tipeline.db.errors import StorageError, storage_error
+from tipeline.db.home import Home
+from tipeline.engine.control_flow import Aborted, ErrorInfo, Paused
+from tipeline.engine.files.filesystem import Disk
+from tipeline.engine.run import Answers, AttemptResult, Run, RunConfig
+from tipeline.features.plugins.catalog import WithPluginCode
+from tipeline.features.runs.history.changes import joining, left_behind, put_back
+from tipeline.features.runs.history.recorder import Recorder
+from tipeline.features.runs.locks import process_lock
+from tipeline.features.runs.process.context import AttemptContext
+from tipeline.features.runs.process.debugger import StepDebugger
+from tipeline.features.runs.process.folders import Folders
+from tipeline.features.runs.process.host import RunHost
+from tipeline.features.runs.process.messages import FatalError, StartRun
+from tipeline.features.runs.process.parent import ParentLink
+from tipeline.features.runs.process.questions import recorded
+from tipeline.features.runs.schemas import PREVIEWED, RESTORED
+from tipeline.features.runs.storage import RunStorage
+from tipeline.features.runs.storage.records import RunOutcome
+from tipeline.features.runs.storage.recovery import Leftover
+from tipeline.features.settings.redaction_rules import redactor_for
+from tipeline.redaction.redactor import Redactor
+from tipeline.sdk import Handle, Value, to_json
+from tipeline.workflow.compile import compile_workflow
+from tipeline.workflow.secrets import is_secret_in_environment
+from tipeline.workflow.serialization import pack
+from tipeline.workflow.variables import type_of
+
+
+def work(order: StartRun, link: ParentLink) -> None:
+    store = Store(Home(Path(order.home)), order.key)
+    with closing(store), process_lock(store.home, order.run), ExitStack() as held:
+        try:
+            if order.rollback:
+                from tipeline.features.runs.remote.files import roll_back_files
+
+                roll_back_files(store.home, link)
+            else:
+                _attempt(_workplace(store, order, link, held), order, held)
+        except Aborted as aborted:
+            link.send(FatalError(aborted.message, aborted.cause))
+        except (StorageError, OSError) as error:
+            link.send(FatalError(str(storage_error(store.home, error) or error)))
+
+
+def _workplace(store: Store, order: StartRun, link: ParentLink, held: ExitStack) -> AttemptContext:
+    if isinstance(order.run, int):
+        storage = held.enter_context(closing(RunStorage(store, order.run)))
+        config, folders = storage.config(), Folders()
+    else:
+        from tipeline.features.runs.remote.files import SyncedFolders
+        from tipeline.features.runs.remote.storage_client import remote_storage
+
+        storage = remote_storage(link)
+        config = storage.config()
+        folders = SyncedFolders(store.home, config.files, link)
+    return AttemptContext(
+        storage, config, link, store.home, WithPluginCode(store), folders, store.home.scratch_of(order.run)
+    )
+
+
+def _attempt(place: AttemptContext, order: StartRun, held: ExitStack) -> None:
+    attempt = None
+    try:
+        attempt = Attempt(place, order, held)
+        attempt.go()
+    except (StorageError, OSError):
+        raise
+    except Exception:  # noqa: BLE001  A fault of this program. It is recorded, and the run can be resumed.
+        cause = attempt.redactor.text(traceback.format_exc(-3)) if attempt else traceback.format_exc(0)
+        fault = ErrorInfo("The program met an error of its own.", cause, "Report it, and resume the run.")
+        place.storage.records.break_off(fault)
+
+
+class Attempt:
+    def __init__(self, place: AttemptContext, order: StartRun, held: ExitStack) -> None:
+        self._place = place
+        self._storage = place.storage
+        self._config = place.config
+        self._order = order
+        self._held = held
+        plan = place.config.plan
+        self._answers = Answers(order.question_kind, order.question_key, order.answer)
+        if order.for_all and order.question_kind and order.answer:
+            self._answers.for_all[order.question_kind] = order.answer
+        if plan.accept_labels:
+            self._answers.for_all["labels"] = "retry"
+        details = compile_workflow(plan.bundle.sources[plan.bundle.main], place.catalog).details
+        self.redactor: Redactor = redactor_for(place.config.redaction, details)
+        self.redactor.notice({name: value for name, value in os.environ.items() if is_secret_in_environment(name)})
+        self.redactor.remember(plan.hidden)
+
+    def go(self) -> None:
+        place, config, plan, records = self._place, self._config, self._config.plan, self._storage.records
+        if question := self._recover():
+            return self._pause(question, at_a_step=False)
+        _, recorded_until = self._storage.recovery.ticks()
+        shutil.rmtree(place.scratch, ignore_errors=True)
+        place.scratch.mkdir()
+        log = records.log if config.keeps_log else None
+        recorder = Recorder(config.attempt, self.redactor, recorded_until, records.commit, log)
+        self._held.callback(recorder.batches.close)
+        host = RunHost(place, recorder, self.redactor)
+        workflows = [host.workflows[plan.bundle.main], *host.workflows.values()]
+        setting = RunConfig(
+            workflows, plan.inputs, config.facts, config.worker, [*plan.chain, config.facts["id"]][0], place.home.locks,
+            config.preview, plan.trigger_data, config.attempt, recorded_until, plan.chosen,
+            plan.previewed.day if plan.previewed else None,
+        )  # fmt: skip
+        run = Run(setting, host, place.scratch, self._answers)
+        debugger = None
+        if config.preview or plan.breakpoints is not None:
+            run.watcher = debugger = StepDebugger(run, plan, self.redactor, place.link)
+        place.link.listen(run.timeline.cancel)
+        ending = run.go()
+        recorder.batches.commit()
+        if debugger and config.preview:
+            records.keep_samples(debugger.samples(), debugger.seen())
+        if ending.question:
+            return self._pause(ending.question, at_a_step=True)
+        return records.end(self._outcome(run, ending))
+
+    def _recover(self) -> Paused | None:
+        recovery, resuming = self._storage.recovery, self._order.resuming
+        if self._config.gap_question:
+            if self._answers.take("stale", RESTORED) is None:
+                return Paused("stale", RESTORED, self._config.gap_question)
+            recovery.close_gap()
+        if recovery.ticks() == (None, 0):
+            return self._changed_since_preview()
+        if left := self._put_back("unfinished"):  # First, since a retry takes it that the user has heard of it.
+            return left
+        read = recovery.inputs() if resuming or self._order.approved else {}
+        if stale := [path for path, digests in read.items() if Disk().digest(Path(path)) not in (*digests, None)]:
+            if self._answers.take("stale", "inputs") is None:
+                message = (
+                    f"{Path(stale[0]).name} has been changed since this run read it. Going on uses what was read then; "
+                    "to use the new content, retry the run instead."
+                )
+                return Paused("stale", "inputs", message, lines=stale[:100])
+            recovery.accept_stale_inputs(stale)
+        return self._put_back("cleanup") if resuming else None
+
+    def _changed_since_preview(self) -> Paused | None:
+        previewed = self._config.plan.previewed
+        if previewed is None or self._answers.take("stale", PREVIEWED) or not (lines := previewed.differences()):
+            return None
+        more = [f"And {len(lines) - 100:,} more."] if len(lines) > 100 else []
+        message = "The run may do something other than its preview showed. Nothing has been done yet."
+        return Paused("stale", PREVIEWED, message, lines=lines[:100] + more)
+
+    def _put_back(self, leftover: Leftover) -> Paused | None:
+        recovery = self._storage.recovery
+        stored = recovery.changes(leftover)
+        obstacles = put_back(stored, joining(self._storage.records.kept_part), self._place.home)
+        left = list(
+            dict.fromkeys(f"{row.target} was left as it is. {row.note}" for row in left_behind(stored, obstacles))
+        )
+        if left and self._answers.take("stale", leftover) is None:
+            recovery.strike(leftover, obstacles)
+            message = (
+                "A change to a file could not be taken back, and the step that made it is about to run again. "
+                "Check that the file does not hold that step's work already."
+            )
+            return Paused("stale", leftover, message, lines=left[:100])
+        recovery.drop(leftover, obstacles)
+        if left:
+            recovery.warn(self.redactor.whole(left))
+        return None
+
+    def _pause(self, asked: Paused, *, at_a_step: bool) -> None:
+        self._storage.records.pause(recorded(asked, self.redactor), at_a_step)
+
+    def _outcome(self, run: Run, ending: AttemptResult) -> RunOutcome:
+        assert ending.status != "paused"
+        redactor, minutes_saved = self.redactor, None
+        outputs = {name: None if isinstance(value, Handle) else value for name, value in run.outputs().items()}
+        if ending.status == "completed" or run.tally.counted:
+            done = run.tally.done - run.tally.inherited if run.tally.counted else 1
+            minutes_saved = done * (run.setting.workflows[0].details.minutes_saved or 0)
+        return RunOutcome(
+            ending.status,
+            pack(redactor.mask_secrets(outputs)),
+            [(name, type_of(value), self._shown(name, value)) for name, value in (run.scope or {}).items()],
+            minutes_saved,
+            ending.failed.blamed if ending.failed else None,
+            ending.fault and msgspec.convert(redactor.whole(msgspec.to_builtins(ending.fault)), ErrorInfo),
+        )
+
+    def _shown(self, name: str, value: Value) -> str:
+        (shown,) = self.redactor.preview({name: value}).values()
+        return to_json(None if isinstance(value, Handle) else shown)

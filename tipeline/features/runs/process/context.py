@@ -1,0 +1,23 @@
+"""What an attempt works with."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tipeline.db.home import Home
+from tipeline.features.runs.process.folders import Folders
+from tipeline.features.runs.process.parent import ParentLink
+from tipeline.features.runs.storage import RunStorage
+from tipeline.features.runs.storage.attempt_config import AttemptConfig
+from tipeline.workflow.model import Catalog
+
+
+@dataclass(frozen=True)
+class AttemptContext:
+    storage: RunStorage
+    config: AttemptConfig
+    link: ParentLink
+    home: Home
+    """This machine's, like all that follows."""
+    catalog: Catalog
+    folders: Folders
+    scratch: Path

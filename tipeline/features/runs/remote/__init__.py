@@ -1,0 +1,1 @@
+"""Runs whose process is on a remote worker."""

@@ -1,0 +1,67 @@
+"""Offering a run to the workers: at first, and again when the one that had it is lost. Call these with its lock."""
+
+from typing import Any
+
+from tipeline.db.database import Store
+from tipeline.db.models.assignments import Assignment, assignment_of, new_ticket
+from tipeline.db.models.base import now
+from tipeline.db.models.runs import AFRESH, RunRecord
+from tipeline.engine.control_flow import ErrorInfo
+from tipeline.features.runs.history.endings import add_warnings, close_interrupted, close_run, last_heard_of
+from tipeline.features.runs.history.recovery import add_corrections, has_changed_files
+
+MOST_LOSSES = 5
+"""So that a run which takes its machine down does not go through them all."""
+_PLATFORMS = {"windows": "Windows", "macos": "macOS", "linux": "Linux"}
+
+
+def offer(store: Store, run_pk: int, work: dict[str, Any]) -> None:
+    with store.writing():
+        new_ticket(run_pk, work)
+        _wait(run_pk)
+
+
+def abandoned(store: Store, record: RunRecord) -> None:
+    """Nobody is driving a run that is marked as running. One on the workers is resumed, under the same ticket."""
+    with store.reading():
+        assignment = assignment_of(record.id)
+    lost = f"The link to the worker “{record.worker_id}” was lost"
+    if assignment is None:
+        close_interrupted(store, record.id)
+    elif record.cancel_requested:
+        close_run(store, record.id, "canceled")
+    elif record.preview or assignment.losses >= MOST_LOSSES:
+        cause = "The worker or the server was stopped, or the network between them failed."
+        fix = (
+            "Preview it again."
+            if record.preview
+            else f"It has lost {MOST_LOSSES + 1} workers. Resume it once you know why."
+        )
+        close_interrupted(store, record.id, ErrorInfo(f"{lost}.", cause, fix, exception="Interrupted"))
+    else:
+        _, seconds = last_heard_of(store, record.id)
+        with store.writing():
+            add_corrections(store, record, {}, "")
+            add_warnings(store, record.id, [f"{lost} during attempt {record.attempt}, and the run was resumed."])
+            again = Assignment.update(work={"resuming": True}, losses=Assignment.losses + 1, offered_at=now())
+            again.where(Assignment.pipeline == record.id).execute()
+            _wait(record.id, attempt=record.attempt + 1, duration_seconds=seconds)
+
+
+def is_pinned(assignment: Assignment) -> bool:
+    """Whether only the worker that had it last can go on, since it has the files. Call it inside a transaction."""
+    return bool(assignment.site and (assignment.rollback or has_changed_files(assignment.pipeline_id)))
+
+
+def awaited(assignment: Assignment) -> str:
+    """Whom it waits for, in words. Call it inside a transaction."""
+    if is_pinned(assignment):
+        return f"the worker “{assignment.site_name}”, which has its files"
+    label = f" with the label “{assignment.label}”" if assignment.label else ""
+    return f"a worker{label}{f' on {_PLATFORMS[assignment.platform]}' if assignment.platform else ''}"
+
+
+def _wait(run_pk: int, **columns: Any) -> None:
+    waiting = f"Waiting for {awaited(Assignment.get_by_id(run_pk))}"
+    pending = RunRecord.update(status="pending", current_step=waiting, **AFRESH, **columns)
+    pending.where(RunRecord.id == run_pk).execute()

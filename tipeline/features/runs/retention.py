@@ -1,0 +1,36 @@
+"""How much history is kept."""
+
+import math
+
+from filelock import FileLock, Timeout
+
+from tipeline.db.errors import storage_errors
+from tipeline.db.models.base import now
+from tipeline.features.operations import Operations
+from tipeline.features.runs.history import retention
+from tipeline.features.runs.history.retention import Cleanup, Usage
+
+_SECONDS_AFTER_A_RUN = 1.0
+
+
+class Retention(Operations):
+    def usage(self) -> Usage:
+        with storage_errors(self._store.home):
+            return retention.usage(self._store)
+
+    def apply(self) -> Cleanup:
+        """Remove what is older or larger than the settings allow."""
+        with storage_errors(self._store.home):
+            return self._clean_up(math.inf, wait=-1)
+
+    def apply_if_due(self) -> Cleanup | None:
+        """After each run. It costs next to nothing unless an hour has passed or the history has outgrown its limit."""
+        with storage_errors(self._store.home):
+            try:
+                return self._clean_up(_SECONDS_AFTER_A_RUN, wait=0) if retention.is_due(self._store, now()) else None
+            except Timeout:
+                return None  # Another process is at it.
+
+    def _clean_up(self, seconds: float, wait: float) -> Cleanup:
+        with FileLock(self._store.home.locks / "retention", timeout=wait):
+            return retention.clean_up(self._store, now(), seconds)

@@ -1,0 +1,228 @@
+"""Runs: starting, finding, canceling, resuming, retrying and undoing them."""
+
+import builtins
+import shutil
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from tipeline.db.models.assignments import assign_if_set_up, is_offered, take_messages
+from tipeline.db.models.base import now
+from tipeline.db.models.runs import RunRecord
+from tipeline.db.paging import PAGE_SIZE, Page, page_of
+from tipeline.db.sources import find_workflow, workflow_source
+from tipeline.features.operations import Operations
+from tipeline.features.runs import answers, previews, resume
+from tipeline.features.runs.approvals import open_requests
+from tipeline.features.runs.history import lookup
+from tipeline.features.runs.history.changes import change_row
+from tipeline.features.runs.history.new_runs import record_run, runnable
+from tipeline.features.runs.history.recovery import has_unknown_outcome, record_interrupt
+from tipeline.features.runs.history.snapshot import RunSnapshot, ticks_of
+from tipeline.features.runs.launcher import RunBusy, lock_run
+from tipeline.features.runs.requests import ResumeRequest, RunRequest
+from tipeline.features.runs.schemas import ACTIVE, ChangeRow, FailureRow, RunResult, RunStatus, RunSummary, Undone
+from tipeline.workflow.inputs import accept_inputs
+from tipeline.workflow.problems import UserError
+from tipeline.workflow.source import Source, read_source
+from tipeline.workflow.variables import Variable
+
+
+class Runs(Operations):
+    def start(self, request: RunRequest) -> RunSummary:
+        run = self.create(request).identifier
+        self.launch(run)
+        return self.summary(run)
+
+    def create(self, request: RunRequest) -> RunSummary:
+        """Check the workflow and its inputs, and put the run on record as pending."""
+        gathered = runnable(self._store, self._services.catalog, self._source(request))
+        inputs = accept_inputs(gathered.main, request.inputs, Path(request.base) if request.base else None)
+        scheduled = request.scheduled_for.isoformat() if request.scheduled_for else None
+        until = request.until if request.preview else None
+        plan = RunSnapshot(
+            gathered.bundle,
+            inputs,
+            request.cache,
+            request.trigger_data,
+            scheduled,
+            request.day.isoformat() if request.day else scheduled,
+            until,
+            request.breakpoints,
+        )
+        plan.hidden = request.hidden
+        if request.answered_in:
+            plan.chosen = answers.given_in(self._services, request.answered_in)
+        with self._store.writing():
+            if request.document is not None and gathered.main.source.installed:
+                plan.draft_of = previews.draft_of(self._store, gathered.main.source)
+            record = record_run(
+                self._store, self._services.catalog, plan, gathered.main, request.trigger, preview=request.preview
+            )
+            if request.task and request.document is None and request.breakpoints is None:
+                assign_if_set_up(self._store, record.id, gathered.main.details)
+            return lookup.summary_of(record.id)
+
+    def launch(self, run: str) -> None:
+        """Start a pending run, unless another process has."""
+        with suppress(RunBusy), lock_run(self._services, run) as held:
+            with self._store.writing():
+                unstarted = (RunRecord.id == held.record.id) & (RunRecord.status == "pending") & ~is_offered()
+                starts = RunRecord.update(started_at=now()).where(unstarted).execute()
+            if starts:
+                held.launch()
+
+    def wait(self, run: str, seconds: float | None = None) -> RunResult:
+        """Until the run has ended or needs a person, but no longer than `seconds`."""
+        give_up = time.monotonic() + (1e9 if seconds is None else seconds)
+        identifier = self.summary(run).identifier
+        while not self.has_ended(identifier, min(0.2, max(0, give_up - time.monotonic()))):
+            if time.monotonic() >= give_up:
+                break
+        return self.get(identifier)
+
+    def has_ended(self, identifier: str, seconds: float = 0) -> bool:
+        """Waits up to `seconds` for it."""
+        supervisor = self._services.processes.supervisor_of(identifier)
+        if supervisor and not supervisor.ended.is_set() and not supervisor.ended.wait(seconds):
+            return False
+        if supervisor and supervisor.fault:
+            raise UserError(f"{supervisor.fault} The run has stopped, and can be resumed.")
+        with suppress(RunBusy):
+            if self.summary(identifier).status != "pending":
+                with lock_run(self._services, identifier) as held:
+                    return held.record.state not in ACTIVE
+        time.sleep(seconds)
+        return False
+
+    def messages(self, run: str) -> builtins.list[str]:
+        """What a run that was started here, or is on a worker, has said since this was last asked."""
+        supervisor = self._services.processes.supervisor_of(run)
+        said = [supervisor.said.popleft() for _ in range(len(supervisor.said))] if supervisor else []
+        return said or take_messages(self._store, run)
+
+    def summary(self, run: str) -> RunSummary:
+        with self._store.reading():
+            return lookup.summary_of(lookup.find_run(run).id)
+
+    def get(self, run: str) -> RunResult:
+        with self._store.reading():
+            return lookup.result_of(self._store, lookup.find_run(run))
+
+    def list(
+        self,
+        task: str | None = None,
+        states: Sequence[RunStatus] = (),
+        search: str = "",
+        since: datetime | None = None,
+        offset: int = 0,
+        limit: int = PAGE_SIZE,
+    ) -> Page[RunSummary]:
+        with self._store.reading():
+            query = RunRecord.select().where(~RunRecord.preview).order_by(RunRecord.started_at.desc())
+            if task:
+                query = query.where(RunRecord.task == find_workflow(task, trashed=True))
+            if states:
+                query = query.where(RunRecord.state.in_(builtins.list(states)))
+            if search:
+                query = query.where(RunRecord.flow_name.contains(search) | RunRecord.run_id.contains(search))
+            if since:
+                query = query.where(RunRecord.started_at >= since)
+            return Page(lookup.summaries(query.offset(offset).limit(limit)), query.count(), offset)
+
+    def failures(self, run: str, offset: int = 0, limit: int = PAGE_SIZE) -> Page[FailureRow]:
+        with self._store.reading():
+            return page_of(lookup.failures_of(lookup.find_run(run)), lookup.failure_row, offset, limit)
+
+    def changes(self, run: str, offset: int = 0, limit: int = PAGE_SIZE) -> Page[ChangeRow]:
+        with self._store.reading():
+            return page_of(lookup.changes_of(lookup.find_run(run)), partial(change_row, self._store), offset, limit)
+
+    def cancel(self, run: str, at_once: bool = False) -> None:
+        """Stop the run after its Finally or, `at_once`, without. It may be at work in another process."""
+        from tipeline.features.runs.history.endings import close_run
+
+        with self._store.writing():
+            found = lookup.find_run(run)
+            if found.status not in (*ACTIVE, "paused"):
+                raise UserError(f"The run {found.run_id} has already ended.")
+            wish = max(found.cancel_requested, 2 if at_once else 1)
+            RunRecord.update(cancel_requested=wish).where(RunRecord.id == found.id).execute()
+        with suppress(RunBusy), lock_run(self._services, found.identifier) as held:
+            record = held.record
+            if record.status not in ("pending", "paused"):
+                return
+            with self._store.reading():
+                resume_tick, recorded = ticks_of(record.id)
+            # Going on to Finally would free the item for other runs, with a change that is on no record of its own.
+            has_left_change = record.status == "paused" and record.question["key"] == "unfinished"
+            if at_once or record.preview or resume_tick is not None or not recorded or has_left_change:
+                close_run(self._store, record.id, "canceled")
+            elif record.status == "paused" or not found.cancel_requested:
+                record_interrupt(self._store, record.id, {"cancel": True})
+                # Files that could not be put back must not keep the run from ending.
+                held.launch(question_kind="stale", question_key="unfinished", answer="skip")
+
+    def resume(self, run: str, request: ResumeRequest | None = None) -> RunSummary:
+        """Go on with the same run, from where it stopped. A preview that has asked is followed by a new one."""
+        return self.summary(resume.resume(self._services, run, request or ResumeRequest()))
+
+    def resume_and_remember(self, run: str, request: ResumeRequest) -> RunSummary:
+        """As `resume`, and the choice is written into the step that asked, so that no later run asks."""
+        return self.summary(resume.resume(self._services, run, request, remember=True))
+
+    def variables_to_correct(self, run: str) -> builtins.list[Variable]:
+        """Those of the workflow that can be set, each with the value it was given, unless that is secret."""
+        return resume.variables_to_correct(self._services, run)
+
+    def retry(
+        self, run: str, inputs: dict[str, Any] | None = None, accept_labels: bool = False, base: str | None = None
+    ) -> RunSummary:
+        """Start a new run that does what this one left undone, on the current workflow and freshly read data."""
+        return self.summary(resume.retry(self._services, run, inputs or {}, accept_labels, base))
+
+    def undo(self, run: str) -> Undone:
+        return resume.undo(self._services, run)
+
+    def dismiss(self, run: str) -> None:
+        """Take it off the list of what needs the user."""
+        with self._store.writing():
+            RunRecord.update(dismissed_at=now()).where(RunRecord.id == lookup.find_run(run).id).execute()
+
+    def safe_to_resume(self, run: str) -> bool:
+        with self._store.reading():
+            record = lookup.find_run(run)
+            resumable = record.state == "interrupted" and lookup.can_resume(record)
+            return resumable and not has_unknown_outcome(record.id)
+
+    def close_interrupted(self) -> None:
+        """Close the runs that are marked as running although no process is at work on them."""
+        with self._store.reading():
+            running = builtins.list(
+                RunRecord.select(RunRecord.id, RunRecord.identifier).where(RunRecord.status == "running")
+            )
+        for record in running:
+            with suppress(RunBusy), lock_run(self._services, record.identifier):
+                shutil.rmtree(self._services.home.scratch_of(record.id), ignore_errors=True)
+
+    def tend(self) -> None:
+        """Close interrupted runs, and go on with those whose time for an approval is up."""
+        self.close_interrupted()
+        self._services.assignments.note_long_waits()
+        with self._store.reading():
+            overdue = [row.pipeline.identifier for row in open_requests() if row.expires_at and row.expires_at <= now()]
+        for run in overdue:
+            with suppress(UserError):  # Another process got there first.
+                self.resume(run)
+
+    def _source(self, request: RunRequest) -> Source:
+        if request.file:
+            return read_source(Path(request.file))
+        if not request.task:
+            raise UserError("Say which workflow to run.")
+        with self._store.reading():
+            return workflow_source(self._store, find_workflow(request.task), request.document)

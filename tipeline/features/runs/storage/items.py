@@ -1,0 +1,220 @@
+"""The items of loops with `once`, in the database."""
+
+import msgspec
+from peewee import fn
+
+from tipeline.db.database import Store
+from tipeline.db.models.journal import DoneItem, JournalRecord, SnapshotRecord
+from tipeline.db.models.runs import RunRecord
+from tipeline.engine.files.changes import changes_in
+from tipeline.engine.remembered import (
+    Claim,
+    DoneBy,
+    DoneStep,
+    Force,
+    HalfDone,
+    Identity,
+    ItemMarks,
+    ItemProgress,
+    Remembered,
+    StoppedRun,
+)
+from tipeline.features.runs.history.item_progress import (
+    deleted_by,
+    progress_of,
+    put_back_after_sending,
+    sealed_progress,
+)
+from tipeline.features.runs.history.lookup import can_retry, retry_of, standing_retry
+from tipeline.workflow.serialization import unpack
+
+
+class ItemStorage:
+    def __init__(self, store: Store, record: RunRecord, chain: list[str]) -> None:
+        self._store = store
+        self._record = record
+        self._chain = (record.identifier, *chain)
+        self._mine = DoneItem.origin == record.origin
+        self._put_back: dict[tuple[str, str | int], str] | None = None
+        self._cleared: dict[str, set[str]] = {}
+
+    def remembered(self, name: bytes) -> list[Remembered]:
+        """Oldest first."""
+        with self._store.reading():
+            rows = DoneItem.select().where(self._mine & (DoneItem.name == name)).order_by(DoneItem.id)
+            return [self._remembered(row, self._done_by(row) if row.finished else None) for row in rows]
+
+    def remembered_by(self, workflow: str, with_done: bool) -> list[Remembered]:
+        with self._store.reading():
+            of_copies = fn.json_extract(DoneItem.marks, "$.workflow") == workflow
+            rows = DoneItem.select().where(self._mine | of_copies).order_by(DoneItem.id)
+            return list(map(self._remembered, rows if with_done else rows.where(~DoneItem.finished)))
+
+    def half_done(self, key: bytes | None) -> list[HalfDone]:
+        with self._store.reading():
+            failed = DoneItem.select().where(self._mine & DoneItem.failed & ~DoneItem.finished).order_by(DoneItem.id)
+            rows = list(failed if key is None else failed.where(DoneItem.key == key))
+        return [HalfDone(_identity(row), progress) for row in rows if (progress := progress_of(self._store, row))]
+
+    def leave_half_done(self, key: bytes) -> None:
+        with self._store.writing():
+            for item in self.half_done(key):
+                item.progress.listing = None
+                left = DoneItem.update(progress=sealed_progress(self._store, item.progress))
+                left.where(self._mine & (DoneItem.key == key)).execute()
+
+    def other_sender(self, address: bytes, item: bytes | None) -> str | None:
+        with self._store.reading():
+            unfinished = JournalRecord.pipeline.in_(SnapshotRecord.select(SnapshotRecord.pipeline))
+            entries = JournalRecord.select(JournalRecord.pipeline).where(
+                unfinished & JournalRecord.inherited.in_((False, True))
+            )
+            entries = entries.where(JournalRecord.address == address)
+            if item != self._store.vault.digest(b""):  # Outside a loop, each run is an item of its own.
+                entries = entries.where(JournalRecord.item != item)
+            others = (
+                RunRecord.id.in_(entries) & RunRecord.identifier.not_in(self._chain) & (RunRecord.state != "success")
+            )
+            run: str | None = RunRecord.select(RunRecord.run_id).where(others).scalar()
+        return run
+
+    def undone_sender(self, path: str, digest: str, size: int) -> str | None:
+        if self._put_back is None:
+            self._put_back = put_back_after_sending(self._store, self._record.origin)
+        return self._put_back.get((path, digest)) or self._put_back.get((path, size))
+
+    def stopped_in(self, loop: str) -> StoppedRun | None:
+        with self._store.reading():
+            runs = RunRecord.select(RunRecord.id).where((RunRecord.origin == self._record.origin) & ~RunRecord.preview)
+            completed = runs.where(RunRecord.status == "completed").order_by(RunRecord.id.desc()).limit(1).scalar() or 0
+            since = runs.where(RunRecord.id > completed).select(RunRecord.identifier)
+            done = self._mine & DoneItem.finished & (DoneItem.loop == loop) & DoneItem.pipeline_identifier.in_(since)
+            doers = DoneItem.select(DoneItem.pipeline_identifier).where(done).distinct().scalars()
+            return next(filter(None, map(self._stopped, list(doers))), None)
+
+    def claim(self, identity: Identity, label: str, force: Force) -> Claim:
+        record, marks = self._record, msgspec.to_builtins(identity.marks)
+        about = {"name": identity.name, "loop": identity.loop, "fields": identity.fields, "marks": marks}
+        with self._store.writing():
+            same_key = DoneItem.select().where(DoneItem.key == identity.key)
+            row = same_key.where(self._mine).first()
+            if row is None and identity.is_adopted:
+                row = same_key.order_by(DoneItem.finished.desc()).first()
+            if row and force == "no":
+                if row.finished:
+                    is_known = (row.origin, row.fields, row.marks) == (record.origin, identity.fields, marks)
+                    if not (is_known or record.preview):  # So that nobody is asked twice.
+                        own_id = {"id": row.id if row.origin == record.origin else None, "origin": record.origin}
+                        DoneItem.replace(**row.__data__ | about | own_id).execute()
+                    done = f"It was done on {row.done_at.astimezone():%Y-%m-%d at %H:%M}."
+                    return Claim(done, is_done=True, done_by=self._done_by(row))
+                if not row.failed and row.pipeline_identifier not in self._chain:
+                    holder = RunRecord.get_or_none(RunRecord.identifier == row.pipeline_identifier)
+                    if holder and holder.status == "running":
+                        return Claim("Another run is at work on it.", is_held=True)
+                    other = f"Another run has begun it and not finished{f' ({holder.run_id})' if holder else ''}."
+                    return Claim(f"{other} Go on with that run, or forget the item.", is_held=True)
+                if row.progress and self._is_being_retried(row.pipeline_identifier):
+                    return Claim("Another run has begun it, and is being retried just now.")
+            found = progress_of(self._store, row) if row and force != "anew" else None
+            progress = self._taken_over(found) if found else None
+            if not record.preview:
+                DoneItem.replace(
+                    origin=record.origin, key=identity.key, label=self._store.vault.seal(label), finished=False,
+                    pipeline_identifier=record.identifier, progress=sealed_progress(self._store, progress), **about,
+                ).execute()  # fmt: skip
+        return Claim(None, progress)
+
+    def release(self, key: bytes, progress: ItemProgress | None) -> None:
+        """Adds to the stored progress, unless the item has gone to another run."""
+        held = (DoneItem.key == key) & (DoneItem.pipeline_identifier == self._record.identifier) & ~DoneItem.finished
+        with self._store.writing():
+            if (row := DoneItem.get_or_none(self._mine & held)) is None:
+                return
+            stored = progress_of(self._store, row)
+            if stored and progress:
+                known = {(step.place, step.state, step.fingerprint) for step in stored.steps if step.handed_on}
+                new = [step for step in progress.steps if (step.place, step.state, step.fingerprint) not in known]
+                stored.steps = list({step.place: step for step in (*stored.steps, *new)}.values())
+            row.failed, row.progress = True, sealed_progress(self._store, stored or progress)
+            row.save() if row.progress else row.delete_instance()
+
+    def _remembered(self, row: DoneItem, done_by: DoneBy | None = None) -> Remembered:
+        label, is_elsewhere = self._store.vault.unseal(bytes(row.label)), row.origin != self._record.origin
+        return Remembered(_identity(row), row.finished, row.done_at, label, is_elsewhere, done_by)
+
+    def _done_by(self, row: DoneItem) -> DoneBy | None:
+        if row.pipeline_identifier in self._chain:
+            return DoneBy(self._record.run_id, is_own=True)
+        if (run := RunRecord.get_or_none(RunRecord.identifier == row.pipeline_identifier)) is None:
+            return None
+        has_ended_well = run.state == "success" or (standing_retry(run.identifier) or run).state == "success"
+        is_since, stopped = row.done_at >= self._record.started_at, self._stopped(run.identifier)
+        return DoneBy(run.run_id, False, is_since, run.undone_at is not None, has_ended_well, stopped)
+
+    def _stopped(self, identifier: str) -> StoppedRun | None:
+        run = None if identifier in self._chain else RunRecord.get_or_none(RunRecord.identifier == identifier)
+        if run is None or run.status == "completed":
+            return None
+        run = standing_retry(identifier) or run
+        if run.identifier in self._chain or run.status not in ("failed", "canceled") or not can_retry(run):
+            return None
+        later = RunRecord.select().where(
+            (RunRecord.origin == run.origin) & (RunRecord.id > run.id) & ~RunRecord.preview
+        )
+        has_gone_on = later.where(RunRecord.status == "completed").exists()
+        return None if has_gone_on else StoppedRun(run.run_id, run.interrupted)
+
+    def _is_being_retried(self, identifier: str) -> bool:
+        """Such a retry may take back the item's file changes at any moment."""
+        run = RunRecord.get_or_none(RunRecord.identifier == identifier)
+        while run and (later := retry_of(run)):
+            run = later
+        is_retry = run is not None and run.retry_of_id is not None and run.identifier not in self._chain
+        return is_retry and run.status in ("pending", "running")
+
+    def _taken_over(self, progress: ItemProgress) -> ItemProgress:
+        steps = []
+        for step in progress.steps:
+            if step.kind != "files" or (not self._was_cleared_away(step, progress) and self._keep_file_changes(step)):
+                steps.append(msgspec.structs.replace(step, handed_on=step.handed_on or step.run not in self._chain))
+        return msgspec.structs.replace(progress, steps=steps)
+
+    def _was_cleared_away(self, step: DoneStep, progress: ItemProgress) -> bool:
+        """Whether it only made files that its run removed after the item, as Finally does. It is done again."""
+        made = [change for change in changes_in(unpack(step.outcome)) if change.kind != "mkdir"]
+        if not made or any(change.kind != "create" for change in made):
+            return False
+        if step.run not in self._cleared:
+            self._cleared[step.run] = deleted_by(self._store, step.run)
+        of_item = (change for other in progress.steps for change in changes_in(unpack(other.outcome)))
+        cleared = self._cleared[step.run] - {change.target for change in of_item if change.kind == "delete"}
+        return all(change.target in cleared for change in made)
+
+    def _keep_file_changes(self, step: DoneStep) -> bool:
+        """False if a retry of the step's run has taken them back. From now on, no retry of another chain does."""
+        maker = RunRecord.select(RunRecord.id).where(RunRecord.identifier == step.run).scalar()
+        if maker is None or step.handed_on:
+            return True
+        since = RunRecord.select(RunRecord.id).where(
+            (RunRecord.origin == self._record.origin) & (RunRecord.id >= maker)
+        )
+        entry = (
+            JournalRecord.pipeline.in_(since)
+            & (JournalRecord.address == step.address)
+            & (JournalRecord.kind == "files")
+        )
+        chain = [RunRecord.get_by_id(maker)]
+        while later := retry_of(chain[-1]):  # A retry that has come to the step has made the entry its own.
+            chain.append(later)
+        own = ~JournalRecord.inherited & JournalRecord.pipeline.in_([run.id for run in chain])
+        entry &= own | (JournalRecord.inherited & (JournalRecord.pipeline != maker))
+        if JournalRecord.select().where(entry & (JournalRecord.state == "undone")).exists():
+            return False
+        if step.run not in self._chain and not self._record.preview:
+            JournalRecord.update(state="taken").where(entry & (JournalRecord.state == "done")).execute()
+        return True
+
+
+def _identity(row: DoneItem) -> Identity:
+    return Identity(bytes(row.key), bytes(row.name), row.loop, row.fields, row.marks and ItemMarks(**row.marks))

@@ -1,0 +1,51 @@
+"""The database's half of going back. The files are the worker's half."""
+
+from typing import Literal, TypeAlias
+
+from tipeline.db.database import Store
+from tipeline.db.models.runs import RunRecord
+from tipeline.features.runs.history import gaps, recovery
+from tipeline.features.runs.history.changes import Obstacles, Stored
+from tipeline.features.runs.history.endings import add_warnings
+from tipeline.features.runs.history.snapshot import load_snapshot, ticks_of
+
+Leftover: TypeAlias = Literal["unfinished", "cleanup"]
+
+
+class RecoveryStorage:
+    def __init__(self, store: Store, run_pk: int) -> None:
+        self._store = store
+        self._id = run_pk
+
+    def ticks(self) -> tuple[int | None, int]:
+        with self._store.reading():
+            return ticks_of(self._id)
+
+    def close_gap(self) -> None:
+        with self._store.writing():
+            plan = load_snapshot(self._store, self._id)
+            assert plan
+            gaps.close_gap(RunRecord.get_by_id(self._id), plan)
+
+    def inputs(self) -> dict[str, list[str]]:
+        return recovery.inputs(self._store, self._id)
+
+    def accept_stale_inputs(self, paths: list[str]) -> None:
+        recovery.accept_stale_inputs(self._store, self._id, paths)
+
+    def changes(self, leftover: Leftover) -> list[Stored]:
+        find = recovery.unfinished_changes if leftover == "unfinished" else recovery.cleanup_changes
+        return find(self._store, self._id)
+
+    def strike(self, leftover: Leftover, obstacles: Obstacles) -> None:
+        """Those of its `changes` that were put back. The others are tried again by the next attempt."""
+        recovery.mark_rolled_back(self._store, self._id, self.changes(leftover), obstacles)
+
+    def drop(self, leftover: Leftover, obstacles: Obstacles) -> None:
+        """Once its `changes` have been put back."""
+        (recovery.drop_unfinished if leftover == "unfinished" else recovery.truncate_journal)(
+            self._store, self._id, obstacles
+        )
+
+    def warn(self, warnings: list[str]) -> None:
+        add_warnings(self._store, self._id, warnings)

@@ -1,0 +1,160 @@
+"""Schedules and triggers as front ends see them."""
+
+from datetime import date, datetime
+from typing import Any, Literal, TypeAlias
+
+from tipeline.db.paging import Schema
+from tipeline.features.runs.schemas import RunStatus
+
+Missed: TypeAlias = Literal["once", "all", "skip"]
+Overlap: TypeAlias = Literal["skip", "queue", "allow"]
+Outcome: TypeAlias = Literal["waiting", "ran", "missed", "skipped"]
+Ending: TypeAlias = Literal["finishes", "succeeds", "fails"]
+
+EVERY_WORKING_DAY = 0
+
+
+class _When(Schema, kw_only=True, tag_field="kind"):
+    zone: str = ""
+    """Such as Europe/Berlin. When empty, this computer's."""
+
+    @property
+    def kind(self) -> str:
+        return str(self.__struct_config__.tag)
+
+
+class Timing(_When, tag="schedule"):
+    """Exactly one of `cron`, `every_seconds` and `run_at`."""
+
+    cron: str | None = None
+    every_seconds: int | None = None
+    run_at: datetime | None = None
+    """Without a zone of its own, it is in `zone`. So is `starts_at`."""
+    starts_at: datetime | None = None
+    """What an interval counts from."""
+    keeps_time: bool = False
+    """An interval of whole days keeps its time of day when the clocks change."""
+    working_day: int | None = None
+    """Only on the Nth working day of a month, counted from its end if negative, or on EVERY_WORKING_DAY."""
+    holidays: str = ""
+    """A country such as US, or a region such as DE-BY. Nothing runs on its public holidays, nor on `days_off`."""
+    days_off: list[date] = []
+
+
+class Watch(_When, tag="file"):
+    folder: str
+    pattern: str = "*"
+    """Such as *.csv; several have commas between them."""
+    input: str | None = None
+    """The workflow's input that is given the file: none if empty and, if None, its only file input without a value."""
+
+
+class Following(_When, tag="workflow"):
+    task: str
+    on: Ending = "finishes"
+
+
+class MailWatch(_When, tag="mail"):
+    """The sender and the subject need only hold their texts. `attachment` is a pattern such as *.xlsx."""
+
+    account: str
+    folder: str = "Inbox"
+    sender: str = ""
+    subject: str = ""
+    attachment: str = ""
+
+
+class Webhook(_When, tag="webhook"):
+    """Its secret address is made by `core.webhooks`."""
+
+
+When: TypeAlias = Timing | Watch | Following | MailWatch | Webhook
+
+
+class ScheduleRequest(Schema):
+    task: str
+    when: When
+    identifier: str | None = None
+    """Of the schedule that this replaces."""
+    inputs: dict[str, Any] = {}
+    base: str | None = None
+    """Where a relative file or folder starts."""
+    missed: Missed = "once"
+    overlap: Overlap | None = None
+    """When not given: skip for a schedule, and queue for a trigger, whose events do not come again."""
+    expect_by: str | None = None
+
+
+class SlotRow(Schema):
+    id: int
+    due_at: datetime
+    outcome: Outcome
+    late: bool
+    label: str
+    """The file or run that set a trigger off."""
+    reason: str
+    run: str | None
+    run_status: RunStatus | None
+    retry_status: RunStatus | None = None
+    """Of the newest retry of that run."""
+
+
+class ScheduleRow(Schema):
+    identifier: str
+    task: str
+    workflow: str
+    when: When
+    description: str
+    enabled: bool
+    inputs: dict[str, Any]
+    """Without the secret ones, which `secret_inputs` names."""
+    secret_inputs: list[str]
+    missed: Missed
+    overlap: Overlap
+    expect_by: str | None
+    next_run_at: datetime | None
+    last_run_at: datetime | None
+    last_slot: SlotRow | None
+    problem: str | None
+    """Why a trigger does not work at present."""
+    problem_since: datetime | None
+    overdue_since: datetime | None
+
+
+class Preview(Schema):
+    timing: Timing
+    description: str
+    times: list[datetime]
+
+
+class Upcoming(Schema):
+    at: datetime
+    workflow: str
+    task: str
+    schedule: str
+    description: str
+
+
+class DayEntry(Schema):
+    """One schedule's slots of one day that had, or will have, the same outcome."""
+
+    day: date
+    at: datetime
+    """Of the first."""
+    count: int
+    more: bool
+    """There are more than were counted."""
+    schedule: str
+    workflow: str
+    outcome: Outcome | None
+    """None for what is still to come."""
+    run: str | None = None
+    run_status: RunStatus | None = None
+
+
+class News(Schema):
+    """One desktop notification."""
+
+    title: str
+    text: str
+    run: str | None = None

@@ -1,0 +1,86 @@
+"""The secret addresses of webhook triggers, and the calls to them."""
+
+import secrets
+from typing import TYPE_CHECKING
+
+from tipeline.db.models.base import now
+from tipeline.db.models.machines import WebhookAddress, digest_of
+from tipeline.db.models.runs import RunRecord
+from tipeline.db.models.schedules import Slot, Trigger
+from tipeline.features.machines.endpoints import API
+from tipeline.features.operations import Operations
+from tipeline.features.schedules.context import SchedulerContext
+from tipeline.features.schedules.repository import select_plans
+from tipeline.features.schedules.rows import slot_row, slots_of
+from tipeline.features.schedules.run_queue import RunQueue
+from tipeline.features.schedules.schemas import SlotRow, Webhook
+from tipeline.features.schedules.slots import Occasion, admit
+from tipeline.sdk import Row
+from tipeline.workflow.identifiers import new_identifier
+from tipeline.workflow.problems import UserError
+
+if TYPE_CHECKING:
+    from tipeline.services import Services
+
+MOST_WAITING = 1000
+
+
+class WebhookPaused(UserError):
+    pass
+
+
+class Flooded(UserError):
+    pass
+
+
+class Webhooks(Operations):
+    def __init__(self, services: "Services") -> None:
+        super().__init__(services)
+        self._context = SchedulerContext(services.store, RunQueue(services), now)
+
+    def new_address(self, schedule: str, only_first: bool = False) -> str | None:
+        """The path on the server, this one time: only a hash is kept. The earlier address stops working.
+
+        With `only_first`, a trigger that has an address keeps it, and the answer is None.
+        """
+        secret = secrets.token_hex(24)
+        with self._store.writing():
+            row = self._services.schedules.get(schedule)
+            if not isinstance(row.when, Webhook):
+                raise UserError(f"That schedule of “{row.workflow}” is not a webhook.")
+            trigger = Trigger.get(Trigger.identifier == row.identifier)
+            if only_first and WebhookAddress.get_or_none(WebhookAddress.trigger == trigger):
+                return None
+            WebhookAddress.replace(trigger=trigger, digest=digest_of(secret)).execute()
+        return f"{API}/hooks/{secret}"
+
+    def knows(self, secret: str) -> bool:
+        with self._store.reading():
+            return _trigger_at(secret) is not None
+
+    def receive(self, secret: str, event: Row, key: str | None = None) -> SlotRow:
+        """The call is on the disk when this returns. Calls with the same `key` start one run between them."""
+        with self._store.writing():
+            trigger = _trigger_at(secret)
+            if trigger is None or not trigger.enabled or trigger.task.trashed_at:
+                raise WebhookPaused("This webhook is paused.")
+            occasion = Occasion(digest_of(key) if key else new_identifier(), now(), "A call", event)
+            own = slots_of(trigger).where(Slot.key == occasion.key)
+            if not own.exists() and _backlog(trigger) >= MOST_WAITING:
+                raise Flooded(f"{MOST_WAITING:,} earlier calls are still waiting.")
+            admit(self._context, trigger, occasion)
+            slot = slot_row(own.first())
+        self._context.runner.launch_pending()
+        return slot
+
+
+def _trigger_at(secret: str) -> Trigger | None:
+    address = WebhookAddress.select(WebhookAddress.trigger).where(WebhookAddress.digest == digest_of(secret))
+    trigger: Trigger | None = select_plans(Trigger).where(Trigger.id.in_(address), Trigger.kind == "webhook").first()
+    return trigger
+
+
+def _backlog(trigger: Trigger) -> int:
+    pending = RunRecord.select(RunRecord.identifier).where(RunRecord.status == "pending")
+    waiting = (Slot.outcome == "waiting") | Slot.run.in_(pending)
+    return int(Slot.select().where(Slot.plan == trigger.identifier, waiting).count())

@@ -1,0 +1,27 @@
+"""The home's settings."""
+
+from typing import Any
+
+from tipeline.db.paging import Schema
+from tipeline.db.settings import SETTINGS, Setting, read_setting, write_setting
+from tipeline.features.operations import Operations
+
+
+class SettingRow(Schema):
+    setting: Setting
+    value: Any
+
+
+class Settings(Operations):
+    def list(self) -> list[SettingRow]:
+        """Those that a person can change, in the order in which to show them."""
+        with self._store.reading():
+            return [SettingRow(setting, self.get(key)) for key, setting in SETTINGS.items() if setting.section]
+
+    def get(self, key: str) -> Any:
+        return read_setting(self._store, key)
+
+    def set(self, key: str, value: Any) -> Any:
+        """Gives the value as it was stored. None goes back to the default."""
+        write_setting(self._store, key, value)
+        return self.get(key)

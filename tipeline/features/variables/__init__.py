@@ -1,0 +1,1 @@
+"""Global variables and mail accounts."""

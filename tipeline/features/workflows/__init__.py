@@ -1,0 +1,1 @@
+"""The library of workflows: versions, projects, templates and the catalog of actions."""

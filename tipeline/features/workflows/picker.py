@@ -1,0 +1,54 @@
+"""“Pick on page”: a browser opens on this computer, and the user clicks the element that a step is to use."""
+
+import threading
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING
+
+from tipeline.connectors.browser import picker
+from tipeline.db.paging import Schema
+from tipeline.features.operations import Operations
+from tipeline.sdk import StepError
+
+if TYPE_CHECKING:
+    from tipeline.services import Services
+
+
+class Pick(Schema):
+    ended: bool = False
+    selector: str | None = None
+    error: str | None = None
+
+
+class Picker(Operations):
+    def __init__(self, services: "Services") -> None:
+        super().__init__(services)
+        self._pick = Pick(ended=True)
+        self._stop = threading.Event()
+        self._thread: threading.Thread | None = None
+        services.on_close(self.stop)
+
+    def start(self, url: str) -> None:
+        self.stop()
+        self._pick, self._stop = Pick(), threading.Event()
+        self._thread = threading.Thread(target=self._watch, args=(url, self._stop), name="picker", daemon=True)
+        self._thread.start()
+
+    def progress(self) -> Pick:
+        """It ends without a selector when the user closes the browser."""
+        return self._pick
+
+    def stop(self) -> None:
+        self._stop.set()
+        if thread := self._thread:
+            thread.join()
+
+    def _watch(self, url: str, stop: threading.Event) -> None:
+        pick = Pick(ended=True)
+        try:
+            with closing(picker.Picking(url)) as page, suppress(StepError):
+                while not (stop.is_set() or pick.selector):
+                    pick.selector = page.picked(150)
+        except StepError as error:
+            pick.error = f"{error.message} {error.fix}".strip()
+        finally:
+            self._pick = pick

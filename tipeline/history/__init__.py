@@ -1,1 +1,0 @@
-"""What a run leaves: records, logs, redaction, diagnosis, report, queries and retention."""

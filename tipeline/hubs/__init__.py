@@ -1,1 +1,0 @@
-"""Catalogs, packages, merging and plugins."""

@@ -1,0 +1,1 @@
+"""Keeping secrets and personal data out of what is recorded or shown."""

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 from tipeline.engine.files.filesystem import Disk
 from tipeline.engine.files.step_files import StepFiles
-from tipeline.tables.loading import load_grid
-from tipeline.tables.options import ReadOptions
+from tipeline.tables.common.options import ReadOptions
+from tipeline.tables.formats.loader import load_grid
 
 
 def grid_of(path, **options):

@@ -23,7 +23,7 @@ from tipeline.sdk import (
     to_moment,
     to_number,
 )
-from tipeline.tables.names import columns_named
+from tipeline.tables.common.names import columns_named
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

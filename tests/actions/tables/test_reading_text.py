@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.actions.conftest import Asked
 from tipeline.sdk import DataError
-from tipeline.tables import limits
+from tipeline.tables.common import limits
 
 CLEAN = "Name,Amount,Due\nMüller,1234.56,2026-03-14\nZoë Größe,-7,2026-04-03\nAnn,12.5,2026-01-25\n"
 GERMAN = (

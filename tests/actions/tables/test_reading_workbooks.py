@@ -9,7 +9,7 @@ from openpyxl.utils.datetime import CALENDAR_MAC_1904, CALENDAR_WINDOWS_1900
 
 from tests.support.workbooks import as_excel_saves, save_rows
 from tipeline.sdk import DataError
-from tipeline.tables import limits
+from tipeline.tables.common import limits
 
 
 @pytest.fixture(params=["UTC", "Pacific/Kiritimati", "America/Los_Angeles"])

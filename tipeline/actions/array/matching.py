@@ -11,7 +11,7 @@ from tipeline.sdk import Context, DataError, Effect, Value, action, comparison
 from tipeline.sdk.comparisons import PRESENCE_OPERATORS
 from tipeline.sdk.series import is_blank, place_in, with_numerals
 from tipeline.sdk.shared_help import with_help
-from tipeline.tables.names import placed
+from tipeline.tables.common.names import placed
 
 _TEST = "{key} {operator} {value}"
 _test_help = with_help(

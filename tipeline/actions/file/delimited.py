@@ -25,10 +25,10 @@ def read_csv(run: Context, src: Source, options: CsvOptions | None = None) -> li
         options: With `columns` true, or a list of names, each row is an object and otherwise a list. `delimiter` is
             recognised when empty. `trim` removes outer spaces, and `skip_empty_lines` empty lines.
     """
-    from tipeline.tables.delimited import parse_delimited
-    from tipeline.tables.gc_pause import without_collector
-    from tipeline.tables.headings import column_names
-    from tipeline.tables.loading import check_text_size
+    from tipeline.tables.common.gc_pause import without_collector
+    from tipeline.tables.formats.delimited import parse_delimited
+    from tipeline.tables.formats.loader import check_text_size
+    from tipeline.tables.layout.headings import column_names
 
     options = options or CsvOptions()
     check_text_size(run, src, options.delimiter)
@@ -62,8 +62,8 @@ def write_csv(run: Context, src: Target, rows: Annotated[list[Value], Field(edit
         src: The file to write.
         rows: A table, or a list of lists whose first one is the headings.
     """
-    from tipeline.tables.flattening import flattened
-    from tipeline.tables.text_writing import Dialect, delimited_text, encoded
+    from tipeline.tables.common.nested_values import flattened
+    from tipeline.tables.writing.csv_format import Dialect, delimited_text, encoded
 
     dialect = Dialect(line_end="\n")
     if all(isinstance(row, list) for row in rows):

@@ -6,7 +6,7 @@ from tipeline.actions.pdf.fields import Language, Password, Source, scan_help, s
 from tipeline.actions.table.fields import Answers, answers_help
 from tipeline.connectors.imaging.tesseract import LEAST_CONFIDENCE, Confidence
 from tipeline.sdk import Context, Effect, Field, Row, action
-from tipeline.tables.reading import text_rows
+from tipeline.tables.reading.reader import text_rows
 
 
 @action(Effect.READS, title="Read the tables in a PDF", sentence="Read the tables in {path}", result="tables",

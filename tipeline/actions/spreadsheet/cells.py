@@ -7,7 +7,7 @@ from tipeline.actions._shared.added_rows import has_rows
 from tipeline.actions.spreadsheet.workbook import ColumnIndex, Index, Workbook, cell_help, range_help, sheet_help
 from tipeline.actions.table.fields import Answers, answers_help
 from tipeline.sdk import Context, Effect, Field, Value, action
-from tipeline.tables.addresses import Area, address, parse_area, parse_cell
+from tipeline.tables.common.addresses import Area, address, parse_area, parse_cell
 
 CellRef: TypeAlias = Annotated[str, Field(label="Cell")]
 

@@ -19,7 +19,7 @@ def open_(
         path: An .xlsx or .xlsm file. Another kind of table file is converted, and can then be saved as .xlsx.
         password: The password that opens the workbook. It is saved with that password too.
     """
-    from tipeline.tables.open_workbook import load
+    from tipeline.tables.writing.open_workbook import load
 
     return Workbook(*load(run, path, password, answers or {}))
 
@@ -32,7 +32,7 @@ def create(run: Context, path: OutputFile) -> Workbook:
     Args:
         path: The file to write. One that is there is replaced.
     """
-    from tipeline.tables.writing import write_new_workbook
+    from tipeline.tables.writing.writer import write_new_workbook
 
     write_new_workbook(run, path, "", [], [])
     return Workbook(path.name, run.files.read_bytes(path))
@@ -50,7 +50,7 @@ def save(
         calculate: Have LibreOffice, if installed, calculate the formulas that changes affect. This takes seconds.
     """
     from tipeline.tables.formats.passwords import locked
-    from tipeline.tables.workbook_writing import finished
+    from tipeline.tables.writing.existing_workbook import finished
 
     content = finished(run, workbook.opened.book, path, calculate=calculate)
     run.files.write_bytes(path, locked(content, workbook.password))

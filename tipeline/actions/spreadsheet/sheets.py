@@ -56,7 +56,7 @@ def rename_sheet(workbook: Workbook, name: str, new_name: str) -> Workbook:
 @sheet_help
 def to_json(run: Context, workbook: Workbook, sheet: str) -> list[Row]:
     """Gives every row under the first one, which has the headings. Cells keep the types that they have."""
-    from tipeline.tables.reading import rows_as_they_are
+    from tipeline.tables.reading.reader import rows_as_they_are
 
     return rows_as_they_are(workbook.opened.grid(run, sheet))
 
@@ -66,7 +66,7 @@ def to_json(run: Context, workbook: Workbook, sheet: str) -> list[Row]:
 @sheet_help
 def to_array(run: Context, workbook: Workbook, sheet: str) -> list[list[Value]]:
     """Gives a list of values for each row, starting at A1 and including the headings."""
-    from tipeline.tables.cell_values import native
+    from tipeline.tables.common.cell_values import native
 
     return [list(map(native, row)) for row in workbook.opened.grid(run, sheet).rows]
 

@@ -13,7 +13,7 @@ class Workbook(Handle, kind="workbook"):
     """Steps change it in place, so every variable that holds it sees the change."""
 
     def __init__(self, name: str, content: bytes, password: str = "") -> None:
-        from tipeline.tables.open_workbook import OpenWorkbook
+        from tipeline.tables.writing.open_workbook import OpenWorkbook
 
         self.opened = OpenWorkbook(name, content)
         self.password = password

@@ -15,8 +15,7 @@ from tipeline.sdk import (
     Table,
     action,
 )
-from tipeline.tables.names import columns_of, find_column
-from tipeline.tables.stacking import stacked
+from tipeline.tables.common.names import columns_of, find_column, stacked
 
 
 @action(Effect.PURE, title="Combine tables", sentence="Put {tables} one under the other", result="rows",

@@ -10,7 +10,7 @@ from tipeline.sdk.currencies import unit_of
 from tipeline.sdk.currency_columns import currencies_in, currency_column, is_in_own_currency
 from tipeline.sdk.number_parser import is_code, looks_like_number
 from tipeline.sdk.series import figures, is_date, moments, place_in
-from tipeline.tables.names import match_key
+from tipeline.tables.common.names import match_key
 
 Kind: TypeAlias = Literal["exact", "amount", "date", "currency"]
 

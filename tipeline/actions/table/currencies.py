@@ -8,9 +8,9 @@ from tipeline.sdk import Choice, Context, Field, Question, Row, Value, currency_
 from tipeline.sdk.currencies import UNITS, Unit, currency_of, with_unit, without_unit
 from tipeline.sdk.currency_columns import currencies_in, is_counted, is_in_own_currency
 from tipeline.sdk.shared_help import with_help
-from tipeline.tables.grid import listed
-from tipeline.tables.groups import GROUP
-from tipeline.tables.names import columns_named, find_column, match_keys
+from tipeline.tables.common.grid import listed
+from tipeline.tables.common.names import columns_named, find_column, match_keys
+from tipeline.tables.layout.groups import GROUP
 
 Currencies: TypeAlias = Annotated[Literal["ask", "separate", "ignore"], Field(advanced=True)]
 

@@ -5,7 +5,7 @@ from typing import Annotated, TypeAlias
 
 from tipeline.sdk import Column, Field, Row, StepError, Value, to_list, to_object, to_text
 from tipeline.sdk.shared_help import with_help
-from tipeline.tables.names import columns_named, placed
+from tipeline.tables.common.names import columns_named, placed
 
 
 def _to_pairs(value: Value) -> dict[str, str]:

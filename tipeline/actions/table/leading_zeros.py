@@ -6,7 +6,7 @@ from typing import Annotated, Literal, TypeAlias
 from tipeline.sdk import Choice, Context, Field, Question, Row, Value
 from tipeline.sdk.likeness import strictness, without_zeros
 from tipeline.sdk.shared_help import with_help
-from tipeline.tables.names import columns_named, match_keys
+from tipeline.tables.common.names import columns_named, match_keys
 
 Key: TypeAlias = tuple[Hashable, ...]
 LeadingZeros: TypeAlias = Annotated[Literal["ask", "ignore", "count"], Field(advanced=True)]

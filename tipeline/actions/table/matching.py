@@ -9,9 +9,9 @@ from tipeline.actions.table.fields import ColumnPairs, MatchCase, case_help, pai
 from tipeline.actions.table.leading_zeros import Key, LeadingZeros, with_zeros_settled, zeros_help
 from tipeline.sdk import Choice, Column, Context, DataError, Effect, Field, Question, Row, Table, action, describe
 from tipeline.sdk.series import is_date, moments, place_in
-from tipeline.tables.gc_pause import without_collector
-from tipeline.tables.limits import MAX_CELLS
-from tipeline.tables.names import columns_named, columns_of, match_keys
+from tipeline.tables.common.gc_pause import without_collector
+from tipeline.tables.common.limits import MAX_CELLS
+from tipeline.tables.common.names import columns_named, columns_of, match_keys
 
 _CHOICES = {"first": "Take the first match", "last": "Take the last match", "all": "Repeat the row for each match"}
 

@@ -72,8 +72,8 @@ def read(
         range_: The cells to read, with the headings, such as A5:F15, or A5:F for all rows.
         fill_merged: Whether every cell of a merged block has its value, or only the first. By default, each row has it.
     """
-    from tipeline.tables.options import ReadOptions
-    from tipeline.tables.reading import read_table
+    from tipeline.tables.common.options import ReadOptions
+    from tipeline.tables.reading.reader import read_table
 
     options = ReadOptions(
         sheet=sheet,
@@ -128,8 +128,8 @@ def read_folder(
         subfolders: Read the folders inside it too.
         file_column: The column that is added to tell where a row came from. When empty, there is none.
     """
-    from tipeline.tables.folders import read_tables
-    from tipeline.tables.options import ReadOptions
+    from tipeline.tables.common.options import ReadOptions
+    from tipeline.tables.reading.folders import read_tables
 
     run.files.entries(folder)  # It says what is wrong with anything but a folder.
     patterns = [["**"] * subfolders + [one.strip()] for one in (pattern or _SPREADSHEETS).split(";")]

@@ -12,8 +12,8 @@ from tipeline.actions.table.leading_zeros import Key, with_zeros_settled
 from tipeline.actions.table.matching import paired_keys
 from tipeline.actions.table.pairing import Pairing
 from tipeline.sdk import Context, DataError, Effect, Field, Row, Table, Value, action, arithmetic
-from tipeline.tables.gc_pause import without_collector
-from tipeline.tables.names import columns_of, find_column
+from tipeline.tables.common.gc_pause import without_collector
+from tipeline.tables.common.names import columns_of, find_column
 
 Figures: TypeAlias = tuple[Decimal, ...]
 Profile: TypeAlias = tuple[Hashable, Figures]

@@ -20,7 +20,7 @@ from tipeline.sdk import (
 )
 from tipeline.sdk.same_text import only_alike
 from tipeline.sdk.series import in_order, natural, place_in, sort_keys
-from tipeline.tables.names import column_named, columns_named, columns_of, match_keys
+from tipeline.tables.common.names import column_named, columns_named, columns_of, match_keys
 
 
 @action(Effect.PURE, title="Filter rows", sentence="Keep the rows of {rows} where {where}", result="rows",

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from tipeline.actions.table.fields import rows_help
 from tipeline.sdk import Column, Effect, Field, Row, Table, Value, action, is_empty
-from tipeline.tables.names import columns_named, match_key
+from tipeline.tables.common.names import columns_named, match_key
 
 LetterCase: TypeAlias = Literal["capitalizeEachWord", "upperCase", "lowerCase", "unchanged"]
 

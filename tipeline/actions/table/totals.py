@@ -11,8 +11,8 @@ from tipeline.actions.table.leading_zeros import LeadingZeros, with_zeros_restor
 from tipeline.sdk import Column, Context, DataError, Effect, Field, Row, Table, Value, action, display, is_empty
 from tipeline.sdk.periods import keys_of
 from tipeline.sdk.series import figures, in_order, is_blank, is_date, moments, place_in, sort_keys
-from tipeline.tables.gc_pause import without_collector
-from tipeline.tables.names import columns_named, match_key, match_keys
+from tipeline.tables.common.gc_pause import without_collector
+from tipeline.tables.common.names import columns_named, match_key, match_keys
 
 Columns: TypeAlias = list[Column] | None
 Calculation: TypeAlias = Literal["sum", "average", "min", "max", "count", "distinct"]

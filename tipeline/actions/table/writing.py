@@ -50,8 +50,8 @@ def _has_updated_row(run: Context, given: Mapping[str, Any]) -> bool:
 
 
 def _rows_in_file(run: Context, given: Mapping[str, Any]) -> list[Iterable[Value]]:
-    from tipeline.tables.options import ReadOptions
-    from tipeline.tables.reading import read_table
+    from tipeline.tables.common.options import ReadOptions
+    from tipeline.tables.reading.reader import read_table
 
     options = ReadOptions(**{name: given[name] for name in _WHERE_THE_ROWS_ARE if given.get(name)})
     return [row.values() for row in read_table(run, given["path"], options)]
@@ -88,8 +88,8 @@ def write(
         columns: The columns to write, in order. With them, a table without rows still gets its headings.
         escape_formulas: In a CSV file, put an apostrophe before text that a spreadsheet would run as a formula.
     """
-    from tipeline.tables.options import ReadOptions
-    from tipeline.tables.writing import write_table
+    from tipeline.tables.common.options import ReadOptions
+    from tipeline.tables.writing.writer import write_table
 
     options = ReadOptions(
         sheet,
@@ -134,8 +134,8 @@ def update(
         key: The columns and values that find the row, such as Invoice: 1042. Exactly one row must have them.
         values: The columns to change, and their new values. A column that the file lacks is added.
     """
-    from tipeline.tables.options import ReadOptions
-    from tipeline.tables.writing import update_row
+    from tipeline.tables.common.options import ReadOptions
+    from tipeline.tables.writing.writer import update_row
 
     options = ReadOptions(
         sheet,

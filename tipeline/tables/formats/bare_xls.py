@@ -6,9 +6,9 @@ import xlrd
 
 from tipeline.sdk import Value
 from tipeline.sdk.text import decode
-from tipeline.tables import limits
-from tipeline.tables.formats.findings import ERROR_CODES, Findings
-from tipeline.tables.grid import EPOCH_1900, EPOCH_1904, Grid
+from tipeline.tables.common import limits
+from tipeline.tables.common.grid import EPOCH_1900, EPOCH_1904, Grid
+from tipeline.tables.formats.sheet_details import ERROR_CODES, Findings
 from tipeline.tables.xlsx.package import damaged
 
 

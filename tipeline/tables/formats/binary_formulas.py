@@ -4,8 +4,8 @@ import struct
 from collections import defaultdict
 from dataclasses import dataclass
 
-from tipeline.tables.addresses import Area, letters
-from tipeline.tables.formats.findings import Cell
+from tipeline.tables.common.addresses import Area, letters
+from tipeline.tables.formats.sheet_details import Cell
 
 _SHARED, _ATTRIBUTE, _FIXED_CALL, _CALL = 0x01, 0x19, 0x21, 0x22
 _CELL, _AREA, _RELATIVE_CELL, _RELATIVE_AREA = 0x24, 0x25, 0x2C, 0x2D

@@ -5,10 +5,10 @@ import math
 import re
 
 from tipeline.sdk import Choice, Context, DataError, Question, Row, Value
-from tipeline.tables import limits
-from tipeline.tables.formats.choosing import ask_which
-from tipeline.tables.grid import Grid, listed
-from tipeline.tables.names import columns_of
+from tipeline.tables.common import limits
+from tipeline.tables.common.grid import Grid, listed
+from tipeline.tables.common.names import columns_of
+from tipeline.tables.formats.sheet_choice import ask_which
 
 _SPACE = re.compile(r"\s*")
 _HEADINGS = ("columns", "headers", "header", "fields")

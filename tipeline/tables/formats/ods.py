@@ -6,11 +6,11 @@ from itertools import product
 
 from lxml import etree
 
-from tipeline.tables import limits
-from tipeline.tables.addresses import Area
-from tipeline.tables.formats.findings import Findings
-from tipeline.tables.formats.number_formats import format_showing, has_meaning
-from tipeline.tables.grid import EPOCH_1900
+from tipeline.tables.common import limits
+from tipeline.tables.common.addresses import MAX_SHEET_COLUMNS, Area
+from tipeline.tables.common.grid import EPOCH_1900
+from tipeline.tables.common.number_formats import format_showing, has_meaning
+from tipeline.tables.formats.sheet_details import Findings
 from tipeline.tables.xlsx.package import Element, XlsxPackage
 
 MAIN = "content.xml"
@@ -44,7 +44,7 @@ class OdsDetails:
             elif element.tag == tags[3]:
                 count = min(
                     int(element.get(f"{_TABLE}number-columns-repeated", 1)),
-                    limits.MAX_SHEET_COLUMNS - len(self._columns),
+                    MAX_SHEET_COLUMNS - len(self._columns),
                 )
                 self._columns += [element.get(f"{_TABLE}default-cell-style-name")] * count
             else:

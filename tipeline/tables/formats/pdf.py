@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from tipeline.sdk import Context, DataError, choices_hint, display
-from tipeline.tables.formats.choosing import Rows, ask_which, having
-from tipeline.tables.grid import Grid
-from tipeline.tables.names import find_column
-from tipeline.tables.options import ReadOptions
+from tipeline.tables.common.grid import Grid
+from tipeline.tables.common.names import find_column
+from tipeline.tables.common.options import ReadOptions
+from tipeline.tables.common.words import label_of, plain
+from tipeline.tables.formats.sheet_choice import Rows, ask_which, having
 from tipeline.tables.pdf.cells import PdfGrid
 from tipeline.tables.pdf.grids import pdf_grids
 from tipeline.tables.pdf.kinds import is_money
-from tipeline.tables.words import label_of, plain
 
 _MOST_DESCRIBED = 12
 _MOST_BOX_ROWS = 10

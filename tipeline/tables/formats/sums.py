@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
-from tipeline.tables.addresses import Area, find_area, letters
+from tipeline.tables.common.addresses import Area, find_area, letters
 
 _TOKEN = re.compile(
     r"""  "[^"]*" | (?P<foreign>(?:'[^']*'|[\w.]+)![$\w:]+ | \[[^\]]*\]+) | (?P<function>[\w.]+)\(

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 from tipeline.connectors.html.page import parsed
 from tipeline.connectors.html.tables import cells_of, is_heading, placed_cells, prepare, rows_of, shown_text
 from tipeline.sdk import Context, DataError, Value
-from tipeline.tables import limits
-from tipeline.tables.addresses import Area
-from tipeline.tables.formats import choosing
-from tipeline.tables.formats.findings import Findings
-from tipeline.tables.formats.number_formats import has_meaning
-from tipeline.tables.grid import Grid
-from tipeline.tables.options import ReadOptions
+from tipeline.tables.common import limits
+from tipeline.tables.common.addresses import Area
+from tipeline.tables.common.grid import Grid
+from tipeline.tables.common.number_formats import has_meaning
+from tipeline.tables.common.options import ReadOptions
+from tipeline.tables.formats import sheet_choice
+from tipeline.tables.formats.sheet_details import Findings
 from tipeline.tables.xlsx.package import sheet_named
 
 if TYPE_CHECKING:
@@ -75,21 +75,21 @@ def read_web_table(run: Context, name: str, pages: list[str], options: ReadOptio
 
 
 def _choose(run: Context, name: str, tables: dict[str, _Table], options: ReadOptions) -> str:
-    rows = {title: choosing.filled_rows(table.rows) for title, table in tables.items()}
+    rows = {title: sheet_choice.filled_rows(table.rows) for title, table in tables.items()}
     widest = max(len(table.rows[0]) for table in tables.values())
-    likely = choosing.having(options.columns, rows) or {
+    likely = sheet_choice.having(options.columns, rows) or {
         title: rows[title]
         for title, table in tables.items()
-        if table.has_headings or (choosing.is_table(rows[title]) and not _is_box(table, widest))
+        if table.has_headings or (sheet_choice.is_table(rows[title]) and not _is_box(table, widest))
     }
     if len(likely) == 1:
         return next(iter(likely))
-    return choosing.ask_which(run, f"{name} has several tables. Which one is to be read?", likely or rows)
+    return sheet_choice.ask_which(run, f"{name} has several tables. Which one is to be read?", likely or rows)
 
 
 def _is_box(table: _Table, widest: int) -> bool:
     """A few labels with their values, such as an account's number and owner."""
-    labelled = all(str(row[0]).endswith(":") for row in choosing.filled_rows(table.rows))
+    labelled = all(str(row[0]).endswith(":") for row in sheet_choice.filled_rows(table.rows))
     return labelled or (len(table.rows[0]) <= 2 < widest and len(table.rows) <= 10)
 
 
@@ -146,7 +146,7 @@ def _tables(name: str, number: int, text: str) -> list[_Table]:
         caption = next((shown_text(child) for child in node.iter() if child.tag == "caption"), "")
         table = _Table((number, caption), any(len(cells_of(row)) > 1 and is_heading(row) for row in rows[:5]))
         _fill(name, table, rows, classes, struck, is_filtered="<x:FilterOn" in text)
-        if choosing.filled_rows(table.rows):
+        if sheet_choice.filled_rows(table.rows):
             tables.append(table)
     return tables
 

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 
 import olefile
 
-from tipeline.tables.addresses import Area
-from tipeline.tables.formats import number_formats
+from tipeline.tables.common import number_formats
+from tipeline.tables.common.addresses import Area
+from tipeline.tables.common.grid import EPOCH_1900, EPOCH_1904
 from tipeline.tables.formats.binary_formulas import XLS, BinaryFormulas
-from tipeline.tables.formats.findings import ERROR_CODES, Cell, Findings
-from tipeline.tables.grid import EPOCH_1900, EPOCH_1904
+from tipeline.tables.formats.sheet_details import ERROR_CODES, Cell, Findings
 
 _BOF, _EOF, _SHEET, _WINDOW, _DATE_MODE, _FORMAT, _STYLE = 0x809, 0x0A, 0x85, 0x3D, 0x22, 0x41E, 0xE0
 _ROW, _FILTER_MODE, _FORMULA, _SHARED_FORMULA = 0x208, 0x9B, 0x06, 0x4BC

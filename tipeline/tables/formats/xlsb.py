@@ -3,12 +3,11 @@
 import struct
 from collections.abc import Iterator
 
-from tipeline.tables import limits
-from tipeline.tables.addresses import Area
-from tipeline.tables.formats import number_formats
+from tipeline.tables.common import limits, number_formats
+from tipeline.tables.common.addresses import Area
+from tipeline.tables.common.grid import EPOCH_1900, EPOCH_1904
 from tipeline.tables.formats.binary_formulas import XLSB, BinaryFormulas
-from tipeline.tables.formats.findings import ERROR_CODES, Findings
-from tipeline.tables.grid import EPOCH_1900, EPOCH_1904
+from tipeline.tables.formats.sheet_details import ERROR_CODES, Findings
 from tipeline.tables.xlsx.package import XlsxPackage
 
 MAIN = "xl/workbook.bin"

@@ -7,15 +7,14 @@ import html
 import re
 from collections.abc import Collection, Iterable
 
-from tipeline.tables import limits
-from tipeline.tables.addresses import Area, column_number, find_area, letters
-from tipeline.tables.formats import number_formats
-from tipeline.tables.formats.findings import Cell, Findings
+from tipeline.tables.common import limits, number_formats
+from tipeline.tables.common.addresses import MAX_SHEET_COLUMNS, MAX_SHEET_ROWS, Area, column_number, find_area, letters
+from tipeline.tables.formats.sheet_details import Cell, Findings
 from tipeline.tables.formats.sums import may_be_sum
 from tipeline.tables.formats.xlsx_markup import attribute, regular
+from tipeline.tables.xlsx.cached_values import CLOCK, asks_for_calculation
 from tipeline.tables.xlsx.formulas import shifted
 from tipeline.tables.xlsx.package import XlsxPackage
-from tipeline.tables.xlsx.scanning import CLOCK, asks_for_calculation
 
 _CELL = rb'<c r="([A-Z]+)([0-9]+)"'
 _ERROR = re.compile(_CELL + rb'[^>]* t="e"[^>]*(?<!/)>(.*?)</c>', re.DOTALL)
@@ -49,7 +48,7 @@ class XlsxDetails:
         found.struck = set(map(_cell, _styled(xml, struck)))
         found.filters += _filters(xml[xml.rfind(b"</sheetData>") :].partition(b"<customSheetViews")[0])
         if not found.filters and re.search(rb'<sheetPr\b[^>]* filterMode="(?:1|true)"', xml[:5000]):
-            found.filters.append(range(limits.MAX_SHEET_ROWS))  # An advanced filter.
+            found.filters.append(range(MAX_SHEET_ROWS))  # An advanced filter.
         if found.filters:
             found.hidden = {int(row) - 1 for row in _HIDDEN_ROW.findall(xml)}
         return found
@@ -129,14 +128,14 @@ def _filters(xml: bytes) -> list[range]:
 
 def _rows_under(area: Area) -> range:
     """Some programs give a filter only the row of its headings."""
-    return range(area.top + 1, area.bottom + 1 if area.bottom > area.top else limits.MAX_SHEET_ROWS)
+    return range(area.top + 1, area.bottom + 1 if area.bottom > area.top else MAX_SHEET_ROWS)
 
 
 def _check_extent(name: str, xml: bytes) -> None:
     last_value = max(xml.rfind(b"</v>"), xml.rfind(b"</is>"), 0)
     last = re.compile(_CELL).match(xml, max(xml.rfind(b"<c ", 0, last_value), 0))
     rows = int(last[2]) if last else 0
-    if rows * limits.MAX_SHEET_COLUMNS > limits.MAX_SPARSE_CELLS:
+    if rows * MAX_SHEET_COLUMNS > limits.MAX_SPARSE_CELLS:
         # Noting every cell's column takes time, and up to Z they matter only in a very long sheet.
         fewest = 1 if rows * 26 > limits.MAX_SPARSE_CELLS else 2
         names = set(re.findall(rb'<c r="([A-Z]{%d,3})[0-9]+"[^>]*+(?<!/)>' % fewest, xml))

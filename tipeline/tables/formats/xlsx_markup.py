@@ -5,7 +5,7 @@ import re
 import zipfile
 from collections.abc import Collection
 
-from tipeline.tables.addresses import column_number, letters
+from tipeline.tables.common.addresses import column_number, letters
 
 _ROOT = re.compile(rb"<(\w+:|)(?:worksheet|table)\b")
 _IRREGULAR = re.compile(rb"""<(?:c|row)(?! r=")[\s/>]""")

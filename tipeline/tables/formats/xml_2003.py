@@ -6,13 +6,13 @@ from datetime import datetime, time, timedelta
 from lxml import etree
 
 from tipeline.sdk import Context, Value
-from tipeline.tables import limits
-from tipeline.tables.addresses import Area, letters
-from tipeline.tables.formats.choosing import FIRST_ROWS, choose_sheet
-from tipeline.tables.formats.findings import Cell, Findings
-from tipeline.tables.formats.number_formats import has_meaning
-from tipeline.tables.grid import EPOCH_1900, EPOCH_1904, Grid
-from tipeline.tables.options import ReadOptions
+from tipeline.tables.common import limits
+from tipeline.tables.common.addresses import Area, letters
+from tipeline.tables.common.grid import EPOCH_1900, EPOCH_1904, Grid
+from tipeline.tables.common.number_formats import has_meaning
+from tipeline.tables.common.options import ReadOptions
+from tipeline.tables.formats.sheet_choice import FIRST_ROWS, choose_sheet
+from tipeline.tables.formats.sheet_details import Cell, Findings
 from tipeline.tables.xlsx.package import Element, damaged, sheet_named
 
 _SS = "{urn:schemas-microsoft-com:office:spreadsheet}"

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
 from tipeline.sdk import number_parser
-from tipeline.tables.addresses import Area
-from tipeline.tables.grid import Grid
+from tipeline.tables.common.addresses import Area
+from tipeline.tables.common.grid import Grid
+from tipeline.tables.common.words import labels_among
 from tipeline.tables.pdf.broken_words import mend_cells, mended_names
 from tipeline.tables.pdf.columns import cut_into_columns
-from tipeline.tables.pdf.doubts import Doubts
 from tipeline.tables.pdf.kinds import CellKind, is_money
 from tipeline.tables.pdf.page_titles import page_titles
+from tipeline.tables.pdf.questions import Doubts
 from tipeline.tables.pdf.rows import Lines, RowFinder
 from tipeline.tables.pdf.table import PdfTable
-from tipeline.tables.words import labels_among
 
 _INDENT_POINTS = 4
 

@@ -1,19 +1,22 @@
 """From a PDF file to a grid for each of its tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
+from tipeline.connectors.imaging.pdfium import opened_pdf, pdf_pages, rendered
+from tipeline.connectors.imaging.scans import is_scan, text_of
 from tipeline.connectors.imaging.tesseract import LEAST_CONFIDENCE, Recognizer
 from tipeline.sdk import Context, DataError
-from tipeline.tables.pdf.belonging import mark_recurring
 from tipeline.tables.pdf.cells import PdfGrid, grid_of
-from tipeline.tables.pdf.checking import check_legible, left_outside
-from tipeline.tables.pdf.doubts import Doubts
-from tipeline.tables.pdf.finding import TableFinder
-from tipeline.tables.pdf.loading import load_pages
-from tipeline.tables.pdf.page import PdfPage
+from tipeline.tables.pdf.drawing import Drawing
+from tipeline.tables.pdf.line_roles import mark_recurring
+from tipeline.tables.pdf.missed_text import check_legible, left_outside
+from tipeline.tables.pdf.page import PdfPage, page_of
 from tipeline.tables.pdf.page_titles import take_titles_at_breaks
+from tipeline.tables.pdf.questions import Doubts
+from tipeline.tables.pdf.scans import scanned_page
+from tipeline.tables.pdf.search import TableFinder
 
 
 def pdf_grids(
@@ -67,3 +70,28 @@ def _none_found(run: Context, path: Path, pages: list[PdfPage], headings: Sequen
         cause=f"Its tables have: {'; '.join(found[:5])}." if found else "",
         fix="Give all of the table's headings from left to right, or none.",
     )
+
+
+MOST_PAGES = 2000
+
+MOST_PAGE_CHARACTERS = 200_000
+
+
+def load_pages(run: Context, path: Path, password: str, recognizer: Callable[[], Recognizer]) -> list[PdfPage]:
+    pages = []
+    with opened_pdf(run.files.readable(path), path.name, password) as document:
+        if len(document) > MOST_PAGES:
+            message = f"{path.name} has more than the limit of {MOST_PAGES:,} pages for reading tables."
+            raise DataError(message, fix="Split the file.")
+        for number, page in enumerate(pdf_pages(run, document), 1):
+            text, where = text_of(page), f"page {number} of {path.name}"
+            if len(text) > MOST_PAGE_CHARACTERS:
+                raise DataError(f"There are more than the limit of {MOST_PAGE_CHARACTERS:,} characters on {where}.")
+            if is_scan(page, text):
+                picture = rendered(page)
+                pages.append(scanned_page(number, picture, picture.width / page.get_width(), recognizer(), where))
+            else:
+                drawing = Drawing(page)
+                found = drawing.words, drawing.across, drawing.down, drawing.sideways
+                pages.append(page_of(number, *found, drawing.edges))
+    return pages

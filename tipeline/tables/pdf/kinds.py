@@ -5,7 +5,7 @@ from enum import Enum
 from functools import lru_cache
 
 from tipeline.sdk import number_parser
-from tipeline.tables import dates
+from tipeline.tables.common import dates
 
 CURRENCY = f"(?:{number_parser.CURRENCY.pattern})"
 SIGN = r"(?:[-+−–*]|[CD][Rr]\.?|[CDSH])"

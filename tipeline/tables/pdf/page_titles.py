@@ -2,11 +2,11 @@
 
 from itertools import pairwise, takewhile
 
-from tipeline.tables.pdf.belonging import NEXT_LINE
+from tipeline.tables.common.titles import title_text
 from tipeline.tables.pdf.kinds import is_money
+from tipeline.tables.pdf.line_roles import NEXT_LINE
 from tipeline.tables.pdf.page import TextLine
 from tipeline.tables.pdf.table import PdfTable, TablePart
-from tipeline.tables.titles import title_text
 
 _MOST_LINES = 12
 _ALIGNED_POINTS = 3

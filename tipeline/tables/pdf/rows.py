@@ -5,8 +5,8 @@ from itertools import groupby, pairwise
 from statistics import median_low
 
 from tipeline.tables.pdf.columns import Cells
-from tipeline.tables.pdf.doubts import Doubts
 from tipeline.tables.pdf.kinds import FIGURES, CellKind, kind_of
+from tipeline.tables.pdf.questions import Doubts
 
 Lines = list[Cells]
 

@@ -6,8 +6,9 @@ from pathlib import PurePath
 from lxml import etree
 
 from tipeline.sdk import DataError
-from tipeline.tables.addresses import address
+from tipeline.tables.common.addresses import address
 from tipeline.tables.xlsx import formulas
+from tipeline.tables.xlsx.cached_values import CLOCK, asks_for_calculation, has_value
 from tipeline.tables.xlsx.cell_formula import Formula
 from tipeline.tables.xlsx.dependents import Dependents
 from tipeline.tables.xlsx.package import (
@@ -22,7 +23,6 @@ from tipeline.tables.xlsx.package import (
     sheet_named,
 )
 from tipeline.tables.xlsx.references import references
-from tipeline.tables.xlsx.scanning import CLOCK, asks_for_calculation, has_value
 from tipeline.tables.xlsx.sheet import Sheet
 from tipeline.tables.xlsx.styles import Styles
 from tipeline.tables.xlsx.titles import check_title

@@ -11,14 +11,14 @@ from functools import cache
 
 from tipeline.connectors import libreoffice
 from tipeline.sdk import Context, DataError, StepError
-from tipeline.tables.addresses import address
-from tipeline.tables.grid import listed
+from tipeline.tables.common.addresses import address
+from tipeline.tables.common.grid import listed
 from tipeline.tables.xlsx import formulas, functions
 from tipeline.tables.xlsx.book import Book
+from tipeline.tables.xlsx.cached_values import has_value
 from tipeline.tables.xlsx.cell_formula import Formula
 from tipeline.tables.xlsx.dependents import with_table_named
 from tipeline.tables.xlsx.package import Element
-from tipeline.tables.xlsx.scanning import has_value
 from tipeline.tables.xlsx.sheet import Sheet
 
 Placed = tuple[Sheet, Formula]

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from tipeline.tables.addresses import Area
+from tipeline.tables.common.addresses import Area
 from tipeline.tables.xlsx.package import Element
 
 

@@ -5,8 +5,7 @@ from bisect import bisect_left, insort
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
-from tipeline.tables.addresses import Area, find_area
-from tipeline.tables.limits import MAX_SHEET_ROWS
+from tipeline.tables.common.addresses import MAX_SHEET_ROWS, Area, find_area
 from tipeline.tables.xlsx import formulas
 from tipeline.tables.xlsx.cell_formula import Formula
 from tipeline.tables.xlsx.sheet import Sheet

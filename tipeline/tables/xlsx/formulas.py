@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from tipeline.tables.addresses import Area, column_number, find_area, letters
+from tipeline.tables.common.addresses import Area, column_number, find_area, letters
 
 _CELL = r"\$?[A-Z]{1,3}\$?\d+"
 TOKEN = re.compile(

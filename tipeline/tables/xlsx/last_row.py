@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from tipeline.tables.addresses import Area, find_area
-from tipeline.tables.asking import Asker
+from tipeline.tables.common.addresses import Area, find_area
+from tipeline.tables.common.questions import Asker
 from tipeline.tables.xlsx import formulas
 from tipeline.tables.xlsx.book import Book
 from tipeline.tables.xlsx.row_change import RowChange

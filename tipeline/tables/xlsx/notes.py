@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 
-from tipeline.tables.addresses import Area, parse_area
-from tipeline.tables.xlsx import placed
+from tipeline.tables.common.addresses import Area, parse_area
+from tipeline.tables.xlsx import sheet_objects
 from tipeline.tables.xlsx.package import Element, detach
 from tipeline.tables.xlsx.sheet import Sheet
 
@@ -20,7 +20,7 @@ def move(sheet: Sheet, new_row: Callable[[int, int], int | None]) -> None:
         if (row := new_row(*area[:2])) != area.top:
             package.edit(part)
             if row is None:
-                placed.remove(element)
+                sheet_objects.remove(element)
             else:
                 element.set("ref", area._replace(top=row, bottom=row).short())
     for part in package.related(sheet.part, "vmlDrawing"):

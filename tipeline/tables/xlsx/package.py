@@ -13,8 +13,8 @@ from urllib.parse import unquote
 from lxml import etree
 
 from tipeline.sdk import DataError, choices_hint
-from tipeline.tables import limits
-from tipeline.tables.grid import EPOCH_1900, EPOCH_1904
+from tipeline.tables.common import limits
+from tipeline.tables.common.grid import EPOCH_1900, EPOCH_1904
 from tipeline.tables.xlsx.titles import same_title
 
 Element: TypeAlias = etree._Element

@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from tipeline.tables.addresses import Area, find_area
-from tipeline.tables.asking import Asker
+from tipeline.tables.common.addresses import Area, find_area
+from tipeline.tables.common.questions import Asker
 from tipeline.tables.xlsx import formulas, functions
 from tipeline.tables.xlsx.book import Book
 from tipeline.tables.xlsx.sheet import Sheet

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from tipeline.tables.addresses import Area
-from tipeline.tables.limits import MAX_SHEET_ROWS
+from tipeline.tables.common.addresses import MAX_SHEET_ROWS, Area
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 from lxml import etree
 
-from tipeline.tables.addresses import Area, address
-from tipeline.tables.limits import MAX_SHEET_COLUMNS
+from tipeline.tables.common.addresses import MAX_SHEET_COLUMNS, Area, address
+from tipeline.tables.xlsx.cached_values import position
 from tipeline.tables.xlsx.package import Element, detach
-from tipeline.tables.xlsx.scanning import position
 
 
 def is_full_width(area: Area) -> bool:

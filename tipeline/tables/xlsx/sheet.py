@@ -8,13 +8,13 @@ from functools import cached_property
 from lxml import etree
 
 from tipeline.sdk import DataError, Value, display
-from tipeline.tables.addresses import Area, address, find_area, parse_area
-from tipeline.tables.cells import serial, storable
+from tipeline.tables.common.addresses import Area, address, find_area, parse_area
+from tipeline.tables.common.stored_values import serial, storable
 from tipeline.tables.xlsx import formulas
+from tipeline.tables.xlsx.cached_values import formula_cells, has_value, position
 from tipeline.tables.xlsx.cell_formula import Formula
 from tipeline.tables.xlsx.package import Element, XlsxPackage, damaged, detach
 from tipeline.tables.xlsx.rows import SheetRows
-from tipeline.tables.xlsx.scanning import formula_cells, has_value, position
 from tipeline.tables.xlsx.styles import Styles
 from tipeline.tables.xlsx.tables import ExcelTable
 

@@ -9,8 +9,8 @@ from functools import cache, cached_property
 from lxml import etree
 
 from tipeline.sdk import Value
-from tipeline.tables.cells import DATE_FORMAT, DATE_TIME_FORMAT, DURATION_FORMAT
-from tipeline.tables.formats.number_formats import BUILT_IN
+from tipeline.tables.common.number_formats import BUILT_IN
+from tipeline.tables.common.stored_values import DATE_FORMAT, DATE_TIME_FORMAT, DURATION_FORMAT
 from tipeline.tables.xlsx.package import MAIN, Element, XlsxPackage, add_child, add_in_order
 
 _FIRST_CUSTOM_FORMAT = 164

@@ -2,7 +2,7 @@
 
 import re
 
-from tipeline.tables.addresses import Area, parse_area
+from tipeline.tables.common.addresses import Area, parse_area
 from tipeline.tables.xlsx.package import XlsxPackage, add_child, detach
 
 

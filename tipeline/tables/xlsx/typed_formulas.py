@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tipeline.sdk import DataError
 from tipeline.sdk.errors import nearest
-from tipeline.tables.addresses import find_area
+from tipeline.tables.common.addresses import find_area
 from tipeline.tables.xlsx import formulas, functions
 from tipeline.tables.xlsx.book import Book
 from tipeline.tables.xlsx.dynamic_arrays import dynamic_mark

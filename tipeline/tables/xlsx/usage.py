@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from tipeline.tables.addresses import address
+from tipeline.tables.common.addresses import address
 from tipeline.tables.xlsx import formulas
 from tipeline.tables.xlsx.package import Element
 from tipeline.tables.xlsx.references import pivot_sources, references

@@ -9,7 +9,7 @@ from sqlglot import exp
 from tipeline.actions.table.leading_zeros import is_padded, with_zeros_restored, with_zeros_settled
 from tipeline.sdk import Context, Row, Value, display
 from tipeline.sdk.likeness import without_zeros
-from tipeline.tables.names import columns_of, match_keys
+from tipeline.tables.common.names import columns_of, match_keys
 
 
 def settle_zeros(

@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from tipeline.actions.table.sql.parsing import function_name, is_constant
 from tipeline.actions.table.sql.tables import Tables
-from tipeline.tables.words import subject_of
+from tipeline.tables.common.words import subject_of
 
 _DAYS = re.compile(r"days|terms|tage|frist|ziel|jours|délai|días|plazo|dagen", re.IGNORECASE)
 _PASS_ON = {"sum", "total", "min", "max", "abs", "round", "hours", "duration", "nullif", "coalesce", "ifnull", "iif"}

@@ -23,7 +23,7 @@ from tipeline.sdk.series import (
     sort_keys,
     wall_clock,
 )
-from tipeline.tables.names import placed
+from tipeline.tables.common.names import placed
 
 if TYPE_CHECKING:
     import sqlite3

@@ -14,8 +14,8 @@ from tipeline.actions.table.sql.parsing import function_name
 from tipeline.sdk import Choice, Context, DataError, Question, Row, Value
 from tipeline.sdk.currencies import unit_of
 from tipeline.sdk.currency_columns import currencies_in, is_in_own_currency
-from tipeline.tables.grid import listed
-from tipeline.tables.names import columns_of
+from tipeline.tables.common.grid import listed
+from tipeline.tables.common.names import columns_of
 
 _EXCHANGE_RATE = re.compile(r"fx|exch|kurs|cambio|conver|(\b|_|to|per|rate)(eur|usd|gbp|chf)")
 _ANY_RATE = re.compile(r"rate|factor|faktor|taux")

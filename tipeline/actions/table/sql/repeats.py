@@ -13,7 +13,7 @@ from sqlglot import exp
 from tipeline.actions.table.sql.parsing import call, function_name, is_aggregate
 from tipeline.actions.table.sql.sources import QuerySource, home_of, sources_of
 from tipeline.sdk import Choice, Context, Question
-from tipeline.tables.words import subject_of
+from tipeline.tables.common.words import subject_of
 
 _Rows: TypeAlias = list[exp.Expr]
 """The numbers of a row in some sources. A total is in doubt if it takes in a row of each of them twice."""

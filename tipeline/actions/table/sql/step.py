@@ -9,8 +9,8 @@ from tipeline.actions.table.sql.functions import Functions
 from tipeline.actions.table.sql.spelling import strictly_quoted
 from tipeline.actions.table.sql.tables import Tables
 from tipeline.sdk import Context, DataError, Effect, Field, Row, Sql, Table, Value, action, choices_hint
-from tipeline.tables.limits import MAX_CELLS
-from tipeline.tables.names import columns_of
+from tipeline.tables.common.limits import MAX_CELLS
+from tipeline.tables.common.names import columns_of
 
 if TYPE_CHECKING:
     import sqlite3

@@ -1,0 +1,1 @@
+"""Gives the cells of each column their types, signs and units."""

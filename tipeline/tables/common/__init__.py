@@ -1,0 +1,1 @@
+"""What all parts share: the grid, addresses, limits, names, dates, words and the way to ask a question."""

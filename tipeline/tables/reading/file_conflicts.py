@@ -1,0 +1,92 @@
+"""What shows only when the files of a folder are held against each other."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from datetime import date
+
+from tipeline.sdk import Row, display
+from tipeline.sdk.currencies import currency_of
+from tipeline.tables.columns.money import CURRENCY_CHOICES, CURRENCY_ENDING
+from tipeline.tables.common.grid import listed
+from tipeline.tables.common.names import find_column, folded
+from tipeline.tables.common.questions import Asker
+
+_COPY_MARKS = re.compile(r"\.\w+$|\(\d+\)|\b(copy( of)?( \d)?|kopie|copie|copia|v\d|final|corrected)\b|\W")
+_MONTH = 31
+_FEWEST_UNDATED_ROWS = 3
+
+
+def without_copied_files(tables: Mapping[str, list[Row]], ask: Asker) -> dict[str, list[Row]]:
+    """A file may be a copy if one has the other's rows, or some of them and a name such as "Leeds (1)"."""
+    kept: dict[str, list[Row]] = {}
+    contents: dict[str, frozenset[int]] = {}
+    holders = defaultdict[int, list[str]](list)
+    stems = {name: _COPY_MARKS.sub("", name.casefold().replace("_", " ")) for name in tables}
+    for name in sorted(tables, key=len):
+        rows = kept[name] = tables[name]
+        columns = sorted(rows[0], key=folded) if rows else []
+        own = contents[name] = frozenset(hash(repr([row[column] for column in columns])) for row in rows)
+        is_dated = bool(_days(rows[:1]))
+        for other, shared in Counter(other for row in own for other in holders.get(row, ())).most_common():
+            changed = min(len(own), len(contents[other])) - shared
+            is_within = not changed and (is_dated or min(len(rows), len(tables[other])) >= _FEWEST_UNDATED_ROWS)
+            is_corrected = is_dated and changed == 1 and shared > 1
+            if other not in kept or not (is_within or is_corrected or stems[name] == stems[other]):
+                continue
+            message = f"{name} has {'the same rows as' if own == contents[other] else 'some of the rows of'} {other}."
+            choices = {"leave": f"Only {other}", "replace": f"Only {name}", "both": "Both"}
+            if (answer := ask(f"copy “{name}”", f"{message} Which counts?", choices, ())) != "both":
+                del kept[name if answer == "leave" else other]
+            break
+        for row in own:
+            holders[row].append(name)
+    return {name: kept[name] for name in tables if name in kept}
+
+
+def part_currencies(tables: Mapping[str, list[Row]], signs: Mapping[str, Mapping[str, str]], ask: Asker) -> None:
+    """As if the amounts stood in one file. `signs` has, by file and column, the one currency that is shown there."""
+    for column in {folded(column): column for name in reversed(list(tables)) for column in signs[name]}.values():
+        shown = {name: signs[name][own] for name in tables if (own := find_column(column, signs[name]))}
+        firsts = {currency_of(sign): f"{sign} in {name}" for name, sign in reversed(shown.items())}
+        unsplit = [name for name, rows in tables.items() if rows and not find_column(column + CURRENCY_ENDING, rows[0])]
+        answer = "split"
+        if len(unsplit) == sum(map(bool, tables.values())):
+            if len(firsts) < 2:
+                continue
+            message = f"The amounts under “{column}” cannot be added up: they are {listed(sorted(firsts.values()))}."
+            answer = ask(f"currencies in “{column}”", message, CURRENCY_CHOICES, ())
+        for name in unsplit:
+            own = find_column(column, tables[name][0]) or column
+            for row in tables[name]:
+                sign = shown.get(name) if type(row.get(own)) in (int, float) else None
+                if answer == "split":
+                    row[own + CURRENCY_ENDING] = sign
+                elif sign:
+                    row[own] = f"{display(row[own])} ({sign})"
+
+
+def fits_better_swapped(rows: Sequence[Row], spans: Sequence[tuple[int, int]]) -> bool:
+    """Whether, with day and month swapped, its dates are much more like the `spans` of the other files."""
+    days = _days(rows)
+    if not spans or not (swapped := [d.replace(month=d.day, day=d.month) if d.day <= 12 else d for d in days]):
+        return False
+    start, end, widest = min(a for a, _ in spans), max(b for _, b in spans), max(b - a for a, b in spans)
+
+    def oddness(days: Sequence[date]) -> int:
+        first, last = min(days).toordinal(), max(days).toordinal()
+        return max(last - first - widest, 0) + max(start - first, last - end, 0)
+
+    return oddness(days) > oddness(swapped) + _MONTH
+
+
+def span_of(rows: Sequence[Row]) -> list[tuple[int, int]]:
+    """The numbers of its first and last day, if it has dates."""
+    return [(min(days).toordinal(), max(days).toordinal())] if (days := _days(rows)) else []
+
+
+def _days(rows: Sequence[Row]) -> list[date]:
+    """Those in the first column that has any."""
+    column = next((name for row in rows[:20] for name, cell in row.items() if isinstance(cell, date)), "")
+    cells = (row.get(column) for row in rows)
+    return [date(cell.year, cell.month, cell.day) for cell in cells if isinstance(cell, date)]

@@ -17,7 +17,7 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
 
 from PySide6.QtCore import QLocale
-from PySide6.QtWidgets import QApplication, QLabel, QPushButton
+from PySide6.QtWidgets import QApplication, QLabel, QPushButton, QWidget
 
 from tipeline.db.home import Home
 from tipeline.db.models.runs import RunRecord
@@ -25,12 +25,14 @@ from tipeline.features.runs.requests import RunRequest
 from tipeline.features.schedules.schemas import ScheduleRequest, Timing
 from tipeline.features.workflows.projects import ProjectForm
 from tipeline.services import Services
+from tipeline.ui.apps.window import AppWindow
 from tipeline.ui.session import Session
 from tipeline.ui.theme import apply_theme
 from tipeline.ui.window import MainWindow
 
 REMINDERS = """
 name: Payment reminders
+minutesSaved: 3
 description: Writes a reminder for each invoice that is overdue.
 tags: [Invoices]
 pipeline:
@@ -87,6 +89,19 @@ pipeline:
   actions:
     - {label: Ask before paying, group: approval, name: request, params: {title: "Pay 18 invoices, 42,310.50 EUR?"}}
     - {label: Write the payment file, group: file, name: write, params: {src: payments.txt, data: 18 payments}}
+"""
+DELIVERIES = """
+name: Delivery notes
+pipeline:
+  actions:
+    - {label: Read the orders, group: table, name: read, params: {path: orders.csv}, destination: orders}
+    - {label: Read the customers, group: table, name: read, params: {path: customers.csv}, destination: customers}
+    - label: Look up the address
+      group: table
+      name: join
+      params: {rows: "{= orders =}", lookup: "{= customers =}", keys: {Customer: Customer}}
+      destination: notes
+    - {label: Save the notes, group: table, name: write, params: {path: notes.xlsx, rows: "{= notes =}"}}
 """
 NOTE = """
 name: {}
@@ -152,18 +167,81 @@ def settle(session: Session, seconds: float = 0.6) -> None:
             busy_at = time.monotonic()
 
 
-def preview(services: Services, window: MainWindow) -> None:
-    def click() -> None:
-        buttons = (QApplication.activeModalWidget() or window).findChildren(QPushButton)
-        next(button for button in buttons if button.isVisible() and button.accessibleName() == "Preview").click()
-        settle(window.session)
-
-    click()
-    if QApplication.activeModalWidget():
-        click()
+def click(services: Services, session: Session, window: QWidget, name: str) -> None:
+    """Presses a button, and waits for any run that it starts."""
+    buttons = (QApplication.activeModalWidget() or window).findChildren(QPushButton)
+    next(button for button in buttons if button.isVisible() and button.accessibleName() == name).click()
+    settle(session)
     while services.processes.active():
-        settle(window.session)
-    settle(window.session, 2)
+        settle(session)
+    settle(session, 2)
+
+
+def paused_run(services: Services) -> str:
+    """One that asks which of two addresses is meant."""
+    (services.home.files / "orders.csv").write_text("Order,Customer\nA-101,Alder Ltd\nA-102,Birch & Co\n")
+    customers = ("Alder Ltd,4 Mill Lane,Leeds", "Birch & Co,9 High Street,Hull", "Alder Ltd,21 Park Road,York")
+    (services.home.files / "customers.csv").write_text("\n".join(["Customer,Street,Town", *customers]))
+    task = services.workflows.create(services.workflows.from_yaml(DELIVERIES), "Office").identifier
+    return services.runs.wait(services.runs.start(RunRequest(task=task)).identifier).identifier
+
+
+def install_dashboard(services: Services) -> str:
+    hub, item = "Starter", "sales-dashboard"
+    services.hubs.install(hub, "app", item, services.hubs.offer(hub, "app", item).digest)
+    return services.apps.list().rows[0].identifier
+
+
+def take_pictures(services: Services, window: MainWindow, task: str, run: str, folder: Path) -> None:
+    session = window.session
+
+    def visit(page: str, **arguments: object) -> None:
+        session.open(page, **arguments)
+        settle(session, 2)
+
+    def save(name: str, widget: QWidget = window) -> None:
+        shown = [label.text() for label in widget.findChildren(QLabel) if label.isVisible()]
+        assert not any(services.home.root.name in text for text in shown), "A path of this computer is on screen"
+        widget.grab().save(str(folder / f"{name}.png"))
+        print(folder / f"{name}.png")
+
+    def save_dialog(name: str) -> None:
+        dialog = QApplication.activeModalWidget()
+        assert dialog, "No dialog is open"
+        save(name, dialog)
+        dialog.close()
+
+    for page in ("home", "insights", "hub"):
+        visit(page)
+        save(page)
+    visit("run", run=run)
+    save("run")
+    visit("schedules")
+    save("schedules")
+    visit("schedules", task=task)
+    save_dialog("schedule")
+    visit("variables")
+    click(services, session, window, "New mail account")
+    save_dialog("mail-account")
+    visit("builder", task=task, step=services.runs.get(run).failures[0].details.step_id)
+    (services.home.files / "invoices.csv").write_text(invoices(14))
+    click(services, session, window, "Preview")
+    if QApplication.activeModalWidget():
+        click(services, session, window, "Preview")
+    save("builder")
+    visit("assistant", ask="What failed this week?")
+    save("assistant")
+    visit("run", run=paused_run(services))
+    save("question")
+    app = install_dashboard(services)
+    app_window = AppWindow(session, services.apps.get(app), window)
+    app_window.show()
+    settle(session)
+    click(services, session, app_window, "Merge the files")
+    save("app", app_window)
+    app_window.close()
+    visit("app_builder", app=app)
+    save("app-builder")
 
 
 def main(folder: Path) -> None:
@@ -177,19 +255,9 @@ def main(folder: Path) -> None:
         closing(Session(services)) as session,
     ):
         task, run = fill(services)
-        step = services.runs.get(run).failures[0].details.step_id
         window = MainWindow(session)
         window.show()
-        for page, arguments in (("home", {}), ("run", {"run": run}), ("builder", {"task": task, "step": step})):
-            session.open(page, **arguments)
-            settle(session, 2)
-            if page == "builder":
-                (services.home.files / "invoices.csv").write_text(invoices(14))
-                preview(services, window)
-            shown = [label.text() for label in window.findChildren(QLabel) if label.isVisible()]
-            assert not any(Path(root).name in text for text in shown), "A path of this computer is on screen"
-            window.grab().save(str(folder / f"{page}.png"))
-            print(folder / f"{page}.png")
+        take_pictures(services, window, task, run, folder)
         window.hide()
     app.shutdown()
 

@@ -46,6 +46,10 @@ def knowing(*secrets):
         ("paid by 4111 1111 1111 1111 12/28.", "paid by [card] 12/28."),
         ("3782-822463-10005", "[card]"),
         ("to DE89 3704 0044 0532 0130 00 by Monday", "to [iban] by Monday"),
+        ("DE89 3704 0044 0532 0130 00 by our", "[iban] by our"),  # With these words, the check digits fit too.
+        ("MA64 0115 1900 0001 2050 0053 4921", "[iban]"),
+        ("DE89 3704 0044 0532 0130 00".replace(" ", "\u00a0"), "[iban]"),
+        ("4111 1111 1111 1111".replace(" ", "\u202f"), "[card]"),
         ("gb82west12345698765432", "[iban]"),
         ("1-1017-00230-70-8", "[thai-id]"),
         ("1101700230708", "[thai-id]"),

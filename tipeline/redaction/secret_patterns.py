@@ -11,7 +11,7 @@ MASK = "****"
 HIDDEN = re.compile(r"\*{4}|\[(email|iban|card|thai-id|phone)\]")
 """Found in a recorded text of which a part was hidden."""
 
-HINT = re.compile(r"@|%40|[0-9][0-9 ()./-]{6}|[a-z][0-9]{2} ?[a-z]{4}|bearer|basic|-----")
+HINT = re.compile(r"@|%40|[0-9][0-9\s()./-]{6}|[a-z][0-9]{2}\s?[a-z]{4}|bearer|basic|-----")
 """A lower-case text without this has neither `credentials` nor `personal_data`."""
 
 _NAMED = re.compile(r"(?<![\w-])((?:(?i:api|private|secret) )?[\w-]{1,60})\\?[\"']?[ \t]{0,3}[:=][ \t]{0,3}")
@@ -25,6 +25,8 @@ _URL_LOGIN = re.compile(r"://[^\s:/]{0,100}:[^\s/]{0,200}\Z")
 """What follows it looks like an address, but is a password and a host."""
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----.*?(?:-----END [A-Z ]{0,30}-----|\Z)", re.S)
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-][\w.+'-]{0,63}(?:@|%40)(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}")
+_OTHER_SPACE = re.compile("[\u00a0\u2007\u2009\u202f]")
+"""Web pages and Word put these between the groups of a number."""
 _MANY_DIGITS = re.compile(r"[0-9](?:[ ()./-]{0,2}[0-9]){7}")
 _ALONE = r"(?<![^\W_])(?<![0-9][.,])(?:{})(?![^\W_]|[.][0-9])"
 _CARD = re.compile(_ALONE.format(r"[0-9]{13,19}|(?:[0-9]{4}[ -]){3}[0-9]{4}|[0-9]{4}[ -][0-9]{6}[ -][0-9]{4,5}"))
@@ -69,13 +71,14 @@ def personal_data(text: str, contacts: bool) -> Iterator[Span]:
         for match in _EMAIL.finditer(text):
             if not _URL_LOGIN.search(text, max(0, match.start() - 300), match.start()):
                 yield *match.span(), "[email]"
+    text = _OTHER_SPACE.sub(" ", text)
     if not _MANY_DIGITS.search(text):
         return
     for match in _IBAN.finditer(text):
         if length := _iban_length(match[1]):
             yield match.start(), match.start() + length, "[iban]"
     yield from ((*match.span(), "[card]") for match in _CARD.finditer(text) if _is_card(_digits(match[0])))
-    yield from ((*match.span(), "[thai-id]") for match in _THAI_ID.finditer(text) if _is_thai_id(_digits(match[0])))
+    yield from ((*match.span(), "[thai-id]") for match in _THAI_ID.finditer(text) if _is_thai_id(match[0]))
     if contacts:
         yield from ((*match.span(), "[phone]") for match in _PHONE.finditer(text))
 
@@ -85,19 +88,27 @@ def _digits(text: str) -> str:
 
 
 def _is_card(digits: str) -> bool:
-    luhn = sum(sum(divmod(int(digit) * (1 + place % 2), 10)) for place, digit in enumerate(reversed(digits)))
-    return luhn % 10 == 0 and bool(_CARD_ISSUED.fullmatch(digits))
+    from stdnum import luhn
+
+    return bool(_CARD_ISSUED.fullmatch(digits)) and luhn.is_valid(digits)
 
 
-def _is_thai_id(digits: str) -> bool:
-    weighted = sum(int(digit) * (13 - place) for place, digit in enumerate(digits[:12]))
-    return (11 - weighted % 11) % 10 == int(digits[12])
+def _is_thai_id(number: str) -> bool:
+    from stdnum.th import pin
+
+    return pin.is_valid(number)
 
 
 def _iban_length(candidate: str) -> int:
-    """The candidate may run on into the words after the number."""
+    """The candidate may run on into the words after the number, and by chance pass the check with them too."""
+    from stdnum import iban
+    from stdnum.iso7064 import mod_97_10
+
+    longest = 0
     while len(compact := candidate.replace(" ", "")) >= 15:
-        if int("".join(str(int(character, 36)) for character in compact[4:] + compact[:4])) % 97 == 1:
-            return len(candidate)
+        if mod_97_10.is_valid(compact[4:] + compact[:4]):
+            if iban.is_valid(compact, check_country=False):
+                return len(candidate)
+            longest = longest or len(candidate)  # Morocco, Angola and others have IBANs outside the official register.
         candidate = candidate.rpartition(" ")[0]
-    return 0
+    return longest

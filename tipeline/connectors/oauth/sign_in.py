@@ -1,14 +1,12 @@
 """OAuth 2: signing in through the user's browser, with PKCE."""
 
-import base64
-import hashlib
 import secrets
 import socketserver
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler
 from typing import TYPE_CHECKING, Self
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from tipeline.connectors.oauth.tokens import Client, request_token
 from tipeline.connectors.servers import reason
@@ -24,6 +22,8 @@ class SignIn:
     """Send the user to `url`. Their browser comes back to a port on this computer, which is open until `close`."""
 
     def __init__(self, client: Client, port: int = 0, **hints: str) -> None:
+        from authlib.oauth2 import OAuth2Client
+
         client.check()
         self._client = client
         self._verifier = secrets.token_urlsafe(64)
@@ -33,17 +33,10 @@ class SignIn:
             message = f"The sign-in cannot use port {port}: {reason(error)}."
             raise StepError(message, fix="Close the program that uses it, or choose another port.") from error
         self._redirect = f"http://localhost:{self._server.server_address[1]}"
-        challenge = base64.urlsafe_b64encode(hashlib.sha256(self._verifier.encode()).digest()).rstrip(b"=")
-        query = hints | {
-            "response_type": "code",
-            "client_id": client.client_id,
-            "redirect_uri": self._redirect,
-            "scope": " ".join(client.scopes),
-            "state": self._server.state,
-            "code_challenge": challenge.decode(),
-            "code_challenge_method": "S256",
-        }
-        self.url = f"{client.auth_endpoint}{'&' if '?' in client.auth_endpoint else '?'}{urlencode(query)}"
+        oauth: OAuth2Client[Row, None] = OAuth2Client(
+            None, client.client_id, scope=client.scopes, redirect_uri=self._redirect, code_challenge_method="S256"
+        )
+        self.url, _ = oauth.create_authorization_url(client.auth_endpoint, self._server.state, self._verifier, **hints)
         threading.Thread(target=self._server.serve_forever, args=(0.05,), name="sign-in", daemon=True).start()
 
     def __enter__(self) -> Self:

@@ -92,3 +92,14 @@ def test_a_duration_is_not_multiplied_by_a_typed_24_as_in_excel(act):
         act("table.query", rows=rows, sql="SELECT Time * 24 * Wage FROM rows")
     with pytest.raises(DataError, match="24 times too much"):
         render("{{ Time | times: 24 | times: Wage }}", rows[0])
+
+
+@pytest.mark.parametrize(
+    ("column", "written"),
+    [("Sold by", '"Sold by"'), ('Pipe 5" by', '"Pipe 5"" by"'), ("ชื่อ", "ชื่อ"), ("Cost$centre", "Cost$centre")],
+)
+@pytest.mark.parametrize("before", ["", '-- Only 5" pipes\n'])
+def test_letter_case_is_ignored_however_the_column_is_written(act, column, written, before):
+    rows = [{column: "Ann"}, {column: "ANN"}]
+    sql = f"{before}SELECT count(*) AS n FROM rows GROUP BY {written}"
+    assert act("table.query", sql=sql, rows=rows) == [{"n": 2}]

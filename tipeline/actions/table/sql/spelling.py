@@ -29,6 +29,11 @@ def with_named_placeholders(sql: str) -> str:
     return _PLACEHOLDER.sub(named, sql)
 
 
-def names_in(sql: str) -> list[str]:
-    words = ("".join(parts) for parts in re.findall(r'"([^"]+)"|\[([^\]]+)\]|`([^`]+)`|(\w+)', sql))
-    return list({word.casefold(): word for word in words}.values())
+def names_in(sql: str) -> set[str]:
+    """In small letters. Keywords and texts are among them, since SQLite can take either for a name."""
+    from sqlglot import TokenError, tokenize
+
+    try:
+        return {token.text.lower() for token in tokenize(sql, "sqlite")}
+    except TokenError:
+        return set()  # Such a query is refused, with its cause, before it meets any row.

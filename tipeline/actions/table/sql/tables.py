@@ -118,7 +118,7 @@ class Tables:
 
     def _texts(self) -> set[str]:
         """Those that the query may match."""
-        names = {name.lower() for name in names_in(self._sql)}
+        names = names_in(self._sql)
         columns = self._named(None if names & _ON_WHOLE_ROWS else names)
         return {cell for table, name in columns for row in self._tables[table] if type(cell := row.get(name)) is str}
 

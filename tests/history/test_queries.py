@@ -119,6 +119,12 @@ def test_a_custom_view_may_be_saved_as_any_editor_does(services, ask, encoding):
     assert len(ask("custom_mine").rows) == 1
 
 
+@pytest.mark.parametrize("name", ['"My runs (all)"', "[My runs]", "`My runs`", 'main."My runs"', "mine(id)"])
+def test_a_custom_view_may_have_any_name_in_its_file(services, ask, name):
+    (services.home.views / "custom_mine.sql").write_text(f"CREATE VIEW {name} AS SELECT 1")
+    assert len(ask("SELECT * FROM custom_mine").rows) == 1
+
+
 def test_a_custom_view_that_is_not_unicode_is_refused_by_name_and_line(services, ask):
     (services.home.views / "custom_old.sql").write_bytes("SELECT 1\r\nWHERE 'Süd'".encode("cp1252"))
     with pytest.raises(UserError, match=r"custom_old\.sql: Line 2 is not Unicode"):

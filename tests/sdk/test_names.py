@@ -15,6 +15,8 @@ from tipeline.sdk.names import legal_filename, slug
         ("INV/2026: a?.pdf", "INV_2026_ a_.pdf"),
         ("CON.txt", "_CON.txt"),
         ("nul .txt", "_nul .txt"),
+        ("COM¹.txt", "_COM¹.txt"),
+        ("conout$", "_conout$"),
         ("Conrad.txt", "Conrad.txt"),
         ("..", "_"),
         ("a\udcfc.txt", "a_.txt"),

@@ -27,8 +27,9 @@ _OPEN_TASK_COLUMNS |= {"created_at", "updated_at", "trashed_at"}
 _CLOSED_RUN_COLUMNS = {"source", "outputs", "metadata", "question"}
 _CLOSED_FUNCTIONS = {"load_extension", "fts3_tokenizer"}
 _COMMENTS = r"(?:\s|--[^\n]*+|/\*.*?\*/)*+"
+_NAME = r"""(?:"[^"]*"|'[^']*'|`[^`]*`|\[[^\]]*\]|[^\s("'`\[])+"""
 _CREATE_VIEW = re.compile(
-    rf"{_COMMENTS}(?:drop\s+view[^;]*;{_COMMENTS})?create\s+(?:temp\w*\s+)?view\s+(?:if\s+not\s+exists\s+)?[^\s(]+",
+    rf"{_COMMENTS}(?:drop\s+view[^;]*;{_COMMENTS})?create\s+(?:temp\w*\s+)?view\s+(?:if\s+not\s+exists\s+)?{_NAME}",
     re.IGNORECASE | re.DOTALL,
 )
 _READS = re.compile(rf"{_COMMENTS}(select|with|values)\b", re.IGNORECASE | re.DOTALL)

@@ -4,8 +4,9 @@ import asyncio
 import os
 import subprocess
 import sys
+import threading
 from collections import Counter
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 import psutil
 import pytest
@@ -13,6 +14,7 @@ from temporalio.client import Client
 
 from tests.runs.steps import append, each, inputs, say, steps, wait
 from tests.support.farm import worker_home
+from tests.support.processes import freeze, kill_tree, thaw
 from tests.support.runs import until
 from tests.support.servers.daemons import HOST, free_port
 from tests.support.servers.temporal import temporal_server
@@ -39,17 +41,18 @@ class Machine:
 
     def start(self):
         environment = os.environ | {"TIPELINE_HOME": str(self.home.root)}
-        self.process = subprocess.Popen([sys.executable, "-m", "tipeline", *self._command], env=environment)
+        self._output = self.home.root / "output.txt"
+        with self._output.open("wb") as output:
+            command = [sys.executable, "-m", "tipeline", *self._command]
+            self.process = subprocess.Popen(command, env=environment, stdout=output)
 
-    def processes(self):
-        parent = psutil.Process(self.process.pid)
-        return [parent, *parent.children(recursive=True)]
+    def is_ready(self):
+        """The server lists it sooner, when it does not yet handle signals."""
+        return b"is doing the runs" in self._output.read_bytes()
 
     def kill(self):
         if self.process.poll() is None:
-            for process in self.processes():
-                with suppress(psutil.NoSuchProcess):
-                    process.kill()
+            kill_tree(psutil.Process(self.process.pid))
         self.process.wait()
 
 
@@ -86,17 +89,11 @@ def test_a_hundred_runs_outlast_a_killed_and_a_frozen_worker_with_no_effect_twic
         """Its processes, stopped at a moment when it has a run between its effects."""
         mine = "worker_id = ? AND status = 'running' AND flow_name = 'posts' AND items_done = 1"
         while until(lambda: count(office, mine, victim.name), 120):
-            victim.processes()[0].suspend()
-            for process in (stopped := victim.processes()):
-                process.suspend()
+            stopped = freeze(psutil.Process(victim.process.pid))
             if count(office, mine, victim.name):
                 return stopped
             thaw(stopped)
         return None
-
-    def thaw(stopped):
-        for process in reversed(stopped):  # The parent last, since it ends a child whose run it has lost.
-            process.resume()
 
     def lost_by(victim):
         return count(office, "metadata LIKE ?", f"%{victim.name}%was lost%")
@@ -123,7 +120,7 @@ def test_a_hundred_runs_outlast_a_killed_and_a_frozen_worker_with_no_effect_twic
     assert {row[0] for row in office.flows.sql("SELECT worker_id FROM v_runs")} == {"killed", "frozen", "steady"}
 
 
-def test_runs_are_routed_by_label_and_platform_and_a_worker_ends_its_run_before_it_stops(office, machine):
+def test_runs_are_routed_by_label_and_platform_and_a_worker_ends_its_run_before_it_stops(office, machine, inbox):
     plain, sap = machine("plain"), machine("sap", "--label", "SAP, Excel")
     other = "windows" if PLATFORM != "windows" else "linux"
     tops = {
@@ -132,18 +129,22 @@ def test_runs_are_routed_by_label_and_platform_and_a_worker_ends_its_run_before_
         "fits": f"workerLabel: sap\nplatform: {PLATFORM}",
     }
     for name, top in tops.items():
-        office.install(steps(append("a;"), wait(1000, "label: Busy"), say("done")), name=name, top=top)
+        office.install(steps(append("a;"), inbox.post("busy"), say("done")), name=name, top=top)
     foreign, unknown, fits = (start(office, name) for name in tops)
     assert office.flows.wait(fits).summary.worker == "sap"
     assert ([row.target for row in office.services.runs.undo(fits).restored], list(sap.home.files.iterdir())) == (
         [str(sap.home.files / "out.txt")], [],
     )  # fmt: skip
 
+    until(lambda: plain.is_ready() and sap.is_ready())
+    told_to_stop = threading.Event()
+    inbox.answer = lambda body: told_to_stop.wait(60) and 200
     again = start(office, "fits")
-    office.flows.until_step(again, "Busy")
+    until(lambda: len(inbox.attempts) == 2)
     for each_one in (plain, sap):
-        until(lambda: len(office.services.machines.list()) == 2)
         each_one.process.terminate()
+    plain.process.wait(60)  # It is idle, so it stops while the other is still in its step.
+    told_to_stop.set()
     assert [each_one.process.wait(60) for each_one in (plain, sap)] == [0, 0]
     assert (office.flows.wait(again).summary.attempt, office.flows.said(office.flows.wait(again))) == (1, ["done"])
     assert [office.services.runs.summary(run).status for run in (foreign, unknown)] == ["pending", "pending"]

@@ -5,10 +5,10 @@ import sys
 from datetime import date, timedelta
 from pathlib import Path
 
-import psutil
 import pytest
 
 from tests.runs.steps import append, each, fail, inputs, put, read, say, step, steps, wait
+from tests.support.processes import freezing_step
 from tipeline.features.runs.requests import RunRequest
 from tipeline.features.schedules.run_queue import RunQueue
 from tipeline.workflow.problems import UserError
@@ -97,11 +97,8 @@ def test_a_cancel_reaches_the_worker_and_finally_runs(farm):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it suspends a process")
 def test_a_step_that_ignores_its_time_out_is_killed_there_and_on_error_still_applies(real_workers, farm):
-    run = farm.start(steps(append("a;"), wait(600_000, "label: Slow, timeout: 1, onError: continue"), append("b;")))
-    working = farm.give(farm.north)
-    farm.flows.until_step(run, "Slow")
-    psutil.Process(farm.north._guests[run].process.pid).suspend()
-    working.result(60)
+    run = farm.start(steps(append("a;"), freezing_step("timeout: 1, onError: continue"), append("b;")))
+    farm.give(farm.north).result(60)
 
     assert [failure.details.exception for failure in farm.flows.wait(run).failures] == ["TimeoutError"]
     assert (farm.north.files / "out.txt").read_text() == "a;b;"

@@ -15,6 +15,7 @@ import pytest
 
 from tests.runs.steps import append, each, group, say, step, steps, wait
 from tests.support.crashes import crash
+from tests.support.processes import freezing_step, is_gone
 from tests.support.runs import until
 from tipeline.services import Services
 from tipeline.workflow.problems import UserError
@@ -30,13 +31,6 @@ def _short_grace(monkeypatch):
 
 def worker_of(flows, run):
     return psutil.Process(until(lambda: flows.services.processes.supervisor_of(run).worker).pid)
-
-
-def gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_kills_at_random_moments_do_nothing_twice_and_lose_nothing_unreported(processes, inbox):
@@ -78,24 +72,21 @@ def test_a_step_that_ignores_a_cancel_is_killed_with_its_children_and_finally_ru
         steps(append("a;"), step("system.runApplication", child, "label: Slow")), finally_=steps(append("end"))
     )
     run = processes.start()
+    processes.until_step(run, "Slow")
     worker = worker_of(processes, run)
     (program,) = until(worker.children)
     worker.suspend()
     processes.services.runs.cancel(run)
     assert (processes.wait(run).status, processes.text("out.txt")) == ("canceled", "a;end")
-    until(lambda: gone(worker) and gone(program))
+    until(lambda: is_gone(worker.pid) and is_gone(program.pid))
 
 
 @posix
 @pytest.mark.parametrize("around", [False, True])
 def test_a_step_that_ignores_its_time_out_is_killed_and_on_error_still_applies(processes, around):
     limit = "timeout: 2, onError: continue"
-    hanging = group(append("b;"), SLOW, more=limit) if around else wait(600_000, f"label: Slow, {limit}")
-    processes.write(steps(append("a;"), hanging, append("c;")))
-    run = processes.start()
-    processes.until_step(run, "Slow")
-    worker_of(processes, run).suspend()
-    result = processes.wait(run)
+    hanging = group(append("b;"), freezing_step(), more=limit) if around else freezing_step(limit)
+    result = processes.run(steps(append("a;"), hanging, append("c;")))
     assert (result.status, processes.text("out.txt")) == ("success", "a;b;c;" if around else "a;c;")
     assert [(failure.handled, failure.details.exception) for failure in result.failures] == [
         ("continued", "TimeoutError")
@@ -139,7 +130,7 @@ def command(processes):
 def test_a_run_whose_process_died_is_closed_by_the_next_one_to_open_the_home(processes, command):
     (worker,) = psutil.Process(command.pid).children()
     command.kill()
-    until(lambda: gone(worker))
+    until(lambda: is_gone(worker.pid))
     with Services():
         result = processes.services.runs.get("last")
     assert (result.status, result.can_resume, Path(result.log_path).suffix) == ("interrupted", True, ".json")

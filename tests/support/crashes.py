@@ -74,5 +74,8 @@ def _kill(flows, run, inbox, chance):
         time.sleep(chance.uniform(0, 0.8))
     if not worker.alive:
         return False
-    os.kill(worker.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+    try:
+        os.kill(worker.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+    except ProcessLookupError:  # It has finished since the look above.
+        return False
     return True

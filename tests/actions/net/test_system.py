@@ -2,10 +2,10 @@ import json
 import subprocess
 import sys
 
-import psutil
 import pytest
 
 from tests.support.limits import refusal_under_cap
+from tests.support.processes import is_gone
 from tests.support.runs import until
 from tipeline.connectors.programs import ProgramRunner
 from tipeline.sdk import StepError
@@ -19,10 +19,6 @@ def python(act):
     return lambda code, *args, **params: act(
         "system.runApplication", command=sys.executable, args=["-Sc", code, *args], **params
     )
-
-
-def is_gone(pid):
-    return not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
 
 
 def test_arguments_arrive_as_they_are_with_or_without_the_shell(act, python, tmp_path):

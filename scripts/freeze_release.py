@@ -73,6 +73,6 @@ def make_home(folder: Path) -> Path:
 if __name__ == "__main__":
     with TemporaryDirectory() as name:
         home = make_home(Path(name))
-        with Services(Home(home)) as services:
+        with Services.open(Home(home)) as services:
             (RELEASES / f"{__version__}.txt").write_text("".join(f"{line}\n" for line in sorted(surface(services))))
         shutil.make_archive(str(RELEASES / __version__), "zip", home)

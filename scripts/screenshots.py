@@ -251,7 +251,7 @@ def main(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with (
         TemporaryDirectory() as root,
-        Services(Home(Path(root).resolve())) as services,
+        Services.open(Home(Path(root).resolve())) as services,
         closing(Session(services)) as session,
     ):
         task, run = fill(services)

@@ -169,7 +169,7 @@ def references(services: Services) -> dict[Path, str]:
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as folder, Services(Home(Path(folder))) as services:
+    with TemporaryDirectory() as folder, Services.open(Home(Path(folder))) as services:
         for path, text in references(services).items():
             path.write_text(text, "utf-8", newline="\n")
             print(path.relative_to(ROOT))

@@ -65,7 +65,7 @@ def migrated_home(_own_home, _empty_database):
 def services(migrated_home):
     from tipeline.services import Services
 
-    with Services(migrated_home) as services:
+    with Services.open(migrated_home) as services:
         yield services
 
 

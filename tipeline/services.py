@@ -1,10 +1,13 @@
-"""One open home, with its operations grouped by noun."""
+"""One open home with its services. This module builds and closes them, and has no logic of its own.
+
+A service is imported and built when it is first used, so that a command pays only for what it calls.
+"""
 
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, Self
+from contextlib import ExitStack, closing
+from functools import partial
+from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
 from tipeline.db.database import Store
 from tipeline.db.home import Home
@@ -17,7 +20,7 @@ if TYPE_CHECKING:
     from tipeline.features.admin.doctor import Doctor
     from tipeline.features.admin.policy import Policy
     from tipeline.features.admin.system_service import SystemService
-    from tipeline.features.alerts.service import AlertList
+    from tipeline.features.alerts.service import AlertService
     from tipeline.features.apps.service import Apps
     from tipeline.features.assistant.mcp_access import McpAccess
     from tipeline.features.assistant.service import Assistant
@@ -30,6 +33,7 @@ if TYPE_CHECKING:
     from tipeline.features.machines.assignments import Assignments
     from tipeline.features.machines.connections import Connections
     from tipeline.features.machines.service import Machines
+    from tipeline.features.machines.telemetry.outbox import Reporter
     from tipeline.features.machines.tokens import Tokens
     from tipeline.features.plugins.service import Plugins
     from tipeline.features.runs.approvals import Approvals
@@ -37,10 +41,12 @@ if TYPE_CHECKING:
     from tipeline.features.runs.debugger import Debugger
     from tipeline.features.runs.details import RunDetails
     from tipeline.features.runs.done_items import DoneItems
+    from tipeline.features.runs.launcher import Launcher
     from tipeline.features.runs.previews import Previews
     from tipeline.features.runs.process_pool import ProcessPool
     from tipeline.features.runs.retention import Retention
     from tipeline.features.runs.service import Runs
+    from tipeline.features.schedules.run_queue import RunQueue
     from tipeline.features.schedules.service import Schedules
     from tipeline.features.schedules.webhooks import Webhooks
     from tipeline.features.settings.service import Settings
@@ -52,73 +58,51 @@ if TYPE_CHECKING:
     from tipeline.features.workflows.projects import Projects
     from tipeline.features.workflows.service import Workflows
 
+T = TypeVar("T")
+
+
+class _service(Generic[T]):
+    """Like `functools.cached_property`, but two threads never build one service twice."""
+
+    def __init__(self, build: Callable[["Services"], T]) -> None:
+        self._build = build
+
+    def __get__(self, services: "Services", _: type) -> T:
+        built: dict[str, T] = vars(services)
+        with services._building:
+            if (name := self._build.__name__) not in built:
+                built[name] = self._build(services)
+        return built[name]
+
 
 class Services:
-    """Each part below is the class of that name in the module `tipeline.core.<part>`. It is imported and made when
-    first used, so that a command pays only for what it calls.
-    """
-
-    accounts: "MailAccounts"
-    actions: "Actions"
-    alerts: "AlertList"
-    approvals: "Approvals"
-    apps: "Apps"
-    assignments: "Assignments"
-    assistant: "Assistant"
-    background: "Background"
-    backups: "Backups"
-    cache: "Cache"
-    connections: "Connections"
-    debugger: "Debugger"
-    doctor: "Doctor"
-    done_items: "DoneItems"
-    gallery: "Gallery"
-    hubs: "Hubs"
-    insights: "Insights"
-    machines: "Machines"
-    mcp_access: "McpAccess"
-    change_feed: "ChangeFeed"
-    overview: "Overview"
-    picker: "Picker"
-    runs: "Runs"
-    plugins: "Plugins"
-    policy: "Policy"
-    previews: "Previews"
-    projects: "Projects"
-    retention: "Retention"
-    schedules: "Schedules"
-    search: "Search"
-    system_service: "SystemService"
-    settings: "Settings"
-    workflows: "Workflows"
-    run_details: "RunDetails"
-    tokens: "Tokens"
-    variables: "Variables"
-    webhooks: "Webhooks"
-    processes: "ProcessPool"
-
-    def __init__(self, home: Home | None = None) -> None:
-        self.home = home or Home.default()
-        self.store = Store.open(self.home)
-        self.catalog: Catalog = WithPlugins(self.store)
-        self._making = threading.RLock()
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.home = store.home
+        self.catalog: Catalog = WithPlugins(store)
+        self._building = threading.RLock()
         self._closing = ExitStack()
-        self.on_close(self.store.close)
-        with self.store.reading():
+        self._closing.callback(store.close)
+
+    @classmethod
+    def open(cls, home: Home | None = None) -> Self:
+        """Creates or migrates the database as needed, and closes the runs that were interrupted."""
+        store = Store.open(home or Home.default())
+        with store.reading():
             unfinished = RunRecord.select().where(RunRecord.status == "running").exists()
         if unfinished:
-            self.runs.close_interrupted()
+            from tipeline.features.runs.locked_run import close_interrupted_runs
+
+            close_interrupted_runs(store)
+        return cls(store)
 
     @property
     def here(self) -> "Services":
-        """The Core of the computer at which the user sits. It is another one when this one is remote."""
+        """Those of the computer at which the user sits. They are others when these are remote."""
         return self
 
-    def on_close(self, callback: Callable[[], object]) -> None:
-        """The last one given is called first."""
-        self._closing.callback(callback)
-
     def close(self) -> None:
+        """Services close in the reverse order of their building, so each closes before those that it uses."""
         self._closing.close()
 
     def __enter__(self) -> Self:
@@ -127,78 +111,267 @@ class Services:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _part(self, name: str) -> Any:
-        if name not in Services.__annotations__:
-            raise AttributeError(name)
-        with self._making:
-            if name not in vars(self):
-                kind = part_class(name)
-                setattr(self, name, kind(self.store if name == "change_feed" else self))
-                if name == "change_feed":
-                    self.on_close(self.change_feed.close)
-        return vars(self)[name]
+    @_service
+    def change_feed(self) -> "ChangeFeed":
+        from tipeline.db.change_feed import ChangeFeed
 
-    if not TYPE_CHECKING:  # Type checkers should still catch a misspelt part.
-        __getattr__ = _part
+        return self._closing.enter_context(closing(ChangeFeed(self.store)))
 
+    @_service
+    def alerts(self) -> "AlertService":
+        from tipeline.features.alerts.service import AlertService
 
-_WHERE = {
-    "ChangeFeed": "tipeline.db.change_feed",
-    "Doctor": "tipeline.features.admin.doctor",
-    "Policy": "tipeline.features.admin.policy",
-    "SystemService": "tipeline.features.admin.system_service",
-    "AlertList": "tipeline.features.alerts.service",
-    "Apps": "tipeline.features.apps.service",
-    "McpAccess": "tipeline.features.assistant.mcp_access",
-    "Assistant": "tipeline.features.assistant.service",
-    "Background": "tipeline.features.background.service",
-    "Backups": "tipeline.features.backups.service",
-    "Overview": "tipeline.features.home.overview",
-    "Search": "tipeline.features.home.search",
-    "Hubs": "tipeline.features.hubs.service",
-    "Insights": "tipeline.features.insights.service",
-    "Assignments": "tipeline.features.machines.assignments",
-    "Connections": "tipeline.features.machines.connections",
-    "Machines": "tipeline.features.machines.service",
-    "Tokens": "tipeline.features.machines.tokens",
-    "Plugins": "tipeline.features.plugins.service",
-    "Approvals": "tipeline.features.runs.approvals",
-    "Cache": "tipeline.features.runs.cache",
-    "Debugger": "tipeline.features.runs.debugger",
-    "RunDetails": "tipeline.features.runs.details",
-    "DoneItems": "tipeline.features.runs.done_items",
-    "Previews": "tipeline.features.runs.previews",
-    "ProcessPool": "tipeline.features.runs.process_pool",
-    "Retention": "tipeline.features.runs.retention",
-    "Runs": "tipeline.features.runs.service",
-    "Schedules": "tipeline.features.schedules.service",
-    "Webhooks": "tipeline.features.schedules.webhooks",
-    "Settings": "tipeline.features.settings.service",
-    "MailAccounts": "tipeline.features.variables.accounts",
-    "Variables": "tipeline.features.variables.service",
-    "Actions": "tipeline.features.workflows.actions",
-    "Gallery": "tipeline.features.workflows.gallery",
-    "Picker": "tipeline.features.workflows.picker",
-    "Projects": "tipeline.features.workflows.projects",
-    "Workflows": "tipeline.features.workflows.service",
-}
+        return AlertService(self.store)
 
+    @_service
+    def settings(self) -> "Settings":
+        from tipeline.features.settings.service import Settings
 
-def part_class(name: str) -> Any:
-    kind = Services.__annotations__[name]
-    return getattr(import_module(_WHERE[kind]), kind)
+        return Settings(self.store)
 
+    @_service
+    def variables(self) -> "Variables":
+        from tipeline.features.variables.service import Variables
 
-def attribute_of(operation: str) -> str:
-    part, dot, method = operation.partition(".")
-    return (
-        {
-            "pipelines": "runs",
-            "tasks": "workflows",
-            "timeline": "run_details",
-            "service": "system_service",
-            "workers": "processes",
-        }.get(part, part)
-        + dot
-        + method
-    )
+        return Variables(self.store)
+
+    @_service
+    def accounts(self) -> "MailAccounts":
+        from tipeline.features.variables.accounts import MailAccounts
+
+        return self._closing.enter_context(closing(MailAccounts(self.store, self.variables)))
+
+    @_service
+    def plugins(self) -> "Plugins":
+        from tipeline.features.plugins.service import Plugins
+
+        return Plugins(self.store)
+
+    @_service
+    def actions(self) -> "Actions":
+        from tipeline.features.workflows.actions import Actions
+
+        return Actions(self.catalog)
+
+    @_service
+    def projects(self) -> "Projects":
+        from tipeline.features.workflows.projects import Projects
+
+        return Projects(self.store)
+
+    @_service
+    def workflows(self) -> "Workflows":
+        from tipeline.features.workflows.service import Workflows
+
+        return Workflows(self.store, self.catalog, self.variables)
+
+    @_service
+    def gallery(self) -> "Gallery":
+        from tipeline.features.workflows.gallery import Gallery
+
+        return Gallery(self.store, self.workflows)
+
+    @_service
+    def picker(self) -> "Picker":
+        from tipeline.features.workflows.picker import Picker
+
+        return self._closing.enter_context(closing(Picker()))
+
+    @_service
+    def processes(self) -> "ProcessPool":
+        from tipeline.features.runs.process_pool import ProcessPool
+
+        return self._closing.enter_context(closing(ProcessPool()))
+
+    @_service
+    def launcher(self) -> "Launcher":
+        from tipeline.features.runs.launcher import Launcher
+
+        return Launcher(self.store, self.processes, after_run=lambda: self.retention.apply_if_due())
+
+    @_service
+    def runs(self) -> "Runs":
+        from tipeline.features.runs.service import Runs
+
+        return Runs(self.store, self.catalog, self.processes, self.launcher)
+
+    @_service
+    def run_details(self) -> "RunDetails":
+        from tipeline.features.runs.details import RunDetails
+
+        return RunDetails(self.store)
+
+    @_service
+    def approvals(self) -> "Approvals":
+        from tipeline.features.runs.approvals import Approvals
+
+        return Approvals(self.store, self.runs)
+
+    @_service
+    def previews(self) -> "Previews":
+        from tipeline.features.runs.previews import Previews
+
+        return Previews(self.store, self.catalog, self.runs)
+
+    @_service
+    def debugger(self) -> "Debugger":
+        from tipeline.features.runs.debugger import Debugger
+
+        return Debugger(self.store, self.processes)
+
+    @_service
+    def cache(self) -> "Cache":
+        from tipeline.features.runs.cache import Cache
+
+        return Cache(self.store)
+
+    @_service
+    def done_items(self) -> "DoneItems":
+        from tipeline.features.runs.done_items import DoneItems
+
+        return DoneItems(self.store)
+
+    @_service
+    def retention(self) -> "Retention":
+        from tipeline.features.runs.retention import Retention
+
+        return Retention(self.store)
+
+    @_service
+    def insights(self) -> "Insights":
+        from tipeline.features.insights.service import Insights
+
+        return Insights(self.store)
+
+    @_service
+    def apps(self) -> "Apps":
+        from tipeline.features.apps.service import Apps
+
+        return Apps(self.store, self.catalog, self.workflows, self.runs)
+
+    @_service
+    def run_queue(self) -> "RunQueue":
+        from tipeline.features.schedules.run_queue import RunQueue
+
+        return RunQueue(self.store, self.alerts, self.runs)
+
+    @_service
+    def schedules(self) -> "Schedules":
+        from tipeline.features.schedules.service import Schedules
+
+        return Schedules(self.store, self.catalog, self.runs, self.run_queue)
+
+    @_service
+    def webhooks(self) -> "Webhooks":
+        from tipeline.features.schedules.webhooks import Webhooks
+
+        return Webhooks(self.store, self.run_queue, self.schedules)
+
+    @_service
+    def tokens(self) -> "Tokens":
+        from tipeline.features.machines.tokens import Tokens
+
+        return Tokens(self.store)
+
+    @_service
+    def machines(self) -> "Machines":
+        from tipeline.features.machines.service import Machines
+
+        return Machines(self.store, self.alerts)
+
+    @_service
+    def reporter(self) -> "Reporter":
+        from tipeline.features.machines.telemetry.outbox import Reporter
+
+        return Reporter(self.store, self.alerts)
+
+    @_service
+    def connections(self) -> "Connections":
+        from tipeline.features.machines.connections import Connections
+
+        return Connections(self.store, self.reporter)
+
+    @_service
+    def assignments(self) -> "Assignments":
+        from tipeline.features.machines.assignments import Assignments
+
+        return Assignments(self.store, self.alerts, self.processes, self.launcher, self.tokens)
+
+    @_service
+    def hubs(self) -> "Hubs":
+        from tipeline.features.hubs.service import Hubs
+
+        return Hubs(self.store, self.catalog, self.alerts, self.variables, self.plugins, self.workflows, self.apps)
+
+    @_service
+    def backups(self) -> "Backups":
+        from tipeline.features.backups.service import Backups
+
+        return Backups(self.store)
+
+    @_service
+    def background(self) -> "Background":
+        from tipeline.features.background.service import DAY, HOUR, Background
+
+        maintenance: dict[Callable[[], object], float] = {
+            lambda: self.retention.apply(): HOUR,
+            lambda: self.policy.apply(): HOUR,
+            lambda: self.hubs.check(): HOUR,
+            lambda: self.backups.keep_good_copy(): DAY,
+        }
+        background = Background(
+            self.store, self.change_feed, self.approvals, self.run_queue, self.machines, self.reporter,
+            self.assignments, maintenance,
+        )  # fmt: skip
+        return self._closing.enter_context(closing(background))
+
+    @_service
+    def policy(self) -> "Policy":
+        from tipeline.features.admin.policy import Policy
+
+        return Policy(self.store, self.catalog, self.alerts, self.plugins, self.schedules, self.hubs)
+
+    @_service
+    def system_service(self) -> "SystemService":
+        from tipeline.features.admin.system_service import SystemService
+
+        return SystemService(self.store, self.background)
+
+    @_service
+    def doctor(self) -> "Doctor":
+        from tipeline.features.admin.doctor import Doctor
+
+        return Doctor(self.store, self.schedules, self.system_service)
+
+    @_service
+    def overview(self) -> "Overview":
+        from tipeline.features.home.overview import Overview
+
+        return Overview(self.store, self.alerts, self.runs, self.run_details)
+
+    @_service
+    def search(self) -> "Search":
+        from tipeline.features.home.search import Search
+
+        return Search(self.store, self.actions, self.gallery, self.runs, self.apps)
+
+    @_service
+    def assistant(self) -> "Assistant":
+        from tipeline.features.assistant.answers import Answering
+        from tipeline.features.assistant.service import Assistant
+
+        answering = partial(
+            Answering, self.store, self.catalog, self.actions, self.workflows, self.gallery, self.runs,
+            self.run_details, self.insights, self.schedules, self.hubs,
+        )  # fmt: skip
+        assistant = Assistant(
+            self.store, self.settings, self.variables, self.workflows, self.gallery, self.runs, self.previews,
+            self.schedules, self.hubs, answering,
+        )  # fmt: skip
+        return self._closing.enter_context(closing(assistant))
+
+    @_service
+    def mcp_access(self) -> "McpAccess":
+        from tipeline.features.assistant.mcp_access import McpAccess
+
+        return McpAccess(self.store, self.runs)

@@ -7,9 +7,9 @@ from websockets.sync.client import connect
 
 from tests.runs.steps import append, call, each, fail, inputs, put, read, say, step, steps
 from tests.support.runs import until
-from tipeline.api import permissions
 from tipeline.api.auth import MOST_FAILURES, LoginAttempts
 from tipeline.api.bind_address import Listening
+from tipeline.api.operations import OPERATIONS
 from tipeline.api.remote_services import RemoteServices, try_connection
 from tipeline.api.server import ApiServer
 from tipeline.api.wire import MOST_CALL_BYTES
@@ -48,8 +48,8 @@ def test_a_worker_token_only_reports_and_the_lower_roles_cannot(office):
 def test_no_role_can_call_above_itself_or_outside_the_list(office):
     for role in ("view", "run"):
         link = office.visit(role).link
-        for name in (name for name in permissions.ROLES if not permissions.allows(role, name)):
-            with pytest.raises(UserError, match=f"needs a token with the role {permissions.ROLES[name]}"):
+        for name in (name for name in OPERATIONS if not OPERATIONS[name].allows(role)):
+            with pytest.raises(UserError, match=f"needs a token with the role {OPERATIONS[name].role}"):
                 link.call(name, {})
     admin = office.visit()
     for name in ("tokens.add", "backups.create", "store.vault", "tasks._source", "connections.list", "close"):
@@ -60,8 +60,8 @@ def test_no_role_can_call_above_itself_or_outside_the_list(office):
 
 
 def test_every_offered_operation_exists_and_those_that_take_paths_need_admin():
-    for name, role in permissions.ROLES.items():
-        types = permissions.offer(name).types
+    for name, declared in OPERATIONS.items():
+        role, types = declared.role, declared.types
         for kind in types.values():
             msgspec.json.Decoder(kind)
         assert role == "admin" or not {"path", "folder", "source", "target"} & types.keys(), name

@@ -8,14 +8,13 @@ import pytest
 
 from tests.runs.steps import append, call, each, fail, inputs, put, say, step, steps, wait, when
 from tests.support.runs import Flows, until
-from tipeline.api import permissions
+from tipeline.api.operations import OPERATIONS, attribute_of
 from tipeline.features.apps.schemas import RunnableRef
 from tipeline.features.insights.queries import Query
 from tipeline.features.runs.history.outline import OutlineView
 from tipeline.features.runs.requests import ResumeRequest, RunRequest
 from tipeline.features.schedules.schemas import Following, ScheduleRequest, Timing
 from tipeline.features.workflows.projects import ProjectForm
-from tipeline.services import attribute_of
 from tipeline.workflow.problems import InvalidWorkflow, UserError
 
 BATCH = steps(each("[A, B]", when("{{ x }}", "eq", "{{ bad }}", fail()), append("{{ x }}"), more="onError: nextItem"))
@@ -152,9 +151,9 @@ def test_every_operation_that_reads_gives_the_same_answer_from_afar(office):
         "insights.digest",
         "insights.overview",
     }
-    for name in (name for name in permissions.ROLES if permissions.ROLES[name] == "view" and name not in left_out):
+    for name in (name for name in OPERATIONS if OPERATIONS[name].role == "view" and name not in left_out):
         part, method = attribute_of(name).split(".")
-        required = (p.name for p in permissions.offer(name).signature.parameters.values() if p.default is p.empty)
+        required = (p.name for p in OPERATIONS[name].signature.parameters.values() if p.default is p.empty)
         arguments = own.get(name) or [by_name[parameter] for parameter in required]
         near, far = (getattr(getattr(one, part), method)(*arguments) for one in (services, remote))
         assert far == near, name

@@ -12,7 +12,7 @@ from tipeline.workflow.problems import UserError
 @pytest.mark.parametrize("preview", [False, True])
 def test_a_worker_asks_and_gets_the_answer(farm, preview):
     enable_doubts(farm.services)
-    with Services(farm.north.home) as north:
+    with Services.open(farm.north.home) as north:
         enable_doubts(north)
     paused = farm.run(steps(append("once;"), add(), append("{{ sum }}")), variables=SUM, preview=preview)
     assert paused.summary.question.rows == [{"name": "total", "amount": 3}]

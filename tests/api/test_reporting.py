@@ -7,7 +7,6 @@ import pytest
 from tests.runs.steps import call, each, fail, group, inputs, put, say, step, steps, wait, when
 from tests.support.runs import Flows, until
 from tipeline.features.machines.connections import ConnectionForm
-from tipeline.features.machines.telemetry.outbox import Reporter
 from tipeline.services import Services
 
 
@@ -49,7 +48,7 @@ def test_the_outbox_outlasts_being_offline_and_a_restart_and_sends_the_last_endi
     (row,) = office.here.connections.list()
     assert (row.waiting, "cannot be reached" in row.problem) == (1, True)
     office.mend()
-    with Services() as restarted:
+    with Services.open() as restarted:
         restarted.connections.send()
     assert office.services.runs.summary(first.identifier).status == "failed"
     flows.resume(first, variables={"bad": "no"})
@@ -83,7 +82,7 @@ def test_a_lost_log_is_named_and_an_overlong_one_goes_with_its_failures(office, 
 def test_a_long_lived_process_beats_and_sends_by_itself(office, flows, monkeypatch):
     monkeypatch.setattr("tipeline.features.machines.telemetry.outbox._LOOK_SECONDS", 0.05)
     flows.write(steps(step("flow.wait", "timeout: 60000")))
-    with Reporter(office.here).running():
+    with office.here.reporter.running(office.here.change_feed):
         run = flows.start()
         until(lambda: [(m.status, m.current_task) for m in office.services.machines.list()] == [("busy", "flow")])
         office.here.runs.cancel(run)

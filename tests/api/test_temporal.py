@@ -29,7 +29,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="they send signa
 class Machine:
     def __init__(self, office, temporal, name, *options):
         self.name, self.home = name, worker_home(office, name)
-        with Services(self.home) as services:
+        with Services.open(self.home) as services:
             services.connections.save(
                 ConnectionForm("office", office.address, office.token("worker", name), reports=True)
             )

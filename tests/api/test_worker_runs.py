@@ -10,7 +10,6 @@ import pytest
 from tests.runs.steps import append, each, fail, inputs, put, read, say, step, steps, wait
 from tests.support.processes import freezing_step
 from tipeline.features.runs.requests import RunRequest
-from tipeline.features.schedules.run_queue import RunQueue
 from tipeline.workflow.problems import UserError
 
 OUT = "[{name: out, type: string, output: true}]"
@@ -42,7 +41,7 @@ def test_it_waits_for_the_kind_of_worker_that_it_names_and_takes_no_place_here(f
     monkeypatch.setattr("tipeline.features.schedules.run_queue._LEFT_TO_ITS_STARTER", timedelta(0))
     farm.flows.write(steps(say("b")), name="file")
     local = farm.services.runs.create(RunRequest(file=str(farm.flows.folder / "file.yaml"))).identifier
-    RunQueue(farm.services).launch_pending()
+    farm.services.run_queue.launch_pending()
     farm.services.runs.launch(run)
 
     assert farm.flows.wait(local).status == "success"
@@ -50,10 +49,10 @@ def test_it_waits_for_the_kind_of_worker_that_it_names_and_takes_no_place_here(f
     assert farm.services.assignments.route_of(ticket) == ("tipeline/windows/sap", False)
 
     monkeypatch.setattr("tipeline.features.machines.assignments.LONG_WAIT", timedelta(0))
-    farm.services.runs.tend()
+    farm.services.assignments.note_long_waits()
     assert ["“sap” on Windows" in alert.title for alert in farm.services.alerts.list()] == [True]
     farm.services.runs.cancel(run)
-    farm.services.runs.tend()
+    farm.services.assignments.note_long_waits()
     assert (farm.flows.wait(run).status, farm.services.alerts.list()) == ("canceled", [])
     assert (farm.services.assignments.open_tickets(), farm.north.work_on(ticket, 1)) == ([], None)
 
@@ -168,11 +167,11 @@ def test_undo_and_retry_go_to_the_worker_that_has_the_files(farm, monkeypatch):
     assert farm.services.runs.get(retry).can_undo
 
     (farm.north.files / "out.txt").write_text("edited")
-    undone = farm.with_errands(farm.north, 2, lambda: farm.services.runs.undo(retry))
+    undone = farm.with_rollbacks(farm.north, 2, lambda: farm.services.runs.undo(retry))
     assert [change.note for change in undone.left] == ["It has been changed since."]
     (farm.north.files / "out.txt").write_text("a;b;")
-    farm.with_errands(farm.north, 1, lambda: farm.services.runs.undo(retry))
-    farm.with_errands(farm.north, 2, lambda: farm.services.runs.undo(first.identifier))
+    farm.with_rollbacks(farm.north, 1, lambda: farm.services.runs.undo(retry))
+    farm.with_rollbacks(farm.north, 2, lambda: farm.services.runs.undo(first.identifier))
     assert {path.name: path.read_bytes() for path in farm.north.files.iterdir()} == {"old.bin": big}
 
 

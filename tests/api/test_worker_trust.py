@@ -11,7 +11,7 @@ from tipeline.db.models.runs import ROW_SPAN
 from tipeline.features.machines.endpoints import ServerEndpoint
 from tipeline.features.runs.history.batch_writer import Batch, Write
 from tipeline.features.runs.process.messages import StorageCall
-from tipeline.features.runs.remote.storage_client import packed
+from tipeline.features.runs.remote.storage_client import STORAGE_OPERATIONS, packed
 from tipeline.features.runs.remote.storage_server import answer, parts_of
 from tipeline.features.runs.storage import RunStorage
 from tipeline.workflow.problems import UserError
@@ -69,9 +69,15 @@ def ask(farm):
     farm.start(steps(put("x", "1")))
     with farm.services.store.writing():
         farm.services.store.database.execute_sql("UPDATE pipeline SET status = 'running' WHERE id = 2")
-    with closing(RunStorage(farm.services.store, 2)) as clerk, ExitStack() as held:
-        parts = parts_of(clerk, held)
-        yield lambda operation, *arguments: answer(parts, StorageCall(operation, packed(arguments)))
+    with closing(RunStorage(farm.services.store, 2)) as storage, ExitStack() as held:
+        parts = parts_of(storage, held)
+
+        def call(operation, *arguments):
+            declared = STORAGE_OPERATIONS.get(operation)
+            named = declared.name_arguments(*arguments) if declared else {}
+            return answer(parts, StorageCall(operation, packed(named)))
+
+        yield call
 
 
 @pytest.mark.parametrize(

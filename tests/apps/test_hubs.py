@@ -30,7 +30,7 @@ def office(services, tmp_path):
     """The author's app, and a colleague's home with its copy."""
     app = services.apps.make(services.workflows.create(parsed(COUNT)).identifier).identifier
     services.hubs.publish(str(tmp_path / "hub"), app)
-    with Services(Home(tmp_path / "other")) as other:
+    with Services.open(Home(tmp_path / "other")) as other:
         other.hubs.remove("Starter")
         other.hubs.add("Office", str(tmp_path / "hub"))
         yield app, other, install(other, "Office", "count-app")

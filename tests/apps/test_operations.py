@@ -87,7 +87,7 @@ def test_an_export_brings_its_workflows_to_another_home_without_secrets(services
     services.apps.export_file(services.apps.make(sales).name, str(file := tmp_path / "app.zip"))
     with zipfile.ZipFile(file) as package:
         assert not any(b"s3cret" in package.read(name) for name in package.namelist())
-    with Services(Home(tmp_path / "other")) as other:
+    with Services.open(Home(tmp_path / "other")) as other:
         app = other.apps.install(str(file))
         assert finish(other, RunnableRef(app.identifier, "main", "regionalSales"), factor=1).outputs["total"] == 130
 

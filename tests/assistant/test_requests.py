@@ -164,7 +164,7 @@ def test_a_request_is_canceled_from_any_process_and_keeps_what_was_sent(services
     model.say(SILENCE)
     asked = services.assistant.ask("Send the reminders")
     until(lambda: model.calls)
-    with Services() as other:
+    with Services.open() as other:
         assert other.assistant.cancel(asked.id).error == "Canceled. Nothing was changed."
     assert model.hung_up.wait(30)
     assert until(lambda: services.assistant.get(asked.id).details.sent)[0].text == "Send the reminders"
@@ -172,7 +172,7 @@ def test_a_request_is_canceled_from_any_process_and_keeps_what_was_sent(services
 
 def test_a_request_does_not_outlive_its_program(services, model):
     model.say(SILENCE)
-    with Services() as other:
+    with Services.open() as other:
         closed = other.assistant.ask("Send the reminders")
         until(lambda: model.calls)
     with services.store.writing():

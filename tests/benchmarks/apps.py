@@ -47,7 +47,11 @@ def main():
     ]
     props = {"data": "{{ state.rows }}", "searchable": True}
     document["pages"][0]["components"] = [{"id": "t", "type": "table", "layout": {"h": 60}, "props": props}]
-    with TemporaryDirectory() as home, Services(Home(Path(home))) as services, closing(Session(services)) as session:
+    with (
+        TemporaryDirectory() as home,
+        Services.open(Home(Path(home))) as services,
+        closing(Session(services)) as session,
+    ):
         (window := AppWindow(session, services.apps.create(document))).show()
         sheet = window.sheets["main"]
         table, search = sheet.views["t"].table, sheet.views["t"].findChild(QLineEdit)

@@ -99,7 +99,7 @@ def measure(title, installed, first_choice):
 
 
 def main():
-    with tempfile.TemporaryDirectory() as folder, Services(Home(Path(folder))) as services:
+    with tempfile.TemporaryDirectory() as folder, Services.open(Home(Path(folder))) as services:
         installed = {
             template.key: services.gallery.install(template.key).identifier for template in services.gallery.list()
         }

@@ -117,7 +117,7 @@ def main():
     sys.setswitchinterval(SWITCH_SECONDS)
     app = QApplication([])
     apply_theme("light")
-    with tempfile.TemporaryDirectory() as folder, Services(Home(Path(folder))) as services:
+    with tempfile.TemporaryDirectory() as folder, Services.open(Home(Path(folder))) as services:
         session = Session(services)
         window = MainWindow(session)
         window.show()

@@ -127,5 +127,5 @@ def memory(services):
 if __name__ == "__main__":
     for part in (questions, memory):
         if sys.argv[1:] in ([], [part.__name__]):
-            with tempfile.TemporaryDirectory() as folder, Services(Home(Path(folder))) as services:
+            with tempfile.TemporaryDirectory() as folder, Services.open(Home(Path(folder))) as services:
                 part(services)

@@ -19,7 +19,7 @@ def measure(title, work):
     )
 
 
-with tempfile.TemporaryDirectory() as folder, Services(Home(Path(folder, "home"))) as services:
+with tempfile.TemporaryDirectory() as folder, Services.open(Home(Path(folder, "home"))) as services:
     usual = {"type": "task", "version": "1.0.0", "file": "x.yaml", "description": "Checks the orders of a day. " * 8}
     items = [usual | {"identifier": f"item-{number}", "name": f"Report {number}"} for number in range(ITEMS)]
     Path(folder, "hub.json").write_text(json.dumps({"items": items}))

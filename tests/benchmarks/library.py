@@ -38,7 +38,7 @@ def main():
         for n in range(1000)
     ]
     document = {"name": "Long", "pipeline": {"actions": steps}}
-    with tempfile.TemporaryDirectory() as folder, Services(Home(Path(folder))) as services:
+    with tempfile.TemporaryDirectory() as folder, Services.open(Home(Path(folder))) as services:
         services.workflows.create(document)
         text = services.workflows.to_yaml(document)
         report("Open", lambda: services.workflows.get("Long"))

@@ -18,7 +18,7 @@ if __name__ == "__main__":
     events, seeds = Counter(), itertools.count(first)
     forked_workers().start()
     while events["kill"] < kills:
-        with TemporaryDirectory() as folder, Services(Home(Path(folder, "home"))) as services, Inbox() as inbox:
+        with TemporaryDirectory() as folder, Services.open(Home(Path(folder, "home"))) as services, Inbox() as inbox:
             operator = Operator(Flows(services, Path(folder)), inbox, seed := next(seeds), kills=True)
             try:
                 operator.work()

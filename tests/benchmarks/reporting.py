@@ -66,7 +66,7 @@ async def measure(machines, server, port, rate, seconds):
 
 
 def main(rate=0, seconds=10):
-    with Services() as services:
+    with Services.open() as services:
         machines = [Machine(number, services.tokens.add(f"pc-{number}", "worker").token) for number in range(MACHINES)]
     command = [sys.executable, "-m", "tipeline", "serve", "--listen", "127.0.0.1:0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:

@@ -54,7 +54,7 @@ def delays(services):
 def main(runs=100, apart=3):
     with tempfile.TemporaryDirectory() as home:
         os.environ |= {"TIPELINE_HOME": home, "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring"}
-        with Services() as services:
+        with Services.open() as services:
             install(services)
             with services.store.writing():
                 for number in range(SCHEDULES - runs):

@@ -26,8 +26,8 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QCheckBox
 
 from tipeline.db.home import Home
+from tipeline.features.run_status import ACTIVE
 from tipeline.features.runs.requests import RunRequest
-from tipeline.features.runs.schemas import ACTIVE
 from tipeline.services import Services
 from tipeline.ui.app import SWITCH_SECONDS
 from tipeline.ui.session import Session
@@ -125,7 +125,7 @@ def main(steps):
     sys.setswitchinterval(SWITCH_SECONDS)
     apply_theme("light")
     with TemporaryDirectory() as root:
-        with Services(Home(Path(root))) as services, closing(Session(services)) as session:
+        with Services.open(Home(Path(root))) as services, closing(Session(services)) as session:
             task = services.workflows.create(
                 services.workflows.from_yaml(LOOP.replace("PASSES", str(steps // 3)))
             ).identifier

@@ -155,10 +155,10 @@ def test_a_new_home_without_space_says_so_and_works_once_there_is_some(room):
     try:
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, before[1]))
         with pytest.raises(UserError, match="Free some space"):
-            Services()
+            Services.open()
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
-    with Services() as services:
+    with Services.open() as services:
         assert services.variables.set("a", 1).value == 1
 
 

@@ -133,7 +133,7 @@ def test_two_processes_with_an_expired_token_refresh_it_once(services, work, sig
     runs = [flows.start(), flows.start()]
     assert [flows.wait(run).status for run in runs] == ["success", "success"]
     assert (len(smtp.mails), sign_ins.refreshes) == (2, [work.address])
-    with Services() as restarted:
+    with Services.open() as restarted:
         assert (outcomes(restarted, work), sign_ins.refreshes) == ([True, True], [work.address])
         token = StoredAccounts(restarted.store).get("work")["token"]
     assert not in_home(services, token["access_token"]) + in_home(services, token["refresh_token"])

@@ -9,15 +9,15 @@ import pytest
 from tests.support.runs import until
 from tests.support.schedules import due_now, install, runs_of, step
 from tipeline.db.models.schedules import Schedule
-from tipeline.features.schedules.run_queue import MOST_RESUMES, RunQueue
+from tipeline.features.schedules.run_queue import MOST_RESUMES
 from tipeline.features.schedules.schemas import Following, ScheduleRequest, Timing, Watch
 from tipeline.services import Services
 
 pytestmark = pytest.mark.usefixtures("real_workers")
 
 
-def test_one_core_is_in_charge_and_another_takes_over_when_it_closes(services):
-    with Services() as first:
+def test_one_process_is_in_charge_and_another_takes_over_when_it_closes(services):
+    with Services.open() as first:
         first.background.start()
         until(lambda: first.background.status().in_charge)
         services.background.start()
@@ -67,7 +67,7 @@ def test_an_interrupted_run_resumes_by_itself_but_only_a_few_times(services):
     for attempt in range(1, MOST_RESUMES + 2):
         run = kill_worker(services, attempt)
     until(lambda: runs_of(services, None, "interrupted"))
-    RunQueue(services).resume_interrupted()
+    services.run_queue.resume_interrupted()
     summary = services.runs.get(run).summary
     assert (summary.status, summary.attempt, services.overview.count_needs()) == ("interrupted", MOST_RESUMES + 1, 1)
 
@@ -93,6 +93,6 @@ def test_a_run_that_was_interrupted_while_sending_is_left_for_a_person(services)
             connection.recv(1)
             run = kill_worker(services, 1)
     until(lambda: runs_of(services, None, "interrupted"))
-    RunQueue(services).resume_interrupted()
+    services.run_queue.resume_interrupted()
     summary = services.runs.get(run).summary
     assert (summary.status, summary.attempt, services.overview.count_needs()) == ("interrupted", 1, 1)

@@ -26,7 +26,7 @@ PASSPHRASE = "correct hörse"
 @pytest.fixture
 def home():
     home = Home.default()
-    with Services(home) as services:
+    with Services.open(home) as services:
         services.workflows.create(with_secret("Secretive"))
         services.workflows.create(document("Plain"))
         services.variables.set("code", SECRET, secret=True)
@@ -43,24 +43,24 @@ def other(tmp_path):
 @pytest.fixture
 def backed_up(home, tmp_path):
     def create(passphrase=None):
-        with Services(home) as services:
+        with Services.open(home) as services:
             return Path(services.backups.create(str(tmp_path / "backup.zip"), passphrase).path)
 
     return create
 
 
 def names(home):
-    with Services(home) as services:
+    with Services.open(home) as services:
         return [row.name for row in services.workflows.list().rows]
 
 
 def secret_in(home):
-    with Services(home) as services:
+    with Services.open(home) as services:
         return read_global(services.store, "code").value
 
 
 def add_schedules(home, *schedules):
-    with Services(home) as services, services.store.writing():
+    with Services.open(home) as services, services.store.writing():
         for name, columns in schedules:
             Schedule.create(
                 task=WorkflowRecord.get(WorkflowRecord.name == name),
@@ -71,13 +71,13 @@ def add_schedules(home, *schedules):
 
 
 def schedules(home):
-    with Services(home) as services, services.store.reading():
+    with Services.open(home) as services, services.store.reading():
         return list(Schedule.select().order_by(Schedule.id))
 
 
 def test_a_backup_restored_twice_gives_each_workflow_once_and_what_was_off_stays_off(home, other, backed_up):
     add_schedules(home, ("Plain", {"enabled": False}), ("Plain", {}))
-    with Services(home) as services:
+    with Services.open(home) as services:
         services.workflows.trash("Secretive")
     backup = backed_up()
     for _ in range(2):
@@ -116,14 +116,14 @@ def test_without_the_key_the_rest_is_restored_and_the_loss_is_named(home, other,
         for part in ("variables again: code", "workflows again: Secretive", "paused: 1")
     )
     assert [schedule.enabled for schedule in schedules(other)] == [False, True]
-    with Services(other) as services:
+    with Services.open(other) as services:
         assert not services.variables.get("code").has_value
         assert "value" not in services.workflows.get("Secretive").document["pipeline"]["variables"][0]
 
 
 def test_restoring_in_use_keeps_the_secrets_and_what_it_replaces(home, backed_up):
     backup = backed_up()
-    with Services(home) as services:
+    with Services.open(home) as services:
         services.workflows.create(document("Later"))
         saved_as(home.files / "notes/a.txt", "second")
         noticed = threading.Event()
@@ -145,7 +145,7 @@ def test_a_backup_is_whole_while_another_thread_writes(home, other, backed_up):
                 count = services.variables.set("a", (services.variables.get("a").value or 0) + 1).value
                 services.variables.set("b", count)
 
-    with Services(home) as services:
+    with Services.open(home) as services:
         for name in "ab":
             services.variables.set(name, 0)
         (writer := threading.Thread(target=write, args=(services,))).start()
@@ -155,7 +155,7 @@ def test_a_backup_is_whole_while_another_thread_writes(home, other, backed_up):
             stop.set()
             writer.join()
     restore_home(other, backup)
-    with Services(other) as services:
+    with Services.open(other) as services:
         assert services.variables.get("a").value == services.variables.get("b").value
 
 
@@ -164,29 +164,29 @@ def test_items_done_since_the_backup_are_not_done_again(home, backed_up):
     loop = step(
         "flow.forEachLoop", iterable=["a", "b"], currentItem="item", itemLabel="{{ item }}", once=True, actions=[append]
     )
-    with Services(home) as services:
+    with Services.open(home) as services:
         services.workflows.create(document("Once", loop))
     backup = backed_up()
     for _ in range(2):
-        with Services(home) as services:
+        with Services.open(home) as services:
             assert services.runs.wait(services.runs.start(RunRequest(task="Once")).identifier).status == "success"
         restore_home(home, backup)
     assert (home.files / "sent.txt").read_text() == "ab"
 
 
 def test_a_run_that_was_under_way_cannot_be_resumed_from_a_backup(home, other, backed_up):
-    with Services(home) as services:
+    with Services.open(home) as services:
         run = services.runs.create(RunRequest(task="Plain")).identifier
         backup = backed_up(PASSPHRASE)
         with pytest.raises(UserError, match="“Plain” is running"):
             restore_home(home, backup, PASSPHRASE)
     restore_home(other, backup, PASSPHRASE)
-    with Services(other) as services:
+    with Services.open(other) as services:
         assert (services.runs.get(run).status, services.runs.get(run).can_resume) == ("interrupted", False)
 
 
 def test_a_home_in_use_does_not_get_another_key(other, backed_up):
-    with Services(other) as services:
+    with Services.open(other) as services:
         services.variables.set("code", "own", secret=True)
         with pytest.raises(UserError, match="Close the"):
             restore_home(other, backed_up(PASSPHRASE), PASSPHRASE)
@@ -195,7 +195,7 @@ def test_a_home_in_use_does_not_get_another_key(other, backed_up):
 
 @pytest.mark.parametrize("damage", [b"junk" * 2000, b""])
 def test_a_damaged_database_goes_back_to_the_good_copy_and_is_kept(home, damage):
-    with Services(home) as services:
+    with Services.open(home) as services:
         copy = services.backups.keep_good_copy()
     home.database.write_bytes(damage)
     restored = restore_home(home, Path(copy))
@@ -230,9 +230,9 @@ def test_a_backup_replaces_no_other_file(services, tmp_path):
 def test_good_copies_are_daily_few_and_never_damaged(home):
     for day in range(1, 5):
         os.utime(saved_as(home.copies / f"good-2020010{day}.db", "old"), (0, day * 86_400))
-    with Services(home) as services:
+    with Services.open(home) as services:
         newest = Path(services.backups.keep_good_copy())
-    with Services(home) as services:
+    with Services.open(home) as services:
         assert services.backups.keep_good_copy() is None
     kept = ["good-20200103.db", "good-20200104.db", newest.name]
     assert sorted(path.name for path in home.copies.iterdir()) == kept
@@ -242,7 +242,7 @@ def test_good_copies_are_daily_few_and_never_damaged(home):
     with home.database.open("r+b") as file:
         file.seek((page - 1) * 4096)
         file.write(b"\xff" * 100)
-    with Services(home) as services, pytest.raises(UserError, match="is damaged"):
+    with Services.open(home) as services, pytest.raises(UserError, match="is damaged"):
         services.backups.keep_good_copy()
     assert sorted(path.name for path in home.copies.iterdir()) == kept
 

@@ -34,7 +34,7 @@ def main(tmp_path):
 
 @pytest.fixture
 def elsewhere(tmp_path):
-    with Services(Home(tmp_path / "elsewhere")) as services:
+    with Services.open(Home(tmp_path / "elsewhere")) as services:
         yield services
 
 

@@ -22,7 +22,7 @@ def home(migrated_home, tmp_path):
     loop = step(
         "flow.forEachLoop", iterable=["a", "b"], currentItem="x", itemLabel="{{ x }}", once=True, actions=[send]
     )
-    with Services(migrated_home) as services:
+    with Services.open(migrated_home) as services:
         services.workflows.create(document("Invoices", loop))
         services.variables.set("code", SECRET, secret=True)
         services.backups.create(str(tmp_path / "plain.zip"))
@@ -31,7 +31,7 @@ def home(migrated_home, tmp_path):
 
 
 def run(home):
-    with Services(home) as services:
+    with Services.open(home) as services:
         return services.runs.wait(services.runs.start(RunRequest(task="Invoices")).identifier)
 
 
@@ -54,7 +54,7 @@ def test_nothing_runs_without_the_right_key_and_putting_it_back_mends_all(home, 
 
 @pytest.mark.parametrize("bring_back", [restore_key, restore_home])
 def test_a_backup_gives_the_key_and_what_was_done_since_stays_done(home, tmp_path, bring_back):
-    with Services(home) as services:
+    with Services.open(home) as services:
         backup = Path(services.backups.create(str(tmp_path / "whole.zip"), PASSPHRASE).path)
     run(home)
     home.key.unlink()
@@ -62,7 +62,7 @@ def test_a_backup_gives_the_key_and_what_was_done_since_stays_done(home, tmp_pat
         bring_back(home, backup)
     bring_back(home, backup, PASSPHRASE)
     assert (run(home).status, sent(home)) == ("success", "ab")
-    with Services(home) as services:
+    with Services.open(home) as services:
         assert read_global(services.store, "code").value == SECRET
 
 
@@ -84,7 +84,7 @@ def test_after_starting_afresh_a_workflow_asks_once_before_it_repeats_itself(hom
     assert "variables again: code" in " ".join(reset_key(home).notes)
     asking = run(home)
     assert (asking.status, "old key" in asking.summary.question.message, sent(home)) == ("paused", True, "ab")
-    with Services(home) as services:
+    with Services.open(home) as services:
         services.runs.resume(asking.identifier, ResumeRequest(answer="skip"))
         assert services.runs.wait(asking.identifier).status == "success"
     assert (run(home).status, sent(home)) == ("success", "abab")
@@ -96,5 +96,5 @@ def test_starting_afresh_can_be_taken_back_if_the_key_turns_up(home, tmp_path):
     kept = Path(reset_key(home).replaced)
     shutil.copy(tmp_path / "key", kept / ".database")
     assert restore_home(home, kept).has_secrets
-    with Services(home) as services:
+    with Services.open(home) as services:
         assert (read_global(services.store, "code").value, services.done_items.list("Invoices").total) == (SECRET, 2)

@@ -1,7 +1,7 @@
 """After a restore, nothing that was done since the backup is done again unasked."""
 
 import shutil
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -34,11 +34,10 @@ def elsewhere(services, tmp_path):
         (home := Home(tmp_path / "other")).create()
         shutil.copy(services.home.key, home.key)
         restore_home(home, backup)
-        opened = Services(home)
-        services.on_close(opened.close)
-        return Flows(opened, tmp_path)
+        return Flows(opened.enter_context(Services.open(home)), tmp_path)
 
-    return restored
+    with ExitStack() as opened:
+        yield restored
 
 
 def test_runs_stand_as_they_do_now_and_go_on_from_there(services, flows, back_up):

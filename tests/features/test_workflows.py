@@ -90,7 +90,7 @@ def test_a_draft_outlives_the_editor_is_never_run_and_can_be_discarded(services)
     services.workflows.create(greeting("saved"))
     services.workflows.save_draft("Greet", {"name": "", "pipeline": {"actions": [{"group": None}, 7]}})
     services.workflows.save_draft("Greet", greeting("draft"))
-    with Services() as reopened:
+    with Services.open() as reopened:
         assert text_of(reopened.workflows.get("Greet").draft) == "draft"
     run = services.runs.start(RunRequest(task="Greet", trigger="schedule"))
     assert services.runs.wait(run.identifier).outputs == {"said": "saved"}

@@ -88,7 +88,7 @@ def log_of(result):
 def history(tmp_path_factory):
     """A success, a partial run, a failed one and a preview."""
     folder = tmp_path_factory.mktemp("quotes")
-    with Services(Home(folder / "home")) as services:
+    with Services.open(Home(folder / "home")) as services:
         runs = [
             run_quotes(services, folder, **inputs)
             for inputs in ({}, {"bad": "R2"}, {"bad": "R3", "source": "prices.yaml"})

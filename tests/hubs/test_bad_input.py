@@ -7,8 +7,8 @@ import pytest
 from tests.support.hubs import install, run, workflow
 from tests.support.runs import contents
 from tests.support.servers.web import Web
-from tipeline.features.hubs.fetch import zipped
 from tipeline.features.hubs.sources import base_address
+from tipeline.workflow.packages import zipped
 from tipeline.workflow.problems import UserError
 
 EMPTY = workflow("[]")
@@ -94,7 +94,8 @@ def test_an_item_that_is_incomplete_or_reaches_out_of_its_folder_changes_nothing
 
 
 def test_an_oversized_download_or_archive_is_refused(services, web, monkeypatch):
-    monkeypatch.setattr("tipeline.features.hubs.fetch.MAX_PACKAGE_BYTES", 1_000_000)
+    for module in ("workflow.packages", "features.hubs.fetch"):
+        monkeypatch.setattr(f"tipeline.{module}.MAX_PACKAGE_BYTES", 1_000_000)
     web.page("/hub.json", {"items": [ITEM, ITEM | {"identifier": "bomb", "file": "bomb.zip"}]})
     web.page("/report.yaml", lambda _: iter(lambda: b"#" * 100_000, None))
     web.page("/bomb.zip", zipped({"zeros": bytes(2_000_000)}))

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from tests.support.hubs import install, run, update, workflow, write_plugin
-from tipeline.features.hubs.fetch import zipped
 from tipeline.features.plugins.loader import load_actions
 from tipeline.features.runs.requests import ResumeRequest, RunRequest
 from tipeline.sdk import DataError
+from tipeline.workflow.packages import zipped
 from tipeline.workflow.problems import UserError
 from tipeline.workflow.yaml_text import parse_yaml
 

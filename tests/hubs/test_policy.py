@@ -79,7 +79,7 @@ def publish(services, office, tmp_path):
     """As an author on another computer does. The policy installs the workflow, and accepts its updates."""
     shelf = office("install: [{hub: Office, item: report, acceptUpdates: true}]")
     (shelf.folder / "hub.json").unlink()
-    with Services(Home(tmp_path / "author")) as author:
+    with Services.open(Home(tmp_path / "author")) as author:
 
         def send(text, version, plugin_version=None, **actions):
             if plugin_version:

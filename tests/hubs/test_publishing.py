@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.hubs import workflow
 from tests.support.runs import contents
-from tipeline.features.hubs.fetch import checksum, zipped
+from tipeline.workflow.packages import checksum, zipped
 from tipeline.workflow.problems import UserError
 
 

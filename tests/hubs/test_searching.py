@@ -3,8 +3,8 @@ import io
 import docx
 import xlsxwriter
 
-from tipeline.features.hubs.fetch import zipped
 from tipeline.features.hubs.text_extraction import searchable
+from tipeline.workflow.packages import zipped
 
 SECRET = "hünter<2>&co"
 

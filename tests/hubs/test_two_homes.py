@@ -37,7 +37,7 @@ def test_an_item_goes_from_an_admin_to_a_colleague_through_its_whole_life(servic
         (row,) = services.hubs.installed()
         return row.version, row.status, row.update
 
-    with Services(Home(tmp_path / "admin")) as admin, serving(share) as (address, _):
+    with Services.open(Home(tmp_path / "admin")) as admin, serving(share) as (address, _):
         admin.workflows.install(str(tmp_path / "report.yaml"))
         admin.hubs.add("Share", str(share))
         assert admin.hubs.publish("Share", "Report").version == "1.0.0"

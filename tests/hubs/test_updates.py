@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.hubs import edit, folder_of, install, params, run, update, workflow
 from tests.support.runs import until
-from tipeline.features.hubs.fetch import zipped
+from tipeline.workflow.packages import zipped
 from tipeline.workflow.problems import UserError
 
 
@@ -159,7 +159,7 @@ def test_a_sub_workflow_comes_and_goes_with_the_versions_that_call_it(services, 
 
 
 def test_the_background_checks_on_its_own(services, shelf, installed, monkeypatch):
-    monkeypatch.setattr("tipeline.features.background.service.CHORE_PAUSE_SECONDS", 0.01)
+    monkeypatch.setattr("tipeline.features.background.service.MAINTENANCE_PAUSE_SECONDS", 0.01)
     shelf.put(mail(subject="Costs"), "1.0.1")
     services.background.start()
     until(lambda: sent(services)[1] == "Costs")

@@ -27,7 +27,7 @@ def test_a_home_of_that_release_opens_whole(tmp_path, monkeypatch, release):
         "tipeline.features.runs.retention.Retention.apply_if_due", lambda *_: None
     )  # These runs grow old.
     shutil.unpack_archive(HERE / f"{release}.zip", tmp_path)
-    with Services(Home(tmp_path)) as services:
+    with Services.open(Home(tmp_path)) as services:
         runs = {run.workflow: run.identifier for run in services.runs.list().rows}
         assert Path(services.runs.get(runs["Partial"]).log_path).is_file()
 

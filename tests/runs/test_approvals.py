@@ -3,7 +3,7 @@
 import pytest
 
 from tests.runs.steps import append, approval, call, each, fail, inputs, put, step, steps, when
-from tipeline.features.runs.history.new_runs import acting_as
+from tipeline.features.runs.requests import ResumeRequest
 from tipeline.workflow.problems import UserError
 
 VARIABLES = inputs(amount="number", broken="boolean")
@@ -16,9 +16,11 @@ def waiting(flows):
     return request
 
 
-def decide(flows, approved=True):
+def decide(flows, approved=True, actor=None):
     request = waiting(flows)
-    return flows.wait(flows.services.approvals.decide(request.run, approved, request=request.request).identifier)
+    return flows.wait(
+        flows.services.approvals.decide(request.run, approved, request=request.request, actor=actor).identifier
+    )
 
 
 def nothing_paid(flows):
@@ -36,8 +38,7 @@ def test_an_answer_to_a_settled_request_does_not_approve_the_next(flows):
 
 def test_an_answer_without_a_key_is_refused_when_someone_else_has_moved_the_run_on(flows):
     run = flows.run(EACH_PAYMENT).identifier
-    with acting_as("colleague"):
-        decide(flows)
+    decide(flows, actor="colleague")
     with pytest.raises(UserError, match=f"--request {waiting(flows).request[:8]}"):
         flows.services.approvals.decide(run, True)
     flows.services.approvals.decide(run, True, request=waiting(flows).request[:8])
@@ -47,8 +48,7 @@ def test_an_answer_without_a_key_is_refused_when_someone_else_has_moved_the_run_
 def test_a_second_approver_needs_no_key_for_the_only_request_that_is_theirs(flows):
     run = flows.run(steps(approval("Pay?", "approvers: [a]"), approval("Really?", "approvers: [b]"))).identifier
     for person in "ab":
-        with acting_as(person):
-            result = flows.wait(flows.services.approvals.decide(run, True).identifier)
+        result = flows.wait(flows.services.approvals.decide(run, True, actor=person).identifier)
     assert result.status == "success"
 
 
@@ -148,10 +148,10 @@ def test_a_retry_keeps_an_approval_only_if_nothing_has_changed(flows, change, st
 
 def test_whoever_corrected_the_run_cannot_be_its_second_person(flows):
     paused = flows.run(steps(approval("Pay?", "allowSelfApproval: false"), PAY), variables=VARIABLES)
-    with acting_as("approver"):
-        flows.resume(paused, variables={"amount": 77000})
-        with pytest.raises(UserError, match="You changed this run's variables"):
-            decide(flows)
+    flows.services.runs.resume(paused.identifier, ResumeRequest(variables={"amount": 77000}), actor="approver")
+    flows.wait(paused.identifier)
+    with pytest.raises(UserError, match="You changed this run's variables"):
+        decide(flows, actor="approver")
 
 
 def test_a_retry_asks_again_for_what_was_rejected_but_not_for_done_items(flows):

@@ -18,7 +18,7 @@ def test_an_approval_pauses_with_no_process_held_and_survives_a_restart(flows):
     body = steps(append("a;"), asks("details: Much"), append("{{ d.approved }} {{ d.comment }};"))
     paused = flows.run(body, finally_=steps(append("end")))
     assert (paused.status, flows.services.processes.active(), flows.text("out.txt")) == ("paused", [], "a;")
-    with Services() as restarted:
+    with Services.open() as restarted:
         assert [(row.title, row.details) for row in restarted.approvals.list()] == [("Pay?", "Much")]
         restarted.approvals.decide(paused.run_id, True, "fine")
         assert restarted.runs.wait(paused.identifier).status == "success"
@@ -51,7 +51,7 @@ def test_canceling_a_paused_run_runs_finally(flows):
 @pytest.mark.parametrize(("rule", "status"), [("approve", "success"), ("reject", "canceled")])
 def test_an_approval_times_out_as_set(flows, rule, status):
     run = flows.run(steps(asks(f"timeout: 300ms, onTimeout: {rule}"))).identifier
-    until(lambda: flows.services.runs.tend() or flows.wait(run).status != "paused")
+    until(lambda: flows.services.approvals.resume_overdue() or flows.wait(run).status != "paused")
     assert flows.wait(run).status == status
 
 

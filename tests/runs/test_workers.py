@@ -107,7 +107,7 @@ def test_two_processes_cannot_resume_the_same_run(processes):
         except UserError as refusal:
             outcomes.append("at work" in str(refusal))
 
-    with Services() as one, Services() as other:
+    with Services.open() as one, Services.open() as other:
         threads = [threading.Thread(target=resume, args=(services,)) for services in (one, other)]
         for thread in threads:
             thread.start()
@@ -131,7 +131,7 @@ def test_a_run_whose_process_died_is_closed_by_the_next_one_to_open_the_home(pro
     (worker,) = psutil.Process(command.pid).children()
     command.kill()
     until(lambda: is_gone(worker.pid))
-    with Services():
+    with Services.open():
         result = processes.services.runs.get("last")
     assert (result.status, result.can_resume, Path(result.log_path).suffix) == ("interrupted", True, ".json")
 

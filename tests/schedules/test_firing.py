@@ -83,9 +83,9 @@ def test_two_schedules_of_one_workflow_do_not_hold_each_other_up(days):
     assert [days.slots(one) for one in both] == [["Mon 21:00 ran"]] * 2
 
 
-def test_several_cores_that_fire_at_once_start_one_run(days):
+def test_several_processes_that_fire_at_once_start_one_run(days):
     schedule = days.schedule(cron="0 21 * * *", overlap="allow")
-    with Services() as second, Services() as third, ThreadPoolExecutor(6) as pool:
+    with Services.open() as second, Services.open() as third, ThreadPoolExecutor(6) as pool:
         others = [Days(services, "2026-06-01T21:00Z") for services in (days.services, second, third)] * 2
         list(pool.map(lambda other: fire(other.context, schedule, other.now), others))
     assert len(runs_of(days.services)) == 1
@@ -183,7 +183,7 @@ def test_runs_beyond_the_limit_wait_and_go_oldest_first_after_a_restart(days):
     for _ in range(3):
         days.wake(minutes=5)
     said = []
-    with Services() as restarted:
+    with Services.open() as restarted:
         runner = Days(restarted, THURSDAY).context.runner
         for waiting in (2, 1, 0):
             runner.launch_pending()

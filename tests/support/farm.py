@@ -49,7 +49,7 @@ class Farm:
     def run(self, steps=None, site=None, **parts):
         return self.finish(self.start(steps, **parts), site)
 
-    def with_errands(self, site, count, operation):
+    def with_rollbacks(self, site, count, operation):
         done = self._threads.submit(operation)
         given = None
         for _ in range(count):
@@ -61,7 +61,7 @@ class Farm:
         until(lambda: self.services.runs.summary(run).status == state)
 
     def _site(self, name):
-        services = self._closing.enter_context(Services(worker_home(self.office, name)))
+        services = self._closing.enter_context(Services.open(worker_home(self.office, name)))
         site = WorkerAgent(
             services, ServerEndpoint("office", f"ws://{self.office.address}", self.office.token("worker", name)), name
         )

@@ -4,9 +4,9 @@ import json
 import textwrap
 from pathlib import Path
 
-from tipeline.features.hubs.fetch import checksum
 from tipeline.features.runs.requests import RunRequest
 from tipeline.workflow.identifiers import walk_steps
+from tipeline.workflow.packages import checksum
 
 PLUGIN = "identifier: acme\ngroup: acme\nname: Acme\nversion: {version}\n{more}"
 ACTION = '''

@@ -23,7 +23,7 @@ class Office:
         self.here, self._closing = here, closing
         (home := Home(folder / "office")).create()
         copy_database(here.home.database, home.database)  # It is still empty, and this is quicker than migrating.
-        self.services = closing.enter_context(Services(home))
+        self.services = closing.enter_context(Services.open(home))
         self.flows = Flows(self.services, folder)
         self.server = None
         self.relay = closing.enter_context(Relay(0))

@@ -9,10 +9,10 @@ from contextlib import closing
 from types import SimpleNamespace
 
 from tipeline.features.runs.process.attempt import work
-from tipeline.features.runs.process.messages import Cancel, StartRun, StorageReply
+from tipeline.features.runs.process.messages import Cancel, Job, StorageReply
 from tipeline.features.runs.requests import ResumeRequest, RunRequest
 
-_KILLED = StorageReply(error=("StorageFault", ["The worker was killed."]))
+_KILLED = StorageReply(error=("StorageError", ["The worker was killed."]))
 
 
 class ThreadWorker:
@@ -26,7 +26,7 @@ class ThreadWorker:
         self._thread, self._cancel, self._canceled = None, None, False
 
     def send(self, message):
-        if isinstance(message, StartRun):
+        if isinstance(message, Job):
             self._thread = threading.Thread(target=self._work, args=(message,), daemon=True)
             self._thread.start()
         elif isinstance(message, StorageReply):

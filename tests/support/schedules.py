@@ -12,7 +12,6 @@ from tipeline.features.schedules.context import SchedulerContext
 from tipeline.features.schedules.deadlines import check_deadlines
 from tipeline.features.schedules.firing import due_schedules, fire
 from tipeline.features.schedules.repository import find_plan
-from tipeline.features.schedules.run_queue import RunQueue
 from tipeline.features.schedules.schemas import ScheduleRequest, Timing
 from tipeline.features.schedules.slots import release_waiting
 from tipeline.features.schedules.triggers import KINDS
@@ -44,7 +43,7 @@ class Days:
         self.services, self._finished = services, set()
         self.now = self.present_since = datetime.fromisoformat(start)
         self.context = services.schedules._context = SchedulerContext(
-            services.store, RunQueue(services), lambda: self.now
+            services.store, services.run_queue, lambda: self.now
         )
 
     def schedule(self, task="Report", when=None, *, cron=None, every=None, **options):

@@ -16,7 +16,7 @@ from tipeline.ui.window import MainWindow
 def services(migrated_home):
     """As elsewhere, but no thread may outlive it."""
     before = set(threading.enumerate())
-    with Services(migrated_home) as services:
+    with Services.open(migrated_home) as services:
         yield services
     for thread in set(threading.enumerate()) - before:
         thread.join(5)
@@ -33,7 +33,7 @@ def session(qapp, services, caplog):
     qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()
     faults = [r for r in caplog.get_records("call") if r.name == "tipeline.ui.session" and r.levelno >= logging.ERROR]
-    assert not faults, "An operation raised something other than a Refusal"
+    assert not faults, "An operation raised something other than a UserError"
 
 
 @pytest.fixture

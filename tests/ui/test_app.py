@@ -70,7 +70,7 @@ def test_a_damaged_home_is_explained_and_left_alone():
 
 
 def test_a_deleted_database_is_not_made_anew_and_comes_back_from_its_copy():
-    with Services() as services:
+    with Services.open() as services:
         services.workflows.create({"name": "Payroll"})
         services.backups.keep_good_copy()
     for file in services.home.private.glob("tipeline.db*"):
@@ -83,7 +83,7 @@ def test_a_deleted_database_is_not_made_anew_and_comes_back_from_its_copy():
 
 
 def test_a_damaged_home_is_put_right_from_the_last_good_copy():
-    with Services() as services:
+    with Services.open() as services:
         services.workflows.create({"name": "Payroll"})
         services.backups.keep_good_copy()
     services.home.database.write_bytes(b"not a database" * 100)

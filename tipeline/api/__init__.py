@@ -1,1 +1,1 @@
-"""Core over the network: the server, and a client with the same interface."""
+"""The services over the network: the server, a client with the same interface, and the remote workers."""

@@ -9,7 +9,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection, Request
 
 from tipeline.db.models.machines import digest_of
-from tipeline.features.machines.tokens import Caller, Role
+from tipeline.features.machines.tokens import Caller
+from tipeline.rpc import Role
 from tipeline.services import Services
 
 MOST_FAILURES = 10

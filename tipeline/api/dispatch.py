@@ -11,27 +11,23 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from tipeline.api import permissions
+from tipeline.api.operations import OPERATIONS, attribute_of
 from tipeline.api.run_role_limits import confine
 from tipeline.api.secret_placeholders import MASK, SecretPlaceholders, as_inputs, placeholders_of, setting_shown
 from tipeline.api.wire import Attachment, Call, Reply
 from tipeline.features.machines.tokens import Caller
-from tipeline.features.runs.history.new_runs import acting_as
 from tipeline.features.runs.requests import ResumeRequest, RunRequest
 from tipeline.features.schedules.schemas import ScheduleRequest
 from tipeline.redaction.redactor import Redactor
+from tipeline.rpc import Operation
 from tipeline.sdk import legal_filename
-from tipeline.services import Services, attribute_of
+from tipeline.services import Services
 from tipeline.workflow.problems import InvalidWorkflow, Problem, UserError
 from tipeline.workflow.secrets import split_secrets
-from tipeline.workflow.serialization import typed
 from tipeline.workflow.source import Document
 
 MOST_WAIT_SECONDS = 1.0
 
-_NEED_EVERY_SECRET = {"tasks.create", "tasks.save", "pipelines.start", "schedules.save", "schedules.set"}
-_GET_SECRETS = _NEED_EVERY_SECRET | {"tasks.save_draft", "tasks.validate", "tasks.inputs", "tasks.compare"}
-"""Any other operation gets the stand-ins, since it might hand the document back in another form."""
 _ENTER_AGAIN = (
     f"A value with {MASK} in it stands for a secret that stays on the server, and it has been changed or moved. "
     "Enter that value again in full."
@@ -43,13 +39,13 @@ logger = logging.getLogger(__name__)
 class Dispatcher:
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._stand_ins = SecretPlaceholders(services)
+        self._placeholders = SecretPlaceholders(services)
 
     def answer(self, call: Call, caller: Caller) -> Reply:
         secrets = Redactor(contacts=False)
         try:
-            with acting_as(caller.name):
-                reply = self._carry_out(call, self._arguments(call, caller, secrets))
+            declared = _permitted(call, caller)
+            reply = self._carry_out(call, declared, self._arguments(call, declared, caller, secrets))
         except UserError as refusal:
             problems = _masked(refusal.problems, secrets) if isinstance(refusal, InvalidWorkflow) else None
             return Reply(call.id, refusal=secrets.mask_secrets(str(refusal)), problems=problems)
@@ -60,21 +56,15 @@ class Dispatcher:
             reply.result = _masked(reply.result, secrets)
         return reply
 
-    def _arguments(self, call: Call, caller: Caller, secrets: Redactor) -> dict[str, Any]:
-        if (needed := permissions.ROLES.get(call.operation)) is None:
-            raise UserError(f"The server does not offer {call.operation[:100]}.")
-        if not permissions.allows(caller.role, call.operation):
-            raise UserError(f"That needs a token with the role {needed}, and “{caller.name}” has {caller.role}.")
-        offer = permissions.offer(call.operation)
+    def _arguments(self, call: Call, declared: Operation, caller: Caller, secrets: Redactor) -> dict[str, Any]:
         try:
-            offer.signature.bind(**call.arguments)
-            arguments = {name: typed(value, offer.types[name]) for name, value in call.arguments.items()}
+            arguments = declared.read_arguments(call.arguments)
         except (TypeError, msgspec.ValidationError) as error:
             raise UserError(f"The arguments of {call.operation} do not fit: {error}.") from None
         if caller.role == "run":
-            confine(self._services, call.operation, arguments)
-        self._adapt(arguments, partial(self._revealed, call, caller, secrets))
-        return arguments
+            confine(self._services, call.operation, arguments, caller.name)
+        self._adapt(arguments, partial(self._revealed, declared, caller, secrets))
+        return arguments | ({"actor": caller.name} if declared.takes_actor else {})
 
     def _adapt(self, arguments: dict[str, Any], reveal: "partial[Document]") -> None:
         arguments.pop("base", None)  # The caller's working folder means nothing here.
@@ -91,53 +81,63 @@ class Dispatcher:
         if isinstance(request, ScheduleRequest):
             request.inputs = as_inputs(partial(reveal, request.task), request.inputs)
 
-    def _revealed(self, call: Call, by: Caller, secrets: Redactor, task: str | None, document: Document) -> Document:
-        if by.role != "admin" or call.operation not in _GET_SECRETS:
+    def _revealed(
+        self, declared: Operation, by: Caller, secrets: Redactor, task: str | None, document: Document
+    ) -> Document:
+        if by.role != "admin" or declared.secrets == "hidden":
             return document
-        document = self._stand_ins.reveal(document, task)
-        if call.operation in _NEED_EVERY_SECRET and any(placeholders_of(document)):
+        document = self._placeholders.reveal(document, task)
+        if declared.secrets == "required" and any(placeholders_of(document)):
             raise UserError(_ENTER_AGAIN)
         secrets.remember(split_secrets(document, self._services.catalog)[1])
         return document
 
-    def _carry_out(self, call: Call, arguments: dict[str, Any]) -> Reply:
-        if call.operation in permissions.UPLOADS | permissions.DOWNLOADS:
-            return self._with_attachment(call, arguments)
+    def _carry_out(self, call: Call, declared: Operation, arguments: dict[str, Any]) -> Reply:
+        if declared.file:
+            return self._with_attachment(call, declared, arguments)
         if call.operation == "settings.set" and arguments["value"] == MASK:
             return Reply(call.id, MASK)
         result = attrgetter(attribute_of(call.operation))(self._services)(**arguments)
         match call.operation:
             case "tasks.version":
-                result = self._stand_ins.conceal(result)
+                result = self._placeholders.conceal(result)
             case "settings.get" | "settings.set":
                 result = setting_shown(arguments["key"], result)
             case "background.status":
                 result.others += 1  # To the caller, the server is another process.
-        return Reply(call.id, self._stand_ins.conceal_result(result))
+        return Reply(call.id, self._placeholders.conceal_result(result))
 
-    def _with_attachment(self, call: Call, arguments: dict[str, Any]) -> Reply:
+    def _with_attachment(self, call: Call, declared: Operation, arguments: dict[str, Any]) -> Reply:
         if call.attachment is None:
             raise UserError(f"{call.operation} needs its file.")
         with TemporaryDirectory(dir=self._services.home.scratch) as folder:
             path = Path(folder, legal_filename(PureWindowsPath(call.attachment.name).name))
-            if call.operation in permissions.UPLOADS:
+            if declared.file == "upload":
                 path.write_bytes(call.attachment.content)
             try:
                 result = attrgetter(attribute_of(call.operation))(self._services)(**arguments | {"path": str(path)})
             except InvalidWorkflow as invalid:
                 raise InvalidWorkflow(self._as_named(invalid.problems, arguments["path"])) from None
-            if call.operation in permissions.DOWNLOADS:
+            if declared.file == "download":
                 result = result and replace(result, path=arguments["path"])
                 return Reply(call.id, result, Attachment(path.name, path.read_bytes()))
         if call.operation == "tasks.validate_file":
             result = self._as_named(result, arguments["path"])
-        return Reply(call.id, self._stand_ins.conceal_result(result))
+        return Reply(call.id, self._placeholders.conceal_result(result))
 
     def _as_named(self, problems: list[Problem], path: str) -> list[Problem]:
         """With the caller's folder in place of the one into which the files were put here."""
         copy = re.compile(rf"{re.escape(str(self._services.home.scratch))}[/\\]\w+[/\\]")
         folder = path.removesuffix(PureWindowsPath(path).name)
         return [replace(problem, file=copy.sub(lambda _: folder, problem.file)) for problem in problems]
+
+
+def _permitted(call: Call, caller: Caller) -> Operation:
+    if (declared := OPERATIONS.get(call.operation)) is None:
+        raise UserError(f"The server does not offer {call.operation[:100]}.")
+    if not declared.allows(caller.role):
+        raise UserError(f"That needs a token with the role {declared.role}, and “{caller.name}” has {caller.role}.")
+    return declared
 
 
 def _masked(problems: list[Problem], secrets: Redactor) -> list[Problem]:

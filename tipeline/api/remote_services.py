@@ -1,125 +1,117 @@
-"""A Core that lives on another machine."""
+"""The services of another machine."""
 
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn, Self
+from typing import Any, Self, cast
 
-from tipeline.api import file_transfer, permissions
+from tipeline.api import file_transfer
 from tipeline.api.draft_outbox import DraftOutbox
+from tipeline.api.operations import OPERATIONS, wire_name
 from tipeline.api.rpc_client import RpcClient, dial
 from tipeline.api.wire import Attachment
 from tipeline.db.change_feed import Listener
+from tipeline.features.assistant.service import Assistant
 from tipeline.features.machines.connections import ConnectionForm, endpoint_of, find_connection
 from tipeline.features.machines.endpoints import ServerEndpoint
 from tipeline.features.runs.service import Runs
 from tipeline.features.settings.service import SettingRow
+from tipeline.rpc import Proxy
 from tipeline.services import Services
 from tipeline.workflow.problems import UserError
-from tipeline.workflow.serialization import typed
 
 PERSONAL_SETTINGS = ("theme", "notifications", "windowGeometry")
 
-_STAY_HERE = ("connections", "picker")
-"""Parts that are about the computer at which the user sits."""
 
-
-class RemoteServices(Services):
-    """Each operation that `offers` lists is made from its signature, and sent over the link. Any other is refused."""
+class RemoteServices:
+    """Has the same attributes as `Services`. An `@operation` is sent over the link, and other methods are refused."""
 
     def __init__(self, here: Services, name: str, patience: float = 5.0) -> None:
-        self._here = here
+        self.here = here
+        self.connections, self.picker = here.connections, here.picker  # They are about the user's own computer.
         self._closing = ExitStack()
-        self._notices = _Notices()
+        self.change_feed = _RemoteChangeFeed()
         with here.store.reading():
             connection = find_connection(name)
         self.name: str = connection.name
-        self.link = RpcClient(ServerEndpoint.of(here.store, connection), self._notices.tell, patience)
-        self.on_close(self.link.close)
-        self.on_close(
-            here.change_feed.subscribe(lambda topics: self._notices.tell(topics & {"settings", "connections"}))
+        self.link = RpcClient(ServerEndpoint.of(here.store, connection), self.change_feed.tell, patience)
+        self._closing.callback(self.link.close)
+        self._closing.callback(
+            here.change_feed.subscribe(lambda topics: self.change_feed.tell(topics & {"settings", "connections"}))
         )
-        self._unsent = DraftOutbox(here.store, connection.id, self.link)
+        self._drafts = DraftOutbox(here.store, connection.id, self.link)
         # These are carried out here. A wait is a loop of short calls, which holds no thread of the server's.
         self._own: dict[str, Callable[..., Any]] = {
-            "apps.save_draft": lambda app, document: self._unsent.save_draft("apps", app, document),
-            "assistant.wait": self._wait_for_assistant,
+            "apps.save_draft": lambda app, document: self._drafts.save_draft("apps", app, document),
+            "assistant.wait": partial(Assistant.wait, self.assistant),
             "background.news": lambda: here.background.news(),
             "pipelines.wait": partial(Runs.wait, self.runs),
             "settings.get": partial(self._setting, "get"),
             "settings.set": partial(self._setting, "set"),
             "settings.list": self._settings,
-            "tasks.save_draft": lambda task, document: self._unsent.save_draft("tasks", task, document),
-            "workers.active": list,  # The server drives the runs, and they outlive the link.
-            "workers.keep_spare": lambda: None,
-            "workers.warm_up": lambda: None,
+            "tasks.save_draft": lambda task, document: self._drafts.save_draft("tasks", task, document),
+            "processes.active": list,  # The server drives the runs, and they outlive the link.
+            "processes.keep_spare": lambda: None,
+            "processes.warm_up": lambda: None,
         }
 
     @classmethod
     def alone(cls, name: str, patience: float) -> Self:
-        """For a process that has no Core of its own open."""
+        """For a process that has no services of its own open."""
         with ExitStack() as opened:
-            remote = cls(opened.enter_context(Services()), name, patience)
+            remote = cls(opened.enter_context(Services.open()), name, patience)
             opened.callback(remote._closing.close)
             remote._closing = opened.pop_all()
         return remote
 
-    @property
-    def here(self) -> Services:
-        return self._here
+    def as_services(self) -> Services:
+        """For the window and the command line, which use both kinds alike."""
+        return cast(Services, self)
 
-    def _part(self, name: str) -> Any:
-        if name not in Services.__annotations__:
-            raise AttributeError(name)
-        if name in _STAY_HERE:
-            return getattr(self._here, name)
-        return (
-            self._notices
-            if name == "change_feed"
-            else _Part(lambda method: self._operation(f"{_WIRE.get(name, name)}.{method}"))
-        )
+    def close(self) -> None:
+        self._closing.close()
 
-    if not TYPE_CHECKING:
-        __getattr__ = _part
+    def __enter__(self) -> Self:
+        return self
 
-    def _operation(self, name: str) -> Callable[..., Any]:
-        return self._own.get(name) or partial(self._call if name in permissions.ROLES else self._not_offered, name)
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
-    def _not_offered(self, name: str, /, *_: Any, **__: Any) -> NoReturn:
-        raise UserError(f"That can only be done on “{self.name}” itself, not over a connection.")
+    def __getattr__(self, service: str) -> Any:
+        if service.startswith("_") or service not in vars(Services):
+            raise AttributeError(service)
+        return Proxy(wire_name(service), self._carry_out)
+
+    def _carry_out(self, name: str, /, *positional: Any, **named: Any) -> Any:
+        return (self._own.get(name) or partial(self._call, name))(*positional, **named)
 
     def _call(self, name: str, /, *positional: Any, **named: Any) -> Any:
-        offer = permissions.offer(name)
-        arguments = dict(offer.signature.bind(*positional, **named).arguments)
-        attachment = None
-        if name in permissions.UPLOADS:
-            attachment = file_transfer.wrap(self._here, Path(arguments["path"]), is_app=name == "apps.install")
-        elif name in permissions.DOWNLOADS:
+        if (declared := OPERATIONS.get(name)) is None:
+            raise UserError(f"That can only be done on “{self.name}” itself, not over a connection.")
+        arguments, attachment = declared.name_arguments(*positional, **named), None
+        if declared.file == "upload":
+            attachment = file_transfer.wrap(self.here, Path(arguments["path"]), is_app=name == "apps.install")
+        elif declared.file == "download":
             attachment = Attachment(Path(arguments["path"]).name)
-        self._unsent.send()
+        self._drafts.send()
         reply = self.link.call(name, arguments, attachment)
-        if reply.attachment and name in permissions.DOWNLOADS:
+        if reply.attachment and declared.file == "download":
             file_transfer.unwrap(reply.attachment, Path(arguments["path"]))
-        return typed(reply.result, offer.types["return"])
-
-    def _wait_for_assistant(self, *positional: Any, **named: Any) -> Any:
-        from tipeline.features.assistant.service import Assistant
-
-        return Assistant.wait(self.assistant, *positional, **named)
+        return declared.read_result(reply.result)
 
     def _setting(self, method: str, key: str, *positional: Any, **named: Any) -> Any:
         is_own = key in PERSONAL_SETTINGS
-        operation = getattr(self._here.settings, method) if is_own else partial(self._call, f"settings.{method}")
+        operation = getattr(self.here.settings, method) if is_own else partial(self._call, f"settings.{method}")
         return operation(key, *positional, **named)
 
     def _settings(self) -> list[SettingRow]:
-        own = {row.setting.key: row for row in self._here.settings.list() if row.setting.key in PERSONAL_SETTINGS}
+        own = {row.setting.key: row for row in self.here.settings.list() if row.setting.key in PERSONAL_SETTINGS}
         return [own.get(row.setting.key, row) for row in self._call("settings.list")]
 
 
 def try_connection(form: ConnectionForm) -> None:
-    """Raises a Refusal that says what is wrong with it."""
+    """Raises a UserError that says what is wrong with it."""
     from tipeline.features.machines.telemetry.client import TelemetryClient
 
     endpoint = endpoint_of(form)
@@ -131,17 +123,7 @@ def try_connection(form: ConnectionForm) -> None:
             pass
 
 
-class _Part:
-    def __init__(self, operation: Callable[[str], Callable[..., Any]]) -> None:
-        self._operation = operation
-
-    def __getattr__(self, name: str) -> Callable[..., Any]:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return self._operation(name)
-
-
-class _Notices:
+class _RemoteChangeFeed:
     def __init__(self) -> None:
         self._listeners: list[Listener] = []
 
@@ -152,12 +134,3 @@ class _Notices:
     def tell(self, topics: frozenset[str]) -> None:
         for listener in list(self._listeners) if topics else ():
             listener(topics)
-
-
-_WIRE = {
-    "runs": "pipelines",
-    "workflows": "tasks",
-    "run_details": "timeline",
-    "system_service": "service",
-    "processes": "workers",
-}

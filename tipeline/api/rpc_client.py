@@ -13,7 +13,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketExce
 from websockets.sync.client import ClientConnection, connect
 
 from tipeline import APP_NAME, __version__
-from tipeline.api.permissions import only_reads
+from tipeline.api.operations import is_repeatable
 from tipeline.api.wire import (
     MOST_ANSWER_BYTES,
     MOST_CALL_BYTES,
@@ -91,7 +91,7 @@ class RpcClient:
         while line := self._wait_for_line():
             if sent_to and (sent_to != line.hello.boot or time.time() - began > RESEND_SECONDS):
                 break
-            if not only_reads(call.operation):
+            if not is_repeatable(call.operation):
                 sent_to = line.hello.boot
             with suppress(ConnectionClosed):
                 line.socket.send(data, text=True)

@@ -13,9 +13,10 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from tipeline import __version__
 from tipeline.api.auth import Authenticator, token_of
 from tipeline.api.dispatch import Dispatcher
-from tipeline.api.permissions import only_reads
+from tipeline.api.operations import is_repeatable
 from tipeline.api.wire import MOST_ANSWER_BYTES, RESEND_SECONDS, Call, ChangeNotice, Hello, Reply, decode, encode
-from tipeline.features.machines.tokens import Caller, Role
+from tipeline.features.machines.tokens import Caller
+from tipeline.rpc import Role
 from tipeline.services import Services
 
 MOST_CALLS_AT_ONCE = 8
@@ -67,7 +68,7 @@ class RpcServer:
         key, loop = (caller.name, call.id), asyncio.get_running_loop()
         if (reply := self._replies.get(key)) is None:
             reply = loop.run_in_executor(self._threads, self._encoded_reply, call, caller)
-            if not only_reads(call.operation):
+            if not is_repeatable(call.operation):
                 self._replies[key] = reply
                 loop.call_later(2 * RESEND_SECONDS, self._replies.pop, key)
         await _send(socket, await asyncio.shield(reply))

@@ -5,7 +5,6 @@ from typing import Any
 from tipeline.api.path_inputs import check_paths
 from tipeline.db.sources import find_workflow, workflow_source
 from tipeline.features.runs.history.lookup import find_run
-from tipeline.features.runs.history.new_runs import user_name
 from tipeline.features.runs.history.snapshot import load_snapshot
 from tipeline.features.runs.requests import RunRequest
 from tipeline.sdk import Row
@@ -15,7 +14,7 @@ from tipeline.workflow.source import Source
 from tipeline.workflow.variables import Variable
 
 
-def confine(services: Services, operation: str, arguments: dict[str, Any]) -> None:
+def confine(services: Services, operation: str, arguments: dict[str, Any], actor: str) -> None:
     request = arguments.get("request")
     if isinstance(request, RunRequest):
         if request.file or request.document is not None or request.breakpoints is not None:
@@ -28,7 +27,7 @@ def confine(services: Services, operation: str, arguments: dict[str, Any]) -> No
             _check(request.inputs, services.workflows.inputs(request.task))
             check_paths(services, _installed(services, request.task), request.inputs)
     elif operation in ("previews.run_for_real", "previews.again"):
-        _check_preview(services, operation, arguments["run"])
+        _check_preview(services, operation, arguments["run"], actor)
     elif operation == "apps.start":
         if arguments["call"].draft is not None:
             raise UserError("Running a draft needs a token with the role admin.")
@@ -42,13 +41,13 @@ def confine(services: Services, operation: str, arguments: dict[str, Any]) -> No
                 check_paths(services, source, values)
 
 
-def _check_preview(services: Services, operation: str, run: str) -> None:
+def _check_preview(services: Services, operation: str, run: str, actor: str) -> None:
     """A preview leads only to a run that the token could have started by itself."""
-    if services.previews.starter(run) != user_name():
+    if services.previews.starter(run) != actor:
         raise UserError(
             "Going on from somebody else’s preview needs a token with the role admin. Make your own preview."
         )
-    confine(services, "pipelines.start", {"request": services.previews.request_behind(run)})
+    confine(services, "pipelines.start", {"request": services.previews.request_behind(run)}, actor)
     if operation == "previews.run_for_real" and services.previews.standing(run).is_outdated:
         raise UserError("The workflow has been changed since this preview. Preview it again.")
 
@@ -67,6 +66,6 @@ def _sources_of(services: Services, run: str) -> list[Source]:
     """A resume goes by the workflow as it was, and a retry by the workflow as it is."""
     with services.store.reading():
         record = find_run(run)
-        plan = load_snapshot(services.store, record.id)
-        then = [plan.bundle.sources[plan.bundle.main]] if plan else []
+        snapshot = load_snapshot(services.store, record.id)
+        then = [snapshot.bundle.sources[snapshot.bundle.main]] if snapshot else []
         return then + ([workflow_source(services.store, record.task)] if record.task else [])

@@ -20,7 +20,8 @@ from tipeline.features.machines.service import Heartbeat
 from tipeline.features.machines.telemetry.log_schema import read_report
 from tipeline.features.machines.telemetry.run_import import receive
 from tipeline.features.machines.token_ties import NotTheirs
-from tipeline.features.machines.tokens import Caller, Role
+from tipeline.features.machines.tokens import Caller
+from tipeline.rpc import Role
 from tipeline.services import Services
 from tipeline.workflow.problems import UserError
 

@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from tipeline.features.machines.tokens import Role
+from tipeline.rpc import Role
 from tipeline.workflow.problems import InvalidWorkflow, Problem, UserError
 from tipeline.workflow.serialization import pack_typed, typed, unpack
 

@@ -34,7 +34,7 @@ class WorkerAgent:
         """A run that has changed files goes on only under the same name and in the same home."""
         self._services = services
         self._lock = threading.Lock()
-        self._guests: dict[int | str, _Guest] = {}
+        self._hosted: dict[int | str, _HostedRun] = {}
         self._sockets: set[ClientConnection] = set()
 
     @contextmanager
@@ -54,24 +54,24 @@ class WorkerAgent:
     @property
     def busy_with(self) -> list[str]:
         with self._lock:
-            return [guest.title for guest in self._guests.values()]
+            return [hosted.title for hosted in self._hosted.values()]
 
     def work_on(self, ticket: str, turn: float) -> str | None:
-        """Returns the queue to which the ticket must go instead. Raises a Refusal if the line does not last."""
+        """Returns the queue to which the ticket must go instead. Raises a UserError if the line does not last."""
         with ExitStack() as held, ExitStack() as hosting:
             socket = held.enter_context(opened(self.server, "work", _PING_SECONDS))
             self._sockets.add(socket)
             held.callback(self._sockets.discard, socket)
             try:
                 socket.send(messages.TicketClaim(ticket, turn, self.id, self.name, __version__).line())
-                guest = None
+                hosted = None
                 while not isinstance(message := _decode(socket.recv()), messages.Done):
-                    if isinstance(message, messages.StartRun | messages.Kill):
+                    if isinstance(message, messages.Job | messages.Kill):
                         hosting.close()
-                    if isinstance(message, messages.StartRun):
-                        guest = hosting.enter_context(self._hosting(message, socket))
-                    elif guest and not isinstance(message, messages.Kill):
-                        guest.process.send(message)
+                    if isinstance(message, messages.Job):
+                        hosted = hosting.enter_context(self._hosting(message, socket))
+                    elif hosted and not isinstance(message, messages.Kill):
+                        hosted.process.send(message)
             except ConnectionClosed as closed:
                 reason = closed.rcvd.reason if closed.rcvd else ""
                 raise LinkDown(f"The line to “{self.server.name}” was cut. {reason}".strip()) from closed
@@ -83,31 +83,31 @@ class WorkerAgent:
             socket.close()
 
     @contextmanager
-    def _hosting(self, order: messages.StartRun, socket: ClientConnection) -> Iterator["_Guest"]:
-        home, run = self._services.home, order.run
+    def _hosting(self, job: messages.Job, socket: ClientConnection) -> Iterator["_HostedRun"]:
+        home, run = self._services.home, job.run
         with self._lock:
-            if earlier := self._guests.get(run):  # It has been replaced, and has yet to hear of it.
+            if earlier := self._hosted.get(run):  # It has been replaced, and has yet to hear of it.
                 earlier.end()
-            self._guests[run] = guest = _Guest(self._services.processes.take(), order, socket)
-        guest.process.send(msgspec.structs.replace(order, home=str(home.root)))
+            self._hosted[run] = hosted = _HostedRun(self._services.processes.take(), job, socket)
+        hosted.process.send(msgspec.structs.replace(job, home=str(home.root)))
         self._services.processes.replenish()
         try:
-            yield guest
+            yield hosted
         finally:
             with self._lock:
-                guest.end()
-                if self._guests.get(run) is guest:
-                    del self._guests[run]
+                hosted.end()
+                if self._hosted.get(run) is hosted:
+                    del self._hosted[run]
                     shutil.rmtree(home.scratch_of(run), ignore_errors=True)
                     remove_lock_files(home, run)
-            guest.passing_on.join()
+            hosted.passing_on.join()
 
 
-class _Guest:
+class _HostedRun:
     """A worker process, all of whose messages go to the server."""
 
-    def __init__(self, process: RunProcess, order: messages.StartRun, socket: ClientConnection) -> None:
-        self.process, self.title = process, order.title
+    def __init__(self, process: RunProcess, job: messages.Job, socket: ClientConnection) -> None:
+        self.process, self.title = process, job.title
         self._has_ended = False
         self.passing_on = threading.Thread(target=self._pass_on, args=(socket,), name="guest", daemon=True)
         self.passing_on.start()

@@ -1,4 +1,4 @@
-"""The server's end of a worker's line: one WebSocket for each ticket, which carries `worker.messages`."""
+"""The server's end of a worker's line: one WebSocket for each ticket, which carries `runs.process.messages`."""
 
 import asyncio
 import logging
@@ -72,7 +72,7 @@ class WorkerChannels:
 
 
 class _Line:
-    """Implements `core.distant.Line`, for any thread. `read` and `write` run on the server's event loop."""
+    """Implements `Channel`, for any thread. `read` and `write` run on the server's event loop."""
 
     def __init__(self, socket: WebSocket) -> None:
         self.is_cut = False

@@ -40,7 +40,7 @@ COMMANDS = {
     "key": "Bring back the home's lost key, or start afresh without it.",
 }
 """Each is the module of that name here, imported only when called. It has either `app`, a `typer.Typer` with
-subcommands, or a function of its own name. A command ends by returning, or by raising a Refusal or `typer.Exit`.
+subcommands, or a function of its own name. A command ends by returning, or by raising a UserError or `typer.Exit`.
 """
 
 ALIASES = {"task": "workflow"}

@@ -1,4 +1,4 @@
-"""What all commands share: `--json` and `--verbose`, the Core, and printing."""
+"""What all commands share: `--json` and `--verbose`, the services, and printing."""
 
 import io
 import sys
@@ -79,8 +79,8 @@ def open_services() -> "Services":
     if (name := connection()) is not None:
         from tipeline.api.remote_services import RemoteServices
 
-        return RemoteServices.alone(name, _LINK_PATIENCE_SECONDS)
-    services = Services()
+        return RemoteServices.alone(name, _LINK_PATIENCE_SECONDS).as_services()
+    services = Services.open()
     if worker := current().worker:
         services.processes.warm_up(worker)
     return services

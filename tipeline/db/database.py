@@ -36,7 +36,7 @@ class Store:
 
     @classmethod
     def open(cls, home: Home) -> Self:
-        """Create or migrate the database as needed. Raises a Refusal for one that must be left alone."""
+        """Create or migrate the database as needed. Raises a UserError for one that must be left alone."""
         store = cls(home)
         try:
             prepare(home, store.database)

@@ -45,7 +45,7 @@ def prepare(home: Home, database: peewee.SqliteDatabase) -> None:
 
 
 def pending_migrations(path: Path) -> list[str]:
-    """Raises a Refusal for a database that is not ours to change."""
+    """Raises a UserError for a database that is not ours to change."""
     if not path.exists():
         return _known()
     with closing(sqlite3.connect(path, 15)) as connection:

@@ -23,7 +23,7 @@ class Timeline:
     """Interruptions come from outside, so they are journaled as events, and a replay meets each at the same tick.
 
     An event is {cancel: true}, {expire: the tick of the step whose time is up} or {correct: variables}. The parent
-    process writes one for a worker that it had to kill, and Core writes one wherever a run is resumed.
+    process writes one for a worker that it had to kill, and one is written wherever a run is resumed.
     """
 
     def __init__(self, host: Host, live_from: int, correct: Callable[[Row], None]) -> None:

@@ -1,1 +1,1 @@
-"""The window. It shows what Core's operations give and holds no logic of its own."""
+"""The window. It shows what the services give and holds no logic of its own."""

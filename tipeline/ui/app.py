@@ -65,7 +65,7 @@ def main() -> int:
 def open_home(home: Home) -> Services:
     """Without its key, nothing in the window would work."""
     with ExitStack() as opening:
-        services = opening.enter_context(Services(home))
+        services = opening.enter_context(Services.open(home))
         Vault.found_in(home)
         opening.pop_all()
     return services

@@ -1,4 +1,4 @@
-"""The one way from the window to Core: operations off the GUI thread, change notices and navigation."""
+"""The one way from the window to the services: operations off the GUI thread, change notices and navigation."""
 
 import logging
 from collections.abc import Callable, Hashable
@@ -29,7 +29,7 @@ class Session(QObject):
     search_wanted = Signal()
     restore_wanted = Signal()
     switch_wanted = Signal(object)
-    """The Core, of this computer or another, that the window is to work on."""
+    """The services, of this computer or another, that the window is to work on."""
     _arrived = Signal(object)
 
     def __init__(self, services: Services) -> None:

@@ -12,7 +12,7 @@ from tipeline.workflow.problems import InvalidWorkflow, Problem, UserError
 from tipeline.workflow.source import Bundle, Source
 
 Loader: TypeAlias = Callable[[Source, str | None, str | None], Source]
-"""Finds what a caller means by an identifier or a path, or raises a Refusal."""
+"""Finds what a caller means by an identifier or a path, or raises a UserError."""
 
 UNUSABLE = "The sub-workflow cannot be used."
 

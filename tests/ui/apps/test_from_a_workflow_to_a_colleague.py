@@ -34,7 +34,7 @@ def test_an_app_is_made_given_a_chart_published_and_used_in_a_second_home(user, 
     user.click("Publish")
     user.see("“Regional sales” 1.0.0 is published.")
 
-    with Services(Home(tmp_path / "second")) as second, closing(Session(second)) as session:
+    with Services.open(Home(tmp_path / "second")) as second, closing(Session(second)) as session:
         second.hubs.remove("Starter")
         second.hubs.add("Office", str(hub))
         (window := MainWindow(session)).show()

@@ -13,7 +13,7 @@ from tipeline.ui.session import Session
 from tipeline.ui.window import MainWindow
 
 app = QApplication([])
-window = MainWindow(Session(Services()))
+window = MainWindow(Session(Services.open()))
 window.show()
 window.session.open("builder", task=sys.argv[1], step=None)
 while not window.session.idle:

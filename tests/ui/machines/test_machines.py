@@ -46,7 +46,7 @@ def test_a_connection_is_tested_saved_and_switched_to(user, office):
         assert (remote.name, remote.here, user.window.isVisible()) == ("Office", office.here, False)
 
 
-def test_every_page_opens_on_a_remote_core_without_a_refusal(qtbot, session, office):
+def test_every_page_opens_on_a_remote_machine_without_a_refusal(qtbot, session, office):
     task = office.install(steps(each("[A, B]", when("{{ x }}", "eq", "B", fail()), more="onError: nextItem")))
     run = office.flows.wait(office.services.runs.start(RunRequest(task)).identifier).identifier
     reported = office.http("worker").post("/telemetry", json={"worker_id": "rpi4", "payload": kinenix_log()}).json()

@@ -29,7 +29,7 @@ def test_without_a_tray_closing_warns_that_the_schedules_will_stop(user, window,
 
 
 def test_there_is_no_warning_when_another_process_would_go_on(user, window, endings):
-    with Services() as service:
+    with Services.open() as service:
         service.background.start()
         window.close()
         user.wait(lambda: endings)

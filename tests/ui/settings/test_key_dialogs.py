@@ -13,7 +13,7 @@ from tipeline.ui.settings.keys import ResetKeyDialog, RestoreKeyDialog
 def home(services, tmp_path):
     (home := Home(tmp_path / "keyless")).create()
     shutil.copy(services.home.database, home.database)
-    with Services(home) as other:
+    with Services.open(home) as other:
         other.variables.set("password", "hunter22")
     home.key.rename(tmp_path / "key")
     return home

@@ -62,5 +62,5 @@ def test_a_backup_made_in_the_window_is_restored_elsewhere_with_its_passphrase(u
     user.see("Restored, with 1 workflow.")
     user.click("Open Tipeline")
 
-    with Services(other) as restored:
+    with Services.open(other) as restored:
         assert read_global(restored.store, "password").value == "hunter22"

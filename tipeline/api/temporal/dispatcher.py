@@ -31,7 +31,7 @@ class Dispatch:
         self._handed_in: dict[str, float] = {}
 
     async def go_on(self, rounds: AsyncIterator[None]) -> None:
-        """Until the rounds end. Raises a Refusal when Temporal fails."""
+        """Until the rounds end. Raises a UserError when Temporal fails."""
         client = await connect(self._address)
         namespace = DescribeNamespaceRequest(namespace=client.namespace)
         try:

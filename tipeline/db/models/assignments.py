@@ -32,10 +32,10 @@ class Assignment(Record):
     """New each time that the run is offered. It travels through Temporal, and no worker gets the run without it."""
     offered_at = time_field(null=True)
     work = JSONField(null=True)
-    """The fields of the Order."""
+    """A `Continuation`, as plain data."""
     rollback = TextField(null=True, column_name="errand")
     obstacles = JSONField(null=True)
-    """Once the errand has been run."""
+    """Once the worker has put the files back."""
     turn = FloatField(default=0)
     """Of the latest claim to the ticket."""
     losses = IntegerField(default=0)
@@ -82,7 +82,7 @@ def new_ticket(run_pk: int, work: dict[str, Any] | None = None, rollback: Rollba
 
 
 def is_offered() -> Any:
-    """The condition that a Pipeline has been launched, and to the workers."""
+    """The condition that a run has been launched, and to the workers."""
     return fn.EXISTS(Assignment.select().where(Assignment.pipeline == RunRecord.id, Assignment.ticket.is_null(False)))
 
 

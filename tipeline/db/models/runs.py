@@ -12,14 +12,12 @@ ROW_SPAN = 1 << 32
 So a worker needs no round trip for an id, and the rows of one run, or of one block, lie side by side.
 """
 
-AFRESH = {"finished_at": None, "failure_id": None, "question": None, "dismissed_at": None, "interrupted": False}
-"""The columns of a run that goes on, without what its last ending left."""
-
 
 class RunRecord(Record):
     identifier = TextField(default=new_identifier)
     task = ForeignKeyField(WorkflowRecord, null=True)
-    status = TextField(default="pending")
+    status = TextField()
+    """Only `features.runs.lifecycle` writes it."""
     state = TextField(null=True)
     """Calculated: `status`, with completed as success or partial, and failed as failed or interrupted."""
     started_at = time_field(default=now)
@@ -167,7 +165,7 @@ class FailureRecord(Record):
     handled = TextField(null=True)
     message = TextField()
     details = JSONField()
-    """A `history.shapes.FailureDetails`."""
+    """A `runs.schemas.FailureDetails`."""
 
     class Meta:
         table_name = "failures"

@@ -18,7 +18,7 @@ class Project(Record):
 
 
 class HoldsDocument(Record):
-    """Read and write the document through `store.sources`."""
+    """Read and write the document through `db.sources`."""
 
     source = JSONField()
     """Without the secrets that were typed into it; `sealed_source` is the whole document when there are any."""

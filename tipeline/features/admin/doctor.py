@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import Literal
 
+from tipeline.db.database import Store
 from tipeline.db.errors import damaged, storage_errors
 from tipeline.db.models.workflows import GlobalVariable
 from tipeline.db.paging import Schema
 from tipeline.db.vault import WAYS_ON, NoKey, Vault
-from tipeline.features.operations import Operations
+from tipeline.features.admin.system_service import SystemService
+from tipeline.features.schedules.service import Schedules
 from tipeline.sdk import StepError
 from tipeline.workflow.problems import UserError
 
@@ -36,14 +38,19 @@ class DoctorFinding(Schema):
     fix: str = ""
 
 
-class Doctor(Operations):
+class Doctor:
+    def __init__(self, store: Store, schedules: Schedules, system_service: SystemService) -> None:
+        self._store = store
+        self._schedules = schedules
+        self._system_service = system_service
+
     def examine(self) -> list[DoctorFinding]:
-        checks = {"Database": self._database, "Key": self._key, "Disk": self._disk, "Schedules": self._schedules}
+        checks = {"Database": self._database, "Key": self._key, "Disk": self._disk, "Schedules": self._firing}
         return [*(self._guarded(subject, check) for subject, check in checks.items()), *_programs(), *_extras()]
 
     def _guarded(self, subject: str, check: Callable[[], DoctorFinding]) -> DoctorFinding:
         try:
-            with storage_errors(self._services.home):
+            with storage_errors(self._store.home):
                 return check()
         except UserError as refusal:
             return DoctorFinding(subject, "fault", str(refusal))
@@ -52,12 +59,12 @@ class Doctor(Operations):
         with closing(self._store.connect()) as connection:
             (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
         if verdict == "ok":
-            return DoctorFinding("Database", "ok", str(self._services.home.database))
-        return DoctorFinding("Database", "fault", str(damaged(self._services.home)))
+            return DoctorFinding("Database", "ok", str(self._store.home.database))
+        return DoctorFinding("Database", "fault", str(damaged(self._store.home)))
 
     def _key(self) -> DoctorFinding:
         try:
-            vault = Vault.found_in(self._services.home)
+            vault = Vault.found_in(self._store.home)
         except NoKey as lost:
             return DoctorFinding("Key", "fault", lost.cause, f"{lost.fix} {WAYS_ON}")
         if vault is None:
@@ -71,7 +78,7 @@ class Doctor(Operations):
         return DoctorFinding("Key", "ok", "It opens what is stored.")
 
     def _disk(self) -> DoctorFinding:
-        free = shutil.disk_usage(self._services.home.root).free
+        free = shutil.disk_usage(self._store.home.root).free
         text = f"{free / 1e9:,.1f} GB free."
         return (
             DoctorFinding("Disk", "ok", text)
@@ -79,8 +86,8 @@ class Doctor(Operations):
             else DoctorFinding("Disk", "fault", text, "Free some space.")
         )
 
-    def _schedules(self) -> DoctorFinding:
-        service, needed = self._services.system_service.status(), bool(self._services.schedules.upcoming(1))
+    def _firing(self) -> DoctorFinding:
+        service, needed = self._system_service.status(), bool(self._schedules.upcoming(1))
         if service.running:
             return DoctorFinding("Schedules", "ok", "A window or the service is firing them.")
         if service.installed:

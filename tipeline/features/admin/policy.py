@@ -5,16 +5,23 @@ from functools import partial
 
 import msgspec
 
+from tipeline.db.database import Store
 from tipeline.db.paging import Schema
 from tipeline.db.policy import PolicyItem, read_policy
 from tipeline.db.settings import accepted, find_setting
-from tipeline.db.sources import find_workflow, folded
+from tipeline.db.sources import find_workflow
+from tipeline.features.alerts.service import AlertService
 from tipeline.features.hubs import installed_items, registry
-from tipeline.features.hubs.fetch import checksum
+from tipeline.features.hubs.policy_items import kind_of_entry
+from tipeline.features.hubs.service import Hubs
 from tipeline.features.hubs.unattended import why_unrunnable
-from tipeline.features.operations import Operations
+from tipeline.features.plugins.service import Plugins
 from tipeline.features.schedules.schemas import ScheduleRequest
+from tipeline.features.schedules.service import Schedules
+from tipeline.rpc import operation
 from tipeline.sdk import DataError
+from tipeline.workflow.model import Catalog
+from tipeline.workflow.packages import checksum
 from tipeline.workflow.problems import UserError
 
 _ALERT = "policy"
@@ -30,18 +37,30 @@ class PolicyStatus(Schema):
     """Just now."""
 
 
-class Policy(Operations):
+class Policy:
+    def __init__(
+        self, store: Store, catalog: Catalog, alerts: AlertService, plugins: Plugins, schedules: Schedules, hubs: Hubs
+    ) -> None:
+        self._store = store
+        self._catalog = catalog
+        self._alerts = alerts
+        self._plugins = plugins
+        self._schedules = schedules
+        self._hubs = hubs
+
+    @operation("view")
     def get(self) -> PolicyStatus:
         policy = read_policy()
         return PolicyStatus(policy.path, [*policy.lock], [*policy.settings], [policy.problem] if policy.problem else [])
 
+    @operation("admin")
     def apply(self) -> PolicyStatus:
         """Installs what is missing. The policy is the consent. One faulty entry does not stop the others."""
         policy, status = read_policy(), self.get()
         jobs: list[Callable[[], object]] = [
             partial(registry.follow_policy, self._store),
             *(partial(_check_setting, key, value) for key, value in policy.settings.items()),
-            *(partial(self._provide, entry, status) for entry in sorted(policy.install, key=_kind)),
+            *(partial(self._provide, entry, status) for entry in sorted(policy.install, key=kind_of_entry)),
         ]
         for job in jobs:
             try:
@@ -49,23 +68,13 @@ class Policy(Operations):
             except UserError as refusal:
                 status.problems.append(str(refusal))
         if status.problems:
-            self._services.alerts.raise_(_ALERT, "The policy could not be applied in full", " ".join(status.problems))
+            self._alerts.raise_(_ALERT, "The policy could not be applied in full", " ".join(status.problems))
         else:
-            self._services.alerts.resolve(_ALERT)
+            self._alerts.resolve(_ALERT)
         return status
 
-    def requires(self, hub: str, kind: str, item: str) -> bool:
-        return bool(self._entries(hub, kind, item))
-
-    def accepts_updates(self, hub: str, kind: str, item: str) -> bool:
-        return any(entry.accept_updates for entry in self._entries(hub, kind, item))
-
-    def _entries(self, hub: str, kind: str, item: str) -> list[PolicyItem]:
-        wanted = (folded(hub), kind, item)
-        return [entry for entry in read_policy().install if (folded(entry.hub), _kind(entry), entry.item) == wanted]
-
     def _provide(self, entry: PolicyItem, status: PolicyStatus) -> None:
-        services, kind = self._services, _kind(entry)
+        kind = kind_of_entry(entry)
         with self._store.reading():
             if not (hub := registry.find_hub(entry.hub)).managed:
                 raise UserError(f"The policy installs from “{entry.hub}”, which is not among its own hubs.")
@@ -75,10 +84,10 @@ class Policy(Operations):
                 (link for link in mine if (link.hub_id, installed_items.kind_of(link), link.identifier) == wanted), None
             )
         if link is None:
-            offer = services.hubs.offer(hub.id, kind, entry.item)
+            offer = self._hubs.offer(hub.id, kind, entry.item)
             if offer.item.identifier != entry.item:
                 raise UserError(f"The policy must name “{entry.item}” by its identifier, {offer.item.identifier}.")
-            status.installed.append(services.hubs.install(hub.id, kind, entry.item, offer.digest).item.name)
+            status.installed.append(self._hubs.install(hub.id, kind, entry.item, offer.digest).item.name)
             return self._provide(entry, status)
         with self._store.reading():
             groups = {
@@ -87,19 +96,19 @@ class Policy(Operations):
                 if p.kind == "plugin"
             }
             identifier = link.item.identifier
-        for plugin in services.plugins.list():
+        for plugin in self._plugins.list():
             if plugin.group in groups and plugin.hub == hub.name and not plugin.enabled:
-                services.plugins.enable(plugin.identifier)
+                self._plugins.enable(plugin.identifier)
         if kind == "task":
             self._schedule(entry, identifier)
             with self._store.reading():
-                if reason := why_unrunnable(services, task := find_workflow(identifier)):
+                if reason := why_unrunnable(self._store, self._catalog, task := find_workflow(identifier)):
                     raise UserError(f"“{task.name}” cannot run on this computer. {reason}")
         return None
 
     def _schedule(self, entry: PolicyItem, identifier: str) -> None:
         """Set when the entry is new or has changed, so that a user can pause it in between."""
-        schedules = self._services.schedules
+        schedules = self._schedules
         mark = checksum(msgspec.json.encode([entry.schedule, entry.inputs]))
         with self._store.writing():
             before = find_workflow(identifier).metadata.get("policySchedule", {})
@@ -114,10 +123,6 @@ class Policy(Operations):
             task = find_workflow(identifier)
             task.metadata = task.metadata | {"policySchedule": {"mark": mark, "id": own.identifier if own else None}}
             task.save()
-
-
-def _kind(entry: PolicyItem) -> str:
-    return "task" if entry.type == "workflow" else entry.type
 
 
 def _check_setting(key: str, value: object) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 from tipeline.db.database import Store
 from tipeline.db.models.base import now
 from tipeline.db.models.journal import Alert
+from tipeline.rpc import operation
 from tipeline.sdk import Row
 
 
@@ -15,6 +16,7 @@ class AlertBoard:
         self._store = store
         self._origin = {"flow_name": workflow, "pipeline_identifier": run}
 
+    @operation("worker")
     def raise_(self, key: str, title: str, message: str, level: str) -> Row:
         hashed = self._store.vault.digest(key.encode())
         texts = {"title": title, "message": message, "level": level}
@@ -31,6 +33,7 @@ class AlertBoard:
             found: int | None = Alert.select(Alert.id).where(self._is_open(key)).scalar()
         return found
 
+    @operation("worker")
     def resolve(self, key: str) -> bool:
         with self._store.writing():
             return bool(Alert.update(resolved_at=now()).where(self._is_open(key)).execute())

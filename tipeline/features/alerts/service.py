@@ -1,14 +1,19 @@
 """Things that need a person, raised by workflows and by the scheduler."""
 
+from tipeline.db.database import Store
 from tipeline.db.models.base import now
 from tipeline.db.models.journal import Alert
 from tipeline.features.alerts.board import AlertBoard
-from tipeline.features.operations import Operations
-from tipeline.features.runs.schemas import AlertRow
+from tipeline.features.alerts.schemas import AlertRow
 from tipeline.redaction.redactor import Redactor
+from tipeline.rpc import operation
 
 
-class AlertList(Operations):
+class AlertService:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    @operation("view")
     def list(self) -> list[AlertRow]:
         """The open ones, newest first."""
         with self._store.reading():
@@ -25,6 +30,7 @@ class AlertList(Operations):
         """Of the open alert with this key."""
         return AlertBoard(self._store).id_of(key)
 
+    @operation("run")
     def dismiss(self, id: int) -> None:
         with self._store.writing():
             Alert.update(resolved_at=now()).where((Alert.id == id) & Alert.resolved_at.is_null()).execute()

@@ -4,35 +4,33 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
 from tipeline.app_document.document import read_app
 from tipeline.app_document.passwords import without_passwords
+from tipeline.db.database import Store
 from tipeline.db.models.apps import App
 from tipeline.features.apps.repository import workflow_behind
-from tipeline.features.hubs.fetch import MAX_PACKAGE_BYTES, Package, unzipped, zipped
+from tipeline.features.workflows.service import Workflows
+from tipeline.workflow.packages import MAX_PACKAGE_BYTES, Package, unzipped, zipped
 from tipeline.workflow.problems import InvalidWorkflow, UserError
 from tipeline.workflow.source import read_source
 from tipeline.workflow.yaml_text import dump_yaml
 
-if TYPE_CHECKING:
-    from tipeline.services import Services
-
 _APP_FILE = "app.yaml"
 
 
-def workflow_files(services: "Services", task: str) -> dict[str, bytes]:
+def workflow_files(store: Store, workflows: Workflows, task: str) -> dict[str, bytes]:
     """All that it needs, without secrets. The first is the workflow itself."""
-    with TemporaryDirectory(dir=services.home.scratch) as scratch:
-        exported = services.workflows.export_file(task, str(Path(scratch, "workflow.zip")))
+    with TemporaryDirectory(dir=store.home.scratch) as scratch:
+        exported = workflows.export_file(task, str(Path(scratch, "workflow.zip")))
         return unzipped(Path(exported.path).read_bytes(), exported.workflows[0])
 
 
-def pack_app(services: "Services", row: App) -> bytes:
+def pack_app(store: Store, workflows: Workflows, row: App) -> bytes:
     files: dict[str, bytes] = {}
     refs = {}
     for number, (alias, ref) in enumerate(read_app(row.source).workflows.items(), 1):
-        own = workflow_files(services, workflow_behind(row, ref).identifier)
+        own = workflow_files(store, workflows, workflow_behind(row, ref).identifier)
         files |= {f"workflow{number}/{name}": content for name, content in own.items()}
         refs[alias] = {"file": f"workflow{number}/{next(iter(own))}"}
     return zipped(files | {_APP_FILE: dump_yaml(without_passwords(row.source) | {"workflows": refs}).encode()})

@@ -11,15 +11,20 @@ from tipeline.app_document.checks import check_app
 from tipeline.app_document.document import Runnable, empty_app, read_app
 from tipeline.app_document.making import make_app
 from tipeline.app_document.passwords import password_paths, passwords_among, without_passwords
+from tipeline.db.database import Store
 from tipeline.db.models.apps import App, find_app
 from tipeline.db.paging import PAGE_SIZE, Page
 from tipeline.db.sources import find_workflow, folded
 from tipeline.features.apps.repository import app_row, describe_workflow, save_app, workflow_behind, workflows_of
 from tipeline.features.apps.schemas import AppCheck, AppDetails, AppOutcome, AppRow, RunnableRef
-from tipeline.features.operations import Operations
+from tipeline.features.run_status import ACTIVE
 from tipeline.features.runs.requests import RunRequest
-from tipeline.features.runs.schemas import ACTIVE, RunSummary
+from tipeline.features.runs.schemas import RunSummary
+from tipeline.features.runs.service import Runs
 from tipeline.features.workflows.projects import find_project
+from tipeline.features.workflows.service import Workflows
+from tipeline.rpc import operation
+from tipeline.workflow.model import Catalog
 from tipeline.workflow.problems import UserError
 from tipeline.workflow.source import Document, read_source
 from tipeline.workflow.variables import Variable
@@ -32,9 +37,16 @@ _NO_LOOK_UP = (
 )
 
 
-class Apps(Operations):
+class Apps:
     """`app` is an app's identifier or name, and `project` a project's."""
 
+    def __init__(self, store: Store, catalog: Catalog, workflows: Workflows, runs: Runs) -> None:
+        self._store = store
+        self._catalog = catalog
+        self._workflows = workflows
+        self._runs = runs
+
+    @operation("view")
     def list(
         self, search: str = "", project: str | None = None, offset: int = 0, limit: int = PAGE_SIZE
     ) -> Page[AppRow]:
@@ -45,34 +57,39 @@ class Apps(Operations):
             found.sort(key=lambda row: row.name.casefold())
             return Page([app_row(row) for row in found[offset : offset + limit]], len(found), offset)
 
+    @operation("view")
     def get(self, app: str) -> AppDetails:
         with self._store.reading():
             row = find_app(app)
             more = {"document": row.source, "draft": row.metadata.get("draft"), "checked": self.check(app, row.source)}
             return AppDetails(**asdict(app_row(row)), **more)
 
+    @operation("admin", repeatable=True)
     def check(self, app: str, document: Document) -> AppCheck:
         """Of the saved document or a draft."""
         parsed = read_app(document)
         with self._store.reading():
-            workflows = workflows_of(self._store, self._services.catalog, find_app(app), parsed)
+            workflows = workflows_of(self._store, self._catalog, find_app(app), parsed)
         return AppCheck(workflows, check_app(parsed, workflows))
 
     # Making and saving
 
+    @operation("admin")
     def create(self, document: Document | None = None, project: str | None = None) -> AppDetails:
         with self._store.writing():
             row = save_app(App(project=find_project(project) if project else None), document or empty_app("New app"))
         return self.get(row.identifier)
 
+    @operation("admin")
     def make(self, task: str) -> AppDetails:
         """A page with a form for the workflow's inputs, and its outputs. It joins the workflow's project."""
         with self._store.reading():
             row = find_workflow(task)
-            document = make_app(describe_workflow(self._store, self._services.catalog, row), row.description)
+            document = make_app(describe_workflow(self._store, self._catalog, row), row.description)
             project = row.project.identifier if row.project_id else None
         return self.create(document, project)
 
+    @operation("admin")
     def save(self, app: str, document: Document) -> AppDetails:
         """It replaces the draft. Problems do not stop it."""
         with self._store.writing():
@@ -81,6 +98,7 @@ class Apps(Operations):
             save_app(row, document)
         return self.get(row.identifier)
 
+    @operation("admin")
     def save_draft(self, app: str, document: Document) -> None:
         read_app(document)
         document = without_passwords(document)
@@ -89,6 +107,7 @@ class Apps(Operations):
             row.metadata = row.metadata | {"draft": None if document == row.source else document}
             row.save()
 
+    @operation("admin")
     def duplicate(self, app: str) -> AppDetails:
         with self._store.writing():
             old = find_app(app)
@@ -96,10 +115,12 @@ class Apps(Operations):
             save_app(row, old.source | {"name": f"{old.name} (copy)"})
         return self.get(row.identifier)
 
+    @operation("admin")
     def set_project(self, app: str, project: str | None) -> None:
         with self._store.writing():
             App.update(project=find_project(project) if project else None).where(App.id == find_app(app)).execute()
 
+    @operation("admin")
     def remove(self, app: str) -> None:
         """Its workflows and their runs stay."""
         with self._store.writing():
@@ -107,6 +128,7 @@ class Apps(Operations):
 
     # In and out
 
+    @operation("admin", file="upload")
     def install(self, path: str, project: str | None = None) -> AppDetails:
         """From an app file, with the workflow files that it names, or from an exported zip file."""
         from tipeline.features.apps.archives import app_file
@@ -115,22 +137,23 @@ class Apps(Operations):
             document = read_source(file).document
             refs = read_app(document, Path(path).name).workflows.values()
             paths = {ref.file: str(file.parent / ref.file.replace("\\", "/")) for ref in refs if ref.file == ref.key}
-            faults = (fault for name in paths.values() for fault in self._services.workflows.validate_file(name))
+            faults = (fault for name in paths.values() for fault in self._workflows.validate_file(name))
             if errors := [str(fault) for fault in faults if fault.severity == "error"]:
                 raise UserError("\n".join(errors))
             with self._store.writing():
                 row = save_app(App(project=find_project(project) if project else None), document)
-                links = {key: self._services.workflows.install(name, project).identifier for key, name in paths.items()}
+                links = {key: self._workflows.install(name, project).identifier for key, name in paths.items()}
                 row.metadata = {"links": links}
                 row.save()
         return self.get(row.identifier)
 
+    @operation("admin", file="download")
     def export_file(self, app: str, path: str) -> None:
         """A zip file with the app and all that its workflows need, without secrets."""
         from tipeline.features.apps.archives import pack_app
 
         with self._store.reading():
-            content = pack_app(self._services, find_app(app))
+            content = pack_app(self._store, self._workflows, find_app(app))
         try:
             Path(path).expanduser().write_bytes(content)
         except OSError as error:
@@ -141,12 +164,14 @@ class Apps(Operations):
     def task_of(self, call: RunnableRef) -> str:
         return self._find(call)[1].identifier
 
+    @operation("view")
     def inputs(self, call: RunnableRef) -> builtins.list[Variable]:
         """Those of its workflow that a runnable may set."""
         runnable, workflow = self._find(call)
         return [variable for variable in workflow.inputs if variable.name in runnable.inputs]
 
-    def start(self, call: RunnableRef, inputs: dict[str, Any]) -> RunSummary:
+    @operation("run")
+    def start(self, call: RunnableRef, inputs: dict[str, Any], *, actor: str | None = None) -> RunSummary:
         """A look-up runs as a preview: it stays out of the history, and so it is not let to change anything."""
         runnable, workflow = self._find(call)
         if runnable.mode == "history":
@@ -157,19 +182,20 @@ class Apps(Operations):
         with self._store.reading():
             paths = password_paths(read_app(call.draft or find_app(call.app).source))[call.page]
         hidden = passwords_among(inputs, runnable.inputs, paths)
-        return self._services.runs.start(
-            RunRequest(workflow.identifier, inputs=inputs, preview=preview, trigger="app", hidden=hidden)
+        return self._runs.start(
+            RunRequest(workflow.identifier, inputs=inputs, preview=preview, trigger="app", hidden=hidden), actor=actor
         )
 
+    @operation("view")
     def outcome(self, call: RunnableRef, run: str) -> AppOutcome:
         """How a run that `start` gave stands, with those outputs that an app may read."""
-        summary = self._services.runs.summary(run)
+        summary = self._runs.summary(run)
         if summary.status in (*ACTIVE, "paused"):
             return AppOutcome(summary)
         runnable, workflow = self._find(call)
         if summary.task != workflow.identifier:
             raise UserError(f"The run {summary.run_id} is not one of “{workflow.name}”.")
-        result = self._services.runs.get(run)
+        result = self._runs.get(run)
         if summary.status == "canceled" and result.retried_by:  # Its question was answered with a retry.
             return self.outcome(call, result.retried_by)
         if summary.status not in ("success", "partial"):
@@ -185,9 +211,10 @@ class Apps(Operations):
         outputs = {name: readable[variable] for name, variable in names.items() if variable in readable}
         return AppOutcome(summary, outputs, notes=notes[:_MOST_NOTES])
 
+    @operation("view")
     def latest(self, call: RunnableRef) -> AppOutcome:
         """Of the workflow's last run that came to its end, whoever started it."""
-        runs = self._services.runs.list(self._find(call)[1].identifier, ("success", "partial"), limit=1).rows
+        runs = self._runs.list(self._find(call)[1].identifier, ("success", "partial"), limit=1).rows
         return self.outcome(call, runs[0].identifier) if runs else AppOutcome()
 
     def _find(self, call: RunnableRef) -> tuple[Runnable, AppWorkflow]:
@@ -198,4 +225,4 @@ class Apps(Operations):
                 raise UserError(f"“{row.name}” has no “{call.runnable}” on this page. Close the app and open it again.")
             if not (ref := app.workflows.get(runnable.workflow)):
                 raise UserError(f"“{row.name}” has no workflow “{runnable.workflow}”.")
-            return runnable, describe_workflow(self._store, self._services.catalog, workflow_behind(row, ref))
+            return runnable, describe_workflow(self._store, self._catalog, workflow_behind(row, ref))

@@ -1,8 +1,8 @@
 """Works out the answer to one request. It reads and proposes; it starts, schedules and installs nothing."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
+from tipeline.db.database import Store
 from tipeline.db.models.base import now
 from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.db.settings import read_setting
@@ -13,16 +13,22 @@ from tipeline.features.assistant.privacy import Veiled, hidden_fields, home_reda
 from tipeline.features.assistant.schemas import Candidate, Proposal, Request
 from tipeline.features.assistant.timing import split_timing
 from tipeline.features.hubs.schemas import FULL_RIGHTS
+from tipeline.features.hubs.service import Hubs
 from tipeline.features.insights.exports import as_objects
 from tipeline.features.insights.queries import QueryResult
+from tipeline.features.insights.service import Insights
 from tipeline.features.language_models.endpoints import chosen_endpoint
+from tipeline.features.runs.details import RunDetails
 from tipeline.features.runs.schemas import FailureRow, RunResult
+from tipeline.features.runs.service import Runs
+from tipeline.features.schedules.service import Schedules
+from tipeline.features.workflows.actions import Actions
+from tipeline.features.workflows.gallery import Gallery
+from tipeline.features.workflows.service import Workflows
 from tipeline.sdk import StepError, Value, display, is_empty
 from tipeline.workflow.identifiers import walk_steps
+from tipeline.workflow.model import Catalog
 from tipeline.workflow.problems import UserError
-
-if TYPE_CHECKING:
-    from tipeline.services import Services
 
 _OTHERS = 3
 _ROWS_SENT = 20
@@ -39,13 +45,35 @@ _ENDINGS = {
 class Answering:
     """Each public method fills in `request`, or raises. `check` raises once the request is canceled."""
 
-    def __init__(self, services: "Services", request: Request, check: Callable[[], object]) -> None:
-        self._services, self._request, self._details, self._check = services, request, request.details, check
-        with services.store.reading():
-            self._redactor = home_redactor(
-                services.store, WorkflowRecord.get_or_none(WorkflowRecord.identifier == request.task)
-            )
-            endpoint, seconds = chosen_endpoint(services.store), read_setting(services.store, "aiSeconds")
+    def __init__(
+        self,
+        store: Store,
+        catalog: Catalog,
+        actions: Actions,
+        workflows: Workflows,
+        gallery: Gallery,
+        runs: Runs,
+        run_details: RunDetails,
+        insights: Insights,
+        schedules: Schedules,
+        hubs: Hubs,
+        request: Request,
+        check: Callable[[], object],
+    ) -> None:
+        self._store = store
+        self._catalog = catalog
+        self._actions = actions
+        self._workflows = workflows
+        self._gallery = gallery
+        self._runs = runs
+        self._run_details = run_details
+        self._insights = insights
+        self._schedules = schedules
+        self._hubs = hubs
+        self._request, self._details, self._check = request, request.details, check
+        with store.reading():
+            self._redactor = home_redactor(store, WorkflowRecord.get_or_none(WorkflowRecord.identifier == request.task))
+            endpoint, seconds = chosen_endpoint(store), read_setting(store, "aiSeconds")
         self._model = Conversation(endpoint, self._redactor, seconds, check, self._details.sent) if endpoint else None
 
     def answer(self) -> None:
@@ -56,7 +84,7 @@ class Answering:
             wish = split_timing(prompt, now())[0]
         except UserError:  # It may be a question, such as "how many items each month". `propose` refuses it if not.
             wish = prompt
-        matches, unmatched = find_workflows(self._services, wish)
+        matches, unmatched = find_workflows(self._store, self._gallery, self._hubs, wish)
         self._details.others = matches[:_OTHERS]
         if self._model is None:
             if not matches:
@@ -77,17 +105,17 @@ class Answering:
             return self._propose_install(workflow)
         wish, timing = split_timing(self._request.prompt, now())
         self._request.task = workflow.key
-        with self._services.store.reading():
+        with self._store.reading():
             self._redactor.hide_fields(
                 hidden_fields(WorkflowRecord.get_or_none(WorkflowRecord.identifier == workflow.key))
             )
-        variables = self._services.workflows.inputs(workflow.key)
+        variables = self._workflows.inputs(workflow.key)
         inputs, self._details.notes = forms.fill(wish, variables, self._model, self._veiled(wish))
         if missing := [v.title for v in variables if v.required and is_empty(inputs.get(v.name, v.value))]:
             self._details.notes.append(f"Still to fill in: {', '.join(missing)}.")
         if timing is None:
             return self._say(f"Run “{workflow.name}”?", Proposal("run", workflow, inputs))
-        preview = self._services.schedules.preview(timing, count=3)
+        preview = self._schedules.preview(timing, count=3)
         times = [f"{moment.astimezone():%a %Y-%m-%d %H:%M}" for moment in preview.times]
         proposal = Proposal("schedule", workflow, inputs, timing, [f"Next: {', '.join(times)}"])
         return self._say(f"Schedule “{workflow.name}”: {preview.description}?", proposal)
@@ -95,9 +123,9 @@ class Answering:
     def report(self) -> None:
         """Wait for the run that the user has confirmed, and answer from its outputs."""
         assert self._request.run
-        while not self._services.runs.has_ended(self._request.run, 0.2):
+        while not self._runs.has_ended(self._request.run, 0.2):
             self._check()
-        result = self._services.runs.get(self._request.run)
+        result = self._runs.get(self._request.run)
         outputs = self._redactor.preview(result.outputs)
         self._say(_outcome(result))
         if outputs:
@@ -108,7 +136,7 @@ class Answering:
 
     def explain(self, failure: FailureRow) -> None:
         assert self._request.run
-        run, timeline = self._request.run, self._services.run_details
+        run, timeline = self._request.run, self._run_details
         self._say(explanations.from_the_record(failure))
         if self._model is None:
             self._details.notes = ["This is what the run recorded. A model could add what the data suggests."]
@@ -120,8 +148,8 @@ class Answering:
         self._remark(lambda model: explanations.by_model(model, workflow, failure, item, simple))
 
     def _about_history(self, *, common: bool) -> None:
-        home, question, self._details.others = self._services.home, self._request.prompt, []
-        found = history.answer_common(home, question, self._services.insights.workflows(), now()) if common else None
+        home, question, self._details.others = self._store.home, self._request.prompt, []
+        found = history.answer_common(home, question, self._insights.workflows(), now()) if common else None
         if found is None:
             if self._model is None:
                 raise UserError(
@@ -137,17 +165,19 @@ class Answering:
     def _propose_install(self, workflow: Candidate) -> None:
         if workflow.hub is None:
             return self._say(f"Add “{workflow.name}” from the templates?", Proposal("install", workflow))
-        offer = self._services.hubs.offer(workflow.hub, "task", workflow.key)
+        offer = self._hubs.offer(workflow.hub, "task", workflow.key)
         lines = [f"It may {access.words}." for access in offer.access] or ["It works in its own folder only."]
         self._details.notes = [FULL_RIGHTS] * any(access.unlimited for access in offer.access)
         proposal = Proposal("install", workflow, lines=lines, digest=offer.digest)
         return self._say(f"Install “{workflow.name}” from the hub “{offer.item.hub_name}”?", proposal)
 
     def _draft(self, model: Conversation, wish: str) -> None:
-        tasks = self._services.workflows
-        document = drafts.draft(model, self._veiled(wish), find_actions(self._services, wish), tasks.validate)
+        tasks = self._workflows
+        document = drafts.draft(
+            model, self._veiled(wish), find_actions(self._catalog, self._actions, wish), tasks.validate
+        )
         # The titles are the actions' own: a model's label could say anything.
-        titles = (self._services.actions.get(f"{s['group']}.{s['name']}").title for _, s, _ in walk_steps(document))
+        titles = (self._actions.get(f"{s['group']}.{s['name']}").title for _, s, _ in walk_steps(document))
         lines = [f"{number}. {title}" for number, title in enumerate(titles, 1)]
         self._details.notes = ["A model wrote this, so check it. It cannot be scheduled until you mark it as ready."]
         proposal = Proposal("draft", lines=lines, yaml=tasks.to_yaml(document))
@@ -169,7 +199,7 @@ class Answering:
         return Veiled(text, self._redactor)
 
     def _titles(self) -> dict[str, str]:
-        with self._services.store.reading():
+        with self._store.reading():
             task = WorkflowRecord.get_or_none(WorkflowRecord.identifier == self._request.task)
         declared = task.source["pipeline"].get("variables", ()) if task else ()
         return {variable["name"]: display(variable.get("label") or variable["name"]) for variable in declared}

@@ -1,47 +1,47 @@
 """The workflows and actions that a request may be about."""
 
-from typing import TYPE_CHECKING
-
+from tipeline.db.database import Store
 from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.db.sources import folded
 from tipeline.features.assistant.drafts import ALWAYS_OFFERED
 from tipeline.features.assistant.schemas import Candidate
 from tipeline.features.assistant.workflow_choice import MOST_OFFERED, best_matches
+from tipeline.features.hubs.service import Hubs
 from tipeline.features.workflows.action_words import SYNONYMS
+from tipeline.features.workflows.actions import Actions
+from tipeline.features.workflows.gallery import Gallery
 from tipeline.features.workflows.rows import light_workflows, tags_by_workflow
 from tipeline.sdk import Action
+from tipeline.workflow.model import Catalog
 from tipeline.workflow.summaries import summary_of
-
-if TYPE_CHECKING:
-    from tipeline.services import Services
 
 _MOST_HUB_ITEMS = 5000
 _MOST_ACTIONS = 20
 _LONGEST_DESCRIPTION = 2000
 
 
-def find_workflows(services: "Services", request: str) -> tuple[list[Candidate], list[Candidate]]:
+def find_workflows(store: Store, gallery: Gallery, hubs: Hubs, request: str) -> tuple[list[Candidate], list[Candidate]]:
     """Those that match, best first; and a few others, in which a model may see a likeness that shares no word."""
-    known = _known(services)
+    known = _known(store, gallery, hubs)
     places = best_matches(request, [(c.name, tags, text[:_LONGEST_DESCRIPTION]) for c, tags, text in known], SYNONYMS)
     matches = [known[place][0] for place in places[:MOST_OFFERED]]
     return matches, [candidate for candidate, _, _ in known if candidate not in matches][: MOST_OFFERED - len(matches)]
 
 
-def find_actions(services: "Services", request: str) -> list[tuple[str, Action]]:
-    infos = services.actions.list()
+def find_actions(catalog: Catalog, actions: Actions, request: str) -> list[tuple[str, Action]]:
+    infos = actions.list()
     places = best_matches(request, [(info.title, " ".join(info.keywords), info.help) for info in infos], SYNONYMS)
     wanted = {*ALWAYS_OFFERED, *(infos[place].key for place in places[:_MOST_ACTIONS])}
-    return [(info.group, services.catalog.actions(info.group)[info.name]) for info in infos if info.key in wanted]
+    return [(info.group, catalog.actions(info.group)[info.name]) for info in infos if info.key in wanted]
 
 
 def _summary(description: str) -> str:
     return summary_of(description)[:400]
 
 
-def _known(services: "Services") -> list[tuple[Candidate, str, str]]:
+def _known(store: Store, gallery: Gallery, hubs: Hubs) -> list[tuple[Candidate, str, str]]:
     """Each with its tags and its description. What is installed hides its namesakes, and a template its copies."""
-    with services.store.reading():
+    with store.reading():
         tags = tags_by_workflow()
         tasks = list(
             light_workflows().where(WorkflowRecord.trashed_at.is_null()).order_by(WorkflowRecord.updated_at.desc())
@@ -57,13 +57,13 @@ def _known(services: "Services") -> list[tuple[Candidate, str, str]]:
     ]
     templates = [
         (Candidate("gallery", row.key, row.name, row.summary), " ".join(row.tags), row.description)
-        for row in services.gallery.list()
+        for row in gallery.list()
         if not row.installed
     ]
-    alike = {(row.name, _summary(row.description)) for row in services.gallery.list()}
+    alike = {(row.name, _summary(row.description)) for row in gallery.list()}
     on_hubs = [
         (Candidate("hub", item.identifier, item.name, summary, item.hub), "", item.description)
-        for item in services.hubs.catalog(limit=_MOST_HUB_ITEMS).rows
+        for item in hubs.catalog(limit=_MOST_HUB_ITEMS).rows
         if item.type == "task" and not item.installed_version and not item.problem
         if (item.name, summary := _summary(item.description)) not in alike
     ]

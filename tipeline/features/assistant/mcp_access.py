@@ -4,14 +4,16 @@ from typing import Any
 
 import msgspec
 
+from tipeline.db.database import Store
 from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.db.paging import Schema
 from tipeline.db.sources import find_workflow
 from tipeline.features.assistant.privacy import home_redactor
-from tipeline.features.operations import Operations
 from tipeline.features.runs.requests import RunRequest
 from tipeline.features.runs.schemas import RunSummary
+from tipeline.features.runs.service import Runs
 from tipeline.features.workflows.rows import light_workflows
+from tipeline.rpc import operation
 from tipeline.workflow.problems import UserError
 from tipeline.workflow.summaries import summary_of
 
@@ -25,7 +27,12 @@ class McpWorkflow(Schema):
     can_run: bool
 
 
-class McpAccess(Operations):
+class McpAccess:
+    def __init__(self, store: Store, runs: Runs) -> None:
+        self._store = store
+        self._runs = runs
+
+    @operation("view")
     def workflows(self) -> list[McpWorkflow]:
         """By name, without those that only other workflows call."""
         with self._store.reading():
@@ -34,6 +41,7 @@ class McpAccess(Operations):
             ]
         return [_row(task) for task in sorted(tasks, key=lambda task: task.name.casefold())]
 
+    @operation("admin")
     def set_open(self, task: str, is_open: bool) -> McpWorkflow:
         """For the user alone. It is kept outside the document, so that no file or hub can bring it along."""
         with self._store.writing():
@@ -52,11 +60,11 @@ class McpAccess(Operations):
                 f"The user has not opened “{row.name}” to other programs, so it can only be previewed. "
                 "The user can open it in Tipeline, under Assistant › Other programs."
             )
-        return self._services.runs.start(RunRequest(row.identifier, inputs=inputs, preview=preview, trigger="mcp"))
+        return self._runs.start(RunRequest(row.identifier, inputs=inputs, preview=preview, trigger="mcp"))
 
     def result(self, run: str, seconds: float = 0) -> Any:
         """Redacted, after waiting up to `seconds` for its end. Only a workflow that is open gives its outputs."""
-        result = self._services.runs.wait(run, seconds)
+        result = self._runs.wait(run, seconds)
         summary = result.summary
         with self._store.reading():
             task = WorkflowRecord.get_or_none(WorkflowRecord.identifier == summary.task)

@@ -1,7 +1,5 @@
 """Showing and changing the model that a home uses."""
 
-from typing import TYPE_CHECKING
-
 from tipeline.db.database import Store
 from tipeline.db.globals import global_names
 from tipeline.features.assistant.schemas import ModelInfo, ProviderInfo
@@ -13,11 +11,10 @@ from tipeline.features.language_models.endpoints import (
     is_local,
     with_defaults,
 )
+from tipeline.features.settings.service import Settings
+from tipeline.features.variables.service import Variables
 from tipeline.sdk import StepError
 from tipeline.workflow.problems import UserError
-
-if TYPE_CHECKING:
-    from tipeline.services import Services
 
 WITHOUT = (
     "No model is set up. Finding workflows and common questions about past runs work without one. A model would also "
@@ -39,23 +36,23 @@ def model_info(store: Store) -> ModelInfo:
     return ModelInfo(chosen.provider, chosen.url, chosen.model, is_local(whole.url), words, providers)
 
 
-def choose_model(services: "Services", provider: str, url: str, model: str, key: str) -> None:
-    with services.store.writing():
-        before = chosen_endpoint(services.store)
+def choose_model(
+    store: Store, settings: Settings, variables: Variables, provider: str, url: str, model: str, key: str
+) -> None:
+    with store.writing():
+        before = chosen_endpoint(store)
         for setting, value in (("aiProvider", provider), ("aiUrl", url.strip()), ("aiModel", model.strip())):
-            if services.settings.get(setting) != value:  # Which leaves alone what an administrator has fixed.
-                services.settings.set(setting, value)
-        if (chosen := chosen_endpoint(services.store)) is None:
+            if settings.get(setting) != value:  # Which leaves alone what an administrator has fixed.
+                settings.set(setting, value)
+        if (chosen := chosen_endpoint(store)) is None:
             return
         known = PROVIDERS[chosen.provider]
         same_server = before and with_defaults(before).url == with_defaults(chosen).url
         if key.strip():
-            services.variables.set(
-                known.key_variable, key.strip(), secret=True, description="The key of a language model"
-            )
+            variables.set(known.key_variable, key.strip(), secret=True, description="The key of a language model")
         elif chosen.key and not same_server and (url.strip() or not known.needs_key):
-            services.variables.remove(known.key_variable)  # A key never follows to another server.
+            variables.remove(known.key_variable)  # A key never follows to another server.
         try:
-            complete_endpoint(chosen_endpoint(services.store) or chosen)
+            complete_endpoint(chosen_endpoint(store) or chosen)
         except StepError as error:
             raise UserError(error.message) from None

@@ -6,9 +6,10 @@ import threading
 import time
 from collections.abc import Callable
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import WeakSet
 
+from tipeline.db.database import Store
 from tipeline.db.models.assistant import AgentRun
 from tipeline.db.models.base import now
 from tipeline.db.models.runs import FailureRecord
@@ -19,16 +20,21 @@ from tipeline.features.assistant.answers import Answering
 from tipeline.features.assistant.model_settings import choose_model, model_info
 from tipeline.features.assistant.privacy import home_redactor
 from tipeline.features.assistant.schemas import Candidate, ModelInfo, Proposal, Request, RequestDetails
-from tipeline.features.operations import Operations
+from tipeline.features.hubs.service import Hubs
 from tipeline.features.runs.history import lookup
+from tipeline.features.runs.previews import Previews
 from tipeline.features.runs.requests import RunRequest
+from tipeline.features.runs.service import Runs
 from tipeline.features.schedules.schemas import ScheduleRequest
+from tipeline.features.schedules.service import Schedules
+from tipeline.features.settings.service import Settings
+from tipeline.features.variables.service import Variables
+from tipeline.features.workflows.gallery import Gallery
+from tipeline.features.workflows.service import Workflows
+from tipeline.rpc import operation
 from tipeline.sdk import StepError
 from tipeline.workflow.problems import UserError
 from tipeline.workflow.schema import DRAFT_TAG
-
-if TYPE_CHECKING:
-    from tipeline.services import Services
 
 LONGEST_REQUEST = 2000
 
@@ -42,15 +48,36 @@ class _Stopped(Exception):
     pass
 
 
-class Assistant(Operations):
+class Assistant:
     """A request is answered in the background: `wait` for it, or `get` it on notices of the topic "assistant"."""
 
-    def __init__(self, services: "Services") -> None:
-        super().__init__(services)
+    def __init__(
+        self,
+        store: Store,
+        settings: Settings,
+        variables: Variables,
+        workflows: Workflows,
+        gallery: Gallery,
+        runs: Runs,
+        previews: Previews,
+        schedules: Schedules,
+        hubs: Hubs,
+        answering: Callable[[Request, Callable[[], object]], Answering],
+    ) -> None:
+        self._store = store
+        self._settings = settings
+        self._variables = variables
+        self._workflows = workflows
+        self._gallery = gallery
+        self._runs = runs
+        self._previews = previews
+        self._schedules = schedules
+        self._hubs = hubs
+        self._answering = answering
         self._threads: WeakSet[threading.Thread] = WeakSet()
         self._closing = threading.Event()
-        services.on_close(self._close)
 
+    @operation("admin")
     def ask(self, prompt: str) -> Request:
         if not (prompt := " ".join(prompt.split())):
             raise UserError("Say what you would like to do or to know.")
@@ -59,6 +86,7 @@ class Assistant(Operations):
         prompt = home_redactor(self._store).mask_secrets(prompt.encode(errors="replace").decode())
         return self._work_on(self._record(prompt=prompt), Answering.answer)
 
+    @operation("run")
     def explain(self, run: str, failure: int | None = None) -> Request:
         """Without a `failure`, the one that stopped the run, or else its first."""
         with self._store.reading():
@@ -75,11 +103,13 @@ class Assistant(Operations):
         )
         return self._work_on(request, lambda answering: answering.explain(row))
 
+    @operation("run", repeatable=True)
     def get(self, request: int) -> Request:
         self._close_abandoned()
         with self._store.reading():
             return repository.find_request(request)
 
+    @operation("run", repeatable=True)
     def list(self, offset: int = 0, limit: int = PAGE_SIZE) -> Page[Request]:
         """Newest first, without their details."""
         self._close_abandoned()
@@ -98,6 +128,7 @@ class Assistant(Operations):
             time.sleep(pause := min(1.5 * pause, 0.25))
         return found
 
+    @operation("run")
     def cancel(self, request: int) -> Request:
         """Stop waiting for the model, or turn a proposal down. A run that was confirmed is canceled on its own page."""
         with self._store.writing():
@@ -112,6 +143,7 @@ class Assistant(Operations):
             repository.save_request(found)
         return found
 
+    @operation("admin")
     def choose(self, request: int, other: int) -> Request:
         """Propose the workflow at this place in `details.others` instead."""
         with self._store.writing():
@@ -124,8 +156,15 @@ class Assistant(Operations):
             _reopen(found, "")
         return self._work_on(found, lambda answering: answering.propose(chosen))
 
+    @operation("admin")
     def confirm(
-        self, request: int, shown: Proposal, inputs: dict[str, Any] | None = None, preview: str | None = None
+        self,
+        request: int,
+        shown: Proposal,
+        inputs: dict[str, Any] | None = None,
+        preview: str | None = None,
+        *,
+        actor: str | None = None,
     ) -> Request:
         """Carry out the proposal, once, if it is still the one that was `shown`. `inputs` replace the proposed ones.
 
@@ -133,51 +172,56 @@ class Assistant(Operations):
         proposed run, exactly that is run.
         """
         if shown.kind == "install":
-            return self._install(request, shown)
-        services, inputs = self._services, shown.inputs if inputs is None else inputs
+            return self._install(request, shown, actor=actor)
+        inputs = shown.inputs if inputs is None else inputs
         with self._store.writing():
             found = _proposed(request, shown)
             found.details.others = []
             if shown.kind == "run":
                 wanted = RunRequest(found.task, inputs=inputs, trigger="assistant")
                 run = (
-                    services.previews.create_real_run(preview, "assistant") if preview else services.runs.create(wanted)
+                    self._previews.create_real_run(preview, "assistant", actor=actor)
+                    if preview
+                    else self._runs.create(wanted, actor=actor)
                 )
                 if run.task != found.task:
                     raise UserError(f"That is not a preview of “{found.workflow}”.")
                 found.run = run.identifier
                 _reopen(found, f"“{found.workflow}” is running.")
             elif shown.timing and found.task:
-                schedule = services.schedules.save(ScheduleRequest(found.task, shown.timing, inputs=inputs))
+                schedule = self._schedules.save(ScheduleRequest(found.task, shown.timing, inputs=inputs))
                 _conclude(found, f"“{found.workflow}” is scheduled: {schedule.description}.")
             else:
-                task = services.workflows.create(services.workflows.from_yaml(shown.yaml))
+                task = self._workflows.create(self._workflows.from_yaml(shown.yaml))
                 found.task, found.workflow, found.details.drafted = task.identifier, task.name, True
                 _conclude(found, f"“{task.name}” is saved as a draft. Check its preview, then mark it as ready.")
         if found.run is None:
             return found
         try:
-            services.runs.launch(found.run)
+            self._runs.launch(found.run)
         except UserError as refusal:
             return self._end(found, str(refusal))
         return self._work_on(found, Answering.report)
 
+    @operation("admin")
     def mark_ready(self, task: str) -> None:
         """Takes the tag off a draft, so that it can be scheduled."""
-        found = self._services.workflows.get(task)
+        found = self._workflows.get(task)
         if (tags := [tag for tag in found.tags if tag.casefold() != DRAFT_TAG]) == found.tags:
             raise UserError(f"“{found.name}” is not marked as a draft.")
-        self._services.workflows.set_tags(found.identifier, tags)
+        self._workflows.set_tags(found.identifier, tags)
 
+    @operation("view")
     def model(self) -> ModelInfo:
         return model_info(self._store)
 
+    @operation("admin")
     def set_model(self, provider: str, url: str = "", model: str = "", key: str = "") -> ModelInfo:
         """What is empty is the provider's usual. Without a `key`, the stored one stays if the server does."""
-        choose_model(self._services, provider, url, model, key)
+        choose_model(self._store, self._settings, self._variables, provider, url, model, key)
         return self.model()
 
-    def _install(self, request: int, shown: Proposal) -> Request:
+    def _install(self, request: int, shown: Proposal, *, actor: str | None) -> Request:
         with self._store.writing():
             found = _proposed(request, shown)
             before = repository.find_request(request)
@@ -187,14 +231,14 @@ class Assistant(Operations):
         assert item
         try:
             if item.hub is None:
-                identifier = self._services.gallery.install(item.key).identifier
+                identifier = self._gallery.install(item.key).identifier
             else:
-                identifier = self._services.hubs.install(item.hub, "task", item.key, shown.digest).item.identifier
+                identifier = self._hubs.install(item.hub, "task", item.key, shown.digest, actor=actor).item.identifier
         except UserError:
             with self._store.writing():
                 repository.save_request(before)
             raise
-        installed = Candidate("installed", identifier, self._services.workflows.get(identifier).name, item.summary)
+        installed = Candidate("installed", identifier, self._workflows.get(identifier).name, item.summary)
         return self._work_on(found, lambda answering: answering.propose(installed))
 
     def _record(self, **columns: Any) -> Request:
@@ -212,7 +256,7 @@ class Assistant(Operations):
         def answer() -> None:
             error = None
             try:
-                work(Answering(self._services, request, check))
+                work(self._answering(request, check))
             except _Stopped:
                 error = _INTERRUPTED
             except (UserError, StepError) as fault:
@@ -246,7 +290,7 @@ class Assistant(Operations):
         for request in abandoned:
             self._end(request, _INTERRUPTED)
 
-    def _close(self) -> None:
+    def close(self) -> None:
         self._closing.set()
         for thread in [*self._threads]:
             thread.join()

@@ -3,19 +3,23 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
+from tipeline.db.change_feed import ChangeFeed
+from tipeline.db.database import Store
 from tipeline.db.models.base import now
 from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.db.paging import Schema
 from tipeline.db.settings import read_setting
+from tipeline.features.machines.assignments import Assignments
+from tipeline.features.machines.service import Machines
 from tipeline.features.machines.telemetry.outbox import Reporter
-from tipeline.features.operations import Operations
+from tipeline.features.runs.approvals import Approvals
+from tipeline.features.runs.locked_run import close_interrupted_runs
 from tipeline.features.schedules.context import SchedulerContext
 from tipeline.features.schedules.mail_reports import MailReports
 from tipeline.features.schedules.notifications import claim_news
@@ -23,14 +27,12 @@ from tipeline.features.schedules.repository import TABLES, select_plans
 from tipeline.features.schedules.run_queue import RunQueue
 from tipeline.features.schedules.schemas import News
 from tipeline.features.schedules.slots import prune
+from tipeline.rpc import operation
 from tipeline.workflow.identifiers import new_identifier
-
-if TYPE_CHECKING:
-    from tipeline.services import Services
 
 ROUND_SECONDS = 3.0
 TAKE_OVER_SECONDS = 1.0
-CHORE_PAUSE_SECONDS = 60.0
+MAINTENANCE_PAUSE_SECONDS = 60.0
 HOUR, DAY = 3600.0, 86_400.0
 
 logger = logging.getLogger(__name__)
@@ -49,35 +51,51 @@ class BackgroundStatus(Schema):
         return self.schedules > 0 and not self.others
 
 
-class Background(Operations):
-    def __init__(self, services: "Services") -> None:
-        super().__init__(services)
-        self._runner = RunQueue(services)
-        self._context = SchedulerContext(services.store, self._runner, now)
-        self._lock = FileLock(services.home.locks / "background", thread_local=False)
-        self._presence = FileLock(services.home.locks / f"present-{new_identifier()}", thread_local=False)
+class Background:
+    def __init__(
+        self,
+        store: Store,
+        change_feed: ChangeFeed,
+        approvals: Approvals,
+        run_queue: RunQueue,
+        machines: Machines,
+        reporter: Reporter,
+        assignments: Assignments,
+        maintenance: Mapping[Callable[[], object], float],
+    ) -> None:
+        """`maintenance` has the housekeeping of other features, each with the seconds from one time to the next."""
+        self._store = store
+        self._change_feed = change_feed
+        self._approvals = approvals
+        self._machines = machines
+        self._reporter = reporter
+        self._assignments = assignments
+        self._queue = run_queue
+        self._context = SchedulerContext(store, self._queue, now)
+        self._lock = FileLock(store.home.locks / "background", thread_local=False)
+        self._presence = FileLock(store.home.locks / f"present-{new_identifier()}", thread_local=False)
         self._thread = threading.Thread(target=self._stand_by, name="background", daemon=True)
-        self._stopping, self._stirred = threading.Event(), threading.Event()
+        self._stopping, self._wakeup = threading.Event(), threading.Event()
         self._plans_changed, self._runs_changed = threading.Event(), threading.Event()
+        self._maintenance = maintenance
         self._complaints: dict[Callable[[], object], str] = {}
 
     def start(self) -> None:
-        """Returns at once. It ends when the Core is closed."""
+        """Returns at once. It ends when the services are closed."""
         if self._thread.ident:
             return
         self._presence.acquire()
-        self._services.processes.active()  # Made first, the pool is closed last: nothing is launched into a closed one.
-        self._services.on_close(self._services.change_feed.subscribe(self._notice))
-        self._services.on_close(self._stop)
+        self._unsubscribe = self._change_feed.subscribe(self._notice)
         self._thread.start()
 
+    @operation("view")
     def status(self) -> BackgroundStatus:
         with self._store.reading():
             count = sum(
                 select_plans(table).where(table.enabled, WorkflowRecord.trashed_at.is_null()).count()
                 for table in TABLES
             )
-        others = set(self._services.home.locks.glob("present-*")) - {Path(self._presence.lock_file)}
+        others = set(self._store.home.locks.glob("present-*")) - {Path(self._presence.lock_file)}
         return BackgroundStatus(self._lock.is_locked, sum(map(_is_held, others)), count)
 
     def news(self) -> News | None:
@@ -90,72 +108,77 @@ class Background(Operations):
         if "runs" in topics:
             self._runs_changed.set()
         if topics & {"schedules", "tasks", "runs", "settings"}:
-            self._stirred.set()
+            self._wakeup.set()
 
-    def _stop(self) -> None:
+    def close(self) -> None:
+        if not self._thread.ident:
+            return
+        self._unsubscribe()
         self._stopping.set()
-        self._stirred.set()
+        self._wakeup.set()
         self._thread.join()
         self._presence.release()
         Path(self._presence.lock_file).unlink(missing_ok=True)
 
     def _stand_by(self) -> None:
         while not self._stopping.is_set():
-            self._attempt(self._take_charge)
+            self._attempt(self._become_leader)
             self._stopping.wait(TAKE_OVER_SECONDS)
 
-    def _take_charge(self) -> None:
+    def _become_leader(self) -> None:
         with ExitStack() as held:
             try:
                 held.enter_context(self._lock.acquire(blocking=False))
             except Timeout:
                 return
-            chores = threading.Thread(target=self._do_chores, args=(done := threading.Event(),), name="chores")
-            chores.start()
-            held.callback(chores.join)
+            jobs = threading.Thread(target=self._maintain, args=(done := threading.Event(),), name="maintenance")
+            jobs.start()
+            held.callback(jobs.join)
             held.callback(done.set)
-            held.enter_context(Reporter(self._services).running())
-            self._go_round()
+            held.enter_context(self._reporter.running(self._change_feed))
+            self._lead()
 
-    def _go_round(self) -> None:
+    def _lead(self) -> None:
         from tipeline.features.schedules.scheduler import Scheduler
 
-        with closing(Scheduler(self._context)) as keeper:
+        with closing(Scheduler(self._context)) as scheduler:
             self._plans_changed.set()
             self._runs_changed.set()
             while not self._stopping.is_set():
-                self._stirred.clear()
-                self._attempt(self._services.runs.tend)
-                self._attempt(self._services.machines.note_silence)
-                self._attend(self._runs_changed, self._runner.resume_interrupted, keeper.follow_runs)
-                self._attend(self._plans_changed, keeper.follow_changes)
-                self._attempt(keeper.go_round)
-                self._attempt(self._runner.launch_pending)
+                self._wakeup.clear()
+                self._attempt(self._close_interrupted)
+                self._attempt(self._assignments.note_long_waits)
+                self._attempt(self._approvals.resume_overdue)
+                self._attempt(self._machines.note_silence)
+                self._if_changed(self._runs_changed, self._queue.resume_interrupted, scheduler.follow_runs)
+                self._if_changed(self._plans_changed, scheduler.follow_changes)
+                self._attempt(scheduler.tick)
+                self._attempt(self._queue.launch_pending)
                 self._stopping.wait(0.2)  # A busy run stirs all the time.
-                self._stirred.wait(ROUND_SECONDS)
+                self._wakeup.wait(ROUND_SECONDS)
 
-    def _attend(self, change: threading.Event, *work: Callable[[], object]) -> None:
+    def _close_interrupted(self) -> None:
+        close_interrupted_runs(self._store)
+
+    def _if_changed(self, change: threading.Event, *work: Callable[[], object]) -> None:
         if change.is_set():
             change.clear()
             if not all(map(self._attempt, work)):
                 change.set()
 
-    def _do_chores(self, done: threading.Event) -> None:
+    def _maintain(self, done: threading.Event) -> None:
         """On a thread of their own, since they can take long. By the wall clock, which goes on during sleep."""
-        chores: dict[Callable[[], object], float] = {
-            lambda: self._services.retention.apply(): HOUR,
+        jobs: dict[Callable[[], object], float] = {
             MailReports(self._context).send_due: 0,
             lambda: prune(self._context): HOUR,
-            lambda: self._services.policy.apply(): HOUR,
-            lambda: self._services.hubs.check(): HOUR,
-            lambda: self._services.backups.keep_good_copy(): DAY,
+            **self._maintenance,
         }
-        last = dict.fromkeys(chores, 0.0)
-        while not done.wait(CHORE_PAUSE_SECONDS):
-            for chore, every in chores.items():
-                if abs(time.time() - last[chore]) >= every and not done.is_set():
-                    last[chore] = time.time()
-                    self._attempt(chore)
+        last = dict.fromkeys(jobs, 0.0)
+        while not done.wait(MAINTENANCE_PAUSE_SECONDS):
+            for job, every in jobs.items():
+                if abs(time.time() - last[job]) >= every and not done.is_set():
+                    last[job] = time.time()
+                    self._attempt(job)
 
     def _attempt(self, work: Callable[[], object]) -> bool:
         """A full disk or a busy database must not end the schedules. The same complaint is logged once."""

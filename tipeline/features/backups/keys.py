@@ -1,9 +1,8 @@
-"""The two ways on for a home whose key is lost. Like restoring, they work without a Core."""
+"""The two ways on for a home whose key is lost. Like restoring, they work without opening its services."""
 
 from contextlib import closing
 from pathlib import Path
 
-from tipeline.db import encrypted_columns
 from tipeline.db.database import Store
 from tipeline.db.errors import storage_errors
 from tipeline.db.home import Home
@@ -11,6 +10,7 @@ from tipeline.db.paging import Schema
 from tipeline.db.vault import NoKey, Vault
 from tipeline.features.backups import archive
 from tipeline.features.backups.home_swap import keep_current, require_closed
+from tipeline.features.backups.lost_data import drop_sealed
 from tipeline.features.backups.restore import PassphraseNeeded
 from tipeline.workflow.problems import UserError
 
@@ -43,7 +43,7 @@ def reset_key(home: Home) -> KeyReset:
         kept = keep_current(home, sound=True)
         with closing(store.connect()) as database, database:
             database.execute("BEGIN IMMEDIATE")
-            notes = encrypted_columns.drop_sealed(database)
+            notes = drop_sealed(database)
         home.key.unlink(missing_ok=True)
         Vault.of(home)
     return KeyReset(str(kept.root), notes)

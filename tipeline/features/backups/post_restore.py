@@ -11,7 +11,8 @@ from tipeline.db.models.machines import Token
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.models.schedules import Schedule, Slot, Trigger
 from tipeline.db.models.workflows import WorkflowRecord
-from tipeline.features.runs.schemas import ACTIVE
+from tipeline.features.run_status import ACTIVE
+from tipeline.features.runs import lifecycle
 from tipeline.features.schedules.deadlines import deadline_after
 from tipeline.features.schedules.repository import TABLES, timing_of
 from tipeline.features.schedules.timing import Times
@@ -29,9 +30,7 @@ def skip_the_gap(store: Store) -> None:
         SnapshotRecord.delete().where(
             SnapshotRecord.pipeline.in_(RunRecord.select(RunRecord.id).where(active))
         ).execute()
-        RunRecord.update(status="failed", interrupted=True, finished_at=moment, current_step=None).where(
-            active
-        ).execute()
+        lifecycle.interrupt_all(store.database.connection(), ("pending", "running"))
         Slot.update(outcome="skipped", reason="A backup was restored.").where(Slot.outcome == "waiting").execute()
         for schedule in Schedule.select().where(Schedule.enabled, Schedule.next_due < moment):
             schedule.next_due = Times(timing_of(schedule)).after(moment)

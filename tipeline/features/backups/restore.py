@@ -18,7 +18,9 @@ from tipeline.db.paging import Schema
 from tipeline.db.vault import NoKey, Vault
 from tipeline.features.backups import archive, later_work
 from tipeline.features.backups.home_swap import keep_current, replace_database, replace_files, require_closed
-from tipeline.features.runs.schemas import ACTIVE
+from tipeline.features.backups.lost_data import drop_sealed
+from tipeline.features.run_status import ACTIVE
+from tipeline.features.runs.locked_run import close_interrupted_runs
 from tipeline.workflow.problems import UserError
 
 _NO_SECRETS = "The secrets could not be restored: their key is neither in the backup nor in this home."
@@ -70,7 +72,7 @@ def restore_home(home: Home, path: Path, passphrase: str | None = None, *, witho
                     require_closed(home)
                 with closing(store.connect()) as database:
                     has_secrets = _opens(brought or own, database)
-                    notes = [] if has_secrets else [_NO_SECRETS, *encrypted_columns.drop_sealed(database)]
+                    notes = [] if has_secrets else [_NO_SECRETS, *drop_sealed(database)]
                     [(workflows,)] = database.execute("SELECT count(*) FROM task WHERE trashed_at IS NULL")
                 skip_the_gap(store)
                 with _standing_still(home) if sound else nullcontext() as current:
@@ -89,11 +91,10 @@ def restore_home(home: Home, path: Path, passphrase: str | None = None, *, witho
 
 def _check_current(home: Home) -> bool:
     """Whether there is a sound database. One that is not ours, or has runs under way, is refused."""
-    from tipeline.services import Services
-
     if not home.database.exists() or not is_sound(home.database):
         return False
-    with Services(home) as services, closing(services.store.connect()) as database:
+    with closing(Store.open(home)) as store, closing(store.connect()) as database:
+        close_interrupted_runs(store)
         _require_no_runs(database)
     return True
 

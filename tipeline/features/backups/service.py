@@ -5,21 +5,24 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tipeline.db.database import Store
 from tipeline.db.errors import damaged, storage_errors
 from tipeline.db.migration import copy_database
 from tipeline.features.backups.archive import Backup, write_backup
 from tipeline.features.backups.restore import is_sound
-from tipeline.features.operations import Operations
 from tipeline.workflow.problems import UserError
 
 GOOD_COPIES = 3
 _DAY = 86_400 - 1_800  # A little short, so that a caller who comes every 24 hours is never just too early.
 
 
-class Backups(Operations):
-    """Restoring is the function `restore`, since it must work when no Core can be opened."""
+class Backups:
+    """Restoring is the function `restore_home`, since it must work when the home cannot be opened."""
 
     _tried_at = 0.0
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
 
     def create(self, path: str, passphrase: str | None = None) -> Backup:
         """One zip file, made while the home is in use. Only with a passphrase does it hold the key to the secrets."""
@@ -30,7 +33,7 @@ class Backups(Operations):
     def keep_good_copy(self) -> str | None:
         """Copy the database if the last copy is a day old, and give the copy's path. Otherwise it costs nothing.
 
-        A damaged database raises a Refusal, once a day, and never takes a good copy's place.
+        A damaged database raises a UserError, once a day, and never takes a good copy's place.
         """
         home, now = self._store.home, time.time()
         copies = sorted(home.copies.glob("good-*.db"))

@@ -5,19 +5,26 @@ from typing import Any
 
 from peewee import JOIN, Case, fn
 
+from tipeline.db.database import Store
 from tipeline.db.models.base import now
 from tipeline.db.models.runs import FailureRecord, RunRecord
 from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.db.paging import Schema
 from tipeline.db.settings import read_setting, write_setting
+from tipeline.features.alerts.schemas import AlertRow
+from tipeline.features.alerts.service import AlertService
 from tipeline.features.insights import statistics
 from tipeline.features.insights.statistics import FailingStep, RunCounts
-from tipeline.features.operations import Operations
+from tipeline.features.run_status import RunStatus
+from tipeline.features.runs import lifecycle
+from tipeline.features.runs.details import RunDetails
 from tipeline.features.runs.history.lookup import failure_row, find_run, summary_of
 from tipeline.features.runs.history.warnings import warning_count, warnings_of
-from tipeline.features.runs.schemas import AlertRow, FailureRow, RunStatus, RunSummary
+from tipeline.features.runs.schemas import FailureRow, RunSummary
+from tipeline.features.runs.service import Runs
 from tipeline.features.workflows.rows import light_workflows, workflow_rows
 from tipeline.features.workflows.schemas import WorkflowRow
+from tipeline.rpc import operation
 
 DAYS = 14
 RECENT_RUNS = 10
@@ -83,16 +90,24 @@ class WorkflowGlances(Schema):
     total: int
 
 
-class Overview(Operations):
+class Overview:
+    def __init__(self, store: Store, alerts: AlertService, runs: Runs, run_details: RunDetails) -> None:
+        self._store = store
+        self._alerts = alerts
+        self._runs = runs
+        self._run_details = run_details
+
+    @operation("view")
     def count_needs(self) -> int:
         with self._store.reading():
-            return int(_causes().count()) + len(self._services.alerts.list())
+            return int(_causes().count()) + len(self._alerts.list())
 
+    @operation("view")
     def needs(self, most: int = 5) -> Needs:
         with self._store.reading():
             first = _causes().order_by((RunRecord.status == "paused").desc(), fn.MAX(RunRecord.started_at).desc())
             needs = [self._need(summary_of(run), count - 1) for run, count, _ in list(first.limit(most).tuples())]
-            alerts = self._services.alerts.list()[:most]
+            alerts = self._alerts.list()[:most]
             updates = self._held_updates() if alerts else {}
             by_workflow = _warned().select(RunRecord.id, fn.COUNT(), newest := fn.MAX(RunRecord.started_at))
             groups = list(by_workflow.group_by(RunRecord.origin).order_by(newest.desc()).tuples())
@@ -102,6 +117,7 @@ class Overview(Operations):
             ]
             return Needs(needs, alerts, updates, self.count_needs(), warned, len(groups))
 
+    @operation("run")
     def dismiss_alike(self, run: str) -> None:
         """With the earlier ones that its `Need` or `Warned` counts."""
         with self._store.writing():
@@ -111,17 +127,19 @@ class Overview(Operations):
             else:
                 alike = _needing().where(_cause().in_(_needing().select(_cause()).where(RunRecord.id == found.id)))
             alike = alike.select(RunRecord.id).where(RunRecord.started_at <= found.started_at)
-            RunRecord.update(dismissed_at=now()).where(RunRecord.id.in_(alike)).execute()
+            lifecycle.dismiss(alike)
 
+    @operation("run")
     def dismiss_ended(self) -> None:
         """Every run and alert, but for the runs that wait for an answer."""
         with self._store.writing():
             ended = _needing().select(RunRecord.id).where(RunRecord.status != "paused")
             for runs in (ended, _warned().select(RunRecord.id)):
-                RunRecord.update(dismissed_at=now()).where(RunRecord.id.in_(runs)).execute()
-            for alert in self._services.alerts.list():
-                self._services.alerts.dismiss(alert.id)
+                lifecycle.dismiss(runs)
+            for alert in self._alerts.list():
+                self._alerts.dismiss(alert.id)
 
+    @operation("view")
     def activity(self) -> Activity:
         left = read_setting(self._store, "leftAt")
         since = min(datetime.fromisoformat(left), _midnight(0)) if left else _midnight(0)
@@ -136,10 +154,12 @@ class Overview(Operations):
         worst, warned = next(iter(period.failing), None), sum(count for _, _, count, _ in rows)
         return Activity(since, by_state, items, period.timeline, period.total.success_rate, worst, warned)
 
+    @operation("run")
     def leave(self) -> None:
         """The next `activity` counts from now."""
         write_setting(self._store, "leftAt", now().isoformat())
 
+    @operation("view")
     def workflows(self, most: int = 5) -> WorkflowGlances:
         """Those that were run or changed last. Helpers of other workflows are left out."""
         with self._store.reading():
@@ -155,7 +175,7 @@ class Overview(Operations):
     def _held_updates(self) -> dict[int, str]:
         from tipeline.features.hubs.update_check import held_updates  # Late, since most starts can do without the hubs.
 
-        return held_updates(self._services)
+        return held_updates(self._alerts)
 
     def _need(self, run: RunSummary, alike: int) -> Need:
         failures = FailureRecord.select().where(FailureRecord.execution_id == run.identifier)
@@ -166,8 +186,8 @@ class Overview(Operations):
         else:
             stopping = RunRecord.select(RunRecord.failure_id).where(RunRecord.identifier == run.identifier)
             failures = failures.where(FailureRecord.id.in_(stopping))
-        result = self._services.runs.get(run.identifier)
-        is_outdated = self._services.run_details.is_outdated(run.identifier)
+        result = self._runs.get(run.identifier)
+        is_outdated = self._run_details.is_outdated(run.identifier)
         return Need(run, list(map(failure_row, failures)), result.can_resume, result.can_retry, is_outdated, alike)
 
 

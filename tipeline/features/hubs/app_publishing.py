@@ -1,10 +1,10 @@
 """An app as an item of a folder hub, with its workflows as items of their own."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tipeline.app_document.document import read_app
 from tipeline.app_document.passwords import without_passwords
+from tipeline.db.database import Store
 from tipeline.db.models.apps import App
 from tipeline.db.models.hubs import AppHubLink, WorkflowHubLink
 from tipeline.db.models.workflows import WorkflowRecord
@@ -14,52 +14,58 @@ from tipeline.features.apps.repository import workflow_behind
 from tipeline.features.hubs import publishing
 from tipeline.features.hubs.catalog import CatalogItem
 from tipeline.features.hubs.folder_hub import published_items, require_newer, write_item
-from tipeline.features.plugins.manifest import files_digest
+from tipeline.features.workflows.service import Workflows
 from tipeline.sdk.names import slug
+from tipeline.workflow.model import Catalog
+from tipeline.workflow.packages import files_digest
 from tipeline.workflow.problems import UserError
 from tipeline.workflow.versions import is_newer, next_minor
 from tipeline.workflow.yaml_text import dump_yaml
 
-if TYPE_CHECKING:
-    from tipeline.services import Services
 
-
-def app_meant(services: "Services", source: str) -> App | None:
+def app_meant(store: Store, source: str) -> App | None:
     """A name that a workflow has too means the workflow."""
-    with services.store.reading():
+    with store.reading():
         is_task = any(folded(task.name) == folded(source) for task in WorkflowRecord.select(WorkflowRecord.name))
         named = (app for app in App.select() if folded(app.name) == folded(source) and not is_task)
         found: App | None = App.get_or_none(App.identifier == source) or next(named, None)
     return found
 
 
-def next_version(services: "Services", folder: Path, row: App) -> str:
-    last = _listed(folder, "app").get(_identifier(services, folder, row))
+def next_version(store: Store, folder: Path, row: App) -> str:
+    last = _listed(folder, "app").get(_identifier(store, folder, row))
     return str(row.version if last is None or is_newer(row.version, last.version) else next_minor(last.version))
 
 
-def publish_app(services: "Services", folder: Path, row: App, version: str | None) -> CatalogItem:
+def publish_app(
+    store: Store, catalog: Catalog, workflows: Workflows, folder: Path, row: App, version: str | None
+) -> CatalogItem:
     version = publishing.checked_version(version or row.version)
-    item = CatalogItem("app", _identifier(services, folder, row), row.name, version, "", row.description, row.author)
+    item = CatalogItem("app", _identifier(store, folder, row), row.name, version, "", row.description, row.author)
     require_newer(folder, item)
     document = without_passwords(row.source)
-    publishing.refuse_secrets(services, row.name, {row.name: dump_yaml(document).encode()})
-    with services.store.reading():
+    publishing.refuse_secrets(store, row.name, {row.name: dump_yaml(document).encode()})
+    with store.reading():
         tasks = {alias: workflow_behind(row, ref) for alias, ref in read_app(row.source).workflows.items()}
     sent = dict(row.metadata.get("sent", {}))
-    refs = {alias: {"hub": _publish_workflow(services, folder, task, sent)} for alias, task in tasks.items()}
+    refs = {
+        alias: {"hub": _publish_workflow(store, catalog, workflows, folder, task, sent)}
+        for alias, task in tasks.items()
+    }
     write_item(folder, item, dump_yaml(document | {"version": version, "workflows": refs}).encode(), ".yaml")
-    with services.store.writing():
+    with store.writing():
         row = App.get_by_id(row.id)
         row.metadata = row.metadata | {"publishedAs": item.identifier, "sent": sent}
         row.save()
     return item
 
 
-def _publish_workflow(services: "Services", folder: Path, task: WorkflowRecord, sent: dict[str, str]) -> str:
+def _publish_workflow(
+    store: Store, catalog: Catalog, workflows: Workflows, folder: Path, task: WorkflowRecord, sent: dict[str, str]
+) -> str:
     """Only if the hub lacks it, or it is the user's own and has changed since it was last `sent` along."""
-    identifier = publishing.item_identifier(services, folder, task.identifier, task.name)
-    with services.store.reading():
+    identifier = publishing.item_identifier(store, folder, task.identifier, task.name)
+    with store.reading():
         came_from_there = WorkflowHubLink.get_or_none(
             WorkflowHubLink.item == task, WorkflowHubLink.identifier == identifier
         )
@@ -68,21 +74,21 @@ def _publish_workflow(services: "Services", folder: Path, task: WorkflowRecord, 
         return identifier
     if listed and task.metadata.get("publishedAs") != identifier:
         raise UserError(f"The hub has another workflow called “{task.name}”. Rename yours, or publish it first.")
-    key, digest = f"{folder} {task.identifier}", files_digest(workflow_files(services, task.identifier))
+    key, digest = f"{folder} {task.identifier}", files_digest(workflow_files(store, workflows, task.identifier))
     if not listed or sent.get(key) != digest:
-        version = services.hubs.next_version(str(folder), task.identifier)
+        version = publishing.next_version(store, folder, task.identifier)
         identifier, sent[key] = (
-            publishing.publish_workflow(services, folder, task.identifier, version).identifier,
+            publishing.publish_workflow(store, catalog, folder, task.identifier, version).identifier,
             digest,
         )
     else:
-        publishing.publish_plugins_of(services, folder, task.identifier)
+        publishing.publish_plugins_of(store, catalog, folder, task.identifier)
     return identifier
 
 
-def _identifier(services: "Services", folder: Path, row: App) -> str:
+def _identifier(store: Store, folder: Path, row: App) -> str:
     """It stays the same item when it is renamed, or published from a copy that came from the hub."""
-    with services.store.reading():
+    with store.reading():
         link = AppHubLink.get_or_none(AppHubLink.item == row)
     known = (row.metadata.get("publishedAs"), link and link.identifier)
     listed = _listed(folder, "app")

@@ -1,13 +1,13 @@
 """hub.json: what a hub offers."""
 
 import re
-from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
 
 import msgspec
 
 from tipeline.db.paging import Schema
 from tipeline.features.plugins.manifest import NO_JAVASCRIPT
+from tipeline.workflow.packages import inner_path
 from tipeline.workflow.problems import UserError
 from tipeline.workflow.versions import version_key
 
@@ -60,13 +60,6 @@ def read_items(data: bytes, hub: str) -> list[CatalogItem]:
     items.sort(key=lambda item: (not item.problem, version_key(item.version) or ()))
     newest = {(item.type, item.identifier): item for item in items}
     return sorted(newest.values(), key=lambda item: item.name.casefold())
-
-
-def inner_path(name: str) -> str | None:
-    """A path in its plain form, unless it leaves the folder that it starts from on any system."""
-    path = PurePosixPath(name.replace("\\", "/"))
-    leaves = path.anchor or PureWindowsPath(name).anchor or any(not part.strip(". ") for part in path.parts)
-    return None if leaves or not path.parts or re.search(r"[:\x00-\x1f]", name) else path.as_posix()
 
 
 def _item(entry: object, number: int) -> CatalogItem:

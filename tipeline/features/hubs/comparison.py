@@ -1,8 +1,8 @@
 """An installed workflow against the release that it came from and the one that is offered."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
+from tipeline.db.database import Store
 from tipeline.db.models.workflows import WorkflowDraft, WorkflowRecord
 from tipeline.db.sources import read_document, working_folder
 from tipeline.features.hubs.download import MAIN
@@ -10,13 +10,12 @@ from tipeline.features.hubs.files import clashing_files
 from tipeline.features.hubs.installed_items import State
 from tipeline.features.hubs.merge import ARRANGEMENT, Clash, Side, merge, same
 from tipeline.features.hubs.schemas import Changes, Conflict
+from tipeline.features.workflows.versions import compare_without_secrets
 from tipeline.workflow.diff import Difference
 from tipeline.workflow.identifiers import walk_steps
+from tipeline.workflow.model import Catalog
 from tipeline.workflow.secrets import split_secrets
 from tipeline.workflow.source import Document
-
-if TYPE_CHECKING:
-    from tipeline.services import Services
 
 _FILING = ("name", "tags")
 """How the user keeps a workflow, rather than what it does. Changing these is no edit, and outlasts every update."""
@@ -26,16 +25,16 @@ _KEPT_APART = (*_FILING, "version")
 class Comparison:
     """Use it inside a transaction."""
 
-    def __init__(self, services: "Services", old: State, new: State) -> None:
-        self._services = services
+    def __init__(self, store: Store, catalog: Catalog, old: State, new: State) -> None:
+        self._catalog = catalog
         self._old, self._new = old, new
         found = (
             (key, WorkflowRecord.get_or_none(WorkflowRecord.identifier == identifier))
             for key, identifier in old.members.items()
         )
         self.tasks: dict[str, WorkflowRecord] = {key: task for key, task in found if task}
-        self._mine = {key: read_document(services.store, task) for key, task in self.tasks.items()}
-        self.clashing_files = clashing_files(working_folder(services.store, self.tasks[MAIN]), old.files, new.files)
+        self._mine = {key: read_document(store, task) for key, task in self.tasks.items()}
+        self.clashing_files = clashing_files(working_folder(store, self.tasks[MAIN]), old.files, new.files)
 
     @property
     def edited(self) -> bool:
@@ -62,7 +61,7 @@ class Comparison:
             sides = [self._old.documents[key], self._mine[key], self._new.documents[key]]
             merged, clashes = _merge(key, sides, choices)
             documents[key] = {n: value for n, value in documents[key].items() if n in _KEPT_APART} | merged
-            safe = [split_secrets(side, self._services.catalog)[0] for side in sides]
+            safe = [split_secrets(side, self._catalog)[0] for side in sides]
             shown = {clash.place: clash for clash in _merge(key, safe, {})[1]}
             hidden = "(secret)"
             conflicts += (self._conflict(key, shown.get(c.place, Clash(c.place, hidden, hidden))) for c in clashes)
@@ -78,7 +77,7 @@ class Comparison:
             name = str(document["name"])
             if key not in before or key not in after:
                 found.append(Changes(name, [Difference("added" if key in after else "removed", "details", name)]))
-            elif differences := self._services.workflows.compare(_work(before[key]), _work(after[key])):
+            elif differences := compare_without_secrets(_work(before[key]), _work(after[key]), self._catalog):
                 found.append(Changes(name, differences))
         return found
 
@@ -92,7 +91,7 @@ class Comparison:
         if section == "steps":
             steps = (step for side in (mine, self._new.documents[key]) for _, step, _ in walk_steps(side))
             step = next(step for step in steps if step["identifier"] == subject)
-            action = self._services.catalog.actions(step["group"]).get(step["name"])
+            action = self._catalog.actions(step["group"]).get(step["name"])
             subject = step.get("label") or (action.title if action else f"{step['group']}.{step['name']}")
             if within[:1] == ["params"]:
                 known = action and action.parameters.get(within[1])

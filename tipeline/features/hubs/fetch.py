@@ -1,57 +1,18 @@
 """An item with all its files: fetched and checked whole, before anything is installed."""
 
-import hashlib
-import io
 import posixpath
-import zipfile
-import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
-import msgspec
-
-from tipeline.features.hubs.catalog import CatalogItem, inner_path
+from tipeline.features.hubs.catalog import CatalogItem
 from tipeline.features.hubs.sources import HubSource, NoSuchFile
-from tipeline.features.plugins.manifest import MANIFEST, files_digest, is_own_file
+from tipeline.features.plugins.manifest import MANIFEST, is_own_file
 from tipeline.sdk.names import slug
 from tipeline.workflow.identifiers import walk_steps
+from tipeline.workflow.packages import MAX_PACKAGE_BYTES, Package, check_size, checksum, inner_path, unzipped
 from tipeline.workflow.problems import InvalidWorkflow, UserError
 from tipeline.workflow.source import Document, decode_text
 from tipeline.workflow.templates import has_template
 from tipeline.workflow.yaml_text import dump_yaml, parse_yaml
-
-MAX_PACKAGE_BYTES = 100_000_000
-MAX_PACKAGE_FILES = 5_000
-
-
-class Package(msgspec.Struct):
-    main: str
-    """The workflow that calls the others, or a plugin's manifest."""
-    files: dict[str, bytes]
-
-    @property
-    def digest(self) -> str:
-        return files_digest(self.files)
-
-    def write_to(self, folder: Path) -> None:
-        for name, content in self.files.items():
-            try:
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                (folder / name).write_bytes(content)
-            except OSError as error:
-                raise UserError(f"The item's file {name} cannot be written: {error.strerror}.") from error
-
-    @contextmanager
-    def unpacked(self, scratch: Path) -> Iterator[Path]:
-        with TemporaryDirectory(dir=scratch) as folder:
-            self.write_to(Path(folder))
-            yield Path(folder).resolve()
-
-
-def checksum(data: bytes) -> str:
-    return f"sha256:{hashlib.sha256(data).hexdigest()}"
 
 
 def fetch_package(source: HubSource, item: CatalogItem, find_workflow: Callable[[str], CatalogItem | None]) -> Package:
@@ -61,36 +22,6 @@ def fetch_package(source: HubSource, item: CatalogItem, find_workflow: Callable[
         return Package(fetching.app(item), fetching.files)
     main = fetching.plugin(item) if item.type == "plugin" else fetching.workflow(item, "")
     return Package(main, fetching.files)
-
-
-def zipped(files: dict[str, bytes]) -> bytes:
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
-        for name, content in sorted(files.items()):
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
-
-
-def unzipped(data: bytes, title: str) -> dict[str, bytes]:
-    files = {}
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            entries = [entry for entry in archive.infolist() if not entry.filename.endswith(("/", "\\"))]
-            _check_size(title, len(entries), sum(entry.file_size for entry in entries))
-            for entry in entries:
-                if (name := inner_path(entry.filename)) is None:
-                    raise UserError(f"“{title}” holds the file “{entry.filename}”, which would leave its folder.")
-                if not name.startswith("__MACOSX/"):
-                    with archive.open(entry) as content:
-                        files[name] = content.read(entry.file_size + 1)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError) as error:
-        raise UserError(f"“{title}” cannot be unpacked: it is damaged, has a password, or is no zip file.") from error
-    return files
-
-
-def _check_size(title: str, count: int, size: int) -> None:
-    if count > MAX_PACKAGE_FILES or size > MAX_PACKAGE_BYTES:
-        limit = f"{MAX_PACKAGE_BYTES // 1_000_000} MB or {MAX_PACKAGE_FILES:,} files"
-        raise UserError(f"“{title}” holds more than the limit of {limit} for an item.")
 
 
 def _document(data: bytes, name: str) -> Document:
@@ -195,7 +126,7 @@ class _Fetching:
             files: dict[str, bytes] = {}
             for name in names:
                 files[name.removeprefix(f"{file}/")] = self._source.read(name, MAX_PACKAGE_BYTES)
-                _check_size(item.name, len(names), sum(map(len, files.values())))
+                check_size(item.name, len(names), sum(map(len, files.values())))
             return files
         data = self._source.read(file, MAX_PACKAGE_BYTES)
         if item.checksum and checksum(data) != item.checksum.lower():
@@ -208,7 +139,7 @@ class _Fetching:
     def _add(self, item: CatalogItem, name: str, content: bytes) -> None:
         self.files[name] = content
         self._size += len(content)
-        _check_size(item.name, len(self.files), self._size)
+        check_size(item.name, len(self.files), self._size)
 
 
 def _main_of(files: dict[str, bytes], item: CatalogItem) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from tipeline.features.hubs.fetch import checksum
+from tipeline.workflow.packages import checksum
 from tipeline.workflow.problems import UserError
 
 

@@ -9,8 +9,8 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from tipeline.features.hubs.catalog import CATALOG, NO_ITEMS, CatalogItem, parse_catalog, read_items
-from tipeline.features.hubs.fetch import MAX_PACKAGE_BYTES, checksum
 from tipeline.sdk import legal_filename
+from tipeline.workflow.packages import MAX_PACKAGE_BYTES, checksum
 from tipeline.workflow.problems import UserError
 from tipeline.workflow.versions import is_newer, next_minor
 

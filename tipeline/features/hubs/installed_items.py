@@ -17,12 +17,12 @@ from tipeline.db.models.hubs import (
 )
 from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.db.sources import folded
+from tipeline.features.actors import user_name
 from tipeline.features.hubs.catalog import CatalogItem
-from tipeline.features.hubs.fetch import Package
 from tipeline.features.hubs.schemas import InstalledRow, access_rows
-from tipeline.features.runs.history.new_runs import user_name
 from tipeline.sdk import choices_hint
 from tipeline.workflow.access import Permit
+from tipeline.workflow.packages import Package
 from tipeline.workflow.problems import UserError
 from tipeline.workflow.source import Document
 from tipeline.workflow.versions import is_newer
@@ -97,12 +97,12 @@ def package_of(release: HubRelease) -> Package:
     return msgspec.msgpack.decode(bytes(_column(release, HubRelease.package)), type=Package)
 
 
-def new_link(hub: Hub, item: CatalogItem, installed: Any) -> AnyLink:
+def new_link(hub: Hub, item: CatalogItem, installed: Any, *, actor: str | None) -> AnyLink:
     model = LINKS[item.type]
     model.delete().where(
         (model.item == installed) | ((model.hub == hub) & (model.identifier == item.identifier))
     ).execute()
-    columns = {"hub_version": item.version, "hub_user": user_name(), "last_synced_at": now()}
+    columns = {"hub_version": item.version, "hub_user": user_name(actor), "last_synced_at": now()}
     link: AnyLink = model.create(item=installed, hub=hub, identifier=item.identifier, **columns)
     return link
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
+from tipeline.db.database import Store
 from tipeline.db.globals import value_of
 from tipeline.db.models.hubs import Plugin, WorkflowHubLink
 from tipeline.db.models.workflows import GlobalVariable
 from tipeline.db.sources import find_workflow, folded, load_source, workflow_source
 from tipeline.features.hubs.catalog import CatalogItem
-from tipeline.features.hubs.fetch import fetch_package, unzipped, zipped
+from tipeline.features.hubs.fetch import fetch_package
 from tipeline.features.hubs.folder_hub import published_items, require_newer, write_item
 from tipeline.features.hubs.sources import open_source
 from tipeline.features.hubs.text_extraction import searchable
@@ -22,34 +22,32 @@ from tipeline.sdk import Value
 from tipeline.sdk.names import slug
 from tipeline.workflow.bundle import Gathered, gather
 from tipeline.workflow.identifiers import walk_steps, with_identifiers, with_plugin_marks
-from tipeline.workflow.model import Workflow
+from tipeline.workflow.model import Catalog, Workflow
+from tipeline.workflow.packages import unzipped, zipped
 from tipeline.workflow.permission_scan import plugin_groups
 from tipeline.workflow.problems import UserError
 from tipeline.workflow.secrets import looks_secret, split_secrets
 from tipeline.workflow.source import Document
-from tipeline.workflow.versions import is_newer, version_key
-
-if TYPE_CHECKING:
-    from tipeline.services import Services
+from tipeline.workflow.versions import is_newer, next_minor, version_key
 
 _SHORTEST_SECRET = 6
 """Shorter ones, such as a PIN, turn up in any text by chance."""
 
 
-def publish_plugin(services: "Services", folder: Path, plugin_folder: Path) -> CatalogItem:
+def publish_plugin(store: Store, folder: Path, plugin_folder: Path) -> CatalogItem:
     manifest, files = read_manifest(plugin_folder), own_files(plugin_folder)
-    refuse_secrets(services, manifest.name, files)
+    refuse_secrets(store, manifest.name, files)
     item = CatalogItem("plugin", manifest.identifier, manifest.name, manifest.version, group=manifest.group)
     item.description, item.author, item.image = manifest.description, manifest.author, manifest.image or ""
     return write_item(folder, item, zipped(files), ".zip")
 
 
-def publish_workflow(services: "Services", folder: Path, source: str, version: str | None) -> CatalogItem:
-    gathered = _gathered(services, source).require("error")
+def publish_workflow(store: Store, catalog: Catalog, folder: Path, source: str, version: str | None) -> CatalogItem:
+    gathered = _gathered(store, catalog, source).require("error")
     main, details = gathered.main, gathered.main.details
     version = checked_version(version or details.version)
     for workflow in gathered.workflows.values():
-        emptied, secrets = split_secrets(workflow.source.document, services.catalog)
+        emptied, secrets = split_secrets(workflow.source.document, catalog)
         if secrets:
             raise UserError(
                 f"“{workflow.name}” has a password, a webhook's address or another secret typed into it "
@@ -60,19 +58,19 @@ def publish_workflow(services: "Services", folder: Path, source: str, version: s
         workflow.source.document = with_identifiers(marked)
     main.source.document["version"] = version
     suffix = ".yaml" if len(gathered.workflows) == 1 and not details.files else ".zip"
-    with TemporaryDirectory(dir=services.home.scratch) as scratch:
-        export_to(gathered, services.catalog, file := Path(scratch, f"workflow{suffix}"))
+    with TemporaryDirectory(dir=store.home.scratch) as scratch:
+        export_to(gathered, catalog, file := Path(scratch, f"workflow{suffix}"))
         content = file.read_bytes()
-    refuse_secrets(services, main.name, unzipped(content, main.name) if suffix == ".zip" else {main.name: content})
+    refuse_secrets(store, main.name, unzipped(content, main.name) if suffix == ".zip" else {main.name: content})
     item = CatalogItem(
-        "task", item_identifier(services, folder, source, main.name, details.identifier), main.name, version
+        "task", item_identifier(store, folder, source, main.name, details.identifier), main.name, version
     )
     item.description, item.author, item.image = details.description, details.author, details.image or ""
     require_newer(folder, item)
-    publish_plugins_of(services, folder, source)
+    publish_plugins_of(store, catalog, folder, source)
     write_item(folder, item, content, suffix)
     if main.source.installed:
-        with services.store.writing():
+        with store.writing():
             task = find_workflow(main.source.origin)
             task.metadata = task.metadata | {"publishedAs": item.identifier}
             task.save()
@@ -86,12 +84,12 @@ def checked_version(version: str) -> str:
     return version
 
 
-def item_identifier(services: "Services", folder: Path, source: str, name: str, written: str | None = None) -> str:
+def item_identifier(store: Store, folder: Path, source: str, name: str, written: str | None = None) -> str:
     """A workflow stays the same item when it is renamed, or published from a copy that came from the hub."""
     listed = [item for item in published_items(folder) if item.type == "task"]
     known = [written]
     if not _is_file(source):
-        with services.store.reading():
+        with store.reading():
             task = find_workflow(source)
             link = WorkflowHubLink.get_or_none(WorkflowHubLink.item == task)
         known = [task.metadata.get("publishedAs"), link and link.identifier]
@@ -108,31 +106,31 @@ def _is_file(source: str) -> bool:
     return source.lower().endswith((".yaml", ".yml", ".json"))
 
 
-def _gathered(services: "Services", source: str) -> Gathered:
+def _gathered(store: Store, catalog: Catalog, source: str) -> Gathered:
     if _is_file(source):
-        return gather_file(services.store, services.catalog, Path(source))
-    with services.store.reading():
+        return gather_file(store, catalog, Path(source))
+    with store.reading():
         return gather(
-            workflow_source(services.store, find_workflow(source)),
-            partial(load_source, services.store),
-            services.catalog,
+            workflow_source(store, find_workflow(source)),
+            partial(load_source, store),
+            catalog,
         )
 
 
-def publish_plugins_of(services: "Services", folder: Path, source: str) -> None:
+def publish_plugins_of(store: Store, catalog: Catalog, folder: Path, source: str) -> None:
     """Those that the workflow needs, where the hub lacks them or this computer's are newer."""
-    gathered = _gathered(services, source)
+    gathered = _gathered(store, catalog, source)
     listed = {item.group or item.identifier: item for item in published_items(folder) if item.type == "plugin"}
     due = []
     for group in plugin_groups(gathered.workflows.values()):
-        with services.store.reading():
+        with store.reading():
             plugin = Plugin.get_or_none(Plugin.group == group, Plugin.status == "ok")
         if plugin is None and group not in listed:
             raise UserError(f"“{gathered.main.name}” needs the plugin “{group}”, which is neither here nor in the hub.")
-        if plugin and _is_ahead(own := services.home.plugins / plugin.path, folder, listed.get(group)):
+        if plugin and _is_ahead(own := store.home.plugins / plugin.path, folder, listed.get(group)):
             due.append(own)
     for own in due:
-        publish_plugin(services, folder, own)
+        publish_plugin(store, folder, own)
 
 
 def _is_ahead(own: Path, folder: Path, listed: CatalogItem | None) -> bool:
@@ -162,12 +160,12 @@ def _places_of_secrets(workflow: Workflow, emptied: Document) -> list[str]:
     return places[:10] or ["a variable's value"]
 
 
-def refuse_secrets(services: "Services", title: str, files: dict[str, bytes]) -> None:
-    with services.store.reading():
+def refuse_secrets(store: Store, title: str, files: dict[str, bytes]) -> None:
+    with store.reading():
         rows = list(GlobalVariable.select().where(GlobalVariable.secret))
     texts = {name: searchable(content) for name, content in files.items()} if rows else {}
     for row in rows:
-        for secret in _secrets_in(value_of(services.store, row)):
+        for secret in _secrets_in(value_of(store, row)):
             if file := next((name for name, text in texts.items() if secret.encode() in text), None):
                 raise UserError(
                     f"{file} holds the value of the secret variable “{row.name}”, so “{title}” was not published."
@@ -183,3 +181,13 @@ def _secrets_in(value: Value) -> Iterator[str]:
         yield from (secret for part in value for secret in _secrets_in(part))
     elif isinstance(value, str | int) and len(str(value)) >= _SHORTEST_SECRET:
         yield str(value)
+
+
+def next_version(store: Store, folder: Path, task: str) -> str:
+    """The workflow's own version, if the hub has not reached it."""
+    with store.reading():
+        row = find_workflow(task, trashed=True)
+    identifier = item_identifier(store, folder, row.identifier, row.name)
+    same = (item.version for item in published_items(folder) if (item.type, item.identifier) == ("task", identifier))
+    last = next(same, None)
+    return str(row.version if last is None or is_newer(row.version, last) else next_minor(last))

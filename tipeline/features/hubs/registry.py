@@ -11,11 +11,11 @@ from tipeline.db.models.hubs import Hub, HubItem, is_policys_own
 from tipeline.db.policy import read_policy
 from tipeline.db.sources import folded
 from tipeline.features.hubs.catalog import CATALOG, MAX_CATALOG_BYTES, NO_ITEMS, CatalogItem, read_items
-from tipeline.features.hubs.fetch import checksum
 from tipeline.features.hubs.installed_items import LINKS
 from tipeline.features.hubs.schemas import HubRow
 from tipeline.features.hubs.sources import STARTER, EmptyFolder, HubSource, is_address, open_source, tidy_target
 from tipeline.sdk import choices_hint
+from tipeline.workflow.packages import checksum
 from tipeline.workflow.problems import UserError
 
 _INSERT = "INSERT INTO hub_item (hub_id, type, identifier, words, data) VALUES (?, ?, ?, ?, ?)"

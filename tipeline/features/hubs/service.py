@@ -8,17 +8,20 @@ from pathlib import Path
 import msgspec
 from peewee import fn
 
+from tipeline.db.database import Store
 from tipeline.db.models.base import now
 from tipeline.db.models.hubs import Hub, HubItem, Plugin, WorkflowAccess, access_of, asked_for, permits
 from tipeline.db.paging import PAGE_SIZE, Page, page_of
 from tipeline.db.policy import read_policy
 from tipeline.db.settings import to_names
 from tipeline.db.sources import find_workflow, folded
+from tipeline.features.alerts.service import AlertService
+from tipeline.features.apps.service import Apps
 from tipeline.features.hubs import app_publishing, installed_items, publishing, registry, updates
 from tipeline.features.hubs.catalog import TYPES, CatalogItem
 from tipeline.features.hubs.download import MAIN, Download, download_item
-from tipeline.features.hubs.folder_hub import published_items
 from tipeline.features.hubs.merge import Side
+from tipeline.features.hubs.policy_items import is_required
 from tipeline.features.hubs.schemas import (
     CatalogRow,
     HubRow,
@@ -33,23 +36,46 @@ from tipeline.features.hubs.schemas import (
     access_rows,
 )
 from tipeline.features.hubs.update_check import alert_key, check
-from tipeline.features.operations import Operations
 from tipeline.features.plugins.manifest import MANIFEST
+from tipeline.features.plugins.service import Plugins
+from tipeline.features.variables.service import Variables
+from tipeline.features.workflows.service import Workflows
+from tipeline.rpc import operation
 from tipeline.sdk import choices_hint
 from tipeline.workflow.access import Permit
+from tipeline.workflow.model import Catalog
 from tipeline.workflow.permission_scan import tidy
 from tipeline.workflow.problems import UserError
-from tipeline.workflow.versions import is_newer, next_minor
 
 
-class Hubs(Operations):
+class Hubs:
     """`hub` is a hub's id or name. `item` is an identifier or a name: in the catalog, or of what is installed."""
 
+    def __init__(
+        self,
+        store: Store,
+        catalog: Catalog,
+        alerts: AlertService,
+        variables: Variables,
+        plugins: Plugins,
+        workflows: Workflows,
+        apps: Apps,
+    ) -> None:
+        self._store = store
+        self._catalog = catalog
+        self._alerts = alerts
+        self._variables = variables
+        self._plugins = plugins
+        self._workflows = workflows
+        self._apps = apps
+
+    @operation("view")
     def list(self) -> builtins.list[HubRow]:
         self._catch_up()
         with self._store.reading():
             return [registry.hub_row(hub) for hub in Hub.select().order_by(Hub.id)]
 
+    @operation("admin")
     def add(self, name: str, target: str, token: str | None = None) -> HubRow:
         """`target` is a folder or an address. It is added only if its catalog can be read, or the folder is empty."""
         read_policy().require_unlocked("hubs", "adding hubs")
@@ -60,6 +86,7 @@ class Hubs(Operations):
         with self._store.reading():
             return registry.hub_row(hub)
 
+    @operation("admin")
     def edit(self, hub: int | str, target: str | None = None, token: str | None = None) -> HubRow:
         """For a hub that has moved or has a new token. The old token never follows it to another place."""
         read_policy().require_unlocked("hubs", "changing hubs")
@@ -71,6 +98,7 @@ class Hubs(Operations):
         with self._store.reading():
             return registry.hub_row(row)
 
+    @operation("admin")
     def set_enabled(self, hub: int | str, enabled: bool) -> HubRow:
         if enabled:
             read_policy().require_unlocked("hubs", "other hubs than the office's own")
@@ -80,11 +108,13 @@ class Hubs(Operations):
             row.save()
             return registry.hub_row(row)
 
+    @operation("admin")
     def remove(self, hub: int | str) -> None:
         """What was installed from it stays, with its limits, and gets no more updates."""
         with self._store.writing():
             self._own(hub).delete_instance()
 
+    @operation("view")
     def catalog(
         self, hub: int | str | None = None, search: str = "", offset: int = 0, limit: int = PAGE_SIZE
     ) -> Page[CatalogRow]:
@@ -98,6 +128,7 @@ class Hubs(Operations):
             installed = self._versions()
             return page_of(query, lambda r: _row(hubs[r.hub_id], registry.stored_item(r), installed), offset, limit)
 
+    @operation("admin")
     def refresh(self, hub: int | str) -> HubRow:
         """Fetch the catalog and install nothing. If that fails, the row has the problem."""
         registry.follow_policy(self._store)
@@ -108,16 +139,18 @@ class Hubs(Operations):
         with self._store.reading():
             return registry.hub_row(registry.find_hub(row.id))
 
+    @operation("admin")
     def check(self, hub: int | str | None = None) -> UpdateCheck:
         """Fetch the catalogs, install the updates that need no review, and hold the others."""
         registry.follow_policy(self._store)
-        self._services.plugins.rescan()
+        self._plugins.rescan()
         with self._store.reading():
             hubs = builtins.list(registry.usable_hubs()) if hub is None else [registry.usable_hub(hub)]
-        return check(self._services, hubs)
+        return check(self._store, self._catalog, self._alerts, self._plugins, hubs)
 
     # Installing
 
+    @operation("admin")
     def offer(self, hub: int | str, kind: str, item: str) -> InstallOffer:
         """What an install would bring, and what it could do."""
         download = self._download(hub, kind, item)
@@ -134,32 +167,36 @@ class Hubs(Operations):
             digest=download.digest,
         )
 
-    def install(self, hub: int | str, kind: str, item: str, digest: str) -> InstallOutcome:
+    @operation("admin")
+    def install(self, hub: int | str, kind: str, item: str, digest: str, *, actor: str | None = None) -> InstallOutcome:
         """`digest` is that of the offer which the user has accepted."""
         download = self._download(hub, kind, item)
         download.require_consent(digest)
-        return self._outcome(updates.install(self._services, download))
+        return self._outcome(updates.install(self._store, self._catalog, download, actor=actor))
 
+    @operation("view")
     def installed(self) -> builtins.list[InstalledRow]:
         with self._store.reading():
             rows = [installed_items.installed_row(self._store, link) for link in installed_items.all_links()]
         return sorted(rows, key=lambda row: row.name.casefold())
 
+    @operation("admin")
     def uninstall(self, item: str) -> None:
         """A workflow goes to the Trash."""
         link = self._link(item)
-        if self._services.policy.requires(link.hub.name, installed_items.kind_of(link), link.identifier):
+        if is_required(link.hub.name, installed_items.kind_of(link), link.identifier):
             raise UserError(f"Your administrator has “{link.item.name}” installed on this computer.")
         removals = {
-            "task": self._services.workflows.trash,
-            "plugin": self._services.plugins.remove,
-            "app": self._services.apps.remove,
+            "task": self._workflows.trash,
+            "plugin": self._plugins.remove,
+            "app": self._apps.remove,
         }
         removals[installed_items.kind_of(link)](link.item.identifier)
-        self._services.alerts.resolve(alert_key(link))
+        self._alerts.resolve(alert_key(link))
 
     # Updating
 
+    @operation("admin")
     def set_auto_update(self, item: str, on: bool) -> InstalledRow:
         with self._store.writing():
             link = installed_items.find_link(item)
@@ -167,12 +204,20 @@ class Hubs(Operations):
             link.save()
             return installed_items.installed_row(self._store, link)
 
+    @operation("admin")
     def review(self, item: str) -> Review:
         link = self._link(item, refreshed=True)
-        return updates.review(self._services, link, updates.fetch_update(self._services, link))
+        return updates.review(self._store, self._catalog, link, updates.fetch_update(self._store, self._catalog, link))
 
+    @operation("admin")
     def update(
-        self, item: str, digest: str, how: Resolution | None = None, choices: Mapping[str, Side] | None = None
+        self,
+        item: str,
+        digest: str,
+        how: Resolution | None = None,
+        choices: Mapping[str, Side] | None = None,
+        *,
+        actor: str | None = None,
     ) -> InstallOutcome:
         """`digest` is that of the review. `how` is needed where there are edits; `choices` settles conflicts by key."""
         link = self._link(item, refreshed=how != "mine")
@@ -180,30 +225,37 @@ class Hubs(Operations):
             with self._store.writing():
                 installed_items.settle(link, skipping=link.hub_version)
         else:
-            download = updates.fetch_update(self._services, link)
+            download = updates.fetch_update(self._store, self._catalog, link)
             download.require_consent(digest)
-            if how == "merge" and not download.workflows and updates.review(self._services, link, download).edited:
+            if (
+                how == "merge"
+                and not download.workflows
+                and updates.review(self._store, self._catalog, link, download).edited
+            ):
                 what = "an app" if download.app else "a plugin's code"
                 raise UserError(f"Changes to {what} cannot be merged here. Keep yours, or take the hub's.")
             merging = (choices or {}) if how == "merge" else None
-            updates.update(self._services, link, download, merging, unedited=how is None)
-        self._services.alerts.resolve(alert_key(link))
+            updates.update(self._store, self._catalog, link, download, merging, unedited=how is None, actor=actor)
+        self._alerts.resolve(alert_key(link))
         return self._outcome(link)
 
+    @operation("admin")
     def roll_back(self, item: str) -> InstallOutcome:
         """Takes back the last update, without the hub."""
-        updates.go_back(self._services, link := self._link(item))
-        self._services.alerts.resolve(alert_key(link))
+        updates.go_back(self._store, self._catalog, link := self._link(item))
+        self._alerts.resolve(alert_key(link))
         return self._outcome(link)
 
     # What a workflow may do
 
+    @operation("view")
     def permissions(self, task: str) -> Permissions:
         with self._store.reading():
             access = self._access(task)
             lists = (permits(access.accepted), permits(access.allowed), asked_for(self._store, access))
             return Permissions(access.task.identifier, access.task.name, *map(access_rows, lists))
 
+    @operation("admin")
     def set_allowed(self, task: str, allowed: builtins.list[Permit]) -> Permissions:
         """All that it may do beyond the accepted list. What it has asked for is thereby answered."""
         with self._store.writing():
@@ -214,29 +266,25 @@ class Hubs(Operations):
 
     # Publishing
 
+    @operation("admin")
     def next_version(self, hub: int | str, task: str) -> str:
         """The workflow's own version, if the hub has not reached it."""
-        if app := app_publishing.app_meant(self._services, task):
-            return app_publishing.next_version(self._services, self._folder(hub), app)
-        folder, row = self._folder(hub), self._services.workflows.get(task)
-        identifier = publishing.item_identifier(self._services, folder, row.identifier, row.name)
-        same = (
-            item.version for item in published_items(folder) if (item.type, item.identifier) == ("task", identifier)
-        )
-        last = next(same, None)
-        return row.version if last is None or is_newer(row.version, last) else next_minor(last)
+        if app := app_publishing.app_meant(self._store, task):
+            return app_publishing.next_version(self._store, self._folder(hub), app)
+        return publishing.next_version(self._store, self._folder(hub), task)
 
+    @operation("admin")
     def publish(self, hub: int | str, source: str, version: str | None = None) -> Publication:
         """`source` is a workflow, an app, a workflow file or a plugin's folder. `hub` may also be a folder."""
         folder, plugin = self._folder(hub), Path(source).expanduser()
-        if app := app_publishing.app_meant(self._services, source):
-            item = app_publishing.publish_app(self._services, folder, app, version)
+        if app := app_publishing.app_meant(self._store, source):
+            item = app_publishing.publish_app(self._store, self._catalog, self._workflows, folder, app, version)
         elif not (plugin / MANIFEST).is_file():
-            item = publishing.publish_workflow(self._services, folder, source, version)
+            item = publishing.publish_workflow(self._store, self._catalog, folder, source, version)
         elif version:
             raise UserError(f"A plugin's version is the one in its {MANIFEST}.")
         else:
-            item = publishing.publish_plugin(self._services, folder, plugin)
+            item = publishing.publish_plugin(self._store, folder, plugin)
         with self._store.reading():
             added = builtins.list(Hub.select().where(Hub.target == str(folder)))
         for row in added:
@@ -287,7 +335,7 @@ class Hubs(Operations):
         registry.refresh(self._store, row)
         with self._store.reading():
             found = registry.find_item(row, kind, item)
-        return download_item(self._services, row, found)
+        return download_item(self._store, self._catalog, row, found)
 
     def _link(self, item: str, *, refreshed: bool = False) -> installed_items.AnyLink:
         with self._store.reading():
@@ -304,7 +352,7 @@ class Hubs(Operations):
         return access
 
     def _unset(self, names: builtins.list[str]) -> builtins.list[str]:
-        have = {row.name for row in self._services.variables.list(limit=1_000_000).rows if row.has_value}
+        have = {row.name for row in self._variables.list(limit=1_000_000).rows if row.has_value}
         return [name for name in dict.fromkeys(names) if name not in have]
 
     def _outcome(self, link: installed_items.AnyLink) -> InstallOutcome:

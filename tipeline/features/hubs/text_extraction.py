@@ -3,7 +3,7 @@
 import html
 import re
 
-from tipeline.features.hubs.fetch import unzipped
+from tipeline.workflow.packages import unzipped
 from tipeline.workflow.problems import UserError
 
 _DEEPEST = 3

@@ -1,26 +1,25 @@
 """The hourly check. What goes wrong with one hub or item is noted on it, and the others go on."""
 
-from typing import TYPE_CHECKING
-
+from tipeline.db.database import Store
 from tipeline.db.models.hubs import Hub
+from tipeline.features.alerts.service import AlertService
 from tipeline.features.hubs import installed_items, registry, unattended
 from tipeline.features.hubs.schemas import UpdateCheck
+from tipeline.features.plugins.service import Plugins
+from tipeline.workflow.model import Catalog
 from tipeline.workflow.problems import UserError
 
-if TYPE_CHECKING:
-    from tipeline.services import Services
 
-
-def check(services: "Services", hubs: list[Hub]) -> UpdateCheck:
+def check(store: Store, catalog: Catalog, alerts: AlertService, plugins: Plugins, hubs: list[Hub]) -> UpdateCheck:
     checked = UpdateCheck([], [], [])
     for hub in hubs:
         try:
-            registry.refresh(services.store, hub)
+            registry.refresh(store, hub)
         except UserError:
             pass  # The hub and its links keep it as their problem.
         else:
-            _update_items(services, hub, checked)
-        with services.store.reading():
+            _update_items(store, catalog, alerts, plugins, hub, checked)
+        with store.reading():
             checked.hubs += [registry.hub_row(found) for found in Hub.select().where(Hub.id == hub.id)]
     return checked
 
@@ -29,28 +28,30 @@ def alert_key(link: installed_items.AnyLink) -> str:
     return f"hub update {installed_items.kind_of(link)} {link.item_id}"
 
 
-def held_updates(services: "Services") -> dict[int, str]:
+def held_updates(alerts: AlertService) -> dict[int, str]:
     """The item that each alert of a held update is about, by the alert's id."""
     held = (link for link in installed_items.all_links() if link.held)
-    return {alert: link.item.identifier for link in held if (alert := services.alerts.id_of(alert_key(link)))}
+    return {alert: link.item.identifier for link in held if (alert := alerts.id_of(alert_key(link)))}
 
 
-def _update_items(services: "Services", hub: Hub, checked: UpdateCheck) -> None:
-    with services.store.reading():
+def _update_items(
+    store: Store, catalog: Catalog, alerts: AlertService, plugins: Plugins, hub: Hub, checked: UpdateCheck
+) -> None:
+    with store.reading():
         rows = [
-            (link, installed_items.installed_row(services.store, link))
+            (link, installed_items.installed_row(store, link))
             for link in installed_items.all_links()
             if link.hub.id == hub.id
         ]
     for link, row in rows:
         if row.update and row.auto_update and row.status == "ok":
-            unattended.advance(services, link)
-        with services.store.reading():
-            after = installed_items.installed_row(services.store, installed_items.fresh(link))
+            unattended.advance(store, catalog, plugins, link)
+        with store.reading():
+            after = installed_items.installed_row(store, installed_items.fresh(link))
         if row.update:
             (checked.waiting if after.update else checked.updated).append(after)
         if after.held and after.held != row.held:
             title = f"An update of “{row.name}” waits for you"
-            services.alerts.raise_(alert_key(link), title, " ".join(after.held), "info")
+            alerts.raise_(alert_key(link), title, " ".join(after.held), "info")
         elif row.held and not after.held:
-            services.alerts.resolve(alert_key(link))
+            alerts.resolve(alert_key(link))

@@ -12,7 +12,7 @@ from tipeline.db.plain_sql import in_any_case
 from tipeline.features.insights.dictionary import ViewInfo, dictionary
 from tipeline.features.insights.periods import period_end, period_start
 from tipeline.features.insights.read_only import Reader, one_select, quoted, read_only
-from tipeline.features.runs.schemas import RunStatus
+from tipeline.features.run_status import RunStatus
 from tipeline.sdk.errors import choices_hint
 from tipeline.workflow.problems import UserError
 

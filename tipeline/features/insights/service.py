@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from tipeline.db.database import Store
 from tipeline.db.models.base import now
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.models.workflows import WorkflowRecord
@@ -13,27 +14,34 @@ from tipeline.features.insights.periods import period_start
 from tipeline.features.insights.queries import Query, QueryResult
 from tipeline.features.insights.saved_queries import EXAMPLES, NamedQuery, SavedQuestion
 from tipeline.features.insights.statistics import FailureLine, PeriodStatistics, SlowStep
-from tipeline.features.operations import Operations
 from tipeline.features.runs.history.lookup import find_run
 from tipeline.features.runs.history.report import run_report
+from tipeline.rpc import operation
 from tipeline.sdk.errors import choices_hint
 from tipeline.workflow.problems import UserError
 
 
-class Insights(Operations):
+class Insights:
     """`since` is in words, such as yesterday or 7d. `flow` is a workflow's name, in any letter case, or identifier."""
 
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    @operation("view")
     def query(self, query: Query) -> QueryResult:
         if query.flow:
             query = replace(query, flow=self._flow_name(query.flow))
         return queries.ask(self._store.home, query)
 
+    @operation("view")
     def export(self, answer: QueryResult, kind: exports.Format) -> bytes:
         return exports.export(answer, kind)
 
+    @operation("view")
     def views(self) -> list[ViewInfo]:
         return queries.views(self._store.home)
 
+    @operation("view")
     def report(self, run: str = "last", flow: str | None = None) -> str:
         """In Markdown. With `flow`, of that workflow's latest run."""
         with self._store.reading():
@@ -44,39 +52,47 @@ class Insights(Operations):
                 raise UserError(f"“{flow}” has not run yet.")
             return run_report(latest)
 
+    @operation("view")
     def digest(self, since: str, flow: str | None = None) -> str:
         """In Markdown."""
         with self._store.reading():
             return digest(period_start(since), flow and self._flow_name(flow))
 
+    @operation("view")
     def overview(self, since: str, flow: str | None = None) -> PeriodStatistics:
         return statistics.overview(self._store, period_start(since), flow and self._flow_name(flow), now())
 
+    @operation("view")
     def failures(
         self, since: str, flow: str | None = None, offset: int = 0, limit: int = PAGE_SIZE
     ) -> Page[FailureLine]:
         """Newest first."""
         return statistics.failures(self._store, period_start(since), flow and self._flow_name(flow), offset, limit)
 
+    @operation("view")
     def slowest(self, since: str, flow: str | None = None) -> list[SlowStep]:
         return statistics.slowest(self._store, period_start(since), flow and self._flow_name(flow))
 
+    @operation("view")
     def slowest_result(self, key: int) -> int | None:
         """The slowest execution of a slow step within its run."""
         return statistics.slowest_result(self._store, key)
 
+    @operation("view")
     def workflows(self) -> list[str]:
         """The names that have runs."""
         with self._store.reading():
             names = RunRecord.select(RunRecord.flow_name).where(RunRecord.preview == 0).distinct()
             return sorted((run.flow_name for run in names), key=str.casefold)
 
+    @operation("view")
     def questions(self) -> list[NamedQuery]:
         """The user's own, then the examples."""
         with self._store.reading():
             saved = SavedQuestion.select().order_by(SavedQuestion.name)
             return [*(NamedQuery(row.name, row.sql, saved=True) for row in saved), *EXAMPLES]
 
+    @operation("admin")
     def save_question(self, name: str, sql: str) -> None:
         """Replaces one of the same name."""
         if not name.strip():
@@ -85,6 +101,7 @@ class Insights(Operations):
         with self._store.writing():
             SavedQuestion.insert(name=name.strip(), sql=sql).on_conflict_replace().execute()
 
+    @operation("admin")
     def remove_question(self, name: str) -> None:
         with self._store.writing():
             SavedQuestion.delete().where(SavedQuestion.name == name).execute()

@@ -6,21 +6,26 @@ Temporal decides which worker gets a ticket, and when another gets it instead. T
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+
+from tipeline.db.database import Store
 from tipeline.db.models.assignments import Assignment
 from tipeline.db.models.base import now
 from tipeline.db.models.runs import RunRecord
-from tipeline.features.operations import Operations
-from tipeline.features.runs.launcher import lock_run
-from tipeline.features.runs.process.messages import Done, StartRun, TicketClaim
+from tipeline.features.alerts.service import AlertService
+from tipeline.features.machines.tokens import Tokens
+from tipeline.features.run_status import ACTIVE
+from tipeline.features.runs.launcher import Launcher
+from tipeline.features.runs.locked_run import lock_run
+from tipeline.features.runs.process.messages import Continuation, Done, RollBackFiles, StartRun, TicketClaim
+from tipeline.features.runs.process_pool import ProcessPool
 from tipeline.features.runs.remote import rollback
 from tipeline.features.runs.remote.requeue import awaited, is_pinned
-from tipeline.features.runs.schemas import ACTIVE
 from tipeline.workflow.problems import UserError
 
 if TYPE_CHECKING:
     from tipeline.features.machines.tokens import Caller
     from tipeline.features.runs.remote.supervisor import Channel
-    from tipeline.services import Services
 
 LONG_WAIT = timedelta(minutes=10)
 
@@ -33,9 +38,15 @@ def own_queue(site: str) -> str:
     return f"tipeline@{site}"
 
 
-class Assignments(Operations):
-    def __init__(self, services: "Services") -> None:
-        super().__init__(services)
+class Assignments:
+    def __init__(
+        self, store: Store, alerts: AlertService, processes: ProcessPool, launcher: Launcher, tokens: Tokens
+    ) -> None:
+        self._store = store
+        self._alerts = alerts
+        self._processes = processes
+        self._launcher = launcher
+        self._tokens = tokens
         self._alerted: set[str] = set()
 
     def open_tickets(self) -> list[str]:
@@ -44,7 +55,7 @@ class Assignments(Operations):
             return [assignment.ticket for assignment in _open()]
 
     def route_of(self, ticket: str) -> tuple[str, bool] | None:
-        """Its queue, and whether it is an errand."""
+        """Its queue, and whether it only puts files back."""
         with self._store.reading():
             if (found := Assignment.get_or_none(Assignment.ticket == ticket)) is None:
                 return None
@@ -56,7 +67,7 @@ class Assignments(Operations):
         with self._store.writing():
             found = next(iter(_open(Assignment.ticket == claim.ticket, Assignment.turn < claim.turn)), None)
             if found:
-                self._services.tokens.require_worker(caller, claim.name, [found.label] if found.label else [])
+                self._tokens.require_worker(caller, claim.name, [found.label] if found.label else [])
                 if is_pinned(found) and found.site == claim.site and found.site_name != claim.name:
                     raise UserError(f"That run has its files on the worker “{found.site_name}”.")
                 Assignment.update(turn=claim.turn).where(Assignment.ticket == claim.ticket).execute()
@@ -74,19 +85,19 @@ class Assignments(Operations):
                 "Check that it is running and has a free slot, that Temporal is, "
                 "and that this machine runs “tipeline serve --listen”."
             )
-            self._services.alerts.raise_(f"awaited:{whom}", f"Runs have waited ten minutes for {whom}", message)
+            self._alerts.raise_(f"awaited:{whom}", f"Runs have waited ten minutes for {whom}", message)
         for whom in self._alerted - missing:
-            self._services.alerts.resolve(f"awaited:{whom}")
+            self._alerts.resolve(f"awaited:{whom}")
         self._alerted = missing
 
     def _run(self, assignment: Assignment, claim: TicketClaim, line: "Channel") -> Done:
         from tipeline.features.runs.remote.supervisor import RemoteSupervisor
 
         run = assignment.pipeline.identifier
-        if isinstance(earlier := self._services.processes.supervisor_of(run), RemoteSupervisor):
+        if isinstance(earlier := self._processes.supervisor_of(run), RemoteSupervisor):
             earlier.line.cut()  # Temporal has given up on that worker.
             earlier.ended.wait()
-        with lock_run(self._services, run) as held:
+        with lock_run(self._store, run) as held:
             with self._store.writing():
                 mine = (Assignment.ticket == claim.ticket) & (Assignment.turn == claim.turn)
                 if held.record.status != "pending" or (found := Assignment.get_or_none(mine)) is None:
@@ -94,10 +105,10 @@ class Assignments(Operations):
                 if found.site != claim.site and is_pinned(found):
                     return Done(own_queue(found.site))
                 Assignment.update(site=claim.site, site_name=claim.name).where(mine).execute()
-            order = StartRun("", None, run, held.record.flow_name, **found.work)
-            supervisor = RemoteSupervisor(self._services, found.pipeline_id, order, held.lock, line)
+            job = StartRun("", None, run, held.record.flow_name, msgspec.convert(found.work, Continuation))
+            supervisor = RemoteSupervisor(self._store, self._launcher.hooks, held, job, line)
             first = {"started_at": now()} if held.record.attempt == 1 and not held.record.step_count else {}
-            held.supervisor(supervisor, worker_id=claim.name, current_step=None, **first)
+            self._launcher.supervise(held, supervisor, worker_id=claim.name, current_step=None, **first)
         supervisor.ended.wait()
         return Done()
 
@@ -107,7 +118,7 @@ class Assignments(Operations):
         if assignment.site != claim.site:
             return Done(own_queue(assignment.site))
         worker = RemoteProcess(line, lambda _: {"rollback": rollback.RollbackStorage(self._store, assignment)})
-        worker.send(StartRun("", None, assignment.pipeline.identifier, "Putting files back", rollback=True))
+        worker.send(RollBackFiles("", None, assignment.pipeline.identifier, "Putting files back"))
         while worker.inbox.get():
             pass
         with self._store.writing():

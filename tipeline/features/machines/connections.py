@@ -3,11 +3,12 @@
 import ssl
 from pathlib import Path
 
+from tipeline.db.database import Store
 from tipeline.db.models.base import now
 from tipeline.db.models.machines import ConnectionRecord, Outbox
 from tipeline.db.paging import Schema
 from tipeline.features.machines.endpoints import ServerEndpoint, read_address
-from tipeline.features.operations import Operations
+from tipeline.features.machines.telemetry.outbox import Reporter
 from tipeline.sdk import choices_hint
 from tipeline.workflow.problems import UserError
 
@@ -31,7 +32,11 @@ class ConnectionRow(Schema):
     problem: str | None
 
 
-class Connections(Operations):
+class Connections:
+    def __init__(self, store: Store, reporter: Reporter) -> None:
+        self._store = store
+        self._reporter = reporter
+
     def save(self, form: ConnectionForm) -> ConnectionRow:
         """One of the same name is replaced, and keeps its outbox."""
         endpoint = endpoint_of(form)
@@ -58,13 +63,11 @@ class Connections(Operations):
 
     def send(self) -> None:
         """Empty the outbox now. A long-lived process does so by itself."""
-        from tipeline.features.machines.telemetry.outbox import Reporter
-
         with self._store.reading():
             waiting = ConnectionRecord.select().where(ConnectionRecord.id.in_(Outbox.select(Outbox.connection)))
             connections = [*waiting]
         for connection in connections:
-            Reporter(self._services).send(connection)
+            self._reporter.send(connection)
 
     def list(self) -> list[ConnectionRow]:
         with self._store.reading():

@@ -2,19 +2,18 @@
 
 import time
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 import msgspec
 
+from tipeline.db.database import Store
 from tipeline.db.models.base import now
 from tipeline.db.models.machines import Machine
 from tipeline.db.paging import Schema
+from tipeline.features.alerts.service import AlertService
 from tipeline.features.machines.telemetry.log_schema import Name
-from tipeline.features.operations import Operations
+from tipeline.rpc import operation
 from tipeline.workflow.problems import UserError
-
-if TYPE_CHECKING:
-    from tipeline.services import Services
 
 SILENCE = timedelta(seconds=90)
 """As in the view `workers`."""
@@ -44,16 +43,17 @@ class MachineRow(Schema):
     last_heartbeat: datetime
 
 
-class Machines(Operations):
-    def __init__(self, services: "Services") -> None:
-        super().__init__(services)
+class Machines:
+    def __init__(self, store: Store, alerts: AlertService) -> None:
+        self._store = store
+        self._alerts = alerts
         self._attentive_since = time.monotonic()
 
     def hear(self, beat: Heartbeat) -> None:
         columns = msgspec.structs.asdict(beat)
         with self._store.writing():
             if Machine.select().where(Machine.id == beat.worker_id, Machine.silence_noted).exists():
-                self._services.alerts.resolve(_alert_key(beat.worker_id))
+                self._alerts.resolve(_alert_key(beat.worker_id))
             Machine.replace(id=columns.pop("worker_id"), last_heartbeat=now(), **columns).execute()
 
     def note_silence(self) -> None:
@@ -68,18 +68,18 @@ class Machines(Operations):
             for machine in list(silent):
                 heard = f"It was last heard from on {machine.last_heartbeat.astimezone():%d %b at %H:%M}."
                 title = f"“{machine.name or machine.id}” has gone silent"
-                self._services.alerts.raise_(
-                    _alert_key(machine.id), title, f"{heard} Check that it is on and connected."
-                )
+                self._alerts.raise_(_alert_key(machine.id), title, f"{heard} Check that it is on and connected.")
                 Machine.update(silence_noted=True).where(Machine.id == machine.id).execute()
 
+    @operation("admin")
     def forget(self, id: str) -> None:
         """Its runs stay. It comes back with its next heartbeat."""
         with self._store.writing():
             if not Machine.delete().where(Machine.id == id).execute():
                 raise UserError(f"There is no machine “{id}”.")
-            self._services.alerts.resolve(_alert_key(id))
+            self._alerts.resolve(_alert_key(id))
 
+    @operation("view")
     def list(self) -> list[MachineRow]:
         with self._store.reading():
             return sorted(map(_row, Machine.select()), key=lambda row: row.name.casefold())

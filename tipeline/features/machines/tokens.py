@@ -6,21 +6,17 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
+from typing import get_args
 
+from tipeline.db.database import Store
 from tipeline.db.errors import StorageError
 from tipeline.db.models.base import now, time_of
 from tipeline.db.models.machines import Token, TokenMachine, digest_of
 from tipeline.db.paging import Schema
 from tipeline.features.machines import token_ties
-from tipeline.features.operations import Operations
+from tipeline.rpc import Role
 from tipeline.sdk import choices_hint
 from tipeline.workflow.problems import UserError
-
-if TYPE_CHECKING:
-    from tipeline.services import Services
-
-Role: TypeAlias = Literal["view", "run", "admin", "worker"]
 
 _USE_NOTED_EVERY = timedelta(minutes=10)
 
@@ -46,9 +42,9 @@ class NewToken(Schema):
     token: str
 
 
-class Tokens(Operations):
-    def __init__(self, services: "Services") -> None:
-        super().__init__(services)
+class Tokens:
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self._used: set[str] = set()
         self._noting = threading.Lock()
 

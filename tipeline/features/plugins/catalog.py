@@ -59,8 +59,8 @@ class WithPluginCode(WithPlugins):
     def _is_edited_despite_lock(self, plugin: Plugin) -> bool:
         if "plugins" not in read_policy().lock:
             return False
-        from tipeline.features.hubs.fetch import Package
         from tipeline.features.plugins.manifest import is_own_file, own_files
+        from tipeline.workflow.packages import Package
 
         with self._store.reading():
             releases = HubRelease.select(HubRelease.package).where(HubRelease.plugin == plugin.id)

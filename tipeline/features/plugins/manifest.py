@@ -1,7 +1,6 @@
 """What can be known about a plugin without running any of it."""
 
 import ast
-import hashlib
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -78,10 +77,6 @@ def own_files(folder: Path) -> dict[str, bytes]:
     paths = (path for top in tops for path in (top, *top.rglob("*")) if path.is_file())
     named = {path.relative_to(folder).as_posix(): path for path in paths}
     return {name: path.read_bytes() for name, path in named.items() if is_own_file(name)}
-
-
-def files_digest(files: Mapping[str, bytes]) -> str:
-    return hashlib.sha256(msgspec.msgpack.encode(sorted(files.items()))).hexdigest()
 
 
 def written_actions(files: Mapping[str, bytes]) -> set[str]:

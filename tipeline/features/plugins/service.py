@@ -6,21 +6,22 @@ from pathlib import Path
 
 import msgspec
 
+from tipeline.db.database import Store
 from tipeline.db.models.base import now
 from tipeline.db.models.hubs import Plugin, PluginHubLink
 from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.db.paging import Schema
 from tipeline.db.policy import read_policy
 from tipeline.db.sources import folded
-from tipeline.features.hubs.fetch import Package
-from tipeline.features.operations import Operations
 from tipeline.features.plugins.catalog import permitted_plugins
 from tipeline.features.plugins.declarations import Declared
-from tipeline.features.plugins.manifest import MANIFEST, Manifest, files_digest, group_fault, own_files, read_manifest
+from tipeline.features.plugins.manifest import MANIFEST, Manifest, group_fault, own_files, read_manifest
 from tipeline.features.plugins.preparation import prepare
 from tipeline.features.plugins.scaffold import scaffold
+from tipeline.rpc import operation
 from tipeline.sdk import choices_hint
 from tipeline.workflow.identifiers import walk_steps
+from tipeline.workflow.packages import Package, files_digest
 from tipeline.workflow.problems import UserError
 
 _UNREAD = "folder:"
@@ -45,14 +46,19 @@ class PluginRow(Schema):
     hub: str | None
 
 
-class Plugins(Operations):
+class Plugins:
     """`plugin` is an identifier, a group or a name."""
 
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    @operation("view")
     def list(self) -> builtins.list[PluginRow]:
         """As of the last rescan."""
         with self._store.reading():
             return sorted(map(self._row, Plugin.select()), key=lambda row: row.name.casefold())
 
+    @operation("admin")
     def rescan(self) -> builtins.list[PluginRow]:
         """Finds new and vanished folders, and reads the actions of enabled plugins whose files have changed."""
         self._scan()
@@ -63,6 +69,7 @@ class Plugins(Operations):
                 self._load(plugin)
         return self.list()
 
+    @operation("admin")
     def new(self, group: str) -> PluginRow:
         """A working plugin with a test, to build on. It starts disabled, as all do."""
         read_policy().require_unlocked("plugins", "plugins")
@@ -75,6 +82,7 @@ class Plugins(Operations):
         self._scan()
         return self._get(group)
 
+    @operation("admin")
     def enable(self, plugin: str) -> PluginRow:
         """The first time that its code runs: its libraries are installed, and its actions are read."""
         self._scan()
@@ -90,10 +98,12 @@ class Plugins(Operations):
             raise UserError(problem)
         return self._turn(row.identifier, enabled=True)
 
+    @operation("admin")
     def disable(self, plugin: str) -> PluginRow:
         """Workflows keep its steps, and cannot run until it is enabled again."""
         return self._turn(plugin, enabled=False)
 
+    @operation("admin")
     def remove(self, plugin: str) -> None:
         """Deletes one that came from a hub, and forgets one whose folder is gone. The user's own code is left alone."""
         with self._store.writing():

@@ -1,21 +1,19 @@
 """The answer to a step's question about its data."""
 
-from typing import TYPE_CHECKING
-
 import msgspec
 
+from tipeline.db.database import Store
 from tipeline.db.models.assignments import assign_if_set_up, assignment_of
 from tipeline.db.models.runs import RunRecord
 from tipeline.engine.asking import Chosen
 from tipeline.features.runs.history.new_runs import record_run
 from tipeline.features.runs.history.snapshot import RunSnapshot, load_snapshot
+from tipeline.features.runs.launcher import Launcher
 from tipeline.features.runs.requests import ResumeRequest
 from tipeline.features.runs.schemas import RunChoice, RunQuestion
 from tipeline.workflow.compile import compile_workflow
+from tipeline.workflow.model import Catalog
 from tipeline.workflow.problems import UserError
-
-if TYPE_CHECKING:
-    from tipeline.services import Services
 
 
 def open_question(record: RunRecord) -> RunQuestion | None:
@@ -39,21 +37,23 @@ def choice_of(question: RunQuestion | None, request: ResumeRequest, *, remember:
     return chosen
 
 
-def given_in(services: "Services", preview: str) -> list[Chosen]:
+def given_in(store: Store, preview: str) -> list[Chosen]:
     """There are none once retention has removed that preview."""
-    with services.store.reading():
+    with store.reading():
         found = RunRecord.get_or_none(RunRecord.identifier == preview, RunRecord.preview)
-    plan = load_snapshot(services.store, found.id) if found else None
-    return plan.chosen if plan else []
+    snapshot = load_snapshot(store, found.id) if found else None
+    return snapshot.chosen if snapshot else []
 
 
-def preview_again(services: "Services", earlier: RunRecord, plan: RunSnapshot) -> str:
+def preview_again(
+    store: Store, catalog: Catalog, launcher: Launcher, earlier: RunRecord, snapshot: RunSnapshot, *, actor: str | None
+) -> str:
     """A preview keeps no journal to go on from, so a new one starts with the answers so far."""
-    main = compile_workflow(plan.bundle.sources[plan.bundle.main], services.catalog)
-    plan = msgspec.structs.replace(plan, samples=None)
-    with services.store.writing():
-        new = record_run(services.store, services.catalog, plan, main, earlier.trigger, preview=True)
+    main = compile_workflow(snapshot.bundle.sources[snapshot.bundle.main], catalog)
+    snapshot = msgspec.structs.replace(snapshot, samples=None)
+    with store.writing():
+        new = record_run(store, catalog, snapshot, main, earlier.trigger, preview=True, actor=actor)
         if assignment_of(earlier.id):
-            assign_if_set_up(services.store, new.id, main.details)
-    services.runs.launch(new.identifier)
+            assign_if_set_up(store, new.id, main.details)
+    launcher.launch_pending(new.identifier)
     return str(new.identifier)

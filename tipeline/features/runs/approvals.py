@@ -1,19 +1,27 @@
 """Runs that wait for a person's yes or no."""
 
 import builtins
+from contextlib import suppress
 
+from tipeline.db.database import Store
 from tipeline.db.models.base import now
 from tipeline.db.models.journal import ApprovalRecord
 from tipeline.db.models.runs import RunRecord
-from tipeline.features.operations import Operations
+from tipeline.features.actors import user_name
 from tipeline.features.runs.history.lookup import find_run
-from tipeline.features.runs.history.new_runs import user_name
 from tipeline.features.runs.schemas import ApprovalRow, RunSummary
+from tipeline.features.runs.service import Runs
 from tipeline.redaction.redactor import Redactor
+from tipeline.rpc import operation
 from tipeline.workflow.problems import UserError
 
 
-class Approvals(Operations):
+class Approvals:
+    def __init__(self, store: Store, runs: Runs) -> None:
+        self._store = store
+        self._runs = runs
+
+    @operation("view")
     def list(self) -> builtins.list[ApprovalRow]:
         with self._store.reading():
             return [
@@ -25,12 +33,15 @@ class Approvals(Operations):
                 for row in open_requests()
             ]  # fmt: skip
 
-    def decide(self, run: str, approved: bool, comment: str = "", request: str | None = None) -> RunSummary:
+    @operation("run")
+    def decide(
+        self, run: str, approved: bool, comment: str = "", request: str | None = None, *, actor: str | None = None
+    ) -> RunSummary:
         """Answer, and let the run go on. When the time is up, the answer that the workflow has set holds instead.
 
         `request` is the key of the request that the person has seen. It is needed where they may have seen another.
         """
-        user = user_name()
+        user = user_name(actor)
         with self._store.writing():
             record = find_run(run)
             row = _named(record, request) if request else _unmistakable(record, user)
@@ -46,7 +57,15 @@ class Approvals(Operations):
                 ApprovalRecord.update(decided_by=user, decided_at=now(), **answer).where(
                     ApprovalRecord.id == row.id
                 ).execute()
-        return self._services.runs.resume(record.identifier)
+        return self._runs.resume(record.identifier, actor=actor)
+
+    def resume_overdue(self) -> None:
+        """Go on with the runs whose time for an approval is up."""
+        with self._store.reading():
+            overdue = [row.pipeline.identifier for row in open_requests() if row.expires_at and row.expires_at <= now()]
+        for run in overdue:
+            with suppress(UserError):  # Another process got there first.
+                self._runs.resume(run)
 
 
 def open_requests() -> list[ApprovalRecord]:

@@ -2,9 +2,10 @@
 
 from datetime import datetime, timedelta
 
+from tipeline.db.database import Store
 from tipeline.db.models.journal import CacheEntry
 from tipeline.db.paging import PAGE_SIZE, Page, Schema, page_of
-from tipeline.features.operations import Operations
+from tipeline.rpc import operation
 
 
 class CacheRow(Schema):
@@ -18,12 +19,17 @@ class CacheRow(Schema):
     expires_at: datetime
 
 
-class Cache(Operations):
+class Cache:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    @operation("view")
     def list(self, offset: int = 0, limit: int = PAGE_SIZE) -> Page[CacheRow]:
         columns = [field for field in CacheEntry._meta.sorted_fields if field.name != "value"]
         with self._store.reading():
             return page_of(CacheEntry.select(*columns).order_by(CacheEntry.created_at.desc()), _row, offset, limit)
 
+    @operation("admin")
     def clear(self, key: str | None = None) -> int:
         """One entry, or all. Returns how many there were."""
         with self._store.writing():

@@ -4,23 +4,32 @@ from typing import Any, Literal
 
 import msgspec
 
-from tipeline.features.operations import Operations
+from tipeline.db.database import Store
 from tipeline.features.runs.history.lookup import find_run
 from tipeline.features.runs.history.snapshot import load_snapshot
 from tipeline.features.runs.process.messages import Continue
+from tipeline.features.runs.process_pool import ProcessPool
 from tipeline.features.runs.requests import Halt, Samples
+from tipeline.rpc import operation
 
 
-class Debugger(Operations):
+class Debugger:
+    def __init__(self, store: Store, processes: ProcessPool) -> None:
+        self._store = store
+        self._processes = processes
+
+    @operation("admin", repeatable=True)
     def samples(self, run: str) -> Samples:
         with self._store.reading():
-            plan = load_snapshot(self._store, find_run(run).id)
-        return msgspec.convert(plan.samples, Samples) if plan and plan.samples else Samples([], {})
+            snapshot = load_snapshot(self._store, find_run(run).id)
+        return msgspec.convert(snapshot.samples, Samples) if snapshot and snapshot.samples else Samples([], {})
 
+    @operation("admin", repeatable=True)
     def halt(self, run: str) -> Halt | None:
-        supervisor = self._services.processes.supervisor_of(run)
+        supervisor = self._processes.supervisor_of(run)
         return supervisor.halt if supervisor else None
 
+    @operation("admin")
     def proceed(
         self,
         run: str,
@@ -29,5 +38,5 @@ class Debugger(Operations):
         breakpoints: list[str] | None = None,
     ) -> None:
         """Change variables if wished, and go on: to the very next step, past this one's inside, or to a breakpoint."""
-        if supervisor := self._services.processes.supervisor_of(run):
+        if supervisor := self._processes.supervisor_of(run):
             supervisor.proceed(Continue(how, variables or {}, breakpoints))

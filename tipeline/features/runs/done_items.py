@@ -4,10 +4,11 @@ import builtins
 from datetime import datetime
 from pathlib import Path
 
+from tipeline.db.database import Store
 from tipeline.db.models.journal import DoneItem
 from tipeline.db.paging import PAGE_SIZE, Page, Schema, page_of
 from tipeline.db.sources import find_workflow
-from tipeline.features.operations import Operations
+from tipeline.rpc import operation
 
 
 class DoneRow(Schema):
@@ -19,7 +20,11 @@ class DoneRow(Schema):
     """If not, a run has begun it, and has failed or was cut off."""
 
 
-class DoneItems(Operations):
+class DoneItems:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    @operation("view")
     def list(self, task: str, search: str = "", offset: int = 0, limit: int = PAGE_SIZE) -> Page[DoneRow]:
         """Newest first. `task` is an installed workflow or the path of a workflow file."""
         with self._store.reading():
@@ -31,6 +36,7 @@ class DoneItems(Operations):
             rows = [row for row in map(self._row, query.iterator()) if search.casefold() in row.label.casefold()]
         return Page(rows[offset : offset + limit], len(rows), offset)
 
+    @operation("admin")
     def forget(self, ids: builtins.list[int]) -> None:
         """The next run does them again."""
         with self._store.writing():

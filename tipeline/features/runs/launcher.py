@@ -1,88 +1,64 @@
-"""Handing a run to a worker. Whoever holds its lock, and only they, may change its status."""
+"""Handing a run to a process: one on this computer, or one on a remote worker."""
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
 
-from filelock import BaseFileLock
-
-from tipeline.db.models.assignments import assignment_of
-from tipeline.db.models.runs import AFRESH, RunRecord
-from tipeline.features.runs.history.lookup import find_run
-from tipeline.features.runs.locks import take_run
-from tipeline.features.runs.process.messages import StartRun
-from tipeline.features.runs.supervisor import RunSupervisor
-from tipeline.workflow.problems import UserError
-
-if TYPE_CHECKING:
-    from tipeline.services import Services
-
-_LETTING_GO_SECONDS = 10.0
-"""A worker that has recorded its ending still writes the final log."""
+from tipeline.db.database import Store
+from tipeline.db.models.assignments import assignment_of, is_offered
+from tipeline.db.models.base import now
+from tipeline.db.models.runs import RunRecord
+from tipeline.features.runs import lifecycle
+from tipeline.features.runs.locked_run import LockedRun, RunBusy, lock_run
+from tipeline.features.runs.process.messages import Continuation, StartRun
+from tipeline.features.runs.process_pool import ProcessPool
+from tipeline.features.runs.supervisor import RunSupervisor, SupervisedProcess, SupervisorHooks
 
 
-class RunBusy(UserError):
-    pass
+class Launcher:
+    def __init__(self, store: Store, processes: ProcessPool, after_run: Callable[[], object]) -> None:
+        self._store, self._processes = store, processes
+        self.hooks = SupervisorHooks(self.launch_pending, after_run)
 
+    def launch_pending(self, run: str) -> None:
+        """Start a pending run, unless another process has."""
+        with suppress(RunBusy), lock_run(self._store, run) as held:
+            with self._store.writing():
+                unstarted = (RunRecord.id == held.record.id) & (RunRecord.status == "pending") & ~is_offered()
+                starts = RunRecord.update(started_at=now()).where(unstarted).execute()
+            if starts:
+                self.launch(held, Continuation())
 
-@dataclass
-class LockedRun:
-    """A run that is locked, as it was read after locking it."""
-
-    services: "Services"
-    record: RunRecord
-    lock: BaseFileLock
-    supervised: bool = False
-
-    def launch(self, **fields: Any) -> None:
-        """With the fields of an Order. One that belongs on the workers joins their queue."""
-        store = self.services.store
+    def launch(self, run: LockedRun, how: Continuation) -> None:
+        """A run that belongs on the remote workers joins their queue."""
+        store, run_pk = self._store, run.record.id
         with store.reading():
-            assigned = assignment_of(self.record.id)
+            assigned = assignment_of(run_pk)
         if assigned:
             from tipeline.features.runs.remote.requeue import offer
 
-            offer(store, self.record.id, fields)
+            offer(store, run_pk, how)
         else:
-            order = StartRun(str(store.home.root), store.vault.key, self.record.id, **fields)
-            self.supervisor(RunSupervisor(self.services, self.record.id, order, self.lock))
+            job = StartRun(str(store.home.root), store.vault.key, run_pk, how=how)
+            self.supervise(run, _LocalSupervisor(store, self.hooks, run, job, self._processes))
 
-    def supervisor(self, supervisor: RunSupervisor, **columns: Any) -> None:
-        """The lock is the drive's from now on."""
-        with self.services.store.writing():
-            running = RunRecord.update(status="running", **AFRESH, **columns)
-            running.where(RunRecord.id == self.record.id).execute()
-        self.services.processes.supervisor(self.record.identifier, supervisor)
-        self.supervised = True
-
-
-@contextmanager
-def lock_run(services: "Services", run: str) -> Iterator[LockedRun]:
-    held = LockedRun(services, *_locked(services, run))
-    try:
-        with services.store.reading():
-            held.record = RunRecord.get_by_id(held.record.id)
-        if held.record.status == "running":
-            from tipeline.features.runs.remote.requeue import abandoned
-
-            abandoned(services.store, held.record)
-            with services.store.reading():
-                held.record = RunRecord.get_by_id(held.record.id)
-        yield held
-    finally:
-        if not held.supervised:
-            held.lock.release()
+    def supervise(self, run: LockedRun, supervisor: RunSupervisor, **columns: Any) -> None:
+        """The lock is the supervisor's from now on."""
+        with self._store.writing():
+            lifecycle.start(run.record.id, **columns)
+        self._processes.supervise(run.record.identifier, supervisor)
+        run.supervised = True
 
 
-def _locked(services: "Services", run: str) -> tuple[RunRecord, BaseFileLock]:
-    give_up = time.monotonic() + _LETTING_GO_SECONDS
-    while True:
-        with services.store.reading():
-            found = find_run(run)
-        if lock := take_run(services.home, found.id):
-            return found, lock
-        if found.status == "running" or time.monotonic() > give_up:
-            raise RunBusy(f"The run {found.run_id} is at work just now.")
-        time.sleep(0.02)
+class _LocalSupervisor(RunSupervisor):
+    def __init__(
+        self, store: Store, hooks: SupervisorHooks, run: LockedRun, job: StartRun, processes: ProcessPool
+    ) -> None:
+        super().__init__(store, hooks, run, job)
+        self._processes = processes
+
+    def _take(self) -> SupervisedProcess:
+        return self._processes.take()
+
+    def _poll(self) -> None:
+        self._processes.replenish()  # Not sooner, since loading would slow this run's start.

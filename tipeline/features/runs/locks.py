@@ -7,21 +7,21 @@ from filelock import BaseFileLock, FileLock, Timeout
 from tipeline.db.home import Home
 
 _ORPHAN_SECONDS = 1.0
-"""A worker ends itself when it finds its parent gone."""
+"""A run's process ends itself when it finds its parent gone."""
 
 
 def supervisor_lock(home: Home, run_pk: int) -> BaseFileLock:
-    """Held by the process that started the worker, also while it replaces one that it had to kill."""
+    """Held by the process that started the run's process, also while it replaces one that it had to kill."""
     return FileLock(home.locks / f"{run_pk}.driver", thread_local=False)
 
 
 def process_lock(home: Home, run: int | str) -> BaseFileLock:
-    """Held by the worker, which may outlive its parent for a moment."""
+    """Held by the run's process, which may outlive its parent for a moment."""
     return FileLock(home.locks / f"{run}.worker", thread_local=False)
 
 
 def take_run(home: Home, run_pk: int) -> BaseFileLock | None:
-    """The driver's lock, held, if no process is at work on the run."""
+    """The supervisor's lock, held, if no process is at work on the run."""
     lock = supervisor_lock(home, run_pk)
     try:
         lock.acquire(0)

@@ -1,34 +1,28 @@
-"""The worker processes that this process has started."""
+"""The run processes that this process has started, with their supervisors."""
 
 import threading
 from collections import OrderedDict
-from typing import TYPE_CHECKING
 
 from tipeline.features.runs.process.handle import RunProcess
-
-if TYPE_CHECKING:
-    from tipeline.features.runs.supervisor import RunSupervisor
-    from tipeline.services import Services
+from tipeline.features.runs.supervisor import RunSupervisor
 
 _REMEMBERED = 50
 
 
 class ProcessPool:
-    def __init__(self, services: "Services") -> None:
-        self._services = services
+    def __init__(self) -> None:
         self._lock = threading.Lock()
         self._spare: RunProcess | None = None
         self._keeps_spare = self._closed = False
         self._supervisors: OrderedDict[str, RunSupervisor] = OrderedDict()
-        services.on_close(self._close)
 
     def keep_spare(self) -> None:
-        """Have a worker waiting from now on, so that a run's first step starts at once."""
+        """Have a process waiting from now on, so that a run's first step starts at once."""
         self._keeps_spare = True
         self.warm_up()
 
     def warm_up(self, started: RunProcess | None = None) -> None:
-        """Have a worker waiting for the next run: one that has been `started` already, or a new one."""
+        """Have a process waiting for the next run: one that has been `started` already, or a new one."""
         with self._lock:
             if self._spare is None and not self._closed:
                 self._spare = started or RunProcess()
@@ -37,7 +31,7 @@ class ProcessPool:
         with self._lock:
             return [run for run, supervisor in self._supervisors.items() if not supervisor.ended.is_set()]
 
-    def supervisor(self, run: str, supervisor: "RunSupervisor") -> None:
+    def supervise(self, run: str, supervisor: RunSupervisor) -> None:
         """Have it see the run through to its ending in the background."""
         with self._lock:
             self._supervisors[run] = supervisor
@@ -49,7 +43,7 @@ class ProcessPool:
                 supervisor.interrupt()
         supervisor.start()
 
-    def supervisor_of(self, run: str) -> "RunSupervisor | None":
+    def supervisor_of(self, run: str) -> RunSupervisor | None:
         with self._lock:
             return self._supervisors.get(run)
 
@@ -65,7 +59,7 @@ class ProcessPool:
         if self._keeps_spare:
             self.warm_up()
 
-    def _close(self) -> None:
+    def close(self) -> None:
         with self._lock:
             self._closed = True
             spare, self._spare, supervisors = self._spare, None, list(self._supervisors.values())

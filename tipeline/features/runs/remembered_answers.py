@@ -4,76 +4,74 @@ import codecs
 import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
 import msgspec
 
+from tipeline.db.database import Store
 from tipeline.db.sources import find_workflow, workflow_source
 from tipeline.engine.files.filesystem import Disk
 from tipeline.features.runs.history.snapshot import RunSnapshot
 from tipeline.features.runs.schemas import RunChoice, RunQuestion
-from tipeline.features.workflows.versions import save_version
+from tipeline.features.workflows.versions import read_draft, save_draft, save_version
 from tipeline.sdk import Row
 from tipeline.workflow.compile import compile_workflow
 from tipeline.workflow.identifiers import walk_steps
-from tipeline.workflow.model import Step, Workflow
+from tipeline.workflow.model import Catalog, Step, Workflow
 from tipeline.workflow.problems import InvalidWorkflow, UserError
 from tipeline.workflow.source import Document, Source, decode_text, read_source
 from tipeline.workflow.step_edits import merged, step_content, with_params
-
-if TYPE_CHECKING:
-    from tipeline.services import Services
 
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", b"": "utf-8"}
 _BY_HAND = "Answer without remembering, and change the step yourself."
 
 
-def remember(services: "Services", plan: RunSnapshot, question: RunQuestion, choice: RunChoice) -> None:
+def remember(store: Store, catalog: Catalog, snapshot: RunSnapshot, question: RunQuestion, choice: RunChoice) -> None:
     """Either the step has the choice's parameters afterwards, or this refuses and nothing has changed."""
     if not choice.params:
         raise UserError(f"The answer “{choice.label}” cannot be written into the step. Answer without remembering.")
-    store, installed = services.store, not Path(question.origin).is_absolute()
+    installed = not Path(question.origin).is_absolute()
     with store.writing():
         source = (
             workflow_source(store, find_workflow(question.origin)) if installed else read_source(Path(question.origin))
         )
-        step = _step_of(compile_workflow(source, services.catalog), question)
+        step = _step_of(compile_workflow(source, catalog), question)
         if step and merged(step.params, choice.params) == step.params:
             return
-        as_asked = (question.step_digest, plan.remembered.get(question.step_digest))
-        if step is None or _digest(services, step) not in as_asked:
+        as_asked = (question.step_digest, snapshot.remembered.get(question.step_digest))
+        if step is None or _digest(store, step) not in as_asked:
             raise UserError(f"The step “{question.step}” has been changed or removed since it asked. {_BY_HAND}")
         document = with_params(source.document, step.place, choice.params)
-        workflow = compile_workflow(msgspec.structs.replace(source, document=document), services.catalog)
+        workflow = compile_workflow(msgspec.structs.replace(source, document=document), catalog)
         if faults := [problem for problem in workflow.problems if problem.severity == "error"]:
             raise InvalidWorkflow(faults)
         if installed:
-            save_version(store, services.catalog, find_workflow(source.origin), workflow, f"Answered “{choice.label}”")
-            _follow_in_draft(services, source, step, choice.params)
+            save_version(store, catalog, find_workflow(source.origin), workflow, f"Answered “{choice.label}”")
+            _follow_in_draft(store, catalog, source, step, choice.params)
         else:
-            _edit_file(services, Path(source.origin), step.place, choice.params, document)
-        plan.remembered[question.step_digest] = _digest(services, _step_of(workflow, question) or step)
+            _edit_file(store, Path(source.origin), step.place, choice.params, document)
+        snapshot.remembered[question.step_digest] = _digest(store, _step_of(workflow, question) or step)
 
 
 def _step_of(workflow: Workflow, question: RunQuestion) -> Step | None:
     return next((step for step in workflow.steps() if step.identifier == question.step_id), None)
 
 
-def _digest(services: "Services", step: Step) -> str:
-    return services.store.vault.digest(step_content(step)).hex()
+def _digest(store: Store, step: Step) -> str:
+    return store.vault.digest(step_content(step)).hex()
 
 
-def _follow_in_draft(services: "Services", saved: Source, step: Step, changes: Row) -> None:
+def _follow_in_draft(store: Store, catalog: Catalog, saved: Source, step: Step, changes: Row) -> None:
     """Or saving the draft would lose the answer. A parameter that the draft has changed stays as it is there."""
-    draft = services.workflows.get(saved.origin).draft
+    task = find_workflow(saved.origin)
+    draft = read_draft(store, task)
     for place, drafted, _ in walk_steps(draft or {}):
         action, params = f"{drafted.get('group')}.{drafted.get('name')}", drafted.get("params") or {}
         if draft and (drafted.get("identifier"), action) == (step.identifier, step.action_name):
             untouched = {name: value for name, value in changes.items() if params.get(name) == step.params.get(name)}
-            services.workflows.save_draft(saved.origin, with_params(draft, place, untouched))
+            save_draft(store, catalog, task, with_params(draft, place, untouched))
 
 
-def _edit_file(services: "Services", path: Path, place: str, changes: Row, wanted: Document) -> None:
+def _edit_file(store: Store, path: Path, place: str, changes: Row, wanted: Document) -> None:
     from tipeline.workflow.yaml_edits import merge_into
     from tipeline.workflow.yaml_text import parse_yaml
 
@@ -89,7 +87,7 @@ def _edit_file(services: "Services", path: Path, place: str, changes: Row, wante
         raise UserError(f"{path} is read-only. {_BY_HAND}")
     mark = next(mark for mark in _MARKS if data.startswith(mark))
     try:
-        with TemporaryDirectory(dir=services.home.scratch) as folder:
+        with TemporaryDirectory(dir=store.home.scratch) as folder:
             (edited := Path(folder, path.name)).write_bytes(mark + text.encode(_MARKS[mark]))
             Disk().put(path, edited)
     except OSError as error:

@@ -4,20 +4,26 @@ import math
 
 from filelock import FileLock, Timeout
 
+from tipeline.db.database import Store
 from tipeline.db.errors import storage_errors
 from tipeline.db.models.base import now
-from tipeline.features.operations import Operations
 from tipeline.features.runs.history import retention
 from tipeline.features.runs.history.retention import Cleanup, Usage
+from tipeline.rpc import operation
 
 _SECONDS_AFTER_A_RUN = 1.0
 
 
-class Retention(Operations):
+class Retention:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    @operation("view")
     def usage(self) -> Usage:
         with storage_errors(self._store.home):
             return retention.usage(self._store)
 
+    @operation("admin")
     def apply(self) -> Cleanup:
         """Remove what is older or larger than the settings allow."""
         with storage_errors(self._store.home):

@@ -6,13 +6,10 @@ from typing import Any, ClassVar, Literal, TypeAlias
 import msgspec
 
 from tipeline.db.paging import Schema
+from tipeline.features.run_status import RunStatus
 
-RunStatus: TypeAlias = Literal[
-    "pending", "running", "paused", "success", "partial", "failed", "interrupted", "canceled"
-]
 ChangeKind: TypeAlias = Literal["create", "replace", "move", "delete", "external"]
 
-ACTIVE: tuple[RunStatus, ...] = ("pending", "running")
 PREVIEWED = "previewed"
 """The key of the stale question that a run asks when something has changed since its preview."""
 RESTORED = "restored"
@@ -186,14 +183,3 @@ class ApprovalRow(Schema):
     """Its key, which an answer names. The run's question has the same."""
 
     KEY_SHOWN: ClassVar[int] = 8
-
-
-class AlertRow(Schema):
-    id: int
-    title: str
-    message: str
-    level: str
-    count: int
-    workflow: str | None
-    run: str | None
-    updated_at: datetime

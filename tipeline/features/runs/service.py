@@ -1,7 +1,6 @@
 """Runs: starting, finding, canceling, resuming, retrying and undoing them."""
 
 import builtins
-import shutil
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,41 +9,53 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tipeline.db.models.assignments import assign_if_set_up, is_offered, take_messages
-from tipeline.db.models.base import now
+from tipeline.db.database import Store
+from tipeline.db.models.assignments import assign_if_set_up, take_messages
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.paging import PAGE_SIZE, Page, page_of
 from tipeline.db.sources import find_workflow, workflow_source
-from tipeline.features.operations import Operations
-from tipeline.features.runs import answers, previews, resume
-from tipeline.features.runs.approvals import open_requests
+from tipeline.features.run_status import ACTIVE, RunStatus
+from tipeline.features.runs import answers, lifecycle, resume, retry, undo
+from tipeline.features.runs.drafts import draft_of
 from tipeline.features.runs.history import lookup
 from tipeline.features.runs.history.changes import change_row
 from tipeline.features.runs.history.new_runs import record_run, runnable
 from tipeline.features.runs.history.recovery import has_unknown_outcome, record_interrupt
 from tipeline.features.runs.history.snapshot import RunSnapshot, ticks_of
-from tipeline.features.runs.launcher import RunBusy, lock_run
+from tipeline.features.runs.launcher import Launcher
+from tipeline.features.runs.locked_run import RunBusy, lock_run
+from tipeline.features.runs.process.messages import Continuation
+from tipeline.features.runs.process_pool import ProcessPool
 from tipeline.features.runs.requests import ResumeRequest, RunRequest
-from tipeline.features.runs.schemas import ACTIVE, ChangeRow, FailureRow, RunResult, RunStatus, RunSummary, Undone
+from tipeline.features.runs.schemas import ChangeRow, FailureRow, RunResult, RunSummary, Undone
+from tipeline.rpc import operation
 from tipeline.workflow.inputs import accept_inputs
+from tipeline.workflow.model import Catalog
 from tipeline.workflow.problems import UserError
 from tipeline.workflow.source import Source, read_source
 from tipeline.workflow.variables import Variable
 
 
-class Runs(Operations):
-    def start(self, request: RunRequest) -> RunSummary:
-        run = self.create(request).identifier
+class Runs:
+    def __init__(self, store: Store, catalog: Catalog, processes: ProcessPool, launcher: Launcher) -> None:
+        self._store = store
+        self._catalog = catalog
+        self._processes = processes
+        self._launcher = launcher
+
+    @operation("run", secrets="required")
+    def start(self, request: RunRequest, *, actor: str | None = None) -> RunSummary:
+        run = self.create(request, actor=actor).identifier
         self.launch(run)
         return self.summary(run)
 
-    def create(self, request: RunRequest) -> RunSummary:
+    def create(self, request: RunRequest, *, actor: str | None = None) -> RunSummary:
         """Check the workflow and its inputs, and put the run on record as pending."""
-        gathered = runnable(self._store, self._services.catalog, self._source(request))
+        gathered = runnable(self._store, self._catalog, self._source(request))
         inputs = accept_inputs(gathered.main, request.inputs, Path(request.base) if request.base else None)
         scheduled = request.scheduled_for.isoformat() if request.scheduled_for else None
         until = request.until if request.preview else None
-        plan = RunSnapshot(
+        snapshot = RunSnapshot(
             gathered.bundle,
             inputs,
             request.cache,
@@ -54,14 +65,20 @@ class Runs(Operations):
             until,
             request.breakpoints,
         )
-        plan.hidden = request.hidden
+        snapshot.hidden = request.hidden
         if request.answered_in:
-            plan.chosen = answers.given_in(self._services, request.answered_in)
+            snapshot.chosen = answers.given_in(self._store, request.answered_in)
         with self._store.writing():
             if request.document is not None and gathered.main.source.installed:
-                plan.draft_of = previews.draft_of(self._store, gathered.main.source)
+                snapshot.draft_of = draft_of(self._store, gathered.main.source)
             record = record_run(
-                self._store, self._services.catalog, plan, gathered.main, request.trigger, preview=request.preview
+                self._store,
+                self._catalog,
+                snapshot,
+                gathered.main,
+                request.trigger,
+                preview=request.preview,
+                actor=actor,
             )
             if request.task and request.document is None and request.breakpoints is None:
                 assign_if_set_up(self._store, record.id, gathered.main.details)
@@ -69,12 +86,7 @@ class Runs(Operations):
 
     def launch(self, run: str) -> None:
         """Start a pending run, unless another process has."""
-        with suppress(RunBusy), lock_run(self._services, run) as held:
-            with self._store.writing():
-                unstarted = (RunRecord.id == held.record.id) & (RunRecord.status == "pending") & ~is_offered()
-                starts = RunRecord.update(started_at=now()).where(unstarted).execute()
-            if starts:
-                held.launch()
+        self._launcher.launch_pending(run)
 
     def wait(self, run: str, seconds: float | None = None) -> RunResult:
         """Until the run has ended or needs a person, but no longer than `seconds`."""
@@ -85,34 +97,39 @@ class Runs(Operations):
                 break
         return self.get(identifier)
 
+    @operation("view")
     def has_ended(self, identifier: str, seconds: float = 0) -> bool:
         """Waits up to `seconds` for it."""
-        supervisor = self._services.processes.supervisor_of(identifier)
+        supervisor = self._processes.supervisor_of(identifier)
         if supervisor and not supervisor.ended.is_set() and not supervisor.ended.wait(seconds):
             return False
         if supervisor and supervisor.fault:
             raise UserError(f"{supervisor.fault} The run has stopped, and can be resumed.")
         with suppress(RunBusy):
             if self.summary(identifier).status != "pending":
-                with lock_run(self._services, identifier) as held:
+                with lock_run(self._store, identifier) as held:
                     return held.record.state not in ACTIVE
         time.sleep(seconds)
         return False
 
+    @operation("run", repeatable=True)
     def messages(self, run: str) -> builtins.list[str]:
         """What a run that was started here, or is on a worker, has said since this was last asked."""
-        supervisor = self._services.processes.supervisor_of(run)
-        said = [supervisor.said.popleft() for _ in range(len(supervisor.said))] if supervisor else []
-        return said or take_messages(self._store, run)
+        supervisor = self._processes.supervisor_of(run)
+        log_lines = [supervisor.log_lines.popleft() for _ in range(len(supervisor.log_lines))] if supervisor else []
+        return log_lines or take_messages(self._store, run)
 
+    @operation("view")
     def summary(self, run: str) -> RunSummary:
         with self._store.reading():
             return lookup.summary_of(lookup.find_run(run).id)
 
+    @operation("view")
     def get(self, run: str) -> RunResult:
         with self._store.reading():
             return lookup.result_of(self._store, lookup.find_run(run))
 
+    @operation("view")
     def list(
         self,
         task: str | None = None,
@@ -134,14 +151,17 @@ class Runs(Operations):
                 query = query.where(RunRecord.started_at >= since)
             return Page(lookup.summaries(query.offset(offset).limit(limit)), query.count(), offset)
 
+    @operation("view")
     def failures(self, run: str, offset: int = 0, limit: int = PAGE_SIZE) -> Page[FailureRow]:
         with self._store.reading():
             return page_of(lookup.failures_of(lookup.find_run(run)), lookup.failure_row, offset, limit)
 
+    @operation("view")
     def changes(self, run: str, offset: int = 0, limit: int = PAGE_SIZE) -> Page[ChangeRow]:
         with self._store.reading():
             return page_of(lookup.changes_of(lookup.find_run(run)), partial(change_row, self._store), offset, limit)
 
+    @operation("run")
     def cancel(self, run: str, at_once: bool = False) -> None:
         """Stop the run after its Finally or, `at_once`, without. It may be at work in another process."""
         from tipeline.features.runs.history.endings import close_run
@@ -150,9 +170,8 @@ class Runs(Operations):
             found = lookup.find_run(run)
             if found.status not in (*ACTIVE, "paused"):
                 raise UserError(f"The run {found.run_id} has already ended.")
-            wish = max(found.cancel_requested, 2 if at_once else 1)
-            RunRecord.update(cancel_requested=wish).where(RunRecord.id == found.id).execute()
-        with suppress(RunBusy), lock_run(self._services, found.identifier) as held:
+            lifecycle.request_cancel(found, at_once=at_once)
+        with suppress(RunBusy), lock_run(self._store, found.identifier) as held:
             record = held.record
             if record.status not in ("pending", "paused"):
                 return
@@ -165,59 +184,60 @@ class Runs(Operations):
             elif record.status == "paused" or not found.cancel_requested:
                 record_interrupt(self._store, record.id, {"cancel": True})
                 # Files that could not be put back must not keep the run from ending.
-                held.launch(question_kind="stale", question_key="unfinished", answer="skip")
+                self._launcher.launch(
+                    held, Continuation(question_kind="stale", question_key="unfinished", answer="skip")
+                )
 
-    def resume(self, run: str, request: ResumeRequest | None = None) -> RunSummary:
+    @operation("run")
+    def resume(self, run: str, request: ResumeRequest | None = None, *, actor: str | None = None) -> RunSummary:
         """Go on with the same run, from where it stopped. A preview that has asked is followed by a new one."""
-        return self.summary(resume.resume(self._services, run, request or ResumeRequest()))
+        return self.summary(
+            resume.resume(self._store, self._catalog, self._launcher, run, request or ResumeRequest(), actor=actor)
+        )
 
-    def resume_and_remember(self, run: str, request: ResumeRequest) -> RunSummary:
+    @operation("admin")
+    def resume_and_remember(self, run: str, request: ResumeRequest, *, actor: str | None = None) -> RunSummary:
         """As `resume`, and the choice is written into the step that asked, so that no later run asks."""
-        return self.summary(resume.resume(self._services, run, request, remember=True))
+        return self.summary(
+            resume.resume(self._store, self._catalog, self._launcher, run, request, remember=True, actor=actor)
+        )
 
+    @operation("view")
     def variables_to_correct(self, run: str) -> builtins.list[Variable]:
         """Those of the workflow that can be set, each with the value it was given, unless that is secret."""
-        return resume.variables_to_correct(self._services, run)
+        return resume.variables_to_correct(self._store, self._catalog, run)
 
+    @operation("run")
     def retry(
-        self, run: str, inputs: dict[str, Any] | None = None, accept_labels: bool = False, base: str | None = None
+        self,
+        run: str,
+        inputs: dict[str, Any] | None = None,
+        accept_labels: bool = False,
+        base: str | None = None,
+        *,
+        actor: str | None = None,
     ) -> RunSummary:
         """Start a new run that does what this one left undone, on the current workflow and freshly read data."""
-        return self.summary(resume.retry(self._services, run, inputs or {}, accept_labels, base))
+        return self.summary(
+            retry.retry(self._store, self._catalog, self._launcher, run, inputs or {}, accept_labels, base, actor=actor)
+        )
 
+    @operation("run")
     def undo(self, run: str) -> Undone:
-        return resume.undo(self._services, run)
+        return undo.undo(self._store, run)
 
+    @operation("run")
     def dismiss(self, run: str) -> None:
         """Take it off the list of what needs the user."""
         with self._store.writing():
-            RunRecord.update(dismissed_at=now()).where(RunRecord.id == lookup.find_run(run).id).execute()
+            lifecycle.dismiss([lookup.find_run(run).id])
 
+    @operation("view")
     def safe_to_resume(self, run: str) -> bool:
         with self._store.reading():
             record = lookup.find_run(run)
             resumable = record.state == "interrupted" and lookup.can_resume(record)
             return resumable and not has_unknown_outcome(record.id)
-
-    def close_interrupted(self) -> None:
-        """Close the runs that are marked as running although no process is at work on them."""
-        with self._store.reading():
-            running = builtins.list(
-                RunRecord.select(RunRecord.id, RunRecord.identifier).where(RunRecord.status == "running")
-            )
-        for record in running:
-            with suppress(RunBusy), lock_run(self._services, record.identifier):
-                shutil.rmtree(self._services.home.scratch_of(record.id), ignore_errors=True)
-
-    def tend(self) -> None:
-        """Close interrupted runs, and go on with those whose time for an approval is up."""
-        self.close_interrupted()
-        self._services.assignments.note_long_waits()
-        with self._store.reading():
-            overdue = [row.pipeline.identifier for row in open_requests() if row.expires_at and row.expires_at <= now()]
-        for run in overdue:
-            with suppress(UserError):  # Another process got there first.
-                self.resume(run)
 
     def _source(self, request: RunRequest) -> Source:
         if request.file:

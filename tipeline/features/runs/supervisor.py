@@ -1,30 +1,32 @@
-"""Watches over one run's worker: passes on a cancel, enforces deadlines, and closes the run if the worker dies."""
+"""Watches one run's process: passes on a cancel, enforces deadlines, and closes the run if the process dies."""
 
 import math
 import queue
 import shutil
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Protocol
+from dataclasses import dataclass
+from typing import Protocol
 
 import msgspec
-from filelock import BaseFileLock
 
+from tipeline.db.database import Store
 from tipeline.db.errors import StorageError
 from tipeline.db.models.runs import RunRecord
 from tipeline.engine.control_flow import ErrorInfo
+from tipeline.features.runs import lifecycle
+from tipeline.features.runs.locked_run import LockedRun
 from tipeline.features.runs.locks import remove_lock_files
 from tipeline.features.runs.process import messages
 from tipeline.features.runs.requests import Halt
 from tipeline.sdk import Row
 
-if TYPE_CHECKING:
-    from tipeline.services import Services
-
 GRACE_SECONDS = 2.0
-"""How long a step may ignore a cancel or a deadline before its worker is killed."""
+"""How long a step may ignore a cancel or a deadline before its process is killed."""
 FINALLY_SECONDS = 60.0
 """How long Finally may take after a cancel."""
 _POLL_SECONDS = 0.1
@@ -33,25 +35,32 @@ _POLL_SECONDS = 0.1
 class SupervisedProcess(Protocol):
     @property
     def inbox(self) -> "queue.SimpleQueue[messages.ToParent | None]":
-        """Ends with None when the worker has ended."""
+        """Ends with None when the process has ended."""
 
     def send(self, message: messages.Message) -> None: ...
     def end(self) -> None: ...
 
 
-class RunSupervisor(threading.Thread):
-    def __init__(self, services: "Services", run_pk: int, order: messages.StartRun, lock: BaseFileLock) -> None:
+@dataclass(frozen=True)
+class SupervisorHooks:
+    child_created: Callable[[str], object]
+    """Gets the identifier of a pending run that this run has put on record."""
+    finished: Callable[[], object]
+
+
+class RunSupervisor(threading.Thread, ABC):
+    def __init__(self, store: Store, hooks: SupervisorHooks, run: LockedRun, job: messages.StartRun) -> None:
         super().__init__(name="supervisor", daemon=True)
         self.ended = threading.Event()
-        self.said: deque[str] = deque(maxlen=10_000)
+        self.log_lines: deque[str] = deque(maxlen=10_000)
         self.halt: Halt | None = None
         self.fault: str | None = None
         """Why the run's ending could not be recorded."""
         self.worker: SupervisedProcess | None = None
-        self._services = services
-        self._order = order
-        self._id = run_pk
-        self._lock = lock
+        self._store, self._hooks = store, hooks
+        self._job = job
+        self._id = run.record.id
+        self._lock = run.lock
         self._cause = ""
         self._interrupted = False
         self._cancel_by = self._expires_at = math.inf
@@ -68,63 +77,65 @@ class RunSupervisor(threading.Thread):
 
     def run(self) -> None:
         try:
-            while verdict := self._watch():
+            while interrupt_event := self._watch():
                 from tipeline.features.runs.history.recovery import record_interrupt
 
-                record_interrupt(self._services.store, self._id, verdict)
-                self._order = messages.StartRun(self._order.home, self._order.key, self._order.run, self._order.title)
+                record_interrupt(self._store, self._id, interrupt_event)
+                self._job = msgspec.structs.replace(self._job, how=messages.Continuation())
             self._close()
         except StorageError as fault:
             self.fault = self.fault or str(fault)
         finally:
-            shutil.rmtree(self._services.home.scratch_of(self._id), ignore_errors=True)
+            shutil.rmtree(self._store.home.scratch_of(self._id), ignore_errors=True)
             self._lock.release()
             try:
                 with suppress(StorageError):  # It is no fault of this run, and the next pass tries again.
-                    self._services.retention.apply_if_due()
+                    self._hooks.finished()
             finally:
                 self.ended.set()
 
+    @abstractmethod
     def _take(self) -> SupervisedProcess:
-        return self._services.processes.take()
+        """A process that waits for its job."""
 
-    def _between_looks(self) -> None:
-        self._services.processes.replenish()  # Not sooner, since loading would slow this run's start.
+    @abstractmethod
+    def _poll(self) -> None:
+        """Called several times a second while the run is under way, and once when its process has ended."""
 
     def _watch(self) -> Row | None:
-        """Until the worker has ended. If it had to be killed, returns what the next one is to meet in its place."""
+        """Until the process has ended. If it had to be killed, returns what the next one is to meet in its place."""
         self.worker = worker = self._take()
         self._expires_at, next_look = math.inf, time.monotonic() + _POLL_SECONDS
         try:
-            worker.send(self._order)
+            worker.send(self._job)
             while not self._interrupted:
                 try:
                     if (message := worker.inbox.get(timeout=_POLL_SECONDS)) is None:
                         break
-                    self._hear(message)
+                    self._receive(message)
                 except queue.Empty:
                     pass
                 if (moment := time.monotonic()) < next_look:
                     continue
                 next_look = moment + _POLL_SECONDS
-                self._between_looks()
-                if self._heed_cancel(worker) or (moment > self._cancel_by and self._canceling):
+                self._poll()
+                if self._pass_on_cancel(worker) or (moment > self._cancel_by and self._canceling):
                     break
                 if moment > self._cancel_by:
-                    self._hear(messages.Canceling())
+                    self._receive(messages.Canceling())
                     return {"cancel": True}
                 if moment > self._expires_at and worker.inbox.empty():
                     return {"expire": self._expiring}
         finally:
             self.halt = None
             worker.end()
-            self._between_looks()
+            self._poll()
         return None
 
-    def _hear(self, message: messages.ToParent) -> None:
+    def _receive(self, message: messages.ToParent) -> None:
         match message:
             case messages.LogLine(text):
-                self.said.append(text)
+                self.log_lines.append(text)
             case messages.Deadline(owner, seconds):
                 self._expiring = owner
                 self._expires_at = math.inf if owner is None else time.monotonic() + seconds + GRACE_SECONDS
@@ -133,26 +144,26 @@ class RunSupervisor(threading.Thread):
             case messages.BreakpointHit(halt):
                 self._show(msgspec.convert(halt, Halt))
             case messages.Started(run):
-                self._services.runs.launch(run)
+                self._hooks.child_created(run)
             case messages.FatalError(reason, cause):
                 self.fault, self._cause = reason, cause
 
     def _show(self, halt: Halt | None) -> None:
         self.halt = halt
-        with self._services.store.writing():  # For the change notice.
+        with self._store.writing():  # For the change notice.
             RunRecord.update(current_step=RunRecord.current_step).where(RunRecord.id == self._id).execute()
 
-    def _heed_cancel(self, worker: SupervisedProcess) -> bool:
+    def _pass_on_cancel(self, worker: SupervisedProcess) -> bool:
         """Whether the run is to end at once. A cancel comes through the database, from any process."""
-        with self._services.store.reading():
+        with self._store.reading():
             wish = RunRecord.select(RunRecord.cancel_requested).where(RunRecord.id == self._id).scalar()
         if wish and self._cancel_by == math.inf:
             self._cancel_by = time.monotonic() + GRACE_SECONDS
             worker.send(messages.Cancel())
-        return bool(wish == 2)
+        return bool(wish == lifecycle.STOP_AT_ONCE)
 
     def _close(self) -> None:
-        store = self._services.store
+        store = self._store
         with store.reading():
             record = RunRecord.get_or_none(RunRecord.id == self._id)
         if record and record.status == "running":
@@ -161,13 +172,13 @@ class RunSupervisor(threading.Thread):
 
                 close_run(store, self._id, "canceled")
             else:
-                self._break_off(record)
+                self._close_interrupted(record)
         elif record is None or record.status == "completed" or record.preview:
-            remove_lock_files(self._services.home, self._id)
+            remove_lock_files(self._store.home, self._id)
         self.fault = None
 
-    def _break_off(self, record: RunRecord) -> None:
+    def _close_interrupted(self, record: RunRecord) -> None:
         from tipeline.features.runs.history.endings import INTERRUPTED, close_interrupted
 
         stopped = self.fault and ErrorInfo(self.fault, self._cause, "Then resume the run.")
-        close_interrupted(self._services.store, record.id, stopped or INTERRUPTED)
+        close_interrupted(self._store, record.id, stopped or INTERRUPTED)

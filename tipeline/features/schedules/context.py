@@ -19,7 +19,7 @@ class Runner(Protocol):
     def create(
         self, task: str, inputs: Row, trigger: str, event: Row | None, scheduled_for: datetime | None, day: date | None
     ) -> str:
-        """Add a pending run within the caller's transaction, and give its identifier. May raise a Refusal."""
+        """Add a pending run within the caller's transaction, and give its identifier. May raise a UserError."""
 
     def launch_pending(self) -> None: ...
 

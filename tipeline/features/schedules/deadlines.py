@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.models.schedules import Schedule, ScheduleBase, Slot
-from tipeline.features.runs.schemas import ACTIVE
+from tipeline.features.run_status import ACTIVE
 from tipeline.features.schedules.context import SchedulerContext
 from tipeline.features.schedules.repository import TABLES, select_plans
 from tipeline.features.schedules.zones import fixed_moment

@@ -1,36 +1,37 @@
-"""How schedules and triggers, which lie below Core, start runs and raise alerts."""
+"""How schedules and triggers start runs and raise alerts."""
 
 import logging
 import threading
 from datetime import date, datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from peewee import fn
 
+from tipeline.db.database import Store
 from tipeline.db.models.assignments import is_offered
 from tipeline.db.models.base import now
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.models.schedules import Slot
 from tipeline.db.settings import read_setting
+from tipeline.features.alerts.service import AlertService
 from tipeline.features.runs.requests import RunRequest
+from tipeline.features.runs.service import Runs
 from tipeline.sdk import Row
 from tipeline.workflow.problems import UserError
-
-if TYPE_CHECKING:
-    from tipeline.services import Services
 
 MOST_RESUMES = 3
 
 _LEFT_TO_ITS_STARTER = timedelta(seconds=5)
-"""Whoever else has made a pending run is about to launch it, and may want to drive it."""
+"""Whoever else has made a pending run is about to launch it, and may want to supervise it."""
 
 logger = logging.getLogger(__name__)
 
 
 class RunQueue:
-    def __init__(self, services: "Services") -> None:
-        self._services = services
+    def __init__(self, store: Store, alerts: AlertService, runs: Runs) -> None:
+        self._store = store
+        self._alerts = alerts
+        self._runs = runs
         self._launching = threading.Lock()
 
     def create(
@@ -39,11 +40,11 @@ class RunQueue:
         request = RunRequest(
             task=task, inputs=inputs, trigger=trigger, trigger_data=event, scheduled_for=scheduled_for, day=day
         )
-        return self._services.runs.create(request).identifier
+        return self._runs.create(request).identifier
 
     def launch_pending(self) -> None:
         """Pending runs are the queue. The oldest go first, as far as the limit on simultaneous runs allows."""
-        store = self._services.store
+        store = self._store
         with self._launching:
             with store.reading():
                 has_slot = fn.EXISTS(Slot.select().where(Slot.run == RunRecord.identifier))
@@ -57,11 +58,11 @@ class RunQueue:
                 here = RunRecord.select().where(RunRecord.status == "running", ~is_offered())
                 room = read_setting(store, "maxRuns") - here.count()
             for run in runs[: max(room, 0)]:
-                self._services.runs.launch(run)
+                self._runs.launch(run)
 
     def resume_interrupted(self) -> None:
         """Scheduled runs go on by themselves when that is safe. The others are left for a person."""
-        store, pipelines = self._services.store, self._services.runs
+        store, pipelines = self._store, self._runs
         with store.reading():
             interrupted = RunRecord.select(RunRecord.identifier).where(
                 RunRecord.status == "failed",
@@ -82,14 +83,14 @@ class RunQueue:
 
     def has_written(self, run: str, path: Path) -> bool:
         offset = 0
-        while rows := self._services.runs.changes(run, offset, 1000).rows:
+        while rows := self._runs.changes(run, offset, 1000).rows:
             if any(row.kind in ("create", "replace", "move") and Path(row.target) == path for row in rows):
                 return True
             offset += len(rows)
         return False
 
     def raise_alert(self, key: str, title: str, message: str, workflow: str) -> None:
-        self._services.alerts.raise_(key, title, message, workflow=workflow)
+        self._alerts.raise_(key, title, message, workflow=workflow)
 
     def resolve_alert(self, key: str) -> None:
-        self._services.alerts.resolve(key)
+        self._alerts.resolve(key)

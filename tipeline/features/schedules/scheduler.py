@@ -39,7 +39,7 @@ class Scheduler:
         for listener in self._listeners.values():
             listener.stir()
 
-    def go_round(self) -> None:
+    def tick(self) -> None:
         """Call it every few seconds. It catches up after sleep, and on whatever the alarm failed to do."""
         self._alarm.look_at_clock()
         release_waiting(self._context)

@@ -4,7 +4,7 @@ from datetime import date, datetime
 from typing import Any, Literal, TypeAlias
 
 from tipeline.db.paging import Schema
-from tipeline.features.runs.schemas import RunStatus
+from tipeline.features.run_status import RunStatus
 
 Missed: TypeAlias = Literal["once", "all", "skip"]
 Overlap: TypeAlias = Literal["skip", "queue", "allow"]
@@ -65,7 +65,7 @@ class MailWatch(_When, tag="mail"):
 
 
 class Webhook(_When, tag="webhook"):
-    """Its secret address is made by `core.webhooks`."""
+    """Its secret address is made by `services.webhooks`."""
 
 
 When: TypeAlias = Timing | Watch | Following | MailWatch | Webhook

@@ -4,18 +4,19 @@ import builtins
 from datetime import date, datetime, timedelta
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
 
+from tipeline.db.database import Store
 from tipeline.db.models.base import now
 from tipeline.db.models.schedules import Schedule, ScheduleBase, Slot
 from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.db.paging import PAGE_SIZE, Page, page_of
 from tipeline.db.sources import find_workflow, workflow_source, working_folder
-from tipeline.features.operations import Operations
+from tipeline.features.runs.requests import RunRequest
 from tipeline.features.runs.schemas import RunSummary
+from tipeline.features.runs.service import Runs
 from tipeline.features.schedules import rows, saving, workdays
 from tipeline.features.schedules.context import SchedulerContext
 from tipeline.features.schedules.description import describe
@@ -43,22 +44,24 @@ from tipeline.features.schedules.slots import record_run_by_hand
 from tipeline.features.schedules.timing import Times, checked
 from tipeline.features.schedules.triggers import KINDS
 from tipeline.features.schedules.zones import in_utc, zone_name, zone_names
+from tipeline.rpc import operation
 from tipeline.workflow.compile import compile_workflow
+from tipeline.workflow.model import Catalog
 from tipeline.workflow.problems import UserError
-
-if TYPE_CHECKING:
-    from tipeline.services import Services
 
 MOST_PREVIEWED = 10_000
 
 
-class Schedules(Operations):
+class Schedules:
     """`schedule` is a schedule's identifier, or the identifier or name of a workflow that has only one."""
 
-    def __init__(self, services: "Services") -> None:
-        super().__init__(services)
-        self._context = SchedulerContext(services.store, RunQueue(services), now)
+    def __init__(self, store: Store, catalog: Catalog, runs: Runs, run_queue: RunQueue) -> None:
+        self._store = store
+        self._catalog = catalog
+        self._runs = runs
+        self._context = SchedulerContext(store, run_queue, now)
 
+    @operation("view")
     def list(self, task: str | None = None, offset: int = 0, limit: int = PAGE_SIZE) -> Page[ScheduleRow]:
         """By the workflow's name. Those of workflows in the Trash are left out."""
         with self._store.reading():
@@ -68,16 +71,19 @@ class Schedules(Operations):
             shown = [rows.schedule_row(self._store, plan) for plan in plans[offset : offset + limit]]
         return Page(shown, len(plans), offset)
 
+    @operation("view")
     def get(self, schedule: str) -> ScheduleRow:
         with self._store.reading():
             return rows.schedule_row(self._store, _find(schedule))
 
+    @operation("view")
     def of_run(self, run: str) -> ScheduleRow | None:
         """The one that started the run, if it is still there."""
         with self._store.reading():
             slot = Slot.get_or_none(Slot.run == run)
             return rows.schedule_row(self._store, plan) if slot and (plan := find_plan(slot.plan)) else None
 
+    @operation("view")
     def upcoming(self, limit: int = 5) -> builtins.list[Upcoming]:
         """The next time of each schedule, soonest first."""
         with self._store.reading():
@@ -86,11 +92,13 @@ class Schedules(Operations):
                 for row in rows.live_schedules().order_by(Schedule.next_due).limit(limit)
             ]
 
+    @operation("view")
     def slots(self, schedule: str, offset: int = 0, limit: int = PAGE_SIZE) -> Page[SlotRow]:
         """Newest first."""
         with self._store.reading():
             return page_of(rows.slots_of(_find(schedule)), rows.slot_row, offset, limit)
 
+    @operation("view")
     def week(self, first: date, zone: str = "") -> builtins.list[DayEntry]:
         """What happened and what is to come in seven days, in order of time."""
         days, where = [first + timedelta(days=number) for number in range(7)], ZoneInfo(zone_name(zone))
@@ -100,6 +108,7 @@ class Schedules(Operations):
         entries += (entry for schedule in schedules for entry in rows.coming_entries(schedule, first, days[-1], where))
         return sorted(entries, key=lambda entry: (entry.at, entry.workflow))
 
+    @operation("admin", secrets="required")
     def save(self, request: ScheduleRequest) -> ScheduleRow:
         """Adds one, unless the request has an identifier. A secret input that is left empty keeps its value."""
         if not isinstance(request.when, Timing):
@@ -108,12 +117,13 @@ class Schedules(Operations):
             KINDS[request.when.kind].reach(request.when, base)
         with self._store.writing():
             task = find_workflow(request.task)
-            workflow = compile_workflow(workflow_source(self._store, task), self._services.catalog)
+            workflow = compile_workflow(workflow_source(self._store, task), self._catalog)
             old = _find(request.identifier) if request.identifier else None
             if old and old.task.id != task.id:
                 raise UserError(f"That schedule belongs to “{old.task.name}”.")
             return rows.schedule_row(self._store, saving.save(self._context, request, task, workflow, old))
 
+    @operation("admin", secrets="required")
     def set(self, request: ScheduleRequest) -> ScheduleRow:
         """Like `save`, but replaces the workflow's schedule of the same kind. `task` may also name a schedule."""
         with self._store.reading():
@@ -122,12 +132,15 @@ class Schedules(Operations):
             same = [named] if named else [plan for plan in plans_of(task) if when_of(plan).kind == request.when.kind]
         return self.save(replace(request, task=task.identifier, identifier=_only(same).identifier if same else None))
 
+    @operation("admin")
     def pause(self, schedule: str) -> ScheduleRow:
         return self._turn(schedule, on=False)
 
+    @operation("admin")
     def resume(self, schedule: str) -> ScheduleRow:
         return self._turn(schedule, on=True)
 
+    @operation("admin")
     def remove(self, schedule: str) -> ScheduleRow:
         """Its slots go with it, and its runs stay."""
         with self._store.writing():
@@ -135,17 +148,18 @@ class Schedules(Operations):
             saving.remove(self._context, plan)
         return row
 
-    def run_now(self, schedule: str) -> RunSummary:
+    @operation("run")
+    def run_now(self, schedule: str, *, actor: str | None = None) -> RunSummary:
         """With the schedule's inputs. While it runs, it holds up the schedule as any of its runs does."""
         with self._store.writing():
             plan = _find(schedule)
-            run = self._context.runner.create(
-                plan.task.identifier, inputs_of(self._store, plan), "manual", None, None, None
-            )
+            request = RunRequest(plan.task.identifier, inputs=inputs_of(self._store, plan))
+            run = self._runs.create(request, actor=actor).identifier
             record_run_by_hand(self._context, plan, run)
-        self._services.runs.launch(run)
-        return self._services.runs.get(run).summary
+        self._runs.launch(run)
+        return self._runs.get(run).summary
 
+    @operation("view")
     def preview(self, timing: Timing, after: datetime | None = None, count: int = 5) -> Preview:
         """The timing in words, with its next times. An interval without a start counts from `after`."""
         if not 1 <= count <= MOST_PREVIEWED:
@@ -154,17 +168,21 @@ class Schedules(Operations):
         timing = checked(timing, moment)
         return Preview(timing, describe(timing), builtins.list(islice(Times(timing).following(moment), count)))
 
+    @operation("view")
     def read_words(self, words: str, zone: str = "", after: datetime | None = None) -> Timing:
         return read_words(words, zone, _moment(after, zone))
 
+    @operation("view")
     def read_moment(self, text: str, zone: str = "", after: datetime | None = None) -> datetime:
         """ISO 8601, or words such as "tomorrow at 8". Without an offset, it is meant in the schedule's zone."""
         return read_moment(text, zone, _moment(after, zone))
 
+    @operation("view")
     def zones(self) -> builtins.list[str]:
         """This computer's first."""
         return builtins.list(dict.fromkeys([zone_name(""), *zone_names()]))
 
+    @operation("view")
     def places(self, country: str = "") -> dict[str, str]:
         """Names by code: of the countries whose holidays are known, or of one's regions."""
         return workdays.regions(workdays.place_code(country)) if country else workdays.countries()

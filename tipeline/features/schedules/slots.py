@@ -8,7 +8,7 @@ from peewee import fn
 
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.models.schedules import Schedule, ScheduleBase, Slot, Trigger
-from tipeline.features.runs.schemas import ACTIVE
+from tipeline.features.run_status import ACTIVE
 from tipeline.features.schedules.context import SchedulerContext
 from tipeline.features.schedules.repository import find_plan, inputs_of, is_spent, refuse_draft
 from tipeline.sdk import Row

@@ -1,26 +1,24 @@
 """The secret addresses of webhook triggers, and the calls to them."""
 
 import secrets
-from typing import TYPE_CHECKING
 
+from tipeline.db.database import Store
 from tipeline.db.models.base import now
 from tipeline.db.models.machines import WebhookAddress, digest_of
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.models.schedules import Slot, Trigger
 from tipeline.features.machines.endpoints import API
-from tipeline.features.operations import Operations
 from tipeline.features.schedules.context import SchedulerContext
 from tipeline.features.schedules.repository import select_plans
 from tipeline.features.schedules.rows import slot_row, slots_of
 from tipeline.features.schedules.run_queue import RunQueue
 from tipeline.features.schedules.schemas import SlotRow, Webhook
+from tipeline.features.schedules.service import Schedules
 from tipeline.features.schedules.slots import Occasion, admit
+from tipeline.rpc import operation
 from tipeline.sdk import Row
 from tipeline.workflow.identifiers import new_identifier
 from tipeline.workflow.problems import UserError
-
-if TYPE_CHECKING:
-    from tipeline.services import Services
 
 MOST_WAITING = 1000
 
@@ -33,11 +31,13 @@ class Flooded(UserError):
     pass
 
 
-class Webhooks(Operations):
-    def __init__(self, services: "Services") -> None:
-        super().__init__(services)
-        self._context = SchedulerContext(services.store, RunQueue(services), now)
+class Webhooks:
+    def __init__(self, store: Store, run_queue: RunQueue, schedules: Schedules) -> None:
+        self._store = store
+        self._schedules = schedules
+        self._context = SchedulerContext(store, run_queue, now)
 
+    @operation("admin")
     def new_address(self, schedule: str, only_first: bool = False) -> str | None:
         """The path on the server, this one time: only a hash is kept. The earlier address stops working.
 
@@ -45,7 +45,7 @@ class Webhooks(Operations):
         """
         secret = secrets.token_hex(24)
         with self._store.writing():
-            row = self._services.schedules.get(schedule)
+            row = self._schedules.get(schedule)
             if not isinstance(row.when, Webhook):
                 raise UserError(f"That schedule of “{row.workflow}” is not a webhook.")
             trigger = Trigger.get(Trigger.identifier == row.identifier)

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from tipeline.db.database import Store
 from tipeline.db.paging import Schema
 from tipeline.db.settings import SETTINGS, Setting, read_setting, write_setting
-from tipeline.features.operations import Operations
+from tipeline.rpc import operation
 
 
 class SettingRow(Schema):
@@ -12,15 +13,21 @@ class SettingRow(Schema):
     value: Any
 
 
-class Settings(Operations):
+class Settings:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    @operation("view")
     def list(self) -> list[SettingRow]:
         """Those that a person can change, in the order in which to show them."""
         with self._store.reading():
             return [SettingRow(setting, self.get(key)) for key, setting in SETTINGS.items() if setting.section]
 
+    @operation("view")
     def get(self, key: str) -> Any:
         return read_setting(self._store, key)
 
+    @operation("admin")
     def set(self, key: str, value: Any) -> Any:
         """Gives the value as it was stored. None goes back to the default."""
         write_setting(self._store, key, value)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -14,20 +14,18 @@ from tipeline.connectors.oauth.sign_in import SignIn
 from tipeline.connectors.oauth.tokens import Client
 from tipeline.connectors.servers import to_host
 from tipeline.db.accounts import StoredAccounts
+from tipeline.db.database import Store
 from tipeline.db.globals import global_names
 from tipeline.db.paging import Schema
 from tipeline.db.settings import find_setting, read_setting
 from tipeline.diagnosis import diagnose
-from tipeline.features.operations import Operations
+from tipeline.features.variables.service import Variables
 from tipeline.redaction.redactor import Redactor
+from tipeline.rpc import operation
 from tipeline.sdk import StepError
 from tipeline.workflow.checks import name_problem
 from tipeline.workflow.identifiers import new_identifier
 from tipeline.workflow.problems import UserError
-
-if TYPE_CHECKING:
-    from tipeline.services import Services
-
 
 _TEST_SECONDS = 15
 
@@ -89,16 +87,17 @@ class AccountCheck(Schema):
 class SignInStart(Schema):
     identifier: str
     url: str
-    """To be opened in a browser on the Core's own computer."""
+    """To be opened in a browser on the computer that keeps the account."""
 
 
-class MailAccounts(Operations):
-    def __init__(self, services: "Services") -> None:
-        super().__init__(services)
-        self._stored = StoredAccounts(services.store)
+class MailAccounts:
+    def __init__(self, store: Store, variables: Variables) -> None:
+        self._store = store
+        self._variables = variables
+        self._stored = StoredAccounts(store)
         self._sign_ins: dict[str, tuple[SignIn, str, MailAccount]] = {}
-        services.on_close(self._cancel_sign_ins)
 
+    @operation("view")
     def get(self, name: str) -> AccountRow:
         try:
             found = find_account(self._stored, name)
@@ -108,13 +107,16 @@ class MailAccounts(Operations):
         row = AccountRow(name, found.address, provider, found.sender_name, found.user, smtp=found.smtp, imap=found.imap)
         return replace(row, has_password=bool(found.password), signed_in=bool(found.token))
 
+    @operation("admin")
     def save(self, form: AccountForm, new: bool = False) -> AccountRow:
         with self._store.writing():
             return self._put(form.name, self._account(form, new))
 
+    @operation("admin")
     def remove(self, name: str) -> None:
-        self._services.variables.remove(self.get(name).name)
+        self._variables.remove(self.get(name).name)
 
+    @operation("admin")
     def test(self, form: AccountForm, new: bool = False) -> list[AccountCheck]:
         """Log in to each server. Nothing is sent or changed, and the form need not have been saved."""
         from tipeline.connectors.mail.imap import open_mailbox
@@ -174,13 +176,13 @@ class MailAccounts(Operations):
         if waiting := self._sign_ins.pop(identifier, None):
             waiting[0].close()
 
-    def _cancel_sign_ins(self) -> None:
+    def close(self) -> None:
         for identifier in [*self._sign_ins]:
             self.cancel_sign_in(identifier)
 
     def _put(self, name: str, account: MailAccount) -> AccountRow:
         kind, about = "oauthToken" if account.oauth else "object", f"Mail account for {account.address}"
-        self._services.variables.set(name, msgspec.to_builtins(account), kind, True, True, about)
+        self._variables.set(name, msgspec.to_builtins(account), kind, True, True, about)
         return self.get(name)
 
     def _account(self, form: AccountForm, new: bool) -> MailAccount:
@@ -214,6 +216,7 @@ class MailAccounts(Operations):
         endpoints = (known.auth_endpoint.format(tenant=tenant), known.token_endpoint.format(tenant=tenant))
         return Client(client_id, *endpoints, known.scopes, secret)
 
+    @operation("view")
     def list(self) -> list[AccountRow]:
         return [self.get(name) for name in account_names(self._stored)]
 

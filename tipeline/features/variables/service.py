@@ -3,10 +3,11 @@
 from datetime import datetime
 from typing import Any
 
+from tipeline.db.database import Store
 from tipeline.db.globals import GLOBAL_TYPES, converted, is_secret_by_nature, put_value, value_of
 from tipeline.db.models.workflows import GlobalVariable
 from tipeline.db.paging import PAGE_SIZE, Page, Schema
-from tipeline.features.operations import Operations
+from tipeline.rpc import operation
 from tipeline.sdk import StepError, choices_hint, plain
 from tipeline.workflow.checks import name_problem
 from tipeline.workflow.problems import UserError
@@ -28,7 +29,11 @@ class VariableRow(Schema):
     updated_at: datetime
 
 
-class Variables(Operations):
+class Variables:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    @operation("view")
     def list(self, search: str = "", offset: int = 0, limit: int = PAGE_SIZE) -> Page[VariableRow]:
         words = search.casefold().split()
         with self._store.reading():
@@ -36,10 +41,12 @@ class Variables(Operations):
         found = [row for row in rows if all(word in f"{row.name} {row.description}".casefold() for word in words)]
         return Page([self._row(row) for row in found[offset : offset + limit]], len(found), offset)
 
+    @operation("view")
     def get(self, name: str) -> VariableRow:
         with self._store.reading():
             return self._row(_find(name))
 
+    @operation("admin")
     def set(
         self,
         name: str,
@@ -78,6 +85,7 @@ class Variables(Operations):
             row.save()
         return self._row(row)
 
+    @operation("admin")
     def rename(self, name: str, new_name: str) -> VariableRow:
         """Workflows that use the old name are not changed."""
         _check_name(new_name)
@@ -89,6 +97,7 @@ class Variables(Operations):
             row.save()
         return self._row(row)
 
+    @operation("admin")
     def remove(self, name: str) -> None:
         with self._store.writing():
             _find(name).delete_instance()

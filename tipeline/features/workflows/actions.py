@@ -7,13 +7,14 @@ from functools import lru_cache
 from typing import Any
 
 from tipeline.db.paging import Schema
-from tipeline.features.operations import Operations
 from tipeline.features.workflows.action_words import KINDS, OPERATOR_WORDS, OTHER_TOPIC, SYNONYMS, TOPICS
 from tipeline.features.workflows.ranking import ranked
+from tipeline.rpc import operation
 from tipeline.sdk import Action, Effect, choices_hint, plain
 from tipeline.sdk.comparisons import OPERATORS, UNARY_OPERATORS
 from tipeline.sdk.fields import Editor
 from tipeline.sdk.parameters import Parameter
+from tipeline.workflow.model import Catalog
 from tipeline.workflow.problems import UserError
 from tipeline.workflow.summaries import summary_of
 
@@ -77,18 +78,24 @@ class ComparisonKind(Schema):
     operators: list[Operator]
 
 
-class Actions(Operations):
+class Actions:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+
+    @operation("view")
     def list(self, group: str | None = None) -> builtins.list[ActionInfo]:
         """By topic, in the order of the palette."""
         if group is None:
             return builtins.list(self._all)
-        if group not in (groups := self._services.catalog.groups()):
+        if group not in (groups := self._catalog.groups()):
             raise UserError(f"There is no group of actions “{group}”. {choices_hint(group, groups, most=40)}")
         return self._of(group)
 
+    @operation("view")
     def topics(self) -> builtins.list[str]:
         return builtins.list(dict.fromkeys(action.topic for action in self._all))
 
+    @operation("view")
     def get(self, key: str) -> ActionInfo:
         """`key` is group.name."""
         group, _, name = key.partition(".")
@@ -97,6 +104,7 @@ class Actions(Operations):
             raise UserError(f"There is no action “{key}”. {choices_hint(name, actions, most=60)}")
         return actions[name]
 
+    @operation("view")
     def search(self, text: str, limit: int = 50) -> builtins.list[ActionInfo]:
         """Best first, by title, keywords, name and help, and by other words for the same thing."""
 
@@ -107,6 +115,7 @@ class Actions(Operations):
 
         return ranked(sorted(self._all, key=lambda action: not action.everyday), text, texts, SYNONYMS)[:limit]
 
+    @operation("view")
     def comparisons(self) -> builtins.list[ComparisonKind]:
         """The values of `compareAs`, each with its operators."""
         return [
@@ -116,12 +125,12 @@ class Actions(Operations):
 
     @property
     def _all(self) -> builtins.list[ActionInfo]:
-        groups = self._services.catalog.groups()
+        groups = self._catalog.groups()
         ordered = dict.fromkeys([*(group for group in _TOPIC_OF if group in groups), *groups])
         return [action for group in ordered for action in self._of(group)]
 
     def _of(self, group: str) -> builtins.list[ActionInfo]:
-        return [_action_info(group, action) for action in self._services.catalog.actions(group).values()]
+        return [_action_info(group, action) for action in self._catalog.actions(group).values()]
 
 
 @lru_cache(maxsize=2000)

@@ -5,12 +5,14 @@ from functools import cache
 from importlib import resources
 from pathlib import Path
 
+from tipeline.db.database import Store
 from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.db.paging import Schema
 from tipeline.db.sources import find_workflow
-from tipeline.features.operations import Operations
 from tipeline.features.workflows.rows import light_workflows
 from tipeline.features.workflows.schemas import WorkflowDetails
+from tipeline.features.workflows.service import Workflows
+from tipeline.rpc import operation
 from tipeline.sdk import choices_hint
 from tipeline.workflow.identifiers import walk_steps
 from tipeline.workflow.problems import UserError
@@ -32,7 +34,12 @@ class TemplateRow(Schema):
     """The identifier of the latest workflow that was made from it."""
 
 
-class Gallery(Operations):
+class Gallery:
+    def __init__(self, store: Store, workflows: Workflows) -> None:
+        self._store = store
+        self._workflows = workflows
+
+    @operation("view")
     def list(self) -> builtins.list[TemplateRow]:
         """The first is the sample for a first start."""
         with self._store.reading():
@@ -40,12 +47,13 @@ class Gallery(Operations):
             installed = {task.metadata.get("template"): task.identifier for task in tasks}
         return [_row(key, _document(path), installed.get(key)) for key, path in _templates().items()]
 
+    @operation("admin")
     def install(self, key: str, project: str | None = None) -> WorkflowDetails:
         """A new workflow each time, with the sample data in a working folder of its own."""
         if key not in _templates():
             raise UserError(f"There is no template “{key}”. {choices_hint(key, _templates())}")
         with self._store.writing():
-            details = self._services.workflows.install(str(_templates()[key]), project)
+            details = self._workflows.install(str(_templates()[key]), project)
             task = find_workflow(details.identifier)
             task.metadata = task.metadata | {"template": key}
             task.save()

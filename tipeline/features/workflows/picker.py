@@ -2,15 +2,10 @@
 
 import threading
 from contextlib import closing, suppress
-from typing import TYPE_CHECKING
 
 from tipeline.connectors.browser import picker
 from tipeline.db.paging import Schema
-from tipeline.features.operations import Operations
 from tipeline.sdk import StepError
-
-if TYPE_CHECKING:
-    from tipeline.services import Services
 
 
 class Pick(Schema):
@@ -19,13 +14,14 @@ class Pick(Schema):
     error: str | None = None
 
 
-class Picker(Operations):
-    def __init__(self, services: "Services") -> None:
-        super().__init__(services)
+class Picker:
+    def __init__(
+        self,
+    ) -> None:
+
         self._pick = Pick(ended=True)
         self._stop = threading.Event()
         self._thread: threading.Thread | None = None
-        services.on_close(self.stop)
 
     def start(self, url: str) -> None:
         self.stop()
@@ -41,6 +37,9 @@ class Picker(Operations):
         self._stop.set()
         if thread := self._thread:
             thread.join()
+
+    def close(self) -> None:
+        self.stop()
 
     def _watch(self, url: str, stop: threading.Event) -> None:
         pick = Pick(ended=True)

@@ -5,11 +5,12 @@ import re
 
 from peewee import fn
 
+from tipeline.db.database import Store
 from tipeline.db.models.base import now
 from tipeline.db.models.workflows import Project, Tag, WorkflowRecord, WorkflowTag
 from tipeline.db.paging import Schema
 from tipeline.db.settings import to_names
-from tipeline.features.operations import Operations
+from tipeline.rpc import operation
 from tipeline.sdk import choices_hint
 from tipeline.workflow.problems import UserError
 
@@ -34,30 +35,39 @@ class TagRow(Schema):
     task_count: int
 
 
-class Projects(Operations):
+class Projects:
     """`project` is an identifier or a name. A workflow joins one through `tasks.set_project`."""
 
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    @operation("view")
     def list(self) -> builtins.list[ProjectRow]:
         with self._store.reading():
             return sorted(map(_row, Project.select()), key=lambda row: row.name.casefold())
 
+    @operation("view")
     def get(self, project: str) -> ProjectRow:
         with self._store.reading():
             return _row(find_project(project))
 
+    @operation("admin")
     def create(self, form: ProjectForm) -> ProjectRow:
         with self._store.writing():
             return _save(Project(), form)
 
+    @operation("admin")
     def update(self, project: str, form: ProjectForm) -> ProjectRow:
         with self._store.writing():
             return _save(find_project(project), form)
 
+    @operation("admin")
     def remove(self, project: str) -> None:
         """Its workflows stay, in no project."""
         with self._store.writing():
             find_project(project).delete_instance()
 
+    @operation("view")
     def tags(self) -> builtins.list[TagRow]:
         """Those of the workflows outside the Trash. A workflow gets its tags from its document."""
         with self._store.reading():

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from tipeline.db.paging import Schema
-from tipeline.features.runs.schemas import RunStatus
+from tipeline.features.run_status import RunStatus
 
 
 class LastRun(Schema):

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import msgspec
 
-from tipeline.db.models.base import now
+from tipeline.db.database import Store
 from tipeline.db.models.hubs import WorkflowAccess, access_of
 from tipeline.db.models.workflows import WorkflowDraft, WorkflowRecord, WorkflowVersion
 from tipeline.db.paging import PAGE_SIZE, Page, page_of
-from tipeline.db.sources import document_columns, find_workflow, folded, load_source, read_document, workflow_source
-from tipeline.features.operations import Operations
+from tipeline.db.sources import find_workflow, folded, load_source, read_document, workflow_source
+from tipeline.features.variables.service import Variables
 from tipeline.features.workflows import trash
 from tipeline.features.workflows.installation import Installation, gather_file
 from tipeline.features.workflows.projects import find_project
@@ -23,21 +23,29 @@ from tipeline.features.workflows.rows import (
     workflow_rows,
 )
 from tipeline.features.workflows.schemas import Exported, VersionRow, WorkflowDetails, WorkflowRow
-from tipeline.features.workflows.versions import free_name, save_version
+from tipeline.features.workflows.versions import compare_without_secrets, free_name, save_draft, save_version
+from tipeline.rpc import operation
 from tipeline.sdk import legal_filename
 from tipeline.workflow.bundle import Gathered, gather
 from tipeline.workflow.bundled_files import companions
 from tipeline.workflow.compile import compile_workflow
-from tipeline.workflow.diff import Difference, compare
+from tipeline.workflow.diff import Difference
+from tipeline.workflow.model import Catalog
 from tipeline.workflow.problems import InvalidWorkflow, Problem, UserError
-from tipeline.workflow.secrets import is_secret_declaration, split_secrets
+from tipeline.workflow.secrets import is_secret_declaration
 from tipeline.workflow.source import Document, Source
 from tipeline.workflow.variables import Variable
 
 
-class Workflows(Operations):
+class Workflows:
     """`task` is a workflow's identifier or name, and `project` a project's."""
 
+    def __init__(self, store: Store, catalog: Catalog, variables: Variables) -> None:
+        self._store = store
+        self._catalog = catalog
+        self._variables = variables
+
+    @operation("view")
     def list(
         self,
         search: str = "",
@@ -65,16 +73,16 @@ class Workflows(Operations):
             found = sorted(filter(wanted, query), key=lambda task: task.name.casefold())
             return Page(workflow_rows(self._store, found[offset : offset + limit]), len(found), offset)
 
+    @operation("view")
     def get(self, task: str) -> WorkflowDetails:
         with self._store.reading():
             return workflow_details(self._store, find_workflow(task, trashed=True))
 
+    @operation("view", secrets="given")
     def inputs(self, task: str, document: Document | None = None) -> builtins.list[Variable]:
         """What the run form asks for, of the saved version or of a draft. A secret's own value is held back."""
         inputs = []
-        for variable in compile_workflow(
-            self._source(task, document, trashed=True), self._services.catalog
-        ).variables.values():
+        for variable in compile_workflow(self._source(task, document, trashed=True), self._catalog).variables.values():
             if variable.is_asked_for:
                 variable.required &= not variable.has_outside_source
                 if is_secret_declaration(msgspec.to_builtins(variable)):
@@ -83,18 +91,21 @@ class Workflows(Operations):
                 inputs.append(variable)
         return inputs
 
+    @operation("view")
     def needs(self, task: str) -> builtins.list[str]:
         """The global variables that it names under `needs` and that have no value yet."""
-        needs = compile_workflow(self._source(task), self._services.catalog).details.needs
-        have = {row.name for row in self._services.variables.list(limit=1_000_000).rows if row.has_value}
+        needs = compile_workflow(self._source(task), self._catalog).details.needs
+        have = {row.name for row in self._variables.list(limit=1_000_000).rows if row.has_value}
         return [name for name in needs if name not in have]
 
-    # Checking, and YAML
+    # Checking, and YAML. Checking needs the role admin, since it reads the sub-workflow files that a document names.
 
+    @operation("admin", repeatable=True, secrets="given")
     def validate(self, document: Document, task: str | None = None) -> builtins.list[Problem]:
         """Give the `task` that the document is a draft of, so that its sub-workflows are found."""
         return self._gather(self._source(task, document)).problems
 
+    @operation("admin", repeatable=True)
     def validate_text(self, text: str, task: str | None = None) -> builtins.list[Problem]:
         """Like `validate`, for YAML, with line numbers."""
         from tipeline.workflow.yaml_text import parse_yaml
@@ -105,13 +116,14 @@ class Workflows(Operations):
             return invalid.problems
         return self._gather(msgspec.structs.replace(self._source(task, document), lines=lines)).problems
 
+    @operation("admin", repeatable=True, file="upload")
     def validate_file(self, path: str) -> builtins.list[Problem]:
         from tipeline.features.workflows.archives import main_file
 
         problems = []
         try:
             with main_file(Path(path), self._store.home.scratch) as file:
-                gathered = gather_file(self._store, self._services.catalog, file)
+                gathered = gather_file(self._store, self._catalog, file)
                 problems += gathered.problems
                 if not any(problem.place.startswith("files") for problem in problems):
                     for workflow in gathered.workflows.values():
@@ -120,11 +132,13 @@ class Workflows(Operations):
             problems += invalid.problems
         return problems
 
+    @operation("view")
     def to_yaml(self, document: Document) -> str:
         from tipeline.workflow.yaml_text import dump_yaml
 
         return dump_yaml(document)
 
+    @operation("view")
     def from_yaml(self, text: str) -> Document:
         """Raises InvalidWorkflow, with the line, only for text that is not a YAML mapping."""
         from tipeline.workflow.yaml_text import parse_yaml
@@ -133,24 +147,27 @@ class Workflows(Operations):
 
     # Making and saving
 
+    @operation("admin", secrets="required")
     def create(self, document: Document | None = None, project: str | None = None) -> WorkflowDetails:
         """Empty, unless a document is given. A name that is taken gets a number."""
         document = {"name": "New workflow", "pipeline": {"variables": [], "actions": []}} | (document or {})
         workflow = self._gather(self._source(None, document)).require("error").main
         with self._store.writing():
             row = WorkflowRecord(project=find_project(project) if project else None)
-            save_version(self._store, self._services.catalog, row, workflow, "Created", free_name(workflow.name))
+            save_version(self._store, self._catalog, row, workflow, "Created", free_name(workflow.name))
         return self.get(row.identifier)
 
+    @operation("admin", secrets="required")
     def save(self, task: str, document: Document, note: str = "") -> WorkflowDetails:
         """A new version, which replaces the draft. Raises InvalidWorkflow for a document with errors."""
         source = self._source(task, document)
         workflow = self._gather(source).require("error").main
         with self._store.writing():
-            save_version(self._store, self._services.catalog, find_workflow(source.origin), workflow, note)
+            save_version(self._store, self._catalog, find_workflow(source.origin), workflow, note)
             self.discard_draft(source.origin)
         return self.get(source.origin)
 
+    @operation("admin")
     def duplicate(self, task: str) -> WorkflowDetails:
         """The copy has the same project, working folder, sub-workflows and limits, and no schedules."""
         original = self._source(task)
@@ -161,23 +178,27 @@ class Workflows(Operations):
                 project=old.project_id, folder=old.folder, metadata={"links": old.metadata.get("links", {})}
             )
             name = free_name(f"{old.name} (copy)")
-            save_version(self._store, self._services.catalog, row, workflow, f"Copied from “{old.name}”", name)
+            save_version(self._store, self._catalog, row, workflow, f"Copied from “{old.name}”", name)
             if limits := access_of(old.metadata.get("partOf", old.identifier)):
                 WorkflowAccess.create(task=row, accepted=limits.accepted, allowed=limits.allowed)
         return self.get(row.identifier)
 
+    @operation("admin")
     def rename(self, task: str, name: str) -> WorkflowDetails:
         return self._change(task, {"name": name}, "Renamed")
 
+    @operation("admin")
     def set_tags(self, task: str, tags: builtins.list[str]) -> WorkflowDetails:
         return self._change(task, {"tags": tags}, "Tags changed")
 
+    @operation("admin")
     def set_project(self, task: str, project: str | None) -> None:
         with self._store.writing():
             WorkflowRecord.update(project=find_project(project) if project else None).where(
                 WorkflowRecord.id == find_workflow(task)
             ).execute()
 
+    @operation("admin")
     def set_folder(self, task: str, folder: str | None) -> None:
         """Where its relative paths start. None is the home's files folder."""
         files = self._store.home.files
@@ -192,20 +213,18 @@ class Workflows(Operations):
 
     # Drafts and versions
 
+    @operation("admin", secrets="given")
     def save_draft(self, task: str, document: Document) -> None:
         """Keeps any document, however faulty. Only a request that carries it runs it; a schedule never does."""
-        columns = document_columns(self._store, document, self._services.catalog)
         with self._store.writing():
-            row = find_workflow(task)
-            if document == read_document(self._store, row):
-                self.discard_draft(task)
-            else:
-                WorkflowDraft.replace(task=row, updated_at=now(), **columns).execute()
+            save_draft(self._store, self._catalog, find_workflow(task), document)
 
+    @operation("admin")
     def discard_draft(self, task: str) -> None:
         with self._store.writing():
             WorkflowDraft.delete().where(WorkflowDraft.task == find_workflow(task)).execute()
 
+    @operation("view")
     def versions(self, task: str, offset: int = 0, limit: int = PAGE_SIZE) -> Page[VersionRow]:
         """Newest first."""
         with self._store.reading():
@@ -219,6 +238,7 @@ class Workflows(Operations):
             query = WorkflowVersion.select().where(WorkflowVersion.task == row).order_by(WorkflowVersion.number.desc())
             return page_of(query, shape, offset, limit)
 
+    @operation("view")
     def version(self, task: str, number: int) -> Document:
         with self._store.reading():
             row = find_workflow(task, trashed=True)
@@ -230,29 +250,29 @@ class Workflows(Operations):
                 )
             return read_document(self._store, found)
 
+    @operation("view")
     def diff(self, task: str, old: int, new: int | None = None) -> builtins.list[Difference]:
         """From one version to another, by default the saved one."""
         return self.compare(self.version(task, old), self.version(task, new) if new else self.get(task).document)
 
+    @operation("view", secrets="given")
     def compare(self, before: Document, after: Document) -> builtins.list[Difference]:
         """Any two documents, such as a version and the draft. Secrets are not shown."""
-        catalog = self._services.catalog
-        (before, old_secrets), (after, new_secrets) = split_secrets(before, catalog), split_secrets(after, catalog)
-        changed = sorted(map(str, old_secrets)) != sorted(map(str, new_secrets))
-        return (
-            compare(before, after, catalog) + [Difference("changed", "details", "A password or other secret")] * changed
-        )
+        return compare_without_secrets(before, after, self._catalog)
 
+    @operation("admin")
     def restore_version(self, task: str, number: int) -> WorkflowDetails:
         """Saves it as a new version, so that nothing is lost. It replaces the draft."""
         return self.save(task, self.version(task, number), f"Restored version {number}")
 
     # The Trash
 
+    @operation("admin")
     def trash(self, task: str) -> None:
         with self._store.writing():
             trash.move_to_trash(find_workflow(task))
 
+    @operation("admin")
     def restore(self, task: str) -> WorkflowDetails:
         with self._store.writing():
             row = find_workflow(task, trashed=True)
@@ -260,11 +280,13 @@ class Workflows(Operations):
             trash.take_out_of_trash(row)
             return self.get(row.identifier) if name == row.name else self.rename(row.identifier, name)
 
+    @operation("admin")
     def purge(self, task: str) -> None:
         """Delete a workflow that is in the Trash for good. Its runs and files stay."""
         with self._store.writing():
             trash.purge(find_workflow(task, trashed=True))
 
+    @operation("admin")
     def empty_trash(self) -> None:
         with self._store.writing():
             while row := light_workflows().where(WorkflowRecord.trashed_at.is_null(False)).first():
@@ -272,38 +294,43 @@ class Workflows(Operations):
 
     # In and out
 
+    @operation("admin", file="upload")
     def install(self, path: str, project: str | None = None) -> WorkflowDetails:
         """From a workflow file or an exported zip file, with its sub-workflows and companion files."""
         return self._install(path, None, project)
 
+    @operation("admin", file="upload")
     def reload(self, task: str, path: str) -> WorkflowDetails:
         """Save a file as the next version, and its sub-workflows as theirs. A draft is kept."""
         return self._install(path, task, None)
 
+    @operation("view")
     def export(self, task: str) -> str:
         """The saved version alone, as YAML without secrets."""
         from tipeline.features.workflows.archives import exported_document
 
-        workflow = compile_workflow(self._source(task, trashed=True), self._services.catalog)
-        return self.to_yaml(exported_document(workflow, self._services.catalog)[0])
+        workflow = compile_workflow(self._source(task, trashed=True), self._catalog)
+        return self.to_yaml(exported_document(workflow, self._catalog)[0])
 
+    @operation("view")
     def export_name(self, task: str) -> str:
         """The file name to offer: a zip file when there are sub-workflows or companion files."""
         gathered = self._gather(self._source(task, trashed=True))
         alone = len(gathered.workflows) == 1 and not gathered.main.details.files
         return legal_filename(f"{gathered.main.name}.{'yaml' if alone else 'zip'}")
 
+    @operation("admin", file="download")
     def export_file(self, task: str, path: str) -> Exported:
         """A name that ends in .zip gets all that the workflow needs; any other gets its YAML. Never with secrets."""
         from tipeline.features.workflows.archives import export_to
 
-        return export_to(self._gather(self._source(task, trashed=True)), self._services.catalog, Path(path))
+        return export_to(self._gather(self._source(task, trashed=True)), self._catalog, Path(path))
 
     def _install(self, path: str, task: str | None, project: str | None) -> WorkflowDetails:
         from tipeline.features.workflows.archives import main_file
 
         with main_file(Path(path), self._store.home.scratch) as file:
-            catalog = self._services.catalog
+            catalog = self._catalog
             installation = Installation(self._store, catalog, gather_file(self._store, catalog, file))
             with self._store.writing():
                 row = installation.carry_out(
@@ -318,7 +345,7 @@ class Workflows(Operations):
             return workflow_source(self._store, find_workflow(task, trashed=trashed), document)
 
     def _gather(self, source: Source) -> Gathered:
-        return gather(source, partial(load_source, self._store), self._services.catalog)
+        return gather(source, partial(load_source, self._store), self._catalog)
 
     def _change(self, task: str, details: Document, note: str) -> WorkflowDetails:
         """Change top-level keys in the saved version and in the draft alike, whatever else is wrong with them."""
@@ -327,7 +354,7 @@ class Workflows(Operations):
             gathered = self._gather(self._source(task, old.document | details))
             if faults := [p for p in gathered.main.problems if p.place.partition("/")[0] in details or not p.place]:
                 raise InvalidWorkflow(faults)
-            save_version(self._store, self._services.catalog, find_workflow(task), gathered.main, note)
+            save_version(self._store, self._catalog, find_workflow(task), gathered.main, note)
             if old.draft:
                 self.save_draft(old.identifier, old.draft | details)
             return self.get(old.identifier)

@@ -3,7 +3,7 @@
 from tipeline.db.models.base import now
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.models.workflows import WorkflowRecord
-from tipeline.features.runs.schemas import ACTIVE
+from tipeline.features.run_status import ACTIVE
 from tipeline.features.workflows.rows import callers, light_workflows
 from tipeline.features.workflows.versions import drop_unused_tags
 from tipeline.workflow.problems import UserError

@@ -5,11 +5,13 @@ from collections.abc import Iterable
 
 from tipeline.db.database import Store
 from tipeline.db.models.base import now
-from tipeline.db.models.workflows import Tag, WorkflowRecord, WorkflowTag, WorkflowVersion
+from tipeline.db.models.workflows import Tag, WorkflowDraft, WorkflowRecord, WorkflowTag, WorkflowVersion
 from tipeline.db.sources import document_columns, folded, read_document
 from tipeline.features.workflows.rows import latest_number
+from tipeline.workflow.diff import Difference, compare
 from tipeline.workflow.identifiers import with_identifiers, with_plugin_marks
 from tipeline.workflow.model import Catalog, Workflow
+from tipeline.workflow.secrets import split_secrets
 from tipeline.workflow.serialization import pack
 from tipeline.workflow.source import Document
 
@@ -61,3 +63,22 @@ def _set_tags(task: WorkflowRecord, labels: Iterable[str]) -> None:
 
 def drop_unused_tags() -> None:
     Tag.delete().where(Tag.id.not_in(WorkflowTag.select(WorkflowTag.tag))).execute()
+
+
+def read_draft(store: Store, task: WorkflowRecord) -> Document | None:
+    draft = WorkflowDraft.get_or_none(WorkflowDraft.task == task)
+    return read_document(store, draft) if draft else None
+
+
+def save_draft(store: Store, catalog: Catalog, task: WorkflowRecord, document: Document) -> None:
+    """A draft that is the same as the saved version is discarded."""
+    if document == read_document(store, task):
+        WorkflowDraft.delete().where(WorkflowDraft.task == task).execute()
+    else:
+        WorkflowDraft.replace(task=task, updated_at=now(), **document_columns(store, document, catalog)).execute()
+
+
+def compare_without_secrets(before: Document, after: Document, catalog: Catalog) -> list[Difference]:
+    (before, old_secrets), (after, new_secrets) = split_secrets(before, catalog), split_secrets(after, catalog)
+    changed = sorted(map(str, old_secrets)) != sorted(map(str, new_secrets))
+    return compare(before, after, catalog) + [Difference("changed", "details", "A password or other secret")] * changed

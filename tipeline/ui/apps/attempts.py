@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QObject
 
 from tipeline.features.apps.schemas import AppOutcome, RunnableRef
-from tipeline.features.runs.schemas import ACTIVE, RunStatus, RunSummary
+from tipeline.features.run_status import ACTIVE, RunStatus
+from tipeline.features.runs.schemas import RunSummary
 from tipeline.ui.page import Throttle
 from tipeline.ui.runs.questions import QuestionDialog, asks_about_data
 from tipeline.workflow.problems import UserError

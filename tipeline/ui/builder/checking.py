@@ -15,7 +15,7 @@ _PAUSE_MS = 200
 
 class Checker(QObject):
     checked = Signal()
-    """The bench's findings are those of its document."""
+    """The editor's findings are those of its document."""
 
     def __init__(self, editor_state: EditorState) -> None:
         super().__init__(editor_state)

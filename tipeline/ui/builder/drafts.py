@@ -1,4 +1,4 @@
-"""Keeps the bench and the database in step: opening, the draft that saves itself, and versions."""
+"""Keeps the editor's state and the database in step: opening, the draft that saves itself, and versions."""
 
 from collections.abc import Callable
 

@@ -67,7 +67,7 @@ class DraftQuestion(NamedTuple):
 
 class EditorState(QObject):
     opened = Signal()
-    """Another workflow is on the bench."""
+    """Another workflow has been opened."""
     changed = Signal()
     selected = Signal()
     folded_changed = Signal()

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from tipeline.features.run_status import ACTIVE
 from tipeline.features.runs.requests import Halt, Samples
-from tipeline.features.runs.schemas import ACTIVE, RunResult
+from tipeline.features.runs.schemas import RunResult
 from tipeline.services import Services
 from tipeline.ui.session import Session
 from tipeline.workflow.problems import UserError

@@ -6,8 +6,9 @@ from html import escape
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from tipeline.features.alerts.schemas import AlertRow
 from tipeline.features.home.overview import Need, Needs, Warned
-from tipeline.features.runs.schemas import AlertRow, RunSummary
+from tipeline.features.runs.schemas import RunSummary
 from tipeline.ui.runs.commands import RunCommands
 from tipeline.ui.runs.words import progress, retry_text
 from tipeline.ui.session import Session

@@ -79,7 +79,7 @@ def switch(session: Session, name: str | None) -> None:
     def reach(services: Services) -> Services:
         from tipeline.api.remote_services import RemoteServices
 
-        return RemoteServices(services.here, name) if name else services.here
+        return RemoteServices(services.here, name).as_services() if name else services.here
 
     session.call(session, reach, session.switch_wanted.emit)
 

@@ -1,6 +1,7 @@
 """Every run, newest first."""
 
-from tipeline.features.runs.schemas import RunStatus, RunSummary
+from tipeline.features.run_status import RunStatus
+from tipeline.features.runs.schemas import RunSummary
 from tipeline.ui.page import BasePage
 from tipeline.ui.runs.words import how_started, outcome, run_look
 from tipeline.ui.session import Session

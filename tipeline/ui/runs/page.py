@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QResizeEvent
 
+from tipeline.features.run_status import ACTIVE
 from tipeline.features.runs.history.step_pages import Detail, RunVariable, StepLine, Strip
 from tipeline.features.runs.previews import Standing
-from tipeline.features.runs.schemas import ACTIVE, RunResult
+from tipeline.features.runs.schemas import RunResult
 from tipeline.services import Services
 from tipeline.ui.page import BasePage
 from tipeline.ui.runs.commands import RunCommands

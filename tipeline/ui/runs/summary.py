@@ -5,7 +5,8 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox
 
-from tipeline.features.runs.schemas import ACTIVE, PREVIEWED, RESTORED, RunQuestion, RunResult, RunSummary
+from tipeline.features.run_status import ACTIVE
+from tipeline.features.runs.schemas import PREVIEWED, RESTORED, RunQuestion, RunResult, RunSummary
 from tipeline.ui.runs.changes import summarize
 from tipeline.ui.runs.commands import RunCommands
 from tipeline.ui.runs.questions import DataQuestion

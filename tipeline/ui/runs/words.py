@@ -1,7 +1,8 @@
 """How runs are spoken of, wherever they are listed."""
 
+from tipeline.features.run_status import ACTIVE
 from tipeline.features.runs.previews import Standing
-from tipeline.features.runs.schemas import ACTIVE, RunSummary
+from tipeline.features.runs.schemas import RunSummary
 from tipeline.features.workflows.schemas import LastRun
 from tipeline.ui.text import counted, number, tr
 from tipeline.ui.widgets import Cell, Look, status_look

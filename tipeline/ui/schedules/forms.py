@@ -16,7 +16,7 @@ class WhenForm(QWidget):
     changed = Signal()
 
     def read(self) -> When | str:
-        """Text is plain words, which Core reads. The zone and the days off are added by the dialog."""
+        """Text is plain words, which the service reads. The zone and the days off are added by the dialog."""
         raise NotImplementedError
 
     def load(self, when: When) -> bool:

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from PySide6.QtCore import QDate, QLocale, QTime
 
-from tipeline.features.runs.schemas import RunStatus
+from tipeline.features.run_status import RunStatus
 from tipeline.features.schedules.schemas import Outcome, ScheduleRow, SlotRow, Timing
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Look, status_look

@@ -67,7 +67,7 @@ class RepairDialog(Dialog):
         self._ended.connect(self._report, Qt.ConnectionType.QueuedConnection)
 
     def work(self) -> Callable[[], list[str]]:
-        """Reads the form, or raises a Refusal. What it gives runs on another thread, and gives the lines to show."""
+        """Reads the form, or raises a UserError. What it gives runs on another thread, and gives the lines to show."""
         raise NotImplementedError
 
     def done(self, result: int) -> None:

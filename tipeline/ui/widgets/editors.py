@@ -1,4 +1,4 @@
-"""An editor for each type of variable. Each gives what was typed; Core converts it, or says why it cannot."""
+"""An editor for each type of variable. Each gives what was typed; the service converts it, or says why it cannot."""
 
 from collections.abc import Callable
 from datetime import date

@@ -9,15 +9,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from tipeline.db.change_feed import ChangeFeed
+from tipeline.db.database import Store
 from tipeline.db.models.machines import ConnectionRecord, Outbox
 from tipeline.db.models.runs import RunRecord
+from tipeline.features.alerts.service import AlertService
 from tipeline.features.machines.endpoints import ServerEndpoint
 from tipeline.features.machines.service import Heartbeat
 from tipeline.workflow.problems import UserError
 
 if TYPE_CHECKING:
     from tipeline.features.machines.telemetry.client import TelemetryClient
-    from tipeline.services import Services
 
 BEAT_SECONDS = 30.0
 _LOOK_SECONDS = 1.0
@@ -27,15 +29,17 @@ logger = logging.getLogger(__name__)
 
 
 class Reporter:
-    def __init__(self, services: "Services") -> None:
-        self._services, self._store = services, services.store
-        self._stopping, self._stirred = threading.Event(), threading.Event()
+    def __init__(self, store: Store, alerts: AlertService) -> None:
+        self._store = store
+        self._alerts = alerts
+        self._stopping, self._wakeup = threading.Event(), threading.Event()
         self._tried: dict[tuple[int, object], tuple[float, str | None]] = {}
         """When each connection last had its turn, and what this machine was doing then."""
 
     @contextmanager
-    def running(self) -> Iterator[None]:
-        unsubscribe = self._services.change_feed.subscribe(self._notice)
+    def running(self, change_feed: ChangeFeed) -> Iterator[None]:
+        self._stopping.clear()
+        unsubscribe = change_feed.subscribe(self._notice)
         thread = threading.Thread(target=self._keep_sending, name="reporter", daemon=True)
         thread.start()
         try:
@@ -43,7 +47,7 @@ class Reporter:
         finally:
             unsubscribe()
             self._stopping.set()
-            self._stirred.set()
+            self._wakeup.set()
             thread.join()
 
     def send(self, connection: ConnectionRecord, beat: Heartbeat | None = None) -> None:
@@ -83,24 +87,24 @@ class Reporter:
             with self._store.writing():
                 if Outbox.delete().where(Outbox.id == id).execute() and refusal:
                     title = f"A run could not be reported to “{connection.name}”"
-                    self._services.alerts.raise_(f"unreported:{connection.id}", title, f"The run {run_id}. {refusal}")
+                    self._alerts.raise_(f"unreported:{connection.id}", title, f"The run {run_id}. {refusal}")
         return len(runs) == _AT_A_TIME
 
     def _notice(self, topics: frozenset[str]) -> None:
         if "connections" in topics or (self._tried and "runs" in topics):
-            self._stirred.set()
+            self._wakeup.set()
 
     def _keep_sending(self) -> None:
         while not self._stopping.is_set():
-            self._stirred.clear()
+            self._wakeup.clear()
             try:
-                self._go_round()
+                self._send_due()
             except Exception:
                 logger.exception("Reporting failed, and will be tried again")
             if not self._stopping.wait(_LOOK_SECONDS):
-                self._stirred.wait(BEAT_SECONDS / 10 if self._tried else BEAT_SECONDS)
+                self._wakeup.wait(BEAT_SECONDS / 10 if self._tried else BEAT_SECONDS)
 
-    def _go_round(self) -> None:
+    def _send_due(self) -> None:
         """A machine that cannot be reached is tried again with each heartbeat."""
         with self._store.reading():
             connections = list(ConnectionRecord.select().where(ConnectionRecord.reports))

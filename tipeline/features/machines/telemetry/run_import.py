@@ -11,6 +11,7 @@ from tipeline.db.models.base import current_database, time_text
 from tipeline.db.models.runs import RunRecord
 from tipeline.features.machines.telemetry.log_rows import COLUMNS, LogRows
 from tipeline.features.machines.telemetry.log_schema import Report
+from tipeline.features.runs import lifecycle
 from tipeline.features.runs.history.report import run_report
 from tipeline.features.runs.history.warnings import MOST
 from tipeline.workflow.identifiers import new_identifier
@@ -34,8 +35,11 @@ def receive(report: Report) -> str:
     else:
         identifier = _free_identifier(connection, log.execution_id)
     columns = _run_columns(report) | {"identifier": identifier}
-    stored = list(map(_stored, columns.values()))
-    run = RunRecord(id=connection.execute(_insert("pipeline", list(columns)), stored).lastrowid, **columns)
+    status: lifecycle.StoredStatus = (
+        "canceled" if log.status == "canceled" else "failed" if log.has_error else "completed"
+    )
+    stored = {name: _stored(value) for name, value in columns.items()}
+    run = RunRecord(id=lifecycle.insert_ended(connection, status, stored), status=status, **columns)
     rows = LogRows(run, log)
     for table, names in COLUMNS.items():
         connection.executemany(_insert(table, names.split()), rows.of[table])
@@ -70,7 +74,6 @@ def _run_columns(report: Report) -> dict[str, Any]:
     log, metrics, items = report.log, report.log.metrics, report.log.items
     seconds = max(metrics.total_duration_seconds, 0)
     return {
-        "status": "canceled" if log.status == "canceled" else "failed" if log.has_error else "completed",
         "interrupted": log.status == "interrupted",
         "started_at": log.start_time,
         "finished_at": log.start_time + timedelta(seconds=seconds),

@@ -1,4 +1,4 @@
-"""Closing a run's record, from its worker or, when that is gone, from any other process."""
+"""Closing a run's record, from its own process or, when that is gone, from any other process."""
 
 from datetime import datetime
 from typing import Any
@@ -7,6 +7,7 @@ from tipeline.db.database import Store
 from tipeline.db.models.base import now
 from tipeline.db.models.runs import ROW_SPAN, BlockRecord, RunRecord, StepRunRecord
 from tipeline.engine.control_flow import ErrorInfo
+from tipeline.features.runs import lifecycle
 from tipeline.features.runs.history.batch_writer import RunWriter
 from tipeline.features.runs.history.failures import failure_write
 from tipeline.features.runs.history.final_log import write_records
@@ -26,7 +27,9 @@ UPDATE pipeline_step SET (runs, seconds) = (took.runs, took.seconds) FROM (
 ) AS took WHERE id = took.step_id"""
 
 
-def close_run(store: Store, run_pk: int, status: str, fault: ErrorInfo | None = None, **columns: Any) -> None:
+def close_run(
+    store: Store, run_pk: int, status: lifecycle.StoredStatus, fault: ErrorInfo | None = None, **columns: Any
+) -> None:
     """`fault` is a failure that no step has recorded; it must not hold anything secret."""
     span = (run_pk * ROW_SPAN, (run_pk + 1) * ROW_SPAN - 1)
     with store.writing():
@@ -45,7 +48,7 @@ def close_run(store: Store, run_pk: int, status: str, fault: ErrorInfo | None = 
             columns = {"finished_at": now(), "question": None} | columns
             columns.setdefault("duration_seconds", record.duration_seconds or 0)
             store.database.execute_sql(_STEP_TIMES, span)
-        RunRecord.update(status=status, current_step=None, **columns).where(RunRecord.id == run_pk).execute()
+        lifecycle.stop(run_pk, status, **columns)
         if status == "completed" and not record.items_failed and not record.preview:
             drop_journal(run_pk)
     if status != "paused" and not record.preview:

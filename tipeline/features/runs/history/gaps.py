@@ -9,13 +9,13 @@ from tipeline.workflow.identifiers import walk_steps
 from tipeline.workflow.model import GLOBAL
 
 
-def gap_question(record: RunRecord, plan: RunSnapshot) -> str | None:
+def gap_question(record: RunRecord, snapshot: RunSnapshot) -> str | None:
     """Call it inside a transaction."""
     if record.preview or record.cancel_requested:
         return None
-    if gap := HistoryGap.get_or_none(HistoryGap.subject.in_([record.identifier, *plan.chain])):
+    if gap := HistoryGap.get_or_none(HistoryGap.subject.in_([record.identifier, *snapshot.chain])):
         return f"{gap.reason}. If this run went on after that, going on here does the same steps a second time."
-    if (gap := HistoryGap.get_or_none(_of_its_workflow(record))) and _remembers(plan):
+    if (gap := HistoryGap.get_or_none(_of_its_workflow(record))) and _remembers(snapshot):
         return (
             f"{gap.reason}. This workflow may do again what it has done before. "
             "A preview shows what it would do: go on only if none of that has been done."
@@ -23,9 +23,9 @@ def gap_question(record: RunRecord, plan: RunSnapshot) -> str | None:
     return None
 
 
-def close_gap(record: RunRecord, plan: RunSnapshot) -> None:
+def close_gap(record: RunRecord, snapshot: RunSnapshot) -> None:
     """The answer holds for later runs too. Call it inside `store.writing()`."""
-    own = HistoryGap.delete().where(HistoryGap.subject.in_([record.identifier, *plan.chain]))
+    own = HistoryGap.delete().where(HistoryGap.subject.in_([record.identifier, *snapshot.chain]))
     if not own.execute():
         HistoryGap.delete().where(_of_its_workflow(record)).execute()
 
@@ -34,9 +34,9 @@ def _of_its_workflow(record: RunRecord) -> Any:
     return HistoryGap.subject.in_([record.origin, record.flow_name])
 
 
-def _remembers(plan: RunSnapshot) -> bool:
+def _remembers(snapshot: RunSnapshot) -> bool:
     """Whether it goes by what earlier runs have left in the home: done items, or a global such as a counter."""
-    steps = (step for source in plan.bundle.sources.values() for _, step, _ in walk_steps(source.document))
+    steps = (step for source in snapshot.bundle.sources.values() for _, step, _ in walk_steps(source.document))
     return any(map(_leaves_a_mark, steps))
 
 

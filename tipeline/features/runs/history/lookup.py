@@ -11,18 +11,11 @@ from tipeline.db.database import Store
 from tipeline.db.models.journal import ChangeRecord
 from tipeline.db.models.runs import FailureRecord, RunRecord
 from tipeline.db.models.workflows import WorkflowRecord
+from tipeline.features.run_status import ACTIVE
 from tipeline.features.runs.history.changes import UNCOUNTED, change_row, shown_as, standing_file_changes, unseal
-from tipeline.features.runs.history.snapshot import has_plan
+from tipeline.features.runs.history.snapshot import has_snapshot
 from tipeline.features.runs.history.warnings import notes_of, warning_count, warnings_of
-from tipeline.features.runs.schemas import (
-    ACTIVE,
-    FailureDetails,
-    FailureRow,
-    ItemCounts,
-    RunQuestion,
-    RunResult,
-    RunSummary,
-)
+from tipeline.features.runs.schemas import FailureDetails, FailureRow, ItemCounts, RunQuestion, RunResult, RunSummary
 from tipeline.workflow.problems import UserError
 
 FIRST = 100
@@ -43,7 +36,7 @@ def find_run(ref: str) -> RunRecord:
 
 
 def summaries(query: Any) -> list[RunSummary]:
-    """`query` selects from Pipeline; which columns does not matter."""
+    """`query` selects from RunRecord; which columns does not matter."""
     columns = [field for field in RunRecord._meta.sorted_fields if field.name not in _LARGE]
     task, failure, later = WorkflowRecord.alias(), FailureRecord.alias(), RunRecord.alias()
     columns.append(fn.EXISTS(later.select(later.id).where(later.retry_of_id == RunRecord.id)).alias("retried"))
@@ -91,13 +84,13 @@ def standing_retry(run: str) -> RunRecord | None:
 
 
 def can_resume(record: RunRecord) -> bool:
-    return record.state in RESUMABLE and not record.preview and has_plan(record.id)
+    return record.state in RESUMABLE and not record.preview and has_snapshot(record.id)
 
 
 def can_retry(record: RunRecord) -> bool:
     waits_for_approval = record.state == "paused" and record.question["kind"] == "approval"
     unfinished = record.state in (*RESUMABLE, "partial") and not waits_for_approval
-    return unfinished and not record.preview and has_plan(record.id)
+    return unfinished and not record.preview and has_snapshot(record.id)
 
 
 def later_run_in_the_way(record: RunRecord) -> RunRecord | None:

@@ -1,12 +1,8 @@
 """Putting a run on record before it starts."""
 
-import getpass
 import secrets
 import socket
 import string
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -18,6 +14,8 @@ from tipeline.db.models.hubs import read_grants
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.db.sources import load_source
+from tipeline.features.actors import user_name
+from tipeline.features.runs import lifecycle
 from tipeline.features.runs.history.live_log import live_log_path
 from tipeline.features.runs.history.snapshot import RunSnapshot, save_snapshot
 from tipeline.workflow.bundle import Gathered, gather
@@ -26,20 +24,24 @@ from tipeline.workflow.passwords import without_typed_texts
 from tipeline.workflow.secrets import split_secrets
 from tipeline.workflow.source import Source
 
-_remote_user: ContextVar[str] = ContextVar("remote user", default="")
-
 
 def runnable(store: Store, catalog: Catalog, source: Source) -> Gathered:
     return gather(source, partial(load_source, store), catalog).require("error", "unavailable")
 
 
 def record_run(
-    store: Store, catalog: Catalog, plan: RunSnapshot, main: Workflow, trigger: str, **columns: Any
+    store: Store,
+    catalog: Catalog,
+    snapshot: RunSnapshot,
+    main: Workflow,
+    trigger: str,
+    actor: str | None,
+    **columns: Any,
 ) -> RunRecord:
     source, started = main.source, now()
     run_id = f"{started.astimezone():%Y%m%dT%H%M%S}-{''.join(secrets.choice(string.ascii_lowercase) for _ in range(4))}"
     with store.writing():
-        record: RunRecord = RunRecord.create(
+        record = lifecycle.create(
             task=WorkflowRecord.get_or_none(WorkflowRecord.identifier == source.origin) if source.installed else None,
             started_at=started,
             run_id=run_id,
@@ -48,35 +50,18 @@ def record_run(
             worker_id=socket.gethostname(),
             tipeline_version=__version__,
             trigger=trigger,
-            started_by=user_name(),
-            scheduled_for=plan.scheduled_for and datetime.fromisoformat(plan.scheduled_for),
-            day=plan.day and datetime.fromisoformat(plan.day).date().isoformat(),
+            started_by=user_name(actor),
+            scheduled_for=snapshot.scheduled_for and datetime.fromisoformat(snapshot.scheduled_for),
+            day=snapshot.day and datetime.fromisoformat(snapshot.day).date().isoformat(),
             live_log=None if columns.get("preview") else live_log_path(main.name, run_id, started).as_posix(),
             source=without_typed_texts(split_secrets(source.document, catalog)[0]),
             **columns,
         )
-        plan.access = read_grants(store, plan.bundle.sources)
-        save_snapshot(store, record.id, plan)
+        snapshot.access = read_grants(store, snapshot.bundle.sources)
+        save_snapshot(store, record.id, snapshot)
     return record
 
 
 def day_of(record: RunRecord) -> str:
     """`_run.today`, as YYYY-MM-DD. Runs of older versions and of other machines have no `day` on record."""
     return str(record.day or (record.scheduled_for or record.started_at).astimezone().date())
-
-
-@contextmanager
-def acting_as(name: str) -> Iterator[None]:
-    """For a call from another machine: the name of its token is the user's."""
-    token = _remote_user.set(name)
-    try:
-        yield
-    finally:
-        _remote_user.reset(token)
-
-
-def user_name() -> str:
-    try:
-        return _remote_user.get() or getpass.getuser()
-    except (KeyError, OSError):  # A container may run under an id that has no name.
-        return "unknown"

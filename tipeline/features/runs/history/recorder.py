@@ -73,7 +73,7 @@ class Recorder:
         place = self._place_of(execution.block)
         self._queue((_FAILED, tick, failure_write(self._attempt, self._redactor, fault, execution, place)))
 
-    def said(self, message: str) -> None:
+    def log_lines(self, message: str) -> None:
         """A step that reads a table says which rows it has left out. That is kept as its note."""
         if len(self._said) < _MOST_SAID:
             self._said.append(message)

@@ -49,10 +49,10 @@ class RunSnapshot(msgspec.Struct):
     """For the digest of a step as this run has it, its digest now that an answer has been written into it."""
 
 
-def save_snapshot(store: Store, run_pk: int, plan: RunSnapshot) -> None:
+def save_snapshot(store: Store, run_pk: int, snapshot: RunSnapshot) -> None:
     names = ("bundle", "access", "inherited_access", "chosen", "seen", "previewed")
-    structs = {name: msgspec.to_builtins(getattr(plan, name)) for name in names}
-    data = store.vault.seal(msgspec.structs.asdict(plan) | structs)
+    structs = {name: msgspec.to_builtins(getattr(snapshot, name)) for name in names}
+    data = store.vault.seal(msgspec.structs.asdict(snapshot) | structs)
     with store.writing():
         insert = SnapshotRecord.insert(pipeline=run_pk, data=data)
         insert.on_conflict(conflict_target=[SnapshotRecord.pipeline], preserve=[SnapshotRecord.data]).execute()
@@ -71,7 +71,7 @@ def ticks_of(run_pk: int) -> tuple[int | None, int]:
     return resume, flushed
 
 
-def has_plan(run_pk: int) -> bool:
+def has_snapshot(run_pk: int) -> bool:
     return bool(SnapshotRecord.select().where(SnapshotRecord.pipeline == run_pk).exists())
 
 

@@ -10,7 +10,7 @@ MOST = 100
 
 
 def warning_count() -> Any:
-    """An expression for queries on Pipeline."""
+    """An expression for queries on RunRecord."""
     return RunRecord.warning_count + fn.COALESCE(fn.json_array_length(RunRecord.metadata, "$.warnings"), 0)
 
 

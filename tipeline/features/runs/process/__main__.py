@@ -15,7 +15,7 @@ def main() -> None:
     compile_value("{{ warm | size }}")  # Done now, while a spare worker has time.
     gc.freeze()
     gc.enable()
-    work(link.order(), link)
+    work(link.job(), link)
     os._exit(0)  # Everything is committed, and a thread that an action left behind must not keep the run open.
 
 

@@ -1,4 +1,4 @@
-"""A worker's life: recover what an earlier attempt left, run, and record the ending."""
+"""One attempt at a run, inside its process: recover what an earlier attempt left, run, and record the ending."""
 
 import os
 import shutil
@@ -22,7 +22,7 @@ from tipeline.features.runs.process.context import AttemptContext
 from tipeline.features.runs.process.debugger import StepDebugger
 from tipeline.features.runs.process.folders import Folders
 from tipeline.features.runs.process.host import RunHost
-from tipeline.features.runs.process.messages import FatalError, StartRun
+from tipeline.features.runs.process.messages import FatalError, RollBackFiles, StartRun
 from tipeline.features.runs.process.parent import ParentLink
 from tipeline.features.runs.process.questions import recorded
 from tipeline.features.runs.schemas import PREVIEWED, RESTORED
@@ -38,25 +38,25 @@ from tipeline.workflow.serialization import pack
 from tipeline.workflow.variables import type_of
 
 
-def work(order: StartRun, link: ParentLink) -> None:
-    store = Store(Home(Path(order.home)), order.key)
-    with closing(store), process_lock(store.home, order.run), ExitStack() as held:
+def work(job: StartRun | RollBackFiles, link: ParentLink) -> None:
+    store = Store(Home(Path(job.home)), job.key)
+    with closing(store), process_lock(store.home, job.run), ExitStack() as held:
         try:
-            if order.rollback:
+            if isinstance(job, RollBackFiles):
                 from tipeline.features.runs.remote.files import roll_back_files
 
                 roll_back_files(store.home, link)
             else:
-                _attempt(_workplace(store, order, link, held), order, held)
+                _attempt(_context_of(store, job, link, held), job, held)
         except Aborted as aborted:
             link.send(FatalError(aborted.message, aborted.cause))
         except (StorageError, OSError) as error:
             link.send(FatalError(str(storage_error(store.home, error) or error)))
 
 
-def _workplace(store: Store, order: StartRun, link: ParentLink, held: ExitStack) -> AttemptContext:
-    if isinstance(order.run, int):
-        storage = held.enter_context(closing(RunStorage(store, order.run)))
+def _context_of(store: Store, job: StartRun, link: ParentLink, held: ExitStack) -> AttemptContext:
+    if isinstance(job.run, int):
+        storage = held.enter_context(closing(RunStorage(store, job.run)))
         config, folders = storage.config(), Folders()
     else:
         from tipeline.features.runs.remote.files import SyncedFolders
@@ -66,63 +66,72 @@ def _workplace(store: Store, order: StartRun, link: ParentLink, held: ExitStack)
         config = storage.config()
         folders = SyncedFolders(store.home, config.files, link)
     return AttemptContext(
-        storage, config, link, store.home, WithPluginCode(store), folders, store.home.scratch_of(order.run)
+        storage, config, link, store.home, WithPluginCode(store), folders, store.home.scratch_of(job.run)
     )
 
 
-def _attempt(place: AttemptContext, order: StartRun, held: ExitStack) -> None:
+def _attempt(context: AttemptContext, job: StartRun, held: ExitStack) -> None:
     attempt = None
     try:
-        attempt = Attempt(place, order, held)
+        attempt = Attempt(context, job, held)
         attempt.go()
     except (StorageError, OSError):
         raise
     except Exception:  # noqa: BLE001  A fault of this program. It is recorded, and the run can be resumed.
         cause = attempt.redactor.text(traceback.format_exc(-3)) if attempt else traceback.format_exc(0)
         fault = ErrorInfo("The program met an error of its own.", cause, "Report it, and resume the run.")
-        place.storage.records.break_off(fault)
+        context.storage.records.break_off(fault)
 
 
 class Attempt:
-    def __init__(self, place: AttemptContext, order: StartRun, held: ExitStack) -> None:
-        self._place = place
-        self._storage = place.storage
-        self._config = place.config
-        self._order = order
+    def __init__(self, context: AttemptContext, job: StartRun, held: ExitStack) -> None:
+        self._context = context
+        self._storage = context.storage
+        self._config = context.config
+        self._job = job
         self._held = held
-        plan = place.config.plan
-        self._answers = Answers(order.question_kind, order.question_key, order.answer)
-        if order.for_all and order.question_kind and order.answer:
-            self._answers.for_all[order.question_kind] = order.answer
-        if plan.accept_labels:
+        snapshot = context.config.snapshot
+        self._answers = Answers(job.how.question_kind, job.how.question_key, job.how.answer)
+        if job.how.for_all and job.how.question_kind and job.how.answer:
+            self._answers.for_all[job.how.question_kind] = job.how.answer
+        if snapshot.accept_labels:
             self._answers.for_all["labels"] = "retry"
-        details = compile_workflow(plan.bundle.sources[plan.bundle.main], place.catalog).details
-        self.redactor: Redactor = redactor_for(place.config.redaction, details)
+        details = compile_workflow(snapshot.bundle.sources[snapshot.bundle.main], context.catalog).details
+        self.redactor: Redactor = redactor_for(context.config.redaction, details)
         self.redactor.notice({name: value for name, value in os.environ.items() if is_secret_in_environment(name)})
-        self.redactor.remember(plan.hidden)
+        self.redactor.remember(snapshot.hidden)
 
     def go(self) -> None:
-        place, config, plan, records = self._place, self._config, self._config.plan, self._storage.records
+        context, config, snapshot, records = self._context, self._config, self._config.snapshot, self._storage.records
         if question := self._recover():
             return self._pause(question, at_a_step=False)
         _, recorded_until = self._storage.recovery.ticks()
-        shutil.rmtree(place.scratch, ignore_errors=True)
-        place.scratch.mkdir()
+        shutil.rmtree(context.scratch, ignore_errors=True)
+        context.scratch.mkdir()
         log = records.log if config.keeps_log else None
         recorder = Recorder(config.attempt, self.redactor, recorded_until, records.commit, log)
         self._held.callback(recorder.batches.close)
-        host = RunHost(place, recorder, self.redactor)
-        workflows = [host.workflows[plan.bundle.main], *host.workflows.values()]
+        host = RunHost(context, recorder, self.redactor)
+        workflows = [host.workflows[snapshot.bundle.main], *host.workflows.values()]
         setting = RunConfig(
-            workflows, plan.inputs, config.facts, config.worker, [*plan.chain, config.facts["id"]][0], place.home.locks,
-            config.preview, plan.trigger_data, config.attempt, recorded_until, plan.chosen,
-            plan.previewed.day if plan.previewed else None,
-        )  # fmt: skip
-        run = Run(setting, host, place.scratch, self._answers)
+            workflows=workflows,
+            inputs=snapshot.inputs,
+            facts=config.facts,
+            worker=config.worker,
+            first_run=[*snapshot.chain, config.facts["id"]][0],
+            locks=context.home.locks,
+            preview=config.preview,
+            trigger_data=snapshot.trigger_data,
+            attempt=config.attempt,
+            live_from=recorded_until,
+            chosen=snapshot.chosen,
+            today=snapshot.previewed.day if snapshot.previewed else None,
+        )
+        run = Run(setting, host, context.scratch, self._answers)
         debugger = None
-        if config.preview or plan.breakpoints is not None:
-            run.watcher = debugger = StepDebugger(run, plan, self.redactor, place.link)
-        place.link.listen(run.timeline.cancel)
+        if config.preview or snapshot.breakpoints is not None:
+            run.watcher = debugger = StepDebugger(run, snapshot, self.redactor, context.link)
+        context.link.listen(run.timeline.cancel)
         ending = run.go()
         recorder.batches.commit()
         if debugger and config.preview:
@@ -132,7 +141,7 @@ class Attempt:
         return records.end(self._outcome(run, ending))
 
     def _recover(self) -> Paused | None:
-        recovery, resuming = self._storage.recovery, self._order.resuming
+        recovery, resuming = self._storage.recovery, self._job.how.resuming
         if self._config.gap_question:
             if self._answers.take("stale", RESTORED) is None:
                 return Paused("stale", RESTORED, self._config.gap_question)
@@ -141,7 +150,7 @@ class Attempt:
             return self._changed_since_preview()
         if left := self._put_back("unfinished"):  # First, since a retry takes it that the user has heard of it.
             return left
-        read = recovery.inputs() if resuming or self._order.approved else {}
+        read = recovery.inputs() if resuming or self._job.how.approved else {}
         if stale := [path for path, digests in read.items() if Disk().digest(Path(path)) not in (*digests, None)]:
             if self._answers.take("stale", "inputs") is None:
                 message = (
@@ -153,7 +162,7 @@ class Attempt:
         return self._put_back("cleanup") if resuming else None
 
     def _changed_since_preview(self) -> Paused | None:
-        previewed = self._config.plan.previewed
+        previewed = self._config.snapshot.previewed
         if previewed is None or self._answers.take("stale", PREVIEWED) or not (lines := previewed.differences()):
             return None
         more = [f"And {len(lines) - 100:,} more."] if len(lines) > 100 else []
@@ -163,12 +172,12 @@ class Attempt:
     def _put_back(self, leftover: Leftover) -> Paused | None:
         recovery = self._storage.recovery
         stored = recovery.changes(leftover)
-        obstacles = put_back(stored, joining(self._storage.records.kept_part), self._place.home)
+        obstacles = put_back(stored, joining(self._storage.records.kept_part), self._context.home)
         left = list(
             dict.fromkeys(f"{row.target} was left as it is. {row.note}" for row in left_behind(stored, obstacles))
         )
         if left and self._answers.take("stale", leftover) is None:
-            recovery.strike(leftover, obstacles)
+            recovery.mark_rolled_back(leftover, obstacles)
             message = (
                 "A change to a file could not be taken back, and the step that made it is about to run again. "
                 "Check that the file does not hold that step's work already."

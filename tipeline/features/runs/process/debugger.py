@@ -22,13 +22,13 @@ _CLOCKS = ("datetime.getCurrentDateTime", "datetime.nowISO")
 class StepDebugger:
     """Implements `engine.host.Watcher`."""
 
-    def __init__(self, run: Run, plan: RunSnapshot, redactor: Redactor, link: ParentLink) -> None:
+    def __init__(self, run: Run, snapshot: RunSnapshot, redactor: Redactor, link: ParentLink) -> None:
         self._run = run
         self._redactor = redactor
         self._link = link
-        self._until = plan.until
-        self._breakpoints = set(plan.breakpoints or ())
-        self._halt_next = plan.breakpoints == []
+        self._until = snapshot.until
+        self._breakpoints = set(snapshot.breakpoints or ())
+        self._halt_next = snapshot.breakpoints == []
         self._stepping_over: Execution | None = None
         self._results: dict[str, Row] = {}
         self._firsts: dict[str, Row] = {}

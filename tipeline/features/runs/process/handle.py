@@ -1,4 +1,4 @@
-"""A worker as its parent sees it."""
+"""A run's process, as its parent sees it."""
 
 import os
 import queue
@@ -17,7 +17,7 @@ _decode = msgspec.json.Decoder(ToParent).decode
 
 
 class RunProcess:
-    """It loads the engine at once, and then waits for its one order."""
+    """It loads the engine at once, and then waits for its one job."""
 
     def __init__(self) -> None:
         self._process = subprocess.Popen(
@@ -32,7 +32,7 @@ class RunProcess:
         )
         self._at_work = self._ended = False
         self.inbox: queue.SimpleQueue[ToParent | None] = queue.SimpleQueue()
-        """Ends with None when the worker has ended."""
+        """Ends with None when the process has ended."""
         self._reader = threading.Thread(target=self._read, args=(self._process.stdout,), name="worker", daemon=True)
         self._reader.start()
 

@@ -1,4 +1,4 @@
-"""The engine's Host. What must last goes to the run's clerk, once it has been redacted."""
+"""The engine's Host. What must last goes to the run's storage, once it has been redacted."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -45,7 +45,7 @@ class RunHost:
         self.accounts = storage.accounts
         self.alerts = _RedactedAlerts(storage.alerts, redactor)
         self.limits = RunLimits(storage.library, config, place.folders)
-        self._add(config.plan.bundle)
+        self._add(config.snapshot.bundle)
 
     def models(self, step: Context, use_secret: Callable[[str], None]) -> Models:
         from tipeline.features.language_models.steps import StepModels
@@ -100,7 +100,7 @@ class RunHost:
             return self._storage.records.keep_picture(png, tick) if self._place.config.keeps_log else ""
 
     def say(self, message: str) -> None:
-        self.records.said(message)
+        self.records.log_lines(message)
         self._link.send(LogLine(self.secrets.text(message)))
 
     def expect(self, owner: int | None, seconds: float) -> None:

@@ -1,4 +1,4 @@
-"""The journal as a run keeps it: exact and typed. Its clerk encrypts it."""
+"""The journal as a run keeps it: exact and typed. Its storage encrypts it."""
 
 import shutil
 from collections.abc import Iterable, Sequence

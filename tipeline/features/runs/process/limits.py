@@ -13,13 +13,13 @@ class RunLimits:
     """
 
     def __init__(self, library: WorkflowStorage, config: AttemptConfig, folders: Folders) -> None:
-        plan = config.plan
+        snapshot = config.snapshot
         self._library = library
         self._folders = folders
-        self._grants: dict[str, Grant | None] = dict.fromkeys(plan.bundle.sources)
-        self._grants |= plan.access | library.grants([*plan.bundle.sources])
+        self._grants: dict[str, Grant | None] = dict.fromkeys(snapshot.bundle.sources)
+        self._grants |= snapshot.access | library.grants([*snapshot.bundle.sources])
         self._noted: set[tuple[str, Permit]] = set()
-        self.inherited = tuple(map(folders.grant, plan.inherited_access))
+        self.inherited = tuple(map(folders.grant, snapshot.inherited_access))
         self.programs_locked = config.programs_locked or programs_locked()
 
     def grant(self, workflow: Workflow) -> Grant | None:

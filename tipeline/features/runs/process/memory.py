@@ -24,7 +24,7 @@ class RunMemory:
         self._stored = stored
         self._items = items
         self._preview = config.preview
-        self._cache = config.plan.cache
+        self._cache = config.snapshot.cache
         self._batches = recorder.batches
         self._queue = recorder.write
         self._redactor = redactor

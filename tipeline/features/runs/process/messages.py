@@ -1,4 +1,4 @@
-"""What a worker and its parent tell each other, one JSON line at a time.
+"""What a run's process and its parent tell each other, one JSON line at a time.
 
 On another machine, `tipeline worker` is the parent, and passes the lines on to the server and back.
 """
@@ -13,25 +13,39 @@ class Message(msgspec.Struct, tag=True):
         return msgspec.json.encode(self) + b"\n"
 
 
-class StartRun(Message):
-    """The first line: which run to work on."""
+class Continuation(msgspec.Struct, frozen=True):
+    """How an attempt takes up its run. By default it starts, or goes on from exactly where its record ends.
 
-    home: str
-    key: bytes | None
-    run: int | str
-    """Its id in this home or, with no key, the identifier of a run that a server keeps."""
-    title: str = ""
-    """What a machine says that it is busy with."""
+    A run that waits for a remote worker has this on record, in `Assignment.work`.
+    """
+
     resuming: bool = False
-    """The user resumes a stopped run. Otherwise it starts, or goes on from exactly where its record ends."""
+    """The user resumes a stopped run, so its files are checked and the changes of its cleanup steps are rolled back."""
     approved: bool = False
-    """It goes on after an approval, which may have been a long time coming."""
+    """It goes on after an approval, which may have been a long time coming. Its files are checked."""
     question_kind: str | None = None
     question_key: str | None = None
     answer: str | None = None
     for_all: bool = False
-    rollback: bool = False
-    """Nothing is run: the server wants files put back."""
+
+
+class Job(Message):
+    """The first line to a run's process: which run to work on."""
+
+    home: str
+    key: bytes | None
+    run: int | str
+    """Its primary key in this home or, with no key, the identifier of a run that a server keeps."""
+    title: str = ""
+    """What a machine says that it is busy with."""
+
+
+class StartRun(Job):
+    how: Continuation = Continuation()
+
+
+class RollBackFiles(Job):
+    """Nothing is run: the server wants the run's files put back."""
 
 
 class Cancel(Message):
@@ -68,14 +82,14 @@ class Started(Message):
 
 
 class FatalError(Message):
-    """The worker could not even record its ending."""
+    """The process could not even record its ending."""
 
     reason: str
     cause: str = "The run could not be recorded."
 
 
 class StorageCall(Message):
-    """Of the run's clerk, from another machine."""
+    """Of the run's storage, from another machine."""
 
     operation: str
     arguments: bytes
@@ -100,11 +114,11 @@ class TicketClaim(Message):
 
 
 class Kill(Message):
-    """End the worker, if it still lives."""
+    """End the run's process, if it still lives."""
 
 
 class Ended(Message):
-    """The worker has ended."""
+    """The run's process has ended."""
 
 
 class Done(Message):
@@ -114,7 +128,7 @@ class Done(Message):
     """The queue to which the ticket has to go instead."""
 
 
-ToProcess: TypeAlias = StartRun | Cancel | Continue | StorageReply
+ToProcess: TypeAlias = StartRun | RollBackFiles | Cancel | Continue | StorageReply
 ToParent: TypeAlias = LogLine | Deadline | Canceling | BreakpointHit | Started | FatalError | StorageCall
 ToServer: TypeAlias = ToParent | TicketClaim | Ended
 FromServer: TypeAlias = ToProcess | Kill | Done

@@ -1,4 +1,4 @@
-"""The parent as a worker sees it."""
+"""The parent, as a run's process sees it."""
 
 import os
 import queue
@@ -14,6 +14,7 @@ from tipeline.features.runs.process.messages import (
     Cancel,
     Continue,
     Message,
+    RollBackFiles,
     StartRun,
     StorageCall,
     StorageReply,
@@ -36,12 +37,13 @@ class ParentLink:
         self._cancel: Callable[[], None] | None = None
         self._canceled = False
 
-    def order(self) -> StartRun:
+    def job(self) -> StartRun | RollBackFiles:
         line = self._in.readline()
         if not line:
             sys.exit()
         threading.Thread(target=self._listen, daemon=True).start()
-        return msgspec.json.decode(line, type=StartRun)
+        job: StartRun | RollBackFiles = msgspec.json.decode(line, type=StartRun | RollBackFiles)
+        return job
 
     def listen(self, cancel: Callable[[], None]) -> None:
         """`cancel` is also called for one that came earlier."""

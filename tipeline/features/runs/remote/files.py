@@ -13,7 +13,7 @@ from tipeline.engine.files.filesystem import Disk
 from tipeline.features.runs.history.changes import joining, undo_changes
 from tipeline.features.runs.process.folders import Folders
 from tipeline.features.runs.process.parent import ParentLink
-from tipeline.features.runs.remote.storage_client import BundledFileCalls, RollbackCalls, StorageProxy
+from tipeline.features.runs.remote.storage_client import BundledFileCalls, RollbackCalls, storage_proxy
 from tipeline.workflow.access import Grant
 from tipeline.workflow.model import Workflow
 from tipeline.workflow.problems import UserError
@@ -29,7 +29,7 @@ class SyncedFolders(Folders):
         self._home = home
         self._as_there: type[PurePath] = PurePosixPath if server_files.startswith("/") else PureWindowsPath
         self._server_files = self._as_there(server_files)
-        self._companions = cast(BundledFileCalls, StorageProxy(link, "companions"))
+        self._companions = cast(BundledFileCalls, storage_proxy(link, "companions"))
 
     def source(self, source: Source) -> Source:
         folder = self._within_home(source.folder) or source.folder
@@ -87,5 +87,5 @@ class SyncedFolders(Folders):
 
 
 def roll_back_files(home: Home, link: ParentLink) -> None:
-    rollback = cast(RollbackCalls, StorageProxy(link, "rollback"))
+    rollback = cast(RollbackCalls, storage_proxy(link, "rollback"))
     rollback.report(undo_changes(rollback.changes(), joining(rollback.kept_part), home))

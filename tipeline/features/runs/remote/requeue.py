@@ -2,27 +2,31 @@
 
 from typing import Any
 
+import msgspec
+
 from tipeline.db.database import Store
 from tipeline.db.models.assignments import Assignment, assignment_of, new_ticket
 from tipeline.db.models.base import now
-from tipeline.db.models.runs import AFRESH, RunRecord
+from tipeline.db.models.runs import RunRecord
 from tipeline.engine.control_flow import ErrorInfo
+from tipeline.features.runs import lifecycle
 from tipeline.features.runs.history.endings import add_warnings, close_interrupted, close_run, last_heard_of
 from tipeline.features.runs.history.recovery import add_corrections, has_changed_files
+from tipeline.features.runs.process.messages import Continuation
 
 MOST_LOSSES = 5
 """So that a run which takes its machine down does not go through them all."""
 _PLATFORMS = {"windows": "Windows", "macos": "macOS", "linux": "Linux"}
 
 
-def offer(store: Store, run_pk: int, work: dict[str, Any]) -> None:
+def offer(store: Store, run_pk: int, how: Continuation) -> None:
     with store.writing():
-        new_ticket(run_pk, work)
+        new_ticket(run_pk, msgspec.to_builtins(how))
         _wait(run_pk)
 
 
 def abandoned(store: Store, record: RunRecord) -> None:
-    """Nobody is driving a run that is marked as running. One on the workers is resumed, under the same ticket."""
+    """Nobody is supervising a run that is marked as running. One on the workers is resumed, under the same ticket."""
     with store.reading():
         assignment = assignment_of(record.id)
     lost = f"The link to the worker “{record.worker_id}” was lost"
@@ -43,7 +47,8 @@ def abandoned(store: Store, record: RunRecord) -> None:
         with store.writing():
             add_corrections(store, record, {}, "")
             add_warnings(store, record.id, [f"{lost} during attempt {record.attempt}, and the run was resumed."])
-            again = Assignment.update(work={"resuming": True}, losses=Assignment.losses + 1, offered_at=now())
+            work = msgspec.to_builtins(Continuation(resuming=True))
+            again = Assignment.update(work=work, losses=Assignment.losses + 1, offered_at=now())
             again.where(Assignment.pipeline == record.id).execute()
             _wait(record.id, attempt=record.attempt + 1, duration_seconds=seconds)
 
@@ -62,6 +67,4 @@ def awaited(assignment: Assignment) -> str:
 
 
 def _wait(run_pk: int, **columns: Any) -> None:
-    waiting = f"Waiting for {awaited(Assignment.get_by_id(run_pk))}"
-    pending = RunRecord.update(status="pending", current_step=waiting, **AFRESH, **columns)
-    pending.where(RunRecord.id == run_pk).execute()
+    lifecycle.wait_for_worker(run_pk, awaited(Assignment.get_by_id(run_pk)), **columns)

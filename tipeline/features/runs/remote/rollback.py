@@ -2,7 +2,6 @@
 
 import time
 from functools import partial
-from typing import TYPE_CHECKING
 
 from tipeline.db.database import Store
 from tipeline.db.models.assignments import Assignment, RollbackScope, assignment_of, new_ticket
@@ -12,24 +11,20 @@ from tipeline.features.runs.history.item_progress import built_on
 from tipeline.features.runs.history.recovery import unfinished_changes
 from tipeline.workflow.problems import UserError
 
-if TYPE_CHECKING:
-    from tipeline.services import Services
-
 WAIT_SECONDS = 30.0
-"""For the worker to begin. An errand that is older is not handed out."""
+"""For the worker to begin. A request that is older is not handed out."""
 _WORK_SECONDS = 3600.0
 
 
-def reach(services: "Services", run_pk: int) -> None:
-    """Raises a Refusal if the run's files are on a worker that does not answer."""
-    with services.store.reading():
+def reach(store: Store, run_pk: int) -> None:
+    """Raises a UserError if the run's files are on a worker that does not answer."""
+    with store.reading():
         assignment = assignment_of(run_pk)
     if assignment:
-        _send(services.store, assignment, "none")
+        _send(store, assignment, "none")
 
 
-def put_back(services: "Services", run_pk: int, which: RollbackScope) -> tuple[list[Stored], Obstacles]:
-    store = services.store
+def put_back(store: Store, run_pk: int, which: RollbackScope) -> tuple[list[Stored], Obstacles]:
     stored = changes_for(store, run_pk, which)
     with store.reading():
         assignment = assignment_of(run_pk)
@@ -51,7 +46,7 @@ def changes_for(store: Store, run_pk: int, which: RollbackScope) -> list[Stored]
 
 
 class RollbackStorage:
-    """Implements `worker.calls.Errand`."""
+    """Implements `RollbackCalls`."""
 
     def __init__(self, store: Store, assignment: Assignment) -> None:
         self._store, self._assignment = store, assignment

@@ -1,10 +1,10 @@
-"""Calling a run's clerk from another machine. `worker.serving` is the other end."""
+"""Calling a run's storage from another machine. `storage_server` is the other end."""
 
 import time
 from collections import deque
 from collections.abc import Callable
-from functools import cache, partial
-from typing import Any, NoReturn, Protocol, cast, get_type_hints
+from functools import partial
+from typing import Any, NoReturn, Protocol, cast
 
 from tipeline.db.errors import StorageError
 from tipeline.engine.control_flow import Aborted
@@ -19,9 +19,10 @@ from tipeline.features.runs.storage.memory import MemoryStorage
 from tipeline.features.runs.storage.records import RecordStorage
 from tipeline.features.runs.storage.recovery import RecoveryStorage
 from tipeline.features.runs.storage.workflows import WorkflowStorage
+from tipeline.rpc import Proxy, operation, operations_of
 from tipeline.sdk import DataError, Handle, Row, StepError
 from tipeline.workflow.problems import UserError
-from tipeline.workflow.serialization import pack_typed, typed, unpack
+from tipeline.workflow.serialization import pack_typed, unpack
 
 MOST_LINE_BYTES = 256_000_000
 """Of one call or answer, encoded."""
@@ -32,61 +33,52 @@ ERRORS: tuple[type[Exception], ...] = (DataError, StepError, StorageError, UserE
 
 
 class AccountCalls(Protocol):
+    @operation("worker")
     def names(self) -> list[str]: ...
+    @operation("worker")
     def get(self, name: str) -> Row | None: ...
 
+    @operation("worker")
     def hold(self, name: str) -> Row:
         """Its value. Nobody else renews it until `let_go`."""
 
+    @operation("worker")
     def let_go(self, name: str, before: Row, after: Row) -> None: ...
 
 
 class BundledFileCalls(Protocol):
+    @operation("worker")
     def digests(self, origin: str) -> dict[str, str]:
         """Of a workflow's companion files, by their paths from its folder."""
 
+    @operation("worker")
     def read(self, origin: str, name: str, start: int) -> bytes:
         """A part of one. Empty past its end."""
 
 
 class RollbackCalls(Protocol):
+    @operation("worker")
     def changes(self) -> list[Stored]: ...
+    @operation("worker")
     def kept_part(self, digest: str, part: int) -> bytes | None: ...
+    @operation("worker")
     def report(self, obstacles: Obstacles) -> None: ...
 
 
-_OFFERED: dict[str, tuple[type, str]] = {
-    "storage": (RunStorage, "config"),
-    "records": (
-        RecordStorage,
-        "commit log keep_picture entries entry_data last_change_id changes_from kept_part keep_samples pause end "
-        "break_off",
-    ),
-    "recovery": (RecoveryStorage, "ticks close_gap inputs accept_stale_inputs changes strike drop warn"),
-    "memory": (
-        MemoryStorage,
-        "global_names read_global check_global write_global lock_global unlock_global cached cache decision",
-    ),
-    "items": (
-        ItemStorage,
-        "remembered remembered_by half_done leave_half_done other_sender undone_sender stopped_in claim release",
-    ),
-    "library": (WorkflowStorage, "sub_workflow start_run grants refused model"),
-    "alerts": (AlertBoard, "raise_ resolve"),
-    "accounts": (AccountCalls, "names get hold let_go"),
-    "companions": (BundledFileCalls, "digests read"),
-    "rollback": (RollbackCalls, "changes kept_part report"),
-}
-
-
-@cache
-def types_of(operation: str) -> tuple[Any, Any]:
-    """Of its arguments together, and of its result. Raises a KeyError for what is not offered."""
-    part, _, name = operation.partition(".")
-    kind, names = _OFFERED[part]
-    hints = get_type_hints({each: getattr(kind, each) for each in names.split()}[name])
-    result = hints.pop("return")
-    return cast(Any, tuple)[tuple(hints.values())], result
+STORAGE_OPERATIONS = operations_of(
+    {
+        "storage": RunStorage,
+        "records": RecordStorage,
+        "recovery": RecoveryStorage,
+        "memory": MemoryStorage,
+        "items": ItemStorage,
+        "library": WorkflowStorage,
+        "alerts": AlertBoard,
+        "accounts": AccountCalls,
+        "companions": BundledFileCalls,
+        "rollback": RollbackCalls,
+    }
+)
 
 
 def packed(value: Any) -> bytes:
@@ -98,30 +90,26 @@ def _stays_here(value: Any) -> NoReturn:
     raise StepError(f"{what} cannot leave the worker that this run is on.", fix="Pass on its data or its path instead.")
 
 
-class StorageProxy:
-    """Each method is the operation of that name in one part of the clerk."""
-
-    def __init__(self, link: ParentLink, part: str) -> None:
-        self._link, self._part = link, part
-
-    def __getattr__(self, name: str) -> Callable[..., Any]:
-        return partial(self._call, name)
-
-    def _call(self, name: str, *arguments: Any) -> Any:
-        call = StorageCall(f"{self._part}.{name}", packed(arguments))
-        if len(call.arguments) > MOST_LINE_BYTES * 0.7:
-            cause = "A worker sends each result that the run depends on to the server."
-            raise Aborted("A step's result is too large for a worker: the limit is about 130 MB.", cause)
-        answer = self._link.ask(call)
-        if answer.error:
-            kind, (message, *more) = next(k for k in ERRORS if k.__name__ == answer.error[0]), answer.error[1]
-            raise kind(message, cause=more[0], fix=more[1]) if issubclass(kind, StepError) else kind(message)
-        return typed(unpack(answer.result, handles=False), types_of(call.operation)[1])
+def storage_proxy(link: ParentLink, part: str) -> Any:
+    return Proxy(part, partial(_call, link))
 
 
-class _RecordsProxy(StorageProxy):
+def _call(link: ParentLink, name: str, /, *positional: Any, **named: Any) -> Any:
+    declared = STORAGE_OPERATIONS[name]
+    call = StorageCall(name, packed(declared.name_arguments(*positional, **named)))
+    if len(call.arguments) > MOST_LINE_BYTES * 0.7:
+        cause = "A worker sends each result that the run depends on to the server."
+        raise Aborted("A step's result is too large for a worker: the limit is about 130 MB.", cause)
+    answer = link.ask(call)
+    if answer.error:
+        kind, (message, *more) = next(k for k in ERRORS if k.__name__ == answer.error[0]), answer.error[1]
+        raise kind(message, cause=more[0], fix=more[1]) if issubclass(kind, StepError) else kind(message)
+    return declared.read_result(unpack(answer.result, handles=False))
+
+
+class _RecordsProxy(Proxy):
     def __init__(self, link: ParentLink) -> None:
-        super().__init__(link, "records")
+        super().__init__("records", partial(_call, link))
         self._lines: deque[bytes] = deque()
 
     def log(self, lines: bytes) -> None:
@@ -129,33 +117,33 @@ class _RecordsProxy(StorageProxy):
 
     def commit(self, batch: Batch, sync: bool) -> None:
         if self._lines:
-            self._call("log", b"".join([self._lines.popleft() for _ in range(len(self._lines))]))
+            self._send("records.log", b"".join([self._lines.popleft() for _ in range(len(self._lines))]))
         while True:
             asked = time.time()  # By the wall clock, which goes on while a machine sleeps.
-            self._call("commit", batch, sync)
+            self._send("records.commit", batch, sync)
             if not sync or time.time() - asked < FRESH_SECONDS:
                 return
             batch = Batch()  # This machine may have stood still since the answer was sent, and been replaced.
 
 
-class _AccountsProxy(StorageProxy):
+class _AccountsProxy(Proxy):
     def renew(self, name: str, renewed: Callable[[Row], Row]) -> Row:
         after: Row
-        before = after = self._call("hold", name)
+        before = after = self._send("accounts.hold", name)
         try:
             after = renewed(before)
         finally:
-            self._call("let_go", name, before, after)
+            self._send("accounts.let_go", name, before, after)
         return after
 
 
-class _RunStorageProxy(StorageProxy):
+class _RunStorageProxy(Proxy):
     def __init__(self, link: ParentLink) -> None:
-        super().__init__(link, "storage")
-        self.records, self.accounts = _RecordsProxy(link), _AccountsProxy(link, "accounts")
-        self.recovery, self.memory = StorageProxy(link, "recovery"), StorageProxy(link, "memory")
-        self.library, self.alerts = StorageProxy(link, "library"), StorageProxy(link, "alerts")
-        self.items = StorageProxy(link, "items")
+        super().__init__("storage", partial(_call, link))
+        self.records, self.accounts = _RecordsProxy(link), _AccountsProxy("accounts", partial(_call, link))
+        self.recovery, self.memory = storage_proxy(link, "recovery"), storage_proxy(link, "memory")
+        self.library, self.alerts = storage_proxy(link, "library"), storage_proxy(link, "alerts")
+        self.items = storage_proxy(link, "items")
 
 
 def remote_storage(link: ParentLink) -> RunStorage:

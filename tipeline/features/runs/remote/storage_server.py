@@ -11,7 +11,7 @@ from tipeline.db.globals import Global
 from tipeline.engine.files.filesystem import Disk
 from tipeline.features.runs.history.batch_writer import Write
 from tipeline.features.runs.process.messages import StorageCall, StorageReply
-from tipeline.features.runs.remote.storage_client import ERRORS, packed, types_of
+from tipeline.features.runs.remote.storage_client import ERRORS, STORAGE_OPERATIONS, packed
 from tipeline.features.runs.storage import RunStorage
 from tipeline.sdk import Row, StepError, Value
 from tipeline.sdk.models import Endpoint
@@ -19,7 +19,7 @@ from tipeline.workflow.bundled_files import companions
 from tipeline.workflow.compile import compile_workflow
 from tipeline.workflow.model import Workflow
 from tipeline.workflow.permission_scan import survey
-from tipeline.workflow.serialization import typed, unpack
+from tipeline.workflow.serialization import unpack
 from tipeline.workflow.source import Bundle
 
 _PART_BYTES = 4_000_000
@@ -30,9 +30,9 @@ logger = logging.getLogger(__name__)
 def answer(parts: Mapping[str, Any], call: StorageCall) -> StorageReply:
     """A part may also be given for a single operation, as a function."""
     try:
-        arguments = typed(unpack(call.arguments, handles=False), types_of(call.operation)[0])
+        arguments = STORAGE_OPERATIONS[call.operation].read_arguments(unpack(call.arguments, handles=False))
         part, _, name = call.operation.partition(".")
-        return StorageReply(packed((parts.get(call.operation) or getattr(parts[part], name))(*arguments)))
+        return StorageReply(packed((parts.get(call.operation) or getattr(parts[part], name))(**arguments)))
     except ERRORS as error:
         texts = [error.message, error.cause, error.fix] if isinstance(error, StepError) else [str(error)]
         return StorageReply(error=(next(kind for kind in ERRORS if isinstance(error, kind)).__name__, texts))
@@ -115,7 +115,7 @@ class _Guard:
 
 
 class _Accounts:
-    """Implements `calls.Accounts`."""
+    """Implements `AccountCalls`."""
 
     def __init__(self, storage: RunStorage, guard: _Guard, holding: ExitStack) -> None:
         self._accounts, self._guard, self._holding = storage.accounts, guard, holding
@@ -138,7 +138,7 @@ class _Accounts:
 
 
 class _Companions:
-    """Implements `calls.Companions`. A `.env` stays here."""
+    """Implements `BundledFileCalls`. A `.env` stays here."""
 
     def __init__(self, workflow: Callable[[str], Workflow]) -> None:
         self._workflow = workflow

@@ -1,24 +1,21 @@
-"""Driving a run whose worker is on another machine. It is driven like any other, through a line to that machine."""
+"""Supervising a run whose process is on a remote worker, through a channel to that machine."""
 
 import queue
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
-from filelock import BaseFileLock
-
+from tipeline.db.database import Store
 from tipeline.db.errors import StorageError
 from tipeline.db.models.assignments import keep_messages
 from tipeline.db.models.runs import RunRecord
+from tipeline.features.runs.locked_run import LockedRun
 from tipeline.features.runs.process import messages
 from tipeline.features.runs.remote.requeue import abandoned
 from tipeline.features.runs.remote.storage_server import answer, parts_of
 from tipeline.features.runs.storage import RunStorage
-from tipeline.features.runs.supervisor import RunSupervisor
-
-if TYPE_CHECKING:
-    from tipeline.services import Services
+from tipeline.features.runs.supervisor import RunSupervisor, SupervisorHooks
 
 _KILL_SECONDS = 10.0
 """A machine that takes longer to end a worker counts as lost."""
@@ -37,7 +34,7 @@ class Channel(Protocol):
 
 
 class RemoteProcess:
-    """Implements `driving.Worker`. `parts` gives what answers its calls, for as long as it lives."""
+    """Implements `SupervisedProcess`. `parts` gives what answers its calls, for as long as it lives."""
 
     def __init__(self, line: Channel, parts: Callable[[ExitStack], Mapping[str, Any]]) -> None:
         self.inbox: queue.SimpleQueue[messages.ToParent | None] = queue.SimpleQueue()
@@ -75,26 +72,26 @@ class RemoteProcess:
 
 class RemoteSupervisor(RunSupervisor):
     def __init__(
-        self, services: "Services", run_pk: int, order: messages.StartRun, lock: BaseFileLock, line: Channel
+        self, store: Store, hooks: SupervisorHooks, run: LockedRun, job: messages.StartRun, line: Channel
     ) -> None:
-        super().__init__(services, run_pk, order, lock)
+        super().__init__(store, hooks, run, job)
         self.line = line
 
     def _take(self) -> RemoteProcess:
         return RemoteProcess(self.line, self._parts)
 
     def _parts(self, held: ExitStack) -> dict[str, Any]:
-        return parts_of(held.enter_context(closing(RunStorage(self._services.store, self._id))), held)
+        return parts_of(held.enter_context(closing(RunStorage(self._store, self._id))), held)
 
-    def _between_looks(self) -> None:
+    def _poll(self) -> None:
         """Whoever follows the run may be another process."""
-        if said := [self.said.popleft() for _ in range(len(self.said))]:
-            keep_messages(self._services.store, self._id, said)
+        if log_lines := [self.log_lines.popleft() for _ in range(len(self.log_lines))]:
+            keep_messages(self._store, self._id, log_lines)
 
-    def _break_off(self, record: RunRecord) -> None:
+    def _close_interrupted(self, record: RunRecord) -> None:
         if self._interrupted:
             self.line.cut()
         if self.line.is_cut and not self.fault:
-            abandoned(self._services.store, record)
+            abandoned(self._store, record)
         else:
-            super()._break_off(record)
+            super()._close_interrupted(record)

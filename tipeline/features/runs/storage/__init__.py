@@ -1,7 +1,7 @@
-"""All that a run needs of the database. Its clerk is always on the machine that has the database.
+"""All that a run needs of the database. The storage is always on the machine that has the database.
 
-A run there simply calls it. One on another machine calls it through `worker.calls`. So arguments and results are plain
-data, and the key stays here.
+A run on that machine simply calls it, and a run on a remote worker calls it through `remote/storage_client.py`. So
+arguments and results are plain data, and the key stays here.
 """
 
 from tipeline.db.accounts import StoredAccounts
@@ -14,6 +14,7 @@ from tipeline.features.runs.storage.memory import MemoryStorage
 from tipeline.features.runs.storage.records import RecordStorage
 from tipeline.features.runs.storage.recovery import RecoveryStorage
 from tipeline.features.runs.storage.workflows import WorkflowStorage
+from tipeline.rpc import operation
 
 
 class RunStorage:
@@ -26,11 +27,12 @@ class RunStorage:
         self.records = RecordStorage(store, record)
         self.recovery = RecoveryStorage(store, run_pk)
         self.memory = MemoryStorage(store, record, self.records)
-        self.items = ItemStorage(store, record, self._config.plan.chain)
-        self.library = WorkflowStorage(store, record, self._config.plan)
+        self.items = ItemStorage(store, record, self._config.snapshot.chain)
+        self.library = WorkflowStorage(store, record, self._config.snapshot)
         self.accounts = StoredAccounts(store)
         self.alerts = AlertBoard(store, record.flow_name, record.identifier)
 
+    @operation("worker")
     def config(self) -> AttemptConfig:
         return self._config
 

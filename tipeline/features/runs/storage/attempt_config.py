@@ -16,7 +16,7 @@ from tipeline.sdk import Row
 
 
 class AttemptConfig(msgspec.Struct):
-    plan: RunSnapshot
+    snapshot: RunSnapshot
     facts: Row
     """The part of `_run` that does not change."""
     worker: str
@@ -36,11 +36,11 @@ class AttemptConfig(msgspec.Struct):
 
 def attempt_config_of(store: Store, record: RunRecord) -> AttemptConfig:
     """Call it inside a transaction."""
-    plan = load_snapshot(store, record.id)
-    assert plan
+    snapshot = load_snapshot(store, record.id)
+    assert snapshot
     return AttemptConfig(
-        plan=plan,
-        facts=_facts(store, record, plan),
+        snapshot=snapshot,
+        facts=_facts(store, record, snapshot),
         worker=record.worker_id,
         attempt=record.attempt,
         preview=record.preview,
@@ -52,7 +52,7 @@ def attempt_config_of(store: Store, record: RunRecord) -> AttemptConfig:
         region=region_setting(store),
         programs_locked=programs_locked(),
         files=str(store.home.files),
-        gap_question=gap_question(record, plan),
+        gap_question=gap_question(record, snapshot),
     )
 
 
@@ -61,7 +61,7 @@ def programs_locked() -> str | None:
     return read_policy().why_locked("programs", "running programs and code")
 
 
-def _facts(store: Store, record: RunRecord, plan: RunSnapshot) -> Row:
+def _facts(store: Store, record: RunRecord, snapshot: RunSnapshot) -> Row:
     started = record.started_at.astimezone()
     return {
         "id": record.identifier,
@@ -71,7 +71,7 @@ def _facts(store: Store, record: RunRecord, plan: RunSnapshot) -> Row:
         "user": record.started_by,
         "parentId": RunRecord.select(RunRecord.identifier).where(RunRecord.id == record.parent_id).scalar(),
         "startedAt": started,
-        "scheduledFor": datetime.fromisoformat(plan.scheduled_for) if plan.scheduled_for else None,
-        "today": datetime.fromisoformat(plan.day or started.isoformat()).date(),
+        "scheduledFor": datetime.fromisoformat(snapshot.scheduled_for) if snapshot.scheduled_for else None,
+        "today": datetime.fromisoformat(snapshot.day or started.isoformat()).date(),
         "logPath": str(store.home.root / record.live_log) if record.live_log else "",
     }

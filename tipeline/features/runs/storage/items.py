@@ -26,6 +26,7 @@ from tipeline.features.runs.history.item_progress import (
     sealed_progress,
 )
 from tipeline.features.runs.history.lookup import can_retry, retry_of, standing_retry
+from tipeline.rpc import operation
 from tipeline.workflow.serialization import unpack
 
 
@@ -38,24 +39,28 @@ class ItemStorage:
         self._put_back: dict[tuple[str, str | int], str] | None = None
         self._cleared: dict[str, set[str]] = {}
 
+    @operation("worker")
     def remembered(self, name: bytes) -> list[Remembered]:
         """Oldest first."""
         with self._store.reading():
             rows = DoneItem.select().where(self._mine & (DoneItem.name == name)).order_by(DoneItem.id)
             return [self._remembered(row, self._done_by(row) if row.finished else None) for row in rows]
 
+    @operation("worker")
     def remembered_by(self, workflow: str, with_done: bool) -> list[Remembered]:
         with self._store.reading():
             of_copies = fn.json_extract(DoneItem.marks, "$.workflow") == workflow
             rows = DoneItem.select().where(self._mine | of_copies).order_by(DoneItem.id)
             return list(map(self._remembered, rows if with_done else rows.where(~DoneItem.finished)))
 
+    @operation("worker")
     def half_done(self, key: bytes | None) -> list[HalfDone]:
         with self._store.reading():
             failed = DoneItem.select().where(self._mine & DoneItem.failed & ~DoneItem.finished).order_by(DoneItem.id)
             rows = list(failed if key is None else failed.where(DoneItem.key == key))
         return [HalfDone(_identity(row), progress) for row in rows if (progress := progress_of(self._store, row))]
 
+    @operation("worker")
     def leave_half_done(self, key: bytes) -> None:
         with self._store.writing():
             for item in self.half_done(key):
@@ -63,6 +68,7 @@ class ItemStorage:
                 left = DoneItem.update(progress=sealed_progress(self._store, item.progress))
                 left.where(self._mine & (DoneItem.key == key)).execute()
 
+    @operation("worker")
     def other_sender(self, address: bytes, item: bytes | None) -> str | None:
         with self._store.reading():
             unfinished = JournalRecord.pipeline.in_(SnapshotRecord.select(SnapshotRecord.pipeline))
@@ -78,11 +84,13 @@ class ItemStorage:
             run: str | None = RunRecord.select(RunRecord.run_id).where(others).scalar()
         return run
 
+    @operation("worker")
     def undone_sender(self, path: str, digest: str, size: int) -> str | None:
         if self._put_back is None:
             self._put_back = put_back_after_sending(self._store, self._record.origin)
         return self._put_back.get((path, digest)) or self._put_back.get((path, size))
 
+    @operation("worker")
     def stopped_in(self, loop: str) -> StoppedRun | None:
         with self._store.reading():
             runs = RunRecord.select(RunRecord.id).where((RunRecord.origin == self._record.origin) & ~RunRecord.preview)
@@ -92,6 +100,7 @@ class ItemStorage:
             doers = DoneItem.select(DoneItem.pipeline_identifier).where(done).distinct().scalars()
             return next(filter(None, map(self._stopped, list(doers))), None)
 
+    @operation("worker")
     def claim(self, identity: Identity, label: str, force: Force) -> Claim:
         record, marks = self._record, msgspec.to_builtins(identity.marks)
         about = {"name": identity.name, "loop": identity.loop, "fields": identity.fields, "marks": marks}
@@ -125,6 +134,7 @@ class ItemStorage:
                 ).execute()  # fmt: skip
         return Claim(None, progress)
 
+    @operation("worker")
     def release(self, key: bytes, progress: ItemProgress | None) -> None:
         """Adds to the stored progress, unless the item has gone to another run."""
         held = (DoneItem.key == key) & (DoneItem.pipeline_identifier == self._record.identifier) & ~DoneItem.finished

@@ -16,6 +16,7 @@ from tipeline.db.models.runs import RunRecord
 from tipeline.db.settings import read_setting
 from tipeline.features.runs.history.batch_writer import Batch, Write
 from tipeline.features.runs.storage.records import RecordStorage
+from tipeline.rpc import operation
 from tipeline.sdk import Row, Value
 from tipeline.sdk.flow import Approval as ApprovalRequest
 
@@ -31,6 +32,7 @@ class MemoryStorage:
         for name in list(self._locks):
             self.unlock_global(name)
 
+    @operation("worker")
     def lock_global(self, name: str) -> bool:
         """False if another run still has it after a moment."""
         path = self._store.home.locks / f"global-{self._store.vault.digest(name.encode()).hex()[:16]}"
@@ -42,23 +44,29 @@ class MemoryStorage:
         self._locks[name] = lock
         return True
 
+    @operation("worker")
     def unlock_global(self, name: str) -> None:
         self._locks.pop(name).release()
 
+    @operation("worker")
     def global_names(self) -> list[str]:
         return stored_globals.global_names(self._store)
 
+    @operation("worker")
     def read_global(self, name: str) -> Global | None:
         return stored_globals.read_global(self._store, name)
 
+    @operation("worker")
     def check_global(self, name: str, value: Value) -> Value:
         return stored_globals.check_global(self._store, name, value)
 
+    @operation("worker")
     def write_global(self, name: str, value: Value, secret: bool, entry: Write) -> None:
         with self._store.writing():
             self._records.write(self._store.database.connection(), Batch([entry]))
             stored_globals.write_global(self._store, name, value, secret=secret, by=self._record.flow_name)
 
+    @operation("worker")
     def cached(self, key: bytes) -> bytes | None:
         """Packed."""
         with self._store.reading():
@@ -67,6 +75,7 @@ class MemoryStorage:
             return None
         return self._store.vault.decrypt(base64.b64decode(row.value))
 
+    @operation("worker")
     def cache(self, key: bytes, kind: str, owner: str, label: str, seconds: float, packed: bytes) -> None:
         value = base64.b64encode(self._store.vault.encrypt(packed)).decode()
         room = read_setting(self._store, "cacheSizeMb") * 1_000_000 - len(value)
@@ -79,6 +88,7 @@ class MemoryStorage:
                 ttl_seconds=math.ceil(seconds), source_pipeline=self._record.identifier,
             ).execute()  # fmt: skip
 
+    @operation("worker")
     def decision(self, address: bytes, request: ApprovalRequest) -> Row | None:
         """None while nobody has answered."""
         with self._store.writing():

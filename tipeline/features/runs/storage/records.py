@@ -23,6 +23,7 @@ from tipeline.features.runs.history.endings import close_interrupted, close_run
 from tipeline.features.runs.history.live_log import drop_torn_line
 from tipeline.features.runs.history.snapshot import load_snapshot, save_snapshot
 from tipeline.features.runs.schemas import RunQuestion
+from tipeline.rpc import operation
 from tipeline.sdk import Row
 
 _IS_CURRENT = "SELECT 1 FROM pipeline WHERE id = ? AND attempt = ? AND status = 'running'"
@@ -65,6 +66,7 @@ class RecordStorage:
     def close(self) -> None:
         self._closing.close()
 
+    @operation("worker")
     def commit(self, batch: Batch, sync: bool) -> None:
         """With `sync` this is the barrier, which only the run's present attempt passes."""
         connection = self._connection
@@ -85,12 +87,14 @@ class RecordStorage:
             raise Replaced
         self._writer.write(connection, self._store.vault, batch)
 
+    @operation("worker")
     def log(self, lines: bytes) -> None:
         try:
             self._log.write(lines)
         except OSError as error:
             raise self._fault(error) from error
 
+    @operation("worker")
     def keep_picture(self, png: bytes, tick: int) -> str:
         path = self._log_path.with_name(f"{self._log_path.stem}_{self._record.attempt}_{tick}.png")
         with storage_errors(self._store.home):
@@ -98,33 +102,40 @@ class RecordStorage:
             path.write_bytes(png)
         return str(path)
 
+    @operation("worker")
     def entries(self) -> list[tuple[Any, ...]]:
-        """The fields of each `engine.host.Entry`."""
+        """The fields of each `JournalEntry`."""
         columns = "address, tick, kind, state, item, fingerprint, cleanup, inherited"
         return self._select(f"SELECT {columns} FROM journal WHERE pipeline_id = ? ORDER BY id")
 
+    @operation("worker")
     def entry_data(self, inherited: bool, address: bytes) -> bytes:
         """Packed."""
         sql = "SELECT data FROM journal WHERE pipeline_id = ? AND inherited = ? AND address = ?"
         ((data,),) = self._select(sql, inherited, address)
         return self._store.vault.decrypt(data)
 
+    @operation("worker")
     def last_change_id(self) -> int:
         ((last,),) = self._select("SELECT max(id) FROM pipeline_change WHERE pipeline_id = ?")
         return int(last or self._id * ROW_SPAN)
 
+    @operation("worker")
     def changes_from(self, tick: int, until: int) -> list[Change]:
         sql = "SELECT data FROM pipeline_change WHERE pipeline_id = ? AND tick BETWEEN ? AND ? AND NOT taken_back"
         changes = (unseal(self._store, data).change for (data,) in self._select(f"{sql} ORDER BY id DESC", tick, until))
         return [change for change in changes if change and not change.restoring]
 
+    @operation("worker")
     def kept_part(self, digest: str, part: int) -> bytes | None:
         return kept_part(self._store, digest, part)
 
+    @operation("worker")
     def keep_samples(self, samples: Row, seen: Seen | None) -> None:
-        if plan := load_snapshot(self._store, self._id):
-            save_snapshot(self._store, self._id, msgspec.structs.replace(plan, samples=samples, seen=seen))
+        if snapshot := load_snapshot(self._store, self._id):
+            save_snapshot(self._store, self._id, msgspec.structs.replace(snapshot, samples=samples, seen=seen))
 
+    @operation("worker")
     def pause(self, question: RunQuestion, at_a_step: bool) -> None:
         with self._store.writing():
             if at_a_step:  # It goes on from that very step, even in the middle of On Error.
@@ -132,6 +143,7 @@ class RecordStorage:
             columns = {"question": msgspec.to_builtins(question), "duration_seconds": self._seconds()}
             close_run(self._store, self._id, "paused", **columns)
 
+    @operation("worker")
     def end(self, outcome: RunOutcome) -> None:
         columns: dict[str, Any] = {"outputs": self._store.vault.encrypt(outcome.outputs)}
         if outcome.minutes_saved is not None:
@@ -149,6 +161,7 @@ class RecordStorage:
         with storage_errors(self._store.home):
             close_run(self._store, self._id, outcome.status, outcome.fault, duration_seconds=self._seconds(), **columns)
 
+    @operation("worker")
     def break_off(self, fault: ErrorInfo) -> None:
         """The run can be resumed."""
         close_interrupted(self._store, self._id, fault)

@@ -1,4 +1,4 @@
-"""The database's half of going back. The files are the worker's half."""
+"""The database's half of going back. The files are the half of the run's process."""
 
 from typing import Literal, TypeAlias
 
@@ -8,6 +8,7 @@ from tipeline.features.runs.history import gaps, recovery
 from tipeline.features.runs.history.changes import Obstacles, Stored
 from tipeline.features.runs.history.endings import add_warnings
 from tipeline.features.runs.history.snapshot import load_snapshot, ticks_of
+from tipeline.rpc import operation
 
 Leftover: TypeAlias = Literal["unfinished", "cleanup"]
 
@@ -17,35 +18,43 @@ class RecoveryStorage:
         self._store = store
         self._id = run_pk
 
+    @operation("worker")
     def ticks(self) -> tuple[int | None, int]:
         with self._store.reading():
             return ticks_of(self._id)
 
+    @operation("worker")
     def close_gap(self) -> None:
         with self._store.writing():
-            plan = load_snapshot(self._store, self._id)
-            assert plan
-            gaps.close_gap(RunRecord.get_by_id(self._id), plan)
+            snapshot = load_snapshot(self._store, self._id)
+            assert snapshot
+            gaps.close_gap(RunRecord.get_by_id(self._id), snapshot)
 
+    @operation("worker")
     def inputs(self) -> dict[str, list[str]]:
         return recovery.inputs(self._store, self._id)
 
+    @operation("worker")
     def accept_stale_inputs(self, paths: list[str]) -> None:
         recovery.accept_stale_inputs(self._store, self._id, paths)
 
+    @operation("worker")
     def changes(self, leftover: Leftover) -> list[Stored]:
         find = recovery.unfinished_changes if leftover == "unfinished" else recovery.cleanup_changes
         return find(self._store, self._id)
 
-    def strike(self, leftover: Leftover, obstacles: Obstacles) -> None:
+    @operation("worker")
+    def mark_rolled_back(self, leftover: Leftover, obstacles: Obstacles) -> None:
         """Those of its `changes` that were put back. The others are tried again by the next attempt."""
         recovery.mark_rolled_back(self._store, self._id, self.changes(leftover), obstacles)
 
+    @operation("worker")
     def drop(self, leftover: Leftover, obstacles: Obstacles) -> None:
         """Once its `changes` have been put back."""
         (recovery.drop_unfinished if leftover == "unfinished" else recovery.truncate_journal)(
             self._store, self._id, obstacles
         )
 
+    @operation("worker")
     def warn(self, warnings: list[str]) -> None:
         add_warnings(self._store, self._id, warnings)

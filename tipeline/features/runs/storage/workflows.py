@@ -13,6 +13,7 @@ from tipeline.db.sources import load_source
 from tipeline.features.plugins.catalog import WithPlugins
 from tipeline.features.runs.history.new_runs import day_of, record_run, runnable
 from tipeline.features.runs.history.snapshot import RunSnapshot
+from tipeline.rpc import operation
 from tipeline.sdk import Row, StepError, Value
 from tipeline.sdk.models import Endpoint
 from tipeline.workflow.access import Grant, Permit
@@ -22,16 +23,17 @@ from tipeline.workflow.source import Bundle, Source
 
 
 class WorkflowStorage:
-    def __init__(self, store: Store, record: RunRecord, plan: RunSnapshot) -> None:
+    def __init__(self, store: Store, record: RunRecord, snapshot: RunSnapshot) -> None:
         self._store = store
         self._record = record
-        self._plan = plan
-        self.sources: dict[str, Source] = dict(plan.bundle.sources)
+        self._snapshot = snapshot
+        self.sources: dict[str, Source] = dict(snapshot.bundle.sources)
 
     @cached_property
     def catalog(self) -> WithPlugins:
         return WithPlugins(self._store)
 
+    @operation("worker")
     def sub_workflow(self, caller: str, identifier: str | None, path: str | None) -> Bundle:
         """One that a template names joins the run's snapshot when it is first called."""
         store, address = self._store, self._store.vault.digest(repr((caller, identifier, path)).encode())
@@ -54,25 +56,31 @@ class WorkflowStorage:
         self.sources[caller].links[str(identifier or path)] = bundle.main
         return bundle
 
+    @operation("worker")
     def start_run(self, origin: str, inputs: Row, hidden: list[Value], grants: list[Grant]) -> str:
         """Put a run of one of them on record. It goes to the workers if this one has."""
-        plan = RunSnapshot(
-            Bundle(origin, self.sources), inputs, self._plan.cache, hidden=hidden, inherited_access=grants
+        snapshot = RunSnapshot(
+            Bundle(origin, self.sources), inputs, self._snapshot.cache, hidden=hidden, inherited_access=grants
         )
-        plan.day = day_of(self._record)
+        snapshot.day = day_of(self._record)
         main = compile_workflow(self.sources[origin], self.catalog)
         with self._store.writing():
-            child = record_run(self._store, self.catalog, plan, main, "workflow", parent_id=self._record.id)
+            child = record_run(
+                self._store, self.catalog, snapshot, main, "workflow", parent_id=self._record.id, actor=None
+            )
             if assignment_of(self._record.id):
                 assign(child.id, main.details)
         return str(child.identifier)
 
+    @operation("worker")
     def grants(self, origins: list[str]) -> dict[str, Grant]:
         return read_grants(self._store, origins)
 
+    @operation("worker")
     def refused(self, grant: Grant, permit: Permit) -> None:
         note_refusal(self._store, grant, permit)
 
+    @operation("worker")
     def model(self) -> Endpoint | None:
         from tipeline.features.language_models.endpoints import chosen_endpoint
 

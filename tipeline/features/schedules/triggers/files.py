@@ -16,7 +16,7 @@ from tipeline.connectors.file_search import fits
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.models.schedules import SeenFile, Trigger
 from tipeline.db.models.workflows import WorkflowRecord
-from tipeline.features.runs.schemas import ACTIVE
+from tipeline.features.run_status import ACTIVE
 from tipeline.features.schedules.context import SchedulerContext
 from tipeline.features.schedules.schemas import Watch
 from tipeline.features.schedules.slots import Occasion, admit

@@ -51,7 +51,7 @@ class Listener(ABC):
     @staticmethod
     @abstractmethod
     def checked(when: Any, task: WorkflowRecord, base: Path) -> Any:
-        """The settings as they are stored, or a Refusal. Called inside a transaction."""
+        """The settings as they are stored, or a UserError. Called inside a transaction."""
 
     @staticmethod
     @abstractmethod
@@ -64,7 +64,7 @@ class Listener(ABC):
 
     @abstractmethod
     def look(self) -> None:
-        """Admit what has happened, inside `admitting()`. A Refusal says why the trigger does not work at present."""
+        """Admit what has happened, inside `admitting()`. A UserError says why the trigger does not work at present."""
 
     @contextmanager
     def admitting(self) -> Iterator[Trigger]:

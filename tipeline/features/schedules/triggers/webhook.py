@@ -8,7 +8,7 @@ from tipeline.features.schedules.triggers.listener import Listener
 
 
 class WebhookListener(Listener):
-    """It has nothing to look for: the server admits each call as it comes, through `core.webhooks`."""
+    """It has nothing to look for: the server admits each call as it comes, through `services.webhooks`."""
 
     patience = 3600
 

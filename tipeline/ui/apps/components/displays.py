@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QProgressBar
 
 from tipeline.app_document.data import entries
-from tipeline.features.runs.schemas import ACTIVE
+from tipeline.features.run_status import ACTIVE
 from tipeline.sdk import display, is_empty, to_number
 from tipeline.sdk.by_meaning import SIGNS, comparison, is_true
 from tipeline.ui.apps.components.base import View

@@ -11,22 +11,19 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
+from tipeline.db.database import Store
 from tipeline.db.models.hubs import HubRelease, Plugin
 from tipeline.features.hubs import installed_items
 from tipeline.features.hubs.download import Download
-from tipeline.features.hubs.fetch import Package, checksum
 from tipeline.features.plugins.declarations import Declared
 from tipeline.features.plugins.loader import LIBRARIES
 from tipeline.features.plugins.manifest import Manifest, own_files, read_manifest, written_actions
 from tipeline.features.plugins.preparation import prepare
 from tipeline.features.plugins.service import describe_plugin, keep_declarations, users_of
 from tipeline.sdk import legal_filename
+from tipeline.workflow.packages import Package, checksum
 from tipeline.workflow.problems import UserError
-
-if TYPE_CHECKING:
-    from tipeline.services import Services
 
 
 @dataclass
@@ -37,28 +34,28 @@ class Staged:
     """None for a plugin that is disabled, whose code has not run."""
 
 
-def install(services: "Services", download: Download, undo: ExitStack) -> installed_items.AnyLink:
+def install(store: Store, download: Download, undo: ExitStack, *, actor: str | None) -> installed_items.AnyLink:
     """Inside `store.writing()`."""
     manifest = download.manifest
     assert manifest
     plugin = Plugin.get_or_none(Plugin.identifier == manifest.identifier) or Plugin()
-    if plugin.id and (services.home.plugins / plugin.path).exists():
-        raise UserError(f"The plugin “{plugin.name}” is here already, in {services.home.plugins / plugin.path}.")
+    if plugin.id and (store.home.plugins / plugin.path).exists():
+        raise UserError(f"The plugin “{plugin.name}” is here already, in {store.home.plugins / plugin.path}.")
     name = legal_filename(manifest.identifier)
     names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
-    folder = next(path for free in names if not (path := services.home.plugins / free).exists())
+    folder = next(path for free in names if not (path := store.home.plugins / free).exists())
     undo.callback(shutil.rmtree, folder, ignore_errors=True)
     download.package.write_to(folder)
     describe_plugin(plugin, manifest, folder.name)
     plugin.enabled = False
     plugin.save()
-    link = installed_items.new_link(download.hub, download.item, plugin)
+    link = installed_items.new_link(download.hub, download.item, plugin, actor=actor)
     installed_items.add_release(link, download.item.version, download.state(), download.package)
     return link
 
 
-def is_edited(services: "Services", link: installed_items.AnyLink) -> bool:
-    folder = services.home.plugins / link.item.path
+def is_edited(store: Store, link: installed_items.AnyLink) -> bool:
+    folder = store.home.plugins / link.item.path
     files = own_files(folder) if folder.is_dir() else None
     base = installed_items.state_of(installed_items.releases(link)[0]).files
     return files is not None and {name: checksum(content) for name, content in files.items()} != base
@@ -77,9 +74,9 @@ def affected_by(plugin: Plugin, download: Download) -> dict[str, list[str]]:
 
 
 @contextmanager
-def staged(services: "Services", plugin: Plugin, package: Package, like: Path) -> Iterator[Staged]:
+def staged(store: Store, plugin: Plugin, package: Package, like: Path) -> Iterator[Staged]:
     """Outside a transaction, since it takes long. The libraries of the folder `like` are reused if they still fit."""
-    with TemporaryDirectory(dir=services.home.plugins, prefix=".") as scratch:
+    with TemporaryDirectory(dir=store.home.plugins, prefix=".") as scratch:
         package.write_to(folder := Path(scratch, plugin.path))
         manifest = read_manifest(folder)
         if manifest.identifier != plugin.identifier:
@@ -89,13 +86,13 @@ def staged(services: "Services", plugin: Plugin, package: Package, like: Path) -
         yield Staged(folder, manifest, prepare(folder, manifest) if plugin.enabled else None)
 
 
-def take_place(services: "Services", plugin: Plugin, new: Staged, keep_as: Path, undo: ExitStack) -> None:
+def take_place(store: Store, plugin: Plugin, new: Staged, keep_as: Path, undo: ExitStack) -> None:
     """Inside `store.writing()`."""
     if plugin.enabled and Plugin.get_or_none(
         Plugin.enabled, Plugin.group == new.manifest.group, Plugin.id != plugin.id
     ):
         raise UserError(f"Another plugin has the group “{new.manifest.group}”.")
-    folder = services.home.plugins / plugin.path
+    folder = store.home.plugins / plugin.path
     try:
         shutil.rmtree(keep_as, ignore_errors=True)
         keep_as.parent.mkdir(parents=True, exist_ok=True)
@@ -110,19 +107,19 @@ def take_place(services: "Services", plugin: Plugin, new: Staged, keep_as: Path,
     plugin.save()
 
 
-def kept_folder(services: "Services", plugin: Plugin, release: HubRelease) -> Path:
-    return services.home.plugins / ".earlier" / str(plugin.id) / str(release.id)
+def kept_folder(store: Store, plugin: Plugin, release: HubRelease) -> Path:
+    return store.home.plugins / ".earlier" / str(plugin.id) / str(release.id)
 
 
-def earlier_package(services: "Services", plugin: Plugin, release: HubRelease) -> Package:
+def earlier_package(store: Store, plugin: Plugin, release: HubRelease) -> Package:
     """As it was just before the update, with the user's edits, if its folder is still there."""
-    package, kept = installed_items.package_of(release), kept_folder(services, plugin, release)
+    package, kept = installed_items.package_of(release), kept_folder(store, plugin, release)
     return Package(package.main, own_files(kept)) if kept.is_dir() else package
 
 
-def forget_folders(services: "Services", link: installed_items.AnyLink) -> None:
+def forget_folders(store: Store, link: installed_items.AnyLink) -> None:
     """Those of releases that are too old to go back to."""
     releases = installed_items.releases(link)
-    for folder in kept_folder(services, link.item, releases[0]).parent.iterdir():
+    for folder in kept_folder(store, link.item, releases[0]).parent.iterdir():
         if int(folder.name) < releases[-1].id:
             shutil.rmtree(folder, ignore_errors=True)

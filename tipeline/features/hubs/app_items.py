@@ -22,8 +22,8 @@ _REPLACED = "replaced"
 """The key under which a release keeps the user's copy as the next one found it."""
 
 
-def install(download: Download) -> installed_items.AnyLink:
-    link = installed_items.new_link(download.hub, download.item, _save(App(metadata={}), download))
+def install(download: Download, *, actor: str | None) -> installed_items.AnyLink:
+    link = installed_items.new_link(download.hub, download.item, _save(App(metadata={}), download), actor=actor)
     installed_items.add_release(link, download.item.version, download.state(), download.package)
     return link
 

@@ -10,10 +10,10 @@ from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 
+from tipeline.db.database import Store
 from tipeline.db.models.hubs import HubRelease, WorkflowAccess
 from tipeline.db.models.workflows import WorkflowDraft, WorkflowRecord, WorkflowVersion
 from tipeline.db.sources import load_source, read_document, workflow_source, working_folder
@@ -24,36 +24,40 @@ from tipeline.features.hubs.files import clashing_files, place_files
 from tipeline.features.hubs.merge import Side, merge
 from tipeline.features.workflows import trash
 from tipeline.features.workflows.rows import callers, latest_number
-from tipeline.features.workflows.versions import free_name, save_version
+from tipeline.features.workflows.versions import free_name, save_draft, save_version
 from tipeline.sdk import legal_filename
 from tipeline.workflow.access import Permit
 from tipeline.workflow.bundle import gather
 from tipeline.workflow.compile import compile_workflow
+from tipeline.workflow.model import Catalog
 from tipeline.workflow.permission_scan import tidy
 from tipeline.workflow.problems import InvalidWorkflow, UserError
 from tipeline.workflow.source import Document
 
-if TYPE_CHECKING:
-    from tipeline.services import Services
 
-
-def install(services: "Services", download: Download, undo: ExitStack) -> installed_items.AnyLink:
+def install(
+    store: Store, catalog: Catalog, download: Download, undo: ExitStack, *, actor: str | None
+) -> installed_items.AnyLink:
     """It gets a working folder of its own, which is all that it may use unasked."""
     state, name = download.state(), legal_filename(download.workflows[MAIN].name)
     names = itertools.chain([name], (f"{name} ({number})" for number in itertools.count(2)))
-    root = next(path for free in names if not (path := services.home.files / free).exists())
+    root = next(path for free in names if not (path := store.home.files / free).exists())
     root.mkdir()
     undo.callback(shutil.rmtree, root, ignore_errors=True)
     place_files(root, {}, download.files, (), undo)
-    tasks = _members(services, download, {MAIN: WorkflowRecord(folder=root.name, metadata={})})
-    _save(services, tasks, state.documents, f"Installed from the hub “{download.hub.name}”")
+    tasks = _members(store, download, {MAIN: WorkflowRecord(folder=root.name, metadata={})})
+    _save(store, catalog, tasks, state.documents, f"Installed from the hub “{download.hub.name}”")
     return _record(
-        installed_items.new_link(download.hub, download.item, tasks[MAIN]), download, tasks, download.permits
+        installed_items.new_link(download.hub, download.item, tasks[MAIN], actor=actor),
+        download,
+        tasks,
+        download.permits,
     )
 
 
 def update(
-    services: "Services",
+    store: Store,
+    catalog: Catalog,
     link: installed_items.AnyLink,
     download: Download,
     choices: Mapping[str, Side] | None,
@@ -62,7 +66,7 @@ def update(
     """With `choices` it is a merge. Without, the hub's version replaces the user's."""
     release = installed_items.releases(link)[0]
     old = installed_items.state_of(release)
-    comparison = Comparison(services, old, download.state())
+    comparison = Comparison(store, catalog, old, download.state())
     documents, conflicts = (comparison.theirs(), []) if choices is None else comparison.merged(choices)
     if conflicts:
         listed = "; ".join(" › ".join(filter(None, [conflict.subject, conflict.field])) for conflict in conflicts)
@@ -73,45 +77,45 @@ def update(
     old.revisions = {task.identifier: latest_number(task) for task in comparison.tasks.values()}
     HubRelease.update(state=msgspec.json.encode(old)).where(HubRelease.id == release.id).execute()
     keep = [name for name in comparison.clashing_files if choices and choices[file_key(name)] == "mine"]
-    place_files(working_folder(services.store, link.item), old.files, download.files, keep, undo)
-    tasks = _members(services, download, comparison.tasks)
+    place_files(working_folder(store, link.item), old.files, download.files, keep, undo)
+    tasks = _members(store, download, comparison.tasks)
     note = f"{'Merged with' if merged else 'Updated to'} {download.item.version} from the hub “{download.hub.name}”"
     try:
-        _save(services, tasks, documents, note)
+        _save(store, catalog, tasks, documents, note)
     except InvalidWorkflow as invalid:
         raise UserError(f"The result would not be a valid workflow, so nothing has been changed.\n{invalid}") from None
     _drop_unused(old, tasks)
     _record(link, download, tasks, permits)
 
 
-def go_back(services: "Services", link: installed_items.AnyLink, undo: ExitStack) -> None:
+def go_back(store: Store, catalog: Catalog, link: installed_items.AnyLink, undo: ExitStack) -> None:
     """To what was saved just before the update, the user's edits included. It is saved as a new version."""
     current, earlier = installed_items.releases(link)[:2]
     now, then = installed_items.state_of(current), installed_items.state_of(earlier)
     tasks, documents = {}, dict(then.documents)
     for key, identifier in then.members.items():
-        folder = _folder(services, link.item, key)
+        folder = _folder(store, link.item, key)
         along = WorkflowRecord(
             identifier=identifier, folder=folder, metadata={"partOf": link.item.identifier, "cameAlong": True}
         )
         tasks[key] = task = WorkflowRecord.get_or_none(WorkflowRecord.identifier == identifier) or along
         if saved := WorkflowVersion.get_or_none(task=task.id, number=then.revisions.get(identifier, 0)):
-            documents[key] = read_document(services.store, saved)
-    root = working_folder(services.store, link.item)
+            documents[key] = read_document(store, saved)
+    root = working_folder(store, link.item)
     files = companions_in(installed_items.package_of(earlier), then)
     place_files(root, now.files, files, clashing_files(root, now.files, then.files), undo)
-    _save(services, tasks, documents, f"Went back to {earlier.version}")
+    _save(store, catalog, tasks, documents, f"Went back to {earlier.version}")
     _drop_unused(now, tasks)
     _accept(link.item, then.permits)
 
 
-def _members(services: "Services", download: Download, known: dict[str, WorkflowRecord]) -> dict[str, WorkflowRecord]:
+def _members(store: Store, download: Download, known: dict[str, WorkflowRecord]) -> dict[str, WorkflowRecord]:
     """A row for each workflow, which knows the rows of those that it calls."""
     main, tasks = known[MAIN], {}
     for key in download.workflows:
         along = {"partOf": main.identifier, "cameAlong": True}
         tasks[key] = known.get(key) or WorkflowRecord(
-            folder=_folder(services, main, key), project=main.project_id, metadata=along
+            folder=_folder(store, main, key), project=main.project_id, metadata=along
         )
     by_origin = {workflow.source.origin: tasks[key].identifier for key, workflow in download.workflows.items()}
     for key, workflow in download.workflows.items():
@@ -120,14 +124,15 @@ def _members(services: "Services", download: Download, known: dict[str, Workflow
     return tasks
 
 
-def _folder(services: "Services", main: WorkflowRecord, key: str) -> str:
+def _folder(store: Store, main: WorkflowRecord, key: str) -> str:
     folder = Path(main.folder or "", posixpath.dirname(key))
-    (services.home.files / folder).mkdir(parents=True, exist_ok=True)
+    (store.home.files / folder).mkdir(parents=True, exist_ok=True)
     return folder.as_posix()
 
 
-def _save(services: "Services", tasks: dict[str, WorkflowRecord], documents: dict[str, Document], note: str) -> None:
-    store, catalog = services.store, services.catalog
+def _save(
+    store: Store, catalog: Catalog, tasks: dict[str, WorkflowRecord], documents: dict[str, Document], note: str
+) -> None:
     for key, task in tasks.items():
         draft = WorkflowDraft.get_or_none(WorkflowDraft.task == task.id)
         before = read_document(store, task) if draft else {}
@@ -135,7 +140,7 @@ def _save(services: "Services", tasks: dict[str, WorkflowRecord], documents: dic
         workflow = compile_workflow(workflow_source(store, task, documents[key]), catalog)
         save_version(store, catalog, task, workflow, note, free_name(workflow.name, task))
         if draft:
-            _carry_draft(services, task, before, read_document(store, draft))
+            _carry_draft(store, catalog, task, before, read_document(store, draft))
     gathered = gather(workflow_source(store, tasks[MAIN]), partial(load_source, store), catalog).require("error")
     for task in tasks.values():  # Only now can each tell which workflows it really calls.
         if called := gathered.workflows.get(task.identifier):
@@ -144,12 +149,10 @@ def _save(services: "Services", tasks: dict[str, WorkflowRecord], documents: dic
             save_version(store, catalog, task, called, note, task.name)
 
 
-def _carry_draft(services: "Services", task: WorkflowRecord, before: Document, draft: Document) -> None:
+def _carry_draft(store: Store, catalog: Catalog, task: WorkflowRecord, before: Document, draft: Document) -> None:
     """Else saving the draft would take the update back. One that is too faulty to merge stays as it is."""
     with suppress(AttributeError, TypeError):
-        services.workflows.save_draft(
-            task.identifier, merge(before, draft, read_document(services.store, task), lambda _: "mine")
-        )
+        save_draft(store, catalog, task, merge(before, draft, read_document(store, task), lambda _: "mine"))
 
 
 def _drop_unused(old: installed_items.State, tasks: dict[str, WorkflowRecord]) -> None:

@@ -3,8 +3,9 @@
 import pytest
 
 from tests.runs.steps import each, put, say, step, steps
-from tipeline.sdk import DataError, arithmetic
-from tipeline.sdk.tags import Tags
+from tipeline.app_document.bindings import Values
+from tipeline.sdk import DataError, arithmetic, tags
+from tipeline.sdk.currencies import UNITS, unit_of
 from tipeline.workflow.templates import compile_value, render
 
 SALES = [
@@ -78,13 +79,40 @@ def test_a_calculated_column_is_not_added_up_across_currencies(act):
     assert query(act, "SELECT SUM(Price * Qty * Rate) FROM rows", PRICES) == [30]
 
 
-def test_tags_of_values_that_are_gone_take_no_room():
-    tags, kept = Tags(), arithmetic.add(0.25, 1)
-    tags.put(kept, "kept")
-    for number in range(50_000):
-        tags.put(number + 0.5, "gone")
-    assert (tags.get(kept), tags.get(kept + 0.0)) == ("kept", None)
-    assert len(tags.entries) <= 10_000
+def test_a_long_loop_keeps_the_currencies_of_only_the_amounts_in_use(flows, monkeypatch):
+    monkeypatch.setattr(tags, "FEWEST_TO_SWEEP", 20)
+    monkeypatch.setattr(tags, "MOST_OUTSIDE_REGIONS", 5)
+    sizes, sweep = [], tags.TagRegion.sweep
+    monkeypatch.setattr(tags.TagRegion, "sweep", lambda *given: sweep(*given) or sizes.append(len(UNITS.entries)))
+    body = steps(
+        step("variable.set", "name: kept, value: []"),
+        each(
+            str(list(range(200))),
+            put("price", "{= '10 €' | plus: x =}"),
+            step("array.push", 'array: "{= kept =}", value: ["{= price =}"]', 'destination: kept, when: "x == 3"'),
+            label="",
+        ),
+        put("sum", "{= kept[0][0] | plus: '5 $' =}"),
+    )
+    assert "“5 $” is in another currency than “13 €”" in flows.run(body).failures[0].message
+    assert max(sizes) - min(sizes) < 150  # Of 400 that were made.
+
+
+def test_an_open_app_keeps_the_currencies_of_only_the_amounts_in_use():
+    page = Values({"prices": [f"{number} €" for number in range(1, 1001)]}, {})
+    page.put(("state", "first"), page.evaluate("{{ '10 €' | plus: 1 }}"))
+    before = len(UNITS.entries)
+    for _ in range(20):
+        page.evaluate("{% for price in state.prices %}{{ price | plus: 1 }}{% endfor %}")
+    assert len(UNITS.entries) - before < 20_000  # Of 40,000 that were made.
+    with pytest.raises(DataError, match="another currency"):
+        page.evaluate("{{ state.first | plus: '5 $' }}")
+
+
+def test_outside_a_run_only_the_newest_currencies_are_kept(monkeypatch):
+    monkeypatch.setattr(tags, "MOST_OUTSIDE_REGIONS", 10)
+    amounts = [arithmetic.absolute(f"{number} €") for number in range(1, 101)]
+    assert (unit_of(amounts[0]), unit_of(amounts[-1]).currency) == (None, "EUR")
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.runs.steps import append, call, each, fail, group, inputs, put, say, step, steps, wait, when
+from tipeline.engine.scope import Scope
 from tipeline.workflow.problems import UserError
 
 
@@ -82,14 +83,56 @@ def test_changing_one_variable_never_changes_another(flows):
     assert result.outputs == {"a": [1, 2, 3, 1, 2, 3], "b": [1, 2]}
 
 
-def test_collecting_in_a_loop_does_not_copy_the_list(flows, monkeypatch):
-    from tipeline.engine.scope import Scope
+def push(value, name="a", more=""):
+    return step("array.push", f'array: "{{= {name} =}}", value: "{value}"', f"destination: {name}{more}")
 
-    answers, holds_alone = [], Scope.holds_alone
-    monkeypatch.setattr(Scope, "holds_alone", lambda *given: answers.append(holds_alone(*given)) or answers[-1])
-    push = step("array.push", 'array: "{= a =}", value: "{= x =}"', "destination: a")
-    flows.run(steps(each("[1, 2, 3, 4]", push)), variables=inputs(a="array"))
-    assert answers == [True] * 4
+
+@pytest.mark.parametrize(
+    ("keeps", "kept"),
+    [
+        (put("b", "{= a =}"), ["1", "2"]),
+        (put("b", "{= _previous =}"), ["1", "2"]),
+        (put("b", "{= a | default: 0 =}"), ["1", "2"]),
+        (push("{= a =}", "b"), [["1", "2"]]),
+        (step("variable.set", 'name: b, value: [{inner: "{= a =}"}]'), [{"inner": ["1", "2"]}]),
+        (step("array.push", 'array: "{= a =}", value: "z"', "destination: b"), ["1", "2", "z"]),
+    ],
+)
+def test_a_list_that_another_variable_holds_does_not_grow_with_it(flows, keeps, kept):
+    result = flows.run(steps(push("1"), push("2"), keeps, push("3")), variables=inputs(a="array", b="array"))
+    assert result.outputs == {"a": ["1", "2", "3"], "b": kept}
+
+
+def test_a_list_can_be_added_to_itself(flows):
+    result = flows.run(steps(push("1"), push("{= a =}"), push("2")), variables=inputs(a="array"))
+    assert result.outputs == {"a": ["1", ["1"], "2"]}
+
+
+def test_a_retry_starts_from_the_list_as_it_was(flows):
+    tried = group(push("2"), fail(kind="technical"), more="retry: {times: 2, wait: 0}, onError: continue")
+    assert flows.run(steps(push("1"), tried), variables=inputs(a="array")).outputs == {"a": ["1", "2"]}
+
+
+def test_previous_does_not_grow_in_a_step_that_fails(flows):
+    body = steps(push("1"), group(push("2"), fail(), more="onError: continue"), put("b", "{= _previous =}"))
+    assert flows.run(body, variables=inputs(a="array", b="array")).outputs == {"a": ["1", "2"], "b": ["1"]}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        [push("{= x =}")],
+        [push("{= a | size =}", more=', when: "a.size < 100"')],
+        [push("{= x =}"), put("newest", "{= a | last =}"), say("{{ _previous }}")],
+        [push("{= x =}"), step("array.length", 'array: "{= a =}"', "destination: n")],
+        [group(push("{= x =}")), when("{{ a.size }}", "eq", "0", say("empty"))],
+    ],
+)
+def test_collecting_in_a_loop_copies_the_list_only_once(flows, monkeypatch, body):
+    copies, own = [], Scope.own
+    monkeypatch.setattr(Scope, "own", lambda scope, name, copy: copies.append(name) or own(scope, name, copy))
+    result = flows.run(steps(each("[1, 2, 3, 4]", *body)), variables=inputs(a="array"))
+    assert (len(result.outputs["a"]), copies) == (4, ["a"])
 
 
 def test_a_cell_that_is_no_number_fails_its_item_and_the_batch_goes_on(flows):

@@ -9,7 +9,7 @@ from tipeline.sdk import DataError, Effect, Field, Number, Value, action, arithm
 from tipeline.sdk.durations import clock_seconds
 from tipeline.sdk.series import Statistic, figures, is_date, place_in, with_numerals
 from tipeline.sdk.shared_help import with_help
-from tipeline.sdk.values import note_decimal, to_number, to_number_in
+from tipeline.sdk.values import as_decimal, to_number, to_number_in
 
 
 def _operand(value: Value) -> Value:
@@ -189,7 +189,7 @@ def to_fixed(number: Number, digits: _Digits) -> str:
     Args:
         digits: How many decimals to show.
     """
-    note_decimal(text := f"{arithmetic.exact(arithmetic.rounded(number, digits)):.{digits}f}")
+    text: str = as_decimal(f"{arithmetic.exact(arithmetic.rounded(number, digits)):.{digits}f}")
     return text
 
 

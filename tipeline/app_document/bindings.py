@@ -5,10 +5,12 @@ import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
 
 from tipeline.app_document.document import AppPage
 from tipeline.app_document.kinds import KINDS
 from tipeline.sdk import StepError, display
+from tipeline.sdk.tags import TagRegion
 from tipeline.workflow.templates import Compiled, Reference, compile_value, has_template
 from tipeline.workflow.templates.lookup import follow
 
@@ -23,6 +25,10 @@ _TYPED = re.compile(r"\s*\{=(.*)=\}\s*", re.DOTALL)
 _NAME = re.compile(r"""\s*\{[{=]\s*[\w-]+(\.[\w-]+|\["[^"]*"\]|\['[^']*'\])*\s*[}=]\}\s*""")
 _OUTPUT = re.compile(r"\{\{.+?\}\}", re.DOTALL)
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+
+_OPEN_PAGES: "WeakSet[Values]" = WeakSet()
+_TAGS = TagRegion()
+"""The currencies of what bindings calculate. Pages share their state, so they share one region."""
 
 
 def compile_binding(value: Any) -> Compiled:
@@ -74,6 +80,9 @@ class Values:
 
     def __init__(self, state: dict[str, Any], params: dict[str, Any]) -> None:
         self.names: dict[str, Any] = {"state": state, "page": {"params": params}, "runnables": {}}
+        self.latest: dict[str, Any] = {}
+        """What each binding last gave, which a component may still hold."""
+        _OPEN_PAGES.add(self)
 
     def follow_page(self, page: AppPage) -> None:
         """Makes room for its runnables and components. Those that were there keep their values."""
@@ -106,12 +115,17 @@ class Values:
         if isinstance(value, list):
             return [self.evaluate(part, extra) for part in value]
         binding, names = compile_binding(value), {**self.names, **extra}
+        _TAGS.sweep(lambda: [names, *((page.names, page.latest) for page in _OPEN_PAGES)])
         try:
-            return binding.evaluate(names)
+            with _TAGS.active():
+                result = binding.evaluate(names)
         except StepError:
             if any(_is_awaited(names, reference) for reference in reads_of(value)):
                 return None
             raise
+        if isinstance(result, float | list | dict):
+            self.latest[str(value)] = result
+        return result
 
     def markdown(self, template: str) -> str:
         """What bindings put into it stays text. A binding that stands alone is the Markdown itself."""

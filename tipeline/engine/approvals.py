@@ -65,6 +65,7 @@ class ApprovalSteps:
 
     def request(self, execution: Execution, request: flow.Approval) -> Row:
         run = self._run
+        execution.block.scope.share(*execution.block.scope.lent)
         if run.setting.preview:
             entry, sentence = run.replay.entry(execution, "", "reads"), f"Wait for approval of {request.title}"
             run.host.journal.add_external(entry, execution, sentence, "taken as approved")

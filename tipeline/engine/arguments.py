@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from pathlib import PurePath
 
+from tipeline.engine.frames import Execution
 from tipeline.engine.scope import Scope
 from tipeline.sdk import Handle, Row, StepError, Value
 from tipeline.sdk.comparisons import Missing
@@ -15,6 +16,7 @@ from tipeline.workflow.templates import Compiled, Extended, Names, UnknownName
 def evaluate(step: Step, scope: Scope) -> Row:
     """The values of the parameters that hold templates, under their names in the workflow."""
     given = {}
+    scope.lent.clear()
     for name, compiled in step.dynamic.items():
         try:
             given[name] = compiled.evaluate(_with_encoded(scope) if compiled.quotes else scope)
@@ -24,7 +26,18 @@ def evaluate(step: Step, scope: Scope) -> Row:
                 error.parameter = error.parameter or name
                 raise
             given[name] = Missing(error)
+        if scope.lent:
+            _settle_parameter(step, name, given[name], scope)
     return given
+
+
+def _settle_parameter(step: Step, name: str, value: Value, scope: Scope) -> None:
+    """An action that changes a list or a handle may keep the value there. Other steps settle with their results."""
+    action = step.action
+    if action.parameters[name].argument == action.updates and step.dynamic[name].variable:
+        scope.lent.clear()
+    elif action.updates or action.takes_context or action.gives_handle:
+        scope.settle(value)
 
 
 def arguments_of(step: Step, given: Row, scope: Scope) -> Row:
@@ -51,13 +64,24 @@ def destination_of(step: Step) -> str | None:
     return step.destination or (updated_variable(step) if step.action.writes_back else None)
 
 
-def protect(step: Step, arguments: Row, scope: Scope) -> None:
-    """Hand the action a copy of what it changes, unless no other variable could notice."""
+def protect(execution: Execution, arguments: Row) -> None:
+    """Hand the action a copy of what it changes, unless nothing else could notice."""
+    step, scope = execution.site.step, execution.block.scope
     argument, variable = step.action.updates, updated_variable(step)
     if argument not in arguments or argument is None:
         return
-    if not (variable and variable == destination_of(step) and scope.holds_alone(variable, arguments, argument)):
-        arguments[argument] = arguments[argument].copy()
+    value = arguments[argument]
+    if not variable or variable != destination_of(step):
+        arguments[argument] = value.copy()
+    elif not scope.owns(variable, value) or _is_previous_around(execution, value):
+        arguments[argument] = value.copy()
+        scope.own(variable, arguments[argument])
+
+
+def _is_previous_around(execution: Execution, value: Value) -> bool:
+    """Whether it is the `_previous` of a block around the step's own."""
+    owner = execution.block.owner
+    return owner is not None and any(place.block.previous is value for place in owner.lineage())
 
 
 def as_value(result: Value) -> Value:

@@ -14,7 +14,7 @@ from tipeline.engine.frames import Execution
 from tipeline.engine.scope import Scope
 from tipeline.sdk import DataError, Row, StepError, Value, is_empty
 from tipeline.sdk.parameters import to_path
-from tipeline.sdk.values import note_decimal
+from tipeline.sdk.values import as_decimal
 from tipeline.workflow.model import GLOBAL
 from tipeline.workflow.secrets import is_secret_in_environment
 from tipeline.workflow.templates import Lazy
@@ -111,8 +111,7 @@ class Outside:
                 raise KeyError(key)
             return str(Path.home()) if value is None else value, is_secret_in_environment(key)
 
-        note_decimal(setting := self._read(f"_env.{key}", fetch))
-        return setting
+        return as_decimal(self._read(f"_env.{key}", fetch))
 
     def _read(self, name: str, fetch: Callable[[], tuple[Value, bool]]) -> Value:
         def read() -> Row:

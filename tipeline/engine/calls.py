@@ -17,6 +17,7 @@ MAX_DEPTH = 20
 
 def call(run: "Run", execution: Execution, request: flow.Call) -> bool:
     caller = execution.block.scope
+    caller.settle(request.props)
     called = run.host.sub_workflow(caller.workflow, request.identifier, request.path)
     if fault := call_fault(called, request.props, request.outputs.values()):
         raise StepError(fault, fix="Correct the inputs and results of this step.")

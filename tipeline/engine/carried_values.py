@@ -50,6 +50,7 @@ class CarriedValues:
         self._item, self._states = item, []
         self._note()
         before = {name: self._scope[name] for name in self._counted if item.trusted and name in self._scope}
+        self._scope.share(*before)
         self._run.carried.append(self)
         try:
             yield

@@ -75,7 +75,7 @@ class Effects:
         for checkpoint in self._run.checkpoints:
             checkpoint.keep_handles(arguments)
         if action.updates:
-            protect(step, arguments, scope)
+            protect(execution, arguments)
         self._run.guard.step(step, arguments)
         effect = effect_in_place(execution, arguments)
         if self._run.setting.preview:

@@ -18,6 +18,7 @@ from tipeline.engine.progress import OpenItem
 from tipeline.engine.remembered import Claim
 from tipeline.engine.scope import Scope
 from tipeline.sdk import DataError, Row, StepError, Value, display, flow
+from tipeline.sdk.tags import TagRegion
 from tipeline.workflow.checks import may_have_effect
 from tipeline.workflow.model import Step, descend
 
@@ -34,6 +35,7 @@ class _ItemVariables:
         unset = {name for name in loop.set_before if name not in scope and name not in scope.pending}
         self._names = loop.item_variables - (loop.set_before - unset)
         self._empty = {name: scope[name] for name in loop.only_declared if name in scope and not scope[name]}
+        scope.share(*self._empty)
         self._values: Row = {}
         self._pending: dict[str, str] = {}
         self._first_error = self._last_error = run.error
@@ -53,6 +55,9 @@ class _ItemVariables:
         if run.error is not self._first_error:
             self._last_error, run.error = run.error, self._first_error
 
+    def last_values(self) -> list[Value]:
+        return list(self._values.values())
+
     def end(self) -> None:
         self.unset()
         self._scope.update(self._values)
@@ -67,6 +72,8 @@ class Looping:
         self._loop = loop
         self._step = execution.site.step
         self._scope = execution.block.scope
+        self._scope.settle(loop.values)
+        self._tags = TagRegion()
         self._of = None if loop.values is None else len(loop.values)
         self._streak = 0
         self._counts = {"done": 0, "failed": 0, "skipped": 0}
@@ -85,6 +92,8 @@ class Looping:
         except Stopped:
             self._variables.end()
             raise
+        finally:
+            self._tags.close()
         self._variables.end()  # Not after a failure, whose handlers must not see the item before.
         return result
 
@@ -235,6 +244,7 @@ class Looping:
     def _block(self, kind: str, key: str, here: Iteration, value: Value, index: int | None = None) -> Block:
         loop = self._loop
         self._variables.unset()
+        self._tags.sweep(self._values_in_use)
         if loop.variable:
             self._scope.assign(loop.variable, value)
         if loop.index_variable:
@@ -245,11 +255,17 @@ class Looping:
             block.loop = here
         return block
 
+    def _values_in_use(self) -> list[Value]:
+        """Between two passes, these are all that can hold a value which an earlier pass has made."""
+        scopes = [place.block.scope for place in self._execution.lineage()]
+        return [*scopes, *self._variables.last_values()]
+
     def _pass(self, block: Block, settle: Callable[[], None] | None = None) -> bool:
         """Whether the loop goes on."""
         run, goes_on = self._run, True
         try:
-            run.steps.block(block, self._step.body)
+            with self._tags.active():
+                run.steps.block(block, self._step.body)
         except LoopJump as jump:
             goes_on = not jump.leaves_loop
         except StepFailed as failed:

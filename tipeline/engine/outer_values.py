@@ -83,6 +83,7 @@ class OuterValues:
     def _keep_long(self, name: str, value: Value) -> str:
         kept = self._run.long_values
         if name not in kept or kept[name][0] is not value:
+            self._scope.share(name)
             kept[name] = (value, self._keep({name: value}))
         return kept[name][1]
 

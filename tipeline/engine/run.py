@@ -3,7 +3,7 @@
 import logging
 from collections import deque
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -40,6 +40,7 @@ from tipeline.engine.steps import Steps
 from tipeline.engine.timeline import Timeline
 from tipeline.sdk import Row, StepError, Value
 from tipeline.sdk.context import Network
+from tipeline.sdk.tags import TagRegion
 from tipeline.workflow.marking_loops import Marking, marking_loops
 from tipeline.workflow.model import Step, Workflow
 from tipeline.workflow.schema import MAX_NESTING
@@ -172,6 +173,10 @@ class Run:
                 logger.warning("Something that a step opened could not be closed: %s", type(error).__name__)
 
     def go(self) -> AttemptResult:
+        with closing(TagRegion()) as tags, tags.active():
+            return self._attempt()
+
+    def _attempt(self) -> AttemptResult:
         self.approvals.begin()
         try:
             self.scope = new_scope(self, self.setting.workflows[0], 0, self.setting.inputs)

@@ -1,13 +1,12 @@
 """The variables of one workflow in a run."""
 
-import sys
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from tipeline.engine.control_flow import DependsOn
 from tipeline.engine.host import SecretTracker
-from tipeline.sdk import Row, StepError, Value
-from tipeline.sdk.values import note_decimal
+from tipeline.sdk import StepError, Value
+from tipeline.sdk.values import as_decimal
 from tipeline.workflow.access import Grant
 from tipeline.workflow.checks import name_problem
 from tipeline.workflow.model import Workflow
@@ -17,9 +16,14 @@ _Rule: TypeAlias = tuple[Callable[[Value], Value] | None, bool]
 
 
 class Scope(dict[str, Value]):
-    """A plain dict to templates. Names such as `_run` are made by `built_in` when they are asked for."""
+    """A plain dict to templates. Names such as `_run` are made by `built_in` when they are asked for.
 
-    __slots__ = ("_built_in", "_rules", "_secrets", "depth", "grants", "pending", "workflow")
+    Variables share their values, so a step such as `array.push` changes a copy. The variable then *owns* that copy, and
+    later steps change it in place, which keeps collecting in a loop linear. Ownership ends as soon as anything else may
+    hold the value: code that keeps a variable's value calls `share`, and what templates give goes through `settle`.
+    """
+
+    __slots__ = ("_built_in", "_owned", "_rules", "_secrets", "depth", "grants", "lent", "pending", "workflow")
 
     def __init__(
         self, workflow: Workflow, depth: int, secrets: SecretTracker, built_in: Callable[["Scope", str], Value]
@@ -33,10 +37,20 @@ class Scope(dict[str, Value]):
         self._secrets = secrets
         self._built_in = built_in
         self._rules: dict[str, _Rule] = {}
+        self._owned: dict[str, Value] = {}
+        self.lent: set[str] = set()
+        """The variables whose owned values have been read since the last `settle`."""
+
+    def __getitem__(self, name: str) -> Value:
+        if name in self._owned:
+            self.lent.add(name)
+        return dict.__getitem__(self, name)
 
     def __missing__(self, name: str) -> Value:
         if name in self.pending:
             raise DependsOn(self.pending[name])
+        if name == "_previous":
+            self.lent.update(self._owned)
         return self._built_in(self, name)
 
     def start(self, name: str, value: Value) -> None:
@@ -45,7 +59,7 @@ class Scope(dict[str, Value]):
         if variable.secret or type(value) in (dict, list) or self._secrets.hides(name):
             self._hide(name, value)
         if not self.depth:  # A sub-workflow's inputs may be data.
-            note_decimal(value)
+            value = as_decimal(value)
         self[name] = variable.convert(value)
 
     def assign(self, name: str, value: Value) -> None:
@@ -53,14 +67,31 @@ class Scope(dict[str, Value]):
         if secret:
             self._hide(name, value)
         self[name] = convert(value) if convert else value
+        if self._owned.get(name, value) is not value:
+            self.share(name)
 
     def suspend(self, name: str, step: str) -> None:
         self.pop(name, None)
         self.pending[name] = step
 
-    def holds_alone(self, name: str, arguments: Row, argument: str) -> bool:
-        """Whether nothing but this variable and these arguments refers to the value, so that it may change in place."""
-        return self.get(name) is arguments[argument] and _references(arguments, argument) == _TWO_HOLDERS
+    def own(self, name: str, copy: Value) -> None:
+        """The copy is about to be assigned to the variable, and nothing else holds it."""
+        self._owned[name] = copy
+
+    def owns(self, name: str, value: Value) -> bool:
+        return name in self._owned and self._owned[name] is value
+
+    def share(self, *names: str) -> None:
+        """Something else holds the values of these variables now."""
+        for name in names:
+            self._owned.pop(name, None)
+
+    def settle(self, kept: Value) -> None:
+        """End the ownership of the lent values that may be in `kept`."""
+        while self.lent:
+            name = self.lent.pop()
+            if name in self._owned and _may_hold(kept, self._owned[name]):
+                self.share(name)
 
     def _hide(self, name: str, value: Value) -> None:
         if name in self.workflow.variables and self.workflow.variables[name].secret:
@@ -79,15 +110,15 @@ class Scope(dict[str, Value]):
         return self._rules[name]
 
 
-def _references(holder: dict[str, Any], key: str) -> int:
-    return sys.getrefcount(holder[key])
-
-
-def _measure_two_holders() -> int:
-    """Python versions differ in how many references the asking itself adds."""
-    one: dict[str, Any] = {"value": []}
-    other = dict(one)
-    return _references(other, "value")
-
-
-_TWO_HOLDERS = _measure_two_holders()
+def _may_hold(value: Value, owned: Value) -> bool:
+    """A search that would take longer than copying `owned` is given up."""
+    waiting, budget = [value], len(owned)
+    while waiting:
+        part = waiting.pop()
+        if part is owned:
+            return True
+        if isinstance(part, list | dict | tuple):
+            if (budget := budget - len(part)) < 0:
+                return True
+            waiting += part.values() if isinstance(part, dict) else part
+    return False

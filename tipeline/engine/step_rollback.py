@@ -20,6 +20,7 @@ class Checkpoint:
         self._execution = execution
         self._scope = execution.block.scope
         self._variables = dict(self._scope)
+        self._scope.share(*self._variables)
         self._handles: dict[int, tuple[Handle, Any, Mapping[str, str]]] = {}
         self._serial = next(Handle.serials)
         self._files = dict(run.overwriting.files)

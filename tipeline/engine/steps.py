@@ -111,7 +111,7 @@ class Steps:
         for checkpoint in self._run.checkpoints:
             checkpoint.keep_handles(arguments)
         if step.action.updates:
-            protect(step, arguments, scope)
+            protect(execution, arguments)
         if execution.site.edits:
             return self._run.edits.make(execution, arguments, partial(self._call, execution, arguments))
         return self._call(execution, arguments)
@@ -170,6 +170,8 @@ class Steps:
                     result = self._carry_out(execution)
             else:
                 result = self._carry_out(execution)
+            if block.scope.lent:
+                block.scope.settle(result)
             if not execution.skipped:
                 if destination := destination_of(step):
                     self.assign(execution, destination, result)
@@ -211,6 +213,7 @@ class Steps:
         return None
 
     def _assign(self, execution: Execution, assignment: flow.Assign) -> Value:
+        execution.block.scope.settle(assignment.value)
         self.assign(execution, assignment.name, assignment.value)
         return assignment.value
 

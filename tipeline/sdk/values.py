@@ -16,7 +16,6 @@ from tipeline.sdk import date_texts, number_parser
 from tipeline.sdk.currencies import in_unit, unit_of
 from tipeline.sdk.errors import DataError
 from tipeline.sdk.handles import Handle
-from tipeline.sdk.tags import Tags
 
 Value: TypeAlias = Any
 Number: TypeAlias = int | float
@@ -29,7 +28,8 @@ _DURATION = re.compile(r"\s*-?\d+(:\d\d){1,2}\s*")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _EPOCH_MILLISECONDS = re.compile(r"-?\d{11,14}")
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
-_DECIMALS: Tags[bool] = Tags()
+_DECIMALS: dict[str, str] = {}
+"""For each text with two readings, the one object that stands for its decimal reading."""
 
 
 class Numeral(str):
@@ -43,11 +43,20 @@ class Numeral(str):
         return numeral
 
 
-def note_decimal(value: Value) -> None:
-    """Notes that a text such as 1.125 was typed for a step, or printed from a number. In data, it could be 1125."""
+def as_decimal(value: Value) -> Value:
+    """Gives a text such as 1.125 as one that was typed for a step, or printed from a number. In data, it could be 1125.
+
+    Any other value is given back as it is.
+    """
     # No number is printed with a 0 at the end of its decimals, so 2.500 may well be 2500 even then.
-    if type(value) is str and value[-4:-3] == "." and value[-1] != "0":
-        _DECIMALS.put(value, True)
+    return _decimal_text(value) if type(value) is str and value[-4:-3] == "." and value[-1] != "0" else value
+
+
+def _decimal_text(text: str) -> str:
+    if text not in _DECIMALS and _TWO_READINGS.fullmatch(text.lstrip()):
+        copy = text.encode().decode()  # Data may share the given object.
+        return _DECIMALS.setdefault(copy, copy)
+    return _DECIMALS.get(text, text)
 
 
 def describe(value: Value) -> str:
@@ -82,8 +91,7 @@ def display(value: Value) -> str:
             return format(Decimal(text), "f")
         if text[-4:-3] != ".":
             return text.removesuffix(".0")
-        _DECIMALS.put(text, True)
-        return text
+        return _decimal_text(text)
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, list):
@@ -121,7 +129,9 @@ def _from_text(value: str) -> Number | None:
     if isinstance(value, Numeral):
         if value.number is not None:
             return in_unit(value.number, unit_of(text))
-    elif _DECIMAL.fullmatch(text) and (text[-4:-3] != "." or not _TWO_READINGS.fullmatch(text) or _DECIMALS.get(value)):
+    elif _DECIMAL.fullmatch(text) and (
+        text[-4:-3] != "." or not _TWO_READINGS.fullmatch(text) or _DECIMALS.get(value) is value
+    ):
         return float(text)
     readings = sorted(readings_of(text).values(), key=abs)
     if len(readings) > 1:

@@ -7,7 +7,7 @@ from typing import Any
 
 from tipeline.sdk import Action, DataError, StepError, choices_hint
 from tipeline.sdk.parameters import Parameter, bind
-from tipeline.sdk.values import note_decimal
+from tipeline.sdk.values import as_decimal
 from tipeline.workflow.model import Caching, Catalog, Retry, Step
 from tipeline.workflow.reading import Reading
 from tipeline.workflow.schema import MAX_NESTING, RetryKeys, StepCacheKeys, StepKeys
@@ -135,7 +135,7 @@ class StepCompiler:
 
     def _parameter(self, step: Step, parameter: Parameter, value: Any, place: str) -> None:
         name = parameter.name
-        note_decimal(value)
+        value = as_decimal(value)
         if parameter.editor in ("formula", "condition"):
             if value not in (None, "") or parameter.required:
                 step.deferred[name] = (compile_value if parameter.editor == "formula" else compile_condition)(value)

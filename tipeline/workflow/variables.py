@@ -8,7 +8,7 @@ import msgspec
 
 from tipeline import sdk
 from tipeline.sdk import DataError, Handle, StepError, Value
-from tipeline.sdk.values import note_decimal
+from tipeline.sdk.values import as_decimal
 
 VariableType: TypeAlias = Literal[
     "string", "number", "boolean", "date", "array", "object", "oauthToken",
@@ -69,8 +69,7 @@ class Variable(msgspec.Struct, rename="camel", omit_defaults=True):
 
     def accept(self, value: Value) -> Value:
         """A value given at the start, converted and held against `choices`."""
-        note_decimal(value)
-        converted = self.convert(value)
+        converted = self.convert(as_decimal(value))
         if self.choices and not sdk.is_empty(converted) and not any(sdk.same(converted, c) for c in self.choices):
             hint = sdk.choices_hint(sdk.display(converted), map(sdk.display, self.choices))
             raise DataError(f"{self.title}: {sdk.describe(converted)} is not one of the choices. {hint}")

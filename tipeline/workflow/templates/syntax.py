@@ -27,7 +27,7 @@ from liquid.undefined import UNDEFINED
 from tipeline.sdk import DataError, StepError, Value, choices_hint, display, to_integer
 from tipeline.sdk.by_meaning import comparison, equals_wanted, says_no
 from tipeline.sdk.durations import time_unit
-from tipeline.sdk.values import note_decimal
+from tipeline.sdk.values import as_decimal
 from tipeline.workflow.templates import brackets, filters, marks
 from tipeline.workflow.templates.compiled import MayBeMissing, Reference, TemplateSyntaxError
 from tipeline.workflow.templates.lookup import Extended, Names, UnknownName, follow
@@ -341,7 +341,7 @@ def prepare(expression: Expression, references: list[Reference]) -> None:
         kind = MayBeMissing if is_optional(expression) else tuple
         references.append(kind(unguarded(part) for part in expression.path if isinstance(part, str | int)))
     elif isinstance(expression, expressions.StringLiteral):
-        note_decimal(expression.value)
+        expression.value = as_decimal(expression.value)
     for slot in ("expression", "left", "right", "iterable"):
         part = getattr(expression, slot, None)
         if type(part) in _SIGNS:

@@ -14,7 +14,7 @@ from tipeline.sdk.currencies import without_unit
 from tipeline.sdk.date_texts import settled_dates
 from tipeline.sdk.number_parser import whole_if_possible
 from tipeline.sdk.series import are_positions, is_blank, is_date, is_word, wall_clock, with_numerals
-from tipeline.sdk.values import Numeral, note_decimal
+from tipeline.sdk.values import Numeral, as_decimal
 
 if TYPE_CHECKING:
     import sqlite3
@@ -75,7 +75,7 @@ class Tables:
             if text in self._numerals[name]:
                 return self._numerals[name][text]
         if text[-4:-3] == "." and f"'{text}'" in self._sql:
-            note_decimal(text)
+            text = as_decimal(text)
         return text
 
     def period_key(self, text: str, names: Collection[str]) -> str | None:

@@ -23,22 +23,30 @@ class _Advice(NamedTuple):
     cause: str
     fix: str
     business: bool = False
+    then_resume: bool = False
+    """`fix` is a sentence without its end, which depends on whether there is a run to resume."""
+
+    def whole_fix(self, ending: str) -> str:
+        return self.fix + ending * self.then_resume
 
 
 _LOGIN = _Advice(
     "The login was refused.",
     "The user name, password or key is wrong or has expired.",
-    "Correct the login details, then resume the run.",
+    "Correct the login details",
+    then_resume=True,
 )
 _DNS = _Advice(
     "The server's name could not be found.",
     "The address is misspelt, or this computer is offline or not on the company network.",
-    "Check the address and the network connection, then resume the run.",
+    "Check the address and the network connection",
+    then_resume=True,
 )
 _REFUSED = _Advice(
     "The server refused the connection.",
     "Nothing answers at that address and port: the service is stopped, or the port is wrong.",
-    "Check the address and port, and that the service is running, then resume the run.",
+    "Check the address and port, and that the service is running",
+    then_resume=True,
 )
 _DROPPED = _Advice(
     "The connection was lost.",
@@ -60,9 +68,7 @@ _ENCRYPTION = _Advice(
     "The server does not offer encryption on this port, or only an outdated kind.",
     "Check the port and the security setting of the step.",
 )
-_DISK_FULL = _Advice(
-    "The disk is full.", "There was no room left to write.", "Free some disk space, then resume the run."
-)
+_DISK_FULL = _Advice("The disk is full.", "There was no room left to write.", "Free some disk space", then_resume=True)
 _TOO_LARGE = _Advice(
     "The data is too large or too deeply nested.",
     "The step ran out of memory.",
@@ -103,28 +109,32 @@ _BY_WORDS = {
     r"disk is full|no space left": _DISK_FULL,
 }
 _BY_STATUS = {
-    401: (_LOGIN.cause, _LOGIN.fix),
-    403: ("This account is not allowed to do that.", "Ask the service's owner for access, then resume the run."),
-    404: ("There is nothing at that address.", "Check the address, and any id that is filled into it."),
-    408: (_TIMEOUT.cause, _TIMEOUT.fix),
-    429: ("The service got too many requests.", "Resume the run later, or let the step retry with a longer wait."),
+    401: _LOGIN,
+    403: _Advice("", "This account is not allowed to do that.", "Ask the service's owner for access", then_resume=True),
+    404: _Advice("", "There is nothing at that address.", "Check the address, and any id that is filled into it."),
+    408: _TIMEOUT,
+    429: _Advice(
+        "", "The service got too many requests.", "Resume the run later, or let the step retry with a longer wait."
+    ),
 }
-_SERVER_FAULT = (
+_SERVER_FAULT = _Advice(
+    "",
     "The service has a problem of its own.",
     "Resume the run later. If it goes on, tell the service's owner.",
 )
-_BAD_REQUEST = ("The service did not accept what was sent.", "Check the values that the step sends.")
+_BAD_REQUEST = _Advice("", "The service did not accept what was sent.", "Check the values that the step sends.")
 
 
-def diagnose(error: BaseException) -> Diagnosis:
+def diagnose(error: BaseException, *, in_run: bool = True) -> Diagnosis:
     """Nothing in it has been redacted yet."""
+    ending = ", then resume the run." if in_run else "."
     advice = _advice(error)
     name = type(error).__name__
     if isinstance(error, StepError):
         business = isinstance(error, DataError)
-        usual = "Correct the data or the step, then retry." if business else "Put this right, then resume the run."
+        usual = "Correct the data or the step, then retry." if business else f"Put this right{ending}"
         cause = error.cause or (advice.cause if advice else error.message)
-        fix = error.fix or (advice.fix if advice else usual)
+        fix = error.fix or (advice.whole_fix(ending) if advice else usual)
         return Diagnosis(error.message, cause, fix, "Business" if business else "Technical", name)
     if advice is None:
         return Diagnosis(
@@ -134,7 +144,8 @@ def diagnose(error: BaseException) -> Diagnosis:
             "Technical",
             name,
         )
-    return Diagnosis(advice.message, advice.cause, advice.fix, "Business" if advice.business else "Technical", name)
+    fix = advice.whole_fix(ending)
+    return Diagnosis(advice.message, advice.cause, fix, "Business" if advice.business else "Technical", name)
 
 
 def _advice(error: BaseException) -> _Advice | None:
@@ -160,12 +171,17 @@ def _chain(error: BaseException | None) -> Iterator[BaseException]:
 
 def _of_status(error: BaseException) -> _Advice | None:
     status = getattr(getattr(error, "response", None), "status_code", None)
-    if status is None and isinstance(error, StepError) and (named := re.search(r"\bHTTP (\d{3})\b", error.message)):
-        status = int(named[1])
+    if status is None and isinstance(error, StepError):
+        status = error.http_status or _status_in_foreign_text(error.message)
     if not isinstance(status, int) or status < 400:
         return None
-    cause, fix = _BY_STATUS.get(status) or (_SERVER_FAULT if status >= 500 else _BAD_REQUEST)
-    return _Advice(f"The server answered with HTTP {status}.", cause, fix)
+    advice = _BY_STATUS.get(status) or (_SERVER_FAULT if status >= 500 else _BAD_REQUEST)
+    return advice._replace(message=f"The server answered with HTTP {status}.")
+
+
+def _status_in_foreign_text(message: str) -> int | None:
+    """Plugins and scripts may name the status only in their own words."""
+    return int(named[1]) if (named := re.search(r"\bHTTP (\d{3})\b", message)) else None
 
 
 def _of_file(error: BaseException) -> _Advice | None:
@@ -182,13 +198,14 @@ def _of_file(error: BaseException) -> _Advice | None:
         return _missing(path)
     if getattr(error, "winerror", None) in (32, 33) or error.errno in (errno.EBUSY, errno.ETXTBSY, errno.EAGAIN):
         return _Advice(
-            f"{path.name} is open in another program.", f"{path} is locked.", f"Close {path.name}, then resume the run."
+            f"{path.name} is open in another program.", f"{path} is locked.", f"Close {path.name}", then_resume=True
         )
     if isinstance(error, PermissionError) or error.errno == errno.EROFS:
         return _Advice(
             f"There is no permission to use {path.name}.",
             f"{path} is read-only, belongs to someone else, or is open in another program.",
-            "Close it elsewhere, allow access to it or choose another place, then resume the run.",
+            "Close it elsewhere, allow access to it or choose another place",
+            then_resume=True,
         )
     return _Advice(f"{path} cannot be used: {error.strerror}.", "The system refused the path.", "Correct the path.")
 

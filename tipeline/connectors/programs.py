@@ -43,8 +43,10 @@ class ProgramRunner:
         stdin: str = "",
         shell: bool = False,
         seconds: float | None = None,
+        name: str = "",
     ) -> Finished:
-        name = "The command" if shell else f"The program {command[0]}"
+        """`name` is what a message calls the program."""
+        name = name or ("The command" if shell else f"The program {command[0]}")
         first, *arguments = command
         line = command_line(
             first if isinstance(first, str) else str(first), [*map(str, arguments)], shell=shell, windows=_WINDOWS

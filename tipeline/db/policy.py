@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias, get_args
 
 import msgspec
 
-from tipeline.workflow.problems import UserError
+from tipeline.workflow.problems import InvalidWorkflow, UserError
 from tipeline.workflow.source import read_source
 
 Lock: TypeAlias = Literal["hubs", "plugins", "programs"]
@@ -101,8 +101,10 @@ def _read(path: Path, *_: int) -> MachinePolicy:
     try:
         given = {key: value for key, value in read_source(path).document.items() if value is not None}
         rules = msgspec.convert(given, Rules, strict=False)
-    except (UserError, msgspec.ValidationError) as error:
-        return _unreadable(path, str(error).removeprefix(f"{path}: "))
+    except InvalidWorkflow as error:
+        return _unreadable(path, "\n".join(str(each) if each.line else each.message for each in error.problems))
+    except msgspec.ValidationError as error:
+        return _unreadable(path, str(error))
     return MachinePolicy(**msgspec.structs.asdict(rules), path=str(path))
 
 

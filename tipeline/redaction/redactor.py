@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Literal, TypeAlias
 
+from tipeline.redaction.cut_lists import cut_mark
 from tipeline.redaction.key_search import KeySearch
 from tipeline.redaction.own_wording import outside_own_wording
 from tipeline.redaction.secret_matcher import KnownValues, fold
@@ -176,7 +177,7 @@ class Redactor:
                 self._heads.clear()
             self._heads[key] = head, self._cut(items, [PREVIEW_CHARACTERS], 0)[:-1]
         _, shown = self._heads[key]
-        return [*shown, _more_items(len(items) - len(shown))]
+        return [*shown, cut_mark(len(items) - len(shown))]
 
     def _cut(self, value: Any, room: list[int], depth: int) -> Any:
         """`room` holds the number of characters that are left."""
@@ -198,7 +199,7 @@ class Redactor:
             items: list[Any] = []
             for item in value:
                 if room[0] <= 0 or depth > 8 or len(items) == PREVIEW_ITEMS:
-                    items.append(_more_items(len(value) - len(items)))
+                    items.append(cut_mark(len(value) - len(items)))
                     break
                 items.append(self._cut(item, room, depth + 1))
             return items
@@ -245,10 +246,6 @@ def _stand_in(kind: _KeyKind, value: Any) -> str | None:
         is_number = isinstance(value, str | int) and sum(map(str.isdigit, str(value)[:40])) >= 6
         return "[phone]" if is_number else None
     return MASK
-
-
-def _more_items(count: int) -> str:
-    return f"... {count:,} more"
 
 
 def _unused(name: str, entries: dict[Any, Any]) -> str:

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Literal, TypeAlias
+
+ErrorCode: TypeAlias = Literal["not_a_number", "unfinished_condition"]
 
 
 class StepError(Exception):
@@ -18,6 +21,9 @@ class StepError(Exception):
         self.fix = fix
         self.maybe_sent = maybe_sent
         self.parameter: str | None = None
+        self.code: ErrorCode | None = None
+        """Set for the few failures that other code treats in a way of their own."""
+        self.http_status: int | None = None
 
     def about(self, parameter: str, label: str) -> None:
         """Name the parameter whose value is at fault."""

@@ -118,8 +118,11 @@ def to_number(value: Value) -> Number:
         return number
     if isinstance(value, str) and _DURATION.fullmatch(value):
         fix = "Turn a duration into hours with the filter or SQL function hours, or the step “Duration in hours”."
-        raise _is_not(value, "a number", fix)
-    raise _is_not(value, "a number", "Correct the value, or leave it out first. Write a number like 1234.5.")
+    else:
+        fix = "Correct the value, or leave it out first. Write a number like 1234.5."
+    error = _is_not(value, "a number", fix)
+    error.code = "not_a_number"
+    raise error
 
 
 def _from_text(value: str) -> Number | None:

@@ -1,6 +1,5 @@
 """Words, numbers, times and durations as the user's locale writes them."""
 
-import re
 from datetime import date, datetime
 from functools import cache
 from html import escape
@@ -8,9 +7,8 @@ from typing import Any
 
 from PySide6.QtCore import QCoreApplication, QDate, QLocale, QTime
 
+from tipeline.redaction.cut_lists import count_cut_off
 from tipeline.sdk import display
-
-_LEFT_OUT = re.compile(r"\.\.\. (\d[\d,]*) more")
 
 
 @cache
@@ -85,19 +83,13 @@ def brief(value: Any) -> str:
         case float():
             return display(value).replace(".", _locale().decimalPoint())
         case [dict(), *_]:
-            rest = left_out(value)
+            rest = count_cut_off(value)
             return counted(len(value) - 1 + rest if rest else len(value), tr("{} row"), tr("{} rows"))
         case list():
             return ", ".join(map(brief, value[:20])) + (" …" if len(value) > 20 else "")
         case dict():
             return ", ".join(f"{key}: {brief(part)}" for key, part in list(value.items())[:20])
     return " ".join(display(value)[:500].split())
-
-
-def left_out(items: list[Any]) -> int:
-    """A run's record keeps the start of a long list, and ends it with a note of how many items follow."""
-    found = _LEFT_OUT.fullmatch(items[-1]) if items and isinstance(items[-1], str) else None
-    return int(found[1].replace(",", "")) if found else 0
 
 
 def tooltip(text: str) -> str:

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from msgspec.structs import replace
+
 from tipeline.sdk import choices_hint
 from tipeline.workflow.checks import has_effect
 from tipeline.workflow.compile import compile_workflow
@@ -13,8 +15,6 @@ from tipeline.workflow.source import Bundle, Source
 
 Loader: TypeAlias = Callable[[Source, str | None, str | None], Source]
 """Finds what a caller means by an identifier or a path, or raises a UserError."""
-
-UNUSABLE = "The sub-workflow cannot be used."
 
 
 @dataclass
@@ -51,7 +51,8 @@ def gather(main: Source, load: Loader, catalog: Catalog) -> Gathered:
                 if found and found[0].line:
                     problems += found
                 else:
-                    problems.append(_problem(caller, step, "", f"{UNUSABLE} {refusal}"))
+                    problem = _problem(caller, step, "", f"The sub-workflow cannot be used. {refusal}")
+                    problems.append(replace(problem, code="unusable_call"))
                 continue
             caller.source.links[str(identifier or path)] = source.origin
             if source.origin not in workflows:

@@ -88,7 +88,11 @@ def _check_step(step: Step, reading: Reading) -> None:
             f"{step.place}/params/operator", f"There is no such way to compare as {fixed['compare_as']}. {hint}"
         )
     if step.action_name in LOOPS and fixed.get("once") and not step.is_labelled_loop:
-        reading.report(f"{step.place}/params/once", "“once” needs “itemLabel”, by which items are remembered.")
+        reading.report(
+            f"{step.place}/params/once",
+            "“once” needs “itemLabel”, by which items are remembered.",
+            code="about_parameters",
+        )
     if step.action_name == "subtask.exec":
         if bool(step.params.get("identifier")) == bool(step.params.get("path")):
             reading.report(f"{step.place}/params", "Give either “identifier” or “path”.")

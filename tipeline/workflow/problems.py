@@ -5,8 +5,11 @@ from typing import Literal, TypeAlias
 
 import msgspec
 
+from tipeline.sdk.errors import ErrorCode
+
 Severity: TypeAlias = Literal["error", "unavailable", "warning"]
 """An error stops saving and running; a step whose plugin is `unavailable` stops only running."""
+ProblemCode: TypeAlias = ErrorCode | Literal["unusable_call", "about_parameters"]
 
 
 class Problem(msgspec.Struct, frozen=True, rename="camel"):
@@ -16,6 +19,8 @@ class Problem(msgspec.Struct, frozen=True, rename="camel"):
     severity: Severity = "error"
     place: str = ""
     """The way to it through the document, such as pipeline/actions/2/params/path."""
+    code: ProblemCode | msgspec.UnsetType = msgspec.UNSET
+    """Set for the few problems that other code treats in a way of their own."""
 
     def __str__(self) -> str:
         where = f"{self.file}:{self.line}" if self.line else self.file

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar
 import msgspec
 
 from tipeline.sdk import StepError, choices_hint, describe, display, to_boolean, to_seconds
-from tipeline.workflow.problems import Problem, Severity
+from tipeline.workflow.problems import Problem, ProblemCode, Severity
 from tipeline.workflow.source import Source
 
 T = TypeVar("T")
@@ -29,14 +29,15 @@ class Reading:
         self.source = source
         self.problems: list[Problem] = []
 
-    def report(self, place: str, message: str, severity: Severity = "error") -> None:
-        self.problems.append(Problem(self.source.title, self.source.line_of(place), message, severity, place))
+    def report(self, place: str, message: str, severity: Severity = "error", code: ProblemCode | None = None) -> None:
+        line = self.source.line_of(place)
+        self.problems.append(Problem(self.source.title, line, message, severity, place, code or msgspec.UNSET))
 
     def attempt(self, place: str, work: Callable[[], T]) -> T | None:
         try:
             return work()
         except StepError as error:
-            self.report(place, error.message)
+            self.report(place, error.message, code=error.code)
             return None
 
     def seconds(self, place: str, value: str | float | None) -> float | None:

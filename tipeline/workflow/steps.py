@@ -127,7 +127,7 @@ class StepCompiler:
             try:
                 self._parameter(step, known[name], value, place)
             except StepError as error:
-                self._reading.report(place, error.message)
+                self._reading.report(place, error.message, code=error.code)
         for name, parameter in known.items():
             if parameter.required and name not in step.params:
                 message = f"{step.action_name} needs the parameter “{name}” ({parameter.label})."
@@ -141,7 +141,9 @@ class StepCompiler:
                 step.deferred[name] = (compile_value if parameter.editor == "formula" else compile_condition)(value)
         elif has_template(value):
             if parameter.details.literal:
-                raise StepError(f"“{name}” must be written out: it cannot hold a template.")
+                message = f"“{name}” must be written out: it cannot hold a template."
+                self._reading.report(place, message, code="about_parameters")
+                return
             step.dynamic[name] = compile_value(value, _as_formatted(step, parameter))
         else:
             try:

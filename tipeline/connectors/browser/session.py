@@ -24,6 +24,7 @@ SAY_WHICH = (
 )
 _SETTLING_SECONDS = 2
 
+INSTALL_ADVICE = "Install one of them."
 _PROGRAMS = (
     *("google-chrome", "chrome", "msedge", "microsoft-edge", "chromium", "chromium-browser"),
     r"%ProgramFiles%\Google\Chrome\Application\chrome.exe",
@@ -194,7 +195,7 @@ def explained(what: str) -> Iterator[None]:
 def installed() -> str:
     found = next(filter(None, (shutil.which(os.path.expandvars(program)) for program in _PROGRAMS)), None)
     if found is None:
-        raise StepError("This step needs Chrome, Edge or Chromium, and none is installed.", fix="Install one of them.")
+        raise StepError("This step needs Chrome, Edge or Chromium, and none is installed.", fix=INSTALL_ADVICE)
     return found
 
 

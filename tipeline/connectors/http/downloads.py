@@ -57,7 +57,9 @@ def check_status(reply: "httpx.Response", name: str) -> None:
     is_part = reply.status_code == 206 and "range" not in reply.request.headers
     if is_part or reply.status_code in (202, 204, 205) or not reply.is_success:
         answer = f"HTTP {reply.status_code} {reply.reason_phrase}".strip()
-        raise _not_saved(name, f"answered with {answer}, not with the whole file", "Check that the file is ready.")
+        error = _not_saved(name, f"answered with {answer}, not with the whole file", "Check that the file is ready.")
+        error.http_status = reply.status_code
+        raise error
 
 
 def check_content(reply: "httpx.Response", asked: "httpx.URL", content: Path, name: str) -> None:

@@ -120,7 +120,9 @@ class Exchange:
             said = f"It asks to wait {wait:.0f} s. {said}"
         maybe_done = reply.is_server_error and wait is None  # It may have broken down after doing the work.
         message = f"{reply.url.host} answered with HTTP {reply.status_code} {reply.reason_phrase}".strip()
-        raise StepError(f"{message}. {said}".strip(), maybe_sent=maybe_done)
+        error = StepError(f"{message}. {said}".strip(), maybe_sent=maybe_done)
+        error.http_status = reply.status_code
+        raise error
 
     def _follow(self, client: "httpx.Client", request: "httpx.Request") -> "httpx.Response":
         """httpx would follow redirects itself, but with every header, and reading each body whatever its size."""

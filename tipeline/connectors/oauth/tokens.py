@@ -79,6 +79,8 @@ def request_token(http: "httpx.Client", client: Client, **grant: str) -> Row:
     if not found.get("access_token"):
         said = found.get("error_description") or found.get("error") or f"HTTP {reply.status_code}"
         message = f"The sign-in service {host} refused: {str(said)[:500].rstrip('.')}."
-        raise SignInLapsed(message, code) if (code := str(found.get("error"))) in _LAPSES else StepError(message)
+        refusal = SignInLapsed(message, code) if (code := str(found.get("error"))) in _LAPSES else StepError(message)
+        refusal.http_status = None if found.get("error_description") or found.get("error") else reply.status_code
+        raise refusal
     kept = ("access_token", "refresh_token", "expires_in", "scope")
     return {key: found[key] for key in kept if found.get(key) is not None} | {"token_created_at": int(began * 1000)}

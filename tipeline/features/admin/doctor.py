@@ -106,17 +106,19 @@ def _opens(vault: Vault, data: bytes) -> bool:
 
 
 def _programs() -> Iterator[DoctorFinding]:
-    from tipeline.connectors.browser.session import installed
+    from tipeline.connectors.browser.session import INSTALL_ADVICE, installed
     from tipeline.connectors.imaging.tesseract import TESSERACT
     from tipeline.connectors.libreoffice import LIBREOFFICE
 
-    for subject, find in (("LibreOffice", LIBREOFFICE.path), ("Tesseract", TESSERACT.path), ("Browser", installed)):
+    for subject, find, advice in (
+        ("LibreOffice", LIBREOFFICE.path, LIBREOFFICE.advice),
+        ("Tesseract", TESSERACT.path, TESSERACT.advice),
+        ("Browser", installed, INSTALL_ADVICE),
+    ):
         try:
             yield DoctorFinding(subject, "ok", find())
-        except StepError as error:
-            yield DoctorFinding(
-                subject, "absent", "It is not installed.", error.fix.removesuffix(" Then resume the run.")
-            )
+        except StepError:
+            yield DoctorFinding(subject, "absent", "It is not installed.", advice)
 
 
 def _extras() -> Iterator[DoctorFinding]:

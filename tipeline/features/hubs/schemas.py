@@ -10,7 +10,6 @@ from tipeline.workflow.diff import Difference
 
 Resolution: TypeAlias = Literal["merge", "mine", "theirs"]
 
-MORE_ACCESS = "It asks for more access"
 FULL_RIGHTS = (
     "Programs and Python code run with all your rights: no list limits what they do. "
     "Go on only if you trust where this comes from."
@@ -143,6 +142,11 @@ class Review(Schema):
     conflicts: list[Conflict] = []
     affected: list[str] = []
     """Workflows that use an action which this version of a plugin drops."""
+
+    @property
+    def access_reason(self) -> str:
+        """The one of the `reasons` that stands for `new_access`."""
+        return f"It asks for more access: to {'; to '.join(row.words for row in self.new_access)}."
 
 
 class UpdateCheck(Schema):

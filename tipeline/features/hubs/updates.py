@@ -11,7 +11,7 @@ from tipeline.features.hubs.download import Download, download_item
 from tipeline.features.hubs.files import changed_files
 from tipeline.features.hubs.merge import Side
 from tipeline.features.hubs.registry import listed_item
-from tipeline.features.hubs.schemas import MORE_ACCESS, Review, access_rows
+from tipeline.features.hubs.schemas import Review, access_rows
 from tipeline.workflow.model import Catalog
 from tipeline.workflow.permission_scan import wider
 from tipeline.workflow.problems import UserError
@@ -64,7 +64,7 @@ def review(store: Store, catalog: Catalog, link: installed_items.AnyLink, downlo
         if is_major(found.version, row.version):
             found.reasons.append(f"{found.version} is a major version, which may work differently.")
         if more:
-            found.reasons.append(f"{MORE_ACCESS}: to {'; to '.join(permit.words for permit in more)}.")
+            found.reasons.append(found.access_reason)
         if download.manifest:
             dropped = plugin_items.affected_by(link.item, download)
             found.edited, found.affected = plugin_items.is_edited(store, link), sorted(set().union(*dropped.values()))

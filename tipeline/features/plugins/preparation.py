@@ -24,8 +24,7 @@ def prepare(folder: Path, manifest: Manifest) -> list[Declared]:
         _install_libraries(programs, folder, manifest)
         return _declarations(programs, folder)
     except StepError as error:
-        reason = error.message.replace(f"The program {sys.executable}", "It")
-        raise UserError(f"The plugin “{manifest.name}” cannot be loaded. {reason}") from None
+        raise UserError(f"The plugin “{manifest.name}” cannot be loaded. {error.message}") from None
 
 
 def _install_libraries(programs: ProgramRunner, folder: Path, manifest: Manifest) -> None:
@@ -40,7 +39,7 @@ def _install_libraries(programs: ProgramRunner, folder: Path, manifest: Manifest
             offline = ["--no-index", "--find-links", "wheels"] if (folder / "wheels").is_dir() else []
             options = ["--quiet", "--disable-pip-version-check", "--no-input", "--only-binary=:all:", *offline]
             command = [sys.executable, "-P", "-m", "pip", "install", *options, f"--target={fresh}"]
-            done = programs.run([*command, *manifest.dependencies], seconds=INSTALLING_SECONDS)
+            done = programs.run([*command, *manifest.dependencies], seconds=INSTALLING_SECONDS, name="It")
             if done.code:
                 last = done.stderr.strip().rpartition("\n")[2].removeprefix("ERROR: ")
                 raise StepError(f"Its libraries could not be installed: {last}")
@@ -53,7 +52,7 @@ def _declarations(programs: ProgramRunner, folder: Path) -> list[Declared]:
     with TemporaryDirectory() as scratch:
         answer = Path(scratch, "answer.json")
         command = [sys.executable, "-P", "-B", "-m", "tipeline.features.plugins.loader", str(folder), str(answer)]
-        done = programs.run(command, seconds=LOADING_SECONDS)
+        done = programs.run(command, seconds=LOADING_SECONDS, name="It")
         if not answer.exists():
             raise StepError(f"It crashed while it was imported (code {done.code}).")
         described: list[Declared] | str = msgspec.json.decode(answer.read_bytes(), type=list[Declared] | str)

@@ -1,6 +1,7 @@
 """A run as front ends see it."""
 
 from datetime import datetime
+from enum import StrEnum
 from typing import Any, ClassVar, Literal, TypeAlias
 
 import msgspec
@@ -125,6 +126,14 @@ class FailureRow(Schema):
     step_result: int | None
     """The id of its `pipeline_action`."""
     details: FailureDetails
+
+
+class ChangeNote(StrEnum):
+    """The notes that say what kind of change it is. They are stored and sent as they stand, so never reword one."""
+
+    APPENDED = "added to its end"
+    FOLDER = "a folder"
+    HOLDS_FILES = "The folder still holds files."
 
 
 class ChangeRow(Schema):

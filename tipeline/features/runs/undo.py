@@ -8,7 +8,6 @@ from tipeline.db.models.runs import RunRecord
 from tipeline.features.runs import lifecycle
 from tipeline.features.runs.history import lookup
 from tipeline.features.runs.history.changes import (
-    HOLDS_FILES,
     change_row,
     left_behind,
     note_put_back,
@@ -18,7 +17,7 @@ from tipeline.features.runs.history.item_progress import built_on, forget_undone
 from tipeline.features.runs.history.snapshot import drop_journal
 from tipeline.features.runs.locked_run import lock_run
 from tipeline.features.runs.remote import rollback
-from tipeline.features.runs.schemas import ChangeRow, Undone
+from tipeline.features.runs.schemas import ChangeNote, ChangeRow, Undone
 from tipeline.workflow.problems import UserError
 
 _BUILT_ON = "A later run has finished this item, and needs it."
@@ -58,7 +57,7 @@ def undo(store: Store, run: str) -> Undone:
             rows = standing_file_changes(record.id)
             stay = [change_row(store, row) for row in rows if bytes(row.address) in needed]
         left = left_behind(stored, obstacles) + [_noted(row, _BUILT_ON) for row in stay] + left
-        forget_undone(store, record, wholly=all(row.note == HOLDS_FILES for row in left))
+        forget_undone(store, record, wholly=all(row.note == ChangeNote.HOLDS_FILES for row in left))
     restored = [msgspec.structs.replace(found.shown, undone=True) for found in stored if found.id not in obstacles]
     return Undone(restored, left)
 

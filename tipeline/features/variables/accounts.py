@@ -134,9 +134,9 @@ class MailAccounts:
                 with opened(access):
                     return AccountCheck(part, True, f"{part.capitalize()} works.")
             except StepError as error:
-                found = diagnose(error)
+                found = diagnose(error, in_run=False)
                 # A step's own fix would send the user to this very form.
-                fix = (error.cause or error.fix) if error.fix else found.fix.replace(", then resume the run", "")
+                fix = (error.cause or error.fix) if error.fix else found.fix
                 if advice := advice_on(error.message):
                     fix = f"{advice.cause} {advice.fix}"
                 return AccountCheck(part, False, secrets.text(found.message), fix)

@@ -13,7 +13,7 @@ from tipeline.features.workflows.installation import place_within
 from tipeline.features.workflows.schemas import Exported
 from tipeline.sdk import to_json
 from tipeline.sdk.names import slug
-from tipeline.workflow.bundle import UNUSABLE, Gathered
+from tipeline.workflow.bundle import Gathered
 from tipeline.workflow.bundled_files import companions
 from tipeline.workflow.identifiers import walk_steps
 from tipeline.workflow.model import Catalog, Workflow
@@ -54,7 +54,7 @@ def _write_yaml(gathered: Gathered, catalog: Catalog, target: Path) -> Exported:
 
 
 def _write_package(gathered: Gathered, catalog: Catalog, target: Path) -> Exported:
-    if missing := [problem for problem in gathered.problems if problem.message.startswith(UNUSABLE)]:
+    if missing := [problem for problem in gathered.problems if problem.code == "unusable_call"]:
         raise InvalidWorkflow(missing)
     files = {
         place_within(workflow, gathered.main) / name: file

@@ -19,6 +19,9 @@ Percent: TypeAlias = Literal["fraction", "literal"]
 Blocks: TypeAlias = dict[int, list[str]]
 """By the row at which the headings are repeated, the lines of the title there. The first block is at 0."""
 
+ANOTHER_TABLE = "another table"
+"""A reason in `left_out`."""
+
 
 @dataclass
 class Grid:

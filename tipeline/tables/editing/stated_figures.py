@@ -9,7 +9,7 @@ from itertools import islice
 from tipeline.sdk import DataError
 from tipeline.tables.common.addresses import address
 from tipeline.tables.common.dates import month_numbers
-from tipeline.tables.common.grid import Grid
+from tipeline.tables.common.grid import ANOTHER_TABLE, Grid
 from tipeline.tables.common.names import match_key
 from tipeline.tables.common.profile import filled
 from tipeline.tables.common.words import label_of, subject_of
@@ -89,9 +89,7 @@ def _around(table: FoundTable, whole: Grid, figures: CellFigures, formulas: Cont
                 if rounds_to(sum(filter(None, own.values()), Decimal(0)), value):
                     yield replace(sure if is_beside else total, column=at, rule="sum", figures=own, only=(named, key))
         is_sure = meaning or subject_of(label) == "count" or (is_beside and subject_of(label) == "code")
-        may_count = (
-            value > 1 and subject_of(label) != "date" and table.grid.left_out.get(total.place) != "another table"
-        )
+        may_count = value > 1 and subject_of(label) != "date" and table.grid.left_out.get(total.place) != ANOTHER_TABLE
         if total.around and total.around[0].rstrip()[-1:].isalpha():  # Such as "Flat 3", or "March has 3 entries".
             is_sure, may_count = False, may_count and total.around[1].lstrip()[:1].isalpha()
         if value == len(body) and (is_sure or may_count):

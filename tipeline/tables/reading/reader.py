@@ -17,7 +17,7 @@ from tipeline.tables.common.addresses import MAX_SHEET_COLUMNS, MAX_SHEET_ROWS, 
 from tipeline.tables.common.cell_values import native
 from tipeline.tables.common.file_locale import Conventions
 from tipeline.tables.common.gc_pause import without_collector
-from tipeline.tables.common.grid import Blocks, Grid, is_blank, listed
+from tipeline.tables.common.grid import ANOTHER_TABLE, Blocks, Grid, is_blank, listed
 from tipeline.tables.common.names import column_named, folded
 from tipeline.tables.common.options import ReadOptions
 from tipeline.tables.common.profile import Cells, cell_at, is_typed
@@ -160,7 +160,7 @@ def _lay_out(
     grid.leave_out(range(rows[0]), "above the headings")
     body = rows_under(grid, rows[-1])
     if end is not None:
-        body = grid.narrowed(body, [at for at in body if at < end], "another table")
+        body = grid.narrowed(body, [at for at in body if at < end], ANOTHER_TABLE)
     blocks: Blocks = {}
     notes: list[int] = []
     if not options.keep_all_rows:

@@ -39,6 +39,8 @@ class Command(NamedTuple):
     icon: str
     keys: tuple[str, ...]
     do: Callable[[], object]
+    needs_steps: bool = True
+    """The context menu has it only while steps are selected."""
 
 
 class StepCommands(QObject):
@@ -67,7 +69,7 @@ class StepCommands(QObject):
             [
                 Command(tr("Cut"), "content-cut", ("Ctrl+X",), self.cut),
                 Command(tr("Copy"), "content-copy", ("Ctrl+C",), self.copy),
-                Command(tr("Paste"), "content-paste", ("Ctrl+V",), self.paste),
+                Command(tr("Paste"), "content-paste", ("Ctrl+V",), self.paste, needs_steps=False),
                 Command(tr("Duplicate"), "content-duplicate", ("Ctrl+D",), self.duplicate),
             ],
             [Command(text, icon, (keys,), partial(self.nudge, way)) for text, icon, keys, way in moves],

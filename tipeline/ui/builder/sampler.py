@@ -86,7 +86,7 @@ class Sampler(QObject):
             steps = [step["identifier"] for step in self._asked["pipeline"]["actions"]]
             failures = (failure for failure in progress.result.failures if failure.details.step_id)
             editor_state.unread = {f.details.step_id or "": f"{f.message} {f.details.suggested_fix}" for f in failures}
-            editor_state.warnings = warnings_by_step(self._asked, progress.result.warnings)
+            editor_state.warnings = warnings_by_step(self._asked, progress.warned)
             editor_state.rough = rough_steps(editor_state.outline) & set(steps)
             editor_state.set_samples(overlaid(editor_state.samples, progress.samples, steps))
             editor_state.set_asked("sampler", self._question_of(progress.result.summary, self._asked))

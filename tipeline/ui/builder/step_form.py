@@ -118,7 +118,7 @@ class StepForm(QWidget):
         for name, field in fields.items():
             own = [f for f in findings if f.field == name or (f.field, name) == ("retry", "onError")]
             message = " ".join(finding.message for finding in own)
-            if message == tr("Fill in “{}”.").format(field.title):
+            if own and all(finding.is_missing for finding in own):
                 message = tr("This is needed.")
             field.report(message, blocks=any(finding.blocks for finding in own))
         others = [finding for finding in findings if finding.field not in (*fields, "retry", QUESTION)]

@@ -1,7 +1,5 @@
 """The list of steps: selecting, folding, and dragging in and out of loops and branches."""
 
-from typing import Any
-
 from PySide6.QtCore import (
     QItemSelection,
     QItemSelectionModel,
@@ -26,7 +24,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QFrame, QListView
 
 from tipeline.ui import theme
-from tipeline.ui.builder.commands import TABLE_SUFFIXES, StepCommands, reader_of
+from tipeline.ui.builder.commands import TABLE_SUFFIXES, Command, StepCommands, reader_of
 from tipeline.ui.builder.editor_state import EditorState
 from tipeline.ui.builder.model import edits
 from tipeline.ui.builder.model.lines import Line, gaps_below, holds_steps
@@ -80,7 +78,7 @@ class StepList(QListView):
         self._invitation = EmptyState("tray-arrow-down", tr("Start with your data"), text, start, several)
         self.viewport().setLayout(column(self._invitation, margins=(0, _EMPTY_LINES, 0, 0)))
         self._invitation.hide()
-        self._menu = [[self._action(*command) for command in group] for group in commands.groups()]
+        self._menu = [[(command, self._action(command)) for command in group] for group in commands.groups()]
         for signal in (editor_state.opened, editor_state.changed, editor_state.folded_changed):
             signal.connect(self._follow)
         for signal in (editor_state.marked, editor_state.sampled):
@@ -133,7 +131,7 @@ class StepList(QListView):
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         popup, has_steps = menu(self), bool(self._state.outline.units(self._state.selection))
         for group in self._menu:
-            popup.addActions([action for action in group if has_steps or action.text() == tr("Paste")])
+            popup.addActions([action for command, action in group if has_steps or not command.needs_steps])
             popup.addSeparator()
         popup.popup(event.globalPos())
 
@@ -201,12 +199,12 @@ class StepList(QListView):
         self._mark = mark
         self.viewport().update()
 
-    def _action(self, text: str, icon: str, keys: tuple[str, ...], do: Any) -> QAction:
-        action = QAction(theme.icon(icon, "muted"), text, self)
-        action.setShortcuts(keys)  # type: ignore[arg-type]
+    def _action(self, command: Command) -> QAction:
+        action = QAction(theme.icon(command.icon, "muted"), command.text, self)
+        action.setShortcuts(command.keys)  # type: ignore[arg-type]
         action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         action.setShortcutVisibleInContextMenu(True)
-        action.triggered.connect(lambda _=False: do())
+        action.triggered.connect(lambda _=False: command.do())
         self.addAction(action)
         return action
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from tipeline.features.run_status import ACTIVE
+from tipeline.features.runs.history.step_pages import StepLine
 from tipeline.features.runs.requests import Halt, Samples
 from tipeline.features.runs.schemas import RunResult
 from tipeline.services import Services
@@ -19,6 +20,8 @@ class RunProgress(NamedTuple):
     halt: Halt | None
     samples: Samples | None
     """Once it has ended."""
+    warned: list[StepLine]
+    """Once it has ended: those of its first steps that have warnings."""
 
 
 class RunWatch(QObject):
@@ -49,9 +52,11 @@ class RunWatch(QObject):
 
         def read(services: Services) -> RunProgress:
             result = services.runs.get(run)
-            return RunProgress(
-                result, services.debugger.halt(run), None if result.status in ACTIVE else services.debugger.samples(run)
-            )
+            halt = services.debugger.halt(run)
+            if result.status in ACTIVE:
+                return RunProgress(result, halt, None, [])
+            lines = services.run_details.log(run).rows if result.warnings else []
+            return RunProgress(result, halt, services.debugger.samples(run), [line for line in lines if line.warnings])
 
         def show(progress: RunProgress) -> None:
             if run == self.run:

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QButtonGroup, QRadioButton, QWidget
 
 from tipeline.features.hubs.merge import Side
-from tipeline.features.hubs.schemas import MORE_ACCESS, Changes, Conflict, InstallOutcome, Resolution, Review
+from tipeline.features.hubs.schemas import Changes, Conflict, InstallOutcome, Resolution, Review
 from tipeline.ui.builder.versions import DifferenceLine, difference_columns, difference_lines
 from tipeline.ui.hub.access import access_list
 from tipeline.ui.hub.installing import follow_up
@@ -29,7 +29,7 @@ class _ReviewDialog(Dialog):
         self._session, self._parent, self._review = session, parent, review
         self._choices: dict[str, Side] = {}
         self.body.addWidget(reasons := Notice("warn"))
-        reasons.say("\n".join(reason for reason in review.reasons if not reason.startswith(MORE_ACCESS)))
+        reasons.say("\n".join(reason for reason in review.reasons if reason != review.access_reason))
         if review.new_access:
             self.body.addWidget(
                 access_list(tr("It asks for more access. With this version it may also"), review.new_access)

@@ -5,8 +5,7 @@ from pathlib import PurePath
 
 from PySide6.QtGui import QGuiApplication
 
-from tipeline.features.runs.history.changes import APPENDED, FOLDER
-from tipeline.features.runs.schemas import ChangeRow
+from tipeline.features.runs.schemas import ChangeNote, ChangeRow
 from tipeline.ui.text import counted, tr
 from tipeline.ui.widgets import Cell, Column
 from tipeline.ui.widgets.controls import MenuItem
@@ -30,7 +29,7 @@ def change_columns(preview: bool) -> list[Column[ChangeRow]]:
         if change.undone:
             return Cell(tr("Undone"), icon="undo")
         appended = tr("Add to") if preview else tr("Added to")
-        return Cell(appended if change.note == APPENDED else words[change.kind], icon=_ICONS[change.kind])
+        return Cell(appended if change.note == ChangeNote.APPENDED else words[change.kind], icon=_ICONS[change.kind])
 
     return [
         Column(tr("Would") if preview else tr("Change"), kind, 120),
@@ -57,7 +56,7 @@ def _what(change: ChangeRow) -> Cell:
     else:
         paths = [path for path in (change.source, change.target) if path]
         text, whole = " → ".join(str(PurePath(*PurePath(path).parts[-2:])) for path in paths), " → ".join(paths)
-    note = f" · {change.note}" if change.note and change.note != APPENDED else ""
+    note = f" · {change.note}" if change.note and change.note != ChangeNote.APPENDED else ""
     return Cell(text + note, tip=whole + note)
 
 
@@ -67,7 +66,7 @@ def written_files(changes: Iterable[ChangeRow]) -> list[PurePath]:
     for change in changes:
         if change.kind in ("move", "delete"):
             files.pop(change.source or change.target, None)
-        if change.kind in ("create", "replace", "move") and not change.undone and change.note != FOLDER:
+        if change.kind in ("create", "replace", "move") and not change.undone and change.note != ChangeNote.FOLDER:
             files[change.target] = None
     return list(map(PurePath, files))
 

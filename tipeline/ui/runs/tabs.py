@@ -27,6 +27,7 @@ class RunTabs(Tabs):
         self._outputs: dict[str, object] = {}
         self.steps = StepsTable(session)
         self._items, self._log = _item_table(), _log_table()
+        self._is_preview = False
         self._changes: Table[ChangeRow] = Table(tr("Changes"), change_columns(preview=False))
         self._changes.set_empty(
             EmptyState(
@@ -68,9 +69,9 @@ class RunTabs(Tabs):
     def show_result(self, result: RunResult, outputs: dict[str, object]) -> None:
         self._outputs = outputs
         self.steps.set_span(result.summary)
-        columns = change_columns(result.summary.preview)
-        if columns[0].title != self._changes.rows.columns[0].title:
-            self._changes.set_columns(columns)
+        if result.summary.preview != self._is_preview:
+            self._is_preview = result.summary.preview
+            self._changes.set_columns(change_columns(self._is_preview))
         shown: QWidget = self.current()
         if shown is self._variables or not isinstance(shown, Table):
             self._query()

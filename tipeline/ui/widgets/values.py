@@ -5,8 +5,9 @@ from typing import Any
 
 from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget
 
+from tipeline.redaction.cut_lists import count_cut_off
 from tipeline.sdk import display
-from tipeline.ui.text import brief, counted, left_out, tr
+from tipeline.ui.text import brief, counted, tr
 from tipeline.ui.widgets.cells import PADDING, Cell, Column
 from tipeline.ui.widgets.labels import Label
 from tipeline.ui.widgets.layouts import column, holding
@@ -53,7 +54,7 @@ class ValueView(QStackedWidget):
             self.table.set_columns([key, Column(tr("Value"), lambda pair: value_cell(pair[1]))])
             self.table.set_rows(list(value.items() if isinstance(value, dict) else enumerate(value, 1)))
         self.table.horizontalHeader().setStretchLastSection(is_table)
-        rest = left_out(list(value)) if is_table else 0
+        rest = count_cut_off(list(value)) if is_table else 0
         self._cut.say(counted(rest, tr("{} more row is not shown."), tr("{} more rows are not shown.")) if rest else "")
         self.setCurrentWidget(self._listed)
 

@@ -97,7 +97,9 @@ class _Parser:
         while self._next() not in _ENDS_OPERAND:
             tokens.append(self._tokens.pop())
         if not tokens:
-            raise self._wrong("a value is missing")
+            error = self._wrong("a value is missing")
+            error.code = "unfinished_condition"
+            raise error
         if any(token.value == "=" and token.kind != TOKEN_STRING for token in tokens):
             raise self._wrong("write == to compare")
         expression = expressions.FilteredExpression.parse(syntax.dialect(), TokenStream(iter(tokens)))

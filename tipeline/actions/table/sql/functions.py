@@ -114,7 +114,7 @@ class Functions:
     def _failed(self, error: DataError, value: Value, columns: list[str]) -> DataError:
         if place := self._tables.place_of(value, columns):
             placed(error, place)
-        if isinstance(value, str) and error.message.endswith("is not a number."):
+        if isinstance(value, str) and error.code == "not_a_number":
             error.fix = "Correct the value, or leave such rows out, as with WHERE Amount <> 'n/a'."
         self.failure = error
         return error

@@ -14,24 +14,21 @@ from tipeline.db.models.journal import ChangeRecord, KeptFile
 from tipeline.engine.files.changes import NOT_KEPT, Change, KeptContent, take_back
 from tipeline.engine.files.filesystem import Disk
 from tipeline.engine.files.write_locks import WriteLocks
-from tipeline.features.runs.schemas import ChangeKind, ChangeRow
+from tipeline.features.runs.schemas import ChangeKind, ChangeNote, ChangeRow
 from tipeline.workflow.serialization import pack
 
 Obstacles: TypeAlias = dict[int, str]
 """Why changes had to be left as they are, by their ids."""
 
 UNCOUNTED = ("mkdir", "rmdir", "restore")
-APPENDED = "added to its end"
-FOLDER = "a folder"
-HOLDS_FILES = "The folder still holds files."
 _SHOWN_AS: dict[str, tuple[ChangeKind, str | None]] = {
     "create": ("create", None),
     "replace": ("replace", None),
-    "append": ("replace", APPENDED),
+    "append": ("replace", ChangeNote.APPENDED.value),
     "move": ("move", None),
     "delete": ("delete", None),
-    "mkdir": ("create", FOLDER),
-    "rmdir": ("delete", FOLDER),
+    "mkdir": ("create", ChangeNote.FOLDER.value),
+    "rmdir": ("delete", ChangeNote.FOLDER.value),
 }
 
 
@@ -104,7 +101,7 @@ def undo_changes(stored: Sequence[Stored], kept: KeptContent, home: Home) -> Obs
     """As `put_back`, and a new folder that has to stay is named too."""
     obstacles = put_back(stored, kept, home)
     folders = (found.change for found in stored if found.change and found.change.kind == "mkdir")
-    return {change.id: HOLDS_FILES for change in folders if Path(change.target).is_dir()} | obstacles
+    return {change.id: ChangeNote.HOLDS_FILES.value for change in folders if Path(change.target).is_dir()} | obstacles
 
 
 def note_put_back(store: Store, stored: Iterable[Stored], obstacles: Obstacles) -> None:

@@ -9,6 +9,7 @@ from tipeline.features.runs.history import changes
 from tipeline.features.runs.history.changes import Obstacles, Stored
 from tipeline.features.runs.history.item_progress import built_on
 from tipeline.features.runs.history.recovery import unfinished_changes
+from tipeline.features.runs.schemas import ChangeNote
 from tipeline.workflow.problems import UserError
 
 WAIT_SECONDS = 30.0
@@ -33,7 +34,7 @@ def put_back(store: Store, run_pk: int, which: RollbackScope) -> tuple[list[Stor
     else:
         obstacles = changes.undo_changes(stored, changes.joining(partial(changes.kept_part, store)), store.home)
     # A folder that stays is no hindrance to a step that runs again.
-    return stored, {change: why for change, why in obstacles.items() if which == "all" or why != changes.HOLDS_FILES}
+    return stored, {change: why for change, why in obstacles.items() if which == "all" or why != ChangeNote.HOLDS_FILES}
 
 
 def changes_for(store: Store, run_pk: int, which: RollbackScope) -> list[Stored]:

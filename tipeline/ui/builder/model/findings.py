@@ -21,6 +21,8 @@ class Finding(NamedTuple):
     field: str = ""
     """A parameter, or another key of the step."""
     place: str = ""
+    is_missing: bool = False
+    """The field has not been filled in."""
 
     @property
     def headline(self) -> str:
@@ -37,23 +39,35 @@ def locate(outline: Outline, actions: Actions, problems: Sequence[Problem]) -> l
             place = place.rpartition("/")[0]
         node = by_place.get(place)
         field = problem.place.removeprefix(place).removeprefix("/params").strip("/").partition("/")[0] if node else ""
-        message, step = _reworded(problem.message, node, field, actions), node.identifier if node else None
-        findings.append(Finding(message, problem.severity != "warning", step, field, problem.place))
+        action = actions.get(node.action) if node else None
+        labels = {parameter.name: parameter.label for parameter in action.parameters} if action else {}
+        is_missing = node is not None and field in labels and field not in node.params
+        if is_missing:
+            message = tr("Fill in “{}”.").format(labels[field])
+        else:
+            message = _own_wording(problem, node, field) or _with_titles(problem, actions, labels)
+        step = node.identifier if node else None
+        findings.append(Finding(message, problem.severity != "warning", step, field, problem.place, is_missing))
     return list(dict.fromkeys(findings))
 
 
-def _reworded(message: str, node: Node | None, field: str, actions: Actions) -> str:
-    action = actions.get(node.action) if node else None
-    labels = {parameter.name: parameter.label for parameter in action.parameters} if action else {}
-    if node and field in labels and field not in node.params:
-        return tr("Fill in “{}”.").format(labels[field])
-    if "cannot be read: a value is missing" in message:
+def _own_wording(problem: Problem, node: Node | None, field: str) -> str | None:
+    if problem.code == "unfinished_condition":
         return tr("Finish the condition.")
     if node and node.action == "subtask.exec" and not node.params.keys() & {"identifier", "path"}:
         return tr("Choose a workflow.")
-    if field == "onError" and "nextItem" in message:
+    if node and field == "onError" and node.step.get("onError") == "nextItem":
         return tr("Going to the next item only works inside a loop, or on a loop that names its items.")
+    return None
+
+
+def _with_titles(problem: Problem, actions: Actions, labels: dict[str, str]) -> str:
+    """The form knows actions and parameters by their titles, not by their keys."""
     message = re.sub(
-        r"(?<!“)\b\w+\.\w+\b", lambda key: f"“{actions[key[0]].title}”" if key[0] in actions else key[0], message
+        r"(?<!“)\b\w+\.\w+\b",
+        lambda key: f"“{actions[key[0]].title}”" if key[0] in actions else key[0],
+        problem.message,
     )
-    return re.sub(r"“(\w+)”(?= needs|, by which| must)", lambda name: f"“{labels.get(name[1], name[1])}”", message)
+    if problem.code == "about_parameters":
+        return re.sub(r"“(\w+)”", lambda name: f"“{labels.get(name[1], name[1])}”", message)
+    return message

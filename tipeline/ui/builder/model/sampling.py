@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Collection, Iterable
 
+from tipeline.features.runs.history.step_pages import StepLine
 from tipeline.features.runs.requests import Samples
 from tipeline.ui.builder.model.edits import merged
 from tipeline.ui.builder.model.findings import Finding
@@ -56,11 +57,11 @@ def _flat(node: Node, actions: Actions) -> Document | None:
     return {key: step[key] for key in ("group", "name", "params", "destination", "identifier") if key in step}
 
 
-def warnings_by_step(document: Document, warnings: Iterable[str]) -> list[Finding]:
-    """A run's warnings start with their step's label, and in a sampling document no two labels are alike."""
+def warnings_by_step(document: Document, lines: Iterable[StepLine]) -> list[Finding]:
+    """In a sampling document no two labels are alike."""
     steps = {step["label"]: step["identifier"] for step in document["pipeline"]["actions"]}
-    parts = (warning.partition(": ") for warning in warnings)
-    return [Finding(text, False, steps[label]) for label, _, text in parts if label in steps]
+    found = (Finding(text, False, steps[line.name]) for line in lines if line.name in steps for text in line.warnings)
+    return list(dict.fromkeys(found))
 
 
 def rough_steps(outline: Outline) -> set[str]:

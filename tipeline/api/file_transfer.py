@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tipeline.api.wire import MOST_CALL_BYTES, Attachment
 from tipeline.app_document.document import read_app
+from tipeline.connectors.atomic_files import write_atomically
 from tipeline.features.workflows.installation import gather_file
 from tipeline.services import Services
 from tipeline.workflow.bundled_files import companions
@@ -36,13 +37,9 @@ def wrap(here: Services, path: Path, *, is_app: bool) -> Attachment:
 
 def unwrap(attachment: Attachment, path: Path) -> None:
     path = path.expanduser()
-    partial = path.with_name(f"{path.name}.part")
     try:
-        partial.write_bytes(attachment.content)
-        partial.replace(path)
+        write_atomically(path, attachment.content)
     except OSError as error:
-        with suppress(OSError):
-            partial.unlink()
         raise UserError(f"{path} cannot be written: {error.strerror}.") from error
 
 

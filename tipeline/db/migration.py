@@ -11,6 +11,7 @@ from pathlib import Path
 import peewee
 
 from tipeline import APP_NAME
+from tipeline.connectors.atomic_files import replacing
 from tipeline.db.errors import damaged, read_only
 from tipeline.db.home import Home
 from tipeline.workflow.problems import UserError
@@ -62,12 +63,12 @@ def pending_migrations(path: Path) -> list[str]:
 
 def copy_database(source: Path, target: Path) -> None:
     """A consistent copy, also while the source is in use. It has its name only once it is whole."""
-    partial = target.with_suffix(".part")
-    partial.unlink(missing_ok=True)
-    partial.touch(mode=0o600)
-    with closing(sqlite3.connect(source, 15)) as connection, closing(sqlite3.connect(partial)) as copy:
+    with (
+        replacing(target, private=True) as temporary,
+        closing(sqlite3.connect(source, 15)) as connection,
+        closing(sqlite3.connect(temporary)) as copy,
+    ):
         connection.backup(copy)
-    partial.replace(target)
 
 
 def _known() -> list[str]:

@@ -12,6 +12,7 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from tipeline import APP_NAME
+from tipeline.connectors.atomic_files import write_atomically
 from tipeline.db import encrypted_columns
 from tipeline.db.errors import storage_errors
 from tipeline.db.home import Home
@@ -159,10 +160,4 @@ def _from_keyring(entry: str) -> str:
 
 
 def _write_private(path: Path, text: str) -> None:
-    partial = path.with_suffix(".part")
-    partial.touch(mode=0o600)
-    with partial.open("w", encoding="ascii") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
+    write_atomically(path, text.encode("ascii"), private=True)

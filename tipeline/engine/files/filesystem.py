@@ -6,13 +6,14 @@ import os
 import re
 import shutil
 import stat
-import sys
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from tipeline.connectors.atomic_files import put_in_place, sync_folder
 
 if TYPE_CHECKING:
     from tipeline.engine.files.write_locks import WriteLocks
@@ -112,21 +113,19 @@ class Disk(Volume):
         return path
 
     def put(self, path: Path, content: Path, *, with_times: bool = False, writer: str | None = None) -> None:
+        def set_attributes() -> None:
+            if with_times:
+                shutil.copystat(content, beside)
+            elif path.exists():
+                shutil.copymode(path, beside)
+
         beside = self._beside(path, new_writer() if writer is None else writer)
         try:
             beside.unlink(missing_ok=True)
             shutil.copyfile(content, beside, follow_symlinks=False)
-            if not beside.is_symlink():
-                with beside.open("r+b") as file:
-                    os.fsync(file.fileno())
-                if with_times:
-                    shutil.copystat(content, beside)
-                elif path.exists():
-                    shutil.copymode(path, beside)
-            beside.replace(path)
+            put_in_place(beside, path, set_attributes)
         finally:
             beside.unlink(missing_ok=True)
-        _sync_folder(path.parent)
 
     def append(self, path: Path, data: bytes) -> None:
         with path.open("ab") as file:
@@ -148,18 +147,18 @@ class Disk(Volume):
             self.put(target, source, with_times=True, writer=writer)
             source.unlink()
         for folder in {source.parent, target.parent}:
-            _sync_folder(folder)
+            sync_folder(folder)
 
     def delete(self, path: Path) -> None:
         if self.kind(path) == "folder":
             path.rmdir()
         else:
             path.unlink()
-        _sync_folder(path.parent)
+        sync_folder(path.parent)
 
     def make_folder(self, path: Path) -> None:
         path.mkdir(exist_ok=True)
-        _sync_folder(path.parent)
+        sync_folder(path.parent)
 
     def tidy(self, path: Path, writer: str) -> None:
         if self.kind(beside := self._beside(path, writer)):
@@ -171,18 +170,6 @@ class Disk(Volume):
     @staticmethod
     def _beside(path: Path, writer: str) -> Path:
         return path.with_name(f".~{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:12]}{writer}.part")
-
-
-def _sync_folder(folder: Path) -> None:
-    if sys.platform != "win32":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        except OSError as error:
-            if error.errno != errno.EINVAL:  # Some network shares cannot sync a folder.
-                raise
-        finally:
-            os.close(descriptor)
 
 
 class Overlay(Volume):

@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 import msgspec
 
 from tipeline import APP_NAME, __version__
+from tipeline.connectors.atomic_files import replacing
 from tipeline.db.database import Store
 from tipeline.db.errors import storage_errors
 from tipeline.db.home import Home
@@ -86,18 +87,12 @@ def write_backup(store: Store, path: Path, passphrase: str | None) -> Backup:
         with storage_errors(home):
             copy_database(home.database, database := Path(scratch, home.database.name))
         try:
-            with TemporaryDirectory(dir=path.parent) as folder:
-                whole = Path(folder, path.name)
-                whole.touch(mode=0o600)
-                with whole.open("wb") as stream:
-                    with zipfile.ZipFile(
-                        stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
-                    ) as zipped:
-                        zipped.write(database, _DATABASE)
-                        left_out, unreadable = _add_files(zipped, store, files, passphrase)
-                    stream.flush()
-                    os.fsync(stream.fileno())
-                whole.replace(path)
+            with (
+                replacing(path, private=True) as whole,
+                zipfile.ZipFile(whole, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as zipped,
+            ):
+                zipped.write(database, _DATABASE)
+                left_out, unreadable = _add_files(zipped, store, files, passphrase)
         except OSError as error:
             raise UserError(f"The backup {path} cannot be written: {error.strerror}.") from error
     saved = len(files) - len(left_out)

@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tipeline.connectors.atomic_files import put_in_place
 from tipeline.db.database import Store
 from tipeline.db.errors import damaged, storage_errors
 from tipeline.db.migration import copy_database
@@ -46,7 +47,7 @@ class Backups:
             copy_database(home.database, copy)
             if not is_sound(copy):
                 raise damaged(home)
-            copy.replace(target)
+            put_in_place(copy, target)
         for old in [copy for copy in copies if copy != target][: 1 - GOOD_COPIES]:
             old.unlink(missing_ok=True)
         return str(target)

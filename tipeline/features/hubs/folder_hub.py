@@ -1,13 +1,13 @@
 """Writes an item into a folder hub, so that a reader sees either the old catalog or the new one, complete."""
 
 import json
-import os
 from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
 from filelock import FileLock, Timeout
 
+from tipeline.connectors.atomic_files import write_atomically
 from tipeline.features.hubs.catalog import CATALOG, NO_ITEMS, CatalogItem, parse_catalog, read_items
 from tipeline.sdk import legal_filename
 from tipeline.workflow.packages import MAX_PACKAGE_BYTES, checksum
@@ -69,12 +69,4 @@ def require_newer(folder: Path, item: CatalogItem) -> None:
 
 def _put(path: Path, content: bytes) -> None:
     path.parent.mkdir(exist_ok=True)
-    partial = path.with_name(f".{path.name}.part")
-    try:
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    write_atomically(path, content)

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
+from tipeline.connectors.atomic_files import replacing
 from tipeline.features.workflows.installation import place_within
 from tipeline.features.workflows.schemas import Exported
 from tipeline.sdk import to_json
@@ -37,19 +38,20 @@ def exported_document(workflow: Workflow, catalog: Catalog) -> tuple[Document, i
 def export_to(gathered: Gathered, catalog: Catalog, path: Path) -> Exported:
     path = path.expanduser().resolve()
     try:
-        with TemporaryDirectory(dir=path.parent) as folder:
-            whole = Path(folder, path.name)
-            exported = (_write_package if path.suffix.lower() == ".zip" else _write_yaml)(gathered, catalog, whole)
-            whole.replace(path)
+        with replacing(path) as whole:
+            if (suffix := path.suffix.lower()) == ".zip":
+                exported = _write_package(gathered, catalog, whole)
+            else:
+                exported = _write_document(gathered, catalog, whole, as_json=suffix == ".json")
     except OSError as error:
         raise UserError(f"{path} cannot be written: {error.strerror}.") from error
     exported.path = str(path)
     return exported
 
 
-def _write_yaml(gathered: Gathered, catalog: Catalog, target: Path) -> Exported:
+def _write_document(gathered: Gathered, catalog: Catalog, target: Path, *, as_json: bool) -> Exported:
     document, left_out = exported_document(gathered.main, catalog)
-    target.write_text(to_json(document, 2) if target.suffix.lower() == ".json" else dump_yaml(document), "utf-8")
+    target.write_text(to_json(document, 2) if as_json else dump_yaml(document), "utf-8")
     return Exported(str(target), [gathered.main.name], [], left_out)
 
 

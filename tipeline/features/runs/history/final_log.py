@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from tipeline.connectors.atomic_files import put_in_place, temporary_file
 from tipeline.db.database import Store
 from tipeline.db.models.runs import FailureRecord, RunRecord, VariableRecord
 from tipeline.features.runs.history.live_log import live_log_path, whole_lines
@@ -35,13 +36,12 @@ def write_records(store: Store, run_pk: int) -> None:
 
 def _write(live: Path, run: RunRecord, head: dict[str, Any], earlier: Path | None) -> Path:
     live.parent.mkdir(parents=True, exist_ok=True)
-    partial = live.with_suffix(".part")
-    try:
-        with partial.open("wb") as file:
+    with temporary_file(live.parent) as temporary:
+        with temporary.open("wb") as file:
             file.writelines(_document(head, whole_lines(live)))
-        return partial.replace(_claim(live.parent, f"{run.started_at.astimezone():%H%M%S}_{run.state}", earlier))
-    finally:
-        partial.unlink(missing_ok=True)
+        path = _claim(live.parent, f"{run.started_at.astimezone():%H%M%S}_{run.state}", earlier)
+        put_in_place(temporary, path)
+    return path
 
 
 def _document(head: dict[str, Any], lines: Iterator[bytes]) -> Iterator[bytes]:

@@ -7,6 +7,7 @@ from typing import cast
 import msgspec
 from filelock import FileLock
 
+from tipeline.connectors.atomic_files import write_atomically
 from tipeline.db.home import Home
 from tipeline.engine.control_flow import Aborted
 from tipeline.engine.files.filesystem import Disk
@@ -74,8 +75,7 @@ class SyncedFolders(Folders):
                 raise Aborted(message, _CAUSE)
             if before != digest:
                 came[str(path)] = digest
-                memo.with_suffix(".part").write_bytes(msgspec.json.encode(came))
-                memo.with_suffix(".part").replace(memo)
+                write_atomically(memo, msgspec.json.encode(came))
 
     def _fetch(self, origin: str, name: str, path: Path) -> None:
         with TemporaryDirectory(dir=self._home.scratch) as folder:

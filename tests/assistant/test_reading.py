@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from tipeline.features.assistant.history import is_common
 from tipeline.features.assistant.privacy import Veiled
 from tipeline.features.assistant.timing import split_timing
-from tipeline.features.assistant.workflow_choice import best_matches
+from tipeline.features.workflows.ranking import ranked
 from tipeline.redaction.redactor import Redactor
 from tipeline.workflow.problems import UserError
 
@@ -66,6 +66,10 @@ def test_a_timing_that_is_not_wholly_understood_never_becomes_now_or_another_tim
 )
 def test_questions_about_the_past_are_told_from_requests(words, common):
     assert is_common(words) == common
+
+
+def best_matches(request, texts, synonyms):
+    return ranked(range(len(texts)), request, texts.__getitem__, synonyms, is_sentence=True)
 
 
 def test_search_goes_by_stems_accents_and_synonyms():

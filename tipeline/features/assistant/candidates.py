@@ -5,11 +5,12 @@ from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.db.sources import folded
 from tipeline.features.assistant.drafts import ALWAYS_OFFERED
 from tipeline.features.assistant.schemas import Candidate
-from tipeline.features.assistant.workflow_choice import MOST_OFFERED, best_matches
+from tipeline.features.assistant.workflow_choice import MOST_OFFERED
 from tipeline.features.hubs.service import Hubs
 from tipeline.features.workflows.action_words import SYNONYMS
 from tipeline.features.workflows.actions import Actions
 from tipeline.features.workflows.gallery import Gallery
+from tipeline.features.workflows.ranking import ranked
 from tipeline.features.workflows.rows import light_workflows, tags_by_workflow
 from tipeline.sdk import Action
 from tipeline.workflow.model import Catalog
@@ -23,15 +24,19 @@ _LONGEST_DESCRIPTION = 2000
 def find_workflows(store: Store, gallery: Gallery, hubs: Hubs, request: str) -> tuple[list[Candidate], list[Candidate]]:
     """Those that match, best first; and a few others, in which a model may see a likeness that shares no word."""
     known = _known(store, gallery, hubs)
-    places = best_matches(request, [(c.name, tags, text[:_LONGEST_DESCRIPTION]) for c, tags, text in known], SYNONYMS)
-    matches = [known[place][0] for place in places[:MOST_OFFERED]]
+    best = ranked(
+        known, request, lambda row: [row[0].name, row[1], row[2][:_LONGEST_DESCRIPTION]], SYNONYMS, is_sentence=True
+    )
+    matches = [candidate for candidate, _, _ in best[:MOST_OFFERED]]
     return matches, [candidate for candidate, _, _ in known if candidate not in matches][: MOST_OFFERED - len(matches)]
 
 
 def find_actions(catalog: Catalog, actions: Actions, request: str) -> list[tuple[str, Action]]:
     infos = actions.list()
-    places = best_matches(request, [(info.title, " ".join(info.keywords), info.help) for info in infos], SYNONYMS)
-    wanted = {*ALWAYS_OFFERED, *(infos[place].key for place in places[:_MOST_ACTIONS])}
+    best = ranked(
+        infos, request, lambda info: [info.title, " ".join(info.keywords), info.help], SYNONYMS, is_sentence=True
+    )
+    wanted = {*ALWAYS_OFFERED, *(info.key for info in best[:_MOST_ACTIONS])}
     return [(info.group, catalog.actions(info.group)[info.name]) for info in infos if info.key in wanted]
 
 

@@ -1,52 +1,104 @@
 """Orders things by how well they match what a person typed."""
 
+import math
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 T = TypeVar("T")
+_Words: TypeAlias = tuple[str, ...]
+_Synonyms: TypeAlias = Mapping[str, Sequence[str]]
 
 _FILLERS = frozenset({"a", "an", "the", "to", "of", "in", "from", "my", "by", "for", "into", "with"})
+_SENTENCE_FILLERS = _FILLERS | frozenset(
+    re.findall(
+        r"\w+",
+        "about all also and any are as at be can could do does get go has have how i if is it its just like make me "
+        "need new now on one or our out please run s should so some start that their them then there these they this "
+        "those up us want was we what when which who will workflow would you",
+    )
+)
+_ENDING = re.compile(r"(?<=...)(ations?|ings?|ed|ies|es|(?<!s)s)$")
 
 
 def ranked(
     things: Iterable[T],
     query: str,
     texts: Callable[[T], Sequence[str]],
-    synonyms: Mapping[str, Sequence[str]] | None = None,
+    synonyms: _Synonyms | None = None,
+    *,
+    is_sentence: bool = False,
 ) -> list[T]:
-    """Those in which every word of the query is found, best first; equally good ones keep their order.
+    """Those that match, best first; equally good ones keep their order. Letter case and accents do not count.
 
-    `texts` gives a thing's title and then its other texts, from the most telling to the least. A word may be cut
-    short, and letter case and accents do not count.
+    `texts` gives a thing's title and then its other texts, from the most telling to the least.
+
+    In a search box, every word must be found, and may be cut short. In a sentence, such as a request to the assistant,
+    one word is enough: words are compared by their stems, and rare ones count for more.
     """
-    typed = _words(query)
+    things = list(things)
+    score = _sentence_scores if is_sentence else _search_box_scores
+    scores = score(_words(query), [[_words(text) for text in texts(thing)] for thing in things], synonyms or {})
+    return [things[place] for place in sorted(scores, key=lambda place: (-scores[place], place))]
+
+
+def _search_box_scores(typed: _Words, things: list[list[_Words]], synonyms: _Synonyms) -> dict[int, float]:
     wanted = [word for word in typed if word not in _FILLERS] or typed
-    scored = []
-    for thing in things:
-        fields = [_words(text) for text in texts(thing)]
-        scores = [_score(word, (synonyms or {}).get(word, ()), fields) for word in wanted]
+    totals = {}
+    for place, fields in enumerate(things):
+        scores = [_score(word, synonyms.get(word, ()), fields) for word in wanted]
         if all(scores):
-            scored.append((sum(scores) + (fields[0] == typed), thing))
-    return [thing for _, thing in sorted(scored, key=lambda pair: -pair[0])]
+            totals[place] = sum(scores) + (fields[0] == typed)
+    return totals
+
+
+def _sentence_scores(typed: _Words, things: list[list[_Words]], synonyms: _Synonyms) -> dict[int, float]:
+    """By the usual formula of full-text search, BM25."""
+    wanted = [word for word in typed if word not in _SENTENCE_FILLERS]
+    alike = {other: 0.4 for word in wanted for other in synonyms.get(word.removesuffix("s"), ())}
+    weights: dict[str, float] = defaultdict(float)
+    for word, weight in (alike | dict.fromkeys(wanted, 1)).items():
+        weights[_stem(word)] += weight
+    counts: dict[str, dict[int, float]] = {stem: defaultdict(float) for stem in weights}
+    for place, fields in enumerate(things):
+        for rank, field in enumerate(fields):
+            for stem in filter(counts.__contains__, map(_stem, field)):
+                counts[stem][place] += 4 / 2**rank
+    lengths = [sum(map(len, fields)) for fields in things]
+    total_length = sum(lengths)
+    totals: dict[int, float] = defaultdict(float)
+    for stem, found in counts.items():
+        rarity = max(math.log((len(things) - len(found) + 0.5) / (len(found) + 0.5)), 1e-6)
+        for place, count in found.items():
+            damping = 1.2 * (0.25 + 0.75 * lengths[place] * len(things) / total_length)
+            totals[place] += weights[stem] * rarity * count / (count + damping)
+    return totals
 
 
 @lru_cache(maxsize=8192)
-def _words(text: str) -> tuple[str, ...]:
-    bare = "".join(letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
-    return tuple(re.findall(r"[^\W_]+", bare.casefold().replace("e-mail", "email")))
+def _words(text: str) -> _Words:
+    if not text.isascii():
+        text = "".join(letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
+    return tuple(re.findall(r"[^\W_]+", text.casefold().replace("e-mail", "email")))
 
 
-def _score(word: str, synonyms: Sequence[str], fields: list[tuple[str, ...]]) -> float:
+@lru_cache(maxsize=65536)
+def _stem(word: str) -> str:
+    """The same for scan, scans and scanned, and for copy and copies."""
+    return re.sub(r"(?<=...)[eyi]$|(?<=..(.))\1$", "", _ENDING.sub("", word))
+
+
+def _score(word: str, synonyms: Sequence[str], fields: list[_Words]) -> float:
     return max(
         max([_match(word, field), *(0.7 for other in synonyms if other in field)]) / rank
         for rank, field in enumerate(fields, 1)
     )
 
 
-def _match(word: str, field: tuple[str, ...]) -> float:
+def _match(word: str, field: _Words) -> float:
     if word in field or word.removesuffix("s") in field:
         return 1
     if any(other.startswith(word) for other in field):

@@ -2,22 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime
 from functools import partial
 
-from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QRect
+from PySide6.QtGui import QPainter, QResizeEvent
 
 from tipeline.features.home.overview import DAYS, RECENT_RUNS, Activity, Glance, WorkflowGlances
-from tipeline.features.insights.statistics import RunCounts
-from tipeline.ui import theme
-from tipeline.ui.insights.charts import outcomes
+from tipeline.ui.insights.charts import show_runs
 from tipeline.ui.runs.words import last_run_cell
 from tipeline.ui.session import Session
-from tipeline.ui.text import day, number, percent, tr
+from tipeline.ui.text import number, percent, tr
 from tipeline.ui.widgets import Button, Card, Cell, Column, Label, Table, column, holding, row, status_look
 from tipeline.ui.widgets.badges import paint_rounded
+from tipeline.ui.widgets.chart import Chart
 from tipeline.ui.workflows.commands import WorkflowCommands
 
 _ROOM_FOR_TIMINGS = 680
@@ -93,45 +90,14 @@ def _paint_recent(states: Sequence[str], painter: QPainter, box: QRect) -> None:
 class DaysCard(Card):
     def __init__(self) -> None:
         super().__init__(tr("Runs, last {} days").format(DAYS))
-        self._bars = _DayBars()
+        self._bars = Chart(tr("Runs on each day"), 110)
         self._rate, self._worst = Label("", "strong"), Label("", "strong", elide=True)
         self.body.addLayout(column(self._bars, margins=(16, 16, 16, 10)), 1)
         for title, figure in ((tr("Success rate"), self._rate), (tr("Fails most"), self._worst)):
             self.body.addWidget(holding(row(Label(title), None, figure, margins=(16, 13, 16, 12)), "ruled"))
 
     def show_activity(self, activity: Activity) -> None:
-        self._bars.show_days(activity.days)
+        show_runs(self._bars, activity.days, has_grid=False)
         self._rate.setText(percent(activity.success_rate))
         worst = activity.fails_most
         self._worst.setText(f"{worst.step} ({number(worst.failures)}×)" if worst else "–")
-
-
-class _DayBars(QWidget):
-    def __init__(self) -> None:
-        super().__init__(accessibleName=tr("Runs on each day"), minimumHeight=110)
-        self._days: Sequence[tuple[datetime, RunCounts]] = ()
-
-    def show_days(self, days: Sequence[tuple[datetime, RunCounts]]) -> None:
-        self._days = days
-        self.setAccessibleDescription("; ".join(f"{day(when)}: {tally.runs}" for when, tally in days))
-        self.update()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        if not self._days:
-            return
-        floor, pitch = self.height() - 22, (self.width() + 6) / len(self._days)
-        scale = min(floor - 8, 150) / max(4, *(tally.runs for _, tally in self._days))
-        with QPainter(self) as painter:
-            for place, (_, tally) in enumerate(self._days):
-                top = floor
-                for count, token in outcomes(tally) or [(0, "neutral_soft")]:
-                    height = max(round(count * scale), 4)
-                    top -= height
-                    paint_rounded(painter, QRect(round(place * pitch), top, round(pitch) - 6, height - 1), token, 2)
-            painter.setFont(theme.font(12))
-            painter.setPen(theme.color("muted"))
-            for (when, _), side in (
-                (self._days[0], Qt.AlignmentFlag.AlignLeft),
-                (self._days[-1], Qt.AlignmentFlag.AlignRight),
-            ):
-                painter.drawText(self.rect(), side | Qt.AlignmentFlag.AlignBottom, day(when))

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from tipeline.features.insights.queries import QueryResult
 from tipeline.features.insights.statistics import PeriodStatistics, WorkflowFigures
 from tipeline.services import Services
-from tipeline.ui.insights.charts import DurationChart, RunsChart, paint_outcomes
+from tipeline.ui.insights.charts import paint_outcomes, show_durations, show_runs
 from tipeline.ui.insights.exporting import ExportButton
 from tipeline.ui.session import Session
 from tipeline.ui.text import counted, duration, number, percent, tr
@@ -26,6 +26,7 @@ from tipeline.ui.widgets import (
     row,
     status_look,
 )
+from tipeline.ui.widgets.chart import Chart
 
 
 class _Figure(Card):
@@ -50,7 +51,9 @@ class OverviewTab(QWidget):
         self._runs, self._rate, self._items, self._saved = figures = [
             _Figure(title) for title in (tr("Runs"), tr("Success rate"), tr("Items done"), tr("Time saved"))
         ]
-        self._charts = (RunsChart(tr("Runs over time")), DurationChart(tr("Duration over time")))
+        self._charts = (Chart(tr("Runs over time"), 170), Chart(tr("Duration over time"), 170))
+        for chart in self._charts:
+            chart.setContentsMargins(18, 8, 18, 8)
         outcomes = Card(tr("Runs"), self._charts[0])
         for state in ("success", "partial", "failed"):
             outcomes.heading.addWidget(Badge(status_look(state)))
@@ -93,8 +96,8 @@ class OverviewTab(QWidget):
             self._saved.set(_saved(total.minutes_saved), tr("against doing it by hand"))
         else:
             self._saved.set("–", tr("No workflow states its minutes saved"))
-        for chart in self._charts:
-            chart.set_timeline(overview.timeline, overview.hourly)
+        show_runs(self._charts[0], overview.timeline, hourly=overview.hourly)
+        show_durations(self._charts[1], overview.timeline, hourly=overview.hourly)
         self._table.set_rows(self._workflows)
 
     def _columns(self) -> list[Column[WorkflowFigures]]:

@@ -1,13 +1,15 @@
 """The chart component: from its data to what can be drawn."""
 
+from typing import cast
+
 from PySide6.QtWidgets import QLayout
 
 from tipeline.app_document.data import ChartSeries, Plot, plot
 from tipeline.sdk import DataError, Row, StepError
 from tipeline.ui.apps.components.base import View
-from tipeline.ui.apps.components.drawing import INKS, Chart
 from tipeline.ui.text import number, tr
 from tipeline.ui.widgets import Label, column, row
+from tipeline.ui.widgets.chart import COLORS, Chart, ChartKind, ChartStyle
 
 _MOST = {"bar": 100, "line": 2000}
 
@@ -34,8 +36,8 @@ def _slices(whole: Plot) -> Plot:
     if any(value < 0 for value, _ in parts):
         raise DataError(tr("A pie cannot show values below zero. Use bars."))
     parts.sort(key=lambda part: -part[0])
-    if len(parts) > len(INKS):
-        parts[len(INKS) - 1 :] = [(sum(value for value, _ in parts[len(INKS) - 1 :]), tr("Others"))]
+    if len(parts) > len(COLORS):
+        parts[len(COLORS) - 1 :] = [(sum(value for value, _ in parts[len(COLORS) - 1 :]), tr("Others"))]
     return Plot([label for _, label in parts], [ChartSeries(whole.series[0].label, [value for value, _ in parts])])
 
 
@@ -48,7 +50,7 @@ class ChartView(View):
 
     def present(self) -> None:
         def show(found: tuple[Plot, str, str]) -> None:
-            self.chart.set_plot(kind, found[0])
+            self.chart.set_plot(found[0], ChartStyle(cast(ChartKind, kind)))
             self._note.say(found[1])
             if found[2]:
                 self.show_fault(found[2])

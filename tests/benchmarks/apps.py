@@ -16,9 +16,8 @@ from PySide6.QtWidgets import QApplication, QLineEdit
 from tipeline.app_document.document import empty_app
 from tipeline.db.home import Home
 from tipeline.services import Services
-from tipeline.ui.app import SWITCH_SECONDS
 from tipeline.ui.apps.window import AppWindow
-from tipeline.ui.session import Session
+from tipeline.ui.session import SWITCH_SECONDS, Session
 from tipeline.ui.theme import apply_theme
 
 ROWS = 100_000

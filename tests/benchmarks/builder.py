@@ -21,8 +21,7 @@ from PySide6.QtWidgets import QApplication, QListView, QTextEdit
 
 from tipeline.db.home import Home
 from tipeline.services import Services
-from tipeline.ui.app import SWITCH_SECONDS
-from tipeline.ui.session import Session
+from tipeline.ui.session import SWITCH_SECONDS, Session
 from tipeline.ui.theme import apply_theme
 from tipeline.ui.window import MainWindow
 

@@ -29,8 +29,7 @@ from tipeline.db.home import Home
 from tipeline.features.run_status import ACTIVE
 from tipeline.features.runs.requests import RunRequest
 from tipeline.services import Services
-from tipeline.ui.app import SWITCH_SECONDS
-from tipeline.ui.session import Session
+from tipeline.ui.session import SWITCH_SECONDS, Session
 from tipeline.ui.theme import apply_theme
 from tipeline.ui.widgets import Tabs
 from tipeline.ui.window import MainWindow

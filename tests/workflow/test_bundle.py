@@ -5,7 +5,7 @@ import pytest
 from tipeline.actions import BuiltIn
 from tipeline.workflow.bundle import gather
 from tipeline.workflow.problems import InvalidWorkflow
-from tipeline.workflow.source import read_source
+from tipeline.workflow.source_files import read_source
 
 CALLED = """name: Called
 pipeline:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tipeline.workflow.problems import InvalidWorkflow
 from tipeline.workflow.serialization import pack
-from tipeline.workflow.source import read_source
+from tipeline.workflow.source_files import read_source
 from tipeline.workflow.yaml_text import dump_yaml, parse_yaml
 
 AWKWARD = [

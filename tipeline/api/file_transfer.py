@@ -13,7 +13,7 @@ from tipeline.features.workflows.installation import gather_file
 from tipeline.services import Services
 from tipeline.workflow.bundled_files import companions
 from tipeline.workflow.problems import InvalidWorkflow, UserError
-from tipeline.workflow.source import read_source
+from tipeline.workflow.source_files import read_source
 
 
 def wrap(here: Services, path: Path, *, is_app: bool) -> Attachment:

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias, get_args
 import msgspec
 
 from tipeline.workflow.problems import InvalidWorkflow, UserError
-from tipeline.workflow.source import read_source
+from tipeline.workflow.source_files import read_source
 
 Lock: TypeAlias = Literal["hubs", "plugins", "programs"]
 

@@ -13,7 +13,8 @@ from tipeline.workflow.problems import UserError
 from tipeline.workflow.reading import Reading
 from tipeline.workflow.schema import TopLevel
 from tipeline.workflow.secrets import split_secrets
-from tipeline.workflow.source import Document, Source, read_source
+from tipeline.workflow.source import Document, Source
+from tipeline.workflow.source_files import read_source
 
 
 def find_workflow(ref: str, *, trashed: bool = False) -> WorkflowRecord:

@@ -15,15 +15,13 @@ from tipeline.db.vault import NoKey, Vault
 from tipeline.services import Services
 from tipeline.ui.instance import claim_window
 from tipeline.ui.schedules.tray import Tray
-from tipeline.ui.session import Session
+from tipeline.ui.session import SWITCH_SECONDS, Session
 from tipeline.ui.text import tr
 from tipeline.ui.theme import application, apply_theme, logo
 from tipeline.ui.widgets import Dialog
 from tipeline.ui.window import MainWindow
 from tipeline.workflow.problems import UserError
 
-SWITCH_SECONDS = 0.0002
-"""Qt takes the GIL for every cell that it paints. At the usual 5 ms, one busy thread makes a repaint take seconds."""
 _HEAD_START_MS = 600
 """For the first page to fill, before the scheduler and a spare worker compete with it."""
 

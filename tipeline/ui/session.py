@@ -133,3 +133,7 @@ def as_refusal(error: BaseException) -> UserError:
         return error
     logger.error("An operation failed", exc_info=error)
     return UserError(tr("Something went wrong inside the program: {}").format(error))
+
+
+SWITCH_SECONDS = 0.0002
+"""Qt takes the GIL for every cell that it paints. At the usual 5 ms, one busy thread makes a repaint take seconds."""

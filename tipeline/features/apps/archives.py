@@ -13,7 +13,7 @@ from tipeline.features.apps.repository import workflow_behind
 from tipeline.features.workflows.service import Workflows
 from tipeline.workflow.packages import MAX_PACKAGE_BYTES, Package, unzipped, zipped
 from tipeline.workflow.problems import InvalidWorkflow, UserError
-from tipeline.workflow.source import read_source
+from tipeline.workflow.source_files import read_source
 from tipeline.workflow.yaml_text import dump_yaml
 
 _APP_FILE = "app.yaml"

@@ -26,7 +26,8 @@ from tipeline.features.workflows.service import Workflows
 from tipeline.rpc import operation
 from tipeline.workflow.model import Catalog
 from tipeline.workflow.problems import UserError
-from tipeline.workflow.source import Document, read_source
+from tipeline.workflow.source import Document
+from tipeline.workflow.source_files import read_source
 from tipeline.workflow.variables import Variable
 
 _MOST_NOTES = 5

@@ -9,7 +9,7 @@ from tipeline.db.settings import read_setting
 from tipeline.db.sources import details_of
 from tipeline.redaction.redactor import Redactor
 from tipeline.workflow.secrets import looks_secret
-from tipeline.workflow.source import read_env
+from tipeline.workflow.source_files import read_env
 
 _KINDS = "email|phone|iban|card|thai-id"
 _STAND_IN = re.compile(rf"\[({_KINDS})\]")

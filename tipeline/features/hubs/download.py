@@ -25,7 +25,8 @@ from tipeline.workflow.model import Catalog, Workflow
 from tipeline.workflow.packages import Package, checksum
 from tipeline.workflow.permission_scan import plugin_groups, survey, tidy
 from tipeline.workflow.problems import UserError
-from tipeline.workflow.source import Document, Source, decode_text
+from tipeline.workflow.source import Document, Source
+from tipeline.workflow.source_files import decode_text
 from tipeline.workflow.yaml_text import parse_yaml
 
 MAIN = ""

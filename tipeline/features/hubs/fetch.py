@@ -10,7 +10,8 @@ from tipeline.sdk.names import slug
 from tipeline.workflow.identifiers import walk_steps
 from tipeline.workflow.packages import MAX_PACKAGE_BYTES, Package, check_size, checksum, inner_path, unzipped
 from tipeline.workflow.problems import InvalidWorkflow, UserError
-from tipeline.workflow.source import Document, decode_text
+from tipeline.workflow.source import Document
+from tipeline.workflow.source_files import decode_text
 from tipeline.workflow.templates import has_template
 from tipeline.workflow.yaml_text import dump_yaml, parse_yaml
 

@@ -11,7 +11,7 @@ from tipeline.actions import BuiltIn
 from tipeline.sdk.parameters import camel_case
 from tipeline.workflow.problems import InvalidWorkflow, UserError
 from tipeline.workflow.reading import Reading
-from tipeline.workflow.source import read_source
+from tipeline.workflow.source_files import read_source
 from tipeline.workflow.versions import version_key
 
 MANIFEST, MODULE = "plugin.yaml", "actions.py"

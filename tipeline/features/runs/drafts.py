@@ -8,7 +8,8 @@ from tipeline.db.sources import find_workflow, workflow_source
 from tipeline.features.runs.history.snapshot import RunSnapshot
 from tipeline.features.workflows.rows import latest_number
 from tipeline.workflow.problems import UserError
-from tipeline.workflow.source import Source, read_source
+from tipeline.workflow.source import Source
+from tipeline.workflow.source_files import read_source
 
 
 def draft_of(store: Store, source: Source) -> int | None:

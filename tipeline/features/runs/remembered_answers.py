@@ -18,7 +18,8 @@ from tipeline.workflow.compile import compile_workflow
 from tipeline.workflow.identifiers import walk_steps
 from tipeline.workflow.model import Catalog, Step, Workflow
 from tipeline.workflow.problems import InvalidWorkflow, UserError
-from tipeline.workflow.source import Document, Source, decode_text, read_source
+from tipeline.workflow.source import Document, Source
+from tipeline.workflow.source_files import decode_text, read_source
 from tipeline.workflow.step_edits import merged, step_content, with_params
 
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", b"": "utf-8"}

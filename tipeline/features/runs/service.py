@@ -32,7 +32,8 @@ from tipeline.rpc import operation
 from tipeline.workflow.inputs import accept_inputs
 from tipeline.workflow.model import Catalog
 from tipeline.workflow.problems import UserError
-from tipeline.workflow.source import Source, read_source
+from tipeline.workflow.source import Source
+from tipeline.workflow.source_files import read_source
 from tipeline.workflow.variables import Variable
 
 

@@ -20,7 +20,8 @@ from tipeline.workflow.identifiers import walk_steps
 from tipeline.workflow.model import Catalog, Workflow
 from tipeline.workflow.problems import InvalidWorkflow, UserError
 from tipeline.workflow.secrets import split_secrets
-from tipeline.workflow.source import Document, read_source
+from tipeline.workflow.source import Document
+from tipeline.workflow.source_files import read_source
 from tipeline.workflow.yaml_text import dump_yaml
 
 MAX_PACKAGE_BYTES = 500_000_000

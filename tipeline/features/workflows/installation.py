@@ -17,7 +17,7 @@ from tipeline.sdk import legal_filename
 from tipeline.workflow.bundle import Gathered, gather
 from tipeline.workflow.bundled_files import companions
 from tipeline.workflow.model import Catalog, Workflow
-from tipeline.workflow.source import read_source
+from tipeline.workflow.source_files import read_source
 
 
 def gather_file(store: Store, catalog: Catalog, path: Path) -> Gathered:

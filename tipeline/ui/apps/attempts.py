@@ -3,19 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QObject
 
 from tipeline.features.apps.schemas import AppOutcome, RunnableRef
 from tipeline.features.run_status import ACTIVE, RunStatus
 from tipeline.features.runs.schemas import RunSummary
+from tipeline.ui.apps.page_state import PageState
 from tipeline.ui.page import Throttle
 from tipeline.ui.runs.questions import QuestionDialog, asks_about_data
 from tipeline.workflow.problems import UserError
-
-if TYPE_CHECKING:
-    from tipeline.ui.apps.running import PageRun
 
 
 @dataclass(eq=False)
@@ -40,7 +38,7 @@ class AppRun:
 class AppRuns(QObject):
     """A runnable can have several under way, when earlier ones wait for a person."""
 
-    def __init__(self, page: "PageRun", moved_on: Callable[[AppRun], object]) -> None:
+    def __init__(self, page: PageState, moved_on: Callable[[AppRun], object]) -> None:
         super().__init__(page)
         self._page, self._session, self._moved_on = page, page.session, moved_on
         self.shown: dict[str, AppRun] = {}

@@ -3,17 +3,15 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from tipeline.app_document.bindings import reads_of
 from tipeline.app_document.document import Reaction
 from tipeline.sdk import Row, StepError, display
-from tipeline.ui.apps.attempts import AppRun
+from tipeline.ui.apps.attempts import AppRun, AppRuns
+from tipeline.ui.apps.page_state import PageState
 from tipeline.ui.text import counted, tr
 from tipeline.ui.widgets import Dialog
-
-if TYPE_CHECKING:
-    from tipeline.ui.apps.running import PageRun
 
 
 class _Step(NamedTuple):
@@ -53,8 +51,9 @@ def _is_repeat(event: _Event, earlier: _Event) -> bool:
 
 
 class Events:
-    def __init__(self, page: "PageRun") -> None:
+    def __init__(self, page: PageState) -> None:
         self._page = page
+        self.attempts = AppRuns(page, self._notice)
         self._open: list[_Event] = []
 
     def is_busy(self, source: str) -> bool:
@@ -99,7 +98,7 @@ class Events:
         else:
             self._advance(event)
 
-    def notice(self, attempt: AppRun) -> None:
+    def _notice(self, attempt: AppRun) -> None:
         """It has moved on, paused or ended."""
         if attempt.ended and (event := next((event for event in self._open if event.attempt is attempt), None)):
             self._conclude(event, attempt)
@@ -167,7 +166,7 @@ class Events:
         try:
             inputs, question = self._evaluate(event, step._replace(extra={}), [runnable.inputs, runnable.confirm])
         except StepError as error:
-            self._page.attempts.fail(event.attempt, error.message)
+            self.attempts.fail(event.attempt, error.message)
             return
         if question is True or question is None:  # None: its text reads something that is not there yet.
             self._ask(event, tr("Run it now?"), "", tr("Go ahead"), line_up)
@@ -179,9 +178,9 @@ class Events:
     def _start_waiting(self) -> None:
         """A runnable runs once at a time, for the oldest event first."""
         for event in list(self._open):
-            if event.attempt and event.inputs is not None and not self._page.attempts.is_running(event.attempt.name):
+            if event.attempt and event.inputs is not None and not self.attempts.is_running(event.attempt.name):
                 inputs, event.inputs = event.inputs, None
-                self._page.attempts.start(event.attempt, inputs)
+                self.attempts.start(event.attempt, inputs)
 
     def _conclude(self, event: _Event, attempt: AppRun) -> None:
         runnable, outcome = self._page.page.runnables[attempt.name], attempt.outcome

@@ -1,53 +1,22 @@
-"""One open page at work: its values, and the look-ups that follow them."""
+"""One open page at work: its events, and the look-ups that follow its values."""
 
-from dataclasses import dataclass, field
-from typing import Any
-
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
-from tipeline.app_document.access import AppWorkflow
-from tipeline.app_document.bindings import Values, look_ups_of, touches
+from tipeline.app_document.bindings import look_ups_of, touches
 from tipeline.app_document.document import AppPage, Reaction
-from tipeline.ui.apps.attempts import AppRuns
 from tipeline.ui.apps.events import Events
-from tipeline.ui.session import Session
-from tipeline.workflow.source import Document
+from tipeline.ui.apps.page_state import OpenApp, PageState
 from tipeline.workflow.templates import Reference
 
 _TYPING_MS = 400
 
 
-@dataclass
-class OpenApp:
-    """What the pages of one open app share."""
-
-    session: Session
-    identifier: str
-    state: dict[str, Any]
-    workflows: dict[str, AppWorkflow] = field(default_factory=dict)
-    draft: Document | None = None
-    """In the builder, where every run is a preview."""
-    is_edited: bool = False
-    """Its components are being arranged, so the hidden ones show too."""
-
-
-class PageRun(QObject):
-    changed = Signal(object)
-    """The path of a value. A runnable's progress is the path runnables, NAME, run."""
-    remembered = Signal(object)
-    """The path of a changed state, which the other pages share."""
-    event_ended = Signal()
-    said = Signal(str, str)
-    """A message and its variant."""
-    navigated = Signal(str, object)
-
+class PageRun(PageState):
     def __init__(self, parent: QWidget, app: OpenApp, page: AppPage) -> None:
-        super().__init__(parent)
-        self.widget, self.app, self.session = parent, app, app.session
-        self.values = Values(app.state, {})
+        super().__init__(parent, app, page)
         self.events = Events(self)
-        self.attempts = AppRuns(self, self.events.notice)
+        self.attempts = self.events.attempts
         self._loaded: dict[str, str] = {}
         self._outdated: set[str] = set()
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_MS)
@@ -73,18 +42,8 @@ class PageRun(QObject):
             elif self.app.draft is not None and name not in self.attempts.shown:
                 self.attempts.borrow_latest(name)
 
-    def put(self, path: Reference, value: Any) -> None:
-        if self.values.put(path, value):
-            self.announce(path)
-
-    def remember(self, key: str, value: Any) -> None:
-        if self.values.put(path := ("state", key), value):
-            self.announce(path)
-            self.remembered.emit(path)
-
     def announce(self, path: Reference) -> None:
-        """That value has changed."""
-        self.changed.emit(path)
+        super().announce(path)
         is_data = path[0] != "runnables" or path[2] == "outputs"
         if is_data and (due := {name for name, reads in self._look_ups.items() if touches(reads, path)}):
             self._outdated |= due

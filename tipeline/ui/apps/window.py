@@ -14,10 +14,10 @@ from tipeline.app_document.document import read_app
 from tipeline.features.apps.schemas import AppDetails
 from tipeline.services import Services
 from tipeline.ui import theme
+from tipeline.ui.apps.page_state import OpenApp
 from tipeline.ui.apps.page_view import PageView
-from tipeline.ui.apps.running import OpenApp
 from tipeline.ui.page import Header
-from tipeline.ui.session import Session
+from tipeline.ui.session import SWITCH_SECONDS, Session
 from tipeline.ui.text import tr
 from tipeline.ui.toast import Toast
 from tipeline.ui.widgets import Label, column, confirm
@@ -138,8 +138,6 @@ def open_app(session: Session, parent: QWidget, app: str) -> None:
 
 def run_alone(services: Services, details: AppDetails) -> None:
     """Until the window is closed, and the runs that it started have come to their end."""
-    from tipeline.ui.app import SWITCH_SECONDS
-
     application = QApplication.instance() or QApplication(sys.argv[:1])
     sys.setswitchinterval(SWITCH_SECONDS)
     theme.apply_theme(services.settings.get("theme"))

@@ -23,7 +23,8 @@ from tipeline.workflow.compile import compile_workflow
 from tipeline.workflow.model import Workflow
 from tipeline.workflow.problems import InvalidWorkflow
 from tipeline.workflow.secrets import split_secrets
-from tipeline.workflow.source import Bundle, read_env
+from tipeline.workflow.source import Bundle
+from tipeline.workflow.source_files import read_env
 
 
 class RunHost:

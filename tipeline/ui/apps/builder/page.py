@@ -13,7 +13,7 @@ from tipeline.ui.apps.builder.inspector import ComponentInspector, Selection
 from tipeline.ui.apps.builder.palette import ComponentPalette
 from tipeline.ui.apps.builder.stage import Stage
 from tipeline.ui.apps.choosing import choose_workflow
-from tipeline.ui.apps.running import OpenApp
+from tipeline.ui.apps.page_state import OpenApp
 from tipeline.ui.apps.window import open_app, tone_of
 from tipeline.ui.page import BasePage
 from tipeline.ui.session import Session

@@ -9,8 +9,8 @@ from tipeline.app_document.kinds import KINDS
 from tipeline.app_document.making import binding
 from tipeline.ui.apps.builder.canvas import Canvas
 from tipeline.ui.apps.builder.scope import outputs_of
+from tipeline.ui.apps.page_state import OpenApp
 from tipeline.ui.apps.page_view import PageView
-from tipeline.ui.apps.running import OpenApp
 from tipeline.ui.apps.window import scrolled
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import column, menu

@@ -6,10 +6,10 @@ from typing import Annotated, Literal, TypeAlias
 import typer
 
 from tipeline.cli.console import ALL_ROWS, PARTIAL, open_services, show, show_table
-from tipeline.cli.following import follow
 from tipeline.cli.options import VarOption, parse_vars
 from tipeline.cli.outcome import STATUS_WORDS, change_text, outcome_text
 from tipeline.cli.retention import retention
+from tipeline.cli.run_progress import follow
 
 app = typer.Typer()
 

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from tipeline.cli.console import open_services, say, show, warn
-from tipeline.cli.serving import BehindProxy, Certificate, Key, Listen, read_listening, stop_signals
+from tipeline.cli.server_options import BehindProxy, Certificate, Key, Listen, read_listening, stop_signals
 
 NEWS_SECONDS = 10.0
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tipeline.cli.console import open_services, show
-from tipeline.cli.serving import BehindProxy, Certificate, Key, Listen, read_listening
+from tipeline.cli.server_options import BehindProxy, Certificate, Key, Listen, read_listening
 
 if TYPE_CHECKING:
     from tipeline.features.admin.system_service import ServiceStatus

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from tipeline.cli.console import open_services, say, show
-from tipeline.cli.serving import stop_signals
+from tipeline.cli.server_options import stop_signals
 
 
 def worker(

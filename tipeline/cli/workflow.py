@@ -1,11 +1,11 @@
-"""`tipeline workflow`. Running one is in `running`."""
+"""`tipeline workflow`. Running one is in `workflow_run`."""
 
 import sys
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import typer
 
-from tipeline.cli import running
+from tipeline.cli import workflow_run
 from tipeline.cli.console import ALL_ROWS, FAILED, cell, facts, open_services, show, show_table, table, wants_json, warn
 from tipeline.cli.options import InProject, TaskArgument
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from tipeline.workflow.diff import Difference
 
 app = typer.Typer()
-app.add_typer(running.app)
+app.add_typer(workflow_run.app)
 
 File: TypeAlias = Annotated[
     str, typer.Argument(metavar="FILE", help="A YAML or JSON workflow, or an exported zip file.")

@@ -3,6 +3,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tipeline.ui.fields.conditions import FORMS, Check, Condition, read_condition
+from tipeline.ui.fields.descriptions import chip_label
 from tipeline.ui.fields.expressions import (
     Calculation,
     Chip,
@@ -17,7 +18,6 @@ from tipeline.ui.fields.expressions import (
     to_operand,
     write_path,
 )
-from tipeline.ui.fields.wording import chip_label
 from tipeline.workflow.templates import compile_condition, compile_value
 
 seeded = settings(derandomize=True, max_examples=150, deadline=None)

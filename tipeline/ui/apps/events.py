@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from tipeline.app_document.bindings import reads_of
 from tipeline.app_document.document import Reaction
 from tipeline.sdk import Row, StepError, display
-from tipeline.ui.apps.attempts import AppRun, AppRuns
+from tipeline.ui.apps.app_runs import AppRun, AppRuns
 from tipeline.ui.apps.page_state import PageState
 from tipeline.ui.text import counted, tr
 from tipeline.ui.widgets import Dialog

@@ -6,9 +6,9 @@ from tipeline.features.apps.schemas import AppDetails, AppRow
 from tipeline.features.workflows.projects import ProjectRow
 from tipeline.features.workflows.schemas import WorkflowRow
 from tipeline.sdk import legal_filename
-from tipeline.ui.apps.choosing import choose_workflow
 from tipeline.ui.apps.window import open_app
-from tipeline.ui.hub.publishing import publish
+from tipeline.ui.apps.workflow_dialog import choose_workflow
+from tipeline.ui.hub.publish_dialog import publish
 from tipeline.ui.page import BasePage
 from tipeline.ui.session import Session
 from tipeline.ui.text import moment, tr

@@ -14,8 +14,8 @@ from tipeline.app_document.document import COLUMNS, ROW_PIXELS, AppPage, Box
 from tipeline.app_document.grid import bottom, settle
 from tipeline.ui.apps.components import make_view
 from tipeline.ui.apps.components.base import View
+from tipeline.ui.apps.page_run import PageRun
 from tipeline.ui.apps.page_state import OpenApp
-from tipeline.ui.apps.running import PageRun
 from tipeline.workflow.templates import Reference
 
 _GAP = 12

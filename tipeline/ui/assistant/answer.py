@@ -13,7 +13,7 @@ from tipeline.features.workflows.schemas import WorkflowDetails
 from tipeline.services import Services
 from tipeline.ui.assistant.rows import rows_table
 from tipeline.ui.runs.inputs import InputsForm
-from tipeline.ui.runs.starting import start_run
+from tipeline.ui.runs.start_dialog import start_run
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
 from tipeline.ui.theme import fixed_font

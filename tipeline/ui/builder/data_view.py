@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QWidget
 from tipeline.ui.builder.editor_state import EditorState
 from tipeline.ui.builder.model.names import read_by
 from tipeline.ui.builder.model.outline import Node
+from tipeline.ui.fields.descriptions import size_label
 from tipeline.ui.fields.scope import UNKNOWN, Name
-from tipeline.ui.fields.wording import size_label
 from tipeline.ui.text import number, tr
 from tipeline.ui.widgets import Label, ValueView, column, row
 

@@ -7,7 +7,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QSplitter, QWidget
 
-from tipeline.ui.builder.checking import Checker
 from tipeline.ui.builder.commands import StepCommands
 from tipeline.ui.builder.drafts import Drafts
 from tipeline.ui.builder.editor_state import EditorState
@@ -16,6 +15,7 @@ from tipeline.ui.builder.inspector import Inspector
 from tipeline.ui.builder.options_tab import OptionsTab
 from tipeline.ui.builder.palette import StepPalette
 from tipeline.ui.builder.preview_controller import PreviewController
+from tipeline.ui.builder.problem_checker import Checker
 from tipeline.ui.builder.results import Results
 from tipeline.ui.builder.sampler import Sampler
 from tipeline.ui.builder.schedule_tab import ScheduleTab

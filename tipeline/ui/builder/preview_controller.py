@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QWidget
 
 from tipeline.features.runs.requests import ResumeRequest, RunRequest
 from tipeline.features.runs.schemas import RunChoice, RunSummary
-from tipeline.ui.builder.checking import Checker
 from tipeline.ui.builder.editor_state import DraftQuestion, EditorState
 from tipeline.ui.builder.model import edits
-from tipeline.ui.builder.model.sampling import overlaid
-from tipeline.ui.builder.watch import RunProgress, RunWatch, cancel
-from tipeline.ui.runs.starting import start_run
+from tipeline.ui.builder.model.sample_document import overlaid
+from tipeline.ui.builder.problem_checker import Checker
+from tipeline.ui.builder.run_watcher import RunProgress, RunWatch, cancel
+from tipeline.ui.runs.start_dialog import start_run
 from tipeline.workflow.source import Document
 
 

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from tipeline.features.runs.schemas import FailureRow, RunResult
 from tipeline.ui.builder.editor_state import EditorState
 from tipeline.ui.builder.preview_controller import PreviewController
-from tipeline.ui.builder.watch import RunProgress
+from tipeline.ui.builder.run_watcher import RunProgress
 from tipeline.ui.runs.changes import change_columns, summarize
 from tipeline.ui.text import counted, tr
 from tipeline.ui.widgets import Button, Cell, Column, Label, Table, column, holding, row

@@ -1,13 +1,13 @@
 """The panel under the steps: data, the preview, problems and, while stepping through, the variables."""
 
 from tipeline.ui.builder.data_view import DataView
+from tipeline.ui.builder.debugger_panel import Stepping
 from tipeline.ui.builder.editor_state import EditorState
 from tipeline.ui.builder.model.findings import QUESTION, Finding
 from tipeline.ui.builder.preview_controller import PreviewController
 from tipeline.ui.builder.preview_view import PreviewView, note
+from tipeline.ui.builder.run_watcher import RunProgress
 from tipeline.ui.builder.sentences import title_of
-from tipeline.ui.builder.stepping import Stepping
-from tipeline.ui.builder.watch import RunProgress
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Cell, Column, Table, Tabs
 

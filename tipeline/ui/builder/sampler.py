@@ -6,10 +6,10 @@ from PySide6.QtCore import QObject, QTimer
 
 from tipeline.features.runs.requests import ResumeRequest, RunRequest
 from tipeline.features.runs.schemas import RunChoice, RunSummary
-from tipeline.ui.builder.checking import Checker
 from tipeline.ui.builder.editor_state import DraftQuestion, EditorState
-from tipeline.ui.builder.model.sampling import overlaid, rough_steps, sampling_document, warnings_by_step
-from tipeline.ui.builder.watch import RunProgress, RunWatch, cancel
+from tipeline.ui.builder.model.sample_document import overlaid, rough_steps, sampling_document, warnings_by_step
+from tipeline.ui.builder.problem_checker import Checker
+from tipeline.ui.builder.run_watcher import RunProgress, RunWatch, cancel
 from tipeline.ui.session import Work
 from tipeline.workflow.problems import UserError
 from tipeline.workflow.source import Document

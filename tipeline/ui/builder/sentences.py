@@ -10,8 +10,8 @@ from tipeline.ui.builder.model.branches import has_several_tests
 from tipeline.ui.builder.model.outline import Node
 from tipeline.ui.builder.model.scopes import sole_path
 from tipeline.ui.fields.conditions import read_condition
+from tipeline.ui.fields.descriptions import chip_label, choice_label, operator_labels
 from tipeline.ui.fields.expressions import Chip, Part, from_operand, lone_chip, split
-from tipeline.ui.fields.wording import chip_label, choice_label, operator_labels
 from tipeline.ui.text import brief, tr
 from tipeline.ui.theme import Tone
 from tipeline.workflow.model import LOOPS

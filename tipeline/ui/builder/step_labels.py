@@ -3,7 +3,7 @@
 from tipeline.ui.builder.editor_state import EditorState
 from tipeline.ui.builder.model.lines import Line
 from tipeline.ui.builder.model.outline import Node, StepBlock
-from tipeline.ui.fields.wording import size_label
+from tipeline.ui.fields.descriptions import size_label
 from tipeline.ui.text import counted, tr
 from tipeline.ui.widgets.badges import Look
 

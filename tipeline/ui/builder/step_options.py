@@ -9,7 +9,7 @@ from tipeline.ui.builder.model.branches import IFS, has_several_tests
 from tipeline.ui.builder.model.edits import merged
 from tipeline.ui.builder.model.outline import Node
 from tipeline.ui.builder.options import Option, cache_option, check_option, duration_label, part_of, time_limit
-from tipeline.ui.fields.completing import GetScope
+from tipeline.ui.fields.completion import GetScope
 from tipeline.ui.fields.condition_rows import ConditionEditor
 from tipeline.ui.fields.conditions import Check
 from tipeline.ui.fields.editor import Editor, ValueChoice

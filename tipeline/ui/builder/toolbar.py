@@ -12,7 +12,7 @@ from tipeline.ui.builder.editor_state import EditorState
 from tipeline.ui.builder.model.edits import merged
 from tipeline.ui.builder.preview_controller import PreviewController
 from tipeline.ui.page import BasePage
-from tipeline.ui.runs.starting import start_run
+from tipeline.ui.runs.start_dialog import start_run
 from tipeline.ui.text import tooltip, tr
 from tipeline.ui.widgets import Button, Dialog, Label, field, menu, restyle
 from tipeline.ui.widgets.controls import MenuItem

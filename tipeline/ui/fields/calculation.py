@@ -9,7 +9,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from tipeline.sdk import StepError
-from tipeline.ui.fields.completing import GetScope, VariableEdit
+from tipeline.ui.fields.completion import GetScope, VariableEdit
+from tipeline.ui.fields.descriptions import chip_label, operations
 from tipeline.ui.fields.editor import ValueChoice
 from tipeline.ui.fields.expressions import (
     Calculation,
@@ -23,7 +24,6 @@ from tipeline.ui.fields.expressions import (
     unbracketed,
 )
 from tipeline.ui.fields.scope import UNKNOWN, first_item
-from tipeline.ui.fields.wording import chip_label, operations
 from tipeline.ui.text import brief, tr
 from tipeline.ui.widgets import Button, Dialog, Label, Notice, column, row
 from tipeline.workflow.templates import compile_value

@@ -22,8 +22,8 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QSizePolicy, QTextEdit, QToolButton
 
 from tipeline.ui import theme
+from tipeline.ui.fields.descriptions import chip_label
 from tipeline.ui.fields.expressions import Chip, Part, join, split
-from tipeline.ui.fields.wording import chip_label
 from tipeline.ui.text import tooltip, tr
 from tipeline.ui.widgets import menu
 from tipeline.ui.widgets.badges import paint_rounded

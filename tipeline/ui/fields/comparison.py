@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tipeline.sdk import display
-from tipeline.ui.fields.completing import GetScope
+from tipeline.ui.fields.completion import GetScope
 from tipeline.ui.fields.editor import Editor, ValueChoice
 from tipeline.ui.fields.scope import UNKNOWN
 from tipeline.ui.text import tr

@@ -8,13 +8,13 @@ from PySide6.QtWidgets import QFrame
 
 from tipeline.sdk import display
 from tipeline.ui.fields.calculation import operand_edit
-from tipeline.ui.fields.completing import GetScope
+from tipeline.ui.fields.completion import GetScope
 from tipeline.ui.fields.conditions import Check, Condition, read_condition
+from tipeline.ui.fields.descriptions import operator_labels
 from tipeline.ui.fields.editor import Editor, ValueChoice
 from tipeline.ui.fields.expressions import read_path, to_operand
 from tipeline.ui.fields.rows import remove_button
 from tipeline.ui.fields.simple import LineEditor
-from tipeline.ui.fields.wording import operator_labels
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Button, clear, column, row
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from tipeline.ui.fields.wording import choice_label
+from tipeline.ui.fields.descriptions import choice_label
 
 
 class Editor(QWidget):

@@ -7,7 +7,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tipeline.features.workflows.actions import ParameterInfo
-from tipeline.ui.fields.completing import GetScope
+from tipeline.ui.fields.completion import GetScope
 from tipeline.ui.fields.text import TextEditor
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr

@@ -7,16 +7,16 @@ from msgspec.structs import replace
 
 from tipeline.features.workflows.actions import ParameterInfo
 from tipeline.sdk.fields import Editor as Kind
-from tipeline.ui.fields.completing import GetScope
+from tipeline.ui.fields.completion import GetScope
 from tipeline.ui.fields.condition_rows import ConditionEditor
+from tipeline.ui.fields.descriptions import choice_label
 from tipeline.ui.fields.editor import Editor
 from tipeline.ui.fields.element import ElementEditor
+from tipeline.ui.fields.mode_switch import SwitchingEditor, Way
 from tipeline.ui.fields.paths import PathEditor
 from tipeline.ui.fields.rows import RowsEditor
 from tipeline.ui.fields.simple import CheckEditor, ChoiceEditor, CodeEditor, LineEditor, NameEditor
-from tipeline.ui.fields.switching import SwitchingEditor, Way
 from tipeline.ui.fields.text import DateEditor, TextEditor
-from tipeline.ui.fields.wording import choice_label
 from tipeline.ui.text import brief, tr
 from tipeline.ui.widgets import Label, column
 from tipeline.workflow.templates import has_template

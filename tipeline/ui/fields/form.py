@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QWidget
 
 from tipeline.features.workflows.actions import ParameterInfo
 from tipeline.ui.fields.comparison import ComparisonEditor
-from tipeline.ui.fields.completing import GetScope
+from tipeline.ui.fields.completion import GetScope
 from tipeline.ui.fields.editor import Editor
 from tipeline.ui.fields.factory import has_three_states, make_editor, parameter_of
+from tipeline.ui.fields.mode_switch import SwitchingEditor
 from tipeline.ui.fields.scope import UNKNOWN, FieldScope, first_item, item_of
-from tipeline.ui.fields.switching import SwitchingEditor
 from tipeline.ui.text import tooltip, tr
 from tipeline.ui.widgets import Label, Notice, column, row
 

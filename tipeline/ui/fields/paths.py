@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tipeline.features.workflows.actions import ParameterInfo
-from tipeline.ui.fields.completing import GetScope
+from tipeline.ui.fields.completion import GetScope
 from tipeline.ui.fields.expressions import Chip, lone_chip, write_path
 from tipeline.ui.fields.scope import Name
 from tipeline.ui.fields.text import TextEditor

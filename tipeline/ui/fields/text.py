@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCalendarWidget
 from tipeline.features.workflows.actions import ParameterInfo
 from tipeline.sdk import display
 from tipeline.ui.fields.calculation import calculate
-from tipeline.ui.fields.completing import GetScope, VariableEdit
+from tipeline.ui.fields.completion import GetScope, VariableEdit
 from tipeline.ui.fields.editor import Editor
 from tipeline.ui.fields.expressions import Chip, join, plain_value, split
 from tipeline.ui.fields.scope import UNKNOWN, Name

@@ -123,7 +123,7 @@ class NeedsCard(Card):
         )
 
     def _review(self, item: str) -> None:
-        from tipeline.ui.hub.reviewing import review_update
+        from tipeline.ui.hub.review_dialog import review_update
 
         review_update(self._session, self, item)
 

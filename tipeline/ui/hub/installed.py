@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from tipeline.features.hubs.schemas import InstalledRow, InstallOutcome
 from tipeline.ui.hub.access import show_access
-from tipeline.ui.hub.installing import kind_word
-from tipeline.ui.hub.reviewing import review_update
+from tipeline.ui.hub.install_dialog import kind_word
+from tipeline.ui.hub.review_dialog import review_update
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Button, Cell, Column, EmptyState, Look, Table, confirm, menu_column

@@ -3,9 +3,9 @@
 from tipeline.features.hubs.schemas import CatalogRow, HubRow, InstalledRow, UpdateCheck
 from tipeline.services import Services
 from tipeline.ui.hub.hub_sources import HubDialog, HubsTable
+from tipeline.ui.hub.install_dialog import OfferDialog, kind_word
 from tipeline.ui.hub.installed import InstalledTable
-from tipeline.ui.hub.installing import OfferDialog, kind_word
-from tipeline.ui.hub.reviewing import review_update
+from tipeline.ui.hub.review_dialog import review_update
 from tipeline.ui.page import BasePage
 from tipeline.ui.session import Session
 from tipeline.ui.text import counted, tr

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from tipeline.features.insights.queries import Query, QueryResult
 from tipeline.features.insights.statistics import FailureLine
 from tipeline.services import Services
-from tipeline.ui.insights.exporting import ExportButton
+from tipeline.ui.insights.export_button import ExportButton
 from tipeline.ui.session import Session
 from tipeline.ui.text import moment, tr
 from tipeline.ui.widgets import Card, Cell, Column, EmptyState, Look, Table

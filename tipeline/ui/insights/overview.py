@@ -9,7 +9,7 @@ from tipeline.features.insights.queries import QueryResult
 from tipeline.features.insights.statistics import PeriodStatistics, WorkflowFigures
 from tipeline.services import Services
 from tipeline.ui.insights.charts import paint_outcomes, show_durations, show_runs
-from tipeline.ui.insights.exporting import ExportButton
+from tipeline.ui.insights.export_button import ExportButton
 from tipeline.ui.session import Session
 from tipeline.ui.text import counted, duration, number, percent, tr
 from tipeline.ui.widgets import (

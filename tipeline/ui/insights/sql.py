@@ -15,7 +15,7 @@ from tipeline.features.insights.queries import MOST_ROWS, Query, QueryResult
 from tipeline.features.insights.saved_queries import NamedQuery
 from tipeline.services import Services
 from tipeline.ui import theme
-from tipeline.ui.insights.exporting import ExportButton
+from tipeline.ui.insights.export_button import ExportButton
 from tipeline.ui.insights.reference import ColumnReference
 from tipeline.ui.session import Session
 from tipeline.ui.text import brief, counted, moment, tr

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from tipeline.features.insights.queries import QueryResult
 from tipeline.features.insights.statistics import RUNS_TIMED, FailingStep, SlowStep
-from tipeline.ui.insights.exporting import ExportButton
+from tipeline.ui.insights.export_button import ExportButton
 from tipeline.ui.session import Session
 from tipeline.ui.text import duration, number, tr
 from tipeline.ui.widgets import Card, Cell, Column, EmptyState, Label, Table, row

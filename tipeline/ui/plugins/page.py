@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from tipeline.features.plugins.service import PluginRow
 from tipeline.ui.page import BasePage
-from tipeline.ui.plugins.enabling import confirm_enabling
+from tipeline.ui.plugins.enable_dialog import confirm_enabling
 from tipeline.ui.session import Session
 from tipeline.ui.text import counted, tr
 from tipeline.ui.widgets import (

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QWidget
 from tipeline.features.runs.requests import ResumeRequest, RunRequest
 from tipeline.features.runs.schemas import ApprovalRow, FailureRow, RunResult, RunSummary
 from tipeline.services import Services
-from tipeline.ui.runs.approving import ApprovalDialog
+from tipeline.ui.runs.approval_dialog import ApprovalDialog
 from tipeline.ui.runs.earlier_inputs import earlier_inputs
 from tipeline.ui.runs.inputs import InputsForm
-from tipeline.ui.runs.starting import start_saved
+from tipeline.ui.runs.start_dialog import start_saved
 from tipeline.ui.runs.undo import UndoDialog
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr

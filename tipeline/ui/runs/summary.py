@@ -9,8 +9,8 @@ from tipeline.features.run_status import ACTIVE
 from tipeline.features.runs.schemas import PREVIEWED, RESTORED, RunQuestion, RunResult, RunSummary
 from tipeline.ui.runs.changes import summarize
 from tipeline.ui.runs.commands import RunCommands
+from tipeline.ui.runs.item_strip import ItemStrip
 from tipeline.ui.runs.questions import DataQuestion
-from tipeline.ui.runs.strip import ItemStrip
 from tipeline.ui.runs.words import progress
 from tipeline.ui.text import brief, number, tr
 from tipeline.ui.widgets import (

@@ -6,7 +6,7 @@ from tipeline.ui.page import BasePage
 from tipeline.ui.session import Session
 from tipeline.ui.text import moment, tr
 from tipeline.ui.variables.dialog import VariableDialog, type_words
-from tipeline.ui.variables.remembered import RememberedItems
+from tipeline.ui.variables.remembered_items import RememberedItems
 from tipeline.ui.widgets import Button, Card, Cell, Column, EmptyState, SearchBox, Table, Tabs, confirm
 from tipeline.ui.widgets.values import value_cell
 

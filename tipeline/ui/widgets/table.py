@@ -11,7 +11,7 @@ from tipeline.ui.session import Session
 from tipeline.ui.widgets.cells import CellDelegate, Column, Index
 from tipeline.ui.widgets.controls import MenuItem, menu
 from tipeline.ui.widgets.layouts import column
-from tipeline.ui.widgets.paging import Fetch, PagedModel
+from tipeline.ui.widgets.paged_model import Fetch, PagedModel
 
 T = TypeVar("T")
 

@@ -9,8 +9,8 @@ from tipeline.features.runs.requests import RunRequest
 from tipeline.features.workflows.actions import ActionInfo
 from tipeline.features.workflows.schemas import Exported, WorkflowDetails, WorkflowRow
 from tipeline.services import Services
-from tipeline.ui.hub.publishing import publish
-from tipeline.ui.runs.starting import start_run, start_saved
+from tipeline.ui.hub.publish_dialog import publish
+from tipeline.ui.runs.start_dialog import start_run, start_saved
 from tipeline.ui.session import Session
 from tipeline.ui.text import tr
 from tipeline.ui.widgets import Dialog, Markdown, choose_path

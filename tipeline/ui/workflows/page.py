@@ -4,7 +4,7 @@ from PySide6.QtGui import QCursor
 
 from tipeline.features.workflows.projects import ProjectRow, TagRow
 from tipeline.features.workflows.schemas import WorkflowRow
-from tipeline.ui.hub.publishing import publish
+from tipeline.ui.hub.publish_dialog import publish
 from tipeline.ui.page import BasePage
 from tipeline.ui.runs.words import last_run_cell
 from tipeline.ui.session import Session

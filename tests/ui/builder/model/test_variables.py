@@ -6,8 +6,8 @@ from tipeline.ui.builder.model.findings import locate
 from tipeline.ui.builder.model.names import all_names, one_of, rename
 from tipeline.ui.builder.model.new_steps import new_step
 from tipeline.ui.builder.model.outline import Outline
+from tipeline.ui.builder.model.sample_document import sampling_document
 from tipeline.ui.builder.model.sample_warnings import against_samples
-from tipeline.ui.builder.model.sampling import sampling_document
 from tipeline.ui.builder.model.scopes import names_before
 from tipeline.ui.fields.scope import Name
 

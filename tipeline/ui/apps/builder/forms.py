@@ -7,7 +7,7 @@ from typing import Any, TypeAlias, cast
 from tipeline.app_document.kinds import REACTIONS, Prop
 from tipeline.features.workflows.actions import ParameterInfo
 from tipeline.sdk.fields import Editor as EditorKind
-from tipeline.ui.fields.completing import GetScope
+from tipeline.ui.fields.completion import GetScope
 from tipeline.ui.fields.editor import Editor, ValueChoice
 from tipeline.ui.fields.factory import OptionsEditor, parameter_of
 from tipeline.ui.fields.rows import RowsEditor

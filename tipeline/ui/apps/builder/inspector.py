@@ -13,7 +13,7 @@ from tipeline.app_document.kinds import KINDS
 from tipeline.features.workflows.actions import ParameterInfo
 from tipeline.ui.apps.builder.forms import Own, parameter, reactions_editor
 from tipeline.ui.apps.builder.scope import outputs_of, page_scope
-from tipeline.ui.apps.running import PageRun
+from tipeline.ui.apps.page_run import PageRun
 from tipeline.ui.fields.editor import Editor
 from tipeline.ui.fields.factory import parameter_of
 from tipeline.ui.fields.form import FormField, ParameterForm

@@ -10,11 +10,11 @@ from tipeline.app_document.editing import Draft
 from tipeline.features.apps.schemas import AppCheck, AppDetails
 from tipeline.features.workflows.schemas import WorkflowRow
 from tipeline.ui.apps.builder.inspector import ComponentInspector, Selection
+from tipeline.ui.apps.builder.page_area import Stage
 from tipeline.ui.apps.builder.palette import ComponentPalette
-from tipeline.ui.apps.builder.stage import Stage
-from tipeline.ui.apps.choosing import choose_workflow
 from tipeline.ui.apps.page_state import OpenApp
 from tipeline.ui.apps.window import open_app, tone_of
+from tipeline.ui.apps.workflow_dialog import choose_workflow
 from tipeline.ui.page import BasePage
 from tipeline.ui.session import Session
 from tipeline.ui.text import counted, tr

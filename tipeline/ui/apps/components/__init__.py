@@ -7,7 +7,7 @@ from tipeline.ui.apps.components.displays import AlertView, FigureView, Progress
 from tipeline.ui.apps.components.history import ApprovalsView, RunsView
 from tipeline.ui.apps.components.inputs import ButtonView, FileDropView, FormView, InputView
 from tipeline.ui.apps.components.table import TableView
-from tipeline.ui.apps.running import PageRun
+from tipeline.ui.apps.page_run import PageRun
 
 VIEWS: dict[str, type[View]] = {
     "text": TextView,

@@ -11,7 +11,7 @@ from tipeline.app_document.kinds import KINDS
 from tipeline.app_document.props import spelt_out, wrong_choices
 from tipeline.sdk import StepError, display, is_empty
 from tipeline.sdk.by_meaning import is_true
-from tipeline.ui.apps.running import PageRun
+from tipeline.ui.apps.page_run import PageRun
 from tipeline.ui.text import tooltip, tr
 from tipeline.ui.widgets import Label, Notice, column, restyle
 from tipeline.workflow.templates import Reference

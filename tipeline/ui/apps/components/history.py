@@ -10,7 +10,7 @@ from tipeline.sdk import StepError
 from tipeline.services import Services
 from tipeline.ui.apps.components.base import View
 from tipeline.ui.page import Throttle
-from tipeline.ui.runs.approving import ApprovalDialog
+from tipeline.ui.runs.approval_dialog import ApprovalDialog
 from tipeline.ui.runs.questions import QuestionDialog, asks_about_data
 from tipeline.ui.runs.words import progress, run_look
 from tipeline.ui.text import moment, tr

@@ -16,7 +16,7 @@ from tipeline.sdk.by_meaning import is_true
 from tipeline.services import Services
 from tipeline.ui.apps.components.base import View
 from tipeline.ui.apps.components.formats import formatted
-from tipeline.ui.insights.exporting import ExportButton
+from tipeline.ui.insights.export_button import ExportButton
 from tipeline.ui.text import counted, number, tr
 from tipeline.ui.widgets import Column, Label, SearchBox, Table, column, holding, row
 from tipeline.ui.widgets.cells import PADDING

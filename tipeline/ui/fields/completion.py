@@ -9,10 +9,10 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
 
 from tipeline.ui.fields.chips import CHIP, ChipEdit, utf16_length
+from tipeline.ui.fields.descriptions import path_label, sample_label
 from tipeline.ui.fields.expressions import Chip, Part, lone_chip, plain_value, split, write_path
 from tipeline.ui.fields.scope import FieldScope, Name
 from tipeline.ui.fields.suggestions import Suggestion, Suggestions
-from tipeline.ui.fields.wording import path_label, sample_label
 from tipeline.ui.text import brief, tr
 
 GetScope: TypeAlias = Callable[[], FieldScope]

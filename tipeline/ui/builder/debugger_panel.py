@@ -10,8 +10,8 @@ from tipeline.redaction.secret_patterns import MASK
 from tipeline.sdk import StepError, plain
 from tipeline.ui.builder.editor_state import EditorState
 from tipeline.ui.builder.preview_controller import PreviewController
-from tipeline.ui.builder.watch import RunProgress
-from tipeline.ui.fields.wording import size_label
+from tipeline.ui.builder.run_watcher import RunProgress
+from tipeline.ui.fields.descriptions import size_label
 from tipeline.ui.text import brief, tr
 from tipeline.ui.widgets import (
     Button,

@@ -6,8 +6,8 @@ from typing import Annotated, Any, TypeAlias
 import typer
 
 from tipeline.cli.console import open_services
-from tipeline.cli.following import follow
 from tipeline.cli.options import TaskArgument, VarOption, parse_vars
+from tipeline.cli.run_progress import follow
 
 app = typer.Typer()
 

@@ -98,7 +98,7 @@ def test_a_worker_that_stood_still_at_the_barrier_asks_again_and_starts_no_effec
 
     def stand_still(worker, call):
         answer = ask(worker, call)
-        if call.operation == "records.commit" and call.arguments.endswith(b"true]") and not frozen.is_set():
+        if call.operation == "records.commit" and call.arguments.endswith(b'"sync":true}') and not frozen.is_set():
             frozen.set()
             thawed.wait(60)
         return answer

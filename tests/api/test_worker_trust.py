@@ -9,7 +9,8 @@ from tipeline.api.rpc_client import LinkDown
 from tipeline.api.worker_agent import WorkerAgent
 from tipeline.db.models.runs import ROW_SPAN
 from tipeline.features.machines.endpoints import ServerEndpoint
-from tipeline.features.runs.history.batch_writer import Batch, Write
+from tipeline.features.runs.history.batch_writer import Batch
+from tipeline.features.runs.history.statements import AddStep, SetResumeTick, WriteEntry
 from tipeline.features.runs.process.messages import StorageCall
 from tipeline.features.runs.remote.storage_client import STORAGE_OPERATIONS, packed
 from tipeline.features.runs.remote.storage_server import answer, parts_of
@@ -85,12 +86,12 @@ def ask(farm):
     [
         ("accounts.get", "login"),
         ("accounts.hold", "login"),
-        ("memory.write_global", "login", {}, True, Write("stop", (0,))),
+        ("memory.write_global", "login", {}, True, SetResumeTick(0)),
         ("library.sub_workflow", "flow", "other", None),
         ("library.model",),
         ("records.close",),
         ("records.commit", {"writes": [["DELETE FROM task", [], None]]}, True),
-        ("records.commit", Batch([Write("entry", (b"a", 0, "source", "done", None, None, False), b"{}")]), True),
+        ("records.commit", Batch([WriteEntry(b"a", 0, "source", "done", None, None, False, b"{}")]), True),
         ("companions.read", "flow", "../.database/key", 0),
     ],
     ids=lambda call: call[0],
@@ -102,5 +103,5 @@ def test_a_call_that_its_run_has_no_use_for_is_refused(ask, call):
 def test_it_cannot_write_into_another_runs_history(farm, ask):
     before = farm.flows.sql("SELECT * FROM pipeline_step")
     row = (before[0][0] - 2 * ROW_SPAN, "id", "Forged", "a.b", "", None, None, "steps", "1", "")
-    assert ask("records.commit", Batch([Write("step", row)]), True).error is None
+    assert ask("records.commit", Batch([AddStep(*row)]), True).error is None
     assert farm.flows.sql("SELECT * FROM pipeline_step WHERE pipeline_id = 1") == before

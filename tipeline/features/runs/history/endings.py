@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Any
 
+from msgspec.structs import astuple
+
 from tipeline.db.database import Store
 from tipeline.db.models.base import now
 from tipeline.db.models.runs import ROW_SPAN, BlockRecord, RunRecord, StepRunRecord
@@ -12,6 +14,7 @@ from tipeline.features.runs.history.batch_writer import RunWriter
 from tipeline.features.runs.history.failures import failure_write
 from tipeline.features.runs.history.final_log import write_records
 from tipeline.features.runs.history.snapshot import drop_journal
+from tipeline.features.runs.history.statements import AddFailure
 from tipeline.redaction.redactor import Redactor
 
 INTERRUPTED = ErrorInfo(
@@ -35,8 +38,8 @@ def close_run(
     with store.writing():
         record = RunRecord.get_by_id(run_pk)
         if fault:
-            statement, values, _ = failure_write(record.attempt, Redactor(), fault, None)
-            columns["failure_id"] = store.database.execute_sql(RunWriter(run_pk).sql[statement], values).lastrowid
+            values = astuple(failure_write(record.attempt, Redactor(), fault, None))
+            columns["failure_id"] = store.database.execute_sql(RunWriter(run_pk).sql[AddFailure], values).lastrowid
             columns["failure_count"] = record.failure_count + 1
         still_open = StepRunRecord.id.between(*span) & StepRunRecord.status.in_(("running", "paused"))
         if status != "completed":

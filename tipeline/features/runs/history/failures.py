@@ -5,15 +5,15 @@ import msgspec
 from tipeline.db.models.base import now, time_text
 from tipeline.engine.control_flow import ErrorInfo
 from tipeline.engine.frames import Execution
-from tipeline.features.runs.history.batch_writer import Write
 from tipeline.features.runs.history.live_log import LoopPlace
+from tipeline.features.runs.history.statements import AddFailure
 from tipeline.features.runs.schemas import FailureDetails
 from tipeline.redaction.redactor import Redactor
 
 
 def failure_write(
     attempt: int, redactor: Redactor, fault: ErrorInfo, execution: Execution | None, place: LoopPlace | None = None
-) -> Write:
+) -> AddFailure:
     """Without an execution, the failure is the run's own, and stops it."""
     details = FailureDetails(
         exception=fault.exception,
@@ -35,7 +35,7 @@ def failure_write(
         details.columns = _columns_at_fault(execution, fault)
     handled, message = execution.handled if execution else "stopped", redactor.explanation(fault.message)
     encoded = msgspec.json.encode(details).decode()
-    return Write("failure", (tick, time_text(now()), name, action, fault.type, handled, message, encoded))
+    return AddFailure(tick, time_text(now()), name, action, fault.type, handled, message, encoded)
 
 
 def _columns_at_fault(execution: Execution, fault: ErrorInfo) -> list[str]:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -12,9 +13,10 @@ from tipeline.db.errors import StorageError
 from tipeline.engine.control_flow import ErrorInfo
 from tipeline.engine.frames import Block, CallSite, Execution, ItemTally
 from tipeline.features.runs.history.batch_queue import BATCH_SECONDS, Batches
-from tipeline.features.runs.history.batch_writer import Batch, Write
+from tipeline.features.runs.history.batch_writer import Batch
 from tipeline.features.runs.history.failures import failure_write
 from tipeline.features.runs.history.live_log import LineFailure, LoopPlace, StepLine
+from tipeline.features.runs.history.statements import AddStep, BlockRow, SetCounts, StepRunRow, Write
 from tipeline.redaction.redactor import Redactor
 from tipeline.sdk import Value
 
@@ -73,7 +75,7 @@ class Recorder:
         place = self._place_of(execution.block)
         self._queue((_FAILED, tick, failure_write(self._attempt, self._redactor, fault, execution, place)))
 
-    def log_lines(self, message: str) -> None:
+    def note_log_line(self, message: str) -> None:
         """A step that reads a table says which rows it has left out. That is kept as its note."""
         if len(self._said) < _MOST_SAID:
             self._said.append(message)
@@ -119,7 +121,7 @@ class Recorder:
             except StorageError:
                 with self.batches.aborting():
                     raise
-        row = (
+        row = StepRunRow(
             execution.tick, execution.block.tick, execution.position, step.identifier, execution.status,
             None if output is None else _encode(output).decode(), error, started, finished, site.record, self._steps,
             seconds, len(result) if kind is list else None, execution.retries, skipped, note, warnings, tick,
@@ -130,12 +132,12 @@ class Recorder:
 
     def _introduce(self, site: CallSite, tick: int) -> None:
         step, site.record = site.step, tick
-        row = (
+        row = AddStep(
             tick, step.identifier, step.name, step.action_name, site.path, site.subflow, step.line, site.section,
             step.number, site.workflow.source.origin,
         )  # fmt: skip
         if tick > self._recorded_until:
-            self.write(Write("step", row))
+            self.write(row)
 
     def _place_of(self, block: Block) -> LoopPlace | None:
         loop = block.loop
@@ -151,18 +153,19 @@ class Recorder:
 
     def _block_row(
         self, block: Block, place: LoopPlace | None, details: str | None, status: str, end: str | None, tick: int | None
-    ) -> tuple[Any, ...]:
+    ) -> BlockRow:
         owner = block.owner
-        return (
-            block.tick, owner and owner.block.tick, owner and owner.position, block.iteration, details,
-            owner and owner.tick, block.kind, status, place and place.item, place and place.index, place and place.of,
+        parent, position, step = (owner.block.tick, owner.position, owner.tick) if owner else (None, None, None)
+        item, index, of = (place.item, place.index, place.of) if place else (None, None, None)
+        return BlockRow(
+            block.tick, parent, position, block.iteration, details, step, block.kind, status, item, index, of,
             _utc(block.started), end, tick,
         )  # fmt: skip
 
-    def _running_row(self, execution: Execution) -> tuple[Any, ...]:
-        return (
+    def _running_row(self, execution: Execution) -> StepRunRow:
+        return StepRunRow(
             execution.tick, execution.block.tick, execution.position, execution.site.step.identifier, "running", None,
-            None, _utc(execution.started), None, execution.site.record, None, None, None, 0, None, None, None, None,
+            None, _utc(execution.started), None, execution.site.record,
         )  # fmt: skip
 
     def _gather(self, queued: list[Any]) -> Batch:
@@ -177,7 +180,7 @@ class Recorder:
                 batch.writes.append(payload)
             else:
                 if kind != _FAILED:
-                    del still_open[payload[0]]
+                    del still_open[payload.tick]
                 if tick <= self._recorded_until:
                     continue
                 if kind == _ACTION_ENDED:
@@ -196,11 +199,11 @@ class Recorder:
             else:
                 actions.append(self._running_row(opened))
         self._shown = set(still_open)
-        blocks.sort()
-        batch.last_tick, batch.progress = last, self._progress(failures)
+        blocks.sort(key=attrgetter("tick"))
+        batch.last_tick, batch.counts = last, self._counts(failures)
         return batch
 
-    def _progress(self, failures: int) -> tuple[Any, ...] | None:
+    def _counts(self, failures: int) -> SetCounts | None:
         """None for a barrier that would only count a few more steps: each page that it writes has to be synced."""
         tally = self.tally
         items = (tally.total, tally.done, tally.failed) if tally.counted else (None, None, None)
@@ -209,7 +212,7 @@ class Recorder:
         if name and not failures and state == self._told[0] and time.monotonic() < self._told[1]:
             return None
         self._told = (state, time.monotonic() + BATCH_SECONDS)
-        return (self._steps, *state)
+        return SetCounts(self._steps, *state)
 
 
 @lru_cache(maxsize=8)

@@ -101,7 +101,7 @@ class RunHost:
             return self._storage.records.keep_picture(png, tick) if self._place.config.keeps_log else ""
 
     def say(self, message: str) -> None:
-        self.records.log_lines(message)
+        self.records.note_log_line(message)
         self._link.send(LogLine(self.secrets.text(message)))
 
     def expect(self, owner: int | None, seconds: float) -> None:

@@ -8,9 +8,18 @@ from tipeline.db.vault import keyed_digest
 from tipeline.engine.files.changes import Change
 from tipeline.engine.frames import Execution
 from tipeline.engine.host import EntryState, JournalEntry
-from tipeline.features.runs.history.batch_writer import Write
 from tipeline.features.runs.history.changes import Stored, describe, joining, packed
 from tipeline.features.runs.history.recorder import Recorder
+from tipeline.features.runs.history.statements import (
+    AddChange,
+    DropChange,
+    ForgetEntry,
+    KeepFilePart,
+    MarkEntry,
+    MarkUndone,
+    SetResumeTick,
+    WriteEntry,
+)
 from tipeline.features.runs.schemas import ChangeRow
 from tipeline.features.runs.storage.attempt_config import AttemptConfig
 from tipeline.features.runs.storage.records import RecordStorage
@@ -21,9 +30,9 @@ from tipeline.workflow.serialization import pack_with_currencies, unpack
 _PART_BYTES = 4_000_000
 
 
-def entry_write(entry: JournalEntry, data: Row) -> Write:
+def entry_write(entry: JournalEntry, data: Row) -> WriteEntry:
     facts = (entry.address, entry.tick, entry.kind, entry.state, entry.item, entry.fingerprint, entry.cleanup)
-    return Write("entry", facts, pack_with_currencies(data))
+    return WriteEntry(*facts, pack_with_currencies(data))
 
 
 class RunJournal:
@@ -47,8 +56,8 @@ class RunJournal:
         self.together = recorder.batches.together
         self.own: dict[bytes, JournalEntry] = {}
         self.inherited: dict[bytes, JournalEntry] = {}
-        for row in records.entries():
-            (self.inherited if row[-1] else self.own)[row[0]] = JournalEntry(*row)
+        for entry in records.entries():
+            (self.inherited if entry.inherited else self.own)[entry.address] = entry
 
     def digest(self, data: bytes) -> bytes:
         return keyed_digest(self._hash_key, data)
@@ -63,13 +72,13 @@ class RunJournal:
 
     def mark(self, entry: JournalEntry, state: EntryState) -> None:
         entry.state = state
-        self._queue(Write("mark", (state, entry.inherited, entry.address)))
+        self._queue(MarkEntry(state, entry.inherited, entry.address))
 
     def forget(self, entry: JournalEntry) -> None:
-        self._queue(Write("forget", (entry.inherited, entry.address)))
+        self._queue(ForgetEntry(entry.inherited, entry.address))
 
     def stops_at(self, tick: int) -> None:
-        self._queue(Write("stop", (tick,)))
+        self._queue(SetResumeTick(tick))
 
     def keep(self, real: Path, digest: str) -> bool:
         if digest in self._kept:
@@ -100,7 +109,7 @@ class RunJournal:
         self._last_external = self._change_id
 
     def drop_external(self) -> None:
-        self._queue(Write("drop_change", (self._last_external,)))
+        self._queue(DropChange(self._last_external))
 
     def changes_from(self, tick: int, until: int) -> list[Change]:
         self.commit()
@@ -109,15 +118,15 @@ class RunJournal:
 
     def took_back(self, changes: Sequence[Change]) -> None:
         for change in changes:
-            self._queue(Write("undone", (change.id,)))
-            self._queue(Write("drop_change", (change.id,)))
+            self._queue(MarkUndone(change.id))
+            self._queue(DropChange(change.id))
 
     def _keep_parts(self, real: Path, size: int, key: bytes) -> None:
         """Part 0 goes in last, so that it stands for a whole copy."""
         with real.open("rb") as file:
             for part in reversed(range(size // _PART_BYTES + 1)):
                 file.seek(part * _PART_BYTES)
-                self._queue(Write("keep", (key, part), file.read(_PART_BYTES)))
+                self._queue(KeepFilePart(key, part, file.read(_PART_BYTES)))
                 if part:
                     self.commit()
 
@@ -129,4 +138,4 @@ class RunJournal:
         shown.source, shown.item = shown.source and hide(shown.source), label and hide(label)
         shown.step, shown.action = step.name, step.action_name
         self._change_id += 1
-        self._queue(Write("change", (self._change_id, entry.address, entry.tick, kind), packed(stored)))
+        self._queue(AddChange(self._change_id, entry.address, entry.tick, kind, packed(stored)))

@@ -3,9 +3,9 @@
 from tipeline.db.models.base import now, time_text
 from tipeline.engine.host import JournalEntry
 from tipeline.engine.remembered import Claim, DoneBy, Force, HalfDone, Identity, ItemProgress, Remembered, StoppedRun
-from tipeline.features.runs.history.batch_writer import Write
 from tipeline.features.runs.history.item_progress import packed_progress
 from tipeline.features.runs.history.recorder import Recorder
+from tipeline.features.runs.history.statements import CountCacheHit, FinishItem, KeepItemProgress, ReleaseItem
 from tipeline.features.runs.process.journal import entry_write
 from tipeline.features.runs.storage.attempt_config import AttemptConfig
 from tipeline.features.runs.storage.items import ItemStorage
@@ -73,7 +73,7 @@ class RunMemory:
         if packed is None:
             return None
         if not self._preview:
-            self._queue(Write("hit", (time_text(now()), key.hex())))
+            self._queue(CountCacheHit(time_text(now()), key.hex()))
         found: Row = unpack(packed)
         return found
 
@@ -126,15 +126,15 @@ class RunMemory:
         if self._preview:
             self._previewed_items.add(key)
         else:
-            self._queue(Write("done", (key, time_text(now()), content)))
+            self._queue(FinishItem(key, time_text(now()), content))
 
     def release(self, key: bytes, progress: ItemProgress | None) -> None:
         if self._preview:
             self._previewed_items.discard(key)
         elif progress:
-            self._queue(Write("keep_progress", (key,), packed_progress(progress)))
+            self._queue(KeepItemProgress(key, packed_progress(progress)))
         else:
-            self._queue(Write("release", (key,)))
+            self._queue(ReleaseItem(key))
 
     def release_later(self, key: bytes, progress: ItemProgress | None) -> None:
         if self._preview:

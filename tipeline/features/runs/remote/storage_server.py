@@ -9,7 +9,7 @@ from typing import Any
 from tipeline.db.errors import StorageError
 from tipeline.db.globals import Global
 from tipeline.engine.files.filesystem import Disk
-from tipeline.features.runs.history.batch_writer import Write
+from tipeline.features.runs.history.statements import Write
 from tipeline.features.runs.process.messages import StorageCall, StorageReply
 from tipeline.features.runs.remote.storage_client import ERRORS, STORAGE_OPERATIONS, packed
 from tipeline.features.runs.storage import RunStorage

@@ -14,7 +14,8 @@ from tipeline.db.models.base import now
 from tipeline.db.models.journal import ApprovalRecord, CacheEntry
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.settings import read_setting
-from tipeline.features.runs.history.batch_writer import Batch, Write
+from tipeline.features.runs.history.batch_writer import Batch
+from tipeline.features.runs.history.statements import Write
 from tipeline.features.runs.storage.records import RecordStorage
 from tipeline.rpc import operation
 from tipeline.sdk import Row, Value

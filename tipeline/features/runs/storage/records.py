@@ -17,6 +17,7 @@ from tipeline.db.models.runs import ROW_SPAN, FailureRecord, RunRecord, Variable
 from tipeline.engine.control_flow import ErrorInfo
 from tipeline.engine.files.changes import Change
 from tipeline.engine.files.seen import Seen
+from tipeline.engine.host import JournalEntry
 from tipeline.features.runs.history.batch_writer import Batch, RunWriter
 from tipeline.features.runs.history.changes import kept_part, unseal
 from tipeline.features.runs.history.endings import close_interrupted, close_run
@@ -103,10 +104,10 @@ class RecordStorage:
         return str(path)
 
     @operation("worker")
-    def entries(self) -> list[tuple[Any, ...]]:
-        """The fields of each `JournalEntry`."""
+    def entries(self) -> list[JournalEntry]:
         columns = "address, tick, kind, state, item, fingerprint, cleanup, inherited"
-        return self._select(f"SELECT {columns} FROM journal WHERE pipeline_id = ? ORDER BY id")
+        rows = self._select(f"SELECT {columns} FROM journal WHERE pipeline_id = ? ORDER BY id")
+        return [JournalEntry(*row) for row in rows]
 
     @operation("worker")
     def entry_data(self, inherited: bool, address: bytes) -> bytes:

@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.releases.surface import surface
+from tests.releases.surface import documented, surface
 from tipeline import __version__
 from tipeline.db.home import Home
 from tipeline.services import Services
@@ -74,5 +74,7 @@ if __name__ == "__main__":
     with TemporaryDirectory() as name:
         home = make_home(Path(name))
         with Services.open(Home(home)) as services:
-            (RELEASES / f"{__version__}.txt").write_text("".join(f"{line}\n" for line in sorted(surface(services))))
+            manual = "\n".join(page.read_text("utf-8") for page in RELEASES.parents[1].glob("docs/**/*.md"))
+            names = sorted(documented(surface(services), manual))
+        (RELEASES / f"{__version__}.txt").write_text("".join(f"{line}\n" for line in names))
         shutil.make_archive(str(RELEASES / __version__), "zip", home)

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from tests.support.reports import START, kinenix_log, line
-from tipeline.db.models.base import now
+from tipeline.db.times import now
 from tipeline.features.runs.history.outline import OutlineView
 
 

@@ -12,9 +12,9 @@ from tests.support.documents import SECRET, document, saved_as, step, with_secre
 from tipeline.db import encrypted_columns
 from tipeline.db.globals import read_global
 from tipeline.db.home import Home
-from tipeline.db.models.base import now
 from tipeline.db.models.schedules import Schedule
 from tipeline.db.models.workflows import WorkflowRecord
+from tipeline.db.times import now
 from tipeline.features.backups.restore import PassphraseNeeded, restore_home
 from tipeline.features.runs.requests import RunRequest
 from tipeline.services import Services

@@ -1,8 +1,8 @@
 from datetime import timedelta
 
 from tests.support.sample_runs import PAYMENT, add, letters, run
-from tipeline.db.models.base import now
 from tipeline.db.models.runs import RunRecord
+from tipeline.db.times import now
 from tipeline.features.runs.requests import RunRequest
 
 

@@ -9,8 +9,8 @@ import pytest
 from tests.runs.steps import append, each, put, read, step, steps
 from tests.support.runs import Flows
 from tipeline.db.home import Home
-from tipeline.db.models.base import now
 from tipeline.db.models.schedules import SeenFile, Slot
+from tipeline.db.times import now
 from tipeline.db.vault import Vault
 from tipeline.features.backups.restore import restore_home
 from tipeline.features.runs.requests import RunRequest

@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from tests.support.history import add_run
-from tipeline.db.models.base import now, time_text
+from tipeline.db.times import now, time_text
 from tipeline.features.insights import queries
 from tipeline.features.insights.periods import period_end, period_start
 from tipeline.features.insights.queries import Query, QueryResult

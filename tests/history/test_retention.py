@@ -1,10 +1,10 @@
 from datetime import timedelta
 
 from tests.support.history import add_run
-from tipeline.db.models.base import now
 from tipeline.db.models.journal import CacheEntry, JournalRecord, KeptFile
 from tipeline.db.models.runs import FailureRecord, RunRecord, StepRunRecord
 from tipeline.db.settings import write_setting
+from tipeline.db.times import now
 from tipeline.features.runs.history import retention
 
 OLD = 100 * 24

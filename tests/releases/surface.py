@@ -1,6 +1,7 @@
 """Everything that a program may have been written against, one line for each name."""
 
 import inspect
+import re
 import sqlite3
 from contextlib import ExitStack, closing
 
@@ -8,13 +9,27 @@ from tipeline import sdk
 from tipeline.api import server
 from tipeline.cli.commands import COMMANDS, load_command
 from tipeline.features.runs.schemas import ChangeRow, FailureRow, RunResult, RunSummary
-from tipeline.sdk import context
+from tipeline.sdk import context, fields
 from tipeline.workflow import schema
 from tipeline.workflow.variables import Variable
 
 
 def surface(services):
     return {*_commands(), *_actions(services), *_sdk(), *_keys(), *_views(services), *_routes(services)}
+
+
+def documented(lines, manual):
+    """The SDK also holds what only the built-in actions use. That is promised only if the manual names it, or sends the
+    reader to it: the parameter types in fields.py, and the methods of `run.files`, `run.network` and `run.programs`.
+    """
+    code = " ".join(re.findall(r"```.*?```|`[^`]+`", manual, re.DOTALL))
+    shown = {*re.findall(r"\w+", code), *fields.__annotations__}
+
+    def is_shown(name):
+        owner, _, member = name.rpartition(".")
+        return owner in ("Files", "Network", "Programs") or (f"run.{member}" in code if owner else name in shown)
+
+    return {line for line in lines if not line.startswith("sdk ") or is_shown(line.removeprefix("sdk "))}
 
 
 def _commands(commands=None, words="tipeline"):

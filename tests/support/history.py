@@ -4,8 +4,8 @@ import itertools
 import json
 from datetime import timedelta
 
-from tipeline.db.models.base import now, time_text
 from tipeline.db.models.runs import ROW_SPAN, BlockRecord, FailureRecord, RunRecord, StepRecord
+from tipeline.db.times import now, time_text
 
 _NUMBERS = itertools.count()
 _STATUS = {"success": "completed", "partial": "completed", "interrupted": "failed"}

@@ -25,8 +25,8 @@ def worker(
 
     from tipeline.api.temporal import require_extra
     from tipeline.api.worker_agent import WorkerAgent
-    from tipeline.db.models.assignments import SERVER_LABEL, label_of
     from tipeline.features.machines.telemetry.client import TelemetryClient
+    from tipeline.workflow.worker_labels import SERVER_LABEL, label_of
 
     require_extra()
     from tipeline.api.temporal.worker import Shift

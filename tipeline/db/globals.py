@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from tipeline.db.database import Store
-from tipeline.db.models.base import now
 from tipeline.db.models.workflows import GlobalVariable
+from tipeline.db.times import now
 from tipeline.sdk import DataError, Handle, StepError, Value, from_json, to_json
 from tipeline.workflow.checks import name_problem
 from tipeline.workflow.secrets import looks_secret

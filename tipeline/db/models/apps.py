@@ -2,9 +2,10 @@
 
 from peewee import ForeignKeyField, JSONField, TextField
 
-from tipeline.db.models.base import Record, now, time_field
+from tipeline.db.models.base import Record, time_field
 from tipeline.db.models.workflows import Project
 from tipeline.db.sources import folded
+from tipeline.db.times import now
 from tipeline.sdk import choices_hint
 from tipeline.workflow.identifiers import new_identifier
 from tipeline.workflow.problems import UserError

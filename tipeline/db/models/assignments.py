@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 from peewee import FloatField, ForeignKeyField, IntegerField, JSONField, TextField, fn
 
 from tipeline.db.database import Store
-from tipeline.db.models.base import Record, now, time_field
+from tipeline.db.models.base import Record, time_field
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.settings import read_setting
+from tipeline.db.times import now
+from tipeline.workflow.worker_labels import SERVER_LABEL, label_of
 
 if TYPE_CHECKING:
     from tipeline.workflow.schema import TopLevel
 
-SERVER_LABEL = "server"
-"""A workflow with this label does not go to the workers."""
 MOST_MESSAGES = 1000
 
 RollbackScope: TypeAlias = Literal["none", "unfinished", "all"]
@@ -50,10 +50,6 @@ class RunMessageRecord(Record):
 
     class Meta:
         table_name = "pipeline_message"
-
-
-def label_of(typed: str | None) -> str | None:
-    return " ".join((typed or "").split()).casefold() or None
 
 
 def assignment_of(run_pk: int) -> Assignment | None:

@@ -2,7 +2,8 @@
 
 from peewee import IntegerField, JSONField, TextField
 
-from tipeline.db.models.base import Record, now, time_field
+from tipeline.db.models.base import Record, time_field
+from tipeline.db.times import now
 from tipeline.workflow.identifiers import new_identifier
 
 

@@ -1,10 +1,12 @@
 """What all models share: the database they talk to, and the kinds of column."""
 
 from contextvars import ContextVar
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 import peewee
+
+from tipeline.db.times import time_of, time_text
 
 current_database: ContextVar[peewee.SqliteDatabase] = ContextVar("database")
 """Set by `Store.reading` and `Store.writing`, so that one process can have several homes open."""
@@ -19,19 +21,6 @@ class _CurrentDatabase(peewee.DatabaseProxy):  # type: ignore[misc]
 
     def __getattr__(self, name: str) -> Any:
         return getattr(current_database.get(_DIALECT), name)
-
-
-def now() -> datetime:
-    return datetime.now(UTC)
-
-
-def time_text(moment: datetime) -> str:
-    """A time as the database holds it, which sorts as text: UTC, `YYYY-MM-DD HH:MM:SS.ffffff`."""
-    return moment.astimezone(UTC).isoformat(" ", "microseconds")[:26]
-
-
-def time_of(text: str) -> datetime:
-    return datetime.fromisoformat(text).replace(tzinfo=UTC)
 
 
 class _TimeField(peewee.Field):  # type: ignore[misc]

@@ -8,10 +8,11 @@ from peewee import BlobField, BooleanField, ForeignKeyField, JSONField, TextFiel
 
 from tipeline.db.database import Store
 from tipeline.db.models.apps import App
-from tipeline.db.models.base import Record, now, time_field
+from tipeline.db.models.base import Record, time_field
 from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.db.policy import read_policy
 from tipeline.db.sources import working_folder
+from tipeline.db.times import now
 from tipeline.workflow.access import Grant, Permit
 
 _MOST_ASKED = 50

@@ -4,9 +4,10 @@ import hashlib
 
 from peewee import BlobField, BooleanField, CompositeKey, FloatField, ForeignKeyField, JSONField, TextField
 
-from tipeline.db.models.base import Record, now, time_field
+from tipeline.db.models.base import Record, time_field
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.models.schedules import Trigger
+from tipeline.db.times import now
 
 
 def digest_of(secret: str) -> str:

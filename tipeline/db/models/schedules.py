@@ -2,8 +2,9 @@
 
 from peewee import BlobField, BooleanField, ForeignKeyField, IntegerField, JSONField, TextField
 
-from tipeline.db.models.base import Record, now, time_field
+from tipeline.db.models.base import Record, time_field
 from tipeline.db.models.workflows import WorkflowRecord
+from tipeline.db.times import now
 from tipeline.workflow.identifiers import new_identifier
 
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from tipeline.db.database import Store
-from tipeline.db.models.base import now
 from tipeline.db.models.journal import Alert
+from tipeline.db.times import now
 from tipeline.rpc import operation
 from tipeline.sdk import Row
 

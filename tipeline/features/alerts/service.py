@@ -1,8 +1,8 @@
 """Things that need a person, raised by workflows and by the scheduler."""
 
 from tipeline.db.database import Store
-from tipeline.db.models.base import now
 from tipeline.db.models.journal import Alert
+from tipeline.db.times import now
 from tipeline.features.alerts.board import AlertBoard
 from tipeline.features.alerts.schemas import AlertRow
 from tipeline.redaction.redactor import Redactor

@@ -7,10 +7,10 @@ from tipeline.app_document.document import SCHEMA_VERSION, AppDocument, Workflow
 from tipeline.app_document.passwords import without_passwords
 from tipeline.db.database import Store
 from tipeline.db.models.apps import App
-from tipeline.db.models.base import now
 from tipeline.db.models.hubs import WorkflowHubLink
 from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.db.sources import find_workflow, folded, workflow_source
+from tipeline.db.times import now
 from tipeline.features.apps.schemas import AppRow
 from tipeline.workflow.compile import compile_workflow
 from tipeline.workflow.model import Catalog

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from tipeline.db.database import Store
-from tipeline.db.models.base import now
 from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.db.settings import read_setting
+from tipeline.db.times import now
 from tipeline.features.assistant import drafts, explanations, forms, history, workflow_choice
 from tipeline.features.assistant.candidates import find_actions, find_workflows
 from tipeline.features.assistant.conversation import Conversation

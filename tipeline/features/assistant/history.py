@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from tipeline.db.home import Home
-from tipeline.db.models.base import time_text
+from tipeline.db.times import time_text
 from tipeline.features.assistant.conversation import Conversation
 from tipeline.features.insights.dictionary import dictionary
 from tipeline.features.insights.periods import local_moment, period_end, period_start

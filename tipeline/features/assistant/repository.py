@@ -5,7 +5,7 @@ import os
 import msgspec
 
 from tipeline.db.models.assistant import AgentRun
-from tipeline.db.models.base import now
+from tipeline.db.times import now
 from tipeline.features.assistant.schemas import Request, RequestDetails
 from tipeline.workflow.problems import UserError
 

@@ -11,10 +11,10 @@ from weakref import WeakSet
 
 from tipeline.db.database import Store
 from tipeline.db.models.assistant import AgentRun
-from tipeline.db.models.base import now
 from tipeline.db.models.runs import FailureRecord
 from tipeline.db.paging import PAGE_SIZE, Page, page_of
 from tipeline.db.settings import read_setting
+from tipeline.db.times import now
 from tipeline.features.assistant import repository
 from tipeline.features.assistant.answers import Answering
 from tipeline.features.assistant.model_settings import choose_model, model_info

@@ -11,10 +11,10 @@ from filelock import FileLock, Timeout
 
 from tipeline.db.change_feed import ChangeFeed
 from tipeline.db.database import Store
-from tipeline.db.models.base import now
 from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.db.paging import Schema
 from tipeline.db.settings import read_setting
+from tipeline.db.times import now
 from tipeline.features.machines.assignments import Assignments
 from tipeline.features.machines.service import Machines
 from tipeline.features.machines.telemetry.outbox import Reporter

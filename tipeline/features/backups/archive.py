@@ -20,8 +20,8 @@ from tipeline.db.database import Store
 from tipeline.db.errors import storage_errors
 from tipeline.db.home import Home
 from tipeline.db.migration import copy_database
-from tipeline.db.models.base import now
 from tipeline.db.paging import Schema
+from tipeline.db.times import now
 from tipeline.db.vault import Vault
 from tipeline.workflow.problems import UserError
 

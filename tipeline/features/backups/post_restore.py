@@ -4,13 +4,13 @@ from contextlib import closing
 from datetime import datetime
 
 from tipeline.db.database import Store
-from tipeline.db.models.base import now
 from tipeline.db.models.gaps import note_gap
 from tipeline.db.models.journal import SnapshotRecord
 from tipeline.db.models.machines import Token
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.models.schedules import Schedule, Slot, Trigger
 from tipeline.db.models.workflows import WorkflowRecord
+from tipeline.db.times import now
 from tipeline.features.run_status import ACTIVE
 from tipeline.features.runs import lifecycle
 from tipeline.features.schedules.deadlines import deadline_after

@@ -6,11 +6,11 @@ from typing import Any
 from peewee import JOIN, Case, fn
 
 from tipeline.db.database import Store
-from tipeline.db.models.base import now
 from tipeline.db.models.runs import FailureRecord, RunRecord
 from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.db.paging import Schema
 from tipeline.db.settings import read_setting, write_setting
+from tipeline.db.times import now
 from tipeline.features.alerts.schemas import AlertRow
 from tipeline.features.alerts.service import AlertService
 from tipeline.features.insights import statistics

@@ -5,7 +5,6 @@ from typing import Any, TypeAlias
 import msgspec
 
 from tipeline.db.database import Store
-from tipeline.db.models.base import now
 from tipeline.db.models.hubs import (
     AppHubLink,
     Hub,
@@ -17,6 +16,7 @@ from tipeline.db.models.hubs import (
 )
 from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.db.sources import folded
+from tipeline.db.times import now
 from tipeline.features.actors import user_name
 from tipeline.features.hubs.catalog import CatalogItem
 from tipeline.features.hubs.schemas import InstalledRow, access_rows

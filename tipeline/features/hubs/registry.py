@@ -6,10 +6,10 @@ from typing import Any
 import msgspec
 
 from tipeline.db.database import Store
-from tipeline.db.models.base import now
 from tipeline.db.models.hubs import Hub, HubItem, is_policys_own
 from tipeline.db.policy import read_policy
 from tipeline.db.sources import folded
+from tipeline.db.times import now
 from tipeline.features.hubs.catalog import CATALOG, MAX_CATALOG_BYTES, NO_ITEMS, CatalogItem, read_items
 from tipeline.features.hubs.installed_items import LINKS
 from tipeline.features.hubs.schemas import HubRow

@@ -9,12 +9,12 @@ import msgspec
 from peewee import fn
 
 from tipeline.db.database import Store
-from tipeline.db.models.base import now
 from tipeline.db.models.hubs import Hub, HubItem, Plugin, WorkflowAccess, access_of, asked_for, permits
 from tipeline.db.paging import PAGE_SIZE, Page, page_of
 from tipeline.db.policy import read_policy
 from tipeline.db.settings import to_names
 from tipeline.db.sources import find_workflow, folded
+from tipeline.db.times import now
 from tipeline.features.alerts.service import AlertService
 from tipeline.features.apps.service import Apps
 from tipeline.features.hubs import app_publishing, installed_items, publishing, registry, updates

@@ -6,9 +6,9 @@ import sqlite3
 from typing import Any, get_args
 
 from tipeline.db.home import Home
-from tipeline.db.models.base import time_text
 from tipeline.db.paging import Schema
 from tipeline.db.plain_sql import in_any_case
+from tipeline.db.times import time_text
 from tipeline.features.insights.dictionary import ViewInfo, dictionary
 from tipeline.features.insights.periods import period_end, period_start
 from tipeline.features.insights.read_only import Reader, one_select, quoted, read_only

@@ -3,10 +3,10 @@
 from msgspec.structs import replace
 
 from tipeline.db.database import Store
-from tipeline.db.models.base import now
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.db.paging import PAGE_SIZE, Page
+from tipeline.db.times import now
 from tipeline.features.insights import exports, queries, statistics
 from tipeline.features.insights.dictionary import ViewInfo
 from tipeline.features.insights.digest import digest

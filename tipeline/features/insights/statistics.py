@@ -8,9 +8,9 @@ from typing import Any
 from msgspec.structs import astuple
 
 from tipeline.db.database import Store
-from tipeline.db.models.base import time_of, time_text
 from tipeline.db.paging import Page, Schema
 from tipeline.db.plain_sql import rows_of
+from tipeline.db.times import time_of, time_text
 
 TOP_STEPS = 50
 RUNS_TIMED = 30

@@ -10,8 +10,8 @@ import msgspec
 
 from tipeline.db.database import Store
 from tipeline.db.models.assignments import Assignment
-from tipeline.db.models.base import now
 from tipeline.db.models.runs import RunRecord
+from tipeline.db.times import now
 from tipeline.features.alerts.service import AlertService
 from tipeline.features.machines.tokens import Tokens
 from tipeline.features.run_status import ACTIVE

@@ -4,9 +4,9 @@ import ssl
 from pathlib import Path
 
 from tipeline.db.database import Store
-from tipeline.db.models.base import now
 from tipeline.db.models.machines import ConnectionRecord, Outbox
 from tipeline.db.paging import Schema
+from tipeline.db.times import now
 from tipeline.features.machines.endpoints import ServerEndpoint, read_address
 from tipeline.features.machines.telemetry.outbox import Reporter
 from tipeline.sdk import choices_hint

@@ -7,9 +7,9 @@ from typing import Annotated, Literal, TypeAlias
 import msgspec
 
 from tipeline.db.database import Store
-from tipeline.db.models.base import now
 from tipeline.db.models.machines import Machine
 from tipeline.db.paging import Schema
+from tipeline.db.times import now
 from tipeline.features.alerts.service import AlertService
 from tipeline.features.machines.telemetry.log_schema import Name
 from tipeline.rpc import operation

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from peewee import fn
 
-from tipeline.db.models.assignments import Assignment, label_of
+from tipeline.db.models.assignments import Assignment
 from tipeline.db.models.base import current_database
 from tipeline.db.models.machines import Machine, Token, TokenMachine
 from tipeline.db.models.runs import RunRecord
 from tipeline.workflow.problems import UserError
+from tipeline.workflow.worker_labels import label_of
 
 _IS_TIED = "SELECT 1 FROM token_machine WHERE token = ? AND machine = ?"
 

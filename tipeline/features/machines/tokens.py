@@ -10,9 +10,9 @@ from typing import get_args
 
 from tipeline.db.database import Store
 from tipeline.db.errors import StorageError
-from tipeline.db.models.base import now, time_of
 from tipeline.db.models.machines import Token, TokenMachine, digest_of
 from tipeline.db.paging import Schema
+from tipeline.db.times import now, time_of
 from tipeline.features.machines import token_ties
 from tipeline.rpc import Role
 from tipeline.sdk import choices_hint

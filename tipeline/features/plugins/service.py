@@ -7,12 +7,12 @@ from pathlib import Path
 import msgspec
 
 from tipeline.db.database import Store
-from tipeline.db.models.base import now
 from tipeline.db.models.hubs import Plugin, PluginHubLink
 from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.db.paging import Schema
 from tipeline.db.policy import read_policy
 from tipeline.db.sources import folded
+from tipeline.db.times import now
 from tipeline.features.plugins.catalog import permitted_plugins
 from tipeline.features.plugins.declarations import Declared
 from tipeline.features.plugins.manifest import MANIFEST, Manifest, group_fault, own_files, read_manifest

@@ -4,9 +4,9 @@ import builtins
 from contextlib import suppress
 
 from tipeline.db.database import Store
-from tipeline.db.models.base import now
 from tipeline.db.models.journal import ApprovalRecord
 from tipeline.db.models.runs import RunRecord
+from tipeline.db.times import now
 from tipeline.features.actors import user_name
 from tipeline.features.runs.history.lookup import find_run
 from tipeline.features.runs.schemas import ApprovalRow, RunSummary

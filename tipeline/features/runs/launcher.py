@@ -6,8 +6,8 @@ from typing import Any
 
 from tipeline.db.database import Store
 from tipeline.db.models.assignments import assignment_of, is_offered
-from tipeline.db.models.base import now
 from tipeline.db.models.runs import RunRecord
+from tipeline.db.times import now
 from tipeline.features.runs import lifecycle
 from tipeline.features.runs.locked_run import LockedRun, RunBusy, lock_run
 from tipeline.features.runs.process.messages import Continuation, StartRun

@@ -7,8 +7,8 @@ import sqlite3
 from collections.abc import Collection, Mapping
 from typing import Any, Literal, TypeAlias
 
-from tipeline.db.models.base import now, time_text
 from tipeline.db.models.runs import RunRecord
+from tipeline.db.times import now, time_text
 
 StoredStatus: TypeAlias = Literal["pending", "running", "paused", "completed", "failed", "canceled"]
 """Users see a `RunStatus`, which the database calculates from this in the column `state`."""

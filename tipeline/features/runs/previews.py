@@ -6,11 +6,11 @@ import msgspec
 
 from tipeline.db.database import Store
 from tipeline.db.models.assignments import assign, assignment_of
-from tipeline.db.models.base import now
 from tipeline.db.models.journal import JournalRecord
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.paging import Schema
 from tipeline.db.sources import find_workflow
+from tipeline.db.times import now
 from tipeline.features.runs.drafts import current_source
 from tipeline.features.runs.history import lookup
 from tipeline.features.runs.history.new_runs import record_run

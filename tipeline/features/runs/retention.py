@@ -6,7 +6,7 @@ from filelock import FileLock, Timeout
 
 from tipeline.db.database import Store
 from tipeline.db.errors import storage_errors
-from tipeline.db.models.base import now
+from tipeline.db.times import now
 from tipeline.features.runs.history import retention
 from tipeline.features.runs.history.retention import Cleanup, Usage
 from tipeline.rpc import operation

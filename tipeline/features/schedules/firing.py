@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo
 from peewee import chunked
 
 from tipeline import APP_NAME
-from tipeline.db.models.base import time_text
 from tipeline.db.models.schedules import Schedule, Slot
+from tipeline.db.times import time_text
 from tipeline.features.schedules.context import SchedulerContext
 from tipeline.features.schedules.repository import select_plans, timing_of
 from tipeline.features.schedules.slots import MOST_WAITING, Occasion, admit

@@ -10,10 +10,10 @@ import msgspec
 from peewee import JOIN, fn
 
 from tipeline.db.database import Store
-from tipeline.db.models.base import time_of
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.models.schedules import Schedule, ScheduleBase, Slot, Trigger
 from tipeline.db.models.workflows import WorkflowRecord
+from tipeline.db.times import time_of
 from tipeline.features.runs.history.lookup import standing_retry
 from tipeline.features.schedules.description import describe
 from tipeline.features.schedules.repository import inputs_of, select_plans, timing_of, when_of

@@ -9,10 +9,10 @@ from peewee import fn
 
 from tipeline.db.database import Store
 from tipeline.db.models.assignments import is_offered
-from tipeline.db.models.base import now
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.models.schedules import Slot
 from tipeline.db.settings import read_setting
+from tipeline.db.times import now
 from tipeline.features.alerts.service import AlertService
 from tipeline.features.runs.requests import RunRequest
 from tipeline.features.runs.service import Runs

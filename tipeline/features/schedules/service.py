@@ -9,11 +9,11 @@ from zoneinfo import ZoneInfo
 from msgspec.structs import replace
 
 from tipeline.db.database import Store
-from tipeline.db.models.base import now
 from tipeline.db.models.schedules import Schedule, ScheduleBase, Slot
 from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.db.paging import PAGE_SIZE, Page, page_of
 from tipeline.db.sources import find_workflow, workflow_source, working_folder
+from tipeline.db.times import now
 from tipeline.features.runs.requests import RunRequest
 from tipeline.features.runs.schemas import RunSummary
 from tipeline.features.runs.service import Runs

@@ -3,10 +3,10 @@
 import secrets
 
 from tipeline.db.database import Store
-from tipeline.db.models.base import now
 from tipeline.db.models.machines import WebhookAddress, digest_of
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.models.schedules import Slot, Trigger
+from tipeline.db.times import now
 from tipeline.features.machines.endpoints import API
 from tipeline.features.schedules.context import SchedulerContext
 from tipeline.features.schedules.repository import select_plans

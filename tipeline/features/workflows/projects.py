@@ -6,10 +6,10 @@ import re
 from peewee import fn
 
 from tipeline.db.database import Store
-from tipeline.db.models.base import now
 from tipeline.db.models.workflows import Project, Tag, WorkflowRecord, WorkflowTag
 from tipeline.db.paging import Schema
 from tipeline.db.settings import to_names
+from tipeline.db.times import now
 from tipeline.rpc import operation
 from tipeline.sdk import choices_hint
 from tipeline.workflow.problems import UserError

@@ -1,8 +1,8 @@
 """The Trash. Sub-workflows that came along with a workflow go, return and are purged with it."""
 
-from tipeline.db.models.base import now
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.models.workflows import WorkflowRecord
+from tipeline.db.times import now
 from tipeline.features.run_status import ACTIVE
 from tipeline.features.workflows.rows import callers, light_workflows
 from tipeline.features.workflows.versions import drop_unused_tags

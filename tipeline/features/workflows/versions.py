@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Iterable
 
 from tipeline.db.database import Store
-from tipeline.db.models.base import now
 from tipeline.db.models.workflows import Tag, WorkflowDraft, WorkflowRecord, WorkflowTag, WorkflowVersion
 from tipeline.db.sources import document_columns, folded, read_document
+from tipeline.db.times import now
 from tipeline.features.workflows.rows import latest_number
 from tipeline.workflow.diff import Difference, compare
 from tipeline.workflow.identifiers import with_identifiers, with_plugin_marks

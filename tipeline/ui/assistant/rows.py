@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from tipeline.db.models.base import time_of
+from tipeline.db.times import time_of
 from tipeline.features.insights.queries import QueryResult
 from tipeline.ui.session import Session
 from tipeline.ui.text import moment, tr

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from tipeline.db.models.base import time_text
 from tipeline.db.models.runs import ROW_SPAN, RunRecord
+from tipeline.db.times import time_text
 from tipeline.features.machines.telemetry.log_schema import Log, LoggedLoop, LoggedStep, StepFailure
 from tipeline.features.runs.schemas import FailureDetails
 from tipeline.workflow.problems import UserError

@@ -7,8 +7,9 @@ from typing import Any
 
 import msgspec
 
-from tipeline.db.models.base import current_database, time_text
+from tipeline.db.models.base import current_database
 from tipeline.db.models.runs import RunRecord
+from tipeline.db.times import time_text
 from tipeline.features.machines.telemetry.log_rows import COLUMNS, LogRows
 from tipeline.features.machines.telemetry.log_schema import Report
 from tipeline.features.runs import lifecycle

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from tipeline.db.models.base import now, time_text
+from tipeline.db.times import now, time_text
 from tipeline.engine.control_flow import ErrorInfo
 from tipeline.engine.frames import Execution
 from tipeline.features.runs.history.live_log import LoopPlace

@@ -9,11 +9,11 @@ from typing import Any
 
 from tipeline import __version__
 from tipeline.db.database import Store
-from tipeline.db.models.base import now
 from tipeline.db.models.hubs import read_grants
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.db.sources import load_source
+from tipeline.db.times import now
 from tipeline.features.actors import user_name
 from tipeline.features.runs import lifecycle
 from tipeline.features.runs.history.live_log import live_log_path

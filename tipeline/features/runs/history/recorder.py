@@ -206,9 +206,9 @@ class Recorder:
     def _counts(self, failures: int) -> SetCounts | None:
         """None for a barrier that would only count a few more steps: each page that it writes has to be synced."""
         tally = self.tally
-        items = (tally.total, tally.done, tally.failed) if tally.counted else (None, None, None)
+        total, done, failed = (tally.total, tally.done, tally.failed) if tally.counted else (None, None, None)
         names = (opened.site.step.name for opened, _ in reversed(self._open.values()) if isinstance(opened, Execution))
-        state = (self._failed, self._skipped, self._warned, failures, name := next(names, None), *items)
+        state = (self._failed, self._skipped, self._warned, failures, name := next(names, None), total, done, failed)
         if name and not failures and state == self._told[0] and time.monotonic() < self._told[1]:
             return None
         self._told = (state, time.monotonic() + BATCH_SECONDS)

@@ -13,9 +13,9 @@ from pathlib import Path
 import msgspec
 
 from tipeline.db.database import Store
-from tipeline.db.models.base import time_text
 from tipeline.db.paging import Schema
 from tipeline.db.settings import read_setting
+from tipeline.db.times import time_text
 
 MEGABYTE = 1_000_000
 PREVIEW_LIFE = timedelta(days=1)

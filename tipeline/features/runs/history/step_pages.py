@@ -9,10 +9,10 @@ from typing import Any, Literal
 
 import msgspec
 
-from tipeline.db.models.base import time_of
 from tipeline.db.models.runs import ROW_SPAN, FailureRecord, RunRecord, VariableRecord
 from tipeline.db.paging import Page, Schema
 from tipeline.db.plain_sql import in_any_case, rows_of
+from tipeline.db.times import time_of
 from tipeline.features.runs.history.lookup import failure_row
 from tipeline.features.runs.schemas import FailureRow
 from tipeline.workflow.problems import UserError

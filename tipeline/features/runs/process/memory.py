@@ -1,6 +1,6 @@
 """What outlasts a run, as the run sees it: a preview's changes stay in here, and secrets are learnt on the way."""
 
-from tipeline.db.models.base import now, time_text
+from tipeline.db.times import now, time_text
 from tipeline.engine.host import JournalEntry
 from tipeline.engine.remembered import Claim, DoneBy, Force, HalfDone, Identity, ItemProgress, Remembered, StoppedRun
 from tipeline.features.runs.history.item_progress import packed_progress

@@ -6,8 +6,8 @@ import msgspec
 
 from tipeline.db.database import Store
 from tipeline.db.models.assignments import Assignment, assignment_of, new_ticket
-from tipeline.db.models.base import now
 from tipeline.db.models.runs import RunRecord
+from tipeline.db.times import now
 from tipeline.engine.control_flow import ErrorInfo
 from tipeline.features.runs import lifecycle
 from tipeline.features.runs.history.endings import add_warnings, close_interrupted, close_run, last_heard_of

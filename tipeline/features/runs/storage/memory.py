@@ -10,10 +10,10 @@ from peewee import fn
 from tipeline.db import globals as stored_globals
 from tipeline.db.database import Store
 from tipeline.db.globals import Global
-from tipeline.db.models.base import now
 from tipeline.db.models.journal import ApprovalRecord, CacheEntry
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.settings import read_setting
+from tipeline.db.times import now
 from tipeline.features.runs.history.batch_writer import Batch
 from tipeline.features.runs.history.statements import Write
 from tipeline.features.runs.storage.records import RecordStorage

@@ -134,3 +134,13 @@ def test_other_ways_of_taking_the_next_number_hold_up_the_next_item_too(flows, i
     inbox.answer = lambda body: None
     assert flows.run(steps(each("[A, B]", *draw, inbox.post("{{ n }},{{ x }}"), ENTER, more=NEXT))).status == "failed"
     assert inbox.received == ["101,A"]
+
+
+def test_going_on_with_a_changed_register_names_the_number_clash(flows, inbox, register):
+    inbox.answer = lambda body: 422
+    failed = flows.run(steps(*DRAW, inbox.post("{{ n }}"), ENTER), variables=inputs(x="string"), inputs={"x": "A"})
+    inbox.answer = lambda body: 200
+    register.write_text("No,Name\n100,Old\n101,Colleague\n")
+    asking = flows.resume(flows.resume(failed), answer="skip")
+    assert ("may have taken the same number" in asking.summary.question.message, inbox.received) == (True, [])
+    assert (flows.retry(asking).status, inbox.received) == ("success", ["102"])

@@ -160,6 +160,7 @@ def test_a_corrected_booking_that_is_done_again_does_not_wipe_a_later_item_s(flo
     first = flows.run(workflow, variables=inputs(cost="number"), inputs={"cost": 10})
     scan(flows, "B")
     asking = flows.again(inputs={"cost": 15}) if second == "run" else flows.retry(first, inputs={"cost": 15})
+    asking = flows.resume(asking, choice="skip", for_all=True) if second == "run" else asking
     (failure,) = flows.resume(asking, answer="retry").failures
     assert ("from 80 to 70" in failure.message, budget(flows)[0]) == (True, "Ops,70")
 

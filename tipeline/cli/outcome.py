@@ -41,7 +41,9 @@ def _lines(result: "RunResult") -> Iterator[str]:
     run, items = result.summary, result.items
     took = f" in {run.duration_seconds:.1f} s" if run.duration_seconds and run.finished_at else ""
     yield f"{'Preview of ' if run.preview else ''}{run.workflow}: {STATUS_WORDS[run.status]}{took} ({run.run_id})"
-    if items:
+    if items and items.skipped:
+        yield f"No new items: {items.skipped:,} skipped, as done or begun by an earlier run"
+    elif items:
         yield f"{items.done:,} of {items.total:,} items done" + (f", {items.failed:,} failed" if items.failed else "")
     failures = [failure for failure in result.failures if failure.step_result or failure.details.attempt == run.attempt]
     for failure in sorted(failures, key=lambda failure: failure.handled != "stopped")[:_SHOWN]:

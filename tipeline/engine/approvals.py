@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from tipeline.engine.arguments import arguments_of, evaluate
 from tipeline.engine.control_flow import ActionFailed, Canceled, ErrorInfo, Paused
 from tipeline.engine.frames import Block, Execution
-from tipeline.engine.scope import Scope
 from tipeline.sdk import DataError, Row, StepError, Value, display, flow
 from tipeline.workflow.data_flow import called_by, influenced_by, names_read, names_set, outside_loops, with_conditions
 from tipeline.workflow.model import GLOBAL, Step
@@ -30,13 +29,6 @@ class _Given:
     """The global variables that went into the request, as they were then."""
 
 
-class _Correction(NamedTuple):
-    scope: Scope
-    name: str
-    before: Value
-    tick: int
-
-
 class ApprovalSteps:
     def __init__(self, run: "Run") -> None:
         self._run = run
@@ -46,8 +38,7 @@ class ApprovalSteps:
         self._revision = 0
         self._key_part = ""
         self._globals: dict[tuple[str, Step], Row] = {}
-        self.unconfirmed: list[_Correction] = []
-        """While there are any, no step may run before `renew`."""
+        self.rejections = 0
 
     def begin(self) -> None:
         """Each run's requests have keys of their own, so that an answer to another run's does not fit them.
@@ -81,6 +72,8 @@ class ApprovalSteps:
             )
         elif request.stop_on_reject:
             raise _rejection(execution, decision)
+        else:
+            self.rejections += 1
         return decision
 
     def note_global(self, execution: Execution | None, name: str, found: Row, *, is_own: bool) -> None:
@@ -96,21 +89,10 @@ class ApprovalSteps:
                     fix="Retry the run, which asks for the approval again.",
                 )
 
-    def note_correction(self, scope: Scope, name: str, before: Value) -> None:
-        if before != scope[name] and not self._run.setting.preview:
-            self._corrected[name] = (self._corrected.get(name, (before,))[0], scope[name])
+    def note_correction(self, name: str, before: Value, after: Value) -> None:
+        if not self._run.setting.preview:
+            self._corrected[name] = (self._corrected.get(name, (before,))[0], after)
             self._revision += 1
-            self.unconfirmed.append(_Correction(scope, name, before, self._run.timeline.tick))
-
-    def renew(self, execution: Execution) -> None:
-        """Before the first step with corrected variables: ask again for each approval that still has work ahead."""
-        if execution.block.cleanup and execution.tick != self.unconfirmed[-1].tick:
-            # The run was rejected or canceled before that, so On Error and Finally get the values that were approved.
-            for scope, name, before, _ in reversed(self.unconfirmed):
-                scope[name] = before
-        else:
-            self._ask_again(execution)
-        self.unconfirmed.clear()
 
     def pass_ended(self, block: Block) -> None:
         """An approval is used up when its pass has acted on it, or has failed. Otherwise later steps may."""
@@ -130,7 +112,8 @@ class ApprovalSteps:
             if step is request or names_read(request) & influenced_by(names_set(step), workflows)
         }
 
-    def _ask_again(self, execution: Execution) -> None:
+    def renew(self, execution: Execution) -> None:
+        """After a correction: ask again for each approval that still has work ahead."""
         if passed := next(self._passed_over(execution), None):
             message = f"The run has gone past “{passed.name}” without asking, and the corrected values may need that."
             cause = f"Whether it asks depends on {', '.join(self._changed())}."

@@ -30,11 +30,15 @@ def call(run: "Run", execution: Execution, request: flow.Call) -> bool:
             f"Sub-workflows are nested deeper than the limit of {MAX_DEPTH} levels.",
             fix="Check that a workflow does not call itself without end.",
         )
-    scope = new_scope(run, called, caller.depth + 1, request.props)
-    if called.cache:
-        run_cached(run, execution, scope)
-    else:
-        run_sections(run, scope, execution)
+    scope = new_scope(run, called, execution, request.props)
+    try:
+        if called.cache:
+            run_cached(run, execution, scope)
+        else:
+            run_sections(run, scope, execution)
+    finally:
+        if run.origins:
+            run.origins.left(scope, execution, request.outputs)
     for name, source in request.outputs.items():
         if source in scope:
             run.steps.assign(execution, name, scope[source])

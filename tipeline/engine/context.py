@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 from uuid import UUID
 
 from tipeline.connectors.programs import ProgramRunner
@@ -55,8 +55,13 @@ class StepContext:
     def files(self) -> StepFiles:
         files = StepFiles(self._run.volume, self._run.scratch, self._ledger, self._run.timeline.sleep, self.warn)
         files.region = self._run.host.region
-        files.admit = self._run.guard.path
+        files.admit = self._admit
         return files
+
+    def _admit(self, kind: Literal["read", "change"], path: Path) -> None:
+        self._run.guard.path(kind, path)
+        if self._external:
+            self._run.corrections.check_files([str(path)])
 
     @property
     def network(self) -> Network:

@@ -64,6 +64,8 @@ class Edits:
     def __init__(self, run: "Run") -> None:
         self._run = run
         self._journal = run.host.journal
+        self.made = 0
+        """As `count`, with the changes to workbooks that have no file yet."""
         self.count = 0
         """Of the changes so far, also those that were in their file already."""
         self._unsaved: list[_Made] = []
@@ -75,6 +77,7 @@ class Edits:
 
     def make(self, execution: Execution, arguments: Row, work: Callable[[], Value]) -> Value:
         handle = next((handle for handle in handles_among(arguments) if handle.opened_from), None)
+        self.made += 1
         if handle is None:
             return work()
         self.count += 1

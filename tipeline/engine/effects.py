@@ -191,6 +191,7 @@ class Effects:
         if outcome is None:
             if kind in ("files", "external"):
                 self._run.globals.confirm(execution)
+                self._run.numbering.confirm_resuming(execution)
             if kind == "external":
                 self._run.numbering.confirm(execution)
             self._run.sessions.catch_up(execution)
@@ -199,6 +200,8 @@ class Effects:
             self._run.host.secrets.remember(outcome.get("hidden"))
             execution.retries, execution.warnings = outcome.get("retries", 0), outcome.get("warnings")
             execution.skipped = outcome.get("skipped")
+            if execution.skipped and step.destination:
+                self._run.steps.note_no_result(execution, step.destination)
             if steers and not ("fault" in outcome or execution.skipped or outcome.get("changes")):
                 self._run.sessions.note_missed(execution, work, sends=kind == "external", was_asked=is_new)
         for progress in self._replay.progress:
@@ -206,6 +209,8 @@ class Effects:
         self._run.numbering.note(execution, entry, outcome)
         if "fault" in outcome:
             raise ActionFailed(msgspec.convert(outcome["fault"], ErrorInfo))
+        if self._run.origins and kind in ("files", "external"):
+            self._run.corrections.note_effect(execution, outcome)
         self._run.overwriting.note(execution, given, outcome)
         if kind == "reads" and not steers:
             self._run.sources.note(execution, work, outcome, is_live=is_live)
@@ -296,6 +301,8 @@ class Effects:
                     run.numbering.check(execution)
                 unchanged = run.sources.unchanged() if changing else []
                 result = context.carry_out(work)
+                if run.origins and not external:  # It may go on writing such a file, but not pass it on.
+                    run.corrections.check_files(files.inputs.keys() - {change.target for change in files.changes})
                 run.sources.note_own_changes(unchanged, files.changes)
         except Aborted:
             raise

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from tipeline.engine.carried_values import CarriedValues
 from tipeline.engine.claims import Claims
+from tipeline.engine.collected import Collected, Standing
 from tipeline.engine.control_flow import LoopJump, StepFailed, Stopped
 from tipeline.engine.frames import Block, Execution, Iteration
 from tipeline.engine.gone_items import GoneItems
@@ -83,6 +84,10 @@ class Looping:
         self._may_have_effects = loop.item_label is not None and any(map(may_have_effect, descend(self._step.body)))
         self._carried = CarriedValues(run, execution) if loop.item_label else None
         self._claims = Claims(run, execution, self._recognising, self._gone, once=loop.once)
+        self._collected = Collected(run, execution)
+        self._has_jumped = False
+        if self._remembers:
+            run.adding_steps |= self._collected.adding_steps
         self._outer = OuterValues(run, execution)
         self._variables = _ItemVariables(run, self._step, self._scope)
 
@@ -188,7 +193,8 @@ class Looping:
             run.tally.total -= 1
             self._counts["skipped"] += 1
             return True
-        progress = OpenItem(run, key, block, claim.progress, partial(self._gone.listing, item)) if key else None
+        listing = partial(self._gone.listing, item)
+        progress = OpenItem(run, key, block, claim.progress, listing, once=self._loop.once) if key else None
         if self._may_have_effects and not trusted and not run.timeline.replaying:
             run.replay.items.began(self._execution, item, is_half_done=item.is_gone or claim.progress is not None)
         if progress:
@@ -197,16 +203,16 @@ class Looping:
         assert self._carried
         try:
             with self._outer.as_seen_by(item), self._carried.during(item):
-                return self._pass(block, lambda: self._settle(item, block, progress))
+                before = self._collected.standing() if progress and self._loop.once else None
+                return self._pass(block, lambda: self._settle(item, block, progress, before))
         finally:
             here.value = None
             if progress:
                 run.replay.progress.pop()
 
-    def _settle(self, item: JournalItem, block: Block, progress: OpenItem | None) -> None:
+    def _settle(self, item: JournalItem, block: Block, progress: OpenItem | None, before: Standing | None) -> None:
         run = self._run
-        if progress and block.status == "done" and not run.setting.preview and progress.is_passed_over():
-            self._confirm_passing_over(item)
+        is_remembered = bool(progress and block.status == "done" and self._is_remembered(item, progress, before))
         run.sessions.item_ended(block)
         if block.status == "done":
             run.tally.done += 1
@@ -224,12 +230,24 @@ class Looping:
             content = self._recognising.content_of(item.value) if progress and is_done else None
             with run.host.journal.together():
                 run.replay.items.ended(self._execution, item, done=is_done, saw=saw, states=states)
-                if progress and is_done and not (self._loop.once or progress.has_effects()):
-                    run.host.memory.release(progress.key, None)
-                elif progress and is_done:
+                if progress and is_done and is_remembered:
                     run.host.memory.finish(progress.key, content)
+                elif progress and is_done:
+                    run.host.memory.release(progress.key, None)
                 elif progress and not waits:
                     progress.release()
+
+    def _is_remembered(self, item: JournalItem, progress: OpenItem, before: Standing | None) -> bool:
+        """Of an item that has not failed. `before` is given with `once`."""
+        run = self._run
+        if progress.has_effects():
+            return True
+        if run.setting.preview or run.replay.items.has_ended(self._execution, item):
+            return self._loop.once
+        if progress.is_passed_over():
+            self._confirm_passing_over(item)
+            return self._loop.once
+        return before is not None and self._collected.is_dealt_with(item, before, has_jumped=self._has_jumped)
 
     def _confirm_passing_over(self, item: JournalItem) -> None:
         """A test at its start may have met a mark that the item itself has left."""
@@ -238,8 +256,7 @@ class Looping:
             f"An earlier run failed in the middle of {item.label}, and this run has passed over its steps. "
             "Do the rest of it by hand. Going on counts it as done."
         )
-        if not replay.items.has_ended(loop, item):
-            replay.ask("stale", replay.entry(loop, part, "reads").address, message, loop)
+        replay.ask("stale", replay.entry(loop, part, "reads").address, message, loop)
 
     def _block(self, kind: str, key: str, here: Iteration, value: Value, index: int | None = None) -> Block:
         loop = self._loop
@@ -262,12 +279,14 @@ class Looping:
 
     def _pass(self, block: Block, settle: Callable[[], None] | None = None) -> bool:
         """Whether the loop goes on."""
-        run, goes_on = self._run, True
+        run, goes_on, self._has_jumped = self._run, True, False
+        if run.origins:
+            run.origins.pass_began(block)
         try:
             with self._tags.active():
                 run.steps.block(block, self._step.body)
         except LoopJump as jump:
-            goes_on = not jump.leaves_loop
+            goes_on, self._has_jumped = not jump.leaves_loop, True
         except StepFailed as failed:
             if failed.owner or block.kind != "item" or self._step.on_error != "nextItem":
                 raise
@@ -279,6 +298,8 @@ class Looping:
             run.error = failed.error
             run.tally.unmended += 1
         finally:
+            if run.origins:
+                run.origins.pass_ended(block)
             run.approvals.pass_ended(block)
             run.globals.pass_ended(block)
             run.numbering.pass_ended(block)

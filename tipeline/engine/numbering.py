@@ -29,6 +29,8 @@ class _Draw:
     is_locked: bool = False
     version: object = None
     """Of a file that this attempt has read."""
+    digest: str | None = None
+    """Of a file that an earlier attempt has read, as it was then."""
     has_sent: bool = False
     is_entered: bool = False
     """It was read before a loop, whose present item has written its number back."""
@@ -82,6 +84,19 @@ class Numbering:
                     fix="Resume or retry that run, or finish its item by hand. Then retry this one.",
                 )
 
+    def confirm_resuming(self, execution: Execution) -> None:
+        """Before a step uses a number from before the run stopped. Meanwhile the run has held no lock."""
+        for source, draw in self._open_draws(execution):
+            if isinstance(source, Path) and not draw.entered_in and draw.digest:
+                if draw.digest != self._run.volume.digest(source):
+                    message = (
+                        f"{source.name} has been changed since this run took its next number from it, so someone else "
+                        "may have taken the same number. Look at the file before you go on."
+                    )
+                    question = Question("number taken", message, [Choice("go", "The number is still free: use it")])
+                    answer_to(self._run, execution, question, has_read_files=False)
+                draw.digest = None
+
     def confirm(self, execution: Execution) -> None:
         """Before a send. An undo puts a register back, but the numbers that were sent remain."""
         for source, _ in self._open_draws(execution):
@@ -105,6 +120,10 @@ class Numbering:
     def note(self, execution: Execution, entry: JournalEntry, outcome: Row) -> None:
         if not self._draws:
             return
+        is_own_read = entry.kind == "reads" and "earlier" not in outcome and not self._run.host.journal.inherited
+        for name, digest in outcome.get("inputs", {}).items() if is_own_read else ():
+            if (read := self._draws.get(Path(name))) and read.version is None:
+                read.digest = digest
         if entry.kind == "external" and entry.state == "failed":
             for noted in self._noted:
                 self._run.host.journal.forget(noted)

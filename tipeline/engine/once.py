@@ -12,9 +12,10 @@ from tipeline.engine.asking import answer_to
 from tipeline.engine.frames import Execution
 from tipeline.engine.items import JournalItem, item_key
 from tipeline.engine.remembered import Fields, Identity, ItemMarks, Remembered
-from tipeline.sdk import Choice, DataError, Question, StepError, Value, display, flow, is_empty
+from tipeline.sdk import Choice, DataError, Question, Row, StepError, Value, display, flow, is_empty
 from tipeline.sdk.same_text import text_key
 from tipeline.workflow.data_flow import fields_used
+from tipeline.workflow.item_inputs import inputs_acted_on
 from tipeline.workflow.serialization import pack, unpack
 
 if TYPE_CHECKING:
@@ -64,6 +65,7 @@ class Recognising:
         spelling = _SEPARATORS.sub("", _LEADING_ZEROS.sub("", text_key(known_by).replace(" ", "")))
         workflow = self._short(self._run.setting.workflows[0].name)
         marks = ItemMarks(workflow, self._short(naming), self._short(f"{outer_labels}/{spelling}"), content)
+        marks.inputs = self._inputs() or None
         return Identity(key or self._digest(pack([name, loop, used, content])), name, loop, fields, marks)
 
     def identity(self, item: JournalItem, outer_labels: str) -> Identity:
@@ -74,7 +76,10 @@ class Recognising:
         done = [found for found in remembered if found.finished and self._is_of_this_loop(found)]
         remembered = [found for found in remembered if self._loop.once or not found.finished]
         if known := [found for found in remembered if self._is_of_this_loop(found)]:
-            same = self._same(item, identity, sorted(known, key=self._is_of_another_list))
+            known.sort(key=lambda found: (bool(self._other_inputs(found)), self._is_of_another_list(found)))
+            same = self._same(item, identity, known)
+            if same and same.finished and self._is_for_another_time(item, same):
+                same = None
             same = same if same and (same.finished or self._is_half_done(item, identity, same)) else None
         else:
             same = self._under_another_name(item, identity, outer_labels)
@@ -100,6 +105,30 @@ class Recognising:
                 if str(path.parent.resolve()) in listed and volume.kind(path := path.resolve()) == "file":
                     return self._short(str(volume.digest(path)))
         return None
+
+    def _inputs(self) -> Fields:
+        scope: Row = self._run.scope or {}
+        return {self._short(name): self._short(text_key(display(scope.get(name)))) for name in self._input_names}
+
+    @cached_property
+    def _input_names(self) -> list[str]:
+        run = self._run
+        names = inputs_acted_on(self._step, run.setting.workflows, run.setting.inputs) if self._loop.once else []
+        return [name for name in names if not run.host.secrets.hides(name)]
+
+    def _other_inputs(self, found: Remembered) -> list[str]:
+        then, now = (found.identity.marks and found.identity.marks.inputs) or {}, self._inputs()
+        return [name for name in self._input_names if then.get(key := self._short(name), now[key]) != now[key]]
+
+    def _is_for_another_time(self, item: JournalItem, done: Remembered) -> bool:
+        """Another month makes it new work. A corrected rate does not, and only the user can tell which this is."""
+        if not (names := self._other_inputs(done)):
+            return False
+        other = ", ".join(f"“{name}”" for name in names)
+        message = f"{item.label} was {_fate(done)}, with another value of {other}. Is it to be done again?"
+        choices = [Choice("skip", "It is done: skip it"), Choice("do", "Do it again, with the new value")]
+        question = Question(f"other inputs {other}", message, choices, item.as_rows())
+        return answer_to(self._run, self._execution, question, has_read_files=False) == "do"
 
     def _is_of_this_loop(self, found: Remembered) -> bool:
         """Another loop of the workflow does other work. One that is gone may be this one, renamed."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
+from tipeline.engine.collected import leads_to_effect
 from tipeline.engine.files.changes import changes_in
 from tipeline.engine.frames import Block, Execution
 from tipeline.engine.host import EntryState, JournalEntry
@@ -22,12 +23,16 @@ _EFFECTS = ("external", "files", "global", "edit")
 
 class OpenItem:
     def __init__(
-        self, run: "Run", key: bytes, block: Block, stored: ItemProgress | None, listing: Callable[[], Listing]
-    ) -> None:
+        self, run: "Run", key: bytes, block: Block, stored: ItemProgress | None, listing: Callable[[], Listing],
+        *, once: bool,
+    ) -> None:  # fmt: skip
         self._run = run
         self._id = run.setting.facts["id"]
         self._start = len(block.place)
         self._listing = listing
+        self._once = once
+        self._counted_before = stored.counted if stored else {}
+        self._counted = dict(self._counted_before)
         self.key = key
         self.tick = block.tick
         self.is_done = False
@@ -103,6 +108,13 @@ class OpenItem:
             if entry.tick < tick or entry.kind not in ("files", "edit") or is_earlier or entry.address in staying
         }
 
+    def count(self, execution: Execution) -> bool:
+        """The step is about to add the item to a total. Returns whether a run that came to its end has done that."""
+        place = self.place(execution)
+        if self._once or self.has_effects() or leads_to_effect(execution):
+            self._counted.setdefault(place, self._id)
+        return place in self._counted_before
+
     def has_effects(self) -> bool:
         return any(entry.kind in _EFFECTS for entry, _, _ in self._noted.values())
 
@@ -159,7 +171,7 @@ class OpenItem:
                 steps[place] = DoneStep(
                     place, entry.address, entry.kind, state, entry.fingerprint, pack(outcome), self._id
                 )
-        return ItemProgress(self.first_run, list(steps.values()), self._listing()) if steps else None
+        return ItemProgress(self.first_run, list(steps.values()), self._listing(), self._counted) if steps else None
 
     def _is_renamed(self, step: DoneStep, action: str) -> bool:
         outcome = unpack(step.outcome)

@@ -20,6 +20,8 @@ class ItemMarks(msgspec.Struct):
     """Of its name, less letter case, separators and leading zeros."""
     content: str | None = None
     """Of the file that the item is."""
+    inputs: Fields | None = None
+    """Of the workflow's inputs that go into what the loop sends or writes, such as a month."""
 
 
 class Identity(msgspec.Struct):
@@ -78,6 +80,8 @@ class ItemProgress(msgspec.Struct):
     steps: list[DoneStep] = []
     listing: Listing | None = None
     """None once the user has said that the item is to stay as it is."""
+    counted: dict[str, str] = {}
+    """The places of the steps that have added it to a total or a list, each with the run that did."""
 
 
 class HalfDone(msgspec.Struct):

@@ -29,6 +29,7 @@ from tipeline.engine.half_done import HalfDoneItems
 from tipeline.engine.host import Host, Watcher
 from tipeline.engine.lookalikes import Lookalikes
 from tipeline.engine.numbering import Numbering
+from tipeline.engine.origins import Origins
 from tipeline.engine.overwriting import Overwriting
 from tipeline.engine.replay import Replay
 from tipeline.engine.scope import Scope
@@ -120,6 +121,7 @@ class Run:
         self._status = "running"
         self._closing = ExitStack()
         self.corrections = Corrections(self)
+        self.origins: Origins | None = None
         self.timeline = Timeline(host, setting.live_from, self.corrections.apply)
         locks = WriteLocks(setting.locks, self.timeline.check)
         self.volume: Volume = WatchedOverlay(scratch) if setting.preview else Disk(locks)
@@ -136,6 +138,8 @@ class Run:
         self.lookalikes = Lookalikes(self)
         self.claimed_at: dict[bytes, str] = {}
         """For the items of loops that mark them: where the run first met each."""
+        self.adding_steps: set[Step] = set()
+        """Those that add to a total, in loops that remember their items."""
         self.half_done = HalfDoneItems(self)
         self.numbering = Numbering(self)
         self.sources = Sources(self)
@@ -178,8 +182,10 @@ class Run:
 
     def _attempt(self) -> AttemptResult:
         self.approvals.begin()
+        if self.watcher or self.timeline.has_corrections:
+            self.origins = Origins(self)
         try:
-            self.scope = new_scope(self, self.setting.workflows[0], 0, self.setting.inputs)
+            self.scope = new_scope(self, self.setting.workflows[0], None, self.setting.inputs)
         except StepError as error:
             self.host.journal.stops_at(0)
             return AttemptResult("failed", fault=self.host.diagnose(error))

@@ -14,12 +14,15 @@ if TYPE_CHECKING:
     from tipeline.engine.run import Run
 
 
-def new_scope(run: "Run", workflow: Workflow, depth: int, inputs: Row) -> Scope:
+def new_scope(run: "Run", workflow: Workflow, call: Execution | None, inputs: Row) -> Scope:
     if workflow.details.platform not in (None, PLATFORM):
         raise StepError(f"“{workflow.name}” runs only on {workflow.details.platform}, and this is {PLATFORM}.")
+    depth = call.block.scope.depth + 1 if call else 0
     scope = Scope(workflow, depth, run.host.secrets, run.outside.built_in)
     with run.guard.entering(scope, inputs):
         run.outside.give_first_values(scope, inputs)
+    if run.origins:
+        run.origins.entered(scope, call, inputs)
     return scope
 
 

@@ -21,12 +21,15 @@ from tipeline.engine.control_flow import (
 from tipeline.engine.failures import blame
 from tipeline.engine.frames import Block, CallSite, Execution
 from tipeline.engine.loops import Looping
+from tipeline.engine.origins import Origins
 from tipeline.engine.preview import leave_out
 from tipeline.engine.scope import Scope
 from tipeline.engine.step_rollback import Checkpoint
-from tipeline.sdk import Row, Value, flow
+from tipeline.sdk import DataError, Row, Value, flow
 from tipeline.sdk.likeness import are_alike
+from tipeline.workflow.data_flow import names_read
 from tipeline.workflow.model import FOLLOWS, GLOBAL, OPENS_CHAIN, Step
+from tipeline.workflow.templates import UnknownName
 
 if TYPE_CHECKING:
     from tipeline.engine.run import Run
@@ -37,6 +40,8 @@ class Steps:
         self._run = run
         self._timeline = run.timeline
         self._records = run.host.records
+        self._without_result: dict[str, Execution] = {}
+        """By their variables: the steps that were skipped at the user's word."""
         self._instructions: dict[type, Callable[[Execution, Any], Value]] = {
             flow.Assign: self._assign,
             flow.Branch: self._branch,
@@ -99,6 +104,8 @@ class Steps:
         finally:
             if execution.status != "paused":
                 self._records.ended(execution, result, self._timeline.advance())
+                if run.origins:
+                    run.origins.ended(execution)
                 if run.globals.holds:
                     run.globals.step_ended(execution)
         if run.watcher:
@@ -130,8 +137,30 @@ class Steps:
     def assign(self, execution: Execution, name: str, value: Value) -> None:
         if name.startswith(GLOBAL):
             self._run.outside.write_global(execution, name.removeprefix(GLOBAL), value)
+            if self._run.origins:
+                self._run.origins.acted(execution)
         else:
             execution.block.scope.assign(name, value)
+
+    def note_no_result(self, execution: Execution, name: str) -> None:
+        """No later step is to take an older value of the variable for this step's result."""
+        self._without_result[name] = execution
+        if name not in execution.block.scope.workflow.variables:
+            execution.block.scope.pop(name, None)
+
+    def _explained(self, execution: Execution, error: Exception) -> Exception:
+        for name in names_read(execution.site.step) & self._without_result.keys():
+            skipped, block = self._without_result[name], execution.block
+            is_of_item = skipped.block.scope is block.scope and block.labels.startswith(skipped.block.labels)
+            if isinstance(error, UnknownName) and is_of_item and not block.scope.get(name):
+                return DataError(
+                    f"This step needs “{name}”, the result of “{skipped.site.step.name}”. "
+                    "That step was skipped, so there is no result.",
+                    cause=skipped.skipped or "",
+                    fix=f"Look the result up where it was sent. Then resume the run with it (--var {name}=…), or do "
+                    "the rest by hand. If the step can do without it, add “| default: …” there and retry the run.",
+                )
+        return error
 
     def _tries(self, execution: Execution) -> Value:
         """Retry of a step with steps inside. Other steps are retried where their effect is journaled."""
@@ -154,15 +183,17 @@ class Steps:
                 checkpoint.rewind()
             if self._timeline.eventful:
                 self._timeline.check()
-            if run.approvals.unconfirmed:
-                run.approvals.renew(execution)
+            if run.origins:
+                self._follow(execution, run.origins)
             execution.skipped = _reason_to_skip(step, block)
+            if step in run.adding_steps and not execution.skipped:
+                execution.skipped = self._reason_not_to_add(execution)
             if execution.skipped:
                 return None
             if run.watcher:
                 run.watcher.before(execution)
-                if run.approvals.unconfirmed:  # While the run stood halted.
-                    run.approvals.renew(execution)
+                if run.origins:  # It may have been corrected while it stood halted.
+                    self._follow(execution, run.origins)
             if not execution.site.plain:
                 result = run.effects.perform(execution)
             elif step.timeout:
@@ -182,8 +213,24 @@ class Steps:
         except ActionFailed as faulted:
             raise blame(run, execution, faulted.fault) from None
         except Exception as error:  # noqa: BLE001  Whatever an action raises is a failure of its step.
-            raise blame(run, execution, run.host.diagnose(error)) from None
+            raise blame(run, execution, run.host.diagnose(self._explained(execution, error))) from None
         return result
+
+    def _reason_not_to_add(self, execution: Execution) -> str | None:
+        """A half-done item is in the total of one run, not also in that of the run that finishes it."""
+        replay = self._run.replay
+        entry = replay.entry(execution, "counted", "reads")
+        is_counted = entry.address in replay.journal.own
+        is_counted |= execution.block.trusted and entry.address in replay.journal.inherited
+        if any([item.count(execution) for item in replay.progress]) or is_counted:  # noqa: C419  Each takes note.
+            replay.write(entry, {})
+            return "The run that began this item has counted it."
+        return None
+
+    def _follow(self, execution: Execution, origins: Origins) -> None:
+        if self._run.corrections.unsettled:
+            self._run.corrections.settle(execution)
+        origins.began(execution)
 
     def _carry_out(self, execution: Execution) -> Value:
         result = self.instruction(execution)

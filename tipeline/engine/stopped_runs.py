@@ -1,5 +1,6 @@
 """A run that stops after some items has what they collected, such as rows for a workbook, only in its journal."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from tipeline.engine.asking import answer_to
@@ -25,11 +26,11 @@ def confirm_skipping(run: "Run", loop: Execution, stopped: StoppedRun) -> None:
         answer_to(run, loop, question, has_read_files=False)
 
 
-def user_of_results(run: "Run", loop: Execution, *, with_finally: bool) -> Step | None:
-    """The first step after the loop that writes or sends what its items have collected."""
+def user_of_results(run: "Run", loop: Execution, *, with_finally: bool, names: Iterable[str] = ()) -> Step | None:
+    """The first step after the loop that writes or sends what its items have collected, in these or any variables."""
     places, workflows = list(loop.lineage()), run.setting.workflows
     later = [step for place in places for step in place.block.steps[place.position + 1 :]]
     later += workflows[0].sections["finally"] if with_finally else []
     outputs = (names_set(place.site.step) for place in places if place.site.step.action_name == "subtask.exec")
-    collected = influenced_by(collected_by(loop.site.step).union(*outputs), workflows)
+    collected = influenced_by(set(names or collected_by(loop.site.step)).union(*outputs), workflows)
     return next((step for step in descend(later) if may_have_effect(step) and names_read(step) & collected), None)

@@ -40,6 +40,7 @@ class Timeline:
         found = [(entry.tick, journal.data(entry)) for entry in journal.own.values() if entry.kind == "event"]
         self._events = sorted(found, key=lambda event: event[0])
         self._resumed_at = {tick for tick, event in found if "correct" in event}
+        self.has_corrections = any(event.get("correct") for _, event in found)
         self._canceled_at = {tick for tick, event in found if "cancel" in event}
 
     def advance(self) -> int:

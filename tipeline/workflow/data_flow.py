@@ -31,6 +31,18 @@ def names_read(step: Step) -> set[str]:
     }
 
 
+def names_needed(steps: Sequence[Step], given: Collection[str] = ()) -> set[str]:
+    """The variables that the steps may read before they have set them, but for those that are `given`."""
+    needed, known = set[str](), set(given)
+    for step in (step for step in steps if not step.disabled):
+        own = names_set(step) if step.action_name in LOOPS else set()
+        needed |= names_read(step) - known - own
+        needed |= names_needed(step.body, known | own) | names_needed(step.fallback, known)
+        if not (step.when or step.fallback or own) and step.on_error != "continue":
+            known |= names_set(step) | {"_previous"}
+    return needed
+
+
 def with_conditions(steps: Sequence[Step], around: frozenset[str] = frozenset()) -> Iterator[tuple[Step, set[str]]]:
     """Each step, parents first, with the variables that decide whether it runs."""
     chain: set[str] = set()
@@ -44,8 +56,11 @@ def with_conditions(steps: Sequence[Step], around: frozenset[str] = frozenset())
             yield from with_conditions(step.fallback, around | chain)
 
 
-def influenced_by(names: Iterable[str], workflows: Collection[Workflow]) -> set[str]:
-    """These variables, and all that are set from them. Variables of one name count as one, in any workflow."""
+def influenced_by(names: Iterable[str], workflows: Collection[Workflow], but: Collection[str] = ()) -> set[str]:
+    """These variables, and all that are set from them. Variables of one name count as one, in any workflow.
+
+    Nothing is followed into the variables of `but`.
+    """
     flows = [
         (sources | conditions, targets)
         for workflow in workflows
@@ -55,7 +70,7 @@ def influenced_by(names: Iterable[str], workflows: Collection[Workflow]) -> set[
     ]
     flows += outputs_taken(workflows)
     found = set(names)
-    while more := {name for sources, targets in flows if sources & found for name in targets} - found:
+    while more := {name for sources, targets in flows if sources & found for name in targets} - {*found, *but}:
         found |= more
     return found
 

@@ -105,10 +105,13 @@ def _unmistakable(record: RunRecord, user: str) -> ApprovalRecord:
         raise UserError(f"The run {record.run_id} is not waiting for an approval.")
     earlier = [row for row in _requests(record) if row.id != waiting.id and _may_answer(row, user)]
     if earlier and earlier[-1].decided_by != user:
-        raise UserError(
-            f"The run has moved on from “{earlier[-1].title}”, and now asks “{waiting.title}”. "
-            f"To answer that, add --request {_key(waiting)[: ApprovalRow.KEY_SHOWN]}."
-        )
+        if earlier[-1].approved is None:
+            news = f"The run's variables have been corrected, so it now asks “{waiting.title}” in a new request."
+        elif earlier[-1].title == waiting.title:
+            news = f"“{waiting.title}” has been answered once, and the run now asks it in a new request."
+        else:
+            news = f"The run has moved on from “{earlier[-1].title}”, and now asks “{waiting.title}”."
+        raise UserError(f"{news} To answer that, add --request {_key(waiting)[: ApprovalRow.KEY_SHOWN]}.")
     return waiting
 
 

@@ -17,10 +17,12 @@ RESTORED = "restored"
 """The key of the one that it asks when the home may not know all that was done before."""
 
 
-class ItemCounts(Schema):
+class ItemCounts(Schema, omit_defaults=True):
     total: int
     done: int
     failed: int
+    skipped: int = 0
+    """Such as those that an earlier run has done. They are counted only if the run had no others."""
 
 
 class RunChoice(Schema):

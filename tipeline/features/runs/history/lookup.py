@@ -9,7 +9,7 @@ from peewee import JOIN, fn
 
 from tipeline.db.database import Store
 from tipeline.db.models.journal import ChangeRecord
-from tipeline.db.models.runs import FailureRecord, RunRecord
+from tipeline.db.models.runs import ROW_SPAN, BlockRecord, FailureRecord, RunRecord
 from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.features.run_status import ACTIVE
 from tipeline.features.runs.history.changes import UNCOUNTED, change_row, shown_as, standing_file_changes, unseal
@@ -152,7 +152,7 @@ def _summary(row: Any) -> RunSummary:
         started_at=row.started_at,
         finished_at=row.finished_at,
         duration_seconds=row.duration_seconds,
-        items=None if row.items_total is None else ItemCounts(row.items_total, row.items_done, row.items_failed),
+        items=None if row.items_total is None else _item_counts(row),
         step_count=row.step_count,
         failure_count=row.failure_count,
         warning_count=row.warned,
@@ -163,6 +163,12 @@ def _summary(row: Any) -> RunSummary:
         retried=bool(row.retried),
         dismissed=row.dismissed_at is not None,
     )
+
+
+def _item_counts(row: Any) -> ItemCounts:
+    of_run = BlockRecord.id.between(row.id * ROW_SPAN, (row.id + 1) * ROW_SPAN - 1)
+    skipped = 0 if row.items_total else BlockRecord.select().where(of_run & (BlockRecord.status == "skipped")).count()
+    return ItemCounts(row.items_total, row.items_done, row.items_failed, skipped)
 
 
 def _change_counts(record: RunRecord) -> dict[str, int]:

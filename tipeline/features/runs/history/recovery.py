@@ -117,14 +117,14 @@ def record_interrupt(store: Store, run_pk: int, event: Row) -> None:
 def add_corrections(store: Store, record: RunRecord, variables: Row, by: str = "") -> None:
     """Mark the point of resuming, with the variables that apply from there.
 
-    A step that was cut off, has asked about its data or waits for an approval starts anew with them. One that has a
-    result, or another question open, keeps its values.
+    A step that was cut off, or that waits for an answer before it acts, starts anew with them. One that has a result
+    keeps its values.
     """
     tick, flushed = ticks_of(record.id)
     if tick is None:
         settled = (JournalRecord.tick == flushed) & (JournalRecord.kind != "event")
-        settled &= (JournalRecord.state != "started") | (JournalRecord.kind == "external")
-        waits = record.status == "paused" and record.question["kind"] not in ("data", "approval")
+        settled &= JournalRecord.state != "started"
+        waits = record.status == "paused" and record.question["kind"] in ("labels", "stale")
         tick = flushed + (waits or _own(record.id).where(settled).exists())
     _add_event(store, record.id, tick, {"correct": variables})
     if variables:

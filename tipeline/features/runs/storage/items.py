@@ -188,7 +188,15 @@ class ItemStorage:
         for step in progress.steps:
             if step.kind != "files" or (not self._was_cleared_away(step, progress) and self._keep_file_changes(step)):
                 steps.append(msgspec.structs.replace(step, handed_on=step.handed_on or step.run not in self._chain))
-        return msgspec.structs.replace(progress, steps=steps)
+        counted = {place: run for place, run in progress.counted.items() if self._has_reported(run)}
+        return msgspec.structs.replace(progress, steps=steps, counted=counted)
+
+    def _has_reported(self, identifier: str) -> bool:
+        """Whether that run came to the steps after its loops. A retry makes the totals of its own chain anew."""
+        if identifier in self._chain:
+            return False
+        run = standing_retry(identifier) or RunRecord.get_or_none(RunRecord.identifier == identifier)
+        return run is None or (run.status == "completed" and run.undone_at is None)
 
     def _was_cleared_away(self, step: DoneStep, progress: ItemProgress) -> bool:
         """Whether it only made files that its run removed after the item, as Finally does. It is done again."""

@@ -54,7 +54,7 @@ def test_a_value_is_calculated_as_in_a_spreadsheet(select, expression, expected)
         ("SUM(DISTINCT Paid)", 1), ("TOTAL(Amount) FILTER (WHERE Id = 'x')", 0), ("SUM(Hours)", "54:45"),
         ("AVG(Hours)", "18:15"), ("MAX(Hours)", "37:00"), ("MIN(Code)", "007"), ("MAX(Due)", datetime(2026, 4, 1)),
         ("MAX(NULLIF(Net, 'n/a')) + 0", 1200), ("SUM(Net) FILTER (WHERE Net <> 'n/a')", 1309.5), ("COUNT(Net)", 4),
-        ("SUM(COALESCE(Amount, 0) + Qty)", 14.3), ("SUM(Amount * Qty)", 14.4),
+        ("SUM(COALESCE(Amount, 0) + Qty)", 14.3), ("SUM(COALESCE(Amount, 0) * Qty)", 14.4),
     ],
 )  # fmt: skip
 def test_a_total_is_exact(select, expression, expected):

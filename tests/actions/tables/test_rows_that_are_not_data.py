@@ -92,7 +92,7 @@ SURE = {
     "|!2026-11-01,Kontostand,100",
     "a foot of two columns": "Item,Amount|a,300|b,200|!Subtotal,500|!VAT 20%,100|!Total,600|!Paid,100",
     "a footer": "Name,Item,Amount|Ann,a,5|Bob,b,7|!Printed 14/03/2026,User: ann,Page 1 of 1",
-    "to the cent": "Vare,Pris|a,2551.4|b,1028.61|c,805.27|d,480.37|!Til sammen,4865.65",
+    "to the cent": "Vare,Antall,Pris|a,2,2551.4|b,5,1028.61|c,1,805.27|d,4,480.37|!Til sammen,12,4865.65",
     "tax under each group": "Date,Item,Amount|2026-03-01,a,10|2026-03-02,b,20|!,Subtotal,30|!,VAT 20%,6|2026-03-03,c,5"
     "|2026-03-04,d,15|!,Subtotal,20|!,VAT 20%,4|!,Total net sales,50",
     "gross and net": "Date,Item,Amount|2026-03-01,a,10|2026-03-02,b,-4|2026-03-03,c,20|!,Gross sales,30"

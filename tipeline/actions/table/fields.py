@@ -28,8 +28,11 @@ Answers: TypeAlias = Annotated[dict[str, str] | None, Field(advanced=True)]
 answers_help = with_help(
     answers="What you have answered to the questions about such files, so that none is asked again."
 )
+key_answers_help = with_help(
+    answers="What you have answered to the questions about keys and empty cells, so that none is asked again."
+)
 file_help = with_help(
-    sheet="The sheet of a workbook. When empty, the first visible one.",
+    sheet="The sheet of a workbook. When empty, the step finds the sheet with the table, and asks if in doubt.",
     delimiter="What separates the fields of a CSV file, such as ; or tab. When empty, it is recognised from the file.",
     encoding="The encoding of a text file, such as utf-8 or windows-1252. When empty, it is recognised from the file.",
 )

@@ -3,11 +3,33 @@
 from collections.abc import Hashable, Sequence
 from datetime import date
 from types import NoneType
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
-from tipeline.actions.table.fields import ColumnPairs, MatchCase, case_help, paired_columns, rows_help
+from tipeline.actions.table.fields import (
+    Answers,
+    ColumnPairs,
+    MatchCase,
+    case_help,
+    key_answers_help,
+    paired_columns,
+    rows_help,
+)
 from tipeline.actions.table.leading_zeros import Key, LeadingZeros, with_zeros_settled, zeros_help
-from tipeline.sdk import Choice, Column, Context, DataError, Effect, Field, Question, Row, Table, action, describe
+from tipeline.actions.table.similar_keys import SimilarKeys, similar_pairs
+from tipeline.sdk import (
+    Choice,
+    Column,
+    Context,
+    DataError,
+    Effect,
+    Field,
+    Question,
+    Row,
+    Table,
+    action,
+    describe,
+    display,
+)
 from tipeline.sdk.series import is_date, moments, place_in
 from tipeline.tables.common.gc_pause import without_collector
 from tipeline.tables.common.limits import MAX_CELLS
@@ -21,6 +43,7 @@ _CHOICES = {"first": "Take the first match", "last": "Take the last match", "all
 @rows_help
 @case_help
 @zeros_help
+@key_answers_help
 @without_collector()
 def join(
     run: Context,
@@ -32,6 +55,7 @@ def join(
     if_several: Annotated[Literal["ask", "first", "last", "all", "fail"], Field(advanced=True)] = "ask",
     match_case: MatchCase = False,
     leading_zeros: LeadingZeros = "ask",
+    answers: Answers = None,
 ) -> list[Row]:
     """Adds to each row the columns of its match in another table, as VLOOKUP does.
 
@@ -53,6 +77,10 @@ def join(
     wanted, offered = paired_keys(rows, own_keys, lookup, their_keys, match_case)
     if leading_zeros != "count":
         wanted = with_zeros_settled(run, rows, wanted, offered, ask=leading_zeros == "ask")
+    if if_missing != "fail" and not (similar := SimilarKeys(run, answers)).is_off:
+        wanted = _with_similar_keys(
+            similar, _KeyedRows(rows, own_keys, wanted), _KeyedRows(lookup, their_keys, offered)
+        )
     index: dict[Hashable, list[Row]] = {}
     for key, addition in zip(offered, additions, strict=True):
         index.setdefault(key, []).append(addition)
@@ -78,6 +106,35 @@ def join(
     chosen = {"all": slice(None), "last": slice(-1, None)}.get(take, slice(1))
     unmatched = [dict.fromkeys(names)] if if_missing == "keep" else []
     return [row | added for row, matches in zip(rows, found, strict=True) for added in matches[chosen] or unmatched]
+
+
+class _KeyedRows(NamedTuple):
+    rows: list[Row]
+    columns: list[str]
+    keys: list[Key]
+
+    def places(self) -> dict[str, int]:
+        """Each key as one text, with a row that has it."""
+        return {" / ".join(map(str, key)): at for key, at in {key: at for at, key in enumerate(self.keys)}.items()}
+
+    def shown(self, at: int) -> str:
+        return " / ".join(display(self.rows[at].get(name)) for name in self.columns)
+
+
+def _with_similar_keys(similar: SimilarKeys, own: _KeyedRows, other: _KeyedRows) -> list[Key]:
+    """A key without a match becomes the one that it resembles, if the user says that they are the same."""
+    missing = set(own.keys).difference(other.keys)
+    if not any(char.isalpha() for key in missing for char in "".join(map(str, key))):
+        return own.keys
+    wanted, offered = own.places(), other.places()
+    meant: dict[Key, Key] = {}
+    for lone, twin in similar_pairs(wanted, offered):
+        at, there = wanted[lone], offered[twin]
+        if own.keys[at] in meant or "" in own.keys[at] or "" in other.keys[there]:
+            continue
+        if similar.are_same(own.shown(at), other.shown(there), f"row {at + 1}", "the other table"):
+            meant[own.keys[at]] = other.keys[there]
+    return [meant.get(key, key) for key in own.keys]
 
 
 def paired_keys(

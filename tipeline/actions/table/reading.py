@@ -124,7 +124,7 @@ def read_folder(
     Args:
         folder: Where the files are.
         pattern: A name in which * stands for anything. Separate several: Sales*.xlsx; Sales*.csv
-        sheet: The sheet of each workbook. When empty, the first visible one.
+        sheet: The sheet of each workbook. When empty, the step finds the sheet with the table, and asks if in doubt.
         subfolders: Read the folders inside it too.
         file_column: The column that is added to tell where a row came from. When empty, there is none.
     """

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
 from tipeline.sdk import Row, Value, display
-from tipeline.tables.columns.credit_notes import by_credit_notes
+from tipeline.tables.columns.credit_notes import by_credit_notes, is_refund
 from tipeline.tables.columns.directions import SAMPLE_ROWS, Columns, Directions, by_balance, by_total, is_number
 from tipeline.tables.common.grid import listed
 from tipeline.tables.common.options import Credit
@@ -72,6 +72,7 @@ def with_side_columns(
     """
     signed, every = dict(columns), {**columns, **unlisted}
     seen = set()
+    settled: dict[str, list[int]] = {}
     for found in chain(
         _by_words(columns, every),
         by_credit_notes(columns, every),
@@ -82,7 +83,10 @@ def with_side_columns(
         values = columns.get(found.amounts, [])
         if not values or found.amounts in seen or _have_signs(found, values):
             continue
-        if (signs := _signs(found, values, body, credit, ask)) is not None:
+        is_settled = found.follows and found.teller in settled and not ask.knows(_topic(found.amounts))
+        signs = settled[found.teller] if is_settled else _signs(found, values, body, credit, ask)
+        if signs is not None:
+            settled.setdefault(found.teller, signs)
             seen.add(found.amounts)
             signed[found.amounts] = [
                 -v if is_number(v) and sign < 0 else v for v, sign in zip(values, signs, strict=True)
@@ -128,7 +132,7 @@ def _signs(
     stored = ask.knows(_topic(amounts))
     if len(firsts) < 2 and not unknown and not ((given or stored) and any(firsts)):
         return None
-    if stored in _UNFIT.get(found.source, ()):
+    if stored in _UNFIT.get(found.source, ()) or _spares_refunds(found, stored):
         stored = _BY_WORD
     intro = f"The amounts under “{amounts}” in {ask.grid.name} have no signs"
     intro += f", and “{found.teller}” says which way each goes."
@@ -164,6 +168,16 @@ def _signs(
             answer = ask(_word_topic(word), f"{intro} Which sign goes with “{word}”?", choices, [row])
             signs[word] = -1 if answer == "negative" else 1
     return [signs.get(word, 1) for word in words]
+
+
+def _spares_refunds(found: Directions, answer: str | None) -> bool:
+    """Whether `credits` or `debits` would make the sales or the bills negative, and leave their refunds positive."""
+    if answer not in _ANSWERS or found.marks is None:
+        return False
+    sides = {mark: side for mark, side in zip(found.marks, found.sides, strict=True) if type(mark) is str}
+    turned = {plain(mark).strip() for mark, side in sides.items() if side == _ANSWERS[answer]}
+    spared = [mark for mark, side in sides.items() if side == -_ANSWERS[answer]]
+    return not turned.isdisjoint({*_SALES, *_BILLS}) and bool(spared) and all(map(is_refund, spared))
 
 
 def _words_of_rows(found: Directions) -> list[str]:

@@ -29,6 +29,8 @@ class Directions(NamedTuple):
     marks: list[Value] | None
     """Its cells, unless it is the balance."""
     source: Literal["words", "credit notes", "balance", "total"] = "words"
+    follows: bool = False
+    """These are quantities, which go the same way as the amounts of their rows."""
 
 
 def is_number(value: Value) -> bool:

@@ -12,13 +12,9 @@ from tipeline.tables.common.grid import Grid, is_blank, listed
 from tipeline.tables.common.profile import Cells, filled, is_typed, kind_of
 from tipeline.tables.common.questions import Asker
 from tipeline.tables.common.titles import is_total_of
-from tipeline.tables.common.words import is_adjustment, labels_among, plain, subject_of, words_of
+from tipeline.tables.common.words import DITTO_MARKS, is_adjustment, labels_among, plain, subject_of, words_of
 from tipeline.tables.layout.body import Layout
 
-_MARKS = frozenset((
-    '"', '""', "''", "’’", "〃", "″", "”", "“", "„", '-"-', '- " -', "-„-", "ditto", "Ditto", "DITTO", "ditto.", "dito",
-    "dto.", "do", "do.", "Do.", "-do-", "idem", "as above", "As above", "same as above", "Same as above",
-))  # fmt: skip
 _MAY_BE_WORDS = frozenset(("Do", "DO", "same", "Same", "SAME"))
 _BESIDE_THURSDAY = frozenset(("mo", "mo.", "di", "di.", "mi", "mi.", "fr.", "plan", "re"))
 """Among these, "do" is a word."""
@@ -35,12 +31,12 @@ _SAMPLE_ROWS = 200
 
 def without_dittos(column: TextColumn, left: TextColumn | None, ask: Asker) -> Cells | None:
     """None if the column has no such marks."""
-    marks = {text for text, tidy in column.spellings.items() if tidy in _MARKS or text in _MARKS}
+    marks = {text for text, tidy in column.spellings.items() if tidy in DITTO_MARKS or text in DITTO_MARKS}
     marks |= _MAY_BE_WORDS.intersection(column.spellings)
     if not marks:
         return None
     if not _BESIDE_THURSDAY.isdisjoint(map(str.casefold, column.texts)):
-        marks -= {"do", "do.", "Do.", "Do", "DO"}
+        marks -= {"do", "do.", "Do.", "DO.", "Do", "DO"}
     rows = [at for at, cell in enumerate(column.cells) if type(cell) is str and cell in marks]
     if not rows:
         return None

@@ -94,7 +94,7 @@ def mixed_units(
 ) -> tuple[str, list[Value]] | None:
     """As `mixed_currencies`, for what stands beside the numbers, such as km and mi, or per week and per month."""
     shown = set(column.grid.signs.get(column.place, {}).values())
-    units = {mark: period_of(mark) or (_unit(mark) if mark in shown else "") for mark in set(marks)}
+    units = {mark: period_of(mark) or (unit_key(mark) if mark in shown else "") for mark in set(marks)}
     names = {mark: f"per {unit}" if period_of(mark) else mark for mark, unit in units.items() if unit}
     choices = CURRENCY_CHOICES | {"split": "Put the unit in a column of its own"}
     if len(set(units.values()) - {""}) > 1:
@@ -116,7 +116,8 @@ def mixed_units(
     )
 
 
-def _unit(shown: str) -> str:
+def unit_key(shown: str) -> str:
+    """What the spellings of a unit share."""
     unit = (
         "" if number_parser.side_of(shown) else plain(number_parser.CURRENCY.sub("", shown)).strip().removesuffix("s")
     )

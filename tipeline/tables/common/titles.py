@@ -5,12 +5,17 @@ from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 from tipeline.sdk import Value
-from tipeline.tables.common.words import label_of, words_of
+from tipeline.tables.common.words import label_of, plain, words_of
 
 Level: TypeAlias = dict[int, Value]
 """By row, what the titles of one rank say of it."""
 
 _LONGEST_HEADER = 300
+WHOSE = "(supplier|vendor|purchase|sales|customer|bill|card)"
+REFUNDS = re.compile(
+    rf"(less )?({WHOSE} )?"
+    r"(credit ?(note|memo)s?|credits|refunds?|returns|(goods |items )?returned|retouren|gutschrift(en)?|avoirs?)"
+)
 PAGE_NUMBER = re.compile(r"(page|seite|página|pagina)\W+\d+(\W+\w*\W*\d+)?", re.IGNORECASE)
 FOOTER = re.compile(r"(printed|generated|exported|prepared|approved|checked|signed|gedruckt|erstellt|imprimé)\b", re.I)
 STAMP = re.compile(FOOTER.pattern + r"\s*(:|\d|(on|at|by|am|von|le|today)\b)", re.IGNORECASE)
@@ -29,6 +34,10 @@ _NOTE = re.compile(
     r"|is|was|were|will|to be|bezahlt|storniert|bitte|nicht|wird|wurde)\b",
     re.IGNORECASE,
 )
+
+
+def is_refund_title(text: str) -> bool:
+    return REFUNDS.fullmatch(" ".join(plain(text).split())) is not None
 
 
 def title_text(cells: Iterable[str]) -> str:

@@ -132,6 +132,12 @@ _SUBJECTS: dict[Subject, frozenset[str]] = {
     ),
     "count": _words("qty quantity menge quantité cantidad count anzahl units value wert"),
 }
+_DITTO_SIGNS = [*'"〃″”“„', *(sign + gap + sign for sign in "\"',’‘‚´`′" for gap in ("", " "))]
+_DITTO_WORDS = ["ditto", "ditto.", "dito", "dto.", "do.", "idem", "as above", "same as above"]
+DITTO_MARKS = frozenset(
+    [f"{dash}{sign}{dash[::-1]}" for sign in [*_DITTO_SIGNS, "do"] for dash in ("", "-", "- ", "--", "–", "– ", "—")]
+    + [spelled for word in [*_DITTO_WORDS, "-do-"] for spelled in (word, word.capitalize(), word.title(), word.upper())]
+)
 _PLACEHOLDER = re.compile(
     r"[-–—*=_]+|[?/.x]{1,3}|"
     r"n[./]? ?[adv]\.?|k\. ?a\.?|s/[ond]|tb[acd]|null|none|nil|nan|unknown|#[^\W\d][\w/]*[!?]?|#+",

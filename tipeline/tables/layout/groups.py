@@ -8,7 +8,7 @@ from typing import TypeAlias
 from tipeline.sdk import Value, display, number_parser
 from tipeline.tables.common.grid import Grid, is_blank
 from tipeline.tables.common.profile import Cells, cell_at, filled, is_typed, kind_of
-from tipeline.tables.common.titles import PAGE_NUMBER, Level, start_anew, title_text
+from tipeline.tables.common.titles import PAGE_NUMBER, Level, is_refund_title, start_anew, title_text
 from tipeline.tables.common.words import is_period, label_of, words_of
 from tipeline.tables.layout.outline import TitleOutline
 from tipeline.tables.layout.sections import is_beyond_section
@@ -54,7 +54,8 @@ def group_headings(grid: Grid, body: Sequence[int], odd: OddRows, gaps: set[int]
     for at, (place, *others) in sparse.items():
         is_apart = place not in profile.usual and place < min(profile.usual)
         is_page_number = PAGE_NUMBER.fullmatch(odd.found[at].label)
-        if not others and (is_apart or place in profile.typed or body[at] in across or is_page_number):
+        turns_signs = at < last and is_refund_title(odd.found[at].label)
+        if not others and (is_apart or turns_signs or place in profile.typed or body[at] in across or is_page_number):
             found.add(at)
     return found
 

@@ -14,6 +14,7 @@ from tipeline.tables.common.cell_values import native
 from tipeline.tables.common.grid import Grid, is_blank
 from tipeline.tables.common.names import folded
 from tipeline.tables.common.profile import Cells, cell_at, filled, is_typed, kind_of, kinds_of, typed_columns
+from tipeline.tables.common.scales import scale_of
 from tipeline.tables.common.words import label_of, subject_of
 from tipeline.tables.layout.samples import is_sample
 
@@ -109,7 +110,9 @@ def looks_like_data(row: Cells) -> bool:
 
 def is_units(row: Cells, below: Sequence[Cells]) -> bool:
     texts = {at: display(row[at]).strip() for at in filled(row)}
-    are_units = all(_UNIT.fullmatch(text) or number_parser.CURRENCY.fullmatch(text) for text in texts.values())
+    are_units = all(
+        _UNIT.fullmatch(text) or scale_of(text) or number_parser.CURRENCY.fullmatch(text) for text in texts.values()
+    )
     return are_units and not typed_columns(below).isdisjoint(texts)
 
 

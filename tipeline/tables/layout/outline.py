@@ -8,7 +8,7 @@ from itertools import accumulate, groupby
 from tipeline.sdk import Value, display
 from tipeline.tables.common.profile import filled, kind_of
 from tipeline.tables.common.questions import Asker
-from tipeline.tables.common.titles import is_remark, is_total_of, reads_as_note
+from tipeline.tables.common.titles import is_refund_title, is_remark, is_total_of, reads_as_note
 from tipeline.tables.common.words import is_period
 from tipeline.tables.layout.sections import numbered_word
 from tipeline.tables.totals.odd_rows import OddRows
@@ -103,6 +103,7 @@ class TitleOutline:
             lone |= {run[0] for run in self._runs if len(run) == 1 and run[0] and run[0] in worded} - said
         else:
             worded = set()
+        lone = {at for at in lone if not is_refund_title(self._text(at))}
         are_set_off = any(run[0] and self._is_set_off(run[0]) for run in self._runs)
         doubts, end, above = [], -1, list[int]()
         for run in self._runs:

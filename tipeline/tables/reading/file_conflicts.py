@@ -7,10 +7,11 @@ from datetime import date
 
 from tipeline.sdk import Row, display
 from tipeline.sdk.currencies import currency_of
-from tipeline.tables.columns.money import CURRENCY_CHOICES, CURRENCY_ENDING
+from tipeline.tables.columns.money import CURRENCY_CHOICES, CURRENCY_ENDING, unit_key
 from tipeline.tables.common.grid import listed
 from tipeline.tables.common.names import find_column, folded
 from tipeline.tables.common.questions import Asker
+from tipeline.tables.common.scales import scale_of
 
 _COPY_MARKS = re.compile(r"\.\w+$|\(\d+\)|\b(copy( of)?( \d)?|kopie|copie|copia|v\d|final|corrected)\b|\W")
 _MONTH = 31
@@ -64,6 +65,30 @@ def part_currencies(tables: Mapping[str, list[Row]], signs: Mapping[str, Mapping
                     row[own + CURRENCY_ENDING] = sign
                 elif sign:
                     row[own] = f"{display(row[own])} ({sign})"
+
+
+def part_units(tables: Mapping[str, list[Row]], units: Mapping[str, Mapping[str, str]], ask: Asker) -> None:
+    """Such as kg in one file and lb in another. A file that states no unit differs from one in pence or thousands."""
+    for column in {folded(column): column for name in reversed(list(tables)) for column in units[name]}.values():
+        stated = {name: units[name].get(find_column(column, units[name]) or "", "") for name in tables if tables[name]}
+        if not any(map(scale_of, stated.values())):
+            stated = {name: unit for name, unit in stated.items() if unit and not currency_of(unit)}
+        firsts = {
+            scale_of(unit) or unit_key(unit): f"{unit or 'whole units'} in {name}"
+            for name, unit in reversed(stated.items())
+        }
+        if len(firsts) < 2:
+            continue
+        message = f"The figures under “{column}” cannot be added up: they are {listed(sorted(firsts.values()))}."
+        choices = CURRENCY_CHOICES | {"split": "Put the unit in a column of its own", "same": "The units are the same"}
+        answer = ask(f"units in “{column}”", message, choices, ())
+        for name, unit in stated.items():
+            own = find_column(column, tables[name][0]) or column
+            for row in tables[name]:
+                if answer == "split":
+                    row.setdefault(f"{own} unit", unit or None)
+                elif answer == "text" and unit and type(row.get(own)) in (int, float):
+                    row[own] = f"{display(row[own])} ({unit})"
 
 
 def fits_better_swapped(rows: Sequence[Row], spans: Sequence[tuple[int, int]]) -> bool:

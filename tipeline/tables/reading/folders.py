@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 from tipeline.connectors.file_search import in_name_order, matches
 from tipeline.sdk import Context, DataError, Question, Row, StepError, display
@@ -20,7 +21,13 @@ from tipeline.tables.common.questions import Asker
 from tipeline.tables.formats.loader import load_grid
 from tipeline.tables.layout.groups import GROUP
 from tipeline.tables.layout.headings import find_header
-from tipeline.tables.reading.file_conflicts import fits_better_swapped, part_currencies, span_of, without_copied_files
+from tipeline.tables.reading.file_conflicts import (
+    fits_better_swapped,
+    part_currencies,
+    part_units,
+    span_of,
+    without_copied_files,
+)
 from tipeline.tables.reading.left_out import account_of, tell
 from tipeline.tables.reading.reader import FoundTable, find_table
 
@@ -29,20 +36,24 @@ _TEXT_FILES = (".txt", ".tab", ".dat")
 _BEGINNING = 20_000
 _STRAY = "If a file does not belong, such as a report made from the others, move it out or narrow Files."
 
+_ByFile: TypeAlias = dict[str, dict[str, str]]
+"""By file and column."""
+
 
 def read_tables(run: Context, folder: Path, paths: Sequence[Path], options: ReadOptions, file_column: str) -> list[Row]:
     """Files with other columns are refused, since a report saved among them would be counted twice."""
     ask = Asker(Grid(folder.name, []), run.ask, options.answers)
-    found, signs, headings, accounts = _read_all(run, folder, paths, options)
+    found, signs, units, headings, accounts = _read_all(run, folder, paths, options)
     if texts := _texts_alike(run, paths, headings, options):
         names = [path.relative_to(folder).as_posix() for path in texts]
         message = f"{folder.name} also has text files with the same headings: {listed(names)}. Do they count?"
         if ask("text files", message, {"read": "Yes: read them too", "leave": "No: leave them out"}, ()) == "read":
-            found, signs, headings, accounts = _read_all(run, folder, in_name_order([*paths, *texts]), options)
+            found, signs, units, headings, accounts = _read_all(run, folder, in_name_order([*paths, *texts]), options)
         else:
             accounts.insert(0, f"Left out: {listed(names)}.")
     found = without_copied_files(found, ask)
     part_currencies(found, signs, ask)
+    part_units(found, units, ask)
     names, tables = list(found), list(found.values())
     for name, table in zip(names, tables, strict=True):
         if file_column and table and find_column(file_column, table[0]):
@@ -97,8 +108,8 @@ class _Postponed(Exception):
 
 def _read_all(
     run: Context, folder: Path, paths: Sequence[Path], options: ReadOptions
-) -> tuple[dict[str, list[Row]], dict[str, dict[str, str]], set[str], list[str]]:
-    """The tables, the currencies of their columns, the headings that stand in them, and what each has left out.
+) -> tuple[dict[str, list[Row]], _ByFile, _ByFile, set[str], list[str]]:
+    """The tables, their columns' currencies and units, their headings, and what each has left out.
 
     A month with no day after the 12th is read as the files with the same headings and delimiter are, unless its dates
     are then unlike theirs.
@@ -109,13 +120,14 @@ def _read_all(
     tables: dict[str, list[Row]] = {}
     shown: dict[Hashable, set[tuple[str, str]]] = defaultdict(set)
     postponed: dict[str, Hashable] = {}
-    signs: dict[str, dict[str, str]] = {}
+    signs: _ByFile = {}
+    units: _ByFile = {}
     spans: list[tuple[int, int]] = []
 
     def keep(name: str, table: FoundTable) -> None:
         run.check()
         table.note_currencies(run)
-        tables[name], signs[name] = table.rows(), table.currencies
+        tables[name], signs[name], units[name] = table.rows(), table.currencies, table.units
         accounts.append(account_of(table.grid))
 
     def ask_later(question: Question) -> str:
@@ -147,7 +159,7 @@ def _read_all(
             if (usual := agreed.pop(DATE_ORDER, None)) and fits_better_swapped(table.rows(), spans):
                 table = _read_like(run, files[name], options, agreed | _own_order(run, table, usual, options))
         keep(name, table)
-    return {name: tables[name] for name in files}, signs, headings, accounts
+    return {name: tables[name] for name in files}, signs, units, headings, accounts
 
 
 def _read_like(run: Context, path: Path, options: ReadOptions, agreed: Mapping[str, str]) -> FoundTable:

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise, repeat, zip_longest
+from itertools import compress, pairwise, repeat, zip_longest
 from pathlib import Path
 
 from tipeline.sdk import Context, DataError, Question, Row, Value, display
@@ -11,8 +11,11 @@ from tipeline.tables.columns.column_types import Typist
 from tipeline.tables.columns.debit_credit import with_side_columns
 from tipeline.tables.columns.directions import stated_figures
 from tipeline.tables.columns.dittos import filled_down, without_dittos
+from tipeline.tables.columns.stray_figures import move_stray_figures
 from tipeline.tables.columns.text_column import TextColumn
 from tipeline.tables.columns.time_columns import with_times
+from tipeline.tables.columns.units import in_whole_units, stated_units
+from tipeline.tables.columns.void_rows import void_rows
 from tipeline.tables.common.addresses import MAX_SHEET_COLUMNS, MAX_SHEET_ROWS, address, letters, parse_area
 from tipeline.tables.common.cell_values import native
 from tipeline.tables.common.file_locale import Conventions
@@ -47,6 +50,8 @@ class FoundTable:
     conventions: Conventions
     currencies: dict[str, str] = field(default_factory=dict)
     """The sign of each column that shows just one."""
+    units: dict[str, str] = field(default_factory=dict)
+    """Of the columns for which a row of units or a title states one."""
 
     def note_currencies(self, run: Context) -> None:
         for name, values in zip(self.positions, self.values, strict=True):
@@ -123,7 +128,7 @@ def _stacked(blocks: Sequence[FoundTable]) -> FoundTable:
     positions = {name: at for block in blocks for name, at in block.positions.items()} | first.positions
     layout = Layout(first.layout.header, [at for block in blocks for at in block.layout.body])
     values = [[row.get(name) for row in rows] for name in positions]
-    return FoundTable(first.grid, layout, positions, values, first.conventions, first.currencies)
+    return FoundTable(first.grid, layout, positions, values, first.conventions, first.currencies, first.units)
 
 
 def _locate(grid: Grid, options: ReadOptions, ask: Asker, *, reading: bool) -> tuple[Layout, list[str]]:
@@ -184,8 +189,10 @@ def _lay_out(
     return layout, headings
 
 
-def _typed(grid: Grid, layout: Layout, headings: list[str], options: ReadOptions, ask: Asker | None) -> FoundTable:
-    headings, cells = _with_groups(grid, layout, headings)
+def _typed(
+    grid: Grid, layout: Layout, stated_headings: list[str], options: ReadOptions, ask: Asker | None
+) -> FoundTable:
+    headings, cells = _with_groups(grid, layout, stated_headings)
     positions = _positions(_without_side_note(headings, cells) if ask else headings, cells)
     if not positions:
         return FoundTable(grid, layout, {}, [], Conventions())
@@ -194,9 +201,13 @@ def _typed(grid: Grid, layout: Layout, headings: list[str], options: ReadOptions
     if ask:
         empty |= _emptied_errors(grid, layout.body, {positions[heading] for heading in chosen.values()}, empty, ask)
     columns = {name: TextColumn(grid, layout.body, at, name, cells[at], empty) for name, at in positions.items()}
+    is_typed_by_hand = grid.unit != "item" and not options.keep_all_rows
+    if ask and is_typed_by_hand and move_stray_figures(list(columns.values()), ask):
+        return _typed(grid, layout, stated_headings, options, ask)
     for left, name in pairwise(["", *columns]):
         if ask and (meant := without_dittos(columns[name], columns.get(left), ask)):
             columns[name] = TextColumn(grid, layout.body, positions[name], name, meant, empty)
+    void = void_rows(list(columns.values()), layout.body, ask) if ask and is_typed_by_hand else set()
     for name, kind in options.types.items():
         columns[column_named(name, positions)].wanted = kind
     titles = " ".join(display(cell) for row in grid.rows[: min(layout.header or 0, 50)] for cell in row)
@@ -217,8 +228,26 @@ def _typed(grid: Grid, layout: Layout, headings: list[str], options: ReadOptions
         typed = with_side_columns(typed, others, stated, layout.body, options.credit, ask)
         if not options.keep_all_rows and options.fill_merged is not False:
             typed |= filled_down(typed, places, cells, layout, ask)
+    units = stated_units(grid, typed, places, titles) if ask else {}
+    if ask and (converted := in_whole_units(typed, units, layout.body, ask)):
+        typed, units = {**typed, **converted}, {name: unit for name, unit in units.items() if name not in converted}
     signs = {name: sign for name, heading in chosen.items() if (sign := typist.currencies.get(columns[heading]))}
-    return FoundTable(grid, layout, places, list(typed.values()), typist.conventions, signs)
+    table = FoundTable(grid, layout, places, list(typed.values()), typist.conventions, signs, units)
+    return _without_void(table, void, headings) if void else table
+
+
+def _without_void(table: FoundTable, void: set[int], headings: Sequence[str]) -> FoundTable:
+    """They go last, since the next row may take a name or a date from one. A column of only their marks goes too."""
+    kept = [at not in void for at in table.layout.body]
+    body = table.grid.narrowed(table.layout.body, list(compress(table.layout.body, kept)), "cancelled")
+    columns = {name: list(compress(values, kept)) for name, values in zip(table.positions, table.values, strict=True)}
+    positions = {
+        name: at
+        for name, at in table.positions.items()
+        if cell_at(headings, at) or any(value is not None for value in columns[name])
+    }
+    values = [columns[name] for name in positions]
+    return replace(table, layout=replace(table.layout, body=body), positions=positions, values=values)
 
 
 def _with_groups(grid: Grid, layout: Layout, headings: list[str]) -> tuple[list[str], list[Cells]]:

@@ -5,9 +5,12 @@ from itertools import combinations
 
 from tipeline.tables.common.profile import filled, kind_of
 from tipeline.tables.common.questions import Asker
+from tipeline.tables.common.words import words_of
 from tipeline.tables.totals.odd_rows import MOST_FOOT_ROWS, OddRows
 from tipeline.tables.totals.search import Totals
 from tipeline.tables.totals.sums import FigureColumn, series_of, shown, significant_digits
+
+_PLANS = frozenset(["budget", "budgeted", "target", "limit", "allowance", "goal", "forecast", "estimate", "ziel"])
 
 
 def box_below(
@@ -38,7 +41,8 @@ def box_below(
             return set(box)
         is_rare = any(significant_digits(each) > 2 or (len(box) < 5 and shown(each) >= 100) for each in sums)
         is_exact = builds_on_list and is_rare and (start in gaps or (is_unlike and leaves_rest))
-        if not (is_exact or (is_unlike and start in gaps)) or found.doubts.issuperset(unsettled):
+        is_apart = start in gaps and (is_unlike or all(_is_about_list(odd.found[at].label) for at in unsettled))
+        if not (is_exact or is_apart) or found.doubts.issuperset(unsettled):
             continue
         rows = [body[at] for at in box]
         message = (
@@ -50,6 +54,11 @@ def box_below(
         found.answered |= set(box)
         break
     return set()
+
+
+def _is_about_list(label: str) -> bool:
+    """In a list of two columns, such a line has the shape of a record."""
+    return label.endswith(":") or not _PLANS.isdisjoint(words_of(label))
 
 
 def _is_line(odd: OddRows, at: int) -> bool:

@@ -21,7 +21,8 @@ class RowClassifier:
         self._rows = rows
         self._gaps = gaps
         self._last = max(rows)
-        self._keyed = bool(odd.profile.keys)
+        self._keys = odd.profile.keys
+        self._keyed = bool(self._keys)
         self._of_companies = any(map(_COMPANIES.search, odd.names.values()))
         self._labels = Counter(row.label for row in rows.values())
         self._shapes = Counter(row.lacks for row in rows.values() if row.has_figures and not (row.meaning or row.own))
@@ -94,7 +95,9 @@ class RowClassifier:
         elif rows[0].lacks and ((share_a_word and len(firm) > 1) or (are_exact and firm and are_many)):
             verdict = "total"
         elif take_all and are_many and firm and (rows[0].lacks or len(firm) > 1):
-            verdict = "total" if share_a_word or len(firm) > 2 or (len(firm) > 1 and not are_named) else "doubt"
+            are_firm = len(firm) > 2 or (len(firm) > 1 and not are_named)
+            lack_all_keys = self._keyed and self._keys <= rows[0].lacks and len(peers) > 2
+            verdict = "total" if share_a_word or are_firm or lack_all_keys else "doubt"
         elif share_a_word and take_all:
             verdict = "doubt"
         return {at: verdict or self._alone(at, match, are_many) for at, match in peers.items()}
@@ -109,13 +112,20 @@ class RowClassifier:
         if not row.lacks or not is_rare_shape:
             is_unlikely = match.digits > 3 and (match.columns > 1 or (match.addends > 3 and match.digits > 4))
             if takes_all and match.addends > 2 and (at in self._gaps or is_unlikely):
-                return "total"
+                # It has all that a record has. One figure may be the sum by chance, or because it pays the others.
+                is_clear = (is_unlikely and match.columns > 1) or not row.label
+                return "total" if is_clear else "doubt"
             if takes_all and (match.strong or match.addends > 3 or (match.columns > 1 and not row.lacks)):
                 return "doubt"
             return "doubt" if match.strong and match.digits > 3 and match.addends > 2 else "data"
         if match.addends < 2 or match.loose:
             is_undated = self._keyed and row.label and row.has_new_label
             return "doubt" if takes_all and is_undated and not match.loose else "data"
+        has_name = len(row.label) > 1 and not row.misplaced  # Unlike the T of an export's last line.
+        if has_name and match.columns < 2 and (match.digits < 3 or row.has_record_cells):
+            is_suspect = at in self._gaps or match.strong or (takes_all and (self._keyed or match.addends > 2))
+            if is_suspect:  # A record that lacks a cell may have a round figure that is the sum by chance.
+                return "doubt"
         is_exact = (not row.label and match.columns > 1) or (match.digits > 4 and match.columns + len(row.lacks) > 2)
         is_figure_alone = takes_all and not row.label and len(row.lacks) > 1
         stands_out = at in self._gaps or row.misplaced or (self._keyed and is_exact) or is_figure_alone

@@ -20,7 +20,7 @@ from tipeline.tables.common.profile import (
     kind_of,
     kinds_of,
 )
-from tipeline.tables.common.words import Meaning, RowLabel, label_of, labels_among, words_of
+from tipeline.tables.common.words import DITTO_MARKS, Meaning, RowLabel, label_of, labels_among, words_of
 
 MOST_FOOT_ROWS = 10
 _MOST_ROWS_TRIED_SINGLY = 5000
@@ -140,6 +140,8 @@ class OddRows:
         return lacks
 
     def _is_missing(self, at: int, cell: Value) -> bool:
+        if type(cell) is str and cell in DITTO_MARKS:
+            return False
         kind, profile = kind_of(cell), self.profile
         if at in profile.keys:
             return kind is None or (

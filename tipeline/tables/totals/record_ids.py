@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from tipeline.sdk import Value, display
 from tipeline.tables.common.profile import cell_at, is_day_without_year, kind_of
-from tipeline.tables.common.words import is_comparison, subject_of, words_of
+from tipeline.tables.common.words import DITTO_MARKS, is_comparison, subject_of, words_of
 from tipeline.tables.totals.odd_rows import MOST_FOOT_ROWS, OddRows
 from tipeline.tables.totals.search import Totals
 from tipeline.tables.totals.sums import FigureColumn, shown
@@ -73,7 +73,7 @@ class References:
 
     def _rows_with(self, place: int) -> set[int]:
         cells = ((at, cell_at(self._odd.rows[at], place)) for at in self._entries)
-        return {at for at, cell in cells if type(cell) is not str or _has_digit(cell)}
+        return {at for at, cell in cells if type(cell) is not str or _has_digit(cell) or cell in DITTO_MARKS}
 
     def _feet(self) -> Iterator[tuple[list[int], list[int]]]:
         for present in self._present.values():

@@ -1,11 +1,11 @@
 """The functions that a rewritten query calls. The first argument of each is the number of its `FunctionCall`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from tipeline.actions.table.sql import cells, dates
 from tipeline.actions.table.sql.repeated_rows import RepeatedTotals, Repeats
@@ -18,6 +18,7 @@ from tipeline.sdk.series import (
     check_currencies,
     check_not_code,
     figures,
+    is_blank,
     is_date,
     natural,
     sort_keys,
@@ -42,6 +43,16 @@ DURATION_FUNCTIONS: dict[str, Callable[..., Value]] = {
 }  # fmt: skip
 
 
+_MOST_EMPTY_FACTORS = 10
+
+
+class EmptyFactor(NamedTuple):
+    other: Value
+    """What it is multiplied with."""
+    rows: list[tuple[str, int]]
+    """The tables that the two come from, and the numbers of their rows."""
+
+
 @dataclass
 class FunctionCall:
     """A place in the query where one of the functions is called."""
@@ -52,6 +63,10 @@ class FunctionCall:
     """The texts that were put in order or added up here, and one of the numbers."""
     has_number: bool = False
     has_positions: bool = False
+    factors: Sequence[str] = ()
+    """Of a product within a total: the column on each side, if its emptiness matters."""
+    tables: Sequence[str] = ()
+    """Those whose row numbers the product is given."""
     ranks: dict[str, Value] = field(default_factory=dict)
     texts_by_rank: dict[Value, str] = field(default_factory=dict)
 
@@ -70,6 +85,8 @@ class Functions:
         self.watched: set[Value] = set()
         """The totals that may have mixed currencies."""
         self.repeats = RepeatedTotals()
+        self.empty_factors: dict[str, list[EmptyFactor]] = {}
+        """By the empty column."""
         self.failure: DataError | None = None
         """SQLite reports only that a function has failed."""
 
@@ -93,6 +110,7 @@ class Functions:
             database.create_window_function(f"_watched{name}", 1, partial(total, self, self.watched))
         database.create_aggregate("_different", 1, _Different)  # type: ignore[arg-type]
         database.create_function("_single", 3, self._single)
+        database.create_function("_product", -1, self._product)
         database.create_function("_addend", 2, self._addend)
         database.create_window_function("_repeats", -1, Repeats)  # type: ignore[arg-type]
         database.create_function("_once", 4, self.repeats.note)
@@ -118,6 +136,17 @@ class Functions:
             error.fix = "Correct the value, or leave such rows out, as with WHERE Amount <> 'n/a'."
         self.failure = error
         return error
+
+    def _product(self, number: int, sign: str, left: Value, right: Value, *rows: int | None) -> Value:
+        result, site = self.call(cells.calculate, number, sign, left, right), self.sites[number]
+        if result is None:
+            column, other = (site.factors[0], right) if is_blank(left) else (site.factors[1], left)
+            if column and other and not is_blank(other):
+                found = self.empty_factors.setdefault(column, [])
+                if len(found) < _MOST_EMPTY_FACTORS:
+                    places = [(table, row) for table, row in zip(site.tables, rows, strict=True) if row]
+                    found.append(EmptyFactor(other, places))
+        return result
 
     def _addend(self, site: int, cell: Value) -> Value:
         """A number, or the text of a duration or of an amount with a currency."""

@@ -5,6 +5,7 @@ import re
 from sqlglot import exp
 
 from tipeline.actions.table.sql.empties import mark_zeros, with_zeros
+from tipeline.actions.table.sql.empty_factors import mark_factors
 from tipeline.actions.table.sql.functions import DURATION_FUNCTIONS, FunctionCall, Functions
 from tipeline.actions.table.sql.letter_case import ignore_case, is_exact
 from tipeline.actions.table.sql.matching import Matching, joins_rows
@@ -33,6 +34,7 @@ def rewritten(tree: exp.Expr, names: list[str], tables: Tables, functions: Funct
     filter_first(tree)
     spell_out_ranges(tree)
     mark_zeros(tree, tables)
+    mark_factors(tree, tables)
     for term in tree.find_all(exp.Add, exp.Sub):
         term.meta["unit"] = time_unit(term.expression.sql()) or ""
     matching = Matching(tree, tables)
@@ -132,6 +134,12 @@ class _Rewriter:
         sign, left, right = _CALCULATIONS[type(node)], node.this, node.expression
         if sign == "*" and any(side.is_number and float(side.to_py()) == 24 for side in (left, right)):
             sign = "×"
+        if factors := node.meta.get("factors"):
+            product, site = self.at("_product", sign, left, right), self._functions.sites[-1]
+            site.factors, site.tables = factors, [table for table, _ in node.meta["rows"]]
+            for _, name in node.meta["rows"]:
+                product.append("expressions", exp.column("_rowid_", name, quoted=True))
+            return product
         signs, operands = [], [left]
         if function_name(left) == "_calculate" and len(left.expressions) < _MOST_ARGUMENTS:
             _, written_signs, *operands = left.expressions

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Annotated, Literal
 
+from tipeline.actions.table.fields import Answers, key_answers_help
 from tipeline.actions.table.leading_zeros import LeadingZeros, zeros_help
+from tipeline.actions.table.similar_keys import SimilarKeys
 from tipeline.actions.table.sql.functions import Functions
 from tipeline.actions.table.sql.spelling import strictly_quoted
 from tipeline.actions.table.sql.tables import Tables
@@ -26,6 +28,7 @@ _CELLS_BEFORE_COUNTING = 2_000_000
 @action(Effect.READS, title="Query tables with SQL", sentence="Query tables with {sql}", result="rows",
         keywords="select sqlite join where group")  # fmt: skip
 @zeros_help
+@key_answers_help
 def query(
     run: Context,
     sql: Annotated[Sql, Field(label="SQL")],
@@ -35,6 +38,7 @@ def query(
     leading_zeros: LeadingZeros = "ask",
     currencies: Annotated[Literal["ask", "ignore"], Field(advanced=True)] = "ask",
     repeated_rows: Annotated[Literal["ask", "count"], Field(advanced=True)] = "ask",
+    answers: Answers = None,
 ) -> list[Row]:
     """Gives the result of a SELECT in SQLite's dialect, calculated as a spreadsheet does. Write a date as '2026-03-31'.
 
@@ -47,7 +51,9 @@ def query(
         repeated_rows: When a join makes a total take in a row twice, the run asks. With count, it counts each time.
     """
     from tipeline.actions.table.sql.doubts import settle_zeros
+    from tipeline.actions.table.sql.empty_factors import confirm_empty_factors
     from tipeline.actions.table.sql.empty_tables import with_expected_columns
+    from tipeline.actions.table.sql.joined_keys import settle_similar_keys
     from tipeline.actions.table.sql.mixed_totals import MixedTotals, confirm_mixing
     from tipeline.actions.table.sql.parsing import parsed
     from tipeline.actions.table.sql.repeats import confirm_repeats, watch_totals
@@ -70,6 +76,8 @@ def query(
     if leading_zeros != "count":
         settle_zeros(run, tree, named, bindings or [], ask=leading_zeros == "ask")
     headings = {name.lower(): [column.lower() for column in own] for name, own in given.columns.items()}
+    if not (keys := SimilarKeys(run, answers)).is_off:
+        settle_similar_keys(tree, named, headings, keys)
     units = ResultCurrencies(tree, named, headings)
     mixed = MixedTotals(tree, named, units.is_single) if currencies == "ask" else None
     if repeated_rows == "ask":
@@ -81,6 +89,7 @@ def query(
     result, functions = answer(named)
     if functions.repeats.doubtful:
         confirm_repeats(run, functions.repeats.doubtful[0])
+    confirm_empty_factors(run, functions.empty_factors, named, answers or {})
     if mixed:
         mixed.check(run, functions.watched, lambda alone: answer(alone)[1].watched)
         if result and units.clash:

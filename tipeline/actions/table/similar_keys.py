@@ -1,0 +1,148 @@
+"""Keys without a match that may be another spelling of one in the other table: Birch Inn Ltd and Birch Inn."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+
+from tipeline.sdk import Context, Row
+from tipeline.tables.common.grid import Grid
+from tipeline.tables.common.questions import Asker
+
+_WORD = re.compile(r"[^\W\d_]+|\d+")
+_has_letter = re.compile(r"[^\W\d_]").search
+_PLURAL = re.compile(r"(?<=\w\w)(ies|y|es|e|s)$")
+_FILLERS = frozenset(
+    [
+        "the",
+        "and",
+        "ltd",
+        "limited",
+        "plc",
+        "llp",
+        "llc",
+        "inc",
+        "corp",
+        "co",
+        "company",
+        "gmbh",
+        "ag",
+        "kg",
+        "sarl",
+        "srl",
+        "bv",
+        "pty",
+        "mr",
+        "mrs",
+        "ms",
+    ]
+)
+_MOST_LOOSE_KEYS = 5000
+"""Among more, many names are a letter apart by chance."""
+_LONGEST_KEY = 80
+_SHORTEST_MISTYPED_WORD = 5
+_ALL = "similar keys"
+_CHOICES = {"same": "Yes: match them", "different": "No: they differ", "exact": "No, and do not ask about other keys"}
+
+
+class SimilarKeys:
+    """An answer is remembered for its pair of keys, since the next pair may well be two different customers."""
+
+    def __init__(self, run: Context, answers: Mapping[str, str] | None) -> None:
+        self._answers = dict(answers or {})
+        self._ask = Asker(Grid("", []), run.ask, self._answers)
+
+    @property
+    def is_off(self) -> bool:
+        return self._ask.knows(_ALL) == "exact"
+
+    def are_same(self, lone: str, other: str, table: str, other_table: str) -> bool:
+        if self.is_off:
+            return False
+        topic = " and ".join(f"“{key}”" for key in sorted((lone, other), key=str.casefold))
+        message = f"“{lone}” in {table} has no match, but {other_table} has “{other}”. Are those the same?"
+
+        def remembered(key: str) -> Row:
+            return {"answers": {_ALL if key == "exact" else topic: key}}
+
+        answer = self._ask(topic, message, _CHOICES, (), remembered)
+        self._answers |= remembered(answer)["answers"]
+        return answer == "same"
+
+
+def similar_pairs(own: Collection[str], others: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Each of the `own` keys that the `others` lack, with each of those that it resembles. Numbers must agree."""
+    if not (lone := _names(key for key in own if key not in others)):
+        return
+    offered = _names(others)
+    spare = [key for key in offered if key not in own]
+    searches = [_sharing(lone, offered, _spellings, _spellings)]
+    if len(lone) + len(offered) <= _MOST_LOOSE_KEYS:
+        searches += [
+            _sharing(lone, offered, _mistyped_within, _mistyped_within),
+            _sharing(lone, spare, _mistyped, _mistyped),
+            _sharing(lone, spare, _beginnings, _whole),
+            _sharing(lone, spare, _whole, _beginnings),
+        ]
+    pairs = dict.fromkeys(pair for search in searches for pair in search)
+    yield from ((one, other) for one, other in pairs if one.casefold() != other.casefold())
+
+
+def _names(keys: Iterable[str]) -> list[str]:
+    """A+ is not A-."""
+    return [key for key in keys if 3 < len(key) <= _LONGEST_KEY and _has_letter(key)]
+
+
+def _sharing(
+    keys: list[str],
+    others: list[str],
+    forms: Callable[[str], Iterable[Hashable]],
+    other_forms: Callable[[str], Iterable[Hashable]],
+) -> Iterator[tuple[str, str]]:
+    index = defaultdict[Hashable, list[str]](list)
+    for key in keys:
+        for form in forms(key):
+            index[form].append(key)
+    for other in others if index else ():
+        yield from ((key, other) for form in other_forms(other) for key in index.get(form, ()))
+
+
+def _words(key: str) -> list[str]:
+    if not key.isascii():
+        key = "".join(char for char in unicodedata.normalize("NFKD", key) if not unicodedata.combining(char))
+    words = _WORD.findall(key.casefold())
+    return words if any(map(str.isdigit, words)) else [word for word in words if word not in _FILLERS] or words
+
+
+def _spellings(key: str) -> list[Hashable]:
+    """Whatever the punctuation, the spaces, the plural and, in a name, the order of the words."""
+    words = _words(key)
+    joined = "".join(f" {word} " if word.isdigit() else word for word in words)
+    if " " in joined:
+        return [joined]
+    return [joined, tuple(sorted(_PLURAL.sub("", word) if len(word) > 2 else word for word in words))]
+
+
+def _mistyped(key: str, kept: int = 0) -> Iterator[Hashable]:
+    """With a letter less. Two keys share one of these if a letter is missing, wrong, or swapped with the next."""
+    words = _words(key)
+    yield " ".join(words)
+    for at, word in enumerate(words):
+        if len(word) >= _SHORTEST_MISTYPED_WORD and word.isalpha():
+            for place in range(kept, len(word) - kept):
+                yield " ".join([*words[:at], word[:place] + word[place + 1 :], *words[at + 1 :]])
+
+
+def _mistyped_within(key: str) -> Iterator[Hashable]:
+    """Martin and Martina are two people, if the other table knows one of them."""
+    return _mistyped(key, kept=1)
+
+
+def _whole(key: str) -> list[Hashable]:
+    return [tuple(_words(key))]
+
+
+def _beginnings(key: str) -> list[Hashable]:
+    """Alder for Alder Hotel."""
+    words = _words(key)
+    return [] if any(map(str.isdigit, words)) else [tuple(words[:end]) for end in range(1, len(words))]

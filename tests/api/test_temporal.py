@@ -18,7 +18,7 @@ from tests.support.processes import freeze, kill_tree, thaw
 from tests.support.runs import until
 from tests.support.servers.daemons import HOST, free_port
 from tests.support.servers.temporal import temporal_server
-from tipeline.engine.builtin_variables import PLATFORM
+from tipeline.engine.variables.builtin_variables import PLATFORM
 from tipeline.features.machines.connections import ConnectionForm
 from tipeline.features.runs.requests import ResumeRequest, RunRequest
 from tipeline.services import Services

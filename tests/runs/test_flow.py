@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.runs.steps import append, call, each, fail, group, inputs, put, say, step, steps, wait, when
-from tipeline.engine.scope import Scope
+from tipeline.engine.basics.scope import Scope
 from tipeline.workflow.problems import UserError
 
 

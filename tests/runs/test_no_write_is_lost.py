@@ -5,7 +5,7 @@ import pytest
 
 from tests.runs.steps import append, approval, call, each, fail, group, inputs, put, read, say, step, steps, when
 from tests.support.runs import until
-from tipeline.engine import globals as engine_globals
+from tipeline.engine.effects import global_locks
 from tipeline.engine.files import step_files
 
 WHO = inputs(who="string")
@@ -252,7 +252,7 @@ def test_a_retry_does_not_write_over_what_later_items_have_counted(flows):
 
 
 def test_a_run_that_only_reads_a_global_waits_for_nobody_and_a_writer_not_for_ever(flows, monkeypatch):
-    monkeypatch.setattr(engine_globals, "WAIT_SECONDS", 0.2)
+    monkeypatch.setattr(global_locks, "WAIT_SECONDS", 0.2)
     flows.services.variables.set("n", 0, type="number")
     waits = step("file.waitFor", "src: go, unchangedFor: 0", "label: Wait")
     flows.write(steps(put("was", "{= _global.n =}"), waits, put("_global.n", "{= was | plus: 1 =}")))

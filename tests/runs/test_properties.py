@@ -8,7 +8,7 @@ import pytest
 
 from tests.runs.steps import append, call, each, fail, group, inputs, put, read, step, steps, when
 from tests.support.runs import contents
-from tipeline.engine.control_flow import Aborted
+from tipeline.engine.basics.control_flow import Aborted
 from tipeline.engine.files import step_files
 from tipeline.features.runs.history.batch_queue import Batches
 from tipeline.features.runs.history.recorder import Recorder

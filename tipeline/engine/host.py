@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol, TypeAlias
 
-from tipeline.engine.control_flow import ErrorInfo
+from tipeline.engine.basics.control_flow import ErrorInfo
+from tipeline.engine.basics.frames import Block, Execution, ItemTally
+from tipeline.engine.basics.remembered import Claim, Force, HalfDone, Identity, ItemProgress, Remembered, StoppedRun
+from tipeline.engine.basics.scope import SecretTracker
 from tipeline.engine.files.changes import Change
-from tipeline.engine.frames import Block, Execution, ItemTally
-from tipeline.engine.remembered import Claim, Force, HalfDone, Identity, ItemProgress, Remembered, StoppedRun
 from tipeline.sdk import Row, Value
 from tipeline.sdk.context import Accounts, Alerts, Context
 from tipeline.sdk.flow import Approval
@@ -72,7 +73,7 @@ class Journal(Protocol):
     def changes_from(self, tick: int, until: int) -> list[Change]:
         """Those that still stand, newest first."""
 
-    def took_back(self, changes: Sequence[Change]) -> None: ...
+    def mark_rolled_back(self, changes: Sequence[Change]) -> None: ...
     def stops_at(self, tick: int) -> None: ...
 
 
@@ -88,19 +89,6 @@ class Records(Protocol):
     def began(self, execution: Execution) -> None: ...
     def ended(self, execution: Execution, result: Value, tick: int) -> None: ...
     def failed(self, execution: Execution, fault: ErrorInfo, tick: int) -> None: ...
-
-
-class SecretTracker(Protocol):
-    def remember(self, value: Value) -> None: ...
-
-    def notice(self, value: Value) -> None:
-        """Remember what stands under a key that looks secret."""
-
-    def preview(self, value: Value) -> Value:
-        """Redacted, and cut to a few KB."""
-
-    def hides(self, name: str) -> bool: ...
-    def knows(self, value: Value) -> bool: ...
 
 
 class Memory(Protocol):

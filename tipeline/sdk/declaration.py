@@ -54,6 +54,7 @@ class Action:
     check: Check | None = None
     is_there: Check | None = None
     appends: str | None = None
+    updates_row: bool = False
     plugin: str = ""
     """The name of the plugin that it comes from."""
 
@@ -107,6 +108,7 @@ def action(
     check: Check | None = None,
     is_there: Check | None = None,
     appends: str | None = None,
+    updates_row: bool = False,
 ) -> Callable[[Callable[..., Any]], Action]:
     """Declare a function as an action.
 
@@ -129,6 +131,8 @@ def action(
             a half-done item goes on without this step.
         appends: The list parameter whose entries it adds, wherever `is_there` can tell. A retry that cannot take back
             the earlier ones is given only those that are new.
+        updates_row: The action writes its `values` into the row that `key` finds, in the table at `path`. The step
+            fails if someone else has changed one of those cells since the run read the table.
     """
 
     def declare(function: Callable[..., Any]) -> Action:
@@ -136,7 +140,7 @@ def action(
         words = tuple(keywords.split())
         return Action(
             function, identifier, effect, title, sentence, result, words, everyday, updates, writes_back, encodes,
-            check, is_there, appends,
+            check, is_there, appends, updates_row,
         )  # fmt: skip
 
     return declare

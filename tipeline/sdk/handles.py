@@ -18,7 +18,7 @@ class Handle(ABC):
     kind: ClassVar[str]
     live: ClassVar[bool] = False
     """It stands for a connection, which no state can bring back."""
-    steered: ClassVar[bool] = False
+    stateful: ClassVar[bool] = False
     """A live one whose steps build on each other, as a browser's do. A resumed run goes through them again."""
     kinds: ClassVar[dict[str, type["Handle"]]] = {}
     opened_from: Mapping[str, str] = MappingProxyType({})
@@ -54,7 +54,7 @@ class Handle(ABC):
         vars(self)["opened_from"] = digests
 
     def picture(self) -> bytes | None:
-        """What a steered session shows, as PNG. It is kept with a failure."""
+        """What a stateful session shows, as PNG. It is kept with a failure."""
         return None
 
     def __str__(self) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.folders import make_tree
-from tipeline.engine.files.changes import take_back
+from tipeline.engine.files.changes import rollback_changes
 from tipeline.engine.files.filesystem import Disk, Overlay
 from tipeline.engine.files.step_files import StepFiles
 
@@ -39,7 +39,7 @@ class Workspace:
 
     def undo(self):
         """Gives the names of the files that had to be left, with the reason."""
-        results = take_back(self.volume, self.changes[::-1], lambda digest: [self.kept[digest]], self.scratch)
+        results = rollback_changes(self.volume, self.changes[::-1], lambda digest: [self.kept[digest]], self.scratch)
         return {Path(change.target).name: obstacle for change, obstacle in results if obstacle}
 
     def on_disk(self):

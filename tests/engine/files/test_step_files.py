@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.folders import read_tree
 from tipeline.engine.files import locks, step_files
-from tipeline.engine.files.changes import take_back
+from tipeline.engine.files.changes import rollback_changes
 from tipeline.engine.files.filesystem import Disk, Overlay
 from tipeline.engine.files.step_files import StepFiles
 from tipeline.sdk import DataError, StepError
@@ -108,7 +108,7 @@ def test_an_earlier_runs_changes_are_restored_as_changes_that_can_be_undone(work
     files.move(space / "b", space / "c")
     earlier, space.changes = space.changes, []
     wanted = Overlay(files.scratch())
-    list(take_back(wanted, earlier[::-1], lambda digest: [space.kept[digest]], space.scratch))
+    list(rollback_changes(wanted, earlier[::-1], lambda digest: [space.kept[digest]], space.scratch))
     space.step().restore(wanted)
     assert read_tree(space.folder) == {"a": "old", "b": "moved"}
     assert (space.undo(), read_tree(space.folder)) == ({}, {"a": "new", "c": "moved"})

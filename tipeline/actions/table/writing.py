@@ -109,7 +109,7 @@ def write(
 
 @action(Effect.FILES, title="Update a row", sentence="Set {values} in the row of {path} with {key}", result="path",
         keywords="excel csv change edit mark status sent done cell", everyday=True,
-        is_there=_has_updated_row)  # fmt: skip
+        is_there=_has_updated_row, updates_row=True)  # fmt: skip
 @file_help
 @_change_help
 @answers_help

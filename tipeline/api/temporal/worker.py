@@ -14,7 +14,7 @@ from temporalio.worker import PollerBehaviorSimpleMaximum, Worker
 
 from tipeline.api.temporal.tickets import ACTIVITY, FOR_EVER, Job, connect
 from tipeline.api.worker_agent import WorkerAgent
-from tipeline.engine.builtin_variables import PLATFORM
+from tipeline.engine.variables.builtin_variables import PLATFORM
 from tipeline.features.machines.assignments import own_queue, shared_queue
 from tipeline.features.machines.telemetry.client import TelemetryClient
 from tipeline.features.machines.telemetry.outbox import BEAT_SECONDS, heartbeat

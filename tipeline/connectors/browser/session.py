@@ -49,7 +49,7 @@ _drivers = threading.local()
 
 
 class Browser(Handle, kind="browser"):
-    live = steered = True
+    live = stateful = True
 
     def __init__(
         self, path: str | None, headless: bool, options: Row, milliseconds: float = DEFAULT_MS, *,

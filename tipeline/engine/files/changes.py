@@ -71,7 +71,7 @@ def perform(volume: Volume, change: Change, content: Path | bytes | None, *, wit
         volume.delete(target)
 
 
-def take_back(
+def rollback_changes(
     volume: Volume, changes: Iterable[Change], kept: KeptContent, scratch: Path
 ) -> Iterator[tuple[Change, str | None]]:
     """Revert changes, given newest first, whether or not they were made. Yields each with why it had to be left."""

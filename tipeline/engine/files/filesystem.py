@@ -11,12 +11,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import Literal, Protocol, TypeAlias
 
 from tipeline.connectors.atomic_files import put_in_place, sync_folder
-
-if TYPE_CHECKING:
-    from tipeline.engine.files.write_locks import WriteLocks
 
 Kind: TypeAlias = Literal["file", "folder", "link"] | None
 
@@ -41,6 +38,12 @@ def digest_of(real: Path) -> str:
         return f"{LINK}{real.readlink()}"
     with real.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+class PathLocks(Protocol):
+    """See `WriteLocks`."""
+
+    def holding(self, paths: Iterable[str], *, patient: bool = False) -> AbstractContextManager[None]: ...
 
 
 class Volume(ABC):
@@ -96,7 +99,7 @@ class Volume(ABC):
 class Disk(Volume):
     """The real file system. A change has reached the disk when its method returns."""
 
-    def __init__(self, locks: "WriteLocks | None" = None) -> None:
+    def __init__(self, locks: PathLocks | None = None) -> None:
         self._locks = locks
 
     def kind(self, path: Path) -> Kind:

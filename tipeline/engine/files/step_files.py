@@ -15,7 +15,7 @@ from typing import Literal, Protocol
 from tipeline.engine.files.changes import Change, checksum_before, is_same_file, perform
 from tipeline.engine.files.filesystem import Overlay, Volume, digest_of, is_temporary, new_writer
 from tipeline.engine.files.locks import wait_until_free
-from tipeline.engine.files.write_locks import Overtaken
+from tipeline.engine.files.write_locks import WriteConflict
 from tipeline.sdk import DataError, FileInfo, StepError
 from tipeline.sdk.errors import nearest
 from tipeline.sdk.text import DEFAULT_REGION, Decoded, decode, decode_as, region_of
@@ -62,9 +62,9 @@ class StepFiles:
         self.changes: list[Change] = []
         self.on_touch: Callable[[Path], None] | None = None
         """Told of each path before the step first looks at it."""
-        self.admit: Callable[[Literal["read", "change"], Path], None] = lambda *_: None
+        self.check_access: Callable[[Literal["read", "change"], Path], None] = lambda *_: None
         """Raises for a path that the workflow may not use in that way."""
-        self.vet: Callable[[Sequence[Change]], None] = lambda _: None
+        self.check_changes: Callable[[Sequence[Change]], None] = lambda _: None
         """Raises for changes that are not to be made unasked."""
         self._versions: dict[str, object] = {}
         self._anew: dict[str, str] = {}
@@ -108,7 +108,7 @@ class StepFiles:
         return real
 
     def in_place(self, path: Path) -> Path:
-        self.admit("change", found := path.resolve())
+        self.check_access("change", found := path.resolve())
         return found
 
     def read_bytes(self, path: Path) -> bytes:
@@ -158,7 +158,7 @@ class StepFiles:
     def may_replace(self, path: str) -> bool:
         return any(Path(path).is_relative_to(allowed) for allowed in self._replaceable)
 
-    def overtaken(self, paths: Iterable[str]) -> list[str]:
+    def changed_by_others(self, paths: Iterable[str]) -> list[str]:
         """Those that someone else has changed since the step first looked at them."""
         seen = self._versions
         return [path for path in paths if path in seen and seen[path] != self._volume.version(Path(path))]
@@ -242,7 +242,7 @@ class StepFiles:
         return self._followed(path) if path.name == ".." else self._touch(path.parent.resolve() / path.name)
 
     def _touch(self, path: Path) -> Path:
-        self.admit("read", path)
+        self.check_access("read", path)
         if self.on_touch:
             self.on_touch(path)
         if self._ledger and str(path) not in self._versions and not isinstance(self._volume, Overlay):
@@ -338,10 +338,10 @@ class StepFiles:
         for change in changes:
             if change.kind != "mkdir" or change is changes[-1]:  # Parents are made on the way to what is allowed.
                 for path in filter(None, (change.target, change.source)):
-                    self.admit("change", Path(path))
-        if overtaken := self.overtaken(path for change in changes for path in change.paths):
-            raise Overtaken(overtaken)
-        self.vet(changes)
+                    self.check_access("change", Path(path))
+        if changed_by_others := self.changed_by_others(path for change in changes for path in change.paths):
+            raise WriteConflict(changed_by_others)
+        self.check_changes(changes)
         for start in range(0, len(plan), _CHANGES_AT_ONCE):
             self._make(plan[start : start + _CHANGES_AT_ONCE], with_times)
 
@@ -351,11 +351,13 @@ class StepFiles:
         for change in changes:
             change.writer = writer
         with self._volume.locked(paths):
-            if self.overtaken(paths):
-                raise Overtaken(paths)
+            if self.changed_by_others(paths):
+                raise WriteConflict(paths)
             self._writer().intend(changes)
-            if self.overtaken(paths):  # Other programs and other computers take no lock, and the barrier is slow.
-                raise Overtaken(paths, changes)
+            if self.changed_by_others(
+                paths
+            ):  # Other programs and other computers take no lock, and the barrier is slow.
+                raise WriteConflict(paths, changes)
             self.changes += changes
             for path in paths:
                 self._versions.pop(path, None)

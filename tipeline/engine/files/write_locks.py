@@ -6,22 +6,20 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-if TYPE_CHECKING:
-    from tipeline.engine.files.changes import Change
+from tipeline.engine.files.changes import Change
 
 _LOCKS = 1024
 """Paths share this many lock files, so that none ever has to be deleted while someone may be waiting for it."""
 _OUT_OF_ORDER_SECONDS = 0.5
 
 
-class Overtaken(BaseException):
+class WriteConflict(BaseException):
     """Someone else got to these files between a step's look and its change. The step is to start anew."""
 
-    def __init__(self, paths: Iterable[str], unmade: "Sequence[Change]" = ()) -> None:
+    def __init__(self, paths: Iterable[str], unmade: Sequence[Change] = ()) -> None:
         self.paths = set(paths)
         self.unmade = unmade
         """Changes that are on record already."""
@@ -42,7 +40,7 @@ class WriteLocks:
         try:
             for number in numbers:
                 if not self._take(number, patient):
-                    raise Overtaken(by_number.values())
+                    raise WriteConflict(by_number.values())
             yield
         finally:
             for number in numbers:

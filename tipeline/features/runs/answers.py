@@ -5,7 +5,7 @@ import msgspec
 from tipeline.db.database import Store
 from tipeline.db.models.assignments import assign_if_set_up, assignment_of
 from tipeline.db.models.runs import RunRecord
-from tipeline.engine.asking import Chosen
+from tipeline.engine.state.config import Chosen
 from tipeline.features.runs.history.new_runs import record_run
 from tipeline.features.runs.history.snapshot import RunSnapshot, load_snapshot
 from tipeline.features.runs.launcher import Launcher

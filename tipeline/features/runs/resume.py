@@ -7,7 +7,7 @@ import msgspec
 from tipeline.db.database import Store
 from tipeline.db.models.journal import ApprovalRecord
 from tipeline.db.models.runs import RunRecord
-from tipeline.engine.asking import Chosen
+from tipeline.engine.state.config import Chosen
 from tipeline.features.actors import user_name
 from tipeline.features.runs import answers, lifecycle, remembered_answers
 from tipeline.features.runs.history import lookup, recovery

@@ -17,7 +17,7 @@ import msgspec
 from tipeline.db.database import Store
 from tipeline.db.errors import StorageError
 from tipeline.db.models.runs import RunRecord
-from tipeline.engine.control_flow import ErrorInfo
+from tipeline.engine.basics.control_flow import ErrorInfo
 from tipeline.features.runs import lifecycle
 from tipeline.features.runs.locked_run import LockedRun
 from tipeline.features.runs.locks import remove_lock_files

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from tipeline.db.errors import StorageError
-from tipeline.engine.control_flow import Aborted
+from tipeline.engine.basics.control_flow import Aborted
 from tipeline.features.runs.history.batch_writer import Batch
 
 BATCH_SECONDS = 0.08

@@ -11,7 +11,7 @@ import msgspec
 from tipeline.db.database import Store
 from tipeline.db.home import Home
 from tipeline.db.models.journal import ChangeRecord, KeptFile
-from tipeline.engine.files.changes import NOT_KEPT, Change, KeptContent, take_back
+from tipeline.engine.files.changes import NOT_KEPT, Change, KeptContent, rollback_changes
 from tipeline.engine.files.filesystem import Disk
 from tipeline.engine.files.write_locks import WriteLocks
 from tipeline.features.runs.schemas import ChangeKind, ChangeNote, ChangeRow
@@ -93,7 +93,7 @@ def put_back(stored: Iterable[Stored], kept: KeptContent, home: Home) -> Obstacl
     """Take back changes to this computer's files, given newest first."""
     changes = [found.change for found in stored if found.change]
     with TemporaryDirectory(dir=home.scratch) as folder:
-        results = take_back(Disk(WriteLocks(home.locks)), changes, kept, Path(folder))
+        results = rollback_changes(Disk(WriteLocks(home.locks)), changes, kept, Path(folder))
         return {change.id: why for change, why in results if why}
 
 

@@ -8,7 +8,7 @@ from msgspec.structs import astuple
 from tipeline.db.database import Store
 from tipeline.db.models.runs import ROW_SPAN, BlockRecord, RunRecord, StepRunRecord
 from tipeline.db.times import now
-from tipeline.engine.control_flow import ErrorInfo
+from tipeline.engine.basics.control_flow import ErrorInfo
 from tipeline.features.runs import lifecycle
 from tipeline.features.runs.history.batch_writer import RunWriter
 from tipeline.features.runs.history.failures import failure_write

@@ -3,8 +3,8 @@
 import msgspec
 
 from tipeline.db.times import now, time_text
-from tipeline.engine.control_flow import ErrorInfo
-from tipeline.engine.frames import Execution
+from tipeline.engine.basics.control_flow import ErrorInfo
+from tipeline.engine.basics.frames import Execution
 from tipeline.features.runs.history.live_log import LoopPlace
 from tipeline.features.runs.history.statements import AddFailure
 from tipeline.features.runs.schemas import FailureDetails

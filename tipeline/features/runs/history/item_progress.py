@@ -5,7 +5,7 @@ import msgspec
 from tipeline.db.database import Store
 from tipeline.db.models.journal import ChangeRecord, DoneItem
 from tipeline.db.models.runs import RunRecord
-from tipeline.engine.remembered import ItemProgress
+from tipeline.engine.basics.remembered import ItemProgress
 from tipeline.features.runs.history.changes import standing_file_changes, unseal
 
 

@@ -10,8 +10,8 @@ from typing import Any
 import msgspec
 
 from tipeline.db.errors import StorageError
-from tipeline.engine.control_flow import ErrorInfo
-from tipeline.engine.frames import Block, CallSite, Execution, ItemTally
+from tipeline.engine.basics.control_flow import ErrorInfo
+from tipeline.engine.basics.frames import Block, CallSite, Execution, ItemTally
 from tipeline.features.runs.history.batch_queue import BATCH_SECONDS, Batches
 from tipeline.features.runs.history.batch_writer import Batch
 from tipeline.features.runs.history.failures import failure_write

@@ -6,8 +6,8 @@ import msgspec
 
 from tipeline.db.database import Store
 from tipeline.db.models.journal import JournalRecord, SnapshotRecord
-from tipeline.engine.asking import Chosen
 from tipeline.engine.files.seen import Seen
+from tipeline.engine.state.config import Chosen
 from tipeline.workflow.access import Grant
 from tipeline.workflow.source import Bundle
 

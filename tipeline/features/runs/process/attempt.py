@@ -11,9 +11,10 @@ import msgspec
 from tipeline.db.database import Store
 from tipeline.db.errors import StorageError, storage_error
 from tipeline.db.home import Home
-from tipeline.engine.control_flow import Aborted, ErrorInfo, Paused
+from tipeline.engine.basics.control_flow import Aborted, ErrorInfo, Paused
 from tipeline.engine.files.filesystem import Disk
-from tipeline.engine.run import Answers, AttemptResult, Run, RunConfig
+from tipeline.engine.run import AttemptResult, Run
+from tipeline.engine.state.config import Answers, RunConfig
 from tipeline.features.plugins.catalog import WithPluginCode
 from tipeline.features.runs.history.changes import joining, left_behind, put_back
 from tipeline.features.runs.history.recorder import Recorder
@@ -74,7 +75,7 @@ def _attempt(context: AttemptContext, job: StartRun, held: ExitStack) -> None:
     attempt = None
     try:
         attempt = Attempt(context, job, held)
-        attempt.go()
+        attempt.run()
     except (StorageError, OSError):
         raise
     except Exception:  # noqa: BLE001  A fault of this program. It is recorded, and the run can be resumed.
@@ -101,7 +102,7 @@ class Attempt:
         self.redactor.notice({name: value for name, value in os.environ.items() if is_secret_in_environment(name)})
         self.redactor.remember(snapshot.hidden)
 
-    def go(self) -> None:
+    def run(self) -> None:
         context, config, snapshot, records = self._context, self._config, self._config.snapshot, self._storage.records
         if question := self._recover():
             return self._pause(question, at_a_step=False)
@@ -113,7 +114,7 @@ class Attempt:
         self._held.callback(recorder.batches.close)
         host = RunHost(context, recorder, self.redactor)
         workflows = [host.workflows[snapshot.bundle.main], *host.workflows.values()]
-        setting = RunConfig(
+        run_config = RunConfig(
             workflows=workflows,
             inputs=snapshot.inputs,
             facts=config.facts,
@@ -127,12 +128,12 @@ class Attempt:
             chosen=snapshot.chosen,
             today=snapshot.previewed.day if snapshot.previewed else None,
         )
-        run = Run(setting, host, context.scratch, self._answers)
+        run = Run(run_config, host, context.scratch, self._answers)
         debugger = None
         if config.preview or snapshot.breakpoints is not None:
-            run.watcher = debugger = StepDebugger(run, snapshot, self.redactor, context.link)
-        context.link.listen(run.timeline.cancel)
-        ending = run.go()
+            debugger = StepDebugger(run, snapshot, self.redactor, context.link)
+        context.link.listen(run.lane.timeline.cancel)
+        ending = run.run(debugger)
         recorder.batches.commit()
         if debugger and config.preview:
             records.keep_samples(debugger.samples(), debugger.seen())
@@ -193,15 +194,15 @@ class Attempt:
 
     def _outcome(self, run: Run, ending: AttemptResult) -> RunOutcome:
         assert ending.status != "paused"
-        redactor, minutes_saved = self.redactor, None
+        redactor, tally, minutes_saved = self.redactor, run.shared.tally, None
         outputs = {name: None if isinstance(value, Handle) else value for name, value in run.outputs().items()}
-        if ending.status == "completed" or run.tally.counted:
-            done = run.tally.done - run.tally.inherited if run.tally.counted else 1
-            minutes_saved = done * (run.setting.workflows[0].details.minutes_saved or 0)
+        if ending.status == "completed" or tally.counted:
+            done = tally.done - tally.inherited if tally.counted else 1
+            minutes_saved = done * (run.shared.config.workflows[0].details.minutes_saved or 0)
         return RunOutcome(
             ending.status,
             pack(redactor.mask_secrets(outputs)),
-            [(name, type_of(value), self._shown(name, value)) for name, value in (run.scope or {}).items()],
+            [(name, type_of(value), self._shown(name, value)) for name, value in (run.shared.main_scope or {}).items()],
             minutes_saved,
             ending.failed.blamed if ending.failed else None,
             ending.fault and msgspec.convert(redactor.whole(msgspec.to_builtins(ending.fault)), ErrorInfo),

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from tipeline.engine.control_flow import PreviewStop
+from tipeline.engine.basics.control_flow import PreviewStop
+from tipeline.engine.basics.frames import Execution
 from tipeline.engine.files.seen import Seen, WatchedOverlay
-from tipeline.engine.frames import Execution
 from tipeline.engine.run import Run
 from tipeline.features.runs.history.snapshot import RunSnapshot
 from tipeline.features.runs.process.messages import BreakpointHit, Cancel
@@ -35,15 +35,15 @@ class StepDebugger:
         self._has_corrected = self._has_read_clock = False
 
     def samples(self) -> Row:
-        variables = {name: self._sample(name, value) for name, value in (self._run.scope or {}).items()}
+        variables = {name: self._sample(name, value) for name, value in (self._run.shared.main_scope or {}).items()}
         return {"variables": list((variables | self._firsts).values()), "results": self._results}
 
     def seen(self) -> Seen | None:
         """None where the preview no longer shows what the workflow does by itself."""
-        volume = self._run.volume
+        volume = self._run.shared.volume
         if self._has_corrected or not isinstance(volume, WatchedOverlay):
             return None
-        volume.seen.clock = self._has_read_clock or self._run.outside.has_read_clock
+        volume.seen.clock = self._has_read_clock or self._run.builtins.has_read_clock
         return volume.seen
 
     def before(self, execution: Execution) -> None:
@@ -51,7 +51,7 @@ class StepDebugger:
         self._has_read_clock |= execution.site.step.action_name in _CLOCKS
         if block.iteration == 0 and execution.position == 0 and block.owner and not block.scope.depth:
             self._sample_loop_variables(block.owner)
-        if self._run.timeline.replaying:
+        if self._run.lane.timeline.replaying:
             return
         if self._halt_next or execution.site.step.identifier in self._breakpoints:
             self._halt(execution)
@@ -60,7 +60,7 @@ class StepDebugger:
         step = execution.site.step
         if execution is self._stepping_over:
             self._halt_next = True
-        if execution.block.scope.depth or not self._run.setting.preview:
+        if execution.block.scope.depth or not self._run.shared.config.preview:
             return
         if step.identifier not in self._results and not execution.skipped and not execution.fault:
             self._results[step.identifier] = self._sample(step.destination or step.name, result)
@@ -78,7 +78,7 @@ class StepDebugger:
     def _halt(self, execution: Execution) -> None:
         scope, step, refusal = execution.block.scope, execution.site.step, None
         while True:
-            self._run.host.journal.commit()
+            self._run.shared.host.journal.commit()
             halt = {
                 "step": step.identifier,
                 "name": step.name,
@@ -87,15 +87,15 @@ class StepDebugger:
                 "variables": [self._sample(name, value) for name, value in scope.items()],
                 "refusal": refusal,
             }
-            with self._run.timeline.held():
+            with self._run.lane.timeline.deadlines_paused():
                 self._link.send(BreakpointHit(halt))
                 message = self._link.proceeds.get()
             if isinstance(message, Cancel):
                 self._halt_next, self._stepping_over, self._breakpoints = False, None, set()
-                return self._run.timeline.check()
+                return self._run.lane.timeline.check()
             self._has_corrected |= bool(message.variables)
             try:
-                self._run.timeline.correct_now(message.variables)
+                self._run.lane.timeline.correct_now(message.variables)
                 break
             except StepError as error:
                 refusal = self._redactor.mask_secrets(error.message)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tipeline.diagnosis import diagnose
-from tipeline.engine.control_flow import Aborted, ErrorInfo
+from tipeline.engine.basics.control_flow import Aborted, ErrorInfo
 from tipeline.features.runs.history.recorder import Recorder
 from tipeline.features.runs.process.context import AttemptContext
 from tipeline.features.runs.process.journal import RunJournal

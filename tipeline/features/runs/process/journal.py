@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from tipeline.db.vault import keyed_digest
+from tipeline.engine.basics.frames import Execution
 from tipeline.engine.files.changes import Change
-from tipeline.engine.frames import Execution
 from tipeline.engine.host import EntryState, JournalEntry
 from tipeline.features.runs.history.changes import Stored, describe, joining, packed
 from tipeline.features.runs.history.recorder import Recorder
@@ -116,7 +116,7 @@ class RunJournal:
         with self._batches.aborting():
             return self._records.changes_from(tick, until)
 
-    def took_back(self, changes: Sequence[Change]) -> None:
+    def mark_rolled_back(self, changes: Sequence[Change]) -> None:
         for change in changes:
             self._queue(MarkUndone(change.id))
             self._queue(DropChange(change.id))

@@ -1,8 +1,17 @@
 """What outlasts a run, as the run sees it: a preview's changes stay in here, and secrets are learnt on the way."""
 
 from tipeline.db.times import now, time_text
+from tipeline.engine.basics.remembered import (
+    Claim,
+    DoneBy,
+    Force,
+    HalfDone,
+    Identity,
+    ItemProgress,
+    Remembered,
+    StoppedRun,
+)
 from tipeline.engine.host import JournalEntry
-from tipeline.engine.remembered import Claim, DoneBy, Force, HalfDone, Identity, ItemProgress, Remembered, StoppedRun
 from tipeline.features.runs.history.item_progress import packed_progress
 from tipeline.features.runs.history.recorder import Recorder
 from tipeline.features.runs.history.statements import CountCacheHit, FinishItem, KeepItemProgress, ReleaseItem

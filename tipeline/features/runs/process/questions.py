@@ -2,7 +2,8 @@
 
 import json
 
-from tipeline.engine.control_flow import Asked, Paused
+from tipeline.engine.basics.control_flow import Paused
+from tipeline.engine.state.questions import Asked
 from tipeline.features.runs.schemas import RunChoice, RunQuestion
 from tipeline.redaction.redactor import Redactor
 from tipeline.sdk import Row, plain

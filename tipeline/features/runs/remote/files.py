@@ -9,7 +9,7 @@ from filelock import FileLock
 
 from tipeline.connectors.atomic_files import write_atomically
 from tipeline.db.home import Home
-from tipeline.engine.control_flow import Aborted
+from tipeline.engine.basics.control_flow import Aborted
 from tipeline.engine.files.filesystem import Disk
 from tipeline.features.runs.history.changes import joining, undo_changes
 from tipeline.features.runs.process.folders import Folders

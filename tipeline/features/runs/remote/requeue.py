@@ -8,7 +8,7 @@ from tipeline.db.database import Store
 from tipeline.db.models.assignments import Assignment, assignment_of, new_ticket
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.times import now
-from tipeline.engine.control_flow import ErrorInfo
+from tipeline.engine.basics.control_flow import ErrorInfo
 from tipeline.features.runs import lifecycle
 from tipeline.features.runs.history.endings import add_warnings, close_interrupted, close_run, last_heard_of
 from tipeline.features.runs.history.recovery import add_corrections, has_changed_files

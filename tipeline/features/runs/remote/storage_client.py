@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, NoReturn, Protocol, cast
 
 from tipeline.db.errors import StorageError
-from tipeline.engine.control_flow import Aborted
+from tipeline.engine.basics.control_flow import Aborted
 from tipeline.features.alerts.board import AlertBoard
 from tipeline.features.runs.history.batch_writer import Batch
 from tipeline.features.runs.history.changes import Obstacles, Stored

@@ -6,8 +6,7 @@ from peewee import fn
 from tipeline.db.database import Store
 from tipeline.db.models.journal import DoneItem, JournalRecord, SnapshotRecord
 from tipeline.db.models.runs import RunRecord
-from tipeline.engine.files.changes import changes_in
-from tipeline.engine.remembered import (
+from tipeline.engine.basics.remembered import (
     Claim,
     DoneBy,
     DoneStep,
@@ -19,6 +18,7 @@ from tipeline.engine.remembered import (
     Remembered,
     StoppedRun,
 )
+from tipeline.engine.files.changes import changes_in
 from tipeline.features.runs.history.item_progress import (
     deleted_by,
     progress_of,

@@ -14,7 +14,7 @@ from tipeline.db.database import Store
 from tipeline.db.errors import StorageError, storage_error, storage_errors
 from tipeline.db.models.journal import SnapshotRecord
 from tipeline.db.models.runs import ROW_SPAN, FailureRecord, RunRecord, VariableRecord
-from tipeline.engine.control_flow import ErrorInfo
+from tipeline.engine.basics.control_flow import ErrorInfo
 from tipeline.engine.files.changes import Change
 from tipeline.engine.files.seen import Seen
 from tipeline.engine.host import JournalEntry

@@ -1,0 +1,1 @@
+"""Runs workflows, steps and loops."""

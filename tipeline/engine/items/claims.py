@@ -1,0 +1,125 @@
+"""Taking an item for this run, in a loop that remembers its items: one with `once`, or one that marks them."""
+
+from tipeline.engine.basics.frames import Execution
+from tipeline.engine.basics.remembered import Claim, DoneBy, Identity, StoppedRun
+from tipeline.engine.items.collected import user_of_results
+from tipeline.engine.items.gone_items import GoneItems
+from tipeline.engine.items.journal_items import JournalItem, JournalItems
+from tipeline.engine.items.once import ItemRecognizer
+from tipeline.engine.state.lane import Lane
+from tipeline.engine.state.shared import SharedState
+from tipeline.sdk import Choice, Question, Row
+
+_CHOICES = [Choice("skip", "Skip it"), Choice("do", "Do it again, with all that it sends")]
+
+
+class Claims:
+    def __init__(
+        self,
+        shared: SharedState,
+        lane: Lane,
+        journal_items: JournalItems,
+        loop: Execution,
+        recognizer: ItemRecognizer,
+        gone: GoneItems,
+        *,
+        once: bool,
+    ) -> None:
+        self._shared = shared
+        self._lane = lane
+        self._journal_items = journal_items
+        self._config = shared.config
+        self._questions = lane.questions
+        self._loop = loop
+        self._recognizer = recognizer
+        self._gone = gone
+        self._once = once
+        self._memory = shared.host.memory
+        self._stopped_runs: set[str] = set()
+
+    def before_items(self) -> None:
+        """The items that a stopped run has marked are no longer in the list, so none of them would ask."""
+        loop = self._loop
+        if loop.site.step in self._config.marking and not (
+            self._journal_items.is_planned(loop) or loop.block.already_done
+        ):
+            self._confirm_skipping(self._memory.stopped_in(loop.site.step.identifier))
+
+    def take(self, item: JournalItem) -> tuple[bytes, Claim]:
+        """It is checked against other runs as it begins, and again if it is still open after a resume."""
+        loop, outer = self._loop, self._loop.block.labels
+        place = f"{loop.place}/{item.key}"
+        live: list[Claim] = []
+
+        def claim_now() -> Row:
+            if self._journal_items.has_ended(loop, item):  # In a run of a version that did not remember it.
+                return {"key": b"", "refused": None}
+            if item.is_gone and (refused := self._gone.reason_to_leave(item)):
+                return {"key": b"", "refused": refused}
+            identity = self._gone.identity(item) if item.is_gone else self._recognizer.identity(item, outer)
+            if not self._once and (first := self._shared.claimed_at.get(identity.key, place)) != place:
+                # A second time through the whole loop is other work.
+                is_skipped = first.rpartition("/")[0] == loop.place and self._skips_duplicate(item)
+                return {"key": b"", "refused": "It is in the list twice." if is_skipped else None}
+            live.append(self._claim(item, identity))
+            return {"key": identity.key, "refused": live[0].refused, "content": identity.content}
+
+        noted = self._lane.entries.recall(loop, f"once{loop.retries}{item.key}", claim_now)
+        self._gone.claimed.add(key := noted["key"])
+        if not self._once:
+            self._shared.claimed_at.setdefault(key, place)
+        if live or noted["refused"] or not key:
+            return key, live[0] if live else Claim(noted["refused"])
+        if self._journal_items.has_ended(loop, item):
+            return key, Claim()
+        identity = self._recognizer.described(item, outer, noted.get("content"), key)
+        if reason := (claim := self._memory.claim(identity, item.label)).refused:
+            self._questions.ask(
+                "stale", key, f"The item {item.label} was unfinished when this run stopped. {reason}", loop
+            )
+            claim = self._memory.claim(identity, item.label, "go on")
+        return key, claim
+
+    def _skips_duplicate(self, item: JournalItem) -> bool:
+        """A list of plain values, such as quantities, may well have one twice."""
+        if not isinstance(item.value, dict):
+            return False
+        choices = [Choice("skip", "Do it only once"), Choice("do", "Do it again")]
+        question = Question("listed twice", f"{item.label} is in the list twice.", choices, item.as_rows() * 2)
+        return self._questions.choose(self._loop, question) == "skip"
+
+    def _claim(self, item: JournalItem, identity: Identity) -> Claim:
+        claim = self._memory.claim(identity, item.label)
+        if not claim.is_done:
+            return claim
+        done = claim.done_by or DoneBy("")
+        if doubt := self._doubt(done):
+            question = Question("done before", f"{item.label} was done by {doubt}", _CHOICES, item.as_rows())
+            if self._questions.choose(self._loop, question) == "skip":
+                if self._once:  # So that the next run does not ask. Without `once`, it must, until the item is marked.
+                    self._memory.claim(identity, item.label, "anew")
+                    self._memory.finish(identity.key, identity.content)
+                return claim
+        elif self._once or done.is_since:
+            self._confirm_skipping(done.stopped)
+            return claim
+        return self._memory.claim(identity, item.label, "anew")
+
+    def _doubt(self, done: DoneBy) -> str | None:
+        if done.is_undone:
+            return f"the run {done.run_id}, whose file changes have been undone. What it sent could not be."
+        if done.has_lost_mark(self._config.marking.get(self._loop.site.step)) and not (self._once or done.is_since):
+            return f"the run {done.run_id} in “{self._loop.site.step.name}”, but that run has not noted it as done."
+        return None
+
+    def _confirm_skipping(self, stopped: StoppedRun | None) -> None:
+        """Ask before skipping a stopped run's items, if a later step writes or sends what those items collected."""
+        if stopped and stopped.run_id not in self._stopped_runs:
+            if step := user_of_results(self._shared, self._loop, with_finally=stopped.is_interrupted):
+                message = (
+                    f"The run {stopped.run_id} did some of these items and then stopped, so “{step.name}” may lack "
+                    "them. To have them in it, cancel this run, and resume or retry that one."
+                )
+                question = Question("done by a stopped run", message, [Choice("skip", "Go on without them")])
+                self._questions.choose(self._loop, question)
+            self._stopped_runs.add(stopped.run_id)

@@ -1,0 +1,109 @@
+"""What the items of a loop that remembers them add to a total or a list, for a step after the loop."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from tipeline.engine.basics.arguments import destination_of
+from tipeline.engine.basics.frames import Execution
+from tipeline.engine.effects.workbook_edits import WorkbookEdits
+from tipeline.engine.items.journal_items import JournalItem
+from tipeline.engine.state.lane import Lane
+from tipeline.engine.state.shared import SharedState
+from tipeline.engine.variables.approvals import ApprovalSteps
+from tipeline.sdk import Choice, Question, Value
+from tipeline.workflow.checks import has_effect, may_have_effect
+from tipeline.workflow.data_flow import called_by, collected_by, influenced_by, names_read, names_set, with_conditions
+from tipeline.workflow.model import Step, descend
+
+_CHOICES = [Choice("later", "It is not done: the next run looks at it again"), Choice("done", "It is done")]
+
+
+class CollectedState(NamedTuple):
+    """What an item can change without sending or writing anything."""
+
+    edits: int
+    rejections: int
+    collected: dict[str, Value]
+
+
+class CollectedValues:
+    def __init__(
+        self, shared: SharedState, lane: Lane, edits: WorkbookEdits, approvals: ApprovalSteps, loop: Execution
+    ) -> None:
+        self._shared = shared
+        self._lane = lane
+        self._edits = edits
+        self._approvals = approvals
+        self._loop = loop
+        self._step = loop.site.step
+
+    def state(self) -> CollectedState:
+        values = {name: self._loop.block.scope.get(name) for name in self._names}
+        sizes = {name: len(value) if isinstance(value, list | dict) else value for name, value in values.items()}
+        return CollectedState(self._edits.made, self._approvals.rejections, sizes)
+
+    def is_dealt_with(self, item: JournalItem, before: CollectedState, *, has_jumped: bool) -> bool:
+        """Of an item for which nothing was sent or written. It may only have been passed over, as when on hold."""
+        now = self.state()
+        if (now.edits, now.rejections) != (before.edits, before.rejections):
+            return True
+        changed = [name for name in self._names if now.collected[name] != before.collected[name]]
+        if not self._acts:
+            return bool(changed) or not (has_jumped or self._only_collects_under_a_test)
+        user = user_of_results(self._shared, self._loop, with_finally=True, names=changed) if changed else None
+        if user is None:
+            return False
+        message = (
+            f"Nothing was sent or written for {item.label}, but it has gone into “{', '.join(changed)}”, "
+            f"which “{user.name}” uses. Is the item done with that?"
+        )
+        question = Question("only collected", message, _CHOICES, item.as_rows())
+        return self._lane.questions.choose(self._loop, question) == "done"
+
+    @cached_property
+    def adding_steps(self) -> set[Step]:
+        """Those that add an item to a total or list which no item acts on, unlike a running number."""
+        body = list(with_conditions(self._step.body))
+        acting = (names_read(step) | tests for step, tests in body if may_have_effect(step) or step.action.gives_handle)
+        used, workflows = set[str]().union(*acting), [self._loop.site.workflow]
+        totals = {name for name in self._names if not influenced_by([name], workflows) & used}
+        for_failures = {step for one, _ in body for step in descend(one.fallback)}
+        for_failures.update(*(one.body for one, _ in body if any(s.action_name == "flow.fail" for s in one.body)))
+        return {
+            step
+            for step, _ in body
+            if totals & names_read(step) & {destination_of(step), *names_set(step)} and step not in for_failures
+            if not (step.body or may_have_effect(step))
+        }
+
+    @cached_property
+    def _names(self) -> list[str]:
+        step = self._step
+        return sorted(collected_by(step) - (step.item_variables - step.set_before) - step.only_declared)
+
+    @cached_property
+    def _acts(self) -> bool:
+        workflows = {workflow.source.origin: workflow for workflow in self._shared.config.workflows}
+        inside = list(descend(self._step.body))
+        inside += [
+            s for one in inside for to in called_by(one, self._loop.site.workflow, workflows) for s in to.steps()
+        ]
+        return any(has_effect(step) or step.action.gives_handle for step in inside if not step.disabled)
+
+    @cached_property
+    def _only_collects_under_a_test(self) -> bool:
+        tests = [tests for step, tests in with_conditions(self._step.body) if step in self.adding_steps]
+        return bool(tests) and all(tests)
+
+
+def user_of_results(
+    shared: SharedState, loop: Execution, *, with_finally: bool, names: Iterable[str] = ()
+) -> Step | None:
+    """The first step after the loop that writes or sends what its items have collected, in these or any variables."""
+    places, workflows = list(loop.lineage()), shared.config.workflows
+    later = [step for place in places for step in place.block.steps[place.position + 1 :]]
+    later += workflows[0].sections["finally"] if with_finally else []
+    outputs = (names_set(place.site.step) for place in places if place.site.step.action_name == "subtask.exec")
+    collected = influenced_by(set(names or collected_by(loop.site.step)).union(*outputs), workflows)
+    return next((step for step in descend(later) if may_have_effect(step) and names_read(step) & collected), None)

@@ -1,0 +1,234 @@
+"""The items of a labelled loop in the journal, and how a retry matches them with freshly read ones."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from tipeline.engine.basics.frames import Execution
+from tipeline.engine.effects.prior_effects import PriorEffects
+from tipeline.engine.host import JournalEntry
+from tipeline.engine.state.lane import Lane
+from tipeline.engine.state.shared import SharedState
+from tipeline.sdk import Choice, Question, Row, Value, display, is_empty
+from tipeline.workflow.data_flow import fields_used
+from tipeline.workflow.model import descend
+from tipeline.workflow.serialization import pack
+
+_MOST_LINES = 200
+
+
+@dataclass(slots=True)
+class JournalItem:
+    label: str
+    key: str
+    value: Value
+    already_done: bool = False
+    saw: str | None = None
+    """Of a done one: the key of the `OuterValues` that it was done with."""
+    index: int | None = None
+    """Its number in the list of the run that first had it, where that is not its place in this one."""
+    earlier_states: list[Value] | None = None
+    """Of a failed one that later items have built on: each `CarriedValues.state` that it had."""
+    is_retried: bool = False
+    """The run that is being retried had it too."""
+    is_gone: bool = False
+    """It is half done, and no longer in the list."""
+    remembered_as: bytes | None = None
+    """Of such an item in a loop with `once`: its key."""
+
+    def as_rows(self) -> list[Row]:
+        return [self.value if isinstance(self.value, dict) else {"Item": self.value}]
+
+
+def item_key(label: str, occurrence: int) -> str:
+    """An item's part of an address. No label can be mistaken for the rest of one."""
+    return f"{occurrence}:{label.encode(errors='surrogatepass').hex()}"
+
+
+def labelled(label: str, value: Value, seen: Counter[str]) -> JournalItem:
+    seen[label] += 1
+    return JournalItem(label, item_key(label, seen[label] - 1), value)
+
+
+class JournalItems:
+    def __init__(self, shared: SharedState, lane: Lane, prior: PriorEffects) -> None:
+        self._shared = shared
+        self._prior = prior
+        self._entries = lane.entries
+        self._questions = lane.questions
+        self._journal = shared.host.journal
+
+    def plan(
+        self, loop: Execution, fresh: list[JournalItem], is_left: Callable[[JournalItem, list[JournalItem]], bool]
+    ) -> list[JournalItem]:
+        """The items to go through: in a retry, those of the earlier run, and then new ones."""
+        entry = self._entries.entry(loop, f"plan{loop.retries}", "plan")
+        own, earlier = self._journal.own.get(entry.address), self._journal.inherited.get(entry.address)
+        items = fresh
+        if earlier:
+            items, doubts = self._merge(loop, self._journal.data(earlier)["items"], fresh)
+            if doubts and not own:
+                message = f"The items of “{loop.site.step.name}” are not the same as in the run that is being retried."
+                more = [f"… and {len(doubts) - _MOST_LINES:,} more"] if len(doubts) > _MOST_LINES else []
+                self._questions.ask("labels", entry.address, message, loop, doubts[:_MOST_LINES] + more)
+            new = [item for item in items if not (item.is_retried or item.is_gone)]
+            for item in items:  # Before any item takes back what the earlier run wrote.
+                if item.is_gone and not own and is_left(item, new):
+                    self._prior.leave(f"{loop.block.labels}/{item.key}")
+        if not own:
+            rows = [[item.label, item.key, *([] if item.index is None else [item.index])] for item in items]
+            self._entries.write(entry, {"items": rows})
+        return items
+
+    def is_planned(self, loop: Execution) -> bool:
+        """By an earlier attempt."""
+        return self._entries.entry(loop, f"plan{loop.retries}", "plan").address in self._journal.own
+
+    def recognise(self, loop: Execution, item: JournalItem) -> JournalItem:
+        earlier = self._earlier(loop, item.key)
+        if earlier and earlier.state == "done":
+            item.already_done, item.saw = True, self._journal.data(earlier).get("saw")
+        return item
+
+    def began(self, loop: Execution, item: JournalItem, *, is_half_done: bool) -> None:
+        """So that a retry can finish it even if the run waits or is killed in it, and it then leaves the list."""
+        self._entries.write(self._beginning(loop, item.key), {"value": item.value, "is half done": is_half_done})
+
+    def ended(self, loop: Execution, item: JournalItem, *, done: bool, saw: str | None, states: list[Value]) -> None:
+        entry = self._entry(loop, item.key)
+        entry.state = "done" if done or item.already_done else "failed"
+        self._entries.write(entry, {"value": item.value, "saw": saw} | ({"states": states} if states else {}))
+
+    def has_ended(self, loop: Execution, item: JournalItem) -> bool:
+        return self._entry(loop, item.key).address in self._journal.own
+
+    def _entry(self, loop: Execution, key: str) -> JournalEntry:
+        return self._entries.entry(loop, f"item{loop.retries}{key}", "item")
+
+    def _beginning(self, loop: Execution, key: str) -> JournalEntry:
+        return self._entries.entry(loop, f"began{loop.retries}{key}", "plan")
+
+    def _earlier(self, loop: Execution, key: str) -> JournalEntry | None:
+        return self._journal.inherited.get(self._entry(loop, key).address) if self._journal.inherited else None
+
+    def _half_done(self, loop: Execution, label: str, key: str) -> JournalItem | None:
+        entry = self._journal.inherited.get(self._beginning(loop, key).address) or self._earlier(loop, key)
+        data = self._journal.data(entry) if entry else {}
+        is_begun = data.get("is half done") or self._prior.has_effects(f"{loop.block.labels}/{key}")
+        return JournalItem(label, key, data["value"], is_gone=True) if data and is_begun else None
+
+    def _merge(
+        self, loop: Execution, old: list[list[Any]], fresh: list[JournalItem]
+    ) -> tuple[list[JournalItem], list[str]]:
+        matches, new, ambiguous = self._match(loop, [(label, key) for label, key, *_ in old], fresh)
+        items, doubts = [], []
+        for position, (label, key, *index) in enumerate(old):
+            earlier, item = self._earlier(loop, key), matches.get(key)
+            done = bool(earlier and earlier.state == "done")
+            # An item that moved its own file away before it failed has not vanished.
+            if earlier and (done or (not item and self._prior.moved_files(f"{loop.block.labels}/{key}"))):
+                data = self._journal.data(earlier)
+                item = JournalItem(label, key, data["value"], done, data.get("saw") if done else None)
+            if item := item or self._half_done(loop, label, key):
+                items.append(replace(item, key=key, is_retried=True, index=index[0] if index else position))
+            else:
+                doubts.append(f"No longer there, so it is left out: {_named(label)}")
+        doubts += ambiguous
+        doubts += [f"New, so it will be done: {_named(item.label)}" for item in new if not item.is_gone]
+        first = max((row[2] if len(row) > 2 else position for position, row in enumerate(old)), default=-1) + 1
+        new = [replace(item, index=index) for index, item in enumerate(new, first)]
+        return self._in_order(loop, items) + new, list(dict.fromkeys(doubts))
+
+    def _match(
+        self, loop: Execution, old: list[tuple[str, str]], fresh: list[JournalItem]
+    ) -> tuple[dict[str, JournalItem], list[JournalItem], list[str]]:
+        """The fresh item for each old key, the new items, and doubts. Items of one label go by their values first."""
+        keys, by_label = defaultdict[str, list[str]](list), defaultdict[str, list[JournalItem]](list)
+        for label, key in old:
+            keys[label].append(key)
+        for item in fresh:
+            by_label[item.label].append(item)
+        matches, doubts = dict[str, JournalItem](), []
+        for label, open_keys in keys.items():
+            candidates = by_label[label]
+            if max(len(open_keys), len(candidates)) > 1:
+                values = {key: self._value_then(loop, key) for key in open_keys}
+                alike = defaultdict[bytes, deque[JournalItem]](deque)
+                for item in candidates:
+                    alike[pack(item.value)].append(item)
+                matches |= {key: alike[then].popleft() for key, then in values.items() if alike.get(then)}
+                taken = {matches[key].key for key in open_keys if key in matches}
+                candidates = [item for item in candidates if item.key not in taken]
+                open_keys = [key for key in open_keys if key not in matches]
+                if candidates and max(len(open_keys), len(candidates)) > 1 and any(map(values.get, open_keys)):
+                    doubts.append(f"Several items have this name, so they are matched by their order: {_named(label)}")
+            matches |= zip(open_keys, candidates, strict=False)
+        matches = {key: item for key, item in matches.items() if not self._is_another(loop, key, item)}
+        matched, old_keys = {item.key for item in matches.values()}, {key for _, key in old}
+        new, occurrences = [], defaultdict[str, Iterator[int]](count)
+        for item in (item for item in fresh if item.key not in matched):
+            free = (item_key(item.label, occurrence) for occurrence in occurrences[item.label])
+            new.append(replace(item, key=next(key for key in free if key not in old_keys)))
+        return matches, new, doubts
+
+    def _is_another(self, loop: Execution, key: str, item: JournalItem) -> bool:
+        """A done item may have left the list, and a new one have come under its name."""
+        earlier = self._earlier(loop, key)
+        if earlier is None or earlier.state != "done" or loop.block.already_done:
+            return False
+        then = self._journal.data(earlier)["value"]
+        if isinstance(then, str):
+            moved = self._prior.moved_away(f"{loop.block.labels}/{key}", Path(then).name)
+            # A folder that only the earlier run has changed is listed as it was, with the files that it moved.
+            return bool(moved) and bool(
+                self._entries.recall(loop, f"another {key}", lambda: {"is": any(map(self._shared.volume.kind, moved))})[
+                    "is"
+                ]
+            )
+        if not (isinstance(then, dict) and isinstance(item.value, dict) and _differs(loop, then, item.value)):
+            return False
+        message = f"An item named {item.label} is done, with other values than this one has. Is this the same item?"
+        choices = [Choice("same", "It is the same item: skip it"), Choice("another", "It is another item: do it")]
+        question = Question("same name in a retry", message, choices, [then, item.value])
+        return self._questions.choose(loop, question) == "another"
+
+    def _value_then(self, loop: Execution, key: str) -> bytes:
+        """Packed, or empty if the item was never begun."""
+        entry = self._earlier(loop, key) or self._journal.inherited.get(self._beginning(loop, key).address)
+        return pack(self._journal.data(entry)["value"]) if entry else b""
+
+    def _in_order(self, loop: Execution, items: list[JournalItem]) -> list[JournalItem]:
+        """Where items count on from each other, a failed one that has taken no number yet follows those that have."""
+        begun = [place for place, item in enumerate(items) if item.already_done or self._value_then(loop, item.key)]
+        end, later = begun[-1] + 1 if begun else 0, []
+        for place, item in enumerate(items[: end - 1] if end else ()):
+            earlier = None if item.already_done else self._earlier(loop, item.key)
+            states = self._journal.data(earlier).get("states", ()) if earlier else ()
+            if len(states) == 1:
+                later.append(place)
+            elif states:
+                item.earlier_states = states
+        moved = set(later)
+        staying = [item for place, item in enumerate(items[:end]) if place not in moved]
+        return staying + [items[place] for place in later] + items[end:]
+
+
+def _differs(loop: Execution, then: Row, now: Row) -> bool:
+    """In a field that the steps work with. Flags, marks and fields that were empty are what doing an item changes."""
+    body, variable = loop.site.step.body, loop.site.step.fixed.get("current_item")
+    used = fields_used(body, variable)
+    updates = (step.params.get("values") for step in descend(body) if step.action.updates_row)
+    marks = {name.casefold() for values in updates if isinstance(values, dict) for name in values}
+    return any(
+        display(cell) != display(now.get(name))
+        for name, cell in then.items()
+        if not (is_empty(cell) or isinstance(cell, bool) or name.casefold() in marks)
+        if used is None or name.strip().casefold() in used
+    )
+
+
+def _named(label: str) -> str:
+    return label or "(an item without a name)"

@@ -1,0 +1,280 @@
+"""Which remembered item an item of a loop with `once` is, if any. A label alone does not always tell."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from tipeline.engine.basics.frames import Execution
+from tipeline.engine.basics.remembered import Fields, Identity, ItemMarks, Remembered
+from tipeline.engine.items.journal_items import JournalItem, item_key
+from tipeline.engine.state.lane import Lane
+from tipeline.engine.state.shared import SharedState
+from tipeline.sdk import Choice, DataError, Question, Row, StepError, Value, display, flow, is_empty
+from tipeline.sdk.same_text import text_key
+from tipeline.workflow.data_flow import fields_used
+from tipeline.workflow.item_inputs import inputs_acted_on
+from tipeline.workflow.serialization import pack, unpack
+
+_LEADING_ZEROS = re.compile(r"(?<![\d.,])0+(?=\d)")
+_SEPARATORS = re.compile(r"(?<!\d)[\W_]+|[\W_]+(?!\d)")
+"""Not between digits: 1-11 is not 11-1."""
+_DONE = [
+    Choice("skip", "It is the same item: skip it", {"ifChanged": "skip"}),
+    Choice("do", "It is another item: do it", {"ifChanged": "do"}),
+]
+_HALF_DONE = [Choice("same", "It is the same item: go on with it"), Choice("do", "It is another item: do all of it")]
+
+
+class ItemRecognizer:
+    def __init__(self, shared: SharedState, lane: Lane, execution: Execution, loop: flow.Loop) -> None:
+        self._shared = shared
+        self._config = shared.config
+        self._host = shared.host
+        self._questions = lane.questions
+        self._execution = execution
+        self._loop = loop
+        self._step = execution.site.step
+        self._digest = shared.host.journal.digest
+        self._values: dict[str, list[Value]] = defaultdict(list)
+        self._fields: dict[str, list[Fields]] = {}
+        self._items: list[JournalItem] = []
+        self._adopted: dict[bytes, str] = {}
+        """Half-done items, each with the key of the item that it now is."""
+        self._names: set[bytes] | None = None
+
+    def expect(self, items: Iterable[JournalItem]) -> None:
+        self._values, self._fields, self._items, self._names = defaultdict(list), {}, [], None
+        for item in items:
+            self._values[item.label].append(item.value)
+            self._items.append(item)
+
+    def names_of(self, items: Iterable[JournalItem], outer_labels: str) -> set[bytes]:
+        return {self._name(key, outer_labels) for item in items if (key := self._key_of(item))}
+
+    def described(
+        self, item: JournalItem, outer_labels: str, content: str | None, key: bytes | None = None
+    ) -> Identity:
+        """Without a `key`, as a new item."""
+        known_by, fields, loop = self._known_by(item), self._fields_of(item.value), self._step.identifier
+        name = self._name(known_by, outer_labels)
+        used = [] if self._loop.once_key else sorted(pair for pair in fields.items() if self._is_used(pair[0]))
+        naming = str(self._step.params.get("onceKey") or self._step.params["itemLabel"])
+        spelling = _SEPARATORS.sub("", _LEADING_ZEROS.sub("", text_key(known_by).replace(" ", "")))
+        workflow = self._short(self._config.workflows[0].name)
+        marks = ItemMarks(workflow, self._short(naming), self._short(f"{outer_labels}/{spelling}"), content)
+        marks.inputs = self._inputs() or None
+        return Identity(key or self._digest(pack([name, loop, used, content])), name, loop, fields, marks)
+
+    def identity(self, item: JournalItem, outer_labels: str) -> Identity:
+        """Asks where it may be an item that was done, or a new one."""
+        identity = self.described(item, outer_labels, self.content_of(item.value))
+        remembered = self._host.memory.remembered(identity.name)
+        # Without `once`, the list says what is done. Only the very same item is still worth knowing.
+        done = [found for found in remembered if found.finished and self._is_of_this_loop(found)]
+        remembered = [found for found in remembered if self._loop.once or not found.finished]
+        if known := [found for found in remembered if self._is_of_this_loop(found)]:
+            known.sort(key=lambda found: (bool(self._other_inputs(found)), self._is_of_another_list(found)))
+            same = self._same(item, identity, known)
+            if same and same.finished and self._is_for_another_time(item, same):
+                same = None
+            same = same if same and (same.finished or self._is_half_done(item, identity, same)) else None
+        else:
+            same = self._under_another_name(item, identity, outer_labels)
+        if not (same or self._loop.once):
+            same = self._done_but_not_marked(item, identity, done)
+        if same:
+            identity.key, identity.is_adopted = same.identity.key, same.is_elsewhere
+            if identity.marks:  # The file may have been moved away.
+                identity.marks.content = identity.content or same.identity.content
+        elif any(found.identity.key == identity.key for found in remembered):  # That item has changed since.
+            identity.key = self._digest(pack([identity.key, len(remembered)]))
+        return identity
+
+    def content_of(self, value: Value) -> str | None:
+        """Of the file that an item names, in a folder that the run has listed."""
+        name = value.get("path") if isinstance(value, dict) else value
+        if self._loop.once_key or not isinstance(name, str) or "\0" in name:
+            return None
+        listed, volume = self._shared.listed_folders, self._shared.volume
+        paths = [Path(name)] if Path(name).is_absolute() else (Path(folder, name) for folder in listed)
+        for path in paths:
+            with suppress(OSError):  # The step that reads it says what is wrong.
+                if str(path.parent.resolve()) in listed and volume.kind(path := path.resolve()) == "file":
+                    return self._short(str(volume.digest(path)))
+        return None
+
+    def _inputs(self) -> Fields:
+        scope: Row = self._shared.main_scope or {}
+        return {self._short(name): self._short(text_key(display(scope.get(name)))) for name in self._input_names}
+
+    @cached_property
+    def _input_names(self) -> list[str]:
+        names = inputs_acted_on(self._step, self._config.workflows, self._config.inputs) if self._loop.once else []
+        return [name for name in names if not self._host.secrets.hides(name)]
+
+    def _other_inputs(self, found: Remembered) -> list[str]:
+        then, now = (found.identity.marks and found.identity.marks.inputs) or {}, self._inputs()
+        return [name for name in self._input_names if then.get(key := self._short(name), now[key]) != now[key]]
+
+    def _is_for_another_time(self, item: JournalItem, done: Remembered) -> bool:
+        """Another month makes it new work. A corrected rate does not, and only the user can tell which this is."""
+        if not (names := self._other_inputs(done)):
+            return False
+        other = ", ".join(f"“{name}”" for name in names)
+        message = f"{item.label} was {_status_text(done)}, with another value of {other}. Is it to be done again?"
+        choices = [Choice("skip", "It is done: skip it"), Choice("do", "Do it again, with the new value")]
+        question = Question(f"other inputs {other}", message, choices, item.as_rows())
+        return self._questions.choose(self._execution, question) == "do"
+
+    def _is_of_this_loop(self, found: Remembered) -> bool:
+        """Another loop of the workflow does other work. One that is gone may be this one, renamed."""
+        return found.identity.loop == self._step.identifier or found.identity.loop not in self._config.step_identifiers
+
+    def _is_of_another_list(self, found: Remembered) -> bool:
+        """With `once`, an item is the same in whichever list it comes."""
+        half_done = [] if self._loop.once else self._host.memory.half_done(found.identity.key)
+        listing = half_done[0].progress.listing if half_done else None
+        return listing is not None and listing.list_digest != self._shared.half_done.list_digest(self._execution)
+
+    def _is_half_done(self, item: JournalItem, identity: Identity, found: Remembered) -> bool:
+        """Other values may be a correction, or next month's item, which must not go without the steps done so far."""
+        if item.is_retried or item.is_gone or self._loop.once_key or identity.content != found.identity.content:
+            return True  # A retry is about this very item, and another file has been asked about.
+        if found.identity.key in self._shared.claimed_at:
+            return True  # This run has left it so, and takes nothing over from itself.
+        is_equal = self._are_equal(found.identity.fields, identity.fields or {}, but_for_new=True)
+        if is_equal and not self._is_of_another_list(found):
+            return True
+        half_done = self._host.memory.half_done(found.identity.key)
+        if not any(step.kind != "global" for one in half_done for step in one.progress.steps):
+            return is_equal or not self._is_of_another_list(found)
+        listing = half_done[0].progress.listing
+        then = JournalItem("", "", unpack(listing.value)).as_rows() if listing else []
+        difference = "in another list" if is_equal else "with other values than this one has"
+        message = f"An item named {item.label} was {_status_text(found)}, {difference}. Is this the same item?"
+        question = Question("half done", message, _HALF_DONE, then + item.as_rows())
+        return self._questions.choose(self._execution, question) == "same"
+
+    def _done_but_not_marked(self, item: JournalItem, identity: Identity, done: list[Remembered]) -> Remembered | None:
+        """The very same item, or else one of its name that may have been corrected after its mark was lost."""
+        for found in reversed(done):
+            is_moved = identity.content is None and bool(found.done_by and found.done_by.is_since)
+            is_same_file = is_moved or found.identity.content == identity.content
+            if is_same_file and self._are_equal(found.identity.fields, identity.fields or {}):
+                return found
+        present = [self._fields_of(value) for value in self._values[item.label]] if done else []
+        for found in reversed(done):
+            is_listed = not identity.content and any(self._are_equal(found.identity.fields, now) for now in present)
+            if found.done_by and not is_listed and found.done_by.has_lost_mark(self._config.marking.get(self._step)):
+                return found
+        return None
+
+    def _under_another_name(self, item: JournalItem, identity: Identity, outer_labels: str) -> Remembered | None:
+        for found, reason in self._shared.lookalikes.of(identity, with_done=self._loop.once):
+            if self._names is None:
+                self._names = self.names_of(self._items, outer_labels)
+            is_taken = found.identity.name in self._names and not found.is_elsewhere
+            if (
+                self._is_of_this_loop(found)
+                and not is_taken
+                and self._adopted.get(found.identity.key, item.key) == item.key
+            ):
+                is_hidden = self._host.secrets.preview(item.label) != item.label
+                then = _status_text(found) if is_hidden else f"{_status_text(found)} as {found.label}"
+                message = f"{item.label} may have been {then}, {reason}. Is this the same item?"
+                choices = [Choice(choice.key, choice.label) for choice in _DONE] if found.finished else _HALF_DONE
+                question = Question("another name" if found.finished else "renamed", message, choices, item.as_rows())
+                is_same = self._questions.choose(self._execution, question) != "do"
+                if is_same and not found.finished:
+                    self._adopted[found.identity.key] = item.key
+                return found if is_same else None
+        return None
+
+    def _same(self, item: JournalItem, identity: Identity, known: list[Remembered]) -> Remembered | None:
+        if self._loop.once_key:
+            return known[0]
+        fields, content = identity.fields or {}, identity.content
+        if content and not (alike := [found for found in known if found.identity.content in (content, None)]):
+            return known[-1] if self._rule(item, known[-1], "another file") != "do" else None
+        known = alike if content else known
+        if item.label not in self._fields:
+            self._fields[item.label] = [self._fields_of(value) for value in self._values[item.label]]
+        present = self._fields[item.label] or [fields]
+        is_alone = all(self._are_equal(fields, other) for other in present)
+        for found in known:
+            then = found.identity.fields
+            if is_alone if then is None else self._are_equal(then, fields):
+                return found
+        gone = [found for found in known if not any(self._are_equal(found.identity.fields, now) for now in present)]
+        for found in gone:  # A column such as Sent has been filled in since.
+            if is_alone and (then := found.identity.fields) and self._are_equal(then, fields, but_for_new=True):
+                return found
+        if not gone:
+            return None
+        if unfinished := [found for found in gone if not found.finished]:
+            return unfinished[0]  # It has been corrected. Each step that it did with other values asks for itself.
+        return gone[-1] if self._rule(item, gone[-1], "other values") == "skip" else None
+
+    def _rule(self, item: JournalItem, done: Remembered, difference: str) -> str:
+        if self._loop.if_changed != "ask" and done.finished:
+            return self._loop.if_changed
+        message = (
+            f"An item named {item.label} was {_status_text(done)}, with {difference} than this one has. "
+            "Is this the same item?"
+        )
+        topic, choices = ("same name", _DONE) if done.finished else ("half done", _HALF_DONE)
+        question = Question(topic, message, choices, item.as_rows())
+        return self._questions.choose(self._execution, question)
+
+    def _name(self, known_by: str, outer_labels: str) -> bytes:
+        return self._digest(f"{outer_labels}/{item_key(known_by, 0)}".encode())
+
+    def _known_by(self, item: JournalItem) -> str:
+        if key := self._key_of(item, strict=True):
+            return key
+        raise DataError(
+            f"The item {item.label} has nothing to be recognised by, so every run would do it again.",
+            fix="Fill in that value, or recognise the items by another.",
+        )
+
+    def _key_of(self, item: JournalItem, *, strict: bool = False) -> str:
+        loop = self._loop
+        if loop.once_key is None:
+            return item.label
+        with suppress(*() if strict else (StepError,)):
+            return display(loop.once_key({loop.variable: item.value} if loop.variable else {})).strip()
+        return ""
+
+    def _are_equal(self, then: Fields | None, now: Fields, *, but_for_new: bool = False) -> bool:
+        if then is None:
+            return False
+        names = then.keys() if but_for_new else then.keys() | now.keys()
+        return all(then.get(name) == now.get(name) for name in names if self._is_used(name))
+
+    def _is_used(self, field: str) -> bool:
+        return self._used is None or field in self._used
+
+    @cached_property
+    def _used(self) -> set[str] | None:
+        """Fields that no step inside takes cannot make it another item. None stands for all."""
+        names = fields_used(self._step.body, self._loop.variable)
+        return None if names is None else {self._short(name) for name in ("", *names)}
+
+    def _fields_of(self, value: Value) -> Fields:
+        """Without flags such as “read”, which is what doing an item changes."""
+        fields = value if isinstance(value, dict) else {"": value}
+        return {
+            self._short(name.strip().casefold()): self._short(display(field).strip())
+            for name, field in fields.items()
+            if not (is_empty(field) or isinstance(field, bool))
+        }
+
+    def _short(self, text: str) -> str:
+        return self._digest(text.encode(errors="surrogatepass")).hex()[:16]
+
+
+def _status_text(found: Remembered) -> str:
+    return f"{'done' if found.finished else 'begun'} on {found.at.astimezone():%Y-%m-%d}"

@@ -1,0 +1,1 @@
+"""What a run knows while it is going: the state that is shared, and the state of a lane."""

@@ -1,0 +1,82 @@
+"""What an attempt is given: its workflows, inputs and the user's answers."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from tipeline.sdk import Row, Value
+from tipeline.workflow.marking_loops import Marking, marking_loops
+from tipeline.workflow.model import Step, Workflow
+
+
+class Chosen(msgspec.Struct):
+    """An answer. It lasts as long as the run and its retries, since a step that only calculates asks in each replay."""
+
+    question: str
+    """A keyed digest of the step and of all that the question says."""
+    choice: str
+    topic: str | None = None
+    """A keyed digest of the step and the topic, if the answer is also for later questions."""
+
+
+@dataclass
+class RunConfig:
+    """What an attempt is given."""
+
+    workflows: list[Workflow]
+    """The main one first."""
+    inputs: Row
+    facts: Row
+    """The part of `_run` that does not change."""
+    worker: str
+    first_run: str
+    """Its own identifier or, in a retry, that of the first run of the chain."""
+    locks: Path
+    """The folder of the locks that the runs on this computer share."""
+    preview: bool = False
+    trigger_data: Value = None
+    attempt: int = 1
+    live_from: int = 0
+    """The ticks before this one are a replay."""
+    chosen: list[Chosen] = field(default_factory=list)
+    """The answers to actions' questions, oldest first."""
+    today: date | None = None
+    """In place of the calendar's: the day of the preview that this run follows."""
+
+    @cached_property
+    def step_identifiers(self) -> set[str]:
+        return {step.identifier for workflow in self.workflows for step in workflow.steps()}
+
+    @cached_property
+    def has_once(self) -> bool:
+        """Whether any loop has `once`."""
+        return any(step.params.get("once") for workflow in self.workflows for step in workflow.steps())
+
+    @cached_property
+    def marking(self) -> dict[Step, Marking]:
+        """The loops that mark each item as done, in the list that the item came from."""
+        return marking_loops(self.workflows)
+
+    @property
+    def remembers_items(self) -> bool:
+        return self.has_once or bool(self.marking)
+
+
+@dataclass
+class Answers:
+    """What the user has said, for this attempt alone."""
+
+    kind: str | None = None
+    key: str | None = None
+    """None stands for the first question of that kind."""
+    answer: str | None = None
+    for_all: dict[str, str] = field(default_factory=dict)
+
+    def take(self, kind: str, key: str) -> str | None:
+        if kind == self.kind and self.key in (None, key):
+            self.kind = None
+            return self.answer
+        return self.for_all.get(kind)

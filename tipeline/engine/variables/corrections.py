@@ -1,0 +1,93 @@
+"""Variables that the user changes when resuming a run, or while stepping through it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from tipeline.engine.basics.frames import Execution
+from tipeline.engine.basics.scope import Scope
+from tipeline.engine.state.lane import Lane
+from tipeline.engine.state.origins import Origin
+from tipeline.engine.state.shared import SharedState
+from tipeline.engine.variables.approvals import ApprovalSteps
+from tipeline.engine.variables.builtin_variables import BuiltinVariables
+from tipeline.engine.variables.recalculation import Recalculation
+from tipeline.sdk import Row, Value
+from tipeline.workflow.checks import known_names
+
+
+class _Correction(NamedTuple):
+    scope: Scope
+    name: str
+    before: Value
+    tick: int
+
+
+class Corrections:
+    def __init__(self, shared: SharedState, lane: Lane, approvals: ApprovalSteps, builtins: BuiltinVariables) -> None:
+        self._shared = shared
+        self._lane = lane
+        self._approvals = approvals
+        self._builtins = builtins
+        self._waiting: Row | None = None
+        self.count = 0
+        self.unsettled: list[_Correction] = []
+        """While there are any, no step may run before `settle`."""
+
+    def apply(self, variables: Row) -> None:
+        """Each goes to the outermost open workflow that knows its name."""
+        if self._waiting is not None:
+            self._waiting |= variables
+            return
+        scopes = self._lane.open_scopes()
+        for name, value in variables.items():
+            scope = next((scope for scope in scopes if name in known_names(scope.workflow)), scopes[0])
+            before = scope.get(name)
+            scope.assign(name, value)
+            self.count += 1
+            if before != scope[name]:
+                self.unsettled.append(_Correction(scope, name, before, self._lane.timeline.tick))
+                self._approvals.note_correction(name, before, scope[name])
+
+    def settle(self, execution: Execution) -> None:
+        """Before the first step with corrected variables: renew the values and approvals that rest on the old ones."""
+        if execution.block.cleanup and execution.tick != self.unsettled[-1].tick:
+            # The run has ended before that, so On Error and Finally get the values that it has worked with.
+            for scope, name, before, _ in reversed(self.unsettled):
+                scope[name] = before
+        else:
+            self._recalculate(execution)
+            self._approvals.renew(execution)
+        self.unsettled.clear()
+
+    def _recalculate(self, execution: Execution) -> None:
+        origins = self._lane.origins
+        assert origins
+        first = {origins.of(scope, name): before for scope, name, before, _ in reversed(self.unsettled)}
+        corrected: dict[Origin, Value] = {one: before for one, before in first.items() if before != one.scope[one.name]}
+        origins.began(execution)
+        own = self._shared.host.journal.own.get(self._lane.entries.entry(execution, "", "external").address)
+        if own and own.kind == "external" and own.state == "started":  # It may have got through.
+            origins.acted(execution)
+        for origin, value in (
+            Recalculation(self._shared, self._lane, self._builtins, corrected).changes(execution).items()
+        ):
+            scope, name = origin.scope, origin.name
+            self.unsettled.append(_Correction(scope, name, scope.get(name), self.unsettled[-1].tick))
+            (scope.start if name in scope.workflow.variables else scope.assign)(name, value)
+        for path, (_, sources) in origins.files.items():
+            if used := sources & corrected.keys():
+                self._shared.outdated_files.add(path, min(origin.name for origin in used))
+        for origin in corrected:  # It is now what the user has said, whatever it was made from.
+            origin.fix(set())
+
+    @contextmanager
+    def deferred(self) -> Iterator[None]:
+        """While a retry goes through an item that is done."""
+        outer, self._waiting = self._waiting, {}
+        try:
+            yield
+        finally:
+            waiting, self._waiting = self._waiting, outer
+            if waiting:
+                self.apply(waiting)

@@ -44,17 +44,17 @@ class Journal(Protocol):
 
     @property
     def own(self) -> Mapping[bytes, JournalEntry]:
-        """From this run's earlier attempts."""
+        """The entries of this run's earlier attempts."""
 
     @property
     def inherited(self) -> Mapping[bytes, JournalEntry]:
-        """From the runs that this one retries."""
+        """The entries of the runs that this run retries."""
 
     def digest(self, data: bytes) -> bytes: ...
     def data(self, entry: JournalEntry) -> Row: ...
     def write(self, entry: JournalEntry, data: Row) -> None: ...
     def together(self) -> AbstractContextManager[None]:
-        """No kill parts the writes that are made meanwhile."""
+        """The writes that are made meanwhile are stored all or none, even if the process is killed."""
 
     def mark(self, entry: JournalEntry, state: EntryState) -> None: ...
     def forget(self, entry: JournalEntry) -> None: ...
@@ -68,10 +68,10 @@ class Journal(Protocol):
     def add_external(self, entry: JournalEntry, execution: Execution, sentence: str, note: str | None) -> None: ...
 
     def drop_external(self) -> None:
-        """The one that was added last is known not to have happened."""
+        """Drop the outside effect that was added last. That effect is known not to have happened."""
 
     def changes_from(self, tick: int, until: int) -> list[Change]:
-        """Those that still stand, newest first."""
+        """The file changes between the two ticks that have not been rolled back, newest first."""
 
     def mark_rolled_back(self, changes: Sequence[Change]) -> None: ...
     def stops_at(self, tick: int) -> None: ...
@@ -82,7 +82,7 @@ class Records(Protocol):
 
     @property
     def tally(self) -> ItemTally:
-        """The engine counts in it."""
+        """The item counts, which the engine updates."""
 
     def opened(self, block: Block) -> None: ...
     def closed(self, block: Block, tick: int) -> None: ...
@@ -100,10 +100,10 @@ class Memory(Protocol):
         """The value, and whether it is secret. Raises KeyError."""
 
     def write_global(self, name: str, value: Value, entry: JournalEntry | None, data: Row) -> None:
-        """Commits together with the entry and its data."""
+        """Commits the value together with the entry and the entry's data."""
 
     def lock_global(self, name: str) -> bool:
-        """False if another run still has it after a moment. The lock ends with the attempt at the latest."""
+        """False if another run still holds the lock after a moment. The lock ends with the attempt at the latest."""
 
     def unlock_global(self, name: str) -> None: ...
 
@@ -114,13 +114,13 @@ class Memory(Protocol):
         """The items of loops with `once` that go by this name, oldest first."""
 
     def remembered_by(self, workflow: str, with_done: bool) -> list[Remembered]:
-        """All of this workflow's, and those of its copies, which have this mark."""
+        """The remembered items of this workflow, and of its copies, which have the same `ItemMarks.workflow`."""
 
     def half_done(self, key: bytes | None = None) -> list[HalfDone]:
-        """All of this workflow's that no run is at work on, or the one with that key."""
+        """This workflow's half-done items that no run is at work on, or the one item with that key."""
 
     def leave_half_done(self, key: bytes) -> None:
-        """It is not asked about again, unless it comes back into its list."""
+        """The user is not asked about the item again, unless the item comes back into its list."""
 
     def claim(self, identity: Identity, label: str, force: Force = "no") -> Claim: ...
 
@@ -134,13 +134,13 @@ class Memory(Protocol):
         """A run that did items of that loop and has not come to its end, if no run has since."""
 
     def finish(self, key: bytes, content: str | None) -> None:
-        """`content` is the mark of the item's file, if that is still there."""
+        """Remember the item as done. `content` is the digest of the item's file, if the file is still there."""
 
     def release(self, key: bytes, progress: ItemProgress | None) -> None:
         """The item is not done, and any run may go on with it."""
 
     def release_later(self, key: bytes, progress: ItemProgress | None) -> None:
-        """The same after a pause or a resume, which may know less of its progress than is stored."""
+        """Like `release`, after a pause or resume. The run may then know less of the item's progress than is stored."""
 
 
 class Watcher(Protocol):
@@ -153,7 +153,7 @@ class Watcher(Protocol):
 class Limits(Protocol):
     @property
     def inherited(self) -> tuple[Grant, ...]:
-        """From the run that started this one."""
+        """The grants of the run that started this run."""
 
     @property
     def programs_locked(self) -> str | None:
@@ -163,7 +163,7 @@ class Limits(Protocol):
         """None for a workflow of the user's own."""
 
     def refused(self, grant: Grant, permit: Permit) -> None:
-        """So that the user can allow it."""
+        """Note a refused permit, so that the user can allow it."""
 
 
 class Host(Protocol):
@@ -191,15 +191,15 @@ class Host(Protocol):
     def start_run(self, workflow: Workflow, inputs: Row, grants: Sequence[Grant]) -> None: ...
 
     def decision(self, address: bytes, request: Approval) -> Row | None:
-        """None while nobody has answered."""
+        """The answer to an approval request. None while nobody has answered."""
 
     def keep_picture(self, png: bytes, tick: int) -> str:
-        """Gives its path, or nothing where no log is kept."""
+        """Store a screenshot. Returns its path, or "" where no log is kept."""
 
     def say(self, message: str) -> None: ...
 
     def expect(self, owner: int | None, seconds: float) -> None:
-        """The nearest deadline, so that a step which ignores it can be ended from outside."""
+        """Announce the nearest deadline, so that a step which ignores the deadline can be ended from outside."""
 
     def canceling(self) -> None:
-        """The run has heard a cancel, and is on its way through Finally."""
+        """The run has been canceled, and is on its way through Finally."""

@@ -42,7 +42,7 @@ class AttemptResult:
     status: Literal["completed", "failed", "canceled", "paused"]
     question: Paused | None = None
     fault: ErrorInfo | None = None
-    """Of a failure outside any step, which nothing has recorded yet."""
+    """A failure outside any step, which nothing has recorded yet."""
     failed: StepFailed | None = None
 
 

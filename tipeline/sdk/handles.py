@@ -19,7 +19,7 @@ class Handle(ABC):
     live: ClassVar[bool] = False
     """It stands for a connection, which no state can bring back."""
     stateful: ClassVar[bool] = False
-    """A live one whose steps build on each other, as a browser's do. A resumed run goes through them again."""
+    """A live handle whose steps build on each other, such as a browser. A resumed run goes through the steps again."""
     kinds: ClassVar[dict[str, type["Handle"]]] = {}
     opened_from: Mapping[str, str] = MappingProxyType({})
     """Kept by the engine: the digest that each file had when this was read from it, or last saved to it."""

@@ -32,7 +32,7 @@ def evaluate(step: Step, scope: Scope) -> Row:
 
 
 def _settle_parameter(step: Step, name: str, value: Value, scope: Scope) -> None:
-    """An action that changes a list or a handle may keep the value there. Other steps settle with their results."""
+    """Settle a parameter that the action may keep, in a list or a handle. Other steps settle with their results."""
     action = step.action
     if action.parameters[name].argument == action.updates and step.dynamic[name].variable:
         scope.lent.clear()
@@ -65,7 +65,7 @@ def destination_of(step: Step) -> str | None:
 
 
 def protect(execution: Execution, arguments: Row) -> None:
-    """Hand the action a copy of what it changes, unless nothing else could notice."""
+    """Give the action a copy of the value that it changes, unless nothing else holds that value."""
     step, scope = execution.site.step, execution.block.scope
     argument, variable = step.action.updates, updated_variable(step)
     if argument not in arguments or argument is None:
@@ -79,7 +79,7 @@ def protect(execution: Execution, arguments: Row) -> None:
 
 
 def _is_previous_around(execution: Execution, value: Value) -> bool:
-    """Whether it is the `_previous` of a block around the step's own."""
+    """Whether the value is the `_previous` of a block around the step's own block."""
     owner = execution.block.owner
     return owner is not None and any(place.block.previous is value for place in owner.lineage())
 

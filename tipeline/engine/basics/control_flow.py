@@ -21,7 +21,7 @@ class ErrorInfo(msgspec.Struct):
     parameter: str | None = None
     screenshot: str = ""
     fatal: bool = False
-    """No retry, fallback or `onError` may make up for it."""
+    """No retry, fallback or `onError` may handle the failure."""
 
 
 class Signal(BaseException):
@@ -30,24 +30,26 @@ class Signal(BaseException):
 
 @dataclass(eq=False)
 class ActionFailed(Signal):
-    """An action has failed, now or in the journal. Its step has yet to take the blame."""
+    """An action has failed, now or in the journal. The failure is not yet on record for its step."""
 
     fault: ErrorInfo
 
 
 @dataclass(eq=False)
 class StepFailed(Signal):
-    """A step has failed, and that is on record. Looks for a step that handles it."""
+    """A step has failed, and the failure is on record. Travels outward to a step that handles it."""
 
     fault: ErrorInfo
     tick: int
     """Where a resumed run starts again."""
     blamed: int
-    """The tick of the step that it is on record for."""
+    """The tick of the step that the failure is recorded for."""
     error: dict[str, object]
     """What templates see as `_error`."""
     owner: int | None = None
-    """Of a time-out: no step inside the one whose time is up may handle it. Of a fatal fault: the main block."""
+    """The tick of the first step or block that may handle the failure: the one whose time is up or, for a fatal fault,
+    the main block.
+    """
 
 
 @dataclass(eq=False)

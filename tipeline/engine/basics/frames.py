@@ -44,9 +44,9 @@ class CallSite:
         self.is_pure = self.is_control_flow or (
             step.action.effect is Effect.PURE and not (step.retry or step.timeout or step.cache)
         )
-        """Its function is simply called, and called again in a replay."""
+        """The action's function is simply called, and is called again in a replay."""
         self.edits = step.action.effect is Effect.PURE and step.action.gives_handle
-        """It may change an open workbook."""
+        """The step may change an open workbook."""
         self.record: Any = None
         """For the Host's own use."""
 
@@ -59,11 +59,11 @@ class Iteration:
     of: int | None
     label: str | None = None
     labels: str = ""
-    """Its label with those of the items around it: what it is known by, whichever steps lead to it."""
+    """The item's label with the labels of the items around it. These name the item, whichever steps lead to it."""
     value: Value = None
     variable: str | None = None
     already_done: bool = False
-    """An earlier run of the retry chain has done it."""
+    """An earlier run of the retry chain has finished this item."""
 
 
 class Block:
@@ -148,7 +148,7 @@ class Execution:
         self.status = "completed"
         self.retries = 0
         self.round = 0
-        """How often its templates have been evaluated anew, as a While loop's are."""
+        """How often the step's templates have been evaluated anew, as a While loop's are."""
         self.skipped: str | None = None
         self.note: str | None = None
         self.warnings: list[str] | None = None
@@ -157,29 +157,29 @@ class Execution:
         """The fault arose here, not in a step inside."""
         self.handled: str | None = None
         self.session: Handle | None = None
-        """The steered session that it uses."""
+        """The stateful session that the step uses."""
         self.handles: Sequence[Handle] = ()
-        """Those that it is given, if it changes files."""
+        """The handles among the arguments of a step that reads or changes files."""
         self.appended: Appending | None = None
         self.update: Row | None = None
-        """The path, key and values of “Update a row”."""
+        """The path, key and values, if the action updates a row."""
         self.shown: Value = None
-        """Its parameters, redacted, for a later run that has others."""
+        """The step's parameters, redacted. A later run with other values shows the difference."""
         self.is_there: Callable[[], bool | None] = _cannot_tell
-        """Whether what it added to a file, in an earlier run, is still in that."""
+        """Whether what the step added to a file in an earlier run is still in the file."""
 
     @property
     def address(self) -> str:
-        """Its path through the blocks. It holds items' labels, so it is stored only as a keyed hash."""
+        """The step's path through the blocks. The path holds items' labels, so only a keyed hash of it is stored."""
         return f"{self.block.address}/{self.site.step.identifier}"
 
     @property
     def place(self) -> str:
-        """As its address, but the same in each try of the steps around it."""
+        """Like the address, but the same in each try of the steps around this step."""
         return f"{self.block.place}/{self.site.step.identifier}"
 
     def lineage(self) -> Iterator["Execution"]:
-        """Itself, and then each step that it is inside."""
+        """This step, and then each step around it."""
         place: Execution | None = self
         while place:
             yield place
@@ -205,7 +205,7 @@ class ItemTally:
     done: int = 0
     failed: int = 0
     inherited: int = 0
-    """Those of the done items that an earlier run of the retry chain did."""
+    """How many of the done items an earlier run of the retry chain did."""
     counted: bool = False
     """A labelled loop was reached."""
     unhandled_failures: int = 0

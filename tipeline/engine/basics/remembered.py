@@ -6,33 +6,33 @@ from typing import Literal, TypeAlias
 import msgspec
 
 Fields: TypeAlias = dict[str, str]
-"""For each of an item's fields that has a value: a keyed digest of its name, and one of its value."""
+"""For each field of an item that has a value: a keyed digest of the name, and a keyed digest of the value."""
 
 
 class ItemMarks(msgspec.Struct):
-    """Keyed digests that show an item which may be a done one, although it goes by another name."""
+    """Keyed digests by which a done item can be recognised under another name."""
 
     workflow: str
-    """Of the workflow's name, which an installed or renamed copy shares."""
+    """The digest of the workflow's name, which an installed or renamed copy shares."""
     naming: str
-    """Of the way in which the loop names its items."""
+    """The digest of the way in which the loop names its items."""
     spelling: str
-    """Of its name, less letter case, separators and leading zeros."""
+    """The digest of the item's name, less letter case, separators and leading zeros."""
     content: str | None = None
-    """Of the file that the item is."""
+    """The digest of the file's content, if the item is a file."""
     inputs: Fields | None = None
-    """Of the workflow's inputs that go into what the loop sends or writes, such as a month."""
+    """The digests of the workflow's inputs that go into what the loop sends or writes, such as a month."""
 
 
 class Identity(msgspec.Struct):
     key: bytes
     name: bytes
-    """A keyed digest of its label, which other items may share."""
+    """A keyed digest of the item's label, which other items may share."""
     loop: str | None = None
     fields: Fields | None = None
     marks: ItemMarks | None = None
     is_adopted: bool = False
-    """Its key is that of an item of another copy of the workflow."""
+    """The key was taken over from an item of another copy of the workflow."""
 
     @property
     def content(self) -> str | None:
@@ -45,22 +45,22 @@ class Remembered(msgspec.Struct):
     at: datetime
     label: str
     is_elsewhere: bool = False
-    """Another copy of the workflow remembers it."""
+    """Another copy of the workflow remembers the item."""
     done_by: "DoneBy | None" = None
 
 
 class DoneStep(msgspec.Struct):
     place: str
-    """Its address from the item on."""
+    """The step's address, counted from the item."""
     address: bytes
     kind: str
     state: Literal["done", "doubtful"]
     fingerprint: bytes | None
     outcome: bytes
-    """Packed."""
+    """The step's outcome, packed."""
     run: str
     handed_on: bool = False
-    """A run other than that one and its retries has built on it, so their journal no longer speaks for it."""
+    """A run outside the retry chain of `run` has built on the step, so that chain's journal is out of date."""
 
 
 class Listing(msgspec.Struct):
@@ -68,9 +68,9 @@ class Listing(msgspec.Struct):
 
     label: str
     value: bytes
-    """Packed."""
+    """The item's value, packed."""
     list_digest: str
-    """Of the items around it, and the inputs that its list comes from. Where they differ, the list is another one."""
+    """The digest of the outer items, and of the inputs that the list comes from. Another digest means another list."""
 
 
 class ItemProgress(msgspec.Struct):
@@ -81,7 +81,7 @@ class ItemProgress(msgspec.Struct):
     listing: Listing | None = None
     """None once the user has said that the item is to stay as it is."""
     counted: dict[str, str] = {}
-    """The places of the steps that have added it to a total or a list, each with the run that did."""
+    """The places of the steps that have added the item to a total or a list, each with the run that did so."""
 
 
 class HalfDone(msgspec.Struct):
@@ -97,7 +97,7 @@ class StoppedRun(msgspec.Struct):
 
 
 Force: TypeAlias = Literal["no", "go on", "anew"]
-"""Whether to take an item that is refused, and whether with the steps that it has done."""
+"""Whether to claim an item that is refused: no, yes with the steps that it has done, or yes from its start."""
 
 
 class DoneBy(msgspec.Struct):
@@ -105,14 +105,14 @@ class DoneBy(msgspec.Struct):
 
     run_id: str
     is_own: bool = False
-    """This run, or one that it retries."""
+    """The run is the present run, or a run that the present run retries."""
     is_since: bool = False
-    """It did the item after this run began."""
+    """The run did the item after the present run began."""
     is_undone: bool = False
     has_ended_well: bool = True
-    """It or its last retry."""
+    """The run, or its last retry, has ended well."""
     stopped: StoppedRun | None = None
-    """It or its last retry, if that has not come to its end, and no run has since."""
+    """The run or its last retry, if that has not come to its end and no other run has since."""
 
     def has_lost_mark(self, marking: str | None) -> bool:
         """Whether the item may be in the list again although nobody wants it done again."""
@@ -124,7 +124,7 @@ class Claim(msgspec.Struct):
     """Why the item must be skipped."""
     progress: ItemProgress | None = None
     is_held: bool = False
-    """It is refused although it is not done."""
+    """The item is refused although it is not done."""
     is_done: bool = False
     done_by: DoneBy | None = None
-    """Unless that run has been removed from the history."""
+    """None if that run has been removed from the history."""

@@ -21,7 +21,7 @@ class SecretTracker(Protocol):
         """Remember what stands under a key that looks secret."""
 
     def preview(self, value: Value) -> Value:
-        """Redacted, and cut to a few KB."""
+        """The value, redacted and cut to a few KB."""
 
     def hides(self, name: str) -> bool: ...
     def knows(self, value: Value) -> bool: ...
@@ -43,7 +43,7 @@ class Scope(dict[str, Value]):
         self.workflow = workflow
         self.depth = depth
         self.grants: tuple[Grant, ...] = ()
-        """Each of them must allow what a step here does."""
+        """Each grant must allow what a step in this scope does."""
         self.pending: dict[str, str] = {}
         """In a preview: variables without a value, each with the step that was not run."""
         self._secrets = secrets
@@ -123,7 +123,7 @@ class Scope(dict[str, Value]):
 
 
 def _may_hold(value: Value, owned: Value) -> bool:
-    """A search that would take longer than copying `owned` is given up."""
+    """Whether `value` may contain `owned`. A search that would take longer than copying `owned` answers yes."""
     waiting, budget = [value], len(owned)
     while waiting:
         part = waiting.pop()

@@ -10,7 +10,7 @@ from tipeline.workflow.model import Step
 
 
 def sentence(step: Step, given: Row) -> str:
-    """Such as "Send a POST request to https://example.org/orders"."""
+    """The step in words, such as "Send a POST request to https://example.org/orders"."""
     parameters = step.action.parameters
 
     def value(name: str) -> Value:
@@ -42,7 +42,7 @@ def differences(then: Value, now: Value, name: str = "") -> Iterator[str]:
 
 
 def values_of(value: Value, name: str = "") -> Iterator[str]:
-    """A line for each, such as "data.amount: 20"."""
+    """A line for each value, such as "data.amount: 20"."""
     if isinstance(value, dict):
         for key, part in value.items():
             yield from values_of(part, f"{name}.{key}" if name else key)

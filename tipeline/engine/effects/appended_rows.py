@@ -23,7 +23,7 @@ class AppendedRows:
         return [int.from_bytes(hashlib.blake2b(pack(row), digest_size=6).digest()) for row in self._rows]
 
     def keep(self, earlier: Row) -> bool:
-        """Leave the earlier run's rows in the file, if all of them are among the present ones."""
+        """Leave the earlier run's rows in the file, if all those rows are among the present rows."""
         then: list[int] | None = earlier.get("rows added")
         if then is None or Counter(then) - Counter(self.marks()) or self._execution.is_there() is None:
             return False

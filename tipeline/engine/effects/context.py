@@ -178,7 +178,7 @@ class StepContext:
 
 
 def read_quietly(shared: SharedState, lane: Lane, execution: Execution, work: Work) -> Value:
-    """Read on a step's behalf, outside its record. None if that fails or would ask, as when a file is being saved."""
+    """Read on a step's behalf, without a record. None if the read fails or would ask, as when a file is being saved."""
     context, warnings = StepContext(shared, lane, execution), execution.warnings
     try:
         return context.carry_out(work)
@@ -190,7 +190,7 @@ def read_quietly(shared: SharedState, lane: Lane, execution: Execution, work: Wo
 
 
 def is_there(shared: SharedState, lane: Lane, execution: Execution, arguments: Row) -> bool | None:
-    """What the action says of its earlier work. None if it cannot tell."""
+    """Ask the action whether its earlier work is still in the file. None if the action cannot tell."""
     check = execution.site.step.action.is_there
     found = read_quietly(shared, lane, execution, lambda context: check(context, arguments)) if check else None
     return None if found is None else bool(found)

@@ -49,7 +49,7 @@ class FileRollback:
         self._restorations = 0
 
     def rollback(self, changes: Sequence[Change], after: ErrorInfo | None = None) -> None:
-        """If one has to be left, the run fails, since later steps and tries would build on a half-written file."""
+        """Roll changes back. If a change has to stay, the run fails: later steps would build on a half-written file."""
         left = {}
         for change, obstacle in rollback_changes(
             self._shared.volume, changes, self._journal.kept, self._shared.scratch
@@ -67,7 +67,7 @@ class FileRollback:
             raise ActionFailed(ErrorInfo(message, cause, "Put the file right by hand, then retry the run.", fatal=True))
 
     def restore(self, execution: Execution, wanted: Overlay, rolled_back: Sequence[JournalEntry]) -> None:
-        """Take back an earlier run's file changes, as a change of this run like any other."""
+        """Roll back an earlier run's file changes. The rollback is recorded as a change of this run."""
         self._restorations += 1
         entry = self._lane.entries.entry(
             execution, f"restore{self._shared.config.attempt}.{self._restorations}", "restore"

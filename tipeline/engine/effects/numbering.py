@@ -1,5 +1,7 @@
-"""Numbers that are counted on from a file or a global. Between reading the last and writing the next, nobody else
-may take one: no other run, and no other item once the number has been sent.
+"""Running numbers that are counted on from a file or a global.
+
+From reading the last number to writing the next, no other run may take a number. Nor may another item, once the number
+has been sent.
 """
 
 from dataclasses import dataclass, replace
@@ -21,19 +23,19 @@ from tipeline.workflow.serialization import pack
 class _Draw:
     tick: int
     numbers: set[str]
-    """The variables that may hold its number."""
+    """The variables that may hold the number."""
     last: Value = None
-    """Of a global: its value."""
+    """The value that was read, if the source is a global."""
     is_locked: bool = False
     version: object = None
-    """Of a file that this attempt has read."""
+    """The file's version, if this attempt has read the file."""
     digest: str | None = None
-    """Of a file that an earlier attempt has read, as it was then."""
+    """The file's digest at the time, if an earlier attempt has read the file."""
     has_sent: bool = False
     is_entered: bool = False
-    """It was read before a loop, whose present item has written its number back."""
+    """The number was read before a loop, and the loop's present item has written its number back."""
     entered_in: int | None = None
-    """The tick of the last item that has."""
+    """The tick of the last item that has written its number back."""
 
 
 class Numbering:
@@ -48,7 +50,7 @@ class Numbering:
         self._draws: dict[Path | str, _Draw] = {}
         """By file, or by the name of the global."""
         self._noted: list[JournalEntry] = []
-        """For the step that is being sent."""
+        """The journal entries of the numbers that the present step is about to send."""
 
     def before_reading(self, execution: Execution, arguments: Row) -> None:
         if (numbers := self._counters.files.get(execution.site.step)) and not self._config.preview:
@@ -60,7 +62,7 @@ class Numbering:
                 draw.is_locked, draw.version = True, self._volume.version(path)
 
     def global_read(self, execution: Execution, name: str, value: Value) -> None:
-        """One that the run goes on to write. `Globals` holds other runs off meanwhile."""
+        """Note a read of a global that the run goes on to write. `Globals` keeps other runs waiting meanwhile."""
         if numbers := self._counters.globals.get(name):
             self._draws.setdefault(name, _Draw(execution.tick, numbers, value))
 
@@ -68,7 +70,7 @@ class Numbering:
         self._draws.pop(name, None)
 
     def check(self, execution: Execution) -> None:
-        """Before a step changes a file or sends. Other programs take no lock, and a run that has stopped holds none."""
+        """Fail if the number may be taken. Other programs take no lock, and a stopped run holds none."""
         for source, draw in list(self._draws.items()):
             if draw.entered_in and not _pass_since(draw, execution):
                 self._end(source)
@@ -89,7 +91,7 @@ class Numbering:
                 )
 
     def confirm_resuming(self, execution: Execution) -> None:
-        """Before a step uses a number from before the run stopped. Meanwhile the run has held no lock."""
+        """Ask before a step uses a number from before the run stopped, if the file has been changed meanwhile."""
         for source, draw in self._open_draws(execution):
             if isinstance(source, Path) and not draw.entered_in and draw.digest:
                 if draw.digest != self._volume.digest(source):
@@ -102,7 +104,7 @@ class Numbering:
                 draw.digest = None
 
     def confirm(self, execution: Execution) -> None:
-        """Before a send. An undo puts a register back, but the numbers that were sent remain."""
+        """Ask before sending a number again. An undo puts a register back, but the numbers that were sent remain."""
         for source, _ in self._open_draws(execution):
             if not (isinstance(source, Path) and (last := self._volume.digest(source))):
                 continue
@@ -115,7 +117,7 @@ class Numbering:
                 self._questions.choose(execution, question)
 
     def before_sending(self, execution: Execution) -> None:
-        """On record for other runs, for as long as the file or global stays as it is."""
+        """Record for other runs that the number is sent. The record holds while the file or global is unchanged."""
         first = [(source, draw) for source, draw in self._open_draws(execution) if not draw.has_sent]
         self._noted = [self._entry(execution, source, draw) for source, draw in first]
         for entry in self._noted:
@@ -167,7 +169,7 @@ class Numbering:
                 draw.is_entered = False
 
     def _open_draws(self, execution: Execution) -> list[tuple[Path | str, _Draw]]:
-        """Those whose number the step uses, and that have yet to be written back."""
+        """The draws whose number the step uses, and that have yet to be written back."""
         step = execution.site.step
         return [
             (key, draw) for key, draw in self._draws.items() if not draw.is_entered and uses_any(step, draw.numbers)
@@ -188,6 +190,6 @@ class Numbering:
 
 
 def _pass_since(draw: _Draw, execution: Execution) -> Block | None:
-    """The innermost one around the step, if it has begun since the last number was read."""
+    """The innermost pass around the step, if that pass has begun since the last number was read."""
     passes = (place.block for place in execution.lineage() if place.block.kind in ("item", "pass"))
     return block if (block := next(passes, None)) and block.tick > draw.tick else None

@@ -52,10 +52,10 @@ class _FileAuthor(NamedTuple):
 @dataclass(frozen=True)
 class _FileState:
     read: Mapping[str, _ReadContent] = field(default_factory=dict)
-    """By the variable that it was read into: reading it again renews only that one."""
+    """The content, by the variable that it was read into. A second read renews only its own variable's entry."""
     read_at: int = 0
     authors: Mapping[str, _FileAuthor] = field(default_factory=dict)
-    """By sheet, or "" for the whole file."""
+    """The items that wrote the file, by sheet, or under "" for the whole file."""
     is_new: bool = False
 
 
@@ -115,7 +115,7 @@ class OverwriteCheck:
     def check(
         self, execution: Execution, given: Row, files: StepFiles, ask: Callable[[Question], str], plan: Sequence[Change]
     ) -> None:
-        """Before a step's changes are recorded or made. Raises if one of them is not to be made unasked."""
+        """Ask or fail if a planned change would lose content. Called before the changes are recorded or made."""
         moved_in = {change.target: change.after for change in plan if change.kind == "move"}
         own = {path for change in files.changes for path in change.paths}
         opened = {path: digest for handle in handles_among(given) for path, digest in handle.opened_from.items()}
@@ -157,7 +157,7 @@ class OverwriteCheck:
         self._entries.recall(execution, part, ask)
 
     def _note_use(self, read: Iterable[str], changes: Sequence[Change]) -> None:
-        """By a step of an item. A file that items both read and change holds a count or a balance that they share."""
+        """Note what an item's step has used. A file that items both read and change holds a shared count or balance."""
         written = {change.target for change in changes if change.kind in ("create", "replace", "append")}
         read, written = set(read) - self._read_by_items, written - self._changed_by_items
         self._read_by_items |= read
@@ -182,7 +182,10 @@ def _items(execution: Execution) -> list[_Item]:
 
 
 def _refuse_other_items(execution: Execution, file: _FileState, path: Path, sheet: str, digest: str) -> None:
-    """An item that has read the file builds on it. In a later loop, an item of the same name is the same item."""
+    """Fail if the item would replace another item's file.
+
+    An item that has read the file builds on the file. In a later loop, an item of the same name is the same item.
+    """
     for made, author in file.authors.items():
         if author.digest == digest or (sheet and made != sheet):
             continue

@@ -19,7 +19,7 @@ from tipeline.sdk import Handle, Row
 from tipeline.workflow.model import Step
 
 VOID = "void"
-"""In an outcome: it holds only for one try of a step, because it was taken back or repeats that of an earlier try."""
+"""Marks an outcome that holds for only one try of a step: it was rolled back, or it repeats an earlier try's."""
 
 _OPEN = ("done", "started", "doubtful", "failed")
 
@@ -49,7 +49,7 @@ class PriorEffects:
         self.read_anew: set[Step] = set()
         """The steps outside any item that have read a file with the earlier runs' changes in it."""
         self.saves: set[JournalEntry] = set()
-        """Those that wrote an open workbook back to its file."""
+        """The entries of the steps that wrote an open workbook back to its file."""
         for entry in self._journal.inherited.values():
             if entry.kind == "global":
                 written = self._journal.data(entry)
@@ -126,11 +126,13 @@ class PriorEffects:
         return self._globals.get(f"{self.place_of(execution)} {part}") if self._globals else None
 
     def wrote_from(self, read: bytes, name: str) -> bool:
-        """Whether they wrote the global after this read. It is then read as before, or a counter would count twice."""
+        """Whether an earlier run wrote the global after this read. The read is then replayed, so that nothing counts
+        twice.
+        """
         return read in self._written_from or name in self._written_from
 
     def stored_after(self, read: bytes) -> Row | None:
-        """What they wrote to the global after this read."""
+        """What an earlier run wrote to the global after this read."""
         return self._stored_after.get(read)
 
     def take(self, earlier: JournalEntry) -> None:
@@ -149,7 +151,7 @@ class PriorEffects:
         return self._journal.digest(labels.encode()) in self._begun
 
     def leave(self, labels: str) -> None:
-        """The item will not be gone through, so what it has written must not be taken back."""
+        """Keep an item's file changes from being rolled back, since this run will not go through the item."""
         for entry in self._begun.get(self._journal.digest(labels.encode()), ()):
             if entry.kind == "files" and entry.state == "done" and entry not in self.saves:
                 self.take(entry)
@@ -169,7 +171,10 @@ class PriorEffects:
         return all(self._digest(path, then) == then or self._as_left(path) for path, then in _inputs(outcome))
 
     def changed_only_by_earlier_run(self, execution: Execution, outcome: Row) -> bool:
-        """Reading such a file afresh would read that run's own results, or find the file gone."""
+        """Whether only the earlier run has changed the step's input files.
+
+        Reading such a file afresh would read that run's own results, or find the file gone.
+        """
         changed = [(path, then) for path, then in _inputs(outcome) if path in self._by_path]
         if execution.block.labels:  # What other items have made of a shared file counts, unless this one was first.
             own = [entry for entry in self._of_item(execution) if entry.state == "done"]
@@ -217,7 +222,7 @@ class PriorEffects:
             self._cleared.add(str(path))
 
     def rollback_effect(self, execution: Execution, first: JournalEntry) -> str | None:
-        """Take back an effect with those that build on it, all or none. Returns what stands in the way."""
+        """Roll back an effect and the effects that build on it, all or none. Returns the obstacle, if there is one."""
         entries = self._built_on(first)
         changes = [change for entry in reversed(entries) for change in reversed(self._changes[entry])]
         paths = {path for change in changes for path in change.paths}

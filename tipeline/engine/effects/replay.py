@@ -32,7 +32,7 @@ class _SentEffect:
     outcome: Row
     in_session: bool
     is_unmatched: bool = False
-    """It belongs to an earlier try, and the present one has not met it yet."""
+    """The effect belongs to an earlier try, and the present try has not come to it yet."""
 
 
 class Replay:
@@ -58,7 +58,7 @@ class Replay:
         """The file steps of the open tries."""
 
     def outcome(self, execution: Execution, entry: JournalEntry) -> Row | None:
-        """How the step ended before, if that stands. None when it is to run."""
+        """The step's earlier outcome, if that still holds. None if the step is to run."""
         if own := self._journal.own.get(entry.address):
             found = self._own(execution, entry, own)
             if own in self._last_effects:
@@ -110,14 +110,14 @@ class Replay:
         return any(change["target"] == path for _, outcome in self._written for change in outcome.get("changes", ()))
 
     def reopen_files(self, tick: int) -> None:
-        """Before the file changes from that tick on are taken back. After a kill, they then count as unfinished."""
+        """Mark the file steps from that tick on as unfinished, in case a kill interrupts their rollback."""
         if self._written and not self._config.preview:
             for entry, outcome in takewhile(lambda written: written[0].tick >= tick, reversed(self._written)):
                 self._entries.write(replace(entry, state="started"), outcome)
             self._journal.commit(sync=True)
 
     def rollback(self, tick: int, left: set[int], *, even_if_sent: bool) -> None:
-        """The file changes from that tick on have been taken back for another try, but for those that are `left`."""
+        """The file changes from that tick on were rolled back for another try, except the changes in `left`."""
         staying = set[bytes]()
         while self._written and self._written[-1][0].tick >= tick:
             entry, outcome = self._written.pop()
@@ -186,7 +186,7 @@ class Replay:
     def _of_earlier_run(
         self, execution: Execution, entry: JournalEntry, progress: OpenItem, step: DoneStep, outcome: Row
     ) -> Row | None:
-        """An earlier run has done this step, and failed further on in the item."""
+        """The outcome of a step that an earlier run did before it failed further on in the item. None to redo it."""
         gone, replaced = progress.gone_file(outcome), progress.file_changed_since(outcome)
         self._sources.note_update(outcome)
         # Its file changes belong to that run: this one must neither undo them nor do them again.
@@ -221,7 +221,7 @@ class Replay:
         return outcome | {"earlier": True}
 
     def _inherited(self, execution: Execution, entry: JournalEntry, replaced: list[JournalEntry]) -> Row | None:
-        """`replaced` gains the earlier entry that this one is to stand for."""
+        """The outcome from the runs that this run retries. The entry that this step replaces is added to `replaced`."""
         already_done = execution.block.already_done
         if not self._journal.inherited or entry.kind == "pure" or (entry.cleanup and not already_done):
             return None

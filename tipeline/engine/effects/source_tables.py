@@ -26,12 +26,12 @@ class _SourceTable:
     read: Work
     rows: list[Row]
     versions: dict[str, object]
-    """Of its files, when they were last known to hold no change by someone else."""
+    """The files' versions, when the files were last known to hold no change by someone else."""
     has_other_changes: bool
-    """Someone else has changed its files since it was read, or may have."""
+    """Someone else has changed the files since the table was read, or may have."""
     is_of_item: bool
     changed: list[Row] = field(default_factory=list)
-    """Those of its rows that the files no longer have."""
+    """The rows that were read, and that the files no longer have."""
     now: list[Row] = field(default_factory=list)
     added: set[str] = field(default_factory=set)
     """The cells of the rows that have been added."""
@@ -65,7 +65,7 @@ class SourceTables:
         self._written: dict[tuple[str, _Key, str], Value] = {}
         """By file, key and column: what the run, or an earlier one for the same item, has put into a cell."""
         self._labels: set[str] = set()
-        """Of the items so far, whose own rows may have been added."""
+        """The labels of the items so far. The run itself may have added rows with these."""
         self._checked: Iteration | None = None
 
     def note(self, execution: Execution, read: Work, outcome: Row, *, is_live: bool) -> None:
@@ -90,7 +90,9 @@ class SourceTables:
                 self._written[update["path"], _key_of(update["key"]), column.casefold()] = value
 
     def check_update(self, execution: Execution, update: Row) -> None:
-        """Before “Update a row” writes. Its values may come from what the run has read, as a balance does."""
+        """Fail if an update would overwrite someone else's change. The new values may come from the old, as a balance
+        does.
+        """
         path, key = update["path"], update["key"]
         for source in () if execution.block.already_done else reversed(self._sources.values()):
             if path not in source.versions or (then := _row_with(source.rows, key)) is None:
@@ -106,7 +108,10 @@ class SourceTables:
             return
 
     def check(self, execution: Execution, *, sends: bool) -> None:
-        """Before an item's first effect, each send, and its mark. Its other files are to say what it did send."""
+        """Fail if the item's row has changed. Checked before the item's first effect, each send, and its mark.
+
+        Other file changes after the first go ahead, since those files are to say what the item did send.
+        """
         item = _outermost_item(execution) if self._sources else None
         if item is None or item.already_done or not isinstance(item.value, dict):
             return
@@ -146,7 +151,7 @@ class SourceTables:
         return [source for source in self._sources.values() if source.versions == self._versions(source)]
 
     def note_own_changes(self, unchanged: list[_SourceTable], changes: Sequence[Change]) -> None:
-        """`unchanged` is from before the step that made them."""
+        """Take in a step's own changes. `unchanged` is what `unchanged()` gave before the step."""
         for source in unchanged:
             for path in source.versions.keys() & {path for change in changes for path in change.paths}:
                 source.versions[path] = self._volume.version(Path(path))
@@ -168,7 +173,7 @@ class SourceTables:
 
     @cached_property
     def _text(self) -> str:
-        """A column that no workflow names, such as one for remarks, may change."""
+        """The workflows as one text. A column that no workflow names, such as one for remarks, may change."""
         documents = [workflow.source.document for workflow in self._config.workflows]
         return json.dumps(documents, ensure_ascii=False, default=str).casefold()
 
@@ -195,7 +200,7 @@ def _is_same(one: Value, other: Value) -> bool:
 
 
 def _row_with(rows: list[Row], key: Row) -> Row | None:
-    """With its columns' names in lower case."""
+    """The row that has the key, with its columns' names in lower case."""
     names = {name.casefold(): name for name in rows[0]} if rows and isinstance(rows[0], dict) else {}
     wanted = [(names.get(name.casefold(), ""), value) for name, value in key.items()]
     found = (row for row in rows if all(name and _is_same(row.get(name), value) for name, value in wanted))

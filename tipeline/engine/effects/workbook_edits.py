@@ -1,6 +1,6 @@
 """Changes to an open workbook. They only calculate, so every replay and retry makes them again.
 
-That is right for a workbook as it was first read. One that is read anew already has those that were saved.
+That is right for a workbook as it was first read. A workbook that is read anew already has the changes that were saved.
 """
 
 from collections import Counter
@@ -24,13 +24,13 @@ from tipeline.workflow.serialization import pack_typed
 
 
 class _EditDigests(NamedTuple):
-    """Keyed digests."""
+    """The keyed digests by which a change to a workbook is recognised."""
 
     place: str
     content: str
-    """Of the item and the values."""
+    """The digest of the item and the values."""
     items: list[str]
-    """The keys of the items with `once` that it is for."""
+    """The keys of the items with `once` that the change is for."""
 
 
 @dataclass(eq=False)
@@ -39,7 +39,7 @@ class _MadeEdit:
     execution: Execution
     handle: int
     items: list[OpenItem]
-    """The items of loops with `once` that it was made for."""
+    """The items of loops with `once` that the change was made for."""
     saved_at: int = 0
 
 
@@ -49,7 +49,7 @@ class _KeptEdits:
 
     edits: list[_EditDigests] = field(default_factory=list)
     saves: Row = field(default_factory=dict)
-    """The result of each, by its address."""
+    """The result of each save, by the save's address."""
     unmet: Counter[str] = field(default_factory=Counter)
     by_place: dict[str, str] = field(default_factory=dict)
 
@@ -69,15 +69,15 @@ class WorkbookEdits:
         self._entries = lane.entries
         self._journal = shared.host.journal
         self.made = 0
-        """As `count`, with the changes to workbooks that have no file yet."""
+        """Like `count`, but also counts the changes to workbooks that have no file yet."""
         self.count = 0
-        """Of the changes so far, also those that were in their file already."""
+        """The number of changes so far, including changes that were in their file already."""
         self._unsaved: list[_MadeEdit] = []
         self._saved: list[_MadeEdit] = []
         self._met: list[tuple[int, _KeptEdits, str]] = []
         self._kept: dict[str, _KeptEdits] = {}
         self._failed_items: dict[OpenItem, int] = {}
-        """Those with unsaved changes, each with the tick of its end."""
+        """The failed items with unsaved changes, each with the tick of its end."""
 
     def make(self, execution: Execution, arguments: Row, work: Callable[[], Value]) -> Value:
         handle = next((handle for handle in handles_among(arguments) if handle.opened_from), None)
@@ -97,7 +97,7 @@ class WorkbookEdits:
         return result
 
     def about_save(self, execution: Execution, changes: Sequence[Change]) -> Row:
-        """For the outcome of a step, if it has written a workbook back to the file that it came from."""
+        """The `saved` part of a step's outcome, if the step has written a workbook back to its file."""
         for handle in execution.handles:
             if path := next((change.target for change in changes if change.target in handle.opened_from), None):
                 return {"saved": {"path": path, "edits": [list(made.edit) for made in self._unsaved_of([handle])]}}
@@ -150,13 +150,16 @@ class WorkbookEdits:
         return {bytes.fromhex(edit.content) for edit in edits if item.hex() in edit.items}
 
     def release_once_saved(self, item: OpenItem) -> bool:
-        """Until a failed item's changes are saved, another run could not know whether to make them."""
+        """Hold a failed item until its changes are saved, and return whether it is held.
+
+        Until then, another run could not know whether to make those changes.
+        """
         if any(item in made.items for made in self._unsaved[-1:]):
             self._failed_items[item] = self._timeline.tick
         return item in self._failed_items
 
     def unsaved_error(self) -> ErrorInfo | None:
-        """For a run that is canceled. Later runs skip the items that it has done, and would not notice."""
+        """The error of a canceled run whose done items have unsaved changes. Later runs would skip those items."""
         items = {item for made in self._unsaved for item in made.items if item.is_done}
         if not items:
             return None
@@ -167,7 +170,9 @@ class WorkbookEdits:
         )
 
     def run_ended(self, tick: int) -> None:
-        """At that tick. A resume would still save the changes of the items before it."""
+        """Release the failed items that ended at or after that tick. A resume would still save the earlier items'
+        changes.
+        """
         self._release([item for item, ended in self._failed_items.items() if ended >= tick])
 
     def rollback(self, tick: int) -> None:
@@ -223,7 +228,7 @@ class WorkbookEdits:
         return is_in
 
     def _saved_as(self, execution: Execution, edit: _EditDigests, handle: Handle) -> tuple[str, str | None]:
-        """The file and content of what an earlier run saved in its stead: the same in content, else in place."""
+        """The file and content of the matching change that an earlier run saved: matched by content, else by place."""
         for path in handle.opened_from:
             kept = self._kept_in(path)
             if kept.unmet[edit.content]:

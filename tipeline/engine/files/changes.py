@@ -37,11 +37,11 @@ class Change(msgspec.Struct, omit_defaults=True):
     end: int | None = None
     """A checksum of the bytes before an append, since a changed file can have the same length."""
     restoring: bool = False
-    """It takes back what an earlier run of a retry chain wrote."""
+    """The change rolls back what an earlier run of a retry chain wrote."""
     writer: str = ""
-    """Part of the name of its temporary file."""
+    """Part of the name of the change's temporary file."""
     sheet: str = ""
-    """The only part of the file that it is about."""
+    """The sheet that is changed, if the rest of the file stays."""
     seen: bool = False
     """The content that goes is what the run had read."""
     id: int = 0
@@ -53,7 +53,7 @@ class Change(msgspec.Struct, omit_defaults=True):
 
 
 def changes_in(outcome: Mapping[str, Any]) -> list[Change]:
-    """Those of a step, from its record in the journal."""
+    """A step's changes, from the step's record in the journal."""
     return msgspec.convert(outcome.get("changes", ()), list[Change])
 
 
@@ -74,7 +74,7 @@ def perform(volume: Volume, change: Change, content: Path | bytes | None, *, wit
 def rollback_changes(
     volume: Volume, changes: Iterable[Change], kept: KeptContent, scratch: Path
 ) -> Iterator[tuple[Change, str | None]]:
-    """Revert changes, given newest first, whether or not they were made. Yields each with why it had to be left."""
+    """Revert changes, given newest first, whether or not they were made. Yields each with its obstacle, if any."""
     blocked: dict[str, str] = {}
     for change in changes:
         obstacle = next((blocked[path] for path in change.paths if path in blocked), None)
@@ -175,7 +175,7 @@ def _revert_move(volume: Volume, change: Change) -> str | None:
 
 
 def is_same_file(volume: Volume, one: Path, other: Path) -> bool:
-    """Two spellings of one name, on a disk that ignores letter case."""
+    """Whether the paths are two spellings of one name, on a disk that ignores letter case."""
     spelt_alike = str(one).casefold() == str(other).casefold()
     return (
         spelt_alike and bool(volume.kind(one) and volume.kind(other)) and volume.real(one).samefile(volume.real(other))

@@ -29,7 +29,7 @@ def new_writer() -> str:
 
 
 def is_temporary(path: Path) -> bool:
-    """Whether it is a file that some run is still writing."""
+    """Whether the path is a file that some run is still writing."""
     return bool(_TEMPORARY.fullmatch(path.name))
 
 
@@ -82,7 +82,7 @@ class Volume(ABC):
         return nullcontext()
 
     def version(self, path: Path) -> tuple[int, int, int] | None:
-        """It differs after any change to a file, and is quick to get."""
+        """A value that differs after any change to the file, and is quick to get."""
         if self.kind(path) != "file":
             return None
         try:

@@ -19,7 +19,7 @@ class Seen(msgspec.Struct):
     kinds: dict[str, Kind] = {}
     """What stood at each path that was looked at."""
     digests: dict[str, str | None] = {}
-    """Of the files that were read."""
+    """The digests of the files that were read."""
     listed: set[str] = set()
     """The folders whose entries are all among `kinds`."""
     clock: bool = False
@@ -64,7 +64,9 @@ class WatchedOverlay(Overlay):
         return super().entries(folder)
 
     def note_read(self, inputs: Mapping[str, str]) -> None:
-        """`inputs` are a step's, whose digests are of the files as the preview has changed them."""
+        """Note the files that a step has read. The digests in `inputs` are of the files as the preview has changed
+        them.
+        """
         for name, digest in inputs.items():
             if name not in self.seen.digests and not digest.startswith(LISTING):
                 path = Path(name)

@@ -159,7 +159,7 @@ class StepFiles:
         return any(Path(path).is_relative_to(allowed) for allowed in self._replaceable)
 
     def changed_by_others(self, paths: Iterable[str]) -> list[str]:
-        """Those that someone else has changed since the step first looked at them."""
+        """The paths that someone else has changed since the step first looked at them."""
         seen = self._versions
         return [path for path in paths if path in seen and seen[path] != self._volume.version(Path(path))]
 

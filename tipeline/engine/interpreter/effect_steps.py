@@ -1,4 +1,4 @@
-"""Running a step that is more than a calculation: behind the barrier, through the journal, or only on paper."""
+"""Runs a step that is more than a calculation: live behind the barrier, from the journal, or as a preview."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -117,7 +117,7 @@ class EffectSteps:
         return self._journaled(execution, kind, given, work)
 
     def external(self, execution: Execution, given: Row, work: Callable[[], Value]) -> None:
-        """An outside effect of the engine's own."""
+        """Perform an outside effect of the engine's own, such as starting another run."""
         self._external(execution, given, lambda _: work())
 
     def _external(self, execution: Execution, given: Row, work: Work) -> Value:
@@ -233,8 +233,9 @@ class EffectSteps:
     def _try_until_no_conflict(
         self, execution: Execution, entry: JournalEntry, given: Row, work: Work
     ) -> tuple[Row, ErrorInfo | None]:
-        """A step first works without locks, so that reading holds nobody up. If it is overtaken, it starts anew
-        with those files locked from its first look to its last change.
+        """A step first works without locks, so that reading holds nobody up.
+
+        If someone else changes its files meanwhile, the step starts anew with those files locked throughout.
         """
         contested, warnings = set[str](), execution.warnings
         for _ in range(1 if entry.kind == "external" or execution.session else _MOST_STARTS):
@@ -309,7 +310,7 @@ class EffectSteps:
         return outcome | self._edits.about_save(execution, files.changes), None
 
     def _note_inputs(self, inputs: dict[str, str]) -> None:
-        """So that a resume can tell when a file is no longer what the run read."""
+        """Journal the files' digests, so that a resume can tell when a file is no longer what the run read."""
         for path, digest in inputs.items():
             if not (digest.startswith(LISTING) or self._replay.may_rollback(path)):
                 self._entries.write(

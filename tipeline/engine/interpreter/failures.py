@@ -1,4 +1,4 @@
-"""Putting a failure on record, with what will become of it."""
+"""Records a step's failure, together with what will handle the failure."""
 
 from tipeline.engine.basics.control_flow import ErrorInfo, StepFailed
 from tipeline.engine.basics.frames import CLEANUP, Block, Execution
@@ -41,7 +41,7 @@ def _error_of(fault: ErrorInfo, execution: Execution) -> dict[str, object]:
 
 
 def _handled_by(execution: Execution | None, fault: ErrorInfo, owner: int | None) -> str | None:
-    """Who will handle the failure, known before it happens so that the live log can say it. None for a retry."""
+    """What will handle the failure, worked out ahead so that the live log can say so. None for a retry."""
     through: Block | None = None
     while execution:
         step, block = execution.site.step, execution.block

@@ -35,7 +35,7 @@ from tipeline.workflow.model import Step, descend
 
 
 class _ItemVariables:
-    """What is set only inside a loop starts each pass unset. Afterwards it has the last value that a pass set."""
+    """A variable that is set only inside a loop starts each pass unset. After the loop it has its last value."""
 
     def __init__(self, lane: Lane, loop: Step, scope: Scope) -> None:
         self._lane = lane
@@ -285,7 +285,7 @@ class _LoopRun:
                     progress.release()
 
     def _is_remembered(self, item: JournalItem, progress: OpenItem, before: CollectedState | None) -> bool:
-        """Of an item that has not failed. `before` is given with `once`."""
+        """Whether to remember an item that has not failed as done. `before` is given in a loop with `once`."""
         if progress.has_effects():
             return True
         if self._shared.config.preview or self._journal_items.has_ended(self._execution, item):
@@ -296,7 +296,7 @@ class _LoopRun:
         return before is not None and self._collected.is_dealt_with(item, before, has_jumped=self._has_jumped)
 
     def _confirm_passing_over(self, item: JournalItem) -> None:
-        """A test at its start may have met a mark that the item itself has left."""
+        """Ask before a half-done item counts as done. A test at the item's start may have met the item's own mark."""
         loop, part = self._execution, f"passed over {item.key}"
         message = (
             f"An earlier run failed in the middle of {item.label}, and this run has passed over its steps. "
@@ -319,12 +319,12 @@ class _LoopRun:
         return block
 
     def _values_in_use(self) -> list[Value]:
-        """Between two passes, these are all that can hold a value which an earlier pass has made."""
+        """The only places that, between two passes, can hold a value which an earlier pass has made."""
         scopes = [place.block.scope for place in self._execution.lineage()]
         return [*scopes, *self._variables.last_values()]
 
     def _pass(self, block: Block, settle: Callable[[], None] | None = None) -> bool:
-        """Whether the loop goes on."""
+        """Run one pass. Returns whether the loop goes on."""
         goes_on, self._has_jumped = True, False
         if self._lane.origins:
             self._lane.origins.pass_began(block)

@@ -14,7 +14,7 @@ from tipeline.workflow.model import FOLLOWS, GLOBAL, OPENS_CHAIN, Step
 
 
 def leave_out(shared: SharedState, lane: Lane, execution: Execution, dependence: DependsOn) -> None:
-    """The step has no result, so whatever it or the steps inside would have set has no value either."""
+    """Leave a step out of a preview. The variables that the step, or the steps inside, would have set have no value."""
     step, block = execution.site.step, execution.block
     listed = execution.skipped is not None
     execution.skipped = execution.skipped or f"It depends on “{dependence.step}”, which a preview does not run."

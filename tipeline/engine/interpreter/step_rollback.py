@@ -16,7 +16,7 @@ from tipeline.engine.variables.globals import Globals
 
 
 class StepRollback:
-    """Variables, counts and files go back. What was sent cannot, so the next try is told not to send it again."""
+    """Goes back to the start of a step: variables, counts and files. What was sent stays, and is not sent again."""
 
     def __init__(
         self,

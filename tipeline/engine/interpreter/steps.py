@@ -178,7 +178,7 @@ class Steps:
         return error
 
     def _tries(self, execution: Execution) -> Value:
-        """Retry of a step with steps inside. Other steps are retried where their effect is journaled."""
+        """Retry a step that has steps inside. Other steps are retried where their effect is journaled."""
         before_try: Callable[[], None] | None = None
         with self._step_rollback.checkpoint(execution) as go_back:
             while True:
@@ -235,7 +235,7 @@ class Steps:
         return result
 
     def _reason_not_to_add(self, execution: Execution) -> str | None:
-        """A half-done item is in the total of one run, not also in that of the run that finishes it."""
+        """A half-done item counts in the total of one run only, not again in the run that finishes the item."""
         entry = self._entries.entry(execution, "counted", "reads")
         is_counted = entry.address in self._host.journal.own
         is_counted |= execution.block.already_done and entry.address in self._host.journal.inherited

@@ -131,7 +131,7 @@ class WorkflowRunner:
             memory.cache(key, "workflow", workflow.name, workflow.name, workflow.cache.seconds, data)
 
     def _clean_up(self, section: str, scope: Scope, owner: Execution | None) -> StepFailed | Canceled | None:
-        """Each step runs, whether or not the one before it failed. Returns the first failure."""
+        """Run On Error or Finally. Each step runs even if the step before has failed. Returns the first failure."""
         failures: list[StepFailed] = []
         error = self._lane.error
 

@@ -45,7 +45,7 @@ class CarriedValues:
         self._counted = [
             name for name in step.carried if any(written_back(name, reader, workflow) for reader in prior.read_anew)
         ]
-        """Those that a retry has taken from a file which has the done items in it already."""
+        """The variables that a retry has read from a file which has the done items in it already."""
 
     @contextmanager
     def during(self, item: JournalItem) -> Iterator[None]:
@@ -77,7 +77,7 @@ class CarriedValues:
             self._questions.choose(self._loop, question)
 
     def confirm_recalculating(self, execution: Execution, earlier: Row) -> None:
-        """A done item's step that sent something has other values in this retry, which goes through it again."""
+        """Ask if a done item's send has other values in this retry, and a later step would show the new values."""
         if earlier.get("shown", execution.shown) == execution.shown or not (
             self._names or self._lane.entries.steps_changed
         ):

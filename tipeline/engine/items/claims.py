@@ -38,7 +38,7 @@ class Claims:
         self._stopped_runs: set[str] = set()
 
     def before_items(self) -> None:
-        """The items that a stopped run has marked are no longer in the list, so none of them would ask."""
+        """Ask about a stopped run. The items that it has marked are no longer in the list, so no item would ask."""
         loop = self._loop
         if loop.site.step in self._config.marking and not (
             self._journal_items.is_planned(loop) or loop.block.already_done
@@ -46,7 +46,7 @@ class Claims:
             self._confirm_skipping(self._memory.stopped_in(loop.site.step.identifier))
 
     def take(self, item: JournalItem) -> tuple[bytes, Claim]:
-        """It is checked against other runs as it begins, and again if it is still open after a resume."""
+        """Claim an item. Other runs are checked when it begins, and again if it is still open after a resume."""
         loop, outer = self._loop, self._loop.block.labels
         place = f"{loop.place}/{item.key}"
         live: list[Claim] = []
@@ -81,7 +81,9 @@ class Claims:
         return key, claim
 
     def _skips_duplicate(self, item: JournalItem) -> bool:
-        """A list of plain values, such as quantities, may well have one twice."""
+        """Ask whether to skip a row that is listed twice. A list of plain values, such as quantities, may well repeat
+        one.
+        """
         if not isinstance(item.value, dict):
             return False
         choices = [Choice("skip", "Do it only once"), Choice("do", "Do it again")]

@@ -44,7 +44,7 @@ class CollectedValues:
         return CollectedState(self._edits.made, self._approvals.rejections, sizes)
 
     def is_dealt_with(self, item: JournalItem, before: CollectedState, *, has_jumped: bool) -> bool:
-        """Of an item for which nothing was sent or written. It may only have been passed over, as when on hold."""
+        """Whether an item counts as done although nothing was sent or written. It may only have been on hold."""
         now = self.state()
         if (now.edits, now.rejections) != (before.edits, before.rejections):
             return True
@@ -63,7 +63,7 @@ class CollectedValues:
 
     @cached_property
     def adding_steps(self) -> set[Step]:
-        """Those that add an item to a total or list which no item acts on, unlike a running number."""
+        """The steps that add an item to a total or list which no item acts on, unlike a running number."""
         body = list(with_conditions(self._step.body))
         acting = (names_read(step) | tests for step, tests in body if may_have_effect(step) or step.action.gives_handle)
         used, workflows = set[str]().union(*acting), [self._loop.site.workflow]

@@ -40,7 +40,7 @@ class GoneItems:
         """The keys of the loop's items so far."""
 
     def find(self, listed: list[JournalItem], seen: Counter[str]) -> list[JournalItem]:
-        """Those that `once` remembers. A replay finds the same."""
+        """The half-done items that are remembered but not listed. A replay finds the same items."""
         loop = self._execution
         if not self._once or loop.block.already_done:
             return []
@@ -64,7 +64,7 @@ class GoneItems:
         return self._recognizer.identity(item, self._outer_labels)
 
     def is_left(self, item: JournalItem, new: list[JournalItem]) -> bool:
-        """In a retry. One of the `new` items may be this one, under another name."""
+        """Whether a retry leaves the item half done. One of the `new` items may be the same item under another name."""
         if self._once and item.label:
             keys = {self._recognizer.identity(one, self._outer_labels).key for one in new if one.label}
             if self.identity(item).key in keys:
@@ -72,7 +72,7 @@ class GoneItems:
         return self.reason_to_leave(item) is not None
 
     def reason_to_leave(self, item: JournalItem) -> str | None:
-        """Asks, unless there is nothing left to finish."""
+        """Why the item is not finished, or None to finish it. Asks the user, unless there is nothing left to finish."""
         identity = self.identity(item) if self._once and item.label else None
         if identity and (identity.key in self.claimed or self._is_renamed(item)):
             return "It is in the list under another name."
@@ -93,7 +93,7 @@ class GoneItems:
         return item.key in self._renamed or entry.address in self._host.journal.own
 
     def _is_dealt_with(self, identity: Identity) -> bool:
-        """Finished, forgotten, or left at the user's word."""
+        """Whether the item is finished, forgotten, or left half done by the user's choice."""
         memory = self._host.memory
         if failed := memory.half_done(identity.key):
             return failed[0].progress.listing is None

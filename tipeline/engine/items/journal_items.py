@@ -27,17 +27,17 @@ class JournalItem:
     value: Value
     already_done: bool = False
     saw: str | None = None
-    """Of a done one: the key of the `OuterValues` that it was done with."""
+    """For a done item: the key of the `OuterValues` that the item was done with."""
     index: int | None = None
-    """Its number in the list of the run that first had it, where that is not its place in this one."""
+    """The item's number in the list of the run that first had it, if that differs from its place in this run."""
     earlier_states: list[Value] | None = None
-    """Of a failed one that later items have built on: each `CarriedValues.state` that it had."""
+    """For a failed item that later items have built on: the states that `CarriedValues.end` gave."""
     is_retried: bool = False
-    """The run that is being retried had it too."""
+    """The run that is being retried had this item too."""
     is_gone: bool = False
-    """It is half done, and no longer in the list."""
+    """The item is half done, and no longer in the list."""
     remembered_as: bytes | None = None
-    """Of such an item in a loop with `once`: its key."""
+    """For a gone item in a loop with `once`: the key under which the item is remembered."""
 
     def as_rows(self) -> list[Row]:
         return [self.value if isinstance(self.value, dict) else {"Item": self.value}]
@@ -84,7 +84,7 @@ class JournalItems:
         return items
 
     def is_planned(self, loop: Execution) -> bool:
-        """By an earlier attempt."""
+        """Whether an earlier attempt has planned the loop's items."""
         return self._entries.entry(loop, f"plan{loop.retries}", "plan").address in self._journal.own
 
     def recognise(self, loop: Execution, item: JournalItem) -> JournalItem:
@@ -94,7 +94,9 @@ class JournalItems:
         return item
 
     def began(self, loop: Execution, item: JournalItem, *, is_half_done: bool) -> None:
-        """So that a retry can finish it even if the run waits or is killed in it, and it then leaves the list."""
+        """Journal the item, so that a retry can finish it even if the run stops in the item and the item leaves the
+        list.
+        """
         self._entries.write(self._beginning(loop, item.key), {"value": item.value, "is half done": is_half_done})
 
     def ended(self, loop: Execution, item: JournalItem, *, done: bool, saw: str | None, states: list[Value]) -> None:
@@ -175,7 +177,7 @@ class JournalItems:
         return matches, new, doubts
 
     def _is_another(self, loop: Execution, key: str, item: JournalItem) -> bool:
-        """A done item may have left the list, and a new one have come under its name."""
+        """Whether this is a new item under the name of a done item, which may have left the list."""
         earlier = self._earlier(loop, key)
         if earlier is None or earlier.state != "done" or loop.block.already_done:
             return False
@@ -196,12 +198,12 @@ class JournalItems:
         return self._questions.choose(loop, question) == "another"
 
     def _value_then(self, loop: Execution, key: str) -> bytes:
-        """Packed, or empty if the item was never begun."""
+        """The item's value in the earlier run, packed. Empty if the item was never begun."""
         entry = self._earlier(loop, key) or self._journal.inherited.get(self._beginning(loop, key).address)
         return pack(self._journal.data(entry)["value"]) if entry else b""
 
     def _in_order(self, loop: Execution, items: list[JournalItem]) -> list[JournalItem]:
-        """Where items count on from each other, a failed one that has taken no number yet follows those that have."""
+        """Where items count on from each other, a failed item without a number moves behind the items that have one."""
         begun = [place for place, item in enumerate(items) if item.already_done or self._value_then(loop, item.key)]
         end, later = begun[-1] + 1 if begun else 0, []
         for place, item in enumerate(items[: end - 1] if end else ()):
@@ -217,7 +219,10 @@ class JournalItems:
 
 
 def _differs(loop: Execution, then: Row, now: Row) -> bool:
-    """In a field that the steps work with. Flags, marks and fields that were empty are what doing an item changes."""
+    """Whether the item differs in a field that the steps use.
+
+    Flags, marks and fields that were empty do not count, since doing an item changes those.
+    """
     body, variable = loop.site.step.body, loop.site.step.fixed.get("current_item")
     used = fields_used(body, variable)
     updates = (step.params.get("values") for step in descend(body) if step.action.updates_row)

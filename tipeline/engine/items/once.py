@@ -1,4 +1,4 @@
-"""Which remembered item an item of a loop with `once` is, if any. A label alone does not always tell."""
+"""Matches an item of a loop with `once` to a remembered item. A label alone does not always tell."""
 
 import re
 from collections import defaultdict
@@ -42,7 +42,7 @@ class ItemRecognizer:
         self._fields: dict[str, list[Fields]] = {}
         self._items: list[JournalItem] = []
         self._adopted: dict[bytes, str] = {}
-        """Half-done items, each with the key of the item that it now is."""
+        """The half-done items that were renamed, each with the key of the listed item that it now is."""
         self._names: set[bytes] | None = None
 
     def expect(self, items: Iterable[JournalItem]) -> None:
@@ -57,7 +57,7 @@ class ItemRecognizer:
     def described(
         self, item: JournalItem, outer_labels: str, content: str | None, key: bytes | None = None
     ) -> Identity:
-        """Without a `key`, as a new item."""
+        """The item's identity. Without a `key`, the item gets the key of a new item."""
         known_by, fields, loop = self._known_by(item), self._fields_of(item.value), self._step.identifier
         name = self._name(known_by, outer_labels)
         used = [] if self._loop.once_key else sorted(pair for pair in fields.items() if self._is_used(pair[0]))
@@ -69,7 +69,7 @@ class ItemRecognizer:
         return Identity(key or self._digest(pack([name, loop, used, content])), name, loop, fields, marks)
 
     def identity(self, item: JournalItem, outer_labels: str) -> Identity:
-        """Asks where it may be an item that was done, or a new one."""
+        """The item's identity, matched with remembered items. Asks where the item may be either done or new."""
         identity = self.described(item, outer_labels, self.content_of(item.value))
         remembered = self._host.memory.remembered(identity.name)
         # Without `once`, the list says what is done. Only the very same item is still worth knowing.
@@ -94,7 +94,7 @@ class ItemRecognizer:
         return identity
 
     def content_of(self, value: Value) -> str | None:
-        """Of the file that an item names, in a folder that the run has listed."""
+        """The digest of the file that an item names, in a folder that the run has listed."""
         name = value.get("path") if isinstance(value, dict) else value
         if self._loop.once_key or not isinstance(name, str) or "\0" in name:
             return None
@@ -120,7 +120,7 @@ class ItemRecognizer:
         return [name for name in self._input_names if then.get(key := self._short(name), now[key]) != now[key]]
 
     def _is_for_another_time(self, item: JournalItem, done: Remembered) -> bool:
-        """Another month makes it new work. A corrected rate does not, and only the user can tell which this is."""
+        """Ask whether other inputs make the item new work. Another month does, and a corrected rate does not."""
         if not (names := self._other_inputs(done)):
             return False
         other = ", ".join(f"“{name}”" for name in names)
@@ -130,7 +130,7 @@ class ItemRecognizer:
         return self._questions.choose(self._execution, question) == "do"
 
     def _is_of_this_loop(self, found: Remembered) -> bool:
-        """Another loop of the workflow does other work. One that is gone may be this one, renamed."""
+        """Another loop of the workflow does other work. A loop that no longer exists may be this loop, renamed."""
         return found.identity.loop == self._step.identifier or found.identity.loop not in self._config.step_identifiers
 
     def _is_of_another_list(self, found: Remembered) -> bool:
@@ -140,7 +140,7 @@ class ItemRecognizer:
         return listing is not None and listing.list_digest != self._shared.half_done.list_digest(self._execution)
 
     def _is_half_done(self, item: JournalItem, identity: Identity, found: Remembered) -> bool:
-        """Other values may be a correction, or next month's item, which must not go without the steps done so far."""
+        """Whether to go on with a half-done item. Other values may be a correction, or may be next month's item."""
         if item.is_retried or item.is_gone or self._loop.once_key or identity.content != found.identity.content:
             return True  # A retry is about this very item, and another file has been asked about.
         if found.identity.key in self._shared.claimed_at:
@@ -159,7 +159,7 @@ class ItemRecognizer:
         return self._questions.choose(self._execution, question) == "same"
 
     def _done_but_not_marked(self, item: JournalItem, identity: Identity, done: list[Remembered]) -> Remembered | None:
-        """The very same item, or else one of its name that may have been corrected after its mark was lost."""
+        """The very same item, or else an item of the same name that may have been corrected after its mark was lost."""
         for found in reversed(done):
             is_moved = identity.content is None and bool(found.done_by and found.done_by.is_since)
             is_same_file = is_moved or found.identity.content == identity.content
@@ -259,12 +259,12 @@ class ItemRecognizer:
 
     @cached_property
     def _used(self) -> set[str] | None:
-        """Fields that no step inside takes cannot make it another item. None stands for all."""
+        """The fields that the loop's steps use. Only these can make an item another one. None stands for all fields."""
         names = fields_used(self._step.body, self._loop.variable)
         return None if names is None else {self._short(name) for name in ("", *names)}
 
     def _fields_of(self, value: Value) -> Fields:
-        """Without flags such as “read”, which is what doing an item changes."""
+        """The digests of an item's fields, without flags such as “read”, which doing an item changes."""
         fields = value if isinstance(value, dict) else {"": value}
         return {
             self._short(name.strip().casefold()): self._short(display(field).strip())

@@ -93,7 +93,7 @@ class OuterValues:
         return is_long and self._loop.block.loop is not None
 
     def _can_keep(self, name: str) -> bool:
-        """A long list that the items around collect is made again by them."""
+        """Whether to journal a variable. A long list that the outer items collect is made again by those items."""
         if name not in self._scope:
             return False
         value = self._scope[name]

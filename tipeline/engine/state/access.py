@@ -30,7 +30,7 @@ class NotAllowed(StepError):
 
 
 class Guard:
-    """The checks go by the scope of the step that is running, which has the grants of its callers and its own."""
+    """Checks access by the scope of the running step. A scope has its own grant and the grants of its callers."""
 
     def __init__(self, host: Host, scratch: Path, current_step: Callable[[], Execution | None]) -> None:
         self._memory = host.memory
@@ -72,7 +72,7 @@ class Guard:
                 )
 
     def path(self, kind: Kind, path: Path) -> None:
-        """`path` has its links resolved."""
+        """Check access to a path whose links are already resolved."""
         if self.grants and not path.is_relative_to(self._scratch.resolve()):
             is_file = not path.is_dir() and (path.suffix or path.exists())
             self.require(kind, str(path), str(folder_of(path) if is_file else path))
@@ -82,7 +82,7 @@ class Guard:
             self.require("host", host_name(host))
 
     def step(self, step: Step, arguments: Row) -> None:
-        """Before a step begins, so that a preview refuses it too, and for the whole of what it is going to do."""
+        """Check all that a step is going to do before the step begins, so that a preview refuses the step too."""
         if not self.grants and not self._limits.programs_locked:
             return
         shell = getattr(arguments.get("options"), "shell", False)
@@ -98,7 +98,7 @@ class Guard:
                     self.path(kind, path.resolve())
 
     def _resolved(self, grant: Grant, workflow: Workflow, inputs: Row) -> Grant:
-        """With real paths and hosts in place of relative ones and variables."""
+        """The grant with real paths and hosts in place of relative paths and variables."""
         chosen = inputs if workflow.source.origin == grant.owner else {}
         resolved: list[Permit] = []
         for permit in (OWN_FOLDER, *grant.permits):
@@ -129,7 +129,7 @@ class GuardedAccounts:
         self._guard = guard
 
     def names(self) -> list[str]:
-        """Steps look through these for the one that they were given, so the others are left out."""
+        """Only the accounts that are granted. A step looks through the names for the account that it was given."""
         names: Iterable[str] = self._accounts.names()
         for grant in self._guard.grants:
             names = [name for name in names if Permit("secret", name) in grant.permits]

@@ -27,13 +27,13 @@ class RunConfig:
     """What an attempt is given."""
 
     workflows: list[Workflow]
-    """The main one first."""
+    """The main workflow comes first."""
     inputs: Row
     facts: Row
     """The part of `_run` that does not change."""
     worker: str
     first_run: str
-    """Its own identifier or, in a retry, that of the first run of the chain."""
+    """The run's own identifier or, in a retry, the identifier of the first run of the chain."""
     locks: Path
     """The folder of the locks that the runs on this computer share."""
     preview: bool = False
@@ -44,7 +44,7 @@ class RunConfig:
     chosen: list[Chosen] = field(default_factory=list)
     """The answers to actions' questions, oldest first."""
     today: date | None = None
-    """In place of the calendar's: the day of the preview that this run follows."""
+    """The day of the preview that this run follows, used in place of the calendar's day."""
 
     @cached_property
     def step_identifiers(self) -> set[str]:

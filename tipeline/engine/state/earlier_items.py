@@ -29,7 +29,7 @@ class HalfDoneItems:
         return self._host.journal.digest(pack([loop.block.labels, self._inputs[step], *_around(loop)])).hex()
 
     def of_list(self, loop: Execution) -> list[HalfDone]:
-        """Those that have changed a file or sent something. A number that was drawn is no reason to ask."""
+        """The list's half-done items that have changed a file or sent something, not merely drawn a number."""
         items = [item for item in self._items if item.identity.loop == loop.site.step.identifier]
         digest = self.list_digest(loop) if items else None
         return [
@@ -58,7 +58,7 @@ class HalfDoneItems:
         return {(data["name"], data["stored"]["value"]): item for item, data in writes if "counted from" in data}
 
     def _inputs_of(self, loop: Step) -> Row:
-        """Those that decide what is in its list, such as the file to read."""
+        """The workflow's inputs that decide what is in the loop's list, such as the file to read."""
         config = self._config
         first_values = {name: variable.value for name, variable in config.workflows[0].variables.items()}
         given = first_values | config.inputs | {"_trigger": config.trigger_data}
@@ -85,10 +85,10 @@ class Lookalikes:
         self._by_spelling: dict[str, list[Remembered]] = defaultdict(list)
         self._unfinished: list[Remembered] = []
         self._by_naming: dict[str, dict[tuple[str, str], list[Remembered]]] | None = None
-        """For each way of naming, by each field with its value."""
+        """The items for each way of naming, by each field with its value."""
 
     def of(self, identity: Identity, *, with_done: bool) -> Iterator[tuple[Remembered, str]]:
-        """Newest first, each with the reason why it was not recognised."""
+        """The similar items, newest first, each with the reason why it was not recognised."""
         yield from (pair for pair in self._all(identity) if with_done or not pair[0].finished)
 
     def _all(self, identity: Identity) -> Iterator[tuple[Remembered, str]]:

@@ -33,7 +33,7 @@ class Entries:
         )
 
     def lasting_entry(self, name: str) -> JournalEntry:
-        """It outlasts a resume from any point."""
+        """An entry that outlasts a resume from any point."""
         return replace(self.entry(None, name, "plan"), tick=0)
 
     def write(self, entry: JournalEntry, data: Row) -> None:
@@ -66,7 +66,7 @@ class Entries:
         return earlier is not None and self._journal.data(earlier)["digest"] != digest
 
     def note_steps(self) -> None:
-        """In the first run of a chain."""
+        """In the first run of a chain, journal a digest of the steps for `steps_changed`."""
         digest, entry = self._steps_mark()
         if not (self._journal.inherited or entry.address in self._journal.own):
             self.write(entry, {"digest": digest})

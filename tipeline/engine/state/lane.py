@@ -29,7 +29,9 @@ class Checkpoint:
         self._counts = replace(tally)
 
     def keep_handles(self, arguments: Row) -> None:
-        """Before a step can change them, wherever they are held: a caller's workbook may come in a list."""
+        """Save the handles' states before a step can change them. A caller's workbook may come in a list, not a
+        variable.
+        """
         for value in arguments.values():
             is_older = isinstance(value, Handle) and not value.live and value.serial < self._serial
             if is_older and value.serial not in self._handles:
@@ -53,7 +55,10 @@ class CarriedCheck(Protocol):
 
 
 class Lane:
-    """`correct` is called with the variables that the user has corrected, at the tick of the correction."""
+    """One line of execution: its ticks and deadlines, its current step, and all that is open around that step.
+
+    `correct` is called with the variables that the user has corrected, at the tick of the correction.
+    """
 
     def __init__(self, shared: SharedState, correct: Callable[[Row], None]) -> None:
         self._is_preview = shared.config.preview
@@ -84,12 +89,12 @@ class Lane:
         self.timeline.sleep(0 if self._is_preview else seconds)
 
     def open_scopes(self) -> list[Scope]:
-        """The main workflow's first."""
+        """The scopes of the open workflows, the main workflow's first."""
         places = self.current.lineage() if self.current else ()
         return list({id(place.block.scope): place.block.scope for place in places}.values())[::-1]
 
     def note_no_result(self, execution: Execution, name: str) -> None:
-        """No later step is to take an older value of the variable for this step's result."""
+        """Note a skipped step, so that no later step takes an older value of the variable for this step's result."""
         self.without_result[name] = execution
         if name not in execution.block.scope.workflow.variables:
             execution.block.scope.pop(name, None)

@@ -63,7 +63,7 @@ class OpenItem:
         is_renamed = bool(stored and stored.listing and stored.listing.label != block.label)
         self._unmet = {place: step for place, step in self._stored.items() if step.handed_on or is_renamed}
         self._noted: dict[str, tuple[JournalEntry, Row, bool]] = {}
-        """Each with whether it is the work of a run before this one."""
+        """The item's steps by place, each with whether an earlier run did the step."""
 
     def place(self, execution: Execution, part: str = "") -> str:
         return f"{execution.place[self._start :]} {part}"
@@ -73,7 +73,7 @@ class OpenItem:
         return (step, unpack(step.outcome)) if step else None
 
     def counterpart(self, execution: Execution, entry: JournalEntry) -> tuple[DoneStep, Row] | None:
-        """What an earlier run did in this step's stead: the same in content, else in place, else in kind."""
+        """The matching step of an earlier run: matched by content, else by place, else by kind."""
         place, action = self.place(execution), execution.site.step.action_name
         steps = [step for step in self._unmet.values() if step.kind == entry.kind]
         alike = sorted(
@@ -98,7 +98,7 @@ class OpenItem:
         return next((Path(change.target).name for change in changed), None)
 
     def meet(self, execution: Execution, step: DoneStep) -> None:
-        """The step has been taken as done, or is being done again at the user's word."""
+        """Note that an earlier run's step has been taken as done, or is being done again by the user's choice."""
         del self._unmet[step.place], self._stored[step.place]
         self._stored[self.place(execution)] = msgspec.structs.replace(step, place=self.place(execution))
 
@@ -111,17 +111,19 @@ class OpenItem:
             self._noted.pop(self.place(execution, part), None)
 
     def note_edit(self, execution: Execution, save: JournalEntry, content: str, path: str) -> None:
-        """A change to an open workbook is in its file."""
+        """Note that a change to an open workbook is in the workbook's file."""
         entry = JournalEntry(save.address, save.tick, "edit", "done", fingerprint=bytes.fromhex(content))
         self._noted[self.place(execution, "edit")] = (entry, {"path": path}, execution.note == "earlier")
 
     def forget_edit(self, execution: Execution) -> None:
-        """The user wants it made again."""
+        """Forget a saved change to a workbook, since the user wants the change made again."""
         self._unmet.pop(self.place(execution, "edit"), None)
         self._stored.pop(self.place(execution, "edit"), None)
 
     def rollback(self, tick: int, staying: set[bytes]) -> None:
-        """The file changes from that tick on have been taken back, but for those of the steps at these addresses."""
+        """Note that the file changes from that tick on were rolled back, except for the steps at the `staying`
+        addresses.
+        """
         noted = self._noted.items()
         self._noted = {
             place: (entry, outcome, is_earlier)
@@ -165,7 +167,7 @@ class OpenItem:
             (self._host.memory.release_later if later else self._host.memory.release)(self.key, kept)
 
     def _kept(self) -> ItemProgress | None:
-        """None if the item can simply start anew."""
+        """The progress to store for the next run. None if the item can simply start anew."""
         steps = dict(self._stored)
         changed = {
             path for _, outcome, _ in self._noted.values() for change in changes_in(outcome) for path in change.paths

@@ -15,7 +15,7 @@ from tipeline.workflow.data_flow import inputs_given, names_read, names_set
 from tipeline.workflow.model import FOLLOWS, LOOPS, OPENS_CHAIN, Step, descend
 
 NOT_KEPT = object()
-"""In place of a list or an object. To hold on to one would keep a step from changing it in place."""
+"""Stands in for a list or an object. Holding on to the real value would keep a step from changing it in place."""
 _GATES = ("flow.next", "flow.break", "flow.fail", "flow.stop")
 
 
@@ -27,23 +27,23 @@ class Origin:
     name: str = ""
     step: Step | None = None
     calculate: Callable[[Scope], Value] | None = None
-    """None if that cannot be done again."""
+    """Calculates the value again. None if that cannot be done."""
     inputs: dict[str, "Origin"] = field(default_factory=dict)
     tests: list["Origin"] = field(default_factory=list)
-    """Those that decided whether a step set the variable."""
+    """The tests that decided whether a step set the variable."""
     sources: set["Origin"] = field(default_factory=set)
-    """All that went into it, however indirectly, and could still be corrected."""
+    """All values that went into this value, however indirectly, and could still be corrected."""
     value: Value = NOT_KEPT
     is_current: bool = True
     acted_on: int = 0
-    """The tick of the last effect that it went into."""
+    """The tick of the last effect that the value went into."""
 
     def __post_init__(self) -> None:
         self.made_from = set(self.sources)
-        """Its sources, without those of its tests."""
+        """The sources, without the sources of the tests."""
 
     def fix(self, sources: set["Origin"]) -> None:
-        """From now on it cannot be calculated anew."""
+        """From now on the value cannot be calculated anew."""
         self.calculate, self.inputs, self.tests = None, {}, []
         self.sources, self.made_from = sources, set(sources)
 
@@ -56,7 +56,7 @@ def sources_of(origins: Iterable[Origin]) -> set[Origin]:
 class _OpenStep:
     inputs: dict[str, Origin]
     tests: list[Origin]
-    """Its own, after those of the earlier branches of its chain."""
+    """The step's own test, after the tests of the earlier branches of its chain."""
     is_effect: bool = False
     outputs: dict[str, Origin] = field(default_factory=dict)
 
@@ -67,9 +67,9 @@ class Origins:
         self._open: dict[Execution, _OpenStep] = {}
         self._chains: dict[Execution | None, list[Origin]] = {}
         self._passes: dict[Block, dict[str, set[Origin]]] = {}
-        """Of each open one: the sources that the variables had before it."""
+        """For each open pass: the sources that the variables had before the pass."""
         self.files: dict[str, tuple[int, set[Origin]]] = {}
-        """Those that the run has written whole, but for those of finished items. Each with its tick and sources."""
+        """The files that the run has written whole, outside finished items. Each with its tick and sources."""
         self.gates: list[tuple[int, Origin]] = []
         """The tests that have let the run, or its open items, come this far. Each with its tick."""
 
@@ -81,7 +81,7 @@ class Origins:
         return list(self._variables.get(id(scope), {}).values())
 
     def tests_around(self, execution: Execution) -> list[Origin]:
-        """A While loop makes its test anew for each pass."""
+        """The tests that led to the step, less those of While loops, which test anew for each pass."""
         around = (place for place in execution.lineage() if place.site.step.action_name != "flow.conditionalLoop")
         tests = (test for place in around for test in self._open[place].tests)
         return [test for test in tests if test.step is not execution.site.step]
@@ -147,7 +147,9 @@ class Origins:
         self._passes[block] = {origin.name: sources_of([origin]) for origin in self.in_scope(block.scope)}
 
     def pass_ended(self, block: Block) -> None:
-        """What it has added to a total stands if it has also acted on that: it was paid at the rate of its time."""
+        """What a pass has added to a total stays if the pass has also acted on it: an item was paid at the rate of its
+        time.
+        """
         before, scope = self._passes.pop(block), block.scope
         gates = sources_of(test for tick, test in self.gates if tick > block.tick)
         self.gates = [(tick, test) for tick, test in self.gates if tick < block.tick]
@@ -202,7 +204,7 @@ def _set_within(steps: Sequence[Step]) -> set[str]:
 
 
 def _is_branching(step: Step) -> bool:
-    """Whether its settings decide which steps run."""
+    """Whether the step's settings decide which steps run."""
     return step.action_name in (*OPENS_CHAIN, *FOLLOWS, *LOOPS, "subtask.exec")
 
 

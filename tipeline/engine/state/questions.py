@@ -58,7 +58,7 @@ class Questions:
         return answer == "retry"
 
     def ask_changed(self, execution: Execution, entry: JournalEntry, reason: str, earlier: Row | None = None) -> bool:
-        """`earlier` is the outcome that the step had then."""
+        """Whether to do a step again that was done before. `earlier` is the outcome that the step had then."""
         then = earlier.get("shown") if earlier and execution.shown else None
         lines = list(islice(differences(then, execution.shown), _MOST_DIFFERENCES)) if then else []
         later = " If you skip it, the later steps still use the new values." * bool(lines and entry.kind == "external")

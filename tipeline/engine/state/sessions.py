@@ -1,4 +1,4 @@
-"""Sessions that steps bring into a state, such as a browser. No step of one can be skipped singly."""
+"""Stateful sessions, such as a browser. A session's steps build on each other, so none can be skipped singly."""
 
 from collections import defaultdict, deque
 from collections.abc import Callable
@@ -23,7 +23,7 @@ class _MissedStep:
     """Does the step again, on behalf of the step that is given."""
     sends: bool
     declined: bool
-    """It sends, and the user has said not to do it again."""
+    """The step sends, and the user has chosen not to do it again."""
 
 
 class Sessions:
@@ -34,7 +34,7 @@ class Sessions:
         self._stopped_at: dict[Handle, str] = {}
 
     def follow_in_preview(self, execution: Execution, effect: Effect, arguments: Row) -> None:
-        """A session runs until its first outside step."""
+        """In a preview, a session runs until its first step with an outside effect."""
         for handle in (value for value in arguments.values() if isinstance(value, Handle) and value.live):
             if effect is Effect.EXTERNAL:
                 self._stopped_at.setdefault(handle, execution.site.step.name)
@@ -90,7 +90,9 @@ def stateful_among(arguments: Row) -> Handle | None:
 
 
 def effect_in_place(execution: Execution, arguments: Row) -> Effect:
-    """Inside “Sign in”, a click only steers the session: it is previewed and repeated as typing is."""
+    """The step's effect. Inside “Sign in”, a click only changes the session, and is previewed and repeated as typing
+    is.
+    """
     step = execution.site.step
     effect = step.action.effect_of(arguments)
     is_session_step = (
@@ -109,7 +111,9 @@ def _signs_in(execution: Execution) -> bool:
 
 
 def _without_declined(missed: deque[_MissedStep], present: Execution) -> deque[_MissedStep]:
-    """The steps on a page that only such a click led to go as well, unless the present step needs that page."""
+    """Drop the declined clicks, and the steps on a page that only such a click led to, unless the present step needs
+    that page.
+    """
     kept: deque[_MissedStep] = deque()
     after_click: list[_MissedStep] = []
     clicked = False

@@ -46,8 +46,10 @@ class OutdatedFiles:
 
 
 class SharedState:
-    """`current_step` and `check` reach the running lane: the guard needs its grants, and a wait for a lock ends when
-    that lane is canceled or out of time.
+    """The run's configuration, its ways to the outside, and what it remembers from step to step.
+
+    `current_step` and `check` reach the running lane: the guard needs that lane's grants, and a wait for a file's lock
+    ends when that lane is canceled or out of time.
     """
 
     def __init__(

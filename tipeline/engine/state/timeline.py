@@ -60,15 +60,15 @@ class Timeline:
         return self.tick + 1 in self._resumed_at
 
     def canceled_here(self) -> bool:
-        """Whether the user has canceled the run while it waited in the present step, be that one of Finally."""
+        """Whether the user has canceled the run while it waited in the present step, even a step of Finally."""
         return self.tick in self._canceled_at
 
     def has_interrupt(self) -> bool:
-        """Whether the worker was killed in the present step, because the step's own time was up."""
+        """Whether the process was killed in the present step, because the step's own time was up."""
         return any(event.get("expire") == self.tick for _, event in self._events)
 
     def cancel(self) -> None:
-        """From any thread."""
+        """Cancel the run. May be called from any thread."""
         self._canceled.set()
         self.needs_check = True
 

@@ -21,7 +21,7 @@ class _GivenApproval:
     execution: Execution
     request: flow.Approval
     effects: int
-    """How many effects the run had had before it."""
+    """How many effects the run had had before the approval."""
     revision: int
     shown: dict[str, Row]
     """The global variables that went into the request, as they were then."""
@@ -77,7 +77,7 @@ class ApprovalSteps:
         return decision
 
     def note_global(self, execution: Execution | None, name: str, found: Row, *, is_own: bool) -> None:
-        """A step has read it. `is_own` says that this workflow writes it, which is guarded otherwise."""
+        """Note a read of a global. `is_own` says that this workflow writes the global, which `Globals` then guards."""
         if is_own or execution is None or found.get("secret"):
             return
         step = execution.site.step
@@ -95,7 +95,7 @@ class ApprovalSteps:
             self._revision += 1
 
     def pass_ended(self, block: Block) -> None:
-        """An approval is used up when its pass has acted on it, or has failed. Otherwise later steps may."""
+        """An approval is used up when its pass has acted on it, or has failed. Otherwise later steps may use it."""
         count, given = self._lane.effect_count, self._given
         if given and given[-1].execution.tick > block.tick:
             unused = block.status == "done"
@@ -150,7 +150,9 @@ class ApprovalSteps:
         return self._entries.recall(execution, part, ask, covered)
 
     def _what_it_covers(self, request: flow.Approval) -> bytes:
-        """A retry keeps an approval only if none of this has changed, since a title need not show the amount."""
+        """What an approval covers. A retry keeps the approval only if this is unchanged: a title need not show the
+        amount.
+        """
         documents = {workflow.source.origin: workflow.source.document for workflow in self._config.workflows}
         variables = [sorted(scope.items(), key=lambda pair: pair[0]) for scope in self._lane.open_scopes()]
         return pack([request.title, request.details, documents, variables])
@@ -170,7 +172,7 @@ class ApprovalSteps:
         return text if len(text) <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}…"
 
     def _as_it_is_now(self, given: _GivenApproval) -> flow.Approval:
-        """Only its words are made anew: whoever corrects a variable must not thereby choose who approves."""
+        """The request with a new title and details. Whoever corrects a variable must not choose who approves."""
         step, scope = given.execution.site.step, given.execution.block.scope
         if not _is_in_open_pass(given.execution, self._lane.current):
             return given.request

@@ -32,10 +32,10 @@ class Corrections:
         self._waiting: Row | None = None
         self.count = 0
         self.unsettled: list[_Correction] = []
-        """While there are any, no step may run before `settle`."""
+        """While there are unsettled corrections, no step may run before `settle`."""
 
     def apply(self, variables: Row) -> None:
-        """Each goes to the outermost open workflow that knows its name."""
+        """Assign each variable in the outermost open workflow that knows the variable's name."""
         if self._waiting is not None:
             self._waiting |= variables
             return
@@ -83,7 +83,7 @@ class Corrections:
 
     @contextmanager
     def deferred(self) -> Iterator[None]:
-        """While a retry goes through an item that is done."""
+        """Hold corrections back while a retry goes through an item that is done."""
         outer, self._waiting = self._waiting, {}
         try:
             yield

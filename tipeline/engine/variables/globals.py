@@ -1,4 +1,4 @@
-"""Global variables. From reading one to its last write that may follow, a run has it to itself."""
+"""Global variables. A run holds a variable's lock from reading the variable to the last write that may follow."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -27,9 +27,9 @@ class _Read(NamedTuple):
 @dataclass
 class _Hold:
     until: Step | None
-    """None stands for the end of the run."""
+    """The step after which the lock ends. None stands for the end of the run."""
     tick: int
-    """Of the block that this step is in."""
+    """The tick of the block that holds the step `until`."""
     expected: str | None = None
     """A digest of the value that the run builds on."""
     repeating: bool = False
@@ -70,7 +70,7 @@ class Globals:
         self.holds: dict[str, _Hold] = {}
 
     def read(self, name: str, part: str) -> Row:
-        """Its `value` and whether it is `secret`, or nothing."""
+        """The global's `value` and whether it is `secret`. Empty if there is no such global."""
         execution = self._lane.current
         if name in self._shared.pending_globals:
             raise DependsOn(self._shared.pending_globals[name])
@@ -150,7 +150,7 @@ class Globals:
             hold.reads.clear()
 
     def confirm(self, execution: Execution) -> None:
-        """Before anything is sent after a pause, during which another run may have drawn the same number."""
+        """Check the globals that were read before a pause, during which another run may have drawn the same number."""
         if self._timeline.replaying and execution.tick < self._last_write:
             return  # A kill has cut off the rollback of a try. What is stored comes from the run's own later writes.
         for name, hold in self.holds.items():
@@ -221,7 +221,7 @@ class Globals:
         return self._entries.entry(execution, f"!{name}{execution.retries}", "global", pack(value))
 
     def _was_cut_off(self, execution: Execution, name: str) -> bool:
-        """A step that calculates the new value, and has read but not written before a kill, simply reads again."""
+        """Whether a kill came between the step's read and its write. Such a step simply reads again."""
         step = execution.site.step
         if self._timeline.replaying or not execution.site.is_pure or f"{GLOBAL}{name}" not in names_set(step):
             return False
@@ -229,7 +229,7 @@ class Globals:
         return not (is_written or self._journal.inherited or step.action_name == "subtask.exec")
 
     def _earlier(self, execution: Execution | None, part: str) -> tuple[bytes | None, Row] | None:
-        """From an earlier try of a step around this one, or from an earlier run."""
+        """The same read or write in an earlier try of a step around this step, or in an earlier run."""
         if execution is None or not (self._tried or self._lane.open_items or self._journal.inherited):
             return None
         tried = self._tried.get(f"{execution.place} {part}")
@@ -252,7 +252,7 @@ class Globals:
     def _is_still_valid(
         self, execution: Execution, entry: JournalEntry, fingerprint: bytes | None, earlier: Row
     ) -> bool:
-        """A counter that someone has set back to before this write would give its number again."""
+        """Whether an earlier write still counts. A counter that someone has set back would give its number again."""
         if fingerprint != entry.fingerprint:
             return False
         if execution.block.already_done or "counted from" not in earlier:
@@ -262,7 +262,7 @@ class Globals:
         return not (is_set_back and self._questions.ask_changed(execution, entry, reason))
 
     def _confirm_count(self, execution: Execution, name: str, hold: _Hold) -> None:
-        """A retry's items count on from a value that was read before their loop, and stored after it."""
+        """Ask if a counter has changed since the retried run read it before a loop and stored it after the loop."""
         read = hold.reads[0]
         if read.execution is None or read.execution.block.labels == execution.block.labels or hold.is_confirmed:
             return
@@ -337,6 +337,6 @@ def _is_count(before: Value, after: Value) -> bool:
 
 
 def _is_in_while_loop(execution: Execution | None) -> bool:
-    """Such a loop may be waiting for another run to change the variable."""
+    """A While loop may be waiting for another run to change the variable."""
     places = execution.lineage() if execution else ()
     return any(place.site.step.action_name == "flow.conditionalLoop" for place in places)

@@ -25,7 +25,7 @@ class Recalculation:
     def __init__(
         self, shared: SharedState, lane: Lane, builtins: BuiltinVariables, corrected: dict[Origin, Value]
     ) -> None:
-        """`corrected` has the values from before."""
+        """`corrected` holds the values from before the correction."""
         self._shared = shared
         self._lane = lane
         self._builtins = builtins
@@ -35,7 +35,7 @@ class Recalculation:
         self._new: dict[Origin, Value] = {origin: origin.scope[origin.name] for origin in corrected}
 
     def changes(self, execution: Execution) -> dict[Origin, Value]:
-        """The variables that get another value. Fails if one that is still needed cannot."""
+        """The variables that get another value. Fails if a variable that is still needed cannot be calculated anew."""
         stale, changes = [], {}
         for scope in self._lane.open_scopes():
             needed = set(_still_needed(execution, scope))

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tipeline.api.wire import Call, decode, encode
+from tipeline.api.wire import OperationCall, decode, encode
 
 PLAIN = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text() | st.binary()
 VALUES = st.recursive(
@@ -13,6 +13,6 @@ VALUES = st.recursive(
 
 @given(VALUES)
 def test_any_value_arrives_as_it_was_sent(value):
-    call = Call("1", "variables.set", {"value": value})
-    arrived = decode(encode(call), Call)
+    call = OperationCall("1", "variables.set", {"value": value})
+    arrived = decode(encode(call), OperationCall)
     assert (arrived, type(arrived.arguments["value"])) == (call, type(value))

@@ -9,7 +9,7 @@ from tests.support.apps import parsed
 from tipeline.app_document import data
 from tipeline.app_document.bindings import Values
 from tipeline.app_document.document import Box, empty_app, read_app
-from tipeline.app_document.editing import Draft
+from tipeline.app_document.edits import Draft
 from tipeline.app_document.grid import overlap, settle
 from tipeline.sdk import StepError
 from tipeline.workflow.problems import UserError

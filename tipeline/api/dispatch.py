@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from tipeline.api.operations import OPERATIONS, attribute_of
 from tipeline.api.run_role_limits import confine
 from tipeline.api.secret_placeholders import MASK, SecretPlaceholders, as_inputs, placeholders_of, setting_shown
-from tipeline.api.wire import Attachment, Call, Reply
+from tipeline.api.wire import AttachedFile, OperationCall, Reply
 from tipeline.features.machines.tokens import Caller
 from tipeline.features.runs.requests import ResumeRequest, RunRequest
 from tipeline.features.schedules.schemas import ScheduleRequest
@@ -41,7 +41,7 @@ class Dispatcher:
         self._services = services
         self._placeholders = SecretPlaceholders(services)
 
-    def answer(self, call: Call, caller: Caller) -> Reply:
+    def answer(self, call: OperationCall, caller: Caller) -> Reply:
         secrets = Redactor(contacts=False)
         try:
             declared = _permitted(call, caller)
@@ -56,7 +56,7 @@ class Dispatcher:
             reply.result = _masked(reply.result, secrets)
         return reply
 
-    def _arguments(self, call: Call, declared: Operation, caller: Caller, secrets: Redactor) -> dict[str, Any]:
+    def _arguments(self, call: OperationCall, declared: Operation, caller: Caller, secrets: Redactor) -> dict[str, Any]:
         try:
             arguments = declared.read_arguments(call.arguments)
         except (TypeError, msgspec.ValidationError) as error:
@@ -92,7 +92,7 @@ class Dispatcher:
         secrets.remember(split_secrets(document, self._services.catalog)[1])
         return document
 
-    def _carry_out(self, call: Call, declared: Operation, arguments: dict[str, Any]) -> Reply:
+    def _carry_out(self, call: OperationCall, declared: Operation, arguments: dict[str, Any]) -> Reply:
         if declared.file:
             return self._with_attachment(call, declared, arguments)
         if call.operation == "settings.set" and arguments["value"] == MASK:
@@ -107,7 +107,7 @@ class Dispatcher:
                 result.others += 1  # To the caller, the server is another process.
         return Reply(call.id, self._placeholders.conceal_result(result))
 
-    def _with_attachment(self, call: Call, declared: Operation, arguments: dict[str, Any]) -> Reply:
+    def _with_attachment(self, call: OperationCall, declared: Operation, arguments: dict[str, Any]) -> Reply:
         if call.attachment is None:
             raise UserError(f"{call.operation} needs its file.")
         with TemporaryDirectory(dir=self._services.home.scratch) as folder:
@@ -120,7 +120,7 @@ class Dispatcher:
                 raise InvalidWorkflow(self._as_named(invalid.problems, arguments["path"])) from None
             if declared.file == "download":
                 result = result and replace(result, path=arguments["path"])
-                return Reply(call.id, result, Attachment(path.name, path.read_bytes()))
+                return Reply(call.id, result, AttachedFile(path.name, path.read_bytes()))
         if call.operation == "tasks.validate_file":
             result = self._as_named(result, arguments["path"])
         return Reply(call.id, self._placeholders.conceal_result(result))
@@ -132,7 +132,7 @@ class Dispatcher:
         return [replace(problem, file=copy.sub(lambda _: folder, problem.file)) for problem in problems]
 
 
-def _permitted(call: Call, caller: Caller) -> Operation:
+def _permitted(call: OperationCall, caller: Caller) -> Operation:
     if (declared := OPERATIONS.get(call.operation)) is None:
         raise UserError(f"The server does not offer {call.operation[:100]}.")
     if not declared.allows(caller.role):

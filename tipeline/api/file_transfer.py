@@ -6,7 +6,7 @@ import zipfile
 from contextlib import suppress
 from pathlib import Path
 
-from tipeline.api.wire import MOST_CALL_BYTES, Attachment
+from tipeline.api.wire import MOST_CALL_BYTES, AttachedFile
 from tipeline.app_document.document import read_app
 from tipeline.connectors.atomic_files import write_atomically
 from tipeline.features.workflows.installation import gather_file
@@ -16,7 +16,7 @@ from tipeline.workflow.problems import InvalidWorkflow, UserError
 from tipeline.workflow.source_files import read_source
 
 
-def wrap(here: Services, path: Path, *, is_app: bool) -> Attachment:
+def wrap(here: Services, path: Path, *, is_app: bool) -> AttachedFile:
     """A file that names workflow files or companion files goes with them, as one zip file."""
     path = path.expanduser().resolve()
     files = [path] if path.suffix.lower() == ".zip" else (_app_files if is_app else _belongings)(here, path)
@@ -24,7 +24,7 @@ def wrap(here: Services, path: Path, *, is_app: bool) -> Attachment:
         if sum(file.stat().st_size for file in files) > MOST_CALL_BYTES:
             raise UserError(f"{path} and its files are too large to send. Install it on the server itself.")
         if len(files) == 1:
-            return Attachment(path.name, path.read_bytes())
+            return AttachedFile(path.name, path.read_bytes())
         root, content = os.path.commonpath(files), io.BytesIO()
         with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as package:
             for file in files:
@@ -32,10 +32,10 @@ def wrap(here: Services, path: Path, *, is_app: bool) -> Attachment:
                 package.write(file, name.with_stem("app") if is_app and file == path else name)
     except OSError as error:
         raise UserError(f"{error.filename} cannot be read: {error.strerror}.") from error
-    return Attachment(f"{path.stem}.zip", content.getvalue())
+    return AttachedFile(f"{path.stem}.zip", content.getvalue())
 
 
-def unwrap(attachment: Attachment, path: Path) -> None:
+def unwrap(attachment: AttachedFile, path: Path) -> None:
     path = path.expanduser()
     try:
         write_atomically(path, attachment.content)

@@ -10,7 +10,7 @@ from tipeline.api import file_transfer
 from tipeline.api.draft_outbox import DraftOutbox
 from tipeline.api.operations import OPERATIONS, wire_name
 from tipeline.api.rpc_client import RpcClient, dial
-from tipeline.api.wire import Attachment
+from tipeline.api.wire import AttachedFile
 from tipeline.db.change_feed import Listener
 from tipeline.features.assistant.service import Assistant
 from tipeline.features.machines.connections import ConnectionForm, endpoint_of, find_connection
@@ -93,7 +93,7 @@ class RemoteServices:
         if declared.file == "upload":
             attachment = file_transfer.wrap(self.here, Path(arguments["path"]), is_app=name == "apps.install")
         elif declared.file == "download":
-            attachment = Attachment(Path(arguments["path"]).name)
+            attachment = AttachedFile(Path(arguments["path"]).name)
         self._drafts.send()
         reply = self.link.call(name, arguments, attachment)
         if reply.attachment and declared.file == "download":

@@ -18,11 +18,11 @@ from tipeline.api.wire import (
     MOST_ANSWER_BYTES,
     MOST_CALL_BYTES,
     RESEND_SECONDS,
-    Attachment,
-    Call,
+    AttachedFile,
     ChangeNotice,
     FromServer,
     Hello,
+    OperationCall,
     Reply,
     decode,
     encode,
@@ -73,8 +73,8 @@ class RpcClient:
             line.socket.close()
         self._thread.join()
 
-    def call(self, operation: str, arguments: dict[str, Any], attachment: Attachment | None = None) -> Reply:
-        call = Call(secrets.token_hex(12), operation, arguments, attachment)
+    def call(self, operation: str, arguments: dict[str, Any], attachment: AttachedFile | None = None) -> Reply:
+        call = OperationCall(secrets.token_hex(12), operation, arguments, attachment)
         if len(data := encode(call)) > MOST_CALL_BYTES:
             raise UserError(f"That is too large to send: the limit is {MOST_CALL_BYTES // 1_000_000} MB once encoded.")
         self._replies[call.id] = None
@@ -86,7 +86,7 @@ class RpcClient:
         reply.raise_refusal()
         return reply
 
-    def _exchange(self, call: Call, data: bytes) -> Reply:
+    def _exchange(self, call: OperationCall, data: bytes) -> Reply:
         sent_to, began = None, time.time()  # By the wall clock, which goes on while a laptop sleeps.
         while line := self._wait_for_line():
             if sent_to and (sent_to != line.hello.boot or time.time() - began > RESEND_SECONDS):

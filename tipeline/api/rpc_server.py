@@ -14,7 +14,16 @@ from tipeline import __version__
 from tipeline.api.auth import Authenticator, token_of
 from tipeline.api.dispatch import Dispatcher
 from tipeline.api.operations import is_repeatable
-from tipeline.api.wire import MOST_ANSWER_BYTES, RESEND_SECONDS, Call, ChangeNotice, Hello, Reply, decode, encode
+from tipeline.api.wire import (
+    MOST_ANSWER_BYTES,
+    RESEND_SECONDS,
+    ChangeNotice,
+    Hello,
+    OperationCall,
+    Reply,
+    decode,
+    encode,
+)
 from tipeline.features.machines.tokens import Caller
 from tipeline.rpc import Role
 from tipeline.services import Services
@@ -55,14 +64,14 @@ class RpcServer:
         room = asyncio.Semaphore(MOST_CALLS_AT_ONCE)
         while (message := await socket.receive())["type"] == "websocket.receive":
             try:
-                call = decode(message.get("bytes") or message.get("text") or b"", Call)
+                call = decode(message.get("bytes") or message.get("text") or b"", OperationCall)
             except ValueError:
                 await _close(socket, _NOT_A_MESSAGE)
                 return
             await room.acquire()
             tasks.create_task(self._answer(socket, call)).add_done_callback(lambda _: room.release())
 
-    async def _answer(self, socket: WebSocket, call: Call) -> None:
+    async def _answer(self, socket: WebSocket, call: OperationCall) -> None:
         if (caller := await self._still_welcome(socket)) is None:
             return
         key, loop = (caller.name, call.id), asyncio.get_running_loop()
@@ -73,7 +82,7 @@ class RpcServer:
                 loop.call_later(2 * RESEND_SECONDS, self._replies.pop, key)
         await _send(socket, await asyncio.shield(reply))
 
-    def _encoded_reply(self, call: Call, caller: Caller) -> bytes:
+    def _encoded_reply(self, call: OperationCall, caller: Caller) -> bytes:
         data = encode(self._dispatcher.answer(call, caller))
         if len(data) > MOST_ANSWER_BYTES:
             return encode(Reply(call.id, refusal="The answer is too large to send. Ask for less at a time."))

@@ -14,19 +14,19 @@ RESEND_SECONDS = 300
 """How long a call that changes something may be sent again. The server keeps its reply for twice as long."""
 
 
-class Attachment(msgspec.Struct):
+class AttachedFile(msgspec.Struct):
     """A file that travels in place of its path."""
 
     name: str
     content: bytes = b""
 
 
-class Call(msgspec.Struct, tag="call"):
+class OperationCall(msgspec.Struct, tag="call"):
     id: str
     """Random. A call that changes something is carried out once, however often it is sent."""
     operation: str
     arguments: dict[str, Any] = {}
-    attachment: Attachment | None = None
+    attachment: AttachedFile | None = None
 
 
 class Hello(msgspec.Struct, tag="hello"):
@@ -41,7 +41,7 @@ class Hello(msgspec.Struct, tag="hello"):
 class Reply(msgspec.Struct, tag="reply", omit_defaults=True):
     id: str
     result: Any = None
-    attachment: Attachment | None = None
+    attachment: AttachedFile | None = None
     refusal: str | None = None
     problems: list[Problem] | None = None
 
@@ -57,7 +57,7 @@ class ChangeNotice(msgspec.Struct, tag="notice"):
 FromServer: TypeAlias = Hello | Reply | ChangeNotice
 
 
-def encode(message: Call | FromServer) -> bytes:
+def encode(message: OperationCall | FromServer) -> bytes:
     return pack_typed(message, str)
 
 

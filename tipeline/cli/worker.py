@@ -29,7 +29,7 @@ def worker(
     from tipeline.workflow.worker_labels import SERVER_LABEL, label_of
 
     require_extra()
-    from tipeline.api.temporal.worker import Shift
+    from tipeline.api.temporal.worker import TemporalWorker
 
     labels = [found for typed in label or () for part in typed.split(",") if (found := label_of(part))]
     if SERVER_LABEL in labels:
@@ -42,5 +42,5 @@ def worker(
         signals = stop_signals()
         ready = f"“{site.name}” is doing the runs of “{site.server.name}”. Ctrl+C stops."
         with site.in_use():
-            asyncio.run(Shift(site, labels, slots, signals.__len__).work(temporal, lambda: say(ready)))
+            asyncio.run(TemporalWorker(site, labels, slots, signals.__len__).work(temporal, lambda: say(ready)))
     show({"stopped": True}, "Stopped.")

@@ -13,7 +13,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup, escape
 
 from tipeline.actions.document.list_filters import LIST_FILTERS
-from tipeline.actions.document.meaning import COMPARED, IN_BRACKETS, SIGNS, TEXT, TRUTH, ByMeaning, LeftToRight
+from tipeline.actions.document.misread_tags import COMPARED, IN_BRACKETS, SIGNS, TEXT, TRUTH, ByMeaning, LeftToRight
 from tipeline.actions.document.switches import formatted
 from tipeline.sdk import (
     Context,

@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 @contextmanager
 def dispatching(services: Services) -> Iterator[None]:
-    keeper = _Keeper(services)
+    keeper = _Connection(services)
     unsubscribe = services.change_feed.subscribe(keeper.notice)
     keeper.start()
     try:
@@ -30,26 +30,26 @@ def dispatching(services: Services) -> Iterator[None]:
         keeper.stop()
 
 
-class _Keeper(threading.Thread):
+class _Connection(threading.Thread):
     def __init__(self, services: Services) -> None:
         super().__init__(name="dispatch", daemon=True)
         self._services = services
-        self._stirred, self._stopping = threading.Event(), threading.Event()
+        self._wakeup, self._stopping = threading.Event(), threading.Event()
         self._complaint: str | None = None
         """None until it is known whether there is one."""
 
     def notice(self, topics: frozenset[str]) -> None:
         if topics & {"assignments", "settings"}:
-            self._stirred.set()
+            self._wakeup.set()
 
     def stop(self) -> None:
         self._stopping.set()
-        self._stirred.set()
+        self._wakeup.set()
         self.join()
 
     def run(self) -> None:
         while not self._stopping.is_set():
-            self._stirred.clear()
+            self._wakeup.clear()
             try:
                 self._dispatch()
             except Exception as error:
@@ -67,14 +67,14 @@ class _Keeper(threading.Thread):
             asyncio.run(Dispatch(self._services, address).go_on(self._rounds(address)))
         else:
             self._complain("")
-            self._stirred.wait()
+            self._wakeup.wait()
 
     async def _rounds(self, address: str) -> AsyncIterator[None]:
         while not self._stopping.is_set() and await asyncio.to_thread(self._address) == address:
             yield
             await asyncio.to_thread(self._complain, "")
-            await asyncio.to_thread(self._stirred.wait, RETRY_SECONDS)
-            self._stirred.clear()
+            await asyncio.to_thread(self._wakeup.wait, RETRY_SECONDS)
+            self._wakeup.clear()
 
     def _address(self) -> str:
         return str(read_setting(self._services.store, "temporalAddress")).strip()

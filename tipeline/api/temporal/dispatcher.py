@@ -11,7 +11,7 @@ from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.service import RPCError, RPCStatusCode
 from temporalio.worker import Worker
 
-from tipeline.api.temporal.tickets import Job, Ticket, connect
+from tipeline.api.temporal.tickets import Ticket, TicketJob, connect
 from tipeline.db.models.machines import digest_of
 from tipeline.db.settings import read_setting
 from tipeline.services import Services
@@ -71,9 +71,9 @@ class Dispatch:
                 raise
         del self._handed_in[ticket]
 
-    def _job(self, ticket: str) -> Job | None:
+    def _job(self, ticket: str) -> TicketJob | None:
         silence = read_setting(self._services.store, "workerSilenceSeconds")
-        return (route := self._services.assignments.route_of(ticket)) and Job(ticket, *route, silence)
+        return (route := self._services.assignments.route_of(ticket)) and TicketJob(ticket, *route, silence)
 
 
 def _name(ticket: str) -> str:

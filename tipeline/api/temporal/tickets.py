@@ -15,7 +15,7 @@ FOR_EVER = timedelta(days=3650)
 
 
 @dataclass
-class Job:
+class TicketJob:
     """All that Temporal learns of a run."""
 
     ticket: str
@@ -27,7 +27,7 @@ class Job:
 @workflow.defn(name="TipelineTicket", sandboxed=False)
 class Ticket:
     @workflow.run
-    async def run(self, job: Job) -> None:
+    async def run(self, job: TicketJob) -> None:
         queue: str | None = job.queue
         while queue:
             queue = await workflow.execute_activity(

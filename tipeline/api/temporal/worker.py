@@ -12,7 +12,7 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 from temporalio.worker import PollerBehaviorSimpleMaximum, Worker
 
-from tipeline.api.temporal.tickets import ACTIVITY, FOR_EVER, Job, connect
+from tipeline.api.temporal.tickets import ACTIVITY, FOR_EVER, TicketJob, connect
 from tipeline.api.worker_agent import WorkerAgent
 from tipeline.engine.variables.builtin_variables import PLATFORM
 from tipeline.features.machines.assignments import own_queue, shared_queue
@@ -29,7 +29,7 @@ _ERRANDS = 2
 logger = logging.getLogger(__name__)
 
 
-class Shift:
+class TemporalWorker:
     """`stops` counts the requests to stop. After one it takes no more tickets; after two it gives up those it has."""
 
     def __init__(self, site: WorkerAgent, labels: Sequence[str], slots: int, stops: Callable[[], int]) -> None:
@@ -72,7 +72,7 @@ class Shift:
             raise UserError(f"Temporal at {address} does not hand out runs. {error}") from error
 
     @activity.defn(name=ACTIVITY)
-    async def work_on(self, job: Job) -> str | None:
+    async def work_on(self, job: TicketJob) -> str | None:
         slots = 0 if job.is_rollback else 1
         if self._runs + slots > self._slots:  # Each queue is asked for as many as there are slots in all.
             raise _try_again(f"“{self._site.name}” has no free slot.")

@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 from tipeline.app_document.access import AppWorkflow, off_limits
 from tipeline.app_document.checks import check_app
 from tipeline.app_document.document import Runnable, empty_app, read_app
-from tipeline.app_document.making import make_app
+from tipeline.app_document.from_workflow import make_app
 from tipeline.app_document.passwords import password_paths, passwords_among, without_passwords
 from tipeline.db.database import Store
 from tipeline.db.models.apps import App, find_app

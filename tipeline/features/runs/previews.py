@@ -27,7 +27,7 @@ from tipeline.workflow.problems import UserError
 from tipeline.workflow.source import Bundle, Source
 
 
-class Standing(Schema):
+class PreviewStanding(Schema):
     """What **Run for real** would do with a preview."""
 
     obstacle: str | None = None
@@ -47,15 +47,15 @@ class Previews:
         self._runs = runs
 
     @operation("view")
-    def standing(self, run: str) -> Standing:
+    def standing(self, run: str) -> PreviewStanding:
         try:
             with self._store.reading():
                 preview, snapshot = self._find(run)
                 changed = {source.origin for source in self._sources(preview, snapshot) if self._has_changed(source)}
         except UserError as refusal:
-            return Standing(str(refusal))
+            return PreviewStanding(str(refusal))
         is_draft = snapshot.draft_of is not None and snapshot.bundle.main in changed
-        return Standing(_obstacle(preview, snapshot), is_draft, len(changed) > is_draft, snapshot.real_run)
+        return PreviewStanding(_obstacle(preview, snapshot), is_draft, len(changed) > is_draft, snapshot.real_run)
 
     @operation("run")
     def run_for_real(self, run: str, *, actor: str | None = None) -> RunSummary:

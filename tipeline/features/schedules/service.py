@@ -17,7 +17,7 @@ from tipeline.db.times import now
 from tipeline.features.runs.requests import RunRequest
 from tipeline.features.runs.schemas import RunSummary
 from tipeline.features.runs.service import Runs
-from tipeline.features.schedules import rows, saving, workdays
+from tipeline.features.schedules import edits, rows, workdays
 from tipeline.features.schedules.context import SchedulerContext
 from tipeline.features.schedules.description import describe
 from tipeline.features.schedules.phrase_parser import read_moment, read_words
@@ -121,7 +121,7 @@ class Schedules:
             old = _find(request.identifier) if request.identifier else None
             if old and old.task.id != task.id:
                 raise UserError(f"That schedule belongs to “{old.task.name}”.")
-            return rows.schedule_row(self._store, saving.save(self._context, request, task, workflow, old))
+            return rows.schedule_row(self._store, edits.save(self._context, request, task, workflow, old))
 
     @operation("admin", secrets="required")
     def set(self, request: ScheduleRequest) -> ScheduleRow:
@@ -145,7 +145,7 @@ class Schedules:
         """Its slots go with it, and its runs stay."""
         with self._store.writing():
             row = rows.schedule_row(self._store, plan := _find(schedule))
-            saving.remove(self._context, plan)
+            edits.remove(self._context, plan)
         return row
 
     @operation("run")
@@ -189,7 +189,7 @@ class Schedules:
 
     def _turn(self, schedule: str, *, on: bool) -> ScheduleRow:
         with self._store.writing():
-            saving.turn(self._context, plan := _find(schedule), on=on)
+            edits.turn(self._context, plan := _find(schedule), on=on)
             return rows.schedule_row(self._store, plan)
 
 

@@ -11,7 +11,7 @@ from tipeline.ui.text import brief, counted, tr
 from tipeline.workflow.templates import Reference
 
 
-class Operation(NamedTuple):
+class CalculationStep(NamedTuple):
     title: str
     short: str
     """In a chip, before its argument."""
@@ -20,35 +20,35 @@ class Operation(NamedTuple):
 
 
 @cache
-def operations() -> dict[str, Operation]:
+def operations() -> dict[str, CalculationStep]:
     """The filters that the calculation editor offers."""
     return {
-        "times": Operation(tr("× Multiply by"), "×", ""),
-        "divided_by": Operation(tr("÷ Divide by"), "÷", ""),
-        "plus": Operation(tr("+ Add"), "+", ""),
-        "minus": Operation(tr("− Subtract"), "−", ""),
-        "round": Operation(tr("Round to decimals"), tr("· rounded to"), "2"),
-        "at_least": Operation(tr("Raise to at least"), tr("· at least"), "0"),
-        "at_most": Operation(tr("Limit to at most"), tr("· at most"), ""),
-        "abs": Operation(tr("Drop the minus sign"), tr("· without sign")),
-        "money": Operation(tr("Write as money"), tr("· as money")),
-        "sum": Operation(tr("Add up the column"), tr("· total of"), ""),
-        "map": Operation(tr("Take the column"), tr("· column"), ""),
-        "size": Operation(tr("Count the items"), tr("· count")),
-        "first": Operation(tr("Take the first item"), tr("· first")),
-        "last": Operation(tr("Take the last item"), tr("· last")),
-        "join": Operation(tr("List the items"), tr("· listed with"), '", "'),
-        "add_days": Operation(tr("Add days"), tr("· days later:"), "1"),
-        "add_months": Operation(tr("Add months"), tr("· months later:"), "1"),
-        "start_of": Operation(tr("Go to the start of the"), tr("· start of"), '"month"'),
-        "end_of": Operation(tr("Go to the end of the"), tr("· end of"), '"month"'),
-        "date": Operation(tr("Write the date as"), tr("· as"), '"%d/%m/%Y"'),
-        "upcase": Operation(tr("Make upper case"), tr("· upper case")),
-        "downcase": Operation(tr("Make lower case"), tr("· lower case")),
-        "strip": Operation(tr("Trim spaces"), tr("· trimmed")),
-        "append": Operation(tr("Put text after it"), "&", ""),
-        "filename": Operation(tr("Make fit for a file name"), tr("· as a file name")),
-        "default": Operation(tr("If empty, use"), tr("· or else"), ""),
+        "times": CalculationStep(tr("× Multiply by"), "×", ""),
+        "divided_by": CalculationStep(tr("÷ Divide by"), "÷", ""),
+        "plus": CalculationStep(tr("+ Add"), "+", ""),
+        "minus": CalculationStep(tr("− Subtract"), "−", ""),
+        "round": CalculationStep(tr("Round to decimals"), tr("· rounded to"), "2"),
+        "at_least": CalculationStep(tr("Raise to at least"), tr("· at least"), "0"),
+        "at_most": CalculationStep(tr("Limit to at most"), tr("· at most"), ""),
+        "abs": CalculationStep(tr("Drop the minus sign"), tr("· without sign")),
+        "money": CalculationStep(tr("Write as money"), tr("· as money")),
+        "sum": CalculationStep(tr("Add up the column"), tr("· total of"), ""),
+        "map": CalculationStep(tr("Take the column"), tr("· column"), ""),
+        "size": CalculationStep(tr("Count the items"), tr("· count")),
+        "first": CalculationStep(tr("Take the first item"), tr("· first")),
+        "last": CalculationStep(tr("Take the last item"), tr("· last")),
+        "join": CalculationStep(tr("List the items"), tr("· listed with"), '", "'),
+        "add_days": CalculationStep(tr("Add days"), tr("· days later:"), "1"),
+        "add_months": CalculationStep(tr("Add months"), tr("· months later:"), "1"),
+        "start_of": CalculationStep(tr("Go to the start of the"), tr("· start of"), '"month"'),
+        "end_of": CalculationStep(tr("Go to the end of the"), tr("· end of"), '"month"'),
+        "date": CalculationStep(tr("Write the date as"), tr("· as"), '"%d/%m/%Y"'),
+        "upcase": CalculationStep(tr("Make upper case"), tr("· upper case")),
+        "downcase": CalculationStep(tr("Make lower case"), tr("· lower case")),
+        "strip": CalculationStep(tr("Trim spaces"), tr("· trimmed")),
+        "append": CalculationStep(tr("Put text after it"), "&", ""),
+        "filename": CalculationStep(tr("Make fit for a file name"), tr("· as a file name")),
+        "default": CalculationStep(tr("If empty, use"), tr("· or else"), ""),
     }
 
 

@@ -10,7 +10,7 @@ from PySide6.QtGui import QResizeEvent
 
 from tipeline.features.run_status import ACTIVE
 from tipeline.features.runs.history.step_pages import Detail, RunVariable, StepLine, Strip
-from tipeline.features.runs.previews import Standing
+from tipeline.features.runs.previews import PreviewStanding
 from tipeline.features.runs.schemas import RunResult
 from tipeline.services import Services
 from tipeline.ui.page import BasePage
@@ -37,7 +37,7 @@ class _Content(NamedTuple):
     is_outdated: bool
     earlier_stands: bool
     """It is a retry, and the file changes of the run before it could be undone now."""
-    standing: Standing | None
+    standing: PreviewStanding | None
     """Of a preview that has ended."""
 
 
@@ -80,7 +80,7 @@ class RunPage(BasePage):
         self._chosen: str | None = None
         """The key of the line that the panel is about; empty while it shows a variable."""
         self._canceling = self._is_outdated = self._earlier_stands = False
-        self._standing: Standing | None = None
+        self._standing: PreviewStanding | None = None
         self._tick = QTimer(self, singleShot=True)  # A slow step sends no notices, yet its bar grows.
         self._tick.timeout.connect(self.refresh_if_shown)
         self.header.lead_back(tr("Runs"), lambda: session.open("runs"))

@@ -1,7 +1,7 @@
 """How runs are spoken of, wherever they are listed."""
 
 from tipeline.features.run_status import ACTIVE
-from tipeline.features.runs.previews import Standing
+from tipeline.features.runs.previews import PreviewStanding
 from tipeline.features.runs.schemas import RunSummary
 from tipeline.features.workflows.schemas import LastRun
 from tipeline.ui.text import counted, number, tr
@@ -85,7 +85,7 @@ def retry_text(run: RunSummary) -> str:
     return tr("Retry")
 
 
-def preview_advice(standing: Standing) -> str:
+def preview_advice(standing: PreviewStanding) -> str:
     if standing.obstacle:
         return standing.obstacle
     if standing.is_outdated:

@@ -7,7 +7,14 @@ from msgspec.structs import astuple
 
 from tipeline.db.models.runs import ROW_SPAN
 from tipeline.db.vault import Vault
-from tipeline.features.runs.history.statements import BlockRow, SetCounts, SetFlushedTick, Statement, StepRunRow, Write
+from tipeline.features.runs.history.statements import (
+    BlockRow,
+    RunStatement,
+    SetCounts,
+    SetFlushedTick,
+    StepRunRow,
+    Write,
+)
 
 
 class Batch(msgspec.Struct, gc=False):
@@ -25,7 +32,7 @@ class RunWriter:
 
     def __init__(self, run_pk: int) -> None:
         row = f"{run_pk * ROW_SPAN} + (? & {ROW_SPAN - 1})"
-        self.sql = {kind: kind.SQL.format(run=run_pk, row=row) for kind in Statement.__subclasses__()}
+        self.sql = {kind: kind.SQL.format(run=run_pk, row=row) for kind in RunStatement.__subclasses__()}
 
     def write(self, connection: sqlite3.Connection, vault: Vault, batch: Batch) -> None:
         for write in batch.writes:

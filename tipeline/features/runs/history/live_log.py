@@ -25,7 +25,7 @@ class LineFailure(msgspec.Struct, gc=False):
     from_subflow: bool
 
 
-class StepLine(msgspec.Struct, gc=False):
+class LogEntry(msgspec.Struct, gc=False):
     step_id: str
     step_name: str
     action: str

@@ -15,7 +15,7 @@ from tipeline.engine.basics.frames import Block, CallSite, Execution, ItemTally
 from tipeline.features.runs.history.batch_queue import BATCH_SECONDS, Batches
 from tipeline.features.runs.history.batch_writer import Batch
 from tipeline.features.runs.history.failures import failure_write
-from tipeline.features.runs.history.live_log import LineFailure, LoopPlace, StepLine
+from tipeline.features.runs.history.live_log import LineFailure, LogEntry, LoopPlace
 from tipeline.features.runs.history.statements import AddStep, BlockRow, SetCounts, StepRunRow, Write
 from tipeline.redaction.redactor import Redactor
 from tipeline.sdk import Value
@@ -111,7 +111,7 @@ class Recorder:
                 note = note or redactor.preview("\n".join(dict.fromkeys(self._said)))
             self._said.clear()
         if self._log and tick > self._recorded_until:
-            line = StepLine(
+            line = LogEntry(
                 step.identifier, step.name, step.action_name, status, local_start, local_end, seconds, site.section,
                 output, error, fault.type if fault else None, step.line, site.path, site.subflow,
                 self._place_of(execution.block), execution.retries, failure, skipped, self._attempt,

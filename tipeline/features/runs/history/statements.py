@@ -12,13 +12,13 @@ _ONE_ENTRY = "pipeline_id = {run} AND inherited = ? AND address = ?"
 _ONE_ITEM = "key = ?1 AND (origin, pipeline_identifier) = (SELECT origin, identifier FROM pipeline WHERE id = {run})"
 
 
-class Statement(msgspec.Struct, tag=True, array_like=True, gc=False):
+class RunStatement(msgspec.Struct, tag=True, array_like=True, gc=False):
     SQL: ClassVar[str]
     ENCRYPTS_LAST: ClassVar[bool] = False
     """The last value is encrypted on its way in, by the storage: a remote worker has no key."""
 
 
-class AddStep(Statement):
+class AddStep(RunStatement):
     SQL = "INSERT OR REPLACE INTO pipeline_step VALUES ({row}, {run}, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0)"
     tick: int
     identifier: str
@@ -32,7 +32,7 @@ class AddStep(Statement):
     origin: str
 
 
-class AddFailure(Statement):
+class AddFailure(RunStatement):
     SQL = """
         INSERT INTO failures (execution_id, flow_name, worker_id, step_result_id, failed_at, step_name, action,
             error_type, handled, message, details)
@@ -47,7 +47,7 @@ class AddFailure(Statement):
     details: str
 
 
-class WriteEntry(Statement):
+class WriteEntry(RunStatement):
     """A sub-workflow's source says which secrets the run may have, so the run cannot write an entry of that kind."""
 
     SQL = """
@@ -66,25 +66,25 @@ class WriteEntry(Statement):
     data: bytes
 
 
-class MarkEntry(Statement):
+class MarkEntry(RunStatement):
     SQL = f"UPDATE journal SET state = ? WHERE {_ONE_ENTRY}"
     state: str
     inherited: bool
     address: bytes
 
 
-class ForgetEntry(Statement):
+class ForgetEntry(RunStatement):
     SQL = f"DELETE FROM journal WHERE {_ONE_ENTRY}"
     inherited: bool
     address: bytes
 
 
-class SetResumeTick(Statement):
+class SetResumeTick(RunStatement):
     SQL = "UPDATE pipeline_plan SET resume_tick = ? WHERE pipeline_id = {run}"
     tick: int
 
 
-class AddChange(Statement):
+class AddChange(RunStatement):
     SQL = "INSERT INTO pipeline_change VALUES ({row}, {run}, ?, ?, ?, 0, ?)"
     ENCRYPTS_LAST = True
     id: int
@@ -94,19 +94,19 @@ class AddChange(Statement):
     data: bytes
 
 
-class DropChange(Statement):
+class DropChange(RunStatement):
     SQL = "DELETE FROM pipeline_change WHERE id = {row}"
     id: int | None
 
 
-class MarkUndone(Statement):
+class MarkUndone(RunStatement):
     SQL = """
         UPDATE journal SET state = 'undone' WHERE pipeline_id = {run} AND inherited = 0 AND kind = 'files'
             AND state = 'done' AND address = (SELECT address FROM pipeline_change WHERE id = {row})"""
     change_id: int
 
 
-class KeepFilePart(Statement):
+class KeepFilePart(RunStatement):
     SQL = "INSERT OR IGNORE INTO kept_file VALUES (NULL, {run}, ?, ?, ?)"
     ENCRYPTS_LAST = True
     key: bytes
@@ -114,7 +114,7 @@ class KeepFilePart(Statement):
     content: bytes
 
 
-class FinishItem(Statement):
+class FinishItem(RunStatement):
     SQL = f"""
         UPDATE done_item SET finished = 1, done_at = ?2,
             marks = iif(?3 IS NULL, marks, json_set(marks, '$.content', ?3))
@@ -124,19 +124,19 @@ class FinishItem(Statement):
     content: str | None
 
 
-class ReleaseItem(Statement):
+class ReleaseItem(RunStatement):
     SQL = f"DELETE FROM done_item WHERE {_ONE_ITEM}"
     key: bytes
 
 
-class KeepItemProgress(Statement):
+class KeepItemProgress(RunStatement):
     SQL = f"UPDATE done_item SET finished = 0, failed = 1, progress = ?2 WHERE {_ONE_ITEM}"
     ENCRYPTS_LAST = True
     key: bytes
     progress: bytes
 
 
-class CountCacheHit(Statement):
+class CountCacheHit(RunStatement):
     SQL = "UPDATE cache_entries SET hits = hits + 1, last_hit_at = ? WHERE key = ?"
     at: str
     key: str
@@ -147,7 +147,7 @@ Write: TypeAlias = (AddStep | AddFailure | WriteEntry | MarkEntry | ForgetEntry 
 )  # fmt: skip
 
 
-class BlockRow(Statement):
+class BlockRow(RunStatement):
     SQL = """
         INSERT INTO pipeline_block VALUES ({row}, {run}, {row}, ?, ?, ?, {row}, ?, ?, ?, ?, ?, ?, ?, ?)
         ON CONFLICT (id) DO UPDATE SET (metadata, status, finished_at, end_tick)
@@ -168,7 +168,7 @@ class BlockRow(Statement):
     end_tick: int | None
 
 
-class StepRunRow(Statement):
+class StepRunRow(RunStatement):
     SQL = """
         INSERT INTO pipeline_action VALUES ({row}, {run}, {row}, ?, ?, ?, ?, ?, ?, ?, {row}, ?, ?, ?, ?, ?, ?, ?, ?)
         ON CONFLICT (id) DO UPDATE SET
@@ -197,12 +197,12 @@ class StepRunRow(Statement):
     end_tick: int | None = None
 
 
-class SetFlushedTick(Statement):
+class SetFlushedTick(RunStatement):
     SQL = "UPDATE pipeline_plan SET flushed_tick = ? WHERE pipeline_id = {run}"
     tick: int
 
 
-class SetCounts(Statement):
+class SetCounts(RunStatement):
     SQL = """
         UPDATE pipeline SET (step_count, failed_step_count, skipped_step_count, warning_count, failure_count,
             current_step, items_total, items_done, items_failed)

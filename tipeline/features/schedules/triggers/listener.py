@@ -39,7 +39,7 @@ class Listener(ABC):
         self.context = context
         self.trigger = trigger
         self.when: Any = when_of(trigger)
-        self._stopping, self._stirred = threading.Event(), threading.Event()
+        self._stopping, self._wakeup = threading.Event(), threading.Event()
         self._looking_since: float | None = None
         self._alerted = False
         self._thread = threading.Thread(target=self._listen, name=f"trigger {trigger.kind}", daemon=True)
@@ -80,10 +80,10 @@ class Listener(ABC):
 
     def stop(self) -> None:
         self._stopping.set()
-        self._stirred.set()
+        self._wakeup.set()
 
     def stir(self) -> None:
-        self._stirred.set()
+        self._wakeup.set()
 
     def join(self) -> None:
         """Not for long: a thread that waits for a dead share cannot be ended."""
@@ -111,7 +111,7 @@ class Listener(ABC):
 
     def _listen(self) -> None:
         while not self._stopping.is_set():
-            self._stirred.clear()
+            self._wakeup.clear()
             began = time.thread_time()
             try:
                 self.look_once()
@@ -119,7 +119,7 @@ class Listener(ABC):
                 logger.exception("A trigger's state could not be recorded")
             rest = min(max(LOOK_SECONDS, (time.thread_time() - began) * _RESTS_PER_LOOK), 30)
             if not self._stopping.wait(max(rest, self.least_rest)):
-                self._stirred.wait(self.patience)
+                self._wakeup.wait(self.patience)
 
     def _report(self, problem: str | None) -> None:
         trigger, now = self.trigger, self.context.now()

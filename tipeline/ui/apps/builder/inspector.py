@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
 from tipeline.app_document.access import AppWorkflow
-from tipeline.app_document.editing import Draft
+from tipeline.app_document.edits import Draft
 from tipeline.app_document.kinds import KINDS
 from tipeline.features.workflows.actions import ParameterInfo
 from tipeline.ui.apps.builder.forms import Own, parameter, reactions_editor

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QTabBar
 
 from tipeline.app_document.checks import starting_state
 from tipeline.app_document.document import empty_app
-from tipeline.app_document.editing import Draft
+from tipeline.app_document.edits import Draft
 from tipeline.features.apps.schemas import AppCheck, AppDetails
 from tipeline.features.workflows.schemas import WorkflowRow
 from tipeline.ui.apps.builder.inspector import ComponentInspector, Selection

@@ -4,9 +4,9 @@ from PySide6.QtCore import QPoint, Signal
 from PySide6.QtWidgets import QFrame
 
 from tipeline.app_document.document import Box
-from tipeline.app_document.editing import Draft
+from tipeline.app_document.edits import Draft
+from tipeline.app_document.from_workflow import binding
 from tipeline.app_document.kinds import KINDS
-from tipeline.app_document.making import binding
 from tipeline.ui.apps.builder.canvas import Canvas
 from tipeline.ui.apps.builder.scope import outputs_of
 from tipeline.ui.apps.page_state import OpenApp

@@ -111,7 +111,7 @@ def test_a_worker_that_stood_still_at_the_barrier_asks_again_and_starts_no_effec
     assert farm.finish(run, farm.south).summary.question.kind == "unknown"
     farm.services.runs.resume(run, ResumeRequest(answer="retry"))
     assert farm.finish(run, farm.south).status == "success"
-    monkeypatch.setattr("tipeline.features.runs.remote.storage_client.FRESH_SECONDS", 0)
+    monkeypatch.setattr("tipeline.features.runs.process.remote_storage.FRESH_SECONDS", 0)
     thawed.set()
     replaced.exception(60)
 
@@ -163,7 +163,7 @@ def test_revoking_a_workers_token_takes_its_run_away(farm, monkeypatch):
 
 
 def test_a_run_that_keeps_losing_workers_is_left_for_a_person(farm, monkeypatch):
-    monkeypatch.setattr("tipeline.features.runs.remote.requeue.MOST_LOSSES", 1)
+    monkeypatch.setattr("tipeline.features.runs.requeue.MOST_LOSSES", 1)
     run = farm.start(steps(wait(60_000, "label: Long")))
     for site, state in ((farm.north, "pending"), (farm.south, "interrupted")):
         farm.give(site)

@@ -12,7 +12,7 @@ from tipeline.features.machines.endpoints import ServerEndpoint
 from tipeline.features.runs.history.batch_writer import Batch
 from tipeline.features.runs.history.statements import AddStep, SetResumeTick, WriteEntry
 from tipeline.features.runs.process.messages import StorageCall
-from tipeline.features.runs.remote.storage_client import STORAGE_OPERATIONS, packed
+from tipeline.features.runs.process.remote_storage import STORAGE_OPERATIONS, packed
 from tipeline.features.runs.remote.storage_server import answer, parts_of
 from tipeline.features.runs.storage import RunStorage
 from tipeline.workflow.problems import UserError

@@ -16,7 +16,7 @@ from starlette.responses import JSONResponse
 from tipeline.api.auth import Authenticator, address_of, body_of
 from tipeline.db.errors import StorageError
 from tipeline.features.machines.endpoints import MOST_LOG_BYTES
-from tipeline.features.machines.service import Heartbeat
+from tipeline.features.machines.telemetry.heartbeat import Heartbeat
 from tipeline.features.machines.telemetry.log_schema import read_report
 from tipeline.features.machines.telemetry.run_import import receive
 from tipeline.features.machines.token_ties import NotTheirs

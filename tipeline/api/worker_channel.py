@@ -15,7 +15,7 @@ from tipeline.api.auth import Authenticator, token_of
 from tipeline.api.rpc_server import let_in
 from tipeline.features.machines.tokens import Caller
 from tipeline.features.runs.process.messages import Message, TicketClaim, ToServer
-from tipeline.features.runs.remote.storage_client import MOST_LINE_BYTES
+from tipeline.features.runs.process.remote_storage import MOST_LINE_BYTES
 from tipeline.services import Services
 from tipeline.workflow.problems import UserError
 

@@ -14,10 +14,10 @@ from tipeline.db.home import Home
 from tipeline.db.vault import NoKey, Vault
 from tipeline.services import Services
 from tipeline.ui.instance import claim_window
-from tipeline.ui.schedules.tray import Tray
 from tipeline.ui.session import SWITCH_SECONDS, Session
 from tipeline.ui.text import tr
 from tipeline.ui.theme import application, apply_theme, logo
+from tipeline.ui.tray import Tray
 from tipeline.ui.widgets import Dialog
 from tipeline.ui.window import MainWindow
 from tipeline.workflow.problems import UserError

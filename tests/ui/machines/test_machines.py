@@ -6,7 +6,7 @@ from tests.runs.steps import each, fail, steps, when
 from tests.support.reports import kinenix_log
 from tests.ui.driver import Driver
 from tests.ui.test_app import launch
-from tipeline.features.machines.service import Heartbeat
+from tipeline.features.machines.telemetry.heartbeat import Heartbeat
 from tipeline.features.runs.requests import RunRequest
 from tipeline.ui.navigation import PAGES
 from tipeline.ui.session import Session

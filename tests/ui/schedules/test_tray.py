@@ -5,7 +5,7 @@ import pytest
 from tests.support.schedules import StandIns, install
 from tipeline.features.schedules.schemas import ScheduleRequest, Timing
 from tipeline.services import Services
-from tipeline.ui.schedules.tray import Tray
+from tipeline.ui.tray import Tray
 
 
 @pytest.fixture

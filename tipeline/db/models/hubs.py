@@ -1,21 +1,11 @@
 """Models of hubs, of what was installed from them and what it may do, and of plugins."""
 
-from collections.abc import Iterable
-from typing import Any
-
-import msgspec
 from peewee import BlobField, BooleanField, ForeignKeyField, JSONField, TextField
 
-from tipeline.db.database import Store
 from tipeline.db.models.apps import App
 from tipeline.db.models.base import Record, time_field
 from tipeline.db.models.workflows import WorkflowRecord
-from tipeline.db.policy import read_policy
-from tipeline.db.sources import working_folder
 from tipeline.db.times import now
-from tipeline.workflow.access import Grant, Permit
-
-_MOST_ASKED = 50
 
 
 class Hub(Record):
@@ -33,11 +23,6 @@ class Hub(Record):
     catalog_digest = TextField(null=True)
     policy_path = TextField(null=True)
     """Of the policy that has made it `managed`. Version 0.1.0 did not note it."""
-
-
-def is_policys_own() -> Any:
-    """The condition that a Hub is from this machine's policy, and not from one that a user has tried out."""
-    return Hub.managed & (Hub.policy_path.is_null() | (Hub.policy_path == read_policy().path))
 
 
 class HubItem(Record):
@@ -131,42 +116,3 @@ class WorkflowAccess(Record):
 
     class Meta:
         table_name = "task_access"
-
-
-def permits(stored: object) -> list[Permit]:
-    return msgspec.convert(stored, list[Permit])
-
-
-def read_grants(store: Store, origins: Iterable[str]) -> dict[str, Grant]:
-    """Of those workflows that came from a hub, by themselves or as part of another."""
-    grants = {}
-    with store.reading():
-        for task in WorkflowRecord.select(WorkflowRecord.identifier, WorkflowRecord.metadata).where(
-            WorkflowRecord.identifier.in_(list(origins))
-        ):
-            if access := access_of(task.metadata.get("partOf", task.identifier)):
-                owner, folder = access.task, str(working_folder(store, access.task))
-                listed = permits(access.accepted + access.allowed)
-                grants[task.identifier] = Grant(owner.identifier, owner.name, folder, listed)
-    return grants
-
-
-def access_of(identifier: str) -> WorkflowAccess | None:
-    found: WorkflowAccess | None = (
-        WorkflowAccess.select().join(WorkflowRecord).where(WorkflowRecord.identifier == identifier).first()
-    )
-    return found
-
-
-def asked_for(store: Store, access: WorkflowAccess) -> list[Permit]:
-    """What runs were refused. It is sealed, because a path or an address can come from private data."""
-    return permits(store.vault.unseal(bytes(access.sealed_asked))) if access.sealed_asked else []
-
-
-def note_refusal(store: Store, grant: Grant, permit: Permit) -> None:
-    with store.writing():
-        if access := access_of(grant.owner):
-            asked = asked_for(store, access)
-            if permit not in asked:
-                access.sealed_asked = store.vault.seal(msgspec.to_builtins([*asked, permit][-_MOST_ASKED:]))
-                access.save()

@@ -12,6 +12,7 @@ from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.db.sources import find_workflow, folded, workflow_source
 from tipeline.db.times import now
 from tipeline.features.apps.schemas import AppRow
+from tipeline.sdk import choices_hint
 from tipeline.workflow.compile import compile_workflow
 from tipeline.workflow.model import Catalog
 from tipeline.workflow.problems import UserError
@@ -66,3 +67,13 @@ def workflows_of(store: Store, catalog: Catalog, row: App, app: AppDocument) -> 
             return AppWorkflow(name=alias, problem=str(refusal))
 
     return {alias: described(alias, ref) for alias, ref in app.workflows.items()}
+
+
+def find_app(ref: str) -> App:
+    """By identifier, or by name in any letter case."""
+    apps = list(App.select(App.id, App.identifier, App.name))
+    for app in apps:
+        if app.identifier == ref or folded(app.name) == folded(ref):
+            found: App = App.get_by_id(app.id)
+            return found
+    raise UserError(f"There is no app “{ref}”. {choices_hint(ref, (app.name for app in apps))}".strip())

@@ -12,10 +12,17 @@ from tipeline.app_document.document import Runnable, empty_app, read_app
 from tipeline.app_document.from_workflow import make_app
 from tipeline.app_document.passwords import password_paths, passwords_among, without_passwords
 from tipeline.db.database import Store
-from tipeline.db.models.apps import App, find_app
+from tipeline.db.models.apps import App
 from tipeline.db.paging import PAGE_SIZE, Page
 from tipeline.db.sources import find_workflow, folded
-from tipeline.features.apps.repository import app_row, describe_workflow, save_app, workflow_behind, workflows_of
+from tipeline.features.apps.repository import (
+    app_row,
+    describe_workflow,
+    find_app,
+    save_app,
+    workflow_behind,
+    workflows_of,
+)
 from tipeline.features.apps.schemas import AppCheck, AppDetails, AppOutcome, AppRow, RunnableRef
 from tipeline.features.run_status import ACTIVE
 from tipeline.features.runs.requests import RunRequest

@@ -5,15 +5,8 @@ from typing import Any, TypeAlias
 import msgspec
 
 from tipeline.db.database import Store
-from tipeline.db.models.hubs import (
-    AppHubLink,
-    Hub,
-    HubRelease,
-    PluginHubLink,
-    WorkflowAccess,
-    WorkflowHubLink,
-    asked_for,
-)
+from tipeline.db.hub_access import asked_for
+from tipeline.db.models.hubs import AppHubLink, Hub, HubRelease, PluginHubLink, WorkflowAccess, WorkflowHubLink
 from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.db.sources import folded
 from tipeline.db.times import now

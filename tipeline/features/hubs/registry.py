@@ -6,7 +6,8 @@ from typing import Any
 import msgspec
 
 from tipeline.db.database import Store
-from tipeline.db.models.hubs import Hub, HubItem, is_policys_own
+from tipeline.db.hub_access import is_policys_own
+from tipeline.db.models.hubs import Hub, HubItem
 from tipeline.db.policy import read_policy
 from tipeline.db.sources import folded
 from tipeline.db.times import now

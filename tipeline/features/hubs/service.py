@@ -9,7 +9,8 @@ import msgspec
 from peewee import fn
 
 from tipeline.db.database import Store
-from tipeline.db.models.hubs import Hub, HubItem, Plugin, WorkflowAccess, access_of, asked_for, permits
+from tipeline.db.hub_access import access_of, asked_for, permits
+from tipeline.db.models.hubs import Hub, HubItem, Plugin, WorkflowAccess
 from tipeline.db.paging import PAGE_SIZE, Page, page_of
 from tipeline.db.policy import read_policy
 from tipeline.db.settings import to_names

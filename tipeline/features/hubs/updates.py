@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 
 from tipeline.db.database import Store
-from tipeline.db.models.hubs import WorkflowAccess, permits
+from tipeline.db.hub_access import permits
+from tipeline.db.models.hubs import WorkflowAccess
 from tipeline.features.hubs import app_items, installed_items, plugin_items, workflow_items
 from tipeline.features.hubs.comparison import Comparison
 from tipeline.features.hubs.download import Download, download_item

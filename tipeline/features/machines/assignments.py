@@ -20,7 +20,7 @@ from tipeline.features.runs.locked_run import lock_run
 from tipeline.features.runs.process.messages import Continuation, Done, RollBackFiles, StartRun, TicketClaim
 from tipeline.features.runs.process_pool import ProcessPool
 from tipeline.features.runs.remote import rollback
-from tipeline.features.runs.remote.requeue import awaited, is_pinned
+from tipeline.features.runs.requeue import awaited, is_pinned
 from tipeline.workflow.problems import UserError
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 import time
 from datetime import datetime, timedelta
-from typing import Annotated, Literal, TypeAlias
+from typing import Literal
 
 import msgspec
 
@@ -11,24 +11,12 @@ from tipeline.db.models.machines import Machine
 from tipeline.db.paging import Schema
 from tipeline.db.times import now
 from tipeline.features.alerts.service import AlertService
-from tipeline.features.machines.telemetry.log_schema import Name
+from tipeline.features.machines.telemetry.heartbeat import Heartbeat
 from tipeline.rpc import operation
 from tipeline.workflow.problems import UserError
 
 SILENCE = timedelta(seconds=90)
 """As in the view `workers`."""
-
-_Text: TypeAlias = Annotated[str, msgspec.Meta(max_length=2000)] | None
-
-
-class Heartbeat(msgspec.Struct):
-    worker_id: Name
-    name: _Text = None
-    ip_address: _Text = None
-    os_info: _Text = None
-    cpu_percent: float | None = None
-    ram_usage: _Text | float = None
-    current_task: _Text = None
 
 
 class MachineRow(Schema):

@@ -7,7 +7,8 @@ import msgspec
 
 from tipeline.actions import BuiltIn
 from tipeline.db.database import Store
-from tipeline.db.models.hubs import Hub, HubRelease, Plugin, PluginHubLink, is_policys_own
+from tipeline.db.hub_access import is_policys_own
+from tipeline.db.models.hubs import Hub, HubRelease, Plugin, PluginHubLink
 from tipeline.db.policy import read_policy
 from tipeline.features.plugins.declarations import Declared, stand_in
 from tipeline.sdk import Action, StepError

@@ -3,7 +3,6 @@
 import msgspec
 
 from tipeline.db.database import Store
-from tipeline.db.models.assignments import assign_if_set_up, assignment_of
 from tipeline.db.models.runs import RunRecord
 from tipeline.engine.state.config import Chosen
 from tipeline.features.runs.history.new_runs import record_run
@@ -11,6 +10,7 @@ from tipeline.features.runs.history.snapshot import RunSnapshot, load_snapshot
 from tipeline.features.runs.launcher import Launcher
 from tipeline.features.runs.requests import ResumeRequest
 from tipeline.features.runs.schemas import RunChoice, RunQuestion
+from tipeline.features.runs.worker_queue import assign_if_set_up, assignment_of
 from tipeline.workflow.compile import compile_workflow
 from tipeline.workflow.model import Catalog
 from tipeline.workflow.problems import UserError

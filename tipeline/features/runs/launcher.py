@@ -5,7 +5,6 @@ from contextlib import suppress
 from typing import Any
 
 from tipeline.db.database import Store
-from tipeline.db.models.assignments import assignment_of, is_offered
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.times import now
 from tipeline.features.runs import lifecycle
@@ -13,6 +12,7 @@ from tipeline.features.runs.locked_run import LockedRun, RunBusy, lock_run
 from tipeline.features.runs.process.messages import Continuation, StartRun
 from tipeline.features.runs.process_pool import ProcessPool
 from tipeline.features.runs.supervisor import RunSupervisor, SupervisedProcess, SupervisorHooks
+from tipeline.features.runs.worker_queue import assignment_of, is_offered
 
 
 class Launcher:
@@ -35,7 +35,7 @@ class Launcher:
         with store.reading():
             assigned = assignment_of(run_pk)
         if assigned:
-            from tipeline.features.runs.remote.requeue import offer
+            from tipeline.features.runs.requeue import offer
 
             offer(store, run_pk, how)
         else:

@@ -39,7 +39,7 @@ def lock_run(store: Store, run: str) -> Iterator[LockedRun]:
         with store.reading():
             held.record = RunRecord.get_by_id(held.record.id)
         if held.record.status == "running":
-            from tipeline.features.runs.remote.requeue import abandoned
+            from tipeline.features.runs.requeue import abandoned
 
             abandoned(store, held.record)
             with store.reading():

@@ -5,7 +5,6 @@ from datetime import datetime
 import msgspec
 
 from tipeline.db.database import Store
-from tipeline.db.models.assignments import assign, assignment_of
 from tipeline.db.models.journal import JournalRecord
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.paging import Schema
@@ -19,6 +18,7 @@ from tipeline.features.runs.history.snapshot import RunSnapshot, load_snapshot, 
 from tipeline.features.runs.requests import RunRequest
 from tipeline.features.runs.schemas import PREVIEWED, RunSummary
 from tipeline.features.runs.service import Runs
+from tipeline.features.runs.worker_queue import assign, assignment_of
 from tipeline.features.workflows.versions import read_draft
 from tipeline.rpc import operation
 from tipeline.workflow.compile import compile_workflow

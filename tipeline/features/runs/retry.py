@@ -5,7 +5,6 @@ from pathlib import Path
 import msgspec
 
 from tipeline.db.database import Store
-from tipeline.db.models.assignments import assign, assign_if_set_up, assignment_of
 from tipeline.db.models.runs import RunRecord
 from tipeline.features.runs.drafts import source_to_retry
 from tipeline.features.runs.history import lookup, recovery
@@ -17,6 +16,7 @@ from tipeline.features.runs.launcher import Launcher
 from tipeline.features.runs.locked_run import lock_run
 from tipeline.features.runs.remote import rollback
 from tipeline.features.runs.resume import snapshot_to_continue
+from tipeline.features.runs.worker_queue import assign, assign_if_set_up, assignment_of
 from tipeline.sdk import Row
 from tipeline.workflow.inputs import accept_inputs
 from tipeline.workflow.model import Catalog

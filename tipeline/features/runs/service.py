@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from tipeline.db.database import Store
-from tipeline.db.models.assignments import assign_if_set_up, take_messages
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.paging import PAGE_SIZE, Page, page_of
 from tipeline.db.sources import find_workflow, workflow_source
@@ -28,6 +27,7 @@ from tipeline.features.runs.process.messages import Continuation
 from tipeline.features.runs.process_pool import ProcessPool
 from tipeline.features.runs.requests import ResumeRequest, RunRequest
 from tipeline.features.runs.schemas import ChangeRow, FailureRow, RunResult, RunSummary, Undone
+from tipeline.features.runs.worker_queue import assign_if_set_up, take_messages
 from tipeline.rpc import operation
 from tipeline.workflow.inputs import accept_inputs
 from tipeline.workflow.model import Catalog

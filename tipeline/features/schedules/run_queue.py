@@ -8,7 +8,6 @@ from pathlib import Path
 from peewee import fn
 
 from tipeline.db.database import Store
-from tipeline.db.models.assignments import is_offered
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.models.schedules import Slot
 from tipeline.db.settings import read_setting
@@ -16,6 +15,7 @@ from tipeline.db.times import now
 from tipeline.features.alerts.service import AlertService
 from tipeline.features.runs.requests import RunRequest
 from tipeline.features.runs.service import Runs
+from tipeline.features.runs.worker_queue import is_offered
 from tipeline.sdk import Row
 from tipeline.workflow.problems import UserError
 

@@ -7,7 +7,8 @@ from pathlib import Path
 import msgspec
 
 from tipeline.db.database import Store
-from tipeline.db.models.hubs import WorkflowAccess, access_of
+from tipeline.db.hub_access import access_of
+from tipeline.db.models.hubs import WorkflowAccess
 from tipeline.db.models.workflows import WorkflowDraft, WorkflowRecord, WorkflowVersion
 from tipeline.db.paging import PAGE_SIZE, Page, page_of
 from tipeline.db.sources import find_workflow, folded, load_source, read_document, workflow_source

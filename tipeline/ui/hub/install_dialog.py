@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tipeline.features.hubs.schemas import CatalogRow, InstallOffer, InstallOutcome
 from tipeline.services import Services
-from tipeline.ui.hub.access import access_list
+from tipeline.ui.access import access_list
 from tipeline.ui.plugins.enable_dialog import confirm_enabling
 from tipeline.ui.session import Session
 from tipeline.ui.text import counted, tr

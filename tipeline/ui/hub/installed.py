@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from tipeline.features.hubs.schemas import InstalledRow, InstallOutcome
-from tipeline.ui.hub.access import show_access
+from tipeline.ui.access import show_access
 from tipeline.ui.hub.install_dialog import kind_word
 from tipeline.ui.hub.review_dialog import review_update
 from tipeline.ui.session import Session

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QButtonGroup, QRadioButton, QWidget
 
 from tipeline.features.hubs.merge import Side
 from tipeline.features.hubs.schemas import Changes, Conflict, InstallOutcome, Resolution, Review
+from tipeline.ui.access import access_list
 from tipeline.ui.builder.versions import DifferenceLine, difference_columns, difference_lines
-from tipeline.ui.hub.access import access_list
 from tipeline.ui.hub.install_dialog import follow_up
 from tipeline.ui.session import Session
 from tipeline.ui.text import brief, tr

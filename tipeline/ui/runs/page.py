@@ -233,7 +233,7 @@ class RunPage(BasePage):
             self.session.open("run", run=self._standing.real_run)
 
     def _allow(self, origin: str) -> None:
-        from tipeline.ui.hub.access import show_access
+        from tipeline.ui.access import show_access
 
         show_access(self.session, self, origin, self._result.summary.task if self._result else None)
 

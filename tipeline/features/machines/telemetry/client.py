@@ -9,7 +9,7 @@ import msgspec
 
 from tipeline.connectors.proxies import transport_through
 from tipeline.features.machines.endpoints import MOST_LOG_BYTES, ServerEndpoint
-from tipeline.features.machines.service import Heartbeat
+from tipeline.features.machines.telemetry.heartbeat import Heartbeat
 from tipeline.workflow.problems import UserError
 
 _FAILED = b'"status":"failed"'

@@ -15,7 +15,7 @@ from tipeline.db.models.machines import ConnectionRecord, Outbox
 from tipeline.db.models.runs import RunRecord
 from tipeline.features.alerts.service import AlertService
 from tipeline.features.machines.endpoints import ServerEndpoint
-from tipeline.features.machines.service import Heartbeat
+from tipeline.features.machines.telemetry.heartbeat import Heartbeat
 from tipeline.workflow.problems import UserError
 
 if TYPE_CHECKING:

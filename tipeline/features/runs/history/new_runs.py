@@ -9,7 +9,7 @@ from typing import Any
 
 from tipeline import __version__
 from tipeline.db.database import Store
-from tipeline.db.models.hubs import read_grants
+from tipeline.db.hub_access import read_grants
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.db.sources import load_source

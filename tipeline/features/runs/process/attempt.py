@@ -44,7 +44,7 @@ def work(job: StartRun | RollBackFiles, link: ParentLink) -> None:
     with closing(store), process_lock(store.home, job.run), ExitStack() as held:
         try:
             if isinstance(job, RollBackFiles):
-                from tipeline.features.runs.remote.files import roll_back_files
+                from tipeline.features.runs.process.remote_files import roll_back_files
 
                 roll_back_files(store.home, link)
             else:
@@ -60,8 +60,8 @@ def _context_of(store: Store, job: StartRun, link: ParentLink, held: ExitStack) 
         storage = held.enter_context(closing(RunStorage(store, job.run)))
         config, folders = storage.config(), Folders()
     else:
-        from tipeline.features.runs.remote.files import SyncedFolders
-        from tipeline.features.runs.remote.storage_client import remote_storage
+        from tipeline.features.runs.process.remote_files import SyncedFolders
+        from tipeline.features.runs.process.remote_storage import remote_storage
 
         storage = remote_storage(link)
         config = storage.config()

@@ -6,7 +6,7 @@ from tipeline.workflow.source import Source
 
 
 class Folders:
-    """On the machine that has the database they are where they say. See `remote.files` for any other."""
+    """On the machine that has the database they are where they say. See `remote_files` for any other."""
 
     def source(self, source: Source) -> Source:
         return source

@@ -4,12 +4,13 @@ import time
 from functools import partial
 
 from tipeline.db.database import Store
-from tipeline.db.models.assignments import Assignment, RollbackScope, assignment_of, new_ticket
+from tipeline.db.models.assignments import Assignment, RollbackScope
 from tipeline.features.runs.history import changes
 from tipeline.features.runs.history.changes import Obstacles, Stored
 from tipeline.features.runs.history.item_progress import built_on
 from tipeline.features.runs.history.recovery import unfinished_changes
 from tipeline.features.runs.schemas import ChangeNote
+from tipeline.features.runs.worker_queue import assignment_of, new_ticket
 from tipeline.workflow.problems import UserError
 
 WAIT_SECONDS = 30.0

@@ -11,7 +11,7 @@ from tipeline.db.globals import Global
 from tipeline.engine.files.filesystem import Disk
 from tipeline.features.runs.history.statements import Write
 from tipeline.features.runs.process.messages import StorageCall, StorageReply
-from tipeline.features.runs.remote.storage_client import ERRORS, STORAGE_OPERATIONS, packed
+from tipeline.features.runs.process.remote_storage import ERRORS, STORAGE_OPERATIONS, packed
 from tipeline.features.runs.storage import RunStorage
 from tipeline.sdk import Row, StepError, Value
 from tipeline.sdk.models import Endpoint

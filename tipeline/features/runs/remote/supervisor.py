@@ -8,14 +8,14 @@ from typing import Any, Protocol
 
 from tipeline.db.database import Store
 from tipeline.db.errors import StorageError
-from tipeline.db.models.assignments import keep_messages
 from tipeline.db.models.runs import RunRecord
 from tipeline.features.runs.locked_run import LockedRun
 from tipeline.features.runs.process import messages
-from tipeline.features.runs.remote.requeue import abandoned
 from tipeline.features.runs.remote.storage_server import answer, parts_of
+from tipeline.features.runs.requeue import abandoned
 from tipeline.features.runs.storage import RunStorage
 from tipeline.features.runs.supervisor import RunSupervisor, SupervisorHooks
+from tipeline.features.runs.worker_queue import keep_messages
 
 _KILL_SECONDS = 10.0
 """A machine that takes longer to end a worker counts as lost."""

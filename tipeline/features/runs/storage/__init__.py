@@ -1,6 +1,6 @@
 """All that a run needs of the database. The storage is always on the machine that has the database.
 
-A run on that machine simply calls it, and a run on a remote worker calls it through `remote/storage_client.py`. So
+A run on that machine simply calls it, and a run on a remote worker calls it through `process/remote_storage.py`. So
 arguments and results are plain data, and the key stays here.
 """
 

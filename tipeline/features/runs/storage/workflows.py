@@ -5,14 +5,14 @@ from functools import cached_property
 import msgspec
 
 from tipeline.db.database import Store
-from tipeline.db.models.assignments import assign, assignment_of
-from tipeline.db.models.hubs import note_refusal, read_grants
+from tipeline.db.hub_access import note_refusal, read_grants
 from tipeline.db.models.journal import JournalRecord
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.sources import load_source
 from tipeline.features.plugins.catalog import WithPlugins
 from tipeline.features.runs.history.new_runs import day_of, record_run, runnable
 from tipeline.features.runs.history.snapshot import RunSnapshot
+from tipeline.features.runs.worker_queue import assign, assignment_of
 from tipeline.rpc import operation
 from tipeline.sdk import Row, StepError, Value
 from tipeline.sdk.models import Endpoint

@@ -14,7 +14,7 @@ from tipeline.engine.files.filesystem import Disk
 from tipeline.features.runs.history.changes import joining, undo_changes
 from tipeline.features.runs.process.folders import Folders
 from tipeline.features.runs.process.parent import ParentLink
-from tipeline.features.runs.remote.storage_client import BundledFileCalls, RollbackCalls, storage_proxy
+from tipeline.features.runs.process.remote_storage import BundledFileCalls, RollbackCalls, storage_proxy
 from tipeline.workflow.access import Grant
 from tipeline.workflow.model import Workflow
 from tipeline.workflow.problems import UserError

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from tipeline.db.database import Store
-from tipeline.db.models.assignments import Assignment, assignment_of, new_ticket
+from tipeline.db.models.assignments import Assignment
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.times import now
 from tipeline.engine.basics.control_flow import ErrorInfo
@@ -13,6 +13,7 @@ from tipeline.features.runs import lifecycle
 from tipeline.features.runs.history.endings import add_warnings, close_interrupted, close_run, last_heard_of
 from tipeline.features.runs.history.recovery import add_corrections, has_changed_files
 from tipeline.features.runs.process.messages import Continuation
+from tipeline.features.runs.worker_queue import assignment_of, new_ticket
 
 MOST_LOSSES = 5
 """So that a run which takes its machine down does not go through them all."""

@@ -1,4 +1,4 @@
-"""Calling a run's storage from another machine. `storage_server` is the other end."""
+"""Calling a run's storage from another machine. `remote/storage_server.py` is the other end."""
 
 import time
 from collections import deque

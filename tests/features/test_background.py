@@ -57,7 +57,7 @@ def test_a_file_that_grows_sets_off_one_run_and_that_sets_off_its_follower(servi
 
 def kill_worker(services, attempt):
     (run,) = until(lambda: [r for r in runs_of(services, None, "running") if r.attempt == attempt and r.current_step])
-    until(lambda: services.processes.supervisor_of(run.identifier).worker).end()
+    until(lambda: services.processes.supervisor_of(run.identifier).process).end()
     return run.identifier
 
 

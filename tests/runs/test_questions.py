@@ -146,7 +146,7 @@ def test_an_answer_holds_through_a_kill(processes):
     paused = processes.run(steps(add(), wait(600_000, "label: Slow, when: pause")), variables=variables)
     run = processes.start_resuming(paused, choice="drop")
     processes.until_step(run, "Slow")
-    psutil.Process(until(lambda: processes.services.processes.supervisor_of(run).worker).pid).kill()
+    psutil.Process(until(lambda: processes.services.processes.supervisor_of(run).process).pid).kill()
     assert processes.resume(processes.wait(run), variables={"pause": False}).outputs == {"sum": 3}
 
 

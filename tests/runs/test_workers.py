@@ -30,7 +30,7 @@ def _short_grace(monkeypatch):
 
 
 def worker_of(flows, run):
-    return psutil.Process(until(lambda: flows.services.processes.supervisor_of(run).worker).pid)
+    return psutil.Process(until(lambda: flows.services.processes.supervisor_of(run).process).pid)
 
 
 def test_kills_at_random_moments_do_nothing_twice_and_lose_nothing_unreported(processes, inbox):

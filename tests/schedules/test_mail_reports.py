@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.support.schedules import Days, install, step
+from tests.support.schedules import Days, cut_off, install, step
 from tipeline.db.models.journal import Alert
 from tipeline.features.runs.requests import RunRequest
 from tipeline.features.schedules.mail_reports import MailReports
@@ -127,3 +127,13 @@ def test_a_run_that_waits_while_nobody_watches_is_mailed_once_with_the_way_to_it
     assert mail.message["Subject"] == "Tipeline: “Pay” waits for your approval"
     assert "Pay 18 invoices?" in text_of(mail)
     assert f"tipeline pipeline info {run.run_id}" in text_of(mail)
+
+
+def test_a_run_that_was_cut_off_in_a_step_from_before_the_last_mail_is_mailed_once(services, days, smtp):
+    services.settings.set("failuresMailedUntil", (days.now - timedelta(hours=1)).isoformat())
+    cut_off(services, "Orders", hours_ago=2)
+    later(days, minutes=5)
+    later(days, hours=1)
+    (mail,) = smtp.mails
+    assert mail.message["Subject"] == "Tipeline: “Orders” needs you"
+    assert "The run was interrupted" in mail.message.get_body(["plain"]).get_content()

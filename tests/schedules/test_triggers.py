@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.support.runs import until
-from tests.support.schedules import Days, install, runs_of, step
+from tests.support.schedules import Days, cut_off, install, runs_of, step
 from tipeline.db.errors import StorageError
 from tipeline.features.runs.requests import RunRequest
 from tipeline.features.schedules.schemas import Following, Timing, Watch
@@ -182,6 +182,20 @@ def test_a_follower_runs_once_for_each_run_that_ends_as_it_asks(services, tmp_pa
     assert report.outputs["said"] == "success: 7 rows"
     assert warning.outputs["said"].startswith("Import: ")
     assert "in.txt" in warning.outputs["said"]
+
+
+def test_a_follower_hears_of_a_run_that_was_cut_off_in_a_step_from_before_its_last_look(services):
+    days = Days(services, datetime.now(UTC).isoformat())
+    install(services, "Import")
+    install(services, "Warn", says="{{ _trigger.status }}")
+    trigger = days.schedule("Warn", Following("Import", "fails"))
+    cut_off(services, "Import", hours_ago=2)
+    days.listener(trigger).look_once()
+    assert runs_of(services, "Warn") == []  # It may yet be resumed.
+    days.wake(minutes=10)
+    for _ in range(2):
+        days.listener(trigger).look_once()
+    assert [services.runs.wait(run.identifier).outputs["said"] for run in runs_of(services, "Warn")] == ["interrupted"]
 
 
 def test_a_chain_of_followers_has_the_day_of_each_caught_up_run(services):

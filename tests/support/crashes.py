@@ -64,11 +64,11 @@ def _one_run(flows, inbox, chance, figures, kills):
 
 def _kill(flows, run, inbox, chance):
     """Mostly amid the items; now and then sooner, while the worker recovers from the kill before."""
-    drive = flows.services.processes.supervisor_of(run)
-    worker = until(lambda: drive.worker)
+    supervisor = flows.services.processes.supervisor_of(run)
+    worker = until(lambda: supervisor.process)
     if chance.random() < 0.8:
         wanted = len(inbox.attempts) + chance.randint(1, 8)
-        until(lambda: len(inbox.attempts) >= wanted or drive.ended.is_set())
+        until(lambda: len(inbox.attempts) >= wanted or supervisor.ended.is_set())
         time.sleep(chance.uniform(0, 0.02))
     else:
         time.sleep(chance.uniform(0, 0.8))

@@ -149,20 +149,20 @@ class Operator:
 
     def _interrupt(self, run):
         """Mostly just after an effect; now and then sooner, while the worker recovers from the time before."""
-        chance, drive = self._chance, self._flows.services.processes.supervisor_of(run)
+        chance, supervisor = self._chance, self._flows.services.processes.supervisor_of(run)
         kills, cancels = self._kills and chance.random() < 0.8, chance.random() < 0.15
         effects, delay = chance.choice([0, 1, 1, 1, 2]), chance.random()
-        if not (drive and (kills or cancels)):
+        if not (supervisor and (kills or cancels)):
             return
         for _ in range(effects):
             before = self._traces()
-            until(lambda before=before: self._traces() != before or drive.ended.is_set())
-        drive.ended.wait(delay * (0.02 if effects else 0.2))
+            until(lambda before=before: self._traces() != before or supervisor.ended.is_set())
+        supervisor.ended.wait(delay * (0.02 if effects else 0.2))
         if not kills:
             with suppress(UserError):  # It has ended.
                 self._pipelines.cancel(run)
                 self._note("cancel")
-        elif (worker := drive.worker) and worker.alive and not drive.ended.is_set():
+        elif (worker := supervisor.process) and worker.alive and not supervisor.ended.is_set():
             with suppress(ProcessLookupError):
                 os.kill(worker.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
 

@@ -8,6 +8,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tipeline.db.models.runs import RunRecord
+from tipeline.features.runs.locked_run import close_interrupted_runs
+from tipeline.features.runs.requests import RunRequest
 from tipeline.features.schedules.context import SchedulerContext
 from tipeline.features.schedules.deadlines import check_deadlines
 from tipeline.features.schedules.firing import due_schedules, fire
@@ -87,6 +90,15 @@ class Days:
 
     def alerts(self):
         return [alert.title for alert in self.services.alerts.list()]
+
+
+def cut_off(services, task, hours_ago):
+    """A scheduled run whose computer went off in its first step. That is only found out now."""
+    run = services.runs.create(RunRequest(task, trigger="schedule")).identifier
+    with services.store.writing():
+        began = datetime.now(UTC) - timedelta(hours=hours_ago)
+        RunRecord.update(status="running", started_at=began).where(RunRecord.identifier == run).execute()
+    close_interrupted_runs(services.store)
 
 
 def due_now(services, task):

@@ -24,15 +24,15 @@ def main() -> NoReturn:
 
 def _run(arguments: list[str]) -> int:
     with ExitStack() as ending:
-        worker = None
+        process = None
         if starts_a_run_here(arguments):  # The worker loads while this process does.
             from tipeline.features.runs.process.handle import RunProcess
 
-            worker = RunProcess()
-            ending.callback(worker.end)
+            process = RunProcess()
+            ending.callback(process.end)
         from tipeline.cli.commands import run
 
-        return run(arguments, worker)
+        return run(arguments, process)
 
 
 def starts_a_run_here(arguments: list[str]) -> bool:

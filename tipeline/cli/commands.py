@@ -74,9 +74,9 @@ class _Commands(TyperGroup):
         return name, load_command(str(name)), rest
 
 
-def run(arguments: list[str], worker: "RunProcess | None" = None) -> int:
-    """`worker` has been started ahead, for the run that the command is expected to start."""
-    with console.invocation(arguments, worker) as rest:
+def run(arguments: list[str], process: "RunProcess | None" = None) -> int:
+    """`process` has been started ahead, for the run that the command is expected to start."""
+    with console.invocation(arguments, process) as rest:
         if rest == ["--version"]:
             console.show({"version": __version__}, f"{APP_NAME} {__version__}")
             return 0

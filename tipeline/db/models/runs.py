@@ -23,6 +23,8 @@ class RunRecord(Record):
     """Calculated: `status`, with completed as success or partial, and failed as failed or interrupted."""
     started_at = time_field(default=now)
     finished_at = time_field(null=True)
+    noticed_at = time_field(null=True)
+    """When the run was found to be interrupted. Its `finished_at` is the time of its last recorded step."""
     run_id = TextField()
     flow_name = TextField()
     origin = TextField()

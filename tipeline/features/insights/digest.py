@@ -7,6 +7,7 @@ from typing import Any
 
 from tipeline.db.models.journal import Alert
 from tipeline.db.models.runs import RunRecord
+from tipeline.features.runs.history.lookup import ended_since
 from tipeline.features.runs.history.report import (
     failure_words,
     inline,
@@ -52,7 +53,7 @@ def digest(since: datetime, flow: str | None = None, *, without_alert: int | Non
 
 def _runs(since: datetime, flow: str | None) -> list[Any]:
     """Newest first."""
-    recent = (RunRecord.started_at >= since) | (RunRecord.finished_at >= since) | (RunRecord.status == "paused")
+    recent = (RunRecord.started_at >= since) | ended_since(since) | (RunRecord.status == "paused")
     query = RunRecord.select(
         *(RunRecord.identifier, RunRecord.run_id, RunRecord.flow_name, RunRecord.state, RunRecord.started_at),
         *(

@@ -35,9 +35,9 @@ class Launcher:
         with store.reading():
             assigned = assignment_of(run_pk)
         if assigned:
-            from tipeline.features.runs.requeue import offer
+            from tipeline.features.runs.requeue import queue_for_workers
 
-            offer(store, run_pk, how)
+            queue_for_workers(store, run_pk, how)
         else:
             job = StartRun(str(store.home.root), store.vault.key, run_pk, how=how)
             self.supervise(run, _LocalSupervisor(store, self.hooks, run, job, self._processes))
@@ -57,7 +57,7 @@ class _LocalSupervisor(RunSupervisor):
         super().__init__(store, hooks, run, job)
         self._processes = processes
 
-    def _take(self) -> SupervisedProcess:
+    def _get_process(self) -> SupervisedProcess:
         return self._processes.take()
 
     def _poll(self) -> None:

@@ -1,6 +1,6 @@
 """The only module that writes a run's status. Call its functions inside `store.writing()`.
 
-Whoever changes the status of a run holds the run's lock (`launcher.py`), or is the run's own process.
+Whoever changes the status of a run holds the run's lock (`locked_run.py`), or is the run's own process.
 """
 
 import sqlite3
@@ -29,6 +29,7 @@ STOP_AFTER_FINALLY, STOP_AT_ONCE = 1, 2
 
 _WITHOUT_LAST_ENDING = {
     "finished_at": None,
+    "noticed_at": None,
     "failure_id": None,
     "question": None,
     "dismissed_at": None,

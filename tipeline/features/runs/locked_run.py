@@ -11,7 +11,7 @@ from filelock import BaseFileLock
 from tipeline.db.database import Store
 from tipeline.db.models.runs import RunRecord
 from tipeline.features.runs.history.lookup import find_run
-from tipeline.features.runs.locks import take_run
+from tipeline.features.runs.locks import try_lock_run
 from tipeline.workflow.problems import UserError
 
 _LETTING_GO_SECONDS = 10.0
@@ -39,9 +39,9 @@ def lock_run(store: Store, run: str) -> Iterator[LockedRun]:
         with store.reading():
             held.record = RunRecord.get_by_id(held.record.id)
         if held.record.status == "running":
-            from tipeline.features.runs.requeue import abandoned
+            from tipeline.features.runs.requeue import recover_abandoned_run
 
-            abandoned(store, held.record)
+            recover_abandoned_run(store, held.record)
             with store.reading():
                 held.record = RunRecord.get_by_id(held.record.id)
         yield held
@@ -64,7 +64,7 @@ def _take_lock(store: Store, run: str) -> tuple[RunRecord, BaseFileLock]:
     while True:
         with store.reading():
             found = find_run(run)
-        if lock := take_run(store.home, found.id):
+        if lock := try_lock_run(store.home, found.id):
             return found, lock
         if found.status == "running" or time.monotonic() > give_up:
             raise RunBusy(f"The run {found.run_id} is at work just now.")

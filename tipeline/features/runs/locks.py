@@ -20,7 +20,7 @@ def process_lock(home: Home, run: int | str) -> BaseFileLock:
     return FileLock(home.locks / f"{run}.worker", thread_local=False)
 
 
-def take_run(home: Home, run_pk: int) -> BaseFileLock | None:
+def try_lock_run(home: Home, run_pk: int) -> BaseFileLock | None:
     """The supervisor's lock, held, if no process is at work on the run."""
     lock = supervisor_lock(home, run_pk)
     try:

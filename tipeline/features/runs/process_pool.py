@@ -49,11 +49,11 @@ class ProcessPool:
 
     def take(self) -> RunProcess:
         with self._lock:
-            worker, self._spare = self._spare, None
-        if worker and not worker.alive:
-            worker.end()
-            worker = None
-        return worker or RunProcess()
+            process, self._spare = self._spare, None
+        if process and not process.alive:
+            process.end()
+            process = None
+        return process or RunProcess()
 
     def replenish(self) -> None:
         if self._keeps_spare:

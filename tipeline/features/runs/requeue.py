@@ -20,13 +20,13 @@ MOST_LOSSES = 5
 _PLATFORMS = {"windows": "Windows", "macos": "macOS", "linux": "Linux"}
 
 
-def offer(store: Store, run_pk: int, how: Continuation) -> None:
+def queue_for_workers(store: Store, run_pk: int, how: Continuation) -> None:
     with store.writing():
         new_ticket(run_pk, msgspec.to_builtins(how))
         _wait(run_pk)
 
 
-def abandoned(store: Store, record: RunRecord) -> None:
+def recover_abandoned_run(store: Store, record: RunRecord) -> None:
     """Nobody is supervising a run that is marked as running. One on the workers is resumed, under the same ticket."""
     with store.reading():
         assignment = assignment_of(record.id)

@@ -11,7 +11,7 @@ from tipeline.features.runs.history import lookup, recovery
 from tipeline.features.runs.history.changes import (
     left_behind,
 )
-from tipeline.features.runs.history.new_runs import record_run, runnable
+from tipeline.features.runs.history.new_runs import load_and_check, record_run
 from tipeline.features.runs.launcher import Launcher
 from tipeline.features.runs.locked_run import lock_run
 from tipeline.features.runs.remote import rollback
@@ -45,7 +45,7 @@ def retry(
         before = snapshot_to_continue(store, old, "retried")
         with store.reading():
             source, draft_of = source_to_retry(store, before)
-        gathered = runnable(store, catalog, source)
+        gathered = load_and_check(store, catalog, source)
         open_inputs = {v.name for v in gathered.main.variables.values() if v.visibility != "private" and not v.readonly}
         kept = {name: value for name, value in (before.inputs | before.corrections).items() if name in open_inputs}
         snapshot = msgspec.structs.replace(

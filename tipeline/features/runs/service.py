@@ -18,7 +18,7 @@ from tipeline.features.runs import answers, lifecycle, resume, retry, undo
 from tipeline.features.runs.drafts import draft_of
 from tipeline.features.runs.history import lookup
 from tipeline.features.runs.history.changes import change_row
-from tipeline.features.runs.history.new_runs import record_run, runnable
+from tipeline.features.runs.history.new_runs import load_and_check, record_run
 from tipeline.features.runs.history.recovery import has_unknown_outcome, record_interrupt
 from tipeline.features.runs.history.snapshot import RunSnapshot, ticks_of
 from tipeline.features.runs.launcher import Launcher
@@ -52,7 +52,7 @@ class Runs:
 
     def create(self, request: RunRequest, *, actor: str | None = None) -> RunSummary:
         """Check the workflow and its inputs, and put the run on record as pending."""
-        gathered = runnable(self._store, self._catalog, self._source(request))
+        gathered = load_and_check(self._store, self._catalog, self._source(request))
         inputs = accept_inputs(gathered.main, request.inputs, Path(request.base) if request.base else None)
         scheduled = request.scheduled_for.isoformat() if request.scheduled_for else None
         until = request.until if request.preview else None

@@ -56,7 +56,7 @@ class RunSupervisor(threading.Thread, ABC):
         self.halt: Halt | None = None
         self.fault: str | None = None
         """Why the run's ending could not be recorded."""
-        self.worker: SupervisedProcess | None = None
+        self.process: SupervisedProcess | None = None
         self._store, self._hooks = store, hooks
         self._job = job
         self._id = run.record.id
@@ -71,9 +71,9 @@ class RunSupervisor(threading.Thread, ABC):
         self._interrupted = True
 
     def proceed(self, message: messages.Continue) -> None:
-        if self.halt and self.worker:
+        if self.halt and self.process:
             self._show(None)
-            self.worker.send(message)
+            self.process.send(message)
 
     def run(self) -> None:
         try:
@@ -95,7 +95,7 @@ class RunSupervisor(threading.Thread, ABC):
                 self.ended.set()
 
     @abstractmethod
-    def _take(self) -> SupervisedProcess:
+    def _get_process(self) -> SupervisedProcess:
         """A process that waits for its job."""
 
     @abstractmethod
@@ -104,13 +104,13 @@ class RunSupervisor(threading.Thread, ABC):
 
     def _watch(self) -> Row | None:
         """Until the process has ended. If it had to be killed, returns what the next one is to meet in its place."""
-        self.worker = worker = self._take()
+        self.process = process = self._get_process()
         self._expires_at, next_look = math.inf, time.monotonic() + _POLL_SECONDS
         try:
-            worker.send(self._job)
+            process.send(self._job)
             while not self._interrupted:
                 try:
-                    if (message := worker.inbox.get(timeout=_POLL_SECONDS)) is None:
+                    if (message := process.inbox.get(timeout=_POLL_SECONDS)) is None:
                         break
                     self._receive(message)
                 except queue.Empty:
@@ -119,16 +119,16 @@ class RunSupervisor(threading.Thread, ABC):
                     continue
                 next_look = moment + _POLL_SECONDS
                 self._poll()
-                if self._pass_on_cancel(worker) or (moment > self._cancel_by and self._canceling):
+                if self._pass_on_cancel(process) or (moment > self._cancel_by and self._canceling):
                     break
                 if moment > self._cancel_by:
                     self._receive(messages.Canceling())
                     return {"cancel": True}
-                if moment > self._expires_at and worker.inbox.empty():
+                if moment > self._expires_at and process.inbox.empty():
                     return {"expire": self._expiring}
         finally:
             self.halt = None
-            worker.end()
+            process.end()
             self._poll()
         return None
 
@@ -153,13 +153,13 @@ class RunSupervisor(threading.Thread, ABC):
         with self._store.writing():  # For the change notice.
             RunRecord.update(current_step=RunRecord.current_step).where(RunRecord.id == self._id).execute()
 
-    def _pass_on_cancel(self, worker: SupervisedProcess) -> bool:
+    def _pass_on_cancel(self, process: SupervisedProcess) -> bool:
         """Whether the run is to end at once. A cancel comes through the database, from any process."""
         with self._store.reading():
             wish = RunRecord.select(RunRecord.cancel_requested).where(RunRecord.id == self._id).scalar()
         if wish and self._cancel_by == math.inf:
             self._cancel_by = time.monotonic() + GRACE_SECONDS
-            worker.send(messages.Cancel())
+            process.send(messages.Cancel())
         return bool(wish == lifecycle.STOP_AT_ONCE)
 
     def _close(self) -> None:

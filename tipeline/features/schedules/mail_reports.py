@@ -12,6 +12,7 @@ from tipeline.db.settings import read_setting, write_setting
 from tipeline.diagnosis import diagnose
 from tipeline.features.alerts.board import AlertBoard
 from tipeline.features.insights.digest import digest
+from tipeline.features.runs.history.lookup import ended_before, ended_since
 from tipeline.features.schedules.context import BY_HAND, SchedulerContext
 from tipeline.features.schedules.notifications import waiting_title
 from tipeline.features.schedules.phrase_parser import read_time
@@ -58,8 +59,8 @@ class MailReports:
             return
         with self._store.reading():
             failed = RunRecord.select(RunRecord.flow_name).where(
-                RunRecord.finished_at > since,
-                RunRecord.finished_at <= until,
+                ended_since(since),
+                ended_before(until),
                 RunRecord.state.in_(("failed", "partial", "interrupted")),
                 RunRecord.trigger.not_in(BY_HAND),
                 RunRecord.dismissed_at.is_null(),

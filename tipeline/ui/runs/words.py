@@ -17,6 +17,7 @@ def trigger_word(trigger: str) -> str:
         "schedule": tr("scheduled"),
         "file": tr("a file arrived"),
         "mail": tr("a mail arrived"),
+        "webhook": tr("a webhook was called"),
         "workflow": tr("after another workflow"),
         "retry": tr("retry"),
         "app": tr("from an app"),

@@ -60,7 +60,9 @@ def close_run(
 
 def close_interrupted(store: Store, run_pk: int, fault: ErrorInfo = INTERRUPTED) -> None:
     ended, seconds = last_heard_of(store, run_pk)
-    close_run(store, run_pk, "failed", fault, interrupted=True, finished_at=ended, duration_seconds=seconds)
+    close_run(
+        store, run_pk, "failed", fault, interrupted=True, finished_at=ended, noticed_at=now(), duration_seconds=seconds
+    )
 
 
 def last_heard_of(store: Store, run_pk: int) -> tuple[datetime, float | None]:

@@ -9,7 +9,7 @@ from tipeline.workflow.identifiers import walk_steps
 from tipeline.workflow.model import GLOBAL
 
 
-def gap_question(record: RunRecord, snapshot: RunSnapshot) -> str | None:
+def missing_history_question(record: RunRecord, snapshot: RunSnapshot) -> str | None:
     """Call it inside a transaction."""
     if record.preview or record.cancel_requested:
         return None
@@ -23,7 +23,7 @@ def gap_question(record: RunRecord, snapshot: RunSnapshot) -> str | None:
     return None
 
 
-def close_gap(record: RunRecord, snapshot: RunSnapshot) -> None:
+def accept_missing_history(record: RunRecord, snapshot: RunSnapshot) -> None:
     """The answer holds for later runs too. Call it inside `store.writing()`."""
     own = HistoryGap.delete().where(HistoryGap.subject.in_([record.identifier, *snapshot.chain]))
     if not own.execute():

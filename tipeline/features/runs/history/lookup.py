@@ -2,6 +2,7 @@
 
 import socket
 from collections import Counter
+from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -11,6 +12,7 @@ from tipeline.db.database import Store
 from tipeline.db.models.journal import ChangeRecord
 from tipeline.db.models.runs import ROW_SPAN, BlockRecord, FailureRecord, RunRecord
 from tipeline.db.models.workflows import WorkflowRecord
+from tipeline.db.times import time_text
 from tipeline.features.run_status import ACTIVE
 from tipeline.features.runs.history.changes import UNCOUNTED, change_row, shown_as, standing_file_changes, unseal
 from tipeline.features.runs.history.snapshot import has_snapshot
@@ -33,6 +35,20 @@ def find_run(ref: str) -> RunRecord:
     if record is None:
         raise UserError("There is no run yet." if ref == "last" else f"There is no run “{ref}”.")
     return record
+
+
+def known_end() -> Any:
+    """When a run's ending went on record. Use it, and not `finished_at`, to report each ending once."""
+    return fn.COALESCE(RunRecord.noticed_at, RunRecord.finished_at).converter(RunRecord.finished_at.python_value)
+
+
+def ended_since(moment: datetime) -> Any:
+    """As `known_end() >= moment`, in a form that uses the indexes."""
+    return (RunRecord.finished_at >= moment) | (RunRecord.noticed_at >= moment)
+
+
+def ended_before(moment: datetime) -> Any:
+    return known_end() < time_text(moment)
 
 
 def summaries(query: Any) -> list[RunSummary]:

@@ -25,7 +25,7 @@ from tipeline.workflow.secrets import split_secrets
 from tipeline.workflow.source import Source
 
 
-def runnable(store: Store, catalog: Catalog, source: Source) -> Gathered:
+def load_and_check(store: Store, catalog: Catalog, source: Source) -> Gathered:
     return gather(source, partial(load_source, store), catalog).require("error", "unavailable")
 
 

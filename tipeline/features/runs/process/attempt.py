@@ -143,10 +143,10 @@ class Attempt:
 
     def _recover(self) -> Paused | None:
         recovery, resuming = self._storage.recovery, self._job.how.resuming
-        if self._config.gap_question:
+        if self._config.missing_history_question:
             if self._answers.take("stale", RESTORED) is None:
-                return Paused("stale", RESTORED, self._config.gap_question)
-            recovery.close_gap()
+                return Paused("stale", RESTORED, self._config.missing_history_question)
+            recovery.accept_missing_history()
         if recovery.ticks() == (None, 0):
             return self._changed_since_preview()
         if left := self._put_back("unfinished"):  # First, since a retry takes it that the user has heard of it.

@@ -30,28 +30,30 @@ from tipeline.workflow.source_files import read_env
 class RunHost:
     """Implements `engine.host.Host`."""
 
-    def __init__(self, place: AttemptContext, recorder: Recorder, redactor: Redactor) -> None:
-        storage, config = place.storage, place.config
-        self._place = place
+    def __init__(self, context: AttemptContext, recorder: Recorder, redactor: Redactor) -> None:
+        storage, config = context.storage, context.config
+        self._context = context
         self._storage = storage
-        self._link = place.link
+        self._link = context.link
         self._batches = recorder.batches
         self._environments: dict[tuple[Path, str | None], dict[str, str]] = {}
         self.workflows: dict[str, Workflow] = {}
         self.records = recorder
         self.secrets = redactor
-        self.journal = RunJournal(storage.records, config, recorder, redactor, place.scratch)
+        self.journal = RunJournal(storage.records, config, recorder, redactor, context.scratch)
         self.memory = RunMemory(storage.memory, storage.items, config, recorder, redactor)
         self.region = config.region
         self.accounts = storage.accounts
         self.alerts = _RedactedAlerts(storage.alerts, redactor)
-        self.limits = RunLimits(storage.library, config, place.folders)
+        self.limits = RunLimits(storage.workflows, config, context.folders)
         self._add(config.snapshot.bundle)
 
     def models(self, step: Context, use_secret: Callable[[str], None]) -> Models:
         from tipeline.features.language_models.steps import StepModels
 
-        return StepModels(self._storage.library.model, self._place.config.model_seconds, self.secrets, step, use_secret)
+        return StepModels(
+            self._storage.workflows.model, self._context.config.model_seconds, self.secrets, step, use_secret
+        )
 
     def diagnose(self, error: Exception) -> ErrorInfo:
         found = diagnose(error)
@@ -64,7 +66,7 @@ class RunHost:
         """The home's `.env`, under the one beside the workflow, under `file`."""
         if (workflow.folder, file) not in self._environments:
             paths = [
-                self._place.home.env,
+                self._context.home.env,
                 workflow.folder / ".env",
                 *([to_path(file, workflow.folder)] if file else []),
             ]
@@ -80,7 +82,7 @@ class RunHost:
         links, name = caller.source.links, str(identifier or path)
         if links.get(name) not in self.workflows:
             with self._batches.aborting():
-                bundle = self._storage.library.sub_workflow(caller.source.origin, identifier, path)
+                bundle = self._storage.workflows.sub_workflow(caller.source.origin, identifier, path)
             self._add(bundle)
             links[name] = bundle.main
         return self.workflows[links[name]]
@@ -88,7 +90,7 @@ class RunHost:
     def start_run(self, workflow: Workflow, inputs: Row, grants: Sequence[Grant]) -> None:
         hidden = [value for value in inputs.values() if self.secrets.knows(value)]
         with self._batches.aborting():
-            child = self._storage.library.start_run(workflow.source.origin, inputs, hidden, [*grants])
+            child = self._storage.workflows.start_run(workflow.source.origin, inputs, hidden, [*grants])
         self._link.send(Started(child))
 
     def decision(self, address: bytes, request: Approval) -> Row | None:
@@ -98,7 +100,7 @@ class RunHost:
 
     def keep_picture(self, png: bytes, tick: int) -> str:
         with self._batches.aborting():
-            return self._storage.records.keep_picture(png, tick) if self._place.config.keeps_log else ""
+            return self._storage.records.keep_picture(png, tick) if self._context.config.keeps_log else ""
 
     def say(self, message: str) -> None:
         self.records.note_log_line(message)
@@ -113,7 +115,7 @@ class RunHost:
         self._link.send(Canceling())
 
     def _add(self, bundle: Bundle) -> None:
-        catalog, folders = self._place.catalog, self._place.folders
+        catalog, folders = self._context.catalog, self._context.folders
         for origin, source in bundle.sources.items():
             if origin not in self.workflows:
                 self.workflows[origin] = workflow = compile_workflow(folders.source(source), catalog)

@@ -12,12 +12,12 @@ class RunLimits:
     allowed after a refusal counts. Those in the plan stand in where a workflow has been deleted since.
     """
 
-    def __init__(self, library: WorkflowStorage, config: AttemptConfig, folders: Folders) -> None:
+    def __init__(self, workflows: WorkflowStorage, config: AttemptConfig, folders: Folders) -> None:
         snapshot = config.snapshot
-        self._library = library
+        self._workflows = workflows
         self._folders = folders
         self._grants: dict[str, Grant | None] = dict.fromkeys(snapshot.bundle.sources)
-        self._grants |= snapshot.access | library.grants([*snapshot.bundle.sources])
+        self._grants |= snapshot.access | workflows.grants([*snapshot.bundle.sources])
         self._noted: set[tuple[str, Permit]] = set()
         self.inherited = tuple(map(folders.grant, snapshot.inherited_access))
         self.programs_locked = config.programs_locked or programs_locked()
@@ -25,10 +25,10 @@ class RunLimits:
     def grant(self, workflow: Workflow) -> Grant | None:
         origin = workflow.source.origin
         if origin not in self._grants:
-            self._grants[origin] = self._library.grants([origin]).get(origin)
+            self._grants[origin] = self._workflows.grants([origin]).get(origin)
         return (grant := self._grants[origin]) and self._folders.grant(grant)
 
     def refused(self, grant: Grant, permit: Permit) -> None:
         if (grant.owner, permit) not in self._noted:
             self._noted.add((grant.owner, permit))
-            self._library.refused(grant, permit)
+            self._workflows.refused(grant, permit)

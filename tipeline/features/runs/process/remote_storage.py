@@ -72,7 +72,7 @@ STORAGE_OPERATIONS = operations_of(
         "recovery": RecoveryStorage,
         "memory": MemoryStorage,
         "items": ItemStorage,
-        "library": WorkflowStorage,
+        "workflows": WorkflowStorage,
         "alerts": AlertBoard,
         "accounts": AccountCalls,
         "companions": BundledFileCalls,
@@ -142,7 +142,7 @@ class _RunStorageProxy(Proxy):
         super().__init__("storage", partial(_call, link))
         self.records, self.accounts = _RecordsProxy(link), _AccountsProxy("accounts", partial(_call, link))
         self.recovery, self.memory = storage_proxy(link, "recovery"), storage_proxy(link, "memory")
-        self.library, self.alerts = storage_proxy(link, "library"), storage_proxy(link, "alerts")
+        self.workflows, self.alerts = storage_proxy(link, "workflows"), storage_proxy(link, "alerts")
         self.items = storage_proxy(link, "items")
 
 

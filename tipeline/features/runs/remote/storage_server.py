@@ -53,9 +53,9 @@ def parts_of(storage: RunStorage, held: ExitStack) -> dict[str, Any]:
         "memory": storage.memory,
         "memory.read_global": guard.read_global,
         "memory.write_global": guard.write_global,
-        "library": storage.library,
-        "library.sub_workflow": guard.sub_workflow,
-        "library.model": guard.model,
+        "workflows": storage.workflows,
+        "workflows.sub_workflow": guard.sub_workflow,
+        "workflows.model": guard.model,
         "accounts": _Accounts(storage, guard, held.enter_context(ExitStack())),
         "companions": _Companions(guard.workflow),
     }
@@ -71,7 +71,7 @@ class _Guard:
     def workflow(self, origin: str) -> Workflow:
         if origin not in self._workflows:
             self._workflows[origin] = compile_workflow(
-                self._storage.library.sources[origin], self._storage.library.catalog
+                self._storage.workflows.sources[origin], self._storage.workflows.catalog
             )
         return self._workflows[origin]
 
@@ -79,7 +79,7 @@ class _Guard:
         if name in self._written or (found := self._storage.memory.read_global(name)) is None or not found.secret:
             return True
         if self._needs is None:
-            permits = survey([self.workflow(origin) for origin in self._storage.library.sources])
+            permits = survey([self.workflow(origin) for origin in self._storage.workflows.sources])
             self._needs = {permit.target for permit in permits if permit.kind in ("secret", "variable")}
         return name in self._needs
 
@@ -105,13 +105,13 @@ class _Guard:
         if all(step.fixed.get("identifier") or step.fixed.get("path") for step in calls):
             raise StepError("This workflow names no sub-workflow through a template.")
         self._needs = None
-        return self._storage.library.sub_workflow(caller, identifier, path)
+        return self._storage.workflows.sub_workflow(caller, identifier, path)
 
     def model(self) -> Endpoint | None:
-        steps = (step for origin in self._storage.library.sources for step in self.workflow(origin).steps())
+        steps = (step for origin in self._storage.workflows.sources for step in self.workflow(origin).steps())
         if not any(step.action_name.startswith("ai.") or step.action.plugin for step in steps):
             raise StepError("This workflow has no step that asks a model.")
-        return self._storage.library.model()
+        return self._storage.workflows.model()
 
 
 class _Accounts:

@@ -12,7 +12,7 @@ from tipeline.db.models.runs import RunRecord
 from tipeline.features.runs.locked_run import LockedRun
 from tipeline.features.runs.process import messages
 from tipeline.features.runs.remote.storage_server import answer, parts_of
-from tipeline.features.runs.requeue import abandoned
+from tipeline.features.runs.requeue import recover_abandoned_run
 from tipeline.features.runs.storage import RunStorage
 from tipeline.features.runs.supervisor import RunSupervisor, SupervisorHooks
 from tipeline.features.runs.worker_queue import keep_messages
@@ -77,7 +77,7 @@ class RemoteSupervisor(RunSupervisor):
         super().__init__(store, hooks, run, job)
         self.line = line
 
-    def _take(self) -> RemoteProcess:
+    def _get_process(self) -> RemoteProcess:
         return RemoteProcess(self.line, self._parts)
 
     def _parts(self, held: ExitStack) -> dict[str, Any]:
@@ -92,6 +92,6 @@ class RemoteSupervisor(RunSupervisor):
         if self._interrupted:
             self.line.cut()
         if self.line.is_cut and not self.fault:
-            abandoned(self._store, record)
+            recover_abandoned_run(self._store, record)
         else:
             super()._close_interrupted(record)

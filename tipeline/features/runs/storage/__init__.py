@@ -28,7 +28,7 @@ class RunStorage:
         self.recovery = RecoveryStorage(store, run_pk)
         self.memory = MemoryStorage(store, record, self.records)
         self.items = ItemStorage(store, record, self._config.snapshot.chain)
-        self.library = WorkflowStorage(store, record, self._config.snapshot)
+        self.workflows = WorkflowStorage(store, record, self._config.snapshot)
         self.accounts = StoredAccounts(store)
         self.alerts = AlertBoard(store, record.flow_name, record.identifier)
 

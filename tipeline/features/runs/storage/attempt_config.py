@@ -9,7 +9,7 @@ from tipeline.db.models.runs import RunRecord
 from tipeline.db.policy import read_policy
 from tipeline.db.region import region_setting
 from tipeline.db.settings import read_setting
-from tipeline.features.runs.history.gaps import gap_question
+from tipeline.features.runs.history.gaps import missing_history_question
 from tipeline.features.runs.history.snapshot import RunSnapshot, load_snapshot
 from tipeline.features.settings.redaction_rules import RedactionRules, redaction_rules
 from tipeline.sdk import Row
@@ -31,7 +31,7 @@ class AttemptConfig(msgspec.Struct):
     programs_locked: str | None
     files: str
     """The home's folder of that name."""
-    gap_question: str | None
+    missing_history_question: str | None
 
 
 def attempt_config_of(store: Store, record: RunRecord) -> AttemptConfig:
@@ -52,7 +52,7 @@ def attempt_config_of(store: Store, record: RunRecord) -> AttemptConfig:
         region=region_setting(store),
         programs_locked=programs_locked(),
         files=str(store.home.files),
-        gap_question=gap_question(record, snapshot),
+        missing_history_question=missing_history_question(record, snapshot),
     )
 
 

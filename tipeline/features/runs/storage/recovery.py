@@ -24,11 +24,11 @@ class RecoveryStorage:
             return ticks_of(self._id)
 
     @operation("worker")
-    def close_gap(self) -> None:
+    def accept_missing_history(self) -> None:
         with self._store.writing():
             snapshot = load_snapshot(self._store, self._id)
             assert snapshot
-            gaps.close_gap(RunRecord.get_by_id(self._id), snapshot)
+            gaps.accept_missing_history(RunRecord.get_by_id(self._id), snapshot)
 
     @operation("worker")
     def inputs(self) -> dict[str, list[str]]:

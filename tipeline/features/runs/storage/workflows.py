@@ -10,7 +10,7 @@ from tipeline.db.models.journal import JournalRecord
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.sources import load_source
 from tipeline.features.plugins.catalog import WithPlugins
-from tipeline.features.runs.history.new_runs import day_of, record_run, runnable
+from tipeline.features.runs.history.new_runs import day_of, load_and_check, record_run
 from tipeline.features.runs.history.snapshot import RunSnapshot
 from tipeline.features.runs.worker_queue import assign, assignment_of
 from tipeline.rpc import operation
@@ -44,7 +44,7 @@ class WorkflowStorage:
             bundle = msgspec.convert(store.vault.unseal(bytes(entry.data)), Bundle)
         else:
             try:
-                bundle = runnable(
+                bundle = load_and_check(
                     store, self.catalog, load_source(store, self.sources[caller], identifier, path)
                 ).bundle
             except UserError as refusal:

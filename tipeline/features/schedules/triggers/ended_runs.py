@@ -10,6 +10,7 @@ from tipeline.db.models.runs import FailureRecord, RunRecord
 from tipeline.db.models.schedules import Slot, Trigger
 from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.db.sources import find_workflow
+from tipeline.features.runs.history.lookup import ended_before, ended_since, known_end
 from tipeline.features.runs.history.new_runs import day_of
 from tipeline.features.schedules.context import TIME_TO_RESUME
 from tipeline.features.schedules.schemas import Following
@@ -70,25 +71,19 @@ class RunListener(Listener):
 
     def _ended(self, leader: WorkflowRecord) -> Any:
         slots = Slot.select(Slot.key).where(Slot.plan == self.trigger.identifier, Slot.key == RunRecord.identifier)
-        columns: tuple[str, ...] = (
-            "identifier",
-            "run_id",
-            "flow_name",
-            "state",
-            "finished_at",
-            "outputs",
-            "failure_id",
-        )
-        columns += ("day", "scheduled_for", "started_at")
+        columns = (
+            "identifier", "run_id", "flow_name", "state", "outputs", "failure_id", "day", "scheduled_for", "started_at",
+            "finished_at", "noticed_at",
+        )  # fmt: skip
         ended = RunRecord.select(*(getattr(RunRecord, name) for name in columns)).where(
             RunRecord.task == leader,
-            RunRecord.finished_at > self.trigger.since,
+            ended_since(self.trigger.since),
             RunRecord.state.in_(_STATES[self.when.on]),
             ~RunRecord.preview,
-            (RunRecord.state != "interrupted") | (RunRecord.finished_at < self.context.now() - TIME_TO_RESUME),
+            (RunRecord.state != "interrupted") | ended_before(self.context.now() - TIME_TO_RESUME),
             RunRecord.identifier.not_in(slots),
         )
-        return ended.order_by(RunRecord.finished_at).limit(100)
+        return ended.order_by(known_end()).limit(100)
 
     def _occasion(self, run: RunRecord) -> Occasion:
         event = {
@@ -100,4 +95,4 @@ class RunListener(Listener):
             "outputs": self.context.store.vault.unseal(bytes(run.outputs)) if run.outputs else {},
             "error": FailureRecord.select(FailureRecord.message).where(FailureRecord.id == run.failure_id).scalar(),
         }
-        return Occasion(run.identifier, run.finished_at, run.flow_name, event, day=day_of(run))
+        return Occasion(run.identifier, run.noticed_at or run.finished_at, run.flow_name, event, day=day_of(run))

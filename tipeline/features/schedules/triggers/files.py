@@ -17,6 +17,7 @@ from tipeline.db.models.runs import RunRecord
 from tipeline.db.models.schedules import SeenFile, Trigger
 from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.features.run_status import ACTIVE
+from tipeline.features.runs.history.lookup import ended_since
 from tipeline.features.schedules.context import SchedulerContext
 from tipeline.features.schedules.schemas import Watch
 from tipeline.features.schedules.slots import Occasion, admit
@@ -170,7 +171,7 @@ class FileListener(Listener):
         """Or a workflow that saves its result in the folder would set itself off for ever."""
         placed = datetime.fromtimestamp(file.placed, UTC)
         with self.context.store.reading():
-            since = RunRecord.status.in_(ACTIVE) | (RunRecord.finished_at >= placed)
+            since = RunRecord.status.in_(ACTIVE) | ended_since(placed)
             runs = RunRecord.select(RunRecord.identifier).where(
                 RunRecord.task == self.trigger.task, ~RunRecord.preview, since
             )

@@ -14,6 +14,7 @@ from tipeline.sdk.likeness import are_alike, is_found
 from tipeline.sdk.operations import hours
 from tipeline.sdk.periods import period_keys
 from tipeline.sdk.series import is_word, natural
+from tipeline.sdk.strays import check_testable
 from tipeline.sdk.values import Value, describe, display, plain, readings_of, to_boolean, to_date, to_number
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -77,6 +78,8 @@ def _equal(left: Value, right: Value) -> bool:
         return left in (None, "") and right in (None, "")
     if {type(left), type(right)} in ({int}, {int, str}) and str(left).isdecimal() and str(right).isdecimal():
         return are_alike(str(left), str(right))
+    check_testable(left, right)
+    check_testable(right, left)
     return _same(*_alike(left, right))
 
 
@@ -122,4 +125,5 @@ def _contains(whole: Value, part: Value) -> bool:
         return any(is_item(item, part) for item in whole)
     if isinstance(whole, dict):
         return display(part) in whole
+    check_testable(whole, display(part))
     return is_found(operator.contains, display(whole), display(part))

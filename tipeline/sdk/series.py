@@ -194,7 +194,7 @@ def sort_keys(cells: Sequence[Value], place: Place, text_key: Callable[[str], st
             at = next(at for at, text in enumerate(texts) if text and text.strip() not in keys)
             message = f"{place(at)}: {describe(texts[at])} has no place in the order of dates such as “{min(keys)}”."
             raise DataError(message, fix="Correct it, or leave that row out first.")
-        if all(map(is_date, others)):
+        if all(map(is_date, others)) or sum(map(is_date, texts)) * 2 > len(texts) - texts.count(None):
             return moments(texts, place)
         if all(clock_seconds(text) is not None for text in others) or _are_amounts(others):
             return _comparable(texts, place)

@@ -188,7 +188,7 @@ def to_date(value: Value) -> date:
     """A date or a datetime, from text with one reading or epoch milliseconds. A bare date stays one."""
     if isinstance(value, date):
         return value
-    wrong = _is_not(value, "a date", "Write it with the year first, such as 2026-03-31 or 2026-03-31 14:30.")
+    wrong = _is_not(value, "a date", "Write the whole date, such as 31 March 2026 or 2026-03-31 14:30.")
     text = value.strip() if isinstance(value, str) else ""
     try:
         # A smaller number is a spreadsheet's day, seconds or 20260331, and would silently land in 1970.
@@ -200,6 +200,8 @@ def to_date(value: Value) -> date:
         raise wrong from error
     if len(days := set(date_texts.readings(text).values())) == 1:
         return days.pop()
+    if days:
+        raise _is_not(value, "a date", "Its day and month could be swapped. Write it with the year first: 2026-03-31.")
     raise wrong
 
 

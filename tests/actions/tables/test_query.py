@@ -23,7 +23,14 @@ def select(act):
     """The first column of the result."""
 
     def select(sql, *bindings, rows=ROWS, **tables):
-        found = act("table.query", sql=f"SELECT {sql}", rows=rows, tables=tables, bindings=list(bindings))
+        found = act(
+            "table.query",
+            sql=f"SELECT {sql}",
+            rows=rows,
+            tables=tables,
+            bindings=list(bindings),
+            answers={"empty Due": "skip"},
+        )
         return [next(iter(row.values())) for row in found]
 
     return select

@@ -21,7 +21,10 @@ STAFF = [{"Name": "ANN", "Wage": 20}, {"Name": "ÉMILE", "Wage": 30}]
 
 def select(act, sql):
     return [
-        next(iter(row.values())) for row in act("table.query", sql=f"SELECT {sql}", rows=ROWS, tables={"staff": STAFF})
+        next(iter(row.values()))
+        for row in act(
+            "table.query", sql=f"SELECT {sql}", rows=ROWS, tables={"staff": STAFF}, answers={"empty Due": "skip"}
+        )
     ]
 
 

@@ -234,7 +234,9 @@ class TestQuery:
         sql = """SELECT MIN(Day) AS "First day", SUM(Amount) AS Total, Open, COUNT(*) FROM rows
                  JOIN months USING (Month) WHERE Amount < ? AND Day >= '2026-01-01'"""
         months = [{"Month": 1, "Open": True}, {"Month": 2, "Open": True}]
-        [row] = act("table.query", sql=sql, rows=SALES, tables={"months": months}, bindings=[1])
+        [row] = act(
+            "table.query", sql=sql, rows=SALES, tables={"months": months}, bindings=[1], answers={"empty Day": "skip"}
+        )
         assert row == {"First day": date(2026, 1, 5), "Total": 0.3, "Open": True, "COUNT(*)": 2}
         assert row["Open"] is True
 

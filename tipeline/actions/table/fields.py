@@ -31,6 +31,9 @@ answers_help = with_help(
 key_answers_help = with_help(
     answers="What you have answered to the questions about keys and empty cells, so that none is asked again."
 )
+empty_answers_help = with_help(
+    answers="What you have answered to the questions about empty cells, so that none is asked again."
+)
 file_help = with_help(
     sheet="The sheet of a workbook. When empty, the step finds the sheet with the table, and asks if in doubt.",
     delimiter="What separates the fields of a CSV file, such as ; or tab. When empty, it is recognised from the file.",

@@ -31,6 +31,7 @@ from tipeline.sdk import (
     display,
 )
 from tipeline.sdk.series import is_date, moments, place_in
+from tipeline.sdk.strays import check_all_dates
 from tipeline.tables.common.gc_pause import without_collector
 from tipeline.tables.common.limits import MAX_CELLS
 from tipeline.tables.common.names import columns_named, columns_of, match_keys
@@ -150,6 +151,7 @@ def _alike(rows: list[Row], name: str, others: list[Row], other_name: str) -> li
     """Against a column of days, a date that is text or has a time stands for its day."""
     if not _are_days(others, other_name) or _are_days(rows, name):
         return rows
+    check_all_dates([row.get(name) for row in rows], place_in(name))
     days = moments([cell if is_date(cell := row.get(name)) else None for row in rows], place_in(name))
     return [row | {name: day.date()} if day else row for row, day in zip(rows, days, strict=True)]
 

@@ -6,14 +6,18 @@ from contextlib import suppress
 from tipeline.actions.table.fields import in_row
 from tipeline.sdk import Context, Row, StepError, Value, describe
 from tipeline.sdk.number_parser import looks_like_number
-from tipeline.sdk.series import with_numerals
+from tipeline.sdk.series import is_date, with_numerals
+from tipeline.sdk.strays import StrayDate, StrayFigure, among_dates, among_figures
 from tipeline.sdk.values import Numeral
+from tipeline.tables.common.words import subject_of
 
 _SAMPLE = 100
 
 
 def for_each_row(run: Context, rows: list[Row], evaluate: Callable[[Mapping[str, Value]], Value]) -> Iterator[Value]:
     numerals = _numerals(rows)
+    for at, cells in _strays(rows).items():
+        numerals[at] = numerals.get(at, {}) | cells
     for at, row in enumerate(rows):
         if at % 1000 == 999:
             run.check()
@@ -39,12 +43,29 @@ def _numerals(rows: list[Row]) -> dict[int, Row]:
     return found
 
 
+def _strays(rows: list[Row]) -> dict[int, Row]:
+    """For a row's place, its texts that stand among dates or figures."""
+    sample = rows[:: len(rows) // _SAMPLE + 1]
+    dated = {name for row in sample for name, cell in row.items() if is_date(cell)}
+    figures = {name for name in (rows[0] if rows else ()) if subject_of(name) in ("money", "measure", "count")}
+    found: dict[int, Row] = {}
+    for name in dated | figures:
+        cells = [row.get(name) for row in rows]
+        if str not in set(map(type, cells)):
+            continue
+        strays, kind = (among_dates(cells), StrayDate) if name in dated else (among_figures(cells), StrayFigure)
+        for at, cell in enumerate(cells if strays else ()):
+            if type(cell) is str and cell in strays:
+                found.setdefault(at, {})[name] = kind(cell)
+    return found
+
+
 def _plain_text(value: Value) -> Value:
     if isinstance(value, dict):
         return {name: _plain_text(part) for name, part in value.items()}
     if isinstance(value, list):
         return [_plain_text(part) for part in value]
-    return str(value) if type(value) is Numeral else value
+    return str(value) if type(value) in (Numeral, StrayDate, StrayFigure) else value
 
 
 class _WatchedRow(dict[str, Value]):

@@ -3,7 +3,8 @@
 from collections.abc import Hashable
 from typing import Annotated, Literal
 
-from tipeline.actions.table.fields import MatchCase, case_help, rows_help
+from tipeline.actions.table.fields import Answers, MatchCase, case_help, empty_answers_help, rows_help
+from tipeline.actions.table.forgotten_cells import with_tested_dates
 from tipeline.actions.table.leading_zeros import LeadingZeros, passing, with_zeros_restored, zeros_help
 from tipeline.actions.table.row_formulas import for_each_row
 from tipeline.sdk import (
@@ -27,12 +28,14 @@ from tipeline.tables.common.names import column_named, columns_named, columns_of
         keywords="where select find keep remove condition", everyday=True)  # fmt: skip
 @rows_help
 @zeros_help
+@empty_answers_help
 def filter_(
     run: Context,
     rows: Table,
     where: Annotated[RowCondition, Field(label="Keep a row if")],
     match_case: Annotated[bool | None, Field(advanced=True)] = None,
     leading_zeros: LeadingZeros = "ask",
+    answers: Answers = None,
 ) -> list[Row]:
     """Gives the rows that meet a condition.
 
@@ -40,6 +43,7 @@ def filter_(
         where: A condition about `row`, such as row.Amount > 100.
         match_case: Whether "Paid" differs from "PAID". Unless given, only codes such as aB1 and Ab1 do.
     """
+    rows = with_tested_dates(run, rows, where, answers)
     kept = passing(run, rows, lambda: list(for_each_row(run, rows, where)), leading_zeros, match_case)
     return [row for row, keep in zip(rows, kept, strict=True) if keep]
 

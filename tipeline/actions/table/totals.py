@@ -6,7 +6,8 @@ from functools import partial
 from typing import Annotated, Literal, TypeAlias
 
 from tipeline.actions.table.currencies import Currencies, currencies_help, grouping
-from tipeline.actions.table.fields import MatchCase, case_help, picked, rows_help
+from tipeline.actions.table.fields import Answers, MatchCase, case_help, empty_answers_help, picked, rows_help
+from tipeline.actions.table.forgotten_cells import with_amounts_settled
 from tipeline.actions.table.leading_zeros import LeadingZeros, with_zeros_restored, zeros_help
 from tipeline.sdk import Column, Context, DataError, Effect, Field, Row, Table, Value, action, display, is_empty
 from tipeline.sdk.periods import keys_of
@@ -47,6 +48,7 @@ def group(
 @case_help
 @zeros_help
 @currencies_help
+@empty_answers_help
 @without_collector()
 def summarize(
     run: Context,
@@ -61,6 +63,7 @@ def summarize(
     match_case: MatchCase = False,
     currencies: Currencies = "ask",
     leading_zeros: LeadingZeros = "ask",
+    answers: Answers = None,
 ) -> list[Row]:
     """Gives one row for each group, with its number of rows and its totals. Empty cells are passed over.
 
@@ -82,6 +85,7 @@ def summarize(
     }
     for key in (by or [], *([*(by or ()), name] for name in distinct or ())):
         rows = with_zeros_restored(run, rows, key, leading_zeros, match_case)
+    rows = with_amounts_settled(run, rows, sum_ or (), answers)
     rows, by = grouping(run, rows, by or [], [*(sum_ or ()), *(average or ())], currencies)
     names = columns_named(by, rows)
     totals = [
@@ -104,6 +108,7 @@ def summarize(
 @case_help
 @zeros_help
 @currencies_help
+@empty_answers_help
 @without_collector()
 def pivot(
     run: Context,
@@ -115,6 +120,7 @@ def pivot(
     match_case: MatchCase = False,
     currencies: Currencies = "ask",
     leading_zeros: LeadingZeros = "ask",
+    answers: Answers = None,
 ) -> list[Row]:
     """Gives a row for each group and a column for each value of `across`, with totals where they cross.
 
@@ -127,6 +133,7 @@ def pivot(
     for key in (by, [across], *[[*by, across, value]] * (bool(value) and calculate == "distinct")):
         rows = with_zeros_restored(run, rows, key, leading_zeros, match_case)
     amounts = [value] if value and calculate in ("sum", "average") else []
+    rows = with_amounts_settled(run, rows, amounts, answers)
     rows, (across, *by) = grouping(run, rows, [across, *by], amounts, currencies)
     *names, across = columns_named([*by, across], rows)
     total = _calculation(rows, value, calculate) if value else len

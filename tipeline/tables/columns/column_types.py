@@ -10,6 +10,7 @@ from tipeline.sdk.currencies import sign_of
 from tipeline.sdk.number_parser import Mark
 from tipeline.tables.columns import date_columns, money, number_columns, percentages
 from tipeline.tables.columns.directions import stated_figures
+from tipeline.tables.columns.missing_years import with_title_year, with_years
 from tipeline.tables.columns.text_column import Readings, Style, TextColumn
 from tipeline.tables.common import dates
 from tipeline.tables.common.cell_values import native
@@ -68,6 +69,8 @@ class Typist:
             values = [date_columns.as_duration(value, column.grid.epoch) for value in values]
         if column.wanted == "text":
             return {"": [_as_text(value) for value in values]}
+        if self._ask and column.texts:
+            values = self._with_years(column, values)
         if column.wanted == "date" or (not column.wanted and date_columns.are_day_counts(column, values)):
             values = date_columns.with_dates_alike([_as_date(column, value) for value in values])
         elif column in self._dates or datetime in column.kinds:
@@ -78,6 +81,18 @@ class Typist:
         elif column in self._numbers or not column.kinds.isdisjoint((int, float)) or column.wanted:
             return self._amounts(column, values)
         return {"": values}
+
+    def _with_years(self, column: TextColumn, values: list[Value]) -> list[Value]:
+        is_dated = column.subject == "date" or column.wanted == "date"
+        if column in self._numbers or date_columns.is_long_ago(column):
+            return values
+        if not (is_dated or column in self._dates or not column.kinds.isdisjoint((date, datetime))):
+            return values
+        order = self.conventions.order
+        if any(isinstance(value, date) for value in values):
+            return with_years(values, order, has_points=any(map(dates.uses_points, column.texts[:100])))
+        title = self._titles if re.search(r"20\d\d", self._titles) else column.grid.name
+        return with_title_year(values, order, title)
 
     def _conventions(self, titles: str) -> Conventions:
         marks = [found for column, found in self._numbers.items() if column.subject != "code"]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 
 from tipeline.sdk import Value, display
+from tipeline.sdk.strays import days_and_months
 from tipeline.tables.columns.text_column import Readings, TextColumn
 from tipeline.tables.common import dates
 from tipeline.tables.common.cell_values import native
@@ -34,6 +35,8 @@ def as_dates(column: TextColumn, given: Conventions, is_year_first: bool = False
     orders = [*dates.ORDERS, "ymd"] if given.order == "ymd" or is_year_first else dates.ORDERS
 
     def fits(text: str) -> bool:
+        if expected and days_and_months(text) and not text.replace(".", "", 1).isdecimal():
+            return True
         return any(dates.parse(text, order, given.language, expected=expected) for order in orders)
 
     if column.wanted != "date" and (column.wanted or column.mostly(fits, (date, datetime)) is None):
@@ -45,6 +48,10 @@ def as_dates(column: TextColumn, given: Conventions, is_year_first: bool = False
 
 def is_start(column: TextColumn) -> bool:
     return bool(_START.search(plain(column.name)))
+
+
+def is_long_ago(column: TextColumn) -> bool:
+    return bool(_PAST.search(plain(column.name)))
 
 
 def with_centuries(column: TextColumn, days: Sequence[Value], starts: Sequence[Value], ask: Asker) -> Sequence[Value]:

@@ -15,7 +15,7 @@ from tipeline.tables.common.titles import is_total_of
 from tipeline.tables.common.words import DITTO_MARKS, is_adjustment, labels_among, plain, subject_of, words_of
 from tipeline.tables.layout.body import Layout
 
-_MAY_BE_WORDS = frozenset(("Do", "DO", "same", "Same", "SAME"))
+MAY_BE_WORDS = frozenset(("Do", "DO", "same", "Same", "SAME"))
 _BESIDE_THURSDAY = frozenset(("mo", "mo.", "di", "di.", "mi", "mi.", "fr.", "plan", "re"))
 """Among these, "do" is a word."""
 _UNITS = frozenset(("unit", "units", "uom", "einheit", "unite"))
@@ -32,7 +32,7 @@ _SAMPLE_ROWS = 200
 def without_dittos(column: TextColumn, left: TextColumn | None, ask: Asker) -> Cells | None:
     """None if the column has no such marks."""
     marks = {text for text, tidy in column.spellings.items() if tidy in DITTO_MARKS or text in DITTO_MARKS}
-    marks |= _MAY_BE_WORDS.intersection(column.spellings)
+    marks |= MAY_BE_WORDS.intersection(column.spellings)
     if not marks:
         return None
     if not _BESIDE_THURSDAY.isdisjoint(map(str.casefold, column.texts)):
@@ -50,7 +50,7 @@ def without_dittos(column: TextColumn, left: TextColumn | None, ask: Asker) -> C
     may_be_inches = words_of(column.name) & _UNITS and not _LENGTHS.isdisjoint(map(str.casefold, column.texts))
     if (may_be_inches or words_of(column.name) & _SYMBOLS) and not any(map(str.isalpha, "".join(marks))):
         choices["keep"] = "Itself, as for inches"
-    elif not marks.isdisjoint(_MAY_BE_WORDS):
+    elif not marks.isdisjoint(MAY_BE_WORDS):
         choices["keep"] = "Itself: it is a word"
     if len(choices) == 1:
         return down

@@ -7,11 +7,14 @@ from datetime import date
 
 from tipeline.sdk import Row, display
 from tipeline.sdk.currencies import currency_of
+from tipeline.tables.columns.deductions import with_one_sign
+from tipeline.tables.columns.missing_years import with_years
 from tipeline.tables.columns.money import CURRENCY_CHOICES, CURRENCY_ENDING, unit_key
 from tipeline.tables.common.grid import listed
 from tipeline.tables.common.names import find_column, folded
 from tipeline.tables.common.questions import Asker
 from tipeline.tables.common.scales import scale_of
+from tipeline.tables.common.words import subject_of
 
 _COPY_MARKS = re.compile(r"\.\w+$|\(\d+\)|\b(copy( of)?( \d)?|kopie|copie|copia|v\d|final|corrected)\b|\W")
 _MONTH = 31
@@ -89,6 +92,17 @@ def part_units(tables: Mapping[str, list[Row]], units: Mapping[str, Mapping[str,
                     row.setdefault(f"{own} unit", unit or None)
                 elif answer == "text" and unit and type(row.get(own)) in (int, float):
                     row[own] = f"{display(row[own])} ({unit})"
+
+
+def settle_columns(rows: list[Row], homes: Sequence[str], ask: Asker) -> None:
+    """One file may show the year that another leaves out, or give its returns another sign. `homes` are by row."""
+    for name in list(rows[0]) if rows else ():
+        cells = [row[name] for row in rows]
+        settled = with_one_sign(name, cells, lambda at: f"in {homes[at]}", ask)
+        if {str, date} <= set(map(type, cells)) and subject_of(name) == "date":
+            settled = with_years(settled, None)
+        for row, cell in zip(rows, settled, strict=True) if settled is not cells else ():
+            row[name] = cell
 
 
 def fits_better_swapped(rows: Sequence[Row], spans: Sequence[tuple[int, int]]) -> bool:

@@ -25,6 +25,7 @@ from tipeline.tables.reading.file_conflicts import (
     fits_better_swapped,
     part_currencies,
     part_units,
+    settle_columns,
     span_of,
     without_copied_files,
 )
@@ -65,16 +66,30 @@ def read_tables(run: Context, folder: Path, paths: Sequence[Path], options: Read
     for name, missing in zip(names, lacking, strict=True):
         if missing := [one for one in missing if one in headings or not _is_added(one)]:
             other = next(n for n, t, m in zip(names, tables, lacking, strict=True) if t and missing[0] not in m)
+            if missing[0] not in headings and re.fullmatch("Column [A-Z]+", missing[0]):
+                raise _without_heading(other, found[other], missing[0])
             raise DataError(
                 f"The files have different columns: {other} has “{missing[0]}”, and {name} does not.",
                 cause=f"{name} lacks {listed(missing)}.",
                 fix=f"Correct the headings, or list the ones that you need under Columns. {_STRAY}",
             )
+    homes = [name for name, table in zip(names, tables, strict=True) for _ in table]
+    settle_columns(rows, homes, ask)
     if file_column:
-        for row, name in zip(rows, (n for n, table in zip(names, tables, strict=True) for _ in table), strict=True):
+        for row, name in zip(rows, homes, strict=True):
             row[file_column] = name
     tell(run, accounts)
     return rows
+
+
+def _without_heading(name: str, rows: list[Row], column: str) -> DataError:
+    row = next((row for row in rows if row.get(column) is not None), rows[0])
+    beside = ", ".join([display(cell) for own, cell in row.items() if own != column and cell is not None][:4])
+    return DataError(
+        f"{name} has “{display(row.get(column))}” in {column.replace('C', 'c', 1)}, which has no heading, beside the "
+        f"row {beside}. The other files have no such column.",
+        fix="If it is only a remark, list the headings that you need under Columns. Otherwise correct the file.",
+    )
 
 
 def _is_added(column: str) -> bool:

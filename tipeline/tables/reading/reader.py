@@ -3,14 +3,16 @@
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import compress, pairwise, repeat, zip_longest
 from pathlib import Path
 
 from tipeline.sdk import Context, DataError, Question, Row, Value, display
 from tipeline.tables.columns.column_types import Typist
 from tipeline.tables.columns.debit_credit import with_side_columns
+from tipeline.tables.columns.deductions import with_one_sign
 from tipeline.tables.columns.directions import stated_figures
-from tipeline.tables.columns.dittos import filled_down, without_dittos
+from tipeline.tables.columns.dittos import MAY_BE_WORDS, filled_down, without_dittos
 from tipeline.tables.columns.stray_figures import move_stray_figures
 from tipeline.tables.columns.text_column import TextColumn
 from tipeline.tables.columns.time_columns import with_times
@@ -25,6 +27,7 @@ from tipeline.tables.common.names import column_named, folded
 from tipeline.tables.common.options import ReadOptions
 from tipeline.tables.common.profile import Cells, cell_at, is_typed
 from tipeline.tables.common.questions import Asker
+from tipeline.tables.common.words import DITTO_MARKS
 from tipeline.tables.formats.loader import load_grid
 from tipeline.tables.layout.blocks import with_block_titles, without_copies, without_repeats
 from tipeline.tables.layout.body import Layout, columns_in, find_layout, rows_under
@@ -88,8 +91,23 @@ def find_table(grid: Grid, options: ReadOptions, ask: Callable[[Question], str])
     if not headings and not layout.body and grid.unit != "item":
         message = f"{grid.name} is empty: it has not even headings. What made it may have failed, or not finished."
         asker("empty file", message, {"accept": "Go on with no rows"}, [])
-    layout.body = _without_struck(grid, _without_filtered(grid, layout.body, asker), asker)
-    return _typed(grid, layout, headings, options, asker)
+    kept = _without_struck(grid, _without_filtered(grid, layout.body, asker), asker)
+    sources = _copied_from(grid, layout.body, set(kept)) if len(kept) < len(layout.body) else set()
+    layout.body = sorted([*kept, *sources]) if sources else kept
+    table = _typed(grid, layout, headings, options, asker)
+    return _without_rows(table, sources, headings) if sources else table
+
+
+def _copied_from(grid: Grid, body: list[int], kept: set[int]) -> set[int]:
+    """The rows left out that a ditto mark, or an empty first cell, in a kept row refers to."""
+    needed = set(kept)
+    first = min((place for at in body[:20] for place, cell in enumerate(grid.rows[at]) if cell != ""), default=0)
+    for at, above in pairwise(reversed(body)):
+        if at in needed and above not in needed:
+            texts = {cell.strip() for cell in grid.rows[at] if type(cell) is str}
+            if is_blank(cell_at(grid.rows[at], first)) or texts & (DITTO_MARKS | MAY_BE_WORDS):
+                needed.add(above)
+    return needed - kept
 
 
 def existing_table(run: Context, grid: Grid, options: ReadOptions) -> FoundTable:
@@ -225,6 +243,8 @@ def _typed(
         mark = typist.conventions.mark or "."
         others = {name: column.plain_values(mark) for name, column in unlisted.items() if name not in typed}
         stated = stated_figures(grid, layout.totals, {name: positions[name] for name in others} | places, mark)
+        for name, values in typed.items():
+            typed[name] = with_one_sign(name, values, partial(_place, grid, layout.body), ask, layout.body)
         typed = with_side_columns(typed, others, stated, layout.body, options.credit, ask)
         if not options.keep_all_rows and options.fill_merged is not False:
             typed |= filled_down(typed, places, cells, layout, ask)
@@ -233,13 +253,18 @@ def _typed(
         typed, units = {**typed, **converted}, {name: unit for name, unit in units.items() if name not in converted}
     signs = {name: sign for name, heading in chosen.items() if (sign := typist.currencies.get(columns[heading]))}
     table = FoundTable(grid, layout, places, list(typed.values()), typist.conventions, signs, units)
-    return _without_void(table, void, headings) if void else table
+    grid.leave_out(sorted(void), "cancelled")
+    return _without_rows(table, void, headings) if void else table
 
 
-def _without_void(table: FoundTable, void: set[int], headings: Sequence[str]) -> FoundTable:
+def _place(grid: Grid, body: list[int], at: int) -> str:
+    return f"on {grid.where(body[at])} of {grid.name}"
+
+
+def _without_rows(table: FoundTable, void: set[int], headings: Sequence[str]) -> FoundTable:
     """They go last, since the next row may take a name or a date from one. A column of only their marks goes too."""
     kept = [at not in void for at in table.layout.body]
-    body = table.grid.narrowed(table.layout.body, list(compress(table.layout.body, kept)), "cancelled")
+    body = list(compress(table.layout.body, kept))
     columns = {name: list(compress(values, kept)) for name, values in zip(table.positions, table.values, strict=True)}
     positions = {
         name: at

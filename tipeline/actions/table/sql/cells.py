@@ -27,6 +27,7 @@ from tipeline.sdk.number_parser import is_identifier
 from tipeline.sdk.periods import month_of, period_keys
 from tipeline.sdk.same_text import is_wording, text_key, wording
 from tipeline.sdk.series import is_blank, is_date, is_word, natural, wall_clock
+from tipeline.sdk.strays import check_testable
 from tipeline.sdk.values import readings_of
 
 _OPERATIONS: dict[str, Callable[..., Value]] = {
@@ -218,6 +219,9 @@ def _equal(cell: Value, constant: Value) -> bool:
             return not (_is_code(cell) or _is_code(constant)) and cell.lstrip("0") == constant.lstrip("0")
         if month := month_of(cell):
             return month == month_of(constant) or constant in (month, f"{month}-01")
+        check_testable(cell, constant)
+        if is_date(cell) and (month := month_of(constant)):
+            constant = month
         is_day = is_date(cell) and (is_date(constant) or bool(_PERIOD.fullmatch(constant)))
         is_day = is_day and "-" in (cell[4], constant[4:5])
         return is_day and bool(compare("=", cell, constant))

@@ -7,6 +7,7 @@ from itertools import product
 from sqlglot import exp
 
 from tipeline.actions.table.leading_zeros import is_padded, with_zeros_restored, with_zeros_settled
+from tipeline.actions.table.sql.parsing import untidied
 from tipeline.sdk import Context, Row, Value, display
 from tipeline.sdk.likeness import without_zeros
 from tipeline.tables.common.names import columns_of, match_keys
@@ -83,8 +84,9 @@ def _matched_names(tree: exp.Expr) -> Iterator[tuple[str, str]]:
     for test in tree.find_all(exp.EQ, exp.In):
         query = test.args.get("query")
         other = query.selects[0].unalias() if query and query.selects else test.expression
-        if isinstance(test.this, exp.Column) and isinstance(other, exp.Column):
-            yield test.this.name, other.name
+        one, other = untidied(test.this), untidied(other)
+        if isinstance(one, exp.Column) and isinstance(other, exp.Column):
+            yield one.name, other.name
     for join in tree.find_all(exp.Join):
         yield from ((name.name, name.name) for name in join.args.get("using") or ())
 

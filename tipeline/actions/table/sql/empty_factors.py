@@ -8,7 +8,7 @@ from sqlglot import exp
 from tipeline.actions.table.sql.empties import values_in
 from tipeline.actions.table.sql.functions import EmptyFactor
 from tipeline.actions.table.sql.parsing import function_name, is_aggregate, is_constant
-from tipeline.actions.table.sql.sources import home_of, sources_of
+from tipeline.actions.table.sql.sources import home_of, results_of, selects_in, sources_of
 from tipeline.actions.table.sql.tables import Tables
 from tipeline.sdk import Choice, Context, Question, Row, display
 from tipeline.sdk.series import is_blank
@@ -17,6 +17,7 @@ from tipeline.tables.common.names import find_column
 from tipeline.tables.common.questions import Asker
 from tipeline.tables.common.words import subject_of
 
+PRICE = re.compile(r"price|rate|cost|fee|tarif|preis|prix|precio|prijs|satz|kurs", re.IGNORECASE)
 _TOTALS = {"sum", "total", "avg"}
 _HANDLE_EMPTY = {"coalesce", "ifnull"}
 _EMPTY_ON_PURPOSE = {"nullif", "iif"}
@@ -24,7 +25,7 @@ _OPTIONAL = re.compile(r"(?!.*(rate|price|cost)).*(hours|overtime|discount|stund
 
 
 def mark_factors(tree: exp.Expr, tables: Tables) -> None:
-    """Each product that a total takes in gets the column whose emptiness matters on each side, and its rows."""
+    """Each product in a total or in the result gets the column whose emptiness matters on each side, and its rows."""
     named: dict[str, list[exp.Expr]] = {}
     for alias in tree.find_all(exp.Alias):
         named.setdefault(alias.alias.lower(), []).append(alias.this)
@@ -33,9 +34,16 @@ def mark_factors(tree: exp.Expr, tables: Tables) -> None:
             named.setdefault(name.lower(), []).append(made.unalias())
     headings = {name.lower(): [column.lower() for column in own] for name, own in tables.columns.items()}
     totals = [node for node in tree.find_all(exp.Anonymous) if function_name(node) in _TOTALS]
-    for node in list(_products([value for total in totals for value in total.expressions], named)):
+    products = list(_products([value for total in totals for value in total.expressions], named))
+    # A later step may add up the result, and cannot tell then why a cell is empty.
+    results = [each for select in selects_in(tree) for _, each in results_of(select, headings)]
+    totalled = set(map(id, products))
+    products += [node for node in _products(results, named) if isinstance(node, exp.Mul)]
+    for node in products:
         sides = node.this, node.expression
         names = [_column_in(side, named, frozenset()) for side in sides]
+        if id(node) not in totalled:
+            names = [name if PRICE.search(name) or subject_of(name) == "count" else "" for name in names]
         if any(names) and not any(map(is_constant, sides)):
             node.meta["factors"], node.meta["rows"] = names, _row_numbers(node, headings)
 
@@ -94,12 +102,12 @@ def confirm_empty_factors(
         first, places = factors[0], [(names[table], number) for each in factors for table, number in each.rows]
         where = " and ".join(f"row {number} of {names[table]}" for table, number in first.rows) or "a row"
         message = (
-            f"“{column}” is empty for {where}, so the total would leave out the {display(first.other)} that goes "
+            f"“{column}” is empty for {where}, so a total would leave out the {display(first.other)} that goes "
             f"with it{', and more such rows' * (len(factors) > 1)}. To count it, fill in the value or correct the key "
             "by which it is looked up."
         )
         shown = [{"Row no.": number} | tables[table][number - 1] for table, number in places if table == places[0][0]]
-        choice = Choice("skip", "Leave such rows out of the total", {"answers": {topic: "skip"}})
+        choice = Choice("skip", "Leave such rows out of totals", {"answers": {topic: "skip"}})
         run.ask(Question(topic, message, [choice], shown))
 
 

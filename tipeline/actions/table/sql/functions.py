@@ -24,6 +24,7 @@ from tipeline.sdk.series import (
     sort_keys,
     wall_clock,
 )
+from tipeline.sdk.strays import no_date, no_figure
 from tipeline.tables.common.names import placed
 
 if TYPE_CHECKING:
@@ -67,6 +68,8 @@ class FunctionCall:
     """Of a product within a total: the column on each side, if its emptiness matters."""
     tables: Sequence[str] = ()
     """Those whose row numbers the product is given."""
+    strays: dict[Value, str] = field(default_factory=dict)
+    """The cells that may not pass here, each with what it should be: a date or a number."""
     ranks: dict[str, Value] = field(default_factory=dict)
     texts_by_rank: dict[Value, str] = field(default_factory=dict)
 
@@ -111,6 +114,7 @@ class Functions:
         database.create_aggregate("_different", 1, _Different)  # type: ignore[arg-type]
         database.create_function("_single", 3, self._single)
         database.create_function("_product", -1, self._product)
+        database.create_function("_fitting", 2, self._fitting)
         database.create_function("_addend", 2, self._addend)
         database.create_window_function("_repeats", -1, Repeats)  # type: ignore[arg-type]
         database.create_function("_once", 4, self.repeats.note)
@@ -147,6 +151,12 @@ class Functions:
                     places = [(table, row) for table, row in zip(site.tables, rows, strict=True) if row]
                     found.append(EmptyFactor(other, places))
         return result
+
+    def _fitting(self, number: int, cell: Value) -> Value:
+        site = self.sites[number]
+        if kind := site.strays.get(cell):
+            raise self._failed(no_date(cell) if kind == "date" else no_figure(cell), cell, site.columns)
+        return cell
 
     def _addend(self, site: int, cell: Value) -> Value:
         """A number, or the text of a duration or of an amount with a currency."""

@@ -7,6 +7,7 @@ from typing import TypeAlias
 from sqlglot import exp
 
 from tipeline.actions.table.similar_keys import SimilarKeys, similar_pairs
+from tipeline.actions.table.sql.parsing import untidied
 from tipeline.actions.table.sql.sources import QuerySource, home_of, sources_of
 from tipeline.sdk import Row
 from tipeline.sdk.same_text import text_key
@@ -50,7 +51,7 @@ def _joined(tree: exp.Expr, headings: dict[str, list[str]]) -> Iterator[tuple[_P
     for test in tree.find_all(exp.EQ, exp.In):
         query = test.args.get("query")
         other = query.selects[0].unalias() if query and query.selects else test.expression
-        yield from product(_origins(test.this, headings), _origins(other, headings))
+        yield from product(origins(test.this, headings), origins(other, headings))
     for join in tree.find_all(exp.Join):
         sources = sources_of(join.parent, headings) if join.parent else []
         names = [name.name.lower() for name in join.args.get("using") or ()]
@@ -60,8 +61,9 @@ def _joined(tree: exp.Expr, headings: dict[str, list[str]]) -> Iterator[tuple[_P
             yield from (pair for one, other in combinations(found, 2) for pair in product(one, other))
 
 
-def _origins(node: exp.Expr | None, headings: dict[str, list[str]]) -> Iterator[_Place]:
-    """The tables' columns that a column of the query shows unchanged."""
+def origins(node: exp.Expr | None, headings: dict[str, list[str]]) -> Iterator[_Place]:
+    """The tables' columns that a column of the query shows unchanged, or only tidied."""
+    node = untidied(node)
     select = node.parent_select if isinstance(node, exp.Column) else None
     while select and isinstance(node, exp.Column):
         sources = sources_of(select, headings)
@@ -75,4 +77,4 @@ def _within(source: QuerySource, name: str) -> Iterator[_Place]:
     if source.table:
         yield source.table, name
     for made in source.columns[name]:
-        yield from _origins(made, source.tables)
+        yield from origins(made, source.tables)

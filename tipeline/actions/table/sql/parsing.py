@@ -11,6 +11,7 @@ from tipeline.sdk import DataError
 # Keywords of other databases, which in SQLite can be the names of columns.
 _ONLY_NAMES = {"ANY", "CUBE", "FETCH", "FOR", "GRANT", "ILIKE", "INTERVAL", "LATERAL", "LOCK", "QUALIFY", "REVOKE",
                "RLIKE", "ROLLBACK", "ROLLUP", "TABLESAMPLE", "UNCACHE", "XOR"}  # fmt: skip
+_TIDYING = {"trim", "ltrim", "rtrim", "upper", "lower"}
 _AGGREGATES = {"sum", "total", "avg", "count", "group_concat", "string_agg", "json_group_array", "json_group_object"}
 
 
@@ -52,6 +53,15 @@ def call(name: str, *arguments: exp.Expr | str | int) -> exp.Expr:
 
 def function_name(node: exp.Expr | None) -> str:
     return node.name.lower() if isinstance(node, exp.Anonymous) else ""
+
+
+def untidied(node: exp.Expr | None) -> exp.Expr | None:
+    """The key itself, for TRIM(key), UPPER(key) and the like."""
+    if isinstance(node, exp.Paren) or (isinstance(node, exp.Cast) and node.to.is_type(*exp.DataType.TEXT_TYPES)):
+        return untidied(node.this)
+    if node and function_name(node) in _TIDYING and len(node.expressions) == 1:
+        return untidied(node.expressions[0])
+    return node
 
 
 def is_aggregate(node: exp.Expr) -> bool:

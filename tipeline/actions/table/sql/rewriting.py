@@ -10,7 +10,7 @@ from tipeline.actions.table.sql.functions import DURATION_FUNCTIONS, FunctionCal
 from tipeline.actions.table.sql.letter_case import ignore_case, is_exact
 from tipeline.actions.table.sql.matching import Matching, joins_rows
 from tipeline.actions.table.sql.parsing import call, function_name, is_constant, written
-from tipeline.actions.table.sql.shapes import filter_first, spell_out_cases, spell_out_orders, spell_out_ranges
+from tipeline.actions.table.sql.shapes import filter_first, spell_out_orders, spell_out_ranges
 from tipeline.actions.table.sql.single_values import loose_columns, may_match_several, with_one_match, with_one_value
 from tipeline.actions.table.sql.tables import Tables
 from tipeline.sdk.durations import time_unit
@@ -30,7 +30,6 @@ _MOST_ARGUMENTS = 100
 def rewritten(tree: exp.Expr, names: list[str], tables: Tables, functions: Functions) -> str:
     """`names` are those of the result's columns."""
     tree = spell_out_orders(tree, names)
-    spell_out_cases(tree)
     filter_first(tree)
     spell_out_ranges(tree)
     mark_zeros(tree, tables)
@@ -55,6 +54,9 @@ def rewritten(tree: exp.Expr, names: list[str], tables: Tables, functions: Funct
         matching.source(column) for test in tree.find_all(exp.EQ) for column in test.find_all(exp.Column)
     }
     ignore_case(tree)
+    for column in [each for each in tree.find_all(exp.Column) if each.meta.get("strays")]:
+        column.replace(rewriter.at("_fitting", column.copy()))
+        functions.sites[-1].strays = column.meta["strays"]
     return written(tree)
 
 

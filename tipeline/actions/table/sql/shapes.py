@@ -93,6 +93,8 @@ def _cannot_fail(test: exp.Expr) -> bool:
     test = test.this if isinstance(test, exp.Not) else test
     if not isinstance(test, exp.EQ | exp.NEQ | exp.In | exp.Is | exp.Like | exp.Glob):
         return False
+    if test.this.meta.get("strays"):
+        return False
     others = test.expressions or [test.args.get("expression") or test.this]
     plain = isinstance(test.this, exp.Column) or test.this.name.lower() == "typeof"
     return plain and all(is_constant(other) and not other.is_number for other in others)

@@ -1,7 +1,7 @@
 """Running a query."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from tipeline.actions.table.fields import Answers, key_answers_help
@@ -55,10 +55,12 @@ def query(
     from tipeline.actions.table.sql.empty_tables import with_expected_columns
     from tipeline.actions.table.sql.joined_keys import settle_similar_keys
     from tipeline.actions.table.sql.mixed_totals import MixedTotals, confirm_mixing
+    from tipeline.actions.table.sql.odd_cells import OddCells
     from tipeline.actions.table.sql.parsing import parsed
     from tipeline.actions.table.sql.repeats import confirm_repeats, watch_totals
     from tipeline.actions.table.sql.result_currencies import ResultCurrencies
-    from tipeline.actions.table.sql.shapes import mend_slips
+    from tipeline.actions.table.sql.shapes import mend_slips, spell_out_cases
+    from tipeline.actions.table.sql.unpriced_lines import with_outer_joins
 
     named = ({} if rows is None else {"rows": rows}) | (tables or {})
     columns = {name: columns_of(rows) for name, rows in named.items()}
@@ -78,6 +80,10 @@ def query(
     headings = {name.lower(): [column.lower() for column in own] for name, own in given.columns.items()}
     if not (keys := SimilarKeys(run, answers)).is_off:
         settle_similar_keys(tree, named, headings, keys)
+    spell_out_cases(tree)
+    odd = OddCells(tree, named, headings, bindings or [])
+    odd.settle(run, answers)
+    odd.mark_strays()
     units = ResultCurrencies(tree, named, headings)
     mixed = MixedTotals(tree, named, units.is_single) if currencies == "ask" else None
     if repeated_rows == "ask":
@@ -90,6 +96,12 @@ def query(
     if functions.repeats.doubtful:
         confirm_repeats(run, functions.repeats.doubtful[0])
     confirm_empty_factors(run, functions.empty_factors, named, answers or {})
+    if outer := with_outer_joins(tree, headings):
+        unpriced = {}
+        with suppress(DataError):  # It is not the query that was asked for.
+            unpriced = _answer(run, outer, names, Tables(named, sql, given.columns), bindings or [])[1].empty_factors
+        unasked = {column: found for column, found in unpriced.items() if column not in functions.empty_factors}
+        confirm_empty_factors(run, unasked, named, answers or {})
     if mixed:
         mixed.check(run, functions.watched, lambda alone: answer(alone)[1].watched)
         if result and units.clash:

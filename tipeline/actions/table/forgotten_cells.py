@@ -1,0 +1,233 @@
+"""A record with no date or the wrong year would drop out of its period, and one with no amount out of a total."""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from datetime import date, timedelta
+from itertools import combinations
+
+from tipeline.sdk import Choice, Context, Question, Row, StepError, Value, arithmetic, display
+from tipeline.sdk.series import is_blank, is_date
+from tipeline.tables.common.grid import Grid
+from tipeline.tables.common.names import columns_of, find_column
+from tipeline.tables.common.questions import Asker
+from tipeline.tables.common.words import plain, subject_of
+
+_NOT_YET = frozenset(
+    [
+        "paid",
+        "payment",
+        "settled",
+        "cleared",
+        "closed",
+        "close",
+        "closing",
+        "end",
+        "ended",
+        "to",
+        "until",
+        "left",
+        "leaving",
+        "leave",
+        "termination",
+        "terminated",
+        "cancelled",
+        "canceled",
+        "returned",
+        "return",
+        "completed",
+        "completion",
+        "finished",
+        "done",
+        "resolved",
+        "approved",
+        "signed",
+        "shipped",
+        "ship",
+        "despatched",
+        "dispatched",
+        "sent",
+        "received",
+        "delivered",
+        "collected",
+        "reminded",
+        "reminder",
+        "last",
+        "next",
+        "expiry",
+        "expires",
+        "expiration",
+        "bezahlt",
+        "zahlung",
+        "ende",
+        "bis",
+        "austritt",
+    ]
+)
+"""Under a heading such as "Paid on", an empty cell means that it has not happened."""
+_FAR, _NEAR = timedelta(days=180), timedelta(days=7)
+_FEWEST_DATES = 4
+_SHOWN = 10
+_MOST_PROBED_ROWS = 50
+_MOST_PROBED_DAYS = 400
+_MOST_FACTORS = 12
+
+
+def undated(rows: list[Row], name: str) -> list[int]:
+    """The places of the rows that have a figure but no date, where nearly all have one."""
+    empty = [at for at, row in enumerate(rows) if is_blank(row.get(name))]
+    if not empty or len(empty) > max(len(rows) // 5, len(rows) > 2):
+        return []
+    if not _has_dates(rows, name):
+        return []
+    words = set(plain(name).split())
+    if words & _NOT_YET:  # The only dates of a list of payments are those of its records.
+        has_others = any(_has_dates(rows, other) for other in rows[0] if other != name)
+        if has_others or not (subject_of(name) == "date" and "payment" in words):
+            return []
+    return [at for at in empty if any(_is_figure(heading, cell) for heading, cell in rows[at].items())]
+
+
+def _has_dates(rows: list[Row], name: str) -> bool:
+    return sum(is_date(row.get(name)) for row in rows[:100]) * 2 > len(rows[:100])
+
+
+def _is_figure(heading: str, cell: Value) -> bool:
+    if isinstance(cell, str):
+        return subject_of(heading) in ("money", "measure", "count") and any(digit in cell for digit in "123456789")
+    return type(cell) in (int, float) and cell != 0 and subject_of(heading) != "code"
+
+
+def with_dates_settled(
+    run: Context, rows: list[Row], name: str, places: list[int], answers: Mapping[str, str] | None, table: str = ""
+) -> list[Row]:
+    if not places:
+        return rows
+    message = (
+        f"{_rows_named(places, table)} has a figure but nothing under “{name}”, so it would be in no period. "
+        "To count it, fill in its date."
+    )
+    choices = {"above": "Take the date of the row above"} if places[0] else {}
+    choices["skip"] = "Go on without a date"
+    if _answer(run, f"empty “{name}”", message, choices, rows, places, answers) == "skip":
+        return rows
+    rows = list(rows)
+    for at in places:
+        above = (rows[before].get(name) for before in range(at - 1, -1, -1))
+        rows[at] = rows[at] | {name: next(filter(None, above), None)}
+    return rows
+
+
+def with_years_settled(
+    run: Context, rows: list[Row], name: str, answers: Mapping[str, str] | None, table: str = ""
+) -> list[Row]:
+    if not (slip := _slip_of_year(rows, name)):
+        return rows
+    at, meant = slip
+    typed = display(rows[at][name])
+    message = f"{_rows_named([at], table)} has {typed} under “{name}”, between rows of {meant.year}. Is its year right?"
+    choices = {"correct": f"No: it is {display(meant)}", "keep": "Yes"}
+    if _answer(run, f"year of {typed}", message, choices, rows, [at], answers) == "keep":
+        return rows
+    return [*rows[:at], rows[at] | {name: meant}, *rows[at + 1 :]]
+
+
+def _slip_of_year(rows: list[Row], name: str) -> tuple[int, date] | None:
+    """The one date that is far from all others, and that in their year would stand where it does."""
+    dated = [(at, cell) for at, row in enumerate(rows) if type(cell := row.get(name)) is date]
+    days = sorted(day for _, day in dated)
+    if len(days) < _FEWEST_DATES:
+        return None
+    for lone, nearest in ((days[0], days[1]), (days[-1], days[-2])):
+        if abs(lone - nearest) < _FAR:
+            continue
+        place = next(place for place, (_, day) in enumerate(dated) if day == lone)
+        beside = [day for _, day in dated[max(place - 1, 0) : place + 2] if day != lone]
+        for year in sorted({day.year for day in beside} - {lone.year}):
+            with suppress(ValueError):
+                if min(beside) - _NEAR <= (meant := lone.replace(year=year)) <= max(beside) + _NEAR:
+                    return (dated[place][0], meant) if max(beside) - min(beside) < _FAR / 3 else None
+    return None
+
+
+def with_tested_dates(
+    run: Context, rows: list[Row], test: Callable[[Mapping[str, Value]], bool], answers: Mapping[str, str] | None
+) -> list[Row]:
+    """Asks about the rows without a date that would pass the test with some dates, and not with others."""
+    sample = rows[:: len(rows) // 100 + 1]
+    for name in dict.fromkeys(name for row in sample for name, cell in row.items() if is_date(cell)):
+        if (slip := _slip_of_year(rows, name)) and _varies(test, rows[slip[0]], name, [rows[slip[0]][name], slip[1]]):
+            rows = with_years_settled(run, rows, name, answers)
+        if not (places := undated(rows, name)):
+            continue
+        days = list(dict.fromkeys(cell for row in rows if is_date(cell := row.get(name))))
+        days = [date(1971, 1, 1), date(2199, 12, 31), *days[:: len(days) // _MOST_PROBED_DAYS + 1]]
+        probed = places[:_MOST_PROBED_ROWS]
+        unsure = [at for at in probed if _varies(test, rows[at], name, days)]
+        rest = [at for at in places[len(probed) :] if unsure or _varies(test, rows[at], name, days[:6])]
+        rows = with_dates_settled(run, rows, name, unsure + rest, answers)
+    return rows
+
+
+def _varies(test: Callable[[Mapping[str, Value]], bool], row: Row, name: str, days: list[Value]) -> bool:
+    outcomes = set()
+    for day in days:
+        with suppress(StepError):
+            outcomes.add(bool(test({"row": row | {name: day}})))
+        if len(outcomes) > 1:
+            return True
+    return False
+
+
+def with_amounts_settled(
+    run: Context, rows: list[Row], summed: Iterable[str], answers: Mapping[str, str] | None, table: str = ""
+) -> list[Row]:
+    """Asks about a row that has a quantity and a price, but not the amount that the other rows make of them."""
+    for asked in summed if rows else ():
+        name = find_column(asked, rows[0]) or asked
+        empty = [at for at, row in enumerate(rows) if row.get(name) is None]
+        if not empty or len(empty) * 2 > len(rows) or subject_of(name) != "money" or "paid" in plain(name).split():
+            continue
+        if not (factors := _factors_of(rows, name)):
+            continue
+        if not (places := [at for at in empty if all(_is_figure("", rows[at].get(each)) for each in factors)]):
+            continue
+        one, other = (f"{each} {display(rows[places[0]][each])}" for each in factors)
+        message = f"{_rows_named(places, table)} has {one} and {other}, but nothing under “{name}”. Does it count?"
+        choices = {"calculate": f"Yes: as {' × '.join(factors)}", "skip": "No: leave it out of the total"}
+        if _answer(run, f"empty “{name}”", message, choices, rows, places, answers) == "calculate":
+            rows = list(rows)
+            for at in places:
+                rows[at] = rows[at] | {name: arithmetic.multiply(*(rows[at][each] for each in factors))}
+    return rows
+
+
+def _factors_of(rows: list[Row], name: str) -> tuple[str, str] | None:
+    filled = [row for row in rows[:1000] if _is_figure("", row.get(name)) and not isinstance(row[name], str)][:50]
+    numeric = [
+        other
+        for other in columns_of(filled)
+        if other != name and all(type(row.get(other)) in (int, float) for row in filled)
+    ]
+    for one, other in combinations(numeric[:_MOST_FACTORS], 2) if len(filled) > 1 else ():
+        if all(abs(row[one] * row[other] - row[name]) < 0.0051 for row in filled):
+            return one, other
+    return None
+
+
+def _rows_named(places: list[int], table: str) -> str:
+    return f"Row {places[0] + 1}{f' of {table}' * bool(table)}{f' (and {len(places) - 1:,} more)' * (len(places) > 1)}"
+
+
+def _answer(
+    run: Context,
+    topic: str,
+    message: str,
+    choices: dict[str, str],
+    rows: list[Row],
+    places: list[int],
+    answers: Mapping[str, str] | None,
+) -> str:
+    if (given := Asker(Grid("", []), run.ask, answers or {}).knows(topic)) in choices:
+        return str(given)
+    buttons = [Choice(key, label, {"answers": {topic: key}}) for key, label in choices.items()]
+    return run.ask(Question(topic, message, buttons, [{"Row no.": at + 1} | rows[at] for at in places[:_SHOWN]]))

@@ -1,0 +1,52 @@
+"""A plain JOIN to a price list drops the lines that the list has no price for. An outer join shows which those are."""
+
+import sqlite3
+
+from sqlglot import exp
+
+from tipeline.actions.table.sql.empty_factors import PRICE
+from tipeline.actions.table.sql.sources import home_of, sources_of
+
+
+def with_outer_joins(tree: exp.Expr, headings: dict[str, list[str]]) -> exp.Expr | None:
+    """A copy of the query that keeps those lines. None if it multiplies with no price from another table."""
+    tree, is_changed = tree.copy(), False
+    for product in tree.find_all(exp.Mul):
+        if not (select := product.parent_select) or not (joins := select.args.get("joins")):
+            continue
+        sources = sources_of(select, headings)
+        homes = {(home_of(each, sources), bool(PRICE.search(each.name))) for each in product.find_all(exp.Column)}
+        lines = {home for home, is_price in homes if not is_price}
+        for home in {home for home, is_price in homes if is_price and lines} - lines:
+            if home is None or not _only_looks_up(join := joins[max(home - 1, 0)]):
+                continue
+            if home or sqlite3.sqlite_version_info >= (3, 39):
+                _move_tests(select, join, sources[home].name)
+                join.set("side", "LEFT" if home else "RIGHT")
+                join.set("kind", None)
+                is_changed = True
+    return tree if is_changed else None
+
+
+def _only_looks_up(join: exp.Join) -> bool:
+    """With a fixed value in its condition, it is meant to choose rows."""
+    on = join.args.get("on")
+    return not join.side and not (on and on.find(exp.Literal, exp.Placeholder))
+
+
+def _move_tests(select: exp.Select, join: exp.Join, name: str) -> None:
+    """FROM lines, prices WHERE … has its condition in the wrong place for an outer join."""
+    on, where = join.args.get("on"), select.args.get("where")
+    if not where or join.args.get("using") or (on and not isinstance(on, exp.Boolean)):
+        return
+    keys = [
+        test
+        for test in (where.this.flatten() if isinstance(where.this, exp.And) else [where.this])
+        if isinstance(test, exp.EQ)
+        and all(isinstance(side, exp.Column) for side in (test.this, test.expression))
+        and name in (test.this.table.lower(), test.expression.table.lower())
+    ]
+    if keys:
+        join.set("on", exp.and_(*keys))
+    for test in keys:
+        test.replace(exp.convert(1))

@@ -1,1 +1,1 @@
-"""The ways to the outside: mail, the web, browsers, databases, servers and other programs."""
+"""Access to outside systems: mail, the web, browsers, databases, servers and other programs."""

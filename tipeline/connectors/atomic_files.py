@@ -16,7 +16,7 @@ def write_atomically(path: Path, content: bytes, *, private: bool = False) -> No
 
 @contextmanager
 def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
-    """Gives a temporary file to write. It takes the place of `path` unless the block raises."""
+    """Yields a temporary file to write, which then replaces `path` unless the block raises."""
     with temporary_file(path.parent, private=private) as temporary:
         yield temporary
         put_in_place(temporary, path)
@@ -24,18 +24,21 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
 
 @contextmanager
 def temporary_file(folder: Path, *, private: bool = False) -> Iterator[Path]:
-    """An empty, hidden file, which is removed at the end. Only its owner can read a `private` one."""
+    """Yields an empty, hidden file, and removes it at the end. Only its owner can read a `private` file."""
     temporary = folder / f".~{secrets.token_hex(8)}.part"
     temporary.touch(mode=0o600 if private else 0o666, exist_ok=False)
     try:
         yield temporary
     finally:
-        with suppress(OSError):  # It must not hide why the writing failed.
+        with suppress(OSError):  # A failed clean-up must not hide why the writing failed.
             temporary.unlink(missing_ok=True)
 
 
 def put_in_place(finished: Path, path: Path, set_attributes: Callable[[], object] | None = None) -> None:
-    """Both are on one drive. `set_attributes` is called after the sync, since it may make `finished` read-only."""
+    """Syncs `finished` and renames it to `path`, which must be on the same drive.
+
+    `set_attributes` is called after the sync, since it may make `finished` read-only.
+    """
     if not finished.is_symlink():
         with finished.open("r+b") as file:
             os.fsync(file.fileno())

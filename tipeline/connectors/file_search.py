@@ -12,7 +12,7 @@ _CLUTTER = re.compile(r"\..*|~\$.*|thumbs\.db|desktop\.ini|.*\.(part|crdownload)
 
 
 def in_name_order(paths: Iterable[Path]) -> list[Path]:
-    """Whatever the letter case, and with scan2 before scan10."""
+    """Sorts paths by name, ignoring letter case, and with scan2 before scan10."""
 
     def key(path: Path) -> list[list[int | str]]:
         pieces = (re.split(r"([0-9]+)", part.casefold()) for part in path.parts)
@@ -22,12 +22,12 @@ def in_name_order(paths: Iterable[Path]) -> list[Path]:
 
 
 def matches(name: str, pattern: str) -> bool:
-    """As `fits`, but wildcards pass over hidden files, Office's lock files and unfinished downloads."""
+    """Like `fits`, but wildcards skip hidden files, Office's lock files and unfinished downloads."""
     return fits(name, pattern) and bool(_CLUTTER.fullmatch(pattern) or not _CLUTTER.fullmatch(name))
 
 
 def fits(name: str, pattern: str) -> bool:
-    """In any letter case, with `*` and `?` as the only wildcards."""
+    """Whether a name matches a pattern in any letter case, with `*` and `?` as the only wildcards."""
     # macOS may spell an accented letter as two characters.
     name, pattern = (normalize("NFC", text).casefold() for text in (name, pattern))
     return fnmatchcase(name, pattern.replace("[", "[[]"))
@@ -38,7 +38,7 @@ def has_wildcard(text: str) -> bool:
 
 
 def walk(run: Context, folder: Path) -> Iterator[Path]:
-    """Everything under a folder. A link to another folder is listed but not entered, since it may lead in a circle."""
+    """Yields everything under a folder. A link to a folder is listed but not entered, since it may form a cycle."""
     run.check()
     for entry in in_name_order(run.files.entries(folder)):
         yield entry
@@ -52,7 +52,7 @@ def fixed_part(pattern: Path) -> Path:
 
 
 def expand(run: Context, pattern: Path) -> list[Path]:
-    """What exists under a path that may have wildcards, where `**` stands for any depth of folders."""
+    """Returns the existing paths that match `pattern`, where `**` stands for any depth of folders."""
     if run.files.exists(pattern):
         return [pattern]
     start = fixed_part(pattern)

@@ -30,7 +30,7 @@ def convert(run: Context, real_path: Path, to_format: str, *, import_filter: str
     """
     program = LIBREOFFICE.path()
     scratch = run.files.scratch()
-    # LibreOffice leaves a lock file beside what it opens, so it gets a copy.
+    # LibreOffice leaves a lock file beside the file that it opens, so it is given a copy.
     source = Path(shutil.copyfile(real_path, scratch / real_path.name))
     finished = run.programs.run(
         [
@@ -43,7 +43,7 @@ def convert(run: Context, real_path: Path, to_format: str, *, import_filter: str
         seconds=program_seconds(run),
     )
     result = next((scratch / "converted").glob("*"), None)
-    if result is None:  # Its exit code is 0 even then.
+    if result is None:  # LibreOffice exits with 0 even when it fails.
         raise DataError(
             f"LibreOffice could not convert {real_path.name}.",
             cause=finished.stderr.strip().rpartition("\n")[2],
@@ -53,7 +53,7 @@ def convert(run: Context, real_path: Path, to_format: str, *, import_filter: str
 
 
 def _new_profile(scratch: Path) -> Path:
-    """With the user's own profile, the job would be handed to a LibreOffice window that happens to be open."""
+    """Creates a temporary profile. With the user's own, an open LibreOffice window would take over the job."""
     items = "".join(
         f'<item oor:path="/org.openoffice.Office.{path}"><prop oor:name="{name}"><value>{value}</value></prop></item>'
         for path, name, value in _SETTINGS

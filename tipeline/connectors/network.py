@@ -36,7 +36,7 @@ class GuardedNetwork:
             client.close()
 
     def http(self, *, allow_private: bool = False) -> httpx.Client:
-        # Each has connections of its own, so that one made with leave is never used without it.
+        # The two clients share no connections, so a connection to a private address is never reused without permission.
         if allow_private not in self._clients:
             self._clients[allow_private] = httpx.Client(
                 transport=_Routes(self, allow_private),
@@ -54,7 +54,7 @@ class GuardedNetwork:
 
 
 class _Routes(httpx.BaseTransport):
-    """Takes each request, and each redirect, past the guard and through the proxy that the system names for it."""
+    """Checks the host of each request and redirect, and sends it through the proxy that the system names."""
 
     def __init__(self, network: GuardedNetwork, allow_private: bool) -> None:
         self._network = network
@@ -66,13 +66,14 @@ class _Routes(httpx.BaseTransport):
         self._network.admit(host)
         proxy = proxy_for(request.url.scheme, host)
         if not self._allow_private:
-            # Behind a proxy, only the proxy may know the name. Otherwise connecting fails the same way.
+            # A failed look-up is ignored. A proxy may know the name, and without a proxy the connection fails anyway.
             with suppress(socket.gaierror):
                 self._network.check(host)
             request.extensions["trace"] = _peer_check(host) if proxy is None else None
         route = (proxy, secure := request.url.scheme == "https")
         if route not in self._transports:
-            trust = self._network.tls() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # Which loads nothing.
+            # Plain HTTP loads no certificates.
+            trust = self._network.tls() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
             self._transports[route] = transport_through(proxy, trust)
         return self._transports[route].handle_request(request)
 
@@ -88,7 +89,7 @@ def system_trust() -> ssl.SSLContext:
 
 
 def _peer_check(host: str) -> Callable[[str, dict[str, Any]], None]:
-    """A name can resolve anew between the check and the connection."""
+    """Returns a trace hook that checks the connected address, since a name can resolve differently the second time."""
 
     def trace(event: str, details: dict[str, Any]) -> None:
         if event == "connection.connect_tcp.complete":

@@ -15,7 +15,7 @@ PROGRAM = {"darwin": "osascript", "win32": "powershell"}.get(sys.platform, "noti
 
 
 def notification(title: str, text: str) -> tuple[list[str], dict[str, str]]:
-    """The command, and what it needs in its environment."""
+    """Returns the command that shows a notification, and the environment variables that the command needs."""
     title, text = (part.replace("\0", "")[:300] for part in (title, text or title))
     arguments = {
         "osascript": ["-e", _APPLESCRIPT, "--", title, text],

@@ -1,4 +1,4 @@
-"""Programs and packages that steps borrow from the computer, and what to say when one is not there."""
+"""Optional programs and packages that steps use, and the errors for missing ones."""
 
 import importlib
 import os
@@ -14,7 +14,7 @@ class Program:
     name: str
     command: str
     folders: tuple[str, ...]
-    """Where its installers put it without adding it to the PATH."""
+    """The folders where installers put the program without adding it to the PATH."""
     advice: str
 
     def path(self) -> str:

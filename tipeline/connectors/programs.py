@@ -51,7 +51,7 @@ class ProgramRunner:
         line = command_line(
             first if isinstance(first, str) else str(first), [*map(str, arguments)], shell=shell, windows=_WINDOWS
         )
-        # Files, not pipes: what the program leaves running would hold a pipe open for ever.
+        # Files, not pipes: a process that the program leaves running would hold a pipe open for ever.
         with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors:
             given.write(stdin.encode(errors="replace"))
             given.seek(0)
@@ -103,14 +103,14 @@ class ProgramRunner:
 
 
 def command_line(first: str, arguments: list[str], *, shell: bool, windows: bool) -> str | list[str]:
-    """What to start, so that each argument arrives as the text that it is."""
+    """Returns the command for Popen, quoted so that each argument reaches the program unchanged."""
     if not shell and not (windows and first.lower().rstrip(". ").endswith((".bat", ".cmd"))):
         return [first, *arguments]
     command = with_arguments(Filled.of(first) if shell else Filled([Part(first)]), arguments)
     if not windows:
         return to_shell_line(command)
     cmd = os.environ.get("COMSPEC") or rf"{os.environ.get('SYSTEMROOT', 'C:/Windows')}\System32\cmd.exe"
-    # Whatever the registry says: no commands of its own first, and ! is no sign.
+    # Whatever the registry says, /d turns off AutoRun commands, and /v:off makes ! a plain character.
     return f'"{cmd}" /d /v:off /s /c "{to_cmd_line(command)}"'
 
 

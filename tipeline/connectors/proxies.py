@@ -1,4 +1,4 @@
-"""The proxy that the system names for a host, and the way through it."""
+"""Finding the proxy that the system names for a host, and connecting through that proxy."""
 
 import socket
 import ssl
@@ -14,7 +14,7 @@ _SOCKS_SECONDS = 30.0
 
 
 def proxy_for(scheme: str, host: str) -> str | None:
-    """httpx alone would not heed the exceptions that Windows and macOS keep beside the proxy."""
+    """Returns the proxy's URL, if any. httpx alone would ignore the proxy exceptions of Windows and macOS."""
     proxies = urllib.request.getproxies()
     key = next((key for key in (scheme, "all", "socks") if proxies.get(key)), None)
     if key is None or urllib.request.proxy_bypass(host):
@@ -37,7 +37,9 @@ class _SocksTransport(httpx.HTTPTransport):
 
 
 def _handshake_watch(seconds: float | None) -> Callable[[str, dict[str, Any]], None]:
-    """httpx gives the handshake no time limit, and its failures do not show that the request never left."""
+    """Returns a trace hook that limits the SOCKS handshake's time, and turns its failure into a ProxyError. httpx gives
+    the handshake no time limit, and its own errors do not show that the request was never sent.
+    """
     stream: Any = None
 
     def hang_up() -> None:

@@ -8,24 +8,24 @@ from urllib.parse import SplitResult, urlsplit
 from tipeline.sdk import Context, DataError, Field, Value, describe, to_text
 
 LONG_SECONDS = 3600.0
-"""For a program, script or query whose step has no time limit."""
+"""The time limit of a program, script or query whose step has no limit of its own."""
 
 _QUOTED_ERRORS = 2000
 _HOST = re.compile(r"\w[\w.-]{0,252}")
 
 
 def patience(run: Context, usual: float) -> float:
-    """Seconds to wait for an answer. A time limit on the step replaces the usual one."""
+    """Returns the seconds to wait for an answer: what is left of the step's time limit, or else `usual`."""
     return usual if run.seconds_left is None else max(run.seconds_left, 0.01)
 
 
 def program_seconds(run: Context) -> float | None:
-    """For `run.programs.run`, which heeds a step's own time limit by itself."""
+    """Returns `seconds` for `run.programs.run`: None if the step has a time limit, which that call applies itself."""
     return LONG_SECONDS if run.seconds_left is None else None
 
 
 def ascii_domain(domain: str) -> str:
-    """Raises UnicodeError for what cannot be a domain."""
+    """Returns a domain's ASCII (IDNA) form. Raises UnicodeError for an invalid domain."""
     if domain.isascii():
         return domain.encode("idna").decode()
     import idna  # The standard library's codec would turn straße.de into another domain, strasse.de.
@@ -57,12 +57,15 @@ def split_address(url: str) -> SplitResult:
 
 
 def reason(error: BaseException) -> str:
-    """An error's own words, to end a sentence with."""
+    """Returns an error's text on one line and without a full stop, for use at the end of a sentence."""
     words = getattr(error, "verify_message", None) or getattr(error, "strerror", None) or str(error)
     return " ".join(str(words).split()).rstrip(".") or "no answer"
 
 
 def last_lines(output: str) -> str:
-    """Whole lines only: a cut could leave half of a secret, which redaction would no longer recognise."""
+    """Returns the end of the output in whole lines.
+
+    A cut line could leave half a secret, which redaction would miss.
+    """
     text = output.strip()
     return text if len(text) <= _QUOTED_ERRORS else text[-_QUOTED_ERRORS:].partition("\n")[2]

@@ -27,11 +27,12 @@ from tipeline.sdk import (
 if TYPE_CHECKING:
     import paramiko
 
-logging.getLogger("paramiko").addHandler(logging.NullHandler())  # It logs a traceback for each error that it raises.
+# paramiko logs a traceback for each error that it raises.
+logging.getLogger("paramiko").addHandler(logging.NullHandler())
 
 
 def _to_agent(value: Value) -> bool:
-    """Files from the TypeScript program give the agent's socket, or "pageant"."""
+    """Reads the agent option. Files from the TypeScript program give the agent's socket, or "pageant", for yes."""
     return bool(re.search(r"[/\\]|^pageant$", display(value))) or to_boolean(value)
 
 
@@ -77,7 +78,7 @@ class SshConnection(Handle, kind="sshConnection"):
         self._client = self._sftp = None
 
     def transport(self, run: Context) -> "paramiko.Transport":
-        """Connects, and does so again where the connection was lost."""
+        """Returns a connected transport. Reconnects if the connection was lost."""
         if not self._is_open:
             raise StepError("The SSH connection is closed.", fix="Close it later, or connect again.")
         if not (self._client and (transport := self._client.get_transport()) and transport.is_active()):
@@ -130,7 +131,7 @@ def _connect(run: Context, config: Config) -> "paramiko.SSHClient":
 
 
 def _learn_known_hosts(run: Context, config: Config, known: "paramiko.HostKeys") -> None:
-    """Line by line, since paramiko gives up on a whole file that has one line with a marker."""
+    """Loads known_hosts line by line, since paramiko rejects a whole file if one line has a marker such as @revoked."""
     from paramiko.hostkeys import HostKeyEntry, InvalidHostKey
 
     path = config.known_hosts_path or Path.home() / ".ssh" / "known_hosts"
@@ -145,7 +146,7 @@ def _learn_known_hosts(run: Context, config: Config, known: "paramiko.HostKeys")
 
 
 def _private_key(run: Context, config: Config) -> "paramiko.PKey | None":
-    """Read by `cryptography`: paramiko knows no PKCS #8, and fails on some keys that have no comment."""
+    """Loads the key with `cryptography`: paramiko knows no PKCS #8, and fails on some keys that have no comment."""
     import paramiko
     from cryptography.exceptions import UnsupportedAlgorithm
     from cryptography.hazmat.primitives import serialization as formats

@@ -1,1 +1,1 @@
-"""Steering a web browser."""
+"""Controlling a web browser."""

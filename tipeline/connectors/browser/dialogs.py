@@ -1,4 +1,4 @@
-"""The boxes that a page opens: its messages, its questions, and its warning when it is left."""
+"""The dialogs that a page opens: its messages, its questions, and its warning when it is left."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -10,29 +10,32 @@ if TYPE_CHECKING:
     from playwright.sync_api import Dialog
 
 LEAVE_PAGE = "Leave this page?"
-"""The browser words that warning itself, and does not pass its words on."""
+"""Stands in for the browser's own warning about leaving a page, whose text the browser does not pass on."""
 
 Confirm: TypeAlias = Annotated[list[str] | None, Field(label="Answer OK to", advanced=True)]
 
 
 def effect_of_confirming(arguments: Mapping[str, Any]) -> Effect:
-    """Of a step that otherwise only steers. A page that asks first is about to do something."""
+    """The effect of a step that only navigates: external if it confirms a question, since the page will then act."""
     return Effect.SESSION if _only_leaving(arguments.get("confirm")) else Effect.EXTERNAL
 
 
 class Dialogs:
     def __init__(self) -> None:
         self.messages: list[str] = []
-        """What the page has said, in boxes that have only OK, since it was last acted on."""
+        """The texts of the dialogs with only an OK button that the page has shown since it was last acted on."""
         self.awaited = False
-        """A step has named a question that has yet to come."""
+        """Whether a step expects a question that the page has not asked yet."""
         self.accepted = 0
         self._allowed: Sequence[str] = ()
         self._answer: str | None = None
         self._refused: str | None = None
 
     def allow(self, questions: Sequence[str] | None, answer: str | None = None) -> None:
-        """Holds until the next step says otherwise, since a page may ask only after it has heard from its server."""
+        """Sets the questions to answer with OK.
+
+        They stay allowed until the next step sets others, since a page may ask only after its server has replied.
+        """
         self._allowed, self._answer, self.awaited = questions or (), answer, not _only_leaving(questions)
         self.messages = []
 
@@ -51,7 +54,7 @@ class Dialogs:
             dialog.dismiss()
 
     def refusal(self) -> StepError | None:
-        """Each refused question fails one step."""
+        """Returns the error for a refused question and then forgets it, so that each refusal fails only one step."""
         text, self._refused = self._refused, None
         if text is None:
             return None
@@ -73,7 +76,7 @@ def _only_leaving(questions: Sequence[str] | None) -> bool:
 
 
 def _has_words(text: str, words: str) -> bool:
-    """Whole words, so that “order 1” is not found in “order 12”."""
+    """Matches whole words only, so that “order 1” is not found in “order 12”."""
     pattern = r"\s+".join(map(re.escape, words.split()))
     # Chinese and Japanese have no spaces, so only letters up to Greek and Cyrillic make up a word.
     letter = r"[0-9A-Za-z\u00c0-\u052f]"

@@ -50,7 +50,7 @@ class WaitFor:
 
 
 def matches(within: "Page | Locator", selector: str, kind: Kind, *, pressing: bool = False) -> "list[Locator]":
-    """All that match now, without waiting: one locator for each frame that has any."""
+    """Returns the elements that match now, without waiting, as one locator for each frame that has a match."""
     from playwright.sync_api import Page
 
     position = _POSITION.search(selector)
@@ -77,7 +77,7 @@ def only(found: "list[Locator]", selector: str, where: str = "The page") -> "Loc
 
 
 def appeared(run: Context, browser: Browser, selector: str, kind: Kind, *, pressing: bool = False) -> "list[Locator]":
-    """Waits until there is at least one. Playwright can do that only within one frame."""
+    """Waits until an element matches in any frame. Playwright can wait only within one frame."""
     from playwright.sync_api import Error
 
     give_up = time.monotonic() + browser.limit / 1000
@@ -87,7 +87,7 @@ def appeared(run: Context, browser: Browser, selector: str, kind: Kind, *, press
             if found := matches(page, selector, kind, pressing=pressing):
                 return found
         except Error:
-            if not page.is_closed():  # Otherwise the tab before it is the one to look at.
+            if not page.is_closed():  # If the tab was closed, the next pass searches the previous tab.
                 raise
         run.check()
         browser.dialogs.raise_refused()
@@ -108,7 +108,7 @@ def find(run: Context, browser: Browser, selector: str, kind: Kind, *, pressing:
 
 
 def clickable(run: Context, browser: Browser, selector: str, kind: Kind) -> "Locator":
-    """Whatever would keep a click from landing fails here, where it is certain that nothing has happened."""
+    """Finds the element and makes a trial click, so that a blocked click fails before anything has happened."""
     with browser.doing(run, f"{named(selector)} could not be clicked"):
         element = find(run, browser, selector, kind, pressing=True)
         element.click(trial=True)
@@ -116,7 +116,7 @@ def clickable(run: Context, browser: Browser, selector: str, kind: Kind) -> "Loc
 
 
 def guard_password(run: Context, browser: Browser, text: str, field: "Locator | None" = None) -> None:
-    """Before typing into a field, or else at the cursor."""
+    """Refuses to type text that is not kept secret into a password field: `field`, or else the focused field."""
     if field:
         is_password = field.evaluate("field => (field.closest('label')?.control ?? field).type === 'password'")
     else:
@@ -139,11 +139,11 @@ def named(selector: str) -> str:
 
 @contextmanager
 def waiting(run: Context, browser: Browser, wait: WaitFor | None) -> Iterator[None]:
-    """Waits after the block, for what the block has set off."""
+    """Runs the block, then waits for the time, element, new page or quiet network that `wait` names."""
     if wait and wait.type == "navigation":
         with browser.page.expect_navigation(timeout=wait.timeout or None):
             yield
-            browser.dialogs.raise_refused()  # No page will come.
+            browser.dialogs.raise_refused()  # After a refused question, no new page will load.
         return
     yield
     if wait is None:
@@ -160,7 +160,7 @@ def waiting(run: Context, browser: Browser, wait: WaitFor | None) -> Iterator[No
 
 
 def until_quiet(run: Context, browser: Browser, most: int, milliseconds: float | None) -> None:
-    """Until no more than `most` requests have been under way for half a second."""
+    """Waits until no more than `most` requests have been under way for half a second."""
     quiet_since, give_up = time.monotonic(), time.monotonic() + (milliseconds or browser.milliseconds) / 1000
     while time.monotonic() - quiet_since < _IDLE_SECONDS:
         browser.page.wait_for_timeout(50)
@@ -172,13 +172,17 @@ def until_quiet(run: Context, browser: Browser, most: int, milliseconds: float |
 
 
 def until_frames_are_there(run: Context, browser: Browser) -> None:
-    """Before saying that a page lacks something. A frame far down the page loads only once it is told to."""
+    """Waits for the visible frames to load.
+
+    Call this before concluding that a page lacks something. Lazy frames, far down the page, are told to load.
+    """
     page, give_up = browser.page, time.monotonic() + browser.limit / 1000
     if not page.main_frame.child_frames:
         return
     in_frames(page, lambda frame: frame.evaluate(_LOAD_FRAMES))
 
-    there: set[Frame] = set()  # One that keeps reloading need not be caught at rest again.
+    # Frames that have loaded once, so that a frame that keeps reloading is not awaited again.
+    there: set[Frame] = set()
 
     def awaits_frame(frame: "Frame") -> bool:
         if frame.url:
@@ -198,7 +202,11 @@ def until_frames_are_there(run: Context, browser: Browser) -> None:
 
 
 def _ways(within: "Frame | Locator", selector: str, kind: Kind, pressing: bool) -> "list[Locator]":
-    """The first way that finds anything counts. So “Search” is the button to a click, and the field to typing."""
+    """Returns alternative locators, best first.
+
+    The first locator with a match is used. So the label “Search” means the button for a click, and the field for
+    typing.
+    """
     if kind == "label" or (kind == "css" and selector.startswith(BY_LABEL)):
         words = r"\s+".join(map(re.escape, selector.removeprefix(BY_LABEL).split())).replace("/", r"\/")
         label = re.compile(rf"^\s*{words}[\s:*]*$", re.IGNORECASE)

@@ -1,4 +1,4 @@
-"""A page as a person sees it: with the frames that it shows."""
+"""Reading a page together with its visible frames."""
 
 from collections.abc import Callable
 from functools import cache, partial
@@ -38,7 +38,7 @@ def script(name: str) -> str:
 
 
 def steadily(read: Callable[[], T]) -> T:
-    """Reads again when a frame is replaced in the middle of it, as advertisements and dashboards often are."""
+    """Calls `read` again if a frame is replaced during the call, as advertisements and dashboards often are."""
     from playwright.sync_api import Error
 
     for _ in range(_TRIES - 1):
@@ -51,7 +51,7 @@ def steadily(read: Callable[[], T]) -> T:
 
 
 def in_frames(page: "Page", read: "Callable[[Frame], T]") -> list[T]:
-    """What `read` gives for the page, and then for each frame that is shown."""
+    """Returns the results of `read` for the main frame, and then for each visible frame."""
     from playwright.sync_api import Error
 
     def visit(frame: "Frame") -> list[T]:
@@ -61,7 +61,7 @@ def in_frames(page: "Page", read: "Callable[[Frame], T]") -> list[T]:
                 # Playwright would wait for ever on a frame that has nothing in it yet.
                 if not holder.is_visible() or not (frame.url or holder.evaluate(_WRITTEN)):
                     return []
-            frame.locator(":root").wait_for(state="attached")  # Unlike counting, this gives up on a frozen page.
+            frame.locator(":root").wait_for(state="attached")  # Unlike count(), wait_for() times out on a frozen page.
             own = read(frame)
         except Error:
             if frame.parent_frame and frame.is_detached():

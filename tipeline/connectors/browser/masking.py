@@ -1,4 +1,4 @@
-"""Pictures in which secrets show as dots."""
+"""Screenshots in which secrets show as dots."""
 
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -14,7 +14,10 @@ _TRIES = 3
 
 
 def without_secrets(page: "Page", is_secret: Callable[[str], bool], take: Callable[[], bytes]) -> bytes:
-    """The page's texts are searched here. No secret is handed to the page, which may belong to another site."""
+    """Calls `take` while the page's secrets are covered.
+
+    The search runs in Python, so that no secret is handed to the page, which may belong to another site.
+    """
     with ExitStack() as undoing:
 
         def cover(frame: "Frame") -> bool:
@@ -36,7 +39,10 @@ def without_secrets(page: "Page", is_secret: Callable[[str], bool], take: Callab
 
 
 def _secret_places(lines: list[list[str]], is_secret: Callable[[str], bool]) -> list[list[int]]:
-    """Each as its line and its piece of that line. A secret that is spread over pieces takes all the others along."""
+    """Returns the [line, piece] index of each piece of text to cover.
+
+    If a secret is spread over several pieces, the whole line is covered.
+    """
     places = []
     for number, pieces in enumerate(lines):
         if is_secret("".join(pieces)) or (len(pieces) > 1 and is_secret("\n".join(pieces))):

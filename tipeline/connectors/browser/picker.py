@@ -22,15 +22,18 @@ class Picking:
         self.browser = browser = Browser(None, headless, {"no_viewport": True}, on_dialog=self._respond)
         browser.context.expose_binding("tipelinePicker", lambda source, *told: self._hear(source["frame"], *told))
         browser.context.add_init_script(script("picker"))
-        with suppress(StepError), explained(""):  # The page says why, and the address can be corrected there.
+        with suppress(StepError), explained(""):  # The browser shows the error, and the user can correct the address.
             browser.page.goto(url or "about:blank")
 
     def picked(self, milliseconds: float) -> str | None:
-        """Waits that long for a click. Raises a StepError once the browser has been closed."""
+        """Waits `milliseconds`, and returns the selector of the element that was clicked, if any.
+
+        Raises a StepError once the browser has been closed.
+        """
         with explained("Nothing was picked"):
             self.browser.page.wait_for_timeout(milliseconds)
         clicked, self._clicked = self._clicked, None
-        with suppress(StepError), explained(""):  # The page may be going to another just now.
+        with suppress(StepError), explained(""):  # The page may be navigating just now.
             return _selector(*clicked) if clicked else None
         return None
 
@@ -42,14 +45,14 @@ class Picking:
             self._clicked = (frame, element)
         elif what == "switch":
             self._picking = not self._picking
-            # The page itself comes last, so that its button says “pick” only once its frames press nothing.
+            # The main frame comes last, so that its button says “pick” only once all frames block clicks.
             for each in (each for page in self.browser.context.pages for each in page.frames[::-1] if each.url):
-                with suppress(StepError), explained(""):  # A frame that is being replaced asks by itself.
+                with suppress(StepError), explained(""):  # A frame that is being replaced asks for the mode itself.
                     each.evaluate("on => window.tipelineSetPicking?.(on)", self._picking)
         return self._picking
 
     def _respond(self, dialog: "Dialog") -> None:
-        """A person who is using the page answers it themselves."""
+        """Dismisses the page's dialogs while picking. A person who is using the page answers them instead."""
         if self._picking and dialog.type != "beforeunload":
             dialog.dismiss()
 

@@ -63,7 +63,7 @@ class Browser(Handle, kind="browser"):
         self.mobile = bool(options.get("is_mobile"))
         self.loading: set[Request] = set()
         self.frame_requests: dict[Frame, Request] = {}
-        """Each frame's latest request for a page."""
+        """Each frame's latest navigation request."""
         self.came_by_post = False
         self._devtools: dict[Page, CDPSession] = {}
         with ExitStack() as opening:
@@ -93,14 +93,14 @@ class Browser(Handle, kind="browser"):
 
     @property
     def page(self) -> "Page":
-        """The newest tab, as a person would look at."""
+        """The newest tab, which is the tab that a person would look at."""
         if self._closing is None or not self.context.pages:
             raise StepError("The browser has been closed.", fix="Move this step before the one that closes it.")
         return self.context.pages[-1]
 
     @contextmanager
     def doing(self, run: Context, what: str, milliseconds: float | None = None) -> Iterator["Page"]:
-        """The page, with time-outs that end before the step's deadline, and errors in the user's words."""
+        """Yields the page, with time-outs that end by the step's deadline. Errors are reworded for the user."""
         page, left, accepted = self.page, run.seconds_left, self.dialogs.accepted
         self.limit = min(milliseconds or self.milliseconds, float("inf") if left is None else left * 1000 + 1)
         page.set_default_timeout(self.limit)
@@ -120,7 +120,7 @@ class Browser(Handle, kind="browser"):
 
     @contextmanager
     def sending(self, run: Context, what: str) -> Iterator["Page"]:
-        """As `doing`, where a failure cannot tell whether the page has acted."""
+        """Like `doing`, but marks a failure as `maybe_sent`, since the page may already have acted."""
         began = False
         try:
             with self.doing(run, what) as page:
@@ -148,7 +148,10 @@ class Browser(Handle, kind="browser"):
         return None
 
     def _settle(self, earlier: "set[Request]") -> None:
-        """A page may ask only once its server has replied, and that question belongs to the step that caused it."""
+        """Waits briefly for the replies to the step's requests.
+
+        A page may ask a question only once its server has replied, and that question belongs to this step.
+        """
         give_up, rest = time.monotonic() + _SETTLING_SECONDS, True
         while time.monotonic() < give_up and self.context.pages:
             busy = any(request.resource_type in ("document", "fetch", "xhr") for request in self.loading - earlier)
@@ -201,7 +204,7 @@ def installed() -> str:
 
 @contextmanager
 def _driver() -> Iterator["Playwright"]:
-    """A thread can have only one, so the browsers that are open in it share it."""
+    """Yields the thread's Playwright instance. A thread can have only one, so its open browsers share it."""
     api = optional_package("playwright.sync_api", extra="browser")
     if not getattr(_drivers, "users", 0):
         _drivers.playwright, _drivers.users = api.sync_playwright().start(), 0

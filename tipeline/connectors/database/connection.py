@@ -1,4 +1,4 @@
-"""An open database. Each step is a transaction of its own, so that what the journal calls done has been committed."""
+"""An open database. Each step is one transaction, so a step that the journal records as done has been committed."""
 
 import base64
 import math
@@ -51,7 +51,7 @@ class DatabaseConnection(Handle, kind="dbConnection"):
         return self._is_open and not self._target.host and not self._driver
 
     def driver(self, run: Context, *, create: bool = False) -> Driver:
-        """Connects, and does so again where the server has hung up meanwhile, as it does during a long wait."""
+        """Returns a connected driver. Reconnects if the server has hung up, as it does during a long wait."""
         if not self._is_open:
             raise StepError("The database connection is closed.", fix="Close it later, or connect again.")
         kind, seconds = DRIVERS[self.dialect], patience(run, LONG_SECONDS)
@@ -81,7 +81,10 @@ class DatabaseConnection(Handle, kind="dbConnection"):
         return self._driver
 
     def remember(self, statement: Statement, values: Sequence[Value]) -> None:
-        """A statement has run. A new connection gets its setting too; what else it has left cannot be made again."""
+        """Records what a statement has left on the connection.
+
+        Settings are repeated after a reconnect. Other state, such as a temporary table, cannot be restored.
+        """
         if statement.is_setting:
             self._settings.append((statement, values))
         elif statement.leaves_state and self._target.host:
@@ -100,7 +103,10 @@ class DatabaseConnection(Handle, kind="dbConnection"):
 
     @contextmanager
     def writing(self, run: Context, *, transaction: bool = True, revocable: bool = True) -> Iterator[Driver]:
-        """Not `revocable`: even in a transaction, some of it may be committed on the way."""
+        """Yields a driver for writing, then commits or rolls back.
+
+        `revocable=False` means that the SQL may commit some of its work even inside a transaction.
+        """
         if self._target.filename not in ("", ":memory:"):
             run.files.in_place(Path(self._target.filename))
         driver, committing = self.driver(run, create=True), not transaction
@@ -127,7 +133,7 @@ class DatabaseConnection(Handle, kind="dbConnection"):
         try:
             return driver.roll_back()
         except driver.module().Error:
-            self._drop()  # The server takes back what a lost connection has left open.
+            self._drop()  # The server rolls back the open transaction of a lost connection.
             return True
 
     def _drop(self) -> None:
@@ -168,7 +174,7 @@ def rows_of(run: Context, result: Result) -> list[Row]:
 
 
 def _distinct(names: Sequence[str]) -> list[str]:
-    """A join often gives two columns of one name. Neither may hide the other."""
+    """Numbers repeated column names, which a join often gives, so that no column hides another."""
     found: list[str] = []
     for name in names:
         spellings = (f"{name} ({number})" if number > 1 else name for number in range(1, len(names) + 1))

@@ -1,4 +1,4 @@
-"""What each database's driver does. A connection commits by itself, except between `begin` and its end."""
+"""The base class of the database drivers. A connection auto-commits, except from `begin` to a commit or rollback."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Sequence
@@ -54,12 +54,15 @@ class Driver(ABC):
         self.command("COMMIT")
 
     def roll_back(self) -> bool:
-        """False if some of it could not be taken back."""
+        """Returns False if some changes could not be rolled back."""
         self.command("ROLLBACK")
         return True
 
     def results(self, statement: Statement, values: Sequence[Value], *, reading: bool) -> Generator[Result]:
-        """A procedure or a batch can give several. It has succeeded only once the last has been read."""
+        """Runs the statement and yields its result sets, of which a procedure or a batch can have several.
+
+        The statement has succeeded only once the last result set has been read.
+        """
         with closing(self.native.cursor()) as cursor:
             self.execute(cursor, statement, values)
             while True:
@@ -69,7 +72,7 @@ class Driver(ABC):
                     return
 
     def carry_out(self, statement: Statement, values: Sequence[Value]) -> None:
-        """For SQL whose results are of no use. It can still give one, and fail after it."""
+        """Runs SQL and discards its result sets. All are fetched, since the SQL can still fail after the first."""
         for _ in self.results(statement, values, reading=False):
             pass
 
@@ -93,7 +96,7 @@ class Driver(ABC):
         if isinstance(value, datetime) and value.tzinfo:
             return value.astimezone().replace(tzinfo=None)  # The driver would drop the zone, and keep its hours.
         if isinstance(value, float) and 1e-21 < abs(value) < 1e21:
-            return Decimal(repr(without_unit(value)))  # As a binary fraction, it would make the calculation inexact.
+            return Decimal(repr(without_unit(value)))  # A float would make the database's calculation inexact.
         return to_json(value) if isinstance(value, dict | list) else value
 
     def name(self, name: str) -> str:

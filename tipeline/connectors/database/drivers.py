@@ -18,7 +18,7 @@ from tipeline.sdk.currencies import without_unit
 CONNECT_SECONDS = 20
 _MYSQL_BINARY_FLAG = 128
 _SQL_SERVER_DATA_ERRORS = (515, 547, 2601, 2627)
-"""A NULL, a broken constraint, and a repeated key in an index or a constraint."""
+"""The error numbers for a NULL, a broken constraint, and a repeated key in an index or a constraint."""
 
 
 class Sqlite(Driver):
@@ -28,12 +28,15 @@ class Sqlite(Driver):
     def _connect(self, run: Context, module: Any, create: bool) -> Any:
         path = Path(self.target.filename)
         if self.target.filename != ":memory:" and not create:
-            run.files.info(path)  # It says what is wrong with a file that is not there.
+            run.files.info(path)  # Raises a clear error if the file is missing.
         native = sqlite3.connect(path, timeout=CONNECT_SECONDS, isolation_level=None)
         native.execute("PRAGMA foreign_keys = ON")
 
         def authorize(operation: int, file: str | None, *_: object) -> int:
-            """ATTACH and VACUUM INTO open other files. SQLite cannot name one that is calculated: it could be any."""
+            """Declares the other files that ATTACH and VACUUM INTO open.
+
+            SQLite does not report a calculated file name, so such a name counts as any file.
+            """
             if operation == sqlite3.SQLITE_ATTACH and file not in ("", ":memory:"):
                 run.files.in_place(Path(file or "/"))
             return sqlite3.SQLITE_OK
@@ -85,7 +88,7 @@ class Postgres(Driver):
             cursor_factory=module.RawCursor, prepare_threshold=None, keepalives_idle=60, **postgres_tls(run, target),
         )  # fmt: skip
         native.adapters.register_dumper(dict, JsonDumper)
-        native.adapters.register_loader("interval", TextLoader)  # Python has no months.
+        native.adapters.register_loader("interval", TextLoader)  # Python's timedelta has no months.
         return native
 
     def limit_time(self, seconds: float) -> None:
@@ -130,21 +133,22 @@ class MySql(Driver):
         )  # fmt: skip
 
     def rows(self, cursor: Any) -> Iterable[Sequence[Any]]:
-        """The driver gives BIT as bytes. One bit is yes or no, and several are a number."""
+        """Converts BIT columns, which the driver gives as bytes: one bit to a boolean, and several bits to a number."""
         bit = self.module().FIELD_TYPE.BIT
-        # Only its private result has the fields' flags.
+        # Only the cursor's private result has the fields' flags.
         fields = {at: field for at, field in enumerate(cursor._result.fields) if field.type_code == bit}
         if not fields:
             return super().rows(cursor)
         return ([_from_bits(cell, fields.get(at)) for at, cell in enumerate(row)] for row in cursor)
 
     def limit_time(self, seconds: float) -> None:
-        self.native._read_timeout = self.native._write_timeout = seconds + 1  # It has no public way to change them.
+        # PyMySQL has no public way to change these time-outs.
+        self.native._read_timeout = self.native._write_timeout = seconds + 1
         if "MariaDB" in self.native.get_server_info():
             limit = f"max_statement_time = {seconds:.3f}"
         else:
             limit = f"max_execution_time = {min(int(seconds * 1000) + 1, 2**31 - 1)}"
-        self.command(f"SET autocommit = 1, {limit}")  # An earlier step may have turned it off.
+        self.command(f"SET autocommit = 1, {limit}")  # An earlier step may have turned autocommit off.
 
     def is_lost(self, error: Exception) -> bool:
         return not self.native.open
@@ -152,13 +156,13 @@ class MySql(Driver):
     def roll_back(self) -> bool:
         with closing(self.native.cursor()) as cursor:
             cursor.execute("ROLLBACK")
-            return not cursor.warning_count  # A MyISAM table knows no transactions.
+            return not cursor.warning_count  # A warning means a table without transactions, such as MyISAM.
 
 
 def _from_bits(cell: Any, field: Any) -> Value:
     if field is None or not isinstance(cell, bytes):
         return cell
-    # MariaDB sends a calculated one, such as MAX(paid), in digits.
+    # MariaDB sends a calculated BIT value, such as MAX(paid), in digits.
     number = int(cell) if field.flags & _MYSQL_BINARY_FLAG and cell.isdigit() else int.from_bytes(cell)
     return bool(number) if field.length == 1 else number
 
@@ -190,16 +194,16 @@ class SqlServer(Driver):
         return False
 
     def is_about_data(self, error: Exception) -> bool:
-        """By its number, since the driver tells the kind only of an error that comes before the first result."""
+        """Goes by the error number, since the driver classifies only errors that come before the first result."""
         return bool(error.args) and error.args[0] in _SQL_SERVER_DATA_ERRORS
 
     @classmethod
     def said(cls, error: Exception) -> str:
-        """Without the driver's own remark, which follows each of the server's messages."""
+        """Returns the server's message without the remark that the driver appends."""
         return super().said(error).partition("DB-Lib error message 20018")[0].rstrip(". ") or super().said(error)
 
     def commit(self) -> None:
-        """Under a transaction that the SQL has begun and left open, a COMMIT would succeed and save nothing."""
+        """Commits, but fails if the user's SQL has left its own transaction open: COMMIT would then save nothing."""
         unpaired = "The SQL has left a transaction open, or has committed or rolled back one that it did not begin"
         self.command(f"IF @@TRANCOUNT = 1 COMMIT ELSE RAISERROR('{unpaired}', 16, 1)")
 
@@ -208,7 +212,11 @@ class SqlServer(Driver):
         return True
 
     def execute(self, cursor: Any, statement: Statement, values: Sequence[Value]) -> None:
-        """Given values, the driver takes every %s and %d for a placeholder, as in LIKE '%smith', and has no escape."""
+        """Writes the quoted values into the SQL.
+
+        If it is passed values, the driver takes every %s and %d for a placeholder, as in LIKE '%smith', and has no
+        escape.
+        """
         quoted = [self.module()._mssql.substitute_params("%s", (self.bound(value),)).decode() for value in values]
         cursor.execute(statement.text(lambda number: f" {quoted[number - 1]} "))
 

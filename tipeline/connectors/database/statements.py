@@ -1,4 +1,4 @@
-"""As much of SQL's spelling as it takes to find statements and placeholders, and to tell reading from writing."""
+"""Just enough SQL parsing to find statements and placeholders, and to tell reading from writing."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -32,7 +32,7 @@ _WRITING_IN_A_BATCH = {
     "EXECUTE", "GRANT", "KILL", "OPENDATASOURCE", "OPENQUERY", "OPENROWSET", "RECONFIGURE", "RESTORE", "REVOKE",
     "ROLLBACK", "SET", "SHUTDOWN", "TRUNCATE", "UPDATETEXT", "USE", "WRITETEXT",
 }  # fmt: skip
-# A read-only transaction lets these through. They would act in a preview, or be rolled back without a word.
+# A read-only transaction allows these words. They would act in a preview, or be rolled back silently.
 _WRITING_IN_POSTGRES = {
     "CREATE", "DBLINK_EXEC", "EXECUTE", "LO_CREAT", "LO_CREATE", "LO_EXPORT", "LO_FROM_BYTEA", "LO_IMPORT", "LO_PUT",
     "LO_UNLINK", "PG_CANCEL_BACKEND", "PG_NOTIFY", "PG_RELOAD_CONF", "PG_STAT_RESET", "PG_TERMINATE_BACKEND",
@@ -45,7 +45,7 @@ _NEVER_IN_A_BATCH_TRANSACTION = re.compile(
 _READING_PRAGMAS = {"TABLE_INFO", "TABLE_XINFO", "TABLE_LIST", "INDEX_LIST", "INDEX_INFO", "FOREIGN_KEY_LIST"}
 _ON_ROWS = _READING | _WRITING | {"REPLACE"}
 _BATCH_OPENERS = _ON_ROWS | _WRITING_IN_A_BATCH | {"DECLARE", "IF", "PRINT", "WHILE"}
-"""Any other first word may be the name of a procedure, which needs no EXEC there."""
+"""Any other first word of a batch may be the name of a procedure, which needs no EXEC in that position."""
 _AFTER_BEGIN = {"", "TRAN", "TRANSACTION", "WORK", "IMMEDIATE", "EXCLUSIVE", "DEFERRED", "ISOLATION", "READ"}
 _BEYOND_A_SETTING = {"GLOBAL", "PERSIST", "PERSIST_ONLY", "PASSWORD", "DEFAULT", "STATEMENT", "SELECT", "LOCAL"}
 _SESSION_FUNCTIONS = {"SET_CONFIG", "GET_LOCK", "PG_ADVISORY_LOCK", "PG_TRY_ADVISORY_LOCK"}
@@ -58,7 +58,7 @@ class Statement:
     parts: list[str] = field(default_factory=lambda: [""])
     """The text before, between and after its placeholders."""
     words: list[str] = field(default_factory=list)
-    """In capitals, and without those in quotes and comments."""
+    """The statement's words in capitals, without quoted text and comments."""
 
     @property
     def placeholders(self) -> int:
@@ -66,7 +66,7 @@ class Statement:
 
     @property
     def only_reads(self) -> bool:
-        """By its words. The database is the judge of the functions that it calls."""
+        """Whether the statement's words show no writing. The database itself checks the functions that it calls."""
         if self.words[0] == "PRAGMA":
             return not _READING_PRAGMAS.isdisjoint(self.words[1:3])
         if "SET_CONFIG" in self.words and "TRUE" not in self.words:
@@ -76,17 +76,20 @@ class Statement:
 
     @property
     def _draws_a_number(self) -> bool:
-        """From a sequence, which no rollback puts back."""
+        """Whether the statement takes a number from a sequence, which no rollback undoes."""
         return " NEXT VALUE FOR " in f" {' '.join(self.words)} "
 
     @property
     def is_on_rows(self) -> bool:
-        """Every database can take such a statement back. Some others cannot even be part of a transaction."""
+        """Whether the statement only reads or changes rows, so that every database can roll it back.
+
+        Some other statements cannot even be part of a transaction.
+        """
         return self.words[0] in _ON_ROWS
 
     @property
     def is_setting(self) -> bool:
-        """Whether it only sets something for its connection, so that it can be run again on a new one."""
+        """Whether the statement only sets a connection option, so that it can be repeated on a new connection."""
         if self.dialect == "sqlite":
             return self.words[:2] == ["PRAGMA", "FOREIGN_KEYS"] and "=" in self.text(str)
         if self.dialect == "postgres" and "SET_CONFIG" in self.words:
@@ -98,7 +101,7 @@ class Statement:
 
     @property
     def leaves_state(self) -> bool:
-        """Whether it may leave something that lasts only as long as the connection, such as a temporary table."""
+        """Whether the statement may leave state that ends with the connection, such as a temporary table."""
         if self.words[0] in ("SET", "USE", "LOCK", "PREPARE", "DECLARE") or not _SESSION_FUNCTIONS.isdisjoint(
             self.words
         ):
@@ -126,7 +129,7 @@ class Statement:
         return "".join((placeholder(at) if at else "") + escaped(part) for at, part in enumerate(self.parts))
 
     def goes_on(self) -> bool:
-        """Whether a semicolon belongs to it, as in the body of a trigger."""
+        """Whether the statement continues past a semicolon, as the body of a trigger does."""
         has_body = self.words[:1] == ["CREATE"] and not _WITH_BODY.isdisjoint(self.words[:6]) and "BEGIN" in self.words
         closed = self.words.count("END") >= self.words.count("BEGIN") + self.words.count("CASE")
         is_open = has_body and (self.dialect == "mysql" or not closed)
@@ -135,7 +138,7 @@ class Statement:
 
 @lru_cache(maxsize=256)
 def statements_of(sql: str, dialect: Dialect) -> list[Statement]:
-    """For SQL Server, the whole batch is one."""
+    """Splits SQL into statements. For SQL Server, the whole batch counts as one statement."""
     found = [Statement(dialect)]
     for text, is_word in _tokens(sql, dialect):
         present = found[-1]
@@ -167,7 +170,10 @@ def _end_of_comment(sql: str, start: int) -> int:
 
 
 def takes_transaction(statements: list[Statement]) -> bool:
-    """Not what cannot be part of one, such as VACUUM. Alone, such a statement is done wholly or not at all."""
+    """Whether to run the statements in a transaction.
+
+    Some, such as VACUUM, cannot run in a transaction. Alone, such a statement is done wholly or not at all.
+    """
     first, *others = statements
     if first.dialect == "sqlserver":
         return not (first.is_setting or _NEVER_IN_A_BATCH_TRANSACTION.search(" ".join(first.words)))
@@ -176,12 +182,12 @@ def takes_transaction(statements: list[Statement]) -> bool:
 
 
 def may_commit(statements: list[Statement]) -> bool:
-    """Whether a part of their work can stay although they fail."""
+    """Whether some of the statements' work can stay committed after a failure."""
     first, *others = statements
     if first.dialect == "sqlserver":
         calls = first.words[0] not in _BATCH_OPENERS or not {"EXEC", "EXECUTE"}.isdisjoint(first.words)
         ends_it = not {"COMMIT", "ROLLBACK"}.isdisjoint(first.words)
         return calls or ends_it or not (first.is_setting or takes_transaction(statements))
-    if others:  # They run in a transaction, which MySQL commits at each CREATE or ALTER.
+    if others:  # Several statements run in a transaction, which MySQL commits at each CREATE or ALTER.
         return first.dialect == "mysql" and not all(statement.is_on_rows for statement in statements)
     return first.words[0] in ("CALL", "DO", "EXECUTE")

@@ -1,4 +1,4 @@
-"""Which database is meant, and how to get in."""
+"""A database's address and login."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -54,7 +54,7 @@ def _from_url(url: str) -> dict[str, Value]:
         names = {"user": parts.username, "password": parts.password, "database": parts.path[1:], "host": parts.hostname}
         return {key: unquote(text or "") for key, text in names.items()} | {"port": parts.port} | options
     except ValueError:
-        # Not quoted, since it holds the password.
+        # The message does not quote the address, since the address holds the password.
         fix = "Write it as postgres://user:password@server:port/database, or give the parts one by one."
         raise DataError("The database's address cannot be read.", fix=fix) from None
 
@@ -64,7 +64,7 @@ class Configuration:
     client: Annotated[Literal["sqlite3", "pg", "mysql", "mssql", "better-sqlite3", "mysql2"], Field(label="Kind")]
     connection: Annotated[Target, Field(convert=_to_target, quoting="own")]
     use_null_as_default: Annotated[bool, Field(advanced=True)] = True
-    """Files from the TypeScript program have it. A missing value is always NULL here."""
+    """Accepted because files from the TypeScript program have it. A missing value is always NULL here."""
 
     @property
     def dialect(self) -> Dialect:

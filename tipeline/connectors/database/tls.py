@@ -22,12 +22,12 @@ def postgres_tls(run: Context, target: Target) -> dict[str, str]:
 
 
 def _system_roots(run: Context) -> Path:
-    """As a file, since the OpenSSL in psycopg's wheel looks for them in a folder that does not exist."""
+    """Returns a file of the system's root certificates, since psycopg's own OpenSSL looks in a missing folder."""
     if file := ssl.get_default_verify_paths().cafile:
         return Path(file)
-    roots = ssl.create_default_context().get_ca_certs(binary_form=True)  # On Windows, those of its store.
+    roots = ssl.create_default_context().get_ca_certs(binary_form=True)  # On Windows, from its certificate store.
     if not roots:
-        return Path("/etc/ssl/cert.pem")  # Where macOS keeps its own.
+        return Path("/etc/ssl/cert.pem")  # Where macOS keeps its root certificates.
     bundle = run.files.scratch() / "roots.pem"
     bundle.write_text("".join(map(ssl.DER_cert_to_PEM_cert, roots)), encoding="ascii")
     return bundle

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 MOST_CHARACTERS = 50_000_000
 MOST_LEVELS = 10_000
 
-# Not `Html`, whose values are escaped: here the value is the page.
+# Not the `Html` type, which escapes inserted values: here the inserted value is the page itself.
 Source: TypeAlias = Annotated[str, Field(label="HTML", editor="multiline")]
 
 page_help = with_help(html="The text of the page.")
@@ -48,7 +48,7 @@ def select(page: "LexborHTMLParser", selector: str) -> list["LexborNode"]:
 
 
 def text_of(node: "LexborNode") -> str:
-    """With a line break for <br>, so that 1<br>2 does not read as 12."""
+    """Returns a node's text, with a line break for <br>, so that 1<br>2 does not read as 12."""
     return "".join(
         "\n" if part.tag == "br" else part.text_content or "" for part in node.traverse(include_text=True)
     ).strip()

@@ -23,7 +23,7 @@ class Placed(NamedTuple):
 
 
 def prepare(root: "LexborNode") -> None:
-    """Call it once for what holds the tables, before `shown_text`."""
+    """Removes hidden content and marks line breaks. Call this once on the tables' container, before `shown_text`."""
     root.strip_tags(["script", "style"])
     for unseen in reversed(root.css(_UNSEEN)):
         unseen.decompose()
@@ -47,7 +47,7 @@ def is_heading(row: "LexborNode") -> bool:
 
 
 def placed_cells(rows: Sequence["LexborNode"]) -> Iterator[Placed]:
-    """Row by row, so that the caller can stop at a limit."""
+    """Yields each cell with its position, row by row, so that the caller can stop at a limit."""
     sections = [row.parent.mem_id if row.parent else None for row in rows]  # Nodes themselves compare by their HTML.
     ends = {section: number + 1 for number, section in enumerate(sections)}
     reaching: dict[int, Placed] = {}
@@ -67,7 +67,7 @@ def placed_cells(rows: Sequence["LexborNode"]) -> Iterator[Placed]:
 
 
 def shown_text(cell: "LexborNode") -> str:
-    """Only the markup breaks a line."""
+    """Returns a cell's text. Only tags break a line; line breaks in the HTML source become spaces."""
     lines = (" ".join(line.split()) for line in cell.text().split(_BREAK))
     return "\n".join(filter(None, lines))
 

@@ -28,7 +28,7 @@ def body_text(text: str, content_type: str) -> str:
 
 
 def _quoted(text: str, content_type: str) -> str:
-    """With its values quoted for the content type, or else for what the typed text shows itself to be."""
+    """Quotes the values in a body for its content type, or else for the format that the typed text looks like."""
     filled = quoting.Filled.of(text)
     if filled.is_one_value or not filled.values:
         return text
@@ -45,7 +45,7 @@ def _quoted(text: str, content_type: str) -> str:
 
 
 def unpacked(reply: "httpx.Response") -> Iterator[bytes]:
-    """In small blocks. httpx would unpack without a limit, and not notice that the end is missing."""
+    """Yields the decompressed body in small blocks. httpx would set no limit, and not notice a missing end."""
     packing = reply.headers.get("content-encoding", "").strip().lower()
     if packing in ("br", "zstd", "compress") or "," in packing:
         message = f"The reply is packed as {packing}, which was not asked for and cannot be read."
@@ -58,7 +58,7 @@ def unpacked(reply: "httpx.Response") -> Iterator[bytes]:
         for data in reply.iter_raw():
             while data:
                 if unpacker is None or unpacker.eof:
-                    unpacker = zlib.decompressobj(zlib.MAX_WBITS | 32)  # With either header.
+                    unpacker = zlib.decompressobj(zlib.MAX_WBITS | 32)  # Accepts a gzip or a zlib header.
                 yield unpacker.decompress(data, _BLOCK)
                 data = unpacker.unused_data.lstrip(b"\0") if unpacker.eof else unpacker.unconsumed_tail
         if unpacker:

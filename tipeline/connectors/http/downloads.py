@@ -1,4 +1,4 @@
-"""Whether what a server sent is the file that was asked for, and all of it."""
+"""Checks that a download is the file that was asked for, and is complete."""
 
 import os
 import re
@@ -15,7 +15,7 @@ _LOOKED_AT = 1_000_000
 _ZIPS = (".zip", ".xlsx", ".xlsm", ".xlsb", ".docx", ".pptx", ".ods", ".odt")
 _NEVER_TEXT = (".pdf", ".png", ".jpg", ".jpeg", ".gif", ".tif", ".tiff", ".gz", ".tgz", ".tar", ".7z", *_ZIPS)
 _SAVED_AS_PAGES = (".xls", ".doc")
-"""Portals export web pages under these names, and Office opens them."""
+"""Portals export web pages with these extensions, and Office opens them."""
 _DOCUMENTS = (".csv", ".tsv", ".txt", ".json", ".xml", *_SAVED_AS_PAGES, *_NEVER_TEXT)
 _PAGES = ("", ".html", ".htm", ".xhtml", ".php", ".asp", ".aspx", ".jsp", ".txt", ".md")
 
@@ -30,7 +30,7 @@ _LOG_IN = "Check the address and the login. To use a browser's login, give that 
 
 
 def is_web_page(reply: "httpx.Response", start: bytes) -> bool:
-    """By its content, since many servers call every file a page."""
+    """Decides by the content, since many servers label every file as text/html."""
     start = start[:_LOOKED_AT].removeprefix(b"\xef\xbb\xbf").lstrip()
     if _PAGE_TAG.match(start):
         return True

@@ -56,18 +56,18 @@ class Exchange:
     data: Value = None
     files: dict[str, tuple[str, bytes]] | None = None
     seconds: float | None = None
-    """0 waits for ever."""
+    """The time-out. 0 waits for ever."""
     shares_cookies: bool = False
     cookies_for: Callable[[str], str] | None = None
     idempotent: bool = False
     asked: "httpx.URL" = field(init=False)
     """The address of the first request."""
     _handled: bool = field(default=False, init=False)
-    """The server has answered the request itself with a redirect, so whatever it does has been done."""
+    """Whether the server has answered a write with a redirect to a result page, and so has already done the work."""
 
     @contextmanager
     def reply(self) -> Iterator["httpx.Response"]:
-        """The last reply, with its body still to be read."""
+        """Sends the request, and yields the final reply with its body still unread."""
         import httpx
 
         client = self.run.network.http(allow_private=self.allow_private)
@@ -103,7 +103,7 @@ class Exchange:
         return b"".join(self.parts(reply, MAX_REPLY_BYTES, "Ask for less, or download it to a file."))
 
     def fetch(self) -> tuple["httpx.Response", bytes]:
-        """The last reply with its whole body, unless it has an error status."""
+        """Sends the request, and returns the final reply and its whole body. Raises for an error status."""
         with self.reply() as reply:
             self.expect_success(reply)
             return reply, self.content(reply)
@@ -118,14 +118,16 @@ class Exchange:
             said = b"".join(self.parts(reply, 1000, "")).decode(reply.encoding or "utf-8", "replace")
         if wait := _asked_wait(reply):
             said = f"It asks to wait {wait:.0f} s. {said}"
-        maybe_done = reply.is_server_error and wait is None  # It may have broken down after doing the work.
+        maybe_done = reply.is_server_error and wait is None  # The server may have failed after doing the work.
         message = f"{reply.url.host} answered with HTTP {reply.status_code} {reply.reason_phrase}".strip()
         error = StepError(f"{message}. {said}".strip(), maybe_sent=maybe_done)
         error.http_status = reply.status_code
         raise error
 
     def _follow(self, client: "httpx.Client", request: "httpx.Request") -> "httpx.Response":
-        """httpx would follow redirects itself, but with every header, and reading each body whatever its size."""
+        """Sends the request and follows redirects. httpx would pass every header on to other sites, and read each
+        redirect's body whatever its size.
+        """
         import httpx
 
         jar = client.cookies if self.shares_cookies else httpx.Cookies()
@@ -163,7 +165,7 @@ class Exchange:
             request = following
 
     def _wait(self, seconds: float) -> None:
-        """Not `run.sleep`: the server means it for a preview too."""
+        """Waits as the server has asked. `run.sleep` is not used, since a preview must wait too."""
         end = time.monotonic() + seconds
         while (left := end - time.monotonic()) > 0:
             time.sleep(min(left, 0.1))
@@ -189,7 +191,7 @@ class Exchange:
         if self.files or (isinstance(data, dict) and "multipart/form-data" in kind):
             if not isinstance(data, dict | None):
                 raise DataError("Beside files, the body must be an object of form fields.")
-            headers.pop("content-type", None)  # It must name the boundary.
+            headers.pop("content-type", None)  # httpx must set this header, with the boundary.
             fields = [(name, (None, value)) for name, value in _fields(data or {})]
             body["files"] = [*fields, *(self.files or {}).items()]
         elif isinstance(data, dict) and "x-www-form-urlencoded" in kind:
@@ -225,13 +227,16 @@ def _is_same_site(before: "httpx.URL", after: "httpx.URL") -> bool:
 
 
 def _is_respelt(before: "httpx.URL", after: "httpx.URL") -> bool:
-    """The same page under https, with www or with a closing slash, and so no answer to what was sent."""
+    """Whether two addresses differ only in https, www or a closing slash.
+
+    Such a redirect is no answer to the data that was sent.
+    """
     spellings = {(url.host.removeprefix("www."), url.path.rstrip("/"), url.query) for url in (before, after)}
     return before != after and len(spellings) == 1
 
 
 def _asked_wait(reply: "httpx.Response") -> float | None:
-    """With these two statuses, the server says that it has not done the work."""
+    """Returns the Retry-After seconds of a 429 or 503 reply. Both statuses mean that the work was not done."""
     asked = reply.headers.get("retry-after", "").strip()
     if reply.status_code not in (429, 503) or not asked:
         return None

@@ -8,11 +8,11 @@ if TYPE_CHECKING:
 _CONTRAST = 70
 _LEAST_PAPER = 0.6
 _LEAST_STROKES = 150
-"""About those of one short word, on a page that is 1,000 pixels wide."""
+"""About the strokes of one short word, on a page that is 1,000 pixels wide."""
 
 
 def ink_of(picture: "Image.Image") -> "Image.Image":
-    """White where the picture is clearly darker than its paper, and black elsewhere."""
+    """Returns a mask that is white where the picture is clearly darker than its paper, and black elsewhere."""
     grey = picture.convert("L")
     levels = grey.histogram()
     paper = max(range(128, 256), key=levels.__getitem__)
@@ -20,7 +20,7 @@ def ink_of(picture: "Image.Image") -> "Image.Image":
 
 
 def strokes(picture: "Image.Image") -> int:
-    """How often ink begins or ends along the rows of pixels. A photograph has no paper, and so none."""
+    """Counts how often ink begins or ends along the rows of pixels. A photograph has no paper, and counts as 0."""
     from PIL import ImageChops
 
     grey = picture.convert("L")

@@ -1,4 +1,4 @@
-"""Opening PDF files, and seeing their pages as pictures."""
+"""Opening PDF files, and rendering their pages as pictures."""
 
 import math
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ def unreadable(name: str, error: Exception) -> DataError:
 
 @contextmanager
 def opened_pdf(content: bytes | Path, name: str, password: str = "") -> Iterator[pdfium.PdfDocument]:
-    """Given a real path, only what is needed of the file is read."""
+    """Opens a PDF. If `content` is a real path, only the needed parts of the file are read."""
     try:
         with closing(pdfium.PdfDocument(content, password=password or None)) as document:
             if len(document) > MOST_PAGES:
@@ -45,7 +45,7 @@ def opened_pdf(content: bytes | Path, name: str, password: str = "") -> Iterator
 
 
 def pdf_pages(run: Context, document: pdfium.PdfDocument) -> Iterator[pdfium.PdfPage]:
-    """What is filled into a form is made part of its page, in memory, so that it is read with the rest."""
+    """Yields each page, with its form fields flattened in memory, so that their values are read with the text."""
     for index in range(len(document)):
         run.check()
         if document.formenv:
@@ -63,7 +63,7 @@ def rendered(page: pdfium.PdfPage, dots_per_inch: int = _DOTS_PER_INCH) -> Image
 
 
 def pages_as_pictures(run: Context, content: bytes, name: str) -> Iterator[Image.Image]:
-    """Of a PDF or of a picture file."""
+    """Yields each page of a PDF or of a picture file as a picture."""
     if is_pdf(content):
         with opened_pdf(content, name) as document:
             yield from map(rendered, pdf_pages(run, document))

@@ -12,7 +12,7 @@ from tipeline.sdk import DataError
 
 MOST_PIXELS = 80_000_000
 
-# Not all that Pillow knows: for EPS it would run Ghostscript.
+# Not every format that Pillow knows: for EPS, Pillow would run Ghostscript.
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "GIF", "BMP", "AVIF", "ICO")
 _HEIF_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1")
 
@@ -32,13 +32,14 @@ def enable_heif() -> None:
 
 @contextmanager
 def opened_picture(content: bytes, name: str) -> Iterator[Image.Image]:
-    """Decode its pixels inside the block, where a damaged file gets its message."""
+    """Opens a picture. Decode its pixels inside the block, so that a damaged file raises a clear error."""
     is_heif = content[4:12] in _HEIF_BRANDS
     if is_heif:
         enable_heif()
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # About the size, which is checked here, and about faulty camera notes.
+            # Pillow warns about faulty EXIF data, and about the size, which is checked here.
+            warnings.simplefilter("ignore")
             with Image.open(io.BytesIO(content), formats=(*_FORMATS, "HEIF") if is_heif else _FORMATS) as picture:
                 yield picture
     except Image.DecompressionBombError as error:
@@ -50,7 +51,7 @@ def opened_picture(content: bytes, name: str) -> Iterator[Image.Image]:
 
 
 def pixels_of(picture: Image.Image) -> Image.Image:
-    """As a viewer shows it: upright, in gray or sRGB, with or without transparency."""
+    """Returns the picture as a viewer shows it: upright, in gray or sRGB, with or without transparency."""
     check_size(*picture.size)
     pixels = ImageOps.exif_transpose(picture)
     if pixels.mode.startswith("I;16"):
@@ -75,7 +76,7 @@ def on_white(pixels: Image.Image) -> Image.Image:
 
 
 def picture_pages(content: bytes, name: str) -> Iterator[Image.Image]:
-    """A scanner's TIFF has several pages. The further frames of other formats are previews or animation."""
+    """Yields each page of a TIFF, but only the first frame of other formats: the rest are previews or animation."""
     with opened_picture(content, name) as picture:
         for page in ImageSequence.Iterator(picture) if picture.format == "TIFF" else [picture]:
             yield on_white(pixels_of(page))

@@ -1,4 +1,4 @@
-"""Telling the pages of a PDF that have to be recognised from those whose text can be read."""
+"""Telling the scanned pages of a PDF, which need text recognition, from pages whose text can be read."""
 
 import math
 import re
@@ -12,7 +12,7 @@ from tipeline.connectors.imaging.pdfium import rendered
 
 _GLANCE_DOTS_PER_INCH = 110
 _LEAST_PICTURED = 0.15
-"""Of the page. Anything smaller is a logo or a signature."""
+"""The least share of a page that a scan covers. Smaller pictures are logos or signatures."""
 _NO_LETTER = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\x80-\x9f\ue000-\uf8ff\ufffd]")
 
 
@@ -23,12 +23,12 @@ def text_of(page: PdfPage) -> str:
 
 
 def is_garbled(text: str) -> bool:
-    """Some fonts do not say which letter each shape is."""
+    """Whether over a fifth of the text is unreadable, as happens when a font does not map its shapes to letters."""
     return len(_NO_LETTER.findall(text)) * 5 > len(text)
 
 
 def is_scan(page: PdfPage, text: str) -> bool:
-    """Whether most of what the page says is not in its text. A scan may carry a stamp of real text."""
+    """Whether most of the page's writing is missing from its text layer. A scan may carry a stamp of real text."""
     if is_garbled(text):
         return True
     pictures = page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])
@@ -38,7 +38,7 @@ def is_scan(page: PdfPage, text: str) -> bool:
         return has_writing(rendered(page, _GLANCE_DOTS_PER_INCH))
     texts = page.get_objects([raw.FPDF_PAGEOBJ_TEXT])
     if any(raw.FPDFTextObj_GetTextRenderMode(part) == raw.FPDF_TEXTRENDERMODE_INVISIBLE for part in texts):
-        return False  # The scanner has recognised it already.
+        return False  # Invisible text means that the scanner has recognised the page already.
     rest = without_text(page, _GLANCE_DOTS_PER_INCH)
     return has_writing(rest) and strokes(rest) * 3 > strokes(rendered(page, _GLANCE_DOTS_PER_INCH))
 
@@ -54,6 +54,6 @@ def without_text(page: PdfPage, dots_per_inch: int = 300) -> Image.Image:
 
 
 def _area(picture: PdfObject) -> float:
-    """On the page, also of a picture that is part of a larger drawing."""
+    """Returns the area that a picture covers on the page, even if the picture is part of a larger drawing."""
     a, b, c, d, *_ = picture.get_matrix().get()
     return float(abs(a * d - b * c) * (_area(picture.container) if picture.container else 1))

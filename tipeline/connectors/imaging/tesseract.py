@@ -40,7 +40,7 @@ _MOST_WORDS_SHOWN = 10
 
 
 class Recognized(NamedTuple):
-    """A word, in pixels."""
+    """A recognised word, with its box in pixels."""
 
     text: str
     confidence: float
@@ -52,7 +52,7 @@ class Recognized(NamedTuple):
 
 class Recognizer:
     def __init__(self, run: Context, language: str, least: int = LEAST_CONFIDENCE, locale: str = "") -> None:
-        """Without a `language`, that of the `locale` or of the computer's region is read, and English."""
+        """Without a `language`, reads English and the language of `locale` or of the computer's region."""
         self._run, self._least = run, least
         self._program = TESSERACT.path()
         self._result = run.files.scratch() / "page"
@@ -60,7 +60,7 @@ class Recognizer:
         installed = run.programs.run([self._program, "--list-langs"]).stdout.splitlines()[1:]
         self._language = language.replace(" ", "") or _likely_language(run, locale, installed)
         for code in self._language.split("+"):
-            if code not in installed:  # Given two languages, it would carry on with the one that it has.
+            if code not in installed:  # Given two languages, Tesseract would silently use only the installed one.
                 raise StepError(
                     f"Tesseract has no language “{code}”. It has: {', '.join(sorted(set(installed) - {'osd'}))}.",
                     fix="Use a code such as eng or deu, and install that language. On Debian and Ubuntu, "
@@ -69,11 +69,11 @@ class Recognizer:
 
     @property
     def confidence(self) -> int:
-        """From 0 to 100, over all the words read so far."""
+        """The mean confidence of all words read so far, from 0 to 100."""
         return round(fmean(self._scores or [0]))
 
     def read(self, picture: "Image.Image", where: str) -> str:
-        """`where` names the picture in messages."""
+        """Returns a picture's text, and asks the user about doubtful numbers. `where` names the picture in messages."""
         words = self._recognized(picture, where, _WHOLE_PAGE)
         if not words and has_writing(picture):
             words = self._recognized(picture, where, _LINE_BY_LINE)
@@ -84,11 +84,11 @@ class Recognizer:
         return self._result.with_suffix(".txt").read_text("utf-8").strip()
 
     def words(self, picture: "Image.Image", where: str) -> list[Recognized]:
-        """Of an upright picture, line by line and unchecked."""
+        """Returns the words of an upright picture, line by line, without checking their confidence."""
         return self._recognized(picture, where, _LINE_BY_LINE)
 
     def doubts(self, word: Recognized) -> bool:
-        """Single words that are right score well below a good page's average."""
+        """Whether a word may be misread. The threshold is lower than a page's, since correct words can score low."""
         return word.confidence < self._least - _WORD_ALLOWANCE
 
     def check(self, words: list[Recognized], picture: "Image.Image", where: str) -> None:
@@ -102,7 +102,7 @@ class Recognizer:
         picture.save(source := self._result.with_suffix(".png"), compress_level=1)
         options = ("-l", self._language, "--psm", mode, "-c", "tessedit_create_txt=1", "-c", "tessedit_create_tsv=1")
         command, seconds = (self._program, str(source), str(self._result), *options), program_seconds(self._run)
-        # More threads than one only slow it down.
+        # More threads than one only slow Tesseract down.
         finished = self._run.programs.run(command, env={"OMP_THREAD_LIMIT": "1"}, seconds=seconds)
         if finished.code:
             raise StepError(f"Tesseract could not read {where}.", cause=last_lines(finished.stderr))

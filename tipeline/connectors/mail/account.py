@@ -16,7 +16,7 @@ USUAL_SECONDS = 60.0
 WHERE = "under Variables, Mail accounts"
 
 Security: TypeAlias = Literal["tls", "starttls", "none", "auto"]
-"""auto is STARTTLS where it is offered. Without it, a password is sent only to this computer."""
+""""auto" uses STARTTLS if the server offers it. Without STARTTLS, a password is sent only to this computer."""
 
 
 class MailServer(msgspec.Struct, frozen=True):
@@ -50,7 +50,7 @@ class MailAccount(msgspec.Struct, rename="camel", frozen=True, omit_defaults=Tru
     address: str
     sender_name: str = ""
     user: str = ""
-    """Where it is not the address."""
+    """The login name, if it differs from the address."""
     password: str = ""
     smtp: MailServer | None = None
     imap: MailServer | None = None
@@ -76,7 +76,10 @@ class MailAccount(msgspec.Struct, rename="camel", frozen=True, omit_defaults=Tru
 
 
 def account_names(accounts: Accounts) -> list[str]:
-    """One that was set up by hand with a mistake stays a plain variable. A step that names it says what is wrong."""
+    """Returns the names of the valid mail accounts.
+
+    An account that was set up by hand with a mistake stays a plain variable. A step that names it reports the mistake.
+    """
     return [name for name in accounts.names() if _is_account(accounts.get(name), name)]
 
 
@@ -105,7 +108,7 @@ class LoginRefused(StepError):
 
 
 class Access:
-    """An account in use. Only one that is stored, under `name`, can have its token renewed."""
+    """An account in use. Its token can be renewed only if the account is stored, under `name`."""
 
     def __init__(
         self,
@@ -133,7 +136,7 @@ class Access:
         return cls(found, run.network, run.accounts, name, patience(run, USUAL_SECONDS), run.secrets.hide)
 
     def server(self, kind: Literal["smtp", "imap"]) -> MailServer:
-        """If the account has it, and the workflow may reach it."""
+        """Returns the account's SMTP or IMAP server. Raises if there is none, or if the workflow may not reach it."""
         server = self.account.smtp if kind == "smtp" else self.account.imap
         if server is None:
             purpose, name = ("send with", "outgoing") if kind == "smtp" else ("read mail from", "incoming")
@@ -150,7 +153,10 @@ class Access:
         return bool(self.account.password or self.account.oauth)
 
     def log_in(self, *, with_password: Callable[[str], object], with_token: Callable[[str], object]) -> None:
-        """`with_token` is given the whole XOAUTH2 answer. Each raises LoginRefused."""
+        """Logs in through one of the callbacks, which raise LoginRefused.
+
+        `with_token` gets the whole XOAUTH2 answer.
+        """
         if self.account.oauth is None:
             with_password(self.account.password)
             return
@@ -158,7 +164,7 @@ class Access:
             try:
                 with_token(self._xoauth2())
             except LoginRefused:
-                pass  # The token was withdrawn before its time. A new one may work.
+                pass  # The token was revoked before it expired. A new token may work.
             else:
                 return
         self._renew(self.account.oauth)
@@ -175,7 +181,7 @@ class Access:
         def renewed(stored: Row) -> Row:
             token = stored.get("token") or {}
             if token != spent and is_fresh(token):
-                return stored  # Another run was first.
+                return stored  # Another run has renewed the token already.
             return stored | {"token": refreshed(self.network.http(allow_private=True), client, token)}
 
         try:

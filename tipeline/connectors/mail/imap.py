@@ -31,7 +31,7 @@ _ROLES = {
 
 
 class Place(NamedTuple):
-    """Where a mail is. A folder that the server had to rebuild has a new `validity`, and other mails under its uids."""
+    """Where a mail is. If the server rebuilds a folder, `validity` changes, and old uids may name other mails."""
 
     folder: str
     validity: int
@@ -58,7 +58,10 @@ class Mailbox:
         return MailBoxFolderManager(self).list()
 
     def find_folder(self, name: str, *, create: bool = False) -> str:
-        """By its name in any letter case, with / between levels, or by its role: Sent is also “Gesendete Elemente”."""
+        """Finds a folder by its name in any letter case, with / between levels, or by its role.
+
+        For example, “Sent” also finds “Gesendete Elemente”.
+        """
         wanted = name.strip().casefold()
         if wanted in ("", "inbox"):
             return "INBOX"
@@ -80,7 +83,7 @@ class Mailbox:
         return made
 
     def open(self, folder: str, *, writing: bool = False) -> None:
-        """Unless for writing, the server itself makes sure that nothing changes."""
+        """Selects a folder. Unless `writing`, it is read-only, so the server itself makes sure that nothing changes."""
         count = self._expect(self.client.select(_mailbox(folder), readonly=not writing), f"open the folder “{folder}”")
         self.folder, self._is_empty = folder, count[-1] == b"0"
         self.validity, self._next_uid = (
@@ -88,7 +91,7 @@ class Mailbox:
         )
 
     def last_uid(self) -> int:
-        """Mails that arrive from now on have higher ones. A server need not say UIDNEXT (RFC 3501, 6.3.1)."""
+        """Returns a uid that all future mails will exceed. A server need not report UIDNEXT (RFC 3501, 6.3.1)."""
         if self._next_uid or self._is_empty:
             return max(self._next_uid - 1, 0)
         return max(map(int, _said(self._expect(self.client.uid("SEARCH", "UID", "*"), "search")).split()), default=0)
@@ -113,7 +116,7 @@ class Mailbox:
         return max(self.search("HEADER", "Message-ID", str(quote(message_id))), default=None)
 
     def fetch(self, uid: int) -> Received | None:
-        """None if it has left meanwhile. It is not marked as read."""
+        """Fetches a mail without marking it as read. Returns None if the mail has left the folder."""
         for _, content, arrived in self._fetch([uid], ""):
             if len(content) > MAX_MAIL_BYTES:
                 raise DataError(f"The mail is larger than the limit of {MAX_MAIL_BYTES // 1_000_000} MB.")
@@ -121,7 +124,7 @@ class Mailbox:
         return None
 
     def heads(self, uids: Sequence[int]) -> dict[int, Received]:
-        """Only the sender, recipients, subject and time of each."""
+        """Fetches only the sender, recipients, subject and arrival time of each mail."""
         found = self._fetch(uids, "HEADER.FIELDS (FROM TO SUBJECT)")
         return {uid: Received(content, arrived, self._region) for uid, content, arrived in found}
 
@@ -130,7 +133,7 @@ class Mailbox:
         parts = self._expect(self.client.uid("FETCH", ",".join(map(str, uids)), items), "hand out a mail")
         for part, rest in pairwise(parts):
             if isinstance(part, tuple):
-                details = _said([part[0], rest])  # They may stand before or after the content.
+                details = _said([part[0], rest])  # The uid and the date may come before or after the content.
                 uid = re.search(r"\bUID (\d+)", details)
                 stamp = re.search(r'INTERNALDATE " ?(\d+)-(\w+)-(\d+ [^"]+)"', details)
                 arrived = parsedate_to_datetime(" ".join(stamp.groups())) if stamp else datetime.now()
@@ -142,24 +145,26 @@ class Mailbox:
             self._expect(self.client.append(target, flags, None, content), f"store the mail in “{folder}”")
 
     def mark_read(self, uid: int, *, read: bool) -> None:
-        # Doing this twice is the same as once, so a lost connection leaves no doubt worth asking about.
+        # Marking a mail twice does no harm, so a lost connection is not reported as `maybe_sent`.
         self._expect(self.client.uid("STORE", str(uid), "+FLAGS" if read else "-FLAGS", r"(\Seen)"), "mark the mail")
 
     def move(self, uid: int, folder: str) -> Place:
-        """The new place has no validity if the server does not tell it."""
+        """Moves a mail, and returns its new place. The validity and uid are 0 if the server does not report them."""
         can_move, can_expunge_one = "MOVE" in self._capabilities, "UIDPLUS" in self._capabilities
         with self._changing():
             self._expect(self.client.uid("MOVE" if can_move else "COPY", str(uid), _mailbox(folder)), "move the mail")
             copied = re.match(r"(\d+) \S+ (\d+)", _said(self.client.response("COPYUID")[1]))
             if not can_move:
                 self._expect(self.client.uid("STORE", str(uid), "+FLAGS", r"(\Deleted)"), "finish moving", half=True)
-                if can_expunge_one:  # A plain EXPUNGE would also take what the user has marked and may want back.
-                    with suppress(OSError, imaplib.IMAP4.error):  # It has moved: what is marked counts as gone.
+                # A plain EXPUNGE would also remove other mails that the user has marked as deleted and may want back.
+                if can_expunge_one:
+                    # The move is done: a mail marked as deleted counts as gone.
+                    with suppress(OSError, imaplib.IMAP4.error):
                         self.client.uid("EXPUNGE", str(uid))
         return Place(folder, int(copied[1]), int(copied[2])) if copied else Place(folder, 0, 0)
 
     def moved_to(self, old: Place, message_id: str, folder: str) -> Place | None:
-        """Where a mail is, if it has both left its old place and arrived in the folder."""
+        """Returns a mail's new place, if the mail has both left its old place and arrived in the folder."""
         if self.locate(old, message_id) is not None:
             return None
         self.open(folder)

@@ -1,4 +1,4 @@
-"""Refusals by Microsoft 365 that no other password can mend."""
+"""Advice on Microsoft 365 login errors that a different password cannot fix."""
 
 import re
 from typing import NamedTuple
@@ -10,7 +10,8 @@ class Advice(NamedTuple):
 
 
 _SIGN_IN = "Open the mail account, choose Microsoft 365 as its service, and sign in."
-# By their words, since 5.7.139 has several meanings, and 5.7.30 has another one outside Microsoft.
+# Errors are matched by their text, since code 5.7.139 has several meanings, and 5.7.30 means something else outside
+# Microsoft.
 _ADVICE = {
     r"SmtpClientAuthentication is disabled": Advice(
         "Sending by SMTP is turned off for this mailbox, or for the whole organisation.",

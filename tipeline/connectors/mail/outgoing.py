@@ -1,4 +1,4 @@
-"""A mail that is to be sent. Whatever it is given stays text: nothing can add a header."""
+"""A mail that is to be sent. Every value stays text, so no value can add a header."""
 
 import mimetypes
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from tipeline.connectors.mail.addresses import Address, one_line
 from tipeline.sdk import legal_filename
 
 OWN_MARK = "tipeline"
-"""In the Message-ID of what a workflow sends."""
+"""Appears in the Message-ID of each mail that a workflow sends."""
 
 _POLICY = policy.SMTP.clone(cte_type="7bit", refold_source="none")
 
@@ -25,7 +25,7 @@ class Attachment:
     content: bytes
     type: str = ""
     cid: str = ""
-    """For a picture that the HTML shows as <img src="cid:…">."""
+    """The content id of a picture that the HTML shows as <img src="cid:…">."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class OutgoingMessage:
     @cached_property
     def as_sent(self) -> bytes:
         message = EmailMessage(_POLICY)
-        # Raw, since the library would decode =?…?= in a value, line breaks included.
+        # The headers are set raw, since the library would decode =?…?= in a value, line breaks included.
         headers = {
             "From": _listed([self.sender]),
             "To": _listed(self.to) or "undisclosed-recipients:;",
@@ -69,7 +69,7 @@ class OutgoingMessage:
 
     @property
     def as_kept(self) -> bytes:
-        """The sender's own copy names the hidden recipients."""
+        """The sender's own copy, which also has the Bcc header."""
         return (_POLICY.fold_binary("Bcc", _listed(self.bcc)) if self.bcc else b"") + self.as_sent
 
     def _fill(self, message: EmailMessage) -> None:

@@ -14,12 +14,12 @@ WINMAIL_MARK = bytes.fromhex("789f3e22")
 COMPOUND_FILE_MARK = bytes.fromhex("d0cf11e0a1b11ae1")
 
 _Properties: TypeAlias = dict[int, bytes]
-"""By tag, which is a property's id and then its type."""
+"""Property values by tag. A tag is a property's id followed by its type."""
 
 _MOST_PARTS = 100_000
 _TEXT, _UNICODE, _BINARY, _OBJECT, _SEVERAL = 0x001E, 0x001F, 0x0102, 0x000D, 0x1000
 _WIDTHS = {2: 4, 3: 4, 4: 4, 0x0A: 4, 0x0B: 4, 5: 8, 6: 8, 7: 8, 0x14: 8, 0x40: 8, 0x48: 16}
-_NAMES = (0x3707, 0x3704, 0x3001)  # The long one, the short one, and the one that is shown.
+_NAMES = (0x3707, 0x3704, 0x3001)  # The long file name, the short file name, and the display name.
 _DATA, _EMBEDDED, _SHORT_NAME, _FLAGS = 0x37010102, 0x3701000D, 0x3704001E, 0x37140003
 _SHOWN_IN_HTML = 4
 _FIRST_NAMED_PROPERTY = 0x8000
@@ -62,7 +62,7 @@ class _Reader:
 
 
 def winmail_files(content: bytes, region: str) -> Iterator[Packed]:
-    """An attached mail is given as a winmail.dat of its own."""
+    """Yields the files in a winmail.dat. An attached mail is yielded as a winmail.dat of its own."""
     attachments: list[_Properties] = []
     code_page = 0
     for kind, value in _attributes(content):
@@ -78,7 +78,7 @@ def winmail_files(content: bytes, region: str) -> Iterator[Packed]:
             attachments[-1][_SHORT_NAME if kind == _ITS_TITLE else _DATA] = value
     for properties in attachments:
         if embedded := properties.get(_EMBEDDED, b"")[_INTERFACE_ID_BYTES:]:
-            # What is no mail is an object that was pasted into the text.
+            # An embedded object that is not a mail was pasted into the text, so it counts as inline.
             yield Packed(_name(properties, code_page, region), embedded, not embedded.startswith(WINMAIL_MARK))
         elif _DATA in properties:
             yield _file(properties, code_page, region)
@@ -116,7 +116,7 @@ def _properties(reader: _Reader) -> Iterator[tuple[int, bytes]]:
 
 
 def msg_files(content: bytes, region: str) -> list[Packed]:
-    """With those of the mails that are attached to it."""
+    """Returns the files in a .msg, including the files of attached mails."""
     import olefile
 
     room = len(content)  # Streams of a damaged file can share their bytes, and so grow without end.
@@ -136,7 +136,7 @@ def msg_files(content: bytes, region: str) -> list[Packed]:
                     yield from files(kid, [*inner, kid.name])
                 elif kind == "__substg1.0" and len(tag) == 8:
                     properties[int(tag, 16)] = read(inner, kid)
-                elif kind == "__properties":  # After 8 bytes, the values of a fixed width.
+                elif kind == "__properties":  # The fixed-width values follow an 8-byte header.
                     properties[_FLAGS] = dict(struct.iter_unpack("<I4x8s", read(inner, kid)[8:])).get(_FLAGS, b"")
             if _DATA in properties:
                 yield _file(properties, 0, region)
@@ -160,6 +160,6 @@ def _name(properties: _Properties, code_page: int, region: str) -> str:
         if raw := properties.get(name << 16 | _TEXT, b"").rstrip(b"\0"):
             try:
                 return raw.decode(f"cp{code_page}", "replace")
-            except LookupError:  # The file names none.
+            except LookupError:  # The file names no known code page.
                 return decode(raw, region, "replace").text
     return ""

@@ -29,12 +29,12 @@ class Enclosure:
     type: str
     content: bytes
     inline: bool
-    """A picture that the text shows, such as the logo of a signature."""
+    """Whether this is a picture that the mail's text shows, such as the logo of a signature."""
 
 
 class Received:
     def __init__(self, content: bytes, arrived: datetime, region: str = DEFAULT_REGION) -> None:
-        # Counted first, since the parser's time grows with the depth for every line.
+        # The parts are counted before parsing, since the parser's time for each line grows with the nesting depth.
         if len(_CONTAINER.findall(content)) > _MOST_CONTAINERS:
             raise DataError(f"The mail has more than the limit of {_MOST_CONTAINERS} nested parts.")
         self._message = MailMessage.from_bytes(content)
@@ -75,11 +75,14 @@ class Received:
 
     @cached_property
     def enclosures(self) -> list[Enclosure]:
-        """With the files inside attached mails, each after its mail, and those of a winmail.dat in place of it."""
+        """The mail's files.
+
+        An attached mail is followed by its own files, and a winmail.dat is replaced by its files.
+        """
         return list(self._enclosures(0))
 
     def refuse_if_sealed(self) -> None:
-        """For when something was not found in the mail, and may be there all the same."""
+        """Raises if the mail is encrypted. Call this when something was not found, since encryption may hide it."""
         if any(one.type in _SEALS for one in self.enclosures):
             raise DataError("The mail is encrypted or sealed with S/MIME or PGP, so its text and files cannot be seen.")
 
@@ -109,7 +112,10 @@ class Received:
             yield from Received(one.content, self.arrived, self._region)._enclosures(level + 1)
 
     def row(self) -> Row:
-        """Nothing in it changes when the mail is read, so that a retry knows it as the same."""
+        """Returns the mail as workflows see it.
+
+        Reading a mail changes no field, so that a retry recognises the mail.
+        """
         message, sender = self._message, self._message.from_values
         attachments = [one for one in self.enclosures if not one.inline]
         return {
@@ -137,7 +143,7 @@ def _enclosure(name: str, kind: str, content: bytes, inline: bool) -> Enclosure:
 
 
 def _leaves(part: Message) -> Iterator[Message]:
-    """A mail that is attached counts as one part: its text is not this mail's."""
+    """Yields the parts that are not multipart. An attached mail stays one part, since its text is not this mail's."""
     if part.get_content_maintype() == "multipart" and part.is_multipart():
         for inner in part.get_payload():
             assert isinstance(inner, Message)

@@ -1,4 +1,4 @@
-"""Which mails are wanted."""
+"""Searching a mailbox."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,10 +19,10 @@ _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct",
 
 @dataclass(frozen=True)
 class SearchCriteria:
-    """The server narrows the search by days and by what is unread, and each mail is then judged here.
+    """The conditions of a search. The server filters by date and unread flag, and each mail is then checked here.
 
-    It is never asked for words: Gmail, and others with an index, match only whole ones, and nothing says which do.
-    Its days are whole, and in its own zone.
+    The server is never asked for words: Gmail and other indexed servers match only whole words, and nothing tells which
+    servers do. The server compares only whole days, in its own time zone.
     """
 
     sender: str = ""
@@ -43,20 +43,23 @@ class SearchCriteria:
         return found
 
     def sift(self, mailbox: "Mailbox", uids: list[int]) -> Iterator[int]:
-        """Without those that their headers rule out, which need not be fetched whole."""
+        """Yields the uids that the mails' headers do not rule out, so that the other mails need not be fetched whole."""
         if not (self.sender or self.to or self.subject or self.since or self.before):
             yield from uids
             return
         done = 0
         while done < len(uids):
-            # Few at first, since a search for the newest mail often ends there.
+            # The first batches are small, since a search for the newest mail often ends early.
             some = uids[done : done + min(1 + done // 4, _MOST_HEADS_AT_ONCE)]
             heads = mailbox.heads(some)
             yield from (uid for uid in some if uid not in heads or self._fits_headers(heads[uid]))
             done += len(some)
 
     def fetch(self, mailbox: "Mailbox", uid: int) -> Row | None:
-        """The mail as workflows see it, if it is a wanted one. Raises a DataError if it cannot be read."""
+        """Returns the mail as workflows see it, or None if it does not match.
+
+        Raises a DataError if it is unreadable.
+        """
         mail = mailbox.fetch(uid)
         if mail is None or not self._fits_headers(mail):
             return None
@@ -76,7 +79,7 @@ class SearchCriteria:
 
 
 def is_named(name: str, patterns: str) -> bool:
-    """By patterns such as "*.xlsx, *.csv", or a bare ".pdf"."""
+    """Whether a file name matches one of the patterns, such as "*.xlsx, *.csv", or a bare ".pdf"."""
     parts = [_folded(part) for part in patterns.replace(";", ",").split(",")]
     return any(fits(_folded(name), f"*{part}" if part.startswith(".") else part) for part in parts)
 

@@ -44,7 +44,7 @@ def _open_smtp(access: Access) -> Iterator[smtplib.SMTP]:
 
 @contextmanager
 def open_sending(access: Access, sender: str = "", size: int = 1) -> Iterator[smtplib.SMTP]:
-    """As far as the server's yes to the sender. Leaving it there sends nothing."""
+    """Yields a client once the server has accepted the sender. If the caller stops there, nothing is sent."""
     sender = sender or access.account.address
     with _open_smtp(access) as client:
         code, words = client.mail(sender, [f"SIZE={size}"] * client.has_extn("size"))
@@ -68,9 +68,14 @@ def deliver(access: Access, letter: OutgoingMessage) -> None:
 
 
 def _hand_over(client: smtplib.SMTP, content: bytes) -> tuple[int, bytes]:
-    """Until the closing dot has left, the server has nothing. After it, only its answer tells."""
+    """Sends the content and the closing dot, and returns the server's answer.
+
+    A failure before the dot means that nothing was sent. After the dot, only the answer tells whether the mail went
+    out.
+    """
     stuffed = content.removesuffix(b"\r\n").replace(b"\n.", b"\n..")
-    for start in range(0, len(stuffed), _BLOCK):  # The time-out is for each block, so a slow line is no fault.
+    # The time-out applies to each block, so a slow connection does not fail.
+    for start in range(0, len(stuffed), _BLOCK):
         client.send(stuffed[start : start + _BLOCK])
     try:
         client.send(b"\r\n.\r\n")
@@ -88,7 +93,7 @@ def _hand_over(client: smtplib.SMTP, content: bytes) -> tuple[int, bytes]:
 
 
 def _connect(access: Access, server: MailServer) -> smtplib.SMTP:
-    """Without a name for this computer, smtplib would look one up each time, and often end at [127.0.0.1]."""
+    """Connects with an empty local host name, or smtplib would look the name up each time and often get [127.0.0.1]."""
     if server.starts_encrypted:
         context = access.network.tls()
         return smtplib.SMTP_SSL(server.host, server.port, "", timeout=access.seconds, context=context)
@@ -97,7 +102,10 @@ def _connect(access: Access, server: MailServer) -> smtplib.SMTP:
 
 @cache
 def _own_name() -> str:
-    """For EHLO, which takes the computer's full name or else its address (RFC 5321, 4.1.4). A look-up can be slow."""
+    """Returns this computer's full name for EHLO, or "" if its address must be used (RFC 5321, 4.1.4).
+
+    The result is cached, since a look-up can be slow.
+    """
     name = host if "." in (host := socket.gethostname()) else socket.getfqdn()
     return name if _DOMAIN.fullmatch(name) else ""
 

@@ -50,7 +50,7 @@ class SignIn:
         self._server.server_close()
 
     def wait(self, seconds: float) -> bool:
-        """Whether the browser has come back."""
+        """Waits up to `seconds` for the browser's redirect, and returns whether it has arrived."""
         return self._server.answered.wait(seconds)
 
     def token(self, http: "httpx.Client") -> Row:
@@ -65,7 +65,7 @@ class SignIn:
 
 class _Return(socketserver.ThreadingTCPServer):
     daemon_threads = True
-    allow_reuse_address = sys.platform != "win32"  # There it would let another program listen on the same port.
+    allow_reuse_address = sys.platform != "win32"  # On Windows, this would let another program use the same port.
 
     def __init__(self, port: int) -> None:
         super().__init__(("127.0.0.1", port), _ReturnHandler)
@@ -91,4 +91,4 @@ class _ReturnHandler(BaseHTTPRequestHandler):
         self.wfile.write(_PAGE.format(text).encode())
 
     def log_message(self, *_: object) -> None:
-        """The address holds the code."""
+        """Logs nothing, since the address holds the authorization code."""

@@ -40,7 +40,7 @@ class Client(msgspec.Struct, rename="camel", frozen=True):
 
 
 def is_fresh(token: Row) -> bool:
-    """`token_created_at` is in milliseconds. A token that names no end lasts."""
+    """Whether the token is still usable. `token_created_at` is in ms. A token without `expires_in` never expires."""
     if not token.get("access_token") or token.get("expires_in") is None:
         return bool(token.get("access_token"))
     lifetime = to_number(token["expires_in"])

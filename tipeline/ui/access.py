@@ -1,4 +1,4 @@
-"""What an item may do: as a list to read, and as a dialog in which to allow more."""
+"""The permissions of an item from a hub: a list to read, and a dialog in which to allow more."""
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
@@ -36,7 +36,7 @@ def access_list(title: str, rows: list[AccessRow]) -> QWidget:
 
 
 def show_access(session: Session, parent: QWidget, task: str, caller: str | None = None) -> None:
-    """A workflow that has no list of its own is held to its `caller`'s."""
+    """Opens a workflow's permissions. A workflow with none of its own is bound by those of its `caller`."""
 
     def read(services: Services) -> Permissions:
         try:

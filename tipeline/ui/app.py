@@ -23,7 +23,7 @@ from tipeline.ui.window import MainWindow
 from tipeline.workflow.problems import UserError
 
 _HEAD_START_MS = 600
-"""For the first page to fill, before the scheduler and a spare worker compete with it."""
+"""Time for the first page to load, before the scheduler and a spare run process compete with it."""
 
 
 class Next(IntEnum):
@@ -61,7 +61,7 @@ def main() -> int:
 
 
 def open_home(home: Home) -> Services:
-    """Without its key, nothing in the window would work."""
+    """Opens the home, and checks that its key is usable: without the key, nothing in the window would work."""
     with ExitStack() as opening:
         services = opening.enter_context(Services.open(home))
         Vault.found_in(home)
@@ -70,7 +70,7 @@ def open_home(home: Home) -> Services:
 
 
 def cannot_open(refusal: UserError) -> Dialog:
-    """Its result is a `Next`."""
+    """Returns the dialog that says why the home cannot be opened. The dialog's result is a `Next`."""
     why = tr("The key that protects your passwords and the list of what is done cannot be used. ")
     text = why * isinstance(refusal, NoKey) + tr("Nothing has been changed or deleted.")
     dialog = Dialog(None, tr("{} cannot open its data").format(APP_NAME), text, 560)
@@ -100,7 +100,7 @@ def _start_background(services: Services) -> None:
 
 
 def _work(here: Services, launches: QLocalServer) -> Next:
-    """Each machine that is switched to gets a new window. This computer's runs and schedules go on meanwhile."""
+    """Shows a new window for each machine that the user switches to. Local runs and schedules go on meanwhile."""
     step: Services | Next = here
     while isinstance(step, Services):
         with nullcontext(here) if step is here else step as services:

@@ -57,7 +57,7 @@ class CommandPalette(QDialog):
             super().keyPressEvent(event)
 
     def _follow_enter(self) -> None:
-        """Enter means the first result for what was typed, even if that has yet to arrive."""
+        """Opens the first result after Enter, as soon as the results for the typed text have arrived."""
         if self._enter_pressed and self._shown_for == self._box.text():
             self._enter_pressed = False
             if found := self._table.current():

@@ -11,13 +11,16 @@ _PATIENCE_MS = 1000
 
 
 def claim_window(home: Home) -> QLocalServer | None:
-    """None if another process has the window. It has then been told, by the `newConnection` of its own server."""
+    """Returns a server that marks this process as the owner of the home's window.
+
+    Returns None if another process owns the window. That process has then been told, by its server's `newConnection`.
+    """
     name = "tipeline-" + hashlib.sha256(os.fsencode(home.root)).hexdigest()[:16]
     probe = QLocalSocket()
     probe.connectToServer(name)
     if probe.waitForConnected(_PATIENCE_MS):
         return None
-    QLocalServer.removeServer(name)  # One that a crash left behind.
+    QLocalServer.removeServer(name)  # A crash may have left a socket behind.
     server = QLocalServer()
     server.setSocketOptions(QLocalServer.SocketOption.UserAccessOption)
     server.listen(name)

@@ -46,7 +46,7 @@ PAGES = (
 
 
 class SideBar(QFrame):
-    """In a narrow window it folds to its icons, unless it has to say which other machine is being worked on."""
+    """The side bar. In a narrow window it folds to icons, unless it must name the remote machine that is in use."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()

@@ -15,8 +15,9 @@ _PAUSE_MS = 300
 
 
 class Throttle(QTimer):
-    """Acts on a request at once, and on those that follow closely only once more. A run at full speed sends ten notices
-    a second.
+    """Acts on a request at once, and merges the requests that follow closely into one later action.
+
+    A run at full speed sends ten notices a second.
     """
 
     def __init__(self, parent: QObject, act: Callable[[], object]) -> None:
@@ -56,10 +57,10 @@ class Header(QFrame):
 
 
 class BasePage(QFrame):
-    """Made on its first visit and kept. Each visit calls `enter`, then `refresh`."""
+    """A page of the window, created on its first visit and then kept. Each visit calls `enter`, then `refresh`."""
 
     topics: ClassVar[set[str]] = set()
-    """While the page is shown, a notice of one of these calls `refresh`."""
+    """While the page is shown, a change notice for one of these topics calls `refresh`."""
 
     def __init__(self, session: Session, title: str) -> None:
         super().__init__()
@@ -74,7 +75,7 @@ class BasePage(QFrame):
         session.changed.connect(self._notice)
 
     def add_tabs(self) -> Tabs:
-        """For a page whose tabs each hold cards of their own, within `MARGINS`."""
+        """Adds tabs that fill the page and join its header. Each tab holds its own cards, within `MARGINS`."""
         tabs = Tabs(page=True)
         self.header.setProperty("joined", True)
         self.body.setContentsMargins(0, 0, 0, 0)
@@ -82,7 +83,7 @@ class BasePage(QFrame):
         return tabs
 
     def enter(self, *arguments: Any, **named: Any) -> None:
-        """Takes the arguments of `Session.open`."""
+        """Called on each visit, with the arguments that were given to `Session.open`."""
 
     def refresh(self) -> None:
         """Load what the page shows."""

@@ -58,16 +58,20 @@ class Session(QObject):
         *,
         in_order: bool = False,
     ) -> None:
-        """Run `work` on another thread, so it must touch no widget. Then, if `owner` still exists, call `done` or
-        `failed` on this one. Without `failed`, a refusal is shown. Calls that are `in_order` never overtake each other.
+        """Runs `work` on another thread, so `work` must touch no widget.
+
+        Then, if `owner` still exists, calls `done` or `failed` on the GUI thread. Without `failed`, the error shows as
+        a toast. Calls that are `in_order` never overtake each other.
         """
         self._submit(work, partial(self._answer, owner, done, failed), self._queue if in_order else self._pool)
 
     def load(
         self, owner: QObject, work: Work[T], done: Callable[[T], object], failed: Failed | None = None, key: str = ""
     ) -> None:
-        """Like `call`, for reading what a view shows. An owner has one load under way for each `key`, and of those
-        asked for meanwhile only the last follows. So answers come in order, and a flood of notices builds no queue.
+        """Like `call`, for reading what a view shows.
+
+        An owner has one load under way for each `key`. Of the loads requested meanwhile, only the last is run. So
+        answers come in order, and a flood of notices builds no queue.
         """
         slot = (owner, key)
         if slot in self._loading:
@@ -136,4 +140,7 @@ def as_refusal(error: BaseException) -> UserError:
 
 
 SWITCH_SECONDS = 0.0002
-"""Qt takes the GIL for every cell that it paints. At the usual 5 ms, one busy thread makes a repaint take seconds."""
+"""The interval for `sys.setswitchinterval`.
+
+Qt takes the GIL for every cell that it paints, so at the usual 5 ms one busy thread makes a repaint take seconds.
+"""

@@ -19,16 +19,17 @@ def tr(text: str) -> str:
 def number(value: float, decimals: int | None = None) -> str:
     if decimals is None and isinstance(value, int):
         return f"{value:,}".replace(",", _locale().groupSeparator())
-    return _locale().toString(float(value), "f", -128 if decimals is None else decimals)  # -128: as few as are exact.
+    # -128: the fewest decimals that are exact.
+    return _locale().toString(float(value), "f", -128 if decimals is None else decimals)
 
 
 def counted(count: int, one: str, many: str) -> str:
-    """`counted(3, tr("{} item"), tr("{} items"))`."""
+    """Formats a count in the singular or the plural, as in `counted(3, tr("{} item"), tr("{} items"))`."""
     return (one if count == 1 else many).format(number(count))
 
 
 def percent(share: float | None) -> str:
-    """Only a flawless record reads as 100%."""
+    """Formats a share from 0 to 1. Anything below 1 shows as at most 99.9%."""
     if share is None:
         return "–"
     return tr("{}%").format(number(round(share * 100)) if share in (0, 1) else number(min(share * 100, 99.9), 1))
@@ -93,7 +94,7 @@ def brief(value: Any) -> str:
 
 
 def tooltip(text: str) -> str:
-    """Qt guesses whether a tool tip is HTML; this one stays text."""
+    """Escapes text for a tool tip, which Qt might otherwise read as HTML."""
     return f"<p style='white-space: pre-wrap'>{escape(text[:2000])}</p>" if text else ""
 
 

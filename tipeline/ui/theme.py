@@ -13,7 +13,7 @@ from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QIconEngine, QPai
 from PySide6.QtWidgets import QApplication
 
 Tone: TypeAlias = Literal["accent", "good", "warn", "bad", "neutral"]
-"""Each has three tokens: itself for text, `<tone>_soft` behind that text, and `<tone>_solid` for bars and marks."""
+"""Each tone has three tokens: `<tone>` for text, `<tone>_soft` behind text, and `<tone>_solid` for bars and marks."""
 
 TOKENS = {
     "canvas": ("#f4f5f9", "#14161c"),
@@ -76,7 +76,7 @@ def is_dark() -> bool:
 
 
 def color(token: str) -> QColor:
-    """Ask when painting, not before: the theme can change."""
+    """Returns a token's colour. Call this while painting, not earlier, since the theme can change."""
     return QColor(TOKENS[token][is_dark()])
 
 
@@ -132,7 +132,7 @@ def icon(name: str, token: str = "text") -> QIcon:
 
 
 def paint_icon(painter: QPainter, box: QRect, name: str, token: str = "text") -> None:
-    """What `icon(...).paint` does, without its way from Python to Qt and back: a table draws dozens at a time."""
+    """Like `icon(...).paint`, but without a call from Qt back into Python, since a table draws dozens of icons."""
     size = box.size() * painter.device().devicePixelRatioF()
     painter.drawPixmap(box, _glyph(name, TOKENS[token][is_dark()], size.width(), size.height()))
 
@@ -175,7 +175,10 @@ def _glyph(name: str, shade: str, width: int, height: int) -> QPixmap:
 
 @cache
 def _icon_font() -> tuple[str, dict[str, str]]:
-    """Straight from QtAwesome's files. Importing it loads QtPy and twelve fonts, which slows every start."""
+    """Loads the icon font from QtAwesome's files.
+
+    Importing QtAwesome would load QtPy and twelve fonts at each start.
+    """
     package = find_spec("qtawesome")
     assert package
     assert package.origin

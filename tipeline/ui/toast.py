@@ -14,7 +14,7 @@ _MOST_CHARACTERS = 1200
 
 
 class Toast(QFrame):
-    """Good news goes by itself. A refusal stays until it is closed."""
+    """A message that hides by itself after a few seconds. An error stays until it is closed."""
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)

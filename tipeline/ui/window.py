@@ -32,9 +32,9 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.session = session
         self.stays_in_tray: Callable[[], bool] = lambda: False
-        """While it says so, closing the window only hides it."""
+        """While this returns True, closing the window only hides it."""
         self.successor: Services | None = None
-        """Set when the window has ended in order to work on another machine."""
+        """The services of the machine to switch to. Set when the window has ended for that switch."""
         self.setWindowTitle(APP_NAME)
         self.setWindowIcon(logo())
         self.setAcceptDrops(True)
@@ -71,7 +71,7 @@ class MainWindow(QMainWindow):
             self.page.refresh()
 
     def quit(self, *, to_restore: bool = False) -> None:
-        """Asks first if that would interrupt runs or an app, or leave the schedules with nothing to fire them."""
+        """Quits, but asks first if that would interrupt runs or an app, or leave nothing to fire the schedules."""
 
         def look(services: Services) -> tuple[list[str], bool]:
             return (

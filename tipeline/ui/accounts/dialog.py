@@ -81,7 +81,7 @@ class AccountDialog(Dialog):
         )
 
     def _follow_form(self) -> None:
-        """What a test or a sign-in has shown holds only for what was in the form then."""
+        """Updates the dialog after an edit. Test results and a pending sign-in are for the old values, so they go."""
         form, saved = self._form(), self._saved
         self._cancel_sign_in()
         self._by_password.setVisible(not form.provider)
@@ -135,7 +135,7 @@ class AccountDialog(Dialog):
 
     def _ask_for_sign_in(self) -> None:
         def answered(outcome: AccountRow | Exception | None) -> None:
-            if isinstance(outcome, AccountRow):  # It has been saved, whatever the form says by now.
+            if isinstance(outcome, AccountRow):  # The sign-in saved the account, even if the form has changed.
                 self._saved = outcome
                 self._name.setText(outcome.name)
                 self._name.setEnabled(False)

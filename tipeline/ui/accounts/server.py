@@ -12,7 +12,7 @@ class ServerFields(QWidget):
     changed = Signal()
 
     def __init__(self, title: str, example: str, ports: dict[str, int], server: MailServer | None) -> None:
-        """`ports` has the usual one for each kind of security, the most usual kind first."""
+        """`ports` has the usual port for each kind of security, with the most common kind first."""
         super().__init__()
         self._ports = ports
         self._host = QLineEdit(server.host if server else "", placeholderText=example)

@@ -22,13 +22,13 @@ class AppRun:
 
     name: str
     source: str = ""
-    """The component whose event started it."""
+    """The component whose event started the run."""
     outcome: AppOutcome = field(default_factory=AppOutcome)
     ended: bool = False
     asked: tuple[str, int] | None = None
     """The run and attempt whose question has been shown."""
     is_in_dialog: bool = False
-    """An answer may cancel the run and start another in its place, so the run is not followed meanwhile."""
+    """Whether a question dialog is open. The run is not followed meanwhile, since an answer may replace the run."""
 
     @property
     def is_paused(self) -> bool:
@@ -36,13 +36,13 @@ class AppRun:
 
 
 class AppRuns(QObject):
-    """A runnable can have several under way, when earlier ones wait for a person."""
+    """Starts and follows a page's runs. A runnable can have several open runs, if earlier runs wait for a person."""
 
     def __init__(self, page: PageState, moved_on: Callable[[AppRun], object]) -> None:
         super().__init__(page)
         self._page, self._session, self._moved_on = page, page.session, moved_on
         self.shown: dict[str, AppRun] = {}
-        """For each runnable, the one that has last started, paused or ended."""
+        """For each runnable, the run that has most recently started, paused or ended."""
         self._open: list[AppRun] = []
         self._following = Throttle(self, self._follow_all)
         self._session.changed.connect(self._notice)
@@ -69,7 +69,7 @@ class AppRuns(QObject):
             )
 
     def fail(self, attempt: AppRun, message: str) -> None:
-        """One that cannot be started."""
+        """Reports a run that could not be started as failed."""
         self._open.append(attempt)
         self._take(attempt, AppOutcome(error=message))
 
@@ -86,7 +86,7 @@ class AppRuns(QObject):
             dialog.open()
 
     def borrow_latest(self, name: str) -> None:
-        """Show what the workflow last gave."""
+        """Shows the outputs of the workflow's latest run, for a runnable that has not run on this page."""
 
         def show(outcome: AppOutcome) -> None:
             if name in self._page.page.runnables and name not in self.shown:
@@ -131,7 +131,10 @@ class AppRuns(QObject):
             )
 
     def _watch_history(self, attempt: AppRun) -> None:
-        """No event waits for the newer run that this shows, so no reactions follow. They could start yet another."""
+        """Shows a newer run of the workflow, if there is one.
+
+        No event waits for that run, so no reactions follow: they could start yet another run.
+        """
 
         def compare(runs: list[RunSummary]) -> None:
             shown = attempt.outcome.run
@@ -161,7 +164,7 @@ class AppRuns(QObject):
         if attempt.ended or is_new_question or attempt.is_paused != was_paused:
             self.shown[name] = attempt
         if self.shown[name] is attempt and (attempt.ended or attempt.is_paused):
-            # Figures of an earlier run must not pass for this one's.
+            # The outputs of an earlier run must not be mistaken for this run's.
             self._page.put(("runnables", name, "outputs"), outcome.outputs)
             self._page.put(("runnables", name, "error"), outcome.error)
         self._page.put(("runnables", name, "isRunning"), self.is_running(name))

@@ -1,4 +1,4 @@
-"""Events: each does its reactions in order, waits for every run, and ends at the first that does not succeed."""
+"""An app's events. Each does its reactions in order, waits for every run, and stops at a run that does not succeed."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
@@ -17,27 +17,27 @@ from tipeline.ui.widgets import Dialog
 class _Step(NamedTuple):
     reaction: Reaction
     chain: tuple[str, ...] = ()
-    """The runnables whose ends led to it."""
+    """The runnables whose completion led to this reaction."""
     extra: Row = {}
-    """`result` or `error`."""
+    """An extra name for the reaction's bindings: `result` or `error`."""
 
 
 @dataclass(eq=False)
 class _Event:
     source: str
-    """The component, or nothing for a runnable that the page starts by itself."""
+    """The id of the component that fired, or "" for a runnable that the page starts by itself."""
     reactions: Sequence[Reaction]
     entered: Row
-    """What the components held when it began. A receipt is for what was paid, whatever has been typed since."""
+    """The components' values when the event began, so that later typing does not change what the event uses."""
     state: Row | None
-    """Likewise, with the event's own changes. None follows the page's."""
+    """The app's state when the event began, plus the event's own changes. None means the page's live state."""
     steps: deque[_Step] = field(default_factory=deque)
-    """While it waits for a run, the first is that run's."""
+    """The reactions still to do. While the event waits for a run, the first is the reaction that started the run."""
     results: Row = field(default_factory=dict)
-    """Of its own runs, by runnable."""
+    """The results of the event's own runs, by runnable."""
     attempt: AppRun | None = None
     inputs: Row | None = None
-    """Of the attempt, while that waits for its turn."""
+    """The inputs of `attempt`, while it waits for its turn to start."""
 
     @property
     def is_paused(self) -> bool:
@@ -45,7 +45,10 @@ class _Event:
 
 
 def _is_repeat(event: _Event, earlier: _Event) -> bool:
-    """Such as a double click. Where the earlier one waits for a person, the user may mean to make a second request."""
+    """Whether an event only repeats an earlier event, as a double click does.
+
+    If the earlier event waits for a person, the user may mean to make a second request.
+    """
     source = event.source
     return not source or (not earlier.is_paused and earlier.entered.get(source) == event.entered.get(source))
 
@@ -72,7 +75,7 @@ class Events:
         return False
 
     def does_work(self, reactions: Iterable[Reaction]) -> bool:
-        """Whether they can lead to a run that is more than a look-up."""
+        """Whether the reactions can lead to a run that is more than a look-up."""
         runnables = self._page.page.runnables
         return not all(runnables[name].only_looks for name in self._page.page.started_by(reactions))
 
@@ -99,7 +102,7 @@ class Events:
             self._advance(event)
 
     def _notice(self, attempt: AppRun) -> None:
-        """It has moved on, paused or ended."""
+        """Called when a run has made progress, paused or ended."""
         if attempt.ended and (event := next((event for event in self._open if event.attempt is attempt), None)):
             self._conclude(event, attempt)
         self._start_waiting()
@@ -132,14 +135,14 @@ class Events:
             case "setState":
                 self._set_state(event, step)
             case "run":
-                pass  # It has led to this step, and would start itself for ever.
+                pass  # This runnable led to this reaction, so starting it would loop for ever.
             case other:
                 raise StepError(tr("This version cannot “{}”, so what follows it was not done.").format(other))
 
     def _set_state(self, event: _Event, step: _Step) -> None:
         key, shared = step.reaction.key, self._page.values.names["state"]
         own = {} if event.state is None else event.state
-        own[key] = shared.get(key)  # So that a counter misses no other event's count.
+        own[key] = shared.get(key)  # Starts from the shared value, so that a counter misses no other event.
         own[key] = self._evaluate(event, step, step.reaction.value)
         self._page.remember(key, own[key])
 
@@ -153,7 +156,10 @@ class Events:
         return values.evaluate(binding, event.entered | extra)
 
     def _prepare(self, event: _Event, step: _Step) -> None:
-        """The run gets the inputs that the confirmation was made from."""
+        """Evaluates a run's inputs, asks for any confirmation, and queues the run.
+
+        The run gets the same inputs that the confirmation was worded from.
+        """
 
         def line_up() -> None:
             event.inputs = inputs
@@ -168,7 +174,7 @@ class Events:
         except StepError as error:
             self.attempts.fail(event.attempt, error.message)
             return
-        if question is True or question is None:  # None: its text reads something that is not there yet.
+        if question is True or question is None:  # None: the question's text reads a value that is not there yet.
             self._ask(event, tr("Run it now?"), "", tr("Go ahead"), line_up)
         elif question is not False and display(question).strip():
             self._ask(event, display(question), "", tr("Go ahead"), line_up)
@@ -176,7 +182,7 @@ class Events:
             line_up()
 
     def _start_waiting(self) -> None:
-        """A runnable runs once at a time, for the oldest event first."""
+        """Starts the queued runs. Each runnable has one run at a time, for the oldest event first."""
         for event in list(self._open):
             if event.attempt and event.inputs is not None and not self.attempts.is_running(event.attempt.name):
                 inputs, event.inputs = event.inputs, None
@@ -200,10 +206,11 @@ class Events:
             self._advance(event)
 
     def _ask(self, event: _Event, title: str, text: str, yes: str, then: Callable[[], object]) -> None:
-        """A no ends the event."""
+        """Asks a question, and calls `then` on a yes. A no ends the event."""
         dialog = Dialog(self._page.widget, title, text)
         button = dialog.add_button(yes, dialog.accept)
-        if event.results or text:  # It comes unexpectedly, so a key that was meant for the app must not answer it.
+        # The dialog opens unexpectedly, so a key that was meant for the app must not answer it.
+        if event.results or text:
             button.setDefault(False)
         dialog.accepted.connect(lambda: event in self._open and then())
         dialog.rejected.connect(lambda: self._end(event))

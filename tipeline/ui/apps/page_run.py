@@ -31,7 +31,7 @@ class PageRun(PageState):
         self._look_ups = look_ups_of(page)
 
     def load(self, *, only_new: bool = False) -> None:
-        """In the builder, a runnable that has not run yet shows what its workflow last gave."""
+        """Starts the runnables that run on load. In the builder, the others show their workflow's latest outputs."""
         self._outdated.clear()
         loaded, self._loaded = self._loaded, {name: part.trigger for name, part in self.page.runnables.items()}
         for name, runnable in self.page.runnables.items():

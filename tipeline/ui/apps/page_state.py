@@ -23,19 +23,19 @@ class OpenApp:
     state: dict[str, Any]
     workflows: dict[str, AppWorkflow] = field(default_factory=dict)
     draft: Document | None = None
-    """In the builder, where every run is a preview."""
+    """The app's draft, set only in the builder, where every run is a preview."""
     is_edited: bool = False
-    """Its components are being arranged, so the hidden ones show too."""
+    """True while the components are being arranged, so that hidden components show too."""
 
 
 class PageState(QObject):
     changed = Signal(object)
-    """The path of a value. A runnable's progress is the path runnables, NAME, run."""
+    """Carries the path of a changed value. A runnable's progress has the path ("runnables", NAME, "run")."""
     remembered = Signal(object)
-    """The path of a changed state, which the other pages share."""
+    """Carries the path of a changed state value, which the other pages share."""
     event_ended = Signal()
     said = Signal(str, str)
-    """A message and its variant."""
+    """Carries a message to show, and its variant."""
     navigated = Signal(str, object)
 
     def __init__(self, parent: QWidget, app: OpenApp, page: AppPage) -> None:
@@ -53,5 +53,5 @@ class PageState(QObject):
             self.remembered.emit(path)
 
     def announce(self, path: Reference) -> None:
-        """That value has changed."""
+        """Signals that the value at `path` has changed."""
         self.changed.emit(path)

@@ -35,7 +35,7 @@ class PageView(QWidget):
         self._changing: set[Reference] = set()
 
     def set_page(self, page: AppPage) -> None:
-        """Components that have at most moved keep their widgets, and what was typed into them."""
+        """Shows a new version of the page. Unchanged or only moved components keep their widgets and typed values."""
         self.run.set_page(page)
         old, self.views = self.views, {}
         for component in page.components:
@@ -100,8 +100,10 @@ class PageView(QWidget):
         self._show_failures()
 
     def _show_failures(self) -> None:
-        """Unless the page shows a failure by itself, it goes on the component that started the run or, failing that,
-        on those that read its outputs.
+        """Shows each run's failure, unless a component reports that failure by itself.
+
+        The failure appears on the component that started the run, or else on the components that read the run's
+        outputs.
         """
         failures: dict[View, str] = {}
         views = [view for view in self.views.values() if not view.isHidden()]

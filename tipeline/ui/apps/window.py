@@ -1,4 +1,4 @@
-"""An app in a window of its own, with nothing of the workflows behind it."""
+"""An app in its own window, which shows nothing of the workflows behind the app."""
 
 import sys
 from contextlib import closing
@@ -62,11 +62,12 @@ class AppWindow(QFrame):
         return any(sheet.run.events.has_work_left for sheet in self.sheets.values())
 
     def go(self, identifier: str, params: dict[str, Any]) -> None:
-        """A page that is left keeps what was typed, and goes on following its runs."""
+        """Shows a page. The previous page keeps what was typed, and goes on following its runs."""
         if (page := self._document.page(identifier)) is None:
             self._say(tr("This app has no page “{}”.").format(identifier), "error")
             return
-        if self._shown == (identifier, params):  # Else a run that ends by going here would start itself for ever.
+        # Otherwise a run that ends by opening this page would restart itself for ever.
+        if self._shown == (identifier, params):
             return
         self._shown = (identifier, params)
         if page.id not in self.sheets:
@@ -96,7 +97,7 @@ class AppWindow(QFrame):
             confirm(self, tr("Close the app now?"), text, tr("Close it"), close)
 
     def _share(self, origin: PageView, path: Reference) -> None:
-        """A run on a page that was left has changed the state. Other pages catch up when they are opened."""
+        """Tells the visible page that a hidden page has changed the state. Other pages catch up when opened."""
         if self._shown and (shown := self.sheets[self._shown[0]]) is not origin:
             shown.run.announce(path)
 
@@ -109,7 +110,7 @@ class AppWindow(QFrame):
 
 
 def tone_of(variant: str) -> theme.Tone:
-    """Of a message that an app shows."""
+    """Returns the colour tone for the variant of an app's message."""
     return _TONES.get(variant, "good")
 
 
@@ -123,7 +124,7 @@ def scrolled(sheet: PageView) -> QScrollArea:
 
 
 def open_app(session: Session, parent: QWidget, app: str) -> None:
-    """A window that already shows this very version comes to the front instead."""
+    """Opens an app in a new window, or raises a window that already shows the same version."""
 
     def show(details: AppDetails) -> None:
         same = (window for window in parent.window().findChildren(AppWindow) if window.isVisible())
@@ -137,7 +138,7 @@ def open_app(session: Session, parent: QWidget, app: str) -> None:
 
 
 def run_alone(services: Services, details: AppDetails) -> None:
-    """Until the window is closed, and the runs that it started have come to their end."""
+    """Shows an app without the main window. Returns once the app is closed and its runs have ended."""
     application = QApplication.instance() or QApplication(sys.argv[:1])
     sys.setswitchinterval(SWITCH_SECONDS)
     theme.apply_theme(services.settings.get("theme"))

@@ -41,7 +41,7 @@ class _Shown(NamedTuple):
 
 
 class _Previewed(NamedTuple):
-    """While the form still has these inputs, Run runs what that preview showed."""
+    """The latest preview of a proposal. While the form has the same inputs, Run runs what that preview showed."""
 
     request: int
     task: str | None
@@ -82,7 +82,8 @@ class AnswerCard(Card):
     def _show(self, shown: _Shown) -> None:
         request, details = shown.request, shown.request.details
         is_draft = bool(details.drafted and shown.task and DRAFT_TAG in map(str.casefold, shown.task.tags))
-        if request.id != self.request or (request, is_draft) == self._shown:  # What was typed in the form stays.
+        # Not rebuilding keeps what was typed in the form.
+        if request.id != self.request or (request, is_draft) == self._shown:
             return
         self._shown, self._form = (request, is_draft), None
         self.setEnabled(True)
@@ -212,7 +213,7 @@ def _load(number: int, services: Services) -> _Shown:
         return _Shown(request, None, [])
     try:
         return _Shown(request, services.workflows.get(request.task), services.workflows.inputs(request.task))
-    except UserError as refusal:  # It has been deleted since.
+    except UserError as refusal:  # The workflow has been deleted since.
         request.error = str(refusal)
         return _Shown(request, None, [])
 

@@ -56,7 +56,7 @@ class AssistantPage(BasePage):
         self._tabs.add(tr("Other programs"), self._programs_tab())
 
     def enter(self, ask: str = "", explain: str = "", failure: int | None = None) -> None:
-        """`explain` is a run."""
+        """`ask` is a request to submit. `explain` is the identifier of a run to explain."""
         self._tabs.select(self._asking)
         self._box.setFocus()
         if explain:

@@ -30,7 +30,7 @@ _READERS = {
 
 
 def reader_of(path: str) -> tuple[str, str] | None:
-    """The action that reads a dropped file or folder, and its parameter for it."""
+    """Returns the action that reads a dropped file or folder, and the name of the action's path parameter."""
     return ("table.readFolder", "folder") if Path(path).is_dir() else _READERS.get(Path(path).suffix.lower())
 
 
@@ -40,7 +40,7 @@ class Command(NamedTuple):
     keys: tuple[str, ...]
     do: Callable[[], object]
     needs_steps: bool = True
-    """The context menu has it only while steps are selected."""
+    """Whether the context menu offers the command only while steps are selected."""
 
 
 class StepCommands(QObject):
@@ -54,7 +54,7 @@ class StepCommands(QObject):
         self._state = editor_state
 
     def groups(self) -> list[list[Command]]:
-        """The menu, between its dividing lines."""
+        """Returns the menu's commands, in the groups that dividing lines separate."""
         moves = (
             (tr("Move up"), "arrow-up", "Alt+Up", "up"),
             (tr("Move down"), "arrow-down", "Alt+Down", "down"),
@@ -82,7 +82,7 @@ class StepCommands(QObject):
         ]
 
     def target(self, action: str = "") -> Spot:
-        """Where a new step goes: after the selected one or, if that holds steps, at the end of those."""
+        """Returns where a new step goes: after the selected step or, if that step holds steps, after the last of them."""
         editor_state, outline = self._state, self._state.outline
         key = editor_state.selection[-1] if editor_state.selection else ""
         if editor_state.aim:

@@ -1,4 +1,4 @@
-"""The sample of what the selected step gives or, while it gives nothing, of what it works on."""
+"""The Data tab: a sample of the selected step's result or, if there is none, of the data that the step works on."""
 
 from typing import Any
 

@@ -40,7 +40,7 @@ class Stepping(QWidget):
         self._trials = trials
         self._halt: Halt | None = None
         self._left: Halt | None = None
-        """The halt that was last left, which a look that was already under way may still report."""
+        """The halt that the run last continued from. A poll that was already under way may still report this halt."""
         self._changes: dict[str, Any] = {}
         self._where = Label("", "strong", elide=True)
         self._refusal = Notice()
@@ -127,7 +127,7 @@ class Stepping(QWidget):
 
 
 def _can_change(sample: Sample) -> bool:
-    """A part that was masked or cut for showing must not be written back."""
+    """Whether a variable may be edited. A value that was masked or shortened for display must not be written back."""
     value = sample.value
     if not isinstance(value, list | dict):
         return sample.type in _SIMPLE and not str(value).endswith("…")

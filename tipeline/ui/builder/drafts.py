@@ -16,18 +16,18 @@ _PAUSE_MS = 300
 
 
 class Drafts(QObject):
-    """All its operations are `in_order`, so that a late draft cannot come back after a save or a discard."""
+    """Loads and saves the open workflow. Calls are `in_order`, so no late draft arrives after a save or a discard."""
 
     status_changed = Signal()
     refused = Signal()
-    """A save met problems."""
+    """Emitted when a save is refused because the workflow has problems."""
 
     def __init__(self, editor_state: EditorState) -> None:
         super().__init__(editor_state)
         self._state, self._session = editor_state, editor_state.session
         self._saved: Document = editor_state.document
         self._kept: Document | None = editor_state.document
-        """What the database has or is about to have, as a draft or as the saved version."""
+        """The document that the database has or is about to have, as a draft or as the saved version."""
         self.failure = ""
         """Why the draft could not be kept."""
         self._writing = 0
@@ -40,7 +40,7 @@ class Drafts(QObject):
         return self._state.document != self._saved
 
     def open(self, task: str, then: Callable[[], object], failed: Callable[[UserError], object]) -> None:
-        """A workflow that is open already, and that nobody else has changed, keeps its undo history."""
+        """Opens a workflow. If it is open already, and nobody else has changed it, the undo history is kept."""
         editor_state = self._state
         self.flush()
         if editor_state.task and task != editor_state.task.identifier:
@@ -128,7 +128,7 @@ class Drafts(QObject):
             )
 
     def discard(self) -> None:
-        """It is an edit like any other, so Undo brings the draft back."""
+        """Goes back to the saved version. This is an ordinary edit, so Undo brings the draft back."""
         self._state.settling.emit()
         self._state.edit(self._saved)
         self.flush()
@@ -165,7 +165,7 @@ class Drafts(QObject):
         self.status_changed.emit()
 
     def _flush_when_free(self) -> None:
-        """So that a long workflow on a slow disk builds no queue of drafts."""
+        """Writes the draft unless a write is under way, so that a slow disk builds no queue of drafts."""
         if self._writing:
             self._pause.start()
         else:
@@ -176,7 +176,7 @@ class Drafts(QObject):
         self._report(failure)
 
     def _changed(self) -> None:
-        if not self._pause.isActive():  # Not restarted, so that steady typing is kept too.
+        if not self._pause.isActive():  # The timer is not restarted, so steady typing is saved too.
             self._pause.start()
         self.status_changed.emit()
 

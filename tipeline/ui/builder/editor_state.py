@@ -28,7 +28,7 @@ _MOST_LISTED = 1000
 
 @dataclass(frozen=True)
 class Library:
-    """What a workflow can draw on."""
+    """The actions, comparisons, workflows, global variables and mail accounts that a workflow can use."""
 
     actions: dict[str, ActionInfo] = field(default_factory=dict)
     comparisons: list[ComparisonKind] = field(default_factory=list)
@@ -60,7 +60,7 @@ class DraftQuestion(NamedTuple):
     by: Literal["trial", "sampler"]
     question: RunQuestion
     params: dict[str, Any]
-    """The step's, when it asked."""
+    """The step's parameters when the step asked."""
     go_on: Callable[[RunChoice], object]
     """Called once the choice's parameters, if it has any, are in the step."""
 
@@ -72,7 +72,7 @@ class EditorState(QObject):
     selected = Signal()
     folded_changed = Signal()
     marked = Signal()
-    """Findings, breakpoints or the halt have changed."""
+    """The findings, the breakpoints or the step at which the debugger has halted have changed."""
     sampled = Signal()
     settling = Signal()
     """The document is about to be used, so a field that holds back what was typed must report it now."""
@@ -82,7 +82,7 @@ class EditorState(QObject):
         self.session = session
         self.library = Library()
         self.is_typing = False
-        """During `changed`: the edit touched one field only."""
+        """True while `changed` is emitted for an edit that touched only one field."""
         self.task: WorkflowDetails | None = None
         self._reset({"name": ""})
 
@@ -90,7 +90,7 @@ class EditorState(QObject):
         self.history, self.outline = History(document), Outline(document)
         self.selection: tuple[str, ...] = ()
         self.aim: Spot | None = None
-        """Where the next step goes, if not by the selection."""
+        """Where the next new step goes. If None, the selection decides."""
         self.folded = {heading_key(StepBlock("", "onError")), heading_key(StepBlock("", "finally"))}
         self.breakpoints: set[str] = set()
         self.halted_at: str | None = None
@@ -100,12 +100,12 @@ class EditorState(QObject):
         self.rough: set[str] = set()
         """The steps whose samples come from first items only."""
         self.unread: dict[str, str] = {}
-        """Why a step has no sample."""
+        """Why a step has no sample, by step identifier."""
         self.warnings: list[Finding] = []
         """What steps said while their samples were made, such as that a title was left out."""
         self._asked: dict[str, DraftQuestion | None] = {"trial": None, "sampler": None}
         self.inputs: dict[str, Any] = {}
-        """What the run form was last given."""
+        """The inputs that were last entered in the run form."""
         self._scopes: dict[str | None, FieldScope] = {}
 
     @property
@@ -142,7 +142,7 @@ class EditorState(QObject):
         self._follow_history(self.history.redo(self.selection))
 
     def select(self, keys: Iterable[str]) -> None:
-        """Lines by their keys. Whatever hides one is unfolded."""
+        """Selects lines by their keys, and unfolds any block that hides a selected line."""
         self.settling.emit()
         self.selection, self.aim = tuple(keys), None
         nodes = filter(None, map(self.outline.nodes.get, self.selection))
@@ -176,7 +176,7 @@ class EditorState(QObject):
             self.sampled.emit()
 
     def questions(self) -> list[DraftQuestion]:
-        """Those of steps that are still as they were when they asked."""
+        """Returns the open questions of the steps whose parameters have not changed since they asked."""
         found = ((asked, self.outline.nodes.get(asked.question.step_id)) for asked in self._asked.values() if asked)
         return [asked for asked, node in found if node and node.params == asked.params]
 
@@ -184,7 +184,7 @@ class EditorState(QObject):
         return next((asked for asked in self.questions() if asked.question.step_id == step), None)
 
     def answers(self) -> dict[str, Any]:
-        """The earlier answers to those inputs that are still there."""
+        """Returns the values last entered in the run form, for the inputs that the workflow still has."""
         asked = [variable.get("name") for variable in self.outline.variables if variable.get("visibility") == "public"]
         return {name: value for name, value in self.inputs.items() if name in asked}
 
@@ -193,7 +193,7 @@ class EditorState(QObject):
         self.marked.emit()
 
     def scope(self, before: str | None) -> FieldScope:
-        """What a step can use; for None, what there is at the end."""
+        """Returns the variables and choices that the step `before` can use. None means the end of the workflow."""
         if before not in self._scopes:
             node, library = self.outline.nodes.get(before or ""), self.library
             names = names_before(self.outline, self.actions, self.samples, before)
@@ -219,7 +219,8 @@ class EditorState(QObject):
 
     def _follow_history(self, select: Iterable[str] | None) -> None:
         self.outline, self._scopes, self.aim = Outline(self.history.document), {}, None
-        self._asked["trial"] = None  # Its data may be another now, and only the sampler looks again by itself.
+        # The edit may have changed the preview's data. Only the sampler runs again by itself.
+        self._asked["trial"] = None
         if select is not None:
             self.selection = tuple(select)
         self.changed.emit()

@@ -21,9 +21,9 @@ from tipeline.workflow.secrets import is_secret_declaration
 from tipeline.workflow.source import Document
 
 KindKey: TypeAlias = tuple[str, str | None]
-"""A type and a format."""
+"""A variable's type and format."""
 Role: TypeAlias = tuple[str | None, bool | None]
-"""A visibility, and whether it is an output."""
+"""A variable's visibility, and whether the variable is an output."""
 
 
 class InputKind(NamedTuple):
@@ -105,7 +105,7 @@ class InputForm(QWidget):
         self._name.commit()
 
     def retire(self) -> None:
-        """Whatever its fields report from now on, as they lose the focus, is ignored."""
+        """Ignores further edits from this form's fields, which report once more as they lose the focus."""
         self._retired = True
 
     def show_findings(self) -> None:
@@ -123,7 +123,7 @@ class InputForm(QWidget):
         return self._keyed(title, CheckEditor(title), key)
 
     def _plain(self, kind: EditorKind, **details: Any) -> Editor:
-        """A declaration cannot refer to variables."""
+        """Returns an editor for a literal value, since a declaration cannot refer to variables."""
         scope = FieldScope(folder=self._state.task.folder if self._state.task else "")
         return make_editor(parameter_of("", tr("Yes"), kind, literal=True, **details), lambda: scope)
 
@@ -135,11 +135,11 @@ class InputForm(QWidget):
         self._write(edits.change_variable(self._state.document, self.place, {key: value}), key)
 
     def _reshape(self, changes: Document) -> None:
-        """An edit after which the form has other fields, and so is made anew."""
+        """Applies an edit that changes which fields the form has, so that the form is rebuilt."""
         self._state.edit(edits.change_variable(self._state.document, self.place, changes))
 
     def _set_label(self, label: str | None) -> None:
-        """The name follows the label, until someone gives it a name of its own."""
+        """Sets the label. The variable's name follows the label until the user gives it a name of its own."""
         editor_state, document, old = self._state, self._state.document, str(self.shown.get("name"))
         if old.rstrip("0123456789") == name_for_label(self.shown.get("label")).rstrip("0123456789"):
             new = free_name(name_for_label(label), all_names(editor_state.outline, editor_state.actions) - {old})

@@ -17,7 +17,7 @@ class Option(NamedTuple):
     make: Callable[[], Editor]
     help: str = ""
     read: Callable[[Document], Any] | None = None
-    """Where the editor's value is not simply that of the key."""
+    """`read` and `write` are needed where the editor's value is not simply the key's value."""
     write: Callable[[Document, Any], Document] | None = None
 
     def field(self, owner: Document) -> FormField:

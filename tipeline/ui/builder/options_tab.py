@@ -1,4 +1,4 @@
-"""The Options tab: what is said of the workflow as a whole."""
+"""The Options tab: the settings of the workflow as a whole."""
 
 from functools import partial
 

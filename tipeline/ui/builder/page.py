@@ -54,7 +54,7 @@ class BuilderPage(BasePage):
         self._connect()
 
     def enter(self, task: str, step: str | None = None, preview: bool = False) -> None:
-        """A visit to one `step` after a run with failures is a repair, and gets a way back to that run."""
+        """Opens a workflow. If `step` is given and the last run had failures, a banner leads back to that run."""
 
         def opened() -> None:
             self._sampler.set_active(self.isVisible())
@@ -148,7 +148,7 @@ class BuilderPage(BasePage):
     def _tab_changed(self) -> None:
         self.editor_state.settling.emit()
         if (focused := self.window().focusWidget()) and self._inspector.isAncestorOf(focused):
-            self.setFocus()  # Qt would go on to a field of the new tab, and select its text.
+            self.setFocus()  # Qt would move the focus to a field of the new tab, and select its text.
         self._inspector.setHidden(self._tabs.current() is not self._steps_tab)
 
     def _added(self) -> None:

@@ -32,7 +32,7 @@ class PaletteEntry(NamedTuple):
 class StepPalette(QFrame):
     chosen = Signal(str)
     aiming = Signal(bool)
-    """The pointer or the keyboard has come here, or has left."""
+    """True when the pointer or the focus enters the palette, and False when it leaves."""
 
     def __init__(self, editor_state: EditorState) -> None:
         super().__init__()

@@ -28,9 +28,9 @@ class PreviewController(QObject):
         super().__init__(parent)
         self._state, self._checker, self._parent = editor_state, checker, parent
         self.request = RunRequest()
-        """Of the latest trial."""
+        """The request of the latest preview or step-through."""
         self.tried: Document | None = None
-        """The draft as it was then."""
+        """The draft that the latest request ran."""
         self._watch = RunWatch(editor_state.session, self)
         self._watch.progressed.connect(self._progress)
 
@@ -54,7 +54,7 @@ class PreviewController(QObject):
             cancel(self._state.session, self, self._watch.run, at_once=self.request.preview)
 
     def abandon(self) -> None:
-        """A real run still gets its Finally."""
+        """Cancels the run and stops following it. A real run still runs its Finally steps."""
         self._watch.abandon(at_once=self.request.preview)
         self._halt_at(None)
 
@@ -89,7 +89,7 @@ class PreviewController(QObject):
         self._checker.check(go)
 
     def _runnable(self, until: str | None) -> Document | None:
-        """A preview up to one step does not mind unfinished steps after it."""
+        """Returns the document to run, or None if a problem blocks it. Faulty steps after `until` are turned off."""
         editor_state, order = self._state, list(self._state.outline.nodes)
         later = set(order[order.index(until) + 1 :]) if until in order else set()
         document = editor_state.document
@@ -110,7 +110,7 @@ class PreviewController(QObject):
         self.progressed.emit(progress)
 
     def _note_question(self, run: RunSummary) -> None:
-        """That of a real run, or of a step in a sub-workflow, is answered on the run's page."""
+        """Shows a preview's question on its step. Questions of real runs and sub-workflows stay on the run's page."""
         editor_state, question = self._state, run.question
         is_own = (
             question and run.preview and self.tried is editor_state.document and question.origin == self.request.task

@@ -12,7 +12,7 @@ from tipeline.ui.widgets import Button, Cell, Column, Label, Table, column, hold
 
 
 def note(text: str) -> QWidget:
-    """What an empty part of the panel is for."""
+    """Returns the hint that an empty part of the panel shows."""
     return holding(column(Label(text, "muted", wrap=True), None, margins=(16, 12, 16, 12)))
 
 

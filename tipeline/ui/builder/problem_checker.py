@@ -15,7 +15,7 @@ _PAUSE_MS = 200
 
 class Checker(QObject):
     checked = Signal()
-    """The editor's findings are those of its document."""
+    """Emitted when the editor's findings are up to date with its document."""
 
     def __init__(self, editor_state: EditorState) -> None:
         super().__init__(editor_state)

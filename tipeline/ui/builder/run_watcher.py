@@ -19,9 +19,9 @@ class RunProgress(NamedTuple):
     result: RunResult
     halt: Halt | None
     samples: Samples | None
-    """Once it has ended."""
+    """The run's samples. None until the run has ended."""
     warned: list[StepLine]
-    """Once it has ended: those of its first steps that have warnings."""
+    """The lines with warnings on the first page of the run's log. Empty until the run has ended."""
 
 
 class RunWatch(QObject):
@@ -31,7 +31,7 @@ class RunWatch(QObject):
         super().__init__(parent)
         self._session = session
         self.run: str | None = None
-        """While it is under way."""
+        """The identifier of the run, while the run is under way."""
         self._timer = QTimer(self, interval=_LOOK_MS)
         self._timer.timeout.connect(self._look)
 
@@ -41,7 +41,7 @@ class RunWatch(QObject):
         self._timer.start()
 
     def abandon(self, *, at_once: bool = True) -> None:
-        """Cancel it, and hear no more of it."""
+        """Cancels the run, and stops reporting on it."""
         self._timer.stop()
         if run := self.run:
             self.run = None
@@ -73,5 +73,5 @@ class RunWatch(QObject):
 
 
 def cancel(session: Session, owner: QObject, run: str, *, at_once: bool) -> None:
-    """It is refused only when the run has ended meanwhile, which is as good."""
+    """Cancels a run. An error is ignored, since it only means that the run has already ended."""
     session.call(owner, lambda services: services.runs.cancel(run, at_once), failed=lambda _: None)

@@ -23,7 +23,7 @@ class Sampler(QObject):
         self._state = editor_state
         self._asked: Document | None = None
         self._answered_in: str | None = None
-        """The sampling that holds the answers which no step could keep."""
+        """The sampling run that holds the user's answers that could not be written into a step."""
         self._active = False
         self._watch = RunWatch(editor_state.session, self)
         self._watch.progressed.connect(self._take)
@@ -33,7 +33,7 @@ class Sampler(QObject):
         editor_state.changed.connect(self._pause.stop)
 
     def set_active(self, active: bool) -> None:
-        """Each visit reads afresh, since the files may have changed."""
+        """Turns sampling on or off. Each visit to the builder reads the files again, since they may have changed."""
         self._active, self._asked, self._answered_in = active, None, None
         self._watch.abandon()
 
@@ -61,7 +61,7 @@ class Sampler(QObject):
         self._start(lambda services: services.runs.start(request))
 
     def _answer(self, run: str, choice: RunChoice) -> None:
-        """A choice that has changed the step leads to a new sample by itself."""
+        """Resumes the sampling run with an answer. An answer that changed the step starts a new sampling by itself."""
         if not choice.params:
             self._start(lambda services: services.runs.resume(run, ResumeRequest(choice=choice.key, for_all=True)))
 
@@ -78,7 +78,7 @@ class Sampler(QObject):
         editor_state.session.call(self, start, started, self._refused)
 
     def _refused(self, refusal: UserError) -> None:
-        """The cause is among the problems already, or a preview will name it."""
+        """Ignores the error: its cause is among the problems already, or a preview will name it."""
 
     def _take(self, progress: RunProgress) -> None:
         editor_state = self._state

@@ -45,7 +45,7 @@ _GROUP_ICONS = {
     "chart": "chart-bar",
 }
 _JOINING = "and|as|at|by|for|from|in|of|on|to|where|with"
-"""They go with the optional value after them, when that is not given."""
+"""Words that are dropped from a sentence when the optional value after them is not given."""
 _MOST_ENTRIES = 6
 _LONGEST_TEXT = 40
 
@@ -119,7 +119,7 @@ def _value(value: Any, parameter: ParameterInfo, wordings: Mapping[str, str]) ->
     elif is_plain and kind == "choice":
         yield SentenceWord(label.lower() if (label := choice_label(value)) != value else label)
     elif is_plain and kind in ("inputFile", "outputFile", "folder", "path") and PureWindowsPath(value).root:
-        yield SentenceWord(PureWindowsPath(value).name or value)  # It reads both kinds of slash.
+        yield SentenceWord(PureWindowsPath(value).name or value)  # PureWindowsPath reads both kinds of slash.
     elif isinstance(value, str) and kind in ("text", "multiline", "html", "sql") and not lone_chip(split(value)):
         yield from (SentenceWord("“"), *_shortened(value_words(value)), SentenceWord("”"))
     else:
@@ -127,7 +127,7 @@ def _value(value: Any, parameter: ParameterInfo, wordings: Mapping[str, str]) ->
 
 
 def _shortened(words: Iterator[SentenceWord]) -> Iterator[SentenceWord]:
-    """So that a long text leaves room for the rest of the sentence."""
+    """Shortens a long text, so that it leaves room for the rest of the sentence."""
     room = _LONGEST_TEXT
     for word in words:
         if len(word.text) > room and (word.style == "text" or room < 10):

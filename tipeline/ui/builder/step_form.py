@@ -78,7 +78,7 @@ class StepForm(QWidget):
         self._disclosure.set_open(True)
 
     def focusNextPrevChild(self, forward: bool) -> bool:
-        """From top to bottom, although rows and options are made later than what lies below them."""
+        """Moves the focus from top to bottom, although some rows and options are created after the fields below."""
         stops = [w for w in self.findChildren(QWidget) if w.focusPolicy() & Qt.FocusPolicy.TabFocus and w.isVisible()]
         stops.sort(key=lambda widget: (widget.mapTo(self, QPoint()).y(), widget.mapTo(self, QPoint()).x()))
         focused = self.window().focusWidget()
@@ -90,7 +90,7 @@ class StepForm(QWidget):
         return True
 
     def retire(self) -> None:
-        """It no longer shows the step as it is, so whatever its fields report as they lose the focus is ignored."""
+        """Detaches an outdated form, so that what its fields report as they lose the focus is ignored."""
         self.identifier = ""
 
     def focus_first_gap(self) -> bool:
@@ -126,7 +126,7 @@ class StepForm(QWidget):
         self._warnings.say("\n\n".join([finding.message for finding in others if not finding.blocks][:_MOST_WARNINGS]))
 
     def _make_more(self) -> None:
-        """Only when they are asked for, since they are most of the form."""
+        """Builds the fields under “More options” on first use, since they are most of the form."""
         if not self._more.count() and (node := self._node()):
             options = (self._field(option, node) for option in self._later)
             for field in (*self._form.make_fields(self._form.advanced), *options):
@@ -167,7 +167,7 @@ class StepForm(QWidget):
             self._reshape(node, branches.with_one_test(node))
 
     def _reshape(self, node: Node, changes: dict[str, Any]) -> None:
-        """An edit after which the step has other fields, so that the inspector makes a new form."""
+        """Applies an edit that changes which fields the step has, so that the inspector builds a new form."""
         self._state.edit(edits.change_step(self._state.outline, node, changes))
         self.replaced.emit()
 
@@ -188,7 +188,7 @@ class StepForm(QWidget):
             self._learn_of_callee(changes)
 
     def _learn_of_callee(self, params: dict[str, Any]) -> None:
-        """So that a sub-workflow's inputs and results are offered by name."""
+        """Loads the sub-workflow that the step calls, so that the form can offer its inputs and results by name."""
 
         def offer(task: WorkflowDetails) -> None:
             declared = [v for v in Outline(task.document).variables if v.get("visibility") in ("public", "protected")]
@@ -218,7 +218,7 @@ class StepForm(QWidget):
         self.shown = editor_state.outline.nodes[self.identifier].step
 
     def _is_renaming(self, node: Node, old: Any, new: Any) -> bool:
-        """Otherwise the step is being pointed at another variable, and the old one's uses stay as they are."""
+        """Whether a new name renames the variable everywhere. If not, only this step switches to another variable."""
         editor_state = self._state
         if not old or not new or GLOBAL in old + new or new in all_names(editor_state.outline, editor_state.actions):
             return False

@@ -11,7 +11,7 @@ _LONGEST_WARNING = 40
 
 
 def line_text(line: Line, editor_state: EditorState) -> str:
-    """Of a slot or a heading."""
+    """Returns the text of a slot or a heading."""
     if line.kind == "slot":
         return tr("Add a step inside") if line.block.owner else tr("Add a step")
     titles = {
@@ -24,7 +24,7 @@ def line_text(line: Line, editor_state: EditorState) -> str:
 
 
 def badges(node: Node, editor_state: EditorState) -> list[Look]:
-    """The most important first."""
+    """Returns a step's badges, the most important first."""
     looks = []
     if editor_state.halted_at == node.identifier:
         looks.append(Look(tr("Next"), "accent", "arrow-right"))

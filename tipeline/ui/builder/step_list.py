@@ -146,7 +146,7 @@ class StepList(QListView):
         moved = self._state.outline.units(_text(event.mimeData(), STEPS_TYPE).split("\n"))
         allowed = not moved or edits.can_move(self._state.outline, moved, spot)
         self._set_mark((row, depth) if allowed else None)
-        if event.mimeData().hasUrls():  # A move would have the file manager delete the file.
+        if event.mimeData().hasUrls():  # With a move action, the file manager would delete the file.
             event.setDropAction(Qt.DropAction.CopyAction)
         event.setAccepted(allowed)
 
@@ -178,7 +178,7 @@ class StepList(QListView):
                 paint_rounded(painter, QRect(left - 4, top - 4, 9, 9), "accent_solid", 4.5)
 
     def _landing(self, point: QPoint) -> tuple[int, int, Spot]:
-        """The nearest gap; of several under one line, the one whose depth the pointer is at."""
+        """Returns the row, depth and spot of the nearest gap. Among gaps under one line, the pointer's x decides."""
         lines, outline, index = self.steps.lines, self._state.outline, self.indexAt(QPoint(MARGIN, point.y()))
         if not index.isValid():
             row = next(row for row, line in enumerate(lines) if line.kind == "slot" and not line.depth) - 1
@@ -243,7 +243,7 @@ class StepList(QListView):
         self._repaint_changed()
 
     def _repaint_changed(self) -> None:
-        """While one step is being typed in, only its line."""
+        """Repaints the list, or only the step's line while the user types in that step's form."""
         node = self._state.current
         if node and self._state.is_typing and self.isVisible() and node.identifier in self.steps.rows:
             self.update(self.steps.index(self.steps.rows[node.identifier]))

@@ -22,7 +22,7 @@ _TOP = QModelIndex()
 
 
 class StepModel(QAbstractListModel):
-    """A line is put into words only when it is drawn or read out."""
+    """The model of the step list. A line's text is built only when the line is drawn or read out."""
 
     def __init__(self, editor_state: EditorState) -> None:
         super().__init__(editor_state)
@@ -32,7 +32,7 @@ class StepModel(QAbstractListModel):
         self.wordings: dict[str, str] = {}
 
     def follow(self) -> bool:
-        """Whether the lines are others than they were."""
+        """Rebuilds the lines from the editor's state, and returns whether they changed."""
         editor_state = self._state
         self.wordings = editor_state.library.wordings()
         lines = (

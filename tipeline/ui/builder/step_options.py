@@ -1,4 +1,4 @@
-"""What every step can be told besides its action's parameters."""
+"""The options that every step has besides its action's parameters."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -23,14 +23,14 @@ _WAITS = ("5s", "30s", "1m", "5m")
 
 
 def common_options(node: Node, action: ActionInfo | None, scope: GetScope) -> Iterator[tuple[Option, bool]]:
-    """Each with whether it is an everyday one."""
+    """Yields each option of a step, and whether it shows outside “More options”."""
     step, is_flow = node.step, action is not None and action.group in ("flow", "subtask", "variable")
     is_flow = is_flow or node.action == SIGN_IN
     has_result = bool((action and action.result) or step.get("destination"))
     if has_result or not is_flow:
         yield Option("destination", tr("Call the result"), partial(NameEditor, tr("Not kept"))), has_result
     if has_several_tests(node):
-        # Without any test the branch would always be taken, so an unfinished one stands in.
+        # Without any test the branch would always be taken, so an unfinished test stands in.
         tests = Option("when", tr("Tests"), partial(ConditionEditor, scope, required=True))
         yield tests._replace(write=lambda _, condition: {"when": condition or str(Check())}), True
     elif node.action not in FOLLOWS or node.action in IFS or "when" in step:
@@ -50,7 +50,7 @@ def common_options(node: Node, action: ActionInfo | None, scope: GetScope) -> It
 
 
 class FailureEditor(Editor):
-    """`onError` and `retry` as one question."""
+    """Edits `onError` and `retry` together, as one choice."""
 
     def __init__(self, node: Node) -> None:
         super().__init__()

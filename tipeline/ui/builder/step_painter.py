@@ -68,7 +68,7 @@ class StepPainter(QStyledItemDelegate):
         painter.restore()
 
     def _paint_rails(self, painter: QPainter, box: QRect, row: int) -> None:
-        """A rail runs beside the steps inside another, and on to the next link of its chain."""
+        """Draws the vertical lines beside nested steps, and between the steps of a chain."""
         line, outline = self._model.lines[row], self._state.outline
         above = self._model.lines[row - 1].depth if row else 0
         shade = theme.color("accent_solid")
@@ -102,7 +102,7 @@ class StepPainter(QStyledItemDelegate):
             chevron.paint(painter, QRect(right - 15, card.center().y() - 7, 16, 16))
             right -= 24
         words, looks = sentence(node, action, self._model.wordings), badges(node, editor_state)
-        # Where room is short the badges share the title's line, and leave the sentence its whole one.
+        # If room is short, the badges move up to the title's line, so that the sentence gets a whole line.
         is_narrow = sum(map(_width, words)) + sum(badge_width(look) + 6 for look in looks) > right - left - 40
         strip = QRect(left + 40, card.top() - 10 * is_narrow, right - left - 40, card.height())
         title_end = _paint_badges(painter, strip, looks)
@@ -122,7 +122,7 @@ class StepPainter(QStyledItemDelegate):
 
 
 def _paint_badges(painter: QPainter, strip: QRect, looks: Sequence[Look]) -> int:
-    """From the right, in at most the greater half of the strip. Gives where the free part ends."""
+    """Draws badges from the right, in at most 55% of the strip. Returns the x at which the free part ends."""
     right, limit = strip.right(), strip.right() - strip.width() * 55 // 100
     for look in looks:
         room = right - limit

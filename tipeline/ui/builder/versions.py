@@ -163,7 +163,7 @@ def difference_lines(difference: Difference, wordings: dict[str, str]) -> Iterat
 
 
 def _from_first_difference(before: list[SentenceWord], after: list[SentenceWord]) -> list[list[SentenceWord]]:
-    """Two long texts that begin alike would look the same in a cell."""
+    """Cuts off a long shared beginning, since the two texts would otherwise look the same in a cell."""
     sides = [
         [
             SentenceWord(piece, word.style)

@@ -30,7 +30,7 @@ class YamlTab(QWidget):
         super().__init__()
         self._state = editor_state
         self._shown: Document | None = None
-        """The document that the text stands for, or was typed over."""
+        """The document that the text shows, or showed before the user began to type."""
         self._unread = False
         self._text = QPlainTextEdit(lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap, tabChangesFocus=True)
         self._text.setAccessibleName(tr("YAML"))
@@ -47,7 +47,7 @@ class YamlTab(QWidget):
 
     @property
     def is_broken(self) -> bool:
-        """It holds typing that the workflow could not take."""
+        """Whether the editor holds typed text that has not been accepted as the workflow."""
         return self._unread and self._shown is self._state.document
 
     def showEvent(self, event: object) -> None:
@@ -97,7 +97,7 @@ class YamlTab(QWidget):
         self._state.session.load(self, read, take)
 
     def _read_now(self) -> None:
-        """For the moment between the last key and the pause, in which Save or another tab must not miss it."""
+        """Parses pending text without waiting for a pause, so that Save or another tab does not miss the last keys."""
         from tipeline.workflow.yaml_text import parse_yaml
 
         if self.is_broken and self._text.document().isModified():

@@ -1,1 +1,1 @@
-"""Editors made from declarations: chips, pickers, rows, conditions and calculations. They know no builder."""
+"""Editors made from declarations: chips, pickers, rows, conditions and calculations. None depends on a builder."""

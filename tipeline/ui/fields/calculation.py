@@ -83,7 +83,7 @@ class CalculationDialog(Dialog):
         return line
 
     def _go_on(self, after: "_Line | None", operation: str) -> None:
-        """As in a spreadsheet's formula, a sign leads to the next value, and products come before sums."""
+        """Handles a typed operator as a spreadsheet formula does: moves to the next value, with products before sums."""
         if after and after.operation.value() in ("plus", "minus") and operation in ("times", "divided_by"):
             field = after.argument
             calculate(field, f"{to_operand(field.parts())} | {operation}", lambda new: field.put([Chip(new)], 0))
@@ -158,7 +158,7 @@ class _Line(QWidget):
         self._preset.activated.connect(self.edited)
 
     def filter(self) -> Filter | None:
-        """None while a value that it needs is not filled in."""
+        """Returns the line's filter, or None while a required value is empty."""
         name = self.operation.value()
         argument = self._preset.value() if self._preset.count() else bracketed(to_operand(self.argument.parts()))
         if argument:

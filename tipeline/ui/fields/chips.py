@@ -29,7 +29,7 @@ from tipeline.ui.widgets import menu
 from tipeline.ui.widgets.badges import paint_rounded
 
 CHIP = "\ufffc"
-"""What stands for a chip in the plain text."""
+"""The character that stands for a chip in the plain text."""
 
 _TYPE = QTextFormat.ObjectTypes.UserObject.value + 1
 _SOURCE = QTextFormat.Property.UserProperty.value + 1
@@ -56,7 +56,7 @@ def paint_chip(painter: QPainter, box: QRectF, label: str, size: int, tone: str 
 
 
 class _ChipObject(QPyTextObject):
-    """As high as a letter, and drawn a little beyond that, so that a line with a chip is no higher than another."""
+    """Draws a chip. It claims a letter's height and draws a little beyond it, so that chips do not heighten a line."""
 
     def intrinsicSize(self, document: QTextDocument, position: int, form: QTextFormat) -> QSizeF:
         width = chip_width(chip_label(form.stringProperty(_SOURCE), short=True), 13) + 2
@@ -70,7 +70,7 @@ class _ChipObject(QPyTextObject):
 
 
 class ChipEdit(QTextEdit):
-    """It grows with its content. Undo is left to its owner, for whom a change of text is one edit among others."""
+    """A text field with chips, which grows with its content. Undo is left to the owner, which tracks all edits."""
 
     edited = Signal()
 
@@ -95,13 +95,13 @@ class ChipEdit(QTextEdit):
         self.verticalScrollBar().valueChanged.connect(self._stay_at_top)
 
     def set_prompt(self, prompt: str) -> None:
-        """Shown while it is empty, on one line."""
+        """Sets the placeholder that the empty field shows. A one-line field shortens it to fit."""
         self._prompt = prompt
         room = self.viewport().width() - 10 if self.lines == 1 else 1000
         self.setPlaceholderText(self.fontMetrics().elidedText(prompt, Qt.TextElideMode.ElideRight, room))
 
     def add_button(self, text: str, icon: str, do: Callable[[], object]) -> None:
-        """Inside the field, from the right."""
+        """Adds a button inside the field. Buttons line up from the right."""
         button = QToolButton(self)
         button.setIcon(theme.icon(icon, "soft_text"))
         button.setIconSize(QSize(16, 16))
@@ -142,7 +142,7 @@ class ChipEdit(QTextEdit):
         return Chip(source) if (source := cursor.charFormat().stringProperty(_SOURCE)) else None
 
     def put(self, parts: Iterable[Part], start: int | None = None, end: int | None = None) -> None:
-        """In place of the selection, or of what lies from `start` to `end`, which is by default the cursor."""
+        """Inserts parts in place of the selection, or of the text from `start` to `end` (by default the cursor)."""
         cursor = self.textCursor()
         if start is not None:
             end = cursor.position() if end is None else end
@@ -215,7 +215,7 @@ class ChipEdit(QTextEdit):
             self.edited.emit()
 
     def _stay_at_top(self) -> None:
-        """The space under the last line is cut off, and is nothing to scroll to."""
+        """Keeps a field that fits its text from scrolling to the spacing that is cut off under the last line."""
         if self.height() < _TALLEST:
             self.verticalScrollBar().setValue(0)
 
@@ -228,5 +228,5 @@ class ChipEdit(QTextEdit):
 
 
 def utf16_length(text: str) -> int:
-    """Qt counts positions in these units."""
+    """Returns a text's length in UTF-16 units, in which Qt counts positions."""
     return len(text.encode("utf-16-le", "surrogatepass")) // 2

@@ -13,7 +13,7 @@ from tipeline.workflow.variables import type_of
 
 
 class ComparisonEditor(Editor):
-    """The parameters `compareAs` and `operator` together, since the one decides what the other offers."""
+    """Edits `compareAs` and `operator` together, since `compareAs` decides which operators are offered."""
 
     def __init__(self, scope: GetScope) -> None:
         super().__init__()
@@ -40,7 +40,7 @@ class ComparisonEditor(Editor):
         self._operator.set_value(value.get("operator"))
 
     def suit(self, sample: Any) -> None:
-        """Compare as what the tested value is, so that 90 is not more than 100 by its first digit."""
+        """Sets `compareAs` to the type of the tested value, so that 90 and 100 are not compared as text."""
         kind = None if sample is UNKNOWN or sample is None else type_of(sample)
         if kind in self._comparisons and kind != self._kind.value():
             self._kind.set_value(kind)

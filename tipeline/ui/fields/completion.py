@@ -33,11 +33,11 @@ class VariableEdit(ChipEdit):
         super().__init__(lines)
         self.scope = scope
         self.single = False
-        """It holds one chip or one typed value, never both."""
+        """Whether the field holds only one chip or one typed value, never both."""
         self.arithmetic = False
-        """A sign after a chip, or “=” first, starts a calculation as it does in a spreadsheet."""
+        """Whether an operator after a chip, or a leading “=”, starts a calculation as it does in a spreadsheet."""
         self.may_be_empty = False
-        """An empty field counts as not filled in, so an empty text is a chip of its own."""
+        """Whether to offer a chip for the empty text, since an empty field counts as not filled in."""
         self.suits: Callable[[Name], bool] = lambda _: True
         self.chip_for: Callable[[Name], Chip] = lambda name: Chip(write_path(name.path))
         self.values: Callable[[], dict[str, object]] = dict
@@ -51,7 +51,7 @@ class VariableEdit(ChipEdit):
             self.add_button(tr("Insert a variable"), "code-braces", self.pick)
 
     def pick(self) -> None:
-        """Open the whole list."""
+        """Opens the full list of suggestions."""
         self.setFocus()
         if self.single:
             self.selectAll()
@@ -120,7 +120,7 @@ class VariableEdit(ChipEdit):
         return None
 
     def _suggest(self, query: str, start: int, *, asked: bool) -> None:
-        """Unasked, in the middle of a text, the list only stands by: Enter takes nothing until an arrow is pressed."""
+        """Shows the matching suggestions. Unless `asked`, none is selected in mid-text, so Enter takes nothing."""
         scope, words = self.scope(), re.findall(r"\w+", query.casefold())
         owner = tuple(query.rpartition(".")[0].split("."))
 
@@ -176,7 +176,7 @@ class VariableEdit(ChipEdit):
         return False
 
     def _calculate_here(self) -> None:
-        """On the chip that is selected or just before the cursor, or else a new one."""
+        """Opens the calculation editor on the chip that is selected or just before the cursor, or else on a new chip."""
         cursor = self.textCursor()
         start, end = cursor.selectionStart(), cursor.selectionEnd()
         if start == end and self.chip_at(start - 1):

@@ -1,4 +1,4 @@
-"""The editor of a condition: tests joined by and or by or."""
+"""The editor of a condition: tests joined by “and” or by “or”."""
 
 from functools import partial
 from typing import Any
@@ -20,7 +20,7 @@ from tipeline.ui.widgets import Button, clear, column, row
 
 
 class ConditionEditor(Editor):
-    """A condition that rows cannot show, such as one with parentheses, is edited as it is written."""
+    """Edits a condition as rows of tests, or as text if rows cannot show it, as with parentheses."""
 
     def __init__(self, scope: GetScope, *, required: bool = False) -> None:
         super().__init__()

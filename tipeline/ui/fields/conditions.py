@@ -19,7 +19,7 @@ FORMS = {
     "gt": "{left} > {right}",
     "lt": "{left} < {right}",
 }
-"""By the operator names of the If step. A form comes before those that would also fit it."""
+"""Condition patterns by the If step's operator names. A pattern comes before looser patterns that would also match."""
 
 _OPERAND = rf"""(?:{STRING}|(?!\b(?:not|contains)\b(?!\S))[^"'<>=!(){{}}])*?"""
 _PATTERNS = {
@@ -47,12 +47,12 @@ class Condition(NamedTuple):
     joint: str = "and"
 
     def __str__(self) -> str:
-        """A check that is half filled in is written too, so that it is reported instead of being left out."""
+        """Writes the condition. A half-filled check is included, so that it is reported instead of being left out."""
         return f" {self.joint} ".join(str(check) for check in self.checks if check.left or check.right)
 
 
 def read_condition(text: str) -> Condition | None:
-    """None for what rows cannot show, such as parentheses."""
+    """Parses a condition. Returns None if rows cannot show it, as with parentheses."""
     if not text.strip():
         return Condition()
     if len(text) > _LONGEST:

@@ -14,9 +14,9 @@ from tipeline.workflow.templates import Reference
 class CalculationStep(NamedTuple):
     title: str
     short: str
-    """In a chip, before its argument."""
+    """The operation's text in a chip, before the argument."""
     argument: str | None = None
-    """What its argument starts as; None where it has none."""
+    """The argument's starting value. None if the operation takes no argument."""
 
 
 @cache
@@ -63,7 +63,7 @@ def path_label(path: Reference) -> str:
 
 @lru_cache(maxsize=2048)
 def chip_label(source: str, *, short: bool = False) -> str:
-    """Brackets show the order where it is not that of school arithmetic."""
+    """Returns a chip's text. Brackets are added where the order differs from that of school arithmetic."""
     if source == '""':
         return tr("nothing")
     calculation, known = Calculation.read(source), operations()
@@ -112,7 +112,7 @@ def size_label(items: list[Any], size: int | None) -> str:
 
 
 def choice_label(choice: Any) -> str:
-    """`keepBoth` as “Keep both”. Codes such as GET and sha256 stay as they are."""
+    """Turns `keepBoth` into “Keep both”. Codes such as GET and sha256 stay as they are."""
     text = brief(choice) if isinstance(choice, bool) else display(choice)
     if not re.fullmatch(r"[a-z]+([A-Z][a-z]+)*", text):
         return text
@@ -120,7 +120,7 @@ def choice_label(choice: Any) -> str:
 
 
 def operator_labels() -> dict[str, str]:
-    """Those of a condition, in the order of its menu."""
+    """Returns the labels of a condition's operators, in the order of the menu."""
     return {
         "eq": tr("is"),
         "neq": tr("is not"),

@@ -14,7 +14,7 @@ class Editor(QWidget):
     """Edits one value as it is written in a workflow. None is a value that is not given."""
 
     edited = Signal()
-    """By the user, not by `set_value`."""
+    """Emitted when the user changes the value, but not by `set_value`."""
 
     def value(self) -> Any:
         raise NotImplementedError
@@ -23,14 +23,14 @@ class Editor(QWidget):
         raise NotImplementedError
 
     def set_name(self, name: str) -> None:
-        """For screen readers."""
+        """Sets the name that screen readers announce."""
         (self.focusProxy() or self).setAccessibleName(name)
 
     def commit(self) -> None:
         """Report what was typed, if this editor waits for the focus to leave before it does."""
 
     def refresh(self) -> None:
-        """The scope has changed."""
+        """Called when the variables or samples in scope have changed."""
 
 
 class ValueChoice(QComboBox):
@@ -57,7 +57,7 @@ class ValueChoice(QComboBox):
         return self._values[self.currentIndex()] if self.currentIndex() >= 0 else None
 
     def set_value(self, value: Any) -> None:
-        """A value that is not among the choices becomes one, so that opening a form changes nothing."""
+        """Selects a value. An unknown value is added to the choices, so that opening a form changes nothing."""
         if value is not None and value not in self._values:
             self._values.append(value)
             self.addItem(choice_label(value))

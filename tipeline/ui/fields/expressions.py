@@ -55,7 +55,7 @@ class Calculation(NamedTuple):
 
 
 def split_outside_quotes(text: str, separator: str) -> list[str]:
-    """And outside brackets."""
+    """Splits text at each match of `separator` that is outside quotes and brackets."""
     pieces, start, depth = [], 0, 0
     for found in re.finditer(rf"{STRING}|[()]|(?P<separator>{separator})", text):
         depth += (found[0] == "(") - (found[0] == ")")
@@ -66,7 +66,7 @@ def split_outside_quotes(text: str, separator: str) -> list[str]:
 
 
 def bracketed(source: str) -> str:
-    """A calculation as another's argument."""
+    """Puts brackets around a calculation, so that it can be the argument of another calculation."""
     return f"({source})" if Calculation.read(source).filters else source
 
 
@@ -76,7 +76,7 @@ def unbracketed(argument: str) -> str:
 
 
 def split(template: str) -> list[Part]:
-    """Tags such as `{% if %}` stay text."""
+    """Splits a template into text and chips. Tags such as `{% if %}` stay text."""
     if typed := _TYPED.fullmatch(template):
         return [Chip(typed[1].strip())]
     pieces = enumerate(_OUTPUT.split(template))
@@ -84,7 +84,7 @@ def split(template: str) -> list[Part]:
 
 
 def join(parts: Iterable[Part], *, typed: bool = False) -> str:
-    """With `typed`, a chip that stands alone keeps the type of its value."""
+    """Joins parts into a template. With `typed`, a chip that stands alone keeps the type of its value."""
     parts = list(parts)
     if typed and (chip := lone_chip(parts)):
         return f"{{= {chip.source} =}}"
@@ -97,7 +97,7 @@ def lone_chip(parts: Iterable[Part]) -> Chip | None:
 
 
 def read_path(source: str) -> Reference | None:
-    """None for anything but a plain name such as `row["Unit price"]`."""
+    """Parses a plain name such as `row["Unit price"]`. Returns None for anything else."""
     if not (found := _PATH.fullmatch(source)) or source in _CONSTANTS:
         return None
     segments = (name or (quoted[1:-1] if quoted else int(index)) for name, quoted, index in _SEGMENT.findall(found[2]))
@@ -114,7 +114,7 @@ def write_path(path: Reference) -> str:
 
 
 def quote(text: str) -> str:
-    """Liquid has no escapes, so a text with both kinds of quotation mark is put together from pieces."""
+    """Quotes text for Liquid, which has no escapes: text with both kinds of quotation mark is joined from pieces."""
     if '"' not in text:
         return f'"{text}"'
     if "'" not in text:
@@ -123,7 +123,7 @@ def quote(text: str) -> str:
 
 
 def plain_value(text: str) -> Any:
-    """What was typed, as a number or as true or false where nothing is lost by that: 007 and 1.50 stay text."""
+    """Converts typed text to a number or a boolean if nothing is lost by that: 007 and 1.50 stay text."""
     if _NUMBER.fullmatch(text) and display(number := float(text) if "." in text else int(text)) == text:
         return number
     return {"true": True, "false": False}.get(text, text)
@@ -164,7 +164,7 @@ def rename_in_expression(source: str, old: str, new: str) -> str:
 
 
 def rename_in_value(value: Any, old: str, new: str) -> Any:
-    """In the templates at any depth of a value. Text, columns and filters of the same name stay."""
+    """Renames a variable in the templates at any depth of a value. Text, columns and filters of that name stay."""
     if isinstance(value, str):
         return _MARKUP.sub(lambda found: found[1] + rename_in_expression(found[2], old, new) + found[3], value)
     if isinstance(value, list):
@@ -175,7 +175,7 @@ def rename_in_value(value: Any, old: str, new: str) -> Any:
 
 
 def as_name(text: str) -> str:
-    """“Total amount” as `totalAmount`. What is a name already stays as it is."""
+    """Turns “Total amount” into `totalAmount`. Text that is already a valid name stays as it is."""
     text = text.strip()
     if re.fullmatch(rf"(_global\.)?{_NAME}", text) or not (words := re.findall(r"[^\W_]+", text)):
         return text

@@ -32,7 +32,10 @@ def parameter_of(name: str, label: str, editor: Kind, help: str = "", **details:
 
 
 def make_editor(parameter: ParameterInfo, scope: GetScope, *, nested: bool = False) -> Editor:
-    """Call `set_value` on it first. A `nested` one sits in a row, and has no room to offer other ways."""
+    """Returns a parameter's editor, on which `set_value` must be called first.
+
+    A `nested` editor sits in a row, and has no room for the links that switch to another way of giving the value.
+    """
     text, nested = partial(TextEditor, parameter, scope), nested or parameter.literal
     variable = Way(tr("Use a variable"), text, _is_template)
     match parameter.editor:
@@ -75,7 +78,7 @@ def make_editor(parameter: ParameterInfo, scope: GetScope, *, nested: bool = Fal
 
 
 def has_three_states(parameter: ParameterInfo) -> bool:
-    """A yes or no that the step settles by itself when it is left out. A tick box could not say no."""
+    """Whether a boolean has an “Automatic” state when left out. A tick box could not tell that state from no."""
     return parameter.editor == "boolean" and parameter.advanced and parameter.default is None and not parameter.required
 
 

@@ -29,7 +29,7 @@ class FormField(QWidget):
     def __init__(
         self, title: str, editor: Editor, value: Any, help: str = "", *, titled: bool = True, explained: bool = False
     ) -> None:
-        """`explained` writes the help out, where it is otherwise a tool tip."""
+        """With `explained`, the help shows under the editor, and not only as a tool tip."""
         super().__init__()
         self.title, self.editor = title, editor
         self._problem, self._warning = Label("", "error", wrap=True), Notice("warn")
@@ -51,15 +51,15 @@ class FormField(QWidget):
 
 
 class ParameterForm(QWidget):
-    """It shows the everyday parameters. Its owner has the fields of the `advanced` ones made, and places them."""
+    """The form of an action's everyday parameters. The owner places the `advanced` ones, using `make_fields`."""
 
     edited = Signal(object)
-    """Only what changed, by name. None is a value that was taken away."""
+    """Carries only the changed values, by name. None means that a value was removed."""
 
     def __init__(self, parameters: Sequence[ParameterInfo], values: Mapping[str, Any], scope: GetScope) -> None:
         super().__init__()
         self.hints: dict[str, dict[str, Any]] = {}
-        """By parameter, the parts of its scope that only the owner knows."""
+        """Overrides of each parameter's `FieldScope`, for what only the form's owner knows."""
         self._parameters = [parameter for parameter in parameters if parameter.editor != "steps"]
         self._values = dict(values)
         self._scope = scope
@@ -77,14 +77,14 @@ class ParameterForm(QWidget):
         return [self.fields[parameter.name] for parameter in parameters]
 
     def follow(self, values: Mapping[str, Any]) -> None:
-        """Show those values that were changed elsewhere."""
+        """Updates the fields whose values were changed elsewhere."""
         old, self._values = self._values, dict(values)
         for name, field in self.fields.items():
             if values.get(name) != old.get(name):
                 field.editor.set_value(values if field.editor is self._comparison else values.get(name))
 
     def focus_first_gap(self) -> bool:
-        """Put the cursor where something is still needed, if anything is."""
+        """Focuses the first required field that is empty, and returns whether there was one."""
         for parameter in self._parameters:
             if parameter.required and parameter.name in self.fields and parameter.name not in self._values:
                 self.fields[parameter.name].editor.setFocus()
@@ -92,8 +92,9 @@ class ParameterForm(QWidget):
         return False
 
     def _in_order(self) -> list[ParameterInfo]:
-        """A test reads from the tested value to what it is compared with. A parameter that the action does not have
-        is shown too, so that it can be emptied.
+        """Returns the parameters in display order, in which a test reads: tested value, operator, compared value.
+
+        A parameter that the action does not declare is included, so that the user can empty it.
         """
         declared = {parameter.name for parameter in self._parameters} | {"actions"}
         strays = [parameter_of(name, name, "any") for name in self._values if name not in declared]
@@ -114,7 +115,7 @@ class ParameterForm(QWidget):
         if parameter.name == "key" and parameter.editor == "text" and self._table_of(parameter):
             editor = make_editor(parameter_of("key", parameter.label, "column"), scope)
         else:
-            # The help of an advanced one stands under it in full, and not cut short inside it.
+            # An advanced parameter's help shows in full under the field, not cut short as a placeholder.
             plain = replace(parameter, help="") if parameter in self.advanced else parameter
             editor = make_editor(plain, scope, nested=parameter.name in ("firstOperand", "secondOperand"))
         if parameter.editor == "list" and isinstance(value, str | int | float) and "{" not in str(value):
@@ -126,7 +127,7 @@ class ParameterForm(QWidget):
         )
 
     def _table_of(self, parameter: ParameterInfo) -> list[ParameterInfo]:
-        """The tables whose columns a parameter may name: the one that it is named after, or else all."""
+        """Returns the table parameters whose columns `parameter` may name: the table that it is named after, or all."""
         tables = [
             other
             for other in self._parameters

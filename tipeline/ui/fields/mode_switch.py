@@ -14,13 +14,13 @@ class Way(NamedTuple):
     """One way to give a value."""
 
     offer: str
-    """On the button that switches to it."""
+    """The text of the button that switches to this way."""
     make: Callable[[], Editor]
     holds: Callable[[Any], bool]
 
 
 class SwitchingEditor(Editor):
-    """Shows the first way that holds the value, or the very first while there is no value."""
+    """Shows the editor of the first way that can hold the value, or of the first way while there is no value."""
 
     def __init__(self, ways: Sequence[Way], *, offers: bool = True) -> None:
         super().__init__()
@@ -29,10 +29,10 @@ class SwitchingEditor(Editor):
         self._way: Way
         self._editor: Editor
         self._set_aside: dict[Way, Any] = {}
-        """What each way held when it was left, so that a look at another one loses nothing."""
+        """The value that each way held when the user left it, so that switching back loses nothing."""
         self._links = row()
         self.links = QWidget(self)
-        """The buttons that switch, hidden until its owner puts them beside the title."""
+        """The buttons that switch ways. They are hidden until the editor's owner puts them beside the title."""
         self.links.setLayout(self._links)
         self.links.hide()
         self._content = column()

@@ -23,19 +23,19 @@ class PathEditor(TextEditor):
             self.edit.chip_for = self._as_file_name
 
     def value(self) -> Any:
-        """Without the quotation marks that “Copy as path” puts around it."""
+        """Returns the path without the quotation marks that Windows' “Copy as path” adds."""
         value = super().value()
         return value[1:-1] if value and len(value) > 2 and value[0] == value[-1] == '"' else value
 
     def refresh(self) -> None:
-        """A bare name does not say where the file will be."""
+        """Shows the working folder under a relative path, which alone does not say where the file will be."""
         super().refresh()
         path, folder = self.value(), self._scope().folder
         if path and folder and "{" not in path and not Path(path).anchor and not path.startswith("~"):
             self._sample.say(tr("In {}").format(folder))
 
     def _as_file_name(self, name: Name) -> Chip:
-        """A customer called “A/S” must not become a folder. A column that holds paths is left alone."""
+        """Returns a chip with the `filename` filter, so that “A/S” makes no folder. Columns of paths get no filter."""
         is_path = re.search("path|folder|file|dir", str(name.path[-1]), re.IGNORECASE)
         is_cell = len(name.path) > 1 and not str(name.path[0]).startswith("_")
         return Chip(write_path(name.path) + (" | filename" if is_cell and not is_path else ""))
@@ -59,5 +59,5 @@ class PathEditor(TextEditor):
 
 
 def shortest_path(path: str, folder: str) -> str:
-    """Relative where it lies in the working folder, so that the two can move together."""
+    """Returns a relative path if the file is in the working folder, so that the two can move together."""
     return Path(path).relative_to(folder).as_posix() if folder and Path(path).is_relative_to(folder) else path

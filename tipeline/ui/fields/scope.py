@@ -11,7 +11,7 @@ from tipeline.workflow.templates import Reference, compile_value
 from tipeline.workflow.variables import type_of
 
 UNKNOWN: Final = object()
-"""In place of a sample."""
+"""Stands for a sample that is not known."""
 
 _DEPTH = 3
 
@@ -25,21 +25,21 @@ class Name:
     size: int | None = None
     """The real length of a list whose sample is cut."""
     note: str = ""
-    """Shown where there is no sample: what gives it its value."""
+    """Says where the value comes from. Shown if there is no sample."""
     among: Sequence[Any] = ()
-    """The sample items that it stands for in turn."""
+    """For a loop's item or a table's row: all the sample items that the name takes in turn."""
 
     @property
     def kind(self) -> str:
         return self.type or ("" if self.sample is UNKNOWN or self.sample is None else type_of(self.sample))
 
     def texts_under(self, column: str | int) -> Counter[str]:
-        """What the rows that it stands for have there, and how often."""
+        """Counts the texts that the sample rows have in a column."""
         cells = (row.get(column) for row in self.among if isinstance(row, dict))
         return Counter(cell for cell in cells if cell and isinstance(cell, str))
 
     def parts(self) -> Iterator["Name"]:
-        """Its columns, and theirs."""
+        """Yields a name for each column of the sample, including nested columns."""
         if isinstance(self.sample, dict) and len(self.path) < _DEPTH:
             for key, value in self.sample.items():
                 part = Name((*self.path, str(key)), value)
@@ -50,10 +50,10 @@ class Name:
 @dataclass(frozen=True)
 class FieldScope:
     names: Sequence[Name] = ()
-    """The most useful first."""
+    """The variables in scope, the most useful first."""
     _: KW_ONLY
     columns: Mapping[str, Any] = field(default_factory=dict)
-    """Of the table that the field is about, each with a sample."""
+    """The columns of the table that the field is about, each with a sample."""
     keys: Mapping[str, Any] = field(default_factory=dict)
     """The names that a mapping may have, where they are not columns."""
     words: Mapping[str, Any] = field(default_factory=dict)
@@ -61,7 +61,7 @@ class FieldScope:
     folder: str = ""
     """Where relative paths start."""
     workflows: Mapping[str, str] = field(default_factory=dict)
-    """Names by identifier."""
+    """The names of workflows, by identifier."""
     comparisons: Sequence[ComparisonKind] = ()
     page: str = ""
     """The web address that an earlier step has gone to."""
@@ -74,12 +74,12 @@ class FieldScope:
             yield name
 
     def texts_of(self, path: Reference | None) -> dict[str, str]:
-        """What a column holds, the commonest first, to be offered for comparing it with."""
+        """Returns the texts in a column, the commonest first, to offer as values to compare with."""
         row = next((name for name in self.names if path and name.path == path[:-1]), None)
         return dict.fromkeys((text for text, _ in row.texts_under(path[-1]).most_common()), "") if row and path else {}
 
     def evaluate(self, value: Any) -> Any:
-        """What a value with templates comes to with the samples. Raises StepError."""
+        """Evaluates a value's templates with the samples. Raises StepError."""
         samples: dict[str, Any] = {}
         for name in reversed(self.names):
             if name.sample is not UNKNOWN:
@@ -99,7 +99,7 @@ def item_of(name: str, items: Any, note: str = "") -> Name:
 
 
 def first_item(items: Any) -> Any:
-    """For a table, a row with all its columns, each with its first filled cell."""
+    """Returns a list's first item. For a table, returns a row that has each column's first filled cell."""
     if not isinstance(items, list) or not items:
         return UNKNOWN
     if not isinstance(items[0], dict):

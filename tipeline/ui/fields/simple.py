@@ -34,7 +34,7 @@ class ChoiceEditor(Editor):
 
 
 class CheckEditor(Editor):
-    """It carries its own title, which wraps."""
+    """A tick box with a title of its own, which wraps."""
 
     def __init__(self, title: str, default: bool | None = False) -> None:
         super().__init__()
@@ -89,7 +89,7 @@ class WordsEditor(LineEditor):
 
 
 class NameEditor(LineEditor):
-    """A variable's name. It is reported only when it is finished, since every use of the variable follows it."""
+    """Edits a variable's name. The name is reported only when finished, since every use of the variable is renamed."""
 
     def __init__(self, prompt: str = "", *, required: bool = False) -> None:
         super().__init__(prompt)

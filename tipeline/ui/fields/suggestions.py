@@ -31,7 +31,7 @@ class Suggestion(NamedTuple):
 
 
 class Suggestions(QListWidget):
-    """It lies over the field's window, and goes when the field does."""
+    """The list of suggestions. It lies over the field's window, and is deleted with the field."""
 
     def __init__(self, field: QWidget) -> None:
         super().__init__(field.window())
@@ -69,7 +69,7 @@ class Suggestions(QListWidget):
         self.raise_()
 
     def handle(self, event: QKeyEvent) -> bool:
-        """Whether a key that was pressed in the field was meant for the list."""
+        """Handles a key that was pressed in the field, and returns whether the key was meant for the list."""
         key = event.key()
         if self.isHidden():
             return False

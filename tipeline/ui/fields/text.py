@@ -32,7 +32,7 @@ _SUITED = {
 
 
 class TextEditor(Editor):
-    """Under the field stands what it comes to with the sample data."""
+    """A field for text with variables. A line under the field shows the result for the sample data."""
 
     def __init__(self, parameter: ParameterInfo, scope: GetScope) -> None:
         super().__init__()
@@ -89,7 +89,7 @@ class TextEditor(Editor):
 
 
 def read_number(text: str) -> Any:
-    """As the user's locale writes it, or else with a point. What is neither stays text, and is reported."""
+    """Reads a number in the user's locale, or else with a decimal point. Other text stays text, and is reported."""
     number, understood = QLocale().toDouble(text)
     if understood and re.fullmatch(r"[-+]?[\d.,'\s]+", text) and abs(number) < 1e15:
         return int(number) if number.is_integer() else number

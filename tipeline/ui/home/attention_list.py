@@ -108,7 +108,7 @@ class NeedsCard(Card):
         buttons = []
         if alert.run:
             buttons = [Button(tr("Open"), on_click=lambda: session.open("run", run=alert.run))]
-        elif alert.workflow:  # Outside a run, only its schedules and triggers speak for a workflow.
+        elif alert.workflow:  # An alert with a workflow but no run comes from a schedule or trigger.
             buttons = [Button(tr("See the schedule"), on_click=lambda: session.open("schedules"))]
         elif update:
             buttons = [Button(tr("Review"), kind="primary", on_click=lambda: self._review(update))]

@@ -46,7 +46,7 @@ class _Content(NamedTuple):
     activity: Activity
     workflows: WorkflowGlances
     templates: list[TemplateRow]
-    """Only while there is nothing else to show."""
+    """Filled only while the page has nothing else to show."""
 
 
 def _read(services: Services) -> _Content:
@@ -134,7 +134,7 @@ class HomePage(BasePage):
         self._needs.show_needs(content.needs)
         self._workflows.show_workflows(content.workflows)
         self._days.show_activity(content.activity)
-        # Afterwards, since the first look at the schedules takes as long again.
+        # The schedules load afterwards, since reading them for the first time takes as long as all the rest.
         self.session.load(self._coming, _read_plans, partial(self._show_plans, content.activity.items))
 
     def _show_plans(self, items: int, plans: tuple[list[Upcoming], dict[str, str]]) -> None:

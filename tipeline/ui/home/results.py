@@ -79,7 +79,7 @@ def _recent(glance: Glance) -> Cell:
 
 
 def _paint_recent(states: Sequence[str], painter: QPainter, box: QRect) -> None:
-    """A run that went wrong is taller too, for those who cannot tell red from green."""
+    """Draws a bar for each recent run. A run that went wrong is also taller, for colour-blind users."""
     tones = [None] * (RECENT_RUNS - len(states)) + [status_look(state).tone for state in states]
     for place, tone in enumerate(tones):
         height = {"bad": 19, "warn": 15}.get(tone or "", 12)

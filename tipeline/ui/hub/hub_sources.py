@@ -1,4 +1,4 @@
-"""The hubs themselves."""
+"""The table of hubs, and the dialog that adds or edits a hub."""
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 

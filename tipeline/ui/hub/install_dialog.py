@@ -1,4 +1,4 @@
-"""An item before its install, and what is left to do afterwards."""
+"""The dialog that shows a hub item before it is installed, and the dialog for what is left to set up afterwards."""
 
 from functools import partial
 
@@ -15,7 +15,7 @@ from tipeline.workflow.secrets import looks_secret
 
 
 class OfferDialog(Dialog):
-    """It shows the description at once, and what the item may do when that has been fetched."""
+    """Shows an item's description at once, and the item's permissions when they have been fetched."""
 
     def __init__(self, session: Session, parent: QWidget, item: CatalogRow) -> None:
         facts = [kind_word(item.type), item.version, item.author and tr("by {}").format(item.author), item.hub_name]

@@ -15,7 +15,7 @@ from tipeline.ui.widgets import Card, Dialog, EmptyState, Label, Look, Notice, T
 
 
 def review_update(session: Session, parent: QWidget, item: str) -> None:
-    window = parent.window()  # What is left to set up afterwards must outlast the line that asked.
+    window = parent.window()  # The set-up dialog that follows must outlast `parent`, which may be a list row.
     session.call(
         parent, lambda services: services.hubs.review(item), lambda found: _ReviewDialog(session, window, found).open()
     )

@@ -20,7 +20,7 @@ _TIME_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)
 
 
 def paint_outcomes(painter: QPainter, box: QRect, tally: RunCounts) -> None:
-    """One bar, shared among the outcomes."""
+    """Draws one bar, divided among the outcomes."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(Qt.PenStyle.NoPen)
     counts = (tally.succeeded, tally.partial, tally.failed)

@@ -13,7 +13,7 @@ from tipeline.workflow.problems import UserError
 
 
 class ExportButton(Button):
-    """`source` is called when the user clicks. What it gives fetches the whole table, off the GUI thread."""
+    """Exports a table. A click calls `source`, which returns a function that fetches all rows off the GUI thread."""
 
     def __init__(self, session: Session, name: str, source: Callable[[], Callable[[Services], QueryResult]]) -> None:
         super().__init__(tr("Export"), "tray-arrow-down", "quiet", self._offer)

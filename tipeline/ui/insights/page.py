@@ -10,7 +10,7 @@ from tipeline.ui.text import tr
 from tipeline.ui.widgets import DropDown
 
 _REST_MS = 700
-"""A run under way reports too often to add up the whole history each time."""
+"""An extra pause between refreshes: an active run sends notices too often to add up the whole history each time."""
 
 
 class InsightsPage(BasePage):

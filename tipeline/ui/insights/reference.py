@@ -1,4 +1,4 @@
-"""The columns that there are to ask about."""
+"""The list of the columns that an SQL question can use."""
 
 from collections.abc import Callable
 

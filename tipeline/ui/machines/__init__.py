@@ -1,1 +1,1 @@
-"""Other machines: switching to one, the connections, and those that report here."""
+"""Other machines: switching to another machine, the connections, and the machines that report here."""

@@ -13,7 +13,7 @@ from tipeline.ui.widgets import Button, Card, Cell, Column, EmptyState, Look, Ta
 from tipeline.ui.widgets.controls import MenuItem
 
 _LOOK_MS = 15_000
-"""A machine goes offline by saying nothing, so no notice comes."""
+"""How often the page polls. A machine goes offline by falling silent, which sends no change notice."""
 
 
 class MachinesPage(BasePage):

@@ -74,7 +74,7 @@ class Switcher(QWidget):
 
 
 def switch(session: Session, name: str | None) -> None:
-    """The window stays where it is unless the other machine lets it in."""
+    """Switches the window to another machine, or to this computer for None. If connecting fails, nothing changes."""
 
     def reach(services: Services) -> Services:
         from tipeline.api.remote_services import RemoteServices

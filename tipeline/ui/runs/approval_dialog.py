@@ -10,11 +10,11 @@ from tipeline.ui.text import moment, tr
 from tipeline.ui.widgets import Dialog, Label, column, field, scrolling
 
 _MOST_CHARACTERS, _MOST_LINES = 600, 12
-"""Longer details scroll."""
+"""An approval's details scroll if they are longer than this."""
 
 
 class ApprovalDialog(Dialog):
-    """It has a button for each of `decisions`: False rejects, and True approves."""
+    """Shows an approval request, with a button for each of `decisions`: False rejects, and True approves."""
 
     def __init__(self, session: Session, parent: QWidget, approval: ApprovalRow, *decisions: bool) -> None:
         until = tr("Open until: {}").format(moment(approval.expires_at)) if approval.expires_at else ""

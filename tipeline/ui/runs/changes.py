@@ -39,7 +39,7 @@ def change_columns(preview: bool) -> list[Column[ChangeRow]]:
 
 
 def change_menu(change: ChangeRow) -> list[MenuItem]:
-    """It never opens the file itself, which could be a program."""
+    """Returns the menu of a change. The menu never opens the file itself, which could be a program."""
     items: list[MenuItem] = [(tr("Copy"), "content-copy", lambda: QGuiApplication.clipboard().setText(change.target))]
     if change.kind != "external":
         items.insert(0, (tr("Open its folder"), "folder-outline", lambda: open_folder(PurePath(change.target).parent)))
@@ -61,7 +61,7 @@ def _what(change: ChangeRow) -> Cell:
 
 
 def written_files(changes: Iterable[ChangeRow]) -> list[PurePath]:
-    """Those that are still where the run put them, each once."""
+    """Returns the files that the run wrote and did not later move, delete or undo, each once."""
     files: dict[str, None] = {}
     for change in changes:
         if change.kind in ("move", "delete"):
@@ -72,7 +72,7 @@ def written_files(changes: Iterable[ChangeRow]) -> list[PurePath]:
 
 
 def summarize(counts: Mapping[str, int], preview: bool) -> str:
-    """After a preview, a sentence. After a run, a few words such as “15 files written”, or none."""
+    """Sums up the changes: a sentence for a preview, and for a run a few words such as “15 files written”, or ""."""
     amounts = (
         counts.get("create", 0) + counts.get("replace", 0),
         *(counts.get(k, 0) for k in ("move", "delete", "external")),

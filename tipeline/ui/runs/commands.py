@@ -25,7 +25,7 @@ _GoOn: TypeAlias = Callable[[Services, dict[str, Any]], RunSummary]
 
 
 class RunCommands:
-    """Before a resume or a retry, the user may correct the values that the run was started with."""
+    """The commands on a run. Before a resume or a retry, the user may correct the run's starting values."""
 
     def __init__(
         self, session: Session, parent: QWidget, on_new_run: Callable[[RunSummary], object] | None = None
@@ -44,7 +44,7 @@ class RunCommands:
 
         text = tr("The steps that are finished won’t run again. A value that you correct applies from here on.")
         stopped_in_item = any(failure.item and failure.handled == "stopped" for failure in failures)
-        if run.items and run.items.failed > int(stopped_in_item):  # That one is taken up again.
+        if run.items and run.items.failed > int(stopped_in_item):  # A resume redoes the item that stopped the run.
             text += " " + tr("Items that failed earlier in the run are left for a retry.")
         self._continue(run, go_on, tr("Resume “{}”"), text, tr("Resume"))
 
@@ -56,7 +56,7 @@ class RunCommands:
         self._continue(run, go_on, tr("Retry “{}”"), text, tr("Retry"))
 
     def run_again(self, result: RunResult, inputs: dict[str, Any]) -> None:
-        """Without `inputs`, the form starts with what is still known of the run's."""
+        """Opens the run form. Without `inputs`, the form starts with what is still known of the run's inputs."""
 
         def start(given: dict[str, Any]) -> None:
             start_saved(self._session, self._parent, RunRequest(task=result.summary.task, inputs=given))
@@ -74,7 +74,7 @@ class RunCommands:
         self._once(lambda services: services.runs.resume(run.identifier, request))
 
     def go_on(self, run: RunSummary, answer: Callable[[Services], RunSummary]) -> None:
-        """An answer may lead to a new run, whose page then opens."""
+        """Sends the answer to a run's question. If that starts a new run, the new run's page opens."""
         self._once(answer, lambda now: now.identifier != run.identifier and self._on_new_run(now))
 
     def cancel(self, run: RunSummary, *, at_once: bool = False) -> None:
@@ -91,7 +91,7 @@ class RunCommands:
         self._session.call(self._parent, lambda services: services.insights.report(run.identifier), copy)
 
     def decide(self, run: RunSummary, approved: bool) -> None:
-        """Shows the whole request first."""
+        """Opens the whole approval request, in which the user confirms the decision."""
 
         def ask(approvals: list[ApprovalRow]) -> None:
             if approval := next((found for found in approvals if found.run == run.identifier), None):
@@ -123,7 +123,7 @@ class RunCommands:
         self._once(lambda services: services.runs.variables_to_correct(run.identifier), ask)
 
     def _once(self, work: Callable[[Services], Any], then: Callable[[Any], object] | None = None) -> None:
-        """A second click while the first is being carried out does nothing."""
+        """Calls `work` unless an earlier call is under way, so that a second click does nothing."""
 
         def finish(report: Callable[[Any], object] | None, answer: object) -> None:
             self._busy = False

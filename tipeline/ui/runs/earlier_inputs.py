@@ -1,4 +1,4 @@
-"""What “Run again” can offer of a run's inputs. Their exact values went with its journal."""
+"""The inputs that “Run again” can offer. The run's exact values were deleted with its journal."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from tipeline.services import Services
 
 
 def earlier_inputs(services: Services, result: RunResult) -> dict[str, Any]:
-    """Those of the schedule behind it, and the files and folders that it worked with."""
+    """Returns the inputs of the schedule that started the run, and the files and folders that the run worked with."""
     return _of_schedule(services, result) | _paths(services, result)
 
 
@@ -20,7 +20,10 @@ def _of_schedule(services: Services, result: RunResult) -> dict[str, Any]:
 
 
 def _paths(services: Services, result: RunResult) -> dict[str, str]:
-    """The history holds variables as the run left them, which for a counter or a list is no place to start from."""
+    """Returns the run's file and folder inputs.
+
+    Other inputs are left out: the history has only final values, and a counter or a list must not start from those.
+    """
     inputs = services.workflows.inputs(result.summary.task) if result.summary.task else []
     names = {variable.name for variable in inputs if variable.format in ("file", "folder")}
     names -= {variable.name for variable in inputs if variable.has_outside_source}

@@ -29,7 +29,7 @@ class InputsForm(QWidget):
             self.setFocusProxy(self._editors[0][1].widget)
 
     def values(self) -> dict[str, Any]:
-        """Only what differs from the default, so that a value from a global or the environment still applies."""
+        """Returns only the values that differ from the default, so that a global or environment value still applies."""
         values = {}
         for variable, editor in self._editors:
             value = editor.read()

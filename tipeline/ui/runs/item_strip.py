@@ -11,15 +11,15 @@ from tipeline.ui import theme
 from tipeline.ui.text import tr
 
 _TOKENS = {"f": "bad_solid", "r": "accent_solid", "d": "good_solid", "c": "neutral_solid", "s": "neutral_solid"}
-"""The first that occurs among a mark's items gives it its colour."""
+"""Colours by item status. A mark takes the first colour whose status occurs among the mark's items."""
 _NARROWEST, _WIDEST, _GAP, _HEIGHT = 6, 28, 2, 16
 
 
 class ItemStrip(QWidget):
-    """Where the items are too many, a mark stands for several, and shows the worst of them."""
+    """A row of marks, one for each item. If they do not fit, a mark stands for several items and shows the worst."""
 
     picked = Signal(int)
-    """The place of an item among all."""
+    """Carries the index of the clicked item among all items."""
 
     def __init__(self) -> None:
         super().__init__()

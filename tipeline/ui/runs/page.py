@@ -33,12 +33,12 @@ class _Content(NamedTuple):
     result: RunResult
     strip: Strip
     outputs: dict[str, Any]
-    """By their labels. A run that stopped has none: its variables hold what they started with, or half a sum."""
+    """The run's outputs by label. A stopped run has none, since its variables hold starting or half-done values."""
     is_outdated: bool
     earlier_stands: bool
-    """It is a retry, and the file changes of the run before it could be undone now."""
+    """Whether this is an undone retry, and the file changes of the run before it can still be undone."""
     standing: PreviewStanding | None
-    """Of a preview that has ended."""
+    """Whether the preview can be run for real. Set only for a preview that has ended."""
 
 
 def _read(run: str, services: Services) -> _Content:
@@ -104,7 +104,7 @@ class RunPage(BasePage):
         self.body.addLayout(lower, 1)
 
     def enter(self, run: str, step_result: int | None = None, inputs: dict[str, Any] | None = None) -> None:
-        """`inputs` are those that it was started with, to offer for the next run."""
+        """Shows a run. `inputs` are the values that the run was started with, to offer for the next run."""
         self._run, self._inputs, self._result, self._chosen = run, inputs or {}, None, None
         self._canceling = False
         self.slow_down(0)
@@ -223,7 +223,7 @@ class RunPage(BasePage):
         self._buttons["undo"].set_icon_only(shown > room + 1)
 
     def _cancel(self, result: RunResult) -> None:
-        """The first click lets the run tidy up; a second does not wait for that."""
+        """Cancels the run. The first click lets the run tidy up, and a second click stops it at once."""
         self._commands.cancel(result.summary, at_once=self._canceling)
         self._canceling = True
         self._offer(result)
@@ -254,7 +254,7 @@ class RunPage(BasePage):
         self.session.call(self, key_of, partial(self._explain, reveal=True))
 
     def _explain(self, key: str | None, *, reveal: bool = False) -> None:
-        """Without a key: the failure that matters most or, if there is none, what the run wrote."""
+        """Shows a line in the panel. With no key, shows the main failure or, if none, the files that the run wrote."""
         run, self._chosen = self._run, key
 
         def show(detail: Detail | None) -> None:

@@ -44,7 +44,7 @@ _LONGEST_TITLE, _LONGEST_TEXT = 120, 1500
 
 class DetailPanel(Card):
     access_wanted = Signal(str)
-    """The workflow whose step was refused something."""
+    """Carries the workflow whose step was refused a permission."""
 
     def __init__(self) -> None:
         super().__init__()

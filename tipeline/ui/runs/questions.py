@@ -14,7 +14,7 @@ from tipeline.ui.text import tooltip, tr
 from tipeline.ui.widgets import Button, Dialog, Label, ValueView, column, row
 
 GoOn: TypeAlias = Callable[[Work[RunSummary]], object]
-"""Carries out an answer. That gives the run to follow, which after a preview or a retry is a new one."""
+"""Carries out an answer. The work returns the run to follow, which is a new run after a preview or a retry."""
 
 _ROWS_IN_SIGHT = 5
 _CHARACTERS_ACROSS = 80
@@ -29,7 +29,7 @@ def choice_button(choice: RunChoice, on_click: Callable[[], object], longest: in
 
 
 class DataQuestion(QWidget):
-    """All of a question but its message."""
+    """The rows and the answer buttons of a question. The owner shows the question's message."""
 
     def __init__(self, run: RunSummary, question: RunQuestion, go_on: GoOn, *, may_edit: bool = True) -> None:
         super().__init__()
@@ -71,7 +71,7 @@ class DataQuestion(QWidget):
 
 
 class QuestionDialog(Dialog):
-    """For an app, whose user has no run page and does not edit steps."""
+    """Asks a run's question in an app, whose user has no run page and does not edit steps."""
 
     def __init__(
         self, session: Session, parent: QWidget, run: RunSummary, then: Callable[[RunSummary], object] | None = None
@@ -93,7 +93,7 @@ class QuestionDialog(Dialog):
 
     def setVisible(self, visible: bool) -> None:
         super().setVisible(visible)
-        self.cancel.setFocus()  # It comes up by itself, so a key that was meant for the app must not answer.
+        self.cancel.setFocus()  # The dialog opens by itself, so a key that was meant for the app must not answer it.
 
     def set_busy(self, busy: bool) -> None:
         super().set_busy(busy)
@@ -114,7 +114,7 @@ def _in_lines(buttons: list[Button]) -> list[list[Button]]:
 
 
 def _rows_view(question: RunQuestion) -> ValueView:
-    """In a low window it gives way to the buttons."""
+    """Returns a table of the question's rows. In a low window, the table shrinks to leave room for the buttons."""
     view = ValueView(tr("The rows concerned"))
     table = view.table
     table.setProperty("boxed", True)

@@ -28,8 +28,9 @@ _STARTING = "startingRun"
 def start_run(
     session: Session, parent: QWidget, request: RunRequest, started: Started | None = None, *, ask: bool = True
 ) -> None:
-    """Without `ask`, the form appears only for a required input that has no value. Without `started`, the run's page
-    opens.
+    """Asks for the inputs, and starts a run.
+
+    Without `ask`, the form appears only if a required input has no value. Without `started`, the run's page opens.
     """
     if parent.property(_STARTING):  # A double click must not start two runs.
         return
@@ -59,7 +60,7 @@ def start_run(
 
 
 def start_saved(session: Session, parent: QWidget, request: RunRequest) -> None:
-    """Someone who has just edited the workflow expects those edits to run, so a draft is pointed out."""
+    """Runs the saved version. An unsaved draft is pointed out first, since its author may expect it to run."""
     task = str(request.task)
 
     def start() -> None:

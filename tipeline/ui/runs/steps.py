@@ -78,7 +78,7 @@ class StepsTable(Table[StepLine]):
         if self._wanted is not None and self._wanted < self.rows.rowCount():
             index: QModelIndex = self.rows.index(self._wanted, 0)
             self._wanted = None
-            with QSignalBlocker(self):  # The row may still hold a line of the view before.
+            with QSignalBlocker(self):  # The row may still hold a line of the previous view.
                 self.setCurrentIndex(index)
             self.scrollTo(index, self.ScrollHint.PositionAtCenter)
 

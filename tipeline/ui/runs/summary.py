@@ -87,7 +87,7 @@ class SummaryCard(Card):
 
 
 def _trouble(result: RunResult) -> str:
-    """What stopped the run, where no step's panel can say it."""
+    """Returns what stopped the run, if no step's panel shows that."""
     if result.status == "interrupted":
         return tr("The run was cut off, as by a power cut or by closing the program. What it had finished is kept.")
     stopped_in_step = any(failure.step_result and failure.handled == "stopped" for failure in result.failures)

@@ -15,7 +15,7 @@ from tipeline.ui.widgets.values import value_cell
 
 
 class RunTabs(Tabs):
-    """Only the tab that is shown is kept up to date."""
+    """The tabs of a run's page. Only the visible tab is kept up to date."""
 
     line_chosen = Signal(object)
     variable_chosen = Signal(object)
@@ -101,7 +101,7 @@ class RunTabs(Tabs):
             self.steps.refresh()
 
     def _show_variables(self, variables: list[RunVariable]) -> None:
-        """The results come first, and whole."""
+        """Lists the run's results first, with their full values, and then its variables."""
         results = [RunVariable(name, "result", value) for name, value in self._outputs.items()]
         self._variables.set_rows(results + variables)
 

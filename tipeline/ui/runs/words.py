@@ -1,4 +1,4 @@
-"""How runs are spoken of, wherever they are listed."""
+"""The words and badges that describe a run, wherever runs are listed."""
 
 from tipeline.features.run_status import ACTIVE
 from tipeline.features.runs.previews import PreviewStanding

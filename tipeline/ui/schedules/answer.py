@@ -1,4 +1,4 @@
-"""What the dialog has understood, said back."""
+"""The card that shows how the schedule dialog has understood the user's entries."""
 
 from zoneinfo import ZoneInfo
 
@@ -28,7 +28,7 @@ class ScheduleSummary(Card):
         )
 
     def ask(self) -> int:
-        """Only the answer to the latest question is shown."""
+        """Returns a new ticket for `take`. Only the answer with the latest ticket is shown."""
         self._ticket += 1
         return self._ticket
 

@@ -163,7 +163,8 @@ class Once(WhenForm):
 def _moment_editor(form: WhenForm, name: str, start: datetime) -> QDateTimeEdit:
     editor = QDateTimeEdit(calendarPopup=True)
     editor.setAccessibleName(name)
-    editor.setTimeZone(QTimeZone.utc())  # It holds a time on the schedule's wall clock, not on this computer's.
+    # The editor holds a wall-clock time in the schedule's zone, not in this computer's.
+    editor.setTimeZone(QTimeZone.utc())
     editor.setDisplayFormat(f"ddd d MMM yyyy, {QLocale().timeFormat(QLocale.FormatType.ShortFormat)}")
     _set_moment(editor, start)
     editor.dateTimeChanged.connect(lambda: form.changed.emit())

@@ -1,4 +1,4 @@
-"""The dialog in which a schedule is made or changed. It always says back what it has understood."""
+"""The dialog in which a schedule is made or changed. It always shows how it has understood the entries."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -107,7 +107,10 @@ class ScheduleDialog(Dialog):
         return self._forms[self._kind.currentText()]
 
     def _form_for(self, when: When) -> str:
-        """Every form takes what it can, so that the time of day stays when another kind is chosen."""
+        """Returns the title of the first form that can show `when`.
+
+        Every form loads what it can, so that the time of day stays when another kind is chosen.
+        """
         if fitting := [title for title, form in self._forms.items() if form.load(when)]:
             return fitting[0]
         self._forms = {tr("As it is"): forms.Kept()} | self._forms

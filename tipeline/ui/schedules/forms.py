@@ -1,4 +1,4 @@
-"""The ways of saying when, one small form each: the base, and those that are not picked by the clock."""
+"""The base class of the forms that say when a schedule runs, and the forms that do not pick a clock time."""
 
 from typing import Any
 
@@ -16,11 +16,11 @@ class WhenForm(QWidget):
     changed = Signal()
 
     def read(self) -> When | str:
-        """Text is plain words, which the service reads. The zone and the days off are added by the dialog."""
+        """Returns the timing, or plain words for the service to parse. The dialog adds the zone and the days off."""
         raise NotImplementedError
 
     def load(self, when: When) -> bool:
-        """False if this form cannot show it without losing something."""
+        """Shows `when`, and returns False if this form cannot show it without losing something."""
         return False
 
     def _choice(self, name: str, *choices: tuple[str, Any]) -> DropDown:
@@ -55,7 +55,7 @@ class Words(WhenForm):
 
 
 class Kept(WhenForm):
-    """For a timing that came from words or cron and fits no other form."""
+    """Keeps a timing that came from words or cron, and that no other form can show."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -107,7 +107,7 @@ class Arrival(WhenForm):
         self.setLayout(column(field(tr("Folder"), folder), details, spacing=12))
 
     def offer(self, inputs: list[Variable]) -> None:
-        """Any text input can take the file's path. At first it goes to the likeliest file input."""
+        """Offers the text inputs that can take the file's path, and preselects the likeliest file input."""
         texts = [variable for variable in inputs if variable.type == "string" and not variable.secret]
         files = sorted((variable for variable in texts if variable.format == "file"), key=lambda v: not v.required)
         self._input.offer([(tr("No input"), ""), *((variable.title, variable.name) for variable in texts)])

@@ -127,7 +127,7 @@ class ScheduleOptions(QWidget):
             self._deadline.setTime(QTime.fromString(old.expect_by, "HH:mm"))
 
     def set_timed(self, is_timed: bool) -> None:
-        """A trigger has no days off, and its events should wait rather than be skipped."""
+        """Adapts the options to a timed schedule or a trigger. A trigger has no days off, and queues its events."""
         self._days_off.setVisible(is_timed)
         self._missed_field.setVisible(is_timed)
         if is_timed != self._is_timed:

@@ -66,7 +66,7 @@ class SchedulesPage(BasePage):
         self.body.addWidget(self._hint)
 
     def enter(self, task: str | None = None, new: bool = False) -> None:
-        """With a `task`, its schedule opens: the one it has, or a new one."""
+        """With `task`, opens that workflow's only schedule, or a new schedule if the workflow has none."""
 
         def edit(found: list[ScheduleRow]) -> None:
             if len(found) < 2:
@@ -119,7 +119,7 @@ class SchedulesPage(BasePage):
             else:
                 self.session.open("run", run=outcome.identifier)
 
-        if not self._is_starting:  # A double click is one wish.
+        if not self._is_starting:  # A double click must not start two runs.
             self._is_starting = True
             self.session.call(self, lambda services: services.schedules.run_now(schedule.identifier), end, end)
 

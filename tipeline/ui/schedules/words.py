@@ -22,7 +22,7 @@ def slot_look(outcome: Outcome, run_status: RunStatus | None) -> Look:
 
 
 def latest_look(slot: SlotRow) -> Look:
-    """A time that a retry has made good must not look as if it still needed someone."""
+    """Returns a slot's badge by its latest retry, so that a repaired failure no longer seems to need attention."""
     if slot.retry_status == "success":
         return status_look("success")._replace(text=tr("Done on retry"))
     return slot_look(slot.outcome, slot.retry_status or slot.run_status)
@@ -42,7 +42,7 @@ def state_look(schedule: ScheduleRow) -> Look:
 
 
 def full_moment(wall: datetime) -> str:
-    """As it is, not in this computer's zone."""
+    """Formats a date and time as given, without converting to this computer's zone."""
     at = QTime(wall.hour, wall.minute, wall.second)
     clock = at.toString() if wall.second else QLocale().toString(at, QLocale.FormatType.ShortFormat)
     return f"{QLocale().toString(QDate(wall.year, wall.month, wall.day), 'ddd d MMM yyyy')}, {clock}"

@@ -53,7 +53,7 @@ class BackupDialog(Dialog):
 
 
 class RepairDialog(Dialog):
-    """It stands alone, with no Session: the home is closed while it is repaired, and may be damaged."""
+    """A dialog that repairs the home. It has no Session, since the home is closed meanwhile, and may be damaged."""
 
     _ended = Signal(object)
 
@@ -67,7 +67,7 @@ class RepairDialog(Dialog):
         self._ended.connect(self._report, Qt.ConnectionType.QueuedConnection)
 
     def work(self) -> Callable[[], list[str]]:
-        """Reads the form, or raises a UserError. What it gives runs on another thread, and gives the lines to show."""
+        """Reads the form, or raises a UserError. The returned job runs on another thread, and gives lines to show."""
         raise NotImplementedError
 
     def done(self, result: int) -> None:

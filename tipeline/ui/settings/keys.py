@@ -1,4 +1,4 @@
-"""The two ways on when the home's key is lost."""
+"""The two ways to recover when the home's key is lost: take the key from a backup, or make a new key."""
 
 from collections.abc import Callable
 from pathlib import Path

@@ -20,7 +20,7 @@ class Look(NamedTuple):
 
 
 def status_look(state: str) -> Look:
-    """Of a run."""
+    """Returns the badge for a run's status."""
     return {
         "pending": Look(tr("Waiting"), "neutral", "clock-outline"),
         "running": Look(tr("Running"), "accent", "progress-clock"),
@@ -38,7 +38,7 @@ def badge_width(look: Look) -> int:
 
 
 def paint_badge(painter: QPainter, within: QRect, look: Look) -> None:
-    """At the left of `within`, halfway up."""
+    """Draws a badge at the left of `within`, centred vertically."""
     box = QRect(within.left(), within.center().y() - _HEIGHT // 2 + 1, badge_width(look), _HEIGHT)
     paint_rounded(painter, box, f"{look.tone}_soft", _HEIGHT / 2)
     if look.icon:

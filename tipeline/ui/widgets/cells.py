@@ -25,7 +25,7 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 @dataclass(slots=True)
 class Cell:
     text: str = ""
-    """Where something else is drawn, this is still what a screen reader says."""
+    """The cell's text. A screen reader says it even if the cell draws something else."""
     note: str = ""
     """A second, smaller line."""
     token: str = "text"
@@ -41,7 +41,7 @@ class Cell:
     paint: Callable[[QPainter, QRect], None] | None = None
     tip: str = ""
     unfolded: bool | None = None
-    """Whether the row is open, if it holds others. The arrow is drawn in the indent."""
+    """Whether a row with child rows is open, or None for other rows. The arrow is drawn in the indent."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Column(Generic[T]):
     title: str
     cell: Callable[[T], Cell | str]
     width: int | None = None
-    """Columns without one divide the room that is left, each by its `share`."""
+    """A fixed width. Columns without a width divide the remaining room, each by its `share`."""
     right: bool = False
     on_click: Callable[[T], object] | None = None
     share: int = 1
@@ -61,12 +61,12 @@ class Column(Generic[T]):
 
 
 def menu_column() -> Column[Any]:
-    """A button for the table's `menu_for`."""
+    """Returns a column with a button that opens the row's menu, from the table's `menu_for`."""
     return Column("", lambda _: Cell(tr("More"), button="dots-horizontal"), 56, opens_menu=True)
 
 
 class CellDelegate(QStyledItemDelegate):
-    """It asks for a cell in Python. Through `index.data`, each would wait twice more for the GIL."""
+    """Draws cells that it gets straight from Python. Through `index.data`, each would wait twice more for the GIL."""
 
     def __init__(self, parent: QObject, content: Callable[[Index], tuple[Cell, Qt.AlignmentFlag]]) -> None:
         super().__init__(parent)
@@ -78,7 +78,7 @@ class CellDelegate(QStyledItemDelegate):
         painter.save()
         if ground := "selected" if option.state & QStyle.StateFlag.State_Selected else cell.ground:
             painter.fillRect(box, theme.color(ground))
-        if box.bottom() < painter.device().height() - 1:  # At the very foot, the frame is line enough.
+        if box.bottom() < painter.device().height() - 1:  # The table's frame serves as the last row's line.
             painter.fillRect(QRect(box.left(), box.bottom(), box.width(), 1), theme.color("line"))
         inner = box.adjusted(PADDING + cell.indent + (4 if index.column() == 0 else 0), 0, -PADDING, -1)
         if cell.paint:

@@ -20,7 +20,7 @@ _Align = Qt.AlignmentFlag
 _LINE = 20
 _HIGHEST_WITHOUT_GRID = 150
 _LOWEST_STACKED = 3
-"""One failure among hundreds of runs must still show."""
+"""The least height of a stacked part, so that one failure among hundreds of runs still shows."""
 
 
 def round_step(least: float) -> float:
@@ -38,12 +38,12 @@ class ChartStyle:
     colors: Sequence[str] = COLORS
     """A token for each series, or for each slice of a pie."""
     step: Callable[[float], float] = round_step
-    """The distance between grid lines, from the least that will do."""
+    """Rounds the smallest possible distance between grid lines up to the distance to use."""
     label: Callable[[float], str] = _figure
-    """Of a grid line."""
+    """Formats the value of a grid line."""
     has_key: bool = True
     has_grid: bool = True
-    """Without one, only the first and the last label show."""
+    """Without a grid, only the first and the last label show."""
 
 
 class Chart(QWidget):
@@ -52,7 +52,7 @@ class Chart(QWidget):
         self.set_plot(Plot([], []), ChartStyle())
 
     def set_plot(self, plot: Plot, style: ChartStyle, sentences: Sequence[str] | None = None) -> None:
-        """`sentences` is for a timeline: one for each label, for the tool tip and for screen readers."""
+        """Shows a plot. A timeline passes `sentences`, one for each label, for the tool tip and for screen readers."""
         self.plot, self._style, self._sentences = plot, style, sentences
         self._hovered: int | None = None
         filled = (at for at in range(len(plot.labels)) if any(series.values[at] for series in plot.series))
@@ -160,7 +160,7 @@ class Chart(QWidget):
             painter.drawText(area.adjusted(2, 0, -2, _LINE), side | _Align.AlignBottom, label)
 
     def _paint_key(self, painter: QPainter, box: QRectF, place: int, text: str) -> float:
-        """Gives the width that it took."""
+        """Draws one entry of the legend, and returns its width."""
         _paint_bar(painter, QRectF(box.left(), box.center().y() - 5, 10, 10), self._color(place))
         painter.setPen(theme.color("soft_text"))
         text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, int(box.width()) - 16)
@@ -180,7 +180,7 @@ class Chart(QWidget):
         for spot in range(len(self.plot.labels)):
             cells = ((series.values[spot], self._color(place)) for place, series in enumerate(self.plot.series))
             parts = [(value, color) for value, color in cells if value]
-            if not parts and not self._style.has_grid:  # With no grid, nothing else shows that the place is there.
+            if not parts and not self._style.has_grid:  # With no grid, a stub has to mark an empty position.
                 parts = [(0, theme.color("neutral_soft"))]
             bottom = area.bottom()
             for value, color in parts:

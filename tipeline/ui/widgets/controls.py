@@ -18,7 +18,7 @@ _ICON_TOKENS = {"plain": "text", "primary": "on_solid", "danger": "on_solid", "q
 
 
 class Button(QPushButton):
-    """With `icon_only`, the text is its tool tip and accessible name."""
+    """A button. With `icon_only`, the text becomes the tool tip and the accessible name."""
 
     def __init__(
         self,
@@ -60,7 +60,7 @@ class Button(QPushButton):
 
 
 def menu(parent: QWidget, *items: MenuItem) -> QMenu:
-    """For one use: `menu(...).popup(point)`."""
+    """Returns a menu that deletes itself when closed, for use as in `menu(...).popup(point)`."""
     made = QMenu(parent)
     made.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     for item in items:
@@ -76,7 +76,7 @@ def menu(parent: QWidget, *items: MenuItem) -> QMenu:
 
 
 class DropDown(QComboBox):
-    """A `flat` one has no border, for the corner of `Tabs`."""
+    """A drop-down list. With `flat` it has no border, for use in the corner of `Tabs`."""
 
     def __init__(self, name: str, *, flat: bool = False) -> None:
         super().__init__()
@@ -87,7 +87,7 @@ class DropDown(QComboBox):
         self.setMaximumWidth(260)
 
     def offer(self, choices: Iterable[tuple[str, Any]]) -> bool:
-        """Texts and their values. What is chosen stays if it is still there. True if the choices have changed."""
+        """Sets the (text, value) choices, keeping the selection if possible. Returns whether the choices changed."""
         choices = list(choices)
         if choices == [(self.itemText(place), self.itemData(place)) for place in range(self.count())]:
             return False
@@ -105,7 +105,7 @@ class DropDown(QComboBox):
 
 class SearchBox(QLineEdit):
     searched = Signal(str)
-    """Once typing pauses."""
+    """Emitted with the text once typing pauses."""
 
     def __init__(self, prompt: str) -> None:
         super().__init__()
@@ -119,7 +119,7 @@ class SearchBox(QLineEdit):
 
 
 class Tabs(QWidget):
-    """Underlined tabs, with room in `corner` to their right. Those of a whole `page` join its header."""
+    """Underlined tabs, with room in `corner` to their right. With `page`, the tabs join the page's header."""
 
     changed = Signal(int)
 

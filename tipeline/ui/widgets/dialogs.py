@@ -25,11 +25,11 @@ _FILE_TOOLS = {
     "listModeButton": "view-grid-outline",
     "detailModeButton": "format-list-bulleted",
 }
-"""Where the system has no file dialog, Qt shows its own, whose arrows are black in the dark theme too."""
+"""Icons for the buttons of Qt's fallback file dialog, whose own arrows are black even in the dark theme."""
 
 
 class Dialog(QDialog):
-    """A title, a `body` to fill, a place for a refusal, and `buttons`. It deletes itself when closed."""
+    """A dialog with a title, a `body` to fill, a place for an error, and `buttons`. It deletes itself when closed."""
 
     def __init__(self, parent: QWidget | None, title: str, text: str = "", width: int = 480) -> None:
         super().__init__(parent)
@@ -49,7 +49,7 @@ class Dialog(QDialog):
 
     def setVisible(self, visible: bool) -> None:
         if visible and self.buttons.parent() is None:
-            self._parts.addLayout(self.buttons)  # Only now, so that Tab reaches them after the fields.
+            self._parts.addLayout(self.buttons)  # Added last, so that Tab reaches the buttons after the fields.
             if not self.testAttribute(Qt.WidgetAttribute.WA_Resized):
                 self.ensurePolished()
                 self.resize(max(self.minimumWidth(), self.sizeHint().width()), self.sizeHint().height())
@@ -57,19 +57,19 @@ class Dialog(QDialog):
         super().setVisible(visible)
 
     def fit_height(self) -> None:
-        """Qt by itself leaves room for the text as it would wrap in a narrower dialog."""
+        """Fits the height to the content. Qt alone leaves room for the text as it would wrap in a narrower dialog."""
         self._parts.activate()
         self.resize(self.width(), self.heightForWidth(self.width()))
 
     def add_button(self, text: str, do: Callable[[], object], kind: Kind = "primary", icon: str = "") -> Button:
-        """Enter presses the primary one."""
+        """Adds a button. Enter presses the button whose kind is "primary"."""
         button = Button(text, icon, kind, do)
         self.buttons.addWidget(button)
         button.setDefault(kind == "primary")
         return button
 
     def submit(self, session: Session, work: Work[T], then: Callable[[T], object] | None = None) -> None:
-        """Carries out what the dialog is for. It closes if that succeeds, and shows the refusal if not."""
+        """Runs `work` in the background. The dialog closes if that succeeds, and shows the error if not."""
 
         def done(result: T) -> None:
             self.accept()
@@ -80,13 +80,13 @@ class Dialog(QDialog):
         session.call(self, work, done, self.refuse)
 
     def set_busy(self, busy: bool) -> None:
-        """While an operation is under way, so that a second click cannot ask for it again."""
+        """Disables all buttons but Cancel during an operation, so that a second click cannot start it again."""
         for index in range(self.buttons.count()):
             if (item := self.buttons.itemAt(index)) and (button := item.widget()) and button is not self.cancel:
                 button.setEnabled(not busy)
 
     def refuse(self, refusal: Exception | str) -> None:
-        """Keeps the dialog open with what was typed. Give it to `Session.call` as `failed`."""
+        """Shows an error, and keeps the dialog open with what was typed. Pass this to `Session.call` as `failed`."""
         self.set_busy(False)
         self.error.say(str(refusal))
         self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
@@ -110,7 +110,7 @@ def choose_path(
     kinds: str = "",
     start: str = "",
 ) -> None:
-    """`any` takes a file whether it exists or not. `kinds` is a filter such as `Workflows (*.yaml)`."""
+    """Opens a file dialog. Mode `any` takes a new or existing file. `kinds` is a filter, as `Workflows (*.yaml)`."""
     dialog = QFileDialog(parent, title, start, kinds)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     modes = {"open": QFileDialog.FileMode.ExistingFile, "folder": QFileDialog.FileMode.Directory}
@@ -128,6 +128,6 @@ def choose_path(
 
 
 def open_folder(folder: PurePath | str) -> None:
-    """In the computer's file manager."""
+    """Opens a folder in the computer's file manager."""
     if not (Path(folder).is_dir() and QDesktopServices.openUrl(QUrl.fromLocalFile(folder))):
         QToolTip.showText(QCursor.pos(), tooltip(tr("{} cannot be opened on this computer.").format(folder)))

@@ -32,7 +32,10 @@ class VariableEditor(NamedTuple):
 
 
 def editor_for(variable: Variable, value: Any, folder: str = "") -> VariableEditor:
-    """Untouched, it gives `value` itself, so that nothing changes by being shown. Pickers open in `folder`."""
+    """Returns a variable's editor, whose file pickers open in `folder`.
+
+    Until the user edits it, the editor returns `value` itself, so that showing a value never changes it.
+    """
     widget, read = _editor(variable, value, folder)
     shown = read()
     return VariableEditor(widget, lambda: value if (typed := read()) == shown else typed)
@@ -124,7 +127,7 @@ def _text_box(text: str, prompt: str = "") -> VariableEditor:
 
 
 def _collection(is_list: bool, value: Any) -> VariableEditor:
-    """Texts are edited as lines or rows. Anything else is JSON, which keeps each part's type."""
+    """Returns an editor for a list or an object: lines or rows for texts, and otherwise JSON, which keeps types."""
     if not value or not isinstance(value, list if is_list else dict):
         value = [] if is_list else {}
     if not all(isinstance(part, str) and "\n" not in part for part in (value if is_list else value.values())):

@@ -19,7 +19,7 @@ class Label(QLabel):
             self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
 
     def say(self, text: str) -> None:
-        """Set the text, and take no room without one."""
+        """Sets the text, and hides the label if the text is empty."""
         self.setText(text)
         self.setHidden(not text)
 
@@ -60,7 +60,8 @@ class Markdown(QTextBrowser):
     def set_text(self, text: str) -> None:
         features = QTextDocument.MarkdownFeature
         font = self.font()
-        font.setPointSizeF(QFontInfo(font).pointSizeF())  # Qt spaces paragraphs by it, and the theme gives pixels.
+        # Qt spaces paragraphs by the point size, but the theme gives pixels.
+        font.setPointSizeF(QFontInfo(font).pointSizeF())
         self.document().setDefaultFont(font)
         # Qt reads an image from the disk by itself, whatever `loadResource` says, so an image becomes a link.
         self.document().setMarkdown(

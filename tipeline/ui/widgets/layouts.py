@@ -10,7 +10,7 @@ _ANY_WIDTH = 16_777_215
 """Qt's QWIDGETSIZE_MAX, which PySide does not export."""
 
 Part: TypeAlias = QWidget | QLayout | int | None
-"""A number is a gap, and None takes up the room that is left."""
+"""A part of a layout. A number is a gap, and None takes up the room that is left."""
 Margins: TypeAlias = int | tuple[int, int, int, int]
 Box = TypeVar("Box", bound=QBoxLayout)
 

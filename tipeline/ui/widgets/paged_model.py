@@ -14,7 +14,7 @@ from tipeline.ui.widgets.cells import Cell, Column, Index
 
 T = TypeVar("T")
 Fetch: TypeAlias = Callable[[Services, int, int], Page[T]]
-"""Given an offset and a limit. It runs off the GUI thread."""
+"""Fetches one page, given an offset and a limit. It runs off the GUI thread."""
 
 _ROOT = QModelIndex()
 _KEPT_PAGES = 12
@@ -22,8 +22,10 @@ _TEXT_ROLES = (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole)
 
 
 class PagedModel(QAbstractTableModel, Generic[T]):
-    """It has as many rows as the whole list. A row that is asked for is blank until its page arrives, and after a
-    refresh it keeps its old content until then, so nothing flickers or jumps.
+    """A model with as many rows as the whole list, which it loads a page at a time.
+
+    A row is blank until its page arrives. After a refresh, a row keeps its old content until then, so nothing flickers
+    or jumps.
     """
 
     loaded = Signal()
@@ -98,13 +100,13 @@ class PagedModel(QAbstractTableModel, Generic[T]):
         if self._source is None or page < 0:
             return
         (session, fetch), self._in_sight = self._source, page
-        # Two neighbouring pages can be on screen. One that was scrolled past before its turn came is forgotten.
+        # Two neighbouring pages can be on screen. A page that is scrolled past before it loads is forgotten.
         self._asked = {asked for asked in self._asked if asked % 2 != page % 2} | {page}
         arrive = partial(self._arrive, self._generation, page)
         session.load(self, lambda services: fetch(services, page * PAGE_SIZE, PAGE_SIZE), arrive, key=str(page % 2))
 
     def _arrive(self, generation: int, number: int, page: Page[T]) -> None:
-        # While there is nothing to show, the answer to the query before is better than a longer wait.
+        # While the table is empty, the answer to the previous query is better than a longer wait.
         if generation == self._generation or (not self._total and generation > self._cleared_at):
             self._pages.pop(number, None)
             self._pages[number] = page.rows

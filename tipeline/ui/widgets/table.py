@@ -19,10 +19,10 @@ _NARROWEST = 48
 
 
 class Table(QTableView, Generic[T]):
-    """Give it a short list with `set_rows`, or a paged operation with `set_source`. Its signals carry the row."""
+    """A table, filled from a short list (`set_rows`) or a paged operation (`set_source`). Signals carry the row."""
 
     opened = Signal(object)
-    """By a click or Enter."""
+    """Emitted when a row is clicked, or Enter is pressed."""
     selected = Signal(object)
 
     def __init__(self, name: str, columns: Sequence[Column[T]], *, row_height: int = 35, header: bool = True) -> None:
@@ -73,7 +73,7 @@ class Table(QTableView, Generic[T]):
         self.rows.refresh()
 
     def set_empty(self, widget: QWidget) -> None:
-        """Shown in place of the rows once it is known that there are none."""
+        """Sets the widget that replaces the rows once it is known that there are none."""
         self._empty = widget
         self.viewport().setLayout(column(widget))
         widget.hide()
@@ -83,7 +83,7 @@ class Table(QTableView, Generic[T]):
         return self.rows.row(index.row()) if index.isValid() and self.selectionModel().hasSelection() else None
 
     def fit_height(self) -> None:
-        """For a short list that should not scroll by itself."""
+        """Makes the table as high as its rows, for a short list that should not scroll by itself."""
         self.ensurePolished()
         header = 0 if self.horizontalHeader().isHidden() else self.horizontalHeader().height()
         self.setFixedHeight(header + self.verticalHeader().length() + 2 * self.frameWidth())

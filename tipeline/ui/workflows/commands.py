@@ -66,7 +66,7 @@ class WorkflowCommands:
         self._session.call(self._parent, lambda services: services.gallery.install(key), self._edit_made)
 
     def try_template(self, key: str) -> None:
-        """Runs it on its sample data, adding it first if it is not among the workflows yet."""
+        """Runs a template on its sample data, after installing the template if it is not among the workflows yet."""
 
         def installed(services: Services) -> str:
             known = next(template.installed for template in services.gallery.list() if template.key == key)

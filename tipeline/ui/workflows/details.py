@@ -1,4 +1,4 @@
-"""What a workflow is called and filed under."""
+"""The dialog for a workflow's name, project, tags and working folder."""
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 

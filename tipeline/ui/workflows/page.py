@@ -67,7 +67,7 @@ class WorkflowsPage(BasePage):
         self.body.addWidget(Card("", self._tabs))
         session.call(
             self, lambda services: services.actions.list()
-        )  # Half of the builder's first visit, done beforehand.
+        )  # Loads the actions early, which halves the time of the builder's first visit.
 
     def enter(self, templates: bool = False) -> None:
         self._tabs.select(self._templates if templates else self._table)

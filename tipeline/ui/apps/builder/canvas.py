@@ -1,4 +1,4 @@
-"""Lies over a page in the builder, and turns the mouse and the keys into selecting, moving and resizing."""
+"""The layer over a page in the builder, which turns mouse and keys into selecting, moving and resizing."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -34,7 +34,7 @@ class _Grip(NamedTuple):
 
 class Canvas(QWidget):
     picked = Signal(str)
-    """A component's id, or nothing."""
+    """Carries the id of the clicked component, or "" for none."""
     placed = Signal(str, object)
     removed = Signal(str)
     menu_wanted = Signal(str, QPoint)
@@ -48,12 +48,12 @@ class Canvas(QWidget):
         self.faulty: Collection[str] = ()
         self._grip: _Grip | None = None
         self._before: dict[str, Box] | None = None
-        """Where all stood, while something is being dragged."""
+        """The boxes of all components before the current drag. None if nothing is being dragged."""
         sheet.spare_rows = 24
         sheet.installEventFilter(self)
 
     def hover(self, size: tuple[int, int], point: QPoint) -> Box | None:
-        """Makes room for a new component under a point of the screen, if that is on the page."""
+        """Makes room for a new component at a screen point, and returns its box. None if the point is off the page."""
         if not self.visibleRegion().boundingRect().contains(spot := self.mapFromGlobal(point)):
             self.let_go()
             return None

@@ -27,7 +27,7 @@ from tipeline.workflow.problems import UserError
 
 class Selection(NamedTuple):
     group: str = ""
-    """components, runnables, or nothing."""
+    """"components", "runnables", or "" for the page itself."""
     name: str = ""
 
 
@@ -42,7 +42,7 @@ class ComponentInspector(QFrame):
         self.setFixedWidth(300)
         self.problems = Notice()
         self.is_editing = False
-        """While a change comes from one of its own fields, which need not be made again for it."""
+        """True while one of the inspector's own fields makes a change, so that the form is not rebuilt."""
         self._head, self._body = column(), column(spacing=14)
         self.setLayout(column(scrolling(column(self._head, self.problems, self._body, None, spacing=14, margins=16))))
 
@@ -131,7 +131,7 @@ class ComponentInspector(QFrame):
         self._head.addLayout(head)
 
     def _form(self, place: tuple[str, ...], parameters: Sequence[ParameterInfo], *, only: bool = False) -> None:
-        """Unless it is `only` of these, it also shows the keys that nothing declares, so that they can be emptied."""
+        """Adds a form for `parameters`. Unless `only`, undeclared keys show too, so that the user can empty them."""
         names = {parameter.name for parameter in parameters}
         values = {key: value for key, value in self._draft.part(*place).items() if key in names or not only}
         form = ParameterForm(parameters, values, self._scope)

@@ -258,7 +258,7 @@ class AppBuilderPage(BasePage):
                 self._saved = details.document
                 if self.stage and self.draft.document == document:
                     self._kept = details.document
-                    self.draft.replace(details.document)  # A name that was taken has got a number.
+                    self.draft.replace(details.document)  # Saving may have numbered a name that was taken.
                 self._show_status()
             if then_open:
                 open_app(self.session, self, app)

@@ -17,11 +17,11 @@ from tipeline.ui.widgets import column, menu
 from tipeline.workflow.source import Document
 
 _BOUND = {"table": ("data", "array"), "chart": ("data", "array"), "kpi": ("value", "number")}
-"""The prop of a new component that is bound for it, and the type of output that suits."""
+"""By kind of component: the prop that a new component gets bound, and the type of output that suits the prop."""
 
 
 class Stage(QFrame):
-    """Of one page."""
+    """One page of the app in the builder, with the editing canvas over it."""
 
     picked = Signal(str)
 
@@ -59,7 +59,7 @@ class Stage(QFrame):
             self.add(kind, box)
 
     def _first_props(self, kind: str) -> Document:
-        """It shows something at once, where the page has something to show."""
+        """Returns props that bind a new component to a suitable output, if any, so that it shows something at once."""
         run = self.sheet.run
         if kind == "progress":
             return {"runnable": next(iter(run.page.runnables))} if run.page.runnables else {}

@@ -10,14 +10,14 @@ from tipeline.ui.text import tr
 from tipeline.ui.widgets import Label, column, scrolling
 
 _SECTIONS = {"text": "Show", "form": "Ask", "runs": "Follow"}
-"""Each begins at that kind."""
+"""The palette's section titles, by the first kind of component in each section."""
 
 
 class ComponentPalette(QFrame):
     chosen = Signal(str)
     dragged = Signal(str, QPoint)
     dropped = Signal(str, QPoint)
-    """A kind, and a point of the screen."""
+    """`dragged` and `dropped` carry the kind of component and a point on the screen."""
 
     def __init__(self) -> None:
         super().__init__()

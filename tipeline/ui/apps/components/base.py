@@ -54,7 +54,7 @@ class View(QFrame):
 
     @property
     def is_busy(self) -> bool:
-        """Whether its event, or a run that it would start, is under way."""
+        """Whether the component's event, or a run that the event would start, is under way."""
         names = (reaction.runnable for reaction in self.reactions if reaction.type == "run")
         return self.page.events.is_busy(self.component.id) or any(map(self.page.attempts.is_running, names))
 
@@ -62,10 +62,10 @@ class View(QFrame):
         raise NotImplementedError
 
     def present(self) -> None:
-        """Show `props`. It may raise StepError."""
+        """Shows the current `props`. May raise StepError."""
 
     def follow_runs(self) -> None:
-        """A runnable has started, moved on or ended."""
+        """Called when a runnable has started, made progress or ended."""
 
     def text(self, prop: str, default: str = "") -> str:
         return default if is_empty(value := self.props.get(prop)) else display(value)
@@ -77,7 +77,7 @@ class View(QFrame):
             self.follow_runs()
 
     def refresh(self) -> None:
-        """A prop whose binding is faulty counts as not given."""
+        """Evaluates the props' bindings and shows the result. A prop whose binding fails counts as not given."""
         props, faults = {}, []
         for name, value in self.component.props.items():
             try:
@@ -87,7 +87,7 @@ class View(QFrame):
         declared = KINDS[self.component.type].props
         props = spelt_out(props, declared)
         faults += wrong_choices(props, declared)
-        # A binding that comes to nothing hides it, but `visible:` with nothing after it is not given.
+        # A binding with an empty result hides the component, but a bare `visible:` counts as not given.
         shown = props.pop("visible", True)
         self.setHidden(
             not (is_true(shown) or self.component.props.get("visible") in (None, "") or self.page.app.is_edited)
@@ -107,7 +107,7 @@ class View(QFrame):
         self.page.events.fire(self.component.id, self.reactions)
 
     def show_fault(self, message: str) -> None:
-        """Its own, as opposed to the failure of a workflow."""
+        """Shows a problem of the component itself. `show_failure` shows the failure of a workflow."""
         self._fault = message
         self._show_problem()
 
@@ -125,7 +125,7 @@ class View(QFrame):
         self._place_problem()
 
     def _place_problem(self) -> None:
-        """At the foot. The content gives way as far as it can, so that a button stays within reach."""
+        """Puts the problem notice at the bottom. The content shrinks to make room, so that buttons stay reachable."""
         inset, (left, top, right, bottom) = 8 * self.framed, self.margins if self.framed else (0, 0, 0, 0)
         if not self.problem.isHidden():
             width = self.width() - 2 * inset
@@ -143,4 +143,4 @@ class Unknown(View):
         return column(Label(text, "muted", wrap=True))
 
     def refresh(self) -> None:
-        """Its props may mean anything."""
+        """Does nothing, since the props of an unknown component may mean anything."""

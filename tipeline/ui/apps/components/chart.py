@@ -15,7 +15,7 @@ _MOST = {"bar": 100, "line": 2000}
 
 
 def _prepare(props: Row, kind: str) -> tuple[Plot, str, str]:
-    """What to draw, a note on what was left out, and a fault."""
+    """Returns the plot, a note on what was left out, and an error message."""
     try:
         whole = plot(props.get("data"), str(props.get("xKey") or ""), props.get("series"))
         if kind == "pie":
@@ -29,7 +29,7 @@ def _prepare(props: Row, kind: str) -> tuple[Plot, str, str]:
 
 
 def _slices(whole: Plot) -> Plot:
-    """Of the first series, the largest first. The smallest are put together."""
+    """Returns the first series as pie slices, largest first. The smallest slices are merged into “Others”."""
     if not whole.series:
         return whole
     parts = [(value, label) for label, value in zip(whole.labels, whole.series[0].values, strict=True) if value]
@@ -58,5 +58,5 @@ class ChartView(View):
         self._heading.say(self.heading)
         self.chart.setAccessibleName(self.title)
         props, kind = self.props, self.text("chartType", "bar")
-        if kind in (*_MOST, "pie"):  # Any other shows as a wrong choice.
+        if kind in (*_MOST, "pie"):  # Any other type is reported as a wrong choice.
             self.session.load(self, lambda _: _prepare(props, kind), show)

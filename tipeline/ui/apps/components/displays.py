@@ -63,7 +63,7 @@ class AlertView(View):
 
 
 class ProgressView(View):
-    """Of the runnable that it follows, or else of a value out of `max`."""
+    """Shows the progress of a runnable, or else a value out of `max`."""
 
     margins = (16, 6, 16, 8)
 
@@ -122,7 +122,7 @@ class ProgressView(View):
             self._fill(1 if attempt and attempt.ended and run else 0, look.tone if look else "accent")
 
     def _fill(self, share: float | None, tone: str) -> None:
-        """None is work of unknown length."""
+        """Fills the bar to `share`. None shows a busy bar, for work of unknown length."""
         self._bar.setRange(0, 0 if share is None else 1000)
         self._bar.setValue(round(1000 * min(max(share or 0, 0), 1)))
         restyle(self._bar, ink=tone)

@@ -11,7 +11,7 @@ from tipeline.ui.text import brief, clock, number, tr
 
 
 def formatted(value: Any, form: str | None, sign: str = "") -> str:
-    """A value that does not suit the format is shown as it is. A percentage is of 1, as in a spreadsheet."""
+    """Formats a value, or shows it unchanged if the format does not suit. As in a spreadsheet, 1 is 100%."""
     if is_empty(value):
         return ""
     try:

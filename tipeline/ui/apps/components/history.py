@@ -1,4 +1,4 @@
-"""The runs of an app's workflows, and those that wait for a yes or no."""
+"""The components that list the runs of an app's workflows, and the approvals that are waiting."""
 
 from typing import Any, Generic, TypeVar
 
@@ -25,7 +25,7 @@ class _Listing(View, Generic[T]):
     margins = (0, 0, 0, 4)
 
     def make_table(self) -> tuple[Table[T], str]:
-        """With what it says when it is empty."""
+        """Returns the table, and the text to show when the table is empty."""
         raise NotImplementedError
 
     @staticmethod

@@ -65,7 +65,7 @@ class InputField:
 
 
 def _options(options: Any) -> dict[str, Any]:
-    """The values by their labels. Two customers of one name are told apart by their values."""
+    """Returns the choices' values by label. Choices with the same label get their value added to the label."""
     if not (is_empty(options) or isinstance(options, list)):
         raise DataError(tr("The choices must be a list, not {}.").format(describe(options)))
     pairs = [(_option(option, "label"), _option(option, "value")) for option in options or ()]
@@ -81,7 +81,7 @@ def _option(option: Any, part: str) -> Any:
 
 
 class _Fields(View):
-    """What was typed outlasts a change of the props, unless the field's default is what changed."""
+    """A component with input fields. Typed values survive a change of props, unless the field's default changed."""
 
     entries: dict[str, InputField] = {}
 
@@ -96,7 +96,7 @@ class _Fields(View):
 
 
 class _EventButton(Button):
-    """A quick run can be over between the two clicks of a double click. The second must not start it again."""
+    """A button that ignores the second click of a double click, which could start a quick run a second time."""
 
     def __init__(self, view: View, kind: Kind, on_click: Callable[[], object]) -> None:
         super().__init__("", kind=kind, on_click=on_click)
@@ -166,7 +166,7 @@ class FormView(_Fields):
 
 
 class InputView(_Fields):
-    """An input, a choice or a tick box. Bindings follow each key; its event waits until the typing is done."""
+    """A single input, choice or tick box. Bindings update on each key, but the event fires when typing is done."""
 
     framed = False
 

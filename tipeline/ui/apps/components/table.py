@@ -122,7 +122,7 @@ class TableView(View):
             self.show_fault(arranged.fault)
 
     def _column(self, spec: Row) -> Column[Row]:
-        """Its share is the width that its first cells need."""
+        """Returns the column for `spec`. The column's `share` is the width that its first cells need."""
         key, form, sign, title = spec["key"], spec.get("format"), display(spec.get("currency")), _heading(spec)
         if self._order and self._order[0] == key:
             title += " ↓" if self._order[1] else " ↑"

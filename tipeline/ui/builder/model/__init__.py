@@ -1,1 +1,1 @@
-"""A workflow while it is edited. A document is never changed: an edit makes a new one that shares the rest."""
+"""A workflow while it is edited. An edit never changes a document, but makes a copy that shares unchanged parts."""

@@ -1,6 +1,7 @@
-"""An If with several tests. The action takes one, so that is made to hold always, and the tests are the step's `when`.
+"""An If step with several tests.
 
-An If that is skipped leaves the way open to its Otherwise steps, just as one whose own test fails.
+The action takes only one test, so its own test is made always true, and the real tests go in the step's `when`. An If
+that is skipped lets its Otherwise steps run, just like an If whose own test fails.
 """
 
 from typing import Any
@@ -24,7 +25,7 @@ def has_several_tests(node: Node) -> bool:
 
 
 def own_test(node: Node) -> Check | None:
-    """None for a test that a condition cannot make, such as one that says whether letter case counts."""
+    """Returns an If step's own test as a `Check`. None if no condition can express it, as with `ignoreCase`."""
     given = str(node.params.get("operator"))
     operator = _FOR_DATES.get(given, given)
     left, right = (_operand(node.params.get(name)) for name in ("firstOperand", "secondOperand"))
@@ -34,7 +35,7 @@ def own_test(node: Node) -> Check | None:
 
 
 def with_another_test(node: Node) -> Document | None:
-    """The changes to the step that add an empty test. None where its own test cannot be one of several."""
+    """Returns the changes that add an empty test to the step. None if the step's own test cannot be combined."""
     if (test := own_test(node)) is None:
         return None
     tests = [str(test), str(Check())]
@@ -45,7 +46,7 @@ def with_another_test(node: Node) -> Document | None:
 
 
 def with_one_test(node: Node) -> Document:
-    """The changes to the step that start its test afresh."""
+    """Returns the changes that reset the step to one empty test."""
     return {"params": merged(node.params, _NO_TEST | {"compareAs": "string", "operator": "eq"}), "when": None}
 
 

@@ -1,4 +1,4 @@
-"""Edits of a document. Each gives a new one."""
+"""Edits of a document. Each edit returns a new document."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -25,7 +25,7 @@ def put(tree: Any, path: Path, value: Any) -> Any:
 
 
 def merged(mapping: Mapping[str, Any], changes: Mapping[str, Any]) -> Document:
-    """A change to None takes the key away."""
+    """Returns `mapping` with `changes` applied. A change to None removes the key."""
     both = {**mapping, **changes}
     return {key: value for key, value in both.items() if value is not None or key not in changes}
 
@@ -56,7 +56,7 @@ def insert(outline: Outline, spot: Spot, steps: Sequence[Document]) -> Document:
 
 
 def fitted(outline: Outline, spot: Spot, action: str) -> Spot:
-    """Only a link goes into the middle of a chain. Anything else goes after it."""
+    """Moves a spot inside a chain, such as If and Otherwise, to the chain's end, unless `action` continues a chain."""
     siblings = outline.children(spot.block)
     if spot.position < len(siblings) and outline.is_link(siblings[spot.position]) and action not in FOLLOWS:
         return outline.after(siblings[spot.position])
@@ -65,7 +65,7 @@ def fitted(outline: Outline, spot: Spot, action: str) -> Spot:
 
 def remove(outline: Outline, nodes: Sequence[Node]) -> Document:
     gone, document = {node.identifier for node in nodes}, outline.document
-    # The deepest block first, so that the way to each is still what the outline says.
+    # The deepest block goes first, so that the outline's paths to the other blocks stay valid.
     for block in sorted({node.block for node in nodes}, key=lambda block: -len(outline.path_of(block))):
         steps: Any = document
         for key in (path := outline.path_of(block)):
@@ -75,7 +75,7 @@ def remove(outline: Outline, nodes: Sequence[Node]) -> Document:
 
 
 def can_move(outline: Outline, nodes: Sequence[Node], spot: Spot) -> bool:
-    """A step cannot go into itself."""
+    """Whether the steps can move to `spot`. A step cannot move into itself."""
     owner = outline.nodes.get(spot.block.owner)
     return bool(nodes) and not (owner and any(outer in nodes for outer in owner.lineage()))
 
@@ -104,7 +104,7 @@ def beside(outline: Outline, nodes: Sequence[Node], direction: str) -> Spot | No
 
 
 def to_clipboard(outline: Outline, nodes: Sequence[Node], used: set[str]) -> str:
-    """With the declarations of the `used` variables, less the values of secrets."""
+    """Returns the steps as JSON, with the declarations of the `used` variables but without the values of secrets."""
     declared = [variable for variable in outline.variables if str(variable.get("name")) in used]
     variables = [merged(v, {"value": None}) if is_secret_declaration(v) else v for v in declared]
     content = {_CLIPBOARD_KEY: [node.step for node in nodes], "variables": variables}
@@ -112,7 +112,7 @@ def to_clipboard(outline: Outline, nodes: Sequence[Node], used: set[str]) -> str
 
 
 def from_clipboard(text: str) -> tuple[list[Document], list[Document]]:
-    """Steps with identifiers of their own, and declarations. None of either for any other text."""
+    """Returns the copied steps, with new identifiers, and their declarations. Both are empty for any other text."""
     try:
         content = json.loads(text)
         steps, variables = content[_CLIPBOARD_KEY], content["variables"]
@@ -126,7 +126,7 @@ def from_clipboard(text: str) -> tuple[list[Document], list[Document]]:
 
 
 def declare(document: Document, variables: Sequence[Document]) -> Document:
-    """Those that it does not have yet."""
+    """Adds the variables that the document does not declare yet."""
     outline = Outline(document)
     names = [variable.get("name") for variable in outline.variables]
     new = [variable for variable in variables if variable.get("name") not in names]

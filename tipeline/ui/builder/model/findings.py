@@ -16,7 +16,7 @@ QUESTION = "?"
 class Finding(NamedTuple):
     message: str
     blocks: bool
-    """It stops the workflow from running."""
+    """Whether the problem stops the workflow from running."""
     step: str | None = None
     field: str = ""
     """A parameter, or another key of the step."""
@@ -26,7 +26,7 @@ class Finding(NamedTuple):
 
     @property
     def headline(self) -> str:
-        """Its last sentence where that is the way out, as in “Did you mean …?”."""
+        """The message for a badge: only its last sentence if that is a question, such as “Did you mean …?”."""
         return self.message.rpartition(". ")[2] if self.message.endswith("?") else self.message.rstrip(".")
 
 
@@ -62,7 +62,7 @@ def _own_wording(problem: Problem, node: Node | None, field: str) -> str | None:
 
 
 def _with_titles(problem: Problem, actions: Actions, labels: dict[str, str]) -> str:
-    """The form knows actions and parameters by their titles, not by their keys."""
+    """Returns the problem's message with the titles that the form shows in place of action and parameter keys."""
     message = re.sub(
         r"(?<!“)\b\w+\.\w+\b",
         lambda key: f"“{actions[key[0]].title}”" if key[0] in actions else key[0],

@@ -12,7 +12,7 @@ _TYPING_PAUSE = 1.5
 
 class _Edit(NamedTuple):
     document: Document
-    """On the other side of the edit."""
+    """The document to go back to: from before the edit for undo, and from after it for redo."""
     selection: tuple[str, ...]
 
 
@@ -33,7 +33,7 @@ class History:
         return bool(self._undone)
 
     def record(self, document: Document, selection: tuple[str, ...] = (), typing_in: Hashable = None) -> None:
-        """Edits that follow each other quickly with the same `typing_in` are undone as one."""
+        """Records an edit. Edits in quick succession with the same `typing_in` are undone together."""
         field, at = self._last
         if typing_in is None or typing_in != field or self._clock() - at > _TYPING_PAUSE:
             self._done = [*self._done[1 - _MOST :], _Edit(self.document, selection)]
@@ -42,7 +42,7 @@ class History:
         self.document = document
 
     def undo(self, selection: tuple[str, ...]) -> tuple[str, ...]:
-        """Takes the steps that are selected, and gives those that were."""
+        """Undoes an edit. Takes the current selection, and returns the selection to restore."""
         return self._shift(self._done, self._undone, selection)
 
     def redo(self, selection: tuple[str, ...]) -> tuple[str, ...]:

@@ -10,12 +10,12 @@ from tipeline.workflow.schema import SECTIONS
 
 class Line(NamedTuple):
     kind: Literal["step", "slot", "heading"]
-    """A slot invites a step. A heading stands above On Error, Finally or a fallback."""
+    """A slot is an “Add a step” line. A heading stands above On Error, Finally or a fallback."""
     key: str
-    """It stays the same from one edit to the next. A step's is its identifier."""
+    """Identifies the line across edits. A step's key is its identifier."""
     depth: int
     block: StepBlock
-    """That a step is in, that a slot ends, or that a heading begins."""
+    """The block that the step is in, that the slot ends, or that the heading begins."""
 
 
 def heading_key(block: StepBlock) -> str:
@@ -58,7 +58,7 @@ def hiding(node: Node) -> Iterator[str]:
 
 
 def gaps_below(outline: Outline, lines: Sequence[Line], row: int) -> list[tuple[int, Spot]]:
-    """The spots under a line, each with its depth. A loop's last step has one inside it and one outside."""
+    """Returns the spots under a line, with their depths. A loop's last step has one in the loop and one outside."""
     if row < 0:
         return [(0, Spot(StepBlock(), 0))]
     line, following = lines[row], lines[row + 1] if row + 1 < len(lines) else None

@@ -14,11 +14,11 @@ from tipeline.workflow.source import Document
 from tipeline.workflow.templates import Reference
 
 Actions: TypeAlias = Mapping[str, ActionInfo]
-"""By group.name."""
+"""The actions by their key, "group.name"."""
 
 
 def set_by(node: Node, actions: Actions) -> Iterator[tuple[str, str]]:
-    """The variables that a step gives a value, each after the field that names it."""
+    """Yields (field, variable name) for each variable that a step sets."""
     action = actions.get(node.action)
     for parameter in action.parameters if action else ():
         if parameter.editor == "variable" and isinstance(name := node.params.get(parameter.name), str):
@@ -30,7 +30,7 @@ def set_by(node: Node, actions: Actions) -> Iterator[tuple[str, str]]:
 
 
 def read_by(node: Node, actions: Actions) -> Iterator[tuple[str, Reference]]:
-    """The names that a step reads, each after the field that reads it."""
+    """Yields (field, path) for each name that a step reads."""
     action = actions.get(node.action)
     conditions = [p.name for p in action.parameters if p.editor == "condition"] if action else []
     for field, value in (*node.params.items(), ("when", node.step.get("when"))):
@@ -64,7 +64,7 @@ def one_of(plural: str) -> str:
 
 
 def introduces(outline: Outline, actions: Actions, node: Node, name: str) -> bool:
-    """Whether the variable begins with this step."""
+    """Whether this step is the first to set the variable, and the workflow does not declare the variable."""
     if any(variable.get("name") == name for variable in outline.variables):
         return False
     setters = (other for other in outline.nodes.values() if any(name == given for _, given in set_by(other, actions)))
@@ -72,7 +72,7 @@ def introduces(outline: Outline, actions: Actions, node: Node, name: str) -> boo
 
 
 def rename(document: Document, actions: Actions, old: str, new: str) -> Document:
-    """Wherever the variable is declared, set or read."""
+    """Renames a variable wherever it is declared, set or read."""
     pipeline = document.get("pipeline", {})
     for section in SECTIONS:
         if pipeline.get(section):

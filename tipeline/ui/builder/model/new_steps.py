@@ -25,13 +25,13 @@ _RESULT_NAMES = {
     "table.dedupe": "uniqueRows",
     "table.tidy": "tidyRows",
 }
-"""Where the declared name would not say how the result differs from what the step was given."""
+"""Result names for actions whose declared name would not say how the result differs from the input."""
 _COLLECTS = "array.push"
 _NOT_DATA = ("string", "number", "boolean", "date", "array", "object")
 
 
 def new_step(action: ActionInfo, names: Sequence[Name], taken: set[str]) -> tuple[Document, list[Document]]:
-    """The step, and any variable that has to be declared for it. `names` come newest first."""
+    """Returns a new step, and any variables that must be declared for it. `names` come newest first."""
     params: dict[str, Any] = {}
     declared: list[Document] = []
     source = None
@@ -58,9 +58,9 @@ def new_step(action: ActionInfo, names: Sequence[Name], taken: set[str]) -> tupl
 
 
 def handing_on(step: Document, action: ActionInfo, following: Node) -> dict[str, str]:
-    """The changes to the next step's parameters when one that reshapes a table is put before it.
+    """Returns the parameter changes that make the next step read the result of a newly inserted table step.
 
-    Without them a filter that is added later would filter for nobody, and the figures would stay as they were.
+    Otherwise nothing would use the rows of an inserted filter, and the workflow's figures would not change.
     """
     given = sole_path(step["params"].get("rows")) if action.result == "rows" else None
     readers = (name for name, value in following.params.items() if given and sole_path(value) == given)
@@ -73,7 +73,7 @@ def _result_name(action: ActionInfo) -> str:
 
 
 def _likely(parameter: ParameterInfo, names: Sequence[Name]) -> Name | None:
-    """The newest variable that fits a table, a list or an open workbook."""
+    """Returns the newest variable that suits a parameter that takes a table, a list or an open workbook."""
     own = [name for name in names if len(name.path) == 1]
     if parameter.editor == "handle":
         return next((name for name in own if str(name.path[0]).startswith(parameter.name)), None) or next(
@@ -90,7 +90,7 @@ def _likely(parameter: ParameterInfo, names: Sequence[Name]) -> Name | None:
 
 
 def _item_label(item: str, source: Name) -> str | None:
-    """The first column whose cells are all filled and all different, since items are told apart by their names."""
+    """Suggests a loop's item label: the first column whose cells are all filled and unique, as labels must be."""
     first = first_item(source.sample)
     if not isinstance(first, dict):
         return f"{{{{ {item} }}}}" if isinstance(first, str) else None

@@ -32,7 +32,7 @@ class Node:
     step: Document
     identifier: str
     action: str
-    """As group.name."""
+    """The action's key, "group.name"."""
     parent: "Node | None"
     block: StepBlock
     position: int
@@ -58,7 +58,7 @@ class Node:
         return any(node.step.get("disabled") for node in self.lineage())
 
     def lineage(self) -> Iterator["Node"]:
-        """Itself, then the steps that it is in."""
+        """Yields this step, then the steps that contain it, innermost first."""
         node: Node | None = self
         while node:
             yield node
@@ -69,7 +69,7 @@ class Outline:
     def __init__(self, document: Document) -> None:
         self.document = document
         self.nodes: dict[str, Node] = {}
-        """In the order in which they are shown."""
+        """The steps by identifier, in the order in which they are shown."""
         self._blocks: dict[StepBlock, list[Node]] = {}
         for section in SECTIONS:
             self._top = self._inside = 0
@@ -91,7 +91,7 @@ class Outline:
         return Spot(block, len(self.children(block)))
 
     def chain(self, node: Node) -> list[Node]:
-        """An If with its Otherwise steps, or a choice with its cases. Any other step is a chain of one."""
+        """Returns a step's chain: an If with its Otherwise steps, a choice with its cases, or just the step."""
         siblings = self.children(node.block)
         first = last = node.position
         while self.is_link(siblings[first]):
@@ -101,7 +101,7 @@ class Outline:
         return siblings[first : last + 1]
 
     def is_link(self, node: Node) -> bool:
-        """Whether it carries on from the step before it."""
+        """Whether the step continues the chain of the step before it, as an Otherwise does."""
         before = self.children(node.block)[node.position - 1]
         return node.position > 0 and before.action in FOLLOWS.get(node.action, ())
 
@@ -109,7 +109,11 @@ class Outline:
         return Spot(node.block, self.chain(node)[-1].position + 1)
 
     def units(self, identifiers: Iterable[str]) -> list[Node]:
-        """What a command on a selection acts on: the start of a chain brings the rest, and a step its contents."""
+        """Returns the steps that a command on a selection acts on.
+
+        The first step of a chain brings the rest of the chain. Steps inside a returned step are not listed, since they
+        go with it.
+        """
         chosen = set(identifiers) & self.nodes.keys()
         for node in [self.nodes[identifier] for identifier in chosen]:
             if not self.is_link(node):

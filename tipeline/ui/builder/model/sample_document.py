@@ -1,4 +1,4 @@
-"""The part of a workflow that can be previewed unasked, so that the builder knows its columns."""
+"""The part of a workflow that is safe to preview without being asked, so that the builder knows its columns."""
 
 import itertools
 from collections.abc import Collection, Iterable
@@ -17,15 +17,15 @@ _QUICK_READERS = frozenset({
     "folder.getFiles", "folder.getSubfolders", "spreadsheet.open",
 })  # fmt: skip
 _CALCULATING = ("table", "datetime", "math", "array")
-"""Groups whose other reads are of the clock, of chance or of tables in memory."""
+"""Groups whose other "reads" actions read only the clock, random numbers or tables in memory."""
 _MOST_STEPS = 100
 _SECONDS = 15
 
 
 def sampling_document(outline: Outline, actions: Actions, faulty: Collection[str | None]) -> Document | None:
-    """The steps that only calculate or read a local file, in one flat list, with each loop cut to its first item.
+    """Returns a flat workflow of the steps that only calculate or read a local file.
 
-    None where nothing is read, and so nothing is to be learnt.
+    Each loop is cut to its first item. Returns None if no step reads a file, since there is then nothing to learn.
     """
     nodes = (node for node in outline.nodes.values() if node.section == "actions" and not node.is_off)
     found = ((node, _flat(node, actions)) for node in nodes if node.identifier not in faulty)
@@ -58,20 +58,20 @@ def _flat(node: Node, actions: Actions) -> Document | None:
 
 
 def warnings_by_step(document: Document, lines: Iterable[StepLine]) -> list[Finding]:
-    """In a sampling document no two labels are alike."""
+    """Returns the warnings of a sampling run as findings. Steps are matched by label, which is unique there."""
     steps = {step["label"]: step["identifier"] for step in document["pipeline"]["actions"]}
     found = (Finding(text, False, steps[line.name]) for line in lines if line.name in steps for text in line.warnings)
     return list(dict.fromkeys(found))
 
 
 def rough_steps(outline: Outline) -> set[str]:
-    """From the first loop or condition on, the flat list has the right columns, but not the right number of rows."""
+    """Returns the steps from the first loop or condition on. Their samples have the right columns, but not all rows."""
     rest = itertools.dropwhile(lambda n: n.step.get("group") != "flow" and "when" not in n.step, outline.nodes.values())
     return {node.identifier for node in rest}
 
 
 def overlaid(old: Samples, new: Samples, steps: Collection[str]) -> Samples:
-    """What was known of other `steps` than those that were tried again is kept."""
+    """Merges new samples into old samples. The old results of `steps`, which were sampled again, are dropped."""
     variables = {sample.name: sample for sample in (*old.variables, *new.variables)}
     results = {step: sample for step, sample in old.results.items() if step not in steps}
     return Samples(list(variables.values()), results | new.results)

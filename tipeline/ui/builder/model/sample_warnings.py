@@ -1,4 +1,4 @@
-"""Where steps do not fit the sample data. These only warn, since the file may be another on the day."""
+"""Warnings about steps that do not fit the sample data. They never block a run, since its file may differ."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -33,7 +33,7 @@ def against_samples(outline: Outline, actions: Actions, samples: Samples) -> Ite
 
 
 def _own_rows(node: Node, action: ActionInfo, names: Mapping[str, Name]) -> dict[str, Name]:
-    """Such as the `row` of a filter."""
+    """Returns the variables that the action provides for each row of its table, such as the `row` of a filter."""
     table = next((sole_path(node.params.get(p.name)) for p in action.parameters if p.editor == "table"), None)
     sample = names[str(table[0])].sample if table and not table[1:] and table[0] in names else None
     return {name: item_of(name, sample) for parameter in action.parameters for name in parameter.provides}
@@ -50,7 +50,7 @@ def _missing_columns(node: Node, actions: Actions, rows: Mapping[str, Name]) -> 
 
 
 def _misleading_tests(node: Node, action: ActionInfo, rows: Mapping[str, Name]) -> Iterator[Finding]:
-    """Those that would run without a failure, and falsify a total."""
+    """Finds tests that would run without a failure, but give a wrong total."""
     for field, check in _checks(node, action):
         if message := _typed_column(check, rows) or _other_spelling(check, rows):
             yield Finding(message, False, node.identifier, field)
@@ -65,7 +65,7 @@ def _typed_column(check: Check, rows: Mapping[str, Name]) -> str | None:
 
 
 def _other_spelling(check: Check, rows: Mapping[str, Name]) -> str | None:
-    """In Excel “Paid” equals “PAID”. Here it does not."""
+    """Warns if a column has the compared text in another letter case. In Excel “Paid” equals “PAID”, but not here."""
     match read_path(check.left), from_operand(check.right):
         case (str(root), str(column)), [str(text)] if root in rows and check.operator in ("eq", "neq"):
             for cell in rows[root].texts_under(column):

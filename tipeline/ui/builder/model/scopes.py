@@ -17,9 +17,9 @@ _LOOP_VARIABLES = ("currentItem", "indexVariable")
 
 
 def walk_scopes(outline: Outline, actions: Actions, samples: Samples) -> Iterator[tuple[Node | None, dict[str, Name]]]:
-    """Each step with the variables before it, the newest last; and then None with those at the end.
+    """Yields each step with the variables before it, newest last, and then None with the variables at the end.
 
-    The dictionary is one and the same throughout, so look at it before going on.
+    The same dictionary is changed and yielded each time, so use it before taking the next.
     """
     last = {sample.name: sample for sample in samples.variables}
     known = {name.path[0]: name for name in (_declared(variable, last) for variable in outline.variables)}
@@ -37,7 +37,7 @@ def walk_scopes(outline: Outline, actions: Actions, samples: Samples) -> Iterato
                 is_unseen = items is UNKNOWN and name in last
                 names[name] = Name((name,), last[name].value, note=note) if is_unseen else item_of(name, items, note)
             else:
-                # A list that grows in a loop says most when it is whole.
+                # For a variable that was set before, such as a list that grows in a loop, the final value is best.
                 own = samples.results.get(node.identifier) if field == "destination" and not before else None
                 sample = own or last.get(name)
                 is_table = action and action.group == "table" and action.result not in ("path", "comparison")
@@ -47,7 +47,7 @@ def walk_scopes(outline: Outline, actions: Actions, samples: Samples) -> Iterato
 
 
 def names_before(outline: Outline, actions: Actions, samples: Samples, identifier: str | None) -> list[Name]:
-    """The newest first. A loop's own variables are left out after it."""
+    """Returns the variables that a step can use, newest first. The variables of loops that have ended are left out."""
     node, names = next(
         (node, names)
         for node, names in walk_scopes(outline, actions, samples)
@@ -62,12 +62,12 @@ def names_before(outline: Outline, actions: Actions, samples: Samples, identifie
 
 
 def names_at(outline: Outline, actions: Actions, samples: Samples, spot: Spot) -> list[Name]:
-    """What a step would have if it were put there."""
+    """Returns the variables that a step could use if it were inserted at `spot`."""
     return names_before(Outline(insert(outline, spot, [{"identifier": "?"}])), actions, samples, "?")
 
 
 def sole_path(value: Any) -> tuple[str | int, ...] | None:
-    """The name that a value consists of."""
+    """Returns the variable path if the value is nothing but one reference, such as `{= rows =}`."""
     match split(value) if isinstance(value, str) else None:
         case [Chip(source)]:
             return read_path(source)

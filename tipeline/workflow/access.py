@@ -37,7 +37,7 @@ _WORDS: dict[Kind, str] = {
 class Permit(msgspec.Struct, frozen=True):
     kind: Kind
     target: str
-    """In braces, an input or a global variable whose value is the folder or the host."""
+    """What the permit is for. A name in braces is an input or a global variable that holds the folder or the host."""
 
     @property
     def variable(self) -> str | None:
@@ -46,12 +46,12 @@ class Permit(msgspec.Struct, frozen=True):
 
     @property
     def is_unlimited(self) -> bool:
-        """Whether it lets code run that no list can hold back."""
+        """Whether the permit lets code run, which no list of permits can then restrict."""
         return self.kind in ("program", "code", "plugin", "library")
 
     @property
     def words(self) -> str:
-        """To follow "It may"."""
+        """The permit in words that follow "It may"."""
         place = self.target
         if self.variable and self.variable.startswith("_global."):
             place = f"what your variable or account “{self.variable.removeprefix('_global.')}” names"
@@ -62,7 +62,10 @@ class Permit(msgspec.Struct, frozen=True):
         return _WORDS[self.kind].format(place)
 
     def covers(self, other: "Permit") -> bool:
-        """Paths are compared as they are written, so resolve them first where links matter."""
+        """Whether this permit includes `other`.
+
+        Paths are compared as written, so resolve them first if links matter.
+        """
         if other.kind != self.kind and (self.kind, other.kind) != ("change", "read"):
             return False
         if self.kind in ("read", "change") and not self.variable and not other.variable:
@@ -84,7 +87,7 @@ class Grant(msgspec.Struct):
 
 
 def step_permits(step: Step, program: str, *, shell: bool) -> Iterator[Permit]:
-    """For a step that leaves the reach of the other checks."""
+    """Yields the permits for a step that runs code, a program or a browser, which other checks cannot see into."""
     if step.action_name in _CODE:
         yield Permit("code", _CODE[step.action_name])
     if step.action_name in PROGRAM_PARAMETERS and (shell or program.strip()):
@@ -94,7 +97,7 @@ def step_permits(step: Step, program: str, *, shell: bool) -> Iterator[Permit]:
 
 
 def path_parameters(step: Step) -> Iterator[tuple[Parameter, Kind]]:
-    """Each parameter that takes a path or a list of them, with what the step does there."""
+    """Yields each parameter that takes one or more paths, and whether the step reads or changes those paths."""
     changes = step.action.effect is Effect.FILES
     for parameter in step.action.parameters.values():
         editor = (parameter.item or parameter).editor
@@ -105,12 +108,12 @@ def path_parameters(step: Step) -> Iterator[tuple[Parameter, Kind]]:
 
 
 def folder_of(path: Path) -> Path:
-    """What to ask for on behalf of a file: its folder, unless that is a whole disk or the user's home."""
+    """Returns the path to ask permission for: the file's folder, or only the file in a disk's root or user's home."""
     return path if path.parent in (Path(path.anchor or "/"), Path.home(), Path("~")) else path.parent
 
 
 def hosts_in(value: Any, key: str = "host") -> Iterator[str]:
-    """The servers that a value names: as an address, as a bare name, or under a key such as `host`."""
+    """Yields the servers that a value names: in an address, as a bare name, or under a key such as `host`."""
     from urllib.parse import urlsplit
 
     if isinstance(value, Mapping):
@@ -126,7 +129,7 @@ def hosts_in(value: Any, key: str = "host") -> Iterator[str]:
 
 
 def host_name(host: str) -> str:
-    """As it goes over the wire."""
+    """Returns a host name as it is sent over the network: in lower case, and IDNA-encoded."""
     name = host.strip().lower().rstrip(".")
     try:
         return name.encode("idna").decode()

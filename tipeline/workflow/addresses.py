@@ -1,4 +1,4 @@
-"""Web addresses that are a key in themselves: whoever has a webhook's address, or a signed link, can use it."""
+"""Web addresses that are secrets themselves: whoever has a webhook's address, or a signed link, can use it."""
 
 import re
 from collections.abc import Iterator
@@ -25,9 +25,9 @@ _SHORTEST_SIGNATURE, _SHORTEST_KEY = 8, 20
 
 
 def address_secrets(text: str) -> Iterator[tuple[int, int]]:
-    """Where the secret parts of the addresses in a text are. An address may hold templates, or begin with one."""
+    """Yields the (start, end) of each secret in a text's addresses. An address may hold or begin with a template."""
     for found in _ADDRESS.finditer(text):
-        address = found[0].replace("\\/", "//")  # As JSON may write it, with each character in its place.
+        address = found[0].replace("\\/", "//")  # Undoes JSON's escaped slashes without shifting any position.
         for start, end in sorted({*_in_path(address.partition("?")[0]), *_in_query(address)}):
             yield found.start() + start, found.start() + end
 
@@ -40,7 +40,7 @@ def _in_path(path: str) -> Iterator[tuple[int, int]]:
 
 
 def _in_query(address: str) -> Iterator[tuple[int, int]]:
-    """`key` and `code` are everyday names too, so their value has to look like a key."""
+    """Yields the spans of secrets in a query. `key` and `code` are common names, so their values must look random."""
     end = 0
     for name in _SIGNED.finditer(address):
         if name.start() >= end and (value := _VALUE.match(address, name.end())):
@@ -51,5 +51,5 @@ def _in_query(address: str) -> Iterator[tuple[int, int]]:
 
 
 def _is_random(text: str) -> bool:
-    """As opposed to a number, or words such as new-order-2027."""
+    """Whether text looks like a generated key, and not like a number or words such as new-order-2027."""
     return bool(_RANDOM.search(text[:100]))

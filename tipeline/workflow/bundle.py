@@ -14,7 +14,7 @@ from tipeline.workflow.problems import InvalidWorkflow, Problem, UserError
 from tipeline.workflow.source import Bundle, Source
 
 Loader: TypeAlias = Callable[[Source, str | None, str | None], Source]
-"""Finds what a caller means by an identifier or a path, or raises a UserError."""
+"""Finds a sub-workflow, given the calling source and an identifier or a path. Raises a UserError if it cannot."""
 
 
 @dataclass

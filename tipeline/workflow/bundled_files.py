@@ -8,7 +8,7 @@ from tipeline.workflow.problems import InvalidWorkflow, Problem
 
 
 def companions(workflow: Workflow) -> Iterator[tuple[Path, PurePosixPath]]:
-    """Each companion file, with its path from the workflow's folder. A folder stands for the files in it."""
+    """Yields each companion file, with its path from the workflow's folder. A listed folder gives all its files."""
     folder = workflow.folder.resolve()
     for index, name in enumerate(workflow.details.files):
         path = folder / name.replace("\\", "/")

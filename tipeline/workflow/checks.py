@@ -1,4 +1,4 @@
-"""Checks that need more than one step to see."""
+"""Checks that involve more than one step."""
 
 import re
 
@@ -19,7 +19,7 @@ _NAME = re.compile(r"[^\W\d][\w-]*")
 
 
 def name_problem(name: str) -> str | None:
-    """Why a variable cannot have this name."""
+    """Returns why a variable cannot have this name, or None if the name is valid."""
     if not _NAME.fullmatch(name):
         return f"“{name}” cannot name a variable: use letters, digits and _, and start with a letter."
     if name in _RESERVED or name.lower() in _RESERVED_IN_ANY_CASE or (name.startswith("_") and name in BUILT_IN_NAMES):

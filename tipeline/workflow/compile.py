@@ -1,4 +1,4 @@
-"""From a source to a workflow that is ready to run, with all its problems."""
+"""Compiles a source into a workflow that is ready to run, and collects all its problems."""
 
 import re
 from pathlib import PurePosixPath, PureWindowsPath
@@ -21,7 +21,7 @@ from tipeline.workflow.variables import Variable
 
 
 def compile_workflow(source: Source, catalog: Catalog) -> Workflow:
-    """Never raises: a workflow with errors in `problems` is as much as could be read, and must not be run."""
+    """Compiles a source, and never raises. A workflow with errors in `problems` is incomplete, and must not be run."""
     reading = Reading(source)
     document = with_identifiers(source.document)
     details = reading.keys("", document, TopLevel, "A workflow") or TopLevel("Workflow", {})
@@ -52,7 +52,7 @@ def compile_workflow(source: Source, catalog: Catalog) -> Workflow:
 
 
 def _mark_passwords(workflow: Workflow) -> None:
-    """What will be typed into a password field is hidden from the start, as if it had been declared secret."""
+    """Marks the values that will be typed into a password field as secret, so that they are hidden from the start."""
     passwords = typed_passwords(workflow.source.document)
     for step in workflow.steps():
         step.password = passwords.get(step.place)
@@ -73,7 +73,7 @@ def _check_details(details: TopLevel, reading: Reading) -> None:
 
 
 def _variables(declarations: list[Any], reading: Reading) -> dict[str, Variable]:
-    """By their places in the document."""
+    """Returns the declared variables by their places in the document."""
     variables: dict[str, Variable] = {}
     names: set[str] = set()
     for index, declaration in enumerate(declarations):

@@ -1,6 +1,6 @@
-"""Lines of a CSV file that are put together in a variable get their values quoted, as in the step that writes them.
+"""Quotes the values in CSV lines that a workflow builds in a variable, as the step that writes the file would.
 
-A text does not show that it is CSV, so this follows the variables back from that step.
+A text does not show that it is CSV, so this module follows the variables back from the writing step.
 """
 
 import re
@@ -42,7 +42,7 @@ def quote_csv_lines(workflow: Workflow) -> None:
     for step in chain:
         _quote_values(step)
     followed: set[str] = set()
-    for step in chain:  # It grows on the way.
+    for step in chain:  # `chain` grows during the loop.
         lists: dict[str, str] = dict(_LOOP.findall(text := _text(step)))
         for start in _STARTS_LINE.finditer(text):
             names: list[str] = _VARIABLE.findall(start[0])
@@ -57,7 +57,7 @@ def quote_csv_lines(workflow: Workflow) -> None:
 
 
 def _text(step: Step) -> str:
-    """What a step puts together, as a template that only prints its values."""
+    """Returns the text that a step builds, rewritten as a template that only prints values."""
     text = step.params.get((_TEXTS | _PATTERNS)[step.action_name], ",")
     if not isinstance(text, str):
         return ""
@@ -80,7 +80,7 @@ def _spelled_out(found: re.Match[str]) -> str:
 
 
 def _as_lines(items: str, separator: str) -> str:
-    """A list holds lines if line breaks join it, and otherwise cells."""
+    """Returns a template for a joined list. The items are lines if line breaks join them, and otherwise cells."""
     return f"{items}\n" if "\n" in separator else f"{{{{ . }}}}{separator}{{{{ . }}}}"
 
 

@@ -22,7 +22,7 @@ def names_set(step: Step) -> set[str]:
 
 
 def names_read(step: Step) -> set[str]:
-    """Without those that the action itself gives to a formula, such as `row`."""
+    """Returns the variables that a step reads, except those that the action gives to a formula, such as `row`."""
     parameters = step.action.parameters
     return {
         str(name)
@@ -32,7 +32,7 @@ def names_read(step: Step) -> set[str]:
 
 
 def names_needed(steps: Sequence[Step], given: Collection[str] = ()) -> set[str]:
-    """The variables that the steps may read before they have set them, but for those that are `given`."""
+    """Returns the variables that the steps may read before setting them, except the names in `given`."""
     needed, known = set[str](), set(given)
     for step in (step for step in steps if not step.disabled):
         own = names_set(step) if step.action_name in LOOPS else set()
@@ -57,9 +57,9 @@ def with_conditions(steps: Sequence[Step], around: frozenset[str] = frozenset())
 
 
 def influenced_by(names: Iterable[str], workflows: Collection[Workflow], but: Collection[str] = ()) -> set[str]:
-    """These variables, and all that are set from them. Variables of one name count as one, in any workflow.
+    """Returns these variables, and all variables that are set from them.
 
-    Nothing is followed into the variables of `but`.
+    Variables of the same name count as one, in any workflow. The variables in `but` are neither added nor followed.
     """
     flows = [
         (sources | conditions, targets)
@@ -76,7 +76,7 @@ def influenced_by(names: Iterable[str], workflows: Collection[Workflow], but: Co
 
 
 def called_by(step: Step, caller: Workflow, workflows: Mapping[str, Workflow]) -> list[Workflow]:
-    """The sub-workflow of a step, and all that it calls in turn. `workflows` are known by their origins."""
+    """Returns a step's sub-workflow, and all that it calls in turn. `workflows` is keyed by origin."""
     if step.action_name != "subtask.exec":
         return []
     named = caller.source.links.get(str(step.fixed.get("identifier") or step.fixed.get("path")))
@@ -88,7 +88,7 @@ def called_by(step: Step, caller: Workflow, workflows: Mapping[str, Workflow]) -
 
 
 def writes_global(step: Step, name: str, caller: Workflow, workflows: Mapping[str, Workflow]) -> bool:
-    """Whether the step may, by itself or through the steps and sub-workflows inside it."""
+    """Whether the step may set the global `name`, by itself or through the steps and sub-workflows inside it."""
     inside = list(descend([step]))
     called = [inner for one in inside for workflow in called_by(one, caller, workflows) for inner in workflow.steps()]
     return any(
@@ -97,7 +97,7 @@ def writes_global(step: Step, name: str, caller: Workflow, workflows: Mapping[st
 
 
 def fields_used(steps: Sequence[Step], variable: str | None) -> set[str] | None:
-    """The fields of a variable that the steps work with, not counting their tests. None if they take it whole."""
+    """Returns the fields of a variable that the steps use outside tests. None if a step uses the whole variable."""
     references = [
         reference
         for step in descend(steps)
@@ -111,7 +111,7 @@ def fields_used(steps: Sequence[Step], variable: str | None) -> set[str] | None:
 
 
 def collected_by(loop: Step) -> set[str]:
-    """The variables that its passes may set or change in place, as a list or an open workbook is."""
+    """Returns the variables that a loop's passes may set, or change in place, like a list or an open workbook."""
     inside = list(descend(loop.body))
     editors = (step for step in inside if step.action.updates or step.action.gives_handle or "props" in step.params)
     names = set[str]().union(*map(names_set, inside), *map(names_read, editors))
@@ -119,13 +119,13 @@ def collected_by(loop: Step) -> set[str]:
 
 
 def outside_loops(steps: Sequence[Step]) -> set[Step]:
-    """Those of the steps, at any depth, that are in none of the loops among them."""
+    """Returns the steps, at any depth, that are not inside one of the loops among `steps`."""
     every = list(descend(steps))
     return set(every).difference(*(descend(step.body) for step in every if step.action_name in LOOPS))
 
 
 def outputs_taken(workflows: Collection[Workflow]) -> Iterator[tuple[set[str], set[str]]]:
-    """The outputs of sub-workflows, each before the caller's variable that takes it."""
+    """Yields (sub-workflow's outputs, caller's variable) for each variable that takes a sub-workflow's output."""
     by_origin = {workflow.source.origin: workflow for workflow in workflows}
     for caller in workflows if len(workflows) > 1 else ():
         for step in caller.steps():
@@ -136,7 +136,7 @@ def outputs_taken(workflows: Collection[Workflow]) -> Iterator[tuple[set[str], s
 
 
 def inputs_given(step: Step, read: set[str]) -> Iterator[tuple[set[str], set[str]]]:
-    """Each input of a sub-workflow, after those of the names that the step has `read` which go into it."""
+    """Yields (source variables, input) for each input that a step gives its sub-workflow. Sources come from `read`."""
     props = step.params.get("props") if step.action_name == "subtask.exec" else None
     for name, value in props.items() if isinstance(props, dict) else ():
         yield {source for source in read if re.search(rf"(?<!\w){re.escape(source)}(?!\w)", str(value))}, {name}

@@ -26,7 +26,7 @@ class Difference(msgspec.Struct, rename="camel"):
     name: str
     fields: list[FieldChange] = []
     identifier: str | None = None
-    """Of a step."""
+    """The step's identifier, if the subject is a step."""
 
 
 @dataclass
@@ -38,7 +38,7 @@ class _Placed:
 
 
 def compare(before: Document, after: Document, catalog: Catalog) -> list[Difference]:
-    """The details first, then the variables, then the steps. A step that was both moved and changed comes twice."""
+    """Lists the differences in details, then variables, then steps. A moved and changed step is listed twice."""
     details = _changes(*({k: v for k, v in document.items() if k != "pipeline"} for document in (before, after)))
     return [
         *([Difference("changed", "details", str(after.get("name", "")), details)] if details else []),
@@ -105,7 +105,7 @@ def _step_differences(before: dict[str, _Placed], after: dict[str, _Placed]) -> 
 
 
 def _stayed(before: dict[str, _Placed], after: dict[str, _Placed]) -> set[str]:
-    """In each block, the most steps that kept their order, so that one dragged step shows as one move."""
+    """Returns the most steps of each block that kept their order, so that one dragged step shows as one move."""
     identifiers = list(before)
     positions = {identifier: position for position, identifier in enumerate(identifiers)}
     tails: dict[tuple[str, ...], list[int]] = {}

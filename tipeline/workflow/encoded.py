@@ -14,9 +14,9 @@ COMPOSERS = {"variable.set": "value", "string.template": "content"}
 
 
 def encoded_variables(workflow: Workflow) -> dict[str, Language]:
-    """Those that every step which sets them fills with HTML, with JSON, or with text encoded for an address.
+    """Returns the variables that every step sets to the same kind of encoded text: HTML, JSON or URL-encoded.
 
-    This follows from the workflow and not from the values, so a resumed run finds the same.
+    This follows from the workflow and not from the values, so a resumed run gets the same result.
     """
     found: dict[str, set[Language | None]] = defaultdict(set)
     for name, variable in workflow.variables.items():
@@ -29,7 +29,7 @@ def encoded_variables(workflow: Workflow) -> dict[str, Language]:
 
 
 def _languages(step: Step, name: str) -> Iterator[Language | None]:
-    """Nothing for text that is all typed, such as the empty text with which a list of rows starts."""
+    """Yields the encodings of what a step puts in a variable. Text without templates, such as "", yields none."""
     if step.action_name not in COMPOSERS:
         yield step.action.encodes
         return
@@ -41,7 +41,7 @@ def _languages(step: Step, name: str) -> Iterator[Language | None]:
     elif not has_template(text):
         return
     elif language := language_of(outline_of(text)):
-        # A whole address is a value like any other inside another address.
+        # A whole address must be encoded like any other value when it goes inside another address.
         is_whole = language == "url" and not outline_of(text).startswith(("/", "?", "&"))
         yield language if not is_whole and format_ in (None, "plain") else None
     elif words := _LAST_WORD.findall(text):

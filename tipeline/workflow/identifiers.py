@@ -1,4 +1,4 @@
-"""Identifiers: 21 letters and digits, so that none can be taken for a command-line flag."""
+"""Identifiers: 21 letters and digits, so that no identifier can be taken for a command-line flag."""
 
 import hashlib
 import string
@@ -19,7 +19,7 @@ def new_identifier() -> str:
 
 
 def walk_steps(document: Document) -> Iterator[tuple[str, Document, Document | None]]:
-    """Each step of a document, however faulty that is, with its place and the step it is in. Parents come first."""
+    """Yields (place, step, parent) for each step, parents first. The document may have any faults."""
     pipeline = document.get("pipeline")
     for section in SECTIONS if isinstance(pipeline, dict) else ():
         yield from _walk(document["pipeline"].get(section), f"pipeline/{section}", None)
@@ -35,7 +35,7 @@ def _walk(steps: Any, place: str, parent: Document | None) -> Iterator[tuple[str
 
 
 def with_plugin_marks(document: Document, groups: Container[str]) -> Document:
-    """A copy in which the steps of these groups say that they are a plugin's, so that they outlast its absence."""
+    """Returns a copy with the steps of `groups` marked as a plugin's, so that they stay valid if the plugin is gone."""
     document = copied(document)
     for _, step, _ in walk_steps(document):
         if str(step.get("group")) in groups:
@@ -44,10 +44,10 @@ def with_plugin_marks(document: Document, groups: Container[str]) -> Document:
 
 
 def with_identifiers(document: Document) -> Document:
-    """A copy in which every step has an identifier.
+    """Returns a copy in which every step has an identifier.
 
-    A missing one follows from the step's parent, action, label and occurrence, so that the step keeps its address when
-    its parameters are corrected or other steps are added around it.
+    A missing identifier is derived from the step's parent, action, label and occurrence, so that the step keeps its
+    address when its parameters are corrected or other steps are added around it.
     """
     document = copied(document)
     steps = list(walk_steps(document))

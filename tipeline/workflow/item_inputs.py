@@ -9,7 +9,7 @@ from tipeline.workflow.variables import Variable
 
 
 def inputs_acted_on(loop: Step, workflows: Sequence[Workflow], given: Collection[str]) -> list[str]:
-    """Those of the main workflow that go into what the loop sends or writes, other than by way of its list."""
+    """Returns the main workflow's inputs that go into what a loop sends or writes, other than through its list."""
     main = workflows[0]
     acting = (step for step in descend(loop.body) if may_have_effect(step) or step.action.gives_handle)
     acting = (step for step in acting if not step.disabled and step.action_name != "approval.request")
@@ -28,12 +28,12 @@ def inputs_acted_on(loop: Step, workflows: Sequence[Workflow], given: Collection
 
 
 def _has_fixed_value(variable: Variable, workflow: Workflow) -> bool:
-    """A template may give the day or the run's number, and an empty date is the present moment."""
+    """Whether a variable's value stays the same. A template may give the day or run number, and no date means now."""
     is_set = any(variable.name in names_set(step) for step in workflow.steps())
     has_value = variable.value is not None or variable.has_outside_source
     return has_value and not (is_set or variable.name in workflow.first_values)
 
 
 def _says_what_is_done(variable: Variable) -> bool:
-    """An item is the same in whichever file it comes, and with whichever password it is sent."""
+    """Whether an input helps to identify an item's work. A different file or password does not make a new item."""
     return not variable.secret and variable.format not in ("file", "folder") and variable.type != "oauthToken"

@@ -14,7 +14,7 @@ def mark_item_variables(workflow: Workflow, reading: Reading) -> None:
 
 
 def _walk(steps: Sequence[Step], before: set[str], workflow: Workflow, reading: Reading) -> None:
-    """`before` gains what the steps set outside their loops."""
+    """Marks each loop among the steps, and adds the variables that are set outside loops to `before`."""
     for step in steps:
         if step.action_name in LOOPS:
             _mark(step, before | names_set(step), workflow, reading)
@@ -54,7 +54,10 @@ def _mark(loop: Step, before: set[str], workflow: Workflow, reading: Reading) ->
 
 
 def _carried(loop: Step, read_first: set[str], builds_on_itself: set[str], workflow: Workflow) -> set[str]:
-    """A total that is used after the loop, and whatever steers a While loop, such as the next page to fetch."""
+    """Returns the variables that carry over from pass to pass.
+
+    These are totals that are used after the loop, and whatever controls a While loop, such as the next page to fetch.
+    """
     if loop.action_name == "flow.conditionalLoop" and not loop.is_labelled_loop:
         return read_first
     if not builds_on_itself:
@@ -64,5 +67,5 @@ def _carried(loop: Step, read_first: set[str], builds_on_itself: set[str], workf
 
 
 def _set_by_loop(step: Step) -> set[str]:
-    """An inner loop speaks for the variables that it sets."""
+    """Returns the variables that an inner loop sets. That loop gives its own warnings about them."""
     return {name for inner in descend(step.body) for name in names_set(inner)} if step.action_name in LOOPS else set()

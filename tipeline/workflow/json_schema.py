@@ -29,7 +29,7 @@ def _many(part: type) -> dict[str, Any]:
 
 
 def json_schema(catalog: Catalog) -> dict[str, Any]:
-    """It knows keys, actions and parameters. The types of parameters are left open, since any may be a template."""
+    """Returns a schema of the keys, actions and parameters. Parameter types are open, since any may be a template."""
     _, parts = msgspec.json.schema_components(_PARTS)
     for part in parts.values():
         part["additionalProperties"] = False

@@ -1,6 +1,6 @@
 """Loops whose workflow notes which items are done: in a Status column or a register, or by moving their files away.
 
-Such a loop means to do each item once, although it does not say so.
+Such a loop is meant to do each item once, even without the `once` option.
 """
 
 import json
@@ -12,7 +12,7 @@ from tipeline.workflow.data_flow import called_by, influenced_by, names_read, na
 from tipeline.workflow.model import Step, Workflow, descend
 
 Marking: TypeAlias = Literal["inside", "after"]
-"""Where the step stands that notes an item as done: among the loop's steps, or elsewhere."""
+"""Where the step that notes an item as done is: among the loop's steps, or elsewhere."""
 
 _TABLES = ("table.read", "file.readCSV", "file.read", "spreadsheet.open")
 _FOLDERS = ("file.find", "folder.getFiles", "table.readFolder")
@@ -22,7 +22,7 @@ _LISTS_OF = {
     **dict.fromkeys(("email.move", "email.markRead"), ("email.search",)),
     **dict.fromkeys(("database.query", "database.insertRows"), ("database.query",)),
 }
-"""For each step that can note an item as done, the steps that would read that."""
+"""For each action that can note an item as done, the actions that would read that note."""
 _TESTS = ("where", "sql", "firstOperand", "key", "iterable", "value")
 
 

@@ -24,7 +24,7 @@ FOLLOWS = {
     "flow.caseConditional": ("flow.switchConditional", "flow.caseConditional"),
     "flow.defaultConditional": ("flow.switchConditional", "flow.caseConditional"),
 }
-"""The later links of a chain, each with the steps that it may come after."""
+"""The actions that continue a chain, such as Otherwise, each with the actions that it may follow."""
 
 
 class Catalog(Protocol):
@@ -54,35 +54,35 @@ class Step:
     action: Action
     name: str
     number: str
-    """As the builder shows it: 2.3 is the third step anywhere inside step 2."""
+    """The step's number as the builder shows it: 2.3 is the third step anywhere inside step 2."""
     place: str
     line: int | None
     disabled: bool
     destination: str | None
     on_error: str
     params: dict[str, Any]
-    """As written, without the steps inside."""
+    """The parameters as written, without the nested steps."""
     fixed: dict[str, Any] = field(default_factory=dict)
     """Arguments that hold no template, converted once."""
     dynamic: dict[str, Compiled] = field(default_factory=dict)
     deferred: dict[str, Compiled] = field(default_factory=dict)
     """Formulas and conditions, which the action evaluates itself."""
     password: str | None = None
-    """The parameter whose text it types into a password field."""
+    """The parameter whose text the step types into a password field."""
     when: Compiled | None = None
     retry: Retry | None = None
     timeout: float | None = None
     cache: Caching | None = None
     overwrite: bool = False
-    """It may replace what another item has made, and a file that is too large to keep for undo."""
+    """Whether the step may replace what another item has made, or a file that is too large to keep for undo."""
     item_variables: frozenset[str] = frozenset()
-    """Of a loop: the variables that its steps set, and that no pass is to take over from the one before."""
+    """For a loop: the variables that its steps set, and that a pass must not inherit from the pass before."""
     set_before: frozenset[str] = frozenset()
-    """Those of them that are declared, or that a step before the loop may have set. They go on if they have a value."""
+    """The `item_variables` that are declared, or may be set before the loop. They carry over if they have a value."""
     carried: frozenset[str] = frozenset()
-    """Of a loop: the variables that a pass reads as the pass before has left them."""
+    """For a loop: the variables that a pass reads as the pass before has left them."""
     only_declared: frozenset[str] = frozenset()
-    """Those of the declared ones that no other step sets. If one is empty before the loop, it is so for each pass."""
+    """The declared `item_variables` that only this loop sets. If empty before the loop, they start each pass empty."""
     body: list["Step"] = field(default_factory=list)
     fallback: list["Step"] = field(default_factory=list)
 
@@ -91,7 +91,7 @@ class Step:
         return "itemLabel" in self.deferred
 
     def references(self) -> Iterator[tuple[str, Reference]]:
-        """Those of its `reads` that must exist."""
+        """Like `reads`, but only the names that must exist."""
         return (read for read in self.reads() if not isinstance(read[1], MayBeMissing))
 
     def reads(self) -> Iterator[tuple[str, Reference]]:
@@ -107,12 +107,12 @@ class Workflow:
     details: TopLevel
     variables: dict[str, Variable]
     sections: dict[str, list[Step]]
-    """Under steps, on_error and finally."""
+    """The lists of steps, under the keys "steps", "on_error" and "finally"."""
     timeout: float | None
     cache: Caching | None
     problems: list[Problem]
     first_values: dict[str, Compiled] = field(default_factory=dict)
-    """Of the variables whose `value` is a template."""
+    """The compiled starting values of the variables whose `value` is a template."""
     encoded: dict[str, Language | Literal["csv"]] = field(default_factory=dict)
     """The variables whose text is encoded already."""
 

@@ -1,4 +1,4 @@
-"""Where a workflow takes the last number from a register, a file or a global, counts on, and writes that back."""
+"""Finds counters: a workflow reads the last number from a register, file or global, adds to it, and writes it back."""
 
 import json
 import re
@@ -16,20 +16,24 @@ _COUNTS_ON = re.compile(
     r"|\b(size|count|max|last)\b[^,]*(plus: *|\+ *)\d|\d *\| *plus:[^,]*\.size",
     re.IGNORECASE,
 )
-"""The last number plus one, or the number of rows plus the first number."""
+"""Matches the last number plus one, or the number of rows plus the first number."""
 
 
 @dataclass
 class Counters:
-    """Each with the variables that may hold a number which was counted on from it."""
+    """The files and globals that are counters, each with the variables that may hold a number counted from it."""
 
     files: dict[Step, set[str]] = field(default_factory=dict)
-    """By the step that reads the file."""
+    """Keyed by the step that reads the file."""
     globals: dict[str, set[str]] = field(default_factory=dict)
 
 
 def counters_in(workflows: Sequence[Workflow]) -> Counters:
-    """Not through a loop's item, nor through a test: only a value that is worked out from the whole file counts."""
+    """Finds the workflows' counters.
+
+    Only a value that is calculated from the whole file counts, so values are not followed through a loop's item or a
+    test.
+    """
     steps = [step for workflow in workflows for step in workflow.steps() if not (step.disabled or step.body)]
     lasts = {name for step in steps if step.action_name in _GIVING_THE_LAST for name in names_set(step)}
     counting, found = [step for step in steps if _counts_on(step, lasts)], Counters()
@@ -71,7 +75,7 @@ def _path_of(step: Step) -> str:
 
 
 def _counts_on(step: Step, lasts: set[str]) -> bool:
-    """`lasts` are the variables that hold a largest value or a number of rows."""
+    """Whether a step adds to a number as a counter does. `lasts` are variables with a maximum or a row count."""
     text = json.dumps(step.params, default=str)
     if step.action_name == "math.add":
         return any(str(value).isdecimal() for value in step.params.values())
@@ -80,7 +84,7 @@ def _counts_on(step: Step, lasts: set[str]) -> bool:
 
 
 def _values_read(step: Step) -> set[str]:
-    """A global goes by its whole name."""
+    """Returns the names that a step reads outside `when`. A global has its whole name, such as `_global.number`."""
     references = [reference for key, reference in step.reads() if key != "when"]
     return {".".join(map(str, found[:2])) if f"{found[0]}." == GLOBAL else str(found[0]) for found in references}
 

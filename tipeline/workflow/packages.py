@@ -20,7 +20,7 @@ def files_digest(files: Mapping[str, bytes]) -> str:
 
 
 def inner_path(name: str) -> str | None:
-    """A path in its plain form, unless it leaves the folder that it starts from on any system."""
+    """Normalises a relative path. Returns None if the path would leave its folder on any system."""
     path = PurePosixPath(name.replace("\\", "/"))
     leaves = path.anchor or PureWindowsPath(name).anchor or any(not part.strip(". ") for part in path.parts)
     return None if leaves or not path.parts or re.search(r"[:\x00-\x1f]", name) else path.as_posix()
@@ -33,7 +33,7 @@ MAX_PACKAGE_FILES = 5_000
 
 class Package(msgspec.Struct):
     main: str
-    """The workflow that calls the others, or a plugin's manifest."""
+    """The name of the main file: the workflow that calls the others, or a plugin's manifest."""
     files: dict[str, bytes]
 
     @property

@@ -11,7 +11,7 @@ _TYPED = {"typeInElement": "text", "keyboardType": "text", "keyboardSendCharacte
 
 
 def typed_passwords(document: Document) -> dict[str, str]:
-    """The place of each such step, with the parameter that holds the password."""
+    """Returns the place of each step that types a password, with the parameter that holds the password."""
     found: dict[str, str] = {}
     blocks: tuple[str, ...] = ()
     focus = ""
@@ -25,7 +25,7 @@ def typed_passwords(document: Document) -> dict[str, str]:
         if (parameter := _TYPED.get(name)) not in params:
             continue
         field = f"label={params.get('confirm')}" if parameter == "answer" else focus
-        # While signing in, a field that does not say what it is for may well be the one for the password.
+        # While signing in, a field that does not say what it is for may well be the password field.
         unnamed = place.startswith(blocks) and not names_other_field(field)
         if unnamed or names_password(field) or _is_labelled_password(step, field):
             found[place] = str(parameter)
@@ -33,7 +33,7 @@ def typed_passwords(document: Document) -> dict[str, str]:
 
 
 def password_names(document: Document) -> tuple[set[str], set[str]]:
-    """The variables, and the columns or keys, that those steps take the password from."""
+    """Returns the variables, and the columns or keys, from which steps take a password to type."""
     variables: set[str] = set()
     keys: set[str] = set()
     passwords = typed_passwords(document)
@@ -41,7 +41,7 @@ def password_names(document: Document) -> tuple[set[str], set[str]]:
         try:
             references = compile_value(params[passwords[place]]).reads if place in passwords else ()
         except TemplateSyntaxError:
-            continue  # The compiler reports it.
+            continue  # The compiler reports the error.
         for first, *rest in references:
             if not rest:
                 variables.add(str(first))
@@ -51,7 +51,10 @@ def password_names(document: Document) -> tuple[set[str], set[str]]:
 
 
 def without_typed_texts(document: Document) -> Document:
-    """A copy for a run's record, which is made before the page can show which of its fields take a password."""
+    """Returns a copy without the texts that browser steps type, for a run's record.
+
+    The record is made before the page can show which of its fields take a password.
+    """
     document = copied(document)
     for _, step, params in _browser_steps(document):
         if (parameter := _TYPED.get(str(step.get("name")))) in params:

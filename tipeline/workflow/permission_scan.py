@@ -1,4 +1,4 @@
-"""Reads from workflows what they are going to need. What only a run can tell is left out, and asked for then."""
+"""Finds the permits that workflows will need. A permit that only a run can reveal is asked for during that run."""
 
 import os
 import re
@@ -30,7 +30,7 @@ _ORDER = ("code", "program", "plugin", "library", "secret", "host", "change", "r
 
 
 def survey(workflows: list[Workflow]) -> list[Permit]:
-    """The main workflow comes first. Relative paths start at its folder."""
+    """Returns the permits that the workflows need. Relative paths start at the folder of the first, main workflow."""
     found = [OWN_FOLDER]
     main = workflows[0]
     changes = any(step.action.effect is Effect.FILES for workflow in workflows for step in workflow.steps())
@@ -38,14 +38,14 @@ def survey(workflows: list[Workflow]) -> list[Permit]:
         found += _Survey(workflow, main).permits()
     for name, variable in main.variables.items():
         if variable.format in ("file", "folder") and variable.visibility != "private":
-            # What is found in a folder is changed under other names, which cannot be followed here.
+            # Files found in a folder are changed through other variables, which cannot be followed here.
             used = changes and variable.format == "folder"
             found += _Survey(main, main).place("change" if used else "read", f"{{{{ {name} }}}}", is_file=False)
     return tidy(found)
 
 
 def tidy(permits: Iterable[Permit]) -> list[Permit]:
-    """Without those that another covers, and the weightiest first."""
+    """Drops the permits that another permit covers, and sorts the most serious first."""
     distinct = list(dict.fromkeys(permits))
     kept = (permit for permit in distinct if not any(other != permit and other.covers(permit) for other in distinct))
     return sorted(kept, key=lambda permit: (_ORDER.index(permit.kind), permit.target))
@@ -56,7 +56,7 @@ def wider(wanted: Iterable[Permit], have: list[Permit]) -> list[Permit]:
 
 
 def plugin_groups(workflows: Iterable[Workflow]) -> list[str]:
-    """From the documents, since the step of a plugin that is not there yet cannot be compiled."""
+    """Returns the plugins that the documents name. Compiled steps would miss plugins that are not installed yet."""
     steps = (step for workflow in workflows for _, step, _ in walk_steps(workflow.source.document))
     return sorted({str(step.get("group")) for step in steps if step.get("source") == "plugin"})
 
@@ -70,7 +70,7 @@ class _Survey:
         workflow = self._workflow
         yield from (Permit("plugin", group) for group in plugin_groups([workflow]))
         yield from (Permit("secret", name) for name in workflow.details.needs)
-        # In the text, for the same reason as `plugin_groups`.
+        # Searches the text, since the steps of a plugin that is not installed yet cannot be compiled.
         for root, name in re.findall(r"\b(_global|_env)(?:\.|\[\\?[\"'])(\w+)", str(workflow.source.document)):
             yield from [Permit("secret", name)] if root == "_global" else _environment(name)
         for variable in workflow.variables.values():
@@ -119,7 +119,7 @@ class _Survey:
     def _within_options(
         self, parameters: Mapping[str, Parameter], given: Any, *, inner: bool = False
     ) -> Iterator[Permit]:
-        """Files that are named among a parameter's options: a key to read, or a database to change."""
+        """Yields permits for the files named in a parameter's options, such as a key to read or a database to change."""
         for name, value in given.items() if isinstance(given, dict) else ():
             if (parameter := parameters.get(name)) and parameter.options:
                 yield from self._within_options(parameter.options, value, inner=True)
@@ -142,7 +142,7 @@ class _Survey:
                 yield from (Permit("host", host) for host in hosts_in(scheme + slashes + server, key))
 
     def _filled(self, text: str) -> tuple[str | None, str]:
-        """The input or global variable that a text starts with, and the text with that variable's own value."""
+        """Returns the input or global that a text starts with, and the text with that variable's starting value."""
         if not (match := _LEADING_NAME.match(text)):
             return None, text
         if match[1].startswith(GLOBAL):

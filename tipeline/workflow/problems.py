@@ -18,9 +18,9 @@ class Problem(msgspec.Struct, frozen=True, rename="camel"):
     message: str
     severity: Severity = "error"
     place: str = ""
-    """The way to it through the document, such as pipeline/actions/2/params/path."""
+    """The problem's path in the document, such as pipeline/actions/2/params/path."""
     code: ProblemCode | msgspec.UnsetType = msgspec.UNSET
-    """Set for the few problems that other code treats in a way of their own."""
+    """Set for the few problems that other code handles specially."""
 
     def __str__(self) -> str:
         where = f"{self.file}:{self.line}" if self.line else self.file

@@ -44,7 +44,7 @@ class Reading:
         return None if value is None else self.attempt(place, lambda: to_seconds(value))
 
     def keys(self, place: str, value: Any, kind: type[S], noun: str) -> S | None:
-        """`value` as a struct, less its faulty keys. None when a required key is among those."""
+        """Returns `value` as a struct without its faulty keys, or None if a required key is faulty or missing."""
         if not isinstance(value, dict):
             self.report(place, f"{noun} should be a mapping of keys and values, not {describe(value)}.")
             return None
@@ -75,7 +75,7 @@ def _options(kind: Any) -> tuple[Any, ...]:
 
 
 def _converted(value: Any, kind: Any) -> Any:
-    """As people type it: `required: yes`, `label: 2026`, `times: "3"`, `tags: one`, `type: Number`."""
+    """Converts values as people type them: `required: yes`, `label: 2026`, `times: "3"`, `type: Number`, `tags: a`."""
     options = _options(kind)
     if bool in options and str not in options:
         return to_boolean(value)

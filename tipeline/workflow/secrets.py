@@ -26,7 +26,7 @@ def looks_secret(name: str) -> bool:
 
 
 def split_secrets(document: Document, catalog: Catalog) -> tuple[Document, list[Any]]:
-    """A copy that is safe to store in clear and to export, and the values that were emptied in it."""
+    """Returns a copy that is safe to store unencrypted and to export, and the secret values that were taken out."""
     document = copied(document)
     found: list[Any] = []
     pipeline = document.get("pipeline")
@@ -62,7 +62,7 @@ def is_secret_declaration(variable: Document) -> bool:
 
 
 def holds_secret(value: Any) -> bool:
-    """Whether a value has a secret inside: under a key named like one, or in an address."""
+    """Whether a value contains a secret: under a key that is named like a secret, or in an address."""
     found: list[Any] = []
     _emptied("", value, None, False, found)
     return bool(found)
@@ -109,5 +109,5 @@ def _without_login(text: str, found: list[Any]) -> str:
 
 
 def is_secret_in_environment(name: str) -> bool:
-    """PWD is the shell's working folder, not a password."""
+    """Whether an environment variable is named like a secret. PWD is the shell's working folder, not a password."""
     return name != "PWD" and looks_secret(name)

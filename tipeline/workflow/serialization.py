@@ -48,7 +48,7 @@ def pack(value: Value) -> bytes:
 
 
 def pack_with_currencies(value: Value) -> bytes:
-    """For a step's result, which a resumed run must see as the first one did."""
+    """Like `pack`, but keeps numbers' currencies, so that a resumed run sees a step's result as the first run did."""
     return pack(_with_currencies(value) if UNITS.entries else value)
 
 
@@ -62,17 +62,17 @@ def _with_currencies(value: Value) -> Value:
 
 
 def unpack(data: bytes, *, handles: bool = True) -> Value:
-    """Data from another machine may hold no `handles`, since they stand for this one's files and sessions."""
+    """Reverses `pack`. Use `handles=False` for another machine's data: handles stand for local files and sessions."""
     return json.loads(data, object_hook=(_untagged if handles else _no_handle) if _ENCODED_TAG in data else None)
 
 
 def pack_typed(value: Any, other: Callable[[Any], Value]) -> bytes:
-    """Also structs and dataclasses. `other` gives what stands for anything else."""
+    """Like `pack`, but also takes structs and dataclasses. `other` converts a value of any other type."""
     return pack(msgspec.to_builtins(value, builtin_types=_EXACT, enc_hook=other))
 
 
 def typed(value: Any, kind: Any) -> Any:
-    """What `pack_typed` was given, from what `unpack` gives."""
+    """Converts the result of `unpack` back to `kind`, the type that was given to `pack_typed`."""
     return msgspec.convert(value, kind, builtin_types=_EXACT, strict=False, str_keys=True)
 
 

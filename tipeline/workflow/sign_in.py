@@ -1,4 +1,4 @@
-"""The “Sign in” step, whose clicks may be repeated unasked: what it may hold, and what seems to belong in one."""
+"""Checks of the “Sign in” step, whose clicks may be repeated without asking: what it may hold, and what it should."""
 
 from collections.abc import Iterator
 
@@ -13,7 +13,7 @@ _ADVICE = (
 
 
 def is_repeatable(step: Step) -> bool:
-    """A download is not: its file has to be on record."""
+    """Whether a step may be repeated as part of signing in. A download may not, since its file must be recorded."""
     return not any(parameter.editor in ("folder", "outputFile") for parameter in step.action.parameters.values())
 
 
@@ -29,7 +29,7 @@ def check_sign_in(workflow: Workflow, reading: Reading) -> None:
 
 
 def _likely_sign_ins(steps: list[Step]) -> Iterator[Step]:
-    """The clicks after a password, then those before a loop of items that use the browser."""
+    """Yields the clicks that probably sign in: those after a password, then those before a loop that uses a browser."""
     typed = next((index for index, step in enumerate(steps) if step.password), len(steps))
     yield from filter(_clicks, steps[typed:])
     loops = (

@@ -22,11 +22,11 @@ class Source(msgspec.Struct):
     links: dict[str, str] = {}
     """The origin of each sub-workflow, under the `path` or `identifier` that calls it."""
     server_folder: str | None = None
-    """On a worker of another machine: what `folder` is there, and so the same on every worker."""
+    """Set on a worker: the value of `folder` on the server, which is the same for every worker."""
 
     @property
     def title(self) -> str:
-        """How a message names it."""
+        """The name by which messages refer to this source."""
         return str(self.document.get("name") or "Workflow") if self.installed else self.origin
 
     def line_of(self, place: str) -> int | None:

@@ -12,7 +12,7 @@ _TEMPLATE_MARKS = ("{{", "{%", "{=")
 
 
 def merged(params: Row, changes: Row) -> Row:
-    """An object is merged into the one that is there. Any other value takes the place of the old one."""
+    """Returns `params` with `changes` applied. Objects are merged, and any other value replaces the old value."""
     return params | {
         name: merged(params[name], value) if _both_objects(params.get(name), value) else value
         for name, value in changes.items()
@@ -20,18 +20,21 @@ def merged(params: Row, changes: Row) -> Row:
 
 
 def can_take(step: Step, changes: Row) -> bool:
-    """The step has such parameters, no template of the user's would be lost, and no data would become a template."""
+    """Whether `changes` can be written into the step.
+
+    The step must have those parameters, no template of the user's may be lost, and no data may become a template.
+    """
     known = bool(changes) and changes.keys() <= step.action.parameters.keys()
     return known and not _has_template(changes) and not _loses_template(step.params, changes)
 
 
 def step_content(step: Step) -> bytes:
-    """What must not have changed between a question and the writing of its answer."""
+    """Returns the parts of a step that must not change between its question and the writing of the answer."""
     return pack([step.identifier, step.action_name, sorted(step.params.items())])
 
 
 def with_params(document: Document, place: str, changes: Row) -> Document:
-    """A copy in which the step at that place has the changes."""
+    """Returns a copy of the document in which the step at `place` has the changed parameters."""
     document = copied(document)
     step = next(step for at, step, _ in walk_steps(document) if at == place)
     step["params"] = merged(step.get("params") or {}, changes)

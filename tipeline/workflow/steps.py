@@ -151,13 +151,14 @@ class StepCompiler:
             except DataError as error:
                 if parameter.choices:
                     raise
-                # Like a bad value from a file, it fails its step when the run gets there, under the step's own rules.
+                # Only a warning: like a bad value from a file, it fails the step at run time, under the step's own
+                # rules.
                 self._reading.report(place, error.message, "warning")
                 step.dynamic[name] = compile_value(value)
 
 
 def _as_formatted(step: Step, parameter: Parameter) -> Parameter:
-    """“Compose a text” can be told what its text is."""
+    """Applies the `format` of “Compose a text”, which says how the values in its text are quoted."""
     if step.action_name != "string.template" or (kind := step.params.get("format")) in (None, "plain"):
         return parameter
     return replace(parameter, details=replace(parameter.details, quoting="html" if kind == "html" else None))

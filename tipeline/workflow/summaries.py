@@ -2,5 +2,5 @@
 
 
 def summary_of(text: str) -> str:
-    """Its first paragraph, on one line."""
+    """Returns the first paragraph of a text, on one line."""
     return " ".join(text.strip().partition("\n\n")[0].split())

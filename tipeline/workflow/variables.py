@@ -51,7 +51,7 @@ class Variable(msgspec.Struct, rename="camel", omit_defaults=True):
 
     @property
     def is_asked_for(self) -> bool:
-        """Whether the run form has a field for it."""
+        """Whether the run form has a field for this variable."""
         return self.visibility == "public" and not self.output and not self.readonly
 
     @property
@@ -68,7 +68,7 @@ class Variable(msgspec.Struct, rename="camel", omit_defaults=True):
             raise
 
     def accept(self, value: Value) -> Value:
-        """A value given at the start, converted and held against `choices`."""
+        """Converts a value that is given at the start of a run, and checks it against `choices`."""
         converted = self.convert(as_decimal(value))
         if self.choices and not sdk.is_empty(converted) and not any(sdk.same(converted, c) for c in self.choices):
             hint = sdk.choices_hint(sdk.display(converted), map(sdk.display, self.choices))

@@ -11,7 +11,7 @@ _VERSION = re.compile(
 
 
 def version_key(version: str) -> VersionKey | None:
-    """Sorts as semantic versions do: 1.10.0 after 1.9.0, and 2.0.0-beta before 2.0.0."""
+    """Returns a key that sorts as semantic versions do: 1.10.0 after 1.9.0, and 2.0.0-beta before 2.0.0."""
     if not (match := _VERSION.fullmatch(version.strip())):
         return None
     major, minor, patch, trial = match.groups("")

@@ -13,9 +13,9 @@ _READ_AS_OTHER_THAN_TEXT = ("true", "false", "null")
 
 
 def merge_into(text: str, place: str, changes: Row) -> str:
-    """Merge the changes into the mapping at that place. Raises LookupError if the text does not spell one out there.
+    """Merges the changes into the mapping at `place`. Raises LookupError if the text has no mapping written there.
 
-    An alias or a merge key can make the result mean more or less than this, so the caller must read it again.
+    An alias or a merge key can make the edit change more or less than intended, so the caller must parse the result.
     """
     for names, value in _leaves(changes):
         node = YAML(typ="safe", pure=True).compose(text)
@@ -60,7 +60,7 @@ def _set(text: str, mapping: MappingNode, names: list[str], value: Any) -> str:
 
 
 def _end(text: str, node: Node) -> int:
-    """Of its last value. The node's own end lies after the comments and empty lines that follow."""
+    """Returns where a node's last value ends. The node's own end lies after any comments and empty lines."""
     while isinstance(node, MappingNode | SequenceNode) and not node.flow_style:
         node = node.value[-1][1] if isinstance(node, MappingNode) else node.value[-1]
     return len(text[: node.end_mark.index].rstrip())

@@ -48,7 +48,7 @@ def parse_yaml(text: str, file: str) -> tuple[Document, dict[str, int]]:
 def _events(text: str, file: str) -> Iterator[Any]:
     try:
         yield from YAML(typ="safe", pure=True).parse(text)
-    # The library lets the last three out for an impossible escape or %YAML version.
+    # The library raises the last three for an impossible escape or %YAML version.
     except (YAMLError, ValueError, OverflowError, AssertionError) as error:
         mark = getattr(error, "problem_mark", None)
         position = mark.index if mark else getattr(error, "position", None)
@@ -59,14 +59,14 @@ def _events(text: str, file: str) -> Iterator[Any]:
 
 
 def _hint(text: str, number: int) -> str:
-    """The likely cause, from a faulty line or the one before it, since the parser often notices a line late."""
+    """Returns the likely cause, from the faulty line or the line before, since the parser often notices late."""
     lines = text.split("\n")[max(number - 2, 0) : number]
     found = (hint for line in reversed(lines) for pattern, hint in _HINTS.items() if re.search(pattern, line[:1000]))
     return next((f" {hint}" for hint in found), "")
 
 
 class _Reader:
-    """Builds values from parser events, so that a limit is noticed before the work of passing it is done."""
+    """Builds values from parser events, so that input over a limit is refused before it is fully parsed."""
 
     def __init__(self, text: str, file: str) -> None:
         self._text = text

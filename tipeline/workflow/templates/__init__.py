@@ -1,6 +1,6 @@
 """Templates and conditions: Liquid's syntax, compiled once into functions, and strict about names and numbers.
 
-Liquid is slow to import, so that waits until something is compiled.
+Liquid is slow to import, so it is imported only when something is compiled.
 """
 
 from tipeline.sdk import Value

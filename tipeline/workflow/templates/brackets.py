@@ -1,6 +1,6 @@
 """A filter's argument in brackets: `a | times: b | plus: (c | times: d)`.
 
-Liquid reads no such thing, so each is hidden from it in a text, and read by itself afterwards.
+Liquid cannot parse this, so each bracket is replaced by a string literal, and parsed separately afterwards.
 """
 
 import re
@@ -10,7 +10,7 @@ _SIGNS = re.compile(r""""[^"]*"|'[^']*'|[:,]\s*\(|[()|]""")
 
 
 def hide(expression: str) -> str:
-    """Only brackets with a filter inside: the others are ranges."""
+    """Replaces each bracketed argument that holds a filter by a string literal. Other brackets are ranges."""
     pieces, done, start, depth, has_filter = [], 0, 0, 0, False
     for found in _SIGNS.finditer(expression):
         sign = found[0][-1]

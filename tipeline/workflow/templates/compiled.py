@@ -32,11 +32,11 @@ class Compiled:
     variable: str | None = None
     """The variable's name, when the whole value is just `{= name =}`."""
     quotes: bool = False
-    """It is a text whose values are told from what is typed."""
+    """Whether the value is a text whose inserted values are kept apart from the typed text, so as to be quoted."""
 
     @property
     def references(self) -> tuple[Reference, ...]:
-        """What it reads that must exist."""
+        """The names in `reads` that must exist."""
         return tuple(reference for reference in self.reads if not isinstance(reference, MayBeMissing))
 
 

@@ -103,7 +103,7 @@ def _with_parts(pieces: list[str | Evaluate], names: Names) -> Filled:
 
 
 def compile_expression(expression: Expression, *, marked: bool = False) -> Evaluate:
-    """A function that gives what Liquid would, several times faster, since every step of a loop calls it."""
+    """Returns a function that evaluates an expression as Liquid would, but several times faster, for use in loops."""
     if isinstance(expression, expressions.FilteredExpression):
         evaluate = compile_expression(expression.left)
         for used in expression.filters or ():

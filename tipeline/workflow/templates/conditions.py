@@ -13,7 +13,7 @@ from tipeline.workflow.templates.compiled import Compiled, Evaluate, Reference, 
 from tipeline.workflow.templates.compiler import compile_expression
 
 _ENDS_OPERAND = {*SIGNS, "and", "or", ")", ""}
-# As Excel and Python write them. The first group keeps quoted text as it is.
+# Matches keywords in any letter case, as Excel and Python write them. The first group keeps quoted text as it is.
 _CAPITALS = re.compile(r"""("[^"]*"|'[^']*')|(?<![\w.-])(?:and|or|not|true|false)(?![\w-])""", re.IGNORECASE)
 
 

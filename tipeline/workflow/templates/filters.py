@@ -1,4 +1,4 @@
-"""The filters that replace or add to Liquid's, whose own guess at numbers and dates."""
+"""The filters that replace or add to Liquid's. Liquid's own filters guess at numbers and dates."""
 
 import calendar
 from collections.abc import Callable
@@ -18,7 +18,7 @@ _UNITS = ("day", "week", "month", "quarter", "year")
 
 
 def by_column(liquid_filter: Callable[..., Any]) -> Callable[..., Any]:
-    """One of Liquid's list filters, failing on a column that does not exist."""
+    """Wraps one of Liquid's list filters, so that it fails on a column that does not exist."""
 
     def checked(rows: Value, *arguments: Value) -> Value:
         if arguments and isinstance(rows, list) and all(isinstance(row, dict) for row in rows):
@@ -29,7 +29,7 @@ def by_column(liquid_filter: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def on_text(liquid_filter: Callable[..., Any]) -> Callable[..., Any]:
-    """One of Liquid's text filters, given numbers and dates as a template prints them."""
+    """Wraps one of Liquid's text filters, so that it gets numbers and dates as a template prints them."""
     return lambda text, *arguments: liquid_filter(display(text), *map(display, arguments))
 
 

@@ -1,4 +1,4 @@
-"""The filters on lists and rows. They compare by value, as conditions do, where Liquid's own pass over other kinds."""
+"""The filters on lists and rows. They compare by value, as conditions do. Liquid's own skip values of other types."""
 
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any
@@ -52,7 +52,7 @@ def _uniq(items: Value, column: Value = None) -> list[Value]:
 
 
 def _tested(rows: Value, column: Value, wanted: Value) -> Iterator[tuple[Value, bool]]:
-    """Each row, and whether its cell is the wanted value or, without one, is true."""
+    """Yields each row, and whether its cell equals `wanted` or, if no value is wanted, whether the cell is true."""
     rows = _items(rows)
     cells = column_of(rows, column)
     for at, cell in enumerate(with_numerals(cells) if type(wanted) in (int, float) else cells):
@@ -88,7 +88,7 @@ def _find(rows: Value, column: Value, wanted: Value = _ANY) -> Value:
 
 
 def _find_index(rows: Value, column: Value, wanted: Value = _ANY) -> int | None:
-    """The very same spelling goes first, since the keys 101 and 0101 may both be there."""
+    """Returns the first matching row's index. An exact match wins, since the keys 101 and 0101 may both exist."""
     if type(wanted) in (str, int) and wanted in (cells := column_of(_items(rows), column)):
         return cells.index(wanted)
     return next((at for at, (_, found) in enumerate(_tested(rows, column, wanted)) if found), None)

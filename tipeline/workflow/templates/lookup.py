@@ -16,7 +16,7 @@ class UnknownName(StepError):
 
 
 class Extended(dict[str, Value]):
-    """Some names laid over others."""
+    """Names that take precedence over the names of an outer scope."""
 
     __slots__ = ("outer",)
 
@@ -49,7 +49,11 @@ class Lazy(Mapping[str, Value]):
 
 
 def follow(names: Names, path: Sequence[Value], keys: Container[int] = ()) -> Value:
-    """A heading is found in any letter case. `keys` are the places of parts that come from data, and may be codes."""
+    """Returns the value at `path`.
+
+    Column names match in any letter case, except at the positions in `keys`: those parts come from data, and may be
+    codes.
+    """
     try:
         value = names[path[0]]
     except (KeyError, TypeError):

@@ -1,4 +1,4 @@
-"""Keeps track, through a template's filters and tags, of what is typed, what is a value, and what is encoded."""
+"""Tracks, through a template's filters and tags, which text was typed, which is a value, and which is encoded."""
 
 import html
 import re
@@ -22,7 +22,7 @@ _EDITORS = ("append", "prepend", "upcase", "downcase", "capitalize", "truncate",
 
 
 class MarkedOutput(LimitedStringIO):
-    """Liquid's output, which keeps the parts. What tags write by themselves counts as typed."""
+    """An output buffer for Liquid that keeps each part's marks. What tags write by themselves counts as typed."""
 
     def __init__(self, limit: int) -> None:
         super().__init__(limit, newline="")
@@ -42,7 +42,7 @@ def printed(value: Value) -> Filled:
 
 
 def mark_literals(expression: Expression) -> None:
-    """Text in quotes between the braces is part of a value, but in HTML it is the author's markup."""
+    """Marks string literals between braces. They count as part of a value, but in HTML as the author's markup."""
     if isinstance(expression, FilteredExpression):
         for operand in (expression.left, *(given.value for used in expression.filters or () for given in used.args)):
             if isinstance(operand, StringLiteral):
@@ -54,7 +54,7 @@ def mark_literals(expression: Expression) -> None:
 
 
 def marking(filters: Mapping[str, _Filter]) -> dict[str, _Filter]:
-    """The filters that set or pass on marks. Any other gives a plain value."""
+    """Returns the filters that set or pass on marks. Any other filter gives a plain value."""
     escape_js = filters["escapejs"]
     editors = [name for name in filters if name in (*_TRIMMERS, *_EDITORS) or name.startswith(("replace", "remove"))]
     return {
@@ -66,7 +66,7 @@ def marking(filters: Mapping[str, _Filter]) -> dict[str, _Filter]:
 
 
 def _formatting(name: str, function: _Filter) -> _Filter:
-    """In JSON, 1,234.50 outside quotes is a number, just as 12.50 is."""
+    """Wraps `number` or `money` to keep the number behind the text, so that unquoted 1,234.50 is a number in JSON."""
 
     def apply(value: Value, *arguments: Value, **named: Value) -> Value:
         text = function(value, *arguments, **named)

@@ -1,4 +1,4 @@
-"""All that a template can read. Its `references` are fewer: only the names that must exist."""
+"""Finds all names that a template can read. `Compiled.references` has only the names that must exist."""
 
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
@@ -15,9 +15,9 @@ from tipeline.workflow.templates.compiled import Reference
 
 class Reads(NamedTuple):
     paths: list[Reference]
-    """Each ends before its first part that is looked up: `prices[code].net` gives `prices`, and `code`."""
+    """The paths read. A path ends before any part that is looked up: `prices[code].net` gives `prices` and `code`."""
     own: set[str]
-    """The names that its tags set. Before the tag, such a name is still read from outside."""
+    """The names that the template's tags set. Before the tag, such a name is still read from outside."""
 
 
 def reads_of(text: str) -> Reads:

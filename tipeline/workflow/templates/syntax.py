@@ -54,7 +54,7 @@ _SIGNS: dict[type, str] = {
     logical.ContainsExpression: "contains",
 }
 
-# Liquid reserves words that make good names for variables and columns, so these are given a suffix before it looks.
+# Liquid reserves words that make good names for variables and columns, so these words get a suffix before parsing.
 _SUFFIX = "__name"
 _RESERVED = re.compile(
     r"""("[^"]*"|'[^']*')"""
@@ -64,7 +64,7 @@ _RESERVED = re.compile(
 
 
 def guard_names(expression: str) -> str:
-    if len(expression) > MAX_EXPRESSION:  # Liquid's time to read one can grow with the square of its length.
+    if len(expression) > MAX_EXPRESSION:  # Liquid's parsing time can grow with the square of the length.
         raise TemplateSyntaxError(f"An expression is longer than the limit of {MAX_EXPRESSION:,} characters.")
     return _RESERVED.sub(lambda found: found.group(1) or found.group() + _SUFFIX, brackets.hide(expression))
 
@@ -111,7 +111,7 @@ class _Code(str):
 
 
 class _Key(expressions.Path):
-    """A name between the brackets of another."""
+    """A name inside the brackets of another name, such as `code` in `prices[code]`."""
 
     __slots__ = ()
 
@@ -151,7 +151,7 @@ class _ByValue(Expression):
 
 
 class _Truth(Expression):
-    """A name that is a test by itself."""
+    """A name that is a whole test, as in `{% if paid %}`."""
 
     __slots__ = ("path",)
 
@@ -184,7 +184,7 @@ class _When(Expression):
 
 
 class _Range(RangeLiteral):
-    """Liquid's own takes what is not a number for 0, and is no list."""
+    """A range that gives a list, and fails on a non-number. Liquid's own range would take a non-number for 0."""
 
     __slots__ = ()
 
@@ -203,7 +203,7 @@ class _Context(RenderContext):
     __slots__ = ()
 
     def get_buffer(self, buf: TextIO | None = None) -> LimitedStringIO:
-        """Liquid's own would change the line ends in a value."""
+        """Returns a buffer that keeps line ends. Liquid's own buffer would change the line ends in a value."""
         room = MAX_OUTPUT_BYTES - getattr(buf, "size", 0)
         return marks.MarkedOutput(room) if isinstance(self.env, _MarkingDialect) else LimitedStringIO(room, newline="")
 
@@ -227,7 +227,7 @@ class _OutputNode(OutputNode):
 
 
 class _CycleNode(CycleNode):
-    """Liquid's own writes a value as if it were typed."""
+    """A `cycle` tag that marks its output as a value. Liquid's own tag would write it as if it were typed."""
 
     def render_to_output(self, context: RenderContext, buffer: TextIO) -> int:
         super().render_to_output(context, chosen := io.StringIO(newline=""))
@@ -276,7 +276,7 @@ class _Dialect(Environment):
 
 
 class _MarkingDialect(_Dialect):
-    """Its templates give a `Filled`."""
+    """The dialect whose templates give a `Filled`, which keeps values apart from typed text."""
 
     def setup_tags_and_filters(self, *, extra: bool = False) -> None:
         super().setup_tags_and_filters(extra=extra)
@@ -333,7 +333,8 @@ def prepare(expression: Expression, references: list[Reference]) -> None:
         if isinstance(left, expressions.Path) and first == "default":
             expression.left = _Optional(left.token, left.path)
         elif first in filters.DATE_FILTERS and isinstance(left, expressions.StringLiteral) and left.value in _CLOCK:
-            expression.left = expressions.Path(left.token, [f"_{left.value}"])  # As a name, the journal keeps it.
+            # Read as a variable, the time is kept in the journal.
+            expression.left = expressions.Path(left.token, [f"_{left.value}"])
     elif isinstance(expression, expressions.BooleanExpression) and isinstance(expression.expression, expressions.Path):
         expression.expression = _Optional(expression.token, expression.expression.path)
     elif isinstance(expression, expressions.Path) and isinstance(expression.path[0], str):

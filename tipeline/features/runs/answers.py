@@ -22,7 +22,7 @@ def open_question(record: RunRecord) -> RunQuestion | None:
 
 
 def choice_of(question: RunQuestion | None, request: ResumeRequest, *, remember: bool) -> RunChoice | None:
-    """The choice that the request makes. Refuses a request that does not fit the question."""
+    """Returns the choice that the request selects. Refuses a request that does not fit the question."""
     if request.question is not None and request.question != (question and question.key):
         raise UserError("That question is no longer open. Look at the run again.")
     if question is None or question.kind != "data":
@@ -38,7 +38,7 @@ def choice_of(question: RunQuestion | None, request: ResumeRequest, *, remember:
 
 
 def given_in(store: Store, preview: str) -> list[Chosen]:
-    """There are none once retention has removed that preview."""
+    """Returns the answers given in a preview, or an empty list once retention has removed the preview."""
     with store.reading():
         found = RunRecord.get_or_none(RunRecord.identifier == preview, RunRecord.preview)
     snapshot = load_snapshot(store, found.id) if found else None
@@ -48,7 +48,7 @@ def given_in(store: Store, preview: str) -> list[Chosen]:
 def preview_again(
     store: Store, catalog: Catalog, launcher: Launcher, earlier: RunRecord, snapshot: RunSnapshot, *, actor: str | None
 ) -> str:
-    """A preview keeps no journal to go on from, so a new one starts with the answers so far."""
+    """Starts a new preview with the answers so far, because a preview keeps no journal to resume from."""
     main = compile_workflow(snapshot.bundle.sources[snapshot.bundle.main], catalog)
     snapshot = msgspec.structs.replace(snapshot, samples=None)
     with store.writing():

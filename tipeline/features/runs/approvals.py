@@ -37,9 +37,9 @@ class Approvals:
     def decide(
         self, run: str, approved: bool, comment: str = "", request: str | None = None, *, actor: str | None = None
     ) -> RunSummary:
-        """Answer, and let the run go on. When the time is up, the answer that the workflow has set holds instead.
+        """Records the answer and resumes the run. After the deadline, the workflow's time-out answer applies instead.
 
-        `request` is the key of the request that the person has seen. It is needed where they may have seen another.
+        `request` is the key of the request that the person saw. It is required if they may have seen an older request.
         """
         user = user_name(actor)
         with self._store.writing():
@@ -60,16 +60,16 @@ class Approvals:
         return self._runs.resume(record.identifier, actor=actor)
 
     def resume_overdue(self) -> None:
-        """Go on with the runs whose time for an approval is up."""
+        """Resumes the runs whose approval has timed out."""
         with self._store.reading():
             overdue = [row.pipeline.identifier for row in open_requests() if row.expires_at and row.expires_at <= now()]
         for run in overdue:
-            with suppress(UserError):  # Another process got there first.
+            with suppress(UserError):  # Another process has resumed the run.
                 self._runs.resume(run)
 
 
 def open_requests() -> list[ApprovalRecord]:
-    """A request that a correction has voided has no answer either, but its run no longer waits for one."""
+    """Returns the requests that runs are waiting on, without the unanswered requests that a correction has voided."""
     query = ApprovalRecord.select(ApprovalRecord, RunRecord).join(RunRecord).order_by(ApprovalRecord.id)
     unanswered = query.where(ApprovalRecord.approved.is_null() & (RunRecord.status == "paused"))
     return [row for row in unanswered if _key(row) == row.pipeline.question["key"]]
@@ -88,7 +88,7 @@ def _requests(record: RunRecord) -> list[ApprovalRecord]:
 
 
 def _named(record: RunRecord, request: str) -> ApprovalRecord:
-    """A key may be cut short, as the command line shows it."""
+    """Returns the open request with this key. The key may be shortened, as the command line shows it."""
     waiting = _open(record)
     named = [row for row in _requests(record) if _key(row).startswith(request.lower())]
     if len(named) != 1:
@@ -100,7 +100,7 @@ def _named(record: RunRecord, request: str) -> ApprovalRecord:
 
 
 def _unmistakable(record: RunRecord, user: str) -> ApprovalRecord:
-    """The open request, unless the last one that this person could answer was settled without them."""
+    """Returns the open request. Refuses if the last request that this user could answer was settled without them."""
     if (waiting := _open(record)) is None:
         raise UserError(f"The run {record.run_id} is not waiting for an approval.")
     earlier = [row for row in _requests(record) if row.id != waiting.id and _may_answer(row, user)]

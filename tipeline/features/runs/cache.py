@@ -31,7 +31,7 @@ class Cache:
 
     @operation("admin")
     def clear(self, key: str | None = None) -> int:
-        """One entry, or all. Returns how many there were."""
+        """Deletes the entry with this key, or all entries. Returns the number deleted."""
         with self._store.writing():
             query = CacheEntry.delete()
             return int((query.where(CacheEntry.key == key) if key else query).execute())

@@ -37,6 +37,6 @@ class Debugger:
         variables: dict[str, Any] | None = None,
         breakpoints: list[str] | None = None,
     ) -> None:
-        """Change variables if wished, and go on: to the very next step, past this one's inside, or to a breakpoint."""
+        """Sets `variables`, then runs to the next step (into), past this step's children (over) or to a breakpoint."""
         if supervisor := self._processes.supervisor_of(run):
             supervisor.proceed(Continue(how, variables or {}, breakpoints))

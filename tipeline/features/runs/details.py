@@ -1,4 +1,4 @@
-"""Looking into one run, however long it is."""
+"""Reads the steps, items and variables of one run, a page at a time."""
 
 import threading
 
@@ -17,7 +17,7 @@ class RunDetails:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._scanning = threading.Lock()
-        """Passes over a whole run go one at a time. Side by side, they leave the GUI thread no core to run on."""
+        """Allows one scan of a whole run at a time. Parallel scans would leave no CPU core for the GUI thread."""
         self._kept: tuple[object, RunOutline] | None = None
 
     @operation("view")
@@ -27,7 +27,7 @@ class RunDetails:
 
     @operation("view")
     def position(self, run: str, view: OutlineView) -> int | None:
-        """Where the step that the view reveals is in its outline."""
+        """Returns the line number, in the outline, of the step in `view.reveal`."""
         with self._scanning, self._store.reading():
             return self._outline(run, view).position()
 
@@ -40,7 +40,7 @@ class RunDetails:
 
     @operation("view")
     def log(self, run: str, search: str = "", offset: int = 0, limit: int = PAGE_SIZE) -> Page[StepLine]:
-        """Every step, in the order of starting."""
+        """Lists every step of the run, in the order in which the steps started."""
         with self._store.reading():
             return step_pages.log(find_run(run), search, offset, limit)
 
@@ -51,19 +51,19 @@ class RunDetails:
 
     @operation("view")
     def variables(self, run: str) -> list[RunVariable]:
-        """As the run left them, redacted and cut short."""
+        """Returns the run's final variables, redacted and shortened."""
         with self._store.reading():
             return step_pages.variables(find_run(run))
 
     @operation("view")
     def result_labels(self, run: str) -> dict[str, str]:
-        """What to call each variable that the workflow declares as an output."""
+        """Returns the label of each variable that the workflow declares as an output."""
         with self._store.reading():
             return step_pages.result_labels(find_run(run))
 
     @operation("view")
     def is_outdated(self, run: str) -> bool:
-        """Whether its workflow has been saved since it started. A retry would use that version, and a resume not."""
+        """Whether the workflow was saved after the run started. A retry uses the new version; a resume does not."""
         with self._store.reading():
             record = find_run(run)
             later = (WorkflowVersion.task == record.task_id) & (WorkflowVersion.created_at > record.started_at)
@@ -71,7 +71,7 @@ class RunDetails:
 
     @operation("view")
     def detail(self, run: str, key: str | None = None) -> Detail | None:
-        """Of the line with this key; without one, of the failure that matters most."""
+        """Returns the details of the outline line with this key or, without a key, of the run's main failure."""
         with self._store.reading():
             record = find_run(run)
             if key is None and (step := step_pages.first_failure(record)):
@@ -79,7 +79,7 @@ class RunDetails:
             return step_pages.detail(record, key) if key else None
 
     def _outline(self, run: str, view: OutlineView) -> RunOutline:
-        """The last one is kept for its further pages, unless the run is still being written."""
+        """Returns the run's outline. The latest outline is cached for paging, unless the run is still active."""
         found = find_run(run)
         key = (found.identifier, found.attempt, found.state, found.step_count, found.finished_at, view)
         if found.state in ACTIVE or not self._kept or self._kept[0] != key:

@@ -17,7 +17,7 @@ class DoneRow(Schema):
     run: str
     done_at: datetime
     finished: bool
-    """If not, a run has begun it, and has failed or was cut off."""
+    """False if a run began the item and then failed or was interrupted."""
 
 
 class DoneItems:
@@ -26,7 +26,7 @@ class DoneItems:
 
     @operation("view")
     def list(self, task: str, search: str = "", offset: int = 0, limit: int = PAGE_SIZE) -> Page[DoneRow]:
-        """Newest first. `task` is an installed workflow or the path of a workflow file."""
+        """Lists the items, newest first. `task` is an installed workflow or the path of a workflow file."""
         with self._store.reading():
             origin = str(Path(task).resolve()) if Path(task).is_file() else find_workflow(task, trashed=True).identifier
             query = DoneItem.select().where(DoneItem.origin == origin).order_by(DoneItem.id.desc())
@@ -38,7 +38,7 @@ class DoneItems:
 
     @operation("admin")
     def forget(self, ids: builtins.list[int]) -> None:
-        """The next run does them again."""
+        """Forgets these items, so that the next run processes them again."""
         with self._store.writing():
             for item in ids:
                 DoneItem.delete_by_id(item)

@@ -13,14 +13,15 @@ from tipeline.workflow.source_files import read_source
 
 
 def draft_of(store: Store, source: Source) -> int | None:
-    """The number of the saved version, if this is a draft that differs from it."""
+    """Returns the saved version's number if `source` is a draft that differs from that version, otherwise None."""
     task = find_workflow(source.origin)
     return None if workflow_source(store, task).document == source.document else latest_number(task)
 
 
 def source_to_retry(store: Store, snapshot: RunSnapshot) -> tuple[Source, int | None]:
-    """The workflow as it is now, with the snapshot's `draft_of`. The retry of a draft's run uses the draft again,
-    because the saved version would do what the draft left out.
+    """Returns the current workflow and the `draft_of` for the retry's snapshot.
+
+    The retry of a draft's run uses the draft again, because the saved version would do what the draft left out.
     """
     source = snapshot.bundle.sources[snapshot.bundle.main]
     if snapshot.draft_of is not None:

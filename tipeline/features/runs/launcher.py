@@ -21,7 +21,7 @@ class Launcher:
         self.hooks = SupervisorHooks(self.launch_pending, after_run)
 
     def launch_pending(self, run: str) -> None:
-        """Start a pending run, unless another process has."""
+        """Starts a pending run, unless another process has started it."""
         with suppress(RunBusy), lock_run(self._store, run) as held:
             with self._store.writing():
                 unstarted = (RunRecord.id == held.record.id) & (RunRecord.status == "pending") & ~is_offered()
@@ -30,7 +30,7 @@ class Launcher:
                 self.launch(held, Continuation())
 
     def launch(self, run: LockedRun, how: Continuation) -> None:
-        """A run that belongs on the remote workers joins their queue."""
+        """Starts the run in a local process or, if the run is assigned to remote workers, queues it for them."""
         store, run_pk = self._store, run.record.id
         with store.reading():
             assigned = assignment_of(run_pk)
@@ -43,7 +43,7 @@ class Launcher:
             self.supervise(run, _LocalSupervisor(store, self.hooks, run, job, self._processes))
 
     def supervise(self, run: LockedRun, supervisor: RunSupervisor, **columns: Any) -> None:
-        """The lock is the supervisor's from now on."""
+        """Marks the run as running and starts its supervisor, which takes over the run's lock."""
         with self._store.writing():
             lifecycle.start(run.record.id, **columns)
         self._processes.supervise(run.record.identifier, supervisor)
@@ -61,4 +61,4 @@ class _LocalSupervisor(RunSupervisor):
         return self._processes.take()
 
     def _poll(self) -> None:
-        self._processes.replenish()  # Not sooner, since loading would slow this run's start.
+        self._processes.replenish()  # Starting a spare process sooner would slow this run's start.

@@ -47,14 +47,14 @@ def create(**columns: Any) -> RunRecord:
 
 
 def insert_ended(connection: sqlite3.Connection, status: StoredStatus, columns: Mapping[str, Any]) -> int | None:
-    """For a run that another machine reports. Gives its primary key."""
+    """Inserts a finished run that another machine reports. Returns the run's primary key."""
     names, marks = ", ".join(columns), ", ".join("?" * len(columns))
     sql = f"INSERT INTO pipeline (status, {names}) VALUES (?, {marks})"
     return connection.execute(sql, (status, *columns.values())).lastrowid
 
 
 def start(run_pk: int, **columns: Any) -> None:
-    """A process is about to work on the run, for the first time or again."""
+    """Marks the run as running, before a process starts or resumes it."""
     _change(run_pk, "running", **_WITHOUT_LAST_ENDING, **columns)
 
 
@@ -63,12 +63,12 @@ def wait_for_worker(run_pk: int, whom: str, **columns: Any) -> None:
 
 
 def stop(run_pk: int, status: StoredStatus, **columns: Any) -> None:
-    """The run has paused or ended. Go through `history.endings.close_run`, which also closes its steps."""
+    """Marks the run as paused or ended. Call `history.endings.close_run` instead, which also closes the steps."""
     _change(run_pk, status, current_step=None, **columns)
 
 
 def interrupt_all(connection: sqlite3.Connection, statuses: Collection[StoredStatus]) -> None:
-    """For a database in which no process will go on with these runs: a restored one, or one whose key is lost."""
+    """Marks runs as interrupted when no process will continue them: after a restore, or the loss of the key."""
     for status in statuses:
         _require(status, "failed")
         connection.execute(
@@ -83,7 +83,7 @@ def begin_next_attempt(run_pk: int) -> None:
 
 
 def request_cancel(record: RunRecord, *, at_once: bool) -> None:
-    """It needs no lock: the run's supervisor looks for the request."""
+    """Records a cancel request. No lock is needed, because the run's supervisor polls for the request."""
     _update(record.id, cancel_requested=max(record.cancel_requested, STOP_AT_ONCE if at_once else STOP_AFTER_FINALLY))
 
 

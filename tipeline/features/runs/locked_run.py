@@ -15,7 +15,7 @@ from tipeline.features.runs.locks import try_lock_run
 from tipeline.workflow.problems import UserError
 
 _LETTING_GO_SECONDS = 10.0
-"""A process that has recorded its run's ending still writes the final log."""
+"""How long to wait for the lock of an ended run, whose process may still be writing the final log."""
 
 
 class RunBusy(UserError):
@@ -25,7 +25,7 @@ class RunBusy(UserError):
 @dataclass
 class LockedRun:
     record: RunRecord
-    """As it was read after taking the lock."""
+    """The run's row, read after taking the lock."""
     lock: BaseFileLock
     supervised: bool = False
     """A supervisor has taken the lock over, and will release it."""
@@ -33,7 +33,7 @@ class LockedRun:
 
 @contextmanager
 def lock_run(store: Store, run: str) -> Iterator[LockedRun]:
-    """A run that is marked as running, although its lock was free, is first closed as interrupted."""
+    """Locks a run. A run marked as running whose lock was free is first closed as interrupted, or queued again."""
     held = LockedRun(*_take_lock(store, run))
     try:
         with store.reading():

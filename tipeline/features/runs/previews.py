@@ -31,13 +31,13 @@ class PreviewStanding(Schema):
     """What **Run for real** would do with a preview."""
 
     obstacle: str | None = None
-    """Why it cannot be run for real."""
+    """Why the preview cannot be run for real."""
     is_draft: bool = False
-    """It showed a draft that is not the saved version."""
+    """The preview was of a draft that differs from the saved version."""
     is_outdated: bool = False
-    """Its workflow or a sub-workflow has been changed since."""
+    """The workflow or a sub-workflow has changed since the preview."""
     real_run: str | None = None
-    """The identifier of the run that it has led to."""
+    """The identifier of the real run that was started from the preview."""
 
 
 class Previews:
@@ -59,15 +59,16 @@ class Previews:
 
     @operation("run")
     def run_for_real(self, run: str, *, actor: str | None = None) -> RunSummary:
-        """With the preview's workflows, inputs, answers and day, and on its machine. It can be done once. The run
-        asks before its first step if a file that the preview looked at has changed.
+        """Starts a real run with the preview's workflows, inputs, answers, day and machine, once for each preview.
+
+        The run asks before its first step if a file that the preview read has changed.
         """
         real = self.create_real_run(run, actor=actor).identifier
         self._runs.launch(real)
         return self._runs.summary(real)
 
     def create_real_run(self, run: str, trigger: str = "manual", *, actor: str | None = None) -> RunSummary:
-        """Put it on record as pending."""
+        """Records the preview's real run as pending, without launching it."""
         store, catalog = self._store, self._catalog
         with store.writing():
             preview, snapshot = self._find(run)
@@ -90,8 +91,10 @@ class Previews:
 
     @operation("run")
     def again(self, run: str, *, actor: str | None = None) -> RunSummary:
-        """A new preview with the same inputs, of the workflow or its draft as that is now. `run` is a preview, or a
-        real run that waits because something has changed since its preview. That run is canceled.
+        """Starts a new preview of the current workflow or draft, with the same inputs.
+
+        `run` is a preview, or a real run that paused because something changed since its preview. A paused run is
+        canceled.
         """
         summary = self._runs.summary(run)
         if not (summary.preview or (summary.question and summary.question.key == PREVIEWED)):
@@ -110,7 +113,7 @@ class Previews:
             return str(lookup.find_run(run).started_by)
 
     def request_behind(self, run: str) -> RunRequest:
-        """The request for a preview like this run. It holds secrets, so no server offers it."""
+        """Returns a request for a preview like this run. The request holds secrets, so this is not an `@operation`."""
         with self._store.reading():
             record = lookup.find_run(run)
             snapshot = self._snapshot(record)
@@ -144,13 +147,13 @@ class Previews:
         return [source for bundle in bundles for source in bundle.sources.values()]
 
     def _has_changed(self, source: Source) -> bool:
-        """Refuses a workflow that has been removed: the limits that its hub gave it have gone with it."""
+        """Whether the workflow has changed. Refuses a removed workflow, because its hub's access limits are gone."""
         current = current_source(self._store, source)
         return (msgspec.to_builtins(current.document), current.folder) != (source.document, source.folder)
 
 
 def _late_sub_workflows(preview: RunRecord) -> list[JournalRecord]:
-    """Those that a template names, which joined the preview on its way."""
+    """Returns the sub-workflows that templates name, which were loaded while the preview ran."""
     return list(JournalRecord.select().where(JournalRecord.pipeline == preview.id, JournalRecord.kind == "source"))
 
 

@@ -32,7 +32,7 @@ class ProcessPool:
             return [run for run, supervisor in self._supervisors.items() if not supervisor.ended.is_set()]
 
     def supervise(self, run: str, supervisor: RunSupervisor) -> None:
-        """Have it see the run through to its ending in the background."""
+        """Registers and starts a supervisor, which watches the run in the background until the run ends."""
         with self._lock:
             self._supervisors[run] = supervisor
             self._supervisors.move_to_end(run)

@@ -27,7 +27,7 @@ _BY_HAND = "Answer without remembering, and change the step yourself."
 
 
 def remember(store: Store, catalog: Catalog, snapshot: RunSnapshot, question: RunQuestion, choice: RunChoice) -> None:
-    """Either the step has the choice's parameters afterwards, or this refuses and nothing has changed."""
+    """Writes the choice's parameters into the step, or raises a UserError and changes nothing."""
     if not choice.params:
         raise UserError(f"The answer “{choice.label}” cannot be written into the step. Answer without remembering.")
     installed = not Path(question.origin).is_absolute()
@@ -62,7 +62,7 @@ def _digest(store: Store, step: Step) -> str:
 
 
 def _follow_in_draft(store: Store, catalog: Catalog, saved: Source, step: Step, changes: Row) -> None:
-    """Or saving the draft would lose the answer. A parameter that the draft has changed stays as it is there."""
+    """Writes the answer into the draft too, or saving the draft would lose it. Parameters edited in the draft stay."""
     task = find_workflow(saved.origin)
     draft = read_draft(store, task)
     for place, drafted, _ in walk_steps(draft or {}):

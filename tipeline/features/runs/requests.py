@@ -14,24 +14,24 @@ class RunRequest(Schema):
     """A draft to run in place of the task's saved version."""
     inputs: dict[str, Any] = {}
     base: str | None = None
-    """Where a relative file or folder among the inputs starts."""
+    """The folder against which relative paths in the inputs are resolved."""
     preview: bool = False
     cache: Literal["use", "off", "refresh"] = "use"
     trigger: str = "manual"
     trigger_data: Any = None
     """What templates see as `_trigger`."""
     scheduled_for: datetime | None = None
-    """In the schedule's own zone: its date is `_run.today`."""
+    """The scheduled time, in the schedule's time zone. Its date is `_run.today`."""
     until: str | None = None
     """The identifier of a step after which a preview ends."""
     breakpoints: list[str] | None = None
-    """Step through the run, halting before these steps or, without any, before the first."""
+    """Step through the run, halting before these steps. An empty list halts before the first step."""
     answered_in: str | None = None
     """The identifier of a preview whose answers hold for this run too."""
     hidden: list[Any] = []
     """Values among the inputs that the records treat as secrets, such as those of an app's password fields."""
     day: date | None = None
-    """`_run.today`, for a run that takes it over from another."""
+    """`_run.today`, for a run that inherits its day from another run."""
 
 
 class ResumeRequest(Schema):
@@ -39,13 +39,13 @@ class ResumeRequest(Schema):
     """Corrections, which apply from the point of resuming."""
     base: str | None = None
     answer: Literal["retry", "skip"] | None = None
-    """To the question that the run is waiting on."""
+    """The answer to the question that the run is waiting on."""
     for_all: bool = False
     """Give the same answer to later questions of the same kind."""
     choice: str | None = None
     """The key of a choice, where a step has asked about its data."""
     question: str | None = None
-    """The key of the question that the user has seen. If the run waits on another by now, nothing is answered."""
+    """The key of the question that the user saw. If the run now waits on another question, the request is refused."""
 
 
 class Sample(Schema):
@@ -66,7 +66,7 @@ class Samples(Schema):
 
 
 class Halt(Schema):
-    """Where a run that is being stepped through stands: before this step."""
+    """The step before which the debugger has halted a run."""
 
     step: str
     name: str
@@ -74,4 +74,4 @@ class Halt(Schema):
     item: str | None
     variables: list[Sample]
     refusal: str | None = None
-    """Why the last change of variables was not taken."""
+    """Why the last change of variables was refused."""

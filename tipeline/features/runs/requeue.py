@@ -1,4 +1,4 @@
-"""Offering a run to the workers: at first, and again when the one that had it is lost. Call these with its lock."""
+"""Queues a run for the workers, at first and again when its worker is lost. The caller holds the run's lock."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ from tipeline.features.runs.process.messages import Continuation
 from tipeline.features.runs.worker_queue import assignment_of, new_ticket
 
 MOST_LOSSES = 5
-"""So that a run which takes its machine down does not go through them all."""
+"""How often a run is queued again, so that a run which crashes its worker does not crash every worker."""
 _PLATFORMS = {"windows": "Windows", "macos": "macOS", "linux": "Linux"}
 
 
@@ -27,7 +27,7 @@ def queue_for_workers(store: Store, run_pk: int, how: Continuation) -> None:
 
 
 def recover_abandoned_run(store: Store, record: RunRecord) -> None:
-    """Nobody is supervising a run that is marked as running. One on the workers is resumed, under the same ticket."""
+    """Handles a running run with no supervisor: closes a local run, and queues a remote run under the same ticket."""
     with store.reading():
         assignment = assignment_of(record.id)
     lost = f"The link to the worker “{record.worker_id}” was lost"
@@ -55,12 +55,12 @@ def recover_abandoned_run(store: Store, record: RunRecord) -> None:
 
 
 def is_pinned(assignment: Assignment) -> bool:
-    """Whether only the worker that had it last can go on, since it has the files. Call it inside a transaction."""
+    """Whether only the run's last worker can continue, because it has the run's files. Call it inside a transaction."""
     return bool(assignment.site and (assignment.rollback or has_changed_files(assignment.pipeline_id)))
 
 
 def awaited(assignment: Assignment) -> str:
-    """Whom it waits for, in words. Call it inside a transaction."""
+    """Describes the worker that the run is waiting for. Call it inside a transaction."""
     if is_pinned(assignment):
         return f"the worker “{assignment.site_name}”, which has its files"
     label = f" with the label “{assignment.label}”" if assignment.label else ""

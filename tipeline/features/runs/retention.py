@@ -30,12 +30,12 @@ class Retention:
             return self._clean_up(math.inf, wait=-1)
 
     def apply_if_due(self) -> Cleanup | None:
-        """After each run. It costs next to nothing unless an hour has passed or the history has outgrown its limit."""
+        """Cleans up if an hour has passed or the history is over its limit. Cheap enough to call after each run."""
         with storage_errors(self._store.home):
             try:
                 return self._clean_up(_SECONDS_AFTER_A_RUN, wait=0) if retention.is_due(self._store, now()) else None
             except Timeout:
-                return None  # Another process is at it.
+                return None  # Another process is cleaning up.
 
     def _clean_up(self, seconds: float, wait: float) -> Cleanup:
         with FileLock(self._store.home.locks / "retention", timeout=wait):

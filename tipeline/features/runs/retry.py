@@ -70,7 +70,7 @@ def retry(
             if not recovery.has_changed_files(old.id):
                 if source.installed and draft_of is None:
                     assign_if_set_up(store, new.id, gathered.main.details)
-            elif earlier := assignment_of(old.id):  # It builds on those files, so it runs where they are.
+            elif earlier := assignment_of(old.id):  # The retry must run where the old run's files are.
                 assign(new.id, gathered.main.details, earlier)
             recovery.copy_journal_to_retry(store, old, new)
     launcher.launch_pending(new.identifier)
@@ -78,8 +78,9 @@ def retry(
 
 
 def _put_back_unfinished(store: Store, old: RunRecord) -> None:
-    """A run that has failed or paused over a file that cannot be put back has told the user. One that was cut off has
-    yet to.
+    """Rolls back the old run's unfinished step. If a file cannot be restored, refuses to retry an interrupted run.
+
+    A failed or paused run has already told the user about such a file.
     """
     stored, obstacles = rollback.put_back(store, old.id, "unfinished")
     if obstacles and old.state == "interrupted":
@@ -90,7 +91,7 @@ def _put_back_unfinished(store: Store, old: RunRecord) -> None:
 
 
 def _only_asked(record: RunRecord) -> bool:
-    """A retry that stopped at its question about the items stands in for the run that it retries."""
+    """Whether a retry stopped at its question about items. If so, it stands in for the run that it retries."""
     if record.status == "paused":
         return bool(record.question["kind"] == "labels")
     return record.status == "canceled" and not lookup.changes_of(record).exists()

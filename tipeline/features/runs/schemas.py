@@ -14,7 +14,7 @@ ChangeKind: TypeAlias = Literal["create", "replace", "move", "delete", "external
 PREVIEWED = "previewed"
 """The key of the stale question that a run asks when something has changed since its preview."""
 RESTORED = "restored"
-"""The key of the one that it asks when the home may not know all that was done before."""
+"""The key of the stale question that a run asks when history is missing, as after a restore."""
 
 
 class ItemCounts(Schema, omit_defaults=True):
@@ -22,7 +22,7 @@ class ItemCounts(Schema, omit_defaults=True):
     done: int
     failed: int
     skipped: int = 0
-    """Such as those that an earlier run has done. They are counted only if the run had no others."""
+    """Skipped items, such as items that an earlier run did. Counted only if the run had no other items."""
 
 
 class RunChoice(Schema):
@@ -40,8 +40,8 @@ class RunQuestion(Schema):
     unknown: an outside step may or may not have got through; answer retry or skip.
     changed: a step was already done, but with other values or files; answer retry (do it again) or skip.
     labels: a retry found new, vanished or ambiguous items; answer retry (go on).
-    stale: the world has moved on since the run stopped; answer skip (go on all the same), or retry the whole run.
-    data: a step is in doubt about its data; answer with one of the choices, or without any to have it look again.
+    stale: files or history changed since the run stopped; answer skip (continue anyway), or retry the whole run.
+    data: a step is in doubt about its data; answer with one of the choices, or with none to run the step again.
     """
     message: str
     step: str | None = None
@@ -52,14 +52,14 @@ class RunQuestion(Schema):
     rows: list[dict[str, Any]] = []
     """A few of the rows concerned, redacted."""
     origin: str = ""
-    """Of the workflow that the step is in."""
+    """The origin of the workflow that contains the step."""
     step_id: str = ""
     step_digest: str = ""
-    """Of the step as it was written."""
+    """The digest of the step's definition when the step asked."""
     topic: str = ""
     """A digest that the step's later questions of the same sort share."""
     rereads: bool = False
-    """The step reads its data itself. Otherwise that is from earlier steps, and only a retry sees a correction."""
+    """Whether the step reads its data itself. If the data comes from earlier steps, only a retry sees a correction."""
 
 
 class RunSummary(Schema):
@@ -82,13 +82,13 @@ class RunSummary(Schema):
     warning_count: int
     current_step: str | None
     error: str | None
-    """The message of the failure that stopped it."""
+    """The message of the failure that stopped the run."""
     question: RunQuestion | None
     undone: bool
     dismissed: bool
     retried: bool = False
     elsewhere: bool = False
-    """It ran on another machine than the one that keeps it."""
+    """Whether the run ran on a different machine from the machine that stores it."""
 
 
 class FailureDetails(msgspec.Struct):
@@ -126,12 +126,12 @@ class FailureRow(Schema):
     action: str | None
     failed_at: datetime
     step_result: int | None
-    """The id of its `pipeline_action`."""
+    """The id of the failed step's row in `pipeline_action`."""
     details: FailureDetails
 
 
 class ChangeNote(StrEnum):
-    """The notes that say what kind of change it is. They are stored and sent as they stand, so never reword one."""
+    """Notes that identify a kind of change. The texts are stored and sent as they are, so never reword them."""
 
     APPENDED = "added to its end"
     FOLDER = "a folder"
@@ -173,7 +173,7 @@ class RunResult(Schema):
     file_counts: dict[str, int] = {}
     """As `change_counts`, but a file that was written several times counts once. Empty while the run is under way."""
     notes: list[str] = []
-    """Which rows its steps have left out of the tables that they read. Empty while the run is under way."""
+    """The table rows that the run's steps left out when reading. Empty while the run is under way."""
 
 
 class Undone(Schema):
@@ -191,6 +191,6 @@ class ApprovalRow(Schema):
     created_at: datetime
     expires_at: datetime | None
     request: str
-    """Its key, which an answer names. The run's question has the same."""
+    """The request's key, which an answer names. The run's question has the same key."""
 
     KEY_SHOWN: ClassVar[int] = 8

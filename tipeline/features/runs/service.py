@@ -86,11 +86,11 @@ class Runs:
             return lookup.summary_of(record.id)
 
     def launch(self, run: str) -> None:
-        """Start a pending run, unless another process has."""
+        """Starts a pending run, unless another process has started it."""
         self._launcher.launch_pending(run)
 
     def wait(self, run: str, seconds: float | None = None) -> RunResult:
-        """Until the run has ended or needs a person, but no longer than `seconds`."""
+        """Waits until the run has ended or needs a person, but no longer than `seconds`."""
         give_up = time.monotonic() + (1e9 if seconds is None else seconds)
         identifier = self.summary(run).identifier
         while not self.has_ended(identifier, min(0.2, max(0, give_up - time.monotonic()))):
@@ -100,7 +100,7 @@ class Runs:
 
     @operation("view")
     def has_ended(self, identifier: str, seconds: float = 0) -> bool:
-        """Waits up to `seconds` for it."""
+        """Whether the run has ended or paused. Waits up to `seconds` for that to happen."""
         supervisor = self._processes.supervisor_of(identifier)
         if supervisor and not supervisor.ended.is_set() and not supervisor.ended.wait(seconds):
             return False
@@ -115,7 +115,7 @@ class Runs:
 
     @operation("run", repeatable=True)
     def messages(self, run: str) -> builtins.list[str]:
-        """What a run that was started here, or is on a worker, has said since this was last asked."""
+        """Returns the log lines since the last call, for a run that this process started or that is on a worker."""
         supervisor = self._processes.supervisor_of(run)
         log_lines = [supervisor.log_lines.popleft() for _ in range(len(supervisor.log_lines))] if supervisor else []
         return log_lines or take_messages(self._store, run)
@@ -164,7 +164,7 @@ class Runs:
 
     @operation("run")
     def cancel(self, run: str, at_once: bool = False) -> None:
-        """Stop the run after its Finally or, `at_once`, without. It may be at work in another process."""
+        """Stops the run after its Finally steps or, with `at_once`, without them. Another process may have the run."""
         from tipeline.features.runs.history.endings import close_run
 
         with self._store.writing():
@@ -178,7 +178,7 @@ class Runs:
                 return
             with self._store.reading():
                 resume_tick, recorded = ticks_of(record.id)
-            # Going on to Finally would free the item for other runs, with a change that is on no record of its own.
+            # Running Finally would release the item to other runs, while its leftover file change is unrecorded.
             has_left_change = record.status == "paused" and record.question["key"] == "unfinished"
             if at_once or record.preview or resume_tick is not None or not recorded or has_left_change:
                 close_run(self._store, record.id, "canceled")
@@ -191,21 +191,21 @@ class Runs:
 
     @operation("run")
     def resume(self, run: str, request: ResumeRequest | None = None, *, actor: str | None = None) -> RunSummary:
-        """Go on with the same run, from where it stopped. A preview that has asked is followed by a new one."""
+        """Continues the same run from where it stopped. For a preview that asked a question, starts a new preview."""
         return self.summary(
             resume.resume(self._store, self._catalog, self._launcher, run, request or ResumeRequest(), actor=actor)
         )
 
     @operation("admin")
     def resume_and_remember(self, run: str, request: ResumeRequest, *, actor: str | None = None) -> RunSummary:
-        """As `resume`, and the choice is written into the step that asked, so that no later run asks."""
+        """Like `resume`, but also writes the choice into the step that asked, so that no later run asks."""
         return self.summary(
             resume.resume(self._store, self._catalog, self._launcher, run, request, remember=True, actor=actor)
         )
 
     @operation("view")
     def variables_to_correct(self, run: str) -> builtins.list[Variable]:
-        """Those of the workflow that can be set, each with the value it was given, unless that is secret."""
+        """Returns the workflow's settable variables, each with the value it was given unless that value is secret."""
         return resume.variables_to_correct(self._store, self._catalog, run)
 
     @operation("run")
@@ -229,7 +229,7 @@ class Runs:
 
     @operation("run")
     def dismiss(self, run: str) -> None:
-        """Take it off the list of what needs the user."""
+        """Takes the run off the list of what needs the user."""
         with self._store.writing():
             lifecycle.dismiss([lookup.find_run(run).id])
 

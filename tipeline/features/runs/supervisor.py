@@ -35,7 +35,7 @@ _POLL_SECONDS = 0.1
 class SupervisedProcess(Protocol):
     @property
     def inbox(self) -> "queue.SimpleQueue[messages.ToParent | None]":
-        """Ends with None when the process has ended."""
+        """Messages from the process, followed by None when the process has ended."""
 
     def send(self, message: messages.Message) -> None: ...
     def end(self) -> None: ...
@@ -89,21 +89,24 @@ class RunSupervisor(threading.Thread, ABC):
             shutil.rmtree(self._store.home.scratch_of(self._id), ignore_errors=True)
             self._lock.release()
             try:
-                with suppress(StorageError):  # It is no fault of this run, and the next pass tries again.
+                with suppress(StorageError):  # A failed cleanup is not this run's fault, and is tried again.
                     self._hooks.finished()
             finally:
                 self.ended.set()
 
     @abstractmethod
     def _get_process(self) -> SupervisedProcess:
-        """A process that waits for its job."""
+        """Returns a process that is waiting for its job."""
 
     @abstractmethod
     def _poll(self) -> None:
         """Called several times a second while the run is under way, and once when its process has ended."""
 
     def _watch(self) -> Row | None:
-        """Until the process has ended. If it had to be killed, returns what the next one is to meet in its place."""
+        """Watches the process until it ends.
+
+        If the process had to be killed, returns the cancel or time-out event that its replacement must replay.
+        """
         self.process = process = self._get_process()
         self._expires_at, next_look = math.inf, time.monotonic() + _POLL_SECONDS
         try:
@@ -150,11 +153,11 @@ class RunSupervisor(threading.Thread, ABC):
 
     def _show(self, halt: Halt | None) -> None:
         self.halt = halt
-        with self._store.writing():  # For the change notice.
+        with self._store.writing():  # This write changes nothing, but triggers a change notice.
             RunRecord.update(current_step=RunRecord.current_step).where(RunRecord.id == self._id).execute()
 
     def _pass_on_cancel(self, process: SupervisedProcess) -> bool:
-        """Whether the run is to end at once. A cancel comes through the database, from any process."""
+        """Forwards a cancel, which any process may have put in the database. Returns whether to end the run at once."""
         with self._store.reading():
             wish = RunRecord.select(RunRecord.cancel_requested).where(RunRecord.id == self._id).scalar()
         if wish and self._cancel_by == math.inf:

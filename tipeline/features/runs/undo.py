@@ -44,7 +44,7 @@ def undo(store: Store, run: str) -> Undone:
             left = [_noted(change_row(store, row), "This cannot be undone.") for row in sent]
             if not changed:
                 return Undone([], left)
-            # Marked first: were this cut off, the run must not be resumed on files that are half put back.
+            # Mark first: if the undo is interrupted, the run must not be resumed on half-restored files.
             lifecycle.mark_undone(record.id)
             chain: RunRecord | None = record
             while chain:

@@ -27,7 +27,7 @@ def assign_if_set_up(store: Store, run_pk: int, details: TopLevel) -> None:
 
 
 def assign(run_pk: int, details: TopLevel, beside: Assignment | None = None) -> None:
-    """`beside` is that of a run on whose files this one builds."""
+    """Assigns a run to the workers. `beside` is the assignment of an earlier run whose files this run needs."""
     if beside:
         same = {name: getattr(beside, name) for name in ("label", "platform", "site", "site_name")}
         Assignment.create(pipeline=run_pk, **same)
@@ -42,7 +42,7 @@ def new_ticket(run_pk: int, work: dict[str, Any] | None = None, rollback: Rollba
 
 
 def is_offered() -> Any:
-    """The condition that a run has been launched, and to the workers."""
+    """The SQL condition that a run has been offered to the workers."""
     return fn.EXISTS(Assignment.select().where(Assignment.pipeline == RunRecord.id, Assignment.ticket.is_null(False)))
 
 

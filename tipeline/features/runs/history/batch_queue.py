@@ -1,4 +1,4 @@
-"""What a run has to record is queued, and committed in order and in batches."""
+"""Queues a run's records, and commits them in order and in batches."""
 
 import threading
 import time
@@ -15,8 +15,8 @@ BATCH_SECONDS = 0.08
 
 
 class Batches:
-    """The run's own thread commits while it is busy. A second one takes over only during a slow step: it would
-    otherwise have to win the GIL back after every row.
+    """The run's own thread normally commits the batches. A background thread commits only during a slow step, because
+    it would otherwise compete for the GIL after every row.
     """
 
     def __init__(self, gather: Callable[[list[Any]], Batch], commit: Callable[[Batch, bool], None]) -> None:
@@ -38,13 +38,13 @@ class Batches:
 
     @contextmanager
     def together(self) -> Iterator[None]:
-        """What is queued meanwhile goes into one batch. Nothing may be committed meanwhile."""
+        """Puts all records queued inside the `with` block into one batch. Do not commit inside the block."""
         with self._lock:
             yield
 
     @contextmanager
     def aborting(self) -> Iterator[None]:
-        """Once one write is lost, the run must not go on: no later effect could be recorded truthfully."""
+        """Aborts the run on a storage error: after a lost write, no later effect could be recorded correctly."""
         if self._fault:
             raise self._fault
         try:
@@ -63,4 +63,4 @@ class Batches:
                 try:
                     self.commit()
                 except Aborted:
-                    return  # The run's own thread meets it at its next commit.
+                    return  # The run's own thread raises the error at its next commit.

@@ -1,4 +1,4 @@
-"""A run's way into the database: a batch of statements, and what carries it out."""
+"""A batch of a run's SQL statements, and the writer that executes them."""
 
 import sqlite3
 
@@ -18,7 +18,7 @@ from tipeline.features.runs.history.statements import (
 
 
 class Batch(msgspec.Struct, gc=False):
-    """Committed as one."""
+    """Statements that are committed in one transaction."""
 
     writes: list[Write] = []
     blocks: list[BlockRow] = []
@@ -28,7 +28,7 @@ class Batch(msgspec.Struct, gc=False):
 
 
 class RunWriter:
-    """Call it inside a transaction."""
+    """Executes the batches of one run. Call `write` inside a transaction."""
 
     def __init__(self, run_pk: int) -> None:
         row = f"{run_pk * ROW_SPAN} + (? & {ROW_SPAN - 1})"

@@ -18,7 +18,7 @@ from tipeline.features.runs.schemas import ChangeKind, ChangeNote, ChangeRow
 from tipeline.workflow.serialization import pack
 
 Obstacles: TypeAlias = dict[int, str]
-"""Why changes had to be left as they are, by their ids."""
+"""The reason why a change could not be rolled back, by change id."""
 
 UNCOUNTED = ("mkdir", "rmdir", "restore")
 _SHOWN_AS: dict[str, tuple[ChangeKind, str | None]] = {
@@ -67,7 +67,10 @@ def change_row(store: Store, row: ChangeRecord) -> ChangeRow:
 
 
 def kept_part(store: Store, digest: str, part: int) -> bytes | None:
-    """From whichever run has kept the file: a retry takes back what earlier runs wrote. Empty past its end."""
+    """Returns one part of a file's kept copy: empty past the last part, or None if there is no copy.
+
+    The copy may belong to any run, because a retry rolls back what earlier runs wrote.
+    """
     mine = KeptFile.digest == store.vault.digest(digest.encode())
     with store.reading():
         whole = KeptFile.select(KeptFile.pipeline).where(mine & (KeptFile.part == 0)).scalar()
@@ -76,7 +79,7 @@ def kept_part(store: Store, digest: str, part: int) -> bytes | None:
 
 
 def joining(part_of: Callable[[str, int], bytes | None]) -> KeptContent:
-    """The content of kept files, from the parts that `kept_part` gives."""
+    """Returns a reader of kept files, which joins the parts that `kept_part` returns."""
 
     def content(digest: str) -> Iterator[bytes]:
         for part in count():
@@ -90,7 +93,7 @@ def joining(part_of: Callable[[str, int], bytes | None]) -> KeptContent:
 
 
 def put_back(stored: Iterable[Stored], kept: KeptContent, home: Home) -> Obstacles:
-    """Take back changes to this computer's files, given newest first."""
+    """Rolls back changes to this computer's files. `stored` must be ordered newest first."""
     changes = [found.change for found in stored if found.change]
     with TemporaryDirectory(dir=home.scratch) as folder:
         results = rollback_changes(Disk(WriteLocks(home.locks)), changes, kept, Path(folder))
@@ -98,7 +101,7 @@ def put_back(stored: Iterable[Stored], kept: KeptContent, home: Home) -> Obstacl
 
 
 def undo_changes(stored: Sequence[Stored], kept: KeptContent, home: Home) -> Obstacles:
-    """As `put_back`, and a new folder that has to stay is named too."""
+    """Like `put_back`, but also reports each new folder that could not be removed."""
     obstacles = put_back(stored, kept, home)
     folders = (found.change for found in stored if found.change and found.change.kind == "mkdir")
     return {change.id: ChangeNote.HOLDS_FILES.value for change in folders if Path(change.target).is_dir()} | obstacles
@@ -112,7 +115,7 @@ def note_put_back(store: Store, stored: Iterable[Stored], obstacles: Obstacles) 
 
 
 def left_behind(stored: Iterable[Stored], obstacles: Obstacles) -> list[ChangeRow]:
-    """Each with the reason as its note."""
+    """Returns the changes that could not be rolled back, each with the reason as its note."""
     left = (found for found in stored if found.id in obstacles)
     return [msgspec.structs.replace(found.shown, note=obstacles[found.id]) for found in left]
 

@@ -33,7 +33,7 @@ UPDATE pipeline_step SET (runs, seconds) = (took.runs, took.seconds) FROM (
 def close_run(
     store: Store, run_pk: int, status: lifecycle.StoredStatus, fault: ErrorInfo | None = None, **columns: Any
 ) -> None:
-    """`fault` is a failure that no step has recorded; it must not hold anything secret."""
+    """Records that the run paused or ended. `fault` is a failure that no step recorded; it must hold no secret."""
     span = (run_pk * ROW_SPAN, (run_pk + 1) * ROW_SPAN - 1)
     with store.writing():
         record = RunRecord.get_by_id(run_pk)
@@ -66,7 +66,7 @@ def close_interrupted(store: Store, run_pk: int, fault: ErrorInfo = INTERRUPTED)
 
 
 def last_heard_of(store: Store, run_pk: int) -> tuple[datetime, float | None]:
-    """When an interrupted attempt counts as having ended, and the run's duration up to then."""
+    """Returns the end time to record for an interrupted attempt, and the run's duration up to then."""
     with store.reading():
         record = RunRecord.get_by_id(run_pk)
         last = _last_action(run_pk)
@@ -76,7 +76,7 @@ def last_heard_of(store: Store, run_pk: int) -> tuple[datetime, float | None]:
 
 
 def add_warnings(store: Store, run_pk: int, warnings: list[str]) -> None:
-    """About the run as a whole. They must not hold anything secret."""
+    """Adds warnings about the run as a whole. The warnings must hold no secret."""
     with store.writing():
         metadata = RunRecord.select(RunRecord.metadata).where(RunRecord.id == run_pk).get().metadata
         metadata["warnings"] = list(dict.fromkeys([*metadata.get("warnings", ()), *warnings]))

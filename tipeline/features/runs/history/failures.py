@@ -1,4 +1,4 @@
-"""The row of one failure."""
+"""Builds the database row that records a failure."""
 
 import msgspec
 
@@ -14,7 +14,7 @@ from tipeline.redaction.redactor import Redactor
 def failure_write(
     attempt: int, redactor: Redactor, fault: ErrorInfo, execution: Execution | None, place: LoopPlace | None = None
 ) -> AddFailure:
-    """Without an execution, the failure is the run's own, and stops it."""
+    """Builds the statement that records a failure. With no `execution`, the run itself failed, and stops."""
     details = FailureDetails(
         exception=fault.exception,
         root_cause=redactor.explanation(fault.cause),

@@ -54,7 +54,7 @@ def _document(head: dict[str, Any], lines: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def _claim(folder: Path, stem: str, own: Path | None) -> Path:
-    """A name that no other run has, also if one ends at the same moment."""
+    """Reserves a file name that no other run has, even if another run ends at the same moment."""
     numbers = count(2)
     path = folder / f"{stem}.json"
     while path != own:

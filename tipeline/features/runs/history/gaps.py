@@ -1,4 +1,4 @@
-"""The question that a run asks first if the home may not know all that was done before it."""
+"""The question that a run asks before starting if history is missing, as after a restore or a lost key."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from tipeline.workflow.model import GLOBAL
 
 
 def missing_history_question(record: RunRecord, snapshot: RunSnapshot) -> str | None:
-    """Call it inside a transaction."""
+    """Returns the question, or None if no gap in the history affects this run. Call it inside a transaction."""
     if record.preview or record.cancel_requested:
         return None
     if gap := HistoryGap.get_or_none(HistoryGap.subject.in_([record.identifier, *snapshot.chain])):
@@ -24,7 +24,7 @@ def missing_history_question(record: RunRecord, snapshot: RunSnapshot) -> str | 
 
 
 def accept_missing_history(record: RunRecord, snapshot: RunSnapshot) -> None:
-    """The answer holds for later runs too. Call it inside `store.writing()`."""
+    """Deletes the gap that was asked about, so later runs do not ask either. Call it inside `store.writing()`."""
     own = HistoryGap.delete().where(HistoryGap.subject.in_([record.identifier, *snapshot.chain]))
     if not own.execute():
         HistoryGap.delete().where(_of_its_workflow(record)).execute()
@@ -35,7 +35,7 @@ def _of_its_workflow(record: RunRecord) -> Any:
 
 
 def _remembers(snapshot: RunSnapshot) -> bool:
-    """Whether it goes by what earlier runs have left in the home: done items, or a global such as a counter."""
+    """Whether the workflow depends on what earlier runs stored: done items, or a global such as a counter."""
     steps = (step for source in snapshot.bundle.sources.values() for _, step, _ in walk_steps(source.document))
     return any(map(_leaves_a_mark, steps))
 

@@ -1,4 +1,4 @@
-"""How far the failed items of loops with `once` have got, and what an undo makes of that."""
+"""The stored progress of failed items in loops with `once`, and how an undo changes that progress."""
 
 import msgspec
 
@@ -30,7 +30,10 @@ def deleted_by(store: Store, run: str) -> set[str]:
 
 
 def put_back_after_sending(store: Store, origin: str) -> dict[tuple[str, str | int], str]:
-    """The undone runs that had sent something, by each file with its old digest or, after an append, its old size."""
+    """Finds the files restored by undoing runs that had also sent something.
+
+    Maps (path, old digest) to the run id. After an append, the key has the old size in place of the digest.
+    """
     with store.reading():
         sent = ChangeRecord.select(ChangeRecord.pipeline).where(ChangeRecord.kind == "external")
         undone = RunRecord.select().where((RunRecord.origin == origin) & RunRecord.undone_at.is_null(False))
@@ -44,7 +47,7 @@ def put_back_after_sending(store: Store, origin: str) -> dict[tuple[str, str | i
 
 
 def built_on(store: Store, run_pk: int) -> set[bytes]:
-    """The addresses of a run's file steps from which a later run has gone on, and which that run still needs."""
+    """Returns the addresses of this run's file steps that a later run continued from and still needs."""
     with store.reading():
         record = RunRecord.get_by_id(run_pk)
         undone = RunRecord.select(RunRecord.identifier).where(RunRecord.undone_at.is_null(False))
@@ -56,7 +59,10 @@ def built_on(store: Store, run_pk: int) -> set[bytes]:
 
 
 def forget_undone(store: Store, record: RunRecord, *, wholly: bool) -> None:
-    """After an undo. If it has left nothing behind, the run's items are as the runs before it had left them."""
+    """Removes an undone run's steps from the stored progress of its items.
+
+    `wholly` means that the undo left nothing behind. The items then return to their state before this run.
+    """
     with store.writing():
         changes = ChangeRecord.select(ChangeRecord.address).where(ChangeRecord.pipeline == record.id)
         undone = {bytes(address) for address in changes.where(ChangeRecord.taken_back).scalars()}
@@ -65,7 +71,7 @@ def forget_undone(store: Store, record: RunRecord, *, wholly: bool) -> None:
             is_forgotten = wholly and item.pipeline_identifier == record.identifier
             if progress := progress_of(store, item):
                 gone = [step for step in progress.steps if step.run == record.identifier and step.address in undone]
-                # What it read before those changes is there to be read again.
+                # The files that the run read before those changes are restored, so the reads can run again.
                 gone += [step for step in progress.steps if gone and step.kind == "reads" and step.run == gone[0].run]
                 progress.steps = [step for step in progress.steps if step not in gone]
                 item.progress = sealed_progress(store, progress)

@@ -50,20 +50,20 @@ class LogEntry(msgspec.Struct, gc=False):
 
 
 def live_log_path(flow_name: str, run_id: str, started: datetime) -> Path:
-    """Relative to the home."""
+    """Returns the path of the live log, relative to the home."""
     local = started.astimezone()
     return Path("logs", slug(flow_name), f"{local:%Y-%m-%d}", f"{local:%H%M%S}_{run_id}.jsonl")
 
 
 def whole_lines(path: Path) -> Iterator[bytes]:
-    """The log's lines, less one that a crash cut short. There are none where the run never began."""
+    """Yields the log's lines, except a line that a crash cut short. A run that never began has no lines."""
     if path.exists():
         with path.open("rb") as file:
             yield from (line[:-1] for line in file if line.endswith(b"}\n"))
 
 
 def drop_torn_line(path: Path) -> None:
-    """Before a resumed run appends to the log."""
+    """Removes an incomplete last line, before a resumed run appends to the log."""
     if path.exists():
         with path.open("r+b") as file:
             file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))

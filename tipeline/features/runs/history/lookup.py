@@ -1,4 +1,4 @@
-"""Finding runs, and describing them. All of it is called inside `store.reading()`."""
+"""Finds runs and describes them. Call these functions inside `store.reading()`."""
 
 import socket
 from collections import Counter
@@ -26,7 +26,7 @@ _LARGE = ("source", "outputs", "raw_log", "report_md", "metadata")
 
 
 def find_run(ref: str) -> RunRecord:
-    """By identifier or run id, or "last"."""
+    """Finds a run by its identifier or run id. "last" means the newest run that is not a preview."""
     query = RunRecord.select().order_by(RunRecord.id.desc())
     query = query.where(
         ~RunRecord.preview if ref == "last" else (RunRecord.identifier == ref) | (RunRecord.run_id == ref)
@@ -38,12 +38,12 @@ def find_run(ref: str) -> RunRecord:
 
 
 def known_end() -> Any:
-    """When a run's ending went on record. Use it, and not `finished_at`, to report each ending once."""
+    """An expression for when a run's ending was recorded. Use it, not `finished_at`, to report each ending once."""
     return fn.COALESCE(RunRecord.noticed_at, RunRecord.finished_at).converter(RunRecord.finished_at.python_value)
 
 
 def ended_since(moment: datetime) -> Any:
-    """As `known_end() >= moment`, in a form that uses the indexes."""
+    """The condition `known_end() >= moment`, in a form that uses the indexes."""
     return (RunRecord.finished_at >= moment) | (RunRecord.noticed_at >= moment)
 
 
@@ -86,13 +86,13 @@ def changes_of(record: RunRecord) -> Any:
 
 
 def retry_of(record: RunRecord) -> RunRecord | None:
-    """The run that retries this one."""
+    """Returns the run that retries `record`, if there is one."""
     later: RunRecord | None = RunRecord.get_or_none(RunRecord.retry_of_id == record.id)
     return later
 
 
 def standing_retry(run: str) -> RunRecord | None:
-    """The newest of the retries that follow this run, leaving out those that were undone."""
+    """Returns the newest retry in this run's chain of retries that has not been undone."""
     earlier, standing = RunRecord.select(RunRecord.id).where(RunRecord.identifier == run).first(), None
     while earlier := earlier and retry_of(earlier):
         standing = standing if earlier.undone_at else earlier
@@ -110,7 +110,7 @@ def can_retry(record: RunRecord) -> bool:
 
 
 def later_run_in_the_way(record: RunRecord) -> RunRecord | None:
-    """A retry builds on this run's files, so it has to be undone first."""
+    """Returns the retry that builds on this run's files, and so must be undone first."""
     later = retry_of(record)
     while (
         later
@@ -188,7 +188,7 @@ def _item_counts(row: Any) -> ItemCounts:
 
 
 def _change_counts(record: RunRecord) -> dict[str, int]:
-    """Of files and outside effects; folders, and what a retry put back, are not counted."""
+    """Counts file changes and external effects by kind. Folders and files that a retry restored are not counted."""
     counts: dict[str, int] = {}
     kinds = changes_of(record).select(ChangeRecord.kind, fn.count(ChangeRecord.id)).group_by(ChangeRecord.kind)
     for kind, count in kinds.where(ChangeRecord.kind.not_in(UNCOUNTED)).tuples():
@@ -197,7 +197,7 @@ def _change_counts(record: RunRecord) -> dict[str, int]:
 
 
 def _file_counts(store: Store, record: RunRecord, counts: dict[str, int]) -> dict[str, int]:
-    if "replace" not in counts:  # The paths are sealed, so they are read only where one may occur twice.
+    if "replace" not in counts:  # Paths are encrypted, so read them only if a path may occur twice.
         return counts
     writes = changes_of(record).select(ChangeRecord.kind, ChangeRecord.data)
     first_writes: dict[str, str] = {}

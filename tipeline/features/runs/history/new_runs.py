@@ -1,4 +1,4 @@
-"""Putting a run on record before it starts."""
+"""Records a new run before it starts."""
 
 import secrets
 import socket
@@ -63,5 +63,5 @@ def record_run(
 
 
 def day_of(record: RunRecord) -> str:
-    """`_run.today`, as YYYY-MM-DD. Runs of older versions and of other machines have no `day` on record."""
+    """Returns `_run.today` as YYYY-MM-DD. Runs from older versions or other machines have no stored `day`."""
     return str(record.day or (record.scheduled_for or record.started_at).astimezone().date())

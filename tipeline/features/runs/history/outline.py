@@ -1,6 +1,6 @@
 """A run as an outline that unfolds, of which only the lines on screen are read.
 
-A loop can have a million passes, so they are held as one text of marks and a list of ids, and cut into stretches by a
+A loop can have a million passes, so they are held as a list of ids and a string of status letters, split by a
 regular expression. The work in Python grows with the failures and with what is unfolded, not with the run.
 """
 
@@ -32,28 +32,28 @@ _STEPS = """
 
 
 class OutlineView(Schema):
-    """How the outline is looked at. The steps at the top are open unless they were closed."""
+    """Which parts of the outline are expanded. Top-level steps are expanded unless the user collapsed them."""
 
     fold: bool = True
-    """Show neighbouring items that went well as one line."""
+    """Show consecutive successful or skipped items as one line."""
     opened: dict[str, bool] = {}
     """The lines that were opened or closed, by their keys."""
     reveal: int | None = None
-    """A step's result, to which the way is open."""
+    """The id of a step execution to show. The blocks around that step are expanded."""
 
 
 class _Stretch(NamedTuple):
-    """One line for each id or, for a fold, one for them all."""
+    """Consecutive outline lines: one line for each id or, for a fold, one line for all the ids."""
 
     kind: Literal["step", "block", "fold"]
     ids: Sequence[int]
     depth: int
     open: bool | None
-    """None where there is nothing inside."""
+    """None if the line has nothing to expand."""
 
 
 class RunOutline:
-    """Use it inside `store.reading()`."""
+    """The outline of one run in one view. Use it inside `store.reading()`."""
 
     def __init__(self, run: RunRecord, view: OutlineView) -> None:
         self._view = view
@@ -87,12 +87,12 @@ class RunOutline:
         return Page(lines, total, offset)
 
     def position(self) -> int | None:
-        """Of the line to reveal."""
+        """Returns the line number of the step to reveal."""
         stretches = zip(self._stretches, self._ends, strict=True)
         return next((end - 1 for s, end in stretches if s.kind == "step" and s.ids[0] == self._view.reveal), None)
 
     def _sections(self, where: str, parameters: tuple[int, ...], depth: int) -> Iterator[_Stretch]:
-        """Blocks other than a loop's. The main steps and a branch need no line of their own."""
+        """Yields the lines of blocks that are not loop passes. The main steps and branches get no heading line."""
         for block, kind in rows_of(f"SELECT id, kind FROM pipeline_block WHERE {where} ORDER BY id", *parameters):
             if kind in ("steps", "branch"):
                 yield from self._steps(block, depth)
@@ -116,7 +116,7 @@ class RunOutline:
                     yield from self._sections("parent_block_id = ? AND action_id = ?", (block, step), depth + 1)
 
     def _passes(self, ids: list[int], marks: str, depth: int) -> Iterator[_Stretch]:
-        """A pass that holds a failure, or the step to reveal, is never folded away."""
+        """Yields the lines of a loop's passes. A pass with a failure, or with the step to reveal, is never folded."""
         apart = bytearray(marks, "ascii")
         for place in _places(ids, self._troubled[0] | self._revealed[0]):
             apart[place] = ord("x")
@@ -146,7 +146,7 @@ def _blocks_and_steps(rows: list[Any]) -> tuple[set[int], set[int]]:
 
 
 def _places(ids: list[int], wanted: set[int]) -> list[int]:
-    """Where those of `wanted` are among the sorted ids."""
+    """Returns the positions of the `wanted` ids in the sorted list `ids`."""
     return sorted(place for id in wanted if ids[place := bisect_right(ids, id) - 1] == id)
 
 

@@ -21,7 +21,7 @@ from tipeline.redaction.redactor import Redactor
 from tipeline.sdk import Value
 
 _OPENED, _ACTION_ENDED, _BLOCK_ENDED, _FAILED, _WRITE = range(5)
-"""What is queued: (one of these, a tick, what there is to write)."""
+"""The kinds of queue entry. An entry is (kind, tick, payload)."""
 
 _MOST_SAID = 20
 _TABLE_READERS = ("table.", "spreadsheet.", "pdf.")
@@ -30,7 +30,7 @@ _encode = msgspec.json.Encoder().encode
 
 
 class Recorder:
-    """Implements `engine.host.Records`. What a replay reports is already on record, so it is only counted."""
+    """Implements `engine.host.Records`. Replayed steps are already recorded, so they are only counted."""
 
     def __init__(
         self, attempt: int, redactor: Redactor, recorded_until: int, commit: Callable[[Batch, bool], None],
@@ -51,7 +51,7 @@ class Recorder:
         self._queue = self.batches.queue.append
 
     def write(self, write: Write) -> None:
-        """It is committed together with the history up to it."""
+        """Queues a statement, which is committed together with the history queued before it."""
         self._queue((_WRITE, 0, write))
 
     def opened(self, block: Block) -> None:
@@ -76,7 +76,7 @@ class Recorder:
         self._queue((_FAILED, tick, failure_write(self._attempt, self._redactor, fault, execution, place)))
 
     def note_log_line(self, message: str) -> None:
-        """A step that reads a table says which rows it has left out. That is kept as its note."""
+        """Collects log lines. For a step that reads a table, they name the omitted rows and become the step's note."""
         if len(self._said) < _MOST_SAID:
             self._said.append(message)
 
@@ -169,7 +169,7 @@ class Recorder:
         )  # fmt: skip
 
     def _gather(self, queued: list[Any]) -> Batch:
-        """A step that began and ended within one batch costs one row. May run on another thread than the run's."""
+        """Builds a batch, in which a step that began and ended needs only one row. May run on the background thread."""
         batch, failures, still_open = Batch(), 0, self._open
         blocks, actions, last = batch.blocks, batch.actions, 0
         for kind, tick, payload in queued:
@@ -204,7 +204,10 @@ class Recorder:
         return batch
 
     def _counts(self, failures: int) -> SetCounts | None:
-        """None for a barrier that would only count a few more steps: each page that it writes has to be synced."""
+        """Returns the run's counts, or None if only the step count rose since a very recent write.
+
+        Skipping that write makes a barrier faster, because each database page that it writes must be synced.
+        """
         tally = self.tally
         total, done, failed = (tally.total, tally.done, tally.failed) if tally.counted else (None, None, None)
         names = (opened.site.step.name for opened, _ in reversed(self._open.values()) if isinstance(opened, Execution))
@@ -223,7 +226,7 @@ def _second(second: int) -> tuple[str, str, str]:
 
 
 def _times(moment: float) -> tuple[str, str]:
-    """In UTC, and local with its offset; several times faster than through a datetime."""
+    """Formats a time in UTC, and as local time with its offset. Several times faster than using a datetime."""
     utc, local, offset = _second(int(moment))
     fraction = f".{int(moment % 1 * 1e6):06}"
     return utc + fraction, f"{local}{fraction}{offset}"

@@ -1,6 +1,6 @@
-"""Brings the journal and the history of a stopped run to the point from which it goes on.
+"""Rewinds the journal and the history of a stopped run to the point from which the run continues.
 
-Its files are put back in between, by whoever has them.
+Between these calls, the machine that has the run's files restores them.
 """
 
 import os
@@ -14,7 +14,7 @@ from tipeline.features.runs.history.snapshot import drop_journal, ticks_of
 from tipeline.sdk import Row
 
 _EFFECTS = ("files", "external", "global")
-# An effect whose place another has taken gets a new address; it can still be found by its content.
+# An inherited effect whose address the old run reused gets a new address, and can still be found by its content.
 _BEQUEATH = f"""
 INSERT OR IGNORE INTO journal (pipeline_id, address, tick, kind, state, item, fingerprint, cleanup, inherited, data)
 SELECT ?1, iif(
@@ -26,12 +26,12 @@ ORDER BY inherited, id"""
 
 
 def unfinished_changes(store: Store, run_pk: int) -> list[Stored]:
-    """The file changes of a step that was cut off, newest first."""
+    """Returns the file changes of an interrupted step, newest first."""
     return _changes_of(store, run_pk, _own(run_pk).where(JournalRecord.state == "started"))
 
 
 def drop_unfinished(store: Store, run_pk: int, obstacles: Obstacles) -> None:
-    """Once its `unfinished_changes` have been put back."""
+    """Deletes an interrupted step's journal entries. Call it after rolling back the `unfinished_changes`."""
     with store.writing():
         mark_rolled_back(store, run_pk, unfinished_changes(store, run_pk), obstacles)
         _detach(obstacles)
@@ -40,7 +40,7 @@ def drop_unfinished(store: Store, run_pk: int, obstacles: Obstacles) -> None:
 
 
 def cleanup_changes(store: Store, run_pk: int) -> list[Stored]:
-    """The file changes of On Error and Finally, which belong to their attempt and go with it."""
+    """Returns the file changes of On Error and Finally, which are rolled back before the next attempt."""
     with store.reading():
         tick, _ = ticks_of(run_pk)
     cleanup = _own(run_pk).where(
@@ -50,8 +50,9 @@ def cleanup_changes(store: Store, run_pk: int) -> list[Stored]:
 
 
 def truncate_journal(store: Store, run_pk: int, obstacles: Obstacles) -> None:
-    """Once its `cleanup_changes` have been put back: forget what came from the failure or cancel on, so that it
-    happens anew. An effect that was completed stays on record.
+    """Deletes the records from the failure or cancel onwards, so that those steps run again.
+
+    Completed effects stay recorded. Call it after rolling back the `cleanup_changes`.
     """
     with store.writing():
         tick, _ = ticks_of(run_pk)
@@ -74,9 +75,9 @@ def truncate_journal(store: Store, run_pk: int, obstacles: Obstacles) -> None:
 
 
 def inputs(store: Store, run_pk: int) -> dict[str, list[str]]:
-    """The files that the run has read, each with the digests that it can have if nobody else has changed it since.
+    """Returns the files that the run read, each with the digests it can have if nobody else has changed it since.
 
-    Those that the run has appended to, moved or deleted are left out.
+    Files that the run appended to, moved or deleted are left out.
     """
     with store.reading():
         resume, flushed = ticks_of(run_pk)
@@ -93,7 +94,7 @@ def inputs(store: Store, run_pk: int) -> dict[str, list[str]]:
                 if change.kind != "replace":
                     del digests[path]
                 elif change.before in digests[path]:
-                    digests[path].append(change.after or "")  # The older ones stay, since it may have been cut off.
+                    digests[path].append(change.after or "")  # Older digests stay: the write may have been cut off.
                 else:
                     digests[path].clear()
     return digests
@@ -107,7 +108,7 @@ def accept_stale_inputs(store: Store, run_pk: int, paths: list[str]) -> None:
 
 
 def record_interrupt(store: Store, run_pk: int, event: Row) -> None:
-    """Have the next worker meet a cancel or a time-out in the step that is open where the record ends."""
+    """Records a cancel or a time-out, which the next process replays in the last step that was left open."""
     with store.writing():
         _, tick = ticks_of(run_pk)
         ended = (JournalRecord.tick == tick) & JournalRecord.kind.in_(_EFFECTS) & (JournalRecord.state != "started")
@@ -115,10 +116,10 @@ def record_interrupt(store: Store, run_pk: int, event: Row) -> None:
 
 
 def add_corrections(store: Store, record: RunRecord, variables: Row, by: str = "") -> None:
-    """Mark the point of resuming, with the variables that apply from there.
+    """Marks the point of resuming, with the corrected variables that apply from there.
 
-    A step that was cut off, or that waits for an answer before it acts, starts anew with them. One that has a result
-    keeps its values.
+    A step that was interrupted, or that waits for an answer before it acts, restarts with the corrections. A step that
+    has a result keeps its values.
     """
     tick, flushed = ticks_of(record.id)
     if tick is None:
@@ -142,7 +143,7 @@ def has_unknown_outcome(run_pk: int) -> bool:
 
 
 def has_changed_files(run_pk: int) -> bool:
-    """Itself, or through a run that it retries."""
+    """Whether this run, or a run that it retries, has changed files."""
     inherited = JournalRecord.select().where(
         (JournalRecord.pipeline == run_pk) & JournalRecord.inherited & (JournalRecord.kind == "files")
     )
@@ -150,7 +151,7 @@ def has_changed_files(run_pk: int) -> bool:
 
 
 def copy_journal_to_retry(store: Store, old: RunRecord, new: RunRecord) -> None:
-    """Hand the journal on to a retry, with what the old run had itself inherited and not reached."""
+    """Moves the journal to a retry, including the entries that the old run had inherited and not reached."""
     store.database.execute_sql(_BEQUEATH, (new.id, old.id))
     drop_journal(old.id)
 
@@ -171,7 +172,7 @@ def _changes_of(store: Store, run_pk: int, entries: Any) -> list[Stored]:
 
 
 def mark_rolled_back(store: Store, run_pk: int, stored: list[Stored], obstacles: Obstacles) -> None:
-    """What was put back leaves the list of changes: it will be made again."""
+    """Removes rolled-back changes from the run's list of changes, because they will be made again."""
     if stored:
         with store.writing():
             note_put_back(store, stored, obstacles)
@@ -180,7 +181,7 @@ def mark_rolled_back(store: Store, run_pk: int, stored: list[Stored], obstacles:
 
 
 def _detach(left: Obstacles) -> None:
-    """The user has accepted these changes. They stay on record, but not as those of the step that now runs again."""
+    """Detaches changes that the user has accepted from the step that now runs again. The changes stay recorded."""
     ChangeRecord.update(address=b"", tick=0).where(ChangeRecord.id.in_(list(left))).execute()
 
 
@@ -193,7 +194,7 @@ def _outlasts_cut(store: Store, entry: JournalRecord) -> bool:
 
 
 def _cut_history(run_pk: int, tick: int) -> None:
-    """The failures stay on record, and so does the live log."""
+    """Deletes the step and block rows from `tick` onwards. The failures and the live log are kept."""
     first, cut_off, end = run_pk * ROW_SPAN, run_pk * ROW_SPAN + tick, (run_pk + 1) * ROW_SPAN
     identifier = RunRecord.select(RunRecord.identifier).where(RunRecord.id == run_pk)
     FailureRecord.update(step_result_id=None).where(

@@ -18,7 +18,7 @@ _MOST_STEPS = 20
 _HANDLED = {"stopped": "run stopped", "continued": "continued", "fallback": "fallback ran", "next_item": "next item"}
 _MARKUP = re.compile(r"\\(?!\w)|[`<]|\](?=[(\[])|(?<!\*)\*{1,3}(?!\*)")
 
-# Plain SQL, since a server reports on hundreds of runs a second, and building these cost ten times the rest.
+# Plain SQL: a server reports on hundreds of runs a second, and building these queries cost ten times the rest.
 _STANDING = """
     SELECT id, step_name, action, error_type, handled, message, details, count(*) OVER () FROM failures
     WHERE execution_id = ? AND (handled IS NOT 'stopped' OR id = ?) ORDER BY id = ? DESC, id LIMIT ?"""
@@ -30,7 +30,7 @@ _CLOSING = """
 
 
 def run_report(run: RunRecord) -> str:
-    """Call it inside a transaction."""
+    """Returns the run's report. Call it inside a transaction."""
     facts = [f"Worker: {inline(run.worker_id)}"]
     if run.tipeline_version:
         facts.append(f"{run.metadata.get('program', APP_NAME)} {inline(run.tipeline_version)}")
@@ -51,7 +51,7 @@ def run_report(run: RunRecord) -> str:
 
 
 def inline(text: str, most: int | None = 500) -> str:
-    """Users' text on one line, where it can make no link, image or tag."""
+    """Returns a user's text on one line, escaped so that it cannot form a link, an image or a tag."""
     line = " ".join(text.split())
     line = line if most is None or len(line) <= most else line[: most - 3] + "..."
     return _MARKUP.sub(lambda found: "".join(f"\\{character}" for character in found[0]), line)
@@ -75,7 +75,7 @@ def items_words(total: int, done: int, failed: int) -> str:
 
 
 def failure_words(failure: FailureRecord) -> str:
-    """Such as: R007 at "Choose Brand" (line 42, after 2 retries), continued: No answer came in time."""
+    """Describes a failure: R007 at "Choose Brand" (line 42, after 2 retries), continued: No answer came in time."""
     details = failure.details
     retries = details.get("retries") or 0
     place: list[Any] = [
@@ -110,7 +110,10 @@ def warning_lines(run: RunRecord, most: int) -> Iterator[str]:
 
 
 def standing_failures(identifier: str, failure_id: int | None, most: int) -> tuple[list[FailureRecord], int]:
-    """The first few, led by the one that stopped the run, and how many there are. One that was resumed past is over."""
+    """Returns the first `most` failures, led by the failure that stopped the run, and the total count.
+
+    A failure that stopped an earlier attempt is left out.
+    """
     rows = rows_of(_STANDING, identifier, failure_id or 0, failure_id or 0, most)
     names = ("id", "step_name", "action", "error_type", "handled", "message")
     listed = [

@@ -21,9 +21,9 @@ MEGABYTE = 1_000_000
 PREVIEW_LIFE = timedelta(days=1)
 INTERVAL = timedelta(hours=1)
 _HEADROOM = 0.9
-"""Once over the limit, the history is cut to this share of it, so that not every run sets off another pass."""
+"""A history over its limit is cut to this share of the limit, so that not every run triggers a cleanup."""
 _BATCH = 5000
-"""Rows, or pages, in one transaction: running workflows get their turn to write in between."""
+"""The number of rows or pages in one transaction. Running workflows can write between transactions."""
 _BULKY = {"pipeline_action": _BATCH, "pipeline_block": _BATCH, "journal": 500, "pipeline_change": 500, "kept_file": 20}
 _LOG_NAME = re.compile(r"\d{6}_[\w-]+\.(jsonl?|part)")
 
@@ -40,7 +40,7 @@ class Usage(Schema):
     limit_bytes: int
     runs: int
     database_bytes: int
-    """Without the cache, which has a limit of its own."""
+    """Excludes the cache, which has its own limit."""
     log_bytes: int
 
 
@@ -51,7 +51,7 @@ class Cleanup(Schema):
 
 
 class _Pass(msgspec.Struct):
-    """What the last pass left, so that the next need not measure every log to know whether it is due."""
+    """The result of the last cleanup, so that `is_due` need not measure every log."""
 
     at: datetime
     log_bytes: int
@@ -78,9 +78,9 @@ def is_due(store: Store, now: datetime) -> bool:
 
 
 def clean_up(store: Store, now: datetime, seconds: float = math.inf) -> Cleanup:
-    """A pass that has used up its `seconds` stops between two runs, and the next one is due at once."""
+    """Removes old runs. After `seconds`, the cleanup stops between two runs, and the next cleanup is due at once."""
     with closing(store.connect()) as connection:
-        connection.execute("PRAGMA synchronous = NORMAL")  # A removal that a power cut takes back is simply made again.
+        connection.execute("PRAGMA synchronous = NORMAL")  # A removal lost in a power cut is simply repeated.
         [(last_run,)] = connection.execute("SELECT coalesce(max(id), 0) FROM pipeline")
         before = _usage(store, connection, _size_of(store.home.logs))
         cutoff = now - timedelta(days=before.days)
@@ -128,7 +128,7 @@ def _database_bytes(connection: sqlite3.Connection) -> int:
 
 
 def _size_of(path: Path | os.DirEntry[str]) -> int:
-    """Of a file or a folder. One that has just gone has none."""
+    """Returns the size of a file or a folder, or 0 if it has just been deleted."""
     try:
         if not path.is_dir():
             return path.stat().st_size
@@ -139,7 +139,7 @@ def _size_of(path: Path | os.DirEntry[str]) -> int:
 
 
 def _expired(connection: sqlite3.Connection, now: datetime, cutoff: datetime) -> list[int]:
-    """A workflow's newest preview lives as long as a run, since the builder takes its sample values from it."""
+    """Lists expired runs. A workflow's newest preview is kept as long as a run, for the builder's sample values."""
     rows = connection.execute(
         f"""SELECT id FROM pipeline WHERE started_at < :old AND coalesce(finished_at, '') < :old
             AND {_FREE} AND (preview OR {_SUPERSEDED})
@@ -150,13 +150,13 @@ def _expired(connection: sqlite3.Connection, now: datetime, cutoff: datetime) ->
 
 
 def _remove(store: Store, connection: sqlite3.Connection, run: int) -> int:
-    """Gives the bytes of logs that went with it."""
+    """Deletes a run. Returns the number of log bytes freed."""
     with connection:
         connection.execute("BEGIN IMMEDIATE")
         query = f"SELECT identifier, live_log, log_path FROM pipeline WHERE id = ? AND {_FREE}"
         if (row := connection.execute(query, (run,)).fetchone()) is None:
-            return 0  # It was resumed just now.
-        connection.execute("DELETE FROM pipeline_plan WHERE pipeline_id = ?", (run,))  # From here on it cannot be.
+            return 0  # The run has just been resumed.
+        connection.execute("DELETE FROM pipeline_plan WHERE pipeline_id = ?", (run,))  # This prevents a resume.
     identifier, *logs = row
     pictures = "SELECT DISTINCT json_extract(details, '$.screenshot') FROM failures WHERE execution_id = ?"
     names = [*logs, *(name for (name,) in connection.execute(pictures, (identifier,)))]
@@ -170,7 +170,7 @@ def _remove(store: Store, connection: sqlite3.Connection, run: int) -> int:
 
 
 def _unlink(store: Store, path: Path) -> int:
-    """Only within the logs. A file that another program holds open stays until a later pass finds it left over."""
+    """Deletes a file, if it is in the logs folder. A file that another program has open waits for a later cleanup."""
     if not path.resolve().is_relative_to(store.home.logs.resolve()):
         return 0
     size = _size_of(path)
@@ -179,13 +179,13 @@ def _unlink(store: Store, path: Path) -> int:
     except OSError:
         return 0
     with suppress(OSError):  # Its folder still has other files.
-        if path.parent.name < f"{datetime.now():%Y-%m-%d}":  # A run may be about to write to today's.
+        if path.parent.name < f"{datetime.now():%Y-%m-%d}":  # A run may be about to write to today's folder.
             path.parent.rmdir()
     return size
 
 
 def _remove_leftovers(store: Store, connection: sqlite3.Connection, now: datetime, cutoff: datetime) -> int:
-    """Expired cache entries, closed alerts, and old logs whose run is no longer known."""
+    """Deletes expired cache entries, old closed alerts, and old logs whose run is no longer recorded."""
     connection.execute(
         "DELETE FROM cache_entries WHERE julianday(created_at) + ttl_seconds / 86400.0 < julianday(?)",
         (time_text(now),),

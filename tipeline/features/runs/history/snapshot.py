@@ -1,4 +1,4 @@
-"""What a run was started with, kept sealed for as long as it can be resumed or retried."""
+"""What a run was started with, kept encrypted for as long as the run can be resumed or retried."""
 
 from typing import Any, Literal
 
@@ -19,34 +19,34 @@ class RunSnapshot(msgspec.Struct):
     trigger_data: Any = None
     scheduled_for: str | None = None
     day: str | None = None
-    """`_run.today`, or a time on it: the scheduled day, or that of the run which this one retries or comes from."""
+    """`_run.today`, or a time on that day: the scheduled day, or the day of the run that this run derives from."""
     until: str | None = None
     breakpoints: list[str] | None = None
     accept_labels: bool = False
     chain: list[str] = []
     """The identifiers of the runs that this one retries."""
     corrections: dict[str, Any] = {}
-    """All that were given on resuming, so that a retry starts with them too."""
+    """All variable corrections given on resuming, so that a retry starts with them too."""
     hidden: list[Any] = []
-    """Secrets among the inputs, where the run that started this one knew them as such."""
+    """Input values to treat as secrets, for example because the parent run knew them as secrets."""
     samples: dict[str, Any] | None = None
-    """What a preview has found."""
+    """In a preview: the sample values for the builder."""
     seen: Seen | None = None
-    """What a preview has looked at, unless variables were changed on its way."""
+    """In a preview: the files and folders that it read. None if variables were changed during the preview."""
     previewed: Seen | None = None
     """In a real run: the `seen` of the preview that it follows."""
     real_run: str | None = None
-    """In a preview: the identifier of the run that it has led to."""
+    """In a preview: the identifier of the real run that was started from it."""
     draft_of: int | None = None
     """Where the main workflow is a draft: the number of the saved version at the time."""
     access: dict[str, Grant] = {}
     """What the workflows that came from a hub may do, by origin."""
     inherited_access: list[Grant] = []
-    """The limits of the run that started this one."""
+    """The access limits of the parent run."""
     chosen: list[Chosen] = []
     """The answers to the steps' questions, oldest first."""
     remembered: dict[str, str] = {}
-    """For the digest of a step as this run has it, its digest now that an answer has been written into it."""
+    """For steps with a remembered answer: maps the step's digest in this run to its digest after the edit."""
 
 
 def save_snapshot(store: Store, run_pk: int, snapshot: RunSnapshot) -> None:
@@ -65,7 +65,7 @@ def load_snapshot(store: Store, run_pk: int) -> RunSnapshot | None:
 
 
 def ticks_of(run_pk: int) -> tuple[int | None, int]:
-    """Where the run would be resumed, if its ending has said so; and the last tick that is on record."""
+    """Returns the tick to resume from (None if the run's ending set none), and the last recorded tick."""
     query = SnapshotRecord.select(SnapshotRecord.resume_tick, SnapshotRecord.flushed_tick)
     resume, flushed = query.where(SnapshotRecord.pipeline == run_pk).tuples().get()
     return resume, flushed
@@ -76,6 +76,6 @@ def has_snapshot(run_pk: int) -> bool:
 
 
 def drop_journal(run_pk: int) -> None:
-    """The run can no longer be resumed or retried."""
+    """Deletes the journal and the snapshot, so the run can no longer be resumed or retried."""
     JournalRecord.delete().where(JournalRecord.pipeline == run_pk).execute()
     SnapshotRecord.delete().where(SnapshotRecord.pipeline == run_pk).execute()

@@ -15,7 +15,7 @@ _ONE_ITEM = "key = ?1 AND (origin, pipeline_identifier) = (SELECT origin, identi
 class RunStatement(msgspec.Struct, tag=True, array_like=True, gc=False):
     SQL: ClassVar[str]
     ENCRYPTS_LAST: ClassVar[bool] = False
-    """The last value is encrypted on its way in, by the storage: a remote worker has no key."""
+    """Whether the storage encrypts the last value. The run's process cannot, because a remote worker has no key."""
 
 
 class AddStep(RunStatement):
@@ -48,7 +48,7 @@ class AddFailure(RunStatement):
 
 
 class WriteEntry(RunStatement):
-    """A sub-workflow's source says which secrets the run may have, so the run cannot write an entry of that kind."""
+    """Writes a journal entry of any kind but "source", since a source decides which secrets the run may have."""
 
     SQL = """
         INSERT INTO journal (pipeline_id, address, tick, kind, state, item, fingerprint, cleanup, data)

@@ -1,6 +1,6 @@
 """The steps, items and variables of one run, a page at a time. Call these inside `store.reading()`.
 
-They are plain SQL, since SQLite lets other threads work while it scans and building model objects does not.
+The queries are plain SQL, since SQLite lets other threads work while it scans and building model objects does not.
 """
 
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from tipeline.features.runs.schemas import FailureRow
 from tipeline.workflow.problems import UserError
 
 Status = Literal["running", "paused", "done", "troubled", "failed", "skipped", "canceled"]
-"""What is `troubled` came to its end, though something inside it failed."""
+"""A `troubled` step or block finished, although a step inside it failed."""
 
 MARK = "substr(status, 1, 1)"
 """A block's status as one letter: r, d, f, s or c."""
@@ -49,12 +49,12 @@ ABOVE = """
         SELECT block_id FROM pipeline_action WHERE id = ?
         UNION SELECT parent_block_id FROM pipeline_block JOIN above USING (id))
     SELECT id, action_id, kind, metadata FROM above JOIN pipeline_block USING (id) ORDER BY id DESC"""
-"""The blocks around a step, from the inside out."""
+"""A query for the blocks around a step, innermost first."""
 
 
 class StepLine(Schema):
     key: str
-    """a (a step), b (a block) or f (folded blocks), and its id."""
+    """A letter and an id. The letter is a (a step), b (a block) or f (folded blocks)."""
     kind: str
     """step, or the kind of the block."""
     name: str
@@ -62,22 +62,22 @@ class StepLine(Schema):
     started_at: datetime
     seconds: float | None
     result: Any = None
-    """A preview."""
+    """A shortened, redacted copy of the step's result."""
     size: int | None = None
     """The real length of the result, or the number of folded blocks."""
     message: str | None = None
-    """Why it failed or was skipped."""
+    """Why the step or block failed or was skipped."""
     action: str = ""
     item: str | None = None
     index: int | None = None
     passes: dict[str, int] = {}
-    """A loop's, counted by their status."""
+    """For a loop: the number of passes with each status."""
     note: str | None = None
     retries: int = 0
     warnings: list[str] = []
     last_name: str = ""
     last_index: int | None = None
-    """With `last_name`, of the last of the folded blocks."""
+    """`last_name` and `last_index` describe the last of the folded blocks."""
     depth: int = 0
     open: bool | None = None
 
@@ -89,11 +89,11 @@ class Detail(Schema):
     line: StepLine
     number: str
     step: str
-    """Its identifier in the workflow that `origin` names."""
+    """The step's identifier in the workflow that `origin` names."""
     origin: str
     failure: FailureRow | None
     item_value: Any
-    """A preview of the item, if that failed."""
+    """A shortened copy of the loop item, if the item failed."""
 
 
 class Strip(Schema):
@@ -179,7 +179,10 @@ def first_failure(run: RunRecord) -> int | None:
 
 
 def detail(run: RunRecord, key: str) -> Detail | None:
-    """Of a line's step. What failed leads to the step inside it that did, and another block to its first step."""
+    """Returns the details of an outline line's step.
+
+    For a failed line, that is the inner step that failed. For any other block, it is the block's first step.
+    """
     if int(key[1:]) // ROW_SPAN != run.id:
         raise UserError("That step is not part of this run.")
     id = int(key[1:]) if key[0] == "a" else _telling_step(int(key[1:]))

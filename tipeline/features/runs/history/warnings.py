@@ -1,4 +1,4 @@
-"""A run's warnings (those about the run as a whole, which are in its metadata, and those of its steps) and notes."""
+"""A run's warnings and notes. Warnings are in the run's metadata (for the whole run) and in the rows of its steps."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ def warning_count() -> Any:
 
 
 def warnings_of(run: RunRecord) -> list[str]:
-    """The first ones, each text once. Call it inside a transaction."""
+    """Returns the run's first warnings, without duplicates. Call it inside a transaction."""
     found = list(run.metadata.get("warnings", ()))
     if run.warning_count:
         rows = StepRunRecord.select(StepRecord.name, StepRunRecord.warnings).join(StepRecord)
@@ -25,7 +25,7 @@ def warnings_of(run: RunRecord) -> list[str]:
 
 
 def notes_of(run: RunRecord) -> list[str]:
-    """What its first steps that read have left out, each text once."""
+    """Returns the first notes on rows that reading steps left out, without duplicates."""
     rows = StepRunRecord.select(StepRecord.name, StepRunRecord.note).join(StepRecord)
     rows = rows.where((StepRunRecord.pipeline == run.id) & StepRunRecord.note.not_in(("cached", "earlier")))
     return [f"{name}: {text}" for name, text in rows.distinct().limit(MOST).tuples()]

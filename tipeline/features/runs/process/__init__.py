@@ -1,1 +1,1 @@
-"""The process that a run lives in. It joins the engine, the actions and the run's storage."""
+"""The run's process, which connects the engine, the actions and the run's storage."""

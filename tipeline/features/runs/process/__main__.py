@@ -12,7 +12,7 @@ def main() -> None:
 
     sys.setrecursionlimit(RECURSION_LIMIT)
     link = ParentLink()
-    compile_value("{{ warm | size }}")  # Done now, while a spare worker has time.
+    compile_value("{{ warm | size }}")  # Warms up the template engine while this spare process is idle.
     gc.freeze()
     gc.enable()
     work(link.job(), link)

@@ -149,7 +149,7 @@ class Attempt:
             recovery.accept_missing_history()
         if recovery.ticks() == (None, 0):
             return self._changed_since_preview()
-        if left := self._put_back("unfinished"):  # First, since a retry takes it that the user has heard of it.
+        if left := self._put_back("unfinished"):  # First: a retry assumes that the user was told of these files.
             return left
         read = recovery.inputs() if resuming or self._job.how.approved else {}
         if stale := [path for path, digests in read.items() if Disk().digest(Path(path)) not in (*digests, None)]:

@@ -17,7 +17,7 @@ class AttemptContext:
     config: AttemptConfig
     link: ParentLink
     home: Home
-    """This machine's, like all that follows."""
+    """The home of this machine. The fields below also belong to this machine."""
     catalog: Catalog
     folders: Folders
     scratch: Path

@@ -1,4 +1,4 @@
-"""Looking on at a run for the builder: samples of its values, and halting it between steps."""
+"""The builder's debugger inside a run: samples the run's values, and halts the run between steps."""
 
 from typing import Any
 
@@ -39,7 +39,7 @@ class StepDebugger:
         return {"variables": list((variables | self._firsts).values()), "results": self._results}
 
     def seen(self) -> Seen | None:
-        """None where the preview no longer shows what the workflow does by itself."""
+        """Returns what the preview read, or None if the preview no longer shows what the workflow does by itself."""
         volume = self._run.shared.volume
         if self._has_corrected or not isinstance(volume, WatchedOverlay):
             return None
@@ -120,7 +120,7 @@ def _short(value: Value, rows: int = SAMPLE_ROWS) -> Any:
 
 
 def _cut(value: Value) -> Any:
-    """Texts are cut only after their secrets are masked, so that no half of one is left."""
+    """Shortens long texts. Mask secrets first, so that a cut cannot leave half of a secret visible."""
     if isinstance(value, list):
         return [_cut(item) for item in value]
     if isinstance(value, dict):

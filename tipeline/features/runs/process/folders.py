@@ -6,7 +6,7 @@ from tipeline.workflow.source import Source
 
 
 class Folders:
-    """On the machine that has the database they are where they say. See `remote_files` for any other."""
+    """Uses the folders unchanged, as on the machine with the database. `remote_files` maps them for a worker."""
 
     def source(self, source: Source) -> Source:
         return source
@@ -15,4 +15,4 @@ class Folders:
         return grant
 
     def prepare(self, workflow: Workflow) -> None:
-        """Before the workflow's first step."""
+        """Prepares the working folder before the workflow's first step."""

@@ -17,7 +17,7 @@ _decode = msgspec.json.Decoder(ToParent).decode
 
 
 class RunProcess:
-    """It loads the engine at once, and then waits for its one job."""
+    """A child process that loads the engine at once, and then waits for a single job."""
 
     def __init__(self) -> None:
         self._process = subprocess.Popen(
@@ -32,7 +32,7 @@ class RunProcess:
         )
         self._at_work = self._ended = False
         self.inbox: queue.SimpleQueue[ToParent | None] = queue.SimpleQueue()
-        """Ends with None when the process has ended."""
+        """Messages from the process, followed by None when the process has ended."""
         self._reader = threading.Thread(target=self._read, args=(self._process.stdout,), name="worker", daemon=True)
         self._reader.start()
 
@@ -47,12 +47,12 @@ class RunProcess:
     def send(self, message: Message) -> None:
         assert self._process.stdin
         self._at_work = True
-        with suppress(OSError, ValueError):  # That it has ended arrives through the inbox.
+        with suppress(OSError, ValueError):  # The inbox reports that the process has ended.
             self._process.stdin.write(message.line())
             self._process.stdin.flush()
 
     def end(self) -> None:
-        """Kill it, if it still lives, with whatever it has started."""
+        """Kills the process, if it is still alive, and all processes that it started."""
         if self._ended:
             return  # Its id may be another process's by now.
         self._ended = True

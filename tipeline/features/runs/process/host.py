@@ -1,4 +1,4 @@
-"""The engine's Host. What must last goes to the run's storage, once it has been redacted."""
+"""The engine's Host. It redacts the data to be kept, and passes that data to the run's storage."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -63,7 +63,7 @@ class RunHost:
         return fault
 
     def environment(self, workflow: Workflow, file: str | None = None) -> Mapping[str, str]:
-        """The home's `.env`, under the one beside the workflow, under `file`."""
+        """Merges the home's `.env`, the `.env` beside the workflow, and `file`. Later files take precedence."""
         if (workflow.folder, file) not in self._environments:
             paths = [
                 self._context.home.env,
@@ -108,7 +108,7 @@ class RunHost:
 
     def expect(self, owner: int | None, seconds: float) -> None:
         if owner is not None:
-            self._batches.commit()  # If the worker is killed, the step whose time was up must be on record.
+            self._batches.commit()  # If the process is killed, the timed-out step must be on record.
         self._link.send(Deadline(owner, seconds))
 
     def canceling(self) -> None:

@@ -1,4 +1,4 @@
-"""The journal as a run keeps it: exact and typed. Its storage encrypts it."""
+"""The journal inside the run's process, with exact, typed values. The run's storage encrypts the values."""
 
 import shutil
 from collections.abc import Iterable, Sequence
@@ -122,7 +122,7 @@ class RunJournal:
             self._queue(DropChange(change.id))
 
     def _keep_parts(self, real: Path, size: int, key: bytes) -> None:
-        """Part 0 goes in last, so that it stands for a whole copy."""
+        """Stores a copy of a file in parts. Part 0 is written last, so its presence proves the copy complete."""
         with real.open("rb") as file:
             for part in reversed(range(size // _PART_BYTES + 1)):
                 file.seek(part * _PART_BYTES)

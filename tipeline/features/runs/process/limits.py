@@ -1,4 +1,4 @@
-"""What a run may do: the accepted access of its workflows, and the policy of the machines that have a part in it."""
+"""What a run may do: the access accepted for its workflows, and the policies of the server and the worker."""
 
 from tipeline.features.runs.process.folders import Folders
 from tipeline.features.runs.storage.attempt_config import AttemptConfig, programs_locked
@@ -8,8 +8,9 @@ from tipeline.workflow.model import Workflow
 
 
 class RunLimits:
-    """Implements `engine.host.Limits`. An attempt goes by the lists as they are when it begins, so that what was
-    allowed after a refusal counts. Those in the plan stand in where a workflow has been deleted since.
+    """Implements `engine.host.Limits`. Each attempt reads the current grants, so access allowed after a refusal counts.
+
+    For a workflow that has since been deleted, the grants in the run's snapshot apply.
     """
 
     def __init__(self, workflows: WorkflowStorage, config: AttemptConfig, folders: Folders) -> None:

@@ -1,4 +1,4 @@
-"""What outlasts a run, as the run sees it: a preview's changes stay in here, and secrets are learnt on the way."""
+"""A run's access to globals, the cache and done items. Keeps a preview's changes in memory, and notes secrets."""
 
 from tipeline.db.times import now, time_text
 from tipeline.engine.basics.remembered import (

@@ -14,15 +14,15 @@ class Message(msgspec.Struct, tag=True):
 
 
 class Continuation(msgspec.Struct, frozen=True):
-    """How an attempt takes up its run. By default it starts, or goes on from exactly where its record ends.
+    """How an attempt starts. By default, the run starts from the beginning or from exactly where its record ends.
 
-    A run that waits for a remote worker has this on record, in `Assignment.work`.
+    For a run that waits for a remote worker, this is stored in `Assignment.work`.
     """
 
     resuming: bool = False
     """The user resumes a stopped run, so its files are checked and the changes of its cleanup steps are rolled back."""
     approved: bool = False
-    """It goes on after an approval, which may have been a long time coming. Its files are checked."""
+    """The run continues after an approval. Its files are checked, because the wait may have been long."""
     question_kind: str | None = None
     question_key: str | None = None
     answer: str | None = None
@@ -35,9 +35,9 @@ class Job(Message):
     home: str
     key: bytes | None
     run: int | str
-    """Its primary key in this home or, with no key, the identifier of a run that a server keeps."""
+    """The run's primary key in this home or, if `key` is None, the identifier of a run that a server stores."""
     title: str = ""
-    """What a machine says that it is busy with."""
+    """The text that a worker reports as its current task."""
 
 
 class StartRun(Job):
@@ -45,7 +45,7 @@ class StartRun(Job):
 
 
 class RollBackFiles(Job):
-    """Nothing is run: the server wants the run's files put back."""
+    """A job that only restores the run's files, at the server's request."""
 
 
 class Cancel(Message):
@@ -76,7 +76,7 @@ class BreakpointHit(Message):
 
 
 class Started(Message):
-    """A sub-workflow that runs on its own is on record, and is to be launched."""
+    """Asks the parent to launch a sub-workflow that has been recorded as a separate run."""
 
     run: str
 
@@ -89,7 +89,7 @@ class FatalError(Message):
 
 
 class StorageCall(Message):
-    """Of the run's storage, from another machine."""
+    """A call from a remote worker to the run's storage."""
 
     operation: str
     arguments: bytes
@@ -98,7 +98,7 @@ class StorageCall(Message):
 class StorageReply(Message):
     result: bytes = b""
     error: tuple[str, list[str]] | None = None
-    """The name of its class, and its texts."""
+    """The exception's class name and its texts."""
 
 
 class TicketClaim(Message):
@@ -106,9 +106,9 @@ class TicketClaim(Message):
 
     ticket: str
     turn: float
-    """When Temporal offered it. The machine with the latest turn has it."""
+    """When Temporal offered the ticket. The worker with the latest turn owns the ticket."""
     site: str
-    """Stands for the machine's files."""
+    """The worker's id, made from its name and home. It tells which worker has a run's files."""
     name: str
     version: str
 

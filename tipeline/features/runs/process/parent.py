@@ -46,7 +46,7 @@ class ParentLink:
         return job
 
     def listen(self, cancel: Callable[[], None]) -> None:
-        """`cancel` is also called for one that came earlier."""
+        """Registers the callback for a cancel. If a cancel has already arrived, the callback is called at once."""
         self._cancel = cancel
         if self._canceled:
             cancel()
@@ -57,7 +57,7 @@ class ParentLink:
             self._out.flush()
 
     def ask(self, call: StorageCall) -> StorageReply:
-        """If the server is gone, the parent ends this process while it waits."""
+        """Sends a storage call and waits for the reply. If the server is gone, the parent kills this process."""
         with self._asking:
             self.send(call)
             return self._answers.get()

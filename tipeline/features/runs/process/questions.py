@@ -35,7 +35,7 @@ def recorded(paused: Paused, redactor: Redactor) -> RunQuestion:
 
 
 def _writable(step: Step, params: Row, redactor: Redactor) -> Row:
-    """Parameters that would have to be redacted or cut are no longer the answer."""
+    """Returns the parameters that "remember" may write into the step: none if they need redacting or cutting."""
     params = plain(params)
     small = len(json.dumps(params)) <= _MOST_PARAMS_CHARACTERS
     return params if small and can_take(step, params) and redactor.whole(params) == params else {}

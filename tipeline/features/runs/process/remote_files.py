@@ -1,4 +1,4 @@
-"""This machine's files, for a run that another machine keeps."""
+"""A worker's local files, for a run that the server stores."""
 
 from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 from tempfile import TemporaryDirectory
@@ -24,7 +24,7 @@ _CAUSE = "The run went to a worker on another machine than the server."
 
 
 class SyncedFolders(Folders):
-    """A folder within the server's `files` is the same one within this home's. Any other must be here as it is."""
+    """Maps folders in the server's `files` to this home's `files`. Other folders must exist here at the same path."""
 
     def __init__(self, home: Home, server_files: str, link: ParentLink) -> None:
         self._home = home
@@ -58,7 +58,7 @@ class SyncedFolders(Folders):
         return self._home.files.joinpath(*there.relative_to(self._server_files).parts) if inside else None
 
     def _fetch_companions(self, workflow: Workflow) -> None:
-        """A file that was changed here stays, so it is remembered as what it came."""
+        """Fetches the workflow's companion files. Their digests are noted, so that a locally changed file is kept."""
         origin, memo = workflow.source.origin, self._home.private / "companions.json"
         came = msgspec.json.decode(memo.read_bytes(), type=dict[str, str]) if memo.exists() else {}
         try:

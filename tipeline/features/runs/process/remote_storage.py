@@ -25,11 +25,11 @@ from tipeline.workflow.problems import UserError
 from tipeline.workflow.serialization import pack_typed, unpack
 
 MOST_LINE_BYTES = 256_000_000
-"""Of one call or answer, encoded."""
+"""The size limit of one encoded call or reply."""
 FRESH_SECONDS = 2.0
-"""How old the server's word may be that a worker still has its run, when it goes on to an effect."""
+"""Before an effect, the server's confirmation that this worker still has the run must be newer than this."""
 ERRORS: tuple[type[Exception], ...] = (DataError, StepError, StorageError, UserError)
-"""What a call can raise, the more special ones first."""
+"""The exceptions that a call can raise, subclasses first."""
 
 
 class AccountCalls(Protocol):
@@ -40,7 +40,7 @@ class AccountCalls(Protocol):
 
     @operation("worker")
     def hold(self, name: str) -> Row:
-        """Its value. Nobody else renews it until `let_go`."""
+        """Locks the account and returns its value. No other run can renew the account until `let_go`."""
 
     @operation("worker")
     def let_go(self, name: str, before: Row, after: Row) -> None: ...
@@ -49,11 +49,11 @@ class AccountCalls(Protocol):
 class BundledFileCalls(Protocol):
     @operation("worker")
     def digests(self, origin: str) -> dict[str, str]:
-        """Of a workflow's companion files, by their paths from its folder."""
+        """Returns the digests of a workflow's companion files, by path relative to the workflow's folder."""
 
     @operation("worker")
     def read(self, origin: str, name: str, start: int) -> bytes:
-        """A part of one. Empty past its end."""
+        """Returns part of a companion file from offset `start`, or empty bytes past the end."""
 
 
 class RollbackCalls(Protocol):
@@ -123,7 +123,7 @@ class _RecordsProxy(Proxy):
             self._send("records.commit", batch, sync)
             if not sync or time.time() - asked < FRESH_SECONDS:
                 return
-            batch = Batch()  # This machine may have stood still since the answer was sent, and been replaced.
+            batch = Batch()  # This worker may have been suspended and replaced since the server replied.
 
 
 class _AccountsProxy(Proxy):

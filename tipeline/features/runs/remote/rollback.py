@@ -14,7 +14,7 @@ from tipeline.features.runs.worker_queue import assignment_of, new_ticket
 from tipeline.workflow.problems import UserError
 
 WAIT_SECONDS = 30.0
-"""For the worker to begin. A request that is older is not handed out."""
+"""How long to wait for the worker to begin. An older request is not handed out."""
 _WORK_SECONDS = 3600.0
 
 
@@ -34,7 +34,7 @@ def put_back(store: Store, run_pk: int, which: RollbackScope) -> tuple[list[Stor
         obstacles = _send(store, assignment, which)
     else:
         obstacles = changes.undo_changes(stored, changes.joining(partial(changes.kept_part, store)), store.home)
-    # A folder that stays is no hindrance to a step that runs again.
+    # A folder that could not be removed does not stop a step from running again.
     return stored, {change: why for change, why in obstacles.items() if which == "all" or why != ChangeNote.HOLDS_FILES}
 
 
@@ -64,7 +64,7 @@ class RollbackStorage:
 
 
 def _send(store: Store, assignment: Assignment, rollback: RollbackScope) -> Obstacles:
-    """Through the database, since the process that serves the workers may be another."""
+    """Asks the worker to roll back, through the database, because another process may be serving the workers."""
     mine, began = Assignment.pipeline == assignment.pipeline_id, time.monotonic()
     with store.writing():
         new_ticket(assignment.pipeline_id, rollback=rollback)

@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 
 
 def answer(parts: Mapping[str, Any], call: StorageCall) -> StorageReply:
-    """A part may also be given for a single operation, as a function."""
+    """Executes a storage call. `parts` maps a prefix to an object, or a full operation name to a function."""
     try:
         arguments = STORAGE_OPERATIONS[call.operation].read_arguments(unpack(call.arguments, handles=False))
         part, _, name = call.operation.partition(".")
@@ -138,7 +138,7 @@ class _Accounts:
 
 
 class _Companions:
-    """Implements `BundledFileCalls`. A `.env` stays here."""
+    """Implements `BundledFileCalls`. A `.env` file is never sent to a worker."""
 
     def __init__(self, workflow: Callable[[str], Workflow]) -> None:
         self._workflow = workflow

@@ -18,7 +18,7 @@ from tipeline.features.runs.supervisor import RunSupervisor, SupervisorHooks
 from tipeline.features.runs.worker_queue import keep_messages
 
 _KILL_SECONDS = 10.0
-"""A machine that takes longer to end a worker counts as lost."""
+"""A worker that takes longer to kill the run's process counts as lost."""
 
 
 class Channel(Protocol):
@@ -28,13 +28,13 @@ class Channel(Protocol):
     def send(self, message: messages.Message) -> None: ...
 
     def receive(self) -> messages.ToServer | None:
-        """Waits for one. None once the line is cut."""
+        """Waits for the next message. Returns None once the connection is closed."""
 
     def cut(self) -> None: ...
 
 
 class RemoteProcess:
-    """Implements `SupervisedProcess`. `parts` gives what answers its calls, for as long as it lives."""
+    """Implements `SupervisedProcess`. `parts` builds the objects that answer the process's storage calls."""
 
     def __init__(self, line: Channel, parts: Callable[[ExitStack], Mapping[str, Any]]) -> None:
         self.inbox: queue.SimpleQueue[messages.ToParent | None] = queue.SimpleQueue()
@@ -45,7 +45,7 @@ class RemoteProcess:
         self._thread.start()
 
     def end(self) -> None:
-        """From now on no call is answered, so it passes no barrier even if it cannot be killed."""
+        """Kills the process. Its calls go unanswered from now on, so it can cause no new effect even if it survives."""
         self._dismissed = True
         self._line.send(messages.Kill())
         self._thread.join(_KILL_SECONDS)
@@ -84,7 +84,7 @@ class RemoteSupervisor(RunSupervisor):
         return parts_of(held.enter_context(closing(RunStorage(self._store, self._id))), held)
 
     def _poll(self) -> None:
-        """Whoever follows the run may be another process."""
+        """Stores the run's log lines in the database, because another process may be displaying them."""
         if log_lines := [self.log_lines.popleft() for _ in range(len(self.log_lines))]:
             keep_messages(self._store, self._id, log_lines)
 

@@ -18,7 +18,7 @@ from tipeline.rpc import operation
 
 
 class RunStorage:
-    """For one attempt at one run."""
+    """The storage for one attempt at one run."""
 
     def __init__(self, store: Store, run_pk: int) -> None:
         with store.reading():

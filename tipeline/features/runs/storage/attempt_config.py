@@ -1,4 +1,4 @@
-"""What an attempt is told when it begins."""
+"""The configuration that an attempt receives when it begins."""
 
 from datetime import datetime
 
@@ -30,12 +30,12 @@ class AttemptConfig(msgspec.Struct):
     region: str
     programs_locked: str | None
     files: str
-    """The home's folder of that name."""
+    """The path of the `files` folder in the home that stores the run."""
     missing_history_question: str | None
 
 
 def attempt_config_of(store: Store, record: RunRecord) -> AttemptConfig:
-    """Call it inside a transaction."""
+    """Builds the configuration of the run's current attempt. Call it inside a transaction."""
     snapshot = load_snapshot(store, record.id)
     assert snapshot
     return AttemptConfig(

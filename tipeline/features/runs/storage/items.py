@@ -41,7 +41,7 @@ class ItemStorage:
 
     @operation("worker")
     def remembered(self, name: bytes) -> list[Remembered]:
-        """Oldest first."""
+        """Returns this workflow's stored items with this name, oldest first."""
         with self._store.reading():
             rows = DoneItem.select().where(self._mine & (DoneItem.name == name)).order_by(DoneItem.id)
             return [self._remembered(row, self._done_by(row) if row.finished else None) for row in rows]
@@ -112,7 +112,7 @@ class ItemStorage:
             if row and force == "no":
                 if row.finished:
                     is_known = (row.origin, row.fields, row.marks) == (record.origin, identity.fields, marks)
-                    if not (is_known or record.preview):  # So that nobody is asked twice.
+                    if not (is_known or record.preview):  # Store the match, so the user is not asked again.
                         own_id = {"id": row.id if row.origin == record.origin else None, "origin": record.origin}
                         DoneItem.replace(**row.__data__ | about | own_id).execute()
                     done = f"It was done on {row.done_at.astimezone():%Y-%m-%d at %H:%M}."
@@ -176,7 +176,7 @@ class ItemStorage:
         return None if has_gone_on else StoppedRun(run.run_id, run.interrupted)
 
     def _is_being_retried(self, identifier: str) -> bool:
-        """Such a retry may take back the item's file changes at any moment."""
+        """Whether another chain is retrying this run now, and so may roll back the item's file changes at any time."""
         run = RunRecord.get_or_none(RunRecord.identifier == identifier)
         while run and (later := retry_of(run)):
             run = later
@@ -192,14 +192,14 @@ class ItemStorage:
         return msgspec.structs.replace(progress, steps=steps, counted=counted)
 
     def _has_reported(self, identifier: str) -> bool:
-        """Whether that run came to the steps after its loops. A retry makes the totals of its own chain anew."""
+        """Whether that run reached the steps after its loops. False in this run's chain: a retry recounts those."""
         if identifier in self._chain:
             return False
         run = standing_retry(identifier) or RunRecord.get_or_none(RunRecord.identifier == identifier)
         return run is None or (run.status == "completed" and run.undone_at is None)
 
     def _was_cleared_away(self, step: DoneStep, progress: ItemProgress) -> bool:
-        """Whether it only made files that its run removed after the item, as Finally does. It is done again."""
+        """Whether the step only created files that its run later deleted, as Finally does. Such a step runs again."""
         made = [change for change in changes_in(unpack(step.outcome)) if change.kind != "mkdir"]
         if not made or any(change.kind != "create" for change in made):
             return False
@@ -210,7 +210,7 @@ class ItemStorage:
         return all(change.target in cleared for change in made)
 
     def _keep_file_changes(self, step: DoneStep) -> bool:
-        """False if a retry of the step's run has taken them back. From now on, no retry of another chain does."""
+        """Protects the step's file changes from retries of other chains. False if a retry has rolled them back."""
         maker = RunRecord.select(RunRecord.id).where(RunRecord.identifier == step.run).scalar()
         if maker is None or step.handed_on:
             return True
@@ -223,7 +223,7 @@ class ItemStorage:
             & (JournalRecord.kind == "files")
         )
         chain = [RunRecord.get_by_id(maker)]
-        while later := retry_of(chain[-1]):  # A retry that has come to the step has made the entry its own.
+        while later := retry_of(chain[-1]):  # A retry that reached the step now owns the journal entry.
             chain.append(later)
         own = ~JournalRecord.inherited & JournalRecord.pipeline.in_([run.id for run in chain])
         entry &= own | (JournalRecord.inherited & (JournalRecord.pipeline != maker))

@@ -35,7 +35,7 @@ class MemoryStorage:
 
     @operation("worker")
     def lock_global(self, name: str) -> bool:
-        """False if another run still has it after a moment."""
+        """Locks a global variable. Returns False if another run still holds the lock after a short wait."""
         path = self._store.home.locks / f"global-{self._store.vault.digest(name.encode()).hex()[:16]}"
         lock = FileLock(path, thread_local=False)
         try:
@@ -69,7 +69,7 @@ class MemoryStorage:
 
     @operation("worker")
     def cached(self, key: bytes) -> bytes | None:
-        """Packed."""
+        """Returns the cached result as packed bytes, or None if the entry is missing or has expired."""
         with self._store.reading():
             row = CacheEntry.get_or_none(CacheEntry.key == key.hex())
         if row is None or row.created_at + timedelta(seconds=row.ttl_seconds) <= now():
@@ -91,7 +91,7 @@ class MemoryStorage:
 
     @operation("worker")
     def decision(self, address: bytes, request: ApprovalRequest) -> Row | None:
-        """None while nobody has answered."""
+        """Records the approval request if it is new. Returns the decision, or None while nobody has answered."""
         with self._store.writing():
             row = ApprovalRecord.get_or_none(
                 (ApprovalRecord.pipeline == self._record.id) & (ApprovalRecord.address == address)

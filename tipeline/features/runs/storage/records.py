@@ -36,16 +36,16 @@ class Replaced(StorageError):
 
 
 class RunOutcome(msgspec.Struct):
-    """How a run has ended. All of it has been redacted."""
+    """The result of an ended run. All fields have been redacted."""
 
     status: Literal["completed", "failed", "canceled"]
     outputs: bytes
-    """Packed."""
+    """The workflow's outputs, as bytes from `pack`."""
     variables: list[tuple[str, str, str]]
-    """Each one's name, type, and value as JSON."""
+    """Each variable's name, type, and value as JSON."""
     minutes_saved: float | None
     blamed: int | None
-    """The tick of the step whose failure stopped it."""
+    """The tick of the step whose failure stopped the run."""
     fault: ErrorInfo | None
     """A failure before any step."""
 
@@ -69,7 +69,7 @@ class RecordStorage:
 
     @operation("worker")
     def commit(self, batch: Batch, sync: bool) -> None:
-        """With `sync` this is the barrier, which only the run's present attempt passes."""
+        """Commits a batch, only for the run's current attempt. With `sync`, this is the barrier before an effect."""
         connection = self._connection
         try:
             with self._lock:
@@ -83,7 +83,7 @@ class RecordStorage:
             raise self._fault(error) from error
 
     def write(self, connection: sqlite3.Connection, batch: Batch) -> None:
-        """Within the caller's transaction."""
+        """Writes a batch within the caller's transaction."""
         if not connection.execute(_IS_CURRENT, (self._id, self._record.attempt)).fetchone():
             raise Replaced
         self._writer.write(connection, self._store.vault, batch)
@@ -111,7 +111,7 @@ class RecordStorage:
 
     @operation("worker")
     def entry_data(self, inherited: bool, address: bytes) -> bytes:
-        """Packed."""
+        """Returns a journal entry's data, decrypted, as bytes for `unpack`."""
         sql = "SELECT data FROM journal WHERE pipeline_id = ? AND inherited = ? AND address = ?"
         ((data,),) = self._select(sql, inherited, address)
         return self._store.vault.decrypt(data)
@@ -139,7 +139,7 @@ class RecordStorage:
     @operation("worker")
     def pause(self, question: RunQuestion, at_a_step: bool) -> None:
         with self._store.writing():
-            if at_a_step:  # It goes on from that very step, even in the middle of On Error.
+            if at_a_step:  # The run continues from that step, even in the middle of On Error.
                 SnapshotRecord.update(resume_tick=None).where(SnapshotRecord.pipeline == self._id).execute()
             columns = {"question": msgspec.to_builtins(question), "duration_seconds": self._seconds()}
             close_run(self._store, self._id, "paused", **columns)
@@ -164,7 +164,7 @@ class RecordStorage:
 
     @operation("worker")
     def break_off(self, fault: ErrorInfo) -> None:
-        """The run can be resumed."""
+        """Closes the run as interrupted, so that it can be resumed."""
         close_interrupted(self._store, self._id, fault)
 
     @property
@@ -178,7 +178,7 @@ class RecordStorage:
         return self._closing.enter_context(self._log_path.open("ab", buffering=0))
 
     def _seconds(self) -> float:
-        """Of all attempts together, without the pauses between them."""
+        """Returns the total duration of all attempts, without the pauses between them."""
         return float(self._record.duration_seconds or 0) + time.time() - self._began
 
     def _select(self, sql: str, *values: Any) -> list[Any]:

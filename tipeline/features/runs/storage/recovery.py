@@ -1,4 +1,4 @@
-"""The database's half of going back. The files are the half of the run's process."""
+"""Reads and updates the rollback records. The run's process restores the files."""
 
 from typing import Literal, TypeAlias
 
@@ -45,12 +45,12 @@ class RecoveryStorage:
 
     @operation("worker")
     def mark_rolled_back(self, leftover: Leftover, obstacles: Obstacles) -> None:
-        """Those of its `changes` that were put back. The others are tried again by the next attempt."""
+        """Records which of the `changes` were rolled back. The next attempt tries the remaining changes again."""
         recovery.mark_rolled_back(self._store, self._id, self.changes(leftover), obstacles)
 
     @operation("worker")
     def drop(self, leftover: Leftover, obstacles: Obstacles) -> None:
-        """Once its `changes` have been put back."""
+        """Deletes the leftover's journal entries. Call it after rolling back the leftover's `changes`."""
         (recovery.drop_unfinished if leftover == "unfinished" else recovery.truncate_journal)(
             self._store, self._id, obstacles
         )

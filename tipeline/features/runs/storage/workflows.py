@@ -1,4 +1,4 @@
-"""The workflows of a run: those that join it on the way, those that it starts, and what each is allowed."""
+"""Loads a run's sub-workflows, records the runs that it starts, and reads each workflow's access limits."""
 
 from functools import cached_property
 
@@ -35,7 +35,7 @@ class WorkflowStorage:
 
     @operation("worker")
     def sub_workflow(self, caller: str, identifier: str | None, path: str | None) -> Bundle:
-        """One that a template names joins the run's snapshot when it is first called."""
+        """Loads a sub-workflow that a template names. The first call stores it in the run's journal for later calls."""
         store, address = self._store, self._store.vault.digest(repr((caller, identifier, path)).encode())
         place = {"pipeline": self._record.id, "address": address, "kind": "source", "inherited": False}
         with store.reading():
@@ -58,7 +58,7 @@ class WorkflowStorage:
 
     @operation("worker")
     def start_run(self, origin: str, inputs: Row, hidden: list[Value], grants: list[Grant]) -> str:
-        """Put a run of one of them on record. It goes to the workers if this one has."""
+        """Records a separate run of a sub-workflow. The new run goes to the workers if this run did."""
         snapshot = RunSnapshot(
             Bundle(origin, self.sources), inputs, self._snapshot.cache, hidden=hidden, inherited_access=grants
         )

@@ -1,4 +1,4 @@
-"""A cause and a fix for every failure, from rules. What an action says itself comes first."""
+"""Finds a cause and a fix for every failure, from rules. An action's own cause and fix take precedence."""
 
 import errno
 import re
@@ -24,7 +24,7 @@ class _Advice(NamedTuple):
     fix: str
     business: bool = False
     then_resume: bool = False
-    """`fix` is a sentence without its end, which depends on whether there is a run to resume."""
+    """If true, `fix` is an unfinished sentence, whose ending depends on whether there is a run to resume."""
 
     def whole_fix(self, ending: str) -> str:
         return self.fix + ending * self.then_resume
@@ -90,7 +90,7 @@ _BY_CLASS_NAME = {
     "MemoryError": _TOO_LARGE,
     "RecursionError": _TOO_LARGE,
 }
-"""By name, so that no library has to be imported to recognise its errors."""
+"""Advice by exception class name, so that no library has to be imported to recognise its errors."""
 _BY_WORDS = {
     r"intercepts pointer events|click intercepted": _Advice(
         "Something on the page covers the element.",
@@ -126,7 +126,7 @@ _BAD_REQUEST = _Advice("", "The service did not accept what was sent.", "Check t
 
 
 def diagnose(error: BaseException, *, in_run: bool = True) -> Diagnosis:
-    """Nothing in it has been redacted yet."""
+    """Returns the message, cause and fix for an error. The texts have not been redacted yet."""
     ending = ", then resume the run." if in_run else "."
     advice = _advice(error)
     name = type(error).__name__
@@ -149,7 +149,7 @@ def diagnose(error: BaseException, *, in_run: bool = True) -> Diagnosis:
 
 
 def _advice(error: BaseException) -> _Advice | None:
-    """Libraries wrap errors in vaguer ones, so the innermost that a rule knows decides."""
+    """Returns the advice for the innermost error that a rule matches, since libraries wrap errors in vaguer errors."""
     rules: tuple[Callable[[BaseException], _Advice | None], ...] = (
         _of_status,
         _of_file,

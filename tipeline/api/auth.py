@@ -1,4 +1,4 @@
-"""Who gets in: tokens, browsers, and the limit on failed logins."""
+"""Authentication: checks tokens, refuses browsers, and limits failed logins."""
 
 import time
 from collections import OrderedDict, deque
@@ -46,7 +46,7 @@ class LoginAttempts:
 
 
 class Authenticator:
-    """Used from the server's event loop only."""
+    """Checks the tokens of requests. Use it only from the server's event loop."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
@@ -54,7 +54,7 @@ class Authenticator:
         self._recent: dict[str, tuple[Caller, float]] = {}
 
     async def admit(self, connection: HTTPConnection, roles: Collection[Role], trust_seconds: float = 0) -> Caller:
-        """A token that was looked up within `trust_seconds` is not looked up again."""
+        """Returns the caller, or raises an HTTP error. A token's lookup is reused for `trust_seconds`."""
         refuse_browsers(connection)
         address, secret = address_of(connection), token_of(connection)
         self.attempts.check(address, secret)
@@ -75,7 +75,7 @@ class Authenticator:
 
 
 def refuse_browsers(connection: HTTPConnection) -> None:
-    """The server has no pages of its own, so every origin is another one."""
+    """Refuses any request with an Origin header. The server has no web pages, so every origin is foreign."""
     if "origin" in connection.headers:
         raise HTTPException(403, "Web pages may not call this server.")
 

@@ -1,4 +1,4 @@
-"""Where a server listens, and whether it may."""
+"""The address on which a server listens, and the check that tokens are encrypted there."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,10 +12,10 @@ from tipeline.workflow.problems import UserError
 class Listening:
     host: str
     port: int
-    """0 takes a free one."""
+    """0 selects a free port."""
     certificate: Path | None = None
     key: Path | None = None
-    """Unless it is in the certificate's file."""
+    """The private key's file. Not needed if the key is in the certificate's file."""
     behind_proxy: bool = False
 
     def __post_init__(self) -> None:
@@ -28,7 +28,7 @@ class Listening:
             )
 
     def options(self) -> list[str]:
-        """Those of `tipeline serve`, for a process that starts in another folder."""
+        """Returns the options for `tipeline serve`. Paths are absolute, since that process starts in another folder."""
         files = {"--certificate": self.certificate, "--key": self.key}
         for file in filter(None, files.values()):
             if not file.is_file():
@@ -40,7 +40,7 @@ class Listening:
     def read(
         cls, address: str, certificate: Path | None = None, key: Path | None = None, behind_proxy: bool = False
     ) -> Self:
-        """A port alone is on loopback."""
+        """Parses HOST:PORT. A port without a host means the loopback address."""
         host, _, port = address.strip().rpartition(":")
         if not (port.isascii() and port.isdigit() and len(port) < 6 and int(port) < 65536) or "/" in host:
             raise UserError("Give the address to listen on as HOST:PORT, such as 127.0.0.1:8765.")

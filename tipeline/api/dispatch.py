@@ -126,7 +126,7 @@ class Dispatcher:
         return Reply(call.id, self._placeholders.conceal_result(result))
 
     def _as_named(self, problems: list[Problem], path: str) -> list[Problem]:
-        """With the caller's folder in place of the one into which the files were put here."""
+        """Replaces the server's temporary folder with the caller's folder in the file names of the problems."""
         copy = re.compile(rf"{re.escape(str(self._services.home.scratch))}[/\\]\w+[/\\]")
         folder = path.removesuffix(PureWindowsPath(path).name)
         return [replace(problem, file=copy.sub(lambda _: folder, problem.file)) for problem in problems]

@@ -35,7 +35,7 @@ class DraftOutbox:
                 self._forget(part, owner)
 
     def send(self) -> None:
-        """Before any other call, so that none sees an older draft. Raises LinkDown."""
+        """Sends the stored drafts. Call it before other calls, so that none sees an old draft. Raises LinkDown."""
         if not self._may_have_any:
             return
         with self._lock:
@@ -46,7 +46,7 @@ class DraftOutbox:
                     self._deliver(draft.part, draft.owner, self._store.vault.unseal(bytes(draft.document)))
                 except LinkDown:
                     raise
-                except UserError as refusal:  # Its workflow may be in the Trash. It is kept for the next visit.
+                except UserError as refusal:  # The workflow may be in the Trash. Keep the draft for next time.
                     logger.warning("A draft that was made offline has been refused: %s", refusal)
                 else:
                     self._forget(draft.part, draft.owner)

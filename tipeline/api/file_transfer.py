@@ -17,7 +17,7 @@ from tipeline.workflow.source_files import read_source
 
 
 def wrap(here: Services, path: Path, *, is_app: bool) -> AttachedFile:
-    """A file that names workflow files or companion files goes with them, as one zip file."""
+    """Prepares a file for upload. If it names workflow files or companion files, all are sent as one zip file."""
     path = path.expanduser().resolve()
     files = [path] if path.suffix.lower() == ".zip" else (_app_files if is_app else _belongings)(here, path)
     try:

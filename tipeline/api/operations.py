@@ -64,9 +64,9 @@ _SERVICES: dict[str, type] = {
     "webhooks": Webhooks,
     "workflows": Workflows,
 }
-"""By their names in `Services`."""
+"""The service classes, by their attribute names in `Services`."""
 _WIRE_NAMES = {"runs": "pipelines", "workflows": "tasks", "run_details": "timeline", "system_service": "service"}
-"""Where the documented protocol has another name for a service."""
+"""The services that have a different name in the documented protocol."""
 _ATTRIBUTES = {wire: attribute for attribute, wire in _WIRE_NAMES.items()}
 
 
@@ -75,7 +75,7 @@ def wire_name(service: str) -> str:
 
 
 def attribute_of(operation: str) -> str:
-    """Where it is in `Services`: "runs.get" for "pipelines.get"."""
+    """Returns an operation's attribute path in `Services`: "runs.get" for "pipelines.get"."""
     service, _, method = operation.partition(".")
     return f"{_ATTRIBUTES.get(service, service)}.{method}"
 

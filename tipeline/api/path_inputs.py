@@ -73,7 +73,7 @@ def _is_companion(path: Path, workflow: Workflow) -> bool:
 
 
 def _uses(name: str, workflows: list[Workflow]) -> Iterator[_Use]:
-    """Where the input ends up in a path. A name counts in every sub-workflow, which errs on the safe side."""
+    """Yields each use of the input in a path. To be safe, a variable name matches in every sub-workflow."""
     handed_on = [each for workflow in workflows for each in _assignments(workflow)]
     whole, part = {name}, {name}
     for _ in handed_on:
@@ -90,7 +90,7 @@ def _uses(name: str, workflows: list[Workflow]) -> Iterator[_Use]:
 
 
 def _assignments(workflow: Workflow) -> Iterator[tuple[str, Any]]:
-    """Each variable that gets a value, with what is written for it."""
+    """Yields each variable that gets a value, with the value or template that is assigned."""
     yield from ((variable.name, variable.value) for variable in workflow.variables.values())
     for step in workflow.steps():
         yield from _assigned_by(step)
@@ -105,7 +105,7 @@ def _assigned_by(step: Step) -> Iterator[tuple[str, Any]]:
     elif step.action_name == "subtask.exec" and isinstance(params.get("props"), dict):
         yield from params["props"].items()
     elif step.destination and step.action.effect is Effect.PURE:
-        # Where the result is text, as after trimming, it is taken for the same choice of file.
+        # A text result, as after trimming, counts as choosing the same file.
         is_text = step.action_name.startswith("string.")
         yield step.destination, [*params.values()] if is_text else f"part of {[*params.values()]}"
 
@@ -115,7 +115,7 @@ def _mentions(value: Any, names: set[str]) -> bool:
 
 
 def _is_all_of(value: Any, names: set[str], *, or_ending: bool) -> bool:
-    """As in "{{ source }}" or, with an ending, "{{ name }}.csv"."""
+    """Whether one of `names` forms the whole path, as in "{{ source }}" or, with `or_ending`, "{{ name }}.csv"."""
     for text in map(str.strip, _texts(value)):
         if (first := _TEMPLATE.match(text.removeprefix("./"))) and _mentions(first[0], names):
             rest = _TEMPLATE.sub("", text.removeprefix("./"))

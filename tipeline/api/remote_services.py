@@ -29,7 +29,7 @@ class RemoteServices:
 
     def __init__(self, here: Services, name: str, patience: float = 5.0) -> None:
         self.here = here
-        self.connections, self.picker = here.connections, here.picker  # They are about the user's own computer.
+        self.connections, self.picker = here.connections, here.picker  # Both concern the user's own computer.
         self._closing = ExitStack()
         self.change_feed = _RemoteChangeFeed()
         with here.store.reading():
@@ -41,7 +41,7 @@ class RemoteServices:
             here.change_feed.subscribe(lambda topics: self.change_feed.tell(topics & {"settings", "connections"}))
         )
         self._drafts = DraftOutbox(here.store, connection.id, self.link)
-        # These are carried out here. A wait is a loop of short calls, which holds no thread of the server's.
+        # These operations run locally. A wait is a loop of short calls, so it blocks no server thread.
         self._own: dict[str, Callable[..., Any]] = {
             "apps.save_draft": lambda app, document: self._drafts.save_draft("apps", app, document),
             "assistant.wait": partial(Assistant.wait, self.assistant),
@@ -51,14 +51,14 @@ class RemoteServices:
             "settings.set": partial(self._setting, "set"),
             "settings.list": self._settings,
             "tasks.save_draft": lambda task, document: self._drafts.save_draft("tasks", task, document),
-            "processes.active": list,  # The server drives the runs, and they outlive the link.
+            "processes.active": list,  # The server supervises the runs, which outlive the link.
             "processes.keep_spare": lambda: None,
             "processes.warm_up": lambda: None,
         }
 
     @classmethod
     def alone(cls, name: str, patience: float) -> Self:
-        """For a process that has no services of its own open."""
+        """Opens the local services too, for a process that has not opened them."""
         with ExitStack() as opened:
             remote = cls(opened.enter_context(Services.open()), name, patience)
             opened.callback(remote._closing.close)
@@ -66,7 +66,7 @@ class RemoteServices:
         return remote
 
     def as_services(self) -> Services:
-        """For the window and the command line, which use both kinds alike."""
+        """Casts to `Services`, because the window and the command line use local and remote services alike."""
         return cast(Services, self)
 
     def close(self) -> None:
@@ -111,7 +111,7 @@ class RemoteServices:
 
 
 def try_connection(form: ConnectionForm) -> None:
-    """Raises a UserError that says what is wrong with it."""
+    """Tests the connection, and raises a UserError that says what is wrong."""
     from tipeline.features.machines.telemetry.client import TelemetryClient
 
     endpoint = endpoint_of(form)

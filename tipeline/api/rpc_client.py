@@ -1,4 +1,4 @@
-"""The client's end of a link, which mends itself when it drops."""
+"""The client's end of a link to a server. It reconnects when the link drops."""
 
 import secrets
 import threading
@@ -48,7 +48,7 @@ class _Line:
 
 
 class RpcClient:
-    """A call waits for a dropped link until that has been down for `patience` seconds. After that it fails at once."""
+    """A call waits for a dropped link until the link has been down for `patience` seconds. Later calls fail at once."""
 
     def __init__(self, endpoint: ServerEndpoint, notify: Callable[[frozenset[str]], None], patience: float) -> None:
         self._endpoint, self._notify, self._patience = endpoint, notify, patience
@@ -59,7 +59,7 @@ class RpcClient:
         self._line: _Line | None = self._held.enter_context(dial(endpoint))
         self.hello = self._line.hello
         self.problem = ""
-        """Why it is down."""
+        """Why the link is down."""
         self._down_since = 0.0
         self._thread = threading.Thread(target=self._keep, name="link", daemon=True)
         self._thread.start()
@@ -141,7 +141,7 @@ class RpcClient:
             try:
                 line = self._held.enter_context(dial(self._endpoint))
             except UserError as refusal:
-                if not isinstance(refusal, LinkDown):  # It was turned away: neither waiting nor haste will help.
+                if not isinstance(refusal, LinkDown):  # The server refused, so fail calls at once and retry slowly.
                     pause, self._down_since = _LONGEST_PAUSE, -self._patience
                 if self.problem != str(refusal):
                     self.problem = str(refusal)

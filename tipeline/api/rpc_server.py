@@ -29,7 +29,7 @@ from tipeline.rpc import Role
 from tipeline.services import Services
 
 MOST_CALLS_AT_ONCE = 8
-"""Of one link. Further ones wait, unread."""
+"""The limit for each link. Further calls wait, unread."""
 _THREADS = 32
 _NOT_A_MESSAGE, _REVOKED = 1007, 1008
 
@@ -104,7 +104,7 @@ class RpcServer:
 
 
 async def let_in(socket: WebSocket, gate: Authenticator, roles: Collection[Role]) -> Caller | None:
-    """Accept it, or tell it why not."""
+    """Accepts the WebSocket and returns its caller, or sends the reason for refusing and returns None."""
     try:
         caller = await gate.admit(socket, roles)
     except HTTPException as error:
@@ -115,7 +115,7 @@ async def let_in(socket: WebSocket, gate: Authenticator, roles: Collection[Role]
 
 
 class _Changes:
-    """Topics gather here, so that a slow reader builds no queue."""
+    """Merges the changed topics into one set, so that no queue builds up for a slow client."""
 
     def __init__(self) -> None:
         self._topics: set[str] = set()

@@ -42,7 +42,7 @@ def confine(services: Services, operation: str, arguments: dict[str, Any], actor
 
 
 def _check_preview(services: Services, operation: str, run: str, actor: str) -> None:
-    """A preview leads only to a run that the token could have started by itself."""
+    """Allows continuing from a preview only if the token could have started that run itself."""
     if services.previews.starter(run) != actor:
         raise UserError(
             "Going on from somebody else’s preview needs a token with the role admin. Make your own preview."
@@ -63,7 +63,7 @@ def _installed(services: Services, task: str) -> Source:
 
 
 def _sources_of(services: Services, run: str) -> list[Source]:
-    """A resume goes by the workflow as it was, and a retry by the workflow as it is."""
+    """Returns the workflow as the run had it, which a resume uses, and as it is now, which a retry uses."""
     with services.store.reading():
         record = find_run(run)
         snapshot = load_snapshot(services.store, record.id)

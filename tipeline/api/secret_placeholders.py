@@ -32,7 +32,7 @@ class SecretPlaceholders:
         self._known: dict[str, Any] = {}
 
     def conceal_result(self, value: Any) -> Any:
-        """By type, so that an operation that is offered later is covered too."""
+        """Hides the secrets in an operation's result. It matches by type, so that new operations are covered too."""
         match value:
             case WorkflowDetails():
                 draft = value.draft and self.conceal(value.draft)
@@ -59,7 +59,7 @@ class SecretPlaceholders:
         return self._differences_hidden(document, emptied) if secrets else document
 
     def reveal(self, document: Document, task: str | None) -> Document:
-        """A stand-in that was edited, or moved to where it would be seen, stays as it is."""
+        """Replaces stand-ins with their secrets, except a stand-in that was edited or moved to a visible place."""
         if not (wanted := set(placeholders_of(document))):
             return document
         if task and not wanted <= self._known.keys():
@@ -68,7 +68,7 @@ class SecretPlaceholders:
         return _where_agreed(document, whole, self.conceal(whole))  # type: ignore[no-any-return]
 
     def _learn(self, task: str) -> None:
-        """They were handed out before a restart."""
+        """Rebuilds the stand-ins of a workflow, which may have been handed out before the server restarted."""
         tasks = self._services.workflows
         self.conceal_result(tasks.get(task))
         for version in tasks.versions(task, limit=20).rows:
@@ -83,7 +83,7 @@ class SecretPlaceholders:
         if real is emptied or real == emptied:
             return real
         vault = self._services.store.vault
-        mark = vault.digest(vault.key + pack(real))  # With the key in it, not even a worker can try out guesses.
+        mark = vault.digest(vault.key + pack(real))  # Includes the key, so even a worker cannot test guesses.
         stand_in = f"{emptied or ''}{MASK}[{mark[:8].hex()}]"
         self._known[stand_in] = real
         return stand_in
@@ -105,7 +105,7 @@ def placeholders_of(value: Any) -> Iterator[str]:
 
 
 def as_inputs(change: Callable[[Document], Document], inputs: Row) -> Row:
-    """Apply to a run's inputs what applies to a document."""
+    """Applies `change`, a function on documents, to a run's inputs."""
     changed = change({"pipeline": {"variables": [{"name": name, "value": value} for name, value in inputs.items()]}})
     return {variable["name"]: variable["value"] for variable in changed["pipeline"]["variables"]}
 

@@ -31,7 +31,7 @@ _MOST_CONNECTIONS = 1000
 
 
 class ApiServer:
-    """It answers from the moment that it is made until it is closed."""
+    """A server that answers requests from its creation until it is closed."""
 
     def __init__(self, services: Services, listening: Listening) -> None:
         with ExitStack() as parts:

@@ -31,7 +31,7 @@ _MOST_PER_COMMIT = 50
 _SMALL_LOG_BYTES = 1_000_000
 _TRUST_SECONDS = 2
 _GAP_SECONDS = 0.02
-"""Between two commits. A commit costs more than a small log, and SQLite has no queue in which other writers wait."""
+"""The pause between commits. A commit costs more than a small log, and SQLite does not queue other writers."""
 
 
 class _Job(NamedTuple):
@@ -40,7 +40,7 @@ class _Job(NamedTuple):
 
 
 class Intake:
-    """One thread does the writing. What has come in meanwhile shares a commit, and is answered after it."""
+    """Stores reports on one thread. Reports that arrive during a commit share the next, and are answered after it."""
 
     def __init__(self, services: Services, gate: Authenticator) -> None:
         self._services, self._gate = services, gate
@@ -54,7 +54,7 @@ class Intake:
         self._thread.join()
 
     async def check_token(self, request: Request) -> JSONResponse:
-        """A worker that starts names itself and its labels, and so hears at once of what its token does not allow."""
+        """Checks a starting worker's token, name and labels, so the worker learns at once what its token forbids."""
         caller = await self._gate.admit(request, _ROLES)
         if machine := request.query_params.get("machine", "")[:200]:
             labels = request.query_params.getlist("label")
@@ -114,7 +114,7 @@ class Intake:
             if len(batch) == 1 or isinstance(error, StorageError):
                 for job in batch:
                     job.outcome.set_exception(error)
-            else:  # One bad log must not cost the others their place.
+            else:  # Store each log alone, so that a bad log does not fail the others.
                 for job in batch:
                     self._store([job])
         else:

@@ -41,13 +41,13 @@ class Hooks:
             raise HTTPException(409, str(refusal)) from None
         except Flooded as refusal:
             raise HTTPException(429, str(refusal), {"Retry-After": "60"}) from None
-        if slot.outcome == "missed":  # Why is for the owner, who has an alert.
+        if slot.outcome == "missed":  # Only the owner gets the reason, in an alert.
             raise HTTPException(500, "The workflow could not start.")
         return JSONResponse({"status": "started" if slot.outcome == "ran" else slot.outcome, "run": slot.run}, 202)
 
 
 def _read(body: bytes, content_type: str) -> Any:
-    """JSON and a form as data, anything else as text."""
+    """Parses a JSON or form body as data, and returns any other body as text."""
     header = Message()
     header["content-type"] = content_type
     kind = header.get_content_type()

@@ -23,7 +23,7 @@ class AttachedFile(msgspec.Struct):
 
 class OperationCall(msgspec.Struct, tag="call"):
     id: str
-    """Random. A call that changes something is carried out once, however often it is sent."""
+    """A random id. A call that changes something is carried out once, however often it is sent."""
     operation: str
     arguments: dict[str, Any] = {}
     attachment: AttachedFile | None = None
@@ -32,7 +32,7 @@ class OperationCall(msgspec.Struct, tag="call"):
 class Hello(msgspec.Struct, tag="hello"):
     version: str
     boot: str
-    """Differs after a restart, when the server no longer knows which calls it has carried out."""
+    """An id that changes when the server restarts, and so forgets which calls it has carried out."""
     user: str
     role: Role
     topics: list[str]

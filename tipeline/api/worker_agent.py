@@ -1,4 +1,4 @@
-"""A machine that does a server's runs. It starts worker processes, and joins each to the server by a line."""
+"""A remote worker's agent. It starts each run's process, and connects that process to the server by a WebSocket."""
 
 import hashlib
 import shutil
@@ -31,7 +31,7 @@ class WorkerAgent:
         self.name = name
         self.server = server
         self.id = hashlib.sha256(f"{name}\0{services.home.root}".encode(errors="replace")).hexdigest()[:24]
-        """A run that has changed files goes on only under the same name and in the same home."""
+        """The worker's id. A run that has changed files continues only on a worker with the same name and home."""
         self._services = services
         self._lock = threading.Lock()
         self._hosted: dict[int | str, _HostedRun] = {}
@@ -45,7 +45,7 @@ class WorkerAgent:
                 held.enter_context(FileLock(home.locks / "site", blocking=False))
             except Timeout:
                 raise UserError(f"A worker is at work in {home.root} already. Give that one more --slots.") from None
-            for left in home.scratch.glob("run-*"):  # By a worker that was killed.
+            for left in home.scratch.glob("run-*"):  # Left by a worker that was killed.
                 if not left.name.removeprefix("run-").isdigit():
                     shutil.rmtree(left, ignore_errors=True)
             self._services.processes.keep_spare()
@@ -57,7 +57,10 @@ class WorkerAgent:
             return [hosted.title for hosted in self._hosted.values()]
 
     def work_on(self, ticket: str, turn: float) -> str | None:
-        """Returns the queue to which the ticket must go instead. Raises a UserError if the line does not last."""
+        """Works on a ticket. Returns a queue if the ticket must go there instead.
+
+        Raises a UserError if the link drops.
+        """
         with ExitStack() as held, ExitStack() as hosting:
             socket = held.enter_context(opened(self.server, "work", _PING_SECONDS))
             self._sockets.add(socket)
@@ -78,7 +81,7 @@ class WorkerAgent:
         return message.elsewhere
 
     def cut_lines(self) -> None:
-        """Their runs stop at once, and the server offers them again."""
+        """Closes all connections. The runs stop at once, and the server offers them again."""
         for socket in list(self._sockets):
             socket.close()
 
@@ -86,7 +89,7 @@ class WorkerAgent:
     def _hosting(self, job: messages.Job, socket: ClientConnection) -> Iterator["_HostedRun"]:
         home, run = self._services.home, job.run
         with self._lock:
-            if earlier := self._hosted.get(run):  # It has been replaced, and has yet to hear of it.
+            if earlier := self._hosted.get(run):  # An earlier process of this run has not ended yet.
                 earlier.end()
             self._hosted[run] = hosted = _HostedRun(self._services.processes.take(), job, socket)
         hosted.process.send(msgspec.structs.replace(job, home=str(home.root)))
@@ -104,7 +107,7 @@ class WorkerAgent:
 
 
 class _HostedRun:
-    """A worker process, all of whose messages go to the server."""
+    """A run's process on this worker. All its messages are forwarded to the server."""
 
     def __init__(self, process: RunProcess, job: messages.Job, socket: ClientConnection) -> None:
         self.process, self.title = process, job.title
@@ -118,7 +121,7 @@ class _HostedRun:
             self.process.end()
 
     def _pass_on(self, socket: ClientConnection) -> None:
-        with suppress(ConnectionClosed):  # Whoever reads from it meets that too.
+        with suppress(ConnectionClosed):  # The thread that reads the socket handles the closing.
             while message := self.process.inbox.get():
                 line = message.line()
                 for start in range(0, len(line), _FRAME_BYTES):

@@ -1,4 +1,4 @@
-"""The server's end of a worker's line: one WebSocket for each ticket, which carries `runs.process.messages`."""
+"""The server's end of a worker's link: one WebSocket for each ticket, which carries `runs.process.messages`."""
 
 import asyncio
 import logging
@@ -96,7 +96,7 @@ class _Line:
         return message
 
     def cut(self) -> None:
-        """What has been sent still goes out, but nothing more is heard."""
+        """Closes the channel. Queued messages are still sent, but no more messages are received."""
         self.is_cut = True
         self._in.put(None)
         self._post(None)

@@ -33,7 +33,7 @@ class StoredAccounts:
 
     @contextmanager
     def held(self, name: str) -> Iterator[Row]:
-        """Its value, while nobody else renews it."""
+        """Locks the account and yields its value. No other run can renew the account meanwhile."""
         from filelock import FileLock, Timeout
 
         # Not a transaction: a renewal waits for a server, and every run would wait with it.
@@ -47,7 +47,7 @@ class StoredAccounts:
             raise StepError(f"Another run has been renewing the sign-in of “{name}” for too long.") from error
 
     def replace(self, name: str, before: Row, after: Row) -> None:
-        """Only what has changed, so that an edit made meanwhile stays."""
+        """Stores only the fields that differ between `before` and `after`, so that an edit made meanwhile is kept."""
         if after == before:
             return
         with self._store.writing():

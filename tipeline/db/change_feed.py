@@ -29,7 +29,7 @@ class ChangeFeed:
         self._thread.start()
 
     def subscribe(self, listener: Listener) -> Callable[[], None]:
-        """The listener is called on a background thread and must be quick. Returns the way to unsubscribe."""
+        """The listener is called on a background thread and must be quick. Returns a function to unsubscribe."""
         self._listeners.append(listener)
         return lambda: self._listeners.remove(listener)
 

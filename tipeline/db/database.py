@@ -36,7 +36,7 @@ class Store:
 
     @classmethod
     def open(cls, home: Home) -> Self:
-        """Create or migrate the database as needed. Raises a UserError for one that must be left alone."""
+        """Create or migrate the database as needed. Raises a UserError for a database that must not be changed."""
         store = cls(home)
         try:
             prepare(home, store.database)
@@ -54,11 +54,11 @@ class Store:
         return Vault(self._key) if self._key else Vault.of(self.home)
 
     def reading(self) -> AbstractContextManager[None]:
-        """One consistent view. Keep it short: an open reader stops the write-ahead log from being emptied."""
+        """A read transaction. Keep it short: an open reader stops the write-ahead log from being emptied."""
         return self._transaction("DEFERRED")
 
     def writing(self) -> AbstractContextManager[None]:
-        """All or nothing, and on the disk when it ends. Never start it inside `reading()`."""
+        """A write transaction, which is synced to disk when it ends. Never start it inside `reading()`."""
         return self._transaction("IMMEDIATE")
 
     def connect(self) -> sqlite3.Connection:

@@ -1,4 +1,4 @@
-"""Everything in the database that needs the home's key, and what becomes of it when that key is not to be had."""
+"""Lists the data in the database that needs the home's key, and what happens to that data if the key is lost."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ EMPTIED = {
     "task_access": "sealed_asked",
     "connections": "token",
 }
-"""Sealed columns of rows that are of use without them."""
+"""Encrypted columns that are emptied if the key is lost. Their rows are still useful."""
 
 DROPPED = {
     "pipeline_plan": "data",
@@ -30,7 +30,7 @@ DROPPED = {
     "alert": None,
     "cache_entries": None,
 }
-"""Tables whose rows are of no use without the key, each with its sealed column unless it has only keyed hashes."""
+"""Tables that are useless without the key, each with its encrypted column, or None if it has only keyed hashes."""
 
 IN_CLEAR = {"hub_release": ("state", "package")}
 """Binary columns that need no key."""
@@ -46,7 +46,7 @@ def samples(database: sqlite3.Connection) -> Iterator[bytes]:
 
 
 def needs_key(database: sqlite3.Connection) -> bool:
-    """Under another key, a watched folder's files would all be new."""
+    """Whether any data needs the key. Seen files count: with another key, all watched files would seem new."""
     if any(samples(database)):
         return True
     return _has(database, "seen_file", "name") and bool(database.execute("SELECT 1 FROM seen_file LIMIT 1").fetchall())

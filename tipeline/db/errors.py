@@ -16,7 +16,7 @@ class StorageError(UserError):
 
 
 def storage_error(home: Home, error: BaseException) -> StorageError | None:
-    """None for an error that is the program's own."""
+    """Turns a disk or database error into a message for the user. Returns None for a bug in this program."""
     code = _result_code(error)
     if code == sqlite3.SQLITE_FULL or (isinstance(error, OSError) and error.errno in _NO_SPACE):
         return StorageError(f"The disk that holds {home.root} is full. Free some space, then try again.")
@@ -59,7 +59,10 @@ def read_only(home: Home) -> StorageError:
 
 
 def _result_code(error: BaseException | None) -> int | None:
-    """A full disk ends the transaction, so the rollback that follows fails too, with SQLite's general code."""
+    """Returns the first specific SQLite code in the error chain.
+
+    A full disk ends the transaction, so the rollback that follows fails too, with SQLite's general code.
+    """
     while error is not None and getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) == sqlite3.SQLITE_ERROR:
         error = error.__context__
     return None if error is None else vars(error)["sqlite_errorcode"] & 0xFF

@@ -50,7 +50,7 @@ def check_global(store: Store, name: str, value: Value) -> Value:
 
 
 def write_global(store: Store, name: str, value: Value, *, secret: bool = False, by: str | None = None) -> None:
-    """A workflow's write. It makes the variable if need be, and can make it secret, but never the reverse."""
+    """Writes a global for a workflow, creating it if needed. The global can become secret, but never the reverse."""
     with store.writing():
         value = check_global(store, name, value)
         row = GlobalVariable.get_or_none(GlobalVariable.name == name)

@@ -23,7 +23,7 @@ def permits(stored: object) -> list[Permit]:
 
 
 def read_grants(store: Store, origins: Iterable[str]) -> dict[str, Grant]:
-    """Of those workflows that came from a hub, by themselves or as part of another."""
+    """Returns the grants of the workflows that came from a hub, directly or as part of another workflow."""
     grants = {}
     with store.reading():
         for task in WorkflowRecord.select(WorkflowRecord.identifier, WorkflowRecord.metadata).where(
@@ -44,7 +44,7 @@ def access_of(identifier: str) -> WorkflowAccess | None:
 
 
 def asked_for(store: Store, access: WorkflowAccess) -> list[Permit]:
-    """What runs were refused. It is sealed, because a path or an address can come from private data."""
+    """Returns the access that runs were refused. It is encrypted, since a path or address can hold private data."""
     return permits(store.vault.unseal(bytes(access.sealed_asked))) if access.sealed_asked else []
 
 

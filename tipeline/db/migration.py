@@ -62,7 +62,7 @@ def pending_migrations(path: Path) -> list[str]:
 
 
 def copy_database(source: Path, target: Path) -> None:
-    """A consistent copy, also while the source is in use. It has its name only once it is whole."""
+    """Makes a consistent copy, even while the source is in use. The copy gets its name only once it is complete."""
     with (
         replacing(target, private=True) as temporary,
         closing(sqlite3.connect(source, 15)) as connection,

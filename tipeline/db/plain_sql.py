@@ -1,4 +1,4 @@
-"""SQL without models, for where an object for each row would cost more than the question."""
+"""SQL without models, for queries where an object for each row would cost more than the query."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ _LONGEST_SEARCH = 5000
 
 
 def rows_of(query: str, /, *values: Any, **named: Any) -> list[Any]:
-    """Call it inside a transaction."""
+    """Runs a query and returns its rows as tuples. Call it inside a transaction."""
     rows: list[Any] = current_database.get().connection().execute(query, values or named).fetchall()
     return rows
 

@@ -56,13 +56,13 @@ class MachinePolicy(Rules):
 
 
 def policy_path() -> Path:
-    """TIPELINE_POLICY is for trying one out. It cannot stand in for the machine's own."""
+    """Returns the policy file's path. TIPELINE_POLICY is for trials, and cannot override the machine's own policy."""
     own, trial = _machine_folder() / "policy.yaml", os.environ.get("TIPELINE_POLICY")
     return Path(trial) if trial and _is_absent(own) else own
 
 
 def _is_absent(path: Path) -> bool:
-    """One in a folder that this user may not read is still there."""
+    """Whether the file is known not to exist. A file in a folder that this user may not read counts as present."""
     try:
         path.lstat()
     except OSError as error:

@@ -20,12 +20,12 @@ class Setting(Schema):
     label: str
     help: str
     section: str
-    """Empty for what a program keeps for itself and no page shows."""
+    """The section of the Settings page. Empty for an internal setting that the page does not show."""
     choices: list[str] = []
     minimum: int = 0
     maximum: int = 1_000_000
     pattern: str = ""
-    """What a text must look like. The help says it in words."""
+    """A regular expression that a text value must match. `help` describes the format in words."""
 
 
 # fmt: off
@@ -100,7 +100,7 @@ def read_setting(store: Store, key: str) -> Any:
 
 
 def write_setting(store: Store, key: str, value: Any) -> None:
-    """Takes a value as typed, too. None goes back to the default."""
+    """Stores a setting. The value may also be text as a user typed it. None restores the default."""
     setting = find_setting(key)
     if key in (policy := read_policy()).settings:
         raise UserError(f"{setting.label}: Your administrator has set this for the computer ({policy.path}).")

@@ -18,7 +18,7 @@ from tipeline.workflow.source_files import read_source
 
 
 def find_workflow(ref: str, *, trashed: bool = False) -> WorkflowRecord:
-    """By identifier, or by name in any letter case. One in the Trash is refused, unless `trashed` allows it."""
+    """Finds a workflow by identifier, or by name in any letter case. Refuses a trashed workflow unless `trashed`."""
     task: WorkflowRecord = WorkflowRecord.get_or_none(WorkflowRecord.identifier == ref) or WorkflowRecord.get_by_id(
         _id_by_name(ref)
     )
@@ -28,7 +28,7 @@ def find_workflow(ref: str, *, trashed: bool = False) -> WorkflowRecord:
 
 
 def folded(text: str) -> str:
-    """What two spellings of a name have in common: macOS and copied text vary its accents and spaces."""
+    """Normalises a name for comparison, because macOS and copied text vary in accents and spaces."""
     return unicodedata.normalize("NFKC", text).strip().casefold()
 
 
@@ -57,7 +57,7 @@ def read_document(store: Store, holder: HoldsDocument) -> Document:
 
 
 def details_of(task: WorkflowRecord) -> TopLevel:
-    """As a run reads them. The document has them as they were typed: `redact: salary`, `helper: no`."""
+    """Parses the workflow's top-level keys as a run does. The document has them as typed, such as `helper: no`."""
     details = Reading(Source(task.source, task.identifier, "")).keys("", task.source, TopLevel, "A workflow")
     assert details, "Only a valid workflow is saved"
     return details
@@ -85,7 +85,7 @@ def workflow_source(store: Store, task: WorkflowRecord, document: Document | Non
 
 
 def load_source(store: Store, caller: Source, identifier: str | None, path: str | None) -> Source:
-    """The sub-workflow that a step of `caller` means. A `path` that was installed along with it needs no file."""
+    """Loads the sub-workflow that a step of `caller` names. A `path` installed along with `caller` needs no file."""
     with store.reading():
         if identifier:
             return workflow_source(store, find_workflow(identifier))

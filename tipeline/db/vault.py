@@ -31,7 +31,7 @@ WAYS_ON = (
 
 
 class NoKey(UserError):
-    """The home's key is not to be had. `cause` says why, and `fix` how to get it back without this program's help."""
+    """The home's key is unavailable. `cause` says why, and `fix` how to get it back without this program's help."""
 
     def __init__(self, cause: str, fix: str) -> None:
         super().__init__(f"{cause} {fix} {WAYS_ON}")
@@ -43,11 +43,11 @@ class Vault:
         self.key = key
         self._cipher = AESGCM(key)
         self.hash_key = hashlib.sha256(b"hash" + key).digest()
-        """Workers on other machines get this one. The key cannot be found from it."""
+        """The key for hashes, which remote workers also get. The encryption key cannot be derived from it."""
 
     @classmethod
     def of(cls, home: Home) -> Self:
-        """A key is made only for a home that has never needed one."""
+        """Returns the home's vault. Creates a key only if the home has no key and no data that needs a key."""
         if vault := cls.found_in(home):
             return vault
         from filelock import FileLock
@@ -59,7 +59,7 @@ class Vault:
 
     @classmethod
     def found_in(cls, home: Home) -> Self | None:
-        """None for a home that has no key and needs none. Raises NoKey unless it is the key of what is stored."""
+        """Returns the vault, or None if the home has no key and needs none. Raises NoKey for a missing or wrong key."""
         if not home.database.exists():
             return cls.stored_in(home.key)
         with storage_errors(home), closing(sqlite3.connect(home.database, 15)) as database:
@@ -73,7 +73,7 @@ class Vault:
 
     @classmethod
     def stored_in(cls, path: Path) -> Self | None:
-        """A key file holds the key itself or, where the system has a keyring, its name there."""
+        """Reads a key file, which holds the key itself or the key's name in the system's keyring."""
         try:
             entry = path.read_text("ascii").strip()
             return cls(bytes.fromhex(_from_keyring(entry) if entry.startswith(_IN_KEYRING) else entry))
@@ -85,7 +85,7 @@ class Vault:
             raise NoKey(f"The key file {path} is damaged.", _PUT_BACK) from None
 
     def opens(self, database: sqlite3.Connection) -> bool:
-        """Whether this is the key of what is sealed in a database. With nothing sealed, any key is."""
+        """Whether this key decrypts the database's encrypted values. True if the database has no such values."""
         is_empty = True
         for data in encrypted_columns.samples(database):
             with suppress(UserError):
@@ -99,7 +99,7 @@ class Vault:
         _write_private(home.key, _placed(self.key.hex()))
 
     def keep_in_file(self, home: Home) -> None:
-        """For a service that starts before anyone has logged in and unlocked the keyring."""
+        """Stores the key in the key file itself, for a service that starts before a login has unlocked the keyring."""
         _write_private(home.key, self.key.hex())
 
     def encrypt(self, data: bytes) -> bytes:
@@ -116,7 +116,7 @@ class Vault:
             ) from None
 
     def seal(self, value: Value) -> bytes:
-        """A workflow value, exact and encrypted."""
+        """Packs a workflow value without loss, and encrypts it."""
         return self.encrypt(pack(value))
 
     def unseal(self, data: bytes) -> Value:
@@ -139,7 +139,7 @@ def _placed(key: str) -> str:
     try:
         keyring.set_password(APP_NAME, name, key)
         return f"{_IN_KEYRING}{name}" if keyring.get_password(APP_NAME, name) == key else key
-    except KeyringError:  # There is none, as on a Linux server.
+    except KeyringError:  # There is no keyring, as on a Linux server.
         return key
 
 

@@ -12,7 +12,7 @@ _MOST_REMEMBERED = 64
 
 @dataclass(slots=True)
 class _Searched:
-    """A long list or mapping, by its ends. Holding the whole would keep a loop from changing it in place."""
+    """The ends of a searched list or mapping. A reference to the whole would stop a loop from changing it in place."""
 
     first: Any
     last: Any
@@ -20,7 +20,7 @@ class _Searched:
 
 
 class KeySearch:
-    """A loop hands on the same long list in each pass, or one with an item more or less. Only the new part is read."""
+    """Searches only the new part of a long list, because a loop often passes the same list with one item added."""
 
     def __init__(self, is_hidden: Callable[[Any], bool], found: Callable[[Any, Any], None]) -> None:
         self._is_hidden, self._found = is_hidden, found
@@ -45,7 +45,7 @@ class KeySearch:
                     self.search(item, depth + 1)
 
     def _search_all(self, level: list[Any], depth: int) -> None:
-        """Level by level, so that the loops over a table's cells run in C."""
+        """Searches level by level, so that the loops over a table's cells run in C."""
         while level and depth <= _DEEPEST:
             mappings = [each for each in level if isinstance(each, dict)]
             lists = [each for each in level if isinstance(each, list)]
@@ -69,7 +69,7 @@ class KeySearch:
         return hidden
 
     def _new_part(self, value: Any) -> Any:
-        """All of it, unless its ends are the very objects that a searched one had."""
+        """Returns only the added entries, if the value's ends match an earlier search. Otherwise returns all of it."""
         is_list, length = isinstance(value, list), len(value)
         first = value[0] if is_list else _mark(value, next(iter(value)))
         last = value[-1] if is_list else _mark(value, next(reversed(value)))
@@ -92,7 +92,7 @@ class KeySearch:
 
 
 def _mark(value: Any, entry: Any) -> Any:
-    """What an entry is known by: a list's item, or a mapping's key unless a list or mapping stands under it."""
+    """Returns the object that identifies an entry: a list's item, or a mapping's key (its value, if that is nested)."""
     return value[entry] if isinstance(value, dict) and isinstance(value[entry], (dict, list)) else entry
 
 

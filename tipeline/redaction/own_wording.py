@@ -1,4 +1,4 @@
-"""The program's own sentences. They hold nothing of a run, whatever a pattern or a secret makes of them."""
+"""Exempts the program's own sentences from redaction. They hold no run data, even if a pattern or secret matches."""
 
 import sys
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ _SHORTEST = 20
 
 
 def outside_own_wording(text: str, spans: list[Span]) -> list[Span]:
-    """Those spans that do not lie within a text that is written out in the program's code."""
+    """Returns the spans that do not lie within a string constant of the program's code."""
     modules = [name for name in [*sys.modules] if name.startswith("tipeline.")]
     own = [(at, at + len(words)) for name in modules for words in _wording(name) if (at := text.find(words)) >= 0]
     return [span for span in spans if not any(start <= span[0] and span[1] <= end for start, end in own)]

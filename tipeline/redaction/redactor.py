@@ -40,7 +40,7 @@ class Redactor:
         self._kinds: dict[Any, _KeyKind] = {}
         self._keys = KeySearch(self.hides, self._found)
         self._heads: dict[tuple[int, ...], tuple[list[Any], list[Any]]] = {}
-        """The first items of long lists with their preview, by the items' ids, which holding them keeps in use."""
+        """The first items of long lists and their preview, by the items' ids. Holding the items keeps the ids valid."""
         self.hide_fields(fields)
 
     def hide_fields(self, names: Iterable[str]) -> None:
@@ -51,11 +51,11 @@ class Redactor:
             self._keys = KeySearch(self.hides, self._found)
 
     def remember(self, value: Any) -> None:
-        """Treat it, and whatever it holds, as a secret from now on."""
+        """Treats the value, and all values inside it, as secrets from now on."""
         self._learn(self._secrets, value, shortest=1)
 
     def notice(self, value: Any) -> None:
-        """Remember what it holds under a secret-looking or listed key."""
+        """Remembers what the value holds under secret-looking or listed keys."""
         if isinstance(value, dict | list):
             self._keys.search(value)
 
@@ -64,7 +64,7 @@ class Redactor:
         return self._kind(name) in ("secret", "listed")
 
     def knows(self, value: Any) -> bool:
-        """Whether it holds a remembered secret."""
+        """Whether the value contains a remembered secret."""
         secrets = self._secrets
         return bool(secrets.values) and any(secrets.spans(fold(text)) for text in _texts(value, keys=True))
 
@@ -75,7 +75,7 @@ class Redactor:
         return _replaced(text, spans, len(text)) if spans else text
 
     def preview(self, value: Any) -> Any:
-        """Redacted and cut to a few KB that JSON can hold. What is cut ends with “...”."""
+        """Returns the value redacted, and cut to a few KB that JSON can hold. A cut is marked with “...”."""
         kind = type(value)
         if kind is str and len(value) <= PREVIEW_TEXT:
             return self.text(value)
@@ -86,19 +86,19 @@ class Redactor:
         return self._cut(value, [PREVIEW_CHARACTERS], 0)
 
     def explanation(self, text: str) -> str:
-        """As `preview`, for a message or advice: the program's own words and examples stay readable."""
+        """Like `preview`, for a message or advice: the program's own words and examples stay readable."""
         if (shown := self.preview(text)) == text or len(text) > PREVIEW_TEXT:
             return str(shown)
         text = text.encode(errors="replace").decode()
         return _replaced(text, outside_own_wording(text, self._spans(text)), len(text))
 
     def whole(self, value: Any) -> Any:
-        """Redacted but not cut. Dates stay dates."""
+        """Returns the value redacted, but not cut. Dates stay dates."""
         self.notice(value)
         return self._mapped(value, self.text, ("secret", "listed", "phone"), 0)
 
     def mask_secrets(self, value: Any) -> Any:
-        """For what is shown to the run's own user: addresses and listed fields stay readable."""
+        """Masks only secrets, for display to the run's own user. Addresses and listed fields stay readable."""
         self.notice(value)
         return self._mapped(value, self._without_secrets, ("secret",), 0)
 
@@ -135,7 +135,7 @@ class Redactor:
         self._learn(self._secrets if self._kind(key) == "secret" else self._listed, value, shortest=4)
 
     def _in_addresses(self, text: str) -> list[Span]:
-        """They are remembered, since a server's answer may repeat them without the rest of the address."""
+        """Finds secrets in web addresses, and remembers them, since a server's reply may repeat a secret on its own."""
         spans = [(start, end, MASK) for start, end in address_secrets(text)]
         for start, end, _ in spans:
             self._learn(self._secrets, text[start:end], shortest=8)
@@ -162,7 +162,7 @@ class Redactor:
         return _replaced(text, spans, len(text)) if spans else text
 
     def _head(self, text: str, length: int) -> str:
-        """Looks beyond the cut, so that a secret which straddles it is recognised."""
+        """Redacts a text and cuts it to `length`. Searches beyond the cut, to recognise a secret that straddles it."""
         if len(text) <= length:
             return self.text(text)
         beyond = 300 + 3 * max(self._secrets.longest, self._listed.longest)
@@ -170,7 +170,7 @@ class Redactor:
         return _replaced(window, self._spans(window), length) + "..."
 
     def _long_list(self, items: list[Any]) -> list[Any]:
-        """A list that a loop is collecting begins the same in every pass. Values that are shared never change."""
+        """Previews a long list. The start is cached: a loop's growing list keeps it, and shared values never change."""
         head = items[:PREVIEW_ITEMS]
         if (key := tuple(map(id, head))) not in self._heads:
             if len(self._heads) == _MOST_HEADS:
@@ -249,7 +249,7 @@ def _stand_in(kind: _KeyKind, value: Any) -> str | None:
 
 
 def _unused(name: str, entries: dict[Any, Any]) -> str:
-    """Two keys may be hidden behind the same stand-in."""
+    """Numbers a key that is already in `entries`, because two keys may be redacted to the same text."""
     return f"{name} {len(entries) + 1}" if name in entries else name
 
 

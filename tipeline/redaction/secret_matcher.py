@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from urllib.parse import quote, quote_plus, unquote, unquote_plus
 
 _PREFIX = 4
-"""A shorter value is found only as a whole word, or it would blot out every text."""
+"""A shorter value is matched only as a whole word, or it would mask parts of every text."""
 _FEW = 40
 _BASE64 = frozenset("abcdefghijklmnopqrstuvwxyz0123456789+/-_")
 _URL_SAFE = str.maketrans("+/", "-_")
@@ -16,12 +16,12 @@ _HTML = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
 def fold(text: str) -> str:
-    """Lower case, with every character in its place."""
+    """Converts to lower case without changing the position of any character."""
     return text.lower() if text.isascii() else text.replace("İ", "i").lower().replace("ς", "σ").replace("ı", "i")
 
 
 class KnownValues:
-    """The cost of a search grows with the text, not with the number of values."""
+    """A set of values to find in texts. The cost of a search grows with the text, not with the number of values."""
 
     def __init__(self) -> None:
         self.values: set[str] = set()
@@ -46,7 +46,7 @@ class KnownValues:
                 self._lengths.setdefault(form[:_PREFIX], set()).add(len(form))
 
     def spans(self, folded: str) -> list[tuple[int, int]]:
-        """Where they are in a text that has been through `fold`. Spans may overlap."""
+        """Returns the spans of the known values in a text that has been through `fold`. Spans may overlap."""
         found = self._written_out(folded)
         if "%" in folded:  # Each library leaves other characters unescaped, and some escape twice.
             for word in _ESCAPED_WORD.finditer(folded):
@@ -116,7 +116,7 @@ _HTML_QUOTES = (("&quot;", "&#x27;"), ("&quot;", "&#39;"), ("&#34;", "&#39;"), (
 
 
 def _base64_pieces(value: str) -> Iterator[str]:
-    """The characters that stay the same whatever is encoded around it, such as the user name of a Basic header."""
+    """Yields the base64 pieces that stay the same whatever surrounds the value, such as a Basic header's user name."""
     data = value.encode(errors="replace")
     if len(data) >= _PREFIX:
         yield b64encode(data).decode()

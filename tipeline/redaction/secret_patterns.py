@@ -9,10 +9,10 @@ Span: TypeAlias = tuple[int, int, str]
 
 MASK = "****"
 HIDDEN = re.compile(r"\*{4}|\[(email|iban|card|thai-id|phone)\]")
-"""Found in a recorded text of which a part was hidden."""
+"""Matches the marks that redaction leaves in a recorded text."""
 
 HINT = re.compile(r"@|%40|[0-9][0-9\s()./-]{6}|[a-z][0-9]{2}\s?[a-z]{4}|bearer|basic|-----")
-"""A lower-case text without this has neither `credentials` nor `personal_data`."""
+"""A quick filter: a lower-case text with no match has neither `credentials` nor `personal_data`."""
 
 _NAMED = re.compile(r"(?<![\w-])((?:(?i:api|private|secret) )?[\w-]{1,60})\\?[\"']?[ \t]{0,3}[:=][ \t]{0,3}")
 _NAMED_VALUE = re.compile(
@@ -22,11 +22,11 @@ _REST_OF_LINE = re.compile(r"[^\r\n\"']*")
 _SCHEME = re.compile(r"\b(?:(?i:bearer) +([\w.~+/=-]{6,})|Basic +((?![A-Z]?[a-z]+\b)[A-Za-z0-9+/]{8,}=*))")
 _LOGIN = re.compile(r"://([^\s:/]{0,100}:[^\s/]{1,200})@|(?<![^\s\"'(“])(?!mailto:)([\w.-]{1,64}:[^\s/@]{1,200})@\w")
 _URL_LOGIN = re.compile(r"://[^\s:/]{0,100}:[^\s/]{0,200}\Z")
-"""What follows it looks like an address, but is a password and a host."""
+"""Matches a URL's login. The text after a match looks like an e-mail address, but is a password and a host."""
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----.*?(?:-----END [A-Z ]{0,30}-----|\Z)", re.S)
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-][\w.+'-]{0,63}(?:@|%40)(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}")
 _OTHER_SPACE = re.compile("[\u00a0\u2007\u2009\u202f]")
-"""Web pages and Word put these between the groups of a number."""
+"""The special spaces that web pages and Word put between the groups of a number."""
 _MANY_DIGITS = re.compile(r"[0-9](?:[ ()./-]{0,2}[0-9]){7}")
 _ALONE = r"(?<![^\W_])(?<![0-9][.,])(?:{})(?![^\W_]|[.][0-9])"
 _CARD = re.compile(_ALONE.format(r"[0-9]{13,19}|(?:[0-9]{4}[ -]){3}[0-9]{4}|[0-9]{4}[ -][0-9]{6}[ -][0-9]{4,5}"))
@@ -44,7 +44,7 @@ _PHONE = re.compile(
 
 
 def named_values(text: str, is_hidden: Callable[[str], bool]) -> list[Span]:
-    """`password=…` and `token: …`."""
+    """Finds the values of hidden names, as in `password=…` and `token: …`."""
     spans: list[Span] = []
     end = 0
     for name in _NAMED.finditer(text):
@@ -58,7 +58,7 @@ def named_values(text: str, is_hidden: Callable[[str], bool]) -> list[Span]:
 
 
 def credentials(text: str) -> Iterator[Span]:
-    """`Bearer …`, `user:pass@` and private keys."""
+    """Finds `Bearer …`, `user:pass@` and private keys."""
     for pattern in (_SCHEME, _LOGIN) if "@" in text else (_SCHEME,):
         for match in pattern.finditer(text):
             yield *match.span(match.lastindex or 0), MASK
@@ -100,7 +100,10 @@ def _is_thai_id(number: str) -> bool:
 
 
 def _iban_length(candidate: str) -> int:
-    """The candidate may run on into the words after the number, and by chance pass the check with them too."""
+    """Returns the length of the IBAN that starts the candidate, or 0.
+
+    The candidate may include the words after the number, and by chance pass the checksum with those words too.
+    """
     from stdnum import iban
     from stdnum.iso7064 import mod_97_10
 

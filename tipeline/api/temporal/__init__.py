@@ -1,6 +1,6 @@
 """Temporal queues the tickets of runs, routes them to workers, and offers one again when its worker goes silent.
 
-It is an extra, so the modules in here are imported only after `require_extra`.
+Temporal is an optional extra, so these modules are imported only after `require_extra`.
 """
 
 from importlib.util import find_spec

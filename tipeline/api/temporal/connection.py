@@ -1,4 +1,4 @@
-"""Keeps a listening server in touch with Temporal, for as long as its settings name one."""
+"""Keeps a listening server connected to Temporal, while the settings give a Temporal address."""
 
 import asyncio
 import logging
@@ -36,7 +36,7 @@ class _Connection(threading.Thread):
         self._services = services
         self._wakeup, self._stopping = threading.Event(), threading.Event()
         self._complaint: str | None = None
-        """None until it is known whether there is one."""
+        """The current connection error: empty if there is no error, and None until the first attempt."""
 
     def notice(self, topics: frozenset[str]) -> None:
         if topics & {"assignments", "settings"}:

@@ -18,20 +18,20 @@ from tipeline.services import Services
 from tipeline.workflow.problems import UserError
 
 REPEAT_SECONDS = 60.0
-"""Open tickets are handed in again this often, so that a Temporal which has lost its data loses no run."""
+"""Open tickets are submitted again this often, so that no run is lost if Temporal loses its data."""
 _OWN_QUEUE = "tipeline"
 _PATIENCE = timedelta(seconds=10)
 
 
 class Dispatch:
-    """It lasts for one connection to Temporal."""
+    """Submits tickets to Temporal for the life of one connection."""
 
     def __init__(self, services: Services, address: str) -> None:
         self._services, self._address = services, address
         self._handed_in: dict[str, float] = {}
 
     async def go_on(self, rounds: AsyncIterator[None]) -> None:
-        """Until the rounds end. Raises a UserError when Temporal fails."""
+        """Submits the open tickets each time `rounds` yields. Raises a UserError when Temporal fails."""
         client = await connect(self._address)
         namespace = DescribeNamespaceRequest(namespace=client.namespace)
         try:
@@ -61,7 +61,7 @@ class Dispatch:
             self._handed_in[ticket] = time.monotonic()
 
     async def _withdraw(self, client: Client, ticket: str) -> None:
-        """The ticket of a run that was canceled while it waited would stay until a worker came."""
+        """Removes a ticket from Temporal, or a canceled run's ticket would stay queued until a worker took it."""
         try:
             await client.get_workflow_handle(_name(ticket)).terminate(
                 reason="Its run has ended.", rpc_timeout=_PATIENCE

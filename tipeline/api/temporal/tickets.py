@@ -1,4 +1,4 @@
-"""What the server and its workers share: the way to Temporal, and the life of a ticket there."""
+"""What the server and its workers share: connecting to Temporal, and a ticket's Temporal workflow."""
 
 from dataclasses import dataclass
 from datetime import timedelta

@@ -22,15 +22,15 @@ from tipeline.workflow.problems import UserError
 
 _LOOK_SECONDS = 0.5
 _HEARTBEAT = timedelta(seconds=1)
-"""Temporal would send one only after 0.8 of the time-out, so that a short hitch would cost the worker its run."""
+"""By default, Temporal sends a heartbeat only after 0.8 of the time-out, so a short delay would lose the run."""
 _ERRANDS = 2
-"""At a time. They need no slot, since a person is waiting."""
+"""The number of rollbacks that may run at once. A rollback needs no slot, because a person is waiting."""
 
 logger = logging.getLogger(__name__)
 
 
 class TemporalWorker:
-    """`stops` counts the requests to stop. After one it takes no more tickets; after two it gives up those it has."""
+    """`stops` counts the stop requests. The first stops the taking of tickets; the second abandons the current runs."""
 
     def __init__(self, site: WorkerAgent, labels: Sequence[str], slots: int, stops: Callable[[], int]) -> None:
         self._site, self._slots, self._stops = site, slots, stops
@@ -82,7 +82,7 @@ class TemporalWorker:
         try:
             while not working.done():
                 activity.heartbeat()
-                with suppress(asyncio.CancelledError):  # The server cuts the line if it gives the run to another.
+                with suppress(asyncio.CancelledError):  # The server disconnects if it reassigns the run.
                     await asyncio.wait([working], timeout=_LOOK_SECONDS)
             return working.result()
         except UserError as refusal:
@@ -92,7 +92,7 @@ class TemporalWorker:
             self._runs -= slots
 
     async def _keep_beating(self) -> None:
-        """For the server's table of workers."""
+        """Sends heartbeats for the server's table of workers."""
         told, due = None, 0.0
         with TelemetryClient(self._site.server) as server:
             while True:

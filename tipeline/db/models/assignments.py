@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 RollbackScope: TypeAlias = Literal["none", "unfinished", "all"]
-"""Which of a run's file changes a worker is to put back. With none, it only shows that it is there."""
+"""Which of a run's file changes a worker is to roll back. "none" only checks that the worker answers."""
 
 
 class Assignment(Record):
@@ -20,7 +20,7 @@ class Assignment(Record):
     label = TextField(null=True)
     platform = TextField(null=True)
     site = TextField(null=True)
-    """Of the worker that had the run last."""
+    """The id of the worker that had the run last."""
     site_name = TextField(null=True)
     ticket = TextField(null=True)
     """New each time that the run is offered. It travels through Temporal, and no worker gets the run without it."""
@@ -29,15 +29,15 @@ class Assignment(Record):
     """A `Continuation`, as plain data."""
     rollback = TextField(null=True, column_name="errand")
     obstacles = JSONField(null=True)
-    """Once the worker has put the files back."""
+    """The changes that the worker could not roll back. None until the worker has reported."""
     turn = FloatField(default=0)
-    """Of the latest claim to the ticket."""
+    """The `turn` of the latest `TicketClaim`: when Temporal offered the ticket."""
     losses = IntegerField(default=0)
-    """Workers that were lost with this ticket."""
+    """The number of workers that were lost while they had this ticket."""
 
 
 class RunMessageRecord(Record):
-    """What a run on a worker has said, until the process that follows the run has read it."""
+    """A log line of a run on a worker, kept until the process that follows the run has read it."""
 
     pipeline = ForeignKeyField(RunRecord)
     text = TextField()

@@ -17,8 +17,8 @@ class AgentRun(Record):
     pipeline_identifier = TextField(null=True)
     error = TextField(null=True)
     details = JSONField(default=dict)
-    """An `assistant.shapes.Details`. Like the prompt and the answer, it holds no secrets."""
+    """An `assistant.schemas.RequestDetails`. Like the prompt and the answer, it holds no secrets."""
     process = IntegerField(null=True)
-    """The one that is at work on it."""
+    """The id of the process that is working on the request."""
     created_at = time_field(default=now)
     finished_at = time_field(null=True)

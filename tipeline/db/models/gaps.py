@@ -1,4 +1,4 @@
-"""Workflows and runs of which the home may not know all that they have done, after a restore or the loss of its key."""
+"""Workflows and runs whose history may be incomplete, after a restore or the loss of the home's key."""
 
 import sqlite3
 
@@ -14,5 +14,5 @@ class HistoryGap(Record):
 
 
 def note_gap(database: sqlite3.Connection, reason: str, subjects: str) -> None:
-    """`subjects` is a query for them."""
+    """Records a gap for each subject that the SQL query `subjects` returns."""
     database.execute(f"INSERT OR IGNORE INTO history_gap (reason, subject) SELECT ?, * FROM ({subjects})", (reason,))

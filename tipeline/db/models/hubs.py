@@ -18,11 +18,11 @@ class Hub(Record):
     updated_at = time_field(default=now)
     sealed_token = BlobField(null=True)
     managed = BooleanField(default=False)
-    """The machine's policy names it."""
+    """Whether the machine's policy lists this hub."""
     problem = TextField(null=True)
     catalog_digest = TextField(null=True)
     policy_path = TextField(null=True)
-    """Of the policy that has made it `managed`. Version 0.1.0 did not note it."""
+    """The path of the policy that made the hub `managed`. Version 0.1.0 did not record the path."""
 
 
 class HubItem(Record):
@@ -53,7 +53,7 @@ class Plugin(Record):
     problem = TextField(null=True)
     declarations = TextField(default="[]")
     digest = TextField(null=True)
-    """Of its files when `declarations` were read from them."""
+    """The digest of the plugin's files when `declarations` were read from them."""
 
 
 class HubLink(Record):
@@ -67,7 +67,7 @@ class HubLink(Record):
     held = JSONField(default=list)
     """Why `hub_version` waits for a review."""
     skipped_version = TextField(null=True)
-    """One that the user has turned down or gone back from."""
+    """A version that the user has declined or rolled back."""
     problem = TextField(null=True)
 
 
@@ -93,7 +93,7 @@ class AppHubLink(HubLink):
 
 
 class HubRelease(Record):
-    """A version of an item as its hub gave it. The newest is the installed one; the others are the way back."""
+    """A version of an item, as downloaded from its hub. The newest is installed; older versions allow a rollback."""
 
     task = ForeignKeyField(WorkflowRecord, null=True)
     plugin = ForeignKeyField(Plugin, null=True)
@@ -105,13 +105,13 @@ class HubRelease(Record):
 
 
 class WorkflowAccess(Record):
-    """It outlasts the link: removing a hub frees none of its workflows from their limits."""
+    """The access limits of a workflow from a hub. The limits remain when the hub is removed."""
 
     task = ForeignKeyField(WorkflowRecord, primary_key=True)
     accepted = JSONField(default=list)
-    """With the installed version."""
+    """The access that the user accepted with the installed version."""
     allowed = JSONField(default=list)
-    """Later, after a refusal."""
+    """The access that the user allowed later, after a run was refused."""
     sealed_asked = BlobField(null=True)
 
     class Meta:

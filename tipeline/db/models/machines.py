@@ -11,7 +11,7 @@ from tipeline.db.times import now
 
 
 def digest_of(secret: str) -> str:
-    """How a token or a webhook's address is stored. They are random and long, so a fast hash gives nothing away."""
+    """Hashes a token or a webhook's address for storage. Both are long and random, so a fast hash is safe."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
@@ -22,15 +22,15 @@ class Token(Record):
     created_at = time_field(default=now)
     last_used_at = time_field(null=True)
     labels = JSONField(default=list)
-    """Those of the workflows that a worker with this token may be given."""
+    """The labels of the workflows that a worker with this token may be given."""
     held = BooleanField(default=False)
-    """It came from a backup, and may have been revoked since."""
+    """The token is on hold, because it came from a backup and may have been revoked since."""
     predates_ties = BooleanField(default=False)
-    """Made by 0.1.0, where several machines could share one."""
+    """The token was made by version 0.1.0, in which several machines could share a token."""
 
 
 class TokenMachine(Record):
-    """A machine's name, under which the token of that name may report and work."""
+    """A machine name under which a token may report and work. `token` is the token's name."""
 
     token = TextField()
     machine = TextField()
@@ -44,9 +44,9 @@ class ConnectionRecord(Record):
     host = TextField()
     """A ws:// or wss:// address."""
     token = BlobField(null=True)
-    """Sealed."""
+    """The token, encrypted with the home's key."""
     certificate = TextField(null=True)
-    """In PEM, trusted in place of the system's authorities."""
+    """A PEM certificate, trusted in place of the system's authorities."""
     reports = BooleanField(default=False)
     problem = TextField(null=True)
     """Why the last report did not get through."""
@@ -63,9 +63,9 @@ class UnsentDraft(Record):
     connection = ForeignKeyField(ConnectionRecord)
     part = TextField()
     owner = TextField()
-    """The identifier of a workflow or an app, as `part` is tasks or apps."""
+    """The identifier of a workflow if `part` is "tasks", or of an app if `part` is "apps"."""
     document = BlobField()
-    """Sealed."""
+    """The draft, encrypted with the home's key."""
 
     class Meta:
         primary_key = CompositeKey("connection", "part", "owner")
@@ -77,7 +77,7 @@ class Outbox(Record):
 
 
 class Machine(Record):
-    """One that reports to this home."""
+    """A machine that reports to this home."""
 
     id = TextField(primary_key=True)
     name = TextField(null=True)

@@ -10,7 +10,7 @@ from tipeline.workflow.identifiers import new_identifier
 ROW_SPAN = 1 << 32
 """A run's steps, blocks and actions have the ids from `pipeline.id * ROW_SPAN` on, in the order in which they began.
 
-So a worker needs no round trip for an id, and the rows of one run, or of one block, lie side by side.
+So the run's process needs no round trip for an id, and the rows of one run, or of one block, lie side by side.
 """
 
 
@@ -60,13 +60,13 @@ class RunRecord(Record):
     dismissed_at = time_field(null=True)
     live_log = TextField(null=True)
     log_path = TextField(null=True)
-    """Like `live_log`, relative to the home."""
+    """The path of the final log. This path and `live_log` are relative to the home."""
     question = JSONField(null=True)
     metadata = JSONField(default=dict)
     report_md = TextField(null=True)
     source = JSONField(null=True)
     outputs = BlobField(null=True)
-    """Sealed, since only secrets are masked in them."""
+    """The run's outputs. They are encrypted, because only secrets are masked in them."""
     raw_log = TextField(null=True)
 
     class Meta:
@@ -88,7 +88,7 @@ class StepRecord(Record):
     origin = TextField(default="")
     runs = IntegerField(default=0)
     seconds = FloatField(default=0)
-    """Of its `runs` successful executions together; filled in when the run ends."""
+    """The total duration of the step's successful executions, which `runs` counts. Filled in when the run ends."""
 
     class Meta:
         table_name = "pipeline_step"
@@ -109,7 +109,7 @@ class BlockRecord(Record):
     loop_item = TextField(null=True)
     loop_index = IntegerField(null=True)
     loop_of = IntegerField(null=True)
-    """With `loop_index`, of the nearest labelled loop, else of the nearest loop."""
+    """`loop_index` and `loop_of` give the position in the nearest labelled loop, or else in the nearest loop."""
     started_at = time_field()
     finished_at = time_field(null=True)
     end_tick = IntegerField(null=True)

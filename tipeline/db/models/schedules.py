@@ -29,7 +29,7 @@ class ScheduleBase(Record):
 
 
 class Schedule(ScheduleBase):
-    """The timing columns are those of `schedules.shapes.Timing`."""
+    """The timing columns are those of `schedules.schemas.Timing`."""
 
     cron = TextField(null=True)
     every_seconds = IntegerField(null=True)
@@ -48,9 +48,9 @@ class Trigger(ScheduleBase):
     kind = TextField()
     settings = JSONField()
     since = time_field(default=now)
-    """Earlier events have been dealt with."""
+    """Events before this time have been handled."""
     position = TextField(null=True)
-    """How far it has got, where the events have numbers."""
+    """The trigger's position in its source of events, if the events are numbered."""
     problem = TextField(null=True)
     problem_since = time_field(null=True)
 
@@ -75,7 +75,7 @@ class Slot(Record):
     """The identifier of the schedule or trigger."""
     task = ForeignKeyField(WorkflowRecord)
     key = TextField()
-    """Unique within the plan, which is why no occasion can start two runs."""
+    """Unique within the schedule or trigger, so that no occasion can start two runs."""
     due_at = time_field()
     outcome = TextField(default="waiting")
     late = BooleanField(default=False)
@@ -83,7 +83,7 @@ class Slot(Record):
     reason = TextField(default="")
     sealed_event = BlobField(null=True)
     day = TextField(null=True)
-    """The day that its run takes over from another, as YYYY-MM-DD."""
+    """The day that the slot's run inherits from another run, as YYYY-MM-DD."""
     run = TextField(null=True)
     resumes = IntegerField(default=0)
 

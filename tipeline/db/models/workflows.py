@@ -22,7 +22,7 @@ class HoldsDocument(Record):
     """Read and write the document through `db.sources`."""
 
     source = JSONField()
-    """Without the secrets that were typed into it; `sealed_source` is the whole document when there are any."""
+    """The document without its typed secrets. If it has any secrets, `sealed_source` holds the whole document."""
     sealed_source = BlobField(null=True)
 
 
@@ -34,7 +34,9 @@ class WorkflowRecord(HoldsDocument):
     version = TextField(default="1.0.0")
     platform = TextField(null=True)
     metadata = JSONField(default=dict)
-    """`links`: the installed sub-workflow behind each `path`. `installedFrom`: its file. `cameAlong`: with a caller."""
+    """`links`: the installed sub-workflow for each `path`. `installedFrom`: the workflow's file. `cameAlong`: the
+    workflow was installed together with a workflow that calls it.
+    """
     project = ForeignKeyField(Project, null=True)
     created_at = time_field(default=now)
     updated_at = time_field(default=now)

@@ -16,7 +16,7 @@ class AppWorkflow(msgspec.Struct, rename="camel"):
     inputs: list[Variable] = []
     outputs: list[Variable] = []
     problem: str = ""
-    """Why it cannot be used, such as that it is not installed."""
+    """Why the workflow cannot be used, such as that it is not installed."""
 
 
 def open_to_apps(workflow: Workflow) -> AppWorkflow:
@@ -27,7 +27,7 @@ def open_to_apps(workflow: Workflow) -> AppWorkflow:
 
 
 def off_limits(names: Iterable[str], allowed: list[Variable], verb: str) -> list[str]:
-    """A message for each name that is not allowed. None of them tells whether such a variable exists."""
+    """Returns a message for each name that is not allowed. No message reveals whether such a variable exists."""
     known = [variable.name for variable in allowed]
     choices = f"It can {verb} {', '.join(known)}." if known else f"There is nothing that it can {verb}."
     return [

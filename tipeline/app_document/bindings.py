@@ -1,4 +1,4 @@
-"""Bindings: the templates of workflows, over what an open page knows."""
+"""Bindings: the same templates as in workflows, evaluated over the values of an open page."""
 
 import re
 import secrets
@@ -37,23 +37,24 @@ def compile_binding(value: Any) -> Compiled:
 
 
 def reads_of(value: Any) -> list[Reference]:
-    """All that it depends on, in any branch. A faulty binding reads nothing: its fault shows when it is evaluated."""
+    """Returns the names that the binding reads, in any branch. A faulty binding reads none, but fails later."""
     return [path for reads in _reads(value) for path in reads.paths]
 
 
 def outer_reads(value: Any) -> list[Reference]:
-    """Without the names that its own tags set."""
+    """Like `reads_of`, but without the names that the binding's own tags set."""
     return [path for reads in _reads(value) for path in reads.paths if path and path[0] not in reads.own]
 
 
 def lone_reference(value: Any) -> Reference | None:
-    """The name, if the binding is nothing but that."""
+    """Returns the reference if the binding is only a name, or else None."""
     return next(iter(reads_of(value)), None) if isinstance(value, str) and _NAME.fullmatch(value) else None
 
 
 def look_ups_of(page: AppPage) -> dict[str, list[Reference]]:
-    """The look-ups that follow their inputs, with what those read. One may follow the outputs of another, unless
-    these depend on its own.
+    """Returns the look-ups that run again when their inputs change, each with the names that its inputs read.
+
+    A look-up may follow the outputs of another, unless those depend on its own outputs.
     """
     following = {name: part for name, part in page.runnables.items() if part.trigger == "load" and not part.persist}
     reads = {name: reads_of(part.inputs) for name, part in following.items()}
@@ -71,7 +72,7 @@ def look_ups_of(page: AppPage) -> dict[str, list[Reference]]:
 
 
 def touches(references: Iterable[Reference], path: Reference) -> bool:
-    """Whether one of them reads that value, a part of it, or something that holds it."""
+    """Returns whether any reference reads the value at `path`, a part of that value, or a value that holds it."""
     return any(reference[: len(path)] == path[: len(reference)] for reference in references)
 
 
@@ -81,11 +82,11 @@ class Values:
     def __init__(self, state: dict[str, Any], params: dict[str, Any]) -> None:
         self.names: dict[str, Any] = {"state": state, "page": {"params": params}, "runnables": {}}
         self.latest: dict[str, Any] = {}
-        """What each binding last gave, which a component may still hold."""
+        """The last result of each binding, which a component may still hold."""
         _OPEN_PAGES.add(self)
 
     def follow_page(self, page: AppPage) -> None:
-        """Makes room for its runnables and components. Those that were there keep their values."""
+        """Adds names for the page's runnables and components. Names that were there already keep their values."""
         old = self.names
         self.names = {name: old[name] for name in ("state", "page")}
         self.names["runnables"] = {name: old["runnables"].get(name, dict(AT_REST)) for name in page.runnables}
@@ -98,7 +99,7 @@ class Values:
         return {name: dict(values) for name, values in self.names.items() if name not in ("state", "runnables")}
 
     def put(self, path: Reference, value: Any) -> bool:
-        """Whether that is a change."""
+        """Sets the value at `path`, and returns whether the value has changed."""
         holder: Any = self.names
         for step in path[:-1]:
             holder = holder.get(step, {})
@@ -107,8 +108,10 @@ class Values:
         return changed
 
     def evaluate(self, value: Any, extra: Mapping[str, Any] = {}) -> Any:
-        """What reads from something that is not there yet, such as a run's outputs or a row that nobody has clicked,
-        comes to None. Any other fault raises StepError.
+        """Evaluates a binding, or a list or object of bindings.
+
+        A binding gives None if it reads something that is not there yet, such as a run's outputs or a row that nobody
+        has clicked. Any other fault raises StepError.
         """
         if isinstance(value, dict):
             return {key: self.evaluate(part, extra) for key, part in value.items()}
@@ -128,7 +131,7 @@ class Values:
         return result
 
     def markdown(self, template: str) -> str:
-        """What bindings put into it stays text. A binding that stands alone is the Markdown itself."""
+        """Fills in a Markdown template, escaping the bindings' values. A lone binding's value is used as Markdown."""
         if _LONE.fullmatch(template):
             return display(self.evaluate(template))
         mark = secrets.token_hex(8)

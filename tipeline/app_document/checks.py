@@ -1,4 +1,4 @@
-"""What is wrong with an app. None of it stops the app from opening: a fault shows where it is, and the rest works."""
+"""Finds the problems of an app. The app still opens: each fault is shown in its place, and the rest works."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -27,7 +27,7 @@ def check_app(app: AppDocument, workflows: Mapping[str, AppWorkflow]) -> list[Pr
 
 
 def starting_state(app: AppDocument) -> dict[str, Any]:
-    """What an event will set is there from the start, without a value."""
+    """Returns the app's first state. A key that an event will set is there from the start, as None."""
     later = (reaction.key for page in app.pages for reaction in reactions_of(page) if reaction.type == "setState")
     return dict.fromkeys(later) | app.state
 
@@ -41,7 +41,7 @@ class _Checker:
             "page": {"params": None},
             "runnables": {name: AT_REST | {"outputs": self._outputs(part)} for name, part in page.runnables.items()},
         }
-        """A tree of names. Below None, anything may be."""
+        """The tree of names that bindings may read. Below a None, any name is allowed."""
 
     def runnable(self, name: str, runnable: Runnable) -> Iterator[str]:
         if (workflow := self._workflows.get(runnable.workflow)) is None:

@@ -1,4 +1,4 @@
-"""Rows as tables and charts need them. It is meant for long lists, and for a thread of its own."""
+"""Prepares rows for tables and charts. These functions are meant for long lists, on a background thread."""
 
 import heapq
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ class Plot(NamedTuple):
 
 
 def as_rows(data: Any) -> list[Row]:
-    """A plain list is a table of one column, and an object one of names and values."""
+    """Converts data to rows. A plain list gives one column, and an object gives the columns Name and Value."""
     if is_empty(data):
         return []
     if isinstance(data, dict):
@@ -35,7 +35,7 @@ def as_rows(data: Any) -> list[Row]:
 
 
 def column_names(rows: Sequence[Row], wanted: Sequence[str] = ()) -> list[str]:
-    """All that the rows have, which must include those that are `wanted`."""
+    """Returns the names of all columns in the rows. Raises if a `wanted` column is missing."""
     names = dict.fromkeys(name for row in rows for name in row)
     if rows and (missing := [name for name in wanted if name not in names]):
         raise no_such_column(missing[0], names)
@@ -61,7 +61,7 @@ def search(rows: Sequence[Row], keys: Sequence[str], text: str) -> list[Row]:
 
 
 def sort(rows: Sequence[Row], key: str, descending: bool) -> list[Row]:
-    """Numbers, then dates, then texts, as a spreadsheet has it. Empty cells come last either way."""
+    """Sorts numbers, then dates, then texts, as a spreadsheet does. Empty cells come last in both directions."""
     groups: list[tuple[list[Any], list[Row]]] = [([], []) for _ in range(3)]
     empty = []
     for row in rows:
@@ -73,7 +73,7 @@ def sort(rows: Sequence[Row], key: str, descending: bool) -> list[Row]:
         groups[place][1].append(row)
     ordered = []
     for values, members in reversed(groups) if descending else groups:
-        # One long sort would hold the GIL, and so the window, from its start to its end.
+        # Sort in pieces and merge them: one long sort would hold the GIL, and so freeze the window.
         places, value_at = range(len(values)), values.__getitem__
         runs = [sorted(places[at : at + _RUN], key=value_at, reverse=descending) for at in places[::_RUN]]
         ordered += [members[at] for at in heapq.merge(*runs, key=value_at, reverse=descending)]
@@ -96,8 +96,9 @@ def entries(value: Any, key: str) -> list[Row]:
 
 
 def plot(data: Any, x_key: str | None, series: Any) -> Plot:
-    """Rows with the same `x_key` are added up. Left out, that is the first column that is not of numbers, and the
-    series are those that are.
+    """Builds a chart's data. Rows with the same value in the column `x_key` are added up.
+
+    By default, `x_key` is the first column that is not numeric, and the series are the numeric columns.
     """
     if not (rows := as_rows(data)):
         return Plot([], [])

@@ -51,7 +51,7 @@ class Runnable(_Part):
     trigger: Literal["load", "manual"] = "manual"
     inputs: dict[str, Any] = {}
     outputs: list[str] | dict[str, str] = []
-    """The variables to read, or each under a name of the app's own. Without any, all that an app may read."""
+    """The variables to read, as a list or under the app's own names. If empty, all outputs that an app may read."""
     persist: bool = True
     confirm: str | bool = False
     on_success: list[Reaction] = []
@@ -98,7 +98,7 @@ class AppPage(_Part):
         return self.name or self.id
 
     def started_by(self, reactions: Iterable[Reaction]) -> set[str]:
-        """The runnables that they start, and those that the ends of these start in turn."""
+        """Returns the runnables that the reactions start, directly or through other runnables' events."""
         started: set[str] = set()
         waiting = list(reactions)
         for reaction in waiting:
@@ -127,7 +127,7 @@ class InvalidApp(InvalidWorkflow):
 
 
 def read_app(document: Document, file: str = "App") -> AppDocument:
-    """Refuses only what cannot be shown at all. The rest is for `check_app`."""
+    """Parses an app, and refuses only an app that cannot be shown at all. `check_app` finds the other problems."""
 
     def refusal(message: str) -> InvalidApp:
         return InvalidApp([Problem(file, None, message)])
@@ -166,7 +166,7 @@ def empty_app(name: str) -> Document:
 
 
 def free_id(words: str, taken: Iterable[str]) -> str:
-    """A name that a binding can spell: “Merge monthly files” gives mergeMonthlyFiles."""
+    """Returns an unused name that is valid in a binding: “Merge monthly files” gives mergeMonthlyFiles."""
     first, *rest = re.findall(r"[A-Za-z][A-Za-z0-9]*", words)[:3] or ["item"]
     stem, used = first[0].lower() + first[1:] + "".join(word.capitalize() for word in rest), set(taken)
     names: Iterator[str] = (f"{stem}{number if number > 1 else ''}" for number in count(1))
@@ -174,7 +174,7 @@ def free_id(words: str, taken: Iterable[str]) -> str:
 
 
 def _filled(value: Any, key: str = "") -> Any:
-    """A key with nothing after it counts as not given, except among the app's own values."""
+    """Drops keys whose value is None, so that defaults apply. The app's own values, such as props, are left alone."""
     if key in ("state", "props", "inputs", "params", "value"):
         return value
     if isinstance(value, dict):

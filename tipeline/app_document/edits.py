@@ -49,11 +49,11 @@ class Draft:
         return self.app.page(page) or self.app.pages[0]
 
     def part(self, *place: str) -> Document:
-        """The app itself, a page, or by way of PAGE, components, ID, props and the like, anything in one."""
+        """Returns a copy of the part at `place`: () for the app, (PAGE,), or a path like (PAGE, "components", ID)."""
         return _find(copied(self.document), place)
 
     def change(self, place: tuple[str, ...], values: Mapping[str, Any]) -> None:
-        """None takes a key away. Changes in a row to the same keys are undone as one."""
+        """Sets keys of the part at `place`; None removes a key. Successive changes to the same keys undo together."""
         with self._editing((place, *values)) as document:
             part = _find(document, place)
             for key, value in values.items():
@@ -63,7 +63,7 @@ class Draft:
                     part[key] = value
 
     def add_component(self, page: str, kind: str, box: Box | None = None, props: Document | None = None) -> str:
-        """Without a box, below all others."""
+        """Adds a component and returns its id. Without a `box`, the component goes below all others."""
         return self._add(page, {"type": kind, "props": copied(KINDS[kind].start) | (props or {})}, box)
 
     def duplicate(self, page: str, component: str) -> str:
@@ -74,7 +74,7 @@ class Draft:
         return settle({component.id: component.layout for component in self.page(page).components})
 
     def place(self, page: str, component: str, box: Box) -> None:
-        """What it would cover moves down."""
+        """Moves or resizes a component. Components that it would cover move down."""
         with self._editing() as document:
             _lay_out(_find(document, (page,)), settle(self.boxes(page) | {component: box}, component))
 
@@ -101,7 +101,7 @@ class Draft:
         return runnable
 
     def remove_runnable(self, page: str, runnable: str) -> None:
-        """Its workflow leaves the app with the last thing that uses it."""
+        """Removes a runnable, and also its workflow from the app if nothing else uses that workflow."""
         alias = self.page(page).runnables[runnable].workflow
         users = [part.workflow for each in self.app.pages for part in each.runnables.values()]
         users += [str(part.props.get("workflow")) for each in self.app.pages for part in each.components]

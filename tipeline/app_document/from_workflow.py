@@ -50,7 +50,7 @@ def _component(identifier: str, kind: str, box: tuple[int, int, int, int], props
 
 
 def _field(variable: Variable) -> Document:
-    """A field that is left empty gives nothing, so that the workflow's own value applies."""
+    """Makes the form field for an input. An empty field sends nothing, so that the workflow's own value applies."""
     kind = {"multiline": "textarea"}.get(variable.format or "", variable.format) or "text"
     kind = "select" if variable.choices else _FIELD_TYPES.get(variable.type, kind)
     own = variable.has_outside_source or has_template(variable.value) or holds_secret(variable.value)
@@ -71,7 +71,7 @@ def _rows_of(field: Document) -> int:
 
 
 def _is_result(variable: Variable) -> bool:
-    """A workflow that marks no outputs gives back its inputs too."""
+    """Tells results from inputs, since a workflow that marks no outputs returns its inputs too."""
     return variable.output or not (variable.required or variable.format in ("file", "folder"))
 
 

@@ -8,7 +8,7 @@ from tipeline.app_document.document import COLUMNS, Box
 
 
 def settle(boxes: Mapping[str, Box], held: str | None = None) -> dict[str, Box]:
-    """Moves boxes down until none covers another. The one that is `held` stays."""
+    """Moves boxes down until none covers another. The box named `held` is not moved."""
     fixed = boxes.get(held or "")
     floors, placed = [0] * COLUMNS, {held: fixed} if held and fixed else {}
     for name, box in sorted(boxes.items(), key=lambda pair: (pair[1].y, pair[1].x)):

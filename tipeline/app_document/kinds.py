@@ -12,11 +12,11 @@ class Prop(NamedTuple):
     name: str
     label: str
     editor: str = "text"
-    """One of the workflow builder's, or runnable, page or workflow for a choice among the app's own."""
+    """An editor of the workflow builder, or "runnable", "page" or "workflow" for a choice among the app's own."""
     choices: tuple[str, ...] = ()
     default: Any = None
     parts: tuple["Prop", ...] = ()
-    """Of each entry, where it is a list."""
+    """If the prop is a list, the props of each entry."""
 
 
 class ComponentKind(NamedTuple):
@@ -25,10 +25,10 @@ class ComponentKind(NamedTuple):
     size: tuple[int, int]
     props: tuple[Prop, ...]
     start: dict[str, Any] = {}
-    """The props of a new one."""
+    """The props of a new component."""
     event: str = ""
     gives: str = ""
-    """What bindings read under its id."""
+    """The name of the value that bindings can read under the component's id, such as "selectedRow"."""
 
 
 def _choice(name: str, label: str, choices: tuple[str, ...]) -> Prop:

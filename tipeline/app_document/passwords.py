@@ -1,4 +1,4 @@
-"""Password fields: where their values can get to, and keeping them out of the document."""
+"""Password fields: tracing where their values can go, and keeping the values out of the document."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,11 +12,11 @@ from tipeline.workflow.templates import Reference, has_template
 from tipeline.workflow.templates.lookup import follow
 
 _DEEPEST = 8
-"""A value that is put into itself would otherwise have ever longer paths."""
+"""The longest path that is traced. A value that is put into itself would otherwise give ever longer paths."""
 
 
 def password_fields(kind: Any, props: Any) -> Iterator[tuple[Reference, Row]]:
-    """Each with its path under the component's id."""
+    """Yields each password field of a component, with the field's path under the component's id."""
     props = props if isinstance(props, dict) else {}
     if kind == "input" and _is_password(props.get("inputType")):
         yield ("value",), props
@@ -31,7 +31,10 @@ def has_typed_default(field: Row) -> bool:
 
 
 def without_passwords(document: Document) -> Document:
-    """Of a document that `read_app` accepts. Whoever can read an app would get a password that is written into it."""
+    """Returns a copy without the defaults typed into password fields, which any reader of the app would see.
+
+    The document must be one that `read_app` accepts.
+    """
     document = copied(document)
     for component in (part for page in document["pages"] for part in page.get("components") or ()):
         for _, field in password_fields(component.get("type"), component.get("props")):
@@ -59,10 +62,10 @@ def password_paths(app: AppDocument) -> dict[str, set[Reference]]:
 
 
 def passwords_among(inputs: Row, bindings: Row, paths: set[Reference]) -> list[Any]:
-    """`inputs` are what the `bindings` came to."""
+    """Returns the passwords in `inputs`, which are the evaluated `bindings`."""
     found = []
     for part in _parts(bindings, paths):
-        with suppress(StepError):  # It was left empty.
+        with suppress(StepError):  # The field was left empty.
             found.append(follow(inputs, part))
     return [value for value in found if not is_empty(value)]
 
@@ -72,7 +75,7 @@ def _fields_of(page: AppPage) -> set[Reference]:
 
 
 def _parts(binding: Any, paths: set[Reference]) -> set[Reference]:
-    """Where in the binding's value a password is. What is calculated from one counts as one."""
+    """Returns the paths of passwords within the binding's value. A value calculated from a password counts too."""
     if isinstance(binding, dict | list):
         entries = binding.items() if isinstance(binding, dict) else enumerate(binding)
         return {(key, *part) for key, entry in entries for part in _parts(entry, paths)}
@@ -81,5 +84,5 @@ def _parts(binding: Any, paths: set[Reference]) -> set[Reference]:
 
 
 def _is_password(kind: Any) -> bool:
-    """A binding that chooses between `text` and `password` counts too."""
+    """Returns whether a field's type is `password`, or is a binding that may choose `password`."""
     return "password" in str(kind).casefold()

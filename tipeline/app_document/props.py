@@ -1,4 +1,4 @@
-"""A component's props, held against what its kind declares."""
+"""Checks and normalizes a component's props against what its kind declares."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -19,7 +19,7 @@ _OTHER_CHOICES = {
 
 
 def spelt_out(props: Row, declared: Sequence[Prop]) -> Row:
-    """With names and choices as they are declared: `title` becomes `label`, and `gt` becomes `>`."""
+    """Returns the props with their declared names and choices: `title` becomes `label`, and `gt` becomes `>`."""
     by_name, spelt = {prop.name: prop for prop in declared}, dict(props)
     for other, name in _OTHER_NAMES.items():
         if other in spelt and name in by_name and is_empty(spelt.get(name)):

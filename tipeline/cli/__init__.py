@@ -18,14 +18,14 @@ def main() -> NoReturn:
 
         sys.exit(open_window())
     code = _run(sys.argv[1:])
-    gc.freeze()  # Or Python would spend a fifth of a short command's time on collecting what ends with the process.
+    gc.freeze()  # Otherwise the garbage collection at exit would take a fifth of a short command's time.
     sys.exit(code)
 
 
 def _run(arguments: list[str]) -> int:
     with ExitStack() as ending:
         process = None
-        if starts_a_run_here(arguments):  # The worker loads while this process does.
+        if starts_a_run_here(arguments):  # Start the run's process now, so that both processes load in parallel.
             from tipeline.features.runs.process.handle import RunProcess
 
             process = RunProcess()
@@ -36,7 +36,7 @@ def _run(arguments: list[str]) -> int:
 
 
 def starts_a_run_here(arguments: list[str]) -> bool:
-    """A guess, made before the parser is loaded. A wrong one costs only time."""
+    """Guesses, before the parser is loaded, whether the command starts a local run. A wrong guess costs only time."""
     if any(word.partition("=")[0] in ("--connection", "--help", "-h") for word in arguments):
         return False
     command, subcommand, *_ = *(word for word in arguments if not word.startswith("-")), "", ""

@@ -109,7 +109,8 @@ def _confirm(services: "Services", request: "Request", inputs: dict[str, Any]) -
 
     if (proposal := request.details.proposal) is None:
         raise UserError(f"Request {request.id} has no open proposal.")
-    # A path that is typed here starts here; one from the request starts at the workflow's folder, as in the window.
+    # A path in --var is relative to the current folder. A path from the request is relative to the workflow's folder,
+    # as in the window.
     for variable in services.workflows.inputs(request.task) if request.task else ():
         if variable.name in inputs and variable.format in ("file", "folder"):
             inputs[variable.name] = accept_value(variable, inputs[variable.name], Path.cwd())

@@ -17,7 +17,7 @@ PassphraseOption: TypeAlias = Annotated[
 
 
 def read_passphrase(asked: bool, *, twice: bool = False) -> str | None:
-    """Never from the command line, which other users and the shell's history can see."""
+    """Reads the passphrase from the environment, a prompt or stdin. Other users could see it on the command line."""
     passphrase = os.environ.get("TIPELINE_PASSPHRASE") or None
     if passphrase is None and asked and sys.stdin.isatty():
         passphrase = typer.prompt("Passphrase", hide_input=True, confirmation_prompt=twice, err=True)

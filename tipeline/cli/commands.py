@@ -39,8 +39,10 @@ COMMANDS = {
     "restore": "Bring back a backup, or a copy of the database.",
     "key": "Bring back the home's lost key, or start afresh without it.",
 }
-"""Each is the module of that name here, imported only when called. It has either `app`, a `typer.Typer` with
-subcommands, or a function of its own name. A command ends by returning, or by raising a UserError or `typer.Exit`.
+"""Each command is the module of that name in this package, imported only when called.
+
+The module has either `app`, a `typer.Typer` with subcommands, or a function with the command's name. A command ends by
+returning, or by raising a UserError or `typer.Exit`.
 """
 
 ALIASES = {"task": "workflow"}
@@ -75,7 +77,7 @@ class _Commands(TyperGroup):
 
 
 def run(arguments: list[str], process: "RunProcess | None" = None) -> int:
-    """`process` has been started ahead, for the run that the command is expected to start."""
+    """Runs a command line and returns its exit code. `process` was started early, for the run that is expected."""
     with console.invocation(arguments, process) as rest:
         if rest == ["--version"]:
             console.show({"version": __version__}, f"{APP_NAME} {__version__}")

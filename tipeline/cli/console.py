@@ -18,7 +18,7 @@ FAILED, PARTIAL, WAITING = 1, 3, 4
 ALL_ROWS = 1_000_000
 _LINK_PATIENCE_SECONDS = 60
 
-# Users' text must not steer the terminal.
+# Control characters are replaced, so that users' text cannot send commands to the terminal.
 _CONTROLS = {code: "\ufffd" for code in (*range(32), *range(127, 160)) if chr(code) not in "\t\n\r"}
 
 
@@ -73,7 +73,7 @@ def wants_json() -> bool:
 
 
 def open_services() -> "Services":
-    """Use it as `with open_core() as core:`."""
+    """Opens the local services or, with --connection, the remote ones. Use `with open_services() as services:`."""
     from tipeline.services import Services
 
     if (name := connection()) is not None:
@@ -87,7 +87,7 @@ def open_services() -> "Services":
 
 
 def show(result: Any, text: str | None = None) -> None:
-    """A command's one answer: `result` (Shapes and plain data) with `--json`, else the text, if there is any."""
+    """Prints a command's result: `result` (Schemas and plain data) with `--json`, or else `text`, if given."""
     current().shown = True
     if wants_json():
         import msgspec
@@ -98,7 +98,7 @@ def show(result: Any, text: str | None = None) -> None:
 
 
 def say(text: str) -> None:
-    """A line for a person. With `--json` it goes to stderr."""
+    """Prints a line for a person. With `--json`, the line goes to stderr."""
     stream = sys.stderr if wants_json() else sys.stdout
     stream.write(text.translate(_CONTROLS) + "\n")
     stream.flush()
@@ -114,7 +114,7 @@ def show_table(result: Any, headings: Sequence[str], rows: Iterable[Sequence[Any
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    """Aligned columns with nothing cut off, one line a row. Empty without rows."""
+    """Formats aligned columns, one line for each row, with nothing cut off. Returns "" if there are no rows."""
     from rich.cells import cell_len
 
     lines = [list(headings), *([cell(value) for value in row] for row in rows)]
@@ -126,7 +126,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
 
 
 def facts(pairs: Iterable[tuple[str, Any]]) -> str:
-    """Labelled lines, less those without a value."""
+    """Formats "label: value" lines, and leaves out those without a value."""
     shown = [(f"{label}:", text) for label, value in pairs if (text := cell(value))]
     width = max((len(label) for label, _ in shown), default=0)
     return "\n".join(f"{label:{width}}  {text}" for label, text in shown)

@@ -1,4 +1,4 @@
-"""How an error that ends a command is told."""
+"""Reports the error that ends a command."""
 
 import io
 import traceback

@@ -20,7 +20,7 @@ def parse_vars(pairs: list[str] | None) -> dict[str, str]:
     values: dict[str, str] = {}
     for number, pair in enumerate(pairs or (), 1):
         name, equals, value = pair.partition("=")
-        if not equals or not name.strip():  # It is not repeated, since it may be a password.
+        if not equals or not name.strip():  # The error does not quote the argument, which may be a password.
             raise typer.BadParameter(f"number {number} is not written as NAME=VALUE.", param_hint="--var")
         values[name.strip()] = value
         if looks_secret(name):
@@ -29,13 +29,13 @@ def parse_vars(pairs: list[str] | None) -> dict[str, str]:
 
 
 def read_unseen(label: str) -> str:
-    """From stdin or a prompt, since other users and the shell's history can see a command line."""
+    """Reads a value from stdin or a prompt, since other users and the shell's history can see a command line."""
     if sys.stdin.isatty():
         return str(typer.prompt(label, hide_input=True, err=True))
     return sys.stdin.read().removesuffix("\n").removesuffix("\r")
 
 
 def read_secret(given: str, label: str) -> str:
-    """`given` itself or, for “-”, what is typed. No error of this command shows it."""
+    """Returns `given` or, for “-”, reads the secret from stdin. The secret is masked in this command's errors."""
     hide(secret := (read_unseen(label) if given == "-" else given).strip())
     return secret

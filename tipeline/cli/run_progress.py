@@ -39,7 +39,7 @@ def follow(services: "Services", started: "RunSummary") -> NoReturn:
 
 
 def _with_children(services: "Services", run: str) -> Iterator[str]:
-    """Sub-workflows that run on their own would be interrupted if this process ended before them."""
+    """Yields the run, then the sub-workflows that run on their own, which this process's exit would interrupt."""
     yield run
     while active := services.processes.active():
         yield active[0]
@@ -50,7 +50,7 @@ def _cancel(services: "Services", followed: str, *, at_once: bool) -> None:
 
     warn("Ending it at once." if at_once else "Canceling. Press Ctrl+C again to skip Finally.")
     for run in dict.fromkeys([followed, *services.processes.active()]):
-        with suppress(UserError):  # It has just ended by itself.
+        with suppress(UserError):  # The run has just ended by itself.
             services.runs.cancel(run, at_once)
 
 

@@ -37,10 +37,10 @@ def serve(
         os.environ["TIPELINE_HOME"] = str(home)
     signals = stop_signals()
     with open_services() as services, ExitStack() as serving:
-        if sys.stdout is None:  # Windows has started it without a console.
+        if sys.stdout is None:  # Windows has started this process without a console.
             sys.stdout = sys.stderr = (services.home.logs / "service.log").open("w", 1, "utf-8")
         logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-        _ = services.store.vault  # A locked keyring ends it here, with a message, and the service manager tries again.
+        _ = services.store.vault  # A locked keyring ends the process here, and the service manager tries again.
         if as_service:
             load_environment(services.store)
         if listening:

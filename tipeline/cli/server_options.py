@@ -26,7 +26,10 @@ def read_listening(
 
 
 def stop_signals() -> list[int]:
-    """It grows with each Ctrl+C or SIGTERM. No Event: a handler must not take a lock that other code may hold."""
+    """Returns a list that grows with each Ctrl+C or SIGTERM.
+
+    An Event is not used, since a signal handler must not take a lock that other code may hold.
+    """
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: signals.append(number))

@@ -1,4 +1,4 @@
-"""`tipeline workflow`. Running one is in `workflow_run`."""
+"""`tipeline workflow`. The commands that run a workflow are in `workflow_run`."""
 
 import sys
 from typing import TYPE_CHECKING, Annotated, TypeAlias

@@ -1,4 +1,4 @@
-"""Who does something."""
+"""The user name that is recorded with an action."""
 
 import getpass
 

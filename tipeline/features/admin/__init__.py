@@ -1,1 +1,1 @@
-"""Looking after a computer: its policy, the system service and the doctor."""
+"""Administration of a computer: its policy, the system service and the doctor's checks."""

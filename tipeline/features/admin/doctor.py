@@ -1,4 +1,4 @@
-"""Checks of the home and of this computer, each with what to do about it."""
+"""Checks of the home and of this computer. Each finding comes with a fix."""
 
 import importlib.util
 import shutil
@@ -33,7 +33,7 @@ _EXTRAS = {
 class DoctorFinding(Schema):
     subject: str
     verdict: Literal["ok", "absent", "fault"]
-    """What is absent matters only to the steps that need it."""
+    """"absent" is no fault: a missing part matters only to the steps that need it."""
     text: str
     fix: str = ""
 

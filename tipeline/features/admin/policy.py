@@ -34,7 +34,7 @@ class PolicyStatus(Schema):
     settings: list[str]
     problems: list[str]
     installed: list[str] = []
-    """Just now."""
+    """The names of the items that `Policy.apply` has just installed."""
 
 
 class Policy:
@@ -55,7 +55,7 @@ class Policy:
 
     @operation("admin")
     def apply(self) -> PolicyStatus:
-        """Installs what is missing. The policy is the consent. One faulty entry does not stop the others."""
+        """Installs what the policy lists, without asking for consent. A faulty entry does not stop the others."""
         policy, status = read_policy(), self.get()
         jobs: list[Callable[[], object]] = [
             partial(registry.follow_policy, self._store),
@@ -107,7 +107,7 @@ class Policy:
         return None
 
     def _schedule(self, entry: PolicyItem, identifier: str) -> None:
-        """Set when the entry is new or has changed, so that a user can pause it in between."""
+        """Sets the entry's schedule only when the entry is new or changed, so that a user can pause the schedule."""
         schedules = self._schedules
         mark = checksum(msgspec.json.encode([entry.schedule, entry.inputs]))
         with self._store.writing():

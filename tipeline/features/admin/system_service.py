@@ -32,7 +32,7 @@ class SystemService:
         return ServiceStatus(bool(start), start, manager.title, manager.name, self._background.status().others > 0)
 
     def install(self, at_boot: bool = False, options: Sequence[str] = ()) -> ServiceStatus:
-        """It also starts now. Before login the system's keyring is locked, so `at_boot` moves the key to a file."""
+        """Installs and starts the service. `at_boot` moves the key to a file: the keyring is locked before login."""
         vault, manager = self._store.vault, manager_for(self._store.home)
         manager.command += ["--as-service", *options]
         with keeping_environment(self._store):

@@ -1,1 +1,1 @@
-"""Things that need a person."""
+"""Alerts: problems that need a person's attention."""

@@ -1,4 +1,4 @@
-"""Alerts: one open row for each key, counted up when it is raised again."""
+"""Stores alerts. Each key has at most one open alert, whose count goes up when the key is raised again."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from tipeline.sdk import Row
 
 
 class AlertBoard:
-    """Implements `sdk.context.Alerts`, for texts that have been redacted."""
+    """Implements `sdk.context.Alerts`. The caller must have redacted the texts."""
 
     def __init__(self, store: Store, workflow: str | None = None, run: str | None = None) -> None:
         self._store = store
@@ -28,7 +28,7 @@ class AlertBoard:
         return {"id": alert.id, "key": key, "count": alert.count, "isNew": alert.count == 1}
 
     def id_of(self, key: str) -> int | None:
-        """Of the open alert with this key."""
+        """Returns the id of the open alert with this key, or None."""
         with self._store.reading():
             found: int | None = Alert.select(Alert.id).where(self._is_open(key)).scalar()
         return found

@@ -1,4 +1,4 @@
-"""Things that need a person, raised by workflows and by the scheduler."""
+"""Lists, raises and closes the alerts of workflows and of the scheduler."""
 
 from tipeline.db.database import Store
 from tipeline.db.models.journal import Alert
@@ -15,7 +15,7 @@ class AlertService:
 
     @operation("view")
     def list(self) -> list[AlertRow]:
-        """The open ones, newest first."""
+        """Returns the open alerts, newest first."""
         with self._store.reading():
             newest = Alert.select().where(Alert.resolved_at.is_null()).order_by(Alert.updated_at.desc())
             return [
@@ -27,7 +27,7 @@ class AlertService:
             ]  # fmt: skip
 
     def id_of(self, key: str) -> int | None:
-        """Of the open alert with this key."""
+        """Returns the id of the open alert with this key, or None."""
         return AlertBoard(self._store).id_of(key)
 
     @operation("run")

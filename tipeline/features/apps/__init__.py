@@ -1,1 +1,1 @@
-"""Apps: a form and a dashboard on workflows."""
+"""Apps: forms and dashboards that are built on workflows."""

@@ -20,7 +20,7 @@ _APP_FILE = "app.yaml"
 
 
 def workflow_files(store: Store, workflows: Workflows, task: str) -> dict[str, bytes]:
-    """All that it needs, without secrets. The first is the workflow itself."""
+    """Returns the workflow's exported files, without secrets. The first file is the workflow itself."""
     with TemporaryDirectory(dir=store.home.scratch) as scratch:
         exported = workflows.export_file(task, str(Path(scratch, "workflow.zip")))
         return unzipped(Path(exported.path).read_bytes(), exported.workflows[0])
@@ -38,7 +38,7 @@ def pack_app(store: Store, workflows: Workflows, row: App) -> bytes:
 
 @contextmanager
 def app_file(path: Path, scratch: Path) -> Iterator[Path]:
-    """The file itself or, of a zip file, the app in it, unpacked for the time being."""
+    """Yields the path of the app file. A zip file is unpacked into a temporary folder first."""
     if path.suffix.lower() != ".zip" or not path.is_file():
         yield path
         return
@@ -54,6 +54,6 @@ def app_file(path: Path, scratch: Path) -> Iterator[Path]:
 def _is_app(file: Path) -> bool:
     if file.name == _APP_FILE:
         return True
-    with suppress(InvalidWorkflow):  # It may be a workflow's companion file.
+    with suppress(InvalidWorkflow):  # The file may be a workflow's companion file.
         return file.suffix.lower() in (".yaml", ".yml", ".json") and "pages" in read_source(file).document
     return False

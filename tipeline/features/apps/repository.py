@@ -1,4 +1,4 @@
-"""Saving apps, and finding their workflows. All of it is called inside a transaction."""
+"""Saves apps, and finds their workflows. Call these functions inside a transaction."""
 
 from itertools import count
 
@@ -20,7 +20,7 @@ from tipeline.workflow.source import Document
 
 
 def save_app(row: App, document: Document) -> App:
-    """A name that another app has gets a number."""
+    """Saves the document in the row. If another app has the same name, a number is added to the name."""
     app = read_app(document)
     if not (name := app.name.strip()):
         raise UserError("An app needs a name.")
@@ -40,7 +40,7 @@ def app_row(row: App) -> AppRow:
 
 
 def workflow_behind(row: App, ref: WorkflowRef) -> WorkflowRecord:
-    """One from a hub is found again after it has been removed and installed anew."""
+    """Returns the installed workflow that `ref` names. A hub's workflow is found even after a reinstall."""
     identifier = row.metadata.get("links", {}).get(ref.key, ref.identifier)
     present = WorkflowRecord.select().where(WorkflowRecord.trashed_at.is_null())
     task: WorkflowRecord | None = present.where(WorkflowRecord.identifier == identifier).first()
@@ -70,7 +70,7 @@ def workflows_of(store: Store, catalog: Catalog, row: App, app: AppDocument) -> 
 
 
 def find_app(ref: str) -> App:
-    """By identifier, or by name in any letter case."""
+    """Finds an app by its identifier, or by its name in any letter case."""
     apps = list(App.select(App.id, App.identifier, App.name))
     for app in apps:
         if app.identifier == ref or folded(app.name) == folded(ref):

@@ -22,7 +22,7 @@ class AppRow(Schema):
 
 class AppCheck(Schema):
     workflows: dict[str, AppWorkflow]
-    """By alias."""
+    """The app's workflows, by their aliases in the app."""
     problems: list[Problem]
 
 
@@ -39,13 +39,13 @@ class RunnableRef(Schema):
     page: str
     runnable: str
     draft: dict[str, Any] | None = None
-    """In place of the saved document. What a draft starts is always a preview."""
+    """A document to use in place of the saved one. Runs that a draft starts are always previews."""
 
 
 class AppOutcome(Schema):
     run: RunSummary | None = None
     outputs: dict[str, Any] | None = None
-    """Once it has ended well, or with some items failed."""
+    """Set once the run has succeeded or is partly done."""
     error: str | None = None
     notes: list[str] = []
-    """What went wrong with the first few items."""
+    """The error messages of the first few failed items."""

@@ -74,7 +74,7 @@ class Apps:
 
     @operation("admin", repeatable=True)
     def check(self, app: str, document: Document) -> AppCheck:
-        """Of the saved document or a draft."""
+        """Checks a document of the app, which may be the saved version or a draft."""
         parsed = read_app(document)
         with self._store.reading():
             workflows = workflows_of(self._store, self._catalog, find_app(app), parsed)
@@ -90,7 +90,7 @@ class Apps:
 
     @operation("admin")
     def make(self, task: str) -> AppDetails:
-        """A page with a form for the workflow's inputs, and its outputs. It joins the workflow's project."""
+        """Makes an app in the workflow's project, with a form for the workflow's inputs and a view of its outputs."""
         with self._store.reading():
             row = find_workflow(task)
             document = make_app(describe_workflow(self._store, self._catalog, row), row.description)
@@ -99,7 +99,7 @@ class Apps:
 
     @operation("admin")
     def save(self, app: str, document: Document) -> AppDetails:
-        """It replaces the draft. Problems do not stop it."""
+        """Saves the document and discards the draft. Problems that `check` finds do not prevent saving."""
         with self._store.writing():
             row = find_app(app)
             row.metadata = row.metadata | {"draft": None}
@@ -130,15 +130,15 @@ class Apps:
 
     @operation("admin")
     def remove(self, app: str) -> None:
-        """Its workflows and their runs stay."""
+        """Deletes the app. Its workflows and their runs are kept."""
         with self._store.writing():
             find_app(app).delete_instance()
 
-    # In and out
+    # Installing and exporting
 
     @operation("admin", file="upload")
     def install(self, path: str, project: str | None = None) -> AppDetails:
-        """From an app file, with the workflow files that it names, or from an exported zip file."""
+        """Installs an app file with the workflow files that it names, or an exported zip file."""
         from tipeline.features.apps.archives import app_file
 
         with app_file(Path(path).expanduser(), self._store.home.scratch) as file:
@@ -157,7 +157,7 @@ class Apps:
 
     @operation("admin", file="download")
     def export_file(self, app: str, path: str) -> None:
-        """A zip file with the app and all that its workflows need, without secrets."""
+        """Writes a zip file with the app and all that its workflows need, without secrets."""
         from tipeline.features.apps.archives import pack_app
 
         with self._store.reading():
@@ -174,13 +174,13 @@ class Apps:
 
     @operation("view")
     def inputs(self, call: RunnableRef) -> builtins.list[Variable]:
-        """Those of its workflow that a runnable may set."""
+        """Returns the workflow's inputs that the runnable may set."""
         runnable, workflow = self._find(call)
         return [variable for variable in workflow.inputs if variable.name in runnable.inputs]
 
     @operation("run")
     def start(self, call: RunnableRef, inputs: dict[str, Any], *, actor: str | None = None) -> RunSummary:
-        """A look-up runs as a preview: it stays out of the history, and so it is not let to change anything."""
+        """Starts the runnable. A look-up is left out of the history, so it runs as a preview and changes nothing."""
         runnable, workflow = self._find(call)
         if runnable.mode == "history":
             raise UserError(f"“{call.runnable}” only reads the latest run of “{workflow.name}”.")
@@ -196,7 +196,7 @@ class Apps:
 
     @operation("view")
     def outcome(self, call: RunnableRef, run: str) -> AppOutcome:
-        """How a run that `start` gave stands, with those outputs that an app may read."""
+        """Returns the state of a run that `start` began, with the outputs that an app may read."""
         summary = self._runs.summary(run)
         if summary.status in (*ACTIVE, "paused"):
             return AppOutcome(summary)
@@ -204,7 +204,7 @@ class Apps:
         if summary.task != workflow.identifier:
             raise UserError(f"The run {summary.run_id} is not one of “{workflow.name}”.")
         result = self._runs.get(run)
-        if summary.status == "canceled" and result.retried_by:  # Its question was answered with a retry.
+        if summary.status == "canceled" and result.retried_by:  # The user answered with a retry.
             return self.outcome(call, result.retried_by)
         if summary.status not in ("success", "partial"):
             fix = result.failures[-1].details.suggested_fix if summary.status == "failed" and result.failures else ""
@@ -221,7 +221,7 @@ class Apps:
 
     @operation("view")
     def latest(self, call: RunnableRef) -> AppOutcome:
-        """Of the workflow's last run that came to its end, whoever started it."""
+        """Returns the outcome of the workflow's latest successful or partly done run, whoever started that run."""
         runs = self._runs.list(self._find(call)[1].identifier, ("success", "partial"), limit=1).rows
         return self.outcome(call, runs[0].identifier) if runs else AppOutcome()
 

@@ -1,1 +1,1 @@
-"""Language models, and turning a request in plain words into a proposal or an answer. Nothing here acts on one."""
+"""The assistant, which turns a request in plain words into an answer, or a proposal for the user to confirm."""

@@ -1,4 +1,4 @@
-"""Works out the answer to one request. It reads and proposes; it starts, schedules and installs nothing."""
+"""Works out the answer to one request. This only reads and proposes: nothing is run, scheduled or installed."""
 
 from collections.abc import Callable
 
@@ -82,7 +82,7 @@ class Answering:
             return self._about_history(common=True)
         try:
             wish = split_timing(prompt, now())[0]
-        except UserError:  # It may be a question, such as "how many items each month". `propose` refuses it if not.
+        except UserError:  # The prompt may be a question: "how many items each month". If not, `propose` refuses it.
             wish = prompt
         matches, unmatched = find_workflows(self._store, self._gallery, self._hubs, wish)
         self._details.others = matches[:_OTHERS]
@@ -184,7 +184,7 @@ class Answering:
         self._say(f"No workflow fits. Save the draft “{document['name']}”?", proposal)
 
     def _remark(self, words: Callable[[Conversation], str]) -> None:
-        """The answer stands without it."""
+        """Adds the model's remark to the answer. If the model fails, the answer is still given, with a note."""
         if self._model:
             try:
                 self._details.remark = self._redactor.text(words(self._model))

@@ -22,7 +22,7 @@ _LONGEST_DESCRIPTION = 2000
 
 
 def find_workflows(store: Store, gallery: Gallery, hubs: Hubs, request: str) -> tuple[list[Candidate], list[Candidate]]:
-    """Those that match, best first; and a few others, in which a model may see a likeness that shares no word."""
+    """Returns the matching workflows, best first, and a few others that a model may match by their meaning."""
     known = _known(store, gallery, hubs)
     best = ranked(
         known, request, lambda row: [row[0].name, row[1], row[2][:_LONGEST_DESCRIPTION]], SYNONYMS, is_sentence=True
@@ -45,7 +45,10 @@ def _summary(description: str) -> str:
 
 
 def _known(store: Store, gallery: Gallery, hubs: Hubs) -> list[tuple[Candidate, str, str]]:
-    """Each with its tags and its description. What is installed hides its namesakes, and a template its copies."""
+    """Returns every candidate with its tags and description.
+
+    An installed workflow hides templates and hub items of the same name. A template hides its copies on hubs.
+    """
     with store.reading():
         tags = tags_by_workflow()
         tasks = list(

@@ -1,4 +1,4 @@
-"""The assistant's one way to a model: everything is redacted before it goes, and kept for the user to see."""
+"""The assistant's only way to a model. Each message is redacted before it is sent, and kept for the user to see."""
 
 from collections.abc import Callable
 
@@ -21,12 +21,12 @@ class Conversation:
         self._seconds, self._check, self._sent = seconds, check, sent
 
     def redacted(self, text: str) -> str:
-        """For the texts of a schema, which cannot be redacted as a whole."""
+        """Redacts one text. Use this for the texts in a schema, since a schema cannot be redacted as a whole."""
         return self._redactor.text(text)
 
     def fields(self, system: str, text: str, properties: Row, tokens: int = 300) -> Row:
         schema, endpoint = object_schema(properties), self._endpoint
-        # A local server holds the model to the schema without showing it.
+        # A local server enforces the schema but does not show it to the model, so the prompt names the fields.
         system += "\nReply with JSON on one line: {" + ", ".join(f'"{name}": ...' for name in properties) + "}"
         sent = Sent(
             f"{endpoint.model or 'The usual model'} at {endpoint.url}",
@@ -45,7 +45,7 @@ class Conversation:
         return read_fields(reply, schema)
 
     def words(self, system: str, text: str, *names: str, tokens: int = 300) -> list[str]:
-        """A reply of one text for each name."""
+        """Asks the model, and returns one text for each of `names`."""
         reply = self.fields(system, text, {name: {"type": "string"} for name in names}, tokens)
         if empty := [name for name, value in reply.items() if not isinstance(value, str) or not value.strip()]:
             raise Nonsense(f"it left out “{empty[0]}”")

@@ -70,7 +70,7 @@ def draft(
 
 
 def _as_draft(written: Document, request: Veiled) -> Document:
-    """A model has no say in the rest: tags, companion files, and what is hidden in records."""
+    """Keeps only the model's name, description and pipeline: a model may not set tags, files or redaction rules."""
 
     def restored(value: object) -> object:
         if isinstance(value, dict):

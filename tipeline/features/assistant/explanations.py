@@ -1,4 +1,4 @@
-"""A failure in plain words."""
+"""Explains a run's failure in plain words."""
 
 from tipeline.features.assistant.conversation import Conversation
 from tipeline.features.runs.schemas import FailureRow

@@ -1,4 +1,4 @@
-"""A workflow's inputs, as far as a request gives them."""
+"""Fills in a workflow's inputs from the words of a request."""
 
 import re
 from collections.abc import Sequence
@@ -18,7 +18,10 @@ _HINTS = {"date": "a date as YYYY-MM-DD", "array": "a JSON list"}
 def fill(
     request: str, variables: Sequence[Variable], model: Conversation | None, veiled: Veiled
 ) -> tuple[Row, list[str]]:
-    """The values, and a note on each that does not fit. What is spelt out beats a model's reading. Never a secret."""
+    """Returns the input values, and a note on each value that does not fit. Secret inputs are never filled in.
+
+    A value that the request spells out wins over the model's reading.
+    """
     fillable = [variable for variable in variables if not variable.secret and variable.type in _TYPES]
     given, notes = _spelt_out(request, fillable), []
     if model and (rest := [variable for variable in fillable if variable.name not in given]):
@@ -37,7 +40,7 @@ def fill(
 
 
 def _spelt_out(request: str, variables: Sequence[Variable]) -> Row:
-    """`limit=15`, `Order lines: "May orders.csv"`, or one of an input's choices."""
+    """Finds values that the request spells out: `limit=15`, `Order lines: "May orders.csv"`, or an input's choice."""
     values: Row = {}
     for variable in variables:
         names = "|".join(map(re.escape, (variable.title, variable.name)))

@@ -1,4 +1,4 @@
-"""Questions about past runs. The common ones are known; a model writes the SELECT for the others."""
+"""Answers questions about past runs. Common questions have built-in queries; a model writes the SELECT for others."""
 
 import re
 from dataclasses import dataclass
@@ -49,7 +49,10 @@ def is_common(question: str) -> bool:
 
 
 def answer_common(home: Home, question: str, workflows: list[str], now: datetime) -> HistoryAnswer | None:
-    """What failed, ran or was slow, in a period and of a workflow that is named in full. None for any other period."""
+    """Answers what failed, ran or was slow. Returns None if the question's period is not understood.
+
+    The answer is limited to one workflow if the question has that workflow's full name.
+    """
     text = question.casefold()
     workflow = max((name for name in workflows if re.search(_whole(name), text)), key=len, default="")
     text = re.sub(_whole(workflow), " ", text) if workflow else text

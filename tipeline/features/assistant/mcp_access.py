@@ -34,7 +34,7 @@ class McpAccess:
 
     @operation("view")
     def workflows(self) -> list[McpWorkflow]:
-        """By name, without those that only other workflows call."""
+        """Lists the workflows by name, without the helpers that only other workflows call."""
         with self._store.reading():
             tasks = [
                 t for t in light_workflows().where(WorkflowRecord.trashed_at.is_null()) if not t.metadata.get("helper")
@@ -43,7 +43,10 @@ class McpAccess:
 
     @operation("admin")
     def set_open(self, task: str, is_open: bool) -> McpWorkflow:
-        """For the user alone. It is kept outside the document, so that no file or hub can bring it along."""
+        """Sets whether other programs may run the workflow.
+
+        Only the user decides this. The flag is stored outside the document, so that no file or hub can set it.
+        """
         with self._store.writing():
             row = find_workflow(task)
             if is_open and row.metadata.get("helper"):
@@ -63,7 +66,10 @@ class McpAccess:
         return self._runs.start(RunRequest(row.identifier, inputs=inputs, preview=preview, trigger="mcp"))
 
     def result(self, run: str, seconds: float = 0) -> Any:
-        """Redacted, after waiting up to `seconds` for its end. Only a workflow that is open gives its outputs."""
+        """Waits up to `seconds` for the run to end, and returns its redacted result.
+
+        The outputs are included only if the user has opened the workflow to other programs.
+        """
         result = self._runs.wait(run, seconds)
         summary = result.summary
         with self._store.reading():
@@ -87,7 +93,7 @@ class McpAccess:
         return {"run": result.identifier} | self.redacted(shown | {"outputs": outputs}, summary.task)
 
     def redacted(self, value: Any, task: str | None = None) -> Any:
-        """As plain data. `task` is the identifier of a workflow whose hidden fields count too."""
+        """Returns the value as redacted plain data. `task` names a workflow whose hidden fields are redacted too."""
         with self._store.reading():
             redactor = home_redactor(self._store, WorkflowRecord.get_or_none(WorkflowRecord.identifier == task))
         return redactor.whole(msgspec.to_builtins(value, enc_hook=str))

@@ -42,7 +42,7 @@ def choose_model(
     with store.writing():
         before = chosen_endpoint(store)
         for setting, value in (("aiProvider", provider), ("aiUrl", url.strip()), ("aiModel", model.strip())):
-            if settings.get(setting) != value:  # Which leaves alone what an administrator has fixed.
+            if settings.get(setting) != value:  # Setting a value that an administrator has fixed would be refused.
                 settings.set(setting, value)
         if (chosen := chosen_endpoint(store)) is None:
             return
@@ -51,7 +51,7 @@ def choose_model(
         if key.strip():
             variables.set(known.key_variable, key.strip(), secret=True, description="The key of a language model")
         elif chosen.key and not same_server and (url.strip() or not known.needs_key):
-            variables.remove(known.key_variable)  # A key never follows to another server.
+            variables.remove(known.key_variable)  # The old key must not be sent to another server.
         try:
             complete_endpoint(chosen_endpoint(store) or chosen)
         except StepError as error:

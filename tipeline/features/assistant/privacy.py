@@ -1,4 +1,4 @@
-"""What may be sent to a model, and getting back what was held back."""
+"""Hides secrets and personal data from a model, and puts the personal data back into the model's reply."""
 
 import re
 
@@ -17,7 +17,7 @@ ANY_STAND_IN = re.compile(rf"\[({_KINDS})( \d+)?\]")
 
 
 def home_redactor(store: Store, task: WorkflowRecord | None = None) -> Redactor:
-    """It knows every secret of the home, and the fields that the home, a workflow and its project hide."""
+    """Returns a redactor for all the home's secrets, and the fields that the home, workflow and project hide."""
     with store.reading():
         fields = [*read_setting(store, "redact"), *hidden_fields(task)]
         wishes = (details_of(task).redact_contacts, task.project and task.project.redact_contacts) if task else ()
@@ -31,12 +31,12 @@ def home_redactor(store: Store, task: WorkflowRecord | None = None) -> Redactor:
 
 
 def hidden_fields(task: WorkflowRecord | None) -> list[str]:
-    """Those of a workflow and its project. Call it inside a transaction."""
+    """Returns the fields that a workflow and its project hide. Call it inside a transaction."""
     return [*details_of(task).redact, *(task.project.redact if task.project else ())] if task else []
 
 
 class Veiled:
-    """A request with its personal data numbered, as in "mail it to [email 1]", so that a model can still place it."""
+    """A request with numbered placeholders for personal data, as in "mail it to [email 1]", for a model to copy."""
 
     def __init__(self, request: str, redactor: Redactor) -> None:
         self._hidden: dict[str, str] = {}
@@ -54,7 +54,10 @@ class Veiled:
         return text
 
     def _note(self, stand_in: str, rest: str, after: str, redactor: Redactor, *, is_last: bool) -> str | None:
-        """The value is the longest start of `rest` that is hidden as one piece. Gives what is left after it."""
+        """Records the value behind a placeholder: the longest start of `rest` that is redacted as one piece.
+
+        Returns the text that follows the value and `after`, or None if no value is found.
+        """
         for end in range(min(len(rest), 120), 0, -1):
             fits = rest[end:] == after if is_last else rest.startswith(after, end)
             if fits and _STAND_IN.fullmatch(redactor.text(rest[:end])):

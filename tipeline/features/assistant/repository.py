@@ -1,4 +1,4 @@
-"""Requests in the database. Everything here works inside a transaction."""
+"""Reads and writes the assistant's requests in the database. Call these functions inside a transaction."""
 
 import os
 
@@ -49,7 +49,7 @@ def save_request(request: Request) -> None:
 
 
 def abandoned() -> list[Request]:
-    """Those that are marked as running although their process has ended."""
+    """Returns the requests that are marked as running although their process has ended."""
     import psutil
 
     running = AgentRun.select(AgentRun.id, AgentRun.process).where(AgentRun.status == "running")

@@ -19,17 +19,17 @@ class Candidate(Schema):
 
 
 class Proposal(Schema):
-    """What happens if the user confirms it, and only then."""
+    """What the assistant offers to do. Nothing happens until the user confirms the proposal."""
 
     kind: Literal["run", "schedule", "install", "draft"]
     workflow: Candidate | None = None
     inputs: dict[str, Any] = {}
-    """Taken from the request."""
+    """The input values that were read from the request."""
     timing: Timing | None = None
     lines: list[str] = []
     """What an install would be allowed to do, or a draft's steps."""
     digest: str = ""
-    """Of the hub's content that `lines` were made from."""
+    """The digest of the hub item that `lines` describe."""
     yaml: str = ""
 
 
@@ -54,7 +54,7 @@ class Sent(Schema):
 
 class RequestDetails(Schema):
     remark: str = ""
-    """A model's own words. The answer itself never is."""
+    """A model's own words. `Request.answer` is never written by a model."""
     notes: list[str] = []
     proposal: Proposal | None = None
     others: list[Candidate] = []
@@ -64,7 +64,7 @@ class RequestDetails(Schema):
     """The SQL that gave the rows."""
     sent: list[Sent] = []
     drafted: bool = False
-    """The workflow was made from this request."""
+    """True if the request's workflow was drafted for this request."""
 
 
 class Request(Schema):
@@ -92,7 +92,7 @@ class ProviderInfo(Schema):
 
 class ModelInfo(Schema):
     provider: str
-    """"none" while no model is set up."""
+    """The provider's name, or "none" while no model is set up."""
     url: str
     model: str
     is_local: bool

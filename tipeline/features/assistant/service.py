@@ -49,7 +49,7 @@ class _Stopped(Exception):
 
 
 class Assistant:
-    """A request is answered in the background: `wait` for it, or `get` it on notices of the topic "assistant"."""
+    """Answers requests in the background. Call `wait`, or call `get` when the change topic "assistant" fires."""
 
     def __init__(
         self,
@@ -88,7 +88,7 @@ class Assistant:
 
     @operation("run")
     def explain(self, run: str, failure: int | None = None) -> Request:
-        """Without a `failure`, the one that stopped the run, or else its first."""
+        """Explains a failure of the run. The default is the failure that stopped the run, or else the first failure."""
         with self._store.reading():
             record = lookup.find_run(run)
             failures, wanted = lookup.failures_of(record), failure or record.failure_id
@@ -111,7 +111,7 @@ class Assistant:
 
     @operation("run", repeatable=True)
     def list(self, offset: int = 0, limit: int = PAGE_SIZE) -> Page[Request]:
-        """Newest first, without their details."""
+        """Lists the requests newest first, without their details."""
         self._close_abandoned()
 
         def brief(row: AgentRun) -> Request:
@@ -145,7 +145,7 @@ class Assistant:
 
     @operation("admin")
     def choose(self, request: int, other: int) -> Request:
-        """Propose the workflow at this place in `details.others` instead."""
+        """Replaces the proposal with one for the workflow at index `other` of `details.others`."""
         with self._store.writing():
             found = repository.find_request(request)
             details = found.details
@@ -166,10 +166,10 @@ class Assistant:
         *,
         actor: str | None = None,
     ) -> Request:
-        """Carry out the proposal, once, if it is still the one that was `shown`. `inputs` replace the proposed ones.
+        """Carries out the proposal once, if it still equals `shown`. `inputs` replace the proposed inputs.
 
-        An install is followed by a new proposal, to run or schedule what was installed. With a `preview` of the
-        proposed run, exactly that is run.
+        An install is followed by a new proposal, to run or schedule what was installed. If `preview` names a preview of
+        the proposed run, exactly what was previewed is run.
         """
         if shown.kind == "install":
             return self._install(request, shown, actor=actor)
@@ -205,7 +205,7 @@ class Assistant:
 
     @operation("admin")
     def mark_ready(self, task: str) -> None:
-        """Takes the tag off a draft, so that it can be scheduled."""
+        """Removes the workflow's draft tag, so that the workflow can be scheduled."""
         found = self._workflows.get(task)
         if (tags := [tag for tag in found.tags if tag.casefold() != DRAFT_TAG]) == found.tags:
             raise UserError(f"“{found.name}” is not marked as a draft.")
@@ -217,7 +217,10 @@ class Assistant:
 
     @operation("admin")
     def set_model(self, provider: str, url: str = "", model: str = "", key: str = "") -> ModelInfo:
-        """What is empty is the provider's usual. Without a `key`, the stored one stays if the server does."""
+        """Chooses the model. An empty `url` or `model` means the provider's default.
+
+        Without a `key`, the stored key is kept unless the server changes.
+        """
         choose_model(self._store, self._settings, self._variables, provider, url, model, key)
         return self.model()
 
@@ -276,7 +279,7 @@ class Assistant:
 
     def _end(self, request: Request, error: str | None) -> Request:
         with self._store.writing():
-            if not self._is_running(request):  # It was canceled. What was sent is still put on record.
+            if not self._is_running(request):  # The request was canceled. Still record what was sent to the model.
                 sent, request = request.details.sent, repository.find_request(request.id)
                 request.details.sent = sent
             elif error:

@@ -26,7 +26,7 @@ _MOST_WORDS = 16
 
 
 def split_timing(request: str, now: datetime) -> tuple[str, Timing | None]:
-    """The request without its timing, and the timing. One that is only partly understood is refused, never dropped."""
+    """Splits a request into the other words and the timing. A timing that is only partly understood is refused."""
     words = request.split()
     if not (cue := _CUE.search(text := " ".join(words))):
         return text, None

@@ -1,4 +1,4 @@
-"""Which workflow a request means, by a model's choice among those that a search has found."""
+"""Has a model choose the workflow that a request means, among the workflows that a search has found."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -15,7 +15,7 @@ _HISTORY, _NEW = "A question about past runs", "None of these"
 def choose(model: Conversation, request: str, offered: Sequence[Candidate]) -> Candidate | Literal["history", "new"]:
     named: dict[str, Candidate | Literal["history", "new"]] = {}
     lines: list[str] = []
-    # By name, so that a local server can reuse its reading of the list from the request before.
+    # Sorted by name, so that a local server can reuse its cached prompt from the previous request.
     for candidate in sorted(offered[:MOST_OFFERED], key=lambda candidate: candidate.name):
         name = " ".join(model.redacted(candidate.name).split())[:100]
         name = f"{name} ({len(lines) + 1})" if name in (*named, _HISTORY, _NEW) else name

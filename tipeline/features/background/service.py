@@ -1,4 +1,4 @@
-"""What a long-lived process does unasked. Of all that have started it, the one with the home's lock does the work."""
+"""The background loop. Several processes may start it, but only the holder of the home's lock does the work."""
 
 import logging
 import threading
@@ -44,7 +44,7 @@ class BackgroundStatus(Schema):
     others: int
     """Other processes that fire the schedules, or would if this one ended."""
     schedules: int
-    """That are on, triggers included."""
+    """The number of enabled schedules and triggers."""
 
     @property
     def schedules_would_stop(self) -> bool:
@@ -63,7 +63,7 @@ class Background:
         assignments: Assignments,
         maintenance: Mapping[Callable[[], object], float],
     ) -> None:
-        """`maintenance` has the housekeeping of other features, each with the seconds from one time to the next."""
+        """`maintenance` maps the housekeeping jobs of other features to their intervals in seconds."""
         self._store = store
         self._change_feed = change_feed
         self._approvals = approvals
@@ -81,7 +81,7 @@ class Background:
         self._complaints: dict[Callable[[], object], str] = {}
 
     def start(self) -> None:
-        """Returns at once. It ends when the services are closed."""
+        """Starts the background thread and returns at once. The thread ends when the services are closed."""
         if self._thread.ident:
             return
         self._presence.acquire()
@@ -99,7 +99,7 @@ class Background:
         return BackgroundStatus(self._lock.is_locked, sum(map(_is_held, others)), count)
 
     def news(self) -> News | None:
-        """What to tell the user now, if anything. Each piece is given once, to whichever process asks first."""
+        """Returns the notification to show now, if any. Each is given only once, to the process that asks first."""
         return claim_news(self._store, now()) if read_setting(self._store, "notifications") else None
 
     def _notice(self, topics: frozenset[str]) -> None:
@@ -154,7 +154,7 @@ class Background:
                 self._if_changed(self._plans_changed, scheduler.follow_changes)
                 self._attempt(scheduler.tick)
                 self._attempt(self._queue.launch_pending)
-                self._stopping.wait(0.2)  # A busy run stirs all the time.
+                self._stopping.wait(0.2)  # Limits the rounds, since a busy run sets `_wakeup` all the time.
                 self._wakeup.wait(ROUND_SECONDS)
 
     def _close_interrupted(self) -> None:
@@ -167,7 +167,10 @@ class Background:
                 change.set()
 
     def _maintain(self, done: threading.Event) -> None:
-        """On a thread of their own, since they can take long. By the wall clock, which goes on during sleep."""
+        """Runs the housekeeping jobs, on a thread of their own since they can take long.
+
+        Intervals are measured by the wall clock, which goes on while the computer sleeps.
+        """
         jobs: dict[Callable[[], object], float] = {
             MailReports(self._context).send_due: 0,
             lambda: prune(self._context): HOUR,
@@ -181,7 +184,10 @@ class Background:
                     self._attempt(job)
 
     def _attempt(self, work: Callable[[], object]) -> bool:
-        """A full disk or a busy database must not end the schedules. The same complaint is logged once."""
+        """Runs `work` and returns whether it succeeded. A repeated error is logged only once.
+
+        Errors are not raised, since a full disk or a busy database must not stop the schedules.
+        """
         try:
             work()
         except Exception as error:

@@ -1,4 +1,4 @@
-"""The backup file: a zip of the home, in which the key and the .env files are only ever under a passphrase."""
+"""The backup file: a zip of the home. The key and the .env files are included only encrypted with a passphrase."""
 
 import hashlib
 import os
@@ -39,7 +39,7 @@ class Backup(Schema):
     left_out: list[str]
     """Links, files that could not be read and, without a passphrase, .env files."""
     unreadable: list[str]
-    """Those of them that could not be read, without which the backup is not whole."""
+    """The files in `left_out` that could not be read. If there are any, the backup is incomplete."""
 
 
 class BackupSecrets(Schema):
@@ -62,7 +62,7 @@ class BackupManifest(Schema):
 
 
 def _vault(passphrase: str, salt: bytes) -> Vault:
-    typed = unicodedata.normalize("NFKC", passphrase).encode()  # Systems differ in how they spell an accent.
+    typed = unicodedata.normalize("NFKC", passphrase).encode()  # Systems encode accents in different ways.
     return Vault(hashlib.scrypt(typed, salt=salt, n=2**17, r=8, p=1, maxmem=2**28, dklen=32))
 
 
@@ -102,7 +102,7 @@ def write_backup(store: Store, path: Path, passphrase: str | None) -> Backup:
 def _add_files(
     zipped: zipfile.ZipFile, store: Store, files: list[Path], passphrase: str | None
 ) -> tuple[list[str], list[str]]:
-    """Gives what was left out, and which of that could not be read."""
+    """Adds the files and the manifest. Returns the names that were left out, and the unreadable ones among them."""
     left_out, unreadable, env_files = [], [], {}
     for file in files:
         name = file.relative_to(store.home.root).as_posix()
@@ -113,7 +113,7 @@ def _add_files(
                 env_files[name] = file.read_bytes()
             else:
                 zipped.write(file, name)
-        except FileNotFoundError:  # The home is in use.
+        except FileNotFoundError:  # The file was deleted meanwhile, since the home is in use.
             left_out.append(name)
         except (PermissionError, UnicodeError):
             left_out.append(name)

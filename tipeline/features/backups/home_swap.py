@@ -1,4 +1,4 @@
-"""Puts a home that has been made ready in the place of the current one, which is kept aside."""
+"""Replaces the current home with a prepared one, and keeps a copy of what is replaced."""
 
 import filecmp
 import shutil
@@ -17,7 +17,7 @@ from tipeline.workflow.problems import UserError
 
 
 def require_closed(home: Home) -> None:
-    """Another process would go on with the old key, or the old file."""
+    """Raises if another process has the database open, since it would go on using the old key or the old file."""
     with closing(sqlite3.connect(home.database, 1)) as connection:
         try:
             connection.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
@@ -38,7 +38,7 @@ def keep_current(home: Home, sound: bool) -> Home:
 
 
 def replace_files(staged: Home, home: Home, kept: Home, *, keep_logs: bool) -> int:
-    """With `keep_logs`, the runs stay as they are now, and so must their logs."""
+    """Moves the staged files into the home. `keep_logs` leaves existing logs alone, for when the runs are kept."""
     files = list(archive.home_files(staged))
     for file in files:
         name = file.relative_to(staged.root)
@@ -68,5 +68,5 @@ def replace_database(staged: Home, home: Home, sound: bool) -> None:
         [(highest,)] = live.execute("SELECT max(number) FROM revision")
         with new:
             new.execute("UPDATE revision SET number = ?", (highest + 1,))
-        live.executescript("BEGIN IMMEDIATE; COMMIT")  # `backup` would wait for a lock for ever.
+        live.executescript("BEGIN IMMEDIATE; COMMIT")  # Fails if the database is locked. `backup` would wait for ever.
         new.backup(live)

@@ -1,4 +1,4 @@
-"""The two ways on for a home whose key is lost. Like restoring, they work without opening its services."""
+"""Restores a lost key, or starts afresh with a new one. Like restoring a backup, this needs no open services."""
 
 from contextlib import closing
 from pathlib import Path
@@ -19,12 +19,12 @@ _MOST_KEY_FILE_BYTES = 200
 
 class KeyReset(Schema):
     replaced: str
-    """A folder with the database as it was. Restoring it goes back, should the key turn up."""
+    """A folder with the database as it was before the reset. If the old key turns up, restore this folder."""
     notes: list[str]
 
 
 def restore_key(home: Home, path: Path, passphrase: str | None = None) -> None:
-    """From a backup that has a passphrase, a key file, or a copy of the home's folder. Nothing else changes."""
+    """Restores only the key, from a backup that has a passphrase, a key file, or a copy of the home's folder."""
     path = path.expanduser().resolve()
     _require_lost(home, "There is nothing to restore.")
     with storage_errors(home), closing(Store.open(home)) as store, closing(store.connect()) as database:
@@ -36,7 +36,7 @@ def restore_key(home: Home, path: Path, passphrase: str | None = None) -> None:
 
 
 def reset_key(home: Home) -> KeyReset:
-    """Gives up all that the lost key protects."""
+    """Gives the home a new key, and deletes all data that the lost key protects."""
     _require_lost(home, "There is no need to start afresh.")
     with storage_errors(home), closing(Store.open(home)) as store:
         require_closed(home)

@@ -1,6 +1,6 @@
-"""What a restore keeps of the database that it replaces: what has happened, as opposed to what was set up.
+"""Copies the records of what has happened, but not the setup, from the replaced database into the restored one.
 
-That database is attached to the restored one as `later`. Both have the same key and the current schema.
+The replaced database is attached to the restored one as `later`. Both have the same key and the current schema.
 """
 
 import sqlite3
@@ -35,7 +35,8 @@ UPDATE main.task_trigger AS own
 SET since = other.since, position = iif(other.settings = own.settings, other.position, NULL)
 FROM later.task_trigger other WHERE other.identifier = own.identifier AND other.since >= own.since"""
 
-# Tokens and webhook addresses that were revoked or replaced stay so. Nor is anything announced a second time.
+# These are copied whole from `later`, so that revoked or replaced tokens and webhook addresses stay invalid, and
+# nothing is announced a second time.
 _TAKEN_WHOLE = ("token", "token_machine", "notified", "alert", "history_gap")
 _ADDRESSES = """
 DELETE FROM main.webhook WHERE trigger_id IN (
@@ -46,8 +47,8 @@ SELECT own.id, digest FROM later.webhook JOIN later.task_trigger other ON other.
 JOIN main.task_trigger own USING (identifier)"""
 _MAILED = "key IN ('failuresMailedUntil', 'mattersMailed', 'digestMailedAt')"
 
-# The restored copy of a run that has gone on, and of an item that was open or has been undone, is out of date.
-# A run that has been removed since may have gone on first, so it comes back only to be read.
+# Drops restored rows that are out of date: runs that `later` also has, and items that were open or have been undone. A
+# run that was removed since the backup may have continued before that, so it is restored only for reading.
 _OUTDATED = """
 DELETE FROM main.done_item
 WHERE NOT finished OR pipeline_identifier IN (SELECT identifier FROM later.pipeline WHERE undone_at NOT NULL);
@@ -57,7 +58,8 @@ DELETE FROM main.journal;
 DELETE FROM main.pipeline_change;
 DELETE FROM main.kept_file;
 UPDATE main.pipeline SET status = 'failed', interrupted = 1, question = NULL WHERE status = 'paused' """
-# Installed again, as a policy does by itself, such a workflow has another identifier.
+# The workflows with done items that the restore removes. If such a workflow is installed again, as a policy does
+# automatically, it gets another identifier.
 _REMOVED = """
 SELECT name FROM later.task
 WHERE identifier IN (SELECT origin FROM later.done_item) AND identifier NOT IN (SELECT identifier FROM main.task)"""
@@ -78,7 +80,7 @@ name IN (
 
 @contextmanager
 def attached(database: sqlite3.Connection, later: Path) -> Iterator[None]:
-    """Foreign keys are off, so that replacing a run's row does not cut the links to it."""
+    """Attaches `later` for one transaction. Foreign keys are off, so that replacing a run's row keeps links to it."""
     database.execute("PRAGMA foreign_keys = OFF")
     database.execute("ATTACH ? AS later", (str(later),))
     with database:
@@ -88,19 +90,22 @@ def attached(database: sqlite3.Connection, later: Path) -> Iterator[None]:
 
 
 def continues(database: sqlite3.Connection) -> bool:
-    """Whether `later` is what the restored database itself has become, and so knows all that was done since."""
+    """Returns whether `later` descends from the restored database, and so has a record of all that was done since."""
     return bool(database.execute(_CONTINUES).fetchone()[0])
 
 
 def keep_what_is_done(database: sqlite3.Connection) -> None:
-    """The items that loops have done, and the files, mails and calls that triggers have seen."""
+    """Copies from `later` the items that loops have done, and the files, mails and calls that triggers have seen."""
     _run(database, _SEEN)
     _copy(database, "done_item", "finished", id="NULL")
     _copy_slots(database, "outcome != 'waiting'")
 
 
 def keep_history(database: sqlite3.Connection) -> list[str]:
-    """Every run as it stands now, and who may get in. Only if `later` continues it. Gives notes for the user."""
+    """Copies all runs, tokens and webhook addresses from `later`, and returns notes for the user.
+
+    Call this only if `continues` is true.
+    """
     _run(database, _OUTDATED)
     parts = database.execute(_PARTS_OF_RUNS).fetchall()
     for table, column, target in parts:
@@ -126,7 +131,7 @@ def keep_history(database: sqlite3.Connection) -> list[str]:
 
 
 def _keep_counters(database: sqlite3.Connection) -> list[str]:
-    """An invoice number or a “done up to” that went back would have the same work done again."""
+    """Keeps the newer values of globals that workflows write: an older invoice number would repeat finished work."""
     moved = f"""{_WRITTEN_BY_WORKFLOWS} AND NOT EXISTS (
         SELECT 1 FROM main.global_variable own WHERE own.name = other.name AND own.updated_at >= other.updated_at)"""
     names = [name for (name,) in database.execute(f"SELECT name FROM later.global_variable other WHERE {moved}")]
@@ -142,7 +147,7 @@ def _copy_slots(database: sqlite3.Connection, condition: str) -> None:
 
 
 def _copy(database: sqlite3.Connection, table: str, condition: str = "true", **instead: str) -> None:
-    """Rows of `later`, which the condition and the expressions for columns know as `other`."""
+    """Copies rows of a table from `later`. `condition` and the expressions in `instead` call the row `other`."""
     columns = [name for (name,) in database.execute("SELECT name FROM pragma_table_info(?, 'main')", (table,))]
     names = ", ".join(f'"{name}"' for name in columns)
     values = ", ".join(f"({instead[name]})" if name in instead else f'other."{name}"' for name in columns)
@@ -152,6 +157,6 @@ def _copy(database: sqlite3.Connection, table: str, condition: str = "true", **i
 
 
 def _run(database: sqlite3.Connection, script: str) -> None:
-    """`executescript` would end the transaction."""
+    """Runs the statements one by one, since `executescript` would end the transaction."""
     for statement in script.split(";"):
         database.execute(statement)

@@ -10,7 +10,7 @@ _NO_KEY = "The list of what was done was lost with the home's old key"
 
 
 def drop_sealed(database: sqlite3.Connection) -> list[str]:
-    """Leave a database that works under any key. Gives what a person needs to know about that."""
+    """Deletes all encrypted data, so that the database works with any key. Returns notes for the user."""
     notes = ["Earlier runs can be read, but not resumed, retried or undone."]
     for table, column, noun in (
         ("global_variable", "sealed_value", "variables"),

@@ -1,4 +1,4 @@
-"""The world has moved on since a backup was made. This keeps a restored home from doing anything a second time."""
+"""Keeps a restored home from repeating work that was done after the backup was made."""
 
 from contextlib import closing
 from datetime import datetime
@@ -23,7 +23,7 @@ UNION SELECT identifier FROM pipeline JOIN pipeline_plan ON pipeline_id = id WHE
 
 
 def skip_the_gap(store: Store) -> None:
-    """Runs that were under way went on after the backup, and times that were due may have had their runs."""
+    """Marks active runs as interrupted, and skips past due times: both may have been dealt with after the backup."""
     moment = now()
     with store.writing():
         active = RunRecord.status.in_(ACTIVE)
@@ -43,7 +43,10 @@ def skip_the_gap(store: Store) -> None:
 
 
 def hold_back(store: Store, made: datetime) -> list[str]:
-    """For a home that cannot know what happened after the backup was `made`. Gives what a person needs to know."""
+    """Pauses triggers, holds tokens and makes runs ask first. Returns notes for the user.
+
+    This is for a home that has no record of what happened after the backup was `made`.
+    """
     when = f"{made.astimezone():%d %b %Y at %H:%M}"
     notes = [
         f"This home cannot know what was done after {when}. Unfinished runs, and workflows that go by what they have "

@@ -1,4 +1,4 @@
-"""Puts a backup in a home's place. All is unpacked and checked first, and what it replaces is kept."""
+"""Restores a home from a backup. The backup is unpacked and checked first, and the replaced data is kept."""
 
 import shutil
 import sqlite3
@@ -35,7 +35,7 @@ class Restored(Schema):
     files: int
     has_secrets: bool
     replaced: str
-    """A folder with what was there before. Restoring it goes back."""
+    """A folder with the home's earlier contents. Restoring this folder undoes the restore."""
     notes: list[str]
 
 
@@ -50,7 +50,7 @@ def is_sound(database: Path) -> bool:
 
 
 def restore_home(home: Home, path: Path, passphrase: str | None = None, *, without_secrets: bool = False) -> Restored:
-    """From a backup file, a bare copy of the database, or the folder of a home. Files that it does not have stay."""
+    """Restores from a backup file, a copy of the database or a home's folder. Files that the backup lacks are kept."""
     from tipeline.features.backups.post_restore import hold_back, skip_the_gap
 
     path = path.expanduser().resolve()
@@ -90,7 +90,7 @@ def restore_home(home: Home, path: Path, passphrase: str | None = None, *, witho
 
 
 def _check_current(home: Home) -> bool:
-    """Whether there is a sound database. One that is not ours, or has runs under way, is refused."""
+    """Returns whether the home's database is sound. Raises if it is another program's, or has active runs."""
     if not home.database.exists() or not is_sound(home.database):
         return False
     with closing(Store.open(home)) as store, closing(store.connect()) as database:
@@ -106,7 +106,7 @@ def _require_no_runs(database: sqlite3.Connection) -> None:
 
 @contextmanager
 def _standing_still(home: Home) -> Iterator[sqlite3.Connection]:
-    """The window may be open. A run that it started meanwhile would be forgotten."""
+    """Holds the database's write lock, since a run that an open window started during the restore would be lost."""
     with closing(sqlite3.connect(home.database, BUSY_SECONDS, isolation_level=None)) as database:
         database.execute("BEGIN IMMEDIATE")
         _require_no_runs(database)
@@ -114,7 +114,7 @@ def _standing_still(home: Home) -> Iterator[sqlite3.Connection]:
 
 
 def _keep_later_work(store: Store, home: Home) -> list[str] | None:
-    """Gives notes for the user, or None if the home may not know all that was done after the backup."""
+    """Copies later work from the home. Returns notes for the user, or None if the home's record may be incomplete."""
     with closing(store.connect()) as database, later_work.attached(database, home.database):
         if later_work.continues(database):
             return later_work.keep_history(database)
@@ -127,7 +127,7 @@ def _opens(vault: Vault | None, database: sqlite3.Connection) -> bool:
 
 
 def _own_key(home: Home, sound: bool, *, needed: bool) -> tuple[Vault | None, bool]:
-    """The home's key, and whether it is lost. A backup that brings its own puts that right."""
+    """Returns the home's key and whether the key is lost. A lost key raises only if it is `needed`."""
     try:
         return (Vault.found_in(home) if sound else Vault.stored_in(home.key)), False
     except NoKey:
@@ -137,7 +137,7 @@ def _own_key(home: Home, sound: bool, *, needed: bool) -> tuple[Vault | None, bo
 
 
 def _stage(path: Path, staged: Home, passphrase: str | None, without_secrets: bool) -> tuple[Vault | None, datetime]:
-    """Lay out what `path` holds as a home. Gives its key if it has one, and when it was made."""
+    """Unpacks the backup into `staged`. Returns the backup's key, if it has one, and the time when it was made."""
     if path.is_dir():
         other = Home(path)
         if not other.database.is_file():
@@ -159,7 +159,7 @@ def _stage(path: Path, staged: Home, passphrase: str | None, without_secrets: bo
 
 
 def _stage_database(path: Path, staged: Home) -> datetime:
-    """As files, since opening a database writes beside it, and a backup may be on a read-only disk."""
+    """Copies the database without opening it: opening writes beside the file, and the disk may be read-only."""
     for suffix in ("", "-wal"):
         if (part := Path(f"{path}{suffix}")).exists():
             shutil.copyfile(part, f"{staged.database}{suffix}")

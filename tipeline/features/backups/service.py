@@ -18,7 +18,7 @@ _DAY = 86_400 - 1_800  # A little short, so that a caller who comes every 24 hou
 
 
 class Backups:
-    """Restoring is the function `restore_home`, since it must work when the home cannot be opened."""
+    """Makes backups. Restoring is the function `restore_home`, since it must work when the home cannot be opened."""
 
     _tried_at = 0.0
 
@@ -26,15 +26,15 @@ class Backups:
         self._store = store
 
     def create(self, path: str, passphrase: str | None = None) -> Backup:
-        """One zip file, made while the home is in use. Only with a passphrase does it hold the key to the secrets."""
+        """Writes a backup, even while the home is in use. The backup holds the home's key only with a passphrase."""
         if path.endswith(("/", os.sep)) and not Path(path).expanduser().is_dir():
             raise UserError(f"There is no folder {path}. Make it, or connect its drive.")
         return write_backup(self._store, Path(path), passphrase)
 
     def keep_good_copy(self) -> str | None:
-        """Copy the database if the last copy is a day old, and give the copy's path. Otherwise it costs nothing.
+        """Copies the database if the last copy is a day old, and returns the copy's path. Otherwise returns at once.
 
-        A damaged database raises a UserError, once a day, and never takes a good copy's place.
+        A damaged database raises a UserError, once a day, and never replaces a good copy.
         """
         home, now = self._store.home, time.time()
         copies = sorted(home.copies.glob("good-*.db"))

@@ -1,1 +1,1 @@
-"""What looks across features: the Home page and the search over everything."""
+"""The Home page and the global search, which both read from many features."""

@@ -35,13 +35,13 @@ _MOST_WARNED = 3
 class Need(Schema):
     run: RunSummary
     failures: list[FailureRow]
-    """The one that stopped it, or those of its first failed items."""
+    """The failure that stopped the run, or the failures of its first failed items."""
     can_resume: bool
     can_retry: bool
     is_outdated: bool
-    """Its workflow has been saved since."""
+    """True if the run's workflow has been saved since the run."""
     alike: int
-    """Earlier runs of the workflow that failed with the same message, and still need a person."""
+    """How many earlier runs of the workflow failed with the same message, and still need a person."""
 
 
 class Warned(Schema):
@@ -50,18 +50,18 @@ class Warned(Schema):
     run: RunSummary
     warnings: list[str]
     alike: int
-    """Its earlier runs that did so too, and were not dismissed."""
+    """How many earlier runs of the workflow also succeeded with warnings, and were not dismissed."""
 
 
 class Needs(Schema):
-    """The first few of each: runs that wait for an answer, then the newest."""
+    """The first few runs, alerts and warnings. Runs that wait for an answer come first, then the newest."""
 
     runs: list[Need]
     alerts: list[AlertRow]
     updates: dict[int, str]
-    """By an alert's id, the installed item whose update it asks to review."""
+    """For each alert about a held update, by the alert's id: the identifier of the installed item."""
     total: int
-    """Of the runs and alerts. A warning is only there to be read, so it does not count."""
+    """The number of runs and alerts. Warnings need no action, so they are not counted."""
     warned: list[Warned]
     warned_total: int
 
@@ -70,19 +70,19 @@ class Activity(Schema):
     since: datetime
     """When the user left or, if that was today, midnight."""
     runs: dict[str, int]
-    """Counted by their state."""
+    """The number of runs in each state."""
     items: int
     days: list[tuple[datetime, RunCounts]]
     success_rate: float | None
     fails_most: FailingStep | None
     warned: int
-    """Runs that succeeded with warnings."""
+    """The number of runs that succeeded with warnings."""
 
 
 class Glance(Schema):
     task: WorkflowRow
     recent: list[RunStatus]
-    """Oldest first."""
+    """The statuses of the workflow's latest runs, oldest first."""
 
 
 class WorkflowGlances(Schema):
@@ -119,7 +119,7 @@ class Overview:
 
     @operation("run")
     def dismiss_alike(self, run: str) -> None:
-        """With the earlier ones that its `Need` or `Warned` counts."""
+        """Dismisses the run, and the earlier runs that `Need.alike` or `Warned.alike` counts."""
         with self._store.writing():
             found = find_run(run)
             if found.state == "success":
@@ -131,7 +131,7 @@ class Overview:
 
     @operation("run")
     def dismiss_ended(self) -> None:
-        """Every run and alert, but for the runs that wait for an answer."""
+        """Dismisses every run and alert, except the runs that wait for an answer."""
         with self._store.writing():
             ended = _needing().select(RunRecord.id).where(RunRecord.status != "paused")
             for runs in (ended, _warned().select(RunRecord.id)):
@@ -144,7 +144,8 @@ class Overview:
         left = read_setting(self._store, "leftAt")
         since = min(datetime.fromisoformat(left), _midnight(0)) if left else _midnight(0)
         with self._store.reading():
-            items_done = fn.TOTAL(RunRecord.items_done).filter(RunRecord.id.not_in(_retried()))  # A retry counts them.
+            # A retry's count includes the earlier run's done items.
+            items_done = fn.TOTAL(RunRecord.items_done).filter(RunRecord.id.not_in(_retried()))
             counts: Any = RunRecord.select(RunRecord.state, fn.COUNT(), fn.COUNT().filter(_has_warned()), items_done)
             rows = list(
                 counts.where(RunRecord.started_at >= since, ~RunRecord.preview).group_by(RunRecord.state).tuples()
@@ -156,12 +157,12 @@ class Overview:
 
     @operation("run")
     def leave(self) -> None:
-        """The next `activity` counts from now."""
+        """Records when the user left. `activity` counts from that time, or from midnight if that is earlier."""
         write_setting(self._store, "leftAt", now().isoformat())
 
     @operation("view")
     def workflows(self, most: int = 5) -> WorkflowGlances:
-        """Those that were run or changed last. Helpers of other workflows are left out."""
+        """Returns the workflows that were run or changed last. Helpers of other workflows are left out."""
         with self._store.reading():
             ran = RunRecord.select(fn.MAX(RunRecord.started_at)).where(RunRecord.task == WorkflowRecord.id)
             touched = fn.MAX(fn.COALESCE(ran, ""), WorkflowRecord.updated_at)
@@ -215,13 +216,13 @@ def _warned() -> Any:
 
 
 def _cause() -> Any:
-    """The same for runs that failed alike, so that one broken schedule cannot crowd out all else."""
+    """A grouping key, equal for runs that failed alike, so that one broken schedule cannot fill the list."""
     failed_with = Case(RunRecord.state, [("failed", RunRecord.origin.concat(FailureRecord.message))])
     return fn.COALESCE(failed_with, RunRecord.id)
 
 
 def _causes() -> Any:
-    """Beside a MAX, SQLite gives the id of the row that has it."""
+    """One row for each cause, with its newest run: beside a MAX, SQLite gives the id of the row with the maximum."""
     return _needing().select(RunRecord.id, fn.COUNT(), fn.MAX(RunRecord.started_at)).group_by(_cause())
 
 

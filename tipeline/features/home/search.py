@@ -19,11 +19,11 @@ from tipeline.rpc import operation
 class Hit(Schema):
     kind: Literal["workflow", "app", "run", "variable", "template", "action"]
     key: str
-    """What opens it: an identifier, a variable's name, a template's key, or group.name."""
+    """The key that opens the hit: an identifier, a variable's name, a template's key, or group.name."""
     title: str
     detail: str
     status: str | None = None
-    """Of a run, like `at`, when it started."""
+    """`status` and `at`, the start time, are set only for a run."""
     at: datetime | None = None
 
 
@@ -37,7 +37,7 @@ class Search:
 
     @operation("view")
     def find(self, text: str, each: int = 5) -> list[Hit]:
-        """The best few of each kind, kind by kind. With no text: the workflows that were changed last."""
+        """Returns the best few hits of each kind, grouped by kind. An empty text gives the workflows changed last."""
         with self._store.reading():
             tags = tags_by_workflow()
             tasks = list(

@@ -1,6 +1,6 @@
-"""A hub's app: installing and updating it, and taking it back. Call these inside a transaction.
+"""Installs, updates and rolls back a hub's app. Call these functions inside a transaction.
 
-Its workflows are items of the same hub, each with its own access list and its own updates.
+The app's workflows are items of the same hub, each with its own access list and its own updates.
 """
 
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from tipeline.workflow.diff import Difference
 from tipeline.workflow.source import Document
 
 _REPLACED = "replaced"
-"""The key under which a release keeps the user's copy as the next one found it."""
+"""The key in `State.documents` for the user's copy of the app, as it was just before the next update."""
 
 
 def install(download: Download, *, actor: str | None) -> installed_items.AnyLink:
@@ -65,7 +65,7 @@ def _differences(before: Document, after: Document) -> Iterator[Difference]:
 
 
 def _parts(document: Document) -> dict[str, object]:
-    """All but its name and version."""
+    """Splits the app into named parts for comparing. The app's name and version are left out."""
     app = read_app(without_passwords(document))
     parts: dict[str, object] = {"Details": (app.description, app.author, app.state), "Workflows": app.workflows}
     for page in app.pages:

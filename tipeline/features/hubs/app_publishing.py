@@ -1,4 +1,4 @@
-"""An app as an item of a folder hub, with its workflows as items of their own."""
+"""Publishes an app to a folder hub, with each of its workflows as a separate item."""
 
 from pathlib import Path
 
@@ -24,7 +24,7 @@ from tipeline.workflow.yaml_text import dump_yaml
 
 
 def app_meant(store: Store, source: str) -> App | None:
-    """A name that a workflow has too means the workflow."""
+    """Returns the app that `source` names, or None. If a workflow has the same name, the workflow is meant."""
     with store.reading():
         is_task = any(folded(task.name) == folded(source) for task in WorkflowRecord.select(WorkflowRecord.name))
         named = (app for app in App.select() if folded(app.name) == folded(source) and not is_task)
@@ -63,7 +63,11 @@ def publish_app(
 def _publish_workflow(
     store: Store, catalog: Catalog, workflows: Workflows, folder: Path, task: WorkflowRecord, sent: dict[str, str]
 ) -> str:
-    """Only if the hub lacks it, or it is the user's own and has changed since it was last `sent` along."""
+    """Publishes an app's workflow if needed, and returns the workflow's identifier in the hub.
+
+    Publishing is needed if the hub lacks the workflow, or if it is the user's own and differs from its digest in
+    `sent`.
+    """
     identifier = publishing.item_identifier(store, folder, task.identifier, task.name)
     with store.reading():
         came_from_there = WorkflowHubLink.get_or_none(
@@ -87,7 +91,7 @@ def _publish_workflow(
 
 
 def _identifier(store: Store, folder: Path, row: App) -> str:
-    """It stays the same item when it is renamed, or published from a copy that came from the hub."""
+    """Returns the app's identifier in the hub, which is the same after a rename and for a copy from that hub."""
     with store.reading():
         link = AppHubLink.get_or_none(AppHubLink.item == row)
     known = (row.metadata.get("publishedAs"), link and link.identifier)

@@ -33,14 +33,14 @@ class CatalogItem(Schema):
     group: str = ""
     checksum: str = ""
     problem: str = ""
-    """Why it cannot be installed."""
+    """Why the item cannot be installed."""
 
 
 _KEYS = {field.encode_name: field.name for field in msgspec.structs.fields(CatalogItem) if field.name != "problem"}
 
 
 def parse_catalog(data: bytes, hub: str) -> dict[str, Any]:
-    """As it is written, with a list under `items`."""
+    """Returns the catalog's JSON unchanged, after checking that `items` is a list."""
     import json
 
     try:
@@ -55,7 +55,7 @@ def parse_catalog(data: bytes, hub: str) -> dict[str, Any]:
 
 
 def read_items(data: bytes, hub: str) -> list[CatalogItem]:
-    """A faulty entry is kept, with its problem. Of several with one identifier, the highest version counts."""
+    """Reads the items. A faulty entry is kept with its problem. If an identifier repeats, the highest version wins."""
     items = [_item(entry, number) for number, entry in enumerate(parse_catalog(data, hub)["items"], 1)]
     items.sort(key=lambda item: (not item.problem, version_key(item.version) or ()))
     newest = {(item.type, item.identifier): item for item in items}

@@ -1,4 +1,4 @@
-"""An installed workflow against the release that it came from and the one that is offered."""
+"""Compares an installed workflow with the release that it came from, and with the release that is offered."""
 
 from collections.abc import Mapping
 
@@ -18,12 +18,12 @@ from tipeline.workflow.secrets import split_secrets
 from tipeline.workflow.source import Document
 
 _FILING = ("name", "tags")
-"""How the user keeps a workflow, rather than what it does. Changing these is no edit, and outlasts every update."""
+"""Keys that only organize a workflow. The user's changes to these keys count as no edit, and survive updates."""
 _KEPT_APART = (*_FILING, "version")
 
 
 class Comparison:
-    """Use it inside a transaction."""
+    """A three-way comparison of the user's copy, the old release and the new release. Use it inside a transaction."""
 
     def __init__(self, store: Store, catalog: Catalog, old: State, new: State) -> None:
         self._catalog = catalog
@@ -52,7 +52,7 @@ class Comparison:
         return {key: document | self._filing(key) for key, document in self._new.documents.items()}
 
     def merged(self, choices: Mapping[str, Side]) -> tuple[dict[str, Document], list[Conflict]]:
-        """The documents, and the conflicts that `choices` leaves open. In those, the user's side stands."""
+        """Returns the merged documents, and the conflicts that `choices` leaves open. These keep the user's side."""
         documents = self.theirs()
         conflicts = [
             Conflict(file_key(name), name, "File", "your file", "the hub's file") for name in self.clashing_files

@@ -1,4 +1,4 @@
-"""An item as its hub has just given it: fetched, checked and read. Nothing has been installed yet."""
+"""An item that has been fetched from its hub, checked and read, but not yet installed."""
 
 import posixpath
 from collections.abc import Iterable, Iterator
@@ -40,16 +40,16 @@ class Download:
     package: Package
     permits: list[Permit] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
-    """A workflow's companions, or all of a plugin."""
+    """A workflow's companion files, or all files of a plugin."""
     workflows: dict[str, Workflow] = field(default_factory=dict)
     manifest: Manifest | None = None
     plugins: list["Download"] = field(default_factory=list)
-    """Those that its steps need and that are not here yet."""
+    """The plugins that the item's steps need and that are not installed yet."""
     app: Document | None = None
     uses: dict[str, CatalogItem] = field(default_factory=dict)
     """The item behind each of an app's workflows."""
     tasks: list["Download"] = field(default_factory=list)
-    """Those of them that are not here yet."""
+    """The app's workflows that are not installed yet."""
 
     @property
     def digest(self) -> str:
@@ -62,7 +62,7 @@ class Download:
 
     @property
     def obstacles(self) -> list[str]:
-        """Why it could not run on this computer as it is."""
+        """The reasons why the item could not run on this computer."""
         workflows = (workflow for each in (self, *self.tasks) for workflow in each.workflows.values())
         problems = (problem for workflow in workflows for problem in workflow.problems)
         return list(dict.fromkeys(problem.message for problem in problems if problem.severity == "unavailable"))
@@ -111,7 +111,7 @@ def _read_plugin(store: Store, download: Download) -> None:
 
 
 def _read_app(store: Store, catalog: Catalog, download: Download) -> None:
-    """It can name only workflows of its own hub, so that it cannot start the user's others."""
+    """Reads an app. The app may name only workflows of its own hub, so that it cannot start the user's others."""
     hub, name = download.hub, download.package.main
     document = parse_yaml(decode_text(download.package.files[name], name), name)[0]
     download.app = document | {"version": download.item.version}
@@ -165,7 +165,7 @@ def _read_workflows(store: Store, catalog: Catalog, download: Download) -> None:
 
 
 def _model_permits(store: Store, workflows: Iterable[Workflow]) -> Iterator[Permit]:
-    """AI steps talk to the model that is set up here, which the item cannot know."""
+    """Yields the permits for AI steps: the host and key of this home's model, which the item's author cannot know."""
     uses_model = any(step.action_name.startswith("ai.") for workflow in workflows for step in workflow.steps())
     if uses_model and (endpoint := chosen_endpoint(store)):
         yield Permit("host", host_name(host_of(complete_endpoint(endpoint).url)))

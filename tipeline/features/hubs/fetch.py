@@ -1,4 +1,4 @@
-"""An item with all its files: fetched and checked whole, before anything is installed."""
+"""Fetches and checks an item with all its files, before anything is installed."""
 
 import posixpath
 from collections.abc import Callable, Iterator
@@ -36,7 +36,7 @@ def _calls(document: Document) -> Iterator[Document]:
 
 
 def beside(name: str, path: object) -> str | None:
-    """What a workflow file means by a path, as a path from the top. None if that is not a path inside."""
+    """Resolves a path in the workflow file `name` against the package's root. Returns None if the path is outside."""
     if not isinstance(path, str) or path.startswith("~"):
         return None
     return inner_path(posixpath.normpath(posixpath.join(posixpath.dirname(name), path.replace("\\", "/"))))
@@ -65,7 +65,10 @@ class _Fetching:
         return next(iter(self.files))
 
     def workflow(self, item: CatalogItem, prefix: str) -> str:
-        """Puts an item's files under `prefix`. A lone file's sub-workflows and companions lie beside it in the hub."""
+        """Adds an item's files under `prefix`, and returns the main file's name.
+
+        If the item is a single file, its sub-workflows and companion files are fetched from beside it in the hub.
+        """
         files, file = self._item_files(item), str(inner_path(item.file))
         loose = [*files] == [posixpath.basename(file)]
         self._mains[item.identifier] = main = prefix + (next(iter(files)) if loose else _main_of(files, item))
@@ -113,7 +116,8 @@ class _Fetching:
             posixpath.dirname(called.file) != posixpath.dirname(item.file)
             or ".zip" in (called.file + item.file).lower()
         ):
-            folder += f"{slug(called.identifier)}/"  # Its files could have the same names as the caller's.
+            # The called item's files could have the same names as the caller's.
+            folder += f"{slug(called.identifier)}/"
         main = self._mains.get(called.identifier) or self.workflow(called, folder)
         del call["identifier"]
         call["path"] = posixpath.relpath(f"/{main}", f"/{posixpath.dirname(caller)}")
@@ -144,12 +148,12 @@ class _Fetching:
 
 
 def _main_of(files: dict[str, bytes], item: CatalogItem) -> str:
-    """The workflow with the item's name or else the first that no other calls."""
+    """Returns the main file: the workflow with the item's name, or else the first that no other workflow calls."""
     documents, faults = {}, []
     for name in (name for name in files if name.lower().endswith((".yaml", ".yml", ".json"))):
         try:
             documents[name] = _document(files[name], name)
-        except InvalidWorkflow as fault:  # It may be a companion file.
+        except InvalidWorkflow as fault:  # The file may be a companion file.
             faults.append(fault)
     workflows = [name for name, document in documents.items() if "pipeline" in document]
     if not workflows:

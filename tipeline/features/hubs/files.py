@@ -1,4 +1,4 @@
-"""A workflow's companion files, from one release to another. What the user has changed is never overwritten."""
+"""Updates a workflow's companion files to another release. A file that the user has changed is never overwritten."""
 
 import itertools
 from collections.abc import Collection, Iterator
@@ -15,7 +15,7 @@ def changed_files(before: dict[str, str], after: dict[str, str]) -> list[str]:
 
 
 def clashing_files(root: Path, before: dict[str, str], after: dict[str, str]) -> list[str]:
-    """Those that both the release and the user have changed."""
+    """Returns the files that both the release and the user have changed."""
     wanted = (name for name in changed_files(before, after) if name in after)
     return [name for name in wanted if _on_disk(root / name) not in (None, before.get(name), after[name])]
 
@@ -23,7 +23,7 @@ def clashing_files(root: Path, before: dict[str, str], after: dict[str, str]) ->
 def place_files(
     root: Path, before: dict[str, str], files: dict[str, bytes], keep: Collection[str], undo: ExitStack
 ) -> None:
-    """A file of the user's that is not among `keep` makes way, and stays beside the new one."""
+    """Writes the release's changed files, except those in `keep`. A file that the user changed is first renamed."""
     for name in changed_files(before, {name: checksum(content) for name, content in files.items()}):
         path = root / name
         present = _on_disk(path)

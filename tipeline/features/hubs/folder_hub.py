@@ -22,7 +22,7 @@ def published_items(folder: Path) -> list[CatalogItem]:
 
 
 def write_item(folder: Path, item: CatalogItem, content: bytes, suffix: str) -> CatalogItem:
-    """Each version has a file of its own, so that whoever is just fetching the last one is not disturbed."""
+    """Adds the item to the hub. Each version gets its own file, so a download of the last version is not disturbed."""
     if len(content) > MAX_PACKAGE_BYTES:
         raise UserError(f"“{item.name}” is larger than the limit of {MAX_PACKAGE_BYTES // 1_000_000} MB for an item.")
     item.file = f"{item.type}s/{legal_filename(f'{item.identifier}-{item.version}{suffix}')}"

@@ -1,4 +1,4 @@
-"""What is installed from hubs, with the releases that it can go back to. Call these inside a transaction."""
+"""The items installed from hubs, and their releases to roll back to. Call these functions inside a transaction."""
 
 from typing import Any, TypeAlias
 
@@ -23,22 +23,22 @@ from tipeline.workflow.versions import is_newer
 AnyLink: TypeAlias = WorkflowHubLink | PluginHubLink | AppHubLink
 
 LINKS: dict[str, Any] = {"plugin": PluginHubLink, "task": WorkflowHubLink, "app": AppHubLink}
-"""Plugins come first, since a workflow's update may need its plugin's."""
+"""Plugins come first, since a workflow's update may need its plugin's update."""
 
 KEPT_RELEASES = 10
 
 
 class State(msgspec.Struct):
-    """A release as it was read. Workflows and files are known by their paths in the package."""
+    """The parsed contents of a release. Workflows and files are keyed by their paths in the package."""
 
     permits: list[Permit]
     files: dict[str, str]
-    """The checksum of each."""
+    """The checksum of each file."""
     documents: dict[str, Document] = {}
     members: dict[str, str] = {}
-    """The identifier that each workflow has here."""
+    """The identifier of each workflow in this home."""
     revisions: dict[str, int] = {}
-    """By identifier, the saved versions that the next release replaced."""
+    """For each workflow's identifier, the number of the saved version that the next release replaced."""
 
 
 def kind_of(link: AnyLink) -> str:
@@ -46,7 +46,7 @@ def kind_of(link: AnyLink) -> str:
 
 
 def all_links() -> list[AnyLink]:
-    """Less the workflows in the Trash."""
+    """Returns the links of all installed items, except workflows in the Trash."""
     tasks = WorkflowHubLink.select().join(WorkflowRecord).where(WorkflowRecord.trashed_at.is_null())
     return [*PluginHubLink.select(), *tasks, *AppHubLink.select()]
 
@@ -58,7 +58,7 @@ def link_to(hub: Hub, item: CatalogItem) -> AnyLink | None:
 
 
 def find_link(ref: str, kind: str | None = None) -> AnyLink:
-    """By its identifier or name here, or its identifier in the catalog."""
+    """Finds an installed item by its identifier or name in this home, or by its identifier in the catalog."""
     links = [link for link in all_links() if kind in (None, kind_of(link))]
     found = [link for link in links if link.item.identifier == ref] or [
         link for link in links if folded(ref) in (folded(link.item.name), folded(link.identifier))
@@ -77,7 +77,7 @@ def fresh(link: AnyLink) -> AnyLink:
 
 
 def releases(link: AnyLink) -> list[HubRelease]:
-    """Newest first, and without their content."""
+    """Returns the item's releases newest first, without their content."""
     query = HubRelease.select(HubRelease.id, HubRelease.version).order_by(HubRelease.id.desc())
     return list(query.where(getattr(HubRelease, kind_of(link)) == link.item_id))
 

@@ -11,7 +11,7 @@ from tipeline.workflow.source import Document, copied
 
 Side: TypeAlias = Literal["mine", "theirs"]
 Place: TypeAlias = tuple[str, ...]
-"""details, variables or steps; then the name or identifier; then the keys within."""
+"""A path in a document: "details", "variables" or "steps", then a name or identifier, then the nested keys."""
 
 ARRANGEMENT: Place = ("arrangement",)
 
@@ -25,18 +25,18 @@ class Clash:
     place: Place
     mine: Any
     theirs: Any
-    """None where that side has removed it."""
+    """`mine` or `theirs` is None if that side has removed the value."""
 
 
 @dataclass
 class _Flat:
     parts: Document
     blocks: dict[str, _Block]
-    """Of each step, in the order of the document."""
+    """The block that holds each step, in the order of the document."""
 
 
 def merge(base: Document, mine: Document, theirs: Document, settle: Callable[[Clash], Side]) -> Document:
-    """`settle` is asked wherever the two have changed the same thing in different ways."""
+    """Merges both sides' changes. `settle` picks a side where both have changed one thing in different ways."""
     old, own, new = map(_flat, (base, mine, theirs))
     parts = _merged(old.parts, own.parts, new.parts, (), settle)
     blocks = _arranged(old.blocks, own.blocks, new.blocks, parts["steps"])
@@ -73,7 +73,7 @@ def _equal(one: Any, other: Any) -> bool:
         return one.keys() == other.keys() and all(_equal(one[key], other[key]) for key in one)
     if one is _ABSENT or other is _ABSENT:
         return one is other
-    return to_json(one) == to_json(other)  # Python would hold 1 and true to be equal.
+    return to_json(one) == to_json(other)  # In Python, 1 == True.
 
 
 def _merged(base: Any, mine: Any, theirs: Any, place: Place, settle: Callable[[Clash], Side]) -> Any:
@@ -102,7 +102,7 @@ def _orders(blocks: dict[str, _Block]) -> dict[_Block, list[str]]:
 def _arranged(
     base: dict[str, _Block], mine: dict[str, _Block], theirs: dict[str, _Block], steps: Document
 ) -> dict[str, _Block] | None:
-    """Where each step goes. None if both have moved the same steps, or a step has lost the one that it was in."""
+    """Returns each step's block. Returns None if both sides moved the same steps, or a step's parent is gone."""
     placed = {}
     for identifier in steps:
         wanted = {side[identifier] for side in (mine, theirs) if identifier in side}
@@ -124,7 +124,10 @@ def _arranged(
 
 
 def _order(base: list[str], mine: list[str], theirs: list[str]) -> list[str] | None:
-    """The order of the side that has changed it, with the other's own steps after those that they followed."""
+    """Merges the order of one block's steps. Returns None if the two sides reordered the steps differently.
+
+    The side that changed the order wins. A step that only the other side has stays after the step that it followed.
+    """
     shared = set(base) & set(mine) & set(theirs)
     old, own, new = ([step for step in side if step in shared] for side in (base, mine, theirs))
     if old != own != new != old:

@@ -1,7 +1,7 @@
-"""Installs and updates a hub's plugin, and takes it back.
+"""Installs, updates and rolls back a hub's plugin.
 
-The new folder is made ready beside the old one and then takes its place. The old one is kept whole, with its
-libraries, so that going back needs no network.
+The new folder is prepared beside the old folder and then replaces it. The old folder is kept with its libraries, so
+that a rollback needs no network.
 """
 
 import itertools
@@ -35,7 +35,7 @@ class Staged:
 
 
 def install(store: Store, download: Download, undo: ExitStack, *, actor: str | None) -> installed_items.AnyLink:
-    """Inside `store.writing()`."""
+    """Installs the plugin, disabled. Call it inside `store.writing()`."""
     manifest = download.manifest
     assert manifest
     plugin = Plugin.get_or_none(Plugin.identifier == manifest.identifier) or Plugin()
@@ -62,7 +62,7 @@ def is_edited(store: Store, link: installed_items.AnyLink) -> bool:
 
 
 def affected(plugin: Plugin, group: str, actions: set[str]) -> dict[str, list[str]]:
-    """The workflows that use each action which a version with this group and these actions lacks."""
+    """For each action that the plugin's new version lacks, returns the workflows that use the action."""
     return {
         name: users for name, users in users_of(plugin.group).items() if group != plugin.group or name not in actions
     }
@@ -75,7 +75,10 @@ def affected_by(plugin: Plugin, download: Download) -> dict[str, list[str]]:
 
 @contextmanager
 def staged(store: Store, plugin: Plugin, package: Package, like: Path) -> Iterator[Staged]:
-    """Outside a transaction, since it takes long. The libraries of the folder `like` are reused if they still fit."""
+    """Prepares the package in a temporary folder. This takes long, so call it outside a transaction.
+
+    The libraries in the folder `like` are reused if they still fit.
+    """
     with TemporaryDirectory(dir=store.home.plugins, prefix=".") as scratch:
         package.write_to(folder := Path(scratch, plugin.path))
         manifest = read_manifest(folder)
@@ -87,7 +90,7 @@ def staged(store: Store, plugin: Plugin, package: Package, like: Path) -> Iterat
 
 
 def take_place(store: Store, plugin: Plugin, new: Staged, keep_as: Path, undo: ExitStack) -> None:
-    """Inside `store.writing()`."""
+    """Moves the plugin's folder to `keep_as`, and the staged folder into its place. Call inside `store.writing()`."""
     if plugin.enabled and Plugin.get_or_none(
         Plugin.enabled, Plugin.group == new.manifest.group, Plugin.id != plugin.id
     ):
@@ -112,13 +115,13 @@ def kept_folder(store: Store, plugin: Plugin, release: HubRelease) -> Path:
 
 
 def earlier_package(store: Store, plugin: Plugin, release: HubRelease) -> Package:
-    """As it was just before the update, with the user's edits, if its folder is still there."""
+    """Returns the plugin's files from just before the update, with the user's edits if the kept folder still exists."""
     package, kept = installed_items.package_of(release), kept_folder(store, plugin, release)
     return Package(package.main, own_files(kept)) if kept.is_dir() else package
 
 
 def forget_folders(store: Store, link: installed_items.AnyLink) -> None:
-    """Those of releases that are too old to go back to."""
+    """Deletes the kept folders of releases that are too old to roll back to."""
     releases = installed_items.releases(link)
     for folder in kept_folder(store, link.item, releases[0]).parent.iterdir():
         if int(folder.name) < releases[-1].id:

@@ -31,7 +31,7 @@ from tipeline.workflow.source import Document
 from tipeline.workflow.versions import is_newer, next_minor, version_key
 
 _SHORTEST_SECRET = 6
-"""Shorter ones, such as a PIN, turn up in any text by chance."""
+"""Shorter secrets, such as a PIN, turn up in any text by chance."""
 
 
 def publish_plugin(store: Store, folder: Path, plugin_folder: Path) -> CatalogItem:
@@ -85,7 +85,7 @@ def checked_version(version: str) -> str:
 
 
 def item_identifier(store: Store, folder: Path, source: str, name: str, written: str | None = None) -> str:
-    """A workflow stays the same item when it is renamed, or published from a copy that came from the hub."""
+    """Returns the workflow's identifier in the hub, which is the same after a rename and for a copy from that hub."""
     listed = [item for item in published_items(folder) if item.type == "task"]
     known = [written]
     if not _is_file(source):
@@ -118,7 +118,7 @@ def _gathered(store: Store, catalog: Catalog, source: str) -> Gathered:
 
 
 def publish_plugins_of(store: Store, catalog: Catalog, folder: Path, source: str) -> None:
-    """Those that the workflow needs, where the hub lacks them or this computer's are newer."""
+    """Publishes the plugins that the workflow needs, if the hub lacks them or has an older version."""
     gathered = _gathered(store, catalog, source)
     listed = {item.group or item.identifier: item for item in published_items(folder) if item.type == "plugin"}
     due = []
@@ -148,7 +148,7 @@ def _is_ahead(own: Path, folder: Path, listed: CatalogItem | None) -> bool:
 
 
 def _places_of_secrets(workflow: Workflow, emptied: Document) -> list[str]:
-    """By the numbers that the builder shows."""
+    """Names the parameters that hold secrets, with the step numbers that the builder shows."""
     numbers = {step.place: step.number for step in workflow.steps()}
     pairs = zip(walk_steps(workflow.source.document), walk_steps(emptied), strict=True)
     places = [
@@ -173,7 +173,7 @@ def refuse_secrets(store: Store, title: str, files: dict[str, bytes]) -> None:
 
 
 def _secrets_in(value: Value) -> Iterator[str]:
-    """Of an account, only the password and the tokens."""
+    """Yields the secret texts in a variable's value. In an account, only the password and the tokens count."""
     if isinstance(value, dict):
         for key, part in value.items():
             yield from _secrets_in(part) if isinstance(part, dict) or looks_secret(key) else ()
@@ -184,7 +184,7 @@ def _secrets_in(value: Value) -> Iterator[str]:
 
 
 def next_version(store: Store, folder: Path, task: str) -> str:
-    """The workflow's own version, if the hub has not reached it."""
+    """Returns the workflow's own version if that is newer than the hub's, or else the hub's next minor version."""
     with store.reading():
         row = find_workflow(task, trashed=True)
     identifier = item_identifier(store, folder, row.identifier, row.name)

@@ -65,7 +65,7 @@ def describe_hub(store: Store, hub: Hub, name: str, target: str, token: str | No
 
 
 def follow_policy(store: Store) -> None:
-    """Make the policy's hubs this home's. One that it no longer names becomes the user's own."""
+    """Adds the policy's hubs to this home. A hub that the policy no longer names becomes the user's own."""
     policy = read_policy()
     wanted = {folded(entry.name): entry for entry in policy.hubs}
     with store.reading():
@@ -81,7 +81,7 @@ def follow_policy(store: Store) -> None:
         for name, entry in wanted.items():
             hub = known.get(name) or Hub()
             if hub.id and hub not in its_own and hub.target != tidy_target(entry.target):
-                # What came from the user's hub of that name must not pass for the office's.
+                # Rename the user's hub of that name, so that its items are not taken for items of the policy's hub.
                 Hub.update(name=f"{hub.name} (yours, {hub.id})").where(Hub.id == hub.id).execute()
                 hub = Hub()
             describe_hub(store, hub, entry.name, entry.target, entry.token)
@@ -94,7 +94,7 @@ def source_of(store: Store, hub: Hub) -> AbstractContextManager[HubSource]:
 
 
 def refresh(store: Store, hub: Hub) -> None:
-    """Fetch the catalog, and tell the links. A hub that is new or changed is stored only if that works."""
+    """Fetches the catalog, and updates the installed items' status. A new or edited hub is saved only on success."""
     try:
         data = _catalog(store, hub)
         items = None if checksum(data) == hub.catalog_digest else read_items(data, f"“{hub.name}”")
@@ -129,7 +129,7 @@ def listed_item(hub: Hub, kind: str, identifier: str) -> CatalogItem | None:
 
 
 def find_item(hub: Hub, kind: str, ref: str) -> CatalogItem:
-    """By identifier or name."""
+    """Finds an item of the hub by its identifier or name."""
     if item := listed_item(hub, kind, ref):
         return item
     items = [stored_item(row) for row in items_of(hub, kind)]
@@ -147,7 +147,7 @@ def _catalog(store: Store, hub: Hub) -> bytes:
             return source.read(CATALOG, MAX_CATALOG_BYTES)
     except EmptyFolder:
         if hub.catalog_digest not in (None, checksum(NO_ITEMS)):
-            raise  # Not a new hub, but a share that is not mounted.
+            raise  # The hub had items before, so the empty folder is a share that is not mounted.
         return NO_ITEMS
 
 

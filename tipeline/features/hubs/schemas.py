@@ -23,13 +23,13 @@ class HubRow(Schema):
     target: str
     enabled: bool
     managed: bool
-    """The machine's policy names it, so it cannot be changed here."""
+    """True if the machine's policy names the hub, which then cannot be changed here."""
     has_token: bool
     can_publish: bool
     item_count: int
     last_checked_at: datetime | None
     problem: str | None
-    """Why the last check failed. The catalog is then the one from before."""
+    """Why the last check failed. The previous catalog stays in use."""
 
 
 class CatalogRow(Schema):
@@ -50,9 +50,9 @@ class AccessRow(Schema):
     kind: Kind
     target: str
     words: str
-    """To follow "It may"."""
+    """A phrase that completes the sentence "It may …"."""
     unlimited: bool
-    """Show FULL_RIGHTS with it."""
+    """If true, show FULL_RIGHTS with this row."""
 
 
 def access_rows(permits: Iterable[Permit]) -> list[AccessRow]:
@@ -65,23 +65,23 @@ class InstallOffer(Schema):
     sub_workflows: list[str]
     files: list[str]
     plugins: list[str]
-    """That come along, disabled."""
+    """The plugins that are installed with the item. They start disabled."""
     needs: list[str]
     """Global variables and accounts that have no value yet."""
     digest: str
-    """Stands for exactly this content: give it to `install` as the user's consent."""
+    """Identifies exactly this content. Pass the digest to `install` as the user's consent."""
 
 
 class InstalledRow(Schema):
     type: str
     identifier: str
-    """Of the workflow or plugin here."""
+    """The identifier of the workflow, app or plugin in this home."""
     name: str
     version: str
     hub: int
     hub_name: str
     item: str
-    """Its identifier in the catalog."""
+    """The item's identifier in the catalog."""
     hub_version: str | None
     status: str
     """ok, missing (gone from the catalog) or error."""
@@ -90,11 +90,11 @@ class InstalledRow(Schema):
     update: str | None
     """The newer version, unless the user has turned it down."""
     held: list[str]
-    """Why it waits for a review."""
+    """The reasons why the update waits for a review."""
     earlier_version: str | None
-    """What going back gives."""
+    """The version that a rollback would restore."""
     asked: list[AccessRow]
-    """What its runs were refused."""
+    """The access that the workflow's runs were refused."""
 
 
 class Permissions(Schema):
@@ -106,7 +106,7 @@ class Permissions(Schema):
 
 
 class InstallOutcome(Schema):
-    """Of an install or an update, with what is left to do before it can run."""
+    """The result of an install or an update, with what is left to do before the item can run."""
 
     item: InstalledRow
     needs: list[str]
@@ -131,21 +131,21 @@ class Review(Schema):
     item: InstalledRow
     version: str
     reasons: list[str]
-    """Why it does not install on its own."""
+    """The reasons why the update does not install automatically."""
     new_access: list[AccessRow]
     digest: str
     edited: bool = False
     theirs: list[Changes] = []
     mine: list[Changes] = []
     files: list[str] = []
-    """That the update adds, changes or removes."""
+    """The files that the update adds, changes or removes."""
     conflicts: list[Conflict] = []
     affected: list[str] = []
     """Workflows that use an action which this version of a plugin drops."""
 
     @property
     def access_reason(self) -> str:
-        """The one of the `reasons` that stands for `new_access`."""
+        """The sentence in `reasons` that describes `new_access`."""
         return f"It asks for more access: to {'; to '.join(row.words for row in self.new_access)}."
 
 

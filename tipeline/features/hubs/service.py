@@ -78,7 +78,7 @@ class Hubs:
 
     @operation("admin")
     def add(self, name: str, target: str, token: str | None = None) -> HubRow:
-        """`target` is a folder or an address. It is added only if its catalog can be read, or the folder is empty."""
+        """Adds a hub at a folder or an address. Fails unless the hub's catalog can be read or its folder is empty."""
         read_policy().require_unlocked("hubs", "adding hubs")
         registry.describe_hub(self._store, hub := Hub(), name, target, token)
         if any(folded(other.name) == folded(name) for other in self.list()):
@@ -89,7 +89,7 @@ class Hubs:
 
     @operation("admin")
     def edit(self, hub: int | str, target: str | None = None, token: str | None = None) -> HubRow:
-        """For a hub that has moved or has a new token. The old token never follows it to another place."""
+        """Changes a hub's location or token. The old token is dropped, so it is never sent to a new location."""
         read_policy().require_unlocked("hubs", "changing hubs")
         with self._store.reading():
             row = self._own(hub)
@@ -111,7 +111,7 @@ class Hubs:
 
     @operation("admin")
     def remove(self, hub: int | str) -> None:
-        """What was installed from it stays, with its limits, and gets no more updates."""
+        """Removes the hub. Items installed from the hub stay, with their limits, and get no more updates."""
         with self._store.writing():
             self._own(hub).delete_instance()
 
@@ -119,7 +119,7 @@ class Hubs:
     def catalog(
         self, hub: int | str | None = None, search: str = "", offset: int = 0, limit: int = PAGE_SIZE
     ) -> Page[CatalogRow]:
-        """As it was last fetched, of one hub or of all that are enabled. Each word of `search` must occur."""
+        """Lists the last fetched items of one hub, or of all enabled hubs. An item must have each word of `search`."""
         self._catch_up()
         with self._store.reading():
             hubs = {row.id: row for row in (registry.usable_hubs() if hub is None else [registry.find_hub(hub)])}
@@ -131,7 +131,7 @@ class Hubs:
 
     @operation("admin")
     def refresh(self, hub: int | str) -> HubRow:
-        """Fetch the catalog and install nothing. If that fails, the row has the problem."""
+        """Fetches the catalog and installs nothing. A failure is returned in the row's `problem`."""
         registry.follow_policy(self._store)
         with self._store.reading():
             row = registry.usable_hub(hub)
@@ -153,7 +153,7 @@ class Hubs:
 
     @operation("admin")
     def offer(self, hub: int | str, kind: str, item: str) -> InstallOffer:
-        """What an install would bring, and what it could do."""
+        """Returns what an install would add, and the access that the item would get."""
         download = self._download(hub, kind, item)
         with self._store.reading():
             row = _row(download.hub, download.item, self._versions())
@@ -170,7 +170,7 @@ class Hubs:
 
     @operation("admin")
     def install(self, hub: int | str, kind: str, item: str, digest: str, *, actor: str | None = None) -> InstallOutcome:
-        """`digest` is that of the offer which the user has accepted."""
+        """Installs an item. `digest` comes from the offer that the user has accepted."""
         download = self._download(hub, kind, item)
         download.require_consent(digest)
         return self._outcome(updates.install(self._store, self._catalog, download, actor=actor))
@@ -183,7 +183,7 @@ class Hubs:
 
     @operation("admin")
     def uninstall(self, item: str) -> None:
-        """A workflow goes to the Trash."""
+        """Removes an installed item. A workflow goes to the Trash."""
         link = self._link(item)
         if is_required(link.hub.name, installed_items.kind_of(link), link.identifier):
             raise UserError(f"Your administrator has “{link.item.name}” installed on this computer.")
@@ -220,7 +220,10 @@ class Hubs:
         *,
         actor: str | None = None,
     ) -> InstallOutcome:
-        """`digest` is that of the review. `how` is needed where there are edits; `choices` settles conflicts by key."""
+        """Installs the update whose review has this `digest`.
+
+        `how` is required if the user has edited the item. `choices` settles conflicts by their keys.
+        """
         link = self._link(item, refreshed=how != "mine")
         if how == "mine":
             with self._store.writing():
@@ -242,7 +245,7 @@ class Hubs:
 
     @operation("admin")
     def roll_back(self, item: str) -> InstallOutcome:
-        """Takes back the last update, without the hub."""
+        """Undoes the last update, without contacting the hub."""
         updates.go_back(self._store, self._catalog, link := self._link(item))
         self._alerts.resolve(alert_key(link))
         return self._outcome(link)
@@ -258,7 +261,7 @@ class Hubs:
 
     @operation("admin")
     def set_allowed(self, task: str, allowed: builtins.list[Permit]) -> Permissions:
-        """All that it may do beyond the accepted list. What it has asked for is thereby answered."""
+        """Sets what the workflow may do beyond the access accepted at install, and clears its requests for access."""
         with self._store.writing():
             access = self._access(task)
             access.allowed, access.sealed_asked = msgspec.to_builtins(tidy(allowed)), None
@@ -269,7 +272,7 @@ class Hubs:
 
     @operation("admin")
     def next_version(self, hub: int | str, task: str) -> str:
-        """The workflow's own version, if the hub has not reached it."""
+        """Returns the workflow's or app's version if that is newer than the hub's, or else the hub's next minor one."""
         if app := app_publishing.app_meant(self._store, task):
             return app_publishing.next_version(self._store, self._folder(hub), app)
         return publishing.next_version(self._store, self._folder(hub), task)
@@ -293,12 +296,12 @@ class Hubs:
         return Publication(str(folder), item.type, item.identifier, item.name, item.version, item.file, item.checksum)
 
     def _catch_up(self) -> None:
-        """A hub that was not added by hand has no catalog before its first check."""
+        """Fetches the catalogs of hubs that were never checked. A hub that was not added by hand starts without one."""
         registry.follow_policy(self._store)
         with self._store.reading():
             unread = builtins.list(registry.usable_hubs().where(Hub.last_checked_at.is_null()))
         for hub in unread:
-            with suppress(UserError):  # The hub keeps it as its problem.
+            with suppress(UserError):  # The error is stored as the hub's `problem`.
                 registry.refresh(self._store, hub)
 
     def _own(self, hub: int | str) -> Hub:

@@ -34,12 +34,12 @@ class EmptyFolder(NoSuchFile):
 
 
 class HubSource(Protocol):
-    """Names are what `inner_path` gives."""
+    """Reads a hub's files. Each `name` is a path as `inner_path` returns it."""
 
     def read(self, name: str, limit: int) -> bytes: ...
 
     def files_in(self, name: str) -> list[str] | None:
-        """Of a folder, at any depth. None for a file, and where folders cannot be listed."""
+        """Lists a folder's files at any depth. Returns None for a file, or if this source cannot list folders."""
 
 
 @contextmanager
@@ -58,7 +58,7 @@ def is_address(target: str) -> bool:
 
 
 def tidy_target(target: str) -> str:
-    """As people paste it: in quotes, or with hub.json at its end."""
+    """Cleans up a folder or address as people paste it: in quotes, or with hub.json at its end."""
     target = target.strip().strip('"')
     if not target:
         raise UserError("Give the hub's folder or address.")
@@ -74,7 +74,7 @@ def tidy_target(target: str) -> str:
 
 
 def base_address(target: str) -> str:
-    """Where hub.json lies. For a GitHub repository, that is among its raw files."""
+    """Returns the address of the folder with hub.json. For a GitHub repository, that is the address of raw files."""
     try:
         url = urlsplit(target)
         host, _ = url.hostname, url.port
@@ -124,7 +124,7 @@ class _Folder:
 
 
 class _Starter(_Folder):
-    """The gallery, and the sample apps and plugins. Its catalog is made from them, so it cannot fall behind."""
+    """The built-in hub: the gallery, sample apps and plugins. Its catalog is generated, so it is never out of date."""
 
     def __init__(self) -> None:
         super().__init__(Path(str(resources.files("tipeline.resources"))))
@@ -173,7 +173,7 @@ class _Web:
         for _ in range(_MOST_REDIRECTS + 1):
             trusted = self._token and (url.scheme, url.host, url.port) == own
             headers = {"authorization": f"Bearer {self._token}"} if trusted else {}
-            self._client.cookies.clear()  # One that the token has earned would go to other ports too.
+            self._client.cookies.clear()  # A cookie that was set for the token would be sent to other ports too.
             with self._client.stream(
                 "GET", url, headers=headers, timeout=SILENCE_SECONDS, follow_redirects=False
             ) as response:

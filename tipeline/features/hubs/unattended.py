@@ -1,4 +1,4 @@
-"""An update that nobody reviews. It is installed only if everything that ran before still can."""
+"""Installs updates without a review, but only if every workflow that could run before can still run."""
 
 from functools import partial
 
@@ -48,7 +48,7 @@ def _may_install(store: Store, link: installed_items.AnyLink, review: Review) ->
 
 
 def _is_vouched_for(store: Store, link: installed_items.AnyLink) -> bool:
-    """What the policy accepts for an item, it accepts for the item's plugins."""
+    """Returns whether the policy accepts updates of this item or, for a plugin, of an item that uses the plugin."""
 
     def accepts(each: installed_items.AnyLink) -> bool:
         return each.hub_id == link.hub_id and accepts_updates(hub, installed_items.kind_of(each), each.identifier)
@@ -81,7 +81,7 @@ def why_unrunnable(store: Store, catalog: Catalog, task: WorkflowRecord) -> str 
 def _require_users_run(
     store: Store, catalog: Catalog, link: installed_items.AnyLink, broken_before: dict[WorkflowRecord, str]
 ) -> None:
-    """With the new plugin in place. A workflow whose own update is about to follow may break for that moment."""
+    """Raises if the new plugin, already in place, breaks a workflow whose own update is not about to follow."""
     for task, reason in _broken_users(store, catalog, link).items():
         if task not in broken_before and not _update_follows(store, catalog, task):
             raise UserError(f"“{task.name}” could not run with it. {reason}")

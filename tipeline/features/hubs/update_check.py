@@ -1,4 +1,4 @@
-"""The hourly check. What goes wrong with one hub or item is noted on it, and the others go on."""
+"""The hourly check for updates. An error is recorded on its hub or item, and the check goes on with the others."""
 
 from tipeline.db.database import Store
 from tipeline.db.models.hubs import Hub
@@ -16,7 +16,7 @@ def check(store: Store, catalog: Catalog, alerts: AlertService, plugins: Plugins
         try:
             registry.refresh(store, hub)
         except UserError:
-            pass  # The hub and its links keep it as their problem.
+            pass  # The error is stored as the `problem` of the hub and of its installed items.
         else:
             _update_items(store, catalog, alerts, plugins, hub, checked)
         with store.reading():

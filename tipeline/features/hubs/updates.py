@@ -1,4 +1,4 @@
-"""One installed item's life: the install, reviewing an update, carrying it out, and going back."""
+"""Installs an item, reviews and installs its updates, and rolls them back."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -23,7 +23,7 @@ EDITED = "You have changed your copy."
 
 @contextmanager
 def all_or_nothing(store: Store) -> Iterator[ExitStack]:
-    """A transaction, with the ways to take back what is done to the disk in it."""
+    """A write transaction that yields a stack of callbacks, which undo the file changes if the transaction fails."""
     with ExitStack() as undo:
         with store.writing():
             yield undo
@@ -92,9 +92,9 @@ def update(
     check: Callable[[], None] = lambda: None,
     actor: str | None,
 ) -> None:
-    """`unedited` makes sure, at the last moment, that there is no work of the user's to replace.
+    """Installs the update. With `unedited`, refuses at the last moment if the user has edited the item.
 
-    `check` sees a new plugin in its place, and can still refuse it.
+    `check` is called once a new plugin is in place, and can still refuse the update by raising.
     """
 
     def current() -> installed_items.AnyLink:
@@ -131,7 +131,7 @@ def update(
 
 
 def go_back(store: Store, catalog: Catalog, link: installed_items.AnyLink) -> None:
-    """The version that is left is not installed again on its own."""
+    """Rolls back the last update. The version that is rolled back is not installed automatically again."""
     with store.reading():
         (current, *earlier), plugin = installed_items.releases(link), link.item
         if not earlier:

@@ -1,6 +1,6 @@
-"""Installs and updates a hub's workflow, and takes it back. Call these inside `store.writing()`.
+"""Installs, updates and rolls back a hub's workflow. Call these functions inside `store.writing()`.
 
-Each puts what it does to the disk on `undo`, which the caller unwinds if the transaction fails.
+Each function registers on `undo` how to revert its file changes. The caller unwinds `undo` if the transaction fails.
 """
 
 import itertools
@@ -38,7 +38,7 @@ from tipeline.workflow.source import Document
 def install(
     store: Store, catalog: Catalog, download: Download, undo: ExitStack, *, actor: str | None
 ) -> installed_items.AnyLink:
-    """It gets a working folder of its own, which is all that it may use unasked."""
+    """Installs the workflow with its own working folder, the only folder that it may use without asking."""
     state, name = download.state(), legal_filename(download.workflows[MAIN].name)
     names = itertools.chain([name], (f"{name} ({number})" for number in itertools.count(2)))
     root = next(path for free in names if not (path := store.home.files / free).exists())
@@ -63,7 +63,7 @@ def update(
     choices: Mapping[str, Side] | None,
     undo: ExitStack,
 ) -> None:
-    """With `choices` it is a merge. Without, the hub's version replaces the user's."""
+    """With `choices`, merges the update with the user's edits. With None, the hub's version replaces the user's."""
     release = installed_items.releases(link)[0]
     old = installed_items.state_of(release)
     comparison = Comparison(store, catalog, old, download.state())
@@ -89,7 +89,7 @@ def update(
 
 
 def go_back(store: Store, catalog: Catalog, link: installed_items.AnyLink, undo: ExitStack) -> None:
-    """To what was saved just before the update, the user's edits included. It is saved as a new version."""
+    """Restores what was saved just before the update, the user's edits included, as a new version."""
     current, earlier = installed_items.releases(link)[:2]
     now, then = installed_items.state_of(current), installed_items.state_of(earlier)
     tasks, documents = {}, dict(then.documents)
@@ -110,7 +110,7 @@ def go_back(store: Store, catalog: Catalog, link: installed_items.AnyLink, undo:
 
 
 def _members(store: Store, download: Download, known: dict[str, WorkflowRecord]) -> dict[str, WorkflowRecord]:
-    """A row for each workflow, which knows the rows of those that it calls."""
+    """Returns a record for each workflow of the download, linked to the records of the workflows that it calls."""
     main, tasks = known[MAIN], {}
     for key in download.workflows:
         along = {"partOf": main.identifier, "cameAlong": True}
@@ -142,7 +142,7 @@ def _save(
         if draft:
             _carry_draft(store, catalog, task, before, read_document(store, draft))
     gathered = gather(workflow_source(store, tasks[MAIN]), partial(load_source, store), catalog).require("error")
-    for task in tasks.values():  # Only now can each tell which workflows it really calls.
+    for task in tasks.values():  # The real calls of each workflow are known only once all are saved.
         if called := gathered.workflows.get(task.identifier):
             paths = {str(step.fixed.get("identifier") or step.fixed.get("path")) for step in called.steps()}
             called.source.links = {path: to for path, to in called.source.links.items() if path in paths}
@@ -150,7 +150,10 @@ def _save(
 
 
 def _carry_draft(store: Store, catalog: Catalog, task: WorkflowRecord, before: Document, draft: Document) -> None:
-    """Else saving the draft would take the update back. One that is too faulty to merge stays as it is."""
+    """Merges the update into the user's draft, or saving the draft would undo the update.
+
+    A draft that is too faulty to merge is left unchanged.
+    """
     with suppress(AttributeError, TypeError):
         save_draft(store, catalog, task, merge(before, draft, read_document(store, task), lambda _: "mine"))
 

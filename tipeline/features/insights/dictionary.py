@@ -1,4 +1,4 @@
-"""The data dictionary, read from the page that people read."""
+"""Reads the data dictionary from its Markdown page, resources/data-dictionary.md."""
 
 import re
 from importlib.resources import files
@@ -10,7 +10,7 @@ class ViewInfo(Schema):
     name: str
     description: str
     columns: dict[str, str]
-    """Each with its meaning. A key of a JSON column is named like `details.line`."""
+    """The meaning of each column. A key of a JSON column is named like `details.line`."""
     problem: str | None = None
     """Why a custom view cannot be used."""
 

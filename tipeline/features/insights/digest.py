@@ -29,7 +29,7 @@ _WORDS = {"success": "succeeded", "partial": "partly done", "paused": "waiting",
 
 
 def digest(since: datetime, flow: str | None = None, *, without_alert: int | None = None) -> str:
-    """Of the runs and alerts since then, and those still open. Call it inside a transaction."""
+    """Returns a Markdown digest of the runs and alerts that are newer or still open. Call it inside a transaction."""
     runs, alerts = _runs(since, flow), [alert for alert in _alerts(since, flow) if alert.id != without_alert]
     retried = {run.retry_of_id for run in runs}
     runs_by_flow, alerts_by_flow = _by_flow(runs), _by_flow(alerts)
@@ -52,7 +52,7 @@ def digest(since: datetime, flow: str | None = None, *, without_alert: int | Non
 
 
 def _runs(since: datetime, flow: str | None) -> list[Any]:
-    """Newest first."""
+    """Returns the runs that started or ended since then, or are paused, newest first."""
     recent = (RunRecord.started_at >= since) | ended_since(since) | (RunRecord.status == "paused")
     query = RunRecord.select(
         *(RunRecord.identifier, RunRecord.run_id, RunRecord.flow_name, RunRecord.state, RunRecord.started_at),
@@ -65,11 +65,12 @@ def _runs(since: datetime, flow: str | None) -> list[Any]:
         ),
         *(RunRecord.retry_of_id, RunRecord.id, warning_count().alias("warned")),
     ).where(recent, RunRecord.preview == 0, *([RunRecord.flow_name == flow] if flow else []))
-    return sorted(query.namedtuples(), key=lambda run: run.started_at, reverse=True)  # SQLite would scan to sort.
+    # With ORDER BY, SQLite would scan the whole table.
+    return sorted(query.namedtuples(), key=lambda run: run.started_at, reverse=True)
 
 
 def _alerts(since: datetime, flow: str | None) -> list[Alert]:
-    """A workflow's closed alerts count too: a deadline was missed also if a late run has made up for it."""
+    """Returns the open alerts, and workflows' recently closed ones: a late run does not undo a missed deadline."""
     wanted = Alert.resolved_at.is_null() | ((Alert.updated_at >= since) & (Alert.flow_name != ""))
     query = Alert.select().where(wanted, *([Alert.flow_name == flow] if flow else []))
     return list(query.order_by(Alert.resolved_at.is_null(False), Alert.updated_at.desc()))
@@ -110,7 +111,7 @@ def _alert_lines(alerts: list[Alert]) -> Iterator[str]:
 
 
 def _notable_runs(runs: list[Any], retried: set[int]) -> Iterator[str]:
-    """Each kind has room of its own, so that many failures cannot crowd out a question."""
+    """Lists waiting, failed and warned runs. Each kind has its own limit, so many failures cannot hide a question."""
     waiting = [run for run in runs if run.state == "paused"]
     failed = [run for run in runs if run.state in _TROUBLE and run.state != "paused"]
     warned = [run for run in runs if run.state not in _TROUBLE and run.warned]
@@ -124,7 +125,7 @@ def _notable_runs(runs: list[Any], retried: set[int]) -> Iterator[str]:
 
 
 def _unlike(runs: list[Any]) -> list[Any]:
-    """Of those with the same warnings the newest, so that an hourly warning does not hide a rare one."""
+    """Keeps the newest run for each set of warnings, so that an hourly warning does not hide a rare one."""
     newest: dict[tuple[str, ...], Any] = {}
     for run in runs[:_MOST_COMPARED]:
         newest.setdefault(tuple(warnings_of(RunRecord.get_by_id(run.id))), run)

@@ -1,4 +1,4 @@
-"""An answer as a file. Text stays text: no cell becomes a formula or a link."""
+"""Exports a query's result as a file. Text stays text: no cell becomes a formula or a link."""
 
 import csv
 import io
@@ -27,7 +27,7 @@ def export(answer: QueryResult, kind: Format) -> bytes:
         return msgspec.json.format(msgspec.json.encode(as_objects(answer))) + b"\n"
     if kind == "xlsx":
         return _workbook(answer)
-    # Without the mark at its start, Excel reads a CSV file in the system's legacy encoding.
+    # Without a byte order mark, Excel reads a CSV file in the system's legacy encoding.
     return _csv(answer).encode("utf-8-sig") if kind == "csv" else _markdown(answer).encode()
 
 
@@ -71,7 +71,7 @@ def _workbook(answer: QueryResult) -> bytes:
 
 
 def stored_time(text: str) -> datetime | None:
-    """The UTC time, without its zone, if the text is one as the database holds it."""
+    """Parses a time in the database's format, as UTC without a zone. Returns None for any other text."""
     try:
         return datetime.fromisoformat(text) if _STORED_TIME.fullmatch(text) else None
     except ValueError:

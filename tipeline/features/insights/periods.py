@@ -11,12 +11,12 @@ EVENING, MORNING = time(18), time(8)
 
 
 def period_start(words: str, now: datetime | None = None) -> datetime:
-    """today, yesterday, last night, a length of time such as 12h or 7d, or a local date with or without a time."""
+    """Returns the start of: today, yesterday, last night, a duration such as 12h or 7d, or a local date or time."""
     return _period(words, now)[0]
 
 
 def period_end(words: str, now: datetime | None = None) -> datetime:
-    """The first moment after it: a day that is named still belongs to the period."""
+    """Returns the first moment after the period, so that a named day is included in the period."""
     return _period(words, now)[1]
 
 
@@ -47,5 +47,5 @@ def _period(words: str, now: datetime | None) -> tuple[datetime, datetime]:
 
 
 def local_moment(day: date, at: time = time()) -> datetime:
-    """With the offset of that day, which is not today's if the clocks have changed since."""
+    """Returns the local time with that day's UTC offset, which differs from today's if the clocks have changed."""
     return datetime.combine(day, at).astimezone()

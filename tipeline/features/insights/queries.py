@@ -32,7 +32,7 @@ _MAIN_COLUMNS = {
     "failures": "failed_at flow_name step_name handled message",
 }
 _NEWEST_FIRST = {"v_steps": "step_result_id", "step_results": "id"}
-"""Their ids are in the order of runs and of starting, which spares sorting millions of rows by time."""
+"""These ids follow the order of runs and of start times, so sorting by id avoids sorting millions of rows by time."""
 
 
 class Query(Schema):
@@ -47,7 +47,7 @@ class Query(Schema):
     """Columns, each with the value that it must have."""
     limit: int = MOST_ROWS
     brief: bool = False
-    """Of a view, only the columns that matter most."""
+    """If true, a view returns only its main columns."""
 
 
 class QueryResult(Schema):
@@ -69,7 +69,7 @@ def ask(home: Home, query: Query, seconds: float = SECONDS) -> QueryResult:
 
 
 def views(home: Home) -> list[ViewInfo]:
-    """Those of the dictionary, then the user's own."""
+    """Returns the views of the data dictionary, then the user's own views."""
     with read_only(home, SECONDS) as reader:
         for view in reader.custom.values():
             try:
@@ -128,7 +128,7 @@ def _conditions(query: Query, columns: list[str]) -> tuple[str, list[Any]]:
 
 
 def _equals(column: str, typed: str) -> tuple[str, ...]:
-    """The test, and then its values. Letter case does not count, and 3 is 3.0."""
+    """Returns an SQL equality test, followed by its parameters. The test ignores letter case, and 3 equals 3.0."""
     if not typed:
         return (f"coalesce({column}, '') = ''",)
     if not typed.isascii():

@@ -1,4 +1,4 @@
-"""A connection on which users' SQL can only read the history, and only for a while."""
+"""A database connection on which users' SQL can only read the history, with a time limit."""
 
 import re
 import sqlite3
@@ -21,7 +21,7 @@ _OPEN_TABLES = {
     *("worker", "schema_migration", "task", "project", "tag", "task_tag"),
     *("sqlite_master", "sqlite_temp_master", "json_each", "json_tree"),
 }
-"""Any other table is closed, so one that is added later stays private until it is named here."""
+"""All other tables are closed to queries, so a new table stays private until it is listed here."""
 _OPEN_TASK_COLUMNS = {"", "id", "identifier", "name", "description", "author", "version", "platform", "project_id"}
 _OPEN_TASK_COLUMNS |= {"created_at", "updated_at", "trashed_at"}
 _CLOSED_RUN_COLUMNS = {"source", "outputs", "metadata", "question"}
@@ -37,7 +37,7 @@ _ONLY_READING = "A query can only read: it starts with SELECT or WITH."
 
 
 class Reader:
-    """Made by `read_only`."""
+    """Runs users' SQL, and denies writes and private data. Get a reader from `read_only`."""
 
     def __init__(self, connection: sqlite3.Connection, folder: Path) -> None:
         self._connection = connection
@@ -48,7 +48,8 @@ class Reader:
         self.custom = {path.stem.lower(): self._define(path) for path in sorted(files)}
         every = "SELECT name FROM sqlite_master WHERE type = 'table'"
         self._closed_tables = {name for (name,) in connection.execute(every)} - _OPEN_TABLES
-        connection.execute("SELECT 1 FROM json_each('1'), json_tree('1')").fetchall()  # Their first use is a write.
+        # The first use of these functions counts as a write, so it must come before `query_only`.
+        connection.execute("SELECT 1 FROM json_each('1'), json_tree('1')").fetchall()
         connection.execute("PRAGMA query_only = 1")
         connection.set_authorizer(self._authorize)
 
@@ -102,7 +103,7 @@ class Reader:
 
 @contextmanager
 def read_only(home: Home, seconds: float) -> Iterator[Reader]:
-    """SQLite's errors leave it as Refusals."""
+    """Yields a reader that is stopped after `seconds`. SQLite's errors are raised as UserErrors."""
     with closing(sqlite3.connect(f"{home.database.as_uri()}?mode=ro", BUSY_SECONDS, uri=True)) as connection:
         connection.text_factory = lambda data: data.decode(errors="replace")
         connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
@@ -115,7 +116,7 @@ def read_only(home: Home, seconds: float) -> Iterator[Reader]:
         except sqlite3.Error as error:
             if str(error) != "interrupted":
                 raise UserError(reader.explain(error)) from error
-            if time.monotonic() <= deadline:  # SQLite turns an exception in its handler into this error.
+            if time.monotonic() <= deadline:  # SQLite reports Ctrl+C in the progress handler as "interrupted" too.
                 raise KeyboardInterrupt from error
             raise UserError(
                 f"The query was stopped after {seconds:g} seconds. Narrow it, say to a few days."
@@ -123,7 +124,7 @@ def read_only(home: Home, seconds: float) -> Iterator[Reader]:
 
 
 def one_select(sql: str) -> str:
-    """The statement without its semicolon, ready to stand in brackets."""
+    """Checks that the SQL is one SELECT, and returns it without its semicolon, for use as a subquery."""
     if not _READS.match(sql):
         raise UserError(_ONLY_READING)
     for semicolon in re.finditer(";", sql):

@@ -43,7 +43,7 @@ class Insights:
 
     @operation("view")
     def report(self, run: str = "last", flow: str | None = None) -> str:
-        """In Markdown. With `flow`, of that workflow's latest run."""
+        """Returns a run's report in Markdown. With `flow`, the run is that workflow's latest."""
         with self._store.reading():
             if flow is None:
                 return run_report(find_run(run))
@@ -54,7 +54,7 @@ class Insights:
 
     @operation("view")
     def digest(self, since: str, flow: str | None = None) -> str:
-        """In Markdown."""
+        """Returns the digest of the period, in Markdown."""
         with self._store.reading():
             return digest(period_start(since), flow and self._flow_name(flow))
 
@@ -66,7 +66,7 @@ class Insights:
     def failures(
         self, since: str, flow: str | None = None, offset: int = 0, limit: int = PAGE_SIZE
     ) -> Page[FailureLine]:
-        """Newest first."""
+        """Lists the failures of the period, newest first."""
         return statistics.failures(self._store, period_start(since), flow and self._flow_name(flow), offset, limit)
 
     @operation("view")
@@ -75,26 +75,26 @@ class Insights:
 
     @operation("view")
     def slowest_result(self, key: int) -> int | None:
-        """The slowest execution of a slow step within its run."""
+        """Returns the id of the step's slowest execution within its run. `key` is a `SlowStep.key`."""
         return statistics.slowest_result(self._store, key)
 
     @operation("view")
     def workflows(self) -> list[str]:
-        """The names that have runs."""
+        """Returns the names of the workflows that have runs."""
         with self._store.reading():
             names = RunRecord.select(RunRecord.flow_name).where(RunRecord.preview == 0).distinct()
             return sorted((run.flow_name for run in names), key=str.casefold)
 
     @operation("view")
     def questions(self) -> list[NamedQuery]:
-        """The user's own, then the examples."""
+        """Returns the user's saved queries, then the examples."""
         with self._store.reading():
             saved = SavedQuestion.select().order_by(SavedQuestion.name)
             return [*(NamedQuery(row.name, row.sql, saved=True) for row in saved), *EXAMPLES]
 
     @operation("admin")
     def save_question(self, name: str, sql: str) -> None:
-        """Replaces one of the same name."""
+        """Saves a query under a name, replacing any saved query of that name."""
         if not name.strip():
             raise UserError("Give the question a name.")
         self.query(Query(sql, limit=0))

@@ -28,14 +28,14 @@ _FAILURES = """failed_at >= :since AND (:flow IS NULL OR flow_name = :flow)
 
 
 class RunCounts(Schema):
-    """Runs that ended by themselves: one that was canceled says nothing about its workflow."""
+    """Totals of the runs that ended by themselves. A canceled run says nothing about its workflow, so is left out."""
 
     succeeded: int = 0
     partial: int = 0
     failed: int = 0
     timed: int = 0
     seconds: float = 0
-    """Of the `timed` runs, which are those that reached their end."""
+    """The total duration of the `timed` runs, which are the runs that reached their end."""
     items: int = 0
     minutes_saved: float = 0
 
@@ -63,7 +63,7 @@ class FailingStep(Schema):
     step: str
     failures: int
     run: str
-    """With `step_result` and `message`, of its latest failure."""
+    """`run`, `step_result` and `message` describe the step's latest failure."""
     step_result: int | None
     message: str
 
@@ -74,9 +74,9 @@ class SlowStep(Schema):
     executions: int
     average_seconds: float
     run: str
-    """The run in which it was slowest."""
+    """The run in which the step was slowest."""
     key: int
-    """For `slowest_result`."""
+    """The argument for `slowest_result`."""
 
 
 class PeriodStatistics(Schema):
@@ -146,7 +146,7 @@ def _by_flow(values: dict[str, Any]) -> dict[str, RunCounts]:
 
 
 def _timeline(values: dict[str, Any], starts: list[datetime]) -> list[tuple[datetime, RunCounts]]:
-    """A range of the index for each slot is several times faster than grouping by local time."""
+    """Totals the runs of each hour or day. One index range for each is several times faster than a GROUP BY."""
     sql = f"SELECT {_TALLY} FROM pipeline INDEXED BY pipeline_figures WHERE {_RUNS} AND started_at < :until"
     edges = [*(max(time_text(start), values["since"]) for start in starts), "9999"]
     return [
@@ -156,7 +156,7 @@ def _timeline(values: dict[str, Any], starts: list[datetime]) -> list[tuple[date
 
 
 def _slots(since: datetime, now: datetime, hourly: bool) -> list[datetime]:
-    """By the clock on the wall, so that a change to summer time shifts no day."""
+    """Returns the start of each hour or day, in local time, so that a change to summer time shifts no day."""
     start, end = (moment.astimezone().replace(tzinfo=None) for moment in (since, now))
     start = max(start, end - timedelta(days=_MOST_DAYS)).replace(minute=0, second=0, microsecond=0)
     start, step = (start, timedelta(hours=1)) if hourly else (start.replace(hour=0), timedelta(days=1))
@@ -178,7 +178,7 @@ def _failing(values: dict[str, Any]) -> list[FailingStep]:
 
 
 def _timed_steps(name: str, runs: dict[int, str]) -> list[SlowStep]:
-    """A loop or a call is as slow as what is in it, so steps that hold others are left out."""
+    """Returns the steps' timings. Loops and calls are left out, since their time is that of the steps inside them."""
     sql = f"""SELECT path, name, sum(runs), sum(seconds) / sum(runs), pipeline_id, id, max(seconds / runs)
         FROM pipeline_step WHERE pipeline_id IN ({", ".join(map(str, runs))}) AND runs > 0 GROUP BY path, action"""
     rows = rows_of(sql)

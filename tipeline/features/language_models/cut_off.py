@@ -45,7 +45,10 @@ def check_whole(endpoint: Endpoint, prompt: Prompt, reply: ModelReply) -> None:
 
 
 def _was_read_in_part(endpoint: Endpoint, prompt: Prompt, tokens_read: int) -> bool:
-    """Ollama tells of it only through the count, which is too low for the text, or is just its window's size."""
+    """Guesses whether the server dropped part of the prompt.
+
+    Ollama shows this only in the token count, which is then too low for the text or equals the context window's size.
+    """
     if tokens_read < _SMALLEST_WINDOW:
         return False
     if tokens_read < 0.9 * len(_PIECE.findall(f"{prompt.system} {prompt.text}")):

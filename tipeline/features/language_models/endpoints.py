@@ -19,10 +19,10 @@ class Known:
     url: str = ""
     model: str = ""
     key_variable: str = "modelServerApiKey"
-    """A secret global variable. Each hosted provider has its own, so that a change of provider passes no key on."""
+    """The secret global variable with the key. Each hosted provider has its own, so no key reaches another provider."""
     needs_key: bool = False
     line: str = ""
-    """A pattern for the names of `model` and its successors, among which the provider's own list decides."""
+    """A pattern for the names of `model` and its successors. The model is picked from the provider's list by this."""
 
 
 PROVIDERS: dict[Provider, Known] = {
@@ -66,7 +66,7 @@ def chosen_endpoint(store: Store) -> Endpoint | None:
 
 
 def with_defaults(endpoint: Endpoint) -> Endpoint:
-    """An address may be typed without its scheme or its /v1, or copied with the whole path of the call."""
+    """Fills in the provider's defaults, and mends an address that lacks its scheme or /v1, or has the call's path."""
     known = PROVIDERS[endpoint.provider]
     url = endpoint.url.strip().rstrip("/") or known.url
     if url and "://" not in url:
@@ -81,7 +81,7 @@ def with_defaults(endpoint: Endpoint) -> Endpoint:
 
 
 def complete_endpoint(endpoint: Endpoint) -> Endpoint:
-    """With its defaults, or a StepError that says what is missing."""
+    """Returns the endpoint with its defaults, or raises a StepError that says what is missing."""
     endpoint, known = with_defaults(endpoint), PROVIDERS[endpoint.provider]
     if not endpoint.url.startswith(("http://", "https://")) or not host_of(endpoint.url):
         raise StepError("The model's server needs an address such as http://localhost:8080.", fix=SET_UP)
@@ -95,7 +95,7 @@ def complete_endpoint(endpoint: Endpoint) -> Endpoint:
 
 
 def host_of(url: str) -> str:
-    """Empty where the address cannot be read."""
+    """Returns the host name, or "" if the address cannot be read."""
     try:
         parts = urlsplit(url)
         return (parts.hostname or "") if parts.port != 0 else ""

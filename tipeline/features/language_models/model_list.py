@@ -1,4 +1,4 @@
-"""Which model a hosted provider is asked for when none is named. Providers retire them within a year or two."""
+"""Chooses a hosted provider's model when the user names none. Providers retire models within a year or two."""
 
 import re
 import time
@@ -23,7 +23,7 @@ class ListedModel:
 
 
 async def _offers(sdk: Any, client: Any) -> list[ListedModel]:
-    """Empty where the server has no list, or the key may ask models but not list them."""
+    """Returns the provider's models. The list is empty if the server has none, or the key may not read it."""
     try:
         listed = [model async for model in client.models.list()]
     except sdk.APIStatusError as error:
@@ -36,7 +36,7 @@ async def _offers(sdk: Any, client: Any) -> list[ListedModel]:
 
 
 def _offer(model: Any) -> ListedModel:
-    """OpenAI and Anthropic name these facts differently, and DeepSeek gives neither."""
+    """Reads a model's release and retirement dates. OpenAI and Anthropic name them differently; DeepSeek has none."""
     ends = getattr(model, "shutdown_date", None) or getattr(model, "deprecated_at", None)
     released = getattr(model, "created_at", None)
     return ListedModel(model.id, bool(ends), released.timestamp() if released else getattr(model, "created", None) or 0)
@@ -51,7 +51,10 @@ async def usual_model(sdk: Any, client: Any, endpoint: Endpoint) -> str:
 
 
 def _best(endpoint: Endpoint, listed: list[ListedModel]) -> str:
-    """The known one while it lasts, so that replies stay alike. Then the newest of its line, and never a dearer one."""
+    """Prefers the default model until it is retiring, so that replies stay alike, and then its newest successor.
+
+    A model of a more expensive line is never chosen.
+    """
     known = PROVIDERS[endpoint.provider]
     if not listed:
         return known.model

@@ -26,7 +26,8 @@ _WITHOUT_THINKING = {
     ("openai", "gpt-6-luna"): {"reasoning_effort": "none"},
     ("deepseek", "deepseek-flash"): {"thinking": {"type": "disabled"}},
 }
-"""While these think, they refuse or ignore a temperature, and their thoughts use up the tokens of the reply."""
+"""Options that turn thinking off. While these models think, they refuse or ignore a temperature, and their thoughts use
+up the tokens of the reply."""
 _TRY_LARGER = "Try again, or choose a larger model."
 
 
@@ -36,7 +37,7 @@ class Nonsense(StepError):
 
 
 def ask_text(endpoint: Endpoint, prompt: Prompt, seconds: float, check: Callable[[], object]) -> str:
-    """`check` is called while waiting. When it raises, the connection is closed, which stops a local model's work."""
+    """Asks the model. If `check` raises during the wait, the connection is closed, which stops a local model."""
     endpoint = complete_endpoint(endpoint)
     if len(prompt.text) + len(prompt.system) > MOST_CHARACTERS:
         raise DataError(f"A model is sent {MOST_CHARACTERS:,} characters at most.", fix="Send the text in parts.")
@@ -56,7 +57,7 @@ def ask_text(endpoint: Endpoint, prompt: Prompt, seconds: float, check: Callable
 
 
 def read_fields(text: str, schema: Row) -> Row:
-    """Some servers ignore the schema, and their models put the object in a code fence."""
+    """Finds the JSON object in a reply. Some servers ignore the schema, and put the object in a code fence."""
     try:
         found = from_json(text[text.index("{") : text.rindex("}") + 1])
     except (ValueError, DataError):
@@ -104,13 +105,14 @@ async def _call(sdk: Any, endpoint: Endpoint, prompt: Prompt) -> ModelReply:
     except sdk.APIConnectionError:
         fix = "Start its server." if is_local(endpoint.url) else "Check the connection."
         raise StepError(f"The model at {endpoint.url} could not be reached.", fix=f"{fix} {SET_UP}") from None
-    except (sdk.APIError, AttributeError, LookupError, TypeError, ValueError):  # The SDKs pass on whatever came.
+    # The SDKs do not validate the server's reply.
+    except (sdk.APIError, AttributeError, LookupError, TypeError, ValueError):
         raise StepError(f"What answers at {endpoint.url} is not a model's server.", fix=SET_UP) from None
 
 
 async def _openai(client: Any, endpoint: Endpoint, prompt: Prompt) -> ModelReply:
     system, shape = prompt.system, None
-    if prompt.schema and endpoint.provider == "deepseek":  # It takes no schema.
+    if prompt.schema and endpoint.provider == "deepseek":  # DeepSeek accepts no schema.
         system, shape = f"{system}\nReply in JSON of this schema: {to_json(prompt.schema)}", {"type": "json_object"}
     elif prompt.schema:
         named: Any = {"name": "reply", "strict": True, "schema": prompt.schema}

@@ -1,4 +1,4 @@
-"""The models that a run's steps reach."""
+"""Gives a run's steps access to language models."""
 
 from collections.abc import Callable
 from dataclasses import replace

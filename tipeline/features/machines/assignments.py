@@ -1,6 +1,7 @@
-"""The runs that belong on the workers: what waits for one, and a worker's claim to it.
+"""The runs that are assigned to workers: listing those that wait, and handling a worker's claim to a run.
 
-Temporal decides which worker gets a ticket, and when another gets it instead. The run itself never passes through it.
+Temporal decides which worker gets a ticket, and when another worker gets the ticket instead. The run itself never
+passes through Temporal.
 """
 
 from datetime import timedelta
@@ -50,12 +51,12 @@ class Assignments:
         self._alerted: set[str] = set()
 
     def open_tickets(self) -> list[str]:
-        """Those that wait for a worker or are with one, oldest first."""
+        """Returns the tickets that wait for a worker or are held by a worker, oldest first."""
         with self._store.reading():
             return [assignment.ticket for assignment in _open()]
 
     def route_of(self, ticket: str) -> tuple[str, bool] | None:
-        """Its queue, and whether it only puts files back."""
+        """Returns the ticket's queue, and whether the ticket is only for rolling back files."""
         with self._store.reading():
             if (found := Assignment.get_or_none(Assignment.ticket == ticket)) is None:
                 return None
@@ -63,7 +64,10 @@ class Assignments:
         return queue, found.rollback is not None
 
     def claim(self, claim: TicketClaim, line: "Channel", caller: "Caller") -> None:
-        """Returns when the worker has no more to do. If the line is cut first, Temporal offers the ticket again."""
+        """Hands the ticket's work to the worker, and returns when the work is done.
+
+        If the connection is lost before that, Temporal offers the ticket again.
+        """
         with self._store.writing():
             found = next(iter(_open(Assignment.ticket == claim.ticket, Assignment.turn < claim.turn)), None)
             if found:
@@ -75,7 +79,7 @@ class Assignments:
         line.send(hand_out(found, claim, line) if found else Done())
 
     def note_long_waits(self) -> None:
-        """One alert for each kind of worker that is missing, until nothing waits long for it any more."""
+        """Raises one alert for each kind of missing worker, and closes the alert once no run has waited long."""
         with self._store.reading():
             long_ago = Assignment.offered_at < now() - LONG_WAIT
             waiting = Assignment.select().join(RunRecord).where(RunRecord.status == "pending", long_ago)
@@ -127,7 +131,7 @@ class Assignments:
 
 
 def _open(*conditions: Any) -> list[Assignment]:
-    """In two queries, each of which has an index."""
+    """Returns the open assignments. Two queries are used, so that each can use an index."""
     every = Assignment.select(Assignment, RunRecord.id, RunRecord.identifier).join(RunRecord).order_by(RunRecord.id)
     every = every.where(Assignment.ticket.is_null(False), *conditions)
     recent = Assignment.offered_at > now() - timedelta(seconds=rollback.WAIT_SECONDS)

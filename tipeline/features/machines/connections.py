@@ -20,7 +20,7 @@ class ConnectionForm(Schema):
     certificate: str = ""
     """The path of a PEM file to trust, for a server whose certificate no known authority has signed."""
     reports: bool = False
-    """Send it this machine's finished runs and heartbeats."""
+    """If true, this machine's finished runs and heartbeats are sent to the other machine."""
 
 
 class ConnectionRow(Schema):
@@ -28,7 +28,7 @@ class ConnectionRow(Schema):
     address: str
     reports: bool
     waiting: int
-    """Runs in the outbox."""
+    """The number of runs in the outbox."""
     problem: str | None
 
 
@@ -38,7 +38,7 @@ class Connections:
         self._reporter = reporter
 
     def save(self, form: ConnectionForm) -> ConnectionRow:
-        """One of the same name is replaced, and keeps its outbox."""
+        """Saves the connection. A connection of the same name is replaced, and keeps its outbox."""
         endpoint = endpoint_of(form)
         with self._store.writing():
             row = (
@@ -62,7 +62,7 @@ class Connections:
             find_connection(name).delete_instance()
 
     def send(self) -> None:
-        """Empty the outbox now. A long-lived process does so by itself."""
+        """Sends the runs in the outbox now. A long-lived process does this automatically."""
         with self._store.reading():
             waiting = ConnectionRecord.select().where(ConnectionRecord.id.in_(Outbox.select(Outbox.connection)))
             connections = [*waiting]

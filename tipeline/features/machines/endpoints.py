@@ -12,7 +12,7 @@ from tipeline.workflow.problems import UserError
 
 API = "/api/v1"
 MOST_LOG_BYTES = 32_000_000
-"""Of one reported run."""
+"""The size limit for the log of one reported run."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class ServerEndpoint:
         return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
     def explain(self, error: BaseException) -> str:
-        """Why it could not be reached."""
+        """Returns a message that says why the server could not be reached."""
         cause: BaseException | None = error
         while cause and not isinstance(cause, ssl.SSLCertVerificationError):
             cause = cause.__cause__ or cause.__context__
@@ -64,7 +64,7 @@ class ServerEndpoint:
 
 
 def read_address(typed: str) -> str:
-    """As ws:// or wss://. Without a scheme it is encrypted, unless it is this computer."""
+    """Returns the address as ws:// or wss://. Without a scheme, wss:// is used unless the host is this computer."""
     text = typed.strip()
     try:
         parts = urlsplit(text if "://" in text else f"//{text}")

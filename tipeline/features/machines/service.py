@@ -16,7 +16,7 @@ from tipeline.rpc import operation
 from tipeline.workflow.problems import UserError
 
 SILENCE = timedelta(seconds=90)
-"""As in the view `workers`."""
+"""A machine counts as offline after this long without a heartbeat, as in the SQL view `workers`."""
 
 
 class MachineRow(Schema):
@@ -45,7 +45,7 @@ class Machines:
             Machine.replace(id=columns.pop("worker_id"), last_heartbeat=now(), **columns).execute()
 
     def note_silence(self) -> None:
-        """One alert for each silence. None just after this process started: it may be the one that was away."""
+        """Raises one alert when a machine goes silent. Waits after startup, since this process may have been down."""
         if time.monotonic() - self._attentive_since < SILENCE.total_seconds():
             return
         silent = Machine.select().where(~Machine.silence_noted, Machine.last_heartbeat < now() - SILENCE)
@@ -61,7 +61,7 @@ class Machines:
 
     @operation("admin")
     def forget(self, id: str) -> None:
-        """Its runs stay. It comes back with its next heartbeat."""
+        """Removes the machine, and keeps its runs. The machine's next heartbeat adds it again."""
         with self._store.writing():
             if not Machine.delete().where(Machine.id == id).execute():
                 raise UserError(f"There is no machine “{id}”.")

@@ -1,4 +1,4 @@
-"""Which machines a worker's token speaks for, and which labels it may serve. Call these inside `store.writing()`."""
+"""Which machines and labels a worker's token may use. Call these functions inside `store.writing()`."""
 
 import shlex
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ class NotTheirs(UserError):
 
 
 def grant(token: Token, machines: Sequence[str], labels: Sequence[str]) -> None:
-    """What an administrator gives. Several tokens may be given one machine, as for the users of a shared computer."""
+    """Adds machines and labels to a token. Several tokens may have one machine, as on a shared computer."""
     if (machines or labels) and token.role != "worker":
         raise UserError(
             f"Machines and labels are for tokens with the role worker, and “{token.name}” has {token.role}."
@@ -33,7 +33,7 @@ def grant(token: Token, machines: Sequence[str], labels: Sequence[str]) -> None:
 
 
 def require(name: str, machine: str, labels: Sequence[str]) -> None:
-    # In plain SQL, since it runs for every report.
+    # Plain SQL is faster, and this check runs for every report.
     if not current_database.get().execute_sql(_IS_TIED, (name, machine)).fetchone():
         _tie(_token(name), machine)
     if labels and (missing := [label for label in labels if label not in _token(name).labels]):
@@ -43,7 +43,7 @@ def require(name: str, machine: str, labels: Sequence[str]) -> None:
 
 
 def _tie(token: Token, machine: str) -> None:
-    """On first use. A token of 0.1.0 gets the labels of the runs that its machine had by then."""
+    """Ties a machine to the token on first use. A token from 0.1.0 also gets the labels of the machine's past runs."""
     if not _is_free_for(token, machine):
         remedy = _remedy(token.name, "machine", machine)
         raise NotTheirs(f"The token “{token.name}” does not speak for the machine “{machine}”. {remedy}")
@@ -55,7 +55,10 @@ def _tie(token: Token, machine: str) -> None:
 
 
 def _is_free_for(token: Token, machine: str) -> bool:
-    """Its own name, and one that is new here. Machines may have shared a token of 0.1.0, so that one takes several."""
+    """Returns whether the token may take the machine's name: the token's own name, or one name that is new here.
+
+    In version 0.1.0 machines could share a token, so a token from that version may take several names.
+    """
     if TokenMachine.select().where(TokenMachine.machine == machine).exists():
         return False
     if namesake := Token.get_or_none(Token.name == machine, Token.role == "worker"):

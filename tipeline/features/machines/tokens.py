@@ -1,4 +1,4 @@
-"""The tokens with which other machines get in."""
+"""The tokens with which other machines authenticate."""
 
 import builtins
 import secrets
@@ -29,11 +29,11 @@ class Caller(Schema):
 class TokenRow(Caller):
     created_at: datetime
     last_used_at: datetime | None
-    """To ten minutes."""
+    """Accurate to ten minutes."""
     machines: list[str]
     labels: list[str]
     held: bool
-    """It came from a backup, and lets nobody in until it is allowed again."""
+    """True if the token came from a backup. The token is then refused until it is allowed again."""
 
 
 class NewToken(Schema):
@@ -49,7 +49,7 @@ class Tokens:
         self._noting = threading.Lock()
 
     def add(self, name: str, role: str, machines: Sequence[str] = (), labels: Sequence[str] = ()) -> NewToken:
-        """The one time that its value is given: only a hash is kept."""
+        """Makes a token. Its value is returned only this once, since only a hash is stored."""
         name, role = " ".join(name.split()), role.strip().lower()
         if role not in get_args(Role):
             raise UserError(f"There is no role “{role}”. {choices_hint(role, get_args(Role))}")
@@ -64,7 +64,7 @@ class Tokens:
         return NewToken(name, token.role, secret)
 
     def allow(self, name: str, machines: Sequence[str] = (), labels: Sequence[str] = ()) -> TokenRow:
-        """Takes it off hold, and adds to the machines and labels that it has."""
+        """Takes the token off hold, and adds machines and labels to it."""
         with self._store.writing():
             token = self._find(name)
             token.held = False
@@ -72,18 +72,18 @@ class Tokens:
             return _row(token)
 
     def require_worker(self, caller: Caller, machine: str, labels: Sequence[str] = ()) -> None:
-        """Raises NotTheirs unless the caller may speak for that machine, and have runs with those labels."""
+        """Raises NotTheirs unless the caller may act as that machine, and take runs with those labels."""
         if caller.role != "admin":
             with self._store.writing():
                 token_ties.require(caller.name, machine, labels)
 
     def revoke(self, name: str) -> None:
-        """Links that use it are closed."""
+        """Deletes the token. Open connections that use the token are closed."""
         with self._store.writing():
             self._find(name).delete_instance()
 
     def identify(self, secret: str) -> Caller | None:
-        """It runs for every request, where building a query would cost more than the request."""
+        """Returns the token's caller, or None. Uses plain SQL: building a query would cost more than the request."""
         query = "SELECT name, role, last_used_at FROM token WHERE digest = ? AND NOT held"
         with self._store.reading():
             found = self._store.database.execute_sql(query, (digest_of(secret),)).fetchone()
@@ -101,7 +101,7 @@ class Tokens:
         return token
 
     def _note_use(self, name: str) -> None:
-        """When many machines come at once, one thread writes for them all, and the others do not wait."""
+        """Records the token's last use. When many requests come at once, one thread writes for all, and none waits."""
         self._used.add(name)
         if self._noting.acquire(blocking=False):
             try:

@@ -1,1 +1,1 @@
-"""Actions that users add. Only a worker, or the process that reads their declarations, imports their code."""
+"""Actions that users add. Only a run's process, or the process that reads their declarations, imports their code."""

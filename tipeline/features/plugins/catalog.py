@@ -37,7 +37,10 @@ class WithPlugins:
 
 
 class WithPluginCode(WithPlugins):
-    """For a worker. A plugin is imported when a workflow of the run uses it; if that fails, so do its steps."""
+    """The catalog for a run's process, which imports a plugin when the run uses it.
+
+    If the import fails, the plugin's steps fail.
+    """
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
@@ -75,7 +78,7 @@ def usable_plugins() -> Any:
 
 
 def permitted_plugins() -> Any:
-    """Where the policy locks plugins, only those from its own hubs."""
+    """Returns a query of the plugins that the policy permits. If plugins are locked, only its hubs' plugins count."""
     if "plugins" in read_policy().lock:
         return Plugin.select().join(PluginHubLink).join(Hub).where(is_policys_own())
     return Plugin.select()

@@ -1,4 +1,4 @@
-"""A plugin's actions as plain data, from which forms and checks are made without its code."""
+"""A plugin's actions as plain data, so that forms and checks need not import the plugin's code."""
 
 import dataclasses
 from collections.abc import Callable
@@ -28,7 +28,7 @@ class DeclaredParameter(msgspec.Struct):
 class Declared(msgspec.Struct):
     name: str
     effect: Effect | None
-    """None where the arguments decide."""
+    """None if the effect depends on the arguments."""
     title: str
     sentence: str
     help: str
@@ -48,7 +48,7 @@ def declare(action: Action) -> Declared:
 
 
 def stand_in(declared: Declared, plugin: str, failure: Callable[[], StepError]) -> Action:
-    """An action that can be shown and checked. Running it fails the step."""
+    """Returns a placeholder action that can be shown and checked. Running the placeholder fails the step."""
 
     def refuse(**_: Any) -> None:
         raise failure()
@@ -57,7 +57,7 @@ def stand_in(declared: Declared, plugin: str, failure: Callable[[], StepError]) 
         refuse, declared.name, declared.effect or (lambda _: Effect.EXTERNAL), declared.title, declared.sentence,
         declared.result, declared.keywords, False, declared.updates, declared.writes_back, plugin=plugin,
     )  # fmt: skip
-    # What an Action would otherwise read from its function.
+    # Set the cached properties that an Action would otherwise read from its function.
     vars(action).update(help=declared.help, parameters={p.name: _parameter(p) for p in declared.parameters})
     return action
 
@@ -75,7 +75,7 @@ def _declare_parameter(parameter: Parameter) -> DeclaredParameter:
 
 
 def _parameter(declared: DeclaredParameter) -> Parameter:
-    """Of its values, only a choice is checked ahead. The real parameter converts the others in the run."""
+    """Rebuilds a parameter that checks only its choices. The real parameter converts other values during the run."""
     kind = cast(Any, Literal)[tuple(declared.choices)] if declared.choices else Any
     return dataclasses.replace(
         read_parameter(declared.argument, kind, REQUIRED if declared.required else declared.default, declared.help),

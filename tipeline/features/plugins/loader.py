@@ -21,7 +21,7 @@ LIBRARIES = ".libraries"
 
 
 def load_actions(folder: Path, plugin: str) -> dict[str, Action]:
-    """actions.py becomes a package, so that `from . import x` finds its neighbours and no other plugin's."""
+    """Imports actions.py as a package, so that `from . import x` finds this plugin's modules and no other's."""
     if (folder / LIBRARIES).is_dir():
         site.addsitedir(str(folder / LIBRARIES))
     name = f"tipeline_plugin_{hashlib.sha256(os.fsencode(folder)).hexdigest()[:12]}"
@@ -36,12 +36,12 @@ def load_actions(folder: Path, plugin: str) -> dict[str, Action]:
         if isinstance(found, Action)
     }
     for action in actions.values():
-        _ = action.parameters  # A faulty annotation is a fault of loading.
+        _ = action.parameters  # Makes a faulty annotation fail now, at loading.
     return actions
 
 
 def explain(error: BaseException, folder: Path) -> str:
-    """With the last line of the plugin's own that led to it."""
+    """Describes an error, with the plugin's last line in the traceback."""
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if folder in Path(frame.filename).parents]
     where = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
     return f"{type(error).__name__}: {error}{where}"
@@ -65,7 +65,7 @@ def _describe(folder: Path, answer: Path) -> None:
     except BaseException as error:  # noqa: BLE001  Whatever it raises is the plugin's fault.
         described = msgspec.json.encode(explain(error, folder))
     answer.write_bytes(described)
-    os._exit(0)  # A thread that it started must not keep the answer waiting.
+    os._exit(0)  # Exit at once, even if the plugin has started a thread.
 
 
 if __name__ == "__main__":

@@ -68,7 +68,7 @@ def _faults(manifest: Manifest) -> Iterator[str]:
 
 
 def is_own_file(name: str) -> bool:
-    """Not its installed libraries, nor what tools leave in a folder."""
+    """Returns False for a plugin's installed libraries, and for hidden files and caches that tools leave."""
     return not any(part.startswith(".") or part == "__pycache__" for part in name.split("/"))
 
 

@@ -1,4 +1,4 @@
-"""Readies a plugin that the user has enabled. Both parts run in processes of their own."""
+"""Installs an enabled plugin's libraries and reads its declarations, each in a separate process."""
 
 import shutil
 import sys
@@ -28,7 +28,7 @@ def prepare(folder: Path, manifest: Manifest) -> list[Declared]:
 
 
 def _install_libraries(programs: ProgramRunner, folder: Path, manifest: Manifest) -> None:
-    """Only wheels, which have no install script. A plugin that brings a `wheels` folder needs no network."""
+    """Installs only wheels, which have no install script. A plugin with a `wheels` folder needs no network."""
     libraries, wanted = folder / LIBRARIES, "\n".join(manifest.dependencies)
     stamp = libraries / "dependencies.txt"
     if (stamp.read_text("utf-8") if stamp.is_file() else "") == wanted:

@@ -25,7 +25,7 @@ from tipeline.workflow.packages import Package, files_digest
 from tipeline.workflow.problems import UserError
 
 _UNREAD = "folder:"
-"""Starts the identifier of a folder whose manifest cannot be used."""
+"""The prefix of the identifier for a folder whose manifest cannot be used."""
 
 
 class PluginRow(Schema):
@@ -41,7 +41,7 @@ class PluginRow(Schema):
     problem: str | None
     path: str
     actions: list[str]
-    """Their titles, once it has been enabled."""
+    """The titles of the plugin's actions, known once the plugin has been enabled."""
     used_by: list[str]
     hub: str | None
 
@@ -54,7 +54,7 @@ class Plugins:
 
     @operation("view")
     def list(self) -> builtins.list[PluginRow]:
-        """As of the last rescan."""
+        """Lists the plugins that the last rescan found."""
         with self._store.reading():
             return sorted(map(self._row, Plugin.select()), key=lambda row: row.name.casefold())
 
@@ -71,7 +71,7 @@ class Plugins:
 
     @operation("admin")
     def new(self, group: str) -> PluginRow:
-        """A working plugin with a test, to build on. It starts disabled, as all do."""
+        """Creates a working plugin with a test, to build on. Like every plugin, it starts disabled."""
         read_policy().require_unlocked("plugins", "plugins")
         if fault := group_fault(group):
             raise UserError(fault)
@@ -84,7 +84,7 @@ class Plugins:
 
     @operation("admin")
     def enable(self, plugin: str) -> PluginRow:
-        """The first time that its code runs: its libraries are installed, and its actions are read."""
+        """Enables the plugin, installs its libraries and reads its actions. No code of a plugin runs before this."""
         self._scan()
         with self._store.reading():
             row = _find(plugin)
@@ -100,12 +100,12 @@ class Plugins:
 
     @operation("admin")
     def disable(self, plugin: str) -> PluginRow:
-        """Workflows keep its steps, and cannot run until it is enabled again."""
+        """Disables the plugin. Workflows keep its steps, and cannot run until the plugin is enabled again."""
         return self._turn(plugin, enabled=False)
 
     @operation("admin")
     def remove(self, plugin: str) -> None:
-        """Deletes one that came from a hub, and forgets one whose folder is gone. The user's own code is left alone."""
+        """Deletes a hub's plugin, or forgets a plugin whose folder is gone. The user's own code is never deleted."""
         with self._store.writing():
             row = _find(plugin)
             folder = self._folder(row)
@@ -116,7 +116,7 @@ class Plugins:
             shutil.rmtree(path, ignore_errors=True)
 
     def _scan(self) -> None:
-        with self._store.writing():  # So that it does not see an update halfway.
+        with self._store.writing():  # The write lock keeps the scan from seeing a half-done update.
             rows = {row.identifier: row for row in Plugin.select()}
             known = {row.path: row.identifier for row in rows.values()}
             folders = (
@@ -132,7 +132,7 @@ class Plugins:
                     _change(row, status="missing", problem=None)
 
     def _load(self, plugin: Plugin) -> str | None:
-        """Gives the problem, if there is one."""
+        """Prepares the plugin and stores its declarations. Returns the error message, or None."""
         folder = self._folder(plugin)
         try:
             keep_declarations(plugin, prepare(folder, read_manifest(folder)), folder)
@@ -195,7 +195,7 @@ def _columns(manifest: Manifest) -> dict[str, object]:
 
 
 def _note_folder(folder: Path, rows: dict[str, Plugin], earlier: str | None, seen: set[str]) -> str:
-    """Gives the identifier of the folder's row."""
+    """Creates or updates the plugin's row from its folder, and returns the row's identifier."""
     try:
         manifest = read_manifest(folder)
         if manifest.identifier in seen:
@@ -212,7 +212,7 @@ def _note_folder(folder: Path, rows: dict[str, Plugin], earlier: str | None, see
 
 
 def _change(plugin: Plugin, **columns: object) -> None:
-    """Writes only a real change, since each one has every window refresh."""
+    """Saves the columns only if they differ, since each write makes every window refresh."""
     if plugin.id is None or any(getattr(plugin, name) != value for name, value in columns.items()):
         for name, value in (columns | {"updated_at": now()}).items():
             setattr(plugin, name, value)

@@ -10,9 +10,9 @@ from tipeline.db.database import Store
 from tipeline.sdk import Row
 
 BY_HAND = ("manual", "cli", "retry", "assistant")
-"""The ways of starting a run whose starter sees how it ends."""
+"""The ways of starting a run in which a person watches the run end."""
 TIME_TO_RESUME = timedelta(seconds=15)
-"""An interrupted run has not failed if it resumes by itself."""
+"""How long an interrupted run has to resume automatically, before it counts as failed."""
 
 
 class Runner(Protocol):

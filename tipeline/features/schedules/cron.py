@@ -39,7 +39,7 @@ def checked_cron(typed: str) -> str:
 
 
 class Cron:
-    """For one thread."""
+    """The times that match a cron expression. Not thread-safe."""
 
     def __init__(self, expression: str, zone: ZoneInfo) -> None:
         self._zone = zone

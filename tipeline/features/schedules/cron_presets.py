@@ -22,13 +22,13 @@ _ROUTINE = re.compile(
 
 @dataclass(frozen=True)
 class Routine:
-    """An empty tuple leaves the days open."""
+    """The times and days of a simple cron expression. An empty tuple means any day or month."""
 
     times: tuple[time, ...]
     weekdays: tuple[int, ...] = ()
     """Monday is 0."""
     days: tuple[int, ...] = ()
-    """Of the month, or only LAST."""
+    """Days of the month, or `(LAST,)` for the last day."""
     months: tuple[int, ...] = ()
     week: int | None = None
     """Only the Nth, or LAST, such weekday of the month."""

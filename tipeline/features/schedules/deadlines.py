@@ -19,7 +19,7 @@ def deadline_after(plan: ScheduleBase, moment: datetime) -> datetime | None:
 
 
 def check_deadlines(context: SchedulerContext) -> None:
-    """Call it after the times that have come were given their slots."""
+    """Raises and closes the overdue alerts. Call this after the due schedules have been given their slots."""
     now = context.now()
     for table in TABLES:
         with context.store.reading():
@@ -50,7 +50,7 @@ def _check(context: SchedulerContext, plan: ScheduleBase, now: datetime) -> None
 
 
 def _expected_since(plan: ScheduleBase, now: datetime) -> datetime | None:
-    """From when a success counts for the deadline that has just passed; None if nothing was due.
+    """Returns the time from which a success counts for the deadline that has just passed, or None if no run was due.
 
     A trigger is expected to fire every day, and a schedule only on the days on which it has a time.
     """
@@ -81,7 +81,7 @@ def _has_succeeded(plan: ScheduleBase, since: datetime) -> bool:
 
 
 def _runs(plan: ScheduleBase) -> Any:
-    """A run by hand or a retry makes up for a failed one; a run of another schedule, with its own inputs, does not."""
+    """Returns the runs that can meet the deadline: manual runs and retries too, but not another schedule's runs."""
     others = Slot.select(Slot.run).where(Slot.task == plan.task, Slot.plan != plan.identifier, Slot.run.is_null(False))
     return RunRecord.select().where(
         RunRecord.task == plan.task, ~RunRecord.preview, RunRecord.identifier.not_in(others)

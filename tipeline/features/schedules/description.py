@@ -1,4 +1,4 @@
-"""A schedule said back in words."""
+"""Describes a schedule in words."""
 
 import re
 from collections.abc import Iterable

@@ -16,7 +16,7 @@ def can_notify() -> bool:
 
 
 def notify(news: News) -> bool:
-    """Whether it was shown."""
+    """Shows the notification, and returns whether that worked."""
     command, environment = notification(news.title, news.text)
     try:
         subprocess.run(

@@ -31,7 +31,7 @@ def save(
     workflow: Workflow,
     old: ScheduleBase | None,
 ) -> ScheduleBase:
-    """A changed schedule keeps its identifier and its slots, and stays paused if it was."""
+    """Saves a schedule or trigger. An edited schedule keeps its identifier and slots, and stays paused if it was."""
     refuse_draft(task)
     now, base = context.now(), Path(request.base) if request.base else None
     when = request.when
@@ -74,7 +74,7 @@ def _save_schedule(
     if isinstance(earlier, Timing) and not timing.starts_at and timing.every_seconds == earlier.every_seconds:
         timing = msgspec.structs.replace(timing, starts_at=earlier.starts_at)
     timing = checked(timing, context.now())
-    if timing != earlier or plan.next_due is None:  # Otherwise what is due stays due.
+    if timing != earlier or plan.next_due is None:  # With an unchanged timing, a due run stays due.
         plan.next_due = Times(timing).after(context.now())
     for name, value in (timing_columns(timing) | {"missed": request.missed}).items():
         setattr(plan, name, value)
@@ -91,7 +91,10 @@ def _save_trigger(context: SchedulerContext, plan: ScheduleBase, when: When, ear
 
 
 def turn(context: SchedulerContext, plan: ScheduleBase, *, on: bool) -> None:
-    """The times and runs that go by during a pause are not made up for. Files that came are still in the folder."""
+    """Pauses or resumes a schedule or trigger.
+
+    Times and ended runs during a pause are not made up for. Files that arrived are, since they are still in the folder.
+    """
     if plan.enabled == on:
         return
     now = context.now()
@@ -133,7 +136,7 @@ def _only_missing_file(workflow: Workflow, given: Row) -> str | None:
 
 
 def _kept_secrets(context: SchedulerContext, old: ScheduleBase | None, workflow: Workflow) -> Row:
-    """Front ends never see them, so they cannot give them again."""
+    """Returns the stored secret inputs. Front ends never see these values, so cannot send them again."""
     inputs = inputs_of(context.store, old) if old else {}
     return {name: value for name, value in inputs.items() if name in workflow.variables and _is_secret(workflow, name)}
 

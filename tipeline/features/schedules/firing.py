@@ -1,4 +1,4 @@
-"""Gives every time that has come its slot, however long nobody was there to see it."""
+"""Records a slot for every due time of a schedule, however long the program was not running."""
 
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -15,13 +15,13 @@ from tipeline.features.schedules.timing import Times
 
 ON_TIME = timedelta(seconds=60)
 HAND_OVER = timedelta(seconds=5)
-"""What one process may need to take over from another."""
+"""How long one process may need to take over the schedules from another."""
 
 _AWAY = f"The computer was off or asleep, or {APP_NAME} was closed."
 
 
 def fire(context: SchedulerContext, identifier: str, present_since: datetime) -> None:
-    """Harmless if nothing is due, or if another process is doing the same."""
+    """Records the schedule's due times and queues their runs. Safe if nothing is due, or another process fires too."""
     with context.store.writing():
         now = context.now()
         due = select_plans(Schedule).where(
@@ -52,7 +52,7 @@ def due_schedules(context: SchedulerContext) -> list[str]:
 
 
 def _record_missed(context: SchedulerContext, schedule: Schedule, missed: list[datetime], *, untold: bool) -> None:
-    """With `untold`, one slot stands for the times that were too many to list."""
+    """Records the missed slots and raises an alert. With `untold`, one slot stands for times too many to list."""
     reasons = {schedule.next_due: f"{_AWAY} This also stands for the times up to the next slot."} if untold else {}
     reasons |= dict.fromkeys(missed, _AWAY)
     if not reasons:

@@ -1,4 +1,4 @@
-"""Mails the user what needs them while nobody is watching, and the morning digest."""
+"""Mails the user about unattended runs and alerts that need attention, and mails the morning digest."""
 
 import re
 from datetime import datetime, timedelta
@@ -21,7 +21,7 @@ from tipeline.sdk import StepError
 from tipeline.workflow.problems import UserError
 
 PAUSE = timedelta(minutes=15)
-"""After a mail about needs, and after one that could not be sent. The next mail tells of all that came between."""
+"""The wait after a mail about problems, or a failed send. The next mail covers all that happened in between."""
 
 _ALERT = "mail-reports"
 _TIME_TO_RESUME = timedelta(seconds=30)
@@ -77,10 +77,10 @@ class MailReports:
                 write_setting(self._store, "mattersMailed", list(still_open))
 
     def _open_matters(self) -> dict[str, _Matter]:
-        """Alerts and waiting runs, each under a mark that stays the same until there is news of it."""
+        """Returns the open alerts and waiting runs, each under a key that changes only when there is news to mail."""
         matters, own = {}, AlertBoard(self._store).id_of(_ALERT)
         for alert in Alert.select().where(Alert.resolved_at.is_null(), Alert.id != (own or 0)):
-            # With the day, since tomorrow's missed deadline only counts up today's alert if that is still open.
+            # The key has the day, since tomorrow's missed deadline only raises the count of today's open alert.
             mark = f"alert {alert.id} {alert.updated_at.astimezone():%Y-%m-%d}"
             matters[mark] = _Matter(alert.flow_name or "", alert.title)
         waiting = RunRecord.select(RunRecord.identifier, RunRecord.attempt, RunRecord.flow_name, RunRecord.question)

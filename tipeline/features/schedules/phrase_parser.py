@@ -82,7 +82,7 @@ def read_time(typed: str) -> time:
 
 
 def read_moment(typed: str, zone: str, now: datetime) -> datetime:
-    """ISO 8601, or words such as "tomorrow at 8"."""
+    """Reads a single time, written in ISO 8601 or in words such as "tomorrow at 8"."""
     try:
         return datetime.fromisoformat(typed.strip().upper())
     except ValueError:
@@ -161,14 +161,15 @@ class _Sentence:
         return Timing(every_seconds=count * DAY, starts_at=self._next(weekdays), keeps_time=True)
 
     def _within_day(self, seconds: int, minute: int, days: str) -> Timing:
-        """Such as every 15 minutes from 9 to 17 on weekdays."""
+        """Builds the timing for a phrase such as "every 15 minutes from 9 to 17 on weekdays"."""
         working = days.removeprefix("every ") == "workday"
         if (weekdays := () if working or not days else _weekdays(days)) is None:
             raise _NotUnderstood
         first, last = map(read_time, self._hours.groups()) if self._hours else (time(0), time(0))
         if first.minute or last.minute:
             raise UserError("Give the hours as whole ones, such as “from 9 to 17”.")
-        if self._hours and "m" not in self._hours[2] and 0 < last.hour <= first.hour <= 12:  # From 9 to 5.
+        # "From 9 to 5" ends at 17:00.
+        if self._hours and "m" not in self._hours[2] and 0 < last.hour <= first.hour <= 12:
             last = last.replace(hour=last.hour % 12 + 12)
         hours = [hour % 24 for hour in range(first.hour, first.hour + ((last.hour - first.hour) % 24 or 24))]
         if seconds % 3600 == 0 and DAY % seconds == 0:
@@ -187,7 +188,7 @@ class _Sentence:
         days = self._text.removeprefix("every ")
         if days == "workday":
             return Timing(cron=Routine(self._times()).cron, working_day=EVERY_WORKING_DAY)
-        is_single = self._text in _WEEKDAYS  # "On Monday" is the coming one.
+        is_single = self._text in _WEEKDAYS  # "On Monday" means only the coming Monday.
         weekdays = _weekdays(days) if days and not is_single else None
         return None if weekdays is None else Timing(cron=Routine(self._times(), weekdays).cron)
 
@@ -256,7 +257,7 @@ def whole_seconds(length: str) -> int:
 
 
 def _weekdays(text: str) -> tuple[int, ...] | None:
-    """None if the text is about something else."""
+    """Returns the weekdays that the text names, or None if the text is not a list of weekdays."""
     found: set[int] = set()
     text = re.sub(r"\bweekday\b", "mon to fri", re.sub(r"\b(at )?weekends?\b", "sat sun", text))
     for first, last in re.findall(r"(\S+)(?: to (\S+))?", re.sub(r"\b(every|from) |(?<=day)s\b", "", text)):

@@ -20,7 +20,7 @@ _TIMING = [name for name in Timing.__struct_fields__ if name != "days_off"]
 
 
 def select_plans(table: type[ScheduleBase]) -> Any:
-    """With what a list needs of each one's workflow, and not its document."""
+    """Returns a query of schedules or triggers, joined with their workflows' names but not the documents."""
     return table.select(
         table, WorkflowRecord.id, WorkflowRecord.identifier, WorkflowRecord.name, WorkflowRecord.trashed_at
     ).join(WorkflowRecord)
@@ -58,12 +58,12 @@ def inputs_of(store: Store, plan: ScheduleBase) -> Row:
 
 
 def refuse_draft(task: WorkflowRecord) -> None:
-    """Nobody has vouched for a draft, so it does not run unattended."""
+    """Raises if the workflow is tagged as a draft: nobody has checked a draft, so it must not run unattended."""
     tags = Tag.select(Tag.label).join(WorkflowTag).where(WorkflowTag.task == task).scalars()
     if DRAFT_TAG in map(str.casefold, tags):
         raise UserError(f"“{task.name}” is a draft. Check it, then mark it as ready by removing its tag “{DRAFT_TAG}”.")
 
 
 def is_spent(plan: ScheduleBase) -> bool:
-    """Whether it was turned off by having had its last time, and not by a person."""
+    """Returns whether the schedule is off because its last time has passed, and not because a person paused it."""
     return isinstance(plan, Schedule) and plan.next_due is None

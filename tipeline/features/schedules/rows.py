@@ -1,4 +1,4 @@
-"""Stored schedules, triggers and slots as shapes. Everything here works inside a transaction."""
+"""Converts stored schedules, triggers and slots for front ends. Call these functions inside a transaction."""
 
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
@@ -23,7 +23,7 @@ from tipeline.features.schedules.triggers import KINDS
 from tipeline.features.schedules.zones import fixed_moment
 
 MOST_COUNTED = 24
-"""Of one schedule's coming times in a day."""
+"""At most this many of one schedule's coming times in a day are counted."""
 
 
 def schedule_row(store: Store, plan: ScheduleBase) -> ScheduleRow:
@@ -98,7 +98,7 @@ def coming_entries(schedule: Schedule, first: date, last: date, zone: ZoneInfo) 
 def _counts_by_day(
     timing: bytes, next_due: datetime, first: date, last: date, zone: ZoneInfo
 ) -> list[tuple[date, datetime, int]]:
-    """Cached, since an open week view asks again after every run."""
+    """Returns each day's first time and count of times. Cached, since an open week view asks after every run."""
     times, counts = Times(msgspec.json.decode(timing, type=Timing)), []
     moment = times.after(max(next_due, day_bounds(first, zone)[0]) - timedelta(microseconds=1))
     while moment and (day := moment.astimezone(zone).date()) <= last:

@@ -22,7 +22,7 @@ from tipeline.workflow.problems import UserError
 MOST_RESUMES = 3
 
 _LEFT_TO_ITS_STARTER = timedelta(seconds=5)
-"""Whoever else has made a pending run is about to launch it, and may want to supervise it."""
+"""A new pending run without a slot is left alone this long: its creator is about to launch and maybe supervise it."""
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ class RunQueue:
         return self._runs.create(request).identifier
 
     def launch_pending(self) -> None:
-        """Pending runs are the queue. The oldest go first, as far as the limit on simultaneous runs allows."""
+        """Launches pending runs, oldest first, up to the limit on simultaneous runs."""
         store = self._store
         with self._launching:
             with store.reading():
@@ -61,7 +61,7 @@ class RunQueue:
                 self._runs.launch(run)
 
     def resume_interrupted(self) -> None:
-        """Scheduled runs go on by themselves when that is safe. The others are left for a person."""
+        """Resumes interrupted scheduled runs where that is safe. Other interrupted runs are left for a person."""
         store, pipelines = self._store, self._runs
         with store.reading():
             interrupted = RunRecord.select(RunRecord.identifier).where(
@@ -73,7 +73,7 @@ class RunQueue:
             slots = list(Slot.select().where(Slot.run.in_(interrupted), Slot.resumes < MOST_RESUMES))
         for slot in slots:
             is_safe = pipelines.safe_to_resume(slot.run)
-            with store.writing():  # Counted first, so that a run that takes this process down is not tried for ever.
+            with store.writing():  # Count first, so that a run that crashes this process is not tried for ever.
                 Slot.update(resumes=Slot.resumes + 1 if is_safe else MOST_RESUMES).where(Slot.id == slot.id).execute()
             try:
                 if is_safe:

@@ -24,7 +24,7 @@ class Scheduler:
         self._listeners: dict[tuple[int, object], Listener] = {}
 
     def follow_changes(self) -> None:
-        """Call it at first, and whenever schedules or workflows have changed."""
+        """Updates the timers and listeners. Call it at the start, and whenever schedules or workflows change."""
         self._alarm.follow_changes()
         with self._context.store.reading():
             triggers = select_plans(Trigger).where(Trigger.enabled, WorkflowRecord.trashed_at.is_null())
@@ -40,7 +40,7 @@ class Scheduler:
             listener.stir()
 
     def tick(self) -> None:
-        """Call it every few seconds. It catches up after sleep, and on whatever the alarm failed to do."""
+        """Fires what is due. Call it every few seconds, to catch up after sleep or a missed timer."""
         self._alarm.look_at_clock()
         release_waiting(self._context)
         for identifier in due_schedules(self._context):
@@ -60,5 +60,5 @@ class Scheduler:
         try:
             fire(self._context, identifier, self._since)
             self._context.runner.launch_pending()
-        except Exception:  # It stays due, and must not keep the others from their turn.
+        except Exception:  # The schedule stays due, and must not hold up the others.
             logger.exception("A schedule could not fire")

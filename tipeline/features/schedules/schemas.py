@@ -16,7 +16,7 @@ EVERY_WORKING_DAY = 0
 
 class _When(Schema, kw_only=True, tag_field="kind"):
     zone: str = ""
-    """Such as Europe/Berlin. When empty, this computer's."""
+    """A time zone such as Europe/Berlin. Empty means this computer's zone."""
 
     @property
     def kind(self) -> str:
@@ -24,12 +24,12 @@ class _When(Schema, kw_only=True, tag_field="kind"):
 
 
 class Timing(_When, tag="schedule"):
-    """Exactly one of `cron`, `every_seconds` and `run_at`."""
+    """When a schedule is due. Set exactly one of `cron`, `every_seconds` and `run_at`."""
 
     cron: str | None = None
     every_seconds: int | None = None
     run_at: datetime | None = None
-    """Without a zone of its own, it is in `zone`. So is `starts_at`."""
+    """If `run_at` or `starts_at` has no time zone, it is read in `zone`."""
     starts_at: datetime | None = None
     """What an interval counts from."""
     keeps_time: bool = False
@@ -44,9 +44,9 @@ class Timing(_When, tag="schedule"):
 class Watch(_When, tag="file"):
     folder: str
     pattern: str = "*"
-    """Such as *.csv; several have commas between them."""
+    """A file name pattern such as *.csv, or several with commas between them."""
     input: str | None = None
-    """The workflow's input that is given the file: none if empty and, if None, its only file input without a value."""
+    """The workflow's input that gets the file. "" means no input; None means the only file input without a value."""
 
 
 class Following(_When, tag="workflow"):
@@ -55,7 +55,7 @@ class Following(_When, tag="workflow"):
 
 
 class MailWatch(_When, tag="mail"):
-    """The sender and the subject need only hold their texts. `attachment` is a pattern such as *.xlsx."""
+    """A mail trigger. `sender` and `subject` match part of the text. `attachment` is a pattern such as *.xlsx."""
 
     account: str
     folder: str = "Inbox"
@@ -65,7 +65,7 @@ class MailWatch(_When, tag="mail"):
 
 
 class Webhook(_When, tag="webhook"):
-    """Its secret address is made by `services.webhooks`."""
+    """A webhook trigger. Its secret address is made by `services.webhooks`."""
 
 
 When: TypeAlias = Timing | Watch | Following | MailWatch | Webhook
@@ -75,10 +75,10 @@ class ScheduleRequest(Schema):
     task: str
     when: When
     identifier: str | None = None
-    """Of the schedule that this replaces."""
+    """The identifier of the schedule to replace. None adds a new schedule."""
     inputs: dict[str, Any] = {}
     base: str | None = None
-    """Where a relative file or folder starts."""
+    """The folder against which relative paths are resolved."""
     missed: Missed = "once"
     overlap: Overlap | None = None
     """When not given: skip for a schedule, and queue for a trigger, whose events do not come again."""
@@ -96,7 +96,7 @@ class SlotRow(Schema):
     run: str | None
     run_status: RunStatus | None
     retry_status: RunStatus | None = None
-    """Of the newest retry of that run."""
+    """The status of the newest retry of `run`."""
 
 
 class ScheduleRow(Schema):
@@ -107,7 +107,7 @@ class ScheduleRow(Schema):
     description: str
     enabled: bool
     inputs: dict[str, Any]
-    """Without the secret ones, which `secret_inputs` names."""
+    """The inputs that are not secret. `secret_inputs` names the others."""
     secret_inputs: list[str]
     missed: Missed
     overlap: Overlap
@@ -140,10 +140,10 @@ class DayEntry(Schema):
 
     day: date
     at: datetime
-    """Of the first."""
+    """The time of the first slot."""
     count: int
     more: bool
-    """There are more than were counted."""
+    """True if the day has more times than `count`."""
     schedule: str
     workflow: str
     outcome: Outcome | None

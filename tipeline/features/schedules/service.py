@@ -63,7 +63,7 @@ class Schedules:
 
     @operation("view")
     def list(self, task: str | None = None, offset: int = 0, limit: int = PAGE_SIZE) -> Page[ScheduleRow]:
-        """By the workflow's name. Those of workflows in the Trash are left out."""
+        """Lists the schedules by workflow name. Schedules of workflows in the Trash are left out."""
         with self._store.reading():
             wanted = WorkflowRecord.id == find_workflow(task).id if task else WorkflowRecord.trashed_at.is_null()
             plans = [plan for table in TABLES for plan in select_plans(table).where(wanted)]
@@ -78,7 +78,7 @@ class Schedules:
 
     @operation("view")
     def of_run(self, run: str) -> ScheduleRow | None:
-        """The one that started the run, if it is still there."""
+        """Returns the schedule that started the run, if that schedule still exists."""
         with self._store.reading():
             slot = Slot.get_or_none(Slot.run == run)
             return rows.schedule_row(self._store, plan) if slot and (plan := find_plan(slot.plan)) else None
@@ -94,7 +94,7 @@ class Schedules:
 
     @operation("view")
     def slots(self, schedule: str, offset: int = 0, limit: int = PAGE_SIZE) -> Page[SlotRow]:
-        """Newest first."""
+        """Lists the schedule's slots, newest first."""
         with self._store.reading():
             return page_of(rows.slots_of(_find(schedule)), rows.slot_row, offset, limit)
 
@@ -110,7 +110,7 @@ class Schedules:
 
     @operation("admin", secrets="required")
     def save(self, request: ScheduleRequest) -> ScheduleRow:
-        """Adds one, unless the request has an identifier. A secret input that is left empty keeps its value."""
+        """Adds a schedule, or replaces the one that the request names. A secret input left empty keeps its value."""
         if not isinstance(request.when, Timing):
             with self._store.reading():
                 base = Path(request.base or working_folder(self._store, find_workflow(request.task)))
@@ -142,7 +142,7 @@ class Schedules:
 
     @operation("admin")
     def remove(self, schedule: str) -> ScheduleRow:
-        """Its slots go with it, and its runs stay."""
+        """Deletes the schedule and its slots. The schedule's runs are kept."""
         with self._store.writing():
             row = rows.schedule_row(self._store, plan := _find(schedule))
             edits.remove(self._context, plan)
@@ -150,7 +150,7 @@ class Schedules:
 
     @operation("run")
     def run_now(self, schedule: str, *, actor: str | None = None) -> RunSummary:
-        """With the schedule's inputs. While it runs, it holds up the schedule as any of its runs does."""
+        """Starts a run with the schedule's inputs. The overlap rule treats the run like any other of the schedule."""
         with self._store.writing():
             plan = _find(schedule)
             request = RunRequest(plan.task.identifier, inputs=inputs_of(self._store, plan))
@@ -174,17 +174,17 @@ class Schedules:
 
     @operation("view")
     def read_moment(self, text: str, zone: str = "", after: datetime | None = None) -> datetime:
-        """ISO 8601, or words such as "tomorrow at 8". Without an offset, it is meant in the schedule's zone."""
+        """Reads ISO 8601, or words such as "tomorrow at 8". A time without an offset is in the schedule's zone."""
         return read_moment(text, zone, _moment(after, zone))
 
     @operation("view")
     def zones(self) -> builtins.list[str]:
-        """This computer's first."""
+        """Lists the time zones, with this computer's zone first."""
         return builtins.list(dict.fromkeys([zone_name(""), *zone_names()]))
 
     @operation("view")
     def places(self, country: str = "") -> dict[str, str]:
-        """Names by code: of the countries whose holidays are known, or of one's regions."""
+        """Returns names by code: of the countries whose holidays are known or, with `country`, of its regions."""
         return workdays.regions(workdays.place_code(country)) if country else workdays.countries()
 
     def _turn(self, schedule: str, *, on: bool) -> ScheduleRow:

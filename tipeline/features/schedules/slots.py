@@ -1,4 +1,7 @@
-"""From an occasion to its run. A slot and its run commit together, so a crash leaves both or neither."""
+"""Turns an occasion (a due time or a trigger's event) into a slot, which records its outcome, and a run.
+
+A slot and its run commit together, so a crash leaves both or neither.
+"""
 
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
@@ -15,7 +18,7 @@ from tipeline.sdk import Row
 from tipeline.workflow.problems import UserError
 
 MOST_WAITING = 1000
-"""Of one schedule. A trigger's events cannot be made up for, so its queue has no limit."""
+"""The most waiting slots of one schedule. A trigger's events do not come again, so a trigger has no limit."""
 SLOTS_KEPT = 2000
 
 
@@ -29,7 +32,7 @@ class Occasion:
     inputs: Row = field(default_factory=dict)
     late: bool = False
     day: str | None = None
-    """`_run.today`, as YYYY-MM-DD, where the run takes it over from another."""
+    """`_run.today` as YYYY-MM-DD, if the run inherits that day from the run that it follows."""
 
 
 def admit(context: SchedulerContext, plan: ScheduleBase, occasion: Occasion) -> None:
@@ -49,7 +52,7 @@ def admit(context: SchedulerContext, plan: ScheduleBase, occasion: Occasion) -> 
 
 
 def release_waiting(context: SchedulerContext) -> None:
-    """Start the oldest waiting slot of each plan whose last run has ended."""
+    """Starts the oldest waiting slot of each schedule or trigger whose last run has ended."""
     with context.store.reading():
         waiting = Slot.select(Slot.plan).distinct().where(Slot.outcome == "waiting")
         free = [slot.plan for slot in waiting if _next_in_turn(slot.plan)]
@@ -90,7 +93,7 @@ def _reason_to_skip(plan: ScheduleBase, occasion: Occasion, ahead: list[bool]) -
         return "The workflow was in the Trash."
     if isinstance(plan, Schedule) and len(ahead) > MOST_WAITING:
         return f"{MOST_WAITING:,} earlier runs were still waiting."
-    # Making up for missed times is no overlap, and must not cost the next time its run.
+    # Catching up on missed times does not count as overlap, and must not make the next due run be skipped.
     catching_up = occasion.late or (isinstance(plan, Schedule) and plan.missed == "all" and any(ahead))
     return "The run before was still going." if ahead and plan.overlap == "skip" and not catching_up else ""
 
@@ -131,7 +134,7 @@ def _note_start(context: SchedulerContext, plan: ScheduleBase) -> None:
 
 
 def prune(context: SchedulerContext) -> None:
-    """Keep each plan's newest slots. Recent ones always stay, since they are what stops an event from firing again."""
+    """Deletes each schedule's oldest slots. Recent slots always stay, since they keep an event from firing twice."""
     with context.store.writing():
         for full in list(Slot.select(Slot.plan).group_by(Slot.plan).having(fn.COUNT(Slot.id) > SLOTS_KEPT)):
             newest = Slot.select(Slot.id).where(Slot.plan == full.plan).order_by(Slot.due_at.desc()).limit(SLOTS_KEPT)

@@ -1,6 +1,6 @@
-"""The APScheduler thread, with a job for each schedule that is on.
+"""The APScheduler thread, with a job for each enabled schedule.
 
-It only rings. What is due is decided from the database, which is what survives a restart.
+A job only wakes the scheduler. What is due is decided from the database, which survives a restart.
 """
 
 from collections.abc import Callable
@@ -27,7 +27,7 @@ class _TimingTrigger(BaseTrigger):  # type: ignore[misc]
         self._timing = timing
 
     def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime | None:
-        """Never a time that has passed, or APScheduler would go through every one after a long sleep."""
+        """Returns only future times, or APScheduler would go through every missed time after a long sleep."""
         return Times(self._timing).after(max(previous_fire_time or now, now))
 
 
@@ -53,7 +53,7 @@ class Alarm:
                 row for some in chunked(changed, 500) for row in Schedule.select().where(Schedule.id.in_(some))
             ]
         for gone in self._versions.keys() - versions.keys():
-            with suppress(JobLookupError):  # It had its last time.
+            with suppress(JobLookupError):  # APScheduler has already removed a job whose last time has passed.
                 self._scheduler.remove_job(str(gone))
         for schedule in schedules:
             self._scheduler.add_job(
@@ -67,7 +67,7 @@ class Alarm:
         self._versions = versions
 
     def look_at_clock(self) -> None:
-        """APScheduler sleeps by a timer that stands still while the computer does."""
+        """Wakes APScheduler to check the clock, since its timer stands still while the computer sleeps."""
         self._scheduler.wakeup()
 
     def close(self) -> None:

@@ -26,7 +26,7 @@ _INSTANT = timedelta(microseconds=1)
 
 
 class Times:
-    """For one thread. The timing must have been `checked`."""
+    """Calculates a timing's due times. Not thread-safe. The timing must come from `checked`."""
 
     def __init__(self, timing: Timing) -> None:
         self._timing = timing
@@ -51,11 +51,11 @@ class Times:
             yield (moment := found)
 
     def between(self, first: datetime, last: datetime) -> Iterator[datetime]:
-        """Both ends count."""
+        """Yields the due times from `first` to `last`, both included."""
         return takewhile(lambda found: found <= last, self.following(first - _INSTANT))
 
     def latest(self, first: datetime, last: datetime, most: int) -> list[datetime]:
-        """The end of `between`, at a cost that does not depend on how much comes before it."""
+        """Returns the last `most` times of `between`, at a cost that does not depend on the number of earlier times."""
         found = list(islice(self.between(first, last), most + 1))
         if len(found) <= most:
             return found
@@ -83,7 +83,7 @@ class Times:
 
 
 def checked(timing: Timing, now: datetime) -> Timing:
-    """With everything spelt properly and nothing left to default. Refuses one that would never be due."""
+    """Returns the timing normalized, with its defaults filled in. Refuses a timing that would never be due."""
     if sum(part is not None for part in (timing.cron, timing.every_seconds, timing.run_at)) != 1:
         raise UserError("A schedule needs exactly one of a cron expression, an interval and a single time.")
     if timing.every_seconds is not None and not 1 <= timing.every_seconds <= MAX_INTERVAL:

@@ -39,9 +39,9 @@ class Webhooks:
 
     @operation("admin")
     def new_address(self, schedule: str, only_first: bool = False) -> str | None:
-        """The path on the server, this one time: only a hash is kept. The earlier address stops working.
+        """Makes a new secret path, which is returned only this once: only a hash is kept. The old path stops working.
 
-        With `only_first`, a trigger that has an address keeps it, and the answer is None.
+        With `only_first`, a trigger that has an address keeps it, and None is returned.
         """
         secret = secrets.token_hex(24)
         with self._store.writing():
@@ -59,7 +59,7 @@ class Webhooks:
             return _trigger_at(secret) is not None
 
     def receive(self, secret: str, event: Row, key: str | None = None) -> SlotRow:
-        """The call is on the disk when this returns. Calls with the same `key` start one run between them."""
+        """Records a call on the disk before returning. Calls with the same `key` start only one run."""
         with self._store.writing():
             trigger = _trigger_at(secret)
             if trigger is None or not trigger.enabled or trigger.task.trashed_at:

@@ -1,4 +1,4 @@
-"""Which days count: a country's weekend and holidays, and the user's own days off."""
+"""Working days, from a country's weekend and holidays and the user's own days off."""
 
 import calendar
 import threading
@@ -43,7 +43,7 @@ class Workdays:
 
 @cache
 def countries() -> dict[str, str]:
-    """Names by code."""
+    """Returns the countries' names by code."""
     from babel import Locale
     from holidays.registry import COUNTRIES
 
@@ -52,14 +52,14 @@ def countries() -> dict[str, str]:
 
 
 def regions(country: str) -> dict[str, str]:
-    """Names by code, of the parts of a country that have holidays of their own."""
+    """Returns names by code, for the regions of a country that have holidays of their own."""
     known = _year(country, date.today().year)
     names = {code: name for name, code in reversed(known.subdivisions_aliases.items())}
     return {code: names.get(code, code) for code in known.subdivisions}
 
 
 def place_code(typed: str) -> str:
-    """US or DE-BY, from codes or names in any letter case."""
+    """Returns a code such as US or DE-BY, from codes or names in any letter case."""
     if not (typed := typed.strip()):
         return ""
     known = countries() | {"UK": "UK", "USA": "USA"}

@@ -15,7 +15,7 @@ def zone_names() -> list[str]:
 
 
 def zone_name(typed: str) -> str:
-    """The zone's proper name, from that or from its city alone, in any letter case. Nothing means this computer's."""
+    """Returns the zone's full name, from its name or city in any letter case. "" means this computer's zone."""
     if not (wanted := typed.strip().replace(" ", "_").casefold()):
         from tzlocal import get_localzone_name
 
@@ -34,13 +34,13 @@ def wall_time(moment: datetime, zone: ZoneInfo) -> datetime:
 
 
 def moments_at(wall: datetime, zone: ZoneInfo) -> list[datetime]:
-    """When the clock shows this time, in UTC: never if it is skipped, and twice if it is repeated."""
+    """Returns the UTC moments at which the clock shows `wall`: none if the time is skipped, two if it is repeated."""
     first, second = _readings(wall, zone)
     return [first] if first == second else [first, second] if first < second else []
 
 
 def fixed_moment(wall: datetime, zone: ZoneInfo) -> datetime:
-    """The one moment for a fixed time: the first if it is repeated, and the end of the gap if it is skipped."""
+    """Returns one UTC moment for `wall`: the first if the time is repeated, or the gap's end if it is skipped."""
     first, second = _readings(wall, zone)
     if first <= second:
         return first
@@ -50,7 +50,7 @@ def fixed_moment(wall: datetime, zone: ZoneInfo) -> datetime:
 
 
 def set_back_by(wall: datetime, zone: ZoneInfo) -> timedelta:
-    """How much later the clock shows this time again; nothing for most times."""
+    """Returns how much later the clock shows `wall` a second time, or zero if the time is not repeated."""
     first, second = _readings(wall, zone)
     return max(second - first, timedelta())
 

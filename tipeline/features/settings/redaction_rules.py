@@ -14,11 +14,11 @@ class RedactionRules(NamedTuple):
     fields: list[str]
     contacts: bool
     is_binding: bool
-    """The machine's policy has contacts hidden."""
+    """True if the machine's policy requires contacts to be hidden."""
 
 
 def redaction_rules(store: Store, task: WorkflowRecord | None) -> RedactionRules:
-    """The fields that the home and the project list, and whether the nearer of them hides contacts."""
+    """Returns the fields that the home and the project hide. For contacts, the project overrides the home."""
     with store.reading():
         project = task.project if task else None
         fields = [*read_setting(store, "redact"), *(project.redact if project else ())]
@@ -27,6 +27,6 @@ def redaction_rules(store: Store, task: WorkflowRecord | None) -> RedactionRules
 
 
 def redactor_for(wishes: RedactionRules, details: TopLevel) -> Redactor:
-    """A workflow lists further fields, and has the last word about contacts unless the policy has."""
+    """Adds the workflow's own fields. The workflow decides about contacts, unless the policy requires hiding them."""
     contacts = wishes.contacts if details.redact_contacts is None else details.redact_contacts
     return Redactor([*wishes.fields, *details.redact], contacts or wishes.is_binding)

@@ -19,7 +19,7 @@ class Settings:
 
     @operation("view")
     def list(self) -> list[SettingRow]:
-        """Those that a person can change, in the order in which to show them."""
+        """Lists the settings that a person can change, in the order in which to show them."""
         with self._store.reading():
             return [SettingRow(setting, self.get(key)) for key, setting in SETTINGS.items() if setting.section]
 
@@ -29,6 +29,6 @@ class Settings:
 
     @operation("admin")
     def set(self, key: str, value: Any) -> Any:
-        """Gives the value as it was stored. None goes back to the default."""
+        """Stores a setting, and returns the stored value. None restores the default."""
         write_setting(self._store, key, value)
         return self.get(key)

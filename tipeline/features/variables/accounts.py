@@ -54,7 +54,7 @@ PROVIDERS = {
         "https://accounts.google.com/o/oauth2/v2/auth",
         "https://oauth2.googleapis.com/token",
         ["https://mail.google.com/"],
-        {"access_type": "offline", "prompt": "consent"},  # Or there is no refresh token.
+        {"access_type": "offline", "prompt": "consent"},  # Without these, Google gives no refresh token.
     ),
 }
 
@@ -63,11 +63,11 @@ class AccountForm(Schema):
     name: str
     address: str
     provider: Literal["", "microsoft", "google"] = ""
-    """With one of these, the user signs in, and the servers and password below do not count."""
+    """With a provider, the user signs in through a browser, and the servers and password below are ignored."""
     sender_name: str = ""
     user: str = ""
     password: str | None = None
-    """None keeps the stored one, as long as it goes to the same servers."""
+    """None keeps the stored password, as long as the servers are the same."""
     smtp: MailServer | None = None
     imap: MailServer | None = None
 
@@ -87,7 +87,7 @@ class AccountCheck(Schema):
 class SignInStart(Schema):
     identifier: str
     url: str
-    """To be opened in a browser on the computer that keeps the account."""
+    """The sign-in page. Open it in a browser on the computer that keeps the account."""
 
 
 class MailAccounts:
@@ -135,7 +135,7 @@ class MailAccounts:
                     return AccountCheck(part, True, f"{part.capitalize()} works.")
             except StepError as error:
                 found = diagnose(error, in_run=False)
-                # A step's own fix would send the user to this very form.
+                # The error's usual fix would send the user to the form that is already open.
                 fix = (error.cause or error.fix) if error.fix else found.fix
                 if advice := advice_on(error.message):
                     fix = f"{advice.cause} {advice.fix}"

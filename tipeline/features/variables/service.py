@@ -24,7 +24,7 @@ class VariableRow(Schema):
     description: str
     secret: bool
     readonly: bool
-    """Workflows cannot change it. A person can."""
+    """If true, workflows cannot change the variable. A person still can."""
     created_by: str | None
     updated_at: datetime
 
@@ -56,7 +56,7 @@ class Variables:
         readonly: bool | None = None,
         description: str | None = None,
     ) -> VariableRow:
-        """Make or change one. What is None stays as it is; text is converted to the type.
+        """Creates or changes a variable. An argument that is None changes nothing; text is converted to the type.
 
         A new variable that is named like a password is secret unless `secret` says otherwise.
         """
@@ -87,7 +87,7 @@ class Variables:
 
     @operation("admin")
     def rename(self, name: str, new_name: str) -> VariableRow:
-        """Workflows that use the old name are not changed."""
+        """Renames the variable. Workflows that use the old name are not changed."""
         _check_name(new_name)
         with self._store.writing():
             row = _find(name)

@@ -1,4 +1,4 @@
-"""How the catalog of actions is put to a person: its topics, other words for things, and the ways to compare."""
+"""The wording of the catalog of actions: topics, synonyms for search, and the names of comparisons."""
 
 TOPICS = {
     "Spreadsheets": ("table", "spreadsheet", "chart"),

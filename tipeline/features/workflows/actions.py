@@ -30,12 +30,12 @@ class ParameterInfo(Schema):
     default: Any
     choices: list[Any]
     item: "ParameterInfo | None"
-    """Each element of a list, or each value of a mapping."""
+    """Describes each element of a list, or each value of a mapping."""
     options: "list[ParameterInfo] | None"
     """The parts of an `options` parameter."""
     advanced: bool
     literal: bool
-    """It cannot hold a template."""
+    """True if the value cannot be a template."""
     minimum: float | None
     maximum: float | None
     provides: list[str]
@@ -48,7 +48,7 @@ class ActionInfo(Schema):
     topic: str
     title: str
     sentence: str
-    """With parameters in braces: "Write {rows} to {path}"."""
+    """The step as a sentence, with parameters in braces: "Write {rows} to {path}"."""
     help: str
     keywords: list[str]
     everyday: bool
@@ -68,7 +68,7 @@ class ActionInfo(Schema):
 class Operator(Schema):
     name: str
     wording: str
-    """Between the two sides: "is more than"."""
+    """The words between the two operands, such as "is more than"."""
     unary: bool
 
 
@@ -84,7 +84,7 @@ class Actions:
 
     @operation("view")
     def list(self, group: str | None = None) -> builtins.list[ActionInfo]:
-        """By topic, in the order of the palette."""
+        """Lists the actions by topic, in the order of the palette."""
         if group is None:
             return builtins.list(self._all)
         if group not in (groups := self._catalog.groups()):
@@ -106,7 +106,7 @@ class Actions:
 
     @operation("view")
     def search(self, text: str, limit: int = 50) -> builtins.list[ActionInfo]:
-        """Best first, by title, keywords, name and help, and by other words for the same thing."""
+        """Finds actions by title, keywords, name, help and synonyms. The best match comes first."""
 
         def texts(action: ActionInfo) -> builtins.list[str]:
             name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", action.name)

@@ -30,7 +30,7 @@ _WORKFLOW_SUFFIXES = (".yaml", ".yml", ".json")
 
 
 def exported_document(workflow: Workflow, catalog: Catalog) -> tuple[Document, int]:
-    """Without secrets, and how many were left out."""
+    """Returns the document without its secrets, and the number of secrets that were left out."""
     document, secrets = split_secrets(workflow.source.document, catalog)
     own = {"identifier": workflow.source.origin} if workflow.source.installed else {}
     return {"name": workflow.name} | own | document, len(secrets)
@@ -94,7 +94,7 @@ def _calls(document: Document) -> Iterator[Document]:
 
 @contextmanager
 def main_file(path: Path, scratch: Path) -> Iterator[Path]:
-    """The workflow file itself or, of a zip file, its main workflow, unpacked for the time being."""
+    """Yields the path of the main workflow file. A zip file is unpacked into a temporary folder first."""
     path = path.expanduser()
     if path.suffix.lower() != ".zip" or not path.is_file():
         yield path
@@ -117,7 +117,8 @@ def _main_of(package: Path, files: list[Path]) -> Path:
     for file in (file for file in files if file.suffix.lower() in _WORKFLOW_SUFFIXES):
         try:
             documents[file] = read_source(file).document
-        except InvalidWorkflow as fault:  # It may be a companion file. If it is called, gathering reports it.
+        # The file may be a companion file. If a step calls it, `gather` reports the fault.
+        except InvalidWorkflow as fault:
             faults.append(fault)
     documents = {file: document for file, document in documents.items() if "pipeline" in document}
     if not documents:

@@ -24,14 +24,14 @@ class TemplateRow(Schema):
     key: str
     name: str
     summary: str
-    """The first paragraph of its description."""
+    """The first paragraph of the template's description."""
     description: str
     tags: list[str]
     groups: list[str]
-    """Of the actions that it uses."""
+    """The groups of the actions that the template uses."""
     step_count: int
     installed: str | None
-    """The identifier of the latest workflow that was made from it."""
+    """The identifier of the latest workflow that was made from the template."""
 
 
 class Gallery:
@@ -41,7 +41,7 @@ class Gallery:
 
     @operation("view")
     def list(self) -> builtins.list[TemplateRow]:
-        """The first is the sample for a first start."""
+        """Lists the templates. The first template is the sample that is offered on the first start."""
         with self._store.reading():
             tasks = light_workflows().where(WorkflowRecord.trashed_at.is_null()).order_by(WorkflowRecord.id)
             installed = {task.metadata.get("template"): task.identifier for task in tasks}
@@ -49,7 +49,7 @@ class Gallery:
 
     @operation("admin")
     def install(self, key: str, project: str | None = None) -> WorkflowDetails:
-        """A new workflow each time, with the sample data in a working folder of its own."""
+        """Makes a new workflow from the template on each call, with the sample data in its own working folder."""
         if key not in _templates():
             raise UserError(f"There is no template “{key}”. {choices_hint(key, _templates())}")
         with self._store.writing():

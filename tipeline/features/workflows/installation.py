@@ -1,4 +1,4 @@
-"""Takes a workflow file into the home, with its sub-workflows and companion files, so that the originals can go."""
+"""Copies a workflow file into the home with its sub-workflows and companion files, so the originals are not needed."""
 
 import filecmp
 import itertools
@@ -25,13 +25,13 @@ def gather_file(store: Store, catalog: Catalog, path: Path) -> Gathered:
 
 
 def place_within(workflow: Workflow, main: Workflow) -> PurePosixPath:
-    """A sub-workflow's folder as seen from the main one's. One that lies elsewhere moves in beside it."""
+    """Returns a sub-workflow's folder relative to the main workflow's. A folder outside counts as the main folder."""
     inside = workflow.folder.is_relative_to(main.folder)
     return PurePosixPath(workflow.folder.relative_to(main.folder).as_posix() if inside else "")
 
 
 class Installation:
-    """All or nothing. Workflows that bring companion files get a working folder of their own."""
+    """Installs all of the workflows, or none. Workflows with companion files get their own working folder."""
 
     def __init__(self, store: Store, catalog: Catalog, gathered: Gathered) -> None:
         self._store = store
@@ -100,7 +100,7 @@ class Installation:
         return tasks
 
     def _same(self, workflow: Workflow, folder: str | None) -> WorkflowRecord | None:
-        """A sub-workflow that is already installed from the same file, unchanged, is shared."""
+        """Finds a sub-workflow that is already installed, unchanged, from the same file, so that it can be shared."""
         if workflow is self._main or workflow.source.links:
             return None
         for found in light_workflows().where(WorkflowRecord.trashed_at.is_null()):
@@ -111,7 +111,7 @@ class Installation:
         return None
 
     def _new(self, workflow: Workflow, others: dict[str, WorkflowRecord]) -> WorkflowRecord:
-        """It keeps the identifier that it was exported with, if that is free, so that its callers find it."""
+        """Makes a record that keeps the exported identifier, if that is free, so that callers find the workflow."""
         task = WorkflowRecord(metadata={} if workflow is self._main else {"cameAlong": True})
         wanted = workflow.details.identifier or ""
         taken = wanted in (other.identifier for other in others.values()) or WorkflowRecord.get_or_none(

@@ -30,7 +30,7 @@ class Picker:
         self._thread.start()
 
     def progress(self) -> Pick:
-        """It ends without a selector when the user closes the browser."""
+        """Returns the pick so far. If the user closes the browser, the pick ends without a selector."""
         return self._pick
 
     def stop(self) -> None:

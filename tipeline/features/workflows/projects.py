@@ -1,4 +1,4 @@
-"""Projects, which group workflows and can hide further fields in their runs' records, and tags."""
+"""Projects and tags. A project groups workflows, and can hide further fields in their runs' records."""
 
 import builtins
 import re
@@ -36,7 +36,7 @@ class TagRow(Schema):
 
 
 class Projects:
-    """`project` is an identifier or a name. A workflow joins one through `tasks.set_project`."""
+    """`project` is an identifier or a name. A workflow joins a project through `Workflows.set_project`."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -63,13 +63,13 @@ class Projects:
 
     @operation("admin")
     def remove(self, project: str) -> None:
-        """Its workflows stay, in no project."""
+        """Deletes the project. Its workflows are kept, in no project."""
         with self._store.writing():
             find_project(project).delete_instance()
 
     @operation("view")
     def tags(self) -> builtins.list[TagRow]:
-        """Those of the workflows outside the Trash. A workflow gets its tags from its document."""
+        """Lists the tags of the workflows outside the Trash. A workflow gets its tags from its document."""
         with self._store.reading():
             used = (
                 Tag.select(Tag.label, fn.COUNT(WorkflowRecord.id))

@@ -32,12 +32,12 @@ def ranked(
     *,
     is_sentence: bool = False,
 ) -> list[T]:
-    """Those that match, best first; equally good ones keep their order. Letter case and accents do not count.
+    """Returns the things that match, best first; ties keep their order. Letter case and accents do not count.
 
-    `texts` gives a thing's title and then its other texts, from the most telling to the least.
+    `texts` gives a thing's title and then its other texts, from the most important to the least.
 
     In a search box, every word must be found, and may be cut short. In a sentence, such as a request to the assistant,
-    one word is enough: words are compared by their stems, and rare ones count for more.
+    one word is enough: words are compared by their stems, and rare words count for more.
     """
     things = list(things)
     score = _sentence_scores if is_sentence else _search_box_scores
@@ -56,7 +56,7 @@ def _search_box_scores(typed: _Words, things: list[list[_Words]], synonyms: _Syn
 
 
 def _sentence_scores(typed: _Words, things: list[list[_Words]], synonyms: _Synonyms) -> dict[int, float]:
-    """By the usual formula of full-text search, BM25."""
+    """Scores each thing with BM25, the usual formula of full-text search."""
     wanted = [word for word in typed if word not in _SENTENCE_FILLERS]
     alike = {other: 0.4 for word in wanted for other in synonyms.get(word.removesuffix("s"), ())}
     weights: dict[str, float] = defaultdict(float)
@@ -87,7 +87,7 @@ def _words(text: str) -> _Words:
 
 @lru_cache(maxsize=65536)
 def _stem(word: str) -> str:
-    """The same for scan, scans and scanned, and for copy and copies."""
+    """Returns a stem that is the same for scan, scans and scanned, and for copy and copies."""
     return re.sub(r"(?<=...)[eyi]$|(?<=..(.))\1$", "", _ENDING.sub("", word))
 
 
@@ -103,5 +103,5 @@ def _match(word: str, field: _Words) -> float:
         return 1
     if any(other.startswith(word) for other in field):
         return 0.8
-    # Languages that are written without spaces have no starts of words to go by.
+    # Also match inside words, since some languages are written without spaces.
     return 0.2 if (len(word) > 3 or not word.isascii()) and any(word in other for other in field) else 0

@@ -1,4 +1,4 @@
-"""From stored workflows to what front ends see. Call these inside a transaction."""
+"""Converts stored workflows for front ends. Call these functions inside a transaction."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -46,7 +46,7 @@ def latest_number(task: WorkflowRecord) -> int:
 
 
 def callers(task: WorkflowRecord) -> list[WorkflowRecord]:
-    """The other workflows outside the Trash that call it."""
+    """Returns the other workflows outside the Trash that call this workflow."""
     others = light_workflows().where(WorkflowRecord.trashed_at.is_null(), WorkflowRecord.id != task.id)
     return [other for other in others if task.identifier in other.metadata.get("calls", ())]
 

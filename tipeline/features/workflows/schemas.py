@@ -31,13 +31,13 @@ class WorkflowRow(Schema):
     project_color: str | None
     tags: list[str]
     folder: str
-    """Where its relative paths start."""
+    """The folder against which the workflow's relative paths are resolved."""
     has_draft: bool
     created_at: datetime
     updated_at: datetime
     trashed_at: datetime | None
     last_run: LastRun | None
-    """Previews do not count."""
+    """The latest run that was not a preview."""
 
 
 class WorkflowDetails(WorkflowRow):
@@ -48,7 +48,7 @@ class WorkflowDetails(WorkflowRow):
     revision: int
     """The number of the saved version."""
     used_by: list[str]
-    """The names of the workflows that call it."""
+    """The names of the workflows that call this workflow."""
 
 
 class VersionRow(Schema):

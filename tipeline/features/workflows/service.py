@@ -57,7 +57,7 @@ class Workflows:
         offset: int = 0,
         limit: int = PAGE_SIZE,
     ) -> Page[WorkflowRow]:
-        """By name. Each word of `search` must be in the name, description or tags. `trashed` lists the Trash."""
+        """Lists workflows, or the Trash, by name. Each word of `search` must be in the name, description or tags."""
         words = folded(search).split()
         with self._store.reading():
             query = light_workflows().where(WorkflowRecord.trashed_at.is_null(not trashed))
@@ -81,7 +81,7 @@ class Workflows:
 
     @operation("view", secrets="given")
     def inputs(self, task: str, document: Document | None = None) -> builtins.list[Variable]:
-        """What the run form asks for, of the saved version or of a draft. A secret's own value is held back."""
+        """Returns the run form's inputs, for the saved version or a draft. Secret values are left out."""
         inputs = []
         for variable in compile_workflow(self._source(task, document, trashed=True), self._catalog).variables.values():
             if variable.is_asked_for:
@@ -94,7 +94,7 @@ class Workflows:
 
     @operation("view")
     def needs(self, task: str) -> builtins.list[str]:
-        """The global variables that it names under `needs` and that have no value yet."""
+        """Returns the global variables that the workflow names under `needs` and that have no value yet."""
         needs = compile_workflow(self._source(task), self._catalog).details.needs
         have = {row.name for row in self._variables.list(limit=1_000_000).rows if row.has_value}
         return [name for name in needs if name not in have]
@@ -103,7 +103,7 @@ class Workflows:
 
     @operation("admin", repeatable=True, secrets="given")
     def validate(self, document: Document, task: str | None = None) -> builtins.list[Problem]:
-        """Give the `task` that the document is a draft of, so that its sub-workflows are found."""
+        """Returns the document's problems. For a draft, give its workflow as `task`, to find its sub-workflows."""
         return self._gather(self._source(task, document)).problems
 
     @operation("admin", repeatable=True)
@@ -150,7 +150,7 @@ class Workflows:
 
     @operation("admin", secrets="required")
     def create(self, document: Document | None = None, project: str | None = None) -> WorkflowDetails:
-        """Empty, unless a document is given. A name that is taken gets a number."""
+        """Creates a workflow, empty unless a document is given. If the name is taken, a number is added."""
         document = {"name": "New workflow", "pipeline": {"variables": [], "actions": []}} | (document or {})
         workflow = self._gather(self._source(None, document)).require("error").main
         with self._store.writing():
@@ -160,7 +160,7 @@ class Workflows:
 
     @operation("admin", secrets="required")
     def save(self, task: str, document: Document, note: str = "") -> WorkflowDetails:
-        """A new version, which replaces the draft. Raises InvalidWorkflow for a document with errors."""
+        """Saves a new version and discards the draft. Raises InvalidWorkflow for a document with errors."""
         source = self._source(task, document)
         workflow = self._gather(source).require("error").main
         with self._store.writing():
@@ -201,7 +201,7 @@ class Workflows:
 
     @operation("admin")
     def set_folder(self, task: str, folder: str | None) -> None:
-        """Where its relative paths start. None is the home's files folder."""
+        """Sets the folder against which relative paths are resolved. None means the home's files folder."""
         files = self._store.home.files
         path = files / Path(folder or "").expanduser()
         if not path.is_dir():
@@ -216,7 +216,7 @@ class Workflows:
 
     @operation("admin", secrets="given")
     def save_draft(self, task: str, document: Document) -> None:
-        """Keeps any document, however faulty. Only a request that carries it runs it; a schedule never does."""
+        """Saves any document as the draft. A draft runs only if a request includes it, never on a schedule."""
         with self._store.writing():
             save_draft(self._store, self._catalog, find_workflow(task), document)
 
@@ -227,7 +227,7 @@ class Workflows:
 
     @operation("view")
     def versions(self, task: str, offset: int = 0, limit: int = PAGE_SIZE) -> Page[VersionRow]:
-        """Newest first."""
+        """Lists the workflow's saved versions, newest first."""
         with self._store.reading():
             row = find_workflow(task, trashed=True)
             latest = latest_number(row)
@@ -253,17 +253,17 @@ class Workflows:
 
     @operation("view")
     def diff(self, task: str, old: int, new: int | None = None) -> builtins.list[Difference]:
-        """From one version to another, by default the saved one."""
+        """Returns the changes from version `old` to version `new`, which is by default the current saved version."""
         return self.compare(self.version(task, old), self.version(task, new) if new else self.get(task).document)
 
     @operation("view", secrets="given")
     def compare(self, before: Document, after: Document) -> builtins.list[Difference]:
-        """Any two documents, such as a version and the draft. Secrets are not shown."""
+        """Compares any two documents, such as a version and the draft. Secrets are not shown."""
         return compare_without_secrets(before, after, self._catalog)
 
     @operation("admin")
     def restore_version(self, task: str, number: int) -> WorkflowDetails:
-        """Saves it as a new version, so that nothing is lost. It replaces the draft."""
+        """Saves an old version as a new version, so that no version is lost. The draft is discarded."""
         return self.save(task, self.version(task, number), f"Restored version {number}")
 
     # The Trash
@@ -293,21 +293,21 @@ class Workflows:
             while row := light_workflows().where(WorkflowRecord.trashed_at.is_null(False)).first():
                 trash.purge(row)
 
-    # In and out
+    # Installing and exporting
 
     @operation("admin", file="upload")
     def install(self, path: str, project: str | None = None) -> WorkflowDetails:
-        """From a workflow file or an exported zip file, with its sub-workflows and companion files."""
+        """Installs a workflow file or an exported zip file, with its sub-workflows and companion files."""
         return self._install(path, None, project)
 
     @operation("admin", file="upload")
     def reload(self, task: str, path: str) -> WorkflowDetails:
-        """Save a file as the next version, and its sub-workflows as theirs. A draft is kept."""
+        """Saves a file as the workflow's next version, and likewise for its sub-workflows. A draft is kept."""
         return self._install(path, task, None)
 
     @operation("view")
     def export(self, task: str) -> str:
-        """The saved version alone, as YAML without secrets."""
+        """Returns the saved version as YAML, without secrets, sub-workflows or companion files."""
         from tipeline.features.workflows.archives import exported_document
 
         workflow = compile_workflow(self._source(task, trashed=True), self._catalog)
@@ -322,7 +322,7 @@ class Workflows:
 
     @operation("admin", file="download")
     def export_file(self, task: str, path: str) -> Exported:
-        """A name that ends in .zip gets all that the workflow needs; any other gets its YAML. Never with secrets."""
+        """Exports without secrets. A .zip file gets all that the workflow needs; other files get only its document."""
         from tipeline.features.workflows.archives import export_to
 
         return export_to(self._gather(self._source(task, trashed=True)), self._catalog, Path(path))

@@ -1,4 +1,4 @@
-"""The Trash. Sub-workflows that came along with a workflow go, return and are purged with it."""
+"""The Trash. Sub-workflows that were installed with a workflow are trashed, restored and purged with it."""
 
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.models.workflows import WorkflowRecord
@@ -25,7 +25,7 @@ def take_out_of_trash(task: WorkflowRecord) -> None:
 
 
 def purge(task: WorkflowRecord) -> None:
-    """Its runs stay in the history, and its working folder on the disk."""
+    """Deletes a trashed workflow for good. Its runs stay in the history, and its working folder stays on the disk."""
     if not task.trashed_at:
         raise UserError(f"“{task.name}” is not in the Trash.")
     ids = [found.id for found in _trashed_with(task)]

@@ -19,7 +19,7 @@ from tipeline.workflow.source import Document
 def save_version(
     store: Store, catalog: Catalog, task: WorkflowRecord, workflow: Workflow, note: str, name: str = ""
 ) -> None:
-    """Make a checked workflow the task's saved version. A document that has not changed adds no version."""
+    """Saves a checked workflow as the record's next version. An unchanged document adds no version."""
     details = workflow.details
     document = stored_form(workflow.source.document) | {"name": name or details.name.strip()}
     document = with_plugin_marks(document, workflow.plugin_groups())
@@ -41,7 +41,7 @@ def save_version(
 
 
 def stored_form(document: Document) -> Document:
-    """Every step has its identifier; the workflow's own is in its row."""
+    """Returns the document with an identifier on every step, and without the workflow's own, which its row holds."""
     return {key: value for key, value in with_identifiers(document).items() if key != "identifier"}
 
 

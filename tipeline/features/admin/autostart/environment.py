@@ -1,6 +1,7 @@
-"""The network settings that the service takes over from whoever installs it.
+"""The network settings that the service inherits from the user who installs it.
 
-They can hold a password or a key, and others can read a service's definition. So they are kept in the home, encrypted.
+These settings can hold a password or a key, and other users can read a service's definition. So the settings are stored
+in the home, encrypted.
 """
 
 import os
@@ -18,7 +19,7 @@ _PATHS = re.compile(r"TEMPORAL_(CONFIG_FILE|TLS_\w+_PATH)|SSL_CERT_FILE")
 
 @contextmanager
 def keeping_environment(store: Store) -> Iterator[None]:
-    """If the installation inside fails, a service that is there already keeps what it had."""
+    """Stores the current network settings. If the installation in the block fails, restores the earlier ones."""
     kept = {name: value for name, value in os.environ.items() if _KEPT.fullmatch(name)}
     kept |= {name: str(Path(value).absolute()) for name, value in kept.items() if value and _PATHS.fullmatch(name)}
     before = file.read_bytes() if (file := _file(store)).exists() else None

@@ -57,7 +57,8 @@ class Launchd(FileManager):
 
     def _remove_agent(self) -> None:
         if (agent := self._file("login")).exists():
-            self.attempt("launchctl", "bootout", f"{self._session}/{self._label}")  # It fails if it is not loaded.
+            # This fails if the agent is not loaded.
+            self.attempt("launchctl", "bootout", f"{self._session}/{self._label}")
             agent.unlink()
 
     def _file(self, start: Start) -> Path:

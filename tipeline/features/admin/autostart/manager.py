@@ -28,11 +28,11 @@ class Manager(ABC):
 
     @abstractmethod
     def install(self, start: Start) -> None:
-        """Also starts it now."""
+        """Installs the service and starts it now."""
 
     @abstractmethod
     def uninstall(self) -> None:
-        """Also stops it."""
+        """Stops the service and removes it."""
 
     def call(self, *command: str, advice: str = "") -> None:
         if (done := self.attempt(*command)).returncode:
@@ -59,7 +59,7 @@ class Manager(ABC):
 
 
 class FileManager(Manager):
-    """One that reads a definition from a file."""
+    """A service manager that reads the service's definition from a file."""
 
     def register(self, path: Path, definition: bytes, *commands: tuple[str, ...]) -> None:
         before = path.read_bytes() if path.exists() else None

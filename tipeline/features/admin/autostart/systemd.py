@@ -52,7 +52,7 @@ class Systemd(FileManager):
         self.register(self._unit, os.fsencode(unit), *(("systemctl", "--user", *step) for step in steps))
 
     def uninstall(self) -> None:
-        """Lingering stays on, since other services may rely on it."""
+        """Leaves systemd's lingering turned on, since the user's other services may rely on it."""
         self.call("systemctl", "--user", "disable", "--now", self._unit.name)
         self._unit.unlink()
         self.call("systemctl", "--user", "daemon-reload")

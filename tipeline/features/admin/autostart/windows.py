@@ -57,7 +57,7 @@ class TaskScheduler(Manager):
             self.call("schtasks", "/Create", "/TN", self.name, "/XML", str(draft), "/F", advice=advice)
         finally:
             draft.unlink()
-        self.attempt("schtasks", "/End", "/TN", self.name)  # One that is running would keep its old settings.
+        self.attempt("schtasks", "/End", "/TN", self.name)  # A running task would keep its old settings.
         self.call("schtasks", "/Run", "/TN", self.name)
 
     def uninstall(self) -> None:

@@ -1,4 +1,4 @@
-"""The machine to which this one reports, over HTTP."""
+"""The HTTP client that sends this machine's reports to another machine."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -16,7 +16,7 @@ _FAILED = b'"status":"failed"'
 
 
 class Unwanted(UserError):
-    """Sending the same again would not help."""
+    """A report cannot be delivered, and sending it again would not help."""
 
 
 class TelemetryClient:
@@ -25,7 +25,7 @@ class TelemetryClient:
         self._client = httpx.Client(
             base_url=endpoint.http,
             headers={"X-API-Key": endpoint.token, "Content-Type": "application/json"},
-            # Without TLS, there is no need to load the authorities.
+            # Without TLS, there is no need to load the certificate authorities.
             transport=transport_through(endpoint.proxy, endpoint.tls() or False),
             trust_env=False,
             timeout=httpx.Timeout(30, connect=5),
@@ -38,7 +38,7 @@ class TelemetryClient:
         self._client.close()
 
     def check(self, machine: str = "", labels: Sequence[str] = ()) -> None:
-        """With a `machine`, also that the token may work under that name and with those labels."""
+        """Checks the token. With a `machine`, also checks that the token may use that name and those labels."""
         self._ask("GET", f"/auth/worker?{httpx.QueryParams(machine=machine, label=[*labels])}")
 
     def beat(self, beat: Heartbeat) -> None:
@@ -67,7 +67,10 @@ class TelemetryClient:
 
 
 def _only_failures(log: Path, room: int) -> Iterator[bytes]:
-    """A final log, which has one line for each step, with as many of the failed ones as fit. Its totals stay whole."""
+    """Yields a shortened log with only as many failed steps as fit in `room`. The log's totals are unchanged.
+
+    This relies on a final log having one line for each step.
+    """
     with log.open("rb") as file:
         for line in file:
             yield line

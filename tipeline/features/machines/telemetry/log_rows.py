@@ -45,7 +45,7 @@ class _Failed(NamedTuple):
 
 
 def _tree(log: Log) -> list[_Node]:
-    """A log has the steps in the order of finishing, so those inside a step come just before it."""
+    """Nests the log's steps. A log lists steps in the order of finishing, so children come just before their parent."""
     nodes: list[_Node] = []
     for seq, step in enumerate(log.step_results, 1):
         path = step.path or f"{log.flow_name} > {step.step_name}"
@@ -70,10 +70,10 @@ class LogRows:
         self._ids: Iterator[int] = count(run.id * ROW_SPAN)
         self._steps: dict[tuple[str, str, str], list[Any]] = {}
         self._failed: dict[int, _Failed] = {}
-        """By the order of finishing."""
+        """The failed steps, keyed by their position in the order of finishing."""
         self.of: dict[str, list[Any]] = {table: [] for table in COLUMNS}
         self.stopped_by: int | None = None
-        """Which of the failures stopped the run."""
+        """The index of the failure that stopped the run."""
         self._add_blocks(_tree(log), None, (None, None, None), 0)
         self.of["pipeline_step"] = list(self._steps.values())
         self._add_failures()
@@ -92,7 +92,7 @@ class LogRows:
             kind = section if owner is None or section != owner.section else "branch"
             last = members[-1].step
             failed = last.status == "failed" and not (last.failure and last.failure.handled == "continued")
-            if is_pass and self._log.kinenix_version:  # It counts an item as failed also if it went on.
+            if is_pass and self._log.kinenix_version:  # Kinenix counts an item as failed even if the item continued.
                 failed = any(node.step.status == "failed" for node in members)
             self.of["pipeline_block"].append((
                 block, self._run.id, *place, number if is_pass else None,
@@ -124,7 +124,7 @@ class LogRows:
         return id
 
     def _is_own_failure(self, node: _Node) -> bool:
-        """Not a step that was canceled, nor one that only passes on the failure of a step inside it."""
+        """Returns False for a step that was canceled, or that only passes on the failure of a step inside it."""
         step = node.step
         if step.failure is None:
             return not self._log.tipeline_version
@@ -154,7 +154,10 @@ class LogRows:
 
     @staticmethod
     def _stopper(steps: list[LoggedStep], step_id: str | None) -> int | None:
-        """When a subflow stops a run, Kinenix names the step that called it, which has no failure of its own."""
+        """Returns the index of the failed step that stopped the run.
+
+        When a subflow stops a run, Kinenix names the calling step, which has no failure of its own.
+        """
         stopping = [n for n, step in enumerate(steps) if step.failure is None or step.failure.handled == "stopped"]
         named = [n for n in stopping if steps[n].step_id == step_id]
         called = [n for n in stopping if step_id and steps[n].subflow]
@@ -174,7 +177,7 @@ class LogRows:
 
 
 def _kept(value: msgspec.Raw) -> str | None:
-    """As JSON. A long one becomes the start of its text; the run's `raw_log` has all of it."""
+    """Returns the value as JSON. A long value is cut to its start; the run's `raw_log` has the whole value."""
     text = bytes(value).decode()
     if len(text) > _MOST_VALUE_BYTES or text.count("[") + text.count("{") > 500:
         return msgspec.json.encode(f"{text[:497]}...").decode()

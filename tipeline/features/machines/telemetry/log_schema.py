@@ -1,4 +1,4 @@
-"""A final log as another machine sends it: this program's, or Kinenix's of any age."""
+"""The format of a final log that another machine sends, from this program or from any version of Kinenix."""
 
 import hashlib
 import string
@@ -103,12 +103,12 @@ class Log(msgspec.Struct):
 
     @property
     def is_redacted(self) -> bool:
-        """Run ids came in the same version as redaction."""
+        """A log with a run id is redacted, since run ids and redaction came in the same version."""
         return self.run_id is not None
 
     @property
     def key(self) -> str:
-        """The run id or, for a log without one, one that is the same each time that it is sent."""
+        """The run id. A log without one gets a derived id, which is the same each time that the log is sent."""
         digest = hashlib.sha256(f"{self.flow_name}{self.start_time}".encode()).digest()
         letters = "".join(string.ascii_lowercase[byte % 26] for byte in digest[:4])
         return self.run_id or f"{self.start_time:%Y%m%dT%H%M%S}-{letters}"

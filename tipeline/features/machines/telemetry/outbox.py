@@ -34,7 +34,7 @@ class Reporter:
         self._alerts = alerts
         self._stopping, self._wakeup = threading.Event(), threading.Event()
         self._tried: dict[tuple[int, object], tuple[float, str | None]] = {}
-        """When each connection last had its turn, and what this machine was doing then."""
+        """When each connection was last tried, and which workflows this machine was running then."""
 
     @contextmanager
     def running(self, change_feed: ChangeFeed) -> Iterator[None]:
@@ -51,7 +51,7 @@ class Reporter:
             thread.join()
 
     def send(self, connection: ConnectionRecord, beat: Heartbeat | None = None) -> None:
-        """All that waits. What goes wrong is noted on the connection."""
+        """Sends all runs in the connection's outbox. An error is stored as the connection's `problem`."""
         from tipeline.features.machines.telemetry.client import TelemetryClient
 
         problem = None
@@ -69,7 +69,7 @@ class Reporter:
                 ConnectionRecord.update(problem=problem).where(ConnectionRecord.id == connection.id).execute()
 
     def _send_some(self, connection: ConnectionRecord, recipient: "TelemetryClient") -> bool:
-        """True if there may be more."""
+        """Sends one batch of runs. Returns True if more runs may be waiting."""
         from tipeline.features.machines.telemetry.client import Unwanted
 
         with self._store.reading():
@@ -105,7 +105,7 @@ class Reporter:
                 self._wakeup.wait(BEAT_SECONDS / 10 if self._tried else BEAT_SECONDS)
 
     def _send_due(self) -> None:
-        """A machine that cannot be reached is tried again with each heartbeat."""
+        """Sends to each connection that is due. An unreachable machine is tried again with each heartbeat."""
         with self._store.reading():
             connections = list(ConnectionRecord.select().where(ConnectionRecord.reports))
             have_mail = set(Outbox.select(Outbox.connection).distinct().scalars())

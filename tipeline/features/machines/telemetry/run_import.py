@@ -1,4 +1,4 @@
-"""Runs from other machines, into the same tables as this one's."""
+"""Imports runs from other machines into the tables that hold this machine's runs."""
 
 import re
 import sqlite3
@@ -19,9 +19,9 @@ from tipeline.workflow.identifiers import new_identifier
 
 
 def receive(report: Report) -> str:
-    """Gives the run's identifier. One that is sent again is stored once, the later attempt winning.
+    """Stores a reported run, and returns its identifier. Call it inside `store.writing()`.
 
-    Call it inside `store.writing()`.
+    A run that is sent again is stored only once, with its latest attempt.
     """
     connection: sqlite3.Connection = current_database.get().connection()
     log = report.log
@@ -54,7 +54,7 @@ def receive(report: Report) -> str:
 
 
 def _free_identifier(connection: sqlite3.Connection, wanted: str | None) -> str:
-    """The sender's own if possible, so that a run goes by one name everywhere."""
+    """Returns the sender's identifier if it is valid and free, so that a run has one identifier on all machines."""
     taken = "SELECT 1 FROM pipeline WHERE identifier = ?"
     if wanted and re.fullmatch("[A-Za-z0-9]{21}", wanted) and not connection.execute(taken, (wanted,)).fetchone():
         return wanted

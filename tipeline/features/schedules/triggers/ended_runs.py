@@ -1,4 +1,4 @@
-"""Another workflow's run has ended."""
+"""The trigger that fires when another workflow's run has ended."""
 
 from datetime import timedelta
 from pathlib import Path
@@ -20,7 +20,7 @@ from tipeline.workflow.problems import UserError
 
 _STATES = {"finishes": ("success", "partial"), "succeeds": ("success",), "fails": ("failed", "interrupted")}
 _COMMIT_LAG = timedelta(minutes=10)
-"""A run's end may be committed after that of one that ended later."""
+"""How far to look back, since a run's end may be committed after the end of a later run."""
 
 
 class RunListener(Listener):

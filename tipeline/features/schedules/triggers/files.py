@@ -1,6 +1,6 @@
-"""A file arrives and has stopped growing.
+"""The trigger that fires when a file has arrived and stopped growing.
 
-The folder is listed rather than subscribed to: network shares do not report what other computers write.
+The folder is polled, since network shares send no events for what other computers write.
 """
 
 import os
@@ -40,7 +40,7 @@ class _File:
     size: int
     modified: float
     placed: float = field(compare=False)
-    """When it was put there, as far as can be told: a copy keeps the time at which the original was modified."""
+    """When the file was put in the folder, as far as is known. A copy keeps the original's `modified` time."""
 
     @property
     def stamp(self) -> str:
@@ -82,7 +82,7 @@ class FileListener(Listener):
         return f"When {kind} arrives in {Path(when.folder).name or when.folder}"
 
     def begin(self, earlier: Watch | None) -> None:
-        """The files that are there already start no run."""
+        """Records the files that are already in the folder, so that they start no run."""
         if earlier and earlier.folder == self.when.folder:
             return
         volume, files = self._list()
@@ -113,7 +113,10 @@ class FileListener(Listener):
                 del self._settling[name]
 
     def _list(self) -> tuple[str, dict[str, _File]]:
-        """Whether they match or not, so that a wider pattern does not make old files new."""
+        """Returns the folder's identity and its files.
+
+        Files that do not match are included, so that a wider pattern does not make old files look new.
+        """
         files = {}
         try:
             before = self._volume()
@@ -125,7 +128,7 @@ class FileListener(Listener):
                             files[entry.name] = _File(
                                 status.st_size, status.st_mtime, max(status.st_mtime, status.st_ctime)
                             )
-                    except FileNotFoundError:  # It was moved meanwhile.
+                    except FileNotFoundError:  # The file was moved meanwhile.
                         continue
             return (before if before == self._volume() else ""), files
         except OSError as error:
@@ -168,7 +171,7 @@ class FileListener(Listener):
         return any(fits(name, pattern) for pattern in self._patterns)
 
     def _is_own_work(self, name: str, file: _File) -> bool:
-        """Or a workflow that saves its result in the folder would set itself off for ever."""
+        """Returns whether the workflow wrote the file itself. Such a file would trigger the workflow for ever."""
         placed = datetime.fromtimestamp(file.placed, UTC)
         with self.context.store.reading():
             since = RunRecord.status.in_(ACTIVE) | ended_since(placed)
@@ -198,7 +201,7 @@ def _is_temporary(name: str) -> bool:
 
 
 def _is_being_written(path: Path) -> bool:
-    """Windows gives a copy its whole size at once, and keeps others out until it is done."""
+    """Returns whether the file is locked. On Windows a copy has its full size at once, and is locked until done."""
     if sys.platform == "win32":
         try:
             path.open("rb").close()

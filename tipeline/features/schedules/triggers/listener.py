@@ -1,4 +1,4 @@
-"""What all triggers share: a thread of their own, so that one that hangs holds up no other, and their health."""
+"""The base class of triggers. Each has its own thread, so that a hung trigger holds up no other, and a health check."""
 
 import logging
 import threading
@@ -18,10 +18,10 @@ from tipeline.workflow.problems import UserError
 LOOK_SECONDS = 1.0
 HANG_SECONDS = 120.0
 ALERT_SECONDS = 300.0
-"""A share that is gone for less, as it is after each waking, is not worth an alert."""
+"""A shorter outage raises no alert: a network share is briefly gone each time the computer wakes."""
 
 _RESTS_PER_LOOK = 50
-"""So a folder of very many files is listed less often, and never takes much of the processor."""
+"""A listener rests this many times the CPU time of a look, so that a huge folder never takes much of the processor."""
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ class _Superseded(Exception):
 
 class Listener(ABC):
     patience: ClassVar[float] = 0
-    """How many seconds more it may rest between looks, unless a run has changed."""
+    """Extra seconds to rest between looks. A change to any run cuts this rest short."""
     least_rest: ClassVar[float] = 0
 
     def __init__(self, context: SchedulerContext, trigger: Trigger) -> None:
@@ -46,25 +46,25 @@ class Listener(ABC):
 
     @staticmethod  # noqa: B027
     def reach(when: Any, base: Path) -> None:
-        """Refuse what does not answer. Called before saving, outside a transaction, since it may wait long."""
+        """Raises if the watched source is unreachable. This may be slow, so is called before the saving transaction."""
 
     @staticmethod
     @abstractmethod
     def checked(when: Any, task: WorkflowRecord, base: Path) -> Any:
-        """The settings as they are stored, or a UserError. Called inside a transaction."""
+        """Returns the settings in their stored form, or raises a UserError. Called inside a transaction."""
 
     @staticmethod
     @abstractmethod
     def describe(when: Any) -> str:
-        """Called inside a transaction."""
+        """Returns the trigger's condition in words. Called inside a transaction."""
 
     @abstractmethod
     def begin(self, earlier: Any) -> None:
-        """Called in the transaction that saves the trigger, with its earlier settings if it had any."""
+        """Sets the trigger's starting point, in the transaction that saves it. `earlier` is any old settings."""
 
     @abstractmethod
     def look(self) -> None:
-        """Admit what has happened, inside `admitting()`. A UserError says why the trigger does not work at present."""
+        """Passes new events to `admit`, inside `admitting()`. A UserError says why the trigger cannot work now."""
 
     @contextmanager
     def admitting(self) -> Iterator[Trigger]:
@@ -86,7 +86,7 @@ class Listener(ABC):
         self._wakeup.set()
 
     def join(self) -> None:
-        """Not for long: a thread that waits for a dead share cannot be ended."""
+        """Waits briefly for the thread to end, since a thread that hangs on a dead network share cannot be stopped."""
         self._thread.join(5)
 
     def check_pulse(self) -> None:

@@ -1,4 +1,4 @@
-"""A mail arrives.
+"""The trigger that fires when a mail arrives.
 
 The mailbox numbers its mails in rising order. The highest number seen is committed together with the run that it
 starts, so a lost connection or a restart neither repeats nor loses a mail, and nothing in the mailbox is changed.
@@ -57,7 +57,7 @@ class MailListener(Listener):
         return f"When {mail} arrives in {folder}{when.account}"
 
     def begin(self, earlier: MailWatch | None) -> None:
-        """The mails that are there already start no run."""
+        """Checks the account, and starts from now, so that mails already in the folder start no run."""
         try:
             account = find_account(self._accounts, self.when.account)
         except StepError as error:
@@ -95,7 +95,7 @@ class MailListener(Listener):
         if known == numbering:
             wanted = SearchCriteria(when.sender, subject=when.subject, attachment=when.attachment)
             new = [uid for uid in mailbox.search("UID", f"{int(last) + 1}:*") if uid > int(last)]
-        else:  # The first look, or the server has numbered its mails anew. Then only the time can tell.
+        else:  # The first look, or the server has renumbered its mails. So new mails are found by their time.
             since = self.trigger.since.replace(microsecond=0)
             wanted = SearchCriteria(when.sender, subject=when.subject, attachment=when.attachment, since=since)
             newest = mailbox.last_uid()  # Before the search, or a mail that comes between the two would be lost.
@@ -114,7 +114,7 @@ class MailListener(Listener):
                 self._advance(f"{numbering} {max([newest, *new])}", None)
 
     def _fetch(self, wanted: SearchCriteria, mailbox: "Mailbox", uid: int) -> Row | None:
-        """One mail that cannot be read must not hold up those behind it."""
+        """Returns the mail if it matches. An unreadable mail gives an alert and None, so that later mails go on."""
         try:
             return wanted.fetch(mailbox, uid) if any(wanted.sift(mailbox, [uid])) else None
         except DataError as error:
@@ -131,7 +131,7 @@ class MailListener(Listener):
         self.trigger.position, self.trigger.since = position, since
 
     def _occasion(self, mail: Row) -> Occasion:
-        """A mail that is moved away and back has a new number, and is still the same."""
+        """Keys the occasion by message id and date, since a mail that is moved away and back gets a new number."""
         identity = f"{mail['messageId'] or mail['id']} {mail['date'].timestamp()}"
         key = self.context.store.vault.digest(identity.encode(errors="replace")).hex()
         label = Redactor().text(mail["subject"])[:200]
@@ -139,7 +139,7 @@ class MailListener(Listener):
 
 
 def _is_own(mail: Row, account: MailAccount) -> bool:
-    """Or a workflow that mails its own account would set itself off for ever."""
+    """Returns whether this program sent the mail from the same account. Such a mail could trigger runs for ever."""
     from tipeline.connectors.mail.outgoing import OWN_MARK
 
     return f".{OWN_MARK}@" in mail["messageId"] and mail["from"].lower() == account.address.lower()

@@ -1,4 +1,4 @@
-"""Another program calls a secret address."""
+"""The trigger that fires when another program calls a secret address."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from tipeline.features.schedules.triggers.listener import Listener
 
 
 class WebhookListener(Listener):
-    """It has nothing to look for: the server admits each call as it comes, through `services.webhooks`."""
+    """A listener that polls nothing: the server admits each call as it comes, through `services.webhooks`."""
 
     patience = 3600
 

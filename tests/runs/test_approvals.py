@@ -3,7 +3,8 @@
 import pytest
 
 from tests.runs.steps import append, approval, call, each, fail, inputs, put, step, steps, when
-from tipeline.features.runs.requests import ResumeRequest
+from tests.support.runs import until
+from tipeline.features.runs.requests import ResumeRequest, RunRequest
 from tipeline.workflow.problems import UserError
 
 VARIABLES = inputs(amount="number", broken="boolean")
@@ -152,6 +153,20 @@ def test_whoever_corrected_the_run_cannot_be_its_second_person(flows):
     flows.wait(paused.identifier)
     with pytest.raises(UserError, match="You changed this run's variables"):
         decide(flows, actor="approver")
+
+
+def test_whoever_started_or_corrected_a_run_is_no_second_person_for_a_run_that_it_starts(flows):
+    runs = flows.services.runs
+    flows.write(steps(approval("Pay?", "allowSelfApproval: false")), name="inner")
+    path = flows.write(steps(BREAK, call("inner", "async: true")), variables=VARIABLES)
+    parent = runs.start(RunRequest(file=str(path), inputs={"broken": True}), actor="ann").identifier
+    flows.wait(parent)
+    runs.resume(parent, ResumeRequest(variables={"broken": False}), actor="bob")
+    until(flows.services.approvals.list)
+    for person, reason in (("ann", "You started this run"), ("bob", "You changed this run's variables")):
+        with pytest.raises(UserError, match=reason):
+            decide(flows, actor=person)
+    assert decide(flows, actor="cy").status == "success"
 
 
 def test_a_retry_asks_again_for_what_was_rejected_but_not_for_done_items(flows):

@@ -27,7 +27,7 @@ class Invocation:
     json: bool
     verbose: bool
     connection: str | None
-    worker: "RunProcess | None"
+    process: "RunProcess | None"
     secrets: list[str] = field(default_factory=list)
     shown: bool = False
 
@@ -36,7 +36,7 @@ _current: ContextVar[Invocation] = ContextVar("invocation")
 
 
 @contextmanager
-def invocation(arguments: list[str], worker: "RunProcess | None") -> Iterator[list[str]]:
+def invocation(arguments: list[str], process: "RunProcess | None") -> Iterator[list[str]]:
     """Takes the common options out of a command line, wherever they stand before `--`, and gives the rest."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
@@ -44,7 +44,7 @@ def invocation(arguments: list[str], worker: "RunProcess | None") -> Iterator[li
     end = arguments.index("--") if "--" in arguments else len(arguments)
     options = arguments[:end]
     name = _take_connection(options)
-    token = _current.set(Invocation("--json" in options, "--verbose" in options, name, worker))
+    token = _current.set(Invocation("--json" in options, "--verbose" in options, name, process))
     try:
         yield [word for word in options if word not in ("--json", "--verbose")] + arguments[end:]
     finally:
@@ -81,8 +81,8 @@ def open_services() -> "Services":
 
         return RemoteServices.alone(name, _LINK_PATIENCE_SECONDS).as_services()
     services = Services.open()
-    if worker := current().worker:
-        services.processes.warm_up(worker)
+    if process := current().process:
+        services.processes.warm_up(process)
     return services
 
 

@@ -23,7 +23,7 @@ from tipeline.workflow.problems import UserError
 _LOOK_SECONDS = 0.5
 _HEARTBEAT = timedelta(seconds=1)
 """By default, Temporal sends a heartbeat only after 0.8 of the time-out, so a short delay would lose the run."""
-_ERRANDS = 2
+_ROLLBACK_SLOTS = 2
 """The number of rollbacks that may run at once. A rollback needs no slot, because a person is waiting."""
 
 logger = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ class TemporalWorker:
     def __init__(self, site: WorkerAgent, labels: Sequence[str], slots: int, stops: Callable[[], int]) -> None:
         self._site, self._slots, self._stops = site, slots, stops
         self._queues = {shared_queue(label, os): slots for label in (None, *labels) for os in (None, PLATFORM)}
-        self._queues[own_queue(site.id)] = slots + _ERRANDS
+        self._queues[own_queue(site.id)] = slots + _ROLLBACK_SLOTS
         self._threads = ThreadPoolExecutor(sum(self._queues.values()), "ticket")
         self._runs = 0
 

@@ -33,7 +33,7 @@ class WithPlugins:
         return self._of_plugin(plugin) if plugin else {}
 
     def _of_plugin(self, plugin: Plugin) -> dict[str, Action]:
-        return _stand_ins(plugin.declarations, plugin.name, "Its code runs only in a worker.")
+        return _stand_ins(plugin.declarations, plugin.name, "Its code runs only in a run's own process.")
 
 
 class WithPluginCode(WithPlugins):

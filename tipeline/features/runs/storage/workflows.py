@@ -64,10 +64,11 @@ class WorkflowStorage:
         )
         snapshot.day = day_of(self._record)
         main = compile_workflow(self.sources[origin], self.catalog)
+        # Whoever started or corrected this run is no second person for the new run's approvals either.
+        parent, corrected_by = self._record, self._record.metadata.get("corrected_by")
+        columns = {"parent_id": parent.id, "metadata": {"corrected_by": corrected_by} if corrected_by else {}}
         with self._store.writing():
-            child = record_run(
-                self._store, self.catalog, snapshot, main, "workflow", parent_id=self._record.id, actor=None
-            )
+            child = record_run(self._store, self.catalog, snapshot, main, "workflow", parent.started_by, **columns)
             if assignment_of(self._record.id):
                 assign(child.id, main.details)
         return str(child.identifier)

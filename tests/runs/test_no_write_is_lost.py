@@ -121,7 +121,10 @@ def test_rows_that_were_added_after_the_read_outlast_updates_and_are_asked_about
     mark = step("table.update", "path: list.csv, key: {Id: A}, values: {State: paid}")
     paused = flows.run(steps(step("table.read", "path: list.csv", "destination: rows"), approval("Go?"), mark, loses))
     (flows.folder / "list.csv").write_text("Id,State\nA,\nB,\n")
-    assert "Going on would" in flows.resume(approve(flows, paused), answer="skip").summary.question.message
+    asking = flows.resume(approve(flows, paused), answer="skip")
+    if "rows" in loses:  # These rows lack the run's own mark too.
+        asking = flows.resume(asking, choice="go")
+    assert "Going on would" in asking.summary.question.message
     assert flows.text("list.csv").split() == ["Id,State", "A,paid", "B,"]
 
 

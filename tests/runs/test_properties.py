@@ -124,15 +124,22 @@ class Saboteur:
             raise self._batches._fault
 
 
+def going_on(flows, result):
+    """A generated workflow may write over its own change with what it has read before."""
+    while (question := result.summary.question) and "still goes by what was read then" in question.message:
+        result = flows.resume(result, choice="go", for_all=True)
+    return result
+
+
 @pytest.mark.parametrize("seed", [*range(12), 51])
 def test_a_run_interrupted_anywhere_and_resumed_ends_as_one_left_alone(flows, inbox, monkeypatch, seed):
     world, chance = World(flows, inbox, seed), random.Random(seed)
     saboteur = Saboteur(monkeypatch, chance)
-    expected = world.state(flows.again())
+    expected = world.state(going_on(flows, flows.again()))
     moments, sent = saboteur.moments, expected[4]
     world.reset()
     saboteur.moments, saboteur.strike_at = 0, chance.randint(1, moments // 2 + 1)
-    result, strikes = flows.again(), 0
+    result, strikes = going_on(flows, flows.again()), 0
     while result.status in ("interrupted", "paused"):
         strikes += result.status == "interrupted"
         saboteur.moments, saboteur.strike_at = 0, chance.randint(1, moments) if strikes < 5 else None
@@ -143,7 +150,7 @@ def test_a_run_interrupted_anywhere_and_resumed_ends_as_one_left_alone(flows, in
             # An answer that a kill has swallowed is asked for again, about the same send.
             answer = "skip" if len(inbox.received) == begun - len(saboteur.in_vain - {begun}) else "retry"
             saboteur.in_vain |= {begun} if answer == "retry" else set()
-        result = flows.resume(result, answer=answer)
+        result = going_on(flows, flows.resume(result, answer=answer))
     assert strikes
     found = world.state(result)
     assert found[:4] == expected[:4]

@@ -43,7 +43,7 @@ def _lines(result: "RunResult") -> Iterator[str]:
     yield f"{'Preview of ' if run.preview else ''}{run.workflow}: {STATUS_WORDS[run.status]}{took} ({run.run_id})"
     if items and items.skipped:
         yield f"No new items: {items.skipped:,} skipped, as done or begun by an earlier run"
-    elif items:
+    elif items and (items.total or run.status != "paused"):
         yield f"{items.done:,} of {items.total:,} items done" + (f", {items.failed:,} failed" if items.failed else "")
     failures = [failure for failure in result.failures if failure.step_result or failure.details.attempt == run.attempt]
     for failure in sorted(failures, key=lambda failure: failure.handled != "stopped")[:_SHOWN]:

@@ -116,7 +116,7 @@ def approvals() -> None:
     with open_services() as services:
         waiting = services.approvals.list()
     rows = (
-        (row.run, row.request[: row.KEY_SHOWN], row.workflow, row.title, row.details, row.created_at, row.expires_at)
+        (row.run_id, row.request[: row.KEY_SHOWN], row.workflow, row.title, row.details, row.created_at, row.expires_at)
         for row in waiting
     )
     headings = ("Run", "Request", "Workflow", "Question", "Details", "Asked", "Open until")

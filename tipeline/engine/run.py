@@ -10,6 +10,7 @@ from tipeline.engine.effects.file_rollback import FileRollback
 from tipeline.engine.effects.global_locks import GlobalLocks
 from tipeline.engine.effects.numbering import Numbering
 from tipeline.engine.effects.overwrites import OverwriteCheck
+from tipeline.engine.effects.own_writes import OwnWrites
 from tipeline.engine.effects.prior_effects import PriorEffects
 from tipeline.engine.effects.replay import Replay
 from tipeline.engine.effects.source_tables import SourceTables
@@ -64,6 +65,7 @@ class Run:
         locks = GlobalLocks(host.memory, lane.timeline)
         numbering = Numbering(shared, lane, locks)
         overwrites = OverwriteCheck(shared, lane)
+        own_writes = OwnWrites(lane)
         sources = SourceTables(shared, lane)
         file_rollback = FileRollback(shared, lane, numbering, overwrites)
         prior = PriorEffects(shared, lane, file_rollback)
@@ -76,9 +78,22 @@ class Run:
         corrections = Corrections(shared, lane, approvals, builtins)
 
         journal_items = JournalItems(shared, lane, prior)
-        step_rollback = StepRollback(shared, lane, overwrites, file_rollback, edits, replay, approvals, globals_)
+        step_rollback = StepRollback(
+            shared, lane, overwrites, own_writes, file_rollback, edits, replay, approvals, globals_
+        )
         effects = EffectSteps(
-            shared, lane, numbering, overwrites, sources, file_rollback, prior, edits, replay, globals_
+            shared,
+            lane,
+            numbering,
+            overwrites,
+            own_writes,
+            sources,
+            file_rollback,
+            prior,
+            edits,
+            replay,
+            globals_,
+            approvals,
         )
         steps = Steps(shared, lane, edits, globals_, builtins, corrections, step_rollback, effects)
         workflows = WorkflowRunner(shared, lane, builtins, effects, steps)

@@ -4,16 +4,14 @@ from collections.abc import Collection, Sequence
 
 from tipeline.workflow.checks import may_have_effect
 from tipeline.workflow.data_flow import influenced_by, names_set
-from tipeline.workflow.model import Step, Workflow, descend
+from tipeline.workflow.model import GLOBAL, Step, Workflow, descend
 from tipeline.workflow.variables import Variable
 
 
 def inputs_acted_on(loop: Step, workflows: Sequence[Workflow], given: Collection[str]) -> list[str]:
     """Returns the main workflow's inputs that go into what a loop sends or writes, other than through its list."""
     main = workflows[0]
-    acting = (step for step in descend(loop.body) if may_have_effect(step) or step.action.gives_handle)
-    acting = (step for step in acting if not step.disabled and step.action_name != "approval.request")
-    used = {str(reference[0]) for step in acting for key, reference in step.reads() if key != "when"}
+    used = _names_used(_acting(loop))
     for name, template in reversed(main.first_values.items()):
         if influenced_by([name], workflows, names_set(loop)) & used:
             used |= {str(reference[0]) for reference in template.reads}
@@ -25,6 +23,31 @@ def inputs_acted_on(loop: Step, workflows: Sequence[Workflow], given: Collection
         if name not in changing and _says_what_is_done(main.variables[name])
         if influenced_by([name], workflows, names_set(loop)) & used
     ]
+
+
+def globals_acted_on(loop: Step, workflows: Sequence[Workflow]) -> list[str]:
+    """The same for the globals that steps read. One that the workflow writes, such as a counter, is no input."""
+    acting, steps = _acting(loop), [step for workflow in workflows for step in workflow.steps() if not step.disabled]
+    if any(step.action_name == "subtask.exec" for step in acting):
+        acting += [step for workflow in workflows[1:] for step in workflow.steps() if may_have_effect(step)]
+    used, written = _names_used(acting), set[str]().union(*map(names_set, steps))
+    names = {
+        str(reference[1])
+        for step in steps
+        for key, reference in step.reads()
+        if key != "when" and f"{reference[0]}." == GLOBAL and len(reference) > 1 and step is not loop
+        if step in acting or influenced_by(names_set(step), workflows, names_set(loop)) & used
+    }
+    return sorted(name for name in names if f"{GLOBAL}{name}" not in written)
+
+
+def _acting(loop: Step) -> list[Step]:
+    acting = (step for step in descend(loop.body) if may_have_effect(step) or step.action.gives_handle)
+    return [step for step in acting if not step.disabled and step.action_name != "approval.request"]
+
+
+def _names_used(steps: Sequence[Step]) -> set[str]:
+    return {str(reference[0]) for step in steps for key, reference in step.reads() if key != "when"}
 
 
 def _has_fixed_value(variable: Variable, workflow: Workflow) -> bool:

@@ -9,7 +9,7 @@ from tipeline.workflow.data_flow import influenced_by, inputs_given, names_set, 
 from tipeline.workflow.model import GLOBAL, Step, Workflow
 
 _READERS = ("table.read", "file.read", "file.readCSV")
-_WRITERS = ("table.write", "table.update", "file.write", "file.append")
+WRITERS = ("table.write", "table.update", "file.write", "file.append")
 _GIVING_THE_LAST = ("array.length", "math.max")
 _COUNTS_ON = re.compile(
     r"(plus: *|\+ *)1(?![\d.])|\b1 *(\| *plus|\+)"
@@ -49,7 +49,7 @@ def counters_in(workflows: Sequence[Workflow]) -> Counters:
         takers = [step for step in counting if _values_read(step) & values]
         return _reached_from(set[str]().union(*map(names_set, takers), *map(_values_read, takers)) & values, flows)
 
-    written = {_path_of(step) for step in steps if step.action_name in _WRITERS}
+    written = {_path_of(step) for step in steps if step.action_name in WRITERS}
     for step in steps:
         if step.action_name in _READERS and _path_of(step) in written and (names := numbers_from(names_set(step))):
             found.files[step] = names
@@ -61,7 +61,7 @@ def counters_in(workflows: Sequence[Workflow]) -> Counters:
 
 def written_back(name: str, reader: Step, workflow: Workflow) -> bool:
     """Whether the variable starts from what the step reads, and the workflow writes it to that file again."""
-    writers = (step for step in workflow.steps() if step.action_name in _WRITERS and _path_of(step) == _path_of(reader))
+    writers = (step for step in workflow.steps() if step.action_name in WRITERS and _path_of(step) == _path_of(reader))
     values = influenced_by([name], [workflow])
     return name in influenced_by(names_set(reader), [workflow]) and any(uses_any(step, values) for step in writers)
 

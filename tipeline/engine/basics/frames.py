@@ -135,8 +135,9 @@ class Execution:
     """One step being run."""
 
     __slots__ = (
-        "appended", "block", "fault", "handled", "handles", "is_there", "note", "own_fault", "position", "retries",
-        "round", "session", "shown", "site", "skipped", "started", "status", "tick", "try_tick", "update", "warnings",
+        "appended", "arguments", "block", "fault", "handled", "handles", "is_there", "note", "own_fault", "position",
+        "retries", "round", "session", "shown", "site", "skipped", "started", "status", "tick", "try_tick", "update",
+        "warnings",
     )  # fmt: skip
 
     def __init__(self, site: CallSite, block: Block, position: int, tick: int) -> None:
@@ -160,6 +161,8 @@ class Execution:
         """The stateful session that the step uses."""
         self.handles: Sequence[Handle] = ()
         """The handles among the arguments of a step that reads or changes files."""
+        self.arguments: Row = {}
+        """Of a step that is more than a calculation."""
         self.appended: Appending | None = None
         self.update: Row | None = None
         """The path, key and values, if the action updates a row."""

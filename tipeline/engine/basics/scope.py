@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Protocol, TypeAlias
 
 from tipeline.engine.basics.control_flow import DependsOn
+from tipeline.engine.basics.derivation import Derivation
 from tipeline.sdk import StepError, Value
 from tipeline.sdk.values import as_decimal
 from tipeline.workflow.access import Grant
@@ -35,7 +36,18 @@ class Scope(dict[str, Value]):
     hold the value: code that keeps a variable's value calls `share`, and what templates give goes through `settle`.
     """
 
-    __slots__ = ("_built_in", "_owned", "_rules", "_secrets", "depth", "grants", "lent", "pending", "workflow")
+    __slots__ = (
+        "_built_in",
+        "_owned",
+        "_rules",
+        "_secrets",
+        "depth",
+        "derivations",
+        "grants",
+        "lent",
+        "pending",
+        "workflow",
+    )
 
     def __init__(
         self, workflow: Workflow, depth: int, secrets: SecretTracker, built_in: Callable[["Scope", str], Value]
@@ -46,6 +58,7 @@ class Scope(dict[str, Value]):
         """Each grant must allow what a step in this scope does."""
         self.pending: dict[str, str] = {}
         """In a preview: variables without a value, each with the step that was not run."""
+        self.derivations: dict[str, Derivation] = {}
         self._secrets = secrets
         self._built_in = built_in
         self._rules: dict[str, _Rule] = {}

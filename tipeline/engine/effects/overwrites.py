@@ -57,6 +57,8 @@ class _FileState:
     authors: Mapping[str, _FileAuthor] = field(default_factory=dict)
     """The items that wrote the file, by sheet, or under "" for the whole file."""
     is_new: bool = False
+    last: tuple[str, Change] | None = None
+    """The run's last change to the file, after the name of its step."""
 
 
 class OverwriteCheck:
@@ -108,6 +110,8 @@ class OverwriteCheck:
             file = replace(file, read=read, is_new=file.is_new or change.kind == "create")
         else:
             return
+        if execution:
+            file = replace(file, last=(execution.site.step.name, change))
         if execution and execution.block.loop:
             file = replace(file, authors={**file.authors, change.sheet: _FileAuthor(_items(execution), change.after)})
         self.files[change.target] = file
@@ -141,7 +145,9 @@ class OverwriteCheck:
 
     def _ask_about_change(self, execution: Execution, change: Change, path: Path, digest: str) -> None:
         does = {"move": "move it away", "delete": "remove it"}.get(change.kind, "replace it, and that change is lost")
-        message = f"{path.name} has been changed since this run read it. Going on would {does}."
+        message = (
+            f"{path.name} has been changed{self._by_step(path, digest)} since this run read it. Going on would {does}."
+        )
         if self._shared.config.preview:
             raise DataError(message, fix="If an earlier step changes the file, read the file after that step.")
         part = f"overwrite {path} {digest}"
@@ -155,6 +161,14 @@ class OverwriteCheck:
             return {}
 
         self._entries.recall(execution, part, ask)
+
+    def _by_step(self, path: Path, digest: str) -> str:
+        if not (last := self.files.get(str(path), _FileState()).last):
+            return ""
+        step, change = last
+        size = self._shared.volume.real(path).lstat().st_size
+        is_own = size == change.length + change.added if change.kind == "append" else change.after == digest
+        return f" by the step “{step}”" if is_own else ""
 
     def _note_use(self, read: Iterable[str], changes: Sequence[Change]) -> None:
         """Note what an item's step has used. A file that items both read and change holds a shared count or balance."""

@@ -10,6 +10,7 @@ import msgspec
 
 from tipeline.engine.basics.arguments import arguments_of, as_value, evaluate, handles_among, protect
 from tipeline.engine.basics.control_flow import Aborted, ActionFailed, DependsOn, ErrorInfo, Expired, Signal
+from tipeline.engine.basics.derivation import Read
 from tipeline.engine.basics.frames import Execution
 from tipeline.engine.basics.sentences import sentence
 from tipeline.engine.effects.appended_rows import AppendedRows
@@ -18,6 +19,7 @@ from tipeline.engine.effects.context import StepContext, Work, is_there, repeat_
 from tipeline.engine.effects.file_rollback import FileRollback, JournalLedger
 from tipeline.engine.effects.numbering import Numbering
 from tipeline.engine.effects.overwrites import OverwriteCheck
+from tipeline.engine.effects.own_writes import OwnWrites
 from tipeline.engine.effects.prior_effects import PriorEffects
 from tipeline.engine.effects.replay import Replay
 from tipeline.engine.effects.source_tables import SourceTables
@@ -29,6 +31,7 @@ from tipeline.engine.host import JournalEntry
 from tipeline.engine.state.lane import Lane
 from tipeline.engine.state.sessions import effect_in_place, stateful_among
 from tipeline.engine.state.shared import SharedState
+from tipeline.engine.variables.approvals import ApprovalSteps
 from tipeline.engine.variables.globals import Globals
 from tipeline.sdk import Action, Effect, Handle, Row, StepError, Value
 from tipeline.workflow.serialization import pack
@@ -43,17 +46,21 @@ class EffectSteps:
         lane: Lane,
         numbering: Numbering,
         overwrites: OverwriteCheck,
+        own_writes: OwnWrites,
         sources: SourceTables,
         file_rollback: FileRollback,
         prior: PriorEffects,
         edits: WorkbookEdits,
         replay: Replay,
         globals_: Globals,
+        approvals: ApprovalSteps,
     ) -> None:
         self._shared = shared
         self._lane = lane
         self._numbering = numbering
         self._overwrites = overwrites
+        self._own_writes = own_writes
+        self._approvals = approvals
         self._sources = sources
         self._file_rollback = file_rollback
         self._prior = prior
@@ -80,6 +87,8 @@ class EffectSteps:
         if self._config.preview:
             self._lane.sessions.follow_in_preview(execution, effect, arguments)
         execution.session = None if effect is Effect.PURE else stateful_among(arguments)
+
+        execution.arguments = arguments
 
         def work(context: StepContext) -> Value:
             if action.appends and execution.appended:
@@ -156,6 +165,9 @@ class EffectSteps:
                 self._numbering.confirm_resuming(execution)
             if kind == "external":
                 self._numbering.confirm(execution)
+            if kind in ("files", "external") and self._lane.derivations.is_needed:
+                self._own_writes.confirm(execution, execution.arguments)
+                self._approvals.shown.check(execution, given, self._lane.effect_count - 1, sends=kind == "external")
             self._lane.sessions.catch_up(execution)
             outcome = self._run_live(execution, entry, given, work)
         else:
@@ -176,16 +188,32 @@ class EffectSteps:
             made = {change.target for change in changes_in(outcome) if change.kind in ("create", "replace")}
             anew = made.difference(outcome.get("inputs", ()))
             self._shared.outdated_files.discard(anew)
-            self._lane.origins.acted(execution, anew)
+            self._lane.origins.acted(execution, {change.target for change in changes_in(outcome)}, anew)
         self._overwrites.note(execution, given, outcome)
         if kind == "reads" and not is_session_step:
             self._sources.note(execution, work, outcome, is_live=is_live)
             self._prior.note_read(execution, outcome)
+            self._note_read(execution, outcome)
+        elif kind == "files":
+            self._own_writes.note(execution, execution.arguments)
         self._sources.note_update(outcome)
         self._shared.note_amounts(outcome.get("amounts", {}))
         if "saved" in outcome:
             self._edits.note_save(execution, entry, outcome)
         return outcome.get("result")
+
+    def _note_read(self, execution: Execution, outcome: Row) -> None:
+        result, arguments = outcome.get("result"), execution.arguments
+        if not self._lane.derivations.is_needed or isinstance(result, Handle):
+            return
+        inputs = outcome.get("inputs") or outcome.get("read then") or {}
+        path, sheet = next(iter(inputs), None), str(arguments.get("sheet", "")).casefold()
+        read = Read(execution.tick, execution.site.step.name, result, path, sheet)
+        self._lane.derivations.note_read(execution, read)
+        if path:
+            self._own_writes.note_read(path)
+        else:
+            self._approvals.note_read(execution, read)
 
     def _run_live(self, execution: Execution, entry: JournalEntry, given: Row, work: Work) -> Row:
         """Try the step as often as it may be, and journal how it ended."""

@@ -250,7 +250,11 @@ class _LoopRun:
         try:
             with self._outer.as_seen_by(item), self._carried.during(item):
                 before = self._collected.state() if progress and self._loop.once else None
-                return self._pass(block, lambda: self._settle(item, block, progress, before))
+                totals = self._collected.totals() if progress and not claim.progress else {}
+                goes_on = self._pass(block, lambda: self._settle(item, block, progress, before))
+                if progress and block.status == "failed" and totals and progress.starts_anew():
+                    self._collected.settle_failed(item, totals)
+                return goes_on
         finally:
             here.value = None
             if progress:
@@ -310,6 +314,8 @@ class _LoopRun:
         self._tags.sweep(self._values_in_use)
         if loop.variable:
             self._scope.assign(loop.variable, value)
+            if self._lane.derivations.is_needed:
+                self._lane.derivations.note_item(self._execution, loop.variable)
         if loop.index_variable:
             self._scope.assign(loop.index_variable, here.index - 1 if index is None else index)
         block = self._steps.new_block(kind, key, self._execution, self._scope)

@@ -7,6 +7,7 @@ from tipeline.engine.basics.control_flow import ActionFailed
 from tipeline.engine.basics.frames import Execution
 from tipeline.engine.effects.file_rollback import FileRollback
 from tipeline.engine.effects.overwrites import OverwriteCheck
+from tipeline.engine.effects.own_writes import OwnWrites
 from tipeline.engine.effects.replay import Replay
 from tipeline.engine.effects.workbook_edits import WorkbookEdits
 from tipeline.engine.state.lane import Checkpoint, Lane
@@ -23,6 +24,7 @@ class StepRollback:
         shared: SharedState,
         lane: Lane,
         overwrites: OverwriteCheck,
+        own_writes: OwnWrites,
         file_rollback: FileRollback,
         edits: WorkbookEdits,
         replay: Replay,
@@ -33,6 +35,7 @@ class StepRollback:
         self._lane = lane
         self._overwrites = overwrites
         self._file_rollback = file_rollback
+        self._own_writes = own_writes
         self._edits = edits
         self._replay = replay
         self._approvals = approvals
@@ -71,4 +74,5 @@ class StepRollback:
             raise
         self._replay.rollback(tick, set(), even_if_sent=bool(retry and retry.even_if_sent))
         self._edits.rollback(tick)
+        self._own_writes.rollback(tick)
         self._approvals.rollback(tick)

@@ -159,8 +159,11 @@ class Steps:
         if name.startswith(GLOBAL):
             self._builtins.write_global(execution, name.removeprefix(GLOBAL), value)
             if self._lane.origins:
-                self._lane.origins.acted(execution)
+                self._lane.origins.acted(execution, [name], [name])
+                self._shared.outdated_files.discard([name])
         else:
+            if self._lane.derivations.is_needed:
+                self._lane.derivations.note_result(execution, name)
             execution.block.scope.assign(name, value)
 
     def _explained(self, execution: Execution, error: Exception) -> Exception:
@@ -224,6 +227,7 @@ class Steps:
                     self.assign(execution, destination, result)
                 if block.scope.workflow.uses_previous:
                     block.previous = result
+                    self._lane.derivations.note_result(execution, "_previous")
         except Expired as expired:
             raise record_failure(self._shared, self._lane, execution, expired.fault(), expired.owner) from None
         except ActionFailed as faulted:

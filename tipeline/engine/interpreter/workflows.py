@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from tipeline.engine.basics.control_flow import Canceled, StepFailed, Stopped
+from tipeline.engine.basics.derivation import Derivation
 from tipeline.engine.basics.frames import Block, Execution
 from tipeline.engine.basics.scope import Scope
 from tipeline.engine.effects.caching import file_marks
@@ -86,6 +87,8 @@ class WorkflowRunner:
                 fix="Check that a workflow does not call itself without end.",
             )
         scope = self.new_scope(called, execution, request.props)
+        if self._lane.derivations.is_needed:
+            self._lane.derivations.note_call(execution, scope)
         try:
             if called.cache:
                 self._run_cached(execution, scope)
@@ -97,6 +100,7 @@ class WorkflowRunner:
         for name, source in request.outputs.items():
             if source in scope:
                 self._steps.assign(execution, name, scope[source])
+                caller.derivations[name] = scope.derivations.get(source, Derivation({}))
             elif name.startswith(GLOBAL):
                 self._shared.pending_globals[name.removeprefix(GLOBAL)] = scope.pending[source]
             else:

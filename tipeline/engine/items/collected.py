@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from tipeline.engine.basics.arguments import destination_of
@@ -17,6 +18,13 @@ from tipeline.workflow.data_flow import called_by, collected_by, influenced_by, 
 from tipeline.workflow.model import Step, descend
 
 _CHOICES = [Choice("later", "It is not done: the next run looks at it again"), Choice("done", "It is done")]
+_FAILED_CHOICES = [Choice("out", "Take it out of this run's total"), Choice("in", "Count it in both runs")]
+
+
+class Total(NamedTuple):
+    value: Value
+    size: int
+    """The length of a list, which may grow in place."""
 
 
 class CollectedState(NamedTuple):
@@ -61,6 +69,38 @@ class CollectedValues:
         question = Question("only collected", message, _CHOICES, item.as_rows())
         return self._lane.questions.choose(self._loop, question) == "done"
 
+    def totals(self) -> dict[str, Total]:
+        """The totals and lists as they are before an item, for `settle_failed`."""
+        scope = self._loop.block.scope
+        scope.share(*(name for name, only_grows in self._totals.items() if not only_grows))
+        return {name: Total(scope.get(name), _size(scope.get(name))) for name in self._totals}
+
+    def settle_failed(self, item: JournalItem, before: dict[str, Total]) -> None:
+        """Ask about an item that was added to a total and then failed without an effect. The next run adds it again."""
+        scope = self._loop.block.scope
+        changed = [name for name, then in before.items() if (scope.get(name), _size(scope.get(name))) != then]
+        if not (changed and (user := user_of_results(self._shared, self._loop, with_finally=True, names=changed))):
+            return
+        message = (
+            f"{item.label} has failed before anything was sent or written for it, but it has gone into "
+            f"“{', '.join(changed)}”, which “{user.name}” uses. The run that does the item will count it too."
+        )
+        question = Question("failed but counted", message, _FAILED_CHOICES, item.as_rows())
+        if self._lane.questions.choose(self._loop, question) == "out":
+            for name in changed:
+                value, size = before[name]
+                scope[name] = value[:size] if isinstance(value, list) else value
+
+    @cached_property
+    def _totals(self) -> dict[str, bool]:
+        """What items are added to before its first effect, each with whether it only grows at its end."""
+        first = takewhile(lambda step: not any(map(may_have_effect, descend([step]))), self._step.body)
+        names = {_target(step) for step in descend(list(first)) if step in self.adding_steps}
+        setters = [(_target(step), step) for step in descend(self._step.body) if _target(step) in names]
+        about_failures = {name for name, step in setters if step not in self.adding_steps}
+        in_place = {name for name, step in setters if step.action.updates and not _adds_at_end(step)}
+        return {name: name not in in_place for name in sorted(names - about_failures)}
+
     @cached_property
     def adding_steps(self) -> set[Step]:
         """The steps that add an item to a total or list which no item acts on, unlike a running number."""
@@ -95,6 +135,18 @@ class CollectedValues:
     def _only_collects_under_a_test(self) -> bool:
         tests = [tests for step, tests in with_conditions(self._step.body) if step in self.adding_steps]
         return bool(tests) and all(tests)
+
+
+def _target(step: Step) -> str:
+    return destination_of(step) or min(names_set(step), default="")
+
+
+def _adds_at_end(step: Step) -> bool:
+    return step.action_name == "array.push" and "position" not in step.params
+
+
+def _size(value: Value) -> int:
+    return len(value) if isinstance(value, list) else 0
 
 
 def user_of_results(

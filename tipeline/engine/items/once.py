@@ -15,7 +15,8 @@ from tipeline.engine.state.shared import SharedState
 from tipeline.sdk import Choice, DataError, Question, Row, StepError, Value, display, flow, is_empty
 from tipeline.sdk.same_text import text_key
 from tipeline.workflow.data_flow import fields_used
-from tipeline.workflow.item_inputs import inputs_acted_on
+from tipeline.workflow.item_inputs import globals_acted_on, inputs_acted_on
+from tipeline.workflow.model import GLOBAL
 from tipeline.workflow.serialization import pack, unpack
 
 _LEADING_ZEROS = re.compile(r"(?<![\d.,])0+(?=\d)")
@@ -108,12 +109,22 @@ class ItemRecognizer:
 
     def _inputs(self) -> Fields:
         scope: Row = self._shared.main_scope or {}
-        return {self._short(name): self._short(text_key(display(scope.get(name)))) for name in self._input_names}
+        values = {name: self._globals.get(name, scope.get(name)) for name in self._input_names}
+        return {self._short(name): self._short(text_key(display(value))) for name, value in values.items()}
+
+    @cached_property
+    def _globals(self) -> Row:
+        values: Row = {}
+        for name in globals_acted_on(self._step, self._config.workflows) if self._loop.once else ():
+            with suppress(KeyError):  # The step that reads it says what is wrong.
+                value, is_secret = self._host.memory.read_global(name)
+                values |= {} if is_secret else {f"{GLOBAL}{name}": value}
+        return values
 
     @cached_property
     def _input_names(self) -> list[str]:
         names = inputs_acted_on(self._step, self._config.workflows, self._config.inputs) if self._loop.once else []
-        return [name for name in names if not self._host.secrets.hides(name)]
+        return [name for name in [*names, *self._globals] if not self._host.secrets.hides(name.removeprefix(GLOBAL))]
 
     def _other_inputs(self, found: Remembered) -> list[str]:
         then, now = (found.identity.marks and found.identity.marks.inputs) or {}, self._inputs()

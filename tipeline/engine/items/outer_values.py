@@ -64,7 +64,8 @@ class OuterValues:
     def _names(self) -> list[str]:
         loop = self._loop.site.step
         inside = list(descend(loop.body))
-        return sorted(set[str]().union(*map(names_read, inside)).difference(*map(names_set, [loop, *inside])))
+        changed = set[str | None](map(destination_of, inside)).union(*map(names_set, [loop, *inside]))
+        return sorted(set[str]().union(*map(names_read, inside)) - changed)
 
     def _values(self, key: str) -> Row:
         if key not in self._earlier:

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from tipeline.engine.basics.frames import Execution, ItemTally
 from tipeline.engine.basics.scope import Scope
+from tipeline.engine.state.derivations import Derivations
 from tipeline.engine.state.entries import Entries
 from tipeline.engine.state.open_item import OpenItem
 from tipeline.engine.state.origins import Origins
@@ -22,6 +23,7 @@ class Checkpoint:
     def __init__(self, scope: Scope, tally: ItemTally) -> None:
         self._scope = scope
         self._variables = dict(scope)
+        self._derivations = dict(scope.derivations)
         scope.share(*self._variables)
         self._handles: dict[int, tuple[Handle, Any, Mapping[str, str]]] = {}
         self._serial = next(Handle.serials)
@@ -40,6 +42,7 @@ class Checkpoint:
     def restore(self) -> None:
         self._scope.clear()
         self._scope.update(self._variables)
+        self._scope.derivations = dict(self._derivations)
         for handle, state, opened_from in self._handles.values():
             handle.restore(state)
             handle.note_files(opened_from)
@@ -66,6 +69,7 @@ class Lane:
         self.entries = Entries(shared.config, shared.host.journal, self.timeline)
         self.questions = Questions(shared.config, shared.host.journal, shared.answers, self.timeline)
         self.sessions = Sessions(self.entries, self.questions)
+        self.derivations = Derivations(shared.config.workflows)
         self.current: Execution | None = None
         self.error: Value = None
         """What templates see as `_error`."""

@@ -141,6 +141,10 @@ class OpenItem:
     def has_effects(self) -> bool:
         return any(entry.kind in _EFFECTS for entry, _, _ in self._noted.values())
 
+    def starts_anew(self) -> bool:
+        """Whether the next run will know nothing of the item, if it fails now."""
+        return not (self.has_effects() or self._stored or self._earlier_work.unreached(self.key))
+
     def is_passed_over(self) -> bool:
         """Whether the item has had no effect now, although an earlier run failed in it after some."""
         if self.has_effects():

@@ -68,8 +68,8 @@ class Origins:
         self._chains: dict[Execution | None, list[Origin]] = {}
         self._passes: dict[Block, dict[str, set[Origin]]] = {}
         """For each open pass: the sources that the variables had before the pass."""
-        self.files: dict[str, tuple[int, set[Origin]]] = {}
-        """The files that the run has written whole, outside finished items. Each with its tick and sources."""
+        self.written: list[tuple[int, str, set[Origin]]] = []
+        """The files and globals that the run has written to, outside finished items. Each with its tick and sources."""
         self.gates: list[tuple[int, Origin]] = []
         """The tests that have let the run, or its open items, come this far. Each with its tick."""
 
@@ -115,14 +115,19 @@ class Origins:
             self._chains[block.owner] = tests
         self._open[execution] = _OpenStep(inputs, tests)
 
-    def acted(self, execution: Execution, written: Iterable[str] = ()) -> None:
-        """The step has, or may have, changed a file or sent something. Its result is a fact, whatever led to it."""
+    def acted(self, execution: Execution, written: Iterable[str] = (), anew: Collection[str] = ()) -> None:
+        """The step has, or may have, changed a file or sent something. Its result is a fact, whatever led to it.
+
+        `anew` are those of the `written` files and globals that keep nothing of what they held.
+        """
         if opened := self._open.get(execution):
             opened.is_effect = True
             tests = [*self.tests_around(execution), *(test for _, test in self.gates)]
             for origin in sources_of([*opened.inputs.values(), *tests]):
                 origin.acted_on = execution.tick
-            self.files |= dict.fromkeys(written, (execution.tick, sources_of(opened.inputs.values())))
+            if anew:
+                self.written = [one for one in self.written if one[1] not in anew]
+            self.written += [(execution.tick, path, sources_of(opened.inputs.values())) for path in written]
 
     def ended(self, execution: Execution) -> None:
         self._chains.pop(execution, None)
@@ -153,7 +158,7 @@ class Origins:
         before, scope = self._passes.pop(block), block.scope
         gates = sources_of(test for tick, test in self.gates if tick > block.tick)
         self.gates = [(tick, test) for tick, test in self.gates if tick < block.tick]
-        self.files = {path: made for path, made in self.files.items() if made[0] < block.tick}
+        self.written = [one for one in self.written if one[0] < block.tick]
         handles = {name for name, value in scope.items() if isinstance(value, Handle)}
         for name in _set_within(block.steps) | handles:
             origin = self.of(scope, name)

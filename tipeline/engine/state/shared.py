@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 
 class OutdatedFiles:
-    """The files that were written with a value from before a correction."""
+    """The files and globals that were written with a value from before a correction."""
 
     def __init__(self) -> None:
         self._variables: dict[str, str] = {}
@@ -41,7 +41,7 @@ class OutdatedFiles:
             raise DataError(
                 f"{Path(path).name} was written with the old value of “{self._variables[path]}”.",
                 cause="A resume does not repeat the step that wrote it.",
-                fix="Retry the run. A retry writes the file anew, with the corrected inputs.",
+                fix="Retry the run. A retry writes it anew, with the corrected inputs.",
             )
 
 

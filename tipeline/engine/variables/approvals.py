@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 
 from tipeline.engine.basics.arguments import arguments_of, evaluate
 from tipeline.engine.basics.control_flow import ActionFailed, Canceled, ErrorInfo, Paused
+from tipeline.engine.basics.derivation import Read
 from tipeline.engine.basics.frames import Block, Execution
 from tipeline.engine.state.lane import Lane
 from tipeline.engine.state.shared import SharedState
+from tipeline.engine.variables.shown_values import Shown, ShownValues
 from tipeline.sdk import DataError, Row, StepError, Value, display, flow
 from tipeline.workflow.data_flow import called_by, influenced_by, names_read, names_set, outside_loops, with_conditions
 from tipeline.workflow.model import GLOBAL, Step
@@ -25,6 +27,8 @@ class _GivenApproval:
     revision: int
     shown: dict[str, Row]
     """The global variables that went into the request, as they were then."""
+    answers: dict[str, Shown]
+    """What the request showed of reads from other sources than files."""
 
 
 class ApprovalSteps:
@@ -40,6 +44,9 @@ class ApprovalSteps:
         self._key_part = ""
         self._globals: dict[tuple[str, Step], Row] = {}
         self.rejections = 0
+        self.shown = ShownValues(lane)
+        steps = (step for workflow in self._config.workflows for step in workflow.steps())
+        self._may_ask = any(step.action_name == "approval.request" for step in steps)
 
     def begin(self) -> None:
         """Each run's requests have keys of their own, so that an answer to another run's does not fit them.
@@ -47,9 +54,8 @@ class ApprovalSteps:
         A run that an older version has paused keeps the keys that it has asked with.
         """
         journal = self._host.journal
-        steps = (step for workflow in self._config.workflows for step in workflow.steps())
         entry, identifier = self._entries.lasting_entry("own request keys"), self._config.facts["id"]
-        if not journal.own and any(step.action_name == "approval.request" for step in steps):
+        if not journal.own and self._may_ask:
             self._entries.write(entry, {})
             self._key_part = identifier
         elif entry.address in journal.own or identifier != self._config.first_run:
@@ -67,8 +73,9 @@ class ApprovalSteps:
         if execution.block.label:  # For a retry, whatever corrections came before it.
             self._entries.write(last, decision)
         if decision["approved"]:
+            shown, answers = self._globals_in(execution), self.shown.shown_in(execution, request)
             self._given.append(
-                _GivenApproval(execution, request, self._lane.effect_count, self._revision, self._globals_in(execution))
+                _GivenApproval(execution, request, self._lane.effect_count, self._revision, shown, answers)
             )
         elif request.stop_on_reject:
             raise _rejection(execution, decision)
@@ -88,6 +95,11 @@ class ApprovalSteps:
                     f"The global variable “{name}” has been changed since “{given.request.title}” was asked.",
                     fix="Retry the run, which asks for the approval again.",
                 )
+
+    def note_read(self, execution: Execution, read: Read) -> None:
+        if self._may_ask:
+            in_force = (given.answers for given in reversed(self._given))
+            self.shown.note_read(execution.site.step, execution.arguments, read, in_force)
 
     def note_correction(self, name: str, before: Value, after: Value) -> None:
         if not self._config.preview:

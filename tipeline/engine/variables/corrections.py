@@ -65,6 +65,8 @@ class Corrections:
         assert origins
         first = {origins.of(scope, name): before for scope, name, before, _ in reversed(self.unsettled)}
         corrected: dict[Origin, Value] = {one: before for one, before in first.items() if before != one.scope[one.name]}
+        for scope in self._lane.open_scopes():  # A value that is calculated anew may hold another variable's list.
+            scope.share(*scope)
         origins.began(execution)
         own = self._shared.host.journal.own.get(self._lane.entries.entry(execution, "", "external").address)
         if own and own.kind == "external" and own.state == "started":  # It may have got through.
@@ -75,7 +77,7 @@ class Corrections:
             scope, name = origin.scope, origin.name
             self.unsettled.append(_Correction(scope, name, scope.get(name), self.unsettled[-1].tick))
             (scope.start if name in scope.workflow.variables else scope.assign)(name, value)
-        for path, (_, sources) in origins.files.items():
+        for _, path, sources in origins.written:
             if used := sources & corrected.keys():
                 self._shared.outdated_files.add(path, min(origin.name for origin in used))
         for origin in corrected:  # It is now what the user has said, whatever it was made from.

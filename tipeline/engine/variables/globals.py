@@ -74,6 +74,7 @@ class Globals:
         execution = self._lane.current
         if name in self._shared.pending_globals:
             raise DependsOn(self._shared.pending_globals[name])
+        self._shared.outdated_files.check([f"{GLOBAL}{name}"])
         is_own = self._is_own_value(execution, name)
         hold = None if self._config.preview or is_own else self.holds.get(name) or self._new_hold(execution, name)
         entry = self._entries.entry(execution, part, "reads")

@@ -210,6 +210,7 @@ def _outcome(result: RunResult) -> str:
     lines = [
         f"“{run.workflow}” {_ENDINGS[run.status]}.",
         items
+        and (items.total or not run.question)
         and f"{items.done:,} of {items.total:,} items done" + (f", {items.failed:,} failed." if items.failed else "."),
         run.error,
         run.question and run.question.message,

@@ -26,7 +26,7 @@ class Approvals:
         with self._store.reading():
             return [
                 ApprovalRow(
-                    row.pipeline.identifier, row.pipeline.flow_name, row.title,
+                    row.pipeline.identifier, row.pipeline.run_id, row.pipeline.flow_name, row.title,
                     self._store.vault.unseal(bytes(row.details)), row.approvers, row.created_at, row.expires_at,
                     _key(row),
                 )

@@ -184,6 +184,8 @@ class Undone(Schema):
 
 class ApprovalRow(Schema):
     run: str
+    run_id: str
+    """The name that people know the run by."""
     workflow: str
     title: str
     details: str

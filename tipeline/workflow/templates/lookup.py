@@ -87,7 +87,7 @@ def _part(value: Value, segment: Value, exact: bool) -> Value:
                 raise
     if segment == "size":
         return len(value)
-    if not isinstance(value, list):
+    if not isinstance(value, list | tuple):  # A `for` over an object gives pairs.
         raise KeyError(segment)
     return value[0 if segment == "first" else -1 if segment == "last" else segment]
 

@@ -9,7 +9,7 @@ import msgspec
 from peewee import JOIN, fn
 
 from tipeline.db.database import Store
-from tipeline.db.models.journal import ChangeRecord
+from tipeline.db.models.journal import ApprovalRecord, ChangeRecord
 from tipeline.db.models.runs import ROW_SPAN, BlockRecord, FailureRecord, RunRecord
 from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.db.times import time_text
@@ -130,6 +130,8 @@ def result_of(store: Store, record: RunRecord) -> RunResult:
     summary, later = summary_of(record.id), retry_of(record)
     earlier = RunRecord.select(RunRecord.identifier).where(RunRecord.id == record.retry_of_id).scalar()
     counts = _change_counts(record)
+    if summary.question and summary.question.kind == "approval":
+        summary.question.lines = _approval_details(store, record, summary.question)
     return RunResult(
         identifier=summary.identifier,
         run_id=summary.run_id,
@@ -150,6 +152,14 @@ def result_of(store: Store, record: RunRecord) -> RunResult:
         file_counts={} if record.state in ACTIVE else _file_counts(store, record, counts),
         notes=[] if record.state in ACTIVE else notes_of(record),
     )
+
+
+def _approval_details(store: Store, record: RunRecord, question: RunQuestion) -> list[str]:
+    """The details are stored encrypted, so the run's question does not hold them."""
+    request = ApprovalRecord.get_or_none(
+        (ApprovalRecord.pipeline == record.id) & (ApprovalRecord.address == bytes.fromhex(question.key))
+    )
+    return str(store.vault.unseal(bytes(request.details))).splitlines() if request else question.lines
 
 
 def _summary(row: Any) -> RunSummary:

@@ -119,7 +119,7 @@ class _Survey:
     def _within_options(
         self, parameters: Mapping[str, Parameter], given: Any, *, inner: bool = False
     ) -> Iterator[Permit]:
-        """Yields permits for the files named in a parameter's options, such as a key to read or a database to change."""
+        """Yields permits for the files in a parameter's options, such as a key to read or a database to change."""
         for name, value in given.items() if isinstance(given, dict) else ():
             if (parameter := parameters.get(name)) and parameter.options:
                 yield from self._within_options(parameter.options, value, inner=True)

@@ -20,7 +20,7 @@ class Address(NamedTuple):
 
 
 def to_addresses(value: Value) -> list[Address]:
-    """Reads addresses from text separated by commas, semicolons or line breaks, from {name, address}, or from a list."""
+    """Reads addresses from text separated by commas, semicolons or line breaks, from {name, address} or from a list."""
     if isinstance(value, str) and value.lstrip().startswith('["'):
         value = from_json(value)
     if isinstance(value, list):

@@ -43,7 +43,7 @@ class SearchCriteria:
         return found
 
     def sift(self, mailbox: "Mailbox", uids: list[int]) -> Iterator[int]:
-        """Yields the uids that the mails' headers do not rule out, so that the other mails need not be fetched whole."""
+        """Yields the uids that the mails' headers do not rule out, so that the others need not be fetched whole."""
         if not (self.sender or self.to or self.subject or self.since or self.before):
             yield from uids
             return

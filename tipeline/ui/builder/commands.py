@@ -82,7 +82,7 @@ class StepCommands(QObject):
         ]
 
     def target(self, action: str = "") -> Spot:
-        """Returns where a new step goes: after the selected step or, if that step holds steps, after the last of them."""
+        """Returns where a new step goes: after the selected step or, if that step holds steps, after its last one."""
         editor_state, outline = self._state, self._state.outline
         key = editor_state.selection[-1] if editor_state.selection else ""
         if editor_state.aim:

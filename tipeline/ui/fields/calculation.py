@@ -83,7 +83,7 @@ class CalculationDialog(Dialog):
         return line
 
     def _go_on(self, after: "_Line | None", operation: str) -> None:
-        """Handles a typed operator as a spreadsheet formula does: moves to the next value, with products before sums."""
+        """Handles a typed operator as a spreadsheet does: moves to the next value, with products before sums."""
         if after and after.operation.value() in ("plus", "minus") and operation in ("times", "divided_by"):
             field = after.argument
             calculate(field, f"{to_operand(field.parts())} | {operation}", lambda new: field.put([Chip(new)], 0))

@@ -176,7 +176,7 @@ class VariableEdit(ChipEdit):
         return False
 
     def _calculate_here(self) -> None:
-        """Opens the calculation editor on the chip that is selected or just before the cursor, or else on a new chip."""
+        """Opens the calculation editor on the chip that is selected or just before the cursor, or on a new chip."""
         cursor = self.textCursor()
         start, end = cursor.selectionStart(), cursor.selectionEnd()
         if start == end and self.chip_at(start - 1):

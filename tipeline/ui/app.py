@@ -102,7 +102,7 @@ def _start_background(services: Services) -> None:
 def _work(here: Services, launches: QLocalServer) -> Next:
     """Shows a new window for each machine that the user switches to. Local runs and schedules go on meanwhile."""
     step: Services | Next = here
-    while isinstance(step, Services):
+    while not isinstance(step, Next):
         with nullcontext(here) if step is here else step as services:
             step = _show(services, launches)
     return step

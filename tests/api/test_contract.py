@@ -119,7 +119,7 @@ def test_changes_are_announced(either):
     assert either.variables.get("rate").value == 19
 
 
-def test_every_operation_that_reads_gives_the_same_answer_from_afar(office):
+def test_every_operation_that_reads_gives_the_same_answer_from_afar_and_changes_nothing(office):
     services, remote = office.services, office.visit("view")
     task = office.install(BATCH, variables=inputs(bad="string"))
     run = finished(services, services.runs.start(RunRequest(task, inputs={"bad": "B"}))).identifier
@@ -151,9 +151,12 @@ def test_every_operation_that_reads_gives_the_same_answer_from_afar(office):
         "insights.digest",
         "insights.overview",
     }
+    services.hubs.list()  # The first look at a hub fetches its catalog.
+    before = office.flows.sql("SELECT * FROM revision")
     for name in (name for name in OPERATIONS if OPERATIONS[name].role == "view" and name not in left_out):
         part, method = attribute_of(name).split(".")
         required = (p.name for p in OPERATIONS[name].signature.parameters.values() if p.default is p.empty)
         arguments = own.get(name) or [by_name[parameter] for parameter in required]
         near, far = (getattr(getattr(one, part), method)(*arguments) for one in (services, remote))
         assert far == near, name
+        assert office.flows.sql("SELECT * FROM revision") == before, name

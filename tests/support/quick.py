@@ -1,6 +1,8 @@
-"""`pytest --quick`: the first tests of each file, without those that start a browser, a server program or processes."""
+"""`pytest --quick`: the first tests of each file. It leaves out generated cases, browsers and server programs."""
 
 from collections import defaultdict
+
+from hypothesis import is_hypothesis_test
 
 TESTS_OF_A_FILE = 2
 SLOW_FIXTURES = {
@@ -14,10 +16,25 @@ SLOW_FIXTURES = {
     "libreoffice",
     "real_workers",
 }
+SLOW_FILES = {
+    "test_app.py",
+    "test_bills_and_statements.py",
+    "test_browser_sessions.py",
+    "test_document_limits.py",
+    "test_messy_tables.py",
+    "test_mixed.py",
+    "test_pdf_table_rows.py",
+    "test_providers.py",
+    "test_serve.py",
+}
 
 
 def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="Run a few tests from nearly every file.")
+
+
+def is_slow(item):
+    return item.path.name in SLOW_FILES or SLOW_FIXTURES & set(item.fixturenames) or is_hypothesis_test(item.obj)
 
 
 def pytest_collection_modifyitems(config, items):
@@ -25,8 +42,7 @@ def pytest_collection_modifyitems(config, items):
         return
     chosen = defaultdict(dict)
     for item in items:
-        of_file = chosen[item.path]
-        if len(of_file) < TESTS_OF_A_FILE and not SLOW_FIXTURES & set(item.fixturenames):
+        if len(of_file := chosen[item.path]) < TESTS_OF_A_FILE and not is_slow(item):
             of_file.setdefault(item.originalname, item)
     kept = {item for of_file in chosen.values() for item in of_file.values()}
     config.hook.pytest_deselected(items=[item for item in items if item not in kept])

@@ -35,9 +35,9 @@ _MOST_COLUMNS = 60
 
 
 class Stepping(QWidget):
-    def __init__(self, editor_state: EditorState, trials: PreviewController) -> None:
+    def __init__(self, editor_state: EditorState, previewer: PreviewController) -> None:
         super().__init__()
-        self._trials = trials
+        self._previewer = previewer
         self._halt: Halt | None = None
         self._left: Halt | None = None
         """The halt that the run last continued from. A poll that was already under way may still report this halt."""
@@ -55,7 +55,7 @@ class Stepping(QWidget):
             button.setShortcut(key)
             button.setToolTip(f"{text} ({key})")
             self._buttons.append(button)
-        stop = Button(tr("Stop"), "stop", on_click=trials.stop, icon_only=True)
+        stop = Button(tr("Stop"), "stop", on_click=previewer.stop, icon_only=True)
         columns: list[Column[Sample]] = [
             Column(tr("Variable"), lambda sample: Cell(sample.name, token="accent"), 150),
             Column(tr("Value"), self._value_cell),
@@ -68,8 +68,8 @@ class Stepping(QWidget):
         head = row(self._where, *self._buttons, stop, spacing=6, margins=(16, 8, 12, 4))
         head.setStretch(0, 1)
         self.setLayout(column(head, self._refusal, self._variables, spacing=0))
-        trials.started.connect(lambda: self._show(None))
-        trials.progressed.connect(self._progress)
+        previewer.started.connect(lambda: self._show(None))
+        previewer.progressed.connect(self._progress)
 
     def _progress(self, progress: RunProgress) -> None:
         if progress.halt is not self._halt and progress.halt is not self._left:
@@ -88,7 +88,7 @@ class Stepping(QWidget):
 
     def _go(self, how: Literal["into", "over", "continue"]) -> None:
         self._left = self._halt
-        self._trials.proceed(how, self._changes)
+        self._previewer.proceed(how, self._changes)
         self._show(None)
 
     def _value_cell(self, sample: Sample) -> Cell:

@@ -42,13 +42,13 @@ class BuilderPage(BasePage):
             Checker(editor_state),
             StepCommands(editor_state),
         )
-        self._sampler, self._trials = (
+        self._sampler, self._previewer = (
             Sampler(editor_state, self._checker),
             PreviewController(editor_state, self._checker, self),
         )
-        self._toolbar = Toolbar(self, editor_state, self._drafts, self._trials, self._save)
+        self._toolbar = Toolbar(self, editor_state, self._drafts, self._previewer, self._save)
         self._palette, self._steps = StepPalette(editor_state), StepList(editor_state, self._commands)
-        self._inspector, self._results = Inspector(editor_state, self._commands), Results(editor_state, self._trials)
+        self._inspector, self._results = Inspector(editor_state, self._commands), Results(editor_state, self._previewer)
         self._yaml = YamlTab(editor_state)
         self._lay_out()
         self._connect()
@@ -63,7 +63,7 @@ class BuilderPage(BasePage):
             self._way_back.setHidden(self._run is None)
             self.editor_state.point_at(step)
             if preview:
-                self._trials.preview()
+                self._previewer.preview()
 
         def failed(refusal: UserError) -> None:
             self.session.refuse(refusal)
@@ -78,7 +78,7 @@ class BuilderPage(BasePage):
         self.editor_state.settling.emit()
         self._drafts.flush()
         self._sampler.set_active(False)
-        self._trials.abandon()
+        self._previewer.abandon()
         self._results.forget_trial()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -124,10 +124,10 @@ class BuilderPage(BasePage):
         commands.added.connect(self._added)
         commands.search_wanted.connect(self._palette.start_search)
         commands.data_wanted.connect(lambda: self._results.select(self._results.data))
-        commands.preview_wanted.connect(self._trials.preview)
+        commands.preview_wanted.connect(self._previewer.preview)
         self._drafts.refused.connect(self._show_problems)
-        self._trials.blocked.connect(self._show_problems)
-        self._trials.started.connect(lambda: self._tabs.select(self._steps_tab))
+        self._previewer.blocked.connect(self._show_problems)
+        self._previewer.started.connect(lambda: self._tabs.select(self._steps_tab))
         QShortcut(QKeySequence(QKeySequence.StandardKey.Find), self, self._palette.start_search)
 
     def _save(self, then: Callable[[], object] | None = None) -> None:

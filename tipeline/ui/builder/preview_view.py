@@ -17,14 +17,14 @@ def note(text: str) -> QWidget:
 
 
 class PreviewView(QStackedWidget):
-    def __init__(self, editor_state: EditorState, trials: PreviewController) -> None:
+    def __init__(self, editor_state: EditorState, previewer: PreviewController) -> None:
         super().__init__()
-        self._state, self._trials = editor_state, trials
+        self._state, self._previewer = editor_state, previewer
         self._result: RunResult | None = None
         self.is_waiting = False
         self._lead, self._summary = Label("", "strong"), Label("", wrap=True)
         self._stale = Label(tr("The steps have changed since."), "small")
-        self._stop = Button(tr("Stop"), "stop", "text", trials.stop)
+        self._stop = Button(tr("Stop"), "stop", "text", previewer.stop)
         self._details = Button(tr("Details"), "chevron-right", "text", self._open_run)
         self._changes = Table(tr("What a run would do"), change_columns(preview=True))
         columns: list[Column[FailureRow]] = [
@@ -40,8 +40,8 @@ class PreviewView(QStackedWidget):
         content.setStretch(3, 1000)
         self.addWidget(note(tr("Preview shows what a run would write, move and send. It changes nothing.")))
         self.addWidget(holding(content))
-        trials.started.connect(self._started)
-        trials.progressed.connect(self._progress)
+        previewer.started.connect(self._started)
+        previewer.progressed.connect(self._progress)
         editor_state.changed.connect(self._mark_stale)
 
     def reset(self) -> None:
@@ -50,7 +50,7 @@ class PreviewView(QStackedWidget):
 
     def _started(self) -> None:
         self.is_waiting = True
-        self._lead.setText(tr("Previewing…") if self._trials.request.preview else tr("Running…"))
+        self._lead.setText(tr("Previewing…") if self._previewer.request.preview else tr("Running…"))
         self._summary.setText("")
         for widget in (self._changes, self._failures, self._details, self._stale):
             widget.hide()
@@ -68,7 +68,7 @@ class PreviewView(QStackedWidget):
         self._details.set_text(tr("Answer") if result.status == "paused" else tr("Details"))
         self._details.show()
         self._lead.setText(tr("Nothing was changed.") if preview else tr("The run has ended."))
-        self._summary.setText(_outcome(result, whole=not self._trials.request.until))
+        self._summary.setText(_outcome(result, whole=not self._previewer.request.until))
         self._failures.set_source(self._state.session, lambda services, at, most: services.runs.failures(run, at, most))
         self._failures.setFixedHeight(35 * min(len(result.failures), 2) + 10 * (len(result.failures) > 2))
         self._failures.setHidden(not result.failures)
@@ -78,7 +78,7 @@ class PreviewView(QStackedWidget):
         self._mark_stale()
 
     def _mark_stale(self) -> None:
-        self._stale.setHidden(self.is_waiting or self._trials.tried is self._state.document)
+        self._stale.setHidden(self.is_waiting or self._previewer.tried is self._state.document)
 
     def _open_run(self) -> None:
         if self._result:

@@ -13,12 +13,12 @@ from tipeline.ui.widgets import Cell, Column, Table, Tabs
 
 
 class Results(Tabs):
-    def __init__(self, editor_state: EditorState, trials: PreviewController) -> None:
+    def __init__(self, editor_state: EditorState, previewer: PreviewController) -> None:
         super().__init__()
-        self._state, self._trials = editor_state, trials
+        self._state, self._previewer = editor_state, previewer
         self.data = DataView(editor_state)
-        self.preview = PreviewView(editor_state, trials)
-        self.stepping = Stepping(editor_state, trials)
+        self.preview = PreviewView(editor_state, previewer)
+        self.stepping = Stepping(editor_state, previewer)
         columns: list[Column[Finding]] = [
             Column(tr("Where"), self._where, share=2),
             Column(tr("Problem"), _problem, share=5),
@@ -33,8 +33,8 @@ class Results(Tabs):
         self._show_stepping(False)
         editor_state.marked.connect(self._list_problems)
         editor_state.opened.connect(self._reset)
-        trials.started.connect(self._started)
-        trials.progressed.connect(self._progress)
+        previewer.started.connect(self._started)
+        previewer.progressed.connect(self._progress)
 
     def forget_trial(self) -> None:
         if self.preview.is_waiting:
@@ -47,14 +47,14 @@ class Results(Tabs):
         self.select(self.data)
 
     def _started(self) -> None:
-        self._show_stepping(self._trials.is_stepping)
-        self.select(self.stepping if self._trials.is_stepping else self.preview)
+        self._show_stepping(self._previewer.is_stepping)
+        self.select(self.stepping if self._previewer.is_stepping else self.preview)
 
     def _progress(self, progress: RunProgress) -> None:
         if progress.samples is None:
             return
         self._show_stepping(False)
-        until = self._trials.request.until
+        until = self._previewer.request.until
         gives_data = until in progress.samples.results and progress.samples.results[until].value is not None
         is_quiet = not progress.result.failures and not progress.result.changes
         question = progress.result.summary.question

@@ -24,18 +24,18 @@ class Toolbar(QObject):
         page: BasePage,
         editor_state: EditorState,
         drafts: Drafts,
-        trials: PreviewController,
+        previewer: PreviewController,
         save: Callable[..., object],
     ) -> None:
         super().__init__(page)
-        self._page, self._state, self._drafts, self._trials, self._save = page, editor_state, drafts, trials, save
+        self._page, self._state, self._drafts, self._previewer, self._save = page, editor_state, drafts, previewer, save
         self._status = Label("", "small")
         self._undo = Button(tr("Undo"), "undo", on_click=editor_state.undo, icon_only=True)
         self._redo = Button(tr("Redo"), "redo", on_click=editor_state.redo, icon_only=True)
         self._more = Button(tr("More"), "dots-horizontal", on_click=self._show_menu, icon_only=True)
         self._keep = Button(tr("Save"), on_click=save)
-        self._step = Button(tr("Step through"), "bug-outline", on_click=trials.step_through)
-        self._preview = Button(tr("Preview"), "eye-outline", on_click=trials.preview)
+        self._step = Button(tr("Step through"), "bug-outline", on_click=previewer.step_through)
+        self._preview = Button(tr("Preview"), "eye-outline", on_click=previewer.preview)
         self._run = Button(tr("Run"), "play", "primary", lambda: save(self._start_run))
         self._name = Button(tr("Rename"), "pencil-outline", "quiet", self._describe, icon_only=True)
         restyle(self._name, narrow=True)
@@ -49,7 +49,7 @@ class Toolbar(QObject):
             "Ctrl+Shift+Z": editor_state.redo,
             "Ctrl+S": save,
         }
-        for keys, do in (shortcuts | {"Ctrl+P": trials.preview}).items():
+        for keys, do in (shortcuts | {"Ctrl+P": previewer.preview}).items():
             QShortcut(QKeySequence(keys), page, lambda do=do: do())
         drafts.status_changed.connect(self._follow)
         self._follow()
@@ -79,18 +79,18 @@ class Toolbar(QObject):
             start_run(self._state.session, self._page, RunRequest(task=task.identifier, inputs=self._state.answers()))
 
     def _show_menu(self) -> None:
-        editor_state, trials = self._state, self._trials
+        editor_state, previewer = self._state, self._previewer
         task = editor_state.task.identifier if editor_state.task else None
         discard: list[MenuItem] = [None, (tr("Discard the draft"), "file-undo-outline", self._drafts.discard)]
         items: list[MenuItem] = [
             (tr("Name and description…"), "pencil-outline", self._describe),
             (tr("Show its runs"), "history", lambda: editor_state.session.open("runs", task=task)),
             None,
-            (tr("Preview with other inputs…"), "eye-outline", lambda: trials.preview(ask=True)),
+            (tr("Preview with other inputs…"), "eye-outline", lambda: previewer.preview(ask=True)),
             (
                 tr("Save and step through a real run"),
                 "bug-play-outline",
-                lambda: self._save(lambda: trials.step_through(for_real=True)),
+                lambda: self._save(lambda: previewer.step_through(for_real=True)),
             ),
             *(discard if self._drafts.is_draft else []),
         ]

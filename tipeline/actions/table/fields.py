@@ -29,10 +29,10 @@ answers_help = with_help(
     answers="What you have answered to the questions about such files, so that none is asked again."
 )
 key_answers_help = with_help(
-    answers="What you have answered to the questions about keys and empty cells, so that none is asked again."
+    answers="What you have answered to the questions about keys, rows and cells, so that none is asked again."
 )
 empty_answers_help = with_help(
-    answers="What you have answered to the questions about empty cells, so that none is asked again."
+    answers="What you have answered to the questions about rows and cells, so that none is asked again."
 )
 file_help = with_help(
     sheet="The sheet of a workbook. When empty, the step finds the sheet with the table, and asks if in doubt.",

@@ -1,10 +1,11 @@
-"""A record with no date or the wrong year would drop out of its period, and one with no amount out of a total."""
+"""A record with no date or a mistyped one would drop out of its period, and one with no amount out of a total."""
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from datetime import date, timedelta
+from datetime import date
 from itertools import combinations
 
+from tipeline.actions.table.mistyped_dates import Slip, slips_in
 from tipeline.sdk import Choice, Context, Question, Row, StepError, Value, arithmetic, display
 from tipeline.sdk.series import is_blank, is_date
 from tipeline.tables.common.grid import Grid
@@ -64,8 +65,12 @@ _NOT_YET = frozenset(
     ]
 )
 """Under a heading such as "Paid on", an empty cell means that it has not happened."""
-_FAR, _NEAR = timedelta(days=180), timedelta(days=7)
-_FEWEST_DATES = 4
+_ASKED = {
+    "year": "Is its year right?",
+    "month": "Is its month right?",
+    "order": "Are its day and month the right way round?",
+    "date": "Is that date right?",
+}
 _SHOWN = 10
 _MOST_PROBED_ROWS = 50
 _MOST_PROBED_DAYS = 400
@@ -108,7 +113,7 @@ def with_dates_settled(
     )
     choices = {"above": "Take the date of the row above"} if places[0] else {}
     choices["skip"] = "Go on without a date"
-    if _answer(run, f"empty “{name}”", message, choices, rows, places, answers) == "skip":
+    if answer_about(run, f"empty “{name}”", message, choices, rows, places, answers) == "skip":
         return rows
     rows = list(rows)
     for at in places:
@@ -117,36 +122,26 @@ def with_dates_settled(
     return rows
 
 
-def with_years_settled(
-    run: Context, rows: list[Row], name: str, answers: Mapping[str, str] | None, table: str = ""
+def mistyped(rows: list[Row], name: str) -> list[Slip]:
+    first = next((other for other in rows[0] if _has_dates(rows, other)), None) if rows else None
+    is_own = name == first and not set(plain(name).split()) & (_NOT_YET - {"payment"} | {"due"})
+    return slips_in(rows, name, orders_the_list=is_own)
+
+
+def with_slips_settled(
+    run: Context, rows: list[Row], name: str, slips: list[Slip], answers: Mapping[str, str] | None, table: str = ""
 ) -> list[Row]:
-    if not (slip := _slip_of_year(rows, name)):
-        return rows
-    at, meant = slip
-    typed = display(rows[at][name])
-    message = f"{_rows_named([at], table)} has {typed} under “{name}”, between rows of {meant.year}. Is its year right?"
-    choices = {"correct": f"No: it is {display(meant)}", "keep": "Yes"}
-    if _answer(run, f"year of {typed}", message, choices, rows, [at], answers) == "keep":
-        return rows
-    return [*rows[:at], rows[at] | {name: meant}, *rows[at + 1 :]]
-
-
-def _slip_of_year(rows: list[Row], name: str) -> tuple[int, date] | None:
-    """The one date that is far from all others, and that in their year would stand where it does."""
-    dated = [(at, cell) for at, row in enumerate(rows) if type(cell := row.get(name)) is date]
-    days = sorted(day for _, day in dated)
-    if len(days) < _FEWEST_DATES:
-        return None
-    for lone, nearest in ((days[0], days[1]), (days[-1], days[-2])):
-        if abs(lone - nearest) < _FAR:
-            continue
-        place = next(place for place, (_, day) in enumerate(dated) if day == lone)
-        beside = [day for _, day in dated[max(place - 1, 0) : place + 2] if day != lone]
-        for year in sorted({day.year for day in beside} - {lone.year}):
-            with suppress(ValueError):
-                if min(beside) - _NEAR <= (meant := lone.replace(year=year)) <= max(beside) + _NEAR:
-                    return (dated[place][0], meant) if max(beside) - min(beside) < _FAR / 3 else None
-    return None
+    rows = list(rows) if slips else rows
+    for places, meant, part in slips:
+        typed = display(rows[places[0]][name])
+        among = meant.year if part == "year" else f"{meant:%B %Y}"
+        message = f"{_rows_named(places, table)} has {typed} under “{name}”, between rows of {among}. {_ASKED[part]}"
+        choices = {"correct": f"No: {'count it as' if part == 'date' else 'it is'} {display(meant)}", "keep": "Yes"}
+        topic = f"{'year' if part == 'year' else 'month'} of {typed}"
+        if answer_about(run, topic, message, choices, rows, places, answers) == "correct":
+            for at in places:
+                rows[at] = rows[at] | {name: rows[at][name].replace(meant.year, meant.month, meant.day)}
+    return rows
 
 
 def with_tested_dates(
@@ -155,8 +150,12 @@ def with_tested_dates(
     """Asks about the rows without a date that would pass the test with some dates, and not with others."""
     sample = rows[:: len(rows) // 100 + 1]
     for name in dict.fromkeys(name for row in sample for name, cell in row.items() if is_date(cell)):
-        if (slip := _slip_of_year(rows, name)) and _varies(test, rows[slip[0]], name, [rows[slip[0]][name], slip[1]]):
-            rows = with_years_settled(run, rows, name, answers)
+        telling = [
+            slip
+            for slip in mistyped(rows, name)
+            if any(_varies(test, rows[at], name, [rows[at][name], slip.meant]) for at in slip.places)
+        ]
+        rows = with_slips_settled(run, rows, name, telling, answers)
         if not (places := undated(rows, name)):
             continue
         days = list(dict.fromkeys(cell for row in rows if is_date(cell := row.get(name))))
@@ -194,7 +193,7 @@ def with_amounts_settled(
         one, other = (f"{each} {display(rows[places[0]][each])}" for each in factors)
         message = f"{_rows_named(places, table)} has {one} and {other}, but nothing under “{name}”. Does it count?"
         choices = {"calculate": f"Yes: as {' × '.join(factors)}", "skip": "No: leave it out of the total"}
-        if _answer(run, f"empty “{name}”", message, choices, rows, places, answers) == "calculate":
+        if answer_about(run, f"empty “{name}”", message, choices, rows, places, answers) == "calculate":
             rows = list(rows)
             for at in places:
                 rows[at] = rows[at] | {name: arithmetic.multiply(*(rows[at][each] for each in factors))}
@@ -218,7 +217,7 @@ def _rows_named(places: list[int], table: str) -> str:
     return f"Row {places[0] + 1}{f' of {table}' * bool(table)}{f' (and {len(places) - 1:,} more)' * (len(places) > 1)}"
 
 
-def _answer(
+def answer_about(
     run: Context,
     topic: str,
     message: str,

@@ -8,10 +8,12 @@ from tipeline.sdk import Value, display, number_parser
 from tipeline.sdk.currencies import codes_of, currency_of, sign_of
 from tipeline.tables.columns.text_column import TextColumn
 from tipeline.tables.common.grid import listed
+from tipeline.tables.common.measures import measure_in, measure_of
 from tipeline.tables.common.options import Credit
 from tipeline.tables.common.prices import period_of
 from tipeline.tables.common.profile import cell_at, kind_of
 from tipeline.tables.common.questions import Asker
+from tipeline.tables.common.scales import scale_of
 from tipeline.tables.common.words import plain
 
 _LETTERS_OR_SYMBOLS = re.compile(r"[^\d\s.,'()%+eE-]")
@@ -99,21 +101,30 @@ def mixed_units(
     choices = CURRENCY_CHOICES | {"split": "Put the unit in a column of its own"}
     if len(set(units.values()) - {""}) > 1:
         return _asked("units", column, list(map(names.get, marks)), choices, ask)
-    period = next(filter(None, map(period_of, names)), "")
-    has_bare = any(mark not in names and value for mark, value in zip(marks, values, strict=True))
-    if not (period and has_bare) or period in column.name.casefold() or adds_up(values, totals):
+    mark = min(names, default="")
+    has_bare = any(each not in names and value for each, value in zip(marks, values, strict=True))
+    if not (mark and has_bare) or _heading_explains(column, mark) or adds_up(values, totals):
         return None
-    if period == period_of(column.name.rstrip(")")):
-        return None
+    unit = names[mark] if period_of(mark) else f"in {mark}"
     rows = [at for at, mark in zip(column.body, marks, strict=True) if mark in names]
     message = (
-        f"“{column.name}” in {column.grid.name} is per {period} on {column.grid.where(*rows)}. "
-        f"Are the other amounts per {period} too?"
+        f"“{column.name}” in {column.grid.name} is {unit} on {column.grid.where(*rows)}. "
+        f"Are the other amounts {unit} too?"
     )
     answer = ask(f"units in “{column.name}”", message, {"same": "Yes"} | choices, rows)
     return (
         None if answer == "same" else (answer, [names.get(mark, "?" if answer == "split" else None) for mark in marks])
     )
+
+
+def _heading_explains(column: TextColumn, mark: str) -> bool:
+    """The heading may name the unit too, or show that the column holds codes or a list of settings."""
+    if period := period_of(mark):
+        return period in column.name.casefold() or period == period_of(column.name.rstrip(")"))
+    words = set(map(unit_key, plain(column.name).split()))
+    is_named = unit_key(mark) in words or ((own := measure_in(column.name)) and measure_of(mark, own) == own)
+    is_scale = scale_of(mark) is not None and scale_of(mark) in map(scale_of, column.name.split())
+    return bool(is_named) or is_scale or column.subject == "code" or words <= {"value", "wert"}
 
 
 def unit_key(shown: str) -> str:

@@ -1,17 +1,27 @@
 """Percentages whose sign only the format shows, or that were typed without one."""
 
+import re
 from decimal import Decimal
+from statistics import median
 
 from tipeline.sdk import Value, display, number_parser
 from tipeline.tables.columns.text_column import TextColumn
 from tipeline.tables.common.questions import Asker
+
+_SHARE = re.compile(
+    r"%|percent|\bpct\b|discount|\bdisc\b|commission|margin|mark.?up|uplift|surcharge|rebate|retention|interest|share"
+    r"|\b(vat|tax|gst|mwst|ust|tva|iva|btw)\b|rabatt|skonto|provision|prozent|remise|descuento|sconto|korting",
+    re.IGNORECASE,
+)
+_RATE = re.compile(r"\brate\b|satz\b|\btaux\b", re.IGNORECASE)
+_LARGEST_SHARE = 0.5
 
 
 def as_fractions(column: TextColumn, values: list[Value], ask: Asker) -> list[Value]:
     """What shows 8% is 0.08, also where the cell holds 8."""
     formats = column.grid.percents.get(column.place, {})
     if not formats and "%" not in "".join(column.texts):
-        return values
+        return _on_one_scale(column, values, ask)
     values = list(values)
     shares, bare = list[int](), list[int]()
     for at, (row, cell) in enumerate(zip(column.body, column.cells, strict=True)):
@@ -32,6 +42,41 @@ def as_fractions(column: TextColumn, values: list[Value], ask: Asker) -> list[Va
             for at in doubtful:
                 values[at] = shifted(values[at], -2)
     return values
+
+
+def _on_one_scale(column: TextColumn, values: list[Value], ask: Asker) -> list[Value]:
+    """Under a heading such as Discount, 10 and 0.1 may both mean ten percent. The fewer kind is asked about."""
+    is_share = _SHARE.search(column.name) is not None
+    if not (is_share or _RATE.search(column.name)) or column.subject in ("money", "code", "count"):
+        return values
+    figures = {at: abs(value) for at, value in enumerate(values) if type(value) in (int, float) and value}
+    small, large = [at for at in figures if figures[at] < 1], [at for at in figures if figures[at] > 1]
+    if not (small and large) or max(figures.values()) > 100 or column.place in column.grid.signs:
+        return values
+    usual = median(figures[at] for at in small)
+    if usual > _LARGEST_SHARE or number_parser.CURRENCY.search(" ".join([column.name, *column.texts])):
+        return values
+    if any(figures[at] * 2 % 1 for at in large):  # Percentages are round, and sums of money are not.
+        return values
+    if len(small) >= len(large) * (1 if is_share else 3):
+        doubtful, others, places = [at for at in large if figures[at] >= usual * 10], small, -2
+    else:
+        least, most = min(figures[at] for at in large), max(figures[at] for at in large)
+        doubtful = [at for at in small if is_share and least / 2 <= figures[at] * 100 <= min(most * 2, 40)]
+        others, places = large, 2
+    if not doubtful:
+        return values
+    first = values[doubtful[0]]
+    rows = [column.body[at] for at in (*doubtful[:7], *others[:3])]
+    message = (
+        f"{display(first)} under “{column.name}” on {column.grid.where(rows[0])} of {column.grid.name} stands among "
+        f"figures such as {display(values[others[0]])}. What does it mean?"
+    )
+    percent = f"{display(first if places < 0 else shifted(first, 2))}%, which the others write as"
+    choices = {"percent": f"{percent} {display(shifted(first, places))}", "number": f"The number {display(first)}"}
+    topic = f"{'percent' if places < 0 else 'fractions'} in “{column.name}”"
+    changed = set(doubtful if ask(topic, message, choices, sorted(rows)) == "percent" else ())
+    return [shifted(value, places) if at in changed else value for at, value in enumerate(values)]
 
 
 def shifted(number: float, places: int) -> float:

@@ -1,7 +1,7 @@
 """Hours, minutes and shifts as people type them into a timesheet."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from tipeline.sdk import Value, number_parser
 from tipeline.sdk.durations import clock_seconds, clock_text, may_end_after_noon, time_unit
@@ -19,6 +19,8 @@ _SPELLED = re.compile(
     r" ?(?:(?P<minutes>(?<=[a-z ])[0-5]\d$|(?<!\d)\d{1,3}(?= ?m)) ?(?:m|mins?|minutes)?)?",
     re.IGNORECASE,
 )
+_PART_ALONE = re.compile(r"([½¼¾]|1/2|[13]/4) ?(?:h|hrs?|hours?|std)?\.?", re.IGNORECASE)
+_QUARTERS = (15, 30, 45)
 _PARTS = {None: 0, "½": 30, "¼": 15, "¾": 45, "1/2": 30, "1/4": 15, "3/4": 45}
 
 
@@ -30,7 +32,7 @@ def with_times(
     for name, values in typed.items():
         if (column := columns.get(name)) is None or column.wanted:
             continue
-        if _WITH_MINUTES.search(name) or (_HOURS.search(name) and not _NOT_HOURS.search(name)):
+        if is_in_hours(name):
             changed[name] = _hours(column, values, ask)
         elif time_unit(name) == "minutes":
             changed[name] = _minutes(column, values, ask)
@@ -39,6 +41,25 @@ def with_times(
         elif _END.search(name) and start:
             changed[name] = _ends(column, start, values, ask)
     return changed
+
+
+def is_in_hours(heading: str) -> bool:
+    return bool(_WITH_MINUTES.search(heading) or (_HOURS.search(heading) and not _NOT_HOURS.search(heading)))
+
+
+def in_one_notation(values: list[Value], files: Sequence[str]) -> list[Value]:
+    """Where some files have durations and others have decimal hours, the durations become decimal hours too."""
+    in_decimals = {file for file, value in zip(files, values, strict=True) if type(value) in (int, float) and value}
+    clocks = _as_decimal_hours({value for value in values if type(value) is str}) if in_decimals else {}
+    has_both = any(
+        type(v) is str and v in clocks and file in in_decimals for file, v in zip(files, values, strict=True)
+    )
+    return values if has_both else _replaced(values, clocks)
+
+
+def _as_decimal_hours(texts: set[str]) -> dict[Value, Value]:
+    clocks = {text: clock_seconds(text) for text in texts if text[-1:].isdigit()}
+    return {text: number_parser.whole_if_possible(total / 3600) for text, total in clocks.items() if total is not None}
 
 
 def has_dotted_hours(heading: str) -> bool:
@@ -55,14 +76,22 @@ def _hours(column: TextColumn, values: list[Value], ask: Asker) -> list[Value]:
     are_dotted = has_dotted_hours(column.name)
     parts = set(minutes.values()) - {0}
     is_plain_half = parts <= {25, 50} and (25 in parts or not any(text[-3:] in (".50", ",50") for text in column.texts))
-    may_be_minutes = parts <= {15, 30, 45} or (has_clocks and max(parts, default=0) < 60 and not is_plain_half)
+    is_among_clocks = has_clocks and max(parts, default=0) < 60 and not is_plain_half
+    may_be_minutes = is_among_clocks or _look_like_minutes([part for part in minutes.values() if part], column)
     if parts and may_be_minutes and not are_dotted:
-        number = next(value for value in values if type(value) is float and minutes[value])
+        fractions = [value for value in values if type(value) is float and minutes[value]]
+        number = next((value for value in fractions if minutes[value] in _QUARTERS), fractions[0])
         choices = {"minutes": "Hours and minutes: 7.30 is 7:30", "decimal": "Decimals: 7.50 is 7:30"}
         message = f"“{column.name}” in {column.grid.name} has {number:.2f}. Do minutes or decimals follow the hours?"
         rows = [at for at, value in zip(column.body, values, strict=True) if type(value) is float]
         are_dotted = ask(f"hours in “{column.name}”", message, choices, rows) == "minutes"
+        if are_dotted:
+            minutes |= _decimals_among_minutes(column, minutes, ask)
     meant: dict[Value, Value] = {}
+    clocks = _as_decimal_hours(texts)
+    figures = sum(type(value) in (int, float) and value != 0 for value in values) if clocks else 0
+    if not are_dotted and figures > sum(type(value) is str and value in clocks for value in values):
+        meant, has_clocks = clocks, False
     for number in numbers if are_dotted else ():
         seconds = (int(abs(number)) * 60 + minutes[number]) * (60 if number > 0 else -60)
         meant[number] = clock_text(seconds) if minutes[number] < 60 else f"{number} (not h.mm)"
@@ -76,7 +105,40 @@ def _hours(column: TextColumn, values: list[Value], ask: Asker) -> list[Value]:
     return _replaced(values, meant)
 
 
+def _look_like_minutes(parts: list[float], column: TextColumn) -> bool:
+    """`parts` are the two digits after the point. A few decimals, such as 3.5, do not outweigh 2.30 and 7.45."""
+    if sum(part in _QUARTERS for part in parts) * 2 > len(parts):
+        return True
+    is_telling = not {15, 45}.isdisjoint(parts) or any(text[-3:] in (".30", ",30") for text in column.texts)
+    return is_telling and all(part in range(5, 60, 5) or part == 75 for part in parts)
+
+
+def _decimals_among_minutes(column: TextColumn, minutes: Mapping[Value, float], ask: Asker) -> dict[Value, float]:
+    """Among 2.30 and 7.45, a 3.5 may still be three and a half. This gives the minutes of such numbers."""
+    typed = {number_parser.parse(text.replace(",", "."), "."): text for text in column.texts}
+    has_zeros = any(re.search(r"[.,][1-5]0$", text) for text in column.texts)
+    only_quarters = set(minutes.values()) <= {0, *_QUARTERS, 25, 50, 75}
+    doubtful = sorted(
+        number
+        for number, part in minutes.items()
+        if (part in (25, 75) and only_quarters)
+        or (part == 50 and not typed.get(number, "").endswith("50") and (only_quarters or has_zeros))
+    )
+    if not doubtful:
+        return {}
+    first, shown = doubtful[0], typed.get(doubtful[0], doubtful[0])
+    message = f"{column.where(shown)} stands among hours and minutes, but looks like a decimal. Which is it?"
+    choices = {
+        "decimal": f"A decimal: {clock_text(first * 3600)}",
+        "minutes": f"{int(first)} hours and {minutes[first]:.0f} minutes",
+    }
+    answer = ask(f"decimals in “{column.name}”", message, choices, column.rows_with(shown))
+    return {number: minutes[number] * 60 / 100 for number in doubtful if answer == "decimal"}
+
+
 def _spelled_minutes(text: str) -> float | None:
+    if alone := _PART_ALONE.fullmatch(text):
+        return _PARTS[alone[1]]
     if not (found := _SPELLED.fullmatch(text)) or not (found["hours"] or found["minutes"]):
         return None
     if found["hours"] and not found["unit"] and (found["minutes"] or number_parser.is_code(text)):

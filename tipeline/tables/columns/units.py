@@ -1,4 +1,4 @@
-"""The unit that a row of units or a title gives a column. Those lines are left out, so later steps cannot see it."""
+"""A row of units, a title or a number format may give figures a unit, which later steps cannot see."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -6,8 +6,10 @@ from decimal import Decimal
 
 from tipeline.sdk import Value, arithmetic, display
 from tipeline.tables.columns.directions import SAMPLE_ROWS, Columns, is_number
+from tipeline.tables.common.cell_values import native
 from tipeline.tables.common.grid import Grid, listed
-from tipeline.tables.common.profile import cell_at
+from tipeline.tables.common.measures import measure_in, measure_of
+from tipeline.tables.common.profile import Cells, cell_at
 from tipeline.tables.common.questions import Asker
 from tipeline.tables.common.scales import scale_in, scale_of
 from tipeline.tables.common.words import plain, subject_of, words_of
@@ -15,13 +17,51 @@ from tipeline.tables.common.words import plain, subject_of, words_of
 _NEVER_SCALED = frozenset(("year", "month", "week", "day", "days", "hours", "percent", "margin", "share"))
 
 
-def stated_units(grid: Grid, columns: Columns, places: Mapping[str, int], titles: str) -> dict[str, str]:
-    """Of the columns of numbers that have one."""
+def with_shown_units(grid: Grid, body: Sequence[int], place: int, heading: str, cells: Cells) -> Cells:
+    """A number becomes the text that its format shows, such as 45 min or 85p, if that unit is not its column's."""
+    if not (signs := grid.signs.get(place)):
+        return cells
+    own, common = measure_in(heading), _common_unit(grid, body, place)
+
+    def is_foreign(unit: str) -> bool:
+        if measure := measure_of(unit, own):
+            return own is not None and measure != own
+        return scale_of(unit) not in (None, scale_of(common), _scale_in_heading(heading))
+
+    if not (foreign := set(filter(is_foreign, set(signs.values())))):
+        return cells
+    return [
+        f"{display(native(cell))}{' ' * (signs[at] != 'p')}{signs[at]}"
+        if signs.get(at) in foreign and is_number(cell) and cell
+        else cell
+        for at, cell in zip(body, cells, strict=True)
+    ]
+
+
+def _scale_in_heading(heading: str) -> Decimal | None:
+    return scale_of(scale_in(heading)) or scale_of(heading.rpartition(" ")[2])
+
+
+def _common_unit(grid: Grid, body: Sequence[int], place: int) -> str:
+    """This gives the unit that the formats show beside every figure of a column, if there is one."""
+    signs = grid.signs.get(place, {})
+    if not any(scale_of(sign) or measure_of(sign) for sign in set(signs.values())):
+        return ""
+    shown = {signs.get(at, "") for at in body if is_number(cell := cell_at(grid.rows[at], place)) and cell}
+    return min(shown) if len({scale_of(unit) or measure_of(unit) for unit in shown}) == 1 else ""
+
+
+def stated_units(
+    grid: Grid, body: Sequence[int], columns: Columns, places: Mapping[str, int], titles: str
+) -> dict[str, str]:
+    """This gives the unit of each column of numbers that has one."""
     row = next((grid.rows[at] for at, reason in grid.left_out.items() if reason == "units"), [])
     overall = scale_in(titles)
     units = {}
-    for name, values in columns.items() if row or overall else ():
+    for name, values in columns.items() if row or overall or grid.signs else ():
         unit = display(cell_at(row, places[name])).strip(" ()[]-=")
+        if not (unit or measure_in(name) or _scale_in_heading(name)):
+            unit = _common_unit(grid, body, places[name])
         if not unit and overall and _may_be_money(grid, name, places[name], overall):
             unit = overall
         if unit and any(map(is_number, values)):
@@ -58,6 +98,33 @@ def in_whole_units(columns: Columns, units: Mapping[str, str], rows: Sequence[in
         if ask(f"figures in “{unit}”", message, choices, rows) == "convert":
             converted |= {name: [_times(v, factor) if is_number(v) else v for v in columns[name]] for name in names}
     return converted
+
+
+def in_units_of_headings(columns: Columns, units: Mapping[str, str], rows: Sequence[int], ask: Asker) -> Columns:
+    """This asks about a unit such as km under the heading Miles, and gives each such column as it is meant."""
+    settled: dict[str, list[Value]] = {}
+    for name, unit in units.items():
+        own = measure_in(name)
+        if not own or not (stated := measure_of(unit, own)) or stated == own or stated.kind != own.kind:
+            continue
+        values, choices = columns[name], {}
+        figure = next(filter(is_number, values))
+        factor = stated.size / own.size if stated.size and own.size else Decimal(1)
+        if factor != 1:
+            choices["convert"] = f"Convert them: {display(figure)} becomes {display(_converted(figure, factor))}"
+        choices |= {"keep": "The heading is right: keep the figures", "text": "Keep them as text, with their unit"}
+        message = f"The row of units in {ask.grid.name} gives “{name}” in {unit}, which the heading contradicts."
+        answer = ask(f"{unit} under “{name}”", message, choices, rows)
+        if answer == "convert":
+            values = [_converted(value, factor) if is_number(value) else value for value in values]
+        elif answer == "text":
+            values = [f"{display(value)} ({unit})" if is_number(value) else value for value in values]
+        settled[name] = list(values)
+    return settled
+
+
+def _converted(number: Value, factor: Decimal) -> Value:
+    return native(float(f"{arithmetic.exact(number) * factor:.15g}"))
 
 
 def _times(number: Value, factor: Decimal) -> Value:

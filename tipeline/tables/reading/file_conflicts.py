@@ -4,13 +4,16 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import date
+from statistics import median
 
 from tipeline.sdk import Row, display
 from tipeline.sdk.currencies import currency_of
 from tipeline.tables.columns.deductions import with_one_sign
 from tipeline.tables.columns.missing_years import with_years
 from tipeline.tables.columns.money import CURRENCY_CHOICES, CURRENCY_ENDING, unit_key
+from tipeline.tables.columns.time_columns import in_one_notation, is_in_hours
 from tipeline.tables.common.grid import listed
+from tipeline.tables.common.measures import measure_in, measure_of
 from tipeline.tables.common.names import find_column, folded
 from tipeline.tables.common.questions import Asker
 from tipeline.tables.common.scales import scale_of
@@ -74,10 +77,13 @@ def part_units(tables: Mapping[str, list[Row]], units: Mapping[str, Mapping[str,
     """Such as kg in one file and lb in another. A file that states no unit differs from one in pence or thousands."""
     for column in {folded(column): column for name in reversed(list(tables)) for column in units[name]}.values():
         stated = {name: units[name].get(find_column(column, units[name]) or "", "") for name in tables if tables[name]}
+        unstated = "whole units"
         if not any(map(scale_of, stated.values())):
-            stated = {name: unit for name, unit in stated.items() if unit and not currency_of(unit)}
+            unstated = "in no stated unit"
+            named = {name: unit for name, unit in stated.items() if unit and not currency_of(unit)}
+            stated = named | dict.fromkeys(_of_another_size(tables, column, named), "")
         firsts = {
-            scale_of(unit) or unit_key(unit): f"{unit or 'whole units'} in {name}"
+            scale_of(unit) or measure_of(unit) or unit_key(unit): f"{unit or unstated} in {name}"
             for name, unit in reversed(stated.items())
         }
         if len(firsts) < 2:
@@ -94,11 +100,26 @@ def part_units(tables: Mapping[str, list[Row]], units: Mapping[str, Mapping[str,
                     row[own] = f"{display(row[own])} ({unit})"
 
 
+def _of_another_size(tables: Mapping[str, list[Row]], column: str, units: Mapping[str, str]) -> list[str]:
+    """This gives the files that state no unit, and whose figures are far from those of the files that state one."""
+    if measure_in(column) or not any(map(measure_of, units.values())):
+        return []
+    sizes = {}
+    for name, rows in tables.items():
+        own = find_column(column, rows[0]) if rows else None
+        if figures := [abs(cell) for row in rows if own and type(cell := row.get(own)) in (int, float) and cell]:
+            sizes[name] = median(figures)
+    known = [size for name, size in sizes.items() if name in units]
+    return [name for name, size in sizes.items() if known and not min(known) / 10 < size < max(known) * 10]
+
+
 def settle_columns(rows: list[Row], homes: Sequence[str], ask: Asker) -> None:
     """One file may show the year that another leaves out, or give its returns another sign. `homes` are by row."""
     for name in list(rows[0]) if rows else ():
         cells = [row[name] for row in rows]
         settled = with_one_sign(name, cells, lambda at: f"in {homes[at]}", ask)
+        if is_in_hours(name):
+            settled = in_one_notation(settled, homes)
         if {str, date} <= set(map(type, cells)) and subject_of(name) == "date":
             settled = with_years(settled, None)
         for row, cell in zip(rows, settled, strict=True) if settled is not cells else ():

@@ -16,7 +16,7 @@ from tipeline.tables.columns.dittos import MAY_BE_WORDS, filled_down, without_di
 from tipeline.tables.columns.stray_figures import move_stray_figures
 from tipeline.tables.columns.text_column import TextColumn
 from tipeline.tables.columns.time_columns import with_times
-from tipeline.tables.columns.units import in_whole_units, stated_units
+from tipeline.tables.columns.units import in_units_of_headings, in_whole_units, stated_units, with_shown_units
 from tipeline.tables.columns.void_rows import void_rows
 from tipeline.tables.common.addresses import MAX_SHEET_COLUMNS, MAX_SHEET_ROWS, address, letters, parse_area
 from tipeline.tables.common.cell_values import native
@@ -218,6 +218,10 @@ def _typed(
     empty = {"", *(text.strip() for text in options.empty_values)}
     if ask:
         empty |= _emptied_errors(grid, layout.body, {positions[heading] for heading in chosen.values()}, empty, ask)
+        as_they_are = {column_named(name, positions) for name, kind in options.types.items() if kind != "number"}
+        for name, at in positions.items():
+            if name not in as_they_are:
+                cells[at] = with_shown_units(grid, layout.body, at, name, cells[at])
     columns = {name: TextColumn(grid, layout.body, at, name, cells[at], empty) for name, at in positions.items()}
     is_typed_by_hand = grid.unit != "item" and not options.keep_all_rows
     if ask and is_typed_by_hand and move_stray_figures(list(columns.values()), ask):
@@ -248,9 +252,10 @@ def _typed(
         typed = with_side_columns(typed, others, stated, layout.body, options.credit, ask)
         if not options.keep_all_rows and options.fill_merged is not False:
             typed |= filled_down(typed, places, cells, layout, ask)
-    units = stated_units(grid, typed, places, titles) if ask else {}
-    if ask and (converted := in_whole_units(typed, units, layout.body, ask)):
-        typed, units = {**typed, **converted}, {name: unit for name, unit in units.items() if name not in converted}
+    units = stated_units(grid, layout.body, typed, places, titles) if ask else {}
+    for settle in (in_whole_units, in_units_of_headings):
+        if ask and (settled := settle(typed, units, layout.body, ask)):
+            typed, units = {**typed, **settled}, {name: unit for name, unit in units.items() if name not in settled}
     signs = {name: sign for name, heading in chosen.items() if (sign := typist.currencies.get(columns[heading]))}
     table = FoundTable(grid, layout, places, list(typed.values()), typist.conventions, signs, units)
     grid.leave_out(sorted(void), "cancelled")

@@ -46,6 +46,7 @@ def mark_factors(tree: exp.Expr, tables: Tables) -> None:
             names = [name if PRICE.search(name) or subject_of(name) == "count" else "" for name in names]
         if any(names) and not any(map(is_constant, sides)):
             node.meta["factors"], node.meta["rows"] = names, _row_numbers(node, headings)
+            node.meta["sides"] = [side.name if isinstance(side, exp.Column) else side.sql() for side in sides]
 
 
 def _products(values: list[exp.Expr], named: Mapping[str, list[exp.Expr]]) -> Iterator[exp.Expr]:
@@ -102,9 +103,9 @@ def confirm_empty_factors(
         first, places = factors[0], [(names[table], number) for each in factors for table, number in each.rows]
         where = " and ".join(f"row {number} of {names[table]}" for table, number in first.rows) or "a row"
         message = (
-            f"“{column}” is empty for {where}, so a total would leave out the {display(first.other)} that goes "
-            f"with it{', and more such rows' * (len(factors) > 1)}. To count it, fill in the value or correct the key "
-            "by which it is looked up."
+            f"“{column}” is empty for {where}, so a total would leave out that row, whose “{first.other_name}” is "
+            f"{display(first.other)}{', and more such rows' * (len(factors) > 1)}. To count it, fill in the value or "
+            "correct the key by which it is looked up."
         )
         shown = [{"Row no.": number} | tables[table][number - 1] for table, number in places if table == places[0][0]]
         choice = Choice("skip", "Leave such rows out of totals", {"answers": {topic: "skip"}})

@@ -1,5 +1,6 @@
 """The functions that a rewritten query calls. The first argument of each is the number of its `FunctionCall`."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -50,6 +51,8 @@ _MOST_EMPTY_FACTORS = 10
 class EmptyFactor(NamedTuple):
     other: Value
     """What it is multiplied with."""
+    other_name: str
+    """This is the column of that value, or the calculation that gives it."""
     rows: list[tuple[str, int]]
     """The tables that the two come from, and the numbers of their rows."""
 
@@ -66,6 +69,8 @@ class FunctionCall:
     has_positions: bool = False
     factors: Sequence[str] = ()
     """Of a product within a total: the column on each side, if its emptiness matters."""
+    sides: Sequence[str] = ()
+    """These are the two sides of such a product, as a message names them."""
     tables: Sequence[str] = ()
     """Those whose row numbers the product is given."""
     strays: dict[Value, str] = field(default_factory=dict)
@@ -137,7 +142,10 @@ class Functions:
         if place := self._tables.place_of(value, columns):
             placed(error, place)
         if isinstance(value, str) and error.code == "not_a_number":
-            error.fix = "Correct the value, or leave such rows out, as with WHERE Amount <> 'n/a'."
+            error.fix = "Correct the value."
+            if column := self._tables.column_of(value, columns):
+                name, text = column if re.fullmatch(r"[A-Za-z]\w*", column) else f'"{column}"', value.replace("'", "''")
+                error.fix = f"Correct the value, or leave such rows out, as with WHERE {name} <> '{text}'."
         self.failure = error
         return error
 
@@ -149,7 +157,7 @@ class Functions:
                 found = self.empty_factors.setdefault(column, [])
                 if len(found) < _MOST_EMPTY_FACTORS:
                     places = [(table, row) for table, row in zip(site.tables, rows, strict=True) if row]
-                    found.append(EmptyFactor(other, places))
+                    found.append(EmptyFactor(other, site.sides[is_blank(left)], places))
         return result
 
     def _fitting(self, number: int, cell: Value) -> Value:

@@ -6,7 +6,13 @@ from datetime import date
 
 from sqlglot import exp
 
-from tipeline.actions.table.forgotten_cells import undated, with_amounts_settled, with_dates_settled, with_years_settled
+from tipeline.actions.table.forgotten_cells import (
+    mistyped,
+    undated,
+    with_amounts_settled,
+    with_dates_settled,
+    with_slips_settled,
+)
 from tipeline.actions.table.sql.joined_keys import origins
 from tipeline.actions.table.sql.parsing import function_name, is_constant
 from tipeline.sdk import Context, DataError, Row, Value, describe, display
@@ -72,8 +78,8 @@ class OddCells:
     def settle(self, run: Context, answers: Mapping[str, str] | None) -> None:
         for (table, name), columns in self._uses.items():
             rows, label = self._tables[table], table * (len(self._tables) > 1)
-            if any(map(self._chooses_period, columns)):
-                rows = with_years_settled(run, rows, name, answers, label)
+            if any(map(self._chooses_period, columns)) or any(map(_groups_by_period, columns)):
+                rows = with_slips_settled(run, rows, name, mistyped(rows, name), answers, label)
             if not any(map(self._allows_for_empty, columns)):
                 if any(map(self._chooses_period, columns)):
                     rows = with_dates_settled(run, rows, name, undated(rows, name), answers, label)
@@ -110,6 +116,11 @@ class OddCells:
             return any(isinstance(_user(each), (*_MATCHES, *_ORDERINGS)) for each in later)
         sought = self._sought(test)
         return not (sought and all(map(is_word, sought)) and _user(column) is test)
+
+
+def _groups_by_period(column: exp.Column) -> bool:
+    select = column.parent_select
+    return bool(select and select.args.get("group")) and function_name(_user(column)) in _ON_DATES
 
 
 def _name_ordered_columns(tree: exp.Expr) -> None:

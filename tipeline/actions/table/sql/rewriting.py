@@ -139,6 +139,7 @@ class _Rewriter:
         if factors := node.meta.get("factors"):
             product, site = self.at("_product", sign, left, right), self._functions.sites[-1]
             site.factors, site.tables = factors, [table for table, _ in node.meta["rows"]]
+            site.sides = node.meta["sides"]
             for _, name in node.meta["rows"]:
                 product.append("expressions", exp.column("_rowid_", name, quoted=True))
             return product

@@ -57,6 +57,7 @@ def query(
     from tipeline.actions.table.sql.mixed_totals import MixedTotals, confirm_mixing
     from tipeline.actions.table.sql.odd_cells import OddCells
     from tipeline.actions.table.sql.parsing import parsed
+    from tipeline.actions.table.sql.pasted_totals import without_pasted_rows
     from tipeline.actions.table.sql.repeats import confirm_repeats, watch_totals
     from tipeline.actions.table.sql.result_currencies import ResultCurrencies
     from tipeline.actions.table.sql.shapes import mend_slips, spell_out_cases
@@ -96,7 +97,7 @@ def query(
     if functions.repeats.doubtful:
         confirm_repeats(run, functions.repeats.doubtful[0])
     confirm_empty_factors(run, functions.empty_factors, named, answers or {})
-    if outer := with_outer_joins(tree, headings):
+    if outer := with_outer_joins(tree, headings, named):
         unpriced = {}
         with suppress(DataError):  # It is not the query that was asked for.
             unpriced = _answer(run, outer, names, Tables(named, sql, given.columns), bindings or [])[1].empty_factors
@@ -106,7 +107,7 @@ def query(
         mixed.check(run, functions.watched, lambda alone: answer(alone)[1].watched)
         if result and units.clash:
             confirm_mixing(run, f"The query would add up {' and '.join(units.clash)}.", [])
-    return units.given_to(result)
+    return units.given_to(without_pasted_rows(run, tree, named, result, lambda fewer: answer(fewer)[0], answers))
 
 
 @contextmanager

@@ -104,6 +104,11 @@ class Tables:
                 return f"Row {rows[0]}{others}{f' of {table}' * (len(self._tables) > 1)}, column “{column}”"
         return ""
 
+    def column_of(self, text: str, names: Collection[str]) -> str:
+        """This gives the column that holds a text. The named columns are searched first."""
+        places = [*self._named(names), *self._named(None)]
+        return next((name for table, name in places if any(row.get(name) == text for row in self._tables[table])), "")
+
     def create(self, database: "sqlite3.Connection") -> None:
         import sqlite3
 

@@ -5,11 +5,13 @@ import sqlite3
 from sqlglot import exp
 
 from tipeline.actions.table.sql.empty_factors import PRICE
-from tipeline.actions.table.sql.sources import home_of, sources_of
+from tipeline.actions.table.sql.sources import QuerySource, home_of, sources_of
+from tipeline.sdk import Row
+from tipeline.tables.common.names import find_column
 
 
-def with_outer_joins(tree: exp.Expr, headings: dict[str, list[str]]) -> exp.Expr | None:
-    """A copy of the query that keeps those lines. None if it multiplies with no price from another table."""
+def with_outer_joins(tree: exp.Expr, headings: dict[str, list[str]], tables: dict[str, list[Row]]) -> exp.Expr | None:
+    """This gives a copy of the query that keeps those lines, or None if the query cannot drop any."""
     tree, is_changed = tree.copy(), False
     for product in tree.find_all(exp.Mul):
         if not (select := product.parent_select) or not (joins := select.args.get("joins")):
@@ -20,12 +22,31 @@ def with_outer_joins(tree: exp.Expr, headings: dict[str, list[str]]) -> exp.Expr
         for home in {home for home, is_price in homes if is_price and lines} - lines:
             if home is None or not _only_looks_up(join := joins[max(home - 1, 0)]):
                 continue
+            if _prices_every_line(join, sources, home, tables):
+                continue
             if home or sqlite3.sqlite_version_info >= (3, 39):
                 _move_tests(select, join, sources[home].name)
                 join.set("side", "LEFT" if home else "RIGHT")
                 join.set("kind", None)
                 is_changed = True
     return tree if is_changed else None
+
+
+def _prices_every_line(join: exp.Join, sources: list[QuerySource], home: int, tables: dict[str, list[Row]]) -> bool:
+    """This is a quick look at a join on one key, which spares most queries their second run."""
+    on, using = join.args.get("on"), join.args.get("using") or ()
+    sides: list[tuple[int | None, str]] = []
+    if len(using) == 1:
+        sides = [(at, using[0].name) for at, source in enumerate(sources) if using[0].name.lower() in source.columns]
+    elif isinstance(on, exp.EQ):
+        sides = [(home_of(side, sources), side.name) for side in (on.this, on.expression) if type(side) is exp.Column]
+    by_name, keys = {name.lower(): rows for name, rows in tables.items()}, {}
+    for at, name in sides:
+        rows = by_name.get(sources[at].table or "") if at is not None else None
+        if not rows or not (column := find_column(name, rows[0])):
+            return False
+        keys[at == home] = {cell if type(cell := row.get(column)) in (str, int) else "" for row in rows}
+    return len(sides) == len(keys) == 2 and keys[False] <= keys[True] - {""}
 
 
 def _only_looks_up(join: exp.Join) -> bool:

@@ -1,0 +1,99 @@
+"""Rows that were pasted twice would be added up twice. A reference that no other row has gives them away."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from tipeline.actions.table.forgotten_cells import answer_about
+from tipeline.sdk import Context, Row, Value, display
+from tipeline.sdk.series import is_date
+from tipeline.tables.common.grid import listed
+from tipeline.tables.common.words import plain, subject_of
+
+_OF_RECORDS = re.compile(
+    r"\b(invoice|inv|order|document|doc|voucher|receipt|bill|job|po|ticket|booking|claim|cheque|transaction|rechnung"
+    r"|beleg|auftrag|facture|factura|fattura|factuur|faktura)$"
+)
+_OF_THINGS = re.compile(r"item|product|sku|ean|gtin|upc|isbn|barcode|arti[ck]|part|account|konto|zip|post|plz|phone")
+_REFERENCE = re.compile(r"[^\W\d]{1,8}[-/ #.]?\d[\w/.-]*|\d+[-/]\w*\d{3}\w*|#\d+|0\d{2,}")
+_PERIODS = re.compile(r"week|month|quarter|period|year|day")
+_SAMPLE_ROWS = 200
+_FEWEST_RECORDS, _FEWEST_THINGS = 3, 20
+"""The same product is often sold twice, so a product's code shows only in a long list that it names the row."""
+_MOST_COPIES = 5
+_UNIQUE_SHARE = 0.98
+
+
+class Pasted(NamedTuple):
+    reference: str
+    """This is the name of the column."""
+    copies: dict[int, int]
+    """It maps the place of each copy to the place of the row that it repeats."""
+
+    def removed_from(self, rows: list[Row]) -> list[Row]:
+        return [row for at, row in enumerate(rows) if at not in self.copies]
+
+    def is_sought(self, keys: Collection[str]) -> bool:
+        """Whoever counts the rows of each reference or amount is looking for duplicates."""
+        return any(key.casefold() == self.reference.casefold() or subject_of(key) == "money" for key in keys)
+
+
+def pasted_in(rows: list[Row]) -> Pasted | None:
+    """The column File does not count, since a row may have been pasted into another file of the folder."""
+    sample = rows[:: len(rows) // _SAMPLE_ROWS + 1]
+    for name in rows[0] if rows else ():
+        if name == "File" or not _holds_references(name, [row.get(name) for row in sample]):
+            continue
+        cells = [cell if type(cell := row.get(name)) in (str, int) else "" for row in rows]
+        counts = Counter(cells)
+        filled = len(cells) - counts.pop("", 0)
+        if len(counts) == len(rows):
+            return None
+        fewest = _FEWEST_THINGS if _OF_THINGS.search(plain(name)) else _FEWEST_RECORDS
+        if len(counts) == filled or len(counts) < max(fewest, filled / _MOST_COPIES):
+            continue
+        firsts: dict[Value, int] = {}
+        copies = {}
+        for at, cell in enumerate(cells):
+            first = firsts.setdefault(cell, at)
+            if first != at and cell != "" and rows[at] | {"File": None} == rows[first] | {"File": None}:
+                copies[at] = first
+        if copies and len(counts) >= (filled - len(copies)) * _UNIQUE_SHARE:
+            return Pasted(name, copies)
+    return None
+
+
+def _holds_references(name: str, cells: list[Value]) -> bool:
+    filled = [cell for cell in cells if cell not in (None, "")]
+    if len(filled) * 2 <= len(cells) or not all(type(cell) in (str, int) for cell in filled):
+        return False
+    words = plain(re.sub("(?<=[a-z])(?=[A-Z])", " ", name)).strip()
+    if subject_of(name) == "code" or _OF_RECORDS.search(words):
+        return sum(any(map(str.isdigit, str(cell))) for cell in filled) > len(filled) * 0.8
+    if subject_of(name) or _PERIODS.search(words):
+        return False
+    return all(type(cell) is str and _REFERENCE.fullmatch(cell) and not is_date(cell) for cell in filled)
+
+
+def counts_once(
+    run: Context, rows: list[Row], pasted: Pasted, answers: Mapping[str, str] | None, table: str = ""
+) -> bool:
+    copy, first = next(iter(pasted.copies.items()))
+    references = list(dict.fromkeys(display(rows[at][pasted.reference]) for at in pasted.copies))
+    message = (
+        f"{listed(references)} under “{pasted.reference}” {'are' if len(references) > 1 else 'is'} listed more than "
+        f"once, with every cell the same: row {copy + 1}{f' of {table}' * bool(table)} repeats row {first + 1}. "
+        "How often does such a row count?"
+    )
+    choices = {"once": "Once: leave the copies out", "all": "Each time it is listed"}
+    places = [at for pair in pasted.copies.items() for at in reversed(pair)]
+    return answer_about(run, "rows listed twice", message, choices, rows, places, answers) == "once"
+
+
+def with_copies_settled(
+    run: Context, rows: list[Row], by: Collection[str], answers: Mapping[str, str] | None, *, only_counts: bool
+) -> list[Row]:
+    if not (pasted := pasted_in(rows)) or (only_counts and pasted.is_sought(by)):
+        return rows
+    return pasted.removed_from(rows) if counts_once(run, rows, pasted, answers) else rows

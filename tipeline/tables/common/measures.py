@@ -1,0 +1,67 @@
+"""This module knows the units of time, length, weight and volume that headings and cells name."""
+
+import re
+from decimal import Decimal
+from typing import NamedTuple
+
+from tipeline.tables.common.words import plain
+
+
+class Measure(NamedTuple):
+    kind: str
+    size: Decimal | None
+    """It is None where the size varies, as that of a working day or a gallon does."""
+
+
+_SIZES = {
+    "time": {
+        "s sec secs second seconds sekunden": "1",
+        "min mins minute minutes minuten": "60",
+        "h hr hrs hour hours std stunden heures horas uren": "3600",
+        "d day days tage": None,
+    },
+    "length": {
+        "mm": "0.001",
+        "cm": "0.01",
+        "m metre metres meter meters": "1",
+        "km kms kilometre kilometres kilometer kilometers": "1000",
+        "ft feet": "0.3048",
+        "yd yds yards": "0.9144",
+        "mi mile miles mileage": "1609.344",
+    },
+    "weight": {
+        "g gram grams": "1",
+        "kg kgs kilo kilos kilogram kilograms": "1000",
+        "t tonne tonnes": "1000000",
+        "oz ounces": "28.349523125",
+        "lb lbs": "453.59237",
+    },
+    "volume": {"ml": "1", "cl": "10", "l ltr litre litres liter liters": "1000", "gal gallon gallons": None},
+}
+_MEASURES = {
+    word: Measure(kind, Decimal(size) if size else None)
+    for kind, sizes in _SIZES.items()
+    for words, size in sizes.items()
+    for word in words.split()
+}
+_ONLY_IN_BRACKETS = frozenset(("min", "sec", "second", "day", "meter", "mm", "mi", "ft"))
+_OF_A_RATE = re.compile(r"\b(per|rate|pay|cost|price|amount|charge|fee)s?\b|[/%£$€]", re.IGNORECASE)
+
+
+def measure_of(unit: str, beside: Measure | None = None) -> Measure | None:
+    """The letter m means minutes beside a unit of time, and miles beside miles."""
+    word = plain(unit).strip().removeprefix("in ")
+    if word == "m" and beside and (beside.kind == "time" or beside == _MEASURES["mi"]):
+        return _MEASURES["min"] if beside.kind == "time" else beside
+    return _MEASURES.get(word)
+
+
+def measure_in(heading: str) -> Measure | None:
+    """This gives the unit of a heading such as Hours or Weight (kg). A heading such as Cost per km has none."""
+    if _OF_A_RATE.search(heading):
+        return None
+    if (brackets := re.search(r"[(\[]([^()\[\]]+)[)\]]", heading)) and (measure := measure_of(brackets[1])):
+        return measure
+    words = [word for word in plain(heading).split() if len(word) > 1 and word not in _ONLY_IN_BRACKETS]
+    found = {_MEASURES[word] for word in words if word in _MEASURES}
+    return found.pop() if len(found) == 1 else None

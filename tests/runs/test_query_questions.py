@@ -1,4 +1,4 @@
-"""The questions of a query, a filter, a join and a summary, combined with preview, resume, retry, undo and remembering."""
+"""The questions of the table steps, combined with preview, resume, retry, undo and remembering."""
 
 import pytest
 
@@ -48,6 +48,7 @@ CASES = {
     "minus": (("query", MINUS), "positive", ": positive", "7;"),
     "pasted": (("query", f"sql: 'SELECT SUM(n) AS n FROM rows', {PASTED}"), "once", ": once", "7;"),
     "pasted in a summary": (("summarize", f"sum: [n], {PASTED}"), "once", ": once", "7;"),
+    "pasted in groups": (("group", f"by: [n], {PASTED}"), "once", ": once", "1;"),
     "swapped date": (("query", NOVEMBER, "swapped"), "correct", ": correct", "47;"),
     "year in a filter": (("filter", THIRD, "year"), "correct", ": correct", "4;"),
     "no date in a filter": (("filter", THIRD, "undated"), "above", ": above", "4;"),

@@ -119,6 +119,7 @@ def test_rows_pasted_twice_are_asked_about_before_a_total(act, rows):
     assert act("table.query", rows=rows, sql=NOVEMBER, answers=once) == [{"n": 60}]
     assert act("table.query", rows=rows, sql=NOVEMBER, answers={"rows listed twice": "all"}) == [{"n": 2 * len(rows)}]
     assert act("table.summarize", rows=rows, sum=["Hours"], answers=once) == [{"Count": 30, "Hours": 60}]
+    assert [len(each["rows"]) for each in act("table.group", rows=rows, by=["Hours"], answers=once)] == [30]
     assert act.question("table.pivot", rows=rows, by=["Job"], across="Date", value="Hours").topic == "rows listed twice"
 
 

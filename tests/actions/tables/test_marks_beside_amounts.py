@@ -114,7 +114,7 @@ def test_miles_are_not_added_to_kilometres(act):
 
 @pytest.mark.parametrize(
     ("cells", "answer", "total"),
-    [("7.5 7:30 8", None, "23:00"), ("7.75 7:30", None, "15:15"), ("7.20 7:30", "minutes", "14:50"),
+    [("7.5 7:30 8", None, 23), ("7.75 7:30", None, "15:15"), ("7.20 7:30", "minutes", "14:50"),
      ("7.20 7:30", "decimal", "14:42"), ("7.50 7:30", "decimal", "15:00")],
 )  # fmt: skip
 def test_decimal_hours_add_up_with_hours_and_minutes(act, read, cells, answer, total):

@@ -243,7 +243,10 @@ def test_a_lone_date_with_another_year_is_asked_about(act, read, typed):
     where = 'row.Date >= "2026-03-18" and row.Date < "2026-04-01"'
     asked = act.question("table.filter", rows=rows, where=compile_condition(where).evaluate)
     assert kept(act, rows, where, **asked.choices[0].params) == [40, 7]
-    assert total(act, read(DELIVERIES.format("20/08/2025")), "Date = '2026-03'") == 42
+    assert (
+        total(act, read(DELIVERIES.format("20/08/2025")), "Date = '2026-03'", answers={"month of 2025-08-20": "keep"})
+        == 42
+    )
 
 
 @pytest.mark.parametrize("item", ["Cake", None])

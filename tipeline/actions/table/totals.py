@@ -25,9 +25,15 @@ Calculation: TypeAlias = Literal["sum", "average", "min", "max", "count", "disti
 @rows_help
 @case_help
 @zeros_help
+@empty_answers_help
 @without_collector()
 def group(
-    run: Context, rows: Table, by: list[Column], match_case: MatchCase = False, leading_zeros: LeadingZeros = "ask"
+    run: Context,
+    rows: Table,
+    by: list[Column],
+    match_case: MatchCase = False,
+    leading_zeros: LeadingZeros = "ask",
+    answers: Answers = None,
 ) -> list[Row]:
     """Gives one object for each group, in order of appearance, with the values it is grouped by and its `rows`.
 
@@ -37,6 +43,7 @@ def group(
     rows = with_zeros_restored(run, rows, by, leading_zeros, match_case)
     names = columns_named(by, rows)
     _check_distinct([*by, "rows"])
+    rows = with_copies_settled(run, rows, names, answers, only_counts=True)  # Later steps add up each group.
     return [
         _key_of(rows[places[0]], by, names) | {"rows": [rows[at] for at in places]}
         for places in _groups(rows, names, match_case)

@@ -13,7 +13,7 @@ class Measure(NamedTuple):
     """It is None where the size varies, as that of a working day or a gallon does."""
 
 
-_SIZES = {
+_SIZES: dict[str, dict[str, str | None]] = {
     "time": {
         "s sec secs second seconds sekunden": "1",
         "min mins minute minutes minuten": "60",
@@ -27,7 +27,7 @@ _SIZES = {
         "km kms kilometre kilometres kilometer kilometers": "1000",
         "ft feet": "0.3048",
         "yd yds yards": "0.9144",
-        "mi mile miles mileage": "1609.344",
+        "mi mile miles": "1609.344",
     },
     "weight": {
         "g gram grams": "1",

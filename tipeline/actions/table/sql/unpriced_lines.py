@@ -34,7 +34,7 @@ def with_outer_joins(tree: exp.Expr, headings: dict[str, list[str]], tables: dic
 
 def _prices_every_line(join: exp.Join, sources: list[QuerySource], home: int, tables: dict[str, list[Row]]) -> bool:
     """This is a quick look at a join on one key, which spares most queries their second run."""
-    on, using = join.args.get("on"), join.args.get("using") or ()
+    on, using = join.args.get("on"), join.args.get("using") or []
     sides: list[tuple[int | None, str]] = []
     if len(using) == 1:
         sides = [(at, using[0].name) for at, source in enumerate(sources) if using[0].name.lower() in source.columns]

@@ -112,7 +112,7 @@ def main():
         def by_model(words):
             """The assistant's own choice, without the second call that fills in the form."""
             model = Conversation(Endpoint("llama.cpp", sys.argv[1]), Redactor(), 600, lambda: None, [])
-            matches, unmatched = find_workflows(services, words)
+            matches, unmatched = find_workflows(services.store, services.gallery, services.hubs, words)
             try:
                 return choose(model, words, matches + unmatched)
             except Nonsense as nonsense:

@@ -70,9 +70,10 @@ def test_the_user_can_go_on_all_the_same_or_cancel(flows, lock, half_written):
     assert "out.txt was left as it is" in done.warnings[0]
 
 
-def test_a_run_that_was_cut_off_is_not_retried_on_a_half_written_file(flows, lock, half_written):
+@pytest.mark.parametrize("ending", ["interrupted = 1", "status = 'canceled'"])
+def test_a_run_that_was_cut_off_is_not_retried_on_a_half_written_file(flows, lock, half_written, ending):
     with flows.services.store.writing():
-        flows.services.store.database.execute_sql("UPDATE pipeline SET interrupted = 1")
+        flows.services.store.database.execute_sql(f"UPDATE pipeline SET {ending}")
     with pytest.raises(UserError, match=r"out\.txt could not be put back"):
         flows.retry(half_written)
     lock.holds = False

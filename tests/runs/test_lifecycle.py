@@ -52,7 +52,7 @@ def test_a_completed_run_is_not_marked_as_interrupted(services, flows):
 
 def may_write_status(node):
     if isinstance(node, ast.Constant) and isinstance(node.value, str):
-        return bool(re.search(r"INTO pipeline\b|UPDATE pipeline SET.*\bstatus\b", node.value, re.DOTALL))
+        return bool(re.search(r"INTO pipeline\b|UPDATE (\w+\.)?pipeline SET.*\bstatus\b", node.value, re.DOTALL))
     if not isinstance(node, ast.Call):
         return False
     writes = re.fullmatch(r"RunRecord\.(update|create|insert\w*|replace\w*)", ast.unparse(node.func))

@@ -7,3 +7,5 @@ RunStatus: TypeAlias = Literal[
 ]
 
 ACTIVE: tuple[RunStatus, ...] = ("pending", "running")
+WENT_WRONG: tuple[RunStatus, ...] = ("failed", "interrupted", "partial")
+"""These endings need a person. Home, the digest, the mail and the notifications report them."""

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tipeline.db.models.gaps import note_gap
+from tipeline.features.runs import lifecycle
 
 _CONTINUES = """
 SELECT (SELECT applied FROM main.schema_migration ORDER BY id)
@@ -56,8 +57,7 @@ DELETE FROM main.pipeline WHERE identifier IN (SELECT identifier FROM later.pipe
 DELETE FROM main.pipeline_plan;
 DELETE FROM main.journal;
 DELETE FROM main.pipeline_change;
-DELETE FROM main.kept_file;
-UPDATE main.pipeline SET status = 'failed', interrupted = 1, question = NULL WHERE status = 'paused' """
+DELETE FROM main.kept_file"""
 # The workflows with done items that the restore removes. If such a workflow is installed again, as a policy does
 # automatically, it gets another identifier.
 _REMOVED = """
@@ -107,6 +107,7 @@ def keep_history(database: sqlite3.Connection) -> list[str]:
     Call this only if `continues` is true.
     """
     _run(database, _OUTDATED)
+    lifecycle.interrupt_all(database, ["paused"])
     parts = database.execute(_PARTS_OF_RUNS).fetchall()
     for table, column, target in parts:
         database.execute(f"DELETE FROM main.{table} WHERE {column} NOT IN (SELECT {target} FROM main.pipeline)")

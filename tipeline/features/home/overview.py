@@ -15,7 +15,7 @@ from tipeline.features.alerts.schemas import AlertRow
 from tipeline.features.alerts.service import AlertService
 from tipeline.features.insights import statistics
 from tipeline.features.insights.statistics import FailingStep, RunCounts
-from tipeline.features.run_status import RunStatus
+from tipeline.features.run_status import WENT_WRONG, RunStatus
 from tipeline.features.runs import lifecycle
 from tipeline.features.runs.details import RunDetails
 from tipeline.features.runs.history.lookup import failure_row, find_run, summary_of
@@ -199,7 +199,7 @@ def _retried() -> Any:
 
 def _needing() -> Any:
     unhandled = RunRecord.dismissed_at.is_null() & RunRecord.undone_at.is_null() & RunRecord.id.not_in(_retried())
-    went_wrong = RunRecord.state.in_(["failed", "partial", "interrupted"])
+    went_wrong = RunRecord.state.in_(WENT_WRONG)
     runs = RunRecord.select().join(FailureRecord, JOIN.LEFT_OUTER, on=FailureRecord.id == RunRecord.failure_id)
     return runs.where(~RunRecord.preview, (RunRecord.status == "paused") | (went_wrong & unhandled))
 

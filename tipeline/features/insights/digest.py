@@ -7,6 +7,7 @@ from typing import Any
 
 from tipeline.db.models.journal import Alert
 from tipeline.db.models.runs import RunRecord
+from tipeline.features.run_status import WENT_WRONG
 from tipeline.features.runs.history.lookup import ended_since
 from tipeline.features.runs.history.report import (
     failure_words,
@@ -24,7 +25,7 @@ _MOST_WAITING = 50
 _MOST_ALERTS = 50
 _MOST_COMPARED = 200
 _MOST_DETAILS = 3
-_TROUBLE = ("failed", "interrupted", "partial", "paused")
+_TROUBLE = (*WENT_WRONG, "paused")
 _WORDS = {"success": "succeeded", "partial": "partly done", "paused": "waiting", "pending": "about to start"}
 
 

@@ -13,6 +13,8 @@ ChangeKind: TypeAlias = Literal["create", "replace", "move", "delete", "external
 
 PREVIEWED = "previewed"
 """The key of the stale question that a run asks when something has changed since its preview."""
+CORRECTIONS = "corrections"
+"""The key of the stale question that a retry asks when it cannot keep a corrected variable."""
 RESTORED = "restored"
 """The key of the stale question that a run asks when history is missing, as after a restore."""
 

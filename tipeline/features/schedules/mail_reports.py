@@ -12,6 +12,7 @@ from tipeline.db.settings import read_setting, write_setting
 from tipeline.diagnosis import diagnose
 from tipeline.features.alerts.board import AlertBoard
 from tipeline.features.insights.digest import digest
+from tipeline.features.run_status import WENT_WRONG
 from tipeline.features.runs.history.lookup import ended_before, ended_since
 from tipeline.features.schedules.context import BY_HAND, SchedulerContext
 from tipeline.features.schedules.notifications import waiting_title
@@ -61,7 +62,7 @@ class MailReports:
             failed = RunRecord.select(RunRecord.flow_name).where(
                 ended_since(since),
                 ended_before(until),
-                RunRecord.state.in_(("failed", "partial", "interrupted")),
+                RunRecord.state.in_(WENT_WRONG),
                 RunRecord.trigger.not_in(BY_HAND),
                 RunRecord.dismissed_at.is_null(),
                 ~RunRecord.preview,

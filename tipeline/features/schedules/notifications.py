@@ -9,6 +9,7 @@ from tipeline.db.database import Store
 from tipeline.db.models.journal import Alert
 from tipeline.db.models.runs import FailureRecord, RunRecord
 from tipeline.db.models.schedules import Notified
+from tipeline.features.run_status import WENT_WRONG
 from tipeline.features.runs.history.lookup import ended_before
 from tipeline.features.schedules.context import BY_HAND, TIME_TO_RESUME
 from tipeline.features.schedules.schemas import News
@@ -59,8 +60,8 @@ def _untold(now: datetime) -> dict[str, News]:
     )
     failed = failed.select_extend(fn.MAX(RunRecord.finished_at)).where(
         RunRecord.trigger.not_in(BY_HAND),
-        RunRecord.state.in_(("failed", "partial"))
-        | ((RunRecord.state == "interrupted") & ended_before(now - TIME_TO_RESUME)),
+        RunRecord.state.in_(WENT_WRONG),
+        (RunRecord.state != "interrupted") | ended_before(now - TIME_TO_RESUME),
     )
     for run in failed.group_by(RunRecord.origin):
         last = told.get(key := f"failed:{run.origin}")

@@ -62,6 +62,11 @@ def record_run(
     return record
 
 
+def inherited_metadata(earlier: RunRecord) -> dict[str, Any]:
+    """For a run that takes over an earlier run's values. Whoever corrected those cannot be its second approver."""
+    return {key: value for key, value in earlier.metadata.items() if key == "corrected_by"}
+
+
 def day_of(record: RunRecord) -> str:
     """Returns `_run.today` as YYYY-MM-DD. Runs from older versions or other machines have no stored `day`."""
     return str(record.day or (record.scheduled_for or record.started_at).astimezone().date())

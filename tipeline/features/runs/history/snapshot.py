@@ -26,7 +26,7 @@ class RunSnapshot(msgspec.Struct):
     chain: list[str] = []
     """The identifiers of the runs that this one retries."""
     corrections: dict[str, Any] = {}
-    """All variable corrections given on resuming, so that a retry starts with them too."""
+    """All variable corrections given on resuming, so that a retry can start with them too."""
     hidden: list[Any] = []
     """Input values to treat as secrets, for example because the parent run knew them as secrets."""
     samples: dict[str, Any] | None = None
@@ -47,6 +47,8 @@ class RunSnapshot(msgspec.Struct):
     """The answers to the steps' questions, oldest first."""
     remembered: dict[str, str] = {}
     """For steps with a remembered answer: maps the step's digest in this run to its digest after the edit."""
+    lost_corrections: list[str] = []
+    """In a retry: the variables that were corrected in the earlier run, but that this run works out anew."""
 
 
 def save_snapshot(store: Store, run_pk: int, snapshot: RunSnapshot) -> None:

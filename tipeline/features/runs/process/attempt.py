@@ -26,7 +26,7 @@ from tipeline.features.runs.process.host import RunHost
 from tipeline.features.runs.process.messages import FatalError, RollBackFiles, StartRun
 from tipeline.features.runs.process.parent import ParentLink
 from tipeline.features.runs.process.questions import recorded
-from tipeline.features.runs.schemas import PREVIEWED, RESTORED
+from tipeline.features.runs.schemas import CORRECTIONS, PREVIEWED, RESTORED
 from tipeline.features.runs.storage import RunStorage
 from tipeline.features.runs.storage.records import RunOutcome
 from tipeline.features.runs.storage.recovery import Leftover
@@ -148,7 +148,7 @@ class Attempt:
                 return Paused("stale", RESTORED, self._config.missing_history_question)
             recovery.accept_missing_history()
         if recovery.ticks() == (None, 0):
-            return self._changed_since_preview()
+            return self._changed_since_preview() or self._lost_corrections()
         if left := self._put_back("unfinished"):  # First: a retry assumes that the user was told of these files.
             return left
         read = recovery.inputs() if resuming or self._job.how.approved else {}
@@ -169,6 +169,15 @@ class Attempt:
         more = [f"And {len(lines) - 100:,} more."] if len(lines) > 100 else []
         message = "The run may do something other than its preview showed. Nothing has been done yet."
         return Paused("stale", PREVIEWED, message, lines=lines[:100] + more)
+
+    def _lost_corrections(self) -> Paused | None:
+        if not (names := self._config.snapshot.lost_corrections) or self._answers.take("stale", CORRECTIONS):
+            return None
+        message = (
+            f"The earlier run was resumed with a corrected “{'”, “'.join(names)}”, but a retry works that out anew. "
+            "Go on only if the step or the data behind it has been corrected too. Otherwise correct that, and retry."
+        )
+        return Paused("stale", CORRECTIONS, message)
 
     def _put_back(self, leftover: Leftover) -> Paused | None:
         recovery = self._storage.recovery

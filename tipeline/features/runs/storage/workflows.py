@@ -10,7 +10,7 @@ from tipeline.db.models.journal import JournalRecord
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.sources import load_source
 from tipeline.features.plugins.catalog import WithPlugins
-from tipeline.features.runs.history.new_runs import day_of, load_and_check, record_run
+from tipeline.features.runs.history.new_runs import day_of, inherited_metadata, load_and_check, record_run
 from tipeline.features.runs.history.snapshot import RunSnapshot
 from tipeline.features.runs.worker_queue import assign, assignment_of
 from tipeline.rpc import operation
@@ -64,9 +64,8 @@ class WorkflowStorage:
         )
         snapshot.day = day_of(self._record)
         main = compile_workflow(self.sources[origin], self.catalog)
-        # Whoever started or corrected this run is no second person for the new run's approvals either.
-        parent, corrected_by = self._record, self._record.metadata.get("corrected_by")
-        columns = {"parent_id": parent.id, "metadata": {"corrected_by": corrected_by} if corrected_by else {}}
+        parent = self._record
+        columns = {"parent_id": parent.id, "metadata": inherited_metadata(parent)}
         with self._store.writing():
             child = record_run(self._store, self.catalog, snapshot, main, "workflow", parent.started_by, **columns)
             if assignment_of(self._record.id):
